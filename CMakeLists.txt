@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.21)
+project(weft VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Cycle-approximate SystemC models of AI-fabric switches and adapters")
+
+option(WEFT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  endif()
+endif()
+
+# SystemC's library must be used with the standard that it was built with.
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+find_package(fmt REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+
+include(cmake/WeftTargets.cmake)
+
+# Dependencies point up this list only.
+weft_add_layer(base tlm/base USES fmt::fmt)
+weft_add_layer(link tlm/link LAYERS base USES PkgConfig::SystemC)
+weft_add_layer(transport tlm/transport LAYERS link)
+weft_add_layer(hca tlm/hca LAYERS transport)
+weft_add_layer(switch tlm/switch LAYERS transport)
+weft_add_layer(fabric tlm/fabric LAYERS switch hca)
+weft_add_layer(traffic traffic LAYERS base)
+weft_add_layer(harness testbenches/harness LAYERS fabric traffic
+               PRIVATELY tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+weft_add_layer(studies testbenches/studies LAYERS harness)
+weft_add_layer(cli testbenches/cli LAYERS studies PRIVATELY CLI11::CLI11)
+set_source_files_properties(testbenches/harness/result_json.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
+
+weft_add_program(weft)
+
+if(WEFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples/own_sc_main)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/cli/commands.hpp>
+#include <weft/cli/summary.hpp>
+#include <weft/cli/terminal.hpp>
+#include <weft/harness/result_folder.hpp>
+#include <weft/studies/regression.hpp>
+
+namespace weft {
+namespace {
+
+RunPlan plan_from(const ScenarioOptions& options) {
+  Scenario scenario = Scenario::load(options.path);
+  scenario.override_with(options.assignments);
+  return RunPlan(std::move(scenario));
+}
+
+/// Prints the warnings that are not among the first `skipped`, and returns how many there are.
+std::size_t print_warnings(const Findings& findings, std::size_t skipped = 0) {
+  std::size_t count = 0;
+  for (const Finding& finding : findings) {
+    if (finding.kind != "warning" || count++ < skipped) continue;
+    fmt::print(stderr, "weft: warning: {}\n", describe(finding));
+  }
+  return count;
+}
+
+std::string describe_progress(Testbench& bench) {
+  const RunPlan& plan = bench.plan();
+  std::optional<std::int64_t> planned = 0;
+  for (const NamedSource& named : plan.sources) {
+    const auto count = named.source->message_count();
+    planned = planned && count ? std::optional(*planned + *count) : std::nullopt;
+  }
+  return fmt::format("{}{} simulated, {}{} flows finished", format_duration(bench.wheel().now()),
+                     plan.stop_ps == kNever ? "" : " of " + format_duration(plan.stop_ps),
+                     with_commas(bench.statistics().finished()),
+                     planned ? " of " + with_commas(*planned) : "");
+}
+
+Result simulate(Testbench& bench, const std::optional<ResultFolder>& folder) {
+  ProgressLine progress;
+  return run_alone(bench, [&] {
+    progress.update([&] { return describe_progress(bench); });
+    return !was_interrupted() && !(folder && folder->has_failed());
+  });
+}
+
+}  // namespace
+
+int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder) {
+  Testbench bench("weft", plan_from(options));
+  catch_interrupts();
+  std::optional<ResultFolder> folder;
+  if (out_folder) folder.emplace(*out_folder, bench);
+  const std::size_t warned = print_warnings(bench.plan().findings);
+
+  const Result result = simulate(bench, folder);
+  const HostUsage usage = HostUsage::measure();
+  print_warnings(result.findings, warned);
+  // If the files cannot be written, the summary is still worth having.
+  print(options.json ? summary_json(result, usage) : run_summary(bench.plan(), result, usage));
+  if (folder) folder->finish(result, usage);
+  return result.exit_status();
+}
+
+int check_command(const ScenarioOptions& options) {
+  const RunPlan plan = plan_from(options);
+  print_warnings(plan.findings);
+  print(options.json ? check_json(plan) : check_summary(plan));
+  return kExitPassed;
+}
+
+int test_command(const std::vector<std::string>& paths, int jobs,
+                 const std::optional<std::string>& junit_path) {
+  const std::vector<std::string> scenarios = find_scenarios(paths);
+  catch_interrupts();
+  std::optional<OutputFile> junit;
+  if (junit_path) junit.emplace(*junit_path);
+
+  const auto report = [](const TestOutcome& outcome) {
+    print(fmt::format("{}  {} ({:.1f} s)\n", outcome.status == kExitPassed ? "pass" : "FAIL",
+                      outcome.scenario, outcome.seconds));
+    for (const std::string& reason : outcome.reasons) print("      " + reason + "\n");
+  };
+  const auto outcomes = run_regression(scenarios, jobs, report, [] { return !was_interrupted(); });
+  const auto count = [&](ExitStatus status) {
+    return std::count_if(outcomes.begin(), outcomes.end(),
+                         [&](const TestOutcome& outcome) { return outcome.status == status; });
+  };
+  print(fmt::format("{} of {} passed\n", count(kExitPassed),
+                    counted(static_cast<std::int64_t>(scenarios.size()), "scenario")));
+  if (junit) {
+    junit->write(junit_xml(outcomes));
+    junit->commit();
+  }
+  if (was_interrupted()) return kExitInterrupted;
+  for (const ExitStatus status : {kExitInterrupted, kExitBadInput, kExitFailed, kExitStalled}) {
+    if (count(status) > 0) return status;
+  }
+  return kExitPassed;
+}
+
+}  // namespace weft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+struct ScenarioOptions {
+  std::string path;
+  std::vector<std::string> assignments;
+  bool json = false;
+};
+
+// Each prints its results and returns the exit status, or throws InputError.
+int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder);
+int check_command(const ScenarioOptions& options);
+int test_command(const std::vector<std::string>& paths, int jobs,
+                 const std::optional<std::string>& junit_path);
+
+}  // namespace weft

@@ -1,0 +1,145 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/base/text.hpp>
+#include <weft/cli/summary.hpp>
+#include <weft/cli/terminal.hpp>
+
+namespace weft {
+namespace {
+
+std::string row(const std::string& label, const std::string& text) {
+  return wrap(fmt::format("  {:<12}", label), text);
+}
+
+std::string fabric_row(const RunPlan& plan) {
+  const Topology& topology = plan.fabric.topology;
+  const std::string preset = plan.scenario.settings.text("switch.preset");
+  return row(
+      "fabric",
+      fmt::format("{}: {}, {}, {}", plan.fabric.link.uses_credits() ? "InfiniBand" : "RoCEv2",
+                  counted(topology.host_count(), "host"),
+                  topology.switch_count() == 0
+                      ? "no switch"
+                      : counted(topology.switch_count(), preset + " switch", preset + " switches"),
+                  counted(topology.link_count(), "link")));
+}
+
+/// Formats one run's metrics, by name.
+class Figures {
+ public:
+  explicit Figures(const Metrics& metrics) : metrics_(metrics) {}
+
+  std::string flow_rows() const {
+    std::string flows = fmt::format("{} of {} completed", with_commas(count("flows.completed")),
+                                    with_commas(count("flows.total")));
+    if (count("flows.failed") > 0) flows += ", " + with_commas(count("flows.failed")) + " failed";
+    std::string rows = row("flows", flows);
+    if (has("fct.min_ns")) {
+      rows += row("completion",
+                  fmt::format("min {}, median {}, p99 {}, max {}", time("fct.min_ns"),
+                              time("fct.p50_ns"), time("fct.p99_ns"), time("fct.max_ns")));
+      rows +=
+          row("slowdown", fmt::format("min {:.2f}, median {:.2f}, p95 {:.2f}, p99 {:.2f}",
+                                      metrics_.at("slowdown.min"), metrics_.at("slowdown.p50"),
+                                      metrics_.at("slowdown.p95"), metrics_.at("slowdown.p99")));
+    }
+    if (has("latency.p50_ns")) {
+      rows += row("latency",
+                  fmt::format("median {}, p99 {}", time("latency.p50_ns"), time("latency.p99_ns")));
+    }
+    return has("goodput_gbps") ? rows + row("goodput", rate("goodput_gbps")) : rows;
+  }
+
+  std::string source_row(const std::string& name) const {
+    const std::string prefix = "traffic." + name + ".";
+    std::string text =
+        fmt::format("{}: {} of {} completed", name, with_commas(count(prefix + "flows.completed")),
+                    with_commas(count(prefix + "flows.total")));
+    if (has(prefix + "goodput_gbps")) text += ", " + rate(prefix + "goodput_gbps");
+    if (has(prefix + "fct.max_ns")) text += ", the slowest in " + time(prefix + "fct.max_ns");
+    return row("traffic", text);
+  }
+
+  std::string fabric_rows(const FabricPlan& fabric) const {
+    std::string buffer =
+        "peak " + format_size(count("buffer.peak_bytes")) + " in the fullest switch";
+    if (count("headroom.peak_bytes") > 0) {
+      buffer += ", and " + format_size(count("headroom.peak_bytes")) + " of one port's headroom";
+    }
+    std::string events = counted(count("drops.total"), "drop") + ", " +
+                         counted(count("retransmits.packets"), "retransmission");
+    if (!fabric.link.uses_credits()) {
+      events += ", " + counted(count("pfc.pauses"), "pause") + ", " +
+                counted(count("ecn.marks"), "ECN mark");
+    }
+    return (fabric.topology.switch_count() > 0 ? row("buffer", buffer) : "") +
+           row("events", events);
+  }
+
+  std::int64_t count(const std::string& name) const { return std::llround(metrics_.at(name)); }
+
+ private:
+  bool has(const std::string& name) const { return metrics_.find(name).has_value(); }
+  std::string rate(const std::string& name) const { return format_rate(metrics_.at(name) * kGbps); }
+  std::string time(const std::string& name) const {
+    return format_duration(std::llround(metrics_.at(name) * kNanosecond));
+  }
+
+  const Metrics& metrics_;
+};
+
+std::string verdict_rows(const Result& result) {
+  std::string rows;
+  for (const Verdict& verdict : result.verdicts) {
+    if (verdict.passed())
+      rows += row("pass", verdict.expectation.metric + " is " + describe(verdict));
+  }
+  if (result.expected_status == name_of(result.status)) {
+    rows += row("pass", "the run " + *result.expected_status + ", as expected");
+  }
+  for (const std::string& failure : result.failures()) rows += row("FAIL", failure);
+  return rows.empty() ? "" : "\n" + rows;
+}
+
+}  // namespace
+
+std::string describe(const Finding& finding) {
+  const bool names_place =
+      finding.where.empty() || finding.message.find(finding.where) != std::string::npos;
+  return names_place ? finding.message : finding.where + ": " + finding.message;
+}
+
+std::string run_summary(const RunPlan& plan, const Result& result, const HostUsage& usage) {
+  const Figures figures(result.metrics);
+  std::string text = fmt::format("{}: {} at {}\n\n", plan.scenario.path, name_of(result.status),
+                                 format_duration(result.end_ps));
+  text += fabric_row(plan) + figures.flow_rows();
+  if (plan.sources.size() > 1) {
+    for (const NamedSource& source : plan.sources) text += figures.source_row(source.name);
+  }
+  text += figures.fabric_rows(plan.fabric);
+  for (const Finding& finding : result.findings) {
+    if (finding.kind != "ledger" && finding.kind != "warning")
+      text += row(finding.kind, describe(finding));
+  }
+  text += row("cost", fmt::format("{} in {:.2f} s of CPU and {}",
+                                  counted(figures.count("packets.data_hops"), "data hop"),
+                                  usage.cpu_seconds, format_size(usage.peak_rss_bytes)));
+  return text + verdict_rows(result);
+}
+
+std::string check_summary(const RunPlan& plan) {
+  std::string text = plan.scenario.path + ": ready to run\n\n" + fabric_row(plan);
+  for (const auto& [name, source] : plan.sources) {
+    const auto count = source->message_count();
+    text += row("traffic", name + ": " + (count ? counted(*count, "flow") : "until the stop time"));
+  }
+  for (const Finding& finding : plan.findings) {
+    if (finding.kind == "ledger") text += row("memory", describe(finding));
+  }
+  return text;
+}
+
+}  // namespace weft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include <weft/harness/result_json.hpp>
+
+namespace weft {
+
+/// "where: message".
+std::string describe(const Finding& finding);
+
+/// What `weft run` and `weft check` print for people.
+std::string run_summary(const RunPlan& plan, const Result& result, const HostUsage& usage);
+std::string check_summary(const RunPlan& plan);
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+namespace weft {
+
+/// Writes to standard output. Throws InputError if that fails, as on a full disk.
+void print(const std::string& text);
+
+/// Fills text to the width of a terminal. The first line begins with `label`, and the rest are
+/// indented to match.
+std::string wrap(const std::string& label, const std::string& text);
+
+/// From here on, SIGINT and SIGTERM only set `was_interrupted`.
+void catch_interrupts();
+bool was_interrupted();
+
+/// One line on standard error, redrawn a few times a second and erased at the end. It shows only
+/// on a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  /// Asks for the text only when it is time to draw.
+  void update(const std::function<std::string()>& text);
+
+ private:
+  bool is_terminal_;
+  bool is_drawn_ = false;
+  std::chrono::steady_clock::time_point start_;
+  std::chrono::steady_clock::time_point last_drawn_;
+};
+
+}  // namespace weft

@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/harness/bottleneck.hpp>
+#include <weft/harness/fabric_report.hpp>
+
+namespace weft {
+namespace {
+
+constexpr double kSaturatedShare = 0.9;
+constexpr double kNotableShare = 0.1;
+
+/// The place that spent the most time on something.
+struct Most {
+  Picoseconds time_ps = 0;
+  NodeId node = 0;
+  std::optional<PortId> port;
+
+  void offer(Picoseconds time, NodeId at_node, std::optional<PortId> at_port = std::nullopt) {
+    if (time > time_ps) *this = {time, at_node, at_port};
+  }
+};
+
+struct Survey {
+  Survey(const Fabric& fabric, Picoseconds now) {
+    const HostId hosts = fabric.plan().topology.host_count();
+    for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
+      const Picoseconds waited_ps = port.counters().waiting.elapsed(now);
+      link.offer(port.counters().busy_ps, node, id);
+      blocked.offer(waited_ps, node, id);
+      if (node < hosts) {
+        const HcaCounters& counters = fabric.hosts()[node]->counters();
+        throttled.offer(counters.throttled.elapsed(now), node);
+        timed_out.offer(counters.timeouts, node);
+        return;
+      }
+      const Switch& device = *fabric.switches()[node - hosts];
+      blocked_switch.offer(waited_ps, node, id);
+      lookup.offer(device.pipeline().lookup_busy_ps(), node);
+      datapath.offer(device.pipeline().datapath_busy_ps(id), node, id);
+      if (const Crossbar* inner = device.crossbar()) {
+        crossbar_wait.offer(inner->waiting_ps(id, now), node, id);
+        crossbar.offer(inner->busy_ps(id), node, id);
+      }
+    });
+  }
+
+  Most link, lookup, datapath, crossbar;
+  Most crossbar_wait, blocked, blocked_switch, throttled;
+  Most timed_out;  ///< counts timeouts, not time
+};
+
+}  // namespace
+
+Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds end_ps) {
+  const FabricPlan& plan = fabric.plan();
+  const Survey survey(fabric, end_ps);
+  const auto share = [&](const Most& most) {
+    return std::min(1.0, ratio(most.time_ps, std::max<Picoseconds>(1, end_ps - start_ps)));
+  };
+  const auto finding = [&](const Most& most, const std::string& format) {
+    const std::string percent = fmt::format("{:.0f}% of the time", 100 * share(most));
+    return Finding{"bottleneck",
+                   most.port ? plan.topology.describe_port(most.node, *most.port)
+                             : plan.topology.node(most.node).name,
+                   fmt::format(fmt::runtime(format), percent)};
+  };
+
+  const std::array<std::pair<const Most*, const char*>, 4> resources{{
+      {&survey.link, "the link, busy {}"},
+      {&survey.lookup, "the packet rate of the lookup pipeline, busy {}"},
+      {&survey.datapath, "the width of the datapath, busy {}"},
+      {&survey.crossbar, "the speed of the crossbar, busy {}"},
+  }};
+  // A datapath or crossbar that merely keeps pace with a full link is not the limit.
+  const auto* busiest = &resources.front();
+  for (const auto& resource : resources) {
+    if (share(*resource.first) > share(*busiest->first) * 1.02) busiest = &resource;
+  }
+  if (share(*busiest->first) >= kSaturatedShare) return finding(*busiest->first, busiest->second);
+
+  const Picoseconds timeouts_ps =
+      survey.timed_out.time_ps * plan.hca_config.reliability.ack_timeout_ps;
+  if (timeouts_ps >= (end_ps - start_ps) / 2 && timeouts_ps > 0) {
+    return finding(survey.timed_out,
+                   "recovery from loss: it sat out " +
+                       counted(survey.timed_out.time_ps, "acknowledgement timeout"));
+  }
+  if (share(survey.throttled) >= std::max(kNotableShare, share(survey.blocked))) {
+    return finding(survey.throttled, "congestion control, which kept it from sending {}");
+  }
+  if (share(survey.crossbar_wait) >= std::max(kNotableShare, 2 * share(survey.blocked_switch))) {
+    return finding(survey.crossbar_wait,
+                   plan.switch_config.crossbar->has_virtual_output_queues
+                       ? "contention in the crossbar: this input had packets and moved none {}"
+                       : "head-of-line blocking: this input had packets and moved none {}");
+  }
+  if (share(survey.blocked) >= kNotableShare) {
+    return finding(survey.blocked, plan.link.uses_credits() ? "credits, for which it waited {}"
+                                                            : "PFC, which held it paused {}");
+  }
+  return finding(*busiest->first,
+                 std::string("the offered load or the path's latency; the most used resource is ") +
+                     busiest->second);
+}
+
+}  // namespace weft

@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/base/text.hpp>
+#include <weft/harness/fabric_report.hpp>
+
+namespace weft {
+namespace {
+
+const Metric kDataHops("packets.data_hops", "Data packets times the links that they crossed.");
+const Metric kDropsTotal("drops.total", "Packets dropped, acknowledgements included.");
+const Metric kRetransmits("retransmits.packets", "Data packets sent again.");
+const Metric kTimeouts("retransmits.timeouts", "Acknowledgement timeouts.");
+const Metric kPauses("pfc.pauses",
+                     "Pauses sent, one for each priority; refreshes count, resumes do not.");
+const Metric kCreditUpdates("credits.updates", "Flow-control packets sent.");
+const Metric kMarks("ecn.marks", "Packets marked.");
+const Metric kNotices("ecn.notifications", "Congestion notifications sent.");
+const Metric kBufferPeak("buffer.peak_bytes",
+                         "The most memory in use at once, in the fullest switch.");
+const Metric kHeadroomPeak("headroom.peak_bytes",
+                           "The most headroom in use at once, in the fullest port and priority.");
+
+const std::vector<Metric> kDropsByCause = [] {
+  std::vector<Metric> metrics;
+  metrics.reserve(kDropCauses.size());
+  for (const auto& [key, reason] : kDropCauses) {
+    metrics.emplace_back(fmt::format("drops.{}", key),
+                         fmt::format("Packets dropped because {}.", reason));
+  }
+  return metrics;
+}();
+
+template <class Count>
+std::int64_t sum_over_ports(const Fabric& fabric, Count count) {
+  std::int64_t sum = 0;
+  for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
+    sum += std::invoke(count, port.counters());
+  });
+  return sum;
+}
+
+std::int64_t sum_over_hosts(const Fabric& fabric, std::int64_t HcaCounters::*count) {
+  std::int64_t sum = 0;
+  for (const auto& host : fabric.hosts()) sum += host->counters().*count;
+  return sum;
+}
+
+Bytes most_in_a_switch(const Fabric& fabric, Bytes (Switch::*bytes)() const) {
+  Bytes most = 0;
+  for (const auto& device : fabric.switches()) most = std::max(most, std::invoke(bytes, *device));
+  return most;
+}
+
+void report_drops(const Fabric& fabric, Metrics& metrics, Findings& findings) {
+  for (std::size_t cause = 0; cause < kDropCauses.size(); ++cause) {
+    std::int64_t total = 0;
+    std::int64_t most = 0;
+    std::string worst_port;
+    for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
+      const std::int64_t drops = port.counters().drops[cause];
+      total += drops;
+      if (drops > most) worst_port = fabric.plan().topology.describe_port(node, id);
+      most = std::max(most, drops);
+    });
+    metrics.set(kDropsByCause[cause], total);
+    if (total == 0) continue;
+    findings.push_back({"drops", worst_port,
+                        fmt::format("{} of {} dropped because {}", with_commas(most),
+                                    counted(total, "packet"), kDropCauses[cause].reason)});
+  }
+  metrics.set(kDropsTotal, sum_over_ports(fabric, &PortCounters::total_drops));
+}
+
+}  // namespace
+
+void report_counters(const Fabric& fabric, Metrics& metrics, Findings& findings) {
+  metrics.set(kDataHops, sum_over_ports(fabric, &PortCounters::data_packets_sent));
+  metrics.set(kPauses, sum_over_ports(fabric, &PortCounters::pauses_sent));
+  metrics.set(kCreditUpdates, sum_over_ports(fabric, &PortCounters::credit_updates_sent));
+  metrics.set(kMarks, sum_over_ports(fabric, &PortCounters::ecn_marks));
+  metrics.set(kRetransmits, sum_over_hosts(fabric, &HcaCounters::retransmits));
+  metrics.set(kTimeouts, sum_over_hosts(fabric, &HcaCounters::timeouts));
+  metrics.set(kNotices, sum_over_hosts(fabric, &HcaCounters::congestion_notices));
+  metrics.set(kBufferPeak, most_in_a_switch(fabric, &Switch::peak_buffer_bytes));
+  metrics.set(kHeadroomPeak, most_in_a_switch(fabric, &Switch::peak_headroom_bytes));
+  report_drops(fabric, metrics, findings);
+}
+
+void audit(const Fabric& fabric, bool is_drained, Findings& findings) {
+  const auto violate = [&](const std::string& where, const std::string& message) {
+    findings.push_back({"violation", where, message});
+  };
+  for (const std::string& violation : fabric.violations()) violate("", violation);
+
+  std::int64_t sent = 0;
+  for (const auto& host : fabric.hosts()) sent += host->port(0).counters().packets_sent;
+  const std::int64_t arrived = sum_over_hosts(fabric, &HcaCounters::packets_arrived);
+  const std::int64_t dropped = sum_over_ports(fabric, &PortCounters::total_drops);
+  if (sent != arrived + dropped + fabric.packets_held()) {
+    violate("",
+            fmt::format("packets are not conserved: {} sent, {} arrived, {} dropped, {} in flight",
+                        sent, arrived, dropped, fabric.packets_held()));
+  }
+  if (!is_drained) return;
+  for (const auto& device : fabric.switches()) {
+    if (!device->has_freed_all_cells()) violate(device->basename(), "cells were never freed");
+  }
+  for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
+    if (port.is_at_rest()) return;
+    violate(fabric.plan().topology.describe_port(node, id), "a credit or a resume never came back");
+  });
+}
+
+Finding describe_stall(const Fabric& fabric) {
+  constexpr std::size_t kMostNamed = 8;
+  const Topology& topology = fabric.plan().topology;
+  // Hosts only suffer from a stall; the ports between switches make it.
+  std::vector<std::string> waiting;
+  for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
+    if (!topology.is_host(node) && port.counters().waiting.running()) {
+      waiting.push_back(topology.describe_port(node, id));
+    }
+  });
+  const auto count = static_cast<std::int64_t>(waiting.size());
+  if (waiting.size() > kMostNamed) {
+    waiting.resize(kMostNamed);
+    waiting.emplace_back("...");
+  }
+  return {"stall", waiting.empty() ? "" : waiting.front(),
+          fmt::format("nothing moves, and {} wait for {} that only a waiting port can give: {}",
+                      counted(count, "switch port"),
+                      fabric.plan().link.uses_credits() ? "credits" : "a resume",
+                      fmt::join(waiting, ", "))};
+}
+
+}  // namespace weft

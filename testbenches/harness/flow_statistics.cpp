@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include <weft/harness/flow_statistics.hpp>
+
+namespace weft {
+namespace {
+
+constexpr auto kEach = Metric::Scope::kRunAndSources;
+
+const Metric kTotal("flows.total", "Flows that were started.", kEach);
+const Metric kCompleted(
+    "flows.completed",
+    "Reliable flows that were acknowledged, and datagrams that left their sender.", kEach);
+const Metric kFailed("flows.failed", "Flows that ran out of retries.", kEach);
+const Metric kFctMin("fct.min_ns",
+                     "The least time from a flow's start to its completion at the sender.", kEach);
+const Metric kFctMean("fct.mean_ns", "The mean completion time.", kEach);
+const Metric kFctP50("fct.p50_ns", "The median completion time.", kEach);
+const Metric kFctP99("fct.p99_ns", "The 99th percentile of completion time.", kEach);
+const Metric kFctMax("fct.max_ns", "The greatest completion time.", kEach);
+const Metric kSlowdownMin("slowdown.min",
+                          "The least completion time over the computed best for the same flow "
+                          "alone on its path. It is never clamped.",
+                          kEach);
+const Metric kSlowdownP50("slowdown.p50", "The median slowdown.", kEach);
+const Metric kSlowdownP95("slowdown.p95", "The 95th percentile of slowdown.", kEach);
+const Metric kSlowdownP99("slowdown.p99", "The 99th percentile of slowdown.", kEach);
+const Metric kGoodput("goodput_gbps",
+                      "Payload delivered to all hosts, from the first start (or `warmup`) to the "
+                      "last delivery (or `stop`, if traffic goes on).",
+                      kEach);
+const Metric kLatencyP50(
+    "latency.p50_ns",
+    "The median time of a data packet from its first bit out to its last bit in.");
+const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of that latency.");
+
+}  // namespace
+
+std::uint16_t FlowStatistics::group_named(const std::string& name) {
+  auto group = std::find_if(groups_.begin(), groups_.end(),
+                            [&](const Group& known) { return known.name == name; });
+  if (group == groups_.end()) group = groups_.insert(group, {name});
+  return static_cast<std::uint16_t>(group - groups_.begin());
+}
+
+void FlowStatistics::on_started(const Flow& flow) {
+  for (Group* group : {&all_, &groups_[flow.message.group]}) {
+    ++group->started;
+    group->first_start_ps = std::min(group->first_start_ps, flow.message.start_ps);
+  }
+}
+
+void FlowStatistics::on_finished(const Flow& flow) {
+  last_finish_ps_ = flow.finish_ps;
+  const bool completed = flow.state == Flow::State::kCompleted;
+  for (Group* group : {&all_, &groups_[flow.message.group]}) {
+    ++(completed ? group->completed : group->failed);
+    if (!completed || flow.message.start_ps < warmup_ps_) continue;
+    group->completion_ns.add(in_ns(flow.completion_ps()));
+    group->slowdown.add(flow.slowdown());
+  }
+}
+
+void FlowStatistics::on_delivery(const Packet& packet, Picoseconds now) {
+  for (Group* group : {&all_, &groups_[packet.group]}) {
+    group->last_delivery_ps = now;
+    if (now > warmup_ps_) group->delivered_bytes += packet.payload_bytes;
+  }
+  if (packet.sent_ps >= warmup_ps_) latency_ns_.add(in_ns(now - packet.sent_ps));
+}
+
+void FlowStatistics::report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const {
+  report(all_, "", metrics, cut_off_ps);
+  for (const Group& group : groups_) {
+    // A source that ended early is measured over its own time, not the whole run's.
+    const bool has_ended =
+        group.planned && group.completed + group.failed >= std::max(*group.planned, group.started);
+    report(group, "traffic." + group.name + ".", metrics, has_ended ? std::nullopt : cut_off_ps);
+  }
+  if (latency_ns_.count() == 0) return;
+  metrics.set(kLatencyP50, latency_ns_.percentile(50));
+  metrics.set(kLatencyP99, latency_ns_.percentile(99));
+}
+
+void FlowStatistics::report(const Group& group, const std::string& prefix, Metrics& metrics,
+                            std::optional<Picoseconds> cut_off_ps) const {
+  const auto set = [&](const Metric& metric, Metrics::Number value) {
+    metrics.set(metric, value, prefix);
+  };
+  set(kTotal, group.started);
+  set(kCompleted, group.completed);
+  set(kFailed, group.failed);
+  const Picoseconds window_ps =
+      cut_off_ps.value_or(group.last_delivery_ps) - std::max(group.first_start_ps, warmup_ps_);
+  if (window_ps > 0)
+    set(kGoodput, 8 * static_cast<double>(group.delivered_bytes) / in_ns(window_ps));
+  if (group.completion_ns.count() == 0) return;
+  set(kFctMin, group.completion_ns.least());
+  set(kFctMean, group.completion_ns.mean());
+  set(kFctP50, group.completion_ns.percentile(50));
+  set(kFctP99, group.completion_ns.percentile(99));
+  set(kFctMax, group.completion_ns.greatest());
+  set(kSlowdownMin, group.slowdown.least());
+  set(kSlowdownP50, group.slowdown.percentile(50));
+  set(kSlowdownP95, group.slowdown.percentile(95));
+  set(kSlowdownP99, group.slowdown.percentile(99));
+}
+
+}  // namespace weft

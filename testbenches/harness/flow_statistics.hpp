@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/base/distribution.hpp>
+#include <weft/base/metrics.hpp>
+#include <weft/fabric/flow.hpp>
+
+namespace weft {
+
+/// Measures flows and deliveries, for the whole run and for each traffic source.
+class FlowStatistics {
+ public:
+  explicit FlowStatistics(Picoseconds warmup_ps) : warmup_ps_(warmup_ps) {}
+
+  /// The number of the source with this name, which is added if it is new.
+  std::uint16_t group_named(const std::string& name);
+  const std::string& name_of(std::uint16_t group) const { return groups_[group].name; }
+
+  /// Declares how many flows a source will start; unset, it goes on for ever.
+  void set_planned(std::uint16_t group, std::optional<std::int64_t> flows) {
+    groups_[group].planned = flows;
+  }
+
+  void on_started(const Flow& flow);
+  void on_finished(const Flow& flow);
+  void on_delivery(const Packet& packet, Picoseconds now);
+
+  std::int64_t started() const { return all_.started; }
+  std::int64_t finished() const { return all_.completed + all_.failed; }
+  /// Both are 0 until a flow has started.
+  Picoseconds first_start_ps() const { return all_.started == 0 ? 0 : all_.first_start_ps; }
+  Picoseconds last_activity_ps() const { return std::max(last_finish_ps_, all_.last_delivery_ps); }
+
+  /// `cut_off_ps` is when the run ended, if traffic was still going on then.
+  void report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const;
+
+ private:
+  struct Group {
+    std::string name;
+    std::optional<std::int64_t> planned = 0;
+    std::int64_t started = 0;
+    std::int64_t completed = 0;
+    std::int64_t failed = 0;
+    Distribution completion_ns{};
+    Distribution slowdown{};
+    Bytes delivered_bytes = 0;
+    Picoseconds first_start_ps = kNever;
+    Picoseconds last_delivery_ps = 0;
+  };
+
+  void report(const Group& group, const std::string& prefix, Metrics& metrics,
+              std::optional<Picoseconds> cut_off_ps) const;
+
+  Picoseconds warmup_ps_;
+  Picoseconds last_finish_ps_ = 0;
+  Group all_;
+  std::vector<Group> groups_;
+  Distribution latency_ns_;
+};
+
+}  // namespace weft

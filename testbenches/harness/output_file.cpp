@@ -1,0 +1,46 @@
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <unistd.h>
+#include <utility>
+
+#include <weft/base/error.hpp>
+#include <weft/harness/output_file.hpp>
+
+namespace weft {
+
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), temporary_path_(path_ + ".part" + std::to_string(getpid())) {
+  std::error_code error;
+  if (std::filesystem::is_directory(path_, error)) fail("it is a folder");
+  std::filesystem::create_directories(std::filesystem::absolute(path_).parent_path(), error);
+  if (error) fail(error.message());
+  file_ = std::fopen(temporary_path_.c_str(), "we");
+  if (file_ == nullptr) fail(std::strerror(errno));
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  std::remove(temporary_path_.c_str());
+}
+
+void OutputFile::write(std::string_view text) noexcept {
+  if (error_ == 0 && std::fwrite(text.data(), 1, text.size(), file_) != text.size()) error_ = errno;
+}
+
+void OutputFile::close() {
+  if (file_ != nullptr && std::fclose(std::exchange(file_, nullptr)) != 0) error_ = errno;
+  if (error_ != 0) fail(std::strerror(error_));
+}
+
+void OutputFile::commit() {
+  close();
+  if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) fail(std::strerror(errno));
+}
+
+void OutputFile::fail(const std::string& reason) const {
+  throw InputError({}, "cannot write " + path_ + ": " + reason,
+                   "choose a place that is writable and has room");
+}
+
+}  // namespace weft

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <weft/harness/fabric_report.hpp>
+#include <weft/harness/result_folder.hpp>
+
+namespace weft {
+namespace {
+
+/// perfquery counts data in words of four bytes. Here a tick of PortXmitWait is such a word's time.
+constexpr Bytes kWordBytes = 4;
+
+/// Quotes what needs it, and keeps a spreadsheet from taking text for a formula.
+std::string csv_text(std::string text) {
+  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string field = "\"";
+  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
+  return field + '"';
+}
+
+const char* name_of(Flow::State state) {
+  switch (state) {
+    case Flow::State::kCompleted:
+      return "completed";
+    case Flow::State::kFailed:
+      return "failed";
+    default:
+      return "unfinished";
+  }
+}
+
+std::string in_folder(const std::string& folder, const std::string& name) {
+  if (folder.empty()) throw InputError({"--out"}, "the folder has no name", "give one");
+  return folder + (folder.back() == '/' ? "" : "/") + name;
+}
+
+}  // namespace
+
+ResultFolder::ResultFolder(const std::string& folder, Testbench& bench)
+    : bench_(bench),
+      summary_(in_folder(folder, "summary.json")),
+      scenario_(in_folder(folder, "scenario.toml")),
+      flows_(in_folder(folder, "flows.csv")),
+      ports_(in_folder(folder, "ports.csv")) {
+  flows_.write(
+      "flow,traffic,src,dst,priority,size_bytes,start_ns,finish_ns,fct_ns,best_fct_ns,slowdown,"
+      "status\n");
+  bench.on_flow_finished([this](const Flow& flow) { write_flow(flow); });
+}
+
+void ResultFolder::finish(const Result& result, const HostUsage& usage) {
+  for (const Flow& flow : bench_.fabric().unfinished_flows()) write_flow(flow);
+  write_ports(result.end_ps);
+  scenario_.write(bench_.plan().scenario.resolved_toml());
+  summary_.write(summary_json(result, usage));
+  const std::array files{&flows_, &ports_, &scenario_, &summary_};
+  for (OutputFile* file : files) file->close();
+  for (OutputFile* file : files) file->commit();
+}
+
+void ResultFolder::write_flow(const Flow& flow) {
+  const Message& message = flow.message;
+  const bool completed = flow.state == Flow::State::kCompleted;
+  flows_.write(fmt::format(
+      "{},{},{},{},{},{},{},{},{},{},{},{}\n", flow.id,
+      csv_text(bench_.statistics().name_of(message.group)), message.source, message.destination,
+      message.priority.value_or(0), message.bytes, format_exact_ns(message.start_ps),
+      flow.state == Flow::State::kUnfinished ? "" : format_exact_ns(flow.finish_ps),
+      completed ? format_exact_ns(flow.completion_ps()) : "", format_exact_ns(flow.best_ps),
+      completed ? fmt::format("{:.6f}", flow.slowdown()) : "", name_of(flow.state)));
+}
+
+void ResultFolder::write_ports(Picoseconds end_ps) {
+  ports_.write(
+      "device,port,peer,peer_port,rate_gbps,PortXmitData,PortRcvData,PortXmitPkts,PortRcvPkts,"
+      "PortXmitWait,PortXmitDiscards,PortRcvErrors,busy_ns,wait_ns,paused_ns,pauses_sent,"
+      "pauses_received,credit_updates_sent,ecn_marks,peak_queue_bytes");
+  for (const DropCauseName& cause : kDropCauses) ports_.write(fmt::format(",drops_{}", cause.key));
+  ports_.write("\n");
+
+  const Topology& topology = bench_.plan().fabric.topology;
+  for_each_port(bench_.fabric(), [&](NodeId node, PortId id, const Port& port) {
+    const Topology::Link& link = topology.node(node).ports[id];
+    const PortCounters& counters = port.counters();
+    const Picoseconds waited_ps = counters.waiting.elapsed(end_ps);
+    ports_.write(fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+        csv_text(topology.node(node).name), id, csv_text(topology.node(link.peer).name),
+        link.peer_port, ratio(link.cable.rate, kGbps), counters.bytes_sent / kWordBytes,
+        counters.bytes_received / kWordBytes, counters.packets_sent, counters.packets_received,
+        scale(waited_ps, link.cable.rate, 8 * kWordBytes * kSecond),
+        counters.dropped(DropCause::kEgressThreshold), counters.receive_errors,
+        format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
+        format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
+        counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,
+        counters.peak_queue_bytes, fmt::join(counters.drops, ",")));
+  });
+}
+
+}  // namespace weft

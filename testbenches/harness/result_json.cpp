@@ -1,0 +1,93 @@
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+
+#include <weft/harness/result_json.hpp>
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const Metrics::Number& number) {
+  return std::visit([](auto value) { return Json(value); }, number);
+}
+
+Json to_json(const Metrics& metrics) {
+  Json object = Json::object();
+  for (const auto& [name, number] : metrics.values()) object[name] = to_json(number);
+  return object;
+}
+
+Json to_json(const Findings& findings) {
+  Json list = Json::array();
+  for (const auto& [kind, where, message] : findings) {
+    list.push_back({{"kind", kind}, {"where", where}, {"message", message}});
+  }
+  return list;
+}
+
+Json verdicts_to_json(const Result& result) {
+  Json list = Json::array();
+  if (result.expected_status) {
+    list.push_back({{"metric", "status"},
+                    {"value", name_of(result.status)},
+                    {"expected", *result.expected_status},
+                    {"passed", *result.expected_status == name_of(result.status)}});
+  }
+  for (const Verdict& verdict : result.verdicts) {
+    const auto& [metric, min, max, origin] = verdict.expectation;
+    Json entry{{"metric", metric},
+               {"value", verdict.value ? to_json(result.metrics.values().at(metric)) : Json()}};
+    if (min) entry["min"] = *min;
+    if (max) entry["max"] = *max;
+    entry["passed"] = verdict.passed();
+    list.push_back(entry);
+  }
+  return list;
+}
+
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+const char* version() { return WEFT_VERSION; }
+
+HostUsage HostUsage::measure() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const auto microseconds = [](const timeval& time) {
+    return time.tv_sec * 1'000'000 + time.tv_usec;
+  };
+  return {ratio(microseconds(usage.ru_utime) + microseconds(usage.ru_stime), 1'000'000),
+          usage.ru_maxrss * 1024};
+}
+
+std::string summary_json(const Result& result, const HostUsage& usage) {
+  return dump(
+      {{"format", kFormatVersion},
+       {"version", version()},
+       {"status", name_of(result.status)},
+       {"metrics", to_json(result.metrics)},
+       {"expectations", verdicts_to_json(result)},
+       {"failures", result.failures()},
+       {"findings", to_json(result.findings)},
+       {"host", {{"cpu_seconds", usage.cpu_seconds}, {"peak_rss_bytes", usage.peak_rss_bytes}}}});
+}
+
+std::string check_json(const RunPlan& plan) {
+  return dump({{"format", kFormatVersion},
+               {"version", version()},
+               {"metrics", to_json(plan.fabric_metrics())},
+               {"findings", to_json(plan.findings)}});
+}
+
+std::vector<std::string> failures_in_summary(const std::string& json) {
+  const Json summary = Json::parse(json, nullptr, false);
+  if (!summary.is_object()) return {};
+  return summary.value("failures", std::vector<std::string>());
+}
+
+}  // namespace weft

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/harness/run_plan.hpp>
+
+namespace weft {
+namespace {
+
+const DurationParameter kStop =
+    declare("stop", "none", "The simulated time at which the run ends, if traffic has not by then.")
+        .between("1ps", "1000000s")
+        .or_word("none");
+
+const DurationParameter kWarmup =
+    declare("warmup", "0us",
+            "Payload delivered, and flows and packets started, before this time are left out of "
+            "rates and latencies.")
+        .between("0us", "1000000s");
+
+const Metric kHosts("fabric.hosts", "Hosts.");
+const Metric kSwitches("fabric.switches", "Switches.");
+const Metric kLinks("fabric.links", "Cables, those of hosts included.");
+
+TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
+  TrafficContext context;
+  for (HostId host = 0; host < fabric.topology.host_count(); ++host) {
+    context.host_rates.push_back(fabric.topology.node(host).ports.front().cable.rate);
+  }
+  context.host_of_file_node = fabric.topology.host_of_file_node;
+  context.wire_bytes = [&](const Message& message) {
+    return fabric.link.framing.wire_bytes(message);
+  };
+  context.check = [&](const Message& message) { fabric.check(message); };
+  context.has_stop_time = has_stop_time;
+  context.seed = fabric.seed;
+  return context;
+}
+
+void check_expected_sources(const Scenario& scenario) {
+  const std::vector<std::string> names = scenario.settings.names_in("traffic");
+  for (const Expectation& expectation : scenario.expectations) {
+    const std::vector<std::string> parts = split(expectation.metric, '.');
+    if (parts[0] != "traffic" || std::count(names.begin(), names.end(), parts[1]) != 0) continue;
+    throw InputError(expectation.origin, "expect: there is no traffic named " + excerpt(parts[1]),
+                     names.empty() ? "add its table" : "use " + list_alternatives(names));
+  }
+}
+
+}  // namespace
+
+RunPlan::RunPlan(Scenario source)
+    : scenario(std::move(source)),
+      findings(scenario.settings.check_effects()),
+      stop_ps(scenario.settings.find(kStop).value_or(kNever)),
+      warmup_ps(scenario.settings.get(kWarmup)),
+      fabric(scenario.settings),
+      sources(make_sources(scenario.settings, traffic_context(fabric, stop_ps != kNever))) {
+  if (warmup_ps >= stop_ps) {
+    throw scenario.settings.error(kWarmup,
+                                  {"it leaves no time before the stop", "make it shorter"});
+  }
+  check_expected_sources(scenario);
+  findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
+}
+
+Metrics RunPlan::fabric_metrics() const {
+  Metrics metrics;
+  metrics.set(kHosts, std::int64_t{fabric.topology.host_count()});
+  metrics.set(kSwitches, std::int64_t{fabric.topology.switch_count()});
+  metrics.set(kLinks, fabric.topology.link_count());
+  return metrics;
+}
+
+}  // namespace weft

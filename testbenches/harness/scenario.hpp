@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/base/settings.hpp>
+#include <weft/harness/expectation.hpp>
+
+namespace weft {
+
+/// The version of the scenario and result formats.
+constexpr int kFormatVersion = 1;
+
+/// A fabric, its traffic and what is expected of the run. Everything here throws InputError.
+struct Scenario {
+  static Scenario load(const std::string& path);
+
+  /// Paths in the text are relative to the folder of `path`, which also names it in messages.
+  static Scenario parse(const std::string& toml, const std::string& path = "scenario");
+
+  /// Applies "KEY=VALUE" assignments over what is there, as `--set` does.
+  void override_with(const std::vector<std::string>& assignments);
+
+  /// The scenario with every key that has an effect resolved. Running it repeats the result.
+  std::string resolved_toml() const;
+
+  Settings settings;
+  std::vector<Expectation> expectations{};
+  std::optional<std::string> expected_status{};
+  std::string path{};
+};
+
+}  // namespace weft

@@ -1,0 +1,246 @@
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <weft/base/metrics.hpp>
+#include <weft/base/text.hpp>
+#include <weft/base/text_file.hpp>
+#include <weft/harness/result.hpp>
+#include <weft/harness/scenario.hpp>
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+const IntegerParameter kFormat =
+    declare("format", "1", "The version of the scenario format.").between("1", "1");
+
+/// The declared metric that a name stands for, with or without "traffic.NAME." before it.
+const Metric* find_metric(const std::string& name) {
+  const auto dot = starts_with(name, "traffic.") ? name.find('.', 8) : std::string::npos;
+  const auto entry = Metric::all().find(dot == std::string::npos ? name : name.substr(dot + 1));
+  if (entry == Metric::all().end()) return nullptr;
+  const bool fits = dot == std::string::npos || entry->second.scope() != Metric::Scope::kRun;
+  return fits ? &entry->second : nullptr;
+}
+
+std::string remedy_for_unknown_metric(const std::string& name) {
+  const std::vector<std::string> parts = split(name, '.');
+  const std::string prefix =
+      parts.size() > 2 && parts[0] == "traffic" ? "traffic." + parts[1] + "." : "";
+  std::vector<std::string> known;
+  for (const auto& entry : Metric::all()) {
+    if (find_metric(prefix + entry.first) != nullptr) known.push_back(prefix + entry.first);
+  }
+  const auto meant = nearest(name, known);
+  return meant ? "did you mean " + *meant + "?" : "`weft params --metrics` lists them";
+}
+
+/// Turns TOML nodes into settings and expectations.
+class Reader {
+ public:
+  Reader(Scenario& scenario, bool from_command_line)
+      : scenario_(scenario), from_command_line_(from_command_line) {}
+
+  void read(const std::string& key, const toml::node& node) {
+    if (key == "expect" || starts_with(key, "expect.")) {
+      read_expectation(key.substr(std::min<std::size_t>(key.size(), 7)), node);
+    } else if (const toml::table* table = node.as_table()) {
+      read_table(key, *table);
+    } else if (node.is_array() && find_declaration(key + ".0.src") != nullptr) {
+      read_list_of_tables(key, *node.as_array());
+    } else if (node.is_array_of_tables()) {
+      throw InputError(origin_of(node), excerpt(key) + " cannot be a list of tables",
+                       "use single brackets and a name, as in [traffic.NAME]");
+    } else {
+      set(key, text_of(node), origin_of(node));
+    }
+  }
+
+  void set(const std::string& key, const std::string& text, const Origin& origin) {
+    const Declaration* declaration = find_declaration(key);
+    const bool is_path = declaration != nullptr && declaration->kind == ValueKind::kPath;
+    scenario_.settings.set(key, is_path && !text.empty() ? locate(text) : text, origin);
+  }
+
+ private:
+  Origin origin_of(const toml::node& node) const {
+    if (from_command_line_) return {"--set"};
+    return {scenario_.path, static_cast<int>(node.source().begin.line)};
+  }
+
+  /// On the command line, a path that names nothing beside the scenario is taken as typed.
+  std::string locate(const std::string& text) const {
+    std::error_code error;
+    fs::path path = fs::path(scenario_.path).parent_path() / text;
+    if (from_command_line_ && !fs::exists(path, error)) path = text;
+    const fs::path absolute = fs::weakly_canonical(fs::absolute(path, error), error);
+    return (error ? path : absolute).string();
+  }
+
+  std::string text_of(const toml::node& node) const {
+    if (const auto* text = node.as_string()) return text->get();
+    if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
+    if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+    if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+    if (const auto* array = node.as_array()) {
+      std::vector<std::string> items;
+      for (const toml::node& item : *array) items.push_back(text_of(item));
+      return fmt::format("[{}]", fmt::join(items, ", "));
+    }
+    throw InputError(origin_of(node), "no key takes a date, a time of day or a table here",
+                     R"(write a quantity in quotes with its unit, as in "1us")");
+  }
+
+  void read_table(const std::string& key, const toml::table& table) {
+    if (find_declaration(key) != nullptr) {
+      throw InputError(origin_of(table), key + " is not a table",
+                       "give it a value: " + find_declaration(key)->accepted_text());
+    }
+    // A misspelt table is best reported through one of its keys, which makes a better suggestion.
+    for (const auto& [name, node] : table) read(key + "." + std::string(name.str()), node);
+    scenario_.settings.add_table(key, origin_of(table));
+  }
+
+  void read_list_of_tables(const std::string& key, const toml::array& list) {
+    scenario_.settings.erase_table(key);
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      if (!list[i].is_table()) {
+        throw InputError(origin_of(list[i]), key + " is a list of tables",
+                         R"(write each as { src = 1, dst = 0, size = "1MB" })");
+      }
+      read_table(key + "." + std::to_string(i), *list[i].as_table());
+    }
+  }
+
+  /// A table is a metric's bounds if its name is a metric, and otherwise part of a dotted name.
+  void read_expectation(const std::string& name, const toml::node& node) {
+    const toml::table* table = node.as_table();
+    if (name == "status") {
+      read_expected_status(node);
+    } else if (find_metric(name) != nullptr) {
+      read_bounds(name, node);
+    } else if (table != nullptr && (name.empty() || leads_to_metric(name))) {
+      for (const auto& [part, child] : *table) {
+        read_expectation((name.empty() ? "" : name + ".") + std::string(part.str()), child);
+      }
+    } else {
+      throw InputError(origin_of(node), "expect: unknown metric " + excerpt(name),
+                       remedy_for_unknown_metric(name));
+    }
+  }
+
+  static bool leads_to_metric(const std::string& name) {
+    const std::vector<std::string> parts = split(name, '.');
+    if (parts.size() == 1 || (parts[0] == "traffic" && parts.size() == 2)) return true;
+    return parts[0] == "traffic" && parts.size() == 3 && parts[2].find('_') == std::string::npos;
+  }
+
+  void read_expected_status(const toml::node& node) {
+    const std::vector<std::string> known{name_of(Status::kCompleted), name_of(Status::kStopped),
+                                         name_of(Status::kStalled)};
+    const std::string status = lowercase(text_of(node));
+    if (std::find(known.begin(), known.end(), status) == known.end()) {
+      throw InputError(origin_of(node), "expect.status: " + excerpt(status) + " is not a status",
+                       "use " + list_alternatives(known));
+    }
+    scenario_.expected_status = status;
+  }
+
+  void read_bounds(const std::string& metric, const toml::node& node) {
+    Expectation expectation{metric, {}, {}, origin_of(node)};
+    const auto refuse = [&](const std::string& cause) {
+      throw InputError(expectation.origin, fmt::format("expect: {} {}", metric, cause),
+                       "write a number in the metric's unit, or { min = 1, max = 2 }");
+    };
+    const auto number = [&](const toml::node& bound) {
+      const double value = bound.is_integer() ? static_cast<double>(bound.as_integer()->get())
+                                              : bound.value_or(std::nan(""));
+      if (!std::isfinite(value)) refuse("is not given a number");
+      return value;
+    };
+    if (const toml::table* bounds = node.as_table()) {
+      for (const auto& [name, bound] : *bounds) {
+        if (name != "min" && name != "max") refuse("has the unknown bound " + excerpt(name.str()));
+        (name == "min" ? expectation.min : expectation.max) = number(bound);
+      }
+    } else {
+      expectation.min = expectation.max = number(node);
+    }
+    if (!expectation.min && !expectation.max) refuse("has no bound");
+    if (expectation.min && expectation.max && *expectation.min > *expectation.max) {
+      refuse("has a min above its max");
+    }
+    auto& all = scenario_.expectations;
+    const auto same = std::find_if(
+        all.begin(), all.end(), [&](const Expectation& other) { return other.metric == metric; });
+    if (same != all.end() && !from_command_line_) refuse("is given twice");
+    (same == all.end() ? all.emplace_back() : *same) = expectation;
+  }
+
+  Scenario& scenario_;
+  bool from_command_line_;
+};
+
+toml::table parse_toml(const std::string& text, const std::string& source, bool has_lines) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError(
+        {source, has_lines ? static_cast<int>(error.source().begin.line) : 0},
+        "this is not valid TOML: " + std::string(error.description()),
+        R"(check the syntax (a value with a unit needs straight quotes, as in "1us"))");
+  }
+}
+
+}  // namespace
+
+Scenario Scenario::load(const std::string& path) {
+  try {
+    return parse(read_text_file(path), path);
+  } catch (const ValueError& fault) {
+    throw fault.at({});
+  }
+}
+
+Scenario Scenario::parse(const std::string& toml, const std::string& path) {
+  Scenario scenario;
+  scenario.path = path;
+  scenario.settings.set_home({path});
+  Reader reader(scenario, false);
+  const toml::table document = parse_toml(toml, path, true);
+  // A later format may have keys that this version does not know.
+  if (const toml::node* format = document.get("format")) reader.read("format", *format);
+  for (const auto& [name, node] : document) reader.read(std::string(name.str()), node);
+  std::stable_sort(scenario.expectations.begin(), scenario.expectations.end(),
+                   [](const auto& a, const auto& b) { return a.origin.line < b.origin.line; });
+  return scenario;
+}
+
+void Scenario::override_with(const std::vector<std::string>& assignments) {
+  Reader reader(*this, true);
+  settings.begin_layer();
+  for (const std::string& assignment : assignments) {
+    const auto equals = assignment.find('=');
+    if (equals == std::string::npos) {
+      throw InputError({"--set"}, excerpt(assignment) + " has no value",
+                       "write KEY=VALUE, as in link.rate=400Gbps");
+    }
+    std::string key(trim(assignment.substr(0, equals)));
+    key.erase(std::remove(key.begin(), key.end(), '"'), key.end());
+    std::string value(trim(assignment.substr(equals + 1)));
+    const bool is_toml = value.find_first_of("[{\"'") == 0;
+    if (!is_toml && key == "expect.status") value = excerpt(value);
+    if (is_toml || starts_with(key, "expect.")) {
+      reader.read(key, *parse_toml("value = " + value, "--set " + key, false).get("value"));
+    } else {
+      reader.set(key, value, {"--set"});
+    }
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <utility>
+
+#include <weft/harness/fabric_report.hpp>
+#include <weft/harness/stall_detector.hpp>
+
+namespace weft {
+namespace {
+
+/// In packet times, at the least speed-up.
+constexpr int kSlowestCrossing = 10;
+
+Picoseconds longest_quiet_time(const Fabric& fabric) {
+  const LinkConfig& link = fabric.plan().link;
+  const Bytes frame_bytes = link.framing.largest_frame_bytes() + link.framing.gap_bytes();
+  const Bytes timer_bytes =
+      link.uses_credits() ? kCreditRepeatBytes : link.pause_quanta * kPauseQuantumBytes;
+  Picoseconds link_ps = 0;
+  for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
+    const PortConfig& config = port.config();
+    link_ps = std::max(
+        link_ps, time_to_send(timer_bytes + kSlowestCrossing * frame_bytes, config.cable.rate) +
+                     config.flight_out_ps() + config.far.pause_response_ps);
+  });
+  Picoseconds switch_ps = 0;
+  for (const auto& device : fabric.switches()) {
+    const Pipeline& pipeline = device->pipeline();
+    switch_ps = std::max(switch_ps, pipeline.latency_ps() + pipeline.longest_service(frame_bytes));
+  }
+  return link_ps + switch_ps;
+}
+
+}  // namespace
+
+StallDetector::StallDetector(const Fabric& fabric)
+    : fabric_(fabric), patience_ps_(4 * longest_quiet_time(fabric)), next_look_ps_(patience_ps_) {}
+
+bool StallDetector::has_stalled(Picoseconds next_event_ps) {
+  if (fabric_.packets_held() == 0) {
+    next_look_ps_ =
+        std::min(std::max(next_look_ps_, next_event_ps), 4 * kLatestTime) + patience_ps_;
+    return false;
+  }
+  next_look_ps_ += patience_ps_;
+  const std::int64_t now_moved = movement();
+  return std::exchange(last_movement_, now_moved) == now_moved;
+}
+
+std::int64_t StallDetector::movement() const {
+  std::int64_t steps = 0;
+  for_each_port(fabric_, [&](NodeId, PortId, const Port& port) {
+    const PortCounters& counters = port.counters();
+    steps += counters.packets_sent + counters.credit_updates_sent + counters.resumes_sent;
+  });
+  for (const auto& device : fabric_.switches()) steps += device->steps_taken();
+  return steps;
+}
+
+}  // namespace weft

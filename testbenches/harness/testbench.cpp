@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/harness/bottleneck.hpp>
+#include <weft/harness/fabric_report.hpp>
+#include <weft/harness/stall_detector.hpp>
+#include <weft/harness/testbench.hpp>
+
+namespace weft {
+namespace {
+
+const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
+
+/// How far a lone fabric runs ahead of the kernel. It changes no result, only how often the kernel
+/// and the caller get a turn.
+constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
+
+}  // namespace
+
+Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
+    : sc_module(name),
+      plan_(std::move(plan)),
+      statistics_(plan_.warmup_ps),
+      driver_(wheel_, plan_.sources,
+              [this](const Message& message) { statistics_.on_started(fabric_.post(message)); }),
+      fabric_("fabric", wheel_, plan_.fabric, *this) {
+  wheel_.stop_at(plan_.stop_ps);
+  for (const auto& [source_name, source] : plan_.sources) {
+    statistics_.set_planned(statistics_.group_named(source_name), source->message_count());
+  }
+}
+
+void Testbench::post(Message message, const std::string& source) {
+  try {
+    plan_.fabric.check(message);
+    message.group = statistics_.group_named(source);
+    if (message.group < plan_.sources.size()) {
+      throw ValueError("the scenario has traffic named " + excerpt(source),
+                       "post under another name");
+    }
+  } catch (const ValueError& fault) {
+    throw fault.at({name()});
+  }
+  message.start_ps = std::max(message.start_ps, wheel_.now());
+  message.shares_queue_pair =
+      message.shares_queue_pair || message.transport == Transport::kDatagram;
+  driver_.add(message);
+}
+
+Result Testbench::result(Status unless_done) const {
+  const bool has_completed = is_done();
+  Result result{has_completed ? Status::kCompleted : unless_done, plan_.scenario.expected_status};
+  result.end_ps =
+      has_completed ? statistics_.last_activity_ps() : std::min(wheel_.now(), plan_.stop_ps);
+  result.metrics = plan_.fabric_metrics();
+  result.metrics.set(kEnd, in_ns(result.end_ps));
+  statistics_.report(result.metrics, has_completed ? std::nullopt : std::optional(result.end_ps));
+
+  if (result.status == Status::kStalled) {
+    result.findings.push_back(describe_stall(fabric_));
+  } else if (statistics_.started() > 0) {
+    result.findings.push_back(
+        find_bottleneck(fabric_, statistics_.first_start_ps(), result.end_ps));
+  }
+  report_counters(fabric_, result.metrics, result.findings);
+  audit(fabric_, has_completed && wheel_.next_event_time() == kNever, result.findings);
+  result.findings.insert(result.findings.end(), plan_.findings.begin(), plan_.findings.end());
+  warn_of_unmeasured(result);
+
+  for (const Expectation& expectation : plan_.scenario.expectations) {
+    result.verdicts.push_back({expectation, result.metrics.find(expectation.metric)});
+  }
+  return result;
+}
+
+void Testbench::on_sent(const Flow& flow, Picoseconds /*now*/) { driver_.on_sent(flow.message); }
+
+void Testbench::on_finished(const Flow& flow) {
+  statistics_.on_finished(flow);
+  for (const auto& callback : callbacks_) callback(flow);
+  flow_finished_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void Testbench::on_delivery(const Packet& packet, Picoseconds now) {
+  statistics_.on_delivery(packet, now);
+}
+
+void Testbench::warn_of_unmeasured(Result& result) const {
+  if (statistics_.started() == 0) {
+    result.findings.push_back({"warning", "traffic",
+                               is_done() ? "there is no traffic: add a [traffic.NAME] table"
+                                         : "the run ended before the first flow's start"});
+  } else if (result.end_ps <= plan_.warmup_ps) {
+    result.findings.push_back({"warning", "warmup", "the run ended within the warm-up"});
+  }
+}
+
+Result run_alone(Testbench& bench, const std::function<bool()>& carry_on) {
+  EventWheel& wheel = bench.wheel();
+  const Picoseconds stop_ps = bench.plan().stop_ps;
+  StallDetector detector(bench.fabric());
+  // The wheel runs on after the last flow, so that the audit can see every credit come back.
+  for (Picoseconds next_ps = wheel.next_event_time();
+       wheel.now() < stop_ps && (next_ps != kNever || !bench.is_done());
+       next_ps = wheel.next_event_time()) {
+    if (carry_on && !carry_on()) return bench.result(Status::kInterrupted);
+    if (next_ps == kNever) return bench.result(Status::kStalled);
+    if (wheel.now() == detector.next_look_ps() && detector.has_stalled(next_ps)) {
+      return bench.result(Status::kStalled);
+    }
+    const Picoseconds until_ps = std::min({stop_ps, detector.next_look_ps(), next_ps + kQuantumPs});
+    wheel.allow_run_ahead_until(until_ps);
+    sc_core::sc_start(to_sc_time(until_ps - wheel.now()));
+  }
+  return bench.result();
+}
+
+}  // namespace weft

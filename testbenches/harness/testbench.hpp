@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <weft/fabric/fabric.hpp>
+#include <weft/harness/flow_statistics.hpp>
+#include <weft/harness/result.hpp>
+#include <weft/harness/run_plan.hpp>
+#include <weft/harness/traffic_driver.hpp>
+
+namespace weft {
+
+/// A scenario, built: its fabric, its traffic and its measurements, as one module. `weft run` is
+/// this class and `run_alone`. In your own `sc_main`, put it beside your own modules, post messages
+/// from any process, and call `sc_start` as you like.
+class Testbench final : public sc_core::sc_module, private FlowObserver {
+ public:
+  /// Throws InputError.
+  Testbench(const sc_core::sc_module_name& name, const Scenario& scenario)
+      : Testbench(name, RunPlan(scenario)) {}
+  Testbench(const sc_core::sc_module_name& name, RunPlan plan);
+
+  /// Starts a message now, or at its `start_ps` if that is later. Its statistics go under
+  /// traffic.`source`. Throws InputError if the fabric cannot carry it.
+  void post(Message message, const std::string& source = "user");
+
+  /// Called for each flow as it completes or fails. The callback may post.
+  void on_flow_finished(std::function<void(const Flow&)> callback) {
+    callbacks_.push_back(std::move(callback));
+  }
+
+  /// Notified in the delta cycle after a flow finishes.
+  const sc_core::sc_event& flow_finished_event() const { return flow_finished_; }
+
+  /// True if every message so far has finished and landed, and none is still to start.
+  bool is_done() const {
+    return driver_.is_exhausted() && fabric_.unfinished_count() == 0 && fabric_.packets_held() == 0;
+  }
+
+  /// The measurements up to now, judged against the scenario's expectations. `unless_done` is the
+  /// status to give if traffic is still going on.
+  Result result(Status unless_done = Status::kStopped) const;
+
+  const RunPlan& plan() const { return plan_; }
+  const Fabric& fabric() const { return fabric_; }
+  const FlowStatistics& statistics() const { return statistics_; }
+  EventWheel& wheel() { return wheel_; }
+
+ private:
+  void on_sent(const Flow& flow, Picoseconds now) override;
+  void on_finished(const Flow& flow) override;
+  void on_delivery(const Packet& packet, Picoseconds now) override;
+
+  void warn_of_unmeasured(Result& result) const;
+
+  RunPlan plan_;
+  EventWheel wheel_{"wheel"};
+  FlowStatistics statistics_;
+  TrafficDriver driver_;
+  Fabric fabric_;
+  std::vector<std::function<void(const Flow&)>> callbacks_;
+  sc_core::sc_event flow_finished_;
+};
+
+/// Runs a testbench that is alone in the simulation to its end: until its traffic is done, its stop
+/// time, a stall, or `carry_on` returning false. That is asked every few simulated microseconds.
+Result run_alone(Testbench& bench, const std::function<bool()>& carry_on = {});
+
+}  // namespace weft

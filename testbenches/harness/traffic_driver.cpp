@@ -1,0 +1,36 @@
+#include <utility>
+
+#include <weft/harness/traffic_driver.hpp>
+
+namespace weft {
+
+TrafficDriver::TrafficDriver(EventWheel& wheel, const std::vector<NamedSource>& sources,
+                             std::function<void(const Message&)> post)
+    : wheel_(wheel), client_(wheel.add_client(*this)), sources_(sources), post_(std::move(post)) {
+  for (std::size_t group = 0; group < sources.size(); ++group) pull(group);
+}
+
+void TrafficDriver::on_sent(const Message& message) {
+  if (message.group >= sources_.size()) return;
+  if (const auto answer = sources_[message.group].source->on_sent(message)) post_(*answer);
+}
+
+void TrafficDriver::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
+  while (!pending_.empty() && pending_.top().message.start_ps <= now) {
+    const Pending due = pending_.top();
+    pending_.pop();
+    post_(due.message);
+    if (due.is_from_source) pull(due.message.group);
+  }
+}
+
+void TrafficDriver::pull(std::size_t group) {
+  if (const auto message = sources_[group].source->next()) push(*message, true);
+}
+
+void TrafficDriver::push(const Message& message, bool is_from_source) {
+  pending_.push({message, next_order_++, is_from_source});
+  wheel_.schedule({message.start_ps, client_, 0, 0, 0});
+}
+
+}  // namespace weft

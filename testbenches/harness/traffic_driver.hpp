@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <tuple>
+#include <vector>
+
+#include <weft/link/event_wheel.hpp>
+#include <weft/traffic/source.hpp>
+
+namespace weft {
+
+/// Posts the sources' messages when they are due. It must join the wheel before the devices do, so
+/// that a message is there for its adapter's other events of that instant.
+class TrafficDriver final : private EventClient {
+ public:
+  /// The wheel and the sources must outlive the driver.
+  TrafficDriver(EventWheel& wheel, const std::vector<NamedSource>& sources,
+                std::function<void(const Message&)> post);
+
+  /// Posts a message from no source, at its start.
+  void add(const Message& message) { push(message, false); }
+
+  void on_sent(const Message& message);
+
+  /// True if nothing more will be posted, unless in answer to a flow.
+  bool is_exhausted() const { return pending_.empty(); }
+
+ private:
+  struct Pending {
+    Message message;
+    std::uint64_t order;
+    bool is_from_source;
+
+    bool operator>(const Pending& other) const {
+      return std::tie(message.start_ps, message.group, order) >
+             std::tie(other.message.start_ps, other.message.group, other.order);
+    }
+  };
+
+  void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  void pull(std::size_t group);
+  void push(const Message& message, bool is_from_source);
+
+  EventWheel& wheel_;
+  ClientId client_;
+  const std::vector<NamedSource>& sources_;
+  std::function<void(const Message&)> post_;
+  /// The next message of each source, and those that were added.
+  std::priority_queue<Pending, std::vector<Pending>, std::greater<>> pending_;
+  std::uint64_t next_order_ = 0;
+};
+
+}  // namespace weft

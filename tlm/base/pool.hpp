@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace weft {
+
+using Slot = std::uint32_t;
+constexpr Slot kNoSlot = ~Slot{0};
+
+/// Holds items by slot number and reuses the slot freed last, which is the likeliest to be in
+/// cache. An item has a `Slot next` member, for the pool's free list and for a SlotQueue.
+/// `add` invalidates references, but never slots.
+template <class Item>
+class Pool {
+ public:
+  Slot add(const Item& item) {
+    ++size_;
+    if (free_ == kNoSlot) {
+      items_.push_back(item);
+      return static_cast<Slot>(items_.size() - 1);
+    }
+    const Slot slot = free_;
+    free_ = items_[slot].next;
+    items_[slot] = item;
+    return slot;
+  }
+
+  void remove(Slot slot) {
+    --size_;
+    items_[slot].next = free_;
+    free_ = slot;
+  }
+
+  Item& operator[](Slot slot) { return items_[slot]; }
+  const Item& operator[](Slot slot) const { return items_[slot]; }
+  std::int64_t size() const { return size_; }
+
+ private:
+  std::vector<Item> items_;
+  Slot free_ = kNoSlot;
+  std::uint32_t size_ = 0;
+};
+
+/// A first-in first-out queue threaded through the items of a pool; 8 bytes when empty or full.
+class SlotQueue {
+ public:
+  bool empty() const { return head_ == kNoSlot; }
+  Slot front() const { return head_; }
+
+  template <class Item>
+  void push(Pool<Item>& pool, Slot slot) {
+    pool[slot].next = kNoSlot;
+    (empty() ? head_ : pool[tail_].next) = slot;
+    tail_ = slot;
+  }
+
+  template <class Item>
+  Slot pop(const Pool<Item>& pool) {
+    const Slot slot = head_;
+    head_ = pool[slot].next;
+    return slot;
+  }
+
+ private:
+  Slot head_ = kNoSlot;
+  Slot tail_ = kNoSlot;
+};
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// Factories of one signature, by name. A policy adds itself with a constant in its own file:
+///
+///     const RoutingPolicies::Entry kMine("mine", [](const RouterContext& context) { ... });
+template <class Signature>
+class Registry {
+ public:
+  using Factory = std::function<Signature>;
+
+  struct Entry {
+    Entry(const std::string& name, Factory factory) { factories()[name] = std::move(factory); }
+  };
+
+  static const Factory& find(const std::string& name) { return factories().at(name); }
+
+  static std::vector<std::string> names() {
+    std::vector<std::string> names;
+    for (const auto& entry : factories()) names.push_back(entry.first);
+    return names;
+  }
+
+ private:
+  static std::map<std::string, Factory>& factories() {
+    static std::map<std::string, Factory> by_name;
+    return by_name;
+  }
+};
+
+}  // namespace weft

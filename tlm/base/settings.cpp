@@ -1,0 +1,230 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/base/preset.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/base/text.hpp>
+
+namespace weft {
+namespace {
+
+/// The parts of a user's key that lie where the declared key has a `*`.
+Names names_of(const std::string& key, const std::string& declared_key) {
+  const std::vector<std::string> parts = split(key, '.');
+  const std::vector<std::string> pattern = split(declared_key, '.');
+  Names names;
+  for (std::size_t i = 0; i < std::min(parts.size(), pattern.size()); ++i) {
+    if (pattern[i] == "*") names.push_back(parts[i]);
+  }
+  return names;
+}
+
+std::string last_part(const std::string& key) { return key.substr(key.rfind('.') + 1); }
+
+std::string remedy_for_unknown(const std::string& key) {
+  std::vector<std::string> known;
+  std::vector<std::string> inside;
+  std::vector<std::string> elsewhere;
+  for (const auto& entry : declarations()) {
+    const std::string candidate = Settings::fill_names(entry.first, names_of(key, entry.first));
+    known.push_back(candidate);
+    if (starts_with(candidate, key + ".")) inside.push_back(candidate);
+    if (last_part(candidate) == last_part(key)) elsewhere.push_back(candidate);
+  }
+  if (!inside.empty()) return "it is a table, with keys such as " + inside.front();
+  auto meant = nearest(key, known);
+  if (elsewhere.size() == 1 && (!meant || last_part(*meant) != last_part(key))) {
+    const auto close = nearest(last_part(key), {last_part(meant.value_or(""))});
+    if (!close) meant = elsewhere.front();
+  }
+  return meant ? "did you mean " + *meant + "?" : "`weft params` lists the keys";
+}
+
+template <class Map>
+void erase_prefixed(Map& map, const std::string& prefix) {
+  auto entry = map.lower_bound(prefix);
+  while (entry != map.end() && starts_with(entry->first, prefix)) entry = map.erase(entry);
+}
+
+}  // namespace
+
+Settings& Settings::set(const std::string& key, const std::string& text, const Origin& origin) {
+  const Declaration* declaration = find_declaration(key);
+  if (declaration == nullptr) {
+    throw InputError(origin, "unknown key " + excerpt(key), remedy_for_unknown(key));
+  }
+  try {
+    given_[key] = {declaration->normalise(text), origin, layer_, declaration};
+  } catch (const ValueError& fault) {
+    throw fault.at(origin, key);
+  }
+  const auto rival = given_.find(declaration->rival_key);
+  if (rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
+  for (auto dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
+    tables_.emplace(key.substr(0, dot), origin);
+  }
+  return *this;
+}
+
+void Settings::add_table(const std::string& table, const Origin& origin) {
+  const bool known = std::any_of(declarations().begin(), declarations().end(), [&](const auto& e) {
+    return starts_with(fill_names(e.first, names_of(table, e.first)), table + ".");
+  });
+  if (!known)
+    throw InputError(origin, "unknown table " + excerpt(table), remedy_for_unknown(table));
+  tables_[table] = origin;
+}
+
+void Settings::erase_table(const std::string& table) {
+  erase_prefixed(given_, table + ".");
+  erase_prefixed(tables_, table + ".");
+}
+
+std::string Settings::text(const std::string& key) const {
+  return required_text(declarations().at(key), {});
+}
+
+InputError Settings::error(const std::string& key, const ValueError& fault) const {
+  return fault.at(origin_near(key), key);
+}
+
+std::vector<std::string> Settings::names_in(const std::string& table) const {
+  const std::string prefix = table + ".";
+  std::vector<std::string> names;
+  for (auto entry = tables_.lower_bound(prefix);
+       entry != tables_.end() && starts_with(entry->first, prefix); ++entry) {
+    std::string name = entry->first.substr(prefix.size());
+    if (name.find('.') == std::string::npos) names.push_back(std::move(name));
+  }
+  const auto digits = [](const std::string& name) {
+    return name.find_first_not_of("0123456789") == std::string::npos ? name.size() : name.npos;
+  };
+  std::stable_sort(names.begin(), names.end(),
+                   [&](const auto& a, const auto& b) { return digits(a) < digits(b); });
+  return names;
+}
+
+Findings Settings::check_effects() const {
+  Findings warnings;
+  for (const auto& [key, given] : given_) {
+    const Names names = names_of(key, given.declaration->key);
+    const auto broken = broken_condition(*given.declaration, names);
+    if (!broken) continue;
+    const std::string other_key = fill_names(broken->key, names);
+    const std::string cause = fmt::format("{} has no effect while {} is {}", key, other_key,
+                                          text_of(declarations().at(broken->key), names));
+    if (deciding_layer(broken->key, names) <= given.layer) {
+      throw InputError(given.origin, cause,
+                       "remove it: it applies only when " + fill_names(broken->text(), names));
+    }
+    warnings.push_back({"warning", key, cause});
+  }
+  return warnings;
+}
+
+std::vector<Settings::Resolved> Settings::resolved() const {
+  std::vector<Resolved> all;
+  for (const auto& entry : declarations()) {
+    Names names;
+    resolve_into(all, entry.second, names);
+  }
+  return all;
+}
+
+std::string Settings::fill_names(const std::string& declared_key, const Names& names) {
+  std::string key;
+  auto name = names.begin();
+  for (const char letter : declared_key) {
+    if (letter == '*' && name != names.end()) {
+      key += *name++;
+    } else {
+      key += letter;
+    }
+  }
+  return key;
+}
+
+std::string Settings::text_of(const Declaration& declaration, const Names& names) const {
+  const std::string key = fill_names(declaration.key, names);
+  if (const auto given = given_.find(key); given != given_.end()) {
+    // A value that a later layer made idle must not come back as the default of something else.
+    if (!broken_condition(declaration, names)) return given->second.text;
+  }
+  if (auto text = preset_text(key)) return *text;
+  for (const auto& [condition, text] : declaration.other_defaults) {
+    if (holds(condition, names)) return text;
+  }
+  return declaration.default_text;
+}
+
+std::string Settings::required_text(const Declaration& declaration, const Names& names) const {
+  std::string text = text_of(declaration, names);
+  const std::string key = fill_names(declaration.key, names);
+  if (text.empty() && !is_given(key)) {
+    throw InputError(origin_near(key), key + " is missing", "add it: " + declaration.description);
+  }
+  return text;
+}
+
+std::optional<std::string> Settings::preset_text(const std::string& key) const {
+  for (const Preset& preset : presets()) {
+    for (const PresetValue& value : preset.values) {
+      if (value.key == key && text(preset.selector_key) == preset.name) return value.text;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Settings::holds(const Condition& condition, const Names& names) const {
+  const std::string value = text_of(declarations().at(condition.key), names);
+  const auto& values = condition.values;
+  return (std::find(values.begin(), values.end(), value) != values.end()) != condition.negated;
+}
+
+std::optional<Condition> Settings::broken_condition(const Declaration& declaration,
+                                                    const Names& names) const {
+  for (const Condition& condition : declaration.all_conditions()) {
+    if (!holds(condition, names)) return condition;
+  }
+  return std::nullopt;
+}
+
+/// The layer that gave a key its value, itself or through a key that its default follows.
+int Settings::deciding_layer(const std::string& declared_key, const Names& names) const {
+  const auto given = given_.find(fill_names(declared_key, names));
+  if (given != given_.end()) return given->second.layer;
+  int layer = 0;
+  for (const auto& other : declarations().at(declared_key).other_defaults) {
+    layer = std::max(layer, deciding_layer(other.first.key, names));
+  }
+  return layer;
+}
+
+void Settings::resolve_into(std::vector<Resolved>& all, const Declaration& declaration,
+                            Names& names) const {
+  std::size_t star = declaration.key.find('*');
+  for (std::size_t i = 0; i < names.size(); ++i) star = declaration.key.find('*', star + 1);
+  if (star == std::string::npos) {
+    if (broken_condition(declaration, names)) return;
+    all.push_back({fill_names(declaration.key, names), text_of(declaration, names), &declaration});
+    return;
+  }
+  for (const std::string& name : names_in(fill_names(declaration.key.substr(0, star - 1), names))) {
+    names.push_back(name);
+    resolve_into(all, declaration, names);
+    names.pop_back();
+  }
+}
+
+Origin Settings::origin_near(std::string key) const {
+  if (const auto given = given_.find(key); given != given_.end()) return given->second.origin;
+  while (true) {
+    if (const auto table = tables_.find(key); table != tables_.end()) return table->second;
+    const auto dot = key.rfind('.');
+    if (dot == std::string::npos) return home_;
+    key.resize(dot);
+  }
+}
+
+}  // namespace weft

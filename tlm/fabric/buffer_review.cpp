@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include <weft/base/settings.hpp>
+#include <weft/base/text.hpp>
+#include <weft/fabric/buffer_review.hpp>
+#include <weft/switch/ingress_buffer.hpp>
+
+namespace weft {
+namespace {
+
+/// Gathers findings, and makes one of those that are the same for several switches.
+class SwitchFindings {
+ public:
+  void add(const std::string& kind, const std::string& name, const std::string& message) {
+    const auto same = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+      return entry.finding.message == message;
+    });
+    if (same == entries_.end()) {
+      entries_.push_back({{kind, name, message}, 0});
+    } else {
+      ++same->others;
+    }
+  }
+
+  void append_to(Findings& findings) const {
+    for (auto [finding, others] : entries_) {
+      if (others > 0) finding.where += " and " + counted(others, "other");
+      findings.push_back(finding);
+    }
+  }
+
+ private:
+  struct Entry {
+    Finding finding;
+    std::int64_t others;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+void refuse_overdrawn(const Settings& settings, const FabricPlan& plan, const std::string& name,
+                      const Ledger& ledger) {
+  if (ledger.shared >= 0) return;
+  throw settings.error(
+      "switch.buffer.size",
+      {fmt::format("the buffer of {} is too small: {}", name, ledger.text(plan.link)),
+       fmt::format("raise it above {}B, or lower {}",
+                   (ledger.reserved + ledger.headroom) * ledger.cell_bytes,
+                   plan.link.uses_credits() ? "switch.credits.lane_buffer or link.qos.lanes"
+                                            : "switch.pfc.headroom or switch.buffer.reserved")});
+}
+
+void note_admissible_sizes(FabricPlan& plan, const Ledger& ledger) {
+  const BufferConfig& buffer = plan.switch_config.buffer;
+  const auto when_empty = [&](const ThresholdConfig& config) {
+    return Threshold(config, buffer.cell_bytes).at(ledger.shared);
+  };
+  const Cells shared = std::min(ledger.shared, when_empty(buffer.ingress));
+  const Cells lossy = std::min(shared, when_empty(buffer.lossy_egress));
+  plan.admissible_lossy_bytes = std::min(plan.admissible_lossy_bytes, lossy * buffer.cell_bytes);
+  for (const Cells headroom : ledger.port_headroom) {
+    const Cells lossless = std::min(when_empty(buffer.lossless_egress),
+                                    std::max(buffer.cells_in(buffer.reserved_bytes) + shared,
+                                             std::min(headroom, ledger.headroom)));
+    plan.admissible_lossless_bytes =
+        std::min(plan.admissible_lossless_bytes, lossless * buffer.cell_bytes);
+  }
+}
+
+void warn_of_headroom(const FabricPlan& plan, const std::string& name, const Ledger& ledger,
+                      SwitchFindings& findings) {
+  const std::vector<Cells>& needs = ledger.port_headroom_needed;
+  if (needs.empty()) return;
+  const auto neediest = std::max_element(needs.begin(), needs.end());
+  const Cells given = ledger.port_headroom[static_cast<std::size_t>(neediest - needs.begin())];
+  if (given < *neediest) {
+    findings.add("warning", name,
+                 fmt::format("a lossless priority can drop: switch.pfc.headroom is {} B, and the "
+                             "worst packet size and timing need {} B",
+                             with_commas(given * ledger.cell_bytes),
+                             with_commas(*neediest * ledger.cell_bytes)));
+  }
+  const Cells all = std::accumulate(needs.begin(), needs.end(), Cells{}) *
+                    __builtin_popcount(plan.link.pfc_priorities);
+  if (plan.switch_config.buffer.shared_headroom_bytes && ledger.headroom < all) {
+    findings.add(
+        "warning", name,
+        fmt::format("a lossless priority can drop: switch.pfc.shared_headroom is {} B, and "
+                    "all ports pausing at once can need {} B",
+                    with_commas(ledger.headroom * ledger.cell_bytes),
+                    with_commas(all * ledger.cell_bytes)));
+  }
+}
+
+void warn_of_capacity(const FabricPlan& plan, const Topology::Node& node,
+                      SwitchFindings& findings) {
+  const auto capacity = plan.switch_config.capacity;
+  BitsPerSecond total = 0;
+  for (const Topology::Link& port : node.ports) total += port.cable.rate;
+  if (!capacity || total <= *capacity) return;
+  findings.add("warning", node.name,
+               fmt::format("the ports add up to {}, above the switch's capacity of {}",
+                           format_rate(static_cast<double>(total)),
+                           format_rate(static_cast<double>(*capacity))));
+}
+
+void warn_of_pfc_settings(FabricPlan& plan) {
+  const LinkConfig& link = plan.link;
+  if (link.pfc_priorities == 0 || plan.topology.switch_count() == 0) return;
+  const ThresholdConfig& egress = plan.switch_config.buffer.lossless_egress;
+  if (egress.alpha || egress.limit_bytes) {
+    plan.findings.push_back(
+        {"warning", egress.alpha ? "switch.buffer.egress_alpha" : "switch.buffer.egress_limit",
+         "a lossless priority can drop at this egress threshold, before any pause"});
+  }
+  const Bytes slack_bytes = (link.pause_quanta - link.refresh_quanta) * kPauseQuantumBytes;
+  if (slack_bytes < link.framing.largest_frame_bytes() + link.framing.gap_bytes()) {
+    plan.findings.push_back({"warning", "switch.pfc.quanta",
+                             "a lossless priority can drop: a pause can expire before its refresh "
+                             "gets past the packet in progress"});
+  }
+}
+
+}  // namespace
+
+void review_buffers(const Settings& settings, FabricPlan& plan) {
+  const SwitchConfig& config = plan.switch_config;
+  SwitchFindings findings;
+  for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
+    const Topology::Node& node = plan.topology.node(id);
+    const Ledger ledger(config.buffer, config.pipeline, plan.link, plan.ports_of(id));
+    refuse_overdrawn(settings, plan, node.name, ledger);
+    findings.add("ledger", node.name, ledger.text(plan.link));
+    warn_of_capacity(plan, node, findings);
+    if (plan.link.uses_credits()) continue;
+    note_admissible_sizes(plan, ledger);
+    warn_of_headroom(plan, node.name, ledger, findings);
+  }
+  findings.append_to(plan.findings);
+  warn_of_pfc_settings(plan);
+}
+
+}  // namespace weft

@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <weft/base/settings.hpp>
+#include <weft/base/text.hpp>
+#include <weft/fabric/topology.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kTopology =
+    declare("fabric.topology", "single_switch",
+            "`direct` is two hosts and a cable; `fat_tree` has three tiers; `file` reads an ns-3 "
+            "RDMA topology.")
+        .one_from(Topologies::names);
+
+void check_limit(std::int64_t count, std::int64_t limit, const std::string& things) {
+  if (count <= limit) return;
+  throw ValueError(
+      fmt::format("the fabric has more than the limit of {} {}", with_commas(limit), things),
+      "make it smaller");
+}
+
+}  // namespace
+
+Topology::Topology(std::int64_t hosts) : host_count_(static_cast<HostId>(hosts)) {
+  check_limit(hosts, kMostHosts, "hosts");
+  if (hosts < 2) throw ValueError("the fabric has " + counted(hosts, "host"), "give it at least 2");
+  for (HostId host = 0; host < host_count_; ++host) {
+    nodes_.push_back({"host" + std::to_string(host), {}});
+  }
+}
+
+NodeId Topology::add_switches(const std::string& kind, std::int64_t count) {
+  check_limit(switch_count() + count, kMostSwitches, "switches");
+  const NodeId first = node_count();
+  for (std::int64_t i = 0; i < count; ++i) nodes_.push_back({kind + std::to_string(i), {}});
+  return first;
+}
+
+void Topology::connect(NodeId a, NodeId b, const Cable& cable) {
+  if (a == b) throw ValueError(nodes_[a].name + " is linked to itself", "remove the link");
+  check_limit(++link_count_, kMostLinks, "links");
+  for (const NodeId end : {a, b}) {
+    const auto ports = static_cast<std::int64_t>(nodes_[end].ports.size()) + 1;
+    check_limit(ports, kMostPorts, "ports on " + nodes_[end].name);
+    if (is_host(end) && ports > 1) {
+      throw ValueError(nodes_[end].name + " has a second link, and an adapter has one port",
+                       "give each host one link");
+    }
+  }
+  const auto port_of_a = static_cast<PortId>(nodes_[a].ports.size());
+  nodes_[a].ports.push_back({b, static_cast<PortId>(nodes_[b].ports.size()), cable});
+  nodes_[b].ports.push_back({a, port_of_a, cable});
+}
+
+Topology Topology::from(const Settings& settings) {
+  try {
+    Topology topology = Topologies::find(settings.get(kTopology))(settings);
+    topology.check_connected();
+    return topology;
+  } catch (const ValueError& fault) {
+    throw settings.error(settings.is_given("fabric.file") ? "fabric.file" : "fabric.topology",
+                         fault);
+  }
+}
+
+std::string Topology::describe_port(NodeId id, PortId port) const {
+  return fmt::format("{} port {} (to {})", nodes_[id].name, port,
+                     nodes_[nodes_[id].ports[port].peer].name);
+}
+
+void Topology::check_connected() const {
+  const auto name_of = [&](HostId host) {
+    for (std::size_t number = 0; number < host_of_file_node.size(); ++number) {
+      if (host_of_file_node[number] != host) continue;
+      return fmt::format("{} (node {} of the file)", nodes_[host].name, number);
+    }
+    return nodes_[host].name;
+  };
+  for (HostId host = 0; host < host_count_; ++host) {
+    if (!nodes_[host].ports.empty()) continue;
+    throw ValueError(name_of(host) + " is unreachable: it has no link", "add one");
+  }
+  std::vector<bool> reached(nodes_.size());
+  std::vector<NodeId> frontier{0};
+  while (!frontier.empty()) {
+    const NodeId id = frontier.back();
+    frontier.pop_back();
+    for (const Link& link : nodes_[id].ports) {
+      if (!reached[link.peer]) frontier.push_back(link.peer);
+      reached[link.peer] = true;
+    }
+  }
+  for (HostId host = 1; host < host_count_; ++host) {
+    if (reached[host]) continue;
+    throw ValueError(fmt::format("{} is unreachable from {}", name_of(host), name_of(0)),
+                     "add a link between their parts of the fabric");
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace weft {
+
+/// InfiniBand counts blocks in 12-bit totals that wrap.
+constexpr std::uint16_t wrap_credits(std::int64_t blocks) {
+  return static_cast<std::uint16_t>(blocks & 0xFFF);
+}
+
+/// Half of the counters' range: any more could not be told from a deficit.
+constexpr std::int64_t kMostCreditsAdvertised = 2048;
+
+/// The sending end of one virtual lane.
+class CreditSender {
+ public:
+  /// Starts as link training leaves it, with the receiver's first advertisement in hand.
+  explicit CreditSender(std::int64_t receiver_blocks)
+      : credit_limit_(wrap_credits(std::min(receiver_blocks, kMostCreditsAdvertised))) {}
+
+  std::int64_t available() const { return wrap_credits(credit_limit_ - blocks_sent_); }
+  bool can_send(std::int64_t blocks) const { return blocks <= available(); }
+  void send(std::int64_t blocks) { blocks_sent_ = wrap_credits(blocks_sent_ + blocks); }
+
+  /// Takes the FCCL of a flow-control packet. It is a total, so it makes up for any lost before.
+  void set_limit(std::uint16_t credit_limit) { credit_limit_ = credit_limit; }
+
+  /// FCTBS.
+  std::uint16_t blocks_sent() const { return blocks_sent_; }
+
+ private:
+  std::uint16_t blocks_sent_ = 0;
+  std::uint16_t credit_limit_;
+};
+
+/// The receiving end of one virtual lane.
+class CreditReceiver {
+ public:
+  explicit CreditReceiver(std::int64_t buffer_blocks)
+      : free_blocks_(static_cast<std::int32_t>(buffer_blocks)), advertised_(credit_limit()) {}
+
+  /// Takes room for a packet. False if there is none, which only a faulty sender can cause.
+  bool receive(std::int64_t blocks) {
+    if (blocks > free_blocks_) return false;
+    free_blocks_ -= static_cast<std::int32_t>(blocks);
+    blocks_received_ = wrap_credits(blocks_received_ + blocks);
+    return true;
+  }
+
+  void release(std::int64_t blocks) { free_blocks_ += static_cast<std::int32_t>(blocks); }
+
+  /// Takes the FCTBS of a flow-control packet, which gives back the credit of lost packets.
+  void synchronise(std::uint16_t blocks_sent) { blocks_received_ = blocks_sent; }
+
+  /// FCCL.
+  std::uint16_t credit_limit() const {
+    return wrap_credits(blocks_received_ +
+                        std::min<std::int64_t>(free_blocks_, kMostCreditsAdvertised));
+  }
+
+  bool has_news() const { return credit_limit() != advertised_; }
+
+  /// The FCCL for a flow-control packet that is about to go.
+  std::uint16_t advertise() { return advertised_ = credit_limit(); }
+
+  std::int64_t free_blocks() const { return free_blocks_; }
+
+ private:
+  std::int32_t free_blocks_;
+  std::uint16_t blocks_received_ = 0;  ///< ABR
+  std::uint16_t advertised_;
+};
+
+}  // namespace weft

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <queue>
+#include <vector>
+
+#include <weft/link/packet.hpp>
+
+namespace weft {
+
+using ClientId = std::uint32_t;
+constexpr ClientId kMostClients = ClientId{1} << 20;
+
+/// Something that is to happen to a client. Events order by (time, client, port, kind, argument),
+/// never by when they were scheduled, so a run repeats exactly.
+class Event {
+ public:
+  static constexpr int kArgumentBits = 28;
+
+  Event() = default;
+  /// The kind, 0 to 15, and the argument mean what the client wants them to.
+  Event(Picoseconds time, ClientId client, PortId port, unsigned kind, std::uint32_t argument)
+      : time_ps_(time),
+        rest_(std::uint64_t{client} << 44 | std::uint64_t{port} << 32 |
+              std::uint64_t{kind} << kArgumentBits | argument) {}
+
+  Picoseconds time() const { return time_ps_; }
+  ClientId client() const { return static_cast<ClientId>(rest_ >> 44); }
+  PortId port() const { return static_cast<PortId>(rest_ >> 32 & 0xFFF); }
+  unsigned kind() const { return static_cast<unsigned>(rest_ >> kArgumentBits & 0xF); }
+  std::uint32_t argument() const { return rest_ & ((1U << kArgumentBits) - 1); }
+
+  friend bool operator<(const Event& a, const Event& b) { return a.rank() < b.rank(); }
+  friend bool operator>(const Event& a, const Event& b) { return b < a; }
+
+ private:
+  __uint128_t rank() const { return static_cast<__uint128_t>(time_ps_) << 64 | rest_; }
+
+  Picoseconds time_ps_ = 0;
+  std::uint64_t rest_ = 0;
+};
+
+/// A priority queue of events, built as a timing wheel: near events drop unsorted into a ring of
+/// short slices of time, and a slice is sorted when it is reached. Far events wait in a heap.
+class EventQueue {
+ public:
+  /// The event may not be earlier than the last one popped.
+  void push(const Event& event) {
+    const std::int64_t slice = event.time() >> kSliceBits;
+    if (slice <= current_slice_) {
+      late_.push(event);
+    } else if (slice - current_slice_ < kSlices) {
+      add_to_ring(slice, event);
+    } else {
+      far_.push(event);
+    }
+  }
+
+  /// The time of the earliest event, or kNever.
+  Picoseconds next_time() const;
+
+  /// Replaces `batch` with all the events of the earliest (time, client), in order, if that time is
+  /// before `limit`; otherwise returns false.
+  bool pop_batch(Picoseconds limit, std::vector<Event>& batch);
+
+ private:
+  static constexpr int kSliceBits = 9;
+  static constexpr std::int64_t kSlices = 16'384;
+  static constexpr std::size_t kWordBits = 64;
+
+  using Heap = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
+
+  static std::size_t ring_index(std::int64_t slice) {
+    return static_cast<std::size_t>(slice & (kSlices - 1));
+  }
+
+  void add_to_ring(std::int64_t slice, const Event& event) {
+    const std::size_t index = ring_index(slice);
+    if (ring_[index].empty()) open_slice(index);
+    ring_[index].push_back(event);
+  }
+
+  void open_slice(std::size_t index);
+  std::int64_t next_ring_slice() const;
+  bool enter_next_slice(Picoseconds limit);
+  const Event* earliest_in_slice() const;
+
+  std::int64_t current_slice_ = 0;
+  std::vector<Event> current_;  ///< sorted
+  std::size_t position_ = 0;
+  Heap late_;  ///< pushed into the current slice after it was sorted
+  std::vector<std::vector<Event>> ring_ = std::vector<std::vector<Event>>(kSlices);
+  std::array<std::uint64_t, kSlices / kWordBits> occupied_{};
+  /// Emptied slices' storage, reused while it is still in cache.
+  std::vector<std::vector<Event>> spare_;
+  Heap far_;
+};
+
+}  // namespace weft

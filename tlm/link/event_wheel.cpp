@@ -1,0 +1,56 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include <weft/base/error.hpp>
+#include <weft/link/event_wheel.hpp>
+
+namespace weft {
+namespace {
+
+/// Two wheels in one simulation would otherwise give way to each other for ever.
+constexpr int kMostDeltasYielded = 64;
+
+}  // namespace
+
+EventWheel::EventWheel(const sc_core::sc_module_name& name) : sc_module(name) {
+  if (sc_core::sc_time(1, sc_core::SC_PS).value() != 1) {
+    throw InputError({}, "SystemC's time resolution is " + to_sc_time(1).to_string(),
+                     "leave it at 1 ps, in which Weft counts");
+  }
+  SC_HAS_PROCESS(EventWheel);
+  SC_METHOD(drain);
+  sensitive << wake_;
+}
+
+ClientId EventWheel::add_client(EventClient& client) {
+  if (clients_.size() == kMostClients) throw std::length_error("the event wheel is full");
+  clients_.push_back(&client);
+  return static_cast<ClientId>(clients_.size() - 1);
+}
+
+void EventWheel::drain() {
+  // What a user's process posts at this instant joins this instant's events, whichever of the two
+  // the kernel happens to run first.
+  if (sc_core::sc_pending_activity_at_current_time() && ++deltas_yielded_ < kMostDeltasYielded) {
+    wake_.notify(sc_core::SC_ZERO_TIME);
+    return;
+  }
+  deltas_yielded_ = 0;
+  kernel_ps_ = kernel_time();
+  const Picoseconds limit = std::min(std::max(kernel_ps_ + 1, run_ahead_until_ps_), stop_ps_);
+  draining_ = true;
+  while (queue_.pop_batch(limit, batch_)) {
+    now_ps_ = batch_.front().time();
+    clients_[batch_.front().client()]->on_events(now_ps_, batch_);
+  }
+  draining_ = false;
+  if (const Picoseconds next = queue_.next_time(); next != kNever) wake_for(next);
+}
+
+void EventWheel::wake_for(Picoseconds time) {
+  // Before the simulation starts there is no need: every method runs once at time zero.
+  if (!sc_core::sc_start_of_simulation_invoked() || kernel_time() >= stop_ps_) return;
+  wake_.notify(to_sc_time(std::min(time, stop_ps_) - kernel_time()));
+}
+
+}  // namespace weft

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <weft/link/framing.hpp>
+#include <weft/link/lane_scheduler.hpp>
+
+namespace weft {
+
+/// One cable, the same in both directions.
+struct Cable {
+  BitsPerSecond rate = 0;
+  Picoseconds delay_ps = 0;  ///< propagation and PHY, one way
+  double loss = 0;           ///< the chance that a frame is corrupted
+
+  /// The cable that the `link` table describes.
+  static Cable from(const Settings& settings);
+
+  /// Only the PHY latency and the loss, which also hold for the cables of a topology file.
+  static Cable added_by(const Settings& settings);
+
+  Cable with(const Cable& added) const {
+    return {rate, delay_ps + added.delay_ps, loss + added.loss - loss * added.loss};
+  }
+};
+
+constexpr BitsPerSecond kSlowestRate = 1'000'000;
+constexpr BitsPerSecond kFastestRate = 6'400 * kGbps;
+
+/// The rules of the link layer, on which all devices of a fabric agree.
+struct LinkConfig {
+  Framing framing;
+  QosConfig qos;
+  Bytes credit_block_bytes = 64;
+  /// The priorities that PFC protects; none on InfiniBand, or with PFC off.
+  LaneMask pfc_priorities = 0;
+  std::uint16_t pause_quanta = 0;
+  std::uint16_t refresh_quanta = 0;
+  Priority default_priority = 0;
+
+  static LinkConfig from(const Settings& settings);
+
+  bool uses_credits() const { return framing.protocol == Protocol::kInfiniband; }
+  std::int64_t blocks_in(Bytes frame_bytes) const {
+    return divide_up(frame_bytes, credit_block_bytes);
+  }
+};
+
+/// What a device's end of a link does to the link's timing and flow control.
+struct LinkEnd {
+  Picoseconds egress_ps = 0;          ///< from a frame being chosen to its reaching the cable
+  Picoseconds pause_response_ps = 0;  ///< from a pause frame's arrival to its being obeyed
+  std::int64_t lane_blocks = 0;       ///< receive buffer for each lane, under credits
+};
+
+/// One port: its cable, and the ends as seen from it.
+struct PortConfig {
+  Cable cable;
+  LinkEnd near;
+  LinkEnd far;
+
+  /// From a bit being sent here to its arrival there.
+  Picoseconds flight_out_ps() const { return near.egress_ps + cable.delay_ps; }
+  Picoseconds flight_in_ps() const { return far.egress_ps + cable.delay_ps; }
+};
+
+/// A port repeats a flow-control packet after 65,536 symbol times, each a byte on four lanes.
+constexpr Bytes kCreditRepeatBytes = Bytes{65'536} * 4;
+
+}  // namespace weft

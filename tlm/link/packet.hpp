@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+
+#include <weft/base/message.hpp>
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+/// A virtual lane of an InfiniBand link, or a priority of an Ethernet one.
+using Lane = std::uint8_t;
+/// A set of lanes, a bit each.
+using LaneMask = std::uint16_t;
+using PortId = std::uint16_t;
+using QueuePairNumber = std::uint32_t;
+
+constexpr int kEthernetPriorities = 8;
+constexpr int kServiceLevels = 16;
+/// InfiniBand's management lane, which takes no data. It also stands for "no lane".
+constexpr Lane kNoLane = 15;
+constexpr int kMostPorts = 4096;
+
+constexpr LaneMask lane_bit(int lane) { return static_cast<LaneMask>(1U << lane); }
+constexpr bool has_lane(LaneMask lanes, int lane) { return (lanes & lane_bit(lane)) != 0; }
+constexpr LaneMask without(LaneMask lanes, LaneMask removed) {
+  return static_cast<LaneMask>(lanes & ~removed);
+}
+/// The set must not be empty.
+constexpr Lane lowest_lane(LaneMask lanes) { return static_cast<Lane>(__builtin_ctz(lanes)); }
+constexpr LaneMask without_lowest(LaneMask lanes) {
+  return static_cast<LaneMask>(lanes & (lanes - 1));
+}
+
+/// Packet kinds, as far as they differ in size or handling.
+enum class Opcode : std::uint8_t {
+  kWriteFirst,  ///< opens a write, and carries its remote address
+  kData,        ///< any other packet of a reliable message
+  kDatagram,
+  kAck,
+  kNak,
+  kCongestionNotice,
+};
+
+constexpr bool carries_data(Opcode opcode) { return opcode <= Opcode::kDatagram; }
+
+/// A packet's headers and size. It is a value: whoever keeps one keeps a copy.
+struct Packet {
+  Picoseconds sent_ps = 0;  ///< when its first bit left the source adapter
+  HostId source = 0;
+  HostId destination = 0;
+  QueuePairNumber queue_pair = 0;  ///< the requester's number, in both directions
+  std::uint32_t sequence = 0;      ///< the 24-bit PSN
+  std::uint16_t payload_bytes = 0;
+  std::uint16_t frame_bytes = 0;  ///< as held in a buffer: with headers, without preamble and gap
+  std::uint16_t entropy = 0;      ///< the UDP source port, which ECMP hashes
+  std::uint16_t group = 0;        ///< the traffic source, for statistics
+  Opcode opcode = Opcode::kData;
+  Priority priority = 0;
+  bool wants_ack = false;
+  bool congestion_marked = false;
+};
+
+/// InfiniBand's flow-control packet for one lane. Both counts are 12-bit totals of blocks.
+struct CreditUpdate {
+  Lane lane = 0;
+  std::uint16_t blocks_sent = 0;   ///< FCTBS
+  std::uint16_t credit_limit = 0;  ///< FCCL
+};
+
+constexpr Bytes kCreditUpdateWireBytes = 6;
+/// A 64-byte frame, its preamble and its gap.
+constexpr Bytes kPauseFrameWireBytes = 84;
+/// A pause quantum is 512 bit times.
+constexpr Bytes kPauseQuantumBytes = 64;
+
+}  // namespace weft

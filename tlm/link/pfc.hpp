@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include <weft/link/packet.hpp>
+
+namespace weft {
+
+/// An IEEE 802.1Qbb frame: a pause time for each enabled priority. A time of zero resumes.
+struct PauseFrame {
+  LaneMask enabled = 0;
+  std::array<std::uint16_t, kEthernetPriorities> quanta{};
+};
+
+/// Turns a buffer's wish to stop and start priorities into pause frames, and repeats a pause for as
+/// long as it is wanted.
+class PauseGenerator {
+ public:
+  PauseGenerator(std::uint16_t quanta, Picoseconds refresh_ps)
+      : quanta_(quanta), refresh_ps_(refresh_ps) {}
+
+  void request(Lane priority, bool pause) {
+    wanted_ = pause ? wanted_ | lane_bit(priority) : without(wanted_, lane_bit(priority));
+  }
+
+  /// A wish that is withdrawn before its frame goes needs no frame.
+  bool has_frame(Picoseconds now) const { return wanted_ != told_ || now >= refresh_at(); }
+
+  /// Every frame restates all the pauses in force, so one timer refreshes them all.
+  PauseFrame take_frame(Picoseconds now) {
+    PauseFrame frame;
+    frame.enabled = wanted_ | told_;
+    for (LaneMask rest = wanted_; rest != 0; rest = without_lowest(rest)) {
+      frame.quanta[lowest_lane(rest)] = quanta_;
+    }
+    told_ = wanted_;
+    refresh_at_ps_ = told_ == 0 ? kNever : now + refresh_ps_;
+    return frame;
+  }
+
+  Picoseconds refresh_at() const { return refresh_at_ps_; }
+
+ private:
+  LaneMask wanted_ = 0;
+  LaneMask told_ = 0;
+  std::uint16_t quanta_;
+  Picoseconds refresh_at_ps_ = kNever;
+  Picoseconds refresh_ps_;
+};
+
+/// Holds a transmitter's priorities for the times that pause frames give.
+class PauseTimer {
+ public:
+  explicit PauseTimer(BitsPerSecond rate) : rate_(rate) {}
+
+  /// A new time replaces what is left of the old one.
+  void load(Lane priority, std::uint16_t quanta, Picoseconds now) {
+    until_ps_[priority] = now + time_to_send(quanta * kPauseQuantumBytes, rate_);
+  }
+
+  LaneMask paused(Picoseconds now) const {
+    LaneMask lanes = 0;
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
+      if (now < until_ps_[priority]) lanes |= lane_bit(priority);
+    }
+    return lanes;
+  }
+
+  Picoseconds next_expiry(Picoseconds now) const {
+    Picoseconds earliest = kNever;
+    for (const Picoseconds until : until_ps_) {
+      if (until > now) earliest = std::min(earliest, until);
+    }
+    return earliest;
+  }
+
+ private:
+  BitsPerSecond rate_;
+  std::array<Picoseconds, kEthernetPriorities> until_ps_{};
+};
+
+}  // namespace weft

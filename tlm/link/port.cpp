@@ -1,0 +1,238 @@
+#include <algorithm>
+
+#include <weft/link/device.hpp>
+#include <weft/link/port.hpp>
+
+namespace weft {
+namespace {
+
+// A control frame waits in the wheel as an event's argument: a lane, and above it either two 12-bit
+// credit counts or a 16-bit pause time.
+constexpr int kLaneBits = 4;
+constexpr int kCreditBits = 12;
+
+std::uint32_t pack(Lane lane, std::uint32_t fields) { return fields << kLaneBits | lane; }
+Lane lane_in(const Event& event) { return event.argument() & ((1U << kLaneBits) - 1); }
+std::uint32_t fields_in(const Event& event) { return event.argument() >> kLaneBits; }
+
+std::string port_name(PortId id) { return "port" + std::to_string(id); }
+
+}  // namespace
+
+Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
+    : device_(device),
+      link_(device.link()),
+      id_(id),
+      wire_(config.cable.rate),
+      pause_generator_(link_.pause_quanta,
+                       time_to_send(link_.refresh_quanta * kPauseQuantumBytes, config.cable.rate)),
+      config_(config),
+      pause_timer_(config.cable.rate),
+      random_(seed, device.basename() + ("." + port_name(id))),
+      sockets_(std::make_unique<LinkSockets>(port_name(id), *this)) {
+  if (link_.uses_credits()) {
+    credits_.assign(
+        static_cast<std::size_t>(link_.qos.lanes),
+        {CreditSender(config.far.lane_blocks), CreditReceiver(config.near.lane_blocks)});
+  }
+}
+
+void Port::handle(const Event& event) {
+  const Picoseconds now = event.time();
+  switch (event.kind()) {
+    case kCreditArrives:
+      credits_[lane_in(event)].sender.set_limit(wrap_credits(fields_in(event)));
+      credits_[lane_in(event)].receiver.synchronise(wrap_credits(fields_in(event) >> kCreditBits));
+      note_credit_news(lane_in(event));
+      break;
+    case kPauseTakesEffect:
+      counters_.pauses_received += fields_in(event) != 0 ? 1 : 0;
+      pause_timer_.load(lane_in(event), static_cast<std::uint16_t>(fields_in(event)), now);
+      update_paused(now);
+      break;
+    case kPauseExpires:
+      expiry_alarm_.ring(now);
+      update_paused(now);
+      break;
+    case kRefreshDue:
+      refresh_alarm_.ring(now);
+      if (const Picoseconds due = pause_generator_.refresh_at();
+          due > now && refresh_alarm_.arm(due)) {
+        schedule(due, kRefreshDue);
+      }
+      break;
+    case kCreditRepeatDue:
+      repeat_alarm_.ring(now);
+      updates_due_ |= updates_to_repeat_;
+      break;
+    default:
+      break;
+  }
+}
+
+Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now, bool spoilt) {
+  if (is_contended_) scheduler_->charge(packet.frame_bytes);
+  if (!credits_.empty()) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
+  ++counters_.packets_sent;
+  counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
+  counters_.bytes_sent += packet.frame_bytes;
+
+  Transfer transfer{occupy_wire(packet.frame_bytes + link_.framing.gap_bytes(), now), packet};
+  call_peer(LinkPhase::kPacket, transfer, now);
+  sending_lane_ = lane;
+  if (is_corrupted() || spoilt) abort(now);
+  return wire_.free_at();
+}
+
+void Port::abort(Picoseconds now) {
+  if (sending_lane_ == kNoLane) return;
+  Transfer transfer;
+  call_peer(LinkPhase::kAbort, transfer, now);
+  if (!credits_.empty()) repeat_update_later(sending_lane_, now);
+  sending_lane_ = kNoLane;
+}
+
+void Port::wake_at(Picoseconds time) {
+  if (time != wake_ps_) schedule(wake_ps_ = time, kWake);
+}
+
+bool Port::accept(const Packet& packet, Lane lane) {
+  ++counters_.packets_received;
+  counters_.bytes_received += packet.frame_bytes;
+  if (credits_.empty()) return true;
+  if (!credits_[lane].receiver.receive(link_.blocks_in(packet.frame_bytes))) {
+    counters_.count_drop(DropCause::kCreditOverrun);
+    return false;
+  }
+  note_credit_news(lane);
+  return true;
+}
+
+void Port::release(Lane lane, Bytes frame_bytes) {
+  if (credits_.empty()) return;
+  credits_[lane].receiver.release(link_.blocks_in(frame_bytes));
+  note_credit_news(lane);
+}
+
+bool Port::is_at_rest() const {
+  const std::int64_t offered = std::min(config_.far.lane_blocks, kMostCreditsAdvertised);
+  return paused_ == 0 && std::all_of(credits_.begin(), credits_.end(), [&](const auto& lane) {
+           return lane.sender.available() == offered &&
+                  lane.receiver.free_blocks() == config_.near.lane_blocks;
+         });
+}
+
+tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                         sc_core::sc_time& delay) {
+  const Picoseconds head_ps = device_.wheel().kernel_time() + from_sc_time(delay);
+  const Picoseconds tail_ps = head_ps + transfer.duration_ps;
+  switch (phase) {
+    case LinkPhase::kPacket:
+      device_.on_packet(id_, transfer.packet, head_ps, tail_ps);
+      break;
+    case LinkPhase::kAbort:
+      ++counters_.receive_errors;
+      device_.on_abort(id_);
+      break;
+    case LinkPhase::kCredit:
+      if (const CreditUpdate& update = transfer.credit; update.lane < credits_.size()) {
+        const std::uint32_t sent = wrap_credits(update.blocks_sent);
+        schedule(tail_ps, kCreditArrives,
+                 pack(update.lane, sent << kCreditBits | wrap_credits(update.credit_limit)));
+      }
+      break;
+    case LinkPhase::kPause:
+      for (LaneMask rest = transfer.pause.enabled & link_.pfc_priorities; rest != 0;
+           rest = without_lowest(rest)) {
+        schedule(tail_ps + config_.near.pause_response_ps, kPauseTakesEffect,
+                 pack(lowest_lane(rest), transfer.pause.quanta[lowest_lane(rest)]));
+      }
+      break;
+  }
+  return tlm::TLM_COMPLETED;
+}
+
+Lane Port::pick_contended(LaneMask ready) {
+  if (!scheduler_) scheduler_ = link_.qos.make_scheduler();
+  return scheduler_->pick(ready);
+}
+
+void Port::send_control_frame(Picoseconds now) {
+  counters_.waiting.set(false, now);
+  sending_lane_ = kNoLane;
+  if (updates_due_ != 0) {
+    send_credit_update(now);
+  } else {
+    send_pause_frame(now);
+  }
+}
+
+void Port::send_credit_update(Picoseconds now) {
+  // Lanes take turns, so that one whose credits flow fast cannot hold back another's.
+  do {
+    last_updated_lane_ = static_cast<Lane>((last_updated_lane_ + 1) % link_.qos.lanes);
+  } while (!has_lane(updates_due_, last_updated_lane_));
+  const Lane lane = last_updated_lane_;
+  updates_due_ = without(updates_due_, lane_bit(lane));
+  ++counters_.credit_updates_sent;
+
+  Transfer transfer{occupy_wire(kCreditUpdateWireBytes, now)};
+  transfer.credit = {lane, credits_[lane].sender.blocks_sent(),
+                     credits_[lane].receiver.advertise()};
+  if (is_corrupted()) {
+    repeat_update_later(lane, now);
+    return;
+  }
+  updates_to_repeat_ = without(updates_to_repeat_, lane_bit(lane));
+  call_peer(LinkPhase::kCredit, transfer, now);
+}
+
+void Port::send_pause_frame(Picoseconds now) {
+  Transfer transfer{occupy_wire(kPauseFrameWireBytes, now)};
+  transfer.pause = pause_generator_.take_frame(now);
+  for (LaneMask rest = transfer.pause.enabled; rest != 0; rest = without_lowest(rest)) {
+    ++(transfer.pause.quanta[lowest_lane(rest)] != 0 ? counters_.pauses_sent
+                                                     : counters_.resumes_sent);
+  }
+  if (refresh_alarm_.arm(pause_generator_.refresh_at())) {
+    schedule(pause_generator_.refresh_at(), kRefreshDue);
+  }
+  if (!is_corrupted()) call_peer(LinkPhase::kPause, transfer, now);
+}
+
+Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
+  const Picoseconds duration_ps = wire_.send(wire_bytes, now) - now;
+  counters_.busy_ps += duration_ps;
+  return duration_ps;
+}
+
+void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
+  sc_core::sc_time delay =
+      to_sc_time(now + config_.flight_out_ps() - device_.wheel().kernel_time());
+  peer_->nb_transport_fw(transfer, phase, delay);
+}
+
+/// Real ports repeat their updates all the time. Only a repeat that follows a loss can change
+/// anything, so only those are simulated, and an idle link costs nothing.
+void Port::repeat_update_later(Lane lane, Picoseconds now) {
+  updates_to_repeat_ |= lane_bit(lane);
+  const Picoseconds due = now + time_to_send(kCreditRepeatBytes, config_.cable.rate);
+  if (repeat_alarm_.arm(due)) schedule(due, kCreditRepeatDue);
+}
+
+void Port::note_credit_news(Lane lane) {
+  if (credits_[lane].receiver.has_news()) updates_due_ |= lane_bit(lane);
+}
+
+void Port::update_paused(Picoseconds now) {
+  paused_ = pause_timer_.paused(now);
+  counters_.paused.set(paused_ != 0, now);
+  const Picoseconds expiry = pause_timer_.next_expiry(now);
+  if (expiry_alarm_.arm(expiry)) schedule(expiry, kPauseExpires);
+}
+
+void Port::schedule(Picoseconds time, PortEvent kind, std::uint32_t argument) {
+  device_.schedule(time, id_, kind, argument);
+}
+
+}  // namespace weft

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/base/random.hpp>
+#include <weft/link/credit_manager.hpp>
+#include <weft/link/event_wheel.hpp>
+#include <weft/link/link_config.hpp>
+#include <weft/link/port_counters.hpp>
+#include <weft/link/protocol.hpp>
+#include <weft/link/serializer.hpp>
+
+namespace weft {
+
+class Device;
+
+/// The events of a port. A device numbers its own from kFirstDeviceEvent.
+enum PortEvent : std::uint8_t {
+  kPacketArrives,  ///< the device's to schedule and handle; it precedes a later frame's credits
+  kWake,
+  kCreditArrives,
+  kPauseTakesEffect,
+  kPauseExpires,
+  kRefreshDue,
+  kCreditRepeatDue,
+  kFirstDeviceEvent,
+};
+
+/// The link layer of one port of a switch or adapter: serialization, lane arbitration, and both
+/// ends of credits or PFC. Control frames go before packets, but never interrupt one.
+class Port final : public LinkEndpoint {
+ public:
+  Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed);
+
+  LinkSockets& sockets() { return *sockets_; }
+  const PortConfig& config() const { return config_; }
+  PortCounters& counters() { return counters_; }
+  const PortCounters& counters() const { return counters_; }
+
+  /// Looks up the bound interface once, since going through the socket on each call is slow.
+  void cache_peer() { peer_ = sockets_->tx.operator->(); }
+
+  /// Takes an event from kWake to kCreditRepeatDue. The device must then call `arbitrate`.
+  void handle(const Event& event);
+
+  /// Sends a control frame if one is due. Otherwise chooses which of the `waiting` lanes sends now,
+  /// and the device must `send` that lane's first packet, whose size `head_bytes(lane)` gives. On
+  /// kNoLane the port will raise an event when it is worth asking again.
+  template <class HeadBytes>
+  Lane arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes);
+
+  /// Returns when the packet's tail is out. A spoilt packet goes with a bad CRC.
+  Picoseconds send(const Packet& packet, Lane lane, Picoseconds now, bool spoilt = false);
+
+  /// Spoils the packet that is being sent.
+  void abort(Picoseconds now);
+
+  /// When the frame in progress ends.
+  Picoseconds free_at() const { return wire_.free_at(); }
+
+  /// Raises a kWake event.
+  void wake_at(Picoseconds time);
+
+  /// Counts an arriving packet and takes its credits. False, with the drop counted, if it has none.
+  bool accept(const Packet& packet, Lane lane);
+
+  /// Gives back the credits of a packet that has left the buffer.
+  void release(Lane lane, Bytes frame_bytes);
+
+  /// Asks the peer to stop or resume a priority.
+  void request_pause(Lane priority, bool pause) { pause_generator_.request(priority, pause); }
+
+  /// True when every credit is back and no priority is held, as after all traffic has drained.
+  bool is_at_rest() const;
+
+  tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                     sc_core::sc_time& delay) override;
+
+ private:
+  struct LaneCredits {
+    CreditSender sender;
+    CreditReceiver receiver;
+  };
+
+  bool has_control_frame(Picoseconds now) const {
+    return updates_due_ != 0 || pause_generator_.has_frame(now);
+  }
+
+  Lane pick_contended(LaneMask ready);
+  void send_control_frame(Picoseconds now);
+  void send_credit_update(Picoseconds now);
+  void send_pause_frame(Picoseconds now);
+  Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
+  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
+  bool is_corrupted() { return config_.cable.loss > 0 && random_.chance(config_.cable.loss); }
+  void repeat_update_later(Lane lane, Picoseconds now);
+  void note_credit_news(Lane lane);
+  void update_paused(Picoseconds now);
+  void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0);
+
+  Device& device_;
+  const LinkConfig& link_;
+  LinkInterface* peer_ = nullptr;
+  PortId id_;
+  LaneMask paused_ = 0;
+  LaneMask updates_due_ = 0;
+  LaneMask updates_to_repeat_ = 0;
+  bool is_contended_ = false;
+  Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
+  Lane last_updated_lane_ = 0;
+  Serializer wire_;
+  Picoseconds wake_ps_ = -1;
+  PauseGenerator pause_generator_;
+  std::vector<LaneCredits> credits_;  ///< by lane; empty on Ethernet
+  PortConfig config_;
+  PortCounters counters_;
+  std::unique_ptr<LaneScheduler> scheduler_;  ///< made when lanes first contend
+  PauseTimer pause_timer_;
+  Alarm expiry_alarm_;
+  Alarm refresh_alarm_;
+  Alarm repeat_alarm_;
+  Random random_;
+  std::unique_ptr<LinkSockets> sockets_;
+};
+
+template <class HeadBytes>
+Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
+  if (now >= wire_.free_at() && has_control_frame(now)) send_control_frame(now);
+  if (now < wire_.free_at()) {
+    if (waiting != 0 || has_control_frame(now)) wake_at(wire_.free_at());
+    return kNoLane;
+  }
+  LaneMask ready = without(waiting, paused_);
+  for (LaneMask rest = credits_.empty() ? 0 : ready; rest != 0; rest = without_lowest(rest)) {
+    const Lane lane = lowest_lane(rest);
+    if (!credits_[lane].sender.can_send(link_.blocks_in(head_bytes(lane)))) {
+      ready = without(ready, lane_bit(lane));
+    }
+  }
+  counters_.waiting.set(waiting != 0 && ready == 0, now);
+  if (ready == 0) return kNoLane;
+  is_contended_ = without_lowest(ready) != 0;
+  return is_contended_ ? pick_contended(ready) : lowest_lane(ready);
+}
+
+}  // namespace weft

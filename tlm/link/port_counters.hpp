@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+
+#include <weft/base/timers.hpp>
+
+namespace weft {
+
+enum class DropCause : std::uint8_t {
+  kIngressThreshold,
+  kEgressThreshold,
+  kPoolFull,
+  kHeadroomFull,
+  kCreditOverrun,
+  kLinkLoss,
+};
+
+struct DropCauseName {
+  const char* key;  ///< as in the metric drops.KEY
+  const char* reason;
+};
+
+/// In the order of DropCause.
+constexpr std::array<DropCauseName, 6> kDropCauses{{
+    {"ingress", "a lossy priority was over its ingress threshold"},
+    {"egress", "a queue was over its egress threshold"},
+    {"pool", "the shared pool was full"},
+    {"headroom", "the PFC headroom was full"},
+    {"overrun", "a sender overran its credits"},
+    {"link_loss", "a link corrupted them"},
+}};
+
+/// What a port has done since time zero.
+struct PortCounters {
+  std::int64_t packets_sent = 0;
+  std::int64_t data_packets_sent = 0;
+  Bytes bytes_sent = 0;  ///< of packets, without preamble and gap
+  Picoseconds busy_ps = 0;
+  std::int64_t packets_received = 0;
+  Bytes bytes_received = 0;
+  Stopwatch waiting;  ///< the wire is free and a packet waits for credit or a resume
+  Stopwatch paused;   ///< some priority is paused
+  std::int64_t receive_errors = 0;
+  std::int64_t credit_updates_sent = 0;
+  std::int64_t pauses_sent = 0;
+  std::int64_t resumes_sent = 0;
+  std::int64_t pauses_received = 0;
+  std::int64_t ecn_marks = 0;
+  Bytes peak_queue_bytes = 0;
+  /// Egress drops count at the port that the packet was to leave by, others where it came in.
+  std::array<std::int64_t, kDropCauses.size()> drops{};
+
+  void count_drop(DropCause cause) { ++drops[static_cast<std::size_t>(cause)]; }
+  std::int64_t total_drops() const {
+    return std::accumulate(drops.begin(), drops.end(), std::int64_t{});
+  }
+  std::int64_t dropped(DropCause cause) const { return drops[static_cast<std::size_t>(cause)]; }
+};
+
+}  // namespace weft

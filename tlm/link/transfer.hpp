@@ -1,0 +1,19 @@
+#pragma once
+
+#include <weft/link/packet.hpp>
+#include <weft/link/pfc.hpp>
+
+namespace weft {
+
+/// What a call on a link announces, and so which member of the Transfer counts.
+enum class LinkPhase : std::uint8_t { kPacket, kCredit, kPause, kAbort };
+
+/// The payload of the link protocol. It belongs to the caller, and lives only for the call.
+struct Transfer {
+  Picoseconds duration_ps = 0;  ///< from the frame's first bit to its last
+  Packet packet{};
+  CreditUpdate credit{};
+  PauseFrame pause{};
+};
+
+}  // namespace weft

@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include <weft/base/settings.hpp>
+#include <weft/switch/crossbar.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kArchitecture =
+    declare("switch.architecture", "shared_buffer",
+            "Where packets wait: in output queues, in virtual output queues before a crossbar, or "
+            "in one FIFO for each input and lane before a crossbar.")
+        .one_of({"shared_buffer", "input_voq", "input_fifo"})
+        .default_when("fabric.protocol", "infiniband", "input_voq");
+
+const TableCondition kHasCrossbar("switch.crossbar",
+                                  {"switch.architecture", {"input_voq", "input_fifo"}});
+
+const RealParameter kSpeedup =
+    declare("switch.crossbar.speedup", "2",
+            "The crossbar's rate, over that of the faster of the two ports that it joins.")
+        .between("0.1", "1024")
+        .default_when("switch.architecture", "input_fifo", "1");
+
+const IntegerParameter kIterations =
+    declare("switch.crossbar.iterations", "4", "iSLIP iterations for each matching.")
+        .between("1", "64");
+
+const SizeParameter kOutputBuffer =
+    declare("switch.crossbar.output_buffer", "16KiB",
+            "A lane's packets may cross to an output while less than this waits there.")
+        .between("1B", "1GiB");
+
+}  // namespace
+
+std::optional<CrossbarConfig> CrossbarConfig::from(const Settings& settings) {
+  const std::string architecture = settings.get(kArchitecture);
+  if (architecture == "shared_buffer") return std::nullopt;
+  return CrossbarConfig{architecture == "input_voq", settings.get(kSpeedup),
+                        static_cast<int>(settings.get(kIterations)), settings.get(kOutputBuffer)};
+}
+
+Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
+                   const std::vector<BitsPerSecond>& port_rates, PacketPool& pool)
+    : config_(config),
+      link_(link),
+      pool_(pool),
+      inputs_(port_rates.size()),
+      outputs_(port_rates.size()),
+      staged_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
+      islip_(static_cast<PortId>(port_rates.size()), config.iterations) {
+  for (const BitsPerSecond rate : port_rates) {
+    ps_per_byte_.push_back(ratio(8 * kSecond, rate) / config.speedup);
+  }
+}
+
+void Crossbar::enqueue(Slot slot, Picoseconds now) {
+  const HeldPacket& held = pool_[slot];
+  std::vector<Queue>& queues = inputs_[held.ingress].queues;
+  auto queue = std::find_if(queues.begin(), queues.end(), [&](const Queue& candidate) {
+    return candidate.lane == held.lane &&
+           (candidate.output == held.egress || !config_.has_virtual_output_queues);
+  });
+  if (queue == queues.end()) {
+    queue = queues.insert(queue, {{}, held.egress, held.lane});
+    may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
+  }
+  queue->packets.push(pool_, slot);
+  note_input(held.ingress, now);
+}
+
+const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now) {
+  may_start_ = false;
+  gather_requests();
+  crossings_.clear();
+  for (const auto [input, output] : islip_.match(requests_)) {
+    crossings_.push_back(start(input, output, now));
+  }
+  for (const Request& request : candidates_) {
+    outputs_[request.output].requested = 0;
+    outputs_[request.output].chosen = kNoLane;
+  }
+  return crossings_;
+}
+
+void Crossbar::finish(PortId input, Picoseconds now) {
+  inputs_[input].is_busy = outputs_[inputs_[input].crossing_to].is_busy = false;
+  note_input(input, now);
+  may_start_ = !waiting_inputs_.empty();
+}
+
+void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
+  const LaneMask was_full = outputs_[output].full;
+  add_staged(output, lane, -frame_bytes);
+  may_start_ = may_start_ || (outputs_[output].full != was_full && !outputs_[output].is_busy);
+}
+
+/// Each output hears only the lane whose turn it is, so that lane weights hold even when the
+/// crossbar, and not the link, is the narrowest point.
+void Crossbar::gather_requests() {
+  candidates_.clear();
+  for (const PortId input : waiting_inputs_) {
+    for (const Queue& queue : inputs_[input].queues) {
+      Output& output = outputs_[queue.output];
+      if (output.is_busy || has_lane(output.full, queue.lane)) continue;
+      output.requested |= lane_bit(queue.lane);
+      candidates_.push_back({input, queue.output, queue.lane});
+    }
+  }
+  requests_.clear();
+  for (const Request& request : candidates_) {
+    Output& output = outputs_[request.output];
+    if (output.chosen == kNoLane) choose_lane(output);
+    if (request.lane == output.chosen) requests_.push_back({request.input, request.output});
+  }
+}
+
+void Crossbar::choose_lane(Output& output) const {
+  output.is_contended = without_lowest(output.requested) != 0;
+  if (output.is_contended && !output.scheduler) output.scheduler = link_.qos.make_scheduler();
+  output.chosen = output.is_contended ? output.scheduler->pick(output.requested)
+                                      : lowest_lane(output.requested);
+}
+
+Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now) {
+  Input& from = inputs_[input];
+  Output& to = outputs_[output];
+  const auto queue = std::find_if(from.queues.begin(), from.queues.end(), [&](const Queue& held) {
+    return held.output == output && held.lane == to.chosen;
+  });
+  const Slot slot = queue->packets.pop(pool_);
+  if (queue->packets.empty()) {
+    *queue = from.queues.back();
+    from.queues.pop_back();
+  } else {
+    queue->output = pool_[queue->packets.front()].egress;
+  }
+  from.is_busy = to.is_busy = true;
+  from.crossing_to = output;
+  note_input(input, now);
+
+  const Bytes frame_bytes = pool_[slot].packet.frame_bytes;
+  if (to.is_contended) to.scheduler->charge(frame_bytes);
+  add_staged(output, to.chosen, frame_bytes);
+  const auto duration_ps =
+      static_cast<Picoseconds>(static_cast<double>(frame_bytes + link_.framing.gap_bytes()) *
+                               std::min(ps_per_byte_[input], ps_per_byte_[output]));
+  from.busy_ps += duration_ps;
+  to.busy_ps += duration_ps;
+  // Under cut-through a packet cannot cross faster than it arrives.
+  return {slot, std::max({now + 1, now + duration_ps, pool_[slot].tail_ps})};
+}
+
+void Crossbar::note_input(PortId input, Picoseconds now) {
+  Input& state = inputs_[input];
+  const bool waits = !state.is_busy && !state.queues.empty();
+  if (waits == state.waiting.running()) return;
+  state.waiting.set(waits, now);
+  if (waits) {
+    waiting_inputs_.push_back(input);
+  } else {
+    *std::find(waiting_inputs_.begin(), waiting_inputs_.end(), input) = waiting_inputs_.back();
+    waiting_inputs_.pop_back();
+  }
+}
+
+void Crossbar::add_staged(PortId output, Lane lane, Bytes bytes) {
+  const bool is_full =
+      (staged_bytes_[lane * outputs_.size() + output] += bytes) >= config_.output_buffer_bytes;
+  LaneMask& full = outputs_[output].full;
+  full = is_full ? full | lane_bit(lane) : without(full, lane_bit(lane));
+}
+
+}  // namespace weft

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/base/timers.hpp>
+#include <weft/link/link_config.hpp>
+#include <weft/switch/held_packet.hpp>
+#include <weft/switch/islip.hpp>
+
+namespace weft {
+
+struct CrossbarConfig {
+  bool has_virtual_output_queues = true;  ///< otherwise one FIFO for each input and lane
+  double speedup = 1;
+  int iterations = 1;
+  Bytes output_buffer_bytes = 1;
+
+  /// Nothing for a shared-buffer switch.
+  static std::optional<CrossbarConfig> from(const Settings& settings);
+};
+
+/// The input queues of an input-queued switch, and the crossbar behind them. A match holds its
+/// input and output for a whole packet; ports are matched again whenever one comes free.
+class Crossbar {
+ public:
+  struct Crossing {
+    Slot slot;
+    Picoseconds end_ps;
+  };
+
+  /// The pool and the link rules must outlive the crossbar.
+  Crossbar(const CrossbarConfig& config, const LinkConfig& link,
+           const std::vector<BitsPerSecond>& port_rates, PacketPool& pool);
+
+  void enqueue(Slot slot, Picoseconds now);
+
+  /// True if something has changed since the last `start_crossings`.
+  bool may_start() const { return may_start_; }
+
+  /// Takes packets off their input queues. Each may be sent from its output at once, and the caller
+  /// must `finish` it at its end.
+  const std::vector<Crossing>& start_crossings(Picoseconds now);
+
+  void finish(PortId input, Picoseconds now);
+
+  /// A packet that has crossed is now being sent, which makes room at its output.
+  void drain(PortId output, Lane lane, Bytes frame_bytes);
+
+  /// How long a port has been moving packets, as an input or as an output, whichever is longer.
+  Picoseconds busy_ps(PortId port) const {
+    return std::max(inputs_[port].busy_ps, outputs_[port].busy_ps);
+  }
+
+  /// How long an input has had packets and moved none.
+  Picoseconds waiting_ps(PortId input, Picoseconds now) const {
+    return inputs_[input].waiting.elapsed(now);
+  }
+
+ private:
+  /// Only queues that hold something exist.
+  struct Queue {
+    SlotQueue packets;
+    PortId output;  ///< of its first packet
+    Lane lane;
+  };
+
+  struct Input {
+    std::vector<Queue> queues;
+    bool is_busy = false;
+    PortId crossing_to = 0;
+    Picoseconds busy_ps = 0;
+    Stopwatch waiting;
+  };
+
+  struct Output {
+    bool is_busy = false;
+    LaneMask full = 0;
+    LaneMask requested = 0;
+    Lane chosen = kNoLane;
+    bool is_contended = false;
+    Picoseconds busy_ps = 0;
+    std::unique_ptr<LaneScheduler> scheduler;
+  };
+
+  struct Request {
+    PortId input;
+    PortId output;
+    Lane lane;
+  };
+
+  void gather_requests();
+  void choose_lane(Output& output) const;
+  Crossing start(PortId input, PortId output, Picoseconds now);
+  void note_input(PortId input, Picoseconds now);
+  void add_staged(PortId output, Lane lane, Bytes bytes);
+
+  CrossbarConfig config_;
+  const LinkConfig& link_;
+  PacketPool& pool_;
+  std::vector<double> ps_per_byte_;  ///< by port, sped up
+  std::vector<Input> inputs_;
+  std::vector<Output> outputs_;
+  std::vector<Bytes> staged_bytes_;  ///< by lane, then output
+  std::vector<PortId> waiting_inputs_;
+  Islip islip_;
+  bool may_start_ = false;
+  std::vector<Request> candidates_;
+  std::vector<Islip::Pair> requests_;
+  std::vector<Crossing> crossings_;
+};
+
+}  // namespace weft

@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <cmath>
+
+#include <weft/switch/ingress_buffer.hpp>
+
+namespace weft {
+namespace {
+
+/// Moves as much of `wanted` as `held` has, and returns how much that was.
+Cells take(Cells& held, Cells& wanted) {
+  const Cells taken = std::min(held, wanted);
+  held -= taken;
+  wanted -= taken;
+  return taken;
+}
+
+}  // namespace
+
+Threshold::Threshold(const ThresholdConfig& config, Bytes cell_bytes)
+    : alpha_(std::llround(config.alpha.value_or(0) * 65'536)),
+      limit_(config.limit_bytes ? *config.limit_bytes / cell_bytes
+                                : std::numeric_limits<Cells>::max()) {}
+
+IngressBuffer::IngressBuffer(const BufferConfig& config, const Ledger& ledger, LaneMask lossless,
+                             PortId ports)
+    : ports_(ports),
+      lossless_(lossless),
+      free_shared_(ledger.shared),
+      reserved_each_(config.cells_in(config.reserved_bytes)),
+      xon_offset_(config.cells_in(config.xon_offset_bytes)),
+      ingress_threshold_(config.ingress, config.cell_bytes),
+      lossless_egress_threshold_(config.lossless_egress, config.cell_bytes),
+      lossy_egress_threshold_(config.lossy_egress, config.cell_bytes),
+      accounts_(ports_ * kEthernetPriorities),
+      port_headroom_(ledger.port_headroom),
+      free_headroom_(ledger.headroom) {}
+
+IngressBuffer::Admission IngressBuffer::admit(const Claim& claim) {
+  const bool is_lossless = has_lane(lossless_, claim.priority);
+  Account& ingress = account(claim.ingress, claim.priority);
+  Account& egress = account(claim.egress, claim.priority);
+  const Threshold& egress_threshold =
+      is_lossless ? lossless_egress_threshold_ : lossy_egress_threshold_;
+  if (egress.queued + claim.cells > egress_threshold.at(free_shared_)) {
+    return {DropCause::kEgressThreshold};
+  }
+
+  const Cells reserved = is_lossless ? std::min(claim.cells, reserved_each_ - ingress.reserved) : 0;
+  const Cells shared = claim.cells - reserved;
+  const bool is_over = shared > 0 && ingress.shared + shared > ingress_threshold_.at(free_shared_);
+  if (!ingress.is_paused && !is_over && shared <= free_shared_) {
+    ingress.reserved += reserved;
+    ingress.shared += shared;
+    free_shared_ -= shared;
+    egress.queued += claim.cells;
+    return {};
+  }
+  if (!is_lossless) return {is_over ? DropCause::kIngressThreshold : DropCause::kPoolFull};
+
+  const Admission admission = admit_to_headroom(claim, ingress);
+  if (!admission.drop) egress.queued += claim.cells;
+  return admission;
+}
+
+IngressBuffer::Admission IngressBuffer::admit_to_headroom(const Claim& claim, Account& ingress) {
+  Admission admission;
+  if (ingress.headroom + claim.cells <= port_headroom_[claim.ingress] &&
+      claim.cells <= free_headroom_) {
+    ingress.headroom += claim.cells;
+    free_headroom_ -= claim.cells;
+    peak_headroom_ = std::max(peak_headroom_, ingress.headroom);
+  } else {
+    admission.drop = DropCause::kHeadroomFull;
+  }
+  // Only a release resumes, so an ingress that holds nothing must not pause.
+  const bool holds_cells = ingress.reserved + ingress.shared + ingress.headroom > 0;
+  admission.starts_pause = holds_cells && !ingress.is_paused;
+  ingress.is_paused = holds_cells;
+  return admission;
+}
+
+bool IngressBuffer::release(const Claim& claim) {
+  account(claim.egress, claim.priority).queued -= claim.cells;
+  Account& ingress = account(claim.ingress, claim.priority);
+  Cells cells = claim.cells;
+  free_headroom_ += take(ingress.headroom, cells);
+  free_shared_ += take(ingress.shared, cells);
+  ingress.reserved -= cells;
+
+  if (!ingress.is_paused || ingress.headroom > 0) return false;
+  // A full pool pauses as a threshold does, so it too must have room again.
+  ingress.is_paused =
+      ingress.shared > 0 && (ingress.shared + xon_offset_ > ingress_threshold_.at(free_shared_) ||
+                             xon_offset_ > free_shared_);
+  return !ingress.is_paused;
+}
+
+bool IngressBuffer::is_empty() const {
+  return std::all_of(accounts_.begin(), accounts_.end(), [](const Account& held) {
+    return held.reserved == 0 && held.shared == 0 && held.headroom == 0 && held.queued == 0;
+  });
+}
+
+}  // namespace weft

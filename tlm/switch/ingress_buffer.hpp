@@ -1,0 +1,85 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include <weft/link/port_counters.hpp>
+#include <weft/switch/ledger.hpp>
+
+namespace weft {
+
+/// A threshold in cells, with alpha in 16.16 fixed point.
+class Threshold {
+ public:
+  Threshold(const ThresholdConfig& config, Bytes cell_bytes);
+
+  Cells at(Cells free_pool) const {
+    if (alpha_ == 0) return limit_;
+    return std::min(limit_, static_cast<Cells>(static_cast<__int128_t>(free_pool) * alpha_ >> 16));
+  }
+
+ private:
+  std::int64_t alpha_;
+  Cells limit_;
+};
+
+/// Admission to an Ethernet switch's cell pool, and the pauses that it calls for.
+///
+/// A packet is charged to its ingress port and priority: to the reserved cells first, then to the
+/// shared pool. A lossless packet that does not fit there sets off a pause, and goes to headroom as
+/// do those after it. Cells are freed in the opposite order, so headroom is empty before a resume.
+class IngressBuffer {
+ public:
+  struct Claim {
+    PortId ingress = 0;
+    PortId egress = 0;
+    Lane priority = 0;
+    Cells cells = 0;
+  };
+
+  struct Admission {
+    std::optional<DropCause> drop{};
+    bool starts_pause = false;
+  };
+
+  IngressBuffer(const BufferConfig& config, const Ledger& ledger, LaneMask lossless, PortId ports);
+
+  Admission admit(const Claim& claim);
+
+  /// Returns true if the ingress priority is to resume.
+  bool release(const Claim& claim);
+
+  /// Of the fullest port and priority.
+  Cells peak_headroom() const { return peak_headroom_; }
+
+  bool is_empty() const;
+
+ private:
+  /// One port and priority, as an ingress and as an egress.
+  struct Account {
+    Cells reserved = 0;
+    Cells shared = 0;
+    Cells headroom = 0;
+    Cells queued = 0;
+    bool is_paused = false;
+  };
+
+  Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
+  Admission admit_to_headroom(const Claim& claim, Account& ingress);
+
+  std::size_t ports_;
+  LaneMask lossless_;
+  Cells free_shared_;
+  Cells reserved_each_;
+  Cells xon_offset_;
+  Threshold ingress_threshold_;
+  Threshold lossless_egress_threshold_;
+  Threshold lossy_egress_threshold_;
+  std::vector<Account> accounts_;
+  std::vector<Cells> port_headroom_;
+  Cells free_headroom_;
+  Cells peak_headroom_ = 0;
+};
+
+}  // namespace weft

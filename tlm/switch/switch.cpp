@@ -1,0 +1,249 @@
+#include <algorithm>
+
+#include <weft/switch/switch.hpp>
+
+namespace weft {
+namespace {
+
+std::vector<BitsPerSecond> rates_of(const std::vector<PortConfig>& ports) {
+  std::vector<BitsPerSecond> rates;
+  rates.reserve(ports.size());
+  for (const PortConfig& port : ports) rates.push_back(port.cable.rate);
+  return rates;
+}
+
+}  // namespace
+
+Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context,
+               const SwitchConfig& config, const std::vector<PortConfig>& ports,
+               const RouteTable& routes)
+    : Device(name, context, ports),
+      states_(ports.size()),
+      queues_(ports.size() * static_cast<std::size_t>(context.link.qos.lanes)),
+      cell_bytes_(static_cast<std::uint32_t>(config.buffer.cell_bytes)),
+      arrivals_(port_count()),
+      enqueues_(port_count()),
+      router_("router", routes, config.routing_policy, Random(context.seed, basename()).bits()),
+      pipeline_("pipeline", config.pipeline, rates_of(ports)) {
+  if (!link().uses_credits()) {
+    buffer_.emplace("ingress_buffer", config.buffer,
+                    Ledger(config.buffer, config.pipeline, link(), ports), link().pfc_priorities,
+                    port_count());
+  }
+  if (config.crossbar)
+    crossbar_.emplace("crossbar", *config.crossbar, link(), rates_of(ports), pool_);
+  if (config.ecn) {
+    Random random(context.seed, basename() + std::string(".ecn_marker"));
+    marker_.emplace("ecn_marker", *config.ecn, static_cast<std::uint32_t>(random.bits()));
+  }
+}
+
+void Switch::on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
+                       Picoseconds tail_ps) {
+  HeldPacket held{packet, head_ps, tail_ps};
+  held.ingress = port;
+  held.lane = link().qos.lane_of[packet.priority];
+  const Slot slot = pool_.add(held);
+  states_[port].last_announced = slot;
+  states_[port].last_announced_sent_by.reset();
+  schedule(pipeline_.intake_time(port, packet.frame_bytes, head_ps, tail_ps), port, kPacketArrives,
+           slot);
+}
+
+void Switch::on_abort(PortId port) {
+  const PortState& state = states_[port];
+  if (state.last_announced != kNoSlot) {
+    pool_[state.last_announced].is_corrupt = true;
+  } else if (state.last_announced_sent_by) {
+    this->port(*state.last_announced_sent_by).abort(wheel().now());
+  }
+}
+
+/// Whatever ends at this instant is freed before anything that arrives at it is admitted.
+void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
+  for (const Event& event : events) handle(event);
+  enqueues_.serve(pool_, [&](Slot slot) {
+    enqueue(slot, now);
+    return true;
+  });
+  arrivals_.serve(pool_, [&](Slot slot) { return admit(slot, now); });
+  do {
+    if (crossbar_ && crossbar_->may_start()) start_crossings(now);
+    for (const PortId id : ports_to_serve_) transmit(id, now);
+    ports_to_serve_.clear();
+  } while (crossbar_ && crossbar_->may_start());
+}
+
+void Switch::handle(const Event& event) {
+  const PortId id = event.port();
+  switch (event.kind()) {
+    case kPacketArrives:
+      receive(event.argument());
+      break;
+    case kLeavesPipeline:
+      enqueues_.add(event.argument());
+      break;
+    case kCrossed:
+      crossbar_->finish(id, event.time());
+      release(states_[id].departure, event.time());
+      break;
+    case kPauseRequest:
+      port(id).request_pause(static_cast<Lane>(event.argument() >> 1), (event.argument() & 1) != 0);
+      touch(id);
+      break;
+    case kWake:
+      if (!crossbar_ && states_[id].departure.end_ps <= event.time()) {
+        release(states_[id].departure, event.time());
+      }
+      touch(id);
+      break;
+    default:
+      port(id).handle(event);
+      touch(id);
+  }
+}
+
+/// Under cut-through the CRC comes too late to stop a packet, which is then sent on spoilt.
+void Switch::receive(Slot slot) {
+  HeldPacket& held = pool_[slot];
+  Port& ingress = port(held.ingress);
+  if (held.is_corrupt && wheel().now() >= held.tail_ps) {
+    ingress.counters().count_drop(DropCause::kLinkLoss);
+    forget(slot);
+  } else if (!ingress.accept(held.packet, held.lane)) {
+    forget(slot);
+  } else {
+    if (!buffer_) touch(held.ingress);
+    held.egress = router_.route(held.packet);
+    arrivals_.add(slot);
+  }
+}
+
+bool Switch::admit(Slot slot, Picoseconds now) {
+  HeldPacket& held = pool_[slot];
+  const Cells cells = cells_in(held.packet.frame_bytes);
+  ++steps_taken_;
+  if (buffer_) {
+    const auto [drop, starts_pause] = buffer_->admit({held.ingress, held.egress, held.lane, cells});
+    if (starts_pause) request_pause(held.ingress, held.lane, true, now);
+    if (drop) {
+      port(drop == DropCause::kEgressThreshold ? held.egress : held.ingress)
+          .counters()
+          .count_drop(*drop);
+      forget(slot);
+      return false;
+    }
+  }
+  cells_held_ += cells;
+  peak_cells_ = std::max(peak_cells_, cells_held_);
+
+  const Picoseconds ready_ps = pipeline_.pass(held.ingress, held.egress, held.packet.frame_bytes,
+                                              held.head_ps, held.tail_ps, now);
+  held.tail_ps += pipeline_.latency_ps();
+  if (ready_ps == now) {
+    enqueue(slot, now);
+  } else {
+    schedule(ready_ps, held.ingress, kLeavesPipeline, slot);
+  }
+  return true;
+}
+
+void Switch::enqueue(Slot slot, Picoseconds now) {
+  const HeldPacket& held = pool_[slot];
+  ++steps_taken_;
+  const Cells cells = queue(held.egress, held.lane).cells += cells_in(held.packet.frame_bytes);
+  Bytes& peak_bytes = port(held.egress).counters().peak_queue_bytes;
+  peak_bytes = std::max(peak_bytes, cells * cell_bytes_);
+  if (crossbar_) {
+    crossbar_->enqueue(slot, now);
+  } else {
+    push_to_output(slot);
+  }
+}
+
+void Switch::start_crossings(Picoseconds now) {
+  for (const auto [slot, end_ps] : crossbar_->start_crossings(now)) {
+    const HeldPacket& held = pool_[slot];
+    states_[held.ingress].departure = {end_ps, held.ingress, held.egress, held.packet.frame_bytes,
+                                       held.lane};
+    schedule(end_ps, held.ingress, kCrossed);
+    push_to_output(slot);
+  }
+}
+
+void Switch::push_to_output(Slot slot) {
+  const HeldPacket& held = pool_[slot];
+  queue(held.egress, held.lane).packets.push(pool_, slot);
+  states_[held.egress].backlog |= lane_bit(held.lane);
+  touch(held.egress);
+}
+
+void Switch::transmit(PortId egress, Picoseconds now) {
+  PortState& state = states_[egress];
+  Port& output = port(egress);
+  state.needs_service = false;
+  const bool can_read = now >= pipeline_.read_free_at(egress);
+  if (!can_read && state.backlog != 0) output.wake_at(pipeline_.read_free_at(egress));
+  const Lane lane = output.arbitrate(can_read ? state.backlog : 0, now, [&](Lane waiting) {
+    return pool_[queue(egress, waiting).packets.front()].packet.frame_bytes;
+  });
+  if (lane == kNoLane) return;
+
+  OutputQueue& from = queue(egress, lane);
+  const Slot slot = from.packets.pop(pool_);
+  HeldPacket held = pool_[slot];
+  Packet& packet = held.packet;
+  forget(slot, egress);
+  if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
+  from.cells -= cells_in(packet.frame_bytes);
+  if (marker_ && carries_data(packet.opcode) && marker_->should_mark(from.cells * cell_bytes_) &&
+      !packet.congestion_marked) {
+    packet.congestion_marked = true;
+    ++output.counters().ecn_marks;
+  }
+
+  const Picoseconds tail_ps = output.send(packet, lane, now, held.is_corrupt);
+  pipeline_.read(egress, packet.frame_bytes, now);
+  if (crossbar_) {
+    crossbar_->drain(egress, lane, packet.frame_bytes);
+  } else {
+    state.departure = {tail_ps, held.ingress, egress, packet.frame_bytes, lane};
+  }
+  if (!crossbar_ || state.backlog != 0) output.wake_at(tail_ps);
+}
+
+void Switch::release(Departure& departure, Picoseconds now) {
+  departure.end_ps = kNever;
+  const Cells cells = cells_in(departure.frame_bytes);
+  cells_held_ -= cells;
+  if (!buffer_) {
+    port(departure.ingress).release(departure.lane, departure.frame_bytes);
+    touch(departure.ingress);
+  } else if (buffer_->release({departure.ingress, departure.egress, departure.lane, cells})) {
+    request_pause(departure.ingress, departure.lane, false, now);
+  }
+}
+
+/// Events of one instant put a resume before a pause, so a resume that follows a pause within a
+/// cycle is made a picosecond later.
+void Switch::request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now) {
+  Picoseconds& last_ps = states_[ingress].last_pause_request_ps;
+  last_ps = std::max(pipeline_.pause_request_time(now), last_ps + (pause ? 0 : 1));
+  schedule(last_ps, ingress, kPauseRequest,
+           static_cast<std::uint32_t>(priority << 1) | (pause ? 1 : 0));
+}
+
+void Switch::forget(Slot slot, std::optional<PortId> sent_by) {
+  PortState& ingress = states_[pool_[slot].ingress];
+  if (ingress.last_announced == slot) {
+    ingress.last_announced = kNoSlot;
+    ingress.last_announced_sent_by = sent_by;
+  }
+  pool_.remove(slot);
+}
+
+void Switch::touch(PortId id) {
+  if (!std::exchange(states_[id].needs_service, true)) ports_to_serve_.push_back(id);
+}
+
+}  // namespace weft

@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include <weft/base/preset.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/switch/router.hpp>
+#include <weft/switch/switch_config.hpp>
+
+namespace weft {
+namespace {
+
+// The exempt keys are rules of the link, which hold between two adapters as well.
+const TableCondition kHasSwitches("switch", {"fabric.topology", {"direct"}, true},
+                                  {"switch.credits.block", "switch.pfc.enabled",
+                                   "switch.pfc.priorities"});
+
+const ChoiceParameter kPreset =
+    declare("switch.preset", "generic", "A set of values in place of the defaults below.")
+        .one_from([] { return preset_names("switch.preset"); });
+
+const DurationParameter kResponseDelay =
+    declare("switch.pfc.response_delay", "200ns",
+            "How long after a pause frame arrives a switch may still start a packet.")
+        .between("0ns", "1s")
+        .when("switch.pfc.enabled", {"true"});
+
+const RateParameter kCapacity =
+    declare("switch.capacity", "unlimited",
+            "What a switch's port rates may add up to. A fabric that asks for more gets a warning.")
+        .between("1Gbps", "100000Tbps")
+        .or_word("unlimited");
+
+const PresetEntry kGeneric({"switch.preset",
+                            "generic",
+                            "The defaults: a cut-through pipeline of 250 ns. It is no product.",
+                            {}});
+
+const PresetEntry kIdeal({"switch.preset",
+                          "ideal",
+                          "Stores and forwards, and adds no other delay or limit, for comparison "
+                          "with theory and with other simulators. It is no product.",
+                          {{"switch.forwarding", "store_and_forward"},
+                           {"switch.clock", "1000GHz"},
+                           {"switch.pipeline.width", "unlimited"},
+                           {"switch.pipeline.packets_per_cycle", "unlimited"},
+                           {"switch.pipeline.parse_cycles", "0"},
+                           {"switch.pipeline.admit_cycles", "0"},
+                           {"switch.pipeline.route_cycles", "0"},
+                           {"switch.pipeline.arbitrate_cycles", "0"},
+                           {"switch.pipeline.egress_cycles", "0"},
+                           {"switch.buffer.cell", "1B"},
+                           {"switch.pfc.response_delay", "0ns"}}});
+
+const PresetEntry kQuantum2({"switch.preset",
+                             "quantum2",
+                             "NVIDIA Quantum-2. No buffer size or pipeline detail is published; "
+                             "the stages add up to the 130 ns quoted for its predecessor.",
+                             {{"switch.capacity", "25.6Tbps", "64 ports of 400 Gb/s"},
+                              {"switch.architecture", "input_voq"},
+                              {"switch.credits.lane_buffer", "128KiB"},
+                              {"switch.clock", "1GHz"},
+                              {"switch.pipeline.width", "128B"},
+                              {"switch.pipeline.packets_per_cycle", "64"},
+                              {"switch.pipeline.parse_cycles", "35"},
+                              {"switch.pipeline.admit_cycles", "10"},
+                              {"switch.pipeline.route_cycles", "30"},
+                              {"switch.pipeline.arbitrate_cycles", "25"},
+                              {"switch.pipeline.egress_cycles", "30"}},
+                             "infiniband"});
+
+const PresetEntry kSpectrum4(
+    {"switch.preset",
+     "spectrum4",
+     "NVIDIA Spectrum-4. The stages add up to an assumed 600 ns, and the pause response is the 905 "
+     "quanta that SONiC allows a peer, at 800 Gb/s.",
+     {{"switch.capacity", "51.2Tbps", "64 ports of 800 Gb/s"},
+      {"switch.buffer.size", "158229504B", "the largest pool in SONiC's SN5600 profile"},
+      {"switch.buffer.cell", "192B", "SONiC's ASIC table"},
+      {"switch.ecn.kmin", "1MiB", "SONiC's generic WRED profile"},
+      {"switch.ecn.kmax", "2MiB", "SONiC's generic WRED profile"},
+      {"switch.ecn.pmax", "0.05", "SONiC's generic WRED profile"},
+      {"switch.pfc.response_delay", "579.2ns"},
+      {"switch.clock", "1GHz"},
+      {"switch.pipeline.width", "192B"},
+      {"switch.pipeline.packets_per_cycle", "32"},
+      {"switch.pipeline.parse_cycles", "150"},
+      {"switch.pipeline.admit_cycles", "50"},
+      {"switch.pipeline.route_cycles", "200"},
+      {"switch.pipeline.arbitrate_cycles", "80"},
+      {"switch.pipeline.egress_cycles", "120"}},
+     "roce"});
+
+const PresetEntry kTomahawk5(
+    {"switch.preset",
+     "tomahawk5",
+     "Broadcom Tomahawk 5. The stages add up to an assumed 700 ns, and the pause response is the "
+     "905 quanta that SONiC allows a peer, at 800 Gb/s.",
+     {{"switch.capacity", "51.2Tbps", "64 ports of 800 Gb/s"},
+      {"switch.buffer.size", "166115492B", "the largest pool in SONiC's 7060X6 profile"},
+      {"switch.buffer.cell", "254B", "SONiC's QoS test parameters"},
+      {"switch.ecn.kmin", "128KiB", "SONiC's 7060X6 WRED profile"},
+      {"switch.ecn.kmax", "256KiB", "SONiC's 7060X6 WRED profile"},
+      {"switch.ecn.pmax", "0.05", "SONiC's 7060X6 WRED profile"},
+      {"switch.pfc.response_delay", "579.2ns"},
+      {"switch.clock", "1.25GHz"},
+      {"switch.pipeline.width", "254B"},
+      {"switch.pipeline.packets_per_cycle", "16"},
+      {"switch.pipeline.parse_cycles", "220"},
+      {"switch.pipeline.admit_cycles", "75"},
+      {"switch.pipeline.route_cycles", "290"},
+      {"switch.pipeline.arbitrate_cycles", "115"},
+      {"switch.pipeline.egress_cycles", "175"}},
+     "roce"});
+
+void check_preset_protocol(const Settings& settings) {
+  const std::string name = settings.get(kPreset);
+  for (const Preset& preset : presets()) {
+    if (preset.selector_key != kPreset.declaration().key || preset.name != name) continue;
+    if (preset.protocol.empty() || preset.protocol == settings.text("fabric.protocol")) return;
+    throw settings.error(
+        kPreset,
+        {fmt::format("{} does not speak {}", name, settings.text("fabric.protocol")),
+         fmt::format("set fabric.protocol = \"{}\", or choose another preset", preset.protocol)});
+  }
+}
+
+}  // namespace
+
+SwitchConfig SwitchConfig::from(const Settings& settings) {
+  check_preset_protocol(settings);
+  return {PipelineConfig::from(settings), BufferConfig::from(settings),
+          CrossbarConfig::from(settings), EcnConfig::from(settings),
+          read_routing_policy(settings),  settings.get(kResponseDelay),
+          settings.find(kCapacity)};
+}
+
+LinkEnd SwitchConfig::link_end() const {
+  return {Clock(pipeline.clock).least_duration(pipeline.egress_cycles), pause_response_ps,
+          buffer.lane_bytes / buffer.cell_bytes};
+}
+
+}  // namespace weft

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/base/message.hpp>
+#include <weft/base/random.hpp>
+#include <weft/base/registry.hpp>
+#include <weft/base/settings.hpp>
+
+namespace weft {
+
+/// Yields messages, and may answer their progress with more. It knows nothing of packets.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// The messages that wait for nothing, in order of start.
+  virtual std::optional<Message> next() = 0;
+
+  /// A message has gone out to its last packet. Returns one to start at once, if any.
+  virtual std::optional<Message> on_sent(const Message& /*message*/) { return std::nullopt; }
+
+  /// How many messages there will be, if that is known.
+  virtual std::optional<std::int64_t> message_count() const = 0;
+};
+
+/// What traffic needs to know of a fabric and a run.
+struct TrafficContext {
+  std::vector<BitsPerSecond> host_rates;
+  /// Empty unless a topology file numbers hosts and switches together.
+  std::vector<std::optional<HostId>> host_of_file_node{};
+  /// What a message takes on a wire, headers included.
+  std::function<Bytes(const Message&)> wire_bytes{};
+  /// Throws ValueError unless the fabric can carry the message.
+  std::function<void(const Message&)> check{};
+  bool has_stop_time = false;
+  std::uint64_t seed = 0;
+
+  HostId host_count() const { return static_cast<HostId>(host_rates.size()); }
+};
+
+/// What a pattern makes its source from: one [traffic.NAME] table.
+struct SourceContext {
+  const Settings& settings;
+  const TrafficContext& fabric;
+  Names names;
+  /// Has the table's start, operation, transport, priority and group.
+  Message prototype;
+  Random random;
+};
+
+/// The values of `traffic.NAME.pattern`. A ValueError from one is laid at its table's door.
+using Patterns = Registry<std::unique_ptr<Source>(SourceContext&)>;
+
+struct NamedSource {
+  std::string name;
+  std::unique_ptr<Source> source;
+};
+
+/// A source for each traffic table, in order of name. A message's group is its source's place.
+std::vector<NamedSource> make_sources(const Settings& settings, const TrafficContext& fabric);
+
+/// A source of messages that are all known at the start.
+std::unique_ptr<Source> make_list_source(std::vector<Message> messages);
+
+}  // namespace weft
