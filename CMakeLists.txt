@@ -45,6 +45,12 @@ weft_add_layer(cli testbenches/cli LAYERS studies PRIVATELY CLI11::CLI11)
 set_source_files_properties(testbenches/harness/result_json.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
+# A packet's path crosses these layers' files at every step.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_target_properties(weft_link weft_transport weft_hca weft_switch PROPERTIES
+                        INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
 weft_add_program(weft)
 
 if(WEFT_BUILD_TESTS)

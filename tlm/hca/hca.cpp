@@ -70,15 +70,27 @@ Hca::QueuePair* Hca::find(QueuePairNumber number) {
   return entry == queue_pairs_.end() ? nullptr : &entry->second;
 }
 
-void Hca::on_packet(PortId port, const Packet& packet, Picoseconds /*head_ps*/,
+Slot Hca::on_packet(PortId port, const Packet& packet, Picoseconds /*head_ps*/,
                     Picoseconds tail_ps) {
   ++arriving_;
-  last_announced_ = pool_.add({packet});
-  schedule(tail_ps, port, kPacketArrives, last_announced_);
+  const Slot slot = pool_.add({packet});
+  schedule(tail_ps, port, kPacketArrives, slot);
+  return slot;
 }
 
-void Hca::on_abort(PortId /*port*/) {
-  if (last_announced_ != kNoSlot) pool_[last_announced_].is_corrupt = true;
+void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
+  pool_[slot].is_corrupt = true;
+}
+
+void Hca::prefetch_early(const Event& /*event*/) const {
+  prefetch<5>(&host_);
+  prefetch_ports();
+}
+
+void Hca::prefetch_late(const Event& event) const {
+  if (event.kind() == kPacketArrives) prefetch(&pool_[event.argument()]);
+  prefetch<Port::kHotLines>(&port(kOnlyPort));
+  prefetch(lanes_.data());
 }
 
 void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
@@ -123,7 +135,6 @@ void Hca::receive(Slot slot, Picoseconds now) {
   const Packet& packet = stored.packet;
   pool_.remove(slot);
   --arriving_;
-  if (slot == last_announced_) last_announced_ = kNoSlot;
 
   Port& input = port(kOnlyPort);
   if (stored.is_corrupt) {

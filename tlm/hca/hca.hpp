@@ -109,9 +109,11 @@ class Hca final : public Device {
     return std::uint64_t{source} << 32 | number;
   }
 
-  void on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
+  Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                  Picoseconds tail_ps) override;
-  void on_abort(PortId port) override;
+  void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
+  void prefetch_early(const Event& event) const override;
+  void prefetch_late(const Event& event) const override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
 
   QueuePair& open(Priority priority);
@@ -137,7 +139,7 @@ class Hca final : public Device {
   HcaListener& listener_;
   HostId host_;
   LaneMask backlog_ = 0;
-  Slot last_announced_ = kNoSlot;
+
   std::int64_t arriving_ = 0;
   std::int64_t paced_pairs_ = 0;
   Pool<StoredPacket> pool_;

@@ -35,12 +35,15 @@ class Device : public EventClient, public sc_core::sc_module {
   Device(const sc_core::sc_module_name& name, const DeviceContext& context,
          const std::vector<PortConfig>& ports);
 
-  /// A packet has been announced; its first and last bits arrive at these times.
-  virtual void on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
+  /// A packet has been announced; its first and last bits arrive at these times. Returns the slot
+  /// in which the device keeps it.
+  virtual Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                          Picoseconds tail_ps) = 0;
 
-  /// The packet announced last on this port is corrupt.
-  virtual void on_abort(PortId port) = 0;
+  /// The packet announced last on this port is corrupt. Its tail has not arrived.
+  virtual void on_abort(PortId port, Slot slot, Picoseconds tail_ps) = 0;
+
+  void prefetch_ports() const { prefetch(ports_.data()); }
 
   void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
     wheel_.schedule({time, client_, port, kind, argument});

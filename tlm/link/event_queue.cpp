@@ -1,35 +1,17 @@
 #include <algorithm>
 
+#include <weft/base/prefetch.hpp>
 #include <weft/link/event_queue.hpp>
 
 namespace weft {
 
 Picoseconds EventQueue::next_time() const {
-  if (const Event* event = earliest_in_slice()) return event->time();
+  if (const Event* event = earliest_taken()) return event->time();
   Picoseconds time = far_.empty() ? kNever : far_.top().time();
   if (const std::int64_t slice = next_ring_slice(); slice != kNever) {
     for (const Event& event : ring_[ring_index(slice)]) time = std::min(time, event.time());
   }
   return time;
-}
-
-bool EventQueue::pop_batch(Picoseconds limit, std::vector<Event>& batch) {
-  const Event* event = earliest_in_slice();
-  if (event == nullptr && enter_next_slice(limit)) event = earliest_in_slice();
-  if (event == nullptr || event->time() >= limit) return false;
-
-  const Event first = *event;
-  batch.clear();
-  while (event != nullptr && event->time() == first.time() && event->client() == first.client()) {
-    batch.push_back(*event);
-    if (event == current_.data() + position_) {
-      ++position_;
-    } else {
-      late_.pop();
-    }
-    event = earliest_in_slice();
-  }
-  return true;
 }
 
 void EventQueue::open_slice(std::size_t index) {
@@ -49,32 +31,39 @@ std::int64_t EventQueue::next_ring_slice() const {
   return kNever;
 }
 
-/// Stays behind `limit`, because events may still be pushed for any time from there on.
-bool EventQueue::enter_next_slice(Picoseconds limit) {
+/// Takes the next slice that has events, unless it begins after `limit`.
+bool EventQueue::take_slice(Picoseconds limit) {
   const std::int64_t far_slice = far_.empty() ? kNever : far_.top().time() >> kSliceBits;
   const std::int64_t slice = std::min(next_ring_slice(), far_slice);
   if (slice > limit >> kSliceBits) return false;
 
   current_slice_ = slice;
-  current_.clear();
-  position_ = 0;
+  if (position_ == taken_.size() || position_ > 16 * kEventsInSight) {
+    taken_.erase(taken_.begin(), taken_.begin() + static_cast<std::ptrdiff_t>(position_));
+    position_ = 0;
+  }
+  const auto sorted = static_cast<std::ptrdiff_t>(taken_.size());
   const std::size_t index = ring_index(slice);
-  if (!ring_[index].empty()) {
+  if (std::vector<Event>& events = ring_[index]; !events.empty()) {
     occupied_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
-    spare_.emplace_back().swap(current_);
-    current_.swap(ring_[index]);
+    taken_.insert(taken_.end(), events.begin(), events.end());
+    events.clear();
+    spare_.push_back(std::move(events));
   }
   for (; !far_.empty() && far_.top().time() >> kSliceBits == slice; far_.pop()) {
-    current_.push_back(far_.top());
+    taken_.push_back(far_.top());
   }
-  std::sort(current_.begin(), current_.end());
+  if (taken_.size() - sorted > 1) std::sort(taken_.begin() + sorted, taken_.end());
+  prefetch<2>(ring_[ring_index(slice + 2)].data());
   return true;
 }
 
-const Event* EventQueue::earliest_in_slice() const {
-  const Event* sorted = position_ < current_.size() ? &current_[position_] : nullptr;
-  if (late_.empty() || (sorted != nullptr && *sorted < late_.top())) return sorted;
-  return &late_.top();
+void EventQueue::extend_sight(Picoseconds now) {
+  while (taken_.size() - position_ < kEventsInSight) {
+    if (take_slice(now + kSightPs)) continue;
+    next_look_ps_ = now + kSightPs / 4;
+    return;
+  }
 }
 
 }  // namespace weft

@@ -60,14 +60,46 @@ class EventQueue {
   /// The time of the earliest event, or kNever.
   Picoseconds next_time() const;
 
-  /// Replaces `batch` with all the events of the earliest (time, client), in order, if that time is
-  /// before `limit`; otherwise returns false.
-  bool pop_batch(Picoseconds limit, std::vector<Event>& batch);
+  /// The earliest event, if it is before `limit`. The pointer lasts until the queue next changes.
+  const Event* peek(Picoseconds limit) {
+    const Event* event = earliest_taken();
+    if (event == nullptr && take_slice(limit)) event = earliest_taken();
+    return event != nullptr && event->time() < limit ? event : nullptr;
+  }
+
+  /// The same, looking only at the slices already taken, which hold all of the current instant.
+  const Event* earliest_taken() const {
+    const Event* sorted = position_ < taken_.size() ? &taken_[position_] : nullptr;
+    return late_.empty() || (sorted != nullptr && *sorted < late_.top()) ? sorted : &late_.top();
+  }
+
+  /// Removes the earliest event.
+  void pop(const Event* event) {
+    if (event == taken_.data() + position_) {
+      ++position_;
+    } else {
+      late_.pop();
+    }
+  }
+
+  /// An event that is about this many places behind the earliest, if one is at hand.
+  const Event* upcoming(std::size_t places) const {
+    return position_ + places < taken_.size() ? &taken_[position_ + places] : nullptr;
+  }
+
+  /// Sorts the next slices early if few sorted events are left, so that `upcoming` has some to
+  /// show.
+  void look_ahead(Picoseconds now) {
+    if (taken_.size() - position_ < kEventsInSight && next_look_ps_ <= now) extend_sight(now);
+  }
 
  private:
   static constexpr int kSliceBits = 9;
   static constexpr std::int64_t kSlices = 16'384;
   static constexpr std::size_t kWordBits = 64;
+  static constexpr std::size_t kEventsInSight = 16;
+  /// Looking further would send many new events through the slower heap.
+  static constexpr Picoseconds kSightPs = 4096;
 
   using Heap = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
 
@@ -83,13 +115,14 @@ class EventQueue {
 
   void open_slice(std::size_t index);
   std::int64_t next_ring_slice() const;
-  bool enter_next_slice(Picoseconds limit);
-  const Event* earliest_in_slice() const;
+  bool take_slice(Picoseconds limit);
+  void extend_sight(Picoseconds now);
 
-  std::int64_t current_slice_ = 0;
-  std::vector<Event> current_;  ///< sorted
+  std::int64_t current_slice_ = 0;  ///< the last one taken off the ring
+  std::vector<Event> taken_;        ///< sorted
   std::size_t position_ = 0;
-  Heap late_;  ///< pushed into the current slice after it was sorted
+  Picoseconds next_look_ps_ = 0;
+  Heap late_;  ///< pushed into a slice after it was taken
   std::vector<std::vector<Event>> ring_ = std::vector<std::vector<Event>>(kSlices);
   std::array<std::uint64_t, kSlices / kWordBits> occupied_{};
   /// Emptied slices' storage, reused while it is still in cache.

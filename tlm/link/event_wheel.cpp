@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include <weft/base/error.hpp>
+#include <weft/base/prefetch.hpp>
 #include <weft/link/event_wheel.hpp>
 
 namespace weft {
@@ -9,6 +10,9 @@ namespace {
 
 /// Two wheels in one simulation would otherwise give way to each other for ever.
 constexpr int kMostDeltasYielded = 64;
+
+/// A smaller fabric stays in the cache.
+constexpr std::size_t kLeastClientsToPrefetch = 128;
 
 }  // namespace
 
@@ -39,12 +43,28 @@ void EventWheel::drain() {
   kernel_ps_ = kernel_time();
   const Picoseconds limit = std::min(std::max(kernel_ps_ + 1, run_ahead_until_ps_), stop_ps_);
   draining_ = true;
-  while (queue_.pop_batch(limit, batch_)) {
-    now_ps_ = batch_.front().time();
-    clients_[batch_.front().client()]->on_events(now_ps_, batch_);
+  for (const Event* event = queue_.peek(limit); event != nullptr; event = queue_.peek(limit)) {
+    now_ps_ = event->time();
+    const ClientId client = event->client();
+    batch_.clear();
+    do {
+      batch_.push_back(*event);
+      queue_.pop(event);
+      prefetch_upcoming();
+      event = queue_.earliest_taken();
+    } while (event != nullptr && event->time() == now_ps_ && event->client() == client);
+    clients_[client]->on_events(now_ps_, batch_);
   }
   draining_ = false;
   if (const Picoseconds next = queue_.next_time(); next != kNever) wake_for(next);
+}
+
+void EventWheel::prefetch_upcoming() {
+  if (clients_.size() < kLeastClientsToPrefetch) return;
+  queue_.look_ahead(now_ps_);
+  if (const Event* event = queue_.upcoming(8)) prefetch<4>(clients_[event->client()]);
+  if (const Event* event = queue_.upcoming(5)) clients_[event->client()]->prefetch_early(*event);
+  if (const Event* event = queue_.upcoming(2)) clients_[event->client()]->prefetch_late(*event);
 }
 
 void EventWheel::wake_for(Picoseconds time) {

@@ -14,6 +14,12 @@ class EventClient {
 
   /// Gets all of its events for one instant together, so that it can treat them as simultaneous.
   virtual void on_events(Picoseconds now, const std::vector<Event>& events) = 0;
+
+  // A large fabric spends most of its time waiting for memory. These warn of an event some way off
+  // and again when it is close, so that the client can prefetch first what the event names and then
+  // what that leads to. They must change nothing.
+  virtual void prefetch_early(const Event& /*event*/) const {}
+  virtual void prefetch_late(const Event& /*event*/) const {}
 };
 
 /// Runs the events of a whole fabric from one SC_METHOD, which is far faster than a process or an
@@ -51,6 +57,7 @@ class EventWheel : public sc_core::sc_module {
 
  private:
   void drain();
+  void prefetch_upcoming();
   void wake_for(Picoseconds time);
 
   EventQueue queue_;

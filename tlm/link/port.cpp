@@ -21,16 +21,21 @@ std::string port_name(PortId id) { return "port" + std::to_string(id); }
 
 Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
     : device_(device),
-      link_(device.link()),
       id_(id),
+      uses_credits_(device.link().uses_credits()),
+      is_lossy_(config.cable.loss > 0),
+      gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
+      flight_ps_(config.flight_out_ps()),
       wire_(config.cable.rate),
-      pause_generator_(link_.pause_quanta,
-                       time_to_send(link_.refresh_quanta * kPauseQuantumBytes, config.cable.rate)),
+      pause_generator_(
+          device.link().pause_quanta,
+          time_to_send(device.link().refresh_quanta * kPauseQuantumBytes, config.cable.rate)),
+      link_(device.link()),
       config_(config),
       pause_timer_(config.cable.rate),
       random_(seed, device.basename() + ("." + port_name(id))),
       sockets_(std::make_unique<LinkSockets>(port_name(id), *this)) {
-  if (link_.uses_credits()) {
+  if (uses_credits_) {
     credits_.assign(
         static_cast<std::size_t>(link_.qos.lanes),
         {CreditSender(config.far.lane_blocks), CreditReceiver(config.near.lane_blocks)});
@@ -72,12 +77,12 @@ void Port::handle(const Event& event) {
 
 Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now, bool spoilt) {
   if (is_contended_) scheduler_->charge(packet.frame_bytes);
-  if (!credits_.empty()) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
+  if (uses_credits_) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
   ++counters_.packets_sent;
   counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
   counters_.bytes_sent += packet.frame_bytes;
 
-  Transfer transfer{occupy_wire(packet.frame_bytes + link_.framing.gap_bytes(), now), packet};
+  Transfer transfer{occupy_wire(packet.frame_bytes + gap_bytes_, now), packet};
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
   if (is_corrupted() || spoilt) abort(now);
@@ -88,7 +93,7 @@ void Port::abort(Picoseconds now) {
   if (sending_lane_ == kNoLane) return;
   Transfer transfer;
   call_peer(LinkPhase::kAbort, transfer, now);
-  if (!credits_.empty()) repeat_update_later(sending_lane_, now);
+  if (uses_credits_) repeat_update_later(sending_lane_, now);
   sending_lane_ = kNoLane;
 }
 
@@ -99,7 +104,7 @@ void Port::wake_at(Picoseconds time) {
 bool Port::accept(const Packet& packet, Lane lane) {
   ++counters_.packets_received;
   counters_.bytes_received += packet.frame_bytes;
-  if (credits_.empty()) return true;
+  if (!uses_credits_) return true;
   if (!credits_[lane].receiver.receive(link_.blocks_in(packet.frame_bytes))) {
     counters_.count_drop(DropCause::kCreditOverrun);
     return false;
@@ -109,7 +114,7 @@ bool Port::accept(const Packet& packet, Lane lane) {
 }
 
 void Port::release(Lane lane, Bytes frame_bytes) {
-  if (credits_.empty()) return;
+  if (!uses_credits_) return;
   credits_[lane].receiver.release(link_.blocks_in(frame_bytes));
   note_credit_news(lane);
 }
@@ -128,11 +133,13 @@ tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
   const Picoseconds tail_ps = head_ps + transfer.duration_ps;
   switch (phase) {
     case LinkPhase::kPacket:
-      device_.on_packet(id_, transfer.packet, head_ps, tail_ps);
+      announced_ = device_.on_packet(id_, transfer.packet, head_ps, tail_ps);
+      announced_tail_ps_ = tail_ps;
       break;
     case LinkPhase::kAbort:
+      if (device_.wheel().now() >= announced_tail_ps_) break;
       ++counters_.receive_errors;
-      device_.on_abort(id_);
+      device_.on_abort(id_, announced_, announced_tail_ps_);
       break;
     case LinkPhase::kCredit:
       if (const CreditUpdate& update = transfer.credit; update.lane < credits_.size()) {
@@ -207,8 +214,7 @@ Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
 }
 
 void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
-  sc_core::sc_time delay =
-      to_sc_time(now + config_.flight_out_ps() - device_.wheel().kernel_time());
+  sc_core::sc_time delay = to_sc_time(now + flight_ps_ - device_.wheel().kernel_time());
   peer_->nb_transport_fw(transfer, phase, delay);
 }
 

@@ -3,6 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include <weft/base/pool.hpp>
+#include <weft/base/prefetch.hpp>
 #include <weft/base/random.hpp>
 #include <weft/link/credit_manager.hpp>
 #include <weft/link/event_wheel.hpp>
@@ -29,7 +31,7 @@ enum PortEvent : std::uint8_t {
 
 /// The link layer of one port of a switch or adapter: serialization, lane arbitration, and both
 /// ends of credits or PFC. Control frames go before packets, but never interrupt one.
-class Port final : public LinkEndpoint {
+class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
  public:
   Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed);
 
@@ -37,6 +39,9 @@ class Port final : public LinkEndpoint {
   const PortConfig& config() const { return config_; }
   PortCounters& counters() { return counters_; }
   const PortCounters& counters() const { return counters_; }
+
+  static constexpr std::size_t kHotLines = 4;
+  void prefetch_peer() const { prefetch(peer_); }
 
   /// Looks up the bound interface once, since going through the socket on each call is slow.
   void cache_peer() { peer_ = sockets_->tx.operator->(); }
@@ -93,28 +98,36 @@ class Port final : public LinkEndpoint {
   void send_pause_frame(Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
   void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
-  bool is_corrupted() { return config_.cable.loss > 0 && random_.chance(config_.cable.loss); }
+  bool is_corrupted() { return is_lossy_ && random_.chance(config_.cable.loss); }
   void repeat_update_later(Lane lane, Picoseconds now);
   void note_credit_news(Lane lane);
   void update_paused(Picoseconds now);
   void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0);
 
+  // What every packet uses comes first, within kHotLines cache lines.
   Device& device_;
-  const LinkConfig& link_;
-  LinkInterface* peer_ = nullptr;
+  Picoseconds announced_tail_ps_ = 0;  ///< of the last packet announced to this port
+  Slot announced_ = kNoSlot;
   PortId id_;
   LaneMask paused_ = 0;
   LaneMask updates_due_ = 0;
-  LaneMask updates_to_repeat_ = 0;
+  bool uses_credits_;
+  bool is_lossy_;
   bool is_contended_ = false;
   Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
-  Lane last_updated_lane_ = 0;
-  Serializer wire_;
+  std::uint8_t gap_bytes_;
+  LinkInterface* peer_ = nullptr;
+  Picoseconds flight_ps_;
   Picoseconds wake_ps_ = -1;
+  Serializer wire_;
   PauseGenerator pause_generator_;
-  std::vector<LaneCredits> credits_;  ///< by lane; empty on Ethernet
-  PortConfig config_;
   PortCounters counters_;
+
+  const LinkConfig& link_;
+  std::vector<LaneCredits> credits_;  ///< by lane
+  LaneMask updates_to_repeat_ = 0;
+  Lane last_updated_lane_ = 0;
+  PortConfig config_;
   std::unique_ptr<LaneScheduler> scheduler_;  ///< made when lanes first contend
   PauseTimer pause_timer_;
   Alarm expiry_alarm_;
@@ -132,7 +145,7 @@ Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
     return kNoLane;
   }
   LaneMask ready = without(waiting, paused_);
-  for (LaneMask rest = credits_.empty() ? 0 : ready; rest != 0; rest = without_lowest(rest)) {
+  for (LaneMask rest = uses_credits_ ? ready : 0; rest != 0; rest = without_lowest(rest)) {
     const Lane lane = lowest_lane(rest);
     if (!credits_[lane].sender.can_send(link_.blocks_in(head_bytes(lane)))) {
       ready = without(ready, lane_bit(lane));

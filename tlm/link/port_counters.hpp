@@ -40,6 +40,7 @@ struct PortCounters {
   Picoseconds busy_ps = 0;
   std::int64_t packets_received = 0;
   Bytes bytes_received = 0;
+  Bytes peak_queue_bytes = 0;
   Stopwatch waiting;  ///< the wire is free and a packet waits for credit or a resume
   Stopwatch paused;   ///< some priority is paused
   std::int64_t receive_errors = 0;
@@ -48,7 +49,7 @@ struct PortCounters {
   std::int64_t resumes_sent = 0;
   std::int64_t pauses_received = 0;
   std::int64_t ecn_marks = 0;
-  Bytes peak_queue_bytes = 0;
+
   /// Egress drops count at the port that the packet was to leave by, others where it came in.
   std::array<std::int64_t, kDropCauses.size()> drops{};
 

@@ -147,8 +147,7 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
                                std::min(ps_per_byte_[input], ps_per_byte_[output]));
   from.busy_ps += duration_ps;
   to.busy_ps += duration_ps;
-  // Under cut-through a packet cannot cross faster than it arrives.
-  return {slot, std::max({now + 1, now + duration_ps, pool_[slot].tail_ps})};
+  return {slot, now + std::max<Picoseconds>(1, duration_ps)};
 }
 
 void Crossbar::note_input(PortId input, Picoseconds now) {

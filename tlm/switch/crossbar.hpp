@@ -39,7 +39,7 @@ class Crossbar {
   bool may_start() const { return may_start_; }
 
   /// Takes packets off their input queues. Each may be sent from its output at once, and the caller
-  /// must `finish` it at its end.
+  /// must `finish` it, at its end or later.
   const std::vector<Crossing>& start_crossings(Picoseconds now);
 
   void finish(PortId input, Picoseconds now);

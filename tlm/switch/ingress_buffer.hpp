@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <weft/base/prefetch.hpp>
 #include <weft/link/port_counters.hpp>
 #include <weft/switch/ledger.hpp>
 
@@ -55,9 +56,14 @@ class IngressBuffer {
 
   bool is_empty() const;
 
+  void prefetch_accounts(PortId ingress, PortId egress, Lane priority) const {
+    prefetch(&accounts_[priority * ports_ + ingress]);
+    prefetch(&accounts_[priority * ports_ + egress]);
+  }
+
  private:
   /// One port and priority, as an ingress and as an egress.
-  struct Account {
+  struct alignas(kCacheLineBytes) Account {
     Cells reserved = 0;
     Cells shared = 0;
     Cells headroom = 0;

@@ -24,7 +24,8 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
       arrivals_(port_count()),
       enqueues_(port_count()),
       router_("router", routes, config.routing_policy, Random(context.seed, basename()).bits()),
-      pipeline_("pipeline", config.pipeline, rates_of(ports)) {
+      pipeline_("pipeline", config.pipeline, rates_of(ports)),
+      cut_through_(ports.size()) {
   if (!link().uses_credits()) {
     buffer_.emplace("ingress_buffer", config.buffer,
                     Ledger(config.buffer, config.pipeline, link(), ports), link().pfc_priorities,
@@ -38,24 +39,48 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
   }
 }
 
-void Switch::on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
+Slot Switch::on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                        Picoseconds tail_ps) {
-  HeldPacket held{packet, head_ps, tail_ps};
-  held.ingress = port;
-  held.lane = link().qos.lane_of[packet.priority];
-  const Slot slot = pool_.add(held);
-  states_[port].last_announced = slot;
-  states_[port].last_announced_sent_by.reset();
+  const Slot slot =
+      pool_.add({packet, kNoSlot, head_ps, tail_ps, port, 0, link().qos.lane_of[packet.priority]});
   schedule(pipeline_.intake_time(port, packet.frame_bytes, head_ps, tail_ps), port, kPacketArrives,
            slot);
+  return slot;
 }
 
-void Switch::on_abort(PortId port) {
-  const PortState& state = states_[port];
-  if (state.last_announced != kNoSlot) {
-    pool_[state.last_announced].is_corrupt = true;
-  } else if (state.last_announced_sent_by) {
-    this->port(*state.last_announced_sent_by).abort(wheel().now());
+void Switch::on_abort(PortId port, Slot slot, Picoseconds tail_ps) {
+  const CutThrough& gone = cut_through_[port];
+  if (gone.tail_ps != tail_ps) {
+    pool_[slot].is_corrupt = true;
+  } else if (gone.egress) {
+    this->port(*gone.egress).abort(wheel().now());
+  }
+}
+
+void Switch::prefetch_early(const Event& event) const {
+  if (event.kind() == kPacketArrives || event.kind() == kLeavesPipeline)
+    prefetch(&pool_[event.argument()]);
+  prefetch<Port::kHotLines>(&port(event.port()));
+  prefetch(&states_[event.port()]);
+}
+
+void Switch::prefetch_late(const Event& event) const {
+  const auto prefetch_accounts = [&](PortId ingress, PortId egress, Lane lane) {
+    prefetch(&queues_[queue_index(egress, lane)]);
+    if (buffer_) buffer_->prefetch_accounts(ingress, egress, lane);
+  };
+  if (event.kind() == kPacketArrives) {
+    const HeldPacket& held = pool_[event.argument()];
+    const PortId egress = router_.route(held.packet);
+    prefetch<Port::kHotLines>(&port(egress));
+    prefetch(&states_[egress]);
+    prefetch_accounts(held.ingress, egress, held.lane);
+  } else if (event.kind() == kWake) {
+    const PortState& state = states_[event.port()];
+    prefetch_accounts(state.departure.ingress, event.port(), state.departure.lane);
+    if (state.next_out == kNoSlot) return;
+    prefetch(&pool_[state.next_out]);
+    port(event.port()).prefetch_peer();
   }
 }
 
@@ -78,7 +103,7 @@ void Switch::handle(const Event& event) {
   const PortId id = event.port();
   switch (event.kind()) {
     case kPacketArrives:
-      receive(event.argument());
+      receive(event.argument(), event.time());
       break;
     case kLeavesPipeline:
       enqueues_.add(event.argument());
@@ -104,14 +129,14 @@ void Switch::handle(const Event& event) {
 }
 
 /// Under cut-through the CRC comes too late to stop a packet, which is then sent on spoilt.
-void Switch::receive(Slot slot) {
+void Switch::receive(Slot slot, Picoseconds now) {
   HeldPacket& held = pool_[slot];
   Port& ingress = port(held.ingress);
-  if (held.is_corrupt && wheel().now() >= held.tail_ps) {
+  if (held.is_corrupt && now >= held.tail_ps) {
     ingress.counters().count_drop(DropCause::kLinkLoss);
-    forget(slot);
+    forget(slot, now);
   } else if (!ingress.accept(held.packet, held.lane)) {
-    forget(slot);
+    forget(slot, now);
   } else {
     if (!buffer_) touch(held.ingress);
     held.egress = router_.route(held.packet);
@@ -130,7 +155,7 @@ bool Switch::admit(Slot slot, Picoseconds now) {
       port(drop == DropCause::kEgressThreshold ? held.egress : held.ingress)
           .counters()
           .count_drop(*drop);
-      forget(slot);
+      forget(slot, now);
       return false;
     }
   }
@@ -139,7 +164,7 @@ bool Switch::admit(Slot slot, Picoseconds now) {
 
   const Picoseconds ready_ps = pipeline_.pass(held.ingress, held.egress, held.packet.frame_bytes,
                                               held.head_ps, held.tail_ps, now);
-  held.tail_ps += pipeline_.latency_ps();
+
   if (ready_ps == now) {
     enqueue(slot, now);
   } else {
@@ -162,8 +187,10 @@ void Switch::enqueue(Slot slot, Picoseconds now) {
 }
 
 void Switch::start_crossings(Picoseconds now) {
-  for (const auto [slot, end_ps] : crossbar_->start_crossings(now)) {
+  for (const auto [slot, earliest_end_ps] : crossbar_->start_crossings(now)) {
     const HeldPacket& held = pool_[slot];
+    // Under cut-through a packet cannot cross faster than it comes down the pipeline.
+    const Picoseconds end_ps = std::max(earliest_end_ps, held.tail_ps + pipeline_.latency_ps());
     states_[held.ingress].departure = {end_ps, held.ingress, held.egress, held.packet.frame_bytes,
                                        held.lane};
     schedule(end_ps, held.ingress, kCrossed);
@@ -174,7 +201,9 @@ void Switch::start_crossings(Picoseconds now) {
 void Switch::push_to_output(Slot slot) {
   const HeldPacket& held = pool_[slot];
   queue(held.egress, held.lane).packets.push(pool_, slot);
-  states_[held.egress].backlog |= lane_bit(held.lane);
+  PortState& state = states_[held.egress];
+  if (state.backlog == 0) state.next_out = slot;
+  state.backlog |= lane_bit(held.lane);
   touch(held.egress);
 }
 
@@ -193,7 +222,8 @@ void Switch::transmit(PortId egress, Picoseconds now) {
   const Slot slot = from.packets.pop(pool_);
   HeldPacket held = pool_[slot];
   Packet& packet = held.packet;
-  forget(slot, egress);
+  forget(slot, now, egress);
+  state.next_out = from.packets.front();
   if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
   from.cells -= cells_in(packet.frame_bytes);
   if (marker_ && carries_data(packet.opcode) && marker_->should_mark(from.cells * cell_bytes_) &&
@@ -233,12 +263,9 @@ void Switch::request_pause(PortId ingress, Lane priority, bool pause, Picosecond
            static_cast<std::uint32_t>(priority << 1) | (pause ? 1 : 0));
 }
 
-void Switch::forget(Slot slot, std::optional<PortId> sent_by) {
-  PortState& ingress = states_[pool_[slot].ingress];
-  if (ingress.last_announced == slot) {
-    ingress.last_announced = kNoSlot;
-    ingress.last_announced_sent_by = sent_by;
-  }
+void Switch::forget(Slot slot, Picoseconds now, std::optional<PortId> egress) {
+  const HeldPacket& held = pool_[slot];
+  if (now < held.tail_ps) cut_through_[held.ingress] = {held.tail_ps, egress};
   pool_.remove(slot);
 }
 

@@ -51,12 +51,17 @@ class Switch final : public Device {
   };
 
   struct PortState {
-    Departure departure;  ///< by this egress, or with a crossbar from this ingress
-    Picoseconds last_pause_request_ps = 0;
-    Slot last_announced = kNoSlot;
-    std::optional<PortId> last_announced_sent_by;  ///< once it has cut through
+    Departure departure;      ///< by this egress, or with a crossbar from this ingress
+    Slot next_out = kNoSlot;  ///< a guess at the next packet to be sent, for prefetching
     LaneMask backlog = 0;
     bool needs_service = false;
+    Picoseconds last_pause_request_ps = 0;
+  };
+
+  /// The last of an ingress's packets to be sent on, or dropped, before its tail had arrived.
+  struct CutThrough {
+    Picoseconds tail_ps = kNever;
+    std::optional<PortId> egress;
   };
 
   struct OutputQueue {
@@ -64,13 +69,15 @@ class Switch final : public Device {
     Cells cells = 0;  ///< including those that wait before the crossbar
   };
 
-  void on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
+  Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                  Picoseconds tail_ps) override;
-  void on_abort(PortId port) override;
+  void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
+  void prefetch_early(const Event& event) const override;
+  void prefetch_late(const Event& event) const override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
 
   void handle(const Event& event);
-  void receive(Slot slot);
+  void receive(Slot slot, Picoseconds now);
   bool admit(Slot slot, Picoseconds now);
   void enqueue(Slot slot, Picoseconds now);
   void start_crossings(Picoseconds now);
@@ -78,10 +85,11 @@ class Switch final : public Device {
   void transmit(PortId egress, Picoseconds now);
   void release(Departure& departure, Picoseconds now);
   void request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now);
-  void forget(Slot slot, std::optional<PortId> sent_by = std::nullopt);
+  void forget(Slot slot, Picoseconds now, std::optional<PortId> egress = std::nullopt);
   void touch(PortId id);
 
-  OutputQueue& queue(PortId egress, Lane lane) { return queues_[lane * states_.size() + egress]; }
+  std::size_t queue_index(PortId egress, Lane lane) const { return lane * states_.size() + egress; }
+  OutputQueue& queue(PortId egress, Lane lane) { return queues_[queue_index(egress, lane)]; }
   Cells cells_in(std::uint32_t frame_bytes) const {
     return (frame_bytes + cell_bytes_ - 1) / cell_bytes_;
   }
@@ -101,6 +109,7 @@ class Switch final : public Device {
   std::optional<Named<IngressBuffer>> buffer_;  ///< under credits the ports keep the accounts
   std::optional<Named<Crossbar>> crossbar_;
   std::optional<Named<EcnMarker>> marker_;
+  std::vector<CutThrough> cut_through_;  ///< by ingress
 };
 
 }  // namespace weft
