@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(weft_test_support OBJECT support/main.cpp support/program.cpp)
+weft_set_compile_options(weft_test_support)
+target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weft_test_support PUBLIC weft::harness GTest::gmock
+                      PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(weft_test_support PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>"
+                           PUBLIC WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+function(weft_add_tests name)
+  list(TRANSFORM ARGN APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_executable(${name} ${sources})
+  weft_set_compile_options(${name})
+  target_link_libraries(${name} PRIVATE weft_test_support)
+  add_dependencies(${name} weft)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endfunction()
+
+# Blocks without the kernel, and whole fabrics through the program.
+weft_add_tests(weft_tests base link transport switch hca fabric traffic harness cli)
+# These elaborate, which a process can do only once; CTest gives each its own.
+weft_add_tests(weft_kernel_tests kernel)
+
+add_test(NAME ShippedScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/scenarios)
+add_test(NAME BenchmarkScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/benchmarks)
+add_test(NAME Example.OwnScMain COMMAND own_sc_main)
+set_tests_properties(Example.OwnScMain PROPERTIES PASS_REGULAR_EXPRESSION "\n3 flows completed")

@@ -1,0 +1,124 @@
+#include "support/program.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <sys/wait.h>
+
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include <weft/base/text.hpp>
+
+namespace weft::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<CsvRow> parse_csv(const std::string& text) {
+  const std::vector<std::string> lines = split(trim(text), '\n');
+  const std::vector<std::string> header = split(lines.front(), ',');
+  std::vector<CsvRow> rows;
+  for (std::size_t line = 1; line < lines.size(); ++line) {
+    const std::vector<std::string> cells = split(lines[line], ',');
+    EXPECT_EQ(cells.size(), header.size());
+    CsvRow& row = rows.emplace_back();
+    for (std::size_t i = 0; i < header.size(); ++i) row[header[i]] = cells.at(i);
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string Run::findings_of(const std::string& kind) const {
+  std::string text;
+  for (const Finding& finding : findings) {
+    if (finding.kind == kind) text += finding.where + ": " + finding.message + "\n";
+  }
+  return text;
+}
+
+double Run::port(const std::string& device, int number, const std::string& column) const {
+  for (const CsvRow& row : ports) {
+    if (row.at("device") == device && std::stoi(row.at("port")) == number)
+      return std::stod(row.at(column));
+  }
+  throw std::out_of_range("no such port of " + device);
+}
+
+Workspace::Workspace() : path_(fs::temp_directory_path() / "weft-test-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
+}
+
+Workspace::~Workspace() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+void Workspace::write(const std::string& name, const std::string& text) const {
+  fs::create_directories((fs::path(path_) / name).parent_path());
+  std::ofstream(fs::path(path_) / name, std::ios::binary) << text;
+}
+
+std::string Workspace::read(const std::string& name) const {
+  std::ifstream file(fs::path(path_) / name, std::ios::binary);
+  if (!file) throw std::runtime_error("there is no " + name);
+  std::ostringstream text;
+  text << file.rdbuf();
+  return text.str();
+}
+
+std::vector<std::string> Workspace::list(const std::string& folder) const {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(fs::path(path_) / folder)) {
+    if (!starts_with(entry.path().filename().string(), "."))
+      names.push_back(entry.path().filename());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Outcome Workspace::shell(const std::string& command) const {
+  const std::string programs = fs::path(WEFT_PROGRAM).parent_path();
+  const int status = std::system(("cd '" + path_ + "' && export PATH='" + programs +
+                                  "':\"$PATH\" && (" + command + ") >.out 2>.err")
+                                     .c_str());
+  return {WEXITSTATUS(status), read(".out"), read(".err")};
+}
+
+Run Workspace::run(const std::string& toml, const std::vector<std::string>& assignments) const {
+  write("scenario.toml", toml);
+  std::string command = "weft run scenario.toml --out results --set link.check=true";
+  for (const std::string& assignment : assignments) command += " --set '" + assignment + "'";
+  const Outcome outcome = shell(command);
+  if (outcome.exit_status == 2 || outcome.exit_status > 3) throw std::runtime_error(outcome.err);
+  Run result = results_in("results");
+  static_cast<Outcome&>(result) = outcome;
+  EXPECT_EQ(result.findings_of("violation"), "");
+  return result;
+}
+
+Run Workspace::results_in(const std::string& folder) const {
+  const auto summary = nlohmann::json::parse(read(folder + "/summary.json"));
+  Run result;
+  summary.at("status").get_to(result.status);
+  summary.at("metrics").get_to(result.metrics);
+  for (const auto& finding : summary.at("findings")) {
+    result.findings.push_back({finding.at("kind"), finding.at("where"), finding.at("message")});
+  }
+  result.flows = parse_csv(read(folder + "/flows.csv"));
+  result.ports = parse_csv(read(folder + "/ports.csv"));
+  return result;
+}
+
+std::string error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace weft::test

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <weft/base/finding.hpp>
+
+namespace weft::test {
+
+using CsvRow = std::map<std::string, std::string>;
+
+struct Outcome {
+  int exit_status = 0;
+  std::string out;
+  std::string err;
+};
+
+/// What a run left in its folder.
+struct Run : Outcome {
+  std::string status;
+  std::map<std::string, double> metrics;
+  Findings findings;
+  std::vector<CsvRow> flows;
+  std::vector<CsvRow> ports;
+
+  double operator[](const std::string& metric) const { return metrics.at(metric); }
+
+  /// "where: message" of each finding of a kind, a line each.
+  std::string findings_of(const std::string& kind) const;
+
+  double port(const std::string& device, int number, const std::string& column) const;
+};
+
+/// A scratch folder in which the program runs as it would for a user.
+class Workspace {
+ public:
+  Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  const std::string& path() const { return path_; }
+  void write(const std::string& name, const std::string& text) const;
+  std::string read(const std::string& name) const;
+  std::vector<std::string> list(const std::string& folder) const;
+
+  /// Runs a shell command, in which `weft` is the program.
+  Outcome shell(const std::string& command) const;
+
+  /// Runs a scenario with a protocol checker in every link, and fails the test on a violation.
+  Run run(const std::string& toml, const std::vector<std::string>& assignments = {}) const;
+
+  Run results_in(const std::string& folder) const;
+
+ private:
+  std::string path_;
+};
+
+inline Run run(const std::string& toml, const std::vector<std::string>& assignments = {}) {
+  return Workspace().run(toml, assignments);
+}
+
+/// The message of what a call throws, or "" if it returns.
+std::string error_of(const std::function<void()>& call);
+
+}  // namespace weft::test

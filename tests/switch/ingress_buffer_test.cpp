@@ -1,0 +1,103 @@
+#include <weft/switch/ingress_buffer.hpp>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+constexpr Lane kLossless = 3;
+constexpr Lane kLossy = 0;
+constexpr PortId kPorts = 4;
+
+/// 1,000 shared cells of one byte, and for each port 10 reserved and 20 of headroom.
+BufferConfig config_with(ThresholdConfig ingress) {
+  BufferConfig config;
+  config.size_bytes = 1000 + kPorts * 30;
+  config.reserved_bytes = 10;
+  config.headroom_bytes = 20;
+  config.xon_offset_bytes = 5;
+  config.ingress = ingress;
+  return config;
+}
+
+IngressBuffer buffer_of(const BufferConfig& config) {
+  const LinkConfig link = LinkConfig::from({});
+  const Ledger ledger(config, {}, link, std::vector<PortConfig>(kPorts, {{100 * kGbps}, {}, {}}));
+  return {config, ledger, link.pfc_priorities, kPorts};
+}
+
+/// Admits single cells, and returns how many went in before a pause or a drop.
+int fill(IngressBuffer& buffer, PortId ingress, Lane priority,
+         std::optional<DropCause> ending = {}) {
+  for (int cells = 0;; ++cells) {
+    const auto admission = buffer.admit({ingress, 0, priority, 1});
+    if (!admission.drop && !admission.starts_pause) continue;
+    EXPECT_EQ(admission.drop, ending);
+    return cells;
+  }
+}
+
+}  // namespace
+
+TEST(IngressBuffer, FillsReservedThenSharedThenHeadroom) {
+  IngressBuffer buffer = buffer_of(config_with({1.0}));
+  EXPECT_EQ(fill(buffer, 1, kLossless), 10 + 500);
+  EXPECT_EQ(fill(buffer, 1, kLossless, DropCause::kHeadroomFull), 19);
+  EXPECT_EQ(buffer.peak_headroom(), 20);
+}
+
+TEST(IngressBuffer, ResumesBelowTheOffsetOnceHeadroomIsEmpty) {
+  IngressBuffer buffer = buffer_of(config_with({{}, 100}));
+  EXPECT_EQ(fill(buffer, 1, kLossless), 110);
+  fill(buffer, 1, kLossless, DropCause::kHeadroomFull);
+  int released = 1;
+  while (!buffer.release({1, 0, kLossless, 1})) ++released;
+  EXPECT_EQ(released, 20 + 5);
+  for (; released < 130; ++released) EXPECT_FALSE(buffer.release({1, 0, kLossless, 1}));
+  EXPECT_TRUE(buffer.is_empty());
+}
+
+TEST(IngressBuffer, SaturatedQueuesSettleAtAlphaBOverOnePlusNAlpha) {
+  IngressBuffer buffer = buffer_of(config_with({2.0}));
+  std::array<int, kPorts> held{};
+  for (int i = 0; i < 4000; ++i) {
+    held[i % kPorts] += buffer.admit({static_cast<PortId>(i % kPorts), 0, kLossy, 1}).drop ? 0 : 1;
+  }
+  for (const int cells : held) EXPECT_NEAR(cells, 2.0 * 1000 / (1 + 4 * 2), 1);
+}
+
+TEST(IngressBuffer, ALossyPriorityDropsWithItsCause) {
+  IngressBuffer by_ingress = buffer_of(config_with({0.25}));
+  EXPECT_EQ(fill(by_ingress, 1, kLossy, DropCause::kIngressThreshold), 200);
+  IngressBuffer by_pool = buffer_of(config_with({}));
+  EXPECT_EQ(fill(by_pool, 1, kLossy, DropCause::kPoolFull), 1000);
+  EXPECT_EQ(fill(by_pool, 2, kLossless), 10);  // its reserve is still there
+
+  BufferConfig config = config_with({});
+  config.lossy_egress = {1.0};
+  IngressBuffer by_egress = buffer_of(config);
+  EXPECT_EQ(fill(by_egress, 1, kLossy, DropCause::kEgressThreshold), 500);
+  EXPECT_EQ(fill(by_egress, 2, kLossy, DropCause::kEgressThreshold), 0);
+}
+
+TEST(IngressBuffer, SharedHeadroomRunsOutAcrossPorts) {
+  BufferConfig config = config_with({{}, 0});
+  config.shared_headroom_bytes = 30;
+  IngressBuffer buffer = buffer_of(config);
+  for (const auto& [port, headroom] : {std::pair<PortId, int>{1, 20}, {2, 10}}) {
+    EXPECT_EQ(fill(buffer, port, kLossless), 10);
+    EXPECT_EQ(1 + fill(buffer, port, kLossless, DropCause::kHeadroomFull), headroom);
+  }
+}
+
+TEST(Ledger, HeadroomGrowsWithTheCableByTheWorstCellWaste) {
+  const LinkConfig link = LinkConfig::from({});
+  const auto cells = [&](Picoseconds delay_ps) {
+    return lossless_headroom(link, {{800 * kGbps, delay_ps}, {}, {}}, {}, 192);
+  };
+  // A microsecond more each way is 200,000 B, and a cell for each acknowledgement's 86 B.
+  EXPECT_NEAR(static_cast<double>(cells(2 * kMicrosecond) - cells(kMicrosecond)), 200'000.0 / 86,
+              1);
+}
+
+}  // namespace weft
