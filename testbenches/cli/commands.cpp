@@ -52,7 +52,11 @@ Result simulate(Testbench& bench, const std::optional<ResultFolder>& folder) {
 }  // namespace
 
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder) {
-  Testbench bench("weft", plan_from(options));
+  RunPlan plan = plan_from(options);
+  if (plan.sources.empty()) {
+    throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
+  }
+  Testbench bench("weft", std::move(plan));
   catch_interrupts();
   std::optional<ResultFolder> folder;
   if (out_folder) folder.emplace(*out_folder, bench);

@@ -18,9 +18,12 @@ Picoseconds longest_quiet_time(const Fabric& fabric) {
   Picoseconds link_ps = 0;
   for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
     const PortConfig& config = port.config();
-    link_ps = std::max(
-        link_ps, time_to_send(timer_bytes + kSlowestCrossing * frame_bytes, config.cable.rate) +
-                     config.flight_out_ps() + config.far.pause_response_ps);
+    // Only after a lost or late frame does a port wait for a timer.
+    const bool may_wait = config.cable.loss > 0 || link.can_pause_expire();
+    const Bytes bytes =
+        (may_wait ? timer_bytes : 0) + kSlowestCrossing * frame_bytes + kPauseFrameWireBytes;
+    link_ps = std::max(link_ps, time_to_send(bytes, config.cable.rate) + config.flight_out_ps() +
+                                    config.far.pause_response_ps);
   });
   Picoseconds switch_ps = 0;
   for (const auto& device : fabric.switches()) {
@@ -35,7 +38,11 @@ Picoseconds longest_quiet_time(const Fabric& fabric) {
 StallDetector::StallDetector(const Fabric& fabric)
     : fabric_(fabric), patience_ps_(4 * longest_quiet_time(fabric)), next_look_ps_(patience_ps_) {}
 
-bool StallDetector::has_stalled(Picoseconds next_event_ps) {
+bool StallDetector::has_stalled(Picoseconds last_delivery_ps, Picoseconds next_event_ps) {
+  if (last_delivery_ps > next_look_ps_ - patience_ps_) {  // spares a visit to every port
+    next_look_ps_ += patience_ps_;
+    return false;
+  }
   if (fabric_.packets_held() == 0) {
     next_look_ps_ =
         std::min(std::max(next_look_ps_, next_event_ps), 4 * kLatestTime) + patience_ps_;

@@ -5,8 +5,8 @@
 namespace weft {
 
 /// Tells a deadlock from a long wait. A fabric has stalled if it holds packets, and neither a
-/// packet nor a credit nor a resume has moved for longer than any pause, repeat or flight can last.
-/// Refreshed pauses and pending timeouts do not count as movement.
+/// packet nor a credit nor a resume has moved for longer than any flight, or wait for a lost frame,
+/// can last. Refreshed pauses and pending timeouts do not count as movement.
 class StallDetector {
  public:
   explicit StallDetector(const Fabric& fabric);
@@ -14,7 +14,7 @@ class StallDetector {
   Picoseconds next_look_ps() const { return next_look_ps_; }
 
   /// To be called at `next_look_ps`, with all events before it run.
-  bool has_stalled(Picoseconds next_event_ps);
+  bool has_stalled(Picoseconds last_delivery_ps, Picoseconds next_event_ps);
 
  private:
   std::int64_t movement() const;

@@ -89,12 +89,13 @@ void Testbench::on_delivery(const Packet& packet, Picoseconds now) {
 }
 
 void Testbench::warn_of_unmeasured(Result& result) const {
-  if (statistics_.started() == 0) {
-    result.findings.push_back({"warning", "traffic",
-                               is_done() ? "there is no traffic: add a [traffic.NAME] table"
-                                         : "the run ended before the first flow's start"});
-  } else if (result.end_ps <= plan_.warmup_ps) {
-    result.findings.push_back({"warning", "warmup", "the run ended within the warm-up"});
+  if (statistics_.started() == 0 && !plan_.sources.empty()) {
+    result.findings.push_back(
+        {"warning", "traffic", "the run ended before the first flow's start"});
+  } else if (result.metrics.at("flows.completed") > 0 && !result.metrics.find("fct.min_ns")) {
+    result.findings.push_back({"warning", "warmup",
+                               "the flows that completed all started within it, so they give no "
+                               "completion time or slowdown"});
   }
 }
 
@@ -108,7 +109,8 @@ Result run_alone(Testbench& bench, const std::function<bool()>& carry_on) {
        next_ps = wheel.next_event_time()) {
     if (carry_on && !carry_on()) return bench.result(Status::kInterrupted);
     if (next_ps == kNever) return bench.result(Status::kStalled);
-    if (wheel.now() == detector.next_look_ps() && detector.has_stalled(next_ps)) {
+    if (wheel.now() == detector.next_look_ps() &&
+        detector.has_stalled(bench.statistics().last_activity_ps(), next_ps)) {
       return bench.result(Status::kStalled);
     }
     const Picoseconds until_ps = std::min({stop_ps, detector.next_look_ps(), next_ps + kQuantumPs});

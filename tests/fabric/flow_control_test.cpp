@@ -145,6 +145,7 @@ TEST(Stall, ALoopOfWaitsEndsTheRunWithItsPorts) {
   }
   workspace.write("ring.txt", ring);
   const std::string scenario = R"(
+    stop = "200us"
     fabric = { topology = "file", file = "ring.txt" }
     switch.routing.policy = "ecmp"
     hca.congestion = "none"

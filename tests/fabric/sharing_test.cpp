@@ -105,6 +105,22 @@ TEST(EqualSenders, FinishTogether) {
   }
 }
 
+TEST(EqualSenders, ShareALaneWhileAnotherLaneIsBusy) {
+  const auto result = run(R"(
+    fabric.protocol = "infiniband"
+    traffic.a = { pattern = "flows", priority = 1, flows = [{ src = 1, dst = 0 }, { src = 3, dst = 0 }] }
+    traffic.b = { pattern = "flows", priority = 2, flows = [{ src = 2, dst = 0, size = "9MB" }] })");
+  EXPECT_GT(result["traffic.a.fct.min_ns"] / result["traffic.a.fct.max_ns"], 0.99);
+}
+
+TEST(EqualSenders, AreNotHeldBackByTheirOwnAcknowledgements) {
+  const auto result = run(R"(
+    fabric.protocol = "infiniband"
+    traffic.in = { pattern = "incast", senders = 3, size = "10MB" }
+    traffic.back = { pattern = "flows", flows = [{ src = 0, dst = 1, size = "30MB" }] })");
+  EXPECT_GT(result["traffic.in.fct.min_ns"] / result["traffic.in.fct.max_ns"], 0.97);
+}
+
 TEST(EqualSenders, LoseEquallyAtAFullQueue) {
   for (const int senders : {2, 3}) {
     for (const std::string preset : {"ideal", "generic"}) {

@@ -19,8 +19,8 @@ Slot hold(PacketPool& pool, PortId ingress, PortId egress) {
   return pool.add(held);
 }
 
-std::vector<Islip::Pair> all_pairs(PortId ports) {
-  std::vector<Islip::Pair> pairs;
+std::vector<Islip::Request> all_pairs(PortId ports) {
+  std::vector<Islip::Request> pairs;
   for (PortId input = 0; input < ports; ++input) {
     for (PortId output = 0; output < ports; ++output) pairs.push_back({input, output});
   }
@@ -43,7 +43,7 @@ TEST(EcnMarker, FollowsTheRedCurve) {
 }
 
 TEST(Islip, OneIterationReachesAFullMatchAsItsPointersSpread) {
-  Islip islip(8, 1);
+  Islip islip(8, 1, 1, 1);
   for (std::size_t slot = 1; slot <= 20; ++slot) {
     EXPECT_EQ(islip.match(all_pairs(8)).size(), std::min<std::size_t>(slot, 8));
   }
@@ -51,18 +51,18 @@ TEST(Islip, OneIterationReachesAFullMatchAsItsPointersSpread) {
 
 TEST(Islip, EnoughIterationsGiveAMaximalMatching) {
   Random random(1, "islip");
-  Islip islip(8, 8);
+  Islip islip(8, 1, 8, 1);
   for (int round = 0; round < 1000; ++round) {
-    std::vector<Islip::Pair> requests;
-    for (const Islip::Pair pair : all_pairs(8)) {
+    std::vector<Islip::Request> requests;
+    for (const Islip::Request pair : all_pairs(8)) {
       if (random.chance(0.3)) requests.push_back(pair);
     }
     std::set<PortId> inputs;
     std::set<PortId> outputs;
-    for (const auto [input, output] : islip.match(requests)) {
+    for (const auto [input, output, lane, bytes] : islip.match(requests)) {
       ASSERT_TRUE(inputs.insert(input).second && outputs.insert(output).second);
     }
-    for (const auto [input, output] : requests)
+    for (const auto [input, output, lane, bytes] : requests)
       ASSERT_GT(inputs.count(input) + outputs.count(output), 0);
   }
 }

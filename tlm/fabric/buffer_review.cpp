@@ -116,8 +116,7 @@ void warn_of_pfc_settings(FabricPlan& plan) {
         {"warning", egress.alpha ? "switch.buffer.egress_alpha" : "switch.buffer.egress_limit",
          "a lossless priority can drop at this egress threshold, before any pause"});
   }
-  const Bytes slack_bytes = (link.pause_quanta - link.refresh_quanta) * kPauseQuantumBytes;
-  if (slack_bytes < link.framing.largest_frame_bytes() + link.framing.gap_bytes()) {
+  if (link.can_pause_expire()) {
     plan.findings.push_back({"warning", "switch.pfc.quanta",
                              "a lossless priority can drop: a pause can expire before its refresh "
                              "gets past the packet in progress"});

@@ -101,7 +101,7 @@ void FabricPlan::check(const Message& message) const {
         fmt::format(
             "even an empty switch buffer admits only {} B of priority {}, and a packet has {} B",
             with_commas(admissible_bytes), lane, with_commas(frame_bytes)),
-        "raise switch.buffer.size or its thresholds, or lower link.mtu");
+        "raise switch.buffer.size, alpha, ingress_limit, egress_alpha or egress_limit");
   }
 }
 

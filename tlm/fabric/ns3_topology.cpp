@@ -33,7 +33,9 @@ Header read_header(RowReader& rows) {
   if (!rows.next()) rows.refuse("the file is empty", "begin it with \"nodes switches links\"");
   const std::size_t fields = rows.fields().size();
   if (fields != 4 && fields != 6) rows.expect_layout("nodes switches links");
-  if (fields == 6) rows.parse(5, "the header's last field", parse_real);
+  if (fields == 6 && std::isdigit(static_cast<unsigned char>(rows.fields()[5][0])) == 0) {
+    rows.refuse("this is a SimAI topology, whose NVLink Weft does not model", "use an ns-3 one");
+  }
   const std::int64_t nodes = rows.integer(0, "the node count", 2, kMostHosts + kMostSwitches);
   return {nodes, rows.integer(1, "the switch count", 0, nodes),
           rows.integer(fields == 3 ? 2 : 3, "the link count", 0, kMostLinks)};

@@ -8,6 +8,8 @@ namespace weft {
 namespace {
 
 const TableCondition kIsChosen("hca.dcqcn", {"hca.congestion", {"dcqcn"}});
+const TableCondition kHasSwitches("hca.dcqcn", {"fabric.topology", {"direct"}, true});
+const TableCondition kHasMarks("hca.dcqcn", {"switch.ecn.enabled", {"true"}});
 
 const RealParameter kG = declare("hca.dcqcn.g", "0.00390625",
                                  "How far alpha moves towards 1 or 0 in each of its periods.")

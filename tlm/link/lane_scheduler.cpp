@@ -208,7 +208,7 @@ void read_infiniband(const Settings& settings, QosConfig& config) {
     config.low_table = read_table(settings, kLowTable);
     return;
   }
-  for (Lane lane = 0; lane < config.lanes; ++lane) {
+  for (Lane lane = 0; lane < static_cast<Lane>(config.lanes); ++lane) {
     if (!config.serves(lane)) config.low_table.push_back({lane, kDefaultWeightBlocks});
   }
 }

@@ -39,6 +39,12 @@ struct LinkConfig {
   static LinkConfig from(const Settings& settings);
 
   bool uses_credits() const { return framing.protocol == Protocol::kInfiniband; }
+  /// True if a pause can run out before its refresh gets past the packet in progress.
+  bool can_pause_expire() const {
+    return pfc_priorities != 0 && (pause_quanta - refresh_quanta) * kPauseQuantumBytes <
+                                      framing.largest_frame_bytes() + framing.gap_bytes();
+  }
+
   std::int64_t blocks_in(Bytes frame_bytes) const {
     return divide_up(frame_bytes, credit_block_bytes);
   }

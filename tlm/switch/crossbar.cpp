@@ -48,7 +48,8 @@ Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
       inputs_(port_rates.size()),
       outputs_(port_rates.size()),
       staged_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
-      islip_(static_cast<PortId>(port_rates.size()), config.iterations) {
+      islip_(static_cast<PortId>(port_rates.size()), link.qos.lanes, config.iterations,
+             link.framing.largest_frame_bytes()) {
   for (const BitsPerSecond rate : port_rates) {
     ps_per_byte_.push_back(ratio(8 * kSecond, rate) / config.speedup);
   }
@@ -58,11 +59,11 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   const HeldPacket& held = pool_[slot];
   std::vector<Queue>& queues = inputs_[held.ingress].queues;
   auto queue = std::find_if(queues.begin(), queues.end(), [&](const Queue& candidate) {
-    return candidate.lane == held.lane &&
-           (candidate.output == held.egress || !config_.has_virtual_output_queues);
+    return candidate.request.lane == held.lane &&
+           (candidate.request.output == held.egress || !config_.has_virtual_output_queues);
   });
   if (queue == queues.end()) {
-    queue = queues.insert(queue, {{}, held.egress, held.lane});
+    queue = queues.insert(queue, {{}, request_for(slot)});
     may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
   }
   queue->packets.push(pool_, slot);
@@ -73,8 +74,8 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
   may_start_ = false;
   gather_requests();
   crossings_.clear();
-  for (const auto [input, output] : islip_.match(requests_)) {
-    crossings_.push_back(start(input, output, now));
+  for (const Request& matched : islip_.match(requests_)) {
+    crossings_.push_back(start(matched.input, matched.output, now));
   }
   for (const Request& request : candidates_) {
     outputs_[request.output].requested = 0;
@@ -95,23 +96,29 @@ void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
   may_start_ = may_start_ || (outputs_[output].full != was_full && !outputs_[output].is_busy);
 }
 
+Crossbar::Request Crossbar::request_for(Slot slot) const {
+  const HeldPacket& held = pool_[slot];
+  return {held.ingress, held.egress, held.lane, held.packet.frame_bytes};
+}
+
 /// Each output hears only the lane whose turn it is, so that lane weights hold even when the
 /// crossbar, and not the link, is the narrowest point.
 void Crossbar::gather_requests() {
   candidates_.clear();
   for (const PortId input : waiting_inputs_) {
     for (const Queue& queue : inputs_[input].queues) {
-      Output& output = outputs_[queue.output];
-      if (output.is_busy || has_lane(output.full, queue.lane)) continue;
-      output.requested |= lane_bit(queue.lane);
-      candidates_.push_back({input, queue.output, queue.lane});
+      const Request& request = queue.request;
+      Output& output = outputs_[request.output];
+      if (output.is_busy || has_lane(output.full, request.lane)) continue;
+      output.requested |= lane_bit(request.lane);
+      candidates_.push_back(request);
     }
   }
   requests_.clear();
   for (const Request& request : candidates_) {
     Output& output = outputs_[request.output];
     if (output.chosen == kNoLane) choose_lane(output);
-    if (request.lane == output.chosen) requests_.push_back({request.input, request.output});
+    if (request.lane == output.chosen) requests_.push_back(request);
   }
 }
 
@@ -126,14 +133,14 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
   Input& from = inputs_[input];
   Output& to = outputs_[output];
   const auto queue = std::find_if(from.queues.begin(), from.queues.end(), [&](const Queue& held) {
-    return held.output == output && held.lane == to.chosen;
+    return held.request.output == output && held.request.lane == to.chosen;
   });
   const Slot slot = queue->packets.pop(pool_);
   if (queue->packets.empty()) {
     *queue = from.queues.back();
     from.queues.pop_back();
   } else {
-    queue->output = pool_[queue->packets.front()].egress;
+    queue->request = request_for(queue->packets.front());
   }
   from.is_busy = to.is_busy = true;
   from.crossing_to = output;

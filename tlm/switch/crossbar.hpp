@@ -58,11 +58,12 @@ class Crossbar {
   }
 
  private:
+  using Request = Islip::Request;
+
   /// Only queues that hold something exist.
   struct Queue {
     SlotQueue packets;
-    PortId output;  ///< of its first packet
-    Lane lane;
+    Request request;  ///< for its first packet
   };
 
   struct Input {
@@ -83,12 +84,7 @@ class Crossbar {
     std::unique_ptr<LaneScheduler> scheduler;
   };
 
-  struct Request {
-    PortId input;
-    PortId output;
-    Lane lane;
-  };
-
+  Request request_for(Slot slot) const;
   void gather_requests();
   void choose_lane(Output& output) const;
   Crossing start(PortId input, PortId output, Picoseconds now);
@@ -106,7 +102,7 @@ class Crossbar {
   Islip islip_;
   bool may_start_ = false;
   std::vector<Request> candidates_;
-  std::vector<Islip::Pair> requests_;
+  std::vector<Request> requests_;
   std::vector<Crossing> crossings_;
 };
 

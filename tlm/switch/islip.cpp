@@ -2,46 +2,57 @@
 
 namespace weft {
 
-Islip::Islip(PortId ports, int iterations)
-    : iterations_(iterations), inputs_(ports), outputs_(ports) {}
+Islip::Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes)
+    : iterations_(iterations),
+      turn_bytes_(turn_bytes),
+      inputs_(ports),
+      outputs_(ports),
+      accept_pointers_(ports),
+      turns_(static_cast<std::size_t>(ports * lanes)) {}
 
-const std::vector<Islip::Pair>& Islip::match(const std::vector<Pair>& requests) {
+const std::vector<Islip::Request>& Islip::match(const std::vector<Request>& requests) {
   matching_.clear();
   for (int iteration = 0; iteration < iterations_; ++iteration) {
     if (matching_.size() == requests.size() || !iterate(requests, iteration == 0)) break;
   }
-  for (const auto [input, output] : matching_) {
-    inputs_[input].is_matched = outputs_[output].is_matched = false;
+  for (const Request& matched : matching_) {
+    inputs_[matched.input].is_matched = outputs_[matched.output].is_matched = false;
   }
   return matching_;
 }
 
-void Islip::consider(Side& side, PortId candidate) const {
-  const auto distance = [&](PortId port) { return static_cast<PortId>(port - side.pointer); };
-  if (side.choice == kNone || distance(candidate) < distance(side.choice)) side.choice = candidate;
+void Islip::Side::consider(PortId candidate, PortId pointer) {
+  const auto distance = [&](PortId port) { return static_cast<PortId>(port - pointer); };
+  if (choice == kNone || distance(candidate) < distance(choice)) choice = candidate;
 }
 
-bool Islip::iterate(const std::vector<Pair>& requests, bool moves_pointers) {
-  for (const auto [input, output] : requests) {
-    if (!inputs_[input].is_matched && !outputs_[output].is_matched)
-      consider(outputs_[output], input);
+bool Islip::iterate(const std::vector<Request>& requests, bool moves_pointers) {
+  for (const Request& request : requests) {
+    if (inputs_[request.input].is_matched || outputs_[request.output].is_matched) continue;
+    outputs_[request.output].consider(request.input, turn_of(request).input);
   }
-  for (const auto [input, output] : requests) {
-    if (outputs_[output].choice == input) consider(inputs_[input], output);
+  for (const Request& request : requests) {
+    if (outputs_[request.output].choice != request.input) continue;
+    inputs_[request.input].consider(request.output, accept_pointers_[request.input]);
   }
   const std::size_t matched_before = matching_.size();
-  for (const auto [input, output] : requests) {
-    outputs_[output].choice = kNone;
-    if (inputs_[input].choice != output) continue;
-    inputs_[input].choice = kNone;
-    inputs_[input].is_matched = outputs_[output].is_matched = true;
-    matching_.push_back({input, output});
-    if (moves_pointers) {
-      inputs_[input].pointer = static_cast<PortId>(output + 1);
-      outputs_[output].pointer = static_cast<PortId>(input + 1);
-    }
+  for (const Request& request : requests) {
+    outputs_[request.output].choice = kNone;
+    if (inputs_[request.input].choice != request.output) continue;
+    inputs_[request.input] = outputs_[request.output] = {kNone, true};
+    matching_.push_back(request);
+    if (moves_pointers) move_pointers(request);
   }
   return matching_.size() > matched_before;
+}
+
+void Islip::move_pointers(const Request& matched) {
+  accept_pointers_[matched.input] = static_cast<PortId>(matched.output + 1);
+  Turn& turn = turn_of(matched);
+  const std::uint32_t bytes = (turn.input == matched.input ? turn.bytes : 0) + matched.bytes;
+  const bool has_room_for_another = bytes + matched.bytes <= turn_bytes_;
+  turn = has_room_for_another ? Turn{matched.input, bytes}
+                              : Turn{static_cast<PortId>(matched.input + 1), 0};
 }
 
 }  // namespace weft

@@ -9,35 +9,54 @@ namespace weft {
 /// McKeown's iSLIP. In each iteration every unmatched output grants the requesting input nearest
 /// after its pointer, and every input accepts the nearest grant. Pointers move past a partner only
 /// for a match made in the first iteration, which pulls them apart and starves nobody.
+///
+/// Two things adapt it to packets. An output has a pointer for each lane, or one lane's grants
+/// would keep resetting another's turn. And that pointer stays on an input until it has had about a
+/// turn's worth of bytes, or an acknowledgement would cost as much as a full packet.
 class Islip {
  public:
-  struct Pair {
+  /// All of an output's requests are for one lane.
+  struct Request {
     PortId input;
     PortId output;
+    Lane lane = 0;
+    std::uint16_t bytes = 1;
   };
 
-  Islip(PortId ports, int iterations);
+  Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes);
 
   /// Returns a matching, valid until the next call. It has a pair if there is any request.
-  const std::vector<Pair>& match(const std::vector<Pair>& requests);
+  const std::vector<Request>& match(const std::vector<Request>& requests);
 
  private:
   static constexpr PortId kNone = kMostPorts;
 
-  /// An input or an output.
+  /// An input or an output, during one matching.
   struct Side {
-    PortId pointer = 0;
     PortId choice = kNone;
     bool is_matched = false;
+
+    void consider(PortId candidate, PortId pointer);
   };
 
-  void consider(Side& side, PortId candidate) const;
-  bool iterate(const std::vector<Pair>& requests, bool moves_pointers);
+  struct Turn {
+    PortId input = 0;
+    std::uint32_t bytes = 0;
+  };
+
+  Turn& turn_of(const Request& request) {
+    return turns_[request.lane * outputs_.size() + request.output];
+  }
+  bool iterate(const std::vector<Request>& requests, bool moves_pointers);
+  void move_pointers(const Request& matched);
 
   int iterations_;
+  Bytes turn_bytes_;
   std::vector<Side> inputs_;
   std::vector<Side> outputs_;
-  std::vector<Pair> matching_;
+  std::vector<PortId> accept_pointers_;  ///< by input
+  std::vector<Turn> turns_;              ///< the grant pointers, by lane and then output
+  std::vector<Request> matching_;
 };
 
 }  // namespace weft
