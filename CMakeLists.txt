@@ -53,8 +53,13 @@ endif()
 
 weft_add_program(weft)
 
+add_executable(weft_pcie_bench testbenches/validation/pcie_bench.cpp)
+weft_set_compile_options(weft_pcie_bench)
+target_link_libraries(weft_pcie_bench PRIVATE weft::hca)
+
 if(WEFT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples/own_memory)
   add_subdirectory(examples/own_sc_main)
   add_subdirectory(tests)
 endif()

@@ -9,11 +9,6 @@
 namespace weft {
 namespace {
 
-const SizeParameter kSize =
-    declare("traffic.*.size", "1MiB", "Bytes in each message.")
-        .between("1B", "16TiB")
-        .when("traffic.*.pattern", {"incast", "permutation", "shift", "uniform"});
-
 const IntegerParameter kSenders =
     declare("traffic.*.senders", "all", "How many hosts send to host 0.")
         .between("1", "262143")
@@ -123,11 +118,5 @@ const Patterns::Entry kShift("shift", [](SourceContext& context) {
 });
 
 }  // namespace
-
-Message sized_prototype(const SourceContext& context) {
-  Message message = context.prototype;
-  message.bytes = context.settings.get(kSize, context.names);
-  return message;
-}
 
 }  // namespace weft

@@ -98,8 +98,8 @@ class BackloggedSource final : public Source {
     return message_from(started_++);
   }
 
-  std::optional<Message> on_sent(const Message& message) override {
-    return message_from(message.source);
+  void on_sent(const Message& message, std::vector<Message>& answers) override {
+    answers.push_back(message_from(message.source));
   }
 
   std::optional<std::int64_t> message_count() const override { return std::nullopt; }

@@ -10,20 +10,38 @@ const ChoiceParameter kPattern =
     declare("traffic.*.pattern", "permutation",
             "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
             "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
-            "to random hosts at random times; `file` reads a flow list.")
+            "to random hosts at random times; `file` reads a flow list; `bandwidth` and `latency` "
+            "do as perftest does, from host 1 to host 0.")
         .one_from(Patterns::names);
 
 const ChoiceParameter kTransport =
     declare("traffic.*.transport", "rc",
-            "Reliable connection, or unreliable datagram: one packet, neither acknowledged nor "
-            "congestion-controlled.")
-        .one_of({"rc", "ud"});
+            "Reliable connection; unreliable connection, which loses a message with any of its "
+            "packets; or unreliable "
+            "datagram, of one packet and without congestion control.")
+        .one_of({"rc", "uc", "ud"});
 
 const ChoiceParameter kOperation =
     declare("traffic.*.op", "write",
-            "An RDMA write's first packet carries 16 B more than a send's.")
-        .one_of({"write", "send"})
+            "RDMA write, send or RDMA read. The data of a read flows from `dst` to `src`.")
+        .one_of({"write", "send", "read"})
         .default_when("traffic.*.transport", "ud", "send");
+
+const SizeParameter kInline =
+    declare("traffic.*.inline", "0B",
+            "Messages up to this size go in their descriptors, and are not fetched.")
+        .between("0B", "1KiB")
+        .default_when("traffic.*.pattern", "latency", "220B")
+        .unless("traffic.*.op", {"read"});
+
+const IntegerParameter kSegments =
+    declare("traffic.*.segments", "1",
+            "Pieces of local memory that each message is gathered from, or a read scattered to.")
+        .between("1", "255");
+
+const FlagParameter kVerify = declare("traffic.*.verify", "false",
+                                      "Carries real bytes from memory to memory and checks them. A "
+                                      "wrong one makes the exit status 1.");
 
 const DurationParameter kStart =
     declare("traffic.*.start", "0us",
@@ -61,12 +79,17 @@ class ListSource final : public Source {
 Message read_prototype(const Settings& settings, const Names& names, std::size_t group) {
   Message message;
   message.start_ps = settings.get(kStart, names);
-  message.operation =
-      settings.get(kOperation, names) == "write" ? Operation::kWrite : Operation::kSend;
-  if (settings.get(kTransport, names) == "ud") {
-    message.transport = Transport::kDatagram;
-    message.shares_queue_pair = true;
-  }
+  const std::string operation = settings.get(kOperation, names);
+  const std::string transport = settings.get(kTransport, names);
+  message.operation = operation == "write"  ? Operation::kWrite
+                      : operation == "send" ? Operation::kSend
+                                            : Operation::kRead;
+  message.transport = transport == "rc"   ? Transport::kReliable
+                      : transport == "uc" ? Transport::kUnreliable
+                                          : Transport::kDatagram;
+  message.inline_limit_bytes = static_cast<std::uint16_t>(settings.get(kInline, names));
+  message.segments = static_cast<std::uint8_t>(settings.get(kSegments, names));
+  message.verifies = settings.get(kVerify, names);
   if (const auto priority = settings.find(kPriority, names)) {
     message.priority = static_cast<Priority>(*priority);
   }

@@ -7,9 +7,11 @@
 #include <vector>
 
 #include <weft/base/message.hpp>
+#include <weft/base/metrics.hpp>
 #include <weft/base/random.hpp>
 #include <weft/base/registry.hpp>
 #include <weft/base/settings.hpp>
+#include <weft/base/table.hpp>
 
 namespace weft {
 
@@ -21,8 +23,22 @@ class Source {
   /// The messages that wait for nothing, in order of start.
   virtual std::optional<Message> next() = 0;
 
-  /// A message has gone out to its last packet. Returns one to start at once, if any.
-  virtual std::optional<Message> on_sent(const Message& /*message*/) { return std::nullopt; }
+  // Each of these may add messages to `answers`, which then start at once.
+
+  /// A message has gone out to its last packet.
+  virtual void on_sent(const Message& /*message*/, std::vector<Message>& /*answers*/) {}
+
+  /// A message has completed or failed at its sender.
+  virtual void on_finished(const Message& /*message*/, bool /*completed*/, Picoseconds /*now*/,
+                           std::vector<Message>& /*answers*/) {}
+
+  /// A message that `tells_receiver` has landed.
+  virtual void on_received(const Message& /*message*/, Picoseconds /*now*/,
+                           std::vector<Message>& /*answers*/) {}
+
+  /// Adds results of its own. `prefix` is "traffic.NAME.".
+  virtual void report(const std::string& /*prefix*/, Metrics& /*metrics*/,
+                      std::vector<Table>& /*tables*/) const {}
 
   /// How many messages there will be, if that is known.
   virtual std::optional<std::int64_t> message_count() const = 0;
@@ -48,7 +64,7 @@ struct SourceContext {
   const Settings& settings;
   const TrafficContext& fabric;
   Names names;
-  /// Has the table's start, operation, transport, priority and group.
+  /// Has all that the table says of every message; the pattern adds the ends and the size.
   Message prototype;
   Random random;
 };

@@ -36,9 +36,8 @@ std::string provenance_of(const PresetValue& value) {
 
 std::string note_on(const Preset& preset) {
   return preset.description +
-         (preset.protocol.empty()
-              ? ""
-              : " Keys that are not listed keep their defaults, which are assumed.");
+         (!preset.is_product ? ""
+                             : " Keys that are not listed keep their defaults, which are assumed.");
 }
 
 std::string list_presets(const std::string& selector_key) {
@@ -48,15 +47,17 @@ std::string list_presets(const std::string& selector_key) {
     text += wrap("    " + preset.name + ": ", note_on(preset));
     for (const PresetValue& value : preset.values) {
       text += fmt::format("        {} = {}{}\n", value.key, value.text,
-                          preset.protocol.empty() ? "" : "  (" + provenance_of(value) + ")");
+                          !preset.is_product ? "" : "  (" + provenance_of(value) + ")");
     }
   }
   return text;
 }
 
 std::string description_of(const Metric& metric) {
-  return metric.description() +
-         (metric.scope() == Metric::Scope::kRun ? "" : " Also for each source.");
+  return metric.description() + (metric.scope() == Metric::Scope::kRun ? ""
+                                 : metric.scope() == Metric::Scope::kSources
+                                     ? " Only for a source."
+                                     : " Also for each source.");
 }
 
 [[noreturn]] void refuse_prefix(const std::string& prefix, const std::string& noun) {
@@ -93,7 +94,7 @@ std::string presets_markdown() {
     if (!preset.values.empty()) text += "\n| Key | Value | Basis |\n|---|---|---|\n";
     for (const PresetValue& value : preset.values) {
       text += fmt::format("| `{}` | {} | {} |\n", value.key, value.text,
-                          preset.protocol.empty() ? "by definition" : provenance_of(value));
+                          !preset.is_product ? "by definition" : provenance_of(value));
     }
   }
   return text;

@@ -5,6 +5,7 @@
 #include <weft/base/text.hpp>
 #include <weft/cli/summary.hpp>
 #include <weft/cli/terminal.hpp>
+#include <weft/harness/flow_statistics.hpp>
 
 namespace weft {
 namespace {
@@ -18,12 +19,13 @@ std::string fabric_row(const RunPlan& plan) {
   const std::string preset = plan.scenario.settings.text("switch.preset");
   return row(
       "fabric",
-      fmt::format("{}: {}, {}, {}", plan.fabric.link.uses_credits() ? "InfiniBand" : "RoCEv2",
-                  counted(topology.host_count(), "host"),
-                  topology.switch_count() == 0
-                      ? "no switch"
-                      : counted(topology.switch_count(), preset + " switch", preset + " switches"),
-                  counted(topology.link_count(), "link")));
+      fmt::format(
+          "{}: {}, {}, {}", plan.fabric.link.uses_credits() ? "InfiniBand" : "RoCEv2",
+          counted(topology.host_count(), plan.scenario.settings.text("hca.preset") + " host"),
+          topology.switch_count() == 0
+              ? "no switch"
+              : counted(topology.switch_count(), preset + " switch", preset + " switches"),
+          counted(topology.link_count(), "link")));
 }
 
 /// Formats one run's metrics, by name.
@@ -52,6 +54,18 @@ class Figures {
     return has("goodput_gbps") ? rows + row("goodput", rate("goodput_gbps")) : rows;
   }
 
+  /// Where the mean completion time went, leaving out the stages that took none.
+  std::string stage_row() const {
+    if (!has("fct.mean_ns")) return "";
+    std::vector<std::string> parts;
+    for (std::string name : kStageNames) {
+      const std::string metric = "stage." + name + "_ns";
+      if (metrics_.at(metric) > 0)
+        parts.push_back((name == "dma_read" ? "DMA read" : name) + " " + time(metric));
+    }
+    return row("mean stages", fmt::format("{}", fmt::join(parts, ", ")));
+  }
+
   std::string source_row(const std::string& name) const {
     const std::string prefix = "traffic." + name + ".";
     std::string text =
@@ -70,12 +84,23 @@ class Figures {
     }
     std::string events = counted(count("drops.total"), "drop") + ", " +
                          counted(count("retransmits.packets"), "retransmission");
+    if (fabric.link.uses_credits() && fabric.switch_config.ecn)
+      events += ", " + counted(count("ecn.marks"), "FECN mark");
     if (!fabric.link.uses_credits()) {
       events += ", " + counted(count("pfc.pauses"), "pause") + ", " +
                 counted(count("ecn.marks"), "ECN mark");
     }
-    return (fabric.topology.switch_count() > 0 ? row("buffer", buffer) : "") +
-           row("events", events);
+    std::string rows = fabric.topology.switch_count() > 0 ? row("buffer", buffer) : "";
+    if (count("hca.receive_peak_bytes") > 0) {
+      rows += row("adapters", "peak " + format_size(count("hca.receive_peak_bytes")) +
+                                  " in a receive buffer, " +
+                                  counted(count("hca.cache_misses"), "cache miss", "cache misses"));
+    }
+    if (count("data.checked_bytes") > 0) {
+      rows += row("data", counted(count("data.checked_bytes"), "byte") + " checked, " +
+                              with_commas(count("data.wrong_bytes")) + " wrong");
+    }
+    return rows + row("events", events);
   }
 
   std::int64_t count(const std::string& name) const { return std::llround(metrics_.at(name)); }
@@ -89,6 +114,21 @@ class Figures {
 
   const Metrics& metrics_;
 };
+
+std::string table_rows(const Table& table) {
+  const auto width = [&](std::size_t column) {
+    return std::max<std::size_t>(table.columns[column].heading.size(), 10);
+  };
+  std::string text = "\n  " + table.name + "\n";
+  for (std::size_t i = 0; i < table.columns.size(); ++i)
+    text += fmt::format("  {:>{}}", table.columns[i].heading, width(i));
+  for (const std::vector<double>& cells : table.rows) {
+    text += "\n";
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      text += fmt::format("  {:>{}.{}f}", cells[i], width(i), table.columns[i].decimals);
+  }
+  return text + "\n";
+}
 
 std::string verdict_rows(const Result& result) {
   std::string rows;
@@ -116,6 +156,7 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   std::string text = fmt::format("{}: {} at {}\n\n", plan.scenario.path, name_of(result.status),
                                  format_duration(result.end_ps));
   text += fabric_row(plan) + figures.flow_rows();
+  if (!plan.fabric.hca_config.dma.is_instant()) text += figures.stage_row();
   if (plan.sources.size() > 1) {
     for (const NamedSource& source : plan.sources) text += figures.source_row(source.name);
   }
@@ -127,6 +168,7 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   text += row("cost", fmt::format("{} in {:.2f} s of CPU and {}",
                                   counted(figures.count("packets.data_hops"), "data hop"),
                                   usage.cpu_seconds, format_size(usage.peak_rss_bytes)));
+  for (const Table& table : result.tables) text += table_rows(table);
   return text + verdict_rows(result);
 }
 

@@ -34,6 +34,11 @@ struct Survey {
         const HcaCounters& counters = fabric.hosts()[node]->counters();
         throttled.offer(counters.throttled.elapsed(now), node);
         timed_out.offer(counters.timeouts, node);
+        not_ready.offer(
+            counters.not_ready_naks * fabric.plan().hca_config.reliability.not_ready_delay_ps,
+            node);
+        send_buffer.offer(counters.send_buffer_full.elapsed(now), node);
+        if (const DmaEngine* dma = fabric.hosts()[node]->dma()) add_host_side(*dma, node);
         return;
       }
       const Switch& device = *fabric.switches()[node - hosts];
@@ -47,7 +52,21 @@ struct Survey {
     });
   }
 
+  void add_host_side(const DmaEngine& dma, NodeId node) {
+    from_host.offer(dma.pcie().busy_from_host_ps(), node);
+    to_host.offer(dma.pcie().busy_to_host_ps(), node);
+    gpu_path.offer(dma.pcie().slow_path_ps(), node);
+    slow_host.offer(dma.pcie().slow_host_ps(), node);
+    tags.offer(dma.pcie().tags_busy_ps(), node);
+    posting.offer(dma.posting_ps(), node);
+    staging.offer(dma.staging_ps(), node);
+    messages.offer(dma.message_ps(), node);
+    cache.offer(dma.missing_ps(), node);
+  }
+
   Most link, lookup, datapath, crossbar;
+  Most from_host, to_host, gpu_path, slow_host, posting, staging, messages, cache, tags,
+      send_buffer, not_ready;
   Most crossbar_wait, blocked, blocked_switch, throttled;
   Most timed_out;  ///< counts timeouts, not time
 };
@@ -68,13 +87,22 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
                    fmt::format(fmt::runtime(format), percent)};
   };
 
-  const std::array<std::pair<const Most*, const char*>, 4> resources{{
+  const std::array<std::pair<const Most*, const char*>, 13> resources{{
       {&survey.link, "the link, busy {}"},
       {&survey.lookup, "the packet rate of the lookup pipeline, busy {}"},
       {&survey.datapath, "the width of the datapath, busy {}"},
       {&survey.crossbar, "the speed of the crossbar, busy {}"},
+      {&survey.from_host, "PCIe from the host, busy {}"},
+      {&survey.to_host, "PCIe to the host, busy {}"},
+      {&survey.gpu_path, "the path to the GPU, busy {}"},
+      {&survey.slow_host, "the slow host, which held its DMA up {}"},
+      {&survey.staging, "the staging copies, busy {}"},
+      {&survey.posting, "the CPU that posts, busy {}"},
+      {&survey.messages, "the adapter's message rate, used {}"},
+      {&survey.cache, "misses in the context cache, which took {}"},
+      {&survey.tags, "the read tags, each held {}"},
   }};
-  // A datapath or crossbar that merely keeps pace with a full link is not the limit.
+  // What merely keeps pace with an earlier one, as tags do with a full PCIe link, is not the limit.
   const auto* busiest = &resources.front();
   for (const auto& resource : resources) {
     if (share(*resource.first) > share(*busiest->first) * 1.02) busiest = &resource;
@@ -87,6 +115,17 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
     return finding(survey.timed_out,
                    "recovery from loss: it sat out " +
                        counted(survey.timed_out.time_ps, "acknowledgement timeout"));
+  }
+  // These hold a link back, and so come before the waits that they cause.
+  const std::array<std::pair<const Most*, const char*>, 4> delays{{
+      {&survey.slow_host, "the slow host, which held its DMA up {}"},
+      {&survey.not_ready, "the receiver's posted receives, for which it waited {}"},
+      {&survey.cache, "misses in the context cache, which took {}"},
+      {&survey.send_buffer, "the send buffer, which was full and still being fetched {}"},
+  }};
+  for (const auto& [most, format] : delays) {
+    if (share(*most) >= std::max(kNotableShare, share(survey.blocked) / 2))
+      return finding(*most, format);
   }
   if (share(survey.throttled) >= std::max(kNotableShare, share(survey.blocked))) {
     return finding(survey.throttled, "congestion control, which kept it from sending {}");

@@ -10,8 +10,20 @@ namespace {
 
 const Metric kDataHops("packets.data_hops", "Data packets times the links that they crossed.");
 const Metric kDropsTotal("drops.total", "Packets dropped, acknowledgements included.");
-const Metric kRetransmits("retransmits.packets", "Data packets sent again.");
+const Metric kRetransmits("retransmits.packets", "Data packets and read requests sent again.");
 const Metric kTimeouts("retransmits.timeouts", "Acknowledgement timeouts.");
+const Metric kNotReady("retransmits.not_ready", "Waits after a receiver-not-ready NAK.");
+const Metric kDiscards("packets.discarded",
+                       "Data packets that arrived whole and were not taken: repeats, those beyond "
+                       "a gap, and those with no receive buffer.");
+const Metric kCacheMisses("hca.cache_misses", "Misses in the adapters' context caches.");
+const Metric kReceivePeak(
+    "hca.receive_peak_bytes",
+    "The most in one lane of an adapter's receive buffer, headroom included.");
+const Metric kChecked(
+    "data.checked_bytes",
+    "Bytes of verified messages that landed and were compared with their source.");
+const Metric kWrong("data.wrong_bytes", "Those that differed.");
 const Metric kPauses("pfc.pauses",
                      "Pauses sent, one for each priority; refreshes count, resumes do not.");
 const Metric kCreditUpdates("credits.updates", "Flow-control packets sent.");
@@ -85,6 +97,18 @@ void report_counters(const Fabric& fabric, Metrics& metrics, Findings& findings)
   metrics.set(kNotices, sum_over_hosts(fabric, &HcaCounters::congestion_notices));
   metrics.set(kBufferPeak, most_in_a_switch(fabric, &Switch::peak_buffer_bytes));
   metrics.set(kHeadroomPeak, most_in_a_switch(fabric, &Switch::peak_headroom_bytes));
+  metrics.set(kNotReady, sum_over_hosts(fabric, &HcaCounters::not_ready_naks));
+  metrics.set(kDiscards, sum_over_hosts(fabric, &HcaCounters::packets_discarded));
+  metrics.set(kChecked, fabric.verifier().checked_bytes());
+  metrics.set(kWrong, fabric.verifier().wrong_bytes());
+  std::int64_t misses = 0;
+  Bytes receive_peak_bytes = 0;
+  for (const auto& host : fabric.hosts()) {
+    misses += host->dma() == nullptr ? 0 : host->dma()->cache_misses();
+    receive_peak_bytes = std::max(receive_peak_bytes, host->peak_receive_bytes());
+  }
+  metrics.set(kCacheMisses, misses);
+  metrics.set(kReceivePeak, receive_peak_bytes);
   report_drops(fabric, metrics, findings);
 }
 
@@ -103,7 +127,10 @@ void audit(const Fabric& fabric, bool is_drained, Findings& findings) {
             fmt::format("packets are not conserved: {} sent, {} arrived, {} dropped, {} in flight",
                         sent, arrived, dropped, fabric.packets_held()));
   }
+  if (const Bytes wrong = fabric.verifier().wrong_bytes(); wrong > 0)
+    violate("", counted(wrong, "byte") + " arrived wrong");
   if (!is_drained) return;
+  if (fabric.cargo().size() != 0) violate("", "the cargo of some packets was never freed");
   for (const auto& device : fabric.switches()) {
     if (!device->has_freed_all_cells()) violate(device->basename(), "cells were never freed");
   }

@@ -10,7 +10,7 @@ constexpr auto kEach = Metric::Scope::kRunAndSources;
 const Metric kTotal("flows.total", "Flows that were started.", kEach);
 const Metric kCompleted(
     "flows.completed",
-    "Reliable flows that were acknowledged, and datagrams that left their sender.", kEach);
+    "Reliable flows that were acknowledged, and unreliable ones that left their sender.", kEach);
 const Metric kFailed("flows.failed", "Flows that ran out of retries.", kEach);
 const Metric kFctMin("fct.min_ns",
                      "The least time from a flow's start to its completion at the sender.", kEach);
@@ -33,6 +33,26 @@ const Metric kLatencyP50(
     "latency.p50_ns",
     "The median time of a data packet from its first bit out to its last bit in.");
 const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of that latency.");
+
+const std::vector<Metric> kStageMeans = [] {
+  const std::array<const char*, Timeline::kStages> meanings{
+      "waiting for and using the host's CPU, and any staging copy",
+      "for the doorbell to reach the adapter",
+      "fetching the descriptor",
+      "until the first packet's turn, with any cache miss or wait for the message rate",
+      "fetching the first packet's payload",
+      "from then until the last packet is out",
+      "from then until the acknowledgement, or a read's data, is in",
+      "for the completion to reach the host"};
+  std::vector<Metric> metrics;
+  for (std::size_t stage = 0; stage < Timeline::kStages; ++stage) {
+    metrics.emplace_back(std::string("stage.") + kStageNames[stage] + "_ns",
+                         "Stage " + std::to_string(stage + 1) + " of `fct.mean_ns`: the time " +
+                             meanings[stage] + ".",
+                         kEach);
+  }
+  return metrics;
+}();
 
 }  // namespace
 
@@ -58,15 +78,18 @@ void FlowStatistics::on_finished(const Flow& flow) {
     if (!completed || flow.message.start_ps < warmup_ps_) continue;
     group->completion_ns.add(in_ns(flow.completion_ps()));
     group->slowdown.add(flow.slowdown());
+    for (std::size_t stage = 0; stage < Timeline::kStages; ++stage)
+      group->stage_sums_ns[stage] += in_ns(flow.timeline.duration(stage));
   }
 }
 
-void FlowStatistics::on_delivery(const Packet& packet, Picoseconds now) {
+void FlowStatistics::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) {
+  if (packet.sent_ps >= warmup_ps_) latency_ns_.add(in_ns(arrived_ps - packet.sent_ps));
+  if (packet.group == kNoGroup) return;
   for (Group* group : {&all_, &groups_[packet.group]}) {
     group->last_delivery_ps = now;
     if (now > warmup_ps_) group->delivered_bytes += packet.payload_bytes;
   }
-  if (packet.sent_ps >= warmup_ps_) latency_ns_.add(in_ns(now - packet.sent_ps));
 }
 
 void FlowStatistics::report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const {
@@ -104,6 +127,10 @@ void FlowStatistics::report(const Group& group, const std::string& prefix, Metri
   set(kSlowdownP50, group.slowdown.percentile(50));
   set(kSlowdownP95, group.slowdown.percentile(95));
   set(kSlowdownP99, group.slowdown.percentile(99));
+  for (std::size_t stage = 0; stage < Timeline::kStages; ++stage) {
+    set(kStageMeans[stage],
+        group.stage_sums_ns[stage] / static_cast<double>(group.completion_ns.count()));
+  }
 }
 
 }  // namespace weft

@@ -10,6 +10,10 @@
 
 namespace weft {
 
+/// The stages of Timeline, as in the metrics stage.NAME_ns.
+constexpr std::array<const char*, Timeline::kStages> kStageNames{
+    "post", "doorbell", "descriptor", "schedule", "dma_read", "send", "network", "completion"};
+
 /// Measures flows and deliveries, for the whole run and for each traffic source.
 class FlowStatistics {
  public:
@@ -26,7 +30,7 @@ class FlowStatistics {
 
   void on_started(const Flow& flow);
   void on_finished(const Flow& flow);
-  void on_delivery(const Packet& packet, Picoseconds now);
+  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now);
 
   std::int64_t started() const { return all_.started; }
   std::int64_t finished() const { return all_.completed + all_.failed; }
@@ -46,6 +50,7 @@ class FlowStatistics {
     std::int64_t failed = 0;
     Distribution completion_ns{};
     Distribution slowdown{};
+    std::array<double, Timeline::kStages> stage_sums_ns{};
     Bytes delivered_bytes = 0;
     Picoseconds first_start_ps = kNever;
     Picoseconds last_delivery_ps = 0;

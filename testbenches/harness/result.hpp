@@ -6,6 +6,7 @@
 
 #include <weft/base/finding.hpp>
 #include <weft/base/metrics.hpp>
+#include <weft/base/table.hpp>
 #include <weft/base/units.hpp>
 #include <weft/harness/expectation.hpp>
 
@@ -43,6 +44,7 @@ struct Result {
   Metrics metrics{};
   std::vector<Verdict> verdicts{};
   Findings findings{};
+  std::vector<Table> tables{};
 
   /// Why the run does not pass, a line for each reason: an expectation that does not hold, a broken
   /// invariant, or a stall or failed flow that was not expected.

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
@@ -25,6 +26,21 @@ Json to_json(const Findings& findings) {
     list.push_back({{"kind", kind}, {"where", where}, {"message", message}});
   }
   return list;
+}
+
+Json to_json(const std::vector<Table>& tables) {
+  Json object = Json::object();
+  for (const Table& table : tables) {
+    Json& rows = object[table.name] = Json::array();
+    for (const std::vector<double>& row : table.rows) {
+      Json& cells = rows.emplace_back();
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        cells[table.columns[i].key] =
+            table.columns[i].decimals == 0 ? Json(std::llround(row[i])) : Json(row[i]);
+      }
+    }
+  }
+  return object;
 }
 
 Json verdicts_to_json(const Result& result) {
@@ -71,6 +87,7 @@ std::string summary_json(const Result& result, const HostUsage& usage) {
        {"version", version()},
        {"status", name_of(result.status)},
        {"metrics", to_json(result.metrics)},
+       {"tables", to_json(result.tables)},
        {"expectations", verdicts_to_json(result)},
        {"failures", result.failures()},
        {"findings", to_json(result.findings)},

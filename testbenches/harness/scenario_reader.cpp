@@ -24,7 +24,8 @@ const Metric* find_metric(const std::string& name) {
   const auto dot = starts_with(name, "traffic.") ? name.find('.', 8) : std::string::npos;
   const auto entry = Metric::all().find(dot == std::string::npos ? name : name.substr(dot + 1));
   if (entry == Metric::all().end()) return nullptr;
-  const bool fits = dot == std::string::npos || entry->second.scope() != Metric::Scope::kRun;
+  const bool fits = entry->second.scope() !=
+                    (dot == std::string::npos ? Metric::Scope::kSources : Metric::Scope::kRun);
   return fits ? &entry->second : nullptr;
 }
 
@@ -233,7 +234,10 @@ void Scenario::override_with(const std::vector<std::string>& assignments) {
     std::string key(trim(assignment.substr(0, equals)));
     key.erase(std::remove(key.begin(), key.end(), '"'), key.end());
     std::string value(trim(assignment.substr(equals + 1)));
-    const bool is_toml = value.find_first_of("[{\"'") == 0;
+    // A list of quantities needs no quotes either.
+    const bool is_toml =
+        value.find_first_of("{\"'") == 0 ||
+        (starts_with(value, "[") && value.find_first_of("{\"'") != std::string::npos);
     if (!is_toml && key == "expect.status") value = excerpt(value);
     if (is_toml || starts_with(key, "expect.")) {
       reader.read(key, *parse_toml("value = " + value, "--set " + key, false).get("value"));

@@ -48,6 +48,16 @@ bool StallDetector::has_stalled(Picoseconds last_delivery_ps, Picoseconds next_e
         std::min(std::max(next_look_ps_, next_event_ps), 4 * kLatestTime) + patience_ps_;
     return false;
   }
+  // A host that is slow, but has its work booked, will move again.
+  Picoseconds booked_until_ps = 0;
+  for (const auto& host : fabric_.hosts()) {
+    if (host->dma() != nullptr)
+      booked_until_ps = std::max(booked_until_ps, host->dma()->busy_until());
+  }
+  if (booked_until_ps > next_look_ps_ - patience_ps_) {
+    next_look_ps_ = std::max(next_look_ps_, booked_until_ps) + patience_ps_;
+    return false;
+  }
   next_look_ps_ += patience_ps_;
   const std::int64_t now_moved = movement();
   return std::exchange(last_movement_, now_moved) == now_moved;

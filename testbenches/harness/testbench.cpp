@@ -45,8 +45,7 @@ void Testbench::post(Message message, const std::string& source) {
     throw fault.at({name()});
   }
   message.start_ps = std::max(message.start_ps, wheel_.now());
-  message.shares_queue_pair =
-      message.shares_queue_pair || message.transport == Transport::kDatagram;
+
   driver_.add(message);
 }
 
@@ -58,6 +57,9 @@ Result Testbench::result(Status unless_done) const {
   result.metrics = plan_.fabric_metrics();
   result.metrics.set(kEnd, in_ns(result.end_ps));
   statistics_.report(result.metrics, has_completed ? std::nullopt : std::optional(result.end_ps));
+
+  for (const auto& [source_name, source] : plan_.sources)
+    source->report("traffic." + source_name + ".", result.metrics, result.tables);
 
   if (result.status == Status::kStalled) {
     result.findings.push_back(describe_stall(fabric_));
@@ -76,19 +78,36 @@ Result Testbench::result(Status unless_done) const {
   return result;
 }
 
-void Testbench::on_sent(const Flow& flow, Picoseconds /*now*/) { driver_.on_sent(flow.message); }
+void Testbench::on_sent(const Flow& flow, Picoseconds /*now*/) {
+  driver_.tell_source(
+      flow.message, [&](Source& source, auto& answers) { source.on_sent(flow.message, answers); });
+}
 
 void Testbench::on_finished(const Flow& flow) {
   statistics_.on_finished(flow);
   for (const auto& callback : callbacks_) callback(flow);
   flow_finished_.notify(sc_core::SC_ZERO_TIME);
+  driver_.tell_source(flow.message, [&](Source& source, auto& answers) {
+    source.on_finished(flow.message, flow.state == Flow::State::kCompleted, flow.finish_ps,
+                       answers);
+  });
 }
 
-void Testbench::on_delivery(const Packet& packet, Picoseconds now) {
-  statistics_.on_delivery(packet, now);
+void Testbench::on_received(const Message& message, Picoseconds now) {
+  driver_.tell_source(
+      message, [&](Source& source, auto& answers) { source.on_received(message, now, answers); });
+}
+
+void Testbench::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) {
+  statistics_.on_delivery(packet, arrived_ps, now);
 }
 
 void Testbench::warn_of_unmeasured(Result& result) const {
+  for (const Table& table : result.tables) {
+    if (table.is_whole) continue;
+    result.findings.push_back({"warning", "traffic." + table.name,
+                               "it did not finish, so its table lacks the sizes that were left"});
+  }
   if (statistics_.started() == 0 && !plan_.sources.empty()) {
     result.findings.push_back(
         {"warning", "traffic", "the run ended before the first flow's start"});

@@ -35,12 +35,15 @@ class Testbench final : public sc_core::sc_module, private FlowObserver {
 
   /// True if every message so far has finished and landed, and none is still to start.
   bool is_done() const {
-    return driver_.is_exhausted() && fabric_.unfinished_count() == 0 && fabric_.packets_held() == 0;
+    return driver_.is_exhausted() && fabric_.unfinished_count() == 0 && fabric_.is_quiet();
   }
 
   /// The measurements up to now, judged against the scenario's expectations. `unless_done` is the
   /// status to give if traffic is still going on.
   Result result(Status unless_done = Status::kStopped) const;
+
+  /// For a Verbs module.
+  Hca& host(HostId host) { return *fabric_.hosts().at(host); }
 
   const RunPlan& plan() const { return plan_; }
   const Fabric& fabric() const { return fabric_; }
@@ -50,7 +53,8 @@ class Testbench final : public sc_core::sc_module, private FlowObserver {
  private:
   void on_sent(const Flow& flow, Picoseconds now) override;
   void on_finished(const Flow& flow) override;
-  void on_delivery(const Packet& packet, Picoseconds now) override;
+  void on_received(const Message& message, Picoseconds now) override;
+  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override;
 
   void warn_of_unmeasured(Result& result) const;
 

@@ -10,11 +10,6 @@ TrafficDriver::TrafficDriver(EventWheel& wheel, const std::vector<NamedSource>& 
   for (std::size_t group = 0; group < sources.size(); ++group) pull(group);
 }
 
-void TrafficDriver::on_sent(const Message& message) {
-  if (message.group >= sources_.size()) return;
-  if (const auto answer = sources_[message.group].source->on_sent(message)) post_(*answer);
-}
-
 void TrafficDriver::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
   while (!pending_.empty() && pending_.top().message.start_ps <= now) {
     const Pending due = pending_.top();

@@ -21,7 +21,14 @@ class TrafficDriver final : private EventClient {
   /// Posts a message from no source, at its start.
   void add(const Message& message) { push(message, false); }
 
-  void on_sent(const Message& message);
+  /// Lets a message's source, if it has one, react through `call(source, answers)`.
+  template <class Call>
+  void tell_source(const Message& message, Call call) {
+    if (message.group >= sources_.size()) return;
+    std::vector<Message> answers;
+    call(*sources_[message.group].source, answers);
+    for (const Message& answer : answers) post_(answer);
+  }
 
   /// True if nothing more will be posted, unless in answer to a flow.
   bool is_exhausted() const { return pending_.empty(); }

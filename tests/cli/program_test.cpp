@@ -204,6 +204,16 @@ TEST(Params, MarksPublishedAndAssumedValues) {
   EXPECT_THAT(out, testing::Not(HasSubstr("link.rate")));
 }
 
+TEST(Validation, HoldsItsLimitsAndThePageIsUpToDate) {
+  const auto outcome = Workspace().shell(
+      "'" WEFT_SOURCE_DIR "/scripts/validate' \"$(dirname \"$(command -v weft)\")\"");
+  EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("(held to 2%)"));
+  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/validation.md").find(outcome.out),
+            std::string::npos)
+      << "put the output of scripts/validate in docs/validation.md";
+}
+
 TEST(Params, TheReferencePageIsUpToDate) {
   EXPECT_TRUE(Workspace().shell("weft params --markdown").out ==
               read_text_file(WEFT_SOURCE_DIR "/docs/reference.md"))

@@ -1,7 +1,8 @@
 #include <cmath>
 
 #include <weft/hca/dcqcn.hpp>
-#include <weft/hca/send_queue.hpp>
+#include <weft/hca/queue_pair.hpp>
+#include <weft/hca/receive_buffer.hpp>
 
 #include "support/testing.hpp"
 
@@ -10,6 +11,10 @@ namespace {
 
 constexpr double kG = 1.0 / 256;
 constexpr Picoseconds kUs = kMicrosecond;
+
+std::unique_ptr<CongestionControl> control_of(const Settings& settings) {
+  return HcaConfig::from(settings).congestion.make_control(100 * kGbps);
+}
 
 Dcqcn dcqcn() {
   return {{kG, kUs, 4 * kUs, 300 * kUs, 1, 20'000'000, 200'000'000, kGbps}, 100 * kGbps};
@@ -46,27 +51,85 @@ TEST(Dcqcn, NeverCutsBelowItsFloor) {
   EXPECT_EQ(control.rate(100 * kUs), 1e9);
 }
 
+TEST(Timely, FollowsTheGradientBetweenItsBounds) {
+  const auto control =
+      control_of(settings_of({{"hca.congestion", "timely"}, {"hca.timely.alpha", "1"}}));
+  Picoseconds now = 0;
+  const auto rate_after = [&](Picoseconds rtt_us) {
+    now += 2000 * kUs;
+    control->on_ack(now - rtt_us * kUs, now);
+    return control->rate(now);
+  };
+  EXPECT_EQ(rate_after(100), 100e9);
+  EXPECT_NEAR(rate_after(105), 100e9 * (1 - 0.8 * 5 / 20), 1);
+  EXPECT_NEAR(rate_after(104), 80.1e9, 1);
+  EXPECT_NEAR(rate_after(1000), 80.1e9 * (1 - 0.8 * (1 - 0.5)), 1);
+  for (int rise = 0; rise < 5; ++rise) rate_after(10 + rise);  // below t_low, whatever the gradient
+  EXPECT_NEAR(rate_after(20), 80.1e9 * 0.6 + 5 * 0.1e9 + 0.5e9, 1);
+}
+
+TEST(InfinibandCongestion, BecnsClimbTheTableAndTheTimerComesDown) {
+  const auto control = control_of(settings_of({{"fabric.protocol", "infiniband"},
+                                               {"hca.congestion", "infiniband"},
+                                               {"hca.infiniband.table", "[0, 16, 64, 192]"},
+                                               {"hca.infiniband.ccti_increase", "2"},
+                                               {"hca.infiniband.ccti_timer", "10us"}}));
+  control->on_congestion_notice(kUs);
+  EXPECT_EQ(control->rate(kUs), 50e9);
+  control->on_congestion_notice(2 * kUs);
+  EXPECT_EQ(control->rate(9 * kUs), 25e9);
+  EXPECT_EQ(control->rate(20 * kUs), 80e9);
+  EXPECT_EQ(control->rate(90 * kUs), 100e9);
+}
+
 TEST(SendQueue, CutsMessagesAndCompletesThemInOrder) {
   const Framing framing{Protocol::kRoce, 1000};
-  SendQueue queue(framing, {});
-  queue.post({0, 1, 2500}, 7);
-  queue.post({0, 1, 100}, 8);
-  std::vector<int> frames;
-  while (queue.has_packet()) frames.push_back(queue.emit(0).packet.frame_bytes);
-  EXPECT_THAT(frames, ElementsAre(1078, 1062, 562, 178));
+  const ReliabilityConfig config;
+  CargoHold cargo;
+  SendQueue queue(framing, config, Transport::kReliable, cargo);
+  queue.append({7, Operation::kWrite, 2500}, {});
+  queue.append({8, Operation::kRead, 2500}, {});
+  queue.append({9, Operation::kSend, 100}, {});
+  std::vector<std::pair<int, int>> packets;
+  while (queue.has_packet()) {
+    const Packet packet = queue.emit(0).packet;
+    packets.emplace_back(packet.sequence, packet.frame_bytes);
+  }
+  EXPECT_EQ(packets, (decltype(packets){{0, 1078}, {1, 1062}, {2, 562}, {3, 78}, {6, 162}}));
 
-  Packet response;
-  response.opcode = Opcode::kNak;
-  response.sequence = 2;
-  std::vector<RequestId> completed;
-  queue.on_response(response, 0, completed);
-  EXPECT_EQ(queue.next_frame_bytes(), 562);
-  EXPECT_THAT(completed, ElementsAre());
-  response.opcode = Opcode::kAck;
-  response.sequence = 3;
-  queue.on_response(response, 0, completed);
-  EXPECT_THAT(completed, ElementsAre(7, 8));
-  EXPECT_FALSE(queue.has_packet());
+  Packet ack = framing.bare_packet(Opcode::kAck);
+  ack.sequence = 6;
+  queue.on_response(ack, 0);
+  ASSERT_TRUE(queue.has_completed());
+  EXPECT_EQ(queue.pop().work.id, 7);
+  EXPECT_FALSE(queue.has_completed());  // the send waits for the read's data
+}
+
+TEST(ReceiveQueue, AnUnreliableConnectionLosesOnlyTheBrokenMessage) {
+  const Framing framing{Protocol::kRoce, 1000};
+  const ReliabilityConfig config;
+  CargoHold cargo;
+  SendQueue sends(framing, config, Transport::kUnreliable, cargo);
+  ReceiveQueue receives(framing, config, Transport::kUnreliable, cargo, 10);
+  for (RequestId id = 0; id < 2; ++id) sends.append({id, Operation::kSend, 3000}, {});
+  std::vector<bool> accepted;
+  for (int i = 0; sends.has_packet(); ++i) {
+    const Packet packet = sends.emit(0).packet;
+    if (i != 1) accepted.push_back(receives.receive(packet).is_accepted);
+  }
+  EXPECT_THAT(accepted, ElementsAre(true, false, true, true, true));
+  EXPECT_EQ(receives.finish_next()->completion.id, 1);
+}
+
+TEST(ReceiveBuffer, PausesAboveItsSizeAndResumesAtHalf) {
+  using Admission = ReceiveBuffer::Admission;
+  ReceiveBuffer buffer(400, 200, lane_bit(3));
+  EXPECT_EQ(buffer.admit(0, 401), Admission::kDropped);
+  EXPECT_EQ(buffer.admit(3, 400), Admission::kAdmitted);
+  EXPECT_EQ(buffer.admit(3, 100), Admission::kStartsPause);
+  EXPECT_EQ(buffer.admit(3, 101), Admission::kDropped);
+  EXPECT_FALSE(buffer.release(3, 299));
+  EXPECT_TRUE(buffer.release(3, 1));
 }
 
 }  // namespace weft

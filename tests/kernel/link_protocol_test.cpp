@@ -57,7 +57,9 @@ struct Rig {
 
   FabricPlan plan;
   EventWheel wheel{"wheel"};
-  Switch device{"switch", {wheel, plan.link}, plan.switch_config, plan.ports_of(2), plan.routes[0]};
+  CargoHold cargo;
+  Switch device{
+      "switch", {wheel, plan.link, cargo}, plan.switch_config, plan.ports_of(2), plan.routes[0]};
   LinkChecker checker{"checker", plan.link, plan.ports_of(1)[0]};
   Probe sender{"sender"};
   Probe receiver{"receiver"};

@@ -95,6 +95,13 @@ TEST(UserThread, GetsTheScenariosResultsOnInfiniband) {
       "credits.updates");
 }
 
+TEST(UserThread, GetsTheScenariosResultsThroughDmaEngines) {
+  expect_same_as_scenario(R"(
+    fabric = { protocol = "infiniband", topology = "leaf_spine" }
+    hca = { preset = "connectx6", congestion = "infiniband" })",
+                          "ecn.marks");
+}
+
 TEST(Testbench, NamesItsBlocksAndRefusesABadMessage) {
   Testbench bench("bench", Scenario());
   for (const std::string name :

@@ -14,11 +14,11 @@ namespace weft {
 
 TEST(Framing, HasTheStandardsHeaders) {
   const Framing roce{Protocol::kRoce};
-  EXPECT_EQ(roce.frame_bytes(Opcode::kData, 4096) + roce.gap_bytes(), 4096 + 82);
+  EXPECT_EQ(roce.frame_bytes(Opcode::kWrite, 4096) + roce.gap_bytes(), 4096 + 82);
   EXPECT_EQ(roce.frame_bytes(Opcode::kWriteFirst, 1), 62 + 16 + 4);
   EXPECT_EQ(roce.frame_bytes(Opcode::kAck), 66);
   const Framing infiniband{Protocol::kInfiniband};
-  EXPECT_EQ(infiniband.frame_bytes(Opcode::kData, 4096) + infiniband.gap_bytes(), 4122);
+  EXPECT_EQ(infiniband.frame_bytes(Opcode::kWrite, 4096) + infiniband.gap_bytes(), 4122);
   EXPECT_EQ(infiniband.wire_bytes({0, 1, 10'000}), 10'000 + 3 * 26 + 16);
 }
 

@@ -104,6 +104,7 @@ Run Workspace::results_in(const std::string& folder) const {
   Run result;
   summary.at("status").get_to(result.status);
   summary.at("metrics").get_to(result.metrics);
+  summary.at("tables").get_to(result.tables);
   for (const auto& finding : summary.at("findings")) {
     result.findings.push_back({finding.at("kind"), finding.at("where"), finding.at("message")});
   }

@@ -22,6 +22,7 @@ struct Run : Outcome {
   std::string status;
   std::map<std::string, double> metrics;
   Findings findings;
+  std::map<std::string, std::vector<std::map<std::string, double>>> tables;
   std::vector<CsvRow> flows;
   std::vector<CsvRow> ports;
 

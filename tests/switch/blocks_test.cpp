@@ -42,6 +42,16 @@ TEST(EcnMarker, FollowsTheRedCurve) {
   EXPECT_EQ(share(5001), 1);
 }
 
+TEST(EcnMarker, FecnIsThinnedAndSparesSmallPacketsAndVictims) {
+  EcnMarker marker({1000, 1000, 1, 3, 256}, 1);
+  int marks = 0;
+  for (int i = 0; i < 100'000; ++i) {
+    marks += marker.should_mark(2000, 256) ? 1 : 0;
+    ASSERT_FALSE(marker.should_mark(2000, 255) || marker.should_mark(2000, 256, true));
+  }
+  EXPECT_NEAR(marks, 25'000, 700);
+}
+
 TEST(Islip, OneIterationReachesAFullMatchAsItsPointersSpread) {
   Islip islip(8, 1, 1, 1);
   for (std::size_t slot = 1; slot <= 20; ++slot) {

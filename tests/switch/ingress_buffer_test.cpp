@@ -1,3 +1,4 @@
+#include <weft/link/headroom.hpp>
 #include <weft/switch/ingress_buffer.hpp>
 
 #include "support/testing.hpp"
@@ -93,7 +94,7 @@ TEST(IngressBuffer, SharedHeadroomRunsOutAcrossPorts) {
 TEST(Ledger, HeadroomGrowsWithTheCableByTheWorstCellWaste) {
   const LinkConfig link = LinkConfig::from({});
   const auto cells = [&](Picoseconds delay_ps) {
-    return lossless_headroom(link, {{800 * kGbps, delay_ps}, {}, {}}, {}, 192);
+    return lossless_headroom(link.framing, {{800 * kGbps, delay_ps}, {}, {}}, 0, 192);
   };
   // A microsecond more each way is 200,000 B, and a cell for each acknowledgement's 86 B.
   EXPECT_NEAR(static_cast<double>(cells(2 * kMicrosecond) - cells(kMicrosecond)), 200'000.0 / 86,

@@ -12,12 +12,17 @@ using HostId = std::uint32_t;
 /// An Ethernet priority (0 to 7) or an InfiniBand service level (0 to 15).
 using Priority = std::uint8_t;
 
-enum class Operation : std::uint8_t { kWrite, kSend };
-enum class Transport : std::uint8_t { kReliable, kDatagram };
+enum class Operation : std::uint8_t { kWrite, kSend, kRead };
+/// RC, UC and UD.
+enum class Transport : std::uint8_t { kReliable, kUnreliable, kDatagram };
+
+/// The group of traffic that belongs to no source.
+constexpr std::uint16_t kNoGroup = 0xFFFF;
 
 constexpr Bytes kLargestMessageBytes = Bytes{1} << 44;
 
-/// What an application hands to an adapter. A message that has been posted is a flow.
+/// What an application hands to an adapter. A message that has been posted is a flow. The source is
+/// the host that posts it, so the data of a read flows from the destination.
 struct Message {
   HostId source = 0;
   HostId destination = 0;
@@ -27,11 +32,22 @@ struct Message {
   Transport transport = Transport::kReliable;
   /// Unset, the fabric's default: its first lossless priority, or service level 0.
   std::optional<Priority> priority{};
-  /// Messages of a group and priority may share a queue pair: one for each destination if they are
-  /// reliable, or one for the host if they are datagrams. Otherwise each message opens its own.
+  /// Messages of a group, priority and channel may share a queue pair for each destination, and
+  /// datagrams one for all. Otherwise each opens its own, which only a reliable one can.
   bool shares_queue_pair = false;
+  std::uint32_t channel = 0;
+  /// How many pieces of local memory it is gathered from, or scattered to.
+  std::uint8_t segments = 1;
+  /// Up to this size, a write's or send's payload goes in its descriptor and need not be fetched.
+  std::uint16_t inline_limit_bytes = 0;
+  /// Real bytes are moved and checked.
+  bool verifies = false;
+  /// Its source is told when it has landed in the destination's memory.
+  bool tells_receiver = false;
   /// The number of the traffic source, under which the statistics are kept.
   std::uint16_t group = 0;
+
+  bool is_inline() const { return operation != Operation::kRead && bytes <= inline_limit_bytes; }
 };
 
 }  // namespace weft

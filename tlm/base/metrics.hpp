@@ -14,6 +14,7 @@ class Metric {
   enum class Scope : std::uint8_t {
     kRun,
     kRunAndSources,  ///< also measured for each traffic source, as traffic.NAME.<name>
+    kSources,        ///< only so
   };
 
   Metric(std::string name, std::string description, Scope scope = Scope::kRun);

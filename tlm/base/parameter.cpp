@@ -26,11 +26,14 @@ std::multimap<std::string, TableRule>& table_conditions() {
   return by_prefix;
 }
 
-std::vector<std::int64_t> parse_integer_list(std::string_view text) {
+std::vector<std::int64_t> parse_list(std::string_view text,
+                                     std::int64_t (*parse_item)(std::string_view),
+                                     bool needs_brackets) {
+  if (needs_brackets && !starts_with(text, "[")) return {parse_item(text)};  // "1,024" is no list
   if (starts_with(text, "[") && text.back() == ']') text = trim(text.substr(1, text.size() - 2));
   std::vector<std::int64_t> list;
   if (text.empty()) return list;
-  for (const std::string& item : split(text, ',')) list.push_back(parse_integer(trim(item)));
+  for (const std::string& item : split(text, ',')) list.push_back(parse_item(trim(item)));
   return list;
 }
 
@@ -63,6 +66,7 @@ void check_range(const Declaration& declaration, const Value& value, const std::
 const char* noun_of(ValueKind kind) {
   switch (kind) {
     case ValueKind::kSize:
+    case ValueKind::kSizeList:
       return "size";
     case ValueKind::kDuration:
       return "time";
@@ -184,7 +188,9 @@ Value Declaration::parse(const std::string& text) const {
     case ValueKind::kFlag:
       return parse_flag(text);
     case ValueKind::kIntegerList:
-      return parse_integer_list(text);
+      return parse_list(text, parse_integer, false);
+    case ValueKind::kSizeList:
+      return parse_list(text, parse_size, true);
     default:
       return text;
   }

@@ -24,6 +24,7 @@ enum class ValueKind : std::uint8_t {
   kText,
   kPath,
   kIntegerList,
+  kSizeList,  ///< or one size
 };
 
 /// A parsed value, in base units: bytes, picoseconds, bits a second, hertz or metres.
@@ -120,6 +121,7 @@ using FlagParameter = Parameter<ValueKind::kFlag, bool>;
 using ChoiceParameter = Parameter<ValueKind::kChoice, std::string>;
 using TextParameter = Parameter<ValueKind::kText, std::string>;
 using PathParameter = Parameter<ValueKind::kPath, std::string>;
+using SizeListParameter = Parameter<ValueKind::kSizeList, std::vector<std::int64_t>>;
 using IntegerListParameter = Parameter<ValueKind::kIntegerList, std::vector<std::int64_t>>;
 
 /// As a constant, puts a condition on every key of a table but the exempt ones.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace weft {
@@ -14,15 +15,15 @@ constexpr Slot kNoSlot = ~Slot{0};
 template <class Item>
 class Pool {
  public:
-  Slot add(const Item& item) {
+  Slot add(Item item) {
     ++size_;
     if (free_ == kNoSlot) {
-      items_.push_back(item);
+      items_.push_back(std::move(item));
       return static_cast<Slot>(items_.size() - 1);
     }
     const Slot slot = free_;
     free_ = items_[slot].next;
-    items_[slot] = item;
+    items_[slot] = std::move(item);
     return slot;
   }
 

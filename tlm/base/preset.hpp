@@ -18,7 +18,8 @@ struct Preset {
   std::string name;
   std::string description;
   std::vector<PresetValue> values;
-  /// The only protocol that the device speaks, if it is a product.
+  bool is_product = false;
+  /// Set if the device speaks only one protocol.
   std::string protocol{};
 };
 

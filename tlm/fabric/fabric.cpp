@@ -9,28 +9,20 @@ namespace {
 
 constexpr std::size_t kMostViolationsKept = 10;
 
-std::uint64_t sharing_key(const Message& message, Priority priority) {
-  const bool is_datagram = message.transport == Transport::kDatagram;
-  // No host sends to itself, so that destination is free to stand for "any".
-  const HostId destination = is_datagram ? message.source : message.destination;
-  return std::uint64_t{message.source} << 44 | std::uint64_t{destination} << 24 |
-         std::uint64_t{message.group} << 8 | priority;
-}
-
 }  // namespace
 
 Fabric::Fabric(const sc_core::sc_module_name& name, EventWheel& wheel, const FabricPlan& plan,
                FlowObserver& observer)
     : sc_module(name), wheel_(wheel), plan_(plan), observer_(observer) {
   const Topology& topology = plan.topology;
-  const DeviceContext context{wheel, plan.link, plan.seed};
+  const DeviceContext context{wheel, plan.link, cargo_, plan.seed};
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     const char* device_name = topology.node(node).name.c_str();
     const std::vector<PortConfig> ports = plan.ports_of(node);
     if (topology.is_host(node)) {
-      HcaListener& listener = *this;
+      DeliveryObserver& deliveries = *this;
       hosts_.push_back(std::make_unique<Hca>(device_name, context, plan.hca_config, ports.front(),
-                                             node, listener));
+                                             node, deliveries));
       devices_.push_back(hosts_.back().get());
     } else {
       switches_.push_back(std::make_unique<Switch>(device_name, context, plan.switch_config, ports,
@@ -39,6 +31,8 @@ Fabric::Fabric(const sc_core::sc_module_name& name, EventWheel& wheel, const Fab
     }
   }
   bind_links();
+  datagram_sinks_.resize(hosts_.size());
+  for (const auto& [host, spell] : plan.slow_hosts) hosts_[host]->add_slow_spell(spell);
 }
 
 Fabric::~Fabric() {
@@ -48,14 +42,15 @@ Fabric::~Fabric() {
 }
 
 const Flow& Fabric::post(const Message& message) {
-  const Priority priority = message.priority.value_or(plan_.link.default_priority);
-  const QueuePairNumber queue_pair = queue_pair_for(message, priority);
-  Hca& sender = *hosts_[message.source];
-  Flow flow{next_flow_++, message, best_time(message, sender.header_of(queue_pair))};
+  Flow flow{next_flow_++, message};
   flow.message.start_ps = wheel_.now();
-  flow.message.priority = priority;
-  sender.post(queue_pair, message, flow.id);
-  return flows_.emplace(flow.id, OpenFlow{flow, queue_pair}).first->second.flow;
+  flow.message.priority = message.priority.value_or(plan_.link.default_priority);
+  flow.message.shares_queue_pair =
+      message.shares_queue_pair || message.transport != Transport::kReliable;
+  const Connection connection = connection_for(flow.message);
+  flow.best_ps = best_time(message, connection);
+  hosts_[message.source]->post(connection.near, work_for(flow, connection));
+  return flows_.emplace(flow.id, OpenFlow{flow, connection}).first->second.flow;
 }
 
 std::vector<Flow> Fabric::unfinished_flows() const {
@@ -72,19 +67,23 @@ std::int64_t Fabric::packets_held() const {
   return packets;
 }
 
-void Fabric::on_sent(RequestId id, Picoseconds now) { observer_.on_sent(flows_.at(id).flow, now); }
-
-void Fabric::on_completion(RequestId id, bool succeeded, Picoseconds now) {
-  auto [flow, queue_pair] = flows_.at(id);
-  flows_.erase(id);
-  if (!flow.message.shares_queue_pair) hosts_[flow.message.source]->close(queue_pair);
-  flow.finish_ps = now;
-  flow.state = succeeded ? Flow::State::kCompleted : Flow::State::kFailed;
-  observer_.on_finished(flow);
+bool Fabric::is_quiet() const {
+  return packets_held() == 0 && std::none_of(hosts_.begin(), hosts_.end(),
+                                             [](const auto& host) { return host->has_reports(); });
 }
 
-void Fabric::on_delivery(const Packet& packet, Picoseconds now) {
-  observer_.on_delivery(packet, now);
+void Fabric::on_sent(RequestId id, Picoseconds now) { observer_.on_sent(flows_.at(id).flow, now); }
+
+void Fabric::on_completion(const Completion& completion, Picoseconds now) {
+  if (completion.kind == Completion::Kind::kSent) {
+    finish(completion, now);
+  } else {
+    receive(completion.id, now);
+  }
+}
+
+void Fabric::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) {
+  observer_.on_delivery(packet, arrived_ps, now);
 }
 
 void Fabric::bind_links() {
@@ -110,29 +109,90 @@ void Fabric::bind_links() {
   }
 }
 
-QueuePairNumber Fabric::queue_pair_for(const Message& message, Priority priority) {
-  Hca& sender = *hosts_[message.source];
-  const auto open = [&] {
-    return message.transport == Transport::kDatagram
-               ? sender.open_datagram(priority)
-               : sender.connect(*hosts_[message.destination], priority);
-  };
-  if (!message.shares_queue_pair) return open();
-  const auto [entry, is_new] = shared_queue_pairs_.try_emplace(sharing_key(message, priority));
-  if (is_new || !sender.is_open(entry->second)) entry->second = open();
-  return entry->second;
+QueuePairNumber Fabric::open(HostId host, const Message& message) {
+  QueuePairListener* listener = this;
+  return hosts_[host]->open({message.transport, *message.priority, listener, &verifier_});
 }
 
-Picoseconds Fabric::best_time(const Message& message, Packet header) const {
-  const Framing& framing = plan_.link.framing;
-  if (message.transport == Transport::kDatagram) {  // complete as soon as it has left
-    return time_to_send(framing.wire_bytes(message),
-                        hosts_[message.source]->port(0).config().cable.rate);
+Fabric::Connection Fabric::connect(const Message& message) {
+  if (message.transport == Transport::kDatagram) return {open(message.source, message)};
+  const Connection connection{open(message.source, message), open(message.destination, message)};
+  hosts_[message.source]->connect(connection.near, *hosts_[message.destination], connection.far);
+  return connection;
+}
+
+Fabric::Connection Fabric::connection_for(const Message& message) {
+  if (!message.shares_queue_pair) return connect(message);
+  const bool is_datagram = message.transport == Transport::kDatagram;
+  Connection& shared =
+      shared_connections_[{message.source, is_datagram ? message.source : message.destination,
+                           message.group, *message.priority, message.channel, message.transport}];
+  if (!hosts_[message.source]->is_open(shared.near)) shared = connect(message);
+  if (!is_datagram) return shared;
+  QueuePairNumber& sink = datagram_sinks_[message.destination];
+  if (sink == 0) sink = open(message.destination, message);
+  return {shared.near, sink};
+}
+
+WorkRequest Fabric::work_for(const Flow& flow, const Connection& connection) {
+  const Message& message = flow.message;
+  WorkRequest work{flow.id, message.operation, message.bytes};
+  work.is_inline = message.is_inline();
+  work.tells_receiver =
+      (message.tells_receiver || message.verifies) && message.operation != Operation::kRead;
+  work.group = message.group;
+  work.destination = message.destination;
+  work.destination_queue_pair = connection.far;
+  if (work.tells_receiver) awaited_.emplace(flow.id, message);
+  if (message.verifies) {
+    verifier_.lay_out(work, message.segments);
+  } else if (message.segments > 1) {
+    for (const Bytes length : segment_lengths(message.bytes, message.segments))
+      work.local.push_back({0, length});
   }
-  header.destination = message.destination;
-  const Picoseconds out_ps = trace(header).send(message);
-  std::swap(header.source, header.destination);
-  return out_ps + trace(header).send(framing.frame_bytes(Opcode::kAck), 1);
+  return work;
+}
+
+void Fabric::finish(const Completion& completion, Picoseconds now) {
+  auto [flow, connection] = flows_.extract(completion.id).mapped();
+  const Message& message = flow.message;
+  const bool succeeded = completion.status == Completion::Status::kSuccess;
+  if (!message.shares_queue_pair || !succeeded) {
+    hosts_[message.source]->close(connection.near);
+    hosts_[message.destination]->close(connection.far);
+  }
+  if (!succeeded) {
+    awaited_.erase(flow.id);
+    verifier_.abandon(flow.id);
+  } else if (message.verifies && message.operation == Operation::kRead) {
+    verifier_.check(flow.id);
+  }
+  flow.finish_ps = now;
+  flow.state = succeeded ? Flow::State::kCompleted : Flow::State::kFailed;
+  flow.timeline = completion.timeline;
+  observer_.on_finished(flow);
+}
+
+void Fabric::receive(RequestId id, Picoseconds now) {
+  const auto entry = awaited_.extract(id);
+  if (!entry) return;  // its sender has given up on it
+  if (entry.mapped().verifies) verifier_.check(id);
+  if (entry.mapped().tells_receiver) observer_.on_received(entry.mapped(), now);
+}
+
+Picoseconds Fabric::best_time(const Message& message, const Connection& connection) const {
+  const Framing& framing = plan_.link.framing;
+  const Hca& sender = *hosts_[message.source];
+  const Picoseconds hosts_ps = plan_.hca_config.dma.least_latency(message);
+  if (message.transport != Transport::kReliable) {  // complete as soon as it has left
+    return hosts_ps + time_to_send(framing.wire_bytes(message), sender.port(0).config().cable.rate);
+  }
+  IdlePath out = trace(sender.header_of(connection.near));
+  IdlePath back = trace(hosts_[message.destination]->header_of(connection.far));
+  if (message.operation == Operation::kRead) {
+    return hosts_ps + out.send(framing.frame_bytes(Opcode::kReadRequest), 1) + back.send(message);
+  }
+  return hosts_ps + out.send(message) + back.send(framing.frame_bytes(Opcode::kAck), 1);
 }
 
 IdlePath Fabric::trace(const Packet& header) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/fabric/flow.hpp>
 #include <weft/fabric/idle_path.hpp>
+#include <weft/fabric/verifier.hpp>
 #include <weft/hca/hca.hpp>
 #include <weft/link/link_checker.hpp>
 #include <weft/switch/switch.hpp>
@@ -15,7 +17,9 @@
 namespace weft {
 
 /// A plan, built: its adapters and switches as child modules, bound link by link.
-class Fabric final : public sc_core::sc_module, private HcaListener {
+class Fabric final : public sc_core::sc_module,
+                     private QueuePairListener,
+                     private DeliveryObserver {
  public:
   /// The wheel, the plan and the observer must outlive the fabric.
   Fabric(const sc_core::sc_module_name& name, EventWheel& wheel, const FabricPlan& plan,
@@ -34,6 +38,11 @@ class Fabric final : public sc_core::sc_module, private HcaListener {
   /// Packets on cables and in switches.
   std::int64_t packets_held() const;
 
+  /// True if no packet is held, and no host has a completion still to see.
+  bool is_quiet() const;
+
+  const Verifier& verifier() const { return verifier_; }
+  const CargoHold& cargo() const { return cargo_; }
   const FabricPlan& plan() const { return plan_; }
   const std::vector<std::unique_ptr<Hca>>& hosts() const { return hosts_; }
   const std::vector<std::unique_ptr<Switch>>& switches() const { return switches_; }
@@ -43,30 +52,49 @@ class Fabric final : public sc_core::sc_module, private HcaListener {
   const std::vector<std::string>& violations() const { return violations_; }
 
  private:
-  struct OpenFlow {
-    Flow flow;
-    QueuePairNumber queue_pair;
+  /// A queue pair at the poster, and the one at the other end.
+  struct Connection {
+    QueuePairNumber near = 0;
+    QueuePairNumber far = 0;
   };
 
+  struct OpenFlow {
+    Flow flow;
+    Connection connection;
+  };
+
+  /// Source, destination, group, priority, channel and transport.
+  using SharingKey = std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, Transport>;
+
   void on_sent(RequestId id, Picoseconds now) override;
-  void on_completion(RequestId id, bool succeeded, Picoseconds now) override;
-  void on_delivery(const Packet& packet, Picoseconds now) override;
+  void on_completion(const Completion& completion, Picoseconds now) override;
+  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override;
 
   void bind_links();
-  QueuePairNumber queue_pair_for(const Message& message, Priority priority);
-  Picoseconds best_time(const Message& message, Packet header) const;
+  QueuePairNumber open(HostId host, const Message& message);
+  Connection connect(const Message& message);
+  Connection connection_for(const Message& message);
+  WorkRequest work_for(const Flow& flow, const Connection& connection);
+  void finish(const Completion& completion, Picoseconds now);
+  void receive(RequestId id, Picoseconds now);
+  Picoseconds best_time(const Message& message, const Connection& connection) const;
   IdlePath trace(const Packet& header) const;
 
   EventWheel& wheel_;
   const FabricPlan& plan_;
   FlowObserver& observer_;
+  CargoHold cargo_;
+  Verifier verifier_;
   std::vector<std::unique_ptr<Hca>> hosts_;
   std::vector<std::unique_ptr<Switch>> switches_;
   std::vector<Device*> devices_;  ///< by node
   std::vector<std::unique_ptr<LinkChecker>> checkers_;
   std::vector<std::string> violations_;
   std::unordered_map<FlowId, OpenFlow> flows_;
-  std::unordered_map<std::uint64_t, QueuePairNumber> shared_queue_pairs_;
+  /// Messages that their receivers are to report, which may be after their senders have finished.
+  std::unordered_map<FlowId, Message> awaited_;
+  std::map<SharingKey, Connection> shared_connections_;
+  std::vector<QueuePairNumber> datagram_sinks_;  ///< by host; 0 until one is needed
   FlowId next_flow_ = 0;
 };
 

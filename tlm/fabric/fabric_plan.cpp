@@ -5,6 +5,7 @@
 #include <weft/fabric/buffer_review.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/fabric/routes.hpp>
+#include <weft/hca/message_rules.hpp>
 
 namespace weft {
 namespace {
@@ -26,21 +27,6 @@ void check_ends(const Message& message, HostId hosts) {
   if (message.source == message.destination) {
     throw ValueError(fmt::format("host {} sends to itself", message.source),
                      "choose another destination");
-  }
-}
-
-void check_size(const Message& message, Bytes mtu_bytes) {
-  if (message.bytes < 1 || message.bytes > kLargestMessageBytes) {
-    throw ValueError(fmt::format("a message has {} bytes", message.bytes), "use 1B to 16TiB");
-  }
-  if (message.transport != Transport::kDatagram) return;
-  if (message.operation != Operation::kSend) {
-    throw ValueError("a datagram can only be a send", R"(set op = "send", or transport = "rc")");
-  }
-  if (message.bytes > mtu_bytes) {
-    throw ValueError(
-        fmt::format("a datagram of {} B exceeds the MTU of {} B", message.bytes, mtu_bytes),
-        R"(send less, raise link.mtu, or set transport = "rc")");
   }
 }
 
@@ -69,7 +55,8 @@ FabricPlan::FabricPlan(const Settings& settings)
       link(LinkConfig::from(settings)),
       switch_config(SwitchConfig::from(settings)),
       hca_config(HcaConfig::from(settings)),
-      topology(Topology::from(settings)) {
+      topology(Topology::from(settings)),
+      slow_hosts(read_slow_hosts(settings, topology)) {
   review_buffers(settings, *this);
   try {
     routes = compute_routes(topology, switch_config.routing_policy == "static");
@@ -91,7 +78,7 @@ std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
 
 void FabricPlan::check(const Message& message) const {
   check_ends(message, topology.host_count());
-  check_size(message, link.framing.mtu_bytes);
+  check_shape(message, link.framing);
   const Lane lane = checked_lane(message.priority.value_or(link.default_priority), link.qos);
   const Bytes frame_bytes = link.framing.packet_of(message, 0).frame_bytes;
   const Bytes admissible_bytes =

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <weft/base/finding.hpp>
+#include <weft/fabric/faults.hpp>
 #include <weft/fabric/topology.hpp>
 #include <weft/hca/hca_config.hpp>
 #include <weft/switch/route_table.hpp>
@@ -26,6 +27,7 @@ struct FabricPlan {
   SwitchConfig switch_config;
   HcaConfig hca_config;
   Topology topology;
+  std::vector<SlowHost> slow_hosts;
   std::vector<RouteTable> routes;
   /// The memory ledgers, and warnings about settings under which a lossless priority can drop.
   Findings findings;

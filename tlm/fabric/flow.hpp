@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/link/packet.hpp>
+#include <weft/hca/work_request.hpp>
 
 namespace weft {
 
@@ -15,12 +15,13 @@ struct Flow {
   Picoseconds best_ps = 0;  ///< what it would take alone on its path
   Picoseconds finish_ps = 0;
   State state = State::kUnfinished;
+  Timeline timeline{};  ///< once it has finished
 
   Picoseconds completion_ps() const { return finish_ps - message.start_ps; }
   double slowdown() const { return ratio(completion_ps(), best_ps); }
 };
 
-/// Whoever drives a fabric. It may post from within `on_sent` and `on_finished`.
+/// Whoever drives a fabric. It may post from within these calls, other than `on_delivery`.
 class FlowObserver {
  public:
   virtual ~FlowObserver() = default;
@@ -31,8 +32,11 @@ class FlowObserver {
   /// The flow has completed or failed at its sender.
   virtual void on_finished(const Flow& flow) = 0;
 
-  /// A data packet has been accepted by its destination.
-  virtual void on_delivery(const Packet& packet, Picoseconds now) = 0;
+  /// A message that `tells_receiver` is in its destination's memory.
+  virtual void on_received(const Message& message, Picoseconds now) = 0;
+
+  /// A data packet, whose last bit came in at `arrived_ps`, has been accepted and written out.
+  virtual void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) = 0;
 };
 
 }  // namespace weft

@@ -1,37 +1,52 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
+#include <optional>
 
+#include <weft/base/message.hpp>
 #include <weft/base/registry.hpp>
-#include <weft/base/units.hpp>
 
 namespace weft {
 
 class Settings;
 
-/// The sending side of congestion control, for one queue pair. It has no events of its own: each
+/// The sending side of congestion control, for one connection. It has no events of its own: each
 /// call gives the time, and it catches up with whatever its timers would have done since the last.
 class CongestionControl {
  public:
   virtual ~CongestionControl() = default;
 
-  virtual void on_congestion_notice(Picoseconds now) = 0;
+  virtual void on_congestion_notice(Picoseconds /*now*/) {}
+
+  /// An acknowledgement has come for a packet that started out at `sent_ps`.
+  virtual void on_ack(Picoseconds /*sent_ps*/, Picoseconds /*now*/) {}
 
   /// The rate that spaces a packet sent now from the next, in bits a second on the wire.
   virtual double rate(Picoseconds now) = 0;
+
+  /// No new packet is sent while this much is unacknowledged. Use it with `hca.ack_every = 1`.
+  virtual Bytes window_bytes() const { return std::numeric_limits<Bytes>::max(); }
+
+  /// What ECMP hashes for the next packet, which chooses its path.
+  virtual std::uint16_t entropy(std::uint16_t connections_own) { return connections_own; }
 };
 
 /// An algorithm with its settings.
 struct CongestionScheme {
+  /// How a receiver answers a marked packet.
+  struct Notices {
+    Picoseconds interval_ps = 0;  ///< the least time between two, for a connection
+    Picoseconds delay_ps = 0;
+    Picoseconds reaction_delay_ps = 0;
+    std::optional<Priority> priority{};  ///< unset: that of the data
+  };
+
   /// Empty if senders never slow down.
   std::function<std::unique_ptr<CongestionControl>(BitsPerSecond line_rate)> make_control{};
-  /// The receiving side: the least time between a queue pair's notices, and the delays to send one
-  /// and to act on one.
-  Picoseconds notice_interval_ps = 0;
-  Picoseconds notice_delay_ps = 0;
-  Picoseconds reaction_delay_ps = 0;
-  std::uint8_t notice_priority = 0;
+  /// Unset if marks are ignored.
+  std::optional<Notices> notices{};
 };
 
 /// The values of `hca.congestion`.

@@ -63,8 +63,9 @@ const RateParameter kMinRate =
 
 const CongestionSchemes::Entry kScheme("dcqcn", [](const Settings& settings) {
   if (read_protocol(settings) != Protocol::kRoce) {
-    throw settings.error("hca.congestion", {"DCQCN needs ECN marks, which InfiniBand does not have",
-                                            "remove the key, or set fabric.protocol = \"roce\""});
+    throw settings.error(
+        "hca.congestion",
+        {"DCQCN is RoCEv2's", "use \"infiniband\", or set fabric.protocol = \"roce\""});
   }
   const DcqcnConfig config{settings.get(kG),
                            settings.get(kAlphaPeriod),
@@ -76,8 +77,9 @@ const CongestionSchemes::Entry kScheme("dcqcn", [](const Settings& settings) {
                            settings.get(kMinRate)};
   return CongestionScheme{
       [config](BitsPerSecond line_rate) { return std::make_unique<Dcqcn>(config, line_rate); },
-      settings.get(kCnpInterval), settings.get(kCnpDelay), settings.get(kReactionDelay),
-      static_cast<std::uint8_t>(settings.get(kCnpPriority))};
+      CongestionScheme::Notices{settings.get(kCnpInterval), settings.get(kCnpDelay),
+                                settings.get(kReactionDelay),
+                                static_cast<Priority>(settings.get(kCnpPriority))}};
 });
 
 /// By squaring, which gives the same bits with every maths library.

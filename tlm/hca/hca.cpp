@@ -1,85 +1,144 @@
 #include <algorithm>
-#include <cmath>
 
 #include <weft/hca/hca.hpp>
+#include <weft/link/headroom.hpp>
 
 namespace weft {
 namespace {
-
-constexpr PortId kOnlyPort = 0;
 
 /// RoCEv2 draws its source ports from the top quarter of the range.
 constexpr std::uint16_t kFirstUdpPort = 0xC000;
 constexpr std::uint64_t kUdpPorts = 0x4000;
 
+/// Twice what the link carries in a read's round trip, and a few packets for their transfer.
+Bytes automatic_send_buffer(const DmaConfig& dma, const PortConfig& port, const Framing& framing) {
+  const Picoseconds latency_ps = std::max(dma.payload_path.read_latency_ps, kMicrosecond / 2);
+  return 2 * scale(latency_ps, port.cable.rate, 8 * kSecond) + 4 * framing.largest_frame_bytes();
+}
+
 }  // namespace
 
+Hca::HostSide::HostSide(const Hca& hca, const PortConfig& link_port)
+    : engine(hca.config_.dma),
+      posts(engine,
+            [&hca](QueuePairNumber number) {
+              return hca.is_open(number) && hca.queue_pairs_.at(number).sends.is_idle();
+            }),
+      buffer(hca.config_.receive_buffer_bytes,
+             lossless_headroom(hca.link().framing, link_port, 0, 1), hca.link().pfc_priorities),
+      send_buffer_bytes(hca.config_.dma.send_buffer_bytes.value_or(
+          automatic_send_buffer(hca.config_.dma, link_port, hca.link().framing))) {}
+
 Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
-         const PortConfig& port, HostId host, HcaListener& listener)
+         const PortConfig& port, HostId host, DeliveryObserver& observer)
     : Device(name, context, {port}),
       config_(config),
-      listener_(listener),
+      observer_(observer),
       host_(host),
       lanes_(static_cast<std::size_t>(context.link.qos.lanes)),
-      random_(context.seed, basename()) {}
-
-QueuePairNumber Hca::connect(Hca& peer, Priority priority) {
-  QueuePair& pair = open(priority);
-  pair.peer = &peer;
-  pair.header.destination = peer.host_;
-  if (config_.congestion.make_control) {
-    pair.control = config_.congestion.make_control(port(kOnlyPort).config().cable.rate);
-  }
-  peer.inbound_.emplace(inbound_key(host_, pair.header.queue_pair), Inbound{});
-  return pair.header.queue_pair;
-}
-
-QueuePairNumber Hca::open_datagram(Priority priority) { return open(priority).header.queue_pair; }
-
-void Hca::close(QueuePairNumber number) {
-  QueuePair* pair = find(number);
-  if (pair == nullptr) return;
-  leave_turn(*pair);
-  if (pair->peer != nullptr) pair->peer->inbound_.erase(inbound_key(host_, number));
-  queue_pairs_.erase(number);
-}
-
-void Hca::post(QueuePairNumber number, const Message& message, RequestId id) {
-  QueuePair& pair = queue_pairs_.at(number);
-  pair.sends.post(message, id);
-  if (pair.turn == Turn::kIdle) schedule(wheel().now(), kOnlyPort, kDoorbell, number);
+      random_(context.seed, basename()) {
+  if (!config.dma.is_instant()) host_side();
 }
 
 /// Numbers are not reused until they wrap, so a late packet never reaches the wrong queue pair.
-Hca::QueuePair& Hca::open(Priority priority) {
+QueuePairNumber Hca::open(const QueuePairOptions& options) {
   do {
-    next_number_ = (next_number_ + 1) % (1U << Event::kArgumentBits);
-  } while (is_open(next_number_));
+    last_number_ = (last_number_ + 1) % (1U << Event::kArgumentBits);
+  } while (is_open(last_number_));
   QueuePair& pair =
-      queue_pairs_.emplace(next_number_, QueuePair{SendQueue(link().framing, config_.reliability)})
+      queue_pairs_.try_emplace(last_number_, config_, link().framing, cargo(), options)
           .first->second;
-  pair.header.source = host_;
-  pair.header.queue_pair = next_number_;
-  pair.header.priority = priority;
-  pair.header.entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
-  return pair;
+  pair.number = last_number_;
+  pair.host = host_;
+  pair.entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
+  if (options.transport != Transport::kDatagram && config_.congestion.make_control) {
+    pair.control = config_.congestion.make_control(port(kOnlyPort).config().cable.rate);
+  }
+  return pair.number;
 }
 
-Hca::QueuePair* Hca::find(QueuePairNumber number) {
-  const auto entry = queue_pairs_.find(number);
-  return entry == queue_pairs_.end() ? nullptr : &entry->second;
+void Hca::connect(QueuePairNumber number, Hca& peer, QueuePairNumber peer_number) {
+  QueuePair& near = queue_pairs_.at(number);
+  QueuePair& far = peer.queue_pairs_.at(peer_number);
+  near.peer_host = far.host;
+  near.peer_number = far.number;
+  far.peer_host = near.host;
+  far.peer_number = near.number;
+}
+
+void Hca::close(QueuePairNumber number) {
+  if (QueuePair* pair = find(number)) leave_turn(*pair);
+  if (host_side_) host_side_->engine.forget(number);
+  queue_pairs_.erase(number);
+}
+
+void Hca::post(QueuePairNumber number, WorkRequest work) {
+  const Picoseconds now = wheel().now();
+  QueuePair& pair = queue_pairs_.at(number);
+  if (host_side_) {
+    host_side_->posts.post({number, pair.options.listener, std::move(work), Timeline(now)}, now);
+    wake_host_side(std::max(now, host_side_->posts.next_due()));
+    return;
+  }
+  pair.sends.append(std::move(work), Timeline(now));
+  if (pair.turn == QueuePair::Turn::kIdle) schedule(now, kOnlyPort, kTurnDue, number);
+}
+
+void Hca::ring(QueuePairNumber number, std::vector<WorkRequest> requests) {
+  const Picoseconds now = wheel().now();
+  std::vector<Posting> postings;
+  for (WorkRequest& work : requests) {
+    if (host_side_) {
+      postings.push_back(
+          {number, queue_pairs_.at(number).options.listener, std::move(work), Timeline(now)});
+    } else {
+      post(number, std::move(work));
+    }
+  }
+  if (postings.empty()) return;
+  host_side_->posts.ring(std::move(postings), now);
+  wake_host_side(host_side_->posts.next_due());
+}
+
+void Hca::post_receive(QueuePairNumber number, ReceiveRequest request) {
+  queue_pairs_.at(number).receives.post(std::move(request));
+}
+
+void Hca::attach(DmaPort& port) { host_side().port = &port; }
+
+void Hca::add_slow_spell(const SlowSpell& spell) {
+  host_side().engine.pcie().add_slow_spell(spell);
+}
+
+Packet Hca::header_of(QueuePairNumber number) const {
+  Packet header;
+  queue_pairs_.at(number).address(header);
+  return header;
 }
 
 Slot Hca::on_packet(PortId port, const Packet& packet, Picoseconds /*head_ps*/,
                     Picoseconds tail_ps) {
-  ++arriving_;
+  ++packets_held_;
   const Slot slot = pool_.add({packet});
   schedule(tail_ps, port, kPacketArrives, slot);
   return slot;
 }
 
 void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
-  pool_[slot].is_corrupt = true;
+  pool_[slot].packet.is_corrupt = true;
+}
+
+void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
+  for (const Event& event : events) handle(event);
+  if (host_side_) {
+    land_due(now);
+    if (host_side_->posts.next_due() <= now) {
+      for (Posting& posting : host_side_->posts.advance(now)) append(std::move(posting), now);
+    }
+  }
+  transmit(now);
+  deliver_reports(now);
+  if (host_side_) wake_host_side(next_host_side_due(now));
 }
 
 void Hca::prefetch_early(const Event& /*event*/) const {
@@ -91,12 +150,17 @@ void Hca::prefetch_late(const Event& event) const {
   if (event.kind() == kPacketArrives) prefetch(&pool_[event.argument()]);
   prefetch<Port::kHotLines>(&port(kOnlyPort));
   prefetch(lanes_.data());
+  if (host_side_) prefetch<12>(host_side_.get());
 }
 
-void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
-  for (const Event& event : events) handle(event);
-  transmit(now);
-  if (!reports_.empty()) deliver_reports(now);
+Hca::HostSide& Hca::host_side() {
+  if (!host_side_) host_side_ = std::make_unique<HostSide>(*this, port(kOnlyPort).config());
+  return *host_side_;
+}
+
+QueuePair* Hca::find(QueuePairNumber number) {
+  const auto entry = queue_pairs_.find(number);
+  return entry == queue_pairs_.end() ? nullptr : &entry->second;
 }
 
 void Hca::handle(const Event& event) {
@@ -104,8 +168,8 @@ void Hca::handle(const Event& event) {
     receive(event.argument(), event.time());
   } else if (event.kind() < kFirstDeviceEvent) {
     port(kOnlyPort).handle(event);
-  } else if (event.kind() == kDatagramLeft) {
-    reports_.push_back({leaving_datagram_, Report::kCompleted});
+  } else if (event.kind() == kHostSideDue) {
+    host_side_->alarm.ring(event.time());
   } else if (event.kind() == kNoticeDue) {
     queue_response(event.argument());
   } else if (QueuePair* pair = find(event.argument())) {
@@ -116,221 +180,116 @@ void Hca::handle(const Event& event) {
 void Hca::handle(const Event& event, QueuePair& pair) {
   const Picoseconds now = event.time();
   switch (event.kind()) {
+    case kLeft:
+      pair.sends.on_left(leaving_serial_);
+      complete_finished(pair, now);
+      break;
     case kReactionDue:
       pair.control->on_congestion_notice(now);
       break;
-    case kAckTimeout:
-      check_timeout(pair, now);
+    case kTimerDue:
+      on_timer(pair, now);
       break;
-    case kPacingEnds:
-      if (pair.turn == Turn::kPaced && now >= pair.paced_until_ps) leave_turn(pair);
-      [[fallthrough]];
+    case kReposted:
+      pair.receives.repost();
+      break;
     default:
+      if (pair.turn == QueuePair::Turn::kWaiting) leave_turn(pair);
       update_turn(pair, now);
   }
 }
 
-void Hca::receive(Slot slot, Picoseconds now) {
-  const StoredPacket stored = pool_[slot];
-  const Packet& packet = stored.packet;
-  pool_.remove(slot);
-  --arriving_;
-
-  Port& input = port(kOnlyPort);
-  if (stored.is_corrupt) {
-    input.counters().count_drop(DropCause::kLinkLoss);
-    return;
-  }
-  if (!input.accept(packet, lane_of(packet))) return;
-  input.release(lane_of(packet), packet.frame_bytes);
-  ++counters_.packets_arrived;
-  if (packet.opcode == Opcode::kDatagram) {
-    listener_.on_delivery(packet, now);
-  } else if (carries_data(packet.opcode)) {
-    receive_request(packet, now);
-  } else {
-    receive_response(packet, now);
-  }
-}
-
-void Hca::receive_request(const Packet& packet, Picoseconds now) {
-  const auto entry = inbound_.find(inbound_key(packet.source, packet.queue_pair));
-  if (entry == inbound_.end()) return;  // a repeat that outlived its connection
-  auto& [responder, next_notice_ps] = entry->second;
-
-  const CongestionScheme& congestion = config_.congestion;
-  if (packet.congestion_marked && congestion.make_control && now >= next_notice_ps) {
-    next_notice_ps = now + congestion.notice_interval_ps;
-    ++counters_.congestion_notices;
-    const Slot notice = make_response(packet, Opcode::kCongestionNotice, 0);
-    pool_[notice].packet.priority = congestion.notice_priority;
-    if (congestion.notice_delay_ps == 0) {
-      queue_response(notice);
-    } else {
-      schedule(now + congestion.notice_delay_ps, kOnlyPort, kNoticeDue, notice);
-    }
-  }
-
-  const Responder::Verdict verdict = responder.receive(packet.sequence);
-  if (verdict == Responder::Verdict::kAccept) listener_.on_delivery(packet, now);
-  if (verdict == Responder::Verdict::kNewGap) {
-    queue_response(make_response(packet, Opcode::kNak, responder.expected()));
-  } else if (verdict != Responder::Verdict::kKnownGap && packet.wants_ack) {
-    const std::uint32_t last_taken = wrap_sequence(std::int64_t{responder.expected()} - 1);
-    queue_response(make_response(packet, Opcode::kAck, last_taken));
-  }
-}
-
-void Hca::receive_response(const Packet& packet, Picoseconds now) {
-  QueuePair* pair = find(packet.queue_pair);
-  if (pair == nullptr) return;
-  if (packet.opcode != Opcode::kCongestionNotice) {
-    pair->sends.on_response(packet, now, completed_);
-    for (const RequestId id : completed_) reports_.push_back({id, Report::kCompleted});
-    completed_.clear();
+void Hca::append(Posting posting, Picoseconds now) {
+  if (QueuePair* pair = find(posting.queue_pair)) {
+    pair->sends.append(std::move(posting.work), posting.timeline);
     update_turn(*pair, now);
-  } else if (pair->control) {
-    schedule(now + config_.congestion.reaction_delay_ps, kOnlyPort, kReactionDue,
-             packet.queue_pair);
+  } else {
+    report(posting.listener,
+           completion_of(posting.work, posting.queue_pair, posting.timeline,
+                         Completion::Status::kFlushed),
+           now);
   }
 }
 
-Slot Hca::make_response(const Packet& request, Opcode opcode, std::uint32_t sequence) {
-  Packet response;
-  response.source = host_;
-  response.destination = request.source;
-  response.queue_pair = request.queue_pair;
-  response.sequence = sequence;
-  response.frame_bytes = static_cast<std::uint16_t>(link().framing.frame_bytes(opcode));
-  response.entropy = request.entropy;
-  response.opcode = opcode;
-  response.priority = request.priority;
-  return pool_.add({response});
+void Hca::on_timer(QueuePair& pair, Picoseconds now) {
+  pair.timer_alarm.ring(now);
+  const Requester::Expiry expiry = pair.sends.requester().on_timer(now);
+  counters_.timeouts += expiry == Requester::Expiry::kNone ? 0 : 1;
+  if (expiry == Requester::Expiry::kOutOfRetries) {
+    fail(pair, Completion::Status::kOutOfRetries, now);
+  } else {
+    update_turn(pair, now);
+  }
 }
 
-void Hca::queue_response(Slot slot) {
-  const Lane lane = lane_of(pool_[slot].packet);
-  lane_state(lane).responses.push(pool_, slot);
-  backlog_ |= lane_bit(lane);
+void Hca::complete_finished(QueuePair& pair, Picoseconds now) {
+  while (pair.sends.has_completed()) {
+    const SendQueue::Request request = pair.sends.pop();
+    pair.not_ready_naks = 0;
+    report(pair.options.listener,
+           completion_of(request.work, pair.number, request.timeline, Completion::Status::kSuccess),
+           now);
+  }
 }
 
-void Hca::check_timeout(QueuePair& pair, Picoseconds now) {
-  pair.timeout_alarm.ring(now);
-  if (now >= pair.sends.deadline()) {
-    ++counters_.timeouts;
-    if (!pair.sends.on_timeout()) {
-      for (const RequestId id : pair.sends.unfinished()) reports_.push_back({id, Report::kFailed});
-      close(pair.header.queue_pair);
-      return;
+void Hca::fail(QueuePair& pair, Completion::Status status, Picoseconds now) {
+  for (; !pair.sends.is_idle(); status = Completion::Status::kFlushed) {
+    const SendQueue::Request request = pair.sends.pop();
+    report(pair.options.listener,
+           completion_of(request.work, pair.number, request.timeline, status), now);
+  }
+  close(pair.number);
+}
+
+/// A write's receiver sees the data itself arrive; all else takes a completion entry. Data that
+/// came in to a staged GPU is then copied on.
+void Hca::report(QueuePairListener* listener, Completion completion, Picoseconds now) {
+  Picoseconds due_ps = now;
+  if (host_side_) {
+    DmaEngine& engine = host_side_->engine;
+    const bool is_received = completion.kind == Completion::Kind::kReceived;
+    due_ps = is_received && completion.operation == Operation::kWrite
+                 ? now + config_.dma.payload_path.one_way_ps()
+                 : engine.write_completion(now);
+    if (is_received || completion.operation == Operation::kRead) {
+      due_ps = engine.stage(DmaEngine::kInbound, completion.bytes, due_ps);
     }
   }
-  update_turn(pair, now);
+  completion.timeline.end(Stage::kNetwork, now);
+  reports_.push({listener, completion, due_ps});
 }
 
-/// Brings a queue pair's place in line, and its timer, up to date with its send queue.
-void Hca::update_turn(QueuePair& pair, Picoseconds now) {
-  if (pair.timeout_alarm.arm(pair.sends.deadline())) {
-    schedule(pair.sends.deadline(), kOnlyPort, kAckTimeout, pair.header.queue_pair);
-  }
-  if (!pair.sends.has_packet()) {
-    leave_turn(pair);
-  } else if (pair.turn == Turn::kIdle && now < pair.paced_until_ps) {
-    pair.turn = Turn::kPaced;
-    ++paced_pairs_;
-    schedule(pair.paced_until_ps, kOnlyPort, kPacingEnds, pair.header.queue_pair);
-  } else if (pair.turn == Turn::kIdle) {
-    pair.turn = Turn::kReady;
-    lane_state(lane_of(pair.header)).ready.push_back(&pair);
-    backlog_ |= lane_bit(lane_of(pair.header));
-  }
-}
-
-void Hca::leave_turn(QueuePair& pair) {
-  if (pair.turn == Turn::kPaced) {
-    --paced_pairs_;
-  } else if (pair.turn == Turn::kReady) {
-    auto& ready = lane_state(lane_of(pair.header)).ready;
-    ready.erase(std::find(ready.begin(), ready.end(), &pair));
-    update_backlog(lane_of(pair.header));
-  }
-  pair.turn = Turn::kIdle;
-}
-
-void Hca::transmit(Picoseconds now) {
-  Port& output = port(kOnlyPort);
-  const Lane lane = output.arbitrate(backlog_, now, [&](Lane waiting) {
-    const LaneState& state = *lanes_[waiting];
-    return state.responses.empty() ? state.ready.front()->sends.next_frame_bytes()
-                                   : pool_[state.responses.front()].packet.frame_bytes;
-  });
-  if (lane != kNoLane) {
-    LaneState& state = *lanes_[lane];
-    if (state.responses.empty()) {
-      send_data(lane, now);
-    } else {
-      const Slot slot = state.responses.pop(pool_);
-      Packet response = pool_[slot].packet;
-      pool_.remove(slot);
-      response.sent_ps = now;
-      output.send(response, lane, now);
-    }
-    update_backlog(lane);
-    if (backlog_ != 0) output.wake_at(output.free_at());
-  }
-  counters_.throttled.set(false, now);
-  counters_.throttled.set(backlog_ == 0 && paced_pairs_ > 0, std::max(now, output.free_at()));
-}
-
-void Hca::send_data(Lane lane, Picoseconds now) {
-  Port& output = port(kOnlyPort);
-  QueuePair& pair = *lanes_[lane]->ready.front();
-  lanes_[lane]->ready.pop_front();
-  pair.turn = Turn::kIdle;
-
-  auto [packet, is_repeat, finishes] = pair.sends.emit(now);
-  packet.sent_ps = now;
-  packet.source = host_;
-  packet.queue_pair = pair.header.queue_pair;
-  packet.entropy = pair.header.entropy;
-  packet.priority = pair.header.priority;
-  const Picoseconds tail_ps = output.send(packet, lane, now);
-  counters_.retransmits += is_repeat ? 1 : 0;
-  if (finishes) reports_.push_back({*finishes, Report::kSent});
-  if (finishes && packet.opcode == Opcode::kDatagram) {
-    leaving_datagram_ = *finishes;
-    schedule(tail_ps, kOnlyPort, kDatagramLeft);
-  }
-
-  if (pair.control) {
-    const double slowing =
-        static_cast<double>(output.config().cable.rate) / pair.control->rate(now);
-    if (slowing > 1)
-      pair.paced_until_ps = now + std::llround(static_cast<double>(tail_ps - now) * slowing);
-  }
-  update_turn(pair, now);
-}
-
-/// Reports wait until the adapter's own work is done, so that the listener may call back in.
+/// Reports wait until the adapter's own work is done, so that a listener may call back in.
 void Hca::deliver_reports(Picoseconds now) {
-  for (const auto [id, kind] : reports_) {
-    if (kind == Report::kSent) {
-      listener_.on_sent(id, now);
-    } else {
-      listener_.on_completion(id, kind == Report::kCompleted, now);
+  for (const auto& [listener, id] : sent_reports_) listener->on_sent(id, now);
+  sent_reports_.clear();
+  while (!reports_.empty() && reports_.front().due_ps <= now) {
+    auto [listener, completion, due_ps] = reports_.pop();
+    const bool took_receive =
+        completion.kind == Completion::Kind::kReceived && completion.operation == Operation::kSend;
+    if (took_receive && config_.receive_queue_depth) {
+      schedule(now + config_.repost_delay_ps, kOnlyPort, kReposted, completion.queue_pair);
     }
+    completion.timeline.end(Stage::kCompletion, now);
+    if (listener != nullptr) listener->on_completion(completion, now);
   }
-  reports_.clear();
 }
 
-Hca::LaneState& Hca::lane_state(Lane lane) {
-  if (!lanes_[lane]) lanes_[lane] = std::make_unique<LaneState>();
-  return *lanes_[lane];
+void Hca::wake_host_side(Picoseconds time) {
+  if (host_side_->alarm.arm(time)) schedule(time, kOnlyPort, kHostSideDue);
 }
 
-void Hca::update_backlog(Lane lane) {
-  if (lanes_[lane]->responses.empty() && lanes_[lane]->ready.empty()) {
-    backlog_ = without(backlog_, lane_bit(lane));
+Picoseconds Hca::next_host_side_due(Picoseconds now) const {
+  const HostSide& side = *host_side_;
+  Picoseconds due_ps = std::min({side.posts.next_due(),
+                                 side.landings.empty() ? kNever : side.landings.front().due_ps,
+                                 reports_.empty() ? kNever : reports_.front().due_ps});
+  for (LaneMask rest = side.staging; rest != 0; rest = without_lowest(rest)) {
+    // One that is ready already waits for the port, which has its own events.
+    const Picoseconds ready_ps = lanes_[lowest_lane(rest)]->staged.front().ready_ps;
+    if (ready_ps > now) due_ps = std::min(due_ps, std::max(ready_ps, port(kOnlyPort).free_at()));
   }
+  return std::max(due_ps, now);
 }
 
 }  // namespace weft

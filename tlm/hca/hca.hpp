@@ -1,157 +1,227 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
 
-#include <weft/base/pool.hpp>
-#include <weft/hca/hca_config.hpp>
-#include <weft/hca/send_queue.hpp>
+#include <weft/hca/post_path.hpp>
+#include <weft/hca/queue_pair.hpp>
+#include <weft/hca/receive_buffer.hpp>
 #include <weft/link/device.hpp>
 
 namespace weft {
 
-/// The host above an adapter. It may post and close from within `on_sent` and `on_completion`.
-class HcaListener {
+/// Measures what an adapter receives.
+class DeliveryObserver {
  public:
-  virtual ~HcaListener() = default;
+  virtual ~DeliveryObserver() = default;
 
-  /// A message's last packet has started out, for the first time.
-  virtual void on_sent(RequestId id, Picoseconds now) = 0;
+  /// A data packet, whose last bit came in at `arrived_ps`, has been accepted and written out.
+  virtual void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) = 0;
+};
 
-  /// A message was acknowledged, or a datagram has left; or the queue pair ran out of retries.
-  virtual void on_completion(RequestId id, bool succeeded, Picoseconds now) = 0;
-
-  /// A data packet has been accepted here.
-  virtual void on_delivery(const Packet& packet, Picoseconds now) = 0;
+/// Moves payload to and from a memory whose timing is its own. `done` is called from an event.
+class DmaPort {
+ public:
+  virtual ~DmaPort() = default;
+  virtual void read(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
+                    std::function<void()> done) = 0;
+  virtual void write(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
+                     std::function<void()> done) = 0;
 };
 
 struct HcaCounters {
-  std::int64_t packets_arrived = 0;  ///< whole, whether or not the transport then took them
+  std::int64_t packets_arrived = 0;    ///< whole, whether or not the transport then took them
+  std::int64_t packets_discarded = 0;  ///< data that the transport did not take
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
+  std::int64_t not_ready_naks = 0;
   std::int64_t congestion_notices = 0;
   Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
+  Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
 };
 
-/// A host channel adapter with one port. Within a lane, acknowledgements go first, and then the
-/// queue pairs that are ready take turns, a packet each.
+/// A host channel adapter with one port.
+///
+///     post -> doorbell -> descriptor fetch -> queue pairs' turns -> DMA read -> port
+///     port -> receive buffer -> transport -> DMA write -> acknowledgement, completion
+///
+/// Within a lane, acknowledgements go first, and then the queue pairs that are ready take turns, a
+/// packet each. Where the host side takes no time there is no DMA engine, and a packet is cut at
+/// the moment that the port can send it. hca_send.cpp and hca_receive.cpp hold the two directions.
 class Hca final : public Device {
  public:
-  /// The configuration and the listener must outlive the adapter.
+  /// The configuration and the observer must outlive the adapter.
   Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
-      const PortConfig& port, HostId host, HcaListener& listener);
+      const PortConfig& port, HostId host, DeliveryObserver& observer);
 
-  /// Opens a reliable connection. As with a connection manager, this takes no packets.
-  QueuePairNumber connect(Hca& peer, Priority priority);
-  QueuePairNumber open_datagram(Priority priority);
+  QueuePairNumber open(const QueuePairOptions& options);
 
-  /// The queue pair must have nothing outstanding.
+  /// Joins two queue pairs. As with a connection manager, this takes no packets.
+  void connect(QueuePairNumber number, Hca& peer, QueuePairNumber peer_number);
+
+  /// Its outstanding requests are forgotten. One that fails is closed, after they are flushed.
   void close(QueuePairNumber number);
-
-  /// A queue pair that has run out of retries is closed.
   bool is_open(QueuePairNumber number) const { return queue_pairs_.count(number) != 0; }
 
-  void post(QueuePairNumber number, const Message& message, RequestId id);
+  /// The host's software starts to post a request now.
+  void post(QueuePairNumber number, WorkRequest work);
+
+  /// A CPU model has written these requests, and its doorbell leaves it now.
+  void ring(QueuePairNumber number, std::vector<WorkRequest> requests);
+
+  void post_receive(QueuePairNumber number, ReceiveRequest request);
+
+  /// These two must come before any traffic; spells in order of start.
+  void attach(DmaPort& port);
+  void add_slow_spell(const SlowSpell& spell);
 
   /// The addressing that a queue pair gives its packets.
-  Packet header_of(QueuePairNumber number) const { return queue_pairs_.at(number).header; }
+  Packet header_of(QueuePairNumber number) const;
 
-  std::int64_t packets_held() const override { return arriving_; }
+  HostId host() const { return host_; }
+  std::int64_t packets_held() const override { return packets_held_; }
+  bool has_reports() const { return !reports_.empty(); }
   const HcaCounters& counters() const { return counters_; }
+  Bytes peak_receive_bytes() const { return host_side_ ? host_side_->buffer.peak_bytes() : 0; }
+
+  /// Null if the host side takes no time.
+  const DmaEngine* dma() const { return host_side_ ? &host_side_->engine : nullptr; }
+  DmaEngine* dma() { return host_side_ ? &host_side_->engine : nullptr; }
 
  private:
   enum HcaEvent : std::uint8_t {
-    kDatagramLeft = kFirstDeviceEvent,
-    kDoorbell,
+    kLeft = kFirstDeviceEvent,
+    kHostSideDue,
     kNoticeDue,
     kReactionDue,
-    kPacingEnds,
-    kAckTimeout,
-  };
-
-  enum class Turn : std::uint8_t { kIdle, kReady, kPaced };
-
-  struct QueuePair {
-    SendQueue sends;
-    Packet header{};
-    Hca* peer = nullptr;  ///< null for datagrams
-    std::unique_ptr<CongestionControl> control{};
-    Turn turn = Turn::kIdle;
-    Picoseconds paced_until_ps = 0;
-    Alarm timeout_alarm{};
-  };
-
-  struct Inbound {
-    Responder responder;
-    Picoseconds next_notice_ps = 0;
+    kTurnDue,
+    kTimerDue,
+    kReposted,
   };
 
   struct StoredPacket {
-    Packet packet;
+    [[no_unique_address]] Packet packet;
     Slot next = kNoSlot;
-    bool is_corrupt = false;
+  };
+
+  /// A packet in the send buffer.
+  struct Staged {
+    Packet packet;
+    QueuePairNumber queue_pair = 0;
+    std::int64_t serial = Emission::kNoRequest;
+    Picoseconds ready_ps = 0;
   };
 
   struct LaneState {
     SlotQueue responses;
     std::deque<QueuePair*> ready;
+    Fifo<Staged> staged;
+    Bytes staged_bytes = 0;
+    std::int64_t unstaged = 0;  ///< how many have ever left `staged`
+  };
+
+  /// A packet in the receive buffer, and what is to follow once its data is written.
+  struct Landing {
+    Packet packet;
+    Picoseconds arrived_ps = 0;
+    Picoseconds due_ps = 0;
+    ReceiveQueue::Reception reception{};
+    std::int64_t read_serial = Emission::kNoRequest;
   };
 
   struct Report {
-    enum Kind : std::uint8_t { kSent, kCompleted, kFailed };
-    RequestId id;
-    Kind kind;
+    QueuePairListener* listener = nullptr;
+    Completion completion{};
+    Picoseconds due_ps = 0;
   };
 
-  static std::uint64_t inbound_key(HostId source, QueuePairNumber number) {
-    return std::uint64_t{source} << 32 | number;
-  }
+  /// All that an adapter has only if its host side takes time.
+  struct HostSide {
+    HostSide(const Hca& hca, const PortConfig& link_port);
+
+    DmaEngine engine;
+    PostPath posts;
+    ReceiveBuffer buffer;
+    Bytes send_buffer_bytes;
+    DmaPort* port = nullptr;
+    Fifo<Landing> landings;
+    std::int64_t landed = 0;
+    LaneMask staging = 0;  ///< lanes with something in the send buffer
+    Alarm alarm;
+  };
 
   Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                  Picoseconds tail_ps) override;
   void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
+  void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void prefetch_early(const Event& event) const override;
   void prefetch_late(const Event& event) const override;
-  void on_events(Picoseconds now, const std::vector<Event>& events) override;
 
-  QueuePair& open(Priority priority);
+  // hca.cpp: queue pairs and events
+  HostSide& host_side();
   QueuePair* find(QueuePairNumber number);
+  bool moves_bytes(const Packet& packet) const {
+    return packet.has_cargo() && !cargo()[packet.attachment].bytes.empty();
+  }
   void handle(const Event& event);
   void handle(const Event& event, QueuePair& pair);
-  void receive(Slot slot, Picoseconds now);
-  void receive_request(const Packet& packet, Picoseconds now);
-  void receive_response(const Packet& packet, Picoseconds now);
-  Slot make_response(const Packet& request, Opcode opcode, std::uint32_t sequence);
-  void queue_response(Slot slot);
-  void check_timeout(QueuePair& pair, Picoseconds now);
+  void append(Posting posting, Picoseconds now);
+  void on_timer(QueuePair& pair, Picoseconds now);
+  void complete_finished(QueuePair& pair, Picoseconds now);
+  void fail(QueuePair& pair, Completion::Status status, Picoseconds now);
+  void report(QueuePairListener* listener, Completion completion, Picoseconds now);
+  void deliver_reports(Picoseconds now);
+  void wake_host_side(Picoseconds time);
+  Picoseconds next_host_side_due(Picoseconds now) const;
+
+  // hca_send.cpp
   void update_turn(QueuePair& pair, Picoseconds now);
   void leave_turn(QueuePair& pair);
+  void queue_response(Slot slot);
   void transmit(Picoseconds now);
-  void send_data(Lane lane, Picoseconds now);
-  void deliver_reports(Picoseconds now);
-  Lane lane_of(const Packet& packet) const { return link().qos.lane_of[packet.priority]; }
+  LaneMask fill_send_buffer(Picoseconds now);
+  Staged cut_packet(LaneState& state, Picoseconds now);
+  Picoseconds fetch_payload(const Emission& emission, const QueuePair& pair, LaneState& state,
+                            Picoseconds earliest_ps);
+  void send_next(Lane lane, Picoseconds now);
+  void note_sent(const Staged& staged);
   LaneState& lane_state(Lane lane);
-  void update_backlog(Lane lane);
+  Lane lane_of(Priority priority) const { return link().qos.lane_of[priority]; }
+
+  // hca_receive.cpp
+  void receive(Slot slot, Picoseconds now);
+  bool buffer(const Packet& packet);
+  void retire(const Packet& packet);
+  void receive_data(const Packet& packet, Picoseconds now);
+  void receive_response(const Packet& packet, QueuePair& pair, Picoseconds now);
+  void notify_congestion(QueuePair& pair, Picoseconds now);
+  void start_landing(Landing landing, const QueuePair* pair, Picoseconds now);
+  void land_due(Picoseconds now);
+  void land(const Landing& landing, QueuePair* pair, Picoseconds now);
+  void finish_message(QueuePair& pair, Picoseconds now);
+
+  static constexpr PortId kOnlyPort = 0;
 
   const HcaConfig& config_;
-  HcaListener& listener_;
+  DeliveryObserver& observer_;
   HostId host_;
-  LaneMask backlog_ = 0;
-
-  std::int64_t arriving_ = 0;
-  std::int64_t paced_pairs_ = 0;
+  LaneMask responding_ = 0;  ///< lanes with an acknowledgement to send
+  LaneMask contending_ = 0;  ///< lanes with a queue pair that is ready
+  std::int64_t packets_held_ = 0;
+  std::int64_t waiting_pairs_ = 0;
+  std::unique_ptr<HostSide> host_side_;
   Pool<StoredPacket> pool_;
   std::vector<std::unique_ptr<LaneState>> lanes_;  ///< each made when first used
   std::unordered_map<QueuePairNumber, QueuePair> queue_pairs_;
-  std::unordered_map<std::uint64_t, Inbound> inbound_;
-  std::vector<Report> reports_;
-  std::vector<RequestId> completed_;
-  RequestId leaving_datagram_ = 0;
-  QueuePairNumber next_number_ = 0;
-  Random random_;
+  Fifo<Report> reports_;
+  std::vector<std::pair<QueuePairListener*, RequestId>> sent_reports_;
+  std::int64_t leaving_serial_ = 0;  ///< of the unreliable request whose last packet is on the wire
   HcaCounters counters_;
+  QueuePairNumber last_number_ = 0;
+  Random random_;
 };
 
 }  // namespace weft

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <weft/base/preset.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/hca/hca_config.hpp>
+#include <weft/link/credit_manager.hpp>
 
 namespace weft {
 namespace {
@@ -11,34 +14,115 @@ const ChoiceParameter kPreset =
     });
 
 const ChoiceParameter kCongestion =
-    declare("hca.congestion", "dcqcn", "Congestion control for reliable queue pairs.")
+    declare("hca.congestion", "dcqcn", "Congestion control for connections; datagrams have none.")
         .one_from(CongestionSchemes::names)
         .default_when("fabric.protocol", "infiniband", "none");
 
-const ChoiceParameter kRecovery =
-    declare("hca.recovery", "go_back_n", "After a loss, send again from the lost packet on.")
-        .one_of({"go_back_n"});
+const SizeParameter kReceiveBuffer =
+    declare(
+        "hca.receive_buffer", "auto",
+        "Packets, for each lane, that wait to be written to the host. It is what credits offer, "
+        "or where a pause is sent, with headroom on top. `auto` is 2,048 credits, or 128 KiB.")
+        .between("1B", "1GiB")
+        .or_word("auto");
+
+const DurationParameter kSendLatency =
+    declare("hca.send_latency", "0ns",
+            "The adapter's pipeline and MAC, for every frame that it sends.")
+        .between("0ns", "1s");
+
+const DurationParameter kReceiveLatency =
+    declare("hca.receive_latency", "0ns", "The same, for every frame that it receives.")
+        .between("0ns", "1s");
 
 const DurationParameter kPauseResponse =
     declare("hca.pfc.response_delay", "0ns",
-            "How long after a pause frame arrives an adapter may still start a packet.")
+            "How long after it has seen a pause frame an adapter may still start a packet.")
         .between("0ns", "1s")
         .when("switch.pfc.enabled", {"true"});
 
-const PresetEntry kIdeal({"hca.preset",
-                          "ideal",
-                          "The defaults: sends and receives at line rate, with no host delay. It "
-                          "is no product.",
-                          {}});
+const IntegerParameter kReceiveQueue =
+    declare("hca.receive_queue", "unlimited",
+            "Receives that the host keeps posted on each queue pair. A send that finds none is "
+            "refused as not ready, or if unreliable is lost.")
+        .between("1", "16777216")
+        .or_word("unlimited");
+
+const DurationParameter kRepostDelay =
+    declare("hca.repost_delay", "1us", "From a receive's completion to the host's posting another.")
+        .between("0ns", "1s")
+        .unless("hca.receive_queue", {"unlimited"});
+
+constexpr Bytes kEthernetReceiveBytes = Bytes{128} * 1024;
+
+const PresetEntry kIdeal(
+    {"hca.preset",
+     "ideal",
+     "The defaults: sends and receives at line rate, with no host delay. It is no product.",
+     {}});
+
+/// The latencies come from one measurement of an mlx5 adapter, and are assumed for all three.
+Preset connectx(int number, const std::string& description, std::vector<PresetValue> values) {
+  values.insert(values.end(), {{"hca.pcie.max_payload", "256B"},
+                               {"hca.pcie.max_read_request", "512B"},
+                               {"hca.pcie.read_latency", "390ns"},
+                               {"hca.post_interval", "140ns"},
+                               {"hca.send_latency", "185ns"},
+                               {"hca.receive_latency", "185ns"},
+                               {"hca.cache.queue_pairs", "5000"},
+                               {"hca.outstanding_reads", "16"}});
+  return {"hca.preset", fmt::format("connectx{}", number), description, values, true};
+}
+
+const PresetEntry kConnectx5(connectx(5, "NVIDIA ConnectX-5, for links of up to 100 Gb/s.",
+                                      {{"hca.pcie.generation", "3",
+                                        "the user manual; the Ex has 4"},
+                                       {"hca.pcie.lanes", "16", "the user manual"},
+                                       {"hca.pcie.tags", "256"},
+                                       {"hca.message_rate", "150"},
+                                       {"hca.receive_buffer", "256KiB"}}));
+
+const PresetEntry kConnectx6(connectx(6, "NVIDIA ConnectX-6, for links of up to 200 Gb/s.",
+                                      {{"hca.pcie.generation", "4", "the product brief"},
+                                       {"hca.pcie.lanes", "16", "the product brief"},
+                                       {"hca.message_rate", "215", "the product brief"},
+                                       {"hca.pcie.tags", "768"},
+                                       {"hca.receive_buffer", "512KiB"}}));
+
+const PresetEntry kConnectx7(connectx(7, "NVIDIA ConnectX-7, for links of up to 400 Gb/s.",
+                                      {{"hca.pcie.generation", "5"},
+                                       {"hca.pcie.lanes", "16"},
+                                       {"hca.message_rate", "330"},
+                                       {"hca.pcie.tags", "768"},
+                                       {"hca.receive_buffer", "1MiB"}}));
 
 const CongestionSchemes::Entry kNone("none", [](const Settings&) { return CongestionScheme{}; });
+
+Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
+  const Bytes unit = link.uses_credits() ? link.credit_block_bytes : 1;
+  const Bytes bytes =
+      settings.find(kReceiveBuffer)
+          .value_or(link.uses_credits() ? kMostCreditsAdvertised * unit : kEthernetReceiveBytes);
+  const Bytes least = divide_up(link.framing.largest_frame_bytes(), unit) * unit;
+  if (bytes >= least) return bytes;
+  throw settings.error(kReceiveBuffer, {fmt::format("{} B cannot hold one full packet", bytes),
+                                        fmt::format("use at least {}B, or lower link.mtu", least)});
+}
 
 }  // namespace
 
 HcaConfig HcaConfig::from(const Settings& settings) {
+  const LinkConfig link = LinkConfig::from(settings);
   return {ReliabilityConfig::from(settings),
           CongestionSchemes::find(settings.get(kCongestion))(settings),
-          settings.get(kPauseResponse)};
+          DmaConfig::from(settings),
+          read_receive_buffer(settings, link),
+          link.credit_block_bytes,
+          settings.get(kSendLatency),
+          settings.get(kReceiveLatency),
+          settings.get(kPauseResponse),
+          settings.find(kReceiveQueue),
+          settings.get(kRepostDelay)};
 }
 
 }  // namespace weft

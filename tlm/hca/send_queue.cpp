@@ -1,75 +1,150 @@
-#include <algorithm>
+#include <utility>
 
 #include <weft/hca/send_queue.hpp>
 
 namespace weft {
 
-void SendQueue::post(const Message& message, RequestId id) {
-  const std::int64_t first_packet = requester_.appended();
-  requester_.append(framing_.packets_in(message.bytes));
-  requests_.push_back({message, id, first_packet, requester_.appended()});
+SendQueue::SendQueue(const Framing& framing, const ReliabilityConfig& config, Transport transport,
+                     CargoHold& cargo)
+    : framing_(framing),
+      config_(config),
+      cargo_(cargo),
+      transport_(transport),
+      requester_(transport == Transport::kReliable ? Requester::make(config)
+                                                   : make_go_back_n(config)),
+      end_index_(config.first_index) {}
+
+void SendQueue::append(WorkRequest work, const Timeline& timeline) {
+  const std::int64_t first_index = end_index_;
+  const Operation operation = work.operation;
+  end_index_ += framing_.packets_in(work.bytes);
+  requests_.push({std::move(work), timeline, first_index, end_index_, sends_, reads_});
+  sends_ += operation == Operation::kSend ? 1 : 0;
+  reads_ += operation == Operation::kRead ? 1 : 0;
+}
+
+bool SendQueue::has_packet() const {
+  const std::int64_t index = requester_->next();
+  if (index >= end_index_ || index - requester_->done() >= kSequenceWindow) return false;
+  if (reads_ == 0 || !config_.outstanding_reads) return true;
+  const Request& request = requests_[place_of(index)];
+  return request.work.operation != Operation::kRead ||
+         request.reads_before - requests_.front().reads_before < *config_.outstanding_reads;
 }
 
 Bytes SendQueue::next_frame_bytes() const {
-  const Request& request = requests_[sending_];
-  return framing_.packet_of(request.message, requester_.next() - request.first_packet).frame_bytes;
+  const std::int64_t index = requester_->next();
+  return cut(requests_[place_of(index)], index).frame_bytes;
 }
 
-SendQueue::Emission SendQueue::emit(Picoseconds now) {
-  const Request& request = requests_[sending_];
-  Emission emission{framing_.packet_of(request.message, requester_.next() - request.first_packet)};
-  const bool ends_message = requester_.next() + 1 == request.end_packet;
-  const Requester::Sent sent = requester_.send(ends_message, now);
-  emission.packet.destination = request.message.destination;
-  emission.packet.group = request.message.group;
-  emission.packet.sequence = sent.sequence;
-  emission.is_repeat = sent.is_repeat;
-  if (ends_message && !sent.is_repeat) emission.finishes = request.id;
+Emission SendQueue::emit(Picoseconds now) {
+  const std::int64_t index = requester_->next();
+  const std::size_t place = place_of(index);
+  const Request& request = requests_[place];
+  const WorkRequest& work = request.work;
+  const bool is_read = work.operation == Operation::kRead;
+  const std::int64_t count = is_read ? requester_->run_length(request.end_index) : 1;
 
-  if (request.message.transport == Transport::kDatagram) {
-    // Nobody answers a datagram, so it counts as acknowledged once sent.
-    requester_.on_ack(sent.sequence, now);
-    requests_.pop_front();
-  } else {
-    emission.packet.wants_ack = sent.wants_ack;
-    sending_ += ends_message ? 1 : 0;
+  Emission emission{cut(request, index)};
+  Packet& packet = emission.packet;
+  const Requester::Sent sent = is_read ? requester_->send_read_request(count, now)
+                                       : requester_->send(packet.ends_message, now);
+  packet.sequence = wrap_sequence(index);
+  packet.group = work.group;
+  packet.destination = work.destination;
+  packet.queue_pair = work.destination_queue_pair;
+  if (transport_ == Transport::kReliable) {
+    packet.wants_ack = sent.wants_ack;
+  } else {  // nobody answers, so the packet is done with
+    requester_->on_ack(wrap_sequence(index + 1), packet.sequence, now);
+  }
+
+  emission.is_repeat = sent.is_repeat;
+  emission.fetches_payload = !is_read && !work.is_inline;
+  if (!sent.is_repeat && (packet.starts_message || packet.ends_message)) {
+    emission.serial = first_serial_ + static_cast<std::int64_t>(place);
+  }
+  if (!is_read && !work.local.empty() && work.inline_data.empty()) {
+    emission.source =
+        slice(work.local, (index - request.first_index) * framing_.mtu_bytes, packet.payload_bytes);
+  }
+  if (work.moves_bytes || work.tells_receiver || work.operation != Operation::kWrite) {
+    attach_cargo(emission, request, index, count);
   }
   return emission;
 }
 
-void SendQueue::on_response(const Packet& response, Picoseconds now,
-                            std::vector<RequestId>& completed) {
-  if (response.opcode == Opcode::kNak) {
-    requester_.on_nak(response.sequence, now);
+void SendQueue::on_response(const Packet& response, Picoseconds now) {
+  if (response.opcode == Opcode::kAck) {
+    requester_->on_ack(wrap_sequence(response.sequence + 1), response.attachment, now);
   } else {
-    requester_.on_ack(response.sequence, now);
+    requester_->on_nak(response.sequence, response.attachment, now);
   }
-  while (!requests_.empty() && requests_.front().end_packet <= requester_.acknowledged()) {
-    completed.push_back(requests_.front().id);
-    requests_.pop_front();
+}
+
+std::optional<SendQueue::Placement> SendQueue::on_read_response(const Packet& response,
+                                                                Picoseconds now) {
+  const std::int64_t index = requester_->index_of(response.sequence);
+  if (!requester_->on_read_response(index, now)) return std::nullopt;
+  const std::size_t place = place_of(index);
+  Request& request = requests_[place];
+  ++request.responses_landing;
+  const Bytes offset = (index - request.first_index) * framing_.mtu_bytes;
+  return Placement{slice(request.work.local, offset, response.payload_bytes),
+                   first_serial_ + static_cast<std::int64_t>(place)};
+}
+
+SendQueue::Request* SendQueue::find(std::int64_t serial) {
+  const auto place = static_cast<std::size_t>(serial - first_serial_);
+  return place < requests_.size() ? &requests_[place] : nullptr;
+}
+
+bool SendQueue::has_completed() const {
+  if (requests_.empty()) return false;
+  if (transport_ != Transport::kReliable) return first_serial_ < left_;
+  return requests_.front().end_index <= requester_->done() &&
+         requests_.front().responses_landing == 0;
+}
+
+SendQueue::Request SendQueue::pop() {
+  ++first_serial_;
+  return requests_.pop();
+}
+
+std::size_t SendQueue::place_of(std::int64_t index) const {
+  std::size_t low = 0;
+  for (std::size_t high = requests_.size() - 1; low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    if (requests_[middle].end_index <= index) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
-  find_next_request();
+  return low;
 }
 
-bool SendQueue::on_timeout() {
-  const bool may_retry = requester_.on_timeout();
-  find_next_request();
-  return may_retry;
+Packet SendQueue::cut(const Request& request, std::int64_t index) const {
+  const WorkRequest& work = request.work;
+  if (work.operation != Operation::kRead) {
+    return framing_.packet_of(work.operation, transport_, work.bytes, index - request.first_index);
+  }
+  Packet packet = framing_.bare_packet(Opcode::kReadRequest);
+  packet.starts_message = packet.ends_message = true;
+  return packet;
 }
 
-std::vector<RequestId> SendQueue::unfinished() const {
-  std::vector<RequestId> ids;
-  ids.reserve(requests_.size());
-  for (const Request& request : requests_) ids.push_back(request.id);
-  return ids;
-}
-
-void SendQueue::find_next_request() {
-  const auto is_sent = [&](const Request& request) {
-    return request.end_packet <= requester_.next();
-  };
-  sending_ = static_cast<std::size_t>(
-      std::partition_point(requests_.begin(), requests_.end(), is_sent) - requests_.begin());
+void SendQueue::attach_cargo(Emission& emission, const Request& request, std::int64_t index,
+                             std::int64_t count) {
+  const WorkRequest& work = request.work;
+  const Bytes offset = (index - request.first_index) * framing_.mtu_bytes;
+  Cargo cargo{{work.id, work.bytes, offset, work.remote_address, request.sends_before, count,
+               work.moves_bytes, work.tells_receiver}};
+  if (work.moves_bytes) cargo.bytes.resize(emission.packet.payload_bytes);
+  if (!work.inline_data.empty()) {
+    std::copy_n(work.inline_data.begin() + offset, cargo.bytes.size(), cargo.bytes.begin());
+  }
+  emission.packet.attachment = cargo_.add(std::move(cargo));
 }
 
 }  // namespace weft

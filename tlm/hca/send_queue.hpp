@@ -1,62 +1,101 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
-#include <vector>
 
+#include <weft/base/fifo.hpp>
+#include <weft/hca/work_request.hpp>
+#include <weft/link/cargo.hpp>
 #include <weft/link/framing.hpp>
-#include <weft/transport/reliable.hpp>
+#include <weft/transport/requester.hpp>
 
 namespace weft {
 
-/// The poster's own number for a message.
-using RequestId = std::uint64_t;
+/// A packet that a queue pair has cut, with what the adapter needs to fill and follow it.
+struct Emission {
+  static constexpr std::int64_t kNoRequest = -1;
 
-/// The send side of a queue pair: cuts its messages into packets, in order, and keeps each reliable
-/// message until it is acknowledged.
+  Packet packet;
+  /// Where its payload is. Empty if that is one piece at no address that matters.
+  Segments source{};
+  bool fetches_payload = false;  ///< false if it has none, or came inline
+  bool is_repeat = false;
+  /// The request's place in its queue, on its first and last packets the first time that they go.
+  std::int64_t serial = kNoRequest;
+};
+
+/// The requester's side of a queue pair: cuts requests into packets, and completes them in order.
 class SendQueue {
  public:
-  struct Emission {
-    Packet packet;  ///< its kind, sizes, destination, group and sequence number
-    bool is_repeat = false;
-    std::optional<RequestId> finishes{};  ///< set the first time that a message's last packet goes
+  struct Request {
+    WorkRequest work;
+    Timeline timeline;
+    std::int64_t first_index = 0;
+    std::int64_t end_index = 0;
+    std::int64_t sends_before = 0;
+    std::int64_t reads_before = 0;
+    std::int64_t responses_landing = 0;  ///< accepted, and not yet in memory
   };
 
-  /// The framing must outlive the queue.
-  SendQueue(const Framing& framing, const ReliabilityConfig& reliability)
-      : framing_(framing), requester_(reliability) {}
+  /// All that it refers to must outlive the queue.
+  SendQueue(const Framing& framing, const ReliabilityConfig& config, Transport transport,
+            CargoHold& cargo);
 
-  void post(const Message& message, RequestId id);
+  void append(WorkRequest work, const Timeline& timeline);
+  bool is_idle() const { return requests_.empty(); }
 
-  bool has_packet() const { return requester_.has_packet(); }
+  bool has_packet() const;
+  bool is_repeating() const { return requester_->next() < requester_->frontier(); }
   Bytes next_frame_bytes() const;
   Emission emit(Picoseconds now);
 
-  /// Takes an acknowledgement or a NAK, and adds the messages that it completes to `completed`.
-  void on_response(const Packet& response, Picoseconds now, std::vector<RequestId>& completed);
+  /// Payload that is sent and not done, counting each packet as full.
+  Bytes bytes_in_flight() const {
+    return (requester_->frontier() - requester_->done()) * framing_.mtu_bytes;
+  }
 
-  Picoseconds deadline() const { return requester_.deadline(); }
+  /// Takes an acknowledgement or either kind of NAK.
+  void on_response(const Packet& response, Picoseconds now);
 
-  /// To be called at the deadline. False if the retries are used up.
-  bool on_timeout();
-
-  /// The messages that have not completed.
-  std::vector<RequestId> unfinished() const;
-
- private:
-  struct Request {
-    Message message;
-    RequestId id;
-    std::int64_t first_packet;
-    std::int64_t end_packet;
+  struct Placement {
+    Segments target;
+    std::int64_t serial;
   };
 
-  void find_next_request();
+  /// Where a read response's data goes, unless it is to be discarded. The read completes only after
+  /// `on_landed` for each.
+  std::optional<Placement> on_read_response(const Packet& response, Picoseconds now);
+  void on_landed(std::int64_t serial) { --find(serial)->responses_landing; }
+
+  /// The tail of a request's last packet is out, which is all that an unreliable one waits for.
+  void on_left(std::int64_t serial) { left_ = serial + 1; }
+
+  Requester& requester() { return *requester_; }
+
+  /// Null once it has completed.
+  Request* find(std::int64_t serial);
+
+  bool has_completed() const;
+  /// Removes the oldest request, complete or not.
+  Request pop();
+
+ private:
+  std::size_t place_of(std::int64_t index) const;
+  Packet cut(const Request& request, std::int64_t index) const;
+  void attach_cargo(Emission& emission, const Request& request, std::int64_t index,
+                    std::int64_t count);
 
   const Framing& framing_;
-  Requester requester_;
-  std::deque<Request> requests_;
-  std::size_t sending_ = 0;  ///< the request that holds the next packet
+  const ReliabilityConfig& config_;
+  CargoHold& cargo_;
+  Transport transport_;
+  std::unique_ptr<Requester> requester_;
+  Fifo<Request> requests_;
+  std::int64_t end_index_;
+  std::int64_t first_serial_ = 0;
+  std::int64_t left_ = 0;
+  std::int64_t sends_ = 0;
+  std::int64_t reads_ = 0;
 };
 
 }  // namespace weft

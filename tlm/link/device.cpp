@@ -7,6 +7,7 @@ Device::Device(const sc_core::sc_module_name& name, const DeviceContext& context
     : sc_module(name),
       wheel_(context.wheel),
       link_(context.link),
+      cargo_(context.cargo),
       client_(context.wheel.add_client(*this)) {
   for (const PortConfig& config : ports) {
     ports_.push_back(std::make_unique<Port>(*this, port_count(), config, context.seed));

@@ -4,14 +4,16 @@
 #include <utility>
 #include <vector>
 
+#include <weft/link/cargo.hpp>
 #include <weft/link/port.hpp>
 
 namespace weft {
 
-/// What every device of a fabric is built with. The wheel and the link rules must outlive it.
+/// What every device of a fabric is built with. What it refers to must outlive the device.
 struct DeviceContext {
   EventWheel& wheel;
   const LinkConfig& link;
+  CargoHold& cargo;
   std::uint64_t seed = 0;
 };
 
@@ -27,6 +29,7 @@ class Device : public EventClient, public sc_core::sc_module {
   const Port& port(PortId id) const { return *ports_[id]; }
   EventWheel& wheel() const { return wheel_; }
   const LinkConfig& link() const { return link_; }
+  CargoHold& cargo() const { return cargo_; }
 
   /// Packets on their way in or waiting inside.
   virtual std::int64_t packets_held() const = 0;
@@ -56,6 +59,7 @@ class Device : public EventClient, public sc_core::sc_module {
 
   EventWheel& wheel_;
   const LinkConfig& link_;
+  CargoHold& cargo_;
   ClientId client_;
   std::vector<std::unique_ptr<Port>> ports_;
 };

@@ -28,13 +28,16 @@ constexpr Bytes kPayloadAlignmentBytes = 4;
 
 Bytes extension_bytes(Opcode opcode) {
   switch (opcode) {
-    case Opcode::kWriteFirst:        // RETH
+    case Opcode::kWriteFirst:  // RETH
+    case Opcode::kReadRequest:
     case Opcode::kCongestionNotice:  // reserved
       return 16;
     case Opcode::kDatagram:  // DETH
       return 8;
     case Opcode::kAck:  // AETH
     case Opcode::kNak:
+    case Opcode::kNotReady:
+    case Opcode::kReadResponseEdge:
       return 4;
     default:
       return 0;
@@ -58,16 +61,29 @@ Bytes Framing::frame_bytes(Opcode opcode, Bytes payload_bytes) const {
          extension_bytes(opcode) + padded;
 }
 
-Packet Framing::packet_of(const Message& message, std::int64_t index) const {
+Packet Framing::packet_of(Operation operation, Transport transport, Bytes message_bytes,
+                          std::int64_t index) const {
   Packet packet;
-  if (message.transport == Transport::kDatagram) {
-    packet.opcode = Opcode::kDatagram;
-  } else if (message.operation == Operation::kWrite && index == 0) {
-    packet.opcode = Opcode::kWriteFirst;
+  const Bytes bytes_left = message_bytes - index * mtu_bytes;
+  packet.starts_message = index == 0;
+  packet.ends_message = bytes_left <= mtu_bytes;
+  if (operation == Operation::kWrite) {
+    packet.opcode = packet.starts_message ? Opcode::kWriteFirst : Opcode::kWrite;
+  } else if (operation == Operation::kSend) {
+    packet.opcode = transport == Transport::kDatagram ? Opcode::kDatagram : Opcode::kSend;
+  } else {
+    const bool is_edge = packet.starts_message || packet.ends_message;
+    packet.opcode = is_edge ? Opcode::kReadResponseEdge : Opcode::kReadResponse;
   }
-  const Bytes payload_bytes = std::min(mtu_bytes, message.bytes - index * mtu_bytes);
-  packet.payload_bytes = static_cast<std::uint16_t>(payload_bytes);
-  packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes(packet.opcode, payload_bytes));
+  packet.payload_bytes = static_cast<std::uint16_t>(std::min(mtu_bytes, bytes_left));
+  packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes(packet.opcode, packet.payload_bytes));
+  return packet;
+}
+
+Packet Framing::bare_packet(Opcode opcode) const {
+  Packet packet;
+  packet.opcode = opcode;
+  packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes(opcode));
   return packet;
 }
 

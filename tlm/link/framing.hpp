@@ -33,8 +33,15 @@ struct Framing {
 
   std::int64_t packets_in(Bytes message_bytes) const { return divide_up(message_bytes, mtu_bytes); }
 
-  /// The kind and sizes of a message's packet number `index`.
-  Packet packet_of(const Message& message, std::int64_t index) const;
+  /// The kind, sizes and ends of a message's data packet number `index`.
+  Packet packet_of(Operation operation, Transport transport, Bytes message_bytes,
+                   std::int64_t index) const;
+  Packet packet_of(const Message& message, std::int64_t index) const {
+    return packet_of(message.operation, message.transport, message.bytes, index);
+  }
+
+  /// A packet with no payload.
+  Packet bare_packet(Opcode opcode) const;
 
   /// What all of a message's data packets take on a wire.
   Bytes wire_bytes(const Message& message) const;

@@ -55,6 +55,8 @@ struct LinkEnd {
   Picoseconds egress_ps = 0;          ///< from a frame being chosen to its reaching the cable
   Picoseconds pause_response_ps = 0;  ///< from a pause frame's arrival to its being obeyed
   std::int64_t lane_blocks = 0;       ///< receive buffer for each lane, under credits
+  Picoseconds ingress_ps = 0;         ///< from a frame leaving the cable to its being seen
+  bool is_host = false;
 };
 
 /// One port: its cable, and the ends as seen from it.
@@ -63,9 +65,9 @@ struct PortConfig {
   LinkEnd near;
   LinkEnd far;
 
-  /// From a bit being sent here to its arrival there.
-  Picoseconds flight_out_ps() const { return near.egress_ps + cable.delay_ps; }
-  Picoseconds flight_in_ps() const { return far.egress_ps + cable.delay_ps; }
+  /// From a bit being sent here to its being seen there, and the reverse.
+  Picoseconds flight_out_ps() const { return near.egress_ps + cable.delay_ps + far.ingress_ps; }
+  Picoseconds flight_in_ps() const { return far.egress_ps + cable.delay_ps + near.ingress_ps; }
 };
 
 /// A port repeats a flow-control packet after 65,536 symbol times, each a byte on four lanes.

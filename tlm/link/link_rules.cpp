@@ -12,6 +12,7 @@ LinkRules::LinkRules(LinkConfig link, const PortConfig& port)
     : link_(std::move(link)), rate_(port.cable.rate) {
   const auto describe = [&](Sender& sender, const LinkEnd& own, const LinkEnd& other) {
     sender.flight_ps = own.egress_ps + port.cable.delay_ps;
+    sender.ingress_ps = own.ingress_ps;
     sender.pause_response_ps = own.pause_response_ps;
     sender.blocks_allowed.fill(std::min(other.lane_blocks, kMostCreditsAdvertised));
   };
@@ -48,7 +49,7 @@ std::optional<std::string> LinkRules::observe(int side, LinkPhase phase, const T
   auto broken = check_control(sender, phase, transfer);
   if (!broken) {
     const Picoseconds response_ps = phase == LinkPhase::kPause ? other.pause_response_ps : 0;
-    other.notices.push_back({tail_ps + response_ps, phase, transfer});
+    other.notices.push_back({tail_ps + other.ingress_ps + response_ps, phase, transfer});
   }
   return broken;
 }

@@ -30,7 +30,8 @@ class LinkRules {
   };
 
   struct Sender {
-    Picoseconds flight_ps = 0;
+    Picoseconds flight_ps = 0;  ///< to the far end of the cable
+    Picoseconds ingress_ps = 0;
     Picoseconds pause_response_ps = 0;
     Picoseconds last_tail_ps = 0;
     bool may_abort = false;

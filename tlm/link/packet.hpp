@@ -34,30 +34,55 @@ constexpr LaneMask without_lowest(LaneMask lanes) {
 /// Packet kinds, as far as they differ in size or handling.
 enum class Opcode : std::uint8_t {
   kWriteFirst,  ///< opens a write, and carries its remote address
-  kData,        ///< any other packet of a reliable message
+  kWrite,
+  kSend,
   kDatagram,
+  kReadResponse,
+  kReadResponseEdge,  ///< the first or last, which also carries an acknowledgement
+  kReadRequest,
   kAck,
   kNak,
+  kNotReady,  ///< the NAK for a send that finds no receive buffer
   kCongestionNotice,
 };
 
-constexpr bool carries_data(Opcode opcode) { return opcode <= Opcode::kDatagram; }
+constexpr bool carries_data(Opcode opcode) { return opcode <= Opcode::kReadResponseEdge; }
+constexpr bool is_read_response(Opcode opcode) {
+  return opcode == Opcode::kReadResponse || opcode == Opcode::kReadResponseEdge;
+}
 
 /// A packet's headers and size. It is a value: whoever keeps one keeps a copy.
 struct Packet {
-  Picoseconds sent_ps = 0;  ///< when its first bit left the source adapter
+  static constexpr std::uint32_t kNoAttachment = ~0U;
+
+  Packet()
+      : starts_message(false),
+        ends_message(false),
+        wants_ack(false),
+        congestion_marked(false),
+        is_corrupt(false) {}
+
+  bool has_cargo() const { return attachment != kNoAttachment && opcode <= Opcode::kReadRequest; }
+
+  /// When its first bit left the source adapter; an acknowledgement echoes its request's.
+  Picoseconds sent_ps = 0;
   HostId source = 0;
   HostId destination = 0;
-  QueuePairNumber queue_pair = 0;  ///< the requester's number, in both directions
+  QueuePairNumber queue_pair = 0;  ///< at the destination
   std::uint32_t sequence = 0;      ///< the 24-bit PSN
+  /// A slot in the CargoHold; or, in an acknowledgement, the PSN of the packet that it answers.
+  std::uint32_t attachment = kNoAttachment;
   std::uint16_t payload_bytes = 0;
   std::uint16_t frame_bytes = 0;  ///< as held in a buffer: with headers, without preamble and gap
   std::uint16_t entropy = 0;      ///< the UDP source port, which ECMP hashes
   std::uint16_t group = 0;        ///< the traffic source, for statistics
-  Opcode opcode = Opcode::kData;
+  Opcode opcode = Opcode::kWrite;
   Priority priority = 0;
-  bool wants_ack = false;
-  bool congestion_marked = false;
+  bool starts_message : 1;
+  bool ends_message : 1;
+  bool wants_ack : 1;
+  bool congestion_marked : 1;  ///< ECN's CE, or InfiniBand's FECN
+  bool is_corrupt : 1;         ///< set by a receiver that has been told of a bad CRC
 };
 
 /// InfiniBand's flow-control packet for one lane. Both counts are 12-bit totals of blocks.

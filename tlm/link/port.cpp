@@ -25,7 +25,8 @@ Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t se
       uses_credits_(device.link().uses_credits()),
       is_lossy_(config.cable.loss > 0),
       gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
-      flight_ps_(config.flight_out_ps()),
+      flight_ps_(config.near.egress_ps + config.cable.delay_ps),
+      ingress_ps_(config.near.ingress_ps),
       wire_(config.cable.rate),
       pause_generator_(
           device.link().pause_quanta,
@@ -75,7 +76,7 @@ void Port::handle(const Event& event) {
   }
 }
 
-Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now, bool spoilt) {
+Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
   if (is_contended_) scheduler_->charge(packet.frame_bytes);
   if (uses_credits_) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
   ++counters_.packets_sent;
@@ -83,9 +84,10 @@ Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now, bool sp
   counters_.bytes_sent += packet.frame_bytes;
 
   Transfer transfer{occupy_wire(packet.frame_bytes + gap_bytes_, now), packet};
+  transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
-  if (is_corrupted() || spoilt) abort(now);
+  if (is_corrupted() || packet.is_corrupt) abort(now);
   return wire_.free_at();
 }
 
@@ -129,7 +131,7 @@ bool Port::is_at_rest() const {
 
 tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                          sc_core::sc_time& delay) {
-  const Picoseconds head_ps = device_.wheel().kernel_time() + from_sc_time(delay);
+  const Picoseconds head_ps = device_.wheel().kernel_time() + from_sc_time(delay) + ingress_ps_;
   const Picoseconds tail_ps = head_ps + transfer.duration_ps;
   switch (phase) {
     case LinkPhase::kPacket:

@@ -55,11 +55,16 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   template <class HeadBytes>
   Lane arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes);
 
-  /// Returns when the packet's tail is out. A spoilt packet goes with a bad CRC.
-  Picoseconds send(const Packet& packet, Lane lane, Picoseconds now, bool spoilt = false);
+  /// Returns when the packet's tail is out. A corrupt packet goes with a bad CRC.
+  Picoseconds send(const Packet& packet, Lane lane, Picoseconds now);
 
   /// Spoils the packet that is being sent.
   void abort(Picoseconds now);
+
+  /// True if the lane could not send a full packet for lack of credit.
+  bool lacks_credit(Lane lane) const {
+    return !credits_[lane].sender.can_send(link_.blocks_in(link_.framing.largest_frame_bytes()));
+  }
 
   /// When the frame in progress ends.
   Picoseconds free_at() const { return wire_.free_at(); }
@@ -118,6 +123,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   std::uint8_t gap_bytes_;
   LinkInterface* peer_ = nullptr;
   Picoseconds flight_ps_;
+  Picoseconds ingress_ps_;
   Picoseconds wake_ps_ = -1;
   Serializer wire_;
   PauseGenerator pause_generator_;

@@ -15,6 +15,7 @@ enum class DropCause : std::uint8_t {
   kHeadroomFull,
   kCreditOverrun,
   kLinkLoss,
+  kReceiveBufferFull,
 };
 
 struct DropCauseName {
@@ -23,13 +24,14 @@ struct DropCauseName {
 };
 
 /// In the order of DropCause.
-constexpr std::array<DropCauseName, 6> kDropCauses{{
+constexpr std::array<DropCauseName, 7> kDropCauses{{
     {"ingress", "a lossy priority was over its ingress threshold"},
     {"egress", "a queue was over its egress threshold"},
     {"pool", "the shared pool was full"},
     {"headroom", "the PFC headroom was full"},
     {"overrun", "a sender overran its credits"},
     {"link_loss", "a link corrupted them"},
+    {"receive_buffer", "an adapter's receive buffer was full"},
 }};
 
 /// What a port has done since time zero.

@@ -14,6 +14,12 @@ struct EcnConfig {
   Bytes kmax_bytes = 0;
   double pmax = 0;
 
+  // InfiniBand's own rules, on top of the curve.
+  enum class Victims : std::uint8_t { kNone, kTowardsHosts, kAll };
+  std::int64_t packets_between_marks = 0;
+  Bytes least_frame_bytes = 0;
+  Victims marked_victims = Victims::kNone;
+
   /// Nothing if marking is off.
   static std::optional<EcnConfig> from(const Settings& settings);
 };
@@ -24,13 +30,19 @@ class EcnMarker {
  public:
   EcnMarker(const EcnConfig& config, std::uint32_t seed);
 
-  /// `queue_bytes` is what waits behind the packet that is leaving.
-  bool should_mark(Bytes queue_bytes);
+  /// `queue_bytes` is what waits behind the packet that is leaving. A victim is never marked.
+  bool should_mark(Bytes queue_bytes, Bytes frame_bytes = 0, bool is_victim = false);
+
+  /// True if the victim mask has a port mark even when it is only back-pressured.
+  bool marks_victims(bool faces_host) const {
+    return config_.marked_victims == EcnConfig::Victims::kAll ||
+           (config_.marked_victims == EcnConfig::Victims::kTowardsHosts && faces_host);
+  }
 
  private:
-  Bytes kmin_bytes_;
-  Bytes kmax_bytes_;
-  std::int64_t pmax_;  ///< in 65,536ths
+  EcnConfig config_;
+  std::uint32_t thinning_;  ///< the share of marks that is kept, in 65,536ths
+  std::int64_t pmax_;       ///< in 65,536ths
   std::uint32_t lfsr_;
 };
 

@@ -4,30 +4,10 @@
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
+#include <weft/link/headroom.hpp>
 #include <weft/switch/ledger.hpp>
 
 namespace weft {
-
-Cells lossless_headroom(const LinkConfig& link, const PortConfig& port,
-                        const PipelineConfig& pipeline, Bytes cell_bytes) {
-  const Framing& framing = link.framing;
-  const Bytes largest = framing.largest_frame_bytes();
-  const Picoseconds delays_ps = Clock(pipeline.clock).time_of(pipeline.admission_cycles() + 1) +
-                                port.flight_out_ps() + port.far.pause_response_ps +
-                                port.flight_in_ps();
-  const Bytes window_bytes = scale(delays_ps, port.cable.rate, 8 * kSecond) + 1 +
-                             std::max(largest + framing.gap_bytes(), kPauseFrameWireBytes) +
-                             kPauseFrameWireBytes;
-
-  // Cells for each byte of wire peak at the smallest frame and just past each cell boundary.
-  Cells window_cells = 0;
-  for (Bytes frame = framing.smallest_frame_bytes(); frame <= largest;
-       frame = divide_up(frame, cell_bytes) * cell_bytes + 1) {
-    window_cells = std::max(window_cells, scale(window_bytes, divide_up(frame, cell_bytes),
-                                                frame + framing.gap_bytes()));
-  }
-  return window_cells + 2 * divide_up(largest, cell_bytes);
-}
 
 Ledger::Ledger(const BufferConfig& buffer, const PipelineConfig& pipeline, const LinkConfig& link,
                const std::vector<PortConfig>& ports)
@@ -37,6 +17,7 @@ Ledger::Ledger(const BufferConfig& buffer, const PipelineConfig& pipeline, const
     reserved = port_count * link.qos.lanes * (buffer.lane_bytes / cell_bytes);
   } else if (link.pfc_priorities != 0) {
     const int priorities = __builtin_popcount(link.pfc_priorities);
+    const Picoseconds request_ps = Clock(pipeline.clock).time_of(pipeline.admission_cycles() + 1);
     const auto timing = [](const PortConfig& port) {
       return std::tuple(port.cable.rate, port.flight_out_ps() + port.flight_in_ps(),
                         port.far.pause_response_ps);
@@ -44,7 +25,7 @@ Ledger::Ledger(const BufferConfig& buffer, const PipelineConfig& pipeline, const
     for (std::size_t i = 0; i < ports.size(); ++i) {
       const Cells needed = i > 0 && timing(ports[i]) == timing(ports[i - 1])
                                ? port_headroom_needed.back()
-                               : lossless_headroom(link, ports[i], pipeline, cell_bytes);
+                               : lossless_headroom(link.framing, ports[i], request_ps, cell_bytes);
       port_headroom_needed.push_back(needed);
       port_headroom.push_back(buffer.headroom_bytes ? buffer.cells_in(*buffer.headroom_bytes)
                                                     : needed);

@@ -42,7 +42,7 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
 Slot Switch::on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                        Picoseconds tail_ps) {
   const Slot slot =
-      pool_.add({packet, kNoSlot, head_ps, tail_ps, port, 0, link().qos.lane_of[packet.priority]});
+      pool_.add({packet, link().qos.lane_of[packet.priority], kNoSlot, port, 0, head_ps, tail_ps});
   schedule(pipeline_.intake_time(port, packet.frame_bytes, head_ps, tail_ps), port, kPacketArrives,
            slot);
   return slot;
@@ -51,7 +51,7 @@ Slot Switch::on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
 void Switch::on_abort(PortId port, Slot slot, Picoseconds tail_ps) {
   const CutThrough& gone = cut_through_[port];
   if (gone.tail_ps != tail_ps) {
-    pool_[slot].is_corrupt = true;
+    pool_[slot].packet.is_corrupt = true;
   } else if (gone.egress) {
     this->port(*gone.egress).abort(wheel().now());
   }
@@ -132,7 +132,7 @@ void Switch::handle(const Event& event) {
 void Switch::receive(Slot slot, Picoseconds now) {
   HeldPacket& held = pool_[slot];
   Port& ingress = port(held.ingress);
-  if (held.is_corrupt && now >= held.tail_ps) {
+  if (held.packet.is_corrupt && now >= held.tail_ps) {
     ingress.counters().count_drop(DropCause::kLinkLoss);
     forget(slot, now);
   } else if (!ingress.accept(held.packet, held.lane)) {
@@ -226,13 +226,14 @@ void Switch::transmit(PortId egress, Picoseconds now) {
   state.next_out = from.packets.front();
   if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
   from.cells -= cells_in(packet.frame_bytes);
-  if (marker_ && carries_data(packet.opcode) && marker_->should_mark(from.cells * cell_bytes_) &&
+  if (marker_ && carries_data(packet.opcode) &&
+      marker_->should_mark(from.cells * cell_bytes_, packet.frame_bytes, is_victim(output, lane)) &&
       !packet.congestion_marked) {
     packet.congestion_marked = true;
     ++output.counters().ecn_marks;
   }
 
-  const Picoseconds tail_ps = output.send(packet, lane, now, held.is_corrupt);
+  const Picoseconds tail_ps = output.send(packet, lane, now);
   pipeline_.read(egress, packet.frame_bytes, now);
   if (crossbar_) {
     crossbar_->drain(egress, lane, packet.frame_bytes);
@@ -240,6 +241,12 @@ void Switch::transmit(PortId egress, Picoseconds now) {
     state.departure = {tail_ps, held.ingress, egress, packet.frame_bytes, lane};
   }
   if (!crossbar_ || state.backlog != 0) output.wake_at(tail_ps);
+}
+
+/// A port that is itself short of credits only suffers from congestion further on.
+bool Switch::is_victim(const Port& output, Lane lane) const {
+  return !buffer_ && output.lacks_credit(lane) &&
+         !marker_->marks_victims(output.config().far.is_host);
 }
 
 void Switch::release(Departure& departure, Picoseconds now) {
@@ -266,6 +273,7 @@ void Switch::request_pause(PortId ingress, Lane priority, bool pause, Picosecond
 void Switch::forget(Slot slot, Picoseconds now, std::optional<PortId> egress) {
   const HeldPacket& held = pool_[slot];
   if (now < held.tail_ps) cut_through_[held.ingress] = {held.tail_ps, egress};
+  if (!egress) cargo().discard(held.packet);
   pool_.remove(slot);
 }
 

@@ -83,6 +83,7 @@ class Switch final : public Device {
   void start_crossings(Picoseconds now);
   void push_to_output(Slot slot);
   void transmit(PortId egress, Picoseconds now);
+  bool is_victim(const Port& output, Lane lane) const;
   void release(Departure& departure, Picoseconds now);
   void request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now);
   void forget(Slot slot, Picoseconds now, std::optional<PortId> egress = std::nullopt);

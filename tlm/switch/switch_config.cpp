@@ -65,6 +65,7 @@ const PresetEntry kQuantum2({"switch.preset",
                               {"switch.pipeline.route_cycles", "30"},
                               {"switch.pipeline.arbitrate_cycles", "25"},
                               {"switch.pipeline.egress_cycles", "30"}},
+                             true,
                              "infiniband"});
 
 const PresetEntry kSpectrum4(
@@ -87,6 +88,7 @@ const PresetEntry kSpectrum4(
       {"switch.pipeline.route_cycles", "200"},
       {"switch.pipeline.arbitrate_cycles", "80"},
       {"switch.pipeline.egress_cycles", "120"}},
+     true,
      "roce"});
 
 const PresetEntry kTomahawk5(
@@ -109,6 +111,7 @@ const PresetEntry kTomahawk5(
       {"switch.pipeline.route_cycles", "290"},
       {"switch.pipeline.arbitrate_cycles", "115"},
       {"switch.pipeline.egress_cycles", "175"}},
+     true,
      "roce"});
 
 void check_preset_protocol(const Settings& settings) {

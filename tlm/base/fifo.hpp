@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// A first-in first-out queue on a ring. Unlike std::deque it takes no memory until it is used,
+/// which matters when every queue pair has several. `push` invalidates references.
+template <class Item>
+class Fifo {
+ public:
+  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return size_; }
+
+  /// Counts from the front.
+  Item& operator[](std::size_t place) { return ring_[(first_ + place) & (ring_.size() - 1)]; }
+  const Item& operator[](std::size_t place) const {
+    return ring_[(first_ + place) & (ring_.size() - 1)];
+  }
+  Item& front() { return ring_[first_]; }
+  const Item& front() const { return ring_[first_]; }
+  Item& back() { return (*this)[size_ - 1]; }
+
+  Item& push(Item item) {
+    if (size_ == ring_.size()) grow();
+    return (*this)[size_++] = std::move(item);
+  }
+
+  Item pop() {
+    Item item = std::move(front());
+    first_ = static_cast<std::uint32_t>((first_ + 1) & (ring_.size() - 1));
+    --size_;
+    return item;
+  }
+
+  void drop_back() { --size_; }
+
+ private:
+  void grow() {
+    std::vector<Item> larger(ring_.empty() ? 1 : 2 * ring_.size());
+    for (std::size_t place = 0; place < size_; ++place) larger[place] = std::move((*this)[place]);
+    ring_ = std::move(larger);
+    first_ = 0;
+  }
+
+  std::vector<Item> ring_;  ///< a power of two long
+  std::uint32_t first_ = 0;
+  std::uint32_t size_ = 0;
+};
+
+}  // namespace weft

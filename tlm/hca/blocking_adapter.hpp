@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include <systemc>
+#include <tlm>
+#include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
+
+namespace weft {
+
+/// Lets a non-blocking initiator, such as an adapter's DMA socket, use a target that has only
+/// `b_transport`. Each of its threads makes one call at a time, so their number is how many
+/// accesses the target sees at once. It is opt-in because threads are slow and large.
+class BlockingAdapter : public sc_core::sc_module {
+ public:
+  tlm_utils::simple_target_socket<BlockingAdapter> target{"target"};
+  tlm_utils::simple_initiator_socket<BlockingAdapter> initiator{"initiator"};
+
+  explicit BlockingAdapter(const sc_core::sc_module_name& name, int threads = 16);
+
+ private:
+  struct Request {
+    tlm::tlm_generic_payload* payload;
+    sc_core::sc_time time;
+  };
+
+  tlm::tlm_sync_enum forward(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                             sc_core::sc_time& delay);
+  void serve();
+  void respond(tlm::tlm_generic_payload& payload);
+
+  std::deque<Request> requests_;
+  sc_core::sc_event request_arrived_;
+  sc_core::sc_event response_ended_;
+  sc_core::sc_mutex responding_{"responding"};
+};
+
+}  // namespace weft

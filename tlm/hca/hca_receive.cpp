@@ -1,0 +1,177 @@
+// The adapter's way in: the receive buffer, the transport and the writes to the host.
+
+#include <utility>
+
+#include <weft/hca/hca.hpp>
+
+namespace weft {
+
+/// Acknowledgements and notices have nothing for the host, so they pass the receive buffer by.
+void Hca::receive(Slot slot, Picoseconds now) {
+  const Packet packet = pool_[slot].packet;
+  pool_.remove(slot);
+  Port& input = port(kOnlyPort);
+  const bool is_for_host = packet.opcode <= Opcode::kReadRequest;
+  if (packet.is_corrupt) input.counters().count_drop(DropCause::kLinkLoss);
+  if (packet.is_corrupt || !input.accept(packet, lane_of(packet.priority)) ||
+      (is_for_host && !buffer(packet))) {
+    --packets_held_;
+    cargo().discard(packet);
+  } else if (is_for_host) {
+    receive_data(packet, now);
+  } else {
+    retire(packet);
+    if (QueuePair* pair = find(packet.queue_pair)) receive_response(packet, *pair, now);
+  }
+}
+
+bool Hca::buffer(const Packet& packet) {
+  if (!host_side_) return true;
+  const Lane lane = lane_of(packet.priority);
+  const ReceiveBuffer::Admission admission = host_side_->buffer.admit(lane, packet.frame_bytes);
+  if (admission == ReceiveBuffer::Admission::kStartsPause)
+    port(kOnlyPort).request_pause(lane, true);
+  if (admission != ReceiveBuffer::Admission::kDropped) return true;
+  port(kOnlyPort).counters().count_drop(DropCause::kReceiveBufferFull);
+  return false;
+}
+
+void Hca::retire(const Packet& packet) {
+  --packets_held_;
+  ++counters_.packets_arrived;
+  port(kOnlyPort).release(lane_of(packet.priority), packet.frame_bytes);
+  cargo().discard(packet);
+}
+
+/// The transport judges a packet as it arrives; what follows from that waits for its data to land.
+void Hca::receive_data(const Packet& packet, Picoseconds now) {
+  Landing landing{packet, now - config_.receive_latency_ps};
+  QueuePair* pair = find(packet.queue_pair);  // a repeat can outlive its connection
+  if (pair != nullptr && packet.congestion_marked) notify_congestion(*pair, now);
+  if (pair != nullptr && is_read_response(packet.opcode)) {
+    if (auto placement = pair->sends.on_read_response(packet, now)) {
+      landing.reception = {true, std::move(placement->target)};
+      landing.read_serial = placement->serial;
+    }
+    update_turn(*pair, now);
+  } else if (pair != nullptr) {
+    landing.reception = pair->receives.receive(packet);
+  }
+  if (host_side_) {
+    start_landing(std::move(landing), pair, now);
+  } else {
+    land(landing, pair, now);
+  }
+}
+
+void Hca::receive_response(const Packet& packet, QueuePair& pair, Picoseconds now) {
+  if (packet.opcode == Opcode::kCongestionNotice) {
+    schedule(now + config_.congestion.notices->reaction_delay_ps, kOnlyPort, kReactionDue,
+             pair.number);
+    return;
+  }
+  if (pair.control && packet.opcode == Opcode::kAck) pair.control->on_ack(packet.sent_ps, now);
+  pair.sends.on_response(packet, now);
+  complete_finished(pair, now);
+  if (packet.opcode == Opcode::kNotReady && now >= pair.not_ready_until_ps &&
+      pair.sends.is_repeating()) {
+    ++counters_.not_ready_naks;
+    if (++pair.not_ready_naks > config_.reliability.not_ready_retries.value_or(kNever)) {
+      fail(pair, Completion::Status::kReceiverNotReady, now);
+      return;
+    }
+    pair.not_ready_until_ps = now + config_.reliability.not_ready_delay_ps;
+    pair.sends.requester().hold_timer();
+    leave_turn(pair);
+  }
+  update_turn(pair, now);
+}
+
+void Hca::notify_congestion(QueuePair& pair, Picoseconds now) {
+  const auto& notices = config_.congestion.notices;
+  if (!notices || !pair.control || now < pair.next_notice_ps) return;
+  pair.next_notice_ps = now + notices->interval_ps;
+  ++counters_.congestion_notices;
+  Packet notice = link().framing.bare_packet(Opcode::kCongestionNotice);
+  pair.address(notice);
+  notice.priority = notices->priority.value_or(notice.priority);
+  const Slot slot = pool_.add({notice});
+  if (notices->delay_ps == 0) {
+    queue_response(slot);
+  } else {
+    schedule(now + notices->delay_ps, kOnlyPort, kNoticeDue, slot);
+  }
+}
+
+void Hca::start_landing(Landing landing, const QueuePair* pair, Picoseconds now) {
+  HostSide& side = *host_side_;
+  const Packet& packet = landing.packet;
+  const Segments& target = landing.reception.target;
+  landing.due_ps = pair == nullptr ? now
+                                   : side.engine.process(DmaEngine::kInbound, pair->number,
+                                                         packet.starts_message, now);
+  if (!target.empty() && moves_bytes(packet) && pair->options.memory == nullptr) {
+    const std::int64_t count = side.landed + static_cast<std::int64_t>(side.landings.size());
+    side.port->write(target, cargo()[packet.attachment].bytes.data(),
+                     std::exchange(landing.due_ps, kNever), [this, &side, count] {
+                       side.landings[static_cast<std::size_t>(count - side.landed)].due_ps =
+                           wheel().now();
+                       wake_host_side(wheel().now());
+                     });
+  } else if (landing.reception.is_accepted && carries_data(packet.opcode)) {
+    landing.due_ps = side.engine.write_payload(target, packet.payload_bytes, landing.due_ps);
+  }
+  side.landings.push(std::move(landing));
+}
+
+void Hca::land_due(Picoseconds now) {
+  HostSide& side = *host_side_;
+  while (!side.landings.empty() && side.landings.front().due_ps <= now) {
+    const Landing landing = side.landings.pop();
+    ++side.landed;
+    const Lane lane = lane_of(landing.packet.priority);
+    if (side.buffer.release(lane, landing.packet.frame_bytes))
+      port(kOnlyPort).request_pause(lane, false);
+    land(landing, find(landing.packet.queue_pair), now);
+  }
+}
+
+void Hca::land(const Landing& landing, QueuePair* pair, Picoseconds now) {
+  const Packet& packet = landing.packet;
+  const ReceiveQueue::Reception& reception = landing.reception;
+  if (pair != nullptr && pair->options.memory != nullptr && moves_bytes(packet)) {
+    const std::uint8_t* data = cargo()[packet.attachment].bytes.data();
+    for (const Segment& segment : reception.target) {
+      pair->options.memory->write(segment, data);
+      data += segment.bytes;
+    }
+  }
+  retire(packet);
+  if (carries_data(packet.opcode) && reception.is_accepted)
+    observer_.on_delivery(packet, landing.arrived_ps, now);
+  if (carries_data(packet.opcode) && !reception.is_accepted) ++counters_.packets_discarded;
+  if (pair == nullptr) return;
+
+  if (reception.answer) {
+    const Slot slot = pool_.add({*reception.answer});
+    pair->address(pool_[slot].packet);
+    queue_response(slot);
+  }
+  for (std::uint32_t i = 0; i < reception.finished; ++i) finish_message(*pair, now);
+  if (landing.read_serial != Emission::kNoRequest) {
+    pair->sends.on_landed(landing.read_serial);
+    complete_finished(*pair, now);
+    update_turn(*pair, now);
+  }
+}
+
+void Hca::finish_message(QueuePair& pair, Picoseconds now) {
+  if (auto finished = pair.receives.finish_next()) {
+    finished->completion.queue_pair = pair.number;
+    report(finished->is_wanted ? pair.options.listener : nullptr, finished->completion, now);
+  } else {
+    update_turn(pair, now);
+  }
+}
+
+}  // namespace weft

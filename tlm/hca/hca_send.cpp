@@ -1,0 +1,194 @@
+// The adapter's way out: queue pairs' turns, the send buffer and the port.
+
+#include <algorithm>
+#include <cmath>
+
+#include <weft/hca/hca.hpp>
+
+namespace weft {
+
+/// Brings a queue pair's place in line, and its timer, up to date with its queues.
+void Hca::update_turn(QueuePair& pair, Picoseconds now) {
+  if (const Picoseconds deadline_ps = pair.sends.requester().deadline();
+      pair.timer_alarm.arm(deadline_ps)) {
+    schedule(deadline_ps, kOnlyPort, kTimerDue, pair.number);
+  }
+  const Picoseconds may_send_ps = std::max(pair.paced_until_ps, pair.not_ready_until_ps);
+  if (!pair.has_packet()) {
+    leave_turn(pair);
+  } else if (pair.turn == QueuePair::Turn::kIdle && now < may_send_ps) {
+    pair.turn = QueuePair::Turn::kWaiting;
+    ++waiting_pairs_;
+    schedule(may_send_ps, kOnlyPort, kTurnDue, pair.number);
+  } else if (pair.turn == QueuePair::Turn::kIdle) {
+    pair.turn = QueuePair::Turn::kReady;
+    lane_state(lane_of(pair.options.priority)).ready.push_back(&pair);
+    contending_ |= lane_bit(lane_of(pair.options.priority));
+  }
+}
+
+void Hca::leave_turn(QueuePair& pair) {
+  if (pair.turn == QueuePair::Turn::kWaiting) {
+    --waiting_pairs_;
+  } else if (pair.turn == QueuePair::Turn::kReady) {
+    const Lane lane = lane_of(pair.options.priority);
+    auto& ready = lanes_[lane]->ready;
+    if (ready.front() == &pair) {
+      ready.pop_front();
+    } else {
+      ready.erase(std::find(ready.begin(), ready.end(), &pair));
+    }
+    if (ready.empty()) contending_ = without(contending_, lane_bit(lane));
+  }
+  pair.turn = QueuePair::Turn::kIdle;
+}
+
+void Hca::queue_response(Slot slot) {
+  const Lane lane = lane_of(pool_[slot].packet.priority);
+  lane_state(lane).responses.push(pool_, slot);
+  responding_ |= lane_bit(lane);
+}
+
+void Hca::transmit(Picoseconds now) {
+  Port& output = port(kOnlyPort);
+  const auto waiting = [&] {
+    return static_cast<LaneMask>(responding_ | (host_side_ ? fill_send_buffer(now) : contending_));
+  };
+  const auto head_bytes = [&](Lane lane) -> Bytes {
+    const LaneState& state = *lanes_[lane];
+    if (!state.responses.empty()) return pool_[state.responses.front()].packet.frame_bytes;
+    return host_side_ ? state.staged.front().packet.frame_bytes
+                      : state.ready.front()->next_frame_bytes();
+  };
+  LaneMask backlog = waiting();
+  if (const Lane lane = output.arbitrate(backlog, now, head_bytes); lane != kNoLane) {
+    send_next(lane, now);
+    backlog = waiting();
+    if (backlog != 0) output.wake_at(output.free_at());
+  }
+
+  const auto time_idle = [&](Stopwatch& watch, bool is_the_reason) {
+    watch.set(false, now);
+    watch.set(backlog == 0 && is_the_reason, std::max(now, output.free_at()));
+  };
+  time_idle(counters_.throttled, waiting_pairs_ > 0 && contending_ == 0);
+  if (host_side_) time_idle(counters_.send_buffer_full, contending_ != 0);
+}
+
+/// Starts fetching as many packets as there is room for, and returns the lanes that have one ready.
+/// The lanes take turns, since they share the DMA engine.
+LaneMask Hca::fill_send_buffer(Picoseconds now) {
+  HostSide& side = *host_side_;
+  for (LaneMask with_room = contending_; with_room != 0; with_room &= contending_) {
+    for (LaneMask rest = with_room; rest != 0; rest = without_lowest(rest)) {
+      const Lane lane = lowest_lane(rest);
+      LaneState& state = *lanes_[lane];
+      if (state.staged_bytes >= side.send_buffer_bytes) {
+        with_room = without(with_room, lane_bit(lane));
+        continue;
+      }
+      const Staged staged = cut_packet(state, now);
+      state.staged_bytes += state.staged.push(staged).packet.frame_bytes;
+      side.staging |= lane_bit(lane);
+    }
+  }
+  LaneMask ready = 0;
+  for (LaneMask rest = side.staging; rest != 0; rest = without_lowest(rest)) {
+    if (lanes_[lowest_lane(rest)]->staged.front().ready_ps <= now)
+      ready |= lane_bit(lowest_lane(rest));
+  }
+  return ready;
+}
+
+Hca::Staged Hca::cut_packet(LaneState& state, Picoseconds now) {
+  QueuePair& pair = *state.ready.front();
+  leave_turn(pair);
+  const Emission emission = pair.emit(now);
+  const Packet& packet = emission.packet;
+  counters_.retransmits += emission.is_repeat ? 1 : 0;
+
+  const Picoseconds start_ps = host_side_
+                                   ? host_side_->engine.process(DmaEngine::kOutbound, pair.number,
+                                                                packet.starts_message, now)
+                                   : now;
+  if (packet.starts_message && emission.serial != Emission::kNoRequest) {
+    pair.sends.find(emission.serial)->timeline.end(Stage::kSchedule, start_ps);
+  }
+  if (pair.control) {
+    const double rate = pair.control->rate(now);
+    const auto wire_bits =
+        static_cast<double>(8 * (packet.frame_bytes + link().framing.gap_bytes()));
+    if (rate < static_cast<double>(port(kOnlyPort).config().cable.rate)) {
+      pair.paced_until_ps = now + std::llround(wire_bits * kSecond / rate);
+    }
+  }
+  update_turn(pair, now);
+  return {packet, pair.number, emission.serial, fetch_payload(emission, pair, state, start_ps)};
+}
+
+/// Returns when the packet can be sent, or kNever if the DmaPort will say.
+Picoseconds Hca::fetch_payload(const Emission& emission, const QueuePair& pair, LaneState& state,
+                               Picoseconds earliest_ps) {
+  const Packet& packet = emission.packet;
+  const bool has_source = !emission.source.empty() && moves_bytes(packet);
+  std::uint8_t* data = has_source ? cargo()[packet.attachment].bytes.data() : nullptr;
+  if (has_source && pair.options.memory == nullptr) {
+    const std::int64_t count = state.unstaged + static_cast<std::int64_t>(state.staged.size());
+    host_side_->port->read(emission.source, data, earliest_ps, [this, &state, count] {
+      state.staged[static_cast<std::size_t>(count - state.unstaged)].ready_ps = wheel().now();
+      wake_host_side(wheel().now());
+    });
+    return kNever;
+  }
+  for (std::size_t i = 0; has_source && i < emission.source.size();
+       data += emission.source[i++].bytes) {
+    pair.options.memory->read(emission.source[i], data);
+  }
+  if (!host_side_ || !emission.fetches_payload) return earliest_ps;
+  return host_side_->engine.read_payload(emission.source, packet.payload_bytes, earliest_ps);
+}
+
+void Hca::send_next(Lane lane, Picoseconds now) {
+  Port& output = port(kOnlyPort);
+  LaneState& state = *lanes_[lane];
+  if (!state.responses.empty()) {
+    const Slot slot = state.responses.pop(pool_);
+    const Packet response = pool_[slot].packet;
+    pool_.remove(slot);
+    if (state.responses.empty()) responding_ = without(responding_, lane_bit(lane));
+    output.send(response, lane, now);
+    return;
+  }
+  Staged staged = host_side_ ? state.staged.pop() : cut_packet(state, now);
+  if (host_side_) {
+    ++state.unstaged;
+    state.staged_bytes -= staged.packet.frame_bytes;
+    if (state.staged.empty()) host_side_->staging = without(host_side_->staging, lane_bit(lane));
+  }
+  staged.packet.sent_ps = now + config_.send_latency_ps;
+  output.send(staged.packet, lane, now);
+  if (staged.serial != Emission::kNoRequest) note_sent(staged);
+}
+
+/// For the first or last packet of a request, which may have failed while the packet was staged.
+void Hca::note_sent(const Staged& staged) {
+  QueuePair* pair = find(staged.queue_pair);
+  SendQueue::Request* request = pair == nullptr ? nullptr : pair->sends.find(staged.serial);
+  if (request == nullptr) return;
+  if (staged.packet.starts_message) request->timeline.end(Stage::kDmaRead, staged.ready_ps);
+  if (!staged.packet.ends_message) return;
+  const Picoseconds tail_ps = port(kOnlyPort).free_at();
+  request->timeline.end(Stage::kSend, tail_ps);
+  if (pair->options.listener != nullptr)
+    sent_reports_.emplace_back(pair->options.listener, request->work.id);
+  if (pair->options.transport == Transport::kReliable) return;
+  leaving_serial_ = staged.serial;
+  schedule(tail_ps, kOnlyPort, kLeft, pair->number);
+}
+
+Hca::LaneState& Hca::lane_state(Lane lane) {
+  if (!lanes_[lane]) lanes_[lane] = std::make_unique<LaneState>();
+  return *lanes_[lane];
+}
+
+}  // namespace weft

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <weft/base/timers.hpp>
+#include <weft/hca/hca_config.hpp>
+#include <weft/hca/receive_queue.hpp>
+
+namespace weft {
+
+struct QueuePairOptions {
+  Transport transport = Transport::kReliable;
+  Priority priority = 0;
+  /// Both must outlive the adapter's last event. Without a memory, bytes are moved through the
+  /// adapter's DmaPort.
+  QueuePairListener* listener = nullptr;
+  HostMemory* memory = nullptr;
+  /// The host posts each receive itself, in place of `hca.receive_queue`.
+  bool posts_receives = false;
+};
+
+/// One end of a connection, or a source and sink of datagrams. Its read responses and its own
+/// requests share one turn at the port and one congestion controller; responses go first.
+struct QueuePair {
+  enum class Turn : std::uint8_t { kIdle, kReady, kWaiting };
+
+  QueuePair(const HcaConfig& config, const Framing& framing, CargoHold& cargo,
+            const QueuePairOptions& chosen)
+      : sends(framing, config.reliability, chosen.transport, cargo),
+        options(chosen),
+        receives(framing, config.reliability, chosen.transport, cargo,
+                 chosen.posts_receives
+                     ? std::nullopt
+                     : std::optional(config.receive_queue_depth.value_or(kNever / 2))) {}
+
+  bool has_packet() const {
+    return receives.has_response() ||
+           (sends.has_packet() && (!control || sends.is_repeating() ||
+                                   sends.bytes_in_flight() < control->window_bytes()));
+  }
+
+  Bytes next_frame_bytes() const {
+    return receives.has_response() ? receives.next_response_bytes() : sends.next_frame_bytes();
+  }
+
+  Emission emit(Picoseconds now) {
+    Emission emission = receives.has_response() ? receives.emit_response() : sends.emit(now);
+    address(emission.packet);
+    if (control) emission.packet.entropy = control->entropy(entropy);
+    return emission;
+  }
+
+  /// A datagram keeps the destination that its request gave it.
+  void address(Packet& packet) const {
+    packet.source = host;
+    packet.priority = options.priority;
+    packet.entropy = entropy;
+    if (options.transport == Transport::kDatagram) return;
+    packet.destination = peer_host;
+    packet.queue_pair = peer_number;
+  }
+
+  SendQueue sends;
+  QueuePairOptions options;
+  QueuePairNumber number = 0;
+  HostId host = 0;
+  QueuePairNumber peer_number = 0;
+  HostId peer_host = 0;
+  std::uint16_t entropy = 0;
+  Turn turn = Turn::kIdle;
+  std::unique_ptr<CongestionControl> control;
+  Picoseconds paced_until_ps = 0;
+  Picoseconds not_ready_until_ps = 0;
+  Alarm timer_alarm;
+  ReceiveQueue receives;
+  std::int64_t not_ready_naks = 0;  ///< since a request last completed
+  Picoseconds next_notice_ps = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+class Settings;
+
+/// Packet sequence numbers are 24 bits on the wire. Each end counts packets without wrapping, and
+/// calls that count an index.
+constexpr std::uint32_t wrap_sequence(std::int64_t index) {
+  return static_cast<std::uint32_t>(index & 0xFFFFFF);
+}
+
+/// The index nearest to `reference` that has this sequence number.
+constexpr std::int64_t unwrap_sequence(std::uint32_t sequence, std::int64_t reference) {
+  constexpr std::int64_t kHalf = std::int64_t{1} << 23;
+  return reference + wrap_sequence(sequence - reference + kHalf) - kHalf;
+}
+
+/// No packet is started this far past the oldest unacknowledged one, and no read is longer, so all
+/// that is outstanding stays within half of the numbers' range.
+constexpr std::int64_t kSequenceWindow = std::int64_t{1} << 22;
+
+struct ReliabilityConfig {
+  std::int64_t ack_every = 1;
+  Picoseconds ack_timeout_ps = kMillisecond;
+  std::int64_t retries = 7;
+  bool is_selective = false;
+  Picoseconds reorder_window_ps = 0;
+  std::int64_t first_index = 0;
+  Picoseconds not_ready_delay_ps = kMicrosecond;
+  std::optional<std::int64_t> not_ready_retries{};
+  std::optional<std::int64_t> outstanding_reads{};
+
+  static ReliabilityConfig from(const Settings& settings);
+};
+
+}  // namespace weft
