@@ -18,10 +18,12 @@ double gbps_of(const PcieConfig& config, bool reads, const MemoryPath& path = {}
 std::vector<double> arrivals_ns(const DmaConfig& config, const std::vector<WorkRequest>& requests) {
   DmaEngine engine(config);
   std::vector<double> times;
-  PostPath path(engine, [&](QueuePairNumber) { return times.empty(); });
+  Picoseconds now = 0;
+  PostPath path(
+      engine, [&](QueuePairNumber) { return times.empty(); },
+      [&](const Posting&) { times.push_back(in_ns(now)); });
   for (const WorkRequest& work : requests) path.post({1, nullptr, work}, 0);
-  for (Picoseconds now = 0; now != kNever; now = path.next_due())
-    times.insert(times.end(), path.advance(now).size(), in_ns(now));
+  for (; now != kNever; now = path.next_due()) path.advance(now);
   return times;
 }
 

@@ -250,7 +250,7 @@ TEST(Verbs, ADatagramNeedsAPostedReceive) {
   Rig rig(Style::kFourPhase, 10);
   const auto from = rig.near.create_queue_pair(Transport::kDatagram);
   const auto to = rig.far.create_queue_pair(Transport::kDatagram);
-  for (const std::uint8_t id : {1, 2}) {
+  for (std::uint8_t id = 1; id <= 2; ++id) {
     if (id == 2) rig.far.post_receive(to, {9, {rig.remote}});
     rig.near.post(from, {id, Operation::kSend, {}, 0, {id}, to});
     rig.finish(id);

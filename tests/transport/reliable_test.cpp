@@ -43,11 +43,11 @@ TEST(Requester, FailsAfterItsRetriesWithoutProgress) {
 TEST(GoBackN, GoesBackToWhatANakNames) {
   const ReliabilityConfig config;
   const auto requester = having_sent(config, 6);
-  requester->on_nak(2, 3, 0);
+  requester->on_nak({2, 3}, 0);
   EXPECT_EQ(requester->done(), 2);
   EXPECT_EQ(requester->next(), 2);
   EXPECT_TRUE(requester->send(false, 0).is_repeat);
-  requester->on_nak(1, 2, 0);  // old news
+  requester->on_nak({1, 2}, 0);  // old news
   EXPECT_EQ(requester->next(), 3);
 }
 
@@ -66,17 +66,27 @@ TEST(GoBackN, AGapInAReadAsksForTheRestOnce) {
 TEST(SelectiveRepeat, RepeatsOnlyAPacketThatStaysMissing) {
   const ReliabilityConfig config = selective(1000);
   const auto requester = having_sent(config, 100);
-  for (std::uint32_t sequence = 2; sequence < 100; ++sequence) requester->on_ack(0, sequence, 500);
+  for (std::uint32_t sequence = 2; sequence < 100; ++sequence)
+    requester->on_ack({0, sequence}, 500);
   EXPECT_EQ(requester->next(), 100);
   EXPECT_EQ(requester->deadline(), 1500);
-  requester->on_ack(1, 0, 1499);  // late, not lost
+  requester->on_ack({1, 0}, 1499);  // late, not lost
   requester->on_timer(1500);
   EXPECT_EQ(requester->next(), 1);
   requester->send(false, 1500);
   EXPECT_EQ(requester->next(), 100);
-  requester->on_ack(100, 1, 1600);
+  requester->on_ack({100, 1}, 1600);
   EXPECT_EQ(requester->done(), 100);
   EXPECT_EQ(requester->deadline(), kNever);
+}
+
+TEST(SelectiveRepeat, ALateFirstCopyCondemnsNothing) {
+  const ReliabilityConfig config = selective(0);
+  const auto requester = having_sent(config, 10);
+  requester->on_ack({0, 1, 0}, 100);
+  requester->send(false, 100);
+  requester->on_ack({2, 0, 0}, 200);
+  EXPECT_EQ(requester->next(), 10);
 }
 
 TEST(SelectiveRepeat, AsksAgainForJustTheMissingResponses) {

@@ -18,12 +18,14 @@ Bytes automatic_send_buffer(const DmaConfig& dma, const PortConfig& port, const 
 
 }  // namespace
 
-Hca::HostSide::HostSide(const Hca& hca, const PortConfig& link_port)
+Hca::HostSide::HostSide(Hca& hca, const PortConfig& link_port)
     : engine(hca.config_.dma),
-      posts(engine,
-            [&hca](QueuePairNumber number) {
-              return hca.is_open(number) && hca.queue_pairs_.at(number).sends.is_idle();
-            }),
+      posts(
+          engine,
+          [&hca](QueuePairNumber number) {
+            return hca.is_open(number) && hca.queue_pairs_.at(number).sends.is_idle();
+          },
+          [&hca](Posting posting) { hca.append(std::move(posting), hca.wheel().now()); }),
       buffer(hca.config_.receive_buffer_bytes,
              lossless_headroom(hca.link().framing, link_port, 0, 1), hca.link().pfc_priorities),
       send_buffer_bytes(hca.config_.dma.send_buffer_bytes.value_or(
@@ -132,9 +134,7 @@ void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
   for (const Event& event : events) handle(event);
   if (host_side_) {
     land_due(now);
-    if (host_side_->posts.next_due() <= now) {
-      for (Posting& posting : host_side_->posts.advance(now)) append(std::move(posting), now);
-    }
+    host_side_->posts.advance(now);
   }
   transmit(now);
   deliver_reports(now);

@@ -140,7 +140,7 @@ class Hca final : public Device {
 
   /// All that an adapter has only if its host side takes time.
   struct HostSide {
-    HostSide(const Hca& hca, const PortConfig& link_port);
+    HostSide(Hca& hca, const PortConfig& link_port);
 
     DmaEngine engine;
     PostPath posts;

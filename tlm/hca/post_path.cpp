@@ -25,19 +25,18 @@ void PostPath::ring(std::vector<Posting> postings, Picoseconds now) {
   send_doorbell(std::move(postings), now, now);
 }
 
-std::vector<Posting> PostPath::advance(Picoseconds now) {
+void PostPath::advance(Picoseconds now) {
   while (std::max(cpu_free_ps_, first_due(waiting_)) <= now) post_next_batch(now);
-  std::vector<Posting> arrived;
-  while (first_due(ringing_) <= now) answer_doorbell(ringing_.pop(), now, arrived);
+  while (first_due(ringing_) <= now) answer_doorbell(ringing_.pop(), now);
   while (first_due(fetching_) <= now) {
-    for (Posting& posting : fetching_.front().postings) {
+    Batch batch = fetching_.pop();
+    const QueuePairNumber number = batch.postings.front().queue_pair;
+    if (--fetches_[number] == 0) fetches_.erase(number);
+    for (Posting& posting : batch.postings) {
       posting.timeline.end(Stage::kDescriptor, now);
-      arrived.push_back(std::move(posting));
+      deliver_(std::move(posting));
     }
-    fetching_.pop();
-    if (--fetches_[arrived.back().queue_pair] == 0) fetches_.erase(arrived.back().queue_pair);
   }
-  return arrived;
 }
 
 Picoseconds PostPath::next_due() const {
@@ -69,11 +68,11 @@ void PostPath::send_doorbell(std::vector<Posting> postings, Picoseconds time, Pi
 }
 
 /// A descriptor that came with the doorbell is of use only if no other is ahead of it.
-void PostPath::answer_doorbell(Batch batch, Picoseconds now, std::vector<Posting>& arrived) {
+void PostPath::answer_doorbell(Batch batch, Picoseconds now) {
   for (Posting& posting : batch.postings) posting.timeline.end(Stage::kDoorbell, now);
   const QueuePairNumber number = batch.postings.front().queue_pair;
   if (batch.goes_with_doorbell && fetches_.count(number) == 0 && is_idle_(number)) {
-    arrived.push_back(std::move(batch.postings.front()));
+    deliver_(std::move(batch.postings.front()));
     return;
   }
   ++fetches_[number];

@@ -19,18 +19,17 @@ struct Posting {
 /// fetch. It has no events: call `advance` at `next_due`.
 class PostPath {
  public:
-  /// `is_idle` says whether a queue pair has no request in the adapter.
-  PostPath(DmaEngine& engine, std::function<bool(QueuePairNumber)> is_idle)
-      : engine_(engine), is_idle_(std::move(is_idle)) {}
+  /// `is_idle` says whether a queue pair has no request in the adapter, and `deliver` gives it one.
+  PostPath(DmaEngine& engine, std::function<bool(QueuePairNumber)> is_idle,
+           std::function<void(Posting)> deliver)
+      : engine_(engine), is_idle_(std::move(is_idle)), deliver_(std::move(deliver)) {}
 
   void post(Posting posting, Picoseconds now);
 
   /// A CPU model of the user's own has written these descriptors, and now rings for them.
   void ring(std::vector<Posting> postings, Picoseconds now);
 
-  /// Returns the requests whose descriptors have now reached the adapter.
-  std::vector<Posting> advance(Picoseconds now);
-
+  void advance(Picoseconds now);
   Picoseconds next_due() const;
 
  private:
@@ -49,10 +48,11 @@ class PostPath {
 
   void post_next_batch(Picoseconds now);
   void send_doorbell(std::vector<Posting> postings, Picoseconds time, Picoseconds now);
-  void answer_doorbell(Batch batch, Picoseconds now, std::vector<Posting>& arrived);
+  void answer_doorbell(Batch batch, Picoseconds now);
 
   DmaEngine& engine_;
   std::function<bool(QueuePairNumber)> is_idle_;
+  std::function<void(Posting)> deliver_;
   Picoseconds cpu_free_ps_ = 0;
   Fifo<Waiting> waiting_;
   Fifo<Batch> ringing_;

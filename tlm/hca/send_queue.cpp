@@ -56,7 +56,7 @@ Emission SendQueue::emit(Picoseconds now) {
   if (transport_ == Transport::kReliable) {
     packet.wants_ack = sent.wants_ack;
   } else {  // nobody answers, so the packet is done with
-    requester_->on_ack(wrap_sequence(index + 1), packet.sequence, now);
+    requester_->on_ack({wrap_sequence(index + 1)}, now);
   }
 
   emission.is_repeat = sent.is_repeat;
@@ -76,9 +76,10 @@ Emission SendQueue::emit(Picoseconds now) {
 
 void SendQueue::on_response(const Packet& response, Picoseconds now) {
   if (response.opcode == Opcode::kAck) {
-    requester_->on_ack(wrap_sequence(response.sequence + 1), response.attachment, now);
+    requester_->on_ack(
+        {wrap_sequence(response.sequence + 1), response.attachment, response.sent_ps}, now);
   } else {
-    requester_->on_nak(response.sequence, response.attachment, now);
+    requester_->on_nak({response.sequence, response.attachment, response.sent_ps}, now);
   }
 }
 

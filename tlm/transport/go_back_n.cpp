@@ -16,12 +16,12 @@ class GoBackN final : public Requester {
 
   std::int64_t next() const override { return next_; }
 
-  void on_ack(std::uint32_t expected, std::uint32_t /*answered*/, Picoseconds now) override {
-    confirm(index_of(expected), now);
+  void on_ack(const Answer& answer, Picoseconds now) override {
+    confirm(index_of(answer.expected), now);
   }
 
-  void on_nak(std::uint32_t expected, std::uint32_t /*refused*/, Picoseconds now) override {
-    const std::int64_t index = index_of(expected);
+  void on_nak(const Answer& answer, Picoseconds now) override {
+    const std::int64_t index = index_of(answer.expected);
     if (index < confirmed_ || index > frontier()) return;  // old news
     confirm(index, now);
     go_back();
@@ -46,7 +46,8 @@ class GoBackN final : public Requester {
     std::int64_t end;
   };
 
-  void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat) override {
+  void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat,
+                 Picoseconds /*now*/) override {
     next_ = index + count;
     if (is_read && !is_repeat) reads_.push({index, next_});
   }

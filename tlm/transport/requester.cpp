@@ -29,7 +29,7 @@ Requester::Sent Requester::send(std::int64_t count, bool is_read, bool must_be_a
     if (timeout_ps_ == kNever) timeout_ps_ = now + config_.ack_timeout_ps;
   }
   frontier_ = std::max(frontier_, index + count);
-  note_sent(index, count, is_read, is_repeat);
+  note_sent(index, count, is_read, is_repeat, now);
   return {wants_ack, is_repeat};
 }
 

@@ -31,11 +31,17 @@ class Requester {
   Sent send(bool ends_message, Picoseconds now);
   Sent send_read_request(std::int64_t count, Picoseconds now);
 
-  /// Everything before `expected` has reached the responder, and so has the packet `answered`.
-  virtual void on_ack(std::uint32_t expected, std::uint32_t answered, Picoseconds now) = 0;
+  /// What an acknowledgement or a NAK says.
+  struct Answer {
+    std::uint32_t expected;      ///< everything before this has reached the responder
+    std::uint32_t answered = 0;  ///< the packet that called for the answer
+    Picoseconds sent_ps = 0;     ///< when that copy of it started out
+  };
 
-  /// Everything before `expected` has reached the responder, which did not get or take `refused`.
-  virtual void on_nak(std::uint32_t expected, std::uint32_t refused, Picoseconds now) = 0;
+  virtual void on_ack(const Answer& answer, Picoseconds now) = 0;
+
+  /// The responder did not take the packet that it answers.
+  virtual void on_nak(const Answer& answer, Picoseconds now) = 0;
 
   /// Returns true if the response's data is to be placed.
   virtual bool on_read_response(std::int64_t index, Picoseconds now) = 0;
@@ -59,7 +65,8 @@ class Requester {
   explicit Requester(const ReliabilityConfig& config)
       : config_(config), done_(config.first_index), frontier_(done_), awaited_(done_) {}
 
-  virtual void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat) = 0;
+  virtual void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat,
+                         Picoseconds now) = 0;
 
   /// After a timeout: all that is not done is to be sent again.
   virtual void repeat_all() = 0;

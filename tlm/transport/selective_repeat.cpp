@@ -25,15 +25,18 @@ class SelectiveRepeat final : public Requester {
     return index - next();
   }
 
-  void on_ack(std::uint32_t expected, std::uint32_t answered, Picoseconds now) override {
-    confirm_before(index_of(expected));
-    if (const std::int64_t index = index_of(answered); is_outstanding(index)) confirm(index);
+  void on_ack(const Answer& answer, Picoseconds now) override {
+    confirm_before(index_of(answer.expected));
+    if (const std::int64_t index = index_of(answer.answered); is_outstanding(index)) {
+      confirm(index);
+      if (answer.sent_ps >= state(index).repeated_ps) note_arrival(state(index));
+    }
     settle(now);
   }
 
-  void on_nak(std::uint32_t expected, std::uint32_t refused, Picoseconds now) override {
-    confirm_before(index_of(expected));
-    if (const std::int64_t index = index_of(refused);
+  void on_nak(const Answer& answer, Picoseconds now) override {
+    confirm_before(index_of(answer.expected));
+    if (const std::int64_t index = index_of(answer.answered);
         is_outstanding(index) && !state(index).is_done) {
       lost_.insert(index);
     }
@@ -65,11 +68,14 @@ class SelectiveRepeat final : public Requester {
   }
 
  private:
+  static constexpr Picoseconds kNotRepeated = -1;
+
   struct State {
     std::int64_t order = 0;  ///< of its last transmission among all
     bool is_read = false;
     bool has_arrived = false;  ///< the packet, or for a read the request
     bool is_done = false;
+    Picoseconds repeated_ps = kNotRepeated;
   };
 
   /// One sending of a packet or a read request, or one response that such a request asks for.
@@ -84,11 +90,13 @@ class SelectiveRepeat final : public Requester {
   bool is_outstanding(std::int64_t index) const { return index >= done() && index < frontier(); }
   State& state(std::int64_t index) { return states_[static_cast<std::size_t>(index - done())]; }
 
-  void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat) override {
+  void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat,
+                 Picoseconds now) override {
     requests_due_.push({index, ++order_, count});
     for (std::int64_t i = index; i < index + count; ++i) {
       if (!is_repeat) states_.push({0, is_read});
       state(i).order = order_;
+      if (is_repeat) state(i).repeated_ps = now;
       lost_.erase(i);
       if (is_read) responses_due_.push({i, order_, 1, true});
     }
@@ -111,8 +119,14 @@ class SelectiveRepeat final : public Requester {
     State& packet = state(index);
     if (packet.has_arrived) return;
     packet.has_arrived = has_news_ = true;
-    latest_arrived_order_ = std::max(latest_arrived_order_, packet.order);
+    // If it was repeated, it may be the first copy that has arrived, which says nothing of those
+    // since.
+    if (packet.repeated_ps == kNotRepeated) note_arrival(packet);
     if (!packet.is_read) finish(index);
+  }
+
+  void note_arrival(const State& packet) {
+    latest_arrived_order_ = std::max(latest_arrived_order_, packet.order);
   }
 
   void finish(std::int64_t index) {
