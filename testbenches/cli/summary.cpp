@@ -84,6 +84,8 @@ class Figures {
     }
     std::string events = counted(count("drops.total"), "drop") + ", " +
                          counted(count("retransmits.packets"), "retransmission");
+    if (count("packets.discarded") > 0)
+      events += ", " + with_commas(count("packets.discarded")) + " discarded on arrival";
     if (fabric.link.uses_credits() && fabric.switch_config.ecn)
       events += ", " + counted(count("ecn.marks"), "FECN mark");
     if (!fabric.link.uses_credits()) {

@@ -37,6 +37,8 @@ struct Survey {
         not_ready.offer(
             counters.not_ready_naks * fabric.plan().hca_config.reliability.not_ready_delay_ps,
             node);
+        read_limit.offer(counters.at_read_limit.elapsed(now), node);
+        repeats.offer(counters.retransmits, node);
         send_buffer.offer(counters.send_buffer_full.elapsed(now), node);
         if (const DmaEngine* dma = fabric.hosts()[node]->dma()) add_host_side(*dma, node);
         return;
@@ -66,9 +68,9 @@ struct Survey {
 
   Most link, lookup, datapath, crossbar;
   Most from_host, to_host, gpu_path, slow_host, posting, staging, messages, cache, tags,
-      send_buffer, not_ready;
+      send_buffer, not_ready, read_limit;
   Most crossbar_wait, blocked, blocked_switch, throttled;
-  Most timed_out;  ///< counts timeouts, not time
+  Most timed_out, repeats;  ///< these count events, not time
 };
 
 }  // namespace
@@ -86,6 +88,15 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
                              : plan.topology.node(most.node).name,
                    fmt::format(fmt::runtime(format), percent)};
   };
+
+  // A link that is full of repeats is not what limits.
+  const std::int64_t sent = fabric.device(survey.repeats.node).port(0).counters().data_packets_sent;
+  if (survey.repeats.time_ps * 4 > sent && sent > 0 &&
+      fabric.hosts()[survey.repeats.node]->counters().not_ready_naks == 0) {
+    return finding(survey.repeats,
+                   fmt::format("retransmission: it sent {} again, of {} in all",
+                               counted(survey.repeats.time_ps, "packet"), with_commas(sent)));
+  }
 
   const std::array<std::pair<const Most*, const char*>, 13> resources{{
       {&survey.link, "the link, busy {}"},
@@ -117,11 +128,12 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
                        counted(survey.timed_out.time_ps, "acknowledgement timeout"));
   }
   // These hold a link back, and so come before the waits that they cause.
-  const std::array<std::pair<const Most*, const char*>, 4> delays{{
+  const std::array<std::pair<const Most*, const char*>, 5> delays{{
       {&survey.slow_host, "the slow host, which held its DMA up {}"},
       {&survey.not_ready, "the receiver's posted receives, for which it waited {}"},
       {&survey.cache, "misses in the context cache, which took {}"},
       {&survey.send_buffer, "the send buffer, which was full and still being fetched {}"},
+      {&survey.read_limit, "hca.outstanding_reads, which held a read back {}"},
   }};
   for (const auto& [most, format] : delays) {
     if (share(*most) >= std::max(kNotableShare, share(survey.blocked) / 2))

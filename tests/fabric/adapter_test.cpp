@@ -59,7 +59,24 @@ TEST(AdapterLimits, ReadsAreBoundedByThoseOutstanding) {
   const auto result = run(kBandwidth, {"traffic.t.op=read", "traffic.t.size=1KiB",
                                        "hca.outstanding_reads=4", "link.delay=5us"});
   EXPECT_NEAR(result["goodput_gbps"], 4 * 1024 * 8 / 10'022.0, 0.01);
+  EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("outstanding_reads"));
   EXPECT_EQ(result.port("host0", 0, "PortXmitData"), 2000.0 * (1024 + 30) / 4);
+}
+
+TEST(AdapterLimits, AnOutboundBacklogLeavesArrivalsAlone) {
+  const auto result =
+      run(kBandwidth +
+              "traffic.in = { pattern = 'flows', flows = [{ src = 0, dst = 1, size = '16MiB' }] }",
+          {"hca.preset=connectx7", "hca.message_rate=1", "traffic.t.size=64",
+           "traffic.t.outstanding=1000"});
+  EXPECT_GT(result["traffic.in.goodput_gbps"], 390);
+}
+
+TEST(AdapterLimits, AStagedGpuTakesNoMoreThanItsCopiesCarry) {
+  const auto result =
+      run("traffic.t = { pattern = 'incast', size = '4MiB' }",
+          {"hca.memory=gpu_staged", "hca.gpu.copy_rate=50Gbps", "hca.congestion=none"});
+  EXPECT_NEAR(result["fct.max_ns"], 8 * 4194304.0 * 8 / 50, 10e3);  // one copy out, and seven in
 }
 
 TEST(AdapterLimits, EachSegmentTakesAReadOfItsOwn) {

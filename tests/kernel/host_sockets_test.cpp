@@ -145,13 +145,13 @@ struct Rig {
 
   /// Returns the time that the request took, in ns.
   double finish(RequestId id) {
-    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    const Picoseconds start_ps = from_sc_time(sc_core::sc_time_stamp());
     std::optional<Completion> completion;
     for (int step = 0; step < 10'000 && !(completion = near.poll()); ++step)
       sc_core::sc_start(100, sc_core::SC_NS);
     EXPECT_TRUE(completion && completion->id == id &&
                 completion->status == Completion::Status::kSuccess);
-    return in_ns(from_sc_time(sc_core::sc_time_stamp() - start));
+    return in_ns(from_sc_time(sc_core::sc_time_stamp()) - start_ps);
   }
 
   Testbench bench{

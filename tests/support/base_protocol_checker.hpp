@@ -75,12 +75,12 @@ class BaseProtocolChecker : public sc_core::sc_module {
   tlm::tlm_sync_enum pass(Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay,
                           Call call) {
     const tlm::tlm_phase sent_phase = phase;
-    const sc_core::sc_time sent_delay = delay;
+    const auto sent_delay = delay.value();
     step(payload, phase, sc_core::sc_time_stamp() + delay);
     const tlm::tlm_sync_enum status = call();
     const sc_core::sc_time time = sc_core::sc_time_stamp() + delay;
     if (status == tlm::TLM_ACCEPTED) {
-      EXPECT_TRUE(phase == sent_phase && delay == sent_delay);
+      EXPECT_TRUE(phase == sent_phase && delay.value() == sent_delay);
     } else if (status == tlm::TLM_UPDATED) {
       step(payload, phase, time);
     } else if (sent_phase != tlm::END_RESP) {

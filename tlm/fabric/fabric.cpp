@@ -187,15 +187,15 @@ Picoseconds Fabric::best_time(const Message& message, const Connection& connecti
   if (message.transport != Transport::kReliable) {  // complete as soon as it has left
     return hosts_ps + time_to_send(framing.wire_bytes(message), sender.port(0).config().cable.rate);
   }
-  IdlePath out = trace(sender.header_of(connection.near));
-  IdlePath back = trace(hosts_[message.destination]->header_of(connection.far));
+  IdlePath out = idle_path(sender.header_of(connection.near));
+  IdlePath back = idle_path(hosts_[message.destination]->header_of(connection.far));
   if (message.operation == Operation::kRead) {
     return hosts_ps + out.send(framing.frame_bytes(Opcode::kReadRequest), 1) + back.send(message);
   }
   return hosts_ps + out.send(message) + back.send(framing.frame_bytes(Opcode::kAck), 1);
 }
 
-IdlePath Fabric::trace(const Packet& header) const {
+IdlePath Fabric::idle_path(const Packet& header) const {
   const Topology& topology = plan_.topology;
   IdlePath path(plan_.link.framing);
   IdlePath::Hop hop;

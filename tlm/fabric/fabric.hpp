@@ -78,7 +78,7 @@ class Fabric final : public sc_core::sc_module,
   void finish(const Completion& completion, Picoseconds now);
   void receive(RequestId id, Picoseconds now);
   Picoseconds best_time(const Message& message, const Connection& connection) const;
-  IdlePath trace(const Packet& header) const;
+  IdlePath idle_path(const Packet& header) const;
 
   EventWheel& wheel_;
   const FabricPlan& plan_;

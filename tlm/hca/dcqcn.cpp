@@ -65,7 +65,7 @@ const CongestionSchemes::Entry kScheme("dcqcn", [](const Settings& settings) {
   if (read_protocol(settings) != Protocol::kRoce) {
     throw settings.error(
         "hca.congestion",
-        {"DCQCN is RoCEv2's", "use \"infiniband\", or set fabric.protocol = \"roce\""});
+        {"DCQCN is RoCEv2's", R"(use "infiniband", or set fabric.protocol = "roce")"});
   }
   const DcqcnConfig config{settings.get(kG),
                            settings.get(kAlphaPeriod),

@@ -123,10 +123,8 @@ bool DmaConfig::is_instant() const {
 }
 
 Picoseconds DmaConfig::least_latency(const Message& message) const {
-  const Picoseconds staging_ps =
-      staging_rate ? staging_latency_ps + time_to_send(message.bytes, *staging_rate) : 0;
   const Picoseconds fetch_ps = message.is_inline() ? 0 : payload_path.read_latency_ps;
-  return staging_ps + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
+  return staging_time(message.bytes) + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
 }
 
 bool ContextCache::touch(QueuePairNumber number) {
@@ -155,10 +153,10 @@ Bytes DmaEngine::descriptor_bytes(const WorkRequest& work) {
   return divide_up(kDescriptorHeaderBytes + body, kDescriptorBlockBytes) * kDescriptorBlockBytes;
 }
 
-Picoseconds DmaEngine::stage(Direction direction, Bytes bytes, Picoseconds earliest_ps) {
+Picoseconds DmaEngine::stage(Bytes bytes, Picoseconds earliest_ps) {
   if (!config_.staging_rate) return earliest_ps;
-  copies_[direction].book(earliest_ps, time_to_send(bytes, *config_.staging_rate));
-  return copies_[direction].free_ps + config_.staging_latency_ps;
+  return copies_[kOutbound].book(earliest_ps, time_to_send(bytes, *config_.staging_rate)) +
+         config_.staging_time(bytes);
 }
 
 Picoseconds DmaEngine::post(std::int64_t requests, Picoseconds now) {
@@ -203,7 +201,10 @@ Picoseconds DmaEngine::write_payload(const Segments& segments, Bytes bytes,
       segments.empty() ? pcie_.write(bytes, config_.payload_path, earliest_ps) : earliest_ps;
   for (const Segment& segment : segments)
     end_ps = pcie_.write(segment.bytes, config_.payload_path, earliest_ps);
-  return end_ps;
+  // Host memory takes data no faster than the copies to the GPU carry it away.
+  return config_.staging_rate
+             ? copies_[kInbound].book(end_ps, time_to_send(bytes, *config_.staging_rate))
+             : end_ps;
 }
 
 Picoseconds DmaEngine::write_completion(Picoseconds now) {
@@ -215,8 +216,8 @@ void DmaEngine::forget(QueuePairNumber number) {
 }
 
 Picoseconds DmaEngine::busy_until() const {
-  return std::max(
-      {pcie_.busy_until(), processor_free_ps_[kOutbound], processor_free_ps_[kInbound]});
+  return std::max({pcie_.busy_until(), copies_[kInbound].free_ps, processor_free_ps_[kOutbound],
+                   processor_free_ps_[kInbound]});
 }
 
 }  // namespace weft

@@ -29,6 +29,11 @@ struct DmaConfig {
 
   MemoryPath host_path() const { return {pcie.read_latency_ps}; }
 
+  /// How long one message's copy takes by itself.
+  Picoseconds staging_time(Bytes bytes) const {
+    return staging_rate ? staging_latency_ps + time_to_send(bytes, *staging_rate) : 0;
+  }
+
   /// True if nothing here takes any time, so that an adapter can do without the engine.
   bool is_instant() const;
 
@@ -77,8 +82,8 @@ class DmaEngine {
   /// A descriptor is 32 B and then its segments or inline data, in blocks of 64 B.
   static Bytes descriptor_bytes(const WorkRequest& work);
 
-  /// Copies a message between a GPU and host memory, if that is the path.
-  Picoseconds stage(Direction direction, Bytes bytes, Picoseconds earliest_ps);
+  /// Copies a message from a GPU to host memory, if that is the path.
+  Picoseconds stage(Bytes bytes, Picoseconds earliest_ps);
 
   /// The host's CPU writes some descriptors and rings once for them all.
   Picoseconds post(std::int64_t requests, Picoseconds now);

@@ -69,7 +69,10 @@ void Hca::connect(QueuePairNumber number, Hca& peer, QueuePairNumber peer_number
 }
 
 void Hca::close(QueuePairNumber number) {
-  if (QueuePair* pair = find(number)) leave_turn(*pair);
+  if (QueuePair* pair = find(number)) {
+    leave_turn(*pair);
+    note_read_limit(*pair, false, wheel().now());
+  }
   if (host_side_) host_side_->engine.forget(number);
   queue_pairs_.erase(number);
 }
@@ -252,7 +255,7 @@ void Hca::report(QueuePairListener* listener, Completion completion, Picoseconds
                  ? now + config_.dma.payload_path.one_way_ps()
                  : engine.write_completion(now);
     if (is_received || completion.operation == Operation::kRead) {
-      due_ps = engine.stage(DmaEngine::kInbound, completion.bytes, due_ps);
+      due_ps += config_.dma.staging_time(completion.bytes);
     }
   }
   completion.timeline.end(Stage::kNetwork, now);

@@ -26,9 +26,9 @@ class DeliveryObserver {
 class DmaPort {
  public:
   virtual ~DmaPort() = default;
-  virtual void read(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
-                    std::function<void()> done) = 0;
-  virtual void write(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
+  virtual void fetch(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
+                     std::function<void()> done) = 0;
+  virtual void store(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
                      std::function<void()> done) = 0;
 };
 
@@ -41,6 +41,7 @@ struct HcaCounters {
   std::int64_t congestion_notices = 0;
   Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
   Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
+  Stopwatch at_read_limit;     ///< a read waits for an earlier one to end
 };
 
 /// A host channel adapter with one port.
@@ -180,6 +181,7 @@ class Hca final : public Device {
   // hca_send.cpp
   void update_turn(QueuePair& pair, Picoseconds now);
   void leave_turn(QueuePair& pair);
+  void note_read_limit(QueuePair& pair, bool is_at_limit, Picoseconds now);
   void queue_response(Slot slot);
   void transmit(Picoseconds now);
   LaneMask fill_send_buffer(Picoseconds now);
@@ -212,6 +214,7 @@ class Hca final : public Device {
   LaneMask contending_ = 0;  ///< lanes with a queue pair that is ready
   std::int64_t packets_held_ = 0;
   std::int64_t waiting_pairs_ = 0;
+  std::int64_t pairs_at_read_limit_ = 0;
   std::unique_ptr<HostSide> host_side_;
   Pool<StoredPacket> pool_;
   std::vector<std::unique_ptr<LaneState>> lanes_;  ///< each made when first used

@@ -112,7 +112,7 @@ void Hca::start_landing(Landing landing, const QueuePair* pair, Picoseconds now)
                                                          packet.starts_message, now);
   if (!target.empty() && moves_bytes(packet) && pair->options.memory == nullptr) {
     const std::int64_t count = side.landed + static_cast<std::int64_t>(side.landings.size());
-    side.port->write(target, cargo()[packet.attachment].bytes.data(),
+    side.port->store(target, cargo()[packet.attachment].bytes.data(),
                      std::exchange(landing.due_ps, kNever), [this, &side, count] {
                        side.landings[static_cast<std::size_t>(count - side.landed)].due_ps =
                            wheel().now();

@@ -14,6 +14,7 @@ void Hca::update_turn(QueuePair& pair, Picoseconds now) {
     schedule(deadline_ps, kOnlyPort, kTimerDue, pair.number);
   }
   const Picoseconds may_send_ps = std::max(pair.paced_until_ps, pair.not_ready_until_ps);
+  note_read_limit(pair, pair.sends.is_at_read_limit(), now);
   if (!pair.has_packet()) {
     leave_turn(pair);
   } else if (pair.turn == QueuePair::Turn::kIdle && now < may_send_ps) {
@@ -41,6 +42,13 @@ void Hca::leave_turn(QueuePair& pair) {
     if (ready.empty()) contending_ = without(contending_, lane_bit(lane));
   }
   pair.turn = QueuePair::Turn::kIdle;
+}
+
+void Hca::note_read_limit(QueuePair& pair, bool is_at_limit, Picoseconds now) {
+  if (pair.is_at_read_limit == is_at_limit) return;
+  pair.is_at_read_limit = is_at_limit;
+  pairs_at_read_limit_ += is_at_limit ? 1 : -1;
+  counters_.at_read_limit.set(pairs_at_read_limit_ > 0, now);
 }
 
 void Hca::queue_response(Slot slot) {
@@ -134,7 +142,7 @@ Picoseconds Hca::fetch_payload(const Emission& emission, const QueuePair& pair, 
   std::uint8_t* data = has_source ? cargo()[packet.attachment].bytes.data() : nullptr;
   if (has_source && pair.options.memory == nullptr) {
     const std::int64_t count = state.unstaged + static_cast<std::int64_t>(state.staged.size());
-    host_side_->port->read(emission.source, data, earliest_ps, [this, &state, count] {
+    host_side_->port->fetch(emission.source, data, earliest_ps, [this, &state, count] {
       state.staged[static_cast<std::size_t>(count - state.unstaged)].ready_ps = wheel().now();
       wake_host_side(wheel().now());
     });

@@ -17,8 +17,8 @@ void HostInterface::end_of_elaboration() {
   if (has_own_memory()) hca_.attach(*this);
 }
 
-void HostInterface::read(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
-                         std::function<void()> done) {
+void HostInterface::fetch(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
+                          std::function<void()> done) {
   const auto accesses = split(tlm::TLM_READ_COMMAND, from, data,
                               pcie().config().max_read_request_bytes, std::move(done));
   at(earliest_ps, [this, accesses] {
@@ -27,7 +27,7 @@ void HostInterface::read(const Segments& from, std::uint8_t* data, Picoseconds e
   });
 }
 
-void HostInterface::write(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
+void HostInterface::store(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
                           std::function<void()> done) {
   for (Access* access : split(tlm::TLM_WRITE_COMMAND, to, data, pcie().config().max_payload_bytes,
                               std::move(done))) {
@@ -127,8 +127,7 @@ void HostInterface::issue_reads() {
     Access* access = waiting_for_tag_.pop();
     ++tags_in_use_;
     access->tag_taken_ps = now;
-    at(pcie().send_request(now, now) + path().one_way_ps(),
-       [this, access] { reach_memory(access); });
+    at(pcie().send_request(now) + path().one_way_ps(), [this, access] { reach_memory(access); });
   }
 }
 

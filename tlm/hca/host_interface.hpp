@@ -23,8 +23,8 @@ namespace weft {
 class HostInterface : public sc_core::sc_module,
                       private DmaPort,
                       private EventClient,
-                      private tlm::tlm_fw_transport_if<>,
-                      private tlm::tlm_bw_transport_if<>,
+                      public tlm::tlm_fw_transport_if<>,
+                      public tlm::tlm_bw_transport_if<>,
                       private tlm::tlm_mm_interface {
  public:
   static constexpr unsigned kBusWidth = 32;
@@ -75,9 +75,9 @@ class HostInterface : public sc_core::sc_module,
   };
 
   void end_of_elaboration() override;
-  void read(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
-            std::function<void()> done) override;
-  void write(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
+  void fetch(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
+             std::function<void()> done) override;
+  void store(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
              std::function<void()> done) override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
 

@@ -86,7 +86,7 @@ Picoseconds PcieLink::read(Bytes bytes, const MemoryPath& path, Picoseconds earl
     while (!tags_free_ps_.empty() && tags_free_ps_.front() <= earliest_ps) tags_free_ps_.pop();
     if (config_.tags && static_cast<std::int64_t>(tags_free_ps_.size()) == *config_.tags)
       start_ps = tags_free_ps_.pop();
-    const Picoseconds sent_ps = send_request(start_ps, earliest_ps);
+    const Picoseconds sent_ps = send_request(start_ps);
     arrival_ps = return_data(std::min(bytes, config_.max_read_request_bytes), path,
                              sent_ps + path.read_latency_ps);
     if (config_.tags) tags_free_ps_.push(arrival_ps);
@@ -111,9 +111,9 @@ Picoseconds PcieLink::receive_write(Bytes bytes, Picoseconds now) {
 }
 
 /// A request does not wait behind a backlog of writes, but its time is taken from them.
-Picoseconds PcieLink::send_request(Picoseconds earliest_ps, Picoseconds now) {
+Picoseconds PcieLink::send_request(Picoseconds earliest_ps) {
   busy_to_host_ps_ += request_ps_;
-  writes_free_ps_ = std::max(writes_free_ps_, now) + request_ps_;
+  writes_free_ps_ += request_ps_;
   return requests_free_ps_ = std::max(earliest_ps, requests_free_ps_) + request_ps_;
 }
 

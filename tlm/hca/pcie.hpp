@@ -64,7 +64,7 @@ class PcieLink {
 
   // The two halves of one read request, for a caller that gets its latency elsewhere and keeps its
   // own tags. Each returns when its TLPs have crossed the link.
-  Picoseconds send_request(Picoseconds earliest_ps, Picoseconds now);
+  Picoseconds send_request(Picoseconds earliest_ps);
   Picoseconds return_data(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps);
   void count_tag_time(Picoseconds time) { tag_time_ps_ += time; }
 

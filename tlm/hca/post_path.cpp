@@ -15,9 +15,8 @@ Picoseconds first_due(const Fifo<Item>& queue) {
 
 void PostPath::post(Posting posting, Picoseconds now) {
   const WorkRequest& work = posting.work;
-  const Picoseconds copied_ps = work.operation == Operation::kRead
-                                    ? now
-                                    : engine_.stage(DmaEngine::kOutbound, work.bytes, now);
+  const Picoseconds copied_ps =
+      work.operation == Operation::kRead ? now : engine_.stage(work.bytes, now);
   waiting_.push({std::move(posting), copied_ps});
 }
 

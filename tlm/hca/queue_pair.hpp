@@ -66,6 +66,7 @@ struct QueuePair {
   HostId peer_host = 0;
   std::uint16_t entropy = 0;
   Turn turn = Turn::kIdle;
+  bool is_at_read_limit = false;
   std::unique_ptr<CongestionControl> control;
   Picoseconds paced_until_ps = 0;
   Picoseconds not_ready_until_ps = 0;

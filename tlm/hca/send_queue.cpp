@@ -25,11 +25,14 @@ void SendQueue::append(WorkRequest work, const Timeline& timeline) {
 
 bool SendQueue::has_packet() const {
   const std::int64_t index = requester_->next();
-  if (index >= end_index_ || index - requester_->done() >= kSequenceWindow) return false;
-  if (reads_ == 0 || !config_.outstanding_reads) return true;
-  const Request& request = requests_[place_of(index)];
-  return request.work.operation != Operation::kRead ||
-         request.reads_before - requests_.front().reads_before < *config_.outstanding_reads;
+  return index < end_index_ && index - requester_->done() < kSequenceWindow && !is_at_read_limit();
+}
+
+bool SendQueue::is_at_read_limit() const {
+  if (reads_ == 0 || !config_.outstanding_reads || requester_->next() >= end_index_) return false;
+  const Request& request = requests_[place_of(requester_->next())];
+  return request.work.operation == Operation::kRead &&
+         request.reads_before - requests_.front().reads_before >= *config_.outstanding_reads;
 }
 
 Bytes SendQueue::next_frame_bytes() const {

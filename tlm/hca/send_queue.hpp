@@ -45,6 +45,7 @@ class SendQueue {
   bool is_idle() const { return requests_.empty(); }
 
   bool has_packet() const;
+  bool is_at_read_limit() const;
   bool is_repeating() const { return requester_->next() < requester_->frontier(); }
   Bytes next_frame_bytes() const;
   Emission emit(Picoseconds now);
