@@ -27,7 +27,8 @@ CLI::App* add_scenario_command(CLI::App& app, const std::string& name, const std
   command->add_option("--set", options.assignments, "Override a key; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  command->add_flag("--json", options.json, "Print JSON in place of the summary");
+  if (name == "run" || name == "check")
+    command->add_flag("--json", options.json, "Print JSON in place of the summary");
   return command;
 }
 
@@ -45,6 +46,14 @@ int dispatch(int argc, char** argv) {
       ->type_name("DIR");
   const CLI::App* check = add_scenario_command(
       app, "check", "Validate a scenario and print its memory ledger", scenario);
+
+  const CLI::App* topology =
+      add_scenario_command(app, "topology", "Print a scenario's topology for Graphviz", scenario);
+  std::array<std::string, 2> ends;
+  CLI::App* route =
+      add_scenario_command(app, "route", "Print the route between two hosts", scenario);
+  route->add_option("FROM", ends[0], "A host's number or name")->required()->type_name("");
+  route->add_option("TO", ends[1], "Another")->required()->type_name("");
 
   std::vector<std::string> paths;
   int jobs = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
@@ -77,6 +86,8 @@ int dispatch(int argc, char** argv) {
   }
   if (run->parsed()) return run_command(scenario, out_folder);
   if (check->parsed()) return check_command(scenario);
+  if (topology->parsed()) return topology_command(scenario);
+  if (route->parsed()) return route_command(scenario, ends[0], ends[1]);
   if (test->parsed()) return test_command(paths, jobs, junit_path);
   if (!params->parsed()) {
     std::fputs(app.help().c_str(), stderr);

@@ -6,6 +6,7 @@
 #include <weft/cli/commands.hpp>
 #include <weft/cli/summary.hpp>
 #include <weft/cli/terminal.hpp>
+#include <weft/fabric/topology_text.hpp>
 #include <weft/harness/result_folder.hpp>
 #include <weft/studies/regression.hpp>
 
@@ -22,7 +23,7 @@ RunPlan plan_from(const ScenarioOptions& options) {
 std::size_t print_warnings(const Findings& findings, std::size_t skipped = 0) {
   std::size_t count = 0;
   for (const Finding& finding : findings) {
-    if (finding.kind != "warning" || count++ < skipped) continue;
+    if ((finding.kind != "warning" && finding.kind != "loop") || count++ < skipped) continue;
     fmt::print(stderr, "weft: warning: {}\n", describe(finding));
   }
   return count;
@@ -75,6 +76,28 @@ int check_command(const ScenarioOptions& options) {
   const RunPlan plan = plan_from(options);
   print_warnings(plan.findings);
   print(options.json ? check_json(plan) : check_summary(plan));
+  return kExitPassed;
+}
+
+int topology_command(const ScenarioOptions& options) {
+  print(graphviz_of(plan_from(options).fabric.topology));
+  return kExitPassed;
+}
+
+int route_command(const ScenarioOptions& options, const std::string& source,
+                  const std::string& destination) {
+  const RunPlan plan = plan_from(options);
+  const auto host_in = [](const std::string& text) {
+    const std::int64_t number = parse_integer(starts_with(text, "host") ? text.substr(4) : text);
+    if (number < 0 || number > kMostHosts)
+      throw ValueError(excerpt(text) + " is no host", "give a number from 0");
+    return static_cast<HostId>(number);
+  };
+  try {
+    print(describe_route(plan.fabric, host_in(source), host_in(destination)));
+  } catch (const ValueError& fault) {
+    throw fault.at({});
+  }
   return kExitPassed;
 }
 

@@ -15,6 +15,9 @@ struct ScenarioOptions {
 // Each prints its results and returns the exit status, or throws InputError.
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder);
 int check_command(const ScenarioOptions& options);
+int topology_command(const ScenarioOptions& options);
+int route_command(const ScenarioOptions& options, const std::string& source,
+                  const std::string& destination);
 int test_command(const std::vector<std::string>& paths, int jobs,
                  const std::optional<std::string>& junit_path);
 

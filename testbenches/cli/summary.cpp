@@ -11,7 +11,7 @@ namespace weft {
 namespace {
 
 std::string row(const std::string& label, const std::string& text) {
-  return wrap(fmt::format("  {:<12}", label), text);
+  return wrap(fmt::format("  {:<13}", label), text);
 }
 
 std::string fabric_row(const RunPlan& plan) {
@@ -84,9 +84,10 @@ class Figures {
     }
     std::string events = counted(count("drops.total"), "drop") + ", " +
                          counted(count("retransmits.packets"), "retransmission");
-    if (count("packets.discarded") > 0)
+    if (count("packets.discarded") > 0) {
       events += ", " + with_commas(count("packets.discarded")) + " discarded on arrival";
-    if (fabric.link.uses_credits() && fabric.switch_config.ecn)
+    }
+    if (fabric.link.uses_credits() && fabric.switch_configs.front().ecn)
       events += ", " + counted(count("ecn.marks"), "FECN mark");
     if (!fabric.link.uses_credits()) {
       events += ", " + counted(count("pfc.pauses"), "pause") + ", " +
@@ -101,6 +102,16 @@ class Figures {
     if (count("data.checked_bytes") > 0) {
       rows += row("data", counted(count("data.checked_bytes"), "byte") + " checked, " +
                               with_commas(count("data.wrong_bytes")) + " wrong");
+    }
+    if (count("pfc.watchdog_trips") > 0)
+      events += ", " + counted(count("pfc.watchdog_trips"), "watchdog trip");
+    if (has("routing.imbalance")) {
+      std::string routing = fmt::format(
+          "{}, imbalance {:.2f}, {} overtaken", fabric.switch_configs.front().routing.policy,
+          metrics_.at("routing.imbalance"), counted(count("reorder.packets"), "packet"));
+      if (count("reorder.packets") > 0)
+        routing += " by up to " + with_commas(count("reorder.max_depth"));
+      rows += row("routing", routing);
     }
     return rows + row("events", events);
   }
@@ -158,13 +169,13 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   std::string text = fmt::format("{}: {} at {}\n\n", plan.scenario.path, name_of(result.status),
                                  format_duration(result.end_ps));
   text += fabric_row(plan) + figures.flow_rows();
-  if (!plan.fabric.hca_config.dma.is_instant()) text += figures.stage_row();
+  if (!plan.fabric.hca_configs.front().dma.is_instant()) text += figures.stage_row();
   if (plan.sources.size() > 1) {
     for (const NamedSource& source : plan.sources) text += figures.source_row(source.name);
   }
   text += figures.fabric_rows(plan.fabric);
   for (const Finding& finding : result.findings) {
-    if (finding.kind != "ledger" && finding.kind != "warning")
+    if (finding.kind != "ledger" && finding.kind != "warning" && finding.kind != "loop")
       text += row(finding.kind, describe(finding));
   }
   text += row("cost", fmt::format("{} in {:.2f} s of CPU and {}",
@@ -176,12 +187,17 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
 
 std::string check_summary(const RunPlan& plan) {
   std::string text = plan.scenario.path + ": ready to run\n\n" + fabric_row(plan);
+  const Metrics metrics = plan.fabric_metrics();
+  text += row("capacity", fmt::format("bisection {}, oversubscription {:.3g}:1",
+                                      format_rate(metrics.at("fabric.bisection_gbps") * kGbps),
+                                      metrics.at("fabric.oversubscription")));
   for (const auto& [name, source] : plan.sources) {
     const auto count = source->message_count();
     text += row("traffic", name + ": " + (count ? counted(*count, "flow") : "until the stop time"));
   }
   for (const Finding& finding : plan.findings) {
-    if (finding.kind == "ledger") text += row("memory", describe(finding));
+    if (finding.kind != "warning")
+      text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));
   }
   return text;
 }

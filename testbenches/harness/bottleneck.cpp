@@ -35,7 +35,7 @@ struct Survey {
         throttled.offer(counters.throttled.elapsed(now), node);
         timed_out.offer(counters.timeouts, node);
         not_ready.offer(
-            counters.not_ready_naks * fabric.plan().hca_config.reliability.not_ready_delay_ps,
+            counters.not_ready_naks * fabric.plan().hca_config(node).reliability.not_ready_delay_ps,
             node);
         read_limit.offer(counters.at_read_limit.elapsed(now), node);
         repeats.offer(counters.retransmits, node);
@@ -121,7 +121,7 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
   if (share(*busiest->first) >= kSaturatedShare) return finding(*busiest->first, busiest->second);
 
   const Picoseconds timeouts_ps =
-      survey.timed_out.time_ps * plan.hca_config.reliability.ack_timeout_ps;
+      survey.timed_out.time_ps * plan.hca_config(survey.timed_out.node).reliability.ack_timeout_ps;
   if (timeouts_ps >= (end_ps - start_ps) / 2 && timeouts_ps > 0) {
     return finding(survey.timed_out,
                    "recovery from loss: it sat out " +
@@ -144,7 +144,7 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
   }
   if (share(survey.crossbar_wait) >= std::max(kNotableShare, 2 * share(survey.blocked_switch))) {
     return finding(survey.crossbar_wait,
-                   plan.switch_config.crossbar->has_virtual_output_queues
+                   plan.switch_config(survey.crossbar_wait.node).crossbar->has_virtual_output_queues
                        ? "contention in the crossbar: this input had packets and moved none {}"
                        : "head-of-line blocking: this input had packets and moved none {}");
   }

@@ -26,6 +26,17 @@ const Metric kChecked(
 const Metric kWrong("data.wrong_bytes", "Those that differed.");
 const Metric kPauses("pfc.pauses",
                      "Pauses sent, one for each priority; refreshes count, resumes do not.");
+const Metric kWatchdogTrips("pfc.watchdog_trips", "Times that a queue's PFC watchdog tripped.");
+const Metric kChoices("routing.decisions",
+                      "Times that a routing policy had a choice; ports.csv has them by port.");
+const Metric kDetours("routing.detours", "Packets that UGAL sent the long way.");
+const Metric kImbalance("routing.imbalance",
+                        "Bytes on the busiest port of each group of equally good ports, over their "
+                        "mean, summed over all such groups before dividing. 1 is even.");
+const Metric kOvertaken("reorder.packets",
+                        "Packets that arrived after one of their connection that was sent later.");
+const Metric kReorderDepth("reorder.max_depth",
+                           "The most sequence numbers by which one was overtaken.");
 const Metric kCreditUpdates("credits.updates", "Flow-control packets sent.");
 const Metric kMarks("ecn.marks", "Packets marked.");
 const Metric kNotices("ecn.notifications", "Congestion notifications sent.");
@@ -63,6 +74,33 @@ Bytes most_in_a_switch(const Fabric& fabric, Bytes (Switch::*bytes)() const) {
   Bytes most = 0;
   for (const auto& device : fabric.switches()) most = std::max(most, std::invoke(bytes, *device));
   return most;
+}
+
+void report_routing(const Fabric& fabric, Metrics& metrics) {
+  std::int64_t detours = 0;
+  double busiest_bytes = 0;
+  double mean_bytes = 0;
+  for (std::size_t index = 0; index < fabric.switches().size(); ++index) {
+    const Switch& device = *fabric.switches()[index];
+    detours += device.detours();
+    for (const PortGroup& group : fabric.plan().routes[index].groups) {
+      if (group.size() < 2) continue;
+      Bytes most = 0;
+      for (const PortId port : group) {
+        most = std::max(most, device.port(port).counters().bytes_sent);
+        mean_bytes +=
+            ratio(device.port(port).counters().bytes_sent, static_cast<std::int64_t>(group.size()));
+      }
+      busiest_bytes += static_cast<double>(most);
+    }
+  }
+  std::int64_t depth = 0;
+  for (const auto& host : fabric.hosts()) depth = std::max(depth, host->counters().deepest_reorder);
+  metrics.set(kChoices, sum_over_ports(fabric, &PortCounters::route_choices));
+  metrics.set(kDetours, detours);
+  if (mean_bytes > 0) metrics.set(kImbalance, busiest_bytes / mean_bytes);
+  metrics.set(kOvertaken, sum_over_hosts(fabric, &HcaCounters::packets_overtaken));
+  metrics.set(kReorderDepth, depth);
 }
 
 void report_drops(const Fabric& fabric, Metrics& metrics, Findings& findings) {
@@ -109,6 +147,8 @@ void report_counters(const Fabric& fabric, Metrics& metrics, Findings& findings)
   }
   metrics.set(kCacheMisses, misses);
   metrics.set(kReceivePeak, receive_peak_bytes);
+  metrics.set(kWatchdogTrips, sum_over_ports(fabric, &PortCounters::watchdog_trips));
+  report_routing(fabric, metrics);
   report_drops(fabric, metrics, findings);
 }
 
@@ -138,28 +178,6 @@ void audit(const Fabric& fabric, bool is_drained, Findings& findings) {
     if (port.is_at_rest()) return;
     violate(fabric.plan().topology.describe_port(node, id), "a credit or a resume never came back");
   });
-}
-
-Finding describe_stall(const Fabric& fabric) {
-  constexpr std::size_t kMostNamed = 8;
-  const Topology& topology = fabric.plan().topology;
-  // Hosts only suffer from a stall; the ports between switches make it.
-  std::vector<std::string> waiting;
-  for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
-    if (!topology.is_host(node) && port.counters().waiting.running()) {
-      waiting.push_back(topology.describe_port(node, id));
-    }
-  });
-  const auto count = static_cast<std::int64_t>(waiting.size());
-  if (waiting.size() > kMostNamed) {
-    waiting.resize(kMostNamed);
-    waiting.emplace_back("...");
-  }
-  return {"stall", waiting.empty() ? "" : waiting.front(),
-          fmt::format("nothing moves, and {} wait for {} that only a waiting port can give: {}",
-                      counted(count, "switch port"),
-                      fabric.plan().link.uses_credits() ? "credits" : "a resume",
-                      fmt::join(waiting, ", "))};
 }
 
 }  // namespace weft

@@ -21,7 +21,4 @@ void report_counters(const Fabric& fabric, Metrics& metrics, Findings& findings)
 /// and the link checkers are silent. Once `is_drained`, every cell and credit must be back too.
 void audit(const Fabric& fabric, bool is_drained, Findings& findings);
 
-/// The ports that wait, for a fabric that has stalled.
-Finding describe_stall(const Fabric& fabric);
-
 }  // namespace weft

@@ -54,7 +54,22 @@ const std::vector<Metric> kStageMeans = [] {
   return metrics;
 }();
 
+constexpr std::size_t kSlowestKept = 256;
+/// A flow within this of its best is nobody's victim.
+constexpr double kNotableSlowdown = 1.2;
+
+bool lost_more(const Flow& a, const Flow& b) {
+  return std::pair(a.completion_ps() - a.best_ps, b.id) >
+         std::pair(b.completion_ps() - b.best_ps, a.id);
+}
+
 }  // namespace
+
+std::vector<Flow> FlowStatistics::slowest_flows() const {
+  std::vector<Flow> flows = slowest_;
+  std::sort(flows.begin(), flows.end(), lost_more);
+  return flows;
+}
 
 std::uint16_t FlowStatistics::group_named(const std::string& name) {
   auto group = std::find_if(groups_.begin(), groups_.end(),
@@ -73,6 +88,15 @@ void FlowStatistics::on_started(const Flow& flow) {
 void FlowStatistics::on_finished(const Flow& flow) {
   last_finish_ps_ = flow.finish_ps;
   const bool completed = flow.state == Flow::State::kCompleted;
+  if (completed && flow.slowdown() > kNotableSlowdown &&
+      (slowest_.size() < kSlowestKept || lost_more(flow, slowest_.front()))) {
+    slowest_.push_back(flow);
+    std::push_heap(slowest_.begin(), slowest_.end(), lost_more);
+    if (slowest_.size() > kSlowestKept) {
+      std::pop_heap(slowest_.begin(), slowest_.end(), lost_more);
+      slowest_.pop_back();
+    }
+  }
   for (Group* group : {&all_, &groups_[flow.message.group]}) {
     ++(completed ? group->completed : group->failed);
     if (!completed || flow.message.start_ps < warmup_ps_) continue;

@@ -32,6 +32,9 @@ class FlowStatistics {
   void on_finished(const Flow& flow);
   void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now);
 
+  /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
+  std::vector<Flow> slowest_flows() const;
+
   std::int64_t started() const { return all_.started; }
   std::int64_t finished() const { return all_.completed + all_.failed; }
   /// Both are 0 until a flow has started.
@@ -64,6 +67,7 @@ class FlowStatistics {
   Group all_;
   std::vector<Group> groups_;
   Distribution latency_ns_;
+  std::vector<Flow> slowest_;  ///< a heap, with the least slow on top
 };
 
 }  // namespace weft

@@ -74,7 +74,8 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
   ports_.write(
       "device,port,peer,peer_port,rate_gbps,PortXmitData,PortRcvData,PortXmitPkts,PortRcvPkts,"
       "PortXmitWait,PortXmitDiscards,PortRcvErrors,busy_ns,wait_ns,paused_ns,pauses_sent,"
-      "pauses_received,credit_updates_sent,ecn_marks,peak_queue_bytes");
+      "pauses_received,credit_updates_sent,ecn_marks,peak_queue_bytes,route_choices,watchdog_"
+      "trips");
   for (const DropCauseName& cause : kDropCauses) ports_.write(fmt::format(",drops_{}", cause.key));
   ports_.write("\n");
 
@@ -84,16 +85,19 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
     const PortCounters& counters = port.counters();
     const Picoseconds waited_ps = counters.waiting.elapsed(end_ps);
     ports_.write(fmt::format(
-        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
-        csv_text(topology.node(node).name), id, csv_text(topology.node(link.peer).name),
-        link.peer_port, ratio(link.cable.rate, kGbps), counters.bytes_sent / kWordBytes,
-        counters.bytes_received / kWordBytes, counters.packets_sent, counters.packets_received,
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+        csv_text(topology.node(node).name), link.number, csv_text(topology.node(link.peer).name),
+        topology.link({link.peer, link.peer_port}).number, ratio(link.cable.rate, kGbps),
+        counters.bytes_sent / kWordBytes, counters.bytes_received / kWordBytes,
+        counters.packets_sent, counters.packets_received,
         scale(waited_ps, link.cable.rate, 8 * kWordBytes * kSecond),
-        counters.dropped(DropCause::kEgressThreshold), counters.receive_errors,
-        format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
+        counters.dropped(DropCause::kEgressThreshold) + counters.dropped(DropCause::kLinkDown) +
+            counters.dropped(DropCause::kWatchdog) + counters.dropped(DropCause::kLifetime),
+        counters.receive_errors, format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
         format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
         counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,
-        counters.peak_queue_bytes, fmt::join(counters.drops, ",")));
+        counters.peak_queue_bytes, counters.route_choices, counters.watchdog_trips,
+        fmt::join(counters.drops, ",")));
   });
 }
 

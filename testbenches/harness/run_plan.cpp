@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
+#include <weft/fabric/capacity.hpp>
 #include <weft/harness/run_plan.hpp>
 
 namespace weft {
@@ -23,6 +24,13 @@ const DurationParameter kWarmup =
 const Metric kHosts("fabric.hosts", "Hosts.");
 const Metric kSwitches("fabric.switches", "Switches.");
 const Metric kLinks("fabric.links", "Cables, those of hosts included.");
+
+const Metric kBisection(
+    "fabric.bisection_gbps",
+    "The most that the lower half of the hosts, by number, can send to the upper half.");
+const Metric kOversubscription("fabric.oversubscription",
+                               "What hosts can offer over what the fabric can take, across that "
+                               "split or out of any one switch; at least 1.");
 
 TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   TrafficContext context;
@@ -71,6 +79,9 @@ Metrics RunPlan::fabric_metrics() const {
   metrics.set(kHosts, std::int64_t{fabric.topology.host_count()});
   metrics.set(kSwitches, std::int64_t{fabric.topology.switch_count()});
   metrics.set(kLinks, fabric.topology.link_count());
+  const Capacity capacity(fabric.topology);
+  metrics.set(kBisection, ratio(capacity.bisection, kGbps));
+  metrics.set(kOversubscription, capacity.oversubscription);
   return metrics;
 }
 

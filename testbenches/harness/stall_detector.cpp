@@ -15,22 +15,31 @@ Picoseconds longest_quiet_time(const Fabric& fabric) {
   const Bytes frame_bytes = link.framing.largest_frame_bytes() + link.framing.gap_bytes();
   const Bytes timer_bytes =
       link.uses_credits() ? kCreditRepeatBytes : link.pause_quanta * kPauseQuantumBytes;
+  BitsPerSecond slowest_fault_rate = kFastestRate;
+  for (const Fault& fault : fabric.plan().faults)
+    slowest_fault_rate = std::min(slowest_fault_rate, fault.rate.value_or(kFastestRate));
   Picoseconds link_ps = 0;
   for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
     const PortConfig& config = port.config();
     // Only after a lost or late frame does a port wait for a timer.
-    const bool may_wait = config.cable.loss > 0 || link.can_pause_expire();
+    const bool may_wait =
+        config.cable.loss > 0 || link.can_pause_expire() || !fabric.plan().faults.empty();
     const Bytes bytes =
         (may_wait ? timer_bytes : 0) + kSlowestCrossing * frame_bytes + kPauseFrameWireBytes;
-    link_ps = std::max(link_ps, time_to_send(bytes, config.cable.rate) + config.flight_out_ps() +
-                                    config.far.pause_response_ps);
+    link_ps =
+        std::max(link_ps, time_to_send(bytes, std::min(config.cable.rate, slowest_fault_rate)) +
+                              config.flight_out_ps() + config.far.pause_response_ps);
   });
   Picoseconds switch_ps = 0;
   for (const auto& device : fabric.switches()) {
     const Pipeline& pipeline = device->pipeline();
     switch_ps = std::max(switch_ps, pipeline.latency_ps() + pipeline.longest_service(frame_bytes));
   }
-  return link_ps + switch_ps;
+  Picoseconds watchdog_ps = 0;
+  for (const SwitchConfig& config : fabric.plan().switch_configs) {
+    if (config.watchdog) watchdog_ps = std::max(watchdog_ps, config.watchdog->patience_ps);
+  }
+  return link_ps + switch_ps + watchdog_ps;
 }
 
 }  // namespace
@@ -53,6 +62,11 @@ bool StallDetector::has_stalled(Picoseconds last_delivery_ps, Picoseconds next_e
   for (const auto& host : fabric_.hosts()) {
     if (host->dma() != nullptr)
       booked_until_ps = std::max(booked_until_ps, host->dma()->busy_until());
+  }
+  // So will a port under a pause storm that has an end.
+  for (const Fault& fault : fabric_.plan().faults) {
+    if (fault.kind == Fault::Kind::kPauseStorm && fault.start_ps <= next_look_ps_)
+      booked_until_ps = std::max(booked_until_ps, fault.end_ps);
   }
   if (booked_until_ps > next_look_ps_ - patience_ps_) {
     next_look_ps_ = std::max(next_look_ps_, booked_until_ps) + patience_ps_;

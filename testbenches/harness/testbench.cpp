@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
+#include <weft/harness/backpressure.hpp>
 #include <weft/harness/bottleneck.hpp>
 #include <weft/harness/fabric_report.hpp>
 #include <weft/harness/stall_detector.hpp>
@@ -66,6 +67,13 @@ Result Testbench::result(Status unless_done) const {
   } else if (statistics_.started() > 0) {
     result.findings.push_back(
         find_bottleneck(fabric_, statistics_.first_start_ps(), result.end_ps));
+    std::vector<Flow> slow_flows = statistics_.slowest_flows();
+    for (const Flow& flow : fabric_.unfinished_flows()) slow_flows.push_back(flow);
+    const auto source_name = [&](std::uint16_t group) { return statistics_.name_of(group); };
+    if (auto finding = describe_backpressure(fabric_, slow_flows, source_name,
+                                             statistics_.first_start_ps(), result.end_ps)) {
+      result.findings.push_back(*finding);
+    }
   }
   report_counters(fabric_, result.metrics, result.findings);
   audit(fabric_, has_completed && wheel_.next_event_time() == kNever, result.findings);

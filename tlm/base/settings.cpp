@@ -20,6 +20,13 @@ Names names_of(const std::string& key, const std::string& declared_key) {
   return names;
 }
 
+/// "link.rate" for "override.NAME.link.rate"; nothing for any other key.
+std::optional<std::string> overridden_key(const std::string& key) {
+  const std::vector<std::string> parts = split(key, '.');
+  if (parts.size() < 3 || parts[0] != "override" || parts[2] == "match") return std::nullopt;
+  return key.substr(parts[0].size() + parts[1].size() + 2);
+}
+
 std::string last_part(const std::string& key) { return key.substr(key.rfind('.') + 1); }
 
 std::string remedy_for_unknown(const std::string& key) {
@@ -50,17 +57,20 @@ void erase_prefixed(Map& map, const std::string& prefix) {
 }  // namespace
 
 Settings& Settings::set(const std::string& key, const std::string& text, const Origin& origin) {
-  const Declaration* declaration = find_declaration(key);
+  const auto inner_key = overridden_key(key);
+  const Declaration* declaration = find_declaration(inner_key.value_or(key));
   if (declaration == nullptr) {
-    throw InputError(origin, "unknown key " + excerpt(key), remedy_for_unknown(key));
+    throw InputError(origin, "unknown key " + excerpt(key),
+                     remedy_for_unknown(inner_key.value_or(key)));
   }
   try {
-    given_[key] = {declaration->normalise(text), origin, layer_, declaration};
+    (inner_key ? overrides_ : given_)[key] = {declaration->normalise(text), origin, layer_,
+                                              declaration};
   } catch (const ValueError& fault) {
     throw fault.at(origin, key);
   }
   const auto rival = given_.find(declaration->rival_key);
-  if (rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
+  if (!inner_key && rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
   for (auto dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
     tables_.emplace(key.substr(0, dot), origin);
   }
@@ -68,9 +78,11 @@ Settings& Settings::set(const std::string& key, const std::string& text, const O
 }
 
 void Settings::add_table(const std::string& table, const Origin& origin) {
-  const bool known = std::any_of(declarations().begin(), declarations().end(), [&](const auto& e) {
-    return starts_with(fill_names(e.first, names_of(table, e.first)), table + ".");
-  });
+  const bool known =
+      overridden_key(table) ||
+      std::any_of(declarations().begin(), declarations().end(), [&](const auto& e) {
+        return starts_with(fill_names(e.first, names_of(table, e.first)), table + ".");
+      });
   if (!known)
     throw InputError(origin, "unknown table " + excerpt(table), remedy_for_unknown(table));
   tables_[table] = origin;
@@ -79,6 +91,28 @@ void Settings::add_table(const std::string& table, const Origin& origin) {
 void Settings::erase_table(const std::string& table) {
   erase_prefixed(given_, table + ".");
   erase_prefixed(tables_, table + ".");
+}
+
+Settings Settings::with_overrides(const std::vector<std::string>& names) const {
+  Settings merged = *this;
+  merged.overrides_.clear();
+  for (const std::string& name : names) {
+    merged.begin_layer();
+    for (const std::string& key : keys_of_override(name)) {
+      const Given& given = overrides_.at(fmt::format("override.{}.{}", name, key));
+      merged.set(key, given.text, given.origin);
+    }
+  }
+  return merged;
+}
+
+std::vector<std::string> Settings::keys_of_override(const std::string& name) const {
+  std::vector<std::string> keys;
+  for (const auto& entry : overrides_) {
+    if (starts_with(entry.first, "override." + name + "."))
+      keys.push_back(*overridden_key(entry.first));
+  }
+  return keys;
 }
 
 std::string Settings::text(const std::string& key) const {
@@ -129,6 +163,7 @@ std::vector<Settings::Resolved> Settings::resolved() const {
     Names names;
     resolve_into(all, entry.second, names);
   }
+  for (const auto& [key, given] : overrides_) all.push_back({key, given.text, given.declaration});
   return all;
 }
 
@@ -219,6 +254,8 @@ void Settings::resolve_into(std::vector<Resolved>& all, const Declaration& decla
 
 Origin Settings::origin_near(std::string key) const {
   if (const auto given = given_.find(key); given != given_.end()) return given->second.origin;
+  if (const auto given = overrides_.find(key); given != overrides_.end())
+    return given->second.origin;
   while (true) {
     if (const auto table = tables_.find(key); table != tables_.end()) return table->second;
     const auto dot = key.rfind('.');

@@ -72,6 +72,12 @@ class Settings {
     return error(fill_names(parameter.declaration().key, names), fault);
   }
 
+  /// These settings as they hold for a device that the named [override.NAME] tables match.
+  Settings with_overrides(const std::vector<std::string>& names) const;
+
+  /// The keys that an [override.NAME] table sets, without its prefix.
+  std::vector<std::string> keys_of_override(const std::string& name) const;
+
   bool is_given(const std::string& key) const { return given_.count(key) != 0; }
 
   /// The names of the tables directly inside one, sorted; numbers sort by value.
@@ -105,6 +111,7 @@ class Settings {
   Origin origin_near(std::string key) const;
 
   std::map<std::string, Given> given_;
+  std::map<std::string, Given> overrides_;  ///< by their whole keys
   std::map<std::string, Origin> tables_;
   Origin home_;
   int layer_ = 0;

@@ -53,8 +53,7 @@ void refuse_overdrawn(const Settings& settings, const FabricPlan& plan, const st
                                             : "switch.pfc.headroom or switch.buffer.reserved")});
 }
 
-void note_admissible_sizes(FabricPlan& plan, const Ledger& ledger) {
-  const BufferConfig& buffer = plan.switch_config.buffer;
+void note_admissible_sizes(FabricPlan& plan, const BufferConfig& buffer, const Ledger& ledger) {
   const auto when_empty = [&](const ThresholdConfig& config) {
     return Threshold(config, buffer.cell_bytes).at(ledger.shared);
   };
@@ -70,8 +69,8 @@ void note_admissible_sizes(FabricPlan& plan, const Ledger& ledger) {
   }
 }
 
-void warn_of_headroom(const FabricPlan& plan, const std::string& name, const Ledger& ledger,
-                      SwitchFindings& findings) {
+void warn_of_headroom(const FabricPlan& plan, const BufferConfig& buffer, const std::string& name,
+                      const Ledger& ledger, SwitchFindings& findings) {
   const std::vector<Cells>& needs = ledger.port_headroom_needed;
   if (needs.empty()) return;
   const auto neediest = std::max_element(needs.begin(), needs.end());
@@ -85,7 +84,7 @@ void warn_of_headroom(const FabricPlan& plan, const std::string& name, const Led
   }
   const Cells all = std::accumulate(needs.begin(), needs.end(), Cells{}) *
                     __builtin_popcount(plan.link.pfc_priorities);
-  if (plan.switch_config.buffer.shared_headroom_bytes && ledger.headroom < all) {
+  if (buffer.shared_headroom_bytes && ledger.headroom < all) {
     findings.add(
         "warning", name,
         fmt::format("a lossless priority can drop: switch.pfc.shared_headroom is {} B, and "
@@ -95,9 +94,8 @@ void warn_of_headroom(const FabricPlan& plan, const std::string& name, const Led
   }
 }
 
-void warn_of_capacity(const FabricPlan& plan, const Topology::Node& node,
+void warn_of_capacity(std::optional<BitsPerSecond> capacity, const Topology::Node& node,
                       SwitchFindings& findings) {
-  const auto capacity = plan.switch_config.capacity;
   BitsPerSecond total = 0;
   for (const Topology::Link& port : node.ports) total += port.cable.rate;
   if (!capacity || total <= *capacity) return;
@@ -110,12 +108,6 @@ void warn_of_capacity(const FabricPlan& plan, const Topology::Node& node,
 void warn_of_pfc_settings(FabricPlan& plan) {
   const LinkConfig& link = plan.link;
   if (link.pfc_priorities == 0 || plan.topology.switch_count() == 0) return;
-  const ThresholdConfig& egress = plan.switch_config.buffer.lossless_egress;
-  if (egress.alpha || egress.limit_bytes) {
-    plan.findings.push_back(
-        {"warning", egress.alpha ? "switch.buffer.egress_alpha" : "switch.buffer.egress_limit",
-         "a lossless priority can drop at this egress threshold, before any pause"});
-  }
   if (link.can_pause_expire()) {
     plan.findings.push_back({"warning", "switch.pfc.quanta",
                              "a lossless priority can drop: a pause can expire before its refresh "
@@ -126,17 +118,24 @@ void warn_of_pfc_settings(FabricPlan& plan) {
 }  // namespace
 
 void review_buffers(const Settings& settings, FabricPlan& plan) {
-  const SwitchConfig& config = plan.switch_config;
   SwitchFindings findings;
   for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
     const Topology::Node& node = plan.topology.node(id);
+    const SwitchConfig& config = plan.switch_config(id);
     const Ledger ledger(config.buffer, config.pipeline, plan.link, plan.ports_of(id));
     refuse_overdrawn(settings, plan, node.name, ledger);
     findings.add("ledger", node.name, ledger.text(plan.link));
-    warn_of_capacity(plan, node, findings);
+    warn_of_capacity(config.capacity, node, findings);
     if (plan.link.uses_credits()) continue;
-    note_admissible_sizes(plan, ledger);
-    warn_of_headroom(plan, node.name, ledger, findings);
+    note_admissible_sizes(plan, config.buffer, ledger);
+    warn_of_headroom(plan, config.buffer, node.name, ledger, findings);
+    const ThresholdConfig& egress = config.buffer.lossless_egress;
+    if (plan.link.pfc_priorities != 0 && (egress.alpha || egress.limit_bytes)) {
+      findings.add(
+          "warning", node.name,
+          fmt::format("a lossless priority can drop at switch.buffer.egress_{}, before any pause",
+                      egress.alpha ? "alpha" : "limit"));
+    }
   }
   findings.append_to(plan.findings);
   warn_of_pfc_settings(plan);

@@ -21,18 +21,24 @@ Fabric::Fabric(const sc_core::sc_module_name& name, EventWheel& wheel, const Fab
     const std::vector<PortConfig> ports = plan.ports_of(node);
     if (topology.is_host(node)) {
       DeliveryObserver& deliveries = *this;
-      hosts_.push_back(std::make_unique<Hca>(device_name, context, plan.hca_config, ports.front(),
+      hosts_.push_back(std::make_unique<Hca>(device_name, context, plan.hca_config(node), ports,
                                              node, deliveries));
       devices_.push_back(hosts_.back().get());
     } else {
-      switches_.push_back(std::make_unique<Switch>(device_name, context, plan.switch_config, ports,
-                                                   plan.routes[switches_.size()]));
+      switches_.push_back(std::make_unique<Switch>(device_name, context, plan.switch_config(node),
+                                                   ports,
+                                                   fault_driver_.routes()[switches_.size()]));
       devices_.push_back(switches_.back().get());
     }
   }
   bind_links();
   datagram_sinks_.resize(hosts_.size());
-  for (const auto& [host, spell] : plan.slow_hosts) hosts_[host]->add_slow_spell(spell);
+  for (const Fault& fault : plan.faults) {
+    has_link_faults_ = has_link_faults_ || fault.is_of_link();
+    if (fault.kind == Fault::Kind::kSlowHost)
+      hosts_[fault.place.node]->add_slow_spell({fault.start_ps, fault.end_ps, fault.rate});
+  }
+  survey_inner_links();
 }
 
 Fabric::~Fabric() {
@@ -49,6 +55,10 @@ const Flow& Fabric::post(const Message& message) {
       message.shares_queue_pair || message.transport != Transport::kReliable;
   const Connection connection = connection_for(flow.message);
   flow.best_ps = best_time(message, connection);
+  flow.entropy = (message.operation == Operation::kRead
+                      ? hosts_[message.destination]->header_of(connection.far)
+                      : hosts_[message.source]->header_of(connection.near))
+                     .entropy;
   hosts_[message.source]->post(connection.near, work_for(flow, connection));
   return flows_.emplace(flow.id, OpenFlow{flow, connection}).first->second.flow;
 }
@@ -178,42 +188,6 @@ void Fabric::receive(RequestId id, Picoseconds now) {
   if (!entry) return;  // its sender has given up on it
   if (entry.mapped().verifies) verifier_.check(id);
   if (entry.mapped().tells_receiver) observer_.on_received(entry.mapped(), now);
-}
-
-Picoseconds Fabric::best_time(const Message& message, const Connection& connection) const {
-  const Framing& framing = plan_.link.framing;
-  const Hca& sender = *hosts_[message.source];
-  const Picoseconds hosts_ps = plan_.hca_config.dma.least_latency(message);
-  if (message.transport != Transport::kReliable) {  // complete as soon as it has left
-    return hosts_ps + time_to_send(framing.wire_bytes(message), sender.port(0).config().cable.rate);
-  }
-  IdlePath out = idle_path(sender.header_of(connection.near));
-  IdlePath back = idle_path(hosts_[message.destination]->header_of(connection.far));
-  if (message.operation == Operation::kRead) {
-    return hosts_ps + out.send(framing.frame_bytes(Opcode::kReadRequest), 1) + back.send(message);
-  }
-  return hosts_ps + out.send(message) + back.send(framing.frame_bytes(Opcode::kAck), 1);
-}
-
-IdlePath Fabric::idle_path(const Packet& header) const {
-  const Topology& topology = plan_.topology;
-  IdlePath path(plan_.link.framing);
-  IdlePath::Hop hop;
-  for (NodeId node = header.source; node != header.destination;) {
-    if (!topology.is_host(node)) {
-      const Switch& crossed = *switches_[node - topology.host_count()];
-      hop.pipeline = &crossed.pipeline();
-      hop.egress = crossed.router().route(header);
-    }
-    const PortConfig& port = devices_[node]->port(hop.egress).config();
-    hop.rate = port.cable.rate;
-    hop.flight_ps = port.flight_out_ps();
-    path.add(hop);
-    const Topology::Link& link = topology.node(node).ports[hop.egress];
-    node = link.peer;
-    hop.ingress = link.peer_port;
-  }
-  return path;
 }
 
 }  // namespace weft

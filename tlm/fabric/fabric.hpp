@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <weft/fabric/fabric_plan.hpp>
+#include <weft/fabric/fault_driver.hpp>
 #include <weft/fabric/flow.hpp>
 #include <weft/fabric/idle_path.hpp>
 #include <weft/fabric/verifier.hpp>
@@ -46,6 +47,11 @@ class Fabric final : public sc_core::sc_module,
   const FabricPlan& plan() const { return plan_; }
   const std::vector<std::unique_ptr<Hca>>& hosts() const { return hosts_; }
   const std::vector<std::unique_ptr<Switch>>& switches() const { return switches_; }
+  const Switch& switch_at(NodeId node) const { return *switches_[node - hosts_.size()]; }
+
+  /// The ports by which a flow's data leaves each device; where that varies, one way of several.
+  std::vector<PortRef> path_of(const Flow& flow) const;
+
   const Device& device(NodeId node) const { return *devices_[node]; }
 
   /// The first few things that the link checkers have reported.
@@ -78,7 +84,9 @@ class Fabric final : public sc_core::sc_module,
   void finish(const Completion& completion, Picoseconds now);
   void receive(RequestId id, Picoseconds now);
   Picoseconds best_time(const Message& message, const Connection& connection) const;
+  std::vector<PortRef> path_of(const Packet& header, bool& is_certain) const;
   IdlePath idle_path(const Packet& header) const;
+  void survey_inner_links();
 
   EventWheel& wheel_;
   const FabricPlan& plan_;
@@ -88,6 +96,10 @@ class Fabric final : public sc_core::sc_module,
   std::vector<std::unique_ptr<Hca>> hosts_;
   std::vector<std::unique_ptr<Switch>> switches_;
   std::vector<Device*> devices_;  ///< by node
+  FaultDriver fault_driver_{wheel_, plan_, devices_};
+  IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
+  bool is_uniform_ = true;        ///< all those links and all switches are alike, and stay so
+  bool has_link_faults_ = false;
   std::vector<std::unique_ptr<LinkChecker>> checkers_;
   std::vector<std::string> violations_;
   std::unordered_map<FlowId, OpenFlow> flows_;

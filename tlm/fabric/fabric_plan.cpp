@@ -4,6 +4,8 @@
 #include <weft/base/text.hpp>
 #include <weft/fabric/buffer_review.hpp>
 #include <weft/fabric/fabric_plan.hpp>
+#include <weft/fabric/overrides.hpp>
+#include <weft/fabric/route_loops.hpp>
 #include <weft/fabric/routes.hpp>
 #include <weft/hca/message_rules.hpp>
 
@@ -47,28 +49,113 @@ Lane checked_lane(Priority priority, const QosConfig& qos) {
   return lane;
 }
 
+/// In a dragonfly, each lossless priority needs the lanes above its own to itself.
+void check_lane_steps(Lane lane, const LinkConfig& link) {
+  const int lanes = link.lanes_a_priority;
+  if (lanes == 1 || !link.is_lossless(lane)) return;
+  const int first = link.uses_credits() ? 0 : link.default_priority;
+  for (int step = 0; step < lanes; ++step) {
+    const auto stepped = static_cast<Lane>(lane + step);
+    if ((lane - first) % lanes == 0 && stepped < link.qos.lanes && link.is_lossless(stepped) &&
+        link.qos.serves(stepped))
+      continue;
+    throw ValueError(
+        fmt::format(
+            "in this dragonfly, traffic in lane {} needs lanes {} to {} to itself, all lossless",
+            lane, lane, lane + lanes - 1),
+        fmt::format("space priorities {} apart from {}, and provide the lanes in {}", lanes, first,
+                    link.uses_credits() ? "link.qos" : "switch.pfc.priorities"));
+  }
+}
+
+bool any_switch_routes_by(const FabricPlan& plan, const std::string& policy) {
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    if (plan.switch_config(node).routing.policy == policy) return true;
+  }
+  return false;
+}
+
+void configure_devices(const Settings& settings, FabricPlan& plan) {
+  const Overrides overrides(settings, plan.topology);
+  overrides.finish_cables(plan.topology);
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node)
+    plan.kind_of.push_back(overrides.kind_of(node));
+  for (std::size_t kind = 0; kind < overrides.kind_count(); ++kind) {
+    const Settings own = overrides.settings_of_kind(kind);
+    plan.switch_configs.push_back(SwitchConfig::from(own));
+    plan.hca_configs.push_back(HcaConfig::from(own));
+    // An override of the routing policy would otherwise change the default at some hosts alone.
+    plan.hca_configs.back().reliability.is_selective =
+        plan.hca_configs.front().reliability.is_selective;
+  }
+  const bool is_dragonfly = plan.topology.shape == Topology::Shape::kDragonfly;
+  const bool takes_detours = any_switch_routes_by(plan, "ugal");
+  if (takes_detours && !is_dragonfly) {
+    throw settings.error("switch.routing.policy",
+                         {"ugal needs the groups of a dragonfly", R"(use "adaptive")"});
+  }
+  const bool reroutes = !settings.names_in("fault").empty();
+  if (is_dragonfly) plan.link.lanes_a_priority = takes_detours || reroutes ? 3 : 2;
+}
+
+void review_topology(FabricPlan& plan) {
+  const Topology& topology = plan.topology;
+  std::int64_t hosts_with_spares = 0;
+  for (HostId host = 0; host < topology.host_count(); ++host)
+    hosts_with_spares += topology.node(host).ports.size() > 1 ? 1 : 0;
+  if (hosts_with_spares > 0) {
+    plan.findings.push_back({"warning", "fabric.file",
+                             counted(hosts_with_spares, "host has", "hosts have") +
+                                 " more than one link; an adapter uses only its first"});
+  }
+  const bool is_lossless = plan.link.uses_credits() || plan.link.pfc_priorities != 0;
+  if (!is_lossless || topology.shape != Topology::Shape::kAny) return;
+  const std::vector<PortRef> loop = find_route_loop(topology, plan.routes);
+  if (loop.empty()) return;
+  plan.findings.push_back(
+      {"loop", topology.describe_port(loop.front()),
+       fmt::format(
+           "the routes have a {} loop, in which traffic can deadlock: {}; static routing avoids it",
+           plan.link.uses_credits() ? "credit" : "pause", describe_cycle(topology, loop))});
+}
+
 }  // namespace
 
 FabricPlan::FabricPlan(const Settings& settings)
     : seed(static_cast<std::uint64_t>(settings.get(kSeed))),
       checks_links(settings.get(kCheckLinks)),
       link(LinkConfig::from(settings)),
-      switch_config(SwitchConfig::from(settings)),
-      hca_config(HcaConfig::from(settings)),
-      topology(Topology::from(settings)),
-      slow_hosts(read_slow_hosts(settings, topology)) {
+      topology(Topology::from(settings)) {
+  configure_devices(settings, *this);
+  faults = read_faults(settings, topology, link);
+  for (const Fault& fault : faults) {
+    Cable cable = topology.link(fault.place).cable;
+    cable.may_slow = cable.may_slow || fault.kind == Fault::Kind::kLinkDegrade;
+    topology.set_cable(fault.place, cable);
+  }
   review_buffers(settings, *this);
   try {
-    routes = compute_routes(topology, switch_config.routing_policy == "static");
+    routes = routes_without({});
   } catch (const ValueError& fault) {
     throw settings.error("fabric.topology", fault);
   }
+  review_topology(*this);
+}
+
+std::vector<RouteTable> FabricPlan::routes_without(const DownLinks& down) const {
+  std::vector<RouteTable> tables =
+      compute_routes(topology, any_switch_routes_by(*this, "static"), down);
+  for (NodeId index = 0; index < tables.size(); ++index) {
+    if (switch_config(topology.host_count() + index).routing.policy != "static")
+      tables[index].fixed_port = {};
+  }
+  return tables;
 }
 
 std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
-  const LinkEnd host_end = hca_config.link_end();
-  const LinkEnd switch_end = switch_config.link_end();
-  const auto end_at = [&](NodeId id) { return topology.is_host(id) ? host_end : switch_end; };
+  const auto end_at = [&](NodeId id) {
+    return topology.is_host(id) ? hca_config(id).link_end() : switch_config(id).link_end();
+  };
   std::vector<PortConfig> ports;
   for (const Topology::Link& port : topology.node(node).ports) {
     ports.push_back({port.cable, end_at(node), end_at(port.peer)});
@@ -80,6 +167,7 @@ void FabricPlan::check(const Message& message) const {
   check_ends(message, topology.host_count());
   check_shape(message, link.framing);
   const Lane lane = checked_lane(message.priority.value_or(link.default_priority), link.qos);
+  check_lane_steps(lane, link);
   const Bytes frame_bytes = link.framing.packet_of(message, 0).frame_bytes;
   const Bytes admissible_bytes =
       has_lane(link.pfc_priorities, lane) ? admissible_lossless_bytes : admissible_lossy_bytes;

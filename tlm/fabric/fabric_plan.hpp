@@ -4,7 +4,7 @@
 
 #include <weft/base/finding.hpp>
 #include <weft/fabric/faults.hpp>
-#include <weft/fabric/topology.hpp>
+#include <weft/fabric/switch_graph.hpp>
 #include <weft/hca/hca_config.hpp>
 #include <weft/switch/route_table.hpp>
 #include <weft/switch/switch_config.hpp>
@@ -16,7 +16,10 @@ struct FabricPlan {
   /// Throws InputError if the fabric cannot be built.
   explicit FabricPlan(const Settings& settings);
 
+  const SwitchConfig& switch_config(NodeId node) const { return switch_configs[kind_of[node]]; }
+  const HcaConfig& hca_config(HostId host) const { return hca_configs[kind_of[host]]; }
   std::vector<PortConfig> ports_of(NodeId node) const;
+  std::vector<RouteTable> routes_without(const DownLinks& down) const;
 
   /// Throws ValueError unless the fabric can carry the message.
   void check(const Message& message) const;
@@ -24,12 +27,14 @@ struct FabricPlan {
   std::uint64_t seed;
   bool checks_links;
   LinkConfig link;
-  SwitchConfig switch_config;
-  HcaConfig hca_config;
   Topology topology;
-  std::vector<SlowHost> slow_hosts;
+  /// Devices are of one kind unless overrides tell them apart. Kind 0 has none.
+  std::vector<std::uint16_t> kind_of;
+  std::vector<SwitchConfig> switch_configs;
+  std::vector<HcaConfig> hca_configs;
+  std::vector<Fault> faults;
   std::vector<RouteTable> routes;
-  /// The memory ledgers, and warnings about settings under which a lossless priority can drop.
+  /// The memory ledgers, any loop in the routes, and warnings.
   Findings findings;
   /// The largest frames that every switch can admit when it is empty.
   Bytes admissible_lossless_bytes = kLargestMessageBytes;

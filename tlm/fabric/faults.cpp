@@ -3,47 +3,122 @@
 #include <fmt/core.h>
 
 #include <weft/base/settings.hpp>
+#include <weft/base/text.hpp>
 #include <weft/fabric/faults.hpp>
 
 namespace weft {
 namespace {
 
+/// In the order of Fault::Kind.
+std::vector<std::string> kind_names() {
+  return {"link_down", "link_degrade", "pause_storm", "slow_host"};
+}
+
 const ChoiceParameter kKind =
     declare("fault.*.kind", "",
-            "`slow_host`: a host's memory serves its adapter slowly, or not at all.")
-        .one_of({"slow_host"});
+            "A link drops all that it is given, or runs slowly; a host pauses its link without a "
+            "break, or its memory serves its adapter slowly.")
+        .one_of(kind_names());
 const IntegerParameter kHost =
-    declare("fault.*.host", "", "The host's number.").between("0", "262143");
+    declare("fault.*.host", "none", "The host's number; for a link's fault, that host's link.")
+        .between("0", "262143")
+        .or_word("none");
+const TextParameter kLink =
+    declare("fault.*.link", "none",
+            R"(The link's two devices, as in ["leaf0", "spine1"]. Of parallel links, the first.)")
+        .or_word("none")
+        .when("fault.*.kind", {"link_down", "link_degrade"});
 const DurationParameter kStart =
     declare("fault.*.start", "0us", "When the fault begins.").between("0us", "100000s");
 const DurationParameter kDuration =
-    declare("fault.*.duration", "1ms", "How long it lasts.").between("1ps", "100000s");
-const RateParameter kRate =
-    declare("fault.*.rate", "stalled", "What the host's DMA carries meanwhile, each way.")
-        .between("1Mbps", "100Tbps")
-        .or_word("stalled");
+    declare("fault.*.duration", "forever",
+            "How long it lasts. A pause storm or slow host must end.")
+        .between("1ps", "100000s")
+        .or_word("forever")
+        .default_when("fault.*.kind", "pause_storm", "1ms")
+        .default_when("fault.*.kind", "slow_host", "1ms");
+const RateParameter kRate = declare("fault.*.rate", "auto",
+                                    "What the link, or the host's DMA, carries meanwhile. `auto` "
+                                    "is half of a link's rate, and nothing for a host.")
+                                .between("1Mbps", "100Tbps")
+                                .or_word("auto")
+                                .when("fault.*.kind", {"link_degrade", "slow_host"});
+const DurationParameter kRerouteDelay =
+    declare("fault.*.reroute_delay", "100us",
+            "How long the routes take to follow the link's going down, and its return.")
+        .between("0us", "100000s")
+        .when("fault.*.kind", {"link_down"});
+
+NodeId node_named(const Topology& topology, std::string_view name) {
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    if (topology.node(id).name == lowercase(trim(name))) return id;
+  }
+  throw ValueError("there is no device " + excerpt(trim(name)), "`weft topology` shows the names");
+}
+
+PortRef link_named(const Topology& topology, std::string_view text) {
+  if (starts_with(text, "[") && text.back() == ']') text = text.substr(1, text.size() - 2);
+  const std::vector<std::string> names = split(text, ',');
+  if (names.size() != 2)
+    throw ValueError("a link has two ends", R"(write link = ["leaf0", "spine1"])");
+  PortRef end{node_named(topology, names[0]), 0};
+  const NodeId peer = node_named(topology, names[1]);
+  for (; end.port < topology.node(end.node).ports.size(); ++end.port) {
+    if (topology.link(end).peer == peer) return end;
+  }
+  throw ValueError(
+      fmt::format("{} has no link to {}", topology.node(end.node).name, topology.node(peer).name),
+      "`weft topology` shows the links");
+}
+
+Fault read_fault(const Settings& settings, const Names& names, const Topology& topology,
+                 const LinkConfig& link) {
+  const std::vector<std::string> kinds = kind_names();
+  const auto kind = static_cast<Fault::Kind>(
+      std::find(kinds.begin(), kinds.end(), settings.get(kKind, names)) - kinds.begin());
+  const auto host = settings.find(kHost, names);
+  const auto link_text = settings.find(kLink, names);
+  if (host.has_value() == link_text.has_value())
+    throw ValueError("the fault needs one place", "give it a host, or for a link's fault a link");
+  if (host && *host >= topology.host_count()) {
+    throw ValueError(fmt::format("host {} does not exist", *host),
+                     fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1));
+  }
+  const Picoseconds start_ps = settings.get(kStart, names);
+  const auto duration_ps = settings.find(kDuration, names);
+  Fault fault{kind,
+              host ? PortRef{static_cast<NodeId>(*host), 0} : link_named(topology, *link_text),
+              start_ps,
+              duration_ps ? start_ps + *duration_ps : kNever,
+              settings.find(kRate, names),
+              settings.get(kRerouteDelay, names)};
+  if (!duration_ps && !fault.is_of_link())
+    throw ValueError("this fault must end", "give it a duration");
+  if (kind == Fault::Kind::kPauseStorm && link.pfc_priorities == 0) {
+    throw ValueError("a pause storm needs PFC", "use slow_host, which holds any fabric back");
+  }
+  if (kind != Fault::Kind::kLinkDegrade) return fault;
+  const BitsPerSecond full_rate = topology.link(fault.place).cable.rate;
+  fault.rate = fault.rate.value_or(full_rate / 2);
+  if (*fault.rate >= full_rate)
+    throw ValueError("the degraded rate is not below the link's", "lower it");
+  return fault;
+}
 
 }  // namespace
 
-std::vector<SlowHost> read_slow_hosts(const Settings& settings, const Topology& topology) {
-  std::vector<SlowHost> faults;
+std::vector<Fault> read_faults(const Settings& settings, const Topology& topology,
+                               const LinkConfig& link) {
+  std::vector<Fault> faults;
   for (const std::string& name : settings.names_in("fault")) {
-    if (settings.get(kKind, {name}) != "slow_host") continue;
-    const auto host = static_cast<HostId>(settings.get(kHost, {name}));
-    if (host >= topology.host_count()) {
-      throw settings.error(kHost,
-                           {fmt::format("host {} does not exist", host),
-                            fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1)},
-                           {name});
+    try {
+      faults.push_back(read_fault(settings, {name}, topology, link));
+    } catch (const ValueError& fault) {
+      throw settings.error("fault." + name, fault);
     }
-    const Picoseconds start_ps = settings.get(kStart, {name});
-    faults.push_back(
-        {host,
-         {start_ps, start_ps + settings.get(kDuration, {name}), settings.find(kRate, {name})}});
   }
-  std::stable_sort(faults.begin(), faults.end(), [](const SlowHost& a, const SlowHost& b) {
-    return a.spell.start_ps < b.spell.start_ps;
-  });
+  std::stable_sort(faults.begin(), faults.end(),
+                   [](const Fault& a, const Fault& b) { return a.start_ps < b.start_ps; });
   return faults;
 }
 

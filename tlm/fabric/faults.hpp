@@ -3,16 +3,24 @@
 #include <vector>
 
 #include <weft/fabric/topology.hpp>
-#include <weft/hca/pcie.hpp>
 
 namespace weft {
 
-struct SlowHost {
-  HostId host;
-  SlowSpell spell;
+struct Fault {
+  enum class Kind : std::uint8_t { kLinkDown, kLinkDegrade, kPauseStorm, kSlowHost };
+
+  Kind kind;
+  PortRef place;  ///< an end of the link; for a fault of a host, its own port
+  Picoseconds start_ps;
+  Picoseconds end_ps;
+  std::optional<BitsPerSecond> rate{};
+  Picoseconds reroute_ps = 0;
+
+  bool is_of_link() const { return kind == Kind::kLinkDown || kind == Kind::kLinkDegrade; }
 };
 
 /// The scenario's faults, in order of start. Throws InputError.
-std::vector<SlowHost> read_slow_hosts(const Settings& settings, const Topology& topology);
+std::vector<Fault> read_faults(const Settings& settings, const Topology& topology,
+                               const LinkConfig& link);
 
 }  // namespace weft

@@ -15,7 +15,8 @@ struct Flow {
   Picoseconds best_ps = 0;  ///< what it would take alone on its path
   Picoseconds finish_ps = 0;
   State state = State::kUnfinished;
-  Timeline timeline{};  ///< once it has finished
+  std::uint16_t entropy = 0;  ///< of its data packets
+  Timeline timeline{};        ///< once it has finished
 
   Picoseconds completion_ps() const { return finish_ps - message.start_ps; }
   double slowdown() const { return ratio(completion_ps(), best_ps); }

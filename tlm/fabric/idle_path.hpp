@@ -19,6 +19,10 @@ class IdlePath {
     const Pipeline* pipeline = nullptr;
     PortId ingress = 0;
     PortId egress = 0;
+    /// In place of a pipeline, where the switch is not known.
+    Picoseconds least_latency_ps = 0;
+    /// Packets may take other links beside it, so it adds latency and sets no pace.
+    bool has_alternatives = false;
   };
 
   explicit IdlePath(const Framing& framing) : framing_(framing) {}

@@ -2,25 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <weft/base/settings.hpp>
 #include <weft/base/text.hpp>
-#include <weft/fabric/ns3_topology.hpp>
+#include <weft/fabric/topology_files.hpp>
 
 namespace weft {
 namespace {
-
-const PathParameter kFile =
-    declare("fabric.file", "", "The topology file, which gives each link's rate and delay.")
-        .when("fabric.topology", {"file"});
-
-const ChoiceParameter kFormat = declare("fabric.format", "ns3", "The file's format.")
-                                    .one_of({"ns3"})
-                                    .when("fabric.topology", {"file"});
-
-const Topologies::Entry kFromFile("file", [](const Settings& settings) {
-  RowReader rows = open_rows(settings, kFile);
-  return read_ns3_topology(rows, Cable::added_by(settings));
-});
 
 struct Header {
   std::int64_t nodes;
@@ -85,7 +71,7 @@ double parse_error_rate(const std::string& text) {
 
 }  // namespace
 
-Topology read_ns3_topology(RowReader& rows, const Cable& added) {
+Topology read_ns3_topology(RowReader& rows, const CableMaker& make_cable) {
   const Header header = read_header(rows);
   const std::vector<bool> is_switch = read_switch_numbers(rows, header);
   try {
@@ -104,10 +90,10 @@ Topology read_ns3_topology(RowReader& rows, const Cable& added) {
       rows.expect_row(read, header.links, "link");
       rows.join_units();
       rows.expect_layout("a b rate delay error_rate");
-      const Cable listed{rows.parse(2, "rate", parse_link_rate),
-                         rows.parse(3, "delay", parse_link_delay),
-                         rows.parse(4, "error rate", parse_error_rate)};
-      topology.connect(node_in(0), node_in(1), listed.with(added));
+      Cable cable = make_cable(rows.parse(2, "rate", parse_link_rate),
+                               rows.parse(3, "delay", parse_link_delay));
+      cable.loss = rows.parse(4, "error rate", parse_error_rate);
+      topology.connect(node_in(0), node_in(1), cable);
     }
     return topology;
   } catch (const ValueError& fault) {

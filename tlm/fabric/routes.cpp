@@ -4,68 +4,23 @@
 #include <tuple>
 
 #include <weft/base/error.hpp>
+#include <weft/fabric/route_loops.hpp>
 #include <weft/fabric/routes.hpp>
 
 namespace weft {
 namespace {
 
-constexpr int kUnreached = -1;
+constexpr int kUnreached = Ways::kUnreached;
 constexpr std::int64_t kMostTableEntries = std::int64_t{1} << 29;
-
-/// A switch's place among the switches.
-using SwitchIndex = std::uint32_t;
-
-struct Neighbour {
-  SwitchIndex index;
-  PortId port;
-  PortId peer_port;
-};
-
-using SwitchGraph = std::vector<std::vector<Neighbour>>;
-
-SwitchGraph switch_graph(const Topology& topology) {
-  SwitchGraph graph(topology.switch_count());
-  for (SwitchIndex index = 0; index < graph.size(); ++index) {
-    PortId port = 0;
-    for (const Topology::Link& link : topology.node(topology.host_count() + index).ports) {
-      if (!topology.is_host(link.peer)) {
-        graph[index].push_back({link.peer - topology.host_count(), port, link.peer_port});
-      }
-      ++port;
-    }
-  }
-  return graph;
-}
-
-/// A breadth-first search.
-struct Search {
-  Search(const SwitchGraph& graph, std::vector<SwitchIndex> roots)
-      : order(std::move(roots)), distance(graph.size(), kUnreached) {
-    for (const SwitchIndex root : order) distance[root] = 0;
-    for (std::size_t i = 0; i < order.size(); ++i) {
-      for (const Neighbour& neighbour : graph[order[i]]) {
-        if (distance[neighbour.index] != kUnreached) continue;
-        distance[neighbour.index] = distance[order[i]] + 1;
-        order.push_back(neighbour.index);
-      }
-    }
-  }
-
-  std::vector<SwitchIndex> order;
-  std::vector<int> distance;
-};
 
 class FixedPortChooser {
  public:
-  FixedPortChooser(const SwitchGraph& graph, const std::vector<SwitchIndex>& edges)
-      : graph_(graph),
-        tier_(Search(graph, edges).distance),
-        trunks_through_(graph.size()),
-        joins_at_(graph.size()) {
+  FixedPortChooser(const SwitchGraph& graph, const std::vector<int>& tiers)
+      : graph_(graph), tier_(tiers), trunks_through_(graph.size()), joins_at_(graph.size()) {
     for (const auto& neighbours : graph) loads_.emplace_back(neighbours.size());
   }
 
-  void route(HostId host, const Search& from_edge, std::vector<RouteTable>& tables) {
+  void route(HostId host, const Ways& from_edge, std::vector<RouteTable>& tables) {
     std::fill(joins_at_.begin(), joins_at_.end(), kUnreached);
     lay_trunk(host, from_edge, tables);
     for (const SwitchIndex index : from_edge.order) {
@@ -82,13 +37,13 @@ class FixedPortChooser {
     std::array<int, 2> branches{};
   };
 
-  void lay_trunk(HostId host, const Search& from_edge, std::vector<RouteTable>& tables) {
+  void lay_trunk(HostId host, const Ways& from_edge, std::vector<RouteTable>& tables) {
     for (SwitchIndex index = from_edge.order.front();;) {
       joins_at_[index] = from_edge.distance[index];
       const auto best = least(index, [&](std::size_t i) {
         const SwitchIndex above = graph_[index][i].index;
-        const bool climbs =
-            tier_[above] > tier_[index] && from_edge.distance[above] > joins_at_[index];
+        const bool climbs = tier_[above] > tier_[index] &&
+                            from_edge.leads(above, {index, 0, 0, graph_[index][i].cost});
         return std::tuple(!climbs, loads_[index][i].trunks, trunks_through_[above]);
       });
       if (!best) return;
@@ -100,16 +55,15 @@ class FixedPortChooser {
     }
   }
 
-  PortId join_trunk(SwitchIndex index, const Search& from_edge) {
+  PortId join_trunk(SwitchIndex index, const Ways& from_edge) {
     const auto branches = [&](std::size_t i) -> int& {
       return loads_[index][i].branches[joins_at_[graph_[index][i].index] > 0 ? 1 : 0];
     };
-    const std::size_t best =
-        least(index, [&](std::size_t i) {
-          const SwitchIndex next = graph_[index][i].index;
-          return std::tuple(from_edge.distance[next] >= from_edge.distance[index], -joins_at_[next],
-                            branches(i));
-        }).value();
+    const std::size_t best = least(index, [&](std::size_t i) {
+                               const SwitchIndex next = graph_[index][i].index;
+                               return std::tuple(!from_edge.leads(index, graph_[index][i]),
+                                                 -joins_at_[next], branches(i));
+                             }).value();
     ++branches(best);
     joins_at_[index] = joins_at_[graph_[index][best].index];
     return graph_[index][best].port;
@@ -136,15 +90,14 @@ class FixedPortChooser {
   std::vector<int> joins_at_;  ///< how far from the host a switch's route meets the trunk
 };
 
-void add_groups(const SwitchGraph& graph, const Search& from_edge, std::uint32_t edge,
+void add_groups(const SwitchGraph& graph, const Ways& from_edge, std::uint32_t edge,
                 std::vector<RouteTable>& tables,
                 std::vector<std::map<PortGroup, std::uint16_t>>& known_groups) {
   PortGroup group;
   for (const SwitchIndex index : from_edge.order) {
     group.clear();
     for (const Neighbour& neighbour : graph[index]) {
-      if (from_edge.distance[neighbour.index] < from_edge.distance[index])
-        group.push_back(neighbour.port);
+      if (from_edge.leads(index, neighbour)) group.push_back(neighbour.port);
     }
     RouteTable& table = tables[index];
     const auto [entry, is_new] =
@@ -154,9 +107,28 @@ void add_groups(const SwitchGraph& graph, const Search& from_edge, std::uint32_t
   }
 }
 
-}  // namespace
+void describe_groups(const Topology& topology, const SwitchGraph& graph,
+                     std::vector<RouteTable>& tables) {
+  for (SwitchIndex index = 0; index < tables.size(); ++index) {
+    RouteTable& table = tables[index];
+    PortRef end{topology.host_count() + index, 0};
+    table.own_group = topology.node(end.node).group;
+    for (; end.port < topology.node(end.node).ports.size(); ++end.port) {
+      table.port_kinds.push_back(topology.is_host(topology.link(end).peer) ? PortKind::kHost
+                                 : topology.is_global(end)                 ? PortKind::kGlobal
+                                                                           : PortKind::kLocal);
+    }
+    const bool has_globals =
+        std::count(table.port_kinds.begin(), table.port_kinds.end(), PortKind::kGlobal) != 0;
+    for (const Neighbour& next : graph[index]) {
+      if (!has_globals || table.port_kinds[next.port] == PortKind::kGlobal)
+        table.detours.push_back(next.port);
+    }
+  }
+}
 
-std::vector<RouteTable> compute_routes(const Topology& topology, bool fixed_ports) {
+std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph& graph,
+                                    bool fixed_ports, bool up_down) {
   std::vector<RouteTable> tables(topology.switch_count());
   if (tables.empty() || topology.is_host(topology.node(0).ports.front().peer)) return tables;
 
@@ -171,7 +143,8 @@ std::vector<RouteTable> compute_routes(const Topology& topology, bool fixed_port
       edges.push_back(index);
       hosts_of_edge.emplace_back();
     }
-    attachments->push_back({tables[index].own_edge, link.peer_port});
+    attachments->push_back(
+        {tables[index].own_edge, link.peer_port, topology.node(link.peer).group});
     hosts_of_edge[tables[index].own_edge].push_back(host);
   }
   const std::size_t fixed_entries = fixed_ports ? topology.host_count() : 0;
@@ -182,20 +155,34 @@ std::vector<RouteTable> compute_routes(const Topology& topology, bool fixed_port
   }
   for (RouteTable& table : tables) {
     table.attachments = attachments;
+    table.groups.emplace_back();  // for the edges that cannot be reached
     table.group_of_edge.resize(edges.size());
     table.fixed_port.resize(fixed_entries);
   }
 
-  const SwitchGraph graph = switch_graph(topology);
-  FixedPortChooser chooser(graph, edges);
+  if (topology.shape == Topology::Shape::kDragonfly) describe_groups(topology, graph, tables);
+  const std::vector<int> tiers = Ways(graph, edges).distance;
+  const std::vector<int> ranks = up_down ? rank_switches(graph, tiers) : std::vector<int>();
+  FixedPortChooser chooser(graph, tiers);
   std::vector<std::map<PortGroup, std::uint16_t>> known_groups(tables.size());
   for (std::uint32_t edge = 0; edge < edges.size(); ++edge) {
-    const Search from_edge(graph, {edges[edge]});
+    const Ways from_edge = up_down ? Ways(graph, edges[edge], ranks) : Ways(graph, {edges[edge]});
     add_groups(graph, from_edge, edge, tables, known_groups);
     if (!fixed_ports) continue;
     for (const HostId host : hosts_of_edge[edge]) chooser.route(host, from_edge, tables);
   }
   return tables;
+}
+
+}  // namespace
+
+std::vector<RouteTable> compute_routes(const Topology& topology, bool fixed_ports,
+                                       const DownLinks& down) {
+  const SwitchGraph graph = switch_graph(topology, down);
+  std::vector<RouteTable> tables = make_tables(topology, graph, fixed_ports, false);
+  const bool is_known_safe = topology.shape != Topology::Shape::kAny && down.empty();
+  if (!fixed_ports || is_known_safe || find_route_loop(topology, tables).empty()) return tables;
+  return make_tables(topology, graph, fixed_ports, true);
 }
 
 }  // namespace weft

@@ -9,8 +9,8 @@ namespace {
 
 const ChoiceParameter kTopology =
     declare("fabric.topology", "single_switch",
-            "`direct` is two hosts and a cable; `fat_tree` has three tiers; `file` reads an ns-3 "
-            "RDMA topology.")
+            "`direct` is two hosts and a cable; `fat_tree` has three tiers; `rail` gives each of a "
+            "server's GPUs its own leaves.")
         .one_from(Topologies::names);
 
 void check_limit(std::int64_t count, std::int64_t limit, const std::string& things) {
@@ -37,20 +37,23 @@ NodeId Topology::add_switches(const std::string& kind, std::int64_t count) {
   return first;
 }
 
-void Topology::connect(NodeId a, NodeId b, const Cable& cable) {
+void Topology::connect(NodeId a, NodeId b, const Cable& cable, std::int64_t parallel_links) {
   if (a == b) throw ValueError(nodes_[a].name + " is linked to itself", "remove the link");
-  check_limit(++link_count_, kMostLinks, "links");
+  check_limit(link_count_ += parallel_links, kMostLinks, "links");
   for (const NodeId end : {a, b}) {
-    const auto ports = static_cast<std::int64_t>(nodes_[end].ports.size()) + 1;
-    check_limit(ports, kMostPorts, "ports on " + nodes_[end].name);
-    if (is_host(end) && ports > 1) {
-      throw ValueError(nodes_[end].name + " has a second link, and an adapter has one port",
-                       "give each host one link");
-    }
+    check_limit(static_cast<std::int64_t>(nodes_[end].ports.size()) + parallel_links, kMostPorts,
+                "ports on " + nodes_[end].name);
   }
-  const auto port_of_a = static_cast<PortId>(nodes_[a].ports.size());
-  nodes_[a].ports.push_back({b, static_cast<PortId>(nodes_[b].ports.size()), cable});
-  nodes_[b].ports.push_back({a, port_of_a, cable});
+  for (; parallel_links > 0; --parallel_links) {
+    const auto port_of_a = static_cast<PortId>(nodes_[a].ports.size());
+    const auto port_of_b = static_cast<PortId>(nodes_[b].ports.size());
+    nodes_[a].ports.push_back({b, port_of_b, cable, port_of_a});
+    nodes_[b].ports.push_back({a, port_of_a, cable, port_of_b});
+  }
+}
+
+void Topology::set_cable(PortRef end, const Cable& cable) {
+  for (const PortRef side : {end, far_end(end)}) nodes_[side.node].ports[side.port].cable = cable;
 }
 
 Topology Topology::from(const Settings& settings) {
@@ -65,7 +68,7 @@ Topology Topology::from(const Settings& settings) {
 }
 
 std::string Topology::describe_port(NodeId id, PortId port) const {
-  return fmt::format("{} port {} (to {})", nodes_[id].name, port,
+  return fmt::format("{} port {} (to {})", nodes_[id].name, link({id, port}).number,
                      nodes_[nodes_[id].ports[port].peer].name);
 }
 
@@ -75,7 +78,8 @@ void Topology::check_connected() const {
       if (host_of_file_node[number] != host) continue;
       return fmt::format("{} (node {} of the file)", nodes_[host].name, number);
     }
-    return nodes_[host].name;
+    return nodes_[host].label.empty() ? nodes_[host].name
+                                      : nodes_[host].name + " " + excerpt(nodes_[host].label);
   };
   for (HostId host = 0; host < host_count_; ++host) {
     if (!nodes_[host].ports.empty()) continue;
@@ -87,7 +91,10 @@ void Topology::check_connected() const {
     const NodeId id = frontier.back();
     frontier.pop_back();
     for (const Link& link : nodes_[id].ports) {
-      if (!reached[link.peer]) frontier.push_back(link.peer);
+      const bool is_idle = (is_host(id) && &link != nodes_[id].ports.data()) ||
+                           (is_host(link.peer) && link.peer_port > 0);
+      if (is_idle || reached[link.peer]) continue;
+      frontier.push_back(link.peer);
       reached[link.peer] = true;
     }
   }

@@ -122,8 +122,11 @@ bool DmaConfig::is_instant() const {
          !cached_contexts;
 }
 
-Picoseconds DmaConfig::least_latency(const Message& message) const {
-  const Picoseconds fetch_ps = message.is_inline() ? 0 : payload_path.read_latency_ps;
+Picoseconds DmaConfig::least_latency(const Message& message, const DmaConfig& far) const {
+  const Picoseconds fetch_ps =
+      message.is_inline()
+          ? 0
+          : (message.operation == Operation::kRead ? far : *this).payload_path.read_latency_ps;
   return staging_time(message.bytes) + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
 }
 

@@ -38,7 +38,7 @@ struct DmaConfig {
   bool is_instant() const;
 
   /// The least time that the two hosts and their DMA add to a message's completion.
-  Picoseconds least_latency(const Message& message) const;
+  Picoseconds least_latency(const Message& message, const DmaConfig& far) const;
 };
 
 /// The contexts of the queue pairs used last.

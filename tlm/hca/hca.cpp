@@ -32,8 +32,8 @@ Hca::HostSide::HostSide(Hca& hca, const PortConfig& link_port)
           automatic_send_buffer(hca.config_.dma, link_port, hca.link().framing))) {}
 
 Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
-         const PortConfig& port, HostId host, DeliveryObserver& observer)
-    : Device(name, context, {port}),
+         const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer)
+    : Device(name, context, ports),
       config_(config),
       observer_(observer),
       host_(host),
@@ -54,7 +54,7 @@ QueuePairNumber Hca::open(const QueuePairOptions& options) {
   pair.host = host_;
   pair.entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
   if (options.transport != Transport::kDatagram && config_.congestion.make_control) {
-    pair.control = config_.congestion.make_control(port(kOnlyPort).config().cable.rate);
+    pair.control = config_.congestion.make_control(port(kActivePort).config().cable.rate);
   }
   return pair.number;
 }
@@ -86,7 +86,7 @@ void Hca::post(QueuePairNumber number, WorkRequest work) {
     return;
   }
   pair.sends.append(std::move(work), Timeline(now));
-  if (pair.turn == QueuePair::Turn::kIdle) schedule(now, kOnlyPort, kTurnDue, number);
+  if (pair.turn == QueuePair::Turn::kIdle) schedule(now, kActivePort, kTurnDue, number);
 }
 
 void Hca::ring(QueuePairNumber number, std::vector<WorkRequest> requests) {
@@ -151,13 +151,13 @@ void Hca::prefetch_early(const Event& /*event*/) const {
 
 void Hca::prefetch_late(const Event& event) const {
   if (event.kind() == kPacketArrives) prefetch(&pool_[event.argument()]);
-  prefetch<Port::kHotLines>(&port(kOnlyPort));
+  prefetch<Port::kHotLines>(&port(kActivePort));
   prefetch(lanes_.data());
   if (host_side_) prefetch<12>(host_side_.get());
 }
 
 Hca::HostSide& Hca::host_side() {
-  if (!host_side_) host_side_ = std::make_unique<HostSide>(*this, port(kOnlyPort).config());
+  if (!host_side_) host_side_ = std::make_unique<HostSide>(*this, port(kActivePort).config());
   return *host_side_;
 }
 
@@ -170,7 +170,7 @@ void Hca::handle(const Event& event) {
   if (event.kind() == kPacketArrives) {
     receive(event.argument(), event.time());
   } else if (event.kind() < kFirstDeviceEvent) {
-    port(kOnlyPort).handle(event);
+    port(event.port()).handle(event);
   } else if (event.kind() == kHostSideDue) {
     host_side_->alarm.ring(event.time());
   } else if (event.kind() == kNoticeDue) {
@@ -271,7 +271,7 @@ void Hca::deliver_reports(Picoseconds now) {
     const bool took_receive =
         completion.kind == Completion::Kind::kReceived && completion.operation == Operation::kSend;
     if (took_receive && config_.receive_queue_depth) {
-      schedule(now + config_.repost_delay_ps, kOnlyPort, kReposted, completion.queue_pair);
+      schedule(now + config_.repost_delay_ps, kActivePort, kReposted, completion.queue_pair);
     }
     completion.timeline.end(Stage::kCompletion, now);
     if (listener != nullptr) listener->on_completion(completion, now);
@@ -279,7 +279,7 @@ void Hca::deliver_reports(Picoseconds now) {
 }
 
 void Hca::wake_host_side(Picoseconds time) {
-  if (host_side_->alarm.arm(time)) schedule(time, kOnlyPort, kHostSideDue);
+  if (host_side_->alarm.arm(time)) schedule(time, kActivePort, kHostSideDue);
 }
 
 Picoseconds Hca::next_host_side_due(Picoseconds now) const {
@@ -290,7 +290,7 @@ Picoseconds Hca::next_host_side_due(Picoseconds now) const {
   for (LaneMask rest = side.staging; rest != 0; rest = without_lowest(rest)) {
     // One that is ready already waits for the port, which has its own events.
     const Picoseconds ready_ps = lanes_[lowest_lane(rest)]->staged.front().ready_ps;
-    if (ready_ps > now) due_ps = std::min(due_ps, std::max(ready_ps, port(kOnlyPort).free_at()));
+    if (ready_ps > now) due_ps = std::min(due_ps, std::max(ready_ps, port(kActivePort).free_at()));
   }
   return std::max(due_ps, now);
 }

@@ -35,6 +35,8 @@ class DmaPort {
 struct HcaCounters {
   std::int64_t packets_arrived = 0;    ///< whole, whether or not the transport then took them
   std::int64_t packets_discarded = 0;  ///< data that the transport did not take
+  std::int64_t packets_overtaken = 0;
+  std::int64_t deepest_reorder = 0;
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
   std::int64_t not_ready_naks = 0;
@@ -44,7 +46,7 @@ struct HcaCounters {
   Stopwatch at_read_limit;     ///< a read waits for an earlier one to end
 };
 
-/// A host channel adapter with one port.
+/// A host channel adapter. It uses its first port; any others are connected and idle.
 ///
 ///     post -> doorbell -> descriptor fetch -> queue pairs' turns -> DMA read -> port
 ///     port -> receive buffer -> transport -> DMA write -> acknowledgement, completion
@@ -56,7 +58,7 @@ class Hca final : public Device {
  public:
   /// The configuration and the observer must outlive the adapter.
   Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
-      const PortConfig& port, HostId host, DeliveryObserver& observer);
+      const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer);
 
   QueuePairNumber open(const QueuePairOptions& options);
 
@@ -199,13 +201,15 @@ class Hca final : public Device {
   void retire(const Packet& packet);
   void receive_data(const Packet& packet, Picoseconds now);
   void receive_response(const Packet& packet, QueuePair& pair, Picoseconds now);
+  void measure_order(const Packet& packet, QueuePair& pair,
+                     const ReceiveQueue::Reception& reception);
   void notify_congestion(QueuePair& pair, Picoseconds now);
   void start_landing(Landing landing, const QueuePair* pair, Picoseconds now);
   void land_due(Picoseconds now);
   void land(const Landing& landing, QueuePair* pair, Picoseconds now);
   void finish_message(QueuePair& pair, Picoseconds now);
 
-  static constexpr PortId kOnlyPort = 0;
+  static constexpr PortId kActivePort = 0;
 
   const HcaConfig& config_;
   DeliveryObserver& observer_;

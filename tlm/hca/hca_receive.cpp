@@ -10,7 +10,7 @@ namespace weft {
 void Hca::receive(Slot slot, Picoseconds now) {
   const Packet packet = pool_[slot].packet;
   pool_.remove(slot);
-  Port& input = port(kOnlyPort);
+  Port& input = port(kActivePort);
   const bool is_for_host = packet.opcode <= Opcode::kReadRequest;
   if (packet.is_corrupt) input.counters().count_drop(DropCause::kLinkLoss);
   if (packet.is_corrupt || !input.accept(packet, lane_of(packet.priority)) ||
@@ -30,16 +30,16 @@ bool Hca::buffer(const Packet& packet) {
   const Lane lane = lane_of(packet.priority);
   const ReceiveBuffer::Admission admission = host_side_->buffer.admit(lane, packet.frame_bytes);
   if (admission == ReceiveBuffer::Admission::kStartsPause)
-    port(kOnlyPort).request_pause(lane, true);
+    port(kActivePort).request_pause(lane, true);
   if (admission != ReceiveBuffer::Admission::kDropped) return true;
-  port(kOnlyPort).counters().count_drop(DropCause::kReceiveBufferFull);
+  port(kActivePort).counters().count_drop(DropCause::kReceiveBufferFull);
   return false;
 }
 
 void Hca::retire(const Packet& packet) {
   --packets_held_;
   ++counters_.packets_arrived;
-  port(kOnlyPort).release(lane_of(packet.priority), packet.frame_bytes);
+  port(kActivePort).release(lane_of(packet.priority), packet.frame_bytes);
   cargo().discard(packet);
 }
 
@@ -49,6 +49,9 @@ void Hca::receive_data(const Packet& packet, Picoseconds now) {
   QueuePair* pair = find(packet.queue_pair);  // a repeat can outlive its connection
   if (pair != nullptr && packet.congestion_marked) notify_congestion(*pair, now);
   if (pair != nullptr && is_read_response(packet.opcode)) {
+    const Requester& requester = pair->sends.requester();
+    landing.reception.is_beyond_gap =
+        !config_.reliability.is_selective && requester.index_of(packet.sequence) > requester.done();
     if (auto placement = pair->sends.on_read_response(packet, now)) {
       landing.reception = {true, std::move(placement->target)};
       landing.read_serial = placement->serial;
@@ -57,6 +60,8 @@ void Hca::receive_data(const Packet& packet, Picoseconds now) {
   } else if (pair != nullptr) {
     landing.reception = pair->receives.receive(packet);
   }
+  if (pair != nullptr && packet.opcode != Opcode::kDatagram)
+    measure_order(packet, *pair, landing.reception);
   if (host_side_) {
     start_landing(std::move(landing), pair, now);
   } else {
@@ -66,7 +71,7 @@ void Hca::receive_data(const Packet& packet, Picoseconds now) {
 
 void Hca::receive_response(const Packet& packet, QueuePair& pair, Picoseconds now) {
   if (packet.opcode == Opcode::kCongestionNotice) {
-    schedule(now + config_.congestion.notices->reaction_delay_ps, kOnlyPort, kReactionDue,
+    schedule(now + config_.congestion.notices->reaction_delay_ps, kActivePort, kReactionDue,
              pair.number);
     return;
   }
@@ -87,6 +92,19 @@ void Hca::receive_response(const Packet& packet, QueuePair& pair, Picoseconds no
   update_turn(pair, now);
 }
 
+void Hca::measure_order(const Packet& packet, QueuePair& pair,
+                        const ReceiveQueue::Reception& reception) {
+  ReorderMeter& meter = is_read_response(packet.opcode) ? pair.response_order : pair.request_order;
+  const auto [depth, needless_discards] =
+      meter.observe(packet, reception.is_accepted, reception.is_beyond_gap);
+  if (depth == 0 && needless_discards == 0) return;
+  counters_.packets_overtaken += depth > 0 ? 1 : 0;
+  counters_.deepest_reorder = std::max(counters_.deepest_reorder, depth);
+  // They turn out to have been drops, and so no longer count as having arrived.
+  counters_.packets_arrived -= needless_discards;
+  port(kActivePort).counters().count_drop(DropCause::kOutOfOrder, needless_discards);
+}
+
 void Hca::notify_congestion(QueuePair& pair, Picoseconds now) {
   const auto& notices = config_.congestion.notices;
   if (!notices || !pair.control || now < pair.next_notice_ps) return;
@@ -99,7 +117,7 @@ void Hca::notify_congestion(QueuePair& pair, Picoseconds now) {
   if (notices->delay_ps == 0) {
     queue_response(slot);
   } else {
-    schedule(now + notices->delay_ps, kOnlyPort, kNoticeDue, slot);
+    schedule(now + notices->delay_ps, kActivePort, kNoticeDue, slot);
   }
 }
 
@@ -131,7 +149,7 @@ void Hca::land_due(Picoseconds now) {
     ++side.landed;
     const Lane lane = lane_of(landing.packet.priority);
     if (side.buffer.release(lane, landing.packet.frame_bytes))
-      port(kOnlyPort).request_pause(lane, false);
+      port(kActivePort).request_pause(lane, false);
     land(landing, find(landing.packet.queue_pair), now);
   }
 }

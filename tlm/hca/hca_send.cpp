@@ -11,7 +11,7 @@ namespace weft {
 void Hca::update_turn(QueuePair& pair, Picoseconds now) {
   if (const Picoseconds deadline_ps = pair.sends.requester().deadline();
       pair.timer_alarm.arm(deadline_ps)) {
-    schedule(deadline_ps, kOnlyPort, kTimerDue, pair.number);
+    schedule(deadline_ps, kActivePort, kTimerDue, pair.number);
   }
   const Picoseconds may_send_ps = std::max(pair.paced_until_ps, pair.not_ready_until_ps);
   note_read_limit(pair, pair.sends.is_at_read_limit(), now);
@@ -20,7 +20,7 @@ void Hca::update_turn(QueuePair& pair, Picoseconds now) {
   } else if (pair.turn == QueuePair::Turn::kIdle && now < may_send_ps) {
     pair.turn = QueuePair::Turn::kWaiting;
     ++waiting_pairs_;
-    schedule(may_send_ps, kOnlyPort, kTurnDue, pair.number);
+    schedule(may_send_ps, kActivePort, kTurnDue, pair.number);
   } else if (pair.turn == QueuePair::Turn::kIdle) {
     pair.turn = QueuePair::Turn::kReady;
     lane_state(lane_of(pair.options.priority)).ready.push_back(&pair);
@@ -58,7 +58,7 @@ void Hca::queue_response(Slot slot) {
 }
 
 void Hca::transmit(Picoseconds now) {
-  Port& output = port(kOnlyPort);
+  Port& output = port(kActivePort);
   const auto waiting = [&] {
     return static_cast<LaneMask>(responding_ | (host_side_ ? fill_send_buffer(now) : contending_));
   };
@@ -126,7 +126,7 @@ Hca::Staged Hca::cut_packet(LaneState& state, Picoseconds now) {
     const double rate = pair.control->rate(now);
     const auto wire_bits =
         static_cast<double>(8 * (packet.frame_bytes + link().framing.gap_bytes()));
-    if (rate < static_cast<double>(port(kOnlyPort).config().cable.rate)) {
+    if (rate < static_cast<double>(port(kActivePort).config().cable.rate)) {
       pair.paced_until_ps = now + std::llround(wire_bits * kSecond / rate);
     }
   }
@@ -157,7 +157,7 @@ Picoseconds Hca::fetch_payload(const Emission& emission, const QueuePair& pair, 
 }
 
 void Hca::send_next(Lane lane, Picoseconds now) {
-  Port& output = port(kOnlyPort);
+  Port& output = port(kActivePort);
   LaneState& state = *lanes_[lane];
   if (!state.responses.empty()) {
     const Slot slot = state.responses.pop(pool_);
@@ -185,13 +185,13 @@ void Hca::note_sent(const Staged& staged) {
   if (request == nullptr) return;
   if (staged.packet.starts_message) request->timeline.end(Stage::kDmaRead, staged.ready_ps);
   if (!staged.packet.ends_message) return;
-  const Picoseconds tail_ps = port(kOnlyPort).free_at();
+  const Picoseconds tail_ps = port(kActivePort).free_at();
   request->timeline.end(Stage::kSend, tail_ps);
   if (pair->options.listener != nullptr)
     sent_reports_.emplace_back(pair->options.listener, request->work.id);
   if (pair->options.transport == Transport::kReliable) return;
   leaving_serial_ = staged.serial;
-  schedule(tail_ps, kOnlyPort, kLeft, pair->number);
+  schedule(tail_ps, kActivePort, kLeft, pair->number);
 }
 
 Hca::LaneState& Hca::lane_state(Lane lane) {

@@ -3,6 +3,7 @@
 #include <weft/base/timers.hpp>
 #include <weft/hca/hca_config.hpp>
 #include <weft/hca/receive_queue.hpp>
+#include <weft/hca/reorder_meter.hpp>
 
 namespace weft {
 
@@ -72,6 +73,8 @@ struct QueuePair {
   Picoseconds not_ready_until_ps = 0;
   Alarm timer_alarm;
   ReceiveQueue receives;
+  ReorderMeter request_order;
+  ReorderMeter response_order;
   std::int64_t not_ready_naks = 0;  ///< since a request last completed
   Picoseconds next_notice_ps = 0;
 };

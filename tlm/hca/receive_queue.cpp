@@ -42,6 +42,8 @@ ReceiveQueue::Reception ReceiveQueue::receive(const Packet& packet) {
 void ReceiveQueue::receive_reliably(const Packet& packet, Reception& reception) {
   const std::int64_t index = responder_.index_of(packet.sequence);
   const Responder::Verdict verdict = responder_.judge(index);
+  reception.is_beyond_gap =
+      verdict == Responder::Verdict::kKnownGap || verdict == Responder::Verdict::kNewGap;
   if (verdict == Responder::Verdict::kKnownGap) return;
   if (verdict == Responder::Verdict::kNewGap) {
     reception.answer = answer(Opcode::kNak, packet);

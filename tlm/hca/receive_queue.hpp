@@ -18,6 +18,7 @@ class ReceiveQueue {
     std::optional<Packet> answer{};
     /// How many messages it completes. Call `finish_next` for each once its data has landed.
     std::uint32_t finished = 0;
+    bool is_beyond_gap = false;
   };
 
   /// With `buffers`, the host keeps that many receives posted at no particular address, and calls

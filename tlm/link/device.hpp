@@ -46,6 +46,8 @@ class Device : public EventClient, public sc_core::sc_module {
   /// The packet announced last on this port is corrupt. Its tail has not arrived.
   virtual void on_abort(PortId port, Slot slot, Picoseconds tail_ps) = 0;
 
+  virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
+
   void prefetch_ports() const { prefetch(ports_.data()); }
 
   void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {

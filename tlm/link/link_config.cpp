@@ -9,25 +9,29 @@
 namespace weft {
 namespace {
 
-const RateParameter kRate =
-    declare("link.rate", "400Gbps",
-            "Data rate after line coding, or a four-lane InfiniBand name from `SDR` to `XDR`.")
-        .between("1Mbps", "6.4Tbps")
-        .unless("fabric.topology", {"file"});
+const RateParameter kRate = declare("link.rate", "400Gbps",
+                                    "Data rate after line coding, or a four-lane InfiniBand name "
+                                    "from `SDR` to `XDR`. `file` is what a topology "
+                                    "file lists for each link, or else 400Gbps.")
+                                .between("1Mbps", "6.4Tbps")
+                                .or_word("file")
+                                .default_when("fabric.topology", "file", "file");
 
 const DurationParameter kDelay =
     declare("link.delay", "auto", "One-way delay of a cable. `auto` takes it from the length.")
         .between("0ns", "1s")
         .or_word("auto")
-        .unless("fabric.topology", {"file"})
         .rival("link.length");
 
-const LengthParameter kLength =
-    declare("link.length", "5m", "Length of a cable, in which signals travel at 198,000 km/s.")
-        .between("0m", "40000km")
-        .unless("fabric.topology", {"file"})
-        .when("link.delay", {"auto"})
-        .rival("link.delay");
+const LengthParameter kLength = declare("link.length", "5m",
+                                        "Length of a cable, in which signals travel at 198,000 "
+                                        "km/s. `file` is the delay that a topology file lists "
+                                        "for each link, or else 5m.")
+                                    .between("0m", "40000km")
+                                    .or_word("file")
+                                    .default_when("fabric.topology", "file", "file")
+                                    .when("link.delay", {"auto"})
+                                    .rival("link.delay");
 
 const DurationParameter kPhyLatency =
     declare("link.phy_latency", "0ns",
@@ -54,6 +58,8 @@ const FlagParameter kPfcEnabled =
 const IntegerListParameter kPfcPriorities =
     declare("switch.pfc.priorities", "[3]",
             "The lossless priorities. Traffic uses the first unless told otherwise.")
+        .default_when("fabric.topology", "dragonfly", "[3, 4, 5]")
+        .default_when("fabric.topology", "dragonfly_plus", "[3, 4, 5]")
         .between("0", "7")
         .when("fabric.protocol", {"roce"});
 
@@ -71,6 +77,8 @@ const IntegerParameter kRefreshQuanta =
         .when("switch.pfc.enabled", {"true"});
 
 constexpr double kSignalMetresPerSecond = 1.98e8;
+constexpr double kUnlistedMetres = 5;
+constexpr BitsPerSecond kUnlistedRate = 400 * kGbps;
 /// Refreshing any faster would leave a link little time for anything but pause frames.
 constexpr std::int64_t kLeastRefreshQuanta = 8;
 
@@ -105,10 +113,17 @@ void read_pfc(const Settings& settings, LinkConfig& config) {
 
 }  // namespace
 
-Cable Cable::from(const Settings& settings) {
-  const Picoseconds delay_ps = settings.find(kDelay).value_or(
-      std::llround(settings.get(kLength) / kSignalMetresPerSecond * kSecond));
-  return Cable{settings.get(kRate), delay_ps, 0}.with(added_by(settings));
+Cable Cable::from(const Settings& settings, std::optional<BitsPerSecond> listed_rate,
+                  std::optional<Picoseconds> listed_delay_ps) {
+  const auto metres = settings.find(kLength);
+  const Picoseconds length_ps =
+      metres ? delay_of(*metres) : listed_delay_ps.value_or(delay_of(kUnlistedMetres));
+  return {settings.find(kRate).value_or(listed_rate.value_or(kUnlistedRate)),
+          settings.find(kDelay).value_or(length_ps)};
+}
+
+Picoseconds Cable::delay_of(double metres) {
+  return std::llround(metres / kSignalMetresPerSecond * kSecond);
 }
 
 Cable Cable::added_by(const Settings& settings) {

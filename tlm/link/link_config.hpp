@@ -10,11 +10,16 @@ struct Cable {
   BitsPerSecond rate = 0;
   Picoseconds delay_ps = 0;  ///< propagation and PHY, one way
   double loss = 0;           ///< the chance that a frame is corrupted
+  bool may_slow = false;     ///< a fault lowers its rate for a time
 
-  /// The cable that the `link` table describes.
-  static Cable from(const Settings& settings);
+  /// The cable that the `link` table describes, without its PHY latency and loss. For a topology
+  /// file, what that lists holds unless the table says otherwise.
+  static Cable from(const Settings& settings, std::optional<BitsPerSecond> listed_rate = {},
+                    std::optional<Picoseconds> listed_delay_ps = {});
 
-  /// Only the PHY latency and the loss, which also hold for the cables of a topology file.
+  static Picoseconds delay_of(double metres);
+
+  /// Only the PHY latency and the loss.
   static Cable added_by(const Settings& settings);
 
   Cable with(const Cable& added) const {
@@ -37,6 +42,14 @@ struct LinkConfig {
   Priority default_priority = 0;
 
   static LinkConfig from(const Settings& settings);
+
+  /// How many lanes a lossless packet may pass through: more than one only in a dragonfly.
+  int lanes_a_priority = 1;
+
+  Lane lane_of(const Packet& packet) const {
+    return static_cast<Lane>(qos.lane_of[packet.priority] + packet.lane_step);
+  }
+  bool is_lossless(Lane lane) const { return uses_credits() || has_lane(pfc_priorities, lane); }
 
   bool uses_credits() const { return framing.protocol == Protocol::kInfiniband; }
   /// True if a pause can run out before its refresh gets past the packet in progress.

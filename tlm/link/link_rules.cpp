@@ -1,4 +1,4 @@
-#include <cstdlib>
+
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,7 +9,7 @@
 namespace weft {
 
 LinkRules::LinkRules(LinkConfig link, const PortConfig& port)
-    : link_(std::move(link)), rate_(port.cable.rate) {
+    : link_(std::move(link)), rate_(port.cable.rate), may_slow_(port.cable.may_slow) {
   const auto describe = [&](Sender& sender, const LinkEnd& own, const LinkEnd& other) {
     sender.flight_ps = own.egress_ps + port.cable.delay_ps;
     sender.ingress_ps = own.ingress_ps;
@@ -38,7 +38,8 @@ std::optional<std::string> LinkRules::observe(int side, LinkPhase phase, const T
                            : phase == LinkPhase::kPause
                                ? kPauseFrameWireBytes
                                : transfer.packet.frame_bytes + link_.framing.gap_bytes();
-  if (std::abs(transfer.duration_ps - time_to_send(wire_bytes, rate_)) > 1) {
+  const Picoseconds excess_ps = transfer.duration_ps - time_to_send(wire_bytes, rate_);
+  if (excess_ps < -1 || (excess_ps > 1 && !may_slow_)) {
     return fmt::format("{} B take {} ps, not the {} ps that the rate gives", wire_bytes,
                        transfer.duration_ps, time_to_send(wire_bytes, rate_));
   }
@@ -60,8 +61,8 @@ std::optional<std::string> LinkRules::check_packet(Sender& sender, const Packet&
   if (packet.frame_bytes != link_.framing.frame_bytes(packet.opcode, packet.payload_bytes)) {
     return "a packet's size is not that of its headers and payload";
   }
-  const Lane lane = packet.priority < kServiceLevels ? link_.qos.lane_of[packet.priority] : kNoLane;
-  if (lane == kNoLane) return fmt::format("priority {} has no lane", packet.priority);
+  const Lane lane = packet.priority < kServiceLevels ? link_.lane_of(packet) : kNoLane;
+  if (lane >= link_.qos.lanes) return fmt::format("priority {} has no lane", packet.priority);
   if (start_ps < sender.paused_until_ps[lane]) {
     return fmt::format("a packet starts on priority {} while it is paused", lane);
   }

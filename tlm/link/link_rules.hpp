@@ -49,6 +49,7 @@ class LinkRules {
 
   LinkConfig link_;
   BitsPerSecond rate_;
+  bool may_slow_;
   std::array<Sender, 2> senders_;
 };
 

@@ -60,7 +60,8 @@ struct Packet {
         ends_message(false),
         wants_ack(false),
         congestion_marked(false),
-        is_corrupt(false) {}
+        is_corrupt(false),
+        lane_step(0) {}
 
   bool has_cargo() const { return attachment != kNoAttachment && opcode <= Opcode::kReadRequest; }
 
@@ -83,6 +84,7 @@ struct Packet {
   bool wants_ack : 1;
   bool congestion_marked : 1;  ///< ECN's CE, or InfiniBand's FECN
   bool is_corrupt : 1;         ///< set by a receiver that has been told of a bad CRC
+  std::uint8_t lane_step : 2;  ///< how far above its priority's own lane it travels, in a dragonfly
 };
 
 /// InfiniBand's flow-control packet for one lane. Both counts are 12-bit totals of blocks.

@@ -21,7 +21,14 @@ class PauseGenerator {
       : quanta_(quanta), refresh_ps_(refresh_ps) {}
 
   void request(Lane priority, bool pause) {
-    wanted_ = pause ? wanted_ | lane_bit(priority) : without(wanted_, lane_bit(priority));
+    requested_ = pause ? requested_ | lane_bit(priority) : without(requested_, lane_bit(priority));
+    wanted_ = requested_ | forced_;
+  }
+
+  /// Pauses these priorities whatever the buffer wants, as a faulty device does.
+  void force(LaneMask priorities) {
+    forced_ = priorities;
+    wanted_ = requested_ | forced_;
   }
 
   /// A wish that is withdrawn before its frame goes needs no frame.
@@ -42,6 +49,8 @@ class PauseGenerator {
   Picoseconds refresh_at() const { return refresh_at_ps_; }
 
  private:
+  LaneMask requested_ = 0;
+  LaneMask forced_ = 0;
   LaneMask wanted_ = 0;
   LaneMask told_ = 0;
   std::uint16_t quanta_;

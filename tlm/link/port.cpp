@@ -78,12 +78,18 @@ void Port::handle(const Event& event) {
 
 Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
   if (is_contended_) scheduler_->charge(packet.frame_bytes);
-  if (uses_credits_) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
+
   ++counters_.packets_sent;
   counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
   counters_.bytes_sent += packet.frame_bytes;
 
   Transfer transfer{occupy_wire(packet.frame_bytes + gap_bytes_, now), packet};
+  if (is_down_) {
+    counters_.count_drop(DropCause::kLinkDown);
+    device_.cargo().discard(packet);
+    return wire_.free_at();
+  }
+  if (uses_credits_) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
   transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
@@ -119,6 +125,30 @@ void Port::release(Lane lane, Bytes frame_bytes) {
   if (!uses_credits_) return;
   credits_[lane].receiver.release(link_.blocks_in(frame_bytes));
   note_credit_news(lane);
+}
+
+Bytes Port::uncredited_bytes() const {
+  std::int64_t blocks = 0;
+  for (const LaneCredits& lane : credits_)
+    blocks += std::min(config_.far.lane_blocks, kMostCreditsAdvertised) - lane.sender.available();
+  return blocks * link_.credit_block_bytes;
+}
+
+void Port::set_down(bool is_down, Picoseconds now) {
+  if (is_down && now < wire_.free_at()) abort(now);
+  sending_lane_ = kNoLane;
+  is_down_ = is_down;
+  schedule(now, kWake);
+}
+
+void Port::set_rate(BitsPerSecond rate) {
+  wire_.set_rate(rate);
+  device_.on_rate_change(id_, rate);
+}
+
+void Port::set_storm(bool is_storming, Picoseconds now) {
+  pause_generator_.force(is_storming ? link_.pfc_priorities : 0);
+  schedule(now, kWake);
 }
 
 bool Port::is_at_rest() const {

@@ -81,6 +81,18 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   /// Asks the peer to stop or resume a priority.
   void request_pause(Lane priority, bool pause) { pause_generator_.request(priority, pause); }
 
+  bool is_paused(Lane lane) const { return has_lane(paused_, lane); }
+  bool is_any_paused() const { return paused_ != 0; }
+
+  /// What has been sent and not yet had its credit back.
+  Bytes uncredited_bytes() const;
+
+  // Faults. While its link is down, a port drops what it is given at line rate, and keeps its
+  // control frames for later.
+  void set_down(bool is_down, Picoseconds now);
+  void set_rate(BitsPerSecond rate);
+  void set_storm(bool is_storming, Picoseconds now);
+
   /// True when every credit is back and no priority is held, as after all traffic has drained.
   bool is_at_rest() const;
 
@@ -94,7 +106,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   };
 
   bool has_control_frame(Picoseconds now) const {
-    return updates_due_ != 0 || pause_generator_.has_frame(now);
+    return (updates_due_ != 0 || pause_generator_.has_frame(now)) && !is_down_;
   }
 
   Lane pick_contended(LaneMask ready);
@@ -119,6 +131,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   bool uses_credits_;
   bool is_lossy_;
   bool is_contended_ = false;
+  bool is_down_ = false;
   Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
   std::uint8_t gap_bytes_;
   LinkInterface* peer_ = nullptr;
@@ -150,8 +163,9 @@ Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
     if (waiting != 0 || has_control_frame(now)) wake_at(wire_.free_at());
     return kNoLane;
   }
-  LaneMask ready = without(waiting, paused_);
-  for (LaneMask rest = uses_credits_ ? ready : 0; rest != 0; rest = without_lowest(rest)) {
+  LaneMask ready = is_down_ ? waiting : without(waiting, paused_);
+  for (LaneMask rest = uses_credits_ && !is_down_ ? ready : 0; rest != 0;
+       rest = without_lowest(rest)) {
     const Lane lane = lowest_lane(rest);
     if (!credits_[lane].sender.can_send(link_.blocks_in(head_bytes(lane)))) {
       ready = without(ready, lane_bit(lane));

@@ -16,6 +16,11 @@ enum class DropCause : std::uint8_t {
   kCreditOverrun,
   kLinkLoss,
   kReceiveBufferFull,
+  kLinkDown,
+  kNoRoute,
+  kWatchdog,
+  kLifetime,
+  kOutOfOrder,
 };
 
 struct DropCauseName {
@@ -24,7 +29,7 @@ struct DropCauseName {
 };
 
 /// In the order of DropCause.
-constexpr std::array<DropCauseName, 7> kDropCauses{{
+constexpr std::array<DropCauseName, 12> kDropCauses{{
     {"ingress", "a lossy priority was over its ingress threshold"},
     {"egress", "a queue was over its egress threshold"},
     {"pool", "the shared pool was full"},
@@ -32,6 +37,11 @@ constexpr std::array<DropCauseName, 7> kDropCauses{{
     {"overrun", "a sender overran its credits"},
     {"link_loss", "a link corrupted them"},
     {"receive_buffer", "an adapter's receive buffer was full"},
+    {"link_down", "their link was down"},
+    {"no_route", "no route led to their destination"},
+    {"watchdog", "the PFC watchdog had tripped"},
+    {"lifetime", "they outlived the head-of-queue lifetime"},
+    {"out_of_order", "they overtook another, and go-back-N takes packets only in order"},
 }};
 
 /// What a port has done since time zero.
@@ -43,8 +53,10 @@ struct PortCounters {
   std::int64_t packets_received = 0;
   Bytes bytes_received = 0;
   Bytes peak_queue_bytes = 0;
-  Stopwatch waiting;  ///< the wire is free and a packet waits for credit or a resume
-  Stopwatch paused;   ///< some priority is paused
+  Stopwatch waiting;               ///< the wire is free and a packet waits for credit or a resume
+  Stopwatch paused;                ///< some priority is paused
+  std::int64_t route_choices = 0;  ///< packets that the routing policy chose to send here
+  std::int64_t watchdog_trips = 0;
   std::int64_t receive_errors = 0;
   std::int64_t credit_updates_sent = 0;
   std::int64_t pauses_sent = 0;
@@ -52,10 +64,13 @@ struct PortCounters {
   std::int64_t pauses_received = 0;
   std::int64_t ecn_marks = 0;
 
-  /// Egress drops count at the port that the packet was to leave by, others where it came in.
+  /// A drop at an output queue or on a dead link counts at the port that the packet was to leave
+  /// by, and any other where it came in.
   std::array<std::int64_t, kDropCauses.size()> drops{};
 
-  void count_drop(DropCause cause) { ++drops[static_cast<std::size_t>(cause)]; }
+  void count_drop(DropCause cause, std::int64_t packets = 1) {
+    drops[static_cast<std::size_t>(cause)] += packets;
+  }
   std::int64_t total_drops() const {
     return std::accumulate(drops.begin(), drops.end(), std::int64_t{});
   }

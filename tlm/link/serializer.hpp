@@ -14,6 +14,13 @@ class Serializer {
       : picoseconds_(8 * kSecond / std::gcd(8 * kSecond, rate)),
         bytes_(rate / std::gcd(8 * kSecond, rate)) {}
 
+  /// The frame in progress keeps its time.
+  void set_rate(BitsPerSecond rate) {
+    const Picoseconds free_at_ps = free_at_ps_;
+    *this = Serializer(rate);
+    free_at_ps_ = free_at_ps;
+  }
+
   Picoseconds free_at() const { return free_at_ps_; }
 
   /// Starts a frame of up to a megabyte on a free wire, and returns when its last bit is out.

@@ -59,11 +59,11 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   const HeldPacket& held = pool_[slot];
   std::vector<Queue>& queues = inputs_[held.ingress].queues;
   auto queue = std::find_if(queues.begin(), queues.end(), [&](const Queue& candidate) {
-    return candidate.request.lane == held.lane &&
+    return candidate.input_lane == held.lane &&
            (candidate.request.output == held.egress || !config_.has_virtual_output_queues);
   });
   if (queue == queues.end()) {
-    queue = queues.insert(queue, {{}, request_for(slot)});
+    queue = queues.insert(queue, {{}, request_for(slot), held.lane});
     may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
   }
   queue->packets.push(pool_, slot);
@@ -96,9 +96,15 @@ void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
   may_start_ = may_start_ || (outputs_[output].full != was_full && !outputs_[output].is_busy);
 }
 
+std::vector<PortId> Crossbar::outputs_wanted_by(PortId input) const {
+  std::vector<PortId> outputs;
+  for (const Queue& queue : inputs_[input].queues) outputs.push_back(queue.request.output);
+  return outputs;
+}
+
 Crossbar::Request Crossbar::request_for(Slot slot) const {
   const HeldPacket& held = pool_[slot];
-  return {held.ingress, held.egress, held.lane, held.packet.frame_bytes};
+  return {held.ingress, held.egress, link_.lane_of(held.packet), held.packet.frame_bytes};
 }
 
 /// Each output hears only the lane whose turn it is, so that lane weights hold even when the

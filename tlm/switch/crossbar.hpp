@@ -47,6 +47,9 @@ class Crossbar {
   /// A packet that has crossed is now being sent, which makes room at its output.
   void drain(PortId output, Lane lane, Bytes frame_bytes);
 
+  /// The outputs that an input's first packets wait for.
+  std::vector<PortId> outputs_wanted_by(PortId input) const;
+
   /// How long a port has been moving packets, as an input or as an output, whichever is longer.
   Picoseconds busy_ps(PortId port) const {
     return std::max(inputs_[port].busy_ps, outputs_[port].busy_ps);
@@ -64,6 +67,7 @@ class Crossbar {
   struct Queue {
     SlotQueue packets;
     Request request;  ///< for its first packet
+    Lane input_lane;
   };
 
   struct Input {

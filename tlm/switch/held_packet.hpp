@@ -9,7 +9,7 @@ namespace weft {
 /// A packet from its announcement to a switch until the switch sends it on.
 struct alignas(kCacheLineBytes) HeldPacket {
   [[no_unique_address]] Packet packet;
-  Lane lane = 0;
+  Lane lane = 0;  ///< in which it came; the packet's own fields give the one in which it leaves
   Slot next = kNoSlot;
   PortId ingress = 0;
   PortId egress = 0;

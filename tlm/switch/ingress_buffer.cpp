@@ -38,7 +38,7 @@ IngressBuffer::IngressBuffer(const BufferConfig& config, const Ledger& ledger, L
 IngressBuffer::Admission IngressBuffer::admit(const Claim& claim) {
   const bool is_lossless = has_lane(lossless_, claim.priority);
   Account& ingress = account(claim.ingress, claim.priority);
-  Account& egress = account(claim.egress, claim.priority);
+  Account& egress = account(claim.egress, claim.egress_priority);
   const Threshold& egress_threshold =
       is_lossless ? lossless_egress_threshold_ : lossy_egress_threshold_;
   if (egress.queued + claim.cells > egress_threshold.at(free_shared_)) {
@@ -80,7 +80,7 @@ IngressBuffer::Admission IngressBuffer::admit_to_headroom(const Claim& claim, Ac
 }
 
 bool IngressBuffer::release(const Claim& claim) {
-  account(claim.egress, claim.priority).queued -= claim.cells;
+  account(claim.egress, claim.egress_priority).queued -= claim.cells;
   Account& ingress = account(claim.ingress, claim.priority);
   Cells cells = claim.cells;
   free_headroom_ += take(ingress.headroom, cells);

@@ -37,6 +37,7 @@ class IngressBuffer {
     PortId egress = 0;
     Lane priority = 0;
     Cells cells = 0;
+    Lane egress_priority = priority;
   };
 
   struct Admission {

@@ -68,6 +68,11 @@ class Pipeline {
   Picoseconds least_delay(PortId ingress, PortId egress, Bytes frame_bytes,
                           Picoseconds wire_ps) const;
 
+  void set_rate(PortId port, BitsPerSecond rate) {
+    ports_[port].rate = rate;
+    ports_[port].header_ps = time_to_send(kHeaderBytes, rate);
+  }
+
   Picoseconds latency_ps() const { return latency_ps_; }
 
   /// The longest that a packet can keep the lookup pipeline or a datapath to itself.

@@ -1,22 +1,69 @@
-#include <weft/base/random.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/switch/router.hpp>
 
 namespace weft {
 namespace {
 
-const ChoiceParameter kPolicy =
-    declare("switch.routing.policy", "ecmp",
-            "The choice among shortest paths: `static` follows balanced destination tables, as a "
-            "subnet manager makes them; `ecmp` hashes each queue pair onto one path.")
-        .one_from(RoutingPolicies::names)
-        .default_when("fabric.protocol", "infiniband", "static");
+const ChoiceParameter kPolicy = declare("switch.routing.policy", "ecmp",
+                                        "The choice among shortest paths: `static` follows "
+                                        "balanced, deadlock-free destination tables; `ecmp` hashes "
+                                        "each queue pair onto one path; `adaptive` takes the "
+                                        "least-loaded port for each packet, and `flowlet` for "
+                                        "each burst; `spray` takes one at random; `ugal` may also "
+                                        "detour through a third group of a dragonfly.")
+                                    .one_from(RoutingPolicies::names)
+                                    .default_when("fabric.protocol", "infiniband", "static");
 
-class StaticRouting final : public RoutingPolicy {
+Declaration load_key(const std::string& name, const std::string& default_text,
+                     const std::string& description) {
+  return declare("switch.routing." + name, default_text, description)
+      .unless("switch.routing.policy", {"static", "ecmp", "spray"});
+}
+
+const SizeParameter kQuantum =
+    load_key("quantum", "2KiB", "The load that makes one level; ports on one level tie.")
+        .between("1B", "1GiB");
+const IntegerParameter kLevels =
+    load_key("levels", "256", "How many levels of load a router tells apart.")
+        .between("2", "1000000000");
+const DurationParameter kSamplePeriod =
+    load_key("sample_period", "50ns",
+             "How often the router's view of the loads is renewed; 0 is always.")
+        .between("0ns", "1s");
+
+const DurationParameter kFlowletGap =
+    declare("switch.routing.flowlet_gap", "20us",
+            "A flow may change port only after being idle for this long.")
+        .between("0ns", "1s")
+        .when("switch.routing.policy", {"flowlet"});
+
+const IntegerParameter kFlowletEntries =
+    declare("switch.routing.flowlet_entries", "4096",
+            "The size of the flowlet table. Flows that hash alike move together.")
+        .between("1", "1048576")
+        .when("switch.routing.policy", {"flowlet"});
+
+const IntegerParameter kDetourBias =
+    declare(
+        "switch.routing.detour_bias", "4",
+        "A packet goes the shortest way while its level is at most twice the detour's plus this.")
+        .between("-1000000000", "1000000000")
+        .when("switch.routing.policy", {"ugal"});
+
+/// A policy whose choice follows from the addresses.
+class FixedRouting : public RoutingPolicy {
+ public:
+  PortId choose(const RouteRequest& request) final {
+    return *predict(request.packet, request.candidates);
+  }
+};
+
+class StaticRouting final : public FixedRouting {
  public:
   explicit StaticRouting(const RouterContext& context) : table_(context.table) {}
 
-  PortId choose(const Packet& packet, const PortGroup& /*candidates*/) const override {
+  std::optional<PortId> predict(const Packet& packet,
+                                const PortGroup& /*candidates*/) const override {
     return table_.fixed_port[packet.destination];
   }
 
@@ -24,15 +71,12 @@ class StaticRouting final : public RoutingPolicy {
   const RouteTable& table_;
 };
 
-/// Without a salt for each switch, the flows that one tier put together would stay together.
-class EcmpRouting final : public RoutingPolicy {
+class EcmpRouting final : public FixedRouting {
  public:
   explicit EcmpRouting(const RouterContext& context) : salt_(context.salt) {}
 
-  PortId choose(const Packet& packet, const PortGroup& candidates) const override {
-    const std::uint64_t tuple = std::uint64_t{packet.source} << 40 |
-                                std::uint64_t{packet.destination} << 16 | packet.entropy;
-    return candidates[(mix_bits(tuple ^ salt_) >> 32) * candidates.size() >> 32];
+  std::optional<PortId> predict(const Packet& packet, const PortGroup& candidates) const override {
+    return candidates[(flow_hash(packet, salt_) >> 32) * candidates.size() >> 32];
   }
 
  private:
@@ -42,13 +86,22 @@ class EcmpRouting final : public RoutingPolicy {
 const RoutingPolicies::Entry kStatic("static", [](const RouterContext& context) {
   return std::make_unique<StaticRouting>(context);
 });
-
 const RoutingPolicies::Entry kEcmp("ecmp", [](const RouterContext& context) {
   return std::make_unique<EcmpRouting>(context);
 });
 
 }  // namespace
 
-std::string read_routing_policy(const Settings& settings) { return settings.get(kPolicy); }
+RoutingConfig RoutingConfig::from(const Settings& settings) {
+  const std::string policy = settings.get(kPolicy);
+  const bool reads_loads = policy != "static" && policy != "ecmp" && policy != "spray";
+  return {policy,
+          settings.get(kQuantum),
+          settings.get(kLevels),
+          reads_loads ? settings.get(kSamplePeriod) : 0,
+          settings.get(kFlowletGap),
+          settings.get(kFlowletEntries),
+          settings.get(kDetourBias)};
+}
 
 }  // namespace weft

@@ -18,13 +18,19 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
                const SwitchConfig& config, const std::vector<PortConfig>& ports,
                const RouteTable& routes)
     : Device(name, context, ports),
+      config_(config),
       states_(ports.size()),
       queues_(ports.size() * static_cast<std::size_t>(context.link.qos.lanes)),
       cell_bytes_(static_cast<std::uint32_t>(config.buffer.cell_bytes)),
       arrivals_(port_count()),
       enqueues_(port_count()),
-      router_("router", routes, config.routing_policy, Random(context.seed, basename()).bits()),
+      router_("router",
+              RouterContext{routes, config.routing, *this, routing_salt(context.seed, basename())}),
       pipeline_("pipeline", config.pipeline, rates_of(ports)),
+      long_queue_cells_(3 * config.buffer.cells_in(context.link.framing.largest_frame_bytes())),
+      sampled_levels_(config.routing.sample_period_ps > 0 ? ports.size() : 0),
+      watchdogs_(config.watchdog ? queues_.size() : 0),
+      watchdog_alarms_(config.watchdog ? ports.size() : 0),
       cut_through_(ports.size()) {
   if (!link().uses_credits()) {
     buffer_.emplace("ingress_buffer", config.buffer,
@@ -41,8 +47,7 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
 
 Slot Switch::on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
                        Picoseconds tail_ps) {
-  const Slot slot =
-      pool_.add({packet, link().qos.lane_of[packet.priority], kNoSlot, port, 0, head_ps, tail_ps});
+  const Slot slot = pool_.add({packet, link().lane_of(packet), kNoSlot, port, 0, head_ps, tail_ps});
   schedule(pipeline_.intake_time(port, packet.frame_bytes, head_ps, tail_ps), port, kPacketArrives,
            slot);
   return slot;
@@ -71,7 +76,7 @@ void Switch::prefetch_late(const Event& event) const {
   };
   if (event.kind() == kPacketArrives) {
     const HeldPacket& held = pool_[event.argument()];
-    const PortId egress = router_.route(held.packet);
+    const PortId egress = router_.predict(held.packet).value_or(held.ingress);
     prefetch<Port::kHotLines>(&port(egress));
     prefetch(&states_[egress]);
     prefetch_accounts(held.ingress, egress, held.lane);
@@ -86,6 +91,7 @@ void Switch::prefetch_late(const Event& event) const {
 
 /// Whatever ends at this instant is freed before anything that arrives at it is admitted.
 void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
+  if (!sampled_levels_.empty() && now >= next_sample_ps_) sample_loads(now);
   for (const Event& event : events) handle(event);
   enqueues_.serve(pool_, [&](Slot slot) {
     enqueue(slot, now);
@@ -94,7 +100,9 @@ void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
   arrivals_.serve(pool_, [&](Slot slot) { return admit(slot, now); });
   do {
     if (crossbar_ && crossbar_->may_start()) start_crossings(now);
-    for (const PortId id : ports_to_serve_) transmit(id, now);
+    // A discard frees memory, which can add a port to the list.
+    for (std::size_t i = 0; i < ports_to_serve_.size(); ++i)
+      transmit(ports_to_serve_[i], now);  // NOLINT(modernize-loop-convert)
     ports_to_serve_.clear();
   } while (crossbar_ && crossbar_->may_start());
 }
@@ -114,6 +122,10 @@ void Switch::handle(const Event& event) {
       break;
     case kPauseRequest:
       port(id).request_pause(static_cast<Lane>(event.argument() >> 1), (event.argument() & 1) != 0);
+      touch(id);
+      break;
+    case kWatchdogDue:
+      watchdog_alarms_[id].ring(event.time());
       touch(id);
       break;
     case kWake:
@@ -139,9 +151,34 @@ void Switch::receive(Slot slot, Picoseconds now) {
     forget(slot, now);
   } else {
     if (!buffer_) touch(held.ingress);
-    held.egress = router_.route(held.packet);
-    arrivals_.add(slot);
+    if (route(held, now)) {
+      arrivals_.add(slot);
+      return;
+    }
+    ingress.counters().count_drop(DropCause::kNoRoute);
+    ingress.release(held.lane, held.packet.frame_bytes);
+    forget(slot, now);
   }
+}
+
+bool Switch::route(HeldPacket& held, Picoseconds now) {
+  Packet& packet = held.packet;
+  const auto [egress, was_chosen] = router_.route(packet, held.ingress, now);
+  if (egress == Router::kNoRoute) return false;
+  held.egress = egress;
+  states_.at(egress).routed_bytes += packet.frame_bytes;
+  if (was_chosen) ++port(egress).counters().route_choices;
+  if (link().lanes_a_priority == 1) return true;
+
+  if (was_chosen && router_.table().port_kinds[held.ingress] == PortKind::kHost) {
+    const PortGroup& shortest = router_.table().group_to(packet.destination);
+    detours_ += std::find(shortest.begin(), shortest.end(), egress) == shortest.end() ? 1 : 0;
+  }
+  // Only the long ways round failed links run out of lanes.
+  const int step = std::min(router_.lane_step(packet.lane_step, held.ingress, egress),
+                            link().lanes_a_priority - 1);
+  if (link().is_lossless(held.lane)) packet.lane_step = static_cast<unsigned>(step) & 3U;
+  return true;
 }
 
 bool Switch::admit(Slot slot, Picoseconds now) {
@@ -149,12 +186,14 @@ bool Switch::admit(Slot slot, Picoseconds now) {
   const Cells cells = cells_in(held.packet.frame_bytes);
   ++steps_taken_;
   if (buffer_) {
-    const auto [drop, starts_pause] = buffer_->admit({held.ingress, held.egress, held.lane, cells});
+    const auto [drop, starts_pause] =
+        buffer_->admit({held.ingress, held.egress, held.lane, cells, link().lane_of(held.packet)});
     if (starts_pause) request_pause(held.ingress, held.lane, true, now);
     if (drop) {
       port(drop == DropCause::kEgressThreshold ? held.egress : held.ingress)
           .counters()
           .count_drop(*drop);
+      states_[held.egress].routed_bytes -= held.packet.frame_bytes;
       forget(slot, now);
       return false;
     }
@@ -176,7 +215,9 @@ bool Switch::admit(Slot slot, Picoseconds now) {
 void Switch::enqueue(Slot slot, Picoseconds now) {
   const HeldPacket& held = pool_[slot];
   ++steps_taken_;
-  const Cells cells = queue(held.egress, held.lane).cells += cells_in(held.packet.frame_bytes);
+  const Cells cells = queue(held.egress, link().lane_of(held.packet)).cells +=
+      cells_in(held.packet.frame_bytes);
+  if (cells > long_queue_cells_) note_blame(held.ingress, held.egress, cells);
   Bytes& peak_bytes = port(held.egress).counters().peak_queue_bytes;
   peak_bytes = std::max(peak_bytes, cells * cell_bytes_);
   if (crossbar_) {
@@ -191,8 +232,7 @@ void Switch::start_crossings(Picoseconds now) {
     const HeldPacket& held = pool_[slot];
     // Under cut-through a packet cannot cross faster than it comes down the pipeline.
     const Picoseconds end_ps = std::max(earliest_end_ps, held.tail_ps + pipeline_.latency_ps());
-    states_[held.ingress].departure = {end_ps, held.ingress, held.egress, held.packet.frame_bytes,
-                                       held.lane};
+    states_[held.ingress].departure = departure_of(held, end_ps);
     schedule(end_ps, held.ingress, kCrossed);
     push_to_output(slot);
   }
@@ -200,10 +240,11 @@ void Switch::start_crossings(Picoseconds now) {
 
 void Switch::push_to_output(Slot slot) {
   const HeldPacket& held = pool_[slot];
-  queue(held.egress, held.lane).packets.push(pool_, slot);
+  const Lane lane = link().lane_of(held.packet);
+  queue(held.egress, lane).packets.push(pool_, slot);
   PortState& state = states_[held.egress];
   if (state.backlog == 0) state.next_out = slot;
-  state.backlog |= lane_bit(held.lane);
+  state.backlog |= lane_bit(lane);
   touch(held.egress);
 }
 
@@ -211,6 +252,7 @@ void Switch::transmit(PortId egress, Picoseconds now) {
   PortState& state = states_[egress];
   Port& output = port(egress);
   state.needs_service = false;
+  if (!watchdogs_.empty()) run_watchdogs(egress, now);
   const bool can_read = now >= pipeline_.read_free_at(egress);
   if (!can_read && state.backlog != 0) output.wake_at(pipeline_.read_free_at(egress));
   const Lane lane = output.arbitrate(can_read ? state.backlog : 0, now, [&](Lane waiting) {
@@ -218,16 +260,11 @@ void Switch::transmit(PortId egress, Picoseconds now) {
   });
   if (lane == kNoLane) return;
 
-  OutputQueue& from = queue(egress, lane);
-  const Slot slot = from.packets.pop(pool_);
-  HeldPacket held = pool_[slot];
+  HeldPacket held = dequeue(egress, lane, now, true);
   Packet& packet = held.packet;
-  forget(slot, now, egress);
-  state.next_out = from.packets.front();
-  if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
-  from.cells -= cells_in(packet.frame_bytes);
   if (marker_ && carries_data(packet.opcode) &&
-      marker_->should_mark(from.cells * cell_bytes_, packet.frame_bytes, is_victim(output, lane)) &&
+      marker_->should_mark(queue(egress, lane).cells * cell_bytes_, packet.frame_bytes,
+                           is_victim(output, lane)) &&
       !packet.congestion_marked) {
     packet.congestion_marked = true;
     ++output.counters().ecn_marks;
@@ -235,12 +272,25 @@ void Switch::transmit(PortId egress, Picoseconds now) {
 
   const Picoseconds tail_ps = output.send(packet, lane, now);
   pipeline_.read(egress, packet.frame_bytes, now);
-  if (crossbar_) {
-    crossbar_->drain(egress, lane, packet.frame_bytes);
-  } else {
-    state.departure = {tail_ps, held.ingress, egress, packet.frame_bytes, lane};
-  }
+  if (!crossbar_) state.departure = departure_of(held, tail_ps);
   if (!crossbar_ || state.backlog != 0) output.wake_at(tail_ps);
+  if (watchdogs_.empty()) return;
+  watchdogs_[queue_index(egress, lane)].note_sent();
+  run_watchdogs(egress, now);
+}
+
+HeldPacket Switch::dequeue(PortId egress, Lane lane, Picoseconds now, bool is_sent) {
+  PortState& state = states_[egress];
+  OutputQueue& from = queue(egress, lane);
+  const Slot slot = from.packets.pop(pool_);
+  const HeldPacket held = pool_[slot];
+  forget(slot, now, is_sent ? std::optional(egress) : std::nullopt);
+  state.next_out = from.packets.front();
+  state.routed_bytes -= held.packet.frame_bytes;
+  if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
+  from.cells -= cells_in(held.packet.frame_bytes);
+  if (crossbar_) crossbar_->drain(egress, lane, held.packet.frame_bytes);
+  return held;
 }
 
 /// A port that is itself short of credits only suffers from congestion further on.
@@ -256,7 +306,8 @@ void Switch::release(Departure& departure, Picoseconds now) {
   if (!buffer_) {
     port(departure.ingress).release(departure.lane, departure.frame_bytes);
     touch(departure.ingress);
-  } else if (buffer_->release({departure.ingress, departure.egress, departure.lane, cells})) {
+  } else if (buffer_->release({departure.ingress, departure.egress, departure.lane, cells,
+                               departure.egress_lane})) {
     request_pause(departure.ingress, departure.lane, false, now);
   }
 }

@@ -17,9 +17,9 @@ namespace weft {
 ///
 /// A packet's cells and credits are taken when the switch starts on it, and given back when its
 /// tail leaves the buffer: for the wire in a shared-buffer switch, else for the crossbar.
-class Switch final : public Device {
+class Switch final : public Device, private PortLoads {
  public:
-  /// The route table must outlive the switch.
+  /// The configuration and the route table must outlive the switch.
   Switch(const sc_core::sc_module_name& name, const DeviceContext& context,
          const SwitchConfig& config, const std::vector<PortConfig>& ports,
          const RouteTable& routes);
@@ -35,11 +35,27 @@ class Switch final : public Device {
   Bytes peak_headroom_bytes() const { return buffer_ ? buffer_->peak_headroom() * cell_bytes_ : 0; }
   bool has_freed_all_cells() const { return cells_held_ == 0 && (!buffer_ || buffer_->is_empty()); }
 
-  /// Grows whenever a packet is taken in or queued.
+  /// The outputs for which packets from this ingress are waiting now.
+  std::vector<PortId> outputs_holding(PortId ingress) const;
+
+  /// The output whose long queue this ingress's packets have most often joined, if any.
+  std::optional<PortId> output_blamed_by(PortId ingress) const {
+    const PortState& state = states_[ingress];
+    return state.blame_margin > 0 ? std::optional(state.blamed_output) : std::nullopt;
+  }
+
+  std::int64_t detours() const { return detours_; }
+
+  /// Grows whenever a packet is taken in, queued or discarded.
   std::int64_t steps_taken() const { return steps_taken_; }
 
  private:
-  enum SwitchEvent : std::uint8_t { kLeavesPipeline = kFirstDeviceEvent, kCrossed, kPauseRequest };
+  enum SwitchEvent : std::uint8_t {
+    kLeavesPipeline = kFirstDeviceEvent,
+    kCrossed,
+    kPauseRequest,
+    kWatchdogDue
+  };
 
   /// What to free when a packet's tail has left the buffer.
   struct Departure {
@@ -48,6 +64,7 @@ class Switch final : public Device {
     PortId egress = 0;
     std::uint16_t frame_bytes = 0;
     Lane lane = 0;
+    Lane egress_lane = 0;
   };
 
   struct PortState {
@@ -56,6 +73,9 @@ class Switch final : public Device {
     LaneMask backlog = 0;
     bool needs_service = false;
     Picoseconds last_pause_request_ps = 0;
+    Bytes routed_bytes = 0;         ///< bound for this egress, and not yet sent
+    std::int64_t blame_margin = 0;  ///< of a running majority vote, weighted by queue length
+    PortId blamed_output = 0;
   };
 
   /// The last of an ingress's packets to be sent on, or dropped, before its tail had arrived.
@@ -76,7 +96,23 @@ class Switch final : public Device {
   void prefetch_late(const Event& event) const override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
 
+  void on_rate_change(PortId port, BitsPerSecond rate) override { pipeline_.set_rate(port, rate); }
+  std::int64_t level(PortId id) const override;
+
+  // switch_guards.cpp
+  std::int64_t level_at(PortId id, Picoseconds time) const;
+  void sample_loads(Picoseconds now);
+  void note_blame(PortId ingress, PortId egress, Cells queued);
+  void run_watchdogs(PortId egress, Picoseconds now);
+
   void handle(const Event& event);
+  bool route(HeldPacket& held, Picoseconds now);
+  HeldPacket dequeue(PortId egress, Lane lane, Picoseconds now, bool is_sent);
+  Departure departure_of(const HeldPacket& held, Picoseconds end_ps) const {
+    return {end_ps,      held.ingress,
+            held.egress, held.packet.frame_bytes,
+            held.lane,   link().lane_of(held.packet)};
+  }
   void receive(Slot slot, Picoseconds now);
   bool admit(Slot slot, Picoseconds now);
   void enqueue(Slot slot, Picoseconds now);
@@ -95,6 +131,7 @@ class Switch final : public Device {
     return (frame_bytes + cell_bytes_ - 1) / cell_bytes_;
   }
 
+  const SwitchConfig& config_;
   PacketPool pool_;
   std::vector<PortState> states_;
   std::vector<OutputQueue> queues_;
@@ -110,7 +147,13 @@ class Switch final : public Device {
   std::optional<Named<IngressBuffer>> buffer_;  ///< under credits the ports keep the accounts
   std::optional<Named<Crossbar>> crossbar_;
   std::optional<Named<EcnMarker>> marker_;
-  std::vector<CutThrough> cut_through_;  ///< by ingress
+  Cells long_queue_cells_;
+  std::int64_t detours_ = 0;
+  Picoseconds next_sample_ps_ = 0;
+  std::vector<std::int64_t> sampled_levels_;  ///< empty if the router sees loads at once
+  std::vector<Watchdog> watchdogs_;           ///< by queue; empty if there is none
+  std::vector<Alarm> watchdog_alarms_;        ///< by egress
+  std::vector<CutThrough> cut_through_;       ///< by ingress
 };
 
 }  // namespace weft

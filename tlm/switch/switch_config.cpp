@@ -48,6 +48,7 @@ const PresetEntry kIdeal({"switch.preset",
                            {"switch.pipeline.arbitrate_cycles", "0"},
                            {"switch.pipeline.egress_cycles", "0"},
                            {"switch.buffer.cell", "1B"},
+                           {"switch.routing.sample_period", "0ns"},
                            {"switch.pfc.response_delay", "0ns"}}});
 
 const PresetEntry kQuantum2({"switch.preset",
@@ -132,8 +133,8 @@ SwitchConfig SwitchConfig::from(const Settings& settings) {
   check_preset_protocol(settings);
   return {PipelineConfig::from(settings), BufferConfig::from(settings),
           CrossbarConfig::from(settings), EcnConfig::from(settings),
-          read_routing_policy(settings),  settings.get(kResponseDelay),
-          settings.find(kCapacity)};
+          RoutingConfig::from(settings),  WatchdogConfig::from(settings),
+          settings.get(kResponseDelay),   settings.find(kCapacity)};
 }
 
 LinkEnd SwitchConfig::link_end() const {

@@ -7,6 +7,8 @@
 #include <weft/switch/crossbar.hpp>
 #include <weft/switch/ecn_marker.hpp>
 #include <weft/switch/pipeline.hpp>
+#include <weft/switch/router.hpp>
+#include <weft/switch/watchdog.hpp>
 
 namespace weft {
 
@@ -15,7 +17,8 @@ struct SwitchConfig {
   BufferConfig buffer;
   std::optional<CrossbarConfig> crossbar;
   std::optional<EcnConfig> ecn;
-  std::string routing_policy;
+  RoutingConfig routing;
+  std::optional<WatchdogConfig> watchdog;
   Picoseconds pause_response_ps = 0;
   /// What the ports of the product that is modelled add up to.
   std::optional<BitsPerSecond> capacity;

@@ -20,10 +20,12 @@ const IntegerParameter kRetries =
         .between("0", "1000");
 
 const ChoiceParameter kRecovery =
-    declare("hca.recovery", "go_back_n",
+    declare("hca.recovery", "selective",
             "After a loss, send everything again from the lost packet on; or place packets out of "
             "order, and send only the lost ones again.")
-        .one_of({"go_back_n", "selective"});
+        .one_of({"go_back_n", "selective"})
+        .default_when("switch.routing.policy", "static", "go_back_n")
+        .default_when("switch.routing.policy", "ecmp", "go_back_n");
 
 const DurationParameter kReorderWindow =
     declare("hca.reorder_window", "1ms",

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+
+#include <weft/fabric/topology.hpp>
+
+namespace weft {
+
+/// A folded Clos network of two or three tiers. In a pod, every leaf is linked to every spine; the
+/// nth spines of all pods share their cores.
+struct Clos {
+  std::int64_t pods = 1;
+  std::int64_t leaves_per_pod = 1;
+  std::int64_t spines_per_pod = 1;
+  std::int64_t hosts_per_leaf = 1;
+  std::int64_t cores_per_spine = 0;
+  /// Parallel links between a leaf and a spine, and between a spine and a core.
+  std::int64_t leaf_links = 1;
+  std::int64_t core_links = 1;
+  std::array<Cable, 3> cables{};  ///< below the leaves, the spines and the cores
+
+  /// Hosts are numbered leaf by leaf, and take a leaf's lowest ports. Throws ValueError past a
+  /// limit.
+  Topology build() const;
+
+  /// Adds the spines and cores above leaves that exist.
+  void add_upper_tiers(Topology& topology, NodeId first_leaf) const;
+};
+
+}  // namespace weft

@@ -1,0 +1,226 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/fabric/topology_files.hpp>
+
+namespace weft {
+namespace {
+
+constexpr int kDefaultWidth = 4;
+
+struct ListedLink {
+  std::string peer;
+  int peer_port;
+  std::optional<BitsPerSecond> rate;
+  int line;
+};
+
+struct ListedNode {
+  std::string id;
+  std::string label;
+  bool is_switch;
+  std::map<int, ListedLink> links{};  ///< by port
+
+  bool is_aggregation_node() const {
+    return !is_switch && lowercase(label).find("aggregation node") != std::string::npos;
+  }
+};
+
+/// Takes what is between the next pair of delimiters off the front of `text`.
+std::string take_between(std::string_view& text, char open, char close) {
+  const auto first = text.find(open);
+  const auto last = first == std::string_view::npos ? first : text.find(close, first + 1);
+  if (last == std::string_view::npos) {
+    throw ValueError(fmt::format("the line lacks a {}...{} field", open, close),
+                     R"(write Switch 8 "id", or [1] "peer"[1])");
+  }
+  std::string inside(text.substr(first + 1, last - first - 1));
+  text.remove_prefix(last + 1);
+  return inside;
+}
+
+int parse_port(std::string_view text) {
+  const std::int64_t port = parse_integer(trim(text));
+  if (port < 0 || port >= kMostPorts)
+    throw ValueError(excerpt(text) + " is not a port", "use 1 to 255");
+  return static_cast<int>(port);
+}
+
+/// "4xQDR".
+std::optional<BitsPerSecond> rate_in(const std::string& word) {
+  const auto x = lowercase(word).find('x');
+  if (x == 0 || x > 2 || word.find_first_not_of("0123456789") != x || starts_with(word, "0"))
+    return std::nullopt;
+  return parse_rate(word.substr(x + 1)) * parse_integer(word.substr(0, x)) / kDefaultWidth;
+}
+
+class Listing {
+ public:
+  Listing(std::string name, const CableMaker& make_cable)
+      : name_(std::move(name)), make_cable_(make_cable) {}
+
+  void read_line(std::string_view line, int number) {
+    line_ = number;
+    const std::vector<std::string> words = split_words(line.substr(0, line.find('#')));
+    if (words.empty()) return;
+    const std::string first = lowercase(words.front());
+    if ((first == "ca" || first == "sw") && words.size() > 3 &&
+        starts_with(lowercase(words[3]), "0x")) {
+      read_listed_port(line, words);
+    } else if (first == "switch" || first == "ca" || first == "hca") {
+      read_header(line, first == "switch");
+    } else if (first.front() == '[') {
+      read_port(line);
+    } else if (first == "include" || first == "do") {
+      throw ValueError("Weft follows no " + first + " line",
+                       "put the nodes themselves in the file");
+    } else if (first.find('=') == std::string::npos && first != "non-chassis" &&
+               first != "chassis") {
+      throw ValueError(excerpt(words.front()) + " begins no line of a known topology format",
+                       "give an ns-3, ibnetdiscover, ibsim or htsim file");
+    }
+  }
+
+  Topology build() {
+    complete_links();
+    std::vector<const ListedNode*> hosts;
+    std::vector<const ListedNode*> switches;
+    for (const ListedNode& node : nodes_) {
+      if (!node.is_aggregation_node()) (node.is_switch ? switches : hosts).push_back(&node);
+    }
+    const auto place = [&](const ListedNode* host) {
+      if (host->links.empty()) return std::pair(nodes_.size(), 0);
+      const ListedLink& first = host->links.begin()->second;
+      return std::pair(places_.at(first.peer), first.peer_port);
+    };
+    std::stable_sort(hosts.begin(), hosts.end(),
+                     [&](auto* a, auto* b) { return place(a) < place(b); });
+
+    Topology topology(static_cast<std::int64_t>(hosts.size()));
+    topology.add_switches("switch", static_cast<std::int64_t>(switches.size()));
+    hosts.insert(hosts.end(), switches.begin(), switches.end());
+    std::map<std::string, NodeId> ids;
+    for (const ListedNode* node : hosts) {
+      const auto id = static_cast<NodeId>(ids.size());
+      ids[node->id] = id;
+      topology.node(id).label =
+          node->label.empty() ? node->id : node->label + " (" + node->id + ")";
+    }
+    for (const ListedNode* node : hosts) connect(topology, ids, *node);
+    return topology;
+  }
+
+  Origin origin() const { return {name_, line_}; }
+
+ private:
+  ListedNode& add_node(ListedNode node) {
+    const auto [place, is_new] = places_.emplace(node.id, nodes_.size());
+    if (is_new) nodes_.push_back(std::move(node));
+    return nodes_[place->second];
+  }
+
+  void read_header(std::string_view line, bool is_switch) {
+    const std::string id = take_between(line, '"', '"');
+    if (places_.count(id) != 0)
+      throw ValueError(excerpt(id) + " is defined twice", "give each node its own id");
+    const bool has_label = std::count(line.begin(), line.end(), '"') >= 2;
+    add_node({id, has_label ? take_between(line, '"', '"') : "", is_switch});
+  }
+
+  void read_port(std::string_view line) {
+    if (nodes_.empty())
+      throw ValueError("a port comes before any node", "put a Switch or Ca line first");
+    const int port = parse_port(take_between(line, '[', ']'));
+    const std::string peer = take_between(line, '"', '"');
+    ListedLink link{peer, parse_port(take_between(line, '[', ']')), std::nullopt, line_};
+    // The width and speed are in the comment, after a description that may hold anything.
+    const bool has_comment = line.find('#') != std::string_view::npos;
+    for (const std::string& word : split_words(line.substr(line.rfind('"') + 1))) {
+      if (!link.rate) link.rate = rate_in(word);
+      if (!has_comment && starts_with(word, "w=")) {
+        link.rate = make_cable_({}, {}).rate * parse_port(word.substr(2)) / kDefaultWidth;
+      }
+    }
+    add_link(nodes_.back(), port, link);
+  }
+
+  /// "CA lid port guid width speed - SW lid port guid ( 'name' - 'name' )", or no peer at all.
+  void read_listed_port(std::string_view line, const std::vector<std::string>& words) {
+    if (words.size() < 11 || words[6] != "-") return;
+    const std::string label = take_between(line, '\'', '\'');
+    add_node({words[10], take_between(line, '\'', '\''), lowercase(words[7]) == "sw"});
+    add_link(add_node({words[3], label, lowercase(words[0]) == "sw"}), parse_port(words[2]),
+             {words[10], parse_port(words[9]), rate_in(words[4] + words[5]), line_});
+  }
+
+  static void add_link(ListedNode& node, int port, const ListedLink& link) {
+    if (link.rate && (*link.rate < kSlowestRate || *link.rate > kFastestRate)) {
+      throw ValueError("the link's rate is out of range", "use a width of 1 to 12");
+    }
+    if (!node.links.emplace(port, link).second)
+      throw ValueError(fmt::format("port {} is listed twice", port), "list it once");
+  }
+
+  /// Most links are listed from both ends, which must agree.
+  void complete_links() {
+    for (const ListedNode& node : nodes_) {
+      for (const auto& [port, link] : node.links) {
+        line_ = link.line;
+        if (places_.count(link.peer) == 0) {
+          throw ValueError(fmt::format("port {} leads to {}, which the file does not define", port,
+                                       excerpt(link.peer)),
+                           "add that node's record, or remove this line");
+        }
+        auto& far_links = nodes_[places_.at(link.peer)].links;
+        const ListedLink& back =
+            far_links.emplace(link.peer_port, ListedLink{node.id, port, link.rate, link.line})
+                .first->second;
+        if (back.peer != node.id || back.peer_port != port ||
+            (back.rate && link.rate && back.rate != link.rate)) {
+          throw ValueError(
+              fmt::format("line {} describes this link's other end differently", back.line),
+              "make the two agree");
+        }
+      }
+    }
+  }
+
+  void connect(Topology& topology, const std::map<std::string, NodeId>& ids,
+               const ListedNode& node) {
+    const NodeId id = ids.at(node.id);
+    for (const auto& [port, link] : node.links) {
+      const auto peer = ids.find(link.peer);
+      if (peer == ids.end() || peer->second < id) continue;
+      line_ = link.line;
+      const auto far_rate = nodes_[places_.at(link.peer)].links.at(link.peer_port).rate;
+      topology.connect(id, peer->second, make_cable_(link.rate ? link.rate : far_rate, {}));
+      topology.node(id).ports.back().number = port;
+      topology.node(peer->second).ports.back().number = link.peer_port;
+    }
+  }
+
+  std::string name_;
+  const CableMaker& make_cable_;
+  int line_ = 0;
+  std::vector<ListedNode> nodes_;
+  std::map<std::string, std::size_t> places_;
+};
+
+}  // namespace
+
+Topology read_infiniband_topology(const std::string& name, const std::string& text,
+                                  const CableMaker& make_cable) {
+  Listing listing(name, make_cable);
+  try {
+    int number = 0;
+    for (const std::string& line : split(text, '\n')) listing.read_line(line, ++number);
+    return listing.build();
+  } catch (const ValueError& fault) {
+    throw fault.at(listing.origin());
+  }
+}
+
+}  // namespace weft

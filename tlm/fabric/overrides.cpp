@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <fnmatch.h>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/fabric/overrides.hpp>
+
+namespace weft {
+namespace {
+
+const TextParameter kMatch =
+    declare("override.*.match", "",
+            "The devices, as a shell pattern such as `spine*` or `host[0-3]`. The table's "
+            "`switch`, `hca` and `link` keys hold for "
+            "them, and their links, alone.");
+
+/// Both ends of every link, or of every connection, must agree on these.
+bool is_fabric_wide(const std::string& key) {
+  static const std::set<std::string> kKeys{"link.mtu",           "link.overhead",
+                                           "link.check",         "switch.credits.block",
+                                           "switch.pfc.enabled", "switch.pfc.priorities",
+                                           "switch.pfc.quanta",  "switch.pfc.refresh_quanta",
+                                           "hca.recovery",       "hca.first_sequence",
+                                           "hca.congestion"};
+  return kKeys.count(key) != 0 || starts_with(key, "link.qos.") ||
+         !(starts_with(key, "link.") || starts_with(key, "switch.") || starts_with(key, "hca."));
+}
+
+}  // namespace
+
+Overrides::Overrides(const Settings& settings, const Topology& topology)
+    : settings_(settings), kind_of_(topology.node_count()) {
+  for (const std::string& name : settings.names_in("override")) {
+    const std::string pattern = lowercase(settings.get(kMatch, {name}));
+    std::map<std::uint16_t, std::uint16_t> new_kinds;
+    std::set<bool> matches_hosts;
+    for (NodeId node = 0; node < topology.node_count(); ++node) {
+      if (fnmatch(pattern.c_str(), topology.node(node).name.c_str(), 0) != 0) continue;
+      matches_hosts.insert(topology.is_host(node));
+      const auto [kind, is_new] = new_kinds.emplace(kind_of_[node], names_of_kind_.size());
+      if (is_new)
+        names_of_kind_.emplace_back(std::vector(names_of_kind_[kind->first])).push_back(name);
+      kind_of_[node] = kind->second;
+    }
+    if (matches_hosts.empty()) {
+      throw settings.error(
+          kMatch, {excerpt(pattern) + " matches no device", "`weft topology` shows the names"},
+          {name});
+    }
+    check_keys(name, matches_hosts.count(true) != 0, matches_hosts.count(false) != 0);
+  }
+  for (const std::uint16_t kind : std::set(kind_of_.begin(), kind_of_.end()))
+    settings_of_kind(kind).check_effects();
+}
+
+void Overrides::check_keys(const std::string& name, bool matches_host, bool matches_switch) const {
+  for (const std::string& key : settings_.keys_of_override(name)) {
+    const std::string whole_key = fmt::format("override.{}.{}", name, key);
+    if (is_fabric_wide(key))
+      throw settings_.error(
+          whole_key, {"this must be the same throughout a fabric", "set it outside the override"});
+    if ((starts_with(key, "hca.") && !matches_host) ||
+        (starts_with(key, "switch.") && !matches_switch)) {
+      throw settings_.error(whole_key, {"the table matches no such device, so this has no effect",
+                                        "change the match"});
+    }
+  }
+}
+
+void Overrides::finish_cables(Topology& topology) const {
+  std::map<std::pair<std::uint16_t, std::uint16_t>, CableChange> changes;
+  for (PortRef end; end.node < topology.node_count(); ++end.node) {
+    for (end.port = 0; end.port < topology.node(end.node).ports.size(); ++end.port) {
+      const Topology::Link& link = topology.link(end);
+      if (link.peer < end.node) continue;
+      const auto [entry, is_new] = changes.try_emplace({kind_of_[end.node], kind_of_[link.peer]});
+      if (is_new) entry->second = change_between(entry->first.first, entry->first.second);
+      const auto& [rate, delay_ps, added] = entry->second;
+      topology.set_cable(end, Cable{rate.value_or(link.cable.rate),
+                                    delay_ps.value_or(link.cable.delay_ps), link.cable.loss}
+                                  .with(added));
+    }
+  }
+}
+
+Overrides::CableChange Overrides::change_between(std::uint16_t a, std::uint16_t b) const {
+  std::set<std::string> names(names_of_kind_[a].begin(), names_of_kind_[a].end());
+  names.insert(names_of_kind_[b].begin(), names_of_kind_[b].end());
+  const Settings merged = settings_.with_overrides({names.begin(), names.end()});
+  const Cable cable = Cable::from(merged);
+  CableChange change{{}, {}, Cable::added_by(merged)};
+  for (const std::string& name : names) {
+    for (const std::string& key : settings_.keys_of_override(name)) {
+      if (key == "link.rate") change.rate = cable.rate;
+      if (key == "link.delay" || key == "link.length") change.delay_ps = cable.delay_ps;
+    }
+  }
+  return change;
+}
+
+}  // namespace weft

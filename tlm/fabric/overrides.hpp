@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+
+#include <weft/base/settings.hpp>
+#include <weft/fabric/topology.hpp>
+
+namespace weft {
+
+/// Sorts a fabric's devices into kinds, by which [override.NAME] tables match them.
+class Overrides {
+ public:
+  /// Throws InputError for a table that matches nothing, or sets what must be the same everywhere.
+  Overrides(const Settings& settings, const Topology& topology);
+
+  std::uint16_t kind_of(NodeId node) const { return kind_of_[node]; }
+  std::size_t kind_count() const { return names_of_kind_.size(); }
+
+  /// Kind 0 has no override. Where several match, the last by name wins.
+  Settings settings_of_kind(std::size_t kind) const {
+    return settings_.with_overrides(names_of_kind_[kind]);
+  }
+
+  /// Gives every link its PHY latency and loss, and the `link` keys of the tables that match either
+  /// end.
+  void finish_cables(Topology& topology) const;
+
+ private:
+  struct CableChange {
+    std::optional<BitsPerSecond> rate;
+    std::optional<Picoseconds> delay_ps;
+    Cable added;
+  };
+
+  void check_keys(const std::string& name, bool matches_host, bool matches_switch) const;
+  CableChange change_between(std::uint16_t a, std::uint16_t b) const;
+
+  const Settings& settings_;
+  std::vector<std::uint16_t> kind_of_;
+  std::vector<std::vector<std::string>> names_of_kind_{{}};
+};
+
+}  // namespace weft

@@ -1,0 +1,122 @@
+// The policies whose choice changes from packet to packet.
+
+#include <algorithm>
+
+#include <weft/switch/router.hpp>
+
+namespace weft {
+namespace {
+
+class SprayRouting final : public RoutingPolicy {
+ public:
+  explicit SprayRouting(const RouterContext& context) : random_(context.salt, "spray") {}
+
+  PortId choose(const RouteRequest& request) override {
+    return request.candidates[random_.below(request.candidates.size())];
+  }
+
+ private:
+  Random random_;
+};
+
+class AdaptiveRouting : public RoutingPolicy {
+ public:
+  explicit AdaptiveRouting(const RouterContext& context)
+      : context_(context), random_(context.salt, "ties") {}
+
+  PortId choose(const RouteRequest& request) override { return least_loaded(request.candidates); }
+
+ protected:
+  /// Each of the ports that tie is as likely as another.
+  PortId least_loaded(const PortGroup& ports) {
+    PortId best = ports.front();
+    std::int64_t least = kNever;
+    std::uint64_t ties = 0;
+    for (const PortId port : ports) {
+      const std::int64_t level = context_.loads.level(port);
+      if (level > least) continue;
+      ties = level < least ? 1 : ties + 1;
+      least = level;
+      if (ties == 1 || random_.below(ties) == 0) best = port;
+    }
+    return best;
+  }
+
+  const RouterContext& context() const { return context_; }
+  Random& random() { return random_; }
+
+ private:
+  RouterContext context_;
+  Random random_;
+};
+
+class FlowletRouting final : public AdaptiveRouting {
+ public:
+  using AdaptiveRouting::AdaptiveRouting;
+
+  PortId choose(const RouteRequest& request) override {
+    if (table_.empty()) table_.resize(static_cast<std::size_t>(context().config.flowlet_entries));
+    Entry& entry = table_[flow_hash(request.packet, context().salt) % table_.size()];
+    const PortGroup& ports = request.candidates;
+    if (request.now >= entry.expiry_ps ||
+        std::find(ports.begin(), ports.end(), entry.port) == ports.end()) {
+      entry.port = least_loaded(ports);
+    }
+    entry.expiry_ps = request.now + context().config.flowlet_gap_ps;
+    return entry.port;
+  }
+
+ private:
+  struct Entry {
+    Picoseconds expiry_ps = 0;
+    PortId port = 0;
+  };
+
+  std::vector<Entry> table_;
+};
+
+/// UGAL on local queues. A packet's first switch weighs the shortest way against one random detour,
+/// which leaves by one of its own global links, or in a Dragonfly+ by another spine's. From the
+/// group that it reaches it goes the shortest way, so it need carry no note of the detour.
+class UgalRouting final : public AdaptiveRouting {
+ public:
+  using AdaptiveRouting::AdaptiveRouting;
+
+  bool takes_detours() const override { return true; }
+
+  PortId choose(const RouteRequest& request) override {
+    const RouteTable& table = context().table;
+    const PortId shortest = least_loaded(request.candidates);
+    const auto is_own_group = [&](HostId host) {
+      return (*table.attachments)[host].group == table.own_group;
+    };
+    if (table.detours.empty() || !is_own_group(request.packet.source) ||
+        is_own_group(request.packet.destination))
+      return shortest;
+
+    if (table.port_kinds[request.ingress] != PortKind::kHost) {
+      const bool is_spine_on_detour = table.own_edge == RouteTable::kNotAnEdge &&
+                                      table.port_kinds[request.ingress] == PortKind::kLocal &&
+                                      table.port_kinds[shortest] != PortKind::kGlobal;
+      return is_spine_on_detour ? least_loaded(table.detours) : shortest;
+    }
+    const PortId detour = table.detours[random().below(table.detours.size())];
+    const PortLoads& loads = context().loads;
+    return loads.level(shortest) <= 2 * loads.level(detour) + context().config.detour_bias
+               ? shortest
+               : detour;
+  }
+};
+
+template <class Policy>
+std::unique_ptr<RoutingPolicy> make(const RouterContext& context) {
+  return std::make_unique<Policy>(context);
+}
+
+const RoutingPolicies::Entry kSpray("spray", make<SprayRouting>);
+const RoutingPolicies::Entry kAdaptive("adaptive", make<AdaptiveRouting>);
+const RoutingPolicies::Entry kFlowlet("flowlet", make<FlowletRouting>);
+const RoutingPolicies::Entry kUgal("ugal", make<UgalRouting>);
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include <weft/base/settings.hpp>
+#include <weft/switch/watchdog.hpp>
+
+namespace weft {
+namespace {
+
+const DurationParameter kWatchdog =
+    declare(
+        "switch.pfc.watchdog", "none",
+        "A queue that has held packets under an unbroken pause for this long starts to discard.")
+        .between("1ns", "1000s")
+        .or_word("none")
+        .when("switch.pfc.enabled", {"true"});
+
+const DurationParameter kRestore =
+    declare("switch.pfc.watchdog_restore", "auto",
+            "It forwards again after this long without a pause. `auto` is the watchdog's own time.")
+        .between("1ns", "1000s")
+        .or_word("auto")
+        .when("switch.pfc.enabled", {"true"})
+        .unless("switch.pfc.watchdog", {"none"});
+
+const DurationParameter kLifetime = declare("switch.credits.lifetime", "none",
+                                            "The head-of-queue lifetime: a packet that is first at "
+                                            "an output for this long is discarded.")
+                                        .between("1ns", "1000s")
+                                        .or_word("none")
+                                        .when("fabric.protocol", {"infiniband"});
+
+}  // namespace
+
+std::optional<WatchdogConfig> WatchdogConfig::from(const Settings& settings) {
+  if (const auto lifetime_ps = settings.find(kLifetime)) return WatchdogConfig{*lifetime_ps};
+  const auto patience_ps = settings.find(kWatchdog);
+  if (!patience_ps) return std::nullopt;
+  return WatchdogConfig{*patience_ps, settings.find(kRestore).value_or(*patience_ps)};
+}
+
+Watchdog::Verdict Watchdog::judge(const WatchdogConfig& config, bool has_packets, bool is_paused,
+                                  Picoseconds now) {
+  if (is_tripped_) {
+    due_ps_ = is_paused ? kNever : std::min(due_ps_, now + *config.restore_ps);
+    if (now < due_ps_) return has_packets ? Verdict::kDiscard : Verdict::kKeep;
+    is_tripped_ = false;
+    due_ps_ = kNever;
+  }
+  const bool is_stuck = has_packets && (is_paused || !config.restore_ps);
+  due_ps_ = is_stuck ? std::min(due_ps_, now + config.patience_ps) : kNever;
+  if (now < due_ps_) return Verdict::kKeep;
+  due_ps_ = kNever;
+  is_tripped_ = config.restore_ps.has_value();
+  return is_tripped_ ? Verdict::kTrip : Verdict::kDiscard;
+}
+
+}  // namespace weft
