@@ -74,7 +74,10 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
 
 int check_command(const ScenarioOptions& options) {
   const RunPlan plan = plan_from(options);
-  print_warnings(plan.findings);
+  Findings warnings;  // a loop is among what this command prints anyway
+  std::copy_if(plan.findings.begin(), plan.findings.end(), std::back_inserter(warnings),
+               [](const Finding& finding) { return finding.kind == "warning"; });
+  print_warnings(warnings);
   print(options.json ? check_json(plan) : check_summary(plan));
   return kExitPassed;
 }

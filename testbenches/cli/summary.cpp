@@ -105,10 +105,13 @@ class Figures {
     }
     if (count("pfc.watchdog_trips") > 0)
       events += ", " + counted(count("pfc.watchdog_trips"), "watchdog trip");
-    if (has("routing.imbalance")) {
-      std::string routing = fmt::format(
-          "{}, imbalance {:.2f}, {} overtaken", fabric.switch_configs.front().routing.policy,
-          metrics_.at("routing.imbalance"), counted(count("reorder.packets"), "packet"));
+    if (count("routing.decisions") > 0) {
+      std::string routing = fabric.switch_configs.front().routing.policy + ", ";
+      if (has("routing.imbalance"))
+        routing += fmt::format("imbalance {:.2f}, ", metrics_.at("routing.imbalance"));
+      if (count("routing.detours") > 0)
+        routing += counted(count("routing.detours"), "detour") + ", ";
+      routing += counted(count("reorder.packets"), "packet") + " overtaken";
       if (count("reorder.packets") > 0)
         routing += " by up to " + with_commas(count("reorder.max_depth"));
       rows += row("routing", routing);

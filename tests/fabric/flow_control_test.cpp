@@ -157,7 +157,13 @@ TEST(Stall, ALoopOfWaitsEndsTheRunWithItsPorts) {
            {"switch.buffer.ingress_limit=5KB"}}) {
     const auto result = workspace.run(scenario, keys);
     EXPECT_EQ(result.exit_status, 3) << keys.front();
-    EXPECT_THAT(result.findings_of("stall"), HasSubstr("5 switch ports"));
+    EXPECT_THAT(result.findings_of("stall"), HasSubstr("a cycle of 5"));
+    EXPECT_THAT(result.findings_of("loop"), HasSubstr("switch0 port 1 -> switch1"));
+    EXPECT_EQ(workspace
+                  .run(scenario, {keys.front(), keys.back(), "switch.routing.policy=static",
+                                  "stop=1s", "traffic.round.size=1MB"})
+                  .status,
+              "completed");
     keys.emplace_back("expect.status=stalled");
     EXPECT_EQ(workspace.run(scenario, keys).exit_status, 0);
   }

@@ -59,7 +59,7 @@ struct Rig {
   EventWheel wheel{"wheel"};
   CargoHold cargo;
   Switch device{
-      "switch", {wheel, plan.link, cargo}, plan.switch_config, plan.ports_of(2), plan.routes[0]};
+      "switch", {wheel, plan.link, cargo}, plan.switch_config(2), plan.ports_of(2), plan.routes[0]};
   LinkChecker checker{"checker", plan.link, plan.ports_of(1)[0]};
   Probe sender{"sender"};
   Probe receiver{"receiver"};

@@ -53,8 +53,8 @@ class Host : public sc_core::sc_module {
        HostId id)
       : sc_module(name),
         hca("hca", context, config,
-            {{100 * kGbps, 200 * kNanosecond}, config.link_end(), config.link_end()}, id,
-            unobserved_),
+            {PortConfig{{100 * kGbps, 200 * kNanosecond}, config.link_end(), config.link_end()}},
+            id, unobserved_),
         random_(context.seed, basename()) {
     for (std::uint8_t& byte : memory_) byte = static_cast<std::uint8_t>(random_.bits());
     SC_HAS_PROCESS(Host);

@@ -5,6 +5,7 @@
 #include <weft/switch/ecn_marker.hpp>
 #include <weft/switch/pipeline.hpp>
 #include <weft/switch/rotation.hpp>
+#include <weft/switch/watchdog.hpp>
 
 #include "support/testing.hpp"
 
@@ -105,6 +106,27 @@ TEST(Rotation, EqualContendersWinEquallyOftenWhateverTheRhythm) {
     }
     EXPECT_THAT(wins, ElementsAre(20, 20, 20));
   }
+}
+
+TEST(Watchdog, NeedsAnUnbrokenPauseAndRestoresAfterCalm) {
+  using Verdict = Watchdog::Verdict;
+  const WatchdogConfig config{100, 50};
+  Watchdog watchdog;
+  std::vector<Verdict> verdicts;
+  for (const auto& [now, is_paused] : {std::pair{0, true},
+                                       {99, false},
+                                       {100, true},
+                                       {199, true},
+                                       {200, true},
+                                       {900, true},
+                                       {901, false},
+                                       {950, false},
+                                       {951, false}}) {
+    verdicts.push_back(watchdog.judge(config, true, is_paused, now));
+  }
+  EXPECT_THAT(verdicts, ElementsAre(Verdict::kKeep, Verdict::kKeep, Verdict::kKeep, Verdict::kKeep,
+                                    Verdict::kTrip, Verdict::kDiscard, Verdict::kDiscard,
+                                    Verdict::kDiscard, Verdict::kKeep));
 }
 
 TEST(Pipeline, LookupsTakeTurnsAtThePacketRate) {

@@ -25,7 +25,12 @@ class CreditSender {
   void send(std::int64_t blocks) { blocks_sent_ = wrap_credits(blocks_sent_ + blocks); }
 
   /// Takes the FCCL of a flow-control packet. It is a total, so it makes up for any lost before.
-  void set_limit(std::uint16_t credit_limit) { credit_limit_ = credit_limit; }
+  /// Returns the credits gained.
+  std::int64_t set_limit(std::uint16_t credit_limit) {
+    const std::int64_t before = available();
+    credit_limit_ = credit_limit;
+    return available() - before;
+  }
 
   /// FCTBS.
   std::uint16_t blocks_sent() const { return blocks_sent_; }

@@ -47,7 +47,8 @@ void Port::handle(const Event& event) {
   const Picoseconds now = event.time();
   switch (event.kind()) {
     case kCreditArrives:
-      credits_[lane_in(event)].sender.set_limit(wrap_credits(fields_in(event)));
+      uncredited_blocks_ -=
+          credits_[lane_in(event)].sender.set_limit(wrap_credits(fields_in(event)));
       credits_[lane_in(event)].receiver.synchronise(wrap_credits(fields_in(event) >> kCreditBits));
       note_credit_news(lane_in(event));
       break;
@@ -89,7 +90,11 @@ Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
     device_.cargo().discard(packet);
     return wire_.free_at();
   }
-  if (uses_credits_) credits_[lane].sender.send(link_.blocks_in(packet.frame_bytes));
+  if (uses_credits_) {
+    const std::int64_t blocks = link_.blocks_in(packet.frame_bytes);
+    credits_[lane].sender.send(blocks);
+    uncredited_blocks_ += blocks;
+  }
   transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
@@ -125,13 +130,6 @@ void Port::release(Lane lane, Bytes frame_bytes) {
   if (!uses_credits_) return;
   credits_[lane].receiver.release(link_.blocks_in(frame_bytes));
   note_credit_news(lane);
-}
-
-Bytes Port::uncredited_bytes() const {
-  std::int64_t blocks = 0;
-  for (const LaneCredits& lane : credits_)
-    blocks += std::min(config_.far.lane_blocks, kMostCreditsAdvertised) - lane.sender.available();
-  return blocks * link_.credit_block_bytes;
 }
 
 void Port::set_down(bool is_down, Picoseconds now) {

@@ -85,7 +85,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   bool is_any_paused() const { return paused_ != 0; }
 
   /// What has been sent and not yet had its credit back.
-  Bytes uncredited_bytes() const;
+  Bytes uncredited_bytes() const { return uncredited_blocks_ * link_.credit_block_bytes; }
 
   // Faults. While its link is down, a port drops what it is given at line rate, and keeps its
   // control frames for later.
@@ -138,6 +138,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   Picoseconds flight_ps_;
   Picoseconds ingress_ps_;
   Picoseconds wake_ps_ = -1;
+  std::int64_t uncredited_blocks_ = 0;
   Serializer wire_;
   PauseGenerator pause_generator_;
   PortCounters counters_;
