@@ -10,20 +10,23 @@ namespace {
 /// In packet times, at the least speed-up.
 constexpr int kSlowestCrossing = 10;
 
-Picoseconds longest_quiet_time(const Fabric& fabric) {
+Picoseconds longest_quiet_time(const Fabric& fabric, Picoseconds now) {
   const LinkConfig& link = fabric.plan().link;
   const Bytes frame_bytes = link.framing.largest_frame_bytes() + link.framing.gap_bytes();
   const Bytes timer_bytes =
       link.uses_credits() ? kCreditRepeatBytes : link.pause_quanta * kPauseQuantumBytes;
   BitsPerSecond slowest_fault_rate = kFastestRate;
-  for (const Fault& fault : fabric.plan().faults)
+  bool has_lost_frames = false;
+  for (const Fault& fault : fabric.plan().faults) {
+    if (fault.start_ps > now) break;
     slowest_fault_rate = std::min(slowest_fault_rate, fault.rate.value_or(kFastestRate));
+    has_lost_frames = has_lost_frames || fault.kind == Fault::Kind::kLinkDown;
+  }
   Picoseconds link_ps = 0;
   for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
     const PortConfig& config = port.config();
     // Only after a lost or late frame does a port wait for a timer.
-    const bool may_wait =
-        config.cable.loss > 0 || link.can_pause_expire() || !fabric.plan().faults.empty();
+    const bool may_wait = config.cable.loss > 0 || link.can_pause_expire() || has_lost_frames;
     const Bytes bytes =
         (may_wait ? timer_bytes : 0) + kSlowestCrossing * frame_bytes + kPauseFrameWireBytes;
     link_ps =
@@ -45,7 +48,9 @@ Picoseconds longest_quiet_time(const Fabric& fabric) {
 }  // namespace
 
 StallDetector::StallDetector(const Fabric& fabric)
-    : fabric_(fabric), patience_ps_(4 * longest_quiet_time(fabric)), next_look_ps_(patience_ps_) {}
+    : fabric_(fabric),
+      patience_ps_(4 * longest_quiet_time(fabric, 0)),
+      next_look_ps_(patience_ps_) {}
 
 bool StallDetector::has_stalled(Picoseconds last_delivery_ps, Picoseconds next_event_ps) {
   if (last_delivery_ps > next_look_ps_ - patience_ps_) {  // spares a visit to every port
@@ -72,9 +77,12 @@ bool StallDetector::has_stalled(Picoseconds last_delivery_ps, Picoseconds next_e
     next_look_ps_ = std::max(next_look_ps_, booked_until_ps) + patience_ps_;
     return false;
   }
+  // A fault that has begun since the last look calls for more patience, and so for another look.
+  const Picoseconds had_ps =
+      std::exchange(patience_ps_, 4 * longest_quiet_time(fabric_, next_look_ps_));
   next_look_ps_ += patience_ps_;
   const std::int64_t now_moved = movement();
-  return std::exchange(last_movement_, now_moved) == now_moved;
+  return std::exchange(last_movement_, now_moved) == now_moved && had_ps == patience_ps_;
 }
 
 std::int64_t StallDetector::movement() const {

@@ -78,6 +78,12 @@ Result Testbench::result(Status unless_done) const {
   report_counters(fabric_, result.metrics, result.findings);
   audit(fabric_, has_completed && wheel_.next_event_time() == kNever, result.findings);
   result.findings.insert(result.findings.end(), plan_.findings.begin(), plan_.findings.end());
+  if (result.status == Status::kStopped && statistics_.started() > 0) {
+    const Picoseconds last_quarter_ps =
+        result.end_ps - (result.end_ps - statistics_.first_start_ps()) / 4;
+    if (auto finding = warn_of_deadlock(fabric_, last_quarter_ps))
+      result.findings.push_back(*finding);
+  }
   warn_of_unmeasured(result);
 
   for (const Expectation& expectation : plan_.scenario.expectations) {

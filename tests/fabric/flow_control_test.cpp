@@ -167,6 +167,10 @@ TEST(Stall, ALoopOfWaitsEndsTheRunWithItsPorts) {
     keys.emplace_back("expect.status=stalled");
     EXPECT_EQ(workspace.run(scenario, keys).exit_status, 0);
   }
+  const auto beside_traffic = workspace.run(
+      scenario + "traffic.other = { pattern = 'incast', senders = 1, size = '1GB', priority = 1 }",
+      {"fabric.protocol=infiniband", "switch.credits.lane_buffer=5KB"});
+  EXPECT_THAT(beside_traffic.err, HasSubstr("look deadlocked"));
 }
 
 TEST(Stall, ALongPauseIsNotOne) {

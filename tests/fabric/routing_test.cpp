@@ -56,10 +56,12 @@ TEST(Routing, AdaptiveAvoidsASlowLinkUnlessItsViewIsCoarseOrStale) {
   const auto time_ns = [&](const std::string& key) {
     return run(slow, {"switch.routing.policy=adaptive", key})["fct.max_ns"];
   };
-  const double best_ns = 4 * 256 * 4178 * 8 / 310.0;
-  EXPECT_NEAR(time_ns("seed=1"), best_ns, 0.15 * best_ns);
-  EXPECT_GT(time_ns("switch.routing.quantum=1GiB"), 3 * best_ns);
-  EXPECT_GT(time_ns("switch.routing.sample_period=1s"), 3 * best_ns);
+  // Of the 400 Gb/s that come, 90 pile up, equally on the four ports; then the slow one drains.
+  const double sending_ns = 256 * 4178 * 8 / 100.0;
+  EXPECT_NEAR(time_ns("seed=1"), sending_ns * (1 + 90 / 4.0 / 10), 0.1 * sending_ns);
+  // A router that is blind gives the slow link a quarter of everything.
+  EXPECT_NEAR(time_ns("switch.routing.quantum=1GiB"), 10 * sending_ns, 1.5 * sending_ns);
+  EXPECT_NEAR(time_ns("switch.routing.sample_period=1s"), 10 * sending_ns, 1.5 * sending_ns);
 }
 
 TEST(Routing, AFlowletMovesOnlyAfterItsGap) {
@@ -162,6 +164,7 @@ TEST(Faults, ACutOffHostsFlowFailsWithItsCause) {
           {"fabric.spines=1"});
   EXPECT_EQ(result["flows.failed"], 1);
   EXPECT_EQ(result["drops.no_route"], result["drops.total"]);
+  EXPECT_THAT(result.err, HasSubstr("host1 is unreachable from host0"));
   EXPECT_EQ(result.exit_status, 1);
 }
 
@@ -179,6 +182,22 @@ TEST(Diagnosis, NamesWhereAPauseBeganItsReachAndItsVictim) {
               AllOf(HasSubstr("leaf1 port 0 (to host2): a pause began here"),
                     HasSubstr("4 ports up to 3 hops"), HasSubstr("(victim, host1 to host3)"),
                     testing::Not(HasSubstr("culprit"))));
+}
+
+TEST(Diagnosis, FollowsTheBlockedLaneAndSparesTheOthers) {
+  const auto result = run(kStorm, {"traffic.victim.priority=4",
+                                   "traffic.victim.flows=[{ src = 1, dst = 3, size = \"1GB\" }]",
+                                   "switch.pfc.priorities=[3,4]", "stop=1ms"});
+  EXPECT_THAT(result.findings_of("backpressure"),
+              AllOf(HasSubstr("leaf1 port 0 (to host2)"), HasSubstr("caught none")));
+  EXPECT_THAT(run(kStorm, {"switch.pfc.watchdog=300us"}).findings_of("backpressure"),
+              AllOf(HasSubstr("leaf1 port 0 (to host2)"), HasSubstr("(victim,")));
+}
+
+TEST(Overrides, OfTheRoutingPolicyBringItsRecovery) {
+  EXPECT_EQ(run(kShift + "override.l = { match = 'leaf*', switch.routing.policy = 'spray' }")
+                ["retransmits.packets"],
+            0);
 }
 
 TEST(Watchdog, TripsOnceForAStormAndThenRestores) {

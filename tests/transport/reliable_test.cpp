@@ -80,6 +80,13 @@ TEST(SelectiveRepeat, RepeatsOnlyAPacketThatStaysMissing) {
   EXPECT_EQ(requester->deadline(), kNever);
 }
 
+TEST(SelectiveRepeat, ARefusedPacketShowsThatAnEarlierOneIsLost) {
+  const ReliabilityConfig config = selective(0);
+  const auto requester = having_sent(config, 2);
+  requester->on_nak({0, 1}, 100);
+  EXPECT_EQ(requester->next(), 0);
+}
+
 TEST(SelectiveRepeat, ALateFirstCopyCondemnsNothing) {
   const ReliabilityConfig config = selective(0);
   const auto requester = having_sent(config, 10);

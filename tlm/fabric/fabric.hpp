@@ -84,7 +84,7 @@ class Fabric final : public sc_core::sc_module,
   void finish(const Completion& completion, Picoseconds now);
   void receive(RequestId id, Picoseconds now);
   Picoseconds best_time(const Message& message, const Connection& connection) const;
-  std::vector<PortRef> path_of(const Packet& header, bool& is_certain) const;
+  std::vector<PortRef> path_of(const Packet& header, bool follows_routers, bool& is_certain) const;
   IdlePath idle_path(const Packet& header) const;
   void survey_inner_links();
 

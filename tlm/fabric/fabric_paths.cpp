@@ -13,16 +13,20 @@ std::vector<PortRef> Fabric::path_of(const Flow& flow) const {
   header.destination = is_read ? flow.message.source : flow.message.destination;
   header.entropy = flow.entropy;
   bool is_certain = false;
-  return path_of(header, is_certain);
+  return path_of(header, true, is_certain);
 }
 
-/// Where links can fail, this is a path of the whole fabric, than which none is shorter.
-std::vector<PortRef> Fabric::path_of(const Packet& header, bool& is_certain) const {
+/// Unless it follows the routers, this is a path of the unbroken fabric, than which none is
+/// shorter.
+std::vector<PortRef> Fabric::path_of(const Packet& header, bool follows_routers,
+                                     bool& is_certain) const {
   std::vector<PortRef> path{{header.source, 0}};
-  is_certain = !has_link_faults_;
+  is_certain = true;
   for (NodeId node; (node = plan_.topology.link(path.back()).peer) != header.destination;) {
     const auto predicted =
-        has_link_faults_ ? std::nullopt : switch_at(node).router().predict(header);
+        follows_routers ? switch_at(node).router().predict(header) : std::nullopt;
+    follows_routers =
+        follows_routers && (predicted || !has_link_faults_);  // old and new routes could loop
     is_certain = is_certain && predicted;
     path.push_back({node, predicted
                               ? *predicted
@@ -51,7 +55,7 @@ Picoseconds Fabric::best_time(const Message& message, const Connection& connecti
 /// A path that is not certain is given the best that any could have.
 IdlePath Fabric::idle_path(const Packet& header) const {
   bool is_certain = false;
-  const std::vector<PortRef> ports = path_of(header, is_certain);
+  const std::vector<PortRef> ports = path_of(header, !has_link_faults_, is_certain);
   IdlePath path(plan_.link.framing);
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const PortConfig& port = device(ports[i].node).port(ports[i].port).config();

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <weft/base/settings.hpp>
@@ -84,21 +86,56 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
     const Settings own = overrides.settings_of_kind(kind);
     plan.switch_configs.push_back(SwitchConfig::from(own));
     plan.hca_configs.push_back(HcaConfig::from(own));
-    // An override of the routing policy would otherwise change the default at some hosts alone.
-    plan.hca_configs.back().reliability.is_selective =
-        plan.hca_configs.front().reliability.is_selective;
   }
+  // If any switch reorders, all adapters take the defaults for that.
+  for (const HcaConfig& reordered : plan.hca_configs) {
+    for (HcaConfig& config : plan.hca_configs) {
+      if (reordered.reliability.is_selective && !config.reliability.is_selective) {
+        config.reliability.is_selective = true;
+        config.reliability.reorder_window_ps = reordered.reliability.reorder_window_ps;
+      }
+    }
+  }
+  plan.faults = read_faults(settings, plan.topology, plan.link);
   const bool is_dragonfly = plan.topology.shape == Topology::Shape::kDragonfly;
   const bool takes_detours = any_switch_routes_by(plan, "ugal");
   if (takes_detours && !is_dragonfly) {
     throw settings.error("switch.routing.policy",
                          {"ugal needs the groups of a dragonfly", R"(use "adaptive")"});
   }
-  const bool reroutes = !settings.names_in("fault").empty();
+  const bool reroutes = std::any_of(plan.faults.begin(), plan.faults.end(), [](const Fault& fault) {
+    return fault.kind == Fault::Kind::kLinkDown;
+  });
   if (is_dragonfly) plan.link.lanes_a_priority = takes_detours || reroutes ? 3 : 2;
 }
 
+/// Looks at the fabric each time that a link goes down.
+void warn_of_partition(FabricPlan& plan) {
+  const Topology& topology = plan.topology;
+  for (const Fault& fault : plan.faults) {
+    if (fault.kind != Fault::Kind::kLinkDown) continue;
+    const DownLinks down = links_down(plan.faults, topology, fault.start_ps, false);
+    const auto switch_of = [&](HostId host) {
+      return topology.link({host, 0}).peer - topology.host_count();
+    };
+    const bool has_switches = !topology.is_host(topology.link({0, 0}).peer);
+    const Ways ways(switch_graph(topology, down),
+                    has_switches ? std::vector{switch_of(0)} : std::vector<SwitchIndex>());
+    for (HostId host = 1; host < topology.host_count(); ++host) {
+      if (down.count({0, 0}) + down.count({host, 0}) == 0 &&
+          (!has_switches || ways.distance[switch_of(host)] != Ways::kUnreached))
+        continue;
+      plan.findings.push_back(
+          {"warning", topology.describe_port(fault.place),
+           fmt::format("when this link goes down at {}, host{} is unreachable from host0",
+                       format_duration(fault.start_ps), host)});
+      return;
+    }
+  }
+}
+
 void review_topology(FabricPlan& plan) {
+  warn_of_partition(plan);
   const Topology& topology = plan.topology;
   std::int64_t hosts_with_spares = 0;
   for (HostId host = 0; host < topology.host_count(); ++host)
@@ -127,7 +164,6 @@ FabricPlan::FabricPlan(const Settings& settings)
       link(LinkConfig::from(settings)),
       topology(Topology::from(settings)) {
   configure_devices(settings, *this);
-  faults = read_faults(settings, topology, link);
   for (const Fault& fault : faults) {
     Cable cable = topology.link(fault.place).cable;
     cable.may_slow = cable.may_slow || fault.kind == Fault::Kind::kLinkDegrade;

@@ -58,15 +58,8 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
 
 /// Every switch changes at once, so no packet meets a passing loop.
 void FaultDriver::follow_links(Picoseconds now) {
-  DownLinks down;
-  for (const Fault& fault : plan_.faults) {
-    const Picoseconds known_ps = now - fault.reroute_ps;
-    if (fault.kind == Fault::Kind::kLinkDown && known_ps >= fault.start_ps &&
-        known_ps < fault.end_ps) {
-      down.insert({fault.place, plan_.topology.far_end(fault.place)});
-    }
-  }
-  std::vector<RouteTable> fresh = plan_.routes_without(down);
+  std::vector<RouteTable> fresh =
+      plan_.routes_without(links_down(plan_.faults, plan_.topology, now, true));
   std::move(fresh.begin(), fresh.end(), routes_.begin());
 }
 

@@ -107,6 +107,19 @@ Fault read_fault(const Settings& settings, const Names& names, const Topology& t
 
 }  // namespace
 
+DownLinks links_down(const std::vector<Fault>& faults, const Topology& topology, Picoseconds time,
+                     bool as_routed) {
+  DownLinks down;
+  for (const Fault& fault : faults) {
+    const Picoseconds known_ps = as_routed ? time - fault.reroute_ps : time;
+    if (fault.kind == Fault::Kind::kLinkDown && known_ps >= fault.start_ps &&
+        known_ps < fault.end_ps) {
+      down.insert({fault.place, topology.far_end(fault.place)});
+    }
+  }
+  return down;
+}
+
 std::vector<Fault> read_faults(const Settings& settings, const Topology& topology,
                                const LinkConfig& link) {
   std::vector<Fault> faults;

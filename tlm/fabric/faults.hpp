@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <weft/fabric/topology.hpp>
+#include <weft/fabric/switch_graph.hpp>
 
 namespace weft {
 
@@ -18,6 +18,10 @@ struct Fault {
 
   bool is_of_link() const { return kind == Kind::kLinkDown || kind == Kind::kLinkDegrade; }
 };
+
+/// The links that are down at a time; or, `as_routed`, that the routes then take to be.
+DownLinks links_down(const std::vector<Fault>& faults, const Topology& topology, Picoseconds time,
+                     bool as_routed);
 
 /// The scenario's faults, in order of start. Throws InputError.
 std::vector<Fault> read_faults(const Settings& settings, const Topology& topology,

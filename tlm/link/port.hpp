@@ -173,6 +173,7 @@ Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
     }
   }
   counters_.waiting.set(waiting != 0 && ready == 0, now);
+  counters_.blockage.note(without(waiting, ready), now);
   if (ready == 0) return kNoLane;
   is_contended_ = without_lowest(ready) != 0;
   return is_contended_ ? pick_contended(ready) : lowest_lane(ready);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include <weft/base/timers.hpp>
+#include <weft/link/packet.hpp>
 
 namespace weft {
 
@@ -44,6 +45,23 @@ constexpr std::array<DropCauseName, 12> kDropCauses{{
     {"out_of_order", "they overtook another, and go-back-N takes packets only in order"},
 }};
 
+/// The lanes of a port that have a packet and may not send it, whatever its other lanes do.
+struct Blockage {
+  LaneMask ever = 0;
+  LaneMask lasting = 0;  ///< blocked without a break since `lasting_since_ps`
+  Picoseconds lasting_since_ps = 0;
+  Stopwatch time;  ///< for which some lane has been
+
+  void note(LaneMask blocked, Picoseconds now) {
+    if ((blocked | lasting) == 0) return;
+    ever |= blocked;
+    time.set(blocked != 0, now);
+    if ((lasting &= blocked) != 0) return;
+    lasting = blocked;
+    lasting_since_ps = now;
+  }
+};
+
 /// What a port has done since time zero.
 struct PortCounters {
   std::int64_t packets_sent = 0;
@@ -53,7 +71,8 @@ struct PortCounters {
   std::int64_t packets_received = 0;
   Bytes bytes_received = 0;
   Bytes peak_queue_bytes = 0;
-  Stopwatch waiting;               ///< the wire is free and a packet waits for credit or a resume
+  Stopwatch waiting;  ///< the wire is free and a packet waits for credit or a resume
+  Blockage blockage;
   Stopwatch paused;                ///< some priority is paused
   std::int64_t route_choices = 0;  ///< packets that the routing policy chose to send here
   std::int64_t watchdog_trips = 0;

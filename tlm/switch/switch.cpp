@@ -101,8 +101,8 @@ void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
   do {
     if (crossbar_ && crossbar_->may_start()) start_crossings(now);
     // A discard frees memory, which can add a port to the list.
-    for (std::size_t i = 0; i < ports_to_serve_.size(); ++i)
-      transmit(ports_to_serve_[i], now);  // NOLINT(modernize-loop-convert)
+    std::size_t served = 0;
+    while (served < ports_to_serve_.size()) transmit(ports_to_serve_[served++], now);
     ports_to_serve_.clear();
   } while (crossbar_ && crossbar_->may_start());
 }

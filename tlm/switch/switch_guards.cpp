@@ -40,8 +40,8 @@ void Switch::note_blame(PortId ingress, PortId egress, Cells queued) {
 std::vector<PortId> Switch::outputs_holding(PortId ingress) const {
   if (crossbar_) return crossbar_->outputs_wanted_by(ingress);
   std::vector<PortId> outputs;
-  for (std::size_t index = 0; index < queues_.size(); ++index) {
-    Slot slot = queues_[index].packets.front();
+  for (const OutputQueue& output : queues_) {
+    Slot slot = output.packets.front();
     while (slot != kNoSlot && pool_[slot].ingress != ingress) slot = pool_[slot].next;
     if (slot != kNoSlot) outputs.push_back(pool_[slot].egress);
   }

@@ -39,6 +39,8 @@ class SelectiveRepeat final : public Requester {
     if (const std::int64_t index = index_of(answer.answered);
         is_outstanding(index) && !state(index).is_done) {
       lost_.insert(index);
+      // It did arrive, and while NAKs hold the timeout off nothing else may show what did not.
+      if (answer.sent_ps >= state(index).repeated_ps) note_arrival(state(index));
     }
     settle(now);
   }
