@@ -38,12 +38,7 @@ weft_add_layer(hca tlm/hca LAYERS transport)
 weft_add_layer(switch tlm/switch LAYERS transport)
 weft_add_layer(fabric tlm/fabric LAYERS switch hca)
 weft_add_layer(traffic traffic LAYERS base)
-weft_add_layer(harness testbenches/harness LAYERS fabric traffic
-               PRIVATELY tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
-weft_add_layer(studies testbenches/studies LAYERS harness)
-weft_add_layer(cli testbenches/cli LAYERS studies PRIVATELY CLI11::CLI11)
-set_source_files_properties(testbenches/harness/result_json.cpp PROPERTIES
-                            COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
+add_subdirectory(testbenches)
 
 # A packet's path crosses these layers' files at every step.
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -18,7 +18,7 @@ function(weft_add_layer name folder)
   set(include_root ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${include_root}/weft)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/weft/${name} SYMBOLIC)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 
   add_library(weft_${name} OBJECT ${sources})
