@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include <weft/base/units.hpp>
 
@@ -20,6 +22,16 @@ enum class Transport : std::uint8_t { kReliable, kUnreliable, kDatagram };
 constexpr std::uint16_t kNoGroup = 0xFFFF;
 
 constexpr Bytes kLargestMessageBytes = Bytes{1} << 44;
+
+/// An aggregation tree. Numbers are not reused.
+using TreeId = std::uint32_t;
+constexpr TreeId kNoTree = 0;
+
+/// The bytes of a message whose source cares what they are.
+struct Payload {
+  std::vector<std::uint8_t> sent;
+  std::vector<std::uint8_t> landed{};  ///< once the message is received
+};
 
 /// What an application hands to an adapter. A message that has been posted is a flow. The source is
 /// the host that posts it, so the data of a read flows from the destination.
@@ -46,6 +58,14 @@ struct Message {
   bool tells_receiver = false;
   /// The number of the traffic source, under which the statistics are kept.
   std::uint16_t group = 0;
+  /// It goes by NVLink, and is no flow, if its ends are in one server.
+  bool may_use_nvlink = false;
+  /// If set, it is an operand of this tree, and its destination is its source.
+  TreeId tree = kNoTree;
+  /// The traffic source's own.
+  std::uint64_t tag = 0;
+  /// With `verifies`: bytes for the source to check, in place of ones that the fabric makes up.
+  std::shared_ptr<Payload> payload{};
 
   bool is_inline() const { return operation != Operation::kRead && bytes <= inline_limit_bytes; }
 };

@@ -53,7 +53,10 @@ QueuePairNumber Hca::open(const QueuePairOptions& options) {
   pair.number = last_number_;
   pair.host = host_;
   pair.entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
-  if (options.transport != Transport::kDatagram && config_.congestion.make_control) {
+  if (options.membership != nullptr) {
+    pair.peer_host = kReductionEngine;
+    pair.peer_number = options.membership->tree;
+  } else if (options.transport != Transport::kDatagram && config_.congestion.make_control) {
     pair.control = config_.congestion.make_control(port(kActivePort).config().cable.rate);
   }
   return pair.number;
@@ -71,7 +74,7 @@ void Hca::connect(QueuePairNumber number, Hca& peer, QueuePairNumber peer_number
 void Hca::close(QueuePairNumber number) {
   if (QueuePair* pair = find(number)) {
     leave_turn(*pair);
-    note_read_limit(*pair, false, wheel().now());
+    note_limits(*pair, false, false, wheel().now());
   }
   if (host_side_) host_side_->engine.forget(number);
   queue_pairs_.erase(number);

@@ -44,6 +44,7 @@ struct HcaCounters {
   Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
   Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
   Stopwatch at_read_limit;     ///< a read waits for an earlier one to end
+  Stopwatch awaiting_results;  ///< the port is idle while a tree has no room for more operands
 };
 
 /// A host channel adapter. It uses its first port; any others are connected and idle.
@@ -183,7 +184,7 @@ class Hca final : public Device {
   // hca_send.cpp
   void update_turn(QueuePair& pair, Picoseconds now);
   void leave_turn(QueuePair& pair);
-  void note_read_limit(QueuePair& pair, bool is_at_limit, Picoseconds now);
+  void note_limits(QueuePair& pair, bool is_at_read_limit, bool awaits_results, Picoseconds now);
   void queue_response(Slot slot);
   void transmit(Picoseconds now);
   LaneMask fill_send_buffer(Picoseconds now);
@@ -218,7 +219,8 @@ class Hca final : public Device {
   LaneMask contending_ = 0;  ///< lanes with a queue pair that is ready
   std::int64_t packets_held_ = 0;
   std::int64_t waiting_pairs_ = 0;
-  std::int64_t pairs_at_read_limit_ = 0;
+  std::int32_t pairs_at_read_limit_ = 0;
+  std::int32_t pairs_awaiting_results_ = 0;
   std::unique_ptr<HostSide> host_side_;
   Pool<StoredPacket> pool_;
   std::vector<std::unique_ptr<LaneState>> lanes_;  ///< each made when first used

@@ -59,6 +59,7 @@ void Hca::receive_data(const Packet& packet, Picoseconds now) {
     update_turn(*pair, now);
   } else if (pair != nullptr) {
     landing.reception = pair->receives.receive(packet);
+    if (pair->awaits_results) update_turn(*pair, now);
   }
   if (pair != nullptr && packet.opcode != Opcode::kDatagram)
     measure_order(packet, *pair, landing.reception);

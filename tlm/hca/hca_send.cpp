@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <weft/hca/hca.hpp>
 
@@ -14,7 +15,7 @@ void Hca::update_turn(QueuePair& pair, Picoseconds now) {
     schedule(deadline_ps, kActivePort, kTimerDue, pair.number);
   }
   const Picoseconds may_send_ps = std::max(pair.paced_until_ps, pair.not_ready_until_ps);
-  note_read_limit(pair, pair.sends.is_at_read_limit(), now);
+  note_limits(pair, pair.sends.is_at_read_limit(), pair.is_at_window(), now);
   if (!pair.has_packet()) {
     leave_turn(pair);
   } else if (pair.turn == QueuePair::Turn::kIdle && now < may_send_ps) {
@@ -44,11 +45,16 @@ void Hca::leave_turn(QueuePair& pair) {
   pair.turn = QueuePair::Turn::kIdle;
 }
 
-void Hca::note_read_limit(QueuePair& pair, bool is_at_limit, Picoseconds now) {
-  if (pair.is_at_read_limit == is_at_limit) return;
-  pair.is_at_read_limit = is_at_limit;
-  pairs_at_read_limit_ += is_at_limit ? 1 : -1;
-  counters_.at_read_limit.set(pairs_at_read_limit_ > 0, now);
+void Hca::note_limits(QueuePair& pair, bool is_at_read_limit, bool awaits_results,
+                      Picoseconds now) {
+  if (std::exchange(pair.is_at_read_limit, is_at_read_limit) != is_at_read_limit) {
+    pairs_at_read_limit_ += is_at_read_limit ? 1 : -1;
+    counters_.at_read_limit.set(pairs_at_read_limit_ > 0, now);
+  }
+  if (std::exchange(pair.awaits_results, awaits_results) != awaits_results) {
+    pairs_awaiting_results_ += awaits_results ? 1 : -1;
+    if (pairs_awaiting_results_ == 0) counters_.awaiting_results.set(false, now);
+  }
 }
 
 void Hca::queue_response(Slot slot) {
@@ -81,6 +87,7 @@ void Hca::transmit(Picoseconds now) {
   };
   time_idle(counters_.throttled, waiting_pairs_ > 0 && contending_ == 0);
   if (host_side_) time_idle(counters_.send_buffer_full, contending_ != 0);
+  if (pairs_awaiting_results_ > 0) time_idle(counters_.awaiting_results, true);
 }
 
 /// Starts fetching as many packets as there is room for, and returns the lanes that have one ready.

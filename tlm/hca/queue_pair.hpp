@@ -7,6 +7,14 @@
 
 namespace weft {
 
+/// What a queue pair needs to join an aggregation tree. The engine answers each of its packets with
+/// one of the result.
+struct TreeMembership {
+  TreeId tree = kNoTree;
+  ReliabilityConfig reliability{};
+  std::int64_t window_packets = 0;  ///< how far it may be ahead of the results
+};
+
 struct QueuePairOptions {
   Transport transport = Transport::kReliable;
   Priority priority = 0;
@@ -16,6 +24,8 @@ struct QueuePairOptions {
   HostMemory* memory = nullptr;
   /// The host posts each receive itself, in place of `hca.receive_queue`.
   bool posts_receives = false;
+  /// If set, it must outlive the queue pair, which is then connected to its switch's engine.
+  const TreeMembership* membership = nullptr;
 };
 
 /// One end of a connection, or a source and sink of datagrams. Its read responses and its own
@@ -25,14 +35,25 @@ struct QueuePair {
 
   QueuePair(const HcaConfig& config, const Framing& framing, CargoHold& cargo,
             const QueuePairOptions& chosen)
-      : sends(framing, config.reliability, chosen.transport, cargo),
+      : sends(framing, reliability_of(config, chosen), chosen.transport, cargo),
         options(chosen),
-        receives(framing, config.reliability, chosen.transport, cargo,
+        receives(framing, reliability_of(config, chosen), chosen.transport, cargo,
                  chosen.posts_receives
                      ? std::nullopt
                      : std::optional(config.receive_queue_depth.value_or(kNever / 2))) {}
 
+  static const ReliabilityConfig& reliability_of(const HcaConfig& config,
+                                                 const QueuePairOptions& chosen) {
+    return chosen.membership != nullptr ? chosen.membership->reliability : config.reliability;
+  }
+
+  bool is_at_window() const {
+    return options.membership != nullptr && sends.has_packet() &&
+           sends.next_index() >= receives.expected_index() + options.membership->window_packets;
+  }
+
   bool has_packet() const {
+    if (is_at_window()) return false;
     return receives.has_response() ||
            (sends.has_packet() && (!control || sends.is_repeating() ||
                                    sends.bytes_in_flight() < control->window_bytes()));
@@ -68,6 +89,7 @@ struct QueuePair {
   std::uint16_t entropy = 0;
   Turn turn = Turn::kIdle;
   bool is_at_read_limit = false;
+  bool awaits_results = false;
   std::unique_ptr<CongestionControl> control;
   Picoseconds paced_until_ps = 0;
   Picoseconds not_ready_until_ps = 0;

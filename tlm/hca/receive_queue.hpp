@@ -41,6 +41,8 @@ class ReceiveQueue {
   /// served.
   std::optional<Finished> finish_next();
 
+  std::int64_t expected_index() const { return responder_.expected(); }
+
   bool has_response() const { return !reads_.empty(); }
   Bytes next_response_bytes() const { return cut_response().frame_bytes; }
   Emission emit_response();

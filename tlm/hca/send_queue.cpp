@@ -71,7 +71,8 @@ Emission SendQueue::emit(Picoseconds now) {
     emission.source =
         slice(work.local, (index - request.first_index) * framing_.mtu_bytes, packet.payload_bytes);
   }
-  if (work.moves_bytes || work.tells_receiver || work.operation != Operation::kWrite) {
+  if (work.moves_bytes || (work.tells_receiver && packet.ends_message) ||
+      work.operation != Operation::kWrite) {
     attach_cargo(emission, request, index, count);
   }
   return emission;

@@ -47,6 +47,7 @@ class SendQueue {
   bool has_packet() const;
   bool is_at_read_limit() const;
   bool is_repeating() const { return requester_->next() < requester_->frontier(); }
+  std::int64_t next_index() const { return requester_->next(); }
   Bytes next_frame_bytes() const;
   Emission emit(Picoseconds now);
 

@@ -21,7 +21,7 @@ struct MessageHeader {
 };
 
 /// The header fields and payload that a packet carries only when someone needs them. The packets
-/// of a write that moves no real data, and of which its receiver is not told, have none.
+/// of a write that moves no real data have none, but for the last if its receiver is to be told.
 struct Cargo {
   MessageHeader header;
   std::vector<std::uint8_t> bytes{};  ///< empty unless data is moved

@@ -19,6 +19,8 @@ constexpr int kServiceLevels = 16;
 /// InfiniBand's management lane, which takes no data. It also stands for "no lane".
 constexpr Lane kNoLane = 15;
 constexpr int kMostPorts = 4096;
+/// In place of a host: the reduction engine of the switch at the link's other end.
+constexpr HostId kReductionEngine = ~HostId{0};
 
 constexpr LaneMask lane_bit(int lane) { return static_cast<LaneMask>(1U << lane); }
 constexpr bool has_lane(LaneMask lanes, int lane) { return (lanes & lane_bit(lane)) != 0; }

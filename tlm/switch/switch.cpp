@@ -76,6 +76,7 @@ void Switch::prefetch_late(const Event& event) const {
   };
   if (event.kind() == kPacketArrives) {
     const HeldPacket& held = pool_[event.argument()];
+    if (held.packet.destination == kReductionEngine) return;
     const PortId egress = router_.predict(held.packet).value_or(held.ingress);
     prefetch<Port::kHotLines>(&port(egress));
     prefetch(&states_[egress]);
@@ -128,6 +129,12 @@ void Switch::handle(const Event& event) {
       watchdog_alarms_[id].ring(event.time());
       touch(id);
       break;
+    case kReachesEngine:
+      hand_to_engine(event.argument(), event.time());
+      break;
+    case kEngineDue:
+      engine_->wake(id, event.argument(), event.time());
+      break;
     case kWake:
       if (!crossbar_ && states_[id].departure.end_ps <= event.time()) {
         release(states_[id].departure, event.time());
@@ -163,6 +170,11 @@ void Switch::receive(Slot slot, Picoseconds now) {
 
 bool Switch::route(HeldPacket& held, Picoseconds now) {
   Packet& packet = held.packet;
+  if (packet.destination == kReductionEngine) {  // its results go back by the same port
+    held.egress = held.ingress;
+    states_[held.egress].routed_bytes += packet.frame_bytes;
+    return true;
+  }
   const auto [egress, was_chosen] = router_.route(packet, held.ingress, now);
   if (egress == Router::kNoRoute) return false;
   held.egress = egress;
@@ -204,7 +216,9 @@ bool Switch::admit(Slot slot, Picoseconds now) {
   const Picoseconds ready_ps = pipeline_.pass(held.ingress, held.egress, held.packet.frame_bytes,
                                               held.head_ps, held.tail_ps, now);
 
-  if (ready_ps == now) {
+  if (held.packet.destination == kReductionEngine) {
+    schedule(std::max(ready_ps, held.tail_ps), held.ingress, kReachesEngine, slot);
+  } else if (ready_ps == now) {
     enqueue(slot, now);
   } else {
     schedule(ready_ps, held.ingress, kLeavesPipeline, slot);
@@ -254,11 +268,17 @@ void Switch::transmit(PortId egress, Picoseconds now) {
   state.needs_service = false;
   if (!watchdogs_.empty()) run_watchdogs(egress, now);
   const bool can_read = now >= pipeline_.read_free_at(egress);
-  if (!can_read && state.backlog != 0) output.wake_at(pipeline_.read_free_at(egress));
-  const Lane lane = output.arbitrate(can_read ? state.backlog : 0, now, [&](Lane waiting) {
+  const LaneMask engine_lanes = engine_ ? engine_->waiting(egress) : 0;
+  const LaneMask lanes = state.backlog | engine_lanes;
+  if (!can_read && lanes != 0) output.wake_at(pipeline_.read_free_at(egress));
+  const Lane lane = output.arbitrate(can_read ? lanes : 0, now, [&](Lane waiting) -> Bytes {
+    if (is_turn_of_engine(egress, waiting, engine_lanes))
+      return engine_->next_frame_bytes(egress, waiting);
     return pool_[queue(egress, waiting).packets.front()].packet.frame_bytes;
   });
   if (lane == kNoLane) return;
+  if (is_turn_of_engine(egress, lane, engine_lanes)) return transmit_from_engine(egress, lane, now);
+  state.engine_went_last = without(state.engine_went_last, lane_bit(lane));
 
   HeldPacket held = dequeue(egress, lane, now, true);
   Packet& packet = held.packet;
@@ -273,7 +293,7 @@ void Switch::transmit(PortId egress, Picoseconds now) {
   const Picoseconds tail_ps = output.send(packet, lane, now);
   pipeline_.read(egress, packet.frame_bytes, now);
   if (!crossbar_) state.departure = departure_of(held, tail_ps);
-  if (!crossbar_ || state.backlog != 0) output.wake_at(tail_ps);
+  if (!crossbar_ || (state.backlog | engine_lanes) != 0) output.wake_at(tail_ps);
   if (watchdogs_.empty()) return;
   watchdogs_[queue_index(egress, lane)].note_sent();
   run_watchdogs(egress, now);

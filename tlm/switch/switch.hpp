@@ -5,6 +5,7 @@
 
 #include <weft/link/device.hpp>
 #include <weft/switch/ingress_buffer.hpp>
+#include <weft/switch/reduction_engine.hpp>
 #include <weft/switch/rotation.hpp>
 #include <weft/switch/router.hpp>
 #include <weft/switch/switch_config.hpp>
@@ -17,7 +18,7 @@ namespace weft {
 ///
 /// A packet's cells and credits are taken when the switch starts on it, and given back when its
 /// tail leaves the buffer: for the wire in a shared-buffer switch, else for the crossbar.
-class Switch final : public Device, private PortLoads {
+class Switch final : public Device, private PortLoads, private ReductionEngine::Owner {
  public:
   /// The configuration and the route table must outlive the switch.
   Switch(const sc_core::sc_module_name& name, const DeviceContext& context,
@@ -30,6 +31,10 @@ class Switch final : public Device, private PortLoads {
   const Pipeline& pipeline() const { return pipeline_; }
   /// Null in a shared-buffer switch.
   const Crossbar* crossbar() const { return crossbar_ ? &*crossbar_ : nullptr; }
+
+  /// Null until something has needed it.
+  const ReductionEngine* engine() const { return engine_.get(); }
+  ReductionEngine& make_engine();
 
   Bytes peak_buffer_bytes() const { return peak_cells_ * cell_bytes_; }
   Bytes peak_headroom_bytes() const { return buffer_ ? buffer_->peak_headroom() * cell_bytes_ : 0; }
@@ -54,7 +59,9 @@ class Switch final : public Device, private PortLoads {
     kLeavesPipeline = kFirstDeviceEvent,
     kCrossed,
     kPauseRequest,
-    kWatchdogDue
+    kWatchdogDue,
+    kReachesEngine,
+    kEngineDue,
   };
 
   /// What to free when a packet's tail has left the buffer.
@@ -71,6 +78,7 @@ class Switch final : public Device, private PortLoads {
     Departure departure;      ///< by this egress, or with a crossbar from this ingress
     Slot next_out = kNoSlot;  ///< a guess at the next packet to be sent, for prefetching
     LaneMask backlog = 0;
+    LaneMask engine_went_last = 0;
     bool needs_service = false;
     Picoseconds last_pause_request_ps = 0;
     Bytes routed_bytes = 0;         ///< bound for this egress, and not yet sent
@@ -105,6 +113,13 @@ class Switch final : public Device, private PortLoads {
   void note_blame(PortId ingress, PortId egress, Cells queued);
   void run_watchdogs(PortId egress, Picoseconds now);
 
+  // switch_engine.cpp
+  void on_engine_packet(PortId port) override { touch(port); }
+  void wake_engine(Picoseconds time, PortId port, TreeId tree) override;
+  void hand_to_engine(Slot slot, Picoseconds now);
+  bool is_turn_of_engine(PortId egress, Lane lane, LaneMask engine_lanes) const;
+  void transmit_from_engine(PortId egress, Lane lane, Picoseconds now);
+
   void handle(const Event& event);
   bool route(HeldPacket& held, Picoseconds now);
   HeldPacket dequeue(PortId egress, Lane lane, Picoseconds now, bool is_sent);
@@ -136,6 +151,7 @@ class Switch final : public Device, private PortLoads {
   std::vector<PortState> states_;
   std::vector<OutputQueue> queues_;
   std::vector<PortId> ports_to_serve_;
+  std::unique_ptr<ReductionEngine> engine_;
   std::uint32_t cell_bytes_;
   Cells cells_held_ = 0;
   Cells peak_cells_ = 0;

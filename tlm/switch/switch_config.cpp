@@ -49,7 +49,11 @@ const PresetEntry kIdeal({"switch.preset",
                            {"switch.pipeline.egress_cycles", "0"},
                            {"switch.buffer.cell", "1B"},
                            {"switch.routing.sample_period", "0ns"},
-                           {"switch.pfc.response_delay", "0ns"}}});
+                           {"switch.pfc.response_delay", "0ns"},
+                           {"switch.reduction.width", "unlimited"},
+                           {"switch.reduction.depth", "0"},
+                           {"switch.reduction.memory", "unlimited"},
+                           {"switch.reduction.trees", "unlimited"}}});
 
 const PresetEntry kQuantum2({"switch.preset",
                              "quantum2",
@@ -65,7 +69,11 @@ const PresetEntry kQuantum2({"switch.preset",
                               {"switch.pipeline.admit_cycles", "10"},
                               {"switch.pipeline.route_cycles", "30"},
                               {"switch.pipeline.arbitrate_cycles", "25"},
-                              {"switch.pipeline.egress_cycles", "30"}},
+                              {"switch.pipeline.egress_cycles", "30"},
+                              {"switch.reduction.width", "128B"},
+                              {"switch.reduction.alus", "64",
+                               "the SHARP manual's one stream a port"},
+                              {"switch.reduction.trees", "64"}},
                              true,
                              "infiniband"});
 
@@ -131,10 +139,16 @@ void check_preset_protocol(const Settings& settings) {
 
 SwitchConfig SwitchConfig::from(const Settings& settings) {
   check_preset_protocol(settings);
-  return {PipelineConfig::from(settings), BufferConfig::from(settings),
-          CrossbarConfig::from(settings), EcnConfig::from(settings),
-          RoutingConfig::from(settings),  WatchdogConfig::from(settings),
-          settings.get(kResponseDelay),   settings.find(kCapacity)};
+  const PipelineConfig pipeline = PipelineConfig::from(settings);
+  return {pipeline,
+          BufferConfig::from(settings),
+          CrossbarConfig::from(settings),
+          EcnConfig::from(settings),
+          RoutingConfig::from(settings),
+          WatchdogConfig::from(settings),
+          settings.get(kResponseDelay),
+          settings.find(kCapacity),
+          ReductionConfig::from(settings, pipeline.clock)};
 }
 
 LinkEnd SwitchConfig::link_end() const {

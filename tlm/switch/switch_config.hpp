@@ -7,6 +7,7 @@
 #include <weft/switch/crossbar.hpp>
 #include <weft/switch/ecn_marker.hpp>
 #include <weft/switch/pipeline.hpp>
+#include <weft/switch/reduction_config.hpp>
 #include <weft/switch/router.hpp>
 #include <weft/switch/watchdog.hpp>
 
@@ -22,6 +23,7 @@ struct SwitchConfig {
   Picoseconds pause_response_ps = 0;
   /// What the ports of the product that is modelled add up to.
   std::optional<BitsPerSecond> capacity;
+  ReductionConfig reduction;
 
   static SwitchConfig from(const Settings& settings);
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+class Settings;
+
+/// A switch's reduction engine. An unset limit is none.
+struct ReductionConfig {
+  Hertz clock = 1'000'000'000;
+  std::optional<Bytes> width_bytes{};  ///< of result, a cycle
+  Cycles depth_cycles = 0;
+  std::int64_t alus = 1;
+  std::optional<Bytes> memory_bytes{};  ///< for each tree
+  std::optional<std::int64_t> trees{};
+  std::int64_t operations = 1;
+  Bytes low_latency_bytes = 256;
+  bool streams = true;
+  std::int64_t ack_every = 1;
+  std::optional<std::int64_t> stuck_bit{};
+
+  static ReductionConfig from(const Settings& settings, Hertz clock);
+};
+
+}  // namespace weft
