@@ -5,8 +5,10 @@
 
 namespace weft {
 
-// Each reader returns copies of the prototype with the ends, size and start of a row, checked
-// against the fabric. It begins on the file's first row.
+constexpr std::int64_t kMostFlows = 100'000'000;
+
+/// Refuses the current row unless the fabric can carry its flow.
+void check_flow(const Message& message, const RowReader& rows, const TrafficContext& fabric);
 
 enum class Ns3Dialect : std::uint8_t {
   kHpcc,      ///< src dst priority dst_port bytes start_seconds
@@ -15,13 +17,9 @@ enum class Ns3Dialect : std::uint8_t {
 
 /// A flow list of the ns-3 RDMA simulators: a count, then that many rows, after which nothing is
 /// read. Its node numbers are those of the topology file, if there is one. Without a dialect, five
-/// columns are ConWeave's, and six are refused as ambiguous.
+/// columns are ConWeave's, and six are refused as ambiguous. It begins on the first row, and
+/// returns copies of the prototype.
 std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> dialect,
                                     const Message& prototype, const TrafficContext& fabric);
-
-/// An htsim connection matrix. htsim's programs disagree on the unit of `start`, so any start but 0
-/// needs `start_unit_ps`.
-std::vector<Message> read_htsim_matrix(RowReader& rows, std::optional<Picoseconds> start_unit_ps,
-                                       const Message& prototype, const TrafficContext& fabric);
 
 }  // namespace weft

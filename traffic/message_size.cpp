@@ -4,13 +4,16 @@ namespace weft {
 namespace {
 
 const SizeListParameter kSize =
-    declare("traffic.*.size", "1MiB",
-            "Bytes in each message. `bandwidth` and `latency` also take a list.")
+    declare(
+        "traffic.*.size", "1MiB",
+        "Bytes in each message, in a collective's buffer as nccl-tests counts it, or in a training "
+        "step's gradients. `bandwidth`, `latency` and the collectives also take a list.")
         .between("1B", "16TiB")
         .default_when("traffic.*.pattern", "bandwidth", "64KiB")
         .default_when("traffic.*.pattern", "latency", "2B")
         .when("traffic.*.pattern",
-              {"incast", "permutation", "shift", "uniform", "bandwidth", "latency"});
+              {"incast", "permutation", "shift", "uniform", "bandwidth", "latency", "all_reduce",
+               "all_gather", "reduce_scatter", "all_to_all", "broadcast", "training"});
 
 }  // namespace
 
@@ -27,8 +30,9 @@ std::vector<Message> sized_prototypes(const SourceContext& context) {
 Message sized_prototype(const SourceContext& context) {
   const std::vector<Message> messages = sized_prototypes(context);
   if (messages.size() == 1) return messages.front();
-  throw context.settings.error(kSize, {"only bandwidth and latency take a list", "give one size"},
-                               context.names);
+  throw context.settings.error(
+      kSize, {"only bandwidth, latency and the collectives take a list", "give one size"},
+      context.names);
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <weft/base/text.hpp>
 #include <weft/traffic/source.hpp>
 
 namespace weft {
@@ -10,8 +11,10 @@ const ChoiceParameter kPattern =
     declare("traffic.*.pattern", "permutation",
             "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
             "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
-            "to random hosts at random times; `file` reads a flow list; `bandwidth` and `latency` "
-            "do as perftest does, from host 1 to host 0.")
+            "to random hosts at random times; `file` reads flows, a schedule or a workload; "
+            "`bandwidth` and `latency` "
+            "do as perftest does, from host 1 to host 0; the collectives do as nccl-tests does; "
+            "`training` computes and all-reduces.")
         .one_from(Patterns::names);
 
 const ChoiceParameter kTransport =
@@ -98,6 +101,11 @@ Message read_prototype(const Settings& settings, const Names& names, std::size_t
 }
 
 }  // namespace
+
+std::string Source::description() const {
+  const auto count = message_count();
+  return count ? counted(*count, "flow") : "until the stop time";
+}
 
 std::vector<NamedSource> make_sources(const Settings& settings, const TrafficContext& fabric) {
   std::vector<NamedSource> sources;

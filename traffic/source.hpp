@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/base/aggregation.hpp>
+#include <weft/base/finding.hpp>
 #include <weft/base/message.hpp>
 #include <weft/base/metrics.hpp>
 #include <weft/base/random.hpp>
@@ -15,10 +17,36 @@
 
 namespace weft {
 
+/// What a run does for a source that keeps time of its own, as a job that computes does.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual Picoseconds now() const = 0;
+  /// Posts a message now.
+  virtual void start(const Message& message) = 0;
+
+  /// Even for now, the call is made later, from an event of its own.
+  virtual void at(Picoseconds time, std::function<void()> call) = 0;
+
+  virtual void reserve_trees(TreeRequest request) = 0;
+  /// Frees all the trees that were granted with this one.
+  virtual void release_trees(TreeId tree) = 0;
+
+  /// Adds to `data.checked_bytes` and `data.wrong_bytes`.
+  virtual void count_checked(Bytes checked_bytes, Bytes wrong_bytes) = 0;
+
+  /// The source will post no more.
+  virtual void note_end(std::uint16_t group) = 0;
+};
+
 /// Yields messages, and may answer their progress with more. It knows nothing of packets.
 class Source {
  public:
   virtual ~Source() = default;
+
+  /// Called once, before time zero. The runtime lasts for the whole run.
+  virtual void attach(Runtime& /*runtime*/) {}
 
   /// The messages that wait for nothing, in order of start.
   virtual std::optional<Message> next() = 0;
@@ -40,8 +68,15 @@ class Source {
   virtual void report(const std::string& /*prefix*/, Metrics& /*metrics*/,
                       std::vector<Table>& /*tables*/) const {}
 
+  /// What a user should know of it. With `is_idle`, the run is over because nothing more will
+  /// happen, so work that is left is a stall.
+  virtual Findings findings(bool /*is_idle*/) const { return {}; }
+
   /// How many messages there will be, if that is known.
   virtual std::optional<std::int64_t> message_count() const = 0;
+
+  /// In a few words, for `weft check`.
+  virtual std::string description() const;
 };
 
 /// What traffic needs to know of a fabric and a run.
@@ -55,6 +90,10 @@ struct TrafficContext {
   std::function<void(const Message&)> check{};
   bool has_stop_time = false;
   std::uint64_t seed = 0;
+  HostId gpus_per_server = 1;
+  /// The most that an operation of an aggregation tree can carry, whichever switches it has. Throws
+  /// ValueError unless they can do the reduction.
+  std::function<Bytes(const Reduction&)> largest_operation{};
 
   HostId host_count() const { return static_cast<HostId>(host_rates.size()); }
 };

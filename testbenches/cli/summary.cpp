@@ -76,6 +76,31 @@ class Figures {
     return row("traffic", text);
   }
 
+  std::string training_row(const std::string& name) const {
+    const std::string prefix = "traffic." + name + ".";
+    if (!has(prefix + "step_ns")) return "";
+    std::string text = fmt::format("{}: {} a step, of which {} exposed; GPUs {:.1f}% busy", name,
+                                   time(prefix + "step_ns"), time(prefix + "exposed_ns"),
+                                   100 * metrics_.at(prefix + "gpu_utilisation"));
+    if (has(prefix + "idle_cost_per_hour"))
+      text += fmt::format(", and their idling costs {:.2f} an hour",
+                          metrics_.at(prefix + "idle_cost_per_hour"));
+    return row("training", text);
+  }
+
+  std::string reduction_rows() const {
+    std::string rows = count("nvlink.bytes") > 0
+                           ? row("nvlink", format_size(count("nvlink.bytes")) + " copied")
+                           : "";
+    if (count("reduction.trees") == 0) return rows;
+    return rows +
+           row("reduction", fmt::format("{} on {}; peak {} of accumulators and {} of operands",
+                                        counted(count("reduction.operations"), "operation"),
+                                        counted(count("reduction.trees"), "tree"),
+                                        format_size(count("reduction.peak_bytes")),
+                                        format_size(count("reduction.operand_peak_bytes"))));
+  }
+
   std::string fabric_rows(const FabricPlan& fabric) const {
     std::string buffer =
         "peak " + format_size(count("buffer.peak_bytes")) + " in the fullest switch";
@@ -132,18 +157,26 @@ class Figures {
 };
 
 std::string table_rows(const Table& table) {
-  const auto width = [&](std::size_t column) {
-    return std::max<std::size_t>(table.columns[column].heading.size(), 10);
-  };
-  std::string text = "\n  " + table.name + "\n";
-  for (std::size_t i = 0; i < table.columns.size(); ++i)
-    text += fmt::format("  {:>{}}", table.columns[i].heading, width(i));
-  for (const std::vector<double>& cells : table.rows) {
-    text += "\n";
+  std::vector<std::string> lines(table.rows.size() + 1);
+  const auto add_column = [&](const std::string& heading, const auto& cell_of) {
+    std::vector<std::string> cells{heading};
+    for (const std::vector<double>& numbers : table.rows) cells.push_back(cell_of(numbers));
+    std::size_t width = 0;
+    for (const std::string& cell : cells) width = std::max(width, cell.size());
     for (std::size_t i = 0; i < cells.size(); ++i)
-      text += fmt::format("  {:>{}.{}f}", cells[i], width(i), table.columns[i].decimals);
+      lines[i] += fmt::format("  {:>{}}", cells[i], width);
+  };
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    for (const Table::Label& label : table.labels) {
+      if (label.before_column == i)
+        add_column(label.heading, [&](const auto&) { return label.word; });
+    }
+    add_column(table.columns[i].heading, [&](const std::vector<double>& numbers) {
+      return fmt::format("{:.{}f}", numbers[i], table.columns[i].decimals);
+    });
   }
-  return text + "\n";
+  return fmt::format("\n  {}{}{}\n{}\n", table.name, table.caption.empty() ? "" : ": ",
+                     table.caption, fmt::join(lines, "\n"));
 }
 
 std::string verdict_rows(const Result& result) {
@@ -176,7 +209,8 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   if (plan.sources.size() > 1) {
     for (const NamedSource& source : plan.sources) text += figures.source_row(source.name);
   }
-  text += figures.fabric_rows(plan.fabric);
+  for (const NamedSource& source : plan.sources) text += figures.training_row(source.name);
+  text += figures.reduction_rows() + figures.fabric_rows(plan.fabric);
   for (const Finding& finding : result.findings) {
     if (finding.kind != "ledger" && finding.kind != "warning" && finding.kind != "loop")
       text += row(finding.kind, describe(finding));
@@ -194,10 +228,8 @@ std::string check_summary(const RunPlan& plan) {
   text += row("capacity", fmt::format("bisection {}, oversubscription {:.3g}:1",
                                       format_rate(metrics.at("fabric.bisection_gbps") * kGbps),
                                       metrics.at("fabric.oversubscription")));
-  for (const auto& [name, source] : plan.sources) {
-    const auto count = source->message_count();
-    text += row("traffic", name + ": " + (count ? counted(*count, "flow") : "until the stop time"));
-  }
+  for (const auto& [name, source] : plan.sources)
+    text += row("traffic", name + ": " + source->description());
   for (const Finding& finding : plan.findings) {
     if (finding.kind != "warning")
       text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));

@@ -39,6 +39,7 @@ struct Survey {
             node);
         read_limit.offer(counters.at_read_limit.elapsed(now), node);
         repeats.offer(counters.retransmits, node);
+        accumulators.offer(counters.awaiting_results.elapsed(now), node);
         send_buffer.offer(counters.send_buffer_full.elapsed(now), node);
         if (const DmaEngine* dma = fabric.hosts()[node]->dma()) add_host_side(*dma, node);
         return;
@@ -46,12 +47,20 @@ struct Survey {
       const Switch& device = *fabric.switches()[node - hosts];
       blocked_switch.offer(waited_ps, node, id);
       lookup.offer(device.pipeline().lookup_busy_ps(), node);
+      if (const ReductionEngine* engine = device.engine()) {
+        alu.offer(engine->alu().busy_ps(), node);
+        late_child.offer(engine->counters().longest_skew_ps, node);
+        timed_out.offer(engine->counters().timeouts, node);
+      }
       datapath.offer(device.pipeline().datapath_busy_ps(id), node, id);
       if (const Crossbar* inner = device.crossbar()) {
         crossbar_wait.offer(inner->waiting_ps(id, now), node, id);
         crossbar.offer(inner->busy_ps(id), node, id);
       }
     });
+    nvlink.offer(fabric.nvlink().busiest().second, fabric.nvlink().busiest().first);
+    const auto [host, at_limit_ps] = fabric.aggregator().longest_at_limit();
+    operations.offer(at_limit_ps, host);
   }
 
   void add_host_side(const DmaEngine& dma, NodeId node) {
@@ -69,6 +78,7 @@ struct Survey {
   Most link, lookup, datapath, crossbar;
   Most from_host, to_host, gpu_path, slow_host, posting, staging, messages, cache, tags,
       send_buffer, not_ready, read_limit;
+  Most nvlink, alu, late_child, accumulators, operations;
   Most crossbar_wait, blocked, blocked_switch, throttled;
   Most timed_out, repeats;  ///< these count events, not time
 };
@@ -98,8 +108,10 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
                                counted(survey.repeats.time_ps, "packet"), with_commas(sent)));
   }
 
-  const std::array<std::pair<const Most*, const char*>, 13> resources{{
+  const std::array<std::pair<const Most*, const char*>, 15> resources{{
       {&survey.link, "the link, busy {}"},
+      {&survey.alu, "the width of the reduction engine, busy {}"},
+      {&survey.nvlink, "NVLink, busy {}"},
       {&survey.lookup, "the packet rate of the lookup pipeline, busy {}"},
       {&survey.datapath, "the width of the datapath, busy {}"},
       {&survey.crossbar, "the speed of the crossbar, busy {}"},
@@ -128,12 +140,16 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
                        counted(survey.timed_out.time_ps, "acknowledgement timeout"));
   }
   // These hold a link back, and so come before the waits that they cause.
-  const std::array<std::pair<const Most*, const char*>, 5> delays{{
+  const std::array<std::pair<const Most*, const char*>, 8> delays{{
       {&survey.slow_host, "the slow host, which held its DMA up {}"},
       {&survey.not_ready, "the receiver's posted receives, for which it waited {}"},
       {&survey.cache, "misses in the context cache, which took {}"},
       {&survey.send_buffer, "the send buffer, which was full and still being fetched {}"},
       {&survey.read_limit, "hca.outstanding_reads, which held a read back {}"},
+      {&survey.late_child, "a late child, for which its reduction engine waited {}"},
+      {&survey.accumulators, "switch.reduction.memory, for want of which it was idle {}"},
+      {&survey.operations,
+       "the round trip of its tree, with all of switch.reduction.operations outstanding {}"},
   }};
   for (const auto& [most, format] : delays) {
     if (share(*most) >= std::max(kNotableShare, share(survey.blocked) / 2))

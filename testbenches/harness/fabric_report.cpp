@@ -4,6 +4,7 @@
 
 #include <weft/base/text.hpp>
 #include <weft/harness/fabric_report.hpp>
+#include <weft/harness/reduction_report.hpp>
 
 namespace weft {
 namespace {
@@ -20,9 +21,9 @@ const Metric kCacheMisses("hca.cache_misses", "Misses in the adapters' context c
 const Metric kReceivePeak(
     "hca.receive_peak_bytes",
     "The most in one lane of an adapter's receive buffer, headroom included.");
-const Metric kChecked(
-    "data.checked_bytes",
-    "Bytes of verified messages that landed and were compared with their source.");
+const Metric kChecked("data.checked_bytes",
+                      "Bytes of verified messages, or of verified collectives' results, that were "
+                      "compared with what they should be.");
 const Metric kWrong("data.wrong_bytes", "Those that differed.");
 const Metric kPauses("pfc.pauses",
                      "Pauses sent, one for each priority; refreshes count, resumes do not.");
@@ -130,13 +131,16 @@ void report_counters(const Fabric& fabric, Metrics& metrics, Findings& findings)
   metrics.set(kPauses, sum_over_ports(fabric, &PortCounters::pauses_sent));
   metrics.set(kCreditUpdates, sum_over_ports(fabric, &PortCounters::credit_updates_sent));
   metrics.set(kMarks, sum_over_ports(fabric, &PortCounters::ecn_marks));
-  metrics.set(kRetransmits, sum_over_hosts(fabric, &HcaCounters::retransmits));
-  metrics.set(kTimeouts, sum_over_hosts(fabric, &HcaCounters::timeouts));
+  metrics.set(kRetransmits, sum_over_hosts(fabric, &HcaCounters::retransmits) +
+                                sum_over_engines(fabric, &ReductionCounters::retransmits));
+  metrics.set(kTimeouts, sum_over_hosts(fabric, &HcaCounters::timeouts) +
+                             sum_over_engines(fabric, &ReductionCounters::timeouts));
   metrics.set(kNotices, sum_over_hosts(fabric, &HcaCounters::congestion_notices));
   metrics.set(kBufferPeak, most_in_a_switch(fabric, &Switch::peak_buffer_bytes));
   metrics.set(kHeadroomPeak, most_in_a_switch(fabric, &Switch::peak_headroom_bytes));
   metrics.set(kNotReady, sum_over_hosts(fabric, &HcaCounters::not_ready_naks));
-  metrics.set(kDiscards, sum_over_hosts(fabric, &HcaCounters::packets_discarded));
+  metrics.set(kDiscards, sum_over_hosts(fabric, &HcaCounters::packets_discarded) +
+                             sum_over_engines(fabric, &ReductionCounters::packets_discarded));
   metrics.set(kChecked, fabric.verifier().checked_bytes());
   metrics.set(kWrong, fabric.verifier().wrong_bytes());
   std::int64_t misses = 0;
@@ -158,9 +162,10 @@ void audit(const Fabric& fabric, bool is_drained, Findings& findings) {
   };
   for (const std::string& violation : fabric.violations()) violate("", violation);
 
-  std::int64_t sent = 0;
+  std::int64_t sent = sum_over_engines(fabric, &ReductionCounters::packets_sent);
   for (const auto& host : fabric.hosts()) sent += host->port(0).counters().packets_sent;
-  const std::int64_t arrived = sum_over_hosts(fabric, &HcaCounters::packets_arrived);
+  const std::int64_t arrived = sum_over_hosts(fabric, &HcaCounters::packets_arrived) +
+                               sum_over_engines(fabric, &ReductionCounters::packets_arrived);
   const std::int64_t dropped = sum_over_ports(fabric, &PortCounters::total_drops);
   if (sent != arrived + dropped + fabric.packets_held()) {
     violate("",

@@ -29,10 +29,11 @@ const Metric kGoodput("goodput_gbps",
                       "Payload delivered to all hosts, from the first start (or `warmup`) to the "
                       "last delivery (or `stop`, if traffic goes on).",
                       kEach);
-const Metric kLatencyP50(
-    "latency.p50_ns",
-    "The median time of a data packet from its first bit out to its last bit in.");
-const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of that latency.");
+const Metric kLatencyP50("latency.p50_ns",
+                         "The median time of a data packet from its first bit out to its last bit "
+                         "in. A packet of an aggregation tree counts over its last link.",
+                         kEach);
+const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of that latency.", kEach);
 
 const std::vector<Metric> kStageMeans = [] {
   const std::array<const char*, Timeline::kStages> meanings{
@@ -74,7 +75,10 @@ std::vector<Flow> FlowStatistics::slowest_flows() const {
 std::uint16_t FlowStatistics::group_named(const std::string& name) {
   auto group = std::find_if(groups_.begin(), groups_.end(),
                             [&](const Group& known) { return known.name == name; });
-  if (group == groups_.end()) group = groups_.insert(group, {name});
+  if (group == groups_.end()) {
+    if (groups_.size() == 1) groups_.front().latency_ns = all_.latency_ns;
+    group = groups_.insert(groups_.end(), {name});
+  }
   return static_cast<std::uint16_t>(group - groups_.begin());
 }
 
@@ -107,8 +111,21 @@ void FlowStatistics::on_finished(const Flow& flow) {
   }
 }
 
+void FlowStatistics::on_abandoned(const Flow& flow) {
+  for (Group* group : {&all_, &groups_[flow.message.group]}) --group->started;
+}
+
+void FlowStatistics::on_ended(std::uint16_t group, Picoseconds now) {
+  set_planned(group, 0);
+  last_finish_ps_ = now;
+}
+
 void FlowStatistics::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) {
-  if (packet.sent_ps >= warmup_ps_) latency_ns_.add(in_ns(arrived_ps - packet.sent_ps));
+  if (packet.sent_ps >= warmup_ps_) {
+    all_.latency_ns.add(in_ns(arrived_ps - packet.sent_ps));
+    if (groups_.size() > 1 && packet.group != kNoGroup)
+      groups_[packet.group].latency_ns.add(in_ns(arrived_ps - packet.sent_ps));
+  }
   if (packet.group == kNoGroup) return;
   for (Group* group : {&all_, &groups_[packet.group]}) {
     group->last_delivery_ps = now;
@@ -124,9 +141,6 @@ void FlowStatistics::report(Metrics& metrics, std::optional<Picoseconds> cut_off
         group.planned && group.completed + group.failed >= std::max(*group.planned, group.started);
     report(group, "traffic." + group.name + ".", metrics, has_ended ? std::nullopt : cut_off_ps);
   }
-  if (latency_ns_.count() == 0) return;
-  metrics.set(kLatencyP50, latency_ns_.percentile(50));
-  metrics.set(kLatencyP99, latency_ns_.percentile(99));
 }
 
 void FlowStatistics::report(const Group& group, const std::string& prefix, Metrics& metrics,
@@ -141,6 +155,11 @@ void FlowStatistics::report(const Group& group, const std::string& prefix, Metri
       cut_off_ps.value_or(group.last_delivery_ps) - std::max(group.first_start_ps, warmup_ps_);
   if (window_ps > 0)
     set(kGoodput, 8 * static_cast<double>(group.delivered_bytes) / in_ns(window_ps));
+  if (const Distribution& latency_ns = groups_.size() > 1 ? group.latency_ns : all_.latency_ns;
+      latency_ns.count() > 0) {
+    set(kLatencyP50, latency_ns.percentile(50));
+    set(kLatencyP99, latency_ns.percentile(99));
+  }
   if (group.completion_ns.count() == 0) return;
   set(kFctMin, group.completion_ns.least());
   set(kFctMean, group.completion_ns.mean());

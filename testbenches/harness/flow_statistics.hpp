@@ -30,6 +30,10 @@ class FlowStatistics {
 
   void on_started(const Flow& flow);
   void on_finished(const Flow& flow);
+  /// The flow counts as never having started.
+  void on_abandoned(const Flow& flow);
+  /// A source that did not know how many flows it would start has started its last.
+  void on_ended(std::uint16_t group, Picoseconds now);
   void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now);
 
   /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
@@ -40,6 +44,9 @@ class FlowStatistics {
   /// Both are 0 until a flow has started.
   Picoseconds first_start_ps() const { return all_.started == 0 ? 0 : all_.first_start_ps; }
   Picoseconds last_activity_ps() const { return std::max(last_finish_ps_, all_.last_delivery_ps); }
+
+  const Distribution& latency_ns() const { return all_.latency_ns; }
+  Bytes delivered_bytes() const { return all_.delivered_bytes; }
 
   /// `cut_off_ps` is when the run ended, if traffic was still going on then.
   void report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const;
@@ -53,6 +60,7 @@ class FlowStatistics {
     std::int64_t failed = 0;
     Distribution completion_ns{};
     Distribution slowdown{};
+    Distribution latency_ns{};  ///< kept for a source only if there are several
     std::array<double, Timeline::kStages> stage_sums_ns{};
     Bytes delivered_bytes = 0;
     Picoseconds first_start_ps = kNever;
@@ -66,7 +74,7 @@ class FlowStatistics {
   Picoseconds last_finish_ps_ = 0;
   Group all_;
   std::vector<Group> groups_;
-  Distribution latency_ns_;
+
   std::vector<Flow> slowest_;  ///< a heap, with the least slow on top
 };
 

@@ -38,12 +38,16 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
     context.host_rates.push_back(fabric.topology.node(host).ports.front().cable.rate);
   }
   context.host_of_file_node = fabric.topology.host_of_file_node;
-  context.wire_bytes = [&](const Message& message) {
-    return fabric.link.framing.wire_bytes(message);
+  context.wire_bytes = [framing = fabric.link.framing](const Message& message) {
+    return framing.wire_bytes(message);
   };
   context.check = [&](const Message& message) { fabric.check(message); };
   context.has_stop_time = has_stop_time;
   context.seed = fabric.seed;
+  context.gpus_per_server = fabric.topology.servers.gpus;
+  context.largest_operation = [&](const Reduction& reduction) {
+    return fabric.largest_operation(reduction);
+  };
   return context;
 }
 

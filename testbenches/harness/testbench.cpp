@@ -7,6 +7,7 @@
 #include <weft/harness/backpressure.hpp>
 #include <weft/harness/bottleneck.hpp>
 #include <weft/harness/fabric_report.hpp>
+#include <weft/harness/reduction_report.hpp>
 #include <weft/harness/stall_detector.hpp>
 #include <weft/harness/testbench.hpp>
 
@@ -25,12 +26,12 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
     : sc_module(name),
       plan_(std::move(plan)),
       statistics_(plan_.warmup_ps),
-      driver_(wheel_, plan_.sources,
-              [this](const Message& message) { statistics_.on_started(fabric_.post(message)); }),
+      driver_(wheel_, plan_.sources, [this](const Message& message) { start(message); }),
       fabric_("fabric", wheel_, plan_.fabric, *this) {
   wheel_.stop_at(plan_.stop_ps);
   for (const auto& [source_name, source] : plan_.sources) {
     statistics_.set_planned(statistics_.group_named(source_name), source->message_count());
+    source->attach(*this);
   }
 }
 
@@ -62,9 +63,10 @@ Result Testbench::result(Status unless_done) const {
   for (const auto& [source_name, source] : plan_.sources)
     source->report("traffic." + source_name + ".", result.metrics, result.tables);
 
+  const bool has_traffic = statistics_.started() > 0 || fabric_.nvlink().bytes_carried() > 0;
   if (result.status == Status::kStalled) {
     result.findings.push_back(describe_stall(fabric_));
-  } else if (statistics_.started() > 0) {
+  } else if (has_traffic) {
     result.findings.push_back(
         find_bottleneck(fabric_, statistics_.first_start_ps(), result.end_ps));
     std::vector<Flow> slow_flows = statistics_.slowest_flows();
@@ -75,7 +77,9 @@ Result Testbench::result(Status unless_done) const {
       result.findings.push_back(*finding);
     }
   }
+  add_source_findings(result);
   report_counters(fabric_, result.metrics, result.findings);
+  report_reduction(fabric_, result.end_ps, result.metrics);
   audit(fabric_, has_completed && wheel_.next_event_time() == kNever, result.findings);
   result.findings.insert(result.findings.end(), plan_.findings.begin(), plan_.findings.end());
   if (result.status == Status::kStopped && statistics_.started() > 0) {
@@ -92,9 +96,30 @@ Result Testbench::result(Status unless_done) const {
   return result;
 }
 
-void Testbench::on_sent(const Flow& flow, Picoseconds /*now*/) {
-  driver_.tell_source(
-      flow.message, [&](Source& source, auto& answers) { source.on_sent(flow.message, answers); });
+void Testbench::start(const Message& message) {
+  if (plan_.fabric.topology.servers.carries(message)) {
+    fabric_.nvlink().post(message);
+  } else {
+    statistics_.on_started(fabric_.post(message));
+  }
+}
+
+void Testbench::at(Picoseconds time, std::function<void()> call) {
+  if (time > kLatestTime) {
+    throw InputError({plan_.scenario.path},
+                     "the run passes the limit of 1,000,000 simulated seconds",
+                     "compute for less time, or take fewer steps");
+  }
+  driver_.call_at(time, std::move(call));
+}
+
+void Testbench::reserve_trees(TreeRequest request) {
+  fabric_.aggregator().reserve(std::move(request));
+}
+
+void Testbench::on_sent(const Message& message, Picoseconds /*now*/) {
+  driver_.tell_source(message,
+                      [&](Source& source, auto& answers) { source.on_sent(message, answers); });
 }
 
 void Testbench::on_finished(const Flow& flow) {
@@ -116,13 +141,24 @@ void Testbench::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picose
   statistics_.on_delivery(packet, arrived_ps, now);
 }
 
+void Testbench::add_source_findings(Result& result) const {
+  const bool is_idle = result.status == Status::kCompleted;
+  for (const auto& [source_name, source] : plan_.sources) {
+    for (Finding finding : source->findings(is_idle)) {
+      finding.where = "traffic." + source_name;
+      if (finding.kind == "stall") result.status = Status::kStalled;
+      result.findings.push_back(std::move(finding));
+    }
+  }
+}
+
 void Testbench::warn_of_unmeasured(Result& result) const {
   for (const Table& table : result.tables) {
     if (table.is_whole) continue;
     result.findings.push_back({"warning", "traffic." + table.name,
                                "it did not finish, so its table lacks the sizes that were left"});
   }
-  if (statistics_.started() == 0 && !plan_.sources.empty()) {
+  if (statistics_.started() == 0 && result.status == Status::kStopped && !plan_.sources.empty()) {
     result.findings.push_back(
         {"warning", "traffic", "the run ended before the first flow's start"});
   } else if (result.metrics.at("flows.completed") > 0 && !result.metrics.find("fct.min_ns")) {

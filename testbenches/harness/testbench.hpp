@@ -14,7 +14,7 @@ namespace weft {
 /// A scenario, built: its fabric, its traffic and its measurements, as one module. `weft run` is
 /// this class and `run_alone`. In your own `sc_main`, put it beside your own modules, post messages
 /// from any process, and call `sc_start` as you like.
-class Testbench final : public sc_core::sc_module, private FlowObserver {
+class Testbench final : public sc_core::sc_module, private FlowObserver, private Runtime {
  public:
   /// Throws InputError.
   Testbench(const sc_core::sc_module_name& name, const Scenario& scenario)
@@ -46,16 +46,29 @@ class Testbench final : public sc_core::sc_module, private FlowObserver {
   Hca& host(HostId host) { return *fabric_.hosts().at(host); }
 
   const RunPlan& plan() const { return plan_; }
+  Fabric& fabric() { return fabric_; }
   const Fabric& fabric() const { return fabric_; }
   const FlowStatistics& statistics() const { return statistics_; }
   EventWheel& wheel() { return wheel_; }
 
  private:
-  void on_sent(const Flow& flow, Picoseconds now) override;
+  void on_sent(const Message& message, Picoseconds now) override;
+  void on_abandoned(const Flow& flow) override { statistics_.on_abandoned(flow); }
   void on_finished(const Flow& flow) override;
   void on_received(const Message& message, Picoseconds now) override;
   void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override;
 
+  Picoseconds now() const override { return wheel_.now(); }
+  void start(const Message& message) override;
+  void at(Picoseconds time, std::function<void()> call) override;
+  void reserve_trees(TreeRequest request) override;
+  void release_trees(TreeId tree) override { fabric_.aggregator().release(tree); }
+  void count_checked(Bytes checked_bytes, Bytes wrong_bytes) override {
+    fabric_.verifier().count(checked_bytes, wrong_bytes);
+  }
+  void note_end(std::uint16_t group) override { statistics_.on_ended(group, now()); }
+
+  void add_source_findings(Result& result) const;
   void warn_of_unmeasured(Result& result) const;
 
   RunPlan plan_;

@@ -10,6 +10,11 @@ TrafficDriver::TrafficDriver(EventWheel& wheel, const std::vector<NamedSource>& 
   for (std::size_t group = 0; group < sources.size(); ++group) pull(group);
 }
 
+void TrafficDriver::call_at(Picoseconds time, std::function<void()> call) {
+  calls_.emplace(time, std::move(call));
+  wheel_.schedule({time, client_, 0, 0, 0});
+}
+
 void TrafficDriver::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
   while (!pending_.empty() && pending_.top().message.start_ps <= now) {
     const Pending due = pending_.top();
@@ -17,6 +22,7 @@ void TrafficDriver::on_events(Picoseconds now, const std::vector<Event>& /*event
     post_(due.message);
     if (due.is_from_source) pull(due.message.group);
   }
+  while (!calls_.empty() && calls_.begin()->first <= now) calls_.extract(calls_.begin()).mapped()();
 }
 
 void TrafficDriver::pull(std::size_t group) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <queue>
 #include <tuple>
 #include <vector>
@@ -21,6 +22,8 @@ class TrafficDriver final : private EventClient {
   /// Posts a message from no source, at its start.
   void add(const Message& message) { push(message, false); }
 
+  void call_at(Picoseconds time, std::function<void()> call);
+
   /// Lets a message's source, if it has one, react through `call(source, answers)`.
   template <class Call>
   void tell_source(const Message& message, Call call) {
@@ -31,7 +34,7 @@ class TrafficDriver final : private EventClient {
   }
 
   /// True if nothing more will be posted, unless in answer to a flow.
-  bool is_exhausted() const { return pending_.empty(); }
+  bool is_exhausted() const { return pending_.empty() && calls_.empty(); }
 
  private:
   struct Pending {
@@ -56,6 +59,7 @@ class TrafficDriver final : private EventClient {
   /// The next message of each source, and those that were added.
   std::priority_queue<Pending, std::vector<Pending>, std::greater<>> pending_;
   std::uint64_t next_order_ = 0;
+  std::multimap<Picoseconds, std::function<void()>> calls_;
 };
 
 }  // namespace weft

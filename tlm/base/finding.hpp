@@ -7,7 +7,8 @@ namespace weft {
 
 /// Something that a user should know about a scenario or its run.
 struct Finding {
-  std::string kind;  ///< backpressure, bottleneck, drops, ledger, loop, stall, violation or warning
+  /// backpressure, bottleneck, drops, ledger, loop, stall, trees, violation or warning
+  std::string kind;
   std::string where;  ///< a device, a port or a key; may be empty
   std::string message;
 };

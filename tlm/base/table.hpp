@@ -13,10 +13,19 @@ struct Table {
     int decimals = 0;
   };
 
+  /// A column, for people only, with one word in every row.
+  struct Label {
+    std::size_t before_column;
+    std::string heading;
+    std::string word;
+  };
+
   std::string name;  ///< of the traffic source
   std::vector<Column> columns;
   std::vector<std::vector<double>> rows{};
   bool is_whole = false;  ///< it has all the rows that it was meant to
+  std::string caption{};
+  std::vector<Label> labels{};
 };
 
 }  // namespace weft

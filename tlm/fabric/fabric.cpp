@@ -32,6 +32,11 @@ Fabric::Fabric(const sc_core::sc_module_name& name, EventWheel& wheel, const Fab
     }
   }
   bind_links();
+  QueuePairListener* listener = this;
+  aggregator_ =
+      std::make_unique<Aggregator>(wheel, plan, hosts_, switches_,
+                                   QueuePairOptions{Transport::kReliable, 0, listener, &verifier_},
+                                   [this](TreeId tree) { abandon_operands(tree); });
   datagram_sinks_.resize(hosts_.size());
   for (const Fault& fault : plan.faults) {
     has_link_faults_ = has_link_faults_ || fault.is_of_link();
@@ -51,6 +56,7 @@ const Flow& Fabric::post(const Message& message) {
   Flow flow{next_flow_++, message};
   flow.message.start_ps = wheel_.now();
   flow.message.priority = message.priority.value_or(plan_.link.default_priority);
+  if (message.tree != kNoTree) return post_operand(std::move(flow));
   flow.message.shares_queue_pair =
       message.shares_queue_pair || message.transport != Transport::kReliable;
   const Connection connection = connection_for(flow.message);
@@ -67,6 +73,7 @@ std::vector<Flow> Fabric::unfinished_flows() const {
   std::vector<Flow> flows;
   flows.reserve(flows_.size());
   for (const auto& entry : flows_) flows.push_back(entry.second.flow);
+  for (const auto& entry : operands_) flows.push_back(entry.second);
   std::sort(flows.begin(), flows.end(), [](const Flow& a, const Flow& b) { return a.id < b.id; });
   return flows;
 }
@@ -78,17 +85,28 @@ std::int64_t Fabric::packets_held() const {
 }
 
 bool Fabric::is_quiet() const {
-  return packets_held() == 0 && std::none_of(hosts_.begin(), hosts_.end(),
-                                             [](const auto& host) { return host->has_reports(); });
+  return nvlink_.is_idle() && packets_held() == 0 &&
+         std::none_of(hosts_.begin(), hosts_.end(),
+                      [](const auto& host) { return host->has_reports(); });
 }
 
-void Fabric::on_sent(RequestId id, Picoseconds now) { observer_.on_sent(flows_.at(id).flow, now); }
+void Fabric::on_sent(RequestId id, Picoseconds now) {
+  if (const auto operand = operands_.find(id); operand != operands_.end()) {
+    aggregator_->count_operations(operand->second.message.tree, operand->second.message.source, 0,
+                                  -1);
+  } else {
+    observer_.on_sent(flows_.at(id).flow.message, now);
+  }
+}
 
 void Fabric::on_completion(const Completion& completion, Picoseconds now) {
-  if (completion.kind == Completion::Kind::kSent) {
-    finish(completion, now);
-  } else {
+  if (const auto operand = operands_.find(completion.id); operand != operands_.end()) {
+    complete_operand(operand->second, completion, now);
+  } else if (completion.kind == Completion::Kind::kReceived) {
     receive(completion.id, now);
+  } else if (flows_.count(completion.id) !=
+             0) {  // an operand's result can overtake its acknowledgement
+    finish(completion, now);
   }
 }
 
@@ -155,7 +173,7 @@ WorkRequest Fabric::work_for(const Flow& flow, const Connection& connection) {
   work.destination_queue_pair = connection.far;
   if (work.tells_receiver) awaited_.emplace(flow.id, message);
   if (message.verifies) {
-    verifier_.lay_out(work, message.segments);
+    verifier_.lay_out(work, message.segments, message.payload);
   } else if (message.segments > 1) {
     for (const Bytes length : segment_lengths(message.bytes, message.segments))
       work.local.push_back({0, length});

@@ -6,10 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include <weft/fabric/aggregator.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/fabric/fault_driver.hpp>
 #include <weft/fabric/flow.hpp>
 #include <weft/fabric/idle_path.hpp>
+#include <weft/fabric/nvlink.hpp>
 #include <weft/fabric/verifier.hpp>
 #include <weft/hca/hca.hpp>
 #include <weft/link/link_checker.hpp>
@@ -32,7 +34,9 @@ class Fabric final : public sc_core::sc_module,
   /// Starts a message now. It must have passed FabricPlan::check.
   const Flow& post(const Message& message);
 
-  std::int64_t unfinished_count() const { return static_cast<std::int64_t>(flows_.size()); }
+  std::int64_t unfinished_count() const {
+    return static_cast<std::int64_t>(flows_.size() + operands_.size());
+  }
   /// In the order of posting.
   std::vector<Flow> unfinished_flows() const;
 
@@ -42,6 +46,11 @@ class Fabric final : public sc_core::sc_module,
   /// True if no packet is held, and no host has a completion still to see.
   bool is_quiet() const;
 
+  Aggregator& aggregator() { return *aggregator_; }
+  const Aggregator& aggregator() const { return *aggregator_; }
+  Nvlink& nvlink() { return nvlink_; }
+  const Nvlink& nvlink() const { return nvlink_; }
+  Verifier& verifier() { return verifier_; }
   const Verifier& verifier() const { return verifier_; }
   const CargoHold& cargo() const { return cargo_; }
   const FabricPlan& plan() const { return plan_; }
@@ -52,6 +61,7 @@ class Fabric final : public sc_core::sc_module,
   /// The ports by which a flow's data leaves each device; where that varies, one way of several.
   std::vector<PortRef> path_of(const Flow& flow) const;
 
+  Device& device(NodeId node) { return *devices_[node]; }
   const Device& device(NodeId node) const { return *devices_[node]; }
 
   /// The first few things that the link checkers have reported.
@@ -83,6 +93,13 @@ class Fabric final : public sc_core::sc_module,
   WorkRequest work_for(const Flow& flow, const Connection& connection);
   void finish(const Completion& completion, Picoseconds now);
   void receive(RequestId id, Picoseconds now);
+
+  // fabric_trees.cpp
+  const Flow& post_operand(Flow flow);
+  void complete_operand(Flow& flow, const Completion& completion, Picoseconds now);
+  void abandon_operands(TreeId tree);
+
+  // fabric_paths.cpp
   Picoseconds best_time(const Message& message, const Connection& connection) const;
   std::vector<PortRef> path_of(const Packet& header, bool follows_routers, bool& is_certain) const;
   IdlePath idle_path(const Packet& header) const;
@@ -97,12 +114,15 @@ class Fabric final : public sc_core::sc_module,
   std::vector<std::unique_ptr<Switch>> switches_;
   std::vector<Device*> devices_;  ///< by node
   FaultDriver fault_driver_{wheel_, plan_, devices_};
+  Nvlink nvlink_{wheel_, plan_.topology.servers, plan_.topology.host_count(), observer_};
+  std::unique_ptr<Aggregator> aggregator_;
   IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
   bool is_uniform_ = true;        ///< all those links and all switches are alike, and stay so
   bool has_link_faults_ = false;
   std::vector<std::unique_ptr<LinkChecker>> checkers_;
   std::vector<std::string> violations_;
   std::unordered_map<FlowId, OpenFlow> flows_;
+  std::map<FlowId, Flow> operands_;
   /// Messages that their receivers are to report, which may be after their senders have finished.
   std::unordered_map<FlowId, Message> awaited_;
   std::map<SharingKey, Connection> shared_connections_;

@@ -199,6 +199,27 @@ std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
   return ports;
 }
 
+Bytes FabricPlan::largest_operation(const Reduction& reduction) const {
+  const Bytes mtu_bytes = link.framing.mtu_bytes;
+  if (topology.switch_count() == 0)
+    throw ValueError("sharp needs a switch", "choose another topology or algorithm");
+  if (mtu_bytes % reduction.format.bytes != 0) {
+    throw ValueError(
+        fmt::format("packets of {} B would split a {}", mtu_bytes, reduction.format.name),
+        fmt::format("make link.mtu a multiple of {} B", reduction.format.bytes));
+  }
+  Bytes largest_bytes = kLargestMessageBytes;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    const ReductionConfig& engine = switch_config(node).reduction;
+    if (!engine.streams) largest_bytes = std::min(largest_bytes, engine.low_latency_bytes);
+    if (engine.memory_bytes.value_or(mtu_bytes) >= mtu_bytes) continue;
+    throw ValueError(
+        "the accumulators of " + topology.node(node).name + " cannot hold one full packet",
+        fmt::format("give switch.reduction.memory at least {}B, or lower link.mtu", mtu_bytes));
+  }
+  return largest_bytes;
+}
+
 void FabricPlan::check(const Message& message) const {
   check_ends(message, topology.host_count());
   check_shape(message, link.framing);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <weft/base/finding.hpp>
+#include <weft/base/number_format.hpp>
 #include <weft/fabric/faults.hpp>
 #include <weft/fabric/switch_graph.hpp>
 #include <weft/hca/hca_config.hpp>
@@ -23,6 +24,10 @@ struct FabricPlan {
 
   /// Throws ValueError unless the fabric can carry the message.
   void check(const Message& message) const;
+
+  /// The most that every switch can reduce in one operation. Throws ValueError unless they can all
+  /// reduce packets of such elements.
+  Bytes largest_operation(const Reduction& reduction) const;
 
   std::uint64_t seed;
   bool checks_links;

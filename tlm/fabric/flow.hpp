@@ -27,11 +27,14 @@ class FlowObserver {
  public:
   virtual ~FlowObserver() = default;
 
-  /// The flow's last packet has started out.
-  virtual void on_sent(const Flow& flow, Picoseconds now) = 0;
+  /// The message's last packet has started out.
+  virtual void on_sent(const Message& message, Picoseconds now) = 0;
 
   /// The flow has completed or failed at its sender.
   virtual void on_finished(const Flow& flow) = 0;
+
+  /// The flow was in an aggregation tree that has been closed, and is forgotten.
+  virtual void on_abandoned(const Flow& flow) = 0;
 
   /// A message that `tells_receiver` is in its destination's memory.
   virtual void on_received(const Message& message, Picoseconds now) = 0;

@@ -159,6 +159,7 @@ const Topologies::Entry kRail("rail", [](const Settings& settings) {
         clos.cables[0]);
   }
   clos.add_upper_tiers(topology, first_leaf);
+  topology.servers.gpus = static_cast<HostId>(gpus);
   return topology;
 });
 

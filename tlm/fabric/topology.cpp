@@ -60,6 +60,7 @@ Topology Topology::from(const Settings& settings) {
   try {
     Topology topology = Topologies::find(settings.get(kTopology))(settings);
     topology.check_connected();
+    topology.servers = topology.servers.with(settings, topology.host_count());
     return topology;
   } catch (const ValueError& fault) {
     throw settings.error(settings.is_given("fabric.file") ? "fabric.file" : "fabric.topology",

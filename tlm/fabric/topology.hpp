@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <weft/base/registry.hpp>
+#include <weft/fabric/servers.hpp>
 #include <weft/link/link_config.hpp>
 
 namespace weft {
@@ -81,6 +82,7 @@ class Topology {
   };
 
   Shape shape = Shape::kAny;
+  Servers servers;
 
   /// If the topology was read from a file that numbers hosts and switches together: the host that
   /// each of its numbers stands for.

@@ -9,11 +9,12 @@ namespace {
 const PathParameter kFile =
     declare("fabric.file", "", "The topology file.").when("fabric.topology", {"file"});
 
-const ChoiceParameter kFormat = declare("fabric.format", "auto",
-                                        "The file's format; `auto` tells it from the first word. "
-                                        "`ibnetdiscover` takes ibsim's files too.")
-                                    .one_of({"auto", "ns3", "ibnetdiscover", "htsim"})
-                                    .when("fabric.topology", {"file"});
+const ChoiceParameter kFormat =
+    declare("fabric.format", "auto",
+            "The file's format; `auto` tells it from the first word. "
+            "`ns3` takes SimAI's files too, and `ibnetdiscover` ibsim's.")
+        .one_of({"auto", "ns3", "ibnetdiscover", "htsim"})
+        .when("fabric.topology", {"file"});
 
 std::string format_of(RowReader rows) {
   if (!rows.next() || std::isdigit(static_cast<unsigned char>(rows.fields()[0][0])) != 0)

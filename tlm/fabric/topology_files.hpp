@@ -20,7 +20,8 @@ using CableMaker =
 ///     a b rate delay error_rate        (a row for each link)
 ///
 /// The counts rule: whatever follows the last link is not read. Hosts and switches are each
-/// numbered from 0 in the order of the file's numbers.
+/// numbered from 0 in the order of the file's numbers. SimAI's dialect adds NVSwitches, which
+/// become the topology's servers.
 Topology read_ns3_topology(RowReader& rows, const CableMaker& make_cable);
 
 /// The output of `ibnetdiscover`, its port listing, or an ibsim net file. Switches are numbered in

@@ -17,22 +17,33 @@ std::vector<Bytes> segment_lengths(Bytes bytes, int count) {
   return lengths;
 }
 
-void Verifier::lay_out(WorkRequest& work, int segments) {
+void Verifier::lay_out(WorkRequest& work, int segments, const std::shared_ptr<Payload>& payload) {
   work.local.clear();
   for (const Bytes length : segment_lengths(work.bytes, segments))
     work.local.push_back(allocate(length));
   const Segment remote = allocate(work.bytes);
   work.remote_address = remote.address;
   work.moves_bytes = true;
-  Layout& layout = layouts_[work.id] = {work.local, {remote}};
+  Layout& layout = layouts_[work.id] = {work.local, {remote}, payload};
   if (work.operation == Operation::kRead) std::swap(layout.source, layout.destination);
   for (const Segment& segment : layout.destination)
     buffers_.emplace(segment.address, Buffer{segment.bytes});
+  if (!payload) return;
+  const std::uint8_t* data = payload->sent.data();
+  for (const Segment& segment : layout.source) {
+    given_[segment.address] = {data, segment.bytes};
+    data += segment.bytes;
+  }
 }
 
 void Verifier::check(RequestId id) {
   constexpr Bytes kChunkBytes = 65'536;
   const Layout& layout = layouts_.at(id);
+  if (layout.payload) {
+    layout.payload->landed = std::move(buffers_.at(layout.destination.front().address).data);
+    layout.payload->landed.resize(layout.payload->sent.size());
+    return abandon(id);
+  }
   std::vector<std::uint8_t> expected(kChunkBytes);
   Bytes offset = 0;
   for (const Segment& segment : layout.destination) {
@@ -56,10 +67,18 @@ void Verifier::check(RequestId id) {
 void Verifier::abandon(RequestId id) {
   if (const auto layout = layouts_.extract(id)) {
     for (const Segment& segment : layout.mapped().destination) buffers_.erase(segment.address);
+    for (const Segment& segment : layout.mapped().source) given_.erase(segment.address);
   }
 }
 
 void Verifier::read(const Segment& from, std::uint8_t* data) {
+  if (const auto after = given_.upper_bound(from.address); after != given_.begin()) {
+    const auto& [address, piece] = *std::prev(after);
+    if (const auto offset = static_cast<Bytes>(from.address - address); offset < piece.second) {
+      std::copy_n(piece.first + offset, from.bytes, data);
+      return;
+    }
+  }
   std::uint64_t word = mix_bits(from.address / 8);
   for (std::uint64_t address = from.address;
        address < from.address + static_cast<std::uint64_t>(from.bytes); ++address) {

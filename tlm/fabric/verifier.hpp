@@ -12,11 +12,17 @@ namespace weft {
 class Verifier final : public HostMemory {
  public:
   /// Lays a message out at both ends. The poster's side is cut into segments with gaps between
-  /// them.
-  void lay_out(WorkRequest& work, int segments);
+  /// them. A payload, if there is one, gives the bytes and takes those that land.
+  void lay_out(WorkRequest& work, int segments, const std::shared_ptr<Payload>& payload = {});
 
   /// Compares a message that has landed with its source, and frees it.
   void check(RequestId id);
+
+  /// Adds what a traffic source has checked itself.
+  void count(Bytes checked_bytes, Bytes wrong_bytes) {
+    checked_bytes_ += checked_bytes;
+    wrong_bytes_ += wrong_bytes;
+  }
 
   /// Frees a message that will never land.
   void abandon(RequestId id);
@@ -32,6 +38,7 @@ class Verifier final : public HostMemory {
   struct Layout {
     Segments source;
     Segments destination;
+    std::shared_ptr<Payload> payload;
   };
 
   struct Buffer {
@@ -44,7 +51,8 @@ class Verifier final : public HostMemory {
 
   std::uint64_t next_address_ = 0;
   std::map<RequestId, Layout> layouts_;
-  std::map<std::uint64_t, Buffer> buffers_;  ///< by address
+  std::map<std::uint64_t, Buffer> buffers_;                               ///< by address
+  std::map<std::uint64_t, std::pair<const std::uint8_t*, Bytes>> given_;  ///< payloads, by address
   Bytes checked_bytes_ = 0;
   Bytes wrong_bytes_ = 0;
 };

@@ -85,6 +85,15 @@ class Timeline {
     }
   }
 
+  Picoseconds end_of(Stage stage) const { return ends_ps_[static_cast<std::size_t>(stage) + 1]; }
+
+  /// Without the stages after this one.
+  Timeline until(Stage stage) const {
+    Timeline shorter = *this;
+    for (Picoseconds& end_ps : shorter.ends_ps_) end_ps = std::min(end_ps, end_of(stage));
+    return shorter;
+  }
+
   Picoseconds duration(std::size_t stage) const { return ends_ps_[stage + 1] - ends_ps_[stage]; }
 
  private:

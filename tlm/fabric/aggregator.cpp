@@ -1,0 +1,202 @@
+#include <algorithm>
+
+#include <weft/fabric/aggregator.hpp>
+
+namespace weft {
+namespace {
+
+TreePlanner empty_planner(const FabricPlan& plan) {
+  std::vector<std::int64_t> room;
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
+    room.push_back(plan.switch_config(node).reduction.trees.value_or(kNever));
+  return {plan.topology, room};
+}
+
+}  // namespace
+
+Aggregator::Aggregator(EventWheel& wheel, const FabricPlan& plan,
+                       const std::vector<std::unique_ptr<Hca>>& hosts,
+                       const std::vector<std::unique_ptr<Switch>>& switches,
+                       const QueuePairOptions& options, std::function<void(TreeId)> on_closed)
+    : wheel_(wheel),
+      client_(wheel.add_client(*this)),
+      plan_(plan),
+      hosts_(hosts),
+      switches_(switches),
+      options_(options),
+      on_closed_(std::move(on_closed)),
+      planner_(empty_planner(plan)) {
+  for (const Fault& fault : plan.faults) {
+    if (fault.kind == Fault::Kind::kLinkDown)
+      wheel.schedule({fault.start_ps + fault.reroute_ps, client_, 0, 0, 0});
+  }
+}
+
+void Aggregator::reserve(TreeRequest request) {
+  waiting_.push_back({std::move(request)});
+  serve_waiting();
+}
+
+void Aggregator::release(TreeId tree) {
+  close(trees_.at(tree).job);
+  serve_waiting();
+}
+
+void Aggregator::break_tree(TreeId tree, std::string cause) {
+  const auto broken = trees_.find(tree);
+  if (broken == trees_.end() || !broken->second.job->broken_by.empty()) return;
+  broken->second.job->broken_by = std::move(cause);
+  wheel_.schedule({wheel_.now(), client_, 0, 0, 0});
+}
+
+void Aggregator::count_operations(TreeId tree, HostId host, int outstanding, int unsent) {
+  Tree& counted = trees_.at(tree);
+  Member& member = counted.members.at(host);
+  member.outstanding += outstanding;
+  member.unsent += unsent;
+  const Picoseconds now = wheel_.now();
+  member.at_limit.set(member.outstanding >= counted.job->grant.operations && member.unsent == 0,
+                      now);
+  if (member.at_limit.elapsed(now) > longest_at_limit_.second)
+    longest_at_limit_ = {host, member.at_limit.elapsed(now)};
+}
+
+/// The manager learns of a failed link when the routes do.
+void Aggregator::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
+  for (const PortRef end : links_down(plan_.faults, plan_.topology, now, true)) {
+    for (auto& [id, tree] : trees_) {
+      const auto branch = tree.shape.branches.find(end.node);
+      if (branch == tree.shape.branches.end()) continue;
+      const std::vector<PortId>& children = branch->second.children;
+      if (std::binary_search(children.begin(), children.end(), end.port))
+        tree.job->broken_by = "the link of " + plan_.topology.describe_port(end) + " went down";
+    }
+  }
+  const auto first_broken = [&] {
+    return std::find_if(running_.begin(), running_.end(),
+                        [](const Job& job) { return !job.broken_by.empty(); });
+  };
+  for (auto job = first_broken(); job != running_.end(); job = first_broken()) {
+    const Job failed = *job;
+    close(job);
+    failed.request.on_failure(failed.broken_by);
+  }
+  serve_waiting();
+}
+
+void Aggregator::serve_waiting() {
+  for (auto job = waiting_.begin(); job != waiting_.end();) {
+    if (auto shapes = take_shapes(planner_, job->request)) {
+      running_.splice(running_.end(), waiting_, job);
+      for (AggregationTree& shape : *shapes) open(job, std::move(shape));
+      job->request.on_answer(job->grant);
+    } else {
+      TreePlanner unused = empty_planner(plan_);
+      const bool fits_alone = !running_.empty() && take_shapes(unused, job->request);
+      if (fits_alone && job->request.waits) {
+        ++job;
+        continue;
+      }
+      const TreeRequest request = job->request;
+      waiting_.erase(job);
+      request.on_answer({{},
+                         fits_alone ? "other jobs had all of a switch's trees"
+                                    : "its trees do not fit in switch.reduction.trees, or no "
+                                      "working links join its hosts"});
+    }
+    job = waiting_.begin();  // an answer may have changed the list
+  }
+}
+
+std::optional<std::vector<AggregationTree>> Aggregator::take_shapes(
+    TreePlanner& planner, const TreeRequest& request) const {
+  const DownLinks down = links_down(plan_.faults, plan_.topology, wheel_.now(), true);
+  std::vector<AggregationTree> shapes;
+  for (const std::vector<HostId>& group : request.groups) {
+    std::optional<AggregationTree> shape = planner.take(group, down);
+    if (!shape) {
+      for (const AggregationTree& taken : shapes) planner.release(taken);
+      return std::nullopt;
+    }
+    shapes.push_back(std::move(*shape));
+  }
+  return shapes;
+}
+
+void Aggregator::open(Jobs::iterator job, AggregationTree shape) {
+  const TreeId id = ++last_tree_;
+  Tree& tree = trees_.try_emplace(id, Tree{job, std::move(shape)}).first->second;
+  tree.membership = {
+      id, plan_.hca_config(job->request.groups[job->grant.trees.size()].front()).reliability};
+  limit_by_engines(tree);
+  job->grant.trees.push_back(id);
+
+  QueuePairOptions options = options_;
+  options.priority = job->request.priority.value_or(plan_.link.default_priority);
+  options.membership = &tree.membership;
+  for (const auto& [node, branch] : tree.shape.branches) {
+    TreeNode part{id, job->request.reduction, options.priority, tree.membership.reliability};
+    for (const PortId port : branch.children) {
+      const NodeId child = plan_.topology.link({node, port}).peer;
+      if (plan_.topology.is_host(child)) {
+        const QueuePairNumber number = hosts_[child]->open(options);
+        tree.members[child] = {number, least_round_trip(tree.shape, child)};
+        part.children.push_back({port, child, number});
+      } else {
+        part.children.push_back({port, kReductionEngine, id});
+      }
+    }
+    if (branch.parent) part.parent = {*branch.parent, kReductionEngine, id};
+    part.on_out_of_retries = [this, id, at = node](PortId port) {
+      break_tree(id, plan_.topology.describe_port(at, port) + " ran out of retries");
+    };
+    switch_at(node).make_engine().open(part);
+  }
+}
+
+/// A window of packets always holds one that asks for an acknowledgement, so a loss is noticed even
+/// if it stops the whole tree.
+void Aggregator::limit_by_engines(Tree& tree) const {
+  TreeGrant& grant = tree.job->grant;
+  if (grant.trees.empty()) grant.operations = grant.low_latency_bytes = kNever;
+  std::int64_t window = kSequenceWindow;
+  std::int64_t ack_every = kSequenceWindow;
+  for (const auto& entry : tree.shape.branches) {
+    const ReductionConfig& engine = plan_.switch_config(entry.first).reduction;
+    window = std::min(window, engine.memory_bytes.value_or(kNever) / plan_.link.framing.mtu_bytes);
+    ack_every = std::min(ack_every, engine.ack_every);
+    grant.operations = std::min(grant.operations, engine.operations);
+    grant.low_latency_bytes = std::min(grant.low_latency_bytes, engine.low_latency_bytes);
+    grant.streams = grant.streams && engine.streams;
+  }
+  tree.membership.window_packets = window;
+  tree.membership.reliability.ack_every = std::min(ack_every, window);
+  tree.membership.reliability.is_selective = false;
+}
+
+Picoseconds Aggregator::least_round_trip(const AggregationTree& shape, HostId host) const {
+  Picoseconds time_ps = 0;
+  for (PortRef end = plan_.topology.far_end({host, 0});;) {
+    const Switch& device = switch_at(end.node);
+    const PortConfig& port = device.port(end.port).config();
+    time_ps += port.flight_in_ps() + device.pipeline().latency_ps() + port.flight_out_ps();
+    const std::optional<PortId> parent = shape.branches.at(end.node).parent;
+    if (!parent) return time_ps;
+    time_ps += device.pipeline().latency_ps();
+    end = plan_.topology.far_end({end.node, *parent});
+  }
+}
+
+void Aggregator::close(Jobs::iterator job) {
+  for (const TreeId id : job->grant.trees) {
+    const Tree& tree = trees_.at(id);
+    for (const auto& [host, member] : tree.members) hosts_[host]->close(member.queue_pair);
+    for (const auto& entry : tree.shape.branches) switch_at(entry.first).make_engine().close(id);
+    planner_.release(tree.shape);
+    trees_.erase(id);
+    on_closed_(id);
+  }
+  running_.erase(job);
+}
+
+}  // namespace weft

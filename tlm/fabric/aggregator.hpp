@@ -1,0 +1,95 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <unordered_map>
+
+#include <weft/base/aggregation.hpp>
+#include <weft/fabric/aggregation_tree.hpp>
+#include <weft/fabric/fabric_plan.hpp>
+#include <weft/hca/hca.hpp>
+#include <weft/switch/switch.hpp>
+
+namespace weft {
+
+/// Does what SHARP's aggregation manager does, in no time and with no packets: gives jobs their
+/// trees, sets up the engines and queue pairs, and takes a job's trees away if one of them breaks.
+class Aggregator final : private EventClient {
+ public:
+  /// A host's place in a tree.
+  struct Member {
+    QueuePairNumber queue_pair = 0;
+    Picoseconds least_round_trip_ps = 0;  ///< of a bit, to the root and back
+    std::int64_t outstanding = 0;
+    std::int64_t unsent = 0;
+    Stopwatch at_limit{};  ///< it has sent all the operations that it may have outstanding
+  };
+
+  /// The members' queue pairs are opened with `options`. `on_closed` is called for each tree that
+  /// ends. The wheel, the plan and the devices must outlive the aggregator.
+  Aggregator(EventWheel& wheel, const FabricPlan& plan,
+             const std::vector<std::unique_ptr<Hca>>& hosts,
+             const std::vector<std::unique_ptr<Switch>>& switches, const QueuePairOptions& options,
+             std::function<void(TreeId)> on_closed);
+
+  /// The answer may come before this returns.
+  void reserve(TreeRequest request);
+
+  /// Frees the job that has this tree, with all its others.
+  void release(TreeId tree);
+
+  /// The job loses its trees when the current event is over.
+  void break_tree(TreeId tree, std::string cause);
+
+  const Member& member(TreeId tree, HostId host) const { return trees_.at(tree).members.at(host); }
+
+  /// Follows a member's operations as they are posted, sent and answered.
+  void count_operations(TreeId tree, HostId host, int outstanding, int unsent);
+
+  /// The host that has waited longest at its limit of operations, and for how long.
+  std::pair<HostId, Picoseconds> longest_at_limit() const { return longest_at_limit_; }
+
+  std::int64_t trees_built() const { return last_tree_; }
+
+ private:
+  struct Job {
+    TreeRequest request;
+    TreeGrant grant{};
+    std::string broken_by{};
+  };
+
+  using Jobs = std::list<Job>;
+
+  struct Tree {
+    Jobs::iterator job;
+    AggregationTree shape;
+    TreeMembership membership{};
+    std::unordered_map<HostId, Member> members{};
+  };
+
+  void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  void serve_waiting();
+  std::optional<std::vector<AggregationTree>> take_shapes(TreePlanner& planner,
+                                                          const TreeRequest& request) const;
+  void open(Jobs::iterator job, AggregationTree shape);
+  void limit_by_engines(Tree& tree) const;
+  Picoseconds least_round_trip(const AggregationTree& shape, HostId host) const;
+  void close(Jobs::iterator job);
+  Switch& switch_at(NodeId node) const { return *switches_[node - hosts_.size()]; }
+
+  EventWheel& wheel_;
+  ClientId client_;
+  const FabricPlan& plan_;
+  const std::vector<std::unique_ptr<Hca>>& hosts_;
+  const std::vector<std::unique_ptr<Switch>>& switches_;
+  QueuePairOptions options_;
+  std::function<void(TreeId)> on_closed_;
+  TreePlanner planner_;
+  Jobs waiting_;
+  Jobs running_;
+  std::map<TreeId, Tree> trees_;
+  TreeId last_tree_ = kNoTree;
+  std::pair<HostId, Picoseconds> longest_at_limit_{};
+};
+
+}  // namespace weft

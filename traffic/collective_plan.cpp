@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include <weft/traffic/collective_plan.hpp>
+
+namespace weft {
+namespace {
+
+/// A buffer is spread over more channels only while its messages keep this size, and larger
+/// messages are multiples of it, so that their packets are full.
+constexpr Bytes kPageBytes = 4096;
+constexpr int kStageBits = 3;
+
+/// Empty if the algorithm cannot do the collective.
+std::vector<Phase> phases_of(Algorithm algorithm, Collective collective) {
+  using namespace phases;
+  using Phases = std::vector<Phase>;
+  const bool is_ring = algorithm == Algorithm::kRing;
+  const bool halves = algorithm == Algorithm::kHalvingDoubling;
+  switch (collective) {
+    case Collective::kAllGather:
+      return is_ring  ? Phases{ring_all_gather}
+             : halves ? Phases{hand_over_block, redouble, hand_back_buffer}
+                      : Phases{};
+    case Collective::kReduceScatter:
+      return is_ring  ? Phases{ring_reduce_scatter}
+             : halves ? Phases{hand_over_buffer, halve, hand_back_block}
+                      : Phases{};
+    case Collective::kAllToAll:
+      return is_ring ? Phases{shift_exchange} : Phases{};
+    case Collective::kBroadcast:
+      return is_ring                         ? Phases{chain_broadcast}
+             : algorithm == Algorithm::kTree ? Phases{tree_broadcast}
+                                             : Phases{};
+    default:
+      break;
+  }
+  switch (algorithm) {
+    case Algorithm::kRing:
+      return {ring_reduce_scatter, ring_all_gather};
+    case Algorithm::kTree:
+      return {tree_all_reduce};
+    case Algorithm::kHalvingDoubling:
+      return {hand_over_buffer, halve, redouble, hand_back_buffer};
+    case Algorithm::kRecursiveDoubling:
+      return {hand_over_buffer, exchange_whole, hand_back_buffer};
+    default:
+      return {aggregate};
+  }
+}
+
+}  // namespace
+
+bool can_do(Algorithm algorithm, Collective collective) {
+  return !phases_of(algorithm, collective).empty();
+}
+
+CollectivePlan::CollectivePlan(const CollectiveShape& shape)
+    : shape_(shape),
+      turns_rings_(shape.algorithm == Algorithm::kRing && !shape.is_hierarchical &&
+                   shape.collective != Collective::kAllToAll) {
+  if (shape.is_hierarchical && shape.collective != Collective::kAllGather)
+    stages_.push_back({phases::direct_reduce_scatter, Level::kServer});
+  for (const Phase phase : phases_of(shape.algorithm, shape.collective))
+    stages_.push_back({phase, shape.is_hierarchical ? Level::kRail : Level::kAll});
+  if (shape.is_hierarchical && shape.collective != Collective::kReduceScatter)
+    stages_.push_back({phases::direct_all_gather, Level::kServer});
+  choose_slices();
+}
+
+Span CollectivePlan::span_of(std::int64_t slice) const {
+  return {0, std::min(slice_elements_, shape_.elements - slice * slice_elements_)};
+}
+
+std::int64_t CollectivePlan::slices_in_flight() const {
+  const int tree_hops = shape_.algorithm == Algorithm::kTree ? 2 * log2_of(network_ranks()) : 0;
+  return shape_.channels * (static_cast<std::int64_t>(stages_.size()) + 3 + tree_hops);
+}
+
+std::optional<Action> CollectivePlan::action(Rank rank, std::int64_t slice, Cursor& cursor) const {
+  for (; cursor.stage < stages_.size(); cursor = {cursor.stage + 1, 0}) {
+    const auto [phase, level] = stages_[cursor.stage];
+    const Seat seat = seat_of(rank, slice, level);
+    for (; auto action = phase(seat, cursor.index); ++cursor.index) {
+      if (action->span.count == 0 && action->kind != Action::Kind::kAggregate) continue;
+      action->peer = rank_at(action->peer, rank, slice, level);
+      action->label = action->label << kStageBits | static_cast<std::int64_t>(cursor.stage);
+      return action;
+    }
+  }
+  return std::nullopt;
+}
+
+Rank CollectivePlan::home_of(Rank rank, std::int64_t slice) const {
+  if (!shape_.is_hierarchical) return seat_of(rank, slice, Level::kAll).me;
+  return rank % shape_.ranks_per_server * network_ranks() + rank / shape_.ranks_per_server;
+}
+
+Seat CollectivePlan::seat_of(Rank rank, std::int64_t slice, Level level) const {
+  const Rank width = shape_.ranks_per_server;
+  const Rank server = rank / width;
+  const Span span = span_of(slice);
+  if (level == Level::kServer) return {width, rank % width, span};
+  if (level == Level::kRail)
+    return {network_ranks(), server, span.block(rank % width, width), slice % 2 == 1};
+  const Rank place = server * width + (rank + ring_turn(server, slice)) % width;
+  return {shape_.ranks, (place - ring_turn(0, slice) + shape_.ranks) % shape_.ranks, span,
+          slice % 2 == 1};
+}
+
+Rank CollectivePlan::rank_at(Rank place, Rank rank, std::int64_t slice, Level level) const {
+  const Rank width = shape_.ranks_per_server;
+  if (level == Level::kServer) return rank - rank % width + place;
+  if (level == Level::kRail) return place * width + rank % width;
+  place = (place + ring_turn(0, slice)) % shape_.ranks;
+  return place - place % width + (place + width - ring_turn(place / width, slice)) % width;
+}
+
+/// A ring through servers passes each one's ranks in order, but turned so that it enters a server
+/// on the rail by which it left the last, and so that each channel leaves by another adapter.
+Rank CollectivePlan::ring_turn(Rank server, std::int64_t slice) const {
+  return turns_rings_ ? (server + slice % shape_.channels) % shape_.ranks_per_server : 0;
+}
+
+Rank CollectivePlan::network_ranks() const {
+  return shape_.ranks / (shape_.is_hierarchical ? shape_.ranks_per_server : 1);
+}
+
+void CollectivePlan::choose_slices() {
+  const bool sends_blocks =
+      shape_.collective != Collective::kBroadcast &&
+      (shape_.algorithm == Algorithm::kRing || shape_.algorithm == Algorithm::kHalvingDoubling);
+  const std::int64_t blocks = shape_.ranks / (sends_blocks ? 1 : network_ranks());
+  const std::int64_t block_elements = divide_up(shape_.elements, blocks);
+  const std::int64_t chunk = std::max<Bytes>(1, shape_.chunk_bytes / shape_.element_bytes);
+  const std::int64_t page = kPageBytes / shape_.element_bytes;
+
+  const std::int64_t slices = std::max(
+      divide_up(block_elements, chunk),
+      std::min(divide_up(divide_up(block_elements, chunk), shape_.channels) * shape_.channels,
+               block_elements / page));
+  std::int64_t message = divide_up(block_elements, slices);
+  if (message > page) message = std::min(chunk, divide_up(message, page) * page);
+  slice_elements_ = message * blocks;
+}
+
+}  // namespace weft

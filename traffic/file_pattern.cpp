@@ -1,0 +1,95 @@
+// The pattern that reads a file, and tells its format.
+
+#include <algorithm>
+#include <cctype>
+
+#include <weft/base/text.hpp>
+#include <weft/traffic/flow_files.hpp>
+#include <weft/traffic/goal_schedule.hpp>
+#include <weft/traffic/htsim_matrix.hpp>
+#include <weft/traffic/simai_workload.hpp>
+
+namespace weft {
+namespace {
+
+const PathParameter kFile =
+    declare("traffic.*.file", "", "The flow list, connection matrix, schedule or workload.")
+        .when("traffic.*.pattern", {"file"});
+
+const ChoiceParameter kFormat =
+    declare("traffic.*.format", "auto",
+            "The file's format. It must be given for HPCC's, whose six columns look like another "
+            "dialect's.")
+        .one_of({"auto", "hpcc", "conweave", "htsim", "goal", "simai"})
+        .when("traffic.*.pattern", {"file"});
+
+const DurationParameter kStartUnit =
+    declare("traffic.*.start_unit", "none",
+            "The unit of an htsim matrix's start times, such as `1us` or `1ps`.")
+        .between("1ps", "1s")
+        .or_word("none")
+        .when("traffic.*.pattern", {"file"});
+
+/// "ns3" stands for either dialect.
+std::string format_of(const RowReader& rows) {
+  const std::string word = lowercase(rows.fields().front());
+  if (word == "num_ranks" || word == "rank" || word.front() == '/') return "goal";
+  if (std::isalpha(static_cast<unsigned char>(word.front())) == 0) return "ns3";
+  return word == "nodes" || word == "connections" || word == "triggers" ? "htsim" : "simai";
+}
+
+bool is_read_by(const std::string& key, const std::string& format) {
+  if (key == "file" || key == "format") return true;
+  if (key == "start_unit") return format == "htsim";
+  return format == "simai" || (key == "ranks" && format == "goal");
+}
+
+/// Which of this pattern's keys apply is known only once the file has been opened.
+void refuse_idle_keys(const SourceContext& context, const std::string& format) {
+  const auto is_for_files = [](const Condition& condition) {
+    return condition.key == "traffic.*.pattern" &&
+           std::count(condition.values.begin(), condition.values.end(), "file") != 0;
+  };
+  const std::string table = "traffic." + context.names.front() + ".";
+  for (const auto& [key, text, declaration] : context.settings.resolved()) {
+    if (!starts_with(key, table) || text == declaration->default_text ||
+        is_read_by(key.substr(table.size()), format) ||
+        std::none_of(declaration->conditions.begin(), declaration->conditions.end(), is_for_files))
+      continue;
+    throw context.settings.error(
+        key, {"it has no effect on a file in " + format + " format", "remove the key"});
+  }
+}
+
+std::unique_ptr<Source> read_workload(const SourceContext& context, RowReader& rows) {
+  JobOptions options(context);
+  SimaiWorkload workload = read_simai_workload(rows, static_cast<Rank>(options.hosts.size()));
+  options.keep_ranks(workload.gpus);
+  options.reduction.format = kUint8;  // a workload gives only bytes
+  return make_training(context, std::move(options), std::move(workload.step));
+}
+
+const Patterns::Entry kFromFile("file", [](SourceContext& context) {
+  const Settings& settings = context.settings;
+  RowReader rows = open_rows(settings, kFile, context.names);
+  if (!rows.next()) rows.refuse("the file is empty", "add its header and flows");
+  std::string format = settings.get(kFormat, context.names);
+  if (format == "auto") format = format_of(rows);
+  refuse_idle_keys(context, format);
+  if (format == "simai") return read_workload(context, rows);
+  if (format == "htsim")
+    return make_htsim_source(read_htsim_matrix(rows, settings.find(kStartUnit, context.names),
+                                               context.prototype, context.fabric));
+  if (format == "goal") {
+    const std::string path = settings.get(kFile, context.names);
+    const std::vector<HostId> hosts = read_ranks(context);
+    return make_goal_source(
+        context, read_goal(path, read_text_file(path), static_cast<Rank>(hosts.size())), hosts);
+  }
+  std::optional<Ns3Dialect> dialect;
+  if (format != "ns3") dialect = format == "hpcc" ? Ns3Dialect::kHpcc : Ns3Dialect::kConweave;
+  return make_list_source(read_ns3_flows(rows, dialect, context.prototype, context.fabric));
+});
+
+}  // namespace
+}  // namespace weft

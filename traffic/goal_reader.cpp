@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/base/text_file.hpp>
+#include <weft/traffic/goal_schedule.hpp>
+
+namespace weft {
+namespace {
+
+using Operation = GoalSchedule::Operation;
+
+constexpr std::int64_t kMostComputeNs = 1'000'000'000'000;
+constexpr std::int64_t kLargestTag = 0xFFFFFFFF;
+
+/// Takes the comments out and sets the punctuation apart, keeping every line's number.
+std::string spaced_out(const std::string& name, const std::string& text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, 2, "/*") == 0) {
+      const std::size_t end = text.find("*/", at + 2);
+      if (end == std::string::npos) {
+        throw InputError({name, 1 + static_cast<int>(std::count(plain.begin(), plain.end(), '\n'))},
+                         "a comment never ends", "close it with */");
+      }
+      plain.append(std::count(&text[at], &text[end], '\n'), '\n') += ' ';
+      at = end + 1;
+    } else if (text.compare(at, 2, "//") == 0 || text[at] == '#') {
+      at = std::min(text.find('\n', at), text.size()) - 1;
+    } else if (text[at] == '{' || text[at] == '}' || text[at] == ':') {
+      plain += {' ', text[at], ' '};
+    } else {
+      plain += text[at];
+    }
+  }
+  return lowercase(plain);
+}
+
+class Parser {
+ public:
+  Parser(const std::string& name, const std::string& text)
+      : rows_(name, spaced_out(name, text)), schedule_{name} {}
+
+  GoalSchedule parse(Rank most_ranks) {
+    expect("num_ranks");
+    schedule_.ranks = number("the rank count", 1, 1 << 30);
+    if (schedule_.ranks > most_ranks) {
+      rows_.refuse(fmt::format("the schedule has {} ranks, and there are {} hosts for it",
+                               schedule_.ranks, most_ranks),
+                   "use a larger fabric");
+    }
+    std::vector<bool> is_given(schedule_.ranks);
+    while (!peek().empty()) {
+      expect("rank");
+      const Rank rank = number("rank", 0, schedule_.ranks - 1);
+      if (is_given[rank])
+        rows_.refuse(fmt::format("rank {} is given twice", rank), "join its two blocks");
+      is_given[rank] = true;
+      parse_block(rank);
+    }
+    if (schedule_.operations.empty())
+      rows_.refuse("the schedule has no operations", "add a block for each rank");
+    return std::move(schedule_);
+  }
+
+ private:
+  struct Dependency {
+    std::string later;
+    std::string earlier;
+    bool is_on_start;
+    Origin origin;
+  };
+
+  /// The next word, or "" at the end.
+  std::string peek() {
+    if (field_ >= rows_.fields().size()) {
+      field_ = 0;
+      if (!rows_.next()) return "";
+    }
+    return rows_.fields()[field_];
+  }
+
+  std::string take() {
+    std::string word = peek();
+    if (word.empty())
+      rows_.refuse("the file ends too soon", "finish the statement, and close the rank with }");
+    ++field_;
+    return word;
+  }
+
+  bool accept(const std::string& word) { return peek() == word && !take().empty(); }
+
+  void expect(const std::string& word) {
+    if (const std::string found = take(); found != word)
+      rows_.refuse(fmt::format("{} stands where \"{}\" should", excerpt(found), word),
+                   "write statements such as \"l1: send 8b to 1 tag 0\"");
+  }
+
+  std::int64_t number(const std::string& meaning, std::int64_t least, std::int64_t most) {
+    take();
+    return rows_.integer(field_ - 1, meaning, least, most);
+  }
+
+  Bytes size() {
+    const bool has_unit = take().back() == 'b';
+    const Bytes bytes = rows_.parse(field_ - 1, "size", [&](const std::string& text) {
+      return parse_integer(text.substr(0, text.size() - (has_unit ? 1 : 0)));
+    });
+    if (bytes < 0) rows_.refuse("a size is negative", "give it in bytes, as \"8b\"");
+    if (!has_unit) expect("b");
+    return bytes;
+  }
+
+  void parse_block(Rank rank) {
+    expect("{");
+    std::map<std::string, std::size_t> labelled;
+    std::vector<Dependency> dependencies;
+    for (std::string word = take(); word != "}"; word = take()) {
+      const Origin origin = rows_.origin();
+      if (peek() == "requires" || peek() == "irequires") {
+        const bool is_on_start = take() == "irequires";
+        dependencies.push_back({word, take(), is_on_start, origin});
+        continue;
+      }
+      if (accept(":")) {
+        if (!labelled.emplace(word, schedule_.operations.size()).second)
+          rows_.refuse("the label " + excerpt(word) + " is used twice in this rank", "rename one");
+        word = take();
+      }
+      schedule_.operations.push_back(parse_operation(word, rank, origin));
+    }
+    for (const auto& [later, earlier, is_on_start, origin] : dependencies) {
+      for (const std::string& label : {later, earlier}) {
+        if (labelled.count(label) == 0)
+          throw InputError(origin, "this rank has no label " + excerpt(label),
+                           "add it, or correct the name");
+      }
+      Operation& awaited = schedule_.operations[labelled[earlier]];
+      (is_on_start ? awaited.after_start : awaited.after_end).push_back(labelled[later]);
+      ++schedule_.operations[labelled[later]].prerequisites;
+    }
+  }
+
+  Operation parse_operation(const std::string& verb, Rank rank, const Origin& origin) {
+    if (verb != "send" && verb != "recv" && verb != "calc")
+      throw InputError(origin, excerpt(verb) + " is no operation",
+                       "use send, recv or calc, or \"l2 requires l1\"");
+    const bool receives = verb == "recv";
+    Operation operation{verb == "calc" ? Operation::Kind::kCompute
+                        : receives     ? Operation::Kind::kReceive
+                                       : Operation::Kind::kSend,
+                        rank};
+    operation.line = origin.line;
+    const std::int64_t least = receives ? GoalSchedule::kAny : 0;
+    if (operation.kind == Operation::Kind::kCompute) {
+      operation.amount = number("time", 0, kMostComputeNs);
+    } else {
+      operation.amount = size();
+      expect(receives ? "from" : "to");
+      operation.peer = number("rank", least, schedule_.ranks - 1);
+    }
+    while (true) {
+      if (accept("tag")) {
+        operation.tag = number("tag", least, kLargestTag);
+      } else if (accept("cpu")) {
+        operation.cpu = number("cpu", 0, 65'535);
+      } else if (!accept("nic")) {
+        return operation;
+      } else if (number("nic", 0, 65'535) != 0) {
+        rows_.refuse("a rank has only one adapter", "use nic 0, or make each adapter a rank");
+      }
+    }
+  }
+
+  RowReader rows_;
+  std::size_t field_ = 0;
+  GoalSchedule schedule_;
+};
+
+}  // namespace
+
+GoalSchedule read_goal(const std::string& name, const std::string& text, Rank most_ranks) {
+  return Parser(name, text).parse(most_ranks);
+}
+
+}  // namespace weft

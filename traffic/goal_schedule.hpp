@@ -1,0 +1,40 @@
+#pragma once
+
+#include <weft/traffic/phases.hpp>
+#include <weft/traffic/source.hpp>
+
+namespace weft {
+
+/// A schedule in GOAL, the language of LogGOPSim: what each rank sends, receives and computes, and
+/// what waits for what.
+struct GoalSchedule {
+  static constexpr std::int64_t kAny = -1;
+
+  struct Operation {
+    enum class Kind : std::uint8_t { kSend, kReceive, kCompute };
+
+    Kind kind = Kind::kSend;
+    Rank rank = 0;
+    std::int64_t amount = 0;  ///< bytes or nanoseconds
+    Rank peer = 0;
+    std::int64_t tag = 0;
+    std::int64_t cpu = 0;
+    int line = 0;
+    std::int64_t prerequisites = 0;
+    std::vector<std::size_t> after_start{};
+    std::vector<std::size_t> after_end{};
+  };
+
+  std::string name;
+  Rank ranks = 0;
+  std::vector<Operation> operations{};
+};
+
+/// `name` stands for the text in messages. Throws InputError.
+GoalSchedule read_goal(const std::string& name, const std::string& text, Rank most_ranks);
+
+/// Runs a schedule on these hosts. Throws InputError if the fabric cannot carry its messages.
+std::unique_ptr<Source> make_goal_source(const SourceContext& context, GoalSchedule schedule,
+                                         std::vector<HostId> hosts);
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include <weft/base/text_file.hpp>
+#include <weft/traffic/source.hpp>
+
+namespace weft {
+
+/// An htsim connection matrix: flows that start at a time or on a trigger, and that may set off
+/// triggers as they finish.
+struct HtsimMatrix {
+  /// Ids are never 0, so that stands for none.
+  struct Connection {
+    Message message;
+    std::int64_t trigger = 0;
+    std::int64_t send_done_trigger = 0;
+    std::int64_t recv_done_trigger = 0;
+    int line = 0;
+  };
+
+  struct Trigger {
+    bool starts_one = false;  ///< each time, as a `multishot` does; otherwise all, once
+    std::int64_t count = 1;   ///< how often it must be set off first
+    std::vector<std::size_t> targets{};
+  };
+
+  std::string name;
+  std::vector<Connection> connections{};
+  std::map<std::int64_t, Trigger> triggers{};
+};
+
+/// Begins on the file's first row, and makes copies of the prototype. htsim's programs disagree on
+/// the unit of `start`, so any start but 0 needs `start_unit_ps`. Throws InputError.
+HtsimMatrix read_htsim_matrix(RowReader& rows, std::optional<Picoseconds> start_unit_ps,
+                              const Message& prototype, const TrafficContext& fabric);
+
+/// Throws InputError if some flow could never start.
+std::unique_ptr<Source> make_htsim_source(HtsimMatrix matrix);
+
+}  // namespace weft

@@ -1,0 +1,275 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/traffic/job.hpp>
+
+namespace weft {
+namespace {
+
+constexpr auto kOfSources = Metric::Scope::kSources;
+
+const Metric kTime("time_ns",
+                   "From a job's start until its last rank has finished; for a collective with a "
+                   "list of sizes, of the last.",
+                   kOfSources);
+const Metric kSentBytes("sent_bytes", "Payload that a job's collectives gave to adapters.",
+                        kOfSources);
+const Metric kTreeWait("tree_wait_ns", "How long a job waited for aggregation trees.", kOfSources);
+const Metric kFallbacks("fallbacks",
+                        "1 if a job gave up `sharp` for its `fallback`, and otherwise 0.",
+                        kOfSources);
+const Metric kDigest(
+    "result_digest",
+    "With `verify`, a 48-bit hash of every rank's results: equal digests mean equal bits.",
+    kOfSources);
+
+constexpr Bytes kMostVerifiedBytes = Bytes{4} << 30;
+
+bool is_all_reduce(Collective collective) {
+  return collective == Collective::kAllReduce || collective == Collective::kBarrier;
+}
+
+/// 1 unless the ranks come in equal runs, each run from one server.
+Rank ranks_per_server(const std::vector<HostId>& hosts, HostId gpus) {
+  const auto server = [&](std::size_t rank) { return hosts[rank] / gpus; };
+  std::size_t width = 1;
+  while (width < hosts.size() && server(width) == server(0)) ++width;
+  for (std::size_t rank = 1; rank < hosts.size(); ++rank) {
+    if ((server(rank) == server(rank - 1)) != (rank % width != 0)) return 1;
+  }
+  return hosts.size() % width == 0 ? static_cast<Rank>(width) : 1;
+}
+
+}  // namespace
+
+const Metric& job_time_metric() { return kTime; }
+
+Job::Job(const SourceContext& context, JobOptions options)
+    : options_(std::move(options)),
+      context_{nullptr, context.prototype, options_.reduction, context.fabric.gpus_per_server,
+               context.fabric.wire_bytes},
+      salt_(Random(context.random).bits()) {
+  context_.prototype.tells_receiver = true;
+}
+
+void Job::attach(Runtime& runtime) {
+  context_.runtime = &runtime;
+  runtime.at(start_ps(), [this] { open(); });
+}
+
+template <class Tell>
+void Job::tell_run(const Message& message, HostId host, Tell tell) {
+  const auto entry = runs_.find(CollectiveRun::serial_of(message));
+  if (entry == runs_.end()) return;  // another run has taken over from it
+  tell(*entry->second.run, groups_[entry->second.group].rank_of.at(host));
+  drop_if_over(entry->first);
+}
+
+void Job::on_sent(const Message& message, std::vector<Message>& /*answers*/) {
+  tell_run(message, message.source,
+           [&](CollectiveRun& run, Rank rank) { run.on_sent(rank, message); });
+}
+
+void Job::on_received(const Message& message, Picoseconds /*now*/,
+                      std::vector<Message>& /*answers*/) {
+  tell_run(message, message.destination,
+           [&](CollectiveRun& run, Rank rank) { run.on_received(rank, message); });
+}
+
+/// A lost message can never be made good, so the job stops, and leaves its trees to others.
+void Job::on_finished(const Message& /*message*/, bool completed, Picoseconds now,
+                      std::vector<Message>& /*answers*/) {
+  if (completed || std::exchange(has_failed_, true)) return;
+  runs_.clear();
+  runtime().at(now, [this] { release_trees(); });
+}
+
+void Job::report(const std::string& prefix, Metrics& metrics,
+                 std::vector<Table>& /*tables*/) const {
+  metrics.set(kSentBytes, tally().sent_bytes, prefix);
+  metrics.set(kTreeWait, in_ns(tree_wait_ps_), prefix);
+  metrics.set(kFallbacks, std::int64_t{fallback_note_ ? 1 : 0}, prefix);
+  if (verifies() && has_ended_)
+    metrics.set(kDigest, static_cast<std::int64_t>(tally().digest >> 16), prefix);
+}
+
+Findings Job::findings(bool is_idle) const {
+  Findings findings;
+  if (tree_wait_ps_ > 0)
+    findings.push_back(
+        {"trees", "", "it waited " + format_duration(tree_wait_ps_) + " for other jobs' trees"});
+  if (fallback_note_) findings.push_back({"trees", "", *fallback_note_});
+  if (!has_ended_ && has_failed_) {
+    findings.push_back({"warning", "", "it stopped, because one of its flows ran out of retries"});
+  } else if (!has_ended_ && is_idle) {
+    findings.push_back({"stall", "", "its ranks wait for messages that will never come"});
+  }
+  return findings;
+}
+
+Job::GroupId Job::add_group(std::vector<HostId> hosts, bool may_stay_local) {
+  Group& group = groups_.emplace_back(Group{std::move(hosts)});
+  const auto ranks = static_cast<Rank>(group.hosts.size());
+  for (Rank rank = 0; rank < ranks; ++rank) group.rank_of[group.hosts[rank]] = rank;
+  group.members.resize(group.hosts.size());
+  group.ranks_per_server = ranks_per_server(group.hosts, context_.gpus_per_server);
+  group.is_hierarchical =
+      group.ranks_per_server > 1 &&
+      options_.is_hierarchical.value_or(may_stay_local || group.ranks_per_server < ranks);
+  return groups_.size() - 1;
+}
+
+void Job::declare_call(GroupId group, const Call& call, const TrafficContext& fabric) {
+  Group& caller = groups_[group];
+  CollectiveShape shape = shape_of(group, call);
+  if (shape.ranks == 1) return;
+  const bool is_local = shape.is_hierarchical && shape.ranks_per_server == shape.ranks;
+  has_all_reduce_ = has_all_reduce_ || (is_all_reduce(call.collective) && !is_local);
+  Message largest = context_.prototype;
+  largest.source = caller.hosts[0];
+  largest.destination = caller.hosts[1];
+  largest.bytes = std::min(shape.elements * shape.element_bytes, shape.chunk_bytes);
+  fabric.check(largest);
+
+  const bool aggregates = shape.algorithm == Algorithm::kSharp && !is_local;
+  if (aggregates && !caller.first_tree) {
+    caller.first_tree = tree_groups_.size();
+    const Rank rails = shape.is_hierarchical ? shape.ranks_per_server : 1;
+    tree_groups_.resize(tree_groups_.size() + rails);
+    for (Rank rank = 0; rank < shape.ranks; ++rank)
+      tree_groups_[*caller.first_tree + rank % rails].push_back(caller.hosts[rank]);
+  }
+  if (aggregates)
+    shape.chunk_bytes = std::min(shape.chunk_bytes, fabric.largest_operation(options_.reduction));
+  const CollectivePlan plan(shape);
+  if (plan.slices() >= std::int64_t{1} << CollectivePlan::kSliceBits)
+    throw ValueError("the buffer would be cut into more than 2^24 chunks",
+                     "use a larger chunk, or a smaller size");
+  const std::int64_t held =
+      std::min(shape.elements, plan.span_of(0).count * plan.slices_in_flight());
+  if (verifies() && held * shape.element_bytes > kMostVerifiedBytes / shape.ranks)
+    throw ValueError("to verify it, the ranks would hold more than 4 GiB at once",
+                     "use a smaller chunk or size");
+}
+
+void Job::check_options() const {
+  const auto is_hierarchical = [](const Group& group) { return group.is_hierarchical; };
+  if (options_.is_hierarchical == true &&
+      std::none_of(groups_.begin(), groups_.end(), is_hierarchical)) {
+    throw ValueError(
+        "a hierarchical collective needs several ranks in each server, and the same number in all",
+        "set server.gpus, and list the ranks server by server");
+  }
+  if (options_.algorithm == Algorithm::kSharp && !has_all_reduce_)
+    throw ValueError("sharp has no all-reduce between servers to do", "remove the algorithm");
+}
+
+void Job::call(GroupId group, Rank rank, const Call& call, std::function<void()> done) {
+  if (groups_[group].hosts.size() == 1) return runtime().at(runtime().now(), std::move(done));
+  Fifo<Waiting>& calls = groups_[group].members[rank].calls;
+  calls.push({call, std::move(done)});
+  if (calls.size() == 1) enter_next(group, rank);
+}
+
+void Job::end() {
+  has_ended_ = true;
+  release_trees();
+  runtime().note_end(context_.prototype.group);
+}
+
+CollectiveShape Job::shape_of(GroupId group, const Call& call) const {
+  const Group& caller = groups_[group];
+  CollectiveShape shape{call.collective, fallback_note_ ? options_.fallback : options_.algorithm,
+                        static_cast<Rank>(caller.hosts.size()), caller.ranks_per_server,
+                        caller.is_hierarchical && may_be_hierarchical(call.collective)};
+  if (!can_do(shape.algorithm, call.collective)) shape.algorithm = Algorithm::kRing;
+  shape.element_bytes = options_.reduction.format.bytes;
+  const std::int64_t blocks = has_blocks(call.collective) ? shape.ranks : 1;
+  shape.elements = std::max<std::int64_t>(1, call.bytes / shape.element_bytes / blocks) * blocks;
+  const bool is_cut_small = shape.algorithm == Algorithm::kSharp && !context_.grant.streams;
+  shape.chunk_bytes =
+      std::min(options_.chunk_bytes, is_cut_small ? context_.grant.low_latency_bytes : kNever);
+  const bool turns = shape.algorithm == Algorithm::kRing && !shape.is_hierarchical;
+  shape.channels =
+      options_.channels.value_or(std::max<Rank>(2, turns ? shape.ranks_per_server : 1));
+  return shape;
+}
+
+std::string Job::algorithm_text() const {
+  return fallback_note_ ? fmt::format("{} in place of sharp", name_of(options_.fallback))
+                        : name_of(options_.algorithm);
+}
+
+void Job::open() {
+  if (tree_groups_.empty()) return begin();
+  const auto on_answer = [this](const TreeGrant& grant) {
+    context_.grant = grant;
+    tree_wait_ps_ = runtime().now() - start_ps();
+    if (grant.trees.empty()) fall_back(grant.refusal);
+    begin();
+  };
+  runtime().reserve_trees({tree_groups_, options_.reduction, context_.prototype.priority,
+                           options_.waits_for_trees, on_answer,
+                           [this](const std::string& cause) { fall_back(cause); }});
+}
+
+/// The calls that were in the trees start again, from their ranks' inputs.
+void Job::fall_back(const std::string& cause) {
+  context_.grant = {};
+  fallback_note_ = fmt::format("at {} it fell back from sharp to {}, because {}",
+                               format_duration(runtime().now()), name_of(options_.fallback), cause);
+  std::vector<CollectiveRun::Serial> serials;
+  for (const auto& [serial, running] : runs_) {
+    if (running.run->shape().algorithm == Algorithm::kSharp) serials.push_back(serial);
+  }
+  for (const CollectiveRun::Serial serial : serials) {
+    const Running broken = std::move(runs_.extract(serial).mapped());
+    add_run(broken.group, broken.number, broken.call).take_over(*broken.run);
+  }
+}
+
+void Job::enter_next(GroupId group, Rank rank) {
+  if (has_failed_) return;
+  Member& member = groups_[group].members[rank];
+  const auto known = groups_[group].runs.find(member.calls_done);
+  CollectiveRun& run = known != groups_[group].runs.end()
+                           ? *runs_.at(known->second).run
+                           : add_run(group, member.calls_done, member.calls.front().call);
+  run.enter(rank, [this, group, rank, &member] {
+    const Waiting finished = member.calls.pop();
+    ++member.calls_done;
+    if (!member.calls.empty()) enter_next(group, rank);
+    finished.done();
+  });
+  drop_if_over(groups_[group].runs.at(member.calls_done));
+}
+
+CollectiveRun& Job::add_run(GroupId group, std::int64_t number, const Call& call) {
+  do {
+    next_serial_ = (next_serial_ + 1) % (1U << CollectiveRun::kSerialBits);
+  } while (runs_.count(next_serial_) != 0);
+  Group& caller = groups_[group];
+  caller.runs[number] = next_serial_;
+  Running& running = runs_[next_serial_] = {group, number, call, nullptr};
+  running.run = std::make_unique<CollectiveRun>(context_, shape_of(group, call), caller.hosts,
+                                                caller.first_tree.value_or(0), next_serial_,
+                                                mix_bits(mix_bits(salt_ + group) + number));
+  return *running.run;
+}
+
+void Job::drop_if_over(CollectiveRun::Serial serial) {
+  const Running& running = runs_.at(serial);
+  if (!running.run->is_over()) return;
+  groups_[running.group].runs.erase(running.number);
+  runs_.erase(serial);
+}
+
+void Job::release_trees() {
+  const std::vector<TreeId> trees = std::exchange(context_.grant.trees, {});
+  if (!trees.empty()) runtime().release_trees(trees.front());
+}
+
+}  // namespace weft

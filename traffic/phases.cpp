@@ -1,0 +1,213 @@
+#include <algorithm>
+
+#include <weft/traffic/phases.hpp>
+
+namespace weft::phases {
+namespace {
+
+using Kind = Action::Kind;
+
+constexpr Action kNothing{};
+
+/// How many of an all-to-all's sends may go before the first receive.
+constexpr std::int64_t kSendsAhead = 4;
+
+Rank around(const Seat& seat, std::int64_t steps) {
+  return ((seat.me + steps) % seat.ranks + seat.ranks) % seat.ranks;
+}
+
+Span block_of(const Seat& seat, Rank rank) { return seat.span.block(rank, seat.ranks); }
+
+// Where a rank hears from a peer only once in a phase, the sender's rank is the label.
+Action send(const Seat& seat, Rank peer, Span span) { return {Kind::kSend, span, peer, seat.me}; }
+Action receive(Kind kind, Rank peer, Span span) { return {kind, span, peer, peer}; }
+
+/// At each step a rank passes on the block that it has just had, the first being `lag` behind its
+/// own.
+std::optional<Action> ring(const Seat& seat, std::int64_t index, std::int64_t lag, Kind kind) {
+  const std::int64_t step = index / 2;
+  if (step == seat.ranks - 1) return std::nullopt;
+  if (index % 2 == 0)
+    return Action{Kind::kSend, block_of(seat, around(seat, -step - lag)), around(seat, 1), step};
+  return Action{kind, block_of(seat, around(seat, -step - lag - 1)), 0, step};
+}
+
+/// Nodes are numbered from 1, left to right, so that a node's lowest set bit is its height and the
+/// odd ones are leaves. The second tree moves every rank along by one.
+class BinaryTree {
+ public:
+  BinaryTree(Rank ranks, Rank me, bool is_second)
+      : nodes_(ranks), shift_(is_second ? 1 : 0), node_((me + shift_) % ranks + 1) {}
+
+  Rank root() const { return rank_of(Rank{1} << log2_of(nodes_)); }
+
+  std::optional<Rank> parent() const {
+    if (rank_of(node_) == root()) return std::nullopt;
+    Rank node = node_;
+    do {
+      const Rank height = node & -node;
+      node += (node & 2 * height) != 0 ? -height : height;
+    } while (node > nodes_);
+    return rank_of(node);
+  }
+
+  std::optional<Rank> child(bool is_right) const {
+    Rank reach = (node_ & -node_) / 2;
+    while (is_right && node_ + reach > nodes_) reach /= 2;
+    return reach == 0 ? std::nullopt : std::optional(rank_of(node_ + (is_right ? reach : -reach)));
+  }
+
+ private:
+  Rank rank_of(Rank node) const { return (node - 1 - shift_ + nodes_) % nodes_; }
+
+  Rank nodes_;
+  Rank shift_;
+  Rank node_;
+};
+
+/// The first ranks pair up, and the odd one of each pair stands for both, until a power of two of
+/// members is left.
+struct Members {
+  explicit Members(const Seat& seat)
+      : rounds(log2_of(seat.ranks)),
+        pairs(seat.ranks - (Rank{1} << rounds)),
+        is_paired(seat.me < 2 * pairs),
+        stands_aside(is_paired && seat.me % 2 == 0),
+        me(is_paired ? seat.me / 2 : seat.me - pairs) {}
+
+  Rank first_rank(Rank member) const { return member + std::min(member, pairs); }
+  Rank acting_rank(Rank member) const { return first_rank(member + 1) - 1; }
+
+  /// The blocks of the aligned run of `width` members that holds this one.
+  Span blocks(const Seat& seat, Rank member, Rank width) const {
+    const Rank first = member / width * width;
+    return seat.span.cut(first_rank(first), first_rank(first + width), seat.ranks);
+  }
+
+  bool has_action(std::int64_t index) const { return !stands_aside && index < 2 * rounds; }
+
+  std::int64_t rounds;
+  Rank pairs;
+  bool is_paired;
+  bool stands_aside;
+  Rank me;
+};
+
+std::optional<Action> hand(const Seat& seat, std::int64_t index, bool is_back, bool is_block) {
+  const Members members(seat);
+  if (index > 0 || !members.is_paired) return std::nullopt;
+  const Span span = is_block ? block_of(seat, seat.me & ~Rank{1}) : seat.span;
+  if (members.stands_aside != is_back) return send(seat, seat.me ^ 1, span);
+  return receive(is_back || is_block ? Kind::kCopy : Kind::kReduce, seat.me ^ 1, span);
+}
+
+}  // namespace
+
+std::optional<Action> ring_reduce_scatter(const Seat& seat, std::int64_t index) {
+  return ring(seat, index, 1, Kind::kReduce);
+}
+
+std::optional<Action> ring_all_gather(const Seat& seat, std::int64_t index) {
+  return ring(seat, index, 0, Kind::kCopy);
+}
+
+std::optional<Action> chain_broadcast(const Seat& seat, std::int64_t index) {
+  if (index == 0) return seat.me == 0 ? kNothing : receive(Kind::kCopy, seat.me - 1, seat.span);
+  if (index == 1 && seat.me + 1 < seat.ranks) return send(seat, seat.me + 1, seat.span);
+  return std::nullopt;
+}
+
+std::optional<Action> direct_reduce_scatter(const Seat& seat, std::int64_t index) {
+  const Rank others = seat.ranks - 1;
+  if (index < others)
+    return send(seat, around(seat, index + 1), block_of(seat, around(seat, index + 1)));
+  if (index == 2 * others) return std::nullopt;
+  return receive(Kind::kReduce, around(seat, others - index - 1), block_of(seat, seat.me));
+}
+
+std::optional<Action> direct_all_gather(const Seat& seat, std::int64_t index) {
+  const Rank others = seat.ranks - 1;
+  if (index < others) return send(seat, around(seat, index + 1), block_of(seat, seat.me));
+  if (index == 2 * others) return std::nullopt;
+  const Rank peer = around(seat, others - index - 1);
+  return receive(Kind::kCopy, peer, block_of(seat, peer));
+}
+
+std::optional<Action> shift_exchange(const Seat& seat, std::int64_t index) {
+  const std::int64_t shift = index / 2 + 1 - (index % 2 == 0 ? 0 : kSendsAhead - 1);
+  if (shift >= seat.ranks) return index % 2 == 0 ? std::optional(kNothing) : std::nullopt;
+  if (index % 2 == 0) return send(seat, around(seat, shift), block_of(seat, around(seat, shift)));
+  if (shift < 1) return kNothing;
+  const Span received{seat.span.first + seat.span.count, seat.span.count};
+  return receive(Kind::kCopy, around(seat, -shift),
+                 received.block(around(seat, -shift), seat.ranks));
+}
+
+/// From the two children, to the parent; and then from the parent, to the children.
+std::optional<Action> tree_all_reduce(const Seat& seat, std::int64_t index) {
+  if (index == 6) return std::nullopt;
+  const BinaryTree tree(seat.ranks, seat.me, seat.takes_second_tree);
+  const std::optional<Rank> peer = index / 2 == 1 ? tree.parent() : tree.child(index % 2 == 1);
+  if (!peer) return kNothing;
+  if (index == 2 || index > 3) return send(seat, *peer, seat.span);
+  return receive(index == 3 ? Kind::kCopy : Kind::kReduce, *peer, seat.span);
+}
+
+/// The trees are of the other ranks, and rank 0 feeds their roots.
+std::optional<Action> tree_broadcast(const Seat& seat, std::int64_t index) {
+  if (index == (seat.me == 0 ? 1 : 3)) return std::nullopt;
+  const BinaryTree tree(seat.ranks - 1, std::max<Rank>(0, seat.me - 1), seat.takes_second_tree);
+  if (seat.me == 0) return send(seat, tree.root() + 1, seat.span);
+  if (index == 0) return receive(Kind::kCopy, tree.parent().value_or(-1) + 1, seat.span);
+  const std::optional<Rank> child = tree.child(index == 2);
+  return child ? send(seat, *child + 1, seat.span) : kNothing;
+}
+
+std::optional<Action> halve(const Seat& seat, std::int64_t index) {
+  const Members members(seat);
+  if (!members.has_action(index)) return std::nullopt;
+  const Rank width = Rank{1} << (members.rounds - 1 - index / 2);
+  const Rank peer = members.acting_rank(members.me ^ width);
+  return index % 2 == 0 ? send(seat, peer, members.blocks(seat, members.me ^ width, width))
+                        : receive(Kind::kReduce, peer, members.blocks(seat, members.me, width));
+}
+
+std::optional<Action> redouble(const Seat& seat, std::int64_t index) {
+  const Members members(seat);
+  if (!members.has_action(index)) return std::nullopt;
+  const Rank width = Rank{1} << index / 2;
+  const Rank peer = members.acting_rank(members.me ^ width);
+  return index % 2 == 0
+             ? send(seat, peer, members.blocks(seat, members.me, width))
+             : receive(Kind::kCopy, peer, members.blocks(seat, members.me ^ width, width));
+}
+
+std::optional<Action> exchange_whole(const Seat& seat, std::int64_t index) {
+  const Members members(seat);
+  if (!members.has_action(index)) return std::nullopt;
+  const Rank peer = members.acting_rank(members.me ^ Rank{1} << index / 2);
+  return index % 2 == 0 ? send(seat, peer, seat.span) : receive(Kind::kReduce, peer, seat.span);
+}
+
+std::optional<Action> hand_over_buffer(const Seat& seat, std::int64_t index) {
+  return hand(seat, index, false, false);
+}
+
+std::optional<Action> hand_over_block(const Seat& seat, std::int64_t index) {
+  return hand(seat, index, false, true);
+}
+
+std::optional<Action> hand_back_buffer(const Seat& seat, std::int64_t index) {
+  return hand(seat, index, true, false);
+}
+
+std::optional<Action> hand_back_block(const Seat& seat, std::int64_t index) {
+  return hand(seat, index, true, true);
+}
+
+std::optional<Action> aggregate(const Seat& seat, std::int64_t index) {
+  if (index > 0 || seat.ranks == 1) return std::nullopt;
+  return Action{Kind::kAggregate, seat.span, seat.me};
+}
+
+}  // namespace weft::phases
