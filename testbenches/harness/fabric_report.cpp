@@ -179,8 +179,10 @@ void audit(const Fabric& fabric, bool is_drained, Findings& findings) {
   for (const auto& device : fabric.switches()) {
     if (!device->has_freed_all_cells()) violate(device->basename(), "cells were never freed");
   }
+  const DownLinks down =
+      links_down(fabric.plan().faults, fabric.plan().topology, kLatestTime, false);
   for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
-    if (port.is_at_rest()) return;
+    if (port.is_at_rest() || down.count({node, id}) != 0) return;
     violate(fabric.plan().topology.describe_port(node, id), "a credit or a resume never came back");
   });
 }

@@ -1,6 +1,7 @@
 #include <set>
 
 #include <weft/traffic/flow_files.hpp>
+#include <weft/traffic/htsim_matrix.hpp>
 #include <weft/traffic/size_distribution.hpp>
 
 #include "support/testing.hpp"
@@ -121,7 +122,7 @@ TEST(FlowFiles, RefuseWhatCouldBeMisread) {
     return error_of([&] { read_htsim_matrix(rows, std::nullopt, {}, eight_hosts()); });
   };
   EXPECT_THAT(htsim("1->0 start 4 size 9"), AllOf(HasSubstr("f:3"), HasSubstr("start_unit")));
-  EXPECT_THAT(htsim("1->0 trigger 1 size 9"), HasSubstr("\"trigger\""));
+  EXPECT_THAT(htsim("1->0 start 0 prio 1 size 9"), HasSubstr("\"prio\""));
   EXPECT_THAT(htsim("1->0 start 0 size 9\n2->0 start 0 size 9"),
               HasSubstr("has 2 connections and declares 1"));
 }
@@ -129,7 +130,8 @@ TEST(FlowFiles, RefuseWhatCouldBeMisread) {
 TEST(FlowFiles, HtsimKeywordsComeInAnyOrder) {
   RowReader rows = at_first_row(
       "# c\nNodes 8192\nConnections 1\nTriggers 0\n3->5 size 5000000000 id 1 start 2.5");
-  const Message flow = read_htsim_matrix(rows, kMicrosecond, {}, eight_hosts()).at(0);
+  const Message flow =
+      read_htsim_matrix(rows, kMicrosecond, {}, eight_hosts()).connections.at(0).message;
   EXPECT_EQ(std::tuple(flow.source, flow.destination, flow.bytes, flow.start_ps),
             std::tuple(3, 5, 5'000'000'000, 2'500'000));
 }

@@ -1,0 +1,156 @@
+// Schedules, triggers and SimAI's files, through the program.
+
+#include <set>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+/// A message of n hundred bytes is out after n ns, and has landed 1 us later.
+const std::string kScenario = R"(
+  fabric = { topology = "single_switch", hosts = 8 }
+  link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }
+  switch.preset = "ideal"
+  hca.congestion = "none"
+  traffic.w = { pattern = "file", file = "w" }
+)";
+
+test::Run run_file(const std::string& text, const std::vector<std::string>& keys = {}) {
+  const Workspace space;
+  space.write("w", text);
+  return space.run(kScenario, keys);
+}
+
+std::string refusal_of(const std::string& text, const std::string& flags = "") {
+  const Workspace space;
+  space.write("w", text);
+  space.write("s.toml", kScenario);
+  const test::Outcome outcome = space.shell("weft check s.toml " + flags);
+  EXPECT_EQ(outcome.exit_status, 2) << text;
+  return outcome.err;
+}
+
+double start_of(const test::Run& result, int source) {
+  for (const auto& flow : result.flows) {
+    if (flow.at("src") == std::to_string(source)) return std::stod(flow.at("start_ns"));
+  }
+  return -1;
+}
+
+const std::string kTwoServers =
+    "7 2 2 1 8 H100\n4 5 6\n0 4 800Gbps 0.0001ms 0\n1 4 800Gbps 100ns 0\n5 2 800Gbps 100ns 0\n3 5 "
+    "800Gbps 100ns 0\n"
+    "0 6 100Gbps 1us 0\n1 6 100Gbps 1us 0\n2 6 100Gbps 1us 0\n3 6 100Gbps 1us 0\n";
+
+}  // namespace
+
+TEST(Goal, OperationsWaitForWhatTheyRequireAndForTheirCpu) {
+  const auto result = run_file(
+      "// a relay\r\nnum_ranks 3\r\n"
+      "rank 0 { a: calc 2000\n b: calc 3000 /* the same\n cpu */ c: calc 4000 cpu 1\n s: send 8b "
+      "to 1 tag 7\n s requires b\n s requires c }\n"
+      "rank 1 {\n s: send 8b to 2\n r: recv 8b from -1 tag -1\n w: calc 500\n w requires r\n s "
+      "irequires w\n}\n"
+      "rank 2 {\n recv 8b from 1 tag 0\n}");
+  EXPECT_EQ(start_of(result, 0), 5000);
+  EXPECT_NEAR(start_of(result, 1), 6000, 1);
+  EXPECT_NEAR(result["traffic.w.time_ns"], 7000, 1);
+}
+
+TEST(Goal, AReceiveThatNothingMatchesIsAStall) {
+  const auto result = run_file(
+      "num_ranks 2\nrank 0 {\nl1: send 8b to 1 tag 1\n}\nrank 1 {\nl1: recv 8b from 0 tag 2\n}");
+  EXPECT_EQ(result.exit_status, 3);
+  EXPECT_THAT(result.findings_of("stall"), AllOf(HasSubstr("rank 1"), HasSubstr("w:6")));
+}
+
+TEST(Goal, FaultsAreRefusedAtTheirLine) {
+  EXPECT_THAT(refusal_of("num_ranks 9"), HasSubstr("9 ranks"));
+  EXPECT_THAT(refusal_of("num_ranks 2\nrank 0 {\nl1: send 8b to 2\n}"),
+              HasSubstr("w:3: rank 2 is out of range"));
+  EXPECT_THAT(refusal_of("num_ranks 2\nrank 0 {\nl1: calc 5\nl1 requires l2\n}"),
+              HasSubstr("w:4: this rank has no label"));
+  EXPECT_THAT(refusal_of("num_ranks 2\nrank 0 {\nl1: calc 5"), HasSubstr("ends too soon"));
+  EXPECT_THAT(refusal_of("num_ranks 2\nrank 0 {\ncalc 5\n}", "--set traffic.w.algorithm=tree"),
+              HasSubstr("no effect"));
+}
+
+TEST(HtsimTriggers, EachKindStartsItsFlows) {
+  const auto result = run_file(
+      "Nodes 8\nConnections 6\nTriggers 3\n"
+      "0->7 id 1 start 0 size 1 send_done_trigger 1 recv_done_trigger 2\n"
+      "1->7 id 2 trigger 1 size 1 recv_done_trigger 2 send_done_trigger 3\n"
+      "2->7 id 3 trigger 1 size 1\n"
+      "3->7 id 4 trigger 2 size 1 send_done_trigger 3\n"
+      "4->7 id 5 trigger 3 size 1\n5->7 id 6 trigger 3 size 1\n"
+      "trigger id 1 oneshot\ntrigger id 2 barrier count 2\ntrigger id 3 multishot");
+  const std::vector<double> starts_ns{0, 2000, 2000, 3000, 4000, 5000};
+  for (int host = 0; host < 6; ++host)
+    EXPECT_NEAR(start_of(result, host), starts_ns[host], 1) << host;
+}
+
+TEST(HtsimTriggers, AFlowThatCouldNeverStartIsRefused) {
+  const std::string header =
+      "Nodes 8\nConnections 2\nTriggers 1\n0->1 start 0 size 1 send_done_trigger 1\n";
+  EXPECT_THAT(refusal_of(header + "1->2 trigger 1 size 1\ntrigger id 1 barrier count 2"),
+              HasSubstr("w:5: this flow never starts"));
+  EXPECT_THAT(refusal_of(header + "1->2 trigger 2 size 1\ntrigger id 1 oneshot"),
+              HasSubstr("w:5: trigger 2 is not defined"));
+}
+
+TEST(Simai, TheColumnAndTheSuffixPickTheGroup) {
+  const auto pairs_of = [](const std::string& passes) {
+    std::set<std::string> pairs;
+    const auto result = run_file(
+        "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 ep: 2 all_gpus: "
+        "8\n1\nlayer\t-1 " +
+        passes + " 1");
+    for (const auto& flow : result.flows) {
+      if (flow.at("src") == "1") pairs.insert(flow.at("dst"));
+    }
+    return pairs;
+  };
+  EXPECT_THAT(pairs_of("1 ALLTOALL 800 1 NONE 0 1 NONE 0"), ElementsAre("0"));
+  EXPECT_THAT(pairs_of("1 NONE 0 1 NONE 0 1 ALLTOALL 800"), ElementsAre("3", "5", "7"));
+  EXPECT_THAT(pairs_of("1 NONE 0 1 ALLTOALL_EP 800 1 NONE 0"), ElementsAre("3"));
+  EXPECT_THAT(pairs_of("1 NONE 0 1 NONE 0 1 ALLTOALL_DP_EP 800"), ElementsAre("5"));
+}
+
+TEST(Simai, OnlyWeightGradientsOverlapWithComputing) {
+  // Each all-reduce takes 1 us. The second layer's weights hide behind the first's backward pass.
+  const auto result = run_file(
+      "HYBRID_TRANSFORMER model_parallel_NPU_group: 2\n2\n"
+      "first -1 10000 ALLREDUCE 8 10000 ALLREDUCE 8 10000 ALLREDUCE 8 100\n"
+      "second -1 10000 NONE 0 10000 NONE 0 10000 ALLREDUCE 8 100\n",
+      {"traffic.w.algorithm=sharp", "traffic.w.verify=true"});
+  EXPECT_NEAR(result["traffic.w.step_ns"], 60'200 + 3'000, 2);
+  EXPECT_NEAR(result["traffic.w.exposed_ns"], 3'000, 2);
+  EXPECT_EQ(result["data.checked_bytes"], 4 * 8 * 8);
+}
+
+TEST(Simai, WorkloadsThatDoNotFitAreRefused) {
+  EXPECT_THAT(refusal_of("HYBRID_TRANSFORMER all_gpus: 16\n1\n"), HasSubstr("16 GPUs"));
+  EXPECT_THAT(refusal_of("HYBRID_TRANSFORMER model_parallel_NPU_group: 3\n1\n"),
+              HasSubstr("do not divide"));
+  EXPECT_THAT(refusal_of("MICRO\n1\na -1 1 NONE 0 1 NONE 0 1 SCATTER 8 1"),
+              HasSubstr("w:3: \"SCATTER\" is no operation"));
+}
+
+TEST(Simai, ATopologysNvswitchesBecomeServers) {
+  const Workspace space;
+  space.write("t", kTwoServers);
+  const std::string scenario =
+      "fabric = { topology = 'file', file = 't' }\ntraffic.a = { pattern = 'all_gather', size = "
+      "2000, ranks = [2, 3] }";
+  const auto result = space.run(scenario);
+  EXPECT_EQ(std::tuple(result["fabric.hosts"], result["fabric.switches"], result["fabric.links"]),
+            std::tuple(4, 1, 4));
+  EXPECT_EQ(result["traffic.a.time_ns"], 200 + 10);
+
+  space.write("s.toml", scenario);
+  space.write("t", std::string(kTwoServers).replace(kTwoServers.find("3 5 800"), 7, "3 5 400"));
+  EXPECT_THAT(space.shell("weft check s.toml").err, HasSubstr("GPU 3's NVLink differs"));
+}
+
+}  // namespace weft
