@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <memory>
 #include <thread>
 
 #include <CLI/CLI.hpp>
@@ -7,6 +8,7 @@
 #include <weft/cli/cli.hpp>
 #include <weft/cli/commands.hpp>
 #include <weft/cli/reference.hpp>
+#include <weft/cli/study_commands.hpp>
 #include <weft/cli/terminal.hpp>
 #include <weft/harness/result_json.hpp>
 
@@ -15,66 +17,231 @@ namespace {
 
 constexpr const char* kFooter = R"(Examples:
   weft run incast.toml --set link.rate=800Gbps --out results
+  weft size incast.toml --find switch.pfc.headroom --over link.length=5m,300m
+  weft sweep incast.toml --vary link.rate=400Gbps,800Gbps --seeds 5 --out sweep
   weft test testbenches/scenarios
   weft params switch.pfc
 
 Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 stalled, 130 interrupted.)";
 
-CLI::App* add_scenario_command(CLI::App& app, const std::string& name, const std::string& purpose,
-                               ScenarioOptions& options) {
-  CLI::App* command = app.add_subcommand(name, purpose);
-  command->add_option("SCENARIO", options.path, "A scenario file")->required()->type_name("");
-  command->add_option("--set", options.assignments, "Override a key; may be repeated")
-      ->type_name("KEY=VALUE")
+/// What the options of all commands are read into.
+struct Options {
+  ScenarioOptions scenario;
+  StudyOptions study{std::max(1, static_cast<int>(std::thread::hardware_concurrency()))};
+  /// Set by the command that was given.
+  std::function<int()> command;
+};
+
+/// The command runs once the whole line has been read.
+CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                      Options& options, const std::function<int()>& command) {
+  return app.add_subcommand(name, purpose)->callback([&options, command] {
+    options.command = command;
+  });
+}
+
+CLI::Option* add_repeatable(CLI::App* command, const std::string& name,
+                            std::vector<std::string>& values, const std::string& form,
+                            const std::string& purpose) {
+  return command->add_option(name, values, purpose + "; may be repeated")
+      ->type_name(form)
       ->allow_extra_args(false);
-  if (name == "run" || name == "check")
-    command->add_flag("--json", options.json, "Print JSON in place of the summary");
+}
+
+CLI::App* add_scenario_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                               Options& options, const std::function<int()>& run) {
+  CLI::App* command = add_command(app, name, purpose, options, run);
+  command->add_option("SCENARIO", options.scenario.path, "A scenario file")
+      ->required()
+      ->type_name("");
+  add_repeatable(command, "--set", options.scenario.assignments, "KEY=VALUE", "Override a key");
   return command;
+}
+
+void add_json(CLI::App* command, bool& json) {
+  command->add_flag("--json", json, "Print JSON in place of the summary");
+}
+
+CLI::Option* add_out(CLI::App* command, Options& options, const std::string& files) {
+  const auto keep = [&options](const std::string& folder) { options.study.out_folder = folder; };
+  return command->add_option_function<std::string>("--out", keep, "Write " + files + " here")
+      ->type_name("DIR");
+}
+
+CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
+                       const std::string& purpose, const std::function<void(const int&)>& keep) {
+  return command->add_option_function<int>(name, keep, purpose)
+      ->check(CLI::Range(1, most).description(""))
+      ->type_name("N");
+}
+
+CLI::Option* add_jobs(CLI::App* command, Options& options) {
+  return add_count(command, "--jobs", 256, "How many to run at once (default: one a core)",
+                   [&options](int jobs) { options.study.jobs = jobs; });
+}
+
+void add_run(CLI::App& app, Options& options) {
+  CLI::App* run = add_scenario_command(app, "run", "Simulate a scenario", options, [&options] {
+    return run_command(options.scenario, options.study.out_folder);
+  });
+  add_json(run, options.scenario.json);
+  add_out(run, options, "summary.json, scenario.toml, flows.csv, ports.csv and report.html");
+}
+
+void add_inspections(CLI::App& app, Options& options) {
+  const ScenarioOptions& scenario = options.scenario;
+  add_json(add_scenario_command(app, "check", "Validate a scenario and print its memory ledger",
+                                options, [&scenario] { return check_command(scenario); }),
+           options.scenario.json);
+  add_scenario_command(app, "topology", "Print a scenario's topology for Graphviz", options,
+                       [&scenario] { return topology_command(scenario); });
+  const auto ends = std::make_shared<std::array<std::string, 2>>();
+  CLI::App* route = add_scenario_command(
+      app, "route", "Print the route between two hosts", options,
+      [&scenario, ends] { return route_command(scenario, ends->front(), ends->back()); });
+  route->add_option("FROM", ends->front(), "A host's number or name")->required()->type_name("");
+  route->add_option("TO", ends->back(), "Another")->required()->type_name("");
+}
+
+void add_test(CLI::App& app, Options& options) {
+  const auto paths = std::make_shared<std::vector<std::string>>();
+  const auto junit_path = std::make_shared<std::optional<std::string>>();
+  CLI::App* test = add_command(app, "test", "Run scenarios and judge their expectations", options,
+                               [&options, paths, junit_path] {
+                                 return test_command(*paths, options.study.jobs, *junit_path);
+                               });
+  test->add_option("PATH", *paths, "Scenario files, or folders of them")->required()->type_name("");
+  add_jobs(test, options);
+  test->add_option_function<std::string>(
+          "--junit", [junit_path](const std::string& path) { *junit_path = path; },
+          "Write a JUnit XML report")
+      ->type_name("FILE");
+}
+
+/// A study's request, with the scenario that the command line gave.
+template <class Request>
+Request completed(Request request, const Options& options) {
+  request.scenario_path = options.scenario.path;
+  request.assignments = options.scenario.assignments;
+  return request;
+}
+
+void add_size(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<Sizing::Request>();
+  CLI::App* size = add_scenario_command(
+      app, "size", "Find the least value of a key at which the expectations hold", options,
+      [&options, request] { return size_command(completed(*request, options), options.study); });
+  size->add_option("--find", request->key, "The key to search")->required()->type_name("KEY");
+  add_repeatable(size, "--over", request->over, "KEY=V1,V2,...", "Cases that must all pass");
+  size->add_option("--from", request->limits.from, "The lowest value to try")->type_name("VALUE");
+  size->add_option("--to", request->limits.to, "The highest")->type_name("VALUE");
+  size->add_option("--step", request->limits.step, "Try only multiples of this")
+      ->type_name("VALUE");
+  add_jobs(size, options);
+  add_out(size, options, "size.json, trials.csv, report.html and the two deciding runs");
+  add_json(size, options.study.json);
+}
+
+void add_headroom(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<HeadroomStudy::Request>();
+  CLI::App* headroom = add_scenario_command(
+      app, "headroom", "Size and explain PFC headroom, or InfiniBand's lane buffer", options,
+      [&options, request] {
+        return headroom_command(completed(*request, options), options.study);
+      });
+  CLI::Option* rates =
+      headroom->add_option("--rate", request->rates, "Link rates (default: the scenario's)")
+          ->type_name("R1,R2,...");
+  CLI::Option* lengths =
+      headroom->add_option("--length", request->lengths, "Cable lengths (default: the scenario's)")
+          ->type_name("L1,L2,...");
+  headroom->add_option("--table", request->table_path, "Judge the rows of a pg_profile_lookup.ini")
+      ->type_name("FILE")
+      ->excludes(rates, lengths);
+  headroom
+      ->add_option(
+          "--peer", request->peer,
+          "What is at the far end (default: the slower of the scenario's hosts and switches)")
+      ->check(CLI::IsMember({"host", "switch", "sonic"}).description(""))
+      ->type_name("host|switch|sonic");
+  add_jobs(headroom, options);
+  add_out(headroom, options, "headroom.json, headroom.csv, pg_profile_lookup.ini and report.html");
+  add_json(headroom, options.study.json);
+}
+
+void add_sweep(CLI::App& app, Options& options) {
+  struct Given {
+    Sweep::Request request;
+    SlurmOptions slurm;
+    bool uses_slurm = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App* sweep = add_scenario_command(
+      app, "sweep", "Run a grid of settings over seeds", options, [&options, given] {
+        given->request.folder = *options.study.out_folder;
+        return sweep_command(completed(given->request, options), options.study.jobs,
+                             given->uses_slurm ? std::optional(given->slurm) : std::nullopt);
+      });
+  add_repeatable(sweep, "--vary", given->request.vary, "KEY=V1,V2,...", "A key and its values");
+  add_count(sweep, "--seeds", 100'000, "Seeds for each point, from the scenario's up",
+            [given](int seeds) { given->request.seeds = seeds; });
+  add_repeatable(sweep, "--plot", given->request.plots, "METRIC", "A metric to plot and print");
+  add_out(sweep, options, "results.csv, summary.csv and report.html")->required();
+  CLI::Option* jobs = add_jobs(sweep, options);
+  CLI::Option* slurm =
+      sweep->add_flag("--slurm", given->uses_slurm, "Run as a Slurm job array")->excludes(jobs);
+  add_repeatable(sweep, "--sbatch", given->slurm.sbatch_options, "OPTION",
+                 "An option for sbatch, as in --sbatch=--partition=short")
+      ->needs(slurm);
+  add_count(sweep, "--array-size", 1'000'000,
+            "The most tasks to submit (default: the cluster's limit)",
+            [given](int tasks) { given->slurm.array_size = tasks; })
+      ->needs(slurm);
+}
+
+/// Only job scripts use this, so the help leaves it out.
+void add_sweep_task(CLI::App& app, Options& options) {
+  const auto task = std::make_shared<SlurmTask>();
+  CLI::App* command =
+      add_command(app, "sweep-task", "One task of `sweep --slurm`", options, [task] {
+        task->run();
+        return kExitPassed;
+      });
+  command->group("");
+  command->add_option("LIST", task->list_path)->required();
+  command->add_option("TASK", task->number)->required()->check(CLI::NonNegativeNumber);
+  command->add_option("TASKS", task->count)->required()->check(CLI::PositiveNumber);
+}
+
+void add_params(CLI::App& app, Options& options) {
+  struct Given {
+    std::string prefix;
+    bool metrics = false;
+    bool markdown = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App* params =
+      add_command(app, "params", "List the scenario keys and the presets", options, [given] {
+        print(given->markdown  ? reference_markdown()
+              : given->metrics ? list_metrics(given->prefix)
+                               : list_parameters(given->prefix));
+        return kExitPassed;
+      });
+  CLI::Option* prefix =
+      params->add_option("PREFIX", given->prefix, "Only those that begin so")->type_name("");
+  CLI::Option* metrics = params->add_flag("--metrics", given->metrics, "List the metrics instead");
+  params->add_flag("--markdown", given->markdown, "Print the whole reference page")
+      ->excludes(prefix, metrics);
 }
 
 int dispatch(int argc, char** argv) {
   CLI::App app("Cycle-approximate models of AI-fabric switches and adapters.", "weft");
   app.set_version_flag("--version", std::string("weft ") + version());
   app.require_subcommand(0, 1);
-
-  ScenarioOptions scenario;
-  std::optional<std::string> out_folder;
-  CLI::App* run = add_scenario_command(app, "run", "Simulate a scenario", scenario);
-  run->add_option_function<std::string>(
-         "--out", [&](const std::string& folder) { out_folder = folder; },
-         "Write summary.json, scenario.toml, flows.csv and ports.csv here")
-      ->type_name("DIR");
-  const CLI::App* check = add_scenario_command(
-      app, "check", "Validate a scenario and print its memory ledger", scenario);
-
-  const CLI::App* topology =
-      add_scenario_command(app, "topology", "Print a scenario's topology for Graphviz", scenario);
-  std::array<std::string, 2> ends;
-  CLI::App* route =
-      add_scenario_command(app, "route", "Print the route between two hosts", scenario);
-  route->add_option("FROM", ends[0], "A host's number or name")->required()->type_name("");
-  route->add_option("TO", ends[1], "Another")->required()->type_name("");
-
-  std::vector<std::string> paths;
-  int jobs = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  std::optional<std::string> junit_path;
-  CLI::App* test = app.add_subcommand("test", "Run scenarios and judge their expectations");
-  test->add_option("PATH", paths, "Scenario files, or folders of them")->required()->type_name("");
-  test->add_option("--jobs", jobs, "How many to run at once (default: one a core)")
-      ->check(CLI::Range(1, 256).description(""))
-      ->type_name("N");
-  test->add_option_function<std::string>(
-          "--junit", [&](const std::string& path) { junit_path = path; },
-          "Write a JUnit XML report")
-      ->type_name("FILE");
-
-  std::string prefix;
-  CLI::App* params = app.add_subcommand("params", "List the scenario keys and the presets");
-  CLI::Option* prefix_option =
-      params->add_option("PREFIX", prefix, "Only those that begin so")->type_name("");
-  CLI::Option* metrics = params->add_flag("--metrics", "List the metrics instead");
-  const CLI::Option* markdown = params->add_flag("--markdown", "Print the whole reference page")
-                                    ->excludes(prefix_option, metrics);
+  Options options;
+  for (const auto add : {add_run, add_inspections, add_test, add_size, add_headroom, add_sweep,
+                         add_sweep_task, add_params})
+    add(app, options);
   app.footer(kFooter);
 
   try {
@@ -84,19 +251,9 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError({}, error.what(), "`weft --help` shows the usage");
   }
-  if (run->parsed()) return run_command(scenario, out_folder);
-  if (check->parsed()) return check_command(scenario);
-  if (topology->parsed()) return topology_command(scenario);
-  if (route->parsed()) return route_command(scenario, ends[0], ends[1]);
-  if (test->parsed()) return test_command(paths, jobs, junit_path);
-  if (!params->parsed()) {
-    std::fputs(app.help().c_str(), stderr);
-    return kExitBadInput;
-  }
-  print(*markdown  ? reference_markdown()
-        : *metrics ? list_metrics(prefix)
-                   : list_parameters(prefix));
-  return kExitPassed;
+  if (options.command) return options.command();
+  std::fputs(app.help().c_str(), stderr);
+  return kExitBadInput;
 }
 
 }  // namespace

@@ -49,6 +49,12 @@ void catch_interrupts() {
 
 bool was_interrupted() { return interrupted != 0; }
 
+std::string progress_bar(std::size_t done, std::size_t total) {
+  constexpr std::size_t kWidth = 30;
+  return fmt::format("[{:.<{}}] {} of {}", std::string(kWidth * done / total, '#'), kWidth, done,
+                     total);
+}
+
 ProgressLine::ProgressLine()
     : is_terminal_(isatty(STDERR_FILENO) != 0),
       start_(std::chrono::steady_clock::now()),
@@ -56,6 +62,10 @@ ProgressLine::ProgressLine()
 
 ProgressLine::~ProgressLine() {
   if (is_drawn_) std::fputs(kEraseLine, stderr);
+}
+
+void ProgressLine::interject(const std::string& line) const {
+  fmt::print(stderr, "{}{}\n", is_drawn_ ? kEraseLine : "", line);
 }
 
 void ProgressLine::update(const std::function<std::string()>& text) {

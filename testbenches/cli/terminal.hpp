@@ -17,6 +17,9 @@ std::string wrap(const std::string& label, const std::string& text);
 void catch_interrupts();
 bool was_interrupted();
 
+/// "[#####...............] 3 of 12".
+std::string progress_bar(std::size_t done, std::size_t total);
+
 /// One line on standard error, redrawn a few times a second and erased at the end. It shows only
 /// on a terminal.
 class ProgressLine {
@@ -28,6 +31,9 @@ class ProgressLine {
 
   /// Asks for the text only when it is time to draw.
   void update(const std::function<std::string()>& text);
+
+  /// Prints a line that stays, on a terminal or not.
+  void interject(const std::string& line) const;
 
  private:
   bool is_terminal_;

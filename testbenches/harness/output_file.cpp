@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <fnmatch.h>
 #include <unistd.h>
 #include <utility>
 
@@ -29,6 +31,7 @@ void OutputFile::write(std::string_view text) noexcept {
 }
 
 void OutputFile::close() {
+  if (file_ != nullptr && error_ == 0 && std::ferror(file_) != 0) error_ = EIO;
   if (file_ != nullptr && std::fclose(std::exchange(file_, nullptr)) != 0) error_ = errno;
   if (error_ != 0) fail(std::strerror(error_));
 }
@@ -41,6 +44,41 @@ void OutputFile::commit() {
 void OutputFile::fail(const std::string& reason) const {
   throw InputError({}, "cannot write " + path_ + ": " + reason,
                    "choose a place that is writable and has room");
+}
+
+OutputFolder::OutputFolder(std::string path) : path_(std::move(path)) {
+  if (path_.empty()) throw InputError({"--out"}, "the folder has no name", "give one");
+}
+
+std::string OutputFolder::path_of(const std::string& name) const {
+  return path_ + (path_.back() == '/' ? "" : "/") + name;
+}
+
+bool OutputFolder::has_failed() const {
+  return std::any_of(files_.begin(), files_.end(),
+                     [](const OutputFile& file) { return file.has_failed(); });
+}
+
+void OutputFolder::commit() {
+  for (OutputFile& file : files_) file.close();
+  for (OutputFile& file : files_) file.commit();
+}
+
+void OutputFolder::remove_earlier(const std::string& pattern) const {
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
+    const std::string name = entry.path().filename();
+    const auto is_it = [&](const OutputFile& file) { return file.path() == path_of(name); };
+    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0 &&
+        std::none_of(files_.begin(), files_.end(), is_it))
+      std::filesystem::remove(entry.path(), error);
+  }
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <list>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,11 @@ class OutputFile {
   void write(std::string_view text) noexcept;
   bool has_failed() const { return error_ != 0; }
 
+  const std::string& path() const { return path_; }
+
+  /// For a library that writes the file itself. It must not close it.
+  std::FILE* stream() { return file_; }
+
   void close();
   /// Closes, and renames.
   void commit();
@@ -32,5 +38,31 @@ class OutputFile {
   std::FILE* file_ = nullptr;
   int error_ = 0;
 };
+
+/// Files of one folder, of which none replaces an earlier one until all are whole.
+class OutputFolder {
+ public:
+  explicit OutputFolder(std::string path);
+
+  std::string path_of(const std::string& name) const;
+
+  /// Opens a file, so that a folder that cannot be written is refused before any work is done.
+  OutputFile& add(const std::string& name) { return files_.emplace_back(path_of(name)); }
+
+  /// True if some file can no longer be written, so that there is no point in working on.
+  bool has_failed() const;
+
+  void commit();
+
+  /// Removes the files that match a shell pattern, other than those that have been added.
+  void remove_earlier(const std::string& pattern) const;
+
+ private:
+  std::string path_;
+  std::list<OutputFile> files_;
+};
+
+/// Writes a whole file through an OutputFile.
+void write_file(const std::string& path, std::string_view text);
 
 }  // namespace weft

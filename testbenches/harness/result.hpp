@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +46,8 @@ struct Result {
   std::vector<Verdict> verdicts{};
   Findings findings{};
   std::vector<Table> tables{};
+  /// More files for the result folder, by name.
+  std::map<std::string, std::string> files{};
 
   /// Why the run does not pass, a line for each reason: an expectation that does not hold, a broken
   /// invariant, or a stall or failed flow that was not expected.

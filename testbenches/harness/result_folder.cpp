@@ -2,6 +2,7 @@
 
 #include <weft/harness/fabric_report.hpp>
 #include <weft/harness/result_folder.hpp>
+#include <weft/harness/text_table.hpp>
 
 namespace weft {
 namespace {
@@ -9,14 +10,8 @@ namespace {
 /// perfquery counts data in words of four bytes. Here a tick of PortXmitWait is such a word's time.
 constexpr Bytes kWordBytes = 4;
 
-/// Quotes what needs it, and keeps a spreadsheet from taking text for a formula.
-std::string csv_text(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string field = "\"";
-  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
-  return field + '"';
-}
+/// What only some runs write, so that an earlier run's could pass for this one's.
+constexpr std::array kOptionalFiles{"series.csv", "trace.vcd", "capture.pcap", "rtl.*.fst"};
 
 const char* name_of(Flow::State state) {
   switch (state) {
@@ -29,19 +24,15 @@ const char* name_of(Flow::State state) {
   }
 }
 
-std::string in_folder(const std::string& folder, const std::string& name) {
-  if (folder.empty()) throw InputError({"--out"}, "the folder has no name", "give one");
-  return folder + (folder.back() == '/' ? "" : "/") + name;
-}
-
 }  // namespace
 
 ResultFolder::ResultFolder(const std::string& folder, Testbench& bench)
-    : bench_(bench),
-      summary_(in_folder(folder, "summary.json")),
-      scenario_(in_folder(folder, "scenario.toml")),
-      flows_(in_folder(folder, "flows.csv")),
-      ports_(in_folder(folder, "ports.csv")) {
+    : OutputFolder(folder),
+      bench_(bench),
+      flows_(add("flows.csv")),
+      ports_(add("ports.csv")),
+      scenario_(add("scenario.toml")),
+      summary_(add("summary.json")) {
   flows_.write(
       "flow,traffic,src,dst,priority,size_bytes,start_ns,finish_ns,fct_ns,best_fct_ns,slowdown,"
       "status\n");
@@ -53,9 +44,9 @@ void ResultFolder::finish(const Result& result, const HostUsage& usage) {
   write_ports(result.end_ps);
   scenario_.write(bench_.plan().scenario.resolved_toml());
   summary_.write(summary_json(result, usage));
-  const std::array files{&flows_, &ports_, &scenario_, &summary_};
-  for (OutputFile* file : files) file->close();
-  for (OutputFile* file : files) file->commit();
+  for (const auto& [name, bytes] : result.files) add(name).write(bytes);
+  commit();
+  for (const char* pattern : kOptionalFiles) remove_earlier(pattern);
 }
 
 void ResultFolder::write_flow(const Flow& flow) {

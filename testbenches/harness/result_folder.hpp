@@ -10,15 +10,12 @@ namespace weft {
 
 /// Writes summary.json, scenario.toml, flows.csv and ports.csv. It opens them before the run, so a
 /// folder that cannot be written is refused at once, and streams flows out as they finish.
-class ResultFolder {
+class ResultFolder : public OutputFolder {
  public:
   /// The testbench must not run after this is gone. Throws InputError.
   ResultFolder(const std::string& folder, Testbench& bench);
 
-  /// True if flows can no longer be written, so that there is no point in running on.
-  bool has_failed() const { return flows_.has_failed(); }
-
-  /// No earlier file is replaced until all four have been written. Throws InputError.
+  /// Writes the four files, and commits them with any that have been added. Throws InputError.
   void finish(const Result& result, const HostUsage& usage);
 
  private:
@@ -26,10 +23,10 @@ class ResultFolder {
   void write_ports(Picoseconds end_ps);
 
   const Testbench& bench_;
-  OutputFile summary_;
-  OutputFile scenario_;
-  OutputFile flows_;
-  OutputFile ports_;
+  OutputFile& flows_;
+  OutputFile& ports_;
+  OutputFile& scenario_;
+  OutputFile& summary_;
 };
 
 }  // namespace weft

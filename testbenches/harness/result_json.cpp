@@ -101,10 +101,18 @@ std::string check_json(const RunPlan& plan) {
                {"findings", to_json(plan.findings)}});
 }
 
-std::vector<std::string> failures_in_summary(const std::string& json) {
-  const Json summary = Json::parse(json, nullptr, false);
-  if (!summary.is_object()) return {};
-  return summary.value("failures", std::vector<std::string>());
+std::optional<RunSummary> RunSummary::parse(const std::string& json) {
+  try {
+    const Json summary = Json::parse(json);
+    RunSummary parsed{summary.at("status").get<std::string>()};
+    summary.at("metrics").get_to(parsed.metrics);
+    summary.at("failures").get_to(parsed.failures);
+    for (const Json& finding : summary.at("findings"))
+      parsed.findings.push_back({finding.at("kind"), finding.at("where"), finding.at("message")});
+    return parsed;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace weft

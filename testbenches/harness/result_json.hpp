@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 
 #include <weft/harness/result.hpp>
@@ -24,7 +26,15 @@ std::string summary_json(const Result& result, const HostUsage& usage);
 /// What `weft check --json` prints.
 std::string check_json(const RunPlan& plan);
 
-/// The `failures` of a summary; none if the text is not one.
-std::vector<std::string> failures_in_summary(const std::string& json);
+/// What a study needs of a summary.json.
+struct RunSummary {
+  std::string status;
+  std::map<std::string, double> metrics{};
+  std::vector<std::string> failures{};
+  Findings findings{};
+
+  /// Nothing if the text is not a summary.
+  static std::optional<RunSummary> parse(const std::string& json);
+};
 
 }  // namespace weft

@@ -19,8 +19,9 @@ struct Scenario {
   /// Paths in the text are relative to the folder of `path`, which also names it in messages.
   static Scenario parse(const std::string& toml, const std::string& path = "scenario");
 
-  /// Applies "KEY=VALUE" assignments over what is there, as `--set` does.
-  void override_with(const std::vector<std::string>& assignments);
+  /// Applies "KEY=VALUE" assignments over what is there, as `--set` does. Messages name `flag`.
+  void override_with(const std::vector<std::string>& assignments,
+                     const std::string& flag = "--set");
 
   /// The scenario with every key that has an effect resolved. Running it repeats the result.
   std::string resolved_toml() const;
@@ -30,5 +31,8 @@ struct Scenario {
   std::optional<std::string> expected_status{};
   std::string path{};
 };
+
+/// Throws InputError, with the nearest name, unless a run could have this metric.
+void check_metric_name(const std::string& name, const Origin& origin);
 
 }  // namespace weft

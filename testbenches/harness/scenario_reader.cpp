@@ -44,8 +44,9 @@ std::string remedy_for_unknown_metric(const std::string& name) {
 /// Turns TOML nodes into settings and expectations.
 class Reader {
  public:
-  Reader(Scenario& scenario, bool from_command_line)
-      : scenario_(scenario), from_command_line_(from_command_line) {}
+  /// `flag` is empty for a file.
+  Reader(Scenario& scenario, const std::string& flag)
+      : scenario_(scenario), flag_(flag), from_command_line_(!flag.empty()) {}
 
   void read(const std::string& key, const toml::node& node) {
     if (key == "expect" || starts_with(key, "expect.")) {
@@ -70,7 +71,7 @@ class Reader {
 
  private:
   Origin origin_of(const toml::node& node) const {
-    if (from_command_line_) return {"--set"};
+    if (from_command_line_) return {flag_};
     return {scenario_.path, static_cast<int>(node.source().begin.line)};
   }
 
@@ -184,6 +185,7 @@ class Reader {
   }
 
   Scenario& scenario_;
+  std::string flag_;
   bool from_command_line_;
 };
 
@@ -200,6 +202,11 @@ toml::table parse_toml(const std::string& text, const std::string& source, bool 
 
 }  // namespace
 
+void check_metric_name(const std::string& name, const Origin& origin) {
+  if (find_metric(name) != nullptr) return;
+  throw InputError(origin, "unknown metric " + excerpt(name), remedy_for_unknown_metric(name));
+}
+
 Scenario Scenario::load(const std::string& path) {
   try {
     return parse(read_text_file(path), path);
@@ -212,7 +219,7 @@ Scenario Scenario::parse(const std::string& toml, const std::string& path) {
   Scenario scenario;
   scenario.path = path;
   scenario.settings.set_home({path});
-  Reader reader(scenario, false);
+  Reader reader(scenario, "");
   const toml::table document = parse_toml(toml, path, true);
   // A later format may have keys that this version does not know.
   if (const toml::node* format = document.get("format")) reader.read("format", *format);
@@ -222,13 +229,13 @@ Scenario Scenario::parse(const std::string& toml, const std::string& path) {
   return scenario;
 }
 
-void Scenario::override_with(const std::vector<std::string>& assignments) {
-  Reader reader(*this, true);
+void Scenario::override_with(const std::vector<std::string>& assignments, const std::string& flag) {
+  Reader reader(*this, flag);
   settings.begin_layer();
   for (const std::string& assignment : assignments) {
     const auto equals = assignment.find('=');
     if (equals == std::string::npos) {
-      throw InputError({"--set"}, excerpt(assignment) + " has no value",
+      throw InputError({flag}, excerpt(assignment) + " has no value",
                        "write KEY=VALUE, as in link.rate=400Gbps");
     }
     std::string key(trim(assignment.substr(0, equals)));
@@ -240,9 +247,11 @@ void Scenario::override_with(const std::vector<std::string>& assignments) {
         (starts_with(value, "[") && value.find_first_of("{\"'") != std::string::npos);
     if (!is_toml && key == "expect.status") value = excerpt(value);
     if (is_toml || starts_with(key, "expect.")) {
-      reader.read(key, *parse_toml("value = " + value, "--set " + key, false).get("value"));
+      reader.read(
+          key,
+          *parse_toml("value = " + value, fmt::format("{} {}", flag, key), false).get("value"));
     } else {
-      reader.set(key, value, {"--set"});
+      reader.set(key, value, {flag});
     }
   }
 }

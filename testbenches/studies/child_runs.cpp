@@ -6,11 +6,12 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <weft/base/error.hpp>
+#include <weft/base/text.hpp>
 #include <weft/studies/child_runs.hpp>
 
 namespace weft {
@@ -42,23 +43,20 @@ struct Child {
   File errors = scratch_file();
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 
-  pid_t spawn(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe"));
-    std::vector<char*> pointers;
-    pointers.reserve(arguments.size() + 1);
-    for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pid_t spawn(std::string program, Arguments arguments) const {
+    std::vector<char*> pointers{program.data()};
+    for (std::string& word : arguments) pointers.push_back(word.data());
     pointers.push_back(nullptr);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(errors.get()), STDERR_FILENO);
-    pid_t process = 0;
-    const int error =
-        posix_spawn(&process, pointers[0], &actions, nullptr, pointers.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) fail("start " + arguments.front(), error);
-    return process;
+    const pid_t process = fork();
+    if (process < 0) fail("start " + program, errno);
+    if (process > 0) return process;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // nobody would read the results of an orphan
+    dup2(fileno(output.get()), STDOUT_FILENO);
+    dup2(fileno(errors.get()), STDERR_FILENO);
+    execvp(pointers[0], pointers.data());
+    std::perror(pointers[0]);
+    _exit(ChildRun::kNotStarted);
   }
 
   ChildRun finish(int wait_status) const {
@@ -70,31 +68,43 @@ struct Child {
 
 }  // namespace
 
-void run_children(const std::vector<std::vector<std::string>>& argument_lists, int jobs,
+std::string ChildRun::last_error() const {
+  const std::string line = split(trim(errors), '\n').back();
+  return starts_with(line, "weft: ") ? line.substr(6) : line;
+}
+
+std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+void run_children(const std::vector<Arguments>& argument_lists, int jobs,
                   const std::function<void(std::size_t, const ChildRun&)>& report,
                   const std::function<bool()>& carry_on) {
   std::map<pid_t, Child> running;
-  std::map<std::size_t, ChildRun> finished;
   std::size_t started = 0;
-  std::size_t reported = 0;
   while (!running.empty() || (started < argument_lists.size() && carry_on())) {
     if (!carry_on()) {
       for (const auto& entry : running) kill(entry.first, SIGINT);
     } else if (started < argument_lists.size() && static_cast<int>(running.size()) < jobs) {
       Child child{started};
-      const pid_t process = child.spawn(argument_lists[started++]);
+      const pid_t process = child.spawn(own_program(), argument_lists[started++]);
       running.emplace(process, std::move(child));
       continue;
     }
     int wait_status = 0;
     const pid_t process = wait(&wait_status);
     if (process < 0 && errno != EINTR) fail("wait for a run", errno);
-    if (const auto child = running.extract(process)) {
-      finished.emplace(child.mapped().index, child.mapped().finish(wait_status));
-    }
-    for (; finished.count(reported) != 0; ++reported)
-      report(reported, finished.extract(reported).mapped());
+    if (const auto child = running.extract(process))
+      report(child.mapped().index, child.mapped().finish(wait_status));
   }
+}
+
+ChildRun run_tool(const std::string& program, const Arguments& arguments) {
+  const Child child{0};
+  const pid_t process = child.spawn(program, arguments);
+  int wait_status = 0;
+  while (waitpid(process, &wait_status, 0) < 0) {
+    if (errno != EINTR) fail("wait for " + program, errno);
+  }
+  return child.finish(wait_status);
 }
 
 }  // namespace weft

@@ -6,19 +6,31 @@
 
 namespace weft {
 
-/// How a run of this same program ended.
+using Arguments = std::vector<std::string>;
+
+/// How a child process ended.
 struct ChildRun {
+  static constexpr int kNotStarted = 127;
+
   int exit_status = 0;  ///< 128 + the signal, if one killed it
   std::string output;
   std::string errors;
   double seconds = 0;
+
+  /// The last line of `errors`, without Weft's name before it.
+  std::string last_error() const;
 };
 
+std::string own_program();
+
 /// Runs this program once for each list of arguments, `jobs` at a time; SystemC elaborates only
-/// once in a process. Reports the runs in the order of the lists. Once `carry_on` returns false it
-/// starts no more, and interrupts those that are running.
-void run_children(const std::vector<std::vector<std::string>>& argument_lists, int jobs,
+/// once in a process. Reports each run as it ends. Once `carry_on` returns false it starts no more,
+/// and interrupts those that are running.
+void run_children(const std::vector<Arguments>& argument_lists, int jobs,
                   const std::function<void(std::size_t index, const ChildRun&)>& report,
                   const std::function<bool()>& carry_on);
+
+/// Runs another program from the PATH, with no shell, and waits for it.
+ChildRun run_tool(const std::string& program, const Arguments& arguments);
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -35,8 +36,8 @@ std::vector<std::string> scenarios_under(const std::string& folder) {
 
 TestOutcome outcome_of(const std::string& scenario, const ChildRun& run) {
   TestOutcome outcome{scenario, static_cast<ExitStatus>(run.exit_status),
-                      failures_in_summary(run.output), run.seconds};
-  const std::string last_error = split(trim(run.errors), '\n').back();
+                      RunSummary::parse(run.output).value_or(RunSummary{}).failures, run.seconds};
+  const std::string last_error = run.last_error();
   if (run.exit_status == kExitInterrupted) {
     outcome.reasons = {"interrupted"};
   } else if (run.exit_status == kExitBadInput) {
@@ -82,8 +83,11 @@ std::vector<TestOutcome> run_regression(const std::vector<std::string>& scenario
   for (const std::string& scenario : scenarios)
     commands.push_back({"run", "--json", "--", scenario});
   std::vector<TestOutcome> outcomes;
+  std::map<std::size_t, TestOutcome> early;
   const auto collect = [&](std::size_t index, const ChildRun& run) {
-    report(outcomes.emplace_back(outcome_of(scenarios[index], run)));
+    early.emplace(index, outcome_of(scenarios[index], run));
+    while (const auto next = early.extract(outcomes.size()))
+      report(outcomes.emplace_back(next.mapped()));
   };
   run_children(commands, jobs, collect, carry_on);
   return outcomes;

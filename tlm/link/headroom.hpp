@@ -4,14 +4,28 @@
 
 namespace weft {
 
-/// The headroom, in cells, that one port and priority needs to lose nothing at any packet size.
+/// What one port and priority needs to lose nothing at any packet size, term by term.
 ///
 /// Once a buffer decides to pause, the peer may go on starting packets for as long as it takes to
 /// request the pause (`request_ps`), finish the frame being sent, send the pause frame, cross the
 /// link and be obeyed; what was already crossing arrives too. That window may be filled with the
 /// frames that take the most cells for their wire time. The packet that set off the pause and the
 /// one that the peer starts last come on top, and may both be full.
-std::int64_t lossless_headroom(const Framing& framing, const PortConfig& port,
-                               Picoseconds request_ps, Bytes cell_bytes);
+struct HeadroomFormula {
+  HeadroomFormula(const Framing& framing, const PortConfig& port, Picoseconds request_ps,
+                  Bytes cell_bytes);
+
+  Bytes control_bytes = 0;  ///< of the window: the frame being sent, and the pause frame
+  Bytes window_bytes = 0;   ///< on the wire
+  std::int64_t window_cells = 0;
+  std::int64_t packet_cells = 0;  ///< of the two full packets
+
+  std::int64_t cells() const { return window_cells + packet_cells; }
+};
+
+inline std::int64_t lossless_headroom(const Framing& framing, const PortConfig& port,
+                                      Picoseconds request_ps, Bytes cell_bytes) {
+  return HeadroomFormula(framing, port, request_ps, cell_bytes).cells();
+}
 
 }  // namespace weft

@@ -1,0 +1,180 @@
+// Draws each figure.chart of the page with Chart.js.
+(() => {
+  "use strict";
+
+  const COLOURS = [
+    "#1f66b3", "#e08a1e", "#2a9d8f", "#8e5bb5", "#c8547c", "#6b7a2f", "#4fb0e0", "#7d6553",
+  ];
+  const THRESHOLD_COLOURS = ["#bb2d2d", "#5b6675", "#9a6200"];
+
+  /** @type {Record<string, [name: string, factor: number][]>} */
+  const MULTIPLES = {
+    ns: [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9]],
+    B: [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30]],
+  };
+
+  /** @param {number} value @returns {string} */
+  const format = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 6 });
+
+  /**
+   * An axis in the multiple of its unit that suits its values.
+   * @param {Axis} axis @param {number[]} values
+   */
+  function fit(axis, values) {
+    const greatest = values.reduce((a, b) => Math.max(a, b), 0);
+    const least = values.reduce((a, b) => Math.min(a, b), greatest);
+    const multiples = axis.ticks.length === 0 && MULTIPLES[axis.unit];
+    const fitting = multiples ? multiples.filter(([, size]) => 2 * size <= greatest) : [];
+    const [unit, factor] = fitting.pop() || [axis.unit, 1];
+    const labels = new Map(axis.ticks);
+    return {
+      title: unit === "" ? axis.title : `${axis.title} (${unit})`,
+      logarithmic: axis.logarithmic && least > 0 && greatest >= 10 * least,
+      labels,
+      factor,
+      /** @param {number} value @returns {string} */
+      describe: (value) => labels.get(value) || `${format(value)} ${unit}`,
+    };
+  }
+
+  /** @typedef {ReturnType<typeof fit>} FittedAxis */
+
+  /** @param {FittedAxis} axis @returns {object} */
+  function scaleOf(axis) {
+    const scale = {
+      type: axis.logarithmic ? "logarithmic" : "linear",
+      title: { display: true, text: axis.title },
+      grid: { color: "#edf0f3" },
+    };
+    if (axis.labels.size === 0) {
+      /** @param {number} value @returns {string | null} */
+      const callback = (value) =>
+        axis.logarithmic && !/^[125]e/.test(Number(value.toPrecision(6)).toExponential())
+          ? null
+          : format(value);
+      return { ...scale, ticks: { maxRotation: 0, callback } };
+    }
+    const places = [...axis.labels.keys()].sort((a, b) => a - b);
+    const [first, last] = [places[0], places[places.length - 1]];
+    const margin = (last - first) / (places.length > 4 ? 25 : 8) || 1;
+    const stretch = (last / first) ** 0.04;
+    return {
+      ...scale,
+      min: axis.logarithmic ? first / stretch : first - margin,
+      max: axis.logarithmic ? last * stretch : last + margin,
+      ticks: { callback: axis.describe },
+      /** @param {ChartScale} built */
+      afterBuildTicks: (built) => {
+        built.ticks = places.map((value) => ({ value }));
+      },
+    };
+  }
+
+  /** @param {Series} series @param {Series[]} all @returns {string} */
+  function colourOf(series, all) {
+    if (series.style === "passed") return "#17794a";
+    if (series.style === "failed") return "#bb2d2d";
+    const isThreshold = series.style === "threshold";
+    const colours = isThreshold ? THRESHOLD_COLOURS : COLOURS;
+    const alike = all.filter((other) => (other.style === "threshold") === isThreshold);
+    return colours[alike.indexOf(series) % colours.length];
+  }
+
+  /** @param {Series} series @param {Series[]} all @param {FittedAxis} x @param {FittedAxis} y */
+  function datasetOf(series, all, x, y) {
+    const isLine = series.style === "curve" || series.style === "threshold";
+    // Points at named places stand side by side, so that their error bars can be told apart.
+    const shift =
+      series.style === "points" ? (0.3 * (all.indexOf(series) - (all.length - 1) / 2)) / all.length : 0;
+    return {
+      label: series.name,
+      data: series.points.map(([across, up, error]) => ({
+        x: across / x.factor + shift,
+        y: up / y.factor,
+        error: error / y.factor,
+        place: across / x.factor,
+      })),
+      borderColor: colourOf(series, all),
+      backgroundColor: colourOf(series, all),
+      borderWidth: series.style === "threshold" ? 1.25 : 1.75,
+      borderDash: series.style === "threshold" ? [6, 4] : [],
+      showLine: isLine || series.style === "joined",
+      pointRadius: isLine && series.points.length > 1 ? 0 : series.style === "failed" ? 5 : 3,
+      pointStyle: series.style === "failed" ? "crossRot" : isLine ? "line" : "circle",
+      clip: 6,
+    };
+  }
+
+  /** @typedef {ReturnType<typeof datasetOf>} Dataset */
+
+  /** @param {Chart} chart @param {Dataset[]} datasets */
+  function drawErrorBars(chart, datasets) {
+    const { ctx, scales } = chart;
+    ctx.save();
+    ctx.lineWidth = 1.25;
+    for (const dataset of datasets.filter((_, index) => chart.isDatasetVisible(index))) {
+      ctx.strokeStyle = dataset.borderColor;
+      ctx.beginPath();
+      for (const { x, y, error } of dataset.data.filter((point) => point.error > 0)) {
+        const across = scales.x.getPixelForValue(x);
+        const ends = [Math.max(0, y - error), y + error].map((end) => scales.y.getPixelForValue(end));
+        ctx.moveTo(across, ends[0]);
+        ctx.lineTo(across, ends[1]);
+        for (const end of ends) {
+          ctx.moveTo(across - 4, end);
+          ctx.lineTo(across + 4, end);
+        }
+      }
+      ctx.stroke();
+    }
+    ctx.restore();
+  }
+
+  /** @param {HTMLCanvasElement} canvas @param {ChartFigure} figure @returns {Chart} */
+  function draw(canvas, figure) {
+    const points = figure.series.flatMap((series) => series.points);
+    const tops = points.map(([, up, error]) => up + error);
+    const x = fit(figure.x, points.map(([across]) => across));
+    const y = fit(figure.y, tops);
+    const datasets = figure.series.map((series) => datasetOf(series, figure.series, x, y));
+    const top = tops.reduce((a, b) => Math.max(a, b), 0) / y.factor;
+    /** @param {{ dataset: Dataset, raw: Dataset["data"][0] }} item @returns {string} */
+    const label = ({ dataset, raw }) =>
+      `${dataset.label}: ${y.describe(raw.y)}${raw.error > 0 ? ` ± ${format(raw.error)}` : ""}` +
+      ` at ${x.describe(raw.place)}`;
+    return new Chart(canvas, {
+      type: "scatter",
+      data: { datasets },
+      options: {
+        animation: false,
+        maintainAspectRatio: false,
+        interaction: { mode: "nearest", intersect: false },
+        scales: {
+          x: scaleOf(x),
+          y: { beginAtZero: !y.logarithmic, suggestedMax: top || 1, ...scaleOf(y) },
+        },
+        plugins: {
+          legend: {
+            display: figure.series.some((series) => series.name !== ""),
+            align: "start",
+            labels: { boxWidth: 10, boxHeight: 10 },
+          },
+          tooltip: { callbacks: { label } },
+        },
+      },
+      plugins: [
+        {
+          id: "errorBars",
+          afterDatasetsDraw: (/** @type {Chart} */ chart) => drawErrorBars(chart, datasets),
+        },
+      ],
+    });
+  }
+
+  Chart.defaults.color = "#3d4756";
+  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  for (const figure of document.querySelectorAll("figure.chart")) {
+    const [canvas, data] = [figure.querySelector("canvas"), figure.querySelector("script")];
+    if (canvas && data) draw(canvas, JSON.parse(data.text));
+  }
+})();

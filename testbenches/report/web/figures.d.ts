@@ -1,0 +1,44 @@
+// The JSON in each figure of a page: figures.hpp, as page.cpp writes it.
+
+interface Axis {
+  title: string;
+  unit: string;
+  logarithmic: boolean;
+  ticks: [value: number, label: string][];
+}
+
+interface Series {
+  name: string;
+  style: "curve" | "threshold" | "joined" | "points" | "passed" | "failed";
+  points: [x: number, y: number, error: number][];
+}
+
+interface ChartFigure {
+  x: Axis;
+  y: Axis;
+  series: Series[];
+}
+
+interface MapFigure {
+  measure: string;
+  harmful: boolean;
+  names: string[];
+  tiers: number[];
+  shares: number[];
+  links: [a: number, b: number, share: number][];
+}
+
+// As much of Chart.js as the scripts use.
+
+interface ChartScale {
+  ticks: { value: number }[];
+  getPixelForValue(value: number): number;
+}
+
+declare class Chart {
+  static defaults: { color: string; font: { family: string } };
+  constructor(canvas: HTMLCanvasElement, configuration: object);
+  ctx: CanvasRenderingContext2D;
+  scales: { x: ChartScale; y: ChartScale };
+  isDatasetVisible(index: number): boolean;
+}

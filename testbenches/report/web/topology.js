@@ -1,0 +1,139 @@
+// Draws each figure.map of the page: a band of devices for each tier, and the links between them.
+(() => {
+  "use strict";
+
+  // The canvas has these units, and is stretched to the page.
+  const WIDTH = 1092;
+  const LEFT = 96;
+  const TOP = 44;
+  const SHARPNESS = 2;
+  const FONT = `12px ${getComputedStyle(document.body).fontFamily}`;
+
+  const LOAD_RAMP = [[226, 231, 237], [110, 170, 220], [14, 58, 120]];
+  const HARM_RAMP = [[226, 231, 237], [240, 160, 60], [150, 20, 30]];
+
+  /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
+
+  /** @param {number} share @returns {string} */
+  const percent = (share) => `${Number((100 * share).toPrecision(3))}%`;
+
+  /** @param {number[][]} ramp @param {number} level from 0 to 1 @returns {string} */
+  function colourAt(ramp, level) {
+    const [from, to] = level < 0.5 ? ramp : ramp.slice(1);
+    const along = level < 0.5 ? 2 * level : 2 * level - 1;
+    return `rgb(${from.map((part, i) => Math.round(part + (to[i] - part) * along)).join()})`;
+  }
+
+  /**
+   * A band wraps into rows once its devices would be too small to see, and fills column by column
+   * so that neighbours stay under the same switch.
+   * @param {MapFigure} map
+   */
+  function layOut(map) {
+    /** @type {number[][]} */
+    const tiers = [];
+    map.tiers.forEach((tier, device) => (tiers[tier] = tiers[tier] || []).push(device));
+    const hasArcs = map.links.some(([a, b]) => map.tiers[a] === map.tiers[b]);
+    /** @type {Box[]} */
+    const boxes = [];
+    const bands = [];
+    let y = TOP + (hasArcs ? 80 : 0);
+    for (const devices of tiers.filter(Boolean).reverse()) {
+      const most = devices.length > 20000 ? 512 : devices.length > 1024 ? 256 : 128;
+      const rows = Math.ceil(devices.length / most);
+      const pitch = (WIDTH - LEFT) / Math.ceil(devices.length / rows);
+      const width = Math.min(64, pitch - Math.min(4, pitch / 6));
+      const height = rows > 1 ? width : Math.min(22, Math.max(10, width));
+      for (const [i, device] of devices.entries()) {
+        const x = LEFT + (Math.floor(i / rows) + 0.5) * pitch;
+        boxes[device] = { x, y: y + (i % rows) * pitch + height / 2, width, height };
+      }
+      const depth = (rows - 1) * pitch + height;
+      const kinds = new Set(devices.map((device) => map.names[device].replace(/\d+$/, "")));
+      const kind = kinds.size === 1 ? [...kinds][0] : "switch";
+      bands.push({ label: `${kind} × ${devices.length.toLocaleString("en-US")}`, y: y + depth / 2 });
+      y += depth + 72;
+    }
+    return { boxes, bands, height: y - 66 };
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} pen @param {Box} a @param {Box} b
+   * @param {boolean} isWithinTier
+   */
+  function drawLink(pen, a, b, isWithinTier) {
+    pen.beginPath();
+    pen.moveTo(a.x, a.y);
+    const rise = isWithinTier ? 30 + Math.abs(a.x - b.x) / 7 : 0;
+    pen.quadraticCurveTo((a.x + b.x) / 2, (a.y + b.y) / 2 - rise, b.x, b.y);
+    pen.stroke();
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} pen @param {string} measure @param {number[][]} ramp
+   * @param {number} fullScale
+   */
+  function drawLegend(pen, measure, ramp, fullScale) {
+    const left = WIDTH - 240;
+    for (let x = 0; x < 200; ++x) {
+      pen.fillStyle = colourAt(ramp, x / 199);
+      pen.fillRect(left + x, 8, 1.5, 12);
+    }
+    pen.fillStyle = "#3d4756";
+    pen.textAlign = "right";
+    pen.fillText(`${measure}   0%`, left - 6, 14);
+    pen.textAlign = "left";
+    pen.fillText(percent(fullScale), left + 206, 14);
+  }
+
+  /** @param {HTMLCanvasElement} canvas @param {MapFigure} map */
+  function draw(canvas, map) {
+    const { boxes, bands, height } = layOut(map);
+    canvas.width = WIDTH * SHARPNESS;
+    canvas.height = height * SHARPNESS;
+    const pen = canvas.getContext("2d");
+    if (!pen) return;
+    pen.scale(SHARPNESS, SHARPNESS);
+    pen.font = FONT;
+    pen.textBaseline = "middle";
+
+    const ramp = map.harmful ? HARM_RAMP : LOAD_RAMP;
+    const greatest = map.shares.reduce((a, b) => Math.max(a, b), 0);
+    const fullScale = [0.01, 0.1, 0.25, 0.5].find((scale) => map.harmful && greatest <= scale) || 1;
+    drawLegend(pen, map.measure, ramp, fullScale);
+    for (const band of bands) pen.fillText(band.label, 0, band.y, LEFT - 8);
+
+    const isCrowded = map.links.length > 150;
+    pen.globalAlpha = isCrowded ? 0.6 : 1;
+    for (const [a, b, share] of [...map.links].sort((one, other) => one[2] - other[2])) {
+      pen.strokeStyle = colourAt(ramp, share / fullScale);
+      pen.lineWidth = (1 + (2 * share) / fullScale) * (isCrowded ? 0.4 : 1);
+      drawLink(pen, boxes[a], boxes[b], map.tiers[a] === map.tiers[b]);
+    }
+    pen.globalAlpha = 1;
+    pen.textAlign = "center";
+    boxes.forEach((box, device) => {
+      const level = map.shares[device] / fullScale;
+      pen.fillStyle = colourAt(ramp, level);
+      pen.fillRect(box.x - box.width / 2, box.y - box.height / 2, box.width, box.height);
+      if (box.width < 48) return;
+      pen.fillStyle = level > 0.65 ? "white" : "#1c2430";
+      pen.fillText(map.names[device], box.x, box.y + 1, box.width - 4);
+    });
+
+    canvas.addEventListener("mousemove", (event) => {
+      const zoom = WIDTH / canvas.clientWidth;
+      const device = boxes.findIndex(
+        (box) =>
+          Math.abs(event.offsetX * zoom - box.x) <= box.width / 2 + 1 &&
+          Math.abs(event.offsetY * zoom - box.y) <= box.height / 2 + 1,
+      );
+      canvas.title = device < 0 ? "" : `${map.names[device]}: ${percent(map.shares[device])}`;
+    });
+  }
+
+  for (const figure of document.querySelectorAll("figure.map")) {
+    const [canvas, data] = [figure.querySelector("canvas"), figure.querySelector("script")];
+    if (canvas && data) draw(canvas, JSON.parse(data.text));
+  }
+})();

@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <weft/base/text.hpp>
+#include <weft/studies/grid.hpp>
+
+namespace weft {
+namespace {
+
+std::optional<double> quantity_in(const Declaration* declaration, const std::string& text) {
+  if (declaration == nullptr) return std::nullopt;
+  try {
+    const Value value = declaration->parse(text);
+    if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
+    if (const auto* real = std::get_if<double>(&value)) return *real;
+    if (declaration->kind == ValueKind::kSizeList) return static_cast<double>(parse_size(text));
+  } catch (const ValueError&) {
+    return std::nullopt;  // a word such as "auto", or a list
+  }
+  return std::nullopt;
+}
+
+Dimension read_dimension(const std::string& flag, const std::string& text) {
+  const auto equals = text.find('=');
+  if (equals == std::string::npos) {
+    throw InputError({flag}, excerpt(text) + " has no values",
+                     "write KEY=V1,V2, as in link.rate=400Gbps,800Gbps");
+  }
+  Dimension dimension{key_of(text), split_values(text.substr(equals + 1))};
+  std::set<std::string> seen;
+  for (const std::string& value : dimension.values) {
+    if (value.empty())
+      throw InputError({flag}, dimension.key + " has an empty value", "remove the spare comma");
+    if (!seen.insert(value).second)
+      throw InputError({flag}, dimension.key + " has " + excerpt(value) + " twice", "remove one");
+  }
+  return dimension;
+}
+
+}  // namespace
+
+const Declaration* declaration_of(const std::string& key) {
+  const auto dot = starts_with(key, "override.") ? key.find('.', 9) : std::string::npos;
+  return find_declaration(dot == std::string::npos ? key : key.substr(dot + 1));
+}
+
+std::vector<std::string> split_values(const std::string& text) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  char quote = 0;
+  for (const char letter : text) {
+    if (quote != 0) {
+      if (letter == quote) quote = 0;
+    } else if (letter == '"' || letter == '\'') {
+      quote = letter;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if (letter == ',' && depth == 0) {
+      values.emplace_back();
+      continue;
+    }
+    values.back() += letter;
+  }
+  for (std::string& value : values) value = std::string(trim(value));
+  return values;
+}
+
+std::string key_of(const std::string& assignment) {
+  std::string key(trim(assignment.substr(0, assignment.find('='))));
+  key.erase(std::remove(key.begin(), key.end(), '"'), key.end());
+  return key;
+}
+
+bool Dimension::is_quantity() const {
+  return std::all_of(values.begin(), values.end(), [&](const std::string& value) {
+    return quantity_in(declaration_of(key), value).has_value();
+  });
+}
+
+Axis Dimension::axis() const {
+  const bool is_to_scale = is_quantity();
+  Axis axis{key, "", is_to_scale};
+  for (const std::string& value : values) {
+    axis.ticks.emplace_back(is_to_scale ? *quantity_in(declaration_of(key), value)
+                                        : static_cast<double>(axis.ticks.size()),
+                            value);
+  }
+  return axis;
+}
+
+Grid::Grid(const std::string& flag, const std::vector<std::string>& texts, const Scenario& scenario,
+           const Assignments& fixed) {
+  std::set<std::string> taken;
+  for (const std::string& assignment : fixed) taken.insert(key_of(assignment));
+  for (const std::string& text : texts) {
+    const Dimension& dimension = dimensions_.emplace_back(read_dimension(flag, text));
+    if (!taken.insert(dimension.key).second)
+      throw InputError({flag}, dimension.key + " is on the command line twice", "give it once");
+    for (const std::string& value : dimension.values)
+      Scenario(scenario).override_with({dimension.key + "=" + value}, flag);
+    size_ *= dimension.values.size();
+    if (size_ > kMostPoints)
+      throw InputError({flag}, "the grid has over a million points", "give fewer values");
+  }
+}
+
+std::vector<std::string> Grid::keys() const {
+  std::vector<std::string> keys;
+  keys.reserve(dimensions_.size());
+  for (const Dimension& dimension : dimensions_) keys.push_back(dimension.key);
+  return keys;
+}
+
+std::size_t Grid::index_in(std::size_t dimension, std::size_t point) const {
+  for (std::size_t i = dimension + 1; i < dimensions_.size(); ++i)
+    point /= dimensions_[i].values.size();
+  return point % dimensions_[dimension].values.size();
+}
+
+std::vector<std::string> Grid::values_at(std::size_t point) const {
+  std::vector<std::string> values;
+  for (std::size_t i = 0; i < dimensions_.size(); ++i)
+    values.push_back(dimensions_[i].values[index_in(i, point)]);
+  return values;
+}
+
+Assignments Grid::assignments_at(std::size_t point) const {
+  Assignments assignments = values_at(point);
+  for (std::size_t i = 0; i < dimensions_.size(); ++i)
+    assignments[i].insert(0, dimensions_[i].key + "=");
+  return assignments;
+}
+
+std::string Grid::label_of(std::size_t point, std::size_t first) const {
+  const Assignments all = assignments_at(point);
+  const auto skipped = static_cast<std::ptrdiff_t>(std::min(first, all.size()));
+  return fmt::format("{}", fmt::join(all.begin() + skipped, all.end(), ", "));
+}
+
+}  // namespace weft

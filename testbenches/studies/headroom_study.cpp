@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <weft/base/text.hpp>
+#include <weft/studies/grid.hpp>
+#include <weft/studies/headroom_study.hpp>
+
+namespace weft {
+namespace {
+
+/// The pause quanta in which SONiC's formula allows a peer to respond, up to each rate in Gb/s.
+const std::map<std::int64_t, std::int64_t> kSonicResponseQuanta{
+    {10, 67}, {25, 80}, {40, 118}, {50, 147}, {100, 394}, {200, 453}, {400, 905}, {800, 905}};
+
+Picoseconds delay_of(const LinkEnd& end) {
+  return end.egress_ps + end.ingress_ps + end.pause_response_ps;
+}
+
+/// To the centimetre.
+double metres_in(Picoseconds delay_ps) {
+  return std::round(100'000 * ratio(delay_ps, Cable::delay_of(1000))) / 100;
+}
+
+/// Each value is held to the range of the key that it stands for.
+template <class Parser>
+auto read_list(const std::string& flag, const std::string& key, const std::string& text,
+               Parser parser) {
+  std::set<decltype(parser(""))> values;
+  try {
+    for (const std::string& value : split_values(text))
+      values.insert(parser(declaration_of(key)->normalise(value)));
+  } catch (const ValueError& fault) {
+    throw fault.at({flag});
+  }
+  return values;
+}
+
+}  // namespace
+
+std::string HeadroomStudy::Link::verdict() const {
+  const Bytes given = bench.config.buffer.cells_in(vendor->xoff_bytes) * sizing.unit_bytes;
+  if (given < sizing.least_bytes) return "unsafe";
+  if (given < sizing.formula_bytes) return "tight";
+  return ratio(given, sizing.formula_bytes) < kWastefulRatio ? "safe" : "wasteful";
+}
+
+HeadroomStudy::HeadroomStudy(Request request)
+    : request_(std::move(request)), scenario_(Scenario::load(request_.scenario_path)) {
+  scenario_.override_with(request_.assignments);
+  const Settings& settings = scenario_.settings;
+  settings.check_effects();
+  const Topology topology = Topology::from(settings);
+  const LinkConfig link = LinkConfig::from(settings);
+  if (topology.switch_count() == 0)
+    throw settings.error("fabric.topology",
+                         {"there is no switch to size", "choose another topology"});
+  if (!link.uses_credits() && link.pfc_priorities == 0)
+    throw settings.error("switch.pfc.enabled", {"no priority is lossless", "turn PFC on"});
+  if (link.can_pause_expire()) {
+    throw settings.error(
+        "switch.pfc.quanta",
+        {"a pause can expire before it is refreshed, which no headroom covers", "raise it"});
+  }
+  if (link.uses_credits() && (!request_.table_path.empty() || request_.peer == "sonic")) {
+    throw InputError({request_.table_path.empty() ? "--peer" : "--table"},
+                     "SONiC's figures are for PFC, and the scenario is of InfiniBand",
+                     "remove the option");
+  }
+  if (request_.peer.empty()) {
+    const bool is_switch_slower = delay_of(SwitchConfig::from(settings).link_end()) >
+                                  delay_of(HcaConfig::from(settings).link_end());
+    request_.peer = topology.switch_count() > 1 && is_switch_slower ? "switch" : "host";
+  }
+  if (request_.table_path.empty()) {
+    plan_cables(topology);
+    return;
+  }
+  for (const PgProfile& row : read_pg_profiles(request_.table_path))
+    plan(row.rate, row.metres, row);
+}
+
+void HeadroomStudy::plan_cables(const Topology& topology) {
+  std::set<std::pair<BitsPerSecond, double>> cables;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    for (const Topology::Link& port : topology.node(node).ports)
+      cables.emplace(port.cable.rate, metres_in(port.cable.delay_ps));
+  }
+  std::set<std::pair<BitsPerSecond, double>> asked;
+  for (const auto& [own_rate, own_metres] : cables) {
+    for (const BitsPerSecond rate :
+         request_.rates.empty() ? std::set{own_rate}
+                                : read_list("--rate", "link.rate", request_.rates, parse_rate)) {
+      for (const double metres :
+           request_.lengths.empty()
+               ? std::set{own_metres}
+               : read_list("--length", "link.length", request_.lengths, parse_metres))
+        asked.emplace(rate, metres);
+    }
+  }
+  for (const auto& [rate, metres] : asked) plan(rate, metres);
+}
+
+void HeadroomStudy::plan(BitsPerSecond rate, double metres, std::optional<PgProfile> vendor) {
+  planned_.push_back({LinkBench(scenario_.settings, rate, metres, peer_at(rate)), vendor});
+}
+
+LinkEnd HeadroomStudy::peer_at(BitsPerSecond rate) const {
+  if (request_.peer == "host") return HcaConfig::from(scenario_.settings).link_end();
+  if (request_.peer == "switch") return SwitchConfig::from(scenario_.settings).link_end();
+  const auto quanta = kSonicResponseQuanta.lower_bound(divide_up(rate, kGbps));
+  if (quanta == kSonicResponseQuanta.end())
+    throw InputError({"--peer"}, "SONiC has no figure above 800 Gb/s", "use host or switch");
+  return {0, time_to_send(quanta->second * kPauseQuantumBytes, rate)};
+}
+
+void HeadroomStudy::run(Runner& runner) {
+  for (Link link : planned_) {
+    link.sizing = (uses_credits() ? size_lane_buffer : size_headroom)(link.bench, runner);
+    links_.push_back(std::move(link));
+  }
+}
+
+std::int64_t HeadroomStudy::count_with(const std::string& verdict) const {
+  return std::count_if(links_.begin(), links_.end(),
+                       [&](const Link& link) { return link.vendor && link.verdict() == verdict; });
+}
+
+const HeadroomStudy::Link& HeadroomStudy::neediest() const {
+  return *std::max_element(links_.begin(), links_.end(), [](const Link& a, const Link& b) {
+    return a.sizing.lanes * a.sizing.least_bytes < b.sizing.lanes * b.sizing.least_bytes;
+  });
+}
+
+std::vector<std::string> HeadroomStudy::assumptions() const {
+  const Settings& settings = scenario_.settings;
+  const LinkBench& bench = planned_.front().bench;
+  const LinkEnd& peer = bench.port.far;
+  std::vector<std::string> lines{fmt::format(
+      "The switch is {}, with {} B {}, an MTU of {} B and {} of added PHY latency each way.",
+      settings.text("switch.preset"), bench.config.buffer.cell_bytes,
+      uses_credits() ? "blocks where they reach" : "cells", bench.link.framing.mtu_bytes,
+      format_duration(Cable::added_by(settings).delay_ps))};
+  if (request_.peer == "sonic") {
+    lines.emplace_back("The peer takes as long to obey a pause as SONiC allows at each rate.");
+  } else {
+    lines.push_back(fmt::format(
+        "The peer is {}, with {} in its MAC{}.",
+        request_.peer == "host" ? "the " + settings.text("hca.preset") + " adapter"
+                                : "another such switch",
+        format_duration(peer.egress_ps + peer.ingress_ps),
+        uses_credits() ? ""
+                       : " and " + format_duration(peer.pause_response_ps) + " to obey a pause"));
+  }
+  lines.emplace_back(uses_credits()
+                         ? "Packets are full, and no credit update is lost."
+                         : "It sends any frame size at line rate, and no pause frame is lost.");
+  if (!settings.names_in("override").empty())
+    lines.emplace_back("The scenario's overrides are not applied; give their keys with --set.");
+  return lines;
+}
+
+std::vector<PgProfile> HeadroomStudy::profiles() const {
+  std::vector<PgProfile> rows;
+  for (const auto& [bench, vendor, sizing] : links_) {
+    const BufferConfig& buffer = bench.config.buffer;
+    const Bytes xon_bytes = buffer.cells_in(buffer.reserved_bytes) * buffer.cell_bytes;
+    const double power = std::round(std::log2(buffer.ingress.alpha.value_or(128)));
+    rows.push_back({sizing.rate, sizing.metres,
+                    xon_bytes + (buffer.shared_headroom_bytes ? 0 : sizing.formula_bytes),
+                    xon_bytes, sizing.formula_bytes, static_cast<int>(std::clamp(power, -8.0, 7.0)),
+                    buffer.cells_in(buffer.xon_offset_bytes) * buffer.cell_bytes});
+  }
+  return rows;
+}
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+/// A row of SONiC's pg_profile_lookup.ini: the buffer profile of a lossless priority group.
+struct PgProfile {
+  BitsPerSecond rate = 0;
+  double metres = 0;
+  Bytes size_bytes = 0;
+  Bytes xon_bytes = 0;
+  Bytes xoff_bytes = 0;  ///< the headroom, and not the level at which a pause is sent
+  int threshold = 0;     ///< alpha is 2 to this power
+  Bytes xon_offset_bytes = 0;
+};
+
+/// Throws InputError.
+std::vector<PgProfile> read_pg_profiles(const std::string& path);
+
+/// The text of such a file, under a comment for each of `notes`.
+std::string pg_profiles_text(const std::vector<PgProfile>& profiles,
+                             const std::vector<std::string>& notes);
+
+}  // namespace weft

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <numeric>
+
+#include <weft/base/text.hpp>
+#include <weft/studies/search.hpp>
+#include <weft/studies/sizing.hpp>
+
+namespace weft {
+namespace {
+
+/// Sizes that a switch keeps in whole units, and the key of each one's unit.
+const std::map<std::string, std::string> kUnitKeys{
+    {"switch.buffer.egress_limit", "switch.buffer.cell"},
+    {"switch.buffer.ingress_limit", "switch.buffer.cell"},
+    {"switch.buffer.reserved", "switch.buffer.cell"},
+    {"switch.buffer.size", "switch.buffer.cell"},
+    {"switch.credits.lane_buffer", "switch.credits.block"},
+    {"switch.pfc.headroom", "switch.buffer.cell"},
+    {"switch.pfc.shared_headroom", "switch.buffer.cell"},
+    {"switch.pfc.xon_offset", "switch.buffer.cell"}};
+
+/// The unit of which a key's size is a multiple on every device.
+Bytes granule_of(const Declaration& declaration, const Settings& settings) {
+  const auto unit = kUnitKeys.find(declaration.key);
+  Bytes granule = 0;
+  for (const Settings::Resolved& entry : settings.resolved()) {
+    if (unit != kUnitKeys.end() && entry.declaration->key == unit->second)
+      granule = std::gcd(granule, parse_size(entry.text));
+  }
+  return granule;
+}
+
+std::string value_in(const Settings& settings, const std::string& key) {
+  for (const Settings::Resolved& entry : settings.resolved()) {
+    if (entry.key == key) return entry.text;
+  }
+  return "";
+}
+
+Search::Outcome outcome_of(const Trial& trial) {
+  if (trial.passed()) return Search::Outcome::kPassed;
+  return trial.was_refused() ? Search::Outcome::kRefused : Search::Outcome::kFailed;
+}
+
+}  // namespace
+
+Sizing::Sizing(Request request)
+    : request_(std::move(request)),
+      scenario_(Scenario::load(request_.scenario_path)),
+      grid_("--over", request_.over, scenario_, request_.assignments + Assignments{request_.key}),
+      ladder_(make_ladder()),
+      cases_(grid_.size()) {
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    Scenario scenario = scenario_of(i);
+    if (scenario.expectations.empty() && !scenario.expected_status) {
+      throw InputError({request_.scenario_path}, "there is no expectation to meet",
+                       R"(add an [expect] table, with a line such as "drops.total" = 0)");
+    }
+    scenario.settings.set(request_.key, ladder_.text_of(ladder_.lowest()), {"--find"});
+    scenario.settings.check_effects();
+  }
+  scenario_.override_with(request_.assignments);
+}
+
+Ladder Sizing::make_ladder() const {
+  const Declaration* declaration = declaration_of(request_.key);
+  if (declaration == nullptr) Settings().set(request_.key, "", {"--find"});  // names the nearest
+  if (declaration == nullptr)
+    throw InputError({"--find"}, "the key has no order", "choose another");
+  Ladder::Limits limits = request_.limits;
+  Bytes granule = 0;
+  for (std::size_t i = 0; i < grid_.size(); ++i)
+    granule = std::gcd(granule, granule_of(*declaration, scenario_of(i).settings));
+  if (limits.step.empty() && granule > 0) limits.step = std::to_string(granule);
+  return {request_.key, *declaration, limits};
+}
+
+Scenario Sizing::scenario_of(std::size_t which_case) const {
+  Scenario scenario = scenario_;
+  scenario.override_with(request_.assignments + grid_.assignments_at(which_case));
+  return scenario;
+}
+
+Arguments Sizing::arguments_for(std::size_t which_case, Rung rung,
+                                const std::string& folder) const {
+  return run_arguments(request_.scenario_path,
+                       request_.assignments + grid_.assignments_at(which_case) +
+                           Assignments{request_.key + "=" + ladder_.text_of(rung)},
+                       folder);
+}
+
+void Sizing::run(const Wanted& wanted, Runner& runner) {
+  Wanted untried;
+  std::vector<Arguments> commands;
+  for (const auto& [which_case, rung] : wanted) {
+    if (cases_[which_case].trials.count(rung) != 0) continue;
+    untried.emplace_back(which_case, rung);
+    commands.push_back(arguments_for(which_case, rung));
+  }
+  std::vector<Trial> trials = runner.run(commands);
+  for (std::size_t i = 0; i < trials.size(); ++i)
+    cases_[untried[i].first].trials[untried[i].second] = std::move(trials[i]);
+}
+
+void Sizing::search(Runner& runner) {
+  search_each_case(runner);
+  const auto worst = std::max_element(
+      cases_.begin(), cases_.end(),
+      [](const Case& a, const Case& b) { return a.least && (!b.least || *a.least < *b.least); });
+  worst_case_ = static_cast<std::size_t>(worst - cases_.begin());
+  if (worst->least) search_all_together(*worst->least, runner);
+  is_finished_ = true;
+}
+
+/// The cases advance together, so that their runs can share the cores.
+void Sizing::search_each_case(Runner& runner) {
+  std::vector<Search> searches;
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    searches.emplace_back(ladder_.lowest(), ladder_.highest(),
+                          ladder_.rung_near(value_in(scenario_of(i).settings, request_.key)));
+  }
+  for (Wanted wanted;; wanted.clear()) {
+    for (std::size_t i = 0; i < cases_.size(); ++i) {
+      for (const Rung rung : searches[i].next()) wanted.emplace_back(i, rung);
+    }
+    if (wanted.empty()) break;
+    run(wanted, runner);
+    for (const auto& [i, rung] : wanted)
+      searches[i].record(rung, outcome_of(cases_[i].trials[rung]));
+  }
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    const auto& trials = cases_[i].trials;
+    if (std::all_of(trials.begin(), trials.end(),
+                    [](const auto& each) { return each.second.was_refused(); })) {
+      const Rung start = ladder_.rung_near(value_in(scenario_of(i).settings, request_.key));
+      throw InputError({}, trials.at(start).reason(), "no value of " + request_.key + " helps");
+    }
+    cases_[i].least = searches[i].least();
+    cases_[i].relapse = searches[i].relapse();
+  }
+}
+
+/// Where passing is monotonic, this only confirms the worst case's value in the others.
+void Sizing::search_all_together(Rung start, Runner& runner) {
+  const auto first_to_fail = [&](Rung rung) {
+    return std::find_if(cases_.begin(), cases_.end(),
+                        [&](const Case& each) { return !each.trials.at(rung).passed(); });
+  };
+  Search search(start, ladder_.highest(), start);
+  for (auto rungs = search.next(); !rungs.empty() && search.least() != start;
+       rungs = search.next()) {
+    Wanted wanted;
+    for (const Rung rung : rungs) {
+      for (std::size_t i = 0; i < cases_.size(); ++i) wanted.emplace_back(i, rung);
+    }
+    run(wanted, runner);
+    for (const Rung rung : rungs) {
+      const auto failing = first_to_fail(rung);
+      if (failing == cases_.end()) {
+        search.record(rung, Search::Outcome::kPassed);
+        continue;
+      }
+      search.record(rung, outcome_of(failing->trials.at(rung)));
+      failing->relapse = std::min(rung, failing->relapse.value_or(rung));
+    }
+  }
+  least_ = search.least();
+  if (least_ == start) return;
+  worst_case_ =
+      static_cast<std::size_t>(first_to_fail(least_ ? *least_ - 1 : start) - cases_.begin());
+}
+
+bool Sizing::is_monotonic() const {
+  return std::none_of(cases_.begin(), cases_.end(), [](const Case& each) { return each.relapse; });
+}
+
+const Trial* Sizing::evidence_at(Rung rung) const {
+  const auto& trials = cases_[worst_case_].trials;
+  const auto trial = trials.find(rung);
+  return trial == trials.end() ? nullptr : &trial->second;
+}
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#pragma once
+
+// For the sources of this layer alone, which is the only one to link the JSON library.
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include <weft/harness/result_json.hpp>
+
+namespace weft {
+
+using Json = nlohmann::ordered_json;
+
+/// A whole number is written without a point.
+inline Json json_number(double number) {
+  return number == std::floor(number) && std::abs(number) < 9e18 ? Json(std::llround(number))
+                                                                 : Json(number);
+}
+
+/// The text of a study's result, after the format and the version.
+inline std::string json_document(const Json& members) {
+  Json document{{"format", kFormatVersion}, {"version", version()}};
+  document.update(members);
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace weft

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/studies/grid.hpp>
+#include <weft/studies/point_store.hpp>
+
+namespace weft {
+
+/// A scenario run at every point of a grid, over seeds: `weft sweep`.
+class Sweep {
+ public:
+  struct Request {
+    std::string scenario_path{};
+    Assignments assignments{};
+    std::vector<std::string> vary{};   ///< "KEY=V1,V2,..."
+    std::optional<int> seeds{};        ///< counted up from the scenario's
+    std::vector<std::string> plots{};  ///< metrics
+    std::string folder{};
+  };
+
+  /// One row of results.csv.
+  struct Run {
+    std::size_t point = 0;
+    std::string seed;
+    std::string name{};  ///< in the store; empty if it was refused before it got there
+    std::optional<Trial> trial{};
+  };
+
+  /// Told of progress. False stops the sweep.
+  using CarryOn = std::function<bool()>;
+
+  /// Takes up whatever the folder already has of these very runs. Throws InputError.
+  explicit Sweep(Request request);
+
+  /// Runs what is left on this machine.
+  void run(int jobs, const CarryOn& carry_on);
+
+  /// Looks for results that other processes have stored.
+  void gather();
+  /// Marks the runs that are left as having died so.
+  void give_up(const std::string& reason);
+
+  const Request& request() const { return request_; }
+  const Scenario& scenario() const { return scenario_; }
+  const Grid& grid() const { return grid_; }
+  const std::vector<std::string>& seeds() const { return seeds_; }
+  /// In grid order, with the seed changing fastest.
+  const std::vector<Run>& runs() const { return runs_; }
+
+  std::size_t count_done() const { return done_; }
+  /// How many results the folder had at the start.
+  std::size_t count_resumed() const { return resumed_; }
+  /// Each once, though several runs may have the same.
+  std::vector<std::string> names_left() const;
+
+  int exit_status() const;
+
+ private:
+  void choose_seeds(const Scenario& file);
+  void record(const std::string& name, const Trial& trial);
+
+  Request request_;
+  Scenario scenario_;
+  Grid grid_;
+  std::vector<std::string> seeds_;
+  PointStore store_;
+  std::vector<Run> runs_;
+  std::multimap<std::string, std::size_t> runs_named_;
+  std::size_t done_ = 0;
+  std::size_t resumed_ = 0;
+};
+
+}  // namespace weft

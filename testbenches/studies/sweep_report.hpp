@@ -1,0 +1,25 @@
+#pragma once
+
+#include <weft/harness/text_table.hpp>
+#include <weft/studies/sweep.hpp>
+
+namespace weft {
+
+/// "11 of 12 runs passed".
+std::string headline_of(const Sweep& sweep);
+
+/// results.csv: a row for each run.
+TextTable results_table(const Sweep& sweep);
+
+/// summary.csv: a row for each point and metric, with its mean and confidence interval.
+TextTable estimates_table(const Sweep& sweep);
+
+/// For people: a row for each point, with the first `most_metrics` of the metrics that are plotted.
+TextTable overview_table(const Sweep& sweep, std::size_t most_metrics);
+
+/// The runs that did not pass, and why.
+TextTable failures_table(const Sweep& sweep);
+
+std::string sweep_page(const Sweep& sweep);
+
+}  // namespace weft
