@@ -14,6 +14,9 @@ constexpr int kFormatVersion = 1;
 
 /// A fabric, its traffic and what is expected of the run. Everything here throws InputError.
 struct Scenario {
+  /// The path of a scenario that is made of assignments alone.
+  static constexpr const char* kNoFile = "/dev/null";
+
   static Scenario load(const std::string& path);
 
   /// Paths in the text are relative to the folder of `path`, which also names it in messages.

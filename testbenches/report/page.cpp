@@ -86,10 +86,11 @@ bool ends_with(std::string_view text, std::string_view end) {
 }  // namespace
 
 Page::Page(const std::string& kind, const std::string& scenario_path) {
-  const std::string name = std::filesystem::path(scenario_path).stem();
+  const bool has_file = scenario_path != Scenario::kNoFile;
+  const std::string name = has_file ? std::filesystem::path(scenario_path).stem() : "Unnamed scenario";
   title_ = escape(fmt::format("{}: Weft {} report", name, lowercase(kind)));
   header_ = element("p", fmt::format("Weft {} · {} report", version(), kind), "kind") +
-            element("h1", name) + element("p", scenario_path, "note");
+            element("h1", name) + element("p", has_file ? scenario_path : "", "note");
 }
 
 void Page::add_verdict(Tone tone, const std::string& headline,

@@ -53,7 +53,7 @@ Json link_json(const Link& link, bool uses_credits) {
 }
 
 Chart frame_size_chart(const LinkSizing& sizing) {
-  Series stream{"a steady stream", Series::Style::kJoinedPoints};
+  Series stream{"a steady stream", Series::Style::kPoints};
   for (const auto& [frame_bytes, bytes] : sizing.by_frame_size)
     stream.points.push_back({static_cast<double>(frame_bytes), static_cast<double>(bytes)});
   const auto level = [&](const std::string& name, Bytes bytes) {
@@ -119,7 +119,7 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
   conclusion.lines.push_back(
       fmt::format("That is {} of {} B. With them the worst run passes, and with one {} less {}.",
                   counted(sizing.least_bytes / sizing.unit_bytes, unit), sizing.unit_bytes, unit,
-                  sizing.failure));
+                  study.uses_credits() ? "it falls behind line rate" : "it drops"));
   if (!study.uses_credits()) {
     conclusion.lines.push_back(fmt::format(
         "The worst frame size is {} B. The formula, which covers any mix of sizes, gives {}.",

@@ -24,11 +24,11 @@ class LaneTrials {
   LinkSizing by_formula() const;
   Assignments scenario_of(bool is_both_ways, Bytes lane_bytes) const;
 
-  /// The expectation that a flow ends within a quarter of a packet of when it does with ample
+  /// The expectations that the flows end within a quarter of a packet of when they do with ample
   /// buffer.
-  std::string line_rate_test(bool is_both_ways, Runner& runner) const;
+  Assignments line_rate_test(bool is_both_ways, Runner& runner) const;
 
-  std::int64_t least_packets(bool is_both_ways, const std::string& test, Runner& runner) const;
+  std::int64_t least_packets(bool is_both_ways, const Assignments& test, Runner& runner) const;
 
   Bytes packet_bytes() const { return divide_up(frame_bytes_, block_bytes_) * block_bytes_; }
 
@@ -105,13 +105,16 @@ Assignments LaneTrials::scenario_of(bool is_both_ways, Bytes lane_bytes) const {
   return scenario;
 }
 
-std::string LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const {
+Assignments LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const {
   const Trial ample = runner.run(
       {bench_.arguments(scenario_of(is_both_ways, 2 * packets_a_lane() * packet_bytes()))})[0];
   if (!ample.passed())
     throw InputError({}, "the link cannot be sized: " + ample.reason(), "check its settings");
   const double packet_ns = in_ns(bench_.wire_ps(frame_bytes_));
-  const double ample_ns = ample.summary.metrics.at("fct.max_ns");
+  const auto metric_of = [](int lane) { return fmt::format("traffic.lane{}.fct.max_ns", lane); };
+  double ample_ns = 0;
+  for (int lane = 0; lane < lanes_; ++lane)
+    ample_ns = std::max(ample_ns, ample.summary.metrics.at(metric_of(lane)));
   const Message flow{1, 0, packets_sent() * bench_.link.framing.mtu_bytes};
   const Bytes updates_bytes = is_both_ways ? packets_sent() * kCreditUpdateWireBytes : 0;
   const double share =
@@ -124,10 +127,13 @@ std::string LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const 
                     100 * share),
         "widen switch.pipeline.width, or raise switch.clock or the crossbar's speedup");
   }
-  return fmt::format("expect.fct.max_ns={{ max = {:.3f} }}", ample_ns + packet_ns / 4);
+  Assignments test;
+  for (int lane = 0; lane < lanes_; ++lane)
+    test.push_back(fmt::format("expect.{}={{ max = {:.3f} }}", metric_of(lane), ample_ns + packet_ns / 4));
+  return test;
 }
 
-std::int64_t LaneTrials::least_packets(bool is_both_ways, const std::string& test,
+std::int64_t LaneTrials::least_packets(bool is_both_ways, const Assignments& test,
                                        Runner& runner) const {
   Search search(1, 2 * packets_a_lane(), packets_a_lane());
   for (auto counts = search.next(); !counts.empty(); counts = search.next()) {
@@ -135,7 +141,7 @@ std::int64_t LaneTrials::least_packets(bool is_both_ways, const std::string& tes
     commands.reserve(counts.size());
     for (const Rung count : counts)
       commands.push_back(
-          bench_.arguments(scenario_of(is_both_ways, count * packet_bytes()) + Assignments{test}));
+          bench_.arguments(scenario_of(is_both_ways, count * packet_bytes()) + test));
     const std::vector<Trial> trials = runner.run(commands);
     for (std::size_t i = 0; i < counts.size(); ++i)
       search.record(counts[i],
@@ -150,16 +156,16 @@ LinkSizing size_lane_buffer(const LinkBench& bench, Runner& runner) {
   const LaneTrials trials(bench);
   LinkSizing sizing = trials.by_formula();
   for (const bool is_both_ways : {false, true}) {
-    const std::string test = trials.line_rate_test(is_both_ways, runner);
+    const Assignments test = trials.line_rate_test(is_both_ways, runner);
     const Bytes bytes = trials.least_packets(is_both_ways, test, runner) * trials.packet_bytes();
     sizing.measured.push_back({is_both_ways ? "both_ways" : "one_way",
                                is_both_ways ? "Traffic both ways" : "Traffic one way",
                                sizing.lanes * bytes});
     if (bytes <= sizing.least_bytes) continue;
     sizing.least_bytes = bytes;
-    sizing.passing = trials.scenario_of(is_both_ways, bytes) + Assignments{test};
+    sizing.passing = trials.scenario_of(is_both_ways, bytes) + test;
     sizing.failing =
-        trials.scenario_of(is_both_ways, bytes - sizing.unit_bytes) + Assignments{test};
+        trials.scenario_of(is_both_ways, bytes - sizing.unit_bytes) + test;
   }
   confirm(bench, sizing, runner);
   return sizing;

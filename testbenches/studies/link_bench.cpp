@@ -70,14 +70,13 @@ std::string lone_write(const std::string& name, HostId source, HostId destinatio
       name, start_ps, priority, source, destination, bytes);
 }
 
-void confirm(const LinkBench& bench, LinkSizing& sizing, Runner& runner) {
+void confirm(const LinkBench& bench, const LinkSizing& sizing, Runner& runner) {
   const std::vector<Trial> trials =
       runner.run({bench.arguments(sizing.passing), bench.arguments(sizing.failing)});
   if (!trials[0].passed() || trials[1].passed()) {
     throw InputError({}, fmt::format("the runs do not bear out {} B", sizing.least_bytes),
                      "search with `weft size` instead");
   }
-  sizing.failure = trials[1].reason();
 }
 
 }  // namespace weft

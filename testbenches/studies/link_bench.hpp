@@ -11,9 +11,6 @@ namespace weft {
 /// One cable into one of a scenario's switches, with all else left out. Host 1 sends to host 0 over
 /// that cable, at line rate and with the timing of the peer; host 2 can send the other way.
 struct LinkBench {
-  /// The bench is made of assignments alone.
-  static constexpr const char* kScenarioPath = "/dev/null";
-
   /// Throws InputError.
   LinkBench(const Settings& settings, BitsPerSecond rate, double metres, const LinkEnd& peer);
 
@@ -25,7 +22,7 @@ struct LinkBench {
 
   /// A run of the bench with traffic and buffers added.
   Arguments arguments(const Assignments& more, const std::string& out_folder = "") const {
-    return run_arguments(kScenarioPath, assignments + more, out_folder);
+    return run_arguments(Scenario::kNoFile, assignments + more, out_folder);
   }
 
   double metres;
@@ -61,10 +58,9 @@ struct LinkSizing {
   /// Frame size and watermark, of a steady stream.
   std::vector<std::pair<Bytes, Bytes>> by_frame_size{};
 
-  /// The evidence: a run at `least_bytes`, and why one with a unit less fails.
+  /// The evidence: a run at `least_bytes`, and one with a unit less.
   Assignments passing{};
   Assignments failing{};
-  std::string failure{};
 };
 
 /// The terms for the cable and the PHYs, which PFC and credits share.
@@ -74,9 +70,8 @@ std::vector<LinkSizing::Term> flight_terms(const LinkBench& bench);
 std::string lone_write(const std::string& name, HostId source, HostId destination, Bytes bytes,
                        Picoseconds start_ps, int priority);
 
-/// Runs both `sizing.passing` and `sizing.failing`, and notes the failure. Throws InputError unless
-/// they do as they say.
-void confirm(const LinkBench& bench, LinkSizing& sizing, Runner& runner);
+/// Runs `sizing.passing` and `sizing.failing`. Throws InputError unless they do as they say.
+void confirm(const LinkBench& bench, const LinkSizing& sizing, Runner& runner);
 
 /// The least PFC headroom that loses nothing, over frame sizes and the timing of the pause.
 LinkSizing size_headroom(const LinkBench& bench, Runner& runner);

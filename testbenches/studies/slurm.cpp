@@ -29,6 +29,15 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
+/// Slurm expands a percent sign anywhere in the path, and takes a backslash to mean that it must not.
+std::string log_pattern(const std::string& folder) {
+  if (folder.find('\\') != std::string::npos)
+    throw InputError({"--out"}, "Slurm cannot log to a path with a backslash", "choose another");
+  std::string pattern;
+  for (const char letter : folder) pattern.append(letter == '%' ? 2 : 1, letter);
+  return pattern + "/%A_%a.log";
+}
+
 std::string output_of(const std::string& tool, const Arguments& arguments) {
   const ChildRun run = run_tool(tool, arguments);
   if (run.exit_status == 0) return run.output;
@@ -77,7 +86,7 @@ std::string submit(const std::vector<std::string>& names, const fs::path& folder
              fmt::format("#!/bin/sh\nexec {} sweep-task {} \"$SLURM_ARRAY_TASK_ID\" {}\n",
                          shell_word(own_program()), shell_word(list_path), tasks));
 
-  const Arguments defaults{"--job-name=weft", "--chdir=" + folder.string(), "--output=%A_%a.log"};
+  const Arguments defaults{"--job-name=weft", "--output=" + log_pattern(folder)};
   const std::string answer = output_of(
       "sbatch",
       defaults + options.sbatch_options +

@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kMostChartsAMetric = 12;
-constexpr std::size_t kMostMetricsTabled = 6;
+constexpr std::size_t kMostMetricsTabled = 5;
 
 /// What is plotted, if it varies, when the user has not chosen.
 const std::vector<std::string> kUsualMetrics{"goodput_gbps", "fct.max_ns",    "slowdown.p50",
@@ -103,6 +103,22 @@ std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
   return charts;
 }
 
+std::string bottleneck_of(const Trial& trial) {
+  for (const auto& [kind, where, message] : trial.summary.findings) {
+    if (kind == "bottleneck") return where.empty() ? message : fmt::format("{}: {}", where, message);
+  }
+  return "";
+}
+
+TextTable limits_table(const Sweep& sweep) {
+  TextTable table{sweep.grid().keys() + Texts{"bottleneck, with seed " + sweep.seeds().front()}};
+  for (const Sweep::Run& run : sweep.runs()) {
+    if (run.trial && run.seed == sweep.seeds().front())
+      table.rows.push_back(sweep.grid().values_at(run.point) + Texts{bottleneck_of(*run.trial)});
+  }
+  return table;
+}
+
 /// The warnings of the runs, each once.
 Findings warnings_of(const Sweep& sweep) {
   constexpr std::size_t kMostShown = 8;
@@ -134,12 +150,13 @@ std::string headline_of(const Sweep& sweep) {
 TextTable results_table(const Sweep& sweep) {
   const std::set<std::string> metrics = metrics_of(sweep);
   TextTable table{sweep.grid().keys() + Texts{"seed", "status"} +
-                  Texts{metrics.begin(), metrics.end()} + Texts{"passed", "failure"}};
+                  Texts{metrics.begin(), metrics.end()} + Texts{"bottleneck", "passed", "failure"}};
   for (const Sweep::Run& run : sweep.runs()) {
     const Trial trial = run.trial.value_or(Trial{kExitInterrupted, {"pending"}});
     TextTable::Row& row = table.rows.emplace_back(sweep.grid().values_at(run.point) +
                                                   Texts{run.seed, trial.summary.status});
     for (const std::string& metric : metrics) row.push_back(trial.text_of(metric));
+    row.push_back(bottleneck_of(trial));
     row.emplace_back(trial.passed() ? "true" : "false");
     row.push_back(trial.reason());
   }
@@ -220,6 +237,8 @@ std::string sweep_page(const Sweep& sweep) {
   page.add_charts(charts);
   page.add_heading("Points");
   page.add_table(overview_table(sweep, kMostMetricsTabled), "summary.csv");
+  page.add_heading("What limits each point");
+  page.add_table(limits_table(sweep), "results.csv");
   page.add_settings(sweep.scenario(), sweep.grid().keys() + Texts{"seed"});
   return page.html();
 }

@@ -32,6 +32,8 @@
       logarithmic: axis.logarithmic && least > 0 && greatest >= 10 * least,
       labels,
       factor,
+      least: least / factor,
+      greatest: greatest / factor,
       /** @param {number} value @returns {string} */
       describe: (value) => labels.get(value) || `${format(value)} ${unit}`,
     };
@@ -52,7 +54,8 @@
         axis.logarithmic && !/^[125]e/.test(Number(value.toPrecision(6)).toExponential())
           ? null
           : format(value);
-      return { ...scale, ticks: { maxRotation: 0, callback } };
+      const range = axis.logarithmic ? { min: axis.least / 1.1, max: axis.greatest * 1.1 } : {};
+      return { ...scale, ...range, ticks: { maxRotation: 0, includeBounds: false, callback } };
     }
     const places = [...axis.labels.keys()].sort((a, b) => a - b);
     const [first, last] = [places[0], places[places.length - 1]];
@@ -84,8 +87,8 @@
   function datasetOf(series, all, x, y) {
     const isLine = series.style === "curve" || series.style === "threshold";
     // Points at named places stand side by side, so that their error bars can be told apart.
-    const shift =
-      series.style === "points" ? (0.3 * (all.indexOf(series) - (all.length - 1) / 2)) / all.length : 0;
+    const isAside = series.style === "points" && x.labels.size > 0;
+    const shift = isAside ? (0.3 * (all.indexOf(series) - (all.length - 1) / 2)) / all.length : 0;
     return {
       label: series.name,
       data: series.points.map(([across, up, error]) => ({
@@ -117,7 +120,7 @@
       ctx.beginPath();
       for (const { x, y, error } of dataset.data.filter((point) => point.error > 0)) {
         const across = scales.x.getPixelForValue(x);
-        const ends = [Math.max(0, y - error), y + error].map((end) => scales.y.getPixelForValue(end));
+        const ends = [Math.max(0, y - error), y + error].map((up) => scales.y.getPixelForValue(up));
         ctx.moveTo(across, ends[0]);
         ctx.lineTo(across, ends[1]);
         for (const end of ends) {
@@ -138,6 +141,7 @@
     const y = fit(figure.y, tops);
     const datasets = figure.series.map((series) => datasetOf(series, figure.series, x, y));
     const top = tops.reduce((a, b) => Math.max(a, b), 0) / y.factor;
+    const hasLines = datasets.every((dataset) => dataset.pointStyle === "line");
     /** @param {{ dataset: Dataset, raw: Dataset["data"][0] }} item @returns {string} */
     const label = ({ dataset, raw }) =>
       `${dataset.label}: ${y.describe(raw.y)}${raw.error > 0 ? ` ± ${format(raw.error)}` : ""}` +
@@ -157,7 +161,7 @@
           legend: {
             display: figure.series.some((series) => series.name !== ""),
             align: "start",
-            labels: { boxWidth: 10, boxHeight: 10 },
+            labels: { usePointStyle: true, boxHeight: 7, pointStyleWidth: hasLines ? 22 : 0 },
           },
           tooltip: { callbacks: { label } },
         },

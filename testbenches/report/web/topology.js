@@ -51,7 +51,8 @@
       const depth = (rows - 1) * pitch + height;
       const kinds = new Set(devices.map((device) => map.names[device].replace(/\d+$/, "")));
       const kind = kinds.size === 1 ? [...kinds][0] : "switch";
-      bands.push({ label: `${kind} × ${devices.length.toLocaleString("en-US")}`, y: y + depth / 2 });
+      const label = `${kind} × ${devices.length.toLocaleString("en-US")}`;
+      bands.push({ label, y: y + depth / 2 });
       y += depth + 72;
     }
     return { boxes, bands, height: y - 66 };
