@@ -1,0 +1,68 @@
+# Runs at build time, in a folder that weft_verilate has given a request.cmake. Verilates a module
+# and writes design.cpp: all of the model as one translation unit, which compiles several times
+# faster than its parts, and the names of its ports and parameters.
+
+cmake_minimum_required(VERSION 3.21)
+include(${CMAKE_CURRENT_BINARY_DIR}/request.cmake)
+
+if(NOT is_netlist)
+  list(TRANSFORM parameters PREPEND -G OUTPUT_VARIABLE overrides)
+endif()
+if(block)
+  list(APPEND flags --trace-fst)
+endif()
+set(command ${verilator} --Mdir model --prefix ${class} --top-module ${top} --assert --no-timing
+            ${overrides} ${flags})
+file(REMOVE_RECURSE model)
+execute_process(COMMAND ${command} --cc COMMAND_ERROR_IS_FATAL ANY)
+
+if(NOT is_netlist)
+  execute_process(COMMAND ${command} --xml-only ERROR_QUIET COMMAND_ERROR_IS_FATAL ANY)
+  file(READ model/${class}.xml xml)
+  string(FIND "${xml}" "</module>" end_of_top)
+  string(SUBSTRING "${xml}" 0 ${end_of_top} xml)
+  string(REPLACE "&apos;" "'" xml "${xml}")
+  set(parameter "origName=\"([^\"]+)\" param=\"true\">[^<]*<const [^>]*name=\"[0-9]+'s?h([0-9a-f]+)\"")
+  string(REGEX MATCHALL "${parameter}" parameters "${xml}")
+  list(TRANSFORM parameters REPLACE "${parameter}" "\\1=0x\\2")
+  string(REPEAT "[0-9a-f]" 16 too_wide)
+  list(FILTER parameters EXCLUDE REGEX "=0x${too_wide}")
+endif()
+list(TRANSFORM parameters REPLACE "(.+)=(.+)" "{\"\\1\", \\2}")
+list(JOIN parameters ", " parameters)
+list(TRANSFORM aliases REPLACE "(.+)=(.+)" "{\"\\1\", \"\\2\"}")
+list(JOIN aliases ", " aliases)
+
+set(port "VL_(IN|OUT)[0-9W]*\\(&([A-Za-z0-9_]+),([0-9]+),([0-9]+)")
+file(READ model/${class}.h header)
+string(REGEX MATCHALL "${port}" pins "${header}")
+list(TRANSFORM pins REPLACE "${port}" "      weft::pin_of(\"\\2\", \\1, \\3 - \\4 + 1, model.\\2)")
+list(TRANSFORM pins REPLACE ", IN," ", weft::Pin::kInput,")
+list(TRANSFORM pins REPLACE ", OUT," ", weft::Pin::kOutput,")
+list(TRANSFORM pins REPLACE "^([^,]*)___05F" "\\1__")  # how Verilator spells a double underscore
+list(JOIN pins ",\n" pins)
+
+file(GLOB parts RELATIVE ${CMAKE_CURRENT_BINARY_DIR} model/*.cpp)
+list(TRANSFORM parts REPLACE "(.+)" "#include \"\\1\"")
+list(JOIN parts "\n" parts)
+string(TOLOWER ${is_shipped} is_shipped)
+if(block)
+  set(can_trace true)
+else()
+  set(can_trace false)
+endif()
+
+file(WRITE design.cpp "#include <verilated_instance.hpp>
+${parts}
+
+static std::vector<weft::Pin> pins_of(${class}& model) {
+  return {
+${pins}};
+}
+
+static const weft::Design::Entry kDesign(
+    {\"${name}\", \"${top}\", \"${block}\", ${is_shipped}, ${latency},
+     {${parameters}},
+     {${aliases}},
+     [] { return std::make_unique<weft::VerilatedInstance<${class}, ${can_trace}>>(pins_of); }});
+")

@@ -1,0 +1,30 @@
+// Verilator's own versions of these end the process, which would lose the run's results.
+
+#include <filesystem>
+#include <string>
+
+#include <verilated.h>
+
+#include <weft/pins/design.hpp>
+
+namespace {
+
+[[noreturn]] void halt(const char* file, int line, const std::string& cause) {
+  const std::string name = std::filesystem::path(file == nullptr ? "" : file).filename();
+  throw weft::DesignHalted(name.empty() ? cause
+                                        : cause + " at " + name + ":" + std::to_string(line));
+}
+
+}  // namespace
+
+void vl_stop(const char* filename, int linenum, const char* /*hier*/) {
+  halt(filename, linenum, "an assertion failed, or $stop was called,");
+}
+
+void vl_finish(const char* filename, int linenum, const char* /*hier*/) {
+  halt(filename, linenum, "$finish was called");
+}
+
+void vl_fatal(const char* filename, int linenum, const char* /*hier*/, const char* msg) {
+  halt(filename, linenum, msg);
+}

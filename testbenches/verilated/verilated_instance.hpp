@@ -1,0 +1,67 @@
+#pragma once
+
+// Only the files that cmake/verilate.cmake writes include this.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <verilated.h>
+#include <verilated_cov.h>
+#include <verilated_fst_c.h>
+
+#include <weft/pins/design.hpp>
+
+namespace weft {
+
+template <class Storage>
+Pin pin_of(const char* name, Pin::Direction direction, int width, Storage& storage) {
+  return {name, direction, width, &storage};
+}
+
+template <class Model, bool kCanTrace>
+class VerilatedInstance final : public Instance {
+ public:
+  explicit VerilatedInstance(std::vector<Pin> (*pins_of)(Model&)) {
+    context_.threads(1);
+    context_.traceEverOn(kCanTrace);
+    model_ = std::make_unique<Model>(&context_, "");
+    pins_ = pins_of(*model_);
+  }
+
+  std::vector<Pin>& pins() override { return pins_; }
+
+  void evaluate() override {
+    Verilated::threadContextp(&context_);
+    model_->eval();
+  }
+
+  void open_waveform(const std::string& path) override {
+    if constexpr (kCanTrace) {
+      Verilated::threadContextp(&context_);
+      waveform_ = std::make_unique<VerilatedFstC>();
+      model_->trace(waveform_.get(), kTracedLevels);
+      waveform_->open(path.c_str());
+    }
+  }
+
+  void dump_waveform(std::uint64_t time_ps) override {
+    if (waveform_) waveform_->dump(time_ps);
+  }
+
+  void close_waveform() override { waveform_.reset(); }
+
+  void write_coverage(const std::string& path) override {
+    context_.coveragep()->write(path.c_str());
+  }
+
+ private:
+  static constexpr int kTracedLevels = 99;
+
+  VerilatedContext context_;
+  std::unique_ptr<Model> model_;
+  std::vector<Pin> pins_;
+  std::unique_ptr<VerilatedFstC> waveform_;
+};
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+set(sv ${PROJECT_SOURCE_DIR}/rtl_model/sv)
+set(design_list ${CMAKE_CURRENT_BINARY_DIR}/designs.txt)
+file(WRITE ${design_list} "")
+
+add_library(rtl_benches OBJECT lockstep.cpp main.cpp)
+weft_set_compile_options(rtl_benches)
+target_compile_options(rtl_benches PRIVATE -O1)  # they take longer to compile than to run
+target_link_libraries(rtl_benches PUBLIC weft::rtl weft::base weft::pins)
+
+function(weft_add_bench_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE rtl_benches)
+endfunction()
+
+weft_add_bench_program(rtl_bench)
+weft_add_bench_program(rtl_bench_coverage EXCLUDE_FROM_ALL)
+
+# weft_add_bench(MODULE VARIANTS "name Parameter=value..."... BUG FILE RIGHT WRONG)
+#
+# Runs MODULE_bench.cpp on each variant of the module, as the design MODULE_name. A variant gives
+# every parameter, in the order of the SystemVerilog and of the SystemC template.
+#
+# The first variant is also built with the text RIGHT in rtl_model/sv/FILE changed to WRONG, and the
+# bench must then fail. Two more forms are built only on request: all variants with line coverage,
+# as rtl_bench_coverage; and each from the netlist netlists/DESIGN.v in this folder of the build
+# tree, as rtl_bench_netlist_DESIGN. designs.txt there lists each design, module and parameters.
+function(weft_add_bench module)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "VARIANTS;BUG")
+  set(cpp_variants "")
+  foreach(variant IN LISTS arg_VARIANTS)
+    separate_arguments(parameters UNIX_COMMAND ${variant})
+    list(POP_FRONT parameters design)
+    set(design ${module}_${design})
+    set(common TOP ${module} PARAMETERS ${parameters})
+    set(sources SOURCES ${sv}/${module}.sv SEARCH ${sv})
+
+    weft_verilate(${design} ${common} ${sources} OPTIONS -Wall)
+    target_link_libraries(rtl_bench PRIVATE weft_rtl_${design})
+    add_test(NAME Lockstep.${design} COMMAND rtl_bench ${design})
+    if(NOT cpp_variants)
+      weft_plant_bug(${module} "${common}" ${arg_BUG})
+    endif()
+
+    weft_verilate(${design} TARGET coverage_${design} ${common} ${sources} OPTIONS --coverage-line)
+    target_link_libraries(rtl_bench_coverage PRIVATE coverage_${design})
+
+    weft_verilate(${design} TARGET netlist_${design} ${common} NETLIST
+                  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/netlists/${design}.v
+                  OPTIONS -Wno-fatal -Wno-lint -Wno-style -Wno-UNOPTFLAT)
+    weft_add_bench_program(rtl_bench_netlist_${design} EXCLUDE_FROM_ALL)
+    target_link_libraries(rtl_bench_netlist_${design} PRIVATE netlist_${design})
+
+    list(JOIN parameters " " listed)
+    file(APPEND ${design_list} "${design} ${module} ${listed}\n")
+    list(TRANSFORM parameters REPLACE ".*=" "")
+    list(JOIN parameters "," values)
+    list(APPEND cpp_variants "Variant<${values}>")
+  endforeach()
+  list(JOIN cpp_variants "," cpp_variants)
+  target_sources(rtl_benches PRIVATE ${module}_bench.cpp)
+  set_property(SOURCE ${module}_bench.cpp PROPERTY COMPILE_DEFINITIONS WEFT_VARIANTS=${cpp_variants})
+endfunction()
+
+# The changed file is searched first, so it takes the place of the right one.
+function(weft_plant_bug module common file right wrong)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/planted/${module})
+  weft_plant(${sv}/${file} ${folder}/${file} "${right}" "${wrong}")
+  set(top ${sv}/${module}.sv)
+  if(file STREQUAL ${module}.sv)
+    set(top ${folder}/${file})
+  endif()
+  weft_verilate(${module}_planted ${common} SOURCES ${top} SEARCH ${folder} ${sv}
+                OPTIONS -Wno-lint)
+  target_link_libraries(rtl_bench PRIVATE weft_rtl_${module}_planted)
+  add_test(NAME Lockstep.${module}_planted COMMAND rtl_bench ${module}_planted)
+  set_tests_properties(Lockstep.${module}_planted PROPERTIES
+                       PASS_REGULAR_EXPRESSION "cycle [0-9]+: .* in SystemC and .* in Verilog")
+endfunction()
+
+file(GLOB benches CONFIGURE_DEPENDS *.cmake)
+foreach(bench IN LISTS benches)
+  include(${bench})
+endforeach()

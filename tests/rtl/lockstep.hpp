@@ -1,0 +1,159 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <systemc>
+
+#include <weft/base/random.hpp>
+#include <weft/base/registry.hpp>
+#include <weft/pins/design.hpp>
+
+namespace weft::test {
+
+/// Runs a SystemC block and its Verilated twin on the same inputs, and compares every output before
+/// and after every clock edge. Whatever goes wrong is thrown as std::runtime_error.
+///
+/// A stimulus sees one module, by the names of its ports:
+///
+///     while (bench.next_cycle()) {
+///       if (bench.was_reset()) ...          // forget what is in flight, choose new settings
+///       bench["send_i"].set(bench.sometimes(0));
+///       bench.settle();                     // only to read outputs that follow these inputs
+///     }
+class Lockstep {
+ public:
+  Lockstep(const Design& design, std::uint64_t seed, std::int64_t cycles);
+
+  /// Gives the bench one of the SystemC block's ports. Both twins must have the same ones.
+  template <class Value>
+  void bind(sc_core::sc_in<Value>& port) {
+    bind_port<Value>(port, Pin::kInput);
+  }
+  template <class Value>
+  void bind(sc_core::sc_out<Value>& port) {
+    bind_port<Value>(port, Pin::kOutput);
+  }
+
+  /// Clocks the inputs in. False once the run is over.
+  bool next_cycle();
+
+  /// True in the first cycle, and after each of the resets that come without warning. A reset takes
+  /// the inputs as they were left, and then clears them.
+  bool was_reset() const { return was_reset_; }
+
+  void settle();
+
+  const Pin& operator[](const std::string& port) const;
+  int parameter(const std::string& name) const;
+
+  std::uint64_t below(std::uint64_t bound) { return random_.below(bound); }
+  bool chance(double probability) { return random_.chance(probability); }
+  /// Up to `most`, and often one of the two ends or a small number.
+  std::uint64_t up_to(std::uint64_t most);
+  /// Likewise, any value that the port can hold.
+  std::uint64_t any(const std::string& port);
+
+  /// True at a rate that changes every few hundred cycles, and is at times never or always. Each
+  /// `stream`, from 0 to 7, has its own, so that queues both fill and drain.
+  bool sometimes(int stream) { return chance(rates_.at(static_cast<std::size_t>(stream))); }
+
+  /// For what the stimulus itself knows of the right answer.
+  void require(bool holds, const std::string& what) const;
+
+  /// The run fails unless `happens` was true at least once, so that it cannot pass idly.
+  void cover(const std::string& what, bool happens) { covered_[what] |= happens; }
+
+  Instance& verilog() { return *verilog_; }
+
+ private:
+  /// A port of the SystemC block. `copy` moves its value from or to `pin`.
+  struct TwinPort {
+    const Pin& verilog;
+    std::vector<std::uint8_t> storage;
+    std::function<void(const Pin& pin)> copy{};
+    std::shared_ptr<void> signal{};
+  };
+
+  template <class Value, class Port>
+  void bind_port(Port& port, Pin::Direction direction);
+  TwinPort& add_port(const std::string& name, Pin::Direction direction, int width);
+  void clock();
+  void reset();
+
+  const Design& design_;
+  std::unique_ptr<Instance> verilog_;
+  std::deque<TwinPort> ports_;
+  Random random_;
+  std::array<double, 8> rates_{};
+  std::map<std::string, bool> covered_;
+  std::int64_t cycles_;
+  std::int64_t cycle_ = 0;
+  bool has_been_reset_ = false;
+  bool was_reset_ = false;
+};
+
+template <class Value, class Port>
+void Lockstep::bind_port(Port& port, Pin::Direction direction) {
+  constexpr bool is_bit = std::is_same_v<Value, bool>;
+  int width = 1;
+  if constexpr (!is_bit) width = Value().length();
+  TwinPort& twin = add_port(port.basename(), direction, width);
+  const auto signal = std::make_shared<sc_core::sc_signal<Value>>();
+  port.bind(*signal);
+  twin.signal = signal;
+  twin.copy = [&wire = *signal, direction](const Pin& pin) {
+    Value value = wire.read();
+    for (int bit = 0; bit < pin.width(); ++bit) {
+      if constexpr (is_bit) {
+        if (direction == Pin::kInput) value = pin.get() != 0;
+        if (direction == Pin::kOutput) pin.set(value ? 1 : 0);
+      } else {
+        if (direction == Pin::kInput) value[bit] = pin.field(bit, 1) != 0;
+        if (direction == Pin::kOutput) pin.set_field(bit, 1, value[bit].to_bool() ? 1 : 0);
+      }
+    }
+    if (direction == Pin::kInput) wire.write(value);
+  };
+}
+
+/// One set of a template's parameters. CMake lists a bench's as WEFT_VARIANTS.
+template <unsigned... Values>
+struct Variant {
+  template <template <unsigned...> class Block>
+  using Of = Block<Values...>;
+
+  static std::vector<std::int64_t> values() { return {Values...}; }
+};
+
+/// By `bench_name`.
+using Benches = Registry<void(Lockstep&)>;
+
+std::string bench_name(const std::string& module, const std::vector<std::int64_t>& parameters);
+
+/// As a constant, registers a module's bench. `ports_of` ties all of a block's ports together.
+template <template <unsigned...> class Block, class... Variants>
+struct Bench {
+  template <class PortsOf>
+  Bench(const std::string& module, void (*stimulate)(Lockstep&), PortsOf ports_of) {
+    (add<Variants>(module, stimulate, ports_of), ...);
+  }
+
+ private:
+  template <class One, class PortsOf>
+  static void add(const std::string& module, void (*stimulate)(Lockstep&), PortsOf ports_of) {
+    const Benches::Entry entry(bench_name(module, One::values()), [=](Lockstep& bench) {
+      // Its threads are still waiting when the program ends, so it is never destroyed.
+      static auto& block = *new typename One::template Of<Block>("block");
+      std::apply([&](auto&... port) { (bench.bind(port), ...); }, ports_of(block));
+      stimulate(bench);
+    });
+  }
+};
+
+}  // namespace weft::test
