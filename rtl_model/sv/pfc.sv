@@ -1,0 +1,73 @@
+// Both ends of a port's priority flow control (IEEE 802.1Qbb): the generator of pause frames, and
+// the timers that obey the peer's.
+//
+// Time is in ticks, of which elapsed_i pass at each edge. Tie it to 1 to count cycles; a simulator
+// can instead cross an idle gap in one.
+module pfc #(
+    parameter  int Priorities   = 8,
+    parameter  int TickBits     = 20,
+    localparam int PriorityBits = Priorities > 1 ? $clog2(Priorities) : 1
+) (
+    input  logic                           clk_i,
+    input  logic                           rst_ni,
+    input  logic [           TickBits-1:0] elapsed_i,
+    // Settings.
+    input  logic [           TickBits-1:0] quantum_i,        // 512 bit times, in 65,536ths of a tick
+    input  logic [                   15:0] pause_quanta_i,
+    input  logic [           TickBits-1:0] refresh_ticks_i,
+    // The generator. A frame is due when the priorities to be paused have changed, or to refresh.
+    // Each restates all the pauses in force, so one timer refreshes them all.
+    input  logic [         Priorities-1:0] wanted_i,
+    output logic                           has_frame_o,
+    output logic [         Priorities-1:0] frame_enabled_o,
+    output logic [      Priorities*16-1:0] frame_quanta_o,
+    input  logic                           take_frame_i,
+    output logic                           is_pausing_o,
+    output logic [           TickBits-1:0] refresh_left_o,
+    // The timers. A new time replaces what is left of the old one, so zero resumes.
+    input  logic                           load_i,
+    input  logic [       PriorityBits-1:0] load_priority_i,
+    input  logic [                   15:0] load_quanta_i,
+    output logic [         Priorities-1:0] paused_o,
+    output logic [Priorities*TickBits-1:0] pause_left_o
+);
+  typedef logic [TickBits-1:0] ticks_t;
+
+  function automatic ticks_t run_down(input ticks_t left, input ticks_t elapsed);
+    run_down = left > elapsed ? left - elapsed : '0;
+  endfunction
+
+  logic [Priorities-1:0] told_q;
+  ticks_t load_ticks;
+
+  assign is_pausing_o = told_q != '0;
+  assign has_frame_o = wanted_i != told_q || (is_pausing_o && refresh_left_o == '0);
+  assign frame_enabled_o = wanted_i | told_q;
+  assign load_ticks = TickBits'((TickBits + 16)'(load_quanta_i) * (TickBits + 16)'(quantum_i) >> 16);
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      told_q <= '0;
+      refresh_left_o <= '0;
+    end else if (take_frame_i) begin
+      told_q <= wanted_i;
+      refresh_left_o <= refresh_ticks_i;
+    end else begin
+      refresh_left_o <= run_down(refresh_left_o, elapsed_i);
+    end
+  end
+
+  for (genvar p = 0; p < Priorities; p++) begin : gen_priority
+    ticks_t left_q;
+
+    assign frame_quanta_o[p*16+:16] = wanted_i[p] ? pause_quanta_i : '0;
+    assign paused_o[p] = left_q != '0;
+    assign pause_left_o[p*TickBits+:TickBits] = left_q;
+
+    always_ff @(posedge clk_i) begin
+      if (!rst_ni) left_q <= '0;
+      else if (load_i && load_priority_i == PriorityBits'(p)) left_q <= load_ticks;
+      else left_q <= run_down(left_q, elapsed_i);
+    end
+  end
+endmodule
