@@ -20,10 +20,8 @@ if(WEFT_HAS_VERILATOR)
               ${PROJECT_SOURCE_DIR}/testbenches/verilated/hooks.cpp)
   target_include_directories(weft_verilated SYSTEM PUBLIC ${runtime} ${runtime}/vltstd)
   target_include_directories(weft_verilated PUBLIC ${PROJECT_SOURCE_DIR}/testbenches/verilated)
-  target_compile_definitions(weft_verilated PUBLIC VL_TIME_CONTEXT
-                             PRIVATE VL_USER_STOP VL_USER_FINISH VL_USER_FATAL)
-  # Standard output is for results, so $display goes to standard error.
-  target_compile_options(weft_verilated PRIVATE -O1 "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
+  target_compile_definitions(weft_verilated PUBLIC VL_TIME_CONTEXT)
+  target_compile_options(weft_verilated PRIVATE -O1 -include hooks.hpp)
   target_link_libraries(weft_verilated PUBLIC weft_pins PRIVATE ZLIB::ZLIB Threads::Threads)
 endif()
 

@@ -1,3 +1,6 @@
+# Nothing depends on this layer: it registers itself with the harness.
+weft_add_layer(cosim testbenches/cosim LAYERS harness pins)
+
 # Each file says with weft_ship_rtl which RTL its adapter drives by default.
 if(WEFT_HAS_VERILATOR)
   file(GLOB designs CONFIGURE_DEPENDS *.cmake)

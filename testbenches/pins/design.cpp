@@ -10,6 +10,11 @@ std::map<std::string, Design>& designs() {
 
 }  // namespace
 
+bool& Instance::is_muted() {
+  static bool muted = false;
+  return muted;
+}
+
 const Pin* Instance::find_pin(const std::string& name) {
   for (const Pin& pin : pins()) {
     if (pin.name() == name) return &pin;

@@ -37,6 +37,9 @@ class Instance {
   /// In the format of verilator_coverage. Empty unless the design was compiled with coverage.
   virtual void write_coverage(const std::string& path) = 0;
 
+  /// While this is set, nothing that any RTL prints is shown.
+  static bool& is_muted();
+
   /// Null if there is no such port.
   const Pin* find_pin(const std::string& name);
 };

@@ -20,6 +20,7 @@ class Pin {
 
   /// The same port, read and written with every bit inverted.
   Pin inverted() const;
+  bool is_inverted() const { return inversion_ != 0; }
 
   /// The low 64 bits.
   std::uint64_t get() const { return field(0, width_ < 64 ? width_ : 64); }

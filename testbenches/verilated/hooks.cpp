@@ -1,5 +1,7 @@
-// Verilator's own versions of these end the process, which would lose the run's results.
+#include "hooks.hpp"
 
+#include <cstdarg>
+#include <cstdio>
 #include <filesystem>
 #include <string>
 
@@ -16,6 +18,15 @@ namespace {
 }
 
 }  // namespace
+
+int weft::print_from_rtl(const char* format, ...) {
+  if (Instance::is_muted()) return 0;
+  std::va_list arguments;
+  va_start(arguments, format);
+  const int printed = std::vfprintf(stderr, format, arguments);
+  va_end(arguments);
+  return printed;
+}
 
 void vl_stop(const char* filename, int linenum, const char* /*hier*/) {
   halt(filename, linenum, "an assertion failed, or $stop was called,");

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
+
+#include <weft/link/packet.hpp>
 
 namespace weft {
 
@@ -76,6 +79,78 @@ class CreditReceiver {
   std::int32_t free_blocks_;
   std::uint16_t blocks_received_ = 0;  ///< ABR
   std::uint16_t advertised_;
+};
+
+/// Both ends of a port's credits, by lane.
+class CreditManager {
+ public:
+  class StandIn {
+   public:
+    virtual ~StandIn() = default;
+    virtual std::int64_t available(Lane lane) const = 0;
+    virtual std::int64_t free_blocks(Lane lane) const = 0;
+    virtual bool has_news(Lane lane) const = 0;
+    virtual void send(Lane lane, std::int64_t blocks) = 0;
+    virtual bool receive(Lane lane, std::int64_t blocks) = 0;
+    virtual void release(Lane lane, std::int64_t blocks) = 0;
+    virtual void take_update(const CreditUpdate& update) = 0;
+    virtual CreditUpdate advertise(Lane lane) = 0;
+  };
+
+  CreditManager(int lanes, std::int64_t own_blocks, std::int64_t peer_blocks)
+      : lanes_(static_cast<std::size_t>(lanes),
+               {CreditSender(peer_blocks), CreditReceiver(own_blocks)}) {}
+
+  std::size_t lane_count() const { return lanes_.size(); }
+
+  std::int64_t available(Lane lane) const {
+    return stand_in_ != nullptr ? stand_in_->available(lane) : lanes_[lane].sender.available();
+  }
+  std::int64_t free_blocks(Lane lane) const {
+    return stand_in_ != nullptr ? stand_in_->free_blocks(lane)
+                                : lanes_[lane].receiver.free_blocks();
+  }
+  bool has_news(Lane lane) const {
+    return stand_in_ != nullptr ? stand_in_->has_news(lane) : lanes_[lane].receiver.has_news();
+  }
+
+  void send(Lane lane, std::int64_t blocks) {
+    stand_in_ != nullptr ? stand_in_->send(lane, blocks) : lanes_[lane].sender.send(blocks);
+  }
+  bool receive(Lane lane, std::int64_t blocks) {
+    return stand_in_ != nullptr ? stand_in_->receive(lane, blocks)
+                                : lanes_[lane].receiver.receive(blocks);
+  }
+  void release(Lane lane, std::int64_t blocks) {
+    stand_in_ != nullptr ? stand_in_->release(lane, blocks) : lanes_[lane].receiver.release(blocks);
+  }
+
+  /// Takes a flow-control packet from the peer.
+  void take_update(const CreditUpdate& update) {
+    if (stand_in_ != nullptr) return stand_in_->take_update(update);
+    lanes_[update.lane].sender.set_limit(update.credit_limit);
+    lanes_[update.lane].receiver.synchronise(update.blocks_sent);
+  }
+
+  /// Makes one for the peer.
+  CreditUpdate advertise(Lane lane) {
+    if (stand_in_ != nullptr) return stand_in_->advertise(lane);
+    return {lane, lanes_[lane].sender.blocks_sent(), lanes_[lane].receiver.advertise()};
+  }
+
+  /// The FCCL that `advertise` would give, of a manager that has not been handed over.
+  std::uint16_t credit_limit(Lane lane) const { return lanes_[lane].receiver.credit_limit(); }
+
+  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
+
+ private:
+  struct Ends {
+    CreditSender sender;
+    CreditReceiver receiver;
+  };
+
+  StandIn* stand_in_ = nullptr;
+  std::vector<Ends> lanes_;
 };
 
 }  // namespace weft

@@ -13,6 +13,18 @@ struct PauseFrame {
   std::array<std::uint16_t, kEthernetPriorities> quanta{};
 };
 
+/// Does the work of both a PauseGenerator and a PauseTimer.
+class PfcStandIn {
+ public:
+  virtual ~PfcStandIn() = default;
+  virtual bool has_frame(LaneMask wanted, Picoseconds now) = 0;
+  virtual PauseFrame take_frame(LaneMask wanted, Picoseconds now) = 0;
+  virtual Picoseconds refresh_at() const = 0;
+  virtual void load(Lane priority, std::uint16_t quanta, Picoseconds now) = 0;
+  virtual LaneMask paused(Picoseconds now) = 0;
+  virtual Picoseconds next_expiry(Picoseconds now) = 0;
+};
+
 /// Turns a buffer's wish to stop and start priorities into pause frames, and repeats a pause for as
 /// long as it is wanted.
 class PauseGenerator {
@@ -32,10 +44,14 @@ class PauseGenerator {
   }
 
   /// A wish that is withdrawn before its frame goes needs no frame.
-  bool has_frame(Picoseconds now) const { return wanted_ != told_ || now >= refresh_at(); }
+  bool has_frame(Picoseconds now) const {
+    if (stand_in_ != nullptr) return stand_in_->has_frame(wanted_, now);
+    return wanted_ != told_ || now >= refresh_at_ps_;
+  }
 
   /// Every frame restates all the pauses in force, so one timer refreshes them all.
   PauseFrame take_frame(Picoseconds now) {
+    if (stand_in_ != nullptr) return stand_in_->take_frame(wanted_, now);
     PauseFrame frame;
     frame.enabled = wanted_ | told_;
     for (LaneMask rest = wanted_; rest != 0; rest = without_lowest(rest)) {
@@ -46,7 +62,11 @@ class PauseGenerator {
     return frame;
   }
 
-  Picoseconds refresh_at() const { return refresh_at_ps_; }
+  Picoseconds refresh_at() const {
+    return stand_in_ != nullptr ? stand_in_->refresh_at() : refresh_at_ps_;
+  }
+
+  void hand_over_to(PfcStandIn& stand_in) { stand_in_ = &stand_in; }
 
  private:
   LaneMask requested_ = 0;
@@ -56,6 +76,7 @@ class PauseGenerator {
   std::uint16_t quanta_;
   Picoseconds refresh_at_ps_ = kNever;
   Picoseconds refresh_ps_;
+  PfcStandIn* stand_in_ = nullptr;
 };
 
 /// Holds a transmitter's priorities for the times that pause frames give.
@@ -65,10 +86,12 @@ class PauseTimer {
 
   /// A new time replaces what is left of the old one.
   void load(Lane priority, std::uint16_t quanta, Picoseconds now) {
+    if (stand_in_ != nullptr) return stand_in_->load(priority, quanta, now);
     until_ps_[priority] = now + time_to_send(quanta * kPauseQuantumBytes, rate_);
   }
 
   LaneMask paused(Picoseconds now) const {
+    if (stand_in_ != nullptr) return stand_in_->paused(now);
     LaneMask lanes = 0;
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
       if (now < until_ps_[priority]) lanes |= lane_bit(priority);
@@ -77,6 +100,7 @@ class PauseTimer {
   }
 
   Picoseconds next_expiry(Picoseconds now) const {
+    if (stand_in_ != nullptr) return stand_in_->next_expiry(now);
     Picoseconds earliest = kNever;
     for (const Picoseconds until : until_ps_) {
       if (until > now) earliest = std::min(earliest, until);
@@ -84,7 +108,14 @@ class PauseTimer {
     return earliest;
   }
 
+  Picoseconds left(Lane priority, Picoseconds now) const {
+    return std::max<Picoseconds>(0, until_ps_[priority] - now);
+  }
+
+  void hand_over_to(PfcStandIn& stand_in) { stand_in_ = &stand_in; }
+
  private:
+  PfcStandIn* stand_in_ = nullptr;
   BitsPerSecond rate_;
   std::array<Picoseconds, kEthernetPriorities> until_ps_{};
 };

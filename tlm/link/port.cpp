@@ -24,6 +24,7 @@ Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t se
       id_(id),
       uses_credits_(device.link().uses_credits()),
       is_lossy_(config.cable.loss > 0),
+      is_diverted_(false),
       gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
       flight_ps_(config.near.egress_ps + config.cable.delay_ps),
       ingress_ps_(config.near.ingress_ps),
@@ -32,26 +33,25 @@ Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t se
           device.link().pause_quanta,
           time_to_send(device.link().refresh_quanta * kPauseQuantumBytes, config.cable.rate)),
       link_(device.link()),
+      credits_(uses_credits_ ? link_.qos.lanes : 0, config.near.lane_blocks,
+               config.far.lane_blocks),
       config_(config),
       pause_timer_(config.cable.rate),
       random_(seed, device.basename() + ("." + port_name(id))),
-      sockets_(std::make_unique<LinkSockets>(port_name(id), *this)) {
-  if (uses_credits_) {
-    credits_.assign(
-        static_cast<std::size_t>(link_.qos.lanes),
-        {CreditSender(config.far.lane_blocks), CreditReceiver(config.near.lane_blocks)});
-  }
-}
+      sockets_(std::make_unique<LinkSockets>(port_name(id), *this)) {}
 
 void Port::handle(const Event& event) {
   const Picoseconds now = event.time();
   switch (event.kind()) {
-    case kCreditArrives:
-      uncredited_blocks_ -=
-          credits_[lane_in(event)].sender.set_limit(wrap_credits(fields_in(event)));
-      credits_[lane_in(event)].receiver.synchronise(wrap_credits(fields_in(event) >> kCreditBits));
-      note_credit_news(lane_in(event));
+    case kCreditArrives: {
+      const Lane lane = lane_in(event);
+      const std::int64_t before = credits_.available(lane);
+      credits_.take_update(
+          {lane, wrap_credits(fields_in(event) >> kCreditBits), wrap_credits(fields_in(event))});
+      uncredited_blocks_ -= credits_.available(lane) - before;
+      note_credit_news(lane);
       break;
+    }
     case kPauseTakesEffect:
       counters_.pauses_received += fields_in(event) != 0 ? 1 : 0;
       pause_timer_.load(lane_in(event), static_cast<std::uint16_t>(fields_in(event)), now);
@@ -92,7 +92,7 @@ Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
   }
   if (uses_credits_) {
     const std::int64_t blocks = link_.blocks_in(packet.frame_bytes);
-    credits_[lane].sender.send(blocks);
+    credits_.send(lane, blocks);
     uncredited_blocks_ += blocks;
   }
   transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
@@ -118,7 +118,7 @@ bool Port::accept(const Packet& packet, Lane lane) {
   ++counters_.packets_received;
   counters_.bytes_received += packet.frame_bytes;
   if (!uses_credits_) return true;
-  if (!credits_[lane].receiver.receive(link_.blocks_in(packet.frame_bytes))) {
+  if (!credits_.receive(lane, link_.blocks_in(packet.frame_bytes))) {
     counters_.count_drop(DropCause::kCreditOverrun);
     return false;
   }
@@ -128,7 +128,7 @@ bool Port::accept(const Packet& packet, Lane lane) {
 
 void Port::release(Lane lane, Bytes frame_bytes) {
   if (!uses_credits_) return;
-  credits_[lane].receiver.release(link_.blocks_in(frame_bytes));
+  credits_.release(lane, link_.blocks_in(frame_bytes));
   note_credit_news(lane);
 }
 
@@ -151,14 +151,16 @@ void Port::set_storm(bool is_storming, Picoseconds now) {
 
 bool Port::is_at_rest() const {
   const std::int64_t offered = std::min(config_.far.lane_blocks, kMostCreditsAdvertised);
-  return paused_ == 0 && std::all_of(credits_.begin(), credits_.end(), [&](const auto& lane) {
-           return lane.sender.available() == offered &&
-                  lane.receiver.free_blocks() == config_.near.lane_blocks;
-         });
+  for (Lane lane = 0; lane < static_cast<Lane>(credits_.lane_count()); ++lane) {
+    if (credits_.available(lane) != offered) return false;
+    if (credits_.free_blocks(lane) != config_.near.lane_blocks) return false;
+  }
+  return paused_ == 0;
 }
 
 tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                          sc_core::sc_time& delay) {
+  if (is_diverted_) return diversion_->nb_transport_fw(transfer, phase, delay);
   const Picoseconds head_ps = device_.wheel().kernel_time() + from_sc_time(delay) + ingress_ps_;
   const Picoseconds tail_ps = head_ps + transfer.duration_ps;
   switch (phase) {
@@ -172,7 +174,7 @@ tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
       device_.on_abort(id_, announced_, announced_tail_ps_);
       break;
     case LinkPhase::kCredit:
-      if (const CreditUpdate& update = transfer.credit; update.lane < credits_.size()) {
+      if (const CreditUpdate& update = transfer.credit; update.lane < credits_.lane_count()) {
         const std::uint32_t sent = wrap_credits(update.blocks_sent);
         schedule(tail_ps, kCreditArrives,
                  pack(update.lane, sent << kCreditBits | wrap_credits(update.credit_limit)));
@@ -214,8 +216,7 @@ void Port::send_credit_update(Picoseconds now) {
   ++counters_.credit_updates_sent;
 
   Transfer transfer{occupy_wire(kCreditUpdateWireBytes, now)};
-  transfer.credit = {lane, credits_[lane].sender.blocks_sent(),
-                     credits_[lane].receiver.advertise()};
+  transfer.credit = credits_.advertise(lane);
   if (is_corrupted()) {
     repeat_update_later(lane, now);
     return;
@@ -257,7 +258,7 @@ void Port::repeat_update_later(Lane lane, Picoseconds now) {
 }
 
 void Port::note_credit_news(Lane lane) {
-  if (credits_[lane].receiver.has_news()) updates_due_ |= lane_bit(lane);
+  if (credits_.has_news(lane)) updates_due_ |= lane_bit(lane);
 }
 
 void Port::update_paused(Picoseconds now) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <utility>
 
 #include <weft/base/pool.hpp>
 #include <weft/base/prefetch.hpp>
@@ -46,6 +46,23 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   /// Looks up the bound interface once, since going through the socket on each call is slow.
   void cache_peer() { peer_ = sockets_->tx.operator->(); }
 
+  /// Sends to `tap` from now on, which must pass each call on to the peer that this returns.
+  LinkInterface& divert_to(LinkInterface& tap) { return *std::exchange(peer_, &tap); }
+
+  /// Passes all that arrives from now on to `stand_in`, and takes no other notice of it.
+  void divert(LinkInterface& stand_in) {
+    diversion_ = &stand_in;
+    is_diverted_ = true;
+  }
+
+  // The blocks, for RTL to stand in for.
+  CreditManager& credits() { return credits_; }
+  PauseGenerator& pause_generator() { return pause_generator_; }
+  PauseTimer& pause_timer() { return pause_timer_; }
+
+  std::int64_t credits_available(Lane lane) const { return credits_.available(lane); }
+  std::int64_t free_blocks(Lane lane) const { return credits_.free_blocks(lane); }
+
   /// Takes an event from kWake to kCreditRepeatDue. The device must then call `arbitrate`.
   void handle(const Event& event);
 
@@ -63,7 +80,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
 
   /// True if the lane could not send a full packet for lack of credit.
   bool lacks_credit(Lane lane) const {
-    return !credits_[lane].sender.can_send(link_.blocks_in(link_.framing.largest_frame_bytes()));
+    return credits_.available(lane) < link_.blocks_in(link_.framing.largest_frame_bytes());
   }
 
   /// When the frame in progress ends.
@@ -100,11 +117,6 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
                                      sc_core::sc_time& delay) override;
 
  private:
-  struct LaneCredits {
-    CreditSender sender;
-    CreditReceiver receiver;
-  };
-
   bool has_control_frame(Picoseconds now) const {
     return (updates_due_ != 0 || pause_generator_.has_frame(now)) && !is_down_;
   }
@@ -129,7 +141,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   LaneMask paused_ = 0;
   LaneMask updates_due_ = 0;
   bool uses_credits_;
-  bool is_lossy_;
+  bool is_lossy_ : 1;
+  bool is_diverted_ : 1;
   bool is_contended_ = false;
   bool is_down_ = false;
   Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
@@ -144,7 +157,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   PortCounters counters_;
 
   const LinkConfig& link_;
-  std::vector<LaneCredits> credits_;  ///< by lane
+  CreditManager credits_;  ///< with no lanes on Ethernet
   LaneMask updates_to_repeat_ = 0;
   Lane last_updated_lane_ = 0;
   PortConfig config_;
@@ -154,6 +167,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   Alarm refresh_alarm_;
   Alarm repeat_alarm_;
   Random random_;
+  LinkInterface* diversion_ = nullptr;
   std::unique_ptr<LinkSockets> sockets_;
 };
 
@@ -168,7 +182,7 @@ Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
   for (LaneMask rest = uses_credits_ && !is_down_ ? ready : 0; rest != 0;
        rest = without_lowest(rest)) {
     const Lane lane = lowest_lane(rest);
-    if (!credits_[lane].sender.can_send(link_.blocks_in(head_bytes(lane)))) {
+    if (credits_.available(lane) < link_.blocks_in(head_bytes(lane))) {
       ready = without(ready, lane_bit(lane));
     }
   }

@@ -22,24 +22,16 @@ class SprayRouting final : public RoutingPolicy {
 class AdaptiveRouting : public RoutingPolicy {
  public:
   explicit AdaptiveRouting(const RouterContext& context)
-      : context_(context), random_(context.salt, "ties") {}
+      : context_(context),
+        random_(context.salt, "ties"),
+        selector_(static_cast<std::uint32_t>(random_.bits())) {}
 
   PortId choose(const RouteRequest& request) override { return least_loaded(request.candidates); }
+  RouteSelector* selector() final { return &selector_; }
 
  protected:
-  /// Each of the ports that tie is as likely as another.
   PortId least_loaded(const PortGroup& ports) {
-    PortId best = ports.front();
-    std::int64_t least = kNever;
-    std::uint64_t ties = 0;
-    for (const PortId port : ports) {
-      const std::int64_t level = context_.loads.level(port);
-      if (level > least) continue;
-      ties = level < least ? 1 : ties + 1;
-      least = level;
-      if (ties == 1 || random_.below(ties) == 0) best = port;
-    }
-    return best;
+    return selector_.least_loaded(ports, context_.loads);
   }
 
   const RouterContext& context() const { return context_; }
@@ -48,6 +40,7 @@ class AdaptiveRouting : public RoutingPolicy {
  private:
   RouterContext context_;
   Random random_;
+  RouteSelector selector_;
 };
 
 class FlowletRouting final : public AdaptiveRouting {

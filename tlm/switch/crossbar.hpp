@@ -60,6 +60,8 @@ class Crossbar {
     return inputs_[input].waiting.elapsed(now);
   }
 
+  Islip& arbiter() { return islip_; }
+
  private:
   using Request = Islip::Request;
 

@@ -73,18 +73,16 @@ EcnMarker::EcnMarker(const EcnConfig& config, std::uint32_t seed)
     : config_(config),
       thinning_(static_cast<std::uint32_t>(65'536 / (config.packets_between_marks + 1))),
       pmax_(std::llround(config.pmax * 65'536)),
-      lfsr_(seed == 0 ? 1 : seed) {}
+      lfsr_(seed) {}
 
 bool EcnMarker::should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
-  // Xorshift is a maximal-length LFSR that renews the whole word at each step.
-  lfsr_ ^= lfsr_ << 13;
-  lfsr_ ^= lfsr_ >> 17;
-  lfsr_ ^= lfsr_ << 5;
-  if (is_victim || frame_bytes < config_.least_frame_bytes || (lfsr_ & 0xFFFF) >= thinning_)
+  if (stand_in_ != nullptr) return stand_in_->should_mark(queue_bytes, frame_bytes, is_victim);
+  const std::uint32_t word = lfsr_.step();
+  if (is_victim || frame_bytes < config_.least_frame_bytes || (word & 0xFFFF) >= thinning_)
     return false;
   if (queue_bytes <= config_.kmin_bytes) return false;
   if (queue_bytes > config_.kmax_bytes) return true;
-  const std::int64_t draw = lfsr_ >> 16;
+  const std::int64_t draw = word >> 16;
   return draw * (config_.kmax_bytes - config_.kmin_bytes) <
          pmax_ * (queue_bytes - config_.kmin_bytes);
 }

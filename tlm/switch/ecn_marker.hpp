@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <weft/base/units.hpp>
+#include <weft/switch/lfsr.hpp>
 
 namespace weft {
 
@@ -28,6 +29,12 @@ struct EcnConfig {
 /// kmax, and always beyond. It needs no divider, and draws from a 32-bit LFSR once a request.
 class EcnMarker {
  public:
+  class StandIn {
+   public:
+    virtual ~StandIn() = default;
+    virtual bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) = 0;
+  };
+
   EcnMarker(const EcnConfig& config, std::uint32_t seed);
 
   /// `queue_bytes` is what waits behind the packet that is leaving. A victim is never marked.
@@ -39,11 +46,19 @@ class EcnMarker {
            (config_.marked_victims == EcnConfig::Victims::kTowardsHosts && faces_host);
   }
 
+  /// The share of marks that is kept, and the chance of one at kmax, in 65,536ths.
+  std::uint32_t thinning() const { return thinning_; }
+  std::int64_t pmax() const { return pmax_; }
+
+  const Lfsr& lfsr() const { return lfsr_; }
+  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
+
  private:
   EcnConfig config_;
-  std::uint32_t thinning_;  ///< the share of marks that is kept, in 65,536ths
-  std::int64_t pmax_;       ///< in 65,536ths
-  std::uint32_t lfsr_;
+  std::uint32_t thinning_;
+  std::int64_t pmax_;
+  Lfsr lfsr_;
+  StandIn* stand_in_ = nullptr;
 };
 
 }  // namespace weft

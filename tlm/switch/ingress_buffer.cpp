@@ -36,6 +36,7 @@ IngressBuffer::IngressBuffer(const BufferConfig& config, const Ledger& ledger, L
       free_headroom_(ledger.headroom) {}
 
 IngressBuffer::Admission IngressBuffer::admit(const Claim& claim) {
+  if (stand_in_ != nullptr) return stand_in_->admit(claim);
   const bool is_lossless = has_lane(lossless_, claim.priority);
   Account& ingress = account(claim.ingress, claim.priority);
   Account& egress = account(claim.egress, claim.egress_priority);
@@ -80,6 +81,7 @@ IngressBuffer::Admission IngressBuffer::admit_to_headroom(const Claim& claim, Ac
 }
 
 bool IngressBuffer::release(const Claim& claim) {
+  if (stand_in_ != nullptr) return stand_in_->release(claim);
   account(claim.egress, claim.egress_priority).queued -= claim.cells;
   Account& ingress = account(claim.ingress, claim.priority);
   Cells cells = claim.cells;
@@ -95,7 +97,14 @@ bool IngressBuffer::release(const Claim& claim) {
   return !ingress.is_paused;
 }
 
+IngressBuffer::Usage IngressBuffer::usage(PortId ingress, Lane priority) const {
+  if (stand_in_ != nullptr) return stand_in_->accounts().usage(ingress, priority);
+  const Account& held = accounts_[priority * ports_ + ingress];
+  return {held.reserved, held.shared, held.headroom, held.is_paused};
+}
+
 bool IngressBuffer::is_empty() const {
+  if (stand_in_ != nullptr) return stand_in_->is_empty();
   return std::all_of(accounts_.begin(), accounts_.end(), [](const Account& held) {
     return held.reserved == 0 && held.shared == 0 && held.headroom == 0 && held.queued == 0;
   });

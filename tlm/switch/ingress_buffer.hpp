@@ -20,6 +20,10 @@ class Threshold {
     return std::min(limit_, static_cast<Cells>(static_cast<__int128_t>(free_pool) * alpha_ >> 16));
   }
 
+  /// An alpha of 0 is none.
+  std::int64_t alpha() const { return alpha_; }
+  Cells limit() const { return limit_; }
+
  private:
   std::int64_t alpha_;
   Cells limit_;
@@ -45,6 +49,25 @@ class IngressBuffer {
     bool starts_pause = false;
   };
 
+  /// What one ingress port and priority holds.
+  struct Usage {
+    Cells reserved = 0;
+    Cells shared = 0;
+    Cells headroom = 0;
+    bool is_paused = false;
+  };
+
+  class StandIn {
+   public:
+    virtual ~StandIn() = default;
+    virtual Admission admit(const Claim& claim) = 0;
+    virtual bool release(const Claim& claim) = 0;
+    virtual Cells peak_headroom() const = 0;
+    virtual bool is_empty() const = 0;
+    /// Where the accounts are kept that a trace may show.
+    virtual const IngressBuffer& accounts() const = 0;
+  };
+
   IngressBuffer(const BufferConfig& config, const Ledger& ledger, LaneMask lossless, PortId ports);
 
   Admission admit(const Claim& claim);
@@ -53,9 +76,19 @@ class IngressBuffer {
   bool release(const Claim& claim);
 
   /// Of the fullest port and priority.
-  Cells peak_headroom() const { return peak_headroom_; }
+  Cells peak_headroom() const {
+    return stand_in_ != nullptr ? stand_in_->peak_headroom() : peak_headroom_;
+  }
 
   bool is_empty() const;
+
+  Usage usage(PortId ingress, Lane priority) const;
+  Cells free_shared() const {
+    return stand_in_ != nullptr ? stand_in_->accounts().free_shared() : free_shared_;
+  }
+  Cells ingress_threshold() const { return ingress_threshold_.at(free_shared()); }
+
+  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
 
   void prefetch_accounts(PortId ingress, PortId egress, Lane priority) const {
     prefetch(&accounts_[priority * ports_ + ingress]);
@@ -75,6 +108,7 @@ class IngressBuffer {
   Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
   Admission admit_to_headroom(const Claim& claim, Account& ingress);
 
+  StandIn* stand_in_ = nullptr;
   std::size_t ports_;
   LaneMask lossless_;
   Cells free_shared_;

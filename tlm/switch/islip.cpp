@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <weft/switch/islip.hpp>
 
 namespace weft {
@@ -11,12 +13,17 @@ Islip::Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes)
       turns_(static_cast<std::size_t>(ports * lanes)) {}
 
 const std::vector<Islip::Request>& Islip::match(const std::vector<Request>& requests) {
+  if (stand_in_ != nullptr) return stand_in_->match(requests);
   matching_.clear();
   for (int iteration = 0; iteration < iterations_; ++iteration) {
     if (matching_.size() == requests.size() || !iterate(requests, iteration == 0)) break;
   }
   for (const Request& matched : matching_) {
     inputs_[matched.input].is_matched = outputs_[matched.output].is_matched = false;
+  }
+  if (matching_.size() > 1) {
+    std::sort(matching_.begin(), matching_.end(),
+              [](const Request& a, const Request& b) { return a.output < b.output; });
   }
   return matching_;
 }

@@ -23,10 +23,19 @@ class Islip {
     std::uint16_t bytes = 1;
   };
 
+  class StandIn {
+   public:
+    virtual ~StandIn() = default;
+    virtual const std::vector<Request>& match(const std::vector<Request>& requests) = 0;
+  };
+
   Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes);
 
-  /// Returns a matching, valid until the next call. It has a pair if there is any request.
+  /// Returns a matching in the order of its outputs, valid until the next call. It has a pair if
+  /// there is any request.
   const std::vector<Request>& match(const std::vector<Request>& requests);
+
+  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
 
  private:
   static constexpr PortId kNone = kMostPorts;
@@ -57,6 +66,7 @@ class Islip {
   std::vector<PortId> accept_pointers_;  ///< by input
   std::vector<Turn> turns_;              ///< the grant pointers, by lane and then output
   std::vector<Request> matching_;
+  StandIn* stand_in_ = nullptr;
 };
 
 }  // namespace weft

@@ -6,7 +6,7 @@
 
 #include <weft/base/random.hpp>
 #include <weft/base/registry.hpp>
-#include <weft/switch/route_table.hpp>
+#include <weft/switch/route_selector.hpp>
 
 namespace weft {
 
@@ -22,16 +22,6 @@ struct RoutingConfig {
   std::int64_t detour_bias = 0;
 
   static RoutingConfig from(const Settings& settings);
-};
-
-/// What a router can see of its switch's outputs.
-class PortLoads {
- public:
-  virtual ~PortLoads() = default;
-
-  /// The bytes bound for a port, and those that it has sent and not yet had credit back for, in
-  /// levels of `switch.routing.quantum`. A paused port is at the top level.
-  virtual std::int64_t level(PortId port) const = 0;
 };
 
 /// All of it outlives the policy. The table's contents change when links fail.
@@ -64,6 +54,9 @@ class RoutingPolicy {
 
   /// True if it may choose outside the candidates, and so is asked even when there is only one.
   virtual bool takes_detours() const { return false; }
+
+  /// The part that RTL can stand in for, if it has one.
+  virtual RouteSelector* selector() { return nullptr; }
 };
 
 /// The values of `switch.routing.policy`.
@@ -117,6 +110,7 @@ class Router {
   }
 
   const RouteTable& table() const { return table_; }
+  RoutingPolicy& policy() { return *policy_; }
 
  private:
   const RouteTable& table_;
