@@ -14,13 +14,17 @@ constexpr int kFormatVersion = 1;
 
 /// A fabric, its traffic and what is expected of the run. Everything here throws InputError.
 struct Scenario {
+  /// The path of a scenario that is made of assignments alone.
+  static constexpr const char* kNoFile = "/dev/null";
+
   static Scenario load(const std::string& path);
 
   /// Paths in the text are relative to the folder of `path`, which also names it in messages.
   static Scenario parse(const std::string& toml, const std::string& path = "scenario");
 
-  /// Applies "KEY=VALUE" assignments over what is there, as `--set` does.
-  void override_with(const std::vector<std::string>& assignments);
+  /// Applies "KEY=VALUE" assignments over what is there, as `--set` does. Messages name `flag`.
+  void override_with(const std::vector<std::string>& assignments,
+                     const std::string& flag = "--set");
 
   /// The scenario with every key that has an effect resolved. Running it repeats the result.
   std::string resolved_toml() const;
@@ -30,5 +34,8 @@ struct Scenario {
   std::optional<std::string> expected_status{};
   std::string path{};
 };
+
+/// Throws InputError, with the nearest name, unless a run could have this metric.
+void check_metric_name(const std::string& name, const Origin& origin);
 
 }  // namespace weft
