@@ -13,13 +13,17 @@ void check_flow(const Message& message, const RowReader& rows, const TrafficCont
 enum class Ns3Dialect : std::uint8_t {
   kHpcc,      ///< src dst priority dst_port bytes start_seconds
   kConweave,  ///< src dst priority bytes start_seconds
+ kNs3Rdma, ///< src dst priority packets start_seconds stop_seconds
 };
 
 /// A flow list of the ns-3 RDMA simulators: a count, then that many rows, after which nothing is
 /// read. Its node numbers are those of the topology file, if there is one. Without a dialect, five
 /// columns are ConWeave's, and six are refused as ambiguous. It begins on the first row, and
-/// returns copies of the prototype.
+/// returns copies of the prototype. A flow with a stop time has it as its tag.
 std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> dialect,
                                     const Message& prototype, const TrafficContext& fabric);
+
+/// Weft cannot cut a flow short, so this source warns of those that outlast their stop times.
+std::unique_ptr<Source> make_source_with_stops(std::vector<Message> messages);
 
 }  // namespace weft

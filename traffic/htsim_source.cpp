@@ -46,13 +46,24 @@ void check_all_start(const HtsimMatrix& matrix) {
   }
 }
 
-class TriggeredSource final : public Source {
- public:
-  TriggeredSource(HtsimMatrix matrix, std::unique_ptr<Source> timed)
-      : matrix_(std::move(matrix)), timed_(std::move(timed)) {}
+std::vector<Message> timed_flows(const HtsimMatrix& matrix) {
+  std::vector<Message> timed;
+  for (const HtsimMatrix::Connection& connection : matrix.connections) {
+    if (connection.trigger == 0) timed.push_back(connection.message);
+  }
+  return timed;
+}
 
-  std::optional<Message> next() override { return timed_->next(); }
+class MatrixSource final : public ListSource {
+ public:
+  explicit MatrixSource(HtsimMatrix matrix) : ListSource(timed_flows(matrix)), matrix_(std::move(matrix)) {}
+
   std::optional<std::int64_t> message_count() const override { return matrix_.connections.size(); }
+
+  Findings findings(bool /*is_idle*/) const override {
+    if (!matrix_.has_priorities) return {};
+    return {{"warning", "", "its `prio` is not used: that orders an NDP receiver's pulls, which RDMA does not have"}};
+  }
 
   void on_finished(const Message& message, bool completed, Picoseconds /*now*/,
                    std::vector<Message>& answers) override {
@@ -72,20 +83,13 @@ class TriggeredSource final : public Source {
 
   HtsimMatrix matrix_;
   Triggers triggers_{matrix_};
-  std::unique_ptr<Source> timed_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> make_htsim_source(HtsimMatrix matrix) {
   check_all_start(matrix);
-  std::vector<Message> timed;
-  for (const HtsimMatrix::Connection& connection : matrix.connections) {
-    if (connection.trigger == 0) timed.push_back(connection.message);
-  }
-  std::unique_ptr<Source> list = make_list_source(std::move(timed));
-  if (matrix.triggers.empty()) return list;
-  return std::make_unique<TriggeredSource>(std::move(matrix), std::move(list));
+  return std::make_unique<MatrixSource>(std::move(matrix));
 }
 
 }  // namespace weft

@@ -60,25 +60,6 @@ const IntegerParameter kPriority =
 
 constexpr std::size_t kMostSources = 10'000;
 
-class ListSource final : public Source {
- public:
-  explicit ListSource(std::vector<Message> messages) : messages_(std::move(messages)) {
-    std::stable_sort(messages_.begin(), messages_.end(),
-                     [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });
-  }
-
-  std::optional<Message> next() override {
-    if (position_ == messages_.size()) return std::nullopt;
-    return messages_[position_++];
-  }
-
-  std::optional<std::int64_t> message_count() const override { return messages_.size(); }
-
- private:
-  std::vector<Message> messages_;
-  std::size_t position_ = 0;
-};
-
 Message read_prototype(const Settings& settings, const Names& names, std::size_t group) {
   Message message;
   message.start_ps = settings.get(kStart, names);
@@ -125,6 +106,15 @@ std::vector<NamedSource> make_sources(const Settings& settings, const TrafficCon
     }
   }
   return sources;
+}
+
+ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(messages)) {
+  std::stable_sort(messages_.begin(), messages_.end(), [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });
+}
+
+std::optional<Message> ListSource::next() {
+  if (position_ == messages_.size()) return std::nullopt;
+  return messages_[position_++];
 }
 
 std::unique_ptr<Source> make_list_source(std::vector<Message> messages) {

@@ -90,7 +90,8 @@ struct TrafficContext {
   std::function<void(const Message&)> check{};
   bool has_stop_time = false;
   std::uint64_t seed = 0;
-  HostId gpus_per_server = 1;
+  Bytes mtu_bytes = 4096;
+ HostId gpus_per_server = 1;
   /// The most that an operation of an aggregation tree can carry, whichever switches it has. Throws
   /// ValueError unless they can do the reduction.
   std::function<Bytes(const Reduction&)> largest_operation{};
@@ -120,6 +121,18 @@ struct NamedSource {
 std::vector<NamedSource> make_sources(const Settings& settings, const TrafficContext& fabric);
 
 /// A source of messages that are all known at the start.
+class ListSource : public Source {
+ public:
+  explicit ListSource(std::vector<Message> messages);
+
+  std::optional<Message> next() override;
+  std::optional<std::int64_t> message_count() const override { return messages_.size(); }
+
+ private:
+  std::vector<Message> messages_;
+  std::size_t position_ = 0;
+};
+
 std::unique_ptr<Source> make_list_source(std::vector<Message> messages);
 
 }  // namespace weft

@@ -15,7 +15,7 @@ void for_each_port(const Fabric& fabric, Visit visit) {
 }
 
 /// Adds the metrics that the devices count, and a finding for each cause of drops.
-void report_counters(const Fabric& fabric, Metrics& metrics, Findings& findings);
+void report_counters(const Fabric& fabric, Picoseconds now, Metrics& metrics, Findings& findings);
 
 /// Adds a violation for each broken invariant: every packet is delivered, dropped or still held,
 /// and the link checkers are silent. Once `is_drained`, every cell and credit must be back too.

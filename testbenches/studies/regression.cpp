@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <map>
 
@@ -6,8 +7,8 @@
 
 #include <weft/base/text.hpp>
 #include <weft/harness/result_json.hpp>
-#include <weft/studies/child_runs.hpp>
 #include <weft/studies/regression.hpp>
+#include <weft/studies/trial.hpp>
 
 namespace weft {
 namespace {
@@ -34,19 +35,15 @@ std::vector<std::string> scenarios_under(const std::string& folder) {
   return found;
 }
 
-TestOutcome outcome_of(const std::string& scenario, const ChildRun& run) {
-  TestOutcome outcome{scenario, static_cast<ExitStatus>(run.exit_status),
-                      RunSummary::parse(run.output).value_or(RunSummary{}).failures, run.seconds};
-  const std::string last_error = run.last_error();
-  if (run.exit_status == kExitInterrupted) {
-    outcome.reasons = {"interrupted"};
-  } else if (run.exit_status == kExitBadInput) {
-    outcome.reasons = {last_error};
-  } else if (run.exit_status != kExitPassed && outcome.reasons.empty()) {
-    outcome.status = kExitFailed;
-    outcome.reasons = {fmt::format("the run died with status {} {}", run.exit_status, last_error)};
+constexpr std::size_t kMostRuns = 1'000'000;
+
+/// Nothing for a scenario that cannot be read, whose run will say why.
+std::optional<std::uint64_t> seed_of(const std::string& scenario) {
+  try {
+    return parse_integer(Scenario::load(scenario).settings.text("seed"));
+  } catch (const InputError&) {
+    return std::nullopt;
   }
-  return outcome;
 }
 
 std::string xml_text(const std::string& text) {
@@ -75,19 +72,43 @@ std::vector<std::string> find_scenarios(const std::vector<std::string>& paths) {
   return scenarios;
 }
 
-std::vector<TestOutcome> run_regression(const std::vector<std::string>& scenarios, int jobs,
-                                        const std::function<void(const TestOutcome&)>& report,
+std::string TestCase::command() const {
+  return fmt::format("{} run {}{}", shell_word(program_invocation_name), shell_word(starts_with(scenario, "-") ? "./" + scenario : scenario),
+                     sets_seed ? " --set seed=" + seed : "");
+}
+
+void TestOutcome::fail_for(const std::vector<std::string>& more_reasons) {
+  reasons = reasons + more_reasons;
+  if (status == kExitPassed && !more_reasons.empty()) status = kExitFailed;
+}
+
+std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds) {
+  if (scenarios.size() * seeds > kMostRuns) throw InputError({"--seeds"}, "that is over the limit of 1,000,000 runs", "use fewer");
+  std::vector<TestCase> tests;
+  for (const std::string& scenario : scenarios) {
+    const auto first = seed_of(scenario);
+    for (int step = 0; step < (first ? seeds : 1); ++step)
+      tests.push_back({scenario, std::to_string(first.value_or(0) + step), first && seeds > 1});
+  }
+  return tests;
+}
+
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs, const Judge& judge,
                                         const std::function<bool()>& carry_on) {
-  std::vector<std::vector<std::string>> commands;
-  commands.reserve(scenarios.size());
-  for (const std::string& scenario : scenarios)
-    commands.push_back({"run", "--json", "--", scenario});
+  std::vector<Arguments> commands;
+  commands.reserve(tests.size());
+  for (const TestCase& test : tests)
+    commands.push_back(run_arguments(test.scenario, test.sets_seed ? Assignments{"seed=" + test.seed} : Assignments{}));
   std::vector<TestOutcome> outcomes;
-  std::map<std::size_t, TestOutcome> early;
+  std::map<std::size_t, ChildRun> early;
   const auto collect = [&](std::size_t index, const ChildRun& run) {
-    early.emplace(index, outcome_of(scenarios[index], run));
-    while (const auto next = early.extract(outcomes.size()))
-      report(outcomes.emplace_back(next.mapped()));
+    early.emplace(index, run);
+    while (const auto next = early.extract(outcomes.size())) {
+      const auto [status, summary] = Trial::from(next.mapped());
+      outcomes.push_back({tests[next.key()], static_cast<ExitStatus>(status),
+                          status == kExitInterrupted ? Texts{"interrupted"} : summary.failures, next.mapped().seconds});
+      judge(outcomes.back(), summary.metrics);
+    }
   };
   run_children(commands, jobs, collect, carry_on);
   return outcomes;
@@ -99,11 +120,11 @@ std::string junit_xml(const std::vector<TestOutcome>& outcomes) {
   int errors = 0;
   for (const TestOutcome& outcome : outcomes) {
     cases += fmt::format(R"(  <testcase classname="weft" name="{}" time="{:.3f}">)",
-                         xml_text(outcome.scenario), outcome.seconds);
+                         xml_text(outcome.test.name()), outcome.seconds);
     if (outcome.status != kExitPassed) {
       const bool is_error = outcome.status == kExitBadInput || outcome.status == kExitInterrupted;
       ++(is_error ? errors : failures);
-      cases += fmt::format(R"(<{} message="{}"/>)", is_error ? "error" : "failure",
+      cases += fmt::format(R"(<{0} message="{2}">{1}</{0}>)", is_error ? "error" : "failure", xml_text(outcome.test.command()),
                            xml_text(fmt::format("{}", fmt::join(outcome.reasons, "\n"))));
     }
     cases += "</testcase>\n";

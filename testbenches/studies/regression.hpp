@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,20 +9,38 @@
 
 namespace weft {
 
-struct TestOutcome {
+/// One run of a regression.
+struct TestCase {
   std::string scenario;
+  std::string seed{};
+  bool sets_seed = false;  ///< otherwise the seed is the scenario's own
+
+  std::string name() const { return sets_seed ? scenario + ", seed " + seed : scenario; }
+  /// What repeats it, for a shell.
+  std::string command() const;
+};
+
+struct TestOutcome {
+  TestCase test;
   ExitStatus status = kExitPassed;
   std::vector<std::string> reasons;
   double seconds = 0;
+
+ void fail_for(const std::vector<std::string>& more_reasons);
 };
 
 /// The scenarios that paths name: a file itself, or all .toml files under a folder, sorted. Throws
 /// InputError if a path names none.
 std::vector<std::string> find_scenarios(const std::vector<std::string>& paths);
 
-/// Runs each scenario in a process of its own, and reports each outcome as it comes, in order.
-std::vector<TestOutcome> run_regression(const std::vector<std::string>& scenarios, int jobs,
-                                        const std::function<void(const TestOutcome&)>& report,
+/// Each scenario with its own seed and those that follow it. Throws InputError past 1,000,000 runs.
+std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds);
+
+/// Sees each outcome with its run's metrics, in order, and may fail it.
+using Judge = std::function<void(TestOutcome& outcome, const std::map<std::string, double>& metrics)>;
+
+/// Runs each test in a process of its own.
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs, const Judge& judge,
                                         const std::function<bool()>& carry_on);
 
 std::string junit_xml(const std::vector<TestOutcome>& outcomes);

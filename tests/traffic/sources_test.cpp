@@ -122,7 +122,7 @@ TEST(FlowFiles, RefuseWhatCouldBeMisread) {
     return error_of([&] { read_htsim_matrix(rows, std::nullopt, {}, eight_hosts()); });
   };
   EXPECT_THAT(htsim("1->0 start 4 size 9"), AllOf(HasSubstr("f:3"), HasSubstr("start_unit")));
-  EXPECT_THAT(htsim("1->0 start 0 prio 1 size 9"), HasSubstr("\"prio\""));
+  EXPECT_THAT(htsim("1->0 start 0 hops 1 size 9"), HasSubstr("\"hops\""));
   EXPECT_THAT(htsim("1->0 start 0 size 9\n2->0 start 0 size 9"),
               HasSubstr("has 2 connections and declares 1"));
 }

@@ -20,7 +20,8 @@ class Registry {
     Entry(const std::string& name, Factory factory) { factories()[name] = std::move(factory); }
   };
 
-  static const Factory& find(const std::string& name) { return factories().at(name); }
+  static bool has(const std::string& name) { return factories().count(name) != 0; }
+ static const Factory& find(const std::string& name) { return factories().at(name); }
 
   static std::vector<std::string> names() {
     std::vector<std::string> names;

@@ -69,7 +69,8 @@ Settings& Settings::set(const std::string& key, const std::string& text, const O
   } catch (const ValueError& fault) {
     throw fault.at(origin, key);
   }
-  const auto rival = given_.find(declaration->rival_key);
+  if (!inner_key && Importers::has(key)) import(key, given_.at(key).text);
+ const auto rival = given_.find(declaration->rival_key);
   if (!inner_key && rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
   for (auto dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
     tables_.emplace(key.substr(0, dot), origin);
@@ -154,6 +155,9 @@ Findings Settings::check_effects() const {
     }
     warnings.push_back({"warning", key, cause});
   }
+  for (const auto& [key, imported] : imports_) {
+    for (const std::string& note : imported.notes) warnings.push_back({"warning", key, note});
+  }
   return warnings;
 }
 
@@ -186,7 +190,8 @@ std::string Settings::text_of(const Declaration& declaration, const Names& names
     // A value that a later layer made idle must not come back as the default of something else.
     if (!broken_condition(declaration, names)) return given->second.text;
   }
-  if (auto text = preset_text(key)) return *text;
+  if (auto text = imported_text(key)) return *text;
+ if (auto text = preset_text(key)) return *text;
   for (const auto& [condition, text] : declaration.other_defaults) {
     if (holds(condition, names)) return text;
   }
@@ -200,6 +205,27 @@ std::string Settings::required_text(const Declaration& declaration, const Names&
     throw InputError(origin_near(key), key + " is missing", "add it: " + declaration.description);
   }
   return text;
+}
+
+void Settings::import(const std::string& key, const std::string& path) {
+  imports_.erase(key);
+  if (declarations().at(key).is_word(path)) return;
+  std::string subject;
+  try {
+    Import imported = Importers::find(key)(path);
+    for (auto& [target, text] : imported.values) text = declarations().at(subject = target).normalise(text);
+    imports_[key] = std::move(imported);
+  } catch (const ValueError& fault) {
+    throw fault.at({path}, subject);
+  }
+}
+
+std::optional<std::string> Settings::imported_text(const std::string& key) const {
+  for (const auto& [importer, imported] : imports_) {
+    const auto value = imported.values.find(key);
+    if (value != imported.values.end() && !broken_condition(declarations().at(importer), {})) return value->second;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Settings::preset_text(const std::string& key) const {

@@ -8,13 +8,23 @@
 #include <weft/base/error.hpp>
 #include <weft/base/finding.hpp>
 #include <weft/base/parameter.hpp>
+#include <weft/base/registry.hpp>
 
 namespace weft {
 
 /// The names that stand for the `*`s of a declared key, in order.
 using Names = std::vector<std::string>;
 
-/// The values of the declared keys: those given, then those of the chosen presets, then the
+/// The values that a file in another tool's format gives some keys, and what was assumed or left out.
+struct Import {
+  std::map<std::string, std::string> values;
+  std::vector<std::string> notes;
+};
+
+/// By the key that names such a file. They throw ValueError or InputError.
+using Importers = Registry<Import(const std::string& path)>;
+
+/// The values of the declared keys: those given, then those imported, then those of the chosen presets, then the
 /// defaults. Given values come in layers, such as a file and then the command line.
 class Settings {
  public:
@@ -84,7 +94,7 @@ class Settings {
   std::vector<std::string> names_in(const std::string& table) const;
 
   /// Refuses a given key that can have no effect. One that a later layer made idle, as by turning
-  /// its block off, is returned as a warning instead.
+  /// its block off, is returned as a warning instead, as are the notes of imports.
   Findings check_effects() const;
 
   /// Every key that has an effect, with its value.
@@ -102,7 +112,9 @@ class Settings {
 
   std::string text_of(const Declaration& declaration, const Names& names) const;
   std::string required_text(const Declaration& declaration, const Names& names) const;
-  std::optional<std::string> preset_text(const std::string& key) const;
+  void import(const std::string& key, const std::string& path);
+ std::optional<std::string> imported_text(const std::string& key) const;
+ std::optional<std::string> preset_text(const std::string& key) const;
   bool holds(const Condition& condition, const Names& names) const;
   std::optional<Condition> broken_condition(const Declaration& declaration,
                                             const Names& names) const;
@@ -112,7 +124,8 @@ class Settings {
 
   std::map<std::string, Given> given_;
   std::map<std::string, Given> overrides_;  ///< by their whole keys
-  std::map<std::string, Origin> tables_;
+  std::map<std::string, Import> imports_; ///< by the key that names the file
+ std::map<std::string, Origin> tables_;
   Origin home_;
   int layer_ = 0;
 };

@@ -14,10 +14,11 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kLargestFileBytes = std::size_t{1} << 28;
+constexpr std::size_t kLargestPipeBytes = std::size_t{1} << 26;
 
 std::string read_bytes(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) {
     throw ValueError(path + " is a folder", "name a file");
   }
   std::ifstream file(path, std::ios::binary);
@@ -25,13 +26,16 @@ std::string read_bytes(const std::string& path) {
     throw ValueError(fmt::format("cannot read {}: {}", path, std::strerror(errno)),
                      "check the path (those in a scenario are relative to the scenario file)");
   }
+  // A pipe's size is known only as it is read, so it has a lower limit, which bounds the memory.
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  const bool is_pipe = static_cast<bool>(error);
+  if (!is_pipe && size > kLargestFileBytes) throw ValueError(path + " is over the limit of 256 MiB", "use a smaller file");
   std::string bytes;
   std::string chunk(std::size_t{1} << 16, '\0');
   while (file.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0) {
     bytes.append(chunk, 0, static_cast<std::size_t>(file.gcount()));
-    if (bytes.size() > kLargestFileBytes) {
-      throw ValueError(path + " is over the limit of 256 MiB", "use a smaller file");
-    }
+    if (bytes.size() > (is_pipe ? kLargestPipeBytes : kLargestFileBytes))
+      throw ValueError(path + " is over the limit of 64 MiB for a pipe", "save it as a file first");
   }
   return bytes;
 }

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// The metrics of earlier runs, and how far later ones may stray. Everything throws InputError.
+class Baseline {
+ public:
+  using Figures = std::map<std::string, double>;
+
+  /// A file that does not exist is an empty baseline if it `is_to_be_recorded`.
+  Baseline(std::string path, bool is_to_be_recorded);
+
+  /// For the metrics that no other pattern of the file matches, as a share of the stored value.
+  void set_tolerance(double share) { tolerances_["*"] = share; }
+
+  /// A line for each stored metric that the run lacks or has strayed from.
+  std::vector<std::string> compare(const std::string& scenario, const std::string& seed, const Figures& metrics) const;
+
+  void record(const std::string& scenario, const std::string& seed, const Figures& metrics) {
+    runs_[name_of(scenario)][seed] = metrics;
+  }
+
+  std::string json() const;
+
+ private:
+  std::string name_of(const std::string& scenario) const;
+  double tolerance_of(const std::string& metric) const;
+
+  std::string path_;
+  Figures tolerances_{{"*", 0.01}};  ///< by shell pattern
+  /// By the scenario's path from the baseline's folder, and then by seed.
+  std::map<std::string, std::map<std::string, Figures>> runs_;
+};
+
+}  // namespace weft
