@@ -54,7 +54,7 @@ class CollectiveTest final : public Job {
       calls_.push_back({collective, is_barrier() ? 0 : sized.bytes});
       declare_call(group_, calls_.back(), context.fabric);
     }
-    check_options();
+    end_declarations(context.fabric);
   }
 
   void report(const std::string& prefix, Metrics& metrics,
@@ -72,7 +72,7 @@ class CollectiveTest final : public Job {
 
   std::string description() const override {
     return fmt::format("{}{} by {} on {} ranks",
-                       shape_of(group_, calls_.front()).is_hierarchical ? "hierarchical " : "",
+                       shape_of(group_, calls_.front()).is_hierarchical() ? "hierarchical " : "",
                        name_of(collective_), algorithm_text(), ranks());
   }
 

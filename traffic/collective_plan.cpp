@@ -56,13 +56,14 @@ bool can_do(Algorithm algorithm, Collective collective) {
 
 CollectivePlan::CollectivePlan(const CollectiveShape& shape)
     : shape_(shape),
-      turns_rings_(shape.algorithm == Algorithm::kRing && !shape.is_hierarchical &&
-                   shape.collective != Collective::kAllToAll) {
-  if (shape.is_hierarchical && shape.collective != Collective::kAllGather)
+      turns_rings_(shape.algorithm == Algorithm::kRing && !shape.is_hierarchical() &&
+                   shape.collective != Collective::kAllToAll &&
+                   static_cast<Rank>(shape.server_starts->size()) <= shape.ranks) {
+  if (shape.is_hierarchical() && shape.collective != Collective::kAllGather)
     stages_.push_back({phases::direct_reduce_scatter, Level::kServer});
   for (const Phase phase : phases_of(shape.algorithm, shape.collective))
-    stages_.push_back({phase, shape.is_hierarchical ? Level::kRail : Level::kAll});
-  if (shape.is_hierarchical && shape.collective != Collective::kReduceScatter)
+    stages_.push_back({phase, shape.is_hierarchical() ? Level::kRail : Level::kAll});
+  if (shape.is_hierarchical() && shape.collective != Collective::kReduceScatter)
     stages_.push_back({phases::direct_all_gather, Level::kServer});
   choose_slices();
 }
@@ -91,38 +92,37 @@ std::optional<Action> CollectivePlan::action(Rank rank, std::int64_t slice, Curs
 }
 
 Rank CollectivePlan::home_of(Rank rank, std::int64_t slice) const {
-  if (!shape_.is_hierarchical) return seat_of(rank, slice, Level::kAll).me;
-  return rank % shape_.ranks_per_server * network_ranks() + rank / shape_.ranks_per_server;
+  if (!shape_.is_hierarchical()) return seat_of(rank, slice, Level::kAll).me;
+  return rank % shape_.rails * network_ranks() + rank / shape_.rails;
 }
 
 Seat CollectivePlan::seat_of(Rank rank, std::int64_t slice, Level level) const {
-  const Rank width = shape_.ranks_per_server;
-  const Rank server = rank / width;
+  const Rank rails = shape_.rails;
   const Span span = span_of(slice);
-  if (level == Level::kServer) return {width, rank % width, span};
+  if (level == Level::kServer) return {rails, rank % rails, span};
   if (level == Level::kRail)
-    return {network_ranks(), server, span.block(rank % width, width), slice % 2 == 1};
-  const Rank place = server * width + (rank + ring_turn(server, slice)) % width;
-  return {shape_.ranks, (place - ring_turn(0, slice) + shape_.ranks) % shape_.ranks, span,
-          slice % 2 == 1};
+    return {network_ranks(), rank / rails, span.block(rank % rails, rails), slice % 2 == 1};
+  const Rank place = (turned(rank, slice, 1) - turned(0, slice, 1) + shape_.ranks) % shape_.ranks;
+  return {shape_.ranks, place, span, slice % 2 == 1};
 }
 
 Rank CollectivePlan::rank_at(Rank place, Rank rank, std::int64_t slice, Level level) const {
-  const Rank width = shape_.ranks_per_server;
-  if (level == Level::kServer) return rank - rank % width + place;
-  if (level == Level::kRail) return place * width + rank % width;
-  place = (place + ring_turn(0, slice)) % shape_.ranks;
-  return place - place % width + (place + width - ring_turn(place / width, slice)) % width;
+  const Rank rails = shape_.rails;
+  if (level == Level::kServer) return rank - rank % rails + place;
+  if (level == Level::kRail) return place * rails + rank % rails;
+  return turned((place + turned(0, slice, 1)) % shape_.ranks, slice, -1);
 }
 
 /// A ring through servers passes each one's ranks in order, but turned so that it enters a server
-/// on the rail by which it left the last, and so that each channel leaves by another adapter.
-Rank CollectivePlan::ring_turn(Rank server, std::int64_t slice) const {
-  return turns_rings_ ? (server + slice % shape_.channels) % shape_.ranks_per_server : 0;
-}
-
-Rank CollectivePlan::network_ranks() const {
-  return shape_.ranks / (shape_.is_hierarchical ? shape_.ranks_per_server : 1);
+/// on the rail by which it left the last, and so that each channel leaves by another adapter. This
+/// gives a rank's place in the ring; or, backwards, the rank at a place.
+Rank CollectivePlan::turned(Rank rank, std::int64_t slice, int direction) const {
+  if (!turns_rings_) return rank;
+  const std::vector<Rank>& starts = *shape_.server_starts;
+  const auto server = std::upper_bound(starts.begin(), starts.end(), rank) - starts.begin() - 1;
+  const Rank width = starts[server + 1] - starts[server];
+  const Rank turn = direction * ((server + slice % shape_.channels) % width);
+  return starts[server] + (rank - starts[server] + width + turn) % width;
 }
 
 void CollectivePlan::choose_slices() {

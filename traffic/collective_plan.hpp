@@ -47,12 +47,15 @@ struct CollectiveShape {
   Collective collective = Collective::kAllReduce;
   Algorithm algorithm = Algorithm::kRing;
   Rank ranks = 2;
-  Rank ranks_per_server = 1;  ///< consecutive ones
-  bool is_hierarchical = false;
+  /// Where each run of ranks from one server starts, and then `ranks`. It outlives the plan.
+  const std::vector<Rank>* server_starts = nullptr;
+  Rank rails = 1;  ///< more than 1 if it is hierarchical: the ranks that every server has
   std::int64_t elements = 1;
   Bytes element_bytes = 1;
   Bytes chunk_bytes = 1;
   std::int64_t channels = 1;
+
+  bool is_hierarchical() const { return rails > 1; }
 };
 
 /// Cuts a collective's buffer into slices, and gives each rank's actions on each. Every slice is a
@@ -97,8 +100,8 @@ class CollectivePlan {
 
   Seat seat_of(Rank rank, std::int64_t slice, Level level) const;
   Rank rank_at(Rank place, Rank rank, std::int64_t slice, Level level) const;
-  Rank ring_turn(Rank server, std::int64_t slice) const;
-  Rank network_ranks() const;
+  Rank turned(Rank rank, std::int64_t slice, int direction) const;
+  Rank network_ranks() const { return shape_.ranks / shape_.rails; }
   void choose_slices();
 
   CollectiveShape shape_;

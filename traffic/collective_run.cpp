@@ -46,11 +46,13 @@ void CollectiveRun::take_over(CollectiveRun& broken) {
 }
 
 void CollectiveRun::on_sent(Rank sender, const Message& message) {
+  if (!message.may_use_nvlink) count_sent(message);
   --ranks_[sender].slices.at(slice_of(message)).unsent;
   advance(sender, slice_of(message));
 }
 
 void CollectiveRun::on_received(Rank receiver, const Message& message) {
+  if (message.tree != kNoTree) count_sent(message);
   landed_.emplace(address(receiver, 0, 0) | (message.tag & kAddressMask), message.payload);
   if (ranks_[receiver].has_entered) advance(receiver, slice_of(message));
 }
@@ -139,9 +141,7 @@ void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, cons
       action.kind == Action::Kind::kSend &&
       message.source / context_.gpus_per_server == message.destination / context_.gpus_per_server;
   if (action.kind == Action::Kind::kAggregate) {
-    message.tree =
-        context_.grant
-            .trees[first_tree_ + (shape().is_hierarchical ? rank % shape().ranks_per_server : 0)];
+    message.tree = context_.grant.trees[first_tree_ + rank % shape().rails];
     message.operation = Operation::kWrite;
     message.inline_limit_bytes = static_cast<std::uint16_t>(context_.grant.low_latency_bytes);
   }
@@ -149,11 +149,12 @@ void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, cons
     const auto first = state.buffer.begin() + action.span.first * shape().element_bytes;
     message.payload = std::make_shared<Payload>(Payload{{first, first + message.bytes}});
   }
-  if (!message.may_use_nvlink) {
-    context_.tally.sent_bytes += message.bytes;
-    context_.tally.wire_bytes[message.source] += context_.wire_bytes(message);
-  }
   context_.runtime->start(message);
+}
+
+void CollectiveRun::count_sent(const Message& message) {
+  context_.tally.sent_bytes += message.bytes;
+  context_.tally.wire_bytes[message.source] += context_.wire_bytes(message);
 }
 
 void CollectiveRun::finish(Rank rank) {

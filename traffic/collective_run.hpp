@@ -81,6 +81,7 @@ class CollectiveRun {
   void work_on(Rank rank, std::int64_t slice);
   bool perform(Rank rank, std::int64_t slice, Slice& state, const Action& action);
   void post(Rank rank, std::int64_t slice, const Slice& state, const Action& action);
+  void count_sent(const Message& message);
   void finish(Rank rank);
 
   CollectiveContext& context_;

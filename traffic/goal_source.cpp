@@ -111,7 +111,7 @@ class GoalSource final : public Source {
     if (step.kind == Step::Kind::kCompute) {
       Picoseconds& free_ps = cpu_free_ps_[{step.rank, step.cpu}];
       const Picoseconds start_ps = std::max(free_ps, runtime_->now());
-      free_ps = start_ps + step.amount * kNanosecond;
+      free_ps = std::min(kLatestTime, start_ps + step.amount * kNanosecond);
       runtime_->at(start_ps, [this, &step] { release(step.after_start); });
       runtime_->at(free_ps, [this, index] { finish(index); });
       return;

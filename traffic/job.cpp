@@ -32,17 +32,6 @@ bool is_all_reduce(Collective collective) {
   return collective == Collective::kAllReduce || collective == Collective::kBarrier;
 }
 
-/// 1 unless the ranks come in equal runs, each run from one server.
-Rank ranks_per_server(const std::vector<HostId>& hosts, HostId gpus) {
-  const auto server = [&](std::size_t rank) { return hosts[rank] / gpus; };
-  std::size_t width = 1;
-  while (width < hosts.size() && server(width) == server(0)) ++width;
-  for (std::size_t rank = 1; rank < hosts.size(); ++rank) {
-    if ((server(rank) == server(rank - 1)) != (rank % width != 0)) return 1;
-  }
-  return hosts.size() % width == 0 ? static_cast<Rank>(width) : 1;
-}
-
 }  // namespace
 
 const Metric& job_time_metric() { return kTime; }
@@ -90,7 +79,7 @@ void Job::on_finished(const Message& /*message*/, bool completed, Picoseconds no
 void Job::report(const std::string& prefix, Metrics& metrics,
                  std::vector<Table>& /*tables*/) const {
   metrics.set(kSentBytes, tally().sent_bytes, prefix);
-  metrics.set(kTreeWait, in_ns(tree_wait_ps_), prefix);
+  metrics.set(kTreeWait, in_ns(tree_wait_.elapsed(runtime().now())), prefix);
   metrics.set(kFallbacks, std::int64_t{fallback_note_ ? 1 : 0}, prefix);
   if (verifies() && has_ended_)
     metrics.set(kDigest, static_cast<std::int64_t>(tally().digest >> 16), prefix);
@@ -98,9 +87,9 @@ void Job::report(const std::string& prefix, Metrics& metrics,
 
 Findings Job::findings(bool is_idle) const {
   Findings findings;
-  if (tree_wait_ps_ > 0)
+  if (const Picoseconds waited_ps = tree_wait_.elapsed(runtime().now()); waited_ps > 0)
     findings.push_back(
-        {"trees", "", "it waited " + format_duration(tree_wait_ps_) + " for other jobs' trees"});
+        {"trees", "", "it waited " + format_duration(waited_ps) + " for other jobs' trees"});
   if (fallback_note_) findings.push_back({"trees", "", *fallback_note_});
   if (!has_ended_ && has_failed_) {
     findings.push_back({"warning", "", "it stopped, because one of its flows ran out of retries"});
@@ -113,12 +102,18 @@ Findings Job::findings(bool is_idle) const {
 Job::GroupId Job::add_group(std::vector<HostId> hosts, bool may_stay_local) {
   Group& group = groups_.emplace_back(Group{std::move(hosts)});
   const auto ranks = static_cast<Rank>(group.hosts.size());
-  for (Rank rank = 0; rank < ranks; ++rank) group.rank_of[group.hosts[rank]] = rank;
+  const auto server_of = [&](Rank rank) { return group.hosts[rank] / context_.gpus_per_server; };
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    group.rank_of[group.hosts[rank]] = rank;
+    if (rank == 0 || server_of(rank) != server_of(rank - 1)) group.server_starts.push_back(rank);
+    group.widest_server = std::max(group.widest_server, rank + 1 - group.server_starts.back());
+  }
+  const auto servers = static_cast<Rank>(group.server_starts.size());
+  group.server_starts.push_back(ranks);
   group.members.resize(group.hosts.size());
-  group.ranks_per_server = ranks_per_server(group.hosts, context_.gpus_per_server);
-  group.is_hierarchical =
-      group.ranks_per_server > 1 &&
-      options_.is_hierarchical.value_or(may_stay_local || group.ranks_per_server < ranks);
+  const bool is_even = group.widest_server * servers == ranks;
+  if (is_even && options_.is_hierarchical.value_or(may_stay_local || servers > 1))
+    group.rails = group.widest_server;
   return groups_.size() - 1;
 }
 
@@ -126,7 +121,7 @@ void Job::declare_call(GroupId group, const Call& call, const TrafficContext& fa
   Group& caller = groups_[group];
   CollectiveShape shape = shape_of(group, call);
   if (shape.ranks == 1) return;
-  const bool is_local = shape.is_hierarchical && shape.ranks_per_server == shape.ranks;
+  const bool is_local = shape.rails == shape.ranks;
   has_all_reduce_ = has_all_reduce_ || (is_all_reduce(call.collective) && !is_local);
   Message largest = context_.prototype;
   largest.source = caller.hosts[0];
@@ -137,10 +132,9 @@ void Job::declare_call(GroupId group, const Call& call, const TrafficContext& fa
   const bool aggregates = shape.algorithm == Algorithm::kSharp && !is_local;
   if (aggregates && !caller.first_tree) {
     caller.first_tree = tree_groups_.size();
-    const Rank rails = shape.is_hierarchical ? shape.ranks_per_server : 1;
-    tree_groups_.resize(tree_groups_.size() + rails);
+    tree_groups_.resize(tree_groups_.size() + shape.rails);
     for (Rank rank = 0; rank < shape.ranks; ++rank)
-      tree_groups_[*caller.first_tree + rank % rails].push_back(caller.hosts[rank]);
+      tree_groups_[*caller.first_tree + rank % shape.rails].push_back(caller.hosts[rank]);
   }
   if (aggregates)
     shape.chunk_bytes = std::min(shape.chunk_bytes, fabric.largest_operation(options_.reduction));
@@ -155,8 +149,9 @@ void Job::declare_call(GroupId group, const Call& call, const TrafficContext& fa
                      "use a smaller chunk or size");
 }
 
-void Job::check_options() const {
-  const auto is_hierarchical = [](const Group& group) { return group.is_hierarchical; };
+void Job::end_declarations(const TrafficContext& fabric) {
+  can_have_trees_ = tree_groups_.empty() || fabric.trees_fit(tree_groups_);
+  const auto is_hierarchical = [](const Group& group) { return group.rails > 1; };
   if (options_.is_hierarchical == true &&
       std::none_of(groups_.begin(), groups_.end(), is_hierarchical)) {
     throw ValueError(
@@ -183,8 +178,8 @@ void Job::end() {
 CollectiveShape Job::shape_of(GroupId group, const Call& call) const {
   const Group& caller = groups_[group];
   CollectiveShape shape{call.collective, fallback_note_ ? options_.fallback : options_.algorithm,
-                        static_cast<Rank>(caller.hosts.size()), caller.ranks_per_server,
-                        caller.is_hierarchical && may_be_hierarchical(call.collective)};
+                        static_cast<Rank>(caller.hosts.size()), &caller.server_starts,
+                        may_be_hierarchical(call.collective) ? caller.rails : 1};
   if (!can_do(shape.algorithm, call.collective)) shape.algorithm = Algorithm::kRing;
   shape.element_bytes = options_.reduction.format.bytes;
   const std::int64_t blocks = has_blocks(call.collective) ? shape.ranks : 1;
@@ -192,22 +187,23 @@ CollectiveShape Job::shape_of(GroupId group, const Call& call) const {
   const bool is_cut_small = shape.algorithm == Algorithm::kSharp && !context_.grant.streams;
   shape.chunk_bytes =
       std::min(options_.chunk_bytes, is_cut_small ? context_.grant.low_latency_bytes : kNever);
-  const bool turns = shape.algorithm == Algorithm::kRing && !shape.is_hierarchical;
-  shape.channels =
-      options_.channels.value_or(std::max<Rank>(2, turns ? shape.ranks_per_server : 1));
+  const bool turns = shape.algorithm == Algorithm::kRing && !shape.is_hierarchical();
+  shape.channels = options_.channels.value_or(std::max<Rank>(2, turns ? caller.widest_server : 1));
   return shape;
 }
 
 std::string Job::algorithm_text() const {
-  return fallback_note_ ? fmt::format("{} in place of sharp", name_of(options_.fallback))
-                        : name_of(options_.algorithm);
+  return fallback_note_ || !can_have_trees_
+             ? fmt::format("{} in place of sharp", name_of(options_.fallback))
+             : name_of(options_.algorithm);
 }
 
 void Job::open() {
   if (tree_groups_.empty()) return begin();
+  tree_wait_.set(true, runtime().now());
   const auto on_answer = [this](const TreeGrant& grant) {
     context_.grant = grant;
-    tree_wait_ps_ = runtime().now() - start_ps();
+    tree_wait_.set(false, runtime().now());
     if (grant.trees.empty()) fall_back(grant.refusal);
     begin();
   };

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include <weft/base/fifo.hpp>
+#include <weft/base/timers.hpp>
 #include <weft/traffic/collective_run.hpp>
 #include <weft/traffic/job_options.hpp>
 
@@ -42,8 +43,8 @@ class Job : public Source {
   GroupId add_group(std::vector<HostId> hosts, bool may_stay_local);
   /// Each call that a group will make must be declared. Throws ValueError if it cannot be done.
   void declare_call(GroupId group, const Call& call, const TrafficContext& fabric);
-  /// Throws ValueError if an option had nothing to apply to.
-  void check_options() const;
+  /// After the last. Throws ValueError if an option had nothing to apply to.
+  void end_declarations(const TrafficContext& fabric);
 
   // During it.
 
@@ -79,8 +80,9 @@ class Job : public Source {
   struct Group {
     std::vector<HostId> hosts;
     std::unordered_map<HostId, Rank> rank_of{};
-    Rank ranks_per_server = 1;
-    bool is_hierarchical = false;
+    std::vector<Rank> server_starts{};
+    Rank widest_server = 1;
+    Rank rails = 1;
     std::optional<std::size_t> first_tree{};
     std::vector<Member> members{};
     std::map<std::int64_t, CollectiveRun::Serial> runs{};  ///< by the number of the call
@@ -112,7 +114,8 @@ class Job : public Source {
   bool has_all_reduce_ = false;
   bool has_ended_ = false;
   bool has_failed_ = false;
-  Picoseconds tree_wait_ps_ = 0;
+  bool can_have_trees_ = true;
+  Stopwatch tree_wait_;
   std::optional<std::string> fallback_note_;
 };
 

@@ -67,7 +67,8 @@ const SizeParameter kChunk =
 const IntegerParameter kChannels =
     job_key("channels", "auto",
             "Queue pairs to each peer, among which the chunks are dealt. `auto` is 2, or for a "
-            "ring through servers one for each adapter.")
+            "ring through servers one for each adapter. An aggregation tree has one, so under "
+            "`sharp` they are the fallback's.")
         .between("1", "256")
         .or_word("auto")
         .unless("traffic.*.pattern", {"barrier"});

@@ -9,8 +9,9 @@ using Kind = Action::Kind;
 
 constexpr Action kNothing{};
 
-/// How many of an all-to-all's sends may go before the first receive.
-constexpr std::int64_t kSendsAhead = 4;
+/// How many sends may go before the first receive: through the adapters, and through an NVSwitch.
+constexpr std::int64_t kFabricSendsAhead = 4;
+constexpr std::int64_t kNvlinkSendsAhead = 72;
 
 Rank around(const Seat& seat, std::int64_t steps) {
   return ((seat.me + steps) % seat.ranks + seat.ranks) % seat.ranks;
@@ -30,6 +31,18 @@ std::optional<Action> ring(const Seat& seat, std::int64_t index, std::int64_t la
   if (index % 2 == 0)
     return Action{Kind::kSend, block_of(seat, around(seat, -step - lag)), around(seat, 1), step};
   return Action{kind, block_of(seat, around(seat, -step - lag - 1)), 0, step};
+}
+
+/// Sends to the ranks ahead in turn, and receives from those behind. Sending to all at once would
+/// take memory by the square of the ranks.
+template <class Make>
+std::optional<Action> with_each_peer(const Seat& seat, std::int64_t index, std::int64_t sends_ahead,
+                                     Make make) {
+  const bool is_send = index % 2 == 0;
+  const std::int64_t shift = index / 2 + 1 - (is_send ? 0 : std::min(sends_ahead, seat.ranks) - 1);
+  if (shift >= seat.ranks && !is_send) return std::nullopt;
+  return shift < 1 || shift >= seat.ranks ? kNothing
+                                          : make(around(seat, is_send ? shift : -shift), is_send);
 }
 
 /// Nodes are numbered from 1, left to right, so that a node's lowest set bit is its height and the
@@ -118,29 +131,25 @@ std::optional<Action> chain_broadcast(const Seat& seat, std::int64_t index) {
 }
 
 std::optional<Action> direct_reduce_scatter(const Seat& seat, std::int64_t index) {
-  const Rank others = seat.ranks - 1;
-  if (index < others)
-    return send(seat, around(seat, index + 1), block_of(seat, around(seat, index + 1)));
-  if (index == 2 * others) return std::nullopt;
-  return receive(Kind::kReduce, around(seat, others - index - 1), block_of(seat, seat.me));
+  return with_each_peer(seat, index, kNvlinkSendsAhead, [&](Rank peer, bool is_send) {
+    return is_send ? send(seat, peer, block_of(seat, peer))
+                   : receive(Kind::kReduce, peer, block_of(seat, seat.me));
+  });
 }
 
 std::optional<Action> direct_all_gather(const Seat& seat, std::int64_t index) {
-  const Rank others = seat.ranks - 1;
-  if (index < others) return send(seat, around(seat, index + 1), block_of(seat, seat.me));
-  if (index == 2 * others) return std::nullopt;
-  const Rank peer = around(seat, others - index - 1);
-  return receive(Kind::kCopy, peer, block_of(seat, peer));
+  return with_each_peer(seat, index, kNvlinkSendsAhead, [&](Rank peer, bool is_send) {
+    return is_send ? send(seat, peer, block_of(seat, seat.me))
+                   : receive(Kind::kCopy, peer, block_of(seat, peer));
+  });
 }
 
 std::optional<Action> shift_exchange(const Seat& seat, std::int64_t index) {
-  const std::int64_t shift = index / 2 + 1 - (index % 2 == 0 ? 0 : kSendsAhead - 1);
-  if (shift >= seat.ranks) return index % 2 == 0 ? std::optional(kNothing) : std::nullopt;
-  if (index % 2 == 0) return send(seat, around(seat, shift), block_of(seat, around(seat, shift)));
-  if (shift < 1) return kNothing;
   const Span received{seat.span.first + seat.span.count, seat.span.count};
-  return receive(Kind::kCopy, around(seat, -shift),
-                 received.block(around(seat, -shift), seat.ranks));
+  return with_each_peer(seat, index, kFabricSendsAhead, [&](Rank peer, bool is_send) {
+    return is_send ? send(seat, peer, block_of(seat, peer))
+                   : receive(Kind::kCopy, peer, received.block(peer, seat.ranks));
+  });
 }
 
 /// From the two children, to the parent; and then from the parent, to the children.

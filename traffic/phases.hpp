@@ -60,7 +60,7 @@ std::optional<Action> ring_all_gather(const Seat& seat, std::int64_t index);
 /// From rank 0.
 std::optional<Action> chain_broadcast(const Seat& seat, std::int64_t index);
 
-/// Every rank sends to every other at once, as it can through an NVSwitch.
+/// Every rank sends to many others at once, as it can through an NVSwitch.
 std::optional<Action> direct_reduce_scatter(const Seat& seat, std::int64_t index);
 std::optional<Action> direct_all_gather(const Seat& seat, std::int64_t index);
 

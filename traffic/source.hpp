@@ -94,6 +94,8 @@ struct TrafficContext {
   /// The most that an operation of an aggregation tree can carry, whichever switches it has. Throws
   /// ValueError unless they can do the reduction.
   std::function<Bytes(const Reduction&)> largest_operation{};
+  /// True if an idle fabric has room for a tree over each group.
+  std::function<bool(const std::vector<std::vector<HostId>>&)> trees_fit{};
 
   HostId host_count() const { return static_cast<HostId>(host_rates.size()); }
 };

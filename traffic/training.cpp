@@ -42,7 +42,8 @@ const RealParameter kCost =
 
 constexpr auto kOfSources = Metric::Scope::kSources;
 
-const Metric kStep("step_ns", "The mean time of a training step.", kOfSources);
+const Metric kStep("step_ns", "The mean time of a training step, without any wait for trees.",
+                   kOfSources);
 const Metric kExposed(
     "exposed_ns",
     "The mean time in a step for which a GPU waits for collectives, and so also for stragglers.",
@@ -82,14 +83,14 @@ class Training final : public Job {
       for (Rank index = 0; index < ranks() / step_.groupings[grouping].size; ++index)
         declare_call(first_groups_[grouping] + index, {collective, bytes}, context.fabric);
     }
-    check_options();
+    end_declarations(context.fabric);
   }
 
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override {
     Job::report(prefix, metrics, tables);
     if (!has_ended()) return;
-    const double step_ps = ratio(end_ps_ - start_ps(), steps_);
+    const double step_ps = ratio(end_ps_ - first_step_ps_, steps_);
     const double utilisation = step_ps > 0 ? compute_ps_ / step_ps : 1;
     metrics.set(job_time_metric(), in_ns(end_ps_ - start_ps()), prefix);
     metrics.set(kStep, step_ps / kNanosecond, prefix);
@@ -137,6 +138,7 @@ class Training final : public Job {
   }
 
   void begin() override {
+    first_step_ps_ = runtime().now();
     for (Rank rank = 0; rank < ranks(); ++rank) begin_step(rank);
   }
 
@@ -197,6 +199,7 @@ class Training final : public Job {
   std::vector<GroupId> first_groups_;  ///< by grouping
   double compute_ps_ = 0;              ///< of one GPU in one step
   double busy_ps_ = 0;                 ///< of all, in all
+  Picoseconds first_step_ps_ = 0;
   Picoseconds end_ps_ = 0;
 };
 

@@ -10,7 +10,8 @@ const Metric kOperations("reduction.operations",
                          "Low-latency operations, and chunks of streams, that a root finished.");
 const Metric kBusy("reduction.alu_busy_ns", "How long the busiest ALU was making results.");
 const Metric kPeak("reduction.peak_bytes",
-                   "The most of `switch.reduction.memory` that one tree used in one switch.");
+                   "The most of `switch.reduction.memory` that a host had claimed at once. With "
+                   "less, it would have waited.");
 const Metric kOperandPeak("reduction.operand_peak_bytes",
                           "The most operands of one tree that waited in a switch for their last.");
 const Metric kSkew("reduction.skew_ns",
@@ -31,19 +32,21 @@ void report_reduction(const Fabric& fabric, Picoseconds now, Metrics& metrics) {
     if (device->engine() == nullptr) continue;
     const ReductionCounters& counters = device->engine()->counters();
     for (const auto peak :
-         {&ReductionCounters::peak_accumulator_bytes, &ReductionCounters::peak_operand_bytes,
-          &ReductionCounters::longest_skew_ps})
+         {&ReductionCounters::peak_operand_bytes, &ReductionCounters::longest_skew_ps})
       most.*peak = std::max(most.*peak, counters.*peak);
     busy_ps = std::max(busy_ps, device->engine()->alu().busy_ps());
   }
   Picoseconds stalled_ps = 0;
-  for (const auto& host : fabric.hosts())
+  std::int64_t accumulators = 0;
+  for (const auto& host : fabric.hosts()) {
     stalled_ps = std::max(stalled_ps, host->counters().awaiting_results.elapsed(now));
+    accumulators = std::max(accumulators, host->counters().most_operands_ahead);
+  }
 
   metrics.set(kTrees, fabric.aggregator().trees_built());
   metrics.set(kOperations, sum_over_engines(fabric, &ReductionCounters::operations));
   metrics.set(kBusy, in_ns(busy_ps));
-  metrics.set(kPeak, most.peak_accumulator_bytes);
+  metrics.set(kPeak, accumulators * fabric.plan().link.framing.mtu_bytes);
   metrics.set(kOperandPeak, most.peak_operand_bytes);
   metrics.set(kSkew, in_ns(most.longest_skew_ps));
   metrics.set(kMemoryStall, in_ns(stalled_ps));

@@ -4,16 +4,18 @@
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
+#include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/capacity.hpp>
 #include <weft/harness/run_plan.hpp>
 
 namespace weft {
 namespace {
 
-const DurationParameter kStop =
-    declare("stop", "none", "The simulated time at which the run ends, if traffic has not by then.")
-        .between("1ps", "1000000s")
-        .or_word("none");
+const DurationParameter kStop = declare("stop", "none",
+                                        "The simulated time at which the run ends, if traffic has "
+                                        "not by then. No run goes past 1000000s.")
+                                    .between("1ps", "1000000s")
+                                    .or_word("none");
 
 const DurationParameter kWarmup =
     declare("warmup", "0us",
@@ -44,6 +46,9 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   context.check = [&](const Message& message) { fabric.check(message); };
   context.has_stop_time = has_stop_time;
   context.seed = fabric.seed;
+  context.trees_fit = [&](const auto& groups) {
+    return TreePlanner(fabric).take_all(groups, {}).has_value();
+  };
   context.gpus_per_server = fabric.topology.servers.gpus;
   context.largest_operation = [&](const Reduction& reduction) {
     return fabric.largest_operation(reduction);
@@ -66,10 +71,11 @@ void check_expected_sources(const Scenario& scenario) {
 RunPlan::RunPlan(Scenario source)
     : scenario(std::move(source)),
       findings(scenario.settings.check_effects()),
-      stop_ps(scenario.settings.find(kStop).value_or(kNever)),
+      stop_ps(scenario.settings.find(kStop).value_or(kLatestTime)),
       warmup_ps(scenario.settings.get(kWarmup)),
       fabric(scenario.settings),
-      sources(make_sources(scenario.settings, traffic_context(fabric, stop_ps != kNever))) {
+      sources(make_sources(scenario.settings,
+                           traffic_context(fabric, scenario.settings.find(kStop).has_value()))) {
   if (warmup_ps >= stop_ps) {
     throw scenario.settings.error(kWarmup,
                                   {"it leaves no time before the stop", "make it shorter"});

@@ -20,7 +20,7 @@ struct RunPlan {
   Scenario scenario;
   /// The memory ledgers and the warnings.
   Findings findings;
-  Picoseconds stop_ps;  ///< kNever if there is no limit
+  Picoseconds stop_ps;
   Picoseconds warmup_ps;
   FabricPlan fabric;
   std::vector<NamedSource> sources;

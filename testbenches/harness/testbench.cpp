@@ -105,11 +105,6 @@ void Testbench::start(const Message& message) {
 }
 
 void Testbench::at(Picoseconds time, std::function<void()> call) {
-  if (time > kLatestTime) {
-    throw InputError({plan_.scenario.path},
-                     "the run passes the limit of 1,000,000 simulated seconds",
-                     "compute for less time, or take fewer steps");
-  }
   driver_.call_at(time, std::move(call));
 }
 

@@ -71,6 +71,16 @@ TEST(Aggregation, MemoryIsAWindowOverTheTreesRoundTrip) {
   }
 }
 
+TEST(Aggregation, ThePeakIsTheLeastMemoryThatChangesNothing) {
+  const auto ample = run(kFatTree);
+  const double peak_bytes = ample["reduction.peak_bytes"];
+  EXPECT_EQ(run(kFatTree, {fmt::format("switch.reduction.memory={}", peak_bytes)})["time.end_ns"],
+            ample["time.end_ns"]);
+  EXPECT_GT(
+      run(kFatTree, {fmt::format("switch.reduction.memory={}", peak_bytes - 8192)})["time.end_ns"],
+      ample["time.end_ns"]);
+}
+
 TEST(Aggregation, WithoutStreamingTheOutstandingOperationsSetTheRate) {
   const auto result = run(kFatTree, {"traffic.a.size=64KiB", "switch.reduction.streaming=false",
                                      "switch.reduction.operations=4"});
@@ -111,6 +121,9 @@ TEST(Aggregation, AJobWithoutTreesFallsBackOrWaitsAndSaysSo) {
   const auto waited = run(kTwoJobs, {"switch.reduction.trees=1", "traffic.b.when_full=wait"});
   EXPECT_EQ(waited["traffic.b.tree_wait_ns"], waited["traffic.a.time_ns"]);
   EXPECT_NEAR(waited["traffic.b.time_ns"], 2 * waited["traffic.a.time_ns"], 1);
+  EXPECT_EQ(run(kTwoJobs, {"switch.reduction.trees=1", "traffic.b.when_full=wait",
+                           "stop=9us"})["traffic.b.tree_wait_ns"],
+            9000);
   EXPECT_EQ(run(kFatTree,
                 {"switch.reduction.trees=0", "traffic.a.when_full=wait"})["traffic.a.fallbacks"],
             1);
@@ -158,6 +171,7 @@ TEST(Aggregation, ALostLinkGivesRightSumsAtAnyMoment) {
                                              std::string("fabric.protocol=") + protocol}));
       EXPECT_EQ(result.exit_status, 0) << result.out;
       EXPECT_EQ(result["data.checked_bytes"], 16 * 400'000);
+      EXPECT_LE(result["traffic.a.wirebw_gbytes_per_s"], 100);
       EXPECT_EQ(result["traffic.a.fallbacks"], 1) << start_ns;
     }
   }

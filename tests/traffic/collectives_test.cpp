@@ -210,6 +210,9 @@ TEST(Servers, AHierarchicalAllReduceKeepsToNvlinkAndTheRails) {
 TEST(Servers, AFlatRingUsesEveryAdapter) {
   const auto result = run_job(kServers, "hierarchical=false size=64MiB");
   EXPECT_NEAR(result["traffic.job.busbw_gbytes_per_s"], 4 * 49, 4 * 2);
+  // The last server has three adapters for four channels, so one of them carries two.
+  EXPECT_NEAR(run_job(kServers, "ranks=15 size=32MiB")["traffic.job.busbw_gbytes_per_s"], 2 * 49,
+              4);
 }
 
 TEST(Servers, NvlinkHasItsRateAndLatency) {

@@ -65,6 +65,14 @@ TEST(Goal, AReceiveThatNothingMatchesIsAStall) {
   EXPECT_THAT(result.findings_of("stall"), AllOf(HasSubstr("rank 1"), HasSubstr("w:6")));
 }
 
+TEST(Goal, ARunStopsAtTheLatestTime) {
+  std::string schedule = "num_ranks 1 rank 0 {";
+  for (int step = 0; step < 10'000; ++step) schedule += " calc 1000000000000";
+  const auto result = run_file(schedule + "}");
+  EXPECT_EQ(result.status, "stopped");
+  EXPECT_EQ(result["time.end_ns"], 1e15);
+}
+
 TEST(Goal, FaultsAreRefusedAtTheirLine) {
   EXPECT_THAT(refusal_of("num_ranks 9"), HasSubstr("9 ranks"));
   EXPECT_THAT(refusal_of("num_ranks 2\nrank 0 {\nl1: send 8b to 2\n}"),

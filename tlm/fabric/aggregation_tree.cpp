@@ -5,8 +5,25 @@
 
 namespace weft {
 
-TreePlanner::TreePlanner(const Topology& topology, std::vector<std::int64_t> room)
-    : topology_(topology), room_(std::move(room)), trees_through_(room_.size()) {}
+TreePlanner::TreePlanner(const FabricPlan& plan)
+    : topology_(plan.topology), trees_through_(topology_.switch_count()) {
+  for (NodeId node = topology_.host_count(); node < topology_.node_count(); ++node)
+    room_.push_back(plan.switch_config(node).reduction.trees.value_or(kNever));
+}
+
+std::optional<std::vector<AggregationTree>> TreePlanner::take_all(
+    const std::vector<std::vector<HostId>>& groups, const DownLinks& down) {
+  std::vector<AggregationTree> trees;
+  for (const std::vector<HostId>& group : groups) {
+    std::optional<AggregationTree> tree = take(group, down);
+    if (!tree) {
+      for (const AggregationTree& taken : trees) release(taken);
+      return std::nullopt;
+    }
+    trees.push_back(std::move(*tree));
+  }
+  return trees;
+}
 
 std::optional<AggregationTree> TreePlanner::take(const std::vector<HostId>& hosts,
                                                  const DownLinks& down) {

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include <weft/fabric/switch_graph.hpp>
+#include <weft/fabric/fabric_plan.hpp>
 
 namespace weft {
 
@@ -20,16 +20,19 @@ struct AggregationTree {
 /// Lays trees over a topology, and keeps count of those that are in use.
 class TreePlanner {
  public:
-  /// `room` is how many trees each switch can hold. The topology must outlive the planner.
-  TreePlanner(const Topology& topology, std::vector<std::int64_t> room);
+  /// The plan must outlive the planner.
+  explicit TreePlanner(const FabricPlan& plan);
 
-  /// A shallowest tree that joins the hosts through working links and switches with room. Among
-  /// equal ways it takes a switch that the tree already has, and then the least used.
-  std::optional<AggregationTree> take(const std::vector<HostId>& hosts, const DownLinks& down);
+  /// For each group, or for none: a shallowest tree that joins its hosts through working links and
+  /// switches with room. Among equal ways it takes a switch that the tree already has, and then the
+  /// least used.
+  std::optional<std::vector<AggregationTree>> take_all(
+      const std::vector<std::vector<HostId>>& groups, const DownLinks& down);
 
   void release(const AggregationTree& tree) { count(tree, -1); }
 
  private:
+  std::optional<AggregationTree> take(const std::vector<HostId>& hosts, const DownLinks& down);
   std::optional<SwitchIndex> choose_root(const SwitchGraph& graph,
                                          const std::vector<SwitchIndex>& edges) const;
   void count(const AggregationTree& tree, int change);

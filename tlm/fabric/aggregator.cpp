@@ -3,16 +3,6 @@
 #include <weft/fabric/aggregator.hpp>
 
 namespace weft {
-namespace {
-
-TreePlanner empty_planner(const FabricPlan& plan) {
-  std::vector<std::int64_t> room;
-  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
-    room.push_back(plan.switch_config(node).reduction.trees.value_or(kNever));
-  return {plan.topology, room};
-}
-
-}  // namespace
 
 Aggregator::Aggregator(EventWheel& wheel, const FabricPlan& plan,
                        const std::vector<std::unique_ptr<Hca>>& hosts,
@@ -25,7 +15,7 @@ Aggregator::Aggregator(EventWheel& wheel, const FabricPlan& plan,
       switches_(switches),
       options_(options),
       on_closed_(std::move(on_closed)),
-      planner_(empty_planner(plan)) {
+      planner_(plan) {
   for (const Fault& fault : plan.faults) {
     if (fault.kind == Fault::Kind::kLinkDown)
       wheel.schedule({fault.start_ps + fault.reroute_ps, client_, 0, 0, 0});
@@ -85,14 +75,15 @@ void Aggregator::on_events(Picoseconds now, const std::vector<Event>& /*events*/
 }
 
 void Aggregator::serve_waiting() {
+  const DownLinks down = links_down(plan_.faults, plan_.topology, wheel_.now(), true);
   for (auto job = waiting_.begin(); job != waiting_.end();) {
-    if (auto shapes = take_shapes(planner_, job->request)) {
+    if (auto shapes = planner_.take_all(job->request.groups, down)) {
       running_.splice(running_.end(), waiting_, job);
       for (AggregationTree& shape : *shapes) open(job, std::move(shape));
       job->request.on_answer(job->grant);
     } else {
-      TreePlanner unused = empty_planner(plan_);
-      const bool fits_alone = !running_.empty() && take_shapes(unused, job->request);
+      const bool fits_alone =
+          !running_.empty() && TreePlanner(plan_).take_all(job->request.groups, down);
       if (fits_alone && job->request.waits) {
         ++job;
         continue;
@@ -106,21 +97,6 @@ void Aggregator::serve_waiting() {
     }
     job = waiting_.begin();  // an answer may have changed the list
   }
-}
-
-std::optional<std::vector<AggregationTree>> Aggregator::take_shapes(
-    TreePlanner& planner, const TreeRequest& request) const {
-  const DownLinks down = links_down(plan_.faults, plan_.topology, wheel_.now(), true);
-  std::vector<AggregationTree> shapes;
-  for (const std::vector<HostId>& group : request.groups) {
-    std::optional<AggregationTree> shape = planner.take(group, down);
-    if (!shape) {
-      for (const AggregationTree& taken : shapes) planner.release(taken);
-      return std::nullopt;
-    }
-    shapes.push_back(std::move(*shape));
-  }
-  return shapes;
 }
 
 void Aggregator::open(Jobs::iterator job, AggregationTree shape) {

@@ -69,8 +69,7 @@ class Aggregator final : private EventClient {
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void serve_waiting();
-  std::optional<std::vector<AggregationTree>> take_shapes(TreePlanner& planner,
-                                                          const TreeRequest& request) const;
+
   void open(Jobs::iterator job, AggregationTree shape);
   void limit_by_engines(Tree& tree) const;
   Picoseconds least_round_trip(const AggregationTree& shape, HostId host) const;

@@ -7,6 +7,12 @@ namespace {
 
 enum NvlinkEvent : std::uint8_t { kHeadArrives, kLeaves, kLands };
 
+/// No run goes past the latest time, so bookings stop there and never overflow.
+Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps) {
+  const Picoseconds start_ps = std::max(now, link.free_ps);
+  return link.book(start_ps, std::min(duration_ps, kLatestTime - start_ps));
+}
+
 }  // namespace
 
 Nvlink::Nvlink(EventWheel& wheel, const Servers& servers, HostId hosts, FlowObserver& observer)
@@ -19,7 +25,7 @@ Nvlink::Nvlink(EventWheel& wheel, const Servers& servers, HostId hosts, FlowObse
 
 void Nvlink::post(const Message& message) {
   const Slot slot = copies_.add({message, next_order_++});
-  const Picoseconds start_ps = out_[message.source].book(wheel_.now(), duration_of(message));
+  const Picoseconds start_ps = book(out_[message.source], wheel_.now(), duration_of(message));
   wheel_.schedule({start_ps + servers_.nvlink_latency_ps, client_, 0, kHeadArrives, slot});
   wheel_.schedule({start_ps + duration_of(message), client_, 0, kLeaves, slot});
 }
@@ -42,7 +48,7 @@ void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
   for (const Event& event : ordered) {
     const Message message = copies_[event.argument()].message;
     if (event.kind() == kHeadArrives) {
-      const Picoseconds start_ps = in_[message.destination].book(now, duration_of(message));
+      const Picoseconds start_ps = book(in_[message.destination], now, duration_of(message));
       wheel_.schedule({start_ps + duration_of(message), client_, 0, kLands, event.argument()});
     } else if (event.kind() == kLeaves) {
       observer_.on_sent(message, now);
@@ -57,6 +63,8 @@ void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
 }
 
 Picoseconds Nvlink::duration_of(const Message& message) const {
+  if (ratio(8 * message.bytes, servers_.nvlink_rate) > ratio(kLatestTime, kSecond))
+    return kLatestTime;
   return std::max<Picoseconds>(1, time_to_send(message.bytes, servers_.nvlink_rate));
 }
 

@@ -41,6 +41,7 @@ struct HcaCounters {
   std::int64_t timeouts = 0;
   std::int64_t not_ready_naks = 0;
   std::int64_t congestion_notices = 0;
+  std::int64_t most_operands_ahead = 0;  ///< packets of one tree, cut and not yet answered
   Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
   Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
   Stopwatch at_read_limit;     ///< a read waits for an earlier one to end

@@ -121,6 +121,8 @@ Hca::Staged Hca::cut_packet(LaneState& state, Picoseconds now) {
   const Emission emission = pair.emit(now);
   const Packet& packet = emission.packet;
   counters_.retransmits += emission.is_repeat ? 1 : 0;
+  if (pair.options.membership != nullptr)
+    counters_.most_operands_ahead = std::max(counters_.most_operands_ahead, pair.operands_ahead());
 
   const Picoseconds start_ps = host_side_
                                    ? host_side_->engine.process(DmaEngine::kOutbound, pair.number,

@@ -47,9 +47,11 @@ struct QueuePair {
     return chosen.membership != nullptr ? chosen.membership->reliability : config.reliability;
   }
 
+  std::int64_t operands_ahead() const { return sends.next_index() - receives.expected_index(); }
+
   bool is_at_window() const {
     return options.membership != nullptr && sends.has_packet() &&
-           sends.next_index() >= receives.expected_index() + options.membership->window_packets;
+           operands_ahead() >= options.membership->window_packets;
   }
 
   bool has_packet() const {

@@ -144,12 +144,7 @@ void ReductionEngine::receive_data(Connection& from, const Packet& packet, Picos
 
 void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t index,
                                   const Packet& packet, Picoseconds now) {
-  if (index == tree.end()) {
-    tree.accumulators.push({packet, now});
-    tree.accumulator_bytes += packet.payload_bytes;
-    counters_.peak_accumulator_bytes =
-        std::max(counters_.peak_accumulator_bytes, tree.accumulator_bytes);
-  }
+  if (index == tree.end()) tree.accumulators.push({packet, now});
   tree.operand_bytes += packet.payload_bytes;
   counters_.peak_operand_bytes = std::max(counters_.peak_operand_bytes, tree.operand_bytes);
 
@@ -177,7 +172,7 @@ void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t in
 }
 
 void ReductionEngine::publish_result(Tree& tree) {
-  tree.accumulator_bytes -= tree.at(tree.results++).shape.payload_bytes;
+  ++tree.results;
   for (const TreeNode::Edge& child : tree.node.children) owner_.on_engine_packet(child.port);
 }
 

@@ -41,7 +41,7 @@ struct ReductionCounters {
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
   std::int64_t operations = 0;  ///< finished here, as a tree's root
-  Bytes peak_accumulator_bytes = 0;
+
   Bytes peak_operand_bytes = 0;
   Picoseconds longest_skew_ps = 0;  ///< from a packet's first operand to its last
 };
@@ -120,7 +120,7 @@ class ReductionEngine {
     std::int64_t first = 0;
     std::int64_t reduced = 0;
     std::int64_t results = 0;
-    Bytes accumulator_bytes = 0;
+
     Bytes operand_bytes = 0;
 
     Accumulator& at(std::int64_t index) {
