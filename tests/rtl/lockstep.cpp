@@ -51,7 +51,8 @@ bool Lockstep::next_cycle() {
 }
 
 void Lockstep::reset() {
-  require(ports_.size() == verilog_->pins().size(), "both twins have the same ports");
+  require(!has_twin() || ports_.size() == verilog_->pins().size(),
+          "both twins have the same ports");
   (*this)["rst_ni"].set(0);
   clock();
   has_been_reset_ = true;

@@ -69,6 +69,9 @@ class Lockstep {
   /// The run fails unless `happens` was true at least once, so that it cannot pass idly.
   void cover(const std::string& what, bool happens) { covered_[what] |= happens; }
 
+  /// A bench that binds no port judges the Verilog by `require` alone.
+  bool has_twin() const { return !ports_.empty(); }
+
   Instance& verilog() { return *verilog_; }
 
  private:

@@ -20,7 +20,8 @@ void run_bench(const Design& design, const std::vector<std::string>& arguments) 
   static Lockstep bench(design, seed, cycles);
   Benches::find(bench_name(design.module, values))(bench);
   if (arguments.size() > 3) bench.verilog().write_coverage(arguments[3]);
-  fmt::print("{}: the twins agree for {} cycles of seed {}\n", design.name, cycles, seed);
+  fmt::print("{}: {} for {} cycles of seed {}\n", design.name,
+             bench.has_twin() ? "the twins agree" : "it passes", cycles, seed);
 }
 
 }  // namespace
