@@ -46,10 +46,13 @@ file(GLOB parts RELATIVE ${CMAKE_CURRENT_BINARY_DIR} model/*.cpp)
 list(TRANSFORM parts REPLACE "(.+)" "#include \"\\1\"")
 list(JOIN parts "\n" parts)
 string(TOLOWER ${is_shipped} is_shipped)
+set(can_trace false)
 if(block)
   set(can_trace true)
-else()
-  set(can_trace false)
+endif()
+set(has_coverage false)
+if(flags MATCHES "(^|;)--coverage")
+  set(has_coverage true)
 endif()
 
 file(WRITE design.cpp "#include <verilated_instance.hpp>
@@ -61,7 +64,7 @@ ${pins}};
 }
 
 static const weft::Design::Entry kDesign(
-    {\"${name}\", \"${top}\", \"${block}\", ${is_shipped}, ${latency},
+    {\"${name}\", \"${top}\", \"${block}\", ${is_shipped}, ${has_coverage}, ${latency},
      {${parameters}},
      {${aliases}},
      [] { return std::make_unique<weft::VerilatedInstance<${class}, ${can_trace}>>(pins_of); }});

@@ -1,5 +1,5 @@
 # Nothing depends on this layer: it registers itself with the harness.
-weft_add_layer(cosim testbenches/cosim LAYERS harness pins)
+weft_add_layer(cosim testbenches/cosim LAYERS traces pins)
 
 # Each file says with weft_ship_rtl which RTL its adapter drives by default.
 if(WEFT_HAS_VERILATOR)

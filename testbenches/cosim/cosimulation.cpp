@@ -26,7 +26,8 @@ const IntegerParameter kPort =
 const ChoiceParameter kMode =
     declare("rtl.*.mode", "shadow",
             "In `shadow` the model decides, and the RTL must agree. In `replace` the RTL decides.")
-        .one_of({"shadow", "replace"});
+        .one_of({"shadow", "replace"})
+        .default_when("rtl.*.block", "switch", "replace");
 const TextParameter kDesign =
     declare("rtl.*.design", "auto",
             "Which of the program's RTL for the block. `auto` is your own if there is one, and "
@@ -87,7 +88,7 @@ class Cosimulation final : public Extension {
 
   void attach(Fabric& fabric) override {
     for (Unit& unit : units_) {
-      auto& device = dynamic_cast<Device&>(*sc_core::sc_find_object(fabric.device(unit.node).name()));
+      Device& device = fabric.device(unit.node);
       unit.rig->start(device.wheel());
       unit.adapter->attach(device);
       unit.rig->end_setup();
@@ -196,6 +197,9 @@ class Cosimulation final : public Extension {
       if (unit.table != name) continue;
       units.push_back(&unit);
       cycles += unit.rig->cycles();
+      if (const std::string counts = unit.rig->coverage(); !counts.empty()) {
+        result.files["rtl." + name + ".coverage"] += counts;
+      }
       has_worked = has_worked || unit.rig->has_worked();
     }
     const auto failure_ps = [](const Unit* unit) {

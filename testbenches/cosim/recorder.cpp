@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
-#include <unistd.h>
 
 #include <weft/cosim/recorder.hpp>
 
@@ -50,13 +49,7 @@ void Recorder::note_cycle() {
   for (const Pin& pin : live_inputs_) inputs = std::copy_n(pin.bytes(), pin.byte_count(), inputs);
 }
 
-std::string Recorder::waveform() {
-  std::error_code error;
-  std::string path = std::filesystem::temp_directory_path(error) / "weft-waveform-XXXXXX";
-  const int scratch = mkstemp(path.data());
-  if (scratch < 0) return "";
-  close(scratch);
-
+void Recorder::write_waveform(const std::string& path) {
   echo_->open_waveform(path);
   std::uint64_t time_ps = 0;
   try {
@@ -77,11 +70,6 @@ std::string Recorder::waveform() {
   echo_->dump_waveform(time_ps);
   echo_->dump_waveform(time_ps + kCyclePs / 4);
   echo_->close_waveform();
-
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes(std::istreambuf_iterator<char>(file), {});
-  std::filesystem::remove(path, error);
-  return bytes;
 }
 
 std::uint8_t* Recorder::inputs_of(std::int64_t cycle) {

@@ -21,9 +21,9 @@ class Recorder {
   /// Call it before each rising edge.
   void note_cycle();
 
-  /// An FST file that ends with the inputs as they are now, and has edge N at N ns. It can be had
-  /// only once. Empty if no scratch file could be written.
-  std::string waveform();
+  /// Writes an FST file that ends with the inputs as they are now, and has edge N at N ns. The
+  /// recorder is then used up.
+  void write_waveform(const std::string& path);
 
  private:
   std::uint8_t* inputs_of(std::int64_t cycle);

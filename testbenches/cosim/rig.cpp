@@ -1,8 +1,11 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <weft/base/error.hpp>
 #include <weft/base/text.hpp>
 #include <weft/cosim/rig.hpp>
+#include <weft/cosim/scratch_file.hpp>
 #include <weft/link/event_wheel.hpp>
 
 namespace weft {
@@ -145,8 +148,14 @@ void Rig::expect(const Pin& pin, int index, int bits, std::uint64_t value) {
 
 void Rig::fail(const std::string& message) {
   if (failure_) return;
-  failure_ = {cycles_, wheel_ == nullptr ? 0 : wheel_->now(), message,
-              recorder_ ? recorder_->waveform() : ""};
+  failure_ = {cycles_, wheel_ == nullptr ? 0 : wheel_->now(), message, ""};
+  if (!recorder_) return;
+  failure_->waveform = bytes_written_by([&](const auto& path) { recorder_->write_waveform(path); });
+}
+
+std::string Rig::coverage() const {
+  if (!design_.has_coverage) return "";
+  return bytes_written_by([&](const auto& path) { instance_->write_coverage(path); });
 }
 
 std::string Rig::own_name(const std::string& name) {

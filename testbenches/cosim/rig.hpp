@@ -78,6 +78,9 @@ class Rig {
   void expect(const Pin& pin, int index, int bits, std::uint64_t value);
   void fail(const std::string& message);
 
+  /// For verilator_coverage; empty unless the design was compiled with coverage.
+  std::string coverage() const;
+
   bool replaces() const { return replaces_; }
   bool has_failed() const { return failure_.has_value(); }
   const std::optional<Failure>& failure() const { return failure_; }

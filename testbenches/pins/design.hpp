@@ -60,6 +60,7 @@ struct Design {
   std::string module;
   std::string block;  ///< for which it can stand in a fabric, if any
   bool is_shipped = false;
+  bool has_coverage = false;
   int latency_cycles = 0;  ///< by which its outputs lag the shipped block's
   /// In the order of their declaration.
   std::vector<std::pair<std::string, std::int64_t>> parameters;

@@ -29,6 +29,12 @@ class VerilatedInstance final : public Instance {
     pins_ = pins_of(*model_);
   }
 
+  VerilatedInstance(const VerilatedInstance&) = delete;
+  VerilatedInstance& operator=(const VerilatedInstance&) = delete;
+
+  /// A model takes its scopes out of whichever context was used last, which may be gone.
+  ~VerilatedInstance() override { Verilated::threadContextp(&context_); }
+
   std::vector<Pin>& pins() override { return pins_; }
 
   void evaluate() override {
@@ -52,6 +58,7 @@ class VerilatedInstance final : public Instance {
   void close_waveform() override { waveform_.reset(); }
 
   void write_coverage(const std::string& path) override {
+    Verilated::threadContextp(&context_);
     context_.coveragep()->write(path.c_str());
   }
 

@@ -55,6 +55,9 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
     is_diverted_ = true;
   }
 
+  /// Announces a frame whose first bit is chosen at `now`. A stand-in sends by this.
+  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
+
   // The blocks, for RTL to stand in for.
   CreditManager& credits() { return credits_; }
   PauseGenerator& pause_generator() { return pause_generator_; }
@@ -126,7 +129,6 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   void send_credit_update(Picoseconds now);
   void send_pause_frame(Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
-  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
   bool is_corrupted() { return is_lossy_ && random_.chance(config_.cable.loss); }
   void repeat_update_later(Lane lane, Picoseconds now);
   void note_credit_news(Lane lane);

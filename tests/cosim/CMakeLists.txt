@@ -1,0 +1,52 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(sv ${PROJECT_SOURCE_DIR}/rtl_model/sv)
+set(designs "")
+
+# Adds to `designs` a shipped module with the text RIGHT in one of its files changed to WRONG.
+function(weft_plant_design design block module parameters file right wrong)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${design})
+  weft_plant(${sv}/${file} ${folder}/${file} "${right}" "${wrong}")
+  set(top ${sv}/${module}.sv)
+  if(file STREQUAL ${module}.sv)
+    set(top ${folder}/${file})
+  endif()
+  separate_arguments(parameters)
+  set(designs ${designs} RTL ${design} BLOCK ${block} TOP ${module} SOURCES ${top}
+      SEARCH ${folder} ${sv} PARAMETERS ${parameters} OPTIONS -Wno-lint --unroll-count 4
+      PARENT_SCOPE)
+endfunction()
+
+# These differ from the model, but give answers that a fabric can act on.
+weft_plant_design(other_ingress_buffer ingress_buffer ingress_buffer
+                  "Ports=9 Priorities=8 Cells=4096" admission.sv ">> 16" ">> 17")
+weft_plant_design(other_credit_manager credit_manager credit_manager "Lanes=8"
+                  credit_receiver.sv "received_q + offered" "received_q + offered / 2")
+weft_plant_design(other_pfc pfc pfc "TickBits=32"
+                  pfc.sv "is_pausing_o && refresh_left_o == '0" "1'b0")
+weft_plant_design(other_ecn_marker ecn_marker ecn_marker "QueueBits=24"
+                  ecn_marker.sv "queue_bytes_i > kmin_bytes_i" "queue_bytes_i > kmax_bytes_i")
+weft_plant_design(other_router router route_selector "Ports=12"
+                  route_selector.sv "!levels_i" "levels_i")
+weft_plant_design(other_arbiter arbiter islip "Ports=8 Lanes=8 Iterations=4"
+                  islip.sv "if (commit_i)" "if (1'b0)")
+# These do not.
+weft_plant_design(double_grants arbiter islip "Ports=8 Lanes=8 Iterations=4"
+                  islip.sv " & ~matched_inputs" "")
+weft_plant_design(leaking_cells ingress_buffer ingress_buffer "Ports=9 Priorities=8 Cells=4096"
+                  cell_queues.sv "left_stacked + CountBits'(pops)" "left_stacked")
+
+set(late BLOCK ecn_marker TOP late_marker SOURCES late_marker.sv SEARCH ${sv} LATENCY 2)
+weft_add_program(weft_other_rtl ${designs}
+  RTL late ${late} PORTS kmin_bytes_i=KMIN mark_o=!spare
+  RTL unmapped ${late} PORTS kmin_bytes_i=KMIN
+  RTL misspelt ${late} PORTS kmin_bytes_i=KMIN mark_o=!spare requst_i=request_i)
+
+weft_add_tests(weft_cosim_tests .)
+target_link_libraries(weft_cosim_tests PRIVATE weft::cosim)
+add_dependencies(weft_cosim_tests weft_other_rtl)
+
+add_test(NAME Example.OwnRtl
+         COMMAND ${PROJECT_SOURCE_DIR}/examples/own_rtl/run ${CMAKE_CURRENT_BINARY_DIR}/own_rtl)
+set_tests_properties(Example.OwnRtl PROPERTIES ENVIRONMENT OWN_RTL=$<TARGET_FILE:own_rtl>)
