@@ -36,6 +36,13 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   const ReductionEngine* engine() const { return engine_.get(); }
   ReductionEngine& make_engine();
 
+  /// Null under credits.
+  const IngressBuffer* ingress_buffer() const { return buffer_ ? &*buffer_ : nullptr; }
+
+  Bytes buffer_bytes() const { return cells_held_ * cell_bytes_; }
+  Bytes queue_bytes(PortId egress, Lane lane) const {
+    return queues_[queue_index(egress, lane)].cells * cell_bytes_;
+  }
   Bytes peak_buffer_bytes() const { return peak_cells_ * cell_bytes_; }
   Bytes peak_headroom_bytes() const { return buffer_ ? buffer_->peak_headroom() * cell_bytes_ : 0; }
   bool has_freed_all_cells() const { return cells_held_ == 0 && (!buffer_ || buffer_->is_empty()); }
