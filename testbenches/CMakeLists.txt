@@ -5,7 +5,8 @@ find_file(WEFT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIR
 # Dependencies point up this list only.
 weft_add_layer(harness testbenches/harness LAYERS fabric traffic
                PRIVATELY tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
-weft_add_layer(report testbenches/report LAYERS harness PRIVATELY nlohmann_json::nlohmann_json)
+weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::Pcap)
+weft_add_layer(report testbenches/report LAYERS traces PRIVATELY nlohmann_json::nlohmann_json)
 weft_add_layer(studies testbenches/studies LAYERS report PRIVATELY nlohmann_json::nlohmann_json)
 weft_add_layer(cli testbenches/cli LAYERS studies PRIVATELY CLI11::CLI11)
 set_source_files_properties(harness/result_json.cpp PROPERTIES

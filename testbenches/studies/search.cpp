@@ -51,7 +51,7 @@ std::vector<Rung> Search::look_for_a_pass() const {
 std::vector<Rung> Search::look_around(Rung least) const {
   std::set<Rung> untried;
   for (const Rung rung : {least / 2, least - least / 4, least - 3, least - 2, least + 1, least + 2,
-                          least + least / 4, doubled(least)}) {
+                          least + least / 4, doubled(least), doubled(doubled(least))}) {
     if (rung >= lowest_ && rung <= highest_ && tried_.count(rung) == 0) untried.insert(rung);
   }
   return {untried.begin(), untried.end()};

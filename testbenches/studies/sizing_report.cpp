@@ -62,7 +62,7 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Rung least) {
       fmt::format("The least {} is {}", sizing.request().key, ladder.describe(least))};
   auto& lines = conclusion.lines;
   if (sizing.cases().size() > 1) {
-    lines.push_back(fmt::format("It passes in all {} cases. The worst is {}.",
+    lines.push_back(fmt::format("It passes in each of the {} cases. The worst is {}.",
                                 sizing.cases().size(),
                                 sizing.grid().label_of(sizing.worst_case())));
   }

@@ -16,12 +16,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::vector<std::string> split_csv(const std::string& line) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '"' && !(is_quoted && line[i + 1] == '"')) {
+      is_quoted = !is_quoted;
+    } else if (line[i] == ',' && !is_quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += line[line[i] == '"' ? i++ : i];
+    }
+  }
+  return cells;
+}
+
 std::vector<CsvRow> parse_csv(const std::string& text) {
   const std::vector<std::string> lines = split(trim(text), '\n');
-  const std::vector<std::string> header = split(lines.front(), ',');
+  const std::vector<std::string> header = split_csv(lines.front());
   std::vector<CsvRow> rows;
   for (std::size_t line = 1; line < lines.size(); ++line) {
-    const std::vector<std::string> cells = split(lines[line], ',');
+    const std::vector<std::string> cells = split_csv(lines[line]);
     EXPECT_EQ(cells.size(), header.size());
     CsvRow& row = rows.emplace_back();
     for (std::size_t i = 0; i < header.size(); ++i) row[header[i]] = cells.at(i);
@@ -69,6 +84,10 @@ std::string Workspace::read(const std::string& name) const {
   return text.str();
 }
 
+std::vector<CsvRow> Workspace::read_csv(const std::string& name) const {
+  return parse_csv(read(name));
+}
+
 std::vector<std::string> Workspace::list(const std::string& folder) const {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(fs::path(path_) / folder)) {
@@ -108,9 +127,18 @@ Run Workspace::results_in(const std::string& folder) const {
   for (const auto& finding : summary.at("findings")) {
     result.findings.push_back({finding.at("kind"), finding.at("where"), finding.at("message")});
   }
-  result.flows = parse_csv(read(folder + "/flows.csv"));
-  result.ports = parse_csv(read(folder + "/ports.csv"));
+  result.flows = read_csv(folder + "/flows.csv");
+  result.ports = read_csv(folder + "/ports.csv");
   return result;
+}
+
+std::map<std::string, std::string> flatten_json(const std::string& text) {
+  const auto flat = nlohmann::json::parse(text, nullptr, false).flatten();
+  std::map<std::string, std::string> fields;
+  for (const auto& field : flat.items())
+    fields[field.key()] =
+        field.value().is_string() ? field.value().get<std::string>() : field.value().dump();
+  return fields;
 }
 
 std::string error_of(const std::function<void()>& call) {

@@ -45,6 +45,7 @@ class Workspace {
   const std::string& path() const { return path_; }
   void write(const std::string& name, const std::string& text) const;
   std::string read(const std::string& name) const;
+  std::vector<CsvRow> read_csv(const std::string& name) const;
   std::vector<std::string> list(const std::string& folder) const;
 
   /// Runs a shell command, in which `weft` is the program.
@@ -62,6 +63,9 @@ class Workspace {
 inline Run run(const std::string& toml, const std::vector<std::string>& assignments = {}) {
   return Workspace().run(toml, assignments);
 }
+
+/// The values in a JSON text, by paths such as "/cases/0/least".
+std::map<std::string, std::string> flatten_json(const std::string& text);
 
 /// The message of what a call throws, or "" if it returns.
 std::string error_of(const std::function<void()>& call);

@@ -1,0 +1,23 @@
+#include <algorithm>
+
+#include <weft/harness/probe.hpp>
+
+namespace weft {
+
+Stepper::Stepper(EventWheel& wheel, const std::vector<Probe*>& probes) : wheel_(wheel) {
+  for (Probe* probe : probes) appointments_.push_back({probe, probe->look(wheel.now())});
+}
+
+void Stepper::run_until(Picoseconds until_ps) {
+  do {
+    Picoseconds step_ps = until_ps;
+    for (const Appointment& next : appointments_) step_ps = std::min(step_ps, next.time_ps);
+    wheel_.allow_run_ahead_until(step_ps);
+    sc_core::sc_start(to_sc_time(step_ps - wheel_.now()));
+    for (auto& [probe, time_ps] : appointments_) {
+      if (time_ps == step_ps) time_ps = probe->look(step_ps);
+    }
+  } while (wheel_.now() < until_ps);
+}
+
+}  // namespace weft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// The traces that a user wants of a run, as typed. What is empty is not wanted.
+struct TraceRequest {
+  std::string sample_interval{};
+  std::vector<std::string> traced_ports{};
+  std::vector<int> lanes{};  ///< of those ports; empty, those that the scenario names
+  std::string captured_port{};
+};
+
+}  // namespace weft
