@@ -5,6 +5,7 @@
 
 #include <weft/base/text.hpp>
 #include <weft/fabric/capacity.hpp>
+#include <weft/harness/extension.hpp>
 #include <weft/harness/run_plan.hpp>
 
 namespace weft {
@@ -75,6 +76,7 @@ RunPlan::RunPlan(Scenario source)
                                   {"it leaves no time before the stop", "make it shorter"});
   }
   check_expected_sources(scenario);
+  make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
   findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
 }
 

@@ -29,6 +29,7 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
       driver_(wheel_, plan_.sources, [this](const Message& message) { start(message); }),
       fabric_("fabric", wheel_, plan_.fabric, *this) {
   wheel_.stop_at(plan_.stop_ps);
+  for (const auto& extension : extensions_) extension->attach(fabric_);
   for (const auto& [source_name, source] : plan_.sources) {
     statistics_.set_planned(statistics_.group_named(source_name), source->message_count());
     source->attach(*this);
@@ -49,6 +50,11 @@ void Testbench::post(Message message, const std::string& source) {
   message.start_ps = std::max(message.start_ps, wheel_.now());
 
   driver_.add(message);
+}
+
+bool Testbench::cannot_go_on() const {
+  return std::any_of(extensions_.begin(), extensions_.end(),
+                     [](const auto& extension) { return extension->stops_run(); });
 }
 
 Result Testbench::result(Status unless_done) const {
@@ -88,6 +94,7 @@ Result Testbench::result(Status unless_done) const {
     if (auto finding = warn_of_deadlock(fabric_, last_quarter_ps))
       result.findings.push_back(*finding);
   }
+  for (const auto& extension : extensions_) extension->report(result);
   warn_of_unmeasured(result);
 
   for (const Expectation& expectation : plan_.scenario.expectations) {
@@ -177,6 +184,7 @@ Result run_alone(Testbench& bench, const std::function<bool()>& carry_on) {
        wheel.now() < stop_ps && (next_ps != kNever || !bench.is_done());
        next_ps = wheel.next_event_time()) {
     if (carry_on && !carry_on()) return bench.result(Status::kInterrupted);
+    if (bench.cannot_go_on()) return bench.result();
     if (next_ps == kNever) return bench.result(Status::kStalled);
     if (wheel.now() == detector.next_look_ps() &&
         detector.has_stalled(bench.statistics().last_activity_ps(), next_ps)) {

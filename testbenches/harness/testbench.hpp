@@ -4,6 +4,7 @@
 #include <string>
 
 #include <weft/fabric/fabric.hpp>
+#include <weft/harness/extension.hpp>
 #include <weft/harness/flow_statistics.hpp>
 #include <weft/harness/result.hpp>
 #include <weft/harness/run_plan.hpp>
@@ -37,6 +38,9 @@ class Testbench final : public sc_core::sc_module, private FlowObserver, private
   bool is_done() const {
     return driver_.is_exhausted() && fabric_.unfinished_count() == 0 && fabric_.is_quiet();
   }
+
+  /// True if RTL on which the fabric depends has failed.
+  bool cannot_go_on() const;
 
   /// The measurements up to now, judged against the scenario's expectations. `unless_done` is the
   /// status to give if traffic is still going on.
@@ -76,6 +80,8 @@ class Testbench final : public sc_core::sc_module, private FlowObserver, private
   FlowStatistics statistics_;
   TrafficDriver driver_;
   Fabric fabric_;
+  std::vector<std::unique_ptr<Extension>> extensions_{
+      make_extensions(plan_.scenario.settings, plan_.fabric)};
   std::vector<std::function<void(const Flow&)>> callbacks_;
   sc_core::sc_event flow_finished_;
 };
