@@ -4,7 +4,7 @@ include(GoogleTest)
 add_library(weft_test_support OBJECT support/main.cpp support/program.cpp)
 weft_set_compile_options(weft_test_support)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(weft_test_support PUBLIC weft::harness GTest::gmock
+target_link_libraries(weft_test_support PUBLIC weft::studies GTest::gmock
                       PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(weft_test_support PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>"
                            PUBLIC WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -21,11 +21,21 @@ endfunction()
 
 # Blocks without the kernel, and whole fabrics through the program.
 weft_add_tests(weft_tests base link transport switch hca fabric traffic harness cli)
+weft_add_tests(weft_study_tests traces studies)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)
 
-add_test(NAME ShippedScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/scenarios)
+file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/testbenches/scenarios/*.toml)
+if(NOT WEFT_HAS_VERILATOR)
+  list(FILTER scenarios EXCLUDE REGEX "/testbenches/scenarios/rtl/")
+endif()
+add_test(NAME ShippedScenarios COMMAND weft test ${scenarios})
 add_test(NAME BenchmarkScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/benchmarks)
+foreach(study IN ITEMS buffer reduction ecn dma)
+  add_test(NAME Study.${study} COMMAND ${PROJECT_SOURCE_DIR}/scripts/study ${study} --small
+                                       ${PROJECT_BINARY_DIR}/studies/small_${study})
+  set_tests_properties(Study.${study} PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft>)
+endforeach()
 add_test(NAME Example.OwnScMain COMMAND own_sc_main)
 set_tests_properties(Example.OwnScMain PROPERTIES PASS_REGULAR_EXPRESSION "\n3 flows completed")
 add_test(NAME Example.OwnMemory COMMAND own_memory)

@@ -81,11 +81,30 @@ CLI::Option* add_jobs(CLI::App* command, Options& options) {
 }
 
 void add_run(CLI::App& app, Options& options) {
-  CLI::App* run = add_scenario_command(app, "run", "Simulate a scenario", options, [&options] {
-    return run_command(options.scenario, options.study.out_folder);
-  });
+  const auto traces = std::make_shared<TraceRequest>();
+  CLI::App* run =
+      add_scenario_command(app, "run", "Simulate a scenario", options, [&options, traces] {
+        return run_command(options.scenario, options.study.out_folder, *traces);
+      });
   add_json(run, options.scenario.json);
-  add_out(run, options, "summary.json, scenario.toml, flows.csv, ports.csv and report.html");
+  CLI::Option* out =
+      add_out(run, options, "summary.json, scenario.toml, flows.csv, ports.csv and report.html");
+  run->add_option("--sample", traces->sample_interval, "Write series.csv, with a row this often")
+      ->type_name("TIME")
+      ->needs(out);
+  CLI::Option* trace =
+      add_repeatable(run, "--trace", traces->traced_ports, "DEVICE[:PORT]",
+                     "Put its queues, credits and pauses in trace.vcd and series.csv")
+          ->needs(out);
+  run->add_option("--lanes", traces->lanes,
+                  "The lanes or priorities to trace (default: those that the scenario names)")
+      ->type_name("N,N,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(trace);
+  run->add_option("--capture", traces->captured_port, "Write that link's frames to capture.pcap")
+      ->type_name("DEVICE[:PORT]")
+      ->needs(out);
 }
 
 void add_inspections(CLI::App& app, Options& options) {

@@ -8,7 +8,9 @@
 #include <weft/cli/terminal.hpp>
 #include <weft/fabric/topology_text.hpp>
 #include <weft/harness/result_folder.hpp>
+#include <weft/report/run_report.hpp>
 #include <weft/studies/regression.hpp>
+#include <weft/traces/traces.hpp>
 
 namespace weft {
 namespace {
@@ -42,33 +44,57 @@ std::string describe_progress(Testbench& bench) {
                      planned ? " of " + with_commas(*planned) : "");
 }
 
-Result simulate(Testbench& bench, const std::optional<ResultFolder>& folder) {
+/// All that `run --out` writes.
+struct RunFiles {
+  RunFiles(const std::string& path, const TraceRequest& request, Testbench& bench)
+      : folder(path, bench),
+        page(folder.add("report.html")),
+        traces(request, folder, bench),
+        recorder(bench) {}
+
+  ResultFolder folder;
+  OutputFile& page;
+  Traces traces;
+  RunRecorder recorder;
+};
+
+Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
+  std::vector<Probe*> probes;
+  if (files) {
+    probes = files->traces.probes();
+    probes.push_back(&files->recorder);
+  }
   ProgressLine progress;
-  return run_alone(bench, [&] {
+  const auto carry_on = [&] {
     progress.update([&] { return describe_progress(bench); });
-    return !was_interrupted() && !(folder && folder->has_failed());
-  });
+    return !was_interrupted() && !(files && files->folder.has_failed());
+  };
+  return run_alone(bench, carry_on, probes);
 }
 
 }  // namespace
 
-int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder) {
+int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
+                const TraceRequest& traces) {
   RunPlan plan = plan_from(options);
   if (plan.sources.empty()) {
     throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
   }
   Testbench bench("weft", std::move(plan));
   catch_interrupts();
-  std::optional<ResultFolder> folder;
-  if (out_folder) folder.emplace(*out_folder, bench);
+  std::optional<RunFiles> files;
+  if (out_folder) files.emplace(*out_folder, traces, bench);
   const std::size_t warned = print_warnings(bench.plan().findings);
 
-  const Result result = simulate(bench, folder);
+  const Result result = simulate(bench, files);
   const HostUsage usage = HostUsage::measure();
   print_warnings(result.findings, warned);
   // If the files cannot be written, the summary is still worth having.
   print(options.json ? summary_json(result, usage) : run_summary(bench.plan(), result, usage));
-  if (folder) folder->finish(result, usage);
+  if (files) {
+    files->page.write(run_page(bench, files->recorder, result));
+    files->folder.finish(result, usage);
+  }
   return result.exit_status();
 }
 

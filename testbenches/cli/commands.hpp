@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/traces/trace_request.hpp>
+
 namespace weft {
 
 struct ScenarioOptions {
@@ -13,7 +15,8 @@ struct ScenarioOptions {
 };
 
 // Each prints its results and returns the exit status, or throws InputError.
-int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder);
+int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
+                const TraceRequest& traces);
 int check_command(const ScenarioOptions& options);
 int topology_command(const ScenarioOptions& options);
 int route_command(const ScenarioOptions& options, const std::string& source,

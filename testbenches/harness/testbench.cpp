@@ -175,10 +175,12 @@ void Testbench::warn_of_unmeasured(Result& result) const {
   }
 }
 
-Result run_alone(Testbench& bench, const std::function<bool()>& carry_on) {
+Result run_alone(Testbench& bench, const std::function<bool()>& carry_on,
+                 const std::vector<Probe*>& probes) {
   EventWheel& wheel = bench.wheel();
   const Picoseconds stop_ps = bench.plan().stop_ps;
   StallDetector detector(bench.fabric());
+  Stepper stepper(wheel, probes);
   // The wheel runs on after the last flow, so that the audit can see every credit come back.
   for (Picoseconds next_ps = wheel.next_event_time();
        wheel.now() < stop_ps && (next_ps != kNever || !bench.is_done());
@@ -190,9 +192,7 @@ Result run_alone(Testbench& bench, const std::function<bool()>& carry_on) {
         detector.has_stalled(bench.statistics().last_activity_ps(), next_ps)) {
       return bench.result(Status::kStalled);
     }
-    const Picoseconds until_ps = std::min({stop_ps, detector.next_look_ps(), next_ps + kQuantumPs});
-    wheel.allow_run_ahead_until(until_ps);
-    sc_core::sc_start(to_sc_time(until_ps - wheel.now()));
+    stepper.run_until(std::min({stop_ps, detector.next_look_ps(), next_ps + kQuantumPs}));
   }
   return bench.result();
 }

@@ -6,6 +6,7 @@
 #include <weft/fabric/fabric.hpp>
 #include <weft/harness/extension.hpp>
 #include <weft/harness/flow_statistics.hpp>
+#include <weft/harness/probe.hpp>
 #include <weft/harness/result.hpp>
 #include <weft/harness/run_plan.hpp>
 #include <weft/harness/traffic_driver.hpp>
@@ -88,6 +89,7 @@ class Testbench final : public sc_core::sc_module, private FlowObserver, private
 
 /// Runs a testbench that is alone in the simulation to its end: until its traffic is done, its stop
 /// time, a stall, or `carry_on` returning false. That is asked every few simulated microseconds.
-Result run_alone(Testbench& bench, const std::function<bool()>& carry_on = {});
+Result run_alone(Testbench& bench, const std::function<bool()>& carry_on = {},
+                 const std::vector<Probe*>& probes = {});
 
 }  // namespace weft

@@ -108,8 +108,8 @@ TEST(Results, RepeatByteForByteAlsoFromTheResolvedScenario) {
   EXPECT_EQ(repeatable("a"), repeatable("b"));
   EXPECT_EQ(repeatable("a"), repeatable("c"));
   EXPECT_NE(workspace.read("a/flows.csv"), workspace.read("other/flows.csv"));
-  EXPECT_THAT(workspace.list("a"),
-              ElementsAre("flows.csv", "ports.csv", "scenario.toml", "summary.json"));
+  EXPECT_THAT(workspace.list("a"), ElementsAre("flows.csv", "ports.csv", "report.html",
+                                               "scenario.toml", "summary.json"));
 }
 
 TEST(Results, CountersAreThoseOfPerfquery) {
@@ -136,7 +136,7 @@ TEST(Results, AFullDiskLeavesEarlierOnesWhole) {
       workspace.shell("trap '' XFSZ; ulimit -f 8; weft run s.toml --set seed=5 --out out");
   EXPECT_EQ(outcome.exit_status, 2);
   EXPECT_EQ(workspace.read("out/flows.csv"), before);
-  EXPECT_EQ(workspace.list("out").size(), 4);
+  EXPECT_EQ(workspace.list("out").size(), 5);
 }
 
 TEST(Run, WritesNothingWithoutOutAndJudgesItsExpectations) {

@@ -117,7 +117,7 @@ class ReportTest(unittest.TestCase):
         scenario = self.folder / "large.toml"
         scenario.write_text(
             'fabric = { topology = "fat_tree", radix = 32 }\n'
-            'traffic.all = { pattern = "permutation", size = "64KiB" }'
+            'traffic.all = { pattern = "permutation", size = "8KiB" }'
         )
         self.open_report("run", scenario)
         self.assertIn("8,192", self.texts(".tiles")[0])
@@ -147,7 +147,7 @@ class ReportTest(unittest.TestCase):
 
     def test_sweep(self):
         self.open_report(
-            "sweep", SCENARIOS / "demo.toml", "--vary=traffic.incast.senders=12,15", "--seeds=3",
+            "sweep", SCENARIOS / "incast_leaf_spine.toml", "--vary=traffic.incast.senders=12,15", "--seeds=3",
             "--vary=switch.routing.policy=ecmp,adaptive", "--plot=slowdown.p50", status=1,
         )
         with open(self.folder / "summary.csv") as file:

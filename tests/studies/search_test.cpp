@@ -1,0 +1,109 @@
+// The arithmetic of the studies, without a run.
+
+#include <cmath>
+
+#include <weft/studies/estimate.hpp>
+#include <weft/studies/grid.hpp>
+#include <weft/studies/search.hpp>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+using Outcome = Search::Outcome;
+
+Search searched(Rung lowest, Rung highest, Rung start, const std::function<Outcome(Rung)>& judge) {
+  Search search(lowest, highest, start);
+  int tries = 0;
+  for (auto rungs = search.next(); !rungs.empty() && tries < 200; rungs = search.next()) {
+    for (const Rung rung : rungs) {
+      EXPECT_TRUE(rung >= lowest && rung <= highest) << rung;
+      search.record(rung, judge(rung));
+      ++tries;
+    }
+  }
+  EXPECT_LT(tries, 200);
+  return search;
+}
+
+Outcome passes_if(bool holds) { return holds ? Outcome::kPassed : Outcome::kFailed; }
+
+Ladder ladder_of(const std::string& key, const Ladder::Limits& limits = {}) {
+  return {key, *declaration_of(key), limits};
+}
+
+}  // namespace
+
+TEST(Search, FindsEveryThresholdFromEveryStart) {
+  for (Rung threshold = -9; threshold <= 40; ++threshold) {
+    for (Rung start = -9; start <= 40; ++start) {
+      const Search search =
+          searched(-9, 40, start, [&](Rung rung) { return passes_if(rung >= threshold); });
+      ASSERT_EQ(search.least(), threshold) << start;
+      ASSERT_EQ(search.relapse(), std::nullopt);
+    }
+  }
+  const Rung far = 987'654'321'012;
+  EXPECT_EQ(
+      searched(0, Rung{1} << 61, 0, [&](Rung rung) { return passes_if(rung >= far); }).least(),
+      far);
+}
+
+TEST(Search, FindsANarrowWindowBelowARefusal) {
+  const auto judge = [](Rung rung) {
+    return rung < 5 || rung > 700 ? Outcome::kRefused : passes_if(rung >= 699);
+  };
+  for (const Rung start : {0, 600, 100'000}) {
+    const Search search = searched(0, 1'000'000, start, judge);
+    EXPECT_EQ(search.least(), 699) << start;
+    EXPECT_EQ(search.relapse(), std::nullopt);
+  }
+}
+
+TEST(Search, SeesARelapseAndALowerPass) {
+  const Search search = searched(0, 1000, 400, [](Rung rung) {
+    return passes_if(rung >= 300 || (rung >= 140 && rung <= 160));
+  });
+  EXPECT_EQ(search.least(), 140);
+  EXPECT_THAT(search.relapse(), testing::Optional(AllOf(testing::Gt(160), testing::Lt(300))));
+  EXPECT_EQ(searched(0, 1000, 400, [](Rung) { return Outcome::kFailed; }).least(), std::nullopt);
+}
+
+TEST(Ladder, WritesEachKindOfValueExactly) {
+  EXPECT_EQ(ladder_of("link.delay").text_of(1500), "1500ns");
+  EXPECT_EQ(ladder_of("link.delay").value_of(1500), 1'500'000);
+  EXPECT_EQ(ladder_of("link.rate").text_of(25'000), "25Gbps");
+  EXPECT_EQ(ladder_of("link.length").text_of(3), "0.3m");
+  EXPECT_EQ(ladder_of("switch.buffer.alpha").text_of(ladder_of("switch.buffer.alpha").lowest()),
+            "0.001");
+  const Ladder lanes = ladder_of("hca.pcie.lanes", {"3", "20"});
+  EXPECT_EQ(lanes.text_of(lanes.lowest()), "4");
+  EXPECT_EQ(lanes.text_of(lanes.highest()), "16");
+  EXPECT_EQ(lanes.step_below(lanes.highest()), 8);
+  EXPECT_THAT(error_of([] {
+                ladder_of("link.mtu", {"5KiB", "6KiB", "4KiB"});
+              }),
+              HasSubstr("no value"));
+}
+
+TEST(Grid, SplitsOnlyAtCommasOutsideBracketsAndQuotes) {
+  EXPECT_THAT(split_values(R"(1, [3,4],{a="x,}",b=2})"),
+              ElementsAre("1", "[3,4]", R"({a="x,}",b=2})"));
+}
+
+TEST(Estimate, HasStudentsInterval) {
+  // 1 to n have a standard error of sqrt((n + 1) / 12). The points of t are those of the tables.
+  for (const auto& [count, t] :
+       {std::pair{2, 12.706}, {5, 2.776}, {11, 2.228}, {31, 2.042}, {121, 1.980}}) {
+    std::vector<double> samples;
+    for (int i = 1; i <= count; ++i) samples.push_back(i);
+    const Estimate estimate(samples);
+    EXPECT_DOUBLE_EQ(estimate.mean, (count + 1) / 2.0);
+    EXPECT_NEAR(*estimate.margin / std::sqrt((count + 1) / 12.0), t, 0.0006);
+  }
+  EXPECT_EQ(Estimate({0.1}).margin, std::nullopt);
+  EXPECT_EQ(Estimate({0.1, 0.1, 0.1}).margin, 0);
+}
+
+}  // namespace weft
