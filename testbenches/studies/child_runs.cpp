@@ -36,6 +36,28 @@ std::string contents_of(const File& file) {
   return text;
 }
 
+/// Waits for a child, but briefly, so that progress is shown while long runs go on. It holds
+/// SIGCHLD back meanwhile, or one that came just before the wait would be missed.
+class Nap {
+ public:
+  Nap() {
+    sigemptyset(&child_ended_);
+    sigaddset(&child_ended_, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_ended_, nullptr);
+  }
+  Nap(const Nap&) = delete;
+  Nap& operator=(const Nap&) = delete;
+  ~Nap() { sigprocmask(SIG_UNBLOCK, &child_ended_, nullptr); }
+
+  void until_a_child_ends() const {
+    const timespec longest{0, 250'000'000};
+    sigtimedwait(&child_ended_, nullptr, &longest);
+  }
+
+ private:
+  sigset_t child_ended_{};
+};
+
 /// Its output goes to files, which unlike pipes never fill while another child is waited for.
 struct Child {
   std::size_t index;
@@ -80,6 +102,7 @@ void run_children(const std::vector<Arguments>& argument_lists, int jobs,
                   const std::function<bool()>& carry_on) {
   std::map<pid_t, Child> running;
   std::size_t started = 0;
+  const Nap nap;
   while (!running.empty() || (started < argument_lists.size() && carry_on())) {
     if (!carry_on()) {
       for (const auto& entry : running) kill(entry.first, SIGINT);
@@ -90,7 +113,8 @@ void run_children(const std::vector<Arguments>& argument_lists, int jobs,
       continue;
     }
     int wait_status = 0;
-    const pid_t process = wait(&wait_status);
+    const pid_t process = waitpid(-1, &wait_status, WNOHANG);
+    if (process == 0) nap.until_a_child_ends();
     if (process < 0 && errno != EINTR) fail("wait for a run", errno);
     if (const auto child = running.extract(process))
       report(child.mapped().index, child.mapped().finish(wait_status));

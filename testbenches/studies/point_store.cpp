@@ -68,15 +68,23 @@ void PointStore::run(const std::vector<std::string>& names, int jobs,
       carry_on);
 }
 
+bool PointStore::is_still_named(const std::string& name) {
+  try {
+    return name_of(Scenario::load(folder_ + name + ".toml")) == name;
+  } catch (const InputError&) {
+    return true;  // it lacks a key, and is refused whatever the files hold
+  }
+}
+
 /// A result is the exit status on a line, and then the summary or the refusal.
 Trial PointStore::keep(const std::string& name, ChildRun run) {
   const std::string scenario_path = folder_ + name + ".toml";
   run.errors = without_origin(run.last_error(), scenario_path);
   Trial trial = Trial::from(run);
   if (!trial.is_final()) return trial;
-  if (!trial.was_refused() && name_of(Scenario::load(scenario_path)) != name) {
-    throw InputError({}, "the program or an input file changed during the sweep",
-                     "run the sweep again");
+  if (!is_still_named(name)) {
+    throw InputError({}, "the program or an input file is not as it was when the sweep began",
+                     "run it again; under Slurm, all nodes must see the same files");
   }
   write_file(
       folder_ + name + ".result",

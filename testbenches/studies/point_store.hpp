@@ -42,6 +42,7 @@ class PointStore {
   };
 
   std::size_t hash_of_file(const std::string& path);
+  bool is_still_named(const std::string& name);
   Trial keep(const std::string& name, ChildRun run);
 
   std::string folder_;

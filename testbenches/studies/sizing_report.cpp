@@ -116,7 +116,8 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
 Chart cases_chart(const Sizing& sizing) {
   const Grid& grid = sizing.grid();
   const Dimension& across = grid.dimensions().front();
-  Chart chart{"The least value in each case", across.axis(), sizing.ladder().axis("least")};
+  Chart chart{"The least value in each case", across.axis(),
+              sizing.ladder().axis(sizing.request().key)};
   chart.x.is_logarithmic = false;
   chart.series.resize(grid.size() / across.values.size());
   for (std::size_t i = 0; i < grid.size(); ++i) {

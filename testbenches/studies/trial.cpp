@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <weft/base/text.hpp>
 #include <weft/studies/trial.hpp>
 
 namespace weft {
@@ -10,8 +11,12 @@ Texts operator+(Texts first, const Texts& second) {
 }
 
 Trial Trial::from(const ChildRun& run) {
-  if (run.exit_status == kExitBadInput)
-    return {run.exit_status, {"refused", {}, {run.last_error()}}};
+  if (run.exit_status == kExitBadInput) {
+    const std::string error = run.last_error();
+    // That is the machine's fault, and not the scenario's.
+    if (starts_with(error, "out of memory")) return {kExitFailed, {"died", {}, {error}}};
+    return {kExitBadInput, {"refused", {}, {error}}};
+  }
   if (run.exit_status == kExitInterrupted) return {run.exit_status, {"interrupted"}};
   const auto summary = RunSummary::parse(run.output);
   if (summary && run.exit_status <= kExitStalled) return {run.exit_status, *summary};

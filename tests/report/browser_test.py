@@ -148,7 +148,7 @@ class ReportTest(unittest.TestCase):
     def test_sweep(self):
         self.open_report(
             "sweep", SCENARIOS / "incast_leaf_spine.toml", "--vary=traffic.incast.senders=12,15", "--seeds=3",
-            "--vary=switch.routing.policy=ecmp,adaptive", "--plot=slowdown.p50", status=1,
+            "--vary=switch.routing.policy=ecmp,adaptive", "--plot=slowdown.p50",
         )
         with open(self.folder / "summary.csv") as file:
             row = next(row for row in csv.DictReader(file) if row["metric"] == "slowdown.p50")
@@ -163,7 +163,7 @@ class ReportTest(unittest.TestCase):
         key = f"traffic.{name}.size"
         for arguments in (
             ["run", scenario],
-            ["size", scenario, "--find=hca.ack_every", "--over=link.rate=100G,200G"],
+            ["size", scenario, "--find=link.delay", "--over=link.rate=100G,200G"],
             ["sweep", scenario, f"--plot=traffic.{name}.fct.max_ns", "--vary=link.mtu=1024,2048"],
         ):
             self.open_report(*arguments)
