@@ -62,7 +62,7 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Rung least) {
       fmt::format("The least {} is {}", sizing.request().key, ladder.describe(least))};
   auto& lines = conclusion.lines;
   if (sizing.cases().size() > 1) {
-    lines.push_back(fmt::format("It passes in all {} cases. The worst is {}.",
+    lines.push_back(fmt::format("It passes in each of the {} cases. The worst is {}.",
                                 sizing.cases().size(),
                                 sizing.grid().label_of(sizing.worst_case())));
   }
@@ -116,7 +116,8 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
 Chart cases_chart(const Sizing& sizing) {
   const Grid& grid = sizing.grid();
   const Dimension& across = grid.dimensions().front();
-  Chart chart{"The least value in each case", across.axis(), sizing.ladder().axis("least")};
+  Chart chart{"The least value in each case", across.axis(),
+              sizing.ladder().axis(sizing.request().key)};
   chart.x.is_logarithmic = false;
   chart.series.resize(grid.size() / across.values.size());
   for (std::size_t i = 0; i < grid.size(); ++i) {
