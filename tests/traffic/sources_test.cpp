@@ -127,6 +127,13 @@ TEST(FlowFiles, RefuseWhatCouldBeMisread) {
               HasSubstr("has 2 connections and declares 1"));
 }
 
+TEST(SizeDistribution, HomasMeanIsPassedOverOnceItsUnitIsGiven) {
+  const std::string text = "2.0\n1 0\n3 1";
+  EXPECT_THAT(error_of([&] { sizes_in(text); }), HasSubstr("cdf_unit"));
+  RowReader rows("cdf", text);
+  EXPECT_EQ(SizeDistribution(rows, 1000).quantile(0.5), 2000);
+}
+
 TEST(FlowFiles, HtsimKeywordsComeInAnyOrder) {
   RowReader rows = at_first_row(
       "# c\nNodes 8192\nConnections 1\nTriggers 0\n3->5 size 5000000000 id 1 start 2.5");

@@ -1,0 +1,64 @@
+#include <weft/harness/scenario.hpp>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+std::string buffers_with(const std::string& egress_pool_bytes) {
+  return R"({ "BUFFER_POOL": { "in": { "size": "8000000", "xoff": "2000000" }, "out": { "size": ")" + egress_pool_bytes + R"(" } },
+    "BUFFER_PROFILE": {
+      "short": { "pool": "[BUFFER_POOL|in]", "size": "1248", "xoff": "96000", "xon_offset": 2496, "dynamic_th": "-2" },
+      "long": { "pool": "in", "size": "1248", "xoff": "300000", "dynamic_th": "0" },
+      "lossy": { "pool": "in", "size": "0", "static_th": "10" } },
+    "BUFFER_PG": { "Ethernet0|3-4": { "profile": "short" }, "Ethernet4|3-4": { "profile": "[BUFFER_PROFILE|short]" },
+      "Ethernet8|3-4": { "profile": "long" }, "Ethernet12|3-4": { "profile": "NULL" }, "Ethernet0|0": { "profile": "lossy" } } })";
+}
+
+const std::string kQos = R"({
+  "PORT_QOS_MAP": { "global": {}, "Ethernet0": { "pfc_enable": "2,5" } },
+  "SCHEDULER": { "heavy": { "type": "DWRR", "weight": "15" }, "first": { "type": "STRICT" } },
+  "WRED_PROFILE": { "a": { "ecn": "ecn_none" },
+    "b": { "ecn": "ecn_all", "green_min_threshold": "100000", "green_max_threshold": "300000", "green_drop_probability": "5" } },
+  "QUEUE": { "Ethernet0|1-2": { "scheduler": "heavy", "wred_profile": "b" }, "Ethernet0|7": { "scheduler": "first", "wred_profile": "a" } } })";
+
+Settings imported(const std::string& key, const std::string& json, const std::string& more_toml = "") {
+  const Workspace space;
+  space.write("f.json", json);
+  return Scenario::parse(fmt::format("switch.sonic.{} = 'f.json'\n{}", key, more_toml), space.path() + "/s.toml").settings;
+}
+
+}  // namespace
+
+TEST(Sonic, TheCommonestLosslessProfileBecomesTheBuffer) {
+  const Settings settings = imported("buffers", buffers_with("10000000"));
+  EXPECT_EQ(settings.text("switch.buffer.size"), "10000000");
+  EXPECT_EQ(settings.text("switch.buffer.alpha"), "0.25");
+  EXPECT_EQ(settings.text("switch.buffer.reserved"), "1248");
+  EXPECT_EQ(settings.text("switch.pfc.headroom"), "96000");
+  EXPECT_EQ(settings.text("switch.pfc.shared_headroom"), "2000000");
+  EXPECT_EQ(settings.text("switch.pfc.xon_offset"), "2496");
+  EXPECT_THAT(settings.check_effects().at(0).message, HasSubstr("commonest, \"short\""));
+  EXPECT_THAT(settings.check_effects().at(1).message, HasSubstr("leave out its xoff"));
+  EXPECT_EQ(imported("buffers", buffers_with("8000000")).text("switch.buffer.size"), "8000000");
+}
+
+TEST(Sonic, ItsValuesComeBetweenTheScenariosAndThePresets) {
+  const Settings settings = imported("qos", kQos, "switch.preset = 'tomahawk5'\nswitch.ecn.kmax = '1MB'");
+  EXPECT_EQ(settings.text("switch.pfc.priorities"), "[2, 5]");
+  EXPECT_EQ(settings.text("switch.ecn.kmin"), "100000");
+  EXPECT_EQ(settings.text("switch.ecn.kmax"), "1MB");
+  EXPECT_EQ(settings.text("switch.ecn.pmax"), "0.05");
+  EXPECT_EQ(settings.text("link.qos.weights"), "[1, 15, 15, 1, 1, 1, 1, 1]");
+  EXPECT_EQ(settings.text("link.qos.strict"), "[7]");
+}
+
+TEST(Sonic, FaultsNameTheFileAndTheCause) {
+  const auto error = [](const std::string& key, const std::string& json) { return error_of([&] { imported(key, json); }); };
+  EXPECT_THAT(error("qos", "{\n\"QUEUE\": {},\n}"), HasSubstr("f.json:3: this is not valid JSON"));
+  EXPECT_THAT(error("buffers", kQos), HasSubstr("switch.sonic.qos"));
+  EXPECT_THAT(error("buffers", buffers_with("10,5")), HasSubstr("size is \"10,5\""));
+  EXPECT_THAT(error("qos", std::string(100'000, '[')), HasSubstr("limit of 16"));
+}
+
+}  // namespace weft
