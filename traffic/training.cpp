@@ -76,7 +76,7 @@ class Training final : public Job {
     compute_ps_ += static_cast<double>(step_.update_ps);
     if ((compute_ps_ * (1 + jitter_) + static_cast<double>(options().straggler_delay_ps)) *
             static_cast<double>(steps_) >
-        kLatestTime / 2)
+        0.5 * kLatestTime)
       throw ValueError("the steps compute for more than 500,000 seconds",
                        "take fewer or shorter ones");
     for (const auto& [grouping, collective, bytes] : calls) {
