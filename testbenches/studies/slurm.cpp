@@ -29,7 +29,8 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
-/// Slurm expands a percent sign anywhere in the path, and takes a backslash to mean that it must not.
+/// Slurm expands a percent sign anywhere in the path, and takes a backslash to mean that it must
+/// not.
 std::string log_pattern(const std::string& folder) {
   if (folder.find('\\') != std::string::npos)
     throw InputError({"--out"}, "Slurm cannot log to a path with a backslash", "choose another");
@@ -75,7 +76,7 @@ void check_site_options(const Arguments& options) {
 
 std::string submit(const std::vector<std::string>& names, const fs::path& folder,
                    const SlurmOptions& options) {
-  const std::size_t tasks = std::min<std::size_t>(
+  const auto tasks = std::min<std::size_t>(
       {names.size(), array_limit(), options.array_size ? *options.array_size : names.size()});
   // Slurm keeps a copy of the script, but a queued job reads the list later.
   const std::string list = fmt::format("{}\n", fmt::join(names, "\n"));

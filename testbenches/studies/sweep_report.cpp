@@ -66,7 +66,7 @@ std::size_t count_passed(const Sweep& sweep, std::size_t first, std::size_t coun
 std::string describe(const std::string& metric, const std::vector<double>& samples) {
   if (samples.empty()) return "";
   const Estimate estimate(samples);
-  const std::string mean = format_metric(metric, estimate.mean);
+  std::string mean = format_metric(metric, estimate.mean);
   if (estimate.margin.value_or(0) == 0) return mean;
   const double percent = 100 * *estimate.margin / std::abs(estimate.mean);
   return fmt::format("{} ± {:.{}f}%", mean, percent, percent < 1 ? 2 : percent < 10 ? 1 : 0);
@@ -105,7 +105,8 @@ std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
 
 std::string bottleneck_of(const Trial& trial) {
   for (const auto& [kind, where, message] : trial.summary.findings) {
-    if (kind == "bottleneck") return where.empty() ? message : fmt::format("{}: {}", where, message);
+    if (kind == "bottleneck")
+      return where.empty() ? message : fmt::format("{}: {}", where, message);
   }
   return "";
 }

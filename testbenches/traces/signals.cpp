@@ -26,7 +26,8 @@ std::vector<PortRef> ports_named(const Topology& topology, const std::string& te
   const NodeId node = node_named(topology, text.substr(0, colon));
   const std::string wanted = text.substr(colon + 1);
   std::vector<PortRef> ports;
-  for (PortId id = 0; id < topology.node(node).ports.size(); ++id) {
+  const auto count = static_cast<PortId>(topology.node(node).ports.size());
+  for (PortId id = 0; id < count; ++id) {
     const Topology::Link& link = topology.link({node, id});
     if (colon == std::string::npos || wanted == std::to_string(link.number) ||
         wanted == topology.node(link.peer).name)
