@@ -87,7 +87,8 @@ bool ends_with(std::string_view text, std::string_view end) {
 
 Page::Page(const std::string& kind, const std::string& scenario_path) {
   const bool has_file = scenario_path != Scenario::kNoFile;
-  const std::string name = has_file ? std::filesystem::path(scenario_path).stem() : "Unnamed scenario";
+  const std::string name =
+      has_file ? std::filesystem::path(scenario_path).stem() : "Unnamed scenario";
   title_ = escape(fmt::format("{}: Weft {} report", name, lowercase(kind)));
   header_ = element("p", fmt::format("Weft {} · {} report", version(), kind), "kind") +
             element("h1", name) + element("p", has_file ? scenario_path : "", "note");

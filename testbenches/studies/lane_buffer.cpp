@@ -129,7 +129,8 @@ Assignments LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const 
   }
   Assignments test;
   for (int lane = 0; lane < lanes_; ++lane)
-    test.push_back(fmt::format("expect.{}={{ max = {:.3f} }}", metric_of(lane), ample_ns + packet_ns / 4));
+    test.push_back(
+        fmt::format("expect.{}={{ max = {:.3f} }}", metric_of(lane), ample_ns + packet_ns / 4));
   return test;
 }
 
@@ -164,8 +165,7 @@ LinkSizing size_lane_buffer(const LinkBench& bench, Runner& runner) {
     if (bytes <= sizing.least_bytes) continue;
     sizing.least_bytes = bytes;
     sizing.passing = trials.scenario_of(is_both_ways, bytes) + test;
-    sizing.failing =
-        trials.scenario_of(is_both_ways, bytes - sizing.unit_bytes) + test;
+    sizing.failing = trials.scenario_of(is_both_ways, bytes - sizing.unit_bytes) + test;
   }
   confirm(bench, sizing, runner);
   return sizing;
