@@ -1,0 +1,137 @@
+// The read side of an adapter's DMA engine. It cuts descriptors into PCIe read requests, gives each
+// a tag, says where in the send buffer a completion's data belongs, and reports descriptors done.
+//
+// A request ends at the largest request size, at a 4 KiB boundary or at the descriptor's end. One
+// goes out a cycle, with no gap between descriptors. One tag's completions must come in address
+// order, as PCIe has it; different tags' may come in any order. Tags are given out and taken back
+// in a ring, one a cycle, so descriptors finish in order and a slow request holds the tags after it.
+module dma_engine #(
+    parameter  int Tags        = 32,
+    parameter  int AddressBits = 48,  // more than LengthBits
+    parameter  int LengthBits  = 20,  // of a descriptor and of the send buffer; at least 13
+    localparam int TagBits     = Tags > 1 ? $clog2(Tags) : 1
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    // PCIe's Max_Read_Request_Size: 128 << n bytes, for n up to 5.
+    input logic [2:0] max_request_i,
+
+    input  logic                   descriptor_valid_i,
+    output logic                   descriptor_ready_o,
+    input  logic [AddressBits-1:0] descriptor_address_i,
+    input  logic [ LengthBits-1:0] descriptor_bytes_i,    // not 0
+    input  logic [ LengthBits-1:0] descriptor_offset_i,   // in the send buffer, which wraps
+
+    output logic                   request_valid_o,
+    input  logic                   request_ready_i,
+    output logic [AddressBits-1:0] request_address_o,
+    output logic [           12:0] request_bytes_o,
+    output logic [    TagBits-1:0] request_tag_o,
+
+    input logic               completion_valid_i,
+    input logic [TagBits-1:0] completion_tag_i,
+    input logic [       12:0] completion_bytes_i,
+
+    // A cycle after a completion: its place, or that no request awaits so much, and it is ignored.
+    output logic                  write_valid_o,
+    output logic [LengthBits-1:0] write_offset_o,
+    output logic                  unexpected_o,
+
+    // All of the oldest descriptor's data has been placed.
+    output logic done_o
+);
+  localparam int CountBits = $clog2(Tags + 1);
+
+  function automatic logic [TagBits-1:0] tag_after(logic [TagBits-1:0] tag);
+    tag_after = tag == TagBits'(Tags - 1) ? '0 : tag + 1'b1;
+  endfunction
+
+  // What is left of the descriptor in hand.
+  logic [AddressBits-1:0] address_q;
+  logic [LengthBits-1:0] bytes_left_q, offset_q;
+
+  logic [TagBits-1:0] next_tag_q, oldest_tag_q;
+  logic [CountBits-1:0] tags_held_q;
+
+  // By tag.
+  logic [Tags-1:0] is_awaited_q, ends_descriptor_q;
+  logic [12:0] awaited_bytes_q[Tags];
+  logic [LengthBits-1:0] next_offset_q[Tags];
+
+  logic [12:0] most_bytes, page_bytes, room_bytes;
+  logic is_last, issues, is_expected, retires;
+
+  assign most_bytes = max_request_i < 3'd5 ? 13'd128 << max_request_i : 13'd4096;
+  assign page_bytes = 13'd4096 - {1'b0, address_q[11:0]};
+  assign room_bytes = page_bytes < most_bytes ? page_bytes : most_bytes;
+  assign is_last = bytes_left_q <= LengthBits'(room_bytes);
+
+  assign request_valid_o = bytes_left_q != '0 && tags_held_q != CountBits'(Tags);
+  assign request_address_o = address_q;
+  assign request_bytes_o = is_last ? bytes_left_q[12:0] : room_bytes;
+  assign request_tag_o = next_tag_q;
+  assign issues = request_valid_o && request_ready_i;
+  assign descriptor_ready_o = bytes_left_q == '0 || (issues && is_last);
+
+  assign is_expected = completion_valid_i && 32'(completion_tag_i) < Tags &&
+                       is_awaited_q[completion_tag_i] &&
+                       completion_bytes_i <= awaited_bytes_q[completion_tag_i];
+  assign retires = tags_held_q != '0 && !is_awaited_q[oldest_tag_q];
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      address_q <= '0;
+      bytes_left_q <= '0;
+      offset_q <= '0;
+    end else if (descriptor_valid_i && descriptor_ready_o) begin
+      address_q <= descriptor_address_i;
+      bytes_left_q <= descriptor_bytes_i;
+      offset_q <= descriptor_offset_i;
+    end else if (issues) begin
+      address_q <= address_q + AddressBits'(request_bytes_o);
+      bytes_left_q <= bytes_left_q - LengthBits'(request_bytes_o);
+      offset_q <= offset_q + LengthBits'(request_bytes_o);
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      next_tag_q <= '0;
+      oldest_tag_q <= '0;
+      tags_held_q <= '0;
+      is_awaited_q <= '0;
+      write_valid_o <= 1'b0;
+      write_offset_o <= '0;
+      unexpected_o <= 1'b0;
+      done_o <= 1'b0;
+    end else begin
+      if (issues) begin
+        next_tag_q <= tag_after(next_tag_q);
+        is_awaited_q[next_tag_q] <= 1'b1;
+      end
+      if (is_expected) begin
+        is_awaited_q[completion_tag_i] <= completion_bytes_i != awaited_bytes_q[completion_tag_i];
+        write_offset_o <= next_offset_q[completion_tag_i];
+      end
+      if (retires) oldest_tag_q <= tag_after(oldest_tag_q);
+      tags_held_q <= tags_held_q + CountBits'(issues) - CountBits'(retires);
+      write_valid_o <= is_expected;
+      unexpected_o <= completion_valid_i && !is_expected;
+      done_o <= retires && ends_descriptor_q[oldest_tag_q];
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (issues) begin
+      ends_descriptor_q[next_tag_q] <= is_last;
+      awaited_bytes_q[next_tag_q] <= request_bytes_o;
+      next_offset_q[next_tag_q] <= offset_q;
+    end
+    if (is_expected) begin
+      awaited_bytes_q[completion_tag_i] <= awaited_bytes_q[completion_tag_i] - completion_bytes_i;
+      next_offset_q[completion_tag_i] <=
+          next_offset_q[completion_tag_i] + LengthBits'(completion_bytes_i);
+    end
+  end
+endmodule
