@@ -1,0 +1,22 @@
+// A memory with one write port and one read port, whose data comes a cycle after its address and
+// then holds. It stands for an SRAM macro: synthesis leaves it as a black box.
+module ram #(
+    parameter  int Words       = 16,
+    parameter  int Bits        = 8,
+    localparam int AddressBits = $clog2(Words)
+) (
+    input  logic                   clk_i,
+    input  logic                   write_i,
+    input  logic [AddressBits-1:0] write_address_i,
+    input  logic [       Bits-1:0] write_data_i,
+    input  logic                   read_i,
+    input  logic [AddressBits-1:0] read_address_i,
+    output logic [       Bits-1:0] read_data_o
+);
+  logic [Bits-1:0] words_q[Words];
+
+  always_ff @(posedge clk_i) begin
+    if (write_i) words_q[write_address_i] <= write_data_i;
+    if (read_i) read_data_o <= words_q[read_address_i];
+  end
+endmodule
