@@ -9,13 +9,15 @@ module dma_engine #(
     parameter  int Tags        = 32,
     parameter  int AddressBits = 48,  // more than LengthBits
     parameter  int LengthBits  = 20,  // of a descriptor and of the send buffer; at least 13
-    localparam int TagBits     = Tags > 1 ? $clog2(Tags) : 1
+    localparam int TagBits     = Tags > 1 ? $clog2(Tags) : 1,
+    localparam int CountBits   = $clog2(Tags + 1)
 ) (
     input logic clk_i,
     input logic rst_ni,
 
-    // PCIe's Max_Read_Request_Size: 128 << n bytes, for n up to 5.
-    input logic [2:0] max_request_i,
+    // Settings, constant after reset.
+    input logic [          2:0] max_request_i,  // PCIe's code: 128 << n bytes, for n up to 5
+    input logic [CountBits-1:0] tag_limit_i,    // how many may be held at once; at most Tags
 
     input  logic                   descriptor_valid_i,
     output logic                   descriptor_ready_o,
@@ -41,8 +43,6 @@ module dma_engine #(
     // All of the oldest descriptor's data has been placed.
     output logic done_o
 );
-  localparam int CountBits = $clog2(Tags + 1);
-
   function automatic logic [TagBits-1:0] tag_after(logic [TagBits-1:0] tag);
     tag_after = tag == TagBits'(Tags - 1) ? '0 : tag + 1'b1;
   endfunction
@@ -67,7 +67,7 @@ module dma_engine #(
   assign room_bytes = page_bytes < most_bytes ? page_bytes : most_bytes;
   assign is_last = bytes_left_q <= LengthBits'(room_bytes);
 
-  assign request_valid_o = bytes_left_q != '0 && tags_held_q != CountBits'(Tags);
+  assign request_valid_o = bytes_left_q != '0 && tags_held_q < tag_limit_i;
   assign request_address_o = address_q;
   assign request_bytes_o = is_last ? bytes_left_q[12:0] : room_bytes;
   assign request_tag_o = next_tag_q;
@@ -100,7 +100,7 @@ module dma_engine #(
       next_tag_q <= '0;
       oldest_tag_q <= '0;
       tags_held_q <= '0;
-      is_awaited_q <= '0;
+      is_awaited_q <= Tags'(0);
       write_valid_o <= 1'b0;
       write_offset_o <= '0;
       unexpected_o <= 1'b0;

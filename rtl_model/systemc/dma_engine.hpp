@@ -14,10 +14,12 @@ class DmaEngine : public sc_module {
   using Length = Bits<LengthBits>;
   using Size = Bits<13>;
   using Tag = Bits<index_bits(Tags)>;
+  using Count = Bits<index_bits(Tags + 1)>;
 
   sc_in<bool> clk_i{"clk_i"};
   sc_in<bool> rst_ni{"rst_ni"};
   sc_in<Bits<3>> max_request_i{"max_request_i"};
+  sc_in<Count> tag_limit_i{"tag_limit_i"};
   sc_in<bool> descriptor_valid_i{"descriptor_valid_i"};
   sc_out<bool> descriptor_ready_o{"descriptor_ready_o"};
   sc_in<Address> descriptor_address_i{"descriptor_address_i"};
@@ -39,15 +41,13 @@ class DmaEngine : public sc_module {
   SC_HAS_PROCESS(DmaEngine);
   explicit DmaEngine(const sc_module_name& name) : sc_module(name) {
     SC_METHOD(drive_request);
-    sensitive << max_request_i << request_ready_i << address_ << bytes_left_ << next_tag_
+    sensitive << max_request_i << tag_limit_i << request_ready_i << address_ << bytes_left_ << next_tag_
               << tags_held_;
     SC_CTHREAD(run, clk_i.pos());
     reset_signal_is(rst_ni, false);
   }
 
  private:
-  using Count = Bits<index_bits(Tags + 1)>;
-
   static constexpr unsigned kPageBytes = 4096;
 
   static Tag tag_after(Tag tag) { return tag == Tags - 1 ? Tag(0) : Tag(tag + 1); }
@@ -60,7 +60,7 @@ class DmaEngine : public sc_module {
     return bytes_left_.read() <= room ? Size(bytes_left_.read()) : room;
   }
 
-  bool has_request() { return bytes_left_.read() != 0 && tags_held_.read() != Tags; }
+  bool has_request() { return bytes_left_.read() != 0 && tags_held_.read() < tag_limit_i.read(); }
 
   bool wants_descriptor() {
     const bool is_last = request_bytes() == bytes_left_.read();

@@ -33,6 +33,7 @@ const Metric kLatencyP50("latency.p50_ns",
                          "The median time of a data packet from its first bit out to its last bit "
                          "in. A packet of an aggregation tree counts over its last link.",
                          kEach);
+const Metric kLatencyMean("latency.mean_ns", "The mean of that latency.", kEach);
 const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of that latency.", kEach);
 
 const std::vector<Metric> kStageMeans = [] {
@@ -158,6 +159,7 @@ void FlowStatistics::report(const Group& group, const std::string& prefix, Metri
   if (const Distribution& latency_ns = groups_.size() > 1 ? group.latency_ns : all_.latency_ns;
       latency_ns.count() > 0) {
     set(kLatencyP50, latency_ns.percentile(50));
+    set(kLatencyMean, latency_ns.mean());
     set(kLatencyP99, latency_ns.percentile(99));
   }
   if (group.completion_ns.count() == 0) return;

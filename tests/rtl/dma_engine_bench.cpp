@@ -19,6 +19,7 @@ class Host {
     const std::uint64_t code = bench.below(8);
     bench["max_request_i"].set(code);
     most_bytes_ = std::min<std::uint64_t>(128U << code, kPageBytes);
+    bench["tag_limit_i"].set(bench.chance(0.5) ? tags() : 1 + bench.below(tags()));
   }
 
   void run_cycle() {
@@ -80,6 +81,7 @@ class Host {
                        bench_["request_bytes_o"].get() == bytes && bytes != 0,
                    "a request is for the next bytes, and as many as PCIe allows");
     bench_.require(tag < tags() && read_with(tag) == reads_.end(), "a request's tag is free");
+    bench_.require(reads_.size() < bench_["tag_limit_i"].get(), "the tags keep to their limit");
     bench_.cover("a 4 KiB boundary", page_bytes < std::min(unasked_.bytes, most_bytes_));
     bench_.cover("a send buffer that wraps", unasked_.offset + bytes > offset_mask_);
     reads_.push_back({tag, {0, bytes, unasked_.offset}, finished_ + unplaced_bytes_.size() - 1});
@@ -153,7 +155,7 @@ void stimulate(Lockstep& bench) {
 }
 
 const Bench<rtl::DmaEngine, WEFT_VARIANTS> kBench("dma_engine", stimulate, [](auto& b) {
-  return std::tie(b.clk_i, b.rst_ni, b.max_request_i, b.descriptor_valid_i, b.descriptor_ready_o,
+  return std::tie(b.clk_i, b.rst_ni, b.max_request_i, b.tag_limit_i, b.descriptor_valid_i, b.descriptor_ready_o,
                   b.descriptor_address_i, b.descriptor_bytes_i, b.descriptor_offset_i,
                   b.request_valid_o, b.request_ready_i, b.request_address_o, b.request_bytes_o,
                   b.request_tag_o, b.completion_valid_i, b.completion_tag_i, b.completion_bytes_i,

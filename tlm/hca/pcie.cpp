@@ -81,14 +81,17 @@ PcieLink::PcieLink(const PcieConfig& config)
 
 Picoseconds PcieLink::read(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps) {
   Picoseconds arrival_ps = earliest_ps;
-  for (; bytes > 0; bytes -= config_.max_read_request_bytes) {
-    Picoseconds start_ps = earliest_ps;
+  if (stand_in_ != nullptr && bytes > 0) stand_in_->start_read(bytes);
+  while (bytes > 0) {
     while (!tags_free_ps_.empty() && tags_free_ps_.front() <= earliest_ps) tags_free_ps_.pop();
-    if (config_.tags && static_cast<std::int64_t>(tags_free_ps_.size()) == *config_.tags)
-      start_ps = tags_free_ps_.pop();
-    const Picoseconds sent_ps = send_request(start_ps);
-    arrival_ps = return_data(std::min(bytes, config_.max_read_request_bytes), path,
-                             sent_ps + path.read_latency_ps);
+    bool has_tag = !config_.tags || static_cast<std::int64_t>(tags_free_ps_.size()) < *config_.tags;
+    if (stand_in_ != nullptr) has_tag = stand_in_->has_tag(tags_free_ps_.size(), has_tag);
+    const Picoseconds sent_ps = send_request(has_tag ? earliest_ps : tags_free_ps_.pop());
+
+    Bytes asked = std::min(bytes, config_.max_read_request_bytes);
+    if (stand_in_ != nullptr) asked = stand_in_->next_request_bytes(tags_free_ps_.size(), asked);
+    bytes -= asked;
+    arrival_ps = return_data(asked, path, sent_ps + path.read_latency_ps);
     if (config_.tags) tags_free_ps_.push(arrival_ps);
     tag_time_ps_ += arrival_ps - (sent_ps - request_ps_);
   }

@@ -47,7 +47,22 @@ struct SlowSpell {
 /// requests share the direction to the host; completions and doorbells share the other.
 class PcieLink {
  public:
+  /// Something else, such as RTL, that cuts reads into requests and keeps the tags. Each call has
+  /// the model's own answer, and how many requests are outstanding: all older ones are complete.
+  class StandIn {
+   public:
+    virtual ~StandIn() = default;
+    virtual void start_read(Bytes bytes) = 0;
+    /// False makes the next request wait for the oldest, of which there must be one.
+    virtual bool has_tag(std::size_t outstanding, bool model) = 0;
+    /// From 1 B to what is left of the read.
+    virtual Bytes next_request_bytes(std::size_t outstanding, Bytes model) = 0;
+  };
+
   explicit PcieLink(const PcieConfig& config);
+
+  /// The number of tags must be limited.
+  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
 
   /// Spells must be added in order of start.
   void add_slow_spell(const SlowSpell& spell) { spells_.push_back(spell); }
@@ -96,6 +111,7 @@ class PcieLink {
                      Slowed& slowed) const;
 
   PcieConfig config_;
+  StandIn* stand_in_ = nullptr;
   double ps_per_byte_;
   Picoseconds request_ps_;
   Picoseconds requests_free_ps_ = 0;

@@ -25,7 +25,14 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
          const SwitchConfig& config, const std::vector<PortConfig>& ports,
          const RouteTable& routes);
 
-  std::int64_t packets_held() const override { return pool_.size(); }
+  std::int64_t packets_held() const override { return pool_.size() + diverted_packets_; }
+
+  /// For RTL to which the ports are diverted: what it holds now, in this switch's place.
+  void account_for(std::int64_t packets, Cells cells) {
+    diverted_packets_ = packets;
+    cells_held_ = cells;
+    peak_cells_ = std::max(peak_cells_, cells);
+  }
 
   const Router& router() const { return router_; }
   const Pipeline& pipeline() const { return pipeline_; }
@@ -165,6 +172,7 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   std::optional<Named<EcnMarker>> marker_;
   Cells long_queue_cells_;
   std::int64_t detours_ = 0;
+  std::int64_t diverted_packets_ = 0;
   Picoseconds next_sample_ps_ = 0;
   std::vector<std::int64_t> sampled_levels_;  ///< empty if the router sees loads at once
   std::vector<Watchdog> watchdogs_;           ///< by queue; empty if there is none
