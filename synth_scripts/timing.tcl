@@ -1,0 +1,11 @@
+# Times logic.v, whose top is $MODULE. Inputs change, and outputs are due, at the clock's edge.
+# The period is zero, so the worst slack is minus the shortest period that works.
+read_liberty cells.lib
+set_cmd_units -time ns
+read_verilog logic.v
+link_design $env(MODULE)
+create_clock -name clock -period 0 [get_ports clk_i]
+set_input_delay 0 -clock clock [delete_from_list [all_inputs] [get_ports clk_i]]
+set_output_delay 0 -clock clock [all_outputs]
+report_checks -digits 3
+report_worst_slack -digits 3
