@@ -90,7 +90,7 @@ map_to_cells() {
     write_verilog -noattr -noexpr netlist.v
     expose -evert -sep _ t:ram
     tee -o cells.txt stat -liberty cells.lib
-    write_verilog -noattr -noexpr logic.v" >yosys.log 2>&1 ||
+    write_verilog -noattr -noexpr -simple-lhs logic.v" >yosys.log 2>&1 ||
     fail "Yosys could not synthesize $2" "$PWD/yosys.log"
 }
 

@@ -31,13 +31,19 @@ const SizeParameter kOutputBuffer =
             "A lane's packets may cross to an output while less than this waits there.")
         .between("1B", "1GiB");
 
+const SizeParameter kCell =
+    declare("switch.crossbar.cell", "1B",
+            "Packets cross in whole cells of this size, so small ones get less of the speed-up.")
+        .between("1B", "64KiB");
+
 }  // namespace
 
 std::optional<CrossbarConfig> CrossbarConfig::from(const Settings& settings) {
   const std::string architecture = settings.get(kArchitecture);
   if (architecture == "shared_buffer") return std::nullopt;
   return CrossbarConfig{architecture == "input_voq", settings.get(kSpeedup),
-                        static_cast<int>(settings.get(kIterations)), settings.get(kOutputBuffer)};
+                        static_cast<int>(settings.get(kIterations)), settings.get(kOutputBuffer),
+                        settings.get(kCell)};
 }
 
 Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
@@ -155,9 +161,11 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
   const Bytes frame_bytes = pool_[slot].packet.frame_bytes;
   if (to.is_contended) to.scheduler->charge(frame_bytes);
   add_staged(output, to.chosen, frame_bytes);
-  const auto duration_ps =
-      static_cast<Picoseconds>(static_cast<double>(frame_bytes + link_.framing.gap_bytes()) *
-                               std::min(ps_per_byte_[input], ps_per_byte_[output]));
+  Bytes crossing_bytes = frame_bytes + link_.framing.gap_bytes();
+  if (config_.cell_bytes > 1)
+    crossing_bytes = divide_up(crossing_bytes, config_.cell_bytes) * config_.cell_bytes;
+  const auto duration_ps = static_cast<Picoseconds>(
+      static_cast<double>(crossing_bytes) * std::min(ps_per_byte_[input], ps_per_byte_[output]));
   from.busy_ps += duration_ps;
   to.busy_ps += duration_ps;
   return {slot, now + std::max<Picoseconds>(1, duration_ps)};

@@ -15,6 +15,7 @@ struct CrossbarConfig {
   double speedup = 1;
   int iterations = 1;
   Bytes output_buffer_bytes = 1;
+  Bytes cell_bytes = 1;
 
   /// Nothing for a shared-buffer switch.
   static std::optional<CrossbarConfig> from(const Settings& settings);
