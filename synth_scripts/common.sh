@@ -105,5 +105,6 @@ synthesize() {
     rename -top $module"
 }
 
-cell_count() { awk '/Number of cells:/ { n = $4 } $NF == "cells" { n = $1 } END { print n }' cells.txt; }
+# Yosys 0.23 and later versions word the count differently.
+cell_count() { awk '/Number of cells:/ { print $4 } $NF == "cells" { print $1 }' cells.txt; }
 cell_area() { awk '/Chip area for/ { printf "%.0f", $NF }' cells.txt; }

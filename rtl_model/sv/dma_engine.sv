@@ -4,7 +4,7 @@
 // A request ends at the largest request size, at a 4 KiB boundary or at the descriptor's end. One
 // goes out a cycle, with no gap between descriptors. One tag's completions must come in address
 // order, as PCIe has it; different tags' may come in any order. Tags are given out and taken back
-// in a ring, one a cycle, so descriptors finish in order and a slow request holds the tags after it.
+// in a ring, one a cycle, so descriptors finish in order and a slow request holds later tags.
 module dma_engine #(
     parameter  int Tags        = 32,
     parameter  int AddressBits = 48,  // more than LengthBits

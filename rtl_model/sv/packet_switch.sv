@@ -46,8 +46,8 @@ module packet_switch #(
     input  logic [Ports*512-1:0] rx_data_i,
     output logic [    Ports-1:0] rx_dropped_o,
 
-    // A flow-control packet must come in a later cycle than the first beat of the packet before it,
-    // and no later than that of the packet after it.
+    // Within its lane, a flow-control packet must come in a later cycle than the first beat of the
+    // packet before it, and no later than that of the packet after it.
     input logic [         Ports-1:0] rx_credit_valid_i,
     input logic [Ports*LaneBits-1:0] rx_credit_lane_i,
     input logic [      Ports*12-1:0] rx_credit_sent_i,
@@ -75,9 +75,9 @@ module packet_switch #(
 
   always_ff @(posedge clk_i) begin
     for (int lid = 0; lid < Lids; lid++) begin
-      if (!rst_ni) routes_q[lid*Ports+:Ports] <= '0;
-      else if (route_write_i && 32'(route_lid_i) == lid) routes_q[lid*Ports+:Ports] <= route_ports_i;
+      if (route_write_i && 32'(route_lid_i) == lid) routes_q[lid*Ports+:Ports] <= route_ports_i;
     end
+    if (!rst_ni) routes_q <= '0;
   end
 
   // By input.

@@ -1,5 +1,5 @@
-// One input of packet_switch: it parses and routes a packet, keeps it in a virtual output queue, and
-// reads it out for the crossbar once that has granted it. A packet may leave while it still arrives.
+// One input of packet_switch: it parses and routes a packet, keeps it in a virtual output queue,
+// and reads it out once the crossbar has granted it. A packet may leave while it still arrives.
 module switch_input #(
     parameter  int Ports       = 4,
     parameter  int Lanes       = 2,

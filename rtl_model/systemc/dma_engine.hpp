@@ -41,8 +41,8 @@ class DmaEngine : public sc_module {
   SC_HAS_PROCESS(DmaEngine);
   explicit DmaEngine(const sc_module_name& name) : sc_module(name) {
     SC_METHOD(drive_request);
-    sensitive << max_request_i << tag_limit_i << request_ready_i << address_ << bytes_left_ << next_tag_
-              << tags_held_;
+    sensitive << max_request_i << tag_limit_i << request_ready_i << address_ << bytes_left_
+              << next_tag_ << tags_held_;
     SC_CTHREAD(run, clk_i.pos());
     reset_signal_is(rst_ni, false);
   }

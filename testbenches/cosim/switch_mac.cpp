@@ -62,13 +62,19 @@ void SwitchMac::train(Lane lane) {
 void SwitchMac::drive(Picoseconds now, Picoseconds period_ps) {
   set(pins_.rx_valid, false);
   set(pins_.rx_credit.valid, false);
-  if (next_arrival_ps() <= now) {
-    if (const auto update = arrivals_.front().credit) {
-      receive_credit(*update);
-      arrivals_.pop_front();
-    }
+  for (; next_arrival_ps() <= now; arrivals_.pop_front()) {
+    const std::optional<CreditUpdate>& update = arrivals_.front().credit;
+    if (!update) break;
+    updates_[update->lane] = *update;
   }
-  if (next_arrival_ps() <= now && !arrivals_.front().credit) receive_beat();
+  const bool has_beat = next_arrival_ps() <= now;
+  if (!updates_.empty()) {
+    // An update must not fall behind a packet of its own lane.
+    auto update = updates_.find(has_beat ? device_.link().lane_of(arrivals_.front().packet) : 0);
+    if (update == updates_.end()) update = updates_.begin();
+    receive_credit(updates_.extract(update).mapped());
+  }
+  if (has_beat) receive_beat();
 
   // There must be a cycle for each lane's update before the next packet starts.
   const bool takes_credit = wire_.free_at() < now + device_.link().qos.lanes * period_ps;
@@ -94,7 +100,7 @@ void SwitchMac::sample(Picoseconds now, Picoseconds period_ps) {
 }
 
 Picoseconds SwitchMac::next_need_ps() const {
-  return outgoing_ || is_high(pins_.tx_credit.valid) ? 0 : next_arrival_ps();
+  return outgoing_ || !updates_.empty() || is_high(pins_.tx_credit.valid) ? 0 : next_arrival_ps();
 }
 
 /// The settings rule out pauses and aborts.

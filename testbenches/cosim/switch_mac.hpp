@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 
 #include <weft/cosim/rig.hpp>
@@ -62,7 +63,9 @@ class SwitchMac final : public LinkEndpoint {
   };
 
   Picoseconds next_arrival_ps() const;
-  Picoseconds wire_time(Bytes bytes) const { return time_to_send(bytes, port_.config().cable.rate); }
+  Picoseconds wire_time(Bytes bytes) const {
+    return time_to_send(bytes, port_.config().cable.rate);
+  }
   bool is_high(const Pin& pin) const { return pin.field(id_, 1) != 0; }
   void set(const Pin& pin, bool is_high) const { pin.set_field(id_, 1, is_high ? 1 : 0); }
 
@@ -82,6 +85,7 @@ class SwitchMac final : public LinkEndpoint {
   std::function<void()> on_arrival_;
 
   std::deque<Arrival> arrivals_;
+  std::map<Lane, CreditUpdate> updates_;  ///< each lane's latest, while it waits for the pins
   std::shared_ptr<const Frame> incoming_;
   Bytes bytes_in_ = 0;
 

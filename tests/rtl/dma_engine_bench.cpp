@@ -155,11 +155,12 @@ void stimulate(Lockstep& bench) {
 }
 
 const Bench<rtl::DmaEngine, WEFT_VARIANTS> kBench("dma_engine", stimulate, [](auto& b) {
-  return std::tie(b.clk_i, b.rst_ni, b.max_request_i, b.tag_limit_i, b.descriptor_valid_i, b.descriptor_ready_o,
-                  b.descriptor_address_i, b.descriptor_bytes_i, b.descriptor_offset_i,
-                  b.request_valid_o, b.request_ready_i, b.request_address_o, b.request_bytes_o,
-                  b.request_tag_o, b.completion_valid_i, b.completion_tag_i, b.completion_bytes_i,
-                  b.write_valid_o, b.write_offset_o, b.unexpected_o, b.done_o);
+  return std::tie(b.clk_i, b.rst_ni, b.max_request_i, b.tag_limit_i, b.descriptor_valid_i,
+                  b.descriptor_ready_o, b.descriptor_address_i, b.descriptor_bytes_i,
+                  b.descriptor_offset_i, b.request_valid_o, b.request_ready_i, b.request_address_o,
+                  b.request_bytes_o, b.request_tag_o, b.completion_valid_i, b.completion_tag_i,
+                  b.completion_bytes_i, b.write_valid_o, b.write_offset_o, b.unexpected_o,
+                  b.done_o);
 });
 
 }  // namespace
