@@ -41,7 +41,7 @@ function(weft_verilate name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "SHIPPED;NETLIST" "TOP;BLOCK;LATENCY;TARGET"
                         "SOURCES;SEARCH;PARAMETERS;PORTS;OPTIONS;DEPENDS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_TOP OR NOT arg_SOURCES)
-    message(FATAL_ERROR "RTL ${name} needs TOP and SOURCES, and takes no '${arg_UNPARSED_ARGUMENTS}'")
+    message(FATAL_ERROR "RTL ${name} needs TOP and SOURCES, and each value after its keyword")
   endif()
   foreach(pair IN LISTS arg_PORTS)
     if(NOT pair MATCHES "^[A-Za-z0-9_]+=!?[A-Za-z0-9_]+$")

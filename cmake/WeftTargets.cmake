@@ -32,7 +32,7 @@ function(weft_add_layer name folder)
     $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:weft_${name}>>)
 endfunction()
 
-# weft_add_program(NAME [SOURCES file...] [RTL DESIGN BLOCK block TOP module SOURCES file... ...]...)
+# weft_add_program(NAME [SOURCES file...] [RTL DESIGN BLOCK block TOP module SOURCES ...]...)
 #
 # Makes a `weft` command that also has whatever the sources register, and the RTL. What follows
 # each RTL is passed to weft_verilate.

@@ -12,7 +12,7 @@ module pfc #(
     input  logic                           rst_ni,
     input  logic [           TickBits-1:0] elapsed_i,
     // Settings.
-    input  logic [           TickBits-1:0] quantum_i,        // 512 bit times, in 65,536ths of a tick
+    input  logic [           TickBits-1:0] quantum_i,        // 512 bit times, in ticks / 65,536
     input  logic [                   15:0] pause_quanta_i,
     input  logic [           TickBits-1:0] refresh_ticks_i,
     // The generator. A frame is due when the priorities to be paused have changed, or to refresh.
@@ -31,6 +31,8 @@ module pfc #(
     output logic [         Priorities-1:0] paused_o,
     output logic [Priorities*TickBits-1:0] pause_left_o
 );
+  localparam int ProductBits = TickBits + 16;
+
   typedef logic [TickBits-1:0] ticks_t;
 
   function automatic ticks_t run_down(input ticks_t left, input ticks_t elapsed);
@@ -43,7 +45,7 @@ module pfc #(
   assign is_pausing_o = told_q != '0;
   assign has_frame_o = wanted_i != told_q || (is_pausing_o && refresh_left_o == '0);
   assign frame_enabled_o = wanted_i | told_q;
-  assign load_ticks = TickBits'((TickBits + 16)'(load_quanta_i) * (TickBits + 16)'(quantum_i) >> 16);
+  assign load_ticks = TickBits'(ProductBits'(load_quanta_i) * ProductBits'(quantum_i) >> 16);
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin

@@ -83,7 +83,8 @@ TEST_P(EachBlock, OtherRtlIsCaughtInShadowAndChangesNothing) {
   const test::Run run = bare.with("other_" + GetParam(), "shadow");
   EXPECT_EQ(run.exit_status, 1);
   EXPECT_GE(run["rtl.mismatches"], 1);
-  EXPECT_THAT(run.out, ContainsRegex("cycle [0-9]+ .*_o.* is .* in the RTL and .* in the"));
+  EXPECT_THAT(run.findings_of("violation"),
+              ContainsRegex("cycle [0-9]+ .*_o.* is .* in the RTL and .* in the model"));
   EXPECT_THAT(bare.work.list("out"), testing::Contains("rtl.it.fst"));
   EXPECT_EQ(fabric_metrics(run), bare.alone().metrics);
 }

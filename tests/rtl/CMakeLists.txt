@@ -58,7 +58,8 @@ function(weft_add_bench module)
   endforeach()
   list(JOIN cpp_variants "," cpp_variants)
   target_sources(rtl_benches PRIVATE ${module}_bench.cpp)
-  set_property(SOURCE ${module}_bench.cpp PROPERTY COMPILE_DEFINITIONS WEFT_VARIANTS=${cpp_variants})
+  set_property(SOURCE ${module}_bench.cpp
+               PROPERTY COMPILE_DEFINITIONS WEFT_VARIANTS=${cpp_variants})
 endfunction()
 
 # The changed file is searched first, so it takes the place of the right one.
