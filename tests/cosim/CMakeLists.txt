@@ -31,7 +31,13 @@ weft_plant_design(other_router router route_selector "Ports=12"
                   route_selector.sv "!levels_i" "levels_i")
 weft_plant_design(other_arbiter arbiter islip "Ports=8 Lanes=8 Iterations=4"
                   islip.sv "if (commit_i)" "if (1'b0)")
+weft_plant_design(other_reduction_alu reduction_alu reduction_alu "Words=1"
+                  float_adder.sv "{sign_q, " "{!sign_q, ")
+weft_plant_design(other_dma_engine dma_engine dma_engine "Tags=32"
+                  dma_engine.sv "13'd128 <<" "13'd64 <<")
 # These do not.
+weft_plant_design(corrupting_switch switch packet_switch "Lids=8"
+                  switch_output.sv "data[FecnBit-1:0]" "data[FecnBit-1:1], 1'b1")
 weft_plant_design(double_grants arbiter islip "Ports=8 Lanes=8 Iterations=4"
                   islip.sv " & ~matched_inputs" "")
 weft_plant_design(leaking_cells ingress_buffer ingress_buffer "Ports=9 Priorities=8 Cells=4096"

@@ -5,7 +5,7 @@
 #include <weft/base/text.hpp>
 #include <weft/harness/run_plan.hpp>
 
-#include "support/testing.hpp"
+#include "bare_scenario.hpp"
 
 namespace weft {
 namespace {
@@ -13,56 +13,17 @@ namespace {
 using testing::ContainsRegex;
 using testing::Not;
 
-std::string scenario_path(const std::string& block) {
-  return WEFT_SOURCE_DIR "/testbenches/scenarios/rtl/" + block + ".toml";
-}
-
 std::map<std::string, double> fabric_metrics(test::Run run) {
   run.metrics.erase("rtl.cycles");
   run.metrics.erase("rtl.mismatches");
   return run.metrics;
 }
 
-/// A block's shipped scenario, without its [rtl] tables and expectations.
-class Bare {
- public:
-  explicit Bare(std::string block) : block_(std::move(block)) {
-    const std::string text = work.shell("cat '" + scenario_path(block_) + "'").out;
-    text_ = text.substr(0, text.find("[rtl."));
-  }
-
-  test::Run alone(const std::string& flags = "") const { return run(text_, "weft", flags); }
-
-  /// The block is a switch's, unless the flags say otherwise.
-  test::Run with(const std::string& design, const std::string& mode,
-                 const std::string& flags = "") const {
-    const std::string table =
-        fmt::format("[rtl.it]\nblock = '{}'\ndevice = '{}'\ndesign = '{}'\nmode = '{}'\n", block_,
-                    block_ == "router" ? "leaf0" : "switch0", design, mode);
-    return run(text_ + table, design == "auto" ? "weft" : "weft_other_rtl", flags);
-  }
-
-  Workspace work;
-
- private:
-  test::Run run(const std::string& text, const std::string& program,
-                const std::string& flags) const {
-    work.write("scenario.toml", text);
-    const test::Outcome outcome = work.shell(program + " run scenario.toml --out out " + flags);
-    test::Run result = outcome.exit_status == 2 ? test::Run() : work.results_in("out");
-    static_cast<test::Outcome&>(result) = outcome;
-    return result;
-  }
-
-  std::string block_;
-  std::string text_;
-};
-
 class EachBlock : public testing::TestWithParam<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(Rtl, EachBlock,
                          testing::Values("ingress_buffer", "credit_manager", "pfc", "ecn_marker",
-                                         "router", "arbiter"),
+                                         "router", "arbiter", "reduction_alu", "dma_engine"),
                          [](const auto& block) { return block.param; });
 
 TEST_P(EachBlock, ShippedRtlChangesNoResultInEitherMode) {
