@@ -76,6 +76,7 @@ map_to_cells() {
     "$root/scripts/install-packages" qflow-tech-osu018
   fi
   ln -s "$liberty" cells.lib
+  # Yosys hands ABC the library's absolute path unquoted, so that goes by a descriptor.
   "$1" -p "$3
     hierarchy -check -top $2
     proc
@@ -83,14 +84,14 @@ map_to_cells() {
     synth -flatten -noabc -top $2
     check -assert
     dfflibmap -liberty cells.lib
-    abc -liberty cells.lib -script +strash;dch;map;topo;buffer,-p;upsize;dnsize
+    abc -liberty /dev/fd/3 -script +strash;dch;map;topo;buffer,-p;upsize;dnsize
     splitnets
     opt_clean -purge
     select -assert-none t:\$_*
     write_verilog -noattr -noexpr netlist.v
     expose -evert -sep _ t:ram
     tee -o cells.txt stat -liberty cells.lib
-    write_verilog -noattr -noexpr -simple-lhs logic.v" >yosys.log 2>&1 ||
+    write_verilog -noattr -noexpr -simple-lhs logic.v" 3<cells.lib >yosys.log 2>&1 ||
     fail "Yosys could not synthesize $2" "$PWD/yosys.log"
 }
 

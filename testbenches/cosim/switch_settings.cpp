@@ -41,7 +41,7 @@ void require(bool holds, const std::string& fact, const std::string& remedy) {
   if (!holds) throw ValueError("the RTL switch " + fact, remedy);
 }
 
-/// Whatever the size of their packets.
+/// If they do so with the smallest packets, no weight lets a lane send two in a row.
 bool do_lanes_take_turns(const LinkConfig& link) {
   const auto all = static_cast<LaneMask>(lane_bit(link.qos.lanes) - 1);
   const auto scheduler = link.qos.make_scheduler();
@@ -49,7 +49,7 @@ bool do_lanes_take_turns(const LinkConfig& link) {
   std::vector<Lane> picks;
   for (int pick = 0; pick < kPicks; ++pick) {
     picks.push_back(scheduler->pick(all));
-    scheduler->charge(link.framing.largest_frame_bytes());
+    scheduler->charge(link.framing.smallest_frame_bytes());
     if (picks.back() != (picks.front() + pick) % link.qos.lanes) return false;
   }
   return true;

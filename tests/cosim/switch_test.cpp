@@ -57,7 +57,7 @@ TEST(RtlSwitch, RefusesSettingsThatDescribeAnotherSwitch) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"fabric.hosts=5", "Ports = 4"},
       {"link.qos.lanes=4", "Lanes = 2"},
-      {"link.qos.low=1:255", "serves its lanes in turn"},
+      {"link.qos.high_limit=255", "serves its lanes in turn"},
       {"link.mtu=8KiB", "PacketCells = 65"},
       {"link.overhead=40B", "real headers"},
       {"link.loss=0.01", "lose nothing"},
