@@ -5,8 +5,8 @@ namespace {
 
 constexpr int kCounterBits = 12;
 
-int credited_lanes(const LinkConfig& link) {
-  if (link.uses_credits()) return link.qos.lanes;
+Lane credited_lanes(const LinkConfig& link) {
+  if (link.uses_credits()) return static_cast<Lane>(link.qos.lanes);
   throw ValueError("only InfiniBand links have credits",
                    R"(set fabric.protocol = "infiniband", or use the block pfc)");
 }
@@ -138,7 +138,7 @@ class CreditManagerAdapter final : public Adapter, private CreditManager::StandI
 
   Rig& rig_;
   PortId port_;
-  int used_lanes_;
+  Lane used_lanes_;
   int lanes_;
   int room_bits_ = 0;
   std::int64_t most_blocks_;

@@ -21,7 +21,7 @@ class PfcAdapter final : public Adapter, private PfcStandIn {
       : rig_(placement.rig),
         port_(placement.port),
         link_(pausing_link(placement.plan.link)),
-        used_priorities_(32 - __builtin_clz(link_.pfc_priorities)) {
+        used_priorities_(static_cast<Lane>(32 - __builtin_clz(link_.pfc_priorities))) {
     const BitsPerSecond rate = placement.plan.ports_of(placement.node)[port_].cable.rate;
     const Picoseconds pause_ps = time_to_send(link_.pause_quanta * kPauseQuantumBytes, rate);
     const Picoseconds refresh_ps = time_to_send(link_.refresh_quanta * kPauseQuantumBytes, rate);
@@ -108,7 +108,7 @@ class PfcAdapter final : public Adapter, private PfcStandIn {
   Rig& rig_;
   PortId port_;
   const LinkConfig& link_;
-  int used_priorities_;
+  Lane used_priorities_;
   int tick_bits_ = 0;
   PauseGenerator generator_{0, 0};
   PauseTimer timer_{0};

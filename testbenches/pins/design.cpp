@@ -23,8 +23,9 @@ const Pin* Instance::find_pin(const std::string& name) {
 }
 
 Design::Entry::Entry(Design design) {
-  Design& entry = designs()[design.name];
-  entry = std::move(design);
+  // A user's design takes the place of a shipped one of its name, whichever registers first.
+  const auto [entry, is_new] = designs().try_emplace(design.name);
+  if (is_new || !design.is_shipped) entry->second = std::move(design);
 }
 
 const std::map<std::string, Design>& Design::all() { return designs(); }
