@@ -18,7 +18,8 @@ const PathParameter kFile =
 
 const ChoiceParameter kFormat =
     declare("traffic.*.format", "auto",
-            "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six columns; the latter counts packets of `link.mtu`.")
+            "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six "
+            "columns; the latter counts packets of `link.mtu`.")
         .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai"})
         .when("traffic.*.pattern", {"file"});
 
@@ -85,8 +86,10 @@ const Patterns::Entry kFromFile("file", [](SourceContext& context) {
     return make_goal_source(
         context, read_goal(path, read_text_file(path), static_cast<Rank>(hosts.size())), hosts);
   }
-  if (format == "ns3_rdma") return make_source_with_stops(read_ns3_flows(rows, Ns3Dialect::kNs3Rdma, context.prototype, context.fabric));
- std::optional<Ns3Dialect> dialect;
+  if (format == "ns3_rdma")
+    return make_source_with_stops(
+        read_ns3_flows(rows, Ns3Dialect::kNs3Rdma, context.prototype, context.fabric));
+  std::optional<Ns3Dialect> dialect;
   if (format != "ns3") dialect = format == "hpcc" ? Ns3Dialect::kHpcc : Ns3Dialect::kConweave;
   return make_list_source(read_ns3_flows(rows, dialect, context.prototype, context.fabric));
 });

@@ -22,13 +22,16 @@ class SourceWithStops final : public ListSource {
  public:
   using ListSource::ListSource;
 
-  void on_finished(const Message& message, bool /*completed*/, Picoseconds now, std::vector<Message>& /*answers*/) override {
+  void on_finished(const Message& message, bool /*completed*/, Picoseconds now,
+                   std::vector<Message>& /*answers*/) override {
     late_flows_ += now > static_cast<Picoseconds>(message.tag) ? 1 : 0;
   }
 
   Findings findings(bool /*is_idle*/) const override {
     if (late_flows_ == 0) return {};
-    return {{"warning", "", counted(late_flows_, "flow") + " ran on past the stop time at which ns3-rdma would have cut them short"}};
+    return {{"warning", "",
+             counted(late_flows_, "flow") +
+                 " ran on past the stop time at which ns3-rdma would have cut them short"}};
   }
 
  private:
@@ -60,26 +63,33 @@ std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> d
   for (std::int64_t read = 0; read < count; ++read) {
     rows.expect_row(read, count, "flow");
     if (!dialect && rows.fields().size() == 6) {
-      rows.refuse("six columns could be HPCC's or those of ns3-rdma, which mean other things",
-                  R"(set format = "hpcc" for "src dst priority port bytes start", or "ns3_rdma" for "src dst priority packets start stop")");
+      rows.refuse(
+          "six columns could be HPCC's or those of ns3-rdma, which mean other things",
+          R"(set format = "hpcc" for "src dst priority port bytes start", or "ns3_rdma" for "src dst priority packets start stop")");
     }
-    rows.expect_layout(dialect == Ns3Dialect::kHpcc ? "src dst priority port bytes start"
- : dialect == Ns3Dialect::kNs3Rdma ? "src dst priority packets start stop" : "src dst priority bytes start");
+    rows.expect_layout(dialect == Ns3Dialect::kHpcc      ? "src dst priority port bytes start"
+                       : dialect == Ns3Dialect::kNs3Rdma ? "src dst priority packets start stop"
+                                                         : "src dst priority bytes start");
     const std::size_t size_field = dialect == Ns3Dialect::kHpcc ? 4 : 3;
     const Bytes unit_bytes = dialect == Ns3Dialect::kNs3Rdma ? fabric.mtu_bytes : 1;
     const auto time_in = [&](std::size_t field, const std::string& meaning) {
-      return prototype.start_ps + rows.parse(field, meaning, [](const std::string& text) { return parse_time_in(text, kSecond); });
+      return prototype.start_ps + rows.parse(field, meaning, [](const std::string& text) {
+        return parse_time_in(text, kSecond);
+      });
     };
     if (dialect == Ns3Dialect::kHpcc) rows.integer(3, "the UDP port", 0, 65'535);
     Message message = prototype;
     message.source = ns3_host(rows, 0, fabric);
     message.destination = ns3_host(rows, 1, fabric);
     message.priority = prototype.priority.value_or(rows.integer(2, "priority", 0, 15));
-    message.bytes = unit_bytes * rows.integer(size_field, "size", 1, kLargestMessageBytes / unit_bytes);
+    message.bytes =
+        unit_bytes * rows.integer(size_field, "size", 1, kLargestMessageBytes / unit_bytes);
     message.start_ps = time_in(size_field + 1, "start");
     if (dialect == Ns3Dialect::kNs3Rdma) {
       const Picoseconds stop_ps = time_in(5, "stop");
-      if (stop_ps <= message.start_ps) rows.refuse("the flow stops before it starts", R"(if the columns are HPCC's, set format = "hpcc")");
+      if (stop_ps <= message.start_ps)
+        rows.refuse("the flow stops before it starts",
+                    R"(if the columns are HPCC's, set format = "hpcc")");
       message.tag = static_cast<std::uint64_t>(stop_ps);
     }
     check_flow(message, rows, fabric);

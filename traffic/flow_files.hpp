@@ -13,7 +13,7 @@ void check_flow(const Message& message, const RowReader& rows, const TrafficCont
 enum class Ns3Dialect : std::uint8_t {
   kHpcc,      ///< src dst priority dst_port bytes start_seconds
   kConweave,  ///< src dst priority bytes start_seconds
- kNs3Rdma, ///< src dst priority packets start_seconds stop_seconds
+  kNs3Rdma,   ///< src dst priority packets start_seconds stop_seconds
 };
 
 /// A flow list of the ns-3 RDMA simulators: a count, then that many rows, after which nothing is

@@ -70,12 +70,13 @@ std::map<std::string, std::size_t> values_in(const RowReader& rows) {
   std::map<std::string, std::size_t> values;
   for (std::size_t i = 1; i < fields.size(); ++i) {
     const std::string keyword = lowercase(fields[i]);
-    const bool is_known = keyword == "id" || keyword == "msg" || keyword == "prio" || keyword == "size" ||
-                          keyword == "start" || keyword == "trigger" ||
+    const bool is_known = keyword == "id" || keyword == "msg" || keyword == "prio" ||
+                          keyword == "size" || keyword == "start" || keyword == "trigger" ||
                           keyword == "send_done_trigger" || keyword == "recv_done_trigger";
     if (!is_known) {
-      rows.refuse("Weft does not read " + excerpt(fields[i]) + " in a connection",
-                  "use id, msg, prio, start, size, trigger, send_done_trigger and recv_done_trigger");
+      rows.refuse(
+          "Weft does not read " + excerpt(fields[i]) + " in a connection",
+          "use id, msg, prio, start, size, trigger, send_done_trigger and recv_done_trigger");
     }
     const bool has_value =
         i + 1 < fields.size() && std::isalpha(static_cast<unsigned char>(fields[i + 1][0])) == 0;
@@ -168,7 +169,7 @@ HtsimMatrix read_htsim_matrix(RowReader& rows, std::optional<Picoseconds> start_
     } else {
       matrix.connections.push_back(read_connection(rows, start_unit_ps, prototype));
       check_flow(matrix.connections.back().message, rows, fabric);
- matrix.has_priorities = matrix.has_priorities || values_in(rows).count("prio") != 0;
+      matrix.has_priorities = matrix.has_priorities || values_in(rows).count("prio") != 0;
     }
   }
   check_count(rows, matrix.connections.size(), header.connections, "connection");

@@ -28,7 +28,7 @@ struct HtsimMatrix {
   std::string name;
   std::vector<Connection> connections{};
   std::map<std::int64_t, Trigger> triggers{};
- bool has_priorities = false;
+  bool has_priorities = false;
 };
 
 /// Begins on the file's first row, and makes copies of the prototype. htsim's programs disagree on

@@ -56,13 +56,16 @@ std::vector<Message> timed_flows(const HtsimMatrix& matrix) {
 
 class MatrixSource final : public ListSource {
  public:
-  explicit MatrixSource(HtsimMatrix matrix) : ListSource(timed_flows(matrix)), matrix_(std::move(matrix)) {}
+  explicit MatrixSource(HtsimMatrix matrix)
+      : ListSource(timed_flows(matrix)), matrix_(std::move(matrix)) {}
 
   std::optional<std::int64_t> message_count() const override { return matrix_.connections.size(); }
 
   Findings findings(bool /*is_idle*/) const override {
     if (!matrix_.has_priorities) return {};
-    return {{"warning", "", "its `prio` is not used: that orders an NDP receiver's pulls, which RDMA does not have"}};
+    return {
+        {"warning", "",
+         "its `prio` is not used: that orders an NDP receiver's pulls, which RDMA does not have"}};
   }
 
   void on_finished(const Message& message, bool completed, Picoseconds /*now*/,

@@ -20,7 +20,9 @@ SizeDistribution::SizeDistribution(RowReader& rows, std::optional<Bytes> unit_by
   if (!rows.next()) rows.refuse("the file is empty", "write rows of \"size cumulative\"");
   if (rows.fields().size() == 1) {  // Homa's mean, which follows from the rest
     rows.parse(0, "mean", parse_real);
-    if (!unit_bytes) rows.refuse("a lone mean starts one of Homa's files, whose unit varies", R"(set cdf_unit in the traffic table, such as "1B")");
+    if (!unit_bytes)
+      rows.refuse("a lone mean starts one of Homa's files, whose unit varies",
+                  R"(set cdf_unit in the traffic table, such as "1B")");
     if (!rows.next()) rows.refuse("the file has only a mean", "add rows of \"size cumulative\"");
   }
   const bool is_phost = rows.fields().size() == 3;

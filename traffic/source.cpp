@@ -109,7 +109,8 @@ std::vector<NamedSource> make_sources(const Settings& settings, const TrafficCon
 }
 
 ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(messages)) {
-  std::stable_sort(messages_.begin(), messages_.end(), [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });
+  std::stable_sort(messages_.begin(), messages_.end(),
+                   [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });
 }
 
 std::optional<Message> ListSource::next() {

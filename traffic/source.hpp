@@ -91,7 +91,7 @@ struct TrafficContext {
   bool has_stop_time = false;
   std::uint64_t seed = 0;
   Bytes mtu_bytes = 4096;
- HostId gpus_per_server = 1;
+  HostId gpus_per_server = 1;
   /// The most that an operation of an aggregation tree can carry, whichever switches it has. Throws
   /// ValueError unless they can do the reduction.
   std::function<Bytes(const Reduction&)> largest_operation{};

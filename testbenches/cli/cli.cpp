@@ -8,6 +8,7 @@
 #include <weft/cli/cli.hpp>
 #include <weft/cli/commands.hpp>
 #include <weft/cli/reference.hpp>
+#include <weft/cli/regression_commands.hpp>
 #include <weft/cli/study_commands.hpp>
 #include <weft/cli/terminal.hpp>
 #include <weft/harness/result_json.hpp>
@@ -123,18 +124,41 @@ void add_inspections(CLI::App& app, Options& options) {
 }
 
 void add_test(CLI::App& app, Options& options) {
-  const auto paths = std::make_shared<std::vector<std::string>>();
-  const auto junit_path = std::make_shared<std::optional<std::string>>();
-  CLI::App* test = add_command(app, "test", "Run scenarios and judge their expectations", options,
-                               [&options, paths, junit_path] {
-                                 return test_command(*paths, options.study.jobs, *junit_path);
-                               });
-  test->add_option("PATH", *paths, "Scenario files, or folders of them")->required()->type_name("");
+  const auto given = std::make_shared<TestOptions>();
+  CLI::App* test =
+      add_command(app, "test", "Run scenarios and judge their expectations", options,
+                  [&options, given] { return test_command(*given, options.study.jobs); });
+  test->add_option("PATH", given->paths, "Scenario files, or folders of them")
+      ->required()
+      ->type_name("");
   add_jobs(test, options);
-  test->add_option_function<std::string>(
-          "--junit", [junit_path](const std::string& path) { *junit_path = path; },
-          "Write a JUnit XML report")
-      ->type_name("FILE");
+  add_count(test, "--seeds", 100'000, "Seeds for each scenario, from its own up",
+            [given](int seeds) { given->seeds = seeds; });
+  test->add_option("--junit", given->junit_path, "Write a JUnit XML report")->type_name("FILE");
+  CLI::Option* baseline = test->add_option("--baseline", given->baseline_path,
+                                           "Compare the metrics with those stored here")
+                              ->type_name("FILE");
+  test->add_flag("--record", given->records, "Store them there instead")->needs(baseline);
+  test->add_option("--tolerance", given->tolerance,
+                   "How far a metric may stray (default: the baseline's, at first 0.01)")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("SHARE")
+      ->needs(baseline);
+}
+
+void add_random(CLI::App& app, Options& options) {
+  const auto given = std::make_shared<RandomOptions>();
+  CLI::App* random =
+      add_command(app, "random", "Make and run random scenarios, and report their coverage",
+                  options, [&options, given] {
+                    return random_command(*given, *options.study.out_folder, options.study.jobs);
+                  });
+  add_count(random, "--count", 100'000, "How many (default: 100)",
+            [given](int count) { given->count = count; });
+  add_count(random, "--seed", 1'000'000'000, "The first one's seed (default: 1)",
+            [given](int seed) { given->first_seed = seed; });
+  add_out(random, options, "the scenarios")->required();
+  add_jobs(random, options);
 }
 
 /// A study's request, with the scenario that the command line gave.
@@ -258,8 +282,8 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", std::string("weft ") + version());
   app.require_subcommand(0, 1);
   Options options;
-  for (const auto add : {add_run, add_inspections, add_test, add_size, add_headroom, add_sweep,
-                         add_sweep_task, add_params})
+  for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
+                         add_sweep, add_sweep_task, add_params})
     add(app, options);
   app.footer(kFooter);
 

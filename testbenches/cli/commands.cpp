@@ -9,7 +9,6 @@
 #include <weft/fabric/topology_text.hpp>
 #include <weft/harness/result_folder.hpp>
 #include <weft/report/run_report.hpp>
-#include <weft/studies/regression.hpp>
 #include <weft/traces/traces.hpp>
 
 namespace weft {
@@ -39,7 +38,7 @@ std::string describe_progress(Testbench& bench) {
     planned = planned && count ? std::optional(*planned + *count) : std::nullopt;
   }
   return fmt::format("{}{} simulated, {}{} flows finished", format_duration(bench.wheel().now()),
-                     plan.stop_ps == kNever ? "" : " of " + format_duration(plan.stop_ps),
+                     plan.stop_ps == kLatestTime ? "" : " of " + format_duration(plan.stop_ps),
                      with_commas(bench.statistics().finished()),
                      planned ? " of " + with_commas(*planned) : "");
 }
@@ -126,36 +125,6 @@ int route_command(const ScenarioOptions& options, const std::string& source,
     print(describe_route(plan.fabric, host_in(source), host_in(destination)));
   } catch (const ValueError& fault) {
     throw fault.at({});
-  }
-  return kExitPassed;
-}
-
-int test_command(const std::vector<std::string>& paths, int jobs,
-                 const std::optional<std::string>& junit_path) {
-  const std::vector<std::string> scenarios = find_scenarios(paths);
-  catch_interrupts();
-  std::optional<OutputFile> junit;
-  if (junit_path) junit.emplace(*junit_path);
-
-  const auto report = [](const TestOutcome& outcome) {
-    print(fmt::format("{}  {} ({:.1f} s)\n", outcome.status == kExitPassed ? "pass" : "FAIL",
-                      outcome.scenario, outcome.seconds));
-    for (const std::string& reason : outcome.reasons) print("      " + reason + "\n");
-  };
-  const auto outcomes = run_regression(scenarios, jobs, report, [] { return !was_interrupted(); });
-  const auto count = [&](ExitStatus status) {
-    return std::count_if(outcomes.begin(), outcomes.end(),
-                         [&](const TestOutcome& outcome) { return outcome.status == status; });
-  };
-  print(fmt::format("{} of {} passed\n", count(kExitPassed),
-                    counted(static_cast<std::int64_t>(scenarios.size()), "scenario")));
-  if (junit) {
-    junit->write(junit_xml(outcomes));
-    junit->commit();
-  }
-  if (was_interrupted()) return kExitInterrupted;
-  for (const ExitStatus status : {kExitInterrupted, kExitBadInput, kExitFailed, kExitStalled}) {
-    if (count(status) > 0) return status;
   }
   return kExitPassed;
 }

@@ -21,7 +21,5 @@ int check_command(const ScenarioOptions& options);
 int topology_command(const ScenarioOptions& options);
 int route_command(const ScenarioOptions& options, const std::string& source,
                   const std::string& destination);
-int test_command(const std::vector<std::string>& paths, int jobs,
-                 const std::optional<std::string>& junit_path);
 
 }  // namespace weft

@@ -16,16 +16,20 @@ namespace {
 
 std::string describe(const TestOutcome& outcome) {
   const bool passed = outcome.status == kExitPassed;
-  std::string text = fmt::format("{}  {} ({:.1f} s)\n", passed ? "pass" : "FAIL", outcome.test.name(), outcome.seconds);
+  std::string text = fmt::format("{}  {} ({:.1f} s)\n", passed ? "pass" : "FAIL",
+                                 outcome.test.name(), outcome.seconds);
   for (const std::string& reason : outcome.reasons) text += "      " + reason + "\n";
   return passed ? text : text + "      repeat: " + outcome.test.command() + "\n";
 }
 
-int conclude(const std::vector<TestOutcome>& outcomes, std::size_t planned, const std::string& noun) {
+int conclude(const std::vector<TestOutcome>& outcomes, std::size_t planned,
+             const std::string& noun) {
   const auto count = [&](ExitStatus status) {
-    return std::count_if(outcomes.begin(), outcomes.end(), [&](const TestOutcome& outcome) { return outcome.status == status; });
+    return std::count_if(outcomes.begin(), outcomes.end(),
+                         [&](const TestOutcome& outcome) { return outcome.status == status; });
   };
-  print(fmt::format("{} of {} passed\n", with_commas(count(kExitPassed)), counted(static_cast<std::int64_t>(planned), noun)));
+  print(fmt::format("{} of {} passed\n", with_commas(count(kExitPassed)),
+                    counted(static_cast<std::int64_t>(planned), noun)));
   if (was_interrupted()) return kExitInterrupted;
   for (const ExitStatus status : {kExitInterrupted, kExitBadInput, kExitFailed, kExitStalled}) {
     if (count(status) > 0) return status;
@@ -47,8 +51,10 @@ int test_command(const TestOptions& options, int jobs) {
   if (options.records) record.emplace(*options.baseline_path);
 
   const auto judge = [&](TestOutcome& outcome, const Baseline::Figures& metrics) {
-    if (record && outcome.status == kExitPassed) baseline->record(outcome.test.scenario, outcome.test.seed, metrics);
-    if (baseline && !record && !metrics.empty()) outcome.fail_for(baseline->compare(outcome.test.scenario, outcome.test.seed, metrics));
+    if (record && outcome.status == kExitPassed)
+      baseline->record(outcome.test.scenario, outcome.test.seed, metrics);
+    if (baseline && !record && !metrics.empty())
+      outcome.fail_for(baseline->compare(outcome.test.scenario, outcome.test.seed, metrics));
     print(describe(outcome));
   };
   const auto outcomes = run_regression(tests, jobs, judge, [] { return !was_interrupted(); });

@@ -39,8 +39,10 @@ const Metric kOvertaken("reorder.packets",
 const Metric kReorderDepth("reorder.max_depth",
                            "The most sequence numbers by which one was overtaken.");
 const Metric kCreditUpdates("credits.updates", "Flow-control packets sent.");
-const Metric kCreditStall("credits.stall_ns", "The longest that one port had a packet and no credit for it, in all.");
-const Metric kReroutes("routing.reroutes", "Times that the routes followed a link's going down or its return.");
+const Metric kCreditStall("credits.stall_ns",
+                          "The longest that one port had a packet and no credit for it, in all.");
+const Metric kReroutes("routing.reroutes",
+                       "Times that the routes followed a link's going down or its return.");
 const Metric kMarks("ecn.marks", "Packets marked.");
 const Metric kNotices("ecn.notifications", "Congestion notifications sent.");
 const Metric kBufferPeak("buffer.peak_bytes",
@@ -101,7 +103,7 @@ void report_routing(const Fabric& fabric, Metrics& metrics) {
   for (const auto& host : fabric.hosts()) depth = std::max(depth, host->counters().deepest_reorder);
   metrics.set(kChoices, sum_over_ports(fabric, &PortCounters::route_choices));
   metrics.set(kDetours, detours);
- metrics.set(kReroutes, fabric.reroutes());
+  metrics.set(kReroutes, fabric.reroutes());
   if (mean_bytes > 0) metrics.set(kImbalance, busiest_bytes / mean_bytes);
   metrics.set(kOvertaken, sum_over_hosts(fabric, &HcaCounters::packets_overtaken));
   metrics.set(kReorderDepth, depth);
@@ -131,7 +133,9 @@ void report_drops(const Fabric& fabric, Metrics& metrics, Findings& findings) {
 
 void report_counters(const Fabric& fabric, Picoseconds now, Metrics& metrics, Findings& findings) {
   Picoseconds blocked_ps = 0;
-  for_each_port(fabric, [&](NodeId, PortId, const Port& port) { blocked_ps = std::max(blocked_ps, port.counters().blockage.time.elapsed(now)); });
+  for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
+    blocked_ps = std::max(blocked_ps, port.counters().blockage.time.elapsed(now));
+  });
   metrics.set(kCreditStall, fabric.plan().link.uses_credits() ? in_ns(blocked_ps) : 0.0);
   metrics.set(kDataHops, sum_over_ports(fabric, &PortCounters::data_packets_sent));
   metrics.set(kPauses, sum_over_ports(fabric, &PortCounters::pauses_sent));

@@ -50,6 +50,7 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   context.trees_fit = [&](const auto& groups) {
     return TreePlanner(fabric).take_all(groups, {}).has_value();
   };
+  context.mtu_bytes = fabric.link.framing.mtu_bytes;
   context.gpus_per_server = fabric.topology.servers.gpus;
   context.largest_operation = [&](const Reduction& reduction) {
     return fabric.largest_operation(reduction);

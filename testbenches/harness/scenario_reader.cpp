@@ -66,7 +66,8 @@ class Reader {
   void set(const std::string& key, const std::string& text, const Origin& origin) {
     const Declaration* declaration = find_declaration(key);
     const bool is_path = declaration != nullptr && declaration->kind == ValueKind::kPath;
-    scenario_.settings.set(key, is_path && !text.empty() && !declaration->is_word(text) ? locate(text) : text, origin);
+    scenario_.settings.set(
+        key, is_path && !text.empty() && !declaration->is_word(text) ? locate(text) : text, origin);
   }
 
  private:

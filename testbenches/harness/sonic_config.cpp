@@ -16,15 +16,15 @@ namespace {
 
 const TableCondition kIsEthernet("switch.sonic", {"fabric.protocol", {"roce"}});
 
-const PathParameter kBuffers =
-    declare("switch.sonic.buffers", "none",
-            "SONiC's buffer JSON, whose lossless pool and profile replace the preset's size, headroom and ingress threshold.")
-        .or_word("none");
+const PathParameter kBuffers = declare("switch.sonic.buffers", "none",
+                                       "SONiC's buffer JSON, whose lossless pool and profile "
+                                       "replace the preset's size, headroom and ingress threshold.")
+                                   .or_word("none");
 
-const PathParameter kQos =
-    declare("switch.sonic.qos", "none",
-            "SONiC's QoS JSON, whose PFC priorities, lossless WRED profile and queue weights replace the preset's.")
-        .or_word("none");
+const PathParameter kQos = declare("switch.sonic.qos", "none",
+                                   "SONiC's QoS JSON, whose PFC priorities, lossless WRED profile "
+                                   "and queue weights replace the preset's.")
+                               .or_word("none");
 
 /// Key, then field, then text.
 using SonicTable = std::map<std::string, std::map<std::string, std::string>>;
@@ -38,14 +38,18 @@ class ConfigDb {
     const std::string text = read_text_file(path);
     const auto limit_depth = [&](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
       if (depth <= kDeepestNesting) return true;
-      throw InputError({path}, "it is nested past the limit of 16 levels", "give SONiC's tables of keys and fields");
+      throw InputError({path}, "it is nested past the limit of 16 levels",
+                       "give SONiC's tables of keys and fields");
     };
     try {
       tables_ = nlohmann::json::parse(text, limit_depth, true, true);
     } catch (const nlohmann::json::parse_error& error) {
-      const auto end = text.begin() + static_cast<std::ptrdiff_t>(std::min(error.byte - 1, text.size()));
-      throw InputError({path, 1 + static_cast<int>(std::count(text.begin(), end, '\n'))}, "this is not valid JSON",
-                       "check its commas, brackets and straight quotes; a .j2 template must be expanded first");
+      const auto end =
+          text.begin() + static_cast<std::ptrdiff_t>(std::min(error.byte - 1, text.size()));
+      throw InputError(
+          {path, 1 + static_cast<int>(std::count(text.begin(), end, '\n'))},
+          "this is not valid JSON",
+          "check its commas, brackets and straight quotes; a .j2 template must be expanded first");
     } catch (const nlohmann::json::out_of_range&) {
       throw InputError({path}, "a number is too large", "correct it");
     }
@@ -59,7 +63,8 @@ class ConfigDb {
       for (const auto& [key, fields] : members_of(keys, name)) {
         Fields& row = rows[lowercase(key)];
         for (const auto& [field, value] : members_of(fields, name + " " + excerpt(key))) {
-          std::string text = lowercase(trim(value.is_string() ? value.get<std::string>() : value.dump()));
+          std::string text =
+              lowercase(trim(value.is_string() ? value.get<std::string>() : value.dump()));
           if (starts_with(text, "[") && text.find('|') != std::string::npos && text.back() == ']')
             text = text.substr(text.find('|') + 1, text.size() - text.find('|') - 2);
           row[lowercase(field)] = text;
@@ -70,8 +75,11 @@ class ConfigDb {
   }
 
  private:
-  static const nlohmann::json::object_t& members_of(const nlohmann::json& value, const std::string& what) {
-    if (!value.is_object()) throw ValueError(what + " is not a JSON object", R"(write { "TABLE": { "key": { "field": "value" } } })");
+  static const nlohmann::json::object_t& members_of(const nlohmann::json& value,
+                                                    const std::string& what) {
+    if (!value.is_object())
+      throw ValueError(what + " is not a JSON object",
+                       R"(write { "TABLE": { "key": { "field": "value" } } })");
     return value.get_ref<const nlohmann::json::object_t&>();
   }
 
@@ -83,11 +91,15 @@ std::string field_of(const Fields& fields, const std::string& name) {
   return field == fields.end() ? "" : field->second;
 }
 
-std::int64_t number_in(const Fields& fields, const std::string& name, std::int64_t least = 0, std::int64_t most = Bytes{1} << 40) {
+std::int64_t number_in(const Fields& fields, const std::string& name, std::int64_t least = 0,
+                       std::int64_t most = Bytes{1} << 40) {
   if (fields.count(name) == 0 && least <= 0) return 0;
-  const std::string remedy = fmt::format("give {} as a whole number from {} to {}", name, least, most);
+  const std::string remedy =
+      fmt::format("give {} as a whole number from {} to {}", name, least, most);
   try {
-    if (const std::int64_t number = parse_integer(field_of(fields, name)); number >= least && number <= most) return number;
+    if (const std::int64_t number = parse_integer(field_of(fields, name));
+        number >= least && number <= most)
+      return number;
   } catch (const ValueError&) {
     throw ValueError(fmt::format("{} is {}", name, excerpt(field_of(fields, name))), remedy);
   }
@@ -95,7 +107,9 @@ std::int64_t number_in(const Fields& fields, const std::string& name, std::int64
 }
 
 const Fields& row_of(const SonicTable& table, const std::string& key, const std::string& noun) {
-  if (table.count(key) == 0) throw ValueError(fmt::format("the {} {} is not defined", noun, excerpt(key)), "add it to the file");
+  if (table.count(key) == 0)
+    throw ValueError(fmt::format("the {} {} is not defined", noun, excerpt(key)),
+                     "add it to the file");
   return table.at(key);
 }
 
@@ -108,9 +122,12 @@ class Votes {
 
   /// "" if there were none.
   std::string winner(const std::string& subject, Import& import) const {
-    const auto most = std::max_element(counts_.begin(), counts_.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto most =
+        std::max_element(counts_.begin(), counts_.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
     if (counts_.size() > 1)
-      import.notes.push_back(fmt::format("its ports differ in {}; all are given the commonest, {}", subject, excerpt(most->first)));
+      import.notes.push_back(fmt::format("its ports differ in {}; all are given the commonest, {}",
+                                         subject, excerpt(most->first)));
     return counts_.empty() ? "" : most->first;
   }
 
@@ -131,15 +148,16 @@ void import_pool(const SonicTable& pools, const Fields& pool, Import& import) {
   const Bytes headroom = number_in(pool, "xoff");
   if (headroom > 0) import.values["switch.pfc.shared_headroom"] = std::to_string(headroom);
   if (size == 0) {
-import.notes.emplace_back("its lossless pool has no size, so switch.buffer.size stands");
-return;
-}
+    import.notes.emplace_back("its lossless pool has no size, so switch.buffer.size stands");
+    return;
+  }
   // Vendors differ. The largest pool is the whole memory, and shows whether both fit in it.
   const bool is_apart = size + headroom <= memory;
   import.values["switch.buffer.size"] = std::to_string(size + (is_apart ? headroom : 0));
   if (headroom > 0) {
-    import.notes.push_back(fmt::format("its lossless pool's size is taken to {} its xoff; switch.buffer.size overrides that",
-                                       is_apart ? "leave out" : "include"));
+    import.notes.push_back(fmt::format(
+        "its lossless pool's size is taken to {} its xoff; switch.buffer.size overrides that",
+        is_apart ? "leave out" : "include"));
   }
 }
 
@@ -148,34 +166,41 @@ void import_profile(const Fields& profile, Import& import) {
     import.values["switch.buffer.alpha"] = "none";
     import.values["switch.buffer.ingress_limit"] = std::to_string(number_in(profile, "static_th"));
   } else if (profile.count("dynamic_th") != 0) {
-    import.values["switch.buffer.alpha"] = fmt::format("{}", std::ldexp(1, static_cast<int>(number_in(profile, "dynamic_th", -8, 7))));
+    import.values["switch.buffer.alpha"] =
+        fmt::format("{}", std::ldexp(1, static_cast<int>(number_in(profile, "dynamic_th", -8, 7))));
   }
-  if (profile.count("xon_offset") != 0) import.values["switch.pfc.xon_offset"] = std::to_string(number_in(profile, "xon_offset"));
+  if (profile.count("xon_offset") != 0)
+    import.values["switch.pfc.xon_offset"] = std::to_string(number_in(profile, "xon_offset"));
   if (profile.count("xoff") == 0) {
-import.notes.emplace_back("it has no lossless profile with an xoff, so switch.pfc.headroom stands");
-return;
-}
+    import.notes.emplace_back(
+        "it has no lossless profile with an xoff, so switch.pfc.headroom stands");
+    return;
+  }
   const Bytes headroom = number_in(profile, "xoff");
   const bool is_private = import.values.count("switch.pfc.shared_headroom") == 0;
   import.values["switch.pfc.headroom"] = std::to_string(headroom);
-  import.values["switch.buffer.reserved"] = std::to_string(std::max<Bytes>(0, number_in(profile, "size") - (is_private ? headroom : 0)));
+  import.values["switch.buffer.reserved"] =
+      std::to_string(std::max<Bytes>(0, number_in(profile, "size") - (is_private ? headroom : 0)));
 }
 
 const Importers::Entry kReadBuffers(kBuffers.declaration().key, [](const std::string& path) {
   const ConfigDb file(path);
   const SonicTable pools = file.table("BUFFER_POOL");
   const SonicTable profiles = file.table("BUFFER_PROFILE");
-  if (pools.empty()) throw ValueError("it has no BUFFER_POOL", "give a QoS file to switch.sonic.qos");
+  if (pools.empty())
+    throw ValueError("it has no BUFFER_POOL", "give a QoS file to switch.sonic.qos");
   Import import;
   Votes lossless;
   for (const auto& entry : file.table("BUFFER_PG")) {
     const std::string name = field_of(entry.second, "profile");
-    if (!name.empty() && name != "null" && row_of(profiles, name, "profile").count("xoff") != 0) lossless.add(name);
+    if (!name.empty() && name != "null" && row_of(profiles, name, "profile").count("xoff") != 0)
+      lossless.add(name);
   }
   Fields profile{{"pool", "ingress_lossless_pool"}};
   for (const auto& entry : file.table("DEFAULT_LOSSLESS_BUFFER_PARAMETER"))
     profile["dynamic_th"] = field_of(entry.second, "default_dynamic_th");
-  if (const std::string name = lossless.winner("their lossless profile", import); !name.empty()) profile = profiles.at(name);
+  if (const std::string name = lossless.winner("their lossless profile", import); !name.empty())
+    profile = profiles.at(name);
   import_pool(pools, row_of(pools, field_of(profile, "pool"), "pool"), import);
   import_profile(profile, import);
   import.notes.emplace_back("its egress and lossy profiles and its cable lengths are not used");
@@ -189,7 +214,9 @@ void import_wred(const Fields& profile, Import& import) {
   if (!marks) return;
   import.values["switch.ecn.kmin"] = std::to_string(number_in(profile, "green_min_threshold"));
   import.values["switch.ecn.kmax"] = std::to_string(number_in(profile, "green_max_threshold", 1));
-  const std::int64_t percent = profile.count("green_drop_probability") != 0 ? number_in(profile, "green_drop_probability", 0, 100) : 100;
+  const std::int64_t percent = profile.count("green_drop_probability") != 0
+                                   ? number_in(profile, "green_drop_probability", 0, 100)
+                                   : 100;
   import.values["switch.ecn.pmax"] = fmt::format("{}", ratio(percent, 100));
 }
 
@@ -198,7 +225,8 @@ void import_schedulers(const SonicTable& queues, const SonicTable& schedulers, I
   std::vector<std::int64_t> strict;
   for (std::int64_t priority = 0; priority < 8; ++priority) {
     Votes votes;
-    for (const auto& [key, queue] : queues) votes.add(covers(key, priority) ? field_of(queue, "scheduler") : "");
+    for (const auto& [key, queue] : queues)
+      votes.add(covers(key, priority) ? field_of(queue, "scheduler") : "");
     const std::string name = votes.winner(fmt::format("queue {}'s scheduler", priority), import);
     if (name.empty()) continue;
     const Fields& scheduler = row_of(schedulers, name, "scheduler");
@@ -215,22 +243,31 @@ const Importers::Entry kReadQos(kQos.declaration().key, [](const std::string& pa
   const SonicTable profiles = file.table("WRED_PROFILE");
   Import import;
   Votes enabled;
-  for (const auto& entry : file.table("PORT_QOS_MAP")) enabled.add(field_of(entry.second, "pfc_enable"));
+  for (const auto& entry : file.table("PORT_QOS_MAP"))
+    enabled.add(field_of(entry.second, "pfc_enable"));
   const std::string priorities = enabled.winner("pfc_enable", import);
   if (priorities.empty() && profiles.empty())
-    throw ValueError("it has no WRED_PROFILE and no pfc_enable", "give a buffer file to switch.sonic.buffers");
+    throw ValueError("it has no WRED_PROFILE and no pfc_enable",
+                     "give a buffer file to switch.sonic.buffers");
   if (!priorities.empty()) import.values["switch.pfc.priorities"] = "[" + priorities + "]";
 
-  const std::int64_t first_lossless = priorities.empty() ? 3 : parse_integer(trim(split(priorities, ',').front()));
+  const std::int64_t first_lossless =
+      priorities.empty() ? 3 : parse_integer(trim(split(priorities, ',').front()));
   Votes wred;
-  for (const auto& [key, queue] : queues) wred.add(covers(key, first_lossless) ? field_of(queue, "wred_profile") : "");
+  for (const auto& [key, queue] : queues)
+    wred.add(covers(key, first_lossless) ? field_of(queue, "wred_profile") : "");
   if (queues.empty() && profiles.size() > 1)
-    throw ValueError("it has several WRED profiles and no QUEUE table", "keep one, or add the table");
+    throw ValueError("it has several WRED profiles and no QUEUE table",
+                     "keep one, or add the table");
   if (queues.empty() && !profiles.empty()) wred.add(profiles.begin()->first);
   const std::string name = wred.winner("their WRED profile", import);
-  if (!profiles.empty()) import_wred(name.empty() ? Fields() : row_of(profiles, name, "WRED profile"), import);
-  if (const SonicTable schedulers = file.table("SCHEDULER"); !schedulers.empty()) import_schedulers(queues, schedulers, import);
-  import.notes.push_back(fmt::format("its maps are not used, and all queues mark as queue {} does for green packets", first_lossless));
+  if (!profiles.empty())
+    import_wred(name.empty() ? Fields() : row_of(profiles, name, "WRED profile"), import);
+  if (const SonicTable schedulers = file.table("SCHEDULER"); !schedulers.empty())
+    import_schedulers(queues, schedulers, import);
+  import.notes.push_back(
+      fmt::format("its maps are not used, and all queues mark as queue {} does for green packets",
+                  first_lossless));
   return import;
 });
 

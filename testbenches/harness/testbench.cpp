@@ -84,7 +84,7 @@ Result Testbench::result(Status unless_done) const {
     }
   }
   add_source_findings(result);
-  report_counters(fabric_, result.metrics, result.findings);
+  report_counters(fabric_, result.end_ps, result.metrics, result.findings);
   report_reduction(fabric_, result.end_ps, result.metrics);
   audit(fabric_, has_completed && wheel_.next_event_time() == kNever, result.findings);
   result.findings.insert(result.findings.end(), plan_.findings.begin(), plan_.findings.end());

@@ -19,7 +19,8 @@ class Baseline {
   void set_tolerance(double share) { tolerances_["*"] = share; }
 
   /// A line for each stored metric that the run lacks or has strayed from.
-  std::vector<std::string> compare(const std::string& scenario, const std::string& seed, const Figures& metrics) const;
+  std::vector<std::string> compare(const std::string& scenario, const std::string& seed,
+                                   const Figures& metrics) const;
 
   void record(const std::string& scenario, const std::string& seed, const Figures& metrics) {
     runs_[name_of(scenario)][seed] = metrics;

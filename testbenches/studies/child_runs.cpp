@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -93,6 +95,16 @@ struct Child {
 std::string ChildRun::last_error() const {
   const std::string line = split(trim(errors), '\n').back();
   return starts_with(line, "weft: ") ? line.substr(6) : line;
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("_-./", letter) != nullptr;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + "'";
 }
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -23,6 +23,9 @@ struct ChildRun {
 
 std::string own_program();
 
+/// The text as one word of a shell command, quoted if it needs to be.
+std::string shell_word(const std::string& text);
+
 /// Runs this program once for each list of arguments, `jobs` at a time; SystemC elaborates only
 /// once in a process. Reports each run as it ends. Once `carry_on` returns false it starts no more,
 /// and interrupts those that are running.

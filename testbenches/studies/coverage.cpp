@@ -9,11 +9,16 @@ void Coverage::add(const std::map<std::string, double>& metrics) {
 
 TextTable Coverage::table() const {
   std::vector<std::pair<std::string, std::string>> points{
-      {"pause", "pfc.pauses"},           {"credit stall", "credits.stall_ns"},
-      {"mark", "ecn.marks"},             {"retransmission", "retransmits.packets"},
-      {"timeout", "retransmits.timeouts"}, {"reroute", "routing.reroutes"},
-      {"reordering", "reorder.packets"}, {"engine full", "reduction.memory_stall_ns"}};
-  for (const DropCauseName& cause : kDropCauses) points.emplace_back(std::string("drop: ") + cause.key, std::string("drops.") + cause.key);
+      {"pause", "pfc.pauses"},
+      {"credit stall", "credits.stall_ns"},
+      {"mark", "ecn.marks"},
+      {"retransmission", "retransmits.packets"},
+      {"timeout", "retransmits.timeouts"},
+      {"reroute", "routing.reroutes"},
+      {"reordering", "reorder.packets"},
+      {"engine full", "reduction.memory_stall_ns"}};
+  for (const DropCauseName& cause : kDropCauses)
+    points.emplace_back(std::string("drop: ") + cause.key, std::string("drops.") + cause.key);
 
   TextTable table{{"cover point", "runs", "metric"}};
   for (const auto& [name, metric] : points) {

@@ -12,7 +12,8 @@ namespace {
 /// Each draw is a statement of its own, since compilers evaluate arguments in different orders.
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed, "scenario"), is_infiniband_(random_.chance(0.4)) {
+  explicit Generator(std::uint64_t seed)
+      : random_(seed, "scenario"), is_infiniband_(random_.chance(0.4)) {
     set("seed", seed);
     set("stop", "100s");
     set("link.check", true);
@@ -26,7 +27,8 @@ class Generator {
     is_infiniband_ ? add_credits() : add_pool();
     add_adapters();
     if (chance(0.35)) add_fault();
-    for (int source = between(1, 3); source > 0; --source) add_flows(fmt::format("traffic.flows{}.", source));
+    for (int source = between(1, 3); source > 0; --source)
+      add_flows(fmt::format("traffic.flows{}.", source));
     if (chance(0.35)) add_collective();
     add_scoreboard();
     return text_;
@@ -34,7 +36,9 @@ class Generator {
 
  private:
   bool chance(double probability) { return random_.chance(probability); }
-  int between(int least, int most) { return least + static_cast<int>(random_.below(most - least + 1)); }
+  int between(int least, int most) {
+    return least + static_cast<int>(random_.below(most - least + 1));
+  }
 
   template <class Value>
   Value one_of(std::initializer_list<Value> values) {
@@ -43,7 +47,8 @@ class Generator {
 
   template <class Value>
   Value set(const std::string& key, Value value) {
-    text_ += fmt::format(fmt::runtime(std::is_arithmetic_v<Value> ? "{} = {}\n" : "{} = \"{}\"\n"), key, value);
+    text_ += fmt::format(fmt::runtime(std::is_arithmetic_v<Value> ? "{} = {}\n" : "{} = \"{}\"\n"),
+                         key, value);
     return value;
   }
 
@@ -52,10 +57,14 @@ class Generator {
     if (chance(probability)) set(key, one_of(values));
   }
 
-  void set_microseconds(const std::string& key, int least, int most) { set(key, fmt::format("{}us", between(least, most))); }
+  void set_microseconds(const std::string& key, int least, int most) {
+    set(key, fmt::format("{}us", between(least, most)));
+  }
 
   void add_topology() {
-    topology_ = set("fabric.topology", one_of({"single_switch", "leaf_spine", "leaf_spine", "fat_tree", "rail", "dragonfly"}));
+    topology_ =
+        set("fabric.topology",
+            one_of({"single_switch", "leaf_spine", "leaf_spine", "fat_tree", "rail", "dragonfly"}));
     if (topology_ == "single_switch") {
       hosts_ = set("fabric.hosts", between(3, 12));
     } else if (topology_ == "leaf_spine") {
@@ -64,7 +73,7 @@ class Generator {
       uplinks_ = set("fabric.spines", between(2, 3));
     } else if (topology_ == "fat_tree") {
       hosts_ = set("fabric.radix", 4) * set("fabric.pods", between(2, 4));
- uplinks_ = 2;
+      uplinks_ = 2;
     } else if (topology_ == "rail") {
       hosts_ = set("fabric.servers", between(2, 4));
       hosts_ *= set("fabric.gpus_per_server", between(2, 4));
@@ -93,7 +102,8 @@ class Generator {
     may_set(0.2, "switch.forwarding", {"store_and_forward", "cut_through"});
     may_set(0.2, "switch.clock", {"700MHz", "1.3GHz"});
     if (topology_ == "single_switch" || !chance(0.45)) return;
-    set("switch.routing.policy", one_of({"adaptive", "spray", "flowlet", topology_ == "dragonfly" ? "ugal" : "adaptive"}));
+    set("switch.routing.policy",
+        one_of({"adaptive", "spray", "flowlet", topology_ == "dragonfly" ? "ugal" : "adaptive"}));
     keeps_order_ = false;
     if (!chance(0.15)) return;
     set("hca.recovery", "go_back_n");
@@ -127,7 +137,9 @@ class Generator {
   }
 
   void add_adapters() {
-    const std::string scheme = set("hca.congestion", is_infiniband_ ? one_of({"none", "infiniband"}) : one_of({"none", "dcqcn", "timely"}));
+    const std::string scheme =
+        set("hca.congestion",
+            is_infiniband_ ? one_of({"none", "infiniband"}) : one_of({"none", "dcqcn", "timely"}));
     if (scheme == "dcqcn") {
       set("switch.ecn.kmin", "8KiB");
       set("switch.ecn.kmax", one_of({"32KiB", "200KB"}));
@@ -140,8 +152,9 @@ class Generator {
   }
 
   void add_fault() {
-    const std::string kind = set("fault.f.kind", one_of({"link_down", "link_down", "link_degrade", "slow_host",
-                                                         has_pfc_ ? "pause_storm" : "slow_host"}));
+    const std::string kind =
+        set("fault.f.kind", one_of({"link_down", "link_down", "link_degrade", "slow_host",
+                                    has_pfc_ ? "pause_storm" : "slow_host"}));
     if (kind.front() == 'l' && uplinks_ > 0 && chance(0.7)) {
       text_ += "fault.f.link = [\"leaf0\", \"spine0\"]\n";
     } else {
@@ -156,14 +169,18 @@ class Generator {
     // With its other uplinks down too, the leaf is cut off for a while.
     for (int spine = 1; spine < uplinks_; ++spine) {
       text_ += fmt::format(R"(fault.g{0} = {{ kind = "link_down", link = ["leaf0", "spine{0}"], )"
-                           "duration = \"50us\", reroute_delay = \"1us\" }}\n", spine);
+                           "duration = \"50us\", reroute_delay = \"1us\" }}\n",
+                           spine);
     }
   }
 
   void add_flows(const std::string& table) {
-    const std::string pattern = set(table + "pattern", one_of({"incast", "incast", "permutation", "shift", "bandwidth"}));
-    const std::string transport = set(table + "transport", one_of({"rc", "rc", "rc", "rc", "uc", "ud"}));
-    if (transport != "ud") set(table + "op", one_of({"write", "write", "send", transport == "rc" ? "read" : "send"}));
+    const std::string pattern =
+        set(table + "pattern", one_of({"incast", "incast", "permutation", "shift", "bandwidth"}));
+    const std::string transport =
+        set(table + "transport", one_of({"rc", "rc", "rc", "rc", "uc", "ud"}));
+    if (transport != "ud")
+      set(table + "op", one_of({"write", "write", "send", transport == "rc" ? "read" : "send"}));
     const int most_bytes = transport == "ud" ? mtu_bytes_ : mtu_bytes_ * one_of({1, 8, 60});
     set(table + "size", between(1, most_bytes));
     if (pattern == "bandwidth") set(table + "iterations", between(1, 20));
@@ -173,7 +190,9 @@ class Generator {
 
   void add_collective() {
     set("traffic.job.pattern", "all_reduce");
-    const std::string algorithm = set("traffic.job.algorithm", one_of({"sharp", "sharp", "sharp", "ring", "tree", "halving_doubling"}));
+    const std::string algorithm =
+        set("traffic.job.algorithm",
+            one_of({"sharp", "sharp", "sharp", "ring", "tree", "halving_doubling"}));
     set("traffic.job.ranks", between(2, hosts_));
     set("traffic.job.size", between(1, 30 * mtu_bytes_));
     set("traffic.job.type", one_of({"int8", "uint64", "bfloat16", "float32"}));
@@ -187,7 +206,8 @@ class Generator {
     if (may_lose_) set("hca.ack_timeout", "2ms");
     text_ += "\n[expect]\nstatus = \"completed\"\n\"slowdown.min\" = { min = 1 }\n";
     if (!may_lose_) text_ += "\"drops.total\" = 0\n";
-    if (!may_lose_ && keeps_order_) text_ += "\"reorder.packets\" = 0\n\"retransmits.packets\" = 0\n";
+    if (!may_lose_ && keeps_order_)
+      text_ += "\"reorder.packets\" = 0\n\"retransmits.packets\" = 0\n";
   }
 
   Random random_;
@@ -205,7 +225,8 @@ class Generator {
 }  // namespace
 
 std::string random_scenario(std::uint64_t seed) {
-  return fmt::format("# Made by `weft random --seed {} --count 1`.\n", seed) + Generator(seed).text();
+  return fmt::format("# Made by `weft random --seed {} --count 1`.\n", seed) +
+         Generator(seed).text();
 }
 
 }  // namespace weft

@@ -73,7 +73,8 @@ std::vector<std::string> find_scenarios(const std::vector<std::string>& paths) {
 }
 
 std::string TestCase::command() const {
-  return fmt::format("{} run {}{}", shell_word(program_invocation_name), shell_word(starts_with(scenario, "-") ? "./" + scenario : scenario),
+  return fmt::format("{} run {}{}", shell_word(program_invocation_name),
+                     shell_word(starts_with(scenario, "-") ? "./" + scenario : scenario),
                      sets_seed ? " --set seed=" + seed : "");
 }
 
@@ -83,7 +84,8 @@ void TestOutcome::fail_for(const std::vector<std::string>& more_reasons) {
 }
 
 std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds) {
-  if (scenarios.size() * seeds > kMostRuns) throw InputError({"--seeds"}, "that is over the limit of 1,000,000 runs", "use fewer");
+  if (scenarios.size() * seeds > kMostRuns)
+    throw InputError({"--seeds"}, "that is over the limit of 1,000,000 runs", "use fewer");
   std::vector<TestCase> tests;
   for (const std::string& scenario : scenarios) {
     const auto first = seed_of(scenario);
@@ -93,12 +95,13 @@ std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int 
   return tests;
 }
 
-std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs, const Judge& judge,
-                                        const std::function<bool()>& carry_on) {
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs,
+                                        const Judge& judge, const std::function<bool()>& carry_on) {
   std::vector<Arguments> commands;
   commands.reserve(tests.size());
   for (const TestCase& test : tests)
-    commands.push_back(run_arguments(test.scenario, test.sets_seed ? Assignments{"seed=" + test.seed} : Assignments{}));
+    commands.push_back(run_arguments(
+        test.scenario, test.sets_seed ? Assignments{"seed=" + test.seed} : Assignments{}));
   std::vector<TestOutcome> outcomes;
   std::map<std::size_t, ChildRun> early;
   const auto collect = [&](std::size_t index, const ChildRun& run) {
@@ -106,7 +109,8 @@ std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int 
     while (const auto next = early.extract(outcomes.size())) {
       const auto [status, summary] = Trial::from(next.mapped());
       outcomes.push_back({tests[next.key()], static_cast<ExitStatus>(status),
-                          status == kExitInterrupted ? Texts{"interrupted"} : summary.failures, next.mapped().seconds});
+                          status == kExitInterrupted ? Texts{"interrupted"} : summary.failures,
+                          next.mapped().seconds});
       judge(outcomes.back(), summary.metrics);
     }
   };
@@ -124,7 +128,8 @@ std::string junit_xml(const std::vector<TestOutcome>& outcomes) {
     if (outcome.status != kExitPassed) {
       const bool is_error = outcome.status == kExitBadInput || outcome.status == kExitInterrupted;
       ++(is_error ? errors : failures);
-      cases += fmt::format(R"(<{0} message="{2}">{1}</{0}>)", is_error ? "error" : "failure", xml_text(outcome.test.command()),
+      cases += fmt::format(R"(<{0} message="{2}">{1}</{0}>)", is_error ? "error" : "failure",
+                           xml_text(outcome.test.command()),
                            xml_text(fmt::format("{}", fmt::join(outcome.reasons, "\n"))));
     }
     cases += "</testcase>\n";

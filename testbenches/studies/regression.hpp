@@ -26,7 +26,7 @@ struct TestOutcome {
   std::vector<std::string> reasons;
   double seconds = 0;
 
- void fail_for(const std::vector<std::string>& more_reasons);
+  void fail_for(const std::vector<std::string>& more_reasons);
 };
 
 /// The scenarios that paths name: a file itself, or all .toml files under a folder, sorted. Throws
@@ -37,11 +37,12 @@ std::vector<std::string> find_scenarios(const std::vector<std::string>& paths);
 std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds);
 
 /// Sees each outcome with its run's metrics, in order, and may fail it.
-using Judge = std::function<void(TestOutcome& outcome, const std::map<std::string, double>& metrics)>;
+using Judge =
+    std::function<void(TestOutcome& outcome, const std::map<std::string, double>& metrics)>;
 
 /// Runs each test in a process of its own.
-std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs, const Judge& judge,
-                                        const std::function<bool()>& carry_on);
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs,
+                                        const Judge& judge, const std::function<bool()>& carry_on);
 
 std::string junit_xml(const std::vector<TestOutcome>& outcomes);
 

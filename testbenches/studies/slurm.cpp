@@ -23,12 +23,6 @@ constexpr auto kFirstPoll = 500ms;
 constexpr auto kSlowestPoll = 15'000ms;
 constexpr auto kNap = 100ms;
 
-std::string shell_word(const std::string& text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
-}
-
 /// Slurm expands a percent sign anywhere in the path, and takes a backslash to mean that it must
 /// not.
 std::string log_pattern(const std::string& folder) {

@@ -6,7 +6,8 @@ namespace weft {
 namespace {
 
 std::string buffers_with(const std::string& egress_pool_bytes) {
-  return R"({ "BUFFER_POOL": { "in": { "size": "8000000", "xoff": "2000000" }, "out": { "size": ")" + egress_pool_bytes + R"(" } },
+  return R"({ "BUFFER_POOL": { "in": { "size": "8000000", "xoff": "2000000" }, "out": { "size": ")" +
+         egress_pool_bytes + R"(" } },
     "BUFFER_PROFILE": {
       "short": { "pool": "[BUFFER_POOL|in]", "size": "1248", "xoff": "96000", "xon_offset": 2496, "dynamic_th": "-2" },
       "long": { "pool": "in", "size": "1248", "xoff": "300000", "dynamic_th": "0" },
@@ -22,10 +23,13 @@ const std::string kQos = R"({
     "b": { "ecn": "ecn_all", "green_min_threshold": "100000", "green_max_threshold": "300000", "green_drop_probability": "5" } },
   "QUEUE": { "Ethernet0|1-2": { "scheduler": "heavy", "wred_profile": "b" }, "Ethernet0|7": { "scheduler": "first", "wred_profile": "a" } } })";
 
-Settings imported(const std::string& key, const std::string& json, const std::string& more_toml = "") {
+Settings imported(const std::string& key, const std::string& json,
+                  const std::string& more_toml = "") {
   const Workspace space;
   space.write("f.json", json);
-  return Scenario::parse(fmt::format("switch.sonic.{} = 'f.json'\n{}", key, more_toml), space.path() + "/s.toml").settings;
+  return Scenario::parse(fmt::format("switch.sonic.{} = 'f.json'\n{}", key, more_toml),
+                         space.path() + "/s.toml")
+      .settings;
 }
 
 }  // namespace
@@ -44,7 +48,8 @@ TEST(Sonic, TheCommonestLosslessProfileBecomesTheBuffer) {
 }
 
 TEST(Sonic, ItsValuesComeBetweenTheScenariosAndThePresets) {
-  const Settings settings = imported("qos", kQos, "switch.preset = 'tomahawk5'\nswitch.ecn.kmax = '1MB'");
+  const Settings settings =
+      imported("qos", kQos, "switch.preset = 'tomahawk5'\nswitch.ecn.kmax = '1MB'");
   EXPECT_EQ(settings.text("switch.pfc.priorities"), "[2, 5]");
   EXPECT_EQ(settings.text("switch.ecn.kmin"), "100000");
   EXPECT_EQ(settings.text("switch.ecn.kmax"), "1MB");
@@ -54,7 +59,9 @@ TEST(Sonic, ItsValuesComeBetweenTheScenariosAndThePresets) {
 }
 
 TEST(Sonic, FaultsNameTheFileAndTheCause) {
-  const auto error = [](const std::string& key, const std::string& json) { return error_of([&] { imported(key, json); }); };
+  const auto error = [](const std::string& key, const std::string& json) {
+    return error_of([&] { imported(key, json); });
+  };
   EXPECT_THAT(error("qos", "{\n\"QUEUE\": {},\n}"), HasSubstr("f.json:3: this is not valid JSON"));
   EXPECT_THAT(error("buffers", kQos), HasSubstr("switch.sonic.qos"));
   EXPECT_THAT(error("buffers", buffers_with("10,5")), HasSubstr("size is \"10,5\""));

@@ -108,7 +108,8 @@ TEST(HtsimTriggers, AFlowThatCouldNeverStartIsRefused) {
 }
 
 TEST(Ns3Rdma, SizesArePacketsAndAFlowThatOutlastsItsStopIsNamed) {
-  const auto result = run_file("2\n1 0 3 100 0.001 1\n2 3 3 100 0 0.000001", {"traffic.w.format=ns3_rdma", "link.mtu=1000"});
+  const auto result = run_file("2\n1 0 3 100 0.001 1\n2 3 3 100 0 0.000001",
+                               {"traffic.w.format=ns3_rdma", "link.mtu=1000"});
   EXPECT_EQ(result.flows.back().at("size_bytes"), "100000");
   EXPECT_EQ(start_of(result, 1), 1'000'000);
   EXPECT_THAT(result.findings_of("warning"), HasSubstr("1 flow ran on past"));

@@ -21,7 +21,7 @@ class Registry {
   };
 
   static bool has(const std::string& name) { return factories().count(name) != 0; }
- static const Factory& find(const std::string& name) { return factories().at(name); }
+  static const Factory& find(const std::string& name) { return factories().at(name); }
 
   static std::vector<std::string> names() {
     std::vector<std::string> names;

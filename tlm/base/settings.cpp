@@ -70,7 +70,7 @@ Settings& Settings::set(const std::string& key, const std::string& text, const O
     throw fault.at(origin, key);
   }
   if (!inner_key && Importers::has(key)) import(key, given_.at(key).text);
- const auto rival = given_.find(declaration->rival_key);
+  const auto rival = given_.find(declaration->rival_key);
   if (!inner_key && rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
   for (auto dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
     tables_.emplace(key.substr(0, dot), origin);
@@ -191,7 +191,7 @@ std::string Settings::text_of(const Declaration& declaration, const Names& names
     if (!broken_condition(declaration, names)) return given->second.text;
   }
   if (auto text = imported_text(key)) return *text;
- if (auto text = preset_text(key)) return *text;
+  if (auto text = preset_text(key)) return *text;
   for (const auto& [condition, text] : declaration.other_defaults) {
     if (holds(condition, names)) return text;
   }
@@ -213,7 +213,8 @@ void Settings::import(const std::string& key, const std::string& path) {
   std::string subject;
   try {
     Import imported = Importers::find(key)(path);
-    for (auto& [target, text] : imported.values) text = declarations().at(subject = target).normalise(text);
+    for (auto& [target, text] : imported.values)
+      text = declarations().at(subject = target).normalise(text);
     imports_[key] = std::move(imported);
   } catch (const ValueError& fault) {
     throw fault.at({path}, subject);
@@ -223,7 +224,8 @@ void Settings::import(const std::string& key, const std::string& path) {
 std::optional<std::string> Settings::imported_text(const std::string& key) const {
   for (const auto& [importer, imported] : imports_) {
     const auto value = imported.values.find(key);
-    if (value != imported.values.end() && !broken_condition(declarations().at(importer), {})) return value->second;
+    if (value != imported.values.end() && !broken_condition(declarations().at(importer), {}))
+      return value->second;
   }
   return std::nullopt;
 }

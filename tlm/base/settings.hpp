@@ -15,7 +15,8 @@ namespace weft {
 /// The names that stand for the `*`s of a declared key, in order.
 using Names = std::vector<std::string>;
 
-/// The values that a file in another tool's format gives some keys, and what was assumed or left out.
+/// The values that a file in another tool's format gives some keys, and what was assumed or left
+/// out.
 struct Import {
   std::map<std::string, std::string> values;
   std::vector<std::string> notes;
@@ -24,8 +25,9 @@ struct Import {
 /// By the key that names such a file. They throw ValueError or InputError.
 using Importers = Registry<Import(const std::string& path)>;
 
-/// The values of the declared keys: those given, then those imported, then those of the chosen presets, then the
-/// defaults. Given values come in layers, such as a file and then the command line.
+/// The values of the declared keys: those given, then those imported, then those of the chosen
+/// presets, then the defaults. Given values come in layers, such as a file and then the command
+/// line.
 class Settings {
  public:
   struct Resolved {
@@ -113,8 +115,8 @@ class Settings {
   std::string text_of(const Declaration& declaration, const Names& names) const;
   std::string required_text(const Declaration& declaration, const Names& names) const;
   void import(const std::string& key, const std::string& path);
- std::optional<std::string> imported_text(const std::string& key) const;
- std::optional<std::string> preset_text(const std::string& key) const;
+  std::optional<std::string> imported_text(const std::string& key) const;
+  std::optional<std::string> preset_text(const std::string& key) const;
   bool holds(const Condition& condition, const Names& names) const;
   std::optional<Condition> broken_condition(const Declaration& declaration,
                                             const Names& names) const;
@@ -124,8 +126,8 @@ class Settings {
 
   std::map<std::string, Given> given_;
   std::map<std::string, Given> overrides_;  ///< by their whole keys
-  std::map<std::string, Import> imports_; ///< by the key that names the file
- std::map<std::string, Origin> tables_;
+  std::map<std::string, Import> imports_;   ///< by the key that names the file
+  std::map<std::string, Origin> tables_;
   Origin home_;
   int layer_ = 0;
 };

@@ -29,7 +29,8 @@ std::string read_bytes(const std::string& path) {
   // A pipe's size is known only as it is read, so it has a lower limit, which bounds the memory.
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   const bool is_pipe = static_cast<bool>(error);
-  if (!is_pipe && size > kLargestFileBytes) throw ValueError(path + " is over the limit of 256 MiB", "use a smaller file");
+  if (!is_pipe && size > kLargestFileBytes)
+    throw ValueError(path + " is over the limit of 256 MiB", "use a smaller file");
   std::string bytes;
   std::string chunk(std::size_t{1} << 16, '\0');
   while (file.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0) {

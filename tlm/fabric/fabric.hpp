@@ -52,6 +52,7 @@ class Fabric final : public sc_core::sc_module,
   const Nvlink& nvlink() const { return nvlink_; }
   Verifier& verifier() { return verifier_; }
   const Verifier& verifier() const { return verifier_; }
+  std::int64_t reroutes() const { return fault_driver_.reroutes(); }
   const CargoHold& cargo() const { return cargo_; }
   const FabricPlan& plan() const { return plan_; }
   const std::vector<std::unique_ptr<Hca>>& hosts() const { return hosts_; }

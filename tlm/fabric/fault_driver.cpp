@@ -59,7 +59,7 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
 /// Every switch changes at once, so no packet meets a passing loop.
 void FaultDriver::follow_links(Picoseconds now) {
   ++reroutes_;
- std::vector<RouteTable> fresh =
+  std::vector<RouteTable> fresh =
       plan_.routes_without(links_down(plan_.faults, plan_.topology, now, true));
   std::move(fresh.begin(), fresh.end(), routes_.begin());
 }

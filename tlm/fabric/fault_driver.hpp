@@ -14,17 +14,17 @@ class FaultDriver final : private EventClient {
   /// The tables that are in force. They stay at their addresses.
   const std::vector<RouteTable>& routes() const { return routes_.empty() ? plan_.routes : routes_; }
 
- std::int64_t reroutes() const { return reroutes_; }
+  std::int64_t reroutes() const { return reroutes_; }
 
  private:
- void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void apply(const Fault& fault, Picoseconds now);
   void follow_links(Picoseconds now);
 
   const FabricPlan& plan_;
   const std::vector<Device*>& devices_;
   std::vector<RouteTable> routes_;  ///< empty unless a link goes down
- std::int64_t reroutes_ = 0;
+  std::int64_t reroutes_ = 0;
 };
 
 }  // namespace weft

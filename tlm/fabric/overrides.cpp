@@ -24,7 +24,8 @@ bool is_fabric_wide(const std::string& key) {
                                            "switch.pfc.quanta",  "switch.pfc.refresh_quanta",
                                            "hca.recovery",       "hca.first_sequence",
                                            "hca.congestion"};
-  return kKeys.count(key) != 0 || starts_with(key, "link.qos.") || starts_with(key, "switch.sonic.") ||
+  return kKeys.count(key) != 0 || starts_with(key, "link.qos.") ||
+         starts_with(key, "switch.sonic.") ||
          !(starts_with(key, "link.") || starts_with(key, "switch.") || starts_with(key, "hca."));
 }
 
