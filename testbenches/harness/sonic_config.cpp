@@ -10,6 +10,7 @@
 
 #include <weft/base/text.hpp>
 #include <weft/base/text_file.hpp>
+#include <weft/base/units.hpp>
 
 namespace weft {
 namespace {
