@@ -147,8 +147,8 @@ class ReportTest(unittest.TestCase):
 
     def test_sweep(self):
         self.open_report(
-            "sweep", SCENARIOS / "incast_leaf_spine.toml", "--vary=traffic.incast.senders=12,15", "--seeds=3",
-            "--vary=switch.routing.policy=ecmp,adaptive", "--plot=slowdown.p50",
+            "sweep", SCENARIOS / "incast_leaf_spine.toml", "--seeds=3", "--plot=slowdown.p50",
+            "--vary=traffic.incast.senders=12,15", "--vary=switch.routing.policy=ecmp,adaptive",
         )
         with open(self.folder / "summary.csv") as file:
             row = next(row for row in csv.DictReader(file) if row["metric"] == "slowdown.p50")
