@@ -101,27 +101,32 @@ class Lockstep {
   bool was_reset_ = false;
 };
 
+inline void copy_bits(const Pin& from, bool& to) { to = from.get() != 0; }
+inline void copy_bits(bool from, const Pin& to) { to.set(from ? 1 : 0); }
+
+template <class Vector>
+void copy_bits(const Pin& from, Vector& to) {
+  for (int bit = 0; bit < from.width(); ++bit) to[bit] = from.field(bit, 1) != 0;
+}
+
+template <class Vector>
+void copy_bits(const Vector& from, const Pin& to) {
+  for (int bit = 0; bit < to.width(); ++bit) to.set_field(bit, 1, from[bit].to_bool() ? 1 : 0);
+}
+
 template <class Value, class Port>
 void Lockstep::bind_port(Port& port, Pin::Direction direction) {
-  constexpr bool is_bit = std::is_same_v<Value, bool>;
   int width = 1;
-  if constexpr (!is_bit) width = Value().length();
+  if constexpr (!std::is_same_v<Value, bool>) width = Value().length();
   TwinPort& twin = add_port(port.basename(), direction, width);
   const auto signal = std::make_shared<sc_core::sc_signal<Value>>();
   port.bind(*signal);
   twin.signal = signal;
   twin.copy = [&wire = *signal, direction](const Pin& pin) {
-    Value value = wire.read();
-    for (int bit = 0; bit < pin.width(); ++bit) {
-      if constexpr (is_bit) {
-        if (direction == Pin::kInput) value = pin.get() != 0;
-        if (direction == Pin::kOutput) pin.set(value ? 1 : 0);
-      } else {
-        if (direction == Pin::kInput) value[bit] = pin.field(bit, 1) != 0;
-        if (direction == Pin::kOutput) pin.set_field(bit, 1, value[bit].to_bool() ? 1 : 0);
-      }
-    }
-    if (direction == Pin::kInput) wire.write(value);
+    if (direction == Pin::kOutput) return copy_bits(wire.read(), pin);
+    Value value{};
+    copy_bits(pin, value);
+    wire.write(value);
   };
 }
 
