@@ -83,7 +83,7 @@ int random_command(const RandomOptions& options, const std::string& folder, int 
   {
     ProgressLine progress;
     std::size_t done = 0;
-    const auto judge = [&](const TestOutcome& outcome, const Baseline::Figures& metrics) {
+    const auto judge = [&](const TestOutcome& /*outcome*/, const Baseline::Figures& metrics) {
       coverage.add(metrics);
       ++done;
       progress.update([&] { return progress_bar(done, tests.size()); });
