@@ -89,6 +89,7 @@ map_to_cells() {
     opt_clean -purge
     select -assert-none t:\$_*
     write_verilog -noattr -noexpr netlist.v
+    rename -hide t:ram; rename -enumerate -pattern ram% t:ram
     expose -evert -sep _ t:ram
     tee -o cells.txt stat -liberty cells.lib
     write_verilog -noattr -noexpr -simple-lhs logic.v" 3<cells.lib >yosys.log 2>&1 ||

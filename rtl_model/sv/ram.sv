@@ -1,8 +1,8 @@
 // A memory with one write port and one read port, whose data comes a cycle after its address and
 // then holds. It stands for an SRAM macro: synthesis leaves it as a black box.
 module ram #(
-    parameter  int Words       = 16,
-    parameter  int Bits        = 8,
+    parameter  int Words       = 512,
+    parameter  int Bits        = 512,
     localparam int AddressBits = $clog2(Words)
 ) (
     input  logic                   clk_i,
