@@ -27,7 +27,7 @@ module credits_proof #(
   logic has_started_q = 1'b0;
   logic is_running, has_total_q, total_ends, overrun, unused_has_news;
   logic [BufferBits-1:0] buffer_blocks_q, held_q, free_blocks;
-  count_t received_q, left_cable_q, total_q, sender_limit_q, limit_on_cable_q;
+  count_t sent_q, received_q, left_cable_q, total_q, sender_limit_q, limit_on_cable_q;
   count_t credits, blocks_sent, limit, sent, left, arrived, released, offered, front, ahead;
 
   assign is_running = rst_ni && has_started_q;
@@ -76,10 +76,11 @@ module credits_proof #(
     has_started_q <= 1'b1;
     if (!is_running) begin
       buffer_blocks_q <= buffer_blocks_i;
-      {held_q, received_q, left_cable_q, total_q, has_total_q} <= '0;
+      {held_q, sent_q, received_q, left_cable_q, total_q, has_total_q} <= '0;
       {limit_on_cable_q, sender_limit_q} <= '0;
     end else begin
       held_q <= held_q + BufferBits'(arrived) - BufferBits'(released);
+      sent_q <= sent_q + sent;
       left_cable_q <= left_cable_q + left;
       received_q <= total_ends && !is_lost_i ? total_q : received_q + arrived;
       has_total_q <= has_total_q ? !total_ends : start_total_i;
@@ -99,6 +100,7 @@ module credits_proof #(
   always_comb begin
     if (is_running) begin
       assert (!overrun);
+      assert (blocks_sent == sent_q);
       assert (held_q <= buffer_blocks_q && free_blocks == buffer_blocks_q - held_q);
       assert (limit == received_q + offered && credits == sender_limit_q - blocks_sent);
       // The totals keep their order, so the gaps between them add up to the offer: each block is

@@ -46,7 +46,8 @@ function(weft_add_bench module)
 
     weft_verilate(${design} TARGET netlist_${design} ${common} NETLIST
                   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/netlists/${design}.v
-                  OPTIONS -Wno-fatal -Wno-lint -Wno-style -Wno-UNOPTFLAT)
+                  OPTIONS -Wno-fatal -Wno-lint -Wno-style -Wno-UNOPTFLAT --output-split-cfuncs 500)
+    target_compile_options(netlist_${design} PRIVATE -O0)  # optimising takes many minutes
     weft_add_bench_program(rtl_bench_netlist_${design} EXCLUDE_FROM_ALL)
     target_link_libraries(rtl_bench_netlist_${design} PRIVATE netlist_${design})
 
