@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -66,6 +67,12 @@ class StudyFolder : public OutputFolder {
 
   OutputFile& page;
 };
+
+bool has_new_result(const Sweep& sweep) {
+  const auto has_run = [](const Sweep::Run& run) { return run.trial && !run.trial->was_refused(); };
+  return sweep.count_done() > sweep.count_resumed() &&
+         std::any_of(sweep.runs().begin(), sweep.runs().end(), has_run);
+}
 
 }  // namespace
 
@@ -157,7 +164,13 @@ int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> 
   catch_interrupts();
   {
     ProgressLine progress;
+    bool has_old_tables = true;
     const auto carry_on = [&] {
+      if (has_old_tables && has_new_result(sweep)) {  // which a kill must not leave beside it
+        has_old_tables = false;
+        for (const char* name : {"results.csv", "summary.csv", "report.html"})
+          OutputFolder(sweep.request().folder).remove_earlier(name);
+      }
       progress.update([&] { return progress_bar(sweep.count_done(), total) + " runs"; });
       return !was_interrupted();
     };

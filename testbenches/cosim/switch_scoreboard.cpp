@@ -7,6 +7,8 @@
 namespace weft {
 namespace {
 
+constexpr std::size_t kPartitionKeyByte = 10;
+
 int bytes_that_differ(const Frame& frame, const std::uint8_t* beat) {
   int count = 0;
   for (std::size_t at = 0; at < std::min<std::size_t>(frame.octets.size(), kBeatBytes); ++at) {
@@ -29,9 +31,10 @@ std::shared_ptr<const Frame> Scoreboard::add(const Device& device, PortId ingres
     }
   }
   const Octets transport = transport_octets(packet, &cargo, Transport::kReliable, false);
+  Octets octets = infiniband_packet(packet, transport, device.link().lane_of(packet));
+  std::memcpy(&octets[kPartitionKeyByte], &++serial_, sizeof serial_);
   return frames_.emplace_back(std::make_shared<Frame>(
-      Frame{packet, ingress, routes_.at(packet.destination),
-            infiniband_packet(packet, transport, device.link().lane_of(packet))}));
+      Frame{packet, ingress, routes_.at(packet.destination), std::move(octets)}));
 }
 
 /// Packets that share an ingress and a lane, and have no other exit, must leave in order.

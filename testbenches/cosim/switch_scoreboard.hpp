@@ -32,7 +32,8 @@ class Scoreboard {
 
   const std::vector<std::uint64_t>& routes() const { return routes_; }
 
-  /// A packet with no data of its own is given a pseudo-random payload.
+  /// A packet with no data of its own is given a pseudo-random payload. Its partition key is a
+  /// serial number, since repeats that come in by different ports would otherwise look alike.
   std::shared_ptr<const Frame> add(const Device& device, PortId ingress, const Packet& packet);
 
   /// Removes the frame that this beat should be the first of: of those that may be next at the
@@ -45,6 +46,7 @@ class Scoreboard {
   std::vector<std::uint64_t> routes_;
   std::list<std::shared_ptr<const Frame>> frames_;  ///< the oldest first
   std::uint64_t filler_ = 0;
+  std::uint16_t serial_ = 0;
 };
 
 }  // namespace weft

@@ -39,6 +39,15 @@ Dimension read_dimension(const std::string& flag, const std::string& text) {
   return dimension;
 }
 
+/// True if one's values are tables that may give the other's key too.
+bool covers(const Dimension& outer, const Dimension& inner) {
+  const std::string last_part = split(inner.key, '.').back();
+  return starts_with(inner.key, outer.key + ".") &&
+         std::any_of(outer.values.begin(), outer.values.end(), [&](const std::string& table) {
+           return table.find(last_part) != std::string::npos;
+         });
+}
+
 }  // namespace
 
 const Declaration* declaration_of(const std::string& key) {
@@ -94,12 +103,19 @@ Axis Dimension::axis() const {
 
 Grid::Grid(const std::string& flag, const std::vector<std::string>& texts, const Scenario& scenario,
            const Assignments& fixed) {
-  std::set<std::string> taken;
-  for (const std::string& assignment : fixed) taken.insert(key_of(assignment));
+  std::vector<Dimension> taken;
+  taken.reserve(fixed.size() + texts.size());
+  for (const std::string& assignment : fixed)
+    taken.push_back({key_of(assignment), {assignment.substr(assignment.find('=') + 1)}});
   for (const std::string& text : texts) {
     const Dimension& dimension = dimensions_.emplace_back(read_dimension(flag, text));
-    if (!taken.insert(dimension.key).second)
-      throw InputError({flag}, dimension.key + " is on the command line twice", "give it once");
+    for (const Dimension& other : taken) {
+      if (other.key != dimension.key && !covers(other, dimension) && !covers(dimension, other))
+        continue;
+      throw InputError({flag}, std::max(other.key, dimension.key) + " is on the command line twice",
+                       "give it once");
+    }
+    taken.push_back(dimension);
     for (const std::string& value : dimension.values)
       Scenario(scenario).override_with({dimension.key + "=" + value}, flag);
     size_ *= dimension.values.size();

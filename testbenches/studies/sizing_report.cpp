@@ -74,6 +74,11 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Rung least) {
   } else {
     lines.emplace_back("That is the lowest value that the search may try, so no run fails.");
   }
+  for (const Finding& finding : sizing.evidence_at(least)->summary.findings) {
+    if (finding.kind == "warning")
+      lines.push_back(
+          fmt::format("The passing run warns of {}: {}.", finding.where, finding.message));
+  }
   return conclusion;
 }
 

@@ -17,7 +17,14 @@ Sweep::Sweep(Request request)
   grid_ = Grid("--vary", request_.vary, file, request_.assignments);
   if (grid_.size() * seeds_.size() > Grid::kMostPoints)
     throw InputError({"--seeds"}, "the sweep has over a million runs", "give fewer seeds");
-  for (const std::string& metric : request_.plots) check_metric_name(metric, {"--plot"});
+  for (const std::string& metric : request_.plots) {
+    check_metric_name(metric, {"--plot"});
+    const std::vector<std::string> sources = scenario_.settings.names_in("traffic");
+    const std::vector<std::string> parts = split(metric, '.');
+    if (parts[0] == "traffic" && std::count(sources.begin(), sources.end(), parts[1]) == 0)
+      throw InputError({"--plot"}, "there is no traffic named " + excerpt(parts[1]),
+                       "name one of the scenario's");
+  }
 
   for (std::size_t point = 0; point < grid_.size(); ++point) {
     for (const std::string& seed : seeds_) {

@@ -41,6 +41,20 @@ TEST(RtlSwitch, CarriesTheSameDataUnderOtherSettings) {
   }
 }
 
+TEST(RtlSwitch, TellsApartEqualPacketsThatComeInByDifferentPorts) {
+  for (const char* recovery : {"hca.recovery=selective", "hca.recovery=go_back_n"}) {
+    const test::Run result = run(R"(
+      fabric = { protocol = "infiniband", topology = "fat_tree", radix = 4 }
+      link.qos.lanes = 2
+      switch = { preset = "rtl", routing.policy = "adaptive" }
+      traffic.all = { pattern = "permutation", size = "1MB", verify = true }
+      rtl.whole = { block = "switch", device = "leaf0" })",
+                                 {recovery, "stop=100us"});
+    EXPECT_GT(result["reorder.packets"], 0);
+    EXPECT_EQ(result["rtl.mismatches"], 0) << result.out;
+  }
+}
+
 TEST(RtlSwitch, AWrongByteIsCaughtAtItsPins) {
   const Bare bare("switch");
   const test::Run result = bare.with("corrupting_switch", "replace");

@@ -104,6 +104,13 @@ TEST_F(SweepTest, RunsAgainWhatWasDamaged) {
   EXPECT_EQ(read("out/results.csv"), expected);
 }
 
+TEST_F(SweepTest, RefusesAKeyThatATableGivesTooAndAPlotOfNoSource) {
+  EXPECT_THAT(shell(kSweep + R"(--vary 'link={rate="1G"},{rate="2G"}' --out o)").err,
+              HasSubstr("link.rate is on the command line twice"));
+  EXPECT_THAT(shell(kSweep + "--plot traffic.b.fct.max_ns --out o").err,
+              HasSubstr("no traffic named"));
+}
+
 TEST_F(SweepTest, AFailedPointIsARow) {
   const auto outcome = shell(
       "weft sweep s.toml --vary switch.buffer.size=1KB,64MiB --vary link.loss=0,0.01 "
