@@ -252,23 +252,22 @@ const Importers::Entry kReadQos(kQos.declaration().key, [](const std::string& pa
                      "give a buffer file to switch.sonic.buffers");
   if (!priorities.empty()) import.values["switch.pfc.priorities"] = "[" + priorities + "]";
 
-  const std::int64_t first_lossless =
-      priorities.empty() ? 3 : parse_integer(trim(split(priorities, ',').front()));
   Votes wred;
-  for (const auto& [key, queue] : queues)
-    wred.add(covers(key, first_lossless) ? field_of(queue, "wred_profile") : "");
+  for (const std::string& priority : split(priorities.empty() ? "3" : priorities, ',')) {
+    for (const auto& [key, queue] : queues)
+      wred.add(covers(key, parse_integer(trim(priority))) ? field_of(queue, "wred_profile") : "");
+  }
   if (queues.empty() && profiles.size() > 1)
     throw ValueError("it has several WRED profiles and no QUEUE table",
                      "keep one, or add the table");
   if (queues.empty() && !profiles.empty()) wred.add(profiles.begin()->first);
-  const std::string name = wred.winner("their WRED profile", import);
+  const std::string name = wred.winner("their lossless WRED profiles", import);
   if (!profiles.empty())
     import_wred(name.empty() ? Fields() : row_of(profiles, name, "WRED profile"), import);
   if (const SonicTable schedulers = file.table("SCHEDULER"); !schedulers.empty())
     import_schedulers(queues, schedulers, import);
-  import.notes.push_back(
-      fmt::format("its maps are not used, and all queues mark as queue {} does for green packets",
-                  first_lossless));
+  import.notes.emplace_back(
+      "its maps are not used, and every queue marks as its lossless ones do for green packets");
   return import;
 });
 
