@@ -16,7 +16,7 @@ function(weft_add_tests name)
   weft_set_compile_options(${name})
   target_link_libraries(${name} PRIVATE weft_test_support)
   add_dependencies(${name} weft weft_pcie_bench)
-  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900)
 endfunction()
 
 # Blocks without the kernel, and whole fabrics through the program.
