@@ -89,6 +89,7 @@ class Cosimulation final : public Extension {
   void attach(Fabric& fabric) override {
     for (Unit& unit : units_) {
       Device& device = fabric.device(unit.node);
+      device.wheel().keep_strict_order();
       unit.rig->start(device.wheel());
       unit.adapter->attach(device);
       unit.rig->end_setup();

@@ -174,6 +174,7 @@ Result run_alone(Testbench& bench, const std::function<bool()>& carry_on,
                  const std::vector<Probe*>& probes) {
   EventWheel& wheel = bench.wheel();
   const Picoseconds stop_ps = bench.plan().stop_ps;
+  bench.fabric().let_switches_run_apart();
   StallDetector detector(bench.fabric());
   Stepper stepper(wheel, probes);
   // The wheel runs on after the last flow, so that the audit can see every credit come back.

@@ -29,7 +29,9 @@ class Clock {
   }
 
   /// The least time between two edges that are `cycles` apart.
-  Picoseconds least_duration(Cycles cycles) const { return scale(cycles, picoseconds_, cycles_); }
+  Picoseconds least_duration(Cycles cycles) const {
+    return cycles_ == 1 ? cycles * picoseconds_ : scale(cycles, picoseconds_, cycles_);
+  }
 
  private:
   static std::int64_t scale_up(std::int64_t amount, std::int64_t numerator,

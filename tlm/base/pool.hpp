@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include <weft/base/prefetch.hpp>
+
 namespace weft {
 
 using Slot = std::uint32_t;
@@ -15,16 +17,17 @@ constexpr Slot kNoSlot = ~Slot{0};
 template <class Item>
 class Pool {
  public:
-  Slot add(Item item) {
-    ++size_;
-    if (free_ == kNoSlot) {
-      items_.push_back(std::move(item));
-      return static_cast<Slot>(items_.size() - 1);
-    }
-    const Slot slot = free_;
-    free_ = items_[slot].next;
+  Slot add(Item&& item) {
+    const Slot slot = add();
     items_[slot] = std::move(item);
     return slot;
+  }
+
+  /// The item is left as it was, for the caller to fill in.
+  Slot add() {
+    ++size_;
+    if (free_ == kNoSlot) return grow();
+    return std::exchange(free_, items_[free_].next);
   }
 
   void remove(Slot slot) {
@@ -37,8 +40,19 @@ class Pool {
   const Item& operator[](Slot slot) const { return items_[slot]; }
   std::int64_t size() const { return size_; }
 
+  /// Any number will do, so the caller needs no test.
+  void prefetch_slot(Slot slot) const {
+    prefetch(items_.data() + (slot < end_ ? slot : 0));
+  }
+
  private:
+  [[gnu::noinline]] Slot grow() {
+    items_.emplace_back();
+    return end_++;
+  }
+
   std::vector<Item> items_;
+  Slot end_ = 0;
   Slot free_ = kNoSlot;
   std::uint32_t size_ = 0;
 };

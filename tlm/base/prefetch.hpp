@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 namespace weft {
 
@@ -14,6 +15,17 @@ inline void prefetch(const void* object) {
   }
   // Keeps GCC from dropping a function that does nothing but prefetch.
   asm volatile("");
+}
+
+template <class Item>
+inline void prefetch_all(const Item* first, std::size_t count) {
+  const auto* bytes = reinterpret_cast<const char*>(first);
+  for (std::size_t at = 0; at < count * sizeof(Item); at += kCacheLineBytes) prefetch(bytes + at);
+}
+
+template <class Item>
+inline void prefetch_all(const std::vector<Item>& items) {
+  prefetch_all(items.data(), items.size());
 }
 
 }  // namespace weft

@@ -100,6 +100,7 @@ void Aggregator::serve_waiting() {
 }
 
 void Aggregator::open(Jobs::iterator job, AggregationTree shape) {
+  wheel_.catch_up();
   const TreeId id = ++last_tree_;
   Tree& tree = trees_.try_emplace(id, Tree{job, std::move(shape)}).first->second;
   tree.membership = {
@@ -164,6 +165,7 @@ Picoseconds Aggregator::least_round_trip(const AggregationTree& shape, HostId ho
 }
 
 void Aggregator::close(Jobs::iterator job) {
+  wheel_.catch_up();
   for (const TreeId id : job->grant.trees) {
     const Tree& tree = trees_.at(id);
     for (const auto& [host, member] : tree.members) hosts_[host]->close(member.queue_pair);

@@ -15,7 +15,7 @@ Fabric::Fabric(const sc_core::sc_module_name& name, EventWheel& wheel, const Fab
                FlowObserver& observer)
     : sc_module(name), wheel_(wheel), plan_(plan), observer_(observer) {
   const Topology& topology = plan.topology;
-  const DeviceContext context{wheel, plan.link, cargo_, plan.seed};
+  const DeviceContext context{wheel, plan.link, packets_, cargo_, plan.seed};
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     const char* device_name = topology.node(node).name.c_str();
     const std::vector<PortConfig> ports = plan.ports_of(node);
@@ -88,6 +88,13 @@ bool Fabric::is_quiet() const {
   return nvlink_.is_idle() && packets_held() == 0 &&
          std::none_of(hosts_.begin(), hosts_.end(),
                       [](const auto& host) { return host->has_reports(); });
+}
+
+/// A link checker hears both directions of its link, and so needs them in order.
+void Fabric::let_switches_run_apart() {
+  if (switches_.empty() || plan_.checks_links) return;
+  wheel_.run_apart(switches_.front()->client(), static_cast<ClientId>(switches_.size()),
+                   least_flight_ps(switches_));
 }
 
 void Fabric::on_sent(RequestId id, Picoseconds now) {

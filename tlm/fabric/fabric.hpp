@@ -46,6 +46,10 @@ class Fabric final : public sc_core::sc_module,
   /// True if no packet is held, and no host has a completion still to see.
   bool is_quiet() const;
 
+  /// For a fabric that is alone in the simulation: see EventWheel::run_apart. Between kernel steps
+  /// all devices are at the same time, but a FlowObserver may find the switches a flight behind.
+  void let_switches_run_apart();
+
   Aggregator& aggregator() { return *aggregator_; }
   const Aggregator& aggregator() const { return *aggregator_; }
   Nvlink& nvlink() { return nvlink_; }
@@ -109,6 +113,7 @@ class Fabric final : public sc_core::sc_module,
   EventWheel& wheel_;
   const FabricPlan& plan_;
   FlowObserver& observer_;
+  PacketPool packets_;
   CargoHold cargo_;
   Verifier verifier_;
   std::vector<std::unique_ptr<Hca>> hosts_;

@@ -11,7 +11,7 @@ enum FaultEvent : std::uint8_t { kChanges, kRoutesFollow };
 
 FaultDriver::FaultDriver(EventWheel& wheel, const FabricPlan& plan,
                          const std::vector<Device*>& devices)
-    : plan_(plan), devices_(devices) {
+    : wheel_(wheel), plan_(plan), devices_(devices) {
   const ClientId client = wheel.add_client(*this);
   for (std::uint32_t index = 0; index < plan.faults.size(); ++index) {
     const Fault& fault = plan.faults[index];
@@ -26,6 +26,7 @@ FaultDriver::FaultDriver(EventWheel& wheel, const FabricPlan& plan,
 }
 
 void FaultDriver::on_events(Picoseconds now, const std::vector<Event>& events) {
+  wheel_.catch_up();
   for (const Event& event : events) {
     if (event.kind() == kChanges) apply(plan_.faults[event.argument()], now);
   }

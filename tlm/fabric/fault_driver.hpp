@@ -21,6 +21,7 @@ class FaultDriver final : private EventClient {
   void apply(const Fault& fault, Picoseconds now);
   void follow_links(Picoseconds now);
 
+  EventWheel& wheel_;
   const FabricPlan& plan_;
   const std::vector<Device*>& devices_;
   std::vector<RouteTable> routes_;  ///< empty unless a link goes down

@@ -103,7 +103,8 @@ void add_groups(const SwitchGraph& graph, const Ways& from_edge, std::uint32_t e
     const auto [entry, is_new] =
         known_groups[index].try_emplace(group, static_cast<std::uint16_t>(table.groups.size()));
     if (is_new) table.groups.push_back(group);
-    table.group_of_edge[edge] = entry->second;
+    table.way_to_edge[edge] = {entry->second,
+ group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
   }
 }
 
@@ -148,7 +149,7 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
     hosts_of_edge[tables[index].own_edge].push_back(host);
   }
   const std::size_t fixed_entries = fixed_ports ? topology.host_count() : 0;
-  if ((edges.size() + fixed_entries) * tables.size() > kMostTableEntries) {
+  if ((2 * edges.size() + fixed_entries) * tables.size() > kMostTableEntries) {
     throw ValueError(
         "the route tables would pass the limit of 1 GiB",
         fixed_ports ? "use ecmp routing, or a smaller fabric" : "use a smaller fabric");
@@ -156,7 +157,7 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
   for (RouteTable& table : tables) {
     table.attachments = attachments;
     table.groups.emplace_back();  // for the edges that cannot be reached
-    table.group_of_edge.resize(edges.size());
+    table.way_to_edge.resize(edges.size());
     table.fixed_port.resize(fixed_entries);
   }
 

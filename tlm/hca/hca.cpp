@@ -75,6 +75,7 @@ void Hca::close(QueuePairNumber number) {
   if (QueuePair* pair = find(number)) {
     leave_turn(*pair);
     note_limits(*pair, false, false, wheel().now());
+    recent_[number % recent_.size()] = nullptr;
   }
   if (host_side_) host_side_->engine.forget(number);
   queue_pairs_.erase(number);
@@ -124,19 +125,11 @@ Packet Hca::header_of(QueuePairNumber number) const {
   return header;
 }
 
-Slot Hca::on_packet(PortId port, const Packet& packet, Picoseconds /*head_ps*/,
-                    Picoseconds tail_ps) {
-  ++packets_held_;
-  const Slot slot = pool_.add({packet});
-  schedule(tail_ps, port, kPacketArrives, slot);
-  return slot;
-}
-
 void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
-  pool_[slot].packet.is_corrupt = true;
+  pool()[slot].packet.is_corrupt = true;
 }
 
-void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
+[[gnu::flatten]] void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
   for (const Event& event : events) handle(event);
   if (host_side_) {
     land_due(now);
@@ -147,16 +140,24 @@ void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
   if (host_side_) wake_host_side(next_host_side_due(now));
 }
 
-void Hca::prefetch_early(const Event& /*event*/) const {
-  prefetch<5>(&host_);
-  prefetch_ports();
-}
-
-void Hca::prefetch_late(const Event& event) const {
-  if (event.kind() == kPacketArrives) prefetch(&pool_[event.argument()]);
-  prefetch<Port::kHotLines>(&port(kActivePort));
-  prefetch(lanes_.data());
-  if (host_side_) prefetch<12>(host_side_.get());
+void Hca::prefetch_for(const Event& event, int depth) const {
+  const Packet* packet = event.kind() == kPacketArrives ? &pool()[event.argument()].packet : nullptr;
+  if (depth == 0) {
+    prefetch(packet);
+    port(kActivePort).prefetch_state();
+    if (link().uses_credits()) port(kActivePort).prefetch_credit_state();
+    prefetch<2>(&lanes_[lane_of(link().default_priority)]);
+    if (host_side_) prefetch<12>(host_side_.get());
+    return;
+  }
+  const QueuePair* pair = packet != nullptr   ? recent(packet->queue_pair)
+                          : contending_ != 0 ? lanes_[lowest_lane(contending_)].ready.front()
+                                             : nullptr;
+  if (depth == 1) {
+    port(kActivePort).prefetch_peer();
+    if (link().uses_credits()) port(kActivePort).prefetch_credits();
+  }
+  if (pair != nullptr) pair->prefetch_for(packet != nullptr && carries_data(packet->opcode), depth);
 }
 
 Hca::HostSide& Hca::host_side() {
@@ -164,9 +165,10 @@ Hca::HostSide& Hca::host_side() {
   return *host_side_;
 }
 
-QueuePair* Hca::find(QueuePairNumber number) {
+QueuePair* Hca::look_up(QueuePairNumber number) {
   const auto entry = queue_pairs_.find(number);
-  return entry == queue_pairs_.end() ? nullptr : &entry->second;
+  if (entry == queue_pairs_.end()) return nullptr;
+  return recent_[number % recent_.size()] = &entry->second;
 }
 
 void Hca::handle(const Event& event) {
@@ -292,7 +294,7 @@ Picoseconds Hca::next_host_side_due(Picoseconds now) const {
                                  reports_.empty() ? kNever : reports_.front().due_ps});
   for (LaneMask rest = side.staging; rest != 0; rest = without_lowest(rest)) {
     // One that is ready already waits for the port, which has its own events.
-    const Picoseconds ready_ps = lanes_[lowest_lane(rest)]->staged.front().ready_ps;
+    const Picoseconds ready_ps = lanes_[lowest_lane(rest)].staged.front().ready_ps;
     if (ready_ps > now) due_ps = std::min(due_ps, std::max(ready_ps, port(kActivePort).free_at()));
   }
   return std::max(due_ps, now);

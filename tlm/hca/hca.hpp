@@ -1,11 +1,12 @@
 #pragma once
 
-#include <deque>
+#include <array>
 #include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
 
+#include <weft/base/line.hpp>
 #include <weft/hca/post_path.hpp>
 #include <weft/hca/queue_pair.hpp>
 #include <weft/hca/receive_buffer.hpp>
@@ -33,6 +34,7 @@ class DmaPort {
 };
 
 struct HcaCounters {
+  Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
   std::int64_t packets_arrived = 0;    ///< whole, whether or not the transport then took them
   std::int64_t packets_discarded = 0;  ///< data that the transport did not take
   std::int64_t packets_overtaken = 0;
@@ -42,7 +44,7 @@ struct HcaCounters {
   std::int64_t not_ready_naks = 0;
   std::int64_t congestion_notices = 0;
   std::int64_t most_operands_ahead = 0;  ///< packets of one tree, cut and not yet answered
-  Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
+  
   Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
   Stopwatch at_read_limit;     ///< a read waits for an earlier one to end
   Stopwatch awaiting_results;  ///< the port is idle while a tree has no room for more operands
@@ -87,7 +89,7 @@ class Hca final : public Device {
   Packet header_of(QueuePairNumber number) const;
 
   HostId host() const { return host_; }
-  std::int64_t packets_held() const override { return packets_held_; }
+  std::int64_t packets_held() const override { return packets_announced() - packets_gone_; }
   bool has_reports() const { return !reports_.empty(); }
   const HcaCounters& counters() const { return counters_; }
   Bytes peak_receive_bytes() const { return host_side_ ? host_side_->buffer.peak_bytes() : 0; }
@@ -107,11 +109,6 @@ class Hca final : public Device {
     kReposted,
   };
 
-  struct StoredPacket {
-    [[no_unique_address]] Packet packet;
-    Slot next = kNoSlot;
-  };
-
   /// A packet in the send buffer.
   struct Staged {
     Packet packet;
@@ -122,7 +119,7 @@ class Hca final : public Device {
 
   struct LaneState {
     SlotQueue responses;
-    std::deque<QueuePair*> ready;
+    Line<QueuePair> ready;
     Fifo<Staged> staged;
     Bytes staged_bytes = 0;
     std::int64_t unstaged = 0;  ///< how many have ever left `staged`
@@ -158,43 +155,46 @@ class Hca final : public Device {
     Alarm alarm;
   };
 
-  Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
-                 Picoseconds tail_ps) override;
   void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
-  void prefetch_early(const Event& event) const override;
-  void prefetch_late(const Event& event) const override;
+  void prefetch_for(const Event& event, int depth) const override;
 
   // hca.cpp: queue pairs and events
   HostSide& host_side();
-  QueuePair* find(QueuePairNumber number);
+  QueuePair* find(QueuePairNumber number) {
+    QueuePair* pair = recent(number);
+    return pair != nullptr && pair->number == number ? pair : look_up(number);
+  }
+  QueuePair* recent(QueuePairNumber number) const { return recent_[number % recent_.size()]; }
+  [[gnu::noinline]] QueuePair* look_up(QueuePairNumber number);
   bool moves_bytes(const Packet& packet) const {
     return packet.has_cargo() && !cargo()[packet.attachment].bytes.empty();
   }
   void handle(const Event& event);
-  void handle(const Event& event, QueuePair& pair);
+  [[gnu::noinline]] void handle(const Event& event, QueuePair& pair);
   void append(Posting posting, Picoseconds now);
   void on_timer(QueuePair& pair, Picoseconds now);
   void complete_finished(QueuePair& pair, Picoseconds now);
-  void fail(QueuePair& pair, Completion::Status status, Picoseconds now);
-  void report(QueuePairListener* listener, Completion completion, Picoseconds now);
+  [[gnu::noinline]] void fail(QueuePair& pair, Completion::Status status, Picoseconds now);
+  [[gnu::noinline]] void report(QueuePairListener* listener, Completion completion, Picoseconds now);
   void deliver_reports(Picoseconds now);
   void wake_host_side(Picoseconds time);
-  Picoseconds next_host_side_due(Picoseconds now) const;
+  [[gnu::noinline]] Picoseconds next_host_side_due(Picoseconds now) const;
 
   // hca_send.cpp
-  void update_turn(QueuePair& pair, Picoseconds now);
+  [[gnu::noinline]] void update_turn(QueuePair& pair, Picoseconds now);
   void leave_turn(QueuePair& pair);
   void note_limits(QueuePair& pair, bool is_at_read_limit, bool awaits_results, Picoseconds now);
+  Slot store(const Packet& packet);
   void queue_response(Slot slot);
   void transmit(Picoseconds now);
-  LaneMask fill_send_buffer(Picoseconds now);
-  Staged cut_packet(LaneState& state, Picoseconds now);
+  [[gnu::noinline]] LaneMask fill_send_buffer(Picoseconds now);
+  [[gnu::noinline]] Staged cut_packet(LaneState& state, Picoseconds now);
   Picoseconds fetch_payload(const Emission& emission, const QueuePair& pair, LaneState& state,
                             Picoseconds earliest_ps);
   void send_next(Lane lane, Picoseconds now);
-  void note_sent(const Staged& staged);
-  LaneState& lane_state(Lane lane);
+  [[gnu::noinline]] void note_sent(const Staged& staged);
+  
   Lane lane_of(Priority priority) const { return link().qos.lane_of[priority]; }
 
   // hca_receive.cpp
@@ -205,31 +205,32 @@ class Hca final : public Device {
   void receive_response(const Packet& packet, QueuePair& pair, Picoseconds now);
   void measure_order(const Packet& packet, QueuePair& pair,
                      const ReceiveQueue::Reception& reception);
-  void notify_congestion(QueuePair& pair, Picoseconds now);
-  void start_landing(Landing landing, const QueuePair* pair, Picoseconds now);
-  void land_due(Picoseconds now);
+  [[gnu::noinline]] void notify_congestion(QueuePair& pair, Picoseconds now);
+  [[gnu::noinline]] void start_landing(Landing landing, const QueuePair* pair, Picoseconds now);
+  [[gnu::noinline]] void land_due(Picoseconds now);
   void land(const Landing& landing, QueuePair* pair, Picoseconds now);
-  void finish_message(QueuePair& pair, Picoseconds now);
+  [[gnu::noinline]] void finish_message(QueuePair& pair, Picoseconds now);
 
   static constexpr PortId kActivePort = 0;
 
+  // Roughly in order of how many packets use them.
   const HcaConfig& config_;
   DeliveryObserver& observer_;
   HostId host_;
   LaneMask responding_ = 0;  ///< lanes with an acknowledgement to send
   LaneMask contending_ = 0;  ///< lanes with a queue pair that is ready
-  std::int64_t packets_held_ = 0;
+  std::int64_t packets_gone_ = 0;
   std::int64_t waiting_pairs_ = 0;
   std::int32_t pairs_at_read_limit_ = 0;
   std::int32_t pairs_awaiting_results_ = 0;
   std::unique_ptr<HostSide> host_side_;
-  Pool<StoredPacket> pool_;
-  std::vector<std::unique_ptr<LaneState>> lanes_;  ///< each made when first used
-  std::unordered_map<QueuePairNumber, QueuePair> queue_pairs_;
+  std::vector<LaneState> lanes_;
+  std::array<QueuePair*, 4> recent_{};  ///< a cache of `queue_pairs_`, by the number's low bits
   Fifo<Report> reports_;
   std::vector<std::pair<QueuePairListener*, RequestId>> sent_reports_;
-  std::int64_t leaving_serial_ = 0;  ///< of the unreliable request whose last packet is on the wire
   HcaCounters counters_;
+  std::unordered_map<QueuePairNumber, QueuePair> queue_pairs_;
+  std::int64_t leaving_serial_ = 0;  ///< of the unreliable request whose last packet is on the wire
   QueuePairNumber last_number_ = 0;
   Random random_;
 };

@@ -8,14 +8,15 @@ namespace weft {
 
 /// Acknowledgements and notices have nothing for the host, so they pass the receive buffer by.
 void Hca::receive(Slot slot, Picoseconds now) {
-  const Packet packet = pool_[slot].packet;
-  pool_.remove(slot);
+  const Packet packet = pool()[slot].packet;
+  pool().remove(slot);
   Port& input = port(kActivePort);
   const bool is_for_host = packet.opcode <= Opcode::kReadRequest;
-  if (packet.is_corrupt) input.counters().count_drop(DropCause::kLinkLoss);
-  if (packet.is_corrupt || !input.accept(packet, lane_of(packet.priority)) ||
-      (is_for_host && !buffer(packet))) {
-    --packets_held_;
+  const bool is_taken = !packet.is_corrupt && input.accept(packet, lane_of(packet.priority));
+  if (!is_taken)
+    input.counters().count_drop(packet.is_corrupt ? DropCause::kLinkLoss : DropCause::kCreditOverrun);
+  if (!is_taken || (is_for_host && !buffer(packet))) {
+    ++packets_gone_;
     cargo().discard(packet);
   } else if (is_for_host) {
     receive_data(packet, now);
@@ -37,7 +38,7 @@ bool Hca::buffer(const Packet& packet) {
 }
 
 void Hca::retire(const Packet& packet) {
-  --packets_held_;
+  ++packets_gone_;
   ++counters_.packets_arrived;
   port(kActivePort).release(lane_of(packet.priority), packet.frame_bytes);
   cargo().discard(packet);
@@ -114,7 +115,7 @@ void Hca::notify_congestion(QueuePair& pair, Picoseconds now) {
   Packet notice = link().framing.bare_packet(Opcode::kCongestionNotice);
   pair.address(notice);
   notice.priority = notices->priority.value_or(notice.priority);
-  const Slot slot = pool_.add({notice});
+  const Slot slot = store(notice);
   if (notices->delay_ps == 0) {
     queue_response(slot);
   } else {
@@ -172,8 +173,8 @@ void Hca::land(const Landing& landing, QueuePair* pair, Picoseconds now) {
   if (pair == nullptr) return;
 
   if (reception.answer) {
-    const Slot slot = pool_.add({*reception.answer});
-    pair->address(pool_[slot].packet);
+    const Slot slot = store(*reception.answer);
+    pair->address(pool()[slot].packet);
     queue_response(slot);
   }
   for (std::uint32_t i = 0; i < reception.finished; ++i) finish_message(*pair, now);

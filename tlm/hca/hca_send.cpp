@@ -24,7 +24,7 @@ void Hca::update_turn(QueuePair& pair, Picoseconds now) {
     schedule(may_send_ps, kActivePort, kTurnDue, pair.number);
   } else if (pair.turn == QueuePair::Turn::kIdle) {
     pair.turn = QueuePair::Turn::kReady;
-    lane_state(lane_of(pair.options.priority)).ready.push_back(&pair);
+    lanes_[lane_of(pair.options.priority)].ready.push(pair);
     contending_ |= lane_bit(lane_of(pair.options.priority));
   }
 }
@@ -34,12 +34,8 @@ void Hca::leave_turn(QueuePair& pair) {
     --waiting_pairs_;
   } else if (pair.turn == QueuePair::Turn::kReady) {
     const Lane lane = lane_of(pair.options.priority);
-    auto& ready = lanes_[lane]->ready;
-    if (ready.front() == &pair) {
-      ready.pop_front();
-    } else {
-      ready.erase(std::find(ready.begin(), ready.end(), &pair));
-    }
+    Line<QueuePair>& ready = lanes_[lane].ready;
+    ready.remove(pair);
     if (ready.empty()) contending_ = without(contending_, lane_bit(lane));
   }
   pair.turn = QueuePair::Turn::kIdle;
@@ -57,9 +53,15 @@ void Hca::note_limits(QueuePair& pair, bool is_at_read_limit, bool awaits_result
   }
 }
 
+Slot Hca::store(const Packet& packet) {
+  const Slot slot = pool().add();
+  pool()[slot].packet = packet;
+  return slot;
+}
+
 void Hca::queue_response(Slot slot) {
-  const Lane lane = lane_of(pool_[slot].packet.priority);
-  lane_state(lane).responses.push(pool_, slot);
+  const Lane lane = lane_of(pool()[slot].packet.priority);
+  lanes_[lane].responses.push(pool(), slot);
   responding_ |= lane_bit(lane);
 }
 
@@ -69,8 +71,8 @@ void Hca::transmit(Picoseconds now) {
     return static_cast<LaneMask>(responding_ | (host_side_ ? fill_send_buffer(now) : contending_));
   };
   const auto head_bytes = [&](Lane lane) -> Bytes {
-    const LaneState& state = *lanes_[lane];
-    if (!state.responses.empty()) return pool_[state.responses.front()].packet.frame_bytes;
+    const LaneState& state = lanes_[lane];
+    if (!state.responses.empty()) return pool()[state.responses.front()].packet.frame_bytes;
     return host_side_ ? state.staged.front().packet.frame_bytes
                       : state.ready.front()->next_frame_bytes();
   };
@@ -97,7 +99,7 @@ LaneMask Hca::fill_send_buffer(Picoseconds now) {
   for (LaneMask with_room = contending_; with_room != 0; with_room &= contending_) {
     for (LaneMask rest = with_room; rest != 0; rest = without_lowest(rest)) {
       const Lane lane = lowest_lane(rest);
-      LaneState& state = *lanes_[lane];
+      LaneState& state = lanes_[lane];
       if (state.staged_bytes >= side.send_buffer_bytes) {
         with_room = without(with_room, lane_bit(lane));
         continue;
@@ -109,13 +111,13 @@ LaneMask Hca::fill_send_buffer(Picoseconds now) {
   }
   LaneMask ready = 0;
   for (LaneMask rest = side.staging; rest != 0; rest = without_lowest(rest)) {
-    if (lanes_[lowest_lane(rest)]->staged.front().ready_ps <= now)
+    if (lanes_[lowest_lane(rest)].staged.front().ready_ps <= now)
       ready |= lane_bit(lowest_lane(rest));
   }
   return ready;
 }
 
-Hca::Staged Hca::cut_packet(LaneState& state, Picoseconds now) {
+[[gnu::flatten]] Hca::Staged Hca::cut_packet(LaneState& state, Picoseconds now) {
   QueuePair& pair = *state.ready.front();
   leave_turn(pair);
   const Emission emission = pair.emit(now);
@@ -167,13 +169,12 @@ Picoseconds Hca::fetch_payload(const Emission& emission, const QueuePair& pair, 
 
 void Hca::send_next(Lane lane, Picoseconds now) {
   Port& output = port(kActivePort);
-  LaneState& state = *lanes_[lane];
+  LaneState& state = lanes_[lane];
   if (!state.responses.empty()) {
-    const Slot slot = state.responses.pop(pool_);
-    const Packet response = pool_[slot].packet;
-    pool_.remove(slot);
+    const Slot slot = state.responses.pop(pool());
+    pool().remove(slot);
     if (state.responses.empty()) responding_ = without(responding_, lane_bit(lane));
-    output.send(response, lane, now);
+    output.send(pool()[slot].packet, lane, now);
     return;
   }
   Staged staged = host_side_ ? state.staged.pop() : cut_packet(state, now);
@@ -201,11 +202,6 @@ void Hca::note_sent(const Staged& staged) {
   if (pair->options.transport == Transport::kReliable) return;
   leaving_serial_ = staged.serial;
   schedule(tail_ps, kActivePort, kLeft, pair->number);
-}
-
-Hca::LaneState& Hca::lane_state(Lane lane) {
-  if (!lanes_[lane]) lanes_[lane] = std::make_unique<LaneState>();
-  return *lanes_[lane];
 }
 
 }  // namespace weft

@@ -35,8 +35,8 @@ struct QueuePair {
 
   QueuePair(const HcaConfig& config, const Framing& framing, CargoHold& cargo,
             const QueuePairOptions& chosen)
-      : sends(framing, reliability_of(config, chosen), chosen.transport, cargo),
-        options(chosen),
+      : options(chosen),
+        sends(framing, reliability_of(config, chosen), chosen.transport, cargo),
         receives(framing, reliability_of(config, chosen), chosen.transport, cargo,
                  chosen.posts_receives
                      ? std::nullopt
@@ -82,7 +82,17 @@ struct QueuePair {
     packet.queue_pair = peer_number;
   }
 
-  SendQueue sends;
+  /// For a packet that is about to arrive with data, or else to be sent or acknowledged.
+  void prefetch_for(bool receives_data, int depth) const {
+    if (depth > 1) {
+      if (!receives_data) sends.prefetch_work();
+      prefetch<2>(control.get());
+    } else {
+      prefetch<5>(this);
+      if (receives_data) prefetch<5>(&receives);
+    }
+  }
+
   QueuePairOptions options;
   QueuePairNumber number = 0;
   HostId host = 0;
@@ -92,10 +102,13 @@ struct QueuePair {
   Turn turn = Turn::kIdle;
   bool is_at_read_limit = false;
   bool awaits_results = false;
+  QueuePair* ahead = nullptr;  ///< in the line of those that are ready
+  QueuePair* behind = nullptr;
   std::unique_ptr<CongestionControl> control;
   Picoseconds paced_until_ps = 0;
   Picoseconds not_ready_until_ps = 0;
   Alarm timer_alarm;
+  SendQueue sends;
   ReceiveQueue receives;
   ReorderMeter request_order;
   ReorderMeter response_order;

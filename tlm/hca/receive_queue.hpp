@@ -45,7 +45,7 @@ class ReceiveQueue {
 
   bool has_response() const { return !reads_.empty(); }
   Bytes next_response_bytes() const { return cut_response().frame_bytes; }
-  Emission emit_response();
+  [[gnu::noinline]] Emission emit_response();
 
  private:
   /// A read to be served, or a message to be reported.
@@ -58,13 +58,14 @@ class ReceiveQueue {
   };
 
   void receive_reliably(const Packet& packet, Reception& reception);
-  void receive_unreliably(const Packet& packet, Reception& reception);
+  [[gnu::noinline]] void receive_unreliably(const Packet& packet, Reception& reception);
   void accept(const Packet& packet, std::int64_t index, std::int64_t buffer, Reception& reception);
   Task task_of(const Packet& packet, std::int64_t index) const;
   Packet answer(Opcode opcode, const Packet& request) const;
   Packet cut_response() const;
   void serve(const Task& read);
 
+  Fifo<Task> reads_;  ///< first, since the sending side looks at it too
   const Framing& framing_;
   CargoHold& cargo_;
   Transport transport_;
@@ -78,7 +79,6 @@ class ReceiveQueue {
   Fifo<ReceiveRequest> posted_;
   std::map<std::int64_t, Task> early_;  ///< ended beyond a gap
   Fifo<Task> finished_;
-  Fifo<Task> reads_;
 };
 
 }  // namespace weft

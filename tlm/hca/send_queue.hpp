@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <weft/base/fifo.hpp>
+#include <weft/base/prefetch.hpp>
 #include <weft/hca/work_request.hpp>
 #include <weft/link/cargo.hpp>
 #include <weft/link/framing.hpp>
@@ -74,6 +75,11 @@ class SendQueue {
 
   Requester& requester() { return *requester_; }
 
+  void prefetch_work() const {
+    prefetch<2>(requester_.get());
+    if (!requests_.empty()) prefetch<4>(&requests_.front());
+  }
+
   /// Null once it has completed.
   Request* find(std::int64_t serial);
 
@@ -84,7 +90,7 @@ class SendQueue {
  private:
   std::size_t place_of(std::int64_t index) const;
   Packet cut(const Request& request, std::int64_t index) const;
-  void attach_cargo(Emission& emission, const Request& request, std::int64_t index,
+  [[gnu::noinline]] void attach_cargo(Emission& emission, const Request& request, std::int64_t index,
                     std::int64_t count);
 
   const Framing& framing_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <weft/base/prefetch.hpp>
 #include <weft/link/packet.hpp>
 
 namespace weft {
@@ -102,6 +103,7 @@ class CreditManager {
                {CreditSender(peer_blocks), CreditReceiver(own_blocks)}) {}
 
   std::size_t lane_count() const { return lanes_.size(); }
+  void prefetch_lanes() const { prefetch(lanes_.data()); }
 
   std::int64_t available(Lane lane) const {
     return stand_in_ != nullptr ? stand_in_->available(lane) : lanes_[lane].sender.available();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -13,18 +14,20 @@ namespace weft {
 struct DeviceContext {
   EventWheel& wheel;
   const LinkConfig& link;
+  PacketPool& packets;
   CargoHold& cargo;
   std::uint64_t seed = 0;
 };
 
 /// A switch or an adapter: a module with ports, no process, and its events in the shared wheel.
-class Device : public EventClient, public sc_core::sc_module {
+class Device : public sc_core::sc_module, public EventClient {
  public:
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device() override;
 
-  PortId port_count() const { return static_cast<PortId>(ports_.size()); }
+  PortId port_count() const { return port_count_; }
+  ClientId client() const { return client_; }
   Port& port(PortId id) { return *ports_[id]; }
   const Port& port(PortId id) const { return *ports_[id]; }
   EventWheel& wheel() const { return wheel_; }
@@ -38,17 +41,14 @@ class Device : public EventClient, public sc_core::sc_module {
   Device(const sc_core::sc_module_name& name, const DeviceContext& context,
          const std::vector<PortConfig>& ports);
 
-  /// A packet has been announced; its first and last bits arrive at these times. Returns the slot
-  /// in which the device keeps it.
-  virtual Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
-                         Picoseconds tail_ps) = 0;
-
   /// The packet announced last on this port is corrupt. Its tail has not arrived.
   virtual void on_abort(PortId port, Slot slot, Picoseconds tail_ps) = 0;
 
   virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
 
-  void prefetch_ports() const { prefetch(ports_.data()); }
+  /// A port puts each packet that is announced to it here, and raises kPacketArrives with its slot.
+  PacketPool& pool() const { return pool_; }
+  std::int64_t packets_announced() const;
 
   void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
     wheel_.schedule({time, client_, port, kind, argument});
@@ -59,11 +59,13 @@ class Device : public EventClient, public sc_core::sc_module {
 
   void end_of_elaboration() override;
 
+  ClientId client_;
+  PortId port_count_;
   EventWheel& wheel_;
   const LinkConfig& link_;
+  PacketPool& pool_;
   CargoHold& cargo_;
-  ClientId client_;
-  std::vector<std::unique_ptr<Port>> ports_;
+  std::vector<std::optional<Port>> ports_;  ///< side by side, though a port cannot be moved
 };
 
 /// Gives a block, which is a plain class, a name in the SystemC hierarchy.
@@ -78,8 +80,8 @@ class Named : public Block, public sc_core::sc_object {
 };
 
 /// SystemC searches its lists of objects from the end, so any other order takes quadratic time.
-template <class Object>
-void destroy_in_reverse(std::vector<std::unique_ptr<Object>>& objects) {
+template <class Owner>
+void destroy_in_reverse(std::vector<Owner>& objects) {
   while (!objects.empty()) objects.pop_back();
 }
 

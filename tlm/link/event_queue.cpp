@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include <weft/base/prefetch.hpp>
 #include <weft/link/event_queue.hpp>
@@ -42,20 +43,40 @@ bool EventQueue::take_slice(Picoseconds limit) {
     taken_.erase(taken_.begin(), taken_.begin() + static_cast<std::ptrdiff_t>(position_));
     position_ = 0;
   }
-  const auto sorted = static_cast<std::ptrdiff_t>(taken_.size());
+  for (; !far_.empty() && far_.top().time() >> kSliceBits == slice; far_.pop())
+    add_to_ring(slice, far_.top());
   const std::size_t index = ring_index(slice);
-  if (std::vector<Event>& events = ring_[index]; !events.empty()) {
-    occupied_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
-    taken_.insert(taken_.end(), events.begin(), events.end());
-    events.clear();
-    spare_.push_back(std::move(events));
-  }
-  for (; !far_.empty() && far_.top().time() >> kSliceBits == slice; far_.pop()) {
-    taken_.push_back(far_.top());
-  }
-  if (taken_.size() - sorted > 1) std::sort(taken_.begin() + sorted, taken_.end());
-  prefetch<2>(ring_[ring_index(slice + 2)].data());
+  occupied_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
+  sort_onto_taken(ring_[index]);
+  ring_[index].clear();
+  spare_.push_back(std::move(ring_[index]));
+  prefetch<8>(ring_[ring_index(slice + 1)].data());
   return true;
+}
+
+/// Deals a slice's events into about as many buckets of time, which leaves little to compare.
+void EventQueue::sort_onto_taken(const std::vector<Event>& events) {
+  constexpr std::size_t kLeastToDeal = 6;
+  const auto sorted = static_cast<std::ptrdiff_t>(taken_.size());
+  taken_.insert(taken_.end(), events.begin(), events.end());
+  const auto first = taken_.begin() + sorted;
+  if (events.size() < kLeastToDeal) return std::sort(first, taken_.end());
+
+  const int bits = std::min(kSliceBits, 64 - __builtin_clzll(events.size()));
+  const auto bucket_of = [bits](const Event& event) {
+    return (event.time() & ((1 << kSliceBits) - 1)) >> (kSliceBits - bits);
+  };
+  bucket_starts_.assign((std::size_t{1} << bits) + 1, 0);
+  for (const Event& event : events) ++bucket_starts_[bucket_of(event)];
+  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
+  for (auto event = events.rbegin(); event != events.rend(); ++event)
+    first[--bucket_starts_[bucket_of(*event)]] = *event;
+  for (auto event = first + 1; event < taken_.end(); ++event) {
+    if (!(*event < event[-1])) continue;
+    const auto start = bucket_starts_.begin() + bucket_of(*event);
+    std::sort(first + start[0], first + start[1]);
+    event = first + start[1] - 1;
+  }
 }
 
 void EventQueue::extend_sight(Picoseconds now) {

@@ -5,48 +5,16 @@
 #include <queue>
 #include <vector>
 
-#include <weft/link/packet.hpp>
+#include <weft/link/event.hpp>
 
 namespace weft {
-
-using ClientId = std::uint32_t;
-constexpr ClientId kMostClients = ClientId{1} << 20;
-
-/// Something that is to happen to a client. Events order by (time, client, port, kind, argument),
-/// never by when they were scheduled, so a run repeats exactly.
-class Event {
- public:
-  static constexpr int kArgumentBits = 28;
-
-  Event() = default;
-  /// The kind, 0 to 15, and the argument mean what the client wants them to.
-  Event(Picoseconds time, ClientId client, PortId port, unsigned kind, std::uint32_t argument)
-      : time_ps_(time),
-        rest_(std::uint64_t{client} << 44 | std::uint64_t{port} << 32 |
-              std::uint64_t{kind} << kArgumentBits | argument) {}
-
-  Picoseconds time() const { return time_ps_; }
-  ClientId client() const { return static_cast<ClientId>(rest_ >> 44); }
-  PortId port() const { return static_cast<PortId>(rest_ >> 32 & 0xFFF); }
-  unsigned kind() const { return static_cast<unsigned>(rest_ >> kArgumentBits & 0xF); }
-  std::uint32_t argument() const { return rest_ & ((1U << kArgumentBits) - 1); }
-
-  friend bool operator<(const Event& a, const Event& b) { return a.rank() < b.rank(); }
-  friend bool operator>(const Event& a, const Event& b) { return b < a; }
-
- private:
-  __uint128_t rank() const { return static_cast<__uint128_t>(time_ps_) << 64 | rest_; }
-
-  Picoseconds time_ps_ = 0;
-  std::uint64_t rest_ = 0;
-};
 
 /// A priority queue of events, built as a timing wheel: near events drop unsorted into a ring of
 /// short slices of time, and a slice is sorted when it is reached. Far events wait in a heap.
 class EventQueue {
  public:
   /// The event may not be earlier than the last one popped.
-  void push(const Event& event) {
+  void push(Event event) {
     const std::int64_t slice = event.time() >> kSliceBits;
     if (slice <= current_slice_) {
       late_.push(event);
@@ -94,12 +62,12 @@ class EventQueue {
   }
 
  private:
-  static constexpr int kSliceBits = 9;
-  static constexpr std::int64_t kSlices = 16'384;
+  static constexpr int kSliceBits = 13;
+  static constexpr std::int64_t kSlices = 2048;
   static constexpr std::size_t kWordBits = 64;
-  static constexpr std::size_t kEventsInSight = 16;
+  static constexpr std::size_t kEventsInSight = 8;
   /// Looking further would send many new events through the slower heap.
-  static constexpr Picoseconds kSightPs = 4096;
+  static constexpr Picoseconds kSightPs = Picoseconds{1} << kSliceBits;
 
   using Heap = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
 
@@ -107,15 +75,16 @@ class EventQueue {
     return static_cast<std::size_t>(slice & (kSlices - 1));
   }
 
-  void add_to_ring(std::int64_t slice, const Event& event) {
+  void add_to_ring(std::int64_t slice, Event event) {
     const std::size_t index = ring_index(slice);
     if (ring_[index].empty()) open_slice(index);
-    ring_[index].push_back(event);
+    append(ring_[index], event);
   }
 
   void open_slice(std::size_t index);
   std::int64_t next_ring_slice() const;
   bool take_slice(Picoseconds limit);
+  void sort_onto_taken(const std::vector<Event>& events);
   void extend_sight(Picoseconds now);
 
   std::int64_t current_slice_ = 0;  ///< the last one taken off the ring
@@ -127,6 +96,7 @@ class EventQueue {
   std::array<std::uint64_t, kSlices / kWordBits> occupied_{};
   /// Emptied slices' storage, reused while it is still in cache.
   std::vector<std::vector<Event>> spare_;
+  std::vector<std::uint32_t> bucket_starts_;
   Heap far_;
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include <weft/base/error.hpp>
 #include <weft/base/prefetch.hpp>
@@ -12,12 +13,15 @@ namespace {
 constexpr int kMostDeltasYielded = 64;
 
 /// A smaller fabric stays in the cache.
-constexpr std::size_t kLeastClientsToPrefetch = 128;
+constexpr std::size_t kLeastClientsToPrefetch = 256;
+
+/// An inbox is read in every span, so it takes only the events of the next few.
+constexpr Picoseconds kSpansNear = 16;
 
 }  // namespace
 
 EventWheel::EventWheel(const sc_core::sc_module_name& name) : sc_module(name) {
-  if (sc_core::sc_time(1, sc_core::SC_PS).value() != 1) {
+  if (picosecond_.value() != 1) {
     throw InputError({}, "SystemC's time resolution is " + to_sc_time(1).to_string(),
                      "leave it at 1 ps, in which Weft counts");
   }
@@ -32,6 +36,26 @@ ClientId EventWheel::add_client(EventClient& client) {
   return static_cast<ClientId>(clients_.size() - 1);
 }
 
+void EventWheel::run_apart(ClientId first, ClientId count, Picoseconds lookahead_ps) {
+  if (!std::exchange(may_run_apart_, false) || count == 0 || lookahead_ps == 0) return;
+  turns_.enrol(first, {clients_.begin() + first, clients_.begin() + first + count});
+  first_apart_ = first;
+  lookahead_ps_ = lookahead_ps;
+}
+
+void EventWheel::catch_up() {
+  if (!draining_ || lookahead_ps_ == 0) return;
+  const Picoseconds now = now_ps_;
+  const bool comes_after_them = batch_.front().client() > first_apart_;
+  turns_.run(span_start_ps_, comes_after_them ? now + 1 : now, now_ps_);
+  now_ps_ = now;
+}
+
+void EventWheel::enqueue(Event event) {
+  queue_.push(event);
+  if (!draining_) wake_for(event.time());
+}
+
 void EventWheel::drain() {
   // What a user's process posts at this instant joins this instant's events, whichever of the two
   // the kernel happens to run first.
@@ -41,30 +65,50 @@ void EventWheel::drain() {
   }
   deltas_yielded_ = 0;
   kernel_ps_ = kernel_time();
-  const Picoseconds limit = std::min(std::max(kernel_ps_ + 1, run_ahead_until_ps_), stop_ps_);
+  const Picoseconds limit =
+      std::min({std::max(kernel_ps_ + 1, run_ahead_until_ps_), kernel_ps_ + kSecond, stop_ps_});
   draining_ = true;
-  for (const Event* event = queue_.peek(limit); event != nullptr; event = queue_.peek(limit)) {
+  if (lookahead_ps_ == 0) run_in_order(limit);
+  while ((span_start_ps_ = next_event_time()) < limit) {
+    const Picoseconds end_ps = std::min(limit, span_start_ps_ + lookahead_ps_);
+    near_ps_ = span_start_ps_ + kSpansNear * lookahead_ps_;
+    run_in_order(end_ps);
+    turns_.run(span_start_ps_, end_ps, now_ps_);
+  }
+  near_ps_ = 0;
+  draining_ = false;
+  if (span_start_ps_ != kNever) wake_for(span_start_ps_);
+}
+
+void EventWheel::run_in_order(Picoseconds end_ps) {
+  for (const Event* event = queue_.peek(end_ps); event != nullptr; event = queue_.peek(end_ps)) {
     now_ps_ = event->time();
     const ClientId client = event->client();
     batch_.clear();
     do {
       batch_.push_back(*event);
       queue_.pop(event);
-      prefetch_upcoming();
+      warn_upcoming();
       event = queue_.earliest_taken();
     } while (event != nullptr && event->time() == now_ps_ && event->client() == client);
-    clients_[client]->on_events(now_ps_, batch_);
+    if (turns_.has(client)) {
+      for (const Event& due : batch_) turns_.push(due);
+    } else {
+      clients_[client]->on_events(now_ps_, batch_);
+    }
   }
-  draining_ = false;
-  if (const Picoseconds next = queue_.next_time(); next != kNever) wake_for(next);
 }
 
-void EventWheel::prefetch_upcoming() {
+void EventWheel::warn_upcoming() {
+  constexpr std::size_t kPlacesApart = 2;
   if (clients_.size() < kLeastClientsToPrefetch) return;
   queue_.look_ahead(now_ps_);
-  if (const Event* event = queue_.upcoming(8)) prefetch<4>(clients_[event->client()]);
-  if (const Event* event = queue_.upcoming(5)) clients_[event->client()]->prefetch_early(*event);
-  if (const Event* event = queue_.upcoming(2)) clients_[event->client()]->prefetch_late(*event);
+  if (const Event* event = queue_.upcoming(kPlacesApart * EventClient::kWarnings + 1))
+    prefetch<EventClient::kHotLines>(clients_[event->client()]);
+  for (int depth = 0; depth < EventClient::kWarnings; ++depth) {
+    if (const Event* event = queue_.upcoming(kPlacesApart * (EventClient::kWarnings - depth) - 1))
+      clients_[event->client()]->prefetch_for(*event, depth);
+  }
 }
 
 void EventWheel::wake_for(Picoseconds time) {

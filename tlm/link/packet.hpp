@@ -87,6 +87,7 @@ struct Packet {
   bool congestion_marked : 1;  ///< ECN's CE, or InfiniBand's FECN
   bool is_corrupt : 1;         ///< set by a receiver that has been told of a bad CRC
   std::uint8_t lane_step : 2;  ///< how far above its priority's own lane it travels, in a dragonfly
+  Lane arrival_lane = 0;  ///< set by a switch, since `lane_step` may then change
 };
 
 /// InfiniBand's flow-control packet for one lane. Both counts are 12-bit totals of blocks.

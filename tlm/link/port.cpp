@@ -20,14 +20,15 @@ std::string port_name(PortId id) { return "port" + std::to_string(id); }
 }  // namespace
 
 Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
-    : device_(device),
+    : pool_(device.pool()),
+      ingress_ps_(config.near.ingress_ps),
+      wheel_(device.wheel()),
+      client_(device.client()),
       id_(id),
       uses_credits_(device.link().uses_credits()),
       is_lossy_(config.cable.loss > 0),
-      is_diverted_(false),
-      gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
+      gap_bytes_(device.link().framing.gap_bytes()),
       flight_ps_(config.near.egress_ps + config.cable.delay_ps),
-      ingress_ps_(config.near.ingress_ps),
       wire_(config.cable.rate),
       pause_generator_(
           device.link().pause_quanta,
@@ -35,10 +36,27 @@ Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t se
       link_(device.link()),
       credits_(uses_credits_ ? link_.qos.lanes : 0, config.near.lane_blocks,
                config.far.lane_blocks),
+      device_(device),
+      rate_(config.cable.rate),
       config_(config),
       pause_timer_(config.cable.rate),
       random_(seed, device.basename() + ("." + port_name(id))),
       sockets_(std::make_unique<LinkSockets>(port_name(id), *this)) {}
+
+LinkInterface& Port::divert_to(LinkInterface& tap) {
+  wheel_.keep_strict_order();
+  return dynamic_cast<LinkInterface&>(*std::exchange(peer_, &tap));
+}
+
+void Port::divert(LinkInterface& stand_in) {
+  wheel_.keep_strict_order();
+  diversion_ = &stand_in;
+}
+
+void Port::cut_through_after(Bytes header_bytes) {
+  header_bytes_ = static_cast<std::uint16_t>(header_bytes);
+  header_ps_ = time_to_send(header_bytes_, rate_);
+}
 
 void Port::handle(const Event& event) {
   const Picoseconds now = event.time();
@@ -95,10 +113,11 @@ Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
     credits_.send(lane, blocks);
     uncredited_blocks_ += blocks;
   }
-  transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
+  const bool is_spoilt = packet.is_corrupt;
+  if (is_spoilt) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
-  if (is_corrupted() || packet.is_corrupt) abort(now);
+  if (is_corrupted() || is_spoilt) abort(now);
   return wire_.free_at();
 }
 
@@ -110,18 +129,8 @@ void Port::abort(Picoseconds now) {
   sending_lane_ = kNoLane;
 }
 
-void Port::wake_at(Picoseconds time) {
-  if (time != wake_ps_) schedule(wake_ps_ = time, kWake);
-}
-
-bool Port::accept(const Packet& packet, Lane lane) {
-  ++counters_.packets_received;
-  counters_.bytes_received += packet.frame_bytes;
-  if (!uses_credits_) return true;
-  if (!credits_.receive(lane, link_.blocks_in(packet.frame_bytes))) {
-    counters_.count_drop(DropCause::kCreditOverrun);
-    return false;
-  }
+bool Port::take_credits(Lane lane, Bytes frame_bytes) {
+  if (!credits_.receive(lane, link_.blocks_in(frame_bytes))) return false;
   note_credit_news(lane);
   return true;
 }
@@ -140,7 +149,8 @@ void Port::set_down(bool is_down, Picoseconds now) {
 }
 
 void Port::set_rate(BitsPerSecond rate) {
-  wire_.set_rate(rate);
+  wire_.set_rate(rate_ = rate);
+  cut_through_after(header_bytes_);
   device_.on_rate_change(id_, rate);
 }
 
@@ -160,16 +170,36 @@ bool Port::is_at_rest() const {
 
 tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                          sc_core::sc_time& delay) {
-  if (is_diverted_) return diversion_->nb_transport_fw(transfer, phase, delay);
-  const Picoseconds head_ps = device_.wheel().kernel_time() + from_sc_time(delay) + ingress_ps_;
+  if (diversion_ != nullptr) return diversion_->nb_transport_fw(transfer, phase, delay);
+  const Picoseconds head_ps = wheel_.kernel_time() + from_sc_time(delay) + ingress_ps_;
   const Picoseconds tail_ps = head_ps + transfer.duration_ps;
+  if (phase != LinkPhase::kPacket) {
+    receive_control(phase, transfer, tail_ps);
+    return tlm::TLM_COMPLETED;
+  }
+  ++packets_announced_;
+  announced_tail_ps_ = tail_ps;
+  announced_ = pool_.add();
+  HeldPacket& held = pool_[announced_];
+  held.packet = transfer.packet;
+  held.ingress = id_;
+  held.head_ps = head_ps;
+  held.tail_ps = tail_ps;
+  schedule(arrival_time(transfer.packet.frame_bytes, head_ps, tail_ps), kPacketArrives, announced_);
+  return tlm::TLM_COMPLETED;
+}
+
+Picoseconds Port::arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const {
+  if (header_bytes_ == 0) return tail_ps;
+  return head_ps + (frame_bytes >= header_bytes_ ? header_ps_ : time_to_send(frame_bytes, rate_));
+}
+
+void Port::receive_control(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) {
   switch (phase) {
     case LinkPhase::kPacket:
-      announced_ = device_.on_packet(id_, transfer.packet, head_ps, tail_ps);
-      announced_tail_ps_ = tail_ps;
       break;
     case LinkPhase::kAbort:
-      if (device_.wheel().now() >= announced_tail_ps_) break;
+      if (wheel_.now() >= announced_tail_ps_) break;
       ++counters_.receive_errors;
       device_.on_abort(id_, announced_, announced_tail_ps_);
       break;
@@ -188,7 +218,12 @@ tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
       }
       break;
   }
-  return tlm::TLM_COMPLETED;
+}
+
+void Port::note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now) {
+  is_blocked_ = ready != waiting;
+  counters_.waiting.set(waiting != 0 && ready == 0, now);
+  counters_.blockage.note(without(waiting, ready), now);
 }
 
 Lane Port::pick_contended(LaneMask ready) {
@@ -208,10 +243,8 @@ void Port::send_control_frame(Picoseconds now) {
 
 void Port::send_credit_update(Picoseconds now) {
   // Lanes take turns, so that one whose credits flow fast cannot hold back another's.
-  do {
-    last_updated_lane_ = static_cast<Lane>((last_updated_lane_ + 1) % link_.qos.lanes);
-  } while (!has_lane(updates_due_, last_updated_lane_));
-  const Lane lane = last_updated_lane_;
+  const auto later = static_cast<LaneMask>(updates_due_ & ~1U << last_updated_lane_);
+  const Lane lane = last_updated_lane_ = lowest_lane(later != 0 ? later : updates_due_);
   updates_due_ = without(updates_due_, lane_bit(lane));
   ++counters_.credit_updates_sent;
 
@@ -244,11 +277,6 @@ Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
   return duration_ps;
 }
 
-void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
-  sc_core::sc_time delay = to_sc_time(now + flight_ps_ - device_.wheel().kernel_time());
-  peer_->nb_transport_fw(transfer, phase, delay);
-}
-
 /// Real ports repeat their updates all the time. Only a repeat that follows a loss can change
 /// anything, so only those are simulated, and an idle link costs nothing.
 void Port::repeat_update_later(Lane lane, Picoseconds now) {
@@ -266,10 +294,6 @@ void Port::update_paused(Picoseconds now) {
   counters_.paused.set(paused_ != 0, now);
   const Picoseconds expiry = pause_timer_.next_expiry(now);
   if (expiry_alarm_.arm(expiry)) schedule(expiry, kPauseExpires);
-}
-
-void Port::schedule(Picoseconds time, PortEvent kind, std::uint32_t argument) {
-  device_.schedule(time, id_, kind, argument);
 }
 
 }  // namespace weft

@@ -3,11 +3,11 @@
 #include <memory>
 #include <utility>
 
-#include <weft/base/pool.hpp>
 #include <weft/base/prefetch.hpp>
 #include <weft/base/random.hpp>
 #include <weft/link/credit_manager.hpp>
 #include <weft/link/event_wheel.hpp>
+#include <weft/link/held_packet.hpp>
 #include <weft/link/link_config.hpp>
 #include <weft/link/port_counters.hpp>
 #include <weft/link/protocol.hpp>
@@ -19,7 +19,7 @@ class Device;
 
 /// The events of a port. A device numbers its own from kFirstDeviceEvent.
 enum PortEvent : std::uint8_t {
-  kPacketArrives,  ///< the device's to schedule and handle; it precedes a later frame's credits
+  kPacketArrives,  ///< the device's to handle; it precedes a later frame's credits
   kWake,
   kCreditArrives,
   kPauseTakesEffect,
@@ -40,23 +40,31 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   PortCounters& counters() { return counters_; }
   const PortCounters& counters() const { return counters_; }
 
-  static constexpr std::size_t kHotLines = 4;
-  void prefetch_peer() const { prefetch(peer_); }
+  void prefetch_state() const { prefetch<4>(&header_ps_); }
+  void prefetch_credit_state() const { prefetch(&uncredited_blocks_); }
+  /// These two follow pointers in that state.
+  void prefetch_peer() const { prefetch<2>(peer_); }
+  void prefetch_credits() const { credits_.prefetch_lanes(); }
 
   /// Looks up the bound interface once, since going through the socket on each call is slow.
   void cache_peer() { peer_ = sockets_->tx.operator->(); }
 
   /// Sends to `tap` from now on, which must pass each call on to the peer that this returns.
-  LinkInterface& divert_to(LinkInterface& tap) { return *std::exchange(peer_, &tap); }
+  LinkInterface& divert_to(LinkInterface& tap);
 
   /// Passes all that arrives from now on to `stand_in`, and takes no other notice of it.
-  void divert(LinkInterface& stand_in) {
-    diversion_ = &stand_in;
-    is_diverted_ = true;
-  }
+  void divert(LinkInterface& stand_in);
+
+  /// From now on a packet arrives with this much of it, and not with its tail.
+  void cut_through_after(Bytes header_bytes);
+
+  std::int64_t packets_announced() const { return packets_announced_; }
 
   /// Announces a frame whose first bit is chosen at `now`. A stand-in sends by this.
-  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
+  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
+    sc_core::sc_time delay = wheel_.delay_until(now + flight_ps_);
+    peer_->nb_transport_fw(transfer, phase, delay);
+  }
 
   // The blocks, for RTL to stand in for.
   CreditManager& credits() { return credits_; }
@@ -67,7 +75,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   std::int64_t free_blocks(Lane lane) const { return credits_.free_blocks(lane); }
 
   /// Takes an event from kWake to kCreditRepeatDue. The device must then call `arbitrate`.
-  void handle(const Event& event);
+  [[gnu::noinline]] void handle(const Event& event);
 
   /// Sends a control frame if one is due. Otherwise chooses which of the `waiting` lanes sends now,
   /// and the device must `send` that lane's first packet, whose size `head_bytes(lane)` gives. On
@@ -75,11 +83,17 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   template <class HeadBytes>
   Lane arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes);
 
-  /// Returns when the packet's tail is out. A corrupt packet goes with a bad CRC.
+  /// True if, with no lane waiting, `arbitrate` would do nothing.
+  bool is_idle(Picoseconds now) const {
+    return updates_due_ == 0 && !is_blocked_ && !pause_generator_.may_have_frame(now);
+  }
+
+  /// Returns when the packet's tail is out. A corrupt packet goes with a bad CRC. It may lie in a
+  /// slot of the pool that has just been freed.
   Picoseconds send(const Packet& packet, Lane lane, Picoseconds now);
 
   /// Spoils the packet that is being sent.
-  void abort(Picoseconds now);
+  [[gnu::noinline]] void abort(Picoseconds now);
 
   /// True if the lane could not send a full packet for lack of credit.
   bool lacks_credit(Lane lane) const {
@@ -90,10 +104,16 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   Picoseconds free_at() const { return wire_.free_at(); }
 
   /// Raises a kWake event.
-  void wake_at(Picoseconds time);
+  void wake_at(Picoseconds time) {
+    if (time != wake_ps_) schedule(wake_ps_ = time, kWake);
+  }
 
-  /// Counts an arriving packet and takes its credits. False, with the drop counted, if it has none.
-  bool accept(const Packet& packet, Lane lane);
+  /// Counts an arriving packet and takes its credits. False if it has none.
+  bool accept(const Packet& packet, Lane lane) {
+    ++counters_.packets_received;
+    counters_.bytes_received += packet.frame_bytes;
+    return !uses_credits_ || take_credits(lane, packet.frame_bytes);
+  }
 
   /// Gives back the credits of a packet that has left the buffer.
   void release(Lane lane, Bytes frame_bytes);
@@ -124,44 +144,61 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
     return (updates_due_ != 0 || pause_generator_.has_frame(now)) && !is_down_;
   }
 
-  Lane pick_contended(LaneMask ready);
-  void send_control_frame(Picoseconds now);
+  Picoseconds arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const;
+  [[gnu::noinline]] void receive_control(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps);
+  [[gnu::noinline]] void note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now);
+  [[gnu::noinline]] Lane pick_contended(LaneMask ready);
+  [[gnu::noinline]] void send_control_frame(Picoseconds now);
   void send_credit_update(Picoseconds now);
   void send_pause_frame(Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
+  bool take_credits(Lane lane, Bytes frame_bytes);
   bool is_corrupted() { return is_lossy_ && random_.chance(config_.cable.loss); }
-  void repeat_update_later(Lane lane, Picoseconds now);
+  [[gnu::noinline]] void repeat_update_later(Lane lane, Picoseconds now);
   void note_credit_news(Lane lane);
   void update_paused(Picoseconds now);
-  void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0);
+  void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0) {
+    wheel_.schedule({time, client_, id_, kind, argument});
+  }
 
-  // What every packet uses comes first, within kHotLines cache lines.
-  Device& device_;
+  // The first two cache lines hold all that the peer's call with a packet uses, so that it need not
+  // touch the device. The device's own work on a packet uses the second and the three after it.
+  PacketPool& pool_;
+  Picoseconds ingress_ps_;
+  Picoseconds header_ps_ = 0;
   Picoseconds announced_tail_ps_ = 0;  ///< of the last packet announced to this port
+  std::int64_t packets_announced_ = 0;
+  LinkInterface* diversion_ = nullptr;
+  EventWheel& wheel_;
   Slot announced_ = kNoSlot;
+  ClientId client_;
+  std::uint16_t header_bytes_ = 0;  ///< 0 unless packets cut through
   PortId id_;
   LaneMask paused_ = 0;
   LaneMask updates_due_ = 0;
   bool uses_credits_;
-  bool is_lossy_ : 1;
-  bool is_diverted_ : 1;
+  bool is_lossy_;
   bool is_contended_ = false;
   bool is_down_ = false;
+  bool is_blocked_ = false;      ///< some lane was, when last asked
+  Lane last_updated_lane_ = 0;
   Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
-  std::uint8_t gap_bytes_;
-  LinkInterface* peer_ = nullptr;
+  Bytes gap_bytes_;
   Picoseconds flight_ps_;
-  Picoseconds ingress_ps_;
+  tlm::tlm_fw_nonblocking_transport_if<Transfer, LinkPhase>* peer_ = nullptr;
   Picoseconds wake_ps_ = -1;
-  std::int64_t uncredited_blocks_ = 0;
   Serializer wire_;
   PauseGenerator pause_generator_;
   PortCounters counters_;
 
-  const LinkConfig& link_;
+  // What each packet uses under credits.
+  alignas(kCacheLineBytes) const LinkConfig& link_;
+  std::int64_t uncredited_blocks_ = 0;
   CreditManager credits_;  ///< with no lanes on Ethernet
+
+  Device& device_;
+  BitsPerSecond rate_;
   LaneMask updates_to_repeat_ = 0;
-  Lane last_updated_lane_ = 0;
   PortConfig config_;
   std::unique_ptr<LaneScheduler> scheduler_;  ///< made when lanes first contend
   PauseTimer pause_timer_;
@@ -169,7 +206,6 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   Alarm refresh_alarm_;
   Alarm repeat_alarm_;
   Random random_;
-  LinkInterface* diversion_ = nullptr;
   std::unique_ptr<LinkSockets> sockets_;
 };
 
@@ -188,8 +224,7 @@ Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
       ready = without(ready, lane_bit(lane));
     }
   }
-  counters_.waiting.set(waiting != 0 && ready == 0, now);
-  counters_.blockage.note(without(waiting, ready), now);
+  if (ready != waiting || is_blocked_) note_blocked(waiting, ready, now);
   if (ready == 0) return kNoLane;
   is_contended_ = without_lowest(ready) != 0;
   return is_contended_ ? pick_contended(ready) : lowest_lane(ready);

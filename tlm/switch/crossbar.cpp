@@ -65,11 +65,11 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   const HeldPacket& held = pool_[slot];
   std::vector<Queue>& queues = inputs_[held.ingress].queues;
   auto queue = std::find_if(queues.begin(), queues.end(), [&](const Queue& candidate) {
-    return candidate.input_lane == held.lane &&
+    return candidate.input_lane == held.packet.arrival_lane &&
            (candidate.request.output == held.egress || !config_.has_virtual_output_queues);
   });
   if (queue == queues.end()) {
-    queue = queues.insert(queue, {{}, request_for(slot), held.lane});
+    queue = queues.insert(queue, {{}, request_for(slot), held.packet.arrival_lane});
     may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
   }
   queue->packets.push(pool_, slot);

@@ -5,7 +5,7 @@
 
 #include <weft/base/timers.hpp>
 #include <weft/link/link_config.hpp>
-#include <weft/switch/held_packet.hpp>
+#include <weft/link/held_packet.hpp>
 #include <weft/switch/islip.hpp>
 
 namespace weft {
@@ -59,6 +59,11 @@ class Crossbar {
   /// How long an input has had packets and moved none.
   Picoseconds waiting_ps(PortId input, Picoseconds now) const {
     return inputs_[input].waiting.elapsed(now);
+  }
+
+  void prefetch_ports(std::size_t first, std::size_t count) const {
+    prefetch_all(&inputs_[first], count);
+    prefetch_all(&outputs_[first], count);
   }
 
   Islip& arbiter() { return islip_; }

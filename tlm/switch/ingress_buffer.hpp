@@ -90,9 +90,8 @@ class IngressBuffer {
 
   void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
 
-  void prefetch_accounts(PortId ingress, PortId egress, Lane priority) const {
-    prefetch(&accounts_[priority * ports_ + ingress]);
-    prefetch(&accounts_[priority * ports_ + egress]);
+  void prefetch_accounts(std::size_t first_port, std::size_t count, Lane priority) const {
+    prefetch_all(&accounts_[priority * ports_ + first_port], count);
   }
 
  private:
@@ -106,7 +105,7 @@ class IngressBuffer {
   };
 
   Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
-  Admission admit_to_headroom(const Claim& claim, Account& ingress);
+  [[gnu::noinline]] Admission admit_to_headroom(const Claim& claim, Account& ingress);
 
   StandIn* stand_in_ = nullptr;
   std::size_t ports_;

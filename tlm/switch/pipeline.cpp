@@ -56,47 +56,43 @@ PipelineConfig PipelineConfig::from(const Settings& settings) {
 }
 
 Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates)
-    : config_(config),
+    : adds_no_delay_(config.clock == kSecond && !config.cut_through && !config.width_bytes &&
+                     !config.packets_per_cycle && config.forwarding_cycles() == 0),
+      config_(config),
       clock_(config.clock),
       latency_ps_(clock_.least_duration(config.forwarding_cycles())),
-      adds_no_delay_(config.clock == kSecond && !config.cut_through && !config.width_bytes &&
-                     !config.packets_per_cycle && config.forwarding_cycles() == 0),
       lookup_interval_(config.packets_per_cycle
                            ? std::llround((1 << kFractionBits) / *config.packets_per_cycle)
                            : 0) {
-  for (const BitsPerSecond rate : port_rates) {
-    ports_.push_back({rate, time_to_send(kHeaderBytes, rate)});
-  }
+  for (const BitsPerSecond rate : port_rates) ports_.push_back({rate});
 }
 
-Picoseconds Pipeline::pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
-                           Picoseconds tail_ps, Picoseconds now) {
-  if (adds_no_delay_) return now;
-  Datapath& port = ports_[ingress];
-  const Cycles length = beats(frame_bytes);
-  const Cycles write_start = std::max(clock_.edge_at_or_after(head_ps), port.write_free);
+Picoseconds Pipeline::book(const HeldPacket& held, Picoseconds now) {
+  Datapath& port = ports_[held.ingress];
+  const Cycles length = beats(held.packet.frame_bytes);
+  const Cycles write_start = std::max(clock_.edge_at_or_after(held.head_ps), port.write_free);
   port.write_free = write_start + length;
   port.cycles_written += length;
 
-  const bool keeps_up = clock_.least_duration(length) <= tail_ps - head_ps;
-  const Cycles data_ready = cuts_through(ingress, egress) && keeps_up
+  const bool keeps_up = clock_.least_duration(length) <= held.tail_ps - held.head_ps;
+  const Cycles data_ready = cuts_through(held.ingress, held.egress) && keeps_up
                                 ? write_start
-                                : std::max(clock_.edge_at_or_after(tail_ps), port.write_free);
+                                : std::max(clock_.edge_at_or_after(held.tail_ps), port.write_free);
   port.last_ready =
       std::max({book_lookup(clock_.edge_at_or_after(now)), data_ready, port.last_ready + 1});
   return clock_.time_of(port.last_ready + config_.forwarding_cycles());
 }
 
 /// Counts from the edge before, since the transmit MAC's FIFO hides the phase of the clock.
-void Pipeline::read(PortId egress, Bytes frame_bytes, Picoseconds now) {
-  if (!config_.width_bytes) return;
+void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
   ports_[egress].read_free_ps = clock_.time_of(clock_.edge_at_or_before(now) + beats(frame_bytes));
   ports_[egress].cycles_read += beats(frame_bytes);
 }
 
 Picoseconds Pipeline::least_delay(PortId ingress, PortId egress, Bytes frame_bytes,
                                   Picoseconds wire_ps) const {
-  return (cuts_through(ingress, egress) ? header_ps(ingress, frame_bytes) : wire_ps) + latency_ps_;
+  if (!cuts_through(ingress, egress)) return wire_ps + latency_ps_;
+  return time_to_send(std::min(frame_bytes, kHeaderBytes), ports_[ingress].rate) + latency_ps_;
 }
 
 Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {

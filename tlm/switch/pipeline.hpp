@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <weft/base/clock.hpp>
-#include <weft/link/packet.hpp>
+#include <weft/link/held_packet.hpp>
 
 namespace weft {
 
@@ -41,19 +41,16 @@ class Pipeline {
 
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
-  /// When the switch starts on an arriving packet: at its header's end, or at its tail.
-  Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps,
-                          Picoseconds tail_ps) const {
-    return config_.cut_through ? head_ps + header_ps(ingress, frame_bytes) : tail_ps;
-  }
-
   /// Books a lookup and the ingress datapath for a packet taken in `now`, and returns when it may
   /// be sent. One port's packets come out in order, on different edges.
-  Picoseconds pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
-                   Picoseconds tail_ps, Picoseconds now);
+  Picoseconds pass(const HeldPacket& held, Picoseconds now) {
+    return adds_no_delay_ ? now : book(held, now);
+  }
 
   /// Books the egress datapath for a packet that is sent `now`.
-  void read(PortId egress, Bytes frame_bytes, Picoseconds now);
+  void read(PortId egress, Bytes frame_bytes, Picoseconds now) {
+    if (config_.width_bytes) book_read(egress, frame_bytes, now);
+  }
   Picoseconds read_free_at(PortId egress) const {
     return config_.width_bytes ? ports_[egress].read_free_ps : 0;
   }
@@ -68,9 +65,10 @@ class Pipeline {
   Picoseconds least_delay(PortId ingress, PortId egress, Bytes frame_bytes,
                           Picoseconds wire_ps) const;
 
-  void set_rate(PortId port, BitsPerSecond rate) {
-    ports_[port].rate = rate;
-    ports_[port].header_ps = time_to_send(kHeaderBytes, rate);
+  void set_rate(PortId port, BitsPerSecond rate) { ports_[port].rate = rate; }
+
+  void prefetch_ports(std::size_t first, std::size_t count) const {
+    if (!adds_no_delay_) prefetch_all(&ports_[first], count);
   }
 
   Picoseconds latency_ps() const { return latency_ps_; }
@@ -85,20 +83,14 @@ class Pipeline {
  private:
   static constexpr int kFractionBits = 16;
 
-  struct Datapath {
+  struct alignas(kCacheLineBytes) Datapath {
     BitsPerSecond rate = 0;
-    Picoseconds header_ps = 0;
     Cycles write_free = 0;
     Cycles last_ready = -1;
     Picoseconds read_free_ps = 0;
     Cycles cycles_written = 0;
     Cycles cycles_read = 0;
   };
-
-  Picoseconds header_ps(PortId ingress, Bytes frame_bytes) const {
-    return frame_bytes >= kHeaderBytes ? ports_[ingress].header_ps
-                                       : time_to_send(frame_bytes, ports_[ingress].rate);
-  }
 
   /// A faster egress would run out of bits, so such packets are stored whole.
   bool cuts_through(PortId ingress, PortId egress) const {
@@ -109,12 +101,14 @@ class Pipeline {
     return config_.width_bytes ? divide_up(frame_bytes, *config_.width_bytes) : 0;
   }
 
+  [[gnu::noinline]] Picoseconds book(const HeldPacket& held, Picoseconds now);
+  void book_read(PortId egress, Bytes frame_bytes, Picoseconds now);
   Cycles book_lookup(Cycles arrival);
 
+  bool adds_no_delay_;
   PipelineConfig config_;
   Clock clock_;
   Picoseconds latency_ps_;
-  bool adds_no_delay_;
   std::vector<Datapath> ports_;
   std::int64_t lookup_interval_;  ///< in fixed-point cycles; 0 if unlimited
   Cycles lookup_free_ = 0;

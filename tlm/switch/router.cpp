@@ -51,14 +51,15 @@ const IntegerParameter kDetourBias =
         .when("switch.routing.policy", {"ugal"});
 
 /// A policy whose choice follows from the addresses.
+template <class Policy>
 class FixedRouting : public RoutingPolicy {
  public:
   PortId choose(const RouteRequest& request) final {
-    return *predict(request.packet, request.candidates);
+    return *static_cast<const Policy&>(*this).predict(request.packet, request.candidates);
   }
 };
 
-class StaticRouting final : public FixedRouting {
+class StaticRouting final : public FixedRouting<StaticRouting> {
  public:
   explicit StaticRouting(const RouterContext& context) : table_(context.table) {}
 
@@ -71,7 +72,7 @@ class StaticRouting final : public FixedRouting {
   const RouteTable& table_;
 };
 
-class EcmpRouting final : public FixedRouting {
+class EcmpRouting final : public FixedRouting<EcmpRouting> {
  public:
   explicit EcmpRouting(const RouterContext& context) : salt_(context.salt) {}
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <weft/base/prefetch.hpp>
 #include <weft/base/random.hpp>
 #include <weft/base/registry.hpp>
 #include <weft/switch/route_selector.hpp>
@@ -87,9 +88,10 @@ class Router {
   Route route(const Packet& packet, PortId ingress, Picoseconds now) {
     const HostAttachment& attachment = (*table_.attachments)[packet.destination];
     if (attachment.edge == table_.own_edge) return {attachment.port, false};
-    const PortGroup& group = table_.group_to(packet.destination);
+    const RouteTable::Way way = table_.way_to_edge[attachment.edge];
+    if (way.sole_port != RouteTable::kNoSolePort && !takes_detours_) return {way.sole_port, false};
+    const PortGroup& group = table_.groups[way.group];
     if (group.empty()) return {kNoRoute, false};
-    if (group.size() == 1 && !takes_detours_) return {group.front(), false};
     return {policy_->choose({packet, group, ingress, now}), true};
   }
 
@@ -107,6 +109,17 @@ class Router {
   int lane_step(int step, PortId ingress, PortId egress) const {
     if (table_.port_kinds.empty() || table_.port_kinds[egress] == PortKind::kHost) return 0;
     return step + (table_.port_kinds[ingress] == PortKind::kGlobal ? 1 : 0);
+  }
+
+  void prefetch_table() const {
+    prefetch<2>(&table_);
+    prefetch(policy_.get());
+  }
+
+  /// Follows pointers in the table, unless that is too long to be worth it for so few packets.
+  void prefetch_ways(std::size_t packets) const {
+    if (table_.way_to_edge.size() * sizeof(RouteTable::Way) <= packets * kCacheLineBytes)
+      prefetch_all(table_.way_to_edge);
   }
 
   const RouteTable& table() const { return table_; }

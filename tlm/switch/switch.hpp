@@ -25,7 +25,9 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
          const SwitchConfig& config, const std::vector<PortConfig>& ports,
          const RouteTable& routes);
 
-  std::int64_t packets_held() const override { return pool_.size() + diverted_packets_; }
+  std::int64_t packets_held() const override {
+    return packets_announced() - packets_gone_ + diverted_packets_;
+  }
 
   /// For RTL to which the ports are diverted: what it holds now, in this switch's place.
   void account_for(std::int64_t packets, Cells cells) {
@@ -37,14 +39,14 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   const Router& router() const { return router_; }
   const Pipeline& pipeline() const { return pipeline_; }
   /// Null in a shared-buffer switch.
-  const Crossbar* crossbar() const { return crossbar_ ? &*crossbar_ : nullptr; }
+  const Crossbar* crossbar() const { return crossbar_.get(); }
 
   /// Null until something has needed it.
   const ReductionEngine* engine() const { return engine_.get(); }
   ReductionEngine& make_engine();
 
   /// Null under credits.
-  const IngressBuffer* ingress_buffer() const { return buffer_ ? &*buffer_ : nullptr; }
+  const IngressBuffer* ingress_buffer() const { return buffer_.get(); }
 
   Bytes buffer_bytes() const { return cells_held_ * cell_bytes_; }
   Bytes queue_bytes(PortId egress, Lane lane) const {
@@ -88,22 +90,26 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
     Lane egress_lane = 0;
   };
 
-  struct PortState {
+  static constexpr PortId kNoPort = kMostPorts;
+
+  struct alignas(kCacheLineBytes) PortState {
     Departure departure;      ///< by this egress, or with a crossbar from this ingress
     Slot next_out = kNoSlot;  ///< a guess at the next packet to be sent, for prefetching
     LaneMask backlog = 0;
     LaneMask engine_went_last = 0;
+    PortId next_to_serve = kNoPort;
+    PortId blamed_output = 0;
     bool needs_service = false;
+    bool needs_sampling = false;
     Picoseconds last_pause_request_ps = 0;
     Bytes routed_bytes = 0;         ///< bound for this egress, and not yet sent
     std::int64_t blame_margin = 0;  ///< of a running majority vote, weighted by queue length
-    PortId blamed_output = 0;
   };
 
   /// The last of an ingress's packets to be sent on, or dropped, before its tail had arrived.
   struct CutThrough {
     Picoseconds tail_ps = kNever;
-    std::optional<PortId> egress;
+    PortId egress = kNoPort;
   };
 
   struct OutputQueue {
@@ -111,80 +117,99 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
     Cells cells = 0;  ///< including those that wait before the crossbar
   };
 
-  Slot on_packet(PortId port, const Packet& packet, Picoseconds head_ps,
-                 Picoseconds tail_ps) override;
   void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
-  void prefetch_early(const Event& event) const override;
-  void prefetch_late(const Event& event) const override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
 
   void on_rate_change(PortId port, BitsPerSecond rate) override { pipeline_.set_rate(port, rate); }
   std::int64_t level(PortId id) const override;
 
+  // switch_prefetch.cpp
+  void prefetch_for(const Event& event, int depth) const override;
+  void prefetch_turn(const std::vector<Event>& events, int depth) const override;
+  void prefetch_blocks() const;
+  void prefetch_packet(const Event& event) const;
+  void prefetch_ports(std::size_t first, std::size_t end, int depth) const;
+
   // switch_guards.cpp
   std::int64_t level_at(PortId id, Picoseconds time) const;
-  void sample_loads(Picoseconds now);
+  void note_load_change(PortId id) {
+    if (next_sample_ps_ != kNever && !std::exchange(states_[id].needs_sampling, true))
+      ports_to_sample_.push_back(id);
+  }
+  [[gnu::noinline]] void sample_loads(Picoseconds now);
   void note_blame(PortId ingress, PortId egress, Cells queued);
-  void run_watchdogs(PortId egress, Picoseconds now);
+  [[gnu::noinline]] void run_watchdogs(PortId egress, Picoseconds now);
 
   // switch_engine.cpp
   void on_engine_packet(PortId port) override { touch(port); }
   void wake_engine(Picoseconds time, PortId port, TreeId tree) override;
-  void hand_to_engine(Slot slot, Picoseconds now);
+  [[gnu::noinline]] void hand_to_engine(Slot slot, Picoseconds now);
   bool is_turn_of_engine(PortId egress, Lane lane, LaneMask engine_lanes) const;
-  void transmit_from_engine(PortId egress, Lane lane, Picoseconds now);
+  [[gnu::noinline]] void transmit_from_engine(PortId egress, Lane lane, Picoseconds now);
 
   void handle(const Event& event);
+  [[gnu::noinline]] void handle_rare(const Event& event);
   bool route(HeldPacket& held, Picoseconds now);
-  HeldPacket dequeue(PortId egress, Lane lane, Picoseconds now, bool is_sent);
+  [[gnu::noinline]] void step_lane(HeldPacket& held, bool was_chosen);
+  Slot dequeue(PortId egress, Lane lane);
   Departure departure_of(const HeldPacket& held, Picoseconds end_ps) const {
     return {end_ps,      held.ingress,
             held.egress, held.packet.frame_bytes,
-            held.lane,   link().lane_of(held.packet)};
+            held.packet.arrival_lane,   link().lane_of(held.packet)};
   }
   void receive(Slot slot, Picoseconds now);
   bool admit(Slot slot, Picoseconds now);
   void enqueue(Slot slot, Picoseconds now);
-  void start_crossings(Picoseconds now);
+  [[gnu::noinline]] void start_crossings(Picoseconds now);
   void push_to_output(Slot slot);
+  void serve_ports(Picoseconds now);
   void transmit(PortId egress, Picoseconds now);
+  void mark(Packet& packet, PortId egress, Lane lane);
   bool is_victim(const Port& output, Lane lane) const;
   void release(Departure& departure, Picoseconds now);
-  void request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now);
-  void forget(Slot slot, Picoseconds now, std::optional<PortId> egress = std::nullopt);
+  [[gnu::noinline]] void request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now);
+  [[gnu::noinline]] void drop(Slot slot, PortId place, DropCause cause, Picoseconds now);
+  void forget(Slot slot, Picoseconds now, PortId egress = kNoPort);
   void touch(PortId id);
 
-  std::size_t queue_index(PortId egress, Lane lane) const { return lane * states_.size() + egress; }
+  std::size_t queue_index(PortId egress, Lane lane) const { return lane * port_count() + egress; }
   OutputQueue& queue(PortId egress, Lane lane) { return queues_[queue_index(egress, lane)]; }
   Cells cells_in(std::uint32_t frame_bytes) const {
     return (frame_bytes + cell_bytes_ - 1) / cell_bytes_;
   }
 
-  const SwitchConfig& config_;
-  PacketPool pool_;
+  // Roughly in order of how many packets use them.
   std::vector<PortState> states_;
   std::vector<OutputQueue> queues_;
-  std::vector<PortId> ports_to_serve_;
-  std::unique_ptr<ReductionEngine> engine_;
+  Picoseconds next_sample_ps_;  ///< kNever if the router sees loads at once
+  PortId first_to_serve_ = kNoPort;
+  PortId last_to_serve_ = kNoPort;
+  LaneMask lanes_used_ = 0;
   std::uint32_t cell_bytes_;
   Cells cells_held_ = 0;
   Cells peak_cells_ = 0;
+  Cells long_queue_cells_;
   std::int64_t steps_taken_ = 0;
+  std::int64_t packets_gone_ = 0;
+  std::unique_ptr<ReductionEngine> engine_;
+  std::unique_ptr<Named<IngressBuffer>> buffer_;  ///< under credits the ports keep the accounts
+  std::unique_ptr<Named<Crossbar>> crossbar_;
+  std::unique_ptr<Named<EcnMarker>> marker_;
+  std::vector<Watchdog> watchdogs_;  ///< by queue; empty if there is none
+  std::vector<CutThrough> cut_through_;  ///< by ingress
   Rotation arrivals_;
   Rotation enqueues_;
   Named<Router> router_;
   Named<Pipeline> pipeline_;
-  std::optional<Named<IngressBuffer>> buffer_;  ///< under credits the ports keep the accounts
-  std::optional<Named<Crossbar>> crossbar_;
-  std::optional<Named<EcnMarker>> marker_;
-  Cells long_queue_cells_;
+  const SwitchConfig& config_;
+  std::vector<std::int64_t> sampled_levels_;
+  std::vector<PortId> ports_to_sample_;  ///< those whose loads may have changed
+  std::vector<Alarm> watchdog_alarms_;   ///< by egress
   std::int64_t detours_ = 0;
   std::int64_t diverted_packets_ = 0;
-  Picoseconds next_sample_ps_ = 0;
-  std::vector<std::int64_t> sampled_levels_;  ///< empty if the router sees loads at once
-  std::vector<Watchdog> watchdogs_;           ///< by queue; empty if there is none
-  std::vector<Alarm> watchdog_alarms_;        ///< by egress
-  std::vector<CutThrough> cut_through_;       ///< by ingress
 };
+
+/// The least time that a frame takes to reach or to leave any of these switches.
+Picoseconds least_flight_ps(const std::vector<std::unique_ptr<Switch>>& switches);
 
 }  // namespace weft

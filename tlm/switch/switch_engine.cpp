@@ -20,10 +20,11 @@ void Switch::wake_engine(Picoseconds time, PortId port, TreeId tree) {
 }
 
 void Switch::hand_to_engine(Slot slot, Picoseconds now) {
-  const HeldPacket held = pool_[slot];
-  pool_.remove(slot);
+  const HeldPacket held = pool()[slot];
+  forget(slot, now);
   ++steps_taken_;
   states_[held.egress].routed_bytes -= held.packet.frame_bytes;
+  note_load_change(held.egress);
   Departure departure = departure_of(held, now);
   release(departure, now);
   if (held.packet.is_corrupt) {

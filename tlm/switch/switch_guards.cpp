@@ -26,7 +26,14 @@ std::int64_t Switch::level_at(PortId id, Picoseconds time) const {
 void Switch::sample_loads(Picoseconds now) {
   const Picoseconds sample_ps = now - now % config_.routing.sample_period_ps;
   next_sample_ps_ = sample_ps + config_.routing.sample_period_ps;
-  for (PortId id = 0; id < port_count(); ++id) sampled_levels_[id] = level_at(id, sample_ps);
+  std::size_t kept = 0;
+  for (const PortId id : ports_to_sample_) {
+    sampled_levels_[id] = level_at(id, sample_ps);
+    // Without credits, a load falls as the frame on the wire goes out.
+    states_[id].needs_sampling = !link().uses_credits() && port(id).free_at() > sample_ps;
+    if (states_[id].needs_sampling) ports_to_sample_[kept++] = id;
+  }
+  ports_to_sample_.resize(kept);
 }
 
 void Switch::note_blame(PortId ingress, PortId egress, Cells queued) {
@@ -42,8 +49,8 @@ std::vector<PortId> Switch::outputs_holding(PortId ingress) const {
   std::vector<PortId> outputs;
   for (const OutputQueue& output : queues_) {
     Slot slot = output.packets.front();
-    while (slot != kNoSlot && pool_[slot].ingress != ingress) slot = pool_[slot].next;
-    if (slot != kNoSlot) outputs.push_back(pool_[slot].egress);
+    while (slot != kNoSlot && pool()[slot].ingress != ingress) slot = pool()[slot].next;
+    if (slot != kNoSlot) outputs.push_back(pool()[slot].egress);
   }
   return outputs;
 }
@@ -59,9 +66,10 @@ void Switch::run_watchdogs(PortId egress, Picoseconds now) {
     };
     for (auto verdict = judge(); verdict != Watchdog::Verdict::kKeep; verdict = judge()) {
       output.counters().watchdog_trips += verdict == Watchdog::Verdict::kTrip ? 1 : 0;
-      output.counters().count_drop(config.restore_ps ? DropCause::kWatchdog : DropCause::kLifetime);
       ++steps_taken_;
-      Departure departure = departure_of(dequeue(egress, lane, now, false), now);
+      const Slot slot = dequeue(egress, lane);
+      Departure departure = departure_of(pool()[slot], now);
+      drop(slot, egress, config.restore_ps ? DropCause::kWatchdog : DropCause::kLifetime, now);
       if (!crossbar_) release(departure, now);
     }
     if (watchdog_alarms_[egress].arm(watchdog.next_look()))

@@ -6,10 +6,9 @@
 
 namespace weft {
 
-/// A packet from its announcement to a switch until the switch sends it on.
+/// A packet from its announcement to a device until the device sends it on or consumes it.
 struct alignas(kCacheLineBytes) HeldPacket {
-  [[no_unique_address]] Packet packet;
-  Lane lane = 0;  ///< in which it came; the packet's own fields give the one in which it leaves
+  Packet packet;
   Slot next = kNoSlot;
   PortId ingress = 0;
   PortId egress = 0;
@@ -19,6 +18,7 @@ struct alignas(kCacheLineBytes) HeldPacket {
 
 static_assert(sizeof(HeldPacket) == kCacheLineBytes);
 
+/// One serves a whole fabric, so a packet that is sent on takes the slot that it has just left.
 using PacketPool = Pool<HeldPacket>;
 
 }  // namespace weft

@@ -1,0 +1,30 @@
+#pragma once
+
+namespace weft {
+
+/// A first-in first-out queue that an item may leave from anywhere. It is threaded through its
+/// items, which have `Item* ahead` and `Item* behind` members and must stay where they are.
+template <class Item>
+class Line {
+ public:
+  bool empty() const { return front_ == nullptr; }
+  Item* front() const { return front_; }
+
+  void push(Item& item) {
+    item.ahead = back_;
+    item.behind = nullptr;
+    (empty() ? front_ : back_->behind) = &item;
+    back_ = &item;
+  }
+
+  void remove(Item& item) {
+    (item.ahead == nullptr ? front_ : item.ahead->behind) = item.behind;
+    (item.behind == nullptr ? back_ : item.behind->ahead) = item.ahead;
+  }
+
+ private:
+  Item* front_ = nullptr;
+  Item* back_ = nullptr;
+};
+
+}  // namespace weft

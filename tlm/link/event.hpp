@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <weft/link/packet.hpp>
+
+namespace weft {
+
+using ClientId = std::uint32_t;
+constexpr ClientId kMostClients = ClientId{1} << 20;
+
+/// Something that is to happen to a client. Events order by (time, client, port, kind, argument),
+/// never by when they were scheduled, so a run repeats exactly.
+class Event {
+ public:
+  static constexpr int kArgumentBits = 28;
+
+  Event() = default;
+  /// The kind, 0 to 15, and the argument mean what the client wants them to.
+  Event(Picoseconds time, ClientId client, PortId port, unsigned kind, std::uint32_t argument)
+      : time_ps_(time),
+        rest_(std::uint64_t{client} << 44 | std::uint64_t{port} << 32 |
+              std::uint64_t{kind} << kArgumentBits | argument) {}
+
+  Picoseconds time() const { return time_ps_; }
+  ClientId client() const { return static_cast<ClientId>(rest_ >> 44); }
+  PortId port() const { return static_cast<PortId>(rest_ >> 32 & 0xFFF); }
+  unsigned kind() const { return static_cast<unsigned>(rest_ >> kArgumentBits & 0xF); }
+  std::uint32_t argument() const { return rest_ & ((1U << kArgumentBits) - 1); }
+
+  friend bool operator<(const Event& a, const Event& b) { return a.rank() < b.rank(); }
+  friend bool operator>(const Event& a, const Event& b) { return b < a; }
+
+ private:
+  __uint128_t rank() const { return static_cast<__uint128_t>(time_ps_) << 64 | rest_; }
+
+  Picoseconds time_ps_ = 0;
+  std::uint64_t rest_ = 0;
+};
+
+/// As push_back, but straight from registers: that would store the event's halves and at once load
+/// the whole, which stalls the processor.
+inline void append(std::vector<Event>& events, Event event) { events.emplace_back() = event; }
+
+class EventClient {
+ public:
+  /// How many cache lines of a client, from this base on, are fetched before it is warned.
+  static constexpr std::size_t kHotLines = 4;
+  static constexpr int kWarnings = 3;
+
+  virtual ~EventClient() = default;
+
+  /// Gets all of its events for one instant together, so that it can treat them as simultaneous.
+  virtual void on_events(Picoseconds now, const std::vector<Event>& events) = 0;
+
+  // A large fabric would spend most of its time waiting for memory. These warn a client up to
+  // kWarnings times, with `depth` counting from 0, so that it can prefetch first what its events
+  // name and then what that leads to. They must change nothing.
+  virtual void prefetch_for(const Event& /*event*/, int /*depth*/) const {}
+  /// For a client that runs apart: of all its events in the next turn, and perhaps later ones.
+  virtual void prefetch_turn(const std::vector<Event>& /*events*/, int /*depth*/) const {}
+};
+
+}  // namespace weft

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include <weft/link/agenda.hpp>
+
+namespace weft {
+
+/// Runs clients apart: each in its turn runs all of its events in a span of time, so its state is
+/// fetched once for them all. That gives the results of strict time order, provided that nothing a
+/// client does can reach another within the span.
+class Turns {
+ public:
+  /// The clients have consecutive numbers from `first`.
+  void enrol(ClientId first, const std::vector<EventClient*>& clients);
+
+  bool has(ClientId client) const { return client - first_ < count_; }
+
+  void push(Event event) {
+    if (event.time() < running_until_ps_ && event.client() == running_) return agenda_.push(event);
+    const std::size_t index = event.client() - first_;
+    Inbox& inbox = inboxes_[index];
+    append(inbox.events, event);
+    inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
+    pending_[index / kWordBits] |= std::uint64_t{1} << index % kWordBits;
+  }
+
+  /// The time of the earliest event, or kNever.
+  Picoseconds next_time() const;
+
+  /// Runs every event before `end_ps`, and keeps `now` at the time of the one that is running. None
+  /// may be before `start_ps`.
+  void run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now);
+
+ private:
+  static constexpr std::size_t kWordBits = 64;
+
+  struct Inbox {
+    EventClient* client = nullptr;
+    Picoseconds earliest_ps = kNever;
+    std::vector<Event> events{};  ///< in no order
+  };
+
+  template <class Visit>
+  void for_each_pending(Visit visit) const;
+  void warn_ahead(std::size_t turn) const;
+  void take_due(std::uint32_t index, Picoseconds end_ps);
+
+  ClientId first_ = 0;
+  ClientId count_ = 0;
+  ClientId running_ = 0;
+  Picoseconds running_until_ps_ = 0;  ///< 0 between turns
+  std::vector<Inbox> inboxes_;
+  std::vector<std::uint64_t> pending_;  ///< a bit for each inbox that has events
+  std::vector<std::uint32_t> due_;      ///< the inboxes that have a turn in this span
+  std::vector<Event> batch_;
+  Agenda agenda_;
+};
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+// What a switch asks of memory ahead of its events. Nothing here changes a result.
+
+#include <weft/switch/switch.hpp>
+
+namespace weft {
+
+void Switch::prefetch_for(const Event& event, int depth) const {
+  if (depth == 0) {
+    prefetch_blocks();
+    prefetch_packet(event);
+  } else {
+    prefetch_ports(event.port(), event.port() + 1, depth);
+  }
+}
+
+/// Packets leave by other ports than their events name, so a busy switch fetches all of its own.
+void Switch::prefetch_turn(const std::vector<Event>& events, int depth) const {
+  if (depth == 0) return prefetch_blocks();
+  if (depth == 1) {
+    router_.prefetch_table();
+    for (const Event& event : events) prefetch_packet(event);
+  } else {
+    router_.prefetch_ways(events.size());
+  }
+  if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), depth);
+  for (const Event& event : events) prefetch_ports(event.port(), event.port() + 1, depth);
+}
+
+void Switch::prefetch_blocks() const {
+  prefetch<2>(&arrivals_);
+  prefetch(static_cast<const Router*>(&router_));
+  prefetch<3>(static_cast<const Pipeline*>(&pipeline_));
+  if (buffer_) prefetch<3>(static_cast<const IngressBuffer*>(buffer_.get()));
+  if (crossbar_) prefetch<8>(static_cast<const Crossbar*>(crossbar_.get()));
+  if (marker_) prefetch<2>(static_cast<const EcnMarker*>(marker_.get()));
+}
+
+/// Other events' arguments are not slots, but a wrong address does no harm.
+void Switch::prefetch_packet(const Event& event) const { pool().prefetch_slot(event.argument()); }
+
+void Switch::prefetch_ports(std::size_t first, std::size_t end, int depth) const {
+  const std::size_t count = end - first;
+  if (depth == 1) {
+    for (auto id = static_cast<PortId>(first); id < end; ++id) port(id).prefetch_state();
+    for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id) port(id).prefetch_credit_state();
+    prefetch_all(&states_[first], count);
+    pipeline_.prefetch_ports(first, count);
+    if (crossbar_) crossbar_->prefetch_ports(first, count);
+    for (LaneMask rest = lanes_used_; rest != 0; rest = without_lowest(rest)) {
+      prefetch_all(&queues_[queue_index(static_cast<PortId>(first), lowest_lane(rest))], count);
+      if (buffer_) buffer_->prefetch_accounts(first, count, lowest_lane(rest));
+    }
+    return;
+  }
+  for (auto id = static_cast<PortId>(first); id < end; ++id) {
+    port(id).prefetch_peer();
+    pool().prefetch_slot(states_[id].next_out);
+  }
+  for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id) port(id).prefetch_credits();
+}
+
+}  // namespace weft
