@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <weft/base/huge_pages.hpp>
 #include <weft/base/text.hpp>
 #include <weft/harness/backpressure.hpp>
 #include <weft/harness/bottleneck.hpp>
@@ -188,6 +189,7 @@ Result run_alone(Testbench& bench, const std::function<bool()>& carry_on,
         detector.has_stalled(bench.statistics().last_activity_ps(), next_ps)) {
       return bench.result(Status::kStalled);
     }
+    gather_heap_on_huge_pages();
     stepper.run_until(std::min({stop_ps, detector.next_look_ps(), next_ps + kQuantumPs}));
   }
   return bench.result();

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include <weft/base/prefetch.hpp>
+
 namespace weft {
 
 /// A first-in first-out queue on a ring. Unlike std::deque it takes no memory until it is used,
@@ -15,37 +17,46 @@ class Fifo {
   std::size_t size() const { return size_; }
 
   /// Counts from the front.
-  Item& operator[](std::size_t place) { return ring_[(first_ + place) & (ring_.size() - 1)]; }
+  Item& operator[](std::size_t place) { return ring_[(first_ + place) & mask_]; }
   const Item& operator[](std::size_t place) const {
-    return ring_[(first_ + place) & (ring_.size() - 1)];
+    return ring_[(first_ + place) & mask_];
   }
   Item& front() { return ring_[first_]; }
   const Item& front() const { return ring_[first_]; }
   Item& back() { return (*this)[size_ - 1]; }
 
   Item& push(Item item) {
-    if (size_ == ring_.size()) grow();
+    if (size_ > mask_ || ring_.empty()) grow();
     return (*this)[size_++] = std::move(item);
   }
 
   Item pop() {
     Item item = std::move(front());
-    first_ = static_cast<std::uint32_t>((first_ + 1) & (ring_.size() - 1));
+    first_ = (first_ + 1) & mask_;
     --size_;
     return item;
   }
 
   void drop_back() { --size_; }
 
+  /// Of the first item, and of the place for the next.
+  void prefetch_ends() const {
+    if (ring_.empty()) return;
+    prefetch_all(&front(), 1);
+    prefetch_all(&(*this)[size_], 1);
+  }
+
  private:
-  void grow() {
+  [[gnu::noinline]] void grow() {
     std::vector<Item> larger(ring_.empty() ? 1 : 2 * ring_.size());
     for (std::size_t place = 0; place < size_; ++place) larger[place] = std::move((*this)[place]);
     ring_ = std::move(larger);
+    mask_ = static_cast<std::uint32_t>(ring_.size() - 1);
     first_ = 0;
   }
 
   std::vector<Item> ring_;  ///< a power of two long
+  std::uint32_t mask_ = 0;
   std::uint32_t first_ = 0;
   std::uint32_t size_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/base/huge_pages.hpp>
 #include <weft/base/prefetch.hpp>
 
 namespace weft {
@@ -51,7 +52,7 @@ class Pool {
     return end_++;
   }
 
-  std::vector<Item> items_;
+  std::vector<Item, HugePageAllocator<Item>> items_;
   Slot end_ = 0;
   Slot free_ = kNoSlot;
   std::uint32_t size_ = 0;

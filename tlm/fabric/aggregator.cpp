@@ -53,6 +53,10 @@ void Aggregator::count_operations(TreeId tree, HostId host, int outstanding, int
 
 /// The manager learns of a failed link when the routes do.
 void Aggregator::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
+  while (!engine_failures_.empty() && std::get<0>(*engine_failures_.begin()) <= now) {
+    const auto [heard_ps, node, port, tree] = engine_failures_.extract(engine_failures_.begin()).value();
+    break_tree(tree, plan_.topology.describe_port(node, port) + " ran out of retries");
+  }
   for (const PortRef end : links_down(plan_.faults, plan_.topology, now, true)) {
     for (auto& [id, tree] : trees_) {
       const auto branch = tree.shape.branches.find(end.node);
@@ -125,7 +129,10 @@ void Aggregator::open(Jobs::iterator job, AggregationTree shape) {
     }
     if (branch.parent) part.parent = {*branch.parent, kReductionEngine, id};
     part.on_out_of_retries = [this, id, at = node](PortId port) {
-      break_tree(id, plan_.topology.describe_port(at, port) + " ran out of retries");
+      // The news takes a link's flight, which also lets the switches run apart.
+      const Picoseconds heard_ps = wheel_.now() + least_flight_ps(switches_);
+      engine_failures_.emplace(heard_ps, at, port, id);
+      wheel_.schedule({heard_ps, client_, 0, 0, 0});
     };
     switch_at(node).make_engine().open(part);
   }

@@ -2,6 +2,8 @@
 
 #include <list>
 #include <map>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include <weft/base/aggregation.hpp>
@@ -87,6 +89,8 @@ class Aggregator final : private EventClient {
   Jobs waiting_;
   Jobs running_;
   std::map<TreeId, Tree> trees_;
+  /// When the manager hears of each, and its place.
+  std::set<std::tuple<Picoseconds, NodeId, PortId, TreeId>> engine_failures_;
   TreeId last_tree_ = kNoTree;
   std::pair<HostId, Picoseconds> longest_at_limit_{};
 };

@@ -1,94 +1,17 @@
 #include <algorithm>
-#include <array>
 #include <map>
-#include <tuple>
+#include <optional>
 
 #include <weft/base/error.hpp>
+#include <weft/fabric/fixed_ports.hpp>
 #include <weft/fabric/route_loops.hpp>
 #include <weft/fabric/routes.hpp>
 
 namespace weft {
 namespace {
 
-constexpr int kUnreached = Ways::kUnreached;
+
 constexpr std::int64_t kMostTableEntries = std::int64_t{1} << 29;
-
-class FixedPortChooser {
- public:
-  FixedPortChooser(const SwitchGraph& graph, const std::vector<int>& tiers)
-      : graph_(graph), tier_(tiers), trunks_through_(graph.size()), joins_at_(graph.size()) {
-    for (const auto& neighbours : graph) loads_.emplace_back(neighbours.size());
-  }
-
-  void route(HostId host, const Ways& from_edge, std::vector<RouteTable>& tables) {
-    std::fill(joins_at_.begin(), joins_at_.end(), kUnreached);
-    lay_trunk(host, from_edge, tables);
-    for (const SwitchIndex index : from_edge.order) {
-      if (joins_at_[index] == kUnreached)
-        tables[index].fixed_port[host] = join_trunk(index, from_edge);
-    }
-  }
-
- private:
-  /// Destinations routed over a link, by their use of it. Those that never meet the trunk carry no
-  /// traffic in a tree, so they are counted apart.
-  struct Load {
-    int trunks = 0;
-    std::array<int, 2> branches{};
-  };
-
-  void lay_trunk(HostId host, const Ways& from_edge, std::vector<RouteTable>& tables) {
-    for (SwitchIndex index = from_edge.order.front();;) {
-      joins_at_[index] = from_edge.distance[index];
-      const auto best = least(index, [&](std::size_t i) {
-        const SwitchIndex above = graph_[index][i].index;
-        const bool climbs = tier_[above] > tier_[index] &&
-                            from_edge.leads(above, {index, 0, 0, graph_[index][i].cost});
-        return std::tuple(!climbs, loads_[index][i].trunks, trunks_through_[above]);
-      });
-      if (!best) return;
-      ++loads_[index][*best].trunks;
-      const Neighbour& above = graph_[index][*best];
-      ++trunks_through_[above.index];
-      tables[above.index].fixed_port[host] = above.peer_port;
-      index = above.index;
-    }
-  }
-
-  PortId join_trunk(SwitchIndex index, const Ways& from_edge) {
-    const auto branches = [&](std::size_t i) -> int& {
-      return loads_[index][i].branches[joins_at_[graph_[index][i].index] > 0 ? 1 : 0];
-    };
-    const std::size_t best = least(index, [&](std::size_t i) {
-                               const SwitchIndex next = graph_[index][i].index;
-                               return std::tuple(!from_edge.leads(index, graph_[index][i]),
-                                                 -joins_at_[next], branches(i));
-                             }).value();
-    ++branches(best);
-    joins_at_[index] = joins_at_[graph_[index][best].index];
-    return graph_[index][best].port;
-  }
-
-  /// The neighbour of least cost. A cost begins with whether the neighbour is ruled out.
-  template <class Cost>
-  std::optional<std::size_t> least(SwitchIndex index, Cost cost) const {
-    std::optional<std::size_t> best;
-    decltype(cost(0)) lowest{};
-    for (std::size_t i = 0; i < graph_[index].size(); ++i) {
-      const auto candidate = cost(i);
-      if (std::get<0>(candidate) || (best && candidate >= lowest)) continue;
-      best = i;
-      lowest = candidate;
-    }
-    return best;
-  }
-
-  const SwitchGraph& graph_;
-  std::vector<int> tier_;
-  std::vector<std::vector<Load>> loads_;
-  std::vector<int> trunks_through_;
-  std::vector<int> joins_at_;  ///< how far from the host a switch's route meets the trunk
-};
 
 void add_groups(const SwitchGraph& graph, const Ways& from_edge, std::uint32_t edge,
                 std::vector<RouteTable>& tables,
@@ -164,13 +87,13 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
   if (topology.shape == Topology::Shape::kDragonfly) describe_groups(topology, graph, tables);
   const std::vector<int> tiers = Ways(graph, edges).distance;
   const std::vector<int> ranks = up_down ? rank_switches(graph, tiers) : std::vector<int>();
-  FixedPortChooser chooser(graph, tiers);
+  std::optional<FixedPortChooser> chooser;
+  if (fixed_ports) chooser.emplace(graph, tiers);
   std::vector<std::map<PortGroup, std::uint16_t>> known_groups(tables.size());
   for (std::uint32_t edge = 0; edge < edges.size(); ++edge) {
     const Ways from_edge = up_down ? Ways(graph, edges[edge], ranks) : Ways(graph, {edges[edge]});
     add_groups(graph, from_edge, edge, tables, known_groups);
-    if (!fixed_ports) continue;
-    for (const HostId host : hosts_of_edge[edge]) chooser.route(host, from_edge, tables);
+    if (chooser) chooser->route(hosts_of_edge[edge], from_edge, tables);
   }
   return tables;
 }

@@ -142,21 +142,25 @@ void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
 
 void Hca::prefetch_for(const Event& event, int depth) const {
   const Packet* packet = event.kind() == kPacketArrives ? &pool()[event.argument()].packet : nullptr;
+  const LaneState& usual = lanes_[lane_of(link().default_priority)];
   if (depth == 0) {
-    prefetch(packet);
+    pool().prefetch_slot(event.argument());
     port(kActivePort).prefetch_state();
     if (link().uses_credits()) port(kActivePort).prefetch_credit_state();
-    prefetch<2>(&lanes_[lane_of(link().default_priority)]);
-    if (host_side_) prefetch<12>(host_side_.get());
+    prefetch(&usual);
+    if (host_side_) prefetch_all(host_side_.get(), 1);
     return;
   }
-  const QueuePair* pair = packet != nullptr   ? recent(packet->queue_pair)
-                          : contending_ != 0 ? lanes_[lowest_lane(contending_)].ready.front()
-                                             : nullptr;
   if (depth == 1) {
-    port(kActivePort).prefetch_peer();
+    port(kActivePort).prefetch_sending();
+    pool().prefetch_slot(usual.responses.front());
     if (link().uses_credits()) port(kActivePort).prefetch_credits();
+    if (host_side_) {
+      usual.staged.prefetch_ends();
+      host_side_->landings.prefetch_ends();
+    }
   }
+  const QueuePair* pair = packet != nullptr ? recent(packet->queue_pair) : usual.ready.front();
   if (pair != nullptr) pair->prefetch_for(packet != nullptr && carries_data(packet->opcode), depth);
 }
 

@@ -89,7 +89,7 @@ class Hca final : public Device {
   Packet header_of(QueuePairNumber number) const;
 
   HostId host() const { return host_; }
-  std::int64_t packets_held() const override { return packets_announced() - packets_gone_; }
+  std::int64_t packets_held() const override { return packets_left(packets_gone_); }
   bool has_reports() const { return !reports_.empty(); }
   const HcaCounters& counters() const { return counters_; }
   Bytes peak_receive_bytes() const { return host_side_ ? host_side_->buffer.peak_bytes() : 0; }
@@ -117,7 +117,7 @@ class Hca final : public Device {
     Picoseconds ready_ps = 0;
   };
 
-  struct LaneState {
+  struct alignas(kCacheLineBytes) LaneState {
     SlotQueue responses;
     Line<QueuePair> ready;
     Fifo<Staged> staged;
@@ -219,7 +219,7 @@ class Hca final : public Device {
   HostId host_;
   LaneMask responding_ = 0;  ///< lanes with an acknowledgement to send
   LaneMask contending_ = 0;  ///< lanes with a queue pair that is ready
-  std::int64_t packets_gone_ = 0;
+  std::uint32_t packets_gone_ = 0;
   std::int64_t waiting_pairs_ = 0;
   std::int32_t pairs_at_read_limit_ = 0;
   std::int32_t pairs_awaiting_results_ = 0;

@@ -77,7 +77,7 @@ class SendQueue {
 
   void prefetch_work() const {
     prefetch<2>(requester_.get());
-    if (!requests_.empty()) prefetch<4>(&requests_.front());
+    if (!requests_.empty()) prefetch_all(&requests_.front(), 1);
   }
 
   /// Null once it has completed.

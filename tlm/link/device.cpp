@@ -17,10 +17,10 @@ Device::Device(const sc_core::sc_module_name& name, const DeviceContext& context
 
 Device::~Device() { destroy_in_reverse(ports_); }
 
-std::int64_t Device::packets_announced() const {
-  std::int64_t packets = 0;
+std::int64_t Device::packets_left(std::uint32_t gone) const {
+  std::uint32_t packets = 0;
   for (const auto& port : ports_) packets += port->packets_announced();
-  return packets;
+  return packets - gone;
 }
 
 void Device::end_of_elaboration() {

@@ -48,7 +48,8 @@ class Device : public sc_core::sc_module, public EventClient {
 
   /// A port puts each packet that is announced to it here, and raises kPacketArrives with its slot.
   PacketPool& pool() const { return pool_; }
-  std::int64_t packets_announced() const;
+  /// How many of those the device still has, if it is rid of `gone`. Both counts may wrap.
+  std::int64_t packets_left(std::uint32_t gone) const;
 
   void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
     wheel_.schedule({time, client_, port, kind, argument});

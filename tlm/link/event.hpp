@@ -16,12 +16,20 @@ class Event {
  public:
   static constexpr int kArgumentBits = 28;
 
+  /// A client and one of its ports.
+  struct Address {
+    Address(ClientId client, PortId port) : bits(client << 12 | port) {}
+    PortId port() const { return static_cast<PortId>(bits & 0xFFF); }
+
+    std::uint32_t bits;
+  };
+
   Event() = default;
   /// The kind, 0 to 15, and the argument mean what the client wants them to.
   Event(Picoseconds time, ClientId client, PortId port, unsigned kind, std::uint32_t argument)
-      : time_ps_(time),
-        rest_(std::uint64_t{client} << 44 | std::uint64_t{port} << 32 |
-              std::uint64_t{kind} << kArgumentBits | argument) {}
+      : Event(time, Address(client, port), kind, argument) {}
+  Event(Picoseconds time, Address address, unsigned kind, std::uint32_t argument)
+      : time_ps_(time), rest_(std::uint64_t{address.bits} << 32 | kind << kArgumentBits | argument) {}
 
   Picoseconds time() const { return time_ps_; }
   ClientId client() const { return static_cast<ClientId>(rest_ >> 44); }

@@ -16,7 +16,7 @@ constexpr int kMostDeltasYielded = 64;
 constexpr std::size_t kLeastClientsToPrefetch = 256;
 
 /// An inbox is read in every span, so it takes only the events of the next few.
-constexpr Picoseconds kSpansNear = 16;
+constexpr Picoseconds kSpansNear = 6;
 
 }  // namespace
 
@@ -38,7 +38,8 @@ ClientId EventWheel::add_client(EventClient& client) {
 
 void EventWheel::run_apart(ClientId first, ClientId count, Picoseconds lookahead_ps) {
   if (!std::exchange(may_run_apart_, false) || count == 0 || lookahead_ps == 0) return;
-  turns_.enrol(first, {clients_.begin() + first, clients_.begin() + first + count});
+  turns_.enrol(first, {clients_.begin() + first, clients_.begin() + first + count},
+ clients_.size() >= kLeastClientsToPrefetch);
   first_apart_ = first;
   lookahead_ps_ = lookahead_ps;
 }

@@ -97,6 +97,8 @@ struct CreditUpdate {
   std::uint16_t credit_limit = 0;  ///< FCCL
 };
 
+/// Cut-through needs this much of a frame to route it.
+constexpr Bytes kCutThroughBytes = 64;
 constexpr Bytes kCreditUpdateWireBytes = 6;
 /// A 64-byte frame, its preamble and its gap.
 constexpr Bytes kPauseFrameWireBytes = 84;

@@ -35,21 +35,22 @@ class PauseGenerator {
   void request(Lane priority, bool pause) {
     requested_ = pause ? requested_ | lane_bit(priority) : without(requested_, lane_bit(priority));
     wanted_ = requested_ | forced_;
-    note_due();
   }
 
   /// Pauses these priorities whatever the buffer wants, as a faulty device does.
   void force(LaneMask priorities) {
     forced_ = priorities;
     wanted_ = requested_ | forced_;
-    note_due();
   }
 
   /// A wish that is withdrawn before its frame goes needs no frame.
   bool has_frame(Picoseconds now) const {
-    return may_have_frame(now) && (stand_in_ == nullptr || stand_in_->has_frame(wanted_, now));
+    if (stand_in_ != nullptr) return stand_in_->has_frame(wanted_, now);
+    return wanted_ != told_ || now >= refresh_at_ps_;
   }
-  bool may_have_frame(Picoseconds now) const { return now >= due_ps_; }
+
+  /// If true, `has_frame` stays false until the next request.
+  bool is_quiet() const { return (wanted_ | told_) == 0 && stand_in_ == nullptr; }
 
   /// Every frame restates all the pauses in force, so one timer refreshes them all.
   PauseFrame take_frame(Picoseconds now) {
@@ -61,7 +62,6 @@ class PauseGenerator {
     }
     told_ = wanted_;
     refresh_at_ps_ = told_ == 0 ? kNever : now + refresh_ps_;
-    note_due();
     return frame;
   }
 
@@ -69,15 +69,9 @@ class PauseGenerator {
     return stand_in_ != nullptr ? stand_in_->refresh_at() : refresh_at_ps_;
   }
 
-  void hand_over_to(PfcStandIn& stand_in) {
-    stand_in_ = &stand_in;
-    note_due();
-  }
+  void hand_over_to(PfcStandIn& stand_in) { stand_in_ = &stand_in; }
 
  private:
-  void note_due() { due_ps_ = stand_in_ != nullptr || wanted_ != told_ ? 0 : refresh_at_ps_; }
-
-  Picoseconds due_ps_ = kNever;  ///< no frame is due before this
   LaneMask requested_ = 0;
   LaneMask forced_ = 0;
   LaneMask wanted_ = 0;

@@ -21,23 +21,26 @@ std::string port_name(PortId id) { return "port" + std::to_string(id); }
 
 Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
     : pool_(device.pool()),
-      ingress_ps_(config.near.ingress_ps),
       wheel_(device.wheel()),
-      client_(device.client()),
-      id_(id),
-      uses_credits_(device.link().uses_credits()),
-      is_lossy_(config.cable.loss > 0),
-      gap_bytes_(device.link().framing.gap_bytes()),
+      ingress_ps_(config.near.ingress_ps),
+      address_(device.client(), id),
+      header_ps_(0),
+      is_diverted_(false),
       flight_ps_(config.near.egress_ps + config.cable.delay_ps),
       wire_(config.cable.rate),
-      pause_generator_(
-          device.link().pause_quanta,
-          time_to_send(device.link().refresh_quanta * kPauseQuantumBytes, config.cable.rate)),
+      gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
+      uses_credits_(device.link().uses_credits()),
+      is_lossy_(config.cable.loss > 0),
+      is_down_(false),
+      is_blocked_(false),
+      may_pause_(false),
       link_(device.link()),
       credits_(uses_credits_ ? link_.qos.lanes : 0, config.near.lane_blocks,
                config.far.lane_blocks),
-      device_(device),
       rate_(config.cable.rate),
+      pause_generator_(link_.pause_quanta,
+                       time_to_send(link_.refresh_quanta * kPauseQuantumBytes, rate_)),
+      device_(device),
       config_(config),
       pause_timer_(config.cable.rate),
       random_(seed, device.basename() + ("." + port_name(id))),
@@ -51,11 +54,13 @@ LinkInterface& Port::divert_to(LinkInterface& tap) {
 void Port::divert(LinkInterface& stand_in) {
   wheel_.keep_strict_order();
   diversion_ = &stand_in;
+  is_diverted_ = true;
 }
 
-void Port::cut_through_after(Bytes header_bytes) {
-  header_bytes_ = static_cast<std::uint16_t>(header_bytes);
-  header_ps_ = time_to_send(header_bytes_, rate_);
+void Port::cut_through() {
+  constexpr Picoseconds kLongestPs = (Picoseconds{1} << 31) - 1;
+  static_assert(time_to_send(kCutThroughBytes, kSlowestRate) <= kLongestPs);
+  header_ps_ = time_to_send(kCutThroughBytes, rate_) & kLongestPs;
 }
 
 void Port::handle(const Event& event) {
@@ -150,12 +155,12 @@ void Port::set_down(bool is_down, Picoseconds now) {
 
 void Port::set_rate(BitsPerSecond rate) {
   wire_.set_rate(rate_ = rate);
-  cut_through_after(header_bytes_);
-  device_.on_rate_change(id_, rate);
+  if (header_ps_ != 0) cut_through();
+  device_.on_rate_change(address_.port(), rate);
 }
 
 void Port::set_storm(bool is_storming, Picoseconds now) {
-  pause_generator_.force(is_storming ? link_.pfc_priorities : 0);
+  pause_generator().force(is_storming ? link_.pfc_priorities : 0);
   schedule(now, kWake);
 }
 
@@ -168,9 +173,9 @@ bool Port::is_at_rest() const {
   return paused_ == 0;
 }
 
-tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+[[gnu::flatten]] tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                          sc_core::sc_time& delay) {
-  if (diversion_ != nullptr) return diversion_->nb_transport_fw(transfer, phase, delay);
+  if (is_diverted_) return diversion_->nb_transport_fw(transfer, phase, delay);
   const Picoseconds head_ps = wheel_.kernel_time() + from_sc_time(delay) + ingress_ps_;
   const Picoseconds tail_ps = head_ps + transfer.duration_ps;
   if (phase != LinkPhase::kPacket) {
@@ -182,7 +187,7 @@ tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
   announced_ = pool_.add();
   HeldPacket& held = pool_[announced_];
   held.packet = transfer.packet;
-  held.ingress = id_;
+  held.ingress = address_.port();
   held.head_ps = head_ps;
   held.tail_ps = tail_ps;
   schedule(arrival_time(transfer.packet.frame_bytes, head_ps, tail_ps), kPacketArrives, announced_);
@@ -190,8 +195,8 @@ tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
 }
 
 Picoseconds Port::arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const {
-  if (header_bytes_ == 0) return tail_ps;
-  return head_ps + (frame_bytes >= header_bytes_ ? header_ps_ : time_to_send(frame_bytes, rate_));
+  if (header_ps_ == 0) return tail_ps;
+  return head_ps + (frame_bytes >= kCutThroughBytes ? header_ps_ : time_to_send(frame_bytes, rate_));
 }
 
 void Port::receive_control(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) {
@@ -201,7 +206,7 @@ void Port::receive_control(LinkPhase phase, const Transfer& transfer, Picosecond
     case LinkPhase::kAbort:
       if (wheel_.now() >= announced_tail_ps_) break;
       ++counters_.receive_errors;
-      device_.on_abort(id_, announced_, announced_tail_ps_);
+      device_.on_abort(address_.port(), announced_, announced_tail_ps_);
       break;
     case LinkPhase::kCredit:
       if (const CreditUpdate& update = transfer.credit; update.lane < credits_.lane_count()) {
@@ -261,6 +266,7 @@ void Port::send_credit_update(Picoseconds now) {
 void Port::send_pause_frame(Picoseconds now) {
   Transfer transfer{occupy_wire(kPauseFrameWireBytes, now)};
   transfer.pause = pause_generator_.take_frame(now);
+  may_pause_ = !pause_generator_.is_quiet();
   for (LaneMask rest = transfer.pause.enabled; rest != 0; rest = without_lowest(rest)) {
     ++(transfer.pause.quanta[lowest_lane(rest)] != 0 ? counters_.pauses_sent
                                                      : counters_.resumes_sent);

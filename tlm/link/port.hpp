@@ -40,10 +40,13 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   PortCounters& counters() { return counters_; }
   const PortCounters& counters() const { return counters_; }
 
-  void prefetch_state() const { prefetch<4>(&header_ps_); }
-  void prefetch_credit_state() const { prefetch(&uncredited_blocks_); }
+  void prefetch_state() const { prefetch<3>(this); }
+  void prefetch_credit_state() const { prefetch<2>(&counters_.credit_updates_sent); }
   /// These two follow pointers in that state.
-  void prefetch_peer() const { prefetch<2>(peer_); }
+  void prefetch_sending() const {
+    prefetch(peer_);
+    prefetch(may_pause_ ? static_cast<const void*>(&pause_generator_) : this);
+  }
   void prefetch_credits() const { credits_.prefetch_lanes(); }
 
   /// Looks up the bound interface once, since going through the socket on each call is slow.
@@ -55,10 +58,11 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   /// Passes all that arrives from now on to `stand_in`, and takes no other notice of it.
   void divert(LinkInterface& stand_in);
 
-  /// From now on a packet arrives with this much of it, and not with its tail.
-  void cut_through_after(Bytes header_bytes);
+  /// From now on a packet arrives with its first kCutThroughBytes, and not with its tail.
+  void cut_through();
 
-  std::int64_t packets_announced() const { return packets_announced_; }
+  /// A count that wraps.
+  std::uint32_t packets_announced() const { return packets_announced_; }
 
   /// Announces a frame whose first bit is chosen at `now`. A stand-in sends by this.
   void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
@@ -68,7 +72,9 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
 
   // The blocks, for RTL to stand in for.
   CreditManager& credits() { return credits_; }
-  PauseGenerator& pause_generator() { return pause_generator_; }
+  PauseGenerator& pause_generator() {
+ may_pause_ = true;
+ return pause_generator_; }
   PauseTimer& pause_timer() { return pause_timer_; }
 
   std::int64_t credits_available(Lane lane) const { return credits_.available(lane); }
@@ -84,8 +90,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   Lane arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes);
 
   /// True if, with no lane waiting, `arbitrate` would do nothing.
-  bool is_idle(Picoseconds now) const {
-    return updates_due_ == 0 && !is_blocked_ && !pause_generator_.may_have_frame(now);
+  bool is_idle() const {
+    return updates_due_ == 0 && !is_blocked_ && !may_pause_;
   }
 
   /// Returns when the packet's tail is out. A corrupt packet goes with a bad CRC. It may lie in a
@@ -119,7 +125,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   void release(Lane lane, Bytes frame_bytes);
 
   /// Asks the peer to stop or resume a priority.
-  void request_pause(Lane priority, bool pause) { pause_generator_.request(priority, pause); }
+  void request_pause(Lane priority, bool pause) { pause_generator().request(priority, pause); }
 
   bool is_paused(Lane lane) const { return has_lane(paused_, lane); }
   bool is_any_paused() const { return paused_ != 0; }
@@ -141,7 +147,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
 
  private:
   bool has_control_frame(Picoseconds now) const {
-    return (updates_due_ != 0 || pause_generator_.has_frame(now)) && !is_down_;
+    return (updates_due_ != 0 || (may_pause_ && pause_generator_.has_frame(now))) && !is_down_;
   }
 
   Picoseconds arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const;
@@ -157,48 +163,50 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   [[gnu::noinline]] void repeat_update_later(Lane lane, Picoseconds now);
   void note_credit_news(Lane lane);
   void update_paused(Picoseconds now);
-  void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0) {
-    wheel_.schedule({time, client_, id_, kind, argument});
+  [[gnu::always_inline]] void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0) {
+    wheel_.schedule({time, address_, kind, argument});
   }
 
-  // The first two cache lines hold all that the peer's call with a packet uses, so that it need not
-  // touch the device. The device's own work on a packet uses the second and the three after it.
+  // A large fabric's speed depends on how few cache lines a packet touches. The first has all that
+  // the peer's call with a packet uses, so that it need not touch the device.
   PacketPool& pool_;
-  Picoseconds ingress_ps_;
-  Picoseconds header_ps_ = 0;
-  Picoseconds announced_tail_ps_ = 0;  ///< of the last packet announced to this port
-  std::int64_t packets_announced_ = 0;
-  LinkInterface* diversion_ = nullptr;
   EventWheel& wheel_;
+  Picoseconds ingress_ps_;
+  Picoseconds announced_tail_ps_ = 0;  ///< of the last packet announced to this port
+  Event::Address address_;
   Slot announced_ = kNoSlot;
-  ClientId client_;
-  std::uint16_t header_bytes_ = 0;  ///< 0 unless packets cut through
-  PortId id_;
-  LaneMask paused_ = 0;
-  LaneMask updates_due_ = 0;
-  bool uses_credits_;
-  bool is_lossy_;
-  bool is_contended_ = false;
-  bool is_down_ = false;
-  bool is_blocked_ = false;      ///< some lane was, when last asked
-  Lane last_updated_lane_ = 0;
-  Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
-  Bytes gap_bytes_;
+  std::uint32_t packets_announced_ = 0;
+  std::uint32_t header_ps_ : 31;  ///< 0 unless packets cut through
+  bool is_diverted_ : 1;
+
+  // The second and third have the rest of what every packet uses.
   Picoseconds flight_ps_;
   tlm::tlm_fw_nonblocking_transport_if<Transfer, LinkPhase>* peer_ = nullptr;
   Picoseconds wake_ps_ = -1;
   Serializer wire_;
-  PauseGenerator pause_generator_;
+  LaneMask paused_ = 0;
+  LaneMask updates_due_ = 0;
+  std::uint8_t gap_bytes_;
+  Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
+  bool is_contended_ = false;
+  bool uses_credits_ : 1;
+  bool is_lossy_ : 1;
+  bool is_down_ : 1;
+  bool is_blocked_ : 1;  ///< some lane was, when last asked
+  bool may_pause_ : 1;   ///< false only while the pause generator is quiet
   PortCounters counters_;
 
   // What each packet uses under credits.
-  alignas(kCacheLineBytes) const LinkConfig& link_;
+  const LinkConfig& link_;
   std::int64_t uncredited_blocks_ = 0;
   CreditManager credits_;  ///< with no lanes on Ethernet
-
-  Device& device_;
   BitsPerSecond rate_;
   LaneMask updates_to_repeat_ = 0;
+  Lane last_updated_lane_ = 0;
+
+  PauseGenerator pause_generator_;
+  Device& device_;
+  LinkInterface* diversion_ = nullptr;
   PortConfig config_;
   std::unique_ptr<LaneScheduler> scheduler_;  ///< made when lanes first contend
   PauseTimer pause_timer_;

@@ -72,7 +72,6 @@ struct PortCounters {
   Bytes bytes_received = 0;
   Bytes peak_queue_bytes = 0;
   std::int64_t route_choices = 0;  ///< packets that the routing policy chose to send here
-  std::int64_t credit_updates_sent = 0;
   Stopwatch waiting;  ///< the wire is free and a packet waits for credit or a resume
   Blockage blockage;
   Stopwatch paused;                ///< some priority is paused
@@ -88,6 +87,7 @@ struct PortCounters {
   /// A drop at an output queue or on a dead link counts at the port that the packet was to leave
   /// by, and any other where it came in.
   std::array<std::int64_t, kDropCauses.size()> drops{};
+  std::int64_t credit_updates_sent = 0;  ///< last, beside the credits in its port
 
   void count_drop(DropCause cause, std::int64_t packets = 1) {
     drops[static_cast<std::size_t>(cause)] += packets;

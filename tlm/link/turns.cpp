@@ -3,8 +3,9 @@
 
 namespace weft {
 
-void Turns::enrol(ClientId first, const std::vector<EventClient*>& clients) {
+void Turns::enrol(ClientId first, const std::vector<EventClient*>& clients, bool warns) {
   first_ = first;
+  warns_ = warns;
   count_ = static_cast<ClientId>(clients.size());
   for (EventClient* client : clients) inboxes_.push_back({client});
   pending_.resize((clients.size() + kWordBits - 1) / kWordBits);
@@ -34,7 +35,7 @@ void Turns::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now) {
   agenda_.open(start_ps, end_ps);
   running_until_ps_ = end_ps;
   for (std::size_t turn = 0; turn < due_.size(); ++turn) {
-    warn_ahead(turn);
+    if (warns_) warn_ahead(turn);
     running_ = first_ + due_[turn];
     take_due(due_[turn], end_ps);
     for (EventClient& client = *inboxes_[due_[turn]].client; !agenda_.empty();) {
@@ -47,7 +48,7 @@ void Turns::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now) {
 }
 
 void Turns::warn_ahead(std::size_t turn) const {
-  constexpr std::size_t kLeastTurnsToWarn = 16;  // fewer stay in the cache
+  constexpr std::size_t kLeastTurnsToWarn = 8;  // fewer stay in the cache
   if (due_.size() < kLeastTurnsToWarn) return;
   if (turn + EventClient::kWarnings < due_.size()) {
     const Inbox& inbox = inboxes_[due_[turn + EventClient::kWarnings]];

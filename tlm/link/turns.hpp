@@ -12,8 +12,8 @@ namespace weft {
 /// client does can reach another within the span.
 class Turns {
  public:
-  /// The clients have consecutive numbers from `first`.
-  void enrol(ClientId first, const std::vector<EventClient*>& clients);
+  /// The clients have consecutive numbers from `first`. With `warns`, they are told what to prefetch.
+  void enrol(ClientId first, const std::vector<EventClient*>& clients, bool warns);
 
   bool has(ClientId client) const { return client - first_ < count_; }
 
@@ -50,6 +50,7 @@ class Turns {
   ClientId first_ = 0;
   ClientId count_ = 0;
   ClientId running_ = 0;
+  bool warns_ = false;
   Picoseconds running_until_ps_ = 0;  ///< 0 between turns
   std::vector<Inbox> inboxes_;
   std::vector<std::uint64_t> pending_;  ///< a bit for each inbox that has events

@@ -54,10 +54,29 @@ Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
       inputs_(port_rates.size()),
       outputs_(port_rates.size()),
       staged_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
+      wanting_(port_rates.size(), port_rates.size()),
+      hopeful_(1, port_rates.size()),
       islip_(static_cast<PortId>(port_rates.size()), link.qos.lanes, config.iterations,
              link.framing.largest_frame_bytes()) {
-  for (const BitsPerSecond rate : port_rates) {
-    ps_per_byte_.push_back(ratio(8 * kSecond, rate) / config.speedup);
+  for (std::size_t port = 0; port < port_rates.size(); ++port)
+    outputs_[port].ps_per_byte = ratio(8 * kSecond, port_rates[port]) / config.speedup;
+}
+
+void Crossbar::prefetch_lists() const {
+  hopeful_.prefetch_sets(0, 1);
+  prefetch(candidates_.data());
+  prefetch(requests_.data());
+  prefetch(crossings_.data());
+  islip_.prefetch_matching();
+}
+
+void Crossbar::prefetch_ports(std::size_t first, std::size_t count, LaneMask lanes) const {
+  prefetch_all(&inputs_[first], count);
+  prefetch_all(&outputs_[first], count);
+  wanting_.prefetch_sets(first, count);
+  for (; lanes != 0; lanes = without_lowest(lanes)) {
+    prefetch_all(&staged_bytes_[lowest_lane(lanes) * outputs_.size() + first], count);
+    islip_.prefetch_pointers(first, count, lowest_lane(lanes));
   }
 }
 
@@ -70,6 +89,8 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   });
   if (queue == queues.end()) {
     queue = queues.insert(queue, {{}, request_for(slot), held.packet.arrival_lane});
+    wanting_.insert(held.egress, held.ingress);
+    hopeful_.insert(0, held.ingress);
     may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
   }
   queue->packets.push(pool_, slot);
@@ -86,6 +107,7 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
   for (const Request& request : candidates_) {
     outputs_[request.output].requested = 0;
     outputs_[request.output].chosen = kNoLane;
+    hopeful_.insert(0, request.input);
   }
   return crossings_;
 }
@@ -93,13 +115,17 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
 void Crossbar::finish(PortId input, Picoseconds now) {
   inputs_[input].is_busy = outputs_[inputs_[input].crossing_to].is_busy = false;
   note_input(input, now);
-  may_start_ = !waiting_inputs_.empty();
+  hopeful_.insert(0, input);
+  hopeful_.insert_all(0, wanting_, inputs_[input].crossing_to);
+  may_start_ = waiting_inputs_ > 0;
 }
 
 void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
   const LaneMask was_full = outputs_[output].full;
   add_staged(output, lane, -frame_bytes);
-  may_start_ = may_start_ || (outputs_[output].full != was_full && !outputs_[output].is_busy);
+  if (outputs_[output].full == was_full || outputs_[output].is_busy) return;
+  hopeful_.insert_all(0, wanting_, output);
+  may_start_ = true;
 }
 
 std::vector<PortId> Crossbar::outputs_wanted_by(PortId input) const {
@@ -117,7 +143,8 @@ Crossbar::Request Crossbar::request_for(Slot slot) const {
 /// crossbar, and not the link, is the narrowest point.
 void Crossbar::gather_requests() {
   candidates_.clear();
-  for (const PortId input : waiting_inputs_) {
+  hopeful_.drain(0, [this](PortId input) {
+    if (inputs_[input].is_busy) return;
     for (const Queue& queue : inputs_[input].queues) {
       const Request& request = queue.request;
       Output& output = outputs_[request.output];
@@ -125,7 +152,7 @@ void Crossbar::gather_requests() {
       output.requested |= lane_bit(request.lane);
       candidates_.push_back(request);
     }
-  }
+  });
   requests_.clear();
   for (const Request& request : candidates_) {
     Output& output = outputs_[request.output];
@@ -153,7 +180,10 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
     from.queues.pop_back();
   } else {
     queue->request = request_for(queue->packets.front());
+    pool_.prefetch_slot(pool_[queue->packets.front()].next);
   }
+  wanting_.erase(output, input);
+  for (const Queue& left : from.queues) wanting_.insert(left.request.output, input);
   from.is_busy = to.is_busy = true;
   from.crossing_to = output;
   note_input(input, now);
@@ -165,7 +195,7 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
   if (config_.cell_bytes > 1)
     crossing_bytes = divide_up(crossing_bytes, config_.cell_bytes) * config_.cell_bytes;
   const auto duration_ps = static_cast<Picoseconds>(
-      static_cast<double>(crossing_bytes) * std::min(ps_per_byte_[input], ps_per_byte_[output]));
+      static_cast<double>(crossing_bytes) * std::min(outputs_[input].ps_per_byte, to.ps_per_byte));
   from.busy_ps += duration_ps;
   to.busy_ps += duration_ps;
   return {slot, now + std::max<Picoseconds>(1, duration_ps)};
@@ -176,12 +206,7 @@ void Crossbar::note_input(PortId input, Picoseconds now) {
   const bool waits = !state.is_busy && !state.queues.empty();
   if (waits == state.waiting.running()) return;
   state.waiting.set(waits, now);
-  if (waits) {
-    waiting_inputs_.push_back(input);
-  } else {
-    *std::find(waiting_inputs_.begin(), waiting_inputs_.end(), input) = waiting_inputs_.back();
-    waiting_inputs_.pop_back();
-  }
+  waiting_inputs_ += waits ? 1 : -1;
 }
 
 void Crossbar::add_staged(PortId output, Lane lane, Bytes bytes) {

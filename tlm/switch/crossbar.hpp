@@ -7,6 +7,7 @@
 #include <weft/link/link_config.hpp>
 #include <weft/link/held_packet.hpp>
 #include <weft/switch/islip.hpp>
+#include <weft/switch/port_sets.hpp>
 
 namespace weft {
 
@@ -61,10 +62,10 @@ class Crossbar {
     return inputs_[input].waiting.elapsed(now);
   }
 
-  void prefetch_ports(std::size_t first, std::size_t count) const {
-    prefetch_all(&inputs_[first], count);
-    prefetch_all(&outputs_[first], count);
-  }
+  /// Each follows pointers in what the one before has fetched.
+  void prefetch_lists() const;
+  void prefetch_ports(std::size_t first, std::size_t count, LaneMask lanes) const;
+  void prefetch_queues(PortId input) const { prefetch(inputs_[input].queues.data()); }
 
   Islip& arbiter() { return islip_; }
 
@@ -78,7 +79,7 @@ class Crossbar {
     Lane input_lane;
   };
 
-  struct Input {
+  struct alignas(kCacheLineBytes) Input {
     std::vector<Queue> queues;
     bool is_busy = false;
     PortId crossing_to = 0;
@@ -93,6 +94,7 @@ class Crossbar {
     Lane chosen = kNoLane;
     bool is_contended = false;
     Picoseconds busy_ps = 0;
+    double ps_per_byte = 0;  ///< of the port, sped up
     std::unique_ptr<LaneScheduler> scheduler;
   };
 
@@ -106,11 +108,14 @@ class Crossbar {
   CrossbarConfig config_;
   const LinkConfig& link_;
   PacketPool& pool_;
-  std::vector<double> ps_per_byte_;  ///< by port, sped up
+  
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<Bytes> staged_bytes_;  ///< by lane, then output
-  std::vector<PortId> waiting_inputs_;
+  PortSets wanting_;  ///< by output, the inputs whose first packets are for it
+  /// In set 0, the inputs that may have a request which the last matching did not see or grant.
+  PortSets hopeful_;
+  std::int64_t waiting_inputs_ = 0;
   Islip islip_;
   bool may_start_ = false;
   std::vector<Request> candidates_;

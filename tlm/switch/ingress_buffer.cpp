@@ -35,8 +35,10 @@ IngressBuffer::IngressBuffer(const BufferConfig& config, const Ledger& ledger, L
       port_headroom_(ledger.port_headroom),
       free_headroom_(ledger.headroom) {}
 
+// A stand-in is given copies of claims, so that the originals can stay in registers.
+
 IngressBuffer::Admission IngressBuffer::admit(const Claim& claim) {
-  if (stand_in_ != nullptr) return stand_in_->admit(claim);
+  if (stand_in_ != nullptr) return stand_in_->admit(Claim(claim));
   const bool is_lossless = has_lane(lossless_, claim.priority);
   Account& ingress = account(claim.ingress, claim.priority);
   Account& egress = account(claim.egress, claim.egress_priority);
@@ -63,7 +65,7 @@ IngressBuffer::Admission IngressBuffer::admit(const Claim& claim) {
   return admission;
 }
 
-IngressBuffer::Admission IngressBuffer::admit_to_headroom(const Claim& claim, Account& ingress) {
+IngressBuffer::Admission IngressBuffer::admit_to_headroom(Claim claim, Account& ingress) {
   Admission admission;
   if (ingress.headroom + claim.cells <= port_headroom_[claim.ingress] &&
       claim.cells <= free_headroom_) {
@@ -81,7 +83,7 @@ IngressBuffer::Admission IngressBuffer::admit_to_headroom(const Claim& claim, Ac
 }
 
 bool IngressBuffer::release(const Claim& claim) {
-  if (stand_in_ != nullptr) return stand_in_->release(claim);
+  if (stand_in_ != nullptr) return stand_in_->release(Claim(claim));
   account(claim.egress, claim.egress_priority).queued -= claim.cells;
   Account& ingress = account(claim.ingress, claim.priority);
   Cells cells = claim.cells;

@@ -96,16 +96,16 @@ class IngressBuffer {
 
  private:
   /// One port and priority, as an ingress and as an egress.
-  struct alignas(kCacheLineBytes) Account {
-    Cells reserved = 0;
+  struct Account {
     Cells shared = 0;
     Cells headroom = 0;
     Cells queued = 0;
+    Cells reserved = 0;
     bool is_paused = false;
   };
 
   Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
-  [[gnu::noinline]] Admission admit_to_headroom(const Claim& claim, Account& ingress);
+  [[gnu::noinline]] Admission admit_to_headroom(Claim claim, Account& ingress);
 
   StandIn* stand_in_ = nullptr;
   std::size_t ports_;

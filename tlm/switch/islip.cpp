@@ -15,6 +15,10 @@ Islip::Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes)
 const std::vector<Islip::Request>& Islip::match(const std::vector<Request>& requests) {
   if (stand_in_ != nullptr) return stand_in_->match(requests);
   matching_.clear();
+  if (requests.size() == 1) {  // by far the commonest case
+    move_pointers(matching_.emplace_back(requests.front()));
+    return matching_;
+  }
   for (int iteration = 0; iteration < iterations_; ++iteration) {
     if (matching_.size() == requests.size() || !iterate(requests, iteration == 0)) break;
   }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <weft/base/prefetch.hpp>
 #include <weft/link/packet.hpp>
 
 namespace weft {
@@ -34,6 +35,12 @@ class Islip {
   /// Returns a matching in the order of its outputs, valid until the next call. It has a pair if
   /// there is any request.
   const std::vector<Request>& match(const std::vector<Request>& requests);
+
+  void prefetch_matching() const { prefetch(matching_.data()); }
+  void prefetch_pointers(std::size_t first_port, std::size_t count, Lane lane) const {
+    prefetch_all(&accept_pointers_[first_port], count);
+    prefetch_all(&turns_[lane * outputs_.size() + first_port], count);
+  }
 
   void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
 

@@ -92,7 +92,7 @@ void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
 Picoseconds Pipeline::least_delay(PortId ingress, PortId egress, Bytes frame_bytes,
                                   Picoseconds wire_ps) const {
   if (!cuts_through(ingress, egress)) return wire_ps + latency_ps_;
-  return time_to_send(std::min(frame_bytes, kHeaderBytes), ports_[ingress].rate) + latency_ps_;
+  return time_to_send(std::min(frame_bytes, kCutThroughBytes), ports_[ingress].rate) + latency_ps_;
 }
 
 Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {

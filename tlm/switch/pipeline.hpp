@@ -36,9 +36,6 @@ struct PipelineConfig {
 /// each port writes and reads its packets through a datapath of limited width.
 class Pipeline {
  public:
-  /// Cut-through needs this much of a frame to route it.
-  static constexpr Bytes kHeaderBytes = 64;
-
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
   /// Books a lookup and the ingress datapath for a packet taken in `now`, and returns when it may

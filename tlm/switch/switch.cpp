@@ -35,7 +35,7 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
       sampled_levels_(config.routing.sample_period_ps > 0 ? ports.size() : 0),
       watchdog_alarms_(config.watchdog ? ports.size() : 0) {
   for (PortId id = 0; config.pipeline.cut_through && id < port_count(); ++id)
-    port(id).cut_through_after(Pipeline::kHeaderBytes);
+    port(id).cut_through();
   if (!link().uses_credits()) {
     buffer_ = std::make_unique<Named<IngressBuffer>>(
         "ingress_buffer", config.buffer, Ledger(config.buffer, config.pipeline, link(), ports),
@@ -86,11 +86,11 @@ void Switch::handle(const Event& event) {
   } else if (event.kind() == kLeavesPipeline) {
     enqueues_.add(event.argument());
   } else {
-    handle_rare(event);
+    handle_other(event);
   }
 }
 
-void Switch::handle_rare(const Event& event) {
+[[gnu::flatten]] void Switch::handle_other(const Event& event) {
   const PortId id = event.port();
   switch (event.kind()) {
     case kCrossed:
@@ -113,6 +113,7 @@ void Switch::handle_rare(const Event& event) {
       break;
     default:
       port(id).handle(event);
+      note_load_change(id);
       touch(id);
   }
 }
@@ -204,7 +205,7 @@ void Switch::enqueue(Slot slot, Picoseconds now) {
   }
 }
 
-void Switch::start_crossings(Picoseconds now) {
+[[gnu::flatten]] void Switch::start_crossings(Picoseconds now) {
   for (const auto [slot, earliest_end_ps] : crossbar_->start_crossings(now)) {
     const HeldPacket& held = pool()[slot];
     // Under cut-through a packet cannot cross faster than it comes down the pipeline.
@@ -239,11 +240,11 @@ void Switch::serve_ports(Picoseconds now) {
 void Switch::transmit(PortId egress, Picoseconds now) {
   PortState& state = states_[egress];
   Port& output = port(egress);
-  note_load_change(egress);
   if (!watchdogs_.empty()) run_watchdogs(egress, now);
   const LaneMask engine_lanes = engine_ ? engine_->waiting(egress) : 0;
   const LaneMask lanes = state.backlog | engine_lanes;
-  if (lanes == 0 && output.is_idle(now)) return;
+  if (lanes == 0 && output.is_idle()) return;
+  if (buffer_) note_load_change(egress);  // even a pause frame counts
   const bool can_read = now >= pipeline_.read_free_at(egress);
   if (!can_read && lanes != 0) output.wake_at(pipeline_.read_free_at(egress));
   const Lane lane = output.arbitrate(can_read ? lanes : 0, now, [&](Lane waiting) -> Bytes {
@@ -286,6 +287,7 @@ Slot Switch::dequeue(PortId egress, Lane lane) {
   state.next_out = from.packets.front();
   pool().prefetch_slot(state.next_out);
   state.routed_bytes -= held.packet.frame_bytes;
+  note_load_change(egress);
   if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
   from.cells -= cells_in(held.packet.frame_bytes);
   if (crossbar_) crossbar_->drain(egress, lane, held.packet.frame_bytes);

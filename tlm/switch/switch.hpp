@@ -26,7 +26,7 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
          const RouteTable& routes);
 
   std::int64_t packets_held() const override {
-    return packets_announced() - packets_gone_ + diverted_packets_;
+    return packets_left(packets_gone_) + diverted_packets_;
   }
 
   /// For RTL to which the ports are diverted: what it holds now, in this switch's place.
@@ -148,7 +148,7 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   [[gnu::noinline]] void transmit_from_engine(PortId egress, Lane lane, Picoseconds now);
 
   void handle(const Event& event);
-  [[gnu::noinline]] void handle_rare(const Event& event);
+  [[gnu::noinline]] void handle_other(const Event& event);
   bool route(HeldPacket& held, Picoseconds now);
   [[gnu::noinline]] void step_lane(HeldPacket& held, bool was_chosen);
   Slot dequeue(PortId egress, Lane lane);
@@ -190,7 +190,7 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   Cells peak_cells_ = 0;
   Cells long_queue_cells_;
   std::int64_t steps_taken_ = 0;
-  std::int64_t packets_gone_ = 0;
+  std::uint32_t packets_gone_ = 0;
   std::unique_ptr<ReductionEngine> engine_;
   std::unique_ptr<Named<IngressBuffer>> buffer_;  ///< under credits the ports keep the accounts
   std::unique_ptr<Named<Crossbar>> crossbar_;

@@ -45,6 +45,7 @@ void Switch::transmit_from_engine(PortId egress, Lane lane, Picoseconds now) {
   const Packet packet = engine_->emit(egress, lane, now);
   const Picoseconds tail_ps = port(egress).send(packet, lane, now);
   pipeline_.read(egress, packet.frame_bytes, now);
+  note_load_change(egress);
   state.engine_went_last |= lane_bit(lane);
   if ((state.backlog | engine_->waiting(egress)) != 0) port(egress).wake_at(tail_ps);
 }

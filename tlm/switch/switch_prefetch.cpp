@@ -18,9 +18,13 @@ void Switch::prefetch_turn(const std::vector<Event>& events, int depth) const {
   if (depth == 0) return prefetch_blocks();
   if (depth == 1) {
     router_.prefetch_table();
+    if (crossbar_) crossbar_->prefetch_lists();
+    prefetch_all(sampled_levels_);
+    prefetch(ports_to_sample_.data());
     for (const Event& event : events) prefetch_packet(event);
   } else {
     router_.prefetch_ways(events.size());
+    
   }
   if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), depth);
   for (const Event& event : events) prefetch_ports(event.port(), event.port() + 1, depth);
@@ -30,8 +34,9 @@ void Switch::prefetch_blocks() const {
   prefetch<2>(&arrivals_);
   prefetch(static_cast<const Router*>(&router_));
   prefetch<3>(static_cast<const Pipeline*>(&pipeline_));
+  if (next_sample_ps_ != kNever) prefetch<2>(&sampled_levels_);
   if (buffer_) prefetch<3>(static_cast<const IngressBuffer*>(buffer_.get()));
-  if (crossbar_) prefetch<8>(static_cast<const Crossbar*>(crossbar_.get()));
+  if (crossbar_) prefetch<6>(static_cast<const Crossbar*>(crossbar_.get()));
   if (marker_) prefetch<2>(static_cast<const EcnMarker*>(marker_.get()));
 }
 
@@ -45,7 +50,7 @@ void Switch::prefetch_ports(std::size_t first, std::size_t end, int depth) const
     for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id) port(id).prefetch_credit_state();
     prefetch_all(&states_[first], count);
     pipeline_.prefetch_ports(first, count);
-    if (crossbar_) crossbar_->prefetch_ports(first, count);
+    if (crossbar_) crossbar_->prefetch_ports(first, count, lanes_used_);
     for (LaneMask rest = lanes_used_; rest != 0; rest = without_lowest(rest)) {
       prefetch_all(&queues_[queue_index(static_cast<PortId>(first), lowest_lane(rest))], count);
       if (buffer_) buffer_->prefetch_accounts(first, count, lowest_lane(rest));
@@ -53,8 +58,9 @@ void Switch::prefetch_ports(std::size_t first, std::size_t end, int depth) const
     return;
   }
   for (auto id = static_cast<PortId>(first); id < end; ++id) {
-    port(id).prefetch_peer();
+    port(id).prefetch_sending();
     pool().prefetch_slot(states_[id].next_out);
+    if (crossbar_) crossbar_->prefetch_queues(id);
   }
   for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id) port(id).prefetch_credits();
 }

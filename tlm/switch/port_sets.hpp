@@ -1,0 +1,50 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <weft/base/prefetch.hpp>
+#include <weft/link/packet.hpp>
+
+namespace weft {
+
+/// Some sets of a switch's ports, side by side, with a bit for each port.
+class PortSets {
+ public:
+  PortSets(std::size_t sets, std::size_t ports)
+      : words_each_((ports + kWordBits - 1) / kWordBits), words_(sets * words_each_) {}
+
+  void insert(std::size_t set, PortId port) { word_of(set, port) |= bit_of(port); }
+  void erase(std::size_t set, PortId port) { word_of(set, port) &= ~bit_of(port); }
+
+  void insert_all(std::size_t set, const PortSets& from, std::size_t from_set) {
+    for (std::size_t word = 0; word < words_each_; ++word)
+      words_[set * words_each_ + word] |= from.words_[from_set * words_each_ + word];
+  }
+
+  /// Empties a set, and visits what was in it in rising order.
+  template <class Visit>
+  void drain(std::size_t set, Visit visit) {
+    for (std::size_t word = 0; word < words_each_; ++word) {
+      for (auto rest = std::exchange(words_[set * words_each_ + word], 0); rest != 0; rest &= rest - 1)
+        visit(static_cast<PortId>(word * kWordBits + __builtin_ctzll(rest)));
+    }
+  }
+
+  void prefetch_sets(std::size_t first, std::size_t count) const {
+    prefetch_all(&words_[first * words_each_], count);
+  }
+
+ private:
+  static constexpr std::size_t kWordBits = 64;
+
+  static std::uint64_t bit_of(PortId port) { return std::uint64_t{1} << port % kWordBits; }
+  std::uint64_t& word_of(std::size_t set, PortId port) {
+    return words_[set * words_each_ + port / kWordBits];
+  }
+
+  std::size_t words_each_;
+  std::vector<std::uint64_t> words_;
+};
+
+}  // namespace weft
