@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <limits>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include <weft/fabric/fixed_ports.hpp>
@@ -10,57 +8,27 @@ namespace weft {
 
 FixedPortChooser::FixedPortChooser(const SwitchGraph& graph, std::vector<int> tiers)
     : graph_(graph), tiers_(std::move(tiers)), nodes_(graph.size()) {
-  for (SwitchIndex index = 0; index < graph.size(); ++index) {
-    for (const Neighbour& next : graph[index]) nodes_[index].links.push_back({index, next.port});
-  }
+  for (SwitchIndex index = 0; index < graph.size(); ++index)
+    nodes_[index].links.resize(graph[index].size());
 }
 
-/// A switch that can meet the trunk above its foot hears so from the next one on the way, so that
-/// the many that cannot need not look at each of their links for each host.
 void FixedPortChooser::route(const std::vector<HostId>& hosts, const Ways& from_edge,
                              std::vector<RouteTable>& tables) {
-  find_ways(from_edge);
-  for (const HostId host : hosts) {
-    lay_trunk(host, from_edge, tables);
-    for (const SwitchIndex index : from_edge.order) {
-      Node& node = nodes_[index];
-      if (!std::exchange(node.is_on_trunk, false)) {
-        Link& way = node.best != nullptr ? *node.best : least_used_spare(node);
-        ++(node.best != nullptr ? way.branches : way.spares);
-        tables[index].fixed_port[host] = way.port;
-      }
-      node.best = nullptr;
-      const int joins_at = std::exchange(node.joins_at, 0);
-      if (joins_at == 0) continue;
-      for (Link* feeder : node.feeders) offer(*feeder, joins_at);
-    }
+  for (Node& node : nodes_) node.meetings.clear();
+  for (std::size_t place = 0; place < hosts.size(); ++place)
+    lay_trunk(hosts[place], place, from_edge, tables);
+  options_.resize(hosts.size());
+  for (std::size_t i = 1; i < from_edge.order.size(); ++i) {
+    find_options(from_edge.order[i], from_edge);
+    choose(from_edge.order[i], hosts, tables[from_edge.order[i]]);
   }
 }
 
-void FixedPortChooser::find_ways(const Ways& from_edge) {
-  for (Node& node : nodes_) {
-    node.ways.clear();
-    node.feeders.clear();
-  }
-  for (const SwitchIndex index : from_edge.order) {
-    Node& node = nodes_[index];
-    node.least_spares = std::numeric_limits<int>::max();
-    node.next_spare = 0;
-    for (std::size_t i = 0; i < node.links.size(); ++i) {
-      if (!from_edge.leads(index, graph_[index][i])) continue;
-      node.ways.push_back(&node.links[i]);
-      node.least_spares = std::min(node.least_spares, node.links[i].spares);
-      nodes_[graph_[index][i].index].feeders.push_back(&node.links[i]);
-    }
-  }
-}
-
-void FixedPortChooser::lay_trunk(HostId host, const Ways& from_edge,
+void FixedPortChooser::lay_trunk(HostId host, std::size_t place, const Ways& from_edge,
                                  std::vector<RouteTable>& tables) {
   for (SwitchIndex index = from_edge.order.front();;) {
     Node& node = nodes_[index];
-    node.is_on_trunk = true;
-    node.joins_at = from_edge.distance[index];
+    
     const auto use = [&](std::size_t i) {
       return std::pair(node.links[i].trunks, nodes_[graph_[index][i].index].trunks);
     };
@@ -75,28 +43,58 @@ void FixedPortChooser::lay_trunk(HostId host, const Ways& from_edge,
     const Neighbour& above = graph_[index][*best];
     ++node.links[*best].trunks;
     ++nodes_[above.index].trunks;
+    nodes_[above.index].meetings.push_back({place, from_edge.distance[above.index]});
     tables[above.index].fixed_port[host] = above.peer_port;
     index = above.index;
   }
 }
 
-void FixedPortChooser::offer(Link& feeder, int joins_at) {
-  Node& node = nodes_[feeder.from];
-  if (node.is_on_trunk) return;
-  if (node.best == nullptr || std::tuple(-joins_at, feeder.branches, &feeder) <
-                                  std::tuple(-node.joins_at, node.best->branches, node.best)) {
-    node.best = &feeder;
-    node.joins_at = joins_at;
+void FixedPortChooser::find_options(SwitchIndex index, const Ways& from_edge) {
+  ways_.clear();
+  for (Options& options : options_) {
+    options.is_on_trunk = false;
+    options.distance = 0;
+  }
+  for (const Meeting& own : nodes_[index].meetings) options_[own.host].is_on_trunk = true;
+  for (std::size_t link = 0; link < graph_[index].size(); ++link) {
+    if (!from_edge.leads(index, graph_[index][link])) continue;
+    ways_.push_back(link);
+    for (const Meeting& meeting : nodes_[graph_[index][link].index].meetings) {
+      Options& options = options_[meeting.host];
+      if (meeting.distance < options.distance) continue;
+      if (std::exchange(options.distance, meeting.distance) < meeting.distance) options.links.clear();
+      options.links.push_back(link);
+    }
   }
 }
 
-FixedPortChooser::Link& FixedPortChooser::least_used_spare(Node& node) {
-  for (;; ++node.next_spare) {
-    if (node.next_spare == node.ways.size()) {
-      node.next_spare = 0;
-      ++node.least_spares;
+void FixedPortChooser::choose(SwitchIndex index, const std::vector<HostId>& hosts,
+                              RouteTable& table) {
+  Node& node = nodes_[index];
+  const auto least = [&](const std::vector<std::size_t>& links, int Link::*count) {
+    return *std::min_element(links.begin(), links.end(), [&](std::size_t a, std::size_t b) {
+      return node.links[a].*count < node.links[b].*count;
+    });
+  };
+  // Going round the ways finds the least used as `least` would, without a look at all each time.
+  int fewest_spares = node.links[least(ways_, &Link::spares)].spares;
+  std::size_t turn = 0;
+  const auto next_spare = [&] {
+    while (node.links[ways_[turn]].spares != fewest_spares) {
+      if (++turn < ways_.size()) continue;
+      turn = 0;
+      ++fewest_spares;
     }
-    if (Link& way = *node.ways[node.next_spare]; way.spares == node.least_spares) return way;
+    return ways_[turn];
+  };
+  for (std::size_t place = 0; place < hosts.size(); ++place) {
+    const Options& options = options_[place];
+    if (options.is_on_trunk) continue;
+    const bool meets = options.distance > 0;
+    const std::size_t link = meets ? least(options.links, &Link::branches) : next_spare();
+    ++(meets ? node.links[link].branches : node.links[link].spares);
+    table.fixed_port[hosts[place]] = graph_[index][link].port;
+    if (meets) node.meetings.push_back({place, options.distance});
   }
 }
 

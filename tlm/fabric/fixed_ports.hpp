@@ -23,37 +23,43 @@ class FixedPortChooser {
   /// One direction of a link between switches, with the destinations routed over it. Those that
   /// meet their trunk only at its foot carry no traffic in a tree, so they are counted apart.
   struct Link {
-    SwitchIndex from;
-    PortId port;
     int trunks = 0;
     int branches = 0;
     int spares = 0;
   };
 
+  /// A switch's route to a host, given by its place at its edge, meets the trunk this far from it.
+  struct Meeting {
+    std::size_t host;
+    int distance;
+  };
+
   struct Node {
     std::vector<Link> links{};  ///< as in the graph
     int trunks = 0;
-
-    // Towards the present edge.
-    std::vector<Link*> ways{};
-    std::vector<Link*> feeders{};  ///< the ways that lead here
-    int least_spares = 0;          ///< no way has fewer
-    std::size_t next_spare = 0;    ///< and those before this one have more
-
-    // Towards the present host.
-    int joins_at = 0;  ///< how far from the host its route meets the trunk
-    bool is_on_trunk = false;
-    Link* best = nullptr;
+    /// For the present edge's hosts: its own trunks, then the routes that meet one above its foot.
+    std::vector<Meeting> meetings{};
   };
 
-  void find_ways(const Ways& from_edge);
-  void lay_trunk(HostId host, const Ways& from_edge, std::vector<RouteTable>& tables);
-  void offer(Link& feeder, int joins_at);
-  static Link& least_used_spare(Node& node);
+  /// A switch's links that meet one host's trunk furthest up.
+  struct Options {
+    bool is_on_trunk = false;
+    int distance = 0;
+    std::vector<std::size_t> links{};
+  };
+
+  void lay_trunk(HostId host, std::size_t place, const Ways& from_edge,
+                 std::vector<RouteTable>& tables);
+  void find_options(SwitchIndex index, const Ways& from_edge);
+  void choose(SwitchIndex index, const std::vector<HostId>& hosts, RouteTable& table);
 
   const SwitchGraph& graph_;
   std::vector<int> tiers_;
   std::vector<Node> nodes_;
+
+  // Of the switch that is choosing.
+  std::vector<std::size_t> ways_;  ///< the links that lead towards the edge
+  std::vector<Options> options_;   ///< by host
 };
 
 }  // namespace weft

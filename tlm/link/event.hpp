@@ -66,7 +66,7 @@ class EventClient {
   // kWarnings times, with `depth` counting from 0, so that it can prefetch first what its events
   // name and then what that leads to. They must change nothing.
   virtual void prefetch_for(const Event& /*event*/, int /*depth*/) const {}
-  /// For a client that runs apart: of all its events in the next turn, and perhaps later ones.
+  /// For a client that runs apart. Its turn's events are not yet known at depth 0.
   virtual void prefetch_turn(const std::vector<Event>& /*events*/, int /*depth*/) const {}
 };
 

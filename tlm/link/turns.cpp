@@ -34,10 +34,13 @@ void Turns::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now) {
   if (due_.empty()) return;
   agenda_.open(start_ps, end_ps);
   running_until_ps_ = end_ps;
+  take_due(due_.front(), end_ps, next_);
   for (std::size_t turn = 0; turn < due_.size(); ++turn) {
+    present_.swap(next_);
+    if (turn + 1 < due_.size()) take_due(due_[turn + 1], end_ps, next_);
     if (warns_) warn_ahead(turn);
     running_ = first_ + due_[turn];
-    take_due(due_[turn], end_ps);
+    for (const Event& event : present_) agenda_.push(event);
     for (EventClient& client = *inboxes_[due_[turn]].client; !agenda_.empty();) {
       agenda_.pop_instant(batch_);
       now = batch_.front().time();
@@ -47,42 +50,36 @@ void Turns::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now) {
   running_until_ps_ = 0;
 }
 
+void Turns::take_due(std::uint32_t index, Picoseconds end_ps, std::vector<Event>& due) {
+  Inbox& inbox = inboxes_[index];
+  // Each event is put on both piles and counted on one, since a branch could not be predicted.
+  due = inbox.events;
+  auto taken = due.begin();
+  auto kept = inbox.events.begin();
+  for (const Event event : inbox.events) {
+    const bool is_due = event.time() < end_ps;
+    *taken = *kept = event;
+    taken += static_cast<int>(is_due);
+    kept += static_cast<int>(!is_due);
+  }
+  due.erase(taken, due.end());
+  inbox.events.erase(kept, inbox.events.end());
+  inbox.earliest_ps = kNever;
+  for (const Event& event : inbox.events) inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
+  if (inbox.events.empty()) pending_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
+}
+
 void Turns::warn_ahead(std::size_t turn) const {
   constexpr std::size_t kLeastTurnsToWarn = 8;  // fewer stay in the cache
   if (due_.size() < kLeastTurnsToWarn) return;
-  if (turn + EventClient::kWarnings < due_.size()) {
-    const Inbox& inbox = inboxes_[due_[turn + EventClient::kWarnings]];
-    prefetch<EventClient::kHotLines>(inbox.client);
-    prefetch_all(inbox.events);
-  }
-  for (int depth = 0; depth < EventClient::kWarnings; ++depth) {
-    const std::size_t warned = turn + EventClient::kWarnings - 1 - depth;
-    if (warned >= due_.size()) continue;
-    const Inbox& inbox = inboxes_[due_[warned]];
-    inbox.client->prefetch_turn(inbox.events, depth);
-  }
-}
-
-/// Moves an inbox's events before `end_ps` to the agenda.
-void Turns::take_due(std::uint32_t index, Picoseconds end_ps) {
-  Inbox& inbox = inboxes_[index];
-  // Sorting them into two piles by arithmetic spares a branch that could not be predicted.
-  const auto is_later = [&](const Event& event) { return event.time() >= end_ps; };
-  Event* const events = inbox.events.data();
-  const std::size_t count = inbox.events.size();
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Event event = events[i];
-    events[i] = events[kept];
-    events[kept] = event;
-    kept += is_later(event) ? 1 : 0;
-  }
-  for (std::size_t i = kept; i < count; ++i) agenda_.push(events[i]);
-  inbox.events.resize(kept);
-  inbox.earliest_ps = kNever;
-  for (const Event& event : inbox.events)
-    inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
-  if (kept == 0) pending_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
+  const auto inbox = [&](std::size_t ahead) -> const Inbox& {
+    return inboxes_[due_[(turn + ahead) % due_.size()]];
+  };
+  inbox(0).client->prefetch_turn(present_, 2);
+  if (turn + 1 < due_.size()) inbox(1).client->prefetch_turn(next_, 1);
+  inbox(2).client->prefetch_turn({}, 0);
+  prefetch_all(inbox(2).events);
+  prefetch<EventClient::kHotLines>(inbox(3).client);
 }
 
 }  // namespace weft

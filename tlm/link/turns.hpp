@@ -44,8 +44,8 @@ class Turns {
 
   template <class Visit>
   void for_each_pending(Visit visit) const;
+  void take_due(std::uint32_t index, Picoseconds end_ps, std::vector<Event>& due);
   void warn_ahead(std::size_t turn) const;
-  void take_due(std::uint32_t index, Picoseconds end_ps);
 
   ClientId first_ = 0;
   ClientId count_ = 0;
@@ -55,6 +55,8 @@ class Turns {
   std::vector<Inbox> inboxes_;
   std::vector<std::uint64_t> pending_;  ///< a bit for each inbox that has events
   std::vector<std::uint32_t> due_;      ///< the inboxes that have a turn in this span
+  std::vector<Event> present_;  ///< the events with which this turn starts
+  std::vector<Event> next_;  ///< and the next turn
   std::vector<Event> batch_;
   Agenda agenda_;
 };

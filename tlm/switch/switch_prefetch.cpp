@@ -27,7 +27,13 @@ void Switch::prefetch_turn(const std::vector<Event>& events, int depth) const {
     
   }
   if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), depth);
-  for (const Event& event : events) prefetch_ports(event.port(), event.port() + 1, depth);
+  for (const Event& event : events) {
+    prefetch_ports(event.port(), event.port() + 1, depth);
+    if (depth == 2 && event.kind() == kLeavesPipeline) {
+      const PortId egress = pool()[event.argument()].egress;
+      prefetch_ports(egress, egress + 1, 1);
+    }
+  }
 }
 
 void Switch::prefetch_blocks() const {
