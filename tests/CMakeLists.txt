@@ -42,3 +42,5 @@ add_test(NAME Example.OwnMemory COMMAND own_memory)
 set_tests_properties(Example.OwnMemory PROPERTIES PASS_REGULAR_EXPRESSION "landed at 8[01] Gb/s")
 add_test(NAME Example.OwnRouting
          COMMAND own_routing test ${PROJECT_SOURCE_DIR}/examples/own_routing)
+
+add_subdirectory(docs)
