@@ -15,13 +15,14 @@ from page import Page, Piece
 def wrong_blocks(page: Page) -> Iterator[tuple[int, str]]:
     if not page.blocks:
         return
+    unchecked = (commands.exception_for_all_of(page) or {}).get("unchecked", [])
     with tempfile.TemporaryDirectory(prefix="weft-docs-") as scratch:
         folder = Path(scratch).resolve()
         checkout.copy_to(folder)
         for block in page.blocks:
             if block.language in commands.LANGUAGES:
                 yield from commands.failing_commands(page, block, folder)
-            elif fault := _fault_in(block, folder):
+            elif block.language not in unchecked and (fault := _fault_in(block, folder)):
                 yield block.line, fault
 
 

@@ -55,14 +55,16 @@ def exceptions() -> list[dict]:
     return tomllib.loads(checkout.read(LIST))["exception"]
 
 
+def exception_for_all_of(page: Page) -> dict | None:
+    return next((e for e in exceptions() if page.path == checkout.ROOT / e.get("page", "")), None)
+
+
 def exception_for(page: Page, command: Command) -> dict | None:
     text = " ".join(command.words)
     for entry in exceptions():
-        if "page" in entry and page.path == checkout.ROOT / entry["page"]:
-            return entry
         if any(fnmatch.fnmatchcase(text, form) for form in entry.get("commands", [])):
             return entry
-    return None
+    return exception_for_all_of(page)
 
 
 def _fault_in_exception(entry: dict, command: Command) -> str | None:
