@@ -8,8 +8,6 @@ from functools import cache
 import checkout
 from page import Page
 
-FILE_NAME = r"[\w/]+\.(toml|[ch]pp|sv|sed|py|md|txt|json|csv|html|vcd|pcap)"
-
 
 def broken_links(page: Page) -> Iterator[tuple[int, str]]:
     for link, target, anchor in page.local_links():
@@ -34,10 +32,8 @@ def _fault_in(text: str) -> str | None:
         return None if has_path(words[0]) else "is not in the checkout"
     if header := re.fullmatch(r"<weft/([a-z_]+/\w+\.hpp)>", text):
         return None if checkout.files_like(header[1], "*/" + header[1]) else "is no header"
-    if re.fullmatch(FILE_NAME, text):
-        # The files that the program reads and writes are named in its code.
-        is_known = has_path("*/" + text) or has_path(text) or text in checkout.code()
-        return None if is_known else "is no file of the checkout or of the program"
+    if re.fullmatch(r"[\w/]+\.(toml|[ch]pp|sv|sed|py|md|txt|json|csv|html|vcd|pcap)", text):
+        return None if _is_file(text) else "is no file of the checkout or of the program"
     if re.fullmatch(r"[A-Z][a-z]\w*\.[\w*/]+", text):
         return None if checkout.has_test(text) else "is no test"
     if re.fullmatch(r"[A-Z][a-z]\w*(::\w+)?", text):
@@ -51,6 +47,13 @@ def has_path(path: str) -> bool:
     """NAME and MODULE stand for any name."""
     pattern = re.sub(r"NAME|MODULE", "*", path).rstrip("/")
     return bool(checkout.files_like(pattern, pattern + "/*"))
+
+
+def _is_file(name: str) -> bool:
+    """A file that the program reads or writes is named in its code, and may go in any folder."""
+    is_result = name.endswith((".json", ".csv", ".html"))
+    in_code = name.split("/")[-1] if is_result else name
+    return has_path(name) or has_path("*/" + name) or in_code in checkout.code()
 
 
 @cache
