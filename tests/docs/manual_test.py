@@ -46,11 +46,12 @@ class Manual(unittest.TestCase):
             self.assertTrue(entry["why"])
 
     def test_every_shipped_scenario_begins_with_one_line_on_what_it_shows(self):
+        """`weft examples` lists that line, in the 67 columns beside the name."""
         names = checkout.files_like("testbenches/scenarios/*.toml")
         self.assertTrue(names)
         for name in names:
             first_line = checkout.read(name).splitlines()[0]
-            self.assertRegex(first_line, r"^# [A-Z](?:(?!\. ).){20,70}\.$", name)
+            self.assertRegex(first_line, r"^# [A-Z](?:(?!\. ).){20,65}\.$", name)
 
 
 class PlantedFaults(unittest.TestCase):

@@ -8,6 +8,9 @@ from functools import cache
 import checkout
 from page import Page
 
+# Names that have the form of ours, but belong to other programs.
+FOREIGN_NAMES = {"config_db.json", "Queue_Up", "Queue_Down"}
+
 
 def broken_links(page: Page) -> Iterator[tuple[int, str]]:
     for link, target, anchor in page.local_links():
@@ -19,7 +22,7 @@ def broken_links(page: Page) -> Iterator[tuple[int, str]]:
 
 def unknown_names(page: Page) -> Iterator[tuple[int, str]]:
     for span in page.code_spans:
-        if fault := _fault_in(span.text):
+        if span.text not in FOREIGN_NAMES and (fault := _fault_in(span.text)):
             yield span.line, f"`{span.text}` {fault}"
 
 
