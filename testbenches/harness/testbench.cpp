@@ -161,7 +161,7 @@ void Testbench::warn_of_unmeasured(Result& result) const {
     result.findings.push_back({"warning", "traffic." + table.name,
                                "it did not finish, so its table lacks the sizes that were left"});
   }
-  if (statistics_.started() == 0 && result.status == Status::kStopped && !plan_.sources.empty()) {
+  if (statistics_.started() == 0 && result.status != Status::kCompleted && !plan_.sources.empty()) {
     result.findings.push_back(
         {"warning", "traffic", "the run ended before the first flow's start"});
   } else if (result.metrics.at("flows.completed") > 0 && !result.metrics.find("fct.min_ns")) {

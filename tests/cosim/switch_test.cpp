@@ -12,6 +12,9 @@ TEST(RtlSwitch, TheModelIsWithinItsStatedErrorOfIt) {
       Workspace().shell("'" WEFT_SOURCE_DIR "/scripts/compare-rtl' \"$(command -v weft)\"");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("| incast | 80% |"));
+  const std::string page = Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/validation.md'").out;
+  EXPECT_NE(page.find(outcome.out), std::string::npos)
+      << "put the output of scripts/compare-rtl in docs/validation.md";
 }
 
 TEST(RtlSwitch, IdleLatencyIsThatOfItsStages) {

@@ -57,9 +57,13 @@ struct Rig {
 
   FabricPlan plan;
   EventWheel wheel{"wheel"};
+  PacketPool packets;
   CargoHold cargo;
-  Switch device{
-      "switch", {wheel, plan.link, cargo}, plan.switch_config(2), plan.ports_of(2), plan.routes[0]};
+  Switch device{"switch",
+                {wheel, plan.link, packets, cargo},
+                plan.switch_config(2),
+                plan.ports_of(2),
+                plan.routes[0]};
   LinkChecker checker{"checker", plan.link, plan.ports_of(1)[0]};
   Probe sender{"sender"};
   Probe receiver{"receiver"};

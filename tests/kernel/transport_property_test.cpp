@@ -176,8 +176,8 @@ struct Trial : sc_core::sc_module {
       : sc_module(name),
         link(LinkConfig::from(settings)),
         config(HcaConfig::from(settings)),
-        a("a", {wheel, link, cargo, seed}, config, 0),
-        b("b", {wheel, link, cargo, seed}, config, 1),
+        a("a", {wheel, link, packets, cargo, seed}, config, 0),
+        b("b", {wheel, link, packets, cargo, seed}, config, 1),
         a_to_b("a_to_b", Random(seed, "there"), loss, reorders, cargo),
         b_to_a("b_to_a", Random(seed, "back"), loss, reorders, cargo) {
     for (auto [from, cable, to] : {std::tuple{&a, &a_to_b, &b}, {&b, &b_to_a, &a}}) {
@@ -188,6 +188,7 @@ struct Trial : sc_core::sc_module {
 
   LinkConfig link;
   HcaConfig config;
+  PacketPool packets;
   CargoHold cargo;
   Host a, b;
   Mangler a_to_b, b_to_a;

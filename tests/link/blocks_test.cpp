@@ -2,6 +2,7 @@
 #include <set>
 
 #include <weft/base/random.hpp>
+#include <weft/link/agenda.hpp>
 #include <weft/link/credit_manager.hpp>
 #include <weft/link/event_queue.hpp>
 #include <weft/link/link_config.hpp>
@@ -169,6 +170,35 @@ TEST(EventQueue, AgreesWithASortedSetOverAllHorizons) {
     ASSERT_TRUE(event != nullptr && !(*reference.begin() < *event));
     queue.pop(event);
     reference.erase(reference.begin());
+  }
+}
+
+TEST(Agenda, GivesEachInstantsEventsInOrderAsMoreAreAdded) {
+  Random random(1, "agenda");
+  Agenda agenda;
+  for (const Picoseconds span_ps : {Picoseconds{1}, Picoseconds{2049}, kMicrosecond, kSecond}) {
+    const Picoseconds end_ps = 777 + span_ps;
+    agenda.open(777, end_ps);
+    std::multiset<Event> reference;
+    const auto add_from = [&](Picoseconds now) {
+      const std::uint64_t reach = random.chance(0.5) ? 4 : static_cast<std::uint64_t>(span_ps);
+      const Event event(std::min(end_ps - 1, now + static_cast<Picoseconds>(random.below(reach))),
+                        0, static_cast<PortId>(random.below(8)), 0, 0);
+      agenda.push(event);
+      reference.insert(event);
+    };
+    for (int i = 0; i < 3000; ++i) add_from(777);
+    for (std::vector<Event> batch; !agenda.empty();) {
+      agenda.pop_instant(batch);
+      for (const Event& event : batch) {
+        ASSERT_FALSE(*reference.begin() < event);
+        reference.erase(reference.begin());
+      }
+      ASSERT_EQ(batch.front().time(), batch.back().time());
+      ASSERT_TRUE(reference.empty() || reference.begin()->time() > batch.back().time());
+      if (random.chance(0.7)) add_from(batch.back().time());
+    }
+    EXPECT_TRUE(reference.empty());
   }
 }
 

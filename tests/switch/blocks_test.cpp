@@ -17,7 +17,9 @@ Slot hold(PacketPool& pool, PortId ingress, PortId egress) {
   held.packet.frame_bytes = 1000;
   held.ingress = ingress;
   held.egress = egress;
-  return pool.add(held);
+  const Slot slot = pool.add();
+  pool[slot] = held;
+  return slot;
 }
 
 std::vector<Islip::Request> all_pairs(PortId ports) {

@@ -18,9 +18,7 @@ class Fifo {
 
   /// Counts from the front.
   Item& operator[](std::size_t place) { return ring_[(first_ + place) & mask_]; }
-  const Item& operator[](std::size_t place) const {
-    return ring_[(first_ + place) & mask_];
-  }
+  const Item& operator[](std::size_t place) const { return ring_[(first_ + place) & mask_]; }
   Item& front() { return ring_[first_]; }
   const Item& front() const { return ring_[first_]; }
   Item& back() { return (*this)[size_ - 1]; }

@@ -1,9 +1,8 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <weft/base/huge_pages.hpp>
 

@@ -42,9 +42,7 @@ class Pool {
   std::int64_t size() const { return size_; }
 
   /// Any number will do, so the caller needs no test.
-  void prefetch_slot(Slot slot) const {
-    prefetch(items_.data() + (slot < end_ ? slot : 0));
-  }
+  void prefetch_slot(Slot slot) const { prefetch(items_.data() + (slot < end_ ? slot : 0)); }
 
  private:
   [[gnu::noinline]] Slot grow() {

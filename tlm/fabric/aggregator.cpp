@@ -54,7 +54,8 @@ void Aggregator::count_operations(TreeId tree, HostId host, int outstanding, int
 /// The manager learns of a failed link when the routes do.
 void Aggregator::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
   while (!engine_failures_.empty() && std::get<0>(*engine_failures_.begin()) <= now) {
-    const auto [heard_ps, node, port, tree] = engine_failures_.extract(engine_failures_.begin()).value();
+    const auto [heard_ps, node, port, tree] =
+        engine_failures_.extract(engine_failures_.begin()).value();
     break_tree(tree, plan_.topology.describe_port(node, port) + " ran out of retries");
   }
   for (const PortRef end : links_down(plan_.faults, plan_.topology, now, true)) {

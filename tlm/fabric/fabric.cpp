@@ -90,9 +90,8 @@ bool Fabric::is_quiet() const {
                       [](const auto& host) { return host->has_reports(); });
 }
 
-/// A link checker hears both directions of its link, and so needs them in order.
 void Fabric::let_switches_run_apart() {
-  if (switches_.empty() || plan_.checks_links) return;
+  if (switches_.empty()) return;
   wheel_.run_apart(switches_.front()->client(), static_cast<ClientId>(switches_.size()),
                    least_flight_ps(switches_));
 }

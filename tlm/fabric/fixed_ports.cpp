@@ -28,7 +28,7 @@ void FixedPortChooser::lay_trunk(HostId host, std::size_t place, const Ways& fro
                                  std::vector<RouteTable>& tables) {
   for (SwitchIndex index = from_edge.order.front();;) {
     Node& node = nodes_[index];
-    
+
     const auto use = [&](std::size_t i) {
       return std::pair(node.links[i].trunks, nodes_[graph_[index][i].index].trunks);
     };
@@ -62,7 +62,8 @@ void FixedPortChooser::find_options(SwitchIndex index, const Ways& from_edge) {
     for (const Meeting& meeting : nodes_[graph_[index][link].index].meetings) {
       Options& options = options_[meeting.host];
       if (meeting.distance < options.distance) continue;
-      if (std::exchange(options.distance, meeting.distance) < meeting.distance) options.links.clear();
+      if (std::exchange(options.distance, meeting.distance) < meeting.distance)
+        options.links.clear();
       options.links.push_back(link);
     }
   }

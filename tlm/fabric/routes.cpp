@@ -10,7 +10,6 @@
 namespace weft {
 namespace {
 
-
 constexpr std::int64_t kMostTableEntries = std::int64_t{1} << 29;
 
 void add_groups(const SwitchGraph& graph, const Ways& from_edge, std::uint32_t edge,
@@ -27,7 +26,7 @@ void add_groups(const SwitchGraph& graph, const Ways& from_edge, std::uint32_t e
         known_groups[index].try_emplace(group, static_cast<std::uint16_t>(table.groups.size()));
     if (is_new) table.groups.push_back(group);
     table.way_to_edge[edge] = {entry->second,
- group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
+                               group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
   }
 }
 

@@ -141,7 +141,8 @@ void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
 }
 
 void Hca::prefetch_for(const Event& event, int depth) const {
-  const Packet* packet = event.kind() == kPacketArrives ? &pool()[event.argument()].packet : nullptr;
+  const Packet* packet =
+      event.kind() == kPacketArrives ? &pool()[event.argument()].packet : nullptr;
   const LaneState& usual = lanes_[lane_of(link().default_priority)];
   if (depth == 0) {
     pool().prefetch_slot(event.argument());

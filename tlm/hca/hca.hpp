@@ -44,7 +44,7 @@ struct HcaCounters {
   std::int64_t not_ready_naks = 0;
   std::int64_t congestion_notices = 0;
   std::int64_t most_operands_ahead = 0;  ///< packets of one tree, cut and not yet answered
-  
+
   Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
   Stopwatch at_read_limit;     ///< a read waits for an earlier one to end
   Stopwatch awaiting_results;  ///< the port is idle while a tree has no room for more operands
@@ -176,7 +176,8 @@ class Hca final : public Device {
   void on_timer(QueuePair& pair, Picoseconds now);
   void complete_finished(QueuePair& pair, Picoseconds now);
   [[gnu::noinline]] void fail(QueuePair& pair, Completion::Status status, Picoseconds now);
-  [[gnu::noinline]] void report(QueuePairListener* listener, Completion completion, Picoseconds now);
+  [[gnu::noinline]] void report(QueuePairListener* listener, Completion completion,
+                                Picoseconds now);
   void deliver_reports(Picoseconds now);
   void wake_host_side(Picoseconds time);
   [[gnu::noinline]] Picoseconds next_host_side_due(Picoseconds now) const;
@@ -194,7 +195,7 @@ class Hca final : public Device {
                             Picoseconds earliest_ps);
   void send_next(Lane lane, Picoseconds now);
   [[gnu::noinline]] void note_sent(const Staged& staged);
-  
+
   Lane lane_of(Priority priority) const { return link().qos.lane_of[priority]; }
 
   // hca_receive.cpp

@@ -14,7 +14,8 @@ void Hca::receive(Slot slot, Picoseconds now) {
   const bool is_for_host = packet.opcode <= Opcode::kReadRequest;
   const bool is_taken = !packet.is_corrupt && input.accept(packet, lane_of(packet.priority));
   if (!is_taken)
-    input.counters().count_drop(packet.is_corrupt ? DropCause::kLinkLoss : DropCause::kCreditOverrun);
+    input.counters().count_drop(packet.is_corrupt ? DropCause::kLinkLoss
+                                                  : DropCause::kCreditOverrun);
   if (!is_taken || (is_for_host && !buffer(packet))) {
     ++packets_gone_;
     cargo().discard(packet);

@@ -90,8 +90,8 @@ class SendQueue {
  private:
   std::size_t place_of(std::int64_t index) const;
   Packet cut(const Request& request, std::int64_t index) const;
-  [[gnu::noinline]] void attach_cargo(Emission& emission, const Request& request, std::int64_t index,
-                    std::int64_t count);
+  [[gnu::noinline]] void attach_cargo(Emission& emission, const Request& request,
+                                      std::int64_t index, std::int64_t count);
 
   const Framing& framing_;
   const ReliabilityConfig& config_;

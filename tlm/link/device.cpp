@@ -12,7 +12,8 @@ Device::Device(const sc_core::sc_module_name& name, const DeviceContext& context
       pool_(context.packets),
       cargo_(context.cargo),
       ports_(ports.size()) {
-  for (PortId id = 0; id < port_count_; ++id) ports_[id].emplace(*this, id, ports[id], context.seed);
+  for (PortId id = 0; id < port_count_; ++id)
+    ports_[id].emplace(*this, id, ports[id], context.seed);
 }
 
 Device::~Device() { destroy_in_reverse(ports_); }

@@ -29,7 +29,8 @@ class Event {
   Event(Picoseconds time, ClientId client, PortId port, unsigned kind, std::uint32_t argument)
       : Event(time, Address(client, port), kind, argument) {}
   Event(Picoseconds time, Address address, unsigned kind, std::uint32_t argument)
-      : time_ps_(time), rest_(std::uint64_t{address.bits} << 32 | kind << kArgumentBits | argument) {}
+      : time_ps_(time),
+        rest_(std::uint64_t{address.bits} << 32 | kind << kArgumentBits | argument) {}
 
   Picoseconds time() const { return time_ps_; }
   ClientId client() const { return static_cast<ClientId>(rest_ >> 44); }

@@ -39,7 +39,7 @@ ClientId EventWheel::add_client(EventClient& client) {
 void EventWheel::run_apart(ClientId first, ClientId count, Picoseconds lookahead_ps) {
   if (!std::exchange(may_run_apart_, false) || count == 0 || lookahead_ps == 0) return;
   turns_.enrol(first, {clients_.begin() + first, clients_.begin() + first + count},
- clients_.size() >= kLeastClientsToPrefetch);
+               clients_.size() >= kLeastClientsToPrefetch);
   first_apart_ = first;
   lookahead_ps_ = lookahead_ps;
 }

@@ -87,7 +87,7 @@ struct Packet {
   bool congestion_marked : 1;  ///< ECN's CE, or InfiniBand's FECN
   bool is_corrupt : 1;         ///< set by a receiver that has been told of a bad CRC
   std::uint8_t lane_step : 2;  ///< how far above its priority's own lane it travels, in a dragonfly
-  Lane arrival_lane = 0;  ///< set by a switch, since `lane_step` may then change
+  Lane arrival_lane = 0;       ///< set by a switch, since `lane_step` may then change
 };
 
 /// InfiniBand's flow-control packet for one lane. Both counts are 12-bit totals of blocks.
@@ -99,6 +99,12 @@ struct CreditUpdate {
 
 /// Cut-through needs this much of a frame to route it.
 constexpr Bytes kCutThroughBytes = 64;
+
+/// From a frame's first bit to when it can be routed.
+constexpr Picoseconds header_time(Bytes frame_bytes, BitsPerSecond rate) {
+  return time_to_send(frame_bytes < kCutThroughBytes ? frame_bytes : kCutThroughBytes, rate);
+}
+
 constexpr Bytes kCreditUpdateWireBytes = 6;
 /// A 64-byte frame, its preamble and its gap.
 constexpr Bytes kPauseFrameWireBytes = 84;

@@ -59,7 +59,7 @@ void Port::divert(LinkInterface& stand_in) {
 
 void Port::cut_through() {
   constexpr Picoseconds kLongestPs = (Picoseconds{1} << 31) - 1;
-  static_assert(time_to_send(kCutThroughBytes, kSlowestRate) <= kLongestPs);
+  static_assert(time_to_send(kCutThroughBytes, kSlowestRate / 2) <= kLongestPs);
   header_ps_ = time_to_send(kCutThroughBytes, rate_) & kLongestPs;
 }
 
@@ -174,7 +174,7 @@ bool Port::is_at_rest() const {
 }
 
 [[gnu::flatten]] tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
-                                         sc_core::sc_time& delay) {
+                                                          sc_core::sc_time& delay) {
   if (is_diverted_) return diversion_->nb_transport_fw(transfer, phase, delay);
   const Picoseconds head_ps = wheel_.kernel_time() + from_sc_time(delay) + ingress_ps_;
   const Picoseconds tail_ps = head_ps + transfer.duration_ps;
@@ -196,7 +196,7 @@ bool Port::is_at_rest() const {
 
 Picoseconds Port::arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const {
   if (header_ps_ == 0) return tail_ps;
-  return head_ps + (frame_bytes >= kCutThroughBytes ? header_ps_ : time_to_send(frame_bytes, rate_));
+  return head_ps + (frame_bytes >= kCutThroughBytes ? header_ps_ : header_time(frame_bytes, rate_));
 }
 
 void Port::receive_control(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) {

@@ -73,8 +73,9 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   // The blocks, for RTL to stand in for.
   CreditManager& credits() { return credits_; }
   PauseGenerator& pause_generator() {
- may_pause_ = true;
- return pause_generator_; }
+    may_pause_ = true;
+    return pause_generator_;
+  }
   PauseTimer& pause_timer() { return pause_timer_; }
 
   std::int64_t credits_available(Lane lane) const { return credits_.available(lane); }
@@ -90,9 +91,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   Lane arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes);
 
   /// True if, with no lane waiting, `arbitrate` would do nothing.
-  bool is_idle() const {
-    return updates_due_ == 0 && !is_blocked_ && !may_pause_;
-  }
+  bool is_idle() const { return updates_due_ == 0 && !is_blocked_ && !may_pause_; }
 
   /// Returns when the packet's tail is out. A corrupt packet goes with a bad CRC. It may lie in a
   /// slot of the pool that has just been freed.
@@ -151,7 +150,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   }
 
   Picoseconds arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const;
-  [[gnu::noinline]] void receive_control(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps);
+  [[gnu::noinline]] void receive_control(LinkPhase phase, const Transfer& transfer,
+                                         Picoseconds tail_ps);
   [[gnu::noinline]] void note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now);
   [[gnu::noinline]] Lane pick_contended(LaneMask ready);
   [[gnu::noinline]] void send_control_frame(Picoseconds now);
@@ -163,7 +163,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
   [[gnu::noinline]] void repeat_update_later(Lane lane, Picoseconds now);
   void note_credit_news(Lane lane);
   void update_paused(Picoseconds now);
-  [[gnu::always_inline]] void schedule(Picoseconds time, PortEvent kind, std::uint32_t argument = 0) {
+  [[gnu::always_inline]] void schedule(Picoseconds time, PortEvent kind,
+                                       std::uint32_t argument = 0) {
     wheel_.schedule({time, address_, kind, argument});
   }
 

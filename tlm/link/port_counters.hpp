@@ -72,13 +72,13 @@ struct PortCounters {
   Bytes bytes_received = 0;
   Bytes peak_queue_bytes = 0;
   std::int64_t route_choices = 0;  ///< packets that the routing policy chose to send here
-  Stopwatch waiting;  ///< the wire is free and a packet waits for credit or a resume
+  Stopwatch waiting;               ///< the wire is free and a packet waits for credit or a resume
   Blockage blockage;
-  Stopwatch paused;                ///< some priority is paused
-  
+  Stopwatch paused;  ///< some priority is paused
+
   std::int64_t watchdog_trips = 0;
   std::int64_t receive_errors = 0;
-  
+
   std::int64_t pauses_sent = 0;
   std::int64_t resumes_sent = 0;
   std::int64_t pauses_received = 0;

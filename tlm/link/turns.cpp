@@ -65,7 +65,8 @@ void Turns::take_due(std::uint32_t index, Picoseconds end_ps, std::vector<Event>
   due.erase(taken, due.end());
   inbox.events.erase(kept, inbox.events.end());
   inbox.earliest_ps = kNever;
-  for (const Event& event : inbox.events) inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
+  for (const Event& event : inbox.events)
+    inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
   if (inbox.events.empty()) pending_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
 }
 

@@ -12,7 +12,8 @@ namespace weft {
 /// client does can reach another within the span.
 class Turns {
  public:
-  /// The clients have consecutive numbers from `first`. With `warns`, they are told what to prefetch.
+  /// The clients have consecutive numbers from `first`. With `warns`, they are told what to
+  /// prefetch.
   void enrol(ClientId first, const std::vector<EventClient*>& clients, bool warns);
 
   bool has(ClientId client) const { return client - first_ < count_; }
@@ -55,8 +56,8 @@ class Turns {
   std::vector<Inbox> inboxes_;
   std::vector<std::uint64_t> pending_;  ///< a bit for each inbox that has events
   std::vector<std::uint32_t> due_;      ///< the inboxes that have a turn in this span
-  std::vector<Event> present_;  ///< the events with which this turn starts
-  std::vector<Event> next_;  ///< and the next turn
+  std::vector<Event> present_;          ///< the events with which this turn starts
+  std::vector<Event> next_;             ///< and the next turn
   std::vector<Event> batch_;
   Agenda agenda_;
 };

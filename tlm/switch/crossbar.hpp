@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <weft/base/timers.hpp>
-#include <weft/link/link_config.hpp>
 #include <weft/link/held_packet.hpp>
+#include <weft/link/link_config.hpp>
 #include <weft/switch/islip.hpp>
 #include <weft/switch/port_sets.hpp>
 
@@ -108,11 +108,11 @@ class Crossbar {
   CrossbarConfig config_;
   const LinkConfig& link_;
   PacketPool& pool_;
-  
+
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<Bytes> staged_bytes_;  ///< by lane, then output
-  PortSets wanting_;  ///< by output, the inputs whose first packets are for it
+  PortSets wanting_;                 ///< by output, the inputs whose first packets are for it
   /// In set 0, the inputs that may have a request which the last matching did not see or grant.
   PortSets hopeful_;
   std::int64_t waiting_inputs_ = 0;

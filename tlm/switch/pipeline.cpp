@@ -67,17 +67,18 @@ Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond
   for (const BitsPerSecond rate : port_rates) ports_.push_back({rate});
 }
 
-Picoseconds Pipeline::book(const HeldPacket& held, Picoseconds now) {
-  Datapath& port = ports_[held.ingress];
-  const Cycles length = beats(held.packet.frame_bytes);
-  const Cycles write_start = std::max(clock_.edge_at_or_after(held.head_ps), port.write_free);
+Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
+                           Picoseconds tail_ps, Picoseconds now) {
+  Datapath& port = ports_[ingress];
+  const Cycles length = beats(frame_bytes);
+  const Cycles write_start = std::max(clock_.edge_at_or_after(head_ps), port.write_free);
   port.write_free = write_start + length;
   port.cycles_written += length;
 
-  const bool keeps_up = clock_.least_duration(length) <= held.tail_ps - held.head_ps;
-  const Cycles data_ready = cuts_through(held.ingress, held.egress) && keeps_up
+  const bool keeps_up = clock_.least_duration(length) <= tail_ps - head_ps;
+  const Cycles data_ready = cuts_through(ingress, egress) && keeps_up
                                 ? write_start
-                                : std::max(clock_.edge_at_or_after(held.tail_ps), port.write_free);
+                                : std::max(clock_.edge_at_or_after(tail_ps), port.write_free);
   port.last_ready =
       std::max({book_lookup(clock_.edge_at_or_after(now)), data_ready, port.last_ready + 1});
   return clock_.time_of(port.last_ready + config_.forwarding_cycles());
@@ -92,7 +93,7 @@ void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
 Picoseconds Pipeline::least_delay(PortId ingress, PortId egress, Bytes frame_bytes,
                                   Picoseconds wire_ps) const {
   if (!cuts_through(ingress, egress)) return wire_ps + latency_ps_;
-  return time_to_send(std::min(frame_bytes, kCutThroughBytes), ports_[ingress].rate) + latency_ps_;
+  return header_time(frame_bytes, ports_[ingress].rate) + latency_ps_;
 }
 
 Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include <weft/base/clock.hpp>
-#include <weft/link/held_packet.hpp>
+#include <weft/base/prefetch.hpp>
+#include <weft/link/packet.hpp>
 
 namespace weft {
 
@@ -38,10 +39,17 @@ class Pipeline {
  public:
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
+  /// When the switch starts on an arriving packet: at its header's end, or at its tail.
+  Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps,
+                          Picoseconds tail_ps) const {
+    return config_.cut_through ? head_ps + header_time(frame_bytes, ports_[ingress].rate) : tail_ps;
+  }
+
   /// Books a lookup and the ingress datapath for a packet taken in `now`, and returns when it may
   /// be sent. One port's packets come out in order, on different edges.
-  Picoseconds pass(const HeldPacket& held, Picoseconds now) {
-    return adds_no_delay_ ? now : book(held, now);
+  Picoseconds pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
+                   Picoseconds tail_ps, Picoseconds now) {
+    return adds_no_delay_ ? now : book(ingress, egress, frame_bytes, head_ps, tail_ps, now);
   }
 
   /// Books the egress datapath for a packet that is sent `now`.
@@ -98,7 +106,8 @@ class Pipeline {
     return config_.width_bytes ? divide_up(frame_bytes, *config_.width_bytes) : 0;
   }
 
-  [[gnu::noinline]] Picoseconds book(const HeldPacket& held, Picoseconds now);
+  [[gnu::noinline]] Picoseconds book(PortId ingress, PortId egress, Bytes frame_bytes,
+                                     Picoseconds head_ps, Picoseconds tail_ps, Picoseconds now);
   void book_read(PortId egress, Bytes frame_bytes, Picoseconds now);
   Cycles book_lookup(Cycles arrival);
 

@@ -26,7 +26,8 @@ class PortSets {
   template <class Visit>
   void drain(std::size_t set, Visit visit) {
     for (std::size_t word = 0; word < words_each_; ++word) {
-      for (auto rest = std::exchange(words_[set * words_each_ + word], 0); rest != 0; rest &= rest - 1)
+      for (auto rest = std::exchange(words_[set * words_each_ + word], 0); rest != 0;
+           rest &= rest - 1)
         visit(static_cast<PortId>(word * kWordBits + __builtin_ctzll(rest)));
     }
   }

@@ -44,8 +44,7 @@ class Rotation {
       return std::pair(distance(first_egress_, held.egress),
                        distance(favoured_[held.egress], held.ingress));
     };
-    std::sort(others_.begin(), others_.end(),
-              [&](Slot a, Slot b) { return rank(a) < rank(b); });
+    std::sort(others_.begin(), others_.end(), [&](Slot a, Slot b) { return rank(a) < rank(b); });
     int settled_egress = -1;
     for (const Slot slot : others_) {
       const PortId ingress = pool[slot].ingress;

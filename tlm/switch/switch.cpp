@@ -140,7 +140,8 @@ bool Switch::route(HeldPacket& held, Picoseconds now) {
   const auto [egress, was_chosen] =
       is_for_engine ? Router::Route{held.ingress, false} : router_.route(packet, held.ingress, now);
   if (egress == Router::kNoRoute) return false;
-  if (egress >= port_count()) throw std::out_of_range("a routing policy chose a port that its switch lacks");
+  if (egress >= port_count())
+    throw std::out_of_range("a routing policy chose a port that its switch lacks");
   held.egress = egress;
   states_[egress].routed_bytes += packet.frame_bytes;
   note_load_change(egress);
@@ -159,7 +160,8 @@ void Switch::step_lane(HeldPacket& held, bool was_chosen) {
   // Only the long ways round failed links run out of lanes.
   const int step = std::min(router_.lane_step(packet.lane_step, held.ingress, egress),
                             link().lanes_a_priority - 1);
-  if (link().is_lossless(held.packet.arrival_lane)) packet.lane_step = static_cast<unsigned>(step) & 3U;
+  if (link().is_lossless(held.packet.arrival_lane))
+    packet.lane_step = static_cast<unsigned>(step) & 3U;
 }
 
 bool Switch::admit(Slot slot, Picoseconds now) {
@@ -167,19 +169,21 @@ bool Switch::admit(Slot slot, Picoseconds now) {
   const Cells cells = cells_in(held.packet.frame_bytes);
   ++steps_taken_;
   if (buffer_) {
-    const auto [refusal, starts_pause] =
-        buffer_->admit({held.ingress, held.egress, held.packet.arrival_lane, cells, link().lane_of(held.packet)});
+    const auto [refusal, starts_pause] = buffer_->admit(
+        {held.ingress, held.egress, held.packet.arrival_lane, cells, link().lane_of(held.packet)});
     if (starts_pause) request_pause(held.ingress, held.packet.arrival_lane, true, now);
     if (refusal) {
       states_[held.egress].routed_bytes -= held.packet.frame_bytes;
-      drop(slot, refusal == DropCause::kEgressThreshold ? held.egress : held.ingress, *refusal, now);
+      drop(slot, refusal == DropCause::kEgressThreshold ? held.egress : held.ingress, *refusal,
+           now);
       return false;
     }
   }
   cells_held_ += cells;
   peak_cells_ = std::max(peak_cells_, cells_held_);
 
-  const Picoseconds ready_ps = pipeline_.pass(held, now);
+  const Picoseconds ready_ps = pipeline_.pass(held.ingress, held.egress, held.packet.frame_bytes,
+                                              held.head_ps, held.tail_ps, now);
   if (held.packet.destination == kReductionEngine) {
     schedule(std::max(ready_ps, held.tail_ps), held.ingress, kReachesEngine, slot);
   } else if (ready_ps == now) {
@@ -272,7 +276,8 @@ void Switch::transmit(PortId egress, Picoseconds now) {
 
 void Switch::mark(Packet& packet, PortId egress, Lane lane) {
   Port& output = port(egress);
-  if (marker_->should_mark(queue_bytes(egress, lane), packet.frame_bytes, is_victim(output, lane)) &&
+  if (marker_->should_mark(queue_bytes(egress, lane), packet.frame_bytes,
+                           is_victim(output, lane)) &&
       !packet.congestion_marked) {
     packet.congestion_marked = true;
     ++output.counters().ecn_marks;

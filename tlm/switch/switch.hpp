@@ -153,9 +153,12 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   [[gnu::noinline]] void step_lane(HeldPacket& held, bool was_chosen);
   Slot dequeue(PortId egress, Lane lane);
   Departure departure_of(const HeldPacket& held, Picoseconds end_ps) const {
-    return {end_ps,      held.ingress,
-            held.egress, held.packet.frame_bytes,
-            held.packet.arrival_lane,   link().lane_of(held.packet)};
+    return {end_ps,
+            held.ingress,
+            held.egress,
+            held.packet.frame_bytes,
+            held.packet.arrival_lane,
+            link().lane_of(held.packet)};
   }
   void receive(Slot slot, Picoseconds now);
   bool admit(Slot slot, Picoseconds now);
@@ -195,7 +198,7 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   std::unique_ptr<Named<IngressBuffer>> buffer_;  ///< under credits the ports keep the accounts
   std::unique_ptr<Named<Crossbar>> crossbar_;
   std::unique_ptr<Named<EcnMarker>> marker_;
-  std::vector<Watchdog> watchdogs_;  ///< by queue; empty if there is none
+  std::vector<Watchdog> watchdogs_;      ///< by queue; empty if there is none
   std::vector<CutThrough> cut_through_;  ///< by ingress
   Rotation arrivals_;
   Rotation enqueues_;

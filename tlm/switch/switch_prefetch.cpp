@@ -24,7 +24,6 @@ void Switch::prefetch_turn(const std::vector<Event>& events, int depth) const {
     for (const Event& event : events) prefetch_packet(event);
   } else {
     router_.prefetch_ways(events.size());
-    
   }
   if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), depth);
   for (const Event& event : events) {
@@ -53,7 +52,8 @@ void Switch::prefetch_ports(std::size_t first, std::size_t end, int depth) const
   const std::size_t count = end - first;
   if (depth == 1) {
     for (auto id = static_cast<PortId>(first); id < end; ++id) port(id).prefetch_state();
-    for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id) port(id).prefetch_credit_state();
+    for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id)
+      port(id).prefetch_credit_state();
     prefetch_all(&states_[first], count);
     pipeline_.prefetch_ports(first, count);
     if (crossbar_) crossbar_->prefetch_ports(first, count, lanes_used_);
@@ -68,7 +68,8 @@ void Switch::prefetch_ports(std::size_t first, std::size_t end, int depth) const
     pool().prefetch_slot(states_[id].next_out);
     if (crossbar_) crossbar_->prefetch_queues(id);
   }
-  for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id) port(id).prefetch_credits();
+  for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id)
+    port(id).prefetch_credits();
 }
 
 }  // namespace weft

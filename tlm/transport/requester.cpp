@@ -20,9 +20,8 @@ Requester::Sent Requester::send(std::int64_t count, bool is_read, bool must_be_a
                                 Picoseconds now) {
   const std::int64_t index = next();
   const bool is_repeat = index < frontier_;
-  // A lone repeat may have no later packet to speak for it.
-  const bool wants_ack = must_be_answered || config_.ack_every == 1 ||
-                         (is_repeat && config_.is_selective) ||
+  // A repeat may have no later packet to speak for it.
+  const bool wants_ack = must_be_answered || config_.ack_every == 1 || is_repeat ||
                          (index + 1 - config_.first_index) % config_.ack_every == 0;
   if (wants_ack) {
     awaited_ = std::max(awaited_, index + count);

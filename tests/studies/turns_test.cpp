@@ -1,0 +1,50 @@
+// Switches that run apart, against the same fabric in strict time order.
+
+#include <weft/studies/random_scenario.hpp>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+/// A packet capture makes the wheel keep strict order.
+void expect_same_in_strict_order(const std::string& toml) {
+  SCOPED_TRACE(toml);
+  const Workspace workspace;
+  workspace.write("fabric.toml", toml);
+  const auto outcome = workspace.shell(
+      "weft run fabric.toml --out apart && weft run fabric.toml --out strict --capture host0:0");
+  ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
+  EXPECT_EQ(workspace.results_in("apart").metrics, workspace.results_in("strict").metrics);
+  for (const std::string file : {"/flows.csv", "/ports.csv"})
+    EXPECT_EQ(workspace.read("apart" + file), workspace.read("strict" + file));
+}
+
+}  // namespace
+
+TEST(Turns, GiveTheResultsOfStrictTimeOrder) {
+  for (std::uint64_t seed = 1; seed <= 100; ++seed)
+    expect_same_in_strict_order(random_scenario(seed));
+}
+
+TEST(Turns, CatchUpWithFaultsInAFabricThatPrefetches) {
+  expect_same_in_strict_order(R"(
+    fabric = { protocol = "infiniband", topology = "fat_tree", radix = 10 }
+    link.delay = "2us"
+    switch.routing.policy = "adaptive"
+    hca.ack_timeout = "200us"
+    traffic.all = { pattern = "permutation", size = "64KiB" }
+    fault.cut = { kind = "link_down", link = ["leaf0", "spine0"], start = "2.7us", reroute_delay = "1us" }
+    fault.slow = { kind = "link_degrade", link = ["leaf1", "spine1"], start = "2.9us" })");
+}
+
+TEST(Turns, CatchUpWithATreeThatBreaks) {
+  expect_same_in_strict_order(R"(
+    fabric = { protocol = "infiniband", topology = "leaf_spine" }
+    link.delay = "2us"
+    hca = { ack_timeout = "20us", retries = 1 }
+    traffic.sum = { pattern = "all_reduce", algorithm = "sharp", size = "1MiB" }
+    fault.cut = { kind = "link_down", link = ["leaf0", "spine0"], start = "9us", duration = "60us", reroute_delay = "1ms" })");
+}
+
+}  // namespace weft
