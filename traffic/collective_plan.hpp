@@ -36,6 +36,10 @@ constexpr bool has_blocks(Collective collective) {
          collective == Collective::kAllToAll;
 }
 
+constexpr bool combines_elements(Collective collective) {
+  return collective == Collective::kAllReduce || collective == Collective::kReduceScatter;
+}
+
 constexpr bool may_be_hierarchical(Collective collective) {
   return collective != Collective::kAllToAll && collective != Collective::kBroadcast;
 }

@@ -1,17 +1,32 @@
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fnmatch.h>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include <weft/base/metrics.hpp>
+#include <weft/base/text.hpp>
 #include <weft/base/text_file.hpp>
 #include <weft/harness/scenario.hpp>
 #include <weft/studies/baseline.hpp>
+#include <weft/studies/study_json.hpp>
 
 namespace weft {
+namespace {
 
 namespace fs = std::filesystem;
+
+bool matches(const std::string& pattern, const std::string& metric) {
+  return fnmatch(pattern.c_str(), metric.c_str(), 0) == 0;
+}
+
+void check_share(double share) {
+  if (std::isfinite(share) && share >= 0) return;
+  throw ValueError(fmt::format("{} is no tolerance", share), "give a share, such as 0.01 for 1%");
+}
+
+}  // namespace
 
 Baseline::Baseline(std::string path, bool is_to_be_recorded) : path_(std::move(path)) {
   std::error_code ignored;
@@ -20,12 +35,17 @@ Baseline::Baseline(std::string path, bool is_to_be_recorded) : path_(std::move(p
     throw InputError({path_}, "there is no such baseline", "make it with --record");
   }
   try {
-    const nlohmann::json file = nlohmann::json::parse(read_text_file(path_));
+    const auto file = nlohmann::json::parse(read_text_file(path_));
     if (file.at("format") != kFormatVersion)
       throw ValueError("it is in a later format", "use a later Weft");
     file.at("tolerances").get_to(tolerances_);
     file.at("runs").get_to(runs_);
-  } catch (const nlohmann::json::exception& error) {
+    for (const auto& [pattern, share] : tolerances_) {
+      check_share(share);
+      if (!is_to_be_recorded && !is_of_some_metric(pattern))
+        throw ValueError("no metric matches " + excerpt(pattern), "correct it, or remove it");
+    }
+  } catch (const Json::exception& error) {
     throw InputError({path_}, std::string("this is no baseline: ") + error.what(),
                      "correct it, or record another");
   } catch (const ValueError& fault) {
@@ -33,8 +53,28 @@ Baseline::Baseline(std::string path, bool is_to_be_recorded) : path_(std::move(p
   }
 }
 
-std::vector<std::string> Baseline::compare(const std::string& scenario, const std::string& seed,
-                                           const Figures& metrics) const {
+void Baseline::set_tolerance(double share) {
+  try {
+    check_share(share);
+  } catch (const ValueError& fault) {
+    throw fault.at({"--tolerance"});
+  }
+  tolerances_["*"] = share;
+  given_tolerance_ = share;
+}
+
+Objection Baseline::compare(const std::string& scenario, const std::string& seed,
+                            const Figures& metrics) const {
+  Objection objection{strays_of(scenario, seed, metrics),
+                      {"--baseline", starts_with(path_, "-") ? "./" + path_ : path_}};
+  if (given_tolerance_)
+    objection.options.insert(objection.options.end(),
+                             {"--tolerance", fmt::format("{}", *given_tolerance_)});
+  return objection;
+}
+
+std::vector<std::string> Baseline::strays_of(const std::string& scenario, const std::string& seed,
+                                             const Figures& metrics) const {
   const auto seeds = runs_.find(name_of(scenario));
   if (seeds == runs_.end() || seeds->second.count(seed) == 0)
     return {"the baseline lacks this run; add it with --record"};
@@ -52,9 +92,7 @@ std::vector<std::string> Baseline::compare(const std::string& scenario, const st
 }
 
 std::string Baseline::json() const {
-  const nlohmann::ordered_json file{
-      {"format", kFormatVersion}, {"tolerances", tolerances_}, {"runs", runs_}};
-  return file.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return json_text({{"format", kFormatVersion}, {"tolerances", tolerances_}, {"runs", runs_}});
 }
 
 std::string Baseline::name_of(const std::string& scenario) const {
@@ -63,12 +101,26 @@ std::string Baseline::name_of(const std::string& scenario) const {
   return error ? scenario : name.generic_string();
 }
 
+/// Of those that are declared, or that a run has stored under its source's name.
+bool Baseline::is_of_some_metric(const std::string& pattern) const {
+  const auto has_match = [&](const auto& by_name) {
+    return std::any_of(by_name.begin(), by_name.end(),
+                       [&](const auto& entry) { return matches(pattern, entry.first); });
+  };
+  if (has_match(Metric::all())) return true;
+  for (const auto& scenario : runs_) {
+    for (const auto& run : scenario.second) {
+      if (has_match(run.second)) return true;
+    }
+  }
+  return false;
+}
+
 /// The longest pattern that matches decides.
 double Baseline::tolerance_of(const std::string& metric) const {
   std::pair<std::size_t, double> best{};
   for (const auto& [pattern, share] : tolerances_) {
-    if (pattern.size() > best.first && fnmatch(pattern.c_str(), metric.c_str(), 0) == 0)
-      best = {pattern.size(), share};
+    if (pattern.size() > best.first && matches(pattern, metric)) best = {pattern.size(), share};
   }
   return best.second;
 }

@@ -14,6 +14,8 @@ TextTable Coverage::table() const {
       {"mark", "ecn.marks"},
       {"retransmission", "retransmits.packets"},
       {"timeout", "retransmits.timeouts"},
+      {"receiver not ready", "retransmits.not_ready"},
+      {"detour", "routing.detours"},
       {"reroute", "routing.reroutes"},
       {"reordering", "reorder.packets"},
       {"engine full", "reduction.memory_stall_ns"}};

@@ -6,9 +6,9 @@
 namespace weft {
 
 /// The text of a small, legal scenario that follows from the seed alone. Its expectations are its
-/// scoreboard: it ends, no flow beats its best time or fails, a lossless fabric drops nothing, and
-/// one that keeps to one path reorders nothing. The run itself checks conservation, verified data
-/// and the link protocol.
+/// scoreboard: it ends with all its flows and jobs done, no flow beats its best time, nothing is
+/// dropped for a cause that its settings rule out, and flows that keep to one path stay in order.
+/// The run itself checks conservation, verified data and the link protocol.
 std::string random_scenario(std::uint64_t seed);
 
 }  // namespace weft

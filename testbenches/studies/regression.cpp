@@ -1,13 +1,16 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <limits>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
 #include <weft/base/text.hpp>
 #include <weft/harness/result_json.hpp>
 #include <weft/studies/regression.hpp>
+#include <weft/studies/study_json.hpp>
 #include <weft/studies/trial.hpp>
 
 namespace weft {
@@ -36,6 +39,7 @@ std::vector<std::string> scenarios_under(const std::string& folder) {
 }
 
 constexpr std::size_t kMostRuns = 1'000'000;
+constexpr std::uint64_t kLastSeed = std::numeric_limits<std::int64_t>::max();
 
 /// Nothing for a scenario that cannot be read, whose run will say why.
 std::optional<std::uint64_t> seed_of(const std::string& scenario) {
@@ -46,9 +50,10 @@ std::optional<std::uint64_t> seed_of(const std::string& scenario) {
   }
 }
 
+/// XML has no way to write a control character, or a file name's bytes that are not UTF-8.
 std::string xml_text(const std::string& text) {
   std::string escaped;
-  for (const char letter : text) {
+  for (const char letter : Json::parse(json_text(text)).get<std::string>()) {
     if (std::string_view("<>&\"\n").find(letter) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(letter));
     } else {
@@ -62,25 +67,36 @@ std::string xml_text(const std::string& text) {
 
 std::vector<std::string> find_scenarios(const std::vector<std::string>& paths) {
   std::vector<std::string> scenarios;
+  std::set<fs::path> seen;
   for (const std::string& path : paths) {
     std::error_code error;
     if (!fs::exists(path, error))
       throw InputError({path}, "no such file or folder", "check the path");
     const auto found = fs::is_directory(path, error) ? scenarios_under(path) : std::vector{path};
-    scenarios.insert(scenarios.end(), found.begin(), found.end());
+    for (const std::string& scenario : found) {
+      if (seen.insert(fs::absolute(scenario, error).lexically_normal()).second)
+        scenarios.push_back(scenario);
+    }
   }
   return scenarios;
 }
 
 std::string TestCase::command() const {
-  return fmt::format("{} run {}{}", shell_word(program_invocation_name),
-                     shell_word(starts_with(scenario, "-") ? "./" + scenario : scenario),
-                     sets_seed ? " --set seed=" + seed : "");
+  const std::string program = shell_word(program_invocation_name);
+  const std::string path = shell_word(starts_with(scenario, "-") ? "./" + scenario : scenario);
+  if (failing_options.empty())
+    return fmt::format("{} run {}{}", program, path, sets_seed ? " --set seed=" + seed : "");
+  std::string command = fmt::format("{} test {}", program, path);
+  if (earlier_seeds > 0) command += fmt::format(" --seeds {}", earlier_seeds + 1);
+  for (const std::string& option : failing_options) command += " " + shell_word(option);
+  return command;
 }
 
-void TestOutcome::fail_for(const std::vector<std::string>& more_reasons) {
-  reasons = reasons + more_reasons;
-  if (status == kExitPassed && !more_reasons.empty()) status = kExitFailed;
+void TestOutcome::fail_for(const Objection& objection) {
+  reasons = reasons + objection.reasons;
+  if (status != kExitPassed || objection.reasons.empty()) return;
+  status = kExitFailed;
+  test.failing_options = objection.options;
 }
 
 std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds) {
@@ -89,8 +105,10 @@ std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int 
   std::vector<TestCase> tests;
   for (const std::string& scenario : scenarios) {
     const auto first = seed_of(scenario);
-    for (int step = 0; step < (first ? seeds : 1); ++step)
-      tests.push_back({scenario, std::to_string(first.value_or(0) + step), first && seeds > 1});
+    for (int step = 0; step < (first ? seeds : 1); ++step) {
+      const std::uint64_t seed = (first.value_or(0) + step) % (kLastSeed + 1);
+      tests.push_back({scenario, std::to_string(seed), first && seeds > 1, step});
+    }
   }
   return tests;
 }

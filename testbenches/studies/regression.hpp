@@ -14,10 +14,19 @@ struct TestCase {
   std::string scenario;
   std::string seed{};
   bool sets_seed = false;  ///< otherwise the seed is the scenario's own
+  int earlier_seeds = 0;
+  /// The options of `weft test` without which it would pass.
+  std::vector<std::string> failing_options{};
 
   std::string name() const { return sets_seed ? scenario + ", seed " + seed : scenario; }
   /// What repeats it, for a shell.
   std::string command() const;
+};
+
+/// What a judge holds against a run, beyond the run's own expectations.
+struct Objection {
+  std::vector<std::string> reasons;
+  std::vector<std::string> options;  ///< with which `weft test` judges so
 };
 
 struct TestOutcome {
@@ -26,11 +35,12 @@ struct TestOutcome {
   std::vector<std::string> reasons;
   double seconds = 0;
 
-  void fail_for(const std::vector<std::string>& more_reasons);
+  /// An objection without reasons changes nothing.
+  void fail_for(const Objection& objection);
 };
 
-/// The scenarios that paths name: a file itself, or all .toml files under a folder, sorted. Throws
-/// InputError if a path names none.
+/// The scenarios that paths name: a file itself, or all .toml files under a folder, sorted, and
+/// each once. Throws InputError if a path names none.
 std::vector<std::string> find_scenarios(const std::vector<std::string>& paths);
 
 /// Each scenario with its own seed and those that follow it. Throws InputError past 1,000,000 runs.

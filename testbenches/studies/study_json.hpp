@@ -18,11 +18,16 @@ inline Json json_number(double number) {
                                                                  : Json(number);
 }
 
+/// Indented, with any byte that is not UTF-8 replaced.
+inline std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 /// The text of a study's result, after the format and the version.
 inline std::string json_document(const Json& members) {
   Json document{{"format", kFormatVersion}, {"version", version()}};
   document.update(members);
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(document);
 }
 
 }  // namespace weft

@@ -1,4 +1,6 @@
+#include <weft/base/parameter.hpp>
 #include <weft/base/text.hpp>
+#include <weft/studies/random_scenario.hpp>
 
 #include "support/testing.hpp"
 
@@ -10,6 +12,11 @@ using testing::Not;
 
 const std::string kLoneFlow =
     "traffic.a = { pattern = 'flows', flows = [{ src = 1, dst = 0, size = '1MB' }] }\n";
+
+std::string last_repeat_command(const std::string& output) {
+  const std::size_t start = output.rfind("repeat: ") + 8;
+  return output.substr(start, output.find('\n', start) - start);
+}
 
 }  // namespace
 
@@ -24,9 +31,7 @@ TEST(Regression, AFailingSeedComesWithTheCommandThatRepeatsIt) {
   EXPECT_EQ(outcome.exit_status, 1);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("seed 11 "), HasSubstr("seed 40 "), HasSubstr("pass  "),
                                  HasSubstr("of 30 runs")));
-  const std::size_t start = outcome.out.find("repeat: ") + 8;
-  const auto repeated =
-      space.shell(outcome.out.substr(start, outcome.out.find('\n', start) - start));
+  const auto repeated = space.shell(last_repeat_command(outcome.out));
   EXPECT_EQ(repeated.exit_status, 1);
   EXPECT_THAT(repeated.out, ContainsRegex("FAIL +drops.total"));
   EXPECT_THAT(space.read("j.xml"), HasSubstr("--set seed="));
@@ -55,6 +60,56 @@ TEST(Regression, ABaselineHoldsEachMetricToItsTolerance) {
   EXPECT_EQ(space.read("suite/b.json"), "{ \"format\": 1");
 }
 
+TEST(Regression, AStrayFromTheBaselineComesWithTheCommandThatRepeatsIt) {
+  const Workspace space;
+  space.write("a.toml", kLoneFlow);
+  ASSERT_EQ(space.shell("weft test a.toml --seeds 2 --baseline 'b c.json' --record").exit_status,
+            0);
+  space.write("a.toml", kLoneFlow + "link.rate = '399Gbps'");  // within the file's own 1%
+  const auto outcome = space.shell("weft test . --seeds 2 --baseline 'b c.json' --tolerance 0.001");
+  const auto repeated = space.shell(last_repeat_command(outcome.out));
+  EXPECT_EQ(repeated.exit_status, 1);
+  EXPECT_THAT(repeated.out, ContainsRegex("FAIL .*a.toml, seed 2.*fct.max_ns"));
+}
+
+TEST(Regression, RefusesAToleranceThatCouldNotBeMeant) {
+  const Workspace space;
+  space.write("a.toml", kLoneFlow);
+  ASSERT_EQ(space.shell("weft test a.toml --baseline b.json --record").exit_status, 0);
+  const auto with = [&](const std::string& tolerance) {
+    return space.shell(R"(sed 's/"\*": 0.01/)" + tolerance +
+                       "/' b.json >c.json; weft test a.toml --baseline c.json");
+  };
+  EXPECT_THAT(with(R"("*": -1)").err, HasSubstr("-1 is no tolerance"));
+  EXPECT_THAT(with(R"("ftc.*": 1)").err, HasSubstr(R"(no metric matches "ftc.*")"));
+  EXPECT_EQ(with(R"("traffic.a.*": 1)").exit_status, 0);
+  EXPECT_EQ(space.shell("weft test a.toml --baseline b.json --tolerance nan").exit_status, 2);
+}
+
+TEST(Regression, RunsEachFileOnceWhateverItsNameOrSeed) {
+  const Workspace space;
+  space.write("suite/caf\xE9.toml", "seed = 9223372036854775807\n" + kLoneFlow);
+  const auto outcome = space.shell("weft test suite ./suite/*.toml --seeds 2 --junit j.xml");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("2 of 2 runs passed"), HasSubstr("seed 0 ")));
+  EXPECT_THAT(space.read("j.xml"), HasSubstr("caf\uFFFD.toml"));
+}
+
+TEST(RandomScenarios, MakeEveryChoiceThatNeedsNoInputFile) {
+  std::string all;
+  for (std::uint64_t seed = 1; seed <= 400; ++seed) all += random_scenario(seed);
+  for (const std::string key :
+       {"fabric.protocol", "fabric.topology", "switch.preset", "switch.architecture",
+        "switch.forwarding", "switch.routing.policy", "hca.congestion", "hca.recovery",
+        "hca.memory", "fault.*.kind", "traffic.*.pattern", "traffic.*.algorithm", "traffic.*.op",
+        "traffic.*.transport", "traffic.*.when_full"}) {
+    const std::string ending = key.substr(key.find('*') == key.npos ? 0 : key.find('*') + 1);
+    for (const std::string& word : declarations().at(key).words()) {
+      if (word == "file" || word == "poisson" || word == "rtl") continue;
+      EXPECT_NE(all.find(fmt::format("{} = \"{}\"", ending, word)), all.npos) << key << " " << word;
+    }
+  }
+}
+
 TEST(RandomScenarios, PassTheirScoreboardsAndReachEveryCoverPoint) {
   const auto outcome = Workspace().shell("weft random --count 400 --out random");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out;
@@ -68,7 +123,7 @@ TEST(RandomScenarios, PassTheirScoreboardsAndReachEveryCoverPoint) {
     EXPECT_NE(words[words.size() - 2], "0") << line;
     ++points;
   }
-  EXPECT_EQ(points, 19);
+  EXPECT_EQ(points, 21);
 }
 
 }  // namespace weft
