@@ -129,8 +129,7 @@ class CollectiveTest final : public Job {
                      {"busbw_gbytes_per_s", "busbw(GB/s)", 2},
                      {"wirebw_gbytes_per_s", "wirebw(GB/s)", 2}};
     if (verifies()) table.columns.push_back({"wrong", "#wrong"});
-    const bool reduces =
-        collective_ == Collective::kAllReduce || collective_ == Collective::kReduceScatter;
+    const bool reduces = combines_elements(collective_);
     const Reduction& reduction = options().reduction;
     table.labels = {
         {2, "type", reduction.format.name},

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <weft/base/server.hpp>
 #include <weft/traffic/collective_run.hpp>
 
 namespace weft {
@@ -46,7 +47,7 @@ void CollectiveRun::take_over(CollectiveRun& broken) {
 }
 
 void CollectiveRun::on_sent(Rank sender, const Message& message) {
-  if (!message.may_use_nvlink) count_sent(message);
+  if (!goes_by_nvlink(message, context_.gpus_per_server)) count_sent(message);
   --ranks_[sender].slices.at(slice_of(message)).unsent;
   advance(sender, slice_of(message));
 }
@@ -137,9 +138,7 @@ void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, cons
   message.tag = address(serial_, slice, action.label);
   // Lasting connections between all pairs would take memory by the square of the ranks.
   message.shares_queue_pair = shape().collective != Collective::kAllToAll;
-  message.may_use_nvlink =
-      action.kind == Action::Kind::kSend &&
-      message.source / context_.gpus_per_server == message.destination / context_.gpus_per_server;
+  message.may_use_nvlink = action.kind == Action::Kind::kSend;
   if (action.kind == Action::Kind::kAggregate) {
     message.tree = context_.grant.trees[first_tree_ + rank % shape().rails];
     message.operation = Operation::kWrite;

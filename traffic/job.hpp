@@ -63,7 +63,7 @@ class Job : public Source {
   Picoseconds start_ps() const { return context_.prototype.start_ps; }
   bool verifies() const { return context_.prototype.verifies; }
   bool has_ended() const { return has_ended_; }
-  /// "sharp", or "ring, in place of sharp".
+  /// "sharp", or "ring in place of sharp".
   std::string algorithm_text() const;
 
  private:

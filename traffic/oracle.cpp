@@ -41,8 +41,7 @@ Oracle::Verdict Oracle::judge(Rank rank, std::int64_t slice, const Buffer& resul
   const std::int64_t block = std::max<std::int64_t>(1, elements / ranks);
   const std::int64_t offset = collective == Collective::kAllToAll ? elements : 0;
   Reduced& reduced = reduced_[slice];
-  const bool reduces =
-      collective == Collective::kAllReduce || collective == Collective::kReduceScatter;
+  const bool reduces = combines_elements(collective);
   for (std::int64_t element = 0; reduces && reduced.judged == 0 && element < elements; ++element) {
     const std::uint64_t key = key_of(slice, element);
     reduced.elements.push_back(format.is_float() ? reduce_floats(key) : reduce_integers(key));

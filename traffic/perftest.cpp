@@ -34,8 +34,7 @@ const FlagParameter kBidirectional =
 
 const Metric kLatency("perftest_latency_ns",
                       "The median of a `latency` source's last size, as perftest reports it: half "
-                      "the round trip, but all "
-                      "of it for a read.",
+                      "the round trip, but all of it for a read.",
                       Metric::Scope::kSources);
 
 constexpr std::int64_t kMostPosted = 4'000'000;

@@ -12,16 +12,14 @@ const ChoiceParameter kPattern =
             "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
             "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
             "to random hosts at random times; `file` reads flows, a schedule or a workload; "
-            "`bandwidth` and `latency` "
-            "do as perftest does, from host 1 to host 0; the collectives do as nccl-tests does; "
-            "`training` computes and all-reduces.")
+            "`bandwidth` and `latency` do as perftest does, from host 1 to host 0; the "
+            "collectives do as nccl-tests does; `training` computes and all-reduces.")
         .one_from(Patterns::names);
 
 const ChoiceParameter kTransport =
     declare("traffic.*.transport", "rc",
             "Reliable connection; unreliable connection, which loses a message with any of its "
-            "packets; or unreliable "
-            "datagram, of one packet and without congestion control.")
+            "packets; or unreliable datagram, of one packet and without congestion control.")
         .one_of({"rc", "uc", "ud"});
 
 const ChoiceParameter kOperation =

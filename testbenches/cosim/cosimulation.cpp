@@ -6,6 +6,7 @@
 
 #include <weft/base/text.hpp>
 #include <weft/cosim/adapter.hpp>
+#include <weft/fabric/device_names.hpp>
 #include <weft/harness/extension.hpp>
 
 namespace weft {
@@ -68,17 +69,6 @@ const Design& choose_design(const std::string& block, const std::optional<std::s
   return Design::named(name.value_or(own.empty() ? all.front() : own.front()));
 }
 
-NodeId find_device(const Topology& topology, const std::string& name) {
-  std::vector<std::string> names;
-  for (NodeId id = 0; id < topology.node_count(); ++id) {
-    if (topology.node(id).name == lowercase(trim(name))) return id;
-    names.push_back(topology.node(id).name);
-  }
-  const auto meant = nearest(name, names);
-  throw ValueError("there is no device " + excerpt(name),
-                   meant ? "did you mean " + *meant + "?" : "`weft topology` shows the names");
-}
-
 class Cosimulation final : public Extension {
  public:
   Cosimulation(const Settings& settings, const FabricPlan& plan)
@@ -139,7 +129,7 @@ class Cosimulation final : public Extension {
     const Design& design = blaming(chosen ? table + ".design" : table,
                                    [&]() -> const Design& { return choose_design(block, chosen); });
     const NodeId node = blaming(table + ".device", [&] {
-      return find_device(plan_.topology, settings_.get(kDevice, {name}));
+      return device_named(plan_.topology, settings_.get(kDevice, {name}));
     });
     for (const auto port : blaming(table + ".port", [&] { return ports_of(name, node); })) {
       blaming(table, [&] { add_unit(name, design, node, port); });

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <weft/cosim/adapter.hpp>
+#include <weft/fabric/buffer_review.hpp>
 #include <weft/switch/ingress_buffer.hpp>
 
 namespace weft {
@@ -15,12 +16,9 @@ constexpr std::array<std::optional<DropCause>, 5> kDrops{
     std::nullopt, DropCause::kIngressThreshold, DropCause::kEgressThreshold, DropCause::kPoolFull,
     DropCause::kHeadroomFull};
 
-Ledger ledger_of(const Placement& placement) {
-  const SwitchConfig& config = placement.switch_config();
-  const FabricPlan& plan = placement.plan;
-  if (!plan.link.uses_credits()) {
-    return {config.buffer, config.pipeline, plan.link, plan.ports_of(placement.node)};
-  }
+Ledger pool_ledger_of(const Placement& placement) {
+  placement.switch_config();  // refuses a host
+  if (!placement.plan.link.uses_credits()) return ledger_of(placement.plan, placement.node);
   throw ValueError("an InfiniBand switch has no shared pool: its ports keep the accounts",
                    "use the block credit_manager");
 }
@@ -31,7 +29,7 @@ class IngressBufferAdapter final : public Adapter, private IngressBuffer::StandI
  public:
   explicit IngressBufferAdapter(const Placement& placement)
       : rig_(placement.rig),
-        ledger_(ledger_of(placement)),
+        ledger_(pool_ledger_of(placement)),
         config_(placement.switch_config().buffer),
         ports_(rig_.capacity("Ports", placement.port_count(), "the switch's ports")),
         cells_(rig_.capacity("Cells", ledger_.total, "switch.buffer.size and cell")),

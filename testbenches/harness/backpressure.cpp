@@ -112,10 +112,7 @@ std::optional<Finding> describe_backpressure(
     const std::function<std::string(std::uint16_t)>& source_name, Picoseconds start_ps,
     Picoseconds end_ps) {
   const Topology& topology = fabric.plan().topology;
-  Picoseconds longest_ps = 0;
-  for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
-    longest_ps = std::max(longest_ps, port.counters().blockage.time.elapsed(end_ps));
-  });
+  const Picoseconds longest_ps = longest_blockage_ps(fabric, end_ps);
   if (longest_ps <= (end_ps - start_ps) / 100) return std::nullopt;
   const Picoseconds least_wait_ps = longest_ps / 10 + 1;
   const auto spreads = find_spreads(fabric, least_wait_ps, end_ps);

@@ -12,14 +12,14 @@ namespace {
 constexpr double kSaturatedShare = 0.9;
 constexpr double kNotableShare = 0.1;
 
-/// The place that spent the most time on something.
+/// The place that spent the most time on something, or did it most often.
 struct Most {
-  Picoseconds time_ps = 0;
+  std::int64_t amount = 0;  ///< picoseconds, or events
   NodeId node = 0;
   std::optional<PortId> port;
 
-  void offer(Picoseconds time, NodeId at_node, std::optional<PortId> at_port = std::nullopt) {
-    if (time > time_ps) *this = {time, at_node, at_port};
+  void offer(std::int64_t offered, NodeId at_node, std::optional<PortId> at_port = std::nullopt) {
+    if (offered > amount) *this = {offered, at_node, at_port};
   }
 };
 
@@ -89,7 +89,7 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
   const FabricPlan& plan = fabric.plan();
   const Survey survey(fabric, end_ps);
   const auto share = [&](const Most& most) {
-    return std::min(1.0, ratio(most.time_ps, std::max<Picoseconds>(1, end_ps - start_ps)));
+    return std::min(1.0, ratio(most.amount, std::max<Picoseconds>(1, end_ps - start_ps)));
   };
   const auto finding = [&](const Most& most, const std::string& format) {
     const std::string percent = fmt::format("{:.0f}% of the time", 100 * share(most));
@@ -101,11 +101,11 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
 
   // A link that is full of repeats is not what limits.
   const std::int64_t sent = fabric.device(survey.repeats.node).port(0).counters().data_packets_sent;
-  if (survey.repeats.time_ps * 4 > sent && sent > 0 &&
+  if (survey.repeats.amount * 4 > sent && sent > 0 &&
       fabric.hosts()[survey.repeats.node]->counters().not_ready_naks == 0) {
     return finding(survey.repeats,
                    fmt::format("retransmission: it sent {} again, of {} in all",
-                               counted(survey.repeats.time_ps, "packet"), with_commas(sent)));
+                               counted(survey.repeats.amount, "packet"), with_commas(sent)));
   }
 
   const std::array<std::pair<const Most*, const char*>, 15> resources{{
@@ -133,11 +133,11 @@ Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds 
   if (share(*busiest->first) >= kSaturatedShare) return finding(*busiest->first, busiest->second);
 
   const Picoseconds timeouts_ps =
-      survey.timed_out.time_ps * plan.hca_config(survey.timed_out.node).reliability.ack_timeout_ps;
+      survey.timed_out.amount * plan.hca_config(survey.timed_out.node).reliability.ack_timeout_ps;
   if (timeouts_ps >= (end_ps - start_ps) / 2 && timeouts_ps > 0) {
     return finding(survey.timed_out,
                    "recovery from loss: it sat out " +
-                       counted(survey.timed_out.time_ps, "acknowledgement timeout"));
+                       counted(survey.timed_out.amount, "acknowledgement timeout"));
   }
   // These hold a link back, and so come before the waits that they cause.
   const std::array<std::pair<const Most*, const char*>, 8> delays{{

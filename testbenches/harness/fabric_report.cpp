@@ -131,12 +131,17 @@ void report_drops(const Fabric& fabric, Metrics& metrics, Findings& findings) {
 
 }  // namespace
 
-void report_counters(const Fabric& fabric, Picoseconds now, Metrics& metrics, Findings& findings) {
-  Picoseconds blocked_ps = 0;
+Picoseconds longest_blockage_ps(const Fabric& fabric, Picoseconds now) {
+  Picoseconds longest_ps = 0;
   for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
-    blocked_ps = std::max(blocked_ps, port.counters().blockage.time.elapsed(now));
+    longest_ps = std::max(longest_ps, port.counters().blockage.time.elapsed(now));
   });
-  metrics.set(kCreditStall, fabric.plan().link.uses_credits() ? in_ns(blocked_ps) : 0.0);
+  return longest_ps;
+}
+
+void report_counters(const Fabric& fabric, Picoseconds now, Metrics& metrics, Findings& findings) {
+  metrics.set(kCreditStall,
+              fabric.plan().link.uses_credits() ? in_ns(longest_blockage_ps(fabric, now)) : 0.0);
   metrics.set(kDataHops, sum_over_ports(fabric, &PortCounters::data_packets_sent));
   metrics.set(kPauses, sum_over_ports(fabric, &PortCounters::pauses_sent));
   metrics.set(kCreditUpdates, sum_over_ports(fabric, &PortCounters::credit_updates_sent));

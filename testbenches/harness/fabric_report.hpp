@@ -14,6 +14,9 @@ void for_each_port(const Fabric& fabric, Visit visit) {
   }
 }
 
+/// The longest that one port has had a packet and no leave to send it, in all.
+Picoseconds longest_blockage_ps(const Fabric& fabric, Picoseconds now);
+
 /// Adds the metrics that the devices count, and a finding for each cause of drops.
 void report_counters(const Fabric& fabric, Picoseconds now, Metrics& metrics, Findings& findings);
 

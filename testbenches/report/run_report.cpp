@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <weft/base/text.hpp>
+#include <weft/fabric/buffer_review.hpp>
 #include <weft/report/run_report.hpp>
+#include <weft/report/topology_section.hpp>
 
 namespace weft {
 namespace {

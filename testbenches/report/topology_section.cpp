@@ -6,7 +6,7 @@
 
 #include <weft/base/text.hpp>
 #include <weft/harness/fabric_report.hpp>
-#include <weft/report/run_report.hpp>
+#include <weft/report/topology_section.hpp>
 
 namespace weft {
 namespace {

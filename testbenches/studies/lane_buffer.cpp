@@ -108,8 +108,7 @@ Assignments LaneTrials::scenario_of(bool is_both_ways, Bytes lane_bytes) const {
 Assignments LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const {
   const Trial ample = runner.run(
       {bench_.arguments(scenario_of(is_both_ways, 2 * packets_a_lane() * packet_bytes()))})[0];
-  if (!ample.passed())
-    throw InputError({}, "the link cannot be sized: " + ample.reason(), "check its settings");
+  require_pass(ample);
   const double packet_ns = in_ns(bench_.wire_ps(frame_bytes_));
   const auto metric_of = [](int lane) { return fmt::format("traffic.lane{}.fct.max_ns", lane); };
   double ample_ns = 0;

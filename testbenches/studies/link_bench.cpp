@@ -70,6 +70,11 @@ std::string lone_write(const std::string& name, HostId source, HostId destinatio
       name, start_ps, priority, source, destination, bytes);
 }
 
+void require_pass(const Trial& ample) {
+  if (!ample.passed())
+    throw InputError({}, "the link cannot be sized: " + ample.reason(), "check its settings");
+}
+
 void confirm(const LinkBench& bench, const LinkSizing& sizing, Runner& runner) {
   const std::vector<Trial> trials =
       runner.run({bench.arguments(sizing.passing), bench.arguments(sizing.failing)});

@@ -70,6 +70,9 @@ std::vector<LinkSizing::Term> flight_terms(const LinkBench& bench);
 std::string lone_write(const std::string& name, HostId source, HostId destination, Bytes bytes,
                        Picoseconds start_ps, int priority);
 
+/// For a run that had ample buffer. Throws InputError unless it passed.
+void require_pass(const Trial& ample);
+
 /// Runs `sizing.passing` and `sizing.failing`. Throws InputError unless they do as they say.
 void confirm(const LinkBench& bench, const LinkSizing& sizing, Runner& runner);
 

@@ -71,8 +71,7 @@ class HeadroomTrials {
       commands.push_back(bench_.arguments(scenario_of(stress, 2 * formula_bytes())));
     std::vector<Bytes> marks;
     for (const Trial& trial : runner.run(commands)) {
-      if (!trial.passed())
-        throw InputError({}, "the link cannot be sized: " + trial.reason(), "check its settings");
+      require_pass(trial);
       marks.push_back(std::llround(trial.summary.metrics.at("headroom.peak_bytes")));
     }
     return marks;

@@ -114,11 +114,12 @@ void Sizing::search(Runner& runner) {
 
 /// The cases advance together, so that their runs can share the cores.
 void Sizing::search_each_case(Runner& runner) {
+  const auto start_of = [&](std::size_t which_case) {
+    return ladder_.rung_near(value_in(scenario_of(which_case).settings, request_.key));
+  };
   std::vector<Search> searches;
-  for (std::size_t i = 0; i < cases_.size(); ++i) {
-    searches.emplace_back(ladder_.lowest(), ladder_.highest(),
-                          ladder_.rung_near(value_in(scenario_of(i).settings, request_.key)));
-  }
+  for (std::size_t i = 0; i < cases_.size(); ++i)
+    searches.emplace_back(ladder_.lowest(), ladder_.highest(), start_of(i));
   for (Wanted wanted;; wanted.clear()) {
     for (std::size_t i = 0; i < cases_.size(); ++i) {
       for (const Rung rung : searches[i].next()) wanted.emplace_back(i, rung);
@@ -132,8 +133,8 @@ void Sizing::search_each_case(Runner& runner) {
     const auto& trials = cases_[i].trials;
     if (std::all_of(trials.begin(), trials.end(),
                     [](const auto& each) { return each.second.was_refused(); })) {
-      const Rung start = ladder_.rung_near(value_in(scenario_of(i).settings, request_.key));
-      throw InputError({}, trials.at(start).reason(), "no value of " + request_.key + " helps");
+      throw InputError({}, trials.at(start_of(i)).reason(),
+                       "no value of " + request_.key + " helps");
     }
     cases_[i].least = searches[i].least();
     cases_[i].relapse = searches[i].relapse();

@@ -1,13 +1,9 @@
 #include <algorithm>
 
+#include <weft/fabric/buffer_review.hpp>
 #include <weft/traces/sampler.hpp>
 
 namespace weft {
-
-Ledger ledger_of(const FabricPlan& plan, NodeId node) {
-  const SwitchConfig& config = plan.switch_config(node);
-  return {config.buffer, config.pipeline, plan.link, plan.ports_of(node)};
-}
 
 Bytes ingress_bytes(const Switch& device, PortId port, Lane lane, Bytes cell_bytes) {
   if (const IngressBuffer* buffer = device.ingress_buffer()) {

@@ -36,8 +36,6 @@ class Sampler {
   std::map<NodeId, Ledger> ledgers_;
 };
 
-Ledger ledger_of(const FabricPlan& plan, NodeId node);
-
 /// What has come in by a port and lane of a switch, and has not left its buffer.
 Bytes ingress_bytes(const Switch& device, PortId port, Lane lane, Bytes cell_bytes);
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
+#include <weft/fabric/device_names.hpp>
 #include <weft/traces/sampler.hpp>
 #include <weft/traces/signals.hpp>
 
@@ -10,20 +11,11 @@ namespace {
 constexpr int kByteBits = 48;
 constexpr int kCreditBits = 12;
 
-NodeId node_named(const Topology& topology, const std::string& name) {
-  for (NodeId node = 0; node < topology.node_count(); ++node) {
-    if (topology.node(node).name == name) return node;
-  }
-  throw ValueError("there is no device named " + excerpt(name),
-                   fmt::format("the names run from {} to {}", topology.node(0).name,
-                               topology.node(topology.node_count() - 1).name));
-}
-
 }  // namespace
 
 std::vector<PortRef> ports_named(const Topology& topology, const std::string& text) {
   const auto colon = text.find(':');
-  const NodeId node = node_named(topology, text.substr(0, colon));
+  const NodeId node = device_named(topology, text.substr(0, colon));
   const std::string wanted = text.substr(colon + 1);
   std::vector<PortRef> ports;
   const auto count = static_cast<PortId>(topology.node(node).ports.size());

@@ -70,8 +70,14 @@ std::optional<SwitchIndex> TreePlanner::choose_root(const SwitchGraph& graph,
                                                     const std::vector<SwitchIndex>& edges) const {
   constexpr int kOutOfReach = std::numeric_limits<int>::max();
   std::vector<int> depths(graph.size());
+  // Edges with the same neighbours, as a pod's leaves are, lie equally far from every other switch.
+  // So two of them speak for all: the second gives the depth of the first.
+  std::map<std::vector<std::pair<SwitchIndex, int>>, int> edges_alike;
   for (const SwitchIndex edge : edges) {
     if (!has_room(edge)) return std::nullopt;
+    std::vector<std::pair<SwitchIndex, int>> neighbours;
+    for (const Neighbour& next : graph[edge]) neighbours.emplace_back(next.index, next.cost);
+    if (++edges_alike[neighbours] > 2) continue;
     const Ways ways(graph, {edge});
     for (SwitchIndex index = 0; index < graph.size(); ++index) {
       const int distance = ways.distance[index];

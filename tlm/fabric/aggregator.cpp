@@ -14,8 +14,7 @@ Aggregator::Aggregator(EventWheel& wheel, const FabricPlan& plan,
       hosts_(hosts),
       switches_(switches),
       options_(options),
-      on_closed_(std::move(on_closed)),
-      planner_(plan) {
+      on_closed_(std::move(on_closed)) {
   for (const Fault& fault : plan.faults) {
     if (fault.kind == Fault::Kind::kLinkDown)
       wheel.schedule({fault.start_ps + fault.reroute_ps, client_, 0, 0, 0});
@@ -23,6 +22,7 @@ Aggregator::Aggregator(EventWheel& wheel, const FabricPlan& plan,
 }
 
 void Aggregator::reserve(TreeRequest request) {
+  if (!planner_) planner_.emplace(plan_);
   waiting_.push_back({std::move(request)});
   serve_waiting();
 }
@@ -77,7 +77,7 @@ void Aggregator::on_events(Picoseconds now, const std::vector<Event>& /*events*/
 void Aggregator::serve_waiting() {
   const DownLinks down = links_down(plan_.faults, plan_.topology, wheel_.now(), true);
   for (auto job = waiting_.begin(); job != waiting_.end();) {
-    if (auto shapes = planner_.take_all(job->request.groups, down)) {
+    if (auto shapes = planner_->take_all(job->request.groups, down)) {
       running_.splice(running_.end(), waiting_, job);
       for (AggregationTree& shape : *shapes) open(job, std::move(shape));
       job->request.on_answer(job->grant);
@@ -168,7 +168,7 @@ void Aggregator::close(Jobs::iterator job) {
     const Tree& tree = trees_.at(id);
     for (const auto& [host, member] : tree.members) hosts_[host]->close(member.queue_pair);
     for (const auto& entry : tree.shape.branches) switch_at(entry.first).make_engine().close(id);
-    planner_.release(tree.shape);
+    planner_->release(tree.shape);
     trees_.erase(id);
     on_closed_(id);
   }

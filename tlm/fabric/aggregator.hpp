@@ -83,7 +83,7 @@ class Aggregator final : private EventClient {
   const std::vector<std::unique_ptr<Switch>>& switches_;
   QueuePairOptions options_;
   std::function<void(TreeId)> on_closed_;
-  TreePlanner planner_;
+  std::optional<TreePlanner> planner_;  ///< made for the first job
   Jobs waiting_;
   Jobs running_;
   std::map<TreeId, Tree> trees_;

@@ -117,12 +117,17 @@ void warn_of_pfc_settings(FabricPlan& plan) {
 
 }  // namespace
 
+Ledger ledger_of(const FabricPlan& plan, NodeId node) {
+  const SwitchConfig& config = plan.switch_config(node);
+  return {config.buffer, config.pipeline, plan.link, plan.ports_of(node)};
+}
+
 void review_buffers(const Settings& settings, FabricPlan& plan) {
   SwitchFindings findings;
   for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
     const Topology::Node& node = plan.topology.node(id);
     const SwitchConfig& config = plan.switch_config(id);
-    const Ledger ledger(config.buffer, config.pipeline, plan.link, plan.ports_of(id));
+    const Ledger ledger = ledger_of(plan, id);
     refuse_overdrawn(settings, plan, node.name, ledger);
     findings.add("ledger", node.name, ledger.text(plan.link));
     warn_of_capacity(config.capacity, node, findings);

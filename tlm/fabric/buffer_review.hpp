@@ -1,8 +1,12 @@
 #pragma once
 
 #include <weft/fabric/fabric_plan.hpp>
+#include <weft/switch/ledger.hpp>
 
 namespace weft {
+
+/// How a switch of the plan divides its memory.
+Ledger ledger_of(const FabricPlan& plan, NodeId node);
 
 /// Draws up each switch's memory ledger, and fills in the plan's findings and admissible sizes.
 /// Throws InputError if a switch's pools come to more than its memory.

@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <map>
+#include <array>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include <weft/fabric/route_loops.hpp>
 
@@ -10,51 +11,111 @@ namespace {
 
 constexpr int kMostLaneStep = 2;
 
-using Dependencies = std::map<std::uint64_t, std::set<std::uint64_t>>;
-
-class DependencyFinder {
+/// Which ports may have to wait for which, as the vertices of `find_cycle`.
+///
+/// A switch sends to a host by one port or by any of a group, and has few such choices. So each
+/// port keeps a bit for each choice of the next switch, and a route costs no more than its ports.
+class Dependencies {
  public:
-  DependencyFinder(const Topology& topology, const std::vector<RouteTable>& routes)
-      : topology_(topology), routes_(routes) {}
+  Dependencies(const Topology& topology, const std::vector<RouteTable>& routes)
+      : topology_(topology), routes_(routes), first_ports_{0} {
+    for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+      if (table_of(node).own_edge != RouteTable::kNotAnEdge) edges_.push_back(node);
+      first_ports_.push_back(first_ports_.back() + port_count(node));
+    }
+    for (std::vector<HostId>& hosts : last_hosts_) hosts.assign(routes.size(), kNoHost);
+  }
 
   /// Follows the routes to one host from every switch that has hosts.
   void add_routes_to(HostId host) {
-    std::vector<std::pair<NodeId, int>> frontier;
-    std::set<std::pair<NodeId, int>> seen;
-    for (NodeId node = topology_.host_count(); node < topology_.node_count(); ++node) {
-      if (table_of(node).own_edge != RouteTable::kNotAnEdge) frontier.emplace_back(node, 0);
-    }
-    while (!frontier.empty()) {
-      const auto [node, step] = frontier.back();
-      frontier.pop_back();
-      if (!seen.emplace(node, step).second) continue;
-      for (const PortId port : ports_to(node, host)) {
+    for (const NodeId edge : edges_) reach(edge, 0, host);
+    while (!frontier_.empty()) {
+      const NodeId node = frontier_.back().first;
+      const int step = frontier_.back().second;
+      frontier_.pop_back();
+      for_each_port_of(node, choice_for(node, host), [&](PortId port) {
         const NodeId next = topology_.link({node, port}).peer;
-        const int next_step =
-            std::min(kMostLaneStep, step + (topology_.is_global({node, port}) ? 1 : 0));
-        frontier.emplace_back(next, next_step);
-        for (const PortId next_port : ports_to(next, host)) {
-          dependencies[vertex_of({node, port}, step)].insert(
-              vertex_of({next, next_port}, next_step));
+        reach(next, step_after({node, port}, step), host);
+        if (awaited_[step].empty()) awaited_[step].resize(first_ports_.back());
+        std::vector<bool>& choices = awaited_[step][place_of({node, port})];
+        if (choices.empty()) choices.resize(port_count(next) + table_of(next).groups.size());
+        choices[choice_for(next, host)] = true;
+      });
+    }
+  }
+
+  /// Those that some route uses, in ascending order.
+  std::vector<std::uint64_t> vertices() const {
+    std::vector<std::uint64_t> used;
+    for (int step = 0; step <= kMostLaneStep && !awaited_[step].empty(); ++step) {
+      for (PortRef end{topology_.host_count(), 0}; end.node < topology_.node_count(); ++end.node) {
+        for (end.port = 0; end.port < port_count(end.node); ++end.port) {
+          if (!awaited_[step][place_of(end)].empty()) used.push_back(vertex_of(end, step));
         }
       }
     }
+    return used;
   }
 
-  Dependencies dependencies;
+  /// In ascending order.
+  std::vector<std::uint64_t> awaited_by(std::uint64_t vertex) const {
+    const PortRef end = port_of(vertex);
+    const int step = lane_step_of(vertex);
+    const NodeId next = topology_.link(end).peer;
+    const std::vector<bool>& choices = awaited_[step][place_of(end)];
+    std::vector<std::uint64_t> awaited;
+    for (std::size_t choice = 0; choice < choices.size(); ++choice) {
+      if (!choices[choice]) continue;
+      for_each_port_of(next, choice, [&](PortId port) {
+        awaited.push_back(vertex_of({next, port}, step_after(end, step)));
+      });
+    }
+    std::sort(awaited.begin(), awaited.end());
+    awaited.erase(std::unique(awaited.begin(), awaited.end()), awaited.end());
+    return awaited;
+  }
 
  private:
-  const RouteTable& table_of(NodeId node) const { return routes_[node - topology_.host_count()]; }
+  static constexpr HostId kNoHost = ~HostId{0};
 
-  PortGroup ports_to(NodeId node, HostId host) const {
-    const RouteTable& table = table_of(node);
-    const PortGroup& group = table.group_to(host);
-    return table.fixed_port.empty() || group.size() <= 1 ? group
-                                                         : PortGroup{table.fixed_port[host]};
+  std::size_t index_of(NodeId node) const { return node - topology_.host_count(); }
+  const RouteTable& table_of(NodeId node) const { return routes_[index_of(node)]; }
+  std::size_t port_count(NodeId node) const { return topology_.node(node).ports.size(); }
+  std::size_t place_of(PortRef end) const { return first_ports_[index_of(end.node)] + end.port; }
+
+  int step_after(PortRef end, int step) const {
+    return std::min(kMostLaneStep, step + (topology_.is_global(end) ? 1 : 0));
   }
+
+  /// A port's number, or a group's after all those.
+  std::size_t choice_for(NodeId node, HostId host) const {
+    const RouteTable& table = table_of(node);
+    const std::size_t group = table.group_of_edge[(*table.attachments)[host].edge];
+    const bool is_fixed = !table.fixed_port.empty() && table.groups[group].size() > 1;
+    return is_fixed ? table.fixed_port[host] : port_count(node) + group;
+  }
+
+  template <class Visit>
+  void for_each_port_of(NodeId node, std::size_t choice, Visit visit) const {
+    if (choice < port_count(node)) return visit(static_cast<PortId>(choice));
+    for (const PortId port : table_of(node).groups[choice - port_count(node)]) visit(port);
+  }
+
+  void reach(NodeId node, int step, HostId host) {
+    if (std::exchange(last_hosts_[step][index_of(node)], host) != host)
+      frontier_.emplace_back(node, step);
+  }
+
+  template <class Value>
+  using ByLaneStep = std::array<std::vector<Value>, kMostLaneStep + 1>;
 
   const Topology& topology_;
   const std::vector<RouteTable>& routes_;
+  std::vector<NodeId> edges_;
+  std::vector<std::size_t> first_ports_;   ///< by switch, among the ports of all
+  ByLaneStep<std::vector<bool>> awaited_;  ///< by port: the next switch's choices
+  ByLaneStep<HostId> last_hosts_;          ///< by switch: whose routes reached it last
+  std::vector<std::pair<NodeId, int>> frontier_;
 };
 
 }  // namespace
@@ -90,20 +151,16 @@ std::vector<PortRef> find_route_loop(const Topology& topology,
   if (routes.empty() || !routes.front().attachments) return {};
   const bool has_fixed_ports = std::any_of(
       routes.begin(), routes.end(), [](const auto& table) { return !table.fixed_port.empty(); });
-  DependencyFinder finder(topology, routes);
+  Dependencies dependencies(topology, routes);
   std::set<std::uint32_t> edges_done;
   for (HostId host = 0; host < topology.host_count(); ++host) {
     if (edges_done.insert((*routes.front().attachments)[host].edge).second || has_fixed_ports)
-      finder.add_routes_to(host);
+      dependencies.add_routes_to(host);
   }
-  std::vector<std::uint64_t> starts;
-  for (const auto& entry : finder.dependencies) starts.push_back(entry.first);
+  const auto awaited_by = [&](std::uint64_t vertex) { return dependencies.awaited_by(vertex); };
   std::vector<PortRef> loop;
-  for (const std::uint64_t vertex : find_cycle(starts, [&](std::uint64_t from) {
-         return std::vector(finder.dependencies[from].begin(), finder.dependencies[from].end());
-       })) {
+  for (const std::uint64_t vertex : find_cycle(dependencies.vertices(), awaited_by))
     loop.push_back(port_of(vertex));
-  }
   return loop;
 }
 

@@ -26,6 +26,7 @@ constexpr std::uint64_t vertex_of(PortRef end, int lane_step = 0) {
 constexpr PortRef port_of(std::uint64_t vertex) {
   return {static_cast<NodeId>(vertex >> 16), static_cast<PortId>(vertex)};
 }
+constexpr int lane_step_of(std::uint64_t vertex) { return static_cast<int>(vertex >> 48); }
 
 /// "a -> b -> c -> a".
 std::string describe_cycle(const Topology& topology, const std::vector<PortRef>& cycle);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/base/message.hpp>
+#include <weft/base/server.hpp>
 
 namespace weft {
 
@@ -16,9 +16,7 @@ struct Servers {
   /// What the `server` table makes of those that a topology has. Throws InputError.
   Servers with(const Settings& settings, HostId hosts) const;
 
-  bool carries(const Message& message) const {
-    return message.may_use_nvlink && message.source / gpus == message.destination / gpus;
-  }
+  bool carries(const Message& message) const { return goes_by_nvlink(message, gpus); }
 };
 
 }  // namespace weft

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include <weft/fabric/topology.hpp>
+
+namespace weft {
+
+/// The device that a user names, in any letter case. Throws ValueError, with the nearest name.
+NodeId device_named(const Topology& topology, std::string_view name);
+
+}  // namespace weft
