@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <weft/fabric/route_loops.hpp>
+#include <weft/fabric/switch_graph.hpp>
 
 namespace weft {
 namespace {
@@ -118,6 +119,53 @@ class Dependencies {
   std::vector<std::pair<NodeId, int>> frontier_;
 };
 
+/// Where a group of ports leads, among switches that are ordered by their distance from the hosts.
+struct Slope {
+  bool goes_up = false;
+  std::vector<SwitchIndex> lower_switches;
+};
+
+/// By switch, and then by group.
+std::vector<std::vector<Slope>> slopes_of(const Topology& topology,
+                                          const std::vector<RouteTable>& routes) {
+  std::vector<SwitchIndex> edges;
+  for (SwitchIndex index = 0; index < routes.size(); ++index) {
+    if (routes[index].own_edge != RouteTable::kNotAnEdge) edges.push_back(index);
+  }
+  const std::vector<int> tiers = Ways(switch_graph(topology, {}), edges).distance;
+  std::vector<std::vector<Slope>> slopes(routes.size());
+  for (SwitchIndex index = 0; index < routes.size(); ++index) {
+    for (const PortGroup& group : routes[index].groups) {
+      Slope& slope = slopes[index].emplace_back();
+      for (const PortId port : group) {
+        const SwitchIndex next =
+            topology.link({topology.host_count() + index, port}).peer - topology.host_count();
+        const bool is_up = std::pair(tiers[next], next) > std::pair(tiers[index], index);
+        slope.goes_up = slope.goes_up || is_up;
+        if (!is_up) slope.lower_switches.push_back(next);
+      }
+    }
+  }
+  return slopes;
+}
+
+/// A cycle must turn up again somewhere after going down. No route of a whole tree does, and this
+/// shows it without following each route over each of its many ways up.
+bool may_turn_up_again(const Topology& topology, const std::vector<RouteTable>& routes) {
+  const auto slopes = slopes_of(topology, routes);
+  const auto slope_at = [&](SwitchIndex index, std::size_t edge) -> const Slope& {
+    return slopes[index][routes[index].group_of_edge[edge]];
+  };
+  for (SwitchIndex index = 0; index < routes.size(); ++index) {
+    for (std::size_t edge = 0; edge < routes[index].group_of_edge.size(); ++edge) {
+      for (const SwitchIndex lower : slope_at(index, edge).lower_switches) {
+        if (slope_at(lower, edge).goes_up) return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<std::uint64_t> find_cycle(
@@ -148,7 +196,8 @@ std::vector<std::uint64_t> find_cycle(
 
 std::vector<PortRef> find_route_loop(const Topology& topology,
                                      const std::vector<RouteTable>& routes) {
-  if (routes.empty() || !routes.front().attachments) return {};
+  if (routes.empty() || !routes.front().attachments || !may_turn_up_again(topology, routes))
+    return {};
   const bool has_fixed_ports = std::any_of(
       routes.begin(), routes.end(), [](const auto& table) { return !table.fixed_port.empty(); });
   Dependencies dependencies(topology, routes);
