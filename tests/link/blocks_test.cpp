@@ -45,7 +45,7 @@ TEST(Credits, AreConservedThroughManyWraps) {
   CreditReceiver receiver(1024);
   for (int round = 0; round < 100; ++round) {
     int packets = 0;
-    for (; sender.can_send(65); ++packets) {
+    for (; sender.available() >= 65; ++packets) {
       sender.send(65);
       ASSERT_TRUE(receiver.receive(65));
     }

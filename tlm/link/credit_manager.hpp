@@ -25,7 +25,6 @@ class CreditSender {
       : credit_limit_(wrap_credits(std::min(receiver_blocks, kMostCreditsAdvertised))) {}
 
   std::int64_t available() const { return wrap_credits(credit_limit_ - blocks_sent_); }
-  bool can_send(std::int64_t blocks) const { return blocks <= available(); }
   void send(std::int64_t blocks) { blocks_sent_ = wrap_credits(blocks_sent_ + blocks); }
 
   /// Takes the FCCL of a flow-control packet. It is a total, so it makes up for any lost before.
