@@ -3,6 +3,9 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Cycle-approximate SystemC models of AI-fabric switches and adapters")
 
 option(WEFT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_INSTALL "Make the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_USE_LTO "Optimise the packet path at link time, in GCC's Release builds" ON)
+option(WEFT_USE_VERILATOR "Compile the RTL, if Verilator is installed" ON)
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -15,55 +18,71 @@ if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(CMAKE_CXX_COMPILER_LAUNCHER "")
   endif()
+elseif(NOT WEFT_INSTALL AND NOT WEFT_BUILD_TESTS)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)  # only what the user links is built
 endif()
 
 # SystemC's library must be used with the standard that it was built with.
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+# cmake/weftConfig.cmake.in finds again those that an installed Weft is linked with.
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+find_package(WeftSystemC REQUIRED)
 find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(WeftPcap REQUIRED IMPORTED_TARGET libpcap)
 
-include(cmake/WeftTargets.cmake)
+include(cmake/WeftLayers.cmake)
+include(cmake/WeftFunctions.cmake)
 
-# Dependencies point up this list only.
+# Dependencies point up this list only. A packet's path crosses the HOT layers' files at every step.
 weft_add_layer(base tlm/base USES fmt::fmt)
-weft_add_layer(link tlm/link LAYERS base USES PkgConfig::SystemC)
-weft_add_layer(transport tlm/transport LAYERS link)
-weft_add_layer(hca tlm/hca LAYERS transport)
-weft_add_layer(switch tlm/switch LAYERS transport)
+weft_add_layer(link tlm/link HOT LAYERS base USES weft::systemc)
+weft_add_layer(transport tlm/transport HOT LAYERS link)
+weft_add_layer(hca tlm/hca HOT LAYERS transport)
+weft_add_layer(switch tlm/switch HOT LAYERS transport)
 weft_add_layer(fabric tlm/fabric LAYERS switch hca)
 weft_add_layer(traffic traffic LAYERS base)
+weft_add_layer(harness testbenches/harness LAYERS fabric traffic
+               PRIVATELY tomlplusplus::tomlplusplus HEADER_ONLY nlohmann_json::nlohmann_json)
+weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::WeftPcap)
+weft_add_layer(report testbenches/report LAYERS traces HEADER_ONLY nlohmann_json::nlohmann_json)
+weft_add_layer(studies testbenches/studies LAYERS report HEADER_ONLY nlohmann_json::nlohmann_json)
+weft_add_layer(rtl rtl_model/systemc USES weft::systemc)
 weft_add_layer(pins testbenches/pins USES fmt::fmt)
-include(cmake/WeftRtl.cmake)
-add_subdirectory(rtl_model)
-add_subdirectory(testbenches)
-add_subdirectory(testbenches/cosim)
+weft_add_layer(cosim testbenches/cosim LAYERS traces pins)
+weft_add_layer(cli testbenches/cli LAYERS studies HEADER_ONLY CLI11::CLI11)
 
-# A packet's path crosses these layers' files at every step.
-if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_target_properties(weft_link weft_transport weft_hca weft_switch PROPERTIES
-                        INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-endif()
+include(cmake/WeftShippedRtl.cmake)
+include(cmake/WeftEmbedding.cmake)
 
+# All of a `weft` command, to which weft_add_program adds the user's part.
+weft_add_interface(program)
+target_link_libraries(weft_program_interface INTERFACE weft::cli weft::shipped_rtl)
+target_sources(weft_program_interface INTERFACE
+               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/testbenches/cli/main.cpp>)
 weft_add_program(weft)
 
 add_executable(weft_pcie_bench testbenches/validation/pcie_bench.cpp)
 weft_set_compile_options(weft_pcie_bench)
 target_link_libraries(weft_pcie_bench PRIVATE weft::hca)
 
+if(WEFT_INSTALL)
+  include(cmake/WeftInstall.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/WeftDeb.cmake)
+  endif()
+endif()
+
 if(WEFT_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(examples/own_memory)
-  add_subdirectory(examples/own_routing)
-  add_subdirectory(examples/own_sc_main)
+  add_subdirectory(examples)
   add_subdirectory(tests)
   if(WEFT_HAS_VERILATOR)
-    add_subdirectory(examples/own_rtl)
     add_subdirectory(tests/cosim)
     add_subdirectory(tests/rtl)
   endif()

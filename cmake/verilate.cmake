@@ -43,6 +43,14 @@ list(TRANSFORM pins REPLACE "^([^,]*)___05F" "\\1__")  # how Verilator spells a 
 list(JOIN pins ",\n" pins)
 
 file(GLOB parts RELATIVE ${CMAKE_CURRENT_BINARY_DIR} model/*.cpp)
+if(is_shipped)
+  # Assertions name their files, but what gets installed must not name the source tree.
+  foreach(part IN LISTS parts)
+    file(READ ${part} text)
+    string(REPLACE "${shipped_folder}/" "" text "${text}")
+    file(WRITE ${part} "${text}")
+  endforeach()
+endif()
 list(TRANSFORM parts REPLACE "(.+)" "#include \"\\1\"")
 list(JOIN parts "\n" parts)
 string(TOLOWER ${is_shipped} is_shipped)

@@ -20,7 +20,7 @@ function(weft_add_tests name)
 endfunction()
 
 # Blocks without the kernel, and whole fabrics through the program.
-weft_add_tests(weft_tests base link transport switch hca fabric traffic harness cli)
+weft_add_tests(weft_tests base link transport switch hca fabric traffic harness cli package)
 weft_add_tests(weft_study_tests traces studies)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)

@@ -1,3 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(own_rtl LANGUAGES CXX)
+
+find_package(weft 0.1 REQUIRED)
+
 # Weft's name = this module's; "!" inverts.
 set(ports
     Lanes=NUM_VL clk_i=clk rst_ni=!rst buffer_blocks_i=cfg_depth
@@ -17,3 +22,7 @@ weft_add_program(own_rtl
   RTL vl_credits BLOCK credit_manager TOP vl_credits SOURCES vl_credits.sv PORTS ${ports}
       OPTIONS --coverage-line
   RTL off_by_one BLOCK credit_manager TOP vl_credits SOURCES ${planted} PORTS ${ports})
+
+enable_testing()
+add_test(NAME Example.OwnRtl COMMAND ${PROJECT_SOURCE_DIR}/run results)
+set_tests_properties(Example.OwnRtl PROPERTIES ENVIRONMENT OWN_RTL=$<TARGET_FILE:own_rtl>)

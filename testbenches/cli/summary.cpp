@@ -89,64 +89,74 @@ class Figures {
   }
 
   std::string reduction_rows() const {
-    std::string rows = count("nvlink.bytes") > 0
-                           ? row("nvlink", format_size(count("nvlink.bytes")) + " copied")
-                           : "";
+    std::string rows =
+        count("nvlink.bytes") > 0 ? row("nvlink", size("nvlink.bytes") + " copied") : "";
     if (count("reduction.trees") == 0) return rows;
     return rows +
-           row("reduction", fmt::format("{} on {}; peak {} of accumulators and {} of operands",
-                                        counted(count("reduction.operations"), "operation"),
-                                        counted(count("reduction.trees"), "tree"),
-                                        format_size(count("reduction.peak_bytes")),
-                                        format_size(count("reduction.operand_peak_bytes"))));
+           row("reduction",
+               fmt::format("{} on {}; peak {} of accumulators and {} of operands",
+                           counted(count("reduction.operations"), "operation"),
+                           counted(count("reduction.trees"), "tree"), size("reduction.peak_bytes"),
+                           size("reduction.operand_peak_bytes")));
   }
 
   std::string fabric_rows(const FabricPlan& fabric) const {
-    std::string buffer =
-        "peak " + format_size(count("buffer.peak_bytes")) + " in the fullest switch";
-    if (count("headroom.peak_bytes") > 0) {
-      buffer += ", and " + format_size(count("headroom.peak_bytes")) + " of one port's headroom";
-    }
-    std::string events = counted(count("drops.total"), "drop") + ", " +
-                         counted(count("retransmits.packets"), "retransmission");
-    if (count("packets.discarded") > 0) {
-      events += ", " + with_commas(count("packets.discarded")) + " discarded on arrival";
-    }
-    if (fabric.link.uses_credits() && fabric.switch_configs.front().ecn)
-      events += ", " + counted(count("ecn.marks"), "FECN mark");
-    if (!fabric.link.uses_credits()) {
-      events += ", " + counted(count("pfc.pauses"), "pause") + ", " +
-                counted(count("ecn.marks"), "ECN mark");
-    }
-    std::string rows = fabric.topology.switch_count() > 0 ? row("buffer", buffer) : "";
+    return (fabric.topology.switch_count() > 0 ? buffer_row() : "") + host_rows() +
+           routing_row(fabric) + event_row(fabric);
+  }
+
+  std::int64_t count(const std::string& name) const { return std::llround(metrics_.at(name)); }
+
+ private:
+  std::string buffer_row() const {
+    std::string text = "peak " + size("buffer.peak_bytes") + " in the fullest switch";
+    if (count("headroom.peak_bytes") > 0)
+      text += ", and " + size("headroom.peak_bytes") + " of one port's headroom";
+    return row("buffer", text);
+  }
+
+  std::string host_rows() const {
+    std::string rows;
     if (count("hca.receive_peak_bytes") > 0) {
-      rows += row("adapters", "peak " + format_size(count("hca.receive_peak_bytes")) +
-                                  " in a receive buffer, " +
+      rows += row("adapters", "peak " + size("hca.receive_peak_bytes") + " in a receive buffer, " +
                                   counted(count("hca.cache_misses"), "cache miss", "cache misses"));
     }
     if (count("data.checked_bytes") > 0) {
       rows += row("data", counted(count("data.checked_bytes"), "byte") + " checked, " +
                               with_commas(count("data.wrong_bytes")) + " wrong");
     }
-    if (count("pfc.watchdog_trips") > 0)
-      events += ", " + counted(count("pfc.watchdog_trips"), "watchdog trip");
-    if (count("routing.decisions") > 0) {
-      std::string routing = fabric.switch_configs.front().routing.policy + ", ";
-      if (has("routing.imbalance"))
-        routing += fmt::format("imbalance {:.2f}, ", metrics_.at("routing.imbalance"));
-      if (count("routing.detours") > 0)
-        routing += counted(count("routing.detours"), "detour") + ", ";
-      routing += counted(count("reorder.packets"), "packet") + " overtaken";
-      if (count("reorder.packets") > 0)
-        routing += " by up to " + with_commas(count("reorder.max_depth"));
-      rows += row("routing", routing);
-    }
-    return rows + row("events", events);
+    return rows;
   }
 
-  std::int64_t count(const std::string& name) const { return std::llround(metrics_.at(name)); }
+  std::string routing_row(const FabricPlan& fabric) const {
+    if (count("routing.decisions") == 0) return "";
+    std::string text = fabric.switch_configs.front().routing.policy + ", ";
+    if (has("routing.imbalance"))
+      text += fmt::format("imbalance {:.2f}, ", metrics_.at("routing.imbalance"));
+    if (count("routing.detours") > 0) text += counted(count("routing.detours"), "detour") + ", ";
+    text += counted(count("reorder.packets"), "packet") + " overtaken";
+    if (count("reorder.packets") > 0)
+      text += " by up to " + with_commas(count("reorder.max_depth"));
+    return row("routing", text);
+  }
 
- private:
+  std::string event_row(const FabricPlan& fabric) const {
+    std::string text = counted(count("drops.total"), "drop") + ", " +
+                       counted(count("retransmits.packets"), "retransmission");
+    if (count("packets.discarded") > 0)
+      text += ", " + with_commas(count("packets.discarded")) + " discarded on arrival";
+    if (!fabric.link.uses_credits()) {
+      text += ", " + counted(count("pfc.pauses"), "pause") + ", " +
+              counted(count("ecn.marks"), "ECN mark");
+    } else if (fabric.switch_configs.front().ecn) {
+      text += ", " + counted(count("ecn.marks"), "FECN mark");
+    }
+    if (count("pfc.watchdog_trips") > 0)
+      text += ", " + counted(count("pfc.watchdog_trips"), "watchdog trip");
+    return row("events", text);
+  }
+
+  std::string size(const std::string& name) const { return format_size(count(name)); }
   bool has(const std::string& name) const { return metrics_.find(name).has_value(); }
   std::string rate(const std::string& name) const { return format_rate(metrics_.at(name) * kGbps); }
   std::string time(const std::string& name) const {
@@ -194,6 +204,10 @@ std::string verdict_rows(const Result& result) {
 
 }  // namespace
 
+bool is_warning(const Finding& finding) {
+  return finding.kind == "warning" || finding.kind == "loop";
+}
+
 std::string describe(const Finding& finding) {
   const bool names_place =
       finding.where.empty() || finding.message.find(finding.where) != std::string::npos;
@@ -212,7 +226,7 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   for (const NamedSource& source : plan.sources) text += figures.training_row(source.name);
   text += figures.reduction_rows() + figures.fabric_rows(plan.fabric);
   for (const Finding& finding : result.findings) {
-    if (finding.kind != "ledger" && finding.kind != "warning" && finding.kind != "loop")
+    if (finding.kind != "ledger" && !is_warning(finding))
       text += row(finding.kind, describe(finding));
   }
   text += row("cost", fmt::format("{} in {:.2f} s of CPU and {}",

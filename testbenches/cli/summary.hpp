@@ -6,6 +6,9 @@
 
 namespace weft {
 
+/// True for what `weft run` says on standard error, and so leaves out of its summary.
+bool is_warning(const Finding& finding);
+
 /// "where: message".
 std::string describe(const Finding& finding);
 

@@ -1,21 +1,16 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include(../support/planting.cmake)
 
-set(sv ${PROJECT_SOURCE_DIR}/rtl_model/sv)
 set(designs "")
 
 # Adds to `designs` a shipped module with the text RIGHT in one of its files changed to WRONG.
 function(weft_plant_design design block module parameters file right wrong)
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${design})
-  weft_plant(${sv}/${file} ${folder}/${file} "${right}" "${wrong}")
-  set(top ${sv}/${module}.sv)
-  if(file STREQUAL ${module}.sv)
-    set(top ${folder}/${file})
-  endif()
+  weft_plant_in_module(sources ${CMAKE_CURRENT_BINARY_DIR}/${design} ${module} ${file}
+                       "${right}" "${wrong}")
   separate_arguments(parameters)
-  set(designs ${designs} RTL ${design} BLOCK ${block} TOP ${module} SOURCES ${top}
-      SEARCH ${folder} ${sv} PARAMETERS ${parameters} OPTIONS -Wno-lint --unroll-count 4
-      PARENT_SCOPE)
+  set(designs ${designs} RTL ${design} BLOCK ${block} ${sources} PARAMETERS ${parameters}
+      OPTIONS -Wno-lint --unroll-count 4 PARENT_SCOPE)
 endfunction()
 
 # These differ from the model, but give answers that a fabric can act on.
@@ -43,7 +38,7 @@ weft_plant_design(double_grants arbiter islip "Ports=8 Lanes=8 Iterations=4"
 weft_plant_design(leaking_cells ingress_buffer ingress_buffer "Ports=9 Priorities=8 Cells=4096"
                   cell_queues.sv "left_stacked + CountBits'(pops)" "left_stacked")
 
-set(late BLOCK ecn_marker TOP late_marker SOURCES late_marker.sv SEARCH ${sv} LATENCY 2)
+set(late BLOCK ecn_marker TOP late_marker SOURCES late_marker.sv SEARCH ${WEFT_RTL_DIR} LATENCY 2)
 weft_add_program(weft_other_rtl ${designs}
   RTL late ${late} PORTS kmin_bytes_i=KMIN mark_o=!spare
   RTL unmapped ${late} PORTS kmin_bytes_i=KMIN
@@ -52,7 +47,3 @@ weft_add_program(weft_other_rtl ${designs}
 weft_add_tests(weft_cosim_tests .)
 target_link_libraries(weft_cosim_tests PRIVATE weft::cosim)
 add_dependencies(weft_cosim_tests weft_other_rtl)
-
-add_test(NAME Example.OwnRtl
-         COMMAND ${PROJECT_SOURCE_DIR}/examples/own_rtl/run ${CMAKE_CURRENT_BINARY_DIR}/own_rtl)
-set_tests_properties(Example.OwnRtl PROPERTIES ENVIRONMENT OWN_RTL=$<TARGET_FILE:own_rtl>)

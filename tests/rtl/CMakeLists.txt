@@ -1,4 +1,5 @@
-set(sv ${PROJECT_SOURCE_DIR}/rtl_model/sv)
+include(../support/planting.cmake)
+
 set(design_list ${CMAKE_CURRENT_BINARY_DIR}/designs.txt)
 file(WRITE ${design_list} "")
 
@@ -32,13 +33,13 @@ function(weft_add_bench module)
     list(POP_FRONT parameters design)
     set(design ${module}_${design})
     set(common TOP ${module} PARAMETERS ${parameters})
-    set(sources SOURCES ${sv}/${module}.sv SEARCH ${sv})
+    set(sources SOURCES ${WEFT_RTL_DIR}/${module}.sv SEARCH ${WEFT_RTL_DIR})
 
     weft_verilate(${design} ${common} ${sources} OPTIONS -Wall)
     target_link_libraries(rtl_bench PRIVATE weft_rtl_${design})
     add_test(NAME Lockstep.${design} COMMAND rtl_bench ${design})
     if(NOT cpp_variants)
-      weft_plant_bug(${module} "${common}" ${arg_BUG})
+      weft_plant_bug(${module} "${parameters}" ${arg_BUG})
     endif()
 
     weft_verilate(${design} TARGET coverage_${design} ${common} ${sources} OPTIONS --coverage-line)
@@ -63,16 +64,10 @@ function(weft_add_bench module)
                PROPERTY COMPILE_DEFINITIONS WEFT_VARIANTS=${cpp_variants})
 endfunction()
 
-# The changed file is searched first, so it takes the place of the right one.
-function(weft_plant_bug module common file right wrong)
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/planted/${module})
-  weft_plant(${sv}/${file} ${folder}/${file} "${right}" "${wrong}")
-  set(top ${sv}/${module}.sv)
-  if(file STREQUAL ${module}.sv)
-    set(top ${folder}/${file})
-  endif()
-  weft_verilate(${module}_planted ${common} SOURCES ${top} SEARCH ${folder} ${sv}
-                OPTIONS -Wno-lint)
+function(weft_plant_bug module parameters file right wrong)
+  weft_plant_in_module(sources ${CMAKE_CURRENT_BINARY_DIR}/planted/${module} ${module} ${file}
+                       "${right}" "${wrong}")
+  weft_verilate(${module}_planted ${sources} PARAMETERS ${parameters} OPTIONS -Wno-lint)
   target_link_libraries(rtl_bench PRIVATE weft_rtl_${module}_planted)
   add_test(NAME Lockstep.${module}_planted COMMAND rtl_bench ${module}_planted)
   set_tests_properties(Lockstep.${module}_planted PROPERTIES

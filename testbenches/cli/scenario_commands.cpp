@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
-#include <weft/cli/commands.hpp>
+#include <weft/cli/scenario_commands.hpp>
 #include <weft/cli/summary.hpp>
 #include <weft/cli/terminal.hpp>
 #include <weft/fabric/topology_text.hpp>
@@ -24,7 +24,7 @@ RunPlan plan_from(const ScenarioOptions& options) {
 std::size_t print_warnings(const Findings& findings, std::size_t skipped = 0) {
   std::size_t count = 0;
   for (const Finding& finding : findings) {
-    if ((finding.kind != "warning" && finding.kind != "loop") || count++ < skipped) continue;
+    if (!is_warning(finding) || count++ < skipped) continue;
     fmt::print(stderr, "weft: warning: {}\n", describe(finding));
   }
   return count;

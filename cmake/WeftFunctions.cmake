@@ -1,29 +1,39 @@
-# How RTL is compiled. Without Verilator, WEFT_HAS_VERILATOR is false and no design is built.
+# The functions that a user's project may call, whether Weft is installed or a subproject.
 
-option(WEFT_USE_VERILATOR "Compile the RTL, if Verilator is installed" ON)
-set(WEFT_HAS_VERILATOR OFF CACHE INTERNAL "")
-if(WEFT_USE_VERILATOR)
-  find_package(verilator 5 QUIET HINTS $ENV{VERILATOR_ROOT})
-  find_package(ZLIB QUIET)
-  if(verilator_FOUND AND ZLIB_FOUND)
-    set(WEFT_HAS_VERILATOR ON CACHE INTERNAL "")
-  else()
-    message(NOTICE "Verilator 5 or zlib is missing, so this build cannot run [rtl] scenarios.")
-  endif()
-endif()
+# weft_add_program(NAME [SOURCES file...] [RTL DESIGN BLOCK block TOP module SOURCES ...]...)
+#
+# Makes a `weft` command that also has whatever the sources register, and the RTL. What follows
+# each RTL is passed to weft_verilate.
+function(weft_add_program name)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE weft::program)
 
-if(WEFT_HAS_VERILATOR)
-  find_package(Threads REQUIRED)
-  set(runtime ${VERILATOR_ROOT}/include)
-  add_library(weft_verilated STATIC ${runtime}/verilated.cpp ${runtime}/verilated_cov.cpp
-              ${runtime}/verilated_fst_c.cpp ${runtime}/verilated_threads.cpp
-              ${PROJECT_SOURCE_DIR}/testbenches/verilated/hooks.cpp)
-  target_include_directories(weft_verilated SYSTEM PUBLIC ${runtime} ${runtime}/vltstd)
-  target_include_directories(weft_verilated PUBLIC ${PROJECT_SOURCE_DIR}/testbenches/verilated)
-  target_compile_definitions(weft_verilated PUBLIC VL_TIME_CONTEXT)
-  target_compile_options(weft_verilated PRIVATE -O1 -include hooks.hpp)
-  target_link_libraries(weft_verilated PUBLIC weft_pins PRIVATE ZLIB::ZLIB Threads::Threads)
-endif()
+  set(kind program)
+  set(group "")
+  foreach(word IN LISTS ARGN ITEMS RTL)
+    if(NOT word STREQUAL "RTL")
+      list(APPEND group ${word})
+      continue()
+    endif()
+    if(kind STREQUAL "program")
+      cmake_parse_arguments(arg "" "" "SOURCES" ${group})
+      if(arg_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "${name}: put SOURCES or RTL before '${arg_UNPARSED_ARGUMENTS}'")
+      endif()
+      target_sources(${name} PRIVATE ${arg_SOURCES})
+    elseif(NOT "BLOCK" IN_LIST group)
+      message(FATAL_ERROR "Each RTL of ${name} needs a name, a BLOCK, a TOP and SOURCES")
+    elseif(WEFT_HAS_VERILATOR)
+      list(GET group 0 design)
+      weft_verilate(${group} TARGET ${name}_${design})
+      target_link_libraries(${name} PRIVATE ${name}_${design})
+    else()
+      message(WARNING "${name} is built without its RTL: ${WEFT_WHY_NO_VERILATOR}")
+    endif()
+    set(kind rtl)
+    set(group "")
+  endforeach()
+endfunction()
 
 # weft_verilate(NAME TOP module SOURCES file... [SEARCH folder...] [PARAMETERS Name=value...]
 #               [BLOCK block] [PORTS weft_name=own_name...] [LATENCY cycles] [OPTIONS flag...]
@@ -37,9 +47,13 @@ endif()
 # PORTS    the ports and parameters whose names differ from the shipped block's; "!" inverts
 # LATENCY  the cycles by which its outputs lag the shipped block's
 # NETLIST  the sources are synthesized: PARAMETERS only say what they were made with
+# SHIPPED  for weft_ship_rtl: a scenario that names no design prefers any other to this one
 function(weft_verilate name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "SHIPPED;NETLIST" "TOP;BLOCK;LATENCY;TARGET"
                         "SOURCES;SEARCH;PARAMETERS;PORTS;OPTIONS;DEPENDS")
+  if(NOT WEFT_HAS_VERILATOR)
+    message(FATAL_ERROR "RTL ${name} cannot be compiled: ${WEFT_WHY_NO_VERILATOR}")
+  endif()
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_TOP OR NOT arg_SOURCES)
     message(FATAL_ERROR "RTL ${name} needs TOP and SOURCES, and each value after its keyword")
   endif()
@@ -72,7 +86,7 @@ function(weft_verilate name)
   endforeach()
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/verilated/${arg_TARGET})
-  set(script ${weft_SOURCE_DIR}/cmake/verilate.cmake)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/verilate.cmake)
   set(verilator ${VERILATOR_BIN})
   file(CONFIGURE OUTPUT ${folder}/request.cmake @ONLY CONTENT [==[
 set(verilator [[@verilator@]])
@@ -82,6 +96,7 @@ set(top @arg_TOP@)
 set(block "@arg_BLOCK@")
 set(latency @arg_LATENCY@)
 set(is_shipped @arg_SHIPPED@)
+set(shipped_folder [[@WEFT_RTL_DIR@]])
 set(is_netlist @arg_NETLIST@)
 set(parameters [[@arg_PARAMETERS@]])
 set(aliases [[@arg_PORTS@]])
@@ -92,16 +107,7 @@ set(flags [[@flags@]])
                      COMMENT "Verilating ${name}")
   add_library(${arg_TARGET} OBJECT EXCLUDE_FROM_ALL ${folder}/design.cpp)
   target_compile_options(${arg_TARGET} PRIVATE -O1 -w)
-  target_link_libraries(${arg_TARGET} PUBLIC weft_verilated)
-endfunction()
-
-# weft_ship_rtl(MODULE BLOCK block [PARAMETERS Name=value...] [OPTIONS flag...])
-#
-# Puts rtl_model/sv/MODULE.sv into every program, as a user's RTL is put into one.
-function(weft_ship_rtl module)
-  set(sv ${weft_SOURCE_DIR}/rtl_model/sv)
-  weft_verilate(${module} SHIPPED TOP ${module} SOURCES ${sv}/${module}.sv SEARCH ${sv} ${ARGN})
-  set_property(GLOBAL APPEND PROPERTY WEFT_SHIPPED_RTL weft_rtl_${module})
+  target_link_libraries(${arg_TARGET} PUBLIC weft::verilated)
 endfunction()
 
 # weft_plant(SOURCE COPY RIGHT WRONG)

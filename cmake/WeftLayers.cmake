@@ -1,0 +1,77 @@
+# How a layer becomes a target.
+#
+# Keys, policies and designs register themselves from files that nothing refers to, which a linker
+# would leave out of an archive. So weft::NAME is an interface that puts the layer's objects, once,
+# on the link line of each program that depends on it, however indirectly.
+
+function(weft_set_compile_options target)
+  # Fused multiply-adds would make results depend on the processor.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion
+                         -Wno-sign-conversion $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# Keeps the source and build trees out of __FILE__, for code that gets installed.
+function(weft_hide_paths target)
+  target_compile_options(${target} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
+                         -fmacro-prefix-map=${PROJECT_BINARY_DIR}/=)
+endfunction()
+
+# Makes weft_NAME_interface, which is weft::NAME both here and when installed.
+function(weft_add_interface name)
+  add_library(weft_${name}_interface INTERFACE)
+  add_library(weft::${name} ALIAS weft_${name}_interface)
+  set_target_properties(weft_${name}_interface PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(weft_${name}_interface INTERFACE cxx_std_17)
+  set_property(GLOBAL APPEND PROPERTY WEFT_INTERFACES ${name})
+endfunction()
+
+# Has weft::NAME bring the objects of an object library. They are installed as part of BUNDLE.o.
+function(weft_add_objects name library bundle)
+  weft_hide_paths(${library})
+  add_dependencies(weft_${name}_interface ${library})
+  target_link_libraries(weft_${name}_interface INTERFACE
+                        $<BUILD_INTERFACE:$<TARGET_OBJECTS:${library}>>)
+  set_property(GLOBAL APPEND PROPERTY WEFT_BUNDLES ${bundle})
+  set_property(GLOBAL APPEND PROPERTY WEFT_BUNDLE_${bundle}_LIBRARIES ${library})
+  set_property(GLOBAL APPEND PROPERTY WEFT_BUNDLE_${bundle}_INTERFACES ${name})
+endfunction()
+
+# weft_add_layer(NAME FOLDER [HOT] [LAYERS lower...] [USES library...] [PRIVATELY library...]
+#                [HEADER_ONLY library...])
+#
+# Makes weft::NAME, and compiles the sources in FOLDER as weft_NAME. Its headers are included as
+# <weft/NAME/...>, through a link in the build tree that only the layers above it can see.
+#
+# HOT          it is optimised at link time, together with the other such layers
+# USES         libraries that its users get too
+# PRIVATELY    libraries that its users are only linked with
+# HEADER_ONLY  libraries that its users do not need
+function(weft_add_layer name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "HOT" "" "LAYERS;USES;PRIVATELY;HEADER_ONLY")
+  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${include_root}/weft)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/weft/${name} SYMBOLIC)
+  list(TRANSFORM arg_LAYERS PREPEND weft::)
+
+  weft_add_interface(${name})
+  target_include_directories(weft_${name}_interface INTERFACE $<BUILD_INTERFACE:${include_root}>)
+  list(TRANSFORM arg_PRIVATELY REPLACE "(.+)" "$<LINK_ONLY:\\1>" OUTPUT_VARIABLE link_only)
+  target_link_libraries(weft_${name}_interface INTERFACE ${arg_LAYERS} ${arg_USES} ${link_only})
+
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    return()
+  endif()
+  add_library(weft_${name} OBJECT ${sources})
+  weft_set_compile_options(weft_${name})
+  target_include_directories(weft_${name} PRIVATE ${include_root})
+  target_link_libraries(weft_${name} PRIVATE ${arg_LAYERS} ${arg_USES} ${arg_PRIVATELY}
+                        ${arg_HEADER_ONLY})
+  if(arg_HOT AND WEFT_USE_LTO AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set_target_properties(weft_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+    weft_add_objects(${name} weft_${name} hot)
+  else()
+    weft_add_objects(${name} weft_${name} ${name})
+  endif()
+endfunction()

@@ -1,0 +1,14 @@
+# Builds the examples inside Weft's own tree, for the tests. Each folder is also a project of its
+# own. Here the targets exist already, so find_package(weft) is given a package that adds nothing.
+include(CMakePackageConfigHelpers)
+set(weft_DIR ${CMAKE_CURRENT_BINARY_DIR})
+file(CONFIGURE OUTPUT weftConfig.cmake CONTENT "")
+write_basic_package_version_file(weftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+
+add_subdirectory(fetched)
+add_subdirectory(own_memory)
+add_subdirectory(own_routing)
+add_subdirectory(own_sc_main)
+if(WEFT_HAS_VERILATOR)
+  add_subdirectory(own_rtl)
+endif()
