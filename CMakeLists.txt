@@ -60,9 +60,11 @@ weft_add_layer(cli testbenches/cli LAYERS studies HEADER_ONLY CLI11::CLI11)
 include(cmake/WeftShippedRtl.cmake)
 include(cmake/WeftEmbedding.cmake)
 
-# All of a `weft` command, to which weft_add_program adds the user's part.
+# All of a `weft` command, to which weft_add_program adds the user's part. Presets are listed in the
+# order of linking, so the devices come first.
 weft_add_interface(program)
-target_link_libraries(weft_program_interface INTERFACE weft::cli weft::shipped_rtl)
+target_link_libraries(weft_program_interface INTERFACE weft::switch weft::hca weft::cli
+                      weft::shipped_rtl)
 target_sources(weft_program_interface INTERFACE
                $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/testbenches/cli/main.cpp>)
 weft_add_program(weft)
