@@ -37,16 +37,10 @@ std::string path_of(const std::string& name) {
                    guess ? "did you mean " + *guess + "?" : "`weft examples` lists them");
 }
 
-/// The comment with which a scenario opens, cut after a word to at most `width` letters.
-std::string description_of(std::string_view scenario, std::size_t width) {
-  std::string text;
-  for (const std::string& line : split(scenario, '\n')) {
-    if (!starts_with(line, "#")) break;
-    text.append(text.empty() ? "" : " ").append(trim(line.substr(1)));
-  }
-  if (text.size() <= width) return text;
-  const std::string ellipsis = " ...";
-  return text.substr(0, text.rfind(' ', width - ellipsis.size())) + ellipsis;
+/// Each scenario's first line is a comment on what it shows.
+std::string_view description_of(const std::string& name) {
+  const std::string_view text = shipped_files().at(name + ".toml");
+  return starts_with(text, "#") ? trim(text.substr(1, text.find('\n') - 1)) : "";
 }
 
 std::string list_scenarios() {
@@ -54,10 +48,8 @@ std::string list_scenarios() {
   std::size_t indent = 0;
   for (const std::string& name : names) indent = std::max(indent, name.size() + 2);
   std::string text;
-  for (const std::string& name : names) {
-    text += fmt::format("{:<{}}{}\n", name, indent,
-                        description_of(shipped_files().at(name + ".toml"), kColumns - indent));
-  }
+  for (const std::string& name : names)
+    text += fmt::format("{:<{}}{}\n", name, indent, description_of(name));
   return text + "\n`weft examples NAME` prints one, and `--out DIR` copies it, or all of them.\n";
 }
 

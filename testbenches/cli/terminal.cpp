@@ -13,6 +13,7 @@
 namespace weft {
 namespace {
 
+constexpr std::size_t kColumns = 100;
 constexpr std::chrono::milliseconds kRedrawInterval(200);
 constexpr const char* kEraseLine = "\r\x1b[K";
 

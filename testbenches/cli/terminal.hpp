@@ -6,13 +6,11 @@
 
 namespace weft {
 
-/// The width to which text is filled.
-constexpr std::size_t kColumns = 100;
-
 /// Writes to standard output. Throws InputError if that fails, as on a full disk.
 void print(const std::string& text);
 
-/// Fills text to lines. The first begins with `label`, and the rest are indented to match.
+/// Fills text to the width of a terminal. The first line begins with `label`, and the rest are
+/// indented to match.
 std::string wrap(const std::string& label, const std::string& text);
 
 /// From here on, SIGINT and SIGTERM only set `was_interrupted`.

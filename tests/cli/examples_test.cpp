@@ -23,7 +23,6 @@ TEST(Examples, EachIsListedWithALineAboutIt) {
   std::vector<std::string> names;
   for (const std::string& line : listed_lines()) {
     EXPECT_GE(split_words(line).size(), 4) << "begin the scenario with a comment: " << line;
-    EXPECT_LE(line.size(), 100) << line;
     names.push_back(split_words(line).front());
   }
   for (const auto& entry : std::filesystem::recursive_directory_iterator(kScenarios)) {
