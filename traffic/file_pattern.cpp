@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include <weft/base/text.hpp>
 #include <weft/traffic/flow_files.hpp>
@@ -31,11 +32,12 @@ const DurationParameter kStartUnit =
         .when("traffic.*.pattern", {"file"});
 
 /// "ns3" stands for either dialect.
-std::string format_of(const RowReader& rows) {
-  const std::string word = lowercase(rows.fields().front());
+std::string format_of(const std::string& word) {
   if (word == "num_ranks" || word == "rank" || word.front() == '/') return "goal";
   if (std::isalpha(static_cast<unsigned char>(word.front())) == 0) return "ns3";
-  return word == "nodes" || word == "connections" || word == "triggers" ? "htsim" : "simai";
+  const bool is_of_matrix =
+      word == "nodes" || word == "connections" || word == "triggers" || word == "failures";
+  return is_of_matrix ? "htsim" : "simai";
 }
 
 bool is_read_by(const std::string& key, const std::string& format) {
@@ -72,26 +74,26 @@ std::unique_ptr<Source> read_workload(const SourceContext& context, RowReader& r
 const Patterns::Entry kFromFile("file", [](SourceContext& context) {
   const Settings& settings = context.settings;
   RowReader rows = open_rows(settings, kFile, context.names);
-  if (!rows.next()) rows.refuse("the file is empty", "add its header and flows");
+  const std::string first_word = rows.peek_word();
+  if (first_word.empty()) rows.refuse("the file is empty", "add its header and flows");
   std::string format = settings.get(kFormat, context.names);
-  if (format == "auto") format = format_of(rows);
+  if (format == "auto") format = format_of(first_word);
   refuse_idle_keys(context, format);
+  if (format == "goal") {
+    const std::vector<HostId> hosts = read_ranks(context);
+    return make_goal_source(context, read_goal(std::move(rows), static_cast<Rank>(hosts.size())),
+                            hosts);
+  }
+  rows.next();
   if (format == "simai") return read_workload(context, rows);
   if (format == "htsim")
     return make_htsim_source(read_htsim_matrix(rows, settings.find(kStartUnit, context.names),
                                                context.prototype, context.fabric));
-  if (format == "goal") {
-    const std::string path = settings.get(kFile, context.names);
-    const std::vector<HostId> hosts = read_ranks(context);
-    return make_goal_source(
-        context, read_goal(path, read_text_file(path), static_cast<Rank>(hosts.size())), hosts);
-  }
-  if (format == "ns3_rdma")
-    return make_source_with_stops(
-        read_ns3_flows(rows, Ns3Dialect::kNs3Rdma, context.prototype, context.fabric));
   std::optional<Ns3Dialect> dialect;
-  if (format != "ns3") dialect = format == "hpcc" ? Ns3Dialect::kHpcc : Ns3Dialect::kConweave;
-  return make_list_source(read_ns3_flows(rows, dialect, context.prototype, context.fabric));
+  if (format == "hpcc") dialect = Ns3Dialect::kHpcc;
+  if (format == "conweave") dialect = Ns3Dialect::kConweave;
+  if (format == "ns3_rdma") dialect = Ns3Dialect::kNs3Rdma;
+  return make_ns3_source(rows, dialect, context.prototype, context.fabric);
 });
 
 }  // namespace

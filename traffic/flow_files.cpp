@@ -1,3 +1,6 @@
+#include <cctype>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
@@ -18,31 +21,31 @@ HostId ns3_host(const RowReader& rows, std::size_t field, const TrafficContext& 
   return *host;
 }
 
-class SourceWithStops final : public ListSource {
+class Ns3Source final : public ListSource {
  public:
-  using ListSource::ListSource;
+  Ns3Source(std::vector<Message> messages, Findings warnings)
+      : ListSource(std::move(messages)), warnings_(std::move(warnings)) {}
 
   void on_finished(const Message& message, bool /*completed*/, Picoseconds now,
                    std::vector<Message>& /*answers*/) override {
-    late_flows_ += now > static_cast<Picoseconds>(message.tag) ? 1 : 0;
+    late_flows_ += message.tag != 0 && now > static_cast<Picoseconds>(message.tag) ? 1 : 0;
   }
 
   Findings findings(bool /*is_idle*/) const override {
-    if (late_flows_ == 0) return {};
-    return {{"warning", "",
-             counted(late_flows_, "flow") +
-                 " ran on past the stop time at which ns3-rdma would have cut them short"}};
+    Findings all = warnings_;
+    if (late_flows_ == 0) return all;
+    all.push_back({"warning", "",
+                   counted(late_flows_, "flow") +
+                       " ran on past the stop time at which ns3-rdma would have cut them short"});
+    return all;
   }
 
  private:
+  Findings warnings_;
   std::int64_t late_flows_ = 0;
 };
 
 }  // namespace
-
-std::unique_ptr<Source> make_source_with_stops(std::vector<Message> messages) {
-  return std::make_unique<SourceWithStops>(std::move(messages));
-}
 
 void check_flow(const Message& message, const RowReader& rows, const TrafficContext& fabric) {
   if (message.bytes >= kEndlessBytes && !fabric.has_stop_time) {
@@ -96,6 +99,22 @@ std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> d
     messages.push_back(message);
   }
   return messages;
+}
+
+std::unique_ptr<Source> make_ns3_source(RowReader& rows, std::optional<Ns3Dialect> dialect,
+                                        const Message& prototype, const TrafficContext& fabric) {
+  std::vector<Message> messages = read_ns3_flows(rows, dialect, prototype, fabric);
+  const std::size_t columns = rows.fields().size();
+  Findings warnings;
+  if (rows.next() && rows.fields().size() == columns &&
+      std::isdigit(static_cast<unsigned char>(rows.fields()[0][0])) != 0) {
+    warnings.push_back(
+        {"warning", "",
+         fmt::format("its file declares {}, so the rows from line {} on are not read",
+                     counted(static_cast<std::int64_t>(messages.size()), "flow"),
+                     rows.origin().line)});
+  }
+  return std::make_unique<Ns3Source>(std::move(messages), std::move(warnings));
 }
 
 }  // namespace weft

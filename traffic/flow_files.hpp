@@ -5,7 +5,8 @@
 
 namespace weft {
 
-constexpr std::int64_t kMostFlows = 100'000'000;
+/// In one file. Flows that are generated take no memory until they start, and may be far more.
+constexpr std::int64_t kMostFlows = 20'000'000;
 
 /// Refuses the current row unless the fabric can carry its flow.
 void check_flow(const Message& message, const RowReader& rows, const TrafficContext& fabric);
@@ -23,7 +24,9 @@ enum class Ns3Dialect : std::uint8_t {
 std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> dialect,
                                     const Message& prototype, const TrafficContext& fabric);
 
-/// Weft cannot cut a flow short, so this source warns of those that outlast their stop times.
-std::unique_ptr<Source> make_source_with_stops(std::vector<Message> messages);
+/// The same as a source. It warns of rows beyond the count, and, since Weft cannot cut a flow
+/// short, of flows that outlast their stop times.
+std::unique_ptr<Source> make_ns3_source(RowReader& rows, std::optional<Ns3Dialect> dialect,
+                                        const Message& prototype, const TrafficContext& fabric);
 
 }  // namespace weft

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include <weft/base/text.hpp>
-#include <weft/base/text_file.hpp>
 #include <weft/traffic/goal_schedule.hpp>
 
 namespace weft {
@@ -15,33 +14,12 @@ using Operation = GoalSchedule::Operation;
 constexpr std::int64_t kMostComputeNs = 1'000'000'000'000;
 constexpr std::int64_t kLargestTag = 0xFFFFFFFF;
 
-/// Takes the comments out and sets the punctuation apart, keeping every line's number.
-std::string spaced_out(const std::string& name, const std::string& text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.compare(at, 2, "/*") == 0) {
-      const std::size_t end = text.find("*/", at + 2);
-      if (end == std::string::npos) {
-        throw InputError({name, 1 + static_cast<int>(std::count(plain.begin(), plain.end(), '\n'))},
-                         "a comment never ends", "close it with */");
-      }
-      plain.append(std::count(&text[at], &text[end], '\n'), '\n') += ' ';
-      at = end + 1;
-    } else if (text.compare(at, 2, "//") == 0 || text[at] == '#') {
-      at = std::min(text.find('\n', at), text.size()) - 1;
-    } else if (text[at] == '{' || text[at] == '}' || text[at] == ':') {
-      plain += {' ', text[at], ' '};
-    } else {
-      plain += text[at];
-    }
-  }
-  return lowercase(plain);
-}
-
 class Parser {
  public:
-  Parser(const std::string& name, const std::string& text)
-      : rows_(name, spaced_out(name, text)), schedule_{name} {}
+  explicit Parser(RowReader rows) : rows_(std::move(rows)), schedule_{rows_.origin().source} {
+    rows_.split_with([this](std::string_view line) { return words_in(line); });
+    rows_.next();
+  }
 
   GoalSchedule parse(Rank most_ranks) {
     expect("num_ranks");
@@ -73,13 +51,37 @@ class Parser {
     Origin origin;
   };
 
+  /// In lower case, without comments, and with the punctuation set apart.
+  std::vector<std::string> words_in(std::string_view line) {
+    std::string plain;
+    for (; !line.empty(); line.remove_prefix(1)) {
+      const char letter = line.front();
+      if (starts_with(line, comment_line_ == 0 ? "/*" : "*/")) {
+        comment_line_ = comment_line_ == 0 ? rows_.line_number() : 0;
+        plain += ' ';
+        line.remove_prefix(1);
+      } else if (comment_line_ != 0) {
+        continue;
+      } else if (letter == '#' || starts_with(line, "//")) {
+        break;
+      } else if (letter == '{' || letter == '}' || letter == ':') {
+        plain += {' ', letter, ' '};
+      } else {
+        plain += letter;
+      }
+    }
+    return split_words(lowercase(plain));
+  }
+
   /// The next word, or "" at the end.
   std::string peek() {
     if (field_ >= rows_.fields().size()) {
       field_ = 0;
-      if (!rows_.next()) return "";
+      rows_.next();
     }
-    return rows_.fields()[field_];
+    if (!rows_.fields().empty()) return rows_.fields()[field_];
+    if (comment_line_ == 0) return "";
+    throw InputError({schedule_.name, comment_line_}, "a comment never ends", "close it with */");
   }
 
   std::string take() {
@@ -176,13 +178,14 @@ class Parser {
 
   RowReader rows_;
   std::size_t field_ = 0;
+  int comment_line_ = 0;  ///< where a comment that is still open began
   GoalSchedule schedule_;
 };
 
 }  // namespace
 
-GoalSchedule read_goal(const std::string& name, const std::string& text, Rank most_ranks) {
-  return Parser(name, text).parse(most_ranks);
+GoalSchedule read_goal(RowReader rows, Rank most_ranks) {
+  return Parser(std::move(rows)).parse(most_ranks);
 }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/base/text_file.hpp>
 #include <weft/traffic/phases.hpp>
 #include <weft/traffic/source.hpp>
 
@@ -30,8 +31,8 @@ struct GoalSchedule {
   std::vector<Operation> operations{};
 };
 
-/// `name` stands for the text in messages. Throws InputError.
-GoalSchedule read_goal(const std::string& name, const std::string& text, Rank most_ranks);
+/// Throws InputError.
+GoalSchedule read_goal(RowReader rows, Rank most_ranks);
 
 /// Runs a schedule on these hosts. Throws InputError if the fabric cannot carry its messages.
 std::unique_ptr<Source> make_goal_source(const SourceContext& context, GoalSchedule schedule,

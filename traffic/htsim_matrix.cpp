@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cctype>
 
 #include <fmt/core.h>
@@ -13,35 +14,31 @@ using Connection = HtsimMatrix::Connection;
 
 constexpr std::int64_t kLargestId = 0xFFFFFFFF;
 
-struct Header {
-  std::int64_t connections = 0;
-  std::int64_t triggers = 0;
-};
+/// The counts, by their keywords.
+using Header = std::map<std::string, std::int64_t>;
+/// The field that holds each keyword's value.
+using Values = std::map<std::string, std::size_t>;
 
+bool is_word(const std::string& field) {
+  return std::isalpha(static_cast<unsigned char>(field.front())) != 0;
+}
+
+/// `Nodes` often exceeds the hosts in use, so only the hosts that the rows name must exist.
 Header read_header(RowReader& rows) {
+  const std::vector<std::string> keywords{"nodes", "connections", "triggers", "failures"};
   Header header;
-  for (bool has_row = true;
-       has_row && std::isalpha(static_cast<unsigned char>(rows.fields()[0][0])) != 0;
-       has_row = rows.next()) {
+  for (bool has_row = true; has_row && is_word(rows.fields().front()); has_row = rows.next()) {
     const std::string keyword = lowercase(rows.fields().front());
-    if (keyword == "trigger") break;
-    rows.expect_layout("Keyword count");
-    if (keyword == "nodes") {
-      // It often exceeds the hosts in use, so only the hosts that the rows name must exist.
-      rows.integer(1, "the node count", 1, kMostFlows);
-    } else if (keyword == "connections") {
-      header.connections = rows.integer(1, "the connection count", 1, kMostFlows);
-    } else if (keyword == "triggers") {
-      header.triggers = rows.integer(1, "the trigger count", 0, kMostFlows);
-    } else if (keyword != "failures") {
+    if (keyword == "trigger" || keyword == "failure") break;
+    if (std::count(keywords.begin(), keywords.end(), keyword) == 0) {
       rows.refuse(excerpt(rows.fields().front()) + " is no part of the header",
                   "give Nodes and Connections, then the rows");
-    } else if (rows.integer(1, "the count", 0, kMostFlows) != 0) {
-      rows.refuse("htsim's failures name links in its own numbering",
-                  "remove them, and give each a [fault] table");
     }
+    rows.expect_layout("Keyword count");
+    if (!header.emplace(keyword, rows.integer(1, "the count of " + keyword, 0, kMostFlows)).second)
+      rows.refuse(keyword + " is given twice", "remove one");
   }
-  if (header.connections == 0)
+  if (header["connections"] == 0)
     rows.refuse("the header has no count", "add a line such as \"Connections 16\"");
   return header;
 }
@@ -64,33 +61,29 @@ void read_ends(const RowReader& rows, Message& message) {
   message.destination = host(ends.substr(arrow + 2));
 }
 
-/// The field that holds each keyword's value. `msg` may have none.
-std::map<std::string, std::size_t> values_in(const RowReader& rows) {
+/// Reads the keywords after a row's first field. `msg` may have no value.
+Values values_in(const RowReader& rows, const std::vector<std::string>& keywords) {
   const std::vector<std::string>& fields = rows.fields();
-  std::map<std::string, std::size_t> values;
+  Values values;
   for (std::size_t i = 1; i < fields.size(); ++i) {
     const std::string keyword = lowercase(fields[i]);
-    const bool is_known = keyword == "id" || keyword == "msg" || keyword == "prio" ||
-                          keyword == "size" || keyword == "start" || keyword == "trigger" ||
-                          keyword == "send_done_trigger" || keyword == "recv_done_trigger";
-    if (!is_known) {
-      rows.refuse(
-          "Weft does not read " + excerpt(fields[i]) + " in a connection",
-          "use id, msg, prio, start, size, trigger, send_done_trigger and recv_done_trigger");
-    }
+    if (std::count(keywords.begin(), keywords.end(), keyword) == 0)
+      rows.refuse(excerpt(fields[i]) + " is no keyword here", "use " + list_alternatives(keywords));
     const bool has_value =
-        i + 1 < fields.size() && std::isalpha(static_cast<unsigned char>(fields[i + 1][0])) == 0;
-    if (!has_value && keyword != "msg") rows.refuse(keyword + " has no value", "give it a number");
+        i + 1 < fields.size() && (keyword == "switch_type" || !is_word(fields[i + 1]));
+    if (!has_value && keyword != "msg") rows.refuse(keyword + " has no value", "give it one");
     if (!values.emplace(keyword, i += has_value ? 1 : 0).second)
       rows.refuse(keyword + " is given twice", "remove one");
   }
   return values;
 }
 
-Connection read_connection(const RowReader& rows, std::optional<Picoseconds> start_unit_ps,
-                           Message message) {
+void read_connection(const RowReader& rows, std::optional<Picoseconds> start_unit_ps,
+                     Message message, HtsimMatrix& matrix) {
+  static const std::vector<std::string> kKeywords{
+      "id", "msg", "prio", "start", "size", "trigger", "send_done_trigger", "recv_done_trigger"};
   read_ends(rows, message);
-  const std::map<std::string, std::size_t> values = values_in(rows);
+  const Values values = values_in(rows, kKeywords);
   const auto id_of = [&](const std::string& keyword) {
     return values.count(keyword) == 0
                ? 0
@@ -115,8 +108,21 @@ Connection read_connection(const RowReader& rows, std::optional<Picoseconds> sta
       return parse_time_in(text, start_unit_ps.value_or(0));
     });
   }
-  return {message, id_of("trigger"), id_of("send_done_trigger"), id_of("recv_done_trigger"),
-          rows.origin().line};
+  matrix.has_priorities = matrix.has_priorities || values.count("prio") != 0;
+  matrix.connections.push_back({message, id_of("trigger"), id_of("send_done_trigger"),
+                                id_of("recv_done_trigger"), rows.origin().line});
+}
+
+void read_failure(const RowReader& rows, HtsimMatrix& matrix) {
+  rows.expect_layout("failure switch_type AGG switch_id 0 link_id 0");
+  const Values values = values_in(rows, {"switch_type", "switch_id", "link_id"});
+  if (const std::string& type = rows.fields()[values.at("switch_type")]; lowercase(type) != "agg") {
+    rows.refuse("htsim numbers only the uplinks of AGG switches, and this is " + excerpt(type),
+                "remove the failure, and name its link in a [fault] table");
+  }
+  matrix.failures.push_back({rows.integer(values.at("switch_id"), "switch_id", 0, kLargestId),
+                             rows.integer(values.at("link_id"), "link_id", 0, kLargestId),
+                             rows.origin()});
 }
 
 void read_trigger(const RowReader& rows, HtsimMatrix& matrix) {
@@ -161,19 +167,22 @@ void check_count(const RowReader& rows, std::size_t found, std::int64_t declared
 
 HtsimMatrix read_htsim_matrix(RowReader& rows, std::optional<Picoseconds> start_unit_ps,
                               const Message& prototype, const TrafficContext& fabric) {
-  const Header header = read_header(rows);
+  Header header = read_header(rows);
   HtsimMatrix matrix{rows.origin().source};
   for (bool has_row = !rows.fields().empty(); has_row; has_row = rows.next()) {
-    if (lowercase(rows.fields().front()) == "trigger") {
+    const std::string first = lowercase(rows.fields().front());
+    if (first == "trigger") {
       read_trigger(rows, matrix);
+    } else if (first == "failure") {
+      read_failure(rows, matrix);
     } else {
-      matrix.connections.push_back(read_connection(rows, start_unit_ps, prototype));
+      read_connection(rows, start_unit_ps, prototype, matrix);
       check_flow(matrix.connections.back().message, rows, fabric);
-      matrix.has_priorities = matrix.has_priorities || values_in(rows).count("prio") != 0;
     }
   }
-  check_count(rows, matrix.connections.size(), header.connections, "connection");
-  check_count(rows, matrix.triggers.size(), header.triggers, "trigger");
+  check_count(rows, matrix.connections.size(), header["connections"], "connection");
+  check_count(rows, matrix.triggers.size(), header["triggers"], "trigger");
+  check_count(rows, matrix.failures.size(), header["failures"], "failure");
   link_triggers(matrix);
   return matrix;
 }

@@ -25,9 +25,17 @@ struct HtsimMatrix {
     std::vector<std::size_t> targets{};
   };
 
+  /// A link that is down throughout: one from a switch of a fat tree's middle tier to a core.
+  struct Failure {
+    std::int64_t spine = 0;
+    std::int64_t uplink = 0;
+    Origin origin;
+  };
+
   std::string name;
   std::vector<Connection> connections{};
   std::map<std::int64_t, Trigger> triggers{};
+  std::vector<Failure> failures{};
   bool has_priorities = false;
 };
 
@@ -38,5 +46,8 @@ HtsimMatrix read_htsim_matrix(RowReader& rows, std::optional<Picoseconds> start_
 
 /// Throws InputError if some flow could never start.
 std::unique_ptr<Source> make_htsim_source(HtsimMatrix matrix);
+
+/// Those of a source that was made from a matrix; none for any other.
+std::vector<HtsimMatrix::Failure> htsim_failures_of(const Source& source);
 
 }  // namespace weft

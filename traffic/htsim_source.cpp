@@ -78,6 +78,8 @@ class MatrixSource final : public ListSource {
     set_off(matrix_.connections[message.tag].recv_done_trigger, answers);
   }
 
+  const HtsimMatrix& matrix() const { return matrix_; }
+
  private:
   void set_off(std::int64_t id, std::vector<Message>& answers) {
     for (const std::size_t target : triggers_.set_off(id))
@@ -93,6 +95,12 @@ class MatrixSource final : public ListSource {
 std::unique_ptr<Source> make_htsim_source(HtsimMatrix matrix) {
   check_all_start(matrix);
   return std::make_unique<MatrixSource>(std::move(matrix));
+}
+
+std::vector<HtsimMatrix::Failure> htsim_failures_of(const Source& source) {
+  const auto* from_matrix = dynamic_cast<const MatrixSource*>(&source);
+  return from_matrix == nullptr ? std::vector<HtsimMatrix::Failure>()
+                                : from_matrix->matrix().failures;
 }
 
 }  // namespace weft

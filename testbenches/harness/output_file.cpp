@@ -11,19 +11,25 @@
 
 namespace weft {
 
-OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), temporary_path_(path_ + ".part" + std::to_string(getpid())) {
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  if (path_.empty()) throw InputError({}, "an output file has no name", "give it one");
   std::error_code error;
-  if (std::filesystem::is_directory(path_, error)) fail("it is a folder");
-  std::filesystem::create_directories(std::filesystem::absolute(path_).parent_path(), error);
-  if (error) fail(error.message());
-  file_ = std::fopen(temporary_path_.c_str(), "we");
+  if (fs::is_directory(path_, error)) fail("it is a folder");
+  if (!fs::is_other(path_, error)) {
+    target_path_ = fs::weakly_canonical(fs::absolute(path_, error), error);
+    if (!error) fs::create_directories(fs::path(target_path_).parent_path(), error);
+    if (error) fail(error.message());
+    temporary_path_ = target_path_ + ".part" + std::to_string(getpid());
+  }
+  file_ = std::fopen((temporary_path_.empty() ? path_ : temporary_path_).c_str(), "we");
   if (file_ == nullptr) fail(std::strerror(errno));
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
-  std::remove(temporary_path_.c_str());
+  if (!temporary_path_.empty()) std::remove(temporary_path_.c_str());
 }
 
 void OutputFile::write(std::string_view text) noexcept {
@@ -38,7 +44,8 @@ void OutputFile::close() {
 
 void OutputFile::commit() {
   close();
-  if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) fail(std::strerror(errno));
+  if (!temporary_path_.empty() && std::rename(temporary_path_.c_str(), target_path_.c_str()) != 0)
+    fail(std::strerror(errno));
 }
 
 void OutputFile::fail(const std::string& reason) const {
@@ -66,12 +73,12 @@ void OutputFolder::commit() {
 
 void OutputFolder::remove_earlier(const std::string& pattern) const {
   std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
+  for (const auto& entry : fs::directory_iterator(path_, error)) {
     const std::string name = entry.path().filename();
     const auto is_it = [&](const OutputFile& file) { return file.path() == path_of(name); };
     if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0 &&
         std::none_of(files_.begin(), files_.end(), is_it))
-      std::filesystem::remove(entry.path(), error);
+      fs::remove(entry.path(), error);
   }
 }
 

@@ -8,7 +8,8 @@
 namespace weft {
 
 /// A file that is written under a temporary name and takes its own only when whole, so a failed or
-/// killed run leaves an earlier file of that name as it was. Everything throws InputError.
+/// killed run leaves an earlier file of that name as it was. A link is followed, and a device or
+/// pipe is written as it is. Everything throws InputError.
 class OutputFile {
  public:
   /// Makes the folders on the way.
@@ -34,7 +35,8 @@ class OutputFile {
   [[noreturn]] void fail(const std::string& reason) const;
 
   std::string path_;
-  std::string temporary_path_;
+  std::string target_path_;     ///< where any links lead
+  std::string temporary_path_;  ///< empty for a device or pipe
   std::FILE* file_ = nullptr;
   int error_ = 0;
 };

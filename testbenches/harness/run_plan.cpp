@@ -1,12 +1,10 @@
-#include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
-
-#include <weft/base/text.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/capacity.hpp>
 #include <weft/harness/extension.hpp>
+#include <weft/harness/htsim_failures.hpp>
+#include <weft/harness/metric_names.hpp>
 #include <weft/harness/run_plan.hpp>
 
 namespace weft {
@@ -58,16 +56,6 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   return context;
 }
 
-void check_expected_sources(const Scenario& scenario) {
-  const std::vector<std::string> names = scenario.settings.names_in("traffic");
-  for (const Expectation& expectation : scenario.expectations) {
-    const std::vector<std::string> parts = split(expectation.metric, '.');
-    if (parts[0] != "traffic" || std::count(names.begin(), names.end(), parts[1]) != 0) continue;
-    throw InputError(expectation.origin, "expect: there is no traffic named " + excerpt(parts[1]),
-                     names.empty() ? "add its table" : "use " + list_alternatives(names));
-  }
-}
-
 }  // namespace
 
 RunPlan::RunPlan(Scenario source)
@@ -82,7 +70,9 @@ RunPlan::RunPlan(Scenario source)
     throw scenario.settings.error(kWarmup,
                                   {"it leaves no time before the stop", "make it shorter"});
   }
-  check_expected_sources(scenario);
+  for (const Expectation& expectation : scenario.expectations)
+    check_metric(scenario, expectation.metric, expectation.origin);
+  add_htsim_failures(fabric, sources);
   make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
   findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
 }

@@ -35,7 +35,7 @@ struct Scenario {
   std::string path{};
 };
 
-/// Throws InputError, with the nearest name, unless a run could have this metric.
-void check_metric_name(const std::string& name, const Origin& origin);
+/// The key of "KEY=VALUE", as a scenario reads it.
+std::string key_of(const std::string& assignment);
 
 }  // namespace weft

@@ -1,13 +1,16 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <set>
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include <weft/base/metrics.hpp>
+#include <weft/base/limit.hpp>
+#include <weft/base/nesting.hpp>
 #include <weft/base/text.hpp>
 #include <weft/base/text_file.hpp>
+#include <weft/harness/metric_names.hpp>
 #include <weft/harness/result.hpp>
 #include <weft/harness/scenario.hpp>
 
@@ -19,26 +22,24 @@ namespace fs = std::filesystem;
 const IntegerParameter kFormat =
     declare("format", "1", "The version of the scenario format.").between("1", "1");
 
-/// The declared metric that a name stands for, with or without "traffic.NAME." before it.
-const Metric* find_metric(const std::string& name) {
-  const auto dot = starts_with(name, "traffic.") ? name.find('.', 8) : std::string::npos;
-  const auto entry = Metric::all().find(dot == std::string::npos ? name : name.substr(dot + 1));
-  if (entry == Metric::all().end()) return nullptr;
-  const bool fits = entry->second.scope() !=
-                    (dot == std::string::npos ? Metric::Scope::kSources : Metric::Scope::kRun);
-  return fits ? &entry->second : nullptr;
-}
+constexpr int kMostScenarioMebibytes = 8;
+constexpr Limit kTableLimit{"the scenario", 10'000, "entries in one table",
+                            "use a pattern or a file of flows"};
+constexpr Limit kFlowLimit{"the scenario", 65'536, "listed flows", "put them in a file of flows"};
 
-std::string remedy_for_unknown_metric(const std::string& name) {
-  const std::vector<std::string> parts = split(name, '.');
-  const std::string prefix =
-      parts.size() > 2 && parts[0] == "traffic" ? "traffic." + parts[1] + "." : "";
-  std::vector<std::string> known;
-  for (const auto& entry : Metric::all()) {
-    if (find_metric(prefix + entry.first) != nullptr) known.push_back(prefix + entry.first);
+/// A key's parts may be in any letter case. The names that the user chooses keep theirs.
+std::string with_plain_case(const std::string& key) {
+  std::vector<std::string> parts = split(key, '.');
+  const std::size_t table = lowercase(parts.front()) == "expect" ? 1 : 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (i == table + 1) {
+      const std::string named = parts[table] + ".*.";
+      const auto first = declarations().lower_bound(named);
+      if (first != declarations().end() && starts_with(first->first, named)) continue;
+    }
+    parts[i] = lowercase(parts[i]);
   }
-  const auto meant = nearest(name, known);
-  return meant ? "did you mean " + *meant + "?" : "`weft params --metrics` lists them";
+  return fmt::format("{}", fmt::join(parts, "."));
 }
 
 /// Turns TOML nodes into settings and expectations.
@@ -48,7 +49,10 @@ class Reader {
   Reader(Scenario& scenario, const std::string& flag)
       : scenario_(scenario), flag_(flag), from_command_line_(!flag.empty()) {}
 
-  void read(const std::string& key, const toml::node& node) {
+  void read(const std::string& written_key, const toml::node& node) {
+    const std::string key = with_plain_case(written_key);
+    if (!node.is_table() && !from_command_line_ && !keys_read_.insert(key).second)
+      throw InputError(origin_of(node), excerpt(key) + " is given twice", "remove one");
     if (key == "expect" || starts_with(key, "expect.")) {
       read_expectation(key.substr(std::min<std::size_t>(key.size(), 7)), node);
     } else if (const toml::table* table = node.as_table()) {
@@ -104,12 +108,14 @@ class Reader {
       throw InputError(origin_of(table), key + " is not a table",
                        "give it a value: " + find_declaration(key)->accepted_text());
     }
+    kTableLimit.check(static_cast<std::int64_t>(table.size()), origin_of(table));
     // A misspelt table is best reported through one of its keys, which makes a better suggestion.
     for (const auto& [name, node] : table) read(key + "." + std::string(name.str()), node);
     scenario_.settings.add_table(key, origin_of(table));
   }
 
   void read_list_of_tables(const std::string& key, const toml::array& list) {
+    kFlowLimit.check(flows_ += static_cast<std::int64_t>(list.size()), origin_of(list));
     scenario_.settings.erase_table(key);
     for (std::size_t i = 0; i < list.size(); ++i) {
       if (!list[i].is_table()) {
@@ -125,12 +131,11 @@ class Reader {
     const toml::table* table = node.as_table();
     if (name == "status") {
       read_expected_status(node);
-    } else if (find_metric(name) != nullptr) {
+    } else if (is_metric_name(name)) {
       read_bounds(name, node);
     } else if (table != nullptr && (name.empty() || leads_to_metric(name))) {
-      for (const auto& [part, child] : *table) {
-        read_expectation((name.empty() ? "" : name + ".") + std::string(part.str()), child);
-      }
+      const std::string prefix = name.empty() ? "expect." : "expect." + name + ".";
+      for (const auto& [part, child] : *table) read(prefix + std::string(part.str()), child);
     } else {
       throw InputError(origin_of(node), "expect: unknown metric " + excerpt(name),
                        remedy_for_unknown_metric(name));
@@ -167,9 +172,12 @@ class Reader {
       return value;
     };
     if (const toml::table* bounds = node.as_table()) {
-      for (const auto& [name, bound] : *bounds) {
-        if (name != "min" && name != "max") refuse("has the unknown bound " + excerpt(name.str()));
-        (name == "min" ? expectation.min : expectation.max) = number(bound);
+      for (const auto& [written, bound] : *bounds) {
+        const std::string name = lowercase(written.str());
+        if (name != "min" && name != "max") refuse("has the unknown bound " + excerpt(name));
+        std::optional<double>& side = name == "min" ? expectation.min : expectation.max;
+        if (side) refuse("has its " + name + " twice");
+        side = number(bound);
       }
     } else {
       expectation.min = expectation.max = number(node);
@@ -188,9 +196,12 @@ class Reader {
   Scenario& scenario_;
   std::string flag_;
   bool from_command_line_;
+  std::set<std::string> keys_read_;
+  std::int64_t flows_ = 0;
 };
 
 toml::table parse_toml(const std::string& text, const std::string& source, bool has_lines) {
+  check_nesting(source, text, Notation::kToml);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
@@ -203,14 +214,15 @@ toml::table parse_toml(const std::string& text, const std::string& source, bool 
 
 }  // namespace
 
-void check_metric_name(const std::string& name, const Origin& origin) {
-  if (find_metric(name) != nullptr) return;
-  throw InputError(origin, "unknown metric " + excerpt(name), remedy_for_unknown_metric(name));
+std::string key_of(const std::string& assignment) {
+  std::string key(trim(assignment.substr(0, assignment.find('='))));
+  key.erase(std::remove(key.begin(), key.end(), '"'), key.end());
+  return with_plain_case(key);
 }
 
 Scenario Scenario::load(const std::string& path) {
   try {
-    return parse(read_text_file(path), path);
+    return parse(read_text_file(path, kMostScenarioMebibytes), path);
   } catch (const ValueError& fault) {
     throw fault.at({});
   }
@@ -224,7 +236,9 @@ Scenario Scenario::parse(const std::string& toml, const std::string& path) {
   const toml::table document = parse_toml(toml, path, true);
   // A later format may have keys that this version does not know.
   if (const toml::node* format = document.get("format")) reader.read("format", *format);
-  for (const auto& [name, node] : document) reader.read(std::string(name.str()), node);
+  for (const auto& [name, node] : document) {
+    if (name != "format") reader.read(std::string(name.str()), node);
+  }
   std::stable_sort(scenario.expectations.begin(), scenario.expectations.end(),
                    [](const auto& a, const auto& b) { return a.origin.line < b.origin.line; });
   return scenario;
@@ -239,8 +253,7 @@ void Scenario::override_with(const std::vector<std::string>& assignments, const 
       throw InputError({flag}, excerpt(assignment) + " has no value",
                        "write KEY=VALUE, as in link.rate=400Gbps");
     }
-    std::string key(trim(assignment.substr(0, equals)));
-    key.erase(std::remove(key.begin(), key.end(), '"'), key.end());
+    const std::string key = key_of(assignment);
     std::string value(trim(assignment.substr(equals + 1)));
     // A list of quantities needs no quotes either.
     const bool is_toml =

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <weft/base/nesting.hpp>
 #include <weft/base/text.hpp>
 #include <weft/base/text_file.hpp>
 #include <weft/base/units.hpp>
@@ -31,19 +32,13 @@ const PathParameter kQos = declare("switch.sonic.qos", "none",
 using SonicTable = std::map<std::string, std::map<std::string, std::string>>;
 using Fields = SonicTable::mapped_type;
 
-constexpr int kDeepestNesting = 16;
-
 class ConfigDb {
  public:
   explicit ConfigDb(const std::string& path) {
     const std::string text = read_text_file(path);
-    const auto limit_depth = [&](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
-      if (depth <= kDeepestNesting) return true;
-      throw InputError({path}, "it is nested past the limit of 16 levels",
-                       "give SONiC's tables of keys and fields");
-    };
+    check_nesting(path, text, Notation::kJson);
     try {
-      tables_ = nlohmann::json::parse(text, limit_depth, true, true);
+      tables_ = nlohmann::json::parse(text, nullptr, true, true);
     } catch (const nlohmann::json::parse_error& error) {
       const auto end =
           text.begin() + static_cast<std::ptrdiff_t>(std::min(error.byte - 1, text.size()));

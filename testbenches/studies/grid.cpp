@@ -3,11 +3,14 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/limit.hpp>
 #include <weft/base/text.hpp>
 #include <weft/studies/grid.hpp>
 
 namespace weft {
 namespace {
+
+constexpr Limit kPointLimit{"the grid", Grid::kMostPoints, "points", "give fewer values"};
 
 std::optional<double> quantity_in(const Declaration* declaration, const std::string& text) {
   if (declaration == nullptr) return std::nullopt;
@@ -78,12 +81,6 @@ std::vector<std::string> split_values(const std::string& text) {
   return values;
 }
 
-std::string key_of(const std::string& assignment) {
-  std::string key(trim(assignment.substr(0, assignment.find('='))));
-  key.erase(std::remove(key.begin(), key.end(), '"'), key.end());
-  return key;
-}
-
 bool Dimension::is_quantity() const {
   return std::all_of(values.begin(), values.end(), [&](const std::string& value) {
     return quantity_in(declaration_of(key), value).has_value();
@@ -116,11 +113,12 @@ Grid::Grid(const std::string& flag, const std::vector<std::string>& texts, const
                        "give it once");
     }
     taken.push_back(dimension);
+    size_ *= dimension.values.size();
+    kPointLimit.check(static_cast<std::int64_t>(size_), {flag});
+  }
+  for (const Dimension& dimension : dimensions_) {
     for (const std::string& value : dimension.values)
       Scenario(scenario).override_with({dimension.key + "=" + value}, flag);
-    size_ *= dimension.values.size();
-    if (size_ > kMostPoints)
-      throw InputError({flag}, "the grid has over a million points", "give fewer values");
   }
 }
 

@@ -28,7 +28,7 @@ struct Dimension {
 /// Every combination of some keys' values. The first key changes slowest.
 class Grid {
  public:
-  static constexpr std::size_t kMostPoints = 1'000'000;
+  static constexpr std::int64_t kMostPoints = 1'000'000;
 
   Grid() = default;
 
@@ -55,8 +55,5 @@ class Grid {
   std::vector<Dimension> dimensions_;
   std::size_t size_ = 1;
 };
-
-/// The key of "KEY=VALUE".
-std::string key_of(const std::string& assignment);
 
 }  // namespace weft

@@ -13,13 +13,28 @@ namespace {
 
 constexpr BitsPerSecond kMbps = 1'000'000;
 constexpr Bytes kMostBytes = Bytes{1} << 40;
+constexpr double kLongestMetres = 40e6;
+
+double parse_cable(const std::string& text) {
+  const double metres = parse_metres(text);
+  if (metres <= kLongestMetres) return metres;
+  throw ValueError(excerpt(text) + " is out of range", "use at most 40000km");
+}
+
+RowReader open_table(const std::string& path) {
+  try {
+    return RowReader(LineReader(path, LineReader::Bounds{}));
+  } catch (const ValueError& fault) {
+    throw fault.at({"--table"});
+  }
+}
 
 PgProfile read_row(RowReader& rows) {
   rows.join_units();
   rows.expect_layout(rows.fields().size() > 6 ? "speed cable size xon xoff threshold xon_offset"
                                               : "speed cable size xon xoff threshold");
   return {rows.integer(0, "the speed in Mb/s", 1, kFastestRate / kMbps) * kMbps,
-          rows.parse(1, "the cable", parse_metres),
+          rows.parse(1, "the cable", parse_cable),
           rows.integer(2, "size", 0, kMostBytes),
           rows.integer(3, "xon", 0, kMostBytes),
           rows.integer(4, "xoff", 0, kMostBytes),
@@ -30,15 +45,9 @@ PgProfile read_row(RowReader& rows) {
 }  // namespace
 
 std::vector<PgProfile> read_pg_profiles(const std::string& path) {
-  std::string text;
-  try {
-    text = read_text_file(path);
-  } catch (const ValueError& fault) {
-    throw fault.at({"--table"});
-  }
   std::vector<PgProfile> profiles;
   std::map<std::pair<BitsPerSecond, double>, int> line_of;
-  for (RowReader rows(path, text); rows.next();) {
+  for (RowReader rows = open_table(path); rows.next();) {
     const PgProfile& profile = profiles.emplace_back(read_row(rows));
     const auto [earlier, is_new] =
         line_of.try_emplace({profile.rate, profile.metres}, rows.origin().line);

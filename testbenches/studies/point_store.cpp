@@ -19,6 +19,16 @@ std::string bytes_of(const std::string& path) {
   return bytes.str();
 }
 
+/// A piece at a time, since the file may be large.
+std::size_t hash_of_bytes_in(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string piece(std::size_t{1} << 16, '\0');
+  std::size_t hash = 0;
+  while (file.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0)
+    hash = 31 * hash + std::hash<std::string_view>()({piece.data(), std::size_t(file.gcount())});
+  return hash;
+}
+
 /// A message that points into the stored scenario would differ from folder to folder.
 std::string without_origin(const std::string& message, const std::string& path) {
   return starts_with(message, path) ? message.substr(message.find(": ", path.size()) + 2) : message;
@@ -33,15 +43,13 @@ std::size_t PointStore::hash_of_file(const std::string& path) {
   std::error_code missing;  // the run will say so
   const auto modified = fs::last_write_time(path, missing);
   const auto [digest, is_new] = digests_.try_emplace(path);
-  if (is_new || digest->second.modified != modified) {
-    const std::string bytes = fs::is_regular_file(path, missing) ? bytes_of(path) : "";
-    digest->second = {modified, std::hash<std::string>()(bytes)};
-  }
+  if (is_new || digest->second.modified != modified)
+    digest->second = {modified, fs::is_regular_file(path, missing) ? hash_of_bytes_in(path) : 0};
   return digest->second.hash;
 }
 
-std::string PointStore::name_of(const Scenario& scenario) {
-  std::string identity = fmt::format("{}{}", scenario.resolved_toml(), hash_of_file(own_program()));
+std::string PointStore::name_of(const Scenario& scenario, const std::string& resolved_toml) {
+  std::string identity = fmt::format("{}{}", resolved_toml, hash_of_file(own_program()));
   for (const Settings::Resolved& entry : scenario.settings.resolved()) {
     if (entry.declaration->kind == ValueKind::kPath)
       identity += fmt::format(" {}", hash_of_file(entry.text));
@@ -49,10 +57,12 @@ std::string PointStore::name_of(const Scenario& scenario) {
   return fmt::format("{:016x}", std::hash<std::string>()(identity));
 }
 
-void PointStore::add(const std::string& name, const Scenario& scenario) const {
-  const std::string path = folder_ + name + ".toml";
+std::string PointStore::add(const Scenario& scenario) {
   const std::string toml = scenario.resolved_toml();
+  std::string name = name_of(scenario, toml);
+  const std::string path = folder_ + name + ".toml";
   if (bytes_of(path) != toml) write_file(path, toml);
+  return name;
 }
 
 void PointStore::run(const std::vector<std::string>& names, int jobs,
@@ -70,7 +80,8 @@ void PointStore::run(const std::vector<std::string>& names, int jobs,
 
 bool PointStore::is_still_named(const std::string& name) {
   try {
-    return name_of(Scenario::load(folder_ + name + ".toml")) == name;
+    const Scenario scenario = Scenario::load(folder_ + name + ".toml");
+    return name_of(scenario, scenario.resolved_toml()) == name;
   } catch (const InputError&) {
     return true;  // it lacks a key, and is refused whatever the files hold
   }
@@ -80,6 +91,12 @@ bool PointStore::is_still_named(const std::string& name) {
 Trial PointStore::keep(const std::string& name, ChildRun run) {
   const std::string scenario_path = folder_ + name + ".toml";
   run.errors = without_origin(run.last_error(), scenario_path);
+  // With no room for its output, a run may have had none for its complaint either.
+  if (run.exit_status == kExitBadInput &&
+      (run.errors.empty() || starts_with(run.errors, "cannot write"))) {
+    throw InputError({}, "cannot write a run's output in the temporary folder",
+                     "make room there, and run the sweep again");
+  }
   Trial trial = Trial::from(run);
   if (!trial.is_final()) return trial;
   if (!is_still_named(name)) {

@@ -22,8 +22,8 @@ class PointStore {
  public:
   explicit PointStore(const std::string& sweep_folder);
 
-  std::string name_of(const Scenario& scenario);
-  void add(const std::string& name, const Scenario& scenario) const;
+  /// Returns the run's name.
+  std::string add(const Scenario& scenario);
 
   /// Runs scenarios that have been added, and keeps each result as it comes. One that was
   /// interrupted or died is reported but not kept, so that it is run again next time.
@@ -42,6 +42,7 @@ class PointStore {
   };
 
   std::size_t hash_of_file(const std::string& path);
+  std::string name_of(const Scenario& scenario, const std::string& resolved_toml);
   bool is_still_named(const std::string& name);
   Trial keep(const std::string& name, ChildRun run);
 

@@ -2,12 +2,19 @@
 #include <limits>
 #include <set>
 
+#include <weft/base/limit.hpp>
 #include <weft/base/text.hpp>
+#include <weft/harness/metric_names.hpp>
 #include <weft/studies/sweep.hpp>
 
 namespace weft {
+namespace {
 
-Sweep::Sweep(Request request)
+constexpr Limit kRunLimit{"the sweep", Grid::kMostPoints, "runs", "give fewer seeds"};
+
+}  // namespace
+
+Sweep::Sweep(Request request, const OnPrepared& on_prepared)
     : request_(std::move(request)),
       scenario_(Scenario::load(request_.scenario_path)),
       store_(request_.folder) {
@@ -15,39 +22,34 @@ Sweep::Sweep(Request request)
   scenario_.override_with(request_.assignments);
   choose_seeds(file);
   grid_ = Grid("--vary", request_.vary, file, request_.assignments);
-  if (grid_.size() * seeds_.size() > Grid::kMostPoints)
-    throw InputError({"--seeds"}, "the sweep has over a million runs", "give fewer seeds");
-  for (const std::string& metric : request_.plots) {
-    check_metric_name(metric, {"--plot"});
-    const std::vector<std::string> sources = scenario_.settings.names_in("traffic");
-    const std::vector<std::string> parts = split(metric, '.');
-    if (parts[0] == "traffic" && std::count(sources.begin(), sources.end(), parts[1]) == 0)
-      throw InputError({"--plot"}, "there is no traffic named " + excerpt(parts[1]),
-                       "name one of the scenario's");
-  }
+  const std::size_t total = grid_.size() * seeds_.size();
+  kRunLimit.check(static_cast<std::int64_t>(total), {"--seeds"});
+  for (const std::string& metric : request_.plots) check_metric(scenario_, metric, {"--plot"});
 
   for (std::size_t point = 0; point < grid_.size(); ++point) {
     for (const std::string& seed : seeds_) {
-      Run& run = runs_.emplace_back(Run{point, seed});
-      try {
-        Scenario scenario = file;
-        scenario.override_with(request_.assignments);
-        scenario.override_with(grid_.assignments_at(point) + Assignments{"seed=" + seed}, "--vary");
-        scenario.settings.check_effects();
-        run.name = store_.name_of(scenario);
-        store_.add(run.name, scenario);
-      } catch (const InputError& error) {
-        if (!run.name.empty()) throw;  // the folder is at fault, not the point
-        run.trial = {kExitBadInput, {"refused", {}, {error.what()}}};
-        ++done_;
-        continue;
-      }
-      runs_named_.emplace(run.name, runs_.size() - 1);
+      prepare(point, seed);
+      if (on_prepared) on_prepared(runs_.size(), total);
     }
   }
   const std::size_t refused = done_;
   gather();
   resumed_ = done_ - refused;
+}
+
+void Sweep::prepare(std::size_t point, const std::string& seed) {
+  Run& run = runs_.emplace_back(Run{point, seed});
+  Scenario scenario = scenario_;
+  try {
+    scenario.override_with(grid_.assignments_at(point) + Assignments{"seed=" + seed}, "--vary");
+    scenario.settings.check_effects();
+  } catch (const InputError& error) {
+    run.trial = {kExitBadInput, {"refused", {}, {error.what()}}};
+    ++done_;
+    return;
+  }
+  run.name = store_.add(scenario);
+  runs_named_.emplace(run.name, runs_.size() - 1);
 }
 
 /// `--vary seed=...` lists the seeds, and is no dimension of the grid.

@@ -34,8 +34,11 @@ class Sweep {
   /// Told of progress. False stops the sweep.
   using CarryOn = std::function<bool()>;
 
+  /// Told how many of the runs have been made ready.
+  using OnPrepared = std::function<void(std::size_t done, std::size_t total)>;
+
   /// Takes up whatever the folder already has of these very runs. Throws InputError.
-  explicit Sweep(Request request);
+  explicit Sweep(Request request, const OnPrepared& on_prepared = {});
 
   /// Runs what is left on this machine.
   void run(int jobs, const CarryOn& carry_on);
@@ -62,6 +65,7 @@ class Sweep {
 
  private:
   void choose_seeds(const Scenario& file);
+  void prepare(std::size_t point, const std::string& seed);
   void record(const std::string& name, const Trial& trial);
 
   Request request_;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/error.hpp>
+#include <weft/base/key_pattern.hpp>
 #include <weft/base/parameter.hpp>
 #include <weft/base/text.hpp>
 #include <weft/base/units.hpp>
@@ -218,16 +219,9 @@ const std::map<std::string, Declaration>& declarations() { return catalogue(); }
 
 const Declaration* find_declaration(const std::string& key) {
   if (const auto exact = catalogue().find(key); exact != catalogue().end()) return &exact->second;
-  const std::vector<std::string> parts = split(key, '.');
-  const auto matches = [](const std::string& pattern, const std::string& part) {
-    return pattern == "*" || pattern == part;
-  };
   for (const auto& [declared, declaration] : catalogue()) {
-    if (declared.find('*') == std::string::npos) continue;
-    const std::vector<std::string> pattern = split(declared, '.');
-    if (std::equal(pattern.begin(), pattern.end(), parts.begin(), parts.end(), matches)) {
-      return &declaration;
-    }
+    const auto rest = rest_after(declared, key);
+    if (rest && rest->empty()) return &declaration;
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/key_pattern.hpp>
 #include <weft/base/preset.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/base/text.hpp>
@@ -79,11 +80,10 @@ Settings& Settings::set(const std::string& key, const std::string& text, const O
 }
 
 void Settings::add_table(const std::string& table, const Origin& origin) {
-  const bool known =
-      overridden_key(table) ||
-      std::any_of(declarations().begin(), declarations().end(), [&](const auto& e) {
-        return starts_with(fill_names(e.first, names_of(table, e.first)), table + ".");
-      });
+  const bool known = overridden_key(table) ||
+                     std::any_of(declarations().begin(), declarations().end(), [&](const auto& e) {
+                       return !rest_after(e.first, table).value_or("").empty();
+                     });
   if (!known)
     throw InputError(origin, "unknown table " + excerpt(table), remedy_for_unknown(table));
   tables_[table] = origin;
@@ -109,10 +109,10 @@ Settings Settings::with_overrides(const std::vector<std::string>& names) const {
 
 std::vector<std::string> Settings::keys_of_override(const std::string& name) const {
   std::vector<std::string> keys;
-  for (const auto& entry : overrides_) {
-    if (starts_with(entry.first, "override." + name + "."))
-      keys.push_back(*overridden_key(entry.first));
-  }
+  const std::string prefix = "override." + name + ".";
+  for (auto entry = overrides_.lower_bound(prefix);
+       entry != overrides_.end() && starts_with(entry->first, prefix); ++entry)
+    keys.push_back(entry->first.substr(prefix.size()));
   return keys;
 }
 

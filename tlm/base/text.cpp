@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n\f\v";
+bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -28,7 +28,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 template <class Number>
 std::optional<Number> read_whole(std::string_view text) {
-  if (starts_with(text, "+")) text.remove_prefix(1);
+  if (starts_with(text, "+") && !starts_with(text, "+-")) text.remove_prefix(1);
   Number number{};
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, number);
@@ -39,9 +39,9 @@ std::optional<Number> read_whole(std::string_view text) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lowercase(std::string_view text) {
@@ -68,8 +68,10 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
-  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
-    words.emplace_back(text.substr(0, text.find_first_of(kSpace)));
+  for (auto first = text.begin(); first != text.end();) {
+    const auto last = std::find_if(first, text.end(), is_space);
+    if (last != first) words.emplace_back(first, last);
+    first = std::find_if_not(last, text.end(), is_space);
   }
   return words;
 }
@@ -85,7 +87,9 @@ std::string list_alternatives(const std::vector<std::string>& words) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 80;
-  std::string shown(text.substr(0, kLongest));
+  std::size_t length = std::min(text.size(), kLongest);
+  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;  // in UTF-8
+  std::string shown(text.substr(0, length));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
   return '"' + shown + (text.size() > kLongest ? "...\"" : "\"");
@@ -97,6 +101,7 @@ std::optional<std::string> nearest(std::string_view word,
   std::optional<std::string> best;
   std::size_t least = std::max<std::size_t>(1, (word.size() + 1) / 3) + 1;
   for (const std::string& candidate : candidates) {
+    if (word.size() >= candidate.size() + least) continue;
     const std::size_t distance = edit_distance(lower, lowercase(candidate));
     if (distance < least) {
       least = distance;

@@ -1,28 +1,45 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include <weft/base/line_reader.hpp>
 #include <weft/base/settings.hpp>
 
 namespace weft {
 
-/// A file's text as UTF-8 with "\n" line ends, whichever byte-order mark and line ends it was saved
-/// with. Throws ValueError if it cannot be read.
-std::string read_text_file(const std::string& path);
+/// A whole file, as a LineReader gives it, with "\n" line ends. Throws ValueError if it cannot be
+/// opened or is too large, and InputError if it is not text.
+std::string read_text_file(const std::string& path, int most_mebibytes = 64);
 
 /// Reads a table of fields separated by white space, passing over blank lines and `#` comments.
 class RowReader {
  public:
+  /// Finds the fields of a line. It sees every line once, in order.
+  using Splitter = std::function<std::vector<std::string>(std::string_view line)>;
+
+  explicit RowReader(LineReader lines);
   /// `name` stands for the text in messages.
-  RowReader(std::string name, std::string text);
+  RowReader(std::string name, const std::string& text);
 
   /// Moves to the next row; false at the end.
   bool next();
 
+  /// The first field of the next row in lower case, or "" at the end, without moving there.
+  std::string peek_word();
+
+  /// For a format with comments or punctuation of its own. Call it before `next`.
+  void split_with(Splitter splitter);
+
+  /// The whole of the row's line, with its comment.
+  const std::string& line() const { return lines_.line(); }
+  /// Of the line that was last read, which a splitter may ask for.
+  int line_number() const { return lines_.origin().line; }
+
   const std::vector<std::string>& fields() const { return fields_; }
-  Origin origin() const { return {name_, line_}; }
+  Origin origin() const { return {lines_.origin().source, row_line_}; }
 
   /// Throws an InputError that names the current line.
   [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
@@ -50,11 +67,10 @@ class RowReader {
                        std::int64_t most) const;
 
  private:
-  std::string name_;
-  std::string text_;
-  std::size_t position_ = 0;
-  int lines_read_ = 0;
-  int line_ = 0;
+  LineReader lines_;
+  Splitter splitter_;
+  int row_line_ = 0;
+  bool has_peeked_ = false;
   std::vector<std::string> fields_;
 };
 

@@ -1,5 +1,5 @@
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <vector>
 
 #include <fmt/core.h>
@@ -53,7 +53,10 @@ Quantity take_apart(std::string_view text) {
 /// The 64-bit mantissa of a long double keeps every picosecond of the longest time.
 long double parse_amount(std::string_view number) {
   if (parse_real(number) < 0) throw ValueError(excerpt(number) + " is negative", "use 0 or more");
-  return std::strtold(std::string(number).c_str(), nullptr);
+  if (starts_with(number, "+")) number.remove_prefix(1);
+  long double amount = 0;
+  std::from_chars(number.data(), number.data() + number.size(), amount);
+  return amount;
 }
 
 long double parse_quantity(std::string_view text, const Dimension& dimension) {
@@ -103,10 +106,14 @@ Picoseconds parse_duration(std::string_view text) {
                                 R"(use ps, ns, us, ms or s, as in "1us")",
                                 {{"ps", 1},
                                  {"ns", 1e3L},
+                                 {"nsec", 1e3L},
+                                 {"usec", 1e6L},
                                  {"us", 1e6L},
                                  {"\u00b5s", 1e6L},
                                  {"\u03bcs", 1e6L},
                                  {"ms", 1e9L},
+                                 {"msec", 1e9L},
+                                 {"sec", 1e12L},
                                  {"s", 1e12L}}};
   return round_checked(parse_quantity(text, kTimes), text);
 }
@@ -125,13 +132,16 @@ BitsPerSecond parse_rate(std::string_view text) {
        {"kb/s", 1e3L},
        {"mbps", 1e6L},
        {"mb/s", 1e6L},
+       {"mbit/s", 1e6L},
        {"g", 1e9L},
        {"gbps", 1e9L},
        {"gb/s", 1e9L},
        {"gbit/s", 1e9L},
+       {"gbe", 1e9L},
        {"t", 1e12L},
        {"tbps", 1e12L},
-       {"tb/s", 1e12L}}};
+       {"tb/s", 1e12L},
+       {"tbit/s", 1e12L}}};
   for (const Unit& named : kInfiniband) {
     if (named.name == lowercase(trim(text))) return std::llround(named.factor);
   }

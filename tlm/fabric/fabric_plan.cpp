@@ -7,6 +7,7 @@
 #include <weft/fabric/buffer_review.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/fabric/overrides.hpp>
+#include <weft/fabric/partition.hpp>
 #include <weft/fabric/route_loops.hpp>
 #include <weft/fabric/routes.hpp>
 #include <weft/hca/message_rules.hpp>
@@ -109,33 +110,8 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
   if (is_dragonfly) plan.link.lanes_a_priority = takes_detours || reroutes ? 3 : 2;
 }
 
-/// Looks at the fabric each time that a link goes down.
-void warn_of_partition(FabricPlan& plan) {
-  const Topology& topology = plan.topology;
-  for (const Fault& fault : plan.faults) {
-    if (fault.kind != Fault::Kind::kLinkDown) continue;
-    const DownLinks down = links_down(plan.faults, topology, fault.start_ps, false);
-    const auto switch_of = [&](HostId host) {
-      return topology.link({host, 0}).peer - topology.host_count();
-    };
-    const bool has_switches = !topology.is_host(topology.link({0, 0}).peer);
-    const Ways ways(switch_graph(topology, down),
-                    has_switches ? std::vector{switch_of(0)} : std::vector<SwitchIndex>());
-    for (HostId host = 1; host < topology.host_count(); ++host) {
-      if (down.count({0, 0}) + down.count({host, 0}) == 0 &&
-          (!has_switches || ways.distance[switch_of(host)] != Ways::kUnreached))
-        continue;
-      plan.findings.push_back(
-          {"warning", topology.describe_port(fault.place),
-           fmt::format("when this link goes down at {}, host{} is unreachable from host0",
-                       format_duration(fault.start_ps), host)});
-      return;
-    }
-  }
-}
-
 void review_topology(FabricPlan& plan) {
-  warn_of_partition(plan);
+  warn_of_partition(plan, plan.faults);
   const Topology& topology = plan.topology;
   std::int64_t hosts_with_spares = 0;
   for (HostId host = 0; host < topology.host_count(); ++host)

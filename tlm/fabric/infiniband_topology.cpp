@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include <fmt/core.h>
 
+#include <weft/base/limit.hpp>
 #include <weft/base/text.hpp>
 #include <weft/fabric/topology_files.hpp>
 
@@ -10,6 +12,9 @@ namespace weft {
 namespace {
 
 constexpr int kDefaultWidth = 4;
+/// Each switch may have an aggregation node.
+constexpr Limit kNodeLimit{"the file", kMostHosts + 2 * kMostSwitches, "nodes", "make it smaller"};
+constexpr Limit kPortLimit{"the file", 2 * kMostLinks, "linked ports", "make it smaller"};
 
 struct ListedLink {
   std::string peer;
@@ -45,16 +50,39 @@ std::string take_between(std::string_view& text, char open, char close) {
 int parse_port(std::string_view text) {
   const std::int64_t port = parse_integer(trim(text));
   if (port < 0 || port >= kMostPorts)
-    throw ValueError(excerpt(text) + " is not a port", "use 1 to 255");
+    throw ValueError(excerpt(text) + " is not a port", fmt::format("use 0 to {}", kMostPorts - 1));
   return static_cast<int>(port);
 }
 
-/// "4xQDR".
-std::optional<BitsPerSecond> rate_in(const std::string& word) {
-  const auto x = lowercase(word).find('x');
-  if (x == 0 || x > 2 || word.find_first_not_of("0123456789") != x || starts_with(word, "0"))
-    return std::nullopt;
-  return parse_rate(word.substr(x + 1)) * parse_integer(word.substr(0, x)) / kDefaultWidth;
+BitsPerSecond at_width(BitsPerSecond four_lane_rate, std::string_view width) {
+  const std::int64_t lanes = parse_integer(width);
+  if (lanes < 1 || lanes > 12) throw ValueError(excerpt(width) + " is not a width", "use 1 to 12");
+  return scale(four_lane_rate, lanes, kDefaultWidth);
+}
+
+/// The rate of the first "4xQDR" or "4x QDR" in a text.
+std::optional<BitsPerSecond> rate_in(std::string_view text) {
+  const std::vector<std::string> words = split_words(lowercase(text));
+  const auto is_speed = [](const std::string& word) { return word.find("dr") == 1; };
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const auto x = word.find_first_not_of("0123456789");
+    if (x == 0 || x > 2 || word[x] != 'x' || word.front() == '0') continue;
+    std::string speed = word.substr(x + 1);
+    if (speed.empty() && i + 1 < words.size() && is_speed(words[i + 1])) speed = words[i + 1];
+    if (speed.empty() || std::isdigit(static_cast<unsigned char>(speed.front())) != 0) continue;
+    return at_width(parse_rate(speed), word.substr(0, x));
+  }
+  return std::nullopt;
+}
+
+/// The width and speed follow a description in quotes, which may hold anything.
+std::optional<BitsPerSecond> rate_after_description(std::string_view text) {
+  const std::vector<std::string> pieces = split(text, '"');
+  for (std::size_t outside = 0; outside < pieces.size(); outside += 2) {
+    if (const auto rate = rate_in(pieces[outside])) return rate;
+  }
+  return pieces.size() % 2 == 0 ? rate_in(pieces.back()) : std::nullopt;
 }
 
 class Listing {
@@ -62,10 +90,10 @@ class Listing {
   Listing(std::string name, const CableMaker& make_cable)
       : name_(std::move(name)), make_cable_(make_cable) {}
 
-  void read_line(std::string_view line, int number) {
-    line_ = number;
-    const std::vector<std::string> words = split_words(line.substr(0, line.find('#')));
-    if (words.empty()) return;
+  void read_line(const RowReader& rows) {
+    line_ = rows.origin().line;
+    const std::string_view line = rows.line();
+    const std::vector<std::string>& words = rows.fields();
     const std::string first = lowercase(words.front());
     if ((first == "ca" || first == "sw") && words.size() > 3 &&
         starts_with(lowercase(words[3]), "0x")) {
@@ -119,6 +147,7 @@ class Listing {
   ListedNode& add_node(ListedNode node) {
     const auto [place, is_new] = places_.emplace(node.id, nodes_.size());
     if (is_new) nodes_.push_back(std::move(node));
+    kNodeLimit.check(static_cast<std::int64_t>(nodes_.size()));
     return nodes_[place->second];
   }
 
@@ -135,30 +164,33 @@ class Listing {
       throw ValueError("a port comes before any node", "put a Switch or Ca line first");
     const int port = parse_port(take_between(line, '[', ']'));
     const std::string peer = take_between(line, '"', '"');
-    ListedLink link{peer, parse_port(take_between(line, '[', ']')), std::nullopt, line_};
-    // The width and speed are in the comment, after a description that may hold anything.
-    const bool has_comment = line.find('#') != std::string_view::npos;
-    for (const std::string& word : split_words(line.substr(line.rfind('"') + 1))) {
-      if (!link.rate) link.rate = rate_in(word);
-      if (!has_comment && starts_with(word, "w=")) {
-        link.rate = make_cable_({}, {}).rate * parse_port(word.substr(2)) / kDefaultWidth;
-      }
+    const int peer_port = parse_port(take_between(line, '[', ']'));
+    ListedLink link{peer, peer_port, rate_after_description(line), line_};
+    // ibsim's width. In a dump's comment, w= is a code that repeats the width.
+    for (const std::string& word : split_words(lowercase(line.substr(0, line.find('#'))))) {
+      if (!link.rate && starts_with(word, "w="))
+        link.rate = at_width(make_cable_({}, {}).rate, word.substr(2));
     }
     add_link(nodes_.back(), port, link);
   }
 
   /// "CA lid port guid width speed - SW lid port guid ( 'name' - 'name' )", or no peer at all.
   void read_listed_port(std::string_view line, const std::vector<std::string>& words) {
-    if (words.size() < 11 || words[6] != "-") return;
+    if (words.size() < 7 || words[6] != "-") return;
+    if (words.size() < 11)
+      throw ValueError("the line ends within its peer", "give the peer's kind, LID, port and GUID");
     const std::string label = take_between(line, '\'', '\'');
-    add_node({words[10], take_between(line, '\'', '\''), lowercase(words[7]) == "sw"});
-    add_link(add_node({words[3], label, lowercase(words[0]) == "sw"}), parse_port(words[2]),
-             {words[10], parse_port(words[9]), rate_in(words[4] + words[5]), line_});
+    const std::string peer = lowercase(words[10]);
+    add_node({peer, take_between(line, '\'', '\''), lowercase(words[7]) == "sw"});
+    add_link(add_node({lowercase(words[3]), label, lowercase(words[0]) == "sw"}),
+             parse_port(words[2]),
+             {peer, parse_port(words[9]), rate_in(words[4] + words[5]), line_});
   }
 
-  static void add_link(ListedNode& node, int port, const ListedLink& link) {
+  void add_link(ListedNode& node, int port, const ListedLink& link) {
+    kPortLimit.check(++linked_ports_);
     if (link.rate && (*link.rate < kSlowestRate || *link.rate > kFastestRate)) {
-      throw ValueError("the link's rate is out of range", "use a width of 1 to 12");
+      throw ValueError("the link's rate is out of range", "use 1Mbps to 6.4Tbps");
     }
     if (!node.links.emplace(port, link).second)
       throw ValueError(fmt::format("port {} is listed twice", port), "list it once");
@@ -205,18 +237,17 @@ class Listing {
   std::string name_;
   const CableMaker& make_cable_;
   int line_ = 0;
+  std::int64_t linked_ports_ = 0;
   std::vector<ListedNode> nodes_;
   std::map<std::string, std::size_t> places_;
 };
 
 }  // namespace
 
-Topology read_infiniband_topology(const std::string& name, const std::string& text,
-                                  const CableMaker& make_cable) {
-  Listing listing(name, make_cable);
+Topology read_infiniband_topology(RowReader& rows, const CableMaker& make_cable) {
+  Listing listing(rows.origin().source, make_cable);
   try {
-    int number = 0;
-    for (const std::string& line : split(text, '\n')) listing.read_line(line, ++number);
+    while (rows.next()) listing.read_line(rows);
     return listing.build();
   } catch (const ValueError& fault) {
     throw fault.at(listing.origin());

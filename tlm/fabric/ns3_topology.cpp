@@ -22,14 +22,31 @@ struct Header {
 
 enum class Role : std::uint8_t { kHost, kSwitch, kNvswitch };
 
+BitsPerSecond parse_link_rate(const std::string& text, bool is_nvlink) {
+  const bool is_bare = std::isdigit(static_cast<unsigned char>(text.back())) != 0 &&
+                       std::isdigit(static_cast<unsigned char>(text.front())) != 0;
+  const BitsPerSecond rate = parse_rate(is_bare ? text + "bps" : text);
+  if (rate >= kSlowestRate && rate <= kFastestRate * (is_nvlink ? 100 : 1)) return rate;
+  throw ValueError(excerpt(text) + " is out of range", "use 1Mbps to 6.4Tbps");
+}
+
+bool is_link_rate(const std::string& text) {
+  try {
+    return parse_link_rate(text, false) > 0;
+  } catch (const ValueError&) {
+    return false;
+  }
+}
+
 /// PowerTCP puts a count of top-of-rack switches before the links, and Reverie adds two rates.
-/// SimAI also has six fields, but ends with a word.
+/// SimAI also has six fields, but ends with a GPU's name.
 Header read_header(RowReader& rows) {
   if (!rows.next()) rows.refuse("the file is empty", "begin it with \"nodes switches links\"");
+  if (rows.fields().size() > 6) rows.join_units();
   const std::size_t fields = rows.fields().size();
   if (fields != 4 && fields != 6) rows.expect_layout("nodes switches links");
   const std::int64_t nodes = rows.integer(0, "the node count", 2, 2 * kMostHosts);
-  if (fields == 6 && std::isdigit(static_cast<unsigned char>(rows.fields()[5][0])) == 0) {
+  if (fields == 6 && !is_link_rate(rows.fields()[5])) {
     const std::int64_t nvswitches = rows.integer(2, "the NVSwitch count", 0, nodes);
     return {nodes, rows.integer(3, "the switch count", 0, nodes - nvswitches),
             rows.integer(4, "the link count", 0, kMostLinks), nvswitches,
@@ -58,14 +75,6 @@ std::vector<Role> read_roles(RowReader& rows, const Header& header) {
     }
   }
   return roles;
-}
-
-BitsPerSecond parse_link_rate(const std::string& text, bool is_nvlink) {
-  const bool is_bare = std::isdigit(static_cast<unsigned char>(text.back())) != 0 &&
-                       std::isdigit(static_cast<unsigned char>(text.front())) != 0;
-  const BitsPerSecond rate = parse_rate(is_bare ? text + "bps" : text);
-  if (rate >= kSlowestRate && rate <= kFastestRate * (is_nvlink ? 100 : 1)) return rate;
-  throw ValueError(excerpt(text) + " is out of range", "use 1Mbps to 6.4Tbps");
 }
 
 Picoseconds parse_link_delay(const std::string& text) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <weft/base/limit.hpp>
 #include <weft/base/text.hpp>
 #include <weft/fabric/overrides.hpp>
 
@@ -15,6 +16,9 @@ const TextParameter kMatch =
             "The devices, as a shell pattern such as `spine*` or `host[0-3]`. The table's "
             "`switch`, `hca` and `link` keys hold for "
             "them, and their links, alone.");
+
+constexpr Limit kKindLimit{"the fabric", 1'024, "kinds of overridden device",
+                           "match devices that are alike with one pattern"};
 
 /// Both ends of every link, or of every connection, must agree on these.
 bool is_fabric_wide(const std::string& key) {
@@ -45,6 +49,8 @@ Overrides::Overrides(const Settings& settings, const Topology& topology)
         names_of_kind_.emplace_back(std::vector(names_of_kind_[kind->first])).push_back(name);
       kind_of_[node] = kind->second;
     }
+    if (static_cast<std::int64_t>(names_of_kind_.size()) - 1 > kKindLimit.most)
+      throw settings.error(kMatch, kKindLimit.breach(), {name});
     if (matches_hosts.empty()) {
       throw settings.error(
           kMatch, {excerpt(pattern) + " matches no device", "`weft topology` shows the names"},

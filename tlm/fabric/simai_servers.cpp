@@ -6,6 +6,11 @@
 #include <weft/fabric/simai_servers.hpp>
 
 namespace weft {
+namespace {
+
+constexpr BitsPerSecond kFastestNvlink = 1'000'000 * kGbps;
+
+}  // namespace
 
 void SimaiServers::add_link(HostId gpu, std::int64_t nvswitch, BitsPerSecond rate,
                             Picoseconds delay_ps) {
@@ -14,6 +19,8 @@ void SimaiServers::add_link(HostId gpu, std::int64_t nvswitch, BitsPerSecond rat
     throw ValueError(fmt::format("NVSwitch {} joins GPUs of two servers", nvswitch),
                      "correct the link, or the header's GPUs a server");
   }
+  if (gpus_[gpu].rate + rate > kFastestNvlink)
+    throw ValueError(fmt::format("GPU {}'s NVLinks add up to over 1000Tbps", gpu), "use less");
   gpus_[gpu] = {gpus_[gpu].rate + rate, std::max(gpus_[gpu].delay_ps, delay_ps)};
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <weft/base/limit.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/base/text.hpp>
 #include <weft/fabric/topology.hpp>
@@ -13,17 +14,14 @@ const ChoiceParameter kTopology =
             "server's GPUs its own leaves.")
         .one_from(Topologies::names);
 
-void check_limit(std::int64_t count, std::int64_t limit, const std::string& things) {
-  if (count <= limit) return;
-  throw ValueError(
-      fmt::format("the fabric has more than the limit of {} {}", with_commas(limit), things),
-      "make it smaller");
-}
+constexpr Limit kHostLimit{"the fabric", kMostHosts, "hosts", "make it smaller"};
+constexpr Limit kSwitchLimit{"the fabric", kMostSwitches, "switches", "make it smaller"};
+constexpr Limit kLinkLimit{"the fabric", kMostLinks, "links", "make it smaller"};
 
 }  // namespace
 
 Topology::Topology(std::int64_t hosts) : host_count_(static_cast<HostId>(hosts)) {
-  check_limit(hosts, kMostHosts, "hosts");
+  kHostLimit.check(hosts);
   if (hosts < 2) throw ValueError("the fabric has " + counted(hosts, "host"), "give it at least 2");
   for (HostId host = 0; host < host_count_; ++host) {
     nodes_.push_back({"host" + std::to_string(host), {}});
@@ -31,7 +29,7 @@ Topology::Topology(std::int64_t hosts) : host_count_(static_cast<HostId>(hosts))
 }
 
 NodeId Topology::add_switches(const std::string& kind, std::int64_t count) {
-  check_limit(switch_count() + count, kMostSwitches, "switches");
+  kSwitchLimit.check(switch_count() + count);
   const NodeId first = node_count();
   for (std::int64_t i = 0; i < count; ++i) nodes_.push_back({kind + std::to_string(i), {}});
   return first;
@@ -39,10 +37,10 @@ NodeId Topology::add_switches(const std::string& kind, std::int64_t count) {
 
 void Topology::connect(NodeId a, NodeId b, const Cable& cable, std::int64_t parallel_links) {
   if (a == b) throw ValueError(nodes_[a].name + " is linked to itself", "remove the link");
-  check_limit(link_count_ += parallel_links, kMostLinks, "links");
+  kLinkLimit.check(link_count_ += parallel_links);
   for (const NodeId end : {a, b}) {
-    check_limit(static_cast<std::int64_t>(nodes_[end].ports.size()) + parallel_links, kMostPorts,
-                "ports on " + nodes_[end].name);
+    const Limit port_limit{nodes_[end].name.c_str(), kMostPorts, "ports", "give it fewer links"};
+    port_limit.check(static_cast<std::int64_t>(nodes_[end].ports.size()) + parallel_links);
   }
   for (; parallel_links > 0; --parallel_links) {
     const auto port_of_a = static_cast<PortId>(nodes_[a].ports.size());

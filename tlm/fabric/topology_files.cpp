@@ -16,27 +16,25 @@ const ChoiceParameter kFormat =
         .one_of({"auto", "ns3", "ibnetdiscover", "htsim"})
         .when("fabric.topology", {"file"});
 
-std::string format_of(RowReader rows) {
-  if (!rows.next() || std::isdigit(static_cast<unsigned char>(rows.fields()[0][0])) != 0)
-    return "ns3";
-  const std::string word = lowercase(rows.fields().front());
+std::string format_of(const std::string& word) {
+  if (word.empty() || std::isdigit(static_cast<unsigned char>(word.front())) != 0) return "ns3";
   return word == "nodes" || word == "tiers" || word == "podsize" ? "htsim" : "ibnetdiscover";
 }
 
 const Topologies::Entry kFromFile("file", [](const Settings& settings) {
-  const std::string path = settings.get(kFile);
-  const std::string text = read_text_file(path);
-  RowReader rows(path, text);
+  RowReader rows = open_rows(settings, kFile);
   const std::string format =
-      settings.get(kFormat) == "auto" ? format_of(rows) : settings.get(kFormat);
+      settings.get(kFormat) == "auto" ? format_of(rows.peek_word()) : settings.get(kFormat);
   std::map<std::pair<std::optional<BitsPerSecond>, std::optional<Picoseconds>>, Cable> made;
   const CableMaker make_cable = [&](auto rate, auto delay_ps) {
     const auto [entry, is_new] = made.try_emplace({rate, delay_ps});
     return is_new ? entry->second = Cable::from(settings, rate, delay_ps) : entry->second;
   };
   if (format == "ns3") return read_ns3_topology(rows, make_cable);
-  return format == "htsim" ? read_htsim_topology(rows, make_cable)
-                           : read_infiniband_topology(path, text, make_cable);
+  if (format == "ibnetdiscover") return read_infiniband_topology(rows, make_cable);
+  return read_htsim_topology(
+      rows, make_cable,
+      settings.is_given("switch.buffer.size") || settings.is_given("switch.buffer.egress_limit"));
 });
 
 }  // namespace

@@ -26,10 +26,11 @@ Topology read_ns3_topology(RowReader& rows, const CableMaker& make_cable);
 
 /// The output of `ibnetdiscover`, its port listing, or an ibsim net file. Switches are numbered in
 /// the order of the file, and hosts switch by switch. SHARP aggregation nodes are left out.
-Topology read_infiniband_topology(const std::string& name, const std::string& text,
-                                  const CableMaker& make_cable);
+Topology read_infiniband_topology(RowReader& rows, const CableMaker& make_cable);
 
-/// htsim's parameters of a fat tree. A switch's latency is added to its links, half to each.
-Topology read_htsim_topology(RowReader& rows, const CableMaker& make_cable);
+/// htsim's parameters of a fat tree. A switch's latency is added to its links, half to each. Its
+/// queue sizes have no counterpart, so they are refused unless the scenario `sizes_buffers` itself.
+Topology read_htsim_topology(RowReader& rows, const CableMaker& make_cable,
+                             bool sizes_buffers = false);
 
 }  // namespace weft

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include <weft/harness/scenario.hpp>
+
+namespace weft {
+
+/// True if a name stands for a declared metric, with or without "traffic.NAME." before it.
+bool is_metric_name(const std::string& name);
+
+/// The nearest name, or where to find them all.
+std::string remedy_for_unknown_metric(const std::string& name);
+
+/// Throws InputError unless a run of this scenario could have the metric.
+void check_metric(const Scenario& scenario, const std::string& name, const Origin& origin);
+
+}  // namespace weft

@@ -1,0 +1,253 @@
+#include "fuzz/targets.hpp"
+
+#include <cctype>
+#include <stdexcept>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <fmt/format.h>
+
+#include <weft/base/text.hpp>
+#include <weft/fabric/topology_files.hpp>
+#include <weft/harness/run_plan.hpp>
+#include <weft/studies/baseline.hpp>
+#include <weft/studies/pg_profile.hpp>
+#include <weft/traffic/flow_files.hpp>
+#include <weft/traffic/goal_schedule.hpp>
+#include <weft/traffic/htsim_matrix.hpp>
+#include <weft/traffic/simai_workload.hpp>
+#include <weft/traffic/size_distribution.hpp>
+
+namespace weft::test {
+namespace {
+
+/// A few lines may rightly ask for a fabric that takes seconds to route.
+constexpr NodeId kMostNodesPlanned = 100;
+constexpr HostId kHosts = 16;
+constexpr int kMostMessagesDrawn = 64;
+
+/// A path at which the bytes can be read, until the next call.
+std::string path_to(const std::string& bytes) {
+  static const int file = memfd_create("input", 0);
+  if (ftruncate(file, 0) != 0 ||
+      pwrite(file, bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
+    throw std::runtime_error("cannot hold the input");
+  return fmt::format("/proc/self/fd/{}", file);
+}
+
+std::string account_of(const Topology& topology) {
+  std::string text = fmt::format("{} {} {}\n", topology.servers.gpus, topology.servers.nvlink_rate,
+                                 topology.servers.nvlink_latency_ps);
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    for (const auto& [peer, peer_port, cable, number] : topology.node(node).ports) {
+      text += fmt::format("{} {} {} {} {} {} {}\n", node, number, peer, peer_port, cable.rate,
+                          cable.delay_ps, cable.loss);
+    }
+  }
+  return text;
+}
+
+std::string account_of(const RunPlan& plan) {
+  std::string text = account_of(plan.fabric.topology);
+  for (const Fault& fault : plan.fabric.faults)
+    text += fmt::format("{} {} {}\n", fault.place.node, fault.place.port, fault.start_ps);
+  for (const NamedSource& named : plan.sources) {
+    text += named.source->description() + "\n";
+    for (int drawn = 0; drawn < kMostMessagesDrawn; ++drawn) {
+      const auto message = named.source->next();
+      if (!message) break;
+      text += fmt::format("{} {} {} {} {}\n", message->source, message->destination, message->bytes,
+                          message->start_ps, message->priority.value_or(0));
+    }
+  }
+  return text;
+}
+
+/// Quantities in their base units, so that spelling does not show.
+std::string account_of(const Settings& settings) {
+  std::string text;
+  for (const auto& [key, written, declaration] : settings.resolved()) {
+    const bool is_parsed = !written.empty() && !declaration->is_word(written);
+    const Value value = is_parsed ? declaration->parse(written) : Value(written);
+    text += key + "=";
+    std::visit(
+        [&](const auto& held) {
+          if constexpr (std::is_same_v<decltype(held), const std::vector<std::int64_t>&>) {
+            text += fmt::format("{}\n", fmt::join(held, ","));
+          } else {
+            text += fmt::format("{}\n", held);
+          }
+        },
+        value);
+  }
+  return text;
+}
+
+using Keys = std::vector<std::pair<std::string, std::string>>;
+
+RunPlan plan_with(const Keys& keys) {
+  Scenario scenario;
+  for (const auto& [key, text] : keys) scenario.settings.set(key, text);
+  return RunPlan(std::move(scenario));
+}
+
+std::string plan_traffic(Keys keys) {
+  keys.insert(keys.end(), {{"fabric.topology", "fat_tree"}, {"fabric.radix", "4"}, {"stop", "1s"}});
+  return account_of(plan_with(keys));
+}
+
+std::string plan_traffic_file(const std::string& bytes, Keys keys = {}) {
+  keys.insert(keys.end(), {{"traffic.a.pattern", "file"}, {"traffic.a.file", path_to(bytes)}});
+  return plan_traffic(keys);
+}
+
+/// A scenario that passes can name no file outside its folder.
+bool stays_in_its_folder(const std::string& toml) {
+  for (std::size_t at = toml.find('/'); at != std::string::npos; at = toml.find('/', at + 1)) {
+    if (at == 0 || std::isalpha(static_cast<unsigned char>(toml[at - 1])) == 0) return false;
+  }
+  return toml.find("..") == std::string::npos && lowercase(toml).find("\\u") == std::string::npos;
+}
+
+void check_repeatable(const Scenario& scenario) {
+  const std::string resolved = scenario.resolved_toml();
+  try {
+    if (Scenario::parse(resolved).resolved_toml() == resolved) return;
+  } catch (const InputError& error) {
+    throw std::logic_error(std::string("the resolved scenario is refused: ") + error.what());
+  }
+  throw std::logic_error("the resolved scenario resolves to another");
+}
+
+/// A line that begins with #! is given as --set would give it.
+std::string read_scenario(const std::string& bytes) {
+  const std::string toml = read_text_file(path_to(bytes));
+  if (!stays_in_its_folder(toml)) return "";
+  Scenario scenario = Scenario::parse(toml, "no_folder/scenario.toml");
+  for (const std::string& line : split(toml, '\n')) {
+    if (starts_with(line, "#!")) scenario.override_with({line.substr(2)});
+  }
+  scenario.settings.check_effects();
+  if (Topology::from(scenario.settings).node_count() > kMostNodesPlanned) return "";
+  const RunPlan plan(scenario);
+  plan.fabric_metrics();
+  check_repeatable(scenario);
+  std::string text = account_of(scenario.settings) + account_of(plan);
+  for (const auto& [metric, min, max, origin] : scenario.expectations)
+    text += fmt::format("{} {} {}\n", metric, min.value_or(-1), max.value_or(-1));
+  return text;
+}
+
+bool begins_with_a_letter(RowReader& rows) {
+  return std::isalpha(static_cast<unsigned char>(rows.peek_word()[0])) != 0;
+}
+
+Cable listed_cable(std::optional<BitsPerSecond> rate, std::optional<Picoseconds> delay_ps) {
+  return {rate.value_or(100 * kGbps), delay_ps.value_or(0)};
+}
+
+std::string plan_topology(const Topology& topology, const std::string& bytes) {
+  if (topology.node_count() > kMostNodesPlanned) return "";
+  const RunPlan plan = plan_with({{"fabric.topology", "file"},
+                                  {"fabric.file", path_to(bytes)},
+                                  {"switch.routing.policy", "static"}});
+  plan.fabric_metrics();
+  return account_of(plan);
+}
+
+std::string read_topology(const std::string& bytes) {
+  RowReader rows("input", bytes);
+  return plan_topology(begins_with_a_letter(rows) ? read_htsim_topology(rows, listed_cable, true)
+                                                  : read_ns3_topology(rows, listed_cable),
+                       bytes);
+}
+
+std::string read_infiniband(const std::string& bytes) {
+  RowReader rows("input", bytes);
+  return plan_topology(read_infiniband_topology(rows, listed_cable), bytes);
+}
+
+/// Tries each dialect of flow list, unless the file is a matrix.
+std::string read_flows(const std::string& bytes) {
+  TrafficContext fabric{std::vector(kHosts, 100 * kGbps)};
+  fabric.check = [](const Message&) {};
+  fabric.has_stop_time = true;
+  std::string text;
+  if (RowReader rows("input", bytes); begins_with_a_letter(rows) && rows.next()) {
+    for (const auto& row : read_htsim_matrix(rows, kMicrosecond, {}, fabric).connections) {
+      text += fmt::format("{} {} {} {}\n", row.message.bytes, row.trigger, row.send_done_trigger,
+                          row.recv_done_trigger);
+    }
+    return text + plan_traffic_file(bytes, {{"traffic.a.start_unit", "1us"}});
+  }
+  for (const auto& [dialect, name] :
+       {std::pair(Ns3Dialect::kHpcc, "hpcc"), std::pair(Ns3Dialect::kConweave, "auto"),
+        std::pair(Ns3Dialect::kNs3Rdma, "ns3_rdma")}) {
+    try {
+      RowReader rows("input", bytes);
+      rows.next();
+      read_ns3_flows(rows, dialect, {}, fabric);
+      text += plan_traffic_file(bytes, {{"traffic.a.format", name}});
+    } catch (const InputError&) {
+      continue;  // the next dialect may fit
+    }
+  }
+  return text;
+}
+
+std::string read_job(const std::string& bytes) {
+  RowReader rows("input", bytes);
+  const std::string word = rows.peek_word();
+  std::string text;
+  if (word.empty() || word.front() == '/' || word.front() == 'n') {
+    for (const auto& step : read_goal(std::move(rows), kHosts).operations) {
+      text += fmt::format("{} {} {} {} {} {} [{}] [{}]\n", static_cast<int>(step.kind), step.rank,
+                          step.amount, step.peer, step.tag, step.cpu,
+                          fmt::join(step.after_start, ","), fmt::join(step.after_end, ","));
+    }
+  } else {
+    rows.next();
+    for (const auto& task : read_simai_workload(rows, kHosts).step.tasks) {
+      text += fmt::format("{} {} {} {}\n", task.compute_ps, static_cast<int>(task.collective),
+                          task.bytes, task.grouping);
+    }
+  }
+  return text + plan_traffic_file(bytes);
+}
+
+std::string read_cdf(const std::string& bytes) {
+  RowReader rows("input", bytes);
+  const Bytes median = SizeDistribution(rows, 1000).quantile(0.5);
+  return std::to_string(median) + plan_traffic({{"traffic.a.pattern", "poisson"},
+                                                {"traffic.a.cdf", path_to(bytes)},
+                                                {"traffic.a.cdf_unit", "1000"}});
+}
+
+std::string read_pg_profile(const std::string& bytes) {
+  return pg_profiles_text(read_pg_profiles(path_to(bytes)), {});
+}
+
+std::string read_sonic(const std::string& bytes) {
+  const bool has_pools =
+      lowercase(read_text_file(path_to(bytes))).find("_pool") != std::string::npos;
+  const std::string key = has_pools ? "switch.sonic.buffers" : "switch.sonic.qos";
+  return account_of(plan_with({{key, path_to(bytes)}}).scenario.settings);
+}
+
+std::string read_baseline(const std::string& bytes) {
+  const Baseline baseline(path_to(bytes), false);
+  const auto strays = baseline.compare("/proc/self/fd/a.toml", "1", {{"fct.max_ns", 1000}});
+  return fmt::format("{}{}", baseline.json(), fmt::join(strays, "\n"));
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> kTargets{
+      {"scenario", read_scenario},     {"topology", read_topology}, {"infiniband", read_infiniband},
+      {"flows", read_flows},           {"jobs", read_job},          {"cdf", read_cdf},
+      {"pg_profile", read_pg_profile}, {"sonic", read_sonic},       {"baseline", read_baseline}};
+  return kTargets;
+}
+
+}  // namespace weft::test
