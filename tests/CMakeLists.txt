@@ -19,6 +19,10 @@ function(weft_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900)
 endfunction()
 
+# Input files and limits, with the targets that scripts/fuzz runs.
+weft_add_tests(weft_input_tests inputs)
+target_sources(weft_input_tests PRIVATE fuzz/main.cpp fuzz/targets.cpp)
+
 # Blocks without the kernel, and whole fabrics through the program.
 weft_add_tests(weft_tests base link transport switch hca fabric traffic harness cli)
 weft_add_tests(weft_study_tests traces studies)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fnmatch.h>
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_.empty()) throw InputError({}, "an output file has no name", "give it one");
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error, as a full disk is
   std::error_code error;
   if (fs::is_directory(path_, error)) fail("it is a folder");
   if (!fs::is_other(path_, error)) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <weft/fabric/aggregation_tree.hpp>
@@ -33,6 +34,24 @@ const Metric kOversubscription("fabric.oversubscription",
                                "What hosts can offer over what the fabric can take, across that "
                                "split or out of any one switch; at least 1.");
 
+BitsPerSecond slowest_rate_in(const Topology& topology) {
+  BitsPerSecond slowest = topology.servers.gpus > 1 ? topology.servers.nvlink_rate : kFastestRate;
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    for (const Topology::Link& link : topology.node(node).ports)
+      slowest = std::min(slowest, link.cable.rate);
+  }
+  return slowest;
+}
+
+/// A flow's best time is computed as it starts, and must fit in 64 bits even if the run stops
+/// first.
+void check_duration(Bytes wire_bytes, BitsPerSecond rate) {
+  if (8 * ratio(wire_bytes, rate) <= ratio(kLatestTime, kSecond)) return;
+  throw ValueError("at " + format_rate(static_cast<double>(rate)) +
+                       ", the fabric's slowest, a message would pass the limit of 1000000s",
+                   "send less at a time");
+}
+
 TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   TrafficContext context;
   for (HostId host = 0; host < fabric.topology.host_count(); ++host) {
@@ -42,7 +61,10 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   context.wire_bytes = [framing = fabric.link.framing](const Message& message) {
     return framing.wire_bytes(message);
   };
-  context.check = [&](const Message& message) { fabric.check(message); };
+  context.check = [&, slowest = slowest_rate_in(fabric.topology)](const Message& message) {
+    fabric.check(message);
+    check_duration(fabric.link.framing.wire_bytes(message), slowest);
+  };
   context.has_stop_time = has_stop_time;
   context.seed = fabric.seed;
   context.trees_fit = [&](const auto& groups) {

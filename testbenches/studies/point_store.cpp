@@ -91,12 +91,6 @@ bool PointStore::is_still_named(const std::string& name) {
 Trial PointStore::keep(const std::string& name, ChildRun run) {
   const std::string scenario_path = folder_ + name + ".toml";
   run.errors = without_origin(run.last_error(), scenario_path);
-  // With no room for its output, a run may have had none for its complaint either.
-  if (run.exit_status == kExitBadInput &&
-      (run.errors.empty() || starts_with(run.errors, "cannot write"))) {
-    throw InputError({}, "cannot write a run's output in the temporary folder",
-                     "make room there, and run the sweep again");
-  }
   Trial trial = Trial::from(run);
   if (!trial.is_final()) return trial;
   if (!is_still_named(name)) {

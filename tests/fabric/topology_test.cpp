@@ -42,6 +42,11 @@ Topology parse(const std::string& text) {
   return read_ns3_topology(rows, listed);
 }
 
+Topology parse_dump(const std::string& text) {
+  RowReader rows("f", text);
+  return read_infiniband_topology(rows, listed);
+}
+
 }  // namespace
 
 TEST(Topology, AFatTreeHasTheClassicCounts) {
@@ -111,7 +116,7 @@ TEST(Ns3Topology, NamesTheLineOfADefect) {
 }
 
 TEST(InfinibandTopology, ReadsADumpWithItsQuirks) {
-  const Topology topology = read_infiniband_topology("dump", R"(# a comment
+  const Topology topology = parse_dump(R"(# a comment
 vendid=0x1
 Switch 41 "S-1"   # "top # one 9xFOO" enhanced port 0 lid 0 lmc 0
 [7] "H-b"[1](b1)  # "twin" lid 0 2xNDR s=4 w=2 v=4
@@ -123,8 +128,7 @@ Ca 2 "H-b" # "twin"
 [1](b1) "S-1"[7] # lid 0 lmc 0 "top # one" lid 0 2xNDR
 Ca 2 "H-a" # "twin"
 Ca 1 "H-s" # "Mellanox Technologies Aggregation Node"
-)",
-                                                     listed);
+)");
   EXPECT_EQ(std::tuple(topology.host_count(), topology.switch_count(), topology.link_count()),
             std::tuple(2, 1, 3));
   EXPECT_EQ(topology.describe_port(0, 0), "host0 port 2 (to switch0)");
@@ -133,19 +137,18 @@ Ca 1 "H-s" # "Mellanox Technologies Aggregation Node"
 }
 
 TEST(InfinibandTopology, ReadsIbsimAndPortListingsAndNamesDefects) {
-  const auto read = [](const std::string& text) {
-    return read_infiniband_topology("f", text, listed);
-  };
   const std::string net = "Hca 1 \"a\"\nHca 1 \"b\"\nSwitch 8 \"s\"\n[1] \"a\"[1] w=1\n";
-  EXPECT_EQ(read(net + "[2] \"b\"[1]").link({0, 0}).cable.rate, 25 * kGbps);
-  EXPECT_EQ(read("CA 1 1 0xa 4x HDR - SW 3 1 0xc ( 'a' - 's' )\nSW 3 2 0xc 4x HDR - CA 2 1 0xb ( "
+  EXPECT_EQ(parse_dump(net + "[2] \"b\"[1]").link({0, 0}).cable.rate, 25 * kGbps);
+  EXPECT_EQ(
+      parse_dump("CA 1 1 0xa 4x HDR - SW 3 1 0xc ( 'a' - 's' )\nSW 3 2 0xc 4x HDR - CA 2 1 0xb ( "
                  "'s' - 'b' )\nSW 3 5 0xc 4x ??? 's'")
-                .link_count(),
-            2);
-  EXPECT_THAT(error_of([&] { read(net + "[2] \"c\"[1]"); }),
+          .link_count(),
+      2);
+  EXPECT_THAT(error_of([&] { parse_dump(net + "[2] \"c\"[1]"); }),
               HasSubstr("f:5: port 2 leads to \"c\", which the file does not define"));
-  EXPECT_THAT(error_of([&] { read(net + "[2] \"a\"[1]"); }), HasSubstr("f:5: line 4 describes"));
-  EXPECT_THAT(error_of([&] { read(net + "do reboot"); }),
+  EXPECT_THAT(error_of([&] { parse_dump(net + "[2] \"a\"[1]"); }),
+              HasSubstr("f:5: line 4 describes"));
+  EXPECT_THAT(error_of([&] { parse_dump(net + "do reboot"); }),
               HasSubstr("f:5: Weft follows no do line"));
 }
 

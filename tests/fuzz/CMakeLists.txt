@@ -59,4 +59,4 @@ add_executable(weft_fuzz)
 target_link_libraries(weft_fuzz PRIVATE readers planners)
 # SystemC's library refers to an sc_main, which nothing here calls.
 target_link_options(weft_fuzz PRIVATE -fsanitize=fuzzer,address,undefined
-                    LINKER:--allow-shlib-undefined)
+                    LINKER:--defsym=sc_main=main)

@@ -236,8 +236,8 @@ std::string read_sonic(const std::string& bytes) {
 
 std::string read_baseline(const std::string& bytes) {
   const Baseline baseline(path_to(bytes), false);
-  const auto strays = baseline.compare("/proc/self/fd/a.toml", "1", {{"fct.max_ns", 1000}});
-  return fmt::format("{}{}", baseline.json(), fmt::join(strays, "\n"));
+  baseline.compare("/proc/self/fd/a.toml", "1", {{"fct.max_ns", 1000}});
+  return baseline.json();
 }
 
 }  // namespace

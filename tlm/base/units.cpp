@@ -76,6 +76,11 @@ std::int64_t round_checked(long double amount, std::string_view text) {
   return std::llround(amount);
 }
 
+Picoseconds round_time(long double time_ps, std::string_view text) {
+  if (time_ps <= kLatestTime) return std::llround(time_ps);
+  throw ValueError(excerpt(text) + " is past the limit of 1000000s of simulated time", "use less");
+}
+
 std::string format_scaled(double amount, const std::vector<Unit>& ascending_units) {
   const Unit* chosen = &ascending_units.front();
   for (const Unit& unit : ascending_units) {
@@ -115,7 +120,7 @@ Picoseconds parse_duration(std::string_view text) {
                                  {"msec", 1e9L},
                                  {"sec", 1e12L},
                                  {"s", 1e12L}}};
-  return round_checked(parse_quantity(text, kTimes), text);
+  return round_time(parse_quantity(text, kTimes), text);
 }
 
 BitsPerSecond parse_rate(std::string_view text) {
@@ -168,7 +173,7 @@ double parse_metres(std::string_view text) {
 }
 
 Picoseconds parse_time_in(std::string_view number, Picoseconds unit) {
-  return round_checked(parse_amount(number) * static_cast<long double>(unit), number);
+  return round_time(parse_amount(number) * static_cast<long double>(unit), number);
 }
 
 std::string format_size(Bytes bytes) {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "support/testing.hpp"
+
+namespace weft::test {
+
+/// What `weft check` says of a scenario that it must refuse. The scenario may name a file "f".
+inline std::string refusal_of(const std::string& toml, const std::string& file = "") {
+  const Workspace space;
+  space.write("s.toml", toml);
+  space.write("f", file);
+  const Outcome outcome = space.shell("weft check s.toml");
+  EXPECT_EQ(outcome.exit_status, 2) << toml.substr(0, 200) << "\n" << file.substr(0, 200);
+  return outcome.err;
+}
+
+const std::string kTopologyFile = "fabric = { topology = 'file', file = 'f' }\n";
+const std::string kTrafficFile = "[traffic.a]\npattern = 'file'\nfile = 'f'\n";
+
+}  // namespace weft::test
