@@ -26,6 +26,9 @@ constexpr int kMostScenarioMebibytes = 8;
 constexpr Limit kTableLimit{"the scenario", 10'000, "entries in one table",
                             "use a pattern or a file of flows"};
 constexpr Limit kFlowLimit{"the scenario", 65'536, "listed flows", "put them in a file of flows"};
+/// Found before parsing, which takes 30 times a text's size in memory.
+constexpr Limit kBraceLimit{"the scenario", 2 * kFlowLimit.most, "inline tables",
+                            kFlowLimit.remedy};
 
 /// A key's parts may be in any letter case. The names that the user chooses keep theirs.
 std::string with_plain_case(const std::string& key) {
@@ -202,6 +205,7 @@ class Reader {
 
 toml::table parse_toml(const std::string& text, const std::string& source, bool has_lines) {
   check_nesting(source, text, Notation::kToml);
+  kBraceLimit.check(std::count(text.begin(), text.end(), '{'), {source});
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

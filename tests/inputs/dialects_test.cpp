@@ -74,8 +74,10 @@ TEST(Goal, ACommentThatNeverEndsIsRefusedWhereItBegins) {
 }
 
 TEST(InfinibandTopology, ALinkThatIsCutShortOrHasNoKnownRateIsRefused) {
-  EXPECT_THAT(refusal_of(kTopologyFile, "CA 1 1 0xa 4x EDR - SW 3"),
-              HasSubstr("f:1: the line ends within its peer"));
+  for (const std::string rest : {"", "- SW 3", "\u2013 SW 3 1 0xc ( 'a' - 's' )"}) {
+    EXPECT_THAT(refusal_of(kTopologyFile, "CA 1 1 0xa 4x EDR " + rest),
+                HasSubstr("f:1: the port has neither a whole peer"));
+  }
   const std::string link = "Ca 1 \"a\"\nCa 1 \"b\"\n[1] \"a\"[1] ";
   EXPECT_THAT(refusal_of(kTopologyFile, link + "# 4xZDR"), HasSubstr("f:3: \"zdr\" is not a rate"));
   EXPECT_THAT(refusal_of(kTopologyFile, link + "# 99xNDR"), HasSubstr("not a width"));

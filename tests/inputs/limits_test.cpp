@@ -43,8 +43,9 @@ TEST(Limits, OfAFabric) {
               HasSubstr("limit of 32,768 switches"));
   EXPECT_THAT(refusal_of(leaf_spine(2, 1, 4096)), HasSubstr("limit of 4,096 ports"));
   EXPECT_THAT(refusal_of(leaf_spine(1024, 1024, 1)), HasSubstr("limit of 1,048,576 links"));
-  EXPECT_THAT(refusal_of(leaf_spine(4096, 1, 32) + "[switch.routing]\npolicy = 'static'"),
-              HasSubstr("limit of 1 GiB"));
+  EXPECT_THAT(
+      refusal_of("fabric = { topology = 'fat_tree', radix = 100, protocol = 'infiniband' }"),
+      HasSubstr("limit of 1 GiB"));
   EXPECT_THAT(
       refusal_of("fabric.hosts = 1025\n" + repeated("override.{0}.match = 'host{0}'\n", 1025)),
       HasSubstr("limit of 1,024 kinds"));
@@ -58,6 +59,9 @@ TEST(Limits, OfTraffic) {
               HasSubstr("to 1000000000000"));
   EXPECT_THAT(refusal_of("traffic.a.flows = [" + repeated("{{}},", 65'537) + "]"),
               HasSubstr("limit of 65,536 listed flows"));
+  EXPECT_THAT(refusal_of(repeated("{{}},", 131'073)), HasSubstr("limit of 131,072 inline tables"));
+  EXPECT_THAT(refusal_of("traffic.a = { pattern = 'all_reduce', size = '16TiB', chunk = 8 }"),
+              HasSubstr("2^24 chunks"));
   EXPECT_THAT(refusal_of(repeated("[traffic.{}]\n", 10'001)), HasSubstr("limit of 10,000 entries"));
   EXPECT_THAT(refusal_of("traffic.a.size = '17TiB'"), HasSubstr("to 16TiB"));
 }

@@ -42,7 +42,7 @@ bool RowReader::next() {
   if (!std::exchange(has_peeked_, false)) fields_.clear();
   while (fields_.empty()) {
     if (!lines_.next()) return false;
-    fields_ = splitter_(lines_.line());
+    if (!lines_.line().empty()) fields_ = splitter_(lines_.line());
   }
   row_line_ = lines_.origin().line;
   return true;

@@ -174,11 +174,14 @@ class Listing {
     add_link(nodes_.back(), port, link);
   }
 
-  /// "CA lid port guid width speed - SW lid port guid ( 'name' - 'name' )", or no peer at all.
+  /// "CA lid port guid width speed - SW lid port guid ( 'name' - 'name' )", or with no peer,
+  /// 'name'.
   void read_listed_port(std::string_view line, const std::vector<std::string>& words) {
-    if (words.size() < 7 || words[6] != "-") return;
-    if (words.size() < 11)
-      throw ValueError("the line ends within its peer", "give the peer's kind, LID, port and GUID");
+    if (words.size() > 6 && words[6].front() == '\'') return;
+    if (words.size() < 11 || words[6] != "-") {
+      throw ValueError("the port has neither a whole peer nor only a name",
+                       "after the speed, write - and the peer's kind, LID, port and GUID");
+    }
     const std::string label = take_between(line, '\'', '\'');
     const std::string peer = lowercase(words[10]);
     add_node({peer, take_between(line, '\'', '\''), lowercase(words[7]) == "sw"});
