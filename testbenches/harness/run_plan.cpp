@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
-
-#include <weft/base/text.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/capacity.hpp>
 #include <weft/harness/extension.hpp>
+#include <weft/harness/htsim_failures.hpp>
+#include <weft/harness/metric_names.hpp>
 #include <weft/harness/run_plan.hpp>
 
 namespace weft {
@@ -35,6 +34,24 @@ const Metric kOversubscription("fabric.oversubscription",
                                "What hosts can offer over what the fabric can take, across that "
                                "split or out of any one switch; at least 1.");
 
+BitsPerSecond slowest_rate_in(const Topology& topology) {
+  BitsPerSecond slowest = topology.servers.gpus > 1 ? topology.servers.nvlink_rate : kFastestRate;
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    for (const Topology::Link& link : topology.node(node).ports)
+      slowest = std::min(slowest, link.cable.rate);
+  }
+  return slowest;
+}
+
+/// A flow's best time is computed as it starts, and must fit in 64 bits even if the run stops
+/// first.
+void check_duration(Bytes wire_bytes, BitsPerSecond rate) {
+  if (8 * ratio(wire_bytes, rate) <= ratio(kLatestTime, kSecond)) return;
+  throw ValueError("at " + format_rate(static_cast<double>(rate)) +
+                       ", the fabric's slowest, a message would pass the limit of 1000000s",
+                   "send less at a time");
+}
+
 TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   TrafficContext context;
   for (HostId host = 0; host < fabric.topology.host_count(); ++host) {
@@ -44,7 +61,10 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   context.wire_bytes = [framing = fabric.link.framing](const Message& message) {
     return framing.wire_bytes(message);
   };
-  context.check = [&](const Message& message) { fabric.check(message); };
+  context.check = [&, slowest = slowest_rate_in(fabric.topology)](const Message& message) {
+    fabric.check(message);
+    check_duration(fabric.link.framing.wire_bytes(message), slowest);
+  };
   context.has_stop_time = has_stop_time;
   context.seed = fabric.seed;
   context.trees_fit = [&](const auto& groups) {
@@ -56,16 +76,6 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
     return fabric.largest_operation(reduction);
   };
   return context;
-}
-
-void check_expected_sources(const Scenario& scenario) {
-  const std::vector<std::string> names = scenario.settings.names_in("traffic");
-  for (const Expectation& expectation : scenario.expectations) {
-    const std::vector<std::string> parts = split(expectation.metric, '.');
-    if (parts[0] != "traffic" || std::count(names.begin(), names.end(), parts[1]) != 0) continue;
-    throw InputError(expectation.origin, "expect: there is no traffic named " + excerpt(parts[1]),
-                     names.empty() ? "add its table" : "use " + list_alternatives(names));
-  }
 }
 
 }  // namespace
@@ -82,7 +92,9 @@ RunPlan::RunPlan(Scenario source)
     throw scenario.settings.error(kWarmup,
                                   {"it leaves no time before the stop", "make it shorter"});
   }
-  check_expected_sources(scenario);
+  for (const Expectation& expectation : scenario.expectations)
+    check_metric(scenario, expectation.metric, expectation.origin);
+  add_htsim_failures(fabric, sources);
   make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
   findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
 }

@@ -1,5 +1,5 @@
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <vector>
 
 #include <fmt/core.h>
@@ -53,7 +53,10 @@ Quantity take_apart(std::string_view text) {
 /// The 64-bit mantissa of a long double keeps every picosecond of the longest time.
 long double parse_amount(std::string_view number) {
   if (parse_real(number) < 0) throw ValueError(excerpt(number) + " is negative", "use 0 or more");
-  return std::strtold(std::string(number).c_str(), nullptr);
+  if (starts_with(number, "+")) number.remove_prefix(1);
+  long double amount = 0;
+  std::from_chars(number.data(), number.data() + number.size(), amount);
+  return amount;
 }
 
 long double parse_quantity(std::string_view text, const Dimension& dimension) {
@@ -71,6 +74,11 @@ long double parse_quantity(std::string_view text, const Dimension& dimension) {
 std::int64_t round_checked(long double amount, std::string_view text) {
   if (amount > kLatestTime) throw ValueError(excerpt(text) + " is too large", "use less");
   return std::llround(amount);
+}
+
+Picoseconds round_time(long double time_ps, std::string_view text) {
+  if (time_ps <= kLatestTime) return std::llround(time_ps);
+  throw ValueError(excerpt(text) + " is past the limit of 1000000s of simulated time", "use less");
 }
 
 std::string format_scaled(double amount, const std::vector<Unit>& ascending_units) {
@@ -103,12 +111,16 @@ Picoseconds parse_duration(std::string_view text) {
                                 R"(use ps, ns, us, ms or s, as in "1us")",
                                 {{"ps", 1},
                                  {"ns", 1e3L},
+                                 {"nsec", 1e3L},
+                                 {"usec", 1e6L},
                                  {"us", 1e6L},
                                  {"\u00b5s", 1e6L},
                                  {"\u03bcs", 1e6L},
                                  {"ms", 1e9L},
+                                 {"msec", 1e9L},
+                                 {"sec", 1e12L},
                                  {"s", 1e12L}}};
-  return round_checked(parse_quantity(text, kTimes), text);
+  return round_time(parse_quantity(text, kTimes), text);
 }
 
 BitsPerSecond parse_rate(std::string_view text) {
@@ -125,13 +137,16 @@ BitsPerSecond parse_rate(std::string_view text) {
        {"kb/s", 1e3L},
        {"mbps", 1e6L},
        {"mb/s", 1e6L},
+       {"mbit/s", 1e6L},
        {"g", 1e9L},
        {"gbps", 1e9L},
        {"gb/s", 1e9L},
        {"gbit/s", 1e9L},
+       {"gbe", 1e9L},
        {"t", 1e12L},
        {"tbps", 1e12L},
-       {"tb/s", 1e12L}}};
+       {"tb/s", 1e12L},
+       {"tbit/s", 1e12L}}};
   for (const Unit& named : kInfiniband) {
     if (named.name == lowercase(trim(text))) return std::llround(named.factor);
   }
@@ -158,7 +173,7 @@ double parse_metres(std::string_view text) {
 }
 
 Picoseconds parse_time_in(std::string_view number, Picoseconds unit) {
-  return round_checked(parse_amount(number) * static_cast<long double>(unit), number);
+  return round_time(parse_amount(number) * static_cast<long double>(unit), number);
 }
 
 std::string format_size(Bytes bytes) {
