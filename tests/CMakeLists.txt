@@ -29,8 +29,7 @@ weft_add_tests(weft_study_tests traces studies)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)
 weft_add_tests(weft_pitfall_tests pitfalls scoreboard)
-get_property(shipped_rtl GLOBAL PROPERTY WEFT_SHIPPED_RTL)
-target_link_libraries(weft_pitfall_tests PRIVATE weft::cosim ${shipped_rtl})
+target_link_libraries(weft_pitfall_tests PRIVATE weft::shipped_rtl)
 target_compile_definitions(weft_pitfall_tests PRIVATE WEFT_HAS_RTL=$<BOOL:${WEFT_HAS_VERILATOR}>)
 
 file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/testbenches/scenarios/*.toml)

@@ -46,7 +46,7 @@ std::unique_ptr<Source> one_message_each(const SourceContext& context,
     context.fabric.check(message);
     messages.push_back(message);
   }
-  return make_list_source(std::move(messages));
+  return std::make_unique<ListSource>(std::move(messages));
 }
 
 const Patterns::Entry kFlows("flows", [](SourceContext& context) {
@@ -70,7 +70,7 @@ const Patterns::Entry kFlows("flows", [](SourceContext& context) {
   if (messages.empty()) {
     throw ValueError("there are no flows", R"(add flows = [{ src = 1, dst = 0, size = "1MB" }])");
   }
-  return make_list_source(std::move(messages));
+  return std::make_unique<ListSource>(std::move(messages));
 });
 
 const Patterns::Entry kIncast("incast", [](SourceContext& context) {

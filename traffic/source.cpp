@@ -116,8 +116,4 @@ std::optional<Message> ListSource::next() {
   return messages_[position_++];
 }
 
-std::unique_ptr<Source> make_list_source(std::vector<Message> messages) {
-  return std::make_unique<ListSource>(std::move(messages));
-}
-
 }  // namespace weft

@@ -135,6 +135,4 @@ class ListSource : public Source {
   std::size_t position_ = 0;
 };
 
-std::unique_ptr<Source> make_list_source(std::vector<Message> messages);
-
 }  // namespace weft

@@ -175,6 +175,17 @@ TEST(Transport, EveryByteArrivesOnceDespiteLoss) {
   }
 }
 
+TEST(Transport, GoBackNEndsEvenIfEachBurstLosesThePacketsThatAskForAnAnswer) {
+  const auto result = run(R"(
+    fabric.hosts = 2
+    link = { rate = "800Gbps", length = "0m", mtu = 1000 }
+    switch = { pfc.enabled = false, buffer = { size = "64KiB", alpha = 1, egress_alpha = 0.25 } }
+    hca = { congestion = "none", ack_every = 16, ack_timeout = "2ms" }
+    traffic.a = { pattern = "incast", size = 35000 })");
+  EXPECT_GT(result["drops.total"], 0);
+  EXPECT_EQ(result["flows.completed"], 1);
+}
+
 TEST(Transport, AnUnreliableMessageArrivesWholeOrNotAtAll) {
   const auto result =
       run(kBandwidth, {"link.loss=0.02", "traffic.t.transport=uc", "traffic.t.verify=true"});

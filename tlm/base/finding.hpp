@@ -7,7 +7,7 @@ namespace weft {
 
 /// Something that a user should know about a scenario or its run.
 struct Finding {
-  /// backpressure, bottleneck, drops, ledger, loop, stall, trees, violation or warning
+  /// assumed, backpressure, bottleneck, drops, ledger, loop, rtl, stall, trees, violation or warning
   std::string kind;
   std::string where;  ///< a device, a port or a key; may be empty
   std::string message;

@@ -4,6 +4,7 @@
 
 #include <weft/base/settings.hpp>
 #include <weft/base/text.hpp>
+#include <weft/fabric/device_names.hpp>
 #include <weft/fabric/faults.hpp>
 
 namespace weft {
@@ -49,20 +50,13 @@ const DurationParameter kRerouteDelay =
         .between("0us", "100000s")
         .when("fault.*.kind", {"link_down"});
 
-NodeId node_named(const Topology& topology, std::string_view name) {
-  for (NodeId id = 0; id < topology.node_count(); ++id) {
-    if (topology.node(id).name == lowercase(trim(name))) return id;
-  }
-  throw ValueError("there is no device " + excerpt(trim(name)), "`weft topology` shows the names");
-}
-
 PortRef link_named(const Topology& topology, std::string_view text) {
   if (starts_with(text, "[") && text.back() == ']') text = text.substr(1, text.size() - 2);
   const std::vector<std::string> names = split(text, ',');
   if (names.size() != 2)
     throw ValueError("a link has two ends", R"(write link = ["leaf0", "spine1"])");
-  PortRef end{node_named(topology, names[0]), 0};
-  const NodeId peer = node_named(topology, names[1]);
+  PortRef end{device_named(topology, names[0]), 0};
+  const NodeId peer = device_named(topology, names[1]);
   for (; end.port < topology.node(end.node).ports.size(); ++end.port) {
     if (topology.link(end).peer == peer) return end;
   }
