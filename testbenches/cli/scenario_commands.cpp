@@ -6,6 +6,7 @@
 #include <weft/cli/scenario_commands.hpp>
 #include <weft/cli/summary.hpp>
 #include <weft/cli/terminal.hpp>
+#include <weft/fabric/buffer_review.hpp>
 #include <weft/fabric/topology_text.hpp>
 #include <weft/harness/result_folder.hpp>
 #include <weft/report/run_report.hpp>
@@ -28,6 +29,13 @@ std::size_t print_warnings(const Findings& findings, std::size_t skipped = 0) {
     fmt::print(stderr, "weft: warning: {}\n", describe(finding));
   }
   return count;
+}
+
+void print_ledgers_if_unsafe(const Findings& findings) {
+  if (std::none_of(findings.begin(), findings.end(), warns_of_lossless_drop)) return;
+  for (const Finding& finding : findings) {
+    if (finding.kind == "ledger") fmt::print(stderr, "weft: memory: {}\n", describe(finding));
+  }
 }
 
 std::string describe_progress(Testbench& bench) {
@@ -84,6 +92,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   std::optional<RunFiles> files;
   if (out_folder) files.emplace(*out_folder, traces, bench);
   const std::size_t warned = print_warnings(bench.plan().findings);
+  print_ledgers_if_unsafe(bench.plan().findings);
 
   const Result result = simulate(bench, files);
   const HostUsage usage = HostUsage::measure();

@@ -78,7 +78,7 @@ TEST(UnsafeBuffer, IsPointedOutByCheckAndRunWithTheLedgerInCells) {
     }
     // One picosecond shows nothing, so this comes from the settings alone.
     EXPECT_THAT(workspace.shell(fmt::format("weft run s.toml --set {} >/dev/null", setting)).err,
-                HasSubstr(complaint));
+                AllOf(HasSubstr(complaint), HasSubstr(ledger)));
   }
 }
 

@@ -11,6 +11,8 @@
 namespace weft {
 namespace {
 
+const std::string kCanDrop = "a lossless priority can drop";
+
 /// Gathers findings, and makes one of those that are the same for several switches.
 class SwitchFindings {
  public:
@@ -77,20 +79,19 @@ void warn_of_headroom(const FabricPlan& plan, const BufferConfig& buffer, const 
   const Cells given = ledger.port_headroom[static_cast<std::size_t>(neediest - needs.begin())];
   if (given < *neediest) {
     findings.add("warning", name,
-                 fmt::format("a lossless priority can drop: switch.pfc.headroom is {} B, and the "
-                             "worst packet size and timing need {} B",
-                             with_commas(given * ledger.cell_bytes),
-                             with_commas(*neediest * ledger.cell_bytes)));
+                 kCanDrop + fmt::format(": switch.pfc.headroom is {} B, and the "
+                                        "worst packet size and timing need {} B",
+                                        with_commas(given * ledger.cell_bytes),
+                                        with_commas(*neediest * ledger.cell_bytes)));
   }
   const Cells all = std::accumulate(needs.begin(), needs.end(), Cells{}) *
                     __builtin_popcount(plan.link.pfc_priorities);
   if (buffer.shared_headroom_bytes && ledger.headroom < all) {
-    findings.add(
-        "warning", name,
-        fmt::format("a lossless priority can drop: switch.pfc.shared_headroom is {} B, and "
-                    "all ports pausing at once can need {} B",
-                    with_commas(ledger.headroom * ledger.cell_bytes),
-                    with_commas(all * ledger.cell_bytes)));
+    findings.add("warning", name,
+                 kCanDrop + fmt::format(": switch.pfc.shared_headroom is {} B, and "
+                                        "all ports pausing at once can need {} B",
+                                        with_commas(ledger.headroom * ledger.cell_bytes),
+                                        with_commas(all * ledger.cell_bytes)));
   }
 }
 
@@ -110,8 +111,8 @@ void warn_of_pfc_settings(FabricPlan& plan) {
   if (link.pfc_priorities == 0 || plan.topology.switch_count() == 0) return;
   if (link.can_pause_expire()) {
     plan.findings.push_back({"warning", "switch.pfc.quanta",
-                             "a lossless priority can drop: a pause can expire before its refresh "
-                             "gets past the packet in progress"});
+                             kCanDrop + ": a pause can expire before its refresh "
+                                        "gets past the packet in progress"});
   }
 }
 
@@ -136,14 +137,17 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
     warn_of_headroom(plan, config.buffer, node.name, ledger, findings);
     const ThresholdConfig& egress = config.buffer.lossless_egress;
     if (plan.link.pfc_priorities != 0 && (egress.alpha || egress.limit_bytes)) {
-      findings.add(
-          "warning", node.name,
-          fmt::format("a lossless priority can drop at switch.buffer.egress_{}, before any pause",
-                      egress.alpha ? "alpha" : "limit"));
+      findings.add("warning", node.name,
+                   kCanDrop + fmt::format(" at switch.buffer.egress_{}, before any pause",
+                                          egress.alpha ? "alpha" : "limit"));
     }
   }
   findings.append_to(plan.findings);
   warn_of_pfc_settings(plan);
+}
+
+bool warns_of_lossless_drop(const Finding& finding) {
+  return starts_with(finding.message, kCanDrop);
 }
 
 }  // namespace weft

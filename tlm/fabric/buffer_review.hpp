@@ -12,4 +12,7 @@ Ledger ledger_of(const FabricPlan& plan, NodeId node);
 /// Throws InputError if a switch's pools come to more than its memory.
 void review_buffers(const Settings& settings, FabricPlan& plan);
 
+/// True for the warnings that a buffer's ledger helps to explain.
+bool warns_of_lossless_drop(const Finding& finding);
+
 }  // namespace weft
