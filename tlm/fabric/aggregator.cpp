@@ -53,6 +53,7 @@ void Aggregator::count_operations(TreeId tree, HostId host, int outstanding, int
 
 /// The manager learns of a failed link when the routes do.
 void Aggregator::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
+  wheel_.catch_up();
   while (!engine_failures_.empty() && std::get<0>(*engine_failures_.begin()) <= now) {
     const auto [heard_ps, node, port, tree] =
         engine_failures_.extract(engine_failures_.begin()).value();
