@@ -1,0 +1,48 @@
+// Output that cannot be written.
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+const std::string kScenario = R"(
+  fabric.hosts = 3
+  traffic.a = { pattern = "incast", size = "20KB" }
+  expect."fct.max_ns" = { max = 9000 }
+)";
+
+/// Each command that writes results, with `folder` as their place.
+std::vector<std::string> commands_into(const std::string& folder) {
+  return {
+      "weft run s.toml --out " + folder, "weft size s.toml --find link.rate --out " + folder,
+      "weft headroom s.toml --set link.rate=10G --set link.mtu=256 --out " + folder,
+      "weft sweep s.toml --vary link.rate=100G,200G --out " + folder,
+      fmt::format("weft test s.toml --junit {0}/junit.xml --record --baseline {0}/b.json", folder)};
+}
+
+}  // namespace
+
+TEST(Outputs, AFolderThatCannotBeMadeIsStatus2) {
+  const Workspace space;
+  space.write("s.toml", kScenario);
+  for (const std::string& command : commands_into("s.toml/o")) {
+    const auto outcome = space.shell(command);
+    EXPECT_EQ(outcome.exit_status, 2) << command;
+    EXPECT_THAT(outcome.err, HasSubstr("cannot write s.toml/o"));
+  }
+}
+
+TEST(Outputs, APipeOrALinkIsWrittenThroughAndNotReplaced) {
+  const Workspace space;
+  space.write("s.toml", kScenario);
+  space.write("kept.xml", "");
+  const auto outcome = space.shell(
+      "mkfifo pipe; ln -s kept.xml link; timeout 60 cat pipe >piped.xml & "
+      "weft test s.toml --junit pipe && weft test s.toml --junit link && wait && "
+      "test -p pipe && test -L link");
+  EXPECT_EQ(outcome.exit_status, 0);
+  EXPECT_THAT(space.read("piped.xml"), HasSubstr("<testcase"));
+  EXPECT_THAT(space.read("kept.xml"), HasSubstr("<testcase"));
+}
+
+}  // namespace weft
