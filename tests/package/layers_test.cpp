@@ -70,7 +70,7 @@ class LayerCheck {
         if (reach_.count(used) > 0) {
           reach.insert(reach_[used].begin(), reach_[used].end());
         } else if (used != "fmt" && !starts_with(used, "nothing")) {
-          breaches.push_back(name + " uses " + used + ", which is not below it in the table");
+          breaches.push_back(fmt::format("{} uses {}, which is not below it", name, used));
         }
       }
       reach_[name] = reach;
