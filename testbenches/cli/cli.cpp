@@ -16,6 +16,8 @@ int run_command_line(int argc, char** argv) {
     return dispatch(argc, argv);
   } catch (const InputError& error) {
     std::fprintf(stderr, "weft: %s\n", error.what());
+  } catch (const std::system_error& error) {  // as when standard error has no room for a warning
+    std::fprintf(stderr, "weft: %s\n", error.what());
   } catch (const std::bad_alloc&) {
     std::fputs("weft: out of memory; make the fabric or its traffic smaller\n", stderr);
   }

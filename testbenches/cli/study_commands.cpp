@@ -56,8 +56,8 @@ class StudyFolder : public OutputFolder {
   explicit StudyFolder(const std::string& path) : OutputFolder(path), page(add("report.html")) {}
 
   /// Those of an earlier study must not pass for this one's.
-  void forget_evidence() const {
-    for (const std::string folder : {"passing", "failing"}) {
+  void forget_evidence(const std::vector<std::string>& folders = {"passing", "failing"}) const {
+    for (const std::string& folder : folders) {
       std::error_code absent;
       for (const char* name :
            {"/summary.json", "/scenario.toml", "/flows.csv", "/ports.csv", "/report.html", ""})
@@ -67,6 +67,13 @@ class StudyFolder : public OutputFolder {
 
   OutputFile& page;
 };
+
+Sweep prepared_sweep(Sweep::Request request) {
+  ProgressLine progress;
+  return Sweep(std::move(request), [&](std::size_t done, std::size_t total) {
+    progress.update([&] { return progress_bar(done, total) + " runs prepared"; });
+  });
+}
 
 bool has_new_result(const Sweep& sweep) {
   const auto has_run = [](const Sweep::Run& run) { return run.trial && !run.trial->was_refused(); };
@@ -83,15 +90,20 @@ int size_command(Sizing::Request request, const StudyOptions& options) {
   const auto work = [&](Runner& runner) {
     sizing.search(runner);
     if (!folder) return;
-    folder->forget_evidence();
     std::vector<Arguments> evidence;
+    std::vector<std::string> stale;
     for (const Rung below : {0, 1}) {
       const Trial* trial = sizing.least() ? sizing.evidence_at(*sizing.least() - below) : nullptr;
-      if (trial == nullptr || trial->was_refused()) continue;
+      const std::string name = below == 0 ? "passing" : "failing";
+      if (trial == nullptr || trial->was_refused()) {
+        stale.push_back(name);
+        continue;
+      }
       evidence.push_back(sizing.arguments_for(sizing.worst_case(), *sizing.least() - below,
-                                              folder->path_of(below == 0 ? "passing" : "failing")));
+                                              folder->path_of(name)));
     }
     runner.run_for_files(evidence);
+    folder->forget_evidence(stale);
   };
   const bool has_finished =
       see_through(options.jobs, work, [](std::int64_t runs) { return counted(runs, "run"); });
@@ -157,7 +169,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
 }
 
 int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm) {
-  Sweep sweep(std::move(request));
+  Sweep sweep = prepared_sweep(std::move(request));
   const std::size_t total = sweep.runs().size();
   if (sweep.count_resumed() > 0)
     fmt::print(stderr, "weft: resuming, with {} of {} runs done\n", sweep.count_resumed(), total);

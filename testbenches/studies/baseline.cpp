@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <weft/base/metrics.hpp>
+#include <weft/base/nesting.hpp>
 #include <weft/base/text.hpp>
 #include <weft/base/text_file.hpp>
 #include <weft/harness/scenario.hpp>
@@ -35,7 +36,9 @@ Baseline::Baseline(std::string path, bool is_to_be_recorded) : path_(std::move(p
     throw InputError({path_}, "there is no such baseline", "make it with --record");
   }
   try {
-    const auto file = nlohmann::json::parse(read_text_file(path_));
+    const std::string text = read_text_file(path_);
+    check_nesting(path_, text, Notation::kJson);
+    const auto file = nlohmann::json::parse(text);
     if (file.at("format") != kFormatVersion)
       throw ValueError("it is in a later format", "use a later Weft");
     file.at("tolerances").get_to(tolerances_);

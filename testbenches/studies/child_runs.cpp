@@ -14,6 +14,7 @@
 
 #include <weft/base/error.hpp>
 #include <weft/base/text.hpp>
+#include <weft/harness/result.hpp>
 #include <weft/studies/child_runs.hpp>
 
 namespace weft {
@@ -90,6 +91,15 @@ struct Child {
   }
 };
 
+/// A full disk must not pass for a refused scenario. It may leave no room for the complaint either.
+ChildRun if_written(ChildRun run) {
+  const std::string error = run.last_error();
+  if (run.exit_status != kExitBadInput ||
+      !(error.empty() || starts_with(error, "cannot write the")))
+    return run;
+  throw InputError({}, "cannot write a run's output in the temporary folder", "make room there");
+}
+
 }  // namespace
 
 std::string ChildRun::last_error() const {
@@ -129,7 +139,7 @@ void run_children(const std::vector<Arguments>& argument_lists, int jobs,
     if (process == 0) nap.until_a_child_ends();
     if (process < 0 && errno != EINTR) fail("wait for a run", errno);
     if (const auto child = running.extract(process))
-      report(child.mapped().index, child.mapped().finish(wait_status));
+      report(child.mapped().index, if_written(child.mapped().finish(wait_status)));
   }
 }
 

@@ -35,9 +35,9 @@ find_sources(planners ".*" tlm/link tlm/transport tlm/hca tlm/switch tlm/fabric 
 find_sources(planners "run_plan|metric_names|result|text_table" testbenches/harness)
 list(REMOVE_ITEM planners ${readers})
 set(simulation
-    "device|event_.*|link_checker|link_rules|port" "go_back_n|selective_repeat|requester|responder"
+    "device|event_.*|link_checker|link_rules|port|turns" "go_back_n|selective_repeat|requester|responder"
     "hca|hca_receive|hca_send|host_interface|blocking_adapter|verbs|post_path|.*_queue"
-    "switch|switch_engine|switch_guards|reduction_alu|reduction_engine"
+    "switch|switch_engine|switch_guards|switch_prefetch|reduction_alu|reduction_engine"
     "fabric|fabric_paths|fabric_trees|aggregator|fault_driver|idle_path|nvlink|verifier")
 list(JOIN simulation "|" simulation)
 list(FILTER planners EXCLUDE REGEX "/(${simulation})\\.cpp$")

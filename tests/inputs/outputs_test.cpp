@@ -22,6 +22,20 @@ std::vector<std::string> commands_into(const std::string& folder) {
 
 }  // namespace
 
+TEST(Outputs, AFullDiskIsStatus2AndLeavesEarlierResultsWhole) {
+  for (const std::string& command : commands_into("o")) {
+    SCOPED_TRACE(command);
+    const Workspace space;
+    space.write("s.toml", kScenario);
+    ASSERT_EQ(space.shell(command + " && cp -r o before").exit_status, 0);
+    space.write("s.toml", "seed = 2\n" + kScenario);
+    // No file can grow at all, so the status and the message go through a pipe.
+    const auto outcome = space.shell("(ulimit -f 0; " + command + " 2>&1; echo status $?) | cat");
+    EXPECT_THAT(outcome.out, AllOf(HasSubstr("cannot write"), HasSubstr("status 2")));
+    EXPECT_EQ(space.shell("diff -r before o").out, "");
+  }
+}
+
 TEST(Outputs, AFolderThatCannotBeMadeIsStatus2) {
   const Workspace space;
   space.write("s.toml", kScenario);
@@ -30,6 +44,15 @@ TEST(Outputs, AFolderThatCannotBeMadeIsStatus2) {
     EXPECT_EQ(outcome.exit_status, 2) << command;
     EXPECT_THAT(outcome.err, HasSubstr("cannot write s.toml/o"));
   }
+}
+
+TEST(Outputs, ASweepDoesNotKeepAFullDiskAsARunsResult) {
+  const Workspace space;
+  space.write("s.toml", kScenario);
+  const std::string sweep = "weft sweep s.toml --vary link.rate=100G,200G --out o";
+  ASSERT_EQ(space.shell(sweep + " && rm o/points/*.result").exit_status, 0);
+  EXPECT_EQ(space.shell("ulimit -f 1; " + sweep).exit_status, 2);
+  EXPECT_EQ(space.shell(sweep).exit_status, 0);
 }
 
 TEST(Outputs, APipeOrALinkIsWrittenThroughAndNotReplaced) {
