@@ -43,16 +43,8 @@ BitsPerSecond slowest_rate_in(const Topology& topology) {
   return slowest;
 }
 
-/// A flow's best time is computed as it starts, and must fit in 64 bits even if the run stops
-/// first.
-void check_duration(Bytes wire_bytes, BitsPerSecond rate) {
-  if (8 * ratio(wire_bytes, rate) <= ratio(kLatestTime, kSecond)) return;
-  throw ValueError("at " + format_rate(static_cast<double>(rate)) +
-                       ", the fabric's slowest, a message would pass the limit of 1000000s",
-                   "send less at a time");
-}
-
-TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
+TrafficContext traffic_context(const RunPlan& plan) {
+  const FabricPlan& fabric = plan.fabric;
   TrafficContext context;
   for (HostId host = 0; host < fabric.topology.host_count(); ++host) {
     context.host_rates.push_back(fabric.topology.node(host).ports.front().cable.rate);
@@ -61,11 +53,8 @@ TrafficContext traffic_context(const FabricPlan& fabric, bool has_stop_time) {
   context.wire_bytes = [framing = fabric.link.framing](const Message& message) {
     return framing.wire_bytes(message);
   };
-  context.check = [&, slowest = slowest_rate_in(fabric.topology)](const Message& message) {
-    fabric.check(message);
-    check_duration(fabric.link.framing.wire_bytes(message), slowest);
-  };
-  context.has_stop_time = has_stop_time;
+  context.check = [&](const Message& message) { plan.check(message); };
+  context.has_stop_time = plan.scenario.settings.find(kStop).has_value();
   context.seed = fabric.seed;
   context.trees_fit = [&](const auto& groups) {
     return TreePlanner(fabric).take_all(groups, {}).has_value();
@@ -86,8 +75,8 @@ RunPlan::RunPlan(Scenario source)
       stop_ps(scenario.settings.find(kStop).value_or(kLatestTime)),
       warmup_ps(scenario.settings.get(kWarmup)),
       fabric(scenario.settings),
-      sources(make_sources(scenario.settings,
-                           traffic_context(fabric, scenario.settings.find(kStop).has_value()))) {
+      slowest_rate(slowest_rate_in(fabric.topology)),
+      sources(make_sources(scenario.settings, traffic_context(*this))) {
   if (warmup_ps >= stop_ps) {
     throw scenario.settings.error(kWarmup,
                                   {"it leaves no time before the stop", "make it shorter"});
@@ -97,6 +86,17 @@ RunPlan::RunPlan(Scenario source)
   add_htsim_failures(fabric, sources);
   make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
   findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
+}
+
+/// A flow's best time is computed as it starts, and must fit in 64 bits even if the run stops
+/// first.
+void RunPlan::check(const Message& message) const {
+  fabric.check(message);
+  const Bytes wire_bytes = fabric.link.framing.wire_bytes(message);
+  if (8 * ratio(wire_bytes, slowest_rate) <= ratio(kLatestTime, kSecond)) return;
+  throw ValueError("at " + format_rate(static_cast<double>(slowest_rate)) +
+                       ", the fabric's slowest, a message would pass the limit of 1000000s",
+                   "send less at a time");
 }
 
 Metrics RunPlan::fabric_metrics() const {

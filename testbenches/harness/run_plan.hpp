@@ -14,6 +14,9 @@ struct RunPlan {
   /// Throws InputError.
   explicit RunPlan(Scenario source);
 
+  /// Throws ValueError if the fabric cannot carry a message, or not within the latest time.
+  void check(const Message& message) const;
+
   /// The `fabric.*` metrics.
   Metrics fabric_metrics() const;
 
@@ -23,6 +26,7 @@ struct RunPlan {
   Picoseconds stop_ps;
   Picoseconds warmup_ps;
   FabricPlan fabric;
+  BitsPerSecond slowest_rate;
   std::vector<NamedSource> sources;
 };
 

@@ -39,7 +39,7 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
 
 void Testbench::post(Message message, const std::string& source) {
   try {
-    plan_.fabric.check(message);
+    plan_.check(message);
     message.group = statistics_.group_named(source);
     if (message.group < plan_.sources.size()) {
       throw ValueError("the scenario has traffic named " + excerpt(source),
