@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <system_error>
 
 #include <weft/base/error.hpp>
 #include <weft/cli/arguments.hpp>
