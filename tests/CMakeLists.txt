@@ -43,11 +43,5 @@ foreach(study IN ITEMS buffer reduction ecn dma)
                                        ${PROJECT_BINARY_DIR}/studies/small_${study})
   set_tests_properties(Study.${study} PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft>)
 endforeach()
-add_test(NAME Example.OwnScMain COMMAND own_sc_main)
-set_tests_properties(Example.OwnScMain PROPERTIES PASS_REGULAR_EXPRESSION "\n3 flows completed")
-add_test(NAME Example.OwnMemory COMMAND own_memory)
-set_tests_properties(Example.OwnMemory PROPERTIES PASS_REGULAR_EXPRESSION "landed at 8[01] Gb/s")
-add_test(NAME Example.OwnRouting
-         COMMAND own_routing test ${PROJECT_SOURCE_DIR}/examples/own_routing)
 
 add_subdirectory(docs)

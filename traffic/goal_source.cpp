@@ -70,7 +70,7 @@ class GoalSource final : public Source {
   }
 
   Findings findings(bool is_idle) const override {
-    if (left_ == 0) return {};
+    if (left_ == 0) return mismatches(is_idle);
     std::size_t stuck = std::find(has_ended_.begin(), has_ended_.end(), false) - has_ended_.begin();
     const auto waiting = std::find_if(mailboxes_.begin(), mailboxes_.end(),
                                       [](const Mailbox& box) { return !box.receives.empty(); });
@@ -119,8 +119,9 @@ class GoalSource final : public Source {
     release(step.after_start);
     if (step.kind == Step::Kind::kReceive) {
       Mailbox& box = mailboxes_[step.rank];
-      if (take_first(box.sends, [&](std::size_t send) { return matches(index, send); }))
-        return finish(index);
+      if (const auto sent =
+              take_first(box.sends, [&](std::size_t send) { return matches(index, send); }))
+        return receive(index, *sent);
       box.receives.push_back(index);
     } else if (step.peer == step.rank) {
       finish(index);
@@ -132,14 +133,35 @@ class GoalSource final : public Source {
 
   void deliver(std::size_t send) {
     Mailbox& box = mailboxes_[schedule_.operations[send].peer];
-    const auto receive =
-        take_first(box.receives, [&](std::size_t posted) { return matches(posted, send); });
-    if (receive) return finish(*receive);
+    if (const auto waiting =
+            take_first(box.receives, [&](std::size_t posted) { return matches(posted, send); }))
+      return receive(*waiting, send);
     box.sends.push_back(send);
   }
 
-  bool matches(std::size_t receive, std::size_t send) const {
-    const Step& wanted = schedule_.operations[receive];
+  void receive(std::size_t index, std::size_t send) {
+    if (!first_too_long_ && schedule_.operations[send].amount > schedule_.operations[index].amount)
+      first_too_long_ = send;
+    finish(index);
+  }
+
+  /// Signs of a file that is cut short or wrong, though every operation has ended.
+  Findings mismatches(bool is_idle) const {
+    Findings findings;
+    const auto warn = [&](std::size_t send, const std::string& fault) {
+      const Origin origin{schedule_.name, schedule_.operations[send].line};
+      findings.push_back({"warning", "", "the send at " + origin.text() + " " + fault});
+    };
+    const auto unread = std::find_if(mailboxes_.begin(), mailboxes_.end(),
+                                     [](const Mailbox& box) { return !box.sends.empty(); });
+    if (is_idle && unread != mailboxes_.end())
+      warn(unread->sends.front(), "was never received, so the schedule may be incomplete");
+    if (first_too_long_) warn(*first_too_long_, "is longer than its receive, and was sent whole");
+    return findings;
+  }
+
+  bool matches(std::size_t posted, std::size_t send) const {
+    const Step& wanted = schedule_.operations[posted];
     const Step& sent = schedule_.operations[send];
     return (wanted.peer == GoalSchedule::kAny || wanted.peer == sent.rank) &&
            (wanted.tag == GoalSchedule::kAny || wanted.tag == sent.tag);
@@ -178,6 +200,7 @@ class GoalSource final : public Source {
   std::vector<bool> has_ended_;
   std::size_t left_;
   bool has_failed_ = false;
+  std::optional<std::size_t> first_too_long_;
   Picoseconds end_ps_ = 0;
 };
 

@@ -73,7 +73,13 @@ CLI::Option* add_out(CLI::App* command, Options& options, const std::string& fil
 
 CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
                        const std::string& purpose, const std::function<void(const int&)>& keep) {
+  // CLI11 would read 010 as octal.
+  const auto without_zeros = [](const std::string& text) {
+    const std::size_t first = text.find_first_not_of('0');
+    return first == std::string::npos ? text : text.substr(first);
+  };
   return command->add_option_function<int>(name, keep, purpose)
+      ->transform(without_zeros)
       ->check(CLI::Range(1, most).description(""))
       ->type_name("N");
 }
@@ -141,7 +147,7 @@ void add_test(CLI::App& app, Options& options) {
   test->add_flag("--record", given->records, "Store them there instead")->needs(baseline);
   test->add_option("--tolerance", given->tolerance,
                    "How far a metric may stray (default: the baseline's, at first 0.01)")
-      ->check(CLI::NonNegativeNumber.description(""))
+      ->check(CLI::Range(0.0, 1000.0).description(""))
       ->type_name("SHARE")
       ->needs(baseline);
 }

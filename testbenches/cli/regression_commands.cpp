@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -19,6 +20,7 @@ std::string describe(const TestOutcome& outcome) {
   std::string text = fmt::format("{}  {} ({:.1f} s)\n", passed ? "pass" : "FAIL",
                                  outcome.test.name(), outcome.seconds);
   for (const std::string& reason : outcome.reasons) text += "      " + reason + "\n";
+  for (const std::string& warning : outcome.warnings) text += "      warning: " + warning + "\n";
   return passed ? text : text + "      repeat: " + outcome.test.command() + "\n";
 }
 
@@ -37,10 +39,26 @@ int conclude(const std::vector<TestOutcome>& outcomes, std::size_t planned,
   return kExitPassed;
 }
 
+void refuse_junit_over_input(const TestOptions& options, const std::vector<TestCase>& tests) {
+  std::error_code ignored;
+  const auto is_junit =
+      [&, junit = std::filesystem::weakly_canonical(std::filesystem::absolute(*options.junit_path),
+                                                    ignored)](const std::string& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored) == junit;
+      };
+  if ((options.baseline_path && is_junit(*options.baseline_path)) ||
+      std::any_of(tests.begin(), tests.end(),
+                  [&](const TestCase& test) { return is_junit(test.scenario); })) {
+    throw InputError({"--junit"}, "the report would replace a scenario or the baseline",
+                     "name another file");
+  }
+}
+
 }  // namespace
 
 int test_command(const TestOptions& options, int jobs) {
   const std::vector<TestCase> tests = over_seeds(find_scenarios(options.paths), options.seeds);
+  if (options.junit_path && !options.junit_path->empty()) refuse_junit_over_input(options, tests);
   std::optional<Baseline> baseline;
   if (options.baseline_path) baseline.emplace(*options.baseline_path, options.records);
   if (options.tolerance) baseline->set_tolerance(*options.tolerance);

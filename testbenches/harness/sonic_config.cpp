@@ -2,6 +2,7 @@
 // differ, the profile that most of them have is taken.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -28,6 +29,9 @@ const PathParameter kQos = declare("switch.sonic.qos", "none",
                                    "and queue weights replace the preset's.")
                                .or_word("none");
 
+/// Parsed JSON can take 40 times the memory of its text.
+constexpr int kMostMebibytes = 4;
+
 /// Key, then field, then text.
 using SonicTable = std::map<std::string, std::map<std::string, std::string>>;
 using Fields = SonicTable::mapped_type;
@@ -35,7 +39,7 @@ using Fields = SonicTable::mapped_type;
 class ConfigDb {
  public:
   explicit ConfigDb(const std::string& path) {
-    const std::string text = read_text_file(path);
+    const std::string text = read_text_file(path, kMostMebibytes);
     check_nesting(path, text, Notation::kJson);
     try {
       tables_ = nlohmann::json::parse(text, nullptr, true, true);
@@ -169,7 +173,9 @@ void import_profile(const Fields& profile, Import& import) {
     import.values["switch.pfc.xon_offset"] = std::to_string(number_in(profile, "xon_offset"));
   if (profile.count("xoff") == 0) {
     import.notes.emplace_back(
-        "it has no lossless profile with an xoff, so switch.pfc.headroom stands");
+        "it has no lossless profile with an xoff, so switch.pfc.headroom stands, and the "
+        "thresholds "
+        "of its priority groups' profiles are not used");
     return;
   }
   const Bytes headroom = number_in(profile, "xoff");
@@ -203,11 +209,27 @@ const Importers::Entry kReadBuffers(kBuffers.declaration().key, [](const std::st
   return import;
 });
 
+constexpr std::array kEcnModes{"ecn_none",         "ecn_green",     "ecn_yellow",     "ecn_red",
+                               "ecn_green_yellow", "ecn_green_red", "ecn_yellow_red", "ecn_all"};
+
 void import_wred(const Fields& profile, Import& import) {
   const std::string colours = field_of(profile, "ecn");
-  const bool marks = colours == "ecn_all" || starts_with(colours, "ecn_green");
+  if (!colours.empty() && std::find(kEcnModes.begin(), kEcnModes.end(), colours) == kEcnModes.end())
+    throw ValueError("ecn is " + excerpt(colours),
+                     fmt::format("use one of {}", fmt::join(kEcnModes, ", ")));
+  const bool marks = (colours == "ecn_all" || starts_with(colours, "ecn_green")) &&
+                     field_of(profile, "wred_green_enable") != "false";
   import.values["switch.ecn.enabled"] = marks ? "true" : "false";
-  if (!marks) return;
+  if (!marks) {
+    import.notes.emplace_back("its lossless queues do not mark green packets, so ECN is off");
+    return;
+  }
+  import.notes.emplace_back("every queue marks as its lossless ones do for green packets");
+  if (profile.count("green_min_threshold") == 0)
+    throw ValueError("its WRED profile has no green_min_threshold",
+                     "add it, or correct its spelling");
+  if (profile.count("green_drop_probability") == 0)
+    import.notes.emplace_back("its WRED profile has no green_drop_probability, so that is 100%");
   import.values["switch.ecn.kmin"] = std::to_string(number_in(profile, "green_min_threshold"));
   import.values["switch.ecn.kmax"] = std::to_string(number_in(profile, "green_max_threshold", 1));
   const std::int64_t percent = profile.count("green_drop_probability") != 0
@@ -239,13 +261,20 @@ const Importers::Entry kReadQos(kQos.declaration().key, [](const std::string& pa
   const SonicTable profiles = file.table("WRED_PROFILE");
   Import import;
   Votes enabled;
-  for (const auto& entry : file.table("PORT_QOS_MAP"))
-    enabled.add(field_of(entry.second, "pfc_enable"));
+  std::int64_t lossy_ports = 0;
+  for (const auto& [port, fields] : file.table("PORT_QOS_MAP")) {
+    enabled.add(field_of(fields, "pfc_enable"));
+    lossy_ports += port != "global" && field_of(fields, "pfc_enable").empty() ? 1 : 0;
+  }
   const std::string priorities = enabled.winner("pfc_enable", import);
   if (priorities.empty() && profiles.empty())
     throw ValueError("it has no WRED_PROFILE and no pfc_enable",
                      "give a buffer file to switch.sonic.buffers");
   if (!priorities.empty()) import.values["switch.pfc.priorities"] = "[" + priorities + "]";
+  if (lossy_ports > 0) {
+    import.notes.push_back(fmt::format("PFC is off on {}, but here all have switch.pfc.priorities",
+                                       counted(lossy_ports, "port")));
+  }
 
   Votes wred;
   for (const std::string& priority : split(priorities.empty() ? "3" : priorities, ',')) {
@@ -261,8 +290,7 @@ const Importers::Entry kReadQos(kQos.declaration().key, [](const std::string& pa
     import_wred(name.empty() ? Fields() : row_of(profiles, name, "WRED profile"), import);
   if (const SonicTable schedulers = file.table("SCHEDULER"); !schedulers.empty())
     import_schedulers(queues, schedulers, import);
-  import.notes.emplace_back(
-      "its maps are not used, and every queue marks as its lossless ones do for green packets");
+  import.notes.emplace_back("its maps are not used");
   return import;
 });
 

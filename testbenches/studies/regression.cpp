@@ -21,7 +21,14 @@ namespace fs = std::filesystem;
 std::vector<std::string> scenarios_under(const std::string& folder) {
   std::vector<std::string> found;
   try {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    std::set<fs::path> visited{fs::canonical(folder)};
+    for (fs::recursive_directory_iterator
+             walk(folder, fs::directory_options::follow_directory_symlink),
+         end;
+         walk != end; ++walk) {
+      const fs::directory_entry& entry = *walk;
+      if (entry.is_directory() && !visited.insert(fs::canonical(entry)).second)
+        walk.disable_recursion_pending();
       // Editors and macOS leave hidden files beside the real ones.
       const bool is_hidden = starts_with(entry.path().filename().string(), ".");
       if (lowercase(entry.path().extension().string()) == ".toml" && !is_hidden &&
@@ -129,6 +136,10 @@ std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int 
       outcomes.push_back({tests[next.key()], static_cast<ExitStatus>(status),
                           status == kExitInterrupted ? Texts{"interrupted"} : summary.failures,
                           next.mapped().seconds});
+      for (const Finding& finding : summary.findings) {
+        if (finding.kind == "warning" || finding.kind == "loop")
+          outcomes.back().warnings.push_back(finding.where + ": " + finding.message);
+      }
       judge(outcomes.back(), summary.metrics);
     }
   };
@@ -149,6 +160,10 @@ std::string junit_xml(const std::vector<TestOutcome>& outcomes) {
       cases += fmt::format(R"(<{0} message="{2}">{1}</{0}>)", is_error ? "error" : "failure",
                            xml_text(outcome.test.command()),
                            xml_text(fmt::format("{}", fmt::join(outcome.reasons, "\n"))));
+    }
+    if (!outcome.warnings.empty()) {
+      cases += fmt::format("<system-err>{}</system-err>",
+                           xml_text(fmt::format("{}", fmt::join(outcome.warnings, "\n"))));
     }
     cases += "</testcase>\n";
   }

@@ -34,6 +34,7 @@ struct TestOutcome {
   ExitStatus status = kExitPassed;
   std::vector<std::string> reasons;
   double seconds = 0;
+  std::vector<std::string> warnings{};
 
   /// An objection without reasons changes nothing.
   void fail_for(const Objection& objection);

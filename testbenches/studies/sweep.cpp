@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-constexpr Limit kRunLimit{"the sweep", Grid::kMostPoints, "runs", "give fewer seeds"};
+constexpr Limit kRunLimit{"the sweep", Grid::kMostPoints, "runs", "give fewer values or seeds"};
 
 }  // namespace
 
@@ -23,7 +23,7 @@ Sweep::Sweep(Request request, const OnPrepared& on_prepared)
   choose_seeds(file);
   grid_ = Grid("--vary", request_.vary, file, request_.assignments);
   const std::size_t total = grid_.size() * seeds_.size();
-  kRunLimit.check(static_cast<std::int64_t>(total), {"--seeds"});
+  kRunLimit.check(static_cast<std::int64_t>(total), {seeds_.size() > 1 ? "--seeds" : "--vary"});
   for (const std::string& metric : request_.plots) check_metric(scenario_, metric, {"--plot"});
 
   for (std::size_t point = 0; point < grid_.size(); ++point) {

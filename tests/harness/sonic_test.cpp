@@ -58,6 +58,20 @@ TEST(Sonic, ItsValuesComeBetweenTheScenariosAndThePresets) {
   EXPECT_EQ(settings.text("link.qos.strict"), "[7]");
 }
 
+TEST(Sonic, AWredProfileIsNeverGuessedAt) {
+  const auto with = [](const std::string& right, const std::string& wrong) {
+    return std::string(kQos).replace(kQos.find(right), right.size(), wrong);
+  };
+  EXPECT_THAT(error_of([&] { imported("qos", with("ecn_all", "ecn_al")); }),
+              HasSubstr("ecn is \"ecn_al\""));
+  EXPECT_THAT(error_of([&] { imported("qos", with("green_min_threshold", "green_min_treshold")); }),
+              HasSubstr("no green_min_threshold"));
+  const Settings off =
+      imported("qos", with("\"ecn_all\"", R"("ecn_all", "wred_green_enable": "false")"));
+  EXPECT_EQ(off.text("switch.ecn.enabled"), "false");
+  EXPECT_THAT(off.check_effects().at(0).message, HasSubstr("ECN is off"));
+}
+
 TEST(Sonic, FaultsNameTheFileAndTheCause) {
   const auto error = [](const std::string& key, const std::string& json) {
     return error_of([&] { imported(key, json); });

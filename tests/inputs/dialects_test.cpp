@@ -133,4 +133,21 @@ TEST(HtsimFailures, ThatNameNoOneLinkAreRefused) {
               HasSubstr("no such tree"));
 }
 
+TEST(TopologyFile, ALinkBeyondTheCountIsPointedOut) {
+  const Workspace space;
+  space.write("s.toml", kTopologyFile);
+  const std::string counted = "3 1 2\n2\n0 2 100Gbps 1us 0\n1 2 100Gbps 1us 0\n";
+  space.write("f", counted + "1 2 100Gbps 1us 0\n");
+  EXPECT_THAT(space.shell("weft check s.toml").err, HasSubstr("f:5: this link is not used"));
+  space.write("f", counted + "7 2 100Gbps 1us 0\n");
+  EXPECT_EQ(space.shell("weft check s.toml").err, "");
+}
+
+TEST(TopologyFile, ADamagedSpeedIsRefused) {
+  for (const std::string speed : {"4x", "EDR"}) {
+    EXPECT_THAT(refusal_of(kTopologyFile, "Switch 2 \"S\"\n[1] \"A\"[1] # \"a\" lid 1 " + speed),
+                HasSubstr("is not a width and speed"));
+  }
+}
+
 }  // namespace weft::test

@@ -85,8 +85,8 @@ TEST(Limits, OfFiles) {
   };
   EXPECT_THAT(refusal("", "truncate -s 8388609 s.toml;"), HasSubstr("limit of 8 MiB"));
   EXPECT_THAT(refusal(kTrafficFile, "truncate -s 268435457 f;"), HasSubstr("limit of 256 MiB"));
-  EXPECT_THAT(refusal("switch.sonic.qos = 'f'", "truncate -s 67108865 f;"),
-              HasSubstr("limit of 64 MiB"));
+  EXPECT_THAT(refusal("switch.sonic.qos = 'f'", "truncate -s 4194305 f;"),
+              HasSubstr("limit of 4 MiB"));
   EXPECT_THAT(refusal(kTrafficFile, "ln -sf /dev/stdin f; yes '# " + std::string(200, '-') + "' |"),
               HasSubstr("limit of 64 MiB for a pipe"));
   EXPECT_THAT(refusal_of(kTrafficFile, "\n" + std::string((4 << 20) + 1, '1')),

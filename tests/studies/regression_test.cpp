@@ -20,6 +20,24 @@ std::string last_repeat_command(const std::string& output) {
 
 }  // namespace
 
+TEST(Regression, FollowsLinkedFoldersAndShowsWarnings) {
+  const Workspace space;
+  space.write("early.toml", "stop = '1us'\ntraffic.a.start = '2us'");
+  const auto outcome = space.shell(
+      "mkdir suite real && mv early.toml real && ln -s ../real suite/linked && "
+      "ln -s ../suite real/back && weft test suite --junit j.xml --seeds 010");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("10 of 10 runs"), HasSubstr("ended before the first")));
+  EXPECT_THAT(space.read("j.xml"), HasSubstr("<system-err>traffic: the run ended before"));
+}
+
+TEST(Regression, ItsReportNeverReplacesItsInput) {
+  const Workspace space;
+  space.write("a.toml", kLoneFlow);
+  EXPECT_EQ(space.shell("weft test . --junit a.toml").exit_status, 2);
+  EXPECT_EQ(space.read("a.toml"), kLoneFlow);
+  EXPECT_EQ(space.shell("weft test . --baseline b.json --record --junit ./b.json").exit_status, 2);
+}
+
 TEST(Regression, AFailingSeedComesWithTheCommandThatRepeatsIt) {
   const Workspace space;
   // One packet and its acknowledgement cross two links each, so about a third of the seeds lose

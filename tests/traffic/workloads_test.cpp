@@ -65,6 +65,14 @@ TEST(Goal, AReceiveThatNothingMatchesIsAStall) {
   EXPECT_THAT(result.findings_of("stall"), AllOf(HasSubstr("rank 1"), HasSubstr("w:6")));
 }
 
+TEST(Goal, ASendThatNothingReceivesWholeIsPointedOut) {
+  const std::string sender = "num_ranks 2\nrank 0 {\nl1: send 80b to 1\n}\n";
+  EXPECT_THAT(run_file(sender).findings_of("warning"), HasSubstr("w:3 was never received"));
+  EXPECT_THAT(run_file(sender + "rank 1 {\nl1: recv 8b from 0\n}").findings_of("warning"),
+              HasSubstr("w:3 is longer than its receive"));
+  EXPECT_EQ(run_file(sender + "rank 1 {\nl1: recv 80b from 0\n}").findings_of("warning"), "");
+}
+
 TEST(Goal, ARunStopsAtTheLatestTime) {
   std::string schedule = "num_ranks 1 rank 0 {";
   for (int step = 0; step < 10'000; ++step) schedule += " calc 1000000000000";

@@ -30,8 +30,12 @@ class Registry {
   }
 
  private:
-  static std::map<std::string, Factory>& factories() {
-    static std::map<std::string, Factory> by_name;
+  /// GCC and Clang give different symbols to a local static whose type names std::string. A policy
+  /// compiled by one would then be missing from a Weft compiled by the other.
+  struct Factories : std::map<std::string, Factory> {};
+
+  static Factories& factories() {
+    static Factories by_name;
     return by_name;
   }
 };

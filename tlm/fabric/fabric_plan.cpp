@@ -113,6 +113,8 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
 void review_topology(FabricPlan& plan) {
   warn_of_partition(plan, plan.faults);
   const Topology& topology = plan.topology;
+  for (const std::string& warning : topology.warnings)
+    plan.findings.push_back({"warning", "fabric.file", warning});
   std::int64_t hosts_with_spares = 0;
   for (HostId host = 0; host < topology.host_count(); ++host)
     hosts_with_spares += topology.node(host).ports.size() > 1 ? 1 : 0;

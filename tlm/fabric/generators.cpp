@@ -170,6 +170,8 @@ const Topologies::Entry kDragonfly("dragonfly", [](const Settings& settings) {
   const Clos cables = clos_of(settings);
   Topology topology(groups * per_group * hosts_per_switch);
   const NodeId first = topology.add_switches("switch", groups * per_group);
+  Topology::check_link_count(topology.host_count() +
+                             groups * per_group * (per_group - 1 + settings.get(kGlobalLinks)) / 2);
   assign_groups(topology, first, groups, per_group);
   for (HostId host = 0; host < topology.host_count(); ++host) {
     topology.connect(host, first + static_cast<NodeId>(host / hosts_per_switch), cables.cables[0]);

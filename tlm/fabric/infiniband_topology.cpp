@@ -82,7 +82,13 @@ std::optional<BitsPerSecond> rate_after_description(std::string_view text) {
   for (std::size_t outside = 0; outside < pieces.size(); outside += 2) {
     if (const auto rate = rate_in(pieces[outside])) return rate;
   }
-  return pieces.size() % 2 == 0 ? rate_in(pieces.back()) : std::nullopt;
+  if (pieces.size() % 2 == 0) return rate_in(pieces.back());
+  const std::vector<std::string> words = split_words(lowercase(pieces.back()));
+  if (words.size() > 2 && words[0] == "lid" && words[2] != "lmc" && words[2].front() != '#' &&
+      words[2].find('=') == std::string::npos) {
+    throw ValueError(excerpt(words[2]) + " is not a width and speed", "write them as in 4xEDR");
+  }
+  return std::nullopt;
 }
 
 class Listing {

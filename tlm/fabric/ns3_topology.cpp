@@ -89,6 +89,18 @@ double parse_error_rate(const std::string& text) {
   throw ValueError(excerpt(text) + " is out of range", "use 0 to 0.99");
 }
 
+/// The count rules, and real files go on with prose, or with links between nodes that they lack.
+bool has_surplus_link(RowReader& rows, const Header& header) {
+  try {
+    if (!rows.next() || rows.fields().size() < 5) return false;
+    rows.integer(0, "node", 0, header.nodes - 1);
+    rows.integer(1, "node", 0, header.nodes - 1);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Topology read_ns3_topology(RowReader& rows, const CableMaker& make_cable) {
@@ -130,6 +142,11 @@ Topology read_ns3_topology(RowReader& rows, const CableMaker& make_cable) {
       }
     }
     topology.servers = servers.servers();
+    if (has_surplus_link(rows, header)) {
+      topology.warnings.push_back(
+          fmt::format("{}: this link is not used, since the first line counts only {}",
+                      rows.origin().text(), header.links));
+    }
     return topology;
   } catch (const ValueError& fault) {
     throw fault.at(rows.origin());

@@ -104,4 +104,6 @@ void Topology::check_connected() const {
   }
 }
 
+void Topology::check_link_count(std::int64_t links) { kLinkLimit.check(links); }
+
 }  // namespace weft

@@ -45,6 +45,9 @@ class Topology {
     std::string label{};      ///< what a topology file calls it
   };
 
+  /// Throws ValueError past the limit, which spares a generator making that many links first.
+  static void check_link_count(std::int64_t links);
+
   /// These throw ValueError past a limit.
   explicit Topology(std::int64_t hosts);
   /// Adds KIND0, KIND1 and so on, and returns the first.
@@ -83,6 +86,8 @@ class Topology {
 
   Shape shape = Shape::kAny;
   Servers servers;
+  /// Of what its file holds and it does not.
+  std::vector<std::string> warnings;
 
   /// If the topology was read from a file that numbers hosts and switches together: the host that
   /// each of its numbers stands for.

@@ -140,11 +140,11 @@ void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
   if (host_side_) wake_host_side(next_host_side_due(now));
 }
 
-void Hca::prefetch_for(const Event& event, int depth) const {
+void Hca::prefetch_for(const Event& event, Prefetch step) const {
   const Packet* packet =
       event.kind() == kPacketArrives ? &pool()[event.argument()].packet : nullptr;
   const LaneState& usual = lanes_[lane_of(link().default_priority)];
-  if (depth == 0) {
+  if (step == Prefetch::kFirstStep) {
     pool().prefetch_slot(event.argument());
     port(kActivePort).prefetch_state();
     if (link().uses_credits()) port(kActivePort).prefetch_credit_state();
@@ -152,7 +152,7 @@ void Hca::prefetch_for(const Event& event, int depth) const {
     if (host_side_) prefetch_all(host_side_.get(), 1);
     return;
   }
-  if (depth == 1) {
+  if (step == Prefetch::kSecondStep) {
     port(kActivePort).prefetch_sending();
     pool().prefetch_slot(usual.responses.front());
     if (link().uses_credits()) port(kActivePort).prefetch_credits();
@@ -162,7 +162,7 @@ void Hca::prefetch_for(const Event& event, int depth) const {
     }
   }
   const QueuePair* pair = packet != nullptr ? recent(packet->queue_pair) : usual.ready.front();
-  if (pair != nullptr) pair->prefetch_for(packet != nullptr && carries_data(packet->opcode), depth);
+  if (pair != nullptr) pair->prefetch_for(packet != nullptr && carries_data(packet->opcode), step);
 }
 
 Hca::HostSide& Hca::host_side() {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <weft/base/line.hpp>
+#include <weft/base/waiting_line.hpp>
 #include <weft/hca/post_path.hpp>
 #include <weft/hca/queue_pair.hpp>
 #include <weft/hca/receive_buffer.hpp>
@@ -119,7 +119,7 @@ class Hca final : public Device {
 
   struct alignas(kCacheLineBytes) LaneState {
     SlotQueue responses;
-    Line<QueuePair> ready;
+    WaitingLine<QueuePair> ready;
     Fifo<Staged> staged;
     Bytes staged_bytes = 0;
     std::int64_t unstaged = 0;  ///< how many have ever left `staged`
@@ -157,7 +157,7 @@ class Hca final : public Device {
 
   void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
-  void prefetch_for(const Event& event, int depth) const override;
+  void prefetch_for(const Event& event, Prefetch step) const override;
 
   // hca.cpp: queue pairs and events
   HostSide& host_side();

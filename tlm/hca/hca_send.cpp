@@ -34,7 +34,7 @@ void Hca::leave_turn(QueuePair& pair) {
     --waiting_pairs_;
   } else if (pair.turn == QueuePair::Turn::kReady) {
     const Lane lane = lane_of(pair.options.priority);
-    Line<QueuePair>& ready = lanes_[lane].ready;
+    WaitingLine<QueuePair>& ready = lanes_[lane].ready;
     ready.remove(pair);
     if (ready.empty()) contending_ = without(contending_, lane_bit(lane));
   }

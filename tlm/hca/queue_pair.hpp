@@ -4,6 +4,7 @@
 #include <weft/hca/hca_config.hpp>
 #include <weft/hca/receive_queue.hpp>
 #include <weft/hca/reorder_meter.hpp>
+#include <weft/link/event.hpp>
 
 namespace weft {
 
@@ -83,8 +84,8 @@ struct QueuePair {
   }
 
   /// For a packet that is about to arrive with data, or else to be sent or acknowledged.
-  void prefetch_for(bool receives_data, int depth) const {
-    if (depth > 1) {
+  void prefetch_for(bool receives_data, Prefetch step) const {
+    if (step == Prefetch::kThirdStep) {
       if (!receives_data) sends.prefetch_work();
       prefetch<2>(control.get());
     } else {

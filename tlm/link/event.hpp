@@ -11,7 +11,8 @@ using ClientId = std::uint32_t;
 constexpr ClientId kMostClients = ClientId{1} << 20;
 
 /// Something that is to happen to a client. Events order by (time, client, port, kind, argument),
-/// never by when they were scheduled, so a run repeats exactly.
+/// never by when they were scheduled, so a run repeats exactly. Slot numbers depend on the order in
+/// which devices run, so two events that carry slots must differ in something else.
 class Event {
  public:
   static constexpr int kArgumentBits = 28;
@@ -52,23 +53,24 @@ class Event {
 /// the whole, which stalls the processor.
 inline void append(std::vector<Event>& events, Event event) { events.emplace_back() = event; }
 
+/// What a client is to prefetch. Each step follows pointers in what the one before has fetched.
+enum class Prefetch : std::uint8_t { kFirstStep, kSecondStep, kThirdStep };
+
 class EventClient {
  public:
   /// How many cache lines of a client, from this base on, are fetched before it is warned.
   static constexpr std::size_t kHotLines = 4;
-  static constexpr int kWarnings = 3;
 
   virtual ~EventClient() = default;
 
   /// Gets all of its events for one instant together, so that it can treat them as simultaneous.
   virtual void on_events(Picoseconds now, const std::vector<Event>& events) = 0;
 
-  // A large fabric would spend most of its time waiting for memory. These warn a client up to
-  // kWarnings times, with `depth` counting from 0, so that it can prefetch first what its events
-  // name and then what that leads to. They must change nothing.
-  virtual void prefetch_for(const Event& /*event*/, int /*depth*/) const {}
-  /// For a client that runs apart. Its turn's events are not yet known at depth 0.
-  virtual void prefetch_turn(const std::vector<Event>& /*events*/, int /*depth*/) const {}
+  // A large fabric would spend most of its time waiting for memory. These warn a client of its
+  // events once for each step, as they come nearer. They must change nothing.
+  virtual void prefetch_for(const Event& /*event*/, Prefetch /*step*/) const {}
+  /// For a client that runs apart. Its turn's events are not yet known at the first step.
+  virtual void prefetch_turn(const std::vector<Event>& /*events*/, Prefetch /*step*/) const {}
 };
 
 }  // namespace weft

@@ -101,15 +101,17 @@ void EventWheel::run_in_order(Picoseconds end_ps) {
 }
 
 void EventWheel::warn_upcoming() {
-  constexpr std::size_t kPlacesApart = 2;
   if (clients_.size() < kLeastClientsToPrefetch) return;
+  const auto warn = [this](std::size_t places_ahead, Prefetch step) {
+    if (const Event* event = queue_.upcoming(places_ahead))
+      clients_[event->client()]->prefetch_for(*event, step);
+  };
   queue_.look_ahead(now_ps_);
-  if (const Event* event = queue_.upcoming(kPlacesApart * EventClient::kWarnings + 1))
+  if (const Event* event = queue_.upcoming(7))
     prefetch<EventClient::kHotLines>(clients_[event->client()]);
-  for (int depth = 0; depth < EventClient::kWarnings; ++depth) {
-    if (const Event* event = queue_.upcoming(kPlacesApart * (EventClient::kWarnings - depth) - 1))
-      clients_[event->client()]->prefetch_for(*event, depth);
-  }
+  warn(5, Prefetch::kFirstStep);
+  warn(3, Prefetch::kSecondStep);
+  warn(1, Prefetch::kThirdStep);
 }
 
 void EventWheel::wake_for(Picoseconds time) {

@@ -120,7 +120,7 @@ Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
   }
   const bool is_spoilt = packet.is_corrupt;
   if (is_spoilt) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
-  call_peer(LinkPhase::kPacket, transfer, now);
+  call_peer(LinkPhase::kPacket, transfer, now);  // which may reuse the slot that `packet` is in
   sending_lane_ = lane;
   if (is_corrupted() || is_spoilt) abort(now);
   return wire_.free_at();

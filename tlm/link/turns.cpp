@@ -76,9 +76,9 @@ void Turns::warn_ahead(std::size_t turn) const {
   const auto inbox = [&](std::size_t ahead) -> const Inbox& {
     return inboxes_[due_[(turn + ahead) % due_.size()]];
   };
-  inbox(0).client->prefetch_turn(present_, 2);
-  if (turn + 1 < due_.size()) inbox(1).client->prefetch_turn(next_, 1);
-  inbox(2).client->prefetch_turn({}, 0);
+  inbox(0).client->prefetch_turn(present_, Prefetch::kThirdStep);
+  if (turn + 1 < due_.size()) inbox(1).client->prefetch_turn(next_, Prefetch::kSecondStep);
+  inbox(2).client->prefetch_turn({}, Prefetch::kFirstStep);
   prefetch_all(inbox(2).events);
   prefetch<EventClient::kHotLines>(inbox(3).client);
 }

@@ -63,7 +63,7 @@ Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
 }
 
 void Crossbar::prefetch_lists() const {
-  hopeful_.prefetch_sets(0, 1);
+  hopeful_.prefetch_sets(kOnlySet, 1);
   prefetch(candidates_.data());
   prefetch(requests_.data());
   prefetch(crossings_.data());
@@ -90,7 +90,7 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   if (queue == queues.end()) {
     queue = queues.insert(queue, {{}, request_for(slot), held.packet.arrival_lane});
     wanting_.insert(held.egress, held.ingress);
-    hopeful_.insert(0, held.ingress);
+    hopeful_.insert(kOnlySet, held.ingress);
     may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
   }
   queue->packets.push(pool_, slot);
@@ -107,7 +107,7 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
   for (const Request& request : candidates_) {
     outputs_[request.output].requested = 0;
     outputs_[request.output].chosen = kNoLane;
-    hopeful_.insert(0, request.input);
+    hopeful_.insert(kOnlySet, request.input);
   }
   return crossings_;
 }
@@ -115,8 +115,8 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
 void Crossbar::finish(PortId input, Picoseconds now) {
   inputs_[input].is_busy = outputs_[inputs_[input].crossing_to].is_busy = false;
   note_input(input, now);
-  hopeful_.insert(0, input);
-  hopeful_.insert_all(0, wanting_, inputs_[input].crossing_to);
+  hopeful_.insert(kOnlySet, input);
+  hopeful_.insert_all(kOnlySet, wanting_, inputs_[input].crossing_to);
   may_start_ = waiting_inputs_ > 0;
 }
 
@@ -124,7 +124,7 @@ void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
   const LaneMask was_full = outputs_[output].full;
   add_staged(output, lane, -frame_bytes);
   if (outputs_[output].full == was_full || outputs_[output].is_busy) return;
-  hopeful_.insert_all(0, wanting_, output);
+  hopeful_.insert_all(kOnlySet, wanting_, output);
   may_start_ = true;
 }
 
@@ -143,7 +143,7 @@ Crossbar::Request Crossbar::request_for(Slot slot) const {
 /// crossbar, and not the link, is the narrowest point.
 void Crossbar::gather_requests() {
   candidates_.clear();
-  hopeful_.drain(0, [this](PortId input) {
+  hopeful_.drain(kOnlySet, [this](PortId input) {
     if (inputs_[input].is_busy) return;
     for (const Queue& queue : inputs_[input].queues) {
       const Request& request = queue.request;

@@ -113,7 +113,8 @@ class Crossbar {
   std::vector<Output> outputs_;
   std::vector<Bytes> staged_bytes_;  ///< by lane, then output
   PortSets wanting_;                 ///< by output, the inputs whose first packets are for it
-  /// In set 0, the inputs that may have a request which the last matching did not see or grant.
+  static constexpr std::size_t kOnlySet = 0;
+  /// The inputs that may have a request which the last matching did not see or grant.
   PortSets hopeful_;
   std::int64_t waiting_inputs_ = 0;
   Islip islip_;

@@ -39,7 +39,8 @@ class Pipeline {
  public:
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
-  /// When the switch starts on an arriving packet: at its header's end, or at its tail.
+  /// When the switch starts on an arriving packet: at its header's end, or at its tail. In a
+  /// running switch, the port that the packet comes to works this out.
   Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps,
                           Picoseconds tail_ps) const {
     return config_.cut_through ? head_ps + header_time(frame_bytes, ports_[ingress].rate) : tail_ps;

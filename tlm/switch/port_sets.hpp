@@ -33,7 +33,7 @@ class PortSets {
   }
 
   void prefetch_sets(std::size_t first, std::size_t count) const {
-    prefetch_all(&words_[first * words_each_], count);
+    prefetch_all(&words_[first * words_each_], count * words_each_);
   }
 
  private:

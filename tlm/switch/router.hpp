@@ -40,7 +40,8 @@ struct RouteRequest {
   Picoseconds now;
 };
 
-/// Chooses among a destination's ports.
+/// Chooses among a destination's ports. Each switch has its own, and they must share no state that
+/// changes, since switches do not run in time order with each other.
 class RoutingPolicy {
  public:
   virtual ~RoutingPolicy() = default;

@@ -124,11 +124,11 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   std::int64_t level(PortId id) const override;
 
   // switch_prefetch.cpp
-  void prefetch_for(const Event& event, int depth) const override;
-  void prefetch_turn(const std::vector<Event>& events, int depth) const override;
+  void prefetch_for(const Event& event, Prefetch step) const override;
+  void prefetch_turn(const std::vector<Event>& events, Prefetch step) const override;
   void prefetch_blocks() const;
   void prefetch_packet(const Event& event) const;
-  void prefetch_ports(std::size_t first, std::size_t end, int depth) const;
+  void prefetch_ports(std::size_t first, std::size_t end, Prefetch step) const;
 
   // switch_guards.cpp
   std::int64_t level_at(PortId id, Picoseconds time) const;

@@ -4,19 +4,19 @@
 
 namespace weft {
 
-void Switch::prefetch_for(const Event& event, int depth) const {
-  if (depth == 0) {
+void Switch::prefetch_for(const Event& event, Prefetch step) const {
+  if (step == Prefetch::kFirstStep) {
     prefetch_blocks();
     prefetch_packet(event);
   } else {
-    prefetch_ports(event.port(), event.port() + 1, depth);
+    prefetch_ports(event.port(), event.port() + 1, step);
   }
 }
 
 /// Packets leave by other ports than their events name, so a busy switch fetches all of its own.
-void Switch::prefetch_turn(const std::vector<Event>& events, int depth) const {
-  if (depth == 0) return prefetch_blocks();
-  if (depth == 1) {
+void Switch::prefetch_turn(const std::vector<Event>& events, Prefetch step) const {
+  if (step == Prefetch::kFirstStep) return prefetch_blocks();
+  if (step == Prefetch::kSecondStep) {
     router_.prefetch_table();
     if (crossbar_) crossbar_->prefetch_lists();
     prefetch_all(sampled_levels_);
@@ -25,12 +25,12 @@ void Switch::prefetch_turn(const std::vector<Event>& events, int depth) const {
   } else {
     router_.prefetch_ways(events.size());
   }
-  if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), depth);
+  if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), step);
   for (const Event& event : events) {
-    prefetch_ports(event.port(), event.port() + 1, depth);
-    if (depth == 2 && event.kind() == kLeavesPipeline) {
+    prefetch_ports(event.port(), event.port() + 1, step);
+    if (step == Prefetch::kThirdStep && event.kind() == kLeavesPipeline) {
       const PortId egress = pool()[event.argument()].egress;
-      prefetch_ports(egress, egress + 1, 1);
+      prefetch_ports(egress, egress + 1, Prefetch::kSecondStep);
     }
   }
 }
@@ -48,9 +48,9 @@ void Switch::prefetch_blocks() const {
 /// Other events' arguments are not slots, but a wrong address does no harm.
 void Switch::prefetch_packet(const Event& event) const { pool().prefetch_slot(event.argument()); }
 
-void Switch::prefetch_ports(std::size_t first, std::size_t end, int depth) const {
+void Switch::prefetch_ports(std::size_t first, std::size_t end, Prefetch step) const {
   const std::size_t count = end - first;
-  if (depth == 1) {
+  if (step == Prefetch::kSecondStep) {
     for (auto id = static_cast<PortId>(first); id < end; ++id) port(id).prefetch_state();
     for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id)
       port(id).prefetch_credit_state();

@@ -5,7 +5,7 @@ namespace weft {
 /// A first-in first-out queue that an item may leave from anywhere. It is threaded through its
 /// items, which have `Item* ahead` and `Item* behind` members and must stay where they are.
 template <class Item>
-class Line {
+class WaitingLine {
  public:
   bool empty() const { return front_ == nullptr; }
   Item* front() const { return front_; }
