@@ -128,7 +128,7 @@ class Switch final : public Device, private PortLoads, private ReductionEngine::
   void prefetch_turn(const std::vector<Event>& events, Prefetch step) const override;
   void prefetch_blocks() const;
   void prefetch_packet(const Event& event) const;
-  void prefetch_ports(std::size_t first, std::size_t end, Prefetch step) const;
+  void prefetch_ports(PortId first, PortId count, Prefetch step) const;
 
   // switch_guards.cpp
   std::int64_t level_at(PortId id, Picoseconds time) const;

@@ -9,7 +9,7 @@ void Switch::prefetch_for(const Event& event, Prefetch step) const {
     prefetch_blocks();
     prefetch_packet(event);
   } else {
-    prefetch_ports(event.port(), event.port() + 1, step);
+    prefetch_ports(event.port(), 1, step);
   }
 }
 
@@ -27,10 +27,10 @@ void Switch::prefetch_turn(const std::vector<Event>& events, Prefetch step) cons
   }
   if (2 * events.size() >= port_count()) return prefetch_ports(0, port_count(), step);
   for (const Event& event : events) {
-    prefetch_ports(event.port(), event.port() + 1, step);
+    prefetch_ports(event.port(), 1, step);
     if (step == Prefetch::kThirdStep && event.kind() == kLeavesPipeline) {
       const PortId egress = pool()[event.argument()].egress;
-      prefetch_ports(egress, egress + 1, Prefetch::kSecondStep);
+      prefetch_ports(egress, 1, Prefetch::kSecondStep);
     }
   }
 }
@@ -48,28 +48,26 @@ void Switch::prefetch_blocks() const {
 /// Other events' arguments are not slots, but a wrong address does no harm.
 void Switch::prefetch_packet(const Event& event) const { pool().prefetch_slot(event.argument()); }
 
-void Switch::prefetch_ports(std::size_t first, std::size_t end, Prefetch step) const {
-  const std::size_t count = end - first;
+void Switch::prefetch_ports(PortId first, PortId count, Prefetch step) const {
+  const auto end = static_cast<PortId>(first + count);
   if (step == Prefetch::kSecondStep) {
-    for (auto id = static_cast<PortId>(first); id < end; ++id) port(id).prefetch_state();
-    for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id)
-      port(id).prefetch_credit_state();
+    for (PortId id = first; id < end; ++id) port(id).prefetch_state();
+    for (PortId id = first; !buffer_ && id < end; ++id) port(id).prefetch_credit_state();
     prefetch_all(&states_[first], count);
     pipeline_.prefetch_ports(first, count);
     if (crossbar_) crossbar_->prefetch_ports(first, count, lanes_used_);
     for (LaneMask rest = lanes_used_; rest != 0; rest = without_lowest(rest)) {
-      prefetch_all(&queues_[queue_index(static_cast<PortId>(first), lowest_lane(rest))], count);
+      prefetch_all(&queues_[queue_index(first, lowest_lane(rest))], count);
       if (buffer_) buffer_->prefetch_accounts(first, count, lowest_lane(rest));
     }
     return;
   }
-  for (auto id = static_cast<PortId>(first); id < end; ++id) {
+  for (PortId id = first; id < end; ++id) {
     port(id).prefetch_sending();
     pool().prefetch_slot(states_[id].next_out);
     if (crossbar_) crossbar_->prefetch_queues(id);
   }
-  for (auto id = static_cast<PortId>(first); !buffer_ && id < end; ++id)
-    port(id).prefetch_credits();
+  for (PortId id = first; !buffer_ && id < end; ++id) port(id).prefetch_credits();
 }
 
 }  // namespace weft
