@@ -32,9 +32,9 @@ target_include_directories(weft_verilated SYSTEM PUBLIC $<BUILD_INTERFACE:${runt
 target_include_directories(weft_verilated PUBLIC $<BUILD_INTERFACE:${glue}>)
 target_compile_definitions(weft_verilated PUBLIC VL_TIME_CONTEXT)
 target_compile_options(weft_verilated PRIVATE -O1 -include hooks.hpp)
-# The waveform writer that comes with Verilator stores unaligned words on purpose.
+# The waveform writer that comes with Verilator stores unaligned words and shifts negative ones.
 set_source_files_properties(${runtime}/verilated_fst_c.cpp PROPERTIES
-                            COMPILE_OPTIONS -fno-sanitize=alignment)
+                            COMPILE_OPTIONS -fno-sanitize=undefined)
 target_link_libraries(weft_verilated PUBLIC weft::pins PRIVATE ZLIB::ZLIB Threads::Threads)
 target_link_libraries(weft_shipped_rtl_interface INTERFACE $<LINK_ONLY:weft::verilated>)
 
