@@ -107,6 +107,9 @@ set(flags [[@flags@]])
                      COMMENT "Verilating ${name}")
   add_library(${arg_TARGET} OBJECT EXCLUDE_FROM_ALL ${folder}/design.cpp)
   target_compile_options(${arg_TARGET} PRIVATE -O1 -w)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")  # Verilator's tracing code loads unaligned words
+    target_compile_options(${arg_TARGET} PRIVATE -fno-sanitize=undefined)
+  endif()
   target_link_libraries(${arg_TARGET} PUBLIC weft::verilated)
 endfunction()
 
