@@ -84,7 +84,8 @@ struct FloatUnit {
 
   /// The hidden bit, and any carry out of the rounding, add to the exponent.
   static Number round(const Added& added) {
-    const Total normal = added.total << added.shift;
+    // A zero's shift can be wider than C++ allows.
+    const Total normal = added.total == 0 ? Total(0) : Total(added.total << added.shift);
     const bool rounds_up = normal[3] && (normal[4] || (normal & 7U) != 0);
     const Number exponent = Scale(added.scale - added.shift);
     const Number rounded = (exponent << FractionBits) + (normal >> 4) + (rounds_up ? 1U : 0U);
