@@ -5,6 +5,7 @@ project(weft VERSION 0.2.0 LANGUAGES CXX
 option(WEFT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Make the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_USE_LTO "Optimise the packet path at link time, in GCC's Release builds" ON)
+option(WEFT_STRICT_UNITS "Make each unit a type of its own, which code for release 0.1 cannot use" OFF)
 option(WEFT_UNITY_BUILD "Compile each layer, and each test program, as one file" ON)
 option(WEFT_USE_VERILATOR "Compile the RTL, if Verilator is installed" ON)
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
@@ -39,37 +40,50 @@ pkg_check_modules(WeftPcap REQUIRED IMPORTED_TARGET libpcap)
 
 include(cmake/WeftLayers.cmake)
 include(cmake/WeftFunctions.cmake)
+if(WEFT_STRICT_UNITS)
+  add_compile_definitions(WEFT_STRICT_UNITS)
+endif()
 
 # Dependencies point up this list only. A packet's path crosses the HOT layers' files at every step.
+set(json nlohmann_json::nlohmann_json)
 weft_add_layer(base tlm/base USES fmt::fmt)
-weft_add_layer(link tlm/link HOT LAYERS base USES weft::systemc)
-weft_add_layer(transport tlm/transport HOT LAYERS link)
-weft_add_layer(hca tlm/hca HOT LAYERS transport)
-weft_add_layer(switch tlm/switch HOT LAYERS transport)
+weft_add_layer(sim tlm/sim HOT LAYERS base)
+weft_add_layer(wire tlm/wire HOT LAYERS base)
+weft_add_layer(link tlm/link HOT LAYERS sim wire USES weft::systemc)
+weft_add_layer(transport tlm/transport HOT LAYERS sim wire)
+weft_add_layer(switch tlm/switch HOT LAYERS link transport)
+weft_add_layer(hca tlm/hca HOT LAYERS link transport)
 weft_add_layer(fabric tlm/fabric LAYERS switch hca)
 weft_add_layer(traffic traffic LAYERS base)
-weft_add_layer(harness testbenches/harness LAYERS fabric traffic
-               PRIVATELY tomlplusplus::tomlplusplus HEADER_ONLY nlohmann_json::nlohmann_json)
+weft_add_layer(network tlm/network LAYERS fabric traffic)
+weft_add_layer(workloads testbenches/formats/workloads LAYERS traffic)
+weft_add_layer(formats testbenches/formats LAYERS fabric workloads HEADER_ONLY ${json})
+weft_add_layer(analysis testbenches/analysis LAYERS network)
+weft_add_layer(harness testbenches/harness LAYERS analysis formats
+               PRIVATELY tomlplusplus::tomlplusplus HEADER_ONLY ${json})
 weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::WeftPcap)
-weft_add_layer(report testbenches/report COLD LAYERS traces
-               HEADER_ONLY nlohmann_json::nlohmann_json)
-weft_add_layer(studies testbenches/studies COLD LAYERS report
-               HEADER_ONLY nlohmann_json::nlohmann_json)
 weft_add_layer(rtl rtl_model/systemc USES weft::systemc)
 weft_add_layer(pins testbenches/pins USES fmt::fmt)
-weft_add_layer(cosim testbenches/cosim LAYERS traces pins)
-weft_add_layer(cli testbenches/cli COLD LAYERS studies HEADER_ONLY CLI11::CLI11)
+weft_add_layer(cosim testbenches/cosim LAYERS harness pins)
+weft_add_layer(report tools/report COLD LAYERS traces HEADER_ONLY ${json})
+weft_add_layer(runners tools/runners COLD LAYERS report HEADER_ONLY ${json})
+weft_add_layer(sizing tools/sizing COLD LAYERS runners HEADER_ONLY ${json})
+weft_add_layer(sweep tools/sweep COLD LAYERS runners HEADER_ONLY ${json})
+weft_add_layer(regression tools/regression COLD LAYERS runners HEADER_ONLY ${json})
+weft_add_layer(cli tools/cli COLD LAYERS sizing sweep regression HEADER_ONLY CLI11::CLI11)
+if(WEFT_STRICT_UNITS)
+  target_compile_definitions(weft_base_interface INTERFACE WEFT_STRICT_UNITS)
+endif()
 
 include(cmake/WeftShippedRtl.cmake)
 include(cmake/WeftEmbedding.cmake)
+include(compat/targets.cmake)
 
-# All of a `weft` command, to which weft_add_program adds the user's part. Presets are listed in the
-# order of linking, so the devices come first.
+# All of a `weft` command, to which weft_add_program adds the user's part.
 weft_add_interface(program)
-target_link_libraries(weft_program_interface INTERFACE weft::switch weft::hca weft::cli
-                      weft::shipped_rtl)
+target_link_libraries(weft_program_interface INTERFACE weft::cli weft::shipped_rtl)
 target_sources(weft_program_interface INTERFACE
-               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/testbenches/cli/main.cpp>)
+               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tools/cli/src/main.cpp>)
 weft_add_program(weft)
 
 add_executable(weft_pcie_bench testbenches/validation/pcie_bench.cpp)

@@ -1,13 +1,13 @@
 # What the program carries, so that it needs no file beside it: its version, the style and scripts
 # of a report, and the shipped scenarios.
 
-set_source_files_properties(testbenches/harness/result_json.cpp PROPERTIES
+set_source_files_properties(testbenches/harness/src/result_json.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 function(weft_embed_report_assets)
   find_file(WEFT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
             DOC "Chart.js 3, which every report.html embeds")
-  set(web ${PROJECT_SOURCE_DIR}/testbenches/report/web)
+  set(web ${PROJECT_SOURCE_DIR}/tools/report/web)
   set(scripts ${WEFT_CHART_JS} ${web}/charts.js ${web}/topology.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web}/report.css ${scripts})
   file(READ ${web}/report.css WEFT_STYLE)
@@ -16,7 +16,7 @@ function(weft_embed_report_assets)
     file(READ ${path} text)
     string(APPEND WEFT_SCRIPT "${text}\n")
   endforeach()
-  configure_file(testbenches/report/assets.cpp.in embedded/assets.cpp @ONLY)
+  configure_file(tools/report/src/assets.cpp.in embedded/assets.cpp @ONLY)
   target_sources(weft_report PRIVATE ${PROJECT_BINARY_DIR}/embedded/assets.cpp)
 endfunction()
 
@@ -28,7 +28,7 @@ function(weft_embed_scenarios)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
     string(APPEND WEFT_FILES "      {\"${path}\", \"${bytes}\"sv},\n")
   endforeach()
-  configure_file(testbenches/cli/shipped_files.cpp.in embedded/shipped_files.cpp @ONLY)
+  configure_file(tools/cli/src/shipped_files.cpp.in embedded/shipped_files.cpp @ONLY)
   target_sources(weft_cli PRIVATE ${PROJECT_BINARY_DIR}/embedded/shipped_files.cpp)
 endfunction()
 

@@ -4,10 +4,12 @@
 # would leave out of an archive. So weft::NAME is an interface that puts the layer's objects, once,
 # on the link line of each program that depends on it, however indirectly.
 
+# For Weft's own code, which is also kept from seeing compat/.
 function(weft_set_compile_options target)
   # Fused multiply-adds would make results depend on the processor.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion
                          -Wno-sign-conversion $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
+  set_target_properties(${target} PROPERTIES WEFT_NO_COMPAT ON)
 endfunction()
 
 # Compiles a target's sources as one file, so that the headers they share are parsed once. Names in
@@ -18,9 +20,12 @@ function(weft_compile_as_one target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# Keeps the source and build trees out of __FILE__, for code that gets installed.
-function(weft_hide_paths target)
-  target_compile_options(${target} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
+# For code that gets installed: it can go into a shared library, and its __FILE__ names neither the
+# source tree nor the build tree.
+function(weft_prepare_to_install target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition
+                         -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
                          -fmacro-prefix-map=${PROJECT_BINARY_DIR}/=)
 endfunction()
 
@@ -30,12 +35,16 @@ function(weft_add_interface name)
   add_library(weft::${name} ALIAS weft_${name}_interface)
   set_target_properties(weft_${name}_interface PROPERTIES EXPORT_NAME ${name})
   target_compile_features(weft_${name}_interface INTERFACE cxx_std_17)
+  # The headers of compat/ wrap others of the same names, so they come first in the search.
+  set(wants_compat $<NOT:$<BOOL:$<TARGET_PROPERTY:WEFT_NO_COMPAT>>>)
+  target_include_directories(weft_${name}_interface INTERFACE
+                             $<BUILD_INTERFACE:$<${wants_compat}:${PROJECT_SOURCE_DIR}/compat/include>>)
   set_property(GLOBAL APPEND PROPERTY WEFT_INTERFACES ${name})
 endfunction()
 
 # Has weft::NAME bring the objects of an object library. They are installed as part of BUNDLE.o.
 function(weft_add_objects name library bundle)
-  weft_hide_paths(${library})
+  weft_prepare_to_install(${library})
   add_dependencies(weft_${name}_interface ${library})
   target_link_libraries(weft_${name}_interface INTERFACE
                         $<BUILD_INTERFACE:$<TARGET_OBJECTS:${library}>>)
@@ -47,8 +56,8 @@ endfunction()
 # weft_add_layer(NAME FOLDER [HOT | COLD] [LAYERS lower...] [USES library...] [PRIVATELY library...]
 #                [HEADER_ONLY library...])
 #
-# Makes weft::NAME, and compiles the sources in FOLDER as weft_NAME. Its headers are included as
-# <weft/NAME/...>, through a link in the build tree that only the layers above it can see.
+# Makes weft::NAME, and compiles the sources under FOLDER/src as weft_NAME. Its headers are in
+# FOLDER/include/weft/NAME, where only the layers that use it can see them.
 #
 # HOT          it is optimised at link time, together with the other such layers
 # COLD         no packet passes through it, so it is compiled for a short build
@@ -57,17 +66,30 @@ endfunction()
 # HEADER_ONLY  libraries that its users do not need
 function(weft_add_layer name folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "HOT;COLD" "" "LAYERS;USES;PRIVATELY;HEADER_ONLY")
-  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
-  file(MAKE_DIRECTORY ${include_root}/weft)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/weft/${name} SYMBOLIC)
-  list(TRANSFORM arg_LAYERS PREPEND weft::)
+  set(folder ${PROJECT_SOURCE_DIR}/${folder})
+
+  # What it takes to compile against the layer. Compiling waits for no other layer's objects.
+  set(includes ${folder}/include)
+  set(libraries ${arg_USES})
+  foreach(lower IN LISTS arg_LAYERS)
+    get_property(more GLOBAL PROPERTY WEFT_LAYER_${lower}_INCLUDES)
+    list(APPEND includes ${more})
+    get_property(more GLOBAL PROPERTY WEFT_LAYER_${lower}_LIBRARIES)
+    list(APPEND libraries ${more})
+  endforeach()
+  set_property(GLOBAL PROPERTY WEFT_LAYER_${name}_INCLUDES ${includes})
+  set_property(GLOBAL PROPERTY WEFT_LAYER_${name}_LIBRARIES ${libraries})
+  set_property(GLOBAL APPEND PROPERTY WEFT_INCLUDE_ROOTS ${folder}/include)
 
   weft_add_interface(${name})
-  target_include_directories(weft_${name}_interface INTERFACE $<BUILD_INTERFACE:${include_root}>)
+  if(EXISTS ${folder}/include)
+    target_include_directories(weft_${name}_interface INTERFACE $<BUILD_INTERFACE:${folder}/include>)
+  endif()
+  list(TRANSFORM arg_LAYERS PREPEND weft::)
   list(TRANSFORM arg_PRIVATELY REPLACE "(.+)" "$<LINK_ONLY:\\1>" OUTPUT_VARIABLE link_only)
   target_link_libraries(weft_${name}_interface INTERFACE ${arg_LAYERS} ${arg_USES} ${link_only})
 
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/src/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   if(NOT sources)
     return()
@@ -75,9 +97,8 @@ function(weft_add_layer name folder)
   add_library(weft_${name} OBJECT ${sources})
   weft_set_compile_options(weft_${name})
   weft_compile_as_one(weft_${name})
-  target_include_directories(weft_${name} PRIVATE ${include_root})
-  target_link_libraries(weft_${name} PRIVATE ${arg_LAYERS} ${arg_USES} ${arg_PRIVATELY}
-                        ${arg_HEADER_ONLY})
+  target_include_directories(weft_${name} PRIVATE ${folder}/src ${includes})
+  target_link_libraries(weft_${name} PRIVATE ${libraries} ${arg_PRIVATELY} ${arg_HEADER_ONLY})
   if(NOT arg_HOT)
     target_compile_options(weft_${name} PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${arg_COLD}>,-Og,-O2>>)
   endif()

@@ -39,7 +39,7 @@ add_library(weft_verilated STATIC ${runtime}/verilated.cpp ${runtime}/verilated_
             ${runtime}/verilated_fst_c.cpp ${runtime}/verilated_threads.cpp ${glue}/hooks.cpp)
 add_library(weft::verilated ALIAS weft_verilated)
 set_target_properties(weft_verilated PROPERTIES EXPORT_NAME verilated)
-weft_hide_paths(weft_verilated)
+weft_prepare_to_install(weft_verilated)
 target_include_directories(weft_verilated SYSTEM PUBLIC $<BUILD_INTERFACE:${runtime}>
                            $<BUILD_INTERFACE:${runtime}/vltstd>)
 target_include_directories(weft_verilated PUBLIC $<BUILD_INTERFACE:${glue}>)
@@ -60,8 +60,8 @@ function(weft_ship_rtl module)
   weft_add_objects(shipped_rtl weft_rtl_${module} shipped_rtl)
 endfunction()
 
-# Each of these files says which RTL its adapter drives by default.
-file(GLOB designs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/testbenches/cosim/*.cmake)
+# Each of these files says which RTL its transactor drives by default.
+file(GLOB designs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/testbenches/cosim/designs/*.cmake)
 foreach(design IN LISTS designs)
   include(${design})
 endforeach()

@@ -5,7 +5,7 @@ add_library(weft_test_support OBJECT support/main.cpp support/program.cpp)
 weft_set_compile_options(weft_test_support)
 weft_compile_as_one(weft_test_support)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(weft_test_support PUBLIC weft::studies GTest::gmock
+target_link_libraries(weft_test_support PUBLIC weft::sizing weft::sweep weft::regression GTest::gmock
                       PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(weft_test_support PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>"
                            PUBLIC WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,5 +1,5 @@
-#include <weft/base/preset.hpp>
-#include <weft/base/text_file.hpp>
+#include <weft/base/detail/preset.hpp>
+#include <weft/base/detail/text_file.hpp>
 
 #include "support/testing.hpp"
 

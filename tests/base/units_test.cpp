@@ -63,8 +63,8 @@ TEST(Distribution, StaysWithinATenthOfAPercentForMany) {
   for (int sample = 1; sample <= 1'000'000; ++sample) distribution.add(sample);
   EXPECT_NEAR(distribution.percentile(50), 500'000, 500);
   EXPECT_NEAR(distribution.percentile(99), 990'000, 990);
-  EXPECT_EQ(distribution.least(), 1);
-  EXPECT_EQ(distribution.greatest(), 1'000'000);
+  EXPECT_EQ(distribution.min(), 1);
+  EXPECT_EQ(distribution.max(), 1'000'000);
 }
 
 TEST(Random, DependsOnSeedAndNameAlone) {

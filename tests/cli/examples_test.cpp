@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include <weft/base/text.hpp>
-#include <weft/base/text_file.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
 
 #include "support/testing.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <weft/base/text_file.hpp>
+#include <weft/base/detail/text_file.hpp>
 
 #include "support/testing.hpp"
 

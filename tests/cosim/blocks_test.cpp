@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include <weft/base/text.hpp>
+#include <weft/base/detail/text.hpp>
 #include <weft/harness/run_plan.hpp>
 
 #include "bare_scenario.hpp"

@@ -2,10 +2,10 @@
 // switches.
 
 #include <weft/base/random.hpp>
-#include <weft/fabric/route_loops.hpp>
-#include <weft/fabric/routes.hpp>
-#include <weft/fabric/tiers.hpp>
-#include <weft/fabric/unused_ports.hpp>
+#include <weft/fabric/detail/route_loops.hpp>
+#include <weft/fabric/detail/routes.hpp>
+#include <weft/fabric/detail/tiers.hpp>
+#include <weft/fabric/detail/unused_ports.hpp>
 
 #include "support/testing.hpp"
 

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include <weft/base/random.hpp>
-#include <weft/fabric/capacity.hpp>
-#include <weft/fabric/route_loops.hpp>
-#include <weft/fabric/routes.hpp>
+#include <weft/fabric/detail/capacity.hpp>
+#include <weft/fabric/detail/route_loops.hpp>
+#include <weft/fabric/detail/routes.hpp>
 
 #include "support/testing.hpp"
 

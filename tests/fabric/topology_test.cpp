@@ -2,7 +2,7 @@
 
 #include <weft/base/random.hpp>
 #include <weft/fabric/fabric_plan.hpp>
-#include <weft/fabric/topology_files.hpp>
+#include <weft/formats/detail/topology_files.hpp>
 #include <weft/switch/router.hpp>
 
 #include "support/testing.hpp"

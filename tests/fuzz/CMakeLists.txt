@@ -8,43 +8,33 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET systemc fmt tomlplusplus)
 
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/weft)
-foreach(folder IN ITEMS tlm/base tlm/link tlm/transport tlm/hca tlm/switch tlm/fabric traffic
-                        testbenches/harness testbenches/studies)
-  cmake_path(GET folder FILENAME layer)
-  file(CREATE_LINK ${root}/${folder} ${PROJECT_BINARY_DIR}/weft/${layer} SYMBOLIC)
-endforeach()
+file(GLOB includes ${root}/tlm/*/include ${root}/traffic/include ${root}/testbenches/*/include
+     ${root}/testbenches/formats/*/include ${root}/tools/*/include ${root}/tlm/transport/src)
 
-# The sources under the folders that match a pattern.
+# The sources of some layers whose names match a pattern.
 function(find_sources variable pattern)
-  list(TRANSFORM ARGN REPLACE ".+" "${root}/\\0/*.cpp" OUTPUT_VARIABLE globs)
-  file(GLOB found CONFIGURE_DEPENDS ${globs})
+  list(TRANSFORM ARGN REPLACE ".+" "${root}/\\0/src/*.cpp" OUTPUT_VARIABLE globs)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${globs})
   list(FILTER found INCLUDE REGEX "/(${pattern})\\.cpp$")
   set(${variable} ${${variable}} ${found} PARENT_SCOPE)
 endfunction()
 
-find_sources(readers ".*" tlm/base tests/fuzz)
-find_sources(readers ".*_topology|topology|topology_files|generators|clos|.*servers|faults|overrides"
-             tlm/fabric)
-find_sources(readers "(file|fixed|random)_patterns?|flow_files|goal_.*|htsim_.*|si.*" traffic)
-find_sources(readers "scenario_.*|sonic_config|htsim_failures|baseline|pg_profile"
-             testbenches/harness testbenches/studies)
+set(readers ${PROJECT_SOURCE_DIR}/main.cpp ${PROJECT_SOURCE_DIR}/targets.cpp)
+find_sources(readers ".*" tlm/base testbenches/formats testbenches/formats/workloads)
+find_sources(readers "topology|generators|clos|servers|faults|overrides" tlm/fabric)
+find_sources(readers "(fixed|random)_patterns|goal_source|size_distribution" traffic)
+find_sources(readers "scenario_.*|file_url|baseline|pg_profile" testbenches/harness tools/regression
+             tools/sizing)
 
 # What declares the other keys and plans a run. It is checked for overflow, but guides no search.
-find_sources(planners ".*" tlm/link tlm/transport tlm/hca tlm/switch tlm/fabric traffic)
-find_sources(planners "run_plan|metric_names|result|text_table" testbenches/harness)
+find_sources(planners ".*" tlm/sim tlm/wire tlm/link tlm/transport tlm/switch tlm/hca tlm/fabric
+             tlm/network traffic)
+find_sources(planners "run_plan|metric_names|result|setting_warnings|text_table" testbenches/harness)
 list(REMOVE_ITEM planners ${readers})
-set(simulation
-    "device|event_.*|link_checker|link_rules|port|turns" "go_back_n|selective_repeat|requester|responder"
-    "hca|hca_receive|hca_send|host_interface|blocking_adapter|verbs|post_path|.*_queue"
-    "switch|switch_engine|switch_guards|switch_prefetch|reduction_alu|reduction_engine"
-    "fabric|fabric_paths|fabric_trees|aggregator|fault_driver|idle_path|nvlink|verifier")
-list(JOIN simulation "|" simulation)
-list(FILTER planners EXCLUDE REGEX "/(${simulation})\\.cpp$")
 
 function(add_objects name)
   add_library(${name} OBJECT ${${name}})
-  target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR} ${root}/tests)
+  target_include_directories(${name} PRIVATE ${includes} ${root}/tests)
   target_link_libraries(${name} PUBLIC PkgConfig::Libraries)
   target_compile_options(${name} PRIVATE ${ARGN} -gline-tables-only -fno-sanitize-recover=all)
   target_precompile_headers(${name} PRIVATE <algorithm> <functional> <map> <memory> <optional>

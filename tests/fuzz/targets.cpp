@@ -8,24 +8,24 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <weft/base/text.hpp>
-#include <weft/fabric/topology_files.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/formats/detail/topology_files.hpp>
 #include <weft/harness/run_plan.hpp>
-#include <weft/studies/baseline.hpp>
-#include <weft/studies/pg_profile.hpp>
-#include <weft/traffic/flow_files.hpp>
-#include <weft/traffic/goal_schedule.hpp>
-#include <weft/traffic/htsim_matrix.hpp>
-#include <weft/traffic/simai_workload.hpp>
-#include <weft/traffic/size_distribution.hpp>
+#include <weft/regression/baseline.hpp>
+#include <weft/sizing/pg_profile.hpp>
+#include <weft/traffic/detail/goal_schedule.hpp>
+#include <weft/traffic/detail/size_distribution.hpp>
+#include <weft/workloads/detail/flow_files.hpp>
+#include <weft/workloads/detail/htsim_matrix.hpp>
+#include <weft/workloads/detail/simai_workload.hpp>
 
 namespace weft::test {
 namespace {
 
 /// A few lines may rightly ask for a fabric that takes seconds to route.
-constexpr NodeId kMostNodesPlanned = 100;
+constexpr NodeId kMaxNodesPlanned = 100;
 constexpr HostId kHosts = 16;
-constexpr int kMostMessagesDrawn = 64;
+constexpr int kMaxMessagesDrawn = 64;
 
 /// A path at which the bytes can be read, until the next call.
 std::string path_to(const std::string& bytes) {
@@ -54,7 +54,7 @@ std::string account_of(const RunPlan& plan) {
     text += fmt::format("{} {} {}\n", fault.place.node, fault.place.port, fault.start_ps);
   for (const NamedSource& named : plan.sources) {
     text += named.source->description() + "\n";
-    for (int drawn = 0; drawn < kMostMessagesDrawn; ++drawn) {
+    for (int drawn = 0; drawn < kMaxMessagesDrawn; ++drawn) {
       const auto message = named.source->next();
       if (!message) break;
       text += fmt::format("{} {} {} {} {}\n", message->source, message->destination, message->bytes,
@@ -129,7 +129,7 @@ std::string read_scenario(const std::string& bytes) {
     if (starts_with(line, "#!")) scenario.override_with({line.substr(2)});
   }
   scenario.settings.check_effects();
-  if (Topology::from(scenario.settings).node_count() > kMostNodesPlanned) return "";
+  if (Topology::from(scenario.settings).node_count() > kMaxNodesPlanned) return "";
   const RunPlan plan(scenario);
   plan.fabric_metrics();
   check_repeatable(scenario);
@@ -148,7 +148,7 @@ Cable listed_cable(std::optional<BitsPerSecond> rate, std::optional<Picoseconds>
 }
 
 std::string plan_topology(const Topology& topology, const std::string& bytes) {
-  if (topology.node_count() > kMostNodesPlanned) return "";
+  if (topology.node_count() > kMaxNodesPlanned) return "";
   const RunPlan plan = plan_with({{"fabric.topology", "file"},
                                   {"fabric.file", path_to(bytes)},
                                   {"switch.routing.policy", "static"}});
@@ -219,7 +219,7 @@ std::string read_job(const std::string& bytes) {
 std::string read_cdf(const std::string& bytes) {
   RowReader rows("input", bytes);
   const Bytes median = SizeDistribution(rows, 1000).quantile(0.5);
-  return std::to_string(median) + plan_traffic({{"traffic.a.pattern", "poisson"},
+  return fmt::to_string(median) + plan_traffic({{"traffic.a.pattern", "poisson"},
                                                 {"traffic.a.cdf", path_to(bytes)},
                                                 {"traffic.a.cdf_unit", "1000"}});
 }

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include <weft/hca/dcqcn.hpp>
 #include <weft/hca/queue_pair.hpp>
 #include <weft/hca/receive_buffer.hpp>
+#include <weft/transport/detail/dcqcn.hpp>
 
 #include "support/testing.hpp"
 
@@ -85,8 +85,8 @@ TEST(InfinibandCongestion, BecnsClimbTheTableAndTheTimerComesDown) {
 TEST(SendQueue, CutsMessagesAndCompletesThemInOrder) {
   const Framing framing{Protocol::kRoce, 1000};
   const ReliabilityConfig config;
-  CargoHold cargo;
-  SendQueue queue(framing, config, Transport::kReliable, cargo);
+  PayloadPool cargo;
+  SendQueue queue(framing, config, ServiceType::kReliable, cargo);
   queue.append({7, Operation::kWrite, 2500}, {});
   queue.append({8, Operation::kRead, 2500}, {});
   queue.append({9, Operation::kSend, 100}, {});
@@ -108,9 +108,9 @@ TEST(SendQueue, CutsMessagesAndCompletesThemInOrder) {
 TEST(ReceiveQueue, AnUnreliableConnectionLosesOnlyTheBrokenMessage) {
   const Framing framing{Protocol::kRoce, 1000};
   const ReliabilityConfig config;
-  CargoHold cargo;
-  SendQueue sends(framing, config, Transport::kUnreliable, cargo);
-  ReceiveQueue receives(framing, config, Transport::kUnreliable, cargo, 10);
+  PayloadPool cargo;
+  SendQueue sends(framing, config, ServiceType::kUnreliable, cargo);
+  ReceiveQueue receives(framing, config, ServiceType::kUnreliable, cargo, 10);
   for (RequestId id = 0; id < 2; ++id) sends.append({id, Operation::kSend, 3000}, {});
   std::vector<bool> accepted;
   for (int i = 0; sends.has_packet(); ++i) {

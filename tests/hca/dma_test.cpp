@@ -1,5 +1,5 @@
-#include <weft/fabric/verifier.hpp>
 #include <weft/hca/post_path.hpp>
+#include <weft/network/checked_memory.hpp>
 
 #include "support/testing.hpp"
 
@@ -52,8 +52,8 @@ TEST(Pcie, TagsObeyLittlesLaw) {
 
 TEST(Pcie, ASlowSpellHoldsOrThrottlesWhatStartsInIt) {
   PcieLink link({});
-  link.add_slow_spell({100, 5000});
-  link.add_slow_spell({10'000, 500'000, 8 * kGbps});
+  link.add_slowdown({100, 5000});
+  link.add_slowdown({10'000, 500'000, 8 * kGbps});
   EXPECT_EQ(link.write(100, {}, 99), 99);
   EXPECT_EQ(link.write(100, {}, 100), 5000);
   EXPECT_EQ(link.write(100, {}, 20'000), 120'000);
@@ -81,8 +81,8 @@ TEST(PostPath, OnlyALoneSmallDescriptorGoesWithItsDoorbell) {
   EXPECT_THAT(arrivals_ns(config, {work, work, work, work}), ElementsAre(750, 750, 750, 850));
 }
 
-TEST(Verifier, CountsBytesThatAreWrongOrMissing) {
-  Verifier verifier;
+TEST(CheckedMemory, CountsBytesThatAreWrongOrMissing) {
+  CheckedMemory verifier;
   WorkRequest work{1, Operation::kWrite, 1000};
   verifier.lay_out(work, 3);
   std::vector<std::uint8_t> data(1000);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <weft/fabric/topology_files.hpp>
+#include <weft/formats/detail/topology_files.hpp>
 
 #include "inputs/refusal.hpp"
 

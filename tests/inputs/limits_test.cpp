@@ -1,10 +1,10 @@
 // The limits of docs/limits.md.
 
-#include <weft/base/nesting.hpp>
+#include <weft/base/detail/nesting.hpp>
 #include <weft/fabric/topology.hpp>
 #include <weft/harness/run_plan.hpp>
 #include <weft/harness/scenario.hpp>
-#include <weft/studies/sweep.hpp>
+#include <weft/sweep/sweep.hpp>
 
 #include "inputs/refusal.hpp"
 

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <filesystem>
 
-#include <weft/base/text.hpp>
-#include <weft/base/text_file.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
 
 #include "fuzz/targets.hpp"
 #include "support/testing.hpp"

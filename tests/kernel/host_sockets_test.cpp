@@ -326,8 +326,8 @@ TEST(Verbs, RefusesMisuseAndReportsAShortBuffer) {
 
 TEST(Verbs, ADatagramNeedsAPostedReceive) {
   Rig rig(Style::kFourPhase, 10);
-  const auto from = rig.near.create_queue_pair(Transport::kDatagram);
-  const auto to = rig.far.create_queue_pair(Transport::kDatagram);
+  const auto from = rig.near.create_queue_pair(ServiceType::kDatagram);
+  const auto to = rig.far.create_queue_pair(ServiceType::kDatagram);
   for (std::uint8_t id = 1; id <= 2; ++id) {
     if (id == 2) rig.far.post_receive(to, {9, {rig.remote}});
     rig.near.post(from, {id, Operation::kSend, {}, 0, {id}, to});

@@ -58,7 +58,7 @@ struct LinkRig {
   FabricPlan plan;
   EventWheel wheel{"wheel"};
   PacketPool packets;
-  CargoHold cargo;
+  PayloadPool cargo;
   Switch device{"switch",
                 {wheel, plan.link, packets, cargo},
                 plan.switch_config(2),

@@ -17,7 +17,7 @@ constexpr Bytes kSlotBytes = 6000;
 class Mangler : public sc_core::sc_module, public LinkEndpoint {
  public:
   Mangler(const sc_core::sc_module_name& name, Random random, double loss, bool reorders,
-          CargoHold& cargo)
+          PayloadPool& cargo)
       : sc_module(name), random_(random), loss_(loss), reorders_(reorders), cargo_(cargo) {}
 
   tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
@@ -37,7 +37,7 @@ class Mangler : public sc_core::sc_module, public LinkEndpoint {
   Random random_;
   double loss_;
   bool reorders_;
-  CargoHold& cargo_;
+  PayloadPool& cargo_;
 };
 
 struct Unobserved : DeliveryObserver {
@@ -189,7 +189,7 @@ struct Trial : sc_core::sc_module {
   LinkConfig link;
   HcaConfig config;
   PacketPool packets;
-  CargoHold cargo;
+  PayloadPool cargo;
   Host a, b;
   Mangler a_to_b, b_to_a;
 };

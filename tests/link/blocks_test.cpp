@@ -2,12 +2,12 @@
 #include <set>
 
 #include <weft/base/random.hpp>
-#include <weft/link/agenda.hpp>
 #include <weft/link/credit_manager.hpp>
-#include <weft/link/event_queue.hpp>
 #include <weft/link/link_config.hpp>
 #include <weft/link/pfc.hpp>
 #include <weft/link/serializer.hpp>
+#include <weft/sim/calendar_queue.hpp>
+#include <weft/sim/window_queue.hpp>
 
 #include "support/testing.hpp"
 
@@ -50,9 +50,9 @@ TEST(Credits, AreConservedThroughManyWraps) {
       ASSERT_TRUE(receiver.receive(65));
     }
     ASSERT_EQ(packets, 15);
-    EXPECT_FALSE(receiver.has_news());
+    EXPECT_FALSE(receiver.update_pending());
     receiver.release(15 * 65);
-    EXPECT_TRUE(receiver.has_news());
+    EXPECT_TRUE(receiver.update_pending());
     sender.set_limit(receiver.advertise());
   }
   EXPECT_EQ(sender.blocks_sent(), 100 * 15 * 65 % 4096);
@@ -147,9 +147,9 @@ TEST(EthernetScheduler, TheHighestStrictPriorityTakesAll) {
   EXPECT_THAT(shares({}, {{3, 100}, {6, 100}, {7, 100}}), ElementsAre(testing::Key(7)));
 }
 
-TEST(EventQueue, AgreesWithASortedSetOverAllHorizons) {
+TEST(CalendarQueue, AgreesWithASortedSetOverAllHorizons) {
   Random random(1, "events");
-  EventQueue queue;
+  CalendarQueue queue;
   std::multiset<Event> reference;
   Picoseconds now = 0;
   for (int step = 0; step < 200'000; ++step) {
@@ -173,9 +173,9 @@ TEST(EventQueue, AgreesWithASortedSetOverAllHorizons) {
   }
 }
 
-TEST(Agenda, GivesEachInstantsEventsInOrderAsMoreAreAdded) {
+TEST(WindowQueue, GivesEachInstantsEventsInOrderAsMoreAreAdded) {
   Random random(1, "agenda");
-  Agenda agenda;
+  WindowQueue agenda;
   for (const Picoseconds span_ps : {Picoseconds{1}, Picoseconds{2049}, kMicrosecond, kSecond}) {
     const Picoseconds end_ps = 777 + span_ps;
     agenda.open(777, end_ps);

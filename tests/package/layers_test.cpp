@@ -1,11 +1,12 @@
-// The layers include each other only as the table in docs/architecture.md allows.
+// The rules of docs/architecture.md on what a layer's files may include.
 
 #include <filesystem>
 #include <map>
+#include <regex>
 #include <set>
 
-#include <weft/base/text.hpp>
-#include <weft/base/text_file.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
 
 #include "support/testing.hpp"
 
@@ -15,109 +16,114 @@ namespace {
 namespace fs = std::filesystem;
 using Lines = std::vector<std::string>;
 
-/// Whatever a layer includes, these must bring no SystemC with them.
-const std::set<std::string> kWithoutSystemC{"base", "traffic"};
+struct Layer {
+  const char* folder;
+  bool may_use_systemc;
+};
 
-bool is_systemc(const std::string& header) {
-  return starts_with(header, "systemc") || starts_with(header, "sysc/") ||
-         starts_with(header, "tlm");
-}
+/// Each may use only those before it.
+const std::vector<Layer> kLayers{{"tlm/base", false},
+                                 {"tlm/sim", false},
+                                 {"tlm/wire", false},
+                                 {"tlm/link", true},
+                                 {"tlm/transport", false},
+                                 {"tlm/switch", true},
+                                 {"tlm/hca", true},
+                                 {"tlm/fabric", false},
+                                 {"traffic", false},
+                                 {"tlm/network", true},
+                                 {"testbenches/formats/workloads", false},
+                                 {"testbenches/formats", false},
+                                 {"testbenches/analysis", true},
+                                 {"testbenches/harness", true},
+                                 {"testbenches/traces", true},
+                                 {"testbenches/pins", false},
+                                 {"testbenches/cosim", true},
+                                 {"tools/report", true},
+                                 {"tools/runners", true},
+                                 {"tools/sizing", true},
+                                 {"tools/sweep", true},
+                                 {"tools/regression", true},
+                                 {"tools/cli", true}};
 
-/// What a line includes, or "" if it is no #include.
-std::string included_by(std::string_view line) {
-  line = trim(line);
-  if (!starts_with(line, "#") || !starts_with(trim(line.substr(1)), "include")) return "";
-  const auto start = line.find_first_of("<\"");
-  if (start == std::string_view::npos) return "";
-  return std::string(line.substr(start + 1, line.find_first_of(">\"", start + 1) - start - 1));
-}
-
-/// Finds the ways in which a source tree departs from its own table of layers.
+/// Finds the ways in which a source tree breaks the rules.
 class LayerCheck {
  public:
-  explicit LayerCheck(fs::path root) : root_(std::move(root)) {
-    read_table();
-    for (const char* top : {"tlm", "traffic", "rtl_model", "testbenches"}) {
-      if (!fs::exists(root_ / top)) continue;
-      for (const auto& entry : fs::recursive_directory_iterator(root_ / top)) {
-        if (entry.path().extension() == ".cpp" || entry.path().extension() == ".hpp")
-          check_file(entry.path().lexically_relative(root_));
-      }
+  explicit LayerCheck(const fs::path& root) {
+    for (std::size_t layer = 0; layer < kLayers.size(); ++layer) {
+      for (const char* part : {"include", "src"}) read(root / kLayers[layer].folder / part, layer);
     }
+    for (const auto& [name, file] : files_) check(name, file);
   }
 
   Lines breaches;
-  int includes_seen = 0;
+  std::size_t includes_seen = 0;
 
  private:
-  /// A row is "| `folder`, `sibling` | what it holds | what it uses |". It is read after the rows
-  /// below it, which are all that it may use.
-  void read_table() {
-    const std::string page = read_text_file(root_ / "docs/architecture.md");
-    const auto start = page.find("\n| `", page.find("\n## Layers"));
-    const Lines rows = split(page.substr(start + 1, page.find("\n\n", start) - start - 1), '\n');
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-      const Lines cells = split(*row, '|');
-      const Lines quoted = split(cells.at(1), '`');
-      const fs::path folder = quoted.at(1);
-      const std::string name = folder == "rtl_model" ? "rtl" : folder.filename().string();
-      layer_of_[folder] = name;
-      for (std::size_t i = 3; i < quoted.size(); i += 2)
-        layer_of_[folder.parent_path() / fs::path(quoted[i]).filename()] = name;
-      std::set<std::string> reach{name};
-      for (const std::string& word : split(cells.at(cells.size() - 2), ',')) {
-        const std::string used(trim(word));
-        if (reach_.count(used) > 0) {
-          reach.insert(reach_[used].begin(), reach_[used].end());
-        } else if (used != "fmt" && !starts_with(used, "nothing")) {
-          breaches.push_back(fmt::format("{} uses {}, which is not below it", name, used));
-        }
+  struct File {
+    std::size_t layer;
+    Lines includes{};
+  };
+
+  /// A header is known by the name with which it is included; any other file by its layer too.
+  void read(const fs::path& folder, std::size_t layer) {
+    static const std::regex kInclude(R"(\s*#\s*include\s*([<"])([^>"]+).*)");
+    if (!fs::exists(folder)) return;
+    const std::string own = std::string(kLayers[layer].folder) + "/";
+    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+      if (!entry.is_regular_file()) continue;
+      File file{layer};
+      for (const std::string& line : split(read_text_file(entry.path()), '\n')) {
+        std::smatch found;
+        if (line.find("include") != std::string::npos && std::regex_match(line, found, kInclude))
+          file.includes.push_back((found[1] == "<" ? "" : own) + found[2].str());
       }
-      reach_[name] = reach;
+      files_.emplace(folder.filename() == "src" ? own + entry.path().filename().string()
+                                                : entry.path().lexically_relative(folder).string(),
+                     file);
     }
   }
 
-  void check_file(const fs::path& file) {
-    if (file.parent_path() == "testbenches/validation") return;  // programs, on top of the layers
-    fs::path folder = file.parent_path();
-    while (!folder.empty() && layer_of_.count(folder) == 0) folder = folder.parent_path();
-    if (folder.empty()) {
-      breaches.push_back(file.string() + " is in no layer of the table");
-      return;
-    }
-    for (const std::string& line : split(read_text_file(root_ / file), '\n')) {
-      const std::string included = included_by(line);
-      if (included.empty()) continue;
+  void check(const std::string& name, const File& file) {
+    const auto is_detail = [](const std::string& header) {
+      return header.find("/detail/") != std::string::npos;
+    };
+    const bool is_public = starts_with(name, "weft/") && !is_detail(name) &&
+                           !starts_with(kLayers[file.layer].folder, "tools/");
+    for (const std::string& header : file.includes) {
       ++includes_seen;
-      if (!allows(layer_of_[folder], included))
-        breaches.push_back(file.string() + " may not include " + included);
+      const auto found = files_.find(header);
+      const bool is_ours = starts_with(header, "weft/") || header.find("..") != std::string::npos;
+      if ((found == files_.end() ? is_ours : found->second.layer > file.layer) ||
+          (is_public && is_detail(header)) ||
+          (!kLayers[file.layer].may_use_systemc && brings_systemc(header)))
+        breaches.push_back(name + " may not include " + header);
     }
   }
 
-  bool allows(const std::string& layer, const std::string& header) {
-    if (header.find("..") != std::string::npos) return false;
-    if (is_systemc(header)) return kWithoutSystemC.count(layer) == 0;
-    if (!starts_with(header, "weft/")) return true;
-    const std::string other = split(header, '/').at(1);
-    return reach_[layer].count(other) > 0 &&
-           kWithoutSystemC.count(other) >= kWithoutSystemC.count(layer);
+  bool brings_systemc(const std::string& header) {
+    const auto file = files_.find(header);
+    if (file == files_.end())
+      return starts_with(header, "systemc") || starts_with(header, "sysc/") || header == "tlm" ||
+             starts_with(header, "tlm_");
+    if (!visited_.insert(header).second) return with_systemc_.count(header) != 0;
+    for (const std::string& included : file->second.includes) {
+      if (brings_systemc(included)) with_systemc_.insert(header);
+    }
+    return with_systemc_.count(header) != 0;
   }
 
-  fs::path root_;
-  std::map<fs::path, std::string> layer_of_;
-  std::map<std::string, std::set<std::string>> reach_;
+  std::map<std::string, File> files_;
+  std::set<std::string> visited_;
+  std::set<std::string> with_systemc_;
 };
 
-/// The breaches in a small tree of one file, in which traffic uses what is given.
-Lines breaches_of(const std::string& file, const std::string& text,
-                  const std::string& traffic_uses = "base") {
+/// The breaches in a small tree, to which one file is added.
+Lines breaches_of(const std::string& file, const std::string& included) {
   const Workspace tree;
-  tree.write("docs/architecture.md",
-             fmt::format("\n## Layers\n\n| Folder | Holds | Uses |\n|---|---|---|\n"
-                         "| `tlm/switch` | | link |\n| `traffic` | | {} |\n"
-                         "| `tlm/link` | | base |\n| `tlm/base` | | fmt |\n\n",
-                         traffic_uses));
-  tree.write(file, text);
+  tree.write("tlm/link/include/weft/link/socket.hpp", "#include <systemc>");
+  tree.write("tlm/link/include/weft/link/detail/timing.hpp", "//");
+  tree.write(file, " # include " + included);
   return LayerCheck(tree.path()).breaches;
 }
 
@@ -130,19 +136,17 @@ TEST(Layers, PointOneWay) {
 }
 
 TEST(Layers, TheCheckFindsEachKindOfBreach) {
-  EXPECT_THAT(breaches_of("tlm/switch/a.cpp", "#include <weft/base/a.hpp>\n#include <systemc>"),
+  EXPECT_THAT(breaches_of("tlm/switch/src/a.cpp", "<weft/link/socket.hpp>"), testing::IsEmpty());
+  EXPECT_THAT(breaches_of("tlm/fabric/src/a.cpp", "<weft/link/detail/timing.hpp>"),
               testing::IsEmpty());
-  for (const auto& [file, line] : std::vector<std::pair<std::string, std::string>>{
-           {"tlm/link/up.cpp", "#include <weft/switch/switch.hpp>"},
-           {"tlm/switch/sideways.hpp", " # include \"weft/traffic/source.hpp\""},
-           {"tlm/link/round.cpp", "#include \"../switch/switch.hpp\""},
-           {"tlm/base/kernel.hpp", "#include <systemc>"},
-           {"traffic/sockets.cpp", "#include <tlm_utils/simple_target_socket.h>"}})
-    EXPECT_THAT(breaches_of(file, line), ElementsAre(HasSubstr(file + " may not include")));
-  EXPECT_THAT(breaches_of("traffic/a.cpp", "#include <weft/link/port.hpp>", "link"),
-              ElementsAre(HasSubstr("may not include")));
-  EXPECT_THAT(breaches_of("traffic/a.cpp", "//", "switch"), ElementsAre(HasSubstr("not below it")));
-  EXPECT_THAT(breaches_of("tlm/new/a.cpp", "//"), ElementsAre(HasSubstr("in no layer")));
+  for (const auto& [file, included] : std::vector<std::pair<std::string, std::string>>{
+           {"tlm/wire/src/upwards.cpp", "<weft/link/detail/timing.hpp>"},
+           {"tlm/link/src/round.cpp", "\"../../switch/src/secret.hpp\""},
+           {"tlm/link/src/only_in_compat.cpp", "<weft/link/cargo.hpp>"},
+           {"tlm/switch/include/weft/switch/public.hpp", "<weft/link/detail/timing.hpp>"},
+           {"tlm/base/src/kernel.cpp", "<systemc>"},
+           {"tlm/fabric/src/indirect.cpp", "<weft/link/socket.hpp>"}})
+    EXPECT_THAT(breaches_of(file, included), ElementsAre(HasSubstr("may not include"))) << file;
 }
 
 }  // namespace weft

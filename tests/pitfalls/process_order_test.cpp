@@ -69,7 +69,7 @@ void expect_agreement(bool is_flop_first) {
   const Result result = bench->result();
   EXPECT_THAT(result.failures(), testing::IsEmpty());
   EXPECT_EQ(result.metrics.at("rtl.mismatches"), 0);
-  EXPECT_GT(result.metrics.at("rtl.cycles"), 2 * kFlowBytes / 4096);
+  EXPECT_GT(result.metrics.at("rtl.cycles"), 2 * ratio(kFlowBytes, 4096));
   for (const std::string metric : {"fct.min_ns", "fct.max_ns", "credits.stall_ns"})
     EXPECT_EQ(result.metrics.at(metric), model[metric]) << metric;
 }

@@ -1,6 +1,6 @@
 // Pitfalls of fairness, of extreme inputs and of results that cannot be trusted.
 
-#include <weft/base/text.hpp>
+#include <weft/base/detail/text.hpp>
 #include <weft/harness/result_json.hpp>
 
 #include "support/testing.hpp"

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include <weft/base/text.hpp>
-#include <weft/base/text_file.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
 
 #include "support/testing.hpp"
 

@@ -11,7 +11,7 @@ namespace {
 void stimulate(Lockstep& bench) {
   const int counter_bits = bench.parameter("CounterBits");
   const int buffer_bits = bench.parameter("BufferBits");
-  const std::uint64_t most_blocks = (1U << counter_bits) - 1;
+  const std::uint64_t max_blocks = (1U << counter_bits) - 1;
   const auto request = [&](const std::string& name, int stream) {
     bench[name + "_i"].set(bench.sometimes(stream));
     bench[name + "_lane_i"].set(bench.below(1U << bench[name + "_lane_i"].width()));
@@ -31,13 +31,13 @@ void stimulate(Lockstep& bench) {
     bench["send_blocks_i"].set(blocks);
     bench.cover("a total that wraps",
                 bench["send_i"].get() != 0 &&
-                    bench["blocks_sent_o"].field(sending, counter_bits) + blocks > most_blocks);
+                    bench["blocks_sent_o"].field(sending, counter_bits) + blocks > max_blocks);
 
     const std::uint64_t room = free_blocks(request("receive", 1));
-    bench["receive_blocks_i"].set(bench.up_to(std::min(most_blocks, room + bench.below(2))));
+    bench["receive_blocks_i"].set(bench.up_to(std::min(max_blocks, room + bench.below(2))));
 
     const std::uint64_t held = bench["buffer_blocks_i"].get() - free_blocks(request("release", 2));
-    bench["release_blocks_i"].set(bench.up_to(std::min(most_blocks, held)));
+    bench["release_blocks_i"].set(bench.up_to(std::min(max_blocks, held)));
 
     request("update", 3);
     bench["update_limit_i"].set(bench.any("update_limit_i"));
@@ -46,7 +46,7 @@ void stimulate(Lockstep& bench) {
 
     bench.settle();
     bench.cover("an overrun", bench["overrun_o"].get() != 0);
-    bench.cover("more room than may be offered", room > (most_blocks + 1) / 2);
+    bench.cover("more room than may be offered", room > (max_blocks + 1) / 2);
   }
 }
 

@@ -18,7 +18,7 @@ class Host {
         offset_mask_(UINT64_MAX >> (64 - bench.parameter("LengthBits"))) {
     const std::uint64_t code = bench.below(8);
     bench["max_request_i"].set(code);
-    most_bytes_ = std::min<std::uint64_t>(128U << code, kPageBytes);
+    max_bytes_ = std::min<std::uint64_t>(128U << code, kPageBytes);
     bench["tag_limit_i"].set(bench.chance(0.5) ? tags() : 1 + bench.below(tags()));
   }
 
@@ -27,7 +27,7 @@ class Host {
     check_done();
     send_completion();
     const Span descriptor{bench_.any("descriptor_address_i"),
-                          1 + bench_.up_to(std::min(offset_mask_ - 1, 4 * most_bytes_)),
+                          1 + bench_.up_to(std::min(offset_mask_ - 1, 4 * max_bytes_)),
                           bench_.any("descriptor_offset_i")};
     bench_["descriptor_valid_i"].set(bench_.sometimes(0));
     bench_["descriptor_address_i"].set(descriptor.address);
@@ -75,14 +75,14 @@ class Host {
 
   void take_request() {
     const std::uint64_t page_bytes = kPageBytes - unasked_.address % kPageBytes;
-    const std::uint64_t bytes = std::min({unasked_.bytes, most_bytes_, page_bytes});
+    const std::uint64_t bytes = std::min({unasked_.bytes, max_bytes_, page_bytes});
     const std::uint64_t tag = bench_["request_tag_o"].get();
     bench_.require(bench_["request_address_o"].get() == unasked_.address &&
                        bench_["request_bytes_o"].get() == bytes && bytes != 0,
                    "a request is for the next bytes, and as many as PCIe allows");
     bench_.require(tag < tags() && read_with(tag) == reads_.end(), "a request's tag is free");
     bench_.require(reads_.size() < bench_["tag_limit_i"].get(), "the tags keep to their limit");
-    bench_.cover("a 4 KiB boundary", page_bytes < std::min(unasked_.bytes, most_bytes_));
+    bench_.cover("a 4 KiB boundary", page_bytes < std::min(unasked_.bytes, max_bytes_));
     bench_.cover("a send buffer that wraps", unasked_.offset + bytes > offset_mask_);
     reads_.push_back({tag, {0, bytes, unasked_.offset}, finished_ + unplaced_bytes_.size() - 1});
     skip(unasked_, bytes);
@@ -136,7 +136,7 @@ class Host {
   Lockstep& bench_;
   std::uint64_t address_mask_;
   std::uint64_t offset_mask_;
-  std::uint64_t most_bytes_;
+  std::uint64_t max_bytes_;
   Span unasked_;
   std::deque<Read> reads_;
   std::deque<std::uint64_t> unplaced_bytes_;  ///< by descriptor, from the oldest unfinished

@@ -31,12 +31,12 @@ struct HostFloat {
   std::uint32_t infinity() const { return sign() - hidden(); }
   std::uint32_t quiet_nan() const { return infinity() | hidden() >> 1; }
   /// The least subnormal is 2 to this power.
-  int least_power() const { return 2 - (1 << (exponent_bits - 1)) - fraction_bits; }
+  int min_power() const { return 2 - (1 << (exponent_bits - 1)) - fraction_bits; }
 
   double value_of(std::uint32_t number) const {
     const std::uint32_t magnitude = number & (sign() - 1);
     const int binade = std::max(1, static_cast<int>(magnitude >> fraction_bits)) - 1;
-    double value = std::ldexp(magnitude - binade * hidden(), least_power() + binade);
+    double value = std::ldexp(magnitude - binade * hidden(), min_power() + binade);
     if (magnitude >= infinity()) value = magnitude == infinity() ? HUGE_VAL : std::nan("");
     return (number & sign()) != 0 ? -value : value;
   }
@@ -46,9 +46,9 @@ struct HostFloat {
     if (std::isnan(value)) return quiet_nan();
     const std::uint32_t sign_bit = std::signbit(value) ? sign() : 0;
     if (value == 0 || std::isinf(value)) return sign_bit | (value == 0 ? 0 : infinity());
-    const int binade = std::max(0, std::ilogb(value) - fraction_bits - least_power());
+    const int binade = std::max(0, std::ilogb(value) - fraction_bits - min_power());
     const auto units = static_cast<std::uint32_t>(
-        std::nearbyint(std::ldexp(std::abs(value), -least_power() - binade)));
+        std::nearbyint(std::ldexp(std::abs(value), -min_power() - binade)));
     return sign_bit | std::min(infinity(), binade * hidden() + units);
   }
 

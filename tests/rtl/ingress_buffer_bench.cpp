@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::array kClaimPorts{"ingress_i", "priority_i", "egress_i", "egress_priority_i",
                                  "cells_i"};
-using Claim = std::array<std::uint64_t, kClaimPorts.size()>;
+using AdmissionRequest = std::array<std::uint64_t, kClaimPorts.size()>;
 
 /// Divides the cells between the pools in some way that fits.
 void configure(Lockstep& bench) {
@@ -33,7 +33,7 @@ void configure(Lockstep& bench) {
   }
 }
 
-Claim new_claim(Lockstep& bench) {
+AdmissionRequest new_claim(Lockstep& bench) {
   const auto port = [&] { return bench.up_to(bench.parameter("Ports") - 1); };
   const auto priority = [&] { return bench.below(bench.parameter("Priorities")); };
   return {port(), priority(), port(), priority(), 1 + bench.up_to(4)};
@@ -42,8 +42,8 @@ Claim new_claim(Lockstep& bench) {
 /// Packets are released in any order, at times before they are written. Claims also come while the
 /// buffer is busy, and both kinds at once.
 void stimulate(Lockstep& bench) {
-  std::vector<Claim> held;
-  Claim claim{};
+  std::vector<AdmissionRequest> held;
+  AdmissionRequest claim{};
   while (bench.next_cycle()) {
     if (bench.was_reset()) {
       configure(bench);
@@ -72,7 +72,7 @@ void stimulate(Lockstep& bench) {
   }
 }
 
-const Bench<rtl::IngressBuffer, WEFT_INGRESS_BUFFER_VARIANTS> kBench(
+const Bench<rtl::Mmu, WEFT_INGRESS_BUFFER_VARIANTS> kBench(
     "ingress_buffer", stimulate, [](auto& b) {
       return std::tie(b.clk_i, b.rst_ni, b.lossless_i, b.shared_cells_i, b.headroom_cells_i,
                       b.port_headroom_i, b.reserved_cells_i, b.xon_offset_i, b.alphas_i, b.limits_i,

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <weft/harness/testbench.hpp>
-#include <weft/studies/random_scenario.hpp>
+#include <weft/regression/random_scenario.hpp>
 
 #include "support/testing.hpp"
 

@@ -1,6 +1,6 @@
+#include <weft/base/detail/text.hpp>
 #include <weft/base/parameter.hpp>
-#include <weft/base/text.hpp>
-#include <weft/studies/random_scenario.hpp>
+#include <weft/regression/random_scenario.hpp>
 
 #include "support/testing.hpp"
 

@@ -1,6 +1,6 @@
 // A scenario gives one result, whichever command runs it.
 
-#include <weft/studies/random_scenario.hpp>
+#include <weft/regression/random_scenario.hpp>
 
 #include "support/testing.hpp"
 

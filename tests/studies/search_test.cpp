@@ -3,9 +3,9 @@
 #include <cmath>
 #include <set>
 
-#include <weft/studies/estimate.hpp>
-#include <weft/studies/grid.hpp>
-#include <weft/studies/search.hpp>
+#include <weft/runners/grid.hpp>
+#include <weft/sizing/search.hpp>
+#include <weft/sweep/estimate.hpp>
 
 #include "support/testing.hpp"
 
@@ -14,13 +14,13 @@ namespace {
 
 using Outcome = Search::Outcome;
 
-Search searched(Rung lowest, Rung highest, Rung start, const std::function<Outcome(Rung)>& judge) {
+Search searched(Step lowest, Step highest, Step start, const std::function<Outcome(Step)>& judge) {
   Search search(lowest, highest, start);
   int tries = 0;
-  for (auto rungs = search.next(); !rungs.empty() && tries < 200; rungs = search.next()) {
-    for (const Rung rung : rungs) {
-      EXPECT_TRUE(rung >= lowest && rung <= highest) << rung;
-      search.record(rung, judge(rung));
+  for (auto steps = search.next(); !steps.empty() && tries < 200; steps = search.next()) {
+    for (const Step step : steps) {
+      EXPECT_TRUE(step >= lowest && step <= highest) << step;
+      search.record(step, judge(step));
       ++tries;
     }
   }
@@ -30,32 +30,32 @@ Search searched(Rung lowest, Rung highest, Rung start, const std::function<Outco
 
 Outcome passes_if(bool holds) { return holds ? Outcome::kPassed : Outcome::kFailed; }
 
-Ladder ladder_of(const std::string& key, const Ladder::Limits& limits = {}) {
+SearchAxis search_axis_of(const std::string& key, const SearchAxis::Limits& limits = {}) {
   return {key, *declaration_of(key), limits};
 }
 
 }  // namespace
 
 TEST(Search, FindsEveryThresholdFromEveryStart) {
-  for (Rung threshold = -9; threshold <= 40; ++threshold) {
-    for (Rung start = -9; start <= 40; ++start) {
+  for (Step threshold = -9; threshold <= 40; ++threshold) {
+    for (Step start = -9; start <= 40; ++start) {
       const Search search =
-          searched(-9, 40, start, [&](Rung rung) { return passes_if(rung >= threshold); });
+          searched(-9, 40, start, [&](Step step) { return passes_if(step >= threshold); });
       ASSERT_EQ(search.least(), threshold) << start;
       ASSERT_EQ(search.relapse(), std::nullopt);
     }
   }
-  const Rung far = 987'654'321'012;
+  const Step far = 987'654'321'012;
   EXPECT_EQ(
-      searched(0, Rung{1} << 61, 0, [&](Rung rung) { return passes_if(rung >= far); }).least(),
+      searched(0, Step{1} << 61, 0, [&](Step step) { return passes_if(step >= far); }).least(),
       far);
 }
 
 TEST(Search, FindsANarrowWindowBelowARefusal) {
-  const auto judge = [](Rung rung) {
-    return rung < 5 || rung > 700 ? Outcome::kRefused : passes_if(rung >= 699);
+  const auto judge = [](Step step) {
+    return step < 5 || step > 700 ? Outcome::kRefused : passes_if(step >= 699);
   };
-  for (const Rung start : {0, 600, 100'000}) {
+  for (const Step start : {0, 600, 100'000}) {
     const Search search = searched(0, 1'000'000, start, judge);
     EXPECT_EQ(search.least(), 699) << start;
     EXPECT_EQ(search.relapse(), std::nullopt);
@@ -63,27 +63,28 @@ TEST(Search, FindsANarrowWindowBelowARefusal) {
 }
 
 TEST(Search, SeesARelapseAndALowerPass) {
-  const Search search = searched(0, 1000, 400, [](Rung rung) {
-    return passes_if(rung >= 300 || (rung >= 140 && rung <= 160));
+  const Search search = searched(0, 1000, 400, [](Step step) {
+    return passes_if(step >= 300 || (step >= 140 && step <= 160));
   });
   EXPECT_EQ(search.least(), 140);
   EXPECT_THAT(search.relapse(), testing::Optional(AllOf(testing::Gt(160), testing::Lt(300))));
-  EXPECT_EQ(searched(0, 1000, 400, [](Rung) { return Outcome::kFailed; }).least(), std::nullopt);
+  EXPECT_EQ(searched(0, 1000, 400, [](Step) { return Outcome::kFailed; }).least(), std::nullopt);
 }
 
-TEST(Ladder, WritesEachKindOfValueExactly) {
-  EXPECT_EQ(ladder_of("link.delay").text_of(1500), "1500ns");
-  EXPECT_EQ(ladder_of("link.delay").value_of(1500), 1'500'000);
-  EXPECT_EQ(ladder_of("link.rate").text_of(25'000), "25Gbps");
-  EXPECT_EQ(ladder_of("link.length").text_of(3), "0.3m");
-  EXPECT_EQ(ladder_of("switch.buffer.alpha").text_of(ladder_of("switch.buffer.alpha").lowest()),
-            "0.001");
-  const Ladder lanes = ladder_of("hca.pcie.lanes", {"3", "20"});
+TEST(SearchAxis, WritesEachKindOfValueExactly) {
+  EXPECT_EQ(search_axis_of("link.delay").text_of(1500), "1500ns");
+  EXPECT_EQ(search_axis_of("link.delay").value_of(1500), 1'500'000);
+  EXPECT_EQ(search_axis_of("link.rate").text_of(25'000), "25Gbps");
+  EXPECT_EQ(search_axis_of("link.length").text_of(3), "0.3m");
+  EXPECT_EQ(
+      search_axis_of("switch.buffer.alpha").text_of(search_axis_of("switch.buffer.alpha").lowest()),
+      "0.001");
+  const SearchAxis lanes = search_axis_of("hca.pcie.lanes", {"3", "20"});
   EXPECT_EQ(lanes.text_of(lanes.lowest()), "4");
   EXPECT_EQ(lanes.text_of(lanes.highest()), "16");
-  EXPECT_EQ(lanes.step_below(lanes.highest()), 8);
+  EXPECT_EQ(lanes.gap_below(lanes.highest()), 8);
   EXPECT_THAT(error_of([] {
-                ladder_of("link.mtu", {"5KiB", "6KiB", "4KiB"});
+                search_axis_of("link.mtu", {"5KiB", "6KiB", "4KiB"});
               }),
               HasSubstr("no value"));
 }
@@ -108,10 +109,10 @@ TEST(Estimate, HasStudentsInterval) {
 }
 
 TEST(Search, FindsWhereARelapseEnds) {
-  std::set<Rung> tried;
-  const Search search = searched(1, 1000, 21, [&](Rung rung) {
-    tried.insert(rung);
-    return passes_if(rung == 21 || rung >= 25);
+  std::set<Step> tried;
+  const Search search = searched(1, 1000, 21, [&](Step step) {
+    tried.insert(step);
+    return passes_if(step == 21 || step >= 25);
   });
   EXPECT_EQ(search.least(), 21);
   EXPECT_THAT(tried, testing::IsSupersetOf({24, 25, 26, 27}));

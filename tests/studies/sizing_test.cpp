@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <weft/studies/pg_profile.hpp>
+#include <weft/sizing/pg_profile.hpp>
 
 #include "support/testing.hpp"
 

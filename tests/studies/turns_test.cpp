@@ -1,6 +1,6 @@
 // Switches that run apart, against the same fabric in strict time order.
 
-#include <weft/studies/random_scenario.hpp>
+#include <weft/regression/random_scenario.hpp>
 
 #include "support/testing.hpp"
 
@@ -22,7 +22,7 @@ void expect_same_in_strict_order(const std::string& toml, const Workspace& works
 
 }  // namespace
 
-TEST(Turns, GiveTheResultsOfStrictTimeOrder) {
+TEST(LogicalProcesses, GiveTheResultsOfStrictTimeOrder) {
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
     const Workspace workspace;
     const RandomScenario scenario(seed);
@@ -31,7 +31,7 @@ TEST(Turns, GiveTheResultsOfStrictTimeOrder) {
   }
 }
 
-TEST(Turns, CatchUpWithFaultsInAFabricThatPrefetches) {
+TEST(LogicalProcesses, CatchUpWithFaultsInAFabricThatPrefetches) {
   expect_same_in_strict_order(R"(
     fabric = { protocol = "infiniband", topology = "fat_tree", radix = 10 }
     link.delay = "2us"
@@ -42,7 +42,7 @@ TEST(Turns, CatchUpWithFaultsInAFabricThatPrefetches) {
     fault.slow = { kind = "link_degrade", link = ["leaf1", "spine1"], start = "2.9us" })");
 }
 
-TEST(Turns, CatchUpWithATreeThatBreaks) {
+TEST(LogicalProcesses, CatchUpWithATreeThatBreaks) {
   expect_same_in_strict_order(R"(
     fabric = { protocol = "infiniband", topology = "leaf_spine" }
     link.delay = "2us"

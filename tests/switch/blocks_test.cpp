@@ -4,7 +4,7 @@
 #include <weft/switch/crossbar.hpp>
 #include <weft/switch/ecn_marker.hpp>
 #include <weft/switch/pipeline.hpp>
-#include <weft/switch/rotation.hpp>
+#include <weft/switch/round_robin_arbiter.hpp>
 #include <weft/switch/watchdog.hpp>
 
 #include "support/testing.hpp"
@@ -93,10 +93,10 @@ TEST(Crossbar, OnlyAFifoHoldsAPacketBehindABlockedOne) {
   }
 }
 
-TEST(Rotation, EqualContendersWinEquallyOftenWhateverTheRhythm) {
+TEST(RoundRobinArbiter, EqualContendersWinEquallyOftenWhateverTheRhythm) {
   for (const int period : {1, 2, 3, 6}) {
     PacketPool pool;
-    Rotation rotation(8);
+    RoundRobinArbiter rotation(8);
     std::array<int, 3> wins{};
     for (int instant = 0; instant < 60 * period; ++instant) {
       for (PortId ingress = 0; ingress < 3; ++ingress) rotation.add(hold(pool, ingress, 7));

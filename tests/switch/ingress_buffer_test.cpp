@@ -1,5 +1,5 @@
-#include <weft/link/headroom.hpp>
-#include <weft/switch/ingress_buffer.hpp>
+#include <weft/link/detail/headroom.hpp>
+#include <weft/switch/mmu.hpp>
 
 #include "support/testing.hpp"
 
@@ -21,16 +21,15 @@ BufferConfig config_with(ThresholdConfig ingress) {
   return config;
 }
 
-IngressBuffer buffer_of(const BufferConfig& config) {
+Mmu buffer_of(const BufferConfig& config) {
   const LinkConfig link = LinkConfig::from({});
-  const Ledger ledger(config, {}, link,
-                      std::vector<PortConfig>(kBufferPorts, {{100 * kGbps}, {}, {}}));
+  const BufferPartition ledger(config, {}, link,
+                               std::vector<PortConfig>(kBufferPorts, {{100 * kGbps}, {}, {}}));
   return {config, ledger, link.pfc_priorities, kBufferPorts};
 }
 
 /// Admits single cells, and returns how many went in before a pause or a drop.
-int fill(IngressBuffer& buffer, PortId ingress, Lane priority,
-         std::optional<DropCause> ending = {}) {
+int fill(Mmu& buffer, PortId ingress, Lane priority, std::optional<DropCause> ending = {}) {
   for (int cells = 0;; ++cells) {
     const auto admission = buffer.admit({ingress, 0, priority, 1});
     if (!admission.drop && !admission.starts_pause) continue;
@@ -41,15 +40,15 @@ int fill(IngressBuffer& buffer, PortId ingress, Lane priority,
 
 }  // namespace
 
-TEST(IngressBuffer, FillsReservedThenSharedThenHeadroom) {
-  IngressBuffer buffer = buffer_of(config_with({1.0}));
+TEST(Mmu, FillsReservedThenSharedThenHeadroom) {
+  Mmu buffer = buffer_of(config_with({1.0}));
   EXPECT_EQ(fill(buffer, 1, kLossless), 10 + 500);
   EXPECT_EQ(fill(buffer, 1, kLossless, DropCause::kHeadroomFull), 19);
   EXPECT_EQ(buffer.peak_headroom(), 20);
 }
 
-TEST(IngressBuffer, ResumesBelowTheOffsetOnceHeadroomIsEmpty) {
-  IngressBuffer buffer = buffer_of(config_with({{}, 100}));
+TEST(Mmu, ResumesBelowTheOffsetOnceHeadroomIsEmpty) {
+  Mmu buffer = buffer_of(config_with({{}, 100}));
   EXPECT_EQ(fill(buffer, 1, kLossless), 110);
   fill(buffer, 1, kLossless, DropCause::kHeadroomFull);
   int released = 1;
@@ -59,8 +58,8 @@ TEST(IngressBuffer, ResumesBelowTheOffsetOnceHeadroomIsEmpty) {
   EXPECT_TRUE(buffer.is_empty());
 }
 
-TEST(IngressBuffer, SaturatedQueuesSettleAtAlphaBOverOnePlusNAlpha) {
-  IngressBuffer buffer = buffer_of(config_with({2.0}));
+TEST(Mmu, SaturatedQueuesSettleAtAlphaBOverOnePlusNAlpha) {
+  Mmu buffer = buffer_of(config_with({2.0}));
   std::array<int, kBufferPorts> held{};
   for (int i = 0; i < 4000; ++i) {
     held[i % kBufferPorts] +=
@@ -69,31 +68,31 @@ TEST(IngressBuffer, SaturatedQueuesSettleAtAlphaBOverOnePlusNAlpha) {
   for (const int cells : held) EXPECT_NEAR(cells, 2.0 * 1000 / (1 + 4 * 2), 1);
 }
 
-TEST(IngressBuffer, ALossyPriorityDropsWithItsCause) {
-  IngressBuffer by_ingress = buffer_of(config_with({0.25}));
+TEST(Mmu, ALossyPriorityDropsWithItsCause) {
+  Mmu by_ingress = buffer_of(config_with({0.25}));
   EXPECT_EQ(fill(by_ingress, 1, kLossyLane, DropCause::kIngressThreshold), 200);
-  IngressBuffer by_pool = buffer_of(config_with({}));
+  Mmu by_pool = buffer_of(config_with({}));
   EXPECT_EQ(fill(by_pool, 1, kLossyLane, DropCause::kPoolFull), 1000);
   EXPECT_EQ(fill(by_pool, 2, kLossless), 10);  // its reserve is still there
 
   BufferConfig config = config_with({});
   config.lossy_egress = {1.0};
-  IngressBuffer by_egress = buffer_of(config);
+  Mmu by_egress = buffer_of(config);
   EXPECT_EQ(fill(by_egress, 1, kLossyLane, DropCause::kEgressThreshold), 500);
   EXPECT_EQ(fill(by_egress, 2, kLossyLane, DropCause::kEgressThreshold), 0);
 }
 
-TEST(IngressBuffer, SharedHeadroomRunsOutAcrossPorts) {
+TEST(Mmu, SharedHeadroomRunsOutAcrossPorts) {
   BufferConfig config = config_with({{}, 0});
   config.shared_headroom_bytes = 30;
-  IngressBuffer buffer = buffer_of(config);
+  Mmu buffer = buffer_of(config);
   for (const auto& [port, headroom] : {std::pair<PortId, int>{1, 20}, {2, 10}}) {
     EXPECT_EQ(fill(buffer, port, kLossless), 10);
     EXPECT_EQ(1 + fill(buffer, port, kLossless, DropCause::kHeadroomFull), headroom);
   }
 }
 
-TEST(Ledger, HeadroomGrowsWithTheCableByTheWorstCellWaste) {
+TEST(BufferPartition, HeadroomGrowsWithTheCableByTheWorstCellWaste) {
   const LinkConfig link = LinkConfig::from({});
   const auto cells = [&](Picoseconds delay_ps) {
     return lossless_headroom(link.framing, {{800 * kGbps, delay_ps}, {}, {}}, 0, 192);

@@ -93,7 +93,7 @@ class RandomTree {
   void send_operand(Node& host) {
     const auto index = static_cast<std::int64_t>(random_.below(kPackets));
     Packet packet =
-        link_.framing.packet_of(Operation::kWrite, Transport::kReliable, sizeof(Values), 0);
+        link_.framing.packet_of(Operation::kWrite, ServiceType::kReliable, sizeof(Values), 0);
     packet.sequence = wrap_sequence(index);
     packet.queue_pair = kTree;
     packet.attachment = cargo_.add({{}, std::vector<std::uint8_t>(sizeof(Values))});
@@ -123,9 +123,9 @@ class RandomTree {
   }
 
   Random random_;
-  ReductionConfig config_{kSecond, 16, 5};
+  ReductionConfig config_{Clock::kFastest, 16, 5};
   LinkConfig link_ = LinkConfig::from(settings_of({{"fabric.protocol", "infiniband"}}));
-  CargoHold cargo_;
+  PayloadPool cargo_;
   std::deque<Node> nodes_;
   Picoseconds now_ps_ = 0;
 };

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include <weft/base/text.hpp>
+#include <weft/base/detail/text.hpp>
 
 #include "support/testing.hpp"
 

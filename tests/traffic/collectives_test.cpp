@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <weft/base/detail/text.hpp>
 #include <weft/base/number_format.hpp>
 #include <weft/base/random.hpp>
-#include <weft/base/text.hpp>
 
 #include "support/testing.hpp"
 

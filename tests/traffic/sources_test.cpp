@@ -1,8 +1,8 @@
 #include <set>
 
-#include <weft/traffic/flow_files.hpp>
-#include <weft/traffic/htsim_matrix.hpp>
-#include <weft/traffic/size_distribution.hpp>
+#include <weft/traffic/detail/size_distribution.hpp>
+#include <weft/workloads/detail/flow_files.hpp>
+#include <weft/workloads/detail/htsim_matrix.hpp>
 
 #include "support/testing.hpp"
 
@@ -80,7 +80,8 @@ TEST(SizeDistribution, InterpolatesFractionsAndPercentagesAlike) {
     const SizeDistribution sizes = sizes_in(text);
     EXPECT_EQ(sizes.quantile(0), 1);
     EXPECT_EQ(sizes.quantile(0.75), 6000);
-    EXPECT_NEAR(sizes.mean_of([](Bytes bytes) { return bytes; }), (500 + 6000) / 2.0, 0.5);
+    EXPECT_NEAR(sizes.mean_of([](Bytes bytes) { return static_cast<double>(bytes); }),
+                (500 + 6000) / 2.0, 0.5);
   }
 }
 
@@ -134,7 +135,7 @@ TEST(SizeDistribution, HomasAreStepsOnceTheirUnitIsGiven) {
   const SizeDistribution sizes(rows, 1000);
   EXPECT_EQ(sizes.quantile(0.24), 1000);
   EXPECT_EQ(sizes.quantile(0.26), 3000);
-  EXPECT_NEAR(sizes.mean_of([](Bytes bytes) { return bytes; }), 2500, 1e-6);
+  EXPECT_NEAR(sizes.mean_of([](Bytes bytes) { return static_cast<double>(bytes); }), 2500, 1e-6);
 }
 
 TEST(SizeDistribution, CommasMaySeparateFieldsButNotDecimals) {

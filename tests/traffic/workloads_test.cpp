@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <weft/traffic/mailbox.hpp>
+#include <weft/traffic/detail/message_matcher.hpp>
 
 #include "support/testing.hpp"
 
@@ -201,15 +201,15 @@ TEST(Goal, ALongSendWaitsForItsReceiveAboveTheEagerLimit) {
 }
 
 TEST(Goal, TheOldestThatFitsIsMatched) {
-  Mailbox box;
+  MessageMatcher box;
   EXPECT_FALSE(box.post_receive(0, {1, 7}));
-  EXPECT_FALSE(box.post_receive(1, {Mailbox::kAny, 8}));
-  EXPECT_FALSE(box.post_receive(2, {2, Mailbox::kAny}));
+  EXPECT_FALSE(box.post_receive(1, {MessageMatcher::kAny, 8}));
+  EXPECT_FALSE(box.post_receive(2, {2, MessageMatcher::kAny}));
   EXPECT_EQ(box.deliver(10, {2, 8}), 1);
   EXPECT_EQ(box.deliver(11, {2, 8}), 2);
   EXPECT_FALSE(box.deliver(12, {2, 8}));
   EXPECT_FALSE(box.deliver(13, {3, 8}));
-  EXPECT_EQ(box.post_receive(3, {Mailbox::kAny, 8}), 12);
+  EXPECT_EQ(box.post_receive(3, {MessageMatcher::kAny, 8}), 12);
   EXPECT_FALSE(box.post_receive(4, {2, 8}));
   EXPECT_EQ(box.oldest_message(), 13);
   EXPECT_EQ(box.oldest_receive(), 0);

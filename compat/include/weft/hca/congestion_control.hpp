@@ -1,0 +1,3 @@
+#pragma once
+
+#include <weft/transport/congestion_control.hpp>

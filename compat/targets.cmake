@@ -1,0 +1,8 @@
+# The targets of release 0.1 bring all that they brought then.
+
+weft_add_interface(studies)
+target_link_libraries(weft_studies_interface INTERFACE weft::sizing weft::sweep weft::regression)
+target_link_libraries(weft_transport_interface INTERFACE weft::link)
+target_link_libraries(weft_fabric_interface INTERFACE weft::network weft::formats)
+target_link_libraries(weft_traffic_interface INTERFACE weft::workloads)
+target_link_libraries(weft_cosim_interface INTERFACE weft::traces)

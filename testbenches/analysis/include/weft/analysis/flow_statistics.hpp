@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/base/distribution.hpp>
+#include <weft/base/metrics.hpp>
+#include <weft/network/flow.hpp>
+
+namespace weft {
+
+/// The stages of Timeline, as in the metrics stage.NAME_ns.
+constexpr std::array<const char*, Timeline::kStages> kStageNames{
+    "post", "doorbell", "descriptor", "schedule", "dma_read", "send", "network", "completion"};
+
+/// Measures flows and deliveries, for the whole run and for each traffic source.
+class FlowStatistics {
+ public:
+  explicit FlowStatistics(Picoseconds warmup_ps) : warmup_ps_(warmup_ps) {}
+
+  /// The number of the source with this name, which is added if it is new.
+  std::uint16_t source_named(const std::string& name);
+  const std::string& name_of(SourceId group) const { return sources_[group].name; }
+
+  /// Declares how many flows a source will start; unset, it goes on for ever.
+  void set_planned(SourceId group, std::optional<std::int64_t> flows) {
+    sources_[group].planned = flows;
+  }
+
+  void on_started(const Flow& flow);
+  void on_finished(const Flow& flow);
+  /// The flow counts as never having started.
+  void on_abandoned(const Flow& flow);
+  /// A source that did not know how many flows it would start has started its last.
+  void on_ended(SourceId group, Picoseconds now);
+  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now);
+
+  /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
+  std::vector<Flow> slowest_flows() const;
+
+  std::int64_t started() const { return all_.started; }
+  std::int64_t finished() const { return all_.completed + all_.failed; }
+  /// Both are 0 until a flow has started.
+  Picoseconds first_start_ps() const { return all_.started == 0 ? 0 : all_.first_start_ps; }
+  Picoseconds last_activity_ps() const { return std::max(last_finish_ps_, all_.last_delivery_ps); }
+
+  const Distribution& latency_ns() const { return all_.latency_ns; }
+  Bytes delivered_bytes() const { return all_.delivered_bytes; }
+
+  /// `cut_off_ps` is when the run ended, if traffic was still going on then.
+  void report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const;
+
+ private:
+  struct Tally {
+    std::string name;
+    std::optional<std::int64_t> planned = 0;
+    std::int64_t started = 0;
+    std::int64_t completed = 0;
+    std::int64_t failed = 0;
+    Distribution completion_ns{};
+    Distribution slowdown{};
+    Distribution latency_ns{};  ///< kept for a source only if there are several
+    std::array<double, Timeline::kStages> stage_sums_ns{};
+    Bytes delivered_bytes = 0;
+    Picoseconds first_start_ps = kNever;
+    Picoseconds last_delivery_ps = 0;
+  };
+
+  void report(const Tally& group, const std::string& prefix, Metrics& metrics,
+              std::optional<Picoseconds> cut_off_ps) const;
+
+  Picoseconds warmup_ps_;
+  Picoseconds last_finish_ps_ = 0;
+  Tally all_;
+  std::vector<Tally> sources_;
+  std::map<std::string, std::uint16_t> source_ids_;
+
+  std::vector<Flow> slowest_;  ///< a heap, with the least slow on top
+};
+
+}  // namespace weft

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/switch/crossbar.hpp>
+
+#include "transactor.hpp"
+
+namespace weft {
+namespace {
+
+using Requests = std::vector<Islip::Request>;
+
+const CrossbarConfig& crossbar_of(const Placement& placement) {
+  if (const auto& config = placement.switch_config().crossbar) return *config;
+  throw ValueError(placement.device_name() + " has a shared buffer, and so no crossbar",
+                   "set switch.architecture to input_voq or input_fifo");
+}
+
+class ArbiterTransactor final : public Transactor, private Islip::StandIn {
+ public:
+  explicit ArbiterTransactor(const Placement& placement)
+      : rtl_(placement.rtl), model_(0, 0, 0, 0), used_ports_(placement.port_count()) {
+    const int iterations = crossbar_of(placement).iterations;
+    const LinkConfig& link = placement.plan.link;
+    const Bytes frame_bytes = link.framing.largest_frame_bytes();
+    ports_ = rtl_.capacity("Ports", used_ports_, "the switch's ports");
+    rtl_.capacity("Lanes", link.qos.lanes, "the links' lanes");
+    rtl_.capacity("Iterations", iterations, "switch.crossbar.iterations");
+    rtl_.configure("iterations_i", iterations, "switch.crossbar.iterations");
+    rtl_.configure("turn_bytes_i", frame_bytes, "the largest frame");
+    rtl_.field_bits(request_, ports_ * ports_);
+    rtl_.field_bits(grant_, ports_ * ports_);
+    lane_bits_ = rtl_.field_bits(lane_, ports_, link.qos.lanes - 1, "the last lane");
+    size_bits_ = rtl_.field_bits(bytes_, ports_, frame_bytes, "the largest frame");
+  }
+
+  void attach(Device& device) override {
+    Islip& block = block_of<Crossbar>(device).arbiter();
+    model_ = block;
+    block.hand_over_to(*this);
+  }
+
+ private:
+  const Requests& match(const Requests& requests) override {
+    const Requests& expected = model_.match(requests);
+    if (requests.empty()) return expected;
+    request_.set(0);
+    for (const Islip::Request& request : requests) {
+      request_.set_field(bit_of(request), 1, 1);
+      lane_.set_field(request.output, lane_bits_, request.lane);
+    }
+    rtl_.await_outputs();
+    if (!rtl_.replaces()) compare_grants(expected);
+    read_grants(requests);
+    for (const Islip::Request& matched : matching_) {
+      bytes_.set_field(matched.output, size_bits_, matched.bytes);
+    }
+    rtl_.request(commit_);
+    return rtl_.has_failed() ? expected : matching_;
+  }
+
+  int bit_of(const Islip::Request& pair) const { return pair.output * ports_ + pair.input; }
+
+  void compare_grants(const Requests& expected) {
+    auto next = expected.begin();
+    for (PortId output = 0; output < used_ports_; ++output) {
+      const bool is_matched = next != expected.end() && next->output == output;
+      for (PortId input = 0; input < used_ports_; ++input) {
+        rtl_.expect(grant_, bit_of({input, output}), 1, is_matched && next->input == input);
+      }
+      if (is_matched) ++next;
+    }
+  }
+
+  /// The crossbar can carry out only a matching of what was requested.
+  void read_grants(const Requests& requests) {
+    matching_.clear();
+    for (PortId output = 0; output < used_ports_ && !rtl_.has_failed(); ++output) {
+      for (PortId input = 0; input < used_ports_; ++input) {
+        if (grant_.field(bit_of({input, output}), 1) == 0) continue;
+        const auto request = std::find_if(requests.begin(), requests.end(), [&](const auto& one) {
+          return one.input == input && one.output == output;
+        });
+        const bool clashes = std::any_of(matching_.begin(), matching_.end(), [&](const auto& one) {
+          return one.input == input || one.output == output;
+        });
+        if (request == requests.end() || clashes) {
+          return rtl_.fail(fmt::format(
+              "{} joins input {} to output {}, {}", grant_.name(), input, output,
+              clashes ? "and one of them has another grant" : "which was not requested"));
+        }
+        matching_.push_back(*request);
+      }
+    }
+  }
+
+  RtlHarness& rtl_;
+  Islip model_;
+  Requests matching_;
+  PortId used_ports_;
+  int ports_ = 0;
+  int lane_bits_ = 0;
+  int size_bits_ = 0;
+  Pin request_ = rtl_.input("request_i");
+  Pin lane_ = rtl_.input("lane_i");
+  Pin commit_ = rtl_.input("commit_i");
+  Pin bytes_ = rtl_.input("bytes_i");
+  Pin grant_ = rtl_.output("grant_o");
+};
+
+const Transactors::Entry kArbiterTransactor("arbiter", make_transactor<ArbiterTransactor>);
+
+}  // namespace
+}  // namespace weft

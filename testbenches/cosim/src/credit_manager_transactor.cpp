@@ -1,0 +1,169 @@
+#include "transactor.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int kCounterBits = 12;
+
+Lane credited_lanes(const LinkConfig& link) {
+  if (link.uses_credits()) return static_cast<Lane>(link.qos.lanes);
+  throw ValueError("only InfiniBand links have credits",
+                   R"(set fabric.protocol = "infiniband", or use the block pfc)");
+}
+
+class CreditManagerTransactor final : public Transactor, private CreditManager::StandIn {
+ public:
+  explicit CreditManagerTransactor(const Placement& placement)
+      : rtl_(placement.rtl),
+        port_(placement.port),
+        used_lanes_(credited_lanes(placement.plan.link)),
+        lanes_(rtl_.capacity("Lanes", used_lanes_, "link.qos.lanes")),
+        max_blocks_(
+            placement.plan.link.blocks_in(placement.plan.link.framing.largest_frame_bytes())),
+        outputs_(used_lanes_) {
+    const std::int64_t blocks = placement.plan.ports_of(placement.node)[port_].near.lane_blocks;
+    rtl_.configure("buffer_blocks_i", blocks, "the port's buffer for a lane, in blocks");
+    if (free_blocks_)
+      room_bits_ = rtl_.field_bits(*free_blocks_, lanes_, blocks, "a lane's buffer");
+    rtl_.field_bits(has_news_, lanes_);
+    for (const Pin& totals : {credits_, limit_, blocks_sent_}) {
+      if (rtl_.field_bits(totals, lanes_) == kCounterBits) continue;
+      throw ValueError(totals.name() + " does not have InfiniBand's 12 bits for each lane",
+                       "compile the RTL with 12-bit counters");
+    }
+  }
+
+  /// The model starts with its link trained. The RTL gets there by one flow-control packet each
+  /// way.
+  void attach(Device& device) override {
+    CreditManager& block = device.port(port_).credits();
+    model_ = block;
+    for (Lane lane = 0; lane < used_lanes_; ++lane) {
+      drive_update({lane, 0, wrap_credits(model_.available(lane))});
+      drive_advertise(model_.advertise(lane));
+    }
+    read_outputs();
+    block.hand_over_to(*this);
+  }
+
+ private:
+  /// A strobe and its lane.
+  struct Request {
+    Pin strobe;
+    Pin lane;
+  };
+
+  struct LaneOutputs {
+    std::int64_t credits = 0;
+    std::int64_t free_blocks = 0;
+    bool update_pending = false;
+  };
+
+  std::int64_t available(Lane lane) const override { return outputs_[lane].credits; }
+  std::int64_t free_blocks(Lane lane) const override { return outputs_[lane].free_blocks; }
+  bool update_pending(Lane lane) const override { return outputs_[lane].update_pending; }
+
+  void send(Lane lane, std::int64_t blocks) override {
+    model_.send(lane, blocks);
+    send_.lane.set(lane);
+    send_blocks_.set(blocks);
+    rtl_.request(send_.strobe);
+    read_outputs();
+  }
+
+  bool receive(Lane lane, std::int64_t blocks) override {
+    bool overruns = !model_.receive(lane, blocks);
+    receive_.lane.set(lane);
+    receive_blocks_.set(blocks);
+    rtl_.request(receive_.strobe, 1, [&] { overruns = rtl_.decide(overrun_, overruns) != 0; });
+    read_outputs();
+    return !overruns;
+  }
+
+  void release(Lane lane, std::int64_t blocks) override {
+    model_.release(lane, blocks);
+    release_.lane.set(lane);
+    release_blocks_.set(blocks);
+    rtl_.request(release_.strobe);
+    read_outputs();
+  }
+
+  void take_update(const CreditUpdate& update) override {
+    model_.take_update(update);
+    drive_update(update);
+    read_outputs();
+  }
+
+  CreditUpdate advertise(Lane lane) override {
+    const CreditUpdate update = drive_advertise(model_.advertise(lane));
+    read_outputs();
+    return update;
+  }
+
+  void drive_update(const CreditUpdate& update) {
+    update_.lane.set(update.lane);
+    update_limit_.set(update.credit_limit);
+    update_sent_.set(update.blocks_sent);
+    rtl_.request(update_.strobe);
+  }
+
+  CreditUpdate drive_advertise(const CreditUpdate& expected) {
+    const Lane lane = expected.lane;
+    const CreditUpdate update{
+        lane, wrap_credits(rtl_.decide(blocks_sent_, lane, kCounterBits, expected.blocks_sent)),
+        wrap_credits(rtl_.decide(limit_, lane, kCounterBits, expected.credit_limit))};
+    advertise_.lane.set(lane);
+    rtl_.request(advertise_.strobe);
+    return update;
+  }
+
+  /// All lanes, so that a request that disturbs another is caught in its own cycle.
+  void read_outputs() {
+    for (Lane lane = 0; lane < used_lanes_; ++lane) {
+      LaneOutputs& outputs = outputs_[lane];
+      outputs.credits = rtl_.decide(credits_, lane, kCounterBits, model_.available(lane));
+      outputs.free_blocks = model_.free_blocks(lane);
+      if (free_blocks_) {
+        outputs.free_blocks = rtl_.decide(*free_blocks_, lane, room_bits_, outputs.free_blocks);
+      }
+      rtl_.decide(limit_, lane, kCounterBits, model_.credit_limit(lane));
+      outputs.update_pending = rtl_.decide(has_news_, lane, 1, model_.update_pending(lane)) != 0;
+    }
+  }
+
+  Request bind(const std::string& name) {
+    return {rtl_.input(name + "_i"),
+            rtl_.input(name + "_lane_i", used_lanes_ - 1, "the last lane")};
+  }
+
+  RtlHarness& rtl_;
+  PortId port_;
+  Lane used_lanes_;
+  int lanes_;
+  int room_bits_ = 0;
+  std::int64_t max_blocks_;
+  CreditManager model_{0, 0, 0};
+  std::vector<LaneOutputs> outputs_;
+  Request send_ = bind("send");
+  Request receive_ = bind("receive");
+  Request release_ = bind("release");
+  Request update_ = bind("update");
+  Request advertise_ = bind("advertise");
+  Pin send_blocks_ = rtl_.input("send_blocks_i", max_blocks_, "a full packet's blocks");
+  Pin receive_blocks_ = rtl_.input("receive_blocks_i", max_blocks_, "a full packet's blocks");
+  Pin release_blocks_ = rtl_.input("release_blocks_i", max_blocks_, "a full packet's blocks");
+  Pin update_limit_ = rtl_.input("update_limit_i", wrap_credits(-1), "an FCCL");
+  Pin update_sent_ = rtl_.input("update_sent_i", wrap_credits(-1), "an FCTBS");
+  Pin credits_ = rtl_.output("credits_o");
+  Pin overrun_ = rtl_.output("overrun_o");
+  Pin limit_ = rtl_.output("limit_o");
+  Pin blocks_sent_ = rtl_.output("blocks_sent_o");
+  Pin has_news_ = rtl_.output("has_news_o");
+  std::optional<Pin> free_blocks_ = rtl_.optional_output("free_blocks_o");
+};
+
+const Transactors::Entry kCreditManagerTransactor("credit_manager",
+                                                  make_transactor<CreditManagerTransactor>);
+
+}  // namespace
+}  // namespace weft

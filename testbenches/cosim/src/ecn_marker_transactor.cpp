@@ -1,0 +1,62 @@
+#include <weft/switch/ecn_marker.hpp>
+
+#include "transactor.hpp"
+
+namespace weft {
+namespace {
+
+const EcnConfig& marking_of(const Placement& placement) {
+  if (const auto& config = placement.switch_config().ecn) return *config;
+  throw ValueError(placement.device_name() + " does not mark", "set switch.ecn.enabled = true");
+}
+
+class EcnMarkerTransactor final : public Transactor, private EcnMarker::StandIn {
+ public:
+  explicit EcnMarkerTransactor(const Placement& placement)
+      : rtl_(placement.rtl),
+        config_(marking_of(placement)),
+        model_(config_, 0),
+        queue_bytes_(rtl_.input("queue_bytes_i", config_.kmax_bytes + 1, "a queue above kmax")),
+        frame_bytes_(rtl_.input("frame_bytes_i", placement.plan.link.framing.largest_frame_bytes(),
+                                "the largest frame")) {
+    rtl_.configure("kmin_bytes_i", config_.kmin_bytes, "switch.ecn.kmin");
+    rtl_.configure("kmax_bytes_i", config_.kmax_bytes, "switch.ecn.kmax");
+    rtl_.configure("pmax_i", model_.pmax(), "switch.ecn.pmax in 65,536ths");
+    rtl_.configure("thinning_i", model_.thinning(), "the share of marks kept, in 65,536ths");
+    rtl_.configure("least_frame_bytes_i", config_.min_frame_bytes, "switch.fecn.packet_size");
+  }
+
+  void attach(Device& device) override {
+    auto& block = block_of<EcnMarker>(device);
+    model_ = block;
+    rtl_.restart_with(seed_, block.lfsr().state());
+    block.hand_over_to(*this);
+  }
+
+ private:
+  bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) override {
+    // A queue too long for the port is above kmax all the same.
+    queue_bytes_.set(queue_bytes_.can_hold(queue_bytes) ? count_of(queue_bytes) : -1);
+    frame_bytes_.set(frame_bytes);
+    is_victim_.set(is_victim);
+    rtl_.request(request_);
+    rtl_.expect(valid_, 1);
+    return rtl_.decide(mark_, model_.should_mark(queue_bytes, frame_bytes, is_victim)) != 0;
+  }
+
+  RtlHarness& rtl_;
+  const EcnConfig& config_;
+  EcnMarker model_;
+  Pin queue_bytes_;
+  Pin frame_bytes_;
+  Pin seed_ = rtl_.input("seed_i", UINT32_MAX, "a seed");
+  Pin request_ = rtl_.input("request_i");
+  Pin is_victim_ = rtl_.input("is_victim_i");
+  Pin valid_ = rtl_.output("valid_o");
+  Pin mark_ = rtl_.output("mark_o");
+};
+
+const Transactors::Entry kEcnMarkerTransactor("ecn_marker", make_transactor<EcnMarkerTransactor>);
+
+}  // namespace
+}  // namespace weft

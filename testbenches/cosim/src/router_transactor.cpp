@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/switch/router.hpp>
+
+#include "transactor.hpp"
+
+namespace weft {
+namespace {
+
+const RoutingConfig& adaptive_routing_of(const Placement& placement) {
+  struct NoLoads : PortLoads {
+    std::int64_t level(PortId /*port*/) const override { return 0; }
+  };
+  const RoutingConfig& config = placement.switch_config().routing;
+  const RouteTable table;
+  const NoLoads loads;
+  if (Router({table, config, loads, 0}).policy().selector() != nullptr) return config;
+  throw ValueError(fmt::format("{} routes by {}, which has no route selector",
+                               placement.device_name(), config.policy),
+                   "set switch.routing.policy to adaptive, flowlet or ugal");
+}
+
+class RouterTransactor final : public Transactor, private RouteSelector::StandIn {
+ public:
+  explicit RouterTransactor(const Placement& placement) : rtl_(placement.rtl) {
+    const std::int64_t top_level = adaptive_routing_of(placement).levels - 1;
+    const int ports = rtl_.capacity("Ports", placement.port_count(), "the switch's ports");
+    level_bits_ = rtl_.field_bits(levels_, ports, top_level, "the top of switch.routing.levels");
+    rtl_.field_bits(candidates_, ports);
+  }
+
+  void attach(Device& device) override {
+    RouteSelector& block = *block_of<Router>(device).policy().selector();
+    model_ = block;
+    rtl_.restart_with(seed_, block.lfsr().state());
+    block.hand_over_to(*this);
+  }
+
+ private:
+  PortId least_loaded(const PortGroup& ports, const PortLoads& loads) override {
+    candidates_.set(0);
+    for (const PortId port : ports) {
+      candidates_.set_field(port, 1, 1);
+      levels_.set_field(port, level_bits_, loads.level(port));
+    }
+    rtl_.request(request_);
+    rtl_.expect(valid_, 1);
+    const PortId expected = model_.least_loaded(ports, loads);
+    const std::uint64_t chosen = rtl_.decide(port_, expected);
+    if (std::count(ports.begin(), ports.end(), chosen) != 0) return static_cast<PortId>(chosen);
+    rtl_.fail(fmt::format("{} is {}, which is not a candidate", port_.name(), chosen));
+    return expected;
+  }
+
+  RtlHarness& rtl_;
+  RouteSelector model_{0};
+  int level_bits_ = 0;
+  Pin seed_ = rtl_.input("seed_i", UINT32_MAX, "a seed");
+  Pin request_ = rtl_.input("request_i");
+  Pin candidates_ = rtl_.input("candidates_i");
+  Pin levels_ = rtl_.input("levels_i");
+  Pin valid_ = rtl_.output("valid_o");
+  Pin port_ = rtl_.output("port_o");
+};
+
+const Transactors::Entry kRouterTransactor("router", make_transactor<RouterTransactor>);
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "rtl_harness.hpp"
+#include "switch_scoreboard.hpp"
+
+namespace weft {
+
+/// The link side of the RTL switch. rtl_model/sv/packet_switch.sv describes the pins.
+struct SwitchPins {
+  explicit SwitchPins(RtlHarness& rtl);
+
+  struct Credit {
+    Pin valid, lane, sent, limit;
+  };
+
+  Pin rx_valid, rx_first, rx_data, rx_dropped;
+  Pin tx_ready, tx_valid, tx_first, tx_data, tx_credit_ready;
+  Credit rx_credit, tx_credit;
+  int lane_bits;
+};
+
+/// The transactor of one port of the RTL switch, which plays its MAC.
+///
+/// On the way in, a beat reaches the pins at the first edge after its last byte has left the cable.
+/// On the way out, the MAC asks for a beat in the cycle in which the wire will need it, and
+/// announces a packet when it sees the first. It checks each byte against those that went in.
+class SwitchMac final : public LinkEndpoint {
+ public:
+  /// The arguments must outlive the MAC. `on_arrival` is called when a frame has been announced.
+  SwitchMac(Device& device, PortId id, RtlHarness& rtl, const SwitchPins& pins,
+            Scoreboard& scoreboard, std::function<void()> on_arrival);
+
+  /// Link training: gives the RTL one lane's first credits, and takes a lane's from it.
+  void train(Lane lane);
+
+  /// Sets the inputs for the edge at `now`.
+  void drive(Picoseconds now, Picoseconds period_ps);
+  /// Reads the outputs after it.
+  void sample(Picoseconds now, Picoseconds period_ps);
+
+  /// When the RTL next needs an edge for this port: 0 for at once, or kNever.
+  Picoseconds next_need_ps() const;
+
+  /// Packets announced to this port, less those that it has announced.
+  std::int64_t packets_gained() const {
+    return port_.counters().packets_received - port_.counters().packets_sent;
+  }
+
+  tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                     sc_core::sc_time& delay) override;
+
+ private:
+  struct Arrival {
+    Picoseconds head_ps;
+    Picoseconds tail_ps;
+    Packet packet;
+    std::optional<CreditUpdate> credit;
+  };
+
+  Picoseconds next_arrival_ps() const;
+  Picoseconds wire_time(Bytes bytes) const {
+    return time_to_send(bytes, port_.config().cable.rate);
+  }
+  bool is_high(const Pin& pin) const { return pin.field(id_, 1) != 0; }
+  void set(const Pin& pin, bool is_high) const { pin.set_field(id_, 1, is_high ? 1 : 0); }
+
+  void receive_credit(const CreditUpdate& update);
+  void receive_beat();
+  void send_credit(Picoseconds now);
+  void start_packet(const std::uint8_t* beat, Picoseconds now);
+  void check_beat(const std::uint8_t* beat);
+  Picoseconds announce(LinkPhase phase, Transfer transfer, Bytes bytes, Picoseconds now);
+
+  Device& device_;
+  Port& port_;
+  PortId id_;
+  RtlHarness& rtl_;
+  const SwitchPins& pins_;
+  Scoreboard& scoreboard_;
+  std::function<void()> on_arrival_;
+
+  std::deque<Arrival> arrivals_;
+  std::map<Lane, CreditUpdate> updates_;  ///< each lane's latest, while it waits for the pins
+  std::shared_ptr<const Frame> incoming_;
+  Bytes bytes_in_ = 0;
+
+  Serializer wire_;
+  std::shared_ptr<const Frame> outgoing_;
+  Picoseconds outgoing_start_ps_ = 0;
+  Bytes bytes_out_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+#include "switch_scoreboard.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "switch_settings.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t kPartitionKeyByte = 10;
+
+int bytes_that_differ(const Frame& frame, const std::uint8_t* beat) {
+  int count = 0;
+  for (std::size_t at = 0; at < std::min<std::size_t>(frame.octets.size(), kBeatBytes); ++at) {
+    const int ignored = at == Scoreboard::kFecnByte ? Scoreboard::kFecnBit : 0;
+    count += ((frame.octets[at] ^ beat[at]) & ~ignored) != 0 ? 1 : 0;
+  }
+  return count;
+}
+
+}  // namespace
+
+std::shared_ptr<const Frame> Scoreboard::add(const Device& device, PortId ingress,
+                                             const Packet& packet) {
+  PayloadBlock cargo = packet.has_cargo() ? device.cargo()[packet.attachment] : PayloadBlock{};
+  if (cargo.bytes.empty()) {
+    cargo.bytes.resize(packet.payload_bytes);
+    for (std::size_t at = 0; at < cargo.bytes.size(); at += sizeof filler_) {
+      const std::uint64_t word = mix_bits(++filler_);
+      std::memcpy(&cargo.bytes[at], &word, std::min(sizeof word, cargo.bytes.size() - at));
+    }
+  }
+  const Octets transport = transport_octets(packet, &cargo, ServiceType::kReliable, false);
+  Octets octets = infiniband_packet(packet, transport, device.link().lane_of(packet));
+  std::memcpy(&octets[kPartitionKeyByte], &++serial_, sizeof serial_);
+  return frames_.emplace_back(std::make_shared<Frame>(
+      Frame{packet, ingress, routes_.at(packet.destination), std::move(octets)}));
+}
+
+/// Packets that share an ingress and a lane, and have no other exit, must leave in order.
+std::shared_ptr<const Frame> Scoreboard::take(PortId egress, const std::uint8_t* beat) {
+  std::array<LaneMask, 64> held_up{};  // by ingress
+  auto best = frames_.end();
+  std::int64_t fewest = kBeatBytes + 1;
+  for (auto at = frames_.begin(); at != frames_.end() && fewest > 0; ++at) {
+    const Frame& frame = **at;
+    const int lane = frame.octets[0] >> 4;
+    if ((frame.exits >> egress & 1) == 0 || has_lane(held_up[frame.ingress], lane)) continue;
+    if (frame.has_one_exit()) held_up[frame.ingress] |= lane_bit(lane);
+    if (const int differing = bytes_that_differ(frame, beat); differing < fewest) {
+      fewest = differing;
+      best = at;
+    }
+  }
+  if (best == frames_.end()) return nullptr;
+  std::shared_ptr<const Frame> frame = std::move(*best);
+  frames_.erase(best);
+  return frame;
+}
+
+}  // namespace weft

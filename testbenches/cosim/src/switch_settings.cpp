@@ -1,0 +1,204 @@
+#include "switch_settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/preset.hpp>
+
+namespace weft {
+namespace {
+
+/// Route, admit, arbitrate and cross.
+constexpr Cycles kForwardingCycles = 4;
+/// The output register, and the slack with which the MAC hides the phase of a cut-through's beats.
+constexpr Cycles kEgressCycles = 2;
+
+const PresetEntry kRtl({"switch.preset",
+                        "rtl",
+                        "The shipped RTL switch, with 2 lanes at 400 Gb/s. At another rate or "
+                        "clock, the speed-up is 64 B a cycle over the rate. It is no product.",
+                        {{"switch.architecture", "input_voq"},
+                         {"switch.clock", "1GHz"},
+                         {"switch.pipeline.width", "64B"},
+                         {"switch.pipeline.packets_per_cycle", "unlimited"},
+                         {"switch.pipeline.parse_cycles", "0"},
+                         {"switch.pipeline.route_cycles", "1"},
+                         {"switch.pipeline.admit_cycles", "1"},
+                         {"switch.pipeline.arbitrate_cycles", "2"},
+                         {"switch.pipeline.egress_cycles", "2"},
+                         {"switch.credits.lane_buffer", "16KiB"},
+                         {"switch.crossbar.speedup", "1.28"},
+                         {"switch.crossbar.cell", "64B"},
+                         {"switch.crossbar.iterations", "2"},
+                         {"switch.crossbar.output_buffer", "4KiB"},
+                         {"switch.routing.sample_period", "0ns"},
+                         {"switch.reduction.trees", "0"}},
+                        false,
+                        "infiniband"});
+
+void require(bool holds, const std::string& fact, const std::string& remedy) {
+  if (!holds) throw ValueError("the RTL switch " + fact, remedy);
+}
+
+/// If they do so with the smallest packets, no weight lets a lane send two in a row.
+bool do_lanes_take_turns(const LinkConfig& link) {
+  const auto all = static_cast<LaneMask>(lane_bit(link.qos.lanes) - 1);
+  const auto scheduler = link.qos.make_scheduler();
+  constexpr int kPicks = 256;  // twice what the two tables can hold
+  std::vector<Lane> picks;
+  for (int pick = 0; pick < kPicks; ++pick) {
+    picks.push_back(scheduler->pick(all));
+    scheduler->charge(link.framing.smallest_frame_bytes());
+    if (picks.back() != (picks.front() + pick) % link.qos.lanes) return false;
+  }
+  return true;
+}
+
+void check_links(const Placement& placement) {
+  const FabricPlan& plan = placement.plan;
+  const LinkConfig& link = plan.link;
+  RtlHarness& rtl = placement.rtl;
+  require(link.uses_credits(), "speaks InfiniBand",
+          R"(set fabric.protocol = "infiniband" and switch.preset = "rtl")");
+  require(!link.framing.overhead_bytes, "reads real headers", "remove link.overhead");
+  require(link.credit_block_bytes == kBeatBytes, "has credits of 64 B",
+          "remove switch.credits.block");
+  rtl.capacity("Ports", placement.port_count(), "the switch's ports");
+  rtl.capacity("Lids", static_cast<std::int64_t>(plan.topology.host_count()) + 1, "the hosts");
+  rtl.capacity("PacketCells", link.blocks_in(link.framing.largest_frame_bytes()),
+               "packets of link.mtu");
+  const int lanes = rtl.parameter("Lanes");
+  require(link.qos.lanes == lanes, fmt::format("was compiled with Lanes = {}", lanes),
+          fmt::format("set link.qos.lanes = {}", lanes));
+  require(link.lanes_per_priority == 1, "keeps a packet in its lane", "use no dragonfly");
+  require(do_lanes_take_turns(link), "serves its lanes in turn, a packet each",
+          R"(set link.qos.high = "" and link.qos.low = "0:1,1:1", with an entry for each lane)");
+
+  const auto is_of_link = [](const Fault& fault) { return fault.is_of_link(); };
+  require(std::none_of(plan.faults.begin(), plan.faults.end(), is_of_link),
+          "has fixed routes and rates", "remove the faults of links");
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    for (const PortConfig& port : plan.ports_of(node))
+      require(port.cable.loss == 0, "takes no corrupt frames", "use links that lose nothing");
+  }
+}
+
+void check_datapath(const Placement& placement) {
+  const SwitchConfig& config = placement.switch_config();
+  const PipelineConfig& pipeline = config.pipeline;
+  const std::string preset = R"(set switch.preset = "rtl", and leave )";
+  if (!config.crossbar || !config.crossbar->has_virtual_output_queues)
+    return require(false, "has virtual output queues", preset + "switch.architecture alone");
+  require(pipeline.cut_through && pipeline.width_bytes == kBeatBytes &&
+              pipeline.forwarding_cycles() == kForwardingCycles &&
+              pipeline.egress_cycles == kEgressCycles &&
+              pipeline.packets_per_cycle.value_or(kMaxPorts) >= placement.port_count(),
+          fmt::format("cuts through, 64 B a cycle at each port, in {} cycles and {} of egress",
+                      kForwardingCycles, kEgressCycles),
+          preset + "switch.forwarding and switch.pipeline alone");
+  require(!config.watchdog, "discards nothing", "remove the head-of-queue lifetime");
+  require(config.reduction.trees == 0, "has no reduction engine", "set switch.reduction.trees = 0");
+
+  const auto agree = [&](const char* name, const char* key, std::int64_t value, Bytes unit) {
+    const int compiled = placement.rtl.parameter(name);
+    require(value == compiled * unit, fmt::format("was compiled with {} = {}", name, compiled),
+            fmt::format("set {} to {}{}", key, compiled * unit, unit > 1 ? "B" : ""));
+  };
+  const CrossbarConfig& crossbar = *config.crossbar;
+  require(crossbar.cell_bytes == kBeatBytes, "crosses in beats", "set switch.crossbar.cell to 64B");
+  agree("LaneCells", "switch.credits.lane_buffer", config.buffer.lane_bytes, kBeatBytes);
+  agree("OutputCells", "switch.crossbar.output_buffer", crossbar.output_buffer_bytes, kBeatBytes);
+  agree("Iterations", "switch.crossbar.iterations", crossbar.iterations, 1);
+
+  const std::vector<PortConfig> ports = placement.plan.ports_of(placement.node);
+  const BitsPerSecond rate = ports.front().cable.rate;
+  for (const PortConfig& port : ports)
+    require(port.cable.rate == rate, "always cuts through", "give all of its links one rate");
+  const BitsPerSecond datapath_rate = 8 * kBeatBytes * pipeline.clock;
+  const std::string moves = "moves " + format_rate(static_cast<double>(datapath_rate)) + " a port";
+  const double speedup = ratio(datapath_rate, rate);
+  require(speedup >= 1, moves, "lower link.rate, or raise switch.clock");
+  require(std::abs(crossbar.speedup / speedup - 1) < 1e-3, moves,
+          fmt::format("set switch.crossbar.speedup = {:.5g}", speedup));
+}
+
+const RouteTable& table_of(const Placement& placement) {
+  return placement.plan.routes[placement.node - placement.plan.topology.host_count()];
+}
+
+/// Spraying is adaptive routing that can tell no loads apart.
+void configure_routing(const Placement& placement) {
+  const RoutingConfig& config = placement.switch_config().routing;
+  const std::vector<PortGroup>& groups = table_of(placement).groups;
+  const bool has_choice = std::any_of(groups.begin(), groups.end(),
+                                      [](const PortGroup& group) { return group.size() > 1; });
+  const bool adapts = config.policy == "adaptive";
+  require(!has_choice || adapts || config.policy == "static" || config.policy == "spray",
+          "cannot route by " + config.policy,
+          "set switch.routing.policy to static, adaptive or spray");
+  const int shift = __builtin_ctzll(divide_up(config.level_bytes, kBeatBytes));
+  if (adapts) {
+    require(config.sample_period_ps == 0, "sees its loads at once",
+            R"(set switch.routing.sample_period = "0ns")");
+    require(config.level_bytes == kBeatBytes << shift, "shifts a load to get its level",
+            "make switch.routing.quantum a power of two, from 64B");
+  }
+  placement.rtl.configure("level_shift_i", adapts ? shift : 0, "switch.routing.quantum's power");
+  placement.rtl.configure("top_level_i", adapts ? config.levels - 1 : 0,
+                          "the top of switch.routing.levels");
+}
+
+void configure_marking(const Placement& placement) {
+  RtlHarness& rtl = placement.rtl;
+  const auto& config = placement.switch_config().ecn;
+  const EcnConfig ecn = config.value_or(EcnConfig{});
+  const EcnMarker marker(ecn, 1);
+  require(ecn.min_frame_bytes == 0, "marks packets of any size", "remove switch.fecn.packet_size");
+  rtl.configure("kmin_bytes_i", ecn.kmin_bytes, "switch.ecn.kmin");
+  rtl.configure("kmax_bytes_i", ecn.kmax_bytes, "switch.ecn.kmax");
+  rtl.configure("pmax_i", marker.pmax(), "switch.ecn.pmax in 65,536ths");
+  rtl.configure("thinning_i", config ? marker.thinning() : 0, "the share of marks kept");
+  const Pin victim_mask = rtl.input("victim_mask_i");
+  int index = 0;
+  for (const PortConfig& port : placement.plan.ports_of(placement.node))
+    victim_mask.set_field(index++, 1, marker.marks_victims(port.far.is_host) ? 1 : 0);
+}
+
+}  // namespace
+
+void check_switch_settings(const Placement& placement) {
+  placement.switch_config();
+  require(placement.rtl.replaces(), "keeps its own time, which no model can shadow",
+          R"(set mode = "replace")");
+  require(placement.rtl.design().latency_cycles == 0, "cannot lag", "remove its LATENCY in CMake");
+  check_links(placement);
+  check_datapath(placement);
+}
+
+void configure_switch(const Placement& placement) {
+  const LinkConfig& link = placement.plan.link;
+  // Each port changes the low bits of the seed or of its inverse, which must not make it zero.
+  const std::uint64_t seed = routing_salt(placement.plan.seed, placement.device_name());
+  placement.rtl.configure("seed_i", seed >> 34 | 1U << 30, "a seed");
+  placement.rtl.configure("largest_cells_i", link.blocks_in(link.framing.largest_frame_bytes()),
+                          "the cells of the largest packet");
+  configure_routing(placement);
+  configure_marking(placement);
+}
+
+std::vector<std::uint64_t> routes_of(const Placement& placement) {
+  const RouteTable& table = table_of(placement);
+  std::vector<std::uint64_t> routes(placement.plan.topology.host_count());
+  for (HostId host = 0; host < routes.size(); ++host) {
+    const bool is_own = (*table.attachments)[host].edge == table.own_edge;
+    if (!is_own && table.group_to(host).empty()) continue;
+    const bool is_fixed = is_own || placement.switch_config().routing.policy == "static";
+    for (const PortId port : is_fixed ? PortGroup{table.usual_port(host)} : table.group_to(host))
+      routes[host] |= std::uint64_t{1} << port;
+  }
+  return routes;
+}
+
+}  // namespace weft

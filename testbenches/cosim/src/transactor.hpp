@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include <weft/base/registry.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/fabric/fabric_plan.hpp>
+#include <weft/link/device.hpp>
+
+#include "rtl_harness.hpp"
+
+namespace weft {
+
+/// Where an [rtl.NAME] table puts one instance. All that it refers to outlives the transactor.
+struct Placement {
+  /// Throws ValueError if the device is a host.
+  const SwitchConfig& switch_config() const;
+
+  PortId port_count() const { return static_cast<PortId>(plan.topology.node(node).ports.size()); }
+  const std::string& device_name() const { return plan.topology.node(node).name; }
+
+  const Settings& settings;
+  const FabricPlan& plan;
+  NodeId node;
+  PortId port;  ///< for a block of which each port has one
+  RtlHarness& rtl;
+};
+
+/// LogicalProcesses the calls that a device makes on one of its blocks into cycles of RTL.
+///
+/// The constructor binds the harness's pins, and throws ValueError if the device lacks the block or
+/// its settings do not fit the RTL. It runs for `weft check` too, when there is no fabric.
+class Transactor {
+ public:
+  virtual ~Transactor() = default;
+
+  /// Called during elaboration, after the harness's reset, to take the block over.
+  virtual void attach(Device& device) = 0;
+};
+
+/// The values of `rtl.NAME.block`.
+using Transactors = Registry<std::unique_ptr<Transactor>(const Placement&)>;
+
+template <class Kind>
+std::unique_ptr<Transactor> make_transactor(const Placement& placement) {
+  return std::make_unique<Kind>(placement);
+}
+
+/// A device's block of one type, which it holds as a Named.
+template <class Block>
+Block& block_of(Device& device) {
+  for (sc_core::sc_object* child : device.get_child_objects()) {
+    if (auto* block = dynamic_cast<Named<Block>*>(child)) return *block;
+  }
+  throw std::logic_error(std::string(device.name()) + " lacks a block that its plan has");
+}
+
+}  // namespace weft

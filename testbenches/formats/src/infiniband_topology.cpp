@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/formats/detail/topology_files.hpp>
+
+#include "infiniband_listing.hpp"
+#include "server_order.hpp"
+
+namespace weft {
+namespace {
+
+/// Makes a topology of the hosts, switches and links that a listing has.
+class ListedFabric {
+ public:
+  using Kind = InfinibandListing::Kind;
+  using Link = InfinibandListing::Link;
+  using Node = InfinibandListing::Node;
+
+  ListedFabric(InfinibandListing listing, Origin end, const CableMaker& make_cable)
+      : listing_(std::move(listing)),
+        origin_(std::move(end)),
+        make_cable_(make_cable),
+        is_rate_overruled_(make_cable(kSlowestRate, {}).rate == make_cable(kFastestRate, {}).rate) {
+  }
+
+  /// Throws ValueError, which is about the line that `origin` then gives.
+  Topology build(std::int64_t gpus_per_server) {
+    complete_links();
+    std::vector<const Node*> kept = hosts_in_order();
+    Topology topology(static_cast<std::int64_t>(kept.size()));
+    if (gpus_per_server > 1) order_by_server(kept, gpus_per_server);
+    for (const Node& node : listing_.nodes) {
+      if (node.kind == Kind::kSwitch) kept.push_back(&node);
+      if (node.kind == Kind::kRouter) routers_.add(node.line);
+    }
+    topology.add_switches("switch", static_cast<std::int64_t>(kept.size()) - topology.host_count());
+    for (const Node* node : kept) {
+      const auto id = static_cast<NodeId>(ids_.size());
+      ids_[node->id] = id;
+      topology.node(id).label =
+          node->label.empty() ? node->id : node->label + " (" + node->id + ")";
+    }
+    for (const Node* node : kept) connect(topology, *node);
+    topology.warnings = warnings();
+    return topology;
+  }
+
+  const Origin& origin() const { return origin_; }
+
+ private:
+  /// Things of one kind, which share a warning.
+  struct Tally {
+    std::int64_t count = 0;
+    int first_line = 0;
+
+    void add(int line) { first_line = count++ == 0 ? line : std::min(first_line, line); }
+  };
+
+  static bool is_host(const Node& node) {
+    return node.kind == Kind::kAdapter &&
+           lowercase(node.label).find("aggregation node") == std::string::npos;
+  }
+
+  static void check_port(const Node& node, int port) {
+    if (!node.port_count || port <= *node.port_count) return;
+    throw ValueError(fmt::format("{} has no port {}: line {} gives it {}", excerpt(node.id), port,
+                                 node.line, counted(*node.port_count, "port")),
+                     "correct the port, or that count");
+  }
+
+  Node& peer_of(const Link& link) { return listing_.nodes[listing_.places.at(link.peer)]; }
+
+  /// Most links are listed from both ends, which must agree.
+  void complete_links() {
+    for (const Node& node : listing_.nodes) {
+      for (const auto& [port, link] : node.links) {
+        origin_.line = link.line;
+        if (listing_.places.count(link.peer) == 0) {
+          throw ValueError(fmt::format("port {} leads to {}, which the file does not define", port,
+                                       excerpt(link.peer)),
+                           "add that node's record, or remove this line");
+        }
+        Node& peer = peer_of(link);
+        check_port(node, port);
+        check_port(peer, link.peer_port);
+        const Link& back =
+            peer.links.emplace(link.peer_port, Link{node.id, port, link.speed, link.line})
+                .first->second;
+        if (back.peer != node.id || back.peer_port != port || back.speed.contradicts(link.speed)) {
+          throw ValueError(
+              fmt::format("line {} describes this link's other end differently", back.line),
+              "make the two agree");
+        }
+      }
+    }
+  }
+
+  /// By the switch, and its port, that each is linked to first.
+  std::vector<const Node*> hosts_in_order() {
+    std::vector<const Node*> hosts;
+    for (const Node& node : listing_.nodes) {
+      if (is_host(node)) hosts.push_back(&node);
+    }
+    const auto place = [&](const Node* host) {
+      for (const auto& [port, link] : host->links) {
+        if (link.peer != host->id && peer_of(link).kind != Kind::kRouter)
+          return std::pair(listing_.places.at(link.peer), link.peer_port);
+      }
+      return std::pair(listing_.nodes.size(), 0);
+    };
+    std::stable_sort(hosts.begin(), hosts.end(),
+                     [&](auto* a, auto* b) { return place(a) < place(b); });
+    return hosts;
+  }
+
+  void order_by_server(std::vector<const Node*>& hosts, std::int64_t gpus_per_server) {
+    std::vector<std::string> descriptions;
+    descriptions.reserve(hosts.size());
+    for (const Node* host : hosts)
+      descriptions.push_back(host->label.empty() ? host->id : host->label);
+    const ServerOrder order(descriptions, gpus_per_server);
+    const std::vector<const Node*> by_switch = hosts;
+    for (std::size_t i = 0; i < hosts.size(); ++i) hosts[i] = by_switch[order.places[i]];
+    server_warning_ = order.warning;
+  }
+
+  void connect(Topology& topology, const Node& node) {
+    const NodeId id = ids_.at(node.id);
+    for (const auto& [port, link] : node.links) {
+      if (link.peer == node.id && port <= link.peer_port) loopbacks_.add(link.line);
+      const auto peer = ids_.find(link.peer);
+      if (peer == ids_.end() || peer->second <= id) continue;
+      const Link& back = peer_of(link).links.at(link.peer_port);
+      origin_.line = std::min(link.line, back.line);
+      topology.connect(id, peer->second, cable_of(link.speed, back.speed));
+      topology.node(id).ports.back().number = port;
+      topology.node(peer->second).ports.back().number = link.peer_port;
+    }
+  }
+
+  Cable cable_of(const PortSpeed& near, const PortSpeed& far) {
+    const Cable unlisted = make_cable_({}, {});
+    if (is_rate_overruled_) {
+      if (near.is_unknown_with(far)) unknown_speeds_.add(origin_.line);
+      return unlisted;
+    }
+    const auto rate = near.rate_with(far, unlisted.rate);
+    if (rate && (*rate < kSlowestRate || *rate > kFastestRate))
+      throw ValueError("the link's rate is out of range", "use 1Mbps to 6.4Tbps");
+    return make_cable_(rate, {});
+  }
+
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> texts;
+    const auto warn = [&](const Tally& tally, const std::string& noun, const std::string& text) {
+      if (tally.count == 0) return;
+      texts.push_back(fmt::format(
+          "{}: {}{}", Origin{origin_.source, tally.first_line}.text(), text,
+          tally.count == 1 ? "" : fmt::format(" ({} in all)", counted(tally.count, noun))));
+    };
+    warn({listing_.terminal_lines, listing_.first_terminal_line}, "line",
+         "this line is left out, as a terminal's prompt or message");
+    warn(routers_, "router", "this router is left out with its links, since Weft has one subnet");
+    warn(loopbacks_, "cable", "this loopback cable is left out, since no route uses it");
+    warn(unknown_speeds_, "link", "this link's speed is unknown, and it runs at link.rate");
+    if (!server_warning_.empty()) texts.push_back(origin_.source + ": " + server_warning_);
+    return texts;
+  }
+
+  InfinibandListing listing_;
+  Origin origin_;
+  const CableMaker& make_cable_;
+  bool is_rate_overruled_;  ///< link.rate holds for every link, whatever the file lists
+  std::map<std::string, NodeId> ids_;
+  Tally routers_;
+  Tally loopbacks_;
+  Tally unknown_speeds_;
+  std::string server_warning_;
+};
+
+}  // namespace
+
+Topology read_infiniband_topology(RowReader& rows, const CableMaker& make_cable,
+                                  std::int64_t gpus_per_server) {
+  InfinibandListing listing = InfinibandListing::read(rows);
+  if (listing.nodes.empty()) {
+    rows.refuse("the file lists no node", "give an ns-3, ibnetdiscover, ibsim or htsim file");
+  }
+  ListedFabric fabric(std::move(listing), rows.origin(), make_cable);
+  try {
+    return fabric.build(gpus_per_server);
+  } catch (const ValueError& fault) {
+    throw fault.at(fabric.origin());
+  }
+}
+
+}  // namespace weft

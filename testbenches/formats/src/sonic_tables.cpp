@@ -1,0 +1,216 @@
+#include "sonic_tables.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include <weft/base/detail/nesting.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
+
+namespace weft {
+namespace {
+
+/// Parsed JSON can take 40 times the memory of its text.
+constexpr int kMaxSonicMebibytes = 4;
+/// A table may have a row for each queue of each port, and a map a field for each DSCP.
+constexpr std::size_t kMaxNamesShown = 6;
+
+/// Refuses text that is not JSON, and a name that an object has twice. The parser itself would keep
+/// the last of the two.
+class StrictJsonCheck : public nlohmann::json::json_sax_t {
+ public:
+  StrictJsonCheck(const std::string& path, const std::string& text)
+      : path_(path), text_(text), stream_(text) {}
+
+  void run() { nlohmann::json::sax_parse(stream_, this, Format::json, true, true); }
+
+  bool start_object(std::size_t /*size*/) override {
+    open_objects_.emplace_back();
+    return true;
+  }
+
+  bool key(std::string& name) override {
+    const auto offset = static_cast<std::size_t>(stream_.tellg());
+    const auto [earlier, is_new] = open_objects_.back().emplace(lowercase(name), offset);
+    if (is_new) return true;
+    throw InputError(
+        {path_, line_at(offset)},
+        fmt::format("{} is given twice, first on line {}", excerpt(name), line_at(earlier->second)),
+        "keep one");
+  }
+
+  bool end_object() override {
+    open_objects_.pop_back();
+    return true;
+  }
+
+  bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
+                   const nlohmann::json::exception& error) override {
+    const Origin origin{path_, line_at(bytes_read - 1)};
+    if (dynamic_cast<const nlohmann::json::out_of_range*>(&error) != nullptr)
+      throw InputError(origin, "a number is too large", "correct it");
+    throw InputError(
+        origin, "this is not valid JSON",
+        "check its commas, brackets and straight quotes; a .j2 template must be expanded first");
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const std::string& /*text*/) override { return true; }
+  bool string(std::string& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(std::size_t /*size*/) override { return true; }
+  bool end_array() override { return true; }
+
+ private:
+  using Format = nlohmann::json::input_format_t;
+
+  int line_at(std::size_t offset) const {
+    const std::string_view before = std::string_view(text_).substr(0, offset);
+    return 1 + static_cast<int>(std::count(before.begin(), before.end(), '\n'));
+  }
+
+  const std::string& path_;
+  const std::string& text_;
+  std::istringstream stream_;
+  /// For each: its names so far, in lower case, and the offset of each in the text.
+  std::vector<std::map<std::string, std::size_t>> open_objects_;
+};
+
+ValueError not_a_json_object(const std::string& part) {
+  return {part + " is not a JSON object", R"(write { "TABLE": { "key": { "field": "value" } } })"};
+}
+
+SonicRow sonic_row_of(const nlohmann::json& fields) {
+  SonicRow row;
+  for (const auto& [field, value] : fields.items()) {
+    std::string text = lowercase(trim(value.is_string() ? value.get<std::string>() : value.dump()));
+    if (starts_with(text, "[") && text.find('|') != std::string::npos && text.back() == ']')
+      text = text.substr(text.find('|') + 1, text.size() - text.find('|') - 2);
+    row.set(lowercase(field), text);
+  }
+  return row;
+}
+
+/// What nothing has read in a table. The names are in quotes.
+struct UnreadParts {
+  explicit UnreadParts(const SonicTable& table) {
+    std::set<std::string> read_somewhere;
+    for (const auto& [key, row] : table)
+      read_somewhere.insert(row.read_fields().begin(), row.read_fields().end());
+    for (const auto& [key, row] : table) {
+      const std::vector<std::string> unread = row.unread_fields();
+      if (!row.is_used() && !unread.empty()) keys.push_back(excerpt(key));
+      for (const std::string& field : unread) {
+        if (read_somewhere.count(field) == 0) {
+          fields.insert(excerpt(field));
+        } else if (row.is_used()) {
+          fields.insert(excerpt(field) + " of some keys");
+        }
+      }
+    }
+  }
+
+  /// "" if all was read.
+  std::string text() const {
+    std::vector<std::string> parts;
+    if (!fields.empty())
+      parts.push_back(
+          fmt::format("field{} {}", fields.size() > 1 ? "s" : "", fmt::join(fields, ", ")));
+    if (!keys.empty()) {
+      std::vector<std::string> shown = keys;
+      shown.resize(std::min(keys.size(), kMaxNamesShown));
+      parts.push_back(fmt::format("key{} {}", keys.size() > 1 ? "s" : "", fmt::join(shown, ", ")));
+      if (keys.size() > shown.size())
+        parts.back() += fmt::format(" and {} more", keys.size() - shown.size());
+    }
+    return fmt::format("{}", fmt::join(parts, "; "));
+  }
+
+  std::set<std::string> fields;
+  std::vector<std::string> keys;
+};
+
+}  // namespace
+
+std::string SonicRow::read(const std::string& field) const {
+  if (!has(field)) return "";
+  read_.insert(field);
+  return texts_.at(field);
+}
+
+std::vector<std::string> SonicRow::unread_fields() const {
+  std::vector<std::string> fields;
+  for (const auto& [field, text] : texts_) {
+    if (read_.count(field) == 0) fields.push_back(field);
+  }
+  return fields;
+}
+
+SonicFile::SonicFile(const std::string& path) {
+  const std::string text = read_text_file(path, kMaxSonicMebibytes);
+  check_nesting(path, text, Notation::kJson);
+  StrictJsonCheck(path, text).run();
+  const nlohmann::json document = nlohmann::json::parse(text, nullptr, true, true);
+  if (!document.is_object()) throw not_a_json_object("the file");
+  for (const auto& [name, keys] : document.items()) {
+    Entry& entry = tables_[lowercase(name)];
+    entry.name = name;
+    if (!keys.is_object()) {
+      entry.misshapen_part = name;
+      continue;
+    }
+    for (const auto& [key, fields] : keys.items()) {
+      if (fields.is_object()) {
+        entry.rows[lowercase(key)] = sonic_row_of(fields);
+      } else if (entry.misshapen_part.empty()) {
+        entry.misshapen_part = entry.name + " " + excerpt(key);
+      }
+    }
+  }
+}
+
+const SonicTable& SonicFile::table(const std::string& name) {
+  Entry& entry = tables_[lowercase(name)];
+  if (!entry.misshapen_part.empty()) throw not_a_json_object(entry.misshapen_part);
+  entry.was_asked_for = true;
+  return entry.rows;
+}
+
+std::vector<std::string> SonicFile::name_unused(
+    const std::string& other_key, const std::vector<std::string>& other_tables) const {
+  std::vector<std::string> sentences;
+  std::vector<std::string> unused_tables;
+  std::vector<std::string> tables_of_other;
+  for (const auto& [lower_name, entry] : tables_) {
+    const UnreadParts unread(entry.rows);
+    const auto is_this = [&name = lower_name](const auto& other) {
+      return lowercase(other) == name;
+    };
+    if (entry.was_asked_for) {
+      if (const std::string parts = unread.text(); !parts.empty())
+        sentences.push_back(fmt::format("not used in its {}: {}", entry.name, parts));
+    } else if (std::any_of(other_tables.begin(), other_tables.end(), is_this)) {
+      tables_of_other.push_back(entry.name);
+    } else if (unread.fields.empty() || unread.fields.size() > kMaxNamesShown) {
+      unused_tables.push_back(excerpt(entry.name));
+    } else {
+      unused_tables.push_back(
+          fmt::format("{} ({})", excerpt(entry.name), fmt::join(unread.fields, ", ")));
+    }
+  }
+  if (!unused_tables.empty())
+    sentences.push_back(fmt::format("tables not used: {}", fmt::join(unused_tables, ", ")));
+  if (!tables_of_other.empty())
+    sentences.push_back(
+        fmt::format("only {} reads its {}", other_key, fmt::join(tables_of_other, ", ")));
+  return sentences;
+}
+
+}  // namespace weft

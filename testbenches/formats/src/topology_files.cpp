@@ -1,0 +1,49 @@
+#include <cctype>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/formats/detail/topology_files.hpp>
+
+namespace weft {
+namespace {
+
+const PathParameter kFile =
+    declare("fabric.file", "", "The topology file.").when("fabric.topology", {"file"});
+
+const ChoiceParameter kFormat =
+    declare("fabric.format", "auto",
+            "The file's format; `auto` tells it from the first word. "
+            "`ns3` takes SimAI's files too, and `ibnetdiscover` ibsim's.")
+        .one_of({"auto", "ns3", "ibnetdiscover", "htsim"})
+        .when("fabric.topology", {"file"});
+
+std::string format_of(const std::string& word) {
+  if (starts_with(word, "0x")) return "ibnetdiscover";  // a GUID, as `iblinkinfo -l` begins with
+  if (word.empty() || std::isdigit(static_cast<unsigned char>(word.front())) != 0) return "ns3";
+  return word == "nodes" || word == "tiers" || word == "podsize" ? "htsim" : "ibnetdiscover";
+}
+
+Topology read_topology(const Settings& settings) {
+  RowReader rows = open_rows(settings, kFile);
+  const std::string format =
+      settings.get(kFormat) == "auto" ? format_of(rows.peek_word()) : settings.get(kFormat);
+  std::map<std::pair<std::optional<BitsPerSecond>, std::optional<Picoseconds>>, Cable> made;
+  const CableMaker make_cable = [&](auto rate, auto delay_ps) {
+    const auto [entry, is_new] = made.try_emplace({rate, delay_ps});
+    return is_new ? entry->second = Cable::from(settings, rate, delay_ps) : entry->second;
+  };
+  if (format == "ns3") return read_ns3_topology(rows, make_cable);
+  if (format == "ibnetdiscover")
+    return read_infiniband_topology(rows, make_cable, Servers::gpus_in(settings).value_or(1));
+  return read_htsim_topology(
+      rows, make_cable,
+      settings.is_given("switch.buffer.size") || settings.is_given("switch.buffer.egress_limit"));
+}
+
+const Topologies::Entry kFromFile("file", [](const Settings& settings) {
+  Topology topology = read_topology(settings);
+  topology.file = settings.get(kFile);
+  return topology;
+});
+
+}  // namespace
+}  // namespace weft

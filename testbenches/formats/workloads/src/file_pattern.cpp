@@ -1,0 +1,101 @@
+// The pattern that reads a file, and tells its format.
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/traffic/detail/goal_schedule.hpp>
+#include <weft/workloads/detail/flow_files.hpp>
+#include <weft/workloads/detail/htsim_matrix.hpp>
+#include <weft/workloads/detail/simai_workload.hpp>
+
+namespace weft {
+namespace {
+
+const PathParameter kFile =
+    declare("traffic.*.file", "", "The flow list, connection matrix, schedule or workload.")
+        .when("traffic.*.pattern", {"file"});
+
+const ChoiceParameter kFormat =
+    declare("traffic.*.format", "auto",
+            "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six "
+            "columns; the latter counts packets of `link.mtu`.")
+        .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai"})
+        .when("traffic.*.pattern", {"file"});
+
+const DurationParameter kStartUnit =
+    declare("traffic.*.start_unit", "none",
+            "The unit of an htsim matrix's start times, such as `1us` or `1ps`.")
+        .between("1ps", "1s")
+        .or_word("none")
+        .when("traffic.*.pattern", {"file"});
+
+/// "ns3" stands for either dialect.
+std::string format_of(const std::string& word) {
+  if (word == "num_ranks" || word == "rank" || word.front() == '/') return "goal";
+  if (std::isalpha(static_cast<unsigned char>(word.front())) == 0) return "ns3";
+  const bool is_of_matrix =
+      word == "nodes" || word == "connections" || word == "triggers" || word == "failures";
+  return is_of_matrix ? "htsim" : "simai";
+}
+
+bool is_read_by(const std::string& key, const std::string& format) {
+  if (key == "file" || key == "format") return true;
+  if (key == "start_unit") return format == "htsim";
+  if (key == "eager_limit") return format == "goal";
+  return format == "simai" || (key == "ranks" && format == "goal");
+}
+
+/// Which of this pattern's keys apply is known only once the file has been opened.
+void refuse_idle_keys(const SourceContext& context, const std::string& format) {
+  const auto is_for_files = [](const Condition& condition) {
+    return condition.key == "traffic.*.pattern" &&
+           std::count(condition.values.begin(), condition.values.end(), "file") != 0;
+  };
+  for (const auto& [declared_key, declaration] : declarations()) {
+    if (std::none_of(declaration.conditions.begin(), declaration.conditions.end(), is_for_files))
+      continue;
+    const std::string key = Settings::fill_names(declared_key, context.names);
+    if (!context.settings.is_changed(key) || is_read_by(key.substr(key.rfind('.') + 1), format))
+      continue;
+    throw context.settings.error(
+        key, {"it has no effect on a file in " + format + " format", "remove the key"});
+  }
+}
+
+std::unique_ptr<Source> read_workload(const SourceContext& context, RowReader& rows) {
+  JobOptions options(context);
+  SimaiWorkload workload = read_simai_workload(rows, static_cast<Rank>(options.hosts.size()));
+  options.keep_ranks(workload.gpus);
+  options.reduction.format = kUint8;  // a workload gives only bytes
+  return make_training(context, std::move(options), std::move(workload.step));
+}
+
+const Patterns::Entry kFromFile("file", [](SourceContext& context) {
+  const Settings& settings = context.settings;
+  RowReader rows = open_rows(settings, kFile, context.names);
+  const std::string first_word = rows.peek_word();
+  if (first_word.empty()) rows.refuse("the file is empty", "add its header and flows");
+  std::string format = settings.get(kFormat, context.names);
+  if (format == "auto") format = format_of(first_word);
+  refuse_idle_keys(context, format);
+  if (format == "goal") {
+    const std::vector<HostId> hosts = read_ranks(context);
+    return make_goal_source(context, read_goal(std::move(rows), static_cast<Rank>(hosts.size())),
+                            hosts);
+  }
+  rows.next();
+  if (format == "simai") return read_workload(context, rows);
+  if (format == "htsim")
+    return make_htsim_source(read_htsim_matrix(rows, settings.find(kStartUnit, context.names),
+                                               context.prototype, context.fabric));
+  std::optional<Ns3Dialect> dialect;
+  if (format == "hpcc") dialect = Ns3Dialect::kHpcc;
+  if (format == "conweave") dialect = Ns3Dialect::kConweave;
+  if (format == "ns3_rdma") dialect = Ns3Dialect::kNs3Rdma;
+  return make_ns3_source(rows, dialect, context);
+});
+
+}  // namespace
+}  // namespace weft

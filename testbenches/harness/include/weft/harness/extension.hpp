@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/base/registry.hpp>
+#include <weft/harness/result.hpp>
+#include <weft/network/fabric.hpp>
+
+namespace weft {
+
+/// A part of a run that a higher layer adds, as co-simulation does.
+class Extension {
+ public:
+  virtual ~Extension() = default;
+
+  /// Called during elaboration, once the fabric is built.
+  virtual void attach(Fabric& fabric) = 0;
+
+  /// True if it has failed in a way that makes the rest of the run meaningless.
+  virtual bool stops_run() const = 0;
+
+  virtual void report(Result& result) const = 0;
+};
+
+/// A factory returns null if the settings do not ask for its extension, and throws InputError if
+/// they are unsound. What it is given outlives the extension.
+using Extensions = Registry<std::unique_ptr<Extension>(const Settings&, const FabricPlan&)>;
+
+inline std::vector<std::unique_ptr<Extension>> make_extensions(const Settings& settings,
+                                                               const FabricPlan& plan) {
+  std::vector<std::unique_ptr<Extension>> extensions;
+  for (const std::string& name : Extensions::names()) {
+    if (auto made = Extensions::find(name)(settings, plan)) extensions.push_back(std::move(made));
+  }
+  return extensions;
+}
+
+}  // namespace weft

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <utility>
+
+#include <weft/fabric/aggregation_tree.hpp>
+#include <weft/fabric/detail/capacity.hpp>
+#include <weft/formats/detail/htsim_failures.hpp>
+#include <weft/harness/detail/metric_names.hpp>
+#include <weft/harness/extension.hpp>
+#include <weft/harness/run_plan.hpp>
+
+#include "setting_warnings.hpp"
+
+namespace weft {
+namespace {
+
+const DurationParameter kStop = declare("stop", "none",
+                                        "The simulated time at which the run ends, if traffic has "
+                                        "not by then. No run goes past 1000000s.")
+                                    .between("1ps", "1000000s")
+                                    .or_word("none");
+
+const DurationParameter kWarmup =
+    declare("warmup", "0us",
+            "Payload delivered, and flows and packets started, before this time are left out of "
+            "rates and latencies.")
+        .between("0us", "1000000s");
+
+const Metric kHosts("fabric.hosts", "Hosts.");
+const Metric kSwitches("fabric.switches", "Switches.");
+const Metric kLinks("fabric.links", "Cables, those of hosts included.");
+
+const Metric kUnusedPorts("fabric.unused_ports",
+                          "For a topology file under `static` routing: the ports between switches "
+                          "by which no route between two hosts leaves.");
+
+const Metric kBisection(
+    "fabric.bisection_gbps",
+    "The most that the lower half of the hosts, by number, can send to the upper half.");
+const Metric kOversubscription("fabric.oversubscription",
+                               "What hosts can offer over what the fabric can take, across that "
+                               "split or out of any one switch; at least 1.");
+
+BitsPerSecond slowest_rate_in(const Topology& topology) {
+  BitsPerSecond slowest = topology.servers.gpus > 1 ? topology.servers.nvlink_rate : kFastestRate;
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    for (const Topology::Link& link : topology.node(node).ports)
+      slowest = std::min(slowest, link.cable.rate);
+  }
+  return slowest;
+}
+
+TrafficContext traffic_context(const RunPlan& plan) {
+  const FabricPlan& fabric = plan.fabric;
+  TrafficContext context;
+  for (HostId host = 0; host < fabric.topology.host_count(); ++host) {
+    context.host_rates.push_back(fabric.topology.node(host).ports.front().cable.rate);
+  }
+  context.host_of_file_node = fabric.topology.host_of_file_node;
+  context.wire_bytes = [framing = fabric.link.framing](const Message& message) {
+    return framing.wire_bytes(message);
+  };
+  context.check = [&](const Message& message) { plan.check(message); };
+  context.check_any_ends = [&](const Message& message) { plan.check_any_ends(message); };
+  context.has_parts = fabric.topology.part_count() > 1;
+  context.has_stop_time = plan.scenario.settings.find(kStop).has_value();
+  context.seed = fabric.seed;
+  context.trees_fit = [&](const auto& groups) {
+    return TreePlanner(fabric).take_all(groups, {}).has_value();
+  };
+  context.mtu_bytes = fabric.link.framing.mtu_bytes;
+  context.gpus_per_server = fabric.topology.servers.gpus;
+  context.largest_operation = [&](const Reduction& reduction) {
+    return fabric.largest_operation(reduction);
+  };
+  return context;
+}
+
+}  // namespace
+
+RunPlan::RunPlan(Scenario source)
+    : scenario(std::move(source)),
+      findings(scenario.settings.check_effects()),
+      stop_ps(scenario.settings.find(kStop).value_or(kLatestTime)),
+      warmup_ps(scenario.settings.get(kWarmup)),
+      fabric(scenario.settings),
+      slowest_rate(slowest_rate_in(fabric.topology)),
+      sources(make_sources(scenario.settings, traffic_context(*this))) {
+  if (warmup_ps >= stop_ps) {
+    throw scenario.settings.error(kWarmup,
+                                  {"it leaves no time before the stop", "make it shorter"});
+  }
+  if (const auto host = fabric.topology.first_host_apart(); host && sources.empty()) {
+    try {
+      fabric.topology.check_path(0, *host);  // there is no telling who will talk
+    } catch (const ValueError& fault) {
+      throw scenario.settings.error("fabric.file", fault);
+    }
+  }
+  for (const Expectation& expectation : scenario.expectations)
+    check_metric(scenario, expectation.metric, expectation.origin);
+  add_htsim_failures(fabric, sources);
+  make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
+  findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
+  warn_of_doubtful_settings(scenario.settings, fabric, findings);
+  for (const NamedSource& named : sources) {
+    for (const std::string& warning : named.source->input_warnings())
+      findings.push_back({"warning", "traffic." + named.name, warning});
+  }
+}
+
+void RunPlan::check(const Message& message) const {
+  fabric.check_ends(message);
+  check_any_ends(message);
+}
+
+/// A flow's best time is computed as it starts, and must fit in 64 bits even if the run stops
+/// first.
+void RunPlan::check_any_ends(const Message& message) const {
+  fabric.check_any_ends(message);
+  const Bytes wire_bytes = fabric.link.framing.wire_bytes(message);
+  if (8 * ratio(wire_bytes, slowest_rate) <= ratio(kLatestTime, kSecond)) return;
+  throw ValueError("at " + format_rate(static_cast<double>(slowest_rate)) +
+                       ", the fabric's slowest, a message would pass the limit of 1000000s",
+                   "send less at a time");
+}
+
+Metrics RunPlan::fabric_metrics() const {
+  Metrics metrics;
+  metrics.set(kHosts, std::int64_t{fabric.topology.host_count()});
+  metrics.set(kSwitches, std::int64_t{fabric.topology.switch_count()});
+  metrics.set(kLinks, fabric.topology.link_count());
+  if (fabric.unused_ports) metrics.set(kUnusedPorts, *fabric.unused_ports);
+  const Capacity capacity(fabric.topology);
+  metrics.set(kBisection, ratio(capacity.bisection, kGbps));
+  metrics.set(kOversubscription, capacity.oversubscription);
+  return metrics;
+}
+
+}  // namespace weft

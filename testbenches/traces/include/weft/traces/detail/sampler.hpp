@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include <weft/harness/testbench.hpp>
+
+namespace weft {
+
+/// A fabric at one instant, as seen in whichever switch is fullest then.
+struct Sample {
+  Picoseconds time_ps = 0;
+  Bytes delivered_bytes = 0;  ///< payload, to all hosts, since the warm-up
+  NodeId fullest = 0;         ///< a host if there is no switch
+  Bytes buffer_bytes = 0;
+  Bytes memory_bytes = 0;
+  Bytes queue_bytes = 0;  ///< of its longest output queue
+  /// What its fullest ingress holds of the shared pool or of its lane buffer, and may hold.
+  Bytes ingress_bytes = 0;
+  Bytes ingress_limit_bytes = 0;
+  /// The same, of the fullest headroom.
+  Bytes headroom_bytes = 0;
+  Bytes headroom_limit_bytes = 0;
+};
+
+/// Takes samples. Each looks at every switch's total, but at the ports of only one.
+class Sampler {
+ public:
+  explicit Sampler(const Testbench& bench) : bench_(bench) {}
+
+  Sample take(Picoseconds now);
+
+ private:
+  const BufferPartition& buffer_partition_of(NodeId node);
+
+  const Testbench& bench_;
+  std::map<NodeId, BufferPartition> ledgers_;
+};
+
+/// What has come in by a port and lane of a switch, and has not left its buffer.
+Bytes ingress_bytes(const Switch& device, PortId port, Lane lane, Bytes cell_bytes);
+
+}  // namespace weft

@@ -1,0 +1,101 @@
+#include <set>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/traces/detail/traces.hpp>
+
+namespace weft {
+namespace {
+
+/// Adds the flag to whatever ValueError `read` throws.
+template <class Read>
+auto from_flag(const char* flag, Read read) {
+  try {
+    return read();
+  } catch (const ValueError& fault) {
+    throw fault.at({flag});
+  }
+}
+
+/// The lossless priorities, the default one, and any that a source is given.
+LaneMask lanes_named_in(const RunPlan& plan) {
+  const LinkConfig& link = plan.fabric.link;
+  std::vector<std::int64_t> priorities{link.default_priority};
+  for (const Settings::Resolved& entry : plan.scenario.settings.resolved()) {
+    if (entry.declaration->key == "traffic.*.priority" && !entry.declaration->is_word(entry.text))
+      priorities.push_back(parse_integer(entry.text));
+  }
+  LaneMask lanes = link.pfc_priorities;
+  for (const std::int64_t priority : priorities) {
+    const int first = link.qos.lane_of[priority];
+    for (int lane = first; lane < std::min(first + link.lanes_per_priority, link.qos.lanes); ++lane)
+      lanes |= lane_bit(lane);
+  }
+  return lanes;
+}
+
+std::vector<Signal> signals_for(const TraceRequest& request, const Testbench& bench) {
+  const FabricPlan& plan = bench.plan().fabric;
+  std::set<PortRef> ports;
+  for (const std::string& text : request.traced_ports) {
+    for (const PortRef end : from_flag("--trace", [&] { return ports_named(plan.topology, text); }))
+      ports.insert(end);
+  }
+  if (ports.empty()) return {};
+  LaneMask lanes = request.lanes.empty() ? lanes_named_in(bench.plan()) : 0;
+  for (const int lane : request.lanes) {
+    if (lane < 0 || lane >= plan.link.qos.lanes) {
+      throw InputError({"--lanes"}, fmt::format("there is no lane {}", lane),
+                       fmt::format("use 0 to {}", plan.link.qos.lanes - 1));
+    }
+    lanes |= lane_bit(lane);
+  }
+  std::vector<Signal> signals;
+  for (const PortRef end : ports) {
+    for (Signal& signal : signals_of(bench.fabric(), end, lanes))
+      signals.push_back(std::move(signal));
+  }
+  return signals;
+}
+
+Picoseconds interval_in(const std::string& text) {
+  const Picoseconds interval_ps = parse_duration(text);
+  if (interval_ps <= 0)
+    throw ValueError("the interval is no time at all", "give one such as 100ns");
+  return interval_ps;
+}
+
+PortRef one_port_named(const Topology& topology, const std::string& text) {
+  const std::vector<PortRef> ports = ports_named(topology, text);
+  if (ports.size() == 1) return ports.front();
+  throw ValueError(fmt::format("{} has {} links", text, ports.size()),
+                   fmt::format("name one, as in {}:{}", topology.node(ports.front().node).name,
+                               topology.link(ports.front()).number));
+}
+
+}  // namespace
+
+Traces::Traces(const TraceRequest& request, OutputFolder& folder, Testbench& bench) {
+  const std::vector<Signal> signals = signals_for(request, bench);
+  if (!request.sample_interval.empty()) {
+    const Picoseconds interval_ps =
+        from_flag("--sample", [&] { return interval_in(request.sample_interval); });
+    series_.emplace(folder.add("series.csv"), bench, interval_ps, signals);
+  }
+  if (!signals.empty()) waveform_.emplace(folder.add("trace.vcd"), bench.wheel(), signals);
+  if (request.captured_port.empty()) return;
+  from_flag("--capture", [&] {
+    const PortRef end = one_port_named(bench.plan().fabric.topology, request.captured_port);
+    capture_.emplace("capture", folder.add("capture.pcap"), bench, end);
+  });
+}
+
+std::vector<Probe*> Traces::probes() {
+  std::vector<Probe*> probes;
+  if (series_) probes.push_back(&*series_);
+  if (waveform_) probes.push_back(&*waveform_);
+  return probes;
+}
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <numeric>
+
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+/// Converts between time and the cycles of a clock whose edge 0 is at time 0. The period is held
+/// as a fraction, and an edge falls on the first whole picosecond at or after its true time, so
+/// the clock never drifts.
+class Clock {
+ public:
+  /// An edge a picosecond.
+  static constexpr Hertz kFastest = 1'000'000'000'000;
+
+  explicit Clock(Hertz frequency)
+      : picoseconds_(count_of(kSecond) / std::gcd(count_of(kSecond), count_of(frequency))),
+        cycles_(scale(frequency, picoseconds_, kSecond)) {}
+
+  Picoseconds time_of(Cycles edge) const {
+    return cycles_ == 1 ? count_of(edge) * picoseconds_ : scale_up(edge, picoseconds_, cycles_);
+  }
+
+  Cycles edge_at_or_before(Picoseconds time) const {
+    return cycles_ == 1 ? count_of(time) / picoseconds_ : scale(time, cycles_, picoseconds_);
+  }
+
+  Cycles edge_at_or_after(Picoseconds time) const {
+    return time <= 0 ? 0 : edge_at_or_before(time - 1) + 1;
+  }
+
+  /// The least time between two edges that are `cycles` apart.
+  Picoseconds min_duration(Cycles cycles) const {
+    return cycles_ == 1 ? count_of(cycles) * picoseconds_ : scale(cycles, picoseconds_, cycles_);
+  }
+
+ private:
+  static std::int64_t scale_up(std::int64_t amount, std::int64_t numerator,
+                               std::int64_t denominator) {
+    return static_cast<std::int64_t>(
+        (static_cast<__int128_t>(amount) * numerator + denominator - 1) / denominator);
+  }
+
+  // This many picoseconds hold exactly this many cycles.
+  std::int64_t picoseconds_;
+  std::int64_t cycles_;
+};
+
+}  // namespace weft

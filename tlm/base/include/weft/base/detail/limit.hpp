@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/base/error.hpp>
+
+namespace weft {
+
+/// A bound on what input may ask for. docs/limits.md lists them.
+struct Limit {
+  const char* holder;  ///< "the fabric"
+  std::int64_t max;
+  const char* things;  ///< "hosts"
+  const char* remedy;
+
+  /// Throws ValueError past the limit.
+  void check(std::int64_t count) const {
+    if (count > max) throw breach();
+  }
+
+  /// Throws InputError past the limit.
+  void check(std::int64_t count, const Origin& origin) const {
+    if (count > max) throw breach().at(origin);
+  }
+
+  ValueError breach() const {
+    return {std::string(holder) + " has more than the limit of " + with_commas(max) + " " + things,
+            remedy};
+  }
+};
+
+}  // namespace weft

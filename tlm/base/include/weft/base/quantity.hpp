@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include <fmt/format.h>
+
+namespace weft {
+
+/// A whole number of some unit, such as picoseconds.
+///
+/// A plain integer converts to a quantity, and a quantity to a 64-bit integer. But one unit never
+/// converts to another, and two cannot be added or compared. A product or quotient of two
+/// quantities is a plain integer.
+template <class Unit>
+class Quantity {
+  template <class Number>
+  static constexpr bool kIsWide =
+      std::is_integral_v<Number>&& std::numeric_limits<
+          std::conditional_t<std::is_integral_v<Number>, Number, int>>::digits >= 63;
+  template <class Number>
+  using IfWhole = std::enable_if_t<std::is_integral_v<Number>, bool>;
+  template <class Number>
+  using IfReal = std::enable_if_t<std::is_floating_point_v<Number>, int>;
+
+ public:
+  constexpr Quantity() = default;
+
+  // NOLINTBEGIN(google-explicit-constructor): literals and counts need no cast
+  template <class Number, IfWhole<Number> = true>
+  constexpr Quantity(Number count) : count_(static_cast<std::int64_t>(count)) {}
+  template <class Number, std::enable_if_t<kIsWide<Number>, bool> = true>
+  constexpr operator Number() const {
+    return static_cast<Number>(count_);
+  }
+  // NOLINTEND(google-explicit-constructor)
+
+  template <class Number, IfReal<Number> = 0>
+  constexpr explicit Quantity(Number count) : count_(static_cast<std::int64_t>(count)) {}
+  template <class Number,
+            std::enable_if_t<std::is_arithmetic_v<Number> && !kIsWide<Number>, int> = 0>
+  constexpr explicit operator Number() const {
+    return static_cast<Number>(count_);
+  }
+
+  constexpr Quantity& operator+=(Quantity other) { return *this = *this + other; }
+  constexpr Quantity& operator-=(Quantity other) { return *this = *this - other; }
+  constexpr Quantity& operator*=(std::int64_t factor) { return *this = count_ * factor; }
+  constexpr Quantity& operator/=(std::int64_t divisor) { return *this = count_ / divisor; }
+  constexpr Quantity& operator++() { return *this += 1; }
+  constexpr Quantity& operator--() { return *this -= 1; }
+  constexpr Quantity operator-() const { return -count_; }
+
+  friend constexpr Quantity operator+(Quantity a, Quantity b) { return a.count_ + b.count_; }
+  friend constexpr Quantity operator-(Quantity a, Quantity b) { return a.count_ - b.count_; }
+  friend constexpr Quantity operator%(Quantity a, Quantity b) { return a.count_ % b.count_; }
+  friend constexpr bool operator==(Quantity a, Quantity b) { return a.count_ == b.count_; }
+  friend constexpr bool operator!=(Quantity a, Quantity b) { return a.count_ != b.count_; }
+  friend constexpr bool operator<(Quantity a, Quantity b) { return a.count_ < b.count_; }
+  friend constexpr bool operator>(Quantity a, Quantity b) { return a.count_ > b.count_; }
+  friend constexpr bool operator<=(Quantity a, Quantity b) { return a.count_ <= b.count_; }
+  friend constexpr bool operator>=(Quantity a, Quantity b) { return a.count_ >= b.count_; }
+
+  template <class Number, IfWhole<Number> = true>
+  friend constexpr Quantity operator*(Quantity a, Number b) {
+    return a.count_ * Quantity(b).count_;
+  }
+  template <class Number, IfWhole<Number> = true>
+  friend constexpr Quantity operator*(Number a, Quantity b) {
+    return b * a;
+  }
+  template <class Number, IfWhole<Number> = true>
+  friend constexpr Quantity operator/(Quantity a, Number b) {
+    return a.count_ / Quantity(b).count_;
+  }
+  template <class Other>
+  constexpr std::int64_t operator*(Quantity<Other> other) const {
+    return count_ * other.count();
+  }
+  template <class Other>
+  constexpr std::int64_t operator/(Quantity<Other> other) const {
+    return count_ / other.count();
+  }
+
+  // These give plain numbers and addresses.
+  template <class Number, IfReal<Number> = 0>
+  friend constexpr Number operator*(Quantity a, Number b) {
+    return static_cast<Number>(a.count_) * b;
+  }
+  template <class Number, IfReal<Number> = 0>
+  friend constexpr Number operator*(Number a, Quantity b) {
+    return b * a;
+  }
+  template <class Number, IfReal<Number> = 0>
+  friend constexpr Number operator/(Quantity a, Number b) {
+    return static_cast<Number>(a.count_) / b;
+  }
+  template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, bool> = true>
+  friend constexpr auto operator/(Number a, Quantity b) {
+    return a / static_cast<std::common_type_t<Number, std::int64_t>>(b.count_);
+  }
+  constexpr std::int64_t operator<<(int bits) const { return count_ << bits; }
+  constexpr std::int64_t operator>>(int bits) const { return count_ >> bits; }
+  template <class Item>
+  friend constexpr Item* operator+(Item* address, Quantity offset) {
+    return address + offset.count_;
+  }
+  template <class Item>
+  friend constexpr Item*& operator+=(Item*& address, Quantity offset) {
+    return address += offset.count_;
+  }
+
+  /// For nlohmann::json.
+  template <class Json>
+  friend void to_json(Json& json, Quantity quantity) {
+    json = quantity.count_;
+  }
+
+ private:
+  template <class Other>
+  friend class Quantity;
+
+  constexpr std::int64_t count() const { return count_; }
+
+  std::int64_t count_ = 0;
+};
+
+}  // namespace weft
+
+template <class Unit>
+struct std::numeric_limits<weft::Quantity<Unit>> : std::numeric_limits<std::int64_t> {};
+
+template <class Unit>
+struct fmt::formatter<weft::Quantity<Unit>> : fmt::formatter<std::int64_t> {};

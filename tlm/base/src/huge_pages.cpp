@@ -1,0 +1,44 @@
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <weft/base/huge_pages.hpp>
+
+namespace weft {
+namespace {
+
+constexpr std::ptrdiff_t kHugePageBytes = 2 << 20;
+constexpr std::ptrdiff_t kMinHeapBytes = 8 * kHugePageBytes;
+constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older C libraries do not name
+
+char* heap_end() { return static_cast<char*>(sbrk(0)); }
+
+char* next_huge_page(char* address) {
+  return address + (-reinterpret_cast<std::uintptr_t>(address) & (kHugePageBytes - 1));
+}
+
+char* const kHeapStart = next_huge_page(heap_end());
+
+}  // namespace
+
+void gather_heap_on_huge_pages() {
+  static std::ptrdiff_t gathered_bytes = 0;
+  const std::ptrdiff_t bytes = (heap_end() - kHeapStart) / kHugePageBytes * kHugePageBytes;
+  if (bytes < kMinHeapBytes || bytes <= gathered_bytes + gathered_bytes / 16) return;
+  madvise(kHeapStart, static_cast<std::size_t>(bytes), kCollapse);
+  gathered_bytes = bytes;
+}
+
+void* allocate_on_huge_pages(std::size_t bytes, std::size_t alignment) {
+  const bool is_large = bytes >= kHugePageBytes / 2;
+  if (is_large) alignment = kHugePageBytes;
+  bytes = (bytes + alignment - 1) / alignment * alignment;
+  void* block = std::aligned_alloc(alignment, bytes);
+  if (block == nullptr) throw std::bad_alloc();
+  if (is_large) madvise(block, bytes, MADV_HUGEPAGE);
+  return block;
+}
+
+}  // namespace weft

@@ -1,0 +1,367 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/preset.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/settings.hpp>
+
+#include "key_pattern.hpp"
+
+namespace weft {
+namespace {
+
+/// The parts of a user's key that lie where the declared key has a `*`.
+Names names_of(const std::string& key, const std::string& declared_key) {
+  const std::vector<std::string> parts = split(key, '.');
+  const std::vector<std::string> pattern = split(declared_key, '.');
+  Names names;
+  for (std::size_t i = 0; i < std::min(parts.size(), pattern.size()); ++i) {
+    if (pattern[i] == "*") names.push_back(parts[i]);
+  }
+  return names;
+}
+
+/// "link.rate" for "override.NAME.link.rate"; nothing for any other key.
+std::optional<std::string> overridden_key(const std::string& key) {
+  const std::vector<std::string> parts = split(key, '.');
+  if (parts.size() < 3 || parts[0] != "override" || parts[2] == "match") return std::nullopt;
+  return key.substr(parts[0].size() + parts[1].size() + 2);
+}
+
+std::string last_part(const std::string& key) { return key.substr(key.rfind('.') + 1); }
+
+std::string remedy_for_unknown(const std::string& key) {
+  std::vector<std::string> known;
+  std::vector<std::string> inside;
+  std::vector<std::string> elsewhere;
+  for (const auto& entry : declarations()) {
+    const std::string candidate = Settings::fill_names(entry.first, names_of(key, entry.first));
+    known.push_back(candidate);
+    if (starts_with(candidate, key + ".")) inside.push_back(candidate);
+    if (last_part(candidate) == last_part(key)) elsewhere.push_back(candidate);
+  }
+  if (!inside.empty()) return "it is a table, with keys such as " + inside.front();
+  auto meant = nearest(key, known);
+  if (elsewhere.size() == 1 && (!meant || last_part(*meant) != last_part(key))) {
+    const auto close = nearest(last_part(key), {last_part(meant.value_or(""))});
+    if (!close) meant = elsewhere.front();
+  }
+  return meant ? "did you mean " + *meant + "?" : "`weft params` lists the keys";
+}
+
+template <class Map>
+void erase_prefixed(Map& map, const std::string& prefix) {
+  auto entry = map.lower_bound(prefix);
+  while (entry != map.end() && starts_with(entry->first, prefix)) entry = map.erase(entry);
+}
+
+template <class Map>
+Map without_overrides(const Map& map) {
+  Map rest(map.begin(), map.lower_bound("override."));
+  rest.insert(map.lower_bound("override/"), map.end());  // the next letter after the dot
+  return rest;
+}
+
+/// The keys on whose values a key's default depends.
+std::set<std::string> deciders_of(const Declaration& declaration) {
+  std::set<std::string> keys;
+  for (const auto& other : declaration.other_defaults) keys.insert(other.first.key);
+  for (const Preset& preset : presets()) {
+    for (const PresetValue& value : preset.values) {
+      if (value.key == declaration.key) keys.insert(preset.selector_key);
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+Settings& Settings::set(const std::string& key, const std::string& text, const Origin& origin) {
+  const auto inner_key = overridden_key(key);
+  const Declaration* declaration = find_declaration(inner_key.value_or(key));
+  if (declaration == nullptr) {
+    throw InputError(origin, "unknown key " + excerpt(key),
+                     remedy_for_unknown(inner_key.value_or(key)));
+  }
+  try {
+    (inner_key ? overrides_ : given_)[key] = {declaration->normalise(text), origin, layer_,
+                                              declaration};
+  } catch (const ValueError& fault) {
+    throw fault.at(origin, key);
+  }
+  if (inner_key) overridden_keys_.insert(*inner_key);
+  if (!inner_key && Importers::has(key)) import(key, given_.at(key).text);
+  const auto rival = given_.find(declaration->rival_key);
+  if (!inner_key && rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
+  for (auto dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
+    tables_.emplace(key.substr(0, dot), origin);
+  }
+  return *this;
+}
+
+void Settings::add_table(const std::string& table, const Origin& origin) {
+  const bool known = overridden_key(table) ||
+                     std::any_of(declarations().begin(), declarations().end(), [&](const auto& e) {
+                       return !rest_after(e.first, table).value_or("").empty();
+                     });
+  if (!known)
+    throw InputError(origin, "unknown table " + excerpt(table), remedy_for_unknown(table));
+  tables_[table] = origin;
+}
+
+void Settings::erase_table(const std::string& table) {
+  erase_prefixed(given_, table + ".");
+  erase_prefixed(tables_, table + ".");
+}
+
+Settings Settings::with_overrides(const std::vector<std::string>& names) const {
+  Settings merged;
+  merged.given_ = without_overrides(given_);
+  merged.imports_ = imports_;
+  merged.tables_ = without_overrides(tables_);
+  merged.home_ = home_;
+  merged.layer_ = layer_;
+  merged.first_judged_layer_ = layer_ + 1;
+  for (const std::string& name : names) {
+    merged.begin_layer();
+    for (const std::string& key : keys_of_override(name)) {
+      const Given& given = overrides_.at(fmt::format("override.{}.{}", name, key));
+      merged.set(key, given.text, given.origin);
+    }
+  }
+  return merged;
+}
+
+std::vector<std::string> Settings::keys_of_override(const std::string& name) const {
+  std::vector<std::string> keys;
+  const std::string prefix = "override." + name + ".";
+  for (auto entry = overrides_.lower_bound(prefix);
+       entry != overrides_.end() && starts_with(entry->first, prefix); ++entry)
+    keys.push_back(entry->first.substr(prefix.size()));
+  return keys;
+}
+
+std::string Settings::text(const std::string& key) const {
+  return required_text(declarations().at(key), {});
+}
+
+InputError Settings::error(const std::string& key, const ValueError& fault) const {
+  return fault.at(origin_near(key), key);
+}
+
+bool Settings::is_changed(const std::string& key) const {
+  const auto given = given_.find(key);
+  if (given == given_.end()) return false;
+  const Declaration& declaration = *given->second.declaration;
+  const Names names = names_of(key, declaration.key);
+  return text_of(declaration, names) != default_text_of(declaration, names);
+}
+
+std::vector<std::string> Settings::names_in(const std::string& table) const {
+  const std::string prefix = table + ".";
+  std::vector<std::string> names;
+  for (auto entry = tables_.lower_bound(prefix);
+       entry != tables_.end() && starts_with(entry->first, prefix); ++entry) {
+    std::string name = entry->first.substr(prefix.size());
+    if (name.find('.') == std::string::npos) names.push_back(std::move(name));
+  }
+  const auto digits = [](const std::string& name) {
+    return name.find_first_not_of("0123456789") == std::string::npos ? name.size() : name.npos;
+  };
+  std::stable_sort(names.begin(), names.end(),
+                   [&](const auto& a, const auto& b) { return digits(a) < digits(b); });
+  return names;
+}
+
+Findings Settings::check_effects() const {
+  Findings warnings;
+  for (const auto& [key, given] : given_) {
+    if (given.layer < first_judged_layer_) continue;
+    const Names names = names_of(key, given.declaration->key);
+    const auto broken = broken_condition(*given.declaration, names);
+    if (!broken) continue;
+    const std::string other_key = fill_names(broken->key, names);
+    const std::string cause = fmt::format("{} has no effect while {} is {}", key, other_key,
+                                          text_of(declarations().at(broken->key), names));
+    if (may_vary(broken->key, names)) {
+      warnings.push_back({"warning", key, cause + ", except where an override changes that"});
+    } else if (deciding_layer(broken->key, names) > given.layer) {
+      warnings.push_back({"warning", key, cause});
+    } else {
+      throw InputError(given.origin, cause,
+                       "remove it: it applies only when " + fill_names(broken->text(), names));
+    }
+  }
+  for (const auto& [key, imported] : imports_) {
+    for (const std::string& note : imported.notes) warnings.push_back({"warning", key, note});
+  }
+  return warnings;
+}
+
+std::vector<Settings::Resolved> Settings::resolved() const {
+  std::vector<Resolved> all;
+  for (const auto& entry : declarations()) {
+    Names names;
+    resolve_into(all, entry.second, names);
+  }
+  for (const auto& [key, given] : overrides_) all.push_back({key, given.text, given.declaration});
+  return all;
+}
+
+bool Settings::follows_override(const Resolved& entry) const {
+  return !is_given(entry.key) && overrides_.count(entry.key) == 0 &&
+         default_may_vary(*entry.declaration, names_of(entry.key, entry.declaration->key));
+}
+
+std::string Settings::fill_names(const std::string& declared_key, const Names& names) {
+  std::string key;
+  auto name = names.begin();
+  for (const char letter : declared_key) {
+    if (letter == '*' && name != names.end()) {
+      key += *name++;
+    } else {
+      key += letter;
+    }
+  }
+  return key;
+}
+
+std::string Settings::text_of(const Declaration& declaration, const Names& names) const {
+  const std::string key = fill_names(declaration.key, names);
+  if (const auto given = given_.find(key); given != given_.end()) {
+    // A value that a later layer made idle must not come back as the default of something else.
+    if (!broken_condition(declaration, names)) return given->second.text;
+  }
+  return default_text_of(declaration, names);
+}
+
+std::string Settings::default_text_of(const Declaration& declaration, const Names& names) const {
+  const std::string key = fill_names(declaration.key, names);
+  if (auto text = imported_text(key)) return *text;
+  if (auto text = preset_text(key)) return *text;
+  for (const auto& [condition, text] : declaration.other_defaults) {
+    if (holds(condition, names)) return text;
+  }
+  return declaration.default_text;
+}
+
+std::string Settings::required_text(const Declaration& declaration, const Names& names) const {
+  std::string text = text_of(declaration, names);
+  const std::string key = fill_names(declaration.key, names);
+  if (text.empty() && !is_given(key)) {
+    throw InputError(origin_near(key), key + " is missing", "add it: " + declaration.description);
+  }
+  return text;
+}
+
+void Settings::import(const std::string& key, const std::string& path) {
+  imports_.erase(key);
+  if (declarations().at(key).is_word(path)) return;
+  std::string subject;
+  try {
+    Import imported = Importers::find(key)(path);
+    for (auto& [target, text] : imported.values)
+      text = declarations().at(subject = target).normalise(text);
+    imports_[key] = std::move(imported);
+  } catch (const ValueError& fault) {
+    throw fault.at({path}, subject);
+  }
+}
+
+std::optional<std::string> Settings::imported_text(const std::string& key) const {
+  for (const auto& [importer, imported] : imports_) {
+    const auto value = imported.values.find(key);
+    if (value != imported.values.end() && !broken_condition(declarations().at(importer), {}))
+      return value->second;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Settings::preset_text(const std::string& key) const {
+  for (const Preset& preset : presets()) {
+    for (const PresetValue& value : preset.values) {
+      if (value.key == key && text(preset.selector_key) == preset.name) return value.text;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Settings::holds(const Condition& condition, const Names& names) const {
+  const std::string value = text_of(declarations().at(condition.key), names);
+  const auto& values = condition.values;
+  return (std::find(values.begin(), values.end(), value) != values.end()) != condition.negated;
+}
+
+std::optional<Condition> Settings::broken_condition(const Declaration& declaration,
+                                                    const Names& names) const {
+  for (const Condition& condition : declaration.all_conditions()) {
+    if (!holds(condition, names)) return condition;
+  }
+  return std::nullopt;
+}
+
+/// The layer that gave a key its value, itself or through a key that its default follows.
+int Settings::deciding_layer(const std::string& declared_key, const Names& names) const {
+  const auto given = given_.find(fill_names(declared_key, names));
+  if (given != given_.end()) return given->second.layer;
+  int layer = 0;
+  for (const std::string& decider : deciders_of(declarations().at(declared_key)))
+    layer = std::max(layer, deciding_layer(decider, names));
+  return layer;
+}
+
+/// True if an override may give some device another value of the key.
+bool Settings::may_vary(const std::string& declared_key, const Names& names) const {
+  if (overridden_keys_.empty()) return false;
+  const Declaration& declaration = declarations().at(declared_key);
+  const std::string key = fill_names(declared_key, names);
+  if (overridden_keys_.count(key) != 0) return true;
+  if (!is_given(key)) return default_may_vary(declaration, names);
+  const std::vector<Condition> conditions = declaration.all_conditions();
+  return std::any_of(conditions.begin(), conditions.end(),
+                     [&](const Condition& condition) { return may_vary(condition.key, names); });
+}
+
+bool Settings::default_may_vary(const Declaration& declaration, const Names& names) const {
+  if (overridden_keys_.empty()) return false;
+  const std::set<std::string> deciders = deciders_of(declaration);
+  return std::any_of(deciders.begin(), deciders.end(),
+                     [&](const std::string& decider) { return may_vary(decider, names); });
+}
+
+void Settings::resolve_into(std::vector<Resolved>& all, const Declaration& declaration,
+                            Names& names) const {
+  std::size_t star = declaration.key.find('*');
+  for (std::size_t i = 0; i < names.size(); ++i) star = declaration.key.find('*', star + 1);
+  if (star == std::string::npos) {
+    const std::string key = fill_names(declaration.key, names);
+    const auto given = given_.find(key);
+    const auto broken = broken_condition(declaration, names);
+    if (given != given_.end() && (!broken || may_vary(broken->key, names))) {
+      all.push_back({key, given->second.text, &declaration});
+    } else if (!broken) {
+      all.push_back({key, default_text_of(declaration, names), &declaration});
+    }
+    return;
+  }
+  for (const std::string& name : names_in(fill_names(declaration.key.substr(0, star - 1), names))) {
+    names.push_back(name);
+    resolve_into(all, declaration, names);
+    names.pop_back();
+  }
+}
+
+Origin Settings::origin_near(std::string key) const {
+  if (const auto given = given_.find(key); given != given_.end()) return given->second.origin;
+  if (const auto given = overrides_.find(key); given != overrides_.end())
+    return given->second.origin;
+  while (true) {
+    if (const auto table = tables_.find(key); table != tables_.end()) return table->second;
+    const auto dot = key.rfind('.');
+    if (dot == std::string::npos) return home_;
+    key.resize(dot);
+  }
+}
+
+}  // namespace weft

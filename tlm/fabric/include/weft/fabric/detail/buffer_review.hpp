@@ -1,0 +1,18 @@
+#pragma once
+
+#include <weft/fabric/fabric_plan.hpp>
+#include <weft/switch/buffer_partition.hpp>
+
+namespace weft {
+
+/// How a switch of the plan divides its memory.
+BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node);
+
+/// Draws up each switch's memory ledger, and fills in the plan's findings and admissible sizes.
+/// Throws InputError if a switch's pools come to more than its memory.
+void review_buffers(const Settings& settings, FabricPlan& plan);
+
+/// True for the warnings that a buffer's ledger helps to explain.
+bool warns_of_lossless_drop(const Finding& finding);
+
+}  // namespace weft

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <array>
+
+#include <weft/fabric/detail/capacity.hpp>
+
+namespace weft {
+namespace {
+
+/// Dinic's algorithm.
+class MaxFlow {
+ public:
+  explicit MaxFlow(std::size_t vertices) : arcs_of_(vertices) {}
+
+  void join(std::size_t a, std::size_t b, BitsPerSecond rate) {
+    for (const auto& [from, to] : {std::pair(a, b), {b, a}}) {
+      arcs_of_[from].push_back(arcs_.size());
+      arcs_.push_back({to, rate});
+    }
+  }
+
+  BitsPerSecond between(std::size_t source, std::size_t sink) {
+    BitsPerSecond total = 0;
+    while (find_levels(source, sink)) {
+      tried_.assign(arcs_of_.size(), 0);
+      for (BitsPerSecond pushed; (pushed = push(source, sink, kUnlimited)) > 0;) total += pushed;
+    }
+    return total;
+  }
+
+ private:
+  struct Arc {
+    std::size_t to;
+    BitsPerSecond room;
+  };
+
+  bool find_levels(std::size_t source, std::size_t sink) {
+    levels_.assign(arcs_of_.size(), 0);
+    levels_[source] = 1;
+    std::vector<std::size_t> order{source};
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      for (const std::size_t arc : arcs_of_[order[i]]) {
+        if (arcs_[arc].room == 0 || levels_[arcs_[arc].to] != 0) continue;
+        levels_[arcs_[arc].to] = levels_[order[i]] + 1;
+        order.push_back(arcs_[arc].to);
+      }
+    }
+    return levels_[sink] != 0;
+  }
+
+  BitsPerSecond push(std::size_t vertex, std::size_t sink, BitsPerSecond limit) {
+    if (vertex == sink) return limit;
+    for (std::size_t& i = tried_[vertex]; i < arcs_of_[vertex].size(); ++i) {
+      const std::size_t arc = arcs_of_[vertex][i];
+      if (arcs_[arc].room == 0 || levels_[arcs_[arc].to] != levels_[vertex] + 1) continue;
+      if (const BitsPerSecond pushed =
+              push(arcs_[arc].to, sink, std::min(limit, arcs_[arc].room))) {
+        arcs_[arc].room -= pushed;
+        arcs_[arc ^ 1].room += pushed;
+        return pushed;
+      }
+    }
+    return 0;
+  }
+
+  std::vector<Arc> arcs_;  ///< in pairs, one each way
+  std::vector<std::vector<std::size_t>> arcs_of_;
+  std::vector<int> levels_;
+  std::vector<std::size_t> tried_;
+};
+
+}  // namespace
+
+Capacity::Capacity(const Topology& topology) {
+  // Each half of the hosts is one vertex, and the switches follow.
+  const auto vertex = [&](NodeId node) -> std::size_t {
+    return topology.is_host(node) ? (node < topology.host_count() / 2 ? 0 : 1)
+                                  : 2 + node - topology.host_count();
+  };
+  MaxFlow flow(2 + topology.switch_count());
+  std::array<BitsPerSecond, 2> offered{};
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    BitsPerSecond down = 0;
+    BitsPerSecond up = 0;
+    for (const Topology::Link& link : topology.node(node).ports) {
+      if (topology.is_host(link.peer) && link.peer_port > 0) continue;  // a host's idle port
+      (topology.is_host(link.peer) ? down : up) += link.cable.rate;
+      if (link.peer < node) flow.join(vertex(node), vertex(link.peer), link.cable.rate);
+    }
+    if (topology.is_host(node)) {
+      offered[vertex(node)] += topology.node(node).ports.front().cable.rate;
+    } else if (up > 0) {
+      oversubscription = std::max(oversubscription, ratio(down, up));
+    }
+  }
+  bisection = flow.between(0, 1);
+  if (bisection == 0) return;  // the halves are separate fabrics
+  oversubscription = std::max(oversubscription, ratio(std::min(offered[0], offered[1]), bisection));
+}
+
+}  // namespace weft

@@ -1,0 +1,252 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/fabric/detail/reachability.hpp>
+#include <weft/fabric/detail/route_loops.hpp>
+#include <weft/fabric/detail/routes.hpp>
+#include <weft/fabric/detail/unused_ports.hpp>
+#include <weft/fabric/fabric_plan.hpp>
+#include <weft/transport/detail/message_rules.hpp>
+
+#include "overrides.hpp"
+
+namespace weft {
+namespace {
+
+const IntegerParameter kSeed =
+    declare("seed", "1", "Seeds every random choice. The same seed gives the same result.")
+        .between("0", "9223372036854775807");
+
+const FlagParameter kCheckLinks =
+    declare("link.check", "false",
+            "Puts a protocol checker in every link. A violation makes the exit status 1.");
+
+Lane checked_lane(Priority priority, const QosConfig& qos) {
+  const Lane lane = priority < kServiceLevels ? qos.lane_of[priority] : kNoLane;
+  if (lane == kNoLane && qos.protocol == Protocol::kRoce) {
+    throw ValueError(fmt::format("Ethernet has no priority {}", priority), "use 0 to 7");
+  }
+  if (lane == kNoLane) {
+    throw ValueError(fmt::format("service level {} has no data lane", priority),
+                     "use another, or map it in link.qos.sl_to_vl");
+  }
+  if (!qos.serves(lane)) {
+    throw ValueError(
+        fmt::format("service level {} maps to lane {}, which has no weight", priority, lane),
+        "give it one in link.qos.high or link.qos.low");
+  }
+  return lane;
+}
+
+/// In a dragonfly, each lossless priority needs the lanes above its own to itself.
+void check_lane_steps(Lane lane, const LinkConfig& link) {
+  const int lanes = link.lanes_per_priority;
+  if (lanes == 1 || !link.is_lossless(lane)) return;
+  const int first = link.uses_credits() ? 0 : link.default_priority;
+  for (int step = 0; step < lanes; ++step) {
+    const auto stepped = static_cast<Lane>(lane + step);
+    if ((lane - first) % lanes == 0 && stepped < link.qos.lanes && link.is_lossless(stepped) &&
+        link.qos.serves(stepped))
+      continue;
+    throw ValueError(
+        fmt::format(
+            "in this dragonfly, traffic in lane {} needs lanes {} to {} to itself, all lossless",
+            lane, lane, lane + lanes - 1),
+        fmt::format("space priorities {} apart from {}, and provide the lanes in {}", lanes, first,
+                    link.uses_credits() ? "link.qos" : "switch.pfc.priorities"));
+  }
+}
+
+bool any_switch_routes_by(const FabricPlan& plan, const std::string& policy) {
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    if (plan.switch_config(node).routing.policy == policy) return true;
+  }
+  return false;
+}
+
+void configure_devices(const Settings& settings, FabricPlan& plan) {
+  const Overrides overrides(settings, plan.topology);
+  overrides.finish_cables(plan.topology);
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node)
+    plan.kind_of.push_back(overrides.kind_of(node));
+  for (std::size_t kind = 0; kind < overrides.kind_count(); ++kind) {
+    const Settings own = overrides.settings_of_kind(kind);
+    plan.switch_configs.push_back(SwitchConfig::from(own));
+    plan.hca_configs.push_back(HcaConfig::from(own));
+  }
+  // If any switch reorders, all adapters take the defaults for that.
+  const auto reordered =
+      std::find_if(plan.hca_configs.begin(), plan.hca_configs.end(),
+                   [](const HcaConfig& config) { return config.reliability.is_selective; });
+  for (HcaConfig& config : plan.hca_configs) {
+    if (reordered == plan.hca_configs.end() || config.reliability.is_selective) continue;
+    config.reliability.is_selective = true;
+    config.reliability.reorder_window_ps = reordered->reliability.reorder_window_ps;
+  }
+  plan.faults = read_faults(settings, plan.topology, plan.link);
+  const bool is_dragonfly = plan.topology.shape == Topology::Shape::kDragonfly;
+  const bool takes_detours = any_switch_routes_by(plan, "ugal");
+  if (takes_detours && !is_dragonfly) {
+    throw settings.error("switch.routing.policy",
+                         {"ugal needs the groups of a dragonfly", R"(use "adaptive")"});
+  }
+  const bool reroutes = std::any_of(plan.faults.begin(), plan.faults.end(), [](const Fault& fault) {
+    return fault.kind == Fault::Kind::kLinkDown;
+  });
+  if (is_dragonfly) plan.link.lanes_per_priority = takes_detours || reroutes ? 3 : 2;
+}
+
+void review_static_routes(FabricPlan& plan) {
+  const Topology& topology = plan.topology;
+  if (topology.file.empty() || !any_switch_routes_by(plan, "static")) return;
+  const UnusedPorts unused(topology, plan.routes);
+  plan.unused_ports = unused.count;
+  if (unused.count == 0) return;
+  std::string message = fmt::format(
+      "the static routes leave {} of the {} ports between switches unused, such as this one",
+      with_commas(unused.count), with_commas(unused.between_switches));
+  if (unused.idle_switches > 0)
+    message += ", and no route crosses " + counted(unused.idle_switches, "switch", "switches");
+  plan.findings.push_back({"routes", topology.describe_port(unused.first),
+                           message + "; adaptive routing may use more of them"});
+}
+
+void warn_of_parts(FabricPlan& plan) {
+  if (const auto host = plan.topology.first_host_apart()) {
+    plan.findings.push_back(
+        {"warning", "fabric.file",
+         fmt::format("the fabric is in {} parts, and host{} is unreachable from host0 in {}",
+                     plan.topology.part_count(), *host, plan.topology.file)});
+  }
+}
+
+void review_topology(FabricPlan& plan) {
+  warn_of_parts(plan);
+  warn_of_unreachable_hosts(plan, plan.faults);
+  review_static_routes(plan);
+  const Topology& topology = plan.topology;
+  for (const std::string& warning : topology.warnings)
+    plan.findings.push_back({"warning", "fabric.file", warning});
+  std::int64_t hosts_with_spares = 0;
+  for (HostId host = 0; host < topology.host_count(); ++host)
+    hosts_with_spares += topology.node(host).ports.size() > 1 ? 1 : 0;
+  if (hosts_with_spares > 0) {
+    plan.findings.push_back({"warning", "fabric.file",
+                             counted(hosts_with_spares, "host has", "hosts have") +
+                                 " more than one link; an adapter uses only its first"});
+  }
+  const bool is_lossless = plan.link.uses_credits() || plan.link.pfc_priorities != 0;
+  if (!is_lossless || topology.shape != Topology::Shape::kAny) return;
+  const std::vector<PortRef> loop = find_route_loop(topology, plan.routes);
+  if (loop.empty()) return;
+  plan.findings.push_back(
+      {"loop", topology.describe_port(loop.front()),
+       fmt::format(
+           "the routes have a {} loop, in which traffic can deadlock: {}; static routing avoids it",
+           plan.link.uses_credits() ? "credit" : "pause", describe_cycle(topology, loop))});
+}
+
+}  // namespace
+
+FabricPlan::FabricPlan(const Settings& settings)
+    : seed(static_cast<std::uint64_t>(settings.get(kSeed))),
+      checks_links(settings.get(kCheckLinks)),
+      link(LinkConfig::from(settings)),
+      topology(Topology::from(settings)) {
+  configure_devices(settings, *this);
+  for (const Fault& fault : faults) {
+    Cable cable = topology.link(fault.place).cable;
+    cable.may_slow = cable.may_slow || fault.kind == Fault::Kind::kLinkDegrade;
+    topology.set_cable(fault.place, cable);
+  }
+  review_buffers(settings, *this);
+  try {
+    routes = routes_without({});
+  } catch (const ValueError& fault) {
+    throw settings.error("fabric.topology", fault);
+  }
+  review_topology(*this);
+}
+
+std::vector<RouteTable> FabricPlan::routes_without(const DownLinks& down) const {
+  std::vector<RouteTable> tables =
+      compute_routes(topology, any_switch_routes_by(*this, "static"), down);
+  for (NodeId index = 0; index < tables.size(); ++index) {
+    if (switch_config(topology.host_count() + index).routing.policy != "static")
+      tables[index].fixed_port = {};
+  }
+  return tables;
+}
+
+std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
+  const auto end_at = [&](NodeId id, BitsPerSecond rate) {
+    return topology.is_host(id) ? hca_config(id).link_end(rate) : switch_config(id).link_end(rate);
+  };
+  std::vector<PortConfig> ports;
+  for (const Topology::Link& port : topology.node(node).ports) {
+    ports.push_back(
+        {port.cable, end_at(node, port.cable.rate), end_at(port.peer, port.cable.rate)});
+  }
+  return ports;
+}
+
+Bytes FabricPlan::largest_operation(const Reduction& reduction) const {
+  const Bytes mtu_bytes = link.framing.mtu_bytes;
+  if (topology.switch_count() == 0)
+    throw ValueError("sharp needs a switch", "choose another topology or algorithm");
+  if (mtu_bytes % reduction.format.bytes != 0) {
+    throw ValueError(
+        fmt::format("packets of {} B would split a {}", mtu_bytes, reduction.format.name),
+        fmt::format("make link.mtu a multiple of {} B", reduction.format.bytes));
+  }
+  Bytes largest_bytes = kLargestMessageBytes;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    const ReductionConfig& engine = switch_config(node).reduction;
+    if (!engine.streams) largest_bytes = std::min(largest_bytes, engine.low_latency_bytes);
+    if (engine.memory_bytes.value_or(mtu_bytes) >= mtu_bytes) continue;
+    throw ValueError(
+        "the accumulators of " + topology.node(node).name + " cannot hold one full packet",
+        fmt::format("give switch.reduction.memory at least {}B, or lower link.mtu", mtu_bytes));
+  }
+  return largest_bytes;
+}
+
+void FabricPlan::check(const Message& message) const {
+  check_ends(message);
+  check_any_ends(message);
+}
+
+void FabricPlan::check_ends(const Message& message) const {
+  for (const HostId host : {message.source, message.destination}) {
+    if (host < topology.host_count()) continue;
+    throw ValueError(fmt::format("host {} does not exist", host),
+                     fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1));
+  }
+  if (message.source == message.destination) {
+    throw ValueError(fmt::format("host {} sends to itself", message.source),
+                     "choose another destination");
+  }
+  if (!topology.servers.carries(message)) topology.check_path(message.source, message.destination);
+}
+
+void FabricPlan::check_any_ends(const Message& message) const {
+  check_shape(message, link.framing);
+  const Lane lane = checked_lane(message.priority.value_or(link.default_priority), link.qos);
+  check_lane_steps(lane, link);
+  const Bytes frame_bytes = link.framing.packet_of(message, 0).frame_bytes;
+  const Bytes admissible_bytes =
+      has_lane(link.pfc_priorities, lane) ? admissible_lossless_bytes : admissible_lossy_bytes;
+  if (frame_bytes > admissible_bytes) {
+    throw ValueError(
+        fmt::format(
+            "even an empty switch buffer admits only {} B of priority {}, and a packet has {} B",
+            with_commas(admissible_bytes), lane, with_commas(frame_bytes)),
+        "raise switch.buffer.size, alpha, ingress_limit, egress_alpha or egress_limit");
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,214 @@
+// The regular topologies.
+
+#include <fmt/format.h>
+
+#include <weft/base/settings.hpp>
+#include <weft/fabric/detail/clos.hpp>
+
+namespace weft {
+namespace {
+
+Declaration count_key(const std::string& name, const std::string& default_text,
+                      const std::string& description, std::vector<std::string> topologies) {
+  return declare("fabric." + name, default_text, description)
+      .between("1", "4096")
+      .when("fabric.topology", std::move(topologies));
+}
+
+const IntegerParameter kHosts =
+    count_key("hosts", "8", "Hosts on the switch.", {"single_switch"}).between("2", "4096");
+const IntegerParameter kLeaves =
+    count_key("leaves", "4", "Leaf switches; in a Dragonfly+, of each group.",
+              {"leaf_spine", "dragonfly_plus"});
+const IntegerParameter kSpines = count_key(
+    "spines", "4", "Spine switches, each linked to every leaf; in a Dragonfly+, of each group.",
+    {"leaf_spine", "rail", "dragonfly_plus"});
+const IntegerParameter kHostsPerLeaf =
+    count_key("hosts_per_leaf", "4", "Hosts on each leaf.", {"leaf_spine", "dragonfly_plus"});
+const IntegerParameter kRadix =
+    count_key("radix", "8",
+              "Ports on each switch, before oversubscription and parallel links; even.",
+              {"fat_tree"})
+        .between("2", "256");
+const IntegerParameter kPods =
+    count_key("pods", "auto", "Pods, up to the radix, which is what `auto` gives.", {"fat_tree"})
+        .or_word("auto");
+const FlagParameter kPackedCore =
+    declare("fabric.packed_core", "false",
+            "With fewer pods than the radix, uses fewer cores, each with several links to a spine.")
+        .when("fabric.topology", {"fat_tree"});
+const IntegerParameter kOversubscription =
+    count_key("oversubscription", "1",
+              "Each leaf has this many times radix/2 hosts, on the same uplinks.", {"fat_tree"});
+const IntegerParameter kParallelLinks =
+    count_key("parallel_links", "1", "Links between each pair of linked switches.",
+              {"leaf_spine", "fat_tree", "rail"});
+const IntegerParameter kServers = count_key(
+    "servers", "4", "GPU servers. Host n is GPU n mod gpus_per_server of its server.", {"rail"});
+const IntegerParameter kRailGpus =
+    count_key("gpus_per_server", "8", "Hosts in a server, each on a rail of its own.", {"rail"});
+const IntegerParameter kServersPerLeaf =
+    count_key("servers_per_leaf", "32", "Servers that share a leaf on each rail.", {"rail"});
+const IntegerParameter kHostsPerSwitch =
+    count_key("hosts_per_switch", "2", "Hosts on each switch.", {"dragonfly"});
+const IntegerParameter kSwitchesPerGroup = count_key(
+    "switches_per_group", "4", "Switches in a group, all linked to each other.", {"dragonfly"});
+const IntegerParameter kGlobalLinks =
+    count_key("global_links", "2",
+              "Links from each switch, or Dragonfly+ spine, to other groups. There are as many "
+              "groups as they reach, with one link between each pair.",
+              {"dragonfly", "dragonfly_plus"});
+
+const RateParameter kUplinkRate =
+    declare("fabric.uplink_rate", "auto", "The rate between switches. `auto` is `link.rate`.")
+        .between("1Mbps", "6.4Tbps")
+        .or_word("auto")
+        .unless("fabric.topology", {"direct", "single_switch", "file"});
+
+const LengthParameter kGlobalLength =
+    declare("fabric.global_length", "auto",
+            "The length of a link between groups. `auto` is that of the others.")
+        .between("0m", "40000km")
+        .or_word("auto")
+        .when("fabric.topology", {"dragonfly", "dragonfly_plus"});
+
+Cable uplink_cable(const Settings& settings) {
+  Cable cable = Cable::from(settings);
+  cable.rate = settings.find(kUplinkRate).value_or(cable.rate);
+  return cable;
+}
+
+Clos clos_of(const Settings& settings) {
+  Clos clos;
+  clos.leaf_links = clos.core_links = settings.get(kParallelLinks);
+  clos.cables = {Cable::from(settings), uplink_cable(settings), uplink_cable(settings)};
+  return clos;
+}
+
+/// A group's global ports lead, in order, to the groups that follow it.
+void join_groups(Topology& topology, const Settings& settings, NodeId first_switch,
+                 NodeId switches_per_group) {
+  const auto links = static_cast<NodeId>(settings.get(kGlobalLinks));
+  const NodeId groups = switches_per_group * links + 1;
+  Cable cable = uplink_cable(settings);
+  if (const auto metres = settings.find(kGlobalLength)) cable.delay_ps = Cable::delay_of(*metres);
+  const auto holder = [&](NodeId group, NodeId other) {
+    return first_switch + group * switches_per_group +
+           (other + groups - group - 1) % groups / links;
+  };
+  for (NodeId group = 0; group < groups; ++group) {
+    for (NodeId other = group + 1; other < groups; ++other)
+      topology.connect(holder(group, other), holder(other, group), cable);
+  }
+  topology.shape = Topology::Shape::kDragonfly;
+}
+
+void assign_groups(Topology& topology, NodeId first, std::int64_t groups, std::int64_t per_group) {
+  for (NodeId i = 0; i < groups * per_group; ++i)
+    topology.node(first + i).group = static_cast<std::uint16_t>(i / per_group);
+}
+
+const Topologies::Entry kDirect("direct", [](const Settings& settings) {
+  Topology topology(2);
+  topology.connect(0, 1, Cable::from(settings));
+  return topology;
+});
+
+const Topologies::Entry kSingleSwitch("single_switch", [](const Settings& settings) {
+  Topology topology(settings.get(kHosts));
+  const NodeId only = topology.add_switches("switch", 1);
+  const Cable cable = Cable::from(settings);
+  for (HostId host = 0; host < topology.host_count(); ++host) topology.connect(host, only, cable);
+  return topology;
+});
+
+const Topologies::Entry kLeafSpine("leaf_spine", [](const Settings& settings) {
+  Clos clos = clos_of(settings);
+  clos.leaves_per_pod = settings.get(kLeaves);
+  clos.spines_per_pod = settings.get(kSpines);
+  clos.hosts_per_leaf = settings.get(kHostsPerLeaf);
+  return clos.build();
+});
+
+const Topologies::Entry kFatTree("fat_tree", [](const Settings& settings) {
+  const std::int64_t radix = settings.get(kRadix);
+  Clos clos = clos_of(settings);
+  clos.pods = settings.find(kPods).value_or(radix);
+  if (radix % 2 != 0) {
+    throw settings.error(kRadix,
+                         {fmt::format("{} is odd, and half of a switch's ports face up", radix),
+                          "use an even number"});
+  }
+  if (clos.pods > radix) {
+    throw settings.error(
+        kPods, {fmt::format("a core switch of radix {} cannot reach {} pods", radix, clos.pods),
+                "use no more pods than the radix"});
+  }
+  clos.leaves_per_pod = clos.spines_per_pod = clos.cores_per_spine = radix / 2;
+  if (settings.get(kPackedCore)) {
+    // A spine's uplinks go to its cores in equal bundles, and a core takes one from each pod.
+    std::int64_t bundle = std::min(radix / clos.pods, radix / 2);
+    while (radix / 2 % bundle != 0) --bundle;
+    clos.cores_per_spine /= bundle;
+    clos.core_links *= bundle;
+  }
+  clos.hosts_per_leaf = radix / 2 * settings.get(kOversubscription);
+  return clos.build();
+});
+
+const Topologies::Entry kRail("rail", [](const Settings& settings) {
+  const std::int64_t gpus = settings.get(kRailGpus);
+  const std::int64_t servers_per_leaf = settings.get(kServersPerLeaf);
+  Clos clos = clos_of(settings);
+  clos.leaves_per_pod = divide_up(settings.get(kServers), servers_per_leaf) * gpus;
+  clos.spines_per_pod = settings.get(kSpines);
+  Topology topology(settings.get(kServers) * gpus);
+  const NodeId first_leaf = topology.add_switches("leaf", clos.leaves_per_pod);
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    topology.connect(
+        host, first_leaf + static_cast<NodeId>(host / gpus / servers_per_leaf * gpus + host % gpus),
+        clos.cables[0]);
+  }
+  clos.add_upper_tiers(topology, first_leaf);
+  topology.servers.gpus = static_cast<HostId>(gpus);
+  return topology;
+});
+
+const Topologies::Entry kDragonfly("dragonfly", [](const Settings& settings) {
+  const std::int64_t per_group = settings.get(kSwitchesPerGroup);
+  const std::int64_t groups = per_group * settings.get(kGlobalLinks) + 1;
+  const std::int64_t hosts_per_switch = settings.get(kHostsPerSwitch);
+  const Clos cables = clos_of(settings);
+  Topology topology(groups * per_group * hosts_per_switch);
+  const NodeId first = topology.add_switches("switch", groups * per_group);
+  Topology::check_link_count(topology.host_count() +
+                             groups * per_group * (per_group - 1 + settings.get(kGlobalLinks)) / 2);
+  assign_groups(topology, first, groups, per_group);
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    topology.connect(host, first + static_cast<NodeId>(host / hosts_per_switch), cables.cables[0]);
+  }
+  for (NodeId a = first; a < topology.node_count(); ++a) {
+    for (NodeId b = a + 1; (b - first) % per_group != 0; ++b)
+      topology.connect(a, b, cables.cables[1]);
+  }
+  join_groups(topology, settings, first, static_cast<NodeId>(per_group));
+  return topology;
+});
+
+const Topologies::Entry kDragonflyPlus("dragonfly_plus", [](const Settings& settings) {
+  Clos clos = clos_of(settings);
+  clos.leaves_per_pod = settings.get(kLeaves);
+  clos.spines_per_pod = settings.get(kSpines);
+  clos.hosts_per_leaf = settings.get(kHostsPerLeaf);
+  clos.pods = clos.spines_per_pod * settings.get(kGlobalLinks) + 1;
+  Topology topology = clos.build();
+  const NodeId first_spine =
+      topology.host_count() + static_cast<NodeId>(clos.pods * clos.leaves_per_pod);
+  assign_groups(topology, topology.host_count(), clos.pods, clos.leaves_per_pod);
+  assign_groups(topology, first_spine, clos.pods, clos.spines_per_pod);
+  join_groups(topology, settings, first_spine, static_cast<NodeId>(clos.spines_per_pod));
+  return topology;
+});
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_set>
+#include <utility>
+
+#include <weft/fabric/detail/route_loops.hpp>
+#include <weft/fabric/switch_graph.hpp>
+
+namespace weft {
+namespace {
+
+constexpr int kMaxLaneStep = 2;
+
+/// Which ports may have to wait for which, as the vertices of `find_cycle`.
+///
+/// A switch sends to a host by one port or by any of a group, and has few such choices. So each
+/// port keeps a bit for each choice of the next switch, and a route costs no more than its ports.
+class Dependencies {
+ public:
+  Dependencies(const Topology& topology, const std::vector<RouteTable>& routes)
+      : topology_(topology), routes_(routes), first_ports_{0} {
+    for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+      if (table_of(node).own_edge != RouteTable::kNotAnEdge) edges_.push_back(node);
+      first_ports_.push_back(first_ports_.back() + port_count(node));
+    }
+    for (std::vector<HostId>& hosts : last_hosts_) hosts.assign(routes.size(), kNoHost);
+  }
+
+  /// Follows the routes to one host from every switch that has hosts.
+  void add_routes_to(HostId host) {
+    for (const NodeId edge : edges_) reach(edge, 0, host);
+    while (!frontier_.empty()) {
+      const NodeId node = frontier_.back().first;
+      const int step = frontier_.back().second;
+      frontier_.pop_back();
+      for_each_port_of(node, choice_for(node, host), [&](PortId port) {
+        const NodeId next = topology_.link({node, port}).peer;
+        reach(next, step_after({node, port}, step), host);
+        if (awaited_[step].empty()) awaited_[step].resize(first_ports_.back());
+        std::vector<bool>& choices = awaited_[step][place_of({node, port})];
+        if (choices.empty()) choices.resize(port_count(next) + table_of(next).groups.size());
+        choices[choice_for(next, host)] = true;
+      });
+    }
+  }
+
+  /// Those that some route uses, in ascending order.
+  std::vector<std::uint64_t> vertices() const {
+    std::vector<std::uint64_t> used;
+    for (int step = 0; step <= kMaxLaneStep && !awaited_[step].empty(); ++step) {
+      for (PortRef end{topology_.host_count(), 0}; end.node < topology_.node_count(); ++end.node) {
+        for (end.port = 0; end.port < port_count(end.node); ++end.port) {
+          if (!awaited_[step][place_of(end)].empty()) used.push_back(vertex_of(end, step));
+        }
+      }
+    }
+    return used;
+  }
+
+  /// In ascending order.
+  std::vector<std::uint64_t> awaited_by(std::uint64_t vertex) const {
+    const PortRef end = port_of(vertex);
+    const int step = lane_step_of(vertex);
+    const NodeId next = topology_.link(end).peer;
+    const std::vector<bool>& choices = awaited_[step][place_of(end)];
+    std::vector<std::uint64_t> awaited;
+    for (std::size_t choice = 0; choice < choices.size(); ++choice) {
+      if (!choices[choice]) continue;
+      for_each_port_of(next, choice, [&](PortId port) {
+        awaited.push_back(vertex_of({next, port}, step_after(end, step)));
+      });
+    }
+    std::sort(awaited.begin(), awaited.end());
+    awaited.erase(std::unique(awaited.begin(), awaited.end()), awaited.end());
+    return awaited;
+  }
+
+ private:
+  static constexpr HostId kNoHost = ~HostId{0};
+
+  std::size_t index_of(NodeId node) const { return node - topology_.host_count(); }
+  const RouteTable& table_of(NodeId node) const { return routes_[index_of(node)]; }
+  std::size_t port_count(NodeId node) const { return topology_.node(node).ports.size(); }
+  std::size_t place_of(PortRef end) const { return first_ports_[index_of(end.node)] + end.port; }
+
+  int step_after(PortRef end, int step) const {
+    return std::min(kMaxLaneStep, step + (topology_.is_global(end) ? 1 : 0));
+  }
+
+  /// A port's number, or a group's after all those.
+  std::size_t choice_for(NodeId node, HostId host) const {
+    const RouteTable& table = table_of(node);
+    const std::size_t group = table.next_hops[(*table.attachments)[host].edge].group;
+    const bool is_fixed = !table.fixed_port.empty() && table.groups[group].size() > 1;
+    return is_fixed ? table.fixed_port[host] : port_count(node) + group;
+  }
+
+  template <class Visit>
+  void for_each_port_of(NodeId node, std::size_t choice, Visit visit) const {
+    if (choice < port_count(node)) return visit(static_cast<PortId>(choice));
+    for (const PortId port : table_of(node).groups[choice - port_count(node)]) visit(port);
+  }
+
+  void reach(NodeId node, int step, HostId host) {
+    if (std::exchange(last_hosts_[step][index_of(node)], host) != host)
+      frontier_.emplace_back(node, step);
+  }
+
+  template <class Value>
+  using ByLaneStep = std::array<std::vector<Value>, kMaxLaneStep + 1>;
+
+  const Topology& topology_;
+  const std::vector<RouteTable>& routes_;
+  std::vector<NodeId> edges_;
+  std::vector<std::size_t> first_ports_;   ///< by switch, among the ports of all
+  ByLaneStep<std::vector<bool>> awaited_;  ///< by port: the next switch's choices
+  ByLaneStep<HostId> last_hosts_;          ///< by switch: whose routes reached it last
+  std::vector<std::pair<NodeId, int>> frontier_;
+};
+
+/// Where a group of ports leads, among switches that are ordered by their distance from the hosts.
+struct Slope {
+  bool goes_up = false;
+  std::vector<SwitchIndex> lower_switches;
+};
+
+/// By switch, and then by group.
+std::vector<std::vector<Slope>> slopes_of(const Topology& topology,
+                                          const std::vector<RouteTable>& routes) {
+  std::vector<SwitchIndex> edges;
+  for (SwitchIndex index = 0; index < routes.size(); ++index) {
+    if (routes[index].own_edge != RouteTable::kNotAnEdge) edges.push_back(index);
+  }
+  const std::vector<int> tiers = PathsToRoots(switch_graph(topology, {}), edges).distance;
+  std::vector<std::vector<Slope>> slopes(routes.size());
+  for (SwitchIndex index = 0; index < routes.size(); ++index) {
+    for (const PortGroup& group : routes[index].groups) {
+      Slope& slope = slopes[index].emplace_back();
+      for (const PortId port : group) {
+        const SwitchIndex next =
+            topology.link({topology.host_count() + index, port}).peer - topology.host_count();
+        const bool is_up = std::pair(tiers[next], next) > std::pair(tiers[index], index);
+        slope.goes_up = slope.goes_up || is_up;
+        if (!is_up) slope.lower_switches.push_back(next);
+      }
+    }
+  }
+  return slopes;
+}
+
+/// A cycle must turn up again somewhere after going down. No route of a whole tree does, and this
+/// shows it without following each route over each of its many ways up.
+bool may_turn_up_again(const Topology& topology, const std::vector<RouteTable>& routes) {
+  const auto slopes = slopes_of(topology, routes);
+  const auto slope_at = [&](SwitchIndex index, std::size_t edge) -> const Slope& {
+    return slopes[index][routes[index].next_hops[edge].group];
+  };
+  for (SwitchIndex index = 0; index < routes.size(); ++index) {
+    for (std::size_t edge = 0; edge < routes[index].next_hops.size(); ++edge) {
+      for (const SwitchIndex lower : slope_at(index, edge).lower_switches) {
+        if (slope_at(lower, edge).goes_up) return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> find_cycle(
+    const std::vector<std::uint64_t>& starts,
+    const std::function<std::vector<std::uint64_t>(std::uint64_t)>& successors) {
+  std::unordered_set<std::uint64_t> entered;
+  std::unordered_set<std::uint64_t> finished;
+  std::vector<std::uint64_t> path;
+  std::vector<std::vector<std::uint64_t>> untried{{starts.rbegin(), starts.rend()}};
+  while (!untried.empty()) {
+    if (untried.back().empty()) {
+      untried.pop_back();
+      if (path.empty()) break;
+      finished.insert(path.back());
+      path.pop_back();
+      continue;
+    }
+    const std::uint64_t vertex = untried.back().back();
+    untried.back().pop_back();
+    if (finished.count(vertex) != 0) continue;
+    if (!entered.insert(vertex).second)
+      return {std::find(path.begin(), path.end(), vertex), path.end()};
+    path.push_back(vertex);
+    untried.push_back(successors(vertex));
+  }
+  return {};
+}
+
+std::vector<PortRef> find_route_loop(const Topology& topology,
+                                     const std::vector<RouteTable>& routes) {
+  if (routes.empty() || !routes.front().attachments || !may_turn_up_again(topology, routes))
+    return {};
+  const bool has_fixed_ports = std::any_of(
+      routes.begin(), routes.end(), [](const auto& table) { return !table.fixed_port.empty(); });
+  Dependencies dependencies(topology, routes);
+  std::set<std::uint32_t> edges_done;
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    if (edges_done.insert((*routes.front().attachments)[host].edge).second || has_fixed_ports)
+      dependencies.add_routes_to(host);
+  }
+  const auto awaited_by = [&](std::uint64_t vertex) { return dependencies.awaited_by(vertex); };
+  std::vector<PortRef> loop;
+  for (const std::uint64_t vertex : find_cycle(dependencies.vertices(), awaited_by))
+    loop.push_back(port_of(vertex));
+  return loop;
+}
+
+std::string describe_cycle(const Topology& topology, const std::vector<PortRef>& cycle) {
+  std::string text;
+  for (const PortRef end : cycle)
+    text += topology.node(end.node).name + " port " + std::to_string(topology.link(end).number) +
+            " -> ";
+  return text + topology.node(cycle.front().node).name;
+}
+
+}  // namespace weft

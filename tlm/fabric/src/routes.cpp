@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include <weft/base/error.hpp>
+#include <weft/fabric/detail/route_loops.hpp>
+#include <weft/fabric/detail/routes.hpp>
+#include <weft/fabric/detail/tiers.hpp>
+
+#include "fixed_ports.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::int64_t kMaxTableEntries = std::int64_t{1} << 29;
+
+void add_groups(const SwitchGraph& graph, const PathsToRoots& from_edge, std::uint32_t edge,
+                std::vector<RouteTable>& tables,
+                std::vector<std::map<PortGroup, std::uint16_t>>& known_groups) {
+  PortGroup group;
+  for (const SwitchIndex index : from_edge.order) {
+    group.clear();
+    for (const Neighbour& neighbour : graph[index]) {
+      if (from_edge.leads(index, neighbour)) group.push_back(neighbour.port);
+    }
+    RouteTable& table = tables[index];
+    const auto [entry, is_new] =
+        known_groups[index].try_emplace(group, static_cast<std::uint16_t>(table.groups.size()));
+    if (is_new) table.groups.push_back(group);
+    table.next_hops[edge] = {entry->second,
+                             group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
+  }
+}
+
+void describe_groups(const Topology& topology, const SwitchGraph& graph,
+                     std::vector<RouteTable>& tables) {
+  for (SwitchIndex index = 0; index < tables.size(); ++index) {
+    RouteTable& table = tables[index];
+    PortRef end{topology.host_count() + index, 0};
+    table.own_group = topology.node(end.node).group;
+    for (; end.port < topology.node(end.node).ports.size(); ++end.port) {
+      table.port_kinds.push_back(topology.is_host(topology.link(end).peer) ? PortKind::kHost
+                                 : topology.is_global(end)                 ? PortKind::kGlobal
+                                                                           : PortKind::kLocal);
+    }
+    const bool has_globals =
+        std::count(table.port_kinds.begin(), table.port_kinds.end(), PortKind::kGlobal) != 0;
+    for (const Neighbour& next : graph[index]) {
+      if (!has_globals || table.port_kinds[next.port] == PortKind::kGlobal)
+        table.detours.push_back(next.port);
+    }
+  }
+}
+
+std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph& graph,
+                                    bool fixed_ports, bool up_down) {
+  std::vector<RouteTable> tables(topology.switch_count());
+  if (tables.empty() || topology.is_host(topology.node(0).ports.front().peer)) return tables;
+
+  const auto attachments = std::make_shared<std::vector<HostAttachment>>();
+  std::vector<SwitchIndex> edges;
+  std::vector<std::vector<HostId>> hosts_of_edge;
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    const Topology::Link& link = topology.node(host).ports.front();
+    const SwitchIndex index = link.peer - topology.host_count();
+    if (tables[index].own_edge == RouteTable::kNotAnEdge) {
+      tables[index].own_edge = static_cast<std::uint32_t>(edges.size());
+      edges.push_back(index);
+      hosts_of_edge.emplace_back();
+    }
+    attachments->push_back(
+        {tables[index].own_edge, link.peer_port, topology.node(link.peer).group});
+    hosts_of_edge[tables[index].own_edge].push_back(host);
+  }
+  const std::size_t fixed_entries = fixed_ports ? topology.host_count() : 0;
+  if ((2 * edges.size() + fixed_entries) * tables.size() > kMaxTableEntries) {
+    throw ValueError(
+        "the route tables would pass the limit of 1 GiB",
+        fixed_ports ? "use ecmp routing, or a smaller fabric" : "use a smaller fabric");
+  }
+  for (RouteTable& table : tables) {
+    table.attachments = attachments;
+    table.groups.emplace_back();  // for the edges that cannot be reached
+    table.next_hops.resize(edges.size());
+    table.fixed_port.resize(fixed_entries);
+  }
+
+  if (topology.shape == Topology::Shape::kDragonfly) describe_groups(topology, graph, tables);
+  const std::vector<int> tiers = fixed_ports ? find_tiers(topology) : std::vector<int>();
+  const Ranking ranking = up_down ? rank_switches(graph, edges, tiers) : Ranking();
+  std::optional<FixedPortChooser> chooser;
+  if (fixed_ports) chooser.emplace(graph, tiers);
+  std::vector<std::map<PortGroup, std::uint16_t>> known_groups(tables.size());
+  for (std::uint32_t edge = 0; edge < edges.size(); ++edge) {
+    const PathsToRoots from_edge =
+        up_down ? PathsToRoots(graph, edges[edge], ranking) : PathsToRoots(graph, {edges[edge]});
+    add_groups(graph, from_edge, edge, tables, known_groups);
+    if (chooser) chooser->route(hosts_of_edge[edge], from_edge, tables);
+  }
+  return tables;
+}
+
+}  // namespace
+
+std::vector<RouteTable> compute_routes(const Topology& topology, bool fixed_ports,
+                                       const DownLinks& down) {
+  const SwitchGraph graph = switch_graph(topology, down);
+  std::vector<RouteTable> tables = make_tables(topology, graph, fixed_ports, false);
+  const bool is_known_safe = topology.shape != Topology::Shape::kAny && down.empty();
+  if (!fixed_ports || is_known_safe || find_route_loop(topology, tables).empty()) return tables;
+  return make_tables(topology, graph, fixed_ports, true);
+}
+
+}  // namespace weft

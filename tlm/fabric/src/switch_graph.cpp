@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include <weft/fabric/switch_graph.hpp>
+
+namespace weft {
+namespace {
+
+/// One global link and two local ones cost less than two global ones, so that a dragonfly's
+/// shortest ways cross between groups once.
+constexpr int kGlobalCost = 3;
+
+}  // namespace
+
+SwitchGraph switch_graph(const Topology& topology, const DownLinks& down) {
+  SwitchGraph graph(topology.switch_count());
+  for (SwitchIndex index = 0; index < graph.size(); ++index) {
+    PortRef end{topology.host_count() + index, 0};
+    for (const Topology::Link& link : topology.node(end.node).ports) {
+      if (!topology.is_host(link.peer) && down.count(end) == 0) {
+        graph[index].push_back({link.peer - topology.host_count(), end.port, link.peer_port,
+                                topology.is_global(end) ? kGlobalCost : 1});
+      }
+      ++end.port;
+    }
+  }
+  return graph;
+}
+
+PathsToRoots::PathsToRoots(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots)
+    : distance(graph.size(), kUnreached) {
+  search(graph, roots);
+}
+
+PathsToRoots::PathsToRoots(const SwitchGraph& graph, SwitchIndex root, const Ranking& ranking)
+    : distance(graph.size(), kUnreached), ranking_(&ranking), goes_down_(graph.size()) {
+  search(graph, {root});
+}
+
+void PathsToRoots::search(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots) {
+  std::vector<std::vector<SwitchIndex>> by_distance{roots};
+  for (const SwitchIndex root : roots) distance[root] = 0;
+  for (std::size_t reach = 0; reach < by_distance.size(); ++reach) {
+    for (const SwitchIndex index : std::vector(std::move(by_distance[reach]))) {
+      if (distance[index] != static_cast<int>(reach)) continue;  // a cheaper way was found since
+      order.push_back(index);
+      if (ranking_ != nullptr) goes_down_[index] = goes_only_down(graph, index);
+      for (const Neighbour& next : graph[index]) {
+        if (ranking_ != nullptr && !goes_down_[index] && is_down(next.index, index)) continue;
+        const int through = distance[index] + next.cost;
+        if (distance[next.index] != kUnreached && distance[next.index] <= through) continue;
+        distance[next.index] = through;
+        by_distance.resize(std::max<std::size_t>(by_distance.size(), through + 1));
+        by_distance[through].push_back(next.index);
+      }
+    }
+  }
+}
+
+/// Where ways up and ways down are equally short, a switch keeps to the latter, so that others may
+/// come down through it. But if they climb the physical tree, nothing comes that way, and it takes
+/// both.
+bool PathsToRoots::goes_only_down(const SwitchGraph& graph, SwitchIndex index) const {
+  bool has_way_up = false;
+  bool descends = false;
+  for (const Neighbour& next : graph[index]) {
+    if (!leads(index, next)) continue;
+    has_way_up = has_way_up || !is_down(index, next.index);
+    descends = descends || (is_down(index, next.index) &&
+                            ranking_->tiers[next.index] <= ranking_->tiers[index]);
+  }
+  return descends || !has_way_up;
+}
+
+}  // namespace weft

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <weft/base/detail/limit.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/fabric/topology.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kTopology =
+    declare("fabric.topology", "single_switch",
+            "`direct` is two hosts and a cable; `fat_tree` has three tiers; `rail` gives each of a "
+            "server's GPUs its own leaves.")
+        .one_from(Topologies::names);
+
+constexpr Limit kHostLimit{"the fabric", kMaxHosts, "hosts", "make it smaller"};
+constexpr Limit kSwitchLimit{"the fabric", kMaxSwitches, "switches", "make it smaller"};
+constexpr Limit kLinkLimit{"the fabric", kMaxLinks, "links", "make it smaller"};
+
+}  // namespace
+
+Topology::Topology(std::int64_t hosts) : host_count_(static_cast<HostId>(hosts)) {
+  kHostLimit.check(hosts);
+  if (hosts < 2) throw ValueError("the fabric has " + counted(hosts, "host"), "give it at least 2");
+  for (HostId host = 0; host < host_count_; ++host) {
+    nodes_.push_back({"host" + std::to_string(host), {}});
+  }
+}
+
+NodeId Topology::add_switches(const std::string& kind, std::int64_t count) {
+  kSwitchLimit.check(switch_count() + count);
+  const NodeId first = node_count();
+  for (std::int64_t i = 0; i < count; ++i) nodes_.push_back({kind + std::to_string(i), {}});
+  return first;
+}
+
+void Topology::connect(NodeId a, NodeId b, const Cable& cable, std::int64_t parallel_links) {
+  if (a == b) throw ValueError(nodes_[a].name + " is linked to itself", "remove the link");
+  kLinkLimit.check(link_count_ += parallel_links);
+  for (const NodeId end : {a, b}) {
+    const Limit port_limit{nodes_[end].name.c_str(), kMaxPorts, "ports", "give it fewer links"};
+    port_limit.check(static_cast<std::int64_t>(nodes_[end].ports.size()) + parallel_links);
+  }
+  for (; parallel_links > 0; --parallel_links) {
+    const auto port_of_a = static_cast<PortId>(nodes_[a].ports.size());
+    const auto port_of_b = static_cast<PortId>(nodes_[b].ports.size());
+    nodes_[a].ports.push_back({b, port_of_b, cable, port_of_a});
+    nodes_[b].ports.push_back({a, port_of_a, cable, port_of_b});
+  }
+}
+
+void Topology::set_cable(PortRef end, const Cable& cable) {
+  for (const PortRef side : {end, far_end(end)}) nodes_[side.node].ports[side.port].cable = cable;
+}
+
+Topology Topology::from(const Settings& settings) {
+  try {
+    Topology topology = Topologies::find(settings.get(kTopology))(settings);
+    topology.find_parts();
+    topology.servers = topology.servers.with(settings, topology.host_count());
+    return topology;
+  } catch (const ValueError& fault) {
+    throw settings.error(settings.is_given("fabric.file") ? "fabric.file" : "fabric.topology",
+                         fault);
+  }
+}
+
+std::string Topology::describe_port(NodeId id, PortId port) const {
+  return fmt::format("{} port {} (to {})", nodes_[id].name, link({id, port}).number,
+                     nodes_[nodes_[id].ports[port].peer].name);
+}
+
+std::string Topology::describe_host(HostId host) const {
+  for (std::size_t number = 0; number < host_of_file_node.size(); ++number) {
+    if (host_of_file_node[number] == host)
+      return fmt::format("{} (node {} of the file)", nodes_[host].name, number);
+  }
+  return nodes_[host].label.empty() ? nodes_[host].name
+                                    : nodes_[host].name + " " + excerpt(nodes_[host].label);
+}
+
+std::optional<HostId> Topology::first_host_apart() const {
+  for (const HostId host : first_hosts_) {
+    if (host >= servers.gpus) return host;
+  }
+  return std::nullopt;
+}
+
+void Topology::check_path(HostId from, HostId to) const {
+  if (first_host_of_part(from) == first_host_of_part(to)) return;
+  throw ValueError(
+      fmt::format("{} is unreachable from {}{}", describe_host(to), describe_host(from), in_file()),
+      servers.gpus > 1
+          ? "no GPU forwards for another, so keep to a server or a rail, or link the rails"
+          : "add a link between their parts of the fabric");
+}
+
+void Topology::find_parts() {
+  constexpr std::uint32_t kNoPart = ~0U;
+  parts_.assign(nodes_.size(), kNoPart);
+  first_hosts_.clear();
+  for (HostId host = 0; host < host_count_; ++host) {
+    if (nodes_[host].ports.empty())
+      throw ValueError(describe_host(host) + " is unreachable: it has no link" + in_file(),
+                       "add one");
+    if (parts_[host] != kNoPart) continue;
+    parts_[host] = static_cast<std::uint32_t>(first_hosts_.size());
+    first_hosts_.push_back(host);
+    for (std::vector<NodeId> frontier{host}; !frontier.empty();) {
+      const NodeId id = frontier.back();
+      frontier.pop_back();
+      for (const Link& link : nodes_[id].ports) {
+        const bool is_idle = (is_host(id) && &link != nodes_[id].ports.data()) ||
+                             (is_host(link.peer) && link.peer_port > 0);
+        if (is_idle || parts_[link.peer] != kNoPart) continue;
+        frontier.push_back(link.peer);
+        parts_[link.peer] = parts_[host];
+      }
+    }
+  }
+  // Routes know a host by its switch, so hosts can do without one only if they are alone.
+  for (HostId host = 0; host < host_count_ && part_count() > 1; ++host) {
+    if (is_host(link({host, 0}).peer)) check_path(0, parts_[host] == 0 ? first_hosts_[1] : host);
+  }
+}
+
+void Topology::check_link_count(std::int64_t links) { kLinkLimit.check(links); }
+
+}  // namespace weft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <weft/hca/dma_engine.hpp>
+#include <weft/link/link_config.hpp>
+#include <weft/transport/congestion_control.hpp>
+#include <weft/transport/reliability_config.hpp>
+
+namespace weft {
+
+struct HcaConfig {
+  ReliabilityConfig reliability;
+  CongestionScheme congestion;
+  DmaConfig dma;
+  Bytes receive_buffer_bytes = 0;  ///< for each lane
+  Bytes credit_block_bytes = 1;
+  Picoseconds send_latency_ps = 0;
+  Picoseconds receive_latency_ps = 0;
+  Picoseconds pause_response_ps = 0;
+  /// Receives that a scenario's host keeps posted on each queue pair, and its time to replace one.
+  std::optional<std::int64_t> receive_queue_depth{};
+  Picoseconds repost_delay_ps = 0;
+  Picoseconds jitter_ps = 0;
+  /// If set, `pause_response_ps` holds only at `link.rate`.
+  bool pause_response_follows_rate = false;
+  std::string preset{};
+  /// The fastest link that the product that is modelled is made for.
+  std::optional<BitsPerSecond> max_link_rate{};
+
+  static HcaConfig from(const Settings& settings);
+
+  /// On a link of the scenario's `link.rate`.
+  LinkEnd link_end() const {
+    return {send_latency_ps, pause_response_ps, receive_buffer_bytes / credit_block_bytes,
+            receive_latency_ps, true};
+  }
+
+  LinkEnd link_end(BitsPerSecond rate) const;
+};
+
+}  // namespace weft

@@ -1,0 +1,226 @@
+#include <cmath>
+
+#include <weft/base/settings.hpp>
+#include <weft/hca/dma_engine.hpp>
+
+namespace weft {
+namespace {
+
+const DurationParameter kPostInterval =
+    declare("hca.post_interval", "0ns",
+            "The host's time to post a request and ring its doorbell. It posts one at a time.")
+        .between("0ns", "1s");
+
+const IntegerParameter kDoorbellBatch =
+    declare(
+        "hca.doorbell.batch", "1",
+        "The most waiting requests of a queue pair that share a doorbell and a descriptor fetch.")
+        .between("1", "4096");
+
+const RealParameter kDoorbellShare =
+    declare("hca.doorbell.share", "0.5",
+            "The doorbell's part of `post_interval`, which a batch pays only once.")
+        .between("0", "1")
+        .unless("hca.doorbell.batch", {"1"});
+
+const SizeParameter kDoorbellDescriptor =
+    declare("hca.doorbell.descriptor", "256B",
+            "A lone descriptor of up to this size, for an idle queue pair, goes with its doorbell "
+            "and is not fetched (BlueFlame).")
+        .between("0B", "4KiB");
+
+const RealParameter kMessageRate =
+    declare("hca.message_rate", "unlimited",
+            "Millions of messages that the adapter can start a second, in each direction.")
+        .between("0.001", "100000")
+        .or_word("unlimited");
+
+const IntegerParameter kCachedContexts =
+    declare("hca.cache.queue_pairs", "unlimited",
+            "Queue-pair contexts that the adapter holds. The one used longest ago makes room.")
+        .between("1", "16777216")
+        .or_word("unlimited");
+
+const DurationParameter kMissPenalty =
+    declare("hca.cache.miss_penalty", "400ns",
+            "How long a miss holds up its direction of the adapter.")
+        .between("0ns", "1s")
+        .unless("hca.cache.queue_pairs", {"unlimited"});
+
+const SizeParameter kSendBuffer =
+    declare("hca.send_buffer", "auto",
+            "Payload, for each lane, that is being fetched or waits for the wire. `auto` is enough "
+            "for line rate at the read latency.")
+        .between("1B", "1GiB")
+        .or_word("auto");
+
+const ChoiceParameter kMemory =
+    declare(
+        "hca.memory", "host",
+        "Where payload lives: in host memory; in a GPU that the adapter reaches directly; or in "
+        "a GPU, and copied through host memory at each end.")
+        .one_of({"host", "gpu_direct", "gpu_staged"});
+
+const DurationParameter kGpuReadLatency =
+    declare("hca.gpu.read_latency", "1us", "A read's round trip to GPU memory.")
+        .between("0ns", "1s")
+        .when("hca.memory", {"gpu_direct"});
+
+const RateParameter kGpuRate = declare("hca.gpu.rate", "unlimited",
+                                       "What the path to the GPU carries each way. One that "
+                                       "crosses a CPU can be far slower than PCIe.")
+                                   .between("1Mbps", "100Tbps")
+                                   .or_word("unlimited")
+                                   .when("hca.memory", {"gpu_direct"});
+
+const RateParameter kCopyRate =
+    declare("hca.gpu.copy_rate", "200Gbps",
+            "The rate of copies between the GPU and host memory, each way.")
+        .between("1Mbps", "100Tbps")
+        .when("hca.memory", {"gpu_staged"});
+
+const DurationParameter kCopyLatency =
+    declare("hca.gpu.copy_latency", "5us",
+            "The time to launch a copy and see it end; copies overlap in it.")
+        .between("0ns", "1s")
+        .when("hca.memory", {"gpu_staged"});
+
+constexpr Bytes kDescriptorHeaderBytes = 32;
+constexpr Bytes kDescriptorSegmentBytes = 16;
+constexpr Bytes kInlineHeaderBytes = 4;
+constexpr Bytes kDescriptorBlockBytes = 64;
+constexpr Bytes kDoorbellBytes = 8;
+constexpr Bytes kCompletionBytes = 64;
+
+}  // namespace
+
+DmaConfig DmaConfig::from(const Settings& settings) {
+  DmaConfig config{PcieConfig::from(settings)};
+  const std::string memory = settings.get(kMemory);
+  config.payload_path = memory == "gpu_direct"
+                            ? MemoryPath{settings.get(kGpuReadLatency), settings.find(kGpuRate)}
+                            : config.host_path();
+  if (memory == "gpu_staged") {
+    config.staging_rate = settings.get(kCopyRate);
+    config.staging_latency_ps = settings.get(kCopyLatency);
+  }
+  config.post_interval_ps = settings.get(kPostInterval);
+  config.doorbell_batch = settings.get(kDoorbellBatch);
+  config.doorbell_share = settings.get(kDoorbellShare);
+  config.doorbell_descriptor_bytes = settings.get(kDoorbellDescriptor);
+  if (const auto millions = settings.find(kMessageRate))
+    config.message_interval_ps = std::llround(kMicrosecond / *millions);
+  config.cached_contexts = settings.find(kCachedContexts);
+  config.miss_penalty_ps = settings.get(kMissPenalty);
+  config.send_buffer_bytes = settings.find(kSendBuffer);
+  return config;
+}
+
+bool DmaConfig::is_instant() const {
+  return !pcie.generation && pcie.read_latency_ps == 0 && payload_path.read_latency_ps == 0 &&
+         !payload_path.rate && !staging_rate && post_interval_ps == 0 && message_interval_ps == 0 &&
+         !cached_contexts;
+}
+
+Picoseconds DmaConfig::min_latency(const Message& message, const DmaConfig& far) const {
+  const Picoseconds fetch_ps =
+      message.is_inline()
+          ? 0
+          : (message.operation == Operation::kRead ? far : *this).payload_path.read_latency_ps;
+  return staging_time(message.bytes) + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
+}
+
+bool ContextCache::touch(ContextId context) {
+  if (!newest_first_.empty() && newest_first_.front() == context) return true;
+  if (const auto place = places_.find(context); place != places_.end()) {
+    newest_first_.splice(newest_first_.begin(), newest_first_, place->second);
+    return true;
+  }
+  if (places_.size() == entries_) evict(newest_first_.back());
+  places_[context] = newest_first_.insert(newest_first_.begin(), context);
+  return false;
+}
+
+void ContextCache::evict(ContextId context) {
+  if (const auto place = places_.extract(context)) newest_first_.erase(place.mapped());
+}
+
+DmaEngine::DmaEngine(const DmaConfig& config) : config_(config), pcie_(config.pcie) {
+  if (config.cached_contexts) cache_.emplace(*config.cached_contexts);
+}
+
+Bytes DmaEngine::descriptor_bytes(const WorkRequest& work) {
+  const auto segments = std::max<std::size_t>(1, work.local.size());
+  const Bytes body =
+      work.is_inline ? kInlineHeaderBytes + work.bytes : segments * kDescriptorSegmentBytes;
+  return divide_up(kDescriptorHeaderBytes + body, kDescriptorBlockBytes) * kDescriptorBlockBytes;
+}
+
+Picoseconds DmaEngine::stage(Bytes bytes, Picoseconds earliest_ps) {
+  if (!config_.staging_rate) return earliest_ps;
+  return copies_[kOutbound].book(earliest_ps, time_to_send(bytes, *config_.staging_rate)) +
+         config_.staging_time(bytes);
+}
+
+Picoseconds DmaEngine::post(std::int64_t requests, Picoseconds now) {
+  const double later_share = static_cast<double>(requests - 1) * (1 - config_.doorbell_share);
+  cpu_.book(now, config_.post_interval_ps +
+                     std::llround(later_share * static_cast<double>(config_.post_interval_ps)));
+  return cpu_.free_ps;
+}
+
+Picoseconds DmaEngine::ring(Bytes descriptor_bytes, Picoseconds now) {
+  return config_.host_path().one_way_ps() +
+         pcie_.receive_write(std::max(kDoorbellBytes, descriptor_bytes), now);
+}
+
+Picoseconds DmaEngine::process(Direction direction, ContextId context, bool starts_message,
+                               Picoseconds now) {
+  Picoseconds time = std::max(now, processor_free_ps_[direction]);
+  if (cache_ && !cache_->touch(context)) {
+    ++misses_[direction];
+    time += config_.miss_penalty_ps;
+  }
+  if (starts_message) {
+    ++messages_[direction];
+    time = std::max(time, next_message_ps_[direction]);
+    next_message_ps_[direction] = time + config_.message_interval_ps;
+  }
+  return processor_free_ps_[direction] = time;
+}
+
+Picoseconds DmaEngine::read_payload(const Segments& segments, Bytes bytes,
+                                    Picoseconds earliest_ps) {
+  Picoseconds end_ps =
+      segments.empty() ? pcie_.read(bytes, config_.payload_path, earliest_ps) : earliest_ps;
+  for (const Segment& segment : segments)
+    end_ps = pcie_.read(segment.bytes, config_.payload_path, earliest_ps);
+  return end_ps;
+}
+
+Picoseconds DmaEngine::write_payload(const Segments& segments, Bytes bytes,
+                                     Picoseconds earliest_ps) {
+  Picoseconds end_ps =
+      segments.empty() ? pcie_.write(bytes, config_.payload_path, earliest_ps) : earliest_ps;
+  for (const Segment& segment : segments)
+    end_ps = pcie_.write(segment.bytes, config_.payload_path, earliest_ps);
+  // Host memory takes data no faster than the copies to the GPU carry it away.
+  return config_.staging_rate
+             ? copies_[kInbound].book(end_ps, time_to_send(bytes, *config_.staging_rate))
+             : end_ps;
+}
+
+Picoseconds DmaEngine::write_completion(Picoseconds now) {
+  return pcie_.write(kCompletionBytes, config_.host_path(), now) + config_.host_path().one_way_ps();
+}
+
+void DmaEngine::forget(ContextId context) {
+  if (cache_) cache_->evict(context);
+}
+
+Picoseconds DmaEngine::busy_until() const {
+  return std::max({pcie_.busy_until(), copies_[kInbound].free_ps, processor_free_ps_[kOutbound],
+                   processor_free_ps_[kInbound]});
+}
+
+}  // namespace weft

@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+
+#include <weft/base/detail/preset.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/hca/hca_config.hpp>
+#include <weft/link/credit_manager.hpp>
+#include <weft/link/detail/pause_response.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kPreset =
+    declare("hca.preset", "ideal", "A set of values in place of the defaults below.").one_from([] {
+      return preset_names("hca.preset");
+    });
+
+const ChoiceParameter kCongestion =
+    declare("hca.congestion", "dcqcn", "Congestion control for connections; datagrams have none.")
+        .one_from(CongestionSchemes::names)
+        .default_when("fabric.protocol", "infiniband", "none");
+
+const SizeParameter kReceiveBuffer =
+    declare(
+        "hca.receive_buffer", "auto",
+        "Packets, for each lane, that wait to be written to the host. It is what credits offer, "
+        "or where a pause is sent, with headroom on top. `auto` is 2,048 credits, or 128 KiB.")
+        .between("1B", "1GiB")
+        .or_word("auto");
+
+const DurationParameter kSendLatency =
+    declare("hca.send_latency", "0ns",
+            "The adapter's pipeline and MAC, for every frame that it sends.")
+        .between("0ns", "1s");
+
+const DurationParameter kReceiveLatency =
+    declare("hca.receive_latency", "0ns", "The same, for every frame that it receives.")
+        .between("0ns", "1s");
+
+const DurationParameter kPauseResponse =
+    declare("hca.pfc.response_delay", "0ns",
+            "How long after it has seen a pause frame an adapter may still start a packet. `sonic` "
+            "is what SONiC allows a peer at the link's rate.")
+        .between("0ns", "1s")
+        .or_word("sonic")
+        .when("switch.pfc.enabled", {"true"});
+
+const IntegerParameter kReceiveQueue =
+    declare("hca.receive_queue", "unlimited",
+            "Receives that the host keeps posted on each queue pair. A send that finds none is "
+            "refused as not ready, or if unreliable is lost.")
+        .between("1", "16777216")
+        .or_word("unlimited");
+
+const DurationParameter kRepostDelay =
+    declare("hca.repost_delay", "1us", "From a receive's completion to the host's posting another.")
+        .between("0ns", "1s")
+        .unless("hca.receive_queue", {"unlimited"});
+
+const DurationParameter kJitter =
+    declare("hca.jitter", "0ns",
+            "After each packet, the port stays idle for a random time of up to this much. It keeps "
+            "equal senders from locking in phase.")
+        .between("0ns", "1ms");
+
+const RateParameter kMaxLinkRate =
+    declare("hca.max_link_rate", "unlimited",
+            "The fastest link that the adapter is made for. A faster one gets a warning.")
+        .between("1Mbps", "6.4Tbps")
+        .or_word("unlimited");
+
+constexpr Bytes kEthernetReceiveBytes = Bytes{128} * 1024;
+
+const PresetEntry kIdeal(
+    {"hca.preset",
+     "ideal",
+     "The defaults: sends and receives at line rate, with no host delay. It is no product.",
+     {}});
+
+/// The latencies come from one measurement of an mlx5 adapter, and are assumed for all three. The
+/// pause response is not published, so it is the most that SONiC allows.
+Preset connectx(int number, const std::string& description, std::vector<PresetValue> values) {
+  values.insert(values.end(), {{"hca.pcie.max_payload", "256B"},
+                               {"hca.pcie.max_read_request", "512B"},
+                               {"hca.pcie.read_latency", "390ns"},
+                               {"hca.post_interval", "140ns"},
+                               {"hca.send_latency", "185ns"},
+                               {"hca.receive_latency", "185ns"},
+                               {"hca.pfc.response_delay", "sonic"},
+                               {"hca.cache.queue_pairs", "5000"},
+                               {"hca.outstanding_reads", "16"}});
+  return {"hca.preset", fmt::format("connectx{}", number), description, values, true};
+}
+
+const PresetEntry kConnectx5(connectx(5, "NVIDIA ConnectX-5, for links of up to 100 Gb/s.",
+                                      {{"hca.max_link_rate", "100Gbps", "the user manual"},
+                                       {"hca.pcie.generation", "3",
+                                        "the user manual; the Ex has 4"},
+                                       {"hca.pcie.lanes", "16", "the user manual"},
+                                       {"hca.pcie.tags", "256"},
+                                       {"hca.message_rate", "150"},
+                                       {"hca.receive_buffer", "256KiB"}}));
+
+const PresetEntry kConnectx6(connectx(6, "NVIDIA ConnectX-6, for links of up to 200 Gb/s.",
+                                      {{"hca.max_link_rate", "200Gbps", "the product brief"},
+                                       {"hca.pcie.generation", "4", "the product brief"},
+                                       {"hca.pcie.lanes", "16", "the product brief"},
+                                       {"hca.message_rate", "215", "the product brief"},
+                                       {"hca.pcie.tags", "768"},
+                                       {"hca.receive_buffer", "512KiB"}}));
+
+const PresetEntry kConnectx7(connectx(7, "NVIDIA ConnectX-7, for links of up to 400 Gb/s.",
+                                      {{"hca.max_link_rate", "400Gbps", "one port of NDR"},
+                                       {"hca.pcie.generation", "5"},
+                                       {"hca.pcie.lanes", "16"},
+                                       {"hca.message_rate", "330"},
+                                       {"hca.pcie.tags", "768"},
+                                       {"hca.receive_buffer", "1MiB"}}));
+
+const CongestionSchemes::Entry kNone("none", [](const Settings&) { return CongestionScheme{}; });
+
+Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
+  const Bytes unit = link.uses_credits() ? link.credit_block_bytes : 1;
+  const Bytes bytes =
+      settings.find(kReceiveBuffer)
+          .value_or(link.uses_credits() ? kMaxCreditsAdvertised * unit : kEthernetReceiveBytes);
+  const Bytes least = divide_up(link.framing.largest_frame_bytes(), unit) * unit;
+  if (bytes >= least) return bytes;
+  throw settings.error(kReceiveBuffer, {fmt::format("{} B cannot hold one full packet", bytes),
+                                        fmt::format("use at least {}B, or lower link.mtu", least)});
+}
+
+}  // namespace
+
+HcaConfig HcaConfig::from(const Settings& settings) {
+  const LinkConfig link = LinkConfig::from(settings);
+  const std::optional<Picoseconds> pause_response_ps = settings.find(kPauseResponse);
+  return {ReliabilityConfig::from(settings),
+          CongestionSchemes::find(settings.get(kCongestion))(settings),
+          DmaConfig::from(settings),
+          read_receive_buffer(settings, link),
+          link.credit_block_bytes,
+          settings.get(kSendLatency),
+          settings.get(kReceiveLatency),
+          pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
+          settings.find(kReceiveQueue),
+          settings.get(kRepostDelay),
+          settings.get(kJitter),
+          !pause_response_ps,
+          settings.get(kPreset),
+          settings.find(kMaxLinkRate)};
+}
+
+LinkEnd HcaConfig::link_end(BitsPerSecond rate) const {
+  LinkEnd end = link_end();
+  if (pause_response_follows_rate) end.pause_response_ps = sonic_pause_response_ps(rate);
+  return end;
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include <weft/link/link_config.hpp>
+#include <weft/wire/transfer.hpp>
+
+namespace weft {
+
+/// Judges the calls on both directions of one link: framing, timing, credits and pauses. It keeps
+/// its own unwrapped totals and shares no logic with the ports that it watches.
+class LinkRules {
+ public:
+  /// `port` is the link as seen from side 0.
+  LinkRules(LinkConfig link, const PortConfig& port);
+
+  /// Takes a call by side 0 or 1, with the arrival time that it announces. Returns the rule that
+  /// the call breaks, if any.
+  std::optional<std::string> observe(int side, LinkPhase phase, const Transfer& transfer,
+                                     Picoseconds arrival_ps);
+
+ private:
+  struct Notice {
+    Picoseconds effective_ps;
+    LinkPhase phase;
+    Transfer transfer;
+  };
+
+  struct Sender {
+    Picoseconds latency_ps = 0;  ///< to the far end of the cable
+    Picoseconds ingress_ps = 0;
+    Picoseconds pause_response_ps = 0;
+    Picoseconds last_tail_ps = 0;
+    bool may_abort = false;
+    std::deque<Notice> notices;  ///< control frames on their way to this sender
+    std::array<std::int64_t, kServiceLevels> blocks_sent{};
+    std::array<std::int64_t, kServiceLevels> blocks_allowed{};
+    std::array<Picoseconds, kServiceLevels> paused_until_ps{};
+  };
+
+  std::optional<std::string> check_packet(Sender& sender, const Packet& packet,
+                                          Picoseconds start_ps) const;
+  std::optional<std::string> check_control(const Sender& sender, LinkPhase phase,
+                                           const Transfer& transfer) const;
+  void apply_notices(Sender& sender, Picoseconds now) const;
+
+  LinkConfig link_;
+  BitsPerSecond rate_;
+  bool may_slow_;
+  std::array<Sender, 2> senders_;
+};
+
+}  // namespace weft

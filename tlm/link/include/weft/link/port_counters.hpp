@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+
+#include <weft/base/timers.hpp>
+#include <weft/wire/packet.hpp>
+
+namespace weft {
+
+enum class DropCause : std::uint8_t {
+  kIngressThreshold,
+  kEgressThreshold,
+  kPoolFull,
+  kHeadroomFull,
+  kCreditOverrun,
+  kLinkLoss,
+  kReceiveBufferFull,
+  kLinkDown,
+  kNoRoute,
+  kWatchdog,
+  kLifetime,
+  kOutOfOrder,
+};
+
+struct DropCauseName {
+  const char* key;  ///< as in the metric drops.KEY
+  const char* reason;
+};
+
+/// In the order of DropCause.
+constexpr std::array<DropCauseName, 12> kDropCauses{{
+    {"ingress", "a lossy priority was over its ingress threshold"},
+    {"egress", "a queue was over its egress threshold"},
+    {"pool", "the shared pool was full"},
+    {"headroom", "the PFC headroom was full"},
+    {"overrun", "a sender overran its credits"},
+    {"link_loss", "a link corrupted them"},
+    {"receive_buffer", "an adapter's receive buffer was full"},
+    {"link_down", "their link was down"},
+    {"no_route", "no route led to their destination"},
+    {"watchdog", "the PFC watchdog had tripped"},
+    {"lifetime", "they outlived the head-of-queue lifetime"},
+    {"out_of_order", "they overtook another, and go-back-N takes packets only in order"},
+}};
+
+/// The lanes of a port that have a packet and may not send it, whatever its other lanes do.
+struct Blockage {
+  LaneMask ever = 0;
+  LaneMask lasting = 0;  ///< blocked without a break since `lasting_since_ps`
+  Picoseconds lasting_since_ps = 0;
+  Stopwatch time;  ///< for which some lane has been
+
+  void note(LaneMask blocked, Picoseconds now) {
+    if ((blocked | lasting) == 0) return;
+    ever |= blocked;
+    time.set(blocked != 0, now);
+    if ((lasting &= blocked) != 0) return;
+    lasting = blocked;
+    lasting_since_ps = now;
+  }
+};
+
+/// What a port has done since time zero.
+struct PortCounters {
+  std::int64_t packets_sent = 0;
+  std::int64_t data_packets_sent = 0;
+  Bytes bytes_sent = 0;  ///< of packets, without preamble and gap
+  Picoseconds busy_ps = 0;
+  std::int64_t packets_received = 0;
+  Bytes bytes_received = 0;
+  Bytes peak_queue_bytes = 0;
+  std::int64_t route_choices = 0;  ///< packets that the routing policy chose to send here
+  Stopwatch waiting;               ///< the wire is free and a packet waits for credit or a resume
+  Blockage blockage;
+  Stopwatch paused;  ///< some priority is paused
+
+  std::int64_t watchdog_trips = 0;
+  std::int64_t watchdog_ingress_drops = 0;  ///< those of its drops that were coming in
+  std::int64_t receive_errors = 0;
+
+  std::int64_t pauses_sent = 0;
+  std::int64_t resumes_sent = 0;
+  std::int64_t pauses_received = 0;
+  std::int64_t ecn_marks = 0;
+
+  /// A drop at an output queue or on a dead link counts at the port that the packet was to leave
+  /// by, and any other where it came in.
+  std::array<std::int64_t, kDropCauses.size()> drops{};
+  std::int64_t credit_updates_sent = 0;  ///< last, beside the credits in its port
+
+  void count_drop(DropCause cause, std::int64_t packets = 1) {
+    drops[static_cast<std::size_t>(cause)] += packets;
+  }
+  std::int64_t total_drops() const {
+    return std::accumulate(drops.begin(), drops.end(), std::int64_t{});
+  }
+  std::int64_t dropped(DropCause cause) const { return drops[static_cast<std::size_t>(cause)]; }
+};
+
+}  // namespace weft

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <systemc>
+#include <tlm>
+
+#include <weft/wire/transfer.hpp>
+
+namespace weft {
+
+/// The TLM-2.0 protocol of one direction of a link, for InfiniBand and Ethernet alike.
+///
+/// A sender calls `nb_transport_fw` once a frame, no later than the frame's first bit leaves. The
+/// annotated delay says when that bit reaches the receiver, and `Transfer::duration_ps` how much
+/// later the last one does. The receiver copies what it needs and returns TLM_COMPLETED. Frames may
+/// not overlap. There is no backward path, blocking transport, DMI or debug access.
+///
+/// A kAbort call spoils the packet announced last. It must be made before that packet's tail
+/// arrives; the packet still takes its whole time on the wire.
+struct LinkProtocol {
+  using tlm_payload_type = Transfer;
+  using tlm_phase_type = LinkPhase;
+};
+
+/// A link has no bus, so the width that TLM asks for means nothing.
+constexpr unsigned kLinkSocketWidth = 32;
+
+using LinkInitiatorSocket = tlm::tlm_initiator_socket<kLinkSocketWidth, LinkProtocol>;
+using LinkTargetSocket = tlm::tlm_target_socket<kLinkSocketWidth, LinkProtocol>;
+using LinkInterface = tlm::tlm_fw_transport_if<LinkProtocol>;
+
+/// The base of whatever terminates a link: it leaves only `nb_transport_fw` to be written.
+class LinkEndpoint : public LinkInterface, public tlm::tlm_bw_transport_if<LinkProtocol> {
+ public:
+  void b_transport(Transfer& /*transfer*/, sc_core::sc_time& /*delay*/) final {
+    SC_REPORT_ERROR("weft/link", "a link has no blocking transport");
+  }
+
+  tlm::tlm_sync_enum nb_transport_bw(Transfer& /*transfer*/, LinkPhase& /*phase*/,
+                                     sc_core::sc_time& /*delay*/) final {
+    SC_REPORT_ERROR("weft/link", "a link has no backward path");
+    return tlm::TLM_COMPLETED;
+  }
+
+  bool get_direct_mem_ptr(Transfer& /*transfer*/, tlm::tlm_dmi& /*dmi*/) final { return false; }
+  unsigned transport_dbg(Transfer& /*transfer*/) final { return 0; }
+  void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) final {}
+};
+
+/// The two sockets of a port, named NAME_tx and NAME_rx.
+struct LinkSockets {
+  LinkSockets(const std::string& name, LinkEndpoint& endpoint)
+      : tx((name + "_tx").c_str()), rx((name + "_rx").c_str()) {
+    tx.bind(endpoint);
+    rx.bind(endpoint);
+  }
+
+  LinkInitiatorSocket tx;
+  LinkTargetSocket rx;
+};
+
+/// Joins two ports in both directions.
+inline void bind_link(LinkSockets& a, LinkSockets& b) {
+  a.tx.bind(b.rx);
+  b.tx.bind(a.rx);
+}
+
+}  // namespace weft

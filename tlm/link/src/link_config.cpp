@@ -1,0 +1,143 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/base/settings.hpp>
+#include <weft/link/credit_manager.hpp>
+#include <weft/link/link_config.hpp>
+
+namespace weft {
+namespace {
+
+const RateParameter kRate = declare("link.rate", "400Gbps",
+                                    "Data rate after line coding, or a four-lane InfiniBand name "
+                                    "from `SDR` to `XDR`. `file` is what a topology "
+                                    "file lists for each link, or else 400Gbps.")
+                                .between("1Mbps", "6.4Tbps")
+                                .or_word("file")
+                                .default_when("fabric.topology", "file", "file");
+
+const DurationParameter kDelay =
+    declare("link.delay", "auto", "One-way delay of a cable. `auto` takes it from the length.")
+        .between("0ns", "1s")
+        .or_word("auto")
+        .rival("link.length");
+
+const LengthParameter kLength = declare("link.length", "5m",
+                                        "Length of a cable, in which signals travel at 198,000 "
+                                        "km/s. `file` is the delay that a topology file lists "
+                                        "for each link, or else 5m.")
+                                    .between("0m", "40000km")
+                                    .or_word("file")
+                                    .default_when("fabric.topology", "file", "file")
+                                    .when("link.delay", {"auto"})
+                                    .rival("link.delay");
+
+const DurationParameter kPhyLatency =
+    declare("link.phy_latency", "0ns",
+            "Latency of coding, error correction and optics, each way, beyond the devices' own.")
+        .between("0ns", "1s");
+
+const RealParameter kLoss =
+    declare("link.loss", "0",
+            "The chance that a link corrupts a frame, data and control alike. It comes on top of "
+            "a topology file's error rates.")
+        .between("0", "0.99");
+
+const SizeParameter kCreditBlock =
+    declare("switch.credits.block", "64B",
+            "The size of a credit. A lane advertises at most 2,048, so long, fast links need "
+            "larger blocks.")
+        .between("1B", "64KiB")
+        .when("fabric.protocol", {"infiniband"});
+
+const FlagParameter kPfcEnabled =
+    declare("switch.pfc.enabled", "true", "Priority flow control. Off, every priority is lossy.")
+        .default_when("fabric.protocol", "infiniband", "false");
+
+const IntegerListParameter kPfcPriorities =
+    declare("switch.pfc.priorities", "[3]",
+            "The lossless priorities. Traffic uses the first unless told otherwise.")
+        .default_when("fabric.topology", "dragonfly", "[3, 4, 5]")
+        .default_when("fabric.topology", "dragonfly_plus", "[3, 4, 5]")
+        .between("0", "7")
+        .when("fabric.protocol", {"roce"});
+
+const IntegerParameter kPauseQuanta =
+    declare("switch.pfc.quanta", "65535", "How long a pause lasts, in quanta of 512 bit times.")
+        .between("2", "65535")
+        .when("switch.pfc.enabled", {"true"});
+
+const IntegerParameter kRefreshQuanta =
+    declare("switch.pfc.refresh_quanta", "auto",
+            "How long after a pause frame it is repeated, if still wanted. `auto` is half of "
+            "`quanta`.")
+        .between("8", "65535")
+        .or_word("auto")
+        .when("switch.pfc.enabled", {"true"});
+
+constexpr double kSignalMetresPerSecond = 1.98e8;
+constexpr double kUnlistedMetres = 5;
+constexpr BitsPerSecond kUnlistedRate = 400 * kGbps;
+/// Refreshing any faster would leave a link little time for anything but pause frames.
+constexpr std::int64_t kMinRefreshQuanta = 8;
+
+void read_credits(const Settings& settings, LinkConfig& config) {
+  if (settings.get(kPfcEnabled)) {
+    throw settings.error(kPfcEnabled, {"InfiniBand links use credits, not PFC",
+                                       "remove the key, or set fabric.protocol = \"roce\""});
+  }
+  config.credit_block_bytes = settings.get(kCreditBlock);
+  const Bytes largest = config.framing.largest_frame_bytes();
+  if (config.blocks_in(largest) > kMaxCreditsAdvertised) {
+    throw settings.error(
+        kCreditBlock,
+        {fmt::format("a packet of {} B needs more than the 2,048 credits that a lane can offer",
+                     largest),
+         fmt::format("use at least {}B", divide_up(largest, kMaxCreditsAdvertised))});
+  }
+}
+
+void read_pfc(const Settings& settings, LinkConfig& config) {
+  const std::vector<std::int64_t> priorities = settings.get(kPfcPriorities);
+  if (!priorities.empty()) config.default_priority = static_cast<Priority>(priorities.front());
+  if (!settings.get(kPfcEnabled)) return;
+  for (const auto priority : priorities) {
+    config.pfc_priorities |= lane_bit(static_cast<int>(priority));
+  }
+  const std::int64_t quanta = settings.get(kPauseQuanta);
+  config.pause_quanta = static_cast<std::uint16_t>(quanta);
+  config.refresh_quanta = static_cast<std::uint16_t>(
+      settings.find(kRefreshQuanta).value_or(std::max(quanta / 2, kMinRefreshQuanta)));
+}
+
+}  // namespace
+
+Cable Cable::from(const Settings& settings, std::optional<BitsPerSecond> listed_rate,
+                  std::optional<Picoseconds> listed_delay_ps) {
+  const auto metres = settings.find(kLength);
+  const Picoseconds length_ps =
+      metres ? delay_of(*metres) : listed_delay_ps.value_or(delay_of(kUnlistedMetres));
+  return {settings.find(kRate).value_or(listed_rate.value_or(kUnlistedRate)),
+          settings.find(kDelay).value_or(length_ps)};
+}
+
+Picoseconds Cable::delay_of(double metres) {
+  return std::llround(metres / kSignalMetresPerSecond * kSecond);
+}
+
+Cable Cable::added_by(const Settings& settings) {
+  return {0, settings.get(kPhyLatency), settings.get(kLoss)};
+}
+
+LinkConfig LinkConfig::from(const Settings& settings) {
+  LinkConfig config{Framing::from(settings), QosConfig::from(settings)};
+  if (config.uses_credits()) {
+    read_credits(settings, config);
+  } else {
+    read_pfc(settings, config);
+  }
+  return config;
+}
+
+}  // namespace weft

@@ -1,0 +1,235 @@
+#include <algorithm>
+
+#include <weft/network/aggregation_manager.hpp>
+
+namespace weft {
+
+AggregationManager::AggregationManager(EventWheel& wheel, const FabricPlan& plan,
+                                       const std::vector<std::unique_ptr<Hca>>& hosts,
+                                       const std::vector<std::unique_ptr<Switch>>& switches,
+                                       const QueuePairOptions& options,
+                                       std::function<void(TreeId)> on_closed)
+    : wheel_(wheel),
+      client_(wheel.add_client(*this)),
+      plan_(plan),
+      hosts_(hosts),
+      switches_(switches),
+      options_(options),
+      on_closed_(std::move(on_closed)) {
+  for (const Fault& fault : plan.faults) {
+    if (fault.kind == Fault::Kind::kLinkDown)
+      wheel.schedule({fault.start_ps + fault.reroute_ps, client_, 0, 0, 0});
+  }
+}
+
+void AggregationManager::reserve(TreeRequest request) {
+  if (!planner_) planner_.emplace(plan_);
+  arrivals_.push_back({std::move(request), ++jobs_seen_});
+  serve_waiting();
+}
+
+void AggregationManager::release(TreeId tree) {
+  close(trees_.at(tree).job);
+  serve_waiting();
+}
+
+void AggregationManager::break_tree(TreeId tree, std::string cause) {
+  const auto broken = trees_.find(tree);
+  if (broken == trees_.end() || !broken->second.job->broken_by.empty()) return;
+  broken->second.job->broken_by = std::move(cause);
+  wheel_.schedule({wheel_.now(), client_, 0, 0, 0});
+}
+
+void AggregationManager::count_operations(TreeId tree, HostId host, int outstanding, int unsent) {
+  Tree& counted = trees_.at(tree);
+  Member& member = counted.members.at(host);
+  member.outstanding += outstanding;
+  member.unsent += unsent;
+  const Picoseconds now = wheel_.now();
+  member.at_limit.set(member.outstanding >= counted.job->grant.operations && member.unsent == 0,
+                      now);
+  if (member.at_limit.elapsed(now) > longest_at_limit_.second)
+    longest_at_limit_ = {host, member.at_limit.elapsed(now)};
+}
+
+/// The manager learns of a failed link when the routes do.
+void AggregationManager::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
+  wheel_.catch_up();
+  while (!engine_failures_.empty() && std::get<0>(*engine_failures_.begin()) <= now) {
+    const auto [heard_ps, node, port, tree] =
+        engine_failures_.extract(engine_failures_.begin()).value();
+    break_tree(tree, plan_.topology.describe_port(node, port) + " ran out of retries");
+  }
+  for (const PortRef end : links_down(plan_.faults, plan_.topology, now, true)) {
+    for (auto& [id, tree] : trees_) {
+      const auto branch = tree.shape.branches.find(end.node);
+      if (branch == tree.shape.branches.end()) continue;
+      const std::vector<PortId>& children = branch->second.children;
+      if (std::binary_search(children.begin(), children.end(), end.port))
+        tree.job->broken_by = "the link of " + plan_.topology.describe_port(end) + " went down";
+    }
+  }
+  arrivals_.splice(arrivals_.end(), waiting_);
+  lines_.clear();
+  arrivals_.sort([](const Job& a, const Job& b) { return a.serial < b.serial; });
+  const auto first_broken = [&] {
+    return std::find_if(running_.begin(), running_.end(),
+                        [](const Job& job) { return !job.broken_by.empty(); });
+  };
+  for (auto job = first_broken(); job != running_.end(); job = first_broken()) {
+    const Job failed = *job;
+    close(job);
+    failed.request.on_failure(failed.broken_by);
+  }
+  serve_waiting();
+}
+
+/// An answer may call back in, so each step starts afresh.
+void AggregationManager::serve_waiting() {
+  const DownLinks down = links_down(plan_.faults, plan_.topology, wheel_.now(), true);
+  for (;;) {
+    if (retry_oldest(down)) continue;
+    if (arrivals_.empty()) return;
+    judge_arrival(down);
+  }
+}
+
+/// Of the jobs that may fit now. Returns false if there is none.
+bool AggregationManager::retry_oldest(const DownLinks& down) {
+  const auto has_room = [&](SwitchIndex index) { return planner_->has_room(index); };
+  auto line = lines_.end();
+  Line::iterator oldest;
+  for (auto each = lines_.begin(); each != lines_.end(); ++each) {
+    auto& [blockers, jobs] = *each;
+    const auto first = blockers.empty() ? jobs.upper_bound(retried_serial_) : jobs.begin();
+    if (first == jobs.end() || (line != lines_.end() && first->first > oldest->first)) continue;
+    if (!blockers.empty() && std::none_of(blockers.begin(), blockers.end(), has_room)) continue;
+    line = each;
+    oldest = first;
+  }
+  if (line == lines_.end()) return false;
+  const Jobs::iterator job = line->second.extract(oldest).mapped();
+  if (line->second.empty()) lines_.erase(line);
+  if (auto shapes = planner_->take_all(job->request.groups, down)) {
+    running_.splice(running_.end(), waiting_, job);
+    start(job, std::move(*shapes));
+  } else {
+    add_to_line(job, down);
+  }
+  return true;
+}
+
+void AggregationManager::add_to_line(Jobs::iterator job, const DownLinks& down) {
+  lines_[planner_->blockers_of(job->request.groups, down)].emplace(job->serial, job);
+  retried_serial_ = std::max(retried_serial_, job->serial);
+}
+
+void AggregationManager::judge_arrival(const DownLinks& down) {
+  const auto job = arrivals_.begin();
+  const auto& groups = job->request.groups;
+  if (auto shapes = planner_->take_all(groups, down)) {
+    running_.splice(running_.end(), arrivals_, job);
+    return start(job, std::move(*shapes));
+  }
+  const bool fits_alone = !running_.empty() && TreePlanner(plan_).take_all(groups, down);
+  if (fits_alone && job->request.waits) {
+    waiting_.splice(waiting_.end(), arrivals_, job);
+    return add_to_line(job, down);
+  }
+  const TreeRequest request = job->request;
+  arrivals_.erase(job);
+  request.on_answer({{},
+                     fits_alone ? "other jobs had all of a switch's trees"
+                                : "its trees do not fit in switch.reduction.trees, or no "
+                                  "working links join its hosts"});
+}
+
+void AggregationManager::start(Jobs::iterator job, std::vector<AggregationTree> shapes) {
+  for (AggregationTree& shape : shapes) open(job, std::move(shape));
+  job->request.on_answer(job->grant);
+}
+
+void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
+  wheel_.catch_up();
+  const TreeId id = ++last_tree_;
+  Tree& tree = trees_.try_emplace(id, Tree{job, std::move(shape)}).first->second;
+  tree.membership = {
+      id, plan_.hca_config(job->request.groups[job->grant.trees.size()].front()).reliability};
+  limit_by_engines(tree);
+  job->grant.trees.push_back(id);
+
+  QueuePairOptions options = options_;
+  options.priority = job->request.priority.value_or(plan_.link.default_priority);
+  options.membership = &tree.membership;
+  for (const auto& [node, branch] : tree.shape.branches) {
+    TreeNode part{id, job->request.reduction, options.priority, tree.membership.reliability};
+    for (const PortId port : branch.children) {
+      const NodeId child = plan_.topology.link({node, port}).peer;
+      if (plan_.topology.is_host(child)) {
+        const QueuePairNumber number = hosts_[child]->open(options);
+        tree.members[child] = {number, min_round_trip(tree.shape, child)};
+        part.children.push_back({port, child, number});
+      } else {
+        part.children.push_back({port, kReductionEngine, id});
+      }
+    }
+    if (branch.parent) part.parent = {*branch.parent, kReductionEngine, id};
+    part.on_out_of_retries = [this, id, at = node](PortId port) {
+      // The news takes a link's flight, which also lets the switches run apart.
+      const Picoseconds heard_ps = wheel_.now() + min_link_latency_ps(switches_);
+      engine_failures_.emplace(heard_ps, at, port, id);
+      wheel_.schedule({heard_ps, client_, 0, 0, 0});
+    };
+    switch_at(node).make_engine().open(part);
+  }
+}
+
+/// A window of packets always holds one that asks for an acknowledgement, so a loss is noticed even
+/// if it stops the whole tree.
+void AggregationManager::limit_by_engines(Tree& tree) const {
+  TreeGrant& grant = tree.job->grant;
+  if (grant.trees.empty()) grant.operations = grant.low_latency_bytes = kUnlimited;
+  std::int64_t window = kSequenceWindow;
+  std::int64_t ack_every = kSequenceWindow;
+  for (const auto& entry : tree.shape.branches) {
+    const ReductionConfig& engine = plan_.switch_config(entry.first).reduction;
+    window =
+        std::min(window, engine.memory_bytes.value_or(kUnlimited) / plan_.link.framing.mtu_bytes);
+    ack_every = std::min(ack_every, engine.ack_every);
+    grant.operations = std::min(grant.operations, engine.operations);
+    grant.low_latency_bytes = std::min(grant.low_latency_bytes, engine.low_latency_bytes);
+    grant.streams = grant.streams && engine.streams;
+  }
+  tree.membership.window_packets = window;
+  tree.membership.reliability.ack_every = std::min(ack_every, window);
+  tree.membership.reliability.is_selective = false;
+}
+
+Picoseconds AggregationManager::min_round_trip(const AggregationTree& shape, HostId host) const {
+  Picoseconds time_ps = 0;
+  for (PortRef end = plan_.topology.far_end({host, 0});;) {
+    const Switch& device = switch_at(end.node);
+    const PortConfig& port = device.port(end.port).config();
+    time_ps += port.latency_in_ps() + device.pipeline().latency_ps() + port.latency_out_ps();
+    const std::optional<PortId> parent = shape.branches.at(end.node).parent;
+    if (!parent) return time_ps;
+    time_ps += device.pipeline().latency_ps();
+    end = plan_.topology.far_end({end.node, *parent});
+  }
+}
+
+void AggregationManager::close(Jobs::iterator job) {
+  wheel_.catch_up();
+  for (const TreeId id : job->grant.trees) {
+    const Tree& tree = trees_.at(id);
+    for (const auto& [host, member] : tree.members) hosts_[host]->close(member.queue_pair);
+    for (const auto& entry : tree.shape.branches) switch_at(entry.first).make_engine().close(id);
+    planner_->release(tree.shape);
+    trees_.erase(id);
+    on_closed_(id);
+  }
+  running_.erase(job);
+  retried_serial_ = 0;
+}
+
+}  // namespace weft

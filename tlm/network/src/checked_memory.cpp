@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include <weft/base/random.hpp>
+#include <weft/network/checked_memory.hpp>
+
+namespace weft {
+namespace {
+
+constexpr std::uint64_t kGapBytes = 67;
+
+}  // namespace
+
+std::vector<Bytes> segment_lengths(Bytes bytes, int count) {
+  std::vector<Bytes> lengths;
+  for (Bytes left = std::min<Bytes>(count, bytes); left > 0; --left)
+    bytes -= lengths.emplace_back(bytes / left);
+  return lengths;
+}
+
+void CheckedMemory::lay_out(WorkRequest& work, int segments,
+                            const std::shared_ptr<MessageData>& payload) {
+  work.local.clear();
+  for (const Bytes length : segment_lengths(work.bytes, segments))
+    work.local.push_back(allocate(length));
+  const Segment remote = allocate(work.bytes);
+  work.remote_address = remote.address;
+  work.moves_bytes = true;
+  Layout& layout = layouts_[work.id] = {work.local, {remote}, payload};
+  if (work.operation == Operation::kRead) std::swap(layout.source, layout.destination);
+  for (const Segment& segment : layout.destination)
+    buffers_.emplace(segment.address, Buffer{segment.bytes});
+  if (!payload) return;
+  const std::uint8_t* data = payload->sent.data();
+  for (const Segment& segment : layout.source) {
+    given_[segment.address] = {data, segment.bytes};
+    data += segment.bytes;
+  }
+}
+
+void CheckedMemory::check(RequestId id) {
+  constexpr Bytes kChunkBytes = 65'536;
+  const Layout& layout = layouts_.at(id);
+  if (layout.payload) {
+    layout.payload->landed = std::move(buffers_.at(layout.destination.front().address).data);
+    layout.payload->landed.resize(layout.payload->sent.size());
+    return abandon(id);
+  }
+  std::vector<std::uint8_t> expected(kChunkBytes);
+  Bytes offset = 0;
+  for (const Segment& segment : layout.destination) {
+    Buffer& buffer = buffers_.at(segment.address);
+    buffer.is_written.resize(static_cast<std::size_t>(segment.bytes));
+    for (std::size_t place = 0; place < buffer.is_written.size();) {
+      const Bytes chunk_bytes = std::min(kChunkBytes, segment.bytes - static_cast<Bytes>(place));
+      for (const Segment& piece : slice(layout.source, offset, chunk_bytes)) {
+        read(piece, expected.data());
+        for (std::size_t i = 0; i < static_cast<std::size_t>(piece.bytes); ++i, ++place) {
+          wrong_bytes_ += buffer.is_written[place] && buffer.data[place] == expected[i] ? 0 : 1;
+        }
+      }
+      offset += chunk_bytes;
+    }
+  }
+  checked_bytes_ += offset;
+  abandon(id);
+}
+
+void CheckedMemory::abandon(RequestId id) {
+  if (const auto layout = layouts_.extract(id)) {
+    for (const Segment& segment : layout.mapped().destination) buffers_.erase(segment.address);
+    for (const Segment& segment : layout.mapped().source) given_.erase(segment.address);
+  }
+}
+
+void CheckedMemory::read(const Segment& from, std::uint8_t* data) {
+  if (const auto after = given_.upper_bound(from.address); after != given_.begin()) {
+    const auto& [address, piece] = *std::prev(after);
+    if (const auto offset = static_cast<Bytes>(from.address - address); offset < piece.second) {
+      std::copy_n(piece.first + offset, count_of(from.bytes), data);
+      return;
+    }
+  }
+  std::uint64_t word = mix_bits(from.address / 8);
+  for (std::uint64_t address = from.address;
+       address < from.address + static_cast<std::uint64_t>(from.bytes); ++address) {
+    if (address % 8 == 0) word = mix_bits(address / 8);
+    *data++ = static_cast<std::uint8_t>(word >> (address % 8 * 8));
+  }
+}
+
+void CheckedMemory::write(const Segment& to, const std::uint8_t* data) {
+  const auto after = buffers_.upper_bound(to.address);
+  const auto offset = after == buffers_.begin()
+                          ? Bytes{0}
+                          : static_cast<Bytes>(to.address - std::prev(after)->first);
+  if (after == buffers_.begin() || offset + to.bytes > std::prev(after)->second.bytes) return;
+  Buffer& buffer = std::prev(after)->second;
+  buffer.data.resize(static_cast<std::size_t>(buffer.bytes));
+  buffer.is_written.resize(buffer.data.size());
+  std::copy_n(data, count_of(to.bytes), buffer.data.begin() + offset);
+  std::fill_n(buffer.is_written.begin() + offset, count_of(to.bytes), true);
+}
+
+Segment CheckedMemory::allocate(Bytes bytes) {
+  next_address_ += kGapBytes;
+  const Segment segment{next_address_, bytes};
+  next_address_ += static_cast<std::uint64_t>(bytes);
+  return segment;
+}
+
+}  // namespace weft

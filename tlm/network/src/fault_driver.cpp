@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include <weft/network/fault_driver.hpp>
+
+namespace weft {
+namespace {
+
+enum FaultEvent : std::uint8_t { kChanges, kRoutesFollow };
+
+}  // namespace
+
+FaultDriver::FaultDriver(EventWheel& wheel, const FabricPlan& plan,
+                         const std::vector<Device*>& devices)
+    : wheel_(wheel), plan_(plan), devices_(devices) {
+  const ClientId client = wheel.add_client(*this);
+  for (std::uint32_t index = 0; index < plan.faults.size(); ++index) {
+    const Fault& fault = plan.faults[index];
+    const bool reroutes = fault.kind == Fault::Kind::kLinkDown;
+    if (reroutes && routes_.empty()) routes_ = plan.routes;
+    for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
+      if (time == kNever || fault.kind == Fault::Kind::kSlowHost) continue;
+      wheel.schedule({time, client, 0, kChanges, index});
+      if (reroutes) wheel.schedule({time + fault.reroute_ps, client, 0, kRoutesFollow, index});
+    }
+  }
+}
+
+void FaultDriver::on_events(Picoseconds now, const std::vector<Event>& events) {
+  wheel_.catch_up();
+  for (const Event& event : events) {
+    if (event.kind() == kChanges) apply(plan_.faults[event.argument()], now);
+  }
+  if (events.back().kind() == kRoutesFollow) follow_links(now);
+}
+
+/// Faults may overlap, so a place takes the worst of those that are in force.
+void FaultDriver::apply(const Fault& fault, Picoseconds now) {
+  const PortRef far = plan_.topology.far_end(fault.place);
+  bool is_in_force = false;
+  BitsPerSecond rate = plan_.topology.link(far).cable.rate;
+  for (const Fault& other : plan_.faults) {
+    const bool is_here = other.place == fault.place || (other.is_of_link() && other.place == far);
+    if (!is_here || other.kind != fault.kind || now < other.start_ps || now >= other.end_ps)
+      continue;
+    is_in_force = true;
+    rate = std::min(rate, other.rate.value_or(rate));
+  }
+  if (fault.kind == Fault::Kind::kPauseStorm)
+    return devices_[fault.place.node]->port(fault.place.port).set_storm(is_in_force, now);
+  for (const PortRef end : {fault.place, far}) {
+    Port& port = devices_[end.node]->port(end.port);
+    if (fault.kind == Fault::Kind::kLinkDown) {
+      port.set_down(is_in_force, now);
+    } else {
+      port.set_rate(rate);
+    }
+  }
+}
+
+/// Every switch changes at once, so no packet meets a passing loop.
+void FaultDriver::follow_links(Picoseconds now) {
+  ++reroutes_;
+  std::vector<RouteTable> fresh =
+      plan_.routes_without(links_down(plan_.faults, plan_.topology, now, true));
+  std::move(fresh.begin(), fresh.end(), routes_.begin());
+}
+
+}  // namespace weft

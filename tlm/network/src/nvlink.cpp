@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include <weft/network/nvlink.hpp>
+
+namespace weft {
+namespace {
+
+enum NvlinkEvent : std::uint8_t { kHeadArrives, kDeparts, kLands };
+
+/// No run goes past the latest time, so bookings stop there and never overflow.
+Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps) {
+  const Picoseconds start_ps = std::max(now, link.free_ps);
+  return link.book(start_ps, std::min(duration_ps, kLatestTime - start_ps));
+}
+
+}  // namespace
+
+Nvlink::Nvlink(EventWheel& wheel, const Servers& servers, HostId hosts, FlowObserver& observer)
+    : wheel_(wheel),
+      client_(wheel.add_client(*this)),
+      servers_(servers),
+      observer_(observer),
+      out_(servers.gpus > 1 ? hosts : 0),
+      in_(out_.size()) {}
+
+void Nvlink::post(const Message& message) {
+  const Slot slot = copies_.add({message, next_order_++});
+  const Picoseconds start_ps = book(out_[message.source], wheel_.now(), duration_of(message));
+  wheel_.schedule({start_ps + servers_.nvlink_latency_ps, client_, 0, kHeadArrives, slot});
+  wheel_.schedule({start_ps + duration_of(message), client_, 0, kDeparts, slot});
+}
+
+std::pair<HostId, Picoseconds> Nvlink::busiest() const {
+  std::pair<HostId, Picoseconds> most;
+  for (HostId host = 0; host < out_.size(); ++host) {
+    const Picoseconds busy_ps = std::max(out_[host].busy_ps, in_[host].busy_ps);
+    if (busy_ps > most.second) most = {host, busy_ps};
+  }
+  return most;
+}
+
+/// Slots are reused in no useful order, so an instant's events are put in that of posting.
+void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
+  std::vector<Event> ordered = events;
+  std::stable_sort(ordered.begin(), ordered.end(), [&](const Event& a, const Event& b) {
+    return copies_[a.argument()].order < copies_[b.argument()].order;
+  });
+  for (const Event& event : ordered) {
+    const Message message = copies_[event.argument()].message;
+    if (event.kind() == kHeadArrives) {
+      const Picoseconds start_ps = book(in_[message.destination], now, duration_of(message));
+      wheel_.schedule({start_ps + duration_of(message), client_, 0, kLands, event.argument()});
+    } else if (event.kind() == kDeparts) {
+      observer_.on_sent(message, now);
+    } else {
+      copies_[event.argument()].message.payload.reset();
+      copies_.remove(event.argument());
+      bytes_carried_ += message.bytes;
+      if (message.payload) message.payload->landed = std::move(message.payload->sent);
+      observer_.on_received(message, now);
+    }
+  }
+}
+
+Picoseconds Nvlink::duration_of(const Message& message) const {
+  if (ratio(8 * message.bytes, servers_.nvlink_rate) > ratio(kLatestTime, kSecond))
+    return kLatestTime;
+  return std::max<Picoseconds>(1, time_to_send(message.bytes, servers_.nvlink_rate));
+}
+
+}  // namespace weft

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <queue>
+#include <vector>
+
+#include <weft/sim/event.hpp>
+
+namespace weft {
+
+/// A priority queue of events, built as a timing wheel: near events drop unsorted into a ring of
+/// short slices of time, and a slice is sorted when it is reached. Far events wait in a heap.
+class CalendarQueue {
+ public:
+  /// The event may not be earlier than the last one popped.
+  void push(Event event) {
+    const std::int64_t slice = event.time() >> kSliceBits;
+    if (slice <= current_slice_) {
+      late_.push(event);
+    } else if (slice - current_slice_ < kSlices) {
+      add_to_ring(slice, event);
+    } else {
+      far_.push(event);
+    }
+  }
+
+  /// The time of the earliest event, or kNever.
+  Picoseconds next_time() const;
+
+  /// The earliest event, if it is before `limit`. The pointer lasts until the queue next changes.
+  const Event* peek(Picoseconds limit) {
+    const Event* event = earliest_taken();
+    if (event == nullptr && take_slice(limit)) event = earliest_taken();
+    return event != nullptr && event->time() < limit ? event : nullptr;
+  }
+
+  /// The same, looking only at the slices already taken, which hold all of the current instant.
+  const Event* earliest_taken() const {
+    const Event* sorted = position_ < taken_.size() ? &taken_[position_] : nullptr;
+    return late_.empty() || (sorted != nullptr && *sorted < late_.top()) ? sorted : &late_.top();
+  }
+
+  /// Removes the earliest event.
+  void pop(const Event* event) {
+    if (event == taken_.data() + position_) {
+      ++position_;
+    } else {
+      late_.pop();
+    }
+  }
+
+  /// An event that is about this many places behind the earliest, if one is at hand.
+  const Event* upcoming(std::size_t places) const {
+    return position_ + places < taken_.size() ? &taken_[position_ + places] : nullptr;
+  }
+
+  /// Sorts the next slices early if few sorted events are left, so that `upcoming` has some to
+  /// show.
+  void look_ahead(Picoseconds now) {
+    if (taken_.size() - position_ < kEventsInSight && next_look_ps_ <= now) extend_sight(now);
+  }
+
+ private:
+  static constexpr int kSliceBits = 13;
+  static constexpr std::int64_t kSlices = 2048;
+  static constexpr std::size_t kWordBits = 64;
+  static constexpr std::size_t kEventsInSight = 8;
+  /// Looking further would send many new events through the slower heap.
+  static constexpr Picoseconds kSightPs = Picoseconds{1} << kSliceBits;
+
+  using Heap = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
+
+  static std::size_t ring_index(std::int64_t slice) {
+    return static_cast<std::size_t>(slice & (kSlices - 1));
+  }
+
+  void add_to_ring(std::int64_t slice, Event event) {
+    const std::size_t index = ring_index(slice);
+    if (ring_[index].empty()) open_slice(index);
+    append(ring_[index], event);
+  }
+
+  void open_slice(std::size_t index);
+  std::int64_t next_ring_slice() const;
+  bool take_slice(Picoseconds limit);
+  void sort_onto_taken(const std::vector<Event>& events);
+  void extend_sight(Picoseconds now);
+
+  std::int64_t current_slice_ = 0;  ///< the last one taken off the ring
+  std::vector<Event> taken_;        ///< sorted
+  std::size_t position_ = 0;
+  Picoseconds next_look_ps_ = 0;
+  Heap late_;  ///< pushed into a slice after it was taken
+  std::vector<std::vector<Event>> ring_ = std::vector<std::vector<Event>>(kSlices);
+  std::array<std::uint64_t, kSlices / kWordBits> occupied_{};
+  /// Emptied slices' storage, reused while it is still in cache.
+  std::vector<std::vector<Event>> spare_;
+  std::vector<std::uint32_t> bucket_starts_;
+  Heap far_;
+};
+
+}  // namespace weft

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/base/timers.hpp>
+#include <weft/link/held_packet.hpp>
+#include <weft/link/link_config.hpp>
+#include <weft/switch/islip.hpp>
+#include <weft/switch/port_sets.hpp>
+
+namespace weft {
+
+struct CrossbarConfig {
+  bool has_virtual_output_queues = true;  ///< otherwise one FIFO for each input and lane
+  double speedup = 1;
+  int iterations = 1;
+  Bytes output_buffer_bytes = 1;
+  Bytes cell_bytes = 1;
+
+  /// Nothing for a shared-buffer switch.
+  static std::optional<CrossbarConfig> from(const Settings& settings);
+};
+
+/// The input queues of an input-queued switch, and the crossbar behind them. A match holds its
+/// input and output for a whole packet; ports are matched again whenever one comes free.
+class Crossbar {
+ public:
+  struct Crossing {
+    Slot slot;
+    Picoseconds end_ps;
+  };
+
+  /// The pool and the link rules must outlive the crossbar.
+  Crossbar(const CrossbarConfig& config, const LinkConfig& link,
+           const std::vector<BitsPerSecond>& port_rates, PacketPool& pool);
+
+  void enqueue(Slot slot, Picoseconds now);
+
+  /// True if something has changed since the last `start_crossings`.
+  bool may_start() const { return may_start_; }
+
+  /// Takes packets off their input queues. Each may be sent from its output at once, and the caller
+  /// must `finish` it, at its end or later.
+  const std::vector<Crossing>& start_crossings(Picoseconds now);
+
+  void finish(PortId input, Picoseconds now);
+
+  /// A packet that has crossed is now being sent, which makes room at its output.
+  void drain(PortId output, Lane lane, Bytes frame_bytes);
+
+  /// The outputs that an input's first packets wait for.
+  std::vector<PortId> outputs_wanted_by(PortId input) const;
+
+  /// How long a port has been moving packets, as an input or as an output, whichever is longer.
+  Picoseconds busy_ps(PortId port) const {
+    return std::max(inputs_[port].busy_ps, outputs_[port].busy_ps);
+  }
+
+  /// How long an input has had packets and moved none.
+  Picoseconds waiting_ps(PortId input, Picoseconds now) const {
+    return inputs_[input].waiting.elapsed(now);
+  }
+
+  /// Each follows pointers in what the one before has fetched.
+  void prefetch_lists() const;
+  void prefetch_ports(std::size_t first, std::size_t count, LaneMask lanes) const;
+  void prefetch_queues(PortId input) const { prefetch(inputs_[input].queues.data()); }
+
+  Islip& arbiter() { return islip_; }
+
+ private:
+  using Request = Islip::Request;
+
+  /// Only queues that hold something exist.
+  struct Queue {
+    SlotQueue packets;
+    Request request;  ///< for its first packet
+    Lane input_lane;
+  };
+
+  struct alignas(kCacheLineBytes) Input {
+    std::vector<Queue> queues;
+    bool is_busy = false;
+    PortId crossing_to = 0;
+    Picoseconds busy_ps = 0;
+    Stopwatch waiting;
+  };
+
+  struct Output {
+    bool is_busy = false;
+    LaneMask full = 0;
+    LaneMask ever_wanted = 0;
+    LaneMask requested = 0;
+    bool is_reopened = false;
+    Lane chosen = kNoLane;
+    bool is_contended = false;
+    Picoseconds busy_ps = 0;
+    double ps_per_byte = 0;  ///< of the port, sped up
+    std::unique_ptr<LaneScheduler> scheduler;
+  };
+
+  Request request_for(Slot slot) const;
+  std::size_t index_of(PortId output, Lane lane) const { return lane * outputs_.size() + output; }
+  bool may_cross(const Request& request) const {
+    const Output& output = outputs_[request.output];
+    return !output.is_busy && !has_lane(output.full, request.lane);
+  }
+  void note_wanted(const Request& request);
+  void reopen(PortId output);
+  void find_contenders(PortId output, Lane lane);
+  void gather_requests();
+  void choose_lane(Output& output) const;
+  Crossing start(PortId input, PortId output, Picoseconds now);
+  void note_input(PortId input, Picoseconds now);
+  void add_staged(PortId output, Lane lane, Bytes bytes);
+
+  CrossbarConfig config_;
+  const LinkConfig& link_;
+  PacketPool& pool_;
+
+  std::vector<Input> inputs_;
+  std::vector<Output> outputs_;
+  std::vector<Bytes> staged_bytes_;  ///< by lane, then output
+  PortSets wanting_;                 ///< likewise, the inputs that have a first packet for it
+  std::vector<PortId> reopened_;     ///< outputs that have come free or got room, and are unmatched
+  /// The inputs that may have a request which the last matching did not see or grant.
+  PortSet pending_inputs_;
+  std::int64_t waiting_inputs_ = 0;
+  Islip islip_;
+  bool may_start_ = false;
+  std::vector<Request> candidates_;
+  std::vector<Request> requests_;
+  std::vector<Crossing> crossings_;
+};
+
+}  // namespace weft

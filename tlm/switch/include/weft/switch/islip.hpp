@@ -1,0 +1,85 @@
+#pragma once
+
+#include <vector>
+
+#include <weft/base/prefetch.hpp>
+#include <weft/wire/packet.hpp>
+
+namespace weft {
+
+/// McKeown's iSLIP. In each iteration every unmatched output grants the requesting input nearest
+/// after its pointer, and every input accepts the nearest grant. Pointers move past a partner only
+/// for a match made in the first iteration, which pulls them apart and starves nobody.
+///
+/// Two things adapt it to packets. An output has a pointer for each lane, or one lane's grants
+/// would keep resetting another's turn. And that pointer stays on an input until it has had about a
+/// turn's worth of bytes, or an acknowledgement would cost as much as a full packet.
+class Islip {
+ public:
+  /// All of an output's requests are for one lane.
+  struct Request {
+    PortId input;
+    PortId output;
+    Lane lane = 0;
+    std::uint16_t bytes = 1;
+  };
+
+  class StandIn {
+   public:
+    virtual ~StandIn() = default;
+    virtual const std::vector<Request>& match(const std::vector<Request>& requests) = 0;
+  };
+
+  Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes);
+
+  /// Returns a matching in the order of its outputs, valid until the next call. It has a pair if
+  /// there is any request.
+  const std::vector<Request>& match(const std::vector<Request>& requests);
+
+  void prefetch_matching() const { prefetch(matching_.data()); }
+  void prefetch_pointers(std::size_t first_port, std::size_t count, Lane lane) const {
+    prefetch_all(&accept_pointers_[first_port], count);
+    prefetch_all(&turns_[lane * outputs_.size() + first_port], count);
+  }
+
+  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
+  bool has_stand_in() const { return stand_in_ != nullptr; }
+
+  /// The input that an output grants first.
+  PortId grant_pointer(PortId output, Lane lane) const {
+    return turns_[lane * outputs_.size() + output].input;
+  }
+
+ private:
+  static constexpr PortId kNone = kMaxPorts;
+
+  /// An input or an output, during one matching.
+  struct Side {
+    PortId choice = kNone;
+    bool is_matched = false;
+
+    void consider(PortId candidate, PortId pointer);
+  };
+
+  struct Turn {
+    PortId input = 0;
+    std::uint32_t bytes = 0;
+  };
+
+  Turn& turn_of(const Request& request) {
+    return turns_[request.lane * outputs_.size() + request.output];
+  }
+  bool iterate(const std::vector<Request>& requests, bool moves_pointers);
+  void move_pointers(const Request& matched);
+
+  int iterations_;
+  Bytes turn_bytes_;
+  std::vector<Side> inputs_;
+  std::vector<Side> outputs_;
+  std::vector<PortId> accept_pointers_;  ///< by input
+  std::vector<Turn> turns_;              ///< the grant pointers, by lane and then output
+  std::vector<Request> matching_;
+  StandIn* stand_in_ = nullptr;
+};
+
+}  // namespace weft

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <weft/base/fifo.hpp>
+#include <weft/base/timers.hpp>
+#include <weft/link/link_config.hpp>
+#include <weft/switch/reduction_alu.hpp>
+#include <weft/transport/requester.hpp>
+#include <weft/transport/responder.hpp>
+#include <weft/wire/payload.hpp>
+
+namespace weft {
+
+/// One switch's part in an aggregation tree.
+struct TreeNode {
+  /// A link of the tree. An engine knows its connections by their tree's number.
+  struct Edge {
+    PortId port = 0;
+    HostId peer = kReductionEngine;
+    QueuePairNumber peer_number = 0;
+  };
+
+  TreeId tree = kNoTree;
+  Reduction reduction{};
+  Priority priority = 0;
+  ReliabilityConfig reliability{};  ///< go-back-N, since one link keeps its packets in order
+  std::vector<Edge> children{};     ///< in the order of combination
+  std::optional<Edge> parent{};
+  std::function<void(PortId)> on_out_of_retries{};
+};
+
+struct ReductionCounters {
+  std::int64_t packets_sent = 0;
+  std::int64_t packets_arrived = 0;
+  std::int64_t packets_discarded = 0;
+  std::int64_t retransmits = 0;
+  std::int64_t timeouts = 0;
+  std::int64_t operations = 0;  ///< finished here, as a tree's root
+
+  Bytes peak_operand_bytes = 0;
+  Picoseconds longest_skew_ps = 0;  ///< from a packet's first operand to its last
+};
+
+/// Combines the n-th packets of a tree's children, and sends the result to its parent; and copies
+/// the root's results to each child. Every link of a tree is a reliable connection.
+///
+/// The engine never refuses a packet, so it cannot block a lane: hosts keep within its memory by
+/// sending no more than that beyond the results that they have had.
+class ReductionEngine {
+ public:
+  /// What the engine needs of its switch.
+  class Owner {
+   public:
+    virtual ~Owner() = default;
+    virtual void on_engine_packet(PortId port) = 0;
+    /// Asks for a call of `wake`.
+    virtual void wake_engine(Picoseconds time, PortId port, TreeId tree) = 0;
+  };
+
+  /// All that it refers to must outlive the engine.
+  ReductionEngine(const ReductionConfig& config, const LinkConfig& link, PayloadPool& cargo,
+                  PortId ports, Owner& owner);
+
+  void open(const TreeNode& node);
+  /// Packets that come for the tree later are discarded.
+  void close(TreeId tree);
+
+  /// Takes a whole packet, and its cargo.
+  void receive(const Packet& packet, PortId port, Picoseconds now);
+  void wake(PortId port, TreeId tree, Picoseconds now);
+
+  /// The lanes in which it has a packet for a port. A port's trees take turns.
+  LaneMask waiting(PortId port) const;
+  Bytes next_frame_bytes(PortId port, Lane lane) const;
+  Packet emit(PortId port, Lane lane, Picoseconds now);
+
+  ReductionAlu& alu() { return alu_; }
+  const ReductionAlu& alu() const { return alu_; }
+  const ReductionCounters& counters() const { return counters_; }
+
+ private:
+  struct Tree;
+
+  struct Connection {
+    Tree* tree;
+    TreeNode::Edge edge;
+    std::optional<std::size_t> child;  ///< unset for the parent
+    std::unique_ptr<Requester> requester;
+    Responder responder;
+    std::optional<Opcode> answer_owed{};
+    Alarm alarm{};
+
+    bool has_data() const { return requester->next() < (child ? tree->results : tree->reduced); }
+    bool has_packet() const { return answer_owed || has_data(); }
+  };
+
+  /// One packet's worth of a tree's work, kept until every neighbour has acknowledged it.
+  struct Accumulator {
+    Packet shape;
+    Picoseconds opened_ps = 0;
+    Picoseconds reduced_ps = kNever;
+    std::size_t operands = 0;
+    /// By child, if its packets have cargo: a result goes to the address that its operand named.
+    std::vector<PayloadBlock> cargo{};
+    std::vector<std::uint8_t> value{};
+  };
+
+  /// The counts are packet indices, as on its connections.
+  struct Tree {
+    TreeNode node;
+    Lane lane = 0;
+    std::size_t unit = 0;
+    std::vector<Connection> connections{};  ///< the children, then any parent
+    Fifo<Accumulator> accumulators{};
+    std::int64_t first = 0;
+    std::int64_t reduced = 0;
+    std::int64_t results = 0;
+
+    Bytes operand_bytes = 0;
+
+    Accumulator& at(std::int64_t index) {
+      return accumulators[static_cast<std::size_t>(index - first)];
+    }
+    std::int64_t end() const { return first + static_cast<std::int64_t>(accumulators.size()); }
+  };
+
+  struct PortTrees {
+    std::vector<Connection*> connections;
+    std::size_t turn = 0;
+  };
+
+  Connection* find(PortId port, TreeId tree) const;
+  std::size_t next_turn(PortId port, Lane lane) const;
+  void receive_data(Connection& from, const Packet& packet, Picoseconds now);
+  void add_operand(Tree& tree, std::size_t child, std::int64_t index, const Packet& packet,
+                   Picoseconds now);
+  void publish_result(Tree& tree);
+  Packet emit_data(Connection& to, Picoseconds now);
+  void arm_timer(Connection& connection);
+  static void free_acknowledged(Tree& tree);
+
+  const LinkConfig& link_;
+  PayloadPool& cargo_;
+  Owner& owner_;
+  ReductionAlu alu_;
+  std::map<TreeId, Tree> trees_;
+  std::vector<PortTrees> ports_;
+  ReductionCounters counters_;
+};
+
+}  // namespace weft

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <weft/link/held_packet.hpp>
+
+namespace weft {
+
+/// Orders the packets that reach a stage at one instant. Events come in port order, which would
+/// always favour the lowest port; here each egress takes its contenders round robin instead.
+class RoundRobinArbiter {
+ public:
+  explicit RoundRobinArbiter(PortId ports) : ports_(ports), favoured_(ports) {}
+
+  void add(Slot slot) {
+    if (first_ == kNoSlot) {
+      first_ = slot;
+    } else {
+      others_.push_back(slot);
+    }
+  }
+
+  /// Offers each contender in turn to `take`, which returns whether it got what it came for. An
+  /// egress's first such packet moves its ingress to the back. `take` may free the slot.
+  template <class Take>
+  void serve(const PacketPool& pool, Take take) {
+    if (first_ == kNoSlot) return;
+    if (others_.empty()) {
+      take(std::exchange(first_, kNoSlot));
+    } else {
+      serve_several(pool, take);
+    }
+  }
+
+ private:
+  template <class Take>
+  [[gnu::noinline]] void serve_several(const PacketPool& pool, Take take) {
+    others_.push_back(std::exchange(first_, kNoSlot));
+    first_egress_ = static_cast<PortId>((first_egress_ + 1) % ports_);
+    const auto rank = [&](Slot slot) {
+      const HeldPacket& held = pool[slot];
+      return std::pair(distance(first_egress_, held.egress),
+                       distance(favoured_[held.egress], held.ingress));
+    };
+    std::sort(others_.begin(), others_.end(), [&](Slot a, Slot b) { return rank(a) < rank(b); });
+    int settled_egress = -1;
+    for (const Slot slot : others_) {
+      const PortId ingress = pool[slot].ingress;
+      const PortId egress = pool[slot].egress;
+      if (take(slot) && egress != settled_egress) {
+        favoured_[egress] = static_cast<PortId>((ingress + 1) % ports_);
+        settled_egress = egress;
+      }
+    }
+    others_.clear();
+  }
+
+  int distance(int from, int to) const { return to >= from ? to - from : to + ports_ - from; }
+
+  Slot first_ = kNoSlot;  ///< most contenders are alone
+  PortId ports_;
+  PortId first_egress_ = 0;
+  std::vector<Slot> others_;
+  std::vector<PortId> favoured_;  ///< by egress
+};
+
+}  // namespace weft

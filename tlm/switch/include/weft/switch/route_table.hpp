@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/wire/packet.hpp>
+
+namespace weft {
+
+/// Ports that lead to a destination by equally good paths. Empty if none does.
+using PortGroup = std::vector<PortId>;
+
+/// Where a host is attached. An edge is a switch that has hosts.
+struct HostAttachment {
+  std::uint32_t edge = 0;
+  PortId port = 0;
+  std::uint16_t group = 0;  ///< of a dragonfly
+};
+
+enum class PortKind : std::uint8_t { kHost, kLocal, kGlobal };
+
+/// One switch's routes. Hosts behind one edge share an entry, and entries share port groups.
+struct RouteTable {
+  static constexpr std::uint32_t kNotAnEdge = ~0U;
+  static constexpr PortId kNoSolePort = kMaxPorts;
+
+  struct NextHop {
+    std::uint16_t group = 0;
+    PortId sole_port = kNoSolePort;  ///< the group's, if it has just one; this spares a look at it
+  };
+
+  const PortGroup& group_to(HostId host) const {
+    return groups[next_hops[(*attachments)[host].edge].group];
+  }
+
+  /// One port towards a host that can be reached: the fixed one, or else the first of its group.
+  PortId usual_port(HostId host) const {
+    if ((*attachments)[host].edge == own_edge) return (*attachments)[host].port;
+    return fixed_port.empty() ? group_to(host).front() : fixed_port[host];
+  }
+
+  std::shared_ptr<const std::vector<HostAttachment>> attachments;  ///< by host, for all switches
+  std::uint32_t own_edge = kNotAnEdge;
+  std::vector<NextHop> next_hops;
+  std::vector<PortGroup> groups;
+  /// By host: the subnet manager's choice within the group. Made only for the `static` policy.
+  std::vector<PortId> fixed_port;
+
+  // For a dragonfly; otherwise empty.
+  std::uint16_t own_group = 0;
+  std::vector<PortKind> port_kinds;
+  /// The ports by which a detour starts: the global ones, or a Dragonfly+ leaf's uplinks.
+  PortGroup detours;
+};
+
+}  // namespace weft

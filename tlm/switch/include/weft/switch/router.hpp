@@ -1,0 +1,140 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <weft/base/prefetch.hpp>
+#include <weft/base/random.hpp>
+#include <weft/base/registry.hpp>
+#include <weft/switch/route_selector.hpp>
+
+namespace weft {
+
+class Settings;
+
+struct RoutingConfig {
+  std::string policy = "ecmp";
+  Bytes level_bytes = 1;
+  std::int64_t levels = 2;
+  Picoseconds sample_period_ps = 0;
+  Picoseconds flowlet_gap_ps = 0;
+  std::int64_t flowlet_entries = 1;
+  std::int64_t detour_bias = 0;
+
+  static RoutingConfig from(const Settings& settings);
+};
+
+/// All of it outlives the policy. The table's contents change when links fail.
+struct RouterContext {
+  const RouteTable& table;
+  const RoutingConfig& config;
+  const PortLoads& loads;
+  std::uint64_t salt;  ///< different for each switch and seed
+};
+
+struct RouteRequest {
+  const Packet& packet;
+  const PortGroup& candidates;  ///< at least two, unless the policy takes detours
+  PortId ingress;
+  Picoseconds now;
+};
+
+/// Chooses among a destination's ports. Each switch has its own, and they must share no state that
+/// changes, since switches do not run in time order with each other.
+class RoutingPolicy {
+ public:
+  virtual ~RoutingPolicy() = default;
+
+  virtual PortId choose(const RouteRequest& request) = 0;
+
+  /// The choice, if it depends on the packet's addresses alone.
+  virtual std::optional<PortId> predict(const Packet& /*packet*/,
+                                        const PortGroup& /*candidates*/) const {
+    return std::nullopt;
+  }
+
+  /// True if it may choose outside the candidates, and so is asked even when there is only one.
+  virtual bool takes_detours() const { return false; }
+
+  /// The part that RTL can stand in for, if it has one.
+  virtual RouteSelector* selector() { return nullptr; }
+};
+
+/// The values of `switch.routing.policy`.
+using RoutingPolicies = Registry<std::unique_ptr<RoutingPolicy>(const RouterContext&)>;
+
+/// Mixes a packet's hosts and UDP source port. Without a salt for each switch, the flows that one
+/// tier put together would stay together.
+inline std::uint64_t flow_hash(const Packet& packet, std::uint64_t salt) {
+  return mix_bits((std::uint64_t{packet.source} << 40 | std::uint64_t{packet.destination} << 16 |
+                   packet.entropy) ^
+                  salt);
+}
+
+class Router {
+ public:
+  static constexpr PortId kNoRoute = kMaxPorts;
+
+  struct Route {
+    PortId port;
+    bool was_chosen;  ///< by the policy, and not forced by the table
+  };
+
+  explicit Router(const RouterContext& context)
+      : table_(context.table),
+        policy_(RoutingPolicies::find(context.config.policy)(context)),
+        takes_detours_(policy_->takes_detours()) {}
+
+  Route route(const Packet& packet, PortId ingress, Picoseconds now) {
+    const HostAttachment& attachment = (*table_.attachments)[packet.destination];
+    if (attachment.edge == table_.own_edge) return {attachment.port, false};
+    const RouteTable::NextHop way = table_.next_hops[attachment.edge];
+    if (way.sole_port != RouteTable::kNoSolePort && !takes_detours_) return {way.sole_port, false};
+    const PortGroup& group = table_.groups[way.group];
+    if (group.empty()) return {kNoRoute, false};
+    return {policy_->choose({packet, group, ingress, now}), true};
+  }
+
+  /// The port, if it is known beforehand.
+  std::optional<PortId> predict(const Packet& packet) const {
+    const HostAttachment& attachment = (*table_.attachments)[packet.destination];
+    if (attachment.edge == table_.own_edge) return attachment.port;
+    const PortGroup& group = table_.group_to(packet.destination);
+    if (group.empty()) return std::nullopt;
+    return group.size() == 1 && !takes_detours_ ? group.front() : policy_->predict(packet, group);
+  }
+
+  /// In a dragonfly a packet moves up a lane after each global link, which leaves no cycle of
+  /// waits, and returns to its own for the last link.
+  int lane_step(int step, PortId ingress, PortId egress) const {
+    if (table_.port_kinds.empty() || table_.port_kinds[egress] == PortKind::kHost) return 0;
+    return step + (table_.port_kinds[ingress] == PortKind::kGlobal ? 1 : 0);
+  }
+
+  void prefetch_table() const {
+    prefetch<2>(&table_);
+    prefetch(policy_.get());
+  }
+
+  /// Follows pointers in the table, unless that is too long to be worth it for so few packets.
+  void prefetch_next_hops(std::size_t packets) const {
+    if (table_.next_hops.size() * sizeof(RouteTable::NextHop) <= packets * kCacheLineBytes)
+      prefetch_all(table_.next_hops);
+  }
+
+  const RouteTable& table() const { return table_; }
+  RoutingPolicy& policy() { return *policy_; }
+
+ private:
+  const RouteTable& table_;
+  std::unique_ptr<RoutingPolicy> policy_;
+  bool takes_detours_;
+};
+
+/// The salt of a switch's router.
+inline std::uint64_t routing_salt(std::uint64_t seed, const std::string& device) {
+  return Random(seed, device).bits();
+}
+
+}  // namespace weft

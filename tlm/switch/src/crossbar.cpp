@@ -1,0 +1,260 @@
+#include <algorithm>
+
+#include <weft/base/settings.hpp>
+#include <weft/switch/crossbar.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kArchitecture =
+    declare("switch.architecture", "shared_buffer",
+            "Where packets wait: in output queues, in virtual output queues before a crossbar, or "
+            "in one FIFO for each input and lane before a crossbar.")
+        .one_of({"shared_buffer", "input_voq", "input_fifo"})
+        .default_when("fabric.protocol", "infiniband", "input_voq");
+
+const TableCondition kHasCrossbar("switch.crossbar",
+                                  {"switch.architecture", {"input_voq", "input_fifo"}});
+
+const RealParameter kSpeedup =
+    declare("switch.crossbar.speedup", "2",
+            "The crossbar's rate, over that of the faster of the two ports that it joins.")
+        .between("0.1", "1024")
+        .default_when("switch.architecture", "input_fifo", "1");
+
+const IntegerParameter kIterations =
+    declare("switch.crossbar.iterations", "4", "iSLIP iterations for each matching.")
+        .between("1", "64");
+
+const SizeParameter kOutputBuffer =
+    declare("switch.crossbar.output_buffer", "16KiB",
+            "A lane's packets may cross to an output while less than this waits there.")
+        .between("1B", "1GiB");
+
+const SizeParameter kCrossbarCell =
+    declare("switch.crossbar.cell", "1B",
+            "Packets cross in whole cells of this size, so small ones get less of the speed-up.")
+        .between("1B", "64KiB");
+
+}  // namespace
+
+std::optional<CrossbarConfig> CrossbarConfig::from(const Settings& settings) {
+  const std::string architecture = settings.get(kArchitecture);
+  if (architecture == "shared_buffer") return std::nullopt;
+  return CrossbarConfig{architecture == "input_voq", settings.get(kSpeedup),
+                        static_cast<int>(settings.get(kIterations)), settings.get(kOutputBuffer),
+                        settings.get(kCrossbarCell)};
+}
+
+Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
+                   const std::vector<BitsPerSecond>& port_rates, PacketPool& pool)
+    : config_(config),
+      link_(link),
+      pool_(pool),
+      inputs_(port_rates.size()),
+      outputs_(port_rates.size()),
+      staged_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
+      wanting_(staged_bytes_.size(), port_rates.size()),
+      pending_inputs_(port_rates.size()),
+      islip_(static_cast<PortId>(port_rates.size()), link.qos.lanes, config.iterations,
+             link.framing.largest_frame_bytes()) {
+  for (std::size_t port = 0; port < port_rates.size(); ++port)
+    outputs_[port].ps_per_byte = ratio(8 * kSecond, port_rates[port]) / config.speedup;
+}
+
+void Crossbar::prefetch_lists() const {
+  pending_inputs_.prefetch_words();
+  prefetch(candidates_.data());
+  prefetch(requests_.data());
+  prefetch(crossings_.data());
+  islip_.prefetch_matching();
+}
+
+void Crossbar::prefetch_ports(std::size_t first, std::size_t count, LaneMask lanes) const {
+  prefetch_all(&inputs_[first], count);
+  prefetch_all(&outputs_[first], count);
+  for (; lanes != 0; lanes = without_lowest(lanes)) {
+    prefetch_all(&staged_bytes_[lowest_lane(lanes) * outputs_.size() + first], count);
+    wanting_.prefetch_sets(lowest_lane(lanes) * outputs_.size() + first, count);
+    islip_.prefetch_pointers(first, count, lowest_lane(lanes));
+  }
+}
+
+void Crossbar::enqueue(Slot slot, Picoseconds now) {
+  const HeldPacket& held = pool_[slot];
+  std::vector<Queue>& queues = inputs_[held.ingress].queues;
+  auto queue = std::find_if(queues.begin(), queues.end(), [&](const Queue& candidate) {
+    return candidate.input_lane == held.packet.arrival_lane &&
+           (candidate.request.output == held.egress || !config_.has_virtual_output_queues);
+  });
+  if (queue == queues.end()) {
+    queue = queues.insert(queue, {{}, request_for(slot), held.packet.arrival_lane});
+    note_wanted(queue->request);
+    pending_inputs_.insert(held.ingress);
+    may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
+  }
+  queue->packets.push(pool_, slot);
+  note_input(held.ingress, now);
+}
+
+const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now) {
+  may_start_ = false;
+  gather_requests();
+  crossings_.clear();
+  for (const Request& matched : islip_.match(requests_)) {
+    crossings_.push_back(start(matched.input, matched.output, now));
+  }
+  for (const Request& request : candidates_) {
+    outputs_[request.output].requested = 0;
+    outputs_[request.output].chosen = kNoLane;
+    pending_inputs_.insert(request.input);
+  }
+  std::size_t kept = 0;
+  for (const PortId id : reopened_) {
+    Output& output = outputs_[id];
+    output.is_reopened = output.is_reopened && !output.is_busy;
+    if (output.is_reopened) reopened_[kept++] = id;
+  }
+  reopened_.resize(kept);
+  return crossings_;
+}
+
+void Crossbar::finish(PortId input, Picoseconds now) {
+  inputs_[input].is_busy = outputs_[inputs_[input].crossing_to].is_busy = false;
+  note_input(input, now);
+  pending_inputs_.insert(input);
+  reopen(inputs_[input].crossing_to);
+  may_start_ = waiting_inputs_ > 0;
+}
+
+void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
+  const LaneMask was_full = outputs_[output].full;
+  add_staged(output, lane, -frame_bytes);
+  if (outputs_[output].full == was_full || outputs_[output].is_busy) return;
+  reopen(output);
+  may_start_ = true;
+}
+
+std::vector<PortId> Crossbar::outputs_wanted_by(PortId input) const {
+  std::vector<PortId> outputs;
+  for (const Queue& queue : inputs_[input].queues) outputs.push_back(queue.request.output);
+  return outputs;
+}
+
+Crossbar::Request Crossbar::request_for(Slot slot) const {
+  const HeldPacket& held = pool_[slot];
+  return {held.ingress, held.egress, link_.lane_of(held.packet), held.packet.frame_bytes};
+}
+
+void Crossbar::note_wanted(const Request& request) {
+  wanting_.insert(index_of(request.output, request.lane), request.input);
+  outputs_[request.output].ever_wanted |= lane_bit(request.lane);
+}
+
+void Crossbar::reopen(PortId output) {
+  if (waiting_inputs_ > 0 && !std::exchange(outputs_[output].is_reopened, true))
+    reopened_.push_back(output);
+}
+
+/// An input that can go nowhere else accepts any grant, so iSLIP never gets to those after it. They
+/// are left out, or each packet of an incast would cost a look at every input. The output then
+/// stays reopened until it is matched.
+void Crossbar::find_contenders(PortId output, Lane lane) {
+  wanting_.go_round(index_of(output, lane), islip_.grant_pointer(output, lane), [&](PortId id) {
+    const Input& input = inputs_[id];
+    if (input.is_busy) return true;
+    pending_inputs_.insert(id);
+    const bool has_choice =
+        islip_.has_stand_in() ||
+        std::any_of(input.queues.begin(), input.queues.end(), [&](const Queue& queue) {
+          return queue.request.output != output && may_cross(queue.request);
+        });
+    outputs_[output].is_reopened |= !has_choice;
+    return has_choice;
+  });
+}
+
+/// Each output hears only the lane whose turn it is, so that lane weights hold even when the
+/// crossbar, and not the link, is the narrowest point.
+void Crossbar::gather_requests() {
+  for (const PortId id : reopened_) {
+    Output& output = outputs_[id];
+    output.is_reopened = false;
+    for (LaneMask rest = without(output.ever_wanted, output.full); rest != 0;
+         rest = without_lowest(rest))
+      find_contenders(id, lowest_lane(rest));
+  }
+  candidates_.clear();
+  pending_inputs_.drain([this](PortId input) {
+    if (inputs_[input].is_busy) return;
+    for (const Queue& queue : inputs_[input].queues) {
+      const Request& request = queue.request;
+      if (!may_cross(request)) continue;
+      outputs_[request.output].requested |= lane_bit(request.lane);
+      candidates_.push_back(request);
+    }
+  });
+  requests_.clear();
+  for (const Request& request : candidates_) {
+    Output& output = outputs_[request.output];
+    if (output.chosen == kNoLane) choose_lane(output);
+    if (request.lane == output.chosen) requests_.push_back(request);
+  }
+}
+
+void Crossbar::choose_lane(Output& output) const {
+  output.is_contended = without_lowest(output.requested) != 0;
+  if (output.is_contended && !output.scheduler) output.scheduler = link_.qos.make_scheduler();
+  output.chosen = output.is_contended ? output.scheduler->pick(output.requested)
+                                      : lowest_lane(output.requested);
+}
+
+Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now) {
+  Input& from = inputs_[input];
+  Output& to = outputs_[output];
+  const auto queue = std::find_if(from.queues.begin(), from.queues.end(), [&](const Queue& held) {
+    return held.request.output == output && held.request.lane == to.chosen;
+  });
+  const Slot slot = queue->packets.pop(pool_);
+  if (queue->packets.empty()) {
+    *queue = from.queues.back();
+    from.queues.pop_back();
+  } else {
+    queue->request = request_for(queue->packets.front());
+    pool_.prefetch_slot(pool_[queue->packets.front()].next);
+  }
+  wanting_.erase(index_of(output, to.chosen), input);
+  for (const Queue& left : from.queues) note_wanted(left.request);
+  from.is_busy = to.is_busy = true;
+  from.crossing_to = output;
+  note_input(input, now);
+
+  const Bytes frame_bytes = pool_[slot].packet.frame_bytes;
+  if (to.is_contended) to.scheduler->charge(frame_bytes);
+  add_staged(output, to.chosen, frame_bytes);
+  Bytes crossing_bytes = frame_bytes + link_.framing.gap_bytes();
+  if (config_.cell_bytes > 1)
+    crossing_bytes = divide_up(crossing_bytes, config_.cell_bytes) * config_.cell_bytes;
+  const auto duration_ps = static_cast<Picoseconds>(
+      static_cast<double>(crossing_bytes) * std::min(outputs_[input].ps_per_byte, to.ps_per_byte));
+  from.busy_ps += duration_ps;
+  to.busy_ps += duration_ps;
+  return {slot, now + std::max<Picoseconds>(1, duration_ps)};
+}
+
+void Crossbar::note_input(PortId input, Picoseconds now) {
+  Input& state = inputs_[input];
+  const bool waits = !state.is_busy && !state.queues.empty();
+  if (waits == state.waiting.running()) return;
+  state.waiting.set(waits, now);
+  waiting_inputs_ += waits ? 1 : -1;
+}
+
+void Crossbar::add_staged(PortId output, Lane lane, Bytes bytes) {
+  const bool is_full =
+      (staged_bytes_[index_of(output, lane)] += bytes) >= config_.output_buffer_bytes;
+  LaneMask& full = outputs_[output].full;
+  full = is_full ? full | lane_bit(lane) : without(full, lane_bit(lane));
+}
+
+}  // namespace weft

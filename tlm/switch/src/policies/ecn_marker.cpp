@@ -1,0 +1,90 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/base/settings.hpp>
+#include <weft/switch/ecn_marker.hpp>
+
+namespace weft {
+namespace {
+
+const FlagParameter kEnabled = declare("switch.ecn.enabled", "true",
+                                       "Marks data packets as they leave a long queue: with ECN on "
+                                       "RoCEv2, and with FECN on InfiniBand.")
+                                   .default_when("hca.congestion", "infiniband", "true")
+                                   .default_when("fabric.protocol", "infiniband", "false");
+
+const SizeParameter kMin =
+    declare("switch.ecn.kmin", "400KB", "The queue above which marking starts.")
+        .default_when("fabric.protocol", "infiniband", "32KiB")
+        .between("0B", "1TiB")
+        .when("switch.ecn.enabled", {"true"});
+
+const SizeParameter kMax =
+    declare("switch.ecn.kmax", "1600KB", "The queue above which every packet is marked.")
+        .default_when("fabric.protocol", "infiniband", "32KiB")
+        .between("0B", "1TiB")
+        .when("switch.ecn.enabled", {"true"});
+
+const RealParameter kPmax = declare("switch.ecn.pmax", "0.2", "The chance of a mark at `kmax`.")
+                                .between("0", "1")
+                                .when("switch.ecn.enabled", {"true"});
+
+const TableCondition kIsInfiniband("switch.fecn", {"fabric.protocol", {"infiniband"}});
+const TableCondition kIsEnabled("switch.fecn", {"switch.ecn.enabled", {"true"}});
+
+const IntegerParameter kMarkingRate =
+    declare("switch.fecn.marking_rate", "0",
+            "The mean number of packets let through between two marks.")
+        .between("0", "65535");
+
+const SizeParameter kPacketSize =
+    declare("switch.fecn.packet_size", "0B", "Smaller packets are never marked.")
+        .between("0B", "64KiB");
+
+const ChoiceParameter kVictimMask = declare("switch.fecn.victim_mask", "hosts",
+                                            "The ports that mark even when they are short of "
+                                            "credits, and so are not the root of the congestion.")
+                                        .one_of({"none", "hosts", "all"});
+
+}  // namespace
+
+std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
+  if (!settings.get(kEnabled)) return std::nullopt;
+  const std::string mask = settings.get(kVictimMask);
+  const EcnConfig config{settings.get(kMin),
+                         settings.get(kMax),
+                         settings.get(kPmax),
+                         settings.get(kMarkingRate),
+                         settings.get(kPacketSize),
+                         mask == "none"  ? Victims::kNone
+                         : mask == "all" ? Victims::kAll
+                                         : Victims::kTowardsHosts};
+  if (config.kmin_bytes > config.kmax_bytes) {
+    throw settings.error(
+        settings.is_given("switch.ecn.kmin") ? kMin : kMax,
+        {fmt::format("kmin ({}) is above kmax ({})", settings.text(kMin), settings.text(kMax)),
+         "lower kmin or raise kmax"});
+  }
+  return config;
+}
+
+EcnMarker::EcnMarker(const EcnConfig& config, std::uint32_t seed)
+    : config_(config),
+      thinning_(static_cast<std::uint32_t>(65'536 / (config.packets_between_marks + 1))),
+      pmax_(std::llround(config.pmax * 65'536)),
+      lfsr_(seed) {}
+
+bool EcnMarker::should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
+  if (stand_in_ != nullptr) return stand_in_->should_mark(queue_bytes, frame_bytes, is_victim);
+  const std::uint32_t word = lfsr_.step();
+  if (is_victim || frame_bytes < config_.min_frame_bytes || (word & 0xFFFF) >= thinning_)
+    return false;
+  if (queue_bytes <= config_.kmin_bytes) return false;
+  if (queue_bytes > config_.kmax_bytes) return true;
+  const std::int64_t draw = word >> 16;
+  return draw * (config_.kmax_bytes - config_.kmin_bytes) <
+         pmax_ * (queue_bytes - config_.kmin_bytes);
+}
+
+}  // namespace weft

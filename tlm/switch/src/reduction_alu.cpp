@@ -1,0 +1,39 @@
+#include <algorithm>
+
+#include <weft/switch/reduction_alu.hpp>
+
+namespace weft {
+
+ReductionAlu::ReductionAlu(const ReductionConfig& config)
+    : config_(config), clock_(config.clock), units_(static_cast<std::size_t>(config.alus)) {}
+
+std::size_t ReductionAlu::take_unit() {
+  const auto unit = std::min_element(
+      units_.begin(), units_.end(), [](const Unit& a, const Unit& b) { return a.trees < b.trees; });
+  ++unit->trees;
+  return static_cast<std::size_t>(unit - units_.begin());
+}
+
+Picoseconds ReductionAlu::book(std::size_t unit, Bytes result_bytes, Picoseconds now) {
+  Unit& booked = units_[unit];
+  const Cycles beats = config_.width_bytes ? divide_up(result_bytes, *config_.width_bytes) : 0;
+  booked.free = std::max(booked.free, clock_.edge_at_or_after(now)) + beats;
+  booked.busy += beats;
+  return clock_.time_of(booked.free + config_.depth_cycles);
+}
+
+void ReductionAlu::fold(const Reduction& reduction, std::vector<std::uint8_t>& accumulator,
+                        const std::vector<std::uint8_t>& operand) const {
+  fold_(reduction, accumulator.data(), operand.data(), static_cast<Bytes>(accumulator.size()));
+  if (!config_.stuck_bit) return;
+  for (auto at = static_cast<std::size_t>(*config_.stuck_bit / 8); at < accumulator.size(); at += 8)
+    accumulator[at] |= static_cast<std::uint8_t>(1U << (*config_.stuck_bit % 8));
+}
+
+Picoseconds ReductionAlu::busy_ps() const {
+  Cycles most = 0;
+  for (const Unit& unit : units_) most = std::max(most, unit.busy);
+  return clock_.min_duration(most);
+}
+
+}  // namespace weft

@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <utility>
+
+#include <weft/switch/reduction_engine.hpp>
+
+namespace weft {
+
+ReductionEngine::ReductionEngine(const ReductionConfig& config, const LinkConfig& link,
+                                 PayloadPool& cargo, PortId ports, Owner& owner)
+    : link_(link), cargo_(cargo), owner_(owner), alu_(config), ports_(ports) {}
+
+void ReductionEngine::open(const TreeNode& node) {
+  Tree& tree = trees_[node.tree];
+  tree.node = node;
+  tree.lane = link_.qos.lane_of[node.priority];
+  tree.unit = alu_.take_unit();
+  tree.first = tree.reduced = tree.results = node.reliability.first_index;
+  const auto connect = [&](const TreeNode::Edge& edge, std::optional<std::size_t> child) {
+    tree.connections.push_back(
+        {&tree, edge, child, make_go_back_n(tree.node.reliability), Responder(node.reliability)});
+  };
+  for (const TreeNode::Edge& edge : node.children) connect(edge, tree.connections.size());
+  if (node.parent) connect(*node.parent, std::nullopt);
+  for (Connection& connection : tree.connections)
+    ports_[connection.edge.port].connections.push_back(&connection);
+}
+
+void ReductionEngine::close(TreeId tree) {
+  for (Connection& connection : trees_.at(tree).connections) {
+    auto& sharing = ports_[connection.edge.port].connections;
+    sharing.erase(std::find(sharing.begin(), sharing.end(), &connection));
+  }
+  alu_.return_unit(trees_.at(tree).unit);
+  trees_.erase(tree);
+}
+
+void ReductionEngine::receive(const Packet& packet, PortId port, Picoseconds now) {
+  ++counters_.packets_arrived;
+  if (Connection* from = find(port, packet.queue_pair)) {
+    if (carries_data(packet.opcode)) {
+      receive_data(*from, packet, now);
+    } else {
+      if (packet.opcode == Opcode::kAck) {
+        from->requester->on_ack({wrap_sequence(packet.sequence + 1)}, now);
+      } else {
+        from->requester->on_nak({packet.sequence}, now);
+      }
+      arm_timer(*from);
+      free_acknowledged(*from->tree);
+    }
+    if (from->has_packet()) owner_.on_engine_packet(port);
+  }
+  cargo_.discard(packet);
+}
+
+void ReductionEngine::wake(PortId port, TreeId tree, Picoseconds now) {
+  Connection* connection = find(port, tree);
+  if (connection == nullptr) return;
+  Tree& woken = *connection->tree;
+  while (woken.reduced < woken.end() && woken.at(woken.reduced).reduced_ps <= now) {
+    const bool ends_operation = woken.at(woken.reduced++).shape.ends_message;
+    if (woken.node.parent) {
+      owner_.on_engine_packet(woken.node.parent->port);
+    } else {
+      counters_.operations += ends_operation ? 1 : 0;
+      publish_result(woken);
+    }
+  }
+
+  connection->alarm.ring(now);
+  const Requester::Expiry expiry = connection->requester->on_timer(now);
+  arm_timer(*connection);
+  if (expiry == Requester::Expiry::kNone) return;
+  ++counters_.timeouts;
+  owner_.on_engine_packet(port);
+  if (expiry == Requester::Expiry::kOutOfRetries) woken.node.on_out_of_retries(port);
+}
+
+LaneMask ReductionEngine::waiting(PortId port) const {
+  LaneMask lanes = 0;
+  for (const Connection* connection : ports_[port].connections) {
+    if (connection->has_packet()) lanes |= lane_bit(connection->tree->lane);
+  }
+  return lanes;
+}
+
+Bytes ReductionEngine::next_frame_bytes(PortId port, Lane lane) const {
+  const Connection& to = *ports_[port].connections[next_turn(port, lane)];
+  return to.answer_owed ? link_.framing.frame_bytes(*to.answer_owed)
+                        : to.tree->at(to.requester->next()).shape.frame_bytes;
+}
+
+Packet ReductionEngine::emit(PortId port, Lane lane, Picoseconds now) {
+  const std::size_t turn = next_turn(port, lane);
+  ports_[port].turn = turn + 1;
+  Connection& to = *ports_[port].connections[turn];
+  Packet packet;
+  if (const auto answer = std::exchange(to.answer_owed, std::nullopt)) {
+    packet = link_.framing.bare_packet(*answer);
+    packet.sequence = wrap_sequence(to.responder.expected() - (answer == Opcode::kAck ? 1 : 0));
+  } else {
+    packet = emit_data(to, now);
+  }
+  packet.sent_ps = now;
+  packet.source = kReductionEngine;
+  packet.destination = to.edge.peer;
+  packet.queue_pair = to.edge.peer_number;
+  packet.priority = to.tree->node.priority;
+  ++counters_.packets_sent;
+  return packet;
+}
+
+ReductionEngine::Connection* ReductionEngine::find(PortId port, TreeId tree) const {
+  for (Connection* connection : ports_[port].connections) {
+    if (connection->tree->node.tree == tree) return connection;
+  }
+  return nullptr;
+}
+
+std::size_t ReductionEngine::next_turn(PortId port, Lane lane) const {
+  const auto& [connections, first] = ports_[port];
+  for (std::size_t turn = first;; ++turn) {
+    if (turn >= connections.size()) turn = 0;
+    if (connections[turn]->tree->lane == lane && connections[turn]->has_packet()) return turn;
+  }
+}
+
+void ReductionEngine::receive_data(Connection& from, const Packet& packet, Picoseconds now) {
+  const std::int64_t index = from.responder.index_of(packet.sequence);
+  const Responder::Verdict verdict = from.responder.judge(index);
+  if (verdict != Responder::Verdict::kNew) {
+    ++counters_.packets_discarded;
+    if (verdict == Responder::Verdict::kNewGap) from.answer_owed = Opcode::kNak;
+    if (verdict == Responder::Verdict::kDuplicate && packet.wants_ack && !from.answer_owed)
+      from.answer_owed = Opcode::kAck;
+    return;
+  }
+  from.responder.accept(index);
+  if (packet.wants_ack || from.answer_owed) from.answer_owed = Opcode::kAck;
+  if (from.child) return add_operand(*from.tree, *from.child, index, packet, now);
+  if (packet.has_cargo()) from.tree->at(index).value = std::move(cargo_[packet.attachment].bytes);
+  publish_result(*from.tree);
+}
+
+void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t index,
+                                  const Packet& packet, Picoseconds now) {
+  if (index == tree.end()) tree.accumulators.push({packet, now});
+  tree.operand_bytes += packet.payload_bytes;
+  counters_.peak_operand_bytes = std::max(counters_.peak_operand_bytes, tree.operand_bytes);
+
+  const std::size_t children = tree.node.children.size();
+  Accumulator& accumulator = tree.at(index);
+  if (packet.has_cargo()) {
+    accumulator.cargo.resize(children);
+    accumulator.cargo[child].header = cargo_[packet.attachment].header;
+    accumulator.cargo[child].bytes = std::move(cargo_[packet.attachment].bytes);
+  }
+  if (++accumulator.operands < children) return;
+
+  for (PayloadBlock& operand : accumulator.cargo) {
+    std::vector<std::uint8_t> bytes = std::exchange(operand.bytes, {});
+    if (accumulator.value.empty()) {
+      accumulator.value = std::move(bytes);
+    } else {
+      alu_.fold(tree.node.reduction, accumulator.value, bytes);
+    }
+  }
+  tree.operand_bytes -= static_cast<Bytes>(children) * packet.payload_bytes;
+  counters_.longest_skew_ps = std::max(counters_.longest_skew_ps, now - accumulator.opened_ps);
+  accumulator.reduced_ps = alu_.book(tree.unit, packet.payload_bytes, now);
+  owner_.wake_engine(accumulator.reduced_ps, tree.node.children.front().port, tree.node.tree);
+}
+
+void ReductionEngine::publish_result(Tree& tree) {
+  ++tree.results;
+  for (const TreeNode::Edge& child : tree.node.children) owner_.on_engine_packet(child.port);
+}
+
+Packet ReductionEngine::emit_data(Connection& to, Picoseconds now) {
+  const std::int64_t index = to.requester->next();
+  const Accumulator& accumulator = to.tree->at(index);
+  Packet packet = accumulator.shape;
+  const Requester::Sent sent = to.requester->send(packet.ends_message, now);
+  arm_timer(to);
+  counters_.retransmits += sent.is_repeat ? 1 : 0;
+  packet.wants_ack = sent.wants_ack;
+  if (packet.has_cargo()) {
+    packet.attachment =
+        cargo_.add({accumulator.cargo[to.child.value_or(0)].header, accumulator.value});
+  }
+  return packet;
+}
+
+void ReductionEngine::arm_timer(Connection& connection) {
+  if (const Picoseconds deadline_ps = connection.requester->deadline();
+      connection.alarm.arm(deadline_ps)) {
+    owner_.wake_engine(deadline_ps, connection.edge.port, connection.tree->node.tree);
+  }
+}
+
+void ReductionEngine::free_acknowledged(Tree& tree) {
+  std::int64_t done = tree.results;
+  for (const Connection& connection : tree.connections)
+    done = std::min(done, connection.requester->done());
+  for (; tree.first < done; ++tree.first) tree.accumulators.pop();
+}
+
+}  // namespace weft

@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <vector>
+
+#include <weft/base/settings.hpp>
+#include <weft/transport/congestion_control.hpp>
+#include <weft/wire/framing.hpp>
+
+#include "rate_scaling.hpp"
+
+namespace weft {
+namespace {
+
+const TableCondition kInfinibandIsChosen("hca.infiniband", {"hca.congestion", {"infiniband"}});
+const TableCondition kInfinibandHasSwitches("hca.infiniband",
+                                            {"fabric.topology", {"direct"}, true});
+const TableCondition kInfinibandHasMarks("hca.infiniband", {"switch.ecn.enabled", {"true"}});
+
+const IntegerListParameter kTable =
+    declare(
+        "hca.infiniband.table", "auto",
+        "The congestion control table: for each index, the delay after a packet in 64ths of its "
+        "own time. Its last index is CCTI_Limit. `auto` has 128 entries, each its index squared.")
+        .between("0", "1048575")
+        .or_word("auto");
+const IntegerParameter kIndexIncrease =
+    declare("hca.infiniband.ccti_increase", "auto",
+            "What each BECN adds to the index. `auto` is 1, but above 100 Gb/s only three BECNs "
+            "count in each period of the timer.")
+        .between("1", "255")
+        .or_word("auto");
+const IntegerParameter kMin =
+    declare("hca.infiniband.ccti_min", "0",
+            "The index at which a connection starts, and to which it recovers.")
+        .between("0", "16383");
+const DurationParameter kTimer = declare("hca.infiniband.ccti_timer", "auto",
+                                         "How often the index falls by one. `auto` is 10.24us, or "
+                                         "above 100 Gb/s shorter in proportion to the link's rate.")
+                                     .between("1ns", "1s")
+                                     .or_word("auto");
+
+constexpr std::int64_t kDefaultEntries = 128;
+constexpr Picoseconds kBaseTimerPs = 10'240 * kNanosecond;
+constexpr double kDelayUnitsAPacket = 64;
+
+/// A faster link returns more BECNs in the time that a cut takes to have an effect. If they all
+/// counted, a connection would go far up the table for one short queue.
+constexpr std::int64_t kFastLinkBecnsAPeriod = 3;
+
+/// A value that is unset follows the link.
+struct TableConfig {
+  std::vector<std::int64_t> delays;
+  std::optional<std::int64_t> increase;
+  std::int64_t min_index;
+  std::optional<Picoseconds> timer_ps;
+};
+
+/// InfiniBand's congestion control at the source: BECNs move a connection up a table of injection
+/// delays, and a free-running timer moves it back down.
+class TableControl final : public CongestionControl {
+ public:
+  TableControl(std::shared_ptr<const TableConfig> config, BitsPerSecond line_rate)
+      : config_(std::move(config)),
+        line_rate_(static_cast<double>(line_rate)),
+        timer_ps_(config_->timer_ps.value_or(
+            scale(kBaseTimerPs, kBaseLinkRate, std::max(line_rate, kBaseLinkRate)))),
+        limits_becns_(!config_->increase && is_fast_link(line_rate)),
+        index_(config_->min_index) {}
+
+  void on_congestion_notice(Picoseconds now) override {
+    catch_up(now);
+    if (limits_becns_ && ++becns_in_period_ > kFastLinkBecnsAPeriod) return;
+    index_ = std::min(index_ + config_->increase.value_or(1),
+                      static_cast<std::int64_t>(config_->delays.size()) - 1);
+  }
+
+  double rate(Picoseconds now) override {
+    catch_up(now);
+    const auto delay = static_cast<double>(config_->delays[static_cast<std::size_t>(index_)]);
+    return line_rate_ / (1 + delay / kDelayUnitsAPacket);
+  }
+
+  std::optional<Picoseconds> next_rate_rise_ps() const override {
+    return index_ > config_->min_index ? (ticks_ + 1) * timer_ps_ : kNever;
+  }
+
+ private:
+  void catch_up(Picoseconds now) {
+    const std::int64_t ticks = now / timer_ps_;
+    if (ticks == ticks_) return;
+    becns_in_period_ = 0;
+    index_ = std::max(config_->min_index, index_ - (ticks - ticks_));
+    ticks_ = ticks;
+  }
+
+  std::shared_ptr<const TableConfig> config_;
+  double line_rate_;
+  Picoseconds timer_ps_;
+  bool limits_becns_;
+  std::int64_t becns_in_period_ = 0;
+  std::int64_t index_;
+  std::int64_t ticks_ = 0;
+};
+
+const CongestionSchemes::Entry kInfinibandScheme("infiniband", [](const Settings& settings) {
+  if (read_protocol(settings) != Protocol::kInfiniband) {
+    throw settings.error("hca.congestion",
+                         {"FECN and BECN are InfiniBand's",
+                          R"(use "dcqcn", or set fabric.protocol = "infiniband")"});
+  }
+  std::vector<std::int64_t> squares;
+  for (std::int64_t index = 0; index < kDefaultEntries; ++index) squares.push_back(index * index);
+  const auto config = std::make_shared<const TableConfig>(
+      TableConfig{settings.find(kTable).value_or(squares), settings.find(kIndexIncrease),
+                  settings.get(kMin), settings.find(kTimer)});
+  if (config->min_index >= static_cast<std::int64_t>(config->delays.size())) {
+    throw settings.error(kTable,
+                         {"it has no entry for ccti_min", "lengthen it, or lower ccti_min"});
+  }
+  return CongestionScheme{[config](BitsPerSecond line_rate) {
+                            return std::make_unique<TableControl>(config, line_rate);
+                          },
+                          CongestionScheme::Notices{},
+                          "hca.infiniband.ccti_timer and switch.fecn.marking_rate"};
+});
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <weft/wire/packet.hpp>
+
+namespace weft {
+
+class Settings;
+
+enum class Protocol : std::uint8_t { kRoce, kInfiniband };
+
+Protocol read_protocol(const Settings& settings);
+
+/// How many bytes packets take, in buffers and on the wire. One framing holds for a whole fabric.
+struct Framing {
+  Protocol protocol = Protocol::kRoce;
+  Bytes mtu_bytes = 4096;
+  /// Replaces all of every packet's other bytes, for comparison with another simulator.
+  std::optional<Bytes> overhead_bytes{};
+
+  static Framing from(const Settings& settings);
+
+  /// Headers, payload, padding and checksums.
+  Bytes frame_bytes(Opcode opcode, Bytes payload_bytes = 0) const;
+
+  /// The preamble and gap, which take wire time but no memory.
+  Bytes gap_bytes() const { return protocol == Protocol::kRoce && !overhead_bytes ? 20 : 0; }
+
+  Bytes largest_frame_bytes() const { return frame_bytes(Opcode::kWriteFirst, mtu_bytes); }
+  Bytes smallest_frame_bytes() const { return frame_bytes(Opcode::kAck); }
+
+  std::int64_t packets_in(Bytes message_bytes) const { return divide_up(message_bytes, mtu_bytes); }
+
+  /// The kind, sizes and ends of a message's data packet number `index`.
+  Packet packet_of(Operation operation, ServiceType transport, Bytes message_bytes,
+                   std::int64_t index) const;
+  Packet packet_of(const Message& message, std::int64_t index) const {
+    return packet_of(message.operation, message.transport, message.bytes, index);
+  }
+
+  /// A packet with no payload.
+  Packet bare_packet(Opcode opcode) const;
+
+  /// What all of a message's data packets take on a wire.
+  Bytes wire_bytes(const Message& message) const;
+};
+
+}  // namespace weft

@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include <weft/base/settings.hpp>
+#include <weft/wire/framing.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kProtocol =
+    declare("fabric.protocol", "roce", "RoCEv2 over Ethernet with PFC, or InfiniBand with credits.")
+        .one_of({"roce", "infiniband"});
+
+const SizeParameter kMtu =
+    declare("link.mtu", "4096B", "Payload bytes in a full packet.").between("1B", "32KiB");
+
+const SizeParameter kOverhead =
+    declare("link.overhead", "auto",
+            "Replaces all of a packet's non-payload bytes, on the wire and in buffers, for "
+            "comparison with another simulator. An acknowledgement is then this long; pause and "
+            "credit frames keep their size. `auto` uses the protocol's headers.")
+        .between("1B", "4KiB")
+        .or_word("auto");
+
+constexpr Bytes kTransportBytes = 12 + 4;          // BTH, ICRC
+constexpr Bytes kEthernetBytes = 14 + 20 + 8 + 4;  // Ethernet, IPv4, UDP, FCS
+constexpr Bytes kInfinibandBytes = 8 + 2;          // LRH, VCRC
+constexpr Bytes kPayloadAlignmentBytes = 4;
+
+Bytes extension_bytes(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::kWriteFirst:  // RETH
+    case Opcode::kReadRequest:
+    case Opcode::kCnp:  // reserved
+      return 16;
+    case Opcode::kDatagram:  // DETH
+      return 8;
+    case Opcode::kAck:  // AETH
+    case Opcode::kNak:
+    case Opcode::kRnrNak:
+    case Opcode::kReadResponseEdge:
+      return 4;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace
+
+Protocol read_protocol(const Settings& settings) {
+  return settings.get(kProtocol) == "roce" ? Protocol::kRoce : Protocol::kInfiniband;
+}
+
+Framing Framing::from(const Settings& settings) {
+  return {read_protocol(settings), settings.get(kMtu), settings.find(kOverhead)};
+}
+
+Bytes Framing::frame_bytes(Opcode opcode, Bytes payload_bytes) const {
+  if (overhead_bytes) return payload_bytes + *overhead_bytes;
+  const Bytes padded = divide_up(payload_bytes, kPayloadAlignmentBytes) * kPayloadAlignmentBytes;
+  return (protocol == Protocol::kRoce ? kEthernetBytes : kInfinibandBytes) + kTransportBytes +
+         extension_bytes(opcode) + padded;
+}
+
+Packet Framing::packet_of(Operation operation, ServiceType transport, Bytes message_bytes,
+                          std::int64_t index) const {
+  Packet packet;
+  const Bytes bytes_left = message_bytes - index * mtu_bytes;
+  packet.starts_message = index == 0;
+  packet.ends_message = bytes_left <= mtu_bytes;
+  if (operation == Operation::kWrite) {
+    packet.opcode = packet.starts_message ? Opcode::kWriteFirst : Opcode::kWrite;
+  } else if (operation == Operation::kSend) {
+    packet.opcode = transport == ServiceType::kDatagram ? Opcode::kDatagram : Opcode::kSend;
+  } else {
+    const bool is_edge = packet.starts_message || packet.ends_message;
+    packet.opcode = is_edge ? Opcode::kReadResponseEdge : Opcode::kReadResponse;
+  }
+  packet.payload_bytes = static_cast<std::uint16_t>(std::min(mtu_bytes, bytes_left));
+  packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes(packet.opcode, packet.payload_bytes));
+  return packet;
+}
+
+Packet Framing::bare_packet(Opcode opcode) const {
+  Packet packet;
+  packet.opcode = opcode;
+  packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes(opcode));
+  return packet;
+}
+
+Bytes Framing::wire_bytes(const Message& message) const {
+  const std::int64_t packets = packets_in(message.bytes);
+  Bytes bytes = packets * gap_bytes() + packet_of(message, 0).frame_bytes;
+  if (packets > 1) bytes += packet_of(message, packets - 1).frame_bytes;
+  if (packets > 2) bytes += (packets - 2) * packet_of(message, 1).frame_bytes;
+  return bytes;
+}
+
+}  // namespace weft

@@ -1,0 +1,333 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <sstream>
+#include <thread>
+
+#include <CLI/CLI.hpp>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/harness/result_json.hpp>
+
+#include "examples_command.hpp"
+#include "help.hpp"
+#include "reference.hpp"
+#include "regression_commands.hpp"
+#include "scenario_commands.hpp"
+#include "study_commands.hpp"
+#include "terminal.hpp"
+
+namespace weft {
+namespace {
+
+/// What the options of all commands are read into.
+struct Options {
+  ScenarioOptions scenario;
+  StudyOptions study{std::max(1, static_cast<int>(std::thread::hardware_concurrency()))};
+  /// Set by the command that was given.
+  std::function<int()> command;
+};
+
+/// The command runs once the whole line has been read.
+CLI::App* add_unlisted_command(CLI::App& app, const std::string& name, Options& options,
+                               const std::function<int()>& run) {
+  return app.add_subcommand(name)->group("")->callback([&options, run] { options.command = run; });
+}
+
+CLI::App* add_command(CLI::App& app, const std::string& name, Options& options,
+                      const std::function<int()>& run) {
+  const Help help = command_help(name);
+  return add_unlisted_command(app, name, options, run)
+      ->group("Commands")
+      ->description(help.purpose)
+      ->footer(help.footer);
+}
+
+CLI::Option* add_repeatable(CLI::App* command, const std::string& name,
+                            std::vector<std::string>& values, const std::string& form,
+                            const std::string& purpose) {
+  return command->add_option(name, values, purpose + "; may be repeated")
+      ->type_name(form)
+      ->allow_extra_args(false);
+}
+
+CLI::App* add_scenario_command(CLI::App& app, const std::string& name, Options& options,
+                               const std::function<int()>& run) {
+  CLI::App* command = add_command(app, name, options, run);
+  command->add_option("SCENARIO", options.scenario.path, "A scenario file")
+      ->required()
+      ->type_name("");
+  add_repeatable(command, "--set", options.scenario.assignments, "KEY=VALUE", "Override a key");
+  return command;
+}
+
+void add_json(CLI::App* command, bool& json) {
+  command->add_flag("--json", json, "Print JSON in place of the summary");
+}
+
+CLI::Option* add_out(CLI::App* command, Options& options, const std::string& files) {
+  const auto keep = [&options](const std::string& folder) { options.study.out_folder = folder; };
+  return command->add_option_function<std::string>("--out", keep, "Write " + files + " here")
+      ->type_name("DIR");
+}
+
+CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
+                       const std::string& purpose, const std::function<void(const int&)>& keep) {
+  // CLI11 would read 010 as octal.
+  const auto without_zeros = [](const std::string& text) {
+    const std::size_t first = text.find_first_not_of('0');
+    return first == std::string::npos ? text : text.substr(first);
+  };
+  return command->add_option_function<int>(name, keep, purpose)
+      ->transform(without_zeros)
+      ->check(CLI::Range(1, most).description(""))
+      ->type_name("N");
+}
+
+CLI::Option* add_jobs(CLI::App* command, Options& options) {
+  return add_count(command, "--jobs", 256, "How many to run at once (default: one a core)",
+                   [&options](int jobs) { options.study.jobs = jobs; });
+}
+
+void add_run(CLI::App& app, Options& options) {
+  const auto traces = std::make_shared<TraceRequest>();
+  CLI::App* run = add_scenario_command(app, "run", options, [&options, traces] {
+    return run_command(options.scenario, options.study.out_folder, *traces);
+  });
+  add_json(run, options.scenario.json);
+  CLI::Option* out =
+      add_out(run, options, "summary.json, scenario.toml, flows.csv, ports.csv and report.html");
+  run->add_option("--sample", traces->sample_interval, "Write series.csv, with a row this often")
+      ->type_name("TIME")
+      ->needs(out);
+  CLI::Option* trace =
+      add_repeatable(run, "--trace", traces->traced_ports, "DEVICE[:PORT]",
+                     "Put its queues, credits and pauses in trace.vcd and series.csv")
+          ->needs(out);
+  run->add_option("--lanes", traces->lanes,
+                  "The lanes or priorities to trace (default: those that the scenario names)")
+      ->type_name("N,N,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(trace);
+  run->add_option("--capture", traces->captured_port, "Write that link's frames to capture.pcap")
+      ->type_name("DEVICE[:PORT]")
+      ->needs(out);
+}
+
+void add_inspections(CLI::App& app, Options& options) {
+  const ScenarioOptions& scenario = options.scenario;
+  add_json(
+      add_scenario_command(app, "check", options, [&scenario] { return check_command(scenario); }),
+      options.scenario.json);
+  add_scenario_command(app, "topology", options,
+                       [&scenario] { return topology_command(scenario); });
+  const auto ends = std::make_shared<std::array<std::string, 2>>();
+  CLI::App* route = add_scenario_command(app, "route", options, [&scenario, ends] {
+    return route_command(scenario, ends->front(), ends->back());
+  });
+  route->add_option("FROM", ends->front(), "A host's number or name")->required()->type_name("");
+  route->add_option("TO", ends->back(), "Another")->required()->type_name("");
+}
+
+void add_test(CLI::App& app, Options& options) {
+  const auto given = std::make_shared<TestOptions>();
+  CLI::App* test = add_command(
+      app, "test", options, [&options, given] { return test_command(*given, options.study.jobs); });
+  test->add_option("PATH", given->paths, "Scenario files, or folders of them")
+      ->required()
+      ->type_name("");
+  add_jobs(test, options);
+  add_count(test, "--seeds", 100'000, "Seeds for each scenario, from its own up",
+            [given](int seeds) { given->seeds = seeds; });
+  test->add_option("--junit", given->junit_path, "Write a JUnit XML report")->type_name("FILE");
+  CLI::Option* baseline = test->add_option("--baseline", given->baseline_path,
+                                           "Compare the metrics with those stored here")
+                              ->type_name("FILE");
+  test->add_flag("--record", given->records, "Store them there instead")->needs(baseline);
+  test->add_option("--tolerance", given->tolerance,
+                   "How far a metric may stray (default: the baseline's, at first 0.01)")
+      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->type_name("SHARE")
+      ->needs(baseline);
+}
+
+void add_random(CLI::App& app, Options& options) {
+  const auto given = std::make_shared<RandomOptions>();
+  CLI::App* random = add_command(app, "random", options, [&options, given] {
+    return random_command(*given, *options.study.out_folder, options.study.jobs);
+  });
+  add_count(random, "--count", 100'000, "How many (default: 100)",
+            [given](int count) { given->count = count; });
+  add_count(random, "--seed", 1'000'000'000, "The first one's seed (default: 1)",
+            [given](int seed) { given->first_seed = seed; });
+  add_out(random, options, "the scenarios")->required();
+  add_jobs(random, options);
+}
+
+/// A study's request, with the scenario that the command line gave.
+template <class Request>
+Request completed(Request request, const Options& options) {
+  request.scenario_path = options.scenario.path;
+  request.assignments = options.scenario.assignments;
+  return request;
+}
+
+void add_size(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<Sizing::Request>();
+  CLI::App* size = add_scenario_command(app, "size", options, [&options, request] {
+    return size_command(completed(*request, options), options.study);
+  });
+  size->add_option("--find", request->key, "The key to search")->required()->type_name("KEY");
+  add_repeatable(size, "--over", request->over, "KEY=V1,V2,...", "Cases that must all pass");
+  size->add_option("--from", request->limits.from, "The lowest value to try")->type_name("VALUE");
+  size->add_option("--to", request->limits.to, "The highest")->type_name("VALUE");
+  size->add_option("--step", request->limits.step, "Try only multiples of this")
+      ->type_name("VALUE");
+  add_jobs(size, options);
+  add_out(size, options, "size.json, trials.csv, report.html and the two deciding runs");
+  add_json(size, options.study.json);
+}
+
+void add_headroom(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<HeadroomStudy::Request>();
+  CLI::App* headroom = add_scenario_command(app, "headroom", options, [&options, request] {
+    return headroom_command(completed(*request, options), options.study);
+  });
+  CLI::Option* rates =
+      headroom->add_option("--rate", request->rates, "Link rates (default: the scenario's)")
+          ->type_name("R1,R2,...");
+  CLI::Option* lengths =
+      headroom->add_option("--length", request->lengths, "Cable lengths (default: the scenario's)")
+          ->type_name("L1,L2,...");
+  headroom->add_option("--table", request->table_path, "Judge the rows of a pg_profile_lookup.ini")
+      ->type_name("FILE")
+      ->excludes(rates, lengths);
+  headroom
+      ->add_option(
+          "--peer", request->peer,
+          "What is at the far end (default: the slower of the scenario's hosts and switches)")
+      ->check(CLI::IsMember({"host", "switch", "sonic"}).description(""))
+      ->type_name("host|switch|sonic");
+  add_jobs(headroom, options);
+  add_out(headroom, options, "headroom.json, headroom.csv, pg_profile_lookup.ini and report.html");
+  add_json(headroom, options.study.json);
+}
+
+void add_sweep(CLI::App& app, Options& options) {
+  struct Given {
+    Sweep::Request request;
+    SlurmOptions slurm;
+    bool uses_slurm = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, given] {
+    given->request.folder = *options.study.out_folder;
+    return sweep_command(completed(given->request, options), options.study.jobs,
+                         given->uses_slurm ? std::optional(given->slurm) : std::nullopt);
+  });
+  add_repeatable(sweep, "--vary", given->request.vary, "KEY=V1,V2,...", "A key and its values");
+  add_count(sweep, "--seeds", 100'000, "Seeds for each point, from the scenario's up",
+            [given](int seeds) { given->request.seeds = seeds; });
+  add_repeatable(sweep, "--plot", given->request.plots, "METRIC", "A metric to plot and print");
+  add_out(sweep, options, "results.csv, summary.csv and report.html")->required();
+  CLI::Option* jobs = add_jobs(sweep, options);
+  CLI::Option* slurm =
+      sweep->add_flag("--slurm", given->uses_slurm, "Run as a Slurm job array")->excludes(jobs);
+  add_repeatable(sweep, "--sbatch", given->slurm.sbatch_options, "OPTION",
+                 "An option for sbatch, as in --sbatch=--partition=short")
+      ->needs(slurm);
+  add_count(sweep, "--array-size", 1'000'000,
+            "The most tasks to submit (default: the cluster's limit)",
+            [given](int tasks) { given->slurm.array_size = tasks; })
+      ->needs(slurm);
+}
+
+/// One task of `sweep --slurm`. Only job scripts use this.
+void add_sweep_task(CLI::App& app, Options& options) {
+  const auto task = std::make_shared<SlurmTask>();
+  CLI::App* command = add_unlisted_command(app, "sweep-task", options, [task] {
+    task->run();
+    return kExitPassed;
+  });
+  command->add_option("LIST", task->list_path)->required();
+  command->add_option("TASK", task->number)->required()->check(CLI::NonNegativeNumber);
+  command->add_option("TASKS", task->count)->required()->check(CLI::PositiveNumber);
+}
+
+void add_params(CLI::App& app, Options& options) {
+  struct Given {
+    std::string prefix;
+    bool metrics = false;
+    bool markdown = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App* params = add_command(app, "params", options, [given] {
+    print(given->markdown  ? reference_markdown()
+          : given->metrics ? list_metrics(given->prefix)
+                           : list_parameters(given->prefix));
+    return kExitPassed;
+  });
+  CLI::Option* prefix =
+      params->add_option("PREFIX", given->prefix, "Only those that begin so")->type_name("");
+  CLI::Option* metrics = params->add_flag("--metrics", given->metrics, "List the metrics instead");
+  params->add_flag("--markdown", given->markdown, "Print the whole reference page")
+      ->excludes(prefix, metrics);
+}
+
+void add_examples(CLI::App& app, Options& options) {
+  const auto name = std::make_shared<std::optional<std::string>>();
+  CLI::App* examples = add_command(app, "examples", options, [&options, name] {
+    return examples_command(*name, options.study.out_folder);
+  });
+  examples->add_option("NAME", *name, "One of them, as the list names it")->type_name("");
+  add_out(examples, options, "it, or all of them,");
+}
+
+[[noreturn]] void refuse(CLI::App& app, const CLI::ParseError& error) {
+  if (!app.get_subcommands().empty()) {
+    throw InputError(
+        {}, error.what(),
+        "`weft " + app.get_subcommands().front()->get_name() + " --help` shows the usage");
+  }
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const std::vector<std::string> words = app.remaining();
+  const auto guess = words.empty() ? std::nullopt : nearest(words.front(), names);
+  if (guess)
+    throw InputError({}, excerpt(words.front()) + " is no command", "did you mean " + *guess + "?");
+  throw InputError({}, error.what(), "`weft --help` shows the usage");
+}
+
+}  // namespace
+
+int dispatch(int argc, char** argv) {
+  const Help help = program_help();
+  CLI::App app(help.purpose, "weft");
+  app.set_version_flag("--version", std::string("weft ") + version());
+  app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  Options options;
+  for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
+                         add_sweep, add_sweep_task, add_params, add_examples})
+    add(app, options);
+  app.footer(help.footer);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    print(text.str());
+    return kExitPassed;
+  } catch (const CLI::ParseError& error) {
+    refuse(app, error);
+  }
+  if (options.command) return options.command();
+  std::fputs(app.help().c_str(), stderr);
+  return kExitBadInput;
+}
+
+}  // namespace weft

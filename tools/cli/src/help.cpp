@@ -1,0 +1,74 @@
+#include "help.hpp"
+
+#include <map>
+#include <vector>
+
+namespace weft {
+namespace {
+
+/// A test runs each example, among the shipped scenarios.
+Help help_of(const std::string& purpose, const std::vector<std::string>& examples,
+             const std::string& note = "") {
+  std::string footer = "Examples, with the scenarios that `weft examples --out .` copies:\n";
+  for (const std::string& example : examples) footer += "  weft " + example + "\n";
+  return {purpose, note.empty() ? footer : footer + "\n" + note};
+}
+
+}  // namespace
+
+Help program_help() {
+  return help_of(
+      "Cycle-approximate models of AI-fabric switches and adapters.",
+      {"examples", "run incast_leaf_spine.toml --set link.length=100m --out results",
+       "size studies/buffer_port.toml --find switch.pfc.headroom",
+       "sweep incast_leaf_spine.toml --vary link.length=5m,100m --out sweep", "params switch.pfc",
+       "run --help"},
+      "Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 stalled, 130 interrupted.");
+}
+
+Help command_help(const std::string& command) {
+  const std::map<std::string, Help> helps{
+      {"run",
+       help_of("Simulate a scenario",
+               {"run incast_leaf_spine.toml",
+                "run incast_leaf_spine.toml --set hca.congestion=timely --out results",
+                "run slow_host.toml --out traces --sample 1us --trace switch0:0 --capture host0"})},
+      {"check", help_of("Validate a scenario and print its memory ledger",
+                        {"check incast_leaf_spine.toml",
+                         "check incast_leaf_spine.toml --set link.length=300m --json"})},
+      {"topology", help_of("Print a scenario's topology for Graphviz",
+                           {"topology incast_leaf_spine.toml > fabric.dot"})},
+      {"route",
+       help_of("Print the route between two hosts", {"route incast_leaf_spine.toml host15 host0"})},
+      {"test",
+       help_of("Run scenarios and judge their expectations",
+               {"test collapse --junit report.xml",
+                "test slow_host.toml --seeds 3 --baseline baseline.json --record",
+                "test slow_host.toml --seeds 3 --baseline baseline.json --tolerance 0.05"})},
+      {"random", help_of("Make and run random scenarios, and report their coverage",
+                         {"random --count 5 --seed 100 --out random"})},
+      {"size",
+       help_of(
+           "Find the least value of a key at which the expectations hold",
+           {"size studies/buffer_port.toml --find switch.pfc.headroom --over link.length=5m,300m",
+            "size tag_limit.toml --find hca.pcie.tags --to 32 --out sizing"},
+           "The status is 1 if no value passes.")},
+      {"headroom",
+       help_of("Size and explain PFC headroom, or InfiniBand's lane buffer",
+               {"headroom slow_host.toml",
+                "headroom slow_host.toml --rate 100Gbps,200Gbps --length 5m --out headroom"})},
+      {"sweep",
+       help_of("Run a grid of settings over seeds",
+               {"sweep incast_leaf_spine.toml --vary link.length=5m,100m --seeds 2 --out sweep",
+                "sweep incast_leaf_spine.toml --seeds 500 --slurm --sbatch=--time=10 --out seeds"},
+               "The same command resumes a sweep that was interrupted.")},
+      {"params", help_of("List the scenario keys and the presets",
+                         {"params switch.pfc", "params hca.preset", "params --metrics drops"})},
+      {"examples", help_of("List, print or copy the shipped scenarios",
+                           {"examples", "examples all_reduce", "examples mixed_rates --out mine",
+                            "examples --out all"},
+                           "A copy has the input files that it needs, and overwrites nothing.")}};
+  return helps.at(command);
+}
+
+}  // namespace weft

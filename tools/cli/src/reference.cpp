@@ -1,0 +1,149 @@
+#include "reference.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/preset.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/base/metrics.hpp>
+#include <weft/base/settings.hpp>
+
+#include "terminal.hpp"
+
+namespace weft {
+namespace {
+
+std::string shown(const std::string& text) { return Settings::fill_names(text, {"NAME", "N"}); }
+
+std::string default_of(const Declaration& declaration) {
+  std::string text = declaration.default_text.empty() ? "(required)" : declaration.default_text;
+  for (const auto& [condition, other] : declaration.other_defaults) {
+    text += fmt::format("; {} if {}", other, shown(condition.text()));
+  }
+  return text;
+}
+
+std::string conditions_of(const Declaration& declaration) {
+  std::vector<std::string> texts;
+  for (const Condition& condition : declaration.all_conditions())
+    texts.push_back(shown(condition.text()));
+  return texts.empty() ? "" : fmt::format(" Only when {}.", fmt::join(texts, ", and "));
+}
+
+std::string provenance_of(const PresetValue& value) {
+  return value.source.empty() ? "assumed" : "published: " + value.source;
+}
+
+std::string note_on(const Preset& preset) {
+  return preset.description +
+         (!preset.is_product ? ""
+                             : " Keys that are not listed keep their defaults, which are assumed.");
+}
+
+std::string list_presets(const std::string& selector_key) {
+  std::string text;
+  for (const Preset& preset : presets()) {
+    if (preset.selector_key != selector_key) continue;
+    text += wrap("    " + preset.name + ": ", note_on(preset));
+    for (const PresetValue& value : preset.values) {
+      text += fmt::format("        {} = {}{}\n", value.key, value.text,
+                          !preset.is_product ? "" : "  (" + provenance_of(value) + ")");
+    }
+  }
+  return text;
+}
+
+std::string description_of(const Metric& metric) {
+  return metric.description() + (metric.scope() == Metric::Scope::kRun ? ""
+                                 : metric.scope() == Metric::Scope::kSources
+                                     ? " Only for a source."
+                                     : " Also for each source.");
+}
+
+[[noreturn]] void refuse_prefix(const std::string& prefix, const std::string& noun) {
+  throw InputError({}, fmt::format("no {} begins with {}", noun, excerpt(prefix)),
+                   "leave the prefix out to see them all");
+}
+
+std::string keys_markdown() {
+  std::map<std::string, std::string> tables;
+  for (const auto& [key, declaration] : declarations()) {
+    const std::string name = shown(key);
+    const auto dot = name.rfind('.');
+    tables[dot == std::string::npos ? "" : name.substr(0, dot)] += fmt::format(
+        "| `{}` | {} | {} | {}{} |\n", name.substr(dot + 1), default_of(declaration),
+        declaration.accepted_text(), declaration.description, conditions_of(declaration));
+  }
+  std::string text;
+  for (const auto& [table, rows] : tables) {
+    text += fmt::format("\n### {}\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n{}",
+                        table.empty() ? "Top level" : "`" + table + "`", rows);
+  }
+  return text;
+}
+
+std::string presets_markdown() {
+  std::vector<Preset> sorted = presets();
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Preset& a, const Preset& b) {
+    return a.selector_key > b.selector_key;
+  });
+  std::string text;
+  for (const Preset& preset : sorted) {
+    text += fmt::format("\n### `{} = \"{}\"`\n\n{}\n", preset.selector_key, preset.name,
+                        note_on(preset));
+    if (!preset.values.empty()) text += "\n| Key | Value | Basis |\n|---|---|---|\n";
+    for (const PresetValue& value : preset.values) {
+      text += fmt::format("| `{}` | {} | {} |\n", value.key, value.text,
+                          !preset.is_product ? "by definition" : provenance_of(value));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string list_parameters(const std::string& prefix) {
+  const std::vector<std::string> parts = split(prefix, '.');
+  std::string text;
+  for (const auto& [key, declaration] : declarations()) {
+    const std::string named =
+        Settings::fill_names(key, {parts.size() > 1 ? parts[1] : "NAME", "N"});
+    if (!starts_with(named, prefix) && !starts_with(shown(key), prefix)) continue;
+    text += fmt::format("{} = {}\n", shown(key), default_of(declaration));
+    text += wrap("    ", fmt::format("{} Takes: {}.{}", declaration.description,
+                                     declaration.accepted_text(), conditions_of(declaration)));
+    text += list_presets(key);
+  }
+  if (text.empty()) refuse_prefix(prefix, "key");
+  return text;
+}
+
+std::string list_metrics(const std::string& prefix) {
+  std::string text;
+  for (const auto& [name, metric] : Metric::all()) {
+    if (starts_with(name, prefix))
+      text += wrap(fmt::format("{:<24} ", name), description_of(metric));
+  }
+  if (text.empty()) refuse_prefix(prefix, "metric");
+  return text;
+}
+
+std::string reference_markdown() {
+  std::string metrics;
+  for (const auto& [name, metric] : Metric::all()) {
+    metrics += fmt::format("| `{}` | {} |\n", name, description_of(metric));
+  }
+  return fmt::format(
+      "# Reference\n\n"
+      "Made from the declarations by `weft params --markdown > docs/reference.md`. "
+      "[scenarios.md](scenarios.md) explains the syntax.\n\n"
+      "## Keys\n{}\n## Presets\n\nKeys in a scenario override its presets.\n{}\n## Metrics\n\n"
+      "A metric for each source is named `traffic.NAME.fct.max_ns` and so on. Counts of zero are "
+      "written; a statistic with no sample is left out.\n\n| Metric | Meaning |\n|---|---|\n{}",
+      keys_markdown(), presets_markdown(), metrics);
+}
+
+}  // namespace weft

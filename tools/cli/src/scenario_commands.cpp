@@ -1,0 +1,146 @@
+#include "scenario_commands.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/fabric/detail/topology_text.hpp>
+#include <weft/harness/result_folder.hpp>
+#include <weft/report/run_report.hpp>
+#include <weft/traces/detail/traces.hpp>
+
+#include "summary.hpp"
+#include "terminal.hpp"
+
+namespace weft {
+namespace {
+
+RunPlan plan_from(const ScenarioOptions& options) {
+  Scenario scenario = Scenario::load(options.path);
+  scenario.override_with(options.assignments);
+  return RunPlan(std::move(scenario));
+}
+
+/// Prints the warnings that are not among those already told, and adds them.
+void print_warnings(const Findings& findings, std::set<std::string>& told) {
+  for (const Finding& finding : findings) {
+    if (is_warning(finding) && told.insert(describe(finding)).second)
+      tell("warning: " + describe(finding));
+  }
+}
+
+void print_ledgers_if_unsafe(const Findings& findings) {
+  if (std::none_of(findings.begin(), findings.end(), warns_of_lossless_drop)) return;
+  for (const Finding& finding : findings) {
+    if (finding.kind == "ledger") tell("memory: " + describe(finding));
+  }
+}
+
+std::string describe_progress(Testbench& bench) {
+  const RunPlan& plan = bench.plan();
+  std::optional<std::int64_t> planned = 0;
+  for (const NamedSource& named : plan.sources) {
+    const auto count = named.source->message_count();
+    planned = planned && count ? std::optional(*planned + *count) : std::nullopt;
+  }
+  return fmt::format("{}{} simulated, {}{} flows finished", format_duration(bench.wheel().now()),
+                     plan.stop_ps == kLatestTime ? "" : " of " + format_duration(plan.stop_ps),
+                     with_commas(bench.statistics().finished()),
+                     planned ? " of " + with_commas(*planned) : "");
+}
+
+/// All that `run --out` writes.
+struct RunFiles {
+  RunFiles(const std::string& path, const TraceRequest& request, Testbench& bench)
+      : folder(path, bench),
+        page(folder.add("report.html")),
+        traces(request, folder, bench),
+        recorder(bench) {}
+
+  ResultFolder folder;
+  OutputFile& page;
+  Traces traces;
+  RunRecorder recorder;
+};
+
+Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
+  std::vector<Probe*> probes;
+  if (files) {
+    probes = files->traces.probes();
+    probes.push_back(&files->recorder);
+  }
+  ProgressLine progress;
+  const auto carry_on = [&] {
+    progress.update([&] { return describe_progress(bench); });
+    return !was_interrupted() && !(files && files->folder.has_failed());
+  };
+  return run_alone(bench, carry_on, probes);
+}
+
+}  // namespace
+
+int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
+                const TraceRequest& traces) {
+  RunPlan plan = plan_from(options);
+  if (plan.sources.empty()) {
+    throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
+  }
+  Testbench bench("weft", std::move(plan));
+  catch_interrupts();
+  std::optional<RunFiles> files;
+  if (out_folder) files.emplace(*out_folder, traces, bench);
+  std::set<std::string> warned;
+  print_warnings(bench.plan().findings, warned);
+  print_ledgers_if_unsafe(bench.plan().findings);
+
+  const Result result = simulate(bench, files);
+  const HostUsage usage = HostUsage::measure();
+  const auto write_files = [&] {
+    if (files) {
+      files->page.write(run_page(bench, files->recorder, result));
+      files->folder.finish(result, usage);
+    }
+    print_warnings(result.findings, warned);
+  };
+  print_after(write_files, options.json ? summary_json(result, usage)
+                                        : run_summary(bench.plan(), result, usage));
+  return result.exit_status();
+}
+
+int check_command(const ScenarioOptions& options) {
+  const RunPlan plan = plan_from(options);
+  Findings warnings;  // a loop is among what this command prints anyway
+  std::copy_if(plan.findings.begin(), plan.findings.end(), std::back_inserter(warnings),
+               [](const Finding& finding) { return finding.kind == "warning"; });
+  std::set<std::string> warned;
+  print_warnings(warnings, warned);
+  print(options.json ? check_json(plan) : check_summary(plan));
+  return kExitPassed;
+}
+
+int topology_command(const ScenarioOptions& options) {
+  print(graphviz_of(plan_from(options).fabric.topology));
+  return kExitPassed;
+}
+
+int route_command(const ScenarioOptions& options, const std::string& source,
+                  const std::string& destination) {
+  const RunPlan plan = plan_from(options);
+  const auto host_in = [](const std::string& text) {
+    const std::int64_t number = parse_integer(starts_with(text, "host") ? text.substr(4) : text);
+    if (number < 0 || number > kMaxHosts)
+      throw ValueError(excerpt(text) + " is no host", "give a number from 0");
+    return static_cast<HostId>(number);
+  };
+  try {
+    print(describe_route(plan.fabric, host_in(source), host_in(destination)));
+  } catch (const ValueError& fault) {
+    throw fault.at({});
+  }
+  return kExitPassed;
+}
+
+}  // namespace weft

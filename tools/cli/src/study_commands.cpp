@@ -1,0 +1,204 @@
+#include "study_commands.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/harness/output_file.hpp>
+#include <weft/sizing/headroom_report.hpp>
+#include <weft/sizing/sizing_report.hpp>
+#include <weft/sweep/sweep_report.hpp>
+
+#include "terminal.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t kMaxRowsPrinted = 60;
+
+std::string paragraphs(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += wrap("  ", line);
+  return text;
+}
+
+std::string text_of(const Conclusion& conclusion) {
+  return conclusion.headline + "\n" + paragraphs(conclusion.lines);
+}
+
+std::string text_of(TextTable table) {
+  if (table.rows.empty()) return "";
+  const std::size_t rest = table.rows.size() - std::min(table.rows.size(), kMaxRowsPrinted);
+  table.rows.resize(table.rows.size() - rest);
+  return "\n" + table.aligned() + (rest > 0 ? fmt::format("  and {} more\n", rest) : "");
+}
+
+/// Shows progress while a study works. Returns false if it was interrupted.
+bool see_through(int jobs, const std::function<void(Runner&)>& work,
+                 const std::function<std::string(std::int64_t runs)>& describe_progress) {
+  catch_interrupts();
+  ProgressLine progress;
+  Runner runner{jobs, [&](std::int64_t runs) {
+                  progress.update([&] { return describe_progress(runs); });
+                  return !was_interrupted();
+                }};
+  try {
+    work(runner);
+  } catch (const Interruption&) {
+    return false;
+  }
+  return true;
+}
+
+/// A study's --out folder: its page, and the runs that bear it out.
+class StudyFolder : public OutputFolder {
+ public:
+  explicit StudyFolder(const std::string& path) : OutputFolder(path), page(add("report.html")) {}
+
+  /// Those of an earlier study must not pass for this one's.
+  void forget_evidence(const std::vector<std::string>& folders = {"passing", "failing"}) const {
+    for (const std::string& folder : folders) {
+      std::error_code absent;
+      for (const char* name :
+           {"/summary.json", "/scenario.toml", "/flows.csv", "/ports.csv", "/report.html", ""})
+        std::filesystem::remove(path_of(folder + name), absent);
+    }
+  }
+
+  OutputFile& page;
+};
+
+Sweep prepared_sweep(Sweep::Request request) {
+  ProgressLine progress;
+  return Sweep(std::move(request), [&](std::size_t done, std::size_t total) {
+    progress.update([&] { return progress_bar(done, total) + " runs prepared"; });
+  });
+}
+
+}  // namespace
+
+int size_command(Sizing::Request request, const StudyOptions& options) {
+  Sizing sizing(std::move(request));
+  std::optional<StudyFolder> folder;
+  if (options.out_folder) folder.emplace(*options.out_folder);
+  const auto work = [&](Runner& runner) {
+    sizing.search(runner);
+    if (!folder) return;
+    std::vector<Arguments> evidence;
+    std::vector<std::string> stale;
+    for (const Step below : {0, 1}) {
+      const Trial* trial = sizing.least() ? sizing.evidence_at(*sizing.least() - below) : nullptr;
+      const std::string name = below == 0 ? "passing" : "failing";
+      if (trial == nullptr || trial->was_refused()) {
+        stale.push_back(name);
+        continue;
+      }
+      evidence.push_back(sizing.arguments_for(sizing.worst_case(), *sizing.least() - below,
+                                              folder->path_of(name)));
+    }
+    runner.run_for_files(evidence);
+    folder->forget_evidence(stale);
+  };
+  const bool has_finished =
+      see_through(options.jobs, work, [](std::int64_t runs) { return counted(runs, "run"); });
+
+  const bool has_cases = sizing.is_finished() && sizing.cases().size() > 1;
+  const auto write_files = [&] {
+    if (!folder) return;
+    if (!has_finished) folder->forget_evidence();
+    folder->page.write(sizing_page(sizing));
+    folder->add("trials.csv").write(trials_table(sizing).csv());
+    folder->add("size.json").write(sizing_json(sizing));
+    folder->commit();
+  };
+  print_after(write_files, options.json ? sizing_json(sizing)
+                                        : text_of(conclusion_of(sizing)) +
+                                              (has_cases ? text_of(cases_table(sizing)) : ""));
+  return !has_finished ? kExitInterrupted : sizing.least() ? kExitPassed : kExitFailed;
+}
+
+int headroom_command(HeadroomStudy::Request request, const StudyOptions& options) {
+  HeadroomStudy study(std::move(request));
+  std::optional<StudyFolder> folder;
+  if (options.out_folder) {
+    folder.emplace(*options.out_folder);
+    std::error_code absent;
+    if (std::filesystem::equivalent(study.request().table_path,
+                                    folder->path_of("pg_profile_lookup.ini"), absent))
+      throw InputError({"--out"}, "the new table would replace the one given",
+                       "choose another folder");
+  }
+  const auto work = [&](Runner& runner) {
+    study.run(runner);
+    if (!folder) return;
+    const auto& [bench, vendor, sizing] = study.neediest();
+    std::vector<Arguments> evidence{bench.arguments(sizing.passing, folder->path_of("passing")),
+                                    bench.arguments(sizing.failing, folder->path_of("failing"))};
+    runner.run_for_files(evidence);
+  };
+  const bool has_finished = see_through(options.jobs, work, [&](std::int64_t runs) {
+    return progress_bar(study.links().size(), study.count_planned()) + " links, " +
+           counted(runs, "run");
+  });
+  if (study.links().empty()) return kExitInterrupted;
+
+  const bool has_list = study.links().size() > 1 || !study.request().table_path.empty();
+  const auto write_files = [&] {
+    if (!folder) return;
+    if (!has_finished) folder->forget_evidence();
+    folder->page.write(headroom_page(study));
+    folder->add("headroom.csv").write(headroom_csv(study));
+    folder->add("headroom.json").write(headroom_json(study));
+    if (!study.uses_credits())
+      folder->add("pg_profile_lookup.ini")
+          .write(pg_profiles_text(study.profiles(), study.assumptions()));
+    folder->commit();
+  };
+  print_after(write_files,
+              options.json
+                  ? headroom_json(study)
+                  : text_of(conclusion_of(study)) + text_of(terms_table(study.neediest().sizing)) +
+                        (has_list ? "\n" + links_table(study).aligned() : "") +
+                        text_of(slopes_table(study)) + "\n" + paragraphs(study.assumptions()));
+  return !has_finished                    ? kExitInterrupted
+         : study.count_with("unsafe") > 0 ? kExitFailed
+                                          : kExitPassed;
+}
+
+int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm) {
+  Sweep sweep = prepared_sweep(std::move(request));
+  const std::size_t total = sweep.runs().size();
+  if (sweep.count_resumed() > 0)
+    tell(fmt::format("resuming, with {} of {} runs done", sweep.count_resumed(), total));
+  // An interrupt cancels a Slurm job, which a lost login must not.
+  catch_interrupts(slurm ? Hangup::kKills : Hangup::kInterrupts);
+  {
+    ProgressLine progress;
+    const auto carry_on = [&] {
+      progress.update([&] { return progress_bar(sweep.count_done(), total) + " runs"; });
+      return !was_interrupted();
+    };
+    if (slurm) {
+      slurm->tell = [&](const std::string& news) { progress.interject(news); };
+      run_on_slurm(sweep, *slurm, carry_on);
+    } else {
+      sweep.run(jobs, carry_on);
+    }
+  }
+  if (sweep.exit_status() == kExitBadInput)
+    throw InputError({sweep.request().scenario_path}, sweep.runs().front().outcome->failure,
+                     "no point can run");
+
+  OutputFolder folder(sweep.request().folder);
+  folder.add("report.html").write(sweep_page(sweep));
+  write_estimates(sweep, folder.add("summary.csv"));
+  write_results(sweep, folder.add("results.csv"));
+  folder.commit();
+  print(fmt::format("{}: {}\n", folder.path_of("results.csv"), headline_of(sweep)) +
+        text_of(overview_table(sweep, 3)) + text_of(failures_table(sweep)));
+  return sweep.exit_status();
+}
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <weft/sizing/headroom_study.hpp>
+#include <weft/sizing/sizing.hpp>
+#include <weft/sweep/slurm.hpp>
+
+namespace weft {
+
+struct StudyOptions {
+  int jobs = 1;
+  std::optional<std::string> out_folder{};
+  bool json = false;
+};
+
+// Each prints its results and returns the exit status, or throws InputError.
+int size_command(Sizing::Request request, const StudyOptions& options);
+int headroom_command(HeadroomStudy::Request request, const StudyOptions& options);
+int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm);
+
+}  // namespace weft

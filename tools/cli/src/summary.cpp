@@ -1,0 +1,268 @@
+#include "summary.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/analysis/flow_statistics.hpp>
+#include <weft/base/detail/text.hpp>
+
+#include "terminal.hpp"
+
+namespace weft {
+namespace {
+
+std::string row(const std::string& label, const std::string& text) {
+  return wrap(fmt::format("  {:<13}", label), text);
+}
+
+std::string fabric_row(const RunPlan& plan) {
+  const Topology& topology = plan.fabric.topology;
+  const std::string preset = plan.scenario.settings.text("switch.preset");
+  return row(
+      "fabric",
+      fmt::format(
+          "{}: {}, {}, {}", plan.fabric.link.uses_credits() ? "InfiniBand" : "RoCEv2",
+          counted(topology.host_count(), plan.scenario.settings.text("hca.preset") + " host"),
+          topology.switch_count() == 0
+              ? "no switch"
+              : counted(topology.switch_count(), preset + " switch", preset + " switches"),
+          counted(topology.link_count(), "link")));
+}
+
+/// Formats one run's metrics, by name.
+class Figures {
+ public:
+  explicit Figures(const Metrics& metrics) : metrics_(metrics) {}
+
+  std::string flow_rows() const {
+    std::string flows = fmt::format("{} of {} completed", with_commas(count("flows.completed")),
+                                    with_commas(count("flows.total")));
+    if (count("flows.failed") > 0) flows += ", " + with_commas(count("flows.failed")) + " failed";
+    std::string rows = row("flows", flows);
+    if (has("fct.min_ns")) {
+      rows += row("completion",
+                  fmt::format("min {}, median {}, p99 {}, max {}", time("fct.min_ns"),
+                              time("fct.p50_ns"), time("fct.p99_ns"), time("fct.max_ns")));
+      rows +=
+          row("slowdown", fmt::format("min {:.2f}, median {:.2f}, p95 {:.2f}, p99 {:.2f}",
+                                      metrics_.at("slowdown.min"), metrics_.at("slowdown.p50"),
+                                      metrics_.at("slowdown.p95"), metrics_.at("slowdown.p99")));
+    }
+    if (has("latency.p50_ns")) {
+      rows += row("latency",
+                  fmt::format("median {}, p99 {}", time("latency.p50_ns"), time("latency.p99_ns")));
+    }
+    return has("goodput_gbps") ? rows + row("goodput", rate("goodput_gbps")) : rows;
+  }
+
+  /// Where the mean completion time went, leaving out the stages that took none.
+  std::string stage_row() const {
+    if (!has("fct.mean_ns")) return "";
+    std::vector<std::string> parts;
+    for (std::string name : kStageNames) {
+      const std::string metric = "stage." + name + "_ns";
+      if (metrics_.at(metric) > 0)
+        parts.push_back((name == "dma_read" ? "DMA read" : name) + " " + time(metric));
+    }
+    return row("mean stages", fmt::format("{}", fmt::join(parts, ", ")));
+  }
+
+  std::string source_row(const std::string& name) const {
+    const std::string prefix = "traffic." + name + ".";
+    std::string text =
+        fmt::format("{}: {} of {} completed", name, with_commas(count(prefix + "flows.completed")),
+                    with_commas(count(prefix + "flows.total")));
+    if (has(prefix + "goodput_gbps")) text += ", " + rate(prefix + "goodput_gbps");
+    if (has(prefix + "fct.max_ns")) text += ", the slowest in " + time(prefix + "fct.max_ns");
+    return row("traffic", text);
+  }
+
+  std::string training_row(const std::string& name) const {
+    const std::string prefix = "traffic." + name + ".";
+    if (!has(prefix + "step_ns")) return "";
+    std::string text = fmt::format("{}: {} a step, of which {} exposed; GPUs {:.1f}% busy", name,
+                                   time(prefix + "step_ns"), time(prefix + "exposed_ns"),
+                                   100 * metrics_.at(prefix + "gpu_utilisation"));
+    if (has(prefix + "idle_cost_per_hour"))
+      text += fmt::format(", and their idling costs {:.2f} an hour",
+                          metrics_.at(prefix + "idle_cost_per_hour"));
+    return row("training", text);
+  }
+
+  std::string reduction_rows() const {
+    std::string rows =
+        count("nvlink.bytes") > 0 ? row("nvlink", size("nvlink.bytes") + " copied") : "";
+    if (count("reduction.trees") == 0) return rows;
+    return rows +
+           row("reduction",
+               fmt::format("{} on {}; peak {} of accumulators and {} of operands",
+                           counted(count("reduction.operations"), "operation"),
+                           counted(count("reduction.trees"), "tree"), size("reduction.peak_bytes"),
+                           size("reduction.operand_peak_bytes")));
+  }
+
+  std::string fabric_rows(const FabricPlan& fabric) const {
+    return (fabric.topology.switch_count() > 0 ? buffer_row() : "") + host_rows() +
+           routing_row(fabric) + event_row(fabric);
+  }
+
+  std::int64_t count(const std::string& name) const { return std::llround(metrics_.at(name)); }
+
+ private:
+  std::string buffer_row() const {
+    std::string text = "peak " + size("buffer.peak_bytes") + " in the fullest switch";
+    if (count("headroom.peak_bytes") > 0)
+      text += ", and " + size("headroom.peak_bytes") + " of one port's headroom";
+    return row("buffer", text);
+  }
+
+  std::string host_rows() const {
+    std::string rows;
+    if (count("hca.receive_peak_bytes") > 0) {
+      rows += row("adapters", "peak " + size("hca.receive_peak_bytes") + " in a receive buffer, " +
+                                  counted(count("hca.cache_misses"), "cache miss", "cache misses"));
+    }
+    if (count("data.checked_bytes") > 0) {
+      rows += row("data", counted(count("data.checked_bytes"), "byte") + " checked, " +
+                              with_commas(count("data.wrong_bytes")) + " wrong");
+    }
+    return rows;
+  }
+
+  std::string routing_row(const FabricPlan& fabric) const {
+    if (count("routing.decisions") == 0) return "";
+    std::string text = fabric.switch_configs.front().routing.policy + ", ";
+    if (has("routing.imbalance"))
+      text += fmt::format("imbalance {:.2f}, ", metrics_.at("routing.imbalance"));
+    if (count("routing.detours") > 0) text += counted(count("routing.detours"), "detour") + ", ";
+    text += counted(count("reorder.packets"), "packet") + " overtaken";
+    if (count("reorder.packets") > 0)
+      text += " by up to " + with_commas(count("reorder.max_depth"));
+    return row("routing", text);
+  }
+
+  std::string event_row(const FabricPlan& fabric) const {
+    std::string text = counted(count("drops.total"), "drop") + ", " +
+                       counted(count("retransmits.packets"), "retransmission");
+    if (count("packets.discarded") > 0)
+      text += ", " + with_commas(count("packets.discarded")) + " discarded on arrival";
+    if (!fabric.link.uses_credits()) {
+      text += ", " + counted(count("pfc.pauses"), "pause") + ", " +
+              counted(count("ecn.marks"), "ECN mark");
+    } else if (fabric.switch_configs.front().ecn) {
+      text += ", " + counted(count("ecn.marks"), "FECN mark");
+    }
+    if (count("pfc.watchdog_trips") > 0)
+      text += ", " + counted(count("pfc.watchdog_trips"), "watchdog trip");
+    return row("events", text);
+  }
+
+  std::string size(const std::string& name) const { return format_size(count(name)); }
+  bool has(const std::string& name) const { return metrics_.find(name).has_value(); }
+  std::string rate(const std::string& name) const { return format_rate(metrics_.at(name) * kGbps); }
+  std::string time(const std::string& name) const {
+    return format_duration(std::llround(metrics_.at(name) * kNanosecond));
+  }
+
+  const Metrics& metrics_;
+};
+
+std::string table_rows(const Table& table) {
+  std::vector<std::string> lines(table.rows.size() + 1);
+  const auto add_column = [&](const std::string& heading, const auto& cell_of) {
+    std::vector<std::string> cells{heading};
+    for (const std::vector<double>& numbers : table.rows) cells.push_back(cell_of(numbers));
+    std::size_t width = 0;
+    for (const std::string& cell : cells) width = std::max(width, cell.size());
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      lines[i] += fmt::format("  {:>{}}", cells[i], width);
+  };
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    for (const Table::Label& label : table.labels) {
+      if (label.before_column == i)
+        add_column(label.heading, [&](const auto&) { return label.word; });
+    }
+    add_column(table.columns[i].heading, [&](const std::vector<double>& numbers) {
+      return fmt::format("{:.{}f}", numbers[i], table.columns[i].decimals);
+    });
+  }
+  return fmt::format("\n  {}{}{}\n{}\n", table.name, table.caption.empty() ? "" : ": ",
+                     table.caption, fmt::join(lines, "\n"));
+}
+
+/// A run whose traffic is over has the status `completed` even if that is because it failed.
+std::string headline(const Result& result, std::int64_t failed_flows) {
+  const std::string end = format_duration(result.end_ps);
+  if (failed_flows == 0) return fmt::format("{} at {}", name_of(result.status), end);
+  if (result.status == Status::kCompleted)
+    return fmt::format("failed at {}, as {} ran out of retries", end,
+                       counted(failed_flows, "flow"));
+  return fmt::format("{} at {}, and {} failed", name_of(result.status), end,
+                     counted(failed_flows, "flow"));
+}
+
+std::string verdict_rows(const Result& result) {
+  std::string rows;
+  for (const Verdict& verdict : result.verdicts) {
+    if (verdict.passed())
+      rows += row("pass", verdict.expectation.metric + " is " + describe(verdict));
+  }
+  if (result.expected_status == name_of(result.status)) {
+    rows += row("pass", "the run " + *result.expected_status + ", as expected");
+  }
+  for (const std::string& failure : result.failures()) rows += row("FAIL", failure);
+  return rows.empty() ? "" : "\n" + rows;
+}
+
+}  // namespace
+
+bool is_warning(const Finding& finding) {
+  return finding.kind == "warning" || finding.kind == "loop";
+}
+
+std::string describe(const Finding& finding) {
+  const bool names_place =
+      finding.where.empty() || finding.message.find(finding.where) != std::string::npos;
+  return names_place ? finding.message : finding.where + ": " + finding.message;
+}
+
+std::string run_summary(const RunPlan& plan, const Result& result, const HostUsage& usage) {
+  const Figures figures(result.metrics);
+  std::string text =
+      plan.scenario.path + ": " + headline(result, figures.count("flows.failed")) + "\n\n";
+  text += fabric_row(plan) + figures.flow_rows();
+  if (!plan.fabric.hca_configs.front().dma.is_instant()) text += figures.stage_row();
+  if (plan.sources.size() > 1) {
+    for (const NamedSource& source : plan.sources) text += figures.source_row(source.name);
+  }
+  for (const NamedSource& source : plan.sources) text += figures.training_row(source.name);
+  text += figures.reduction_rows() + figures.fabric_rows(plan.fabric);
+  for (const Finding& finding : result.findings) {
+    if (finding.kind != "ledger" && !is_warning(finding))
+      text += row(finding.kind, describe(finding));
+  }
+  text += row("cost", fmt::format("{} in {:.2f} s of CPU and {}",
+                                  counted(figures.count("packets.data_hops"), "data hop"),
+                                  usage.cpu_seconds, format_size(usage.peak_rss_bytes)));
+  for (const Table& table : result.tables) text += table_rows(table);
+  return text + verdict_rows(result);
+}
+
+std::string check_summary(const RunPlan& plan) {
+  std::string text = plan.scenario.path + ": ready to run\n\n" + fabric_row(plan);
+  const Metrics metrics = plan.fabric_metrics();
+  text += row("capacity", fmt::format("bisection {}, oversubscription {:.3g}:1",
+                                      format_rate(metrics.at("fabric.bisection_gbps") * kGbps),
+                                      metrics.at("fabric.oversubscription")));
+  for (const auto& [name, source] : plan.sources)
+    text += row("traffic", name + ": " + source->description());
+  for (const Finding& finding : plan.findings) {
+    if (finding.kind != "warning")
+      text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));
+  }
+  return text;
+}
+
+}  // namespace weft

@@ -1,0 +1,33 @@
+#include <weft/link/port_counters.hpp>
+#include <weft/regression/coverage.hpp>
+
+namespace weft {
+
+void Coverage::add(const std::map<std::string, double>& metrics) {
+  for (const auto& [metric, value] : metrics) runs_[metric] += value > 0 ? 1 : 0;
+}
+
+TextTable Coverage::table() const {
+  std::vector<std::pair<std::string, std::string>> points{
+      {"pause", "pfc.pauses"},
+      {"credit stall", "credits.stall_ns"},
+      {"mark", "ecn.marks"},
+      {"retransmission", "retransmits.packets"},
+      {"timeout", "retransmits.timeouts"},
+      {"receiver not ready", "retransmits.not_ready"},
+      {"detour", "routing.detours"},
+      {"reroute", "routing.reroutes"},
+      {"reordering", "reorder.packets"},
+      {"engine full", "reduction.memory_stall_ns"}};
+  for (const DropCauseName& cause : kDropCauses)
+    points.emplace_back(std::string("drop: ") + cause.key, std::string("drops.") + cause.key);
+
+  TextTable table{{"cover point", "runs", "metric"}};
+  for (const auto& [name, metric] : points) {
+    const auto runs = runs_.find(metric);
+    table.rows.push_back({name, std::to_string(runs == runs_.end() ? 0 : runs->second), metric});
+  }
+  return table;
+}
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <set>
+#include <string>
+
+#include <fmt/format.h>
+
+#include <weft/base/random.hpp>
+#include <weft/base/units.hpp>
+#include <weft/link/port_counters.hpp>
+
+namespace weft {
+
+/// A random scenario while it is written: its text, and what later choices and the scoreboard must
+/// know of earlier ones. Give each draw a statement of its own, since compilers evaluate arguments
+/// in different orders.
+class RandomDraft {
+ public:
+  explicit RandomDraft(std::uint64_t seed)
+      : random_(seed, "scenario"), other_random_(seed, "aside") {}
+
+  bool chance(double probability) { return random_.chance(probability); }
+  int between(int least, int most) {
+    return least + static_cast<int>(random_.below(most - least + 1));
+  }
+
+  template <class Value>
+  Value one_of(std::initializer_list<Value> values) {
+    return values.begin()[random_.below(values.size())];
+  }
+
+  /// Makes some choices from a second stream, so that a seed keeps all its others.
+  template <class Choose>
+  void aside(Choose choose) {
+    std::swap(random_, other_random_);
+    choose();
+    std::swap(random_, other_random_);
+  }
+
+  /// `value` is in TOML.
+  void write(const std::string& key, const std::string& value) {
+    text_ += key + " = " + value + "\n";
+  }
+
+  template <class Value>
+  Value set(const std::string& key, Value value) {
+    write(key, fmt::format(fmt::runtime(std::is_arithmetic_v<Value> ? "{}" : "\"{}\""), value));
+    return value;
+  }
+
+  template <class Value>
+  bool may_set(double probability, const std::string& key, std::initializer_list<Value> values) {
+    if (!chance(probability)) return false;
+    set(key, one_of(values));
+    return true;
+  }
+
+  void set_microseconds(const std::string& key, int least, int most) {
+    set(key, fmt::format("{}us", between(least, most)));
+  }
+
+  void allow(std::initializer_list<DropCause> causes) { allowed_drops.insert(causes); }
+  void allow_lossy_priority() {
+    allow({DropCause::kIngressThreshold, DropCause::kEgressThreshold, DropCause::kPoolFull,
+           DropCause::kReceiveBufferFull});
+  }
+
+  void expect_flows(const std::string& table, int flows) {
+    expected_at_end += fmt::format("\"{}flows.completed\" = {}\n", table, flows);
+  }
+
+  const std::string& text() const { return text_; }
+
+  std::string topology_name;  ///< of the file that it may have
+  std::string topology_text;
+  bool is_infiniband = false;
+  bool has_switches = true;
+  bool is_dragonfly = false;
+  bool has_pfc = false;
+  bool needs_incast = false;  ///< a heavy one, to fill the buffers
+  int hosts = 0;
+  int mtu_bytes = 0;
+  int rate_gbps = 0;
+
+  std::set<DropCause> allowed_drops;
+  bool keeps_order = true;
+  bool may_drop_notices = false;  ///< which costs no retransmission
+  bool may_refuse_sends = false;
+  bool is_cut_off = false;  ///< its traffic goes on to the stop
+  Bytes min_checked_bytes = 0;
+  /// Lines of the `expect` table that hold once the traffic has ended.
+  std::string expected_at_end;
+
+ private:
+  Random random_;
+  Random other_random_;
+  std::string text_;
+};
+
+/// A fat tree that lacks some cables and may have a management switch, as an ibsim file.
+void add_damaged_tree(RandomDraft& draft);
+
+/// The topology, links, switches, adapters and faults.
+void add_random_fabric(RandomDraft& draft);
+
+/// The flows, the jobs and the stop time, for the fabric that the draft has.
+void add_random_traffic(RandomDraft& draft);
+
+}  // namespace weft

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <limits>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/harness/result_json.hpp>
+#include <weft/regression/regression.hpp>
+#include <weft/runners/study_json.hpp>
+#include <weft/runners/trial.hpp>
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> scenarios_under(const std::string& folder) {
+  std::vector<std::string> found;
+  try {
+    std::set<fs::path> visited{fs::canonical(folder)};
+    for (fs::recursive_directory_iterator
+             walk(folder, fs::directory_options::follow_directory_symlink),
+         end;
+         walk != end; ++walk) {
+      const fs::directory_entry& entry = *walk;
+      if (entry.is_directory() && !visited.insert(fs::canonical(entry)).second)
+        walk.disable_recursion_pending();
+      // Editors and macOS leave hidden files beside the real ones.
+      const bool is_hidden = starts_with(entry.path().filename().string(), ".");
+      if (lowercase(entry.path().extension().string()) == ".toml" && !is_hidden &&
+          !entry.is_directory()) {
+        found.push_back(entry.path().string());
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError({folder}, "cannot read the folder: " + error.code().message(),
+                     "check the path");
+  }
+  if (found.empty()) throw InputError({folder}, "the folder has no .toml file", "check the path");
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+constexpr std::size_t kMaxRuns = 1'000'000;
+constexpr std::uint64_t kLastSeed = std::numeric_limits<std::int64_t>::max();
+
+/// Nothing for a scenario that cannot be read, whose run will say why.
+std::optional<std::uint64_t> seed_of(const std::string& scenario) {
+  try {
+    return parse_integer(Scenario::load(scenario).settings.text("seed"));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+/// XML has no way to write a control character, or a file name's bytes that are not UTF-8.
+std::string xml_text(const std::string& text) {
+  std::string escaped;
+  for (const char letter : Json::parse(json_text(text)).get<std::string>()) {
+    if (std::string_view("<>&\"\n").find(letter) != std::string_view::npos) {
+      escaped += fmt::format("&#{};", static_cast<int>(letter));
+    } else {
+      escaped += static_cast<unsigned char>(letter) < ' ' ? '?' : letter;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::vector<std::string> find_scenarios(const std::vector<std::string>& paths) {
+  std::vector<std::string> scenarios;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    if (!fs::exists(path, error))
+      throw InputError({path}, "no such file or folder", "check the path");
+    const auto found = fs::is_directory(path, error) ? scenarios_under(path) : std::vector{path};
+    for (const std::string& scenario : found) {
+      if (seen.insert(fs::absolute(scenario, error).lexically_normal()).second)
+        scenarios.push_back(scenario);
+    }
+  }
+  return scenarios;
+}
+
+std::string TestCase::command() const {
+  const std::string program = shell_word(program_invocation_name);
+  const std::string path = shell_word(starts_with(scenario, "-") ? "./" + scenario : scenario);
+  if (failing_options.empty())
+    return fmt::format("{} run {}{}", program, path, sets_seed ? " --set seed=" + seed : "");
+  std::string command = fmt::format("{} test {}", program, path);
+  if (earlier_seeds > 0) command += fmt::format(" --seeds {}", earlier_seeds + 1);
+  for (const std::string& option : failing_options) command += " " + shell_word(option);
+  return command;
+}
+
+void TestOutcome::fail_for(const Objection& objection) {
+  reasons = reasons + objection.reasons;
+  if (status != kExitPassed || objection.reasons.empty()) return;
+  status = kExitFailed;
+  test.failing_options = objection.options;
+}
+
+std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds) {
+  if (scenarios.size() * seeds > kMaxRuns)
+    throw InputError({"--seeds"}, "that is over the limit of 1,000,000 runs", "use fewer");
+  std::vector<TestCase> tests;
+  for (const std::string& scenario : scenarios) {
+    const auto first = seed_of(scenario);
+    for (int step = 0; step < (first ? seeds : 1); ++step) {
+      const std::uint64_t seed = (first.value_or(0) + step) % (kLastSeed + 1);
+      tests.push_back({scenario, std::to_string(seed), first && seeds > 1, step});
+    }
+  }
+  return tests;
+}
+
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs,
+                                        const Judge& judge, const std::function<bool()>& carry_on) {
+  std::vector<Arguments> commands;
+  commands.reserve(tests.size());
+  for (const TestCase& test : tests)
+    commands.push_back(run_arguments(
+        test.scenario, test.sets_seed ? Assignments{"seed=" + test.seed} : Assignments{}));
+  std::vector<TestOutcome> outcomes;
+  std::map<std::size_t, ChildRun> early;
+  const auto collect = [&](std::size_t index, const ChildRun& run) {
+    early.emplace(index, run);
+    while (const auto next = early.extract(outcomes.size())) {
+      const auto [status, summary] = Trial::from(next.mapped());
+      outcomes.push_back({tests[next.key()], static_cast<ExitStatus>(status),
+                          status == kExitInterrupted ? Texts{"interrupted"} : summary.failures,
+                          next.mapped().seconds});
+      for (const Finding& finding : summary.findings) {
+        if (finding.kind == "warning" || finding.kind == "loop")
+          outcomes.back().warnings.push_back(finding.where + ": " + finding.message);
+      }
+      judge(outcomes.back(), summary.metrics);
+    }
+  };
+  run_children(commands, jobs, collect, carry_on);
+  return outcomes;
+}
+
+std::string junit_xml(const std::vector<TestOutcome>& outcomes) {
+  std::string cases;
+  int failures = 0;
+  int errors = 0;
+  for (const TestOutcome& outcome : outcomes) {
+    cases += fmt::format(R"(  <testcase classname="weft" name="{}" time="{:.3f}">)",
+                         xml_text(outcome.test.name()), outcome.seconds);
+    if (outcome.status != kExitPassed) {
+      const bool is_error = outcome.status == kExitBadInput || outcome.status == kExitInterrupted;
+      ++(is_error ? errors : failures);
+      cases += fmt::format(R"(<{0} message="{2}">{1}</{0}>)", is_error ? "error" : "failure",
+                           xml_text(outcome.test.command()),
+                           xml_text(fmt::format("{}", fmt::join(outcome.reasons, "\n"))));
+    }
+    if (!outcome.warnings.empty()) {
+      cases += fmt::format("<system-err>{}</system-err>",
+                           xml_text(fmt::format("{}", fmt::join(outcome.warnings, "\n"))));
+    }
+    cases += "</testcase>\n";
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+      "<testsuite name=\"weft\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}</testsuite>\n",
+      outcomes.size(), failures, errors, cases);
+}
+
+}  // namespace weft

@@ -1,0 +1,246 @@
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/harness/result_json.hpp>
+#include <weft/report/page.hpp>
+
+#include "assets.hpp"
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t kMaxRows = 1000;
+
+std::string escape(const std::string& text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (std::string_view("<>&\"'").find(letter) == std::string_view::npos) {
+      escaped += letter;
+    } else {
+      escaped += fmt::format("&#{};", static_cast<int>(letter));
+    }
+  }
+  return escaped;
+}
+
+std::string element(const std::string& tag, const std::string& text, const std::string& css = "") {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, css.empty() ? "" : " class=\"" + css + '"',
+                     escape(text));
+}
+
+Json to_json(const Axis& axis) {
+  return {{"title", axis.title},
+          {"unit", axis.unit},
+          {"logarithmic", axis.is_logarithmic},
+          {"ticks", axis.ticks}};
+}
+
+Json to_json(const Chart& chart) {
+  constexpr std::array kStyles{"curve", "threshold", "joined", "points", "passed", "failed"};
+  Json all = Json::array();
+  for (const Series& series : chart.series) {
+    if (series.points.empty()) continue;
+    Json points = Json::array();
+    for (const auto& [x, y, error] : series.points) points.push_back({x, y, error});
+    std::sort(points.begin(), points.end());
+    all.push_back({{"name", series.name},
+                   {"style", kStyles.at(static_cast<std::size_t>(series.style))},
+                   {"points", points}});
+  }
+  return {{"x", to_json(chart.x)}, {"y", to_json(chart.y)}, {"series", all}};
+}
+
+Json to_json(const TopologyMap& map) {
+  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
+  std::vector<double> shares = map.shares;
+  for (double& share : shares) share = rounded(share);
+  Json links = Json::array();
+  for (const auto& [a, b, share] : map.links) links.push_back({a, b, rounded(share)});
+  return {{"measure", map.measure}, {"harmful", map.is_harmful}, {"names", map.names},
+          {"tiers", map.tiers},     {"shares", shares},          {"links", links}};
+}
+
+/// A script element ends at the first "</script", even within a string, so no "<" is left in it.
+std::string figure(const std::string& css, const std::string& title, const Json& data,
+                   const std::string& note) {
+  std::string json;
+  for (const char letter : data.dump(-1, ' ', false, Json::error_handler_t::replace))
+    json += letter == '<' ? "\\u003c" : std::string(1, letter);
+  return fmt::format(
+      R"(<figure class="{}">{}<div><canvas role="img" aria-label="{}"></canvas></div>{})"
+      "<script type=\"application/json\">{}</script></figure>\n",
+      css, element("figcaption", title), escape(title),
+      note.empty() ? "" : element("p", note, "note"), json);
+}
+
+bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+}  // namespace
+
+Page::Page(const std::string& kind, const std::string& scenario_path) {
+  const bool has_file = scenario_path != Scenario::kNoFile;
+  const std::string name =
+      has_file ? std::filesystem::path(scenario_path).stem() : "Unnamed scenario";
+  title_ = escape(fmt::format("{}: Weft {} report", name, lowercase(kind)));
+  header_ = element("p", fmt::format("Weft {} · {} report", version(), kind), "kind") +
+            element("h1", name) + element("p", has_file ? scenario_path : "", "note");
+}
+
+void Page::add_verdict(Tone tone, const std::string& headline,
+                       const std::vector<std::string>& lines) {
+  constexpr std::array kTones{"good", "bad", "warning"};
+  body_ += fmt::format(R"(<div class="verdict {}">{})", kTones.at(static_cast<std::size_t>(tone)),
+                       element("strong", headline));
+  for (const std::string& line : lines) body_ += element("p", line);
+  body_ += "</div>\n";
+}
+
+void Page::add_heading(const std::string& heading) {
+  contents_ += fmt::format(R"(<a href="#part{}">{}</a>)", ++headings_, escape(heading));
+  body_ += fmt::format("<h2 id=\"part{}\">{}</h2>\n", headings_, escape(heading));
+}
+
+void Page::add_paragraph(const std::string& text) { body_ += element("p", text) + "\n"; }
+
+void Page::add_tiles(const std::vector<Tile>& tiles) {
+  body_ += R"(<dl class="tiles">)";
+  for (const auto& [label, value] : tiles)
+    body_ += "<div>" + element("dt", label) + element("dd", value) + "</div>";
+  body_ += "</dl>\n";
+}
+
+void Page::add_findings(const Findings& findings) {
+  body_ += R"(<ul class="findings">)";
+  for (const auto& [kind, where, message] : findings) {
+    const bool names_place = message.find(where) != std::string::npos;
+    body_ += fmt::format(R"(<li data-kind="{}">{}<span>{}{}</span></li>)", escape(kind),
+                         element("span", kind, "tag"),
+                         names_place ? "" : element("b", where) + ": ", escape(message));
+  }
+  body_ += "</ul>\n";
+}
+
+void Page::add_table(const TextTable& table, const std::string& whole_file) {
+  std::vector<std::string> css;
+  for (std::size_t i = 0; i < table.headings.size(); ++i)
+    css.emplace_back(table.is_numeric(i) ? "number" : "");
+  const auto add_row = [&](const char* tag, const TextTable::Row& row) {
+    body_ += "<tr>";
+    for (std::size_t i = 0; i < row.size(); ++i) body_ += element(tag, row[i], css[i]);
+    body_ += "</tr>\n";
+  };
+  body_ += R"(<div class="table"><table><thead>)";
+  add_row("th", table.headings);
+  body_ += "</thead><tbody>";
+  const std::size_t shown = whole_file.empty() ? table.rows.size() : kMaxRows;
+  for (std::size_t i = 0; i < std::min(shown, table.rows.size()); ++i) add_row("td", table.rows[i]);
+  body_ += "</tbody></table></div>\n";
+  if (shown >= table.rows.size()) return;
+  add_paragraph(fmt::format("These are the first {} of {} rows; {} has them all.", shown,
+                            table.rows.size(), whole_file));
+}
+
+void Page::add_folded(const std::string& summary, const TextTable& table,
+                      const std::string& whole_file) {
+  body_ += "<details>" + element("summary", summary);
+  add_table(table, whole_file);
+  body_ += "</details>\n";
+}
+
+void Page::add_bar(const std::string& label, const std::vector<Part>& parts) {
+  std::string bar;
+  std::string legend;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].amount <= 0) continue;
+    bar += fmt::format(R"(<i class="part{}" style="flex-grow:{}"></i>)", i, parts[i].amount);
+    legend += fmt::format(R"(<span><i class="part{}"></i>{} {}</span>)", i, escape(parts[i].name),
+                          element("b", parts[i].text));
+  }
+  body_ += fmt::format(R"(<div class="bar">{}<div>{}</div><p class="legend">{}</p></div>)",
+                       element("p", label), bar, legend);
+}
+
+void Page::add_charts(const std::vector<Chart>& charts) {
+  body_ += R"(<div class="charts">)";
+  for (const Chart& chart : charts) {
+    const Json data = to_json(chart);
+    if (!data["series"].empty()) body_ += figure("chart", chart.title, data, chart.note);
+  }
+  body_ += "</div>\n";
+}
+
+void Page::add_map(const TopologyMap& map) {
+  body_ += figure("map", map.title, to_json(map), map.note);
+}
+
+void Page::add_settings(const Scenario& scenario, const std::vector<std::string>& varied_keys) {
+  TextTable given{{"Key", "Value", "Meaning"}};
+  TextTable all = given;
+  for (const auto& [key, text, declaration] : scenario.settings.resolved()) {
+    std::string meaning = declaration->description;
+    meaning.erase(std::remove(meaning.begin(), meaning.end(), '`'), meaning.end());
+    const bool is_varied = std::count(varied_keys.begin(), varied_keys.end(), key) != 0;
+    all.rows.push_back({key, is_varied ? "varied" : text, meaning});
+    const bool is_given = scenario.settings.is_given(key) || starts_with(key, "override.");
+    if (is_given || is_varied || key == "seed") given.rows.push_back(all.rows.back());
+  }
+  add_heading("Settings");
+  add_table(given, "scenario.toml");
+  add_folded(fmt::format("All {} resolved settings", all.rows.size()), all, "scenario.toml");
+}
+
+std::string Page::html() const {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<title>{}</title>
+<style>{}</style>
+</head>
+<body>
+<header>{}<nav>{}</nav></header>
+<main>
+{}</main>
+<script>{}</script>
+</body>
+</html>
+)",
+                     title_, kPageStyle, header_, contents_, body_, kPageScript);
+}
+
+Axis axis_of_metric(const std::string& name) {
+  for (const auto& [ending, unit] : {std::pair{"_ns", "ns"},
+                                     {"_bytes", "B"},
+                                     {"_gbps", "Gb/s"},
+                                     {"_gbytes_per_s", "GB/s"},
+                                     {"_cycles", "cycles"}}) {
+    if (ends_with(name, ending)) return {name.substr(0, name.rfind(ending)), unit};
+  }
+  for (const char* word : {"slowdown", "imbalance", "oversubscription", "share"}) {
+    if (name.find(word) != std::string::npos) return {name, "ratio"};
+  }
+  return {name, "count"};
+}
+
+std::string format_metric(const std::string& name, double value) {
+  const std::string unit = axis_of_metric(name).unit;
+  if (unit == "ns") return format_duration(std::llround(value * kNanosecond));
+  if (unit == "B") return format_size(std::llround(value));
+  if (unit == "Gb/s") return format_rate(value * kGbps);
+  const std::string number =
+      std::abs(value) < 1000 ? fmt::format("{:.4g}", value) : with_commas(std::llround(value));
+  return unit == "count" || unit == "ratio" ? number : number + " " + unit;
+}
+
+}  // namespace weft

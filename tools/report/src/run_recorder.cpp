@@ -1,0 +1,52 @@
+#include <weft/report/run_recorder.hpp>
+
+namespace weft {
+namespace {
+
+constexpr std::size_t kMaxSamples = 600;
+
+/// A sample looks at every port of a switch, so very large ones are sampled less often at first.
+Picoseconds first_interval_ps(const Fabric& fabric) {
+  Picoseconds interval_ps = 4 * kNanosecond;
+  for (const auto& device : fabric.switches()) {
+    while (interval_ps < device->port_count() * kNanosecond / 32) interval_ps *= 2;
+  }
+  return interval_ps;
+}
+
+}  // namespace
+
+RunRecorder::RunRecorder(Testbench& bench)
+    : bench_(bench), sampler_(bench), interval_ps_(first_interval_ps(bench.fabric())) {
+  bench.on_flow_finished([this](const Flow& flow) {
+    if (flow.state != Flow::State::kCompleted || flow.message.start_ps < bench_.plan().warmup_ps)
+      return;
+    Bytes size_class = 1;
+    while (size_class < flow.message.bytes) size_class *= 4;
+    by_source_[flow.message.group].add(flow.slowdown());
+    by_size_[size_class].add(flow.slowdown());
+  });
+}
+
+Picoseconds RunRecorder::look(Picoseconds now) {
+  if (bench_.statistics().started() == 0) {
+    const Picoseconds event_ps = bench_.wheel().next_event_time();
+    return event_ps == kNever ? kNever : event_ps + interval_ps_;
+  }
+  if (samples_.size() == kMaxSamples) thin_samples();
+  samples_.push_back(sampler_.take(now));
+  return bench_.is_done() ? kNever : now + interval_ps_;
+}
+
+/// The length of a run is not known ahead, so the interval doubles as it goes. The fuller of each
+/// two samples stays, so that a burst that has been seen is not lost.
+void RunRecorder::thin_samples() {
+  for (std::size_t i = 0; i < samples_.size() / 2; ++i) {
+    const bool is_later_fuller = samples_[2 * i + 1].buffer_bytes > samples_[2 * i].buffer_bytes;
+    samples_[i] = samples_[2 * i + (is_later_fuller ? 1 : 0)];
+  }
+  samples_.resize(samples_.size() / 2);
+  interval_ps_ *= 2;
+}
+
+}  // namespace weft

@@ -1,0 +1,250 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/report/run_report.hpp>
+
+#include "topology_section.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t kMaxCurves = 8;
+constexpr std::size_t kMaxLedgers = 6;
+constexpr std::size_t kGoodputPoints = 100;
+
+using Style = Series::Style;
+
+void add_verdict(Page& page, const Result& result) {
+  const std::vector<std::string> failures = result.failures();
+  const bool was_judged = !result.verdicts.empty() || result.expected_status;
+  const std::string ending =
+      fmt::format("{} at {}", name_of(result.status), format_duration(result.end_ps));
+  if (result.status == Status::kInterrupted) {
+    page.add_verdict(Page::Tone::kWarning, "The run was " + ending, {"These results are partial."});
+  } else if (!failures.empty()) {
+    page.add_verdict(Page::Tone::kBad, "Failed: the run " + ending, failures);
+  } else if (!was_judged) {
+    page.add_verdict(Page::Tone::kGood, "The run " + ending, {"The scenario has no expectations."});
+  } else {
+    std::vector<std::string> lines;
+    for (const Verdict& verdict : result.verdicts)
+      lines.push_back(verdict.expectation.metric + " is " + describe(verdict));
+    page.add_verdict(Page::Tone::kGood, "Passed: the run " + ending, lines);
+  }
+}
+
+void add_headlines(Page& page, const Result& result) {
+  const Metrics& metrics = result.metrics;
+  const auto text = [&](const std::string& name) { return format_metric(name, metrics.at(name)); };
+  std::vector<Page::Tile> tiles{
+      {"Hosts / switches", text("fabric.hosts") + " / " + text("fabric.switches")},
+      {"Flows completed", text("flows.completed") + " of " + text("flows.total")}};
+  for (const auto& [label, name] : {std::pair{"Goodput", "goodput_gbps"},
+                                    {"Slowdown, p99", "slowdown.p99"},
+                                    {"Latency, p99", "latency.p99_ns"},
+                                    {"Peak buffer", "buffer.peak_bytes"},
+                                    {"Drops", "drops.total"}}) {
+    if (metrics.find(name)) tiles.push_back({label, text(name)});
+  }
+  page.add_tiles(tiles);
+  Findings findings;
+  std::copy_if(result.findings.begin(), result.findings.end(), std::back_inserter(findings),
+               [](const Finding& finding) { return finding.kind != "ledger"; });
+  page.add_findings(findings);
+}
+
+template <class Read>
+Series over_time(const std::vector<Sample>& samples, const std::string& name, Style style,
+                 Read read) {
+  Series series{name, style};
+  for (const Sample& sample : samples)
+    series.points.push_back(
+        {in_ns(sample.time_ps), static_cast<double>(std::invoke(read, sample))});
+  return series;
+}
+
+Chart goodput_chart(const std::vector<Sample>& samples, Picoseconds warmup_ps) {
+  Series goodput{""};
+  const std::size_t stride = std::max<std::size_t>(8, samples.size() / kGoodputPoints);
+  for (std::size_t i = stride; i < samples.size(); i += stride) {
+    const Sample& before = samples[i - stride];
+    if (before.time_ps < warmup_ps) continue;
+    const auto bits =
+        static_cast<double>(8 * (samples[i].delivered_bytes - before.delivered_bytes));
+    goodput.points.push_back({in_ns(before.time_ps + samples[i].time_ps) / 2,
+                              bits / in_ns(samples[i].time_ps - before.time_ps)});
+  }
+  return {"Goodput of all hosts", {"time", "ns"}, {"goodput", "Gb/s"}, {goodput}};
+}
+
+/// A threshold far above the curve would flatten it, and is given in words instead.
+Chart occupancy_chart(const std::string& title, const Series& used,
+                      const std::vector<Series>& limits) {
+  const auto by_height = [](const Series::Point& a, const Series::Point& b) { return a.y < b.y; };
+  const double peak = std::max_element(used.points.begin(), used.points.end(), by_height)->y;
+  Chart chart{title, {"time", "ns"}, {"occupancy", "B"}, {used}};
+  for (const Series& limit : limits) {
+    const double lowest = std::min_element(limit.points.begin(), limit.points.end(), by_height)->y;
+    if (peak == 0 || lowest <= 8 * peak) {
+      chart.series.push_back(limit);
+      continue;
+    }
+    chart.note +=
+        fmt::format("Above the chart: {}, at {}. ", limit.name, format_size(std::llround(lowest)));
+  }
+  return chart;
+}
+
+std::vector<Chart> buffer_charts(const FabricPlan& plan, const std::vector<Sample>& samples) {
+  const auto curve = [&](const char* name, auto read) {
+    return over_time(samples, name, Style::kCurve, read);
+  };
+  const auto limit = [&](const char* name, auto read) {
+    return over_time(samples, name, Style::kThreshold, read);
+  };
+  const auto ecn_of = [&](const Sample& sample) { return plan.switch_config(sample.fullest).ecn; };
+  std::vector<Series> marking;
+  if (std::all_of(samples.begin(), samples.end(), ecn_of)) {
+    marking = {limit("ECN kmax", [&](const Sample& sample) { return ecn_of(sample)->kmax_bytes; }),
+               limit("ECN kmin", [&](const Sample& sample) { return ecn_of(sample)->kmin_bytes; })};
+  }
+  const bool has_pfc = plan.link.pfc_priorities != 0;
+  std::vector<Chart> charts{
+      occupancy_chart("Whole buffer", curve("in use", &Sample::buffer_bytes),
+                      {limit("the switch's memory", &Sample::memory_bytes)}),
+      occupancy_chart("Longest output queue", curve("queued", &Sample::queue_bytes), marking),
+      occupancy_chart("Fullest ingress", curve("held", &Sample::ingress_bytes),
+                      {limit(plan.link.uses_credits() ? "lane buffer"
+                             : has_pfc                ? "pause threshold"
+                                                      : "drop threshold",
+                             &Sample::ingress_limit_bytes)})};
+  if (std::any_of(samples.begin(), samples.end(),
+                  [](const Sample& sample) { return sample.headroom_bytes > 0; })) {
+    charts.push_back(
+        occupancy_chart("Fullest headroom", curve("in use", &Sample::headroom_bytes),
+                        {limit("the port's headroom", &Sample::headroom_limit_bytes)}));
+  }
+  return charts;
+}
+
+void add_time_series(Page& page, const RunPlan& plan, const std::vector<Sample>& samples) {
+  if (samples.size() < 2) return;
+  std::vector<Chart> charts;
+  page.add_heading("Over time");
+  if (plan.fabric.topology.switch_count() > 0) {
+    page.add_paragraph(fmt::format(
+        "Buffers are those of whichever switch is fullest at each of {} samples. A burst can fall "
+        "between two; the peaks in the metrics are exact.",
+        samples.size()));
+    charts = buffer_charts(plan.fabric, samples);
+  }
+  charts.push_back(goodput_chart(samples, plan.warmup_ps));
+  page.add_charts(charts);
+}
+
+Series cumulative(const std::string& name, const Distribution& distribution) {
+  Series series{name};
+  if (distribution.count() == 0) return series;
+  series.points.push_back({distribution.min(), 0});
+  for (int percent = 1; percent <= 100; ++percent)
+    series.points.push_back({distribution.percentile(percent), static_cast<double>(percent)});
+  return series;
+}
+
+void add_distributions(Page& page, const Testbench& bench, const RunRecorder& recorder) {
+  if (bench.statistics().latency_ns().count() == 0) return;
+  const Chart latency{"Packet latency",
+                      {"first bit out to last bit in", "ns", true},
+                      {"packets at or below", "%"},
+                      {cumulative("", bench.statistics().latency_ns())}};
+  Chart slowdown{"Flow slowdown",
+                 {"completion time over the best alone", "ratio", true},
+                 {"flows at or below", "%"}};
+  for (const auto& [group, distribution] : recorder.slowdown_by_source()) {
+    if (slowdown.series.size() == kMaxCurves) {
+      slowdown.note = fmt::format("These are the first {} sources.", kMaxCurves);
+      break;
+    }
+    slowdown.series.push_back(cumulative(bench.statistics().name_of(group), distribution));
+  }
+  Chart by_size{"Slowdown by flow size",
+                {"flows of up to", "", true},
+                {"slowdown", "ratio", true},
+                {{"median", Style::kJoinedPoints}, {"99th percentile", Style::kJoinedPoints}}};
+  for (const auto& [bytes, distribution] : recorder.slowdown_by_size()) {
+    by_size.x.ticks.emplace_back(bytes, format_size(bytes));
+    by_size.series[0].points.push_back({static_cast<double>(bytes), distribution.percentile(50)});
+    by_size.series[1].points.push_back({static_cast<double>(bytes), distribution.percentile(99)});
+  }
+  if (by_size.x.ticks.size() < 2) by_size.series.clear();
+  page.add_heading("Latency and slowdown");
+  page.add_charts({latency, slowdown, by_size});
+}
+
+void add_ledgers(Page& page, const FabricPlan& plan) {
+  if (plan.topology.switch_count() == 0) return;
+  page.add_heading("Memory ledger");
+  std::map<std::string, std::vector<NodeId>> alike;
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
+    alike[buffer_partition_of(plan, node).text(plan.link)].push_back(node);
+  std::size_t shown = 0;
+  for (const auto& [text, nodes] : alike) {
+    if (shown++ == kMaxLedgers) return page.add_paragraph("summary.json has the other ledgers.");
+    const BufferPartition ledger = buffer_partition_of(plan, nodes.front());
+    const auto part = [&](const char* name, Cells cells) {
+      return Page::Part{name, static_cast<double>(cells), format_size(cells * ledger.cell_bytes)};
+    };
+    const auto others = static_cast<std::int64_t>(nodes.size()) - 1;
+    page.add_bar(fmt::format("{}{}: {}", plan.topology.node(nodes.front()).name,
+                             others > 0 ? " and " + counted(others, "other") : "", text),
+                 {part(plan.link.uses_credits() ? "lane buffers" : "reserved", ledger.reserved),
+                  part("headroom", ledger.headroom),
+                  part(plan.link.uses_credits() ? "unused" : "shared", ledger.shared)});
+  }
+}
+
+void add_measurements(Page& page, const Result& result) {
+  page.add_heading("Measurements");
+  for (const Table& table : result.tables) {
+    TextTable text;
+    for (const Table::Column& column : table.columns) text.headings.push_back(column.heading);
+    for (const std::vector<double>& cells : table.rows) {
+      TextTable::Row& row = text.rows.emplace_back();
+      for (std::size_t i = 0; i < cells.size(); ++i)
+        row.push_back(fmt::format("{:.{}f}", cells[i], table.columns[i].decimals));
+    }
+    for (auto label = table.labels.rbegin(); label != table.labels.rend(); ++label) {
+      const auto place = static_cast<std::ptrdiff_t>(label->before_column);
+      text.headings.insert(text.headings.begin() + place, label->heading);
+      for (TextTable::Row& row : text.rows) row.insert(row.begin() + place, label->word);
+    }
+    page.add_paragraph(table.name + (table.caption.empty() ? "" : ": " + table.caption));
+    page.add_table(text, "summary.json");
+  }
+  TextTable metrics{{"Metric", "Value"}};
+  for (const auto& entry : result.metrics.values())
+    metrics.rows.push_back(
+        {entry.first, format_metric(entry.first, result.metrics.at(entry.first))});
+  page.add_folded(fmt::format("All {} metrics", metrics.rows.size()), metrics, "summary.json");
+}
+
+}  // namespace
+
+std::string run_page(const Testbench& bench, const RunRecorder& recorder, const Result& result) {
+  const RunPlan& plan = bench.plan();
+  Page page("Run", plan.scenario.path);
+  add_verdict(page, result);
+  add_headlines(page, result);
+  add_topology(page, bench.fabric(), bench.statistics().first_start_ps(), result.end_ps);
+  add_time_series(page, plan, recorder.samples());
+  add_distributions(page, bench, recorder);
+  add_ledgers(page, plan.fabric);
+  add_measurements(page, result);
+  page.add_settings(plan.scenario);
+  return page.html();
+}
+
+}  // namespace weft

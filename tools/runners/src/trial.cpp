@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/runners/trial.hpp>
+
+namespace weft {
+
+Texts operator+(Texts first, const Texts& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Trial Trial::from(const ChildRun& run) {
+  if (run.exit_status == kExitBadInput) {
+    const std::string error = run.last_error();
+    // That is the machine's fault, and not the scenario's.
+    if (starts_with(error, "out of memory")) return {kExitFailed, {"died", {}, {error}}};
+    return {kExitBadInput, {"refused", {}, {error}}};
+  }
+  if (run.exit_status == kExitInterrupted) return {run.exit_status, {"interrupted"}};
+  const auto summary = RunSummary::parse(run.output);
+  if (summary && run.exit_status <= kExitStalled) return {run.exit_status, *summary};
+  return {kExitFailed, {"died", {}, {fmt::format("the run died with status {}", run.exit_status)}}};
+}
+
+std::string Trial::text_of(const std::string& metric) const {
+  const auto value = summary.metrics.find(metric);
+  return value == summary.metrics.end() ? "" : fmt::format("{}", value->second);
+}
+
+std::string Trial::reason() const { return fmt::format("{}", fmt::join(summary.failures, "; ")); }
+
+Arguments run_arguments(const std::string& scenario_path, const Assignments& assignments,
+                        const std::string& out_folder) {
+  Arguments arguments{"run", "--json"};
+  for (const std::string& assignment : assignments) arguments.push_back("--set=" + assignment);
+  if (!out_folder.empty()) arguments.push_back("--out=" + out_folder);
+  return arguments + Arguments{"--", scenario_path};
+}
+
+std::vector<Trial> Runner::run(const std::vector<Arguments>& argument_lists) {
+  std::vector<Trial> trials(argument_lists.size());
+  const auto collect = [&](std::size_t index, const ChildRun& child) {
+    trials[index] = Trial::from(child);
+    ++runs;
+  };
+  run_children(argument_lists, jobs, collect, [&] { return carry_on(runs); });
+  if (!carry_on(runs)) throw Interruption{};
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (trials[i].is_final()) continue;
+    if (trials[i].exit_status == kExitInterrupted) throw Interruption{};
+    throw InputError({}, trials[i].reason(),
+                     fmt::format("try it alone: weft {}", fmt::join(argument_lists[i], " ")));
+  }
+  return trials;
+}
+
+void Runner::run_for_files(const std::vector<Arguments>& argument_lists) {
+  for (const Trial& trial : run(argument_lists)) {
+    if (trial.was_refused())
+      throw InputError({"--out"}, trial.reason(), "then run the study again");
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/harness/scenario.hpp>
+#include <weft/sizing/link_bench.hpp>
+#include <weft/sizing/pg_profile.hpp>
+
+namespace weft {
+
+/// The buffer that a scenario's switch needs for each of some links: `weft headroom`.
+class HeadroomStudy {
+ public:
+  struct Request {
+    std::string scenario_path{};
+    Assignments assignments{};
+    /// Each is a list with commas; empty, it is those of the scenario's links.
+    std::string rates{};
+    std::string lengths{};
+    std::string table_path{};  ///< a pg_profile_lookup.ini, whose rows are then the links
+    std::string peer{};        ///< "host", "switch" or "sonic"; empty, the slower in the scenario
+  };
+
+  struct Link {
+    LinkBench bench;
+    std::optional<PgProfile> vendor{};
+    LinkSizing sizing{};
+
+    /// Of the vendor's row: "unsafe", "tight", "safe" or "wasteful".
+    std::string verdict() const;
+  };
+
+  /// A row with this many times the formula, or more, is wasteful.
+  static constexpr double kWastefulRatio = 1.25;
+
+  /// Throws InputError.
+  explicit HeadroomStudy(Request request);
+
+  /// Throws InputError. After an Interruption, `links` has those that were finished.
+  void run(Runner& runner);
+
+  const Request& request() const { return request_; }
+  const Scenario& scenario() const { return scenario_; }
+  const std::vector<Link>& links() const { return links_; }
+  std::size_t count_planned() const { return planned_.size(); }
+  bool uses_credits() const { return planned_.front().bench.link.uses_credits(); }
+  std::int64_t count_with(const std::string& verdict) const;
+
+  /// The link that needs the most. There must be one.
+  const Link& neediest() const;
+
+  /// What the results rest on, a sentence each.
+  std::vector<std::string> assumptions() const;
+
+  /// A row for each link, with the formula's headroom, which holds for traffic that was not tried.
+  std::vector<PgProfile> profiles() const;
+
+ private:
+  std::string peer_kind_at(BitsPerSecond rate) const;
+  LinkEnd end_of(const std::string& peer_kind, BitsPerSecond rate) const;
+  std::vector<std::string> describe_peers() const;
+  void plan(BitsPerSecond rate, double metres, std::optional<PgProfile> vendor = {});
+  void plan_cables(const Topology& topology);
+
+  Request request_;
+  Scenario scenario_;
+  bool has_switch_peers_ = false;
+  std::vector<Link> planned_;
+  std::vector<Link> links_;
+};
+
+}  // namespace weft

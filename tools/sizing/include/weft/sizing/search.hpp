@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include <weft/sizing/search_axis.hpp>
+
+namespace weft {
+
+/// Looks for the lowest step that passes. It only decides what to try; the caller tries it.
+///
+/// From its start it doubles or halves until it has a pass and a failure, and bisects between them.
+/// Then it looks at a few steps on either side, in case passing is not monotonic, and if it
+/// is not, bisects above the highest failure too. A refusal, as of
+/// a buffer too small for a packet or too large for its memory, bounds the search on that side.
+class Search {
+ public:
+  enum class Outcome : std::uint8_t { kPassed, kFailed, kRefused };
+
+  Search(Step lowest, Step highest, Step start)
+      : lowest_(lowest), highest_(highest), start_(start) {}
+
+  /// The steps to try now; none once the search is over.
+  std::vector<Step> next() const;
+  void record(Step step, Outcome outcome) { tried_[step] = outcome; }
+
+  /// Once the search is over, the step below this has been tried, unless this is the lowest.
+  std::optional<Step> least() const;
+
+  /// The lowest step above `least` that has failed.
+  std::optional<Step> relapse() const;
+
+ private:
+  std::vector<Step> look_for_a_pass() const;
+  std::vector<Step> look_around(Step least) const;
+  std::vector<Step> look_above_last_failure() const;
+  Step doubled(Step step) const;
+  Step halved(Step step) const;
+
+  Step lowest_;
+  Step highest_;
+  Step start_;
+  std::map<Step, Outcome> tried_;
+};
+
+}  // namespace weft

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/link/detail/pause_response.hpp>
+#include <weft/runners/grid.hpp>
+#include <weft/sizing/headroom_study.hpp>
+
+namespace weft {
+namespace {
+
+Picoseconds delay_of(const LinkEnd& end) {
+  return end.egress_ps + end.ingress_ps + end.pause_response_ps;
+}
+
+/// To the centimetre.
+double metres_in(Picoseconds delay_ps) {
+  return std::round(100'000 * ratio(delay_ps, Cable::delay_of(1000))) / 100;
+}
+
+/// Each value is held to the range of the key that it stands for.
+template <class Parser>
+auto read_list(const std::string& flag, const std::string& key, const std::string& text,
+               Parser parser) {
+  std::set<decltype(parser(""))> values;
+  try {
+    for (const std::string& value : split_values(text))
+      values.insert(parser(declaration_of(key)->normalise(value)));
+  } catch (const ValueError& fault) {
+    throw fault.at({flag});
+  }
+  return values;
+}
+
+}  // namespace
+
+std::string HeadroomStudy::Link::verdict() const {
+  const Bytes given = bench.config.buffer.cells_in(vendor->xoff_bytes) * sizing.unit_bytes;
+  if (given < sizing.min_bytes) return "unsafe";
+  if (given < sizing.formula_bytes) return "tight";
+  return ratio(given, sizing.formula_bytes) < kWastefulRatio ? "safe" : "wasteful";
+}
+
+HeadroomStudy::HeadroomStudy(Request request)
+    : request_(std::move(request)), scenario_(Scenario::load(request_.scenario_path)) {
+  scenario_.override_with(request_.assignments);
+  const Settings& settings = scenario_.settings;
+  settings.check_effects();
+  const Topology topology = Topology::from(settings);
+  const LinkConfig link = LinkConfig::from(settings);
+  if (topology.switch_count() == 0)
+    throw settings.error("fabric.topology",
+                         {"there is no switch to size", "choose another topology"});
+  if (!link.uses_credits() && link.pfc_priorities == 0)
+    throw settings.error("switch.pfc.enabled", {"no priority is lossless", "turn PFC on"});
+  if (link.can_pause_expire()) {
+    throw settings.error(
+        "switch.pfc.quanta",
+        {"a pause can expire before it is refreshed, which no headroom covers", "raise it"});
+  }
+  if (link.uses_credits() && (!request_.table_path.empty() || request_.peer == "sonic")) {
+    throw InputError({request_.table_path.empty() ? "--peer" : "--table"},
+                     "SONiC's figures are for PFC, and the scenario is of InfiniBand",
+                     "remove the option");
+  }
+  has_switch_peers_ = topology.switch_count() > 1;
+  if (request_.table_path.empty()) {
+    plan_cables(topology);
+    return;
+  }
+  for (const PgProfile& row : read_pg_profiles(request_.table_path))
+    plan(row.rate, row.metres, row);
+}
+
+void HeadroomStudy::plan_cables(const Topology& topology) {
+  std::set<std::pair<BitsPerSecond, double>> cables;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    for (const Topology::Link& port : topology.node(node).ports)
+      cables.emplace(port.cable.rate, metres_in(port.cable.delay_ps));
+  }
+  std::set<std::pair<BitsPerSecond, double>> asked;
+  for (const auto& [own_rate, own_metres] : cables) {
+    for (const BitsPerSecond rate :
+         request_.rates.empty() ? std::set{own_rate}
+                                : read_list("--rate", "link.rate", request_.rates, parse_rate)) {
+      for (const double metres :
+           request_.lengths.empty()
+               ? std::set{own_metres}
+               : read_list("--length", "link.length", request_.lengths, parse_metres))
+        asked.emplace(rate, metres);
+    }
+  }
+  for (const auto& [rate, metres] : asked) plan(rate, metres);
+}
+
+void HeadroomStudy::plan(BitsPerSecond rate, double metres, std::optional<PgProfile> vendor) {
+  planned_.push_back(
+      {LinkBench(scenario_.settings, rate, metres, end_of(peer_kind_at(rate), rate)), vendor});
+}
+
+/// Unless the request names one, it is the slower at this rate of those that the scenario has.
+std::string HeadroomStudy::peer_kind_at(BitsPerSecond rate) const {
+  if (!request_.peer.empty()) return request_.peer;
+  const bool is_switch_slower = delay_of(end_of("switch", rate)) > delay_of(end_of("host", rate));
+  return has_switch_peers_ && is_switch_slower ? "switch" : "host";
+}
+
+LinkEnd HeadroomStudy::end_of(const std::string& peer_kind, BitsPerSecond rate) const {
+  if (peer_kind == "host") return HcaConfig::from(scenario_.settings).link_end(rate);
+  if (peer_kind == "switch") return SwitchConfig::from(scenario_.settings).link_end(rate);
+  if (rate > kFastestSonicRate)
+    throw InputError({"--peer"}, "SONiC has no figure above 800 Gb/s", "use host or switch");
+  return {0, sonic_pause_response_ps(rate)};
+}
+
+/// One sentence, or one for each rate if the peers differ.
+std::vector<std::string> HeadroomStudy::describe_peers() const {
+  if (request_.peer == "sonic")
+    return {"The peer takes as long to obey a pause as SONiC allows at each rate."};
+  std::map<BitsPerSecond, std::string> peers;
+  for (const Link& link : planned_) {
+    const PortConfig& port = link.bench.port;
+    peers[port.cable.rate] = fmt::format(
+        "{}, with {} in its MAC{}",
+        peer_kind_at(port.cable.rate) == "host"
+            ? "the " + scenario_.settings.text("hca.preset") + " adapter"
+            : "another such switch",
+        format_duration(port.far.egress_ps + port.far.ingress_ps),
+        uses_credits()
+            ? ""
+            : " and " + format_duration(port.far.pause_response_ps) + " to obey a pause");
+  }
+  const std::string& first = peers.begin()->second;
+  if (std::all_of(peers.begin(), peers.end(),
+                  [&](const auto& peer) { return peer.second == first; }))
+    return {fmt::format("The peer is {}.", first)};
+  std::vector<std::string> lines;
+  lines.reserve(peers.size());
+  for (const auto& [rate, peer] : peers)
+    lines.push_back(
+        fmt::format("At {} the peer is {}.", format_rate(static_cast<double>(rate)), peer));
+  return lines;
+}
+
+void HeadroomStudy::run(Runner& runner) {
+  for (Link link : planned_) {
+    link.sizing = (uses_credits() ? size_lane_buffer : size_headroom)(link.bench, runner);
+    links_.push_back(std::move(link));
+  }
+}
+
+std::int64_t HeadroomStudy::count_with(const std::string& verdict) const {
+  return std::count_if(links_.begin(), links_.end(),
+                       [&](const Link& link) { return link.vendor && link.verdict() == verdict; });
+}
+
+const HeadroomStudy::Link& HeadroomStudy::neediest() const {
+  return *std::max_element(links_.begin(), links_.end(), [](const Link& a, const Link& b) {
+    return a.sizing.lanes * a.sizing.min_bytes < b.sizing.lanes * b.sizing.min_bytes;
+  });
+}
+
+std::vector<std::string> HeadroomStudy::assumptions() const {
+  const Settings& settings = scenario_.settings;
+  const LinkBench& bench = planned_.front().bench;
+  std::vector<std::string> lines{fmt::format(
+      "The switch is {}, with {} B {}, an MTU of {} B and {} of added PHY latency each way.",
+      settings.text("switch.preset"), bench.config.buffer.cell_bytes,
+      uses_credits() ? "blocks where they reach" : "cells", bench.link.framing.mtu_bytes,
+      format_duration(Cable::added_by(settings).delay_ps))};
+  for (const std::string& line : describe_peers()) lines.push_back(line);
+  lines.emplace_back(uses_credits()
+                         ? "Packets are full, and no credit update is lost."
+                         : "It sends any frame size at line rate, and no pause frame is lost.");
+  if (!settings.names_in("override").empty())
+    lines.emplace_back("The scenario's overrides are not applied; give their keys with --set.");
+  return lines;
+}
+
+std::vector<PgProfile> HeadroomStudy::profiles() const {
+  std::vector<PgProfile> rows;
+  for (const auto& [bench, vendor, sizing] : links_) {
+    const BufferConfig& buffer = bench.config.buffer;
+    const Bytes xon_bytes = buffer.cells_in(buffer.reserved_bytes) * buffer.cell_bytes;
+    const double power = std::round(std::log2(buffer.ingress.alpha.value_or(128)));
+    rows.push_back({sizing.rate, sizing.metres,
+                    xon_bytes + (buffer.shared_headroom_bytes ? 0 : sizing.formula_bytes),
+                    xon_bytes, sizing.formula_bytes, static_cast<int>(std::clamp(power, -8.0, 7.0)),
+                    buffer.cells_in(buffer.xon_offset_bytes) * buffer.cell_bytes});
+  }
+  return rows;
+}
+
+}  // namespace weft

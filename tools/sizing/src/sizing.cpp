@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <numeric>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/sizing/search.hpp>
+#include <weft/sizing/sizing.hpp>
+
+namespace weft {
+namespace {
+
+/// Sizes that a switch keeps in whole units, and the key of each one's unit.
+const std::map<std::string, std::string> kUnitKeys{
+    {"switch.buffer.egress_limit", "switch.buffer.cell"},
+    {"switch.buffer.ingress_limit", "switch.buffer.cell"},
+    {"switch.buffer.reserved", "switch.buffer.cell"},
+    {"switch.buffer.size", "switch.buffer.cell"},
+    {"switch.credits.lane_buffer", "switch.credits.block"},
+    {"switch.pfc.headroom", "switch.buffer.cell"},
+    {"switch.pfc.shared_headroom", "switch.buffer.cell"},
+    {"switch.pfc.xon_offset", "switch.buffer.cell"}};
+
+/// The unit of which a key's size is a multiple on every device.
+Bytes granule_of(const Declaration& declaration, const Settings& settings) {
+  const auto unit = kUnitKeys.find(declaration.key);
+  Bytes granule = 0;
+  for (const Settings::Resolved& entry : settings.resolved()) {
+    if (unit != kUnitKeys.end() && entry.declaration->key == unit->second)
+      granule = std::gcd(count_of(granule), count_of(parse_size(entry.text)));
+  }
+  return granule;
+}
+
+std::string value_in(const Settings& settings, const std::string& key) {
+  for (const Settings::Resolved& entry : settings.resolved()) {
+    if (entry.key == key) return entry.text;
+  }
+  return "";
+}
+
+Search::Outcome outcome_of(const Trial& trial) {
+  if (trial.passed()) return Search::Outcome::kPassed;
+  return trial.was_refused() ? Search::Outcome::kRefused : Search::Outcome::kFailed;
+}
+
+}  // namespace
+
+Sizing::Sizing(Request request)
+    : request_(std::move(request)),
+      scenario_(Scenario::load(request_.scenario_path)),
+      grid_("--over", request_.over, scenario_, request_.assignments + Assignments{request_.key}),
+      search_axis_(make_search_axis()),
+      cases_(grid_.size()) {
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    Scenario scenario = scenario_of(i);
+    if (scenario.expectations.empty() && !scenario.expected_status) {
+      throw InputError({request_.scenario_path}, "there is no expectation to meet",
+                       R"(add an [expect] table, with a line such as "drops.total" = 0)");
+    }
+    scenario.settings.set(request_.key, search_axis_.text_of(search_axis_.lowest()), {"--find"});
+    scenario.settings.check_effects();
+  }
+  scenario_.override_with(request_.assignments);
+}
+
+SearchAxis Sizing::make_search_axis() const {
+  const Declaration* declaration = declaration_of(request_.key);
+  if (declaration == nullptr) Settings().set(request_.key, "", {"--find"});  // names the nearest
+  if (declaration == nullptr)
+    throw InputError({"--find"}, "the key has no order", "choose another");
+  SearchAxis::Limits limits = request_.limits;
+  Bytes granule = 0;
+  for (std::size_t i = 0; i < grid_.size(); ++i)
+    granule =
+        std::gcd(count_of(granule), count_of(granule_of(*declaration, scenario_of(i).settings)));
+  if (limits.step.empty() && granule > 0) limits.step = fmt::to_string(granule);
+  return {request_.key, *declaration, limits};
+}
+
+Scenario Sizing::scenario_of(std::size_t which_case) const {
+  Scenario scenario = scenario_;
+  scenario.override_with(request_.assignments + grid_.assignments_at(which_case));
+  return scenario;
+}
+
+Arguments Sizing::arguments_for(std::size_t which_case, Step step,
+                                const std::string& folder) const {
+  return run_arguments(request_.scenario_path,
+                       request_.assignments + grid_.assignments_at(which_case) +
+                           Assignments{request_.key + "=" + search_axis_.text_of(step)},
+                       folder);
+}
+
+void Sizing::run(const Wanted& wanted, Runner& runner) {
+  Wanted untried;
+  std::vector<Arguments> commands;
+  for (const auto& [which_case, step] : wanted) {
+    if (cases_[which_case].trials.count(step) != 0) continue;
+    untried.emplace_back(which_case, step);
+    commands.push_back(arguments_for(which_case, step));
+  }
+  std::vector<Trial> trials = runner.run(commands);
+  for (std::size_t i = 0; i < trials.size(); ++i)
+    cases_[untried[i].first].trials[untried[i].second] = std::move(trials[i]);
+}
+
+void Sizing::search(Runner& runner) {
+  search_each_case(runner);
+  const auto worst = std::max_element(
+      cases_.begin(), cases_.end(),
+      [](const Case& a, const Case& b) { return a.least && (!b.least || *a.least < *b.least); });
+  worst_case_ = static_cast<std::size_t>(worst - cases_.begin());
+  if (worst->least) search_all_together(*worst->least, runner);
+  confirm_least_safe(runner);
+  is_finished_ = true;
+}
+
+std::optional<Step> Sizing::least_safe() const {
+  if (!least_) return std::nullopt;
+  std::map<Step, bool> passes;
+  for (const Case& each : cases_) {
+    for (const auto& [step, trial] : each.trials) {
+      if (step >= *least_ && !trial.was_refused())
+        passes.try_emplace(step, true).first->second &= trial.passed();
+    }
+  }
+  std::optional<Step> safe;
+  for (auto step = passes.rbegin(); step != passes.rend() && step->second; ++step)
+    safe = step->first;
+  return safe;
+}
+
+/// Each case has tried values of its own, and this one must hold in them all.
+void Sizing::confirm_least_safe(Runner& runner) {
+  for (std::optional<Step> confirmed = least_; least_safe() && least_safe() != confirmed;) {
+    confirmed = least_safe();
+    Wanted wanted;
+    for (std::size_t i = 0; i < cases_.size(); ++i) wanted.emplace_back(i, *confirmed);
+    run(wanted, runner);
+  }
+}
+
+/// The cases advance together, so that their runs can share the cores.
+void Sizing::search_each_case(Runner& runner) {
+  const auto start_of = [&](std::size_t which_case) {
+    return search_axis_.step_near(value_in(scenario_of(which_case).settings, request_.key));
+  };
+  std::vector<Search> searches;
+  for (std::size_t i = 0; i < cases_.size(); ++i)
+    searches.emplace_back(search_axis_.lowest(), search_axis_.highest(), start_of(i));
+  for (Wanted wanted;; wanted.clear()) {
+    for (std::size_t i = 0; i < cases_.size(); ++i) {
+      for (const Step step : searches[i].next()) wanted.emplace_back(i, step);
+    }
+    if (wanted.empty()) break;
+    run(wanted, runner);
+    for (const auto& [i, step] : wanted)
+      searches[i].record(step, outcome_of(cases_[i].trials[step]));
+  }
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    const auto& trials = cases_[i].trials;
+    if (std::all_of(trials.begin(), trials.end(),
+                    [](const auto& each) { return each.second.was_refused(); })) {
+      throw InputError({}, trials.at(start_of(i)).reason(),
+                       "no value of " + request_.key + " helps");
+    }
+    cases_[i].least = searches[i].least();
+    cases_[i].relapse = searches[i].relapse();
+  }
+}
+
+/// Where passing is monotonic, this only confirms the worst case's value in the others.
+void Sizing::search_all_together(Step start, Runner& runner) {
+  const auto first_to_fail = [&](Step step) {
+    return std::find_if(cases_.begin(), cases_.end(),
+                        [&](const Case& each) { return !each.trials.at(step).passed(); });
+  };
+  Search search(start, search_axis_.highest(), start);
+  for (auto steps = search.next(); !steps.empty() && search.least() != start;
+       steps = search.next()) {
+    Wanted wanted;
+    for (const Step step : steps) {
+      for (std::size_t i = 0; i < cases_.size(); ++i) wanted.emplace_back(i, step);
+    }
+    run(wanted, runner);
+    for (const Step step : steps) {
+      const auto failing = first_to_fail(step);
+      if (failing == cases_.end()) {
+        search.record(step, Search::Outcome::kPassed);
+        continue;
+      }
+      search.record(step, outcome_of(failing->trials.at(step)));
+      failing->relapse = std::min(step, failing->relapse.value_or(step));
+    }
+  }
+  least_ = search.least();
+  if (least_ == start) return;
+  worst_case_ =
+      static_cast<std::size_t>(first_to_fail(least_ ? *least_ - 1 : start) - cases_.begin());
+}
+
+bool Sizing::is_monotonic() const {
+  return std::none_of(cases_.begin(), cases_.end(), [](const Case& each) { return each.relapse; });
+}
+
+const Trial* Sizing::evidence_at(Step step) const {
+  const auto& trials = cases_[worst_case_].trials;
+  const auto trial = trials.find(step);
+  return trial == trials.end() ? nullptr : &trial->second;
+}
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+#include <array>
+#include <cmath>
+
+#include <weft/sweep/estimate.hpp>
+
+namespace weft {
+namespace {
+
+/// The 97.5% point of Student's t: from the tables, and then from its expansion about the normal
+/// distribution's, which from there on is within 0.01%.
+double student_t(std::size_t degrees_of_freedom) {
+  constexpr std::array kFew{12.7062, 4.3027, 3.1824, 2.7764, 2.5706,
+                            2.4469,  2.3646, 2.3060, 2.2622};
+  if (degrees_of_freedom <= kFew.size()) return kFew[degrees_of_freedom - 1];
+  const double inverse = 1 / static_cast<double>(degrees_of_freedom);
+  return 1.959964 + inverse * (2.372272 + inverse * (2.822499 + inverse * 2.555850));
+}
+
+}  // namespace
+
+Estimate::Estimate(const std::vector<double>& samples) {
+  // Welford's update leaves equal samples exactly their value, and no spread.
+  double count = 0;
+  double squares = 0;
+  for (const double sample : samples) {
+    const double distance = sample - mean;
+    mean += distance / ++count;
+    squares += distance * (sample - mean);
+  }
+  if (samples.size() > 1)
+    margin = student_t(samples.size() - 1) * std::sqrt(squares / (count - 1) / count);
+}
+
+}  // namespace weft

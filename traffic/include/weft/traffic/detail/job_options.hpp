@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+
+#include <weft/traffic/detail/collective_plan.hpp>
+#include <weft/traffic/source.hpp>
+
+namespace weft {
+
+/// The values of `traffic.NAME.pattern` that call one collective, with others.
+std::vector<std::string> collective_patterns_and(const std::vector<std::string>& others);
+
+/// The hosts that `traffic.NAME.ranks` names, in order of rank. Throws InputError.
+std::vector<HostId> read_ranks(const SourceContext& context);
+
+/// What a traffic table says of how its collectives are done.
+struct JobOptions {
+  /// Throws InputError.
+  explicit JobOptions(const SourceContext& context);
+
+  /// Keeps the first ranks. Throws ValueError if a straggler is among the others.
+  void keep_ranks(Rank count);
+
+  Picoseconds delay_of(Rank rank) const {
+    return stragglers.count(rank) != 0 ? straggler_delay_ps : 0;
+  }
+
+  std::vector<HostId> hosts;
+  Algorithm algorithm;
+  Algorithm fallback;
+  bool waits_for_trees;
+  Reduction reduction;
+  Bytes chunk_bytes;
+  std::optional<std::int64_t> channels;
+  std::optional<bool> is_hierarchical;
+  std::set<Rank> stragglers;
+  Picoseconds straggler_delay_ps;
+};
+
+}  // namespace weft

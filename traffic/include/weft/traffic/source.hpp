@@ -1,0 +1,145 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/base/aggregation.hpp>
+#include <weft/base/finding.hpp>
+#include <weft/base/message.hpp>
+#include <weft/base/metrics.hpp>
+#include <weft/base/random.hpp>
+#include <weft/base/registry.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/base/table.hpp>
+
+namespace weft {
+
+/// What a run does for a source that keeps time of its own, as a job that computes does.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual Picoseconds now() const = 0;
+  /// Posts a message now.
+  virtual void start(const Message& message) = 0;
+
+  /// Even for now, the call is made later, from an event of its own.
+  virtual void at(Picoseconds time, std::function<void()> call) = 0;
+
+  virtual void reserve_trees(TreeRequest request) = 0;
+  /// Frees all the trees that were granted with this one.
+  virtual void release_trees(TreeId tree) = 0;
+
+  /// Adds to `data.checked_bytes` and `data.wrong_bytes`.
+  virtual void count_checked(Bytes checked_bytes, Bytes wrong_bytes) = 0;
+
+  /// The source will post no more.
+  virtual void note_end(SourceId group) = 0;
+};
+
+/// Yields messages, and may answer their progress with more. It knows nothing of packets.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Called once, before time zero. The runtime lasts for the whole run.
+  virtual void attach(Runtime& /*runtime*/) {}
+
+  /// The messages that wait for nothing, in order of start.
+  virtual std::optional<Message> next() = 0;
+
+  // Each of these may add messages to `answers`, which then start at once.
+
+  /// A message has gone out to its last packet.
+  virtual void on_sent(const Message& /*message*/, std::vector<Message>& /*answers*/) {}
+
+  /// A message has completed or failed at its sender.
+  virtual void on_finished(const Message& /*message*/, bool /*completed*/, Picoseconds /*now*/,
+                           std::vector<Message>& /*answers*/) {}
+
+  /// A message that `tells_receiver` has landed.
+  virtual void on_received(const Message& /*message*/, Picoseconds /*now*/,
+                           std::vector<Message>& /*answers*/) {}
+
+  /// Adds results of its own. `prefix` is "traffic.NAME.".
+  virtual void report(const std::string& /*prefix*/, Metrics& /*metrics*/,
+                      std::vector<Table>& /*tables*/) const {}
+
+  /// What a user should know of it. With `is_idle`, the run is over because nothing more will
+  /// happen, so work that is left is a stall.
+  virtual Findings findings(bool /*is_idle*/) const { return {}; }
+
+  /// How many messages there will be, if that is known.
+  virtual std::optional<std::int64_t> message_count() const = 0;
+
+  /// In a few words, for `weft check`.
+  virtual std::string description() const;
+
+  /// What is doubtful in its input. It is asked before the run, so `weft check` tells it too.
+  virtual std::vector<std::string> input_warnings() const { return {}; }
+};
+
+/// What traffic needs to know of a fabric and a run.
+struct TrafficContext {
+  std::vector<BitsPerSecond> host_rates;
+  /// Empty unless a topology file numbers hosts and switches together.
+  std::vector<std::optional<HostId>> host_of_file_node{};
+  /// What a message takes on a wire, headers included.
+  std::function<Bytes(const Message&)> wire_bytes{};
+  /// Throws ValueError unless the fabric can carry the message.
+  std::function<void(const Message&)> check{};
+  bool has_stop_time = false;
+  std::uint64_t seed = 0;
+  Bytes mtu_bytes = 4096;
+  HostId gpus_per_server = 1;
+  /// The most that an operation of an aggregation tree can carry, whichever switches it has. Throws
+  /// ValueError unless they can do the reduction.
+  std::function<Bytes(const Reduction&)> largest_operation{};
+  /// True if an idle fabric has room for a tree over each group.
+  std::function<bool(const std::vector<std::vector<HostId>>&)> trees_fit{};
+  /// Some hosts cannot reach each other, so a pattern must `check` every pair that it may use.
+  bool has_parts = false;
+  /// Needed only then: as `check`, for a message whose ends do not matter.
+  std::function<void(const Message&)> check_any_ends{};
+
+  HostId host_count() const { return static_cast<HostId>(host_rates.size()); }
+};
+
+/// What a pattern makes its source from: one [traffic.NAME] table.
+struct SourceContext {
+  const Settings& settings;
+  const TrafficContext& fabric;
+  Names names;
+  /// Has all that the table says of every message; the pattern adds the ends and the size.
+  Message prototype;
+  Random random;
+};
+
+/// The values of `traffic.NAME.pattern`. A ValueError from one is laid at its table's door.
+using Patterns = Registry<std::unique_ptr<Source>(SourceContext&)>;
+
+struct NamedSource {
+  std::string name;
+  std::unique_ptr<Source> source;
+};
+
+/// A source for each traffic table, in order of name. A message's group is its source's place.
+std::vector<NamedSource> make_sources(const Settings& settings, const TrafficContext& fabric);
+
+/// A source of messages that are all known at the start.
+class ListSource : public Source {
+ public:
+  explicit ListSource(std::vector<Message> messages);
+
+  std::optional<Message> next() override;
+  std::optional<std::int64_t> message_count() const override { return messages_.size(); }
+
+ private:
+  std::vector<Message> messages_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace weft

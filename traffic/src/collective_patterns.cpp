@@ -1,0 +1,176 @@
+// The patterns that do what nccl-tests does: one collective, once for each of a list of sizes.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+
+#include "job.hpp"
+#include "message_size.hpp"
+
+namespace weft {
+namespace {
+
+const Metric kAlgorithmRate("algbw_gbytes_per_s", "A collective's size over its time.",
+                            Metric::Scope::kSources);
+const Metric kBusRate("busbw_gbytes_per_s",
+                      "That times nccl-tests' factor for the collective. Under `sharp` or with "
+                      "NVLink it can exceed the link's rate.",
+                      Metric::Scope::kSources);
+const Metric kWireRate(
+    "wirebw_gbytes_per_s",
+    "The data packets of the adapter that sent most, headers included, over the same time.",
+    Metric::Scope::kSources);
+
+double bus_factor(Collective collective, Rank ranks) {
+  if (collective == Collective::kBroadcast) return 1;
+  return ratio(ranks - 1, ranks) * (collective == Collective::kAllReduce ? 2 : 1);
+}
+
+/// nccl-tests rounds each rank's block down to 16 B. A smaller one is left, where it would be
+/// empty.
+Bytes aligned_size(Collective collective, Bytes bytes, Rank ranks) {
+  const Bytes unit_bytes = 16 * ranks;
+  return has_blocks(collective) && bytes >= unit_bytes ? bytes / unit_bytes * unit_bytes : bytes;
+}
+
+void check_algorithm(Algorithm algorithm, Collective collective) {
+  if (can_do(algorithm, collective)) return;
+  std::vector<std::string> able;
+  for (std::size_t other = 0; other < kAlgorithmNames.size(); ++other) {
+    if (can_do(static_cast<Algorithm>(other), collective))
+      able.emplace_back(kAlgorithmNames[other]);
+  }
+  throw ValueError(fmt::format("there is no {} by {}", name_of(collective), name_of(algorithm)),
+                   "set the algorithm to " + list_alternatives(able));
+}
+
+class CollectiveTest final : public Job {
+ public:
+  CollectiveTest(const SourceContext& context, Collective collective)
+      : Job(context, JobOptions(context)),
+        name_(context.names.front()),
+        collective_(collective),
+        group_(add_communicator(options().hosts, false)),
+        started_ps_(start_ps()) {
+    check_algorithm(options().algorithm, collective);
+    if (is_barrier() && verifies())
+      throw ValueError("a barrier has no data to verify", "remove verify");
+    for (const Message& sized : sized_prototypes(context)) {
+      calls_.push_back(
+          {collective, is_barrier() ? 0 : aligned_size(collective, sized.bytes, ranks())});
+      declare_call(group_, calls_.back(), context.fabric);
+    }
+    end_declarations(context.fabric);
+  }
+
+  void report(const std::string& prefix, Metrics& metrics,
+              std::vector<Table>& tables) const override {
+    Job::report(prefix, metrics, tables);
+    tables.push_back(table());
+    if (!has_ended()) return;
+    const Row& last = rows_.back();
+    metrics.set(job_time_metric(), last.time_ns, prefix);
+    if (is_barrier()) return;
+    metrics.set(kAlgorithmRate, last.algorithm_rate(), prefix);
+    metrics.set(kBusRate, last.algorithm_rate() * bus_factor(collective_, ranks()), prefix);
+    metrics.set(kWireRate, last.wire_bytes / last.time_ns, prefix);
+  }
+
+  std::string description() const override {
+    return fmt::format("{}{} by {} on {} ranks",
+                       shape_of(group_, calls_.front()).is_hierarchical() ? "hierarchical " : "",
+                       name_of(collective_), algorithm_text(), ranks());
+  }
+
+ private:
+  struct Row {
+    double bytes;
+    double elements;
+    double time_ns;
+    double wire_bytes;
+    double wrong_elements;
+
+    double algorithm_rate() const { return bytes / time_ns; }
+  };
+
+  bool is_barrier() const { return collective_ == Collective::kBarrier; }
+  Rank ranks() const { return static_cast<Rank>(options().hosts.size()); }
+
+  void begin() override {
+    before_ = tally();
+    ranks_left_ = ranks();
+    for (Rank rank = 0; rank < ranks(); ++rank) {
+      runtime().at(std::max(runtime().now(), started_ps_ + options().delay_of(rank)), [this, rank] {
+        call(group_, rank, calls_[rows_.size()], [this] {
+          if (--ranks_left_ == 0) end_size();
+        });
+      });
+    }
+  }
+
+  void end_size() {
+    const CollectiveShape shape = shape_of(group_, calls_[rows_.size()]);
+    Bytes wire_bytes = 0;
+    for (const auto& [host, bytes] : tally().wire_bytes)
+      wire_bytes = std::max(wire_bytes, bytes - before_.wire_bytes[host]);
+    rows_.push_back({static_cast<double>(shape.elements * shape.element_bytes),
+                     ratio(shape.elements, has_blocks(collective_) ? ranks() : 1),
+                     in_ns(runtime().now() - started_ps_), static_cast<double>(wire_bytes),
+                     ratio(tally().wrong_bytes - before_.wrong_bytes, shape.element_bytes)});
+    started_ps_ = runtime().now();
+    if (rows_.size() < calls_.size()) return begin();
+    end();
+  }
+
+  Table table() const {
+    Table table{name_, {{"time_us", "time(us)", 2}}, {}, has_ended(), description()};
+    if (is_barrier()) {
+      for (const Row& row : rows_) table.rows.push_back({row.time_ns / 1000});
+      return table;
+    }
+    table.columns = {{"size_bytes", "size(B)"},
+                     {"count", "count"},
+                     table.columns.front(),
+                     {"algbw_gbytes_per_s", "algbw(GB/s)", 2},
+                     {"busbw_gbytes_per_s", "busbw(GB/s)", 2},
+                     {"wirebw_gbytes_per_s", "wirebw(GB/s)", 2}};
+    if (verifies()) table.columns.push_back({"wrong", "#wrong"});
+    const bool reduces = combines_elements(collective_);
+    const Reduction& reduction = options().reduction;
+    table.labels = {
+        {2, "type", reduction.format.name},
+        {2, "redop", reduces ? kOperatorNames[static_cast<std::size_t>(reduction.op)] : "none"},
+        {2, "root", collective_ == Collective::kBroadcast ? "0" : "-1"}};
+    for (const Row& row : rows_) {
+      table.rows.push_back({row.bytes, row.elements, row.time_ns / 1000, row.algorithm_rate(),
+                            row.algorithm_rate() * bus_factor(collective_, ranks()),
+                            row.wire_bytes / row.time_ns, row.wrong_elements});
+      table.rows.back().resize(table.columns.size());
+    }
+    return table;
+  }
+
+  std::string name_;
+  Collective collective_;
+  CommunicatorId group_;
+  std::vector<Call> calls_;
+  std::vector<Row> rows_;
+  Picoseconds started_ps_;
+  Rank ranks_left_ = 0;
+  CollectiveTally before_;
+};
+
+const std::vector<Patterns::Entry> kPatterns = [] {
+  std::vector<Patterns::Entry> entries;
+  for (std::size_t index = 0; index < kCollectiveNames.size(); ++index) {
+    entries.emplace_back(kCollectiveNames[index], [index](SourceContext& context) {
+      return std::make_unique<CollectiveTest>(context, static_cast<Collective>(index));
+    });
+  }
+  return entries;
+}();
+
+}  // namespace
+}  // namespace weft

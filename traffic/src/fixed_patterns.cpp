@@ -1,0 +1,122 @@
+// The patterns whose messages are all known at the start.
+
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "message_size.hpp"
+
+namespace weft {
+namespace {
+
+const IntegerParameter kSenders =
+    declare("traffic.*.senders", "all", "How many hosts send to host 0.")
+        .between("1", "262143")
+        .or_word("all")
+        .when("traffic.*.pattern", {"incast"});
+
+const IntegerParameter kOffset =
+    declare("traffic.*.offset", "1", "Host n sends to host n + offset, modulo the number of hosts.")
+        .between("-262143", "262143")
+        .when("traffic.*.pattern", {"shift"});
+
+Declaration flow_key(const std::string& name, const std::string& default_text,
+                     const std::string& description) {
+  return declare("traffic.*.flows.*." + name, default_text, description)
+      .when("traffic.*.pattern", {"flows"});
+}
+
+const IntegerParameter kFlowSource =
+    flow_key("src", "", "The sending host.").between("0", "262143");
+const IntegerParameter kFlowDestination =
+    flow_key("dst", "", "The receiving host.").between("0", "262143");
+const SizeParameter kFlowSize =
+    flow_key("size", "1MiB", "Bytes in the flow.").between("1B", "16TiB");
+const DurationParameter kFlowStart =
+    flow_key("start", "0us", "When the flow starts.").between("0us", "100000s");
+
+/// One message from each host that has a destination other than itself.
+std::unique_ptr<Source> one_message_each(const SourceContext& context,
+                                         const std::vector<HostId>& destinations) {
+  std::vector<Message> messages;
+  Message message = sized_prototype(context);
+  for (message.source = 0; message.source < destinations.size(); ++message.source) {
+    message.destination = destinations[message.source];
+    if (message.destination == message.source) continue;
+    context.fabric.check(message);
+    messages.push_back(message);
+  }
+  return std::make_unique<ListSource>(std::move(messages));
+}
+
+const Patterns::Entry kFlows("flows", [](SourceContext& context) {
+  const Settings& settings = context.settings;
+  const std::string list = Settings::fill_names("traffic.*.flows", context.names);
+  std::vector<Message> messages;
+  for (const std::string& number : settings.names_in(list)) {
+    const Names names{context.names.front(), number};
+    Message message = context.prototype;
+    message.source = static_cast<HostId>(settings.get(kFlowSource, names));
+    message.destination = static_cast<HostId>(settings.get(kFlowDestination, names));
+    message.bytes = settings.get(kFlowSize, names);
+    message.start_ps += settings.get(kFlowStart, names);
+    try {
+      context.fabric.check(message);
+    } catch (const ValueError& fault) {
+      throw settings.error(fmt::format("{}.{}", list, number), fault);
+    }
+    messages.push_back(message);
+  }
+  if (messages.empty()) {
+    throw ValueError("there are no flows", R"(add flows = [{ src = 1, dst = 0, size = "1MB" }])");
+  }
+  return std::make_unique<ListSource>(std::move(messages));
+});
+
+const Patterns::Entry kIncast("incast", [](SourceContext& context) {
+  const std::int64_t others = context.fabric.host_count() - 1;
+  const std::int64_t senders = context.settings.find(kSenders, context.names).value_or(others);
+  if (senders > others) {
+    throw context.settings.error(
+        kSenders,
+        {fmt::format("{} senders and a receiver need {} hosts, and the fabric has {}", senders,
+                     senders + 1, others + 1),
+         fmt::format("use at most {}, or add hosts", others)},
+        context.names);
+  }
+  return one_message_each(context, std::vector<HostId>(static_cast<std::size_t>(senders) + 1, 0));
+});
+
+/// Shuffles until no host is left in its place, which takes e tries on average.
+const Patterns::Entry kPermutation("permutation", [](SourceContext& context) {
+  std::vector<HostId> destinations(context.fabric.host_count());
+  std::iota(destinations.begin(), destinations.end(), 0);
+  for (bool has_fixed_point = true; has_fixed_point;) {
+    has_fixed_point = false;
+    for (std::size_t host = destinations.size(); host-- > 0;) {
+      std::swap(destinations[host], destinations[context.random.below(host + 1)]);
+      has_fixed_point = has_fixed_point || destinations[host] == host;
+    }
+  }
+  return one_message_each(context, destinations);
+});
+
+const Patterns::Entry kShift("shift", [](SourceContext& context) {
+  const std::int64_t hosts = context.fabric.host_count();
+  const std::int64_t offset = context.settings.get(kOffset, context.names) % hosts + hosts;
+  if (offset == hosts) {
+    throw context.settings.error(kOffset,
+                                 {"every host would send to itself",
+                                  fmt::format("use an offset that is no multiple of {}", hosts)},
+                                 context.names);
+  }
+  std::vector<HostId> destinations;
+  for (std::int64_t host = 0; host < hosts; ++host) {
+    destinations.push_back(static_cast<HostId>((host + offset) % hosts));
+  }
+  return one_message_each(context, destinations);
+});
+
+}  // namespace
+
+}  // namespace weft

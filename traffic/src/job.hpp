@@ -1,0 +1,126 @@
+#pragma once
+
+#include <deque>
+
+#include <weft/base/fifo.hpp>
+#include <weft/base/timers.hpp>
+#include <weft/traffic/detail/job_options.hpp>
+
+#include "collective_run.hpp"
+
+namespace weft {
+
+/// The metric traffic.NAME.time_ns.
+const Metric& job_time_metric();
+
+/// The base of the sources that call collectives, and all that a collective library does for them:
+/// it keeps groups of ranks, runs each group's calls in order, and gets and replaces their trees.
+class Job : public Source {
+ public:
+  void attach(Runtime& runtime) final;
+  std::optional<Message> next() final { return std::nullopt; }
+  std::optional<std::int64_t> message_count() const final { return std::nullopt; }
+  void on_sent(const Message& message, std::vector<Message>& answers) final;
+  void on_received(const Message& message, Picoseconds now, std::vector<Message>& answers) final;
+  void on_finished(const Message& message, bool completed, Picoseconds now,
+                   std::vector<Message>& answers) final;
+  void report(const std::string& prefix, Metrics& metrics,
+              std::vector<Table>& tables) const override;
+  Findings findings(bool is_idle) const override;
+
+ protected:
+  using CommunicatorId = std::size_t;
+
+  struct Call {
+    Collective collective = Collective::kAllReduce;
+    Bytes bytes = 0;
+  };
+
+  Job(const SourceContext& context, JobOptions options);
+
+  // Before the run.
+
+  /// A group inside one server is hierarchical, and so has only NVLink, if it `may_stay_local`.
+  CommunicatorId add_communicator(std::vector<HostId> hosts, bool may_stay_local);
+  /// Each call that a group will make must be declared. Throws ValueError if it cannot be done.
+  void declare_call(CommunicatorId communicator, const Call& call, const TrafficContext& fabric);
+  /// After the last. Throws ValueError if an option had nothing to apply to.
+  void end_declarations(const TrafficContext& fabric);
+
+  // During it.
+
+  /// Called at the job's start, or when it has had its answer about trees.
+  virtual void begin() = 0;
+  /// A group's ranks must all make the same calls in the same order.
+  void call(CommunicatorId communicator, Rank rank, const Call& call, std::function<void()> done);
+  void end();
+
+  /// As the call would be done now.
+  CollectiveShape shape_of(CommunicatorId communicator, const Call& call) const;
+
+  Runtime& runtime() const { return *context_.runtime; }
+  const JobOptions& options() const { return options_; }
+  const CollectiveTally& tally() const { return context_.tally; }
+  Picoseconds start_ps() const { return context_.prototype.start_ps; }
+  bool verifies() const { return context_.prototype.verifies; }
+  bool has_ended() const { return has_ended_; }
+  /// "sharp", or "ring in place of sharp".
+  std::string algorithm_text() const;
+
+ private:
+  struct Waiting {
+    Call call;
+    std::function<void()> done;
+  };
+
+  struct Member {
+    Fifo<Waiting> calls;  ///< the first is in progress
+    std::int64_t calls_done = 0;
+  };
+
+  struct Communicator {
+    std::vector<HostId> hosts;
+    std::unordered_map<HostId, Rank> rank_of{};
+    std::vector<Rank> server_starts{};  ///< of each run of ranks from one server
+    ServerLayout layout{};
+    Rank widest_server = 1;  ///< of those runs
+    Rank rails = 1;
+    std::optional<std::size_t> first_tree{};
+    std::vector<Member> members{};
+    std::map<std::int64_t, CollectiveRun::Serial> runs{};  ///< by the number of the call
+  };
+
+  struct Running {
+    CommunicatorId communicator;
+    std::int64_t number;
+    Call call;
+    std::unique_ptr<CollectiveRun> run;
+  };
+
+  void check_reachable(const Communicator& communicator, CollectiveShape shape,
+                       const TrafficContext& fabric) const;
+  void open();
+  void fall_back(const std::string& cause);
+  void enter_next(CommunicatorId communicator, Rank rank);
+  CollectiveRun& add_run(CommunicatorId communicator, std::int64_t number, const Call& call);
+  template <class Tell>
+  void tell_run(const Message& message, HostId host, Tell tell);
+  void drop_if_over(CollectiveRun::Serial serial);
+  void release_trees();
+
+  JobOptions options_;
+  CollectiveContext context_;
+  std::uint64_t salt_;
+  std::deque<Communicator> communicators_;
+  std::vector<std::vector<HostId>> tree_groups_;
+  std::map<CollectiveRun::Serial, Running> runs_;
+  CollectiveRun::Serial next_serial_ = 0;
+  bool has_all_reduce_ = false;
+  bool has_ended_ = false;
+  bool has_failed_ = false;
+  bool can_have_trees_ = true;
+  Stopwatch tree_wait_;
+  std::optional<std::string> fallback_note_;
+};
+
+}  // namespace weft

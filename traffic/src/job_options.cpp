@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <weft/traffic/detail/job_options.hpp>
+
+namespace weft {
+namespace {
+
+/// For the collectives, `training`, and a `file` that is a SimAI workload.
+Declaration job_key(const std::string& name, const std::string& default_text,
+                    const std::string& description) {
+  return declare("traffic.*." + name, default_text, description)
+      .when("traffic.*.pattern", collective_patterns_and({"training", "file"}));
+}
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  names.reserve(kNumberFormats.size());
+  for (const NumberFormat& format : kNumberFormats) names.emplace_back(format.name);
+  return names;
+}
+
+const IntegerListParameter kRanks =
+    job_key(
+        "ranks", "all",
+        "The hosts that take part, in order of rank; or one number, for that many from host 0 on.")
+        .between("0", "262144")
+        .or_word("all");
+
+const ChoiceParameter kAlgorithm =
+    job_key("algorithm", "ring",
+            "`tree` is a double binary tree, and `sharp` reduces in the switches. In a workload it "
+            "is that of the all-reduces.")
+        .one_of({kAlgorithmNames.begin(), kAlgorithmNames.end()})
+        .default_when("traffic.*.pattern", "barrier", "recursive_doubling");
+
+const ChoiceParameter kFallback =
+    job_key("fallback", "ring",
+            "What a job uses in place of `sharp` if it gets no trees, or loses one.")
+        .one_of({kAlgorithmNames.begin(), kAlgorithmNames.end() - 1})
+        .default_when("traffic.*.pattern", "barrier", "recursive_doubling")
+        .when("traffic.*.algorithm", {"sharp"});
+
+const ChoiceParameter kWhenFull =
+    job_key("when_full", "fall_back", "What a job does while others have the trees that it needs.")
+        .one_of({"fall_back", "wait"})
+        .when("traffic.*.algorithm", {"sharp"});
+
+const ChoiceParameter kType = declare("traffic.*.type", "float32", "The buffer's elements.")
+                                  .one_of(format_names())
+                                  .when("traffic.*.pattern", collective_patterns_and({"training"}))
+                                  .unless("traffic.*.pattern", {"barrier"});
+
+const ChoiceParameter kOperator =
+    declare("traffic.*.operator", "sum", "How elements combine. The bitwise ones take integers.")
+        .one_of({kOperatorNames.begin(), kOperatorNames.end()})
+        .when("traffic.*.pattern", {"all_reduce", "reduce_scatter", "training"});
+
+const SizeParameter kChunk =
+    job_key("chunk", "128KiB",
+            "The largest message of a ring, a tree or a stream; halving sends many chunks at once.")
+        .between("8B", "1GiB")
+        .unless("traffic.*.pattern", {"barrier"});
+
+const IntegerParameter kChannels =
+    job_key("channels", "auto",
+            "Queue pairs to each peer, among which the chunks are dealt. `auto` is 2, or for a "
+            "ring through servers one for each adapter. An aggregation tree has one, so under "
+            "`sharp` they are the fallback's.")
+        .between("1", "256")
+        .or_word("auto")
+        .unless("traffic.*.pattern", {"barrier"});
+
+const ChoiceParameter kHierarchical =
+    job_key("hierarchical", "auto",
+            "Uses NVLink inside each server, and the algorithm along each rail. `auto` does so if "
+            "the ranks span servers, with the same number in each.")
+        .one_of({"auto", "true", "false"})
+        .unless("traffic.*.pattern", {"all_to_all", "broadcast"});
+
+const IntegerListParameter kStragglers =
+    job_key("stragglers", "none", "Ranks that come late to each collective, or to each step.")
+        .between("0", "262143")
+        .or_word("none");
+
+const DurationParameter kStragglerDelay = job_key("straggler_delay", "100us", "How late they are.")
+                                              .between("0ns", "1000s")
+                                              .unless("traffic.*.stragglers", {"none"});
+
+/// The place of a choice among its names, which is its enumerator's.
+template <class Enum>
+Enum chosen(const SourceContext& context, const ChoiceParameter& parameter) {
+  const std::vector<std::string> names = parameter.declaration().words();
+  return static_cast<Enum>(
+      std::find(names.begin(), names.end(), context.settings.get(parameter, context.names)) -
+      names.begin());
+}
+
+void check_messages(const SourceContext& context) {
+  if (context.prototype.transport != ServiceType::kReliable ||
+      context.prototype.operation == Operation::kRead) {
+    throw ValueError("collectives write or send over reliable connections",
+                     "remove op and transport");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> collective_patterns_and(const std::vector<std::string>& others) {
+  std::vector<std::string> names(kCollectiveNames.begin(), kCollectiveNames.end());
+  names.insert(names.end(), others.begin(), others.end());
+  return names;
+}
+
+std::vector<HostId> read_ranks(const SourceContext& context) {
+  const std::int64_t hosts = context.fabric.host_count();
+  const auto refuse = [&](const std::string& cause, const std::string& remedy) {
+    throw context.settings.error(kRanks, {cause, remedy}, context.names);
+  };
+  std::vector<std::int64_t> listed =
+      context.settings.find(kRanks, context.names).value_or(std::vector{hosts});
+  if (listed.size() == 1) {
+    listed.resize(listed.front());
+    std::iota(listed.begin(), listed.end(), 0);
+  }
+  if (listed.size() < 2) refuse("there are fewer than 2 ranks", "give a count, or a list of hosts");
+  std::vector<bool> is_taken(hosts);
+  for (const std::int64_t host : listed) {
+    if (host >= hosts)
+      refuse(fmt::format("host {} does not exist", host),
+             fmt::format("the fabric has hosts 0 to {}", hosts - 1));
+    if (is_taken[host]) refuse(fmt::format("host {} is listed twice", host), "list each host once");
+    is_taken[host] = true;
+  }
+  return {listed.begin(), listed.end()};
+}
+
+JobOptions::JobOptions(const SourceContext& context)
+    : hosts(read_ranks(context)),
+      algorithm(chosen<Algorithm>(context, kAlgorithm)),
+      fallback(chosen<Algorithm>(context, kFallback)),
+      waits_for_trees(context.settings.get(kWhenFull, context.names) == "wait"),
+      reduction{kNumberFormats[chosen<std::size_t>(context, kType)],
+                chosen<Operator>(context, kOperator)},
+      chunk_bytes(context.settings.get(kChunk, context.names)),
+      channels(context.settings.find(kChannels, context.names)),
+      straggler_delay_ps(context.settings.get(kStragglerDelay, context.names)) {
+  const Settings& settings = context.settings;
+  check_messages(context);
+  if (const std::string choice = settings.get(kHierarchical, context.names); choice != "auto")
+    is_hierarchical = choice == "true";
+  if (const auto late = settings.find(kStragglers, context.names))
+    stragglers = {late->begin(), late->end()};
+  keep_ranks(static_cast<Rank>(hosts.size()));
+  if (is_bitwise(reduction.op) && reduction.format.is_float()) {
+    throw settings.error(
+        kOperator,
+        {fmt::format("a bitwise operator does not apply to {}", reduction.format.name),
+         R"(set an integer type, such as type = "uint32")"},
+        context.names);
+  }
+}
+
+void JobOptions::keep_ranks(Rank count) {
+  hosts.resize(count);
+  if (stragglers.empty() || *stragglers.rbegin() < count) return;
+  throw ValueError(fmt::format("straggler {} is no rank", *stragglers.rbegin()),
+                   fmt::format("use 0 to {}", count - 1));
+}
+
+}  // namespace weft

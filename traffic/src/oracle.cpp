@@ -1,0 +1,156 @@
+#include "oracle.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <weft/base/random.hpp>
+
+namespace weft {
+namespace {
+
+bool rounds(std::uint64_t key) { return (key & 1) != 0; }
+
+double power_of_half(std::uint64_t bits) { return 1.0 / static_cast<double>(1 << (bits & 7)); }
+
+}  // namespace
+
+/// An all-gather's inputs are made up by block, since its ranks' blocks differ from slice to slice.
+Oracle::Buffer Oracle::input(Rank rank, std::int64_t slice) const {
+  const Collective collective = plan_.shape().collective;
+  const NumberFormat& format = reduction_.format;
+  Span span = plan_.span_of(slice);
+  Buffer buffer(span.count * format.bytes * (collective == Collective::kAllToAll ? 2 : 1));
+  if (collective == Collective::kBroadcast && rank != 0) return buffer;
+  if (collective == Collective::kAllGather) {
+    rank = plan_.home_of(rank, slice);
+    span = block_of(rank, slice);
+  }
+  for (std::int64_t element = span.first; element < span.first + span.count; ++element)
+    format.store(operand(rank, key_of(slice, element)), &buffer[element * format.bytes]);
+  if (collective == Collective::kAllToAll) {
+    const Span own = block_of(rank, slice);
+    std::copy_n(&buffer[own.first * format.bytes], own.count * format.bytes,
+                &buffer[(span.count + own.first) * format.bytes]);
+  }
+  return buffer;
+}
+
+Oracle::Verdict Oracle::judge(Rank rank, std::int64_t slice, const Buffer& result) {
+  const auto [collective, ranks] = std::pair(plan_.shape().collective, plan_.shape().ranks);
+  const NumberFormat& format = reduction_.format;
+  const std::int64_t elements = plan_.span_of(slice).count;
+  const std::int64_t block = std::max<std::int64_t>(1, elements / ranks);
+  const std::int64_t offset = collective == Collective::kAllToAll ? elements : 0;
+  Reduced& reduced = reduced_[slice];
+  const bool reduces = combines_elements(collective);
+  for (std::int64_t element = 0; reduces && reduced.judged == 0 && element < elements; ++element) {
+    const std::uint64_t key = key_of(slice, element);
+    reduced.elements.push_back(format.is_float() ? reduce_floats(key) : reduce_integers(key));
+  }
+
+  const Span span = collective == Collective::kReduceScatter
+                        ? block_of(plan_.home_of(rank, slice), slice)
+                        : plan_.span_of(slice);
+  Verdict verdict{span.count * format.bytes};
+  for (std::int64_t element = span.first; element < span.first + span.count; ++element) {
+    const std::uint64_t actual = format.load(&result[(offset + element) * format.bytes]);
+    const Rank origin = collective == Collective::kBroadcast ? 0 : element / block;
+    const std::int64_t place =
+        collective == Collective::kAllToAll ? rank * block + element % block : element;
+    const std::uint64_t expected =
+        reduces ? expect_reduced(reduced, element, actual) : operand(origin, key_of(slice, place));
+    verdict.wrong_bytes += actual == expected ? 0 : format.bytes;
+    verdict.digest += mix_bits(key_of(slice, element) + actual);
+  }
+  if (++reduced.judged == ranks) reduced_.erase(slice);
+  return verdict;
+}
+
+std::uint64_t Oracle::key_of(std::int64_t slice, std::int64_t element) const {
+  return mix_bits(salt_ + static_cast<std::uint64_t>(slice * plan_.span_of(0).count + element));
+}
+
+std::uint64_t Oracle::operand(Rank rank, std::uint64_t key) const {
+  const NumberFormat& format = reduction_.format;
+  if (format.is_float()) return format.bits_of(float_operand(rank, key));
+  // With random bits from every rank, an `and` would always be 0.
+  const bool is_neutral = (key + static_cast<std::uint64_t>(rank)) % plan_.shape().ranks > 1;
+  const std::uint64_t bits = is_neutral && reduction_.op == Operator::kAnd  ? ~std::uint64_t{0}
+                             : is_neutral && reduction_.op == Operator::kOr ? 0
+                                                                            : mix_bits(key + rank);
+  return bits >> (64 - 8 * format.bytes);
+}
+
+/// A whole number that fits the significand, times a power of two. Where the sum is not to round,
+/// the power is the same for all ranks, and their numbers together fit the significand.
+double Oracle::float_operand(Rank rank, std::uint64_t key) const {
+  const std::uint64_t bits = mix_bits(key + rank);
+  const std::uint64_t whole = std::uint64_t{1} << reduction_.format.precision_bits;
+  const auto ranks = static_cast<std::uint64_t>(plan_.shape().ranks);
+  const double sign = (bits & 8) != 0 ? -1 : 1;
+  if (rounds(key)) {
+    return sign * static_cast<double>((bits >> 4) % whole | 1) / static_cast<double>(whole) *
+           power_of_half(bits);
+  }
+  const std::uint64_t terms = std::min(ranks, whole);
+  if ((key / 2 + rank) % ranks >= terms) return 0;
+  return sign * static_cast<double>((bits >> 4) % (whole / terms) + 1) * power_of_half(key >> 1);
+}
+
+Oracle::Expected Oracle::reduce_integers(std::uint64_t key) const {
+  const NumberFormat& format = reduction_.format;
+  const int unused_bits = 64 - 8 * format.bytes;
+  // Flipping the sign bit makes signed numbers sort as unsigned ones do.
+  const std::uint64_t flip =
+      format.kind == NumberFormat::Kind::kSigned ? std::uint64_t{1} << (63 - unused_bits) : 0;
+  std::array<std::uint64_t, kOperatorNames.size()> results{0, ~std::uint64_t{0}, 0,
+                                                           ~std::uint64_t{0}};
+  auto& [sum, least, greatest, all, any, parity] = results;
+  for (Rank rank = 0; rank < plan_.shape().ranks; ++rank) {
+    const std::uint64_t bits = operand(rank, key);
+    sum += bits;
+    least = std::min(least, bits ^ flip);
+    greatest = std::max(greatest, bits ^ flip);
+    all &= bits;
+    any |= bits;
+    parity ^= bits;
+  }
+  least ^= flip;
+  greatest ^= flip;
+  return {results[static_cast<std::size_t>(reduction_.op)] << unused_bits >> unused_bits};
+}
+
+Oracle::Expected Oracle::reduce_floats(std::uint64_t key) const {
+  const NumberFormat& format = reduction_.format;
+  long double sum = 0;
+  double magnitude = 0;
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+  for (Rank rank = 0; rank < plan_.shape().ranks; ++rank) {
+    const double value = float_operand(rank, key);
+    sum += value;
+    magnitude += std::abs(value);
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  }
+  if (reduction_.op != Operator::kSum)
+    return {format.bits_of(reduction_.op == Operator::kMin ? least : greatest)};
+  // Each of the additions, and the rounding of this sum, is off by at most half a unit of its
+  // result.
+  const double growth = std::expm1(static_cast<double>(plan_.shape().ranks + 1) *
+                                   std::ldexp(1, -format.precision_bits));
+  return {format.bits_of(static_cast<double>(sum)), rounds(key) ? growth * magnitude : 0};
+}
+
+/// The first rank to come within the slack fixes the bits for the others.
+std::uint64_t Oracle::expect_reduced(Reduced& reduced, std::int64_t element,
+                                     std::uint64_t actual) const {
+  Expected& expected = reduced.elements[element];
+  const NumberFormat& format = reduction_.format;
+  if (expected.slack > 0 &&
+      std::abs(format.value_of(actual) - format.value_of(expected.bits)) <= expected.slack)
+    expected = {actual};
+  return expected.bits;
+}
+
+}  // namespace weft

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include <weft/base/number_format.hpp>
+#include <weft/traffic/detail/collective_plan.hpp>
+
+namespace weft {
+
+/// Makes up the ranks' inputs to a collective, and judges their results without using
+/// Reduction::combine or knowing the order of combination.
+///
+/// Integers, minima and maxima have one right answer. So do half of the floating-point sums, whose
+/// terms are chosen to add up without rounding. The other half do round: each must be within the
+/// bound that holds for any order, and have the same bits at every rank.
+class Oracle {
+ public:
+  using Buffer = std::vector<std::uint8_t>;
+
+  struct Verdict {
+    Bytes checked_bytes = 0;
+    Bytes wrong_bytes = 0;
+    std::uint64_t digest = 0;  ///< of the result; those of different slices may be added
+  };
+
+  /// The plan must outlive the oracle.
+  Oracle(const CollectivePlan& plan, const Reduction& reduction, std::uint64_t salt)
+      : plan_(plan), reduction_(reduction), salt_(salt) {}
+
+  /// A rank's buffer as it starts on a slice.
+  Buffer input(Rank rank, std::int64_t slice) const;
+
+  /// Each rank may ask once for each slice.
+  Verdict judge(Rank rank, std::int64_t slice, const Buffer& result);
+
+ private:
+  struct Expected {
+    std::uint64_t bits = 0;
+    double slack = 0;
+  };
+
+  struct Reduced {
+    std::vector<Expected> elements;
+    Rank judged = 0;
+  };
+
+  std::uint64_t key_of(std::int64_t slice, std::int64_t element) const;
+  std::uint64_t operand(Rank rank, std::uint64_t key) const;
+  double float_operand(Rank rank, std::uint64_t key) const;
+  Expected reduce_integers(std::uint64_t key) const;
+  Expected reduce_floats(std::uint64_t key) const;
+  std::uint64_t expect_reduced(Reduced& reduced, std::int64_t element, std::uint64_t actual) const;
+  Span block_of(Rank home, std::int64_t slice) const {
+    return plan_.span_of(slice).block(home, plan_.shape().ranks);
+  }
+
+  const CollectivePlan& plan_;
+  Reduction reduction_;
+  std::uint64_t salt_;
+  std::map<std::int64_t, Reduced> reduced_;  ///< by slice, until every rank has had it
+};
+
+}  // namespace weft

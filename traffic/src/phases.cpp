@@ -1,0 +1,247 @@
+#include <algorithm>
+
+#include <weft/traffic/detail/phases.hpp>
+
+namespace weft::phases {
+namespace {
+
+using Kind = Action::Kind;
+
+constexpr Action kNothing{};
+
+/// How many sends may go through an NVSwitch before the first receive.
+constexpr std::int64_t kNvlinkSendsAhead = 72;
+
+Rank around(const RankView& view, std::int64_t steps) {
+  return ((view.me + steps) % view.ranks + view.ranks) % view.ranks;
+}
+
+Span block_of(const RankView& view, Rank rank) { return view.span.block(rank, view.ranks); }
+
+// Where a rank hears from a peer only once in a phase, the sender's rank is the label.
+Action send(const RankView& view, Rank peer, Span span) {
+  return {Kind::kSend, span, peer, view.me};
+}
+Action receive(Kind kind, Rank peer, Span span) { return {kind, span, peer, peer}; }
+
+/// At each step a rank passes on the block that it has just had, the first being `lag` behind its
+/// own.
+std::optional<Action> ring(const RankView& view, std::int64_t index, std::int64_t lag, Kind kind) {
+  const std::int64_t step = index / 2;
+  if (step == view.ranks - 1) return std::nullopt;
+  if (index % 2 == 0)
+    return Action{Kind::kSend, block_of(view, around(view, -step - lag)), around(view, 1), step};
+  return Action{kind, block_of(view, around(view, -step - lag - 1)), 0, step};
+}
+
+/// Sends to the ranks ahead in turn, and receives from those behind. Sending to all at once would
+/// take memory by the square of the ranks.
+template <class Make>
+std::optional<Action> with_each_peer(const RankView& view, std::int64_t index,
+                                     std::int64_t sends_ahead, Make make) {
+  const bool is_send = index % 2 == 0;
+  const std::int64_t shift = index / 2 + 1 - (is_send ? 0 : std::min(sends_ahead, view.ranks) - 1);
+  if (shift >= view.ranks && !is_send) return std::nullopt;
+  return shift < 1 || shift >= view.ranks ? kNothing
+                                          : make(around(view, is_send ? shift : -shift), is_send);
+}
+
+/// Nodes are numbered from 1, left to right, so that a node's lowest set bit is its height and the
+/// odd ones are leaves. The second tree moves every rank along by one.
+class BinaryTree {
+ public:
+  BinaryTree(Rank ranks, Rank me, bool is_second)
+      : nodes_(ranks), shift_(is_second ? 1 : 0), node_((me + shift_) % ranks + 1) {}
+
+  Rank root() const { return rank_of(Rank{1} << log2_of(nodes_)); }
+
+  std::optional<Rank> parent() const {
+    if (rank_of(node_) == root()) return std::nullopt;
+    Rank node = node_;
+    do {
+      const Rank height = node & -node;
+      node += (node & 2 * height) != 0 ? -height : height;
+    } while (node > nodes_);
+    return rank_of(node);
+  }
+
+  std::optional<Rank> child(bool is_right) const {
+    Rank reach = (node_ & -node_) / 2;
+    while (is_right && node_ + reach > nodes_) reach /= 2;
+    return reach == 0 ? std::nullopt : std::optional(rank_of(node_ + (is_right ? reach : -reach)));
+  }
+
+ private:
+  Rank rank_of(Rank node) const { return (node - 1 - shift_ + nodes_) % nodes_; }
+
+  Rank nodes_;
+  Rank shift_;
+  Rank node_;
+};
+
+/// The first ranks pair up, and the odd one of each pair stands for both, until a power of two of
+/// members is left.
+struct Members {
+  explicit Members(const RankView& view)
+      : rounds(log2_of(view.ranks)),
+        pairs(view.ranks - (Rank{1} << rounds)),
+        is_paired(view.me < 2 * pairs),
+        stands_aside(is_paired && view.me % 2 == 0),
+        me(is_paired ? view.me / 2 : view.me - pairs) {}
+
+  Rank first_rank(Rank member) const { return member + std::min(member, pairs); }
+  Rank acting_rank(Rank member) const { return first_rank(member + 1) - 1; }
+
+  /// The blocks of the aligned run of `width` members that holds this one.
+  Span blocks(const RankView& view, Rank member, Rank width) const {
+    const Rank first = member / width * width;
+    return view.span.cut(first_rank(first), first_rank(first + width), view.ranks);
+  }
+
+  bool has_action(std::int64_t index) const { return !stands_aside && index < 2 * rounds; }
+
+  std::int64_t rounds;
+  Rank pairs;
+  bool is_paired;
+  bool stands_aside;
+  Rank me;
+};
+
+std::optional<Action> hand(const RankView& view, std::int64_t index, bool is_back, bool is_block) {
+  const Members members(view);
+  if (index > 0 || !members.is_paired) return std::nullopt;
+  const Span span = is_block ? block_of(view, view.me & ~Rank{1}) : view.span;
+  if (members.stands_aside != is_back) return send(view, view.me ^ 1, span);
+  return receive(is_back || is_block ? Kind::kCopy : Kind::kReduce, view.me ^ 1, span);
+}
+
+}  // namespace
+
+std::optional<Action> ring_reduce_scatter(const RankView& view, std::int64_t index) {
+  return ring(view, index, 1, Kind::kReduce);
+}
+
+std::optional<Action> ring_all_gather(const RankView& view, std::int64_t index) {
+  return ring(view, index, 0, Kind::kCopy);
+}
+
+std::optional<Action> chain_broadcast(const RankView& view, std::int64_t index) {
+  if (index == 0) return view.me == 0 ? kNothing : receive(Kind::kCopy, view.me - 1, view.span);
+  if (index == 1 && view.me + 1 < view.ranks) return send(view, view.me + 1, view.span);
+  return std::nullopt;
+}
+
+std::optional<Action> direct_reduce_scatter(const RankView& view, std::int64_t index) {
+  return with_each_peer(view, index, kNvlinkSendsAhead, [&](Rank peer, bool is_send) {
+    return is_send ? send(view, peer, block_of(view, peer))
+                   : receive(Kind::kReduce, peer, block_of(view, view.me));
+  });
+}
+
+std::optional<Action> direct_all_gather(const RankView& view, std::int64_t index) {
+  return with_each_peer(view, index, kNvlinkSendsAhead, [&](Rank peer, bool is_send) {
+    return is_send ? send(view, peer, block_of(view, view.me))
+                   : receive(Kind::kCopy, peer, block_of(view, peer));
+  });
+}
+
+/// The sends inside the server come first and their receives last, so NVLink works while the
+/// adapter does. In each step between servers all ranks go equally far round the servers and round
+/// the GPUs, so no two send to the same one.
+std::optional<Action> shift_exchange(const RankView& view, std::int64_t index) {
+  const ServerLayout& layout = *view.servers;
+  const ServerLayout::Place me = layout.places[view.me];
+  const auto servers = static_cast<Rank>(layout.ranks_by_server.size());
+  const auto exchange = [&](Rank server, Rank gpu, bool is_send) {
+    const std::vector<Rank>& ranks = layout.ranks_by_server[server];
+    if (gpu >= static_cast<Rank>(ranks.size())) return kNothing;
+    const Span received{view.span.first + view.span.count, view.span.count};
+    return is_send ? send(view, ranks[gpu], block_of(view, ranks[gpu]))
+                   : receive(Kind::kCopy, ranks[gpu], received.block(ranks[gpu], view.ranks));
+  };
+
+  const RankView inside{static_cast<Rank>(layout.ranks_by_server[me.server].size()), me.gpu};
+  const std::int64_t opening = 2 * (std::min(kNvlinkSendsAhead, inside.ranks) - 1);
+  const RankView steps{(servers - 1) * layout.widest + 1};
+  const std::int64_t between = 2 * (steps.ranks + std::min(view.sends_ahead, steps.ranks) - 2);
+  if (index < opening || index >= opening + between) {
+    return with_each_peer(
+        inside, index < opening ? index : index - between, kNvlinkSendsAhead,
+        [&](Rank gpu, bool is_send) { return exchange(me.server, gpu, is_send); });
+  }
+  return with_each_peer(steps, index - opening, view.sends_ahead, [&](Rank peer, bool is_send) {
+    const Rank step = (is_send ? peer : steps.ranks - peer) - 1;
+    const int direction = is_send ? 1 : -1;
+    return exchange(around({servers, me.server}, direction * (1 + step / layout.widest)),
+                    around({layout.widest, me.gpu}, direction * step), is_send);
+  });
+}
+
+/// From the two children, to the parent; and then from the parent, to the children.
+std::optional<Action> tree_all_reduce(const RankView& view, std::int64_t index) {
+  if (index == 6) return std::nullopt;
+  const BinaryTree tree(view.ranks, view.me, view.takes_second_tree);
+  const std::optional<Rank> peer = index / 2 == 1 ? tree.parent() : tree.child(index % 2 == 1);
+  if (!peer) return kNothing;
+  if (index == 2 || index > 3) return send(view, *peer, view.span);
+  return receive(index == 3 ? Kind::kCopy : Kind::kReduce, *peer, view.span);
+}
+
+/// The trees are of the other ranks, and rank 0 feeds their roots.
+std::optional<Action> tree_broadcast(const RankView& view, std::int64_t index) {
+  if (index == (view.me == 0 ? 1 : 3)) return std::nullopt;
+  const BinaryTree tree(view.ranks - 1, std::max<Rank>(0, view.me - 1), view.takes_second_tree);
+  if (view.me == 0) return send(view, tree.root() + 1, view.span);
+  if (index == 0) return receive(Kind::kCopy, tree.parent().value_or(-1) + 1, view.span);
+  const std::optional<Rank> child = tree.child(index == 2);
+  return child ? send(view, *child + 1, view.span) : kNothing;
+}
+
+std::optional<Action> halve(const RankView& view, std::int64_t index) {
+  const Members members(view);
+  if (!members.has_action(index)) return std::nullopt;
+  const Rank width = Rank{1} << (members.rounds - 1 - index / 2);
+  const Rank peer = members.acting_rank(members.me ^ width);
+  return index % 2 == 0 ? send(view, peer, members.blocks(view, members.me ^ width, width))
+                        : receive(Kind::kReduce, peer, members.blocks(view, members.me, width));
+}
+
+std::optional<Action> redouble(const RankView& view, std::int64_t index) {
+  const Members members(view);
+  if (!members.has_action(index)) return std::nullopt;
+  const Rank width = Rank{1} << index / 2;
+  const Rank peer = members.acting_rank(members.me ^ width);
+  return index % 2 == 0
+             ? send(view, peer, members.blocks(view, members.me, width))
+             : receive(Kind::kCopy, peer, members.blocks(view, members.me ^ width, width));
+}
+
+std::optional<Action> exchange_whole(const RankView& view, std::int64_t index) {
+  const Members members(view);
+  if (!members.has_action(index)) return std::nullopt;
+  const Rank peer = members.acting_rank(members.me ^ Rank{1} << index / 2);
+  return index % 2 == 0 ? send(view, peer, view.span) : receive(Kind::kReduce, peer, view.span);
+}
+
+std::optional<Action> hand_over_buffer(const RankView& view, std::int64_t index) {
+  return hand(view, index, false, false);
+}
+
+std::optional<Action> hand_over_block(const RankView& view, std::int64_t index) {
+  return hand(view, index, false, true);
+}
+
+std::optional<Action> hand_back_buffer(const RankView& view, std::int64_t index) {
+  return hand(view, index, true, false);
+}
+
+std::optional<Action> hand_back_block(const RankView& view, std::int64_t index) {
+  return hand(view, index, true, true);
+}
+
+std::optional<Action> aggregate(const RankView& view, std::int64_t index) {
+  if (index > 0 || view.ranks == 1) return std::nullopt;
+  return Action{Kind::kAggregate, view.span, view.me};
+}
+
+}  // namespace weft::phases

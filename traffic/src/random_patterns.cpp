@@ -1,0 +1,158 @@
+// The patterns that send to random hosts, generated as the run goes.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <weft/traffic/detail/size_distribution.hpp>
+
+#include "message_size.hpp"
+
+namespace weft {
+namespace {
+
+const RealParameter kLoad =
+    declare("traffic.*.load", "0.5",
+            "The share of each host's wire rate that is offered, headers included. A `uniform` "
+            "load of 1 always has a message waiting.")
+        .between("0.000001", "1")
+        .when("traffic.*.pattern", {"uniform", "poisson"});
+
+const PathParameter kCdf =
+    declare("traffic.*.cdf", "", "A file with the distribution of flow sizes.")
+        .when("traffic.*.pattern", {"poisson"});
+
+const SizeParameter kCdfUnit =
+    declare("traffic.*.cdf_unit", "auto",
+            "The unit of the file's sizes. `auto` is a byte for two columns, and pHost's packet "
+            "of 1,460 B for three.")
+        .between("1B", "1GiB")
+        .or_word("auto")
+        .when("traffic.*.pattern", {"poisson"});
+
+const IntegerParameter kCount =
+    declare("traffic.*.count", "1000",
+            "Flows in all, over all hosts. `unlimited` goes on to `stop`.")
+        .between("1", "1000000000000")
+        .or_word("unlimited")
+        .when("traffic.*.pattern", {"poisson"});
+
+HostId other_host(HostId source, std::size_t hosts, Random& random) {
+  return static_cast<HostId>((source + 1 + random.below(hosts - 1)) % hosts);
+}
+
+/// All hosts' Poisson arrivals, merged into one process that picks hosts in proportion to rate.
+class PoissonSource final : public Source {
+ public:
+  PoissonSource(const SourceContext& context, const Message& prototype, SizeDistribution sizes,
+                std::optional<std::int64_t> count)
+      : message_(prototype), sizes_(std::move(sizes)), count_(count), random_(context.random) {
+    const std::vector<BitsPerSecond>& rates = context.fabric.host_rates;
+    std::partial_sum(rates.begin(), rates.end(), std::back_inserter(rate_sums_));
+    const double mean_wire_bytes = sizes_.mean_of([&](Bytes bytes) {
+      message_.bytes = bytes;
+      return static_cast<double>(context.fabric.wire_bytes(message_));
+    });
+    mean_gap_ps_ = mean_wire_bytes * ratio(8 * kSecond, rate_sums_.back()) /
+                   context.settings.get(kLoad, context.names);
+  }
+
+  std::optional<Message> next() override {
+    if (count_ && made_ == *count_) return std::nullopt;
+    ++made_;
+    // The fraction is carried, as gaps in a large fabric are only a few picoseconds.
+    fraction_ps_ = std::min(fraction_ps_ + random_.exponential(mean_gap_ps_), double{kLatestTime});
+    const auto whole_ps = static_cast<Picoseconds>(fraction_ps_);
+    fraction_ps_ -= static_cast<double>(whole_ps);
+    message_.start_ps = std::min(message_.start_ps + whole_ps, kLatestTime);
+
+    const auto draw =
+        static_cast<BitsPerSecond>(random_.below(static_cast<std::uint64_t>(rate_sums_.back())));
+    message_.source = static_cast<HostId>(
+        std::upper_bound(rate_sums_.begin(), rate_sums_.end(), draw) - rate_sums_.begin());
+    message_.destination = other_host(message_.source, rate_sums_.size(), random_);
+    message_.bytes = sizes_.quantile(random_.fraction());
+    return message_;
+  }
+
+  std::optional<std::int64_t> message_count() const override { return count_; }
+  std::vector<std::string> input_warnings() const override { return sizes_.warnings(); }
+
+ private:
+  Message message_;
+  SizeDistribution sizes_;
+  std::optional<std::int64_t> count_;
+  Random random_;
+  std::vector<BitsPerSecond> rate_sums_;
+  double mean_gap_ps_ = 0;
+  double fraction_ps_ = 0;
+  std::int64_t made_ = 0;
+};
+
+/// Gives each host a new message as soon as its last one is on its way.
+class BackloggedSource final : public Source {
+ public:
+  BackloggedSource(const SourceContext& context, const Message& prototype)
+      : prototype_(prototype), hosts_(context.fabric.host_count()), random_(context.random) {}
+
+  std::optional<Message> next() override {
+    if (started_ == hosts_) return std::nullopt;
+    return message_from(started_++);
+  }
+
+  void on_sent(const Message& message, std::vector<Message>& answers) override {
+    answers.push_back(message_from(message.source));
+  }
+
+  std::optional<std::int64_t> message_count() const override { return std::nullopt; }
+
+ private:
+  Message message_from(HostId source) {
+    Message message = prototype_;
+    message.source = source;
+    message.destination = other_host(source, hosts_, random_);
+    return message;
+  }
+
+  Message prototype_;
+  HostId hosts_;
+  HostId started_ = 0;
+  Random random_;
+};
+
+void check_largest(const SourceContext& context, Bytes bytes) {
+  Message message = context.prototype;
+  message.bytes = bytes;
+  const HostId last = context.fabric.has_parts ? context.fabric.host_count() - 1 : 1;
+  for (message.destination = 1; message.destination <= last; ++message.destination)
+    context.fabric.check(message);
+}
+
+void require_stop_time(const SourceContext& context) {
+  if (context.fabric.has_stop_time) return;
+  throw ValueError("this traffic never ends", R"(set a top-level stop, as in stop = "1ms")");
+}
+
+const Patterns::Entry kUniform("uniform", [](SourceContext& context) -> std::unique_ptr<Source> {
+  require_stop_time(context);
+  Message prototype = sized_prototype(context);
+  prototype.shares_queue_pair = true;
+  check_largest(context, prototype.bytes);
+  if (context.settings.get(kLoad, context.names) == 1) {
+    return std::make_unique<BackloggedSource>(context, prototype);
+  }
+  return std::make_unique<PoissonSource>(context, prototype, SizeDistribution(prototype.bytes),
+                                         std::nullopt);
+});
+
+const Patterns::Entry kPoisson("poisson", [](SourceContext& context) {
+  const auto count = context.settings.find(kCount, context.names);
+  if (!count) require_stop_time(context);
+  RowReader rows = open_rows(context.settings, kCdf, context.names);
+  SizeDistribution sizes(rows, context.settings.find(kCdfUnit, context.names));
+  check_largest(context, sizes.quantile(1));
+  return std::make_unique<PoissonSource>(context, context.prototype, std::move(sizes), count);
+});
+
+}  // namespace
+}  // namespace weft

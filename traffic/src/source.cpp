@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <utility>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/traffic/source.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kPattern =
+    declare("traffic.*.pattern", "permutation",
+            "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
+            "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
+            "to random hosts at random times; `file` reads flows, a schedule or a workload; "
+            "`bandwidth` and `latency` do as perftest does, from host 1 to host 0; the "
+            "collectives do as nccl-tests does; `training` computes and all-reduces.")
+        .one_from(Patterns::names);
+
+const ChoiceParameter kTransport =
+    declare("traffic.*.transport", "rc",
+            "Reliable connection; unreliable connection, which loses a message with any of its "
+            "packets; or unreliable datagram, of one packet and without congestion control.")
+        .one_of({"rc", "uc", "ud"});
+
+const ChoiceParameter kOperation =
+    declare("traffic.*.op", "write",
+            "RDMA write, send or RDMA read. The data of a read flows from `dst` to `src`.")
+        .one_of({"write", "send", "read"})
+        .default_when("traffic.*.transport", "ud", "send");
+
+const SizeParameter kInline =
+    declare("traffic.*.inline", "0B",
+            "Messages up to this size go in their descriptors, and are not fetched.")
+        .between("0B", "1KiB")
+        .default_when("traffic.*.pattern", "latency", "220B")
+        .unless("traffic.*.op", {"read"});
+
+const IntegerParameter kSegments =
+    declare("traffic.*.segments", "1",
+            "Pieces of local memory that each message is gathered from, or a read scattered to.")
+        .between("1", "255");
+
+const FlagParameter kVerify = declare("traffic.*.verify", "false",
+                                      "Carries real bytes from memory to memory and checks them. A "
+                                      "wrong one makes the exit status 1.");
+
+const DurationParameter kStart =
+    declare("traffic.*.start", "0us",
+            "When the source begins; the flows' own starts count from it.")
+        .between("0us", "100000s");
+
+const IntegerParameter kPriority =
+    declare("traffic.*.priority", "auto",
+            "Ethernet priority or InfiniBand service level. `auto` is a flow file's own, or else "
+            "the first of `switch.pfc.priorities`, or level 0.")
+        .between("0", "15")
+        .or_word("auto");
+
+constexpr std::size_t kMaxSources = 10'000;
+
+Message read_prototype(const Settings& settings, const Names& names, std::size_t group) {
+  Message message;
+  message.start_ps = settings.get(kStart, names);
+  const std::string operation = settings.get(kOperation, names);
+  const std::string transport = settings.get(kTransport, names);
+  message.operation = operation == "write"  ? Operation::kWrite
+                      : operation == "send" ? Operation::kSend
+                                            : Operation::kRead;
+  message.transport = transport == "rc"   ? ServiceType::kReliable
+                      : transport == "uc" ? ServiceType::kUnreliable
+                                          : ServiceType::kDatagram;
+  message.inline_limit_bytes = static_cast<std::uint16_t>(settings.get(kInline, names));
+  message.segments = static_cast<std::uint8_t>(settings.get(kSegments, names));
+  message.verifies = settings.get(kVerify, names);
+  if (const auto priority = settings.find(kPriority, names)) {
+    message.priority = static_cast<Priority>(*priority);
+  }
+  message.group = static_cast<std::uint16_t>(group);
+  return message;
+}
+
+}  // namespace
+
+std::string Source::description() const {
+  const auto count = message_count();
+  return count ? counted(*count, "flow") : "until the stop time";
+}
+
+std::vector<NamedSource> make_sources(const Settings& settings, const TrafficContext& fabric) {
+  std::vector<NamedSource> sources;
+  for (const std::string& name : settings.names_in("traffic")) {
+    const std::string table = "traffic." + name;
+    SourceContext context{settings,
+                          fabric,
+                          {name},
+                          read_prototype(settings, {name}, sources.size()),
+                          Random(fabric.seed, table)};
+    try {
+      if (sources.size() == kMaxSources) throw ValueError("too many sources", "use at most 10,000");
+      sources.push_back({name, Patterns::find(settings.get(kPattern, {name}))(context)});
+    } catch (const ValueError& fault) {
+      throw settings.error(table, fault);
+    }
+  }
+  return sources;
+}
+
+ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(messages)) {
+  std::stable_sort(messages_.begin(), messages_.end(),
+                   [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });
+}
+
+std::optional<Message> ListSource::next() {
+  if (position_ == messages_.size()) return std::nullopt;
+  return messages_[position_++];
+}
+
+}  // namespace weft
