@@ -9,6 +9,7 @@
 #include <weft/link/event_wheel.hpp>
 #include <weft/link/held_packet.hpp>
 #include <weft/link/link_config.hpp>
+#include <weft/link/pfc.hpp>
 #include <weft/link/port_counters.hpp>
 #include <weft/link/protocol.hpp>
 #include <weft/link/serializer.hpp>
