@@ -72,7 +72,7 @@ void stimulate(Lockstep& bench) {
   }
 }
 
-const Bench<rtl::Mmu, WEFT_INGRESS_BUFFER_VARIANTS> kBench(
+const Bench<rtl::IngressBuffer, WEFT_INGRESS_BUFFER_VARIANTS> kBench(
     "ingress_buffer", stimulate, [](auto& b) {
       return std::tie(b.clk_i, b.rst_ni, b.lossless_i, b.shared_cells_i, b.headroom_cells_i,
                       b.port_headroom_i, b.reserved_cells_i, b.xon_offset_i, b.alphas_i, b.limits_i,
