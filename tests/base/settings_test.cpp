@@ -60,9 +60,9 @@ TEST(Declarations, EveryDefaultConditionAndPresetValueIsValid) {
   };
   for (const auto& [key, declaration] : declarations()) {
     if (!declaration.default_text.empty()) check(key, declaration.default_text);
-    for (const auto& other : declaration.other_defaults) check(key, other.second);
+    for (const auto& other : declaration.all_other_defaults()) check(key, other.second);
     for (const Condition& condition : declaration.all_conditions()) {
-      for (const std::string& value : condition.values) check(condition.key, value);
+      for (const std::string& value : condition.all_values()) check(condition.key, value);
     }
   }
   for (const Preset& preset : presets()) {

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include <weft/hca/detail/receive_buffer.hpp>
 #include <weft/hca/queue_pair.hpp>
-#include <weft/hca/receive_buffer.hpp>
 #include <weft/transport/detail/dcqcn.hpp>
 
 #include "support/testing.hpp"

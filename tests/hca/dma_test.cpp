@@ -1,4 +1,4 @@
-#include <weft/hca/post_path.hpp>
+#include <weft/hca/detail/post_path.hpp>
 #include <weft/network/checked_memory.hpp>
 
 #include "support/testing.hpp"

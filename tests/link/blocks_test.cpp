@@ -156,7 +156,7 @@ TEST(CalendarQueue, AgreesWithASortedSetOverAllHorizons) {
     if (random.chance(step % 20'000 < 10'000 ? 0.6 : 0.4) || reference.empty()) {
       const auto delay =
           static_cast<Picoseconds>(random.below(std::uint64_t{1} << random.below(30)));
-      const Event event(now + delay, static_cast<ClientId>(random.below(4)), 0,
+      const Event event(now + delay, static_cast<ActorId>(random.below(4)), 0,
                         static_cast<unsigned>(random.below(3)), 0);
       queue.push(event);
       reference.insert(event);

@@ -49,7 +49,7 @@ std::unique_ptr<Source> one_message_each(const SourceContext& context,
   return std::make_unique<ListSource>(std::move(messages));
 }
 
-const Patterns::Entry kFlows("flows", [](SourceContext& context) {
+const Patterns::Shipped kFlows("flows", [](SourceContext& context) {
   const Settings& settings = context.settings;
   const std::string list = Settings::fill_names("traffic.*.flows", context.names);
   std::vector<Message> messages;
@@ -73,7 +73,7 @@ const Patterns::Entry kFlows("flows", [](SourceContext& context) {
   return std::make_unique<ListSource>(std::move(messages));
 });
 
-const Patterns::Entry kIncast("incast", [](SourceContext& context) {
+const Patterns::Shipped kIncast("incast", [](SourceContext& context) {
   const std::int64_t others = context.fabric.host_count() - 1;
   const std::int64_t senders = context.settings.find(kSenders, context.names).value_or(others);
   if (senders > others) {
@@ -88,7 +88,7 @@ const Patterns::Entry kIncast("incast", [](SourceContext& context) {
 });
 
 /// Shuffles until no host is left in its place, which takes e tries on average.
-const Patterns::Entry kPermutation("permutation", [](SourceContext& context) {
+const Patterns::Shipped kPermutation("permutation", [](SourceContext& context) {
   std::vector<HostId> destinations(context.fabric.host_count());
   std::iota(destinations.begin(), destinations.end(), 0);
   for (bool has_fixed_point = true; has_fixed_point;) {
@@ -101,7 +101,7 @@ const Patterns::Entry kPermutation("permutation", [](SourceContext& context) {
   return one_message_each(context, destinations);
 });
 
-const Patterns::Entry kShift("shift", [](SourceContext& context) {
+const Patterns::Shipped kShift("shift", [](SourceContext& context) {
   const std::int64_t hosts = context.fabric.host_count();
   const std::int64_t offset = context.settings.get(kOffset, context.names) % hosts + hosts;
   if (offset == hosts) {

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include <weft/base/fifo.hpp>
-#include <weft/base/timers.hpp>
+#include <weft/base/stopwatch.hpp>
 #include <weft/traffic/detail/job_options.hpp>
 
 #include "collective_run.hpp"

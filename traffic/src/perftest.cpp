@@ -223,10 +223,10 @@ class Latency final : public Perftest {
   double typical_ns_ = 0;
 };
 
-const Patterns::Entry kBandwidth("bandwidth", [](SourceContext& context) {
+const Patterns::Shipped kBandwidth("bandwidth", [](SourceContext& context) {
   return std::make_unique<Bandwidth>(context);
 });
-const Patterns::Entry kLatencyPattern("latency", [](SourceContext& context) {
+const Patterns::Shipped kLatencyPattern("latency", [](SourceContext& context) {
   return std::make_unique<Latency>(context);
 });
 

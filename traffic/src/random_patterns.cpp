@@ -133,7 +133,7 @@ void require_stop_time(const SourceContext& context) {
   throw ValueError("this traffic never ends", R"(set a top-level stop, as in stop = "1ms")");
 }
 
-const Patterns::Entry kUniform("uniform", [](SourceContext& context) -> std::unique_ptr<Source> {
+const Patterns::Shipped kUniform("uniform", [](SourceContext& context) -> std::unique_ptr<Source> {
   require_stop_time(context);
   Message prototype = sized_prototype(context);
   prototype.shares_queue_pair = true;
@@ -145,7 +145,7 @@ const Patterns::Entry kUniform("uniform", [](SourceContext& context) -> std::uni
                                          std::nullopt);
 });
 
-const Patterns::Entry kPoisson("poisson", [](SourceContext& context) {
+const Patterns::Shipped kPoisson("poisson", [](SourceContext& context) {
   const auto count = context.settings.find(kCount, context.names);
   if (!count) require_stop_time(context);
   RowReader rows = open_rows(context.settings, kCdf, context.names);

@@ -203,7 +203,7 @@ class Training final : public Job {
   Picoseconds end_ps_ = 0;
 };
 
-const Patterns::Entry kTraining("training", [](SourceContext& context) {
+const Patterns::Shipped kTraining("training", [](SourceContext& context) {
   const Settings& settings = context.settings;
   JobOptions options(context);
   const Picoseconds compute_ps = settings.get(kCompute, context.names);

@@ -22,22 +22,22 @@ struct Spread {
   std::int64_t hops = 0;
 };
 
-const Blockage& blockage_at(const Fabric& fabric, PortRef end) {
-  return fabric.device(end.node).port(end.port).counters().blockage;
+const Blockage& blockage_at(const NetworkSnapshot& network, PortRef end) {
+  return network.port(end).counters.blockage;
 }
 
-std::map<PortRef, Spread> find_spreads(const Fabric& fabric, Picoseconds min_wait_ps,
-                                       Picoseconds now) {
-  const Topology& topology = fabric.plan().topology;
-  const auto waited_ps = [&](PortRef end) { return blockage_at(fabric, end).time.elapsed(now); };
+std::map<PortRef, Spread> find_spreads(const NetworkSnapshot& network, Picoseconds min_wait_ps) {
+  const Topology& topology = network.plan.topology;
+  const auto waited_ps = [&](PortRef end) {
+    return blockage_at(network, end).time.elapsed(network.now);
+  };
   std::map<PortRef, Spread> spreads;
-  for_each_port(fabric, [&](NodeId node, PortId id, const Port& /*port*/) {
-    const PortRef start{node, id};
+  network.for_each_port([&](PortRef start, const PortCounters& /*counters*/) {
     std::set<PortRef> passed;
     PortRef origin = start;
     while (waited_ps(origin) >= min_wait_ps && !topology.is_host(topology.link(origin).peer)) {
       const PortRef far = topology.far_end(origin);
-      const auto blamed = fabric.switch_at(far.node).output_blamed_by(far.port);
+      const auto blamed = network.port(far).blamed_output;
       // A credit loop that is too long has no queue to blame, and a cycle has no origin.
       if (!blamed || !passed.insert(origin).second) return;
       origin = {far.node, *blamed};
@@ -51,25 +51,26 @@ std::map<PortRef, Spread> find_spreads(const Fabric& fabric, Picoseconds min_wai
   return spreads;
 }
 
-std::vector<std::uint64_t> ports_blocked_since(const Fabric& fabric, Picoseconds since_ps) {
+std::vector<std::uint64_t> ports_blocked_since(const NetworkSnapshot& network,
+                                               Picoseconds since_ps) {
   std::vector<std::uint64_t> blocked;
-  for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
-    const Blockage& blockage = port.counters().blockage;
+  network.for_each_port([&](PortRef end, const PortCounters& counters) {
+    const Blockage& blockage = counters.blockage;
     if (blockage.lasting != 0 && blockage.lasting_since_ps <= since_ps)
-      blocked.push_back(vertex_of({node, id}));
+      blocked.push_back(vertex_of(end));
   });
   return blocked;
 }
 
 /// Among blocked ports, in order.
-std::vector<PortRef> cycle_of_waits(const Fabric& fabric,
+std::vector<PortRef> cycle_of_waits(const NetworkSnapshot& network,
                                     const std::vector<std::uint64_t>& blocked) {
-  const Topology& topology = fabric.plan().topology;
+  const Topology& topology = network.plan.topology;
   const auto awaited_by = [&](std::uint64_t from) {
     const PortRef far = topology.far_end(port_of(from));
     std::vector<std::uint64_t> awaited;
     if (topology.is_host(far.node)) return awaited;
-    for (const PortId output : fabric.switch_at(far.node).outputs_holding(far.port)) {
+    for (const PortId output : network.port(far).awaited_outputs) {
       const std::uint64_t vertex = vertex_of({far.node, output});
       if (std::binary_search(blocked.begin(), blocked.end(), vertex)) awaited.push_back(vertex);
     }
@@ -83,13 +84,13 @@ std::vector<PortRef> cycle_of_waits(const Fabric& fabric,
 
 }  // namespace
 
-Finding describe_stall(const Fabric& fabric) {
-  const Topology& topology = fabric.plan().topology;
-  const std::vector<std::uint64_t> blocked = ports_blocked_since(fabric, kNever);
-  const std::vector<PortRef> cycle = cycle_of_waits(fabric, blocked);
+Finding describe_stall(const NetworkSnapshot& network) {
+  const Topology& topology = network.plan.topology;
+  const std::vector<std::uint64_t> blocked = ports_blocked_since(network, kNever);
+  const std::vector<PortRef> cycle = cycle_of_waits(network, blocked);
   const std::string waits = fmt::format("nothing moves: {} wait for {}",
                                         counted(static_cast<std::int64_t>(blocked.size()), "port"),
-                                        fabric.plan().link.uses_credits() ? "credits" : "a resume");
+                                        network.plan.link.by_flow_control("credits", "a resume"));
   if (cycle.empty())
     return {"stall", blocked.empty() ? "" : topology.describe_port(port_of(blocked.back())), waits};
   return {"stall", topology.describe_port(cycle.front()),
@@ -97,10 +98,11 @@ Finding describe_stall(const Fabric& fabric) {
                       cycle.size(), describe_cycle(topology, cycle))};
 }
 
-std::optional<Finding> warn_of_deadlock(const Fabric& fabric, Picoseconds since_ps) {
-  const std::vector<PortRef> cycle = cycle_of_waits(fabric, ports_blocked_since(fabric, since_ps));
+std::optional<Finding> warn_of_deadlock(const NetworkSnapshot& network, Picoseconds since_ps) {
+  const std::vector<PortRef> cycle =
+      cycle_of_waits(network, ports_blocked_since(network, since_ps));
   if (cycle.empty()) return std::nullopt;
-  const Topology& topology = fabric.plan().topology;
+  const Topology& topology = network.plan.topology;
   return Finding{
       "warning", topology.describe_port(cycle.front()),
       fmt::format(
@@ -109,14 +111,14 @@ std::optional<Finding> warn_of_deadlock(const Fabric& fabric, Picoseconds since_
 }
 
 std::optional<Finding> describe_backpressure(
-    const Fabric& fabric, const std::vector<Flow>& slow_flows,
-    const std::function<std::string(std::uint16_t)>& source_name, Picoseconds start_ps,
-    Picoseconds end_ps) {
-  const Topology& topology = fabric.plan().topology;
-  const Picoseconds longest_ps = longest_blockage_ps(fabric, end_ps);
-  if (longest_ps <= (end_ps - start_ps) / 100) return std::nullopt;
+    const NetworkSnapshot& network, const std::vector<Flow>& slow_flows,
+    const std::function<std::vector<PortRef>(const Flow&)>& path_of,
+    const std::function<std::string(SourceId)>& source_name, Picoseconds start_ps) {
+  const Topology& topology = network.plan.topology;
+  const Picoseconds longest_ps = longest_blockage_ps(network);
+  if (longest_ps <= (network.now - start_ps) / 100) return std::nullopt;
   const Picoseconds min_wait_ps = longest_ps / 10 + 1;
-  const auto spreads = find_spreads(fabric, min_wait_ps, end_ps);
+  const auto spreads = find_spreads(network, min_wait_ps);
   if (spreads.empty()) return std::nullopt;
   const auto worst = std::max_element(
       spreads.begin(), spreads.end(),
@@ -126,12 +128,12 @@ std::optional<Finding> describe_backpressure(
 
   std::vector<std::string> victims;
   for (const Flow& flow : slow_flows) {
-    const std::vector<PortRef> path = fabric.path_of(flow);
-    const LinkConfig& link = fabric.plan().link;
+    const std::vector<PortRef> path = path_of(flow);
+    const LinkConfig& link = network.plan.link;
     const auto lanes = static_cast<LaneMask>((lane_bit(link.lanes_per_priority) - 1)
                                              << link.qos.lane_of[*flow.message.priority]);
     const bool is_caught = std::any_of(path.begin(), path.end(), [&](PortRef end) {
-      return spread.ports.count(end) != 0 && (blockage_at(fabric, end).ever & lanes) != 0;
+      return spread.ports.count(end) != 0 && (blockage_at(network, end).ever & lanes) != 0;
     });
     if (!is_caught || std::count(path.begin(), path.end(), origin) != 0) continue;
     victims.push_back(fmt::format("flow {} ({}, host{} to host{})", flow.id,
@@ -142,12 +144,12 @@ std::optional<Finding> describe_backpressure(
   const std::string others =
       victims.size() > named ? fmt::format(" and at least {} more", victims.size() - named) : "";
   victims.resize(named);
-  const bool was_held = blockage_at(fabric, origin).time.elapsed(end_ps) >= min_wait_ps;
+  const bool was_held = blockage_at(network, origin).time.elapsed(network.now) >= min_wait_ps;
   return Finding{
       "backpressure", topology.describe_port(origin),
       fmt::format(
           "{} began here, {}, and spread to {} up to {} back; {}",
-          fabric.plan().link.uses_credits() ? "a credit stall" : "a pause",
+          network.plan.link.by_flow_control("a credit stall", "a pause"),
           was_held ? "where the far end held the port back" : "where more came in than could leave",
           counted(static_cast<std::int64_t>(spread.ports.size()), "port"),
           counted(spread.hops, "hop"),

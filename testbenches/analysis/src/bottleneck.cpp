@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <weft/analysis/detail/bottleneck.hpp>
-#include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/base/detail/text.hpp>
 
 namespace weft {
@@ -13,188 +12,152 @@ constexpr double kFullShare = 0.99;
 constexpr double kSaturatedShare = 0.9;
 constexpr double kNotableShare = 0.1;
 
-constexpr const char* kSlowHost = "the slow host, which held its DMA up {} (see its fault's rate)";
-constexpr const char* kCacheMissed =
-    "misses in the context cache, which took {} (see hca.cache.queue_pairs)";
+const Resource kLinkRate{Resource::Kind::kCapacity, "the link, busy {} (see link.rate)"};
 
-/// The place that spent the most time on something, or did it most often.
-struct Most {
-  std::int64_t amount = 0;  ///< picoseconds, or events
-  NodeId node = 0;
-  std::optional<PortId> port;
-
-  void offer(std::int64_t offered, NodeId at_node, std::optional<PortId> at_port = std::nullopt) {
-    if (offered > amount) *this = {offered, at_node, at_port};
+/// What every port and sender counts. Blocks report their own resources.
+struct Survey {
+  explicit Survey(const NetworkSnapshot& network) {
+    network.for_each_port([&](PortRef end, const PortCounters& counters) {
+      const Busiest waited{counters.waiting.elapsed(network.now), end.node, end.port};
+      link.offer({counters.busy_ps, end.node, end.port});
+      blocked.offer(waited);
+      if (!network.plan.topology.is_host(end.node)) blocked_switch.offer(waited);
+      drops += counters.total_drops();
+    });
+    for (NodeId node = 0; node < network.devices.size(); ++node) {
+      const SenderSnapshot& sender = network.devices[node].sender;
+      throttled.offer({sender.throttled_ps, node});
+      timed_out.offer({sender.timeouts, node});
+      repeats.offer({sender.retransmits, node});
+    }
   }
+
+  Busiest link, blocked, blocked_switch, throttled;
+  Busiest timed_out, repeats;  ///< these count events, not time
+  std::int64_t drops = 0;
 };
 
-struct Survey {
-  Survey(const Fabric& fabric, Picoseconds now) {
-    const HostId hosts = fabric.plan().topology.host_count();
-    for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
-      const Picoseconds waited_ps = port.counters().waiting.elapsed(now);
-      link.offer(port.counters().busy_ps, node, id);
-      blocked.offer(waited_ps, node, id);
-      drops += port.counters().total_drops();
-      if (node < hosts) {
-        const HcaCounters& counters = fabric.hosts()[node]->counters();
-        throttled.offer(counters.throttled.elapsed(now), node);
-        timed_out.offer(counters.timeouts, node);
-        not_ready.offer(
-            counters.not_ready_naks * fabric.plan().hca_config(node).reliability.not_ready_delay_ps,
-            node);
-        read_limit.offer(counters.at_read_limit.elapsed(now), node);
-        repeats.offer(counters.retransmits, node);
-        accumulators.offer(counters.awaiting_results.elapsed(now), node);
-        send_buffer.offer(counters.send_buffer_full.elapsed(now), node);
-        if (const DmaEngine* dma = fabric.hosts()[node]->dma()) add_host_side(*dma, node);
-        return;
-      }
-      const Switch& device = *fabric.switches()[node - hosts];
-      blocked_switch.offer(waited_ps, node, id);
-      lookup.offer(device.pipeline().lookup_busy_ps(), node);
-      if (const ReductionEngine* engine = device.engine()) {
-        alu.offer(engine->alu().busy_ps(), node);
-        late_child.offer(engine->counters().longest_skew_ps, node);
-        timed_out.offer(engine->counters().timeouts, node);
-      }
-      datapath.offer(device.pipeline().datapath_busy_ps(id), node, id);
-      if (const Crossbar* inner = device.crossbar()) {
-        crossbar_wait.offer(inner->waiting_ps(id, now), node, id);
-        crossbar.offer(inner->busy_ps(id), node, id);
-      }
-    });
-    nvlink.offer(fabric.nvlink().busiest().second, fabric.nvlink().busiest().first);
-    const auto [host, at_limit_ps] = fabric.aggregator().longest_at_limit();
-    operations.offer(at_limit_ps, host);
+/// Each of its tests looks for one kind of limit.
+class Judge {
+ public:
+  Judge(const NetworkSnapshot& network, Picoseconds start_ps)
+      : network_(network),
+        plan_(network.plan),
+        survey_(network),
+        span_ps_(network.now - start_ps) {}
+
+  /// A link that is full of repeats is not what limits.
+  std::optional<Finding> retransmission() const {
+    const DeviceSnapshot& device = network_.devices[survey_.repeats.node];
+    const std::int64_t sent = device.ports.front().counters.data_packets_sent;
+    if (survey_.repeats.amount * 4 <= sent || sent == 0 || device.sender.rnr_naks > 0)
+      return std::nullopt;
+    return finding(survey_.repeats,
+                   fmt::format("retransmission: it sent {} again, of {} in all (see hca.recovery)",
+                               counted(survey_.repeats.amount, "packet"), with_commas(sent)));
   }
 
-  void add_host_side(const DmaEngine& dma, NodeId node) {
-    from_host.offer(dma.pcie().busy_from_host_ps(), node);
-    to_host.offer(dma.pcie().busy_to_host_ps(), node);
-    gpu_path.offer(dma.pcie().slow_path_ps(), node);
-    slow_host.offer(dma.pcie().slow_host_ps(), node);
-    tags.offer(dma.pcie().tags_busy_ps(), node);
-    posting.offer(dma.posting_ps(), node);
-    staging.offer(dma.staging_ps(), node);
-    messages.offer(dma.message_ps(), node);
-    cache.offer(dma.missing_ps(), node);
+  std::optional<Finding> saturation() const {
+    const auto [resource, use] = most_used();
+    return share(use) >= kSaturatedShare ? std::optional(finding(use, resource->text))
+                                         : std::nullopt;
   }
 
-  Most link, lookup, datapath, crossbar;
-  Most from_host, to_host, gpu_path, slow_host, posting, staging, messages, cache, tags,
-      send_buffer, not_ready, read_limit;
-  Most nvlink, alu, late_child, accumulators, operations;
-  Most crossbar_wait, blocked, blocked_switch, throttled;
-  Most timed_out, repeats;  ///< these count events, not time
-  std::int64_t drops = 0;
+  std::optional<Finding> timeouts() const {
+    const Busiest& worst = survey_.timed_out;
+    const Picoseconds waited_ps =
+        worst.amount * plan_.hca_config(worst.node).reliability.ack_timeout_ps;
+    if (waited_ps < span_ps_ / 2 || waited_ps == 0) return std::nullopt;
+    return finding(worst, "recovery from loss: it sat out " +
+                              counted(worst.amount, "acknowledgement timeout") +
+                              " (see hca.ack_timeout)");
+  }
+
+  std::optional<Finding> delay() const {
+    return first_notable(Resource::Kind::kDelay, share(survey_.blocked) / 2);
+  }
+
+  std::optional<Finding> throttling() const {
+    if (share(survey_.throttled) < std::max(kNotableShare, share(survey_.blocked)))
+      return std::nullopt;
+    Finding found = finding(survey_.throttled, "congestion control, which kept it from sending {}");
+    found.message +=
+        " (see " + plan_.hca_config(survey_.throttled.node).congestion.keys_to_tune + ")";
+    return found;
+  }
+
+  std::optional<Finding> contention() const {
+    return first_notable(Resource::Kind::kContention, 2 * share(survey_.blocked_switch));
+  }
+
+  std::optional<Finding> flow_control() const {
+    const Busiest& blocked = survey_.blocked;
+    if (share(blocked) < kNotableShare) return std::nullopt;
+    const bool has_credits =
+        plan_.link.credited_lanes(
+            plan_.topology.link({blocked.node, blocked.port.value_or(0)}).cable) != 0;
+    return finding(blocked, has_credits
+                                ? "credits, for which it waited {} (see "
+                                  "switch.credits.lane_buffer, or at an adapter hca.receive_buffer)"
+                                : "PFC, which held it paused {} (see switch.buffer.alpha)");
+  }
+
+  Finding offered_load() const {
+    const auto [resource, use] = most_used();
+    return finding(
+        use, std::string("the offered load or the path's latency; the most used resource is ") +
+                 resource->text);
+  }
+
+ private:
+  double share(const Busiest& use) const {
+    return std::min(1.0, ratio(use.amount, std::max<Picoseconds>(1, span_ps_)));
+  }
+
+  Finding finding(const Busiest& use, const std::string& format) const {
+    return {
+        "bottleneck",
+        use.port ? plan_.topology.describe_port(use.node, *use.port)
+                 : plan_.topology.node(use.node).name,
+        fmt::format(fmt::runtime(format), fmt::format("{:.0f}% of the time", 100 * share(use)))};
+  }
+
+  /// What merely keeps pace with an earlier one, as tags do with a full PCIe link, is not the
+  /// limit. But a full link may only be feeding a backlog, so what is never idle comes before it.
+  std::pair<const Resource*, Busiest> most_used() const {
+    const bool has_backlog = survey_.drops > 0 || network_.packets.held > 0;
+    std::pair<const Resource*, Busiest> most{&kLinkRate, survey_.link};
+    for (const auto& [resource, use] : network_.measurements.resources(Resource::Kind::kCapacity)) {
+      const bool is_behind_link = most.first == &kLinkRate && resource->can_have_backlog &&
+                                  share(use) >= kFullShare && has_backlog;
+      if (is_behind_link || share(use) > share(most.second) * 1.02) most = {resource, use};
+    }
+    return most;
+  }
+
+  std::optional<Finding> first_notable(Resource::Kind kind, double min_share) const {
+    for (const auto& [resource, use] : network_.measurements.resources(kind)) {
+      if (share(use) >= std::max(kNotableShare, min_share)) return finding(use, resource->text);
+    }
+    return std::nullopt;
+  }
+
+  const NetworkSnapshot& network_;
+  const FabricPlan& plan_;
+  Survey survey_;
+  Picoseconds span_ps_;
 };
 
 }  // namespace
 
-Finding find_bottleneck(const Fabric& fabric, Picoseconds start_ps, Picoseconds end_ps) {
-  const FabricPlan& plan = fabric.plan();
-  const Survey survey(fabric, end_ps);
-  const auto share = [&](const Most& most) {
-    return std::min(1.0, ratio(most.amount, std::max<Picoseconds>(1, end_ps - start_ps)));
-  };
-  const auto finding = [&](const Most& most, const std::string& format) {
-    const std::string percent = fmt::format("{:.0f}% of the time", 100 * share(most));
-    return Finding{"bottleneck",
-                   most.port ? plan.topology.describe_port(most.node, *most.port)
-                             : plan.topology.node(most.node).name,
-                   fmt::format(fmt::runtime(format), percent)};
-  };
-
-  // A link that is full of repeats is not what limits.
-  const std::int64_t sent = fabric.device(survey.repeats.node).port(0).counters().data_packets_sent;
-  if (survey.repeats.amount * 4 > sent && sent > 0 &&
-      fabric.hosts()[survey.repeats.node]->counters().not_ready_naks == 0) {
-    return finding(survey.repeats,
-                   fmt::format("retransmission: it sent {} again, of {} in all (see hca.recovery)",
-                               counted(survey.repeats.amount, "packet"), with_commas(sent)));
+Finding find_bottleneck(const NetworkSnapshot& network, Picoseconds start_ps) {
+  const Judge judge(network, start_ps);
+  for (const auto test :
+       {&Judge::retransmission, &Judge::saturation, &Judge::timeouts, &Judge::delay,
+        &Judge::throttling, &Judge::contention, &Judge::flow_control}) {
+    if (const auto found = (judge.*test)()) return *found;
   }
-
-  const std::array<std::pair<const Most*, const char*>, 15> resources{{
-      {&survey.link, "the link, busy {} (see link.rate)"},
-      {&survey.alu, "the width of the reduction engine, busy {} (see switch.reduction.width)"},
-      {&survey.nvlink, "NVLink, busy {} (see server.nvlink.rate)"},
-      {&survey.lookup,
-       "the packet rate of the lookup pipeline, busy {} (see switch.pipeline.packets_per_cycle)"},
-      {&survey.datapath, "the width of the datapath, busy {} (see switch.pipeline.width)"},
-      {&survey.crossbar, "the speed of the crossbar, busy {} (see switch.crossbar.speedup)"},
-      {&survey.to_host, "PCIe to the host, busy {} (see hca.pcie.generation and lanes)"},
-      {&survey.from_host, "PCIe from the host, busy {} (see hca.pcie.generation and lanes)"},
-      {&survey.gpu_path, "the path to the GPU, busy {} (see hca.gpu.rate)"},
-      {&survey.slow_host, kSlowHost},
-      {&survey.staging, "the staging copies, busy {} (see hca.gpu.copy_rate)"},
-      {&survey.posting, "the CPU that posts, busy {} (see hca.post_interval)"},
-      {&survey.messages, "the adapter's message rate, used {} (see hca.message_rate)"},
-      {&survey.cache, kCacheMissed},
-      {&survey.tags, "the read tags, each held {} (see hca.pcie.tags)"},
-  }};
-  // What merely keeps pace with an earlier one, as tags do with a full PCIe link, is not the limit.
-  // But a full link may only be feeding a backlog, so what is never idle comes before it.
-  const bool has_backlog = survey.drops > 0 || fabric.packets_held() > 0;
-  const auto* busiest = &resources.front();
-  for (const auto& resource : resources) {
-    const Most& most = *resource.first;
-    const bool is_behind_link = busiest->first == &survey.link && &most != &survey.tags &&
-                                share(most) >= kFullShare && has_backlog;
-    if (is_behind_link || share(most) > share(*busiest->first) * 1.02) busiest = &resource;
-  }
-  if (share(*busiest->first) >= kSaturatedShare) return finding(*busiest->first, busiest->second);
-
-  const Picoseconds timeouts_ps =
-      survey.timed_out.amount * plan.hca_config(survey.timed_out.node).reliability.ack_timeout_ps;
-  if (timeouts_ps >= (end_ps - start_ps) / 2 && timeouts_ps > 0) {
-    return finding(survey.timed_out,
-                   "recovery from loss: it sat out " +
-                       counted(survey.timed_out.amount, "acknowledgement timeout") +
-                       " (see hca.ack_timeout)");
-  }
-  // These hold a link back, and so come before the waits that they cause.
-  const std::array<std::pair<const Most*, const char*>, 8> delays{{
-      {&survey.slow_host, kSlowHost},
-      {&survey.not_ready,
-       "the receiver's posted receives, for which it waited {} (see hca.receive_queue)"},
-      {&survey.cache, kCacheMissed},
-      {&survey.send_buffer,
-       "the send buffer, which was full and still being fetched {} (see hca.send_buffer)"},
-      {&survey.read_limit, "hca.outstanding_reads, which held a read back {}"},
-      {&survey.late_child, "a late child, for which its reduction engine waited {}"},
-      {&survey.accumulators, "switch.reduction.memory, for want of which it was idle {}"},
-      {&survey.operations,
-       "the round trip of its tree, with all of switch.reduction.operations outstanding {}"},
-  }};
-  for (const auto& [most, format] : delays) {
-    if (share(*most) >= std::max(kNotableShare, share(survey.blocked) / 2))
-      return finding(*most, format);
-  }
-  if (share(survey.throttled) >= std::max(kNotableShare, share(survey.blocked))) {
-    Finding found = finding(survey.throttled, "congestion control, which kept it from sending {}");
-    found.message +=
-        " (see " + plan.hca_config(survey.throttled.node).congestion.keys_to_tune + ")";
-    return found;
-  }
-  if (share(survey.crossbar_wait) >= std::max(kNotableShare, 2 * share(survey.blocked_switch))) {
-    return finding(survey.crossbar_wait,
-                   plan.switch_config(survey.crossbar_wait.node).crossbar->has_virtual_output_queues
-                       ? "contention in the crossbar: this input had packets and moved none {} "
-                         "(see switch.crossbar.speedup)"
-                       : "head-of-line blocking: this input had packets and moved none {} (see "
-                         "switch.architecture)");
-  }
-  if (share(survey.blocked) >= kNotableShare) {
-    return finding(survey.blocked,
-                   plan.link.uses_credits()
-                       ? "credits, for which it waited {} (see switch.credits.lane_buffer, or at "
-                         "an adapter hca.receive_buffer)"
-                       : "PFC, which held it paused {} (see switch.buffer.alpha)");
-  }
-  return finding(*busiest->first,
-                 std::string("the offered load or the path's latency; the most used resource is ") +
-                     busiest->second);
+  return judge.offered_load();
 }
 
 }  // namespace weft

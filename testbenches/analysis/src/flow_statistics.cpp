@@ -120,16 +120,16 @@ void FlowStatistics::on_ended(SourceId group, Picoseconds now) {
   last_finish_ps_ = now;
 }
 
-void FlowStatistics::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) {
-  if (packet.sent_ps >= warmup_ps_) {
-    all_.latency_ns.add(in_ns(arrived_ps - packet.sent_ps));
-    if (sources_.size() > 1 && packet.group != kNoSource)
-      sources_[packet.group].latency_ns.add(in_ns(arrived_ps - packet.sent_ps));
+void FlowStatistics::on_delivered(const Delivery& delivery, Picoseconds now) {
+  if (delivery.sent_ps >= warmup_ps_) {
+    all_.latency_ns.add(in_ns(delivery.arrived_ps - delivery.sent_ps));
+    if (sources_.size() > 1 && delivery.group != kNoSource)
+      sources_[delivery.group].latency_ns.add(in_ns(delivery.arrived_ps - delivery.sent_ps));
   }
-  if (packet.group == kNoSource) return;
-  for (Tally* group : {&all_, &sources_[packet.group]}) {
+  if (delivery.group == kNoSource) return;
+  for (Tally* group : {&all_, &sources_[delivery.group]}) {
     group->last_delivery_ps = now;
-    if (now > warmup_ps_) group->delivered_bytes += packet.payload_bytes;
+    if (now > warmup_ps_) group->delivered_bytes += delivery.bytes;
   }
 }
 

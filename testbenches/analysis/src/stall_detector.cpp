@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/analysis/detail/stall_detector.hpp>
 
 namespace weft {
@@ -10,36 +9,45 @@ namespace {
 /// In packet times, at the least speed-up.
 constexpr int kSlowestCrossing = 10;
 
-Picoseconds longest_quiet_time(const Fabric& fabric, Picoseconds now) {
-  const LinkConfig& link = fabric.plan().link;
+Picoseconds longest_time_in(const FabricPlan& plan, NodeId node, Bytes frame_bytes) {
+  const SwitchConfig& config = plan.switch_config(node);
+  const BlockTiming arbiter = config.crossbar ? config.crossbar->arbiter.timing : BlockTiming();
+  return plan.switch_latency_ps(node) + Pipeline(config.pipeline, {}).longest_service(frame_bytes) +
+         Clock(config.pipeline.clock).time_of(arbiter.latency_cycles + arbiter.interval_cycles);
+}
+
+Picoseconds longest_quiet_time(const FabricPlan& plan, Picoseconds now) {
+  const LinkConfig& link = plan.link;
   const Bytes frame_bytes = link.framing.largest_frame_bytes() + link.framing.gap_bytes();
   const Bytes timer_bytes =
-      link.uses_credits() ? kCreditRepeatBytes : link.pause_quanta * kPauseQuantumBytes;
+      std::max(link.has_credits ? kCreditRepeatBytes : 0, link.pause_quanta * kPauseQuantumBytes);
   BitsPerSecond slowest_fault_rate = kFastestRate;
   bool has_lost_frames = false;
-  for (const Fault& fault : fabric.plan().faults) {
+  for (const Fault& fault : plan.faults) {
     if (fault.start_ps > now) break;
     slowest_fault_rate = std::min(slowest_fault_rate, fault.rate.value_or(kFastestRate));
     has_lost_frames = has_lost_frames || fault.kind == Fault::Kind::kLinkDown;
   }
   Picoseconds link_ps = 0;
-  for_each_port(fabric, [&](NodeId, PortId, const Port& port) {
-    const PortConfig& config = port.config();
+  const auto add_link = [&](const PortConfig& config) {
     // Only after a lost or late frame does a port wait for a timer.
     const bool may_wait = config.cable.loss > 0 || link.can_pause_expire() || has_lost_frames;
     const Bytes bytes =
         (may_wait ? timer_bytes : 0) + kSlowestCrossing * frame_bytes + kPauseFrameWireBytes;
     link_ps =
         std::max(link_ps, time_to_send(bytes, std::min(config.cable.rate, slowest_fault_rate)) +
-                              config.latency_out_ps() + config.far.pause_response_ps);
-  });
+                              config.latency_out_ps() + config.cable.max_element_ps -
+                              config.cable.min_element_ps + config.far.pause_response_ps);
+  };
   Picoseconds switch_ps = 0;
-  for (const auto& device : fabric.switches()) {
-    const Pipeline& pipeline = device->pipeline();
-    switch_ps = std::max(switch_ps, pipeline.latency_ps() + pipeline.longest_service(frame_bytes));
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    for (PortId id = 0; id < plan.topology.node(node).ports.size(); ++id)
+      add_link(plan.port_config({node, id}));
+    if (!plan.topology.is_host(node))
+      switch_ps = std::max(switch_ps, longest_time_in(plan, node, frame_bytes));
   }
   Picoseconds watchdog_ps = 0;
-  for (const SwitchConfig& config : fabric.plan().switch_configs) {
+  for (const SwitchConfig& config : plan.switch_configs) {
     if (config.watchdog) watchdog_ps = std::max(watchdog_ps, config.watchdog->patience_ps);
   }
   return link_ps + switch_ps + watchdog_ps;
@@ -47,52 +55,36 @@ Picoseconds longest_quiet_time(const Fabric& fabric, Picoseconds now) {
 
 }  // namespace
 
-StallDetector::StallDetector(const Fabric& fabric)
-    : fabric_(fabric),
-      patience_ps_(4 * longest_quiet_time(fabric, 0)),
+StallDetector::StallDetector(const FabricPlan& plan, const Network& network)
+    : plan_(plan),
+      network_(network),
+      patience_ps_(4 * longest_quiet_time(plan, 0)),
       next_look_ps_(patience_ps_) {}
 
-bool StallDetector::has_stalled(Picoseconds last_delivery_ps, Picoseconds next_event_ps) {
-  if (last_delivery_ps > next_look_ps_ - patience_ps_) {  // spares a visit to every port
-    next_look_ps_ += patience_ps_;
+bool StallDetector::has_stalled(Picoseconds now, Picoseconds last_delivery_ps,
+                                Picoseconds next_event_ps) {
+  next_look_ps_ = now + patience_ps_;
+  if (last_delivery_ps > now - patience_ps_) return false;  // spares a visit to every port
+  const Activity activity = network_.activity();
+  if (activity.packets_held == 0) {
+    next_look_ps_ = std::min(std::max(now, next_event_ps), 4 * kLatestTime) + patience_ps_;
     return false;
   }
-  if (fabric_.packets_held() == 0) {
-    next_look_ps_ =
-        std::min(std::max(next_look_ps_, next_event_ps), 4 * kLatestTime) + patience_ps_;
-    return false;
-  }
-  // A host that is slow, but has its work booked, will move again.
-  Picoseconds booked_until_ps = 0;
-  for (const auto& host : fabric_.hosts()) {
-    if (host->dma() != nullptr)
-      booked_until_ps = std::max(booked_until_ps, host->dma()->busy_until());
-  }
-  // So will a port under a pause storm that has an end.
-  for (const Fault& fault : fabric_.plan().faults) {
-    if (fault.kind == Fault::Kind::kPauseStorm && fault.start_ps <= next_look_ps_)
+  // A device that has work booked will move again, and so will a port under a pause storm that has
+  // an end.
+  Picoseconds booked_until_ps = activity.busy_until_ps;
+  for (const Fault& fault : plan_.faults) {
+    if (fault.kind == Fault::Kind::kPauseStorm && fault.start_ps <= now)
       booked_until_ps = std::max(booked_until_ps, fault.end_ps);
   }
-  if (booked_until_ps > next_look_ps_ - patience_ps_) {
-    next_look_ps_ = std::max(next_look_ps_, booked_until_ps) + patience_ps_;
+  if (booked_until_ps > now - patience_ps_) {
+    next_look_ps_ = std::max(now, booked_until_ps) + patience_ps_;
     return false;
   }
   // A fault that has begun since the last look calls for more patience, and so for another look.
-  const Picoseconds had_ps =
-      std::exchange(patience_ps_, 4 * longest_quiet_time(fabric_, next_look_ps_));
-  next_look_ps_ += patience_ps_;
-  const std::int64_t now_moved = movement();
-  return std::exchange(last_movement_, now_moved) == now_moved && had_ps == patience_ps_;
-}
-
-std::int64_t StallDetector::movement() const {
-  std::int64_t steps = 0;
-  for_each_port(fabric_, [&](NodeId, PortId, const Port& port) {
-    const PortCounters& counters = port.counters();
-    steps += counters.packets_sent + counters.credit_updates_sent + counters.resumes_sent;
-  });
-  for (const auto& device : fabric_.switches()) steps += device->steps_taken();
-  return steps;
+  const Picoseconds had_ps = std::exchange(patience_ps_, 4 * longest_quiet_time(plan_, now));
+  next_look_ps_ = now + patience_ps_;
+  return std::exchange(last_movement_, activity.steps) == activity.steps && had_ps == patience_ps_;
 }
 
 }  // namespace weft

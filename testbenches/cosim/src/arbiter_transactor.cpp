@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include <weft/switch/crossbar.hpp>
+#include <weft/switch/crossbar_manager.hpp>
+#include <weft/switch/switch.hpp>
 
 #include "transactor.hpp"
 
 namespace weft {
 namespace {
 
-using Requests = std::vector<Islip::Request>;
+using Requests = std::vector<Arbiter::Request>;
 
 const CrossbarConfig& crossbar_of(const Placement& placement) {
   if (const auto& config = placement.switch_config().crossbar) return *config;
@@ -17,12 +19,14 @@ const CrossbarConfig& crossbar_of(const Placement& placement) {
                    "set switch.architecture to input_voq or input_fifo");
 }
 
-class ArbiterTransactor final : public Transactor, private Islip::StandIn {
+class ArbiterTransactor final : public Transactor {
  public:
   explicit ArbiterTransactor(const Placement& placement)
-      : rtl_(placement.rtl), model_(0, 0, 0, 0), used_ports_(placement.port_count()) {
-    const int iterations = crossbar_of(placement).iterations;
+      : rtl_(placement.rtl), used_ports_(placement.port_count()) {
     const LinkConfig& link = placement.plan.link;
+    const auto model = crossbar_of(placement).arbiter.make({used_ports_, link, 0});
+    placement.require_choice("switch.crossbar.arbiter", "islip");
+    const int iterations = dynamic_cast<const Islip&>(*model).iterations();
     const Bytes frame_bytes = link.framing.largest_frame_bytes();
     ports_ = rtl_.capacity("Ports", used_ports_, "the switch's ports");
     rtl_.capacity("Lanes", link.qos.lanes, "the links' lanes");
@@ -36,31 +40,38 @@ class ArbiterTransactor final : public Transactor, private Islip::StandIn {
   }
 
   void attach(Device& device) override {
-    Islip& block = block_of<Crossbar>(device).arbiter();
-    model_ = block;
-    block.hand_over_to(*this);
+    auto& arbiter = dynamic_cast<CrossbarManager&>(dynamic_cast<Switch&>(device).traffic_manager())
+                        .crossbar()
+                        .arbiter();
+    model_ = arbiter.release();
+    arbiter.replace(std::make_unique<Proxy>(*this));
   }
 
  private:
-  const Requests& match(const Requests& requests) override {
-    const Requests& expected = model_.match(requests);
-    if (requests.empty()) return expected;
+  struct Proxy final : Arbiter {
+    explicit Proxy(ArbiterTransactor& transactor) : owner(transactor) {}
+    const Requests& match(const Requests& requests) override { return owner.match(requests); }
+    ArbiterTransactor& owner;
+  };
+
+  const Requests& match(const Requests& requests) {
+    const Requests& expected = model_->match(requests);
     request_.set(0);
-    for (const Islip::Request& request : requests) {
+    for (const Arbiter::Request& request : requests) {
       request_.set_field(bit_of(request), 1, 1);
       lane_.set_field(request.output, lane_bits_, request.lane);
     }
     rtl_.await_outputs();
     if (!rtl_.replaces()) compare_grants(expected);
     read_grants(requests);
-    for (const Islip::Request& matched : matching_) {
+    for (const Arbiter::Request& matched : matching_) {
       bytes_.set_field(matched.output, size_bits_, matched.bytes);
     }
     rtl_.request(commit_);
     return rtl_.has_failed() ? expected : matching_;
   }
 
-  int bit_of(const Islip::Request& pair) const { return pair.output * ports_ + pair.input; }
+  int bit_of(const Arbiter::Request& pair) const { return pair.output * ports_ + pair.input; }
 
   void compare_grants(const Requests& expected) {
     auto next = expected.begin();
@@ -96,7 +107,7 @@ class ArbiterTransactor final : public Transactor, private Islip::StandIn {
   }
 
   RtlHarness& rtl_;
-  Islip model_;
+  std::unique_ptr<Arbiter> model_;
   Requests matching_;
   PortId used_ports_;
   int ports_ = 0;
@@ -109,7 +120,7 @@ class ArbiterTransactor final : public Transactor, private Islip::StandIn {
   Pin grant_ = rtl_.output("grant_o");
 };
 
-const Transactors::Entry kArbiterTransactor("arbiter", make_transactor<ArbiterTransactor>);
+const Transactors::Shipped kArbiterTransactor("arbiter", make_transactor<ArbiterTransactor>);
 
 }  // namespace
 }  // namespace weft

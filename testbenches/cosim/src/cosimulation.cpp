@@ -77,11 +77,15 @@ class Cosimulation final : public Extension {
     for (const std::string& name : settings.names_in("rtl")) read_table(name);
   }
 
-  void attach(Fabric& fabric) override {
+  void amend(FabricPlan& plan) override {
+    for (Unit& unit : units_) unit.transactor->amend(plan);
+  }
+
+  void attach(PacketNetwork& network) override {
+    network.keep_strict_order();
     for (Unit& unit : units_) {
-      Device& device = fabric.device(unit.node);
-      device.wheel().keep_strict_order();
-      unit.rtl->start(device.wheel());
+      Device& device = network.node(unit.node);
+      unit.rtl->start(network.scheduler());
       unit.transactor->attach(device);
       unit.rtl->end_setup();
     }
@@ -168,6 +172,10 @@ class Cosimulation final : public Extension {
             "remove one of the two tables");
       }
     }
+    if (const PlannedModel& model = plan_.model_of(node); !model.follows_config)
+      throw ValueError(fmt::format("{} is a {}, and has none of Weft's blocks",
+                                   plan_.topology.node(node).name, model.name),
+                       "name another device");
     auto rtl = std::make_unique<RtlHarness>(design, settings_.get(kMode, {name}) == "replace",
                                             settings_.get(kWindow, {name}));
     auto transactor =
@@ -234,12 +242,21 @@ class Cosimulation final : public Extension {
   std::vector<Unit> units_;
 };
 
-const Extensions::Entry kCosimulation("rtl", [](const Settings& settings, const FabricPlan& plan) {
+const Extensions::Shipped kCosimulation("rtl", [](const Settings& settings,
+                                                  const FabricPlan& plan) {
   return settings.names_in("rtl").empty() ? nullptr
                                           : std::make_unique<Cosimulation>(settings, plan);
 });
 
 }  // namespace
+
+void Placement::require_choice(const std::string& key, const std::string& choice) const {
+  const std::string chosen = plan.settings_of(settings, node).text(key);
+  if (chosen != choice)
+    throw ValueError(
+        fmt::format("the RTL is checked against {}, and {} has {}", choice, device_name(), chosen),
+        fmt::format("set {} = \"{}\"", key, choice));
+}
 
 const SwitchConfig& Placement::switch_config() const {
   if (!plan.topology.is_host(node)) return plan.switch_config(node);

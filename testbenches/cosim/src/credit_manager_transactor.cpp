@@ -1,3 +1,5 @@
+#include <weft/link/credit_flow_control.hpp>
+
 #include "transactor.hpp"
 
 namespace weft {
@@ -5,23 +7,35 @@ namespace {
 
 constexpr int kCounterBits = 12;
 
-Lane credited_lanes(const LinkConfig& link) {
-  if (link.uses_credits()) return static_cast<Lane>(link.qos.lanes);
-  throw ValueError("only InfiniBand links have credits",
-                   R"(set fabric.protocol = "infiniband", or use the block pfc)");
+/// One more than the highest lane that has credits.
+Lane credited_lanes(const Placement& placement) {
+  const LinkConfig& link = placement.plan.link;
+  const Cable& cable = placement.plan.topology.link({placement.node, placement.port}).cable;
+  if (link.layer_of(cable).flow_control_name == "credits" && link.lossless_lanes != 0)
+    return static_cast<Lane>(32 - __builtin_clz(link.lossless_lanes));
+  throw ValueError(
+      "this link has no credits",
+      R"(set fabric.protocol = "infiniband" or link.flow_control = "credits", or use the block pfc)");
 }
 
-class CreditManagerTransactor final : public Transactor, private CreditManager::StandIn {
+/// Keeps the accounts of a port's credit flow control, in CreditManager's place.
+class CreditManagerTransactor final : public Transactor {
  public:
   explicit CreditManagerTransactor(const Placement& placement)
       : rtl_(placement.rtl),
         port_(placement.port),
-        used_lanes_(credited_lanes(placement.plan.link)),
+        used_lanes_(credited_lanes(placement)),
         lanes_(rtl_.capacity("Lanes", used_lanes_, "link.qos.lanes")),
         max_blocks_(
             placement.plan.link.blocks_in(placement.plan.link.framing.largest_frame_bytes())),
         outputs_(used_lanes_) {
-    const std::int64_t blocks = placement.plan.ports_of(placement.node)[port_].near.lane_blocks;
+    const PortConfig port = placement.plan.port_config({placement.node, port_});
+    if (placement.plan.link.layer_of(port.cable).retry.make)
+      throw ValueError(
+          "the RTL takes a missing packet for a lost one, and a link retry sends it again",
+          "remove link.retry_scheme");
+    model_ = {port.near.lane_blocks, port.far.lane_blocks};
+    const std::int64_t blocks = port.near.lane_blocks;
     rtl_.configure("buffer_blocks_i", blocks, "the port's buffer for a lane, in blocks");
     if (free_blocks_)
       room_bits_ = rtl_.field_bits(*free_blocks_, lanes_, blocks, "a lane's buffer");
@@ -36,14 +50,55 @@ class CreditManagerTransactor final : public Transactor, private CreditManager::
   /// The model starts with its link trained. The RTL gets there by one flow-control packet each
   /// way.
   void attach(Device& device) override {
-    CreditManager& block = device.port(port_).credits();
-    model_ = block;
     for (Lane lane = 0; lane < used_lanes_; ++lane) {
       drive_update({lane, 0, wrap_credits(model_.available(lane))});
       drive_advertise(model_.advertise(lane));
     }
     read_outputs();
-    block.hand_over_to(*this);
+    Port& port = *device.find_port(port_);
+    port.replace_flow_control(
+        std::make_unique<BasicCreditFlowControl<CreditManagerTransactor&>>(port.context(), *this));
+  }
+
+  std::int64_t available(Lane lane) const { return outputs_[lane].credits; }
+  std::int64_t free_blocks(Lane lane) const { return outputs_[lane].free_blocks; }
+  bool update_pending(Lane lane) const { return outputs_[lane].update_pending; }
+
+  void send(Lane lane, std::int64_t blocks) {
+    model_.send(lane, blocks);
+    send_.lane.set(lane);
+    send_blocks_.set(blocks);
+    rtl_.request(send_.strobe);
+    read_outputs();
+  }
+
+  bool receive(Lane lane, std::int64_t blocks) {
+    bool overruns = !model_.receive(lane, blocks);
+    receive_.lane.set(lane);
+    receive_blocks_.set(blocks);
+    rtl_.request(receive_.strobe, 1, [&] { overruns = rtl_.decide(overrun_, overruns) != 0; });
+    read_outputs();
+    return !overruns;
+  }
+
+  void release(Lane lane, std::int64_t blocks) {
+    model_.release(lane, blocks);
+    release_.lane.set(lane);
+    release_blocks_.set(blocks);
+    rtl_.request(release_.strobe);
+    read_outputs();
+  }
+
+  void take_update(const CreditUpdate& update, bool /*may_lose_packets*/) {
+    model_.take_update(update);
+    drive_update(update);
+    read_outputs();
+  }
+
+  CreditUpdate advertise(Lane lane) {
+    const CreditUpdate update = drive_advertise(model_.advertise(lane));
+    read_outputs();
+    return update;
   }
 
  private:
@@ -58,47 +113,6 @@ class CreditManagerTransactor final : public Transactor, private CreditManager::
     std::int64_t free_blocks = 0;
     bool update_pending = false;
   };
-
-  std::int64_t available(Lane lane) const override { return outputs_[lane].credits; }
-  std::int64_t free_blocks(Lane lane) const override { return outputs_[lane].free_blocks; }
-  bool update_pending(Lane lane) const override { return outputs_[lane].update_pending; }
-
-  void send(Lane lane, std::int64_t blocks) override {
-    model_.send(lane, blocks);
-    send_.lane.set(lane);
-    send_blocks_.set(blocks);
-    rtl_.request(send_.strobe);
-    read_outputs();
-  }
-
-  bool receive(Lane lane, std::int64_t blocks) override {
-    bool overruns = !model_.receive(lane, blocks);
-    receive_.lane.set(lane);
-    receive_blocks_.set(blocks);
-    rtl_.request(receive_.strobe, 1, [&] { overruns = rtl_.decide(overrun_, overruns) != 0; });
-    read_outputs();
-    return !overruns;
-  }
-
-  void release(Lane lane, std::int64_t blocks) override {
-    model_.release(lane, blocks);
-    release_.lane.set(lane);
-    release_blocks_.set(blocks);
-    rtl_.request(release_.strobe);
-    read_outputs();
-  }
-
-  void take_update(const CreditUpdate& update) override {
-    model_.take_update(update);
-    drive_update(update);
-    read_outputs();
-  }
-
-  CreditUpdate advertise(Lane lane) override {
-    const CreditUpdate update = drive_advertise(model_.advertise(lane));
-    read_outputs();
-    return update;
-  }
 
   void drive_update(const CreditUpdate& update) {
     update_.lane.set(update.lane);
@@ -142,7 +156,7 @@ class CreditManagerTransactor final : public Transactor, private CreditManager::
   int lanes_;
   int room_bits_ = 0;
   std::int64_t max_blocks_;
-  CreditManager model_{0, 0, 0};
+  CreditManager model_{0, 0};
   std::vector<LaneOutputs> outputs_;
   Request send_ = bind("send");
   Request receive_ = bind("receive");
@@ -162,8 +176,8 @@ class CreditManagerTransactor final : public Transactor, private CreditManager::
   std::optional<Pin> free_blocks_ = rtl_.optional_output("free_blocks_o");
 };
 
-const Transactors::Entry kCreditManagerTransactor("credit_manager",
-                                                  make_transactor<CreditManagerTransactor>);
+const Transactors::Shipped kCreditManagerTransactor("credit_manager",
+                                                    make_transactor<CreditManagerTransactor>);
 
 }  // namespace
 }  // namespace weft

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/hca/dma_engine.hpp>
 #include <weft/hca/hca.hpp>
 
 #include "transactor.hpp"
@@ -29,7 +30,7 @@ const PcieConfig& tagged_pcie_of(const Placement& placement) {
 
 /// Plays the host. The model's reads have no addresses, so each starts a page. It times their
 /// completions in order; those that are due together reach the RTL in a random interleaving.
-class DmaEngineTransactor final : public Transactor, private PcieLink::StandIn {
+class DmaEngineTransactor final : public Transactor {
  public:
   explicit DmaEngineTransactor(const Placement& placement)
       : rtl_(placement.rtl),
@@ -46,10 +47,26 @@ class DmaEngineTransactor final : public Transactor, private PcieLink::StandIn {
   }
 
   void attach(Device& device) override {
-    dynamic_cast<Hca&>(device).dma()->pcie().hand_over_to(*this);
+    dynamic_cast<Hca&>(device).dma()->pcie().replace_read_engine(std::make_unique<Proxy>(*this));
   }
 
  private:
+  struct Proxy final : ReadEngine {
+    explicit Proxy(DmaEngineTransactor& transactor)
+        : owner(transactor), model(transactor.config_) {}
+    void start_read(Bytes bytes) override { owner.start_read(bytes); }
+    bool has_tag(std::size_t outstanding) override {
+      return owner.has_tag(outstanding, model.has_tag(outstanding));
+    }
+    Bytes next_request_bytes(std::size_t outstanding, Bytes bytes_left) override {
+      return owner.next_request_bytes(outstanding,
+                                      model.next_request_bytes(outstanding, bytes_left));
+    }
+
+    DmaEngineTransactor& owner;
+    TaggedReads model;
+  };
+
   struct Request {
     std::uint64_t tag;
     std::uint64_t offset;
@@ -57,7 +74,7 @@ class DmaEngineTransactor final : public Transactor, private PcieLink::StandIn {
     bool ends_read;
   };
 
-  void start_read(Bytes bytes) override {
+  void start_read(Bytes bytes) {
     address_ = (address_ + kPageBytes) / kPageBytes * kPageBytes;
     bytes_left_ = bytes;
     descriptor_address_.set(address_);
@@ -67,13 +84,13 @@ class DmaEngineTransactor final : public Transactor, private PcieLink::StandIn {
     rtl_.request(descriptor_valid_, 1, [&] { rtl_.expect(descriptor_ready_, 1); });
   }
 
-  bool has_tag(std::size_t outstanding, bool model) override {
+  bool has_tag(std::size_t outstanding, bool model) {
     complete_all_but(outstanding);
     if (outstanding == 0) rtl_.expect(request_valid_, 1);
     return rtl_.decide(request_valid_, model ? 1 : 0) != 0;
   }
 
-  Bytes next_request_bytes(std::size_t outstanding, Bytes model) override {
+  Bytes next_request_bytes(std::size_t outstanding, Bytes model) {
     complete_all_but(outstanding);
     rtl_.expect(request_valid_, 1);
     rtl_.expect(request_address_, address_);
@@ -159,7 +176,7 @@ class DmaEngineTransactor final : public Transactor, private PcieLink::StandIn {
   Pin done_ = rtl_.output("done_o");
 };
 
-const Transactors::Entry kDmaEngineTransactor("dma_engine", make_transactor<DmaEngineTransactor>);
+const Transactors::Shipped kDmaEngineTransactor("dma_engine", make_transactor<DmaEngineTransactor>);
 
 }  // namespace
 }  // namespace weft

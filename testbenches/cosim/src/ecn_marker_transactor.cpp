@@ -1,4 +1,5 @@
 #include <weft/switch/ecn_marker.hpp>
+#include <weft/switch/switch.hpp>
 
 #include "transactor.hpp"
 
@@ -10,7 +11,7 @@ const EcnConfig& marking_of(const Placement& placement) {
   throw ValueError(placement.device_name() + " does not mark", "set switch.ecn.enabled = true");
 }
 
-class EcnMarkerTransactor final : public Transactor, private EcnMarker::StandIn {
+class EcnMarkerTransactor final : public Transactor {
  public:
   explicit EcnMarkerTransactor(const Placement& placement)
       : rtl_(placement.rtl),
@@ -19,6 +20,7 @@ class EcnMarkerTransactor final : public Transactor, private EcnMarker::StandIn 
         queue_bytes_(rtl_.input("queue_bytes_i", config_.kmax_bytes + 1, "a queue above kmax")),
         frame_bytes_(rtl_.input("frame_bytes_i", placement.plan.link.framing.largest_frame_bytes(),
                                 "the largest frame")) {
+    placement.require_choice("switch.ecn.marker", "red");
     rtl_.configure("kmin_bytes_i", config_.kmin_bytes, "switch.ecn.kmin");
     rtl_.configure("kmax_bytes_i", config_.kmax_bytes, "switch.ecn.kmax");
     rtl_.configure("pmax_i", model_.pmax(), "switch.ecn.pmax in 65,536ths");
@@ -27,14 +29,22 @@ class EcnMarkerTransactor final : public Transactor, private EcnMarker::StandIn 
   }
 
   void attach(Device& device) override {
-    auto& block = block_of<EcnMarker>(device);
-    model_ = block;
-    rtl_.restart_with(seed_, block.lfsr().state());
-    block.hand_over_to(*this);
+    auto& marker = dynamic_cast<Switch&>(device).marker();
+    model_ = *marker.shipped();
+    rtl_.restart_with(seed_, model_.lfsr().state());
+    marker.replace(std::make_unique<Proxy>(*this));
   }
 
  private:
-  bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) override {
+  struct Proxy final : Marker {
+    explicit Proxy(EcnMarkerTransactor& transactor) : owner(transactor) {}
+    bool should_mark(const MarkRequest& request) override {
+      return owner.should_mark(request.queue_bytes, request.packet.frame_bytes, request.is_victim);
+    }
+    EcnMarkerTransactor& owner;
+  };
+
+  bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
     // A queue too long for the port is above kmax all the same.
     queue_bytes_.set(queue_bytes_.can_hold(queue_bytes) ? count_of(queue_bytes) : -1);
     frame_bytes_.set(frame_bytes);
@@ -56,7 +66,7 @@ class EcnMarkerTransactor final : public Transactor, private EcnMarker::StandIn 
   Pin mark_ = rtl_.output("mark_o");
 };
 
-const Transactors::Entry kEcnMarkerTransactor("ecn_marker", make_transactor<EcnMarkerTransactor>);
+const Transactors::Shipped kEcnMarkerTransactor("ecn_marker", make_transactor<EcnMarkerTransactor>);
 
 }  // namespace
 }  // namespace weft

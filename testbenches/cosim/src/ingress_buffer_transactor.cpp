@@ -6,6 +6,7 @@
 
 #include <weft/fabric/detail/buffer_review.hpp>
 #include <weft/switch/mmu.hpp>
+#include <weft/switch/switch.hpp>
 
 #include "transactor.hpp"
 
@@ -18,16 +19,22 @@ constexpr std::array<std::optional<DropCause>, 5> kDrops{
     DropCause::kHeadroomFull};
 
 BufferPartition pool_ledger_of(const Placement& placement) {
-  placement.switch_config();  // refuses a host
-  if (!placement.plan.link.uses_credits())
-    return buffer_partition_of(placement.plan, placement.node);
-  throw ValueError("an InfiniBand switch has no shared pool: its ports keep the accounts",
-                   "use the block credit_manager");
+  if (!placement.switch_config().buffer.has_shared_pool)
+    throw ValueError("an InfiniBand switch has no shared pool: its ports keep the accounts",
+                     "use the block credit_manager");
+  placement.require_choice("switch.buffer.policy", "dynamic");
+  BufferPartition ledger = buffer_partition_of(placement.plan, placement.node);
+  const auto& lanes = ledger.pausable_lanes;
+  if (std::all_of(lanes.begin(), lanes.end(),
+                  [&](LaneMask each) { return each == placement.plan.link.lossless_lanes; }))
+    return ledger;
+  throw ValueError("the RTL pauses the same priorities at every port",
+                   R"(give all of the switch's links link.flow_control = "pfc")");
 }
 
 /// The model only counts cells. Here each is also written and read, and must be a free one when it
 /// is given out and leave its queue in order.
-class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
+class IngressBufferTransactor final : public Transactor {
  public:
   explicit IngressBufferTransactor(const Placement& placement)
       : rtl_(placement.rtl),
@@ -35,7 +42,8 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
         config_(placement.switch_config().buffer),
         ports_(rtl_.capacity("Ports", placement.port_count(), "the switch's ports")),
         cells_(rtl_.capacity("Cells", ledger_.total, "switch.buffer.size and cell")),
-        model_(config_, ledger_, placement.plan.link.pfc_priorities, placement.port_count()),
+        accounts_(ledger_),
+        thresholds_(config_, accounts_),
         queues_(placement.port_count() * kEthernetPriorities),
         is_held_(cells_) {
     rtl_.capacity("Priorities", kEthernetPriorities, "Ethernet's priorities");
@@ -49,10 +57,27 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
     configure_vectors();
   }
 
-  void attach(Device& device) override { block_of<Mmu>(device).hand_over_to(*this); }
+  void attach(Device& device) override {
+    dynamic_cast<Switch&>(device).traffic_manager().policy().replace(
+        std::make_unique<Proxy>(*this));
+  }
 
  private:
-  using AdmissionRequest = Mmu::AdmissionRequest;
+  struct Proxy final : BufferPolicy {
+    explicit Proxy(IngressBufferTransactor& transactor) : owner(transactor) {}
+    Admission admit(const AdmissionRequest& request, const Packet& packet,
+                    Picoseconds now) override {
+      return owner.admit(request, packet, now);
+    }
+    void on_release(const AdmissionRequest& released, Picoseconds now) override {
+      resumes = owner.release(released, now);
+    }
+    bool may_resume(const AdmissionRequest& /*released*/) override { return resumes; }
+    Cells ingress_limit() const override { return owner.thresholds_.ingress_limit(); }
+
+    IngressBufferTransactor& owner;
+    bool resumes = false;
+  };
 
   /// More than the whole memory is the same as any other amount that can never be had.
   Cells clamped(Cells cells) const { return std::min<Cells>(cells, cells_ + 1); }
@@ -80,33 +105,36 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
     }
   }
 
-  Mmu::Admission admit(const AdmissionRequest& claim) override {
-    Mmu::Admission admission = model_.admit(claim);
+  /// The switch's own Mmu carries the answer out, so the RTL's is put in a policy's words.
+  Admission admit(const AdmissionRequest& claim, const Packet& packet, Picoseconds now) {
+    const Cells headroom_before = accounts_.usage(claim.ingress, claim.priority).headroom;
+    const Admission answer = thresholds_.admit(claim, packet, now);
+    const Mmu::Outcome expected = accounts_.admit(claim, answer);
     present(claim, admit_);
-    const std::uint64_t drop = rtl_.decide(
-        drop_, std::find(kDrops.begin(), kDrops.end(), admission.drop) - kDrops.begin());
-    if (drop >= kDrops.size()) {
-      rtl_.fail(fmt::format("{} is {}, which is no cause", drop_.name(), drop));
-      return admission;
+    const std::uint64_t code =
+        rtl_.decide(drop_, std::find(kDrops.begin(), kDrops.end(), expected.drop) - kDrops.begin());
+    if (code >= kDrops.size()) {
+      rtl_.fail(fmt::format("{} is {}, which is no cause", drop_.name(), code));
+      return answer;
     }
-    admission = {kDrops[drop], rtl_.decide(pause_, admission.starts_pause) != 0};
-    peak_headroom_ = std::max(peak_headroom_, read_accounts(claim));
-    if (!admission.drop) write_cells(claim);
-    return admission;
+    const std::optional<DropCause> drop = kDrops[code];
+    const bool pauses = rtl_.decide(pause_, expected.starts_pause) != 0;
+    const bool takes_headroom = read_accounts(claim) > headroom_before;
+    if (!drop) write_cells(claim);
+    if (drop == expected.drop && pauses == expected.starts_pause) return answer;
+    return drop                       ? Admission::drop(*drop)
+           : pauses || takes_headroom ? Admission::pause()
+                                      : Admission::accept();
   }
 
-  bool release(const AdmissionRequest& claim) override {
-    const bool resumes = model_.release(claim);
+  bool release(const AdmissionRequest& claim, Picoseconds now) {
+    const bool resumes = accounts_.release(claim, thresholds_, now);
     present(claim, release_);
     const bool decided = rtl_.decide(resume_, resumes) != 0;
     read_accounts(claim);
     read_cells(claim);
     return decided;
   }
-
-  Cells peak_headroom() const override { return peak_headroom_; }
-  bool is_empty() const override { return held_ == 0 && free_shared_ == ledger_.shared; }
-  const Mmu& accounts() const override { return model_; }
 
   void present(const AdmissionRequest& claim, const Pin& strobe) {
     ingress_.set(claim.ingress);
@@ -120,8 +148,8 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
 
   /// Returns the ingress's headroom.
   Cells read_accounts(const AdmissionRequest& claim) {
-    free_shared_ = rtl_.decide(free_shared_pin_, model_.free_shared());
-    return rtl_.decide(headroom_, model_.usage(claim.ingress, claim.priority).headroom);
+    rtl_.decide(free_shared_, accounts_.free_shared());
+    return rtl_.decide(headroom_, accounts_.usage(claim.ingress, claim.priority).headroom);
   }
 
   std::deque<std::uint64_t>& queue_of(const AdmissionRequest& claim) {
@@ -155,6 +183,7 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
       queue.pop_front();
       rtl_.request(read_);
     }
+    if (held_ == 0) rtl_.expect(free_shared_, clamped(ledger_.shared));
     rtl_.expect(is_reading_, 0);
     rtl_.expect(free_cells_, cells_ - held_);
   }
@@ -164,12 +193,11 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
   const BufferConfig& config_;
   int ports_;
   int cells_;
-  Mmu model_;
+  Mmu accounts_;
+  DynamicThresholds thresholds_;
   std::vector<std::deque<std::uint64_t>> queues_;
   std::vector<bool> is_held_;  ///< by cell
   Cells held_ = 0;
-  Cells free_shared_ = ledger_.shared;
-  Cells peak_headroom_ = 0;
   Pin admit_ = rtl_.input("admit_i");
   Pin release_ = rtl_.input("release_i");
   Pin ingress_ = rtl_.input("ingress_i", ports_ - 1, "the last port");
@@ -190,12 +218,12 @@ class IngressBufferTransactor final : public Transactor, private Mmu::StandIn {
   Pin is_reading_ = rtl_.output("is_reading_o");
   Pin can_read_ = rtl_.output("can_read_o");
   Pin read_cell_ = rtl_.output("read_cell_o");
-  Pin free_shared_pin_ = rtl_.output("free_shared_o");
+  Pin free_shared_ = rtl_.output("free_shared_o");
   Pin free_cells_ = rtl_.output("free_cells_o");
 };
 
-const Transactors::Entry kIngressBufferTransactor("ingress_buffer",
-                                                  make_transactor<IngressBufferTransactor>);
+const Transactors::Shipped kIngressBufferTransactor("ingress_buffer",
+                                                    make_transactor<IngressBufferTransactor>);
 
 }  // namespace
 }  // namespace weft

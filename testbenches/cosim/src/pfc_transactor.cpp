@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include <weft/link/pfc.hpp>
+#include <weft/link/pfc_flow_control.hpp>
+
 #include "transactor.hpp"
 
 namespace weft {
@@ -7,20 +10,24 @@ namespace {
 
 constexpr int kQuantaBits = 16;
 
-const LinkConfig& pausing_link(const LinkConfig& link) {
-  if (link.pfc_priorities != 0) return link;
-  throw ValueError("the links do not use PFC", link.uses_credits()
+const LinkConfig& pausing_link(const Placement& placement) {
+  const LinkConfig& link = placement.plan.link;
+  const LinkLayer& layer =
+      link.layer_of(placement.plan.topology.link({placement.node, placement.port}).cable);
+  if (layer.flow_control_name == "pfc" && link.pfc_priorities != 0) return link;
+  throw ValueError("the links do not use PFC", layer.backpressure == Backpressure::kCredits
                                                    ? "use the block credit_manager"
                                                    : "set switch.pfc.enabled = true");
 }
 
+/// Makes the frames and keeps the times of a port's PFC, in PfcBlock's place.
 /// The RTL's tick is a picosecond, so that its timers end exactly when the model's do.
-class PfcTransactor final : public Transactor, private PfcStandIn {
+class PfcTransactor final : public Transactor {
  public:
   explicit PfcTransactor(const Placement& placement)
       : rtl_(placement.rtl),
         port_(placement.port),
-        link_(pausing_link(placement.plan.link)),
+        link_(pausing_link(placement)),
         used_priorities_(static_cast<Lane>(32 - __builtin_clz(link_.pfc_priorities))) {
     const BitsPerSecond rate = placement.plan.ports_of(placement.node)[port_].cable.rate;
     const Picoseconds pause_ps = time_to_send(link_.pause_quanta * kPauseQuantumBytes, rate);
@@ -35,27 +42,27 @@ class PfcTransactor final : public Transactor, private PfcStandIn {
   }
 
   void attach(Device& device) override {
-    Port& port = device.port(port_);
-    generator_ = port.pause_generator();
-    timer_ = port.pause_timer();
-    port.pause_generator().hand_over_to(*this);
-    port.pause_timer().hand_over_to(*this);
+    Port& port = *device.find_port(port_);
+    model_ = {link_.pause_quanta, link_.refresh_quanta, port.config().cable.rate};
+    port.replace_flow_control(
+        std::make_unique<PfcFlowControl<PfcTransactor&>>(port.context(), *this));
   }
 
- private:
-  bool has_frame(LaneMask wanted, Picoseconds now) override {
+  /// The RTL is always asked.
+  static bool is_quiet() { return false; }
+
+  bool has_frame(LaneMask wanted, Picoseconds now) {
     advance_to(now);
     if (wanted != wanted_.get()) {
-      generator_.force(wanted);
       wanted_.set(wanted);
       rtl_.await_outputs();
     }
-    return rtl_.decide(has_frame_, generator_.has_frame(now)) != 0;
+    return rtl_.decide(has_frame_, model_.has_frame(wanted, now)) != 0;
   }
 
-  PauseFrame take_frame(LaneMask wanted, Picoseconds now) override {
+  PauseFrame take_frame(LaneMask wanted, Picoseconds now) {
     has_frame(wanted, now);
-    PauseFrame frame = generator_.take_frame(now);
+    PauseFrame frame = model_.take_frame(wanted, now);
     frame.enabled = static_cast<std::uint8_t>(rtl_.decide(frame_enabled_, frame.enabled));
     for (int priority = 0; priority < used_priorities_; ++priority) {
       std::uint16_t& quanta = frame.quanta[priority];
@@ -64,40 +71,41 @@ class PfcTransactor final : public Transactor, private PfcStandIn {
     }
     rtl_.request(take_frame_);
 
-    const bool is_due = generator_.refresh_at() != kNever;
+    const bool is_due = model_.refresh_at() != kNever;
     refresh_at_ps_ = kNever;
     if (rtl_.decide(is_pausing_, is_due) != 0) {
-      refresh_at_ps_ = now + rtl_.decide(refresh_left_, is_due ? generator_.refresh_at() - now : 0);
+      refresh_at_ps_ = now + rtl_.decide(refresh_left_, is_due ? model_.refresh_at() - now : 0);
     }
     return frame;
   }
 
-  Picoseconds refresh_at() const override { return refresh_at_ps_; }
+  Picoseconds refresh_at() const { return refresh_at_ps_; }
 
-  void load(Lane priority, std::uint16_t quanta, Picoseconds now) override {
+  void load(Lane priority, std::uint16_t quanta, Picoseconds now) {
     advance_to(now);
-    timer_.load(priority, quanta, now);
+    model_.load(priority, quanta, now);
     load_priority_.set(priority);
     load_quanta_.set(quanta);
     rtl_.request(load_);
   }
 
-  LaneMask paused(Picoseconds now) override {
+  LaneMask paused(Picoseconds now) {
     advance_to(now);
-    return static_cast<LaneMask>(rtl_.decide(paused_, timer_.paused(now)));
+    return static_cast<LaneMask>(rtl_.decide(paused_, model_.paused(now)));
   }
 
-  Picoseconds next_expiry(Picoseconds now) override {
+  Picoseconds next_expiry(Picoseconds now) {
     advance_to(now);
     Picoseconds earliest = kNever;
     for (Lane priority = 0; priority < used_priorities_; ++priority) {
       const Picoseconds left =
-          rtl_.decide(pause_left_, priority, tick_bits_, timer_.left(priority, now));
+          rtl_.decide(pause_left_, priority, tick_bits_, model_.left(priority, now));
       if (left > 0) earliest = std::min(earliest, now + left);
     }
     return earliest;
   }
 
+ private:
   /// A gap too long for the port runs every timer out all the same.
   void advance_to(Picoseconds now) {
     if (now == time_ps_) return;
@@ -110,8 +118,7 @@ class PfcTransactor final : public Transactor, private PfcStandIn {
   const LinkConfig& link_;
   Lane used_priorities_;
   int tick_bits_ = 0;
-  PauseGenerator generator_{0, 0};
-  PauseTimer timer_{0};
+  PfcBlock model_{0, 0, kSlowestRate};
   Picoseconds time_ps_ = 0;
   Picoseconds refresh_at_ps_ = kNever;
   Pin elapsed_ = rtl_.input("elapsed_i");
@@ -129,7 +136,7 @@ class PfcTransactor final : public Transactor, private PfcStandIn {
   Pin pause_left_ = rtl_.output("pause_left_o");
 };
 
-const Transactors::Entry kPfcTransactor("pfc", make_transactor<PfcTransactor>);
+const Transactors::Shipped kPfcTransactor("pfc", make_transactor<PfcTransactor>);
 
 }  // namespace
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/switch/reduction_engine.hpp>
 #include <weft/switch/switch.hpp>
 
 #include "transactor.hpp"
@@ -63,8 +64,9 @@ class ReductionAluTransactor final : public Transactor {
   }
 
   void attach(Device& device) override {
-    dynamic_cast<Switch&>(device).make_engine().alu().substitute(
-        [this](const auto&... arguments) { fold(arguments...); });
+    dynamic_cast<ReductionEngine&>(dynamic_cast<Switch&>(device).agent())
+        .alu()
+        .substitute([this](const auto&... arguments) { fold(arguments...); });
   }
 
  private:
@@ -118,8 +120,8 @@ class ReductionAluTransactor final : public Transactor {
   Pin result_ = rtl_.output("result_o");
 };
 
-const Transactors::Entry kReductionAluTransactor("reduction_alu",
-                                                 make_transactor<ReductionAluTransactor>);
+const Transactors::Shipped kReductionAluTransactor("reduction_alu",
+                                                   make_transactor<ReductionAluTransactor>);
 
 }  // namespace
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <weft/switch/router.hpp>
+#include <weft/switch/switch.hpp>
 
 #include "transactor.hpp"
 
@@ -22,7 +23,7 @@ const RoutingConfig& adaptive_routing_of(const Placement& placement) {
                    "set switch.routing.policy to adaptive, flowlet or ugal");
 }
 
-class RouterTransactor final : public Transactor, private RouteSelector::StandIn {
+class RouterTransactor final : public Transactor {
  public:
   explicit RouterTransactor(const Placement& placement) : rtl_(placement.rtl) {
     const std::int64_t top_level = adaptive_routing_of(placement).levels - 1;
@@ -32,14 +33,22 @@ class RouterTransactor final : public Transactor, private RouteSelector::StandIn
   }
 
   void attach(Device& device) override {
-    RouteSelector& block = *block_of<Router>(device).policy().selector();
-    model_ = block;
-    rtl_.restart_with(seed_, block.lfsr().state());
-    block.hand_over_to(*this);
+    auto& comparator = dynamic_cast<Switch&>(device).router().policy().selector()->comparator();
+    model_ = *comparator.shipped();
+    rtl_.restart_with(seed_, model_.lfsr().state());
+    comparator.replace(std::make_unique<Proxy>(*this));
   }
 
  private:
-  PortId least_loaded(const PortGroup& ports, const PortLoads& loads) override {
+  struct Proxy final : LoadComparator {
+    explicit Proxy(RouterTransactor& transactor) : owner(transactor) {}
+    PortId least_loaded(const PortGroup& ports, const PortLoads& loads) override {
+      return owner.least_loaded(ports, loads);
+    }
+    RouterTransactor& owner;
+  };
+
+  PortId least_loaded(const PortGroup& ports, const PortLoads& loads) {
     candidates_.set(0);
     for (const PortId port : ports) {
       candidates_.set_field(port, 1, 1);
@@ -55,7 +64,7 @@ class RouterTransactor final : public Transactor, private RouteSelector::StandIn
   }
 
   RtlHarness& rtl_;
-  RouteSelector model_{0};
+  RandomTieComparator model_{0};
   int level_bits_ = 0;
   Pin seed_ = rtl_.input("seed_i", UINT32_MAX, "a seed");
   Pin request_ = rtl_.input("request_i");
@@ -65,7 +74,7 @@ class RouterTransactor final : public Transactor, private RouteSelector::StandIn
   Pin port_ = rtl_.output("port_o");
 };
 
-const Transactors::Entry kRouterTransactor("router", make_transactor<RouterTransactor>);
+const Transactors::Shipped kRouterTransactor("router", make_transactor<RouterTransactor>);
 
 }  // namespace
 }  // namespace weft

@@ -6,7 +6,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/base/error.hpp>
-#include <weft/link/event_wheel.hpp>
+#include <weft/sim/scheduler.hpp>
 
 #include "scratch_file.hpp"
 
@@ -94,8 +94,8 @@ void RtlHarness::check_aliases() const {
   }
 }
 
-void RtlHarness::start(const EventWheel& wheel) {
-  wheel_ = &wheel;
+void RtlHarness::start(const Scheduler& scheduler) {
+  scheduler_ = &scheduler;
   for (int cycle = 0; cycle < kResetCycles; ++cycle) tick();
   reset_.set(1);
   await_outputs();
@@ -105,7 +105,7 @@ void RtlHarness::start(const EventWheel& wheel) {
 void RtlHarness::restart_with(const Pin& setting, std::uint64_t value) {
   setting.set(value);
   reset_.set(0);
-  start(*wheel_);
+  start(*scheduler_);
 }
 
 void RtlHarness::settle() {
@@ -153,7 +153,7 @@ void RtlHarness::expect(const Pin& pin, int index, int bits, std::uint64_t value
 
 void RtlHarness::fail(const std::string& message) {
   if (failure_) return;
-  failure_ = {cycles_, wheel_ == nullptr ? 0 : wheel_->now(), message, ""};
+  failure_ = {cycles_, scheduler_ == nullptr ? 0 : scheduler_->now(), message, ""};
   if (!recorder_) return;
   failure_->waveform = bytes_written_by([&](const auto& path) { recorder_->write_waveform(path); });
 }

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-class EventWheel;
+class Scheduler;
 
 /// One instance of a design at work in a fabric: its ports under the shipped block's names, its
 /// clock, and the verdict on its answers.
@@ -49,8 +49,8 @@ class RtlHarness {
 
   // Clocking.
 
-  /// Holds the reset for a few cycles. The wheel gives the time of a failure.
-  void start(const EventWheel& wheel);
+  /// Holds the reset for a few cycles. The scheduler gives the time of a failure.
+  void start(const Scheduler& scheduler);
   /// Resets again, with a constant input that was not known before the device was built.
   void restart_with(const Pin& setting, std::uint64_t value);
   /// Lets changed inputs reach the outputs, within the cycle.
@@ -105,7 +105,7 @@ class RtlHarness {
   Pin clock_;
   Pin reset_;
   std::optional<Recorder> recorder_;
-  const EventWheel* wheel_ = nullptr;
+  const Scheduler* scheduler_ = nullptr;
   std::int64_t cycles_ = 0;
   std::int64_t setup_cycles_ = 0;
   std::optional<Failure> failure_;

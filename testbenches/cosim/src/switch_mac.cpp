@@ -40,24 +40,26 @@ SwitchPins::SwitchPins(RtlHarness& rtl)
   }
 }
 
-SwitchMac::SwitchMac(Device& device, PortId id, RtlHarness& rtl, const SwitchPins& pins,
-                     Scoreboard& scoreboard, std::function<void()> on_arrival)
-    : device_(device),
-      port_(device.port(id)),
+SwitchMac::SwitchMac(const DeviceContext& device, const PortConfig& port, PortId id,
+                     RtlHarness& rtl, const SwitchPins& pins, Scoreboard& scoreboard,
+                     std::function<void()> on_arrival)
+    : scheduler_(device.scheduler),
+      link_(device.link),
+      port_(port),
+      sockets_("port" + std::to_string(id), *this),
+      credits_(static_cast<std::size_t>(link_.qos.lanes), CreditSender(0)),
       id_(id),
       rtl_(rtl),
       pins_(pins),
       scoreboard_(scoreboard),
       on_arrival_(std::move(on_arrival)),
-      wire_(port_.config().cable.rate) {
-  port_.divert(*this);
-}
+      wire_(port_.cable.rate) {}
 
 void SwitchMac::train(Lane lane) {
-  receive_credit({lane, 0, first_limit(port_.config().far)});
+  receive_credit({lane, 0, first_limit(port_.far)});
   set(pins_.tx_credit_ready, true);
   rtl_.expect(pins_.tx_credit.valid, id_, 1, 1);
-  rtl_.expect(pins_.tx_credit.limit, id_, kCountBits, first_limit(port_.config().near));
+  rtl_.expect(pins_.tx_credit.limit, id_, kCountBits, first_limit(port_.near));
 }
 
 void SwitchMac::drive(Picoseconds now, Picoseconds period_ps) {
@@ -71,14 +73,14 @@ void SwitchMac::drive(Picoseconds now, Picoseconds period_ps) {
   const bool has_beat = next_arrival_ps() <= now;
   if (!updates_.empty()) {
     // An update must not fall behind a packet of its own lane.
-    auto update = updates_.find(has_beat ? device_.link().lane_of(arrivals_.front().packet) : 0);
+    auto update = updates_.find(has_beat ? link_.lane_of(arrivals_.front().packet) : 0);
     if (update == updates_.end()) update = updates_.begin();
     receive_credit(updates_.extract(update).mapped());
   }
   if (has_beat) receive_beat();
 
   // There must be a cycle for each lane's update before the next packet starts.
-  const bool takes_credit = wire_.free_at() < now + device_.link().qos.lanes * period_ps;
+  const bool takes_credit = wire_.free_at() < now + link_.qos.lanes * period_ps;
   set(pins_.tx_credit_ready, takes_credit);
   if (takes_credit && is_high(pins_.tx_credit.valid)) send_credit(now);
   const Picoseconds needed_ps =
@@ -107,14 +109,14 @@ Picoseconds SwitchMac::next_need_ps() const {
 /// The settings rule out pauses and aborts.
 tlm::tlm_sync_enum SwitchMac::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                               sc_core::sc_time& delay) {
-  const Picoseconds head_ps = device_.wheel().kernel_time() + from_sc_time(delay);
+  const Picoseconds head_ps = scheduler_.kernel_time() + from_sc_time(delay);
   Arrival& arrival =
       arrivals_.emplace_back(Arrival{head_ps, head_ps + transfer.duration_ps, transfer.packet, {}});
   if (phase == LinkPhase::kCredit) {
     arrival.credit = transfer.credit;
   } else {
-    ++port_.counters().packets_received;
-    port_.counters().bytes_received += transfer.packet.frame_bytes;
+    ++counters_.packets_received;
+    counters_.bytes_received += transfer.packet.frame_bytes;
   }
   on_arrival_();
   return tlm::TLM_COMPLETED;
@@ -127,6 +129,7 @@ Picoseconds SwitchMac::next_arrival_ps() const {
 }
 
 void SwitchMac::receive_credit(const CreditUpdate& update) {
+  credits_[update.lane].set_limit(update.credit_limit);
   set(pins_.rx_credit.valid, true);
   pins_.rx_credit.lane.set_field(id_, pins_.lane_bits, update.lane);
   pins_.rx_credit.sent.set_field(id_, kCountBits, update.blocks_sent);
@@ -134,7 +137,7 @@ void SwitchMac::receive_credit(const CreditUpdate& update) {
 }
 
 void SwitchMac::receive_beat() {
-  if (bytes_in_ == 0) incoming_ = scoreboard_.add(device_, id_, arrivals_.front().packet);
+  if (bytes_in_ == 0) incoming_ = scoreboard_.add(link_, id_, arrivals_.front().packet);
   const Bytes bytes_left = incoming_->packet.frame_bytes - bytes_in_;
   set(pins_.rx_valid, true);
   set(pins_.rx_first, bytes_in_ == 0);
@@ -150,24 +153,24 @@ void SwitchMac::send_credit(Picoseconds now) {
   transfer.credit = {static_cast<Lane>(credit.lane.field(id_, pins_.lane_bits)),
                      static_cast<std::uint16_t>(credit.sent.field(id_, kCountBits)),
                      static_cast<std::uint16_t>(credit.limit.field(id_, kCountBits))};
-  ++port_.counters().credit_updates_sent;
-  announce(LinkPhase::kCredit, transfer, kCreditUpdateWireBytes, now);
+  ++counters_.credit_updates_sent;
+  announce(LinkPhase::kCredit, transfer, link_.framing.credit_update_bytes(), now);
 }
 
 void SwitchMac::start_packet(const std::uint8_t* beat, Picoseconds now) {
   outgoing_ = scoreboard_.take(id_, beat);
   if (!outgoing_) return rtl_.expect(pins_.tx_valid, id_, 1, 0);
   Packet packet = outgoing_->packet;
-  PortCounters& counters = port_.counters();
   if (carries_data(packet.opcode) && !packet.congestion_marked &&
       (beat[Scoreboard::kFecnByte] & Scoreboard::kFecnBit) != 0) {
     packet.congestion_marked = true;
-    ++counters.ecn_marks;
+    ++counters_.ecn_marks;
   }
-  ++counters.packets_sent;
-  counters.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
-  counters.bytes_sent += packet.frame_bytes;
-  counters.route_choices += outgoing_->has_one_exit() ? 0 : 1;
+  ++counters_.packets_sent;
+  counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
+  counters_.bytes_sent += packet.frame_bytes;
+  counters_.route_choices += outgoing_->has_one_exit() ? 0 : 1;
+  credits_[link_.lane_of(packet)].send(link_.blocks_in(packet.frame_bytes));
   outgoing_start_ps_ = announce(LinkPhase::kPacket, {0, packet}, packet.frame_bytes, now);
   bytes_out_ = 0;
 }
@@ -189,8 +192,10 @@ void SwitchMac::check_beat(const std::uint8_t* beat) {
 Picoseconds SwitchMac::announce(LinkPhase phase, Transfer transfer, Bytes bytes, Picoseconds now) {
   const Picoseconds start_ps = std::max(now, wire_.free_at());
   transfer.duration_ps = wire_.send(bytes, start_ps) - start_ps;
-  port_.counters().busy_ps += transfer.duration_ps;
-  port_.call_peer(phase, transfer, start_ps);
+  counters_.busy_ps += transfer.duration_ps;
+  sc_core::sc_time delay =
+      to_sc_time(start_ps + port_.near.egress_ps + port_.cable.delay_ps - scheduler_.kernel_time());
+  sockets_.tx->nb_transport_fw(transfer, phase, delay);
   return start_ps;
 }
 

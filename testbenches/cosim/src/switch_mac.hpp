@@ -5,6 +5,11 @@
 #include <map>
 #include <optional>
 
+#include <weft/link/credit_manager.hpp>
+#include <weft/link/device.hpp>
+#include <weft/link/event_wheel.hpp>
+#include <weft/link/serializer.hpp>
+
 #include "rtl_harness.hpp"
 #include "switch_scoreboard.hpp"
 
@@ -32,8 +37,8 @@ struct SwitchPins {
 class SwitchMac final : public LinkEndpoint {
  public:
   /// The arguments must outlive the MAC. `on_arrival` is called when a frame has been announced.
-  SwitchMac(Device& device, PortId id, RtlHarness& rtl, const SwitchPins& pins,
-            Scoreboard& scoreboard, std::function<void()> on_arrival);
+  SwitchMac(const DeviceContext& device, const PortConfig& port, PortId id, RtlHarness& rtl,
+            const SwitchPins& pins, Scoreboard& scoreboard, std::function<void()> on_arrival);
 
   /// Link training: gives the RTL one lane's first credits, and takes a lane's from it.
   void train(Lane lane);
@@ -48,8 +53,12 @@ class SwitchMac final : public LinkEndpoint {
 
   /// Packets announced to this port, less those that it has announced.
   std::int64_t packets_gained() const {
-    return port_.counters().packets_received - port_.counters().packets_sent;
+    return counters_.packets_received - counters_.packets_sent;
   }
+  const PortCounters& counters() const { return counters_; }
+  /// What the pins have been told that a lane may send, less what it has sent.
+  std::int64_t credits(Lane lane) const { return credits_[lane].available(); }
+  LinkSockets& sockets() { return sockets_; }
 
   tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                      sc_core::sc_time& delay) override;
@@ -63,9 +72,7 @@ class SwitchMac final : public LinkEndpoint {
   };
 
   Picoseconds next_arrival_ps() const;
-  Picoseconds wire_time(Bytes bytes) const {
-    return time_to_send(bytes, port_.config().cable.rate);
-  }
+  Picoseconds wire_time(Bytes bytes) const { return time_to_send(bytes, port_.cable.rate); }
   bool is_high(const Pin& pin) const { return pin.field(id_, 1) != 0; }
   void set(const Pin& pin, bool is_high) const { pin.set_field(id_, 1, is_high ? 1 : 0); }
 
@@ -76,8 +83,12 @@ class SwitchMac final : public LinkEndpoint {
   void check_beat(const std::uint8_t* beat);
   Picoseconds announce(LinkPhase phase, Transfer transfer, Bytes bytes, Picoseconds now);
 
-  Device& device_;
-  Port& port_;
+  Scheduler& scheduler_;
+  const LinkConfig& link_;
+  PortConfig port_;
+  PortCounters counters_;
+  LinkSockets sockets_;
+  std::vector<CreditSender> credits_;  ///< by lane
   PortId id_;
   RtlHarness& rtl_;
   const SwitchPins& pins_;

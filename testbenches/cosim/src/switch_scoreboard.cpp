@@ -21,18 +21,18 @@ int bytes_that_differ(const Frame& frame, const std::uint8_t* beat) {
 
 }  // namespace
 
-std::shared_ptr<const Frame> Scoreboard::add(const Device& device, PortId ingress,
+std::shared_ptr<const Frame> Scoreboard::add(const LinkConfig& link, PortId ingress,
                                              const Packet& packet) {
-  PayloadBlock cargo = packet.has_cargo() ? device.cargo()[packet.attachment] : PayloadBlock{};
-  if (cargo.bytes.empty()) {
-    cargo.bytes.resize(packet.payload_bytes);
-    for (std::size_t at = 0; at < cargo.bytes.size(); at += sizeof filler_) {
+  PayloadBlock block = packet.payload ? *packet.payload : PayloadBlock{};
+  if (block.bytes.empty()) {
+    block.bytes.resize(packet.payload_bytes);
+    for (std::size_t at = 0; at < block.bytes.size(); at += sizeof filler_) {
       const std::uint64_t word = mix_bits(++filler_);
-      std::memcpy(&cargo.bytes[at], &word, std::min(sizeof word, cargo.bytes.size() - at));
+      std::memcpy(&block.bytes[at], &word, std::min(sizeof word, block.bytes.size() - at));
     }
   }
-  const Octets transport = transport_octets(packet, &cargo, ServiceType::kReliable, false);
-  Octets octets = infiniband_packet(packet, transport, device.link().lane_of(packet));
+  const Octets transport = transport_octets(packet, &block, ServiceType::kReliable, false);
+  Octets octets = infiniband_packet(packet, transport, link.lane_of(packet));
   std::memcpy(&octets[kPartitionKeyByte], &++serial_, sizeof serial_);
   return frames_.emplace_back(std::make_shared<Frame>(
       Frame{packet, ingress, routes_.at(packet.destination), std::move(octets)}));

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include <weft/link/device.hpp>
+#include <weft/link/link_config.hpp>
 #include <weft/wire/detail/frame_codec.hpp>
 
 namespace weft {
@@ -34,7 +34,7 @@ class Scoreboard {
 
   /// A packet with no data of its own is given a pseudo-random payload. Its partition key is a
   /// serial number, since repeats that come in by different ports would otherwise look alike.
-  std::shared_ptr<const Frame> add(const Device& device, PortId ingress, const Packet& packet);
+  std::shared_ptr<const Frame> add(const LinkConfig& link, PortId ingress, const Packet& packet);
 
   /// Removes the frame that this beat should be the first of: of those that may be next at the
   /// port, the one most like it. Null if there is none.

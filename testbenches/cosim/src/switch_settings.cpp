@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/preset.hpp>
+#include <weft/link/weighted_scheduler.hpp>
 
 namespace weft {
 namespace {
@@ -45,11 +46,11 @@ void require(bool holds, const std::string& fact, const std::string& remedy) {
 /// If they do so with the smallest packets, no weight lets a lane send two in a row.
 bool do_lanes_take_turns(const LinkConfig& link) {
   const auto all = static_cast<LaneMask>(lane_bit(link.qos.lanes) - 1);
-  const auto scheduler = link.qos.make_scheduler();
+  const auto scheduler = WeightedScheduler::make(link.qos);
   constexpr int kPicks = 256;  // twice what the two tables can hold
   std::vector<Lane> picks;
   for (int pick = 0; pick < kPicks; ++pick) {
-    picks.push_back(scheduler->pick(all));
+    picks.push_back(scheduler->pick_lane(all));
     scheduler->charge(link.framing.smallest_frame_bytes());
     if (picks.back() != (picks.front() + pick) % link.qos.lanes) return false;
   }
@@ -60,7 +61,7 @@ void check_links(const Placement& placement) {
   const FabricPlan& plan = placement.plan;
   const LinkConfig& link = plan.link;
   RtlHarness& rtl = placement.rtl;
-  require(link.uses_credits(), "speaks InfiniBand",
+  require(link.framing.is_infiniband(), "speaks InfiniBand",
           R"(set fabric.protocol = "infiniband" and switch.preset = "rtl")");
   require(!link.framing.overhead_bytes, "reads real headers", "remove link.overhead");
   require(link.credit_block_bytes == kBeatBytes, "has credits of 64 B",
@@ -79,6 +80,14 @@ void check_links(const Placement& placement) {
   const auto is_of_link = [](const Fault& fault) { return fault.is_of_link(); };
   require(std::none_of(plan.faults.begin(), plan.faults.end(), is_of_link),
           "has fixed routes and rates", "remove the faults of links");
+  require(plan.elements.empty(), "takes frames only from devices", "remove the [element] tables");
+  for (const PortConfig& port : plan.ports_of(placement.node)) {
+    const LinkLayer& layer = link.layer_of(port.cable);
+    require(layer.flow_control_name == "credits" && layer.scheduler_name == "weighted" &&
+                !layer.retry.make,
+            "has its own link layer",
+            "leave link.flow_control, link.scheduler and link.retry_scheme alone");
+  }
   for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
     for (const PortConfig& port : plan.ports_of(node))
       require(port.cable.loss == 0, "takes no corrupt frames", "use links that lose nothing");
@@ -110,7 +119,10 @@ void check_datapath(const Placement& placement) {
   require(crossbar.cell_bytes == kBeatBytes, "crosses in beats", "set switch.crossbar.cell to 64B");
   agree("LaneCells", "switch.credits.lane_buffer", config.buffer.lane_bytes, kBeatBytes);
   agree("OutputCells", "switch.crossbar.output_buffer", crossbar.output_buffer_bytes, kBeatBytes);
-  agree("Iterations", "switch.crossbar.iterations", crossbar.iterations, 1);
+  agree(
+      "Iterations", "switch.crossbar.iterations",
+      dynamic_cast<const Islip&>(*crossbar.arbiter.make({1, placement.plan.link, 0})).iterations(),
+      1);
 
   const std::vector<PortConfig> ports = placement.plan.ports_of(placement.node);
   const BitsPerSecond rate = ports.front().cable.rate;
@@ -163,7 +175,7 @@ void configure_marking(const Placement& placement) {
   const Pin victim_mask = rtl.input("victim_mask_i");
   int index = 0;
   for (const PortConfig& port : placement.plan.ports_of(placement.node))
-    victim_mask.set_field(index++, 1, marker.marks_victims(port.far.is_host) ? 1 : 0);
+    victim_mask.set_field(index++, 1, ecn.marks_victims(port.far.is_host) ? 1 : 0);
 }
 
 }  // namespace
@@ -173,6 +185,11 @@ void check_switch_settings(const Placement& placement) {
   require(placement.rtl.replaces(), "keeps its own time, which no model can shadow",
           R"(set mode = "replace")");
   require(placement.rtl.design().latency_cycles == 0, "cannot lag", "remove its LATENCY in CMake");
+  for (const auto& [key, choice] : {std::pair{"switch.crossbar.arbiter", "islip"},
+                                    {"switch.ecn.marker", "red"},
+                                    {"switch.agent", "reduction"},
+                                    {"hca.transport", "rdma"}})
+    placement.require_choice(key, choice);
   check_links(placement);
   check_datapath(placement);
 }
@@ -194,7 +211,7 @@ std::vector<std::uint64_t> routes_of(const Placement& placement) {
   for (HostId host = 0; host < routes.size(); ++host) {
     const bool is_own = (*table.attachments)[host].edge == table.own_edge;
     if (!is_own && table.group_to(host).empty()) continue;
-    const bool is_fixed = is_own || placement.switch_config().routing.policy == "static";
+    const bool is_fixed = is_own || placement.switch_config().routing.traits.uses_fixed_ports;
     for (const PortId port : is_fixed ? PortGroup{table.usual_port(host)} : table.group_to(host))
       routes[host] |= std::uint64_t{1} << port;
   }

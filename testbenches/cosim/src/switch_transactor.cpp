@@ -1,50 +1,88 @@
-#include <algorithm>
+#include <deque>
 
-#include <weft/switch/switch.hpp>
+#include <weft/base/clock.hpp>
+#include <weft/sim/timer.hpp>
+#include <weft/switch/traffic_manager.hpp>
 
 #include "switch_mac.hpp"
 #include "switch_settings.hpp"
+#include "transactor.hpp"
 
 namespace weft {
 namespace {
 
-RtlHarness& checked_harness(const Placement& placement) {
-  check_switch_settings(placement);
-  return placement.rtl;
-}
+/// The pins of the RTL switch that belong to no port.
+struct ControlPins {
+  explicit ControlPins(RtlHarness& rtl)
+      : route_write(rtl.input("route_write_i")),
+        route_lid(rtl.input("route_lid_i")),
+        route_ports(rtl.input("route_ports_i")),
+        held_cells(rtl.output("held_cells_o")) {}
 
-/// Puts the RTL switch behind a model's ports, and clocks it from the event wheel. It has no timer,
-/// so the edges at which it is empty and nothing arrives are skipped.
-class SwitchTransactor final : public Transactor, private EventClient {
+  Pin route_write, route_lid, route_ports, held_cells;
+};
+
+/// The RTL switch as a node of a fabric, clocked by the scheduler. It has no timer, so the edges at
+/// which it is empty and nothing arrives are skipped.
+class RtlSwitch final : public Device, private Actor {
  public:
-  explicit SwitchTransactor(const Placement& placement)
-      : rtl_(checked_harness(placement)),
-        clock_(placement.switch_config().pipeline.clock),
-        scoreboard_(routes_of(placement)) {
-    configure_switch(placement);
+  /// The harness, the pins and the scoreboard must outlive it.
+  RtlSwitch(const sc_core::sc_module_name& name, const NodeContext& context, RtlHarness& rtl,
+            const SwitchPins& pins, const ControlPins& control, Scoreboard& scoreboard)
+      : Device(name),
+        scheduler_(context.device.scheduler),
+        actor_(scheduler_.add(*this, EventPhase::kModules)),
+        rtl_(rtl),
+        control_(control),
+        scoreboard_(scoreboard),
+        clock_(context.plan.switch_config(context.node).pipeline.clock),
+        lanes_(context.device.link.qos.lanes) {
+    for (PortId id = 0; id < context.ports.size(); ++id)
+      macs_.emplace_back(context.device, context.ports[id], id, rtl, pins, scoreboard,
+                         [this] { look_ahead(); });
   }
 
-  void attach(Device& device) override {
-    model_ = &dynamic_cast<Switch&>(device);
-    client_ = device.wheel().add_client(*this);
-    for (PortId id = 0; id < device.port_count(); ++id)
-      macs_.emplace_back(device, id, rtl_, pins_, scoreboard_, [this] { look_ahead(); });
-
+  /// After the reset: writes the routes, and trains the links.
+  void bring_up() {
     std::uint64_t lid = 0;
     for (const std::uint64_t ports : scoreboard_.routes()) {
-      route_lid_.set(++lid);
-      route_ports_.set(ports);
-      rtl_.request(route_write_);
+      control_.route_lid.set(++lid);
+      control_.route_ports.set(ports);
+      rtl_.request(control_.route_write);
     }
-    for (int lane = 0; lane < device.link().qos.lanes; ++lane) {
+    for (int lane = 0; lane < lanes_; ++lane) {
       for (SwitchMac& mac : macs_) mac.train(static_cast<Lane>(lane));
       rtl_.tick();
     }
   }
 
+  LinkSockets& sockets(PortId port) override { return macs_[port].sockets(); }
+
+  DeviceSnapshot snapshot(const BlockReport& report) const override {
+    DeviceSnapshot snapshot;
+    for (const SwitchMac& mac : macs_) snapshot.ports.push_back({mac.counters()});
+    snapshot.packets.held = activity().packets_held;
+    if (held_bytes_ != 0) snapshot.leaks.emplace_back("cells were never freed");
+    report.add(kBufferPeakCounter, peak_bytes_);
+    return snapshot;
+  }
+
+  Activity activity() const override {
+    Activity all;
+    for (const SwitchMac& mac : macs_)
+      all +=
+          {mac.packets_gained(), mac.counters().packets_sent + mac.counters().credit_updates_sent};
+    return all;
+  }
+
+  BufferSnapshot buffer_snapshot() const override { return {held_bytes_}; }
+  LaneSnapshot lane_snapshot(PortId port, Lane lane) const override {
+    return {false, macs_[port].credits(lane)};
+  }
+
  private:
   void on_events(Picoseconds now, const std::vector<Event>& /*events*/) override {
-    alarm_.ring(now);
+    timer_.ring(now);
     const Cycles edge = clock_.edge_at_or_before(now);
     if (edge >= next_edge_) {
       next_edge_ = edge + 1;
@@ -52,41 +90,66 @@ class SwitchTransactor final : public Transactor, private EventClient {
       for (SwitchMac& mac : macs_) mac.drive(now, period_ps);
       rtl_.tick();
       for (SwitchMac& mac : macs_) mac.sample(now, period_ps);
+      held_bytes_ = bytes_in(static_cast<Cells>(control_.held_cells.get()), kBeatBytes);
+      peak_bytes_ = std::max(peak_bytes_, held_bytes_);
     }
     look_ahead();
   }
 
-  /// Brings the model's accounts up to date, and books the next edge that matters.
+  /// Books the next edge that matters.
   void look_ahead() {
-    std::int64_t packets = 0;
     Picoseconds need_ps = scoreboard_.is_empty() ? kNever : 0;
-    for (const SwitchMac& mac : macs_) {
-      packets += mac.packets_gained();
-      need_ps = std::min(need_ps, mac.next_need_ps());
-    }
-    model_->account_for(packets, static_cast<Cells>(held_cells_.get()));
+    for (const SwitchMac& mac : macs_) need_ps = std::min(need_ps, mac.next_need_ps());
     if (need_ps == kNever || rtl_.has_failed()) return;
     const Picoseconds edge_ps = clock_.time_of(
-        std::max(next_edge_, clock_.edge_at_or_after(std::max(need_ps, model_->wheel().now()))));
-    if (alarm_.arm(edge_ps)) model_->wheel().schedule({edge_ps, client_, 0, 0, 0});
+        std::max(next_edge_, clock_.edge_at_or_after(std::max(need_ps, scheduler_.now()))));
+    if (timer_.arm(edge_ps)) scheduler_.schedule({edge_ps, actor_});
   }
 
+  Scheduler& scheduler_;
+  ActorId actor_;
   RtlHarness& rtl_;
+  const ControlPins& control_;
+  Scoreboard& scoreboard_;
   Clock clock_;
-  Scoreboard scoreboard_;
-  SwitchPins pins_{rtl_};
-  Pin route_write_ = rtl_.input("route_write_i");
-  Pin route_lid_ = rtl_.input("route_lid_i");
-  Pin route_ports_ = rtl_.input("route_ports_i");
-  Pin held_cells_ = rtl_.output("held_cells_o");
+  int lanes_;
   std::deque<SwitchMac> macs_;
-  Switch* model_ = nullptr;
-  ClientId client_ = 0;
-  Alarm alarm_;
+  Timer timer_;
   Cycles next_edge_ = 0;
+  Bytes held_bytes_ = 0;
+  Bytes peak_bytes_ = 0;
 };
 
-const Transactors::Entry kSwitchTransactor("switch", make_transactor<SwitchTransactor>);
+RtlHarness& checked_harness(const Placement& placement) {
+  check_switch_settings(placement);
+  return placement.rtl;
+}
+
+/// Puts an RtlSwitch in the place of one node.
+class SwitchTransactor final : public Transactor {
+ public:
+  explicit SwitchTransactor(const Placement& placement)
+      : rtl_(checked_harness(placement)), node_(placement.node), scoreboard_(routes_of(placement)) {
+    configure_switch(placement);
+  }
+
+  void amend(FabricPlan& plan) override {
+    plan.replace_device(node_, [this](const NodeContext& context) {
+      return std::make_unique<RtlSwitch>(context.name, context, rtl_, pins_, control_, scoreboard_);
+    });
+  }
+
+  void attach(Device& device) override { dynamic_cast<RtlSwitch&>(device).bring_up(); }
+
+ private:
+  RtlHarness& rtl_;
+  NodeId node_;
+  Scoreboard scoreboard_;
+  SwitchPins pins_{rtl_};
+  ControlPins control_{rtl_};
+};
+
+const Transactors::Shipped kSwitchTransactor("switch", make_transactor<SwitchTransactor>);
 
 }  // namespace
 }  // namespace weft

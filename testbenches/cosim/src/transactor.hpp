@@ -17,6 +17,9 @@ struct Placement {
   /// Throws ValueError if the device is a host.
   const SwitchConfig& switch_config() const;
 
+  /// Throws ValueError unless the key chooses the block of Weft's own that the RTL is checked
+  /// against.
+  void require_choice(const std::string& key, const std::string& choice) const;
   PortId port_count() const { return static_cast<PortId>(plan.topology.node(node).ports.size()); }
   const std::string& device_name() const { return plan.topology.node(node).name; }
 
@@ -27,7 +30,7 @@ struct Placement {
   RtlHarness& rtl;
 };
 
-/// LogicalProcesses the calls that a device makes on one of its blocks into cycles of RTL.
+/// Turns the calls that a device makes on one of its blocks into cycles of RTL.
 ///
 /// The constructor binds the harness's pins, and throws ValueError if the device lacks the block or
 /// its settings do not fit the RTL. It runs for `weft check` too, when there is no fabric.
@@ -35,7 +38,9 @@ class Transactor {
  public:
   virtual ~Transactor() = default;
 
-  /// Called during elaboration, after the harness's reset, to take the block over.
+  /// Called before the network is built, by a transactor that stands for a whole device.
+  virtual void amend(FabricPlan& /*plan*/) {}
+  /// Called during elaboration, after the harness's reset, to put itself in the block's place.
   virtual void attach(Device& device) = 0;
 };
 
@@ -45,15 +50,6 @@ using Transactors = Registry<std::unique_ptr<Transactor>(const Placement&)>;
 template <class Kind>
 std::unique_ptr<Transactor> make_transactor(const Placement& placement) {
   return std::make_unique<Kind>(placement);
-}
-
-/// A device's block of one type, which it holds as a Named.
-template <class Block>
-Block& block_of(Device& device) {
-  for (sc_core::sc_object* child : device.get_child_objects()) {
-    if (auto* block = dynamic_cast<Named<Block>*>(child)) return *block;
-  }
-  throw std::logic_error(std::string(device.name()) + " lacks a block that its plan has");
 }
 
 }  // namespace weft

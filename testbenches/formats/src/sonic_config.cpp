@@ -140,7 +140,7 @@ void note_unused(const SonicFile& file, const PathParameter& other,
   import.notes.insert(import.notes.end(), notes.begin(), notes.end());
 }
 
-const Importers::Entry kReadBuffers(kBuffers.declaration().key, [](const std::string& path) {
+const Importers::Shipped kReadBuffers(kBuffers.declaration().key, [](const std::string& path) {
   SonicFile file(path);
   const SonicTable& pools = file.table("BUFFER_POOL");
   const SonicTable& profiles = file.table("BUFFER_PROFILE");
@@ -208,7 +208,7 @@ void import_schedulers(const SonicTable& queues, const SonicTable& schedulers, I
   import.values["link.qos.strict"] = fmt::format("[{}]", fmt::join(strict, ", "));
 }
 
-const Importers::Entry kReadQos(kQos.declaration().key, [](const std::string& path) {
+const Importers::Shipped kReadQos(kQos.declaration().key, [](const std::string& path) {
   SonicFile file(path);
   const SonicTable& queues = file.table("QUEUE");
   const SonicTable& profiles = file.table("WRED_PROFILE");

@@ -39,7 +39,7 @@ Topology read_topology(const Settings& settings) {
       settings.is_given("switch.buffer.size") || settings.is_given("switch.buffer.egress_limit"));
 }
 
-const Topologies::Entry kFromFile("file", [](const Settings& settings) {
+const Topologies::Shipped kFromFile("file", [](const Settings& settings) {
   Topology topology = read_topology(settings);
   topology.file = settings.get(kFile);
   return topology;

@@ -4,7 +4,8 @@
 
 namespace weft {
 
-Stepper::Stepper(EventWheel& wheel, const std::vector<Probe*>& probes) : wheel_(wheel) {
+Stepper::Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, bool runs_ahead)
+    : wheel_(wheel), runs_ahead_(runs_ahead) {
   for (Probe* probe : probes) appointments_.push_back({probe, probe->look(wheel.now())});
 }
 
@@ -12,7 +13,7 @@ void Stepper::run_until(Picoseconds until_ps) {
   do {
     Picoseconds step_ps = until_ps;
     for (const Appointment& next : appointments_) step_ps = std::min(step_ps, next.time_ps);
-    wheel_.allow_run_ahead_until(step_ps);
+    if (runs_ahead_) wheel_.allow_run_ahead_until(step_ps);
     sc_core::sc_start(to_sc_time(step_ps - wheel_.now()));
     for (auto& [probe, time_ps] : appointments_) {
       if (time_ps == step_ps) time_ps = probe->look(step_ps);

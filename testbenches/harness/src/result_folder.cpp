@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/harness/detail/text_table.hpp>
 #include <weft/harness/result_folder.hpp>
 
@@ -13,8 +12,7 @@ constexpr Bytes kWordBytes = 4;
 
 /// It counts an InfiniBand packet from its first header up to, but without, the VCRC.
 std::int64_t words_in(Bytes frame_bytes, std::int64_t packets, const Framing& framing) {
-  const Bytes vcrc_bytes =
-      framing.protocol == Protocol::kInfiniband && !framing.overhead_bytes ? 2 : 0;
+  const Bytes vcrc_bytes = framing.is_infiniband() && !framing.overhead_bytes ? 2 : 0;
   return (frame_bytes - packets * vcrc_bytes) / kWordBytes;
 }
 
@@ -48,7 +46,7 @@ ResultFolder::ResultFolder(const std::string& folder, Testbench& bench)
 }
 
 void ResultFolder::finish(const Result& result, const HostUsage& usage) {
-  for (const Flow& flow : bench_.fabric().unfinished_flows()) write_flow(flow);
+  for (const Flow& flow : bench_.network().unfinished_flows()) write_flow(flow);
   write_ports(result.end_ps);
   scenario_.write(bench_.plan().scenario.resolved_toml());
   summary_.write(summary_json(result, usage));
@@ -80,9 +78,9 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
 
   const FabricPlan& plan = bench_.plan().fabric;
   const Topology& topology = plan.topology;
-  for_each_port(bench_.fabric(), [&](NodeId node, PortId id, const Port& port) {
-    const Topology::Link& link = topology.node(node).ports[id];
-    const PortCounters& counters = port.counters();
+  bench_.network().snapshot(end_ps).for_each_port([&](PortRef end, const PortCounters& counters) {
+    const NodeId node = end.node;
+    const Topology::Link& link = topology.link(end);
     const Picoseconds waited_ps = counters.waiting.elapsed(end_ps);
     const Bytes tick_bytes =
         topology.is_host(node) ? kWordBytes : plan.switch_config(node).wait_tick_bytes;
@@ -95,8 +93,8 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
         counters.packets_sent, counters.packets_received,
         scale(waited_ps, link.cable.rate, 8 * tick_bytes * kSecond),
         counters.dropped(DropCause::kEgressThreshold) + counters.dropped(DropCause::kLinkDown) +
-            counters.dropped(DropCause::kWatchdog) + counters.dropped(DropCause::kLifetime) -
-            counters.watchdog_ingress_drops,
+            counters.dropped(DropCause::kWatchdog) + counters.dropped(DropCause::kLifetime) +
+            counters.dropped(DropCause::kEvicted) - counters.watchdog_ingress_drops,
         counters.receive_errors, format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
         format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
         counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,

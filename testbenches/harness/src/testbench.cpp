@@ -6,20 +6,17 @@
 #include <weft/analysis/detail/backpressure.hpp>
 #include <weft/analysis/detail/bottleneck.hpp>
 #include <weft/analysis/detail/fabric_report.hpp>
-#include <weft/analysis/detail/reduction_report.hpp>
 #include <weft/analysis/detail/stall_detector.hpp>
 #include <weft/base/detail/text.hpp>
-#include <weft/base/huge_pages.hpp>
 #include <weft/harness/testbench.hpp>
+
+#include "stall_watch.hpp"
+#include "trace_mirror.hpp"
 
 namespace weft {
 namespace {
 
 const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
-
-/// How far a lone fabric runs ahead of the kernel. It changes no result, only how often the kernel
-/// and the caller get a turn.
-constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
 
 }  // namespace
 
@@ -27,15 +24,23 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
     : sc_module(name),
       plan_(std::move(plan)),
       statistics_(plan_.warmup_ps),
-      driver_(wheel_, plan_.sources, [this](const Message& message) { start(message); }),
-      fabric_("fabric", wheel_, plan_.fabric, *this) {
+      driver_(wheel_, plan_.sources, [this](const Message& message) { start(message); }) {
   wheel_.stop_at(plan_.stop_ps);
-  for (const auto& extension : extensions_) extension->attach(fabric_);
+  for (const auto& extension : extensions_) extension->amend(plan_.fabric);
+  network_ = make_network(plan_.scenario.settings, {"fabric", wheel_, plan_.fabric, *this});
+  for (const auto& extension : extensions_) extension->attach(packet_network());
+  stall_watch_ = std::make_unique<StallWatch>(
+      "stall_watch", wheel_, plan_.fabric, *network_, statistics_, plan_.stop_ps, [this] {
+        reporter_.report({describe_stall(network_->snapshot(now()))});
+        sc_core::sc_pause();
+      });
   for (const auto& [source_name, source] : plan_.sources) {
     statistics_.set_planned(statistics_.source_named(source_name), source->message_count());
     source->attach(*this);
   }
 }
+
+Testbench::~Testbench() = default;
 
 void Testbench::post(Message message, const std::string& source) {
   try {
@@ -53,6 +58,8 @@ void Testbench::post(Message message, const std::string& source) {
   driver_.add(message);
 }
 
+bool Testbench::has_stalled() const { return stall_watch_->has_stalled(); }
+
 bool Testbench::cannot_go_on() const {
   return std::any_of(extensions_.begin(), extensions_.end(),
                      [](const auto& extension) { return extension->stops_run(); });
@@ -60,7 +67,10 @@ bool Testbench::cannot_go_on() const {
 
 Result Testbench::result(Status unless_done) const {
   const bool has_completed = is_done();
-  Result result{has_completed ? Status::kCompleted : unless_done, plan_.scenario.expected_status};
+  Result result{has_completed   ? Status::kCompleted
+                : has_stalled() ? Status::kStalled
+                                : unless_done,
+                plan_.scenario.expected_status};
   result.end_ps =
       has_completed ? statistics_.last_activity_ps() : std::min(wheel_.now(), plan_.stop_ps);
   result.metrics = plan_.fabric_metrics();
@@ -70,29 +80,22 @@ Result Testbench::result(Status unless_done) const {
   for (const auto& [source_name, source] : plan_.sources)
     source->report("traffic." + source_name + ".", result.metrics, result.tables);
 
-  const bool has_traffic = statistics_.started() > 0 || fabric_.nvlink().bytes_carried() > 0;
-  if (result.status == Status::kStalled) {
-    result.findings.push_back(describe_stall(fabric_));
-  } else if (has_traffic) {
-    result.findings.push_back(
-        find_bottleneck(fabric_, statistics_.first_start_ps(), result.end_ps));
-    std::vector<Flow> slow_flows = statistics_.slowest_flows();
-    for (const Flow& flow : fabric_.unfinished_flows()) slow_flows.push_back(flow);
-    const auto source_name = [&](SourceId group) { return statistics_.name_of(group); };
-    if (auto finding = describe_backpressure(fabric_, slow_flows, source_name,
-                                             statistics_.first_start_ps(), result.end_ps)) {
-      result.findings.push_back(*finding);
-    }
-  }
+  NetworkSnapshot snapshot = network_->snapshot(result.end_ps);
+  snapshot.checked_bytes += checked_bytes_;
+  snapshot.wrong_bytes += wrong_bytes_;
+  explain(snapshot, result);
   add_source_findings(result);
-  report_counters(fabric_, result.end_ps, result.metrics, result.findings);
-  report_reduction(fabric_, result.end_ps, result.metrics);
-  audit(fabric_, has_completed && wheel_.next_event_time() == kNever, result.findings);
+  report_counters(snapshot, result.metrics, result.findings);
+  // A module of a user's own may still hold a credit, for as long as the kernel has something to
+  // do.
+  const bool is_drained = has_completed && wheel_.next_event_time() == kNever &&
+                          (network_->is_self_contained() || !sc_core::sc_pending_activity());
+  audit(snapshot, is_drained, result.findings);
   result.findings.insert(result.findings.end(), plan_.findings.begin(), plan_.findings.end());
   if (result.status == Status::kStopped && statistics_.started() > 0) {
     const Picoseconds last_quarter_ps =
         result.end_ps - (result.end_ps - statistics_.first_start_ps()) / 4;
-    if (auto finding = warn_of_deadlock(fabric_, last_quarter_ps))
+    if (auto finding = warn_of_deadlock(snapshot, last_quarter_ps))
       result.findings.push_back(*finding);
   }
   for (const auto& extension : extensions_) extension->report(result);
@@ -101,14 +104,69 @@ Result Testbench::result(Status unless_done) const {
   for (const Expectation& expectation : plan_.scenario.expectations) {
     result.verdicts.push_back({expectation, result.metrics.find(expectation.metric)});
   }
+  reporter_.report(result.findings);
   return result;
+}
+
+void Testbench::explain(const NetworkSnapshot& snapshot, Result& result) const {
+  if (result.status == Status::kStalled) return result.findings.push_back(describe_stall(snapshot));
+  if (statistics_.started() == 0 && snapshot.measurements.amount_of(kNvlinkBytesCounter) == 0)
+    return;
+  result.findings.push_back(find_bottleneck(snapshot, statistics_.first_start_ps()));
+  std::vector<Flow> slow_flows = statistics_.slowest_flows();
+  for (const Flow& flow : network_->unfinished_flows()) slow_flows.push_back(flow);
+  const auto path_of = [&](const Flow& flow) { return network_->path_of(flow); };
+  const auto source_name = [&](SourceId group) { return statistics_.name_of(group); };
+  if (auto finding = describe_backpressure(snapshot, slow_flows, path_of, source_name,
+                                           statistics_.first_start_ps()))
+    result.findings.push_back(*finding);
+}
+
+void Testbench::trace_ports_as(const std::string& prefix, sc_core::sc_trace_file* file,
+                               const std::string& ports, LaneMask lanes) {
+  if (!mirror_) {
+    mirror_ = std::make_unique<TraceMirror>();
+    wheel_.after_events([this] { mirror_->update(); });
+  }
+  try {
+    const int lane_count = plan_.fabric.link.qos.lanes;
+    if (without(lanes, first_lanes(lane_count)) != 0)
+      throw ValueError("a lane that is to be traced does not exist",
+                       fmt::format("use 0 to {}", lane_count - 1));
+    if (lanes == 0) lanes = lanes_named_in(plan_);
+    for (const PortRef end : ports_named(plan_.fabric.topology, ports))
+      mirror_->add(file, prefix, signals_of(plan_.fabric, *network_, end, lanes));
+  } catch (const ValueError& fault) {
+    throw fault.at({name()});
+  }
+}
+
+void sc_trace(sc_core::sc_trace_file* file, Testbench& bench, const std::string& name) {
+  const Topology& topology = bench.plan().fabric.topology;
+  const LaneMask lanes = lanes_named_in(bench.plan());
+  for (NodeId node = 0; node < topology.node_count(); ++node)
+    bench.trace_ports_as(name, file, topology.node(node).name, lanes);
+}
+
+Hca& Testbench::host(HostId host) {
+  if (host >= plan_.fabric.topology.host_count())
+    throw std::out_of_range("there is no host " + std::to_string(host));
+  if (auto* hca = dynamic_cast<Hca*>(&packet_network().node(host))) return *hca;
+  throw InputError({name()}, fmt::format("host{} is not Weft's own adapter", host),
+                   "choose another, or leave its hca.model alone");
+}
+
+PacketNetwork& Testbench::packet_network() const {
+  if (auto* packets = dynamic_cast<PacketNetwork*>(network_.get())) return *packets;
+  throw plan_.scenario.settings.error(
+      "fidelity", {"RTL, captures and host sockets need packets", R"(set fidelity = "packet")"});
 }
 
 void Testbench::start(const Message& message) {
   if (plan_.fabric.topology.servers.carries(message)) {
-    fabric_.nvlink().post(message);
+    network_->copy_in_server(message);
   } else {
-    statistics_.on_started(fabric_.post(message));
+    statistics_.on_started(network_->post(message));
   }
 }
 
@@ -116,9 +174,7 @@ void Testbench::at(Picoseconds time, std::function<void()> call) {
   driver_.call_at(time, std::move(call));
 }
 
-void Testbench::reserve_trees(TreeRequest request) {
-  fabric_.aggregator().reserve(std::move(request));
-}
+void Testbench::reserve_trees(TreeRequest request) { network_->reserve_trees(std::move(request)); }
 
 void Testbench::on_sent(const Message& message, Picoseconds /*now*/) {
   driver_.tell_source(message,
@@ -138,10 +194,6 @@ void Testbench::on_finished(const Flow& flow) {
 void Testbench::on_received(const Message& message, Picoseconds now) {
   driver_.tell_source(
       message, [&](Source& source, auto& answers) { source.on_received(message, now, answers); });
-}
-
-void Testbench::on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) {
-  statistics_.on_delivery(packet, arrived_ps, now);
 }
 
 void Testbench::add_source_findings(Result& result) const {
@@ -169,30 +221,6 @@ void Testbench::warn_of_unmeasured(Result& result) const {
                                "the flows that completed all started within it, so they give no "
                                "completion time or slowdown"});
   }
-}
-
-Result run_alone(Testbench& bench, const std::function<bool()>& carry_on,
-                 const std::vector<Probe*>& probes) {
-  EventWheel& wheel = bench.wheel();
-  const Picoseconds stop_ps = bench.plan().stop_ps;
-  bench.fabric().let_switches_run_apart();
-  StallDetector detector(bench.fabric());
-  Stepper stepper(wheel, probes);
-  // The wheel runs on after the last flow, so that the audit can see every credit come back.
-  for (Picoseconds next_ps = wheel.next_event_time();
-       wheel.now() < stop_ps && (next_ps != kNever || !bench.is_done());
-       next_ps = wheel.next_event_time()) {
-    if (carry_on && !carry_on()) return bench.result(Status::kInterrupted);
-    if (bench.cannot_go_on()) return bench.result();
-    if (next_ps == kNever) return bench.result(Status::kStalled);
-    if (wheel.now() == detector.next_look_ps() &&
-        detector.has_stalled(bench.statistics().last_activity_ps(), next_ps)) {
-      return bench.result(Status::kStalled);
-    }
-    gather_heap_on_huge_pages();
-    stepper.run_until(std::min({stop_ps, detector.next_look_ps(), next_ps + kQuantumPs}));
-  }
-  return bench.result();
 }
 
 }  // namespace weft

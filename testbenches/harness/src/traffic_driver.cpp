@@ -4,15 +4,18 @@
 
 namespace weft {
 
-TrafficDriver::TrafficDriver(EventWheel& wheel, const std::vector<NamedSource>& sources,
+TrafficDriver::TrafficDriver(Scheduler& scheduler, const std::vector<NamedSource>& sources,
                              std::function<void(const Message&)> post)
-    : wheel_(wheel), client_(wheel.add_client(*this)), sources_(sources), post_(std::move(post)) {
+    : scheduler_(scheduler),
+      actor_(scheduler.add(*this, EventPhase::kTraffic)),
+      sources_(sources),
+      post_(std::move(post)) {
   for (std::size_t group = 0; group < sources.size(); ++group) pull(group);
 }
 
 void TrafficDriver::call_at(Picoseconds time, std::function<void()> call) {
   calls_.emplace(time, std::move(call));
-  wheel_.schedule({time, client_, 0, 0, 0});
+  scheduler_.schedule({time, actor_});
 }
 
 void TrafficDriver::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
@@ -31,7 +34,7 @@ void TrafficDriver::pull(std::size_t group) {
 
 void TrafficDriver::push(const Message& message, bool is_from_source) {
   pending_.push({message, next_order_++, is_from_source});
-  wheel_.schedule({message.start_ps, client_, 0, 0, 0});
+  scheduler_.schedule({message.start_ps, actor_});
 }
 
 }  // namespace weft

@@ -24,40 +24,38 @@ std::vector<ServiceType> transports_of(const RunPlan& plan) {
 
 Capture::Capture(const sc_core::sc_module_name& name, OutputFile& file, Testbench& bench,
                  PortRef end)
-    : sc_module(name),
+    : LinkTap(name),
       bench_(bench),
       plan_(bench.plan().fabric),
-      taps_{Tap(*this, end), Tap(*this, plan_.topology.far_end(end))},
+      ends_{end, plan_.topology.far_end(end)},
       transports_(transports_of(bench.plan())) {
-  if (plan_.link.uses_credits() && plan_.link.framing.mtu_bytes > kLargestInfinibandMtu)
+  if (plan_.link.framing.is_infiniband() && plan_.link.framing.mtu_bytes > kLargestInfinibandMtu)
     throw ValueError("InfiniBand's header cannot describe packets of this MTU",
                      "use 4096B or less");
+  if (plan_.link.framing.transport_header_bytes)
+    throw ValueError("a capture has RDMA's headers, and this hca.transport has others",
+                     "leave it out");
   const std::unique_ptr<pcap_t, void (*)(pcap_t*)> format(
-      pcap_open_dead_with_tstamp_precision(plan_.link.uses_credits() ? DLT_ERF : DLT_EN10MB,
-                                           kSnapshotBytes, PCAP_TSTAMP_PRECISION_NANO),
+      pcap_open_dead_with_tstamp_precision(
+          plan_.link.framing.is_infiniband() ? DLT_ERF : DLT_EN10MB, kSnapshotBytes,
+          PCAP_TSTAMP_PRECISION_NANO),
       pcap_close);
   if (format) dumper_ = pcap_dump_fopen(format.get(), file.stream());
   if (dumper_ == nullptr)
     throw ValueError("cannot write " + file.path(), "choose a place that has room");
+  bench.packet_network().insert(end, *this);
 }
 
-void Capture::start_of_simulation() {
-  for (Tap& tap : taps_)
-    tap.peer = &bench_.fabric().device(tap.sender.node).port(tap.sender.port).divert_to(tap);
-}
-
-tlm::tlm_sync_enum Capture::Tap::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
-                                                 sc_core::sc_time& delay) {
-  if (phase != LinkPhase::kAbort) capture.record(sender, phase, transfer);
-  return peer->nb_transport_fw(transfer, phase, delay);
-}
-
-void Capture::record(PortRef sender, LinkPhase phase, const Transfer& transfer) {
+/// On Ethernet a credit update is an ordered set, and no frame.
+void Capture::observe(int from, LinkPhase phase, const Transfer& transfer,
+                      Picoseconds /*arrival_ps*/) {
+  const bool is_link_packet = phase == LinkPhase::kCredit && plan_.link.framing.is_infiniband();
+  if (phase != LinkPhase::kPacket && phase != LinkPhase::kPause && !is_link_packet) return;
+  const PortRef sender = ends_[from];
   Octets octets = phase == LinkPhase::kPacket  ? packet_octets(sender, transfer.packet)
                   : phase == LinkPhase::kPause ? pause_frame(transfer.pause, sender.node)
                                                : flow_control_packet(transfer.credit);
-  if (plan_.link.uses_credits())
-    octets = in_erf_record(octets, phase == LinkPhase::kCredit, sender == taps_[0].sender);
+  if (plan_.link.framing.is_infiniband()) octets = in_erf_record(octets, is_link_packet, from == 0);
   const Picoseconds now = bench_.wheel().now();
   const auto length = static_cast<bpf_u_int32>(octets.size());
   const pcap_pkthdr header{{now / kSecond, now % kSecond / kNanosecond}, length, length};
@@ -65,9 +63,9 @@ void Capture::record(PortRef sender, LinkPhase phase, const Transfer& transfer) 
 }
 
 Octets Capture::packet_octets(PortRef sender, const Packet& packet) const {
-  const bool is_roce = !plan_.link.uses_credits();
+  const bool is_roce = !plan_.link.framing.is_infiniband();
   const Octets transport = transport_octets(
-      packet, packet.has_cargo() ? &bench_.fabric().cargo()[packet.attachment] : nullptr,
+      packet, packet.payload.get(),
       packet.group < transports_.size() ? transports_[packet.group] : ServiceType::kReliable,
       is_roce);
   return is_roce ? roce_frame(packet, transport, sender.node, plan_.topology.link(sender).peer)

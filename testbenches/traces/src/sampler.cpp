@@ -5,15 +5,6 @@
 
 namespace weft {
 
-Bytes ingress_bytes(const Switch& device, PortId port, Lane lane, Bytes cell_bytes) {
-  if (const Mmu* buffer = device.ingress_buffer()) {
-    const Mmu::Usage usage = buffer->usage(port, lane);
-    return (usage.reserved + usage.shared + usage.headroom) * cell_bytes;
-  }
-  const Port& input = device.port(port);
-  return (input.config().near.lane_blocks - input.free_blocks(lane)) * cell_bytes;
-}
-
 const BufferPartition& Sampler::buffer_partition_of(NodeId node) {
   if (ledgers_.count(node) == 0)
     ledgers_.emplace(node, weft::buffer_partition_of(bench_.plan().fabric, node));
@@ -22,44 +13,51 @@ const BufferPartition& Sampler::buffer_partition_of(NodeId node) {
 
 Sample Sampler::take(Picoseconds now) {
   Sample sample{now, bench_.statistics().delivered_bytes()};
-  const auto& switches = bench_.fabric().switches();
-  if (switches.empty()) return sample;
-  const auto fullest = std::max_element(
-      switches.begin(), switches.end(),
-      [](const auto& a, const auto& b) { return a->buffer_bytes() < b->buffer_bytes(); });
-  const Switch& device = **fullest;
-  sample.fullest =
-      bench_.plan().fabric.topology.host_count() + static_cast<NodeId>(fullest - switches.begin());
-  const BufferPartition& ledger = buffer_partition_of(sample.fullest);
-  const Bytes cell_bytes = ledger.cell_bytes;
-  const Mmu* buffer = device.ingress_buffer();
-  sample.buffer_bytes = device.buffer_bytes();
-  sample.memory_bytes = ledger.total * cell_bytes;
-  sample.ingress_limit_bytes =
-      cell_bytes * (buffer != nullptr ? std::min(buffer->ingress_threshold(), ledger.shared)
-                                      : Cells{device.port(0).config().near.lane_blocks});
+  const FabricPlan& plan = bench_.plan().fabric;
+  if (plan.topology.switch_count() == 0) return sample;
+  BufferSnapshot buffer{-1};
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    const BufferSnapshot each = bench_.network().buffer_snapshot(node);
+    if (each.held_bytes <= buffer.held_bytes) continue;
+    buffer = each;
+    sample.fullest = node;
+  }
 
-  // RTL that stands in for the switch does the routing, and so leaves no record of its lanes.
-  const LaneMask lanes = device.lanes_used() == 0
-                             ? static_cast<LaneMask>(lane_bit(device.link().qos.lanes) - 1)
-                             : device.lanes_used() | device.link().pfc_priorities;
-  std::pair<Cells, Cells> headroom;  // in use, and allowed
-  for (PortId port = 0; port < device.port_count(); ++port) {
+  const BufferPartition* ledger =
+      plan.model_of(sample.fullest).follows_config ? &buffer_partition_of(sample.fullest) : nullptr;
+  sample.buffer_bytes = buffer.held_bytes;
+  sample.memory_bytes =
+      ledger != nullptr ? bytes_in(ledger->total, ledger->cell_bytes) : buffer.capacity_bytes;
+  sample.ingress_limit_bytes = buffer.ingress_limit_bytes.value_or(0);
+  if (plan.link.has_credits && plan.link.pfc_priorities == 0) {
+    sample.ingress_limit_bytes =
+        plan.port_config({sample.fullest, 0}).near.lane_blocks * plan.link.credit_block_bytes;
+  } else if (ledger != nullptr) {
+    sample.ingress_limit_bytes =
+        std::min(sample.ingress_limit_bytes, bytes_in(ledger->shared, ledger->cell_bytes));
+  }
+  add_ports(sample,
+            buffer.lanes_used == 0 ? first_lanes(plan.link.qos.lanes)
+                                   : buffer.lanes_used | plan.link.pfc_priorities,
+            ledger);
+  return sample;
+}
+
+void Sampler::add_ports(Sample& sample, LaneMask lanes, const BufferPartition* ledger) const {
+  std::pair<Bytes, Bytes> headroom;  // in use, and allowed
+  for (PortId port = 0; port < bench_.plan().fabric.topology.node(sample.fullest).ports.size();
+       ++port) {
     for (LaneMask rest = lanes; rest != 0; rest = without_lowest(rest)) {
-      const Lane lane = lowest_lane(rest);
-      sample.queue_bytes = std::max(sample.queue_bytes, device.queue_bytes(port, lane));
-      sample.ingress_bytes =
-          std::max(sample.ingress_bytes,
-                   buffer != nullptr ? bytes_in(buffer->usage(port, lane).shared, cell_bytes)
-                                     : ingress_bytes(device, port, lane, cell_bytes));
-      if (has_lane(device.link().pfc_priorities, lane))
-        headroom =
-            std::max(headroom, {buffer->usage(port, lane).headroom, ledger.port_headroom[port]});
+      const LaneSnapshot lane =
+          bench_.network().lane_snapshot({sample.fullest, port}, lowest_lane(rest));
+      sample.queue_bytes = std::max(sample.queue_bytes, lane.queue_bytes);
+      sample.ingress_bytes = std::max(sample.ingress_bytes, lane.shared_bytes);
+      if (ledger != nullptr && has_lane(ledger->pausable_lanes[port], lowest_lane(rest)))
+        headroom = std::max(headroom, {lane.headroom_bytes,
+                                       bytes_in(ledger->port_headroom[port], ledger->cell_bytes)});
     }
   }
-  sample.headroom_bytes = headroom.first * cell_bytes;
-  sample.headroom_limit_bytes = headroom.second * cell_bytes;
-  return sample;
+  std::tie(sample.headroom_bytes, sample.headroom_limit_bytes) = headroom;
 }
 
 }  // namespace weft

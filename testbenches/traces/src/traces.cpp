@@ -18,23 +18,6 @@ auto from_flag(const char* flag, Read read) {
   }
 }
 
-/// The lossless priorities, the default one, and any that a source is given.
-LaneMask lanes_named_in(const RunPlan& plan) {
-  const LinkConfig& link = plan.fabric.link;
-  std::vector<std::int64_t> priorities{link.default_priority};
-  for (const Settings::Resolved& entry : plan.scenario.settings.resolved()) {
-    if (entry.declaration->key == "traffic.*.priority" && !entry.declaration->is_word(entry.text))
-      priorities.push_back(parse_integer(entry.text));
-  }
-  LaneMask lanes = link.pfc_priorities;
-  for (const std::int64_t priority : priorities) {
-    const int first = link.qos.lane_of[priority];
-    for (int lane = first; lane < std::min(first + link.lanes_per_priority, link.qos.lanes); ++lane)
-      lanes |= lane_bit(lane);
-  }
-  return lanes;
-}
-
 std::vector<Signal> signals_for(const TraceRequest& request, const Testbench& bench) {
   const FabricPlan& plan = bench.plan().fabric;
   std::set<PortRef> ports;
@@ -53,7 +36,7 @@ std::vector<Signal> signals_for(const TraceRequest& request, const Testbench& be
   }
   std::vector<Signal> signals;
   for (const PortRef end : ports) {
-    for (Signal& signal : signals_of(bench.fabric(), end, lanes))
+    for (Signal& signal : signals_of(plan, bench.network(), end, lanes))
       signals.push_back(std::move(signal));
   }
   return signals;

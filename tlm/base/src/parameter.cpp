@@ -19,6 +19,11 @@ std::map<std::string, Declaration>& catalogue() {
   return by_key;
 }
 
+std::map<std::string, std::vector<std::pair<Condition, std::string>>>& default_rules() {
+  static std::map<std::string, std::vector<std::pair<Condition, std::string>>> by_key;
+  return by_key;
+}
+
 struct TableRule {
   Condition condition;
   std::vector<std::string> exempt_keys;
@@ -97,7 +102,9 @@ const char* noun_of(ValueKind kind) {
 }  // namespace
 
 std::string Condition::text() const {
-  return key + (negated ? " is not " : " is ") + list_alternatives(values);
+  std::string all = key + (negated ? " is not " : " is ") + list_alternatives(all_values());
+  for (const Condition& other : or_anywhere) all += ", or " + other.text();
+  return all;
 }
 
 Declaration& Declaration::between(std::string min, std::string max) {
@@ -117,6 +124,16 @@ Declaration& Declaration::one_from(std::function<std::vector<std::string>()> cho
 
 Declaration& Declaration::when(std::string other_key, std::vector<std::string> values) {
   conditions.push_back({std::move(other_key), std::move(values), false});
+  return *this;
+}
+
+Declaration& Declaration::when(Condition condition) {
+  conditions.push_back(std::move(condition));
+  return *this;
+}
+
+Declaration& Declaration::default_when(Condition condition, std::string text) {
+  other_defaults.emplace_back(std::move(condition), std::move(text));
   return *this;
 }
 
@@ -216,6 +233,18 @@ std::vector<Condition> Declaration::all_conditions() const {
   }
   all.insert(all.end(), conditions.begin(), conditions.end());
   return all;
+}
+
+std::vector<std::pair<Condition, std::string>> Declaration::all_other_defaults() const {
+  auto all = other_defaults;
+  if (const auto rules = default_rules().find(key); rules != default_rules().end())
+    all.insert(all.end(), rules->second.begin(), rules->second.end());
+  return all;
+}
+
+DefaultRule::DefaultRule(const std::string& key, const Condition& condition,
+                         const std::string& text) {
+  default_rules()[key].emplace_back(condition, text);
 }
 
 const std::map<std::string, Declaration>& declarations() { return catalogue(); }

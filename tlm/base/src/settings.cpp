@@ -66,7 +66,7 @@ Map without_overrides(const Map& map) {
 /// The keys on whose values a key's default depends.
 std::set<std::string> deciders_of(const Declaration& declaration) {
   std::set<std::string> keys;
-  for (const auto& other : declaration.other_defaults) keys.insert(other.first.key);
+  for (const auto& other : declaration.all_other_defaults()) keys.insert(other.first.key);
   for (const Preset& preset : presets()) {
     for (const PresetValue& value : preset.values) {
       if (value.key == declaration.key) keys.insert(preset.selector_key);
@@ -91,6 +91,8 @@ Settings& Settings::set(const std::string& key, const std::string& text, const O
     throw fault.at(origin, key);
   }
   if (inner_key) overridden_keys_.insert(*inner_key);
+  if (inner_key && declaration->kind == ValueKind::kChoice)
+    choices_elsewhere_.emplace(*inner_key, overrides_.at(key).text);
   if (!inner_key && Importers::has(key)) import(key, given_.at(key).text);
   const auto rival = given_.find(declaration->rival_key);
   if (!inner_key && rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
@@ -121,12 +123,15 @@ Settings Settings::with_overrides(const std::vector<std::string>& names) const {
   merged.imports_ = imports_;
   merged.tables_ = without_overrides(tables_);
   merged.home_ = home_;
+  merged.choices_elsewhere_ = choices_elsewhere_;
   merged.layer_ = layer_;
   merged.first_judged_layer_ = layer_ + 1;
   for (const std::string& name : names) {
     merged.begin_layer();
     for (const std::string& key : keys_of_override(name)) {
       const Given& given = overrides_.at(fmt::format("override.{}.{}", name, key));
+      if (given.declaration->kind == ValueKind::kChoice && is_given(key))
+        merged.choices_elsewhere_.emplace(key, given_.at(key).text);
       merged.set(key, given.text, given.origin);
     }
   }
@@ -240,7 +245,7 @@ std::string Settings::default_text_of(const Declaration& declaration, const Name
   const std::string key = fill_names(declaration.key, names);
   if (auto text = imported_text(key)) return *text;
   if (auto text = preset_text(key)) return *text;
-  for (const auto& [condition, text] : declaration.other_defaults) {
+  for (const auto& [condition, text] : declaration.all_other_defaults()) {
     if (holds(condition, names)) return text;
   }
   return declaration.default_text;
@@ -289,8 +294,17 @@ std::optional<std::string> Settings::preset_text(const std::string& key) const {
 
 bool Settings::holds(const Condition& condition, const Names& names) const {
   const std::string value = text_of(declarations().at(condition.key), names);
-  const auto& values = condition.values;
-  return (std::find(values.begin(), values.end(), value) != values.end()) != condition.negated;
+  const std::vector<std::string> values = condition.all_values();
+  return (std::find(values.begin(), values.end(), value) != values.end()) != condition.negated ||
+         std::any_of(condition.or_anywhere.begin(), condition.or_anywhere.end(),
+                     [this](const Condition& other) { return holds_anywhere(other); });
+}
+
+bool Settings::holds_anywhere(const Condition& condition) const {
+  const std::vector<std::string> values = condition.all_values();
+  return holds(condition, {}) || std::any_of(values.begin(), values.end(), [&](const auto& value) {
+           return choices_elsewhere_.count({condition.key, value}) != 0;
+         });
 }
 
 std::optional<Condition> Settings::broken_condition(const Declaration& declaration,

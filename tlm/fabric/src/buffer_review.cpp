@@ -6,6 +6,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/switch/dynamic_thresholds.hpp>
 #include <weft/switch/mmu.hpp>
 
 namespace weft {
@@ -47,13 +48,14 @@ void refuse_overdrawn(const Settings& settings, const FabricPlan& plan, const st
   if (ledger.shared >= 0) return;
   throw settings.error(
       "switch.buffer.size",
-      {fmt::format("the buffer of {} is too small: {}", name, ledger.text(plan.link)),
-       fmt::format(
-           "raise it above {}B, or lower {}",
-           (ledger.reserved + ledger.headroom) * ledger.cell_bytes,
-           plan.link.uses_credits()
-               ? "switch.credits.lane_buffer or link.qos.lanes"
-               : "switch.pfc.headroom, switch.buffer.reserved or the peers' pfc.response_delay")});
+      {fmt::format("the buffer of {} is too small: {}", name, ledger.text()),
+       fmt::format("raise it above {}B, or lower {}",
+                   (ledger.reserved + ledger.headroom) * ledger.cell_bytes,
+                   !ledger.has_shared_pool
+                       ? "switch.credits.lane_buffer or link.qos.lanes"
+                       : plan.link.by_flow_control("switch.credits.lane_buffer",
+                                                   "switch.pfc.headroom, switch.buffer.reserved or "
+                                                   "the peers' pfc.response_delay"))});
 }
 
 void note_admissible_sizes(FabricPlan& plan, const BufferConfig& buffer,
@@ -65,7 +67,9 @@ void note_admissible_sizes(FabricPlan& plan, const BufferConfig& buffer,
   const Cells lossy = std::min(shared, when_empty(buffer.lossy_egress));
   plan.admissible_lossy_bytes =
       std::min(plan.admissible_lossy_bytes, bytes_in(lossy, buffer.cell_bytes));
-  for (const Cells headroom : ledger.port_headroom) {
+  for (std::size_t port = 0; port < ledger.port_headroom.size(); ++port) {
+    if (ledger.pausable_lanes[port] == 0) continue;
+    const Cells headroom = ledger.port_headroom[port];
     const Cells lossless = std::min(when_empty(buffer.lossless_egress),
                                     std::max(buffer.cells_in(buffer.reserved_bytes) + shared,
                                              std::min(headroom, ledger.headroom)));
@@ -77,7 +81,7 @@ void note_admissible_sizes(FabricPlan& plan, const BufferConfig& buffer,
 void warn_of_headroom(const FabricPlan& plan, const BufferConfig& buffer, const std::string& name,
                       const BufferPartition& ledger, SwitchFindings& findings) {
   const std::vector<Cells>& needs = ledger.port_headroom_needed;
-  if (needs.empty()) return;
+  if (needs.empty() || plan.link.pfc_priorities == 0) return;
   const auto neediest = std::max_element(needs.begin(), needs.end());
   const Cells given = ledger.port_headroom[static_cast<std::size_t>(neediest - needs.begin())];
   if (given < *neediest) {
@@ -109,6 +113,23 @@ void warn_of_capacity(std::optional<BitsPerSecond> capacity, const Topology::Nod
                            format_rate(static_cast<double>(*capacity))));
 }
 
+/// A model of a user's own states its buffer in its link end.
+void check_own_lane_buffers(const Settings& settings, const FabricPlan& plan) {
+  const std::int64_t blocks = plan.link.blocks_in(plan.link.framing.largest_frame_bytes());
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    const PlannedModel& model = plan.model_of(node);
+    if (model.follows_config || model.link_end.lane_blocks >= blocks) continue;
+    for (const Topology::Link& link : plan.topology.node(node).ports) {
+      if (plan.link.credited_lanes(link.cable) == 0) continue;
+      throw settings.error(
+          plan.topology.is_host(node) ? "hca.model" : "switch.model",
+          {fmt::format("the model {} of {} offers too few credits for one full packet", model.name,
+                       plan.topology.node(node).name),
+           "give its links another link.flow_control"});
+    }
+  }
+}
+
 void warn_of_pfc_settings(FabricPlan& plan) {
   const LinkConfig& link = plan.link;
   if (link.pfc_priorities == 0 || plan.topology.switch_count() == 0) return;
@@ -127,15 +148,17 @@ BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node) {
 }
 
 void review_buffers(const Settings& settings, FabricPlan& plan) {
+  check_own_lane_buffers(settings, plan);
   SwitchFindings findings;
   for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
+    if (!plan.model_of(id).follows_config) continue;
     const Topology::Node& node = plan.topology.node(id);
     const SwitchConfig& config = plan.switch_config(id);
     const BufferPartition ledger = buffer_partition_of(plan, id);
     refuse_overdrawn(settings, plan, node.name, ledger);
-    findings.add("ledger", node.name, ledger.text(plan.link));
+    findings.add("ledger", node.name, ledger.text());
     warn_of_capacity(config.capacity, node, findings);
-    if (plan.link.uses_credits()) continue;
+    if (!ledger.has_shared_pool) continue;
     note_admissible_sizes(plan, config.buffer, ledger);
     warn_of_headroom(plan, config.buffer, node.name, ledger, findings);
     const ThresholdConfig& egress = config.buffer.lossless_egress;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <weft/base/detail/text.hpp>
 #include <weft/base/error.hpp>
 #include <weft/fabric/detail/device_names.hpp>
@@ -16,6 +18,21 @@ NodeId device_named(const Topology& topology, std::string_view name) {
   const auto meant = nearest(wanted, names);
   throw ValueError("there is no device named " + excerpt(trim(name)),
                    meant ? "did you mean " + *meant + "?" : "`weft topology` shows the names");
+}
+
+PortRef link_named(const Topology& topology, std::string_view text) {
+  if (starts_with(text, "[") && text.back() == ']') text = text.substr(1, text.size() - 2);
+  const std::vector<std::string> names = split(text, ',');
+  if (names.size() != 2)
+    throw ValueError("a link has two ends", R"(write link = ["leaf0", "spine1"])");
+  PortRef end{device_named(topology, names[0]), 0};
+  const NodeId peer = device_named(topology, names[1]);
+  for (; end.port < topology.node(end.node).ports.size(); ++end.port) {
+    if (topology.link(end).peer == peer) return end;
+  }
+  throw ValueError(
+      fmt::format("{} has no link to {}", topology.node(end.node).name, topology.node(peer).name),
+      "`weft topology` shows the links");
 }
 
 }  // namespace weft

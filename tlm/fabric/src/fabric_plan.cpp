@@ -46,7 +46,7 @@ Lane checked_lane(Priority priority, const QosConfig& qos) {
 void check_lane_steps(Lane lane, const LinkConfig& link) {
   const int lanes = link.lanes_per_priority;
   if (lanes == 1 || !link.is_lossless(lane)) return;
-  const int first = link.uses_credits() ? 0 : link.default_priority;
+  const int first = link.framing.is_infiniband() ? 0 : link.default_priority;
   for (int step = 0; step < lanes; ++step) {
     const auto stepped = static_cast<Lane>(lane + step);
     if ((lane - first) % lanes == 0 && stepped < link.qos.lanes && link.is_lossless(stepped) &&
@@ -57,26 +57,81 @@ void check_lane_steps(Lane lane, const LinkConfig& link) {
             "in this dragonfly, traffic in lane {} needs lanes {} to {} to itself, all lossless",
             lane, lane, lane + lanes - 1),
         fmt::format("space priorities {} apart from {}, and provide the lanes in {}", lanes, first,
-                    link.uses_credits() ? "link.qos" : "switch.pfc.priorities"));
+                    link.framing.is_infiniband() ? "link.qos" : "switch.pfc.priorities"));
   }
 }
 
-bool any_switch_routes_by(const FabricPlan& plan, const std::string& policy) {
+bool any_routing_policy(const FabricPlan& plan, bool RoutingTraits::*trait) {
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
-    if (plan.switch_config(node).routing.policy == policy) return true;
+    if (plan.switch_config(node).routing.traits.*trait) return true;
   }
   return false;
 }
 
+LinkConfig link_config_in(const Settings& settings) {
+  LinkConfig link = LinkConfig::from(settings);
+  link.framing.transport_header_bytes = Transports::traits(transport_in(settings)).header_bytes;
+  return link;
+}
+
+/// `switch.pfc.enabled` holds for the whole fabric, and `link.flow_control` for each link.
+void check_flow_controls(const Settings& settings, const FabricPlan& plan) {
+  bool has_pauses = false;
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    for (const Topology::Link& link : plan.topology.node(node).ports)
+      has_pauses =
+          has_pauses || plan.link.layer_of(link.cable).backpressure == Backpressure::kPause;
+  }
+  if (has_pauses == (settings.text("switch.pfc.enabled") == "true")) return;
+  throw settings.error(
+      has_pauses && !settings.is_given("switch.pfc.enabled") ? "link.flow_control"
+                                                             : "switch.pfc.enabled",
+      has_pauses ? ValueError("some link's flow control pauses, and PFC is off",
+                              "set switch.pfc.enabled = true")
+                 : ValueError("PFC is on, and no link's flow control uses it",
+                              "set switch.pfc.enabled = false, or change link.flow_control"));
+}
+
+/// A key that only Weft's own device reads must reach one.
+void check_models(const Settings& settings, const Overrides& overrides, const FabricPlan& plan) {
+  for (const bool of_hosts : {true, false}) {
+    std::set<std::uint16_t> other_kinds;
+    bool has_own = false;
+    for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+      if (plan.topology.is_host(node) != of_hosts) continue;
+      has_own = has_own || plan.model_of(node).follows_config;
+      if (!plan.model_of(node).follows_config) other_kinds.insert(plan.kind_of[node]);
+    }
+    for (const std::uint16_t kind : other_kinds)
+      refuse_unfollowed_keys(of_hosts ? "hca" : "switch", overrides.settings_of_kind(kind),
+                             has_own ? settings : Settings());
+  }
+  for (const Fault& fault : plan.faults) {
+    if (fault.kind != Fault::Kind::kSlowHost || plan.model_of(fault.place.node).follows_config)
+      continue;
+    throw settings.error("fault", {"the model of " + plan.topology.node(fault.place.node).name +
+                                       " cannot be a slow host",
+                                   "choose another host"});
+  }
+}
+
 void configure_devices(const Settings& settings, FabricPlan& plan) {
   const Overrides overrides(settings, plan.topology);
-  overrides.finish_cables(plan.topology);
+  overrides.finish_cables(plan.topology, plan.link);
+  check_flow_controls(settings, plan);
+  plan.elements = plan_elements(settings, plan.topology);
   for (NodeId node = 0; node < plan.topology.node_count(); ++node)
     plan.kind_of.push_back(overrides.kind_of(node));
   for (std::size_t kind = 0; kind < overrides.kind_count(); ++kind) {
     const Settings own = overrides.settings_of_kind(kind);
-    plan.switch_configs.push_back(SwitchConfig::from(own));
-    plan.hca_configs.push_back(HcaConfig::from(own));
+    plan.overrides_of_kind.push_back(overrides.names_of_kind(kind));
+    plan.switch_configs.push_back(SwitchConfig::from(own, plan.link));
+    plan.hca_configs.push_back(HcaConfig::from(own, plan.link));
+    plan.switch_models.push_back(PlannedModel::of_switch(own));
+    plan.host_models.push_back(PlannedModel::of_host(own));
+    if (plan.switch_models.back().follows_config) continue;
+    plan.switch_configs.back().reduction.trees = 0;
+    plan.switch_configs.back().ecn.reset();
   }
   // If any switch reorders, all adapters take the defaults for that.
   const auto reordered =
@@ -88,11 +143,13 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
     config.reliability.reorder_window_ps = reordered->reliability.reorder_window_ps;
   }
   plan.faults = read_faults(settings, plan.topology, plan.link);
+  check_models(settings, overrides, plan);
   const bool is_dragonfly = plan.topology.shape == Topology::Shape::kDragonfly;
-  const bool takes_detours = any_switch_routes_by(plan, "ugal");
+  const bool takes_detours = any_routing_policy(plan, &RoutingTraits::detours_by_groups);
   if (takes_detours && !is_dragonfly) {
     throw settings.error("switch.routing.policy",
-                         {"ugal needs the groups of a dragonfly", R"(use "adaptive")"});
+                         {"a policy that detours, as ugal does, needs the groups of a dragonfly",
+                          R"(use "adaptive")"});
   }
   const bool reroutes = std::any_of(plan.faults.begin(), plan.faults.end(), [](const Fault& fault) {
     return fault.kind == Fault::Kind::kLinkDown;
@@ -102,7 +159,7 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
 
 void review_static_routes(FabricPlan& plan) {
   const Topology& topology = plan.topology;
-  if (topology.file.empty() || !any_switch_routes_by(plan, "static")) return;
+  if (topology.file.empty() || !any_routing_policy(plan, &RoutingTraits::uses_fixed_ports)) return;
   const UnusedPorts unused(topology, plan.routes);
   plan.unused_ports = unused.count;
   if (unused.count == 0) return;
@@ -139,15 +196,14 @@ void review_topology(FabricPlan& plan) {
                              counted(hosts_with_spares, "host has", "hosts have") +
                                  " more than one link; an adapter uses only its first"});
   }
-  const bool is_lossless = plan.link.uses_credits() || plan.link.pfc_priorities != 0;
-  if (!is_lossless || topology.shape != Topology::Shape::kAny) return;
+  if (plan.link.lossless_lanes == 0 || topology.shape != Topology::Shape::kAny) return;
   const std::vector<PortRef> loop = find_route_loop(topology, plan.routes);
   if (loop.empty()) return;
   plan.findings.push_back(
       {"loop", topology.describe_port(loop.front()),
        fmt::format(
            "the routes have a {} loop, in which traffic can deadlock: {}; static routing avoids it",
-           plan.link.uses_credits() ? "credit" : "pause", describe_cycle(topology, loop))});
+           plan.link.by_flow_control("credit", "pause"), describe_cycle(topology, loop))});
 }
 
 }  // namespace
@@ -155,7 +211,7 @@ void review_topology(FabricPlan& plan) {
 FabricPlan::FabricPlan(const Settings& settings)
     : seed(static_cast<std::uint64_t>(settings.get(kSeed))),
       checks_links(settings.get(kCheckLinks)),
-      link(LinkConfig::from(settings)),
+      link(link_config_in(settings)),
       topology(Topology::from(settings)) {
   configure_devices(settings, *this);
   for (const Fault& fault : faults) {
@@ -174,30 +230,67 @@ FabricPlan::FabricPlan(const Settings& settings)
 
 std::vector<RouteTable> FabricPlan::routes_without(const DownLinks& down) const {
   std::vector<RouteTable> tables =
-      compute_routes(topology, any_switch_routes_by(*this, "static"), down);
+      compute_routes(topology, any_routing_policy(*this, &RoutingTraits::uses_fixed_ports), down);
   for (NodeId index = 0; index < tables.size(); ++index) {
-    if (switch_config(topology.host_count() + index).routing.policy != "static")
+    if (!switch_config(topology.host_count() + index).routing.traits.uses_fixed_ports)
       tables[index].fixed_port = {};
   }
   return tables;
 }
 
-std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
-  const auto end_at = [&](NodeId id, BitsPerSecond rate) {
-    return topology.is_host(id) ? hca_config(id).link_end(rate) : switch_config(id).link_end(rate);
+const PlannedModel& FabricPlan::model_of(NodeId node) const {
+  if (const auto replaced = replaced_models.find(node); replaced != replaced_models.end())
+    return replaced->second;
+  return (topology.is_host(node) ? host_models : switch_models)[kind_of[node]];
+}
+
+void FabricPlan::replace_device(NodeId node, DeviceFactory make) {
+  replaced_models.try_emplace(node, model_of(node)).first->second.make = std::move(make);
+}
+
+PortConfig FabricPlan::port_config(PortRef end) const {
+  const Topology::Link& port = topology.link(end);
+  const auto end_at = [&](NodeId id) {
+    const PlannedModel& model = model_of(id);
+    if (model.follows_config)
+      return topology.is_host(id) ? hca_config(id).link_end(port.cable.rate)
+                                  : switch_config(id).link_end(port.cable.rate);
+    LinkEnd own = model.link_end;
+    own.is_host = topology.is_host(id);
+    return own;
   };
+  return {port.cable, end_at(end.node), end_at(port.peer)};
+}
+
+std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
   std::vector<PortConfig> ports;
-  for (const Topology::Link& port : topology.node(node).ports) {
-    ports.push_back(
-        {port.cable, end_at(node, port.cable.rate), end_at(port.peer, port.cable.rate)});
-  }
+  ports.reserve(topology.node(node).ports.size());
+  for (PortId id = 0; id < topology.node(node).ports.size(); ++id)
+    ports.push_back(port_config({node, id}));
   return ports;
+}
+
+Picoseconds FabricPlan::switch_latency_ps(NodeId node) const {
+  return model_of(node).follows_config ? switch_config(node).pipeline.latency_ps()
+                                       : model_of(node).min_latency_ps;
+}
+
+Picoseconds FabricPlan::switch_lookahead_ps() const {
+  Picoseconds min_ps = kSecond;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    for (const PortConfig& port : ports_of(node))
+      min_ps = std::min({min_ps, port.latency_in_ps(), port.latency_out_ps()});
+  }
+  return min_ps;
 }
 
 Bytes FabricPlan::largest_operation(const Reduction& reduction) const {
   const Bytes mtu_bytes = link.framing.mtu_bytes;
   if (topology.switch_count() == 0)
     throw ValueError("sharp needs a switch", "choose another topology or algorithm");
+  if (!hca_configs.front().transport_traits.joins_trees)
+    throw ValueError("sharp needs a transport that reduction engines speak",
+                     "choose another hca.transport or algorithm");
   if (mtu_bytes % reduction.format.bytes != 0) {
     throw ValueError(
         fmt::format("packets of {} B would split a {}", mtu_bytes, reduction.format.name),
@@ -235,8 +328,11 @@ void FabricPlan::check_ends(const Message& message) const {
 
 void FabricPlan::check_any_ends(const Message& message) const {
   check_shape(message, link.framing);
+  if (const auto& check_transport = hca_configs.front().transport_traits.check)
+    check_transport(message);
   const Lane lane = checked_lane(message.priority.value_or(link.default_priority), link.qos);
   check_lane_steps(lane, link);
+  if (link.is_lossless(lane) && link.pfc_priorities == 0) return;  // a lane buffer holds any packet
   const Bytes frame_bytes = link.framing.packet_of(message, 0).frame_bytes;
   const Bytes admissible_bytes =
       has_lane(link.pfc_priorities, lane) ? admissible_lossless_bytes : admissible_lossy_bytes;

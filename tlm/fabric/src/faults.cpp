@@ -50,21 +50,6 @@ const DurationParameter kRerouteDelay =
         .between("0us", "100000s")
         .when("fault.*.kind", {"link_down"});
 
-PortRef link_named(const Topology& topology, std::string_view text) {
-  if (starts_with(text, "[") && text.back() == ']') text = text.substr(1, text.size() - 2);
-  const std::vector<std::string> names = split(text, ',');
-  if (names.size() != 2)
-    throw ValueError("a link has two ends", R"(write link = ["leaf0", "spine1"])");
-  PortRef end{device_named(topology, names[0]), 0};
-  const NodeId peer = device_named(topology, names[1]);
-  for (; end.port < topology.node(end.node).ports.size(); ++end.port) {
-    if (topology.link(end).peer == peer) return end;
-  }
-  throw ValueError(
-      fmt::format("{} has no link to {}", topology.node(end.node).name, topology.node(peer).name),
-      "`weft topology` shows the links");
-}
-
 Fault read_fault(const Settings& settings, const Names& names, const Topology& topology,
                  const LinkConfig& link) {
   const std::vector<std::string> kinds = kind_names();
@@ -88,7 +73,8 @@ Fault read_fault(const Settings& settings, const Names& names, const Topology& t
               settings.get(kRerouteDelay, names)};
   if (!duration_ps && !fault.is_of_link())
     throw ValueError("this fault must end", "give it a duration");
-  if (kind == Fault::Kind::kPauseStorm && link.pfc_priorities == 0) {
+  if (kind == Fault::Kind::kPauseStorm &&
+      link.pausable_lanes(topology.link(fault.place).cable) == 0) {
     throw ValueError("a pause storm needs PFC", "use slow_host, which holds any fabric back");
   }
   if (kind != Fault::Kind::kLinkDegrade) return fault;

@@ -108,13 +108,13 @@ void assign_groups(Topology& topology, NodeId first, std::int64_t groups, std::i
     topology.node(first + i).group = static_cast<std::uint16_t>(i / per_group);
 }
 
-const Topologies::Entry kDirect("direct", [](const Settings& settings) {
+const Topologies::Shipped kDirect("direct", [](const Settings& settings) {
   Topology topology(2);
   topology.connect(0, 1, Cable::from(settings));
   return topology;
 });
 
-const Topologies::Entry kSingleSwitch("single_switch", [](const Settings& settings) {
+const Topologies::Shipped kSingleSwitch("single_switch", [](const Settings& settings) {
   Topology topology(settings.get(kHosts));
   const NodeId only = topology.add_switches("switch", 1);
   const Cable cable = Cable::from(settings);
@@ -122,7 +122,7 @@ const Topologies::Entry kSingleSwitch("single_switch", [](const Settings& settin
   return topology;
 });
 
-const Topologies::Entry kLeafSpine("leaf_spine", [](const Settings& settings) {
+const Topologies::Shipped kLeafSpine("leaf_spine", [](const Settings& settings) {
   Clos clos = clos_of(settings);
   clos.leaves_per_pod = settings.get(kLeaves);
   clos.spines_per_pod = settings.get(kSpines);
@@ -130,7 +130,7 @@ const Topologies::Entry kLeafSpine("leaf_spine", [](const Settings& settings) {
   return clos.build();
 });
 
-const Topologies::Entry kFatTree("fat_tree", [](const Settings& settings) {
+const Topologies::Shipped kFatTree("fat_tree", [](const Settings& settings) {
   const std::int64_t radix = settings.get(kRadix);
   Clos clos = clos_of(settings);
   clos.pods = settings.find(kPods).value_or(radix);
@@ -156,7 +156,7 @@ const Topologies::Entry kFatTree("fat_tree", [](const Settings& settings) {
   return clos.build();
 });
 
-const Topologies::Entry kRail("rail", [](const Settings& settings) {
+const Topologies::Shipped kRail("rail", [](const Settings& settings) {
   const std::int64_t gpus = settings.get(kRailGpus);
   const std::int64_t servers_per_leaf = settings.get(kServersPerLeaf);
   Clos clos = clos_of(settings);
@@ -174,7 +174,7 @@ const Topologies::Entry kRail("rail", [](const Settings& settings) {
   return topology;
 });
 
-const Topologies::Entry kDragonfly("dragonfly", [](const Settings& settings) {
+const Topologies::Shipped kDragonfly("dragonfly", [](const Settings& settings) {
   const std::int64_t per_group = settings.get(kSwitchesPerGroup);
   const std::int64_t groups = per_group * settings.get(kGlobalLinks) + 1;
   const std::int64_t hosts_per_switch = settings.get(kHostsPerSwitch);
@@ -195,7 +195,7 @@ const Topologies::Entry kDragonfly("dragonfly", [](const Settings& settings) {
   return topology;
 });
 
-const Topologies::Entry kDragonflyPlus("dragonfly_plus", [](const Settings& settings) {
+const Topologies::Shipped kDragonflyPlus("dragonfly_plus", [](const Settings& settings) {
   Clos clos = clos_of(settings);
   clos.leaves_per_pod = settings.get(kLeaves);
   clos.spines_per_pod = settings.get(kSpines);

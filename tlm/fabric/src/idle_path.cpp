@@ -10,11 +10,10 @@ Picoseconds IdlePath::send(Bytes frame_bytes, std::int64_t count) {
     stage.wire_ps = time_to_send(frame_bytes + framing_.gap_bytes(), stage.hop.rate);
     if (i == 0) continue;
     const Stage& before = hops_[i - 1];
-    stage.reach_ps = before.reach_ps + before.hop.latency_ps +
-                     (stage.hop.pipeline == nullptr
-                          ? stage.hop.min_latency_ps
-                          : stage.hop.pipeline->min_delay(stage.hop.ingress, stage.hop.egress,
-                                                          frame_bytes, before.wire_ps));
+    const Hop& hop = stage.hop;
+    stage.reach_ps = before.reach_ps + before.hop.latency_ps + hop.min_latency_ps;
+    if (hop.pipeline == nullptr) continue;
+    stage.reach_ps += hop.pipeline->intake_delay(hop.ingress_rate, hop.rate, frame_bytes, before.wire_ps);
   }
   // The first frame waits for some link to come free; the rest follow at the pace of the slowest
   // link from there on. Going backwards leaves the earlier links' old times in place.

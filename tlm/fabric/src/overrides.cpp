@@ -21,19 +21,6 @@ const TextParameter kMatch =
 constexpr Limit kKindLimit{"the fabric", 1'024, "kinds of overridden device",
                            "match devices that are alike with one pattern"};
 
-/// Both ends of every link, or of every connection, must agree on these.
-bool is_fabric_wide(const std::string& key) {
-  static const std::set<std::string> kKeys{"link.mtu",           "link.overhead",
-                                           "link.check",         "switch.credits.block",
-                                           "switch.pfc.enabled", "switch.pfc.priorities",
-                                           "switch.pfc.quanta",  "switch.pfc.refresh_quanta",
-                                           "hca.recovery",       "hca.first_sequence",
-                                           "hca.congestion"};
-  return kKeys.count(key) != 0 || starts_with(key, "link.qos.") ||
-         starts_with(key, "switch.sonic.") ||
-         !(starts_with(key, "link.") || starts_with(key, "switch.") || starts_with(key, "hca."));
-}
-
 /// Finds the devices that a pattern matches, without trying those that begin with other letters.
 class DeviceIndex {
  public:
@@ -58,6 +45,18 @@ class DeviceIndex {
 };
 
 }  // namespace
+
+bool is_fabric_wide(const std::string& key) {
+  static const std::set<std::string> kKeys{"link.mtu",           "link.overhead",
+                                           "link.check",         "switch.credits.block",
+                                           "switch.pfc.enabled", "switch.pfc.priorities",
+                                           "switch.pfc.quanta",  "switch.pfc.refresh_quanta",
+                                           "hca.recovery",       "hca.first_sequence",
+                                           "hca.congestion",     "hca.transport"};
+  return kKeys.count(key) != 0 || starts_with(key, "link.qos.") ||
+         starts_with(key, "switch.sonic.") ||
+         !(starts_with(key, "link.") || starts_with(key, "switch.") || starts_with(key, "hca."));
+}
 
 Overrides::Overrides(const Settings& settings, const Topology& topology)
     : settings_(settings), names_(settings.names_in("override")), kind_of_(topology.node_count()) {
@@ -91,10 +90,10 @@ Overrides::Overrides(const Settings& settings, const Topology& topology)
   for (std::size_t kind = 1; kind < kind_count(); ++kind) settings_of_kind(kind).check_effects();
 }
 
-Settings Overrides::settings_with(const Tables& tables) const {
+Names Overrides::names_of(const Tables& tables) const {
   std::vector<std::string> names;
   for (const std::uint16_t table : tables) names.push_back(names_[table]);
-  return settings_.with_overrides(names);
+  return names;
 }
 
 void Overrides::check_keys(const std::string& name, bool matches_host, bool matches_switch) const {
@@ -111,23 +110,26 @@ void Overrides::check_keys(const std::string& name, bool matches_host, bool matc
   }
 }
 
-void Overrides::finish_cables(Topology& topology) const {
+void Overrides::finish_cables(Topology& topology, LinkConfig& config) const {
   std::map<std::pair<std::uint16_t, std::uint16_t>, CableChange> changes;
   for (PortRef end; end.node < topology.node_count(); ++end.node) {
     for (end.port = 0; end.port < topology.node(end.node).ports.size(); ++end.port) {
       const Topology::Link& link = topology.link(end);
       if (link.peer < end.node) continue;
       const auto [entry, is_new] = changes.try_emplace({kind_of_[end.node], kind_of_[link.peer]});
-      if (is_new) entry->second = change_between(entry->first.first, entry->first.second);
-      const auto& [rate, delay_ps, added] = entry->second;
-      topology.set_cable(end, Cable{rate.value_or(link.cable.rate),
-                                    delay_ps.value_or(link.cable.delay_ps), link.cable.loss}
-                                  .with(added));
+      if (is_new) entry->second = change_between(entry->first.first, entry->first.second, config);
+      const auto& [rate, delay_ps, added, layer] = entry->second;
+      Cable cable = Cable{rate.value_or(link.cable.rate), delay_ps.value_or(link.cable.delay_ps),
+                          link.cable.loss}
+                        .with(added);
+      cable.layer = layer;
+      topology.set_cable(end, cable);
     }
   }
 }
 
-Overrides::CableChange Overrides::change_between(std::uint16_t a, std::uint16_t b) const {
+Overrides::CableChange Overrides::change_between(std::uint16_t a, std::uint16_t b,
+                                                 LinkConfig& config) const {
   Tables tables;
   std::set_union(tables_of_kind_[a].begin(), tables_of_kind_[a].end(), tables_of_kind_[b].begin(),
                  tables_of_kind_[b].end(), std::back_inserter(tables));
@@ -136,10 +138,13 @@ Overrides::CableChange Overrides::change_between(std::uint16_t a, std::uint16_t 
   CableChange change{{}, {}, Cable::added_by(merged)};
   for (const std::uint16_t table : tables) {
     for (const std::string& key : settings_.keys_of_override(names_[table])) {
+      if (starts_with(key, "link."))
+        change.layer = static_cast<std::uint32_t>(config.layers.size());
       if (key == "link.rate") change.rate = cable.rate;
       if (key == "link.delay" || key == "link.length") change.delay_ps = cable.delay_ps;
     }
   }
+  if (change.layer != 0) config.layers.push_back(LinkLayer::from(merged));
   return change;
 }
 

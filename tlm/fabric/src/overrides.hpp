@@ -7,6 +7,9 @@
 
 namespace weft {
 
+/// True for a key on which both ends of every link, or of every connection, must agree.
+bool is_fabric_wide(const std::string& key);
+
 /// Sorts a fabric's devices into kinds, by which [override.NAME] tables match them.
 class Overrides {
  public:
@@ -16,12 +19,13 @@ class Overrides {
   std::uint16_t kind_of(NodeId node) const { return kind_of_[node]; }
   std::size_t kind_count() const { return tables_of_kind_.size(); }
 
+  Names names_of_kind(std::size_t kind) const { return names_of(tables_of_kind_[kind]); }
   /// Kind 0 has no override. Where several match, the last by name wins.
   Settings settings_of_kind(std::size_t kind) const { return settings_with(tables_of_kind_[kind]); }
 
   /// Gives every link its PHY latency and loss, and the `link` keys of the tables that match either
   /// end.
-  void finish_cables(Topology& topology) const;
+  void finish_cables(Topology& topology, LinkConfig& config) const;
 
  private:
   /// Places in `names_`, in rising order.
@@ -31,11 +35,15 @@ class Overrides {
     std::optional<BitsPerSecond> rate;
     std::optional<Picoseconds> delay_ps;
     Cable added;
+    std::uint32_t layer = 0;
   };
 
-  Settings settings_with(const Tables& tables) const;
+  Names names_of(const Tables& tables) const;
+  Settings settings_with(const Tables& tables) const {
+    return settings_.with_overrides(names_of(tables));
+  }
   void check_keys(const std::string& name, bool matches_host, bool matches_switch) const;
-  CableChange change_between(std::uint16_t a, std::uint16_t b) const;
+  CableChange change_between(std::uint16_t a, std::uint16_t b, LinkConfig& config) const;
 
   const Settings& settings_;
   std::vector<std::string> names_;

@@ -85,6 +85,31 @@ const DurationParameter kCopyLatency =
         .between("0ns", "1s")
         .when("hca.memory", {"gpu_staged"});
 
+const Counter kCacheMisses("hca.cache_misses", "Misses in the adapters' context caches.");
+
+constexpr const char* kSlowHostText =
+    "the slow host, which held its DMA up {} (see its fault's rate)";
+constexpr const char* kMissesText =
+    "misses in the context cache, which took {} (see hca.cache.queue_pairs)";
+constexpr auto kCapacity = Resource::Kind::kCapacity;
+
+const Resource kToHost{kCapacity, "PCIe to the host, busy {} (see hca.pcie.generation and lanes)",
+                       70};
+const Resource kFromHost{kCapacity,
+                         "PCIe from the host, busy {} (see hca.pcie.generation and lanes)", 80};
+const Resource kGpuPath{kCapacity, "the path to the GPU, busy {} (see hca.gpu.rate)", 90};
+const Resource kSlowHost{kCapacity, kSlowHostText, 100};
+const Resource kStagingCopies{kCapacity, "the staging copies, busy {} (see hca.gpu.copy_rate)",
+                              110};
+const Resource kPostingCpu{kCapacity, "the CPU that posts, busy {} (see hca.post_interval)", 120};
+const Resource kMessageStarts{kCapacity,
+                              "the adapter's message rate, used {} (see hca.message_rate)", 130};
+const Resource kMisses{kCapacity, kMissesText, 140};
+const Resource kReadTags{kCapacity, "the read tags, each held {} (see hca.pcie.tags)", 150,
+                         /*can_have_backlog=*/false};
+const Resource kWaitForSlowHost{Resource::Kind::kDelay, kSlowHostText, 10};
+const Resource kWaitForMisses{Resource::Kind::kDelay, kMissesText, 30};
+
 constexpr Bytes kDescriptorHeaderBytes = 32;
 constexpr Bytes kDescriptorSegmentBytes = 16;
 constexpr Bytes kInlineHeaderBytes = 4;
@@ -216,6 +241,22 @@ Picoseconds DmaEngine::write_completion(Picoseconds now) {
 
 void DmaEngine::forget(ContextId context) {
   if (cache_) cache_->evict(context);
+}
+
+void DmaEngine::report(const BlockReport& report) const {
+  const Picoseconds missing_ps = std::max(misses_[0], misses_[1]) * config_.miss_penalty_ps;
+  report.add(kCacheMisses, cache_misses());
+  report.offer(kToHost, pcie_.busy_to_host_ps());
+  report.offer(kFromHost, pcie_.busy_from_host_ps());
+  report.offer(kGpuPath, pcie_.slow_path_ps());
+  report.offer(kSlowHost, pcie_.slow_host_ps());
+  report.offer(kStagingCopies, std::max(copies_[0].busy_ps, copies_[1].busy_ps));
+  report.offer(kPostingCpu, cpu_.busy_ps);
+  report.offer(kMessageStarts, std::max(messages_[0], messages_[1]) * config_.message_interval_ps);
+  report.offer(kMisses, missing_ps);
+  report.offer(kReadTags, pcie_.tags_busy_ps());
+  report.offer(kWaitForSlowHost, pcie_.slow_host_ps());
+  report.offer(kWaitForMisses, missing_ps);
 }
 
 Picoseconds DmaEngine::busy_until() const {

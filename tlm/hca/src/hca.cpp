@@ -1,314 +1,337 @@
 #include <algorithm>
 
 #include <weft/hca/hca.hpp>
-#include <weft/link/detail/headroom.hpp>
+
+#include "dma_host_path.hpp"
 
 namespace weft {
 namespace {
+
+const Counter kRnrWaits("retransmits.not_ready", "Waits after a receiver-not-ready NAK.");
+const Counter kCnps("ecn.notifications", "Congestion notifications sent.");
+const Counter kOvertaken("reorder.packets",
+                         "Packets that arrived after one of their connection that was sent later.");
+const Counter kReorderDepth("reorder.max_depth",
+                            "The most sequence numbers by which one was overtaken.",
+                            Counter::Kind::kPeak);
+const Counter kReceivePeak(
+    "hca.receive_peak_bytes",
+    "The most in one lane of an adapter's receive buffer, headroom included.",
+    Counter::Kind::kPeak);
+const Counter kTreeMemoryStall("reduction.memory_stall_ns",
+                               "The longest that one adapter was idle, in all, because its tree's "
+                               "accumulators were full.",
+                               Counter::Kind::kPeakTime);
+
+const Resource kSendBufferFull{
+    Resource::Kind::kDelay,
+    "the send buffer, which was full and still being fetched {} (see hca.send_buffer)", 40};
+const Resource kTreeMemory{Resource::Kind::kDelay,
+                           "switch.reduction.memory, for want of which it was idle {}", 70};
 
 /// RoCEv2 draws its source ports from the top quarter of the range.
 constexpr std::uint16_t kFirstUdpPort = 0xC000;
 constexpr std::uint64_t kUdpPorts = 0x4000;
 
-/// Twice what the link carries in a read's round trip, and a few packets for their transfer.
-Bytes automatic_send_buffer(const DmaConfig& dma, const PortConfig& port, const Framing& framing) {
-  const Picoseconds latency_ps = std::max(dma.payload_path.read_latency_ps, kMicrosecond / 2);
-  return 2 * scale(latency_ps, port.cable.rate, 8 * kSecond) + 4 * framing.largest_frame_bytes();
-}
+using Turn = EndpointOwner::Turn;
 
 }  // namespace
 
-Hca::HostSide::HostSide(Hca& hca, const PortConfig& link_port)
-    : engine(hca.config_.dma),
-      posts(
-          engine,
-          [&hca](QueuePairNumber number) {
-            return hca.is_open(number) && hca.queue_pairs_.at(number).sends.is_idle();
-          },
-          [&hca](Posting posting) { hca.append(std::move(posting), hca.wheel().now()); }),
-      buffer(hca.config_.receive_buffer_bytes,
-             bytes_in(lossless_headroom(hca.link().framing, link_port, 0, 1), 1),
-             hca.link().pfc_priorities),
-      send_buffer_bytes(hca.config_.dma.send_buffer_bytes.value_or(
-          automatic_send_buffer(hca.config_.dma, link_port, hca.link().framing))) {}
-
 Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
          const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer)
-    : Device(name, context, ports),
+    : PortedDevice(name, context, EventPhase::kHosts, ports),
       config_(config),
       observer_(observer),
+      turns_(context.link.qos, context.packets),
       host_(host),
-      lanes_(static_cast<std::size_t>(context.link.qos.lanes)),
       random_(context.seed, basename()),
       jitter_random_(context.seed, basename() + std::string(".jitter")) {
-  if (!config.dma.is_instant()) host_side();
+  transport_ = config.transport.make(
+      {*this, link().framing, config.reliability, payloads(), counters_, ports.front().cable.rate,
+       Random(context.seed, basename() + std::string(".transport")).bits()});
+  name_block("transport");
+  name_block("queue_pair_scheduler");
+  if (config.dma.is_instant()) return;
+  dma_path();
+  name_block("dma_engine");
 }
+
+Hca::~Hca() = default;
+
+// For the host.
 
 /// Numbers are not reused until they wrap, so a late packet never reaches the wrong queue pair.
 QueuePairNumber Hca::open(const QueuePairOptions& options) {
   do {
     last_number_ = (last_number_ + 1) % (1U << Event::kArgumentBits);
   } while (is_open(last_number_));
-  QueuePair& pair =
-      queue_pairs_.try_emplace(last_number_, config_, link().framing, cargo(), options)
-          .first->second;
-  pair.number = last_number_;
-  pair.host = host_;
-  pair.entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
-  if (options.membership != nullptr) {
-    pair.peer_host = kReductionEngine;
-    pair.peer_number = options.membership->tree;
-  } else if (options.transport != ServiceType::kDatagram && config_.congestion.make_control) {
-    pair.control = config_.congestion.make_control(port(kActivePort).config().cable.rate);
-  }
-  return pair.number;
+  const auto entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
+  auto pair =
+      std::make_unique<QueuePair>(*this,
+                                  Connection{host_, last_number_, 0, 0, entropy, options.priority,
+                                             options.transport == ServiceType::kDatagram},
+                                  options);
+  if (options.membership != nullptr) pair->set_peer(kReductionEngine, options.membership->tree);
+  pair->endpoint = transport_->make_endpoint(*pair, pair->options);
+  pairs_.add(std::move(pair));
+  return last_number_;
 }
 
-void Hca::connect(QueuePairNumber number, Hca& peer, QueuePairNumber peer_number) {
-  QueuePair& near = queue_pairs_.at(number);
-  QueuePair& far = peer.queue_pairs_.at(peer_number);
-  near.peer_host = far.host;
-  near.peer_number = far.number;
-  far.peer_host = near.host;
-  far.peer_number = near.number;
+void Hca::set_peer(QueuePairNumber number, HostId peer, QueuePairNumber peer_number) {
+  pairs_.at(number).set_peer(peer, peer_number);
 }
 
 void Hca::close(QueuePairNumber number) {
-  if (QueuePair* pair = find(number)) {
-    leave_turn(*pair);
-    note_limits(*pair, false, false, wheel().now());
-    recent_[number % recent_.size()] = nullptr;
-  }
-  if (host_side_) host_side_->engine.forget(number);
-  queue_pairs_.erase(number);
+  if (is_open(number)) take_out(number);
+}
+
+std::unique_ptr<QueuePair> Hca::take_out(QueuePairNumber number) {
+  std::unique_ptr<QueuePair> pair = pairs_.remove(number);
+  pair->endpoint->on_close(scheduler().now());
+  pair->withdraw();
+  if (!turns_.has_any(Turn::kAwaitsResults))
+    counters_.awaiting_results.set(false, scheduler().now());
+  if (dma_path_) dma_path_->engine().forget(number);
+  return pair;
 }
 
 void Hca::post(QueuePairNumber number, WorkRequest work) {
-  const Picoseconds now = wheel().now();
-  QueuePair& pair = queue_pairs_.at(number);
-  if (host_side_) {
-    host_side_->posts.post({number, pair.options.listener, std::move(work), Timeline(now)}, now);
-    wake_host_side(std::max(now, host_side_->posts.next_due()));
-    return;
-  }
-  pair.sends.append(std::move(work), Timeline(now));
-  if (pair.turn == QueuePair::Turn::kIdle) schedule(now, kActivePort, kTurnDue, number);
+  const Picoseconds now = scheduler().now();
+  QueuePair& pair = pairs_.at(number);
+  if (dma_path_) return dma_path_->post(pair, std::move(work), now);
+  pair.endpoint->append(std::move(work), Timeline(now));
+  if (pair.turn() == Turn::kIdle || pair.turn() == Turn::kAwaitsResults)
+    schedule(now, 0, kTurnDue, number);
 }
 
 void Hca::ring(QueuePairNumber number, std::vector<WorkRequest> requests) {
-  const Picoseconds now = wheel().now();
-  std::vector<Posting> postings;
-  for (WorkRequest& work : requests) {
-    if (host_side_) {
-      postings.push_back(
-          {number, queue_pairs_.at(number).options.listener, std::move(work), Timeline(now)});
-    } else {
-      post(number, std::move(work));
-    }
-  }
-  if (postings.empty()) return;
-  host_side_->posts.ring(std::move(postings), now);
-  wake_host_side(host_side_->posts.next_due());
+  if (dma_path_) return dma_path_->ring(pairs_.at(number), std::move(requests), scheduler().now());
+  for (WorkRequest& work : requests) post(number, std::move(work));
 }
 
-void Hca::post_receive(QueuePairNumber number, ReceiveRequest request) {
-  queue_pairs_.at(number).receives.post(std::move(request));
-}
-
-void Hca::attach(DmaPort& port) { host_side().port = &port; }
-
-void Hca::add_slowdown(const SlowdownInterval& slowdown) {
-  host_side().engine.pcie().add_slowdown(slowdown);
+void Hca::post_receive(QueuePairNumber number, const ReceiveRequest& request) {
+  pairs_.at(number).endpoint->post_receive(request);
 }
 
 Packet Hca::header_of(QueuePairNumber number) const {
   Packet header;
-  queue_pairs_.at(number).address(header);
+  pairs_.at(number).connection().address(header);
   return header;
 }
 
-void Hca::on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
-  pool()[slot].packet.is_corrupt = true;
+void Hca::attach(DmaPort& port) { dma_path().attach(port); }
+
+void Hca::add_slowdown(const SlowdownInterval& slowdown) {
+  dma_path().engine().pcie().add_slowdown(slowdown);
 }
+
+DmaEngine* Hca::dma() const { return dma_path_ ? &dma_path_->engine() : nullptr; }
+
+DmaHostPath& Hca::dma_path() {
+  if (!dma_path_) dma_path_ = std::make_unique<DmaHostPath>(*this);
+  return *dma_path_;
+}
+
+void Hca::complete(QueuePairListener* listener, Completion completion, Picoseconds now) {
+  const Picoseconds due_ps = dma_path_ ? dma_path_->write_completion(completion, now) : now;
+  completion.timeline.end(Stage::kNetwork, now);
+  completions_.push(listener, completion, due_ps);
+}
+
+// Events.
 
 [[gnu::flatten]] void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
-  for (const Event& event : events) handle(event);
-  if (host_side_) {
-    land_due(now);
-    host_side_->posts.advance(now);
-  }
-  transmit(now);
-  deliver_reports(now);
-  if (host_side_) wake_host_side(next_host_side_due(now));
+  if (dma_path_) return run(*dma_path_, now, events);
+  InstantHostPath path(*this);
+  run(path, now, events);
 }
 
-void Hca::prefetch_for(const Event& event, Prefetch step) const {
-  const Packet* packet =
-      event.kind() == kPacketArrives ? &pool()[event.argument()].packet : nullptr;
-  const LaneState& usual = lanes_[lane_of(link().default_priority)];
-  if (step == Prefetch::kFirstStep) {
-    pool().prefetch_slot(event.argument());
-    port(kActivePort).prefetch_state();
-    if (link().uses_credits()) port(kActivePort).prefetch_credit_state();
-    prefetch(&usual);
-    if (host_side_) prefetch_all(host_side_.get(), 1);
-    return;
-  }
-  if (step == Prefetch::kSecondStep) {
-    port(kActivePort).prefetch_sending();
-    pool().prefetch_slot(usual.responses.front());
-    if (link().uses_credits()) port(kActivePort).prefetch_credits();
-    if (host_side_) {
-      usual.staged.prefetch_ends();
-      host_side_->writes.prefetch_ends();
+template <class HostPath>
+void Hca::run(HostPath& path, Picoseconds now, const std::vector<Event>& events) {
+  for (const Event& event : events) {
+    if (event.kind() == kPacketArrives) {
+      receive(path, event.argument(), now);
+    } else if (event.kind() != kWake) {
+      handle(event);
     }
   }
-  const QueuePair* pair = packet != nullptr ? recent(packet->queue_pair) : usual.ready.front();
-  if (pair != nullptr) pair->prefetch_for(packet != nullptr && carries_data(packet->opcode), step);
-}
-
-Hca::HostSide& Hca::host_side() {
-  if (!host_side_) host_side_ = std::make_unique<HostSide>(*this, port(kActivePort).config());
-  return *host_side_;
-}
-
-QueuePair* Hca::look_up(QueuePairNumber number) {
-  const auto entry = queue_pairs_.find(number);
-  if (entry == queue_pairs_.end()) return nullptr;
-  return recent_[number % recent_.size()] = &entry->second;
+  path.advance(now);
+  transmit(path, now);
+  completions_.deliver(now, [&](const Completion& seen) {
+    if (seen.kind != Completion::Kind::kReceived || seen.operation != Operation::kSend) return;
+    if (QueuePair* pair = pairs_.find(seen.queue_pair)) pair->endpoint->on_receive_consumed(now);
+  });
+  failed_.clear();
+  path.set_timer(now);
 }
 
 void Hca::handle(const Event& event) {
-  if (event.kind() == kPacketArrives) {
-    receive(event.argument(), event.time());
-  } else if (event.kind() < kFirstDeviceEvent) {
-    port(event.port()).handle(event);
-  } else if (event.kind() == kHostSideDue) {
-    host_side_->alarm.ring(event.time());
-  } else if (event.kind() == kNoticeDue) {
-    queue_response(event.argument());
-  } else if (QueuePair* pair = find(event.argument())) {
-    handle(event, *pair);
-  }
-}
-
-void Hca::handle(const Event& event, QueuePair& pair) {
   const Picoseconds now = event.time();
-  switch (event.kind()) {
-    case kTxDone:
-      pair.sends.on_tx_done(leaving_serial_);
-      complete_finished(pair, now);
-      break;
-    case kReactionDue:
-      pair.control->on_congestion_notice(now);
-      if (pair.turn == QueuePair::Turn::kWaiting) update_turn(pair, now);
-      break;
-    case kTimerDue:
-      on_timer(pair, now);
-      break;
-    case kReposted:
-      pair.receives.repost();
-      break;
-    default:
-      pair.turn_alarm.ring(now);
-      update_turn(pair, now);
-  }
+  const unsigned kind = event.kind();
+  if (kind < kFirstDeviceEvent) return port(event.port()).handle(event);
+  if (kind == kHostPathDue) return dma_path_->on_timer(now);
+  if (kind == kControlDue)
+    return turns_.push_control(delayed_control_.extract(delayed_control_.begin()).mapped());
+  if (kind == kTransportDue) return transport_->on_timer(now);
+  QueuePair* pair = pairs_.find(event.argument());
+  if (pair == nullptr) return;
+  if (kind != kTurnDue)
+    return pair->endpoint->on_timer(kind < kTurnDue ? kind - kEarlyTimers : kind - kLateTimers + 2,
+                                    now);
+  pair->turn_timer.ring(now);
+  pair->endpoint->update(now);
 }
 
-void Hca::append(Posting posting, Picoseconds now) {
-  if (QueuePair* pair = find(posting.queue_pair)) {
-    pair->sends.append(std::move(posting.work), posting.timeline);
-    update_turn(*pair, now);
-  } else {
-    report(posting.listener,
-           completion_of(posting.work, posting.queue_pair, posting.timeline,
-                         Completion::Status::kFlushed),
-           now);
-  }
+void Hca::delay_control(Slot slot, Picoseconds delay_ps) {
+  delayed_control_.emplace(scheduler().now() + delay_ps, slot);
+  schedule(scheduler().now() + delay_ps, 0, kControlDue);
 }
 
-void Hca::on_timer(QueuePair& pair, Picoseconds now) {
-  pair.timer_alarm.ring(now);
-  const Requester::Expiry expiry = pair.sends.requester().on_timer(now);
-  counters_.timeouts += expiry == Requester::Expiry::kNone ? 0 : 1;
-  if (expiry == Requester::Expiry::kOutOfRetries) {
-    fail(pair, Completion::Status::kOutOfRetries, now);
-  } else {
-    update_turn(pair, now);
+// The way in.
+
+/// Acknowledgements and CNPs have nothing for the host, so they pass the receive buffer by.
+template <class HostPath>
+void Hca::receive(HostPath& path, Slot slot, Picoseconds now) {
+  const bool is_taken = port(0).accept(pool()[slot], lane_of(pool()[slot].packet), now);
+  Packet packet = pool().take(slot);
+  if (!is_taken) return note_packet_gone();
+  QueuePair* pair = pairs_.find(packet.queue_pair);  // a repeat can outlive its connection
+  if (!traits_of(packet.opcode).is_for_host) {
+    retire(packet);
+    if (pair != nullptr) pair->endpoint->receive_control(packet, now);
+    return;
   }
+  if (!path.admit(packet)) {
+    count_drop(0, packet, DropCause::kReceiveBufferFull);
+    return note_packet_gone();
+  }
+  DmaWrite write{std::move(packet),
+                 pair != nullptr ? pair->endpoint->receive(write.packet, now) : RxDescriptor{},
+                 now - config_.receive_latency_ps};
+  if (pair != nullptr && write.packet.opcode != Opcode::kDatagram) {
+    ReorderMeter& meter =
+        is_read_response(write.packet.opcode) ? pair->response_order : pair->request_order;
+    const auto reading =
+        meter.observe(write.packet, write.descriptor.is_accepted, write.descriptor.is_beyond_gap);
+    if (reading.depth != 0 || reading.needless_discards != 0) count_reordering(reading);
+  }
+  path.write(write, pair, now);
 }
 
-bool Hca::complete_finished(QueuePair& pair, Picoseconds now) {
-  while (pair.sends.has_completed()) {
-    const SendQueue::Request request = pair.sends.pop();
-    pair.not_ready_naks = 0;
-    report(pair.options.listener,
-           completion_of(request.work, pair.number, request.timeline, Completion::Status::kSuccess),
-           now);
-  }
-  if (!pair.sends.has_failed()) return true;
-  fail(pair, pair.sends.oldest_status(), now);
-  return false;
+void Hca::count_reordering(const ReorderMeter::Reading& reading) {
+  counters_.packets_overtaken += reading.depth > 0 ? 1 : 0;
+  counters_.deepest_reorder = std::max(counters_.deepest_reorder, reading.depth);
+  // They turn out to have been drops, and so no longer count as having arrived.
+  counters_.packets_arrived -= reading.needless_discards;
+  port(0).counters().count_drop(DropCause::kOutOfOrder, reading.needless_discards);
 }
 
-void Hca::fail(QueuePair& pair, Completion::Status status, Picoseconds now) {
-  for (; !pair.sends.is_idle(); status = Completion::Status::kFlushed) {
-    const SendQueue::Request request = pair.sends.pop();
-    report(pair.options.listener,
-           completion_of(request.work, pair.number, request.timeline, status), now);
-  }
-  close(pair.number);
+void Hca::retire(const Packet& packet) {
+  note_packet_gone();
+  ++counters_.packets_arrived;
+  port(0).release(lane_of(packet), packet.frame_bytes);
 }
 
-/// A write's receiver sees the data itself arrive; all else takes a completion entry. Data that
-/// came in to a staged GPU is then copied on.
-void Hca::report(QueuePairListener* listener, Completion completion, Picoseconds now) {
-  Picoseconds due_ps = now;
-  if (host_side_) {
-    DmaEngine& engine = host_side_->engine;
-    const bool is_received = completion.kind == Completion::Kind::kReceived;
-    due_ps = is_received && completion.operation == Operation::kWrite
-                 ? now + config_.dma.payload_path.one_way_ps()
-                 : engine.write_completion(now);
-    if (is_received || completion.operation == Operation::kRead) {
-      due_ps += config_.dma.staging_time(completion.bytes);
-    }
+void Hca::finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
+  const Packet& packet = write.packet;
+  if (packet.moves_bytes() && pair != nullptr && pair->options.memory != nullptr) {
+    const std::uint8_t* data = packet.payload->bytes.data();
+    for (const Segment& segment : write.descriptor.target)
+      pair->options.memory->write(segment, std::exchange(data, data + segment.bytes));
   }
-  completion.timeline.end(Stage::kNetwork, now);
-  reports_.push({listener, completion, due_ps});
+  retire(packet);
+  if (carries_data(packet.opcode) && write.descriptor.is_accepted)
+    observer_.on_delivery(packet, write.arrived_ps, now);
+  if (carries_data(packet.opcode) && !write.descriptor.is_accepted) ++counters_.packets_discarded;
+  if (pair != nullptr) pair->endpoint->on_written(packet, write.descriptor, write.is_refused, now);
 }
 
-/// Reports wait until the adapter's own work is done, so that a listener may call back in.
-void Hca::deliver_reports(Picoseconds now) {
-  for (const auto& [listener, id] : sent_reports_) listener->on_sent(id, now);
-  sent_reports_.clear();
-  while (!reports_.empty() && reports_.front().due_ps <= now) {
-    auto [listener, completion, due_ps] = reports_.pop();
-    const bool took_receive =
-        completion.kind == Completion::Kind::kReceived && completion.operation == Operation::kSend;
-    if (took_receive && config_.receive_queue_depth) {
-      schedule(now + config_.repost_delay_ps, kActivePort, kReposted, completion.queue_pair);
-    }
-    completion.timeline.end(Stage::kCompletion, now);
-    if (listener != nullptr) listener->on_completion(completion, now);
+// The way out.
+
+template <class HostPath>
+void Hca::transmit(HostPath& path, Picoseconds now) {
+  Port& output = port(0);
+  const auto waiting = [&] {
+    const LaneMask with_data = path.ready_lanes(now);
+    return static_cast<LaneMask>(with_data | turns_.control_lanes());
+  };
+  const auto head_of = [this, &path](Lane lane) {
+    if (!has_lane(turns_.control_lanes(), lane)) return path.head(lane);
+    return HeadPacket{turns_.first_control(lane).frame_bytes, &turns_.first_control(lane)};
+  };
+  LaneMask backlog = waiting();
+  const bool is_in_gap = now < gap_ends_ps_;  // in which the port's own control frames still go
+  if (is_in_gap && backlog != 0) output.wake_at(gap_ends_ps_);
+  if (const Lane lane = output.arbitrate(is_in_gap ? 0 : backlog, now, head_of); lane != kNoLane) {
+    send_next(path, lane, now);
+    if (config_.jitter_ps > 0)
+      gap_ends_ps_ =
+          output.free_at() + static_cast<Picoseconds>(jitter_random_.below(config_.jitter_ps + 1));
+    backlog = waiting();
+    if (backlog != 0) output.wake_at(output.free_at());
   }
+  time_idle_port(backlog, now);
 }
 
-void Hca::wake_host_side(Picoseconds time) {
-  if (host_side_->alarm.arm(time)) schedule(time, kActivePort, kHostSideDue);
+template <class HostPath>
+void Hca::send_next(HostPath& path, Lane lane, Picoseconds now) {
+  if (has_lane(turns_.control_lanes(), lane)) {
+    port(0).send(turns_.pop_control(lane), lane, now);
+    return;
+  }
+  OutboundPacket outbound = path.take(lane, now);
+  outbound.packet.sent_ps = now + config_.send_latency_ps;
+  const PacketHeaders headers = outbound.packet;
+  const Picoseconds tail_ps = port(0).send(std::move(outbound.packet), lane, now);
+  if (outbound.cookie == TxDescriptor::kNoCookie) return;
+  if (QueuePair* pair = pairs_.find(outbound.queue_pair))
+    pair->endpoint->on_transmit(headers, outbound.cookie,
+                                {outbound.scheduled_ps, outbound.fetched_ps, tail_ps});
 }
 
-Picoseconds Hca::next_host_side_due(Picoseconds now) const {
-  const HostSide& side = *host_side_;
-  Picoseconds due_ps =
-      std::min({side.posts.next_due(), side.writes.empty() ? kNever : side.writes.front().due_ps,
-                reports_.empty() ? kNever : reports_.front().due_ps});
-  for (LaneMask rest = side.staging; rest != 0; rest = without_lowest(rest)) {
-    // One that is ready already waits for the port, which has its own events.
-    const Picoseconds ready_ps = lanes_[lowest_lane(rest)].staged.front().ready_ps;
-    if (ready_ps > now) due_ps = std::min(due_ps, std::max(ready_ps, port(kActivePort).free_at()));
-  }
-  return std::max(due_ps, now);
+/// Times each reason for which the port will be idle once its frame is out.
+void Hca::time_idle_port(LaneMask backlog, Picoseconds now) {
+  const auto time_idle = [&](Stopwatch& watch, bool is_the_reason) {
+    watch.set(false, now);
+    watch.set(backlog == 0 && is_the_reason, std::max(now, port(0).free_at()));
+  };
+  time_idle(counters_.throttled, turns_.has_any(Turn::kWaiting) && turns_.ready_lanes() == 0);
+  if (dma_path_) time_idle(counters_.send_buffer_full, turns_.ready_lanes() != 0);
+  time_idle(counters_.awaiting_results, turns_.has_any(Turn::kAwaitsResults));
+}
+
+// Snapshots.
+
+Bytes Hca::peak_receive_bytes() const { return dma_path_ ? dma_path_->peak_receive_bytes() : 0; }
+
+DeviceSnapshot Hca::snapshot(const BlockReport& report) const {
+  const Picoseconds now = report.now();
+  report.add(kRetransmitCounter, counters_.retransmits);
+  report.add(kTimeoutCounter, counters_.timeouts);
+  report.add(kDiscardCounter, counters_.packets_discarded);
+  report.add(kRnrWaits, counters_.not_ready_naks);
+  report.add(kCnps, counters_.congestion_notices);
+  report.add(kOvertaken, counters_.packets_overtaken);
+  report.add(kReorderDepth, counters_.deepest_reorder);
+  report.add(kReceivePeak, peak_receive_bytes());
+  report.add(kTreeMemoryStall, counters_.awaiting_results.elapsed(now));
+  report.offer(kTreeMemory, counters_.awaiting_results.elapsed(now));
+  report.offer(kSendBufferFull, counters_.send_buffer_full.elapsed(now));
+  transport_->report(report);
+  if (dma_path_) dma()->report(report);
+
+  DeviceSnapshot snapshot = PortedDevice::snapshot(report);
+  snapshot.packets.made += port(0).counters().packets_sent;
+  snapshot.packets.consumed += counters_.packets_arrived;
+  snapshot.sender = {counters_.retransmits, counters_.timeouts, counters_.not_ready_naks,
+                     counters_.throttled.elapsed(now)};
+  return snapshot;
+}
+
+/// A host that is slow, but has its work booked, will move again.
+Activity Hca::activity() const {
+  return PortedDevice::activity() +=
+         {0, 0, dma_path_ ? dma_path_->busy_until(scheduler().now()) : 0};
 }
 
 }  // namespace weft

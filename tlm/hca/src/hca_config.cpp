@@ -14,11 +14,6 @@ const ChoiceParameter kPreset =
       return preset_names("hca.preset");
     });
 
-const ChoiceParameter kCongestion =
-    declare("hca.congestion", "dcqcn", "Congestion control for connections; datagrams have none.")
-        .one_from(CongestionSchemes::names)
-        .default_when("fabric.protocol", "infiniband", "none");
-
 const SizeParameter kReceiveBuffer =
     declare(
         "hca.receive_buffer", "auto",
@@ -43,18 +38,6 @@ const DurationParameter kPauseResponse =
         .between("0ns", "1s")
         .or_word("sonic")
         .when("switch.pfc.enabled", {"true"});
-
-const IntegerParameter kReceiveQueue =
-    declare("hca.receive_queue", "unlimited",
-            "Receives that the host keeps posted on each queue pair. A send that finds none is "
-            "refused as not ready, or if unreliable is lost.")
-        .between("1", "16777216")
-        .or_word("unlimited");
-
-const DurationParameter kRepostDelay =
-    declare("hca.repost_delay", "1us", "From a receive's completion to the host's posting another.")
-        .between("0ns", "1s")
-        .unless("hca.receive_queue", {"unlimited"});
 
 const DurationParameter kJitter =
     declare("hca.jitter", "0ns",
@@ -116,13 +99,11 @@ const PresetEntry kConnectx7(connectx(7, "NVIDIA ConnectX-7, for links of up to 
                                        {"hca.pcie.tags", "768"},
                                        {"hca.receive_buffer", "1MiB"}}));
 
-const CongestionSchemes::Entry kNone("none", [](const Settings&) { return CongestionScheme{}; });
-
 Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
-  const Bytes unit = link.uses_credits() ? link.credit_block_bytes : 1;
+  const Bytes unit = link.has_credits ? link.credit_block_bytes : 1;
   const Bytes bytes =
       settings.find(kReceiveBuffer)
-          .value_or(link.uses_credits() ? kMaxCreditsAdvertised * unit : kEthernetReceiveBytes);
+          .value_or(link.has_credits ? kMaxCreditsAdvertised * unit : kEthernetReceiveBytes);
   const Bytes least = divide_up(link.framing.largest_frame_bytes(), unit) * unit;
   if (bytes >= least) return bytes;
   throw settings.error(kReceiveBuffer, {fmt::format("{} B cannot hold one full packet", bytes),
@@ -131,19 +112,19 @@ Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
 
 }  // namespace
 
-HcaConfig HcaConfig::from(const Settings& settings) {
-  const LinkConfig link = LinkConfig::from(settings);
+HcaConfig HcaConfig::from(const Settings& settings, const LinkConfig& link) {
   const std::optional<Picoseconds> pause_response_ps = settings.find(kPauseResponse);
   return {ReliabilityConfig::from(settings),
-          CongestionSchemes::find(settings.get(kCongestion))(settings),
+          congestion_scheme_in(settings),
+          Transports::find(transport_in(settings))(settings),
+          Transports::traits(transport_in(settings)),
           DmaConfig::from(settings),
           read_receive_buffer(settings, link),
           link.credit_block_bytes,
           settings.get(kSendLatency),
           settings.get(kReceiveLatency),
           pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
-          settings.find(kReceiveQueue),
-          settings.get(kRepostDelay),
+
           settings.get(kJitter),
           !pause_response_ps,
           settings.get(kPreset),

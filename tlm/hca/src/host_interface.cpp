@@ -14,7 +14,9 @@ constexpr std::uint64_t kBoundaryBytes = 4096;
 }  // namespace
 
 HostInterface::HostInterface(const sc_core::sc_module_name& name, Hca& hca)
-    : sc_module(name), hca_(hca), client_(hca.wheel().add_client(*this)) {
+    : sc_module(name),
+      hca_(hca),
+      actor_(hca.scheduler().add(*this, EventPhase::kHostSockets, hca.host())) {
   doorbell.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
   dma.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
 }
@@ -127,11 +129,11 @@ std::vector<HostInterface::Access*> HostInterface::split(tlm::tlm_command comman
 
 void HostInterface::at(Picoseconds time, std::function<void()> action) {
   agenda_.push({time, next_order_++, std::move(action)});
-  hca_.wheel().schedule({time, client_, 0, 0, 0});
+  hca_.scheduler().schedule({time, actor_, 0, 0, 0});
 }
 
 void HostInterface::issue_reads() {
-  const Picoseconds now = hca_.wheel().now();
+  const Picoseconds now = hca_.scheduler().now();
   while (!waiting_for_tag_.empty() && tags_in_use_ < pcie().config().tags.value_or(kUnlimited)) {
     Access* access = waiting_for_tag_.pop();
     ++tags_in_use_;
@@ -150,8 +152,8 @@ void HostInterface::begin_next_request() {
   Access* access = waiting_for_target_.pop();
   is_target_busy_ = true;
   requesting_ = access;
-  const Picoseconds kernel_ps = hca_.wheel().kernel_time();
-  sc_core::sc_time delay = to_sc_time(hca_.wheel().now() - kernel_ps);
+  const Picoseconds kernel_ps = hca_.scheduler().kernel_time();
+  sc_core::sc_time delay = to_sc_time(hca_.scheduler().now() - kernel_ps);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   const tlm::tlm_sync_enum status = dma->nb_transport_fw(*access, phase, delay);
   if (status == tlm::TLM_ACCEPTED) return;
@@ -184,12 +186,13 @@ void HostInterface::take_response(Access* access, Picoseconds time) {
   }
   if (access->is_write()) return at(time, [this, access] { finish(access); });
   at(time + path().read_latency_ps - path().one_way_ps(), [this, access] {
-    at(pcie().return_data(access->get_data_length(), path(), hca_.wheel().now()), [this, access] {
-      --tags_in_use_;
-      pcie().count_tag_time(hca_.wheel().now() - access->tag_taken_ps);
-      finish(access);
-      issue_reads();
-    });
+    at(pcie().return_data(access->get_data_length(), path(), hca_.scheduler().now()),
+       [this, access] {
+         --tags_in_use_;
+         pcie().count_tag_time(hca_.scheduler().now() - access->tag_taken_ps);
+         finish(access);
+         issue_reads();
+       });
   });
 }
 

@@ -86,16 +86,21 @@ PcieLink::PcieLink(const PcieConfig& config)
                                ps_per_byte_)) {}
 
 Picoseconds PcieLink::read(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps) {
+  TaggedReads shipped(config_);
+  return own_engine_ ? read_with(*own_engine_, bytes, path, earliest_ps)
+                     : read_with(shipped, bytes, path, earliest_ps);
+}
+
+template <class Engine>
+Picoseconds PcieLink::read_with(Engine& engine, Bytes bytes, const MemoryPath& path,
+                                Picoseconds earliest_ps) {
   Picoseconds arrival_ps = earliest_ps;
-  if (stand_in_ != nullptr && bytes > 0) stand_in_->start_read(bytes);
+  if (bytes > 0) engine.start_read(bytes);
   while (bytes > 0) {
     while (!tags_free_ps_.empty() && tags_free_ps_.front() <= earliest_ps) tags_free_ps_.pop();
-    bool has_tag = !config_.tags || static_cast<std::int64_t>(tags_free_ps_.size()) < *config_.tags;
-    if (stand_in_ != nullptr) has_tag = stand_in_->has_tag(tags_free_ps_.size(), has_tag);
-    const Picoseconds sent_ps = send_request(has_tag ? earliest_ps : tags_free_ps_.pop());
-
-    Bytes asked = std::min(bytes, config_.max_read_request_bytes);
-    if (stand_in_ != nullptr) asked = stand_in_->next_request_bytes(tags_free_ps_.size(), asked);
+    const Picoseconds sent_ps =
+        send_request(engine.has_tag(tags_free_ps_.size()) ? earliest_ps : tags_free_ps_.pop());
+    const Bytes asked = engine.next_request_bytes(tags_free_ps_.size(), bytes);
     bytes -= asked;
     arrival_ps = return_data(asked, path, sent_ps + path.read_latency_ps);
     if (config_.tags) tags_free_ps_.push(arrival_ps);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <weft/hca/post_path.hpp>
+#include <weft/hca/detail/post_path.hpp>
 
 namespace weft {
 namespace {

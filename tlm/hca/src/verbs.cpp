@@ -49,7 +49,8 @@ void Verbs::connect(QueuePairHandle a, QueuePairHandle b) {
                    "join two new ones of one transport, RC or UC, on different hosts");
   near.peer = b.owner;
   far.peer = a.owner;
-  a.owner->hca().connect(a.number, b.owner->hca(), b.number);
+  a.owner->hca().set_peer(a.number, b.owner->hca().host(), b.number);
+  b.owner->hca().set_peer(b.number, a.owner->hca().host(), a.number);
 }
 
 void Verbs::post(QueuePairHandle pair, const Request& request) {
@@ -129,7 +130,10 @@ WorkRequest Verbs::checked(QueuePairHandle pair, const Request& request) {
           "the request cannot be inline", "write or send at most 1 KiB, with no segments");
   if (work.is_inline) work.bytes = static_cast<Bytes>(request.inline_data.size());
   try {
-    check_shape({0, 1, work.bytes, 0, work.operation, state.transport}, framing);
+    Message message{0, 1, work.bytes, 0, work.operation, state.transport};
+    check_shape(message, framing);
+    message.verifies = true;  // its bytes are real
+    if (const auto& check = hca().config().transport_traits.check) check(message);
   } catch (const ValueError& fault) {
     throw fault.at({name()});
   }

@@ -7,8 +7,7 @@ namespace weft {
 HeadroomFormula::HeadroomFormula(const Framing& framing, const PortConfig& port,
                                  Picoseconds request_ps, Bytes cell_bytes) {
   const Bytes largest = framing.largest_frame_bytes();
-  const Picoseconds delays_ps =
-      request_ps + port.latency_out_ps() + port.far.pause_response_ps + port.latency_in_ps();
+  const Picoseconds delays_ps = request_ps + port.max_round_trip_ps() + port.far.pause_response_ps;
   control_bytes =
       std::max(largest + framing.gap_bytes(), kPauseFrameWireBytes) + kPauseFrameWireBytes;
   window_bytes = scale(delays_ps, port.cable.rate, 8 * kSecond) + 1 + control_bytes;

@@ -49,10 +49,11 @@ const SizeParameter kCreditBlock =
             "The size of a credit. A lane advertises at most 2,048, so long, fast links need "
             "larger blocks.")
         .between("1B", "64KiB")
-        .when("fabric.protocol", {"infiniband"});
+        .when(some_link_has_credits());
 
 const FlagParameter kPfcEnabled =
-    declare("switch.pfc.enabled", "true", "Priority flow control. Off, every priority is lossy.")
+    declare("switch.pfc.enabled", "true",
+            "Priority flow control. Off, every priority is lossy, unless links have credits.")
         .default_when("fabric.protocol", "infiniband", "false");
 
 const IntegerListParameter kPfcPriorities =
@@ -83,10 +84,6 @@ constexpr BitsPerSecond kUnlistedRate = 400 * kGbps;
 constexpr std::int64_t kMinRefreshQuanta = 8;
 
 void read_credits(const Settings& settings, LinkConfig& config) {
-  if (settings.get(kPfcEnabled)) {
-    throw settings.error(kPfcEnabled, {"InfiniBand links use credits, not PFC",
-                                       "remove the key, or set fabric.protocol = \"roce\""});
-  }
   config.credit_block_bytes = settings.get(kCreditBlock);
   const Bytes largest = config.framing.largest_frame_bytes();
   if (config.blocks_in(largest) > kMaxCreditsAdvertised) {
@@ -98,13 +95,20 @@ void read_credits(const Settings& settings, LinkConfig& config) {
   }
 }
 
-void read_pfc(const Settings& settings, LinkConfig& config) {
+void read_priorities(const Settings& settings, LinkConfig& config) {
   const std::vector<std::int64_t> priorities = settings.get(kPfcPriorities);
   if (!priorities.empty()) config.default_priority = static_cast<Priority>(priorities.front());
-  if (!settings.get(kPfcEnabled)) return;
-  for (const auto priority : priorities) {
-    config.pfc_priorities |= lane_bit(static_cast<int>(priority));
+  if (!config.has_credits && !settings.get(kPfcEnabled)) return;
+  for (const auto priority : priorities)
+    config.lossless_lanes |= lane_bit(static_cast<int>(priority));
+}
+
+void read_pfc(const Settings& settings, LinkConfig& config) {
+  if (config.framing.is_infiniband()) {
+    throw settings.error(kPfcEnabled, {"InfiniBand links use credits, not PFC",
+                                       "remove the key, or set fabric.protocol = \"roce\""});
   }
+  config.pfc_priorities = config.lossless_lanes;
   const std::int64_t quanta = settings.get(kPauseQuanta);
   config.pause_quanta = static_cast<std::uint16_t>(quanta);
   config.refresh_quanta = static_cast<std::uint16_t>(
@@ -131,12 +135,18 @@ Cable Cable::added_by(const Settings& settings) {
 }
 
 LinkConfig LinkConfig::from(const Settings& settings) {
-  LinkConfig config{Framing::from(settings), QosConfig::from(settings)};
-  if (config.uses_credits()) {
-    read_credits(settings, config);
+  LinkConfig config;
+  config.framing = Framing::from(settings);
+  config.qos = QosConfig::from(settings);
+  config.layers.push_back(LinkLayer::from(settings));
+  config.has_credits = settings.holds_anywhere(some_link_has_credits());
+  if (config.framing.is_infiniband()) {
+    config.lossless_lanes = first_lanes(config.qos.lanes);
   } else {
-    read_pfc(settings, config);
+    read_priorities(settings, config);
   }
+  if (settings.get(kPfcEnabled)) read_pfc(settings, config);
+  if (config.has_credits) read_credits(settings, config);
   return config;
 }
 

@@ -9,7 +9,11 @@
 namespace weft {
 
 LinkRules::LinkRules(LinkConfig link, const PortConfig& port)
-    : link_(std::move(link)), rate_(port.cable.rate), may_slow_(port.cable.may_slow) {
+    : link_(std::move(link)),
+      credited_(link_.credited_lanes(port.cable)),
+      pausable_(link_.pausable_lanes(port.cable)),
+      rate_(port.cable.rate),
+      may_slow_(port.cable.may_slow) {
   const auto describe = [&](Sender& sender, const LinkEnd& own, const LinkEnd& other) {
     sender.latency_ps = own.egress_ps + port.cable.delay_ps;
     sender.ingress_ps = own.ingress_ps;
@@ -23,7 +27,6 @@ LinkRules::LinkRules(LinkConfig link, const PortConfig& port)
 std::optional<std::string> LinkRules::observe(int side, LinkPhase phase, const Transfer& transfer,
                                               Picoseconds arrival_ps) {
   Sender& sender = senders_[side == 0 ? 0 : 1];
-  Sender& other = senders_[side == 0 ? 1 : 0];
   const bool may_abort = std::exchange(sender.may_abort, phase == LinkPhase::kPacket);
   if (phase == LinkPhase::kAbort) {
     if (may_abort && arrival_ps <= sender.last_tail_ps) return std::nullopt;
@@ -34,10 +37,11 @@ std::optional<std::string> LinkRules::observe(int side, LinkPhase phase, const T
   if (arrival_ps < std::exchange(sender.last_tail_ps, tail_ps)) {
     return "a frame overlaps the one before";
   }
-  const Bytes wire_bytes = phase == LinkPhase::kCredit ? kCreditUpdateWireBytes
+  const Bytes wire_bytes = phase == LinkPhase::kCredit ? link_.framing.credit_update_bytes()
                            : phase == LinkPhase::kPause
                                ? kPauseFrameWireBytes
-                               : transfer.packet.frame_bytes + link_.framing.gap_bytes();
+                               : transfer.packet.frame_bytes +
+                                     (phase == LinkPhase::kPacket ? link_.framing.gap_bytes() : 0);
   const Picoseconds excess_ps = transfer.duration_ps - time_to_send(wire_bytes, rate_);
   if (excess_ps < -1 || (excess_ps > 1 && !may_slow_)) {
     return fmt::format("{} B take {} ps, not the {} ps that the rate gives", wire_bytes,
@@ -45,28 +49,35 @@ std::optional<std::string> LinkRules::observe(int side, LinkPhase phase, const T
   }
 
   const Picoseconds start_ps = arrival_ps - sender.latency_ps;
-  apply_notices(sender, start_ps);
-  if (phase == LinkPhase::kPacket) return check_packet(sender, transfer.packet, start_ps);
+  apply_control_frames(sender, start_ps);
+  if (phase == LinkPhase::kPacket) return check_packet(sender, transfer, start_ps);
   auto broken = check_control(sender, phase, transfer);
-  if (!broken) {
-    const Picoseconds response_ps = phase == LinkPhase::kPause ? other.pause_response_ps : 0;
-    other.notices.push_back({tail_ps + other.ingress_ps + response_ps, phase, transfer});
-  }
+  if (!broken) trust(side, phase, transfer, arrival_ps);
   return broken;
 }
 
-std::optional<std::string> LinkRules::check_packet(Sender& sender, const Packet& packet,
+void LinkRules::trust(int side, LinkPhase phase, const Transfer& transfer, Picoseconds arrival_ps) {
+  if (phase != LinkPhase::kCredit && phase != LinkPhase::kPause) return;
+  Sender& other = senders_[side == 0 ? 1 : 0];
+  const Picoseconds response_ps = phase == LinkPhase::kPause ? other.pause_response_ps : 0;
+  other.incoming.push_back(
+      {arrival_ps + transfer.duration_ps + other.ingress_ps + response_ps, phase, transfer});
+}
+
+std::optional<std::string> LinkRules::check_packet(Sender& sender, const Transfer& transfer,
                                                    Picoseconds start_ps) const {
+  const Packet& packet = transfer.packet;
   if (packet.payload_bytes > link_.framing.mtu_bytes) return "a payload exceeds the MTU";
   if (packet.frame_bytes != link_.framing.frame_bytes(packet.opcode, packet.payload_bytes)) {
     return "a packet's size is not that of its headers and payload";
   }
   const Lane lane = packet.priority < kServiceLevels ? link_.lane_of(packet) : kNoLane;
   if (lane >= link_.qos.lanes) return fmt::format("priority {} has no lane", packet.priority);
+  if (transfer.is_replay) return std::nullopt;  // flow control let it go the first time
   if (start_ps < sender.paused_until_ps[lane]) {
     return fmt::format("a packet starts on priority {} while it is paused", lane);
   }
-  if (!link_.uses_credits()) return std::nullopt;
+  if (!has_lane(credited_, lane)) return std::nullopt;
   sender.blocks_sent[lane] += link_.blocks_in(packet.frame_bytes);
   if (sender.blocks_sent[lane] <= sender.blocks_allowed[lane]) return std::nullopt;
   return fmt::format("a packet starts on lane {} without credit", lane);
@@ -75,11 +86,12 @@ std::optional<std::string> LinkRules::check_packet(Sender& sender, const Packet&
 std::optional<std::string> LinkRules::check_control(const Sender& sender, LinkPhase phase,
                                                     const Transfer& transfer) const {
   if (phase == LinkPhase::kPause) {
-    if (without(transfer.pause.enabled, link_.pfc_priorities) == 0) return std::nullopt;
+    if (without(transfer.pause.enabled, pausable_) == 0) return std::nullopt;
     return "a pause frame names a priority without PFC";
   }
+  if (phase != LinkPhase::kCredit) return std::nullopt;
   const CreditUpdate& update = transfer.credit;
-  if (!link_.uses_credits() || update.lane >= link_.qos.lanes) {
+  if (update.lane >= link_.qos.lanes || !has_lane(credited_, update.lane)) {
     return "a credit update names a lane without credits";
   }
   const std::uint16_t counted = wrap_credits(sender.blocks_sent[update.lane]);
@@ -87,10 +99,10 @@ std::optional<std::string> LinkRules::check_control(const Sender& sender, LinkPh
   return fmt::format("FCTBS is {} where {} blocks were sent", update.blocks_sent, counted);
 }
 
-void LinkRules::apply_notices(Sender& sender, Picoseconds now) const {
-  for (; !sender.notices.empty() && sender.notices.front().effective_ps <= now;
-       sender.notices.pop_front()) {
-    const auto& [effective_ps, phase, transfer] = sender.notices.front();
+void LinkRules::apply_control_frames(Sender& sender, Picoseconds now) const {
+  for (; !sender.incoming.empty() && sender.incoming.front().effective_ps <= now;
+       sender.incoming.pop_front()) {
+    const auto& [effective_ps, phase, transfer] = sender.incoming.front();
     if (phase == LinkPhase::kCredit) {
       const Lane lane = transfer.credit.lane;
       const std::int64_t sent = sender.blocks_sent[lane];

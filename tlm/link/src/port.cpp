@@ -1,150 +1,274 @@
 #include <algorithm>
+#include <stdexcept>
 
-#include <weft/link/device.hpp>
+#include <weft/link/credit_flow_control.hpp>
 #include <weft/link/port.hpp>
+#include <weft/link/ported_device.hpp>
 
 namespace weft {
 namespace {
 
-// A control frame waits in the wheel as an event's argument: a lane, and above it either two 12-bit
-// credit counts or a 16-bit pause time.
-constexpr int kLaneBits = 4;
-constexpr int kCreditBits = 12;
-
-std::uint32_t pack(Lane lane, std::uint32_t fields) { return fields << kLaneBits | lane; }
-Lane lane_in(const Event& event) { return event.argument() & ((1U << kLaneBits) - 1); }
-std::uint32_t fields_in(const Event& event) { return event.argument() >> kLaneBits; }
+const Resource kHeldByScheduler{
+    Resource::Kind::kDelay,
+    "the transmit scheduler, which held its packets back {} (see link.scheduler)"};
+const Resource kReplayBuffer{
+    Resource::Kind::kDelay,
+    "the link retry, which had no room for a packet {} (see link.retry_scheme)"};
 
 std::string port_name(PortId id) { return "port" + std::to_string(id); }
 
 }  // namespace
 
-Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
+/// What no packet needs on its usual way.
+struct Port::ColdState {
+  PortedDevice& device;
+  Random random;
+  BlockName name;
+  LinkSockets sockets;
+  std::unique_ptr<TxScheduler> scheduler{};  ///< made when it is first asked
+  std::unique_ptr<LinkRetry> retry{};
+  Picoseconds held_back_until_ps = 0;
+  Stopwatch held_back{};
+  Stopwatch without_room{};
+};
+
+Port::Port(PortedDevice& device, PortId id, const PortConfig& config, std::uint64_t seed)
     : pool_(device.pool()),
-      wheel_(device.wheel()),
+      scheduler_(device.scheduler()),
       ingress_ps_(config.near.ingress_ps),
-      address_(device.client(), id),
+      address_(device.actor(), id),
       header_ps_(0),
-      is_diverted_(false),
+      has_retry_(false),
       latency_ps_(config.near.egress_ps + config.cable.delay_ps),
       wire_(config.cable.rate),
       gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
-      uses_credits_(device.link().uses_credits()),
       is_lossy_(config.cable.loss > 0),
-      is_down_(false),
-      is_blocked_(false),
-      may_pause_(false),
-      link_(device.link()),
-      credits_(uses_credits_ ? link_.qos.lanes : 0, config.near.lane_blocks,
-               config.far.lane_blocks),
       rate_(config.cable.rate),
-      pause_generator_(link_.pause_quanta,
-                       time_to_send(link_.refresh_quanta * kPauseQuantumBytes, rate_)),
-      device_(device),
       config_(config),
-      pause_timer_(config.cable.rate),
-      random_(seed, device.basename() + ("." + port_name(id))),
-      sockets_(std::make_unique<LinkSockets>(port_name(id), *this)) {}
-
-LinkInterface& Port::divert_to(LinkInterface& tap) {
-  wheel_.keep_strict_order();
-  return dynamic_cast<LinkInterface&>(*std::exchange(peer_, &tap));
+      cold_(new ColdState{device, Random(seed, device.basename() + ("." + port_name(id))),
+                          BlockName(port_name(id).c_str()), LinkSockets(port_name(id), *this)}) {
+  const LinkLayer& layer = device.link().layer_of(config.cable);
+  replace_flow_control(layer.flow_control.make(context()));
+  if (layer.retry.make) cold_->retry = layer.retry.make(context());
+  has_retry_ = cold_->retry != nullptr;
+  always_asks_ = has_retry_ || !layer.is_work_conserving;
 }
 
-void Port::divert(LinkInterface& stand_in) {
-  wheel_.keep_strict_order();
-  diversion_ = &stand_in;
-  is_diverted_ = true;
+Port::~Port() = default;
+
+LinkSockets& Port::sockets() { return cold_->sockets; }
+
+PortContext Port::context() { return {*this, cold_->device.link(), config_}; }
+
+void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
+  flow_control_.replace(std::move(flow_control));
 }
 
-void Port::cut_through() {
-  constexpr Picoseconds kLongestPs = (Picoseconds{1} << 31) - 1;
-  static_assert(time_to_send(kCutThroughBytes, kSlowestRate / 2) <= kLongestPs);
-  header_ps_ = static_cast<std::uint32_t>(time_to_send(kCutThroughBytes, rate_)) & 0x7FFFFFFFU;
-}
+// Sending.
 
-void Port::handle(const Event& event) {
-  const Picoseconds now = event.time();
-  switch (event.kind()) {
-    case kCreditArrives: {
-      const Lane lane = lane_in(event);
-      const std::int64_t before = credits_.available(lane);
-      credits_.take_update(
-          {lane, wrap_credits(fields_in(event) >> kCreditBits), wrap_credits(fields_in(event))});
-      uncredited_blocks_ -= credits_.available(lane) - before;
-      note_credit_change(lane);
-      break;
-    }
-    case kPauseTakesEffect:
-      counters_.pauses_received += fields_in(event) != 0 ? 1 : 0;
-      pause_timer_.load(lane_in(event), static_cast<std::uint16_t>(fields_in(event)), now);
-      update_paused(now);
-      break;
-    case kPauseExpires:
-      expiry_alarm_.ring(now);
-      update_paused(now);
-      break;
-    case kRefreshDue:
-      refresh_alarm_.ring(now);
-      if (const Picoseconds due = pause_generator_.refresh_at();
-          due > now && refresh_alarm_.arm(due)) {
-        schedule(due, kRefreshDue);
-      }
-      break;
-    case kCreditRepeatDue:
-      repeat_alarm_.ring(now);
-      updates_due_ |= updates_to_repeat_;
-      break;
-    default:
-      break;
-  }
-}
-
-Picoseconds Port::send(const Packet& packet, Lane lane, Picoseconds now) {
-  if (is_contended_) scheduler_->charge(packet.frame_bytes);
-
+Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
+  const Bytes frame_bytes = packet.frame_bytes;
   ++counters_.packets_sent;
   counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
-  counters_.bytes_sent += packet.frame_bytes;
+  counters_.bytes_sent += frame_bytes;
 
-  Transfer transfer{occupy_wire(packet.frame_bytes + gap_bytes_, now), packet};
+  Transfer transfer{occupy_wire(frame_bytes + gap_bytes_, now), std::move(packet)};
+  if (has_asked_) tell_blocks(transfer, lane, now);
   if (is_down_) {
     counters_.count_drop(DropCause::kLinkDown);
-    device_.cargo().discard(packet);
     return wire_.free_at();
   }
-  if (uses_credits_) {
-    const std::int64_t blocks = link_.blocks_in(packet.frame_bytes);
-    credits_.send(lane, blocks);
-    uncredited_blocks_ += blocks;
-  }
-  const bool is_stomped = packet.is_corrupt;
-  if (is_stomped) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
-  call_peer(LinkPhase::kPacket, transfer, now);  // which may reuse the slot that `packet` is in
-  sending_lane_ = lane;
-  if (is_corrupted() || is_stomped) abort(now);
+  if (has_lane(metered_, lane))
+    flow_control_.visit([&](auto& control) { control.on_send(lane, frame_bytes); });
+  announce_packet(transfer, lane, now);
   return wire_.free_at();
+}
+
+void Port::replay(Transfer transfer, Lane lane, Picoseconds now) {
+  ++counters_.replays;
+  transfer.is_replay = true;
+  transfer.duration_ps = occupy_wire(transfer.packet.frame_bytes + gap_bytes_, now);
+  announce_packet(transfer, lane, now);
+}
+
+bool Port::send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now) {
+  transfer.duration_ps = occupy_wire(wire_bytes, now);
+  transfer.packet.frame_bytes = static_cast<std::uint16_t>(wire_bytes);
+  if (is_corrupted()) return false;
+  call_peer(phase, transfer, now);
+  return true;
 }
 
 void Port::abort(Picoseconds now) {
   if (sending_lane_ == kNoLane) return;
   Transfer transfer;
   call_peer(LinkPhase::kAbort, transfer, now);
-  if (uses_credits_) repeat_update_later(sending_lane_, now);
+  if (has_lane(metered_, sending_lane_)) flow_control_->on_abort(sending_lane_, now);
   sending_lane_ = kNoLane;
 }
 
-bool Port::take_credits(Lane lane, Bytes frame_bytes) {
-  if (!credits_.receive(lane, link_.blocks_in(frame_bytes))) return false;
-  note_credit_change(lane);
-  return true;
+bool Port::may_send(Lane lane, Bytes frame_bytes) const {
+  return flow_control_.visit([&](auto& control) { return control.may_send(lane, frame_bytes); });
+}
+
+Bytes Port::uncredited_bytes() const {
+  return flow_control_.visit([](auto& control) { return control.uncredited_bytes(); });
+}
+
+bool Port::has_control_frame(Picoseconds now) const {
+  return !is_down_ && ((frames_due_ & kRetryFrame) != 0 ||
+                       flow_control_.visit([&](auto& control) { return control.has_frame(now); }));
+}
+
+[[gnu::flatten]] void Port::send_control_frame(Picoseconds now) {
+  counters_.waiting.set(false, now);
+  sending_lane_ = kNoLane;
+  if (has_retry_ && ((frames_due_ & kFlowControlFrame) == 0 || !flow_control_->has_frame(now))) {
+    cold_->retry->send_frame(now);
+  } else {
+    flow_control_.visit([&](auto& control) { control.send_frame(now); });
+  }
+}
+
+void Port::note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now) {
+  is_blocked_ = ready != waiting;
+  counters_.waiting.set(waiting != 0 && ready == 0, now);
+  counters_.blockage.note(without(waiting, ready), now);
+}
+
+Lane Port::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
+  ColdState& cold = *cold_;
+  if (has_retry_) {
+    cold.without_room.set(!is_down_ && !cold.retry->has_room(), now);
+    if (cold.without_room.running()) return kNoLane;
+  }
+  if (!cold.scheduler)
+    cold.scheduler = cold.device.link().layer_of(config_.cable).scheduler.make(context());
+  const auto [lane, not_before_ps] = cold.scheduler->pick(ready, heads, now);
+  cold.held_back.set(lane == kNoLane && not_before_ps != kNever, now);
+  if (lane == kNoLane ? not_before_ps <= now : lane > kNoLane || !has_lane(ready, lane))
+    throw std::logic_error(
+        "a transmit scheduler chose neither a lane that is ready nor a later time");
+  if (cold.held_back.running()) wake_at(cold.held_back_until_ps = not_before_ps);
+  return lane;
+}
+
+void Port::tell_blocks(Transfer& transfer, Lane lane, Picoseconds now) {
+  cold_->scheduler->on_send(lane, transfer.packet.frame_bytes, now);
+  if (has_retry_ && !is_down_ && !transfer.packet.is_corrupt)
+    cold_->retry->on_send(transfer, lane, now);
+}
+
+void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
+  const bool is_stomped = transfer.packet.is_corrupt;
+  if (is_stomped) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
+  call_peer(LinkPhase::kPacket, transfer, now);
+  sending_lane_ = lane;
+  if (is_corrupted() || is_stomped) abort(now);
+}
+
+/// A delay is less than an hour, which a double holds exactly. sc_time::from_value is not inline.
+void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
+  sc_core::sc_time delay =
+      picosecond_ * static_cast<double>(now + latency_ps_ - scheduler_.kernel_time());
+  peer_->nb_transport_fw(transfer, phase, delay);
+}
+
+Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
+  const Picoseconds duration_ps = wire_.send(wire_bytes, now) - now;
+  counters_.busy_ps += duration_ps;
+  return duration_ps;
+}
+
+bool Port::is_corrupted() { return is_lossy_ && cold_->random.chance(config_.cable.loss); }
+
+// Receiving.
+
+void Port::cut_through() {
+  constexpr std::uint32_t kLongestPs = (1U << 31) - 1;
+  static_assert(time_to_send(kCutThroughBytes, kSlowestRate / 2) <= kLongestPs);
+  if (!has_retry_)
+    header_ps_ = static_cast<std::uint32_t>(time_to_send(kCutThroughBytes, rate_)) & kLongestPs;
+}
+
+[[gnu::flatten]] tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                                          sc_core::sc_time& delay) {
+  const Picoseconds head_ps = scheduler_.kernel_time() + from_sc_time(delay) + ingress_ps_;
+  const Picoseconds tail_ps = head_ps + transfer.duration_ps;
+  if (phase != LinkPhase::kPacket) {
+    receive_control(phase, transfer, tail_ps);
+    return tlm::TLM_COMPLETED;
+  }
+  ++packets_announced_;
+  announced_tail_ps_ = tail_ps;
+  announced_ = pool_.add();
+  Descriptor& arrival = pool_[announced_];
+  arrival.packet = transfer.packet;
+  arrival.ingress = address_.port();
+  arrival.head_ps = head_ps;
+  arrival.tail_ps = tail_ps;
+  const Bytes frame_bytes = transfer.packet.frame_bytes;
+  schedule(header_ps_ == 0
+               ? tail_ps
+               : head_ps + (frame_bytes >= kCutThroughBytes ? header_ps_
+                                                            : header_time(frame_bytes, rate_)),
+           kPacketArrives, announced_);
+  if (has_retry_) cold_->retry->on_announced(transfer);
+  return tlm::TLM_COMPLETED;
+}
+
+[[gnu::flatten]] void Port::receive_control(LinkPhase phase, const Transfer& transfer,
+                                            Picoseconds tail_ps) {
+  if (phase == LinkPhase::kRetry) {
+    if (has_retry_) cold_->retry->on_frame(transfer, tail_ps);
+  } else if (phase != LinkPhase::kAbort) {
+    flow_control_.visit([&](auto& control) { control.on_frame(phase, transfer, tail_ps); });
+  } else if (scheduler_.now() < announced_tail_ps_) {
+    ++counters_.receive_errors;
+    cold_->device.on_abort(address_.port(), announced_, announced_tail_ps_);
+  }
+}
+
+bool Port::accept(const Descriptor& arrival, Lane lane, Picoseconds now) {
+  if ((arrival.packet.is_corrupt || has_retry_) && !passes_crc(arrival, now)) return false;
+  const Bytes frame_bytes = arrival.packet.frame_bytes;
+  ++counters_.packets_received;
+  counters_.bytes_received += frame_bytes;
+  if (!has_lane(metered_, lane) ||
+      flow_control_.visit([&](auto& control) { return control.on_receive(lane, frame_bytes); }))
+    return true;
+  cold_->device.count_drop(address_.port(), arrival.packet, DropCause::kCreditOverrun);
+  return false;
+}
+
+/// Under cut-through the CRC comes too late to stop a packet.
+bool Port::passes_crc(const Descriptor& arrival, Picoseconds now) {
+  if (now < arrival.tail_ps) return true;
+  if (has_retry_ && !cold_->retry->on_arrival(arrival.packet.is_corrupt, now)) {
+    ++counters_.retry_discards;
+    return false;
+  }
+  if (arrival.packet.is_corrupt)
+    cold_->device.count_drop(address_.port(), arrival.packet, DropCause::kLinkLoss);
+  return !arrival.packet.is_corrupt;
 }
 
 void Port::release(Lane lane, Bytes frame_bytes) {
-  if (!uses_credits_) return;
-  credits_.release(lane, link_.blocks_in(frame_bytes));
-  note_credit_change(lane);
+  if (has_lane(metered_, lane))
+    flow_control_.visit([&](auto& control) { control.on_release(lane, frame_bytes); });
 }
+
+[[gnu::flatten]] void Port::handle(const Event& event) {
+  if (event.kind() == kRetryTimer) {
+    cold_->retry->on_timer(event.argument(), event.time());
+  } else if (event.kind() != kWake) {
+    flow_control_.visit([&](auto& control) {
+      control.on_timer(event.kind() - kFirstFlowControlTimer, event.argument(), event.time());
+    });
+  }
+}
+
+// Faults and snapshots.
 
 void Port::set_down(bool is_down, Picoseconds now) {
   if (is_down && now < wire_.free_at()) abort(now);
@@ -156,150 +280,24 @@ void Port::set_down(bool is_down, Picoseconds now) {
 void Port::set_rate(BitsPerSecond rate) {
   wire_.set_rate(rate_ = rate);
   if (header_ps_ != 0) cut_through();
-  device_.on_rate_change(address_.port(), rate);
+  cold_->device.on_rate_change(address_.port(), rate);
 }
 
 void Port::set_storm(bool is_storming, Picoseconds now) {
-  pause_generator().force(is_storming ? link_.pfc_priorities : 0);
+  flow_control_->set_storm(is_storming);
   schedule(now, kWake);
 }
 
-bool Port::is_at_rest() const {
-  const std::int64_t offered = std::min(config_.far.lane_blocks, kMaxCreditsAdvertised);
-  for (Lane lane = 0; lane < static_cast<Lane>(credits_.lane_count()); ++lane) {
-    if (credits_.available(lane) != offered) return false;
-    if (credits_.free_blocks(lane) != config_.near.lane_blocks) return false;
-  }
-  return paused_ == 0;
+Picoseconds Port::held_back_until_ps() const {
+  return always_asks_ ? cold_->held_back_until_ps : 0;
 }
 
-[[gnu::flatten]] tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
-                                                          sc_core::sc_time& delay) {
-  if (is_diverted_) return diversion_->nb_transport_fw(transfer, phase, delay);
-  const Picoseconds head_ps = wheel_.kernel_time() + from_sc_time(delay) + ingress_ps_;
-  const Picoseconds tail_ps = head_ps + transfer.duration_ps;
-  if (phase != LinkPhase::kPacket) {
-    receive_control(phase, transfer, tail_ps);
-    return tlm::TLM_COMPLETED;
-  }
-  ++packets_announced_;
-  announced_tail_ps_ = tail_ps;
-  announced_ = pool_.add();
-  HeldPacket& held = pool_[announced_];
-  held.packet = transfer.packet;
-  held.ingress = address_.port();
-  held.head_ps = head_ps;
-  held.tail_ps = tail_ps;
-  schedule(arrival_time(transfer.packet.frame_bytes, head_ps, tail_ps), kPacketArrives, announced_);
-  return tlm::TLM_COMPLETED;
-}
-
-Picoseconds Port::arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const {
-  if (header_ps_ == 0) return tail_ps;
-  return head_ps + (frame_bytes >= kCutThroughBytes ? header_ps_ : header_time(frame_bytes, rate_));
-}
-
-void Port::receive_control(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) {
-  switch (phase) {
-    case LinkPhase::kPacket:
-      break;
-    case LinkPhase::kAbort:
-      if (wheel_.now() >= announced_tail_ps_) break;
-      ++counters_.receive_errors;
-      device_.on_abort(address_.port(), announced_, announced_tail_ps_);
-      break;
-    case LinkPhase::kCredit:
-      if (const CreditUpdate& update = transfer.credit; update.lane < credits_.lane_count()) {
-        const std::uint32_t sent = wrap_credits(update.blocks_sent);
-        schedule(tail_ps, kCreditArrives,
-                 pack(update.lane, sent << kCreditBits | wrap_credits(update.credit_limit)));
-      }
-      break;
-    case LinkPhase::kPause:
-      for (LaneMask rest = transfer.pause.enabled & link_.pfc_priorities; rest != 0;
-           rest = without_lowest(rest)) {
-        schedule(tail_ps + config_.near.pause_response_ps, kPauseTakesEffect,
-                 pack(lowest_lane(rest), transfer.pause.quanta[lowest_lane(rest)]));
-      }
-      break;
-  }
-}
-
-void Port::note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now) {
-  is_blocked_ = ready != waiting;
-  counters_.waiting.set(waiting != 0 && ready == 0, now);
-  counters_.blockage.note(without(waiting, ready), now);
-}
-
-Lane Port::pick_contended(LaneMask ready) {
-  if (!scheduler_) scheduler_ = link_.qos.make_scheduler();
-  return scheduler_->pick(ready);
-}
-
-void Port::send_control_frame(Picoseconds now) {
-  counters_.waiting.set(false, now);
-  sending_lane_ = kNoLane;
-  if (updates_due_ != 0) {
-    send_credit_update(now);
-  } else {
-    send_pause_frame(now);
-  }
-}
-
-void Port::send_credit_update(Picoseconds now) {
-  // Lanes take turns, so that one whose credits flow fast cannot hold back another's.
-  const auto later = static_cast<LaneMask>(updates_due_ & ~1U << last_updated_lane_);
-  const Lane lane = last_updated_lane_ = lowest_lane(later != 0 ? later : updates_due_);
-  updates_due_ = without(updates_due_, lane_bit(lane));
-  ++counters_.credit_updates_sent;
-
-  Transfer transfer{occupy_wire(kCreditUpdateWireBytes, now)};
-  transfer.credit = credits_.advertise(lane);
-  if (is_corrupted()) {
-    repeat_update_later(lane, now);
-    return;
-  }
-  updates_to_repeat_ = without(updates_to_repeat_, lane_bit(lane));
-  call_peer(LinkPhase::kCredit, transfer, now);
-}
-
-void Port::send_pause_frame(Picoseconds now) {
-  Transfer transfer{occupy_wire(kPauseFrameWireBytes, now)};
-  transfer.pause = pause_generator_.take_frame(now);
-  may_pause_ = !pause_generator_.is_quiet();
-  for (LaneMask rest = transfer.pause.enabled; rest != 0; rest = without_lowest(rest)) {
-    ++(transfer.pause.quanta[lowest_lane(rest)] != 0 ? counters_.pauses_sent
-                                                     : counters_.resumes_sent);
-  }
-  if (refresh_alarm_.arm(pause_generator_.refresh_at())) {
-    schedule(pause_generator_.refresh_at(), kRefreshDue);
-  }
-  if (!is_corrupted()) call_peer(LinkPhase::kPause, transfer, now);
-}
-
-Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
-  const Picoseconds duration_ps = wire_.send(wire_bytes, now) - now;
-  counters_.busy_ps += duration_ps;
-  return duration_ps;
-}
-
-/// Real ports repeat their updates all the time. Only a repeat that follows a loss can change
-/// anything, so only those are simulated, and an idle link costs nothing.
-void Port::repeat_update_later(Lane lane, Picoseconds now) {
-  updates_to_repeat_ |= lane_bit(lane);
-  const Picoseconds due = now + time_to_send(kCreditRepeatBytes, config_.cable.rate);
-  if (repeat_alarm_.arm(due)) schedule(due, kCreditRepeatDue);
-}
-
-void Port::note_credit_change(Lane lane) {
-  if (credits_.update_pending(lane)) updates_due_ |= lane_bit(lane);
-}
-
-void Port::update_paused(Picoseconds now) {
-  paused_ = pause_timer_.paused(now);
-  counters_.paused.set(paused_ != 0, now);
-  const Picoseconds expiry = pause_timer_.next_expiry(now);
-  if (expiry_alarm_.arm(expiry)) schedule(expiry, kPauseExpires);
+void Port::report(const BlockReport& report) const {
+  flow_control_->report(report);
+  if (cold_->scheduler) cold_->scheduler->report(report);
+  if (has_retry_) cold_->retry->report(report);
+  report.offer(kHeldByScheduler, cold_->held_back.elapsed(report.now()));
+  report.offer(kReplayBuffer, cold_->without_room.elapsed(report.now()));
 }
 
 }  // namespace weft

@@ -1,29 +1,46 @@
 #include <algorithm>
 
 #include <weft/network/aggregation_manager.hpp>
+#include <weft/switch/reduction_engine.hpp>
+#include <weft/switch/switch.hpp>
 
 namespace weft {
+namespace {
 
-AggregationManager::AggregationManager(EventWheel& wheel, const FabricPlan& plan,
-                                       const std::vector<std::unique_ptr<Hca>>& hosts,
-                                       const std::vector<std::unique_ptr<Switch>>& switches,
+const Counter kTreesBuilt("reduction.trees", "Aggregation trees that were built.");
+const Counter kOperationStall("reduction.operation_stall_ns",
+                              "The same, because it had all its operations outstanding.",
+                              Counter::Kind::kPeakTime);
+
+const Resource kOperationLimit{
+    Resource::Kind::kDelay,
+    "the round trip of its tree, with all of switch.reduction.operations outstanding {}", 80};
+
+}  // namespace
+
+AggregationManager::AggregationManager(Scheduler& scheduler, const FabricPlan& plan,
+                                       const std::vector<HostAdapter*>& hosts,
+                                       const std::vector<std::unique_ptr<Device>>& devices,
                                        const QueuePairOptions& options,
                                        std::function<void(TreeId)> on_closed)
-    : wheel_(wheel),
-      client_(wheel.add_client(*this)),
+    : scheduler_(scheduler),
+      actor_(scheduler.add(*this, EventPhase::kAggregation)),
       plan_(plan),
       hosts_(hosts),
-      switches_(switches),
+      devices_(devices),
       options_(options),
       on_closed_(std::move(on_closed)) {
   for (const Fault& fault : plan.faults) {
     if (fault.kind == Fault::Kind::kLinkDown)
-      wheel.schedule({fault.start_ps + fault.reroute_ps, client_, 0, 0, 0});
+      scheduler.schedule({fault.start_ps + fault.reroute_ps, actor_, 0, 0, 0});
   }
 }
 
 void AggregationManager::reserve(TreeRequest request) {
-  if (!planner_) planner_.emplace(plan_);
+  if (!planner_) {
+    planner_.emplace(plan_);
+    news_delay_ps_ = plan_.switch_lookahead_ps();
+  }
   arrivals_.push_back({std::move(request), ++jobs_seen_});
   serve_waiting();
 }
@@ -37,7 +54,7 @@ void AggregationManager::break_tree(TreeId tree, std::string cause) {
   const auto broken = trees_.find(tree);
   if (broken == trees_.end() || !broken->second.job->broken_by.empty()) return;
   broken->second.job->broken_by = std::move(cause);
-  wheel_.schedule({wheel_.now(), client_, 0, 0, 0});
+  scheduler_.schedule({scheduler_.now(), actor_, 0, 0, 0});
 }
 
 void AggregationManager::count_operations(TreeId tree, HostId host, int outstanding, int unsent) {
@@ -45,16 +62,27 @@ void AggregationManager::count_operations(TreeId tree, HostId host, int outstand
   Member& member = counted.members.at(host);
   member.outstanding += outstanding;
   member.unsent += unsent;
-  const Picoseconds now = wheel_.now();
+  const Picoseconds now = scheduler_.now();
   member.at_limit.set(member.outstanding >= counted.job->grant.operations && member.unsent == 0,
                       now);
   if (member.at_limit.elapsed(now) > longest_at_limit_.second)
     longest_at_limit_ = {host, member.at_limit.elapsed(now)};
 }
 
+void AggregationManager::report(const BlockReport& report) const {
+  report.add(kTreesBuilt, last_tree_);
+  report.add(kOperationStall, longest_at_limit_.second);
+  report.at_node(longest_at_limit_.first).offer(kOperationLimit, longest_at_limit_.second);
+}
+
+/// The plan gives no trees to a switch of any other kind.
+ReductionEngine& AggregationManager::engine_at(NodeId node) const {
+  return dynamic_cast<ReductionEngine&>(dynamic_cast<Switch&>(*devices_[node]).agent());
+}
+
 /// The manager learns of a failed link when the routes do.
 void AggregationManager::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
-  wheel_.catch_up();
+  scheduler_.catch_up();
   while (!engine_failures_.empty() && std::get<0>(*engine_failures_.begin()) <= now) {
     const auto [heard_ps, node, port, tree] =
         engine_failures_.extract(engine_failures_.begin()).value();
@@ -86,7 +114,7 @@ void AggregationManager::on_events(Picoseconds now, const std::vector<Event>& /*
 
 /// An answer may call back in, so each step starts afresh.
 void AggregationManager::serve_waiting() {
-  const DownLinks down = links_down(plan_.faults, plan_.topology, wheel_.now(), true);
+  const DownLinks down = links_down(plan_.faults, plan_.topology, scheduler_.now(), true);
   for (;;) {
     if (retry_oldest(down)) continue;
     if (arrivals_.empty()) return;
@@ -150,7 +178,7 @@ void AggregationManager::start(Jobs::iterator job, std::vector<AggregationTree> 
 }
 
 void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
-  wheel_.catch_up();
+  scheduler_.catch_up();
   const TreeId id = ++last_tree_;
   Tree& tree = trees_.try_emplace(id, Tree{job, std::move(shape)}).first->second;
   tree.membership = {
@@ -176,11 +204,11 @@ void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
     if (branch.parent) part.parent = {*branch.parent, kReductionEngine, id};
     part.on_out_of_retries = [this, id, at = node](PortId port) {
       // The news takes a link's flight, which also lets the switches run apart.
-      const Picoseconds heard_ps = wheel_.now() + min_link_latency_ps(switches_);
+      const Picoseconds heard_ps = scheduler_.now() + news_delay_ps_;
       engine_failures_.emplace(heard_ps, at, port, id);
-      wheel_.schedule({heard_ps, client_, 0, 0, 0});
+      scheduler_.schedule({heard_ps, actor_, 0, 0, 0});
     };
-    switch_at(node).make_engine().open(part);
+    engine_at(node).open(part);
   }
 }
 
@@ -208,22 +236,21 @@ void AggregationManager::limit_by_engines(Tree& tree) const {
 Picoseconds AggregationManager::min_round_trip(const AggregationTree& shape, HostId host) const {
   Picoseconds time_ps = 0;
   for (PortRef end = plan_.topology.far_end({host, 0});;) {
-    const Switch& device = switch_at(end.node);
-    const PortConfig& port = device.port(end.port).config();
-    time_ps += port.latency_in_ps() + device.pipeline().latency_ps() + port.latency_out_ps();
+    const PortConfig port = plan_.port_config(end);
+    time_ps += port.latency_in_ps() + plan_.switch_latency_ps(end.node) + port.latency_out_ps();
     const std::optional<PortId> parent = shape.branches.at(end.node).parent;
     if (!parent) return time_ps;
-    time_ps += device.pipeline().latency_ps();
+    time_ps += plan_.switch_latency_ps(end.node);
     end = plan_.topology.far_end({end.node, *parent});
   }
 }
 
 void AggregationManager::close(Jobs::iterator job) {
-  wheel_.catch_up();
+  scheduler_.catch_up();
   for (const TreeId id : job->grant.trees) {
     const Tree& tree = trees_.at(id);
     for (const auto& [host, member] : tree.members) hosts_[host]->close(member.queue_pair);
-    for (const auto& entry : tree.shape.branches) switch_at(entry.first).make_engine().close(id);
+    for (const auto& entry : tree.shape.branches) engine_at(entry.first).close(id);
     planner_->release(tree.shape);
     trees_.erase(id);
     on_closed_(id);

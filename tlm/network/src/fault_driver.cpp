@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <weft/link/port.hpp>
 #include <weft/network/fault_driver.hpp>
 
 namespace weft {
@@ -7,26 +8,44 @@ namespace {
 
 enum FaultEvent : std::uint8_t { kChanges, kRoutesFollow };
 
+const Counter kReroutes("routing.reroutes",
+                        "Times that the routes followed a link's going down or its return.");
+
 }  // namespace
 
-FaultDriver::FaultDriver(EventWheel& wheel, const FabricPlan& plan,
-                         const std::vector<Device*>& devices)
-    : wheel_(wheel), plan_(plan), devices_(devices) {
-  const ClientId client = wheel.add_client(*this);
+FaultDriver::FaultDriver(Scheduler& scheduler, const FabricPlan& plan)
+    : scheduler_(scheduler), plan_(plan) {
+  const ActorId actor = scheduler.add(*this, EventPhase::kFaults);
   for (std::uint32_t index = 0; index < plan.faults.size(); ++index) {
     const Fault& fault = plan.faults[index];
     const bool reroutes = fault.kind == Fault::Kind::kLinkDown;
     if (reroutes && routes_.empty()) routes_ = plan.routes;
     for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
       if (time == kNever || fault.kind == Fault::Kind::kSlowHost) continue;
-      wheel.schedule({time, client, 0, kChanges, index});
-      if (reroutes) wheel.schedule({time + fault.reroute_ps, client, 0, kRoutesFollow, index});
+      scheduler.schedule({time, actor, 0, kChanges, index});
+      if (reroutes) scheduler.schedule({time + fault.reroute_ps, actor, 0, kRoutesFollow, index});
     }
   }
 }
 
+void FaultDriver::attach(const std::vector<std::unique_ptr<Device>>& devices) {
+  const auto find_port = [&](PortRef end) {
+    if ((ports_[end] = devices[end.node]->find_port(end.port)) != nullptr) return;
+    throw InputError({"fault"},
+                     "the model of " + plan_.topology.node(end.node).name +
+                         " has ports of its own, which cannot be given faults",
+                     "choose another link");
+  };
+  for (const Fault& fault : plan_.faults) {
+    if (fault.kind != Fault::Kind::kSlowHost) find_port(fault.place);
+    if (fault.is_of_link()) find_port(plan_.topology.far_end(fault.place));
+  }
+}
+
+void FaultDriver::report(const BlockReport& report) const { report.add(kReroutes, reroutes_); }
+
 void FaultDriver::on_events(Picoseconds now, const std::vector<Event>& events) {
-  wheel_.catch_up();
+  scheduler_.catch_up();
   for (const Event& event : events) {
     if (event.kind() == kChanges) apply(plan_.faults[event.argument()], now);
   }
@@ -46,9 +65,9 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
     rate = std::min(rate, other.rate.value_or(rate));
   }
   if (fault.kind == Fault::Kind::kPauseStorm)
-    return devices_[fault.place.node]->port(fault.place.port).set_storm(is_in_force, now);
+    return ports_.at(fault.place)->set_storm(is_in_force, now);
   for (const PortRef end : {fault.place, far}) {
-    Port& port = devices_[end.node]->port(end.port);
+    Port& port = *ports_.at(end);
     if (fault.kind == Fault::Kind::kLinkDown) {
       port.set_down(is_in_force, now);
     } else {

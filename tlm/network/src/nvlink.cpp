@@ -5,6 +5,9 @@
 namespace weft {
 namespace {
 
+const Resource kNvlinkRate{Resource::Kind::kCapacity, "NVLink, busy {} (see server.nvlink.rate)",
+                           30};
+
 enum NvlinkEvent : std::uint8_t { kHeadArrives, kDeparts, kLands };
 
 /// No run goes past the latest time, so bookings stop there and never overflow.
@@ -15,9 +18,10 @@ Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps)
 
 }  // namespace
 
-Nvlink::Nvlink(EventWheel& wheel, const Servers& servers, HostId hosts, FlowObserver& observer)
-    : wheel_(wheel),
-      client_(wheel.add_client(*this)),
+Nvlink::Nvlink(Scheduler& scheduler, const Servers& servers, HostId hosts,
+               NetworkObserver& observer)
+    : scheduler_(scheduler),
+      actor_(scheduler.add(*this, EventPhase::kNvlink)),
       servers_(servers),
       observer_(observer),
       out_(servers.gpus > 1 ? hosts : 0),
@@ -25,18 +29,15 @@ Nvlink::Nvlink(EventWheel& wheel, const Servers& servers, HostId hosts, FlowObse
 
 void Nvlink::post(const Message& message) {
   const Slot slot = copies_.add({message, next_order_++});
-  const Picoseconds start_ps = book(out_[message.source], wheel_.now(), duration_of(message));
-  wheel_.schedule({start_ps + servers_.nvlink_latency_ps, client_, 0, kHeadArrives, slot});
-  wheel_.schedule({start_ps + duration_of(message), client_, 0, kDeparts, slot});
+  const Picoseconds start_ps = book(out_[message.source], scheduler_.now(), duration_of(message));
+  scheduler_.schedule({start_ps + servers_.nvlink_latency_ps, actor_, 0, kHeadArrives, slot});
+  scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kDeparts, slot});
 }
 
-std::pair<HostId, Picoseconds> Nvlink::busiest() const {
-  std::pair<HostId, Picoseconds> most;
-  for (HostId host = 0; host < out_.size(); ++host) {
-    const Picoseconds busy_ps = std::max(out_[host].busy_ps, in_[host].busy_ps);
-    if (busy_ps > most.second) most = {host, busy_ps};
-  }
-  return most;
+void Nvlink::report(const BlockReport& report) const {
+  report.add(kNvlinkBytesCounter, bytes_carried_);
+  for (HostId host = 0; host < out_.size(); ++host)
+    report.at_node(host).offer(kNvlinkRate, std::max(out_[host].busy_ps, in_[host].busy_ps));
 }
 
 /// Slots are reused in no useful order, so an instant's events are put in that of posting.
@@ -49,7 +50,7 @@ void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
     const Message message = copies_[event.argument()].message;
     if (event.kind() == kHeadArrives) {
       const Picoseconds start_ps = book(in_[message.destination], now, duration_of(message));
-      wheel_.schedule({start_ps + duration_of(message), client_, 0, kLands, event.argument()});
+      scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kLands, event.argument()});
     } else if (event.kind() == kDeparts) {
       observer_.on_sent(message, now);
     } else {

@@ -3,12 +3,12 @@
 
 namespace weft {
 
-void LogicalProcesses::enrol(ClientId first, const std::vector<EventClient*>& clients, bool warns) {
+void LogicalProcesses::enrol(ActorId first, const std::vector<Actor*>& actors, bool warns) {
   first_ = first;
   warns_ = warns;
-  count_ = static_cast<ClientId>(clients.size());
-  for (EventClient* client : clients) inboxes_.push_back({client});
-  pending_.resize((clients.size() + kWordBits - 1) / kWordBits);
+  count_ = static_cast<ActorId>(actors.size());
+  for (Actor* actor : actors) inboxes_.push_back({actor});
+  pending_.resize((actors.size() + kWordBits - 1) / kWordBits);
 }
 
 template <class Visit>
@@ -41,10 +41,10 @@ void LogicalProcesses::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds
     if (warns_) warn_ahead(turn);
     running_ = first_ + due_[turn];
     for (const Event& event : present_) window_.push(event);
-    for (EventClient& client = *inboxes_[due_[turn]].client; !window_.empty();) {
+    for (Actor& actor = *inboxes_[due_[turn]].actor; !window_.empty();) {
       window_.pop_instant(batch_);
       now = batch_.front().time();
-      client.on_events(now, batch_);
+      actor.on_events(now, batch_);
     }
   }
   running_until_ps_ = 0;
@@ -76,11 +76,12 @@ void LogicalProcesses::warn_ahead(std::size_t turn) const {
   const auto inbox = [&](std::size_t ahead) -> const Inbox& {
     return inboxes_[due_[(turn + ahead) % due_.size()]];
   };
-  inbox(0).client->prefetch_turn(present_, Prefetch::kThirdStep);
-  if (turn + 1 < due_.size()) inbox(1).client->prefetch_turn(next_, Prefetch::kSecondStep);
-  inbox(2).client->prefetch_turn({}, Prefetch::kFirstStep);
+  inbox(0).actor->prefetch_for(present_.data(), present_.size(), PrefetchStep::kThirdStep);
+  if (turn + 1 < due_.size())
+    inbox(1).actor->prefetch_for(next_.data(), next_.size(), PrefetchStep::kSecondStep);
+  inbox(2).actor->prefetch_for(nullptr, 0, PrefetchStep::kFirstStep);
   prefetch_all(inbox(2).events);
-  prefetch<EventClient::kHotLines>(inbox(3).client);
+  prefetch<kActorCacheLines>(inbox(3).actor);
 }
 
 }  // namespace weft

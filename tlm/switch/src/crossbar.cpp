@@ -2,29 +2,25 @@
 
 #include <weft/base/settings.hpp>
 #include <weft/switch/crossbar.hpp>
+#include <weft/switch/traffic_manager.hpp>
 
 namespace weft {
 namespace {
 
-const ChoiceParameter kArchitecture =
-    declare("switch.architecture", "shared_buffer",
-            "Where packets wait: in output queues, in virtual output queues before a crossbar, or "
-            "in one FIFO for each input and lane before a crossbar.")
-        .one_of({"shared_buffer", "input_voq", "input_fifo"})
-        .default_when("fabric.protocol", "infiniband", "input_voq");
+const TableCondition kHasCrossbar("switch.crossbar", {"switch.architecture", {}, false, [] {
+                                                        return TrafficManagers::names_if(
+                                                            &TrafficManagerTraits::has_crossbar);
+                                                      }});
 
-const TableCondition kHasCrossbar("switch.crossbar",
-                                  {"switch.architecture", {"input_voq", "input_fifo"}});
+const ChoiceParameter kArbiter = declare("switch.crossbar.arbiter", "islip",
+                                         "What matches the crossbar's inputs to its outputs.")
+                                     .one_from(Arbiters::names);
 
 const RealParameter kSpeedup =
     declare("switch.crossbar.speedup", "2",
             "The crossbar's rate, over that of the faster of the two ports that it joins.")
         .between("0.1", "1024")
         .default_when("switch.architecture", "input_fifo", "1");
-
-const IntegerParameter kIterations =
-    declare("switch.crossbar.iterations", "4", "iSLIP iterations for each matching.")
-        .between("1", "64");
 
 const SizeParameter kOutputBuffer =
     declare("switch.crossbar.output_buffer", "16KiB",
@@ -36,18 +32,27 @@ const SizeParameter kCrossbarCell =
             "Packets cross in whole cells of this size, so small ones get less of the speed-up.")
         .between("1B", "64KiB");
 
+const Resource kCrossbarSpeed{Resource::Kind::kCapacity,
+                              "the speed of the crossbar, busy {} (see switch.crossbar.speedup)",
+                              60};
+const Resource kContention{Resource::Kind::kContention,
+                           "contention in the crossbar: this input had packets and moved none {} "
+                           "(see switch.crossbar.speedup)"};
+const Resource kHeadOfLine{
+    Resource::Kind::kContention,
+    "head-of-line blocking: this input had packets and moved none {} (see switch.architecture)"};
+
 }  // namespace
 
-std::optional<CrossbarConfig> CrossbarConfig::from(const Settings& settings) {
-  const std::string architecture = settings.get(kArchitecture);
-  if (architecture == "shared_buffer") return std::nullopt;
-  return CrossbarConfig{architecture == "input_voq", settings.get(kSpeedup),
-                        static_cast<int>(settings.get(kIterations)), settings.get(kOutputBuffer),
-                        settings.get(kCrossbarCell)};
+CrossbarConfig CrossbarConfig::from(const Settings& settings) {
+  return {settings.text("switch.architecture") != "input_fifo", settings.get(kSpeedup),
+          settings.get(kOutputBuffer), settings.get(kCrossbarCell),
+          Arbiters::find(settings.get(kArbiter))(settings)};
 }
 
 Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
-                   const std::vector<BitsPerSecond>& port_rates, PacketPool& pool)
+                   const std::vector<BitsPerSecond>& port_rates, PacketPool& pool,
+                   std::uint64_t seed)
     : config_(config),
       link_(link),
       pool_(pool),
@@ -56,53 +61,38 @@ Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
       staged_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
       wanting_(staged_bytes_.size(), port_rates.size()),
       pending_inputs_(port_rates.size()),
-      islip_(static_cast<PortId>(port_rates.size()), link.qos.lanes, config.iterations,
-             link.framing.largest_frame_bytes()) {
+      arbiter_(config.arbiter.make({static_cast<PortId>(port_rates.size()), link, seed})) {
   for (std::size_t port = 0; port < port_rates.size(); ++port)
     outputs_[port].ps_per_byte = ratio(8 * kSecond, port_rates[port]) / config.speedup;
 }
 
-void Crossbar::prefetch_lists() const {
-  pending_inputs_.prefetch_words();
-  prefetch(candidates_.data());
-  prefetch(requests_.data());
-  prefetch(crossings_.data());
-  islip_.prefetch_matching();
-}
-
-void Crossbar::prefetch_ports(std::size_t first, std::size_t count, LaneMask lanes) const {
-  prefetch_all(&inputs_[first], count);
-  prefetch_all(&outputs_[first], count);
-  for (; lanes != 0; lanes = without_lowest(lanes)) {
-    prefetch_all(&staged_bytes_[lowest_lane(lanes) * outputs_.size() + first], count);
-    wanting_.prefetch_sets(lowest_lane(lanes) * outputs_.size() + first, count);
-    islip_.prefetch_pointers(first, count, lowest_lane(lanes));
-  }
-}
-
 void Crossbar::enqueue(Slot slot, Picoseconds now) {
-  const HeldPacket& held = pool_[slot];
-  std::vector<Queue>& queues = inputs_[held.ingress].queues;
+  const Descriptor& descriptor = pool_[slot];
+  std::vector<Queue>& queues = inputs_[descriptor.ingress].queues;
   auto queue = std::find_if(queues.begin(), queues.end(), [&](const Queue& candidate) {
-    return candidate.input_lane == held.packet.arrival_lane &&
-           (candidate.request.output == held.egress || !config_.has_virtual_output_queues);
+    return candidate.input_lane == descriptor.ingress_lane &&
+           (candidate.request.output == descriptor.egress || !config_.has_virtual_output_queues);
   });
   if (queue == queues.end()) {
-    queue = queues.insert(queue, {{}, request_for(slot), held.packet.arrival_lane});
+    queue = queues.insert(queue, {{}, request_for(slot), descriptor.ingress_lane});
     note_wanted(queue->request);
-    pending_inputs_.insert(held.ingress);
-    may_start_ = may_start_ || !(inputs_[held.ingress].is_busy || outputs_[held.egress].is_busy);
+    pending_inputs_.insert(descriptor.ingress);
+    may_start_ =
+        may_start_ || !(inputs_[descriptor.ingress].is_busy || outputs_[descriptor.egress].is_busy);
   }
   queue->packets.push(pool_, slot);
-  note_input(held.ingress, now);
+  note_input(descriptor.ingress, now);
 }
 
 const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now) {
   may_start_ = false;
   gather_requests();
   crossings_.clear();
-  for (const Request& matched : islip_.match(requests_)) {
-    crossings_.push_back(start(matched.input, matched.output, now));
+  if (Islip* islip = arbiter_.shipped()) {
+    for (const Request& matched : islip->match(requests_))
+      crossings_.push_back(start(matched.input, matched.output, now));
+  } else if (had_requests()) {
+    start_own_matching(now);
   }
   for (const Request& request : candidates_) {
     outputs_[request.output].requested = 0;
@@ -117,6 +107,18 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
   }
   reopened_.resize(kept);
   return crossings_;
+}
+
+void Crossbar::start_own_matching(Picoseconds now) {
+  for (const Request& matched : arbiter_->match(requests_)) {
+    const bool was_requested =
+        std::any_of(requests_.begin(), requests_.end(), [&](const Request& request) {
+          return request.input == matched.input && request.output == matched.output;
+        });
+    if (!was_requested || inputs_[matched.input].is_busy || outputs_[matched.output].is_busy)
+      throw std::logic_error("an arbiter granted a port twice, or a pair that was not requested");
+    crossings_.push_back(start(matched.input, matched.output, now));
+  }
 }
 
 void Crossbar::finish(PortId input, Picoseconds now) {
@@ -141,9 +143,19 @@ std::vector<PortId> Crossbar::outputs_wanted_by(PortId input) const {
   return outputs;
 }
 
+void Crossbar::report(const BlockReport& report) const {
+  for (PortId id = 0; id < inputs_.size(); ++id) {
+    report.at_port(id).offer(kCrossbarSpeed, std::max(inputs_[id].busy_ps, outputs_[id].busy_ps));
+    report.at_port(id).offer(config_.has_virtual_output_queues ? kContention : kHeadOfLine,
+                             inputs_[id].waiting.elapsed(report.now()));
+  }
+  arbiter_->report(report);
+}
+
 Crossbar::Request Crossbar::request_for(Slot slot) const {
-  const HeldPacket& held = pool_[slot];
-  return {held.ingress, held.egress, link_.lane_of(held.packet), held.packet.frame_bytes};
+  const Descriptor& descriptor = pool_[slot];
+  return {descriptor.ingress, descriptor.egress, descriptor.egress_lane,
+          descriptor.packet.frame_bytes};
 }
 
 void Crossbar::note_wanted(const Request& request) {
@@ -158,20 +170,23 @@ void Crossbar::reopen(PortId output) {
 
 /// An input that can go nowhere else accepts any grant, so iSLIP never gets to those after it. They
 /// are left out, or each packet of an incast would cost a look at every input. The output then
-/// stays reopened until it is matched.
+/// stays reopened until it is matched. Any other arbiter hears all inputs.
 void Crossbar::find_contenders(PortId output, Lane lane) {
-  wanting_.go_round(index_of(output, lane), islip_.grant_pointer(output, lane), [&](PortId id) {
-    const Input& input = inputs_[id];
-    if (input.is_busy) return true;
-    pending_inputs_.insert(id);
-    const bool has_choice =
-        islip_.has_stand_in() ||
-        std::any_of(input.queues.begin(), input.queues.end(), [&](const Queue& queue) {
-          return queue.request.output != output && may_cross(queue.request);
-        });
-    outputs_[output].is_reopened |= !has_choice;
-    return has_choice;
-  });
+  const Islip* islip = arbiter_.shipped();
+  wanting_.go_round(index_of(output, lane),
+                    islip != nullptr ? islip->grant_pointer(output, lane) : 0, [&](PortId id) {
+                      const Input& input = inputs_[id];
+                      if (input.is_busy) return true;
+                      pending_inputs_.insert(id);
+                      const bool has_choice =
+                          islip == nullptr ||
+                          std::any_of(
+                              input.queues.begin(), input.queues.end(), [&](const Queue& queue) {
+                                return queue.request.output != output && may_cross(queue.request);
+                              });
+                      outputs_[output].is_reopened |= !has_choice;
+                      return has_choice;
+                    });
 }
 
 /// Each output hears only the lane whose turn it is, so that lane weights hold even when the
@@ -204,8 +219,9 @@ void Crossbar::gather_requests() {
 
 void Crossbar::choose_lane(Output& output) const {
   output.is_contended = without_lowest(output.requested) != 0;
-  if (output.is_contended && !output.scheduler) output.scheduler = link_.qos.make_scheduler();
-  output.chosen = output.is_contended ? output.scheduler->pick(output.requested)
+  if (output.is_contended && !output.scheduler)
+    output.scheduler = WeightedScheduler::make(link_.qos);
+  output.chosen = output.is_contended ? output.scheduler->pick_lane(output.requested)
                                       : lowest_lane(output.requested);
 }
 

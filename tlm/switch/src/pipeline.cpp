@@ -45,6 +45,12 @@ const IntegerParameter kEgressCycles =
     stage("egress", "50",
           "to mark a packet and pass the transmit MAC. They also delay pause and credit frames.");
 
+const Resource kLookupRate{
+    Resource::Kind::kCapacity,
+    "the packet rate of the lookup pipeline, busy {} (see switch.pipeline.packets_per_cycle)", 40};
+const Resource kDatapathWidth{Resource::Kind::kCapacity,
+                              "the width of the datapath, busy {} (see switch.pipeline.width)", 50};
+
 }  // namespace
 
 PipelineConfig PipelineConfig::from(const Settings& settings) {
@@ -55,13 +61,21 @@ PipelineConfig PipelineConfig::from(const Settings& settings) {
           settings.get(kEgressCycles)};
 }
 
+void PipelineConfig::add_block(Cycles PipelineConfig::*stage, const BlockTiming& timing) {
+  this->*stage += timing.latency_cycles;
+  if (timing.interval_cycles == 0) return;
+  const double rate = ratio(1, timing.interval_cycles);
+  packets_per_cycle = std::min(rate, packets_per_cycle.value_or(rate));
+}
+
 Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates)
     : adds_no_delay_(config.clock == Clock::kFastest && !config.cut_through &&
                      !config.width_bytes && !config.packets_per_cycle &&
                      config.forwarding_cycles() == 0),
+      limits_reads_(config.width_bytes || config.min_read_cycles > 0),
       config_(config),
       clock_(config.clock),
-      latency_ps_(clock_.min_duration(config.forwarding_cycles())),
+      latency_ps_(config.latency_ps()),
       lookup_interval_(config.packets_per_cycle
                            ? std::llround((1 << kFractionBits) / *config.packets_per_cycle)
                            : 0) {
@@ -77,7 +91,7 @@ Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Pic
   port.cycles_written += length;
 
   const bool keeps_up = clock_.min_duration(length) <= tail_ps - head_ps;
-  const Cycles data_ready = cuts_through(ingress, egress) && keeps_up
+  const Cycles data_ready = config_.cuts_through(port.rate, ports_[egress].rate) && keeps_up
                                 ? write_start
                                 : std::max(clock_.edge_at_or_after(tail_ps), port.write_free);
   port.last_ready =
@@ -87,26 +101,22 @@ Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Pic
 
 /// Counts from the edge before, since the transmit MAC's FIFO hides the phase of the clock.
 void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
-  ports_[egress].read_free_ps = clock_.time_of(clock_.edge_at_or_before(now) + beats(frame_bytes));
-  ports_[egress].cycles_read += beats(frame_bytes);
-}
-
-Picoseconds Pipeline::min_delay(PortId ingress, PortId egress, Bytes frame_bytes,
-                                Picoseconds wire_ps) const {
-  if (!cuts_through(ingress, egress)) return wire_ps + latency_ps_;
-  return header_time(frame_bytes, ports_[ingress].rate) + latency_ps_;
+  const Cycles cycles = std::max(beats(frame_bytes), config_.min_read_cycles);
+  ports_[egress].read_free_ps = clock_.time_of(clock_.edge_at_or_before(now) + cycles);
+  ports_[egress].cycles_read += cycles;
 }
 
 Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {
-  return clock_.time_of(beats(frame_bytes) + (lookup_interval_ >> kFractionBits) + 1);
+  return clock_.time_of(beats(frame_bytes) + config_.min_read_cycles +
+                        (lookup_interval_ >> kFractionBits) + 1);
 }
 
-Picoseconds Pipeline::lookup_busy_ps() const {
-  return clock_.min_duration(scale(lookups_, lookup_interval_, 1 << kFractionBits));
-}
-
-Picoseconds Pipeline::datapath_busy_ps(PortId port) const {
-  return clock_.min_duration(std::max(ports_[port].cycles_written, ports_[port].cycles_read));
+void Pipeline::report(const BlockReport& report) const {
+  report.offer(kLookupRate,
+               clock_.min_duration(scale(lookups_, lookup_interval_, 1 << kFractionBits)));
+  for (PortId id = 0; id < ports_.size(); ++id)
+    report.at_port(id).offer(kDatapathWidth, clock_.min_duration(std::max(ports_[id].cycles_written,
+                                                                          ports_[id].cycles_read)));
 }
 
 Cycles Pipeline::book_lookup(Cycles arrival) {

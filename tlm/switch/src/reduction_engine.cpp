@@ -2,12 +2,44 @@
 #include <utility>
 
 #include <weft/switch/reduction_engine.hpp>
+#include <weft/switch/switch_config.hpp>
+#include <weft/transport/transport.hpp>
 
 namespace weft {
+namespace {
+
+const Counter kOperationsDone(
+    "reduction.operations", "Low-latency operations, and chunks of streams, that a root finished.");
+const Counter kAluBusy("reduction.alu_busy_ns", "How long the busiest ALU was making results.",
+                       Counter::Kind::kPeakTime);
+const Counter kOperandPeak("reduction.operand_peak_bytes",
+                           "The most operands of one tree that waited in a switch for their last.",
+                           Counter::Kind::kPeak);
+const Counter kSkew("reduction.skew_ns",
+                    "The longest that an operand waited in a switch for a late child's.",
+                    Counter::Kind::kPeakTime);
+
+const Resource kEngineWidth{
+    Resource::Kind::kCapacity,
+    "the width of the reduction engine, busy {} (see switch.reduction.width)", 20};
+const Resource kLateChild{Resource::Kind::kDelay,
+                          "a late child, for which its reduction engine waited {}", 60};
+
+const SwitchAgents::Shipped kReduction("reduction",
+                                       [](const Settings&) {
+                                         return AgentScheme{[](const AgentContext& context) {
+                                           return std::make_unique<ReductionEngine>(
+                                               context.config.reduction, context.link,
+                                               context.payloads, context.ports, context.owner);
+                                         }};
+                                       },
+                                       {/*reduces=*/true});
+
+}  // namespace
 
 ReductionEngine::ReductionEngine(const ReductionConfig& config, const LinkConfig& link,
-                                 PayloadPool& cargo, PortId ports, Owner& owner)
-    : link_(link), cargo_(cargo), owner_(owner), alu_(config), ports_(ports) {}
+                                 PayloadPool& payloads, PortId ports, AgentOwner& owner)
+    : link_(link), payloads_(payloads), owner_(owner), alu_(config), ports_(ports) {}
 
 void ReductionEngine::open(const TreeNode& node) {
   Tree& tree = trees_[node.tree];
@@ -34,8 +66,7 @@ void ReductionEngine::close(TreeId tree) {
   trees_.erase(tree);
 }
 
-void ReductionEngine::receive(const Packet& packet, PortId port, Picoseconds now) {
-  ++counters_.packets_arrived;
+void ReductionEngine::receive(Packet packet, PortId port, Picoseconds now) {
   if (Connection* from = find(port, packet.queue_pair)) {
     if (carries_data(packet.opcode)) {
       receive_data(*from, packet, now);
@@ -48,31 +79,30 @@ void ReductionEngine::receive(const Packet& packet, PortId port, Picoseconds now
       arm_timer(*from);
       free_acknowledged(*from->tree);
     }
-    if (from->has_packet()) owner_.on_engine_packet(port);
+    if (from->has_packet()) owner_.on_agent_packet(port);
   }
-  cargo_.discard(packet);
 }
 
-void ReductionEngine::wake(PortId port, TreeId tree, Picoseconds now) {
+void ReductionEngine::on_timer(PortId port, TreeId tree, Picoseconds now) {
   Connection* connection = find(port, tree);
   if (connection == nullptr) return;
   Tree& woken = *connection->tree;
   while (woken.reduced < woken.end() && woken.at(woken.reduced).reduced_ps <= now) {
     const bool ends_operation = woken.at(woken.reduced++).shape.ends_message;
     if (woken.node.parent) {
-      owner_.on_engine_packet(woken.node.parent->port);
+      owner_.on_agent_packet(woken.node.parent->port);
     } else {
       counters_.operations += ends_operation ? 1 : 0;
       publish_result(woken);
     }
   }
 
-  connection->alarm.ring(now);
+  connection->timer.ring(now);
   const Requester::Expiry expiry = connection->requester->on_timer(now);
   arm_timer(*connection);
   if (expiry == Requester::Expiry::kNone) return;
   ++counters_.timeouts;
-  owner_.on_engine_packet(port);
+  owner_.on_agent_packet(port);
   if (expiry == Requester::Expiry::kOutOfRetries) woken.node.on_out_of_retries(port);
 }
 
@@ -84,10 +114,10 @@ LaneMask ReductionEngine::waiting(PortId port) const {
   return lanes;
 }
 
-Bytes ReductionEngine::next_frame_bytes(PortId port, Lane lane) const {
+HeadPacket ReductionEngine::head(PortId port, Lane lane) const {
   const Connection& to = *ports_[port].connections[next_turn(port, lane)];
-  return to.answer_owed ? link_.framing.frame_bytes(*to.answer_owed)
-                        : to.tree->at(to.requester->next()).shape.frame_bytes;
+  return {to.answer_owed ? link_.framing.frame_bytes(*to.answer_owed)
+                         : Bytes{to.tree->at(to.requester->next()).shape.frame_bytes}};
 }
 
 Packet ReductionEngine::emit(PortId port, Lane lane, Picoseconds now) {
@@ -106,8 +136,19 @@ Packet ReductionEngine::emit(PortId port, Lane lane, Picoseconds now) {
   packet.destination = to.edge.peer;
   packet.queue_pair = to.edge.peer_number;
   packet.priority = to.tree->node.priority;
-  ++counters_.packets_sent;
   return packet;
+}
+
+void ReductionEngine::report(const BlockReport& report) const {
+  report.add(kRetransmitCounter, counters_.retransmits);
+  report.add(kTimeoutCounter, counters_.timeouts);
+  report.add(kDiscardCounter, counters_.packets_discarded);
+  report.add(kOperationsDone, counters_.operations);
+  report.add(kAluBusy, alu_.busy_ps());
+  report.add(kOperandPeak, counters_.peak_operand_bytes);
+  report.add(kSkew, counters_.longest_skew_ps);
+  report.offer(kEngineWidth, alu_.busy_ps());
+  report.offer(kLateChild, counters_.longest_skew_ps);
 }
 
 ReductionEngine::Connection* ReductionEngine::find(PortId port, TreeId tree) const {
@@ -125,7 +166,7 @@ std::size_t ReductionEngine::next_turn(PortId port, Lane lane) const {
   }
 }
 
-void ReductionEngine::receive_data(Connection& from, const Packet& packet, Picoseconds now) {
+void ReductionEngine::receive_data(Connection& from, Packet& packet, Picoseconds now) {
   const std::int64_t index = from.responder.index_of(packet.sequence);
   const Responder::Verdict verdict = from.responder.judge(index);
   if (verdict != Responder::Verdict::kNew) {
@@ -138,26 +179,26 @@ void ReductionEngine::receive_data(Connection& from, const Packet& packet, Picos
   from.responder.accept(index);
   if (packet.wants_ack || from.answer_owed) from.answer_owed = Opcode::kAck;
   if (from.child) return add_operand(*from.tree, *from.child, index, packet, now);
-  if (packet.has_cargo()) from.tree->at(index).value = std::move(cargo_[packet.attachment].bytes);
+  if (packet.payload) from.tree->at(index).value = std::move(packet.payload.edit().bytes);
   publish_result(*from.tree);
 }
 
-void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t index,
-                                  const Packet& packet, Picoseconds now) {
+void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t index, Packet& packet,
+                                  Picoseconds now) {
   if (index == tree.end()) tree.accumulators.push({packet, now});
   tree.operand_bytes += packet.payload_bytes;
   counters_.peak_operand_bytes = std::max(counters_.peak_operand_bytes, tree.operand_bytes);
 
   const std::size_t children = tree.node.children.size();
   Accumulator& accumulator = tree.at(index);
-  if (packet.has_cargo()) {
-    accumulator.cargo.resize(children);
-    accumulator.cargo[child].header = cargo_[packet.attachment].header;
-    accumulator.cargo[child].bytes = std::move(cargo_[packet.attachment].bytes);
+  if (packet.payload) {
+    accumulator.blocks.resize(children);
+    accumulator.blocks[child].header = packet.payload->header;
+    accumulator.blocks[child].bytes = std::move(packet.payload.edit().bytes);
   }
   if (++accumulator.operands < children) return;
 
-  for (PayloadBlock& operand : accumulator.cargo) {
+  for (PayloadBlock& operand : accumulator.blocks) {
     std::vector<std::uint8_t> bytes = std::exchange(operand.bytes, {});
     if (accumulator.value.empty()) {
       accumulator.value = std::move(bytes);
@@ -168,33 +209,35 @@ void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t in
   tree.operand_bytes -= static_cast<Bytes>(children) * packet.payload_bytes;
   counters_.longest_skew_ps = std::max(counters_.longest_skew_ps, now - accumulator.opened_ps);
   accumulator.reduced_ps = alu_.book(tree.unit, packet.payload_bytes, now);
-  owner_.wake_engine(accumulator.reduced_ps, tree.node.children.front().port, tree.node.tree);
+  owner_.set_agent_timer(accumulator.reduced_ps, tree.node.children.front().port, tree.node.tree);
 }
 
 void ReductionEngine::publish_result(Tree& tree) {
   ++tree.results;
-  for (const TreeNode::Edge& child : tree.node.children) owner_.on_engine_packet(child.port);
+  for (const TreeNode::Edge& child : tree.node.children) owner_.on_agent_packet(child.port);
 }
 
 Packet ReductionEngine::emit_data(Connection& to, Picoseconds now) {
   const std::int64_t index = to.requester->next();
   const Accumulator& accumulator = to.tree->at(index);
-  Packet packet = accumulator.shape;
+  Packet packet;
+  static_cast<PacketHeaders&>(packet) = accumulator.shape;
   const Requester::Sent sent = to.requester->send(packet.ends_message, now);
   arm_timer(to);
   counters_.retransmits += sent.is_repeat ? 1 : 0;
   packet.wants_ack = sent.wants_ack;
-  if (packet.has_cargo()) {
-    packet.attachment =
-        cargo_.add({accumulator.cargo[to.child.value_or(0)].header, accumulator.value});
+  if (!accumulator.blocks.empty()) {
+    packet.payload = payloads_.make();
+    packet.payload.edit().header = accumulator.blocks[to.child.value_or(0)].header;
+    packet.payload.edit().bytes = accumulator.value;
   }
   return packet;
 }
 
 void ReductionEngine::arm_timer(Connection& connection) {
   if (const Picoseconds deadline_ps = connection.requester->deadline();
-      connection.alarm.arm(deadline_ps)) {
-    owner_.wake_engine(deadline_ps, connection.edge.port, connection.tree->node.tree);
+      connection.timer.arm(deadline_ps)) {
+    owner_.set_agent_timer(deadline_ps, connection.edge.port, connection.tree->node.tree);
   }
 }
 

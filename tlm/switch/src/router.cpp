@@ -14,10 +14,22 @@ const ChoiceParameter kPolicy = declare("switch.routing.policy", "ecmp",
                                     .one_from(RoutingPolicies::names)
                                     .default_when("fabric.protocol", "infiniband", "static");
 
+Condition routing_keeps_order() {
+  return {"switch.routing.policy", {}, false, [] {
+            return RoutingPolicies::names_if(&RoutingTraits::keeps_order);
+          }};
+}
+
+const DefaultRule kGoBackNInOrder("hca.recovery", routing_keeps_order(), "go_back_n");
+const DefaultRule kNoWindowInOrder("hca.reorder_window", routing_keeps_order(), "0us");
+
 Declaration load_key(const std::string& name, const std::string& default_text,
                      const std::string& description) {
   return declare("switch.routing." + name, default_text, description)
-      .unless("switch.routing.policy", {"static", "ecmp", "spray"});
+      .when({"switch.routing.policy", {}, true, [] {
+               return RoutingPolicies::names_if(
+                   [](const RoutingTraits& traits) { return !traits.reads_loads; });
+             }});
 }
 
 const SizeParameter kQuantum =
@@ -50,59 +62,20 @@ const IntegerParameter kDetourBias =
         .between("-1000000000", "1000000000")
         .when("switch.routing.policy", {"ugal"});
 
-/// A policy whose choice follows from the addresses.
-template <class Policy>
-class FixedRouting : public RoutingPolicy {
- public:
-  PortId choose(const RouteRequest& request) final {
-    return *static_cast<const Policy&>(*this).predict(request.packet, request.candidates);
-  }
-};
-
-class StaticRouting final : public FixedRouting<StaticRouting> {
- public:
-  explicit StaticRouting(const RouterContext& context) : table_(context.table) {}
-
-  std::optional<PortId> predict(const Packet& packet,
-                                const PortGroup& /*candidates*/) const override {
-    return table_.fixed_port[packet.destination];
-  }
-
- private:
-  const RouteTable& table_;
-};
-
-class EcmpRouting final : public FixedRouting<EcmpRouting> {
- public:
-  explicit EcmpRouting(const RouterContext& context) : salt_(context.salt) {}
-
-  std::optional<PortId> predict(const Packet& packet, const PortGroup& candidates) const override {
-    return candidates[(flow_hash(packet, salt_) >> 32) * candidates.size() >> 32];
-  }
-
- private:
-  std::uint64_t salt_;
-};
-
-const RoutingPolicies::Entry kStatic("static", [](const RouterContext& context) {
-  return std::make_unique<StaticRouting>(context);
-});
-const RoutingPolicies::Entry kEcmp("ecmp", [](const RouterContext& context) {
-  return std::make_unique<EcmpRouting>(context);
-});
-
 }  // namespace
 
 RoutingConfig RoutingConfig::from(const Settings& settings) {
   const std::string policy = settings.get(kPolicy);
-  const bool reads_loads = policy != "static" && policy != "ecmp" && policy != "spray";
+  const RoutingTraits& traits = RoutingPolicies::traits(policy);
   return {policy,
           settings.get(kQuantum),
           settings.get(kLevels),
-          reads_loads ? settings.get(kSamplePeriod) : 0,
+          traits.reads_loads ? settings.get(kSamplePeriod) : 0,
           settings.get(kFlowletGap),
           settings.get(kFlowletEntries),
-          settings.get(kDetourBias)};
+          settings.get(kDetourBias),
+          traits,
+          traits.read_settings ? traits.read_settings(settings) : std::any()};
 }
 
 }  // namespace weft

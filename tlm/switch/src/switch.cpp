@@ -1,365 +1,275 @@
-#include <algorithm>
-#include <stdexcept>
-
+#include <weft/switch/crossbar_manager.hpp>
+#include <weft/switch/shared_buffer_manager.hpp>
 #include <weft/switch/switch.hpp>
+
+#include "agent_port.hpp"
+#include "queue_watchdogs.hpp"
 
 namespace weft {
 namespace {
 
-std::vector<BitsPerSecond> rates_of(const std::vector<PortConfig>& ports) {
-  std::vector<BitsPerSecond> rates;
-  rates.reserve(ports.size());
-  for (const PortConfig& port : ports) rates.push_back(port.cable.rate);
-  return rates;
-}
+const Counter kDetours("routing.detours", "Packets that UGAL sent the long way.");
 
 }  // namespace
 
 Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context,
                const SwitchConfig& config, const std::vector<PortConfig>& ports,
                const RouteTable& routes)
-    : Device(name, context, ports),
-      states_(ports.size()),
-      queues_(ports.size() * static_cast<std::size_t>(context.link.qos.lanes)),
-      next_sample_ps_(config.routing.sample_period_ps > 0 ? 0 : kNever),
-      cell_bytes_(static_cast<std::uint32_t>(config.buffer.cell_bytes)),
-      long_queue_cells_(3 * config.buffer.cells_in(context.link.framing.largest_frame_bytes())),
-      watchdogs_(config.watchdog ? queues_.size() : 0),
-      cut_through_(ports.size()),
+    : SwitchShell(name, context, config, ports),
+      manager_(config.traffic_manager.make({*this, ports, context.seed})),
+      shared_buffer_(dynamic_cast<SharedBufferManager*>(manager_.get())),
+      crossbar_manager_(dynamic_cast<CrossbarManager*>(manager_.get())),
       arrivals_(port_count()),
       enqueues_(port_count()),
-      router_("router",
-              RouterContext{routes, config.routing, *this, routing_salt(context.seed, basename())}),
-      pipeline_("pipeline", config.pipeline, rates_of(ports)),
-      config_(config),
-      sampled_levels_(config.routing.sample_period_ps > 0 ? ports.size() : 0),
-      watchdog_alarms_(config.watchdog ? ports.size() : 0) {
-  for (PortId id = 0; config.pipeline.cut_through && id < port_count(); ++id)
-    port(id).cut_through();
-  if (!link().uses_credits()) {
-    buffer_ =
-        std::make_unique<Named<Mmu>>("ingress_buffer", config.buffer,
-                                     BufferPartition(config.buffer, config.pipeline, link(), ports),
-                                     link().pfc_priorities, port_count());
-  }
-  if (config.crossbar) {
-    crossbar_ = std::make_unique<Named<Crossbar>>("crossbar", *config.crossbar, link(),
-                                                  rates_of(ports), pool());
-  }
+      router_({routes, config.routing, loads(), routing_salt(context.seed, basename())}),
+      full_packet_blocks_(link().blocks_in(link().framing.largest_frame_bytes())) {
+  if (config.watchdog)
+    watchdogs_ = std::make_unique<QueueWatchdogs>(*config.watchdog, *this, *manager_);
   if (config.ecn) {
     Random random(context.seed, basename() + std::string(".ecn_marker"));
-    marker_ = std::make_unique<Named<EcnMarker>>("ecn_marker", *config.ecn,
-                                                 static_cast<std::uint32_t>(random.bits()));
+    marker_.replace(config.ecn->marker.make({*config.ecn, port_count(), random.bits()}));
   }
+  if (!config.agent_traits.reduces) agent();
+  for (const char* block : config.block_names()) name_block(block);
 }
 
-void Switch::on_abort(PortId port, Slot slot, Picoseconds tail_ps) {
-  const CutThrough& gone = cut_through_[port];
-  if (gone.tail_ps != tail_ps) {
-    pool()[slot].packet.is_corrupt = true;
-  } else if (gone.egress != kNoPort) {
-    this->port(gone.egress).abort(wheel().now());
-  }
+Switch::~Switch() = default;
+
+SwitchAgent& Switch::agent() {
+  if (!agent_port_) agent_port_ = std::make_unique<AgentPort>(*this);
+  return agent_port_->agent();
+}
+
+// Events.
+
+void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
+  if (shared_buffer_ != nullptr) return run(*shared_buffer_, now, events);
+  if (crossbar_manager_ != nullptr) return run(*crossbar_manager_, now, events);
+  run(*manager_, now, events);
 }
 
 /// Whatever ends at this instant is freed before anything that arrives at it is admitted.
-[[gnu::flatten]] void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
-  if (now >= next_sample_ps_) sample_loads(now);
-  for (const Event& event : events) handle(event);
-  enqueues_.serve(pool(), [this, now](Slot slot) {
-    enqueue(slot, now);
+template <class Manager>
+[[gnu::flatten]] void Switch::run(Manager& manager, Picoseconds now,
+                                  const std::vector<Event>& events) {
+  loads().advance(now);
+  for (const Event& event : events) {
+    if (event.kind() == kPacketArrives) {
+      receive(event.argument(), now);
+    } else if (event.kind() == kWake) {
+      manager.on_wake(event.port(), now);
+      activate(event.port());
+    } else if (event.kind() == kLeavesPipeline) {
+      enqueues_.add(event.argument());
+    } else if (event.kind() == kManagerDue) {
+      manager.on_timer(event.port(), event.argument(), now);
+    } else {
+      handle(event);
+    }
+  }
+  enqueues_.serve(pool(), [this, &manager, now](Slot slot) {
+    enqueue(manager, slot, now);
     return true;
   });
-  arrivals_.serve(pool(), [this, now](Slot slot) { return admit(slot, now); });
+  arrivals_.serve(pool(), [this, &manager, now](Slot slot) { return admit(manager, slot, now); });
   do {
-    if (crossbar_ && crossbar_->may_start()) start_crossings(now);
-    serve_ports(now);
-  } while (crossbar_ && crossbar_->may_start());
+    if (manager.has_work()) manager.advance(now);
+    serve_active_ports([&](PortId id) { transmit(manager, id, now); });
+  } while (manager.has_work());
 }
 
-void Switch::handle(const Event& event) {
-  if (event.kind() == kPacketArrives) {
-    receive(event.argument(), event.time());
-  } else if (event.kind() == kWake) {
-    Departure& departure = states_[event.port()].departure;
-    if (!crossbar_ && departure.end_ps <= event.time()) release(departure, event.time());
-    mark_active(event.port());
-  } else if (event.kind() == kLeavesPipeline) {
-    enqueues_.add(event.argument());
-  } else {
-    handle_other(event);
-  }
-}
-
-[[gnu::flatten]] void Switch::handle_other(const Event& event) {
+[[gnu::flatten]] void Switch::handle(const Event& event) {
   const PortId id = event.port();
-  switch (event.kind()) {
-    case kCrossed:
-      crossbar_->finish(id, event.time());
-      release(states_[id].departure, event.time());
-      break;
-    case kPauseRequest:
-      port(id).request_pause(static_cast<Lane>(event.argument() >> 1), (event.argument() & 1) != 0);
-      mark_active(id);
-      break;
-    case kWatchdogDue:
-      watchdog_alarms_[id].ring(event.time());
-      mark_active(id);
-      break;
-    case kReachesEngine:
-      hand_to_engine(event.argument(), event.time());
-      break;
-    case kEngineDue:
-      engine_->wake(id, event.argument(), event.time());
-      break;
-    default:
-      port(id).handle(event);
-      note_load_change(id);
-      mark_active(id);
+  if (event.kind() < kFirstDeviceEvent) {
+    port(id).handle(event);
+    loads().note_change(id);
+  } else if (event.kind() == kPauseRequest) {
+    apply_pause_request(event);
+  } else if (event.kind() == kWatchdogDue) {
+    watchdogs_->on_timer(id, event.time());
+  } else if (event.kind() == kReachesAgent) {
+    return hand_to_agent(event.argument(), event.time());
+  } else {
+    return agent_port_->agent().on_timer(id, event.argument(), event.time());
+  }
+  activate(id);
+}
+
+// The way in.
+
+void Switch::receive(Slot slot, Picoseconds now) {
+  Descriptor& descriptor = pool()[slot];
+  Port& ingress = port(descriptor.ingress);
+  descriptor.ingress_lane = descriptor.egress_lane = link().lane_of(descriptor.packet);
+  const bool is_taken = ingress.accept(descriptor, descriptor.ingress_lane, now);
+  if (ingress.may_owe_frame()) activate(descriptor.ingress);
+  if (!is_taken) {
+    take(slot, now);
+  } else if (watchdogs_ &&
+             watchdogs_->blocks_ingress(descriptor.ingress, descriptor.ingress_lane)) {
+    ++ingress.counters().watchdog_ingress_drops;
+    refuse(slot, DropCause::kWatchdog, now);
+  } else if (route(descriptor, now)) {
+    arrivals_.add(slot);
+  } else {
+    refuse(slot, DropCause::kNoRoute, now);
   }
 }
 
-/// Under cut-through the CRC comes too late to stop a packet, which is then sent on spoilt.
-void Switch::receive(Slot slot, Picoseconds now) {
-  HeldPacket& held = pool()[slot];
-  Port& ingress = port(held.ingress);
-  held.packet.arrival_lane = link().lane_of(held.packet);
-  if (held.packet.is_corrupt && now >= held.tail_ps)
-    return drop(slot, held.ingress, DropCause::kLinkLoss, now);
-  if (!ingress.accept(held.packet, held.packet.arrival_lane))
-    return drop(slot, held.ingress, DropCause::kCreditOverrun, now);
-  if (!buffer_) mark_active(held.ingress);
-  if (!watchdogs_.empty() && drop_if_stormed(slot, now)) return;
-  if (route(held, now)) return arrivals_.add(slot);
-  ingress.release(held.packet.arrival_lane, held.packet.frame_bytes);
-  drop(slot, held.ingress, DropCause::kNoRoute, now);
+/// Drops a packet that has its credits, and nothing else.
+void Switch::refuse(Slot slot, DropCause cause, Picoseconds now) {
+  const BufferClaim claim = BufferClaim::of(pool()[slot]);
+  port(claim.ingress).release(claim.ingress_lane, claim.frame_bytes);
+  count_drop(claim.ingress, take(slot, now), cause);
 }
 
-bool Switch::route(HeldPacket& held, Picoseconds now) {
-  const Packet& packet = held.packet;
-  const bool is_for_engine = packet.destination == kReductionEngine;
-  // The engine's results go back by the same port.
-  const auto [egress, was_chosen] =
-      is_for_engine ? Router::Route{held.ingress, false} : router_.route(packet, held.ingress, now);
+/// A packet for the agent counts against its own port, by which any answer goes back.
+bool Switch::route(Descriptor& descriptor, Picoseconds now) {
+  const Packet& packet = descriptor.packet;
+  descriptor.is_for_agent = agent_port_ && agent_port_->agent().claims(packet);
+  const auto [egress, was_chosen] = descriptor.is_for_agent
+                                        ? Router::Route{descriptor.ingress, false}
+                                        : router_.route(packet, descriptor.ingress, now);
   if (egress == Router::kNoRoute) return false;
   if (egress >= port_count())
     throw std::out_of_range("a routing policy chose a port that its switch lacks");
-  held.egress = egress;
-  states_[egress].routed_bytes += packet.frame_bytes;
-  note_load_change(egress);
+
+  descriptor.egress = egress;
+  loads().add_routed(egress, packet.frame_bytes);
   port(egress).counters().route_choices += was_chosen ? 1 : 0;
-  if (link().lanes_per_priority > 1 && !is_for_engine) step_lane(held, was_chosen);
-  lanes_used_ |= lane_bit(packet.arrival_lane);
+  if (link().lanes_per_priority > 1 && !descriptor.is_for_agent) step_lane(descriptor, was_chosen);
   return true;
 }
 
-void Switch::step_lane(HeldPacket& held, bool was_chosen) {
-  Packet& packet = held.packet;
-  const PortId egress = held.egress;
-  if (was_chosen && router_.table().port_kinds[held.ingress] == PortKind::kHost) {
-    const PortGroup& shortest = router_.table().group_to(packet.destination);
-    detours_ += std::find(shortest.begin(), shortest.end(), egress) == shortest.end() ? 1 : 0;
-  }
+void Switch::step_lane(Descriptor& descriptor, bool was_chosen) {
+  Packet& packet = descriptor.packet;
+  detours_ +=
+      was_chosen && router_.starts_detour(packet, descriptor.ingress, descriptor.egress) ? 1 : 0;
+  if (!link().is_lossless(descriptor.ingress_lane)) return;
   // Only the long ways round failed links run out of lanes.
-  const int step = std::min(router_.lane_step(packet.lane_step, held.ingress, egress),
-                            link().lanes_per_priority - 1);
-  if (link().is_lossless(held.packet.arrival_lane))
-    packet.lane_step = static_cast<unsigned>(step) & 3U;
-  lanes_used_ |= lane_bit(link().lane_of(packet));
+  const int step =
+      std::min(router_.lane_step(packet.lane_step, descriptor.ingress, descriptor.egress),
+               link().lanes_per_priority - 1);
+  packet.lane_step = static_cast<unsigned>(step) & 3U;
+  descriptor.egress_lane = link().lane_of(packet);
 }
 
-bool Switch::admit(Slot slot, Picoseconds now) {
-  HeldPacket& held = pool()[slot];
-  const Cells cells = cells_in(held.packet.frame_bytes);
-  ++steps_taken_;
-  if (buffer_) {
-    const auto [refusal, starts_pause] = buffer_->admit(
-        {held.ingress, held.egress, held.packet.arrival_lane, cells, link().lane_of(held.packet)});
-    if (starts_pause) request_pause(held.ingress, held.packet.arrival_lane, true, now);
-    if (refusal) {
-      states_[held.egress].routed_bytes -= held.packet.frame_bytes;
-      drop(slot, refusal == DropCause::kEgressThreshold ? held.egress : held.ingress, *refusal,
-           now);
-      return false;
-    }
-  }
-  cells_held_ += cells;
-  peak_cells_ = std::max(peak_cells_, cells_held_);
-
-  const Picoseconds ready_ps = pipeline_.pass(held.ingress, held.egress, held.packet.frame_bytes,
-                                              held.head_ps, held.tail_ps, now);
-  if (held.packet.destination == kReductionEngine) {
-    schedule(std::max(ready_ps, held.tail_ps), held.ingress, kReachesEngine, slot);
+template <class Manager>
+bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
+  note_step();
+  if (!manager.admit(slot, now)) return false;
+  const Descriptor& descriptor = pool()[slot];
+  const Picoseconds ready_ps =
+      mutable_pipeline().pass(descriptor.ingress, descriptor.egress, descriptor.packet.frame_bytes,
+                              descriptor.head_ps, descriptor.tail_ps, now);
+  if (descriptor.is_for_agent) {
+    schedule(std::max(ready_ps, descriptor.tail_ps), descriptor.ingress, kReachesAgent, slot);
   } else if (ready_ps == now) {
-    enqueue(slot, now);
+    enqueue(manager, slot, now);
   } else {
-    schedule(ready_ps, held.ingress, kLeavesPipeline, slot);
+    schedule(ready_ps, descriptor.ingress, kLeavesPipeline, slot);
   }
   return true;
 }
 
-void Switch::enqueue(Slot slot, Picoseconds now) {
-  const HeldPacket& held = pool()[slot];
-  ++steps_taken_;
-  const Cells cells = queue(held.egress, link().lane_of(held.packet)).cells +=
-      cells_in(held.packet.frame_bytes);
-  if (cells > long_queue_cells_) note_blame(held.ingress, held.egress, cells);
-  Bytes& peak_bytes = port(held.egress).counters().peak_queue_bytes;
-  peak_bytes = std::max(peak_bytes, bytes_in(cells, cell_bytes_));
-  if (crossbar_) {
-    crossbar_->enqueue(slot, now);
-  } else {
-    push_to_output(slot);
-  }
+template <class Manager>
+void Switch::enqueue(Manager& manager, Slot slot, Picoseconds now) {
+  note_step();
+  manager.count_queued(slot);
+  manager.enqueue(slot, now);
 }
 
-[[gnu::flatten]] void Switch::start_crossings(Picoseconds now) {
-  for (const auto [slot, earliest_end_ps] : crossbar_->start_crossings(now)) {
-    const HeldPacket& held = pool()[slot];
-    // Under cut-through a packet cannot cross faster than it comes down the pipeline.
-    const Picoseconds end_ps = std::max(earliest_end_ps, held.tail_ps + pipeline_.latency_ps());
-    states_[held.ingress].departure = departure_of(held, end_ps);
-    schedule(end_ps, held.ingress, kCrossed);
-    push_to_output(slot);
-  }
+void Switch::hand_to_agent(Slot slot, Picoseconds now) {
+  const BufferClaim claim = BufferClaim::of(pool()[slot]);
+  note_step();
+  loads().add_routed(claim.egress, -claim.frame_bytes);
+  manager_->release(claim, now);
+  agent_port_->receive(take(slot, now), claim.ingress, now);
 }
 
-void Switch::push_to_output(Slot slot) {
-  const HeldPacket& held = pool()[slot];
-  const Lane lane = link().lane_of(held.packet);
-  queue(held.egress, lane).packets.push(pool(), slot);
-  PortState& state = states_[held.egress];
-  if (state.backlog == 0) state.next_out = slot;
-  state.backlog |= lane_bit(lane);
-  mark_active(held.egress);
-}
+// The way out.
 
-/// A discard frees memory, which can add a port to the list.
-void Switch::serve_ports(Picoseconds now) {
-  while (first_to_serve_ != kNoPort) {
-    const PortId id = first_to_serve_;
-    first_to_serve_ = std::exchange(states_[id].next_to_serve, kNoPort);
-    states_[id].needs_service = false;
-    transmit(id, now);
-  }
-}
-
-void Switch::transmit(PortId egress, Picoseconds now) {
-  PortState& state = states_[egress];
+template <class Manager>
+void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   Port& output = port(egress);
-  if (!watchdogs_.empty()) run_watchdogs(egress, now);
-  const LaneMask engine_lanes = engine_ ? engine_->waiting(egress) : 0;
-  const LaneMask lanes = state.backlog | engine_lanes;
+  const OutputQueues& queues = manager.queues();
+  if (watchdogs_) watchdogs_->run(egress, now);
+  const LaneMask agent_lanes = agent_port_ ? agent_port_->agent().waiting(egress) : 0;
+  const LaneMask lanes = queues.backlog(egress) | agent_lanes;
   if (lanes == 0 && output.is_idle()) return;
-  if (buffer_) note_load_change(egress);  // even a pause frame counts
-  const bool can_read = now >= pipeline_.read_free_at(egress);
-  if (!can_read && lanes != 0) output.wake_at(pipeline_.read_free_at(egress));
-  const Lane lane = output.arbitrate(can_read ? lanes : 0, now, [&](Lane waiting) -> Bytes {
-    if (is_turn_of_engine(egress, waiting, engine_lanes))
-      return engine_->next_frame_bytes(egress, waiting);
-    return pool()[queue(egress, waiting).packets.front()].packet.frame_bytes;
-  });
+  if (!output.is_metered()) loads().note_change(egress);  // even a pause frame counts
+
+  const bool can_read = now >= pipeline().read_free_at(egress);
+  if (!can_read && lanes != 0) output.wake_at(pipeline().read_free_at(egress));
+  const LaneMask agent_turns =
+      agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
+  const Lane lane = output.arbitrate(
+      can_read ? lanes : 0, now, [this, &queues, egress, agent_turns](Lane waiting) {
+        if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
+        return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
+      });
   if (lane == kNoLane) return;
-  if (is_turn_of_engine(egress, lane, engine_lanes)) return transmit_from_engine(egress, lane, now);
-  state.engine_went_last = without(state.engine_went_last, lane_bit(lane));
+  if (has_lane(agent_turns, lane)) return transmit_from_agent(egress, lane, now);
+  if (agent_port_) agent_port_->note_queue_went(egress, lane);
 
-  const Slot slot = dequeue(egress, lane);
-  HeldPacket& held = pool()[slot];
-  if (marker_ && carries_data(held.packet.opcode)) mark(held.packet, egress, lane);
-  pipeline_.read(egress, held.packet.frame_bytes, now);
-  if (!crossbar_) state.departure = departure_of(held, kNever);
-  free_slot(slot, now, egress);
-  const Picoseconds tail_ps = output.send(held.packet, lane, now);
-  if (!crossbar_) state.departure.end_ps = tail_ps;
-  if (!crossbar_ || (state.backlog | engine_lanes) != 0) output.wake_at(tail_ps);
-  if (watchdogs_.empty()) return;
-  watchdogs_[queue_index(egress, lane)].note_sent();
-  run_watchdogs(egress, now);
+  const Slot slot = manager.dequeue(egress, lane);
+  const BufferClaim claim = BufferClaim::of(pool()[slot]);
+  loads().add_routed(egress, -claim.frame_bytes);
+  if (marker_) mark(pool()[slot], now);
+  const Picoseconds tail_ps = send(take(slot, now, egress), egress, lane, now);
+  manager.on_transmit(claim, tail_ps);
+  if ((queues.backlog(egress) | agent_lanes) != 0) output.wake_at(tail_ps);
+  if (watchdogs_) watchdogs_->note_sent(egress, lane, now);
 }
 
-void Switch::mark(Packet& packet, PortId egress, Lane lane) {
-  Port& output = port(egress);
-  if (marker_->should_mark(queue_bytes(egress, lane), packet.frame_bytes,
-                           is_victim(output, lane)) &&
-      !packet.congestion_marked) {
-    packet.congestion_marked = true;
-    ++output.counters().ecn_marks;
-  }
+void Switch::transmit_from_agent(PortId egress, Lane lane, Picoseconds now) {
+  const Picoseconds tail_ps = send(agent_port_->emit(egress, lane, now), egress, lane, now);
+  loads().note_change(egress);
+  if ((manager_->queues().backlog(egress) | agent_port_->agent().waiting(egress)) != 0)
+    port(egress).wake_at(tail_ps);
 }
 
-Slot Switch::dequeue(PortId egress, Lane lane) {
-  PortState& state = states_[egress];
-  OutputQueue& from = queue(egress, lane);
-  const Slot slot = from.packets.pop(pool());
-  const HeldPacket& held = pool()[slot];
-  state.next_out = from.packets.front();
-  pool().prefetch_slot(state.next_out);
-  state.routed_bytes -= held.packet.frame_bytes;
-  note_load_change(egress);
-  if (from.packets.empty()) state.backlog = without(state.backlog, lane_bit(lane));
-  from.cells -= cells_in(held.packet.frame_bytes);
-  if (crossbar_) crossbar_->drain(egress, lane, held.packet.frame_bytes);
-  return slot;
+/// A port that is itself short of credits only suffers from congestion further on: it is a victim.
+void Switch::mark(Descriptor& descriptor, Picoseconds now) {
+  Packet& packet = descriptor.packet;
+  if (!carries_data(packet.opcode)) return;
+  Port& output = port(descriptor.egress);
+  const Lane lane = descriptor.egress_lane;
+  const bool is_victim = output.is_metered() &&
+                         !config().ecn->marks_victims(output.config().far.is_host) &&
+                         output.flow_control().credits(lane) < full_packet_blocks_;
+  const MarkRequest request{packet,    manager_->queue_bytes(descriptor.egress, lane),
+                            is_victim, descriptor.egress,
+                            lane,      now};
+  if (!marker_.visit([&](auto& marker) { return marker.should_mark(request); }) ||
+      packet.congestion_marked)
+    return;
+  packet.congestion_marked = true;
+  ++output.counters().ecn_marks;
 }
 
-/// A port that is itself short of credits only suffers from congestion further on.
-bool Switch::is_victim(const Port& output, Lane lane) const {
-  return !buffer_ && output.lacks_credit(lane) &&
-         !marker_->marks_victims(output.config().far.is_host);
+Picoseconds Switch::send(Packet packet, PortId egress, Lane lane, Picoseconds now) {
+  mutable_pipeline().read(egress, packet.frame_bytes, now);
+  return port(egress).send(std::move(packet), lane, now);
 }
 
-void Switch::release(Departure& departure, Picoseconds now) {
-  departure.end_ps = kNever;
-  const Cells cells = cells_in(departure.frame_bytes);
-  cells_held_ -= cells;
-  if (!buffer_) {
-    port(departure.ingress).release(departure.lane, departure.frame_bytes);
-    mark_active(departure.ingress);
-  } else if (buffer_->release({departure.ingress, departure.egress, departure.lane, cells,
-                               departure.egress_lane})) {
-    request_pause(departure.ingress, departure.lane, false, now);
-  }
+// Snapshots.
+
+DeviceSnapshot Switch::snapshot(const BlockReport& report) const {
+  DeviceSnapshot snapshot = PortedDevice::snapshot(report);
+  manager_->add_to(snapshot, report);
+  if (agent_port_) agent_port_->add_to(snapshot, report);
+  if (marker_) marker_->report(report);
+  pipeline().report(report);
+  router_.policy().report(report);
+  report.add(kDetours, detours_);
+  return snapshot;
 }
 
-/// Events of one instant put a resume before a pause, so a resume that follows a pause within a
-/// cycle is made a picosecond later.
-void Switch::request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now) {
-  Picoseconds& last_ps = states_[ingress].last_pause_request_ps;
-  last_ps = std::max(pipeline_.pause_request_time(now), last_ps + (pause ? 0 : 1));
-  schedule(last_ps, ingress, kPauseRequest,
-           static_cast<std::uint32_t>(priority << 1) | (pause ? 1 : 0));
-}
-
-void Switch::drop(Slot slot, PortId place, DropCause cause, Picoseconds now) {
-  port(place).counters().count_drop(cause);
-  if (pool()[slot].packet.opcode == Opcode::kCnp)
-    ++notices_dropped_[static_cast<std::size_t>(cause)];
-  cargo().discard(pool()[slot].packet);
-  free_slot(slot, now);
-}
-
-void Switch::free_slot(Slot slot, Picoseconds now, PortId egress) {
-  const HeldPacket& held = pool()[slot];
-  if (now < held.tail_ps) cut_through_[held.ingress] = {held.tail_ps, egress};
-  ++packets_gone_;
-  pool().remove(slot);
-}
-
-void Switch::mark_active(PortId id) {
-  if (std::exchange(states_[id].needs_service, true)) return;
-  (first_to_serve_ == kNoPort ? first_to_serve_ : states_[last_to_serve_].next_to_serve) = id;
-  last_to_serve_ = id;
-}
-
-Picoseconds min_link_latency_ps(const std::vector<std::unique_ptr<Switch>>& switches) {
-  Picoseconds min_ps = kSecond;
-  for (const auto& device : switches) {
-    for (PortId id = 0; id < device->port_count(); ++id) {
-      const PortConfig& config = device->port(id).config();
-      min_ps = std::min({min_ps, config.latency_in_ps(), config.latency_out_ps()});
-    }
-  }
-  return min_ps;
+LaneSnapshot Switch::lane_snapshot(PortId id, Lane lane) const {
+  LaneSnapshot snapshot = PortedDevice::lane_snapshot(id, lane);
+  manager_->add_to(snapshot, id, lane);
+  return snapshot;
 }
 
 }  // namespace weft

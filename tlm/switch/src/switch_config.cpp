@@ -6,7 +6,9 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/link/detail/pause_response.hpp>
+#include <weft/switch/crossbar_manager.hpp>
 #include <weft/switch/router.hpp>
+#include <weft/switch/shared_buffer_manager.hpp>
 #include <weft/switch/switch_config.hpp>
 
 namespace weft {
@@ -20,6 +22,29 @@ const TableCondition kHasSwitches("switch", {"fabric.topology", {"direct"}, true
 const ChoiceParameter kPreset =
     declare("switch.preset", "generic", "A set of values in place of the defaults below.")
         .one_from([] { return preset_names("switch.preset"); });
+
+const ChoiceParameter kArchitecture =
+    declare("switch.architecture", "shared_buffer",
+            "Where packets wait: in output queues, in virtual output queues before a crossbar, or "
+            "in one FIFO for each input and lane before a crossbar.")
+        .one_from(TrafficManagers::names)
+        .default_when("fabric.protocol", "infiniband", "input_voq");
+
+const TrafficManagers::Shipped kSharedBuffer("shared_buffer",
+                                             TrafficManagerScheme::of<SharedBufferManager>);
+const TrafficManagers::Shipped kInputVoq("input_voq", TrafficManagerScheme::of<CrossbarManager>,
+                                         {/*has_crossbar=*/true});
+const TrafficManagers::Shipped kInputFifo("input_fifo", TrafficManagerScheme::of<CrossbarManager>,
+                                          {/*has_crossbar=*/true});
+
+const ChoiceParameter kAgent =
+    declare("switch.agent", "reduction", "What sits on the switch's internal port.")
+        .one_from(SwitchAgents::names);
+
+const TableCondition kAgentReduces("switch.reduction",
+                                   {"switch.agent", {}, false, [] {
+                                      return SwitchAgents::names_if(&AgentTraits::reduces);
+                                    }});
 
 const DurationParameter kResponseDelay =
     declare("switch.pfc.response_delay", "200ns",
@@ -162,31 +187,68 @@ bool describes_engine(const Preset& preset, const Settings& settings) {
          });
 }
 
+void read_traffic_manager(const Settings& settings, SwitchConfig& config) {
+  const std::string architecture = settings.get(kArchitecture);
+  config.traffic_manager = TrafficManagers::find(architecture)(settings);
+  if (!TrafficManagers::traits(architecture).has_crossbar) return;
+  config.crossbar = CrossbarConfig::from(settings);
+  if (!config.buffer.policy_traits.evicts) return;
+  throw settings.error("switch.buffer.policy", {"this policy evicts from output queues, and in " +
+                                                    architecture + " packets wait at the inputs",
+                                                R"(set switch.architecture = "shared_buffer")"});
+}
+
+void add_block_timing(SwitchConfig& config) {
+  PipelineConfig& pipeline = config.pipeline;
+  pipeline.add_block(&PipelineConfig::admit_cycles, config.buffer.policy.timing);
+  pipeline.add_block(&PipelineConfig::route_cycles, config.routing.traits.timing);
+  if (!config.ecn) return;
+  pipeline.egress_cycles += config.ecn->marker.timing.latency_cycles;
+  pipeline.min_read_cycles = config.ecn->marker.timing.interval_cycles;
+}
+
 }  // namespace
 
-SwitchConfig SwitchConfig::from(const Settings& settings) {
+SwitchConfig SwitchConfig::from(const Settings& settings, const LinkConfig& link) {
   const Preset& preset = chosen_preset(settings);
   check_protocol(preset, settings);
   const std::optional<Picoseconds> pause_response_ps = settings.find(kResponseDelay);
   const PipelineConfig pipeline = PipelineConfig::from(settings);
-  return {pipeline,
-          BufferConfig::from(settings),
-          CrossbarConfig::from(settings),
-          EcnConfig::from(settings),
-          RoutingConfig::from(settings),
-          WatchdogConfig::from(settings),
-          pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
-          settings.find(kCapacity),
-          ReductionConfig::from(settings, pipeline.clock),
-          !pause_response_ps,
-          preset.name,
-          preset.is_product && !describes_engine(preset, settings),
-          settings.get(kWaitTick)};
+  SwitchConfig config{
+      pipeline,
+      BufferConfig::from(settings, link),
+      {},
+      EcnConfig::from(settings),
+      RoutingConfig::from(settings),
+      WatchdogConfig::from(settings),
+      pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
+      settings.find(kCapacity),
+      ReductionConfig::from(settings, pipeline.clock),
+      !pause_response_ps,
+      preset.name,
+      preset.is_product && !describes_engine(preset, settings),
+      settings.get(kWaitTick)};
+  read_traffic_manager(settings, config);
+  config.agent = SwitchAgents::find(settings.get(kAgent))(settings);
+  config.agent_traits = SwitchAgents::traits(settings.get(kAgent));
+  if (!config.agent_traits.reduces) config.reduction.trees = 0;
+  config.credit_block_bytes = link.credit_block_bytes;
+  add_block_timing(config);
+  return config;
+}
+
+std::vector<const char*> SwitchConfig::block_names() const {
+  std::vector<const char*> names{"router", "traffic_manager", "agent"};
+  if (buffer.has_shared_pool) names.insert(names.end(), {"ingress_buffer", "buffer_policy"});
+  if (crossbar) names.insert(names.end(), {"crossbar", "arbiter"});
+  if (ecn) names.push_back("ecn_marker");
+  if (watchdog) names.push_back("watchdog");
+  return names;
 }
 
 LinkEnd SwitchConfig::link_end() const {
   return {Clock(pipeline.clock).min_duration(pipeline.egress_cycles), pause_response_ps,
-          buffer.lane_bytes / buffer.cell_bytes};
+          buffer.lane_bytes / credit_block_bytes};
 }
 
 LinkEnd SwitchConfig::link_end(BitsPerSecond rate) const {

@@ -1,68 +1,108 @@
 #include <weft/base/settings.hpp>
+#include <weft/transport/path_selector.hpp>
 #include <weft/transport/reliability_config.hpp>
+#include <weft/transport/transport.hpp>
 
 namespace weft {
 namespace {
 
+Declaration rdma_key(const std::string& key, const std::string& default_text,
+                     const std::string& description) {
+  return declare(key, default_text, description).when(transport_has_rdma_keys());
+}
+
+/// It comes before the routing policies' rule, which switch/ adds.
+Condition paths_reorder() {
+  return {"hca.paths", {}, true, [] {
+            return PathSelectors::names_if(&PathSelectorTraits::keeps_order);
+          }};
+}
+
 const IntegerParameter kAckEvery =
-    declare("hca.ack_every", "1",
-            "Packets for each acknowledgement. The last of a message is always acknowledged.")
+    rdma_key("hca.ack_every", "1",
+             "Packets for each acknowledgement. The last of a message is always acknowledged.")
         .between("1", "1000000");
 
 const DurationParameter kAckTimeout =
-    declare("hca.ack_timeout", "67.108864ms",
-            "How long a sender waits for an acknowledgement before it sends again. The default "
-            "is perftest's, 4.096 us x 2^14.")
+    rdma_key("hca.ack_timeout", "67.108864ms",
+             "How long a sender waits for an acknowledgement before it sends again. The default "
+             "is perftest's, 4.096 us x 2^14.")
         .between("1ns", "1000s");
 
 const IntegerParameter kRetries =
-    declare("hca.retries", "7", "Timeouts in a row that a flow survives; the next one fails it.")
+    rdma_key("hca.retries", "7", "Timeouts in a row that a flow survives; the next one fails it.")
         .between("0", "1000");
 
 const ChoiceParameter kRecovery =
-    declare("hca.recovery", "selective",
-            "After a loss, send everything again from the lost packet on; or place packets out of "
-            "order, and send only the lost ones again.")
+    rdma_key("hca.recovery", "selective",
+             "After a loss, send everything again from the lost packet on; or place packets out of "
+             "order, and send only the lost ones again.")
         .one_of({"go_back_n", "selective"})
-        .default_when("switch.routing.policy", "static", "go_back_n")
-        .default_when("switch.routing.policy", "ecmp", "go_back_n");
+        .default_when(paths_reorder(), "selective");
 
 const DurationParameter kReorderWindow =
-    declare("hca.reorder_window", "1ms",
-            "How long a packet may be overtaken before it counts as lost. Routing that keeps a "
-            "flow in order needs none.")
+    rdma_key("hca.reorder_window", "1ms",
+             "How long a packet may be overtaken before it counts as lost. Routing that keeps a "
+             "flow in order needs none.")
         .between("0us", "1000s")
-        .default_when("switch.routing.policy", "static", "0us")
-        .default_when("switch.routing.policy", "ecmp", "0us")
+        .default_when(paths_reorder(), "1ms")
         .when("hca.recovery", {"selective"});
 
 const IntegerParameter kFirstSequence =
-    declare("hca.first_sequence", "0", "The 24-bit sequence number with which a connection starts.")
+    rdma_key("hca.first_sequence", "0",
+             "The 24-bit sequence number with which a connection starts.")
         .between("0", "16777215");
 
-const DurationParameter kNotReadyDelay =
-    declare("hca.rnr_delay", "10us", "How long a sender waits after a receiver-not-ready NAK.")
+const DurationParameter kRnrDelay =
+    rdma_key("hca.rnr_delay", "10us", "How long a sender waits after a receiver-not-ready NAK.")
         .between("1ns", "1s");
 
-const IntegerParameter kNotReadyRetries =
-    declare("hca.rnr_retries", "unlimited", "Such waits in a row that a flow survives.")
+const IntegerParameter kRnrRetries =
+    rdma_key("hca.rnr_retries", "unlimited", "Such waits in a row that a flow survives.")
         .between("0", "1000000")
         .or_word("unlimited");
 
 const IntegerParameter kOutstandingReads =
-    declare("hca.outstanding_reads", "unlimited",
-            "RDMA reads that a queue pair may have in progress.")
+    rdma_key("hca.outstanding_reads", "unlimited",
+             "RDMA reads that a queue pair may have in progress.")
         .between("1", "1000000")
         .or_word("unlimited");
+
+const IntegerParameter kReceiveQueue =
+    rdma_key("hca.receive_queue", "unlimited",
+             "Receives that the host keeps posted on each queue pair. A send that finds none is "
+             "refused as not ready, or if unreliable is lost.")
+        .between("1", "16777216")
+        .or_word("unlimited");
+
+const DurationParameter kRepostDelay =
+    rdma_key("hca.repost_delay", "1us",
+             "From a receive's completion to the host's posting another.")
+        .between("0ns", "1s")
+        .unless("hca.receive_queue", {"unlimited"});
+
+const ChoiceParameter kPaths =
+    rdma_key("hca.paths", "single",
+             "How a connection's packets are spread over the paths that switches hash them onto.")
+        .one_from(PathSelectors::names);
+
+const PathSelectors::Shipped kSinglePath("single",
+                                         [](const Settings&) { return PathSelectorScheme{}; },
+                                         {/*keeps_order=*/true});
 
 }  // namespace
 
 ReliabilityConfig ReliabilityConfig::from(const Settings& settings) {
-  return {settings.get(kAckEvery),         settings.get(kAckTimeout),
-          settings.get(kRetries),          settings.get(kRecovery) == "selective",
-          settings.get(kReorderWindow),    settings.get(kFirstSequence),
-          settings.get(kNotReadyDelay),    settings.find(kNotReadyRetries),
-          settings.find(kOutstandingReads)};
+  return {settings.get(kAckEvery),          settings.get(kAckTimeout),
+          settings.get(kRetries),           settings.get(kRecovery) == "selective",
+          settings.get(kReorderWindow),     settings.get(kFirstSequence),
+          settings.get(kRnrDelay),          settings.find(kRnrRetries),
+          settings.find(kOutstandingReads), settings.find(kReceiveQueue),
+          settings.get(kRepostDelay)};
+}
+
+PathSelectorScheme path_selector_in(const Settings& settings) {
+  return PathSelectors::find(settings.get(kPaths))(settings);
 }
 
 }  // namespace weft

@@ -44,9 +44,9 @@ std::uint8_t opcode_of(const Packet& packet, ServiceType transport, bool is_roce
   }
 }
 
-void put_extension(Octets& octets, const Packet& packet, const PayloadBlock* cargo) {
-  const MessageHeader header = cargo != nullptr ? cargo->header : MessageHeader{};
-  const Bytes length = cargo != nullptr      ? header.message_bytes - header.offset
+void put_extension(Octets& octets, const Packet& packet, const PayloadBlock* payload) {
+  const MessageHeader header = payload != nullptr ? payload->header : MessageHeader{};
+  const Bytes length = payload != nullptr    ? header.message_bytes - header.offset
                        : packet.ends_message ? packet.payload_bytes
                                              : 0;
   switch (packet.opcode) {
@@ -103,7 +103,7 @@ Octets& Octets::put(const std::vector<std::uint8_t>& more) {
   return *this;
 }
 
-Octets transport_octets(const Packet& packet, const PayloadBlock* cargo, ServiceType transport,
+Octets transport_octets(const Packet& packet, const PayloadBlock* payload, ServiceType transport,
                         bool is_roce) {
   const int padding = -packet.payload_bytes & 3;
   const int fecn = packet.congestion_marked && !is_roce ? 0x80 : 0;
@@ -112,9 +112,10 @@ Octets transport_octets(const Packet& packet, const PayloadBlock* cargo, Service
   octets.put(1, opcode_of(packet, transport, is_roce)).put(1, padding << 4).put(2, 0xFFFF);
   octets.put(1, fecn | becn).put(3, packet.queue_pair + kFirstQueuePair);
   octets.put(1, packet.wants_ack ? 0x80 : 0).put(3, packet.sequence);
-  put_extension(octets, packet, cargo);
+  put_extension(octets, packet, payload);
   const std::size_t end = octets.size() + packet.payload_bytes + padding + 4;
-  if (cargo != nullptr && cargo->bytes.size() == packet.payload_bytes) octets.put(cargo->bytes);
+  if (payload != nullptr && payload->bytes.size() == packet.payload_bytes)
+    octets.put(payload->bytes);
   octets.resize(end);
   return octets;
 }

@@ -7,7 +7,7 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kProtocol =
-    declare("fabric.protocol", "roce", "RoCEv2 over Ethernet with PFC, or InfiniBand with credits.")
+    declare("fabric.protocol", "roce", "The wire format: RoCEv2 over Ethernet, or InfiniBand.")
         .one_of({"roce", "infiniband"});
 
 const SizeParameter kMtu =
@@ -26,24 +26,6 @@ constexpr Bytes kEthernetBytes = 14 + 20 + 8 + 4;  // Ethernet, IPv4, UDP, FCS
 constexpr Bytes kInfinibandBytes = 8 + 2;          // LRH, VCRC
 constexpr Bytes kPayloadAlignmentBytes = 4;
 
-Bytes extension_bytes(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::kWriteFirst:  // RETH
-    case Opcode::kReadRequest:
-    case Opcode::kCnp:  // reserved
-      return 16;
-    case Opcode::kDatagram:  // DETH
-      return 8;
-    case Opcode::kAck:  // AETH
-    case Opcode::kNak:
-    case Opcode::kRnrNak:
-    case Opcode::kReadResponseEdge:
-      return 4;
-    default:
-      return 0;
-  }
-}
-
 }  // namespace
 
 Protocol read_protocol(const Settings& settings) {
@@ -57,8 +39,8 @@ Framing Framing::from(const Settings& settings) {
 Bytes Framing::frame_bytes(Opcode opcode, Bytes payload_bytes) const {
   if (overhead_bytes) return payload_bytes + *overhead_bytes;
   const Bytes padded = divide_up(payload_bytes, kPayloadAlignmentBytes) * kPayloadAlignmentBytes;
-  return (protocol == Protocol::kRoce ? kEthernetBytes : kInfinibandBytes) + kTransportBytes +
-         extension_bytes(opcode) + padded;
+  return (protocol == Protocol::kRoce ? kEthernetBytes : kInfinibandBytes) + padded +
+         transport_header_bytes.value_or(kTransportBytes + traits_of(opcode).extension_bytes);
 }
 
 Packet Framing::packet_of(Operation operation, ServiceType transport, Bytes message_bytes,

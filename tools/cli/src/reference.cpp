@@ -20,7 +20,7 @@ std::string shown(const std::string& text) { return Settings::fill_names(text, {
 
 std::string default_of(const Declaration& declaration) {
   std::string text = declaration.default_text.empty() ? "(required)" : declaration.default_text;
-  for (const auto& [condition, other] : declaration.other_defaults) {
+  for (const auto& [condition, other] : declaration.all_other_defaults()) {
     text += fmt::format("; {} if {}", other, shown(condition.text()));
   }
   return text;

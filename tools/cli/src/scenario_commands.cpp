@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/base/huge_pages.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
 #include <weft/fabric/detail/topology_text.hpp>
 #include <weft/harness/result_folder.hpp>
@@ -74,6 +75,7 @@ Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
   }
   ProgressLine progress;
   const auto carry_on = [&] {
+    gather_heap_on_huge_pages();
     progress.update([&] { return describe_progress(bench); });
     return !was_interrupted() && !(files && files->folder.has_failed());
   };
@@ -89,6 +91,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
     throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
   }
   Testbench bench("weft", std::move(plan));
+  bench.mute_reports();
   catch_interrupts();
   std::optional<RunFiles> files;
   if (out_folder) files.emplace(*out_folder, traces, bench);

@@ -151,7 +151,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
     folder->page.write(headroom_page(study));
     folder->add("headroom.csv").write(headroom_csv(study));
     folder->add("headroom.json").write(headroom_json(study));
-    if (!study.uses_credits())
+    if (!study.has_credits())
       folder->add("pg_profile_lookup.ini")
           .write(pg_profiles_text(study.profiles(), study.assumptions()));
     folder->commit();

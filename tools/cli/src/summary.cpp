@@ -17,18 +17,45 @@ std::string row(const std::string& label, const std::string& text) {
   return wrap(fmt::format("  {:<13}", label), text);
 }
 
+std::string wire_of(const RunPlan& plan) {
+  const LinkConfig& link = plan.fabric.link;
+  const std::string transport = transport_in(plan.scenario.settings);
+  const bool is_rdma = Transports::traits(transport).has_rdma_keys;
+  if (link.framing.is_infiniband()) return is_rdma ? "InfiniBand" : transport + " on InfiniBand";
+  return (is_rdma ? "RoCEv2" : transport + " on Ethernet") +
+         (link.has_credits ? " with credits" : "");
+}
+
+/// The devices and link elements that the presets do not describe.
+std::string models_row(const FabricPlan& plan) {
+  std::map<std::string, std::vector<NodeId>> nodes_of_model;
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    if (!plan.model_of(node).follows_config)
+      nodes_of_model[plan.model_of(node).name].push_back(node);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [model, nodes] : nodes_of_model) {
+    const auto others = static_cast<std::int64_t>(nodes.size()) - 1;
+    parts.push_back(model + " as " + plan.topology.node(nodes.front()).name +
+                    (others > 0 ? " and " + counted(others, "other") : ""));
+  }
+  for (const PlannedElement& element : plan.elements)
+    parts.push_back("element." + element.name + " at " + plan.topology.describe_port(element.end));
+  return parts.empty() ? "" : row("models", fmt::format("{}", fmt::join(parts, "; ")));
+}
+
 std::string fabric_row(const RunPlan& plan) {
   const Topology& topology = plan.fabric.topology;
   const std::string preset = plan.scenario.settings.text("switch.preset");
-  return row(
-      "fabric",
-      fmt::format(
-          "{}: {}, {}, {}", plan.fabric.link.uses_credits() ? "InfiniBand" : "RoCEv2",
-          counted(topology.host_count(), plan.scenario.settings.text("hca.preset") + " host"),
-          topology.switch_count() == 0
-              ? "no switch"
-              : counted(topology.switch_count(), preset + " switch", preset + " switches"),
-          counted(topology.link_count(), "link")));
+  return row("fabric", fmt::format("{}: {}, {}, {}", wire_of(plan),
+                                   counted(topology.host_count(),
+                                           plan.scenario.settings.text("hca.preset") + " host"),
+                                   topology.switch_count() == 0
+                                       ? "no switch"
+                                       : counted(topology.switch_count(), preset + " switch",
+                                                 preset + " switches"),
+                                   counted(topology.link_count(), "link"))) +
+         models_row(plan.fabric);
 }
 
 /// Formats one run's metrics, by name.
@@ -148,12 +175,14 @@ class Figures {
                        counted(count("retransmits.packets"), "retransmission");
     if (count("packets.discarded") > 0)
       text += ", " + with_commas(count("packets.discarded")) + " discarded on arrival";
-    if (!fabric.link.uses_credits()) {
+    if (!fabric.link.framing.is_infiniband()) {
       text += ", " + counted(count("pfc.pauses"), "pause") + ", " +
               counted(count("ecn.marks"), "ECN mark");
     } else if (fabric.switch_configs.front().ecn) {
       text += ", " + counted(count("ecn.marks"), "FECN mark");
     }
+    if (count("trims.packets") > 0) text += ", " + counted(count("trims.packets"), "trim");
+    if (count("link.replays") > 0) text += ", " + counted(count("link.replays"), "replay");
     if (count("pfc.watchdog_trips") > 0)
       text += ", " + counted(count("pfc.watchdog_trips"), "watchdog trip");
     return row("events", text);

@@ -6,10 +6,11 @@ namespace {
 constexpr std::size_t kMaxSamples = 600;
 
 /// A sample looks at every port of a switch, so very large ones are sampled less often at first.
-Picoseconds first_interval_ps(const Fabric& fabric) {
+Picoseconds first_interval_ps(const Topology& topology) {
   Picoseconds interval_ps = 4 * kNanosecond;
-  for (const auto& device : fabric.switches()) {
-    while (interval_ps < device->port_count() * kNanosecond / 32) interval_ps *= 2;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    const auto ports = static_cast<std::int64_t>(topology.node(node).ports.size());
+    while (interval_ps < ports * kNanosecond / 32) interval_ps *= 2;
   }
   return interval_ps;
 }
@@ -17,7 +18,9 @@ Picoseconds first_interval_ps(const Fabric& fabric) {
 }  // namespace
 
 RunRecorder::RunRecorder(Testbench& bench)
-    : bench_(bench), sampler_(bench), interval_ps_(first_interval_ps(bench.fabric())) {
+    : bench_(bench),
+      sampler_(bench),
+      interval_ps_(first_interval_ps(bench.plan().fabric.topology)) {
   bench.on_flow_finished([this](const Flow& flow) {
     if (flow.state != Flow::State::kCompleted || flow.message.start_ps < bench_.plan().warmup_ps)
       return;

@@ -87,6 +87,8 @@ Chart occupancy_chart(const std::string& title, const Series& used,
   const double peak = std::max_element(used.points.begin(), used.points.end(), by_height)->y;
   Chart chart{title, {"time", "ns"}, {"occupancy", "B"}, {used}};
   for (const Series& limit : limits) {
+    if (std::max_element(limit.points.begin(), limit.points.end(), by_height)->y == 0)
+      continue;  // not known
     const double lowest = std::min_element(limit.points.begin(), limit.points.end(), by_height)->y;
     if (peak == 0 || lowest <= 8 * peak) {
       chart.series.push_back(limit);
@@ -107,7 +109,9 @@ std::vector<Chart> buffer_charts(const FabricPlan& plan, const std::vector<Sampl
   };
   const auto ecn_of = [&](const Sample& sample) { return plan.switch_config(sample.fullest).ecn; };
   std::vector<Series> marking;
-  if (std::all_of(samples.begin(), samples.end(), ecn_of)) {
+  if (std::all_of(samples.begin(), samples.end(), [&](const Sample& sample) {
+        return ecn_of(sample) && ecn_of(sample)->has_curve;
+      })) {
     marking = {limit("ECN kmax", [&](const Sample& sample) { return ecn_of(sample)->kmax_bytes; }),
                limit("ECN kmin", [&](const Sample& sample) { return ecn_of(sample)->kmin_bytes; })};
   }
@@ -117,9 +121,9 @@ std::vector<Chart> buffer_charts(const FabricPlan& plan, const std::vector<Sampl
                       {limit("the switch's memory", &Sample::memory_bytes)}),
       occupancy_chart("Longest output queue", curve("queued", &Sample::queue_bytes), marking),
       occupancy_chart("Fullest ingress", curve("held", &Sample::ingress_bytes),
-                      {limit(plan.link.uses_credits() ? "lane buffer"
-                             : has_pfc                ? "pause threshold"
-                                                      : "drop threshold",
+                      {limit(has_pfc                 ? "pause threshold"
+                             : plan.link.has_credits ? "lane buffer"
+                                                     : "drop threshold",
                              &Sample::ingress_limit_bytes)})};
   if (std::any_of(samples.begin(), samples.end(),
                   [](const Sample& sample) { return sample.headroom_bytes > 0; })) {
@@ -185,11 +189,12 @@ void add_distributions(Page& page, const Testbench& bench, const RunRecorder& re
 }
 
 void add_ledgers(Page& page, const FabricPlan& plan) {
-  if (plan.topology.switch_count() == 0) return;
-  page.add_heading("Memory ledger");
   std::map<std::string, std::vector<NodeId>> alike;
-  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
-    alike[buffer_partition_of(plan, node).text(plan.link)].push_back(node);
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    if (plan.model_of(node).follows_config)
+      alike[buffer_partition_of(plan, node).text()].push_back(node);
+  }
+  if (!alike.empty()) page.add_heading("Memory ledger");
   std::size_t shown = 0;
   for (const auto& [text, nodes] : alike) {
     if (shown++ == kMaxLedgers) return page.add_paragraph("summary.json has the other ledgers.");
@@ -200,9 +205,12 @@ void add_ledgers(Page& page, const FabricPlan& plan) {
     const auto others = static_cast<std::int64_t>(nodes.size()) - 1;
     page.add_bar(fmt::format("{}{}: {}", plan.topology.node(nodes.front()).name,
                              others > 0 ? " and " + counted(others, "other") : "", text),
-                 {part(plan.link.uses_credits() ? "lane buffers" : "reserved", ledger.reserved),
+                 {part(ledger.lane_buffers == 0                 ? "reserved"
+                       : ledger.lane_buffers == ledger.reserved ? "lane buffers"
+                                                                : "lane buffers and reserved",
+                       ledger.reserved),
                   part("headroom", ledger.headroom),
-                  part(plan.link.uses_credits() ? "unused" : "shared", ledger.shared)});
+                  part(ledger.has_shared_pool ? "shared" : "unused", ledger.shared)});
   }
 }
 
@@ -238,7 +246,7 @@ std::string run_page(const Testbench& bench, const RunRecorder& recorder, const 
   Page page("Run", plan.scenario.path);
   add_verdict(page, result);
   add_headlines(page, result);
-  add_topology(page, bench.fabric(), bench.statistics().first_start_ps(), result.end_ps);
+  add_topology(page, bench.network().snapshot(result.end_ps), bench.statistics().first_start_ps());
   add_time_series(page, plan, recorder.samples());
   add_distributions(page, bench, recorder);
   add_ledgers(page, plan.fabric);

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/base/detail/text.hpp>
 
 namespace weft {
@@ -64,20 +63,22 @@ void fill(TopologyMap& map, const Topology& topology, const std::vector<PortUse>
 
 }  // namespace
 
-void add_topology(Page& page, const Fabric& fabric, Picoseconds start_ps, Picoseconds end_ps) {
-  const Topology& topology = fabric.plan().topology;
-  const bool uses_credits = fabric.plan().link.uses_credits();
+void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_ps) {
+  const Topology& topology = network.plan.topology;
+  const LinkConfig& link = network.plan.link;
   const auto share_of = [&](Picoseconds time) {
-    return std::min(1.0, ratio(time, std::max<Picoseconds>(1, end_ps - start_ps)));
+    return std::min(1.0, ratio(time, std::max<Picoseconds>(1, network.now - start_ps)));
   };
   std::vector<PortUse> uses;
-  for_each_port(fabric, [&](NodeId node, PortId id, const Port& port) {
-    const Stopwatch& held = uses_credits ? port.counters().blockage.time : port.counters().paused;
-    uses.push_back({{node, id}, share_of(port.counters().busy_ps), share_of(held.elapsed(end_ps))});
+  network.for_each_port([&](PortRef end, const PortCounters& counters) {
+    const Stopwatch& held = link.credited_lanes(topology.link(end).cable) != 0
+                                ? counters.blockage.time
+                                : counters.paused;
+    uses.push_back({end, share_of(counters.busy_ps), share_of(held.elapsed(network.now))});
   });
 
   page.add_heading("Topology");
-  const std::string held = uses_credits ? "out of credit" : "paused";
+  const std::string held = link.by_flow_control("out of credit", "paused");
   TextTable table{
       {"Busiest and most " + held, "sending", held, "longest queue", "ECN marks", "drops"}};
   std::set<PortRef> listed;
@@ -89,16 +90,17 @@ void add_topology(Page& page, const Fabric& fabric, Picoseconds start_ps, Picose
       page.add_paragraph("No port was ever " + held + ".");
       break;
     }
-    TopologyMap map{is_load        ? "Load"
-                    : uses_credits ? "Credit waits"
-                                   : "Pause time",
+    TopologyMap map{is_load                    ? "Load"
+                    : !link.has_credits        ? "Pause time"
+                    : link.pfc_priorities == 0 ? "Credit waits"
+                                               : "Credit waits and pause time",
                     "time spent " + (is_load ? "sending" : held), !is_load};
     fill(map, topology, uses, share);
     page.add_map(map);
     for (std::size_t i = 0; i < std::min(kPortsListed, uses.size()) && uses[i].*share > 0; ++i) {
       const PortUse& use = uses[i];
       if (!listed.insert(use.end).second) continue;
-      const PortCounters& counters = fabric.device(use.end.node).port(use.end.port).counters();
+      const PortCounters& counters = network.port(use.end).counters;
       table.rows.push_back({topology.describe_port(use.end), fmt::format("{:.1f}%", 100 * use.busy),
                             fmt::format("{:.1f}%", 100 * use.held),
                             format_size(counters.peak_queue_bytes), with_commas(counters.ecn_marks),

@@ -34,14 +34,14 @@ std::map<BitsPerSecond, std::map<double, const Link*>> arranged(const HeadroomSt
   return links;
 }
 
-Json link_json(const Link& link, bool uses_credits) {
+Json link_json(const Link& link, bool has_credits) {
   const LinkSizing& sizing = link.sizing;
   Json json{{"rate_gbps", json_number(ratio(sizing.rate, kGbps))},
             {"length_m", json_number(sizing.metres)},
             {"least_bytes", sizing.min_bytes},
             {"formula_bytes", sizing.formula_bytes},
-            {uses_credits ? "block_bytes" : "cell_bytes", sizing.unit_bytes}};
-  if (uses_credits) {
+            {has_credits ? "block_bytes" : "cell_bytes", sizing.unit_bytes}};
+  if (has_credits) {
     json["lanes"] = sizing.lanes;
   } else {
     json["worst_frame_bytes"] = sizing.worst_frame_bytes;
@@ -89,7 +89,7 @@ std::vector<Chart> length_charts(const HeadroomStudy& study) {
     const bool is_wide = links.rbegin()->first > 1000 * links.begin()->first;
     charts.push_back({"At " + rate_of(links.begin()->second->sizing),
                       {"cable length", "m", is_wide},
-                      {study.uses_credits() ? "buffer of all lanes" : "headroom", "B", is_wide},
+                      {study.has_credits() ? "buffer of all lanes" : "headroom", "B", is_wide},
                       {least, vendor, formula}});
   }
   return charts;
@@ -103,12 +103,12 @@ std::string describe(const LinkSizing& sizing) {
 
 Conclusion conclusion_of(const HeadroomStudy& study) {
   const LinkSizing& sizing = study.neediest().sizing;
-  const std::string unit = study.uses_credits() ? "block" : "cell";
+  const std::string unit = study.has_credits() ? "block" : "cell";
   const std::string need =
       fmt::format("{} needs {} of {}", describe(sizing), bytes_text(sizing.min_bytes),
-                  !study.uses_credits() ? "headroom"
-                  : sizing.lanes == 1   ? "lane buffer"
-                                        : fmt::format("buffer in each of {} lanes", sizing.lanes));
+                  !study.has_credits() ? "headroom"
+                  : sizing.lanes == 1  ? "lane buffer"
+                                       : fmt::format("buffer in each of {} lanes", sizing.lanes));
   Conclusion conclusion{need};
   if (has_table(study)) {
     conclusion = {
@@ -120,8 +120,8 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
   conclusion.lines.push_back(
       fmt::format("That is {} of {} B. With them the worst run passes, and with one {} less {}.",
                   counted(sizing.min_bytes / sizing.unit_bytes, unit), sizing.unit_bytes, unit,
-                  study.uses_credits() ? "it falls behind line rate" : "it drops"));
-  if (!study.uses_credits()) {
+                  study.has_credits() ? "it falls behind line rate" : "it drops"));
+  if (!study.has_credits()) {
     conclusion.lines.push_back(fmt::format(
         "The worst frame size is {} B. The formula, which covers any mix of sizes, gives {}.",
         sizing.worst_frame_bytes, bytes_text(sizing.formula_bytes)));
@@ -139,15 +139,15 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
 
 TextTable links_table(const HeadroomStudy& study) {
   TextTable table{Texts{"rate", "length", "least", "formula"} +
-                  (study.uses_credits() ? Texts{"block", "lanes"} : Texts{"worst frame"}) +
+                  (study.has_credits() ? Texts{"block", "lanes"} : Texts{"worst frame"}) +
                   (has_table(study) ? Texts{"table's xoff", "over least", "verdict"} : Texts{})};
   for (const Link& link : study.links()) {
     const LinkSizing& sizing = link.sizing;
     Texts row =
         Texts{rate_of(sizing), length_of(sizing), bytes_text(sizing.min_bytes),
               bytes_text(sizing.formula_bytes)} +
-        (study.uses_credits() ? Texts{bytes_text(sizing.unit_bytes), std::to_string(sizing.lanes)}
-                              : Texts{bytes_text(sizing.worst_frame_bytes)});
+        (study.has_credits() ? Texts{bytes_text(sizing.unit_bytes), std::to_string(sizing.lanes)}
+                             : Texts{bytes_text(sizing.worst_frame_bytes)});
     if (link.vendor) {
       row = row + Texts{bytes_text(link.vendor->xoff_bytes),
                         fmt::format("{:.2f}x", ratio(link.vendor->xoff_bytes, sizing.min_bytes)),
@@ -192,7 +192,7 @@ TextTable slopes_table(const HeadroomStudy& study) {
 std::string headroom_csv(const HeadroomStudy& study) {
   TextTable table;
   for (const Link& link : study.links()) {
-    const Json json = link_json(link, study.uses_credits());
+    const Json json = link_json(link, study.has_credits());
     TextTable::Row& row = table.rows.emplace_back();
     for (const auto& field : json.items()) {
       if (table.rows.size() == 1) table.headings.push_back(field.key());
@@ -205,10 +205,10 @@ std::string headroom_csv(const HeadroomStudy& study) {
 
 std::string headroom_json(const HeadroomStudy& study) {
   Json links = Json::array();
-  for (const Link& link : study.links()) links.push_back(link_json(link, study.uses_credits()));
+  for (const Link& link : study.links()) links.push_back(link_json(link, study.has_credits()));
   const Conclusion conclusion = conclusion_of(study);
   return json_document(
-      {{"key", study.uses_credits() ? "switch.credits.lane_buffer" : "switch.pfc.headroom"},
+      {{"key", study.has_credits() ? "switch.credits.lane_buffer" : "switch.pfc.headroom"},
        {"conclusion", Texts{conclusion.headline} + conclusion.lines},
        {"assumptions", study.assumptions()},
        {"links", links}});
@@ -230,7 +230,7 @@ std::string headroom_page(const HeadroomStudy& study) {
     parts.push_back({term.name, static_cast<double>(term.bytes), bytes_text(term.bytes)});
   page.add_bar("The formula for " + describe(sizing), parts);
   page.add_table(terms_table(sizing));
-  if (!study.uses_credits()) page.add_charts({frame_size_chart(sizing)});
+  if (!study.has_credits()) page.add_charts({frame_size_chart(sizing)});
   page.add_paragraph(
       "The passing and failing runs have reports of their own, in folders of those names.");
 

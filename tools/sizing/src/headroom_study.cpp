@@ -55,14 +55,25 @@ HeadroomStudy::HeadroomStudy(Request request)
   if (topology.switch_count() == 0)
     throw settings.error("fabric.topology",
                          {"there is no switch to size", "choose another topology"});
-  if (!link.uses_credits() && link.pfc_priorities == 0)
+  if (link.has_credits && !link.framing.is_infiniband())
+    throw settings.error("link.flow_control",
+                         {"this study knows PFC on Ethernet, and credits on InfiniBand",
+                          "search for switch.credits.lane_buffer with `weft size`"});
+  for (const char* key :
+       {"link.scheduler", "link.retry_scheme", "switch.model", "switch.buffer.policy",
+        "switch.ecn.marker", "hca.model", "hca.transport"}) {
+    if (settings.is_changed(key))
+      throw settings.error(
+          key, {"this study knows only Weft's own blocks", "search with `weft size` instead"});
+  }
+  if (!link.has_credits && link.pfc_priorities == 0)
     throw settings.error("switch.pfc.enabled", {"no priority is lossless", "turn PFC on"});
   if (link.can_pause_expire()) {
     throw settings.error(
         "switch.pfc.quanta",
         {"a pause can expire before it is refreshed, which no headroom covers", "raise it"});
   }
-  if (link.uses_credits() && (!request_.table_path.empty() || request_.peer == "sonic")) {
+  if (link.has_credits && (!request_.table_path.empty() || request_.peer == "sonic")) {
     throw InputError({request_.table_path.empty() ? "--peer" : "--table"},
                      "SONiC's figures are for PFC, and the scenario is of InfiniBand",
                      "remove the option");
@@ -130,9 +141,8 @@ std::vector<std::string> HeadroomStudy::describe_peers() const {
             ? "the " + scenario_.settings.text("hca.preset") + " adapter"
             : "another such switch",
         format_duration(port.far.egress_ps + port.far.ingress_ps),
-        uses_credits()
-            ? ""
-            : " and " + format_duration(port.far.pause_response_ps) + " to obey a pause");
+        has_credits() ? ""
+                      : " and " + format_duration(port.far.pause_response_ps) + " to obey a pause");
   }
   const std::string& first = peers.begin()->second;
   if (std::all_of(peers.begin(), peers.end(),
@@ -148,7 +158,7 @@ std::vector<std::string> HeadroomStudy::describe_peers() const {
 
 void HeadroomStudy::run(Runner& runner) {
   for (Link link : planned_) {
-    link.sizing = (uses_credits() ? size_lane_buffer : size_headroom)(link.bench, runner);
+    link.sizing = (has_credits() ? size_lane_buffer : size_headroom)(link.bench, runner);
     links_.push_back(std::move(link));
   }
 }
@@ -170,10 +180,10 @@ std::vector<std::string> HeadroomStudy::assumptions() const {
   std::vector<std::string> lines{fmt::format(
       "The switch is {}, with {} B {}, an MTU of {} B and {} of added PHY latency each way.",
       settings.text("switch.preset"), bench.config.buffer.cell_bytes,
-      uses_credits() ? "blocks where they reach" : "cells", bench.link.framing.mtu_bytes,
+      has_credits() ? "blocks where they reach" : "cells", bench.link.framing.mtu_bytes,
       format_duration(Cable::added_by(settings).delay_ps))};
   for (const std::string& line : describe_peers()) lines.push_back(line);
-  lines.emplace_back(uses_credits()
+  lines.emplace_back(has_credits()
                          ? "Packets are full, and no credit update is lost."
                          : "It sends any frame size at line rate, and no pause frame is lost.");
   if (!settings.names_in("override").empty())

@@ -61,7 +61,7 @@ LaneTrials::LaneTrials(const LinkBench& bench)
   terms_.push_back({"switch", "Switch", bench.bytes_in(switch_ps),
                     format_duration(switch_ps) + " until a packet starts to leave"});
   terms_.push_back({"frames_in_progress", "Frames in progress",
-                    2 * frame_bytes_ + kCreditUpdateWireBytes,
+                    2 * frame_bytes_ + bench.link.framing.credit_update_bytes(),
                     "the packet itself, the credit update and a full frame before it"});
   for (const LinkSizing::Term& term : terms_) loop_bytes_ += term.bytes;
   packets_ = divide_up(
@@ -115,7 +115,7 @@ Assignments LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const 
   for (int lane = 0; lane < lanes_; ++lane)
     ample_ns = std::max(ample_ns, ample.summary.metrics.at(metric_of(lane)));
   const Message flow{1, 0, packets_sent() * bench_.link.framing.mtu_bytes};
-  const Bytes updates_bytes = is_both_ways ? packets_sent() * kCreditUpdateWireBytes : 0;
+  const Bytes updates_bytes = is_both_ways ? packets_sent() * bench_.link.framing.credit_update_bytes() : 0;
   const double share =
       in_ns(bench_.wire_ps(lanes_ * (bench_.link.framing.wire_bytes(flow) + updates_bytes))) /
       ample_ns;

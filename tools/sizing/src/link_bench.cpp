@@ -9,7 +9,7 @@ namespace weft {
 namespace {
 
 /// The keys, or their beginnings, that bear on one link's flow control.
-bool is_kept(const std::string& key, bool uses_credits) {
+bool is_kept(const std::string& key, bool has_credits) {
   static const Texts kAlways{"fabric.protocol",
                              "link.mtu",
                              "link.overhead",
@@ -23,7 +23,7 @@ bool is_kept(const std::string& key, bool uses_credits) {
                              "switch.pfc.refresh_quanta"};
   // A crossbar decides when credits are freed, but not what arrives after a pause.
   const Texts kept =
-      kAlways + (uses_credits ? Texts{"switch.architecture", "switch.crossbar."} : Texts{});
+      kAlways + (has_credits ? Texts{"switch.architecture", "switch.crossbar."} : Texts{});
   return std::any_of(kept.begin(), kept.end(),
                      [&](const std::string& start) { return starts_with(key, start); });
 }
@@ -34,8 +34,7 @@ LinkBench::LinkBench(const Settings& settings, BitsPerSecond rate, double cable_
                      const LinkEnd& peer)
     : metres(cable_metres), link(LinkConfig::from(settings)), config(SwitchConfig::from(settings)) {
   for (const Settings::Resolved& entry : settings.resolved()) {
-    if (is_kept(entry.key, link.uses_credits()))
-      assignments.push_back(entry.key + "=" + entry.text);
+    if (is_kept(entry.key, link.has_credits)) assignments.push_back(entry.key + "=" + entry.text);
   }
   assignments = assignments + Assignments{"fabric.hosts=3",
                                           fmt::format("link.rate={}bps", rate),
@@ -46,7 +45,7 @@ LinkBench::LinkBench(const Settings& settings, BitsPerSecond rate, double cable_
                                           "hca.congestion=none",
                                           fmt::format("hca.send_latency={}ps", peer.egress_ps),
                                           fmt::format("hca.receive_latency={}ps", peer.ingress_ps)};
-  if (!link.uses_credits())
+  if (!link.has_credits)
     assignments.push_back(fmt::format("hca.pfc.response_delay={}ps", peer.pause_response_ps));
   port = {{rate, Cable::delay_of(metres) + Cable::added_by(settings).delay_ps},
           config.link_end(rate),

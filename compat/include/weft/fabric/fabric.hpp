@@ -1,3 +1,3 @@
 #pragma once
 
-#include <weft/network/fabric.hpp>
+#include <weft/network/packet_network.hpp>

@@ -72,7 +72,7 @@ std::unique_ptr<Source> read_workload(const SourceContext& context, RowReader& r
   return make_training(context, std::move(options), std::move(workload.step));
 }
 
-const Patterns::Entry kFromFile("file", [](SourceContext& context) {
+const Patterns::Shipped kFromFile("file", [](SourceContext& context) {
   const Settings& settings = context.settings;
   RowReader rows = open_rows(settings, kFile, context.names);
   const std::string first_word = rows.peek_word();

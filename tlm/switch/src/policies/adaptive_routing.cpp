@@ -106,10 +106,13 @@ std::unique_ptr<RoutingPolicy> make(const RouterContext& context) {
   return std::make_unique<Policy>(context);
 }
 
-const RoutingPolicies::Entry kSpray("spray", make<SprayRouting>);
-const RoutingPolicies::Entry kAdaptive("adaptive", make<AdaptiveRouting>);
-const RoutingPolicies::Entry kFlowlet("flowlet", make<FlowletRouting>);
-const RoutingPolicies::Entry kUgal("ugal", make<UgalRouting>);
+const RoutingPolicies::Shipped kSpray("spray", make<SprayRouting>,
+                                      {/*keeps_order=*/false, /*reads_loads=*/false});
+const RoutingPolicies::Shipped kAdaptive("adaptive", make<AdaptiveRouting>);
+const RoutingPolicies::Shipped kFlowlet("flowlet", make<FlowletRouting>);
+const RoutingPolicies::Shipped kUgal("ugal", make<UgalRouting>,
+                                     {/*keeps_order=*/false, /*reads_loads=*/true,
+                                      /*uses_fixed_ports=*/false, /*detours_by_groups=*/true});
 
 }  // namespace
 }  // namespace weft

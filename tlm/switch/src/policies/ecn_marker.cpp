@@ -4,6 +4,7 @@
 
 #include <weft/base/settings.hpp>
 #include <weft/switch/ecn_marker.hpp>
+#include <weft/wire/framing.hpp>
 
 namespace weft {
 namespace {
@@ -14,21 +15,37 @@ const FlagParameter kEnabled = declare("switch.ecn.enabled", "true",
                                    .default_when("hca.congestion", "infiniband", "true")
                                    .default_when("fabric.protocol", "infiniband", "false");
 
+const ChoiceParameter kMarker =
+    declare(
+        "switch.ecn.marker", "red",
+        "What chooses the packets to mark. `red` follows the curve of `kmin`, `kmax` and `pmax`.")
+        .one_from(Markers::names)
+        .when("switch.ecn.enabled", {"true"});
+
+const Markers::Shipped kRed("red", [](const Settings&) {
+  return MarkerScheme{[](const MarkerContext& context) {
+    return std::make_unique<EcnMarker>(context.config, static_cast<std::uint32_t>(context.seed));
+  }};
+});
+
 const SizeParameter kMin =
     declare("switch.ecn.kmin", "400KB", "The queue above which marking starts.")
         .default_when("fabric.protocol", "infiniband", "32KiB")
         .between("0B", "1TiB")
-        .when("switch.ecn.enabled", {"true"});
+        .when("switch.ecn.enabled", {"true"})
+        .when("switch.ecn.marker", {"red"});
 
 const SizeParameter kMax =
     declare("switch.ecn.kmax", "1600KB", "The queue above which every packet is marked.")
         .default_when("fabric.protocol", "infiniband", "32KiB")
         .between("0B", "1TiB")
-        .when("switch.ecn.enabled", {"true"});
+        .when("switch.ecn.enabled", {"true"})
+        .when("switch.ecn.marker", {"red"});
 
 const RealParameter kPmax = declare("switch.ecn.pmax", "0.2", "The chance of a mark at `kmax`.")
                                 .between("0", "1")
-                                .when("switch.ecn.enabled", {"true"});
+                                .when("switch.ecn.enabled", {"true"})
+                                .when("switch.ecn.marker", {"red"});
 
 const TableCondition kIsInfiniband("switch.fecn", {"fabric.protocol", {"infiniband"}});
 const TableCondition kIsEnabled("switch.fecn", {"switch.ecn.enabled", {"true"}});
@@ -36,11 +53,13 @@ const TableCondition kIsEnabled("switch.fecn", {"switch.ecn.enabled", {"true"}})
 const IntegerParameter kMarkingRate =
     declare("switch.fecn.marking_rate", "0",
             "The mean number of packets let through between two marks.")
-        .between("0", "65535");
+        .between("0", "65535")
+        .when("switch.ecn.marker", {"red"});
 
 const SizeParameter kPacketSize =
     declare("switch.fecn.packet_size", "0B", "Smaller packets are never marked.")
-        .between("0B", "64KiB");
+        .between("0B", "64KiB")
+        .when("switch.ecn.marker", {"red"});
 
 const ChoiceParameter kVictimMask = declare("switch.fecn.victim_mask", "hosts",
                                             "The ports that mark even when they are short of "
@@ -51,7 +70,8 @@ const ChoiceParameter kVictimMask = declare("switch.fecn.victim_mask", "hosts",
 
 std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
   if (!settings.get(kEnabled)) return std::nullopt;
-  const std::string mask = settings.get(kVictimMask);
+  const std::string mask =
+      read_protocol(settings) == Protocol::kInfiniband ? settings.get(kVictimMask) : "all";
   const EcnConfig config{settings.get(kMin),
                          settings.get(kMax),
                          settings.get(kPmax),
@@ -59,7 +79,9 @@ std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
                          settings.get(kPacketSize),
                          mask == "none"  ? Victims::kNone
                          : mask == "all" ? Victims::kAll
-                                         : Victims::kTowardsHosts};
+                                         : Victims::kTowardsHosts,
+                         Markers::find(settings.get(kMarker))(settings),
+                         settings.get(kMarker) == "red"};
   if (config.kmin_bytes > config.kmax_bytes) {
     throw settings.error(
         settings.is_given("switch.ecn.kmin") ? kMin : kMax,
@@ -70,21 +92,20 @@ std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
 }
 
 EcnMarker::EcnMarker(const EcnConfig& config, std::uint32_t seed)
-    : config_(config),
+    : kmin_bytes_(config.kmin_bytes),
+      kmax_bytes_(config.kmax_bytes),
+      min_frame_bytes_(config.min_frame_bytes),
       thinning_(static_cast<std::uint32_t>(65'536 / (config.packets_between_marks + 1))),
       pmax_(std::llround(config.pmax * 65'536)),
       lfsr_(seed) {}
 
 bool EcnMarker::should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
-  if (stand_in_ != nullptr) return stand_in_->should_mark(queue_bytes, frame_bytes, is_victim);
   const std::uint32_t word = lfsr_.step();
-  if (is_victim || frame_bytes < config_.min_frame_bytes || (word & 0xFFFF) >= thinning_)
-    return false;
-  if (queue_bytes <= config_.kmin_bytes) return false;
-  if (queue_bytes > config_.kmax_bytes) return true;
+  if (is_victim || frame_bytes < min_frame_bytes_ || (word & 0xFFFF) >= thinning_) return false;
+  if (queue_bytes <= kmin_bytes_) return false;
+  if (queue_bytes > kmax_bytes_) return true;
   const std::int64_t draw = word >> 16;
-  return draw * (config_.kmax_bytes - config_.kmin_bytes) <
-         pmax_ * (queue_bytes - config_.kmin_bytes);
+  return draw * (kmax_bytes_ - kmin_bytes_) < pmax_ * (queue_bytes - kmin_bytes_);
 }
 
 }  // namespace weft

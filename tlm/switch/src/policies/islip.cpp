@@ -1,8 +1,26 @@
 #include <algorithm>
 
+#include <weft/base/settings.hpp>
+#include <weft/link/link_config.hpp>
 #include <weft/switch/islip.hpp>
 
 namespace weft {
+namespace {
+
+const IntegerParameter kIterations =
+    declare("switch.crossbar.iterations", "4", "iSLIP iterations for each matching.")
+        .between("1", "64")
+        .when("switch.crossbar.arbiter", {"islip"});
+
+const Arbiters::Shipped kIslip("islip", [](const Settings& settings) {
+  return ArbiterScheme{
+      [iterations = static_cast<int>(settings.get(kIterations))](const ArbiterContext& context) {
+        return std::make_unique<Islip>(context.ports, context.link.qos.lanes, iterations,
+                                       context.link.framing.largest_frame_bytes());
+      }};
+});
+
+}  // namespace
 
 Islip::Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes)
     : iterations_(iterations),
@@ -13,7 +31,6 @@ Islip::Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes)
       turns_(static_cast<std::size_t>(ports * lanes)) {}
 
 const std::vector<Islip::Request>& Islip::match(const std::vector<Request>& requests) {
-  if (stand_in_ != nullptr) return stand_in_->match(requests);
   matching_.clear();
   if (requests.size() == 1) {  // by far the commonest case
     move_pointers(matching_.emplace_back(requests.front()));

@@ -23,16 +23,16 @@ Dcqcn::Dcqcn(const DcqcnConfig& config, BitsPerSecond line_rate)
       target_rate_(line_rate_) {}
 
 void Dcqcn::on_congestion_notice(Picoseconds now) {
-  if (first_notice_ps_ == kNever) {
-    first_notice_ps_ = now;
+  if (first_cnp_ps_ == kNever) {
+    first_cnp_ps_ = now;
     next_alpha_ps_ = now + config_.alpha_period_ps;
   } else {
     catch_up(now);
     update_alpha(now);
-    notice_in_alpha_period_ = true;
+    cnp_in_alpha_period_ = true;
   }
   const Picoseconds period_ps = config_.decrease_period_ps;
-  next_decrease_ps_ = now + period_ps - (now - first_notice_ps_) % period_ps;
+  next_decrease_ps_ = now + period_ps - (now - first_cnp_ps_) % period_ps;
 }
 
 double Dcqcn::rate(Picoseconds now) {
@@ -73,9 +73,9 @@ void Dcqcn::catch_up(Picoseconds now) {
 void Dcqcn::update_alpha(Picoseconds now) {
   if (now < next_alpha_ps_) return;
   const std::int64_t later_periods = (now - next_alpha_ps_) / config_.alpha_period_ps;
-  alpha_ = (1 - config_.g) * alpha_ + (notice_in_alpha_period_ ? config_.g : 0);
+  alpha_ = (1 - config_.g) * alpha_ + (cnp_in_alpha_period_ ? config_.g : 0);
   alpha_ *= power(1 - config_.g, later_periods);
-  notice_in_alpha_period_ = false;
+  cnp_in_alpha_period_ = false;
   next_alpha_ps_ += (later_periods + 1) * config_.alpha_period_ps;
 }
 

@@ -166,7 +166,7 @@ class DcqcnSettings {
   std::optional<Bytes> byte_counter_bytes_;
 };
 
-const CongestionSchemes::Entry kScheme("dcqcn", [](const Settings& settings) {
+const CongestionSchemes::Shipped kScheme("dcqcn", [](const Settings& settings) {
   if (read_protocol(settings) != Protocol::kRoce) {
     throw settings.error(
         "hca.congestion",

@@ -101,7 +101,7 @@ class TableControl final : public CongestionControl {
   std::int64_t ticks_ = 0;
 };
 
-const CongestionSchemes::Entry kInfinibandScheme("infiniband", [](const Settings& settings) {
+const CongestionSchemes::Shipped kInfinibandScheme("infiniband", [](const Settings& settings) {
   if (read_protocol(settings) != Protocol::kInfiniband) {
     throw settings.error("hca.congestion",
                          {"FECN and BECN are InfiniBand's",

@@ -126,7 +126,7 @@ class Timely final : public CongestionControl {
   Picoseconds updated_ps_ = 0;
 };
 
-const CongestionSchemes::Entry kTimelyScheme("timely", [](const Settings& settings) {
+const CongestionSchemes::Shipped kTimelyScheme("timely", [](const Settings& settings) {
   const TimelySettings values{settings.find(kLow),          settings.get(kHigh),
                               settings.find(kMinRtt),       settings.get(kAlpha),
                               settings.find(kBeta),         settings.find(kIncrease),

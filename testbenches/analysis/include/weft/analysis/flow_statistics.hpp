@@ -8,6 +8,7 @@
 #include <weft/base/distribution.hpp>
 #include <weft/base/metrics.hpp>
 #include <weft/network/flow.hpp>
+#include <weft/network/network.hpp>
 
 namespace weft {
 
@@ -35,7 +36,7 @@ class FlowStatistics {
   void on_abandoned(const Flow& flow);
   /// A source that did not know how many flows it would start has started its last.
   void on_ended(SourceId group, Picoseconds now);
-  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now);
+  void on_delivered(const Delivery& delivery, Picoseconds now);
 
   /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
   std::vector<Flow> slowest_flows() const;

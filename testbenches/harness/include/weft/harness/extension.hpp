@@ -5,7 +5,7 @@
 
 #include <weft/base/registry.hpp>
 #include <weft/harness/result.hpp>
-#include <weft/network/fabric.hpp>
+#include <weft/network/packet_network.hpp>
 
 namespace weft {
 
@@ -14,8 +14,10 @@ class Extension {
  public:
   virtual ~Extension() = default;
 
-  /// Called during elaboration, once the fabric is built.
-  virtual void attach(Fabric& fabric) = 0;
+  /// Called before the network is built, for it to replace devices.
+  virtual void amend(FabricPlan& /*plan*/) {}
+  /// Called during elaboration, once the network is built.
+  virtual void attach(PacketNetwork& network) = 0;
 
   /// True if it has failed in a way that makes the rest of the run meaningless.
   virtual bool stops_run() const = 0;

@@ -19,7 +19,7 @@ class Probe {
 /// Runs the kernel for a wheel that is alone in it, and stops wherever a probe wants to look.
 class Stepper {
  public:
-  Stepper(EventWheel& wheel, const std::vector<Probe*>& probes);
+  Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, bool runs_ahead = true);
 
   void run_until(Picoseconds until_ps);
 
@@ -30,6 +30,7 @@ class Stepper {
   };
 
   EventWheel& wheel_;
+  bool runs_ahead_;
   std::vector<Appointment> appointments_;
 };
 

@@ -5,23 +5,32 @@
 
 #include <weft/analysis/flow_statistics.hpp>
 #include <weft/harness/extension.hpp>
+#include <weft/harness/finding_reporter.hpp>
 #include <weft/harness/probe.hpp>
 #include <weft/harness/result.hpp>
 #include <weft/harness/run_plan.hpp>
 #include <weft/harness/traffic_driver.hpp>
-#include <weft/network/fabric.hpp>
+#include <weft/hca/hca.hpp>
+#include <weft/network/packet_network.hpp>
 
 namespace weft {
+
+class StallWatch;
+class TraceMirror;
 
 /// A scenario, built: its fabric, its traffic and its measurements, as one module. `weft run` is
 /// this class and `run_alone`. In your own `sc_main`, put it beside your own modules, post messages
 /// from any process, and call `sc_start` as you like.
-class Testbench final : public sc_core::sc_module, private FlowObserver, private Runtime {
+class Testbench final : public sc_core::sc_module,
+                        private NetworkObserver,
+                        private Runtime,
+                        public ReleasedMembers<Testbench> {
  public:
   /// Throws InputError.
   Testbench(const sc_core::sc_module_name& name, const Scenario& scenario)
       : Testbench(name, RunPlan(scenario)) {}
   Testbench(const sc_core::sc_module_name& name, RunPlan plan);
+  ~Testbench() override;
 
   /// Starts a message now, or at its `start_ps` if that is later. Its statistics go under
   /// traffic.`source`. Throws InputError if the fabric cannot carry it.
@@ -37,42 +46,69 @@ class Testbench final : public sc_core::sc_module, private FlowObserver, private
 
   /// True if every message so far has finished and landed, and none is still to start.
   bool is_done() const {
-    return driver_.is_exhausted() && fabric_.unfinished_count() == 0 && fabric_.is_quiet();
+    return driver_.is_exhausted() && network_->unfinished_count() == 0 && network_->is_quiet();
   }
 
+  /// True if packets wait for each other for ever. When it finds that out under your own
+  /// `sc_start`, the testbench reports the stall and calls `sc_pause`.
+  bool has_stalled() const;
   /// True if RTL on which the fabric depends has failed.
   bool cannot_go_on() const;
 
   /// The measurements up to now, judged against the scenario's expectations. `unless_done` is the
-  /// status to give if traffic is still going on.
+  /// status to give if traffic is still going on. Its new findings also go to SystemC's report
+  /// handler, as FindingReporter describes.
   Result result(Status unless_done = Status::kStopped) const;
 
-  /// For a Verbs module.
-  Hca& host(HostId host) { return *fabric_.hosts().at(host); }
+  /// For a caller that shows the findings in its own way.
+  void mute_reports() { reporter_.mute(); }
 
+  /// During elaboration, adds the queues, credits and pause state of some ports to a SystemC trace
+  /// file. `ports` is as in "leaf0", "leaf0:3" or "leaf0:spine1". Without `lanes`, it has those
+  /// that the scenario names. Throws InputError.
+  void trace_ports(sc_core::sc_trace_file* file, const std::string& ports, LaneMask lanes = 0) {
+    trace_ports_as(name(), file, ports, lanes);
+  }
+  /// Likewise for every port of the fabric.
+  friend void sc_trace(sc_core::sc_trace_file* file, Testbench& bench, const std::string& name);
+
+  /// For a Verbs module. Throws InputError unless the host has Weft's own adapter.
+  Hca& host(HostId host);
   const RunPlan& plan() const { return plan_; }
-  Fabric& fabric() { return fabric_; }
-  const Fabric& fabric() const { return fabric_; }
+  Network& network() { return *network_; }
+  const Network& network() const { return *network_; }
+  /// Throws InputError at another fidelity.
+  PacketNetwork& packet_network() const;
   const FlowStatistics& statistics() const { return statistics_; }
   EventWheel& wheel() { return wheel_; }
 
  private:
+  friend class LoneRun;
+
+  void start_of_simulation() override { reporter_.report(plan_.findings); }
+
   void on_sent(const Message& message, Picoseconds now) override;
   void on_abandoned(const Flow& flow) override { statistics_.on_abandoned(flow); }
   void on_finished(const Flow& flow) override;
   void on_received(const Message& message, Picoseconds now) override;
-  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override;
+  void on_delivered(const Delivery& delivery, Picoseconds now) override {
+    statistics_.on_delivered(delivery, now);
+  }
 
   Picoseconds now() const override { return wheel_.now(); }
   void start(const Message& message) override;
   void at(Picoseconds time, std::function<void()> call) override;
   void reserve_trees(TreeRequest request) override;
-  void release_trees(TreeId tree) override { fabric_.aggregator().release(tree); }
+  void release_trees(TreeId tree) override { network_->release_trees(tree); }
   void count_checked(Bytes checked_bytes, Bytes wrong_bytes) override {
-    fabric_.verifier().count(checked_bytes, wrong_bytes);
+    checked_bytes_ += checked_bytes;
+    wrong_bytes_ += wrong_bytes;
   }
   void note_end(SourceId group) override { statistics_.on_ended(group, now()); }
 
+  void trace_ports_as(const std::string& prefix, sc_core::sc_trace_file* file,
+                      const std::string& ports, LaneMask lanes);
+  void explain(const NetworkSnapshot& snapshot, Result& result) const;
   void add_source_findings(Result& result) const;
   void warn_of_unmeasured(Result& result) const;
 
@@ -80,9 +116,14 @@ class Testbench final : public sc_core::sc_module, private FlowObserver, private
   EventWheel wheel_{"wheel"};
   FlowStatistics statistics_;
   TrafficDriver driver_;
-  Fabric fabric_;
   std::vector<std::unique_ptr<Extension>> extensions_{
       make_extensions(plan_.scenario.settings, plan_.fabric)};
+  std::unique_ptr<Network> network_;
+  std::unique_ptr<StallWatch> stall_watch_;
+  std::unique_ptr<TraceMirror> mirror_;  ///< null unless something is traced
+  mutable FindingReporter reporter_;
+  Bytes checked_bytes_ = 0;  ///< by the sources themselves
+  Bytes wrong_bytes_ = 0;
   std::vector<std::function<void(const Flow&)>> callbacks_;
   sc_core::sc_event flow_finished_;
 };

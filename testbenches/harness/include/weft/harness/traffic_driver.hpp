@@ -6,17 +6,16 @@
 #include <tuple>
 #include <vector>
 
-#include <weft/link/event_wheel.hpp>
+#include <weft/sim/scheduler.hpp>
 #include <weft/traffic/source.hpp>
 
 namespace weft {
 
-/// Posts the sources' messages when they are due. It must join the wheel before the devices do, so
-/// that a message is there for its adapter's other events of that instant.
-class TrafficDriver final : private EventClient {
+/// Posts the sources' messages when they are due.
+class TrafficDriver final : private Actor {
  public:
-  /// The wheel and the sources must outlive the driver.
-  TrafficDriver(EventWheel& wheel, const std::vector<NamedSource>& sources,
+  /// The scheduler and the sources must outlive the driver.
+  TrafficDriver(Scheduler& scheduler, const std::vector<NamedSource>& sources,
                 std::function<void(const Message&)> post);
 
   /// Posts a message from no source, at its start.
@@ -52,8 +51,8 @@ class TrafficDriver final : private EventClient {
   void pull(std::size_t group);
   void push(const Message& message, bool is_from_source);
 
-  EventWheel& wheel_;
-  ClientId client_;
+  Scheduler& scheduler_;
+  ActorId actor_;
   const std::vector<NamedSource>& sources_;
   std::function<void(const Message&)> post_;
   /// The next message of each source, and those that were added.

@@ -9,7 +9,7 @@
 namespace weft {
 
 /// Moves a large heap onto huge pages, if it has grown much since the last call. It does nothing
-/// before Linux 6.1.
+/// before Linux 6.1. The heap is the whole process's, so only a program's own commands may call it.
 void gather_heap_on_huge_pages();
 
 /// For std::free. Large blocks are not in the heap, and so ask for huge pages of their own.

@@ -37,6 +37,12 @@ struct Condition {
   std::string key;
   std::vector<std::string> values;
   bool negated = false;
+  /// In place of `values`: those that are known only once every file has registered its own.
+  std::function<std::vector<std::string>()> values_from{};
+  /// It also holds if one of these holds anywhere in the fabric, if only through an override.
+  std::vector<Condition> or_anywhere{};
+
+  std::vector<std::string> all_values() const { return values_from ? values_from() : values; }
 
   /// "switch.architecture is input_voq or input_fifo".
   std::string text() const;
@@ -65,8 +71,10 @@ struct Declaration {
   Declaration& one_from(std::function<std::vector<std::string>()> choices);
   /// The key has an effect, and is accepted, only under all of its conditions.
   Declaration& when(std::string other_key, std::vector<std::string> values);
+  Declaration& when(Condition condition);
   Declaration& unless(std::string other_key, std::vector<std::string> values);
   Declaration& default_when(std::string other_key, std::string value, std::string text);
+  Declaration& default_when(Condition condition, std::string text);
   /// The two keys are ways to say one thing, so the later layer's replaces the other.
   Declaration& rival(std::string other_key);
 
@@ -83,6 +91,9 @@ struct Declaration {
 
   /// Its own conditions, after those of the tables that hold it.
   std::vector<Condition> all_conditions() const;
+  /// Its own other defaults, and then those that a DefaultRule gives it. The first that holds
+  /// counts.
+  std::vector<std::pair<Condition, std::string>> all_other_defaults() const;
 };
 
 inline Declaration declare(std::string key, std::string default_text, std::string description) {
@@ -130,6 +141,11 @@ using IntegerListParameter = Parameter<ValueKind::kIntegerList, std::vector<std:
 struct TableCondition {
   TableCondition(const std::string& table, const Condition& condition,
                  const std::vector<std::string>& exempt_keys = {});
+};
+
+/// As a constant, gives another default to a key of a lower layer, which cannot know the condition.
+struct DefaultRule {
+  DefaultRule(const std::string& key, const Condition& condition, const std::string& text);
 };
 
 }  // namespace weft

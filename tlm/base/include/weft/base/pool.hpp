@@ -13,7 +13,7 @@ using Slot = std::uint32_t;
 constexpr Slot kNoSlot = ~Slot{0};
 
 /// Holds items by slot number and reuses the slot freed last, which is the likeliest to be in
-/// cache. An item has a `Slot next` member, for the pool's free list and for a SlotQueue.
+/// cache. An item has a `Slot next` member, for the pool's free list.
 /// `add` invalidates references, but never slots.
 template <class Item>
 class Pool {
@@ -42,7 +42,7 @@ class Pool {
   std::int64_t size() const { return size_; }
 
   /// Any number will do, so the caller needs no test.
-  void prefetch_slot(Slot slot) const { prefetch(items_.data() + (slot < end_ ? slot : 0)); }
+  void prefetch_slot(Slot slot) const { prefetch_all(items_.data() + (slot < end_ ? slot : 0), 1); }
 
  private:
   [[gnu::noinline]] Slot grow() {
@@ -56,23 +56,32 @@ class Pool {
   std::uint32_t size_ = 0;
 };
 
-/// A first-in first-out queue threaded through the items of a pool; 8 bytes when empty or full.
+/// A queue threaded through the items of a pool, which have `Slot next` and `Slot previous`. It
+/// takes 8 bytes however long it is.
 class SlotQueue {
  public:
   bool empty() const { return head_ == kNoSlot; }
   Slot front() const { return head_; }
+  Slot back() const { return empty() ? kNoSlot : tail_; }
 
   template <class Item>
   void push(Pool<Item>& pool, Slot slot) {
     pool[slot].next = kNoSlot;
+    pool[slot].previous = tail_;
     (empty() ? head_ : pool[tail_].next) = slot;
     tail_ = slot;
   }
 
   template <class Item>
   Slot pop(const Pool<Item>& pool) {
-    const Slot slot = head_;
-    head_ = pool[slot].next;
+    return std::exchange(head_, pool[head_].next);
+  }
+
+  template <class Item>
+  Slot pop_back(Pool<Item>& pool) {
+    if (head_ == tail_) return pop(pool);
+    const Slot slot = std::exchange(tail_, pool[tail_].previous);
+    pool[tail_].next = kNoSlot;
     return slot;
   }
 

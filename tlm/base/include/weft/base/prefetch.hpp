@@ -28,4 +28,16 @@ inline void prefetch_all(const std::vector<Item>& items) {
   prefetch_all(items.data(), items.size());
 }
 
+/// Asks for an object's members from `first` to the end of `last`.
+template <class First, class Last>
+inline void prefetch_members(const First& first, const Last& last) {
+  const auto* start = reinterpret_cast<const char*>(&first);
+  prefetch_all(start, reinterpret_cast<const char*>(&last + 1) - start);
+}
+
+/// The friend of a block that knows which of its state to fetch early. Each is defined in a private
+/// file, so that tuning stays out of the block's own code.
+template <class Block>
+struct Prefetcher;
+
 }  // namespace weft

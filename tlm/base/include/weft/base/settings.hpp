@@ -93,6 +93,9 @@ class Settings {
   /// The keys that an [override.NAME] table sets, without its prefix.
   std::vector<std::string> keys_of_override(const std::string& name) const;
 
+  /// True if a condition on a choice holds here, or for the devices of some override.
+  bool holds_anywhere(const Condition& condition) const;
+
   bool is_given(const std::string& key) const { return given_.count(key) != 0; }
 
   /// True if the key is given a value that it would not have otherwise. Unlike `is_given`, this is
@@ -143,6 +146,8 @@ class Settings {
   std::map<std::string, Given> overrides_;  ///< by their whole keys
   std::map<std::string, Import> imports_;   ///< by the key that names the file
   std::set<std::string> overridden_keys_;   ///< without their tables' prefixes
+  /// The keys and values of the choices that other devices have.
+  std::set<std::pair<std::string, std::string>> choices_elsewhere_;
   std::map<std::string, Origin> tables_;
   Origin home_;
   int layer_ = 0;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include <weft/base/finding.hpp>
 #include <weft/base/number_format.hpp>
+#include <weft/fabric/device_model.hpp>
+#include <weft/fabric/element_model.hpp>
 #include <weft/fabric/faults.hpp>
 #include <weft/fabric/switch_graph.hpp>
 #include <weft/hca/hca_config.hpp>
@@ -19,7 +22,20 @@ struct FabricPlan {
 
   const SwitchConfig& switch_config(NodeId node) const { return switch_configs[kind_of[node]]; }
   const HcaConfig& hca_config(HostId host) const { return hca_configs[kind_of[host]]; }
+  /// The settings that the plan was made from, as they hold for one device.
+  Settings settings_of(const Settings& settings, NodeId node) const {
+    return settings.with_overrides(overrides_of_kind[kind_of[node]]);
+  }
+  const PlannedModel& model_of(NodeId node) const;
+  /// Before the fabric is built, has one node made in another way. The rest of the plan stays as it
+  /// is.
+  void replace_device(NodeId node, DeviceFactory make);
+  PortConfig port_config(PortRef end) const;
   std::vector<PortConfig> ports_of(NodeId node) const;
+  /// Of a switch: the least time from a packet's being taken in to its being sent.
+  Picoseconds switch_latency_ps(NodeId node) const;
+  /// The least time that a frame takes to reach or to leave any switch.
+  Picoseconds switch_lookahead_ps() const;
   std::vector<RouteTable> routes_without(const DownLinks& down) const;
 
   /// Throws ValueError unless the fabric can carry the message.
@@ -38,8 +54,13 @@ struct FabricPlan {
   Topology topology;
   /// Devices are of one kind unless overrides tell them apart. Kind 0 has none.
   std::vector<std::uint16_t> kind_of;
+  std::vector<Names> overrides_of_kind;
   std::vector<SwitchConfig> switch_configs;
   std::vector<HcaConfig> hca_configs;
+  std::vector<PlannedModel> switch_models;
+  std::vector<PlannedModel> host_models;
+  std::map<NodeId, PlannedModel> replaced_models;
+  std::vector<PlannedElement> elements;
   std::vector<Fault> faults;
   std::vector<RouteTable> routes;
   /// The memory ledgers, any loop in the routes, and warnings.

@@ -16,10 +16,10 @@ class IdlePath {
   struct Hop {
     BitsPerSecond rate = 0;
     Picoseconds latency_ps = 0;
-    const Pipeline* pipeline = nullptr;
-    PortId ingress = 0;
-    PortId egress = 0;
-    /// In place of a pipeline, where the switch is not known.
+    /// Set if the switch is known, and so whether it cuts through.
+    const PipelineConfig* pipeline = nullptr;
+    BitsPerSecond ingress_rate = 0;
+    /// Of the switch; or, where that is not known, the least of any.
     Picoseconds min_latency_ps = 0;
     /// Packets may take other links beside it, so it adds latency and sets no pace.
     bool has_alternatives = false;

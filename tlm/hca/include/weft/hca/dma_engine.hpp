@@ -3,6 +3,8 @@
 #include <list>
 #include <unordered_map>
 
+#include <weft/base/measurements.hpp>
+#include <weft/base/serial_resource.hpp>
 #include <weft/hca/pcie.hpp>
 #include <weft/transport/work_request.hpp>
 
@@ -59,20 +61,6 @@ class ContextCache {
   std::unordered_map<ContextId, std::list<ContextId>::iterator> places_;
 };
 
-/// Something that does one thing at a time, in the order asked.
-struct SerialResource {
-  Picoseconds free_ps = 0;
-  Picoseconds busy_ps = 0;
-
-  /// Returns when the work starts.
-  Picoseconds book(Picoseconds earliest_ps, Picoseconds duration_ps) {
-    const Picoseconds start_ps = std::max(earliest_ps, free_ps);
-    free_ps = start_ps + duration_ps;
-    busy_ps += duration_ps;
-    return start_ps;
-  }
-};
-
 /// The timing of everything between a host's software and its adapter's packet buffers. Each call
 /// books the resources that a step needs, and returns when the step ends.
 class DmaEngine {
@@ -117,15 +105,8 @@ class DmaEngine {
   /// When all that has been booked will be done.
   Picoseconds busy_until() const;
 
-  Picoseconds posting_ps() const { return cpu_.busy_ps; }
-  Picoseconds staging_ps() const { return std::max(copies_[0].busy_ps, copies_[1].busy_ps); }
-  Picoseconds message_ps() const {
-    return std::max(messages_[0], messages_[1]) * config_.message_interval_ps;
-  }
-  Picoseconds missing_ps() const {
-    return std::max(misses_[0], misses_[1]) * config_.miss_penalty_ps;
-  }
   std::int64_t cache_misses() const { return misses_[0] + misses_[1]; }
+  void report(const BlockReport& report) const;
 
  private:
   const DmaConfig& config_;

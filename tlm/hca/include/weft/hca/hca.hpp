@@ -1,250 +1,133 @@
 #pragma once
 
-#include <array>
-#include <functional>
+#include <map>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
-#include <weft/base/waiting_line.hpp>
-#include <weft/hca/post_path.hpp>
-#include <weft/hca/queue_pair.hpp>
-#include <weft/hca/receive_buffer.hpp>
-#include <weft/link/device.hpp>
+#include <weft/hca/completion_queue.hpp>
+#include <weft/hca/dma_port.hpp>
+#include <weft/hca/hca_config.hpp>
+#include <weft/hca/host_adapter.hpp>
+#include <weft/hca/queue_pair_scheduler.hpp>
+#include <weft/hca/queue_pair_table.hpp>
+#include <weft/link/ported_device.hpp>
 
 namespace weft {
 
-/// Measures what an adapter receives.
-class DeliveryObserver {
- public:
-  virtual ~DeliveryObserver() = default;
+class DmaHostPath;
+struct DmaWrite;
 
-  /// A data packet, whose last bit came in at `arrived_ps`, has been accepted and written out.
-  virtual void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) = 0;
-};
-
-/// Moves payload to and from a memory whose timing is its own. `done` is called from an event.
-class DmaPort {
- public:
-  virtual ~DmaPort() = default;
-  virtual void fetch(const Segments& from, std::uint8_t* data, Picoseconds earliest_ps,
-                     std::function<void()> done) = 0;
-  virtual void store(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
-                     std::function<void()> done) = 0;
-
-  /// Asked from within `done`: true if the memory refused some of that transfer.
-  virtual bool was_refused() const { return false; }
-};
-
-struct HcaCounters {
+struct HcaCounters : TransportCounters {
   Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
+  Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
+  Stopwatch awaiting_results;  ///< the port is idle while a tree has no room for more operands
   std::int64_t packets_arrived = 0;    ///< whole, whether or not the transport then took them
   std::int64_t packets_discarded = 0;  ///< data that the transport did not take
   std::int64_t packets_overtaken = 0;
   std::int64_t deepest_reorder = 0;
-  std::int64_t retransmits = 0;
-  std::int64_t timeouts = 0;
-  std::int64_t not_ready_naks = 0;
-  std::int64_t congestion_notices = 0;
-  std::int64_t most_operands_ahead = 0;  ///< packets of one tree, cut and not yet answered
-
-  Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
-  Stopwatch at_read_limit;     ///< a read waits for an earlier one to end
-  Stopwatch awaiting_results;  ///< the port is idle while a tree has no room for more operands
 };
 
-/// A host channel adapter. It uses its first port; any others are connected and idle.
+/// A host channel adapter. It joins a port, a scheduler of queue pairs, a transport and a host
+/// path:
 ///
-///     post -> doorbell -> descriptor fetch -> queue pairs' turns -> DMA read -> port
-///     port -> receive buffer -> transport -> DMA write -> acknowledgement, completion
+///     post -> host path -> endpoint -> queue pairs' turns -> host path (DMA read) -> port
+///     port -> endpoint -> host path (DMA write) -> endpoint -> acknowledgement, completion
 ///
-/// Within a lane, acknowledgements go first, and then the queue pairs that are ready take turns, a
-/// packet each. Where the host side takes no time there is no DMA engine, and a packet is cut at
-/// the moment that the port can send it. hca_send.cpp and hca_receive.cpp hold the two directions.
-class Hca final : public Device {
+/// It uses its first port; any others are connected and idle. Where the host side takes no time
+/// there is no DMA engine, and a packet is made at the moment that the port can send it.
+class Hca final : public PortedDevice,
+                  public HostAdapter,
+                  private TransportOwner,
+                  public ReleasedMembers<Hca> {
  public:
   /// The configuration and the observer must outlive the adapter.
   Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
       const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer);
+  ~Hca() override;
 
-  QueuePairNumber open(const QueuePairOptions& options);
-
-  /// Joins two queue pairs. As with a connection manager, this takes no packets.
-  void connect(QueuePairNumber number, Hca& peer, QueuePairNumber peer_number);
-
-  /// Its outstanding requests are forgotten. One that fails is closed, after they are flushed.
-  void close(QueuePairNumber number);
-  bool is_open(QueuePairNumber number) const { return queue_pairs_.count(number) != 0; }
-
-  /// The host's software starts to post a request now.
-  void post(QueuePairNumber number, WorkRequest work);
+  QueuePairNumber open(const QueuePairOptions& options) override;
+  void set_peer(QueuePairNumber number, HostId peer, QueuePairNumber peer_number) override;
+  void close(QueuePairNumber number) override;
+  bool is_open(QueuePairNumber number) const override { return pairs_.has(number); }
+  void post(QueuePairNumber number, WorkRequest work) override;
+  Packet header_of(QueuePairNumber number) const override;
+  bool has_reports() const override { return !completions_.empty(); }
 
   /// A CPU model has written these requests, and its doorbell leaves it now.
   void ring(QueuePairNumber number, std::vector<WorkRequest> requests);
+  void post_receive(QueuePairNumber number, const ReceiveRequest& request);
 
-  void post_receive(QueuePairNumber number, ReceiveRequest request);
-
-  /// These two must come before any traffic; spells in order of start.
+  /// These two must come before any traffic; slowdowns in order of start.
   void attach(DmaPort& port);
   void add_slowdown(const SlowdownInterval& slowdown);
 
-  /// The addressing that a queue pair gives its packets.
-  Packet header_of(QueuePairNumber number) const;
-
   HostId host() const { return host_; }
-  std::int64_t packets_held() const override { return packets_left(packets_gone_); }
-  bool has_reports() const { return !reports_.empty(); }
+  const HcaConfig& config() const { return config_; }
   const HcaCounters& counters() const { return counters_; }
-  Bytes peak_receive_bytes() const { return host_side_ ? host_side_->buffer.peak_bytes() : 0; }
-
+  Bytes peak_receive_bytes() const;
   /// Null if the host side takes no time.
-  const DmaEngine* dma() const { return host_side_ ? &host_side_->engine : nullptr; }
-  DmaEngine* dma() { return host_side_ ? &host_side_->engine : nullptr; }
+  DmaEngine* dma() const;
+
+  DeviceSnapshot snapshot(const BlockReport& report) const override;
+  Activity activity() const override;
 
  private:
+  friend class QueuePair;
+  friend class InstantHostPath;
+  friend class DmaHostPath;
+  friend struct Prefetcher<Hca>;
+
   enum HcaEvent : std::uint8_t {
-    kTxDone = kFirstDeviceEvent,
-    kHostSideDue,
-    kNoticeDue,
-    kReactionDue,
-    kTurnDue,
-    kTimerDue,
-    kReposted,
+    kHostPathDue = kFirstDeviceEvent,
+    kControlDue,
+    kTransportDue,
+    kEarlyTimers,  ///< two of an endpoint's
+    kTurnDue = kEarlyTimers + 2,
+    kLateTimers,  ///< and the other two
   };
+  static_assert(kLateTimers + 2 <= Event::kKinds);
 
-  /// A packet in the send buffer.
-  struct Staged {
-    Packet packet;
-    QueuePairNumber queue_pair = 0;
-    std::int64_t serial = TxDescriptor::kNoRequest;
-    Picoseconds ready_ps = 0;
-    bool is_refused = false;  ///< by the memory, so it must not be sent
-  };
-
-  struct alignas(kCacheLineBytes) LaneState {
-    SlotQueue responses;
-    WaitingLine<QueuePair> ready;
-    Fifo<Staged> staged;
-    Bytes staged_bytes = 0;
-    std::int64_t unstaged = 0;  ///< how many have ever left `staged`
-  };
-
-  /// A packet in the receive buffer, and what is to follow once its data is written.
-  struct DmaWrite {
-    Packet packet;
-    Picoseconds arrived_ps = 0;
-    Picoseconds due_ps = 0;
-    ReceiveQueue::Reception reception{};
-    std::int64_t read_serial = TxDescriptor::kNoRequest;
-    bool is_refused = false;  ///< by the memory
-  };
-
-  struct Report {
-    QueuePairListener* listener = nullptr;
-    Completion completion{};
-    Picoseconds due_ps = 0;
-  };
-
-  /// All that an adapter has only if its host side takes time.
-  struct HostSide {
-    HostSide(Hca& hca, const PortConfig& link_port);
-
-    DmaEngine engine;
-    PostPath posts;
-    ReceiveBuffer buffer;
-    Bytes send_buffer_bytes;
-    DmaPort* port = nullptr;
-    Fifo<DmaWrite> writes;
-    std::int64_t landed = 0;
-    LaneMask staging = 0;  ///< lanes with something in the send buffer
-    Alarm alarm;
-  };
-
-  void on_abort(PortId port, Slot slot, Picoseconds tail_ps) override;
+  EndpointOwner* find_queue_pair(QueuePairNumber number) override { return pairs_.find(number); }
+  void wake_transport(Picoseconds time) override { schedule(time, 0, kTransportDue); }
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
-  void prefetch_for(const Event& event, Prefetch step) const override;
+  void prefetch_for(const Event* events, std::size_t count, PrefetchStep step) const override;
 
-  // hca.cpp: queue pairs and events
-  HostSide& host_side();
-  QueuePair* find(QueuePairNumber number) {
-    QueuePair* pair = recent(number);
-    return pair != nullptr && pair->number == number ? pair : look_up(number);
-  }
-  QueuePair* recent(QueuePairNumber number) const { return recent_[number % recent_.size()]; }
-  [[gnu::noinline]] QueuePair* look_up(QueuePairNumber number);
-  bool moves_bytes(const Packet& packet) const {
-    return packet.has_cargo() && !cargo()[packet.attachment].bytes.empty();
-  }
-  void handle(const Event& event);
-  [[gnu::noinline]] void handle(const Event& event, QueuePair& pair);
-  void append(Posting posting, Picoseconds now);
-  void on_timer(QueuePair& pair, Picoseconds now);
-  /// Returns false if the queue pair has failed, and so is gone.
-  bool complete_finished(QueuePair& pair, Picoseconds now);
-  [[gnu::noinline]] void fail(QueuePair& pair, Completion::Status status, Picoseconds now);
-  [[gnu::noinline]] void report(QueuePairListener* listener, Completion completion,
-                                Picoseconds now);
-  void deliver_reports(Picoseconds now);
-  void wake_host_side(Picoseconds time);
-  [[gnu::noinline]] Picoseconds next_host_side_due(Picoseconds now) const;
-
-  // hca_send.cpp
-  [[gnu::noinline]] void update_turn(QueuePair& pair, Picoseconds now);
-  void leave_turn(QueuePair& pair);
-  void note_limits(QueuePair& pair, bool is_at_read_limit, bool awaits_results, Picoseconds now);
-  Slot store(const Packet& packet);
-  void queue_response(Slot slot);
-  void transmit(Picoseconds now);
-  [[gnu::noinline]] void draw_gap();
-  [[gnu::noinline]] LaneMask fill_send_buffer(Picoseconds now);
-  [[gnu::noinline]] Staged packetize(LaneState& state, Picoseconds now);
-  Picoseconds fetch_payload(const TxDescriptor& descriptor, const QueuePair& pair, LaneState& state,
-                            Picoseconds earliest_ps);
-  Staged unstage(Lane lane);
-  void send_next(Lane lane, Picoseconds now);
-  [[gnu::noinline]] void withhold(const Staged& staged, Picoseconds now);
-  [[gnu::noinline]] void note_response_sent(QueuePairNumber number);
-  [[gnu::noinline]] void note_sent(const Staged& staged);
-
-  Lane lane_of(Priority priority) const { return link().qos.lane_of[priority]; }
-
-  // hca_receive.cpp
-  void receive(Slot slot, Picoseconds now);
-  bool buffer(const Packet& packet);
+  template <class HostPath>
+  void run(HostPath& path, Picoseconds now, const std::vector<Event>& events);
+  [[gnu::noinline]] void handle(const Event& event);
+  template <class HostPath>
+  void receive(HostPath& path, Slot slot, Picoseconds now);
+  [[gnu::noinline]] void count_reordering(const ReorderMeter::Reading& reading);
   void retire(const Packet& packet);
-  void receive_data(const Packet& packet, Picoseconds now);
-  void receive_response(const Packet& packet, QueuePair& pair, Picoseconds now);
-  void measure_order(const Packet& packet, QueuePair& pair,
-                     const ReceiveQueue::Reception& reception);
-  [[gnu::noinline]] void notify_congestion(QueuePair& pair, Picoseconds now);
-  [[gnu::noinline]] void start_write(DmaWrite write, const QueuePair* pair, Picoseconds now);
-  [[gnu::noinline]] void land_due(Picoseconds now);
-  void land(const DmaWrite& write, QueuePair* pair, Picoseconds now);
-  void answer(QueuePair& pair, Packet packet);
-  [[gnu::noinline]] void land_after_error(const DmaWrite& write, QueuePair& pair);
-  [[gnu::noinline]] void finish_message(QueuePair& pair, Picoseconds now);
+  /// A packet's data has landed, or it had none to write.
+  void finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now);
+  template <class HostPath>
+  void transmit(HostPath& path, Picoseconds now);
+  template <class HostPath>
+  void send_next(HostPath& path, Lane lane, Picoseconds now);
+  void time_idle_port(LaneMask backlog, Picoseconds now);
 
-  static constexpr PortId kActivePort = 0;
+  void delay_control(Slot slot, Picoseconds delay_ps);
+  [[gnu::noinline]] void complete(QueuePairListener* listener, Completion completion,
+                                  Picoseconds now);
+  std::unique_ptr<QueuePair> take_out(QueuePairNumber number);
+  DmaHostPath& dma_path();
+  Lane lane_of(const Packet& packet) const { return link().qos.lane_of[packet.priority]; }
 
-  // Roughly in order of how many packets use them.
+  // In the order of how many packets use them.
   const HcaConfig& config_;
   DeliveryObserver& observer_;
-  HostId host_;
-  LaneMask responding_ = 0;  ///< lanes with an acknowledgement to send
-  LaneMask contending_ = 0;  ///< lanes with a queue pair that is ready
-  std::uint32_t packets_gone_ = 0;
-  Picoseconds gap_ends_ps_ = 0;  ///< of the `hca.jitter` after the last packet
-  std::int64_t waiting_pairs_ = 0;
-  std::int32_t pairs_at_read_limit_ = 0;
-  std::int32_t pairs_awaiting_results_ = 0;
-  std::unique_ptr<HostSide> host_side_;
-  std::vector<LaneState> lanes_;
-  std::array<QueuePair*, 4> recent_{};  ///< a cache of `queue_pairs_`, by the number's low bits
-  Fifo<Report> reports_;
-  std::vector<std::pair<QueuePairListener*, RequestId>> sent_reports_;
+  std::unique_ptr<DmaHostPath> dma_path_;  ///< null if the host side takes no time
+  Picoseconds gap_ends_ps_ = 0;            ///< of the `hca.jitter` after the last packet
+  QueuePairScheduler turns_;
+  QueuePairTable pairs_;
+  CompletionQueue completions_;
+  std::vector<std::unique_ptr<QueuePair>>
+      failed_;  ///< kept until their endpoints' calls have ended
   HcaCounters counters_;
-  std::unordered_map<QueuePairNumber, QueuePair> queue_pairs_;
-  std::int64_t leaving_serial_ = 0;  ///< of the unreliable request whose last packet is on the wire
+  std::unique_ptr<TransportLayer> transport_;
+  std::multimap<Picoseconds, Slot> delayed_control_;
+  HostId host_;
   QueuePairNumber last_number_ = 0;
   Random random_;
   Random jitter_random_;

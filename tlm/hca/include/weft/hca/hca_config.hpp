@@ -4,21 +4,21 @@
 #include <weft/link/link_config.hpp>
 #include <weft/transport/congestion_control.hpp>
 #include <weft/transport/reliability_config.hpp>
+#include <weft/transport/transport.hpp>
 
 namespace weft {
 
 struct HcaConfig {
   ReliabilityConfig reliability;
   CongestionScheme congestion;
+  TransportScheme transport;
+  TransportTraits transport_traits;
   DmaConfig dma;
   Bytes receive_buffer_bytes = 0;  ///< for each lane
   Bytes credit_block_bytes = 1;
   Picoseconds send_latency_ps = 0;
   Picoseconds receive_latency_ps = 0;
   Picoseconds pause_response_ps = 0;
-  /// Receives that a scenario's host keeps posted on each queue pair, and its time to replace one.
-  std::optional<std::int64_t> receive_queue_depth{};
-  Picoseconds repost_delay_ps = 0;
   Picoseconds jitter_ps = 0;
   /// If set, `pause_response_ps` holds only at `link.rate`.
   bool pause_response_follows_rate = false;
@@ -26,7 +26,10 @@ struct HcaConfig {
   /// The fastest link that the product that is modelled is made for.
   std::optional<BitsPerSecond> max_link_rate{};
 
-  static HcaConfig from(const Settings& settings);
+  static HcaConfig from(const Settings& settings, const LinkConfig& link);
+  static HcaConfig from(const Settings& settings) {
+    return from(settings, LinkConfig::from(settings));
+  }
 
   /// On a link of the scenario's `link.rate`.
   LinkEnd link_end() const {

@@ -24,7 +24,7 @@ namespace weft {
 /// each 32 bits in the host's byte order.
 class HostInterface : public sc_core::sc_module,
                       private DmaPort,
-                      private EventClient,
+                      private Actor,
                       public tlm::tlm_fw_transport_if<>,
                       public tlm::tlm_bw_transport_if<>,
                       private tlm::tlm_mm_interface {
@@ -110,7 +110,7 @@ class HostInterface : public sc_core::sc_module,
   const MemoryPath& path() const { return hca_.dma()->config().payload_path; }
 
   Hca& hca_;
-  ClientId client_;
+  ActorId actor_;
   std::priority_queue<Step, std::vector<Step>, std::greater<>> agenda_;
   std::uint64_t next_order_ = 0;
   std::vector<std::unique_ptr<Access>> accesses_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -43,28 +44,47 @@ struct SlowdownInterval {
   std::optional<BitsPerSecond> rate{};  ///< unset: it stalls
 };
 
+/// The part of a DMA engine that cuts reads into PCIe requests, and keeps their tags. `outstanding`
+/// is how many requests are: all older ones are complete.
+class ReadEngine {
+ public:
+  virtual ~ReadEngine() = default;
+
+  virtual void start_read(Bytes /*bytes*/) {}
+  /// False makes the next request wait for the oldest, of which there must be one.
+  virtual bool has_tag(std::size_t outstanding) = 0;
+  /// From 1 B to what is left of the read.
+  virtual Bytes next_request_bytes(std::size_t outstanding, Bytes bytes_left) = 0;
+};
+
+/// Makes each request as large as it may be, as long as it has tags.
+class TaggedReads final : public ReadEngine {
+ public:
+  explicit TaggedReads(const PcieConfig& config)
+      : tags_(config.tags.value_or(kUnlimited)), max_bytes_(config.max_read_request_bytes) {}
+
+  bool has_tag(std::size_t outstanding) override {
+    return static_cast<std::int64_t>(outstanding) < tags_;
+  }
+  Bytes next_request_bytes(std::size_t /*outstanding*/, Bytes bytes_left) override {
+    return std::min(bytes_left, max_bytes_);
+  }
+
+ private:
+  std::int64_t tags_;
+  Bytes max_bytes_;
+};
+
 /// The timing of an adapter's PCIe link. Each direction carries one TLP at a time. Writes and read
 /// requests share the direction to the host; completions and doorbells share the other.
 class PcieLink {
  public:
-  /// Something else, such as RTL, that cuts reads into requests and keeps the tags. Each call has
-  /// the model's own answer, and how many requests are outstanding: all older ones are complete.
-  class StandIn {
-   public:
-    virtual ~StandIn() = default;
-    virtual void start_read(Bytes bytes) = 0;
-    /// False makes the next request wait for the oldest, of which there must be one.
-    virtual bool has_tag(std::size_t outstanding, bool model) = 0;
-    /// From 1 B to what is left of the read.
-    virtual Bytes next_request_bytes(std::size_t outstanding, Bytes model) = 0;
-  };
-
   explicit PcieLink(const PcieConfig& config);
 
-  /// The number of tags must be limited.
-  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
+  /// During elaboration, another may take the place of TaggedReads. The tags must then be limited.
+  void replace_read_engine(std::unique_ptr<ReadEngine> engine) { own_engine_ = std::move(engine); }
 
-  /// Spells must be added in order of start.
+  /// Slowdowns must be added in order of start.
   void add_slowdown(const SlowdownInterval& slowdown) { slowdowns_.push_back(slowdown); }
 
   /// Reads in pipelined requests, each of which holds a tag until its last completion. Returns when
@@ -92,7 +112,7 @@ class PcieLink {
   Picoseconds busy_from_host_ps() const { return busy_from_host_ps_; }
   /// How long the average tag has been held.
   Picoseconds tags_busy_ps() const { return config_.tags ? tag_time_ps_ / *config_.tags : 0; }
-  /// Time by which slow spells and a slow path have held up the busier direction.
+  /// Time by which slowdowns and a slow path have held up the busier direction.
   Picoseconds slow_host_ps() const {
     return std::max(slowed_[0].by_host_ps, slowed_[1].by_host_ps);
   }
@@ -106,12 +126,15 @@ class PcieLink {
     Picoseconds by_path_ps = 0;
   };
 
+  template <class Engine>
+  Picoseconds read_with(Engine& engine, Bytes bytes, const MemoryPath& path,
+                        Picoseconds earliest_ps);
   Picoseconds wire_ps(Bytes bytes, Bytes header_bytes) const;
   Picoseconds end_of(Bytes bytes, Picoseconds wire_ps, const MemoryPath& path, Picoseconds start_ps,
                      Slowed& slowed) const;
 
   PcieConfig config_;
-  StandIn* stand_in_ = nullptr;
+  std::unique_ptr<ReadEngine> own_engine_;
   double ps_per_byte_;
   Picoseconds request_ps_;
   Picoseconds requests_free_ps_ = 0;

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <vector>
 
-#include <weft/base/prefetch.hpp>
-#include <weft/wire/packet.hpp>
+#include <weft/wire/control_frames.hpp>
 
 namespace weft {
 
@@ -84,75 +83,39 @@ class CreditReceiver {
 /// Both ends of a port's credits, by lane.
 class CreditManager {
  public:
-  class StandIn {
-   public:
-    virtual ~StandIn() = default;
-    virtual std::int64_t available(Lane lane) const = 0;
-    virtual std::int64_t free_blocks(Lane lane) const = 0;
-    virtual bool update_pending(Lane lane) const = 0;
-    virtual void send(Lane lane, std::int64_t blocks) = 0;
-    virtual bool receive(Lane lane, std::int64_t blocks) = 0;
-    virtual void release(Lane lane, std::int64_t blocks) = 0;
-    virtual void take_update(const CreditUpdate& update) = 0;
-    virtual CreditUpdate advertise(Lane lane) = 0;
-  };
-
-  CreditManager(int lanes, std::int64_t own_blocks, std::int64_t peer_blocks)
-      : lanes_(static_cast<std::size_t>(lanes),
-               {CreditSender(peer_blocks), CreditReceiver(own_blocks)}) {}
-
-  std::size_t lane_count() const { return lanes_.size(); }
-  void prefetch_lanes() const { prefetch(lanes_.data()); }
-
-  std::int64_t available(Lane lane) const {
-    return stand_in_ != nullptr ? stand_in_->available(lane) : lanes_[lane].sender.available();
-  }
-  std::int64_t free_blocks(Lane lane) const {
-    return stand_in_ != nullptr ? stand_in_->free_blocks(lane)
-                                : lanes_[lane].receiver.free_blocks();
-  }
-  bool update_pending(Lane lane) const {
-    return stand_in_ != nullptr ? stand_in_->update_pending(lane)
-                                : lanes_[lane].receiver.update_pending();
+  CreditManager(std::int64_t own_blocks, std::int64_t peer_blocks) {
+    lanes_.fill({CreditSender(peer_blocks), CreditReceiver(own_blocks)});
   }
 
-  void send(Lane lane, std::int64_t blocks) {
-    stand_in_ != nullptr ? stand_in_->send(lane, blocks) : lanes_[lane].sender.send(blocks);
-  }
-  bool receive(Lane lane, std::int64_t blocks) {
-    return stand_in_ != nullptr ? stand_in_->receive(lane, blocks)
-                                : lanes_[lane].receiver.receive(blocks);
-  }
-  void release(Lane lane, std::int64_t blocks) {
-    stand_in_ != nullptr ? stand_in_->release(lane, blocks) : lanes_[lane].receiver.release(blocks);
-  }
+  std::int64_t available(Lane lane) const { return lanes_[lane].sender.available(); }
+  std::int64_t free_blocks(Lane lane) const { return lanes_[lane].receiver.free_blocks(); }
+  bool update_pending(Lane lane) const { return lanes_[lane].receiver.update_pending(); }
+  /// The FCCL that `advertise` would give.
+  std::uint16_t credit_limit(Lane lane) const { return lanes_[lane].receiver.credit_limit(); }
 
-  /// Takes a flow-control packet from the peer.
-  void take_update(const CreditUpdate& update) {
-    if (stand_in_ != nullptr) return stand_in_->take_update(update);
+  void send(Lane lane, std::int64_t blocks) { lanes_[lane].sender.send(blocks); }
+  bool receive(Lane lane, std::int64_t blocks) { return lanes_[lane].receiver.receive(blocks); }
+  void release(Lane lane, std::int64_t blocks) { lanes_[lane].receiver.release(blocks); }
+
+  /// Takes a flow-control packet from the peer. Under a link retry no packet is lost for good, so
+  /// its FCTBS must give no credit back.
+  void take_update(const CreditUpdate& update, bool may_lose_packets = true) {
     lanes_[update.lane].sender.set_limit(update.credit_limit);
-    lanes_[update.lane].receiver.synchronise(update.blocks_sent);
+    if (may_lose_packets) lanes_[update.lane].receiver.synchronise(update.blocks_sent);
   }
 
   /// Makes one for the peer.
   CreditUpdate advertise(Lane lane) {
-    if (stand_in_ != nullptr) return stand_in_->advertise(lane);
     return {lane, lanes_[lane].sender.blocks_sent(), lanes_[lane].receiver.advertise()};
   }
 
-  /// The FCCL that `advertise` would give, of a manager that has not been handed over.
-  std::uint16_t credit_limit(Lane lane) const { return lanes_[lane].receiver.credit_limit(); }
-
-  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
-
  private:
   struct Ends {
-    CreditSender sender;
-    CreditReceiver receiver;
+    CreditSender sender{0};
+    CreditReceiver receiver{0};
   };
 
-  StandIn* stand_in_ = nullptr;
-  std::vector<Ends> lanes_;
+  std::array<Ends, kNoLane> lanes_;
 };
 
 }  // namespace weft

@@ -1,82 +1,53 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <utility>
-#include <vector>
+#include <systemc>
 
-#include <weft/link/port.hpp>
-#include <weft/wire/payload.hpp>
+#include <weft/base/measurements.hpp>
+#include <weft/link/descriptor.hpp>
+#include <weft/link/device_snapshot.hpp>
+#include <weft/link/link_config.hpp>
+#include <weft/link/protocol.hpp>
+#include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
-/// What every device of a fabric is built with. What it refers to must outlive the device.
+class Port;
+
+/// What every device of a partition is built with. What it refers to must outlive the device.
 struct DeviceContext {
-  EventWheel& wheel;
+  Scheduler& scheduler;
   const LinkConfig& link;
   PacketPool& packets;
-  PayloadPool& cargo;
+  PayloadPool& payloads;
   std::uint64_t seed = 0;
+  /// The device's number among the hosts, or among the switches, which orders its events.
+  std::optional<std::uint32_t> number{};
 };
 
-/// A switch or an adapter: a module with ports, no process, and its events in the shared wheel.
-class Device : public sc_core::sc_module, public EventClient {
+/// A node of a fabric, as the fabric sees it: a module with link sockets, which can say what it has
+/// done. A model of your own may use any SystemC behind them, or derive from PortedDevice.
+class Device : public sc_core::sc_module {
  public:
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
-  ~Device() override;
+  virtual LinkSockets& sockets(PortId port) = 0;
 
-  PortId port_count() const { return port_count_; }
-  ClientId client() const { return client_; }
-  Port& port(PortId id) { return *ports_[id]; }
-  const Port& port(PortId id) const { return *ports_[id]; }
-  EventWheel& wheel() const { return wheel_; }
-  const LinkConfig& link() const { return link_; }
-  PayloadPool& cargo() const { return cargo_; }
+  /// Fills in a port for each of its links. Its own counters and resources go to `report`.
+  virtual DeviceSnapshot snapshot(const BlockReport& report) const = 0;
+  virtual Activity activity() const = 0;
 
-  /// Packets on their way in or waiting inside.
-  virtual std::int64_t packets_held() const = 0;
+  virtual BufferSnapshot buffer_snapshot() const { return {}; }
+  virtual LaneSnapshot lane_snapshot(PortId /*port*/, Lane /*lane*/) const { return {}; }
+
+  /// Null unless it has Weft's own MAC there, which faults of links need.
+  virtual Port* find_port(PortId /*port*/) { return nullptr; }
 
  protected:
-  Device(const sc_core::sc_module_name& name, const DeviceContext& context,
-         const std::vector<PortConfig>& ports);
-
-  /// The packet announced last on this port is corrupt. Its tail has not arrived.
-  virtual void on_abort(PortId port, Slot slot, Picoseconds tail_ps) = 0;
-
-  virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
-
-  /// A port puts each packet that is announced to it here, and raises kPacketArrives with its slot.
-  PacketPool& pool() const { return pool_; }
-  /// How many of those the device still has, if it is rid of `gone`. Both counts may wrap.
-  std::int64_t packets_left(std::uint32_t gone) const;
-
-  void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
-    wheel_.schedule({time, client_, port, kind, argument});
-  }
-
- private:
-  friend class Port;
-
-  void end_of_elaboration() override;
-
-  ClientId client_;
-  PortId port_count_;
-  EventWheel& wheel_;
-  const LinkConfig& link_;
-  PacketPool& pool_;
-  PayloadPool& cargo_;
-  std::vector<std::optional<Port>> ports_;  ///< side by side, though a port cannot be moved
+  explicit Device(const sc_core::sc_module_name& name) : sc_module(name) {}
 };
 
-/// Gives a block, which is a plain class, a name in the SystemC hierarchy.
-template <class Block>
-class Named : public Block, public sc_core::sc_object {
+/// Names a block, which is a plain class, in the SystemC hierarchy.
+class BlockName final : public sc_core::sc_object {
  public:
-  template <class... Arguments>
-  explicit Named(const char* name, Arguments&&... arguments)
-      : Block(std::forward<Arguments>(arguments)...), sc_object(name) {}
-
+  explicit BlockName(const char* name) : sc_object(name) {}
   const char* kind() const override { return "weft_block"; }
 };
 

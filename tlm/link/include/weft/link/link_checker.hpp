@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include <weft/link/link_element.hpp>
 #include <weft/link/link_rules.hpp>
-#include <weft/link/protocol.hpp>
 
 namespace weft {
 
@@ -12,7 +12,7 @@ namespace weft {
 ///
 ///     bind_link(one_port, checker.side(0));
 ///     bind_link(checker.side(1), other_port);
-class LinkChecker : public sc_core::sc_module {
+class LinkChecker : public LinkTap {
  public:
   using Reporter = std::function<void(const std::string& violation)>;
 
@@ -21,27 +21,18 @@ class LinkChecker : public sc_core::sc_module {
   LinkChecker(const sc_core::sc_module_name& name, const LinkConfig& link, const PortConfig& port,
               Reporter reporter = {});
 
-  LinkSockets& side(int index) { return (index == 0 ? side0_ : side1_).sockets; }
+  /// For a link in which an element changes the frames before they reach side 1.
+  void judge_only_side_0() { judges_side_1_ = false; }
 
  private:
-  struct Side : LinkEndpoint {
-    Side(LinkChecker& owner, int side_index)
-        : checker(owner), index(side_index), sockets("side" + std::to_string(index), *this) {}
-
-    tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
-                                       sc_core::sc_time& delay) override;
-
-    LinkChecker& checker;
-    int index;
-    LinkSockets sockets;
-  };
-
-  void report(int side_index, Picoseconds time, const std::string& rule) const;
+  void observe(int from, LinkPhase phase, const Transfer& transfer,
+               Picoseconds arrival_ps) override;
+  void observe_return(int to, tlm::tlm_sync_enum status, Picoseconds arrival_ps) override;
+  void report_violation(int side_index, Picoseconds time, const std::string& rule) const;
 
   LinkRules rules_;
   Reporter reporter_;
-  Side side0_{*this, 0};
-  Side side1_{*this, 1};
+  bool judges_side_1_ = true;
 };
 
 }  // namespace weft

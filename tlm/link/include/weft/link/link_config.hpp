@@ -1,6 +1,10 @@
 #pragma once
 
-#include <weft/link/lane_scheduler.hpp>
+#include <memory>
+#include <vector>
+
+#include <weft/link/link_layer.hpp>
+#include <weft/link/qos_config.hpp>
 #include <weft/wire/framing.hpp>
 
 namespace weft {
@@ -11,6 +15,10 @@ struct Cable {
   Picoseconds delay_ps = 0;  ///< propagation and PHY, one way
   double loss = 0;           ///< the chance that a frame is corrupted
   bool may_slow = false;     ///< a fault lowers its rate for a time
+  std::uint32_t layer = 0;   ///< its place in LinkConfig::layers
+  /// What an element in the link adds to the delay, each way, at the least and at the most.
+  Picoseconds min_element_ps = 0;
+  Picoseconds max_element_ps = 0;
 
   /// The cable that the `link` table describes, without its PHY latency and loss. For a topology
   /// file, what that lists holds unless the table says otherwise.
@@ -31,27 +39,45 @@ constexpr BitsPerSecond kSlowestRate = 1'000'000;
 constexpr BitsPerSecond kFastestRate = 6'400 * kGbps;
 
 /// The rules of the link layer, on which all devices of a fabric agree.
-struct LinkConfig {
+struct LinkConfig : ReleasedMembers<LinkConfig> {
   Framing framing;
   QosConfig qos;
-  Bytes credit_block_bytes = 64;
-  /// The priorities that PFC protects; none on InfiniBand, or with PFC off.
-  LaneMask pfc_priorities = 0;
-  std::uint16_t pause_quanta = 0;
-  std::uint16_t refresh_quanta = 0;
+  /// The first is that of every link that no override changes.
+  std::vector<LinkLayer> layers;
+  /// The lanes that flow control protects, on the links that have any.
+  LaneMask lossless_lanes = 0;
   Priority default_priority = 0;
-
-  static LinkConfig from(const Settings& settings);
-
   /// How many lanes a lossless packet may pass through: more than one only in a dragonfly.
   int lanes_per_priority = 1;
+
+  bool has_credits = false;  ///< on some link
+  Bytes credit_block_bytes = 64;
+
+  LaneMask pfc_priorities = 0;  ///< the lossless ones, if some link has PFC
+  std::uint16_t pause_quanta = 0;
+  std::uint16_t refresh_quanta = 0;
+
+  static LinkConfig from(const Settings& settings);
 
   Lane lane_of(const Packet& packet) const {
     return static_cast<Lane>(qos.lane_of[packet.priority] + packet.lane_step);
   }
-  bool is_lossless(Lane lane) const { return uses_credits() || has_lane(pfc_priorities, lane); }
+  bool is_lossless(Lane lane) const { return has_lane(lossless_lanes, lane); }
 
-  bool uses_credits() const { return framing.protocol == Protocol::kInfiniband; }
+  const LinkLayer& layer_of(const Cable& cable) const { return layers.at(cable.layer); }
+  /// The lanes of a link that have credits, and those that can be paused.
+  LaneMask credited_lanes(const Cable& cable) const {
+    return layer_of(cable).backpressure == Backpressure::kCredits ? lossless_lanes : 0;
+  }
+  LaneMask pausable_lanes(const Cable& cable) const {
+    return layer_of(cable).backpressure == Backpressure::kPause ? lossless_lanes : 0;
+  }
+
+  /// The choice for a phrase about the whole fabric: by credits, by PFC, or if it has both, either.
+  std::string by_flow_control(const std::string& credits, const std::string& pfc) const {
+    return !has_credits ? pfc : pfc_priorities == 0 ? credits : credits + " or " + pfc;
+  }
+
   /// True if a pause can run out before its refresh gets past the packet in progress.
   bool can_pause_expire() const {
     return pfc_priorities != 0 && (pause_quanta - refresh_quanta) * kPauseQuantumBytes <
@@ -78,10 +104,25 @@ struct PortConfig {
   LinkEnd near;
   LinkEnd far;
 
-  /// From a bit being sent here to its being seen there, and the reverse.
-  Picoseconds latency_out_ps() const { return near.egress_ps + cable.delay_ps + far.ingress_ps; }
-  Picoseconds latency_in_ps() const { return far.egress_ps + cable.delay_ps + near.ingress_ps; }
+  /// From a bit being sent here to its being seen there, and the reverse, at the least.
+  Picoseconds latency_out_ps() const {
+    return near.egress_ps + cable.delay_ps + cable.min_element_ps + far.ingress_ps;
+  }
+  Picoseconds latency_in_ps() const {
+    return far.egress_ps + cable.delay_ps + cable.min_element_ps + near.ingress_ps;
+  }
+  /// There and back, at the most.
+  Picoseconds max_round_trip_ps() const {
+    return latency_out_ps() + latency_in_ps() + 2 * (cable.max_element_ps - cable.min_element_ps);
+  }
 };
+
+inline std::vector<BitsPerSecond> rates_of(const std::vector<PortConfig>& ports) {
+  std::vector<BitsPerSecond> rates;
+  rates.reserve(ports.size());
+  for (const PortConfig& port : ports) rates.push_back(port.cable.rate);
+  return rates;
+}
 
 /// A port repeats a flow-control packet after 65,536 symbol times, each a byte on four lanes.
 constexpr Bytes kCreditRepeatBytes = Bytes{65'536} * 4;

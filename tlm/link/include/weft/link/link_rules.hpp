@@ -22,8 +22,11 @@ class LinkRules {
   std::optional<std::string> observe(int side, LinkPhase phase, const Transfer& transfer,
                                      Picoseconds arrival_ps);
 
+  /// Takes a call only for what it tells the other side.
+  void trust(int side, LinkPhase phase, const Transfer& transfer, Picoseconds arrival_ps);
+
  private:
-  struct Notice {
+  struct ControlFrame {
     Picoseconds effective_ps;
     LinkPhase phase;
     Transfer transfer;
@@ -35,19 +38,21 @@ class LinkRules {
     Picoseconds pause_response_ps = 0;
     Picoseconds last_tail_ps = 0;
     bool may_abort = false;
-    std::deque<Notice> notices;  ///< control frames on their way to this sender
+    std::deque<ControlFrame> incoming;  ///< control frames on their way to this sender
     std::array<std::int64_t, kServiceLevels> blocks_sent{};
     std::array<std::int64_t, kServiceLevels> blocks_allowed{};
     std::array<Picoseconds, kServiceLevels> paused_until_ps{};
   };
 
-  std::optional<std::string> check_packet(Sender& sender, const Packet& packet,
+  std::optional<std::string> check_packet(Sender& sender, const Transfer& transfer,
                                           Picoseconds start_ps) const;
   std::optional<std::string> check_control(const Sender& sender, LinkPhase phase,
                                            const Transfer& transfer) const;
-  void apply_notices(Sender& sender, Picoseconds now) const;
+  void apply_control_frames(Sender& sender, Picoseconds now) const;
 
   LinkConfig link_;
+  LaneMask credited_;
+  LaneMask pausable_;
   BitsPerSecond rate_;
   bool may_slow_;
   std::array<Sender, 2> senders_;

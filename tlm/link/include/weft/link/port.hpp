@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <utility>
+#include <optional>
 
+#include <weft/base/pluggable.hpp>
 #include <weft/base/prefetch.hpp>
 #include <weft/base/random.hpp>
-#include <weft/link/credit_manager.hpp>
+#include <weft/link/descriptor.hpp>
 #include <weft/link/event_wheel.hpp>
-#include <weft/link/held_packet.hpp>
 #include <weft/link/link_config.hpp>
 #include <weft/link/pfc.hpp>
 #include <weft/link/port_counters.hpp>
@@ -16,95 +16,52 @@
 
 namespace weft {
 
-class Device;
+class CreditFlowControl;
+class PortedDevice;
 
 /// The events of a port. A device numbers its own from kFirstDeviceEvent.
 enum PortEvent : std::uint8_t {
   kPacketArrives,  ///< the device's to handle; it precedes a later frame's credits
   kWake,
-  kCreditArrives,
-  kPauseTakesEffect,
-  kPauseExpires,
-  kRefreshDue,
-  kCreditRepeatDue,
+  kFirstFlowControlTimer,  ///< and two more
+  kRetryTimer = kFirstFlowControlTimer + 3,
   kFirstDeviceEvent,
 };
 
-/// The link layer of one port of a switch or adapter: serialization, lane arbitration, and both
-/// ends of credits or PFC. Control frames go before packets, but never interrupt one.
-class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
+/// The MAC of one port of a switch or adapter. It times frames on the wire, and joins the link's
+/// flow control, transmit scheduler and retry. Control frames go before packets, but never
+/// interrupt one.
+class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public ReleasedMembers<Port> {
  public:
-  Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed);
+  Port(PortedDevice& device, PortId id, const PortConfig& config, std::uint64_t seed);
+  ~Port() override;
 
-  LinkSockets& sockets() { return *sockets_; }
+  LinkSockets& sockets();
   const PortConfig& config() const { return config_; }
   PortCounters& counters() { return counters_; }
   const PortCounters& counters() const { return counters_; }
 
-  void prefetch_state() const { prefetch<3>(this); }
-  void prefetch_credit_state() const { prefetch<2>(&counters_.credit_updates_sent); }
-  /// These two follow pointers in that state.
-  void prefetch_sending() const {
-    prefetch(peer_);
-    prefetch(may_pause_ ? static_cast<const void*>(&pause_generator_) : this);
-  }
-  void prefetch_credits() const { credits_.prefetch_lanes(); }
+  PortContext context();
+  const FlowControl& flow_control() const { return *flow_control_; }
+  /// During elaboration, puts another implementation in place of the link's own.
+  void replace_flow_control(std::unique_ptr<FlowControl> flow_control);
 
-  /// Looks up the bound interface once, since going through the socket on each call is slow.
-  void cache_peer() { peer_ = sockets_->tx.operator->(); }
-
-  /// Sends to `tap` from now on, which must pass each call on to the peer that this returns.
-  LinkInterface& divert_to(LinkInterface& tap);
-
-  /// Passes all that arrives from now on to `stand_in`, and takes no other notice of it.
-  void divert(LinkInterface& stand_in);
-
-  /// From now on a packet arrives with its first kCutThroughBytes, and not with its tail.
-  void cut_through();
-
-  /// A count that wraps.
-  std::uint32_t packets_announced() const { return packets_announced_; }
-
-  /// Announces a frame whose first bit is chosen at `now`. A stand-in sends by this.
-  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
-    sc_core::sc_time delay = wheel_.delay_until(now + latency_ps_);
-    peer_->nb_transport_fw(transfer, phase, delay);
-  }
-
-  // The blocks, for RTL to stand in for.
-  CreditManager& credits() { return credits_; }
-  PauseGenerator& pause_generator() {
-    may_pause_ = true;
-    return pause_generator_;
-  }
-  PauseTimer& pause_timer() { return pause_timer_; }
-
-  std::int64_t credits_available(Lane lane) const { return credits_.available(lane); }
-  std::int64_t free_blocks(Lane lane) const { return credits_.free_blocks(lane); }
-
-  /// Takes an event from kWake to kCreditRepeatDue. The device must then call `arbitrate`.
-  [[gnu::noinline]] void handle(const Event& event);
+  // For the device, to send.
 
   /// Sends a control frame if one is due. Otherwise chooses which of the `waiting` lanes sends now,
-  /// and the device must `send` that lane's first packet, whose size `head_bytes(lane)` gives. On
-  /// kNoLane the port will raise an event when it is worth asking again.
-  template <class HeadBytes>
-  Lane arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes);
+  /// and the device must `send` that lane's first packet, which `head_of(lane)` describes as a
+  /// HeadPacket. On kNoLane the port will raise an event when it is worth asking again.
+  template <class HeadOf>
+  Lane arbitrate(LaneMask waiting, Picoseconds now, HeadOf head_of);
 
   /// True if, with no lane waiting, `arbitrate` would do nothing.
-  bool is_idle() const { return updates_due_ == 0 && !is_blocked_ && !may_pause_; }
+  bool is_idle() const { return frames_due_ == 0 && !is_blocked_; }
 
-  /// Returns when the packet's tail is out. A corrupt packet goes with a bad CRC. It may lie in a
-  /// slot of the pool that has just been freed.
-  Picoseconds send(const Packet& packet, Lane lane, Picoseconds now);
+  /// Returns when the packet's tail is out. One that `is_corrupt` goes with a stomped CRC.
+  Picoseconds send(Packet packet, Lane lane, Picoseconds now);
 
-  /// Spoils the packet that is being sent.
+  /// Stomps the CRC of the packet that is being sent.
   [[gnu::noinline]] void abort(Picoseconds now);
-
-  /// True if the lane could not send a full packet for lack of credit.
-  bool lacks_credit(Lane lane) const {
-    return credits_.available(lane) < link_.blocks_in(link_.framing.largest_frame_bytes());
-  }
 
   /// When the frame in progress ends.
   Picoseconds free_at() const { return wire_.free_at(); }
@@ -114,130 +71,160 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint {
     if (time != wake_ps_) schedule(wake_ps_ = time, kWake);
   }
 
-  /// Counts an arriving packet and takes its credits. False if it has none.
-  bool accept(const Packet& packet, Lane lane) {
-    ++counters_.packets_received;
-    counters_.bytes_received += packet.frame_bytes;
-    return !uses_credits_ || take_credits(lane, packet.frame_bytes);
-  }
+  /// Takes any other of its events than kPacketArrives. The device must then call `arbitrate`.
+  [[gnu::noinline]] void handle(const Event& event);
 
+  // For the device, to receive.
+
+  /// From now on a packet arrives with its first kCutThroughBytes, and not with its tail.
+  void cut_through();
+
+  /// Takes in the packet of a kPacketArrives event, and its credits. On false the port has counted
+  /// its loss, and the device only frees its slot.
+  bool accept(const Descriptor& arrival, Lane lane, Picoseconds now);
+
+  /// True if `accept` may have left a control frame to send, for which the device must call
+  /// `arbitrate`.
+  bool may_owe_frame() const { return metered_ != 0 || has_retry_; }
   /// Gives back the credits of a packet that has left the buffer.
   void release(Lane lane, Bytes frame_bytes);
 
   /// Asks the peer to stop or resume a priority.
-  void request_pause(Lane priority, bool pause) { pause_generator().request(priority, pause); }
+  void request_pause(Lane priority, bool pause) { flow_control_->request_pause(priority, pause); }
 
-  bool is_paused(Lane lane) const { return has_lane(paused_, lane); }
-  bool is_any_paused() const { return paused_ != 0; }
+  /// A count that wraps.
+  std::uint32_t packets_announced() const { return packets_announced_; }
 
-  /// What has been sent and not yet had its credit back.
-  Bytes uncredited_bytes() const { return uncredited_blocks_ * link_.credit_block_bytes; }
+  // The state of flow control.
+
+  bool is_metered() const { return metered_ != 0; }
+  bool may_send(Lane lane, Bytes frame_bytes) const;
+  Bytes uncredited_bytes() const;
+  bool is_paused(Lane lane) const { return has_lane(held_, lane); }
+  bool is_any_paused() const { return held_ != 0; }
+
+  // For its flow control and its retry.
+
+  /// No packet starts in these lanes, until the next call.
+  void hold_lanes(LaneMask lanes, Picoseconds now) {
+    counters_.paused.set((held_ = lanes) != 0, now);
+  }
+  /// The flow control is asked about, and told of, each packet in these lanes.
+  void meter_lanes(LaneMask lanes) { metered_ = lanes; }
+  void set_frame_due(bool is_due) { set_due(kFlowControlFrame, is_due); }
+  void set_retry_frame_due(bool is_due) { set_due(kRetryFrame, is_due); }
+  /// Returns false if the link has corrupted the frame.
+  bool send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now);
+  /// Sends a packet again, as `LinkRetry::on_send` left it.
+  void replay(Transfer transfer, Lane lane, Picoseconds now);
+  /// `timer` is 0, 1 or 2, and an argument has Event::kArgumentBits.
+  void set_flow_control_timer(Picoseconds time, unsigned timer, std::uint32_t argument = 0) {
+    schedule(time, kFirstFlowControlTimer + timer, argument);
+  }
+  void set_retry_timer(Picoseconds time, std::uint32_t argument = 0) {
+    schedule(time, kRetryTimer, argument);
+  }
 
   // Faults. While its link is down, a port drops what it is given at line rate, and keeps its
   // control frames for later.
+
   void set_down(bool is_down, Picoseconds now);
   void set_rate(BitsPerSecond rate);
   void set_storm(bool is_storming, Picoseconds now);
 
+  // For snapshots.
+
   /// True when every credit is back and no priority is held, as after all traffic has drained.
-  bool is_at_rest() const;
+  bool is_at_rest() const { return held_ == 0 && flow_control_->is_at_rest(); }
+  /// Until when its scheduler holds packets back; 0 if it never has.
+  Picoseconds held_back_until_ps() const;
+  void report(const BlockReport& report) const;
 
   tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                      sc_core::sc_time& delay) override;
 
  private:
-  bool has_control_frame(Picoseconds now) const {
-    return (updates_due_ != 0 || (may_pause_ && pause_generator_.has_frame(now))) && !is_down_;
+  friend class PortedDevice;
+  friend struct Prefetcher<Port>;
+  struct ColdState;
+
+  enum DueFrame : std::uint8_t { kFlowControlFrame = 1, kRetryFrame = 2 };
+
+  void set_due(DueFrame frame, bool is_due) {
+    frames_due_ = static_cast<std::uint8_t>(is_due ? frames_due_ | frame : frames_due_ & ~frame);
+  }
+  [[gnu::always_inline]] void schedule(Picoseconds time, unsigned kind,
+                                       std::uint32_t argument = 0) {
+    scheduler_.schedule({time, address_, kind, argument});
   }
 
-  Picoseconds arrival_time(Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const;
+  bool has_control_frame(Picoseconds now) const;
+  [[gnu::noinline]] void send_control_frame(Picoseconds now);
+  [[gnu::noinline]] void note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now);
+  template <class HeadOf>
+  [[gnu::noinline]] Lane ask_scheduler(LaneMask ready, Picoseconds now, HeadOf head_of) {
+    return pick(ready, HeadPackets(head_of), now);
+  }
+  Lane pick(LaneMask ready, const HeadPackets& heads, Picoseconds now);
+  [[gnu::noinline]] void tell_blocks(Transfer& transfer, Lane lane, Picoseconds now);
+  void announce_packet(Transfer& transfer, Lane lane, Picoseconds now);
+  void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
+  Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
+  bool is_corrupted();
   [[gnu::noinline]] void receive_control(LinkPhase phase, const Transfer& transfer,
                                          Picoseconds tail_ps);
-  [[gnu::noinline]] void note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now);
-  [[gnu::noinline]] Lane pick_contended(LaneMask ready);
-  [[gnu::noinline]] void send_control_frame(Picoseconds now);
-  void send_credit_update(Picoseconds now);
-  void send_pause_frame(Picoseconds now);
-  Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
-  bool take_credits(Lane lane, Bytes frame_bytes);
-  bool is_corrupted() { return is_lossy_ && random_.chance(config_.cable.loss); }
-  [[gnu::noinline]] void repeat_update_later(Lane lane, Picoseconds now);
-  void note_credit_change(Lane lane);
-  void update_paused(Picoseconds now);
-  [[gnu::always_inline]] void schedule(Picoseconds time, PortEvent kind,
-                                       std::uint32_t argument = 0) {
-    wheel_.schedule({time, address_, kind, argument});
-  }
+  [[gnu::noinline]] bool passes_crc(const Descriptor& arrival, Picoseconds now);
 
-  // A large fabric's speed depends on how few cache lines a packet touches. The first has all that
-  // the peer's call with a packet uses, so that it need not touch the device.
+  // In the order of use: by the peer's call with a packet, and then by every packet that is sent.
   PacketPool& pool_;
-  EventWheel& wheel_;
+  Scheduler& scheduler_;
   Picoseconds ingress_ps_;
   Picoseconds announced_tail_ps_ = 0;  ///< of the last packet announced to this port
   Event::Address address_;
   Slot announced_ = kNoSlot;
   std::uint32_t packets_announced_ = 0;
   std::uint32_t header_ps_ : 31;  ///< 0 unless packets cut through
-  bool is_diverted_ : 1;
+  bool has_retry_ : 1;
 
-  // The second and third have the rest of what every packet uses.
-  Picoseconds latency_ps_;
+  Picoseconds latency_ps_;  ///< to the far end of the cable
+  sc_core::sc_time picosecond_{1, sc_core::SC_PS};
   tlm::tlm_fw_nonblocking_transport_if<Transfer, LinkPhase>* peer_ = nullptr;
   Picoseconds wake_ps_ = -1;
   Serializer wire_;
-  LaneMask paused_ = 0;
-  LaneMask updates_due_ = 0;
+  LaneMask held_ = 0;
+  LaneMask metered_ = 0;
+  std::uint8_t frames_due_ = 0;
   std::uint8_t gap_bytes_;
-  Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be spoilt
-  bool is_contended_ = false;
-  bool uses_credits_ : 1;
-  bool is_lossy_ : 1;
-  bool is_down_ : 1;
-  bool is_blocked_ : 1;  ///< some lane was, when last asked
-  bool may_pause_ : 1;   ///< false only while the pause generator is quiet
+  Lane sending_lane_ = kNoLane;  ///< of the last frame, if it is a packet that can still be aborted
+  bool always_asks_ = false;     ///< its scheduler may hold a lone lane back, or it has a retry
+  bool has_asked_ = false;       ///< for the packet that is about to be sent
+  bool is_lossy_;
+  bool is_down_ = false;
+  bool is_blocked_ = false;  ///< some lane was, when last asked
+  Pluggable<FlowControl, CreditFlowControl> flow_control_;
   PortCounters counters_;
 
-  // What each packet uses under credits.
-  const LinkConfig& link_;
-  std::int64_t uncredited_blocks_ = 0;
-  CreditManager credits_;  ///< with no lanes on Ethernet
   BitsPerSecond rate_;
-  LaneMask updates_to_repeat_ = 0;
-  Lane last_updated_lane_ = 0;
-
-  PauseGenerator pause_generator_;
-  Device& device_;
-  LinkInterface* diversion_ = nullptr;
   PortConfig config_;
-  std::unique_ptr<LaneScheduler> scheduler_;  ///< made when lanes first contend
-  PauseTimer pause_timer_;
-  Alarm expiry_alarm_;
-  Alarm refresh_alarm_;
-  Alarm repeat_alarm_;
-  Random random_;
-  std::unique_ptr<LinkSockets> sockets_;
+  std::unique_ptr<ColdState> cold_;
 };
 
-template <class HeadBytes>
-Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadBytes head_bytes) {
-  if (now >= wire_.free_at() && has_control_frame(now)) send_control_frame(now);
+template <class HeadOf>
+Lane Port::arbitrate(LaneMask waiting, Picoseconds now, HeadOf head_of) {
+  if (frames_due_ != 0 && now >= wire_.free_at() && has_control_frame(now)) send_control_frame(now);
   if (now < wire_.free_at()) {
-    if (waiting != 0 || has_control_frame(now)) wake_at(wire_.free_at());
+    if (waiting != 0 || (frames_due_ != 0 && has_control_frame(now))) wake_at(wire_.free_at());
     return kNoLane;
   }
-  LaneMask ready = is_down_ ? waiting : without(waiting, paused_);
-  for (LaneMask rest = uses_credits_ && !is_down_ ? ready : 0; rest != 0;
-       rest = without_lowest(rest)) {
+  LaneMask ready = is_down_ ? waiting : without(waiting, held_);
+  for (LaneMask rest = is_down_ ? 0 : ready & metered_; rest != 0; rest = without_lowest(rest)) {
     const Lane lane = lowest_lane(rest);
-    if (credits_.available(lane) < link_.blocks_in(head_bytes(lane))) {
-      ready = without(ready, lane_bit(lane));
-    }
+    if (!may_send(lane, head_of(lane).frame_bytes)) ready = without(ready, lane_bit(lane));
   }
   if (ready != waiting || is_blocked_) note_blocked(waiting, ready, now);
   if (ready == 0) return kNoLane;
-  is_contended_ = without_lowest(ready) != 0;
-  return is_contended_ ? pick_contended(ready) : lowest_lane(ready);
+  has_asked_ = always_asks_ || without_lowest(ready) != 0;
+  return has_asked_ ? ask_scheduler(ready, now, head_of) : lowest_lane(ready);
 }
 
 }  // namespace weft

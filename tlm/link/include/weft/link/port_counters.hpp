@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <numeric>
 
-#include <weft/base/timers.hpp>
-#include <weft/wire/packet.hpp>
+#include <weft/base/stopwatch.hpp>
+#include <weft/wire/address.hpp>
 
 namespace weft {
 
@@ -22,6 +22,7 @@ enum class DropCause : std::uint8_t {
   kWatchdog,
   kLifetime,
   kOutOfOrder,
+  kEvicted,
 };
 
 struct DropCauseName {
@@ -30,7 +31,7 @@ struct DropCauseName {
 };
 
 /// In the order of DropCause.
-constexpr std::array<DropCauseName, 12> kDropCauses{{
+constexpr std::array<DropCauseName, 13> kDropCauses{{
     {"ingress", "a lossy priority was over its ingress threshold"},
     {"egress", "a queue was over its egress threshold"},
     {"pool", "the shared pool was full"},
@@ -43,6 +44,7 @@ constexpr std::array<DropCauseName, 12> kDropCauses{{
     {"watchdog", "the PFC watchdog had tripped"},
     {"lifetime", "they outlived the head-of-queue lifetime"},
     {"out_of_order", "they overtook another, and go-back-N takes packets only in order"},
+    {"evicted", "the buffer policy evicted them from a queue"},
 }};
 
 /// The lanes of a port that have a packet and may not send it, whatever its other lanes do.
@@ -70,6 +72,7 @@ struct PortCounters {
   Picoseconds busy_ps = 0;
   std::int64_t packets_received = 0;
   Bytes bytes_received = 0;
+  std::int64_t credit_updates_sent = 0;
   Bytes peak_queue_bytes = 0;
   std::int64_t route_choices = 0;  ///< packets that the routing policy chose to send here
   Stopwatch waiting;               ///< the wire is free and a packet waits for credit or a resume
@@ -79,6 +82,8 @@ struct PortCounters {
   std::int64_t watchdog_trips = 0;
   std::int64_t watchdog_ingress_drops = 0;  ///< those of its drops that were coming in
   std::int64_t receive_errors = 0;
+  std::int64_t replays = 0;
+  std::int64_t retry_discards = 0;  ///< packets that arrived, and that the link retry did not want
 
   std::int64_t pauses_sent = 0;
   std::int64_t resumes_sent = 0;
@@ -88,7 +93,6 @@ struct PortCounters {
   /// A drop at an output queue or on a dead link counts at the port that the packet was to leave
   /// by, and any other where it came in.
   std::array<std::int64_t, kDropCauses.size()> drops{};
-  std::int64_t credit_updates_sent = 0;  ///< last, beside the credits in its port
 
   void count_drop(DropCause cause, std::int64_t packets = 1) {
     drops[static_cast<std::size_t>(cause)] += packets;

@@ -11,11 +11,12 @@ namespace weft {
 ///
 /// A sender calls `nb_transport_fw` once a frame, no later than the frame's first bit leaves. The
 /// annotated delay says when that bit reaches the receiver, and `Transfer::duration_ps` how much
-/// later the last one does. The receiver copies what it needs and returns TLM_COMPLETED. Frames may
-/// not overlap. There is no backward path, blocking transport, DMI or debug access.
+/// later the last one does. The receiver copies what it needs and returns TLM_COMPLETED. A copy of
+/// a packet is whole, and nobody has anything to free. Frames may not overlap. There is no backward
+/// path, blocking transport, DMI or debug access.
 ///
-/// A kAbort call spoils the packet announced last. It must be made before that packet's tail
-/// arrives; the packet still takes its whole time on the wire.
+/// A kAbort call stomps the CRC of the packet announced last. It must be made before that packet's
+/// tail arrives; the packet still takes its whole time on the wire.
 struct LinkProtocol {
   using tlm_payload_type = Transfer;
   using tlm_phase_type = LinkPhase;

@@ -7,16 +7,21 @@
 #include <unordered_map>
 
 #include <weft/base/aggregation.hpp>
+#include <weft/base/measurements.hpp>
+#include <weft/base/stopwatch.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/fabric_plan.hpp>
-#include <weft/hca/hca.hpp>
-#include <weft/switch/switch.hpp>
+#include <weft/hca/host_adapter.hpp>
+#include <weft/link/device.hpp>
+#include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
+class ReductionEngine;
+
 /// Does what SHARP's aggregation manager does, in no time and with no packets: gives jobs their
 /// trees, sets up the engines and queue pairs, and takes a job's trees away if one of them breaks.
-class AggregationManager final : private EventClient {
+class AggregationManager final : private Actor {
  public:
   /// A host's place in a tree.
   struct Member {
@@ -28,10 +33,10 @@ class AggregationManager final : private EventClient {
   };
 
   /// The members' queue pairs are opened with `options`. `on_closed` is called for each tree that
-  /// ends. The wheel, the plan and the devices must outlive the aggregator.
-  AggregationManager(EventWheel& wheel, const FabricPlan& plan,
-                     const std::vector<std::unique_ptr<Hca>>& hosts,
-                     const std::vector<std::unique_ptr<Switch>>& switches,
+  /// ends. The scheduler, the plan and the devices must outlive the manager.
+  AggregationManager(Scheduler& scheduler, const FabricPlan& plan,
+                     const std::vector<HostAdapter*>& hosts,
+                     const std::vector<std::unique_ptr<Device>>& devices,
                      const QueuePairOptions& options, std::function<void(TreeId)> on_closed);
 
   /// The answer may come before this returns.
@@ -48,10 +53,7 @@ class AggregationManager final : private EventClient {
   /// Follows a member's operations as they are posted, sent and answered.
   void count_operations(TreeId tree, HostId host, int outstanding, int unsent);
 
-  /// The host that has waited longest at its limit of operations, and for how long.
-  std::pair<HostId, Picoseconds> longest_at_limit() const { return longest_at_limit_; }
-
-  std::int64_t trees_built() const { return last_tree_; }
+  void report(const BlockReport& report) const;
 
  private:
   struct Job {
@@ -83,13 +85,13 @@ class AggregationManager final : private EventClient {
   void limit_by_engines(Tree& tree) const;
   Picoseconds min_round_trip(const AggregationTree& shape, HostId host) const;
   void close(Jobs::iterator job);
-  Switch& switch_at(NodeId node) const { return *switches_[node - hosts_.size()]; }
+  ReductionEngine& engine_at(NodeId node) const;
 
-  EventWheel& wheel_;
-  ClientId client_;
+  Scheduler& scheduler_;
+  ActorId actor_;
   const FabricPlan& plan_;
-  const std::vector<std::unique_ptr<Hca>>& hosts_;
-  const std::vector<std::unique_ptr<Switch>>& switches_;
+  const std::vector<HostAdapter*>& hosts_;
+  const std::vector<std::unique_ptr<Device>>& devices_;
   QueuePairOptions options_;
   std::function<void(TreeId)> on_closed_;
   std::optional<TreePlanner> planner_;  ///< made for the first job
@@ -105,6 +107,8 @@ class AggregationManager final : private EventClient {
   /// When the manager hears of each, and its place.
   std::set<std::tuple<Picoseconds, NodeId, PortId, TreeId>> engine_failures_;
   TreeId last_tree_ = kNoTree;
+  Picoseconds news_delay_ps_ = 0;  ///< from an engine to the manager
+  /// The host that has waited longest at its limit of operations, and for how long.
   std::pair<HostId, Picoseconds> longest_at_limit_{};
 };
 

@@ -18,7 +18,7 @@ class CheckedMemory final : public HostMemory {
   /// Compares a message that has landed with its source, and frees it.
   void check(RequestId id);
 
-  /// Adds what a traffic source has checked itself.
+  /// Adds what has been checked elsewhere.
   void count(Bytes checked_bytes, Bytes wrong_bytes) {
     checked_bytes_ += checked_bytes;
     wrong_bytes_ += wrong_bytes;

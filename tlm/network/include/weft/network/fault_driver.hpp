@@ -1,29 +1,38 @@
 #pragma once
 
+#include <map>
+#include <memory>
+
+#include <weft/base/measurements.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/link/device.hpp>
+#include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
-/// Starts and ends a plan's faults of links and ports, and keeps the routes that follow them. It
-/// must join the wheel before the devices, which it finds in `devices` once they exist.
-class FaultDriver final : private EventClient {
+/// Starts and ends a plan's faults of links and ports, and keeps the routes that follow them.
+class FaultDriver final : private Actor {
  public:
-  FaultDriver(EventWheel& wheel, const FabricPlan& plan, const std::vector<Device*>& devices);
+  FaultDriver(Scheduler& scheduler, const FabricPlan& plan);
+
+  /// Must come before time zero. Throws InputError if a fault is at a device that lacks Weft's
+  /// ports.
+  void attach(const std::vector<std::unique_ptr<Device>>& devices);
 
   /// The tables that are in force. They stay at their addresses.
   const std::vector<RouteTable>& routes() const { return routes_.empty() ? plan_.routes : routes_; }
 
   std::int64_t reroutes() const { return reroutes_; }
+  void report(const BlockReport& report) const;
 
  private:
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void apply(const Fault& fault, Picoseconds now);
   void follow_links(Picoseconds now);
 
-  EventWheel& wheel_;
+  Scheduler& scheduler_;
   const FabricPlan& plan_;
-  const std::vector<Device*>& devices_;
+  std::map<PortRef, Port*> ports_;  ///< at which there are faults
   std::vector<RouteTable> routes_;  ///< empty unless a link goes down
   std::int64_t reroutes_ = 0;
 };

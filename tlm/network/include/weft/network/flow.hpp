@@ -22,25 +22,4 @@ struct Flow {
   double slowdown() const { return ratio(completion_ps(), best_ps); }
 };
 
-/// Whoever drives a fabric. It may post from within these calls, other than `on_delivery`.
-class FlowObserver {
- public:
-  virtual ~FlowObserver() = default;
-
-  /// The message's last packet has started out.
-  virtual void on_sent(const Message& message, Picoseconds now) = 0;
-
-  /// The flow has completed or failed at its sender.
-  virtual void on_finished(const Flow& flow) = 0;
-
-  /// The flow was in an aggregation tree that has been closed, and is forgotten.
-  virtual void on_abandoned(const Flow& flow) = 0;
-
-  /// A message that `tells_receiver` is in its destination's memory.
-  virtual void on_received(const Message& message, Picoseconds now) = 0;
-
-  /// A data packet, whose last bit came in at `arrived_ps`, has been accepted and written out.
-  virtual void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) = 0;
-};
-
 }  // namespace weft

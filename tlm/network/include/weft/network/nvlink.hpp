@@ -1,27 +1,28 @@
 #pragma once
 
+#include <weft/base/measurements.hpp>
 #include <weft/base/pool.hpp>
+#include <weft/base/serial_resource.hpp>
 #include <weft/fabric/servers.hpp>
 #include <weft/hca/dma_engine.hpp>
-#include <weft/link/event_wheel.hpp>
-#include <weft/network/flow.hpp>
+#include <weft/network/network.hpp>
+#include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
 /// The NVLink domains of all servers. Each is a switch that never blocks: a message takes its turn
 /// on the link out of its GPU, and then on the link into the other.
-class Nvlink final : private EventClient {
+class Nvlink final : private Actor {
  public:
-  /// The wheel and the observer must outlive it.
-  Nvlink(EventWheel& wheel, const Servers& servers, HostId hosts, FlowObserver& observer);
+  /// The scheduler and the observer must outlive it.
+  Nvlink(Scheduler& scheduler, const Servers& servers, HostId hosts, NetworkObserver& observer);
 
   void post(const Message& message);
 
   bool is_idle() const { return copies_.size() == 0; }
   Bytes bytes_carried() const { return bytes_carried_; }
 
-  /// The GPU whose link has been busy longest in one direction, and for how long.
-  std::pair<HostId, Picoseconds> busiest() const;
+  void report(const BlockReport& report) const;
 
  private:
   struct Copy {
@@ -33,10 +34,10 @@ class Nvlink final : private EventClient {
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   Picoseconds duration_of(const Message& message) const;
 
-  EventWheel& wheel_;
-  ClientId client_;
+  Scheduler& scheduler_;
+  ActorId actor_;
   Servers servers_;
-  FlowObserver& observer_;
+  NetworkObserver& observer_;
   std::vector<SerialResource> out_;
   std::vector<SerialResource> in_;
   Pool<Copy> copies_;

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// A priority queue of events, built as a timing wheel: near events drop unsorted into a ring of
+/// A priority queue of events, built as a calendar: near events drop unsorted into a ring of
 /// short slices of time, and a slice is sorted when it is reached. Far events wait in a heap.
 class CalendarQueue {
  public:

@@ -3,24 +3,28 @@
 #include <algorithm>
 #include <vector>
 
+#include <weft/sim/actor.hpp>
 #include <weft/sim/window_queue.hpp>
 
 namespace weft {
 
-/// Runs clients apart: each in its turn runs all of its events in a span of time, so its state is
-/// fetched once for them all. That gives the results of strict time order, provided that nothing a
-/// client does can reach another within the span.
+/// How much of an actor, from its Actor base on, is fetched before it is told to prefetch.
+constexpr std::size_t kActorCacheLines = 4;
+
+/// Runs actors as logical processes: each in its turn runs all of its events in a window of time,
+/// so its state is fetched once for them all. That gives the results of strict time order, provided
+/// that nothing an actor does can reach another within the window.
 class LogicalProcesses {
  public:
-  /// The clients have consecutive numbers from `first`. With `warns`, they are told what to
+  /// The actors have consecutive numbers from `first`. With `warns`, they are told what to
   /// prefetch.
-  void enrol(ClientId first, const std::vector<EventClient*>& clients, bool warns);
+  void enrol(ActorId first, const std::vector<Actor*>& actors, bool warns);
 
-  bool has(ClientId client) const { return client - first_ < count_; }
+  bool has(ActorId actor) const { return actor - first_ < count_; }
 
   void push(Event event) {
-    if (event.time() < running_until_ps_ && event.client() == running_) return window_.push(event);
-    const std::size_t index = event.client() - first_;
+    if (event.time() < running_until_ps_ && event.actor() == running_) return window_.push(event);
+    const std::size_t index = event.actor() - first_;
     Inbox& inbox = inboxes_[index];
     append(inbox.events, event);
     inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
@@ -38,7 +42,7 @@ class LogicalProcesses {
   static constexpr std::size_t kWordBits = 64;
 
   struct Inbox {
-    EventClient* client = nullptr;
+    Actor* actor = nullptr;
     Picoseconds earliest_ps = kNever;
     std::vector<Event> events{};  ///< in no order
   };
@@ -48,14 +52,14 @@ class LogicalProcesses {
   void take_due(std::uint32_t index, Picoseconds end_ps, std::vector<Event>& due);
   void warn_ahead(std::size_t turn) const;
 
-  ClientId first_ = 0;
-  ClientId count_ = 0;
-  ClientId running_ = 0;
+  ActorId first_ = 0;
+  ActorId count_ = 0;
+  ActorId running_ = 0;
   bool warns_ = false;
   Picoseconds running_until_ps_ = 0;  ///< 0 between turns
   std::vector<Inbox> inboxes_;
   std::vector<std::uint64_t> pending_;  ///< a bit for each inbox that has events
-  std::vector<std::uint32_t> due_;      ///< the inboxes that have a turn in this span
+  std::vector<std::uint32_t> due_;      ///< the inboxes that have a turn in this window
   std::vector<Event> present_;          ///< the events with which this turn starts
   std::vector<Event> next_;             ///< and the next turn
   std::vector<Event> batch_;

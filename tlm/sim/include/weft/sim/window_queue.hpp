@@ -9,13 +9,13 @@
 
 namespace weft {
 
-/// Orders one client's events within a short span of time. The span is cut into so many buckets
+/// Orders one actor's events within a short window of time. The window is cut into so many buckets
 /// that most events have one to themselves, and are never compared with another.
 class WindowQueue {
  public:
   WindowQueue() { first_.fill(kNone); }
 
-  /// The agenda must be empty. It then takes events from `start_ps` to just before `end_ps`.
+  /// The queue must be empty. It then takes events from `start_ps` to just before `end_ps`.
   void open(Picoseconds start_ps, Picoseconds end_ps) {
     start_ps_ = start_ps;
     for (bucket_bits_ = 0; (end_ps - start_ps - 1) >> bucket_bits_ >= Picoseconds{kBuckets};)

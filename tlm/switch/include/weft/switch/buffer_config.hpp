@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include <weft/switch/buffer_policy.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
@@ -18,7 +19,12 @@ struct BufferConfig {
   std::optional<Bytes> size_bytes{};  ///< unset: whatever the lanes' buffers come to
   Bytes cell_bytes = 1;
 
-  // The cell pool of an Ethernet switch.
+  /// An Ethernet switch has a pool of cells. An InfiniBand switch has only its lanes' buffers.
+  bool has_shared_pool = true;
+
+  // The pool.
+  BufferPolicyScheme policy{};
+  BufferPolicyTraits policy_traits{};
   Bytes reserved_bytes = 0;
   ThresholdConfig ingress{};
   ThresholdConfig lossy_egress{};
@@ -27,10 +33,10 @@ struct BufferConfig {
   std::optional<Bytes> shared_headroom_bytes{};
   Bytes xon_offset_bytes = 0;
 
-  /// Under credits, each port and lane has this to itself.
+  /// Each port and lane that has credits has this to itself.
   Bytes lane_bytes = 0;
 
-  static BufferConfig from(const Settings& settings);
+  static BufferConfig from(const Settings& settings, const LinkConfig& link);
 
   Cells cells_in(Bytes bytes) const { return divide_up(bytes, cell_bytes); }
 };

@@ -3,23 +3,27 @@
 #include <memory>
 #include <vector>
 
-#include <weft/base/timers.hpp>
-#include <weft/link/held_packet.hpp>
+#include <weft/base/pluggable.hpp>
+#include <weft/base/stopwatch.hpp>
+#include <weft/link/descriptor.hpp>
 #include <weft/link/link_config.hpp>
+#include <weft/link/weighted_scheduler.hpp>
 #include <weft/switch/islip.hpp>
 #include <weft/switch/port_sets.hpp>
 
 namespace weft {
 
+class Switch;
+
 struct CrossbarConfig {
   bool has_virtual_output_queues = true;  ///< otherwise one FIFO for each input and lane
   double speedup = 1;
-  int iterations = 1;
   Bytes output_buffer_bytes = 1;
   Bytes cell_bytes = 1;
 
-  /// Nothing for a shared-buffer switch.
-  static std::optional<CrossbarConfig> from(const Settings& settings);
+  ArbiterScheme arbiter{};
+
+  static CrossbarConfig from(const Settings& settings);
 };
 
 /// The input queues of an input-queued switch, and the crossbar behind them. A match holds its
@@ -33,17 +37,20 @@ class Crossbar {
 
   /// The pool and the link rules must outlive the crossbar.
   Crossbar(const CrossbarConfig& config, const LinkConfig& link,
-           const std::vector<BitsPerSecond>& port_rates, PacketPool& pool);
+           const std::vector<BitsPerSecond>& port_rates, PacketPool& pool, std::uint64_t seed = 0);
 
   void enqueue(Slot slot, Picoseconds now);
 
   /// True if something has changed since the last `start_crossings`.
   bool may_start() const { return may_start_; }
 
+  void ask_again() { may_start_ = waiting_inputs_ > 0; }
   /// Takes packets off their input queues. Each may be sent from its output at once, and the caller
   /// must `finish` it, at its end or later.
   const std::vector<Crossing>& start_crossings(Picoseconds now);
 
+  /// True if that call had something to put to the arbiter.
+  bool had_requests() const { return !requests_.empty(); }
   void finish(PortId input, Picoseconds now);
 
   /// A packet that has crossed is now being sent, which makes room at its output.
@@ -52,25 +59,14 @@ class Crossbar {
   /// The outputs that an input's first packets wait for.
   std::vector<PortId> outputs_wanted_by(PortId input) const;
 
-  /// How long a port has been moving packets, as an input or as an output, whichever is longer.
-  Picoseconds busy_ps(PortId port) const {
-    return std::max(inputs_[port].busy_ps, outputs_[port].busy_ps);
-  }
-
-  /// How long an input has had packets and moved none.
-  Picoseconds waiting_ps(PortId input, Picoseconds now) const {
-    return inputs_[input].waiting.elapsed(now);
-  }
-
-  /// Each follows pointers in what the one before has fetched.
-  void prefetch_lists() const;
-  void prefetch_ports(std::size_t first, std::size_t count, LaneMask lanes) const;
-  void prefetch_queues(PortId input) const { prefetch(inputs_[input].queues.data()); }
-
-  Islip& arbiter() { return islip_; }
+  void report(const BlockReport& report) const;
+  /// An arbiter can be replaced, or wrapped, during elaboration.
+  Pluggable<Arbiter, Islip>& arbiter() { return arbiter_; }
 
  private:
-  using Request = Islip::Request;
+  friend struct Prefetcher<Switch>;
+
+  using Request = Arbiter::Request;
 
   /// Only queues that hold something exist.
   struct Queue {
@@ -97,7 +93,7 @@ class Crossbar {
     bool is_contended = false;
     Picoseconds busy_ps = 0;
     double ps_per_byte = 0;  ///< of the port, sped up
-    std::unique_ptr<LaneScheduler> scheduler;
+    std::unique_ptr<WeightedScheduler> scheduler;
   };
 
   Request request_for(Slot slot) const;
@@ -111,6 +107,7 @@ class Crossbar {
   void find_contenders(PortId output, Lane lane);
   void gather_requests();
   void choose_lane(Output& output) const;
+  [[gnu::noinline]] void start_own_matching(Picoseconds now);
   Crossing start(PortId input, PortId output, Picoseconds now);
   void note_input(PortId input, Picoseconds now);
   void add_staged(PortId output, Lane lane, Bytes bytes);
@@ -127,7 +124,7 @@ class Crossbar {
   /// The inputs that may have a request which the last matching did not see or grant.
   PortSet pending_inputs_;
   std::int64_t waiting_inputs_ = 0;
-  Islip islip_;
+  Pluggable<Arbiter, Islip> arbiter_;
   bool may_start_ = false;
   std::vector<Request> candidates_;
   std::vector<Request> requests_;

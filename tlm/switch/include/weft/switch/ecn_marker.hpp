@@ -5,6 +5,7 @@
 
 #include <weft/base/units.hpp>
 #include <weft/switch/lfsr.hpp>
+#include <weft/switch/marker.hpp>
 
 namespace weft {
 
@@ -21,29 +22,30 @@ struct EcnConfig {
   Bytes min_frame_bytes = 0;
   Victims marked_victims = Victims::kNone;
 
+  MarkerScheme marker{};
+  bool has_curve = true;  ///< false if the marker takes no notice of kmin, kmax and pmax
+
+  /// True if the victim mask has a port mark even when it is only back-pressured.
+  bool marks_victims(bool faces_host) const {
+    return marked_victims == Victims::kAll ||
+           (marked_victims == Victims::kTowardsHosts && faces_host);
+  }
+
   /// Nothing if marking is off.
   static std::optional<EcnConfig> from(const Settings& settings);
 };
 
 /// RED marking on the instantaneous queue: never up to kmin, with a chance that rises to pmax at
 /// kmax, and always beyond. It needs no divider, and draws from a 32-bit LFSR once a request.
-class EcnMarker {
+class EcnMarker final : public Marker {
  public:
-  class StandIn {
-   public:
-    virtual ~StandIn() = default;
-    virtual bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) = 0;
-  };
-
   EcnMarker(const EcnConfig& config, std::uint32_t seed);
 
   /// `queue_bytes` is what waits behind the packet that is leaving. A victim is never marked.
   bool should_mark(Bytes queue_bytes, Bytes frame_bytes = 0, bool is_victim = false);
 
-  /// True if the victim mask has a port mark even when it is only back-pressured.
-  bool marks_victims(bool faces_host) const {
-    return config_.marked_victims == EcnConfig::Victims::kAll ||
-           (config_.marked_victims == EcnConfig::Victims::kTowardsHosts && faces_host);
+  bool should_mark(const MarkRequest& request) override {
+    return should_mark(request.queue_bytes, request.packet.frame_bytes, request.is_victim);
   }
 
   /// The share of marks that is kept, and the chance of one at kmax, in 65,536ths.
@@ -51,14 +53,14 @@ class EcnMarker {
   std::int64_t pmax() const { return pmax_; }
 
   const Lfsr& lfsr() const { return lfsr_; }
-  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
 
  private:
-  EcnConfig config_;
+  Bytes kmin_bytes_;
+  Bytes kmax_bytes_;
+  Bytes min_frame_bytes_;
   std::uint32_t thinning_;
   std::int64_t pmax_;
   Lfsr lfsr_;
-  StandIn* stand_in_ = nullptr;
 };
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <weft/base/prefetch.hpp>
+#include <weft/switch/arbiter.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
@@ -14,36 +15,15 @@ namespace weft {
 /// Two things adapt it to packets. An output has a pointer for each lane, or one lane's grants
 /// would keep resetting another's turn. And that pointer stays on an input until it has had about a
 /// turn's worth of bytes, or an acknowledgement would cost as much as a full packet.
-class Islip {
+class Islip final : public Arbiter {
  public:
-  /// All of an output's requests are for one lane.
-  struct Request {
-    PortId input;
-    PortId output;
-    Lane lane = 0;
-    std::uint16_t bytes = 1;
-  };
-
-  class StandIn {
-   public:
-    virtual ~StandIn() = default;
-    virtual const std::vector<Request>& match(const std::vector<Request>& requests) = 0;
-  };
-
   Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes);
 
   /// Returns a matching in the order of its outputs, valid until the next call. It has a pair if
   /// there is any request.
-  const std::vector<Request>& match(const std::vector<Request>& requests);
+  const std::vector<Request>& match(const std::vector<Request>& requests) override;
 
-  void prefetch_matching() const { prefetch(matching_.data()); }
-  void prefetch_pointers(std::size_t first_port, std::size_t count, Lane lane) const {
-    prefetch_all(&accept_pointers_[first_port], count);
-    prefetch_all(&turns_[lane * outputs_.size() + first_port], count);
-  }
-
-  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
-  bool has_stand_in() const { return stand_in_ != nullptr; }
+  int iterations() const { return iterations_; }
 
   /// The input that an output grants first.
   PortId grant_pointer(PortId output, Lane lane) const {
@@ -79,7 +59,6 @@ class Islip {
   std::vector<PortId> accept_pointers_;  ///< by input
   std::vector<Turn> turns_;              ///< the grant pointers, by lane and then output
   std::vector<Request> matching_;
-  StandIn* stand_in_ = nullptr;
 };
 
 }  // namespace weft

@@ -1,121 +1,87 @@
 #pragma once
 
-#include <limits>
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include <weft/base/prefetch.hpp>
-#include <weft/link/port_counters.hpp>
 #include <weft/switch/buffer_partition.hpp>
+#include <weft/switch/buffer_policy.hpp>
 
 namespace weft {
 
-/// A threshold in cells, with alpha in 16.16 fixed point.
-class Threshold {
- public:
-  Threshold(const ThresholdConfig& config, Bytes cell_bytes);
+class Switch;
 
-  Cells at(Cells free_pool) const {
-    if (alpha_ == 0) return limit_;
-    return std::min(limit_, static_cast<Cells>(static_cast<__int128_t>(free_pool) * alpha_ >> 16));
-  }
-
-  /// An alpha of 0 is none.
-  std::int64_t alpha() const { return alpha_; }
-  Cells limit() const { return limit_; }
-
- private:
-  std::int64_t alpha_;
-  Cells limit_;
-};
-
-/// Admission to an Ethernet switch's cell pool, and the pauses that it calls for.
+/// The accounts of an Ethernet switch's cell pool. It carries out what a BufferPolicy decides, and
+/// never gives a cell that it lacks.
 ///
-/// A packet is charged to its ingress port and priority: to the reserved cells first, then to the
-/// shared pool. A lossless packet that does not fit there sets off a pause, and goes to headroom as
-/// do those after it. Cells are freed in the opposite order, so headroom is empty before a resume.
+/// A packet is charged to its ingress port and priority: to the reserved cells and then the shared
+/// pool, or else to headroom. Cells are freed in the opposite order, so headroom is empty before a
+/// resume.
 class Mmu {
  public:
-  struct AdmissionRequest {
-    PortId ingress = 0;
-    PortId egress = 0;
-    Lane priority = 0;
-    Cells cells = 0;
-    Lane egress_priority = priority;
-  };
-
-  struct Admission {
-    std::optional<DropCause> drop{};
-    bool starts_pause = false;
-  };
-
   /// What one ingress port and priority holds.
   struct Usage {
     Cells reserved = 0;
     Cells shared = 0;
     Cells headroom = 0;
     bool is_paused = false;
+    bool is_lossless = false;  ///< it has a reserve and headroom, and its link can be paused
   };
 
-  class StandIn {
-   public:
-    virtual ~StandIn() = default;
-    virtual Admission admit(const AdmissionRequest& request) = 0;
-    virtual bool release(const AdmissionRequest& request) = 0;
-    virtual Cells peak_headroom() const = 0;
-    virtual bool is_empty() const = 0;
-    /// Where the accounts are kept that a trace may show.
-    virtual const Mmu& accounts() const = 0;
+  struct Outcome {
+    std::optional<DropCause> drop{};
+    bool starts_pause = false;
   };
 
-  Mmu(const BufferConfig& config, const BufferPartition& ledger, LaneMask lossless, PortId ports);
+  explicit Mmu(const BufferPartition& partition);
 
-  Admission admit(const AdmissionRequest& request);
-
-  /// Returns true if the ingress priority is to resume.
-  bool release(const AdmissionRequest& request);
-
-  /// Of the fullest port and priority.
-  Cells peak_headroom() const {
-    return stand_in_ != nullptr ? stand_in_->peak_headroom() : peak_headroom_;
+  PortId port_count() const { return static_cast<PortId>(ports_); }
+  const Usage& usage(PortId ingress, Lane priority) const { return account(ingress, priority); }
+  /// All that has been admitted for an output queue and has not left, even if it is still in the
+  /// pipeline.
+  Cells bound_for(PortId egress, Lane priority) const { return account(egress, priority).bound; }
+  Cells free_shared() const { return free_shared_; }
+  /// What a packet needs of the shared pool, once its ingress's reserve is used up.
+  Cells shared_cells_of(const AdmissionRequest& request) const {
+    const Usage& held = usage(request.ingress, request.priority);
+    return held.is_lossless ? std::max<Cells>(0, request.cells - (reserved_each_ - held.reserved))
+                            : request.cells;
   }
-
+  /// Of the fullest port and priority.
+  Cells peak_headroom() const { return peak_headroom_; }
   bool is_empty() const;
 
-  Usage usage(PortId ingress, Lane priority) const;
-  Cells free_shared() const {
-    return stand_in_ != nullptr ? stand_in_->accounts().free_shared() : free_shared_;
-  }
-  Cells ingress_threshold() const { return ingress_threshold_.at(free_shared()); }
-
-  void hand_over_to(StandIn& stand_in) { stand_in_ = &stand_in; }
-
-  void prefetch_accounts(std::size_t first_port, std::size_t count, Lane priority) const {
-    prefetch_all(&accounts_[priority * ports_ + first_port], count);
+  /// Takes the cells for a packet, if the answer is to accept or to pause and there is room.
+  Outcome admit(const AdmissionRequest& request, const Admission& answer);
+  /// Frees them, and asks the policy whether a paused ingress is to resume. Returns true if it is.
+  template <class Policy>
+  bool release(const AdmissionRequest& request, Policy& policy, Picoseconds now) {
+    Usage& held = free_cells(request);
+    policy.on_release(request, now);
+    if (!held.is_paused || held.headroom > 0) return false;
+    held.is_paused = held.shared > 0 && !policy.may_resume(request);
+    return !held.is_paused;
   }
 
  private:
+  friend struct Prefetcher<Switch>;
+
   /// One port and priority, as an ingress and as an egress.
-  struct Account {
-    Cells shared = 0;
-    Cells headroom = 0;
-    Cells queued = 0;
-    Cells reserved = 0;
-    bool is_paused = false;
+  struct Account : Usage {
+    Cells bound = 0;
   };
 
+  const Account& account(PortId port, Lane priority) const {
+    return accounts_[priority * ports_ + port];
+  }
   Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
-  [[gnu::noinline]] Admission admit_to_headroom(AdmissionRequest request, Account& ingress);
+  [[gnu::noinline]] Outcome admit_to_headroom(AdmissionRequest request);
+  Usage& free_cells(const AdmissionRequest& request);
 
-  StandIn* stand_in_ = nullptr;
   std::size_t ports_;
-  LaneMask lossless_;
   Cells free_shared_;
   Cells reserved_each_;
-  Cells xon_offset_;
-  Threshold ingress_threshold_;
-  Threshold lossless_egress_threshold_;
-  Threshold lossy_egress_threshold_;
   std::vector<Account> accounts_;
   std::vector<Cells> port_headroom_;
   Cells free_headroom_;

@@ -4,12 +4,15 @@
 #include <vector>
 
 #include <weft/base/clock.hpp>
+#include <weft/base/measurements.hpp>
 #include <weft/base/prefetch.hpp>
+#include <weft/base/scheme.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
 
 class Settings;
+class Switch;
 
 struct PipelineConfig {
   Hertz clock = 1'000'000'000;
@@ -21,6 +24,7 @@ struct PipelineConfig {
   Cycles route_cycles = 0;
   Cycles arbitrate_cycles = 0;
   Cycles egress_cycles = 0;
+  Cycles min_read_cycles = 0;  ///< from one packet of an output to the next
 
   static PipelineConfig from(const Settings& settings);
 
@@ -31,6 +35,19 @@ struct PipelineConfig {
 
   /// From that same edge to the buffer's request for a pause.
   Cycles admission_cycles() const { return parse_cycles + admit_cycles; }
+  Picoseconds latency_ps() const { return Clock(clock).min_duration(forwarding_cycles()); }
+  /// A faster egress would run out of bits, so such packets are stored whole.
+  bool cuts_through(BitsPerSecond ingress_rate, BitsPerSecond egress_rate) const {
+    return cut_through && egress_rate <= ingress_rate;
+  }
+  /// How much of a packet's time on its ingress link passes before the switch can start to send it.
+  Picoseconds intake_delay(BitsPerSecond ingress_rate, BitsPerSecond egress_rate, Bytes frame_bytes, Picoseconds wire_ps) const {
+    return cuts_through(ingress_rate, egress_rate) ? header_time(frame_bytes, ingress_rate) : wire_ps;
+  }
+
+  /// Makes room for a block through which every packet passes: its latency goes into `stage`, and
+  /// its interval limits the packet rate.
+  void add_block(Cycles PipelineConfig::*stage, const BlockTiming& timing);
 };
 
 /// The timing of a switch's clocked stages. Lookups share one pipeline of limited packet rate, and
@@ -39,10 +56,9 @@ class Pipeline {
  public:
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
-  /// When the switch starts on an arriving packet: at its header's end, or at its tail. In a
-  /// running switch, the port that the packet comes to works this out.
-  Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps,
-                          Picoseconds tail_ps) const {
+  /// When the switch starts on an arriving packet: at its header's end, or at its tail. In a running switch,
+  /// the port that the packet comes to works this out.
+  Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const {
     return config_.cut_through ? head_ps + header_time(frame_bytes, ports_[ingress].rate) : tail_ps;
   }
 
@@ -55,10 +71,10 @@ class Pipeline {
 
   /// Books the egress datapath for a packet that is sent `now`.
   void read(PortId egress, Bytes frame_bytes, Picoseconds now) {
-    if (config_.width_bytes) book_read(egress, frame_bytes, now);
+    if (limits_reads_) book_read(egress, frame_bytes, now);
   }
   Picoseconds read_free_at(PortId egress) const {
-    return config_.width_bytes ? ports_[egress].read_free_ps : 0;
+    return limits_reads_ ? ports_[egress].read_free_ps : 0;
   }
 
   /// When a pause or resume that the buffer decides on `now` reaches the port.
@@ -66,27 +82,23 @@ class Pipeline {
     return clock_.time_of(clock_.edge_at_or_after(now) + config_.admission_cycles());
   }
 
-  /// The least time from a packet's head arriving to its being sent; `wire_ps` is its time on the
-  /// ingress link.
-  Picoseconds min_delay(PortId ingress, PortId egress, Bytes frame_bytes,
-                        Picoseconds wire_ps) const;
+  /// The least time from a packet's head arriving to its being sent; `wire_ps` is its time on the ingress link.
+  Picoseconds min_delay(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds wire_ps) const {
+    return latency_ps_ + config_.intake_delay(ports_[ingress].rate, ports_[egress].rate, frame_bytes, wire_ps);
+  }
 
   void set_rate(PortId port, BitsPerSecond rate) { ports_[port].rate = rate; }
-
-  void prefetch_ports(std::size_t first, std::size_t count) const {
-    if (!adds_no_delay_) prefetch_all(&ports_[first], count);
-  }
 
   Picoseconds latency_ps() const { return latency_ps_; }
 
   /// The longest that a packet can keep the lookup pipeline or a datapath to itself.
   Picoseconds longest_service(Bytes frame_bytes) const;
 
-  Picoseconds lookup_busy_ps() const;
-  /// Of the busier direction.
-  Picoseconds datapath_busy_ps(PortId port) const;
+  void report(const BlockReport& report) const;
 
  private:
+  friend struct Prefetcher<Switch>;
+
   static constexpr int kFractionBits = 16;
 
   struct alignas(kCacheLineBytes) Datapath {
@@ -98,11 +110,6 @@ class Pipeline {
     Cycles cycles_read = 0;
   };
 
-  /// A faster egress would run out of bits, so such packets are stored whole.
-  bool cuts_through(PortId ingress, PortId egress) const {
-    return config_.cut_through && ports_[egress].rate <= ports_[ingress].rate;
-  }
-
   Cycles beats(Bytes frame_bytes) const {
     return config_.width_bytes ? divide_up(frame_bytes, *config_.width_bytes) : 0;
   }
@@ -113,6 +120,7 @@ class Pipeline {
   Cycles book_lookup(Cycles arrival);
 
   bool adds_no_delay_;
+  bool limits_reads_;
   PipelineConfig config_;
   Clock clock_;
   Picoseconds latency_ps_;

@@ -69,8 +69,6 @@ class PortSet {
     }
   }
 
-  void prefetch_words() const { prefetch(words_.data()); }
-
  private:
   static constexpr std::size_t kWordBits = 64;
   static_assert(kMaxPorts <= kWordBits * kWordBits);

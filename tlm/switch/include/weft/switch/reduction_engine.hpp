@@ -7,9 +7,11 @@
 #include <vector>
 
 #include <weft/base/fifo.hpp>
-#include <weft/base/timers.hpp>
+#include <weft/base/stopwatch.hpp>
 #include <weft/link/link_config.hpp>
+#include <weft/sim/timer.hpp>
 #include <weft/switch/reduction_alu.hpp>
+#include <weft/switch/switch_agent.hpp>
 #include <weft/transport/requester.hpp>
 #include <weft/transport/responder.hpp>
 #include <weft/wire/payload.hpp>
@@ -35,8 +37,6 @@ struct TreeNode {
 };
 
 struct ReductionCounters {
-  std::int64_t packets_sent = 0;
-  std::int64_t packets_arrived = 0;
   std::int64_t packets_discarded = 0;
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
@@ -51,33 +51,27 @@ struct ReductionCounters {
 ///
 /// The engine never refuses a packet, so it cannot block a lane: hosts keep within its memory by
 /// sending no more than that beyond the results that they have had.
-class ReductionEngine {
+class ReductionEngine final : public SwitchAgent {
  public:
-  /// What the engine needs of its switch.
-  class Owner {
-   public:
-    virtual ~Owner() = default;
-    virtual void on_engine_packet(PortId port) = 0;
-    /// Asks for a call of `wake`.
-    virtual void wake_engine(Picoseconds time, PortId port, TreeId tree) = 0;
-  };
-
   /// All that it refers to must outlive the engine.
-  ReductionEngine(const ReductionConfig& config, const LinkConfig& link, PayloadPool& cargo,
-                  PortId ports, Owner& owner);
+  ReductionEngine(const ReductionConfig& config, const LinkConfig& link, PayloadPool& payloads,
+                  PortId ports, AgentOwner& owner);
 
   void open(const TreeNode& node);
   /// Packets that come for the tree later are discarded.
   void close(TreeId tree);
 
-  /// Takes a whole packet, and its cargo.
-  void receive(const Packet& packet, PortId port, Picoseconds now);
-  void wake(PortId port, TreeId tree, Picoseconds now);
-
-  /// The lanes in which it has a packet for a port. A port's trees take turns.
-  LaneMask waiting(PortId port) const;
-  Bytes next_frame_bytes(PortId port, Lane lane) const;
-  Packet emit(PortId port, Lane lane, Picoseconds now);
+  bool claims(const Packet& packet) const override {
+    return packet.destination == kReductionEngine;
+  }
+  void receive(Packet packet, PortId port, Picoseconds now) override;
+  void on_timer(PortId port, TreeId tree, Picoseconds now) override;
+  /// A port's trees take turns.
+  LaneMask waiting(PortId port) const override;
+  HeadPacket head(PortId port, Lane lane) const override;
+  Packet emit(PortId port, Lane lane, Picoseconds now) override;
+  SenderSnapshot sender() const override { return {0, counters_.timeouts}; }
+  void report(const BlockReport& report) const override;
 
   ReductionAlu& alu() { return alu_; }
   const ReductionAlu& alu() const { return alu_; }
@@ -93,7 +87,7 @@ class ReductionEngine {
     std::unique_ptr<Requester> requester;
     Responder responder;
     std::optional<Opcode> answer_owed{};
-    Alarm alarm{};
+    Timer timer{};
 
     bool has_data() const { return requester->next() < (child ? tree->results : tree->reduced); }
     bool has_packet() const { return answer_owed || has_data(); }
@@ -101,12 +95,13 @@ class ReductionEngine {
 
   /// One packet's worth of a tree's work, kept until every neighbour has acknowledged it.
   struct Accumulator {
-    Packet shape;
+    PacketHeaders shape;
     Picoseconds opened_ps = 0;
     Picoseconds reduced_ps = kNever;
     std::size_t operands = 0;
-    /// By child, if its packets have cargo: a result goes to the address that its operand named.
-    std::vector<PayloadBlock> cargo{};
+    /// By child, if its packets have payload blocks: a result goes to the address that its operand
+    /// named.
+    std::vector<PayloadBlock> blocks{};
     std::vector<std::uint8_t> value{};
   };
 
@@ -136,8 +131,8 @@ class ReductionEngine {
 
   Connection* find(PortId port, TreeId tree) const;
   std::size_t next_turn(PortId port, Lane lane) const;
-  void receive_data(Connection& from, const Packet& packet, Picoseconds now);
-  void add_operand(Tree& tree, std::size_t child, std::int64_t index, const Packet& packet,
+  void receive_data(Connection& from, Packet& packet, Picoseconds now);
+  void add_operand(Tree& tree, std::size_t child, std::int64_t index, Packet& packet,
                    Picoseconds now);
   void publish_result(Tree& tree);
   Packet emit_data(Connection& to, Picoseconds now);
@@ -145,8 +140,8 @@ class ReductionEngine {
   static void free_acknowledged(Tree& tree);
 
   const LinkConfig& link_;
-  PayloadPool& cargo_;
-  Owner& owner_;
+  PayloadPool& payloads_;
+  AgentOwner& owner_;
   ReductionAlu alu_;
   std::map<TreeId, Tree> trees_;
   std::vector<PortTrees> ports_;

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/link/held_packet.hpp>
+#include <weft/link/descriptor.hpp>
 
 namespace weft {
 
@@ -40,9 +40,9 @@ class RoundRobinArbiter {
     others_.push_back(std::exchange(first_, kNoSlot));
     first_egress_ = static_cast<PortId>((first_egress_ + 1) % ports_);
     const auto rank = [&](Slot slot) {
-      const HeldPacket& held = pool[slot];
-      return std::pair(distance(first_egress_, held.egress),
-                       distance(favoured_[held.egress], held.ingress));
+      const Descriptor& descriptor = pool[slot];
+      return std::pair(distance(first_egress_, descriptor.egress),
+                       distance(favoured_[descriptor.egress], descriptor.ingress));
     };
     std::sort(others_.begin(), others_.end(), [&](Slot a, Slot b) { return rank(a) < rank(b); });
     int settled_egress = -1;

@@ -1,17 +1,38 @@
 #pragma once
 
+#include <algorithm>
+#include <any>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include <weft/base/measurements.hpp>
 #include <weft/base/prefetch.hpp>
 #include <weft/base/random.hpp>
 #include <weft/base/registry.hpp>
+#include <weft/base/scheme.hpp>
 #include <weft/switch/route_selector.hpp>
 
 namespace weft {
 
 class Settings;
+
+class Switch;
+
+struct RoutingTraits {
+  /// A connection's packets stay in order, so adapters need not be ready for anything else.
+  bool keeps_order = false;
+  /// False spares its switch the cost of measuring them.
+  bool reads_loads = true;
+  /// It follows RouteTable::fixed_port, which is made only if some switch's policy does.
+  bool uses_fixed_ports = false;
+  /// It may send a packet through a third group, and so needs a dragonfly and a further lane.
+  bool detours_by_groups = false;
+  /// Its latency adds to `switch.pipeline.route_cycles`, and its interval limits the packet rate.
+  BlockTiming timing{};
+  /// Reads keys of its own, for RoutingConfig::own_settings.
+  std::function<std::any(const Settings&)> read_settings{};
+};
 
 struct RoutingConfig {
   std::string policy = "ecmp";
@@ -21,6 +42,8 @@ struct RoutingConfig {
   Picoseconds flowlet_gap_ps = 0;
   std::int64_t flowlet_entries = 1;
   std::int64_t detour_bias = 0;
+  RoutingTraits traits{};
+  std::any own_settings{};
 
   static RoutingConfig from(const Settings& settings);
 };
@@ -42,10 +65,8 @@ struct RouteRequest {
 
 /// Chooses among a destination's ports. Each switch has its own, and they must share no state that
 /// changes, since switches do not run in time order with each other.
-class RoutingPolicy {
+class RoutingPolicy : public Block {
  public:
-  virtual ~RoutingPolicy() = default;
-
   virtual PortId choose(const RouteRequest& request) = 0;
 
   /// The choice, if it depends on the packet's addresses alone.
@@ -57,12 +78,13 @@ class RoutingPolicy {
   /// True if it may choose outside the candidates, and so is asked even when there is only one.
   virtual bool takes_detours() const { return false; }
 
-  /// The part that RTL can stand in for, if it has one.
+  /// The part that RTL can replace, if it has one.
   virtual RouteSelector* selector() { return nullptr; }
 };
 
 /// The values of `switch.routing.policy`.
-using RoutingPolicies = Registry<std::unique_ptr<RoutingPolicy>(const RouterContext&)>;
+using RoutingPolicies =
+    Registry<std::unique_ptr<RoutingPolicy>(const RouterContext&), RoutingTraits>;
 
 /// Mixes a packet's hosts and UDP source port. Without a salt for each switch, the flows that one
 /// tier put together would stay together.
@@ -105,6 +127,13 @@ class Router {
     return group.size() == 1 && !takes_detours_ ? group.front() : policy_->predict(packet, group);
   }
 
+  /// In a dragonfly: true if a packet from a host is not to go the shortest way.
+  bool starts_detour(const Packet& packet, PortId ingress, PortId egress) const {
+    if (table_.port_kinds[ingress] != PortKind::kHost) return false;
+    const PortGroup& shortest = table_.group_to(packet.destination);
+    return std::find(shortest.begin(), shortest.end(), egress) == shortest.end();
+  }
+
   /// In a dragonfly a packet moves up a lane after each global link, which leaves no cycle of
   /// waits, and returns to its own for the last link.
   int lane_step(int step, PortId ingress, PortId egress) const {
@@ -112,21 +141,12 @@ class Router {
     return step + (table_.port_kinds[ingress] == PortKind::kGlobal ? 1 : 0);
   }
 
-  void prefetch_table() const {
-    prefetch<2>(&table_);
-    prefetch(policy_.get());
-  }
-
-  /// Follows pointers in the table, unless that is too long to be worth it for so few packets.
-  void prefetch_next_hops(std::size_t packets) const {
-    if (table_.next_hops.size() * sizeof(RouteTable::NextHop) <= packets * kCacheLineBytes)
-      prefetch_all(table_.next_hops);
-  }
-
   const RouteTable& table() const { return table_; }
-  RoutingPolicy& policy() { return *policy_; }
+  RoutingPolicy& policy() const { return *policy_; }
 
  private:
+  friend struct Prefetcher<Switch>;
+
   const RouteTable& table_;
   std::unique_ptr<RoutingPolicy> policy_;
   bool takes_detours_;

@@ -9,6 +9,8 @@
 #include <weft/switch/pipeline.hpp>
 #include <weft/switch/reduction_config.hpp>
 #include <weft/switch/router.hpp>
+#include <weft/switch/switch_agent.hpp>
+#include <weft/switch/traffic_manager.hpp>
 #include <weft/switch/watchdog.hpp>
 
 namespace weft {
@@ -32,7 +34,18 @@ struct SwitchConfig {
   bool has_hypothetical_engine = false;
   Bytes wait_tick_bytes = 4;  ///< of PortXmitWait
 
-  static SwitchConfig from(const Settings& settings);
+  TrafficManagerScheme traffic_manager{};
+  AgentScheme agent{};
+  AgentTraits agent_traits{};
+  Bytes credit_block_bytes = 1;
+
+  static SwitchConfig from(const Settings& settings, const LinkConfig& link);
+  static SwitchConfig from(const Settings& settings) {
+    return from(settings, LinkConfig::from(settings));
+  }
+
+  /// Of the blocks that it has, for the SystemC hierarchy.
+  std::vector<const char*> block_names() const;
 
   /// On a link of the scenario's `link.rate`.
   LinkEnd link_end() const;

@@ -8,9 +8,12 @@
 
 #include <weft/base/message.hpp>
 #include <weft/base/registry.hpp>
+#include <weft/transport/feedback.hpp>
 
 namespace weft {
 
+class CnpSender;
+class ReceiverControl;
 class Settings;
 
 /// The sending side of congestion control, for one connection. It has no events of its own: each
@@ -19,10 +22,17 @@ class CongestionControl {
  public:
   virtual ~CongestionControl() = default;
 
+  /// A CNP has come.
   virtual void on_congestion_notice(Picoseconds /*now*/) {}
 
   /// An acknowledgement has come for a packet that started out at `sent_ps`.
   virtual void on_ack(Picoseconds /*sent_ps*/, Picoseconds /*now*/) {}
+
+  /// The same two, with all that they say. `word` is what a ReceiverControl has sent.
+  virtual void on_cnp(std::uint32_t /*word*/, Picoseconds now) { on_congestion_notice(now); }
+  virtual void on_acknowledged(const AckInfo& ack) { on_ack(ack.sent_ps, ack.now); }
+
+  virtual void on_loss(const LossInfo& /*loss*/) {}
 
   /// The rate that spaces packets, in bits a second on the wire. It is asked for each packet, and
   /// again while the next one waits: if it has risen, the wait is that of the new rate.
@@ -31,21 +41,21 @@ class CongestionControl {
   /// No new packet is sent while this much is unacknowledged. Use it with `hca.ack_every = 1`.
   virtual Bytes window_bytes() const { return std::numeric_limits<Bytes>::max(); }
 
-  /// What ECMP hashes for the next packet, which chooses its path.
+  /// What ECMP hashes for the next packet, which chooses its path, unless `hca.paths` does.
   virtual std::uint16_t entropy(std::uint16_t connections_own) { return connections_own; }
 
   /// A packet has been made. This comes before the call of `rate` for it.
   virtual void on_packet_sent(Bytes /*wire_bytes*/, Picoseconds /*now*/) {}
 
   /// When a timer may next raise the rate that `rate` has just given, or kNever. A waiting packet
-  /// asks for the rate again then, and after each notice and acknowledgement. If this is unset, it
+  /// asks for the rate again then, and after each CNP and acknowledgement. If this is unset, it
   /// asks at intervals of 1 us, or of an eighth of its wait so far if that is more.
   virtual std::optional<Picoseconds> next_rate_rise_ps() const { return std::nullopt; }
 };
 
 /// An algorithm with its settings.
 struct CongestionScheme {
-  /// How a receiver answers a marked packet.
+  /// How a receiver answers a marked packet with a CNP.
   struct Notices {
     Picoseconds interval_ps = 0;  ///< the least time between two, for a connection
     Picoseconds delay_ps = 0;
@@ -59,9 +69,16 @@ struct CongestionScheme {
   std::optional<Notices> notices{};
   /// What the bottleneck finding suggests if the scheme leaves links idle.
   std::string keys_to_tune = "hca.congestion";
+  /// If set, each adapter has this in place of the answer that `notices` describes. See
+  /// receiver_control.hpp.
+  std::function<std::unique_ptr<ReceiverControl>(CnpSender&, BitsPerSecond line_rate)>
+      make_receiver{};
 };
 
 /// The values of `hca.congestion`.
 using CongestionSchemes = Registry<CongestionScheme(const Settings&)>;
+
+/// The one that the settings choose. Throws InputError.
+CongestionScheme congestion_scheme_in(const Settings& settings);
 
 }  // namespace weft

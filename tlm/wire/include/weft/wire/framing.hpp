@@ -19,6 +19,8 @@ struct Framing {
   Bytes mtu_bytes = 4096;
   /// Replaces all of every packet's other bytes, for comparison with another simulator.
   std::optional<Bytes> overhead_bytes{};
+  /// In place of RDMA's transport headers and ICRC, for a transport that has others.
+  std::optional<Bytes> transport_header_bytes{};
 
   static Framing from(const Settings& settings);
 
@@ -27,6 +29,11 @@ struct Framing {
 
   /// The preamble and gap, which take wire time but no memory.
   Bytes gap_bytes() const { return protocol == Protocol::kRoce && !overhead_bytes ? 20 : 0; }
+
+  bool is_infiniband() const { return protocol == Protocol::kInfiniband; }
+
+  /// InfiniBand's flow-control packet, or on Ethernet an ordered set between two frames.
+  Bytes credit_update_bytes() const { return is_infiniband() ? 6 : 8; }
 
   Bytes largest_frame_bytes() const { return frame_bytes(Opcode::kWriteFirst, mtu_bytes); }
   Bytes smallest_frame_bytes() const { return frame_bytes(Opcode::kAck); }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
-#include <weft/base/pool.hpp>
-#include <weft/wire/packet.hpp>
+#include <weft/base/units.hpp>
 
 namespace weft {
 
@@ -20,21 +23,86 @@ struct MessageHeader {
   bool tells_receiver = false;
 };
 
-/// The header fields and payload that a packet carries only when someone needs them. The packets
-/// of a write that moves no real data have none, but for the last if its receiver is to be told.
+/// What a packet carries only when someone needs it. The packets of a write that moves no real data
+/// have none, but for the last if its receiver is to be told.
 struct PayloadBlock {
-  MessageHeader header;
+  MessageHeader header{};
   std::vector<std::uint8_t> bytes{};  ///< empty unless data is moved
-  Slot next = kNoSlot;
+  /// For a transport whose own header does not fit in Packet::transport_word.
+  std::vector<std::uint8_t> transport_header{};
+
+  template <class Header>
+  void set_transport_header(const Header& value) {
+    static_assert(std::is_trivially_copyable_v<Header>);
+    transport_header.resize(sizeof value);
+    std::memcpy(transport_header.data(), &value, sizeof value);
+  }
+
+  /// It must have been set as this type.
+  template <class Header>
+  Header get_transport_header() const {
+    Header value;
+    std::memcpy(&value, transport_header.data(), sizeof value);
+    return value;
+  }
 };
 
-/// Holds the cargo of a fabric's packets, which stay small by naming a slot in it. The device that
-/// consumes or drops a packet removes its cargo.
-class PayloadPool : public Pool<PayloadBlock> {
+/// A packet's hold on its PayloadBlock. Copies of a packet share the block, and the last one frees
+/// it, so whoever drops a packet has nothing to do.
+class PayloadPtr {
  public:
-  void discard(const Packet& packet) {
-    if (packet.has_cargo()) remove(packet.attachment);
+  PayloadPtr() = default;
+  PayloadPtr(const PayloadPtr& other) : node_(other.node_) {
+    if (node_ != nullptr) ++node_->owners;
   }
+  PayloadPtr(PayloadPtr&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
+  PayloadPtr& operator=(PayloadPtr other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~PayloadPtr() {
+    if (node_ != nullptr) release(node_);
+  }
+
+  explicit operator bool() const { return node_ != nullptr; }
+  const PayloadBlock* get() const { return node_; }
+  const PayloadBlock& operator*() const { return *node_; }
+  const PayloadBlock* operator->() const { return node_; }
+
+  /// To change the block. If other packets share it, this one gets a copy first.
+  PayloadBlock& edit();
+
+ private:
+  friend class PayloadPool;
+  struct Store;
+
+  struct Node : PayloadBlock {
+    Store* store = nullptr;
+    std::uint32_t owners = 0;
+  };
+
+  static PayloadPtr take_from(Store& store);
+  [[gnu::noinline]] static void release(Node* node);
+
+  Node* node_ = nullptr;
+};
+
+/// Makes a partition's payload blocks, and uses the freed ones again. A block may outlive its pool.
+class PayloadPool {
+ public:
+  PayloadPool();
+  PayloadPool(const PayloadPool&) = delete;
+  PayloadPool& operator=(const PayloadPool&) = delete;
+  ~PayloadPool();
+
+  /// An empty block.
+  PayloadPtr make() { return PayloadPtr::take_from(*store_); }
+
+  /// How many of its blocks packets still hold.
+  std::int64_t size() const;
+
+ private:
+  PayloadPtr::Store* store_;
 };
 
 }  // namespace weft

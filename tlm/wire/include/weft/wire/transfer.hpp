@@ -1,19 +1,21 @@
 #pragma once
 
-#include <array>
-
+#include <weft/wire/control_frames.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
 
-/// An IEEE 802.1Qbb frame: a pause time for each enabled priority. A time of zero resumes.
-struct PauseFrame {
-  LaneMask enabled = 0;
-  std::array<std::uint16_t, kEthernetPriorities> quanta{};
-};
-
 /// What a call on a link announces, and so which member of the Transfer counts.
-enum class LinkPhase : std::uint8_t { kPacket, kCredit, kPause, kAbort };
+enum class LinkPhase : std::uint8_t {
+  kPacket,
+  kCredit,
+  kPause,
+  kAbort,
+  /// A frame of a flow control of a user's own. `packet.frame_bytes` is its size on the wire, and
+  /// the packet's other fields mean what that flow control wants them to.
+  kFlowControl,
+  kRetry,  ///< likewise, of a link retry
+};
 
 /// The payload of the link protocol. It belongs to the caller, and lives only for the call.
 struct Transfer {
@@ -21,6 +23,9 @@ struct Transfer {
   Packet packet{};
   CreditUpdate credit{};
   PauseFrame pause{};
+  /// What a link retry puts in a packet's preamble.
+  std::uint32_t link_sequence = 0;
+  bool is_replay = false;
 };
 
 }  // namespace weft

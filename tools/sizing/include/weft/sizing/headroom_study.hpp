@@ -45,7 +45,7 @@ class HeadroomStudy {
   const Scenario& scenario() const { return scenario_; }
   const std::vector<Link>& links() const { return links_; }
   std::size_t count_planned() const { return planned_.size(); }
-  bool uses_credits() const { return planned_.front().bench.link.uses_credits(); }
+  bool has_credits() const { return planned_.front().bench.link.has_credits; }
   std::int64_t count_with(const std::string& verdict) const;
 
   /// The link that needs the most. There must be one.

@@ -2,16 +2,17 @@
 
 #include <optional>
 
-#include <weft/network/fabric.hpp>
+#include <weft/fabric/network_snapshot.hpp>
+#include <weft/network/flow.hpp>
 
 namespace weft {
 
 /// The cycle of ports that wait for each other, for a fabric that has stalled.
-Finding describe_stall(const Fabric& fabric);
+Finding describe_stall(const NetworkSnapshot& network);
 
 /// For a run that was cut off while other traffic still moved: a cycle of ports that have all been
 /// blocked since `since_ps`.
-std::optional<Finding> warn_of_deadlock(const Fabric& fabric, Picoseconds since_ps);
+std::optional<Finding> warn_of_deadlock(const NetworkSnapshot& network, Picoseconds since_ps);
 
 /// Where the worst pause or credit stall of a run began, how far it spread, and its victims.
 ///
@@ -20,8 +21,8 @@ std::optional<Finding> warn_of_deadlock(const Fabric& fabric, Picoseconds since_
 /// host. The victims are those of `slow_flows` whose lane was blocked at a port on the way, and not
 /// that origin.
 std::optional<Finding> describe_backpressure(
-    const Fabric& fabric, const std::vector<Flow>& slow_flows,
-    const std::function<std::string(std::uint16_t)>& source_name, Picoseconds start_ps,
-    Picoseconds end_ps);
+    const NetworkSnapshot& network, const std::vector<Flow>& slow_flows,
+    const std::function<std::vector<PortRef>(const Flow&)>& path_of,
+    const std::function<std::string(SourceId)>& source_name, Picoseconds start_ps);
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <weft/network/fabric.hpp>
+#include <weft/fabric/network_snapshot.hpp>
+#include <weft/network/network.hpp>
 
 namespace weft {
 
@@ -9,17 +10,19 @@ namespace weft {
 /// can last. Refreshed pauses and pending timeouts do not count as movement.
 class StallDetector {
  public:
-  explicit StallDetector(const Fabric& fabric);
+  /// Both must outlive the detector.
+  StallDetector(const FabricPlan& plan, const Network& network);
 
   Picoseconds next_look_ps() const { return next_look_ps_; }
 
-  /// To be called at `next_look_ps`, with all events before it run.
-  bool has_stalled(Picoseconds last_delivery_ps, Picoseconds next_event_ps);
+  /// Longer than anything on its way can take to have an effect.
+  Picoseconds patience_ps() const { return patience_ps_; }
+  /// To be called at `next_look_ps` or later, with all events before `now` run.
+  bool has_stalled(Picoseconds now, Picoseconds last_delivery_ps, Picoseconds next_event_ps);
 
  private:
-  std::int64_t movement() const;
-
-  const Fabric& fabric_;
+  const FabricPlan& plan_;
+  const Network& network_;
   Picoseconds patience_ps_;
   Picoseconds next_look_ps_;
   std::int64_t last_movement_ = -1;

@@ -30,13 +30,11 @@ class Sampler {
   Sample take(Picoseconds now);
 
  private:
+  void add_ports(Sample& sample, LaneMask lanes, const BufferPartition* ledger) const;
   const BufferPartition& buffer_partition_of(NodeId node);
 
   const Testbench& bench_;
   std::map<NodeId, BufferPartition> ledgers_;
 };
-
-/// What has come in by a port and lane of a switch, and has not left its buffer.
-Bytes ingress_bytes(const Switch& device, PortId port, Lane lane, Bytes cell_bytes);
 
 }  // namespace weft

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <weft/harness/detail/signals.hpp>
 #include <weft/harness/output_file.hpp>
 #include <weft/harness/probe.hpp>
 #include <weft/traces/detail/sampler.hpp>
-#include <weft/traces/detail/signals.hpp>
 
 namespace weft {
 

@@ -17,8 +17,8 @@ struct DcqcnConfig {
 };
 
 /// DCQCN by the rules that the HPCC simulator gives for ConnectX adapters. They differ from the
-/// paper: alpha moves once a period and not once a notice, cuts come only at period ends, and
-/// back-to-back cuts keep the target rate. The first notice sets alpha to 1 and starts the periods.
+/// paper: alpha moves once a period and not once a CNP, cuts come only at period ends, and
+/// back-to-back cuts keep the target rate. The first CNP sets alpha to 1 and starts the periods.
 /// That simulator has no byte counter, so the rules for it are the paper's.
 class Dcqcn final : public CongestionControl {
  public:
@@ -42,11 +42,11 @@ class Dcqcn final : public CongestionControl {
   double rate_;
   double target_rate_;
   double alpha_ = 1;
-  bool notice_in_alpha_period_ = false;
+  bool cnp_in_alpha_period_ = false;
   std::int64_t timer_increases_ = 0;  ///< since the last cut
   std::int64_t byte_increases_ = 0;   ///< since the last cut
   Bytes counted_bytes_ = 0;           ///< towards the next of those
-  Picoseconds first_notice_ps_ = kNever;
+  Picoseconds first_cnp_ps_ = kNever;
   Picoseconds next_alpha_ps_ = kNever;
   Picoseconds next_decrease_ps_ = kNever;  ///< set only while a cut is owed
   Picoseconds next_increase_ps_ = kNever;

@@ -17,8 +17,9 @@ class Octets : public std::vector<std::uint8_t> {
   Octets& put(const std::vector<std::uint8_t>& more);
 };
 
-/// From the base transport header to the ICRC. Without cargo, the payload and address are zeros.
-Octets transport_octets(const Packet& packet, const PayloadBlock* cargo, ServiceType transport,
+/// From the base transport header to the ICRC. Without a payload block, the data and address are
+/// zeros.
+Octets transport_octets(const Packet& packet, const PayloadBlock* payload, ServiceType transport,
                         bool is_roce);
 
 /// `from` and `to` number the devices at the link's ends.

@@ -1,0 +1,74 @@
+#include <weft/harness/testbench.hpp>
+
+#include "stall_watch.hpp"
+
+namespace weft {
+
+/// Drives the kernel for a testbench that is alone in it.
+class LoneRun {
+ public:
+  LoneRun(Testbench& bench, const std::vector<Probe*>& probes)
+      : bench_(bench),
+        wheel_(bench.wheel()),
+        detector_(bench.stall_watch_->take_over()),
+        runs_ahead_(bench.network().is_self_contained() && !bench.mirror_),
+        stepper_(wheel_, probes, runs_ahead_) {
+    if (runs_ahead_) bench.network().run_alone();
+  }
+
+  /// The wheel runs on after the last flow, so that the audit can see every credit come back.
+  Result run(const std::function<bool()>& carry_on) {
+    const Picoseconds stop_ps = bench_.plan().stop_ps;
+    for (Picoseconds next_ps = next_time(); wheel_.now() < stop_ps && !has_drained(next_ps);
+         next_ps = next_time()) {
+      if (carry_on && !carry_on()) return bench_.result(Status::kInterrupted);
+      if (bench_.cannot_go_on()) return bench_.result();
+      if (next_ps == kNever || has_stalled(next_ps)) return bench_.result(Status::kStalled);
+      stepper_.run_until(std::min({stop_ps, detector_.next_look_ps(), next_ps + kQuantumPs}));
+    }
+    return bench_.result();
+  }
+
+ private:
+  /// How far a lone fabric runs ahead of the kernel. It changes no result, only how often the
+  /// kernel and the caller get a turn.
+  static constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
+
+  /// A module of a user's own has its events in the kernel.
+  Picoseconds next_time() const {
+    if (bench_.network().is_self_contained() || !sc_core::sc_pending_activity())
+      return wheel_.next_event_time();
+    return std::min(wheel_.next_event_time(),
+                    wheel_.now() + from_sc_time(sc_core::sc_time_to_pending_activity()));
+  }
+
+  /// Such a module may have a clock that never stops, so it is given only time enough to empty
+  /// itself.
+  bool has_drained(Picoseconds next_ps) {
+    if (wheel_.next_event_time() != kNever || !bench_.is_done()) {
+      idle_since_ps_ = kNever;
+      return false;
+    }
+    idle_since_ps_ = std::min(idle_since_ps_, wheel_.now());
+    return next_ps > idle_since_ps_ + detector_.patience_ps();
+  }
+
+  bool has_stalled(Picoseconds next_ps) {
+    return wheel_.now() >= detector_.next_look_ps() &&
+           detector_.has_stalled(wheel_.now(), bench_.statistics().last_activity_ps(), next_ps);
+  }
+
+  Testbench& bench_;
+  EventWheel& wheel_;
+  StallDetector& detector_;
+  bool runs_ahead_;
+  Stepper stepper_;
+  Picoseconds idle_since_ps_ = kNever;
+};
+
+Result run_alone(Testbench& bench, const std::function<bool()>& carry_on,
+                 const std::vector<Probe*>& probes) {
+  return LoneRun(bench, probes).run(carry_on);
+}
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include <weft/analysis/detail/stall_detector.hpp>
+#include <weft/analysis/flow_statistics.hpp>
+#include <weft/link/event_wheel.hpp>
+
+namespace weft {
+
+/// Asks a StallDetector whenever that is due, whoever calls `sc_start`. It never keeps the kernel
+/// busy for longer than the fabric would, unless the fabric holds packets.
+class StallWatch final : public sc_core::sc_module {
+ public:
+  /// All that it refers to must outlive it. `on_stall` is called once for each stall.
+  StallWatch(const sc_core::sc_module_name& name, EventWheel& wheel, const FabricPlan& plan,
+             const Network& network, const FlowStatistics& statistics, Picoseconds stop_ps,
+             std::function<void()> on_stall);
+
+  /// From now on the caller asks the detector itself.
+  StallDetector& take_over();
+  /// True if it has found a stall, and nothing has moved since.
+  bool has_stalled() const {
+    return steps_at_stall_ && steps_at_stall_ == network_.activity().steps;
+  }
+
+ private:
+  void look();
+
+  EventWheel& wheel_;
+  const Network& network_;
+  const FlowStatistics& statistics_;
+  Picoseconds stop_ps_;
+  std::function<void()> on_stall_;
+  StallDetector detector_;
+  sc_core::sc_event due_;
+  bool is_watching_ = true;
+  std::optional<std::int64_t> steps_at_stall_;
+};
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+/// Something that does one thing at a time, in the order asked.
+struct SerialResource {
+  Picoseconds free_ps = 0;
+  Picoseconds busy_ps = 0;
+
+  /// Returns when the work starts.
+  Picoseconds book(Picoseconds earliest_ps, Picoseconds duration_ps) {
+    const Picoseconds start_ps = std::max(earliest_ps, free_ps);
+    free_ps = start_ps + duration_ps;
+    busy_ps += duration_ps;
+    return start_ps;
+  }
+};
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/fabric/fabric_plan.hpp>
+#include <weft/fabric/idle_path.hpp>
+#include <weft/switch/router.hpp>
+
+namespace weft {
+
+/// The paths that packets take, and the least time that a message needs, from the plan alone.
+class PathModel {
+ public:
+  /// `routes` are those in force, which may change. Both must outlive the model.
+  PathModel(const FabricPlan& plan, const std::vector<RouteTable>& routes);
+
+  /// The ports by which packets with this header now leave each device; where that varies, one way
+  /// of several.
+  std::vector<PortRef> path_of(const Packet& header) const;
+  /// What a message would take alone. `out` has the header of its packets, and `back` that of the
+  /// answers.
+  Picoseconds best_time(const Message& message, const Packet& out, const Packet& back) const;
+
+ private:
+  struct NoLoads final : PortLoads {
+    std::int64_t level(PortId /*port*/) const override { return 0; }
+  };
+
+  std::vector<PortRef> path_of(const Packet& header, bool follows_routers, bool& is_certain) const;
+  std::optional<PortId> predict(NodeId node, const Packet& header) const;
+  IdlePath idle_path(const Packet& header) const;
+
+  const FabricPlan& plan_;
+  const std::vector<RouteTable>& routes_;
+  NoLoads no_loads_;
+  /// By switch, made when first asked. They only predict, and so never change.
+  mutable std::vector<std::unique_ptr<Router>> routers_;
+  std::vector<Picoseconds> latencies_ps_;  ///< by switch
+  IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
+  bool is_uniform_ = true;        ///< all those links and all switches are alike
+  bool has_link_faults_ = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+#include <weft/base/detail/text.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/fabric/device_model.hpp>
+
+#include "overrides.hpp"
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kSwitchModel =
+    declare("switch.model", "weft",
+            "The class that stands for a switch. `weft` is the one that the other keys describe.")
+        .one_from(SwitchModels::names);
+
+const ChoiceParameter kHostModel =
+    declare("hca.model", "weft",
+            "The class that stands for an adapter. `weft` is the one that the other keys describe.")
+        .one_from(HostModels::names);
+
+template <class Models>
+PlannedModel planned_model(const Settings& settings, const std::string& name) {
+  return {Models::find(name)(settings), Models::traits(name), name};
+}
+
+}  // namespace
+
+PlannedModel PlannedModel::of_switch(const Settings& settings) {
+  return planned_model<SwitchModels>(settings, settings.get(kSwitchModel));
+}
+PlannedModel PlannedModel::of_host(const Settings& settings) {
+  return planned_model<HostModels>(settings, settings.get(kHostModel));
+}
+
+/// A model's own keys are those that have a condition on the model.
+void refuse_unfollowed_keys(const std::string& table, const Settings& own,
+                            const Settings& elsewhere) {
+  const std::string model_key = table + ".model";
+  for (const auto& [key, declaration] : declarations()) {
+    if (!starts_with(key, table + ".") || key == model_key || is_fabric_wide(key) ||
+        !own.is_given(key) || !own.is_changed(key))
+      continue;
+    if (elsewhere.is_given(key) && elsewhere.text(key) == own.text(key)) continue;
+    const std::vector<Condition> conditions = declaration.all_conditions();
+    if (std::any_of(conditions.begin(), conditions.end(),
+                    [&](const Condition& condition) { return condition.key == model_key; }))
+      continue;
+    throw own.error(
+        key, {"the model " + own.text(model_key) + " takes no notice of this key", "remove it"});
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <weft/hca/detail/post_path.hpp>
+#include <weft/hca/detail/receive_buffer.hpp>
+
+#include "host_path.hpp"
+
+namespace weft {
+
+/// For a host side that takes time: the doorbell and descriptors, a send buffer that the DMA engine
+/// fills, and a receive buffer that it empties. InstantHostPath describes the members that both
+/// have.
+class DmaHostPath {
+ public:
+  explicit DmaHostPath(Hca& hca);
+
+  DmaEngine& engine() { return engine_; }
+  void attach(DmaPort& port) { port_ = &port; }
+
+  void post(const QueuePair& pair, WorkRequest work, Picoseconds now);
+  void ring(const QueuePair& pair, std::vector<WorkRequest> requests, Picoseconds now);
+  /// When the host can see a completion that the adapter makes now.
+  Picoseconds write_completion(const Completion& completion, Picoseconds now);
+
+  /// Also starts to fetch as many packets as there is room for.
+  [[gnu::noinline]] LaneMask ready_lanes(Picoseconds now);
+  HeadPacket head(Lane lane) const {
+    const Packet& packet = send_buffers_[lane].packets.front().packet;
+    return {packet.frame_bytes, &packet};
+  }
+  OutboundPacket take(Lane lane, Picoseconds now);
+
+  bool admit(const Packet& packet);
+  [[gnu::noinline]] void write(DmaWrite& write, QueuePair* pair, Picoseconds now);
+
+  [[gnu::noinline]] void advance(Picoseconds now);
+  [[gnu::noinline]] void set_timer(Picoseconds now);
+  void on_timer(Picoseconds now) { timer_.ring(now); }
+
+  Bytes peak_receive_bytes() const { return receive_buffer_.peak_bytes(); }
+  /// A memory behind the DmaPort may take any time.
+  Picoseconds busy_until(Picoseconds now) const {
+    return std::max(engine_.busy_until(), port_transfers_ > 0 ? now : 0);
+  }
+
+ private:
+  friend struct Prefetcher<Hca>;
+
+  struct SendBuffer {
+    Fifo<OutboundPacket> packets;
+    Bytes bytes = 0;
+    std::int64_t taken = 0;  ///< how many have ever left it
+  };
+
+  void append(Posting posting, Picoseconds now);
+  void fetch_next(Lane lane, Picoseconds now);
+  [[gnu::noinline]] Picoseconds fetch_through_port(TxDescriptor& descriptor, SendBuffer& buffer,
+                                                   Picoseconds earliest_ps);
+  [[gnu::noinline]] void store_through_port(DmaWrite& write);
+  void wake_at(Picoseconds time);
+
+  Hca& hca_;
+  DmaEngine engine_;
+  PostPath posts_;
+  Bytes send_buffer_bytes_;
+  std::vector<SendBuffer> send_buffers_;  ///< by lane
+  LaneMask buffered_lanes_ = 0;
+  ReceiveBuffer receive_buffer_;
+  Fifo<DmaWrite> writes_;
+  std::int64_t writes_done_ = 0;
+  DmaPort* port_ = nullptr;
+  std::int64_t port_transfers_ = 0;  ///< in progress
+  Timer timer_;
+};
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <weft/base/pool.hpp>
+#include <weft/wire/packet.hpp>
+
+namespace weft {
+
+/// A packet and a device's notes on it, from its announcement until the device sends it on or
+/// consumes it.
+struct Descriptor {
+  Packet packet;
+  Picoseconds head_ps = 0;  ///< when its first bit arrives
+  Picoseconds tail_ps = 0;
+  Slot next = kNoSlot;
+  Slot previous = kNoSlot;
+  PortId ingress = 0;
+  PortId egress = 0;
+  Lane ingress_lane = 0;
+  Lane egress_lane = 0;
+  bool is_for_agent = false;
+};
+
+/// One serves all the devices of a partition, so a packet that is sent on takes the slot that it
+/// has just left, which is still in the cache.
+class PacketPool : public Pool<Descriptor> {
+ public:
+  /// Frees a slot, and gives its packet.
+  Packet take(Slot slot) {
+    Packet packet = std::move((*this)[slot].packet);
+    remove(slot);
+    return packet;
+  }
+};
+
+}  // namespace weft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include <weft/link/flow_control.hpp>
+#include <weft/link/link_retry.hpp>
+#include <weft/link/tx_scheduler.hpp>
+
+namespace weft {
+
+/// The blocks that both ports of a link have. They are chosen for each link, whatever its wire
+/// format.
+struct LinkLayer {
+  std::string flow_control_name;
+  Backpressure backpressure = Backpressure::kNone;
+  FlowControlScheme flow_control;
+  std::string scheduler_name;
+  TxSchedulerScheme scheduler;
+  bool is_work_conserving = true;
+  LinkRetryScheme retry;
+
+  /// Throws InputError.
+  static LinkLayer from(const Settings& settings);
+};
+
+}  // namespace weft

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <vector>
+
+#include <weft/link/device.hpp>
+#include <weft/link/port.hpp>
+
+namespace weft {
+
+/// A device that has Weft's ports and no SystemC process: its events are in the scheduler. It gets
+/// its ports' events with its own, and passes each to `Port::accept` or `Port::handle`.
+class PortedDevice : public Device, public Actor, public ReleasedMembers<PortedDevice> {
+ public:
+  PortedDevice(const PortedDevice&) = delete;
+  PortedDevice& operator=(const PortedDevice&) = delete;
+  ~PortedDevice() override;
+
+  PortId port_count() const { return port_count_; }
+  Port& port(PortId id) { return *ports_[id]; }
+  const Port& port(PortId id) const { return *ports_[id]; }
+  ActorId actor() const { return actor_; }
+  Scheduler& scheduler() const { return scheduler_; }
+  const LinkConfig& link() const { return link_; }
+  /// A port puts each packet that is announced to it here, and raises kPacketArrives with its slot.
+  PacketPool& pool() const { return pool_; }
+  PayloadPool& payloads() const { return payloads_; }
+
+  void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
+    scheduler_.schedule({time, actor_, port, kind, argument});
+  }
+
+  /// The device has sent on, consumed or dropped a packet that was announced to it.
+  void note_packet_gone() { ++packets_gone_; }
+  /// Packets on their way in or waiting inside.
+  std::int64_t packets_held() const;
+  void count_drop(PortId port, const Packet& packet, DropCause cause);
+
+  // A derived class adds its own state to these three.
+  DeviceSnapshot snapshot(const BlockReport& report) const override;
+  Activity activity() const override;
+  LaneSnapshot lane_snapshot(PortId id, Lane lane) const override;
+
+  LinkSockets& sockets(PortId id) final { return port(id).sockets(); }
+  Port* find_port(PortId id) final { return &port(id); }
+
+ protected:
+  PortedDevice(const sc_core::sc_module_name& name, const DeviceContext& context, EventPhase phase,
+               const std::vector<PortConfig>& ports);
+
+  /// The packet announced last on this port is corrupt. Its tail has not arrived.
+  virtual void on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
+    pool_[slot].packet.is_corrupt = true;
+  }
+  virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
+
+  /// From the constructor, gives one of its blocks a name in the hierarchy.
+  void name_block(const char* name) { block_names_.emplace_front(name); }
+
+ private:
+  friend class Port;
+
+  void end_of_elaboration() override;
+
+  ActorId actor_;
+  PortId port_count_;
+  std::uint32_t packets_gone_ = 0;
+  Scheduler& scheduler_;
+  const LinkConfig& link_;
+  PacketPool& pool_;
+  std::vector<std::optional<Port>> ports_;  ///< side by side, though a port cannot be moved
+  PayloadPool& payloads_;
+  std::vector<std::int64_t> cnps_dropped_;  ///< by cause; empty if there are none
+  std::list<BlockName> block_names_;
+};
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include <weft/link/qos_config.hpp>
+#include <weft/link/tx_scheduler.hpp>
+
+namespace weft {
+
+/// Shares an output between lanes as `link.qos` says. It is asked only when several are ready, so
+/// weights count contended traffic alone.
+class WeightedScheduler : public TxScheduler {
+ public:
+  /// InfiniBand's arbitration tables, or Ethernet's strict priorities above deficit round robin.
+  static std::unique_ptr<WeightedScheduler> make(const QosConfig& config);
+
+  /// The lane whose turn it is. Asking again before `charge` gives the same answer.
+  virtual Lane pick_lane(LaneMask ready) = 0;
+  /// Records that the lane last picked has sent a packet.
+  virtual void charge(Bytes frame_bytes) = 0;
+
+  Choice pick(LaneMask ready, const HeadPackets& /*heads*/, Picoseconds /*now*/) final {
+    return {pick_lane(ready)};
+  }
+  void on_send(Lane /*lane*/, Bytes frame_bytes, Picoseconds /*now*/) final { charge(frame_bytes); }
+};
+
+}  // namespace weft

@@ -1,0 +1,80 @@
+#include <weft/base/settings.hpp>
+#include <weft/link/link_layer.hpp>
+#include <weft/wire/framing.hpp>
+
+namespace weft {
+namespace {
+
+std::vector<std::string> flow_controls_with(Backpressure backpressure) {
+  return FlowControls::names_if(
+      [=](const FlowControlTraits& traits) { return traits.backpressure == backpressure; });
+}
+
+const ChoiceParameter kFlowControl =
+    declare(
+        "link.flow_control", "auto",
+        "What keeps a link's lossless lanes from overflowing. `auto` is `credits` on InfiniBand, "
+        "and on Ethernet `pfc`, or `none` if `switch.pfc.enabled` is false.")
+        .one_from([] {
+          std::vector<std::string> names = FlowControls::names();
+          names.insert(names.begin(), "auto");
+          return names;
+        });
+
+const DefaultRule kNoPfcWithCredits(
+    "switch.pfc.enabled",
+    {"link.flow_control", {}, false, [] { return flow_controls_with(Backpressure::kCredits); }},
+    "false");
+const DefaultRule kNoPfcWithNone(
+    "switch.pfc.enabled",
+    {"link.flow_control", {}, false, [] { return flow_controls_with(Backpressure::kNone); }},
+    "false");
+
+const ChoiceParameter kScheduler =
+    declare("link.scheduler", "weighted",
+            "What chooses the lane that a port sends next. `weighted` follows `link.qos`.")
+        .one_from(TxSchedulers::names);
+
+const ChoiceParameter kRetryScheme =
+    declare("link.retry_scheme", "none", "What sends a corrupted packet again over the same link.")
+        .one_from(LinkRetries::names);
+
+const FlowControls::Shipped kNoFlowControl("none", [](const Settings&) {
+  return FlowControlScheme{[](const PortContext&) { return std::make_unique<FlowControl>(); }};
+});
+
+const LinkRetries::Shipped kNoRetry("none", [](const Settings&) { return LinkRetryScheme{}; });
+
+std::string flow_control_in(const Settings& settings) {
+  const std::string name = settings.get(kFlowControl);
+  if (name != "auto") return name;
+  if (read_protocol(settings) == Protocol::kInfiniband) return "credits";
+  return settings.text("switch.pfc.enabled") == "true" ? "pfc" : "none";
+}
+
+}  // namespace
+
+Condition some_link_has_credits() {
+  const Condition by_choice{
+      "link.flow_control", {}, false, [] { return flow_controls_with(Backpressure::kCredits); }};
+  return {"fabric.protocol", {"infiniband"}, false, {}, {by_choice}};
+}
+
+LinkLayer LinkLayer::from(const Settings& settings) {
+  const std::string name = flow_control_in(settings);
+  const Backpressure backpressure = FlowControls::traits(name).backpressure;
+  if (read_protocol(settings) == Protocol::kInfiniband && backpressure != Backpressure::kCredits) {
+    throw settings.error(kFlowControl, {"InfiniBand links use credits",
+                                        R"(remove the key, or set fabric.protocol = "roce")"});
+  }
+  const std::string scheduler = settings.get(kScheduler);
+  return {name,
+          backpressure,
+          FlowControls::find(name)(settings),
+          scheduler,
+          TxSchedulers::find(scheduler)(settings),
+          TxSchedulers::traits(scheduler).is_work_conserving,
+          LinkRetries::find(settings.get(kRetryScheme))(settings)};
+}
+
+}  // namespace weft

@@ -1,0 +1,76 @@
+#include <algorithm>
+
+#include <weft/link/ported_device.hpp>
+
+namespace weft {
+
+PortedDevice::PortedDevice(const sc_core::sc_module_name& name, const DeviceContext& context,
+                           EventPhase phase, const std::vector<PortConfig>& ports)
+    : Device(name),
+      actor_(context.scheduler.add(*this, phase, context.number)),
+      port_count_(static_cast<PortId>(ports.size())),
+      scheduler_(context.scheduler),
+      link_(context.link),
+      pool_(context.packets),
+      ports_(ports.size()),
+      payloads_(context.payloads) {
+  for (PortId id = 0; id < port_count_; ++id)
+    ports_[id].emplace(*this, id, ports[id], context.seed);
+}
+
+PortedDevice::~PortedDevice() {
+  block_names_.clear();
+  destroy_in_reverse(ports_);
+}
+
+/// Both counts may wrap.
+std::int64_t PortedDevice::packets_held() const {
+  std::uint32_t packets = 0;
+  for (const auto& each : ports_) packets += each->packets_announced();
+  return packets - packets_gone_;
+}
+
+void PortedDevice::count_drop(PortId id, const Packet& packet, DropCause cause) {
+  port(id).counters().count_drop(cause);
+  if (packet.opcode != Opcode::kCnp) return;
+  cnps_dropped_.resize(kDropCauses.size());
+  ++cnps_dropped_[static_cast<std::size_t>(cause)];
+}
+
+DeviceSnapshot PortedDevice::snapshot(const BlockReport& report) const {
+  DeviceSnapshot snapshot;
+  snapshot.ports.reserve(port_count_);
+  for (PortId id = 0; id < port_count_; ++id) {
+    const PortCounters& counters = port(id).counters();
+    snapshot.ports.push_back({counters, port(id).is_at_rest()});
+    snapshot.packets.made += counters.replays;
+    snapshot.packets.consumed += counters.retry_discards;
+    port(id).report(report.at_port(id));
+  }
+  snapshot.packets.held = packets_held();
+  std::copy(cnps_dropped_.begin(), cnps_dropped_.end(), snapshot.cnps_dropped.begin());
+  return snapshot;
+}
+
+Activity PortedDevice::activity() const {
+  Activity activity{packets_held()};
+  for (const auto& each : ports_) {
+    const PortCounters& counters = each->counters();
+    activity += {0,
+                 counters.packets_sent + counters.credit_updates_sent + counters.resumes_sent +
+                     counters.replays,
+                 each->held_back_until_ps()};
+  }
+  return activity;
+}
+
+LaneSnapshot PortedDevice::lane_snapshot(PortId id, Lane lane) const {
+  return {port(id).is_paused(lane), port(id).flow_control().credits(lane)};
+}
+
+/// Going through the socket on each call would be slow.
+void PortedDevice::end_of_elaboration() {
+  for (auto& each : ports_) each->peer_ = each->sockets().tx.operator->();
+}
+
+}  // namespace weft

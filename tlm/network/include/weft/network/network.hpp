@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <weft/base/aggregation.hpp>
+#include <weft/base/registry.hpp>
+#include <weft/fabric/network_snapshot.hpp>
+#include <weft/network/flow.hpp>
+
+namespace weft {
+
+class Scheduler;
+
+/// Payload that has been written to a host's memory.
+struct Delivery {
+  SourceId group = kNoSource;
+  Bytes bytes = 0;
+  Picoseconds sent_ps = 0;     ///< when its first bit left
+  Picoseconds arrived_ps = 0;  ///< and when its last came in
+};
+
+/// Whoever drives a network. It may post from within these calls, other than `on_delivered`.
+class NetworkObserver {
+ public:
+  virtual ~NetworkObserver() = default;
+  /// The last of the message has started out.
+  virtual void on_sent(const Message& message, Picoseconds now) = 0;
+  /// The flow has completed or failed at its sender.
+  virtual void on_finished(const Flow& flow) = 0;
+  /// The flow was in an aggregation tree that has been closed, and is forgotten.
+  virtual void on_abandoned(const Flow& flow) = 0;
+  /// A message that `tells_receiver` is in its destination's memory.
+  virtual void on_received(const Message& message, Picoseconds now) = 0;
+  virtual void on_delivered(const Delivery& delivery, Picoseconds now) = 0;
+};
+
+/// A plan, built and running, at some level of detail. It takes messages, keeps its events in the
+/// scheduler, reports what becomes of flows, and gives snapshots. It never shows a packet.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  /// Starts a message now. It must have passed FabricPlan::check.
+  virtual const Flow& post(const Message& message) = 0;
+  /// Likewise for a message between two GPUs of one server, which is no flow.
+  virtual void copy_in_server(const Message& message) = 0;
+  /// The answer may come before this returns.
+  virtual void reserve_trees(TreeRequest request) = 0;
+  /// Frees all the trees that were granted with this one.
+  virtual void release_trees(TreeId tree) = 0;
+
+  /// False if a part of it has SystemC processes. Otherwise it may run ahead of the kernel.
+  virtual bool is_self_contained() const { return true; }
+  /// Nothing else is in the simulation, so its parts may run in any order that gives the same
+  /// results. An observer may then find the switches a little behind.
+  virtual void run_alone() {}
+
+  virtual std::int64_t unfinished_count() const = 0;
+  /// In the order of posting.
+  virtual std::vector<Flow> unfinished_flows() const = 0;
+  /// True if nothing is on its way, and no host has a completion still to see.
+  virtual bool is_quiet() const = 0;
+  /// The ports by which a flow's data leaves each device; where that varies, one way of several.
+  virtual std::vector<PortRef> path_of(const Flow& flow) const = 0;
+
+  virtual Activity activity() const = 0;
+  /// As `activity().packets_held > 0`, but it may be much faster.
+  virtual bool holds_packets() const { return activity().packets_held > 0; }
+  virtual NetworkSnapshot snapshot(Picoseconds now) const = 0;
+  virtual BufferSnapshot buffer_snapshot(NodeId node) const = 0;
+  virtual LaneSnapshot lane_snapshot(PortRef end, Lane lane) const = 0;
+};
+
+/// Traffic that is no flow.
+extern const Counter kNvlinkBytesCounter;
+
+/// All of it but the name outlives the network.
+struct NetworkContext {
+  const char* name;
+  Scheduler& scheduler;
+  const FabricPlan& plan;
+  NetworkObserver& observer;
+};
+
+/// The values of `fidelity`.
+using Networks = Registry<std::unique_ptr<Network>(const NetworkContext&)>;
+
+/// The network that the settings choose.
+std::unique_ptr<Network> make_network(const Settings& settings, const NetworkContext& context);
+
+}  // namespace weft

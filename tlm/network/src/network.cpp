@@ -1,0 +1,20 @@
+#include <weft/base/settings.hpp>
+#include <weft/network/network.hpp>
+
+namespace weft {
+namespace {
+
+const ChoiceParameter kFidelity =
+    declare("fidelity", "packet",
+            "The level of detail. `packet` follows every frame through every device.")
+        .one_from(Networks::names);
+
+}  // namespace
+
+const Counter kNvlinkBytesCounter("nvlink.bytes", "Bytes copied between the GPUs of a server.");
+
+std::unique_ptr<Network> make_network(const Settings& settings, const NetworkContext& context) {
+  return Networks::find(settings.get(kFidelity))(context);
+}
+
+}  // namespace weft

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include <weft/sim/event.hpp>
+
+namespace weft {
+
+/// At one instant, actors run in the order of their phases, and within a phase in the order of the
+/// numbers that the plan gives them.
+enum class EventPhase : std::uint8_t {
+  kTraffic,  ///< posts messages, which are then there for their adapters' other events
+  kFaults,   ///< changes links and routes before any device uses them
+  kNvlink,
+  kHosts,        ///< by host
+  kSwitches,     ///< by switch
+  kAggregation,  ///< the aggregation manager
+  kModules,      ///< link elements, and whatever else a user adds
+  kHostSockets,  ///< by host
+};
+
+/// How many numbers each phase has.
+constexpr std::array<ActorId, 8> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 18,
+                                                1 << 15, 1 << 10, 1 << 18, 1 << 18};
+
+constexpr ActorId first_actor_of(EventPhase phase) {
+  ActorId first = 0;
+  for (std::size_t earlier = 0; earlier < static_cast<std::size_t>(phase); ++earlier)
+    first += kActorsInPhase[earlier];
+  return first;
+}
+
+static_assert(first_actor_of(EventPhase::kHostSockets) + kActorsInPhase.back() <=
+              1U << Event::kActorBits);
+
+/// What an actor is to prefetch. Each step follows pointers in what the one before has fetched.
+enum class PrefetchStep : std::uint8_t { kFirstStep, kSecondStep, kThirdStep };
+
+/// Whatever has events.
+class Actor {
+ public:
+  virtual ~Actor() = default;
+
+  /// Gets all of its events for one instant together, so that it can treat them as simultaneous.
+  virtual void on_events(Picoseconds now, const std::vector<Event>& events) = 0;
+
+  /// A large fabric would spend most of its time waiting for memory. This tells an actor of its
+  /// next events once for each step, as they come nearer; at the first there may be none to show
+  /// yet. It must change nothing.
+  virtual void prefetch_for(const Event* /*events*/, std::size_t /*count*/,
+                            PrefetchStep /*step*/) const {}
+};
+
+}  // namespace weft

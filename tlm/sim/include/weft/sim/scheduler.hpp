@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include <weft/sim/actor.hpp>
+#include <weft/sim/calendar_queue.hpp>
+#include <weft/sim/logical_processes.hpp>
+
+namespace weft {
+
+/// Whoever owns time while no event runs. For a model in SystemC, that is the kernel.
+class TimeKeeper {
+ public:
+  virtual ~TimeKeeper() = default;
+  virtual Picoseconds current_time() const = 0;
+  /// An event has been scheduled from outside any other.
+  virtual void wake_for(Picoseconds time) = 0;
+};
+
+/// Holds the events of a fabric's actors, and runs them in order.
+class Scheduler {
+ public:
+  explicit Scheduler(TimeKeeper& keeper) : keeper_(keeper) {}
+
+  /// Without a number, or if that one is taken, the actor gets the next free one of its phase.
+  ActorId add(Actor& actor, EventPhase phase, std::optional<std::uint32_t> number = {});
+
+  void schedule(Event event) {
+    if (event.time() < near_ps_ && processes_.has(event.actor())) return processes_.push(event);
+    enqueue(event);
+  }
+
+  /// The model's time, which may be ahead of the kernel's while events run.
+  Picoseconds now() const { return is_running_ ? now_ps_ : keeper_.current_time(); }
+
+  /// The time from which TLM delays count.
+  Picoseconds kernel_time() const { return is_running_ ? kernel_ps_ : keeper_.current_time(); }
+
+  Picoseconds next_event_time() const {
+    return std::min(queue_.next_time(), processes_.next_time());
+  }
+
+  /// Runs every event before `end_ps`.
+  void run_until(Picoseconds end_ps);
+
+  /// Decouples the switches in time. Time then moves in windows of `lookahead_ps`: the other actors
+  /// run through a window in order, and then each switch by itself. Results are the same, provided
+  /// that whatever passes to or from a switch takes that long, or follows a `catch_up`.
+  void decouple_switches(Picoseconds lookahead_ps);
+
+  /// Brings the switches up to the present, for another actor to act on them at once.
+  void catch_up();
+
+ private:
+  static constexpr ActorId kPageActors = 1024;
+
+  Actor*& actor_at(ActorId id) { return pages_[id / kPageActors][id % kPageActors]; }
+  [[gnu::noinline]] void enqueue(Event event);
+  void run_in_order(Picoseconds end_ps);
+  void warn_upcoming();
+
+  Picoseconds now_ps_ = 0;
+  Picoseconds kernel_ps_ = 0;
+  Picoseconds near_ps_ = 0;  ///< a later event waits in the queue, even if it is a switch's
+  bool is_running_ = false;
+  TimeKeeper& keeper_;
+  LogicalProcesses processes_;
+  CalendarQueue queue_;
+  std::array<std::vector<Actor*>, (1U << Event::kActorBits) / kPageActors> pages_;
+  std::array<ActorId, kActorsInPhase.size()> numbers_used_{};  ///< by phase: one past the highest
+  std::size_t actor_count_ = 0;
+  std::vector<Event> batch_;
+  Picoseconds lookahead_ps_ = 0;  ///< 0 unless the switches are decoupled
+  Picoseconds window_start_ps_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include <weft/base/prefetch.hpp>
+#include <weft/sim/scheduler.hpp>
+
+namespace weft {
+namespace {
+
+/// A smaller fabric stays in the cache.
+constexpr std::size_t kMinActorsToPrefetch = 256;
+
+/// An inbox is read in every window, so it takes only the events of the next few.
+constexpr int kWindowsNear = 6;
+
+constexpr ActorId kFirstSwitch = first_actor_of(EventPhase::kSwitches);
+
+}  // namespace
+
+ActorId Scheduler::add(Actor& actor, EventPhase phase, std::optional<std::uint32_t> number) {
+  const auto index = static_cast<std::size_t>(phase);
+  const ActorId chosen = number.value_or(numbers_used_[index]);
+  if (chosen >= kActorsInPhase[index]) throw std::length_error("a phase has too many actors");
+  const ActorId id = first_actor_of(phase) + chosen;
+  pages_[id / kPageActors].resize(kPageActors);
+  if (actor_at(id) != nullptr) return add(actor, phase);
+  actor_at(id) = &actor;
+  numbers_used_[index] = std::max(numbers_used_[index], chosen + 1);
+  ++actor_count_;
+  return id;
+}
+
+void Scheduler::decouple_switches(Picoseconds lookahead_ps) {
+  const ActorId count = numbers_used_[static_cast<std::size_t>(EventPhase::kSwitches)];
+  if (lookahead_ps_ != 0 || count == 0 || lookahead_ps == 0) return;
+  std::vector<Actor*> switches;
+  for (ActorId id = kFirstSwitch; id < kFirstSwitch + count; ++id)
+    switches.push_back(pages_[id / kPageActors].empty() ? nullptr : actor_at(id));
+  processes_.enrol(kFirstSwitch, switches, actor_count_ >= kMinActorsToPrefetch);
+  lookahead_ps_ = lookahead_ps;
+}
+
+void Scheduler::catch_up() {
+  if (!is_running_ || lookahead_ps_ == 0) return;
+  const Picoseconds now = now_ps_;
+  const bool comes_after_them = batch_.front().actor() > kFirstSwitch;
+  processes_.run(window_start_ps_, comes_after_them ? now + 1 : now, now_ps_);
+  now_ps_ = now;
+}
+
+void Scheduler::enqueue(Event event) {
+  queue_.push(event);
+  if (!is_running_) keeper_.wake_for(event.time());
+}
+
+void Scheduler::run_until(Picoseconds end_ps) {
+  kernel_ps_ = keeper_.current_time();
+  is_running_ = true;
+  if (lookahead_ps_ == 0) run_in_order(end_ps);
+  while ((window_start_ps_ = next_event_time()) < end_ps) {
+    const Picoseconds window_end_ps = std::min(end_ps, window_start_ps_ + lookahead_ps_);
+    near_ps_ = window_start_ps_ + kWindowsNear * lookahead_ps_;
+    run_in_order(window_end_ps);
+    processes_.run(window_start_ps_, window_end_ps, now_ps_);
+  }
+  near_ps_ = 0;
+  is_running_ = false;
+}
+
+void Scheduler::run_in_order(Picoseconds end_ps) {
+  for (const Event* event = queue_.peek(end_ps); event != nullptr; event = queue_.peek(end_ps)) {
+    now_ps_ = event->time();
+    const ActorId actor = event->actor();
+    batch_.clear();
+    do {
+      batch_.push_back(*event);
+      queue_.pop(event);
+      warn_upcoming();
+      event = queue_.earliest_taken();
+    } while (event != nullptr && event->time() == now_ps_ && event->actor() == actor);
+    if (processes_.has(actor)) {
+      for (const Event& due : batch_) processes_.push(due);
+    } else {
+      actor_at(actor)->on_events(now_ps_, batch_);
+    }
+  }
+}
+
+void Scheduler::warn_upcoming() {
+  if (actor_count_ < kMinActorsToPrefetch) return;
+  const auto warn = [this](std::size_t places_ahead, PrefetchStep step) {
+    if (const Event* event = queue_.upcoming(places_ahead))
+      actor_at(event->actor())->prefetch_for(event, 1, step);
+  };
+  queue_.look_ahead(now_ps_);
+  if (const Event* event = queue_.upcoming(7)) prefetch<kActorCacheLines>(actor_at(event->actor()));
+  warn(5, PrefetchStep::kFirstStep);
+  warn(3, PrefetchStep::kSecondStep);
+  warn(1, PrefetchStep::kThirdStep);
+}
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include <weft/sim/timer.hpp>
+#include <weft/switch/crossbar.hpp>
+#include <weft/switch/traffic_manager.hpp>
+
+namespace weft {
+
+/// An input-queued switch: a packet waits before the crossbar, and keeps its memory until its tail
+/// has crossed. Its output may start to send it as soon as its head has.
+class CrossbarManager final : public TrafficManager {
+ public:
+  explicit CrossbarManager(const TrafficManagerContext& context);
+
+  void enqueue(Slot slot, Picoseconds now) override { crossbar_.enqueue(slot, now); }
+  void on_transmit(const BufferClaim& claim, Picoseconds /*tail_ps*/) override {
+    crossbar_.drain(claim.egress, claim.egress_lane, claim.frame_bytes);
+  }
+  void on_discard(const BufferClaim& claim, Picoseconds now) override { on_transmit(claim, now); }
+  void on_timer(PortId input, std::uint32_t timer, Picoseconds now) override;
+  bool has_work() const override { return crossbar_.may_start() && !awaits_arbiter_; }
+  [[gnu::noinline]] void advance(Picoseconds now) override;
+  void find_awaited_outputs(std::vector<PortSnapshot>& ports) const override;
+  void report(const BlockReport& report) const override { crossbar_.report(report); }
+
+  Crossbar& crossbar() { return crossbar_; }
+  const Crossbar& crossbar() const { return crossbar_; }
+
+ private:
+  friend struct Prefetcher<Switch>;
+
+  enum CrossbarTimer : std::uint8_t { kCrossed, kGranted, kArbiterFree };
+
+  struct Crossing {
+    BufferClaim claim{};
+    Slot slot = kNoSlot;
+  };
+
+  [[gnu::noinline]] void rest_arbiter(Picoseconds now);
+
+  bool awaits_arbiter_ = false;
+  bool has_interval_;
+  Picoseconds arbiter_latency_ps_;
+  std::vector<Crossing> crossings_;  ///< by input
+  Crossbar crossbar_;
+};
+
+}  // namespace weft

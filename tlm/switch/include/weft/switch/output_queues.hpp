@@ -1,0 +1,82 @@
+#pragma once
+
+#include <vector>
+
+#include <weft/base/pool.hpp>
+#include <weft/link/descriptor.hpp>
+#include <weft/switch/buffer_policy.hpp>
+
+namespace weft {
+
+class Switch;
+
+/// The queues from which a switch's ports send: one for each port and lane.
+class OutputQueues {
+ public:
+  /// The pool must outlive the queues.
+  OutputQueues(PacketPool& pool, PortId ports, int lanes)
+      : pool_(pool), ports_(ports), queues_(ports * static_cast<std::size_t>(lanes)) {}
+
+  /// The lanes of a port that have a packet.
+  LaneMask backlog(PortId egress) const { return ports_[egress].backlog; }
+  /// The lane must have one.
+  const Packet& head(PortId egress, Lane lane) const {
+    return pool_[queue(egress, lane).packets.front()].packet;
+  }
+  /// What has left the pipeline for a queue and has not been sent, wherever in the switch it waits.
+  Cells cells(PortId egress, Lane lane) const { return queue(egress, lane).cells; }
+  /// Returns the new length.
+  Cells add_cells(PortId egress, Lane lane, Cells cells) {
+    return queue(egress, lane).cells += cells;
+  }
+
+  /// Puts a packet at the tail of the queue that its descriptor names.
+  void push(Slot slot) {
+    const Descriptor& descriptor = pool_[slot];
+    PortQueues& port = ports_[descriptor.egress];
+    if (port.backlog == 0) port.next_out = slot;
+    port.backlog |= lane_bit(descriptor.egress_lane);
+    queue(descriptor.egress, descriptor.egress_lane).packets.push(pool_, slot);
+  }
+
+  Slot pop(PortId egress, Lane lane, QueueEnd end) {
+    SlotQueue& packets = queue(egress, lane).packets;
+    const Slot slot = end == QueueEnd::kHead ? packets.pop(pool_) : packets.pop_back(pool_);
+    PortQueues& port = ports_[egress];
+    pool_.prefetch_slot(port.next_out = packets.front());
+    if (packets.empty()) port.backlog = without(port.backlog, lane_bit(lane));
+    return slot;
+  }
+
+  /// Calls `visit(descriptor)` for every packet, queue by queue.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Queue& each : queues_) {
+      for (Slot slot = each.packets.front(); slot != kNoSlot; slot = pool_[slot].next)
+        visit(pool_[slot]);
+    }
+  }
+
+ private:
+  friend struct Prefetcher<Switch>;
+
+  struct Queue {
+    SlotQueue packets;
+    Cells cells = 0;
+  };
+  struct PortQueues {
+    Slot next_out = kNoSlot;  ///< a guess at the next packet to be sent, for prefetching
+    LaneMask backlog = 0;
+  };
+
+  const Queue& queue(PortId egress, Lane lane) const {
+    return queues_[lane * ports_.size() + egress];
+  }
+  Queue& queue(PortId egress, Lane lane) { return queues_[lane * ports_.size() + egress]; }
+
+  PacketPool& pool_;
+  std::vector<PortQueues> ports_;
+  std::vector<Queue> queues_;
+};
+
+}  // namespace weft

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <weft/base/pluggable.hpp>
+#include <weft/link/device_snapshot.hpp>
+#include <weft/switch/dynamic_thresholds.hpp>
+#include <weft/switch/output_queues.hpp>
+
+namespace weft {
+
+class Switch;
+class SwitchShell;
+
+/// What a packet holds of its switch: its cells, and its credits.
+struct BufferClaim {
+  static BufferClaim of(const Descriptor& descriptor) {
+    return {descriptor.ingress, descriptor.egress, descriptor.packet.frame_bytes,
+            descriptor.ingress_lane, descriptor.egress_lane};
+  }
+
+  PortId ingress = 0;
+  PortId egress = 0;
+  std::uint16_t frame_bytes = 0;
+  Lane ingress_lane = 0;
+  Lane egress_lane = 0;
+};
+
+/// All of it outlives the traffic manager.
+struct TrafficManagerContext {
+  SwitchShell& shell;
+  const std::vector<PortConfig>& ports;  ///< only for the constructor
+  std::uint64_t seed;
+};
+
+/// Owns a switch's packet memory and its queues. This base counts the memory and has the output
+/// queues. A derived class says how a packet gets to its output queue, and when its memory is free
+/// again.
+class TrafficManager : public Block {
+ public:
+  // For the switch.
+
+  /// Takes memory for a routed packet. On false the packet has been dropped.
+  bool admit(Slot slot, Picoseconds now);
+  /// Counts a packet that has left the pipeline towards its output queue. `enqueue` must follow.
+  void count_queued(Slot slot);
+  /// Takes a packet off an output queue. `on_transmit` or `on_discard` must follow.
+  Slot dequeue(PortId egress, Lane lane, QueueEnd end = QueueEnd::kHead);
+  /// Drops the packet at one end of an output queue.
+  [[gnu::noinline]] void discard(PortId egress, Lane lane, QueueEnd end, DropCause cause,
+                                 Picoseconds now);
+  /// Gives back a packet's cells and credits. It must be called once for each that was admitted.
+  void release(const BufferClaim& claim, Picoseconds now);
+
+  // For a derived class to write.
+
+  /// Takes a packet that has left the pipeline, and calls `push_to_output` now or later.
+  virtual void enqueue(Slot slot, Picoseconds now) = 0;
+  /// A packet has started out, and its tail will be gone at `tail_ps`.
+  virtual void on_transmit(const BufferClaim& claim, Picoseconds tail_ps) = 0;
+  /// A packet has been dropped from its output queue.
+  virtual void on_discard(const BufferClaim& claim, Picoseconds now) = 0;
+  /// A port has raised kWake.
+  virtual void on_wake(PortId /*port*/, Picoseconds /*now*/) {}
+  /// A timer that it has set with the shell's `schedule`, as kManagerDue.
+  virtual void on_timer(PortId /*port*/, std::uint32_t /*argument*/, Picoseconds /*now*/) {}
+  /// While this is true at the end of an instant, `advance` is called and the ports are served
+  /// again.
+  virtual bool has_work() const { return false; }
+  virtual void advance(Picoseconds /*now*/) {}
+  /// Fills in each port's `awaited_outputs`.
+  virtual void find_awaited_outputs(std::vector<PortSnapshot>& ports) const;
+
+  // For anyone to read.
+
+  const OutputQueues& queues() const { return queues_; }
+  Bytes queue_bytes(PortId egress, Lane lane) const {
+    return bytes_in(queues_.cells(egress, lane), cell_bytes_);
+  }
+  /// Null if there is no shared pool.
+  const Mmu* mmu() const { return mmu_ ? &*mmu_ : nullptr; }
+  /// A policy can be replaced, or wrapped, during elaboration.
+  Pluggable<BufferPolicy, DynamicThresholds>& policy() { return policy_; }
+  BufferSnapshot buffer_snapshot() const;
+  void add_to(LaneSnapshot& snapshot, PortId id, Lane lane) const;
+  void add_to(DeviceSnapshot& snapshot, const BlockReport& report) const;
+
+ protected:
+  explicit TrafficManager(const TrafficManagerContext& context);
+
+  SwitchShell& shell() const { return shell_; }
+  void push_to_output(Slot slot);
+
+ private:
+  friend struct Prefetcher<Switch>;
+  friend struct ReleasedMembers<Switch>;
+
+  struct Ingress {
+    LaneMask pooled_lanes = 0;  ///< the others have credits, and buffers of their own
+    /// The output whose long queue its packets most often join, by a running majority vote that is
+    /// weighted by the queue's length.
+    PortId blamed_output = 0;
+    Cells blame_margin = 0;
+  };
+
+  Cells cells_in(std::uint32_t frame_bytes) const {
+    return (frame_bytes + cell_bytes_ - 1) / cell_bytes_;
+  }
+  AdmissionRequest request_for(const BufferClaim& claim) const {
+    return {claim.ingress, claim.egress, claim.ingress_lane, cells_in(claim.frame_bytes),
+            claim.egress_lane};
+  }
+  bool admit_to_pool(Slot slot, Picoseconds now);
+  [[gnu::noinline]] Admission consult_policy(Slot slot, Picoseconds now);
+  void blame(PortId ingress, PortId egress, Cells queued);
+
+  SwitchShell& shell_;
+  PacketPool& pool_;
+  std::uint32_t cell_bytes_;
+  LaneMask lanes_used_ = 0;
+  Cells cells_held_ = 0;
+  Cells peak_cells_ = 0;
+  Cells long_queue_cells_;
+  std::vector<Ingress> ingresses_;
+  OutputQueues queues_;
+  Pluggable<BufferPolicy, DynamicThresholds> policy_;
+  std::optional<Mmu> mmu_;
+  std::int64_t packets_trimmed_ = 0;
+};
+
+struct TrafficManagerTraits {
+  /// Its packets wait before a crossbar, so it reads `switch.crossbar`, and nothing can be evicted.
+  bool has_crossbar = false;
+};
+
+using TrafficManagerScheme = Scheme<TrafficManager, TrafficManagerContext>;
+/// The values of `switch.architecture`.
+using TrafficManagers = Registry<TrafficManagerScheme(const Settings&), TrafficManagerTraits>;
+
+/// A model of a whole switch adds to this too.
+extern const Counter kBufferPeakCounter;
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+#include <weft/switch/crossbar_manager.hpp>
+#include <weft/switch/switch_config.hpp>
+#include <weft/switch/switch_shell.hpp>
+
+namespace weft {
+
+CrossbarManager::CrossbarManager(const TrafficManagerContext& context)
+    : TrafficManager(context),
+      has_interval_(shell().config().crossbar->arbiter.timing.interval_cycles > 0),
+      arbiter_latency_ps_(
+          Clock(shell().config().pipeline.clock)
+              .min_duration(shell().config().crossbar->arbiter.timing.latency_cycles)),
+      crossings_(context.ports.size()),
+      crossbar_(*shell().config().crossbar, shell().link(), rates_of(context.ports), shell().pool(),
+                Random(context.seed, shell().basename() + std::string(".arbiter")).bits()) {}
+
+void CrossbarManager::on_timer(PortId input, std::uint32_t timer, Picoseconds now) {
+  if (timer == kCrossed) {
+    crossbar_.finish(input, now);
+    release(crossings_[input].claim, now);
+  } else if (timer == kGranted) {
+    push_to_output(crossings_[input].slot);
+  } else {
+    awaits_arbiter_ = false;
+    crossbar_.ask_again();
+  }
+}
+
+/// A match holds its input and its output while the arbiter's latency passes.
+[[gnu::flatten]] void CrossbarManager::advance(Picoseconds now) {
+  const auto& started = crossbar_.start_crossings(now);
+  for (const auto [slot, earliest_end_ps] : started) {
+    const Descriptor& descriptor = shell().pool()[slot];
+    // Under cut-through a packet cannot cross faster than it comes down the pipeline.
+    const Picoseconds end_ps = std::max(earliest_end_ps + arbiter_latency_ps_,
+                                        descriptor.tail_ps + shell().pipeline().latency_ps());
+    crossings_[descriptor.ingress] = {BufferClaim::of(descriptor), slot};
+    shell().schedule(end_ps, descriptor.ingress, kManagerDue, kCrossed);
+    if (arbiter_latency_ps_ == 0) {
+      push_to_output(slot);
+    } else {
+      shell().schedule(now + arbiter_latency_ps_, descriptor.ingress, kManagerDue, kGranted);
+    }
+  }
+  if ((has_interval_ || started.empty()) && crossbar_.had_requests()) rest_arbiter(now);
+}
+
+/// An arbiter that has granted nothing is asked again in the next cycle.
+void CrossbarManager::rest_arbiter(Picoseconds now) {
+  const SwitchConfig& config = shell().config();
+  const Cycles cycles = std::max<Cycles>(1, config.crossbar->arbiter.timing.interval_cycles);
+  awaits_arbiter_ = true;
+  shell().schedule(now + Clock(config.pipeline.clock).min_duration(cycles), 0, kManagerDue,
+                   kArbiterFree);
+}
+
+void CrossbarManager::find_awaited_outputs(std::vector<PortSnapshot>& ports) const {
+  for (PortId input = 0; input < shell().port_count(); ++input)
+    ports[input].awaited_outputs = crossbar_.outputs_wanted_by(input);
+}
+
+}  // namespace weft

@@ -1,0 +1,29 @@
+#include <weft/base/settings.hpp>
+#include <weft/transport/congestion_control.hpp>
+#include <weft/transport/transport.hpp>
+
+namespace weft {
+namespace {
+
+Condition transport_lacks_rdma_keys() {
+  Condition condition = transport_has_rdma_keys();
+  condition.negated = true;
+  return condition;
+}
+
+const ChoiceParameter kCongestion =
+    declare("hca.congestion", "dcqcn", "Congestion control for connections; datagrams have none.")
+        .one_from(CongestionSchemes::names)
+        .when(transport_has_rdma_keys())
+        .default_when(transport_lacks_rdma_keys(), "none")
+        .default_when("fabric.protocol", "infiniband", "none");
+
+const CongestionSchemes::Shipped kNone("none", [](const Settings&) { return CongestionScheme{}; });
+
+}  // namespace
+
+CongestionScheme congestion_scheme_in(const Settings& settings) {
+  return CongestionSchemes::find(settings.get(kCongestion))(settings);
+}
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#include "pacer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft {
+namespace {
+
+Picoseconds pacing_gap_ps(Bytes wire_bytes, double rate) {
+  return std::llround(static_cast<double>(8 * wire_bytes) * kSecond / rate);
+}
+
+/// For a scheme that does not say when its rate rises. The steps grow with the wait, so a long wait
+/// costs few events and ends at most an eighth too late.
+Picoseconds next_poll_ps(Picoseconds waited_ps, Picoseconds now) {
+  return now + std::max(kMicrosecond, waited_ps / 8);
+}
+
+}  // namespace
+
+void Pacer::start(CongestionControl& control, Bytes wire_bytes, BitsPerSecond line_rate,
+                  Picoseconds now) {
+  control.on_packet_sent(wire_bytes, now);
+  const double rate = control.rate(now);
+  if (rate >= static_cast<double>(line_rate)) return;
+  from_ps_ = now;
+  wire_bytes_ = wire_bytes;
+  until_ps_ = now + pacing_gap_ps(wire_bytes, rate);
+}
+
+Picoseconds Pacer::review(CongestionControl& control, Picoseconds now) {
+  if (now > from_ps_) {
+    const Picoseconds gap_ps = pacing_gap_ps(wire_bytes_, control.rate(now));
+    until_ps_ = std::min(until_ps_, from_ps_ + gap_ps);
+  }
+  // A time that is not in the future would stop the clock, so it counts as unknown.
+  const Picoseconds rise_ps = control.next_rate_rise_ps().value_or(now);
+  return std::min(until_ps_, rise_ps > now ? rise_ps : next_poll_ps(now - from_ps_, now));
+}
+
+}  // namespace weft

@@ -1,0 +1,69 @@
+#include "rdma_transport.hpp"
+
+#include "rdma_endpoint.hpp"
+
+namespace weft {
+namespace {
+
+const Counter kClaimedAccumulators(
+    "reduction.peak_bytes",
+    "The most of `switch.reduction.memory` that a host had claimed at once. With "
+    "less, it would have waited.",
+    Counter::Kind::kPeak);
+
+const Resource kPostedReceives{
+    Resource::Kind::kDelay,
+    "the receiver's posted receives, for which it waited {} (see hca.receive_queue)", 20};
+const Resource kReadLimit{Resource::Kind::kDelay,
+                          "hca.outstanding_reads, which held a read back {}", 50};
+
+const Transports::Shipped kRdma("rdma",
+                                [](const Settings& settings) {
+                                  const auto config = std::make_shared<const RdmaTransport::Config>(
+                                      RdmaTransport::Config{congestion_scheme_in(settings),
+                                                            path_selector_in(settings)});
+                                  return TransportScheme{[config](const TransportContext& context) {
+                                    return std::make_unique<RdmaTransport>(context, config);
+                                  }};
+                                },
+                                {{}, {}, /*joins_trees=*/true, /*has_rdma_keys=*/true});
+
+}  // namespace
+
+RdmaTransport::RdmaTransport(const TransportContext& context, std::shared_ptr<const Config> config)
+    : context_(context), config_(std::move(config)) {
+  const CongestionScheme& congestion = config_->congestion;
+  CnpSender& sender = *this;
+  if (congestion.make_receiver) {
+    receiver_.replace(congestion.make_receiver(sender, context.line_rate));
+  } else if (congestion.notices) {
+    receiver_.replace(std::make_unique<CnpGenerator>(*congestion.notices, sender));
+  }
+}
+
+std::unique_ptr<Endpoint> RdmaTransport::make_endpoint(EndpointOwner& owner,
+                                                       const QueuePairOptions& options) {
+  return std::make_unique<RdmaEndpoint>(*this, owner, options);
+}
+
+void RdmaTransport::report(const BlockReport& report) const {
+  report.add(kClaimedAccumulators, max_operands_ahead_ * context_.framing.mtu_bytes);
+  report.offer(kPostedReceives,
+               context_.counters.not_ready_naks * context_.reliability.rnr_delay_ps);
+  report.offer(kReadLimit, at_read_limit_.elapsed(report.now()));
+  if (receiver_) receiver_->report(report);
+}
+
+void RdmaTransport::send_cnp(QueuePairNumber number, std::uint32_t word, Picoseconds delay_ps,
+                             std::optional<Priority> priority) {
+  EndpointOwner* owner = context_.adapter.find_queue_pair(number);
+  if (owner == nullptr) return;
+  ++context_.counters.congestion_notices;
+  Packet cnp = context_.framing.bare_packet(Opcode::kCnp);
+  owner->connection().address(cnp);
+  cnp.priority = priority.value_or(cnp.priority);
+  cnp.transport_word = word;
+  owner->send_control(std::move(cnp), delay_ps);
+}
+
+}  // namespace weft

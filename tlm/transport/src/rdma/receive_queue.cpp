@@ -1,0 +1,208 @@
+#include "receive_queue.hpp"
+
+#include <utility>
+
+namespace weft {
+namespace {
+
+bool is_send(const Packet& packet) {
+  return packet.opcode == Opcode::kSend || packet.opcode == Opcode::kDatagram;
+}
+
+}  // namespace
+
+ReceiveQueue::ReceiveQueue(const Framing& framing, const ReliabilityConfig& config,
+                           ServiceType service, PayloadPool& payloads,
+                           std::optional<std::int64_t> buffers)
+    : framing_(framing),
+      payloads_(payloads),
+      service_(service),
+      is_selective_(config.is_selective),
+      has_own_buffers_(!buffers),
+      responder_(config),
+      buffers_end_(buffers.value_or(0)) {}
+
+void ReceiveQueue::post(ReceiveRequest request) {
+  posted_.push(std::move(request));
+  ++buffers_end_;
+}
+
+RxDescriptor ReceiveQueue::receive(const Packet& packet) {
+  RxDescriptor reception;
+  const std::size_t finished_before = finished_.size();
+  if (service_ == ServiceType::kReliable) {
+    receive_reliably(packet, reception);
+  } else {
+    receive_unreliably(packet, reception);
+  }
+  reception.finished = static_cast<std::uint32_t>(finished_.size() - finished_before);
+  return reception;
+}
+
+void ReceiveQueue::receive_reliably(const Packet& packet, RxDescriptor& reception) {
+  const std::int64_t index = responder_.index_of(packet.sequence);
+  const Responder::Verdict verdict = responder_.judge(index);
+  reception.is_beyond_gap =
+      verdict == Responder::Verdict::kKnownGap || verdict == Responder::Verdict::kNewGap;
+  if (verdict == Responder::Verdict::kKnownGap) return;
+  if (verdict == Responder::Verdict::kNewGap) {
+    reception.answer = answer(Opcode::kNak, packet);
+    return;
+  }
+  const bool is_read = packet.opcode == Opcode::kReadRequest;
+  const bool had_gap = responder_.has_gap();
+  if (verdict == Responder::Verdict::kNew) {
+    const std::int64_t buffer = is_send(packet) ? packet.payload->header.sends_before : 0;
+    if (is_send(packet) && buffer >= buffers_end_) {
+      responder_.refuse();
+      reception.answer = answer(Opcode::kRnrNak, packet);
+      return;
+    }
+    responder_.accept(index, is_read ? packet.payload->header.read_packets : 1);
+    accept(packet, index, buffer, reception);
+  } else if (is_read && index < responder_.expected()) {
+    finished_.push(task_of(packet, index)).is_repeat = true;
+  }
+  // A read's responses answer it, unless a gap holds them up. Around a gap the sender needs to hear
+  // of every packet.
+  const bool is_near_gap = is_selective_ && (had_gap || responder_.has_gap());
+  if (is_near_gap || (packet.wants_ack && !is_read))
+    reception.answer = answer(Opcode::kAck, packet);
+}
+
+/// A gap or a missing buffer loses the rest of the message, and the next one starts afresh.
+void ReceiveQueue::receive_unreliably(const Packet& packet, RxDescriptor& reception) {
+  const std::int64_t index = responder_.index_of(packet.sequence);
+  if (service_ == ServiceType::kUnreliable) {
+    if (index < responder_.expected()) return;
+    is_mid_message_ = is_mid_message_ && index == responder_.expected();
+    responder_.skip_past(index);
+  }
+  if (packet.starts_message) is_mid_message_ = !is_send(packet) || buffers_used_ < buffers_end_;
+  if (!is_mid_message_) return;
+  accept(packet, index, buffers_used_, reception);
+  if (!packet.ends_message) return;
+  is_mid_message_ = false;
+  buffers_used_ += is_send(packet) ? 1 : 0;
+}
+
+void ReceiveQueue::accept(const Packet& packet, std::int64_t index, std::int64_t buffer,
+                          RxDescriptor& reception) {
+  reception.is_accepted = true;
+  const bool is_in_order = service_ != ServiceType::kReliable || index < responder_.expected();
+  if (packet.payload) {
+    const MessageHeader& header = packet.payload->header;
+    if (is_send(packet) && has_own_buffers_) {
+      const Segments& local = posted_[static_cast<std::size_t>(buffer - first_posted_)].local;
+      reception.target = slice(local, header.offset, packet.payload_bytes);
+    } else if (header.moves_bytes && carries_data(packet.opcode)) {
+      reception.target = {
+          {header.address + static_cast<std::uint64_t>(header.offset), packet.payload_bytes}};
+    }
+    const bool ends_task = packet.ends_message && (header.tells_receiver || is_send(packet) ||
+                                                   packet.opcode == Opcode::kReadRequest);
+    if (ends_task && is_in_order) finished_.push(task_of(packet, index));
+    if (ends_task && !is_in_order) early_.emplace(index, task_of(packet, index));
+  }
+  while (!early_.empty() && early_.begin()->first < responder_.expected()) {
+    finished_.push(early_.extract(early_.begin()).mapped());
+  }
+}
+
+std::optional<ReceiveQueue::Finished> ReceiveQueue::finish_next() {
+  const Task task = finished_.pop();
+  const bool is_refused =
+      has_access_error() && (service_ != ServiceType::kReliable || task.index >= refused_index_);
+  if (task.operation == Operation::kRead) {
+    if (!is_refused) serve(task);
+    return std::nullopt;
+  }
+  Finished finished{{task.header.message_id, Completion::Kind::kReceived},
+                    task.header.tells_receiver};
+  Completion& completion = finished.completion;
+  completion.operation = task.operation;
+  completion.bytes = task.header.message_bytes;
+  if (task.operation == Operation::kSend && has_own_buffers_) {
+    const ReceiveRequest request = posted_.pop();
+    ++first_posted_;
+    Bytes room = 0;
+    for (const Segment& segment : request.local) room += segment.bytes;
+    completion.id = request.id;
+    if (room < completion.bytes) completion.status = Completion::Status::kTooLong;
+    finished.is_wanted = true;
+  }
+  if (is_refused) completion.status = Completion::Status::kLocalAccessError;
+  return finished;
+}
+
+void ReceiveQueue::note_access_error(std::uint32_t sequence) {
+  refused_index_ = std::min(refused_index_, responder_.index_of(sequence));
+}
+
+std::optional<Packet> ReceiveQueue::refusal_of(const Packet& request,
+                                               const std::optional<Packet>& usual) const {
+  if (service_ != ServiceType::kReliable) return std::nullopt;
+  const bool passes =
+      usual ? responder_.index_of(usual->sequence) >= refused_index_
+            : (request.opcode == Opcode::kReadRequest || is_read_response(request.opcode)) &&
+                  responder_.expected() > refused_index_;
+  if (!passes) return std::nullopt;
+  Packet nak = answer(Opcode::kNak, request);
+  nak.sequence = wrap_sequence(refused_index_);
+  nak.is_access_error = true;
+  return nak;
+}
+
+TxDescriptor ReceiveQueue::emit_response() {
+  Task& read = reads_.front();
+  MessageHeader& header = read.header;
+  TxDescriptor descriptor{packetize_response()};
+  Packet& packet = descriptor.packet;
+  packet.sequence = wrap_sequence(read.index++);
+  packet.group = read.group;
+  descriptor.fetches_payload = true;
+  if (header.moves_bytes) {
+    descriptor.source = {
+        {header.address + static_cast<std::uint64_t>(header.offset), packet.payload_bytes}};
+    packet.payload = payloads_.make();
+    packet.payload.edit().header = header;
+    packet.payload.edit().bytes.resize(packet.payload_bytes);
+  }
+  header.offset += packet.payload_bytes;
+  if (--header.read_packets == 0) reads_.pop();
+  return descriptor;
+}
+
+ReceiveQueue::Task ReceiveQueue::task_of(const Packet& packet, std::int64_t index) const {
+  const Operation operation = is_send(packet)                         ? Operation::kSend
+                              : packet.opcode == Opcode::kReadRequest ? Operation::kRead
+                                                                      : Operation::kWrite;
+  return {operation, index, packet.group, false, packet.payload->header};
+}
+
+Packet ReceiveQueue::answer(Opcode opcode, const Packet& request) const {
+  Packet packet = framing_.bare_packet(opcode);
+  packet.sequence = wrap_sequence(responder_.expected() - (opcode == Opcode::kAck ? 1 : 0));
+  packet.transport_word = request.sequence;
+  packet.echoes_mark = request.congestion_marked;
+  packet.sent_ps = request.sent_ps;
+  return packet;
+}
+
+Packet ReceiveQueue::packetize_response() const {
+  const MessageHeader& header = reads_.front().header;
+  return framing_.packet_of(Operation::kRead, service_, header.message_bytes,
+                            header.offset / framing_.mtu_bytes);
+}
+
+/// Under go-back-N, a repeated read means that the requester will discard all responses from there
+/// on, so those that are still to go are abandoned.
+void ReceiveQueue::serve(const Task& read) {
+  while (read.is_repeat && !is_selective_ && !reads_.empty() &&
+         reads_.back().index + reads_.back().header.read_packets > read.index) {
+    reads_.drop_back();
+  }
+  reads_.push(read);
+}
+
+}  // namespace weft

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <weft/base/pluggable.hpp>
+#include <weft/transport/path_selector.hpp>
+#include <weft/transport/transport.hpp>
+
+#include "cnp_generator.hpp"
+
+namespace weft {
+
+/// What the RDMA endpoints of one adapter share: its congestion control, and its statistics.
+class RdmaTransport final : public TransportLayer, private CnpSender {
+ public:
+  struct Config {
+    CongestionScheme congestion;
+    PathSelectorScheme paths;
+  };
+
+  RdmaTransport(const TransportContext& context, std::shared_ptr<const Config> config);
+
+  std::unique_ptr<Endpoint> make_endpoint(EndpointOwner& owner,
+                                          const QueuePairOptions& options) override;
+  void on_timer(Picoseconds now) override { receiver_->on_timer(now); }
+  void report(const BlockReport& report) const override;
+
+  const TransportContext& context() const { return context_; }
+  const Config& config() const { return *config_; }
+  /// Empty if marks are ignored.
+  const Pluggable<ReceiverControl, CnpGenerator>& receiver() const { return receiver_; }
+
+  /// An endpoint has come to its limit of outstanding reads (1), or has left it (-1).
+  void note_read_limit(int change, Picoseconds now) {
+    at_read_limit_.set((endpoints_at_read_limit_ += change) > 0, now);
+  }
+  /// Packets of one tree that are made and not yet answered.
+  void note_operands_ahead(std::int64_t packets) {
+    max_operands_ahead_ = std::max(max_operands_ahead_, packets);
+  }
+
+ private:
+  void send_cnp(QueuePairNumber number, std::uint32_t word, Picoseconds delay_ps,
+                std::optional<Priority> priority) override;
+  void wake_at(Picoseconds time) override { context_.adapter.wake_transport(time); }
+
+  TransportContext context_;
+  Pluggable<ReceiverControl, CnpGenerator> receiver_;
+  std::shared_ptr<const Config> config_;
+  std::int64_t endpoints_at_read_limit_ = 0;
+  Stopwatch at_read_limit_;
+  std::int64_t max_operands_ahead_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <weft/base/fifo.hpp>
+#include <weft/base/prefetch.hpp>
+#include <weft/transport/endpoint.hpp>
+#include <weft/transport/requester.hpp>
+#include <weft/transport/work_request.hpp>
+#include <weft/wire/framing.hpp>
+#include <weft/wire/payload.hpp>
+
+namespace weft {
+
+/// The requester's side of a queue pair: makes packets of requests, and completes them in order.
+class SendQueue {
+ public:
+  struct Request {
+    WorkRequest work;
+    Timeline timeline;
+    std::int64_t first_index = 0;
+    std::int64_t end_index = 0;
+    Bytes bytes_before = 0;
+    std::int64_t sends_before = 0;
+    std::int64_t reads_before = 0;
+    std::int64_t responses_writing = 0;  ///< accepted, and not yet in memory
+    Completion::Status status = Completion::Status::kSuccess;
+  };
+
+  /// All that it refers to must outlive the queue.
+  SendQueue(const Framing& framing, const ReliabilityConfig& config, ServiceType service,
+            PayloadPool& payloads);
+
+  void append(WorkRequest work, const Timeline& timeline);
+  bool is_idle() const { return requests_.empty(); }
+
+  bool has_packet() const;
+  bool is_at_read_limit() const;
+  bool is_repeating() const { return requester_->next() < requester_->frontier(); }
+  std::int64_t next_index() const { return requester_->next(); }
+  Bytes next_frame_bytes() const;
+  /// The cookie is the request's serial number, on its first and last packets the first time that
+  /// they go.
+  TxDescriptor emit(Picoseconds now);
+
+  /// Payload that is done, in all.
+  Bytes bytes_done() const;
+
+  /// Payload that is sent and not done, counting each packet as full.
+  Bytes bytes_in_flight() const {
+    return (requester_->frontier() - requester_->done()) * framing_.mtu_bytes;
+  }
+
+  /// Takes an acknowledgement or any kind of NAK.
+  void on_response(const Packet& response, Picoseconds now);
+
+  struct Placement {
+    Segments target;
+    std::int64_t serial;
+  };
+
+  /// Where a read response's data goes, unless it is to be discarded. The read completes only after
+  /// `on_landed` for each.
+  std::optional<Placement> on_read_response(const Packet& response, Picoseconds now);
+  void on_landed(std::int64_t serial) { --find(serial)->responses_writing; }
+
+  /// The tail of a request's last packet is out, which is all that an unreliable one waits for.
+  void on_tx_done(std::int64_t serial) { left_ = serial + 1; }
+
+  Requester& requester() { return *requester_; }
+  const Requester& requester() const { return *requester_; }
+
+  /// Null once it has completed.
+  Request* find(std::int64_t serial);
+
+  /// The request that has this packet, if it is still here, completes with an error as soon as it
+  /// is the oldest.
+  void note_error(std::int64_t index, Completion::Status status);
+  Completion::Status oldest_status() const {
+    return requests_.empty() ? Completion::Status::kSuccess : requests_.front().status;
+  }
+  bool has_failed() const { return oldest_status() != Completion::Status::kSuccess; }
+
+  bool has_completed() const;
+  /// Removes the oldest request, complete or not.
+  Request pop();
+
+ private:
+  friend struct Prefetcher<SendQueue>;
+
+  std::size_t place_of(std::int64_t index) const;
+  Packet packetize(const Request& request, std::int64_t index) const;
+  [[gnu::noinline]] void attach_payload(TxDescriptor& descriptor, const Request& request,
+                                        std::int64_t index, std::int64_t count);
+
+  const Framing& framing_;
+  const ReliabilityConfig& config_;
+  PayloadPool& payloads_;
+  ServiceType service_;
+  std::unique_ptr<Requester> requester_;
+  Fifo<Request> requests_;
+  std::int64_t end_index_;
+  Bytes bytes_appended_ = 0;
+  std::int64_t first_serial_ = 0;
+  std::int64_t left_ = 0;
+  std::int64_t sends_ = 0;
+  std::int64_t reads_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include <weft/base/message.hpp>
+
+namespace weft {
+
+/// A virtual lane of an InfiniBand link, or a priority of an Ethernet one.
+using Lane = std::uint8_t;
+/// A set of lanes, a bit each.
+using LaneMask = std::uint16_t;
+using PortId = std::uint16_t;
+using QueuePairNumber = std::uint32_t;
+
+constexpr int kEthernetPriorities = 8;
+constexpr int kServiceLevels = 16;
+/// InfiniBand's management lane, which takes no data. It also stands for "no lane".
+constexpr Lane kNoLane = 15;
+constexpr int kMaxPorts = 4096;
+constexpr PortId kNoPort = kMaxPorts;
+/// In place of a host: the reduction engine of the switch at the link's other end.
+constexpr HostId kReductionEngine = ~HostId{0};
+
+constexpr LaneMask lane_bit(int lane) { return static_cast<LaneMask>(1U << lane); }
+constexpr bool has_lane(LaneMask lanes, int lane) { return (lanes & lane_bit(lane)) != 0; }
+constexpr LaneMask without(LaneMask lanes, LaneMask removed) {
+  return static_cast<LaneMask>(lanes & ~removed);
+}
+/// The set must not be empty.
+constexpr Lane lowest_lane(LaneMask lanes) { return static_cast<Lane>(__builtin_ctz(lanes)); }
+constexpr LaneMask without_lowest(LaneMask lanes) {
+  return static_cast<LaneMask>(lanes & (lanes - 1));
+}
+
+/// Lanes 0 to `count` - 1.
+constexpr LaneMask first_lanes(int count) { return static_cast<LaneMask>((1U << count) - 1); }
+
+}  // namespace weft
