@@ -6,9 +6,13 @@ file(CONFIGURE OUTPUT weftConfig.cmake CONTENT "")
 write_basic_package_version_file(weftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
 add_subdirectory(fetched)
+add_subdirectory(own_blocks)
 add_subdirectory(own_memory)
 add_subdirectory(own_routing)
 add_subdirectory(own_sc_main)
 if(WEFT_HAS_VERILATOR)
   add_subdirectory(own_rtl)
 endif()
+
+# They show today's interface, and so may use nothing of compat/.
+set_target_properties(own_blocks own_memory own_routing own_sc_main PROPERTIES WEFT_NO_COMPAT ON)

@@ -130,7 +130,7 @@ std::optional<Finding> describe_backpressure(
   for (const Flow& flow : slow_flows) {
     const std::vector<PortRef> path = path_of(flow);
     const LinkConfig& link = network.plan.link;
-    const auto lanes = static_cast<LaneMask>((lane_bit(link.lanes_per_priority) - 1)
+    const auto lanes = static_cast<LaneMask>((lane_bit(link.lanes_a_priority) - 1)
                                              << link.qos.lane_of[*flow.message.priority]);
     const bool is_caught = std::any_of(path.begin(), path.end(), [&](PortRef end) {
       return spread.ports.count(end) != 0 && (blockage_at(network, end).ever & lanes) != 0;

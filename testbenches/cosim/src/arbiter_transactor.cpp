@@ -39,7 +39,7 @@ class ArbiterTransactor final : public Transactor {
     size_bits_ = rtl_.field_bits(bytes_, ports_, frame_bytes, "the largest frame");
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     auto& arbiter = dynamic_cast<CrossbarManager&>(dynamic_cast<Switch&>(device).traffic_manager())
                         .crossbar()
                         .arbiter();

@@ -84,7 +84,7 @@ class Cosimulation final : public Extension {
   void attach(PacketNetwork& network) override {
     network.keep_strict_order();
     for (Unit& unit : units_) {
-      Device& device = network.node(unit.node);
+      NodeModule& device = network.node(unit.node);
       unit.rtl->start(network.scheduler());
       unit.transactor->attach(device);
       unit.rtl->end_setup();

@@ -49,7 +49,7 @@ class CreditManagerTransactor final : public Transactor {
 
   /// The model starts with its link trained. The RTL gets there by one flow-control packet each
   /// way.
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     for (Lane lane = 0; lane < used_lanes_; ++lane) {
       drive_update({lane, 0, wrap_credits(model_.available(lane))});
       drive_advertise(model_.advertise(lane));

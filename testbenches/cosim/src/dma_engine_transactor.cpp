@@ -46,7 +46,7 @@ class DmaEngineTransactor final : public Transactor {
                    "the code of hca.pcie.max_read_request");
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     dynamic_cast<Hca&>(device).dma()->pcie().replace_read_engine(std::make_unique<Proxy>(*this));
   }
 

@@ -25,10 +25,10 @@ class EcnMarkerTransactor final : public Transactor {
     rtl_.configure("kmax_bytes_i", config_.kmax_bytes, "switch.ecn.kmax");
     rtl_.configure("pmax_i", model_.pmax(), "switch.ecn.pmax in 65,536ths");
     rtl_.configure("thinning_i", model_.thinning(), "the share of marks kept, in 65,536ths");
-    rtl_.configure("least_frame_bytes_i", config_.min_frame_bytes, "switch.fecn.packet_size");
+    rtl_.configure("least_frame_bytes_i", config_.least_frame_bytes, "switch.fecn.packet_size");
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     auto& marker = dynamic_cast<Switch&>(device).marker();
     model_ = *marker.shipped();
     rtl_.restart_with(seed_, model_.lfsr().state());

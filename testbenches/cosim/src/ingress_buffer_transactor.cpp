@@ -57,7 +57,7 @@ class IngressBufferTransactor final : public Transactor {
     configure_vectors();
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     dynamic_cast<Switch&>(device).traffic_manager().policy().replace(
         std::make_unique<Proxy>(*this));
   }

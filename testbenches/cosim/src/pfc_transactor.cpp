@@ -41,7 +41,7 @@ class PfcTransactor final : public Transactor {
     rtl_.input("elapsed_i", pause_ps, "a pause in picoseconds");
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     Port& port = *device.find_port(port_);
     model_ = {link_.pause_quanta, link_.refresh_quanta, port.config().cable.rate};
     port.replace_flow_control(

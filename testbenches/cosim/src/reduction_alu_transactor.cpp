@@ -63,7 +63,7 @@ class ReductionAluTransactor final : public Transactor {
     rtl_.input("result_ready_i").set(1);
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     dynamic_cast<ReductionEngine&>(dynamic_cast<Switch&>(device).agent())
         .alu()
         .substitute([this](const auto&... arguments) { fold(arguments...); });

@@ -32,7 +32,7 @@ class RouterTransactor final : public Transactor {
     rtl_.field_bits(candidates_, ports);
   }
 
-  void attach(Device& device) override {
+  void attach(NodeModule& device) override {
     auto& comparator = dynamic_cast<Switch&>(device).router().policy().selector()->comparator();
     model_ = *comparator.shipped();
     rtl_.restart_with(seed_, model_.lfsr().state());

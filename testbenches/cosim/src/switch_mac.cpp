@@ -166,9 +166,7 @@ void SwitchMac::start_packet(const std::uint8_t* beat, Picoseconds now) {
     packet.congestion_marked = true;
     ++counters_.ecn_marks;
   }
-  ++counters_.packets_sent;
-  counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
-  counters_.bytes_sent += packet.frame_bytes;
+  counters_.count_sent(packet);
   counters_.route_choices += outgoing_->has_one_exit() ? 0 : 1;
   credits_[link_.lane_of(packet)].send(link_.blocks_in(packet.frame_bytes));
   outgoing_start_ps_ = announce(LinkPhase::kPacket, {0, packet}, packet.frame_bytes, now);

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include <weft/link/credit_manager.hpp>
-#include <weft/link/device.hpp>
 #include <weft/link/event_wheel.hpp>
+#include <weft/link/node_module.hpp>
 #include <weft/link/serializer.hpp>
 
 #include "rtl_harness.hpp"

@@ -73,7 +73,7 @@ void check_links(const Placement& placement) {
   const int lanes = rtl.parameter("Lanes");
   require(link.qos.lanes == lanes, fmt::format("was compiled with Lanes = {}", lanes),
           fmt::format("set link.qos.lanes = {}", lanes));
-  require(link.lanes_per_priority == 1, "keeps a packet in its lane", "use no dragonfly");
+  require(link.lanes_a_priority == 1, "keeps a packet in its lane", "use no dragonfly");
   require(do_lanes_take_turns(link), "serves its lanes in turn, a packet each",
           R"(set link.qos.high = "" and link.qos.low = "0:1,1:1", with an entry for each lane)");
 
@@ -167,7 +167,8 @@ void configure_marking(const Placement& placement) {
   const auto& config = placement.switch_config().ecn;
   const EcnConfig ecn = config.value_or(EcnConfig{});
   const EcnMarker marker(ecn, 1);
-  require(ecn.min_frame_bytes == 0, "marks packets of any size", "remove switch.fecn.packet_size");
+  require(ecn.least_frame_bytes == 0, "marks packets of any size",
+          "remove switch.fecn.packet_size");
   rtl.configure("kmin_bytes_i", ecn.kmin_bytes, "switch.ecn.kmin");
   rtl.configure("kmax_bytes_i", ecn.kmax_bytes, "switch.ecn.kmax");
   rtl.configure("pmax_i", marker.pmax(), "switch.ecn.pmax in 65,536ths");

@@ -24,12 +24,12 @@ struct ControlPins {
 
 /// The RTL switch as a node of a fabric, clocked by the scheduler. It has no timer, so the edges at
 /// which it is empty and nothing arrives are skipped.
-class RtlSwitch final : public Device, private Actor {
+class RtlSwitch final : public NodeModule, private Actor {
  public:
   /// The harness, the pins and the scoreboard must outlive it.
   RtlSwitch(const sc_core::sc_module_name& name, const NodeContext& context, RtlHarness& rtl,
             const SwitchPins& pins, const ControlPins& control, Scoreboard& scoreboard)
-      : Device(name),
+      : NodeModule(name),
         scheduler_(context.device.scheduler),
         actor_(scheduler_.add(*this, EventPhase::kModules)),
         rtl_(rtl),
@@ -56,7 +56,7 @@ class RtlSwitch final : public Device, private Actor {
     }
   }
 
-  LinkSockets& sockets(PortId port) override { return macs_[port].sockets(); }
+  LinkSide sockets(PortId port) override { return macs_[port].sockets(); }
 
   DeviceSnapshot snapshot(const BlockReport& report) const override {
     DeviceSnapshot snapshot;
@@ -139,7 +139,7 @@ class SwitchTransactor final : public Transactor {
     });
   }
 
-  void attach(Device& device) override { dynamic_cast<RtlSwitch&>(device).bring_up(); }
+  void attach(NodeModule& device) override { dynamic_cast<RtlSwitch&>(device).bring_up(); }
 
  private:
   RtlHarness& rtl_;

@@ -6,7 +6,7 @@
 #include <weft/base/registry.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/fabric_plan.hpp>
-#include <weft/link/device.hpp>
+#include <weft/link/node_module.hpp>
 
 #include "rtl_harness.hpp"
 
@@ -41,7 +41,7 @@ class Transactor {
   /// Called before the network is built, by a transactor that stands for a whole device.
   virtual void amend(FabricPlan& /*plan*/) {}
   /// Called during elaboration, after the harness's reset, to put itself in the block's place.
-  virtual void attach(Device& device) = 0;
+  virtual void attach(NodeModule& device) = 0;
 };
 
 /// The values of `rtl.NAME.block`.

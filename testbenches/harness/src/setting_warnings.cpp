@@ -34,7 +34,7 @@ void warn_of_devices(const Topology& topology, NodeId first, NodeId end, Finding
 }
 
 std::string doubt_of_rnr_retries(const HcaConfig& config) {
-  if (config.reliability.rnr_retries != kVerbsEndlessRetries) return "";
+  if (config.reliability.not_ready_retries != kVerbsEndlessRetries) return "";
   return "hca.rnr_retries = 7 is seven retries here, but in the verbs API 7 means no limit; for "
          "that, write \"unlimited\"";
 }

@@ -39,7 +39,7 @@ LaneMask lanes_named_in(const RunPlan& plan) {
   LaneMask lanes = link.pfc_priorities;
   for (const std::int64_t priority : priorities) {
     const int first = link.qos.lane_of[priority];
-    for (int lane = first; lane < std::min(first + link.lanes_per_priority, link.qos.lanes); ++lane)
+    for (int lane = first; lane < std::min(first + link.lanes_a_priority, link.qos.lanes); ++lane)
       lanes |= lane_bit(lane);
   }
   return lanes;

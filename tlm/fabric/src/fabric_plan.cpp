@@ -44,7 +44,7 @@ Lane checked_lane(Priority priority, const QosConfig& qos) {
 
 /// In a dragonfly, each lossless priority needs the lanes above its own to itself.
 void check_lane_steps(Lane lane, const LinkConfig& link) {
-  const int lanes = link.lanes_per_priority;
+  const int lanes = link.lanes_a_priority;
   if (lanes == 1 || !link.is_lossless(lane)) return;
   const int first = link.framing.is_infiniband() ? 0 : link.default_priority;
   for (int step = 0; step < lanes; ++step) {
@@ -154,7 +154,7 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
   const bool reroutes = std::any_of(plan.faults.begin(), plan.faults.end(), [](const Fault& fault) {
     return fault.kind == Fault::Kind::kLinkDown;
   });
-  if (is_dragonfly) plan.link.lanes_per_priority = takes_detours || reroutes ? 3 : 2;
+  if (is_dragonfly) plan.link.lanes_a_priority = takes_detours || reroutes ? 3 : 2;
 }
 
 void review_static_routes(FabricPlan& plan) {

@@ -91,7 +91,7 @@ class Dependencies {
   /// A port's number, or a group's after all those.
   std::size_t choice_for(NodeId node, HostId host) const {
     const RouteTable& table = table_of(node);
-    const std::size_t group = table.next_hops[(*table.attachments)[host].edge].group;
+    const std::size_t group = table.way_to_edge[(*table.attachments)[host].edge].group;
     const bool is_fixed = !table.fixed_port.empty() && table.groups[group].size() > 1;
     return is_fixed ? table.fixed_port[host] : port_count(node) + group;
   }
@@ -154,10 +154,10 @@ std::vector<std::vector<Slope>> slopes_of(const Topology& topology,
 bool may_turn_up_again(const Topology& topology, const std::vector<RouteTable>& routes) {
   const auto slopes = slopes_of(topology, routes);
   const auto slope_at = [&](SwitchIndex index, std::size_t edge) -> const Slope& {
-    return slopes[index][routes[index].next_hops[edge].group];
+    return slopes[index][routes[index].way_to_edge[edge].group];
   };
   for (SwitchIndex index = 0; index < routes.size(); ++index) {
-    for (std::size_t edge = 0; edge < routes[index].next_hops.size(); ++edge) {
+    for (std::size_t edge = 0; edge < routes[index].way_to_edge.size(); ++edge) {
       for (const SwitchIndex lower : slope_at(index, edge).lower_switches) {
         if (slope_at(lower, edge).goes_up) return true;
       }

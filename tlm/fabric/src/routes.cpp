@@ -27,8 +27,8 @@ void add_groups(const SwitchGraph& graph, const PathsToRoots& from_edge, std::ui
     const auto [entry, is_new] =
         known_groups[index].try_emplace(group, static_cast<std::uint16_t>(table.groups.size()));
     if (is_new) table.groups.push_back(group);
-    table.next_hops[edge] = {entry->second,
-                             group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
+    table.way_to_edge[edge] = {entry->second,
+                               group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
   }
 }
 
@@ -81,7 +81,7 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
   for (RouteTable& table : tables) {
     table.attachments = attachments;
     table.groups.emplace_back();  // for the edges that cannot be reached
-    table.next_hops.resize(edges.size());
+    table.way_to_edge.resize(edges.size());
     table.fixed_port.resize(fixed_entries);
   }
 

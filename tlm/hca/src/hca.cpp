@@ -39,7 +39,7 @@ using Turn = EndpointOwner::Turn;
 
 Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
          const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer)
-    : PortedDevice(name, context, EventPhase::kHosts, ports),
+    : Device(name, context, EventPhase::kHosts, ports),
       config_(config),
       observer_(observer),
       turns_(context.link.qos, context.packets),
@@ -320,7 +320,7 @@ DeviceSnapshot Hca::snapshot(const BlockReport& report) const {
   transport_->report(report);
   if (dma_path_) dma()->report(report);
 
-  DeviceSnapshot snapshot = PortedDevice::snapshot(report);
+  DeviceSnapshot snapshot = Device::snapshot(report);
   snapshot.packets.made += port(0).counters().packets_sent;
   snapshot.packets.consumed += counters_.packets_arrived;
   snapshot.sender = {counters_.retransmits, counters_.timeouts, counters_.not_ready_naks,
@@ -330,8 +330,7 @@ DeviceSnapshot Hca::snapshot(const BlockReport& report) const {
 
 /// A host that is slow, but has its work booked, will move again.
 Activity Hca::activity() const {
-  return PortedDevice::activity() +=
-         {0, 0, dma_path_ ? dma_path_->busy_until(scheduler().now()) : 0};
+  return Device::activity() += {0, 0, dma_path_ ? dma_path_->busy_until(scheduler().now()) : 0};
 }
 
 }  // namespace weft

@@ -2,8 +2,8 @@
 #include <stdexcept>
 
 #include <weft/link/credit_flow_control.hpp>
+#include <weft/link/device.hpp>
 #include <weft/link/port.hpp>
-#include <weft/link/ported_device.hpp>
 
 namespace weft {
 namespace {
@@ -21,7 +21,7 @@ std::string port_name(PortId id) { return "port" + std::to_string(id); }
 
 /// What no packet needs on its usual way.
 struct Port::ColdState {
-  PortedDevice& device;
+  Device& device;
   Random random;
   BlockName name;
   LinkSockets sockets;
@@ -32,7 +32,7 @@ struct Port::ColdState {
   Stopwatch without_room{};
 };
 
-Port::Port(PortedDevice& device, PortId id, const PortConfig& config, std::uint64_t seed)
+Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
     : pool_(device.pool()),
       scheduler_(device.scheduler()),
       ingress_ps_(config.near.ingress_ps),
@@ -68,10 +68,7 @@ void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
 
 Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
   const Bytes frame_bytes = packet.frame_bytes;
-  ++counters_.packets_sent;
-  counters_.data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
-  counters_.bytes_sent += frame_bytes;
-
+  counters_.count_sent(packet);
   Transfer transfer{occupy_wire(frame_bytes + gap_bytes_, now), std::move(packet)};
   if (has_asked_) tell_blocks(transfer, lane, now);
   if (is_down_) {

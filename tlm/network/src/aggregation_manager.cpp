@@ -20,7 +20,7 @@ const Resource kOperationLimit{
 
 AggregationManager::AggregationManager(Scheduler& scheduler, const FabricPlan& plan,
                                        const std::vector<HostAdapter*>& hosts,
-                                       const std::vector<std::unique_ptr<Device>>& devices,
+                                       const std::vector<std::unique_ptr<NodeModule>>& devices,
                                        const QueuePairOptions& options,
                                        std::function<void(TreeId)> on_closed)
     : scheduler_(scheduler),
@@ -70,7 +70,7 @@ void AggregationManager::count_operations(TreeId tree, HostId host, int outstand
 }
 
 void AggregationManager::report(const BlockReport& report) const {
-  report.add(kTreesBuilt, last_tree_);
+  report.add(kTreesBuilt, trees_built());
   report.add(kOperationStall, longest_at_limit_.second);
   report.at_node(longest_at_limit_.first).offer(kOperationLimit, longest_at_limit_.second);
 }

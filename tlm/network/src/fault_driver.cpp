@@ -28,7 +28,7 @@ FaultDriver::FaultDriver(Scheduler& scheduler, const FabricPlan& plan)
   }
 }
 
-void FaultDriver::attach(const std::vector<std::unique_ptr<Device>>& devices) {
+void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices) {
   const auto find_port = [&](PortRef end) {
     if ((ports_[end] = devices[end.node]->find_port(end.port)) != nullptr) return;
     throw InputError({"fault"},

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include <weft/link/device.hpp>
+#include <weft/link/node_module.hpp>
 #include <weft/network/flow_manager.hpp>
 
 namespace weft {
 namespace {
 
 std::vector<HostAdapter*> adapters_of(const FabricPlan& plan,
-                                      const std::vector<std::unique_ptr<Device>>& devices) {
+                                      const std::vector<std::unique_ptr<NodeModule>>& devices) {
   std::vector<HostAdapter*> adapters;
   for (HostId host = 0; host < plan.topology.host_count(); ++host) {
     if (adapters.emplace_back(dynamic_cast<HostAdapter*>(devices[host].get())) != nullptr) continue;
@@ -20,7 +20,7 @@ std::vector<HostAdapter*> adapters_of(const FabricPlan& plan,
 }  // namespace
 
 FlowManager::FlowManager(Scheduler& scheduler, const FabricPlan& plan, const PathModel& paths,
-                         const std::vector<std::unique_ptr<Device>>& devices,
+                         const std::vector<std::unique_ptr<NodeModule>>& devices,
                          NetworkObserver& observer)
     : scheduler_(scheduler),
       plan_(plan),

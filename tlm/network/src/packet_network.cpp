@@ -1,4 +1,4 @@
-#include <weft/link/ported_device.hpp>
+#include <weft/link/device.hpp>
 #include <weft/network/packet_network.hpp>
 
 namespace weft {
@@ -17,15 +17,15 @@ PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, Scheduler& sch
   faults_.attach(devices_);
   for (NodeId id = 0; id < devices_.size(); ++id) {
     is_self_contained_ = is_self_contained_ && !plan.model_of(id).has_processes;
-    unpooled_devices_ += dynamic_cast<const PortedDevice*>(devices_[id].get()) == nullptr ? 1 : 0;
+    unpooled_devices_ += dynamic_cast<const Device*>(devices_[id].get()) == nullptr ? 1 : 0;
   }
   for (const PlannedElement& element : plan.elements)
     is_self_contained_ = is_self_contained_ && !element.has_processes;
 }
 
-std::vector<std::unique_ptr<Device>> PacketNetwork::make_devices() {
+std::vector<std::unique_ptr<NodeModule>> PacketNetwork::make_devices() {
   const Topology& topology = plan_.topology;
-  std::vector<std::unique_ptr<Device>> devices;
+  std::vector<std::unique_ptr<NodeModule>> devices;
   for (NodeId id = 0; id < topology.node_count(); ++id) {
     const NodeId number = topology.is_host(id) ? id : id - topology.host_count();
     const DeviceContext context{scheduler_, plan_.link, packets_, payloads_, plan_.seed, number};
@@ -56,7 +56,7 @@ Activity PacketNetwork::activity() const {
   return all;
 }
 
-/// A PortedDevice keeps every packet that it holds in the pool.
+/// A Device keeps every packet that it holds in the pool.
 bool PacketNetwork::holds_packets() const {
   if (packets_.size() == 0 && unpooled_devices_ == 0 && wiring_.packets_held() == 0) return false;
   return activity().packets_held > 0;

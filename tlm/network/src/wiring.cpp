@@ -59,16 +59,18 @@ void Wiring::keep_violation(const std::string& violation) {
   if (violations_.size() < kMaxViolationsKept) violations_.push_back(violation);
 }
 
-void Wiring::bind(const std::vector<std::unique_ptr<Device>>& devices) {
+void Wiring::bind(const std::vector<std::unique_ptr<NodeModule>>& devices) {
   is_bound_ = true;
   // Binds an end's elements to its port, and returns the sockets that face the middle of the link.
-  const auto chain_from = [&](PortRef end) -> LinkSockets& {
-    LinkSockets* sockets = &devices[end.node]->sockets(end.port);
-    const auto chain = elements_.find(end);
-    if (chain == elements_.end()) return *sockets;
-    for (auto element = chain->second.rbegin(); element != chain->second.rend(); ++element)
-      bind_link(*std::exchange(sockets, &(*element)->side(1)), (*element)->side(0));
-    return *sockets;
+  const auto chain_from = [&](PortRef end) {
+    const LinkSide port = devices[end.node]->sockets(end.port);
+    const auto entry = elements_.find(end);
+    if (entry == elements_.end()) return port;
+    const std::vector<LinkElement*>& chain = entry->second;
+    bind_link(port, chain.back()->sockets(0));
+    for (std::size_t i = 1; i < chain.size(); ++i)
+      bind_link(chain[i]->sockets(1), chain[i - 1]->sockets(0));
+    return chain.front()->sockets(1);
   };
   for (PortRef end; end.node < devices.size(); ++end.node) {
     for (end.port = 0; end.port < plan_.topology.node(end.node).ports.size(); ++end.port) {

@@ -2,7 +2,7 @@
 
 namespace weft {
 
-LoadMonitor::LoadMonitor(const PortedDevice& device, const RoutingConfig& config)
+LoadMonitor::LoadMonitor(const Device& device, const RoutingConfig& config)
     : next_sample_ps_(config.sample_period_ps > 0 ? 0 : kNever),
       is_on_(config.traits.reads_loads),
       loads_(is_on_ ? device.port_count() : 0),

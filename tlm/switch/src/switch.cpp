@@ -137,7 +137,7 @@ bool Switch::route(Descriptor& descriptor, Picoseconds now) {
   descriptor.egress = egress;
   loads().add_routed(egress, packet.frame_bytes);
   port(egress).counters().route_choices += was_chosen ? 1 : 0;
-  if (link().lanes_per_priority > 1 && !descriptor.is_for_agent) step_lane(descriptor, was_chosen);
+  if (link().lanes_a_priority > 1 && !descriptor.is_for_agent) step_lane(descriptor, was_chosen);
   return true;
 }
 
@@ -149,7 +149,7 @@ void Switch::step_lane(Descriptor& descriptor, bool was_chosen) {
   // Only the long ways round failed links run out of lanes.
   const int step =
       std::min(router_.lane_step(packet.lane_step, descriptor.ingress, descriptor.egress),
-               link().lanes_per_priority - 1);
+               link().lanes_a_priority - 1);
   packet.lane_step = static_cast<unsigned>(step) & 3U;
   descriptor.egress_lane = link().lane_of(packet);
 }
@@ -256,7 +256,7 @@ Picoseconds Switch::send(Packet packet, PortId egress, Lane lane, Picoseconds no
 // Snapshots.
 
 DeviceSnapshot Switch::snapshot(const BlockReport& report) const {
-  DeviceSnapshot snapshot = PortedDevice::snapshot(report);
+  DeviceSnapshot snapshot = Device::snapshot(report);
   manager_->add_to(snapshot, report);
   if (agent_port_) agent_port_->add_to(snapshot, report);
   if (marker_) marker_->report(report);
@@ -267,7 +267,7 @@ DeviceSnapshot Switch::snapshot(const BlockReport& report) const {
 }
 
 LaneSnapshot Switch::lane_snapshot(PortId id, Lane lane) const {
-  LaneSnapshot snapshot = PortedDevice::lane_snapshot(id, lane);
+  LaneSnapshot snapshot = Device::lane_snapshot(id, lane);
   manager_->add_to(snapshot, id, lane);
   return snapshot;
 }

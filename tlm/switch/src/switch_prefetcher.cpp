@@ -16,9 +16,9 @@ struct Prefetcher<Switch> {
       fetch_blocks();
       // Other events' arguments are not slots, but a wrong address does no harm.
       for (std::size_t i = 0; i < count; ++i) device.pool().prefetch_slot(events[i].argument());
-    } else if (const auto& next_hops = device.router_.table_.next_hops;
-               next_hops.size() * sizeof next_hops[0] <= count * kCacheLineBytes) {
-      prefetch_all(next_hops);
+    } else if (const auto& way_to_edge = device.router_.table_.way_to_edge;
+               way_to_edge.size() * sizeof way_to_edge[0] <= count * kCacheLineBytes) {
+      prefetch_all(way_to_edge);
     }
     if (2 * count >= device.port_count()) return fetch_ports(0, device.port_count());
     for (std::size_t i = 0; i < count; ++i) {

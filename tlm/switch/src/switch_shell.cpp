@@ -5,7 +5,7 @@ namespace weft {
 
 SwitchShell::SwitchShell(const sc_core::sc_module_name& name, const DeviceContext& context,
                          const SwitchConfig& config, const std::vector<PortConfig>& ports)
-    : PortedDevice(name, context, EventPhase::kSwitches, ports),
+    : Device(name, context, EventPhase::kSwitches, ports),
       states_(ports.size()),
       config_(config),
       loads_(*this, config.routing),

@@ -30,11 +30,12 @@ class RdmaTransport final : public TransportLayer, private CnpSender {
 
   /// An endpoint has come to its limit of outstanding reads (1), or has left it (-1).
   void note_read_limit(int change, Picoseconds now) {
-    at_read_limit_.set((endpoints_at_read_limit_ += change) > 0, now);
+    context_.counters.at_read_limit.set((endpoints_at_read_limit_ += change) > 0, now);
   }
   /// Packets of one tree that are made and not yet answered.
   void note_operands_ahead(std::int64_t packets) {
-    max_operands_ahead_ = std::max(max_operands_ahead_, packets);
+    context_.counters.most_operands_ahead =
+        std::max(context_.counters.most_operands_ahead, packets);
   }
 
  private:
@@ -46,8 +47,6 @@ class RdmaTransport final : public TransportLayer, private CnpSender {
   Pluggable<ReceiverControl, CnpGenerator> receiver_;
   std::shared_ptr<const Config> config_;
   std::int64_t endpoints_at_read_limit_ = 0;
-  Stopwatch at_read_limit_;
-  std::int64_t max_operands_ahead_ = 0;
 };
 
 }  // namespace weft

@@ -1,3 +1,23 @@
 #pragma once
 
-#include <weft/network/flow.hpp>
+#include <weft/network/network.hpp>
+#include <weft/wire/packet.hpp>
+
+namespace weft {
+
+class FlowObserver : public NetworkObserver {
+ public:
+  /// The packet has only its group, its size and the time at which it was sent.
+  virtual void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) = 0;
+
+ private:
+  void on_delivered(const Delivery& delivery, Picoseconds now) final {
+    Packet packet;
+    packet.group = delivery.group;
+    packet.payload_bytes = static_cast<std::uint16_t>(delivery.bytes);
+    packet.sent_ps = delivery.sent_ps;
+    on_delivery(packet, delivery.arrived_ps, now);
+  }
+};
+
+}  // namespace weft

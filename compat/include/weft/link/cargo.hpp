@@ -1,3 +1,4 @@
 #pragma once
 
-#include <weft/wire/payload.hpp>
+#include <weft/base/pool.hpp>
+#include <weft/wire/packet.hpp>

@@ -1,3 +1,4 @@
 #pragma once
 
+#include <weft/link/pfc.hpp>
 #include <weft/wire/transfer.hpp>

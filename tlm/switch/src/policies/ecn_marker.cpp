@@ -94,7 +94,7 @@ std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
 EcnMarker::EcnMarker(const EcnConfig& config, std::uint32_t seed)
     : kmin_bytes_(config.kmin_bytes),
       kmax_bytes_(config.kmax_bytes),
-      min_frame_bytes_(config.min_frame_bytes),
+      min_frame_bytes_(config.least_frame_bytes),
       thinning_(static_cast<std::uint32_t>(65'536 / (config.packets_between_marks + 1))),
       pmax_(std::llround(config.pmax * 65'536)),
       lfsr_(seed) {}

@@ -260,11 +260,11 @@ bool RdmaEndpoint::wait_for_receiver(Picoseconds now) {
   if (now < rnr_wait_until_ps_ || !sends_.is_repeating()) return true;
   const TransportContext& context = transport_.context();
   ++context.counters.not_ready_naks;
-  if (++rnr_naks_ > context.reliability.rnr_retries.value_or(kUnlimited)) {
+  if (++rnr_naks_ > context.reliability.not_ready_retries.value_or(kUnlimited)) {
     fail(Completion::Status::kReceiverNotReady, now);
     return false;
   }
-  rnr_wait_until_ps_ = now + context.reliability.rnr_delay_ps;
+  rnr_wait_until_ps_ = now + context.reliability.not_ready_delay_ps;
   sends_.requester().hold_timer();
   owner_.withdraw();
   return true;

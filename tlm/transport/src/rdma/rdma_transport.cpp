@@ -47,10 +47,11 @@ std::unique_ptr<Endpoint> RdmaTransport::make_endpoint(EndpointOwner& owner,
 }
 
 void RdmaTransport::report(const BlockReport& report) const {
-  report.add(kClaimedAccumulators, max_operands_ahead_ * context_.framing.mtu_bytes);
+  report.add(kClaimedAccumulators,
+             context_.counters.most_operands_ahead * context_.framing.mtu_bytes);
   report.offer(kPostedReceives,
-               context_.counters.not_ready_naks * context_.reliability.rnr_delay_ps);
-  report.offer(kReadLimit, at_read_limit_.elapsed(report.now()));
+               context_.counters.not_ready_naks * context_.reliability.not_ready_delay_ps);
+  report.offer(kReadLimit, context_.counters.at_read_limit.elapsed(report.now()));
   if (receiver_) receiver_->report(report);
 }
 

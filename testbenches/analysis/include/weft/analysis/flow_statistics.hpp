@@ -7,6 +7,7 @@
 
 #include <weft/base/distribution.hpp>
 #include <weft/base/metrics.hpp>
+#include <weft/base/released.hpp>
 #include <weft/network/flow.hpp>
 #include <weft/network/network.hpp>
 
@@ -17,7 +18,7 @@ constexpr std::array<const char*, Timeline::kStages> kStageNames{
     "post", "doorbell", "descriptor", "schedule", "dma_read", "send", "network", "completion"};
 
 /// Measures flows and deliveries, for the whole run and for each traffic source.
-class FlowStatistics {
+class FlowStatistics : public ReleasedMembers<FlowStatistics> {
  public:
   explicit FlowStatistics(Picoseconds warmup_ps) : warmup_ps_(warmup_ps) {}
 

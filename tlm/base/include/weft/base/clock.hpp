@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include <weft/base/released.hpp>
 #include <weft/base/units.hpp>
 
 namespace weft {
@@ -9,7 +10,7 @@ namespace weft {
 /// Converts between time and the cycles of a clock whose edge 0 is at time 0. The period is held
 /// as a fraction, and an edge falls on the first whole picosecond at or after its true time, so
 /// the clock never drifts.
-class Clock {
+class Clock : public ReleasedMembers<Clock> {
  public:
   /// An edge a picosecond.
   static constexpr Hertz kFastest = 1'000'000'000'000;

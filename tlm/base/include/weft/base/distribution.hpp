@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <vector>
 
+#include <weft/base/released.hpp>
+
 namespace weft {
 
 /// Summarises non-negative samples in bounded memory. The count, least, mean and greatest are
 /// always exact. Percentiles are exact up to kExactSamples samples, and within 0.1% beyond.
-class Distribution {
+class Distribution : public ReleasedMembers<Distribution> {
  public:
   static constexpr std::size_t kExactSamples = 65'536;
 

@@ -13,7 +13,7 @@
 namespace weft {
 
 class DeliveryObserver;
-class Device;
+class NodeModule;
 struct DeviceContext;
 struct FabricPlan;
 
@@ -30,7 +30,7 @@ struct NodeContext {
   DeliveryObserver& deliveries;
 };
 
-using DeviceFactory = std::function<std::unique_ptr<Device>(const NodeContext&)>;
+using DeviceFactory = std::function<std::unique_ptr<NodeModule>(const NodeContext&)>;
 
 /// A model of a switch or of an adapter, with its settings read and checked.
 struct DeviceModel {

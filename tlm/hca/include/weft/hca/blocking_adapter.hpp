@@ -7,6 +7,8 @@
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/simple_target_socket.h>
 
+#include <weft/hca/any_width_sockets.hpp>
+
 namespace weft {
 
 /// Lets a non-blocking initiator, such as an adapter's DMA socket, use a target that has only
@@ -15,7 +17,7 @@ namespace weft {
 class BlockingAdapter : public sc_core::sc_module {
  public:
   tlm_utils::simple_target_socket<BlockingAdapter> target{"target"};
-  tlm_utils::simple_initiator_socket<BlockingAdapter> initiator{"initiator"};
+  AnyWidth<tlm_utils::simple_initiator_socket<BlockingAdapter>> initiator{"initiator"};
 
   explicit BlockingAdapter(const sc_core::sc_module_name& name, int threads = 16);
 

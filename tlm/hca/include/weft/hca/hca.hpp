@@ -10,7 +10,7 @@
 #include <weft/hca/host_adapter.hpp>
 #include <weft/hca/queue_pair_scheduler.hpp>
 #include <weft/hca/queue_pair_table.hpp>
-#include <weft/link/ported_device.hpp>
+#include <weft/link/device.hpp>
 
 namespace weft {
 
@@ -35,7 +35,7 @@ struct HcaCounters : TransportCounters {
 ///
 /// It uses its first port; any others are connected and idle. Where the host side takes no time
 /// there is no DMA engine, and a packet is made at the moment that the port can send it.
-class Hca final : public PortedDevice,
+class Hca final : public Device,
                   public HostAdapter,
                   private TransportOwner,
                   public ReleasedMembers<Hca> {

@@ -8,11 +8,13 @@
 #include <systemc>
 #include <tlm>
 
+#include <weft/hca/any_width_sockets.hpp>
 #include <weft/hca/hca.hpp>
 
 namespace weft {
 
-/// An adapter's host side as two TLM-2.0 base-protocol sockets. Either may be left unbound.
+/// An adapter's host side as two TLM-2.0 base-protocol sockets. Each binds to a socket of any
+/// width, or may be left unbound.
 ///
 /// `dma` reads and writes payload with non-blocking transport: a transaction for each read request,
 /// of which no more than the tags are outstanding, and for each posted write. The target's delays
@@ -29,13 +31,10 @@ class HostInterface : public sc_core::sc_module,
                       public tlm::tlm_bw_transport_if<>,
                       private tlm::tlm_mm_interface {
  public:
-  static constexpr unsigned kBusWidth = 32;
+  static constexpr unsigned kBusWidth = kNominalBusWidth;
 
-  tlm::tlm_target_socket<kBusWidth, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>
-      doorbell{"doorbell"};
-  tlm::tlm_initiator_socket<kBusWidth, tlm::tlm_base_protocol_types, 1,
-                            sc_core::SC_ZERO_OR_MORE_BOUND>
-      dma{"dma"};
+  AnyWidthTargetSocket doorbell{"doorbell"};
+  AnyWidthInitiatorSocket dma{"dma"};
 
  protected:
   HostInterface(const sc_core::sc_module_name& name, Hca& hca);

@@ -1,60 +1,80 @@
 #pragma once
 
-#include <systemc>
+#include <list>
+#include <optional>
+#include <vector>
 
-#include <weft/base/measurements.hpp>
-#include <weft/link/descriptor.hpp>
-#include <weft/link/device_snapshot.hpp>
-#include <weft/link/link_config.hpp>
-#include <weft/link/protocol.hpp>
-#include <weft/sim/scheduler.hpp>
+#include <weft/link/node_module.hpp>
+#include <weft/link/port.hpp>
 
 namespace weft {
 
-class Port;
-
-/// What every device of a partition is built with. What it refers to must outlive the device.
-struct DeviceContext {
-  Scheduler& scheduler;
-  const LinkConfig& link;
-  PacketPool& packets;
-  PayloadPool& payloads;
-  std::uint64_t seed = 0;
-  /// The device's number among the hosts, or among the switches, which orders its events.
-  std::optional<std::uint32_t> number{};
-};
-
-/// A node of a fabric, as the fabric sees it: a module with link sockets, which can say what it has
-/// done. A model of your own may use any SystemC behind them, or derive from PortedDevice.
-class Device : public sc_core::sc_module {
+/// A device that has Weft's ports and no SystemC process: its events are in the scheduler. It gets
+/// its ports' events with its own, and passes each to `Port::accept` or `Port::handle`.
+class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
  public:
-  virtual LinkSockets& sockets(PortId port) = 0;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device() override;
 
-  /// Fills in a port for each of its links. Its own counters and resources go to `report`.
-  virtual DeviceSnapshot snapshot(const BlockReport& report) const = 0;
-  virtual Activity activity() const = 0;
+  PortId port_count() const { return port_count_; }
+  Port& port(PortId id) { return *ports_[id]; }
+  const Port& port(PortId id) const { return *ports_[id]; }
+  ActorId actor() const { return actor_; }
+  Scheduler& scheduler() const { return scheduler_; }
+  const LinkConfig& link() const { return link_; }
+  /// A port puts each packet that is announced to it here, and raises kPacketArrives with its slot.
+  PacketPool& pool() const { return pool_; }
+  PayloadPool& payloads() const { return payloads_; }
 
-  virtual BufferSnapshot buffer_snapshot() const { return {}; }
-  virtual LaneSnapshot lane_snapshot(PortId /*port*/, Lane /*lane*/) const { return {}; }
+  void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
+    scheduler_.schedule({time, actor_, port, kind, argument});
+  }
 
-  /// Null unless it has Weft's own MAC there, which faults of links need.
-  virtual Port* find_port(PortId /*port*/) { return nullptr; }
+  /// The device has sent on, consumed or dropped a packet that was announced to it.
+  void note_packet_gone(std::int64_t count = 1) {
+    packets_gone_ += static_cast<std::uint32_t>(count);
+  }
+  /// Packets on their way in or waiting inside.
+  std::int64_t packets_held() const;
+  void count_drop(PortId port, const Packet& packet, DropCause cause);
+
+  // A derived class adds its own state to these three.
+  DeviceSnapshot snapshot(const BlockReport& report) const override;
+  Activity activity() const override;
+  LaneSnapshot lane_snapshot(PortId id, Lane lane) const override;
+
+  LinkSide sockets(PortId id) final { return port(id).sockets(); }
+  Port* find_port(PortId id) final { return &port(id); }
 
  protected:
-  explicit Device(const sc_core::sc_module_name& name) : sc_module(name) {}
-};
+  Device(const sc_core::sc_module_name& name, const DeviceContext& context, EventPhase phase,
+         const std::vector<PortConfig>& ports);
 
-/// Names a block, which is a plain class, in the SystemC hierarchy.
-class BlockName final : public sc_core::sc_object {
- public:
-  explicit BlockName(const char* name) : sc_object(name) {}
-  const char* kind() const override { return "weft_block"; }
-};
+  /// The packet announced last on this port is corrupt. Its tail has not arrived.
+  virtual void on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
+    pool_[slot].packet.is_corrupt = true;
+  }
+  virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
 
-/// SystemC searches its lists of objects from the end, so any other order takes quadratic time.
-template <class Owner>
-void destroy_in_reverse(std::vector<Owner>& objects) {
-  while (!objects.empty()) objects.pop_back();
-}
+  /// From the constructor, gives one of its blocks a name in the hierarchy.
+  void name_block(const char* name) { block_names_.emplace_front(name); }
+
+ private:
+  friend class Port;
+
+  void end_of_elaboration() override;
+
+  ActorId actor_;
+  PortId port_count_;
+  std::uint32_t packets_gone_ = 0;
+  Scheduler& scheduler_;
+  const LinkConfig& link_;
+  PacketPool& pool_;
+  std::vector<std::optional<Port>> ports_;  ///< side by side, though a port cannot be moved
+  PayloadPool& payloads_;
+  std::vector<std::int64_t> cnps_dropped_;  ///< by cause; empty if there are none
+  std::list<BlockName> block_names_;
+};
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 
 #include <systemc>
 
+#include <weft/base/released.hpp>
 #include <weft/sim/scheduler.hpp>
 
 namespace weft {
@@ -12,7 +13,10 @@ namespace weft {
 /// Runs a Scheduler from one SC_METHOD, which is far faster than a process or an sc_event for each
 /// port. The kernel still owns time: each event runs at its exact time, after the other processes
 /// of that instant, unless the wheel has been allowed to run ahead.
-class EventWheel : public sc_core::sc_module, private TimeKeeper, public Scheduler {
+class EventWheel : public sc_core::sc_module,
+                   private TimeKeeper,
+                   public Scheduler,
+                   public ReleasedMembers<EventWheel> {
  public:
   /// Throws InputError unless the kernel's time resolution is its default, a picosecond.
   explicit EventWheel(const sc_core::sc_module_name& name);

@@ -48,7 +48,7 @@ struct LinkConfig : ReleasedMembers<LinkConfig> {
   LaneMask lossless_lanes = 0;
   Priority default_priority = 0;
   /// How many lanes a lossless packet may pass through: more than one only in a dragonfly.
-  int lanes_per_priority = 1;
+  int lanes_a_priority = 1;
 
   bool has_credits = false;  ///< on some link
   Bytes credit_block_bytes = 64;
@@ -111,6 +111,9 @@ struct PortConfig {
   Picoseconds latency_in_ps() const {
     return far.egress_ps + cable.delay_ps + cable.min_element_ps + near.ingress_ps;
   }
+  // As release 0.1 named them.
+  Picoseconds flight_out_ps() const { return latency_out_ps(); }
+  Picoseconds flight_in_ps() const { return latency_in_ps(); }
   /// There and back, at the most.
   Picoseconds max_round_trip_ps() const {
     return latency_out_ps() + latency_in_ps() + 2 * (cable.max_element_ps - cable.min_element_ps);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/link/device.hpp>
+#include <weft/link/node_module.hpp>
 
 namespace weft {
 
@@ -10,7 +10,7 @@ namespace weft {
 class LinkElement : public sc_core::sc_module {
  public:
   /// Side 0 faces the first of the two devices by which the link was named.
-  virtual LinkSockets& side(int index) = 0;
+  virtual LinkSide sockets(int side) = 0;
 
   /// An element that holds, drops or makes packets must say so, or the audit fails. A packet that
   /// it drops is one that it has consumed.
@@ -24,7 +24,8 @@ class LinkElement : public sc_core::sc_module {
 /// An element that only looks: it passes each call on at once, unchanged.
 class LinkTap : public LinkElement {
  public:
-  LinkSockets& side(int index) final { return (index == 0 ? side0_ : side1_).sockets; }
+  LinkSockets& side(int index) { return (index == 0 ? side0_ : side1_).sockets; }
+  LinkSide sockets(int index) final { return side(index); }
 
  protected:
   using LinkElement::LinkElement;

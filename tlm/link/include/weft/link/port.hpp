@@ -17,7 +17,7 @@
 namespace weft {
 
 class CreditFlowControl;
-class PortedDevice;
+class Device;
 
 /// The events of a port. A device numbers its own from kFirstDeviceEvent.
 enum PortEvent : std::uint8_t {
@@ -33,7 +33,7 @@ enum PortEvent : std::uint8_t {
 /// interrupt one.
 class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public ReleasedMembers<Port> {
  public:
-  Port(PortedDevice& device, PortId id, const PortConfig& config, std::uint64_t seed);
+  Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed);
   ~Port() override;
 
   LinkSockets& sockets();
@@ -144,8 +144,9 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
                                      sc_core::sc_time& delay) override;
 
  private:
-  friend class PortedDevice;
+  friend class Device;
   friend struct Prefetcher<Port>;
+  friend struct ReleasedMembers<Port>;
   struct ColdState;
 
   enum DueFrame : std::uint8_t { kFlowControlFrame = 1, kRetryFrame = 2 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/wire/packet.hpp>
 #include <array>
 #include <cstdint>
 #include <numeric>
@@ -94,6 +95,11 @@ struct PortCounters {
   /// by, and any other where it came in.
   std::array<std::int64_t, kDropCauses.size()> drops{};
 
+  void count_sent(const PacketHeaders& packet) {
+    ++packets_sent;
+    data_packets_sent += carries_data(packet.opcode) ? 1 : 0;
+    bytes_sent += packet.frame_bytes;
+  }
   void count_drop(DropCause cause, std::int64_t packets = 1) {
     drops[static_cast<std::size_t>(cause)] += packets;
   }

@@ -2,6 +2,7 @@
 
 #include <systemc>
 #include <tlm>
+#include <tlm_utils/passthrough_target_socket.h>
 
 #include <weft/wire/transfer.hpp>
 
@@ -47,6 +48,14 @@ class LinkEndpoint : public LinkInterface, public tlm::tlm_bw_transport_if<LinkP
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) final {}
 };
 
+/// One end of a link, as the sockets of any module: LinkSockets, or TLM's convenience sockets.
+struct LinkSide {
+  tlm::tlm_base_initiator_socket<kLinkSocketWidth, LinkInterface,
+                                 tlm::tlm_bw_transport_if<LinkProtocol>>& tx;
+  tlm::tlm_base_target_socket_b<kLinkSocketWidth, LinkInterface,
+                                tlm::tlm_bw_transport_if<LinkProtocol>>& rx;
+};
+
 /// The two sockets of a port, named NAME_tx and NAME_rx.
 struct LinkSockets {
   LinkSockets(const std::string& name, LinkEndpoint& endpoint)
@@ -55,14 +64,42 @@ struct LinkSockets {
     rx.bind(endpoint);
   }
 
+  // NOLINTNEXTLINE(google-explicit-constructor): it is one
+  operator LinkSide() { return {tx, rx}; }
+
   LinkInitiatorSocket tx;
   LinkTargetSocket rx;
 };
 
 /// Joins two ports in both directions.
-inline void bind_link(LinkSockets& a, LinkSockets& b) {
+inline void bind_link(const LinkSide& a, const LinkSide& b) {
   a.tx.bind(b.rx);
   b.tx.bind(a.rx);
 }
 
 }  // namespace weft
+
+// The simple target sockets convert between the base protocol's blocking and non-blocking calls,
+// which a link does not have. For a link they are therefore the passthrough ones, which have the
+// same members.
+namespace tlm_utils {
+
+template <class Module, unsigned Width, class Types>
+class simple_target_socket;
+template <class Module, unsigned Width, class Types>
+class simple_target_socket_tagged;
+
+template <class Module, unsigned Width>
+class simple_target_socket<Module, Width, weft::LinkProtocol>
+    : public passthrough_target_socket<Module, Width, weft::LinkProtocol> {
+  using passthrough_target_socket<Module, Width, weft::LinkProtocol>::passthrough_target_socket;
+};
+
+template <class Module, unsigned Width>
+class simple_target_socket_tagged<Module, Width, weft::LinkProtocol>
+    : public passthrough_target_socket_tagged<Module, Width, weft::LinkProtocol> {
+  using passthrough_target_socket_tagged<Module, Width,
+                                         weft::LinkProtocol>::passthrough_target_socket_tagged;
+};
+
+}  // namespace tlm_utils

@@ -12,7 +12,7 @@
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/hca/host_adapter.hpp>
-#include <weft/link/device.hpp>
+#include <weft/link/node_module.hpp>
 #include <weft/sim/scheduler.hpp>
 
 namespace weft {
@@ -36,7 +36,7 @@ class AggregationManager final : private Actor {
   /// ends. The scheduler, the plan and the devices must outlive the manager.
   AggregationManager(Scheduler& scheduler, const FabricPlan& plan,
                      const std::vector<HostAdapter*>& hosts,
-                     const std::vector<std::unique_ptr<Device>>& devices,
+                     const std::vector<std::unique_ptr<NodeModule>>& devices,
                      const QueuePairOptions& options, std::function<void(TreeId)> on_closed);
 
   /// The answer may come before this returns.
@@ -53,6 +53,7 @@ class AggregationManager final : private Actor {
   /// Follows a member's operations as they are posted, sent and answered.
   void count_operations(TreeId tree, HostId host, int outstanding, int unsent);
 
+  std::int64_t trees_built() const { return last_tree_; }
   void report(const BlockReport& report) const;
 
  private:
@@ -91,7 +92,7 @@ class AggregationManager final : private Actor {
   ActorId actor_;
   const FabricPlan& plan_;
   const std::vector<HostAdapter*>& hosts_;
-  const std::vector<std::unique_ptr<Device>>& devices_;
+  const std::vector<std::unique_ptr<NodeModule>>& devices_;
   QueuePairOptions options_;
   std::function<void(TreeId)> on_closed_;
   std::optional<TreePlanner> planner_;  ///< made for the first job

@@ -5,7 +5,7 @@
 
 #include <weft/base/measurements.hpp>
 #include <weft/fabric/fabric_plan.hpp>
-#include <weft/link/device.hpp>
+#include <weft/link/node_module.hpp>
 #include <weft/sim/scheduler.hpp>
 
 namespace weft {
@@ -17,7 +17,7 @@ class FaultDriver final : private Actor {
 
   /// Must come before time zero. Throws InputError if a fault is at a device that lacks Weft's
   /// ports.
-  void attach(const std::vector<std::unique_ptr<Device>>& devices);
+  void attach(const std::vector<std::unique_ptr<NodeModule>>& devices);
 
   /// The tables that are in force. They stay at their addresses.
   const std::vector<RouteTable>& routes() const { return routes_.empty() ? plan_.routes : routes_; }

@@ -20,7 +20,7 @@ class FlowManager final : private QueuePairListener {
  public:
   /// All that it refers to must outlive it.
   FlowManager(Scheduler& scheduler, const FabricPlan& plan, const PathModel& paths,
-              const std::vector<std::unique_ptr<Device>>& devices, NetworkObserver& observer);
+              const std::vector<std::unique_ptr<NodeModule>>& devices, NetworkObserver& observer);
 
   const Flow& post(const Message& message);
   std::int64_t unfinished_count() const {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include <weft/link/device.hpp>
+#include <weft/link/node_module.hpp>
 #include <weft/network/fault_driver.hpp>
 #include <weft/network/flow_manager.hpp>
 #include <weft/network/network.hpp>
@@ -27,8 +27,8 @@ class PacketNetwork final : public sc_core::sc_module,
 
   const FabricPlan& plan() const { return plan_; }
   Scheduler& scheduler() const { return scheduler_; }
-  Device& node(NodeId id) { return *devices_.at(id); }
-  const Device& node(NodeId id) const { return *devices_.at(id); }
+  NodeModule& node(NodeId id) { return *devices_.at(id); }
+  const NodeModule& node(NodeId id) const { return *devices_.at(id); }
 
   /// During elaboration, puts an element into a link, with side 0 facing `end`. It must outlive the
   /// simulation, add no delay and have no processes: any other goes into the scenario, as
@@ -67,7 +67,7 @@ class PacketNetwork final : public sc_core::sc_module,
  private:
   friend struct ReleasedMembers<PacketNetwork>;
 
-  std::vector<std::unique_ptr<Device>> make_devices();
+  std::vector<std::unique_ptr<NodeModule>> make_devices();
   void before_end_of_elaboration() override { wiring_.bind(devices_); }
   void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override {
     observer_.on_delivered({packet.group, packet.payload_bytes, packet.sent_ps, arrived_ps}, now);
@@ -82,7 +82,7 @@ class PacketNetwork final : public sc_core::sc_module,
   PacketPool packets_;
   PayloadPool payloads_;
   FaultDriver faults_{scheduler_, plan_};
-  std::vector<std::unique_ptr<Device>> devices_{make_devices()};  ///< by node
+  std::vector<std::unique_ptr<NodeModule>> devices_{make_devices()};  ///< by node
   Wiring wiring_{scheduler_, plan_};
   PathModel paths_{plan_, faults_.routes()};
   FlowManager flows_{scheduler_, plan_, paths_, devices_, observer_};

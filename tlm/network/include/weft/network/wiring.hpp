@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <weft/fabric/network_snapshot.hpp>
-#include <weft/link/device.hpp>
 #include <weft/link/link_element.hpp>
+#include <weft/link/node_module.hpp>
 
 namespace weft {
 
@@ -23,7 +23,7 @@ class Wiring {
   /// Puts an element next to a port, with side 0 facing it. It must outlive the simulation.
   void insert(PortRef end, LinkElement& element);
   /// Nothing can be inserted after this.
-  void bind(const std::vector<std::unique_ptr<Device>>& devices);
+  void bind(const std::vector<std::unique_ptr<NodeModule>>& devices);
 
   std::int64_t packets_held() const;
   void add_to(NetworkSnapshot& snapshot) const;

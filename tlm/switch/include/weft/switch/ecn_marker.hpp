@@ -19,7 +19,7 @@ struct EcnConfig {
   // InfiniBand's own rules, on top of the curve.
   enum class Victims : std::uint8_t { kNone, kTowardsHosts, kAll };
   std::int64_t packets_between_marks = 0;
-  Bytes min_frame_bytes = 0;
+  Bytes least_frame_bytes = 0;
   Victims marked_victims = Victims::kNone;
 
   MarkerScheme marker{};

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include <weft/link/ported_device.hpp>
+#include <weft/link/device.hpp>
 #include <weft/switch/router.hpp>
 
 namespace weft {
@@ -15,7 +15,7 @@ class Switch;
 class LoadMonitor final : public PortLoads {
  public:
   /// Both must outlive the monitor.
-  LoadMonitor(const PortedDevice& device, const RoutingConfig& config);
+  LoadMonitor(const Device& device, const RoutingConfig& config);
 
   std::int64_t level(PortId id) const override;
 
@@ -51,7 +51,7 @@ class LoadMonitor final : public PortLoads {
   bool is_on_;
   std::vector<Load> loads_;
   std::vector<PortId> changed_;
-  const PortedDevice& device_;
+  const Device& device_;
   const RoutingConfig& config_;
 };
 

@@ -24,13 +24,13 @@ struct RouteTable {
   static constexpr std::uint32_t kNotAnEdge = ~0U;
   static constexpr PortId kNoSolePort = kMaxPorts;
 
-  struct NextHop {
+  struct Way {
     std::uint16_t group = 0;
     PortId sole_port = kNoSolePort;  ///< the group's, if it has just one; this spares a look at it
   };
 
   const PortGroup& group_to(HostId host) const {
-    return groups[next_hops[(*attachments)[host].edge].group];
+    return groups[way_to_edge[(*attachments)[host].edge].group];
   }
 
   /// One port towards a host that can be reached: the fixed one, or else the first of its group.
@@ -41,7 +41,7 @@ struct RouteTable {
 
   std::shared_ptr<const std::vector<HostAttachment>> attachments;  ///< by host, for all switches
   std::uint32_t own_edge = kNotAnEdge;
-  std::vector<NextHop> next_hops;
+  std::vector<Way> way_to_edge;
   std::vector<PortGroup> groups;
   /// By host: the subnet manager's choice within the group. Made only for the `static` policy.
   std::vector<PortId> fixed_port;

@@ -10,6 +10,7 @@
 #include <weft/base/prefetch.hpp>
 #include <weft/base/random.hpp>
 #include <weft/base/registry.hpp>
+#include <weft/base/released.hpp>
 #include <weft/base/scheme.hpp>
 #include <weft/switch/route_selector.hpp>
 
@@ -94,7 +95,7 @@ inline std::uint64_t flow_hash(const Packet& packet, std::uint64_t salt) {
                   salt);
 }
 
-class Router {
+class Router : public ReleasedMembers<Router> {
  public:
   static constexpr PortId kNoRoute = kMaxPorts;
 
@@ -111,7 +112,7 @@ class Router {
   Route route(const Packet& packet, PortId ingress, Picoseconds now) {
     const HostAttachment& attachment = (*table_.attachments)[packet.destination];
     if (attachment.edge == table_.own_edge) return {attachment.port, false};
-    const RouteTable::NextHop way = table_.next_hops[attachment.edge];
+    const RouteTable::Way way = table_.way_to_edge[attachment.edge];
     if (way.sole_port != RouteTable::kNoSolePort && !takes_detours_) return {way.sole_port, false};
     const PortGroup& group = table_.groups[way.group];
     if (group.empty()) return {kNoRoute, false};

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <weft/link/ported_device.hpp>
+#include <weft/link/device.hpp>
 #include <weft/switch/load_monitor.hpp>
 #include <weft/switch/pipeline.hpp>
 
@@ -23,7 +23,7 @@ enum SwitchEvent : std::uint8_t {
 
 /// What a switch offers its blocks: its ports and their pipeline, and the ways in which a packet
 /// ends.
-class SwitchShell : public PortedDevice {
+class SwitchShell : public Device {
  public:
   const SwitchConfig& config() const { return config_; }
   const Pipeline& pipeline() const { return pipeline_; }
@@ -44,7 +44,7 @@ class SwitchShell : public PortedDevice {
   /// Tells the stall detector that a packet has moved inside the switch.
   void note_step() { ++steps_; }
 
-  Activity activity() const override { return PortedDevice::activity() += {0, steps_}; }
+  Activity activity() const override { return Device::activity() += {0, steps_}; }
 
  protected:
   SwitchShell(const sc_core::sc_module_name& name, const DeviceContext& context,

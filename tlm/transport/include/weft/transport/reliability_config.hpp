@@ -32,8 +32,8 @@ struct ReliabilityConfig {
   bool is_selective = false;
   Picoseconds reorder_window_ps = 0;
   std::int64_t first_index = 0;
-  Picoseconds rnr_delay_ps = kMicrosecond;
-  std::optional<std::int64_t> rnr_retries{};
+  Picoseconds not_ready_delay_ps = kMicrosecond;
+  std::optional<std::int64_t> not_ready_retries{};
   std::optional<std::int64_t> outstanding_reads{};
   /// Receives that a scenario's host keeps posted on each queue pair, and its time to replace one.
   std::optional<std::int64_t> receive_queue_depth{};

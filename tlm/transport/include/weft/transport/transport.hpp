@@ -17,8 +17,10 @@ namespace weft {
 struct TransportCounters {
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
-  std::int64_t not_ready_naks = 0;      ///< RNR NAKs that were sat out
-  std::int64_t congestion_notices = 0;  ///< CNPs that were sent
+  std::int64_t not_ready_naks = 0;       ///< RNR NAKs that were sat out
+  std::int64_t congestion_notices = 0;   ///< CNPs that were sent
+  std::int64_t most_operands_ahead = 0;  ///< packets of one tree, made and not yet answered
+  Stopwatch at_read_limit;               ///< a read waits for an earlier one to end
 };
 
 // Reduction engines add to these too.

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/base/released.hpp>
 #include <weft/base/units.hpp>
 
 namespace weft {
@@ -88,7 +89,7 @@ class PayloadPtr {
 };
 
 /// Makes a partition's payload blocks, and uses the freed ones again. A block may outlive its pool.
-class PayloadPool {
+class PayloadPool : public ReleasedMembers<PayloadPool> {
  public:
   PayloadPool();
   PayloadPool(const PayloadPool&) = delete;

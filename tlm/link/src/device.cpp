@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include <weft/link/ported_device.hpp>
+#include <weft/link/device.hpp>
 
 namespace weft {
 
-PortedDevice::PortedDevice(const sc_core::sc_module_name& name, const DeviceContext& context,
-                           EventPhase phase, const std::vector<PortConfig>& ports)
-    : Device(name),
+Device::Device(const sc_core::sc_module_name& name, const DeviceContext& context, EventPhase phase,
+               const std::vector<PortConfig>& ports)
+    : NodeModule(name),
       actor_(context.scheduler.add(*this, phase, context.number)),
       port_count_(static_cast<PortId>(ports.size())),
       scheduler_(context.scheduler),
@@ -18,26 +18,26 @@ PortedDevice::PortedDevice(const sc_core::sc_module_name& name, const DeviceCont
     ports_[id].emplace(*this, id, ports[id], context.seed);
 }
 
-PortedDevice::~PortedDevice() {
+Device::~Device() {
   block_names_.clear();
   destroy_in_reverse(ports_);
 }
 
 /// Both counts may wrap.
-std::int64_t PortedDevice::packets_held() const {
+std::int64_t Device::packets_held() const {
   std::uint32_t packets = 0;
   for (const auto& each : ports_) packets += each->packets_announced();
   return packets - packets_gone_;
 }
 
-void PortedDevice::count_drop(PortId id, const Packet& packet, DropCause cause) {
+void Device::count_drop(PortId id, const Packet& packet, DropCause cause) {
   port(id).counters().count_drop(cause);
   if (packet.opcode != Opcode::kCnp) return;
   cnps_dropped_.resize(kDropCauses.size());
   ++cnps_dropped_[static_cast<std::size_t>(cause)];
 }
 
-DeviceSnapshot PortedDevice::snapshot(const BlockReport& report) const {
+DeviceSnapshot Device::snapshot(const BlockReport& report) const {
   DeviceSnapshot snapshot;
   snapshot.ports.reserve(port_count_);
   for (PortId id = 0; id < port_count_; ++id) {
@@ -52,7 +52,7 @@ DeviceSnapshot PortedDevice::snapshot(const BlockReport& report) const {
   return snapshot;
 }
 
-Activity PortedDevice::activity() const {
+Activity Device::activity() const {
   Activity activity{packets_held()};
   for (const auto& each : ports_) {
     const PortCounters& counters = each->counters();
@@ -64,12 +64,12 @@ Activity PortedDevice::activity() const {
   return activity;
 }
 
-LaneSnapshot PortedDevice::lane_snapshot(PortId id, Lane lane) const {
+LaneSnapshot Device::lane_snapshot(PortId id, Lane lane) const {
   return {port(id).is_paused(lane), port(id).flow_control().credits(lane)};
 }
 
 /// Going through the socket on each call would be slow.
-void PortedDevice::end_of_elaboration() {
+void Device::end_of_elaboration() {
   for (auto& each : ports_) each->peer_ = each->sockets().tx.operator->();
 }
 

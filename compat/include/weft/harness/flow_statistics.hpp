@@ -1,0 +1,3 @@
+#pragma once
+
+#include <weft/analysis/flow_statistics.hpp>

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <weft/switch/buffer_partition.hpp>
+
+namespace weft {
+
+using Ledger = BufferPartition;
+
+}  // namespace weft
