@@ -30,6 +30,11 @@ weft_add_tests(weft_tests base link transport switch hca fabric traffic harness 
 weft_add_tests(weft_study_tests traces studies)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)
+weft_add_tests(weft_seam_tests seams)
+if(NOT WEFT_STRICT_UNITS)
+  weft_add_tests(weft_compat_tests compat)
+  set_target_properties(weft_compat_tests PROPERTIES WEFT_NO_COMPAT OFF)
+endif()
 weft_add_tests(weft_pitfall_tests pitfalls scoreboard)
 target_link_libraries(weft_pitfall_tests PRIVATE weft::shipped_rtl)
 target_compile_definitions(weft_pitfall_tests PRIVATE WEFT_HAS_RTL=$<BOOL:${WEFT_HAS_VERILATOR}>)

@@ -1,5 +1,7 @@
 // Whole fabrics against closed forms: headroom, pauses, credits and loss.
 
+#include <weft/fabric/fabric_plan.hpp>
+
 #include "support/testing.hpp"
 
 namespace weft {
@@ -174,6 +176,58 @@ TEST(Stall, ALoopOfWaitsEndsTheRunWithItsPorts) {
 
 TEST(Stall, ALongPauseIsNotOne) {
   EXPECT_EQ(run_into_a_wall({"stop=20ms", "switch.pfc.quanta=500"}).status, "stopped");
+}
+
+TEST(EthernetOverCredits, IsLosslessWithNoPauseAndKeepsItsFrames) {
+  const auto result = run(R"(
+    fabric.hosts = 9
+    link.flow_control = "credits"
+    switch.ecn.enabled = false
+    traffic.t = { pattern = "incast", size = "4MiB", verify = true })");
+  EXPECT_EQ(result["drops.total"] + result["pfc.pauses"] + result["retransmits.packets"], 0);
+  EXPECT_GT(result["credits.stall_ns"], 0);
+  // Ethernet's 82 B a packet, and 8 B for the credit of each acknowledgement.
+  EXPECT_NEAR(result["goodput_gbps"], 400 * 4096 / (4178.0 + 8), 0.6);
+  // Each of eight lanes holds at most 128 KiB of frames, in cells of 256 B.
+  EXPECT_NEAR(result["buffer.peak_bytes"], 8 * 31 * 17 * 256, 8 * 17 * 256);
+}
+
+TEST(EthernetOverCredits, IsLimitedByTheLaneBufferOnALongLink) {
+  const auto result = run(R"(
+    fabric.hosts = 2
+    link = { flow_control = "credits", delay = "5us" }
+    switch = { preset = "ideal", credits.lane_buffer = "41600B" }
+    traffic.t = { pattern = "flows", flows = [{ src = 1, dst = 0, size = "64MiB" }] })");
+  // Ten packets of 65 blocks in each round trip, which has two packet times as well as the cable.
+  EXPECT_NEAR(result["goodput_gbps"], 10 * 4096 * 8 / (10'000 + 2 * 83.56), 0.1);
+  EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("credits"));
+}
+
+TEST(EthernetOverCredits, MayServeOnlySomeLinksAndLeavesOtherPrioritiesLossy) {
+  const std::string scenario = R"(
+    fabric = { topology = "leaf_spine", leaves = 3, spines = 1 }
+    switch = { buffer.size = "4MiB", ecn.enabled = false }
+    override.core = { match = "spine*", link.flow_control = "credits" }
+    traffic.t = { pattern = "incast", size = "2MiB", transport = "uc" })";
+  const auto lossless = run(scenario);
+  EXPECT_EQ(lossless["drops.total"], 0);
+  EXPECT_GT(lossless.port("leaf1", 0, "pauses_sent"), 0);
+  EXPECT_EQ(lossless.port("spine0", 1, "pauses_sent"), 0);
+  EXPECT_GT(lossless.port("spine0", 1, "credit_updates_sent"), 0);
+  EXPECT_GT(run(scenario, {"traffic.t.priority=0"})["drops.total"], 0);
+}
+
+TEST(FlowControlChoice, IsRefusedWhereItCannotHold) {
+  const auto refusal = [](const char* key, const char* value, const char* flow_control) {
+    return error_of([&] {
+      FabricPlan(settings_of({{key, value}, {"link.flow_control", flow_control}}));
+    });
+  };
+  EXPECT_THAT(refusal("fabric.protocol", "infiniband", "pfc"),
+              HasSubstr("InfiniBand links use credits"));
+  EXPECT_THAT(refusal("switch.pfc.enabled", "false", "pfc"), HasSubstr("PFC is off"));
+  EXPECT_THAT(refusal("switch.pfc.enabled", "true", "none"),
+              HasSubstr("no link's flow control uses it"));
 }
 
 }  // namespace weft

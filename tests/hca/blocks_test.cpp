@@ -1,8 +1,9 @@
 #include <cmath>
 
 #include <weft/hca/detail/receive_buffer.hpp>
-#include <weft/hca/queue_pair.hpp>
 #include <weft/transport/detail/dcqcn.hpp>
+#include <weft/transport/detail/receive_queue.hpp>
+#include <weft/transport/detail/send_queue.hpp>
 
 #include "support/testing.hpp"
 
@@ -85,8 +86,8 @@ TEST(InfinibandCongestion, BecnsClimbTheTableAndTheTimerComesDown) {
 TEST(SendQueue, CutsMessagesAndCompletesThemInOrder) {
   const Framing framing{Protocol::kRoce, 1000};
   const ReliabilityConfig config;
-  PayloadPool cargo;
-  SendQueue queue(framing, config, ServiceType::kReliable, cargo);
+  PayloadPool payloads;
+  SendQueue queue(framing, config, ServiceType::kReliable, payloads);
   queue.append({7, Operation::kWrite, 2500}, {});
   queue.append({8, Operation::kRead, 2500}, {});
   queue.append({9, Operation::kSend, 100}, {});
@@ -108,9 +109,9 @@ TEST(SendQueue, CutsMessagesAndCompletesThemInOrder) {
 TEST(ReceiveQueue, AnUnreliableConnectionLosesOnlyTheBrokenMessage) {
   const Framing framing{Protocol::kRoce, 1000};
   const ReliabilityConfig config;
-  PayloadPool cargo;
-  SendQueue sends(framing, config, ServiceType::kUnreliable, cargo);
-  ReceiveQueue receives(framing, config, ServiceType::kUnreliable, cargo, 10);
+  PayloadPool payloads;
+  SendQueue sends(framing, config, ServiceType::kUnreliable, payloads);
+  ReceiveQueue receives(framing, config, ServiceType::kUnreliable, payloads, 10);
   for (RequestId id = 0; id < 2; ++id) sends.append({id, Operation::kSend, 3000}, {});
   std::vector<bool> accepted;
   for (int i = 0; sends.has_packet(); ++i) {
@@ -122,12 +123,12 @@ TEST(ReceiveQueue, AnUnreliableConnectionLosesOnlyTheBrokenMessage) {
 }
 
 TEST(ReceiveBuffer, PausesAboveItsSizeAndResumesAtHalf) {
-  using Admission = ReceiveBuffer::Admission;
+  using Outcome = ReceiveBuffer::Admission;
   ReceiveBuffer buffer(400, 200, lane_bit(3));
-  EXPECT_EQ(buffer.admit(0, 401), Admission::kDropped);
-  EXPECT_EQ(buffer.admit(3, 400), Admission::kAdmitted);
-  EXPECT_EQ(buffer.admit(3, 100), Admission::kStartsPause);
-  EXPECT_EQ(buffer.admit(3, 101), Admission::kDropped);
+  EXPECT_EQ(buffer.admit(0, 401), Outcome::kDropped);
+  EXPECT_EQ(buffer.admit(3, 400), Outcome::kAdmitted);
+  EXPECT_EQ(buffer.admit(3, 100), Outcome::kStartsPause);
+  EXPECT_EQ(buffer.admit(3, 101), Outcome::kDropped);
   EXPECT_FALSE(buffer.release(3, 299));
   EXPECT_TRUE(buffer.release(3, 1));
 }

@@ -34,7 +34,8 @@ TEST(CongestionScheme, MaySetAWindowAndChoosePaths) {
   EXPECT_NEAR(result.metrics.at("goodput_gbps"), 8 * 4096 * 8 / 16'021.0, 0.05);
   for (PortId uplink = 4; uplink < 8; ++uplink) {
     EXPECT_NEAR(
-        static_cast<double>(bench.fabric().switches()[0]->port(uplink).counters().packets_sent),
+        static_cast<double>(
+            bench.network().snapshot(result.end_ps).port({16, uplink}).counters.packets_sent),
         1024, 150);
   }
 }

@@ -16,16 +16,12 @@ constexpr Bytes kSlotBytes = 6000;
 /// One direction of a cable that drops packets, or holds them back so that others overtake.
 class Mangler : public sc_core::sc_module, public LinkEndpoint {
  public:
-  Mangler(const sc_core::sc_module_name& name, Random random, double loss, bool reorders,
-          PayloadPool& cargo)
-      : sc_module(name), random_(random), loss_(loss), reorders_(reorders), cargo_(cargo) {}
+  Mangler(const sc_core::sc_module_name& name, Random random, double loss, bool reorders)
+      : sc_module(name), random_(random), loss_(loss), reorders_(reorders) {}
 
   tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                      sc_core::sc_time& delay) override {
-    if (phase == LinkPhase::kPacket && random_.chance(loss_)) {
-      cargo_.discard(transfer.packet);
-      return tlm::TLM_COMPLETED;
-    }
+    if (phase == LinkPhase::kPacket && random_.chance(loss_)) return tlm::TLM_COMPLETED;
     if (reorders_ && random_.chance(0.2))
       delay += to_sc_time(static_cast<Picoseconds>(random_.below(kJitterPs)));
     return sockets.tx->nb_transport_fw(transfer, phase, delay);
@@ -37,7 +33,6 @@ class Mangler : public sc_core::sc_module, public LinkEndpoint {
   Random random_;
   double loss_;
   bool reorders_;
-  PayloadPool& cargo_;
 };
 
 struct Unobserved : DeliveryObserver {
@@ -176,10 +171,10 @@ struct Trial : sc_core::sc_module {
       : sc_module(name),
         link(LinkConfig::from(settings)),
         config(HcaConfig::from(settings)),
-        a("a", {wheel, link, packets, cargo, seed}, config, 0),
-        b("b", {wheel, link, packets, cargo, seed}, config, 1),
-        a_to_b("a_to_b", Random(seed, "there"), loss, reorders, cargo),
-        b_to_a("b_to_a", Random(seed, "back"), loss, reorders, cargo) {
+        a("a", {wheel, link, packets, payloads, seed}, config, 0),
+        b("b", {wheel, link, packets, payloads, seed}, config, 1),
+        a_to_b("a_to_b", Random(seed, "there"), loss, reorders),
+        b_to_a("b_to_a", Random(seed, "back"), loss, reorders) {
     for (auto [from, cable, to] : {std::tuple{&a, &a_to_b, &b}, {&b, &b_to_a, &a}}) {
       from->hca.port(0).sockets().tx.bind(cable->sockets.rx);
       cable->sockets.tx.bind(to->hca.port(0).sockets().rx);
@@ -189,7 +184,7 @@ struct Trial : sc_core::sc_module {
   LinkConfig link;
   HcaConfig config;
   PacketPool packets;
-  PayloadPool cargo;
+  PayloadPool payloads;
   Host a, b;
   Mangler a_to_b, b_to_a;
 };
@@ -221,7 +216,7 @@ HcaCounters run_trials(const std::string& recovery, double loss, bool reorders,
   HcaCounters sum;
   for (const Trial& trial : trials) {
     EXPECT_TRUE(trial.a.is_done() && trial.b.is_done()) << trial.name();
-    EXPECT_EQ(trial.cargo.size(), 0) << trial.name();
+    EXPECT_EQ(trial.payloads.size(), 0) << trial.name();
     sum.retransmits += trial.a.hca.counters().retransmits + trial.b.hca.counters().retransmits;
     sum.not_ready_naks += trial.a.hca.counters().not_ready_naks;
   }

@@ -6,6 +6,7 @@
 #include <weft/link/link_config.hpp>
 #include <weft/link/pfc.hpp>
 #include <weft/link/serializer.hpp>
+#include <weft/link/weighted_scheduler.hpp>
 #include <weft/sim/calendar_queue.hpp>
 #include <weft/sim/window_queue.hpp>
 
@@ -81,14 +82,11 @@ TEST(Credits, TheSendersTotalRepairsALostPacket) {
 
 TEST(Pfc, APauseIsRefreshedUntilItIsWithdrawn) {
   PauseGenerator generator(1000, 500);
-  generator.request(3, true);
-  ASSERT_TRUE(generator.has_frame(0));
-  EXPECT_EQ(generator.take_frame(0).quanta[3], 1000);
-  EXPECT_FALSE(generator.has_frame(499));
-  EXPECT_TRUE(generator.has_frame(500));
-  generator.request(3, false);
-  generator.request(4, true);
-  const PauseFrame frame = generator.take_frame(500);
+  ASSERT_TRUE(generator.has_frame(lane_bit(3), 0));
+  EXPECT_EQ(generator.take_frame(lane_bit(3), 0).quanta[3], 1000);
+  EXPECT_FALSE(generator.has_frame(lane_bit(3), 499));
+  EXPECT_TRUE(generator.has_frame(lane_bit(3), 500));
+  const PauseFrame frame = generator.take_frame(lane_bit(4), 500);
   EXPECT_EQ(frame.enabled, lane_bit(3) | lane_bit(4));
   EXPECT_THAT(frame.quanta, ElementsAre(0, 0, 0, 0, 1000, 0, 0, 0));
 }
@@ -106,13 +104,14 @@ TEST(Pfc, AQuantumIs512BitTimesAndZeroResumes) {
 
 /// The bytes that each lane sends when all in `frame_bytes` are always ready.
 std::map<Lane, double> shares(const Settings& settings, const std::map<Lane, Bytes>& frame_bytes) {
-  const auto scheduler = QosConfig::from(settings).make_scheduler();
+  const QosConfig config = QosConfig::from(settings);
+  const auto scheduler = WeightedScheduler::make(config);
   LaneMask ready = 0;
   for (const auto& entry : frame_bytes) ready |= lane_bit(entry.first);
   std::map<Lane, double> sent;
   for (int packet = 0; packet < 36'000; ++packet) {
-    const Lane lane = scheduler->pick(ready);
-    EXPECT_EQ(scheduler->pick(ready), lane);
+    const Lane lane = scheduler->pick_lane(ready);
+    EXPECT_EQ(scheduler->pick_lane(ready), lane);
     scheduler->charge(frame_bytes.at(lane));
     sent[lane] += static_cast<double>(frame_bytes.at(lane));
   }

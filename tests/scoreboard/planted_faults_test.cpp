@@ -44,7 +44,7 @@ TEST(Scoreboard, CatchesAPacketThatIsNotConserved) {
 TEST(Scoreboard, CatchesACreditThatNeverComesBack) {
   Testbench bench("bench", Scenario::parse(kOneFlow));
   ASSERT_THAT(run_alone(bench).failures(), testing::IsEmpty());
-  bench.host(1).port(0).credits().send(0, 1);
+  const_cast<FlowControl&>(bench.host(1).port(0).flow_control()).on_send(0, 1);
   EXPECT_THAT(bench.result().failures(), ElementsAre(HasSubstr("never came back")));
 }
 

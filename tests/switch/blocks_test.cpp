@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 Slot hold(PacketPool& pool, PortId ingress, PortId egress) {
-  HeldPacket held;
+  Descriptor held;
   held.packet.frame_bytes = 1000;
   held.ingress = ingress;
   held.egress = egress;

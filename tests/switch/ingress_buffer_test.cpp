@@ -1,5 +1,5 @@
 #include <weft/link/detail/headroom.hpp>
-#include <weft/switch/mmu.hpp>
+#include <weft/switch/dynamic_thresholds.hpp>
 
 #include "support/testing.hpp"
 
@@ -21,15 +21,23 @@ BufferConfig config_with(ThresholdConfig ingress) {
   return config;
 }
 
-Mmu buffer_of(const BufferConfig& config) {
-  const LinkConfig link = LinkConfig::from({});
-  const BufferPartition ledger(config, {}, link,
-                               std::vector<PortConfig>(kBufferPorts, {{100 * kGbps}, {}, {}}));
-  return {config, ledger, link.pfc_priorities, kBufferPorts};
-}
+struct SharedPool {
+  explicit SharedPool(const BufferConfig& config)
+      : mmu(BufferPartition(config, {}, LinkConfig::from({}),
+                            std::vector<PortConfig>(kBufferPorts, {{100 * kGbps}, {}, {}}))),
+        policy(config, mmu) {}
+
+  Mmu::Outcome admit(const AdmissionRequest& request) {
+    return mmu.admit(request, policy.admit(request, {}, 0));
+  }
+  bool release(const AdmissionRequest& request) { return mmu.release(request, policy, 0); }
+
+  Mmu mmu;
+  DynamicThresholds policy;
+};
 
 /// Admits single cells, and returns how many went in before a pause or a drop.
-int fill(Mmu& buffer, PortId ingress, Lane priority, std::optional<DropCause> ending = {}) {
+int fill(SharedPool& buffer, PortId ingress, Lane priority, std::optional<DropCause> ending = {}) {
   for (int cells = 0;; ++cells) {
     const auto admission = buffer.admit({ingress, 0, priority, 1});
     if (!admission.drop && !admission.starts_pause) continue;
@@ -41,25 +49,36 @@ int fill(Mmu& buffer, PortId ingress, Lane priority, std::optional<DropCause> en
 }  // namespace
 
 TEST(Mmu, FillsReservedThenSharedThenHeadroom) {
-  Mmu buffer = buffer_of(config_with({1.0}));
+  SharedPool buffer(config_with({1.0}));
   EXPECT_EQ(fill(buffer, 1, kLossless), 10 + 500);
   EXPECT_EQ(fill(buffer, 1, kLossless, DropCause::kHeadroomFull), 19);
-  EXPECT_EQ(buffer.peak_headroom(), 20);
+  EXPECT_EQ(buffer.mmu.peak_headroom(), 20);
+}
+
+TEST(Mmu, GivesNoCellThatItLacksWhateverThePolicySays) {
+  SharedPool buffer(config_with({}));
+  EXPECT_EQ(buffer.mmu.admit({1, 0, kLossyLane, 1001}, Admission::accept()).drop,
+            DropCause::kPoolFull);
+  EXPECT_EQ(buffer.mmu.admit({1, 0, kLossless, 21}, Admission::pause()).drop,
+            DropCause::kHeadroomFull);
+  EXPECT_EQ(buffer.mmu.admit({1, 0, kLossyLane, 1}, Admission::pause()).drop,
+            DropCause::kIngressThreshold);
+  EXPECT_TRUE(buffer.mmu.is_empty());
 }
 
 TEST(Mmu, ResumesBelowTheOffsetOnceHeadroomIsEmpty) {
-  Mmu buffer = buffer_of(config_with({{}, 100}));
+  SharedPool buffer(config_with({{}, 100}));
   EXPECT_EQ(fill(buffer, 1, kLossless), 110);
   fill(buffer, 1, kLossless, DropCause::kHeadroomFull);
   int released = 1;
   while (!buffer.release({1, 0, kLossless, 1})) ++released;
   EXPECT_EQ(released, 20 + 5);
   for (; released < 130; ++released) EXPECT_FALSE(buffer.release({1, 0, kLossless, 1}));
-  EXPECT_TRUE(buffer.is_empty());
+  EXPECT_TRUE(buffer.mmu.is_empty());
 }
 
 TEST(Mmu, SaturatedQueuesSettleAtAlphaBOverOnePlusNAlpha) {
-  Mmu buffer = buffer_of(config_with({2.0}));
+  SharedPool buffer(config_with({2.0}));
   std::array<int, kBufferPorts> held{};
   for (int i = 0; i < 4000; ++i) {
     held[i % kBufferPorts] +=
@@ -69,15 +88,15 @@ TEST(Mmu, SaturatedQueuesSettleAtAlphaBOverOnePlusNAlpha) {
 }
 
 TEST(Mmu, ALossyPriorityDropsWithItsCause) {
-  Mmu by_ingress = buffer_of(config_with({0.25}));
+  SharedPool by_ingress(config_with({0.25}));
   EXPECT_EQ(fill(by_ingress, 1, kLossyLane, DropCause::kIngressThreshold), 200);
-  Mmu by_pool = buffer_of(config_with({}));
+  SharedPool by_pool(config_with({}));
   EXPECT_EQ(fill(by_pool, 1, kLossyLane, DropCause::kPoolFull), 1000);
   EXPECT_EQ(fill(by_pool, 2, kLossless), 10);  // its reserve is still there
 
   BufferConfig config = config_with({});
   config.lossy_egress = {1.0};
-  Mmu by_egress = buffer_of(config);
+  SharedPool by_egress(config);
   EXPECT_EQ(fill(by_egress, 1, kLossyLane, DropCause::kEgressThreshold), 500);
   EXPECT_EQ(fill(by_egress, 2, kLossyLane, DropCause::kEgressThreshold), 0);
 }
@@ -85,7 +104,7 @@ TEST(Mmu, ALossyPriorityDropsWithItsCause) {
 TEST(Mmu, SharedHeadroomRunsOutAcrossPorts) {
   BufferConfig config = config_with({{}, 0});
   config.shared_headroom_bytes = 30;
-  Mmu buffer = buffer_of(config);
+  SharedPool buffer(config);
   for (const auto& [port, headroom] : {std::pair<PortId, int>{1, 20}, {2, 10}}) {
     EXPECT_EQ(fill(buffer, port, kLossless), 10);
     EXPECT_EQ(1 + fill(buffer, port, kLossless, DropCause::kHeadroomFull), headroom);

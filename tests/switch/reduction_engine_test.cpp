@@ -22,9 +22,9 @@ constexpr std::int64_t kPackets = 12;
 using Values = std::array<float, kElements>;
 
 /// An engine, or with no children a host.
-struct Node final : ReductionEngine::Owner {
-  void on_engine_packet(PortId /*port*/) override {}
-  void wake_engine(Picoseconds time, PortId port, TreeId /*tree*/) override {
+struct Node final : AgentOwner {
+  void on_agent_packet(PortId /*port*/) override {}
+  void set_agent_timer(Picoseconds time, PortId port, TreeId /*tree*/) override {
     wakes.emplace(time, port);
   }
 
@@ -62,7 +62,7 @@ class RandomTree {
   }
 
   const std::deque<Node>& nodes() const { return nodes_; }
-  std::int64_t cargo_left() const { return cargo_.size(); }
+  std::int64_t payloads_left() const { return payloads_.size(); }
 
  private:
   void grow(Node& node, int levels) {
@@ -85,7 +85,7 @@ class RandomTree {
       part.children.push_back({port, kReductionEngine, kTree});
     }
     if (node.parent != nullptr) part.parent = {kUp, kReductionEngine, kTree};
-    node.engine = std::make_unique<ReductionEngine>(config_, link_, cargo_, kPorts, node);
+    node.engine = std::make_unique<ReductionEngine>(config_, link_, payloads_, kPorts, node);
     node.engine->open(part);
   }
 
@@ -96,26 +96,24 @@ class RandomTree {
         link_.framing.packet_of(Operation::kWrite, ServiceType::kReliable, sizeof(Values), 0);
     packet.sequence = wrap_sequence(index);
     packet.queue_pair = kTree;
-    packet.attachment = cargo_.add({{}, std::vector<std::uint8_t>(sizeof(Values))});
-    std::memcpy(cargo_[packet.attachment].bytes.data(), host.operands[index].data(),
-                sizeof(Values));
+    packet.payload = payloads_.make();
+    packet.payload.edit().bytes.resize(sizeof(Values));
+    std::memcpy(packet.payload.edit().bytes.data(), host.operands[index].data(), sizeof(Values));
     host.parent->engine->receive(packet, host.place, now_ps_);
   }
 
   void step_engine(Node& node) {
     while (!node.wakes.empty() && node.wakes.begin()->first <= now_ps_)
-      node.engine->wake(node.wakes.extract(node.wakes.begin()).mapped(), kTree, now_ps_);
+      node.engine->on_timer(node.wakes.extract(node.wakes.begin()).mapped(), kTree, now_ps_);
     const auto port = static_cast<PortId>(random_.below(kPorts));
     if (node.engine->waiting(port) == 0) return;
     const Packet packet = node.engine->emit(port, 0, now_ps_);
     Node& peer = port == kUp ? *node.parent : *node.children[port];
-    if (random_.chance(0.1)) return cargo_.discard(packet);
+    if (random_.chance(0.1)) return;
     if (peer.engine) return peer.engine->receive(packet, port == kUp ? node.place : kUp, now_ps_);
     if (!carries_data(packet.opcode)) return;
     if (packet.sequence == peer.results.size())
-      std::memcpy(peer.results.emplace_back().data(), cargo_[packet.attachment].bytes.data(),
-                  sizeof(Values));
-    cargo_.discard(packet);
+      std::memcpy(peer.results.emplace_back().data(), packet.payload->bytes.data(), sizeof(Values));
     Packet ack = link_.framing.bare_packet(Opcode::kAck);
     ack.queue_pair = kTree;
     ack.sequence = wrap_sequence(static_cast<std::int64_t>(peer.results.size()) - 1);
@@ -125,7 +123,7 @@ class RandomTree {
   Random random_;
   ReductionConfig config_{Clock::kFastest, 16, 5};
   LinkConfig link_ = LinkConfig::from(settings_of({{"fabric.protocol", "infiniband"}}));
-  PayloadPool cargo_;
+  PayloadPool payloads_;
   std::deque<Node> nodes_;
   Picoseconds now_ps_ = 0;
 };
@@ -143,7 +141,7 @@ TEST(ReductionEngine, EveryHostGetsTheSumInTheTreesOrderWhateverArrivesFirst) {
         ASSERT_EQ(host.results[packet], RandomTree::expected(tree.nodes().front(), packet))
             << "seed " << seed;
     }
-    EXPECT_EQ(tree.cargo_left(), 0);
+    EXPECT_EQ(tree.payloads_left(), 0);
   }
 }
 

@@ -144,7 +144,9 @@ void SwitchMac::receive_beat() {
   std::copy_n(incoming_->octets.begin() + bytes_in_, count_of(std::min(bytes_left, kBeatBytes)),
               pins_.rx_data.bytes() + id_ * kBeatBytes);
   bytes_in_ = bytes_left > kBeatBytes ? bytes_in_ + kBeatBytes : 0;
-  if (bytes_in_ == 0) arrivals_.pop_front();
+  if (bytes_in_ != 0) return;
+  arrivals_.pop_front();
+  incoming_.reset();
 }
 
 void SwitchMac::send_credit(Picoseconds now) {

@@ -41,7 +41,7 @@ void StallWatch::look() {
   }
   due_.cancel();
   const Picoseconds look_ps = detector_.next_look_ps();
-  if (!is_stalled && look_ps < std::min(next_ps, stop_ps_) && network_.holds_packets())
+  if (!is_stalled && look_ps < std::min(next_ps, stop_ps_) && network_.has_queued_packets())
     due_.notify(to_sc_time(look_ps - now));
 }
 

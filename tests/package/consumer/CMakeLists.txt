@@ -25,6 +25,14 @@ target_link_libraries(layers PRIVATE weft::base archive weft::link weft::rtl)
 target_link_options(layers PRIVATE -Wl,--undefined=sc_main)
 add_test(NAME Layers COMMAND layers ${examples}/fetched/incast.toml)
 
+# The layers go into a shared library, with a block of the user's own.
+add_library(shared SHARED ${examples}/fetched/main.cpp ${examples}/own_blocks/scheduler.cpp)
+target_link_libraries(shared PRIVATE weft::harness PUBLIC weft::systemc)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_executable(from_shared ${PROJECT_BINARY_DIR}/empty.cpp)
+target_link_libraries(from_shared PRIVATE -Wl,--no-as-needed shared)
+add_test(NAME SharedLibrary COMMAND from_shared ${examples}/own_blocks/scheduler.toml)
+
 if(NOT WEFT_HAS_VERILATOR)
   weft_add_program(mine SOURCES ${examples}/own_routing/two_choices.cpp)
 else()

@@ -56,8 +56,8 @@ Activity PacketNetwork::activity() const {
   return all;
 }
 
-/// A Device keeps every packet that it holds in the pool.
-bool PacketNetwork::holds_packets() const {
+/// A Device keeps every such packet in the pool.
+bool PacketNetwork::has_queued_packets() const {
   if (packets_.size() == 0 && unpooled_devices_ == 0 && wiring_.packets_held() == 0) return false;
   return activity().packets_held > 0;
 }

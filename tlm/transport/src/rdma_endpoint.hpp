@@ -1,11 +1,11 @@
 #pragma once
 
 #include <weft/sim/timer.hpp>
+#include <weft/transport/detail/receive_queue.hpp>
 
 #include "pacer.hpp"
 #include "path_tracker.hpp"
 #include "rdma_transport.hpp"
-#include "receive_queue.hpp"
 
 namespace weft {
 

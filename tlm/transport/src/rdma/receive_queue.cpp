@@ -1,6 +1,6 @@
-#include "receive_queue.hpp"
-
 #include <utility>
+
+#include <weft/transport/detail/receive_queue.hpp>
 
 namespace weft {
 namespace {

@@ -1,6 +1,6 @@
-#include "send_queue.hpp"
-
 #include <utility>
+
+#include <weft/transport/detail/send_queue.hpp>
 
 namespace weft {
 

@@ -24,6 +24,14 @@ struct NetworkSnapshot {
   Bytes checked_bytes = 0;
   Bytes wrong_bytes = 0;
 
+  /// Of a network in which nothing has happened: it has every port, and counts nothing.
+  static NetworkSnapshot idle(const FabricPlan& plan, Picoseconds now) {
+    NetworkSnapshot snapshot{plan, now};
+    for (NodeId node = 0; node < plan.topology.node_count(); ++node)
+      snapshot.devices.emplace_back().ports.resize(plan.topology.node(node).ports.size());
+    return snapshot;
+  }
+
   const PortSnapshot& port(PortRef end) const { return devices[end.node].ports[end.port]; }
 
   /// Calls `visit(end, counters)` for every port, hosts first.

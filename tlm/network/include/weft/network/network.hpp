@@ -66,8 +66,8 @@ class Network {
   virtual std::vector<PortRef> path_of(const Flow& flow) const = 0;
 
   virtual Activity activity() const = 0;
-  /// As `activity().packets_held > 0`, but it may be much faster.
-  virtual bool holds_packets() const { return activity().packets_held > 0; }
+  /// True if some packet is on a link or waits for one. It may be much faster than `activity`.
+  virtual bool has_queued_packets() const { return activity().packets_held > 0; }
   virtual NetworkSnapshot snapshot(Picoseconds now) const = 0;
   virtual BufferSnapshot buffer_snapshot(NodeId node) const = 0;
   virtual LaneSnapshot lane_snapshot(PortRef end, Lane lane) const = 0;

@@ -50,12 +50,12 @@ class PacketNetwork final : public sc_core::sc_module,
   std::int64_t unfinished_count() const override { return flows_.unfinished_count(); }
   std::vector<Flow> unfinished_flows() const override { return flows_.unfinished_flows(); }
   bool is_quiet() const override {
-    return nvlink_.is_idle() && !holds_packets() && !flows_.has_reports();
+    return nvlink_.is_idle() && activity().packets_held == 0 && !flows_.has_reports();
   }
   std::vector<PortRef> path_of(const Flow& flow) const override;
 
   Activity activity() const override;
-  bool holds_packets() const override;
+  bool has_queued_packets() const override;
   NetworkSnapshot snapshot(Picoseconds now) const override;
   BufferSnapshot buffer_snapshot(NodeId id) const override {
     return devices_[id]->buffer_snapshot();

@@ -3,9 +3,8 @@
 #include <map>
 #include <optional>
 
+#include <weft/transport/detail/send_queue.hpp>
 #include <weft/transport/responder.hpp>
-
-#include "send_queue.hpp"
 
 namespace weft {
 
