@@ -34,7 +34,7 @@ def _fault_in(text: str) -> str | None:
     if "/" in words[0] and words[0].split("/")[0] in _top_folders():
         return None if has_path(words[0]) else "is not in the checkout"
     if header := re.fullmatch(r"<weft/([a-z_]+/\w+\.hpp)>", text):
-        return None if checkout.files_like(header[1], "*/" + header[1]) else "is no header"
+        return None if checkout.files_like("*/include/weft/" + header[1]) else "is no header"
     if re.fullmatch(r"[\w/]+\.(toml|[ch]pp|sv|sed|py|md|txt|json|csv|html|vcd|pcap)", text):
         return None if _is_file(text) else "is no file of the checkout or of the program"
     if re.fullmatch(r"[A-Z][a-z]\w*\.[\w*/]+", text):

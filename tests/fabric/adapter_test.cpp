@@ -156,7 +156,7 @@ TEST(SlowHost, DropsOnALossyPriority) {
   EXPECT_EQ(result["drops.receive_buffer"], 100 - 128 * 1024 / 4166);
 }
 
-TEST(ServiceType, EveryByteArrivesOnceDespiteLoss) {
+TEST(Transport, EveryByteArrivesOnceDespiteLoss) {
   for (const std::string operation : {"write", "send", "read"}) {
     std::map<std::string, double> repeats;
     for (const std::string recovery : {"go_back_n", "selective"}) {
@@ -176,7 +176,7 @@ TEST(ServiceType, EveryByteArrivesOnceDespiteLoss) {
   }
 }
 
-TEST(ServiceType, GoBackNEndsEvenIfEachBurstLosesThePacketsThatAskForAnAnswer) {
+TEST(Transport, GoBackNEndsEvenIfEachBurstLosesThePacketsThatAskForAnAnswer) {
   const auto result = run(R"(
     fabric.hosts = 2
     link = { rate = "800Gbps", length = "0m", mtu = 1000 }
@@ -187,7 +187,7 @@ TEST(ServiceType, GoBackNEndsEvenIfEachBurstLosesThePacketsThatAskForAnAnswer) {
   EXPECT_EQ(result["flows.completed"], 1);
 }
 
-TEST(ServiceType, AnUnreliableMessageArrivesWholeOrNotAtAll) {
+TEST(Transport, AnUnreliableMessageArrivesWholeOrNotAtAll) {
   const auto result =
       run(kBandwidth, {"link.loss=0.02", "traffic.t.transport=uc", "traffic.t.verify=true"});
   EXPECT_NEAR(result["data.checked_bytes"] / (2000 * 65'536), std::pow(0.98, 16), 0.04);
@@ -195,7 +195,7 @@ TEST(ServiceType, AnUnreliableMessageArrivesWholeOrNotAtAll) {
   EXPECT_EQ(result.port("host0", 0, "PortXmitPkts"), 0);
 }
 
-TEST(ServiceType, ASendWaitsForAReceiveOrFails) {
+TEST(Transport, ASendWaitsForAReceiveOrFails) {
   for (const std::string recovery : {"go_back_n", "selective"}) {
     std::vector<std::string> keys{"traffic.t.op=send",      "traffic.t.iterations=40",
                                   "traffic.t.verify=true",  "hca.receive_queue=4",

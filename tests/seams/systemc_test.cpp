@@ -19,12 +19,14 @@ Scenario deadlock_in(const Workspace& workspace, const std::string& protocol) {
     ring += fmt::format("{} {} 100Gbps 100ns 0\n{} {} 100Gbps 100ns 0\n", i, 5 + i, 5 + i,
                         5 + (i + 1) % 5);
   workspace.write("ring.txt", ring);
-  return Scenario::parse(fmt::format(R"(
+  return Scenario::parse(
+      fmt::format(R"(
     fabric = {{ protocol = "{}", topology = "file", file = "{}/ring.txt" }}
-    switch = {{ routing.policy = "ecmp", buffer.size = "4MiB", ecn.enabled = false }}
+    switch = {{ routing.policy = "ecmp", {} = "5KB" }}
     hca = {{ congestion = "none", ack_timeout = "1000s" }}
     traffic.t = {{ pattern = "shift", offset = 2, size = "64MiB" }})",
-                                     protocol, workspace.path()));
+                  protocol, workspace.path(),
+                  protocol == "roce" ? "buffer.ingress_limit" : "credits.lane_buffer"));
 }
 
 std::vector<std::string> reports_seen;

@@ -285,6 +285,11 @@ void Port::set_storm(bool is_storming, Picoseconds now) {
   schedule(now, kWake);
 }
 
+bool Port::is_at_rest() const {
+  return held_ == 0 && flow_control_->is_at_rest() &&
+         (!has_retry_ || cold_->retry->packets_kept() == 0);
+}
+
 Picoseconds Port::held_back_until_ps() const {
   return always_asks_ ? cold_->held_back_until_ps : 0;
 }

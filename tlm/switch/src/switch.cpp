@@ -1,9 +1,9 @@
 #include <weft/switch/crossbar_manager.hpp>
-#include <weft/switch/shared_buffer_manager.hpp>
 #include <weft/switch/switch.hpp>
 
 #include "agent_port.hpp"
 #include "queue_watchdogs.hpp"
+#include "shared_buffer_manager.hpp"
 
 namespace weft {
 namespace {

@@ -8,8 +8,9 @@
 #include <weft/link/detail/pause_response.hpp>
 #include <weft/switch/crossbar_manager.hpp>
 #include <weft/switch/router.hpp>
-#include <weft/switch/shared_buffer_manager.hpp>
 #include <weft/switch/switch_config.hpp>
+
+#include "shared_buffer_manager.hpp"
 
 namespace weft {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <weft/link/detail/port_prefetcher.hpp>
 #include <weft/switch/crossbar_manager.hpp>
-#include <weft/switch/shared_buffer_manager.hpp>
 #include <weft/switch/switch.hpp>
+
+#include "shared_buffer_manager.hpp"
 
 namespace weft {
 

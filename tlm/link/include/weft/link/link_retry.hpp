@@ -27,7 +27,7 @@ class LinkRetry : public Block {
   virtual void on_frame(const Transfer& transfer, Picoseconds tail_ps) = 0;
   virtual void on_timer(std::uint32_t argument, Picoseconds now) = 0;
 
-  /// How many packets it keeps for replay.
+  /// How many packets it keeps for replay. The audit wants none once all traffic has drained.
   virtual std::int64_t packets_kept() const = 0;
 };
 

@@ -135,7 +135,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   // For snapshots.
 
   /// True when every credit is back and no priority is held, as after all traffic has drained.
-  bool is_at_rest() const { return held_ == 0 && flow_control_->is_at_rest(); }
+  bool is_at_rest() const;
   /// Until when its scheduler holds packets back; 0 if it never has.
   Picoseconds held_back_until_ps() const;
   void report(const BlockReport& report) const;
