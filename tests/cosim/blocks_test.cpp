@@ -170,7 +170,7 @@ TEST(Rtl, WhatDoesNotFitIsRefused) {
            {"pfc", "auto", "rtl.it.port=5", "switch0 has no port 5"},
            {"pfc", "auto", "rtl.it.block=arbiter", "no crossbar"},
            {"pfc", "auto", "rtl.it.block=ecn_marker", "does not mark"},
-           {"pfc", "auto", "rtl.it.block=credit_manager", "only InfiniBand"},
+           {"pfc", "auto", "rtl.it.block=credit_manager", "has no credits"},
            {"pfc", "other_pfc", "link.rate=1Gbps", "32 bits for quantum_i"},
            {"router", "auto", "switch.routing.levels=257", "8 bits for a field of levels_i"},
            {"router", "auto", "switch.routing.policy=ecmp", "no route selector"},

@@ -71,7 +71,7 @@ TEST(LinkRules, APauseBindsFromItsArrivalToItsExpiry) {
   EXPECT_EQ(rules.packet(arrival - 1), "");
   EXPECT_THAT(rules.packet(arrival + Rules::kPacket), HasSubstr("paused"));
   EXPECT_EQ(rules.packet(arrival + 512'000), "");
-  EXPECT_THAT(rules.call(1, LinkPhase::kCredit, {480}, kMicrosecond), HasSubstr("without credits"));
+  EXPECT_THAT(rules.call(1, LinkPhase::kCredit, {640}, kMicrosecond), HasSubstr("without credits"));
 }
 
 }  // namespace weft

@@ -84,7 +84,8 @@ TEST(Crossbar, OnlyAFifoHoldsAPacketBehindABlockedOne) {
   const LinkConfig link = LinkConfig::from(settings_of({{"fabric.protocol", "infiniband"}}));
   for (const bool has_voqs : {true, false}) {
     PacketPool pool;
-    Crossbar crossbar({has_voqs, 2, 1, 16'384}, link, std::vector(4, 100 * kGbps), pool);
+    const CrossbarConfig config{has_voqs, 2, 16'384, 1, CrossbarConfig::from(Settings()).arbiter};
+    Crossbar crossbar(config, link, std::vector(4, 100 * kGbps), pool);
     crossbar.enqueue(hold(pool, 0, 2), 0);
     EXPECT_EQ(crossbar.start_crossings(0).at(0).end_ps, 40'000);
     crossbar.enqueue(hold(pool, 1, 2), 1);

@@ -19,8 +19,11 @@ TextTable Coverage::table() const {
       {"reroute", "routing.reroutes"},
       {"reordering", "reorder.packets"},
       {"engine full", "reduction.memory_stall_ns"}};
-  for (const DropCauseName& cause : kDropCauses)
-    points.emplace_back(std::string("drop: ") + cause.key, std::string("drops.") + cause.key);
+  for (const DropCauseName& cause : kDropCauses) {
+    const std::string key = cause.key;
+    if (key == "evicted") continue;  // no shipped buffer policy evicts
+    points.emplace_back("drop: " + key, "drops." + key);
+  }
 
   TextTable table{{"cover point", "runs", "metric"}};
   for (const auto& [name, metric] : points) {
