@@ -1,6 +1,21 @@
 #pragma once
 
 #include <cstdint>
+
+// With WEFT_STRICT_UNITS each unit is a distinct type, and to mix two does not compile. Weft's
+// debug and sanitized builds have it. The default build cannot: release 0.1 promised that all are
+// std::int64_t, and its programs mix them with that type in std::max, `?:` and overrides.
+#ifndef WEFT_STRICT_UNITS
+
+namespace weft {
+
+template <class Unit>
+using Quantity = std::int64_t;
+
+}  // namespace weft
+
+#else
+
 #include <limits>
 #include <type_traits>
 
@@ -133,3 +148,5 @@ struct std::numeric_limits<weft::Quantity<Unit>> : std::numeric_limits<std::int6
 
 template <class Unit>
 struct fmt::formatter<weft::Quantity<Unit>> : fmt::formatter<std::int64_t> {};
+
+#endif

@@ -5,19 +5,9 @@
 #include <string>
 #include <string_view>
 
-#ifdef WEFT_STRICT_UNITS
 #include <weft/base/quantity.hpp>
-#endif
 
 namespace weft {
-
-// With WEFT_STRICT_UNITS each unit is a distinct type, and to mix two does not compile. Weft's
-// debug and sanitized builds have it. The default build cannot: release 0.1 promised that all are
-// std::int64_t, and its programs mix them with that type in std::max, `?:` and overrides.
-#ifndef WEFT_STRICT_UNITS
-template <class Unit>
-using Quantity = std::int64_t;
-#endif
 
 using Picoseconds = Quantity<struct PicosecondUnit>;
 using Bytes = Quantity<struct ByteUnit>;
