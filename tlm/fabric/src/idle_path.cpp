@@ -13,7 +13,8 @@ Picoseconds IdlePath::send(Bytes frame_bytes, std::int64_t count) {
     const Hop& hop = stage.hop;
     stage.reach_ps = before.reach_ps + before.hop.latency_ps + hop.min_latency_ps;
     if (hop.pipeline == nullptr) continue;
-    stage.reach_ps += hop.pipeline->intake_delay(hop.ingress_rate, hop.rate, frame_bytes, before.wire_ps);
+    stage.reach_ps +=
+        hop.pipeline->intake_delay(hop.ingress_rate, hop.rate, frame_bytes, before.wire_ps);
   }
   // The first frame waits for some link to come free; the rest follow at the pace of the slowest
   // link from there on. Going backwards leaves the earlier links' old times in place.

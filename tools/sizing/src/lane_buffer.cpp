@@ -115,7 +115,8 @@ Assignments LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const 
   for (int lane = 0; lane < lanes_; ++lane)
     ample_ns = std::max(ample_ns, ample.summary.metrics.at(metric_of(lane)));
   const Message flow{1, 0, packets_sent() * bench_.link.framing.mtu_bytes};
-  const Bytes updates_bytes = is_both_ways ? packets_sent() * bench_.link.framing.credit_update_bytes() : 0;
+  const Bytes updates_bytes =
+      is_both_ways ? packets_sent() * bench_.link.framing.credit_update_bytes() : 0;
   const double share =
       in_ns(bench_.wire_ps(lanes_ * (bench_.link.framing.wire_bytes(flow) + updates_bytes))) /
       ample_ns;

@@ -33,7 +33,7 @@ class Quantity {
   template <class Number>
   static constexpr bool kIsWide =
       std::is_integral_v<Number>&& std::numeric_limits<
-          std::conditional_t<std::is_integral_v<Number>, Number, int>>::digits >= 63;
+          std::conditional_t<std::is_integral_v<Number>, Number, int> >::digits >= 63;
   template <class Number>
   using IfWhole = std::enable_if_t<std::is_integral_v<Number>, bool>;
   template <class Number>
@@ -113,7 +113,7 @@ class Quantity {
   }
   template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, bool> = true>
   friend constexpr auto operator/(Number a, Quantity b) {
-    return a / static_cast<std::common_type_t<Number, std::int64_t>>(b.count_);
+    return a / static_cast<std::common_type_t<Number, std::int64_t> >(b.count_);
   }
   constexpr std::int64_t operator<<(int bits) const { return count_ << bits; }
   constexpr std::int64_t operator>>(int bits) const { return count_ >> bits; }
@@ -144,9 +144,9 @@ class Quantity {
 }  // namespace weft
 
 template <class Unit>
-struct std::numeric_limits<weft::Quantity<Unit>> : std::numeric_limits<std::int64_t> {};
+struct std::numeric_limits<weft::Quantity<Unit> > : std::numeric_limits<std::int64_t> {};
 
 template <class Unit>
-struct fmt::formatter<weft::Quantity<Unit>> : fmt::formatter<std::int64_t> {};
+struct fmt::formatter<weft::Quantity<Unit> > : fmt::formatter<std::int64_t> {};
 
 #endif

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <weft/wire/packet.hpp>
 #include <array>
 #include <cstdint>
 #include <numeric>
 
 #include <weft/base/stopwatch.hpp>
 #include <weft/wire/address.hpp>
+#include <weft/wire/packet.hpp>
 
 namespace weft {
 

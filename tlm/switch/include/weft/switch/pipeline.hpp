@@ -41,8 +41,10 @@ struct PipelineConfig {
     return cut_through && egress_rate <= ingress_rate;
   }
   /// How much of a packet's time on its ingress link passes before the switch can start to send it.
-  Picoseconds intake_delay(BitsPerSecond ingress_rate, BitsPerSecond egress_rate, Bytes frame_bytes, Picoseconds wire_ps) const {
-    return cuts_through(ingress_rate, egress_rate) ? header_time(frame_bytes, ingress_rate) : wire_ps;
+  Picoseconds intake_delay(BitsPerSecond ingress_rate, BitsPerSecond egress_rate, Bytes frame_bytes,
+                           Picoseconds wire_ps) const {
+    return cuts_through(ingress_rate, egress_rate) ? header_time(frame_bytes, ingress_rate)
+                                                   : wire_ps;
   }
 
   /// Makes room for a block through which every packet passes: its latency goes into `stage`, and
@@ -56,9 +58,10 @@ class Pipeline {
  public:
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
-  /// When the switch starts on an arriving packet: at its header's end, or at its tail. In a running switch,
-  /// the port that the packet comes to works this out.
-  Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps, Picoseconds tail_ps) const {
+  /// When the switch starts on an arriving packet: at its header's end, or at its tail. In a
+  /// running switch, the port that the packet comes to works this out.
+  Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps,
+                          Picoseconds tail_ps) const {
     return config_.cut_through ? head_ps + header_time(frame_bytes, ports_[ingress].rate) : tail_ps;
   }
 
@@ -82,9 +85,12 @@ class Pipeline {
     return clock_.time_of(clock_.edge_at_or_after(now) + config_.admission_cycles());
   }
 
-  /// The least time from a packet's head arriving to its being sent; `wire_ps` is its time on the ingress link.
-  Picoseconds min_delay(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds wire_ps) const {
-    return latency_ps_ + config_.intake_delay(ports_[ingress].rate, ports_[egress].rate, frame_bytes, wire_ps);
+  /// The least time from a packet's head arriving to its being sent; `wire_ps` is its time on the
+  /// ingress link.
+  Picoseconds min_delay(PortId ingress, PortId egress, Bytes frame_bytes,
+                        Picoseconds wire_ps) const {
+    return latency_ps_ +
+           config_.intake_delay(ports_[ingress].rate, ports_[egress].rate, frame_bytes, wire_ps);
   }
 
   void set_rate(PortId port, BitsPerSecond rate) { ports_[port].rate = rate; }
