@@ -97,7 +97,7 @@ class LayerCheck {
       if ((found == files_.end() ? is_ours : found->second.layer > file.layer) ||
           (is_public && is_detail(header)) ||
           (!kLayers[file.layer].may_use_systemc && brings_systemc(header)))
-        breaches.push_back(name + " may not include " + header);
+        breaches.push_back(fmt::format("{} may not include {}", name, header));
     }
   }
 

@@ -41,7 +41,7 @@ Picoseconds longest_quiet_time(const FabricPlan& plan, Picoseconds now) {
   };
   Picoseconds switch_ps = 0;
   for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
-    for (PortId id = 0; id < plan.topology.node(node).ports.size(); ++id)
+    for (PortId id = 0; id < plan.topology.port_count(node); ++id)
       add_link(plan.port_config({node, id}));
     if (!plan.topology.is_host(node))
       switch_ps = std::max(switch_ps, longest_time_in(plan, node, frame_bytes));

@@ -37,7 +37,7 @@ class RtlSwitch final : public NodeModule, private Actor {
         scoreboard_(scoreboard),
         clock_(context.plan.switch_config(context.node).pipeline.clock),
         lanes_(context.device.link.qos.lanes) {
-    for (PortId id = 0; id < context.ports.size(); ++id)
+    for (PortId id = 0; id < context.plan.topology.port_count(context.node); ++id)
       macs_.emplace_back(context.device, context.ports[id], id, rtl, pins, scoreboard,
                          [this] { look_ahead(); });
   }

@@ -45,8 +45,7 @@ Sample Sampler::take(Picoseconds now) {
 
 void Sampler::add_ports(Sample& sample, LaneMask lanes, const BufferPartition* ledger) const {
   std::pair<Bytes, Bytes> headroom;  // in use, and allowed
-  for (PortId port = 0; port < bench_.plan().fabric.topology.node(sample.fullest).ports.size();
-       ++port) {
+  for (PortId port = 0; port < bench_.plan().fabric.topology.port_count(sample.fullest); ++port) {
     for (LaneMask rest = lanes; rest != 0; rest = without_lowest(rest)) {
       const LaneSnapshot lane =
           bench_.network().lane_snapshot({sample.fullest, port}, lowest_lane(rest));

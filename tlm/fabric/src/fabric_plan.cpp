@@ -265,7 +265,7 @@ PortConfig FabricPlan::port_config(PortRef end) const {
 std::vector<PortConfig> FabricPlan::ports_of(NodeId node) const {
   std::vector<PortConfig> ports;
   ports.reserve(topology.node(node).ports.size());
-  for (PortId id = 0; id < topology.node(node).ports.size(); ++id)
+  for (PortId id = 0; id < topology.port_count(node); ++id)
     ports.push_back(port_config({node, id}));
   return ports;
 }

@@ -46,7 +46,7 @@ const FlowControls::Shipped kNoFlowControl("none", [](const Settings&) {
 const LinkRetries::Shipped kNoRetry("none", [](const Settings&) { return LinkRetryScheme{}; });
 
 std::string flow_control_in(const Settings& settings) {
-  const std::string name = settings.get(kFlowControl);
+  std::string name = settings.get(kFlowControl);
   if (name != "auto") return name;
   if (read_protocol(settings) == Protocol::kInfiniband) return "credits";
   return settings.text("switch.pfc.enabled") == "true" ? "pfc" : "none";

@@ -144,7 +144,7 @@ std::vector<PortId> Crossbar::outputs_wanted_by(PortId input) const {
 }
 
 void Crossbar::report(const BlockReport& report) const {
-  for (PortId id = 0; id < inputs_.size(); ++id) {
+  for (PortId id = 0; id < static_cast<PortId>(inputs_.size()); ++id) {
     report.at_port(id).offer(kCrossbarSpeed, std::max(inputs_[id].busy_ps, outputs_[id].busy_ps));
     report.at_port(id).offer(config_.has_virtual_output_queues ? kContention : kHeadOfLine,
                              inputs_[id].waiting.elapsed(report.now()));

@@ -114,7 +114,7 @@ Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {
 void Pipeline::report(const BlockReport& report) const {
   report.offer(kLookupRate,
                clock_.min_duration(scale(lookups_, lookup_interval_, 1 << kFractionBits)));
-  for (PortId id = 0; id < ports_.size(); ++id)
+  for (PortId id = 0; id < static_cast<PortId>(ports_.size()); ++id)
     report.at_port(id).offer(kDatapathWidth, clock_.min_duration(std::max(ports_[id].cycles_written,
                                                                           ports_[id].cycles_read)));
 }

@@ -4,7 +4,7 @@ namespace weft {
 
 void QueueWatchdogs::run(PortId egress, Picoseconds now) {
   Port& output = shell_.port(egress);
-  for (Lane lane = 0; lane < lanes_; ++lane) {
+  for (Lane lane = 0; lane < static_cast<Lane>(lanes_); ++lane) {
     Watchdog& each = watchdog(egress, lane);
     const auto judge = [&] {
       return each.judge(config_, has_lane(manager_.queues().backlog(egress), lane),

@@ -63,6 +63,7 @@ class Topology {
   std::int64_t link_count() const { return link_count_; }
   bool is_host(NodeId id) const { return id < host_count_; }
   const Node& node(NodeId id) const { return nodes_[id]; }
+  PortId port_count(NodeId id) const { return static_cast<PortId>(node(id).ports.size()); }
   Node& node(NodeId id) { return nodes_[id]; }
   const Link& link(PortRef end) const { return nodes_[end.node].ports[end.port]; }
   PortRef far_end(PortRef end) const { return {link(end).peer, link(end).peer_port}; }

@@ -37,7 +37,7 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   }
   /// Packets on their way in or waiting inside.
   std::int64_t packets_held() const;
-  void count_drop(PortId port, const Packet& packet, DropCause cause);
+  void count_drop(PortId id, const Packet& packet, DropCause cause);
 
   // A derived class adds its own state to these three.
   DeviceSnapshot snapshot(const BlockReport& report) const override;
