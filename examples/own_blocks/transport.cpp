@@ -13,10 +13,13 @@ const weft::IntegerParameter kWindow =
         .between("1", "65536")
         .when("hca.transport", {"windowed"});
 
+const weft::Counter kFills("window.fills", "Packets that took the last room in their window.");
+
 class WindowedEndpoint final : public weft::Endpoint {
  public:
-  WindowedEndpoint(const weft::Framing& framing, weft::EndpointOwner& owner, std::int64_t window)
-      : framing_(framing), owner_(owner), room_(window) {}
+  WindowedEndpoint(const weft::Framing& framing, weft::EndpointOwner& owner, std::int64_t window,
+                   std::int64_t& fills)
+      : framing_(framing), owner_(owner), room_(window), fills_(fills) {}
 
   void append(weft::WorkRequest work, const weft::Timeline& timeline) override {
     const std::int64_t packets = framing_.packets_in(work.bytes);
@@ -38,7 +41,7 @@ class WindowedEndpoint final : public weft::Endpoint {
     weft::TxDescriptor descriptor{next_packet(), {}, /*fetches_payload=*/true};
     Request& request = requests_.front();
     if (++request.sent == request.packets) owner_.report_sent(request.work.id);
-    --room_;
+    if (--room_ == 0) ++fills_;
     update(now);
     return descriptor;
   }
@@ -88,6 +91,7 @@ class WindowedEndpoint final : public weft::Endpoint {
   const weft::Framing& framing_;
   weft::EndpointOwner& owner_;
   std::int64_t room_;
+  std::int64_t& fills_;
   std::deque<Request> requests_;
 };
 
@@ -98,12 +102,15 @@ class Windowed final : public weft::TransportLayer {
 
   std::unique_ptr<weft::Endpoint> make_endpoint(
       weft::EndpointOwner& owner, const weft::QueuePairOptions& /*options*/) override {
-    return std::make_unique<WindowedEndpoint>(framing_, owner, window_);
+    return std::make_unique<WindowedEndpoint>(framing_, owner, window_, fills_);
   }
+
+  void report(const weft::BlockReport& report) const override { report.add(kFills, fills_); }
 
  private:
   const weft::Framing& framing_;
   std::int64_t window_;
+  std::int64_t fills_ = 0;
 };
 
 void check_message(const weft::Message& message) {

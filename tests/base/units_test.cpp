@@ -67,6 +67,24 @@ TEST(Distribution, StaysWithinATenthOfAPercentForMany) {
   EXPECT_EQ(distribution.max(), 1'000'000);
 }
 
+TEST(Distribution, IsTheSameHoweverItsSamplesWereShared) {
+  for (const int count : {1000, 100'000, 300'000}) {
+    Distribution whole;
+    std::array<Distribution, 3> shards;
+    for (int sample = 1; sample <= count; ++sample) {
+      whole.add(sample / 7.0);
+      shards[sample % 5 % 3].add((count + 1 - sample) / 7.0);
+    }
+    shards[2].merge(shards[0]);
+    shards[2].merge(shards[1]);
+    EXPECT_EQ(shards[2].count(), count);
+    EXPECT_DOUBLE_EQ(shards[2].mean(), (count + 1) / 14.0);
+    EXPECT_EQ(shards[2].mean(), whole.mean());
+    for (const int percent : {1, 50, 99})
+      EXPECT_EQ(shards[2].percentile(percent), whole.percentile(percent));
+  }
+}
+
 TEST(Random, DependsOnSeedAndNameAlone) {
   EXPECT_EQ(Random(1, "leaf0").bits(), Random(1, "leaf0").bits());
   EXPECT_NE(Random(1, "leaf0").bits(), Random(2, "leaf0").bits());

@@ -20,6 +20,10 @@ STORED = Path(__file__).parent / "stored"
 CORRECTED = {"incast_dcqcn": "Pacing"}
 SEEDS = 40
 
+# Means are now exact sums, and 0.1 rounded after each sample: "Means" in docs/upgrading.md.
+MEAN = re.compile(r"mean|stage\.")
+ROUNDING = 1e-11
+
 # size.json is for this scenario.
 STOPPED_RECEIVER = [
     "stop=300us", "fabric.hosts=2", "link.rate=800Gbps", "link.length=100m",
@@ -57,6 +61,8 @@ class Stored(unittest.TestCase):
 
     def assert_includes(self, new, old, where=""):
         """New fields are allowed."""
+        if isinstance(old, float) and MEAN.search(where):
+            return self.assertAlmostEqual(new, old, delta=old * ROUNDING, msg=where)
         if not isinstance(old, dict):
             return self.assertEqual(new, old, where)
         for name, value in old.items():

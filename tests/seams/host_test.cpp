@@ -99,10 +99,12 @@ const HostModels::Entry kSluggish("sluggish",
 class FixedDelay final : public Network, private Actor {
  public:
   explicit FixedDelay(const NetworkContext& context)
-      : context_(context), actor_(context.scheduler.add(*this, EventPhase::kHosts)) {}
+      : context_(context),
+        scheduler_(context.partitions.scheduler(0)),
+        actor_(scheduler_.add(*this, EventPhase::kHosts)) {}
 
-  const Flow& post(const Message& message) override {
-    context_.scheduler.schedule({context_.scheduler.now() + kMicrosecond, actor_});
+  const Flow& post(const Message& message, FlowIdentity /*identity*/) override {
+    scheduler_.schedule({scheduler_.now() + kMicrosecond, actor_});
     return flows_.emplace_back(Flow{next_id_++, message, kMicrosecond});
   }
   void copy_in_server(const Message& /*message*/) override { ADD_FAILURE(); }
@@ -128,13 +130,14 @@ class FixedDelay final : public Network, private Actor {
     for (Flow& flow : std::exchange(flows_, {})) {
       flow.finish_ps = now;
       flow.state = Flow::State::kCompleted;
-      context_.observer.on_delivered(
+      context_.observers[0]->on_delivered(
           {flow.message.group, flow.message.bytes, flow.message.start_ps, now}, now);
-      context_.observer.on_finished(flow);
+      context_.observers[0]->on_finished(flow);
     }
   }
 
   NetworkContext context_;
+  Scheduler& scheduler_;
   ActorId actor_;
   std::vector<Flow> flows_;
   FlowId next_id_ = 0;

@@ -78,6 +78,18 @@ TEST(Regression, ABaselineHoldsEachMetricToItsTolerance) {
   EXPECT_EQ(space.read("suite/b.json"), "{ \"format\": 1");
 }
 
+TEST(Regression, ABaselineTakesNoNoticeOfRounding) {
+  const Workspace space;
+  space.write("a.toml", kLoneFlow);
+  ASSERT_EQ(space.shell("weft test a.toml --baseline b.json --record").exit_status, 0);
+  const auto status_with_digits = [&](const std::string& digits) {
+    space.shell(R"(sed -E 's/("fct.mean_ns": [0-9]+\.[0-9]+)/\1)" + digits + "/' b.json >c.json");
+    return space.shell("weft test a.toml --baseline c.json --tolerance 0").exit_status;
+  };
+  EXPECT_EQ(status_with_digits("000000001"), 0);
+  EXPECT_EQ(status_with_digits("1"), 1);
+}
+
 TEST(Regression, AStrayFromTheBaselineComesWithTheCommandThatRepeatsIt) {
   const Workspace space;
   space.write("a.toml", kLoneFlow);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
 
 #include <weft/traffic/detail/size_distribution.hpp>
@@ -75,6 +76,7 @@ class PoissonSource final : public Source {
     return message_;
   }
 
+  bool couples_hosts() const override { return false; }
   std::optional<std::int64_t> message_count() const override { return count_; }
   std::vector<std::string> input_warnings() const override { return sizes_.warnings(); }
 
@@ -89,35 +91,49 @@ class PoissonSource final : public Source {
   std::int64_t made_ = 0;
 };
 
-/// Gives each host a new message as soon as its last one is on its way.
+/// Gives its host a new message as soon as the last one is on its way.
+class BackloggedSender final : public HostProgram {
+ public:
+  BackloggedSender(HostId host, const Message& prototype, HostId hosts, std::uint64_t seed)
+      : HostProgram(host), prototype_(prototype), hosts_(hosts), random_(seed, "destinations") {}
+
+  void begin(HostRuntime& runtime) override {
+    Message message = prototype_;
+    message.source = host();
+    message.destination = other_host(host(), hosts_, random_);
+    runtime.start(message);
+  }
+
+  void on_sent(HostRuntime& runtime, const Message& /*message*/) override { begin(runtime); }
+
+ private:
+  const Message& prototype_;
+  HostId hosts_;
+  Random random_;
+};
+
 class BackloggedSource final : public Source {
  public:
-  BackloggedSource(const SourceContext& context, const Message& prototype)
-      : prototype_(prototype), hosts_(context.fabric.host_count()), random_(context.random) {}
-
-  std::optional<Message> next() override {
-    if (started_ == hosts_) return std::nullopt;
-    return message_from(started_++);
+  BackloggedSource(const SourceContext& context, const Message& prototype) : prototype_(prototype) {
+    Random seeds = context.random;
+    for (HostId host = 0; host < context.fabric.host_count(); ++host)
+      senders_.emplace_back(host, prototype_, context.fabric.host_count(), seeds.bits());
   }
 
-  void on_sent(const Message& message, std::vector<Message>& answers) override {
-    answers.push_back(message_from(message.source));
+  bool couples_hosts() const override { return false; }
+
+  std::vector<HostProgram*> host_programs() override {
+    std::vector<HostProgram*> programs;
+    for (BackloggedSender& sender : senders_) programs.push_back(&sender);
+    return programs;
   }
 
+  std::optional<Message> next() override { return std::nullopt; }
   std::optional<std::int64_t> message_count() const override { return std::nullopt; }
 
  private:
-  Message message_from(HostId source) {
-    Message message = prototype_;
-    message.source = source;
-    message.destination = other_host(source, hosts_, random_);
-    return message;
-  }
-
   Message prototype_;
-  HostId hosts_;
-  HostId started_ = 0;
-  Random random_;
+  std::deque<BackloggedSender> senders_;
 };
 
 void check_largest(const SourceContext& context, Bytes bytes) {

@@ -105,6 +105,10 @@ std::vector<NamedSource> make_sources(const Settings& settings, const TrafficCon
   return sources;
 }
 
+Picoseconds start_of_source(const Settings& settings, const std::string& name) {
+  return settings.get(kStart, {name});
+}
+
 ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(messages)) {
   std::stable_sort(messages_.begin(), messages_.end(),
                    [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });

@@ -76,7 +76,7 @@ std::vector<Flow> FlowStatistics::slowest_flows() const {
 std::uint16_t FlowStatistics::source_named(const std::string& name) {
   const auto [number, is_new] = source_ids_.try_emplace(name, sources_.size());
   if (is_new) {
-    if (sources_.size() == 1) sources_.front().latency_ns = all_.latency_ns;
+    deliveries_.add_source();
     sources_.push_back({name});
   }
   return number->second;
@@ -107,7 +107,7 @@ void FlowStatistics::on_finished(const Flow& flow) {
     group->completion_ns.add(in_ns(flow.completion_ps()));
     group->slowdown.add(flow.slowdown());
     for (std::size_t stage = 0; stage < Timeline::kStages; ++stage)
-      group->stage_sums_ns[stage] += in_ns(flow.timeline.duration(stage));
+      group->stage_sums_ps[stage] += count_of(flow.timeline.duration(stage));
   }
 }
 
@@ -120,31 +120,21 @@ void FlowStatistics::on_ended(SourceId group, Picoseconds now) {
   last_finish_ps_ = now;
 }
 
-void FlowStatistics::on_delivered(const Delivery& delivery, Picoseconds now) {
-  if (delivery.sent_ps >= warmup_ps_) {
-    all_.latency_ns.add(in_ns(delivery.arrived_ps - delivery.sent_ps));
-    if (sources_.size() > 1 && delivery.group != kNoSource)
-      sources_[delivery.group].latency_ns.add(in_ns(delivery.arrived_ps - delivery.sent_ps));
-  }
-  if (delivery.group == kNoSource) return;
-  for (Tally* group : {&all_, &sources_[delivery.group]}) {
-    group->last_delivery_ps = now;
-    if (now > warmup_ps_) group->delivered_bytes += delivery.bytes;
-  }
-}
-
 void FlowStatistics::report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const {
-  report(all_, "", metrics, cut_off_ps);
-  for (const Tally& group : sources_) {
+  report(all_, std::nullopt, metrics, cut_off_ps);
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
+    const Tally& group = sources_[source];
     // A source that ended early is measured over its own time, not the whole run's.
     const bool has_ended =
         group.planned && group.completed + group.failed >= std::max(*group.planned, group.started);
-    report(group, "traffic." + group.name + ".", metrics, has_ended ? std::nullopt : cut_off_ps);
+    report(group, static_cast<SourceId>(source), metrics, has_ended ? std::nullopt : cut_off_ps);
   }
 }
 
-void FlowStatistics::report(const Tally& group, const std::string& prefix, Metrics& metrics,
+void FlowStatistics::report(const Tally& group, std::optional<SourceId> source, Metrics& metrics,
                             std::optional<Picoseconds> cut_off_ps) const {
+  const std::string prefix = source ? "traffic." + group.name + "." : "";
+  const DeliveryStatistics::Tally& delivered = source ? deliveries_.of(*source) : deliveries_.all();
   const auto set = [&](const Metric& metric, Metrics::Number value) {
     metrics.set(metric, value, prefix);
   };
@@ -152,10 +142,10 @@ void FlowStatistics::report(const Tally& group, const std::string& prefix, Metri
   set(kCompleted, group.completed);
   set(kFailed, group.failed);
   const Picoseconds window_ps =
-      cut_off_ps.value_or(group.last_delivery_ps) - std::max(group.first_start_ps, warmup_ps_);
-  if (window_ps > 0)
-    set(kGoodput, 8 * static_cast<double>(group.delivered_bytes) / in_ns(window_ps));
-  if (const Distribution& latency_ns = sources_.size() > 1 ? group.latency_ns : all_.latency_ns;
+      cut_off_ps.value_or(delivered.last_ps) - std::max(group.first_start_ps, warmup_ps_);
+  if (window_ps > 0) set(kGoodput, 8 * static_cast<double>(delivered.bytes) / in_ns(window_ps));
+  if (const Distribution& latency_ns =
+          source ? deliveries_.latency_ns(*source) : delivered.latency_ns;
       latency_ns.count() > 0) {
     set(kLatencyP50, latency_ns.percentile(50));
     set(kLatencyMean, latency_ns.mean());
@@ -172,8 +162,8 @@ void FlowStatistics::report(const Tally& group, const std::string& prefix, Metri
   set(kSlowdownP95, group.slowdown.percentile(95));
   set(kSlowdownP99, group.slowdown.percentile(99));
   for (std::size_t stage = 0; stage < Timeline::kStages; ++stage) {
-    set(kStageMeans[stage],
-        group.stage_sums_ns[stage] / static_cast<double>(group.completion_ns.count()));
+    set(kStageMeans[stage], static_cast<double>(group.stage_sums_ps[stage]) /
+                                static_cast<double>(kNanosecond * group.completion_ns.count()));
   }
 }
 

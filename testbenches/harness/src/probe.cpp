@@ -14,7 +14,7 @@ void Stepper::run_until(Picoseconds until_ps) {
     Picoseconds step_ps = until_ps;
     for (const Appointment& next : appointments_) step_ps = std::min(step_ps, next.time_ps);
     if (runs_ahead_) wheel_.allow_run_ahead_until(step_ps);
-    sc_core::sc_start(to_sc_time(step_ps - wheel_.now()));
+    wheel_.run_kernel_until(step_ps);
     for (auto& [probe, time_ps] : appointments_) {
       if (time_ps == step_ps) time_ps = probe->look(step_ps);
     }

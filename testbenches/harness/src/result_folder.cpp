@@ -46,7 +46,7 @@ ResultFolder::ResultFolder(const std::string& folder, Testbench& bench)
 }
 
 void ResultFolder::finish(const Result& result, const HostUsage& usage) {
-  for (const Flow& flow : bench_.network().unfinished_flows()) write_flow(flow);
+  for (const Flow& flow : bench_.unfinished_flows()) write_flow(flow);
   write_ports(result.end_ps);
   scenario_.write(bench_.plan().scenario.resolved_toml());
   summary_.write(summary_json(result, usage));

@@ -12,32 +12,48 @@
 
 #include "stall_watch.hpp"
 #include "trace_mirror.hpp"
+#include "traffic_run.hpp"
 
 namespace weft {
 namespace {
 
 const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
 
+PartitionMap partition_map_of(const RunPlan& plan) {
+  const auto couples_hosts = [](const NamedSource& named) { return named.source->couples_hosts(); };
+  try {
+    return PartitionMap(plan.fabric, plan.partitions,
+                        std::none_of(plan.sources.begin(), plan.sources.end(), couples_hosts));
+  } catch (const ValueError& fault) {
+    throw fault.at({"partitions"});
+  }
+}
+
 }  // namespace
 
 Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
     : sc_module(name),
       plan_(std::move(plan)),
-      statistics_(plan_.warmup_ps),
-      driver_(wheel_, plan_.sources, [this](const Message& message) { start(message); }) {
+      partition_map_(partition_map_of(plan_)),
+      statistics_(plan_.warmup_ps) {
   wheel_.stop_at(plan_.stop_ps);
+  wheel_.partitions().split(partition_map_.count(), partition_map_.lookahead_ps());
+  traffic_ = std::make_unique<TrafficRun>(plan_, partition_map_, wheel_.partitions(), statistics_,
+                                          [this](const Flow& flow) {
+                                            for (const auto& callback : callbacks_) callback(flow);
+                                            flow_finished_.notify(sc_core::SC_ZERO_TIME);
+                                          });
+  if (partition_map_.spreads_hosts()) wheel_.after_events([this] { traffic_->gather(); });
   for (const auto& extension : extensions_) extension->amend(plan_.fabric);
-  network_ = make_network(plan_.scenario.settings, {"fabric", wheel_, plan_.fabric, *this});
+  network_ = make_network(plan_.scenario.settings, {plan_.fabric, partition_map_,
+                                                    wheel_.partitions(), traffic_->observers()});
   for (const auto& extension : extensions_) extension->attach(packet_network());
   stall_watch_ = std::make_unique<StallWatch>(
       "stall_watch", wheel_, plan_.fabric, *network_, statistics_, plan_.stop_ps, [this] {
-        reporter_.report({describe_stall(network_->snapshot(now()))});
+        reporter_.report({describe_stall(network_->snapshot(wheel_.now()))});
         sc_core::sc_pause();
       });
-  for (const auto& [source_name, source] : plan_.sources) {
-    statistics_.set_planned(statistics_.source_named(source_name), source->message_count());
-    source->attach(*this);
-  }
+  traffic_->attach(*network_);
 }
 
 Testbench::~Testbench() = default;
@@ -45,7 +61,7 @@ Testbench::~Testbench() = default;
 void Testbench::post(Message message, const std::string& source) {
   try {
     plan_.check(message);
-    message.group = statistics_.source_named(source);
+    message.group = traffic_->source_named(source);
     if (message.group < plan_.sources.size()) {
       throw ValueError("the scenario has traffic named " + excerpt(source),
                        "post under another name");
@@ -55,8 +71,14 @@ void Testbench::post(Message message, const std::string& source) {
   }
   message.start_ps = std::max(message.start_ps, wheel_.now());
 
-  driver_.add(message);
+  traffic_->add(message);
 }
+
+bool Testbench::is_done() const {
+  return traffic_->is_exhausted() && network_->unfinished_count() == 0 && network_->is_quiet();
+}
+
+std::vector<Flow> Testbench::unfinished_flows() const { return traffic_->unfinished_flows(); }
 
 bool Testbench::has_stalled() const { return stall_watch_->has_stalled(); }
 
@@ -77,12 +99,12 @@ Result Testbench::result(Status unless_done) const {
   result.metrics.set(kEnd, in_ns(result.end_ps));
   statistics_.report(result.metrics, has_completed ? std::nullopt : std::optional(result.end_ps));
 
-  for (const auto& [source_name, source] : plan_.sources)
-    source->report("traffic." + source_name + ".", result.metrics, result.tables);
+  for (const NamedSource& named : plan_.sources)
+    named.source->report("traffic." + named.name + ".", result.metrics, result.tables);
 
   NetworkSnapshot snapshot = network_->snapshot(result.end_ps);
-  snapshot.checked_bytes += checked_bytes_;
-  snapshot.wrong_bytes += wrong_bytes_;
+  snapshot.checked_bytes += traffic_->checked_bytes();
+  snapshot.wrong_bytes += traffic_->wrong_bytes();
   explain(snapshot, result);
   add_source_findings(result);
   report_counters(snapshot, result.metrics, result.findings);
@@ -114,7 +136,7 @@ void Testbench::explain(const NetworkSnapshot& snapshot, Result& result) const {
     return;
   result.findings.push_back(find_bottleneck(snapshot, statistics_.first_start_ps()));
   std::vector<Flow> slow_flows = statistics_.slowest_flows();
-  for (const Flow& flow : network_->unfinished_flows()) slow_flows.push_back(flow);
+  for (const Flow& flow : unfinished_flows()) slow_flows.push_back(flow);
   const auto path_of = [&](const Flow& flow) { return network_->path_of(flow); };
   const auto source_name = [&](SourceId group) { return statistics_.name_of(group); };
   if (auto finding = describe_backpressure(snapshot, slow_flows, path_of, source_name,
@@ -151,6 +173,8 @@ void sc_trace(sc_core::sc_trace_file* file, Testbench& bench, const std::string&
 Hca& Testbench::host(HostId host) {
   if (host >= plan_.fabric.topology.host_count())
     throw std::out_of_range("there is no host " + std::to_string(host));
+  if (partition_map_.spreads_hosts())
+    throw InputError({name()}, "host sockets need their hosts together", "use one partition");
   if (auto* hca = dynamic_cast<Hca*>(&packet_network().node(host))) return *hca;
   throw InputError({name()}, fmt::format("host{} is not Weft's own adapter", host),
                    "choose another, or leave its hca.model alone");
@@ -162,45 +186,11 @@ PacketNetwork& Testbench::packet_network() const {
       "fidelity", {"RTL, captures and host sockets need packets", R"(set fidelity = "packet")"});
 }
 
-void Testbench::start(const Message& message) {
-  if (plan_.fabric.topology.servers.carries(message)) {
-    network_->copy_in_server(message);
-  } else {
-    statistics_.on_started(network_->post(message));
-  }
-}
-
-void Testbench::at(Picoseconds time, std::function<void()> call) {
-  driver_.call_at(time, std::move(call));
-}
-
-void Testbench::reserve_trees(TreeRequest request) { network_->reserve_trees(std::move(request)); }
-
-void Testbench::on_sent(const Message& message, Picoseconds /*now*/) {
-  driver_.tell_source(message,
-                      [&](Source& source, auto& answers) { source.on_sent(message, answers); });
-}
-
-void Testbench::on_finished(const Flow& flow) {
-  statistics_.on_finished(flow);
-  for (const auto& callback : callbacks_) callback(flow);
-  flow_finished_.notify(sc_core::SC_ZERO_TIME);
-  driver_.tell_source(flow.message, [&](Source& source, auto& answers) {
-    source.on_finished(flow.message, flow.state == Flow::State::kCompleted, flow.finish_ps,
-                       answers);
-  });
-}
-
-void Testbench::on_received(const Message& message, Picoseconds now) {
-  driver_.tell_source(
-      message, [&](Source& source, auto& answers) { source.on_received(message, now, answers); });
-}
-
 void Testbench::add_source_findings(Result& result) const {
   const bool is_idle = result.status == Status::kCompleted;
-  for (const auto& [source_name, source] : plan_.sources) {
-    for (Finding finding : source->findings(is_idle)) {
-      finding.where = "traffic." + source_name;
+  for (const NamedSource& named : plan_.sources) {
+    for (Finding finding : named.source->findings(is_idle)) {
+      finding.where = "traffic." + named.name;
       if (finding.kind == "stall") result.status = Status::kStalled;
       result.findings.push_back(std::move(finding));
     }

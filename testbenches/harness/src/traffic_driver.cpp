@@ -1,6 +1,6 @@
-#include <utility>
+#include "traffic_driver.hpp"
 
-#include <weft/harness/traffic_driver.hpp>
+#include <utility>
 
 namespace weft {
 

@@ -29,10 +29,6 @@ const Resource kSendBufferFull{
 const Resource kTreeMemory{Resource::Kind::kDelay,
                            "switch.reduction.memory, for want of which it was idle {}", 70};
 
-/// RoCEv2 draws its source ports from the top quarter of the range.
-constexpr std::uint16_t kFirstUdpPort = 0xC000;
-constexpr std::uint64_t kUdpPorts = 0x4000;
-
 using Turn = EndpointOwner::Turn;
 
 }  // namespace
@@ -60,21 +56,17 @@ Hca::~Hca() = default;
 
 // For the host.
 
-/// Numbers are not reused until they wrap, so a late packet never reaches the wrong queue pair.
 QueuePairNumber Hca::open(const QueuePairOptions& options) {
-  do {
-    last_number_ = (last_number_ + 1) % (1U << Event::kArgumentBits);
-  } while (is_open(last_number_));
-  const auto entropy = static_cast<std::uint16_t>(kFirstUdpPort + random_.below(kUdpPorts));
-  auto pair =
-      std::make_unique<QueuePair>(*this,
-                                  Connection{host_, last_number_, 0, 0, entropy, options.priority,
-                                             options.transport == ServiceType::kDatagram},
-                                  options);
+  const QueuePairNumber number = options.number ? *options.number : pairs_.unused_number();
+  const std::uint16_t entropy = options.entropy ? *options.entropy : entropy_from(random_.bits());
+  auto pair = std::make_unique<QueuePair>(*this,
+                                          Connection{host_, number, 0, 0, entropy, options.priority,
+                                                     options.transport == ServiceType::kDatagram},
+                                          options);
   if (options.membership != nullptr) pair->set_peer(kReductionEngine, options.membership->tree);
   pair->endpoint = transport_->make_endpoint(*pair, pair->options);
   pairs_.add(std::move(pair));
-  return last_number_;
+  return number;
 }
 
 void Hca::set_peer(QueuePairNumber number, HostId peer, QueuePairNumber peer_number) {

@@ -26,7 +26,7 @@ struct Prefetcher<Hca> {
     const Packet* packet =
         event.kind() == kPacketArrives ? &hca.pool()[event.argument()].packet : nullptr;
     const QueuePairTable::Recent& recent =
-        hca.pairs_.recent_[packet != nullptr ? packet->queue_pair % hca.pairs_.recent_.size() : 0];
+        hca.pairs_.recent_[packet != nullptr ? QueuePairTable::place_of(packet->queue_pair) : 0];
     const QueuePair* pair = packet != nullptr ? recent.pair : lines.ready.front();
     if (step == PrefetchStep::kThirdStep) {
       if (packet != nullptr && pair != nullptr)

@@ -30,6 +30,15 @@ void EventWheel::wake_for(Picoseconds time) {
   wake_.notify(to_sc_time(std::min(time, stop_ps_) - current_time()));
 }
 
+void EventWheel::run_kernel_until(Picoseconds time) {
+  try {
+    sc_core::sc_start(to_sc_time(time - current_time()));
+  } catch (const sc_core::sc_report&) {
+    if (input_error_) std::rethrow_exception(input_error_);
+    throw;
+  }
+}
+
 void EventWheel::drain() {
   // What a user's process posts at this instant joins this instant's events, whichever of the two
   // the kernel happens to run first.
@@ -39,7 +48,13 @@ void EventWheel::drain() {
   }
   deltas_yielded_ = 0;
   const Picoseconds start_ps = current_time();
-  run_until(std::min({std::max(start_ps + 1, run_ahead_until_ps_), start_ps + kSecond, stop_ps_}));
+  try {
+    partitions_.run_until(
+        std::min({std::max(start_ps + 1, run_ahead_until_ps_), start_ps + kSecond, stop_ps_}));
+  } catch (const InputError&) {
+    input_error_ = std::current_exception();
+    throw;
+  }
   if (const Picoseconds next_ps = next_event_time(); next_ps != kNever) wake_for(next_ps);
   for (const auto& watcher : watchers_) watcher();
 }

@@ -66,7 +66,7 @@ void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
 
 // Sending.
 
-Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
+Picoseconds Port::send(Packet&& packet, Lane lane, Picoseconds now) {
   const Bytes frame_bytes = packet.frame_bytes;
   counters_.count_sent(packet);
   Transfer transfer{occupy_wire(frame_bytes + gap_bytes_, now), std::move(packet)};
@@ -222,7 +222,7 @@ void Port::cut_through() {
     flow_control_.visit([&](auto& control) { control.on_frame(phase, transfer, tail_ps); });
   } else if (scheduler_.now() < announced_tail_ps_) {
     ++counters_.receive_errors;
-    cold_->device.on_abort(address_.port(), announced_, announced_tail_ps_);
+    schedule(std::min(tail_ps, announced_tail_ps_ - 1), kAbortArrives, announced_);
   }
 }
 
@@ -258,6 +258,8 @@ void Port::release(Lane lane, Bytes frame_bytes) {
 [[gnu::flatten]] void Port::handle(const Event& event) {
   if (event.kind() == kRetryTimer) {
     cold_->retry->on_timer(event.argument(), event.time());
+  } else if (event.kind() == kAbortArrives) {
+    cold_->device.on_abort(address_.port(), event.argument());
   } else if (event.kind() != kWake) {
     flow_control_.visit([&](auto& control) {
       control.on_timer(event.kind() - kFirstFlowControlTimer, event.argument(), event.time());

@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include <weft/network/aggregation_manager.hpp>
-#include <weft/switch/reduction_engine.hpp>
-#include <weft/switch/switch.hpp>
 
 namespace weft {
 namespace {
@@ -18,29 +16,29 @@ const Resource kOperationLimit{
 
 }  // namespace
 
-AggregationManager::AggregationManager(Scheduler& scheduler, const FabricPlan& plan,
-                                       const std::vector<HostAdapter*>& hosts,
+AggregationManager::AggregationManager(const NetworkContext& context, const PartitionHosts& hosts,
                                        const std::vector<std::unique_ptr<NodeModule>>& devices,
                                        const QueuePairOptions& options,
                                        std::function<void(TreeId)> on_closed)
-    : scheduler_(scheduler),
-      actor_(scheduler.add(*this, EventPhase::kAggregation)),
-      plan_(plan),
+    : scheduler_(context.partitions.scheduler(0)),
+      actor_(scheduler_.add(*this, EventPhase::kAggregation)),
+      plan_(context.plan),
       hosts_(hosts),
-      devices_(devices),
+      engines_(context, devices,
+               [this](const EngineFailure& failure) {
+                 break_tree(failure.tree,
+                            plan_.topology.describe_port(failure.end) + " ran out of retries");
+               }),
       options_(options),
       on_closed_(std::move(on_closed)) {
-  for (const Fault& fault : plan.faults) {
+  for (const Fault& fault : plan_.faults) {
     if (fault.kind == Fault::Kind::kLinkDown)
-      scheduler.schedule({fault.start_ps + fault.reroute_ps, actor_, 0, 0, 0});
+      scheduler_.schedule({fault.start_ps + fault.reroute_ps, actor_, 0, 0, 0});
   }
 }
 
 void AggregationManager::reserve(TreeRequest request) {
-  if (!planner_) {
-    planner_.emplace(plan_);
-    news_delay_ps_ = plan_.switch_lookahead_ps();
-  }
+  if (!planner_) planner_.emplace(plan_);
   arrivals_.push_back({std::move(request), ++jobs_seen_});
   serve_waiting();
 }
@@ -75,19 +73,8 @@ void AggregationManager::report(const BlockReport& report) const {
   report.at_node(longest_at_limit_.first).offer(kOperationLimit, longest_at_limit_.second);
 }
 
-/// The plan gives no trees to a switch of any other kind.
-ReductionEngine& AggregationManager::engine_at(NodeId node) const {
-  return dynamic_cast<ReductionEngine&>(dynamic_cast<Switch&>(*devices_[node]).agent());
-}
-
 /// The manager learns of a failed link when the routes do.
 void AggregationManager::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
-  scheduler_.catch_up();
-  while (!engine_failures_.empty() && std::get<0>(*engine_failures_.begin()) <= now) {
-    const auto [heard_ps, node, port, tree] =
-        engine_failures_.extract(engine_failures_.begin()).value();
-    break_tree(tree, plan_.topology.describe_port(node, port) + " ran out of retries");
-  }
   for (const PortRef end : links_down(plan_.faults, plan_.topology, now, true)) {
     for (auto& [id, tree] : trees_) {
       const auto branch = tree.shape.branches.find(end.node);
@@ -178,7 +165,6 @@ void AggregationManager::start(Jobs::iterator job, std::vector<AggregationTree> 
 }
 
 void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
-  scheduler_.catch_up();
   const TreeId id = ++last_tree_;
   Tree& tree = trees_.try_emplace(id, Tree{job, std::move(shape)}).first->second;
   tree.membership = {
@@ -194,7 +180,7 @@ void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
     for (const PortId port : branch.children) {
       const NodeId child = plan_.topology.link({node, port}).peer;
       if (plan_.topology.is_host(child)) {
-        const QueuePairNumber number = hosts_[child]->open(options);
+        const QueuePairNumber number = hosts_[child].open(options);
         tree.members[child] = {number, min_round_trip(tree.shape, child)};
         part.children.push_back({port, child, number});
       } else {
@@ -202,13 +188,7 @@ void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
       }
     }
     if (branch.parent) part.parent = {*branch.parent, kReductionEngine, id};
-    part.on_out_of_retries = [this, id, at = node](PortId port) {
-      // The news takes a link's flight, which also lets the switches run apart.
-      const Picoseconds heard_ps = scheduler_.now() + news_delay_ps_;
-      engine_failures_.emplace(heard_ps, at, port, id);
-      scheduler_.schedule({heard_ps, actor_, 0, 0, 0});
-    };
-    engine_at(node).open(part);
+    engines_.open(node, std::move(part));
   }
 }
 
@@ -246,11 +226,10 @@ Picoseconds AggregationManager::min_round_trip(const AggregationTree& shape, Hos
 }
 
 void AggregationManager::close(Jobs::iterator job) {
-  scheduler_.catch_up();
   for (const TreeId id : job->grant.trees) {
     const Tree& tree = trees_.at(id);
-    for (const auto& [host, member] : tree.members) hosts_[host]->close(member.queue_pair);
-    for (const auto& entry : tree.shape.branches) engine_at(entry.first).close(id);
+    for (const auto& [host, member] : tree.members) hosts_[host].close(member.queue_pair);
+    for (const auto& entry : tree.shape.branches) engines_.close(entry.first, id);
     planner_->release(tree.shape);
     trees_.erase(id);
     on_closed_(id);

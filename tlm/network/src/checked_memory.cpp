@@ -7,6 +7,8 @@ namespace weft {
 namespace {
 
 constexpr std::uint64_t kGapBytes = 67;
+/// Of each poster's range of addresses, which leaves room for the most hosts.
+constexpr int kRangeBits = 46;
 
 }  // namespace
 
@@ -17,19 +19,21 @@ std::vector<Bytes> segment_lengths(Bytes bytes, int count) {
   return lengths;
 }
 
-void CheckedMemory::lay_out(WorkRequest& work, int segments,
-                            const std::shared_ptr<MessageData>& payload) {
+MemoryLayout CheckedMemory::allocate(HostId poster, WorkRequest& work, int segments) {
   work.local.clear();
   for (const Bytes length : segment_lengths(work.bytes, segments))
-    work.local.push_back(allocate(length));
-  const Segment remote = allocate(work.bytes);
+    work.local.push_back(next_segment(poster, length));
+  const Segment remote = next_segment(poster, work.bytes);
   work.remote_address = remote.address;
   work.moves_bytes = true;
-  Layout& layout = layouts_[work.id] = {work.local, {remote}, payload};
-  if (work.operation == Operation::kRead) std::swap(layout.source, layout.destination);
-  for (const Segment& segment : layout.destination)
-    buffers_.emplace(segment.address, Buffer{segment.bytes});
+  if (work.operation == Operation::kRead) return {{remote}, work.local};
+  return {work.local, {remote}};
+}
+
+void CheckedMemory::offer(RequestId id, const MemoryLayout& layout,
+                          const std::shared_ptr<MessageData>& payload) {
   if (!payload) return;
+  offered_[id] = {layout, payload};
   const std::uint8_t* data = payload->sent.data();
   for (const Segment& segment : layout.source) {
     given_[segment.address] = {data, segment.bytes};
@@ -37,12 +41,32 @@ void CheckedMemory::lay_out(WorkRequest& work, int segments,
   }
 }
 
+void CheckedMemory::withdraw(RequestId id) {
+  if (const auto held = offered_.extract(id)) {
+    for (const Segment& segment : held.mapped().layout.source) given_.erase(segment.address);
+  }
+}
+
+void CheckedMemory::expect(RequestId id, MemoryLayout layout,
+                           std::shared_ptr<MessageData> payload) {
+  for (const Segment& segment : layout.destination)
+    buffers_.emplace(segment.address, Buffer{segment.bytes});
+  expected_[id] = {std::move(layout), std::move(payload)};
+}
+
+void CheckedMemory::lay_out(WorkRequest& work, int segments,
+                            const std::shared_ptr<MessageData>& payload, HostId poster) {
+  const MemoryLayout layout = allocate(poster, work, segments);
+  offer(work.id, layout, payload);
+  expect(work.id, layout, payload);
+}
+
 void CheckedMemory::check(RequestId id) {
   constexpr Bytes kChunkBytes = 65'536;
-  const Layout& layout = layouts_.at(id);
-  if (layout.payload) {
-    layout.payload->landed = std::move(buffers_.at(layout.destination.front().address).data);
-    layout.payload->landed.resize(layout.payload->sent.size());
+  const auto& [layout, payload] = expected_.at(id);
+  if (payload) {
+    payload->landed = std::move(buffers_.at(layout.destination.front().address).data);
+    payload->landed.resize(payload->sent.size());
     return abandon(id);
   }
   std::vector<std::uint8_t> expected(kChunkBytes);
@@ -66,9 +90,8 @@ void CheckedMemory::check(RequestId id) {
 }
 
 void CheckedMemory::abandon(RequestId id) {
-  if (const auto layout = layouts_.extract(id)) {
-    for (const Segment& segment : layout.mapped().destination) buffers_.erase(segment.address);
-    for (const Segment& segment : layout.mapped().source) given_.erase(segment.address);
+  if (const auto held = expected_.extract(id)) {
+    for (const Segment& segment : held.mapped().layout.destination) buffers_.erase(segment.address);
   }
 }
 
@@ -101,10 +124,11 @@ void CheckedMemory::write(const Segment& to, const std::uint8_t* data) {
   std::fill_n(buffer.is_written.begin() + offset, count_of(to.bytes), true);
 }
 
-Segment CheckedMemory::allocate(Bytes bytes) {
-  next_address_ += kGapBytes;
-  const Segment segment{next_address_, bytes};
-  next_address_ += static_cast<std::uint64_t>(bytes);
+Segment CheckedMemory::next_segment(HostId poster, Bytes bytes) {
+  std::uint64_t& offset = allocated_bytes_[poster];
+  offset += kGapBytes;
+  const Segment segment{(std::uint64_t{poster} << kRangeBits) + offset, bytes};
+  offset += static_cast<std::uint64_t>(bytes);
   return segment;
 }
 

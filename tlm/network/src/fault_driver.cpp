@@ -13,23 +13,26 @@ const Counter kReroutes("routing.reroutes",
 
 }  // namespace
 
-FaultDriver::FaultDriver(Scheduler& scheduler, const FabricPlan& plan)
-    : scheduler_(scheduler), plan_(plan) {
-  const ActorId actor = scheduler.add(*this, EventPhase::kFaults);
+FaultDriver::FaultDriver(Partitions& partitions, PartitionId partition, const FabricPlan& plan)
+    : scheduler_(partitions.scheduler(partition)), partition_(partition), plan_(plan) {
+  const ActorId actor = scheduler_.add(*this, EventPhase::kFaults);
   for (std::uint32_t index = 0; index < plan.faults.size(); ++index) {
     const Fault& fault = plan.faults[index];
     const bool reroutes = fault.kind == Fault::Kind::kLinkDown;
     if (reroutes && routes_.empty()) routes_ = plan.routes;
     for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
       if (time == kNever || fault.kind == Fault::Kind::kSlowHost) continue;
-      scheduler.schedule({time, actor, 0, kChanges, index});
-      if (reroutes) scheduler.schedule({time + fault.reroute_ps, actor, 0, kRoutesFollow, index});
+      partitions.add_barrier(time);  // a port times a frame by its rate when that is announced
+      scheduler_.schedule({time, actor, 0, kChanges, index});
+      if (reroutes) scheduler_.schedule({time + fault.reroute_ps, actor, 0, kRoutesFollow, index});
     }
   }
 }
 
-void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices) {
+void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
+                         const PartitionMap& partition_map) {
   const auto find_port = [&](PortRef end) {
+    if (partition_map.of(end.node) != partition_) return;
     if ((ports_[end] = devices[end.node]->find_port(end.port)) != nullptr) return;
     throw InputError({"fault"},
                      "the model of " + plan_.topology.node(end.node).name +
@@ -64,11 +67,13 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
     is_in_force = true;
     rate = std::min(rate, other.rate.value_or(rate));
   }
-  if (fault.kind == Fault::Kind::kPauseStorm)
-    return ports_.at(fault.place)->set_storm(is_in_force, now);
   for (const PortRef end : {fault.place, far}) {
-    Port& port = *ports_.at(end);
-    if (fault.kind == Fault::Kind::kLinkDown) {
+    const auto here = ports_.find(end);
+    if (here == ports_.end()) continue;
+    Port& port = *here->second;
+    if (fault.kind == Fault::Kind::kPauseStorm) {
+      if (end == fault.place) port.set_storm(is_in_force, now);
+    } else if (fault.kind == Fault::Kind::kLinkDown) {
       port.set_down(is_in_force, now);
     } else {
       port.set_rate(rate);

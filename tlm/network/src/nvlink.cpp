@@ -18,18 +18,20 @@ Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps)
 
 }  // namespace
 
-Nvlink::Nvlink(Scheduler& scheduler, const Servers& servers, HostId hosts,
+Nvlink::Nvlink(Scheduler& scheduler, const Servers& servers, HostRange hosts,
                NetworkObserver& observer)
     : scheduler_(scheduler),
       actor_(scheduler.add(*this, EventPhase::kNvlink)),
       servers_(servers),
+      first_host_(hosts.first),
       observer_(observer),
-      out_(servers.gpus > 1 ? hosts : 0),
+      out_(servers.gpus > 1 ? hosts.count : 0),
       in_(out_.size()) {}
 
 void Nvlink::post(const Message& message) {
   const Slot slot = copies_.add({message, next_order_++});
-  const Picoseconds start_ps = book(out_[message.source], scheduler_.now(), duration_of(message));
+  const Picoseconds start_ps =
+      book(out_[message.source - first_host_], scheduler_.now(), duration_of(message));
   scheduler_.schedule({start_ps + servers_.nvlink_latency_ps, actor_, 0, kHeadArrives, slot});
   scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kDeparts, slot});
 }
@@ -37,19 +39,25 @@ void Nvlink::post(const Message& message) {
 void Nvlink::report(const BlockReport& report) const {
   report.add(kNvlinkBytesCounter, bytes_carried_);
   for (HostId host = 0; host < out_.size(); ++host)
-    report.at_node(host).offer(kNvlinkRate, std::max(out_[host].busy_ps, in_[host].busy_ps));
+    report.at_node(first_host_ + host)
+        .offer(kNvlinkRate, std::max(out_[host].busy_ps, in_[host].busy_ps));
 }
 
-/// Slots are reused in no useful order, so an instant's events are put in that of posting.
+/// Slots are reused in no useful order, so an instant's events are put in that of servers, and
+/// then of posting.
 void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
+  const auto place_of = [&](const Event& event) {
+    const Copy& copy = copies_[event.argument()];
+    return std::pair(copy.message.source / servers_.gpus, copy.order);
+  };
   std::vector<Event> ordered = events;
-  std::stable_sort(ordered.begin(), ordered.end(), [&](const Event& a, const Event& b) {
-    return copies_[a.argument()].order < copies_[b.argument()].order;
-  });
+  std::stable_sort(ordered.begin(), ordered.end(),
+                   [&](const Event& a, const Event& b) { return place_of(a) < place_of(b); });
   for (const Event& event : ordered) {
     const Message message = copies_[event.argument()].message;
     if (event.kind() == kHeadArrives) {
-      const Picoseconds start_ps = book(in_[message.destination], now, duration_of(message));
+      const Picoseconds start_ps =
+          book(in_[message.destination - first_host_], now, duration_of(message));
       scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kLands, event.argument()});
     } else if (event.kind() == kDeparts) {
       observer_.on_sent(message, now);

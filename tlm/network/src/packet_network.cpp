@@ -1,44 +1,109 @@
+#include <algorithm>
+
+#include <weft/base/random.hpp>
 #include <weft/link/device.hpp>
+#include <weft/link/event_wheel.hpp>
 #include <weft/network/packet_network.hpp>
 
 namespace weft {
 namespace {
 
 const Networks::Shipped kPacketLevel("packet", [](const NetworkContext& context) {
-  return std::make_unique<PacketNetwork>(context.name, context.scheduler, context.plan,
-                                         context.observer);
+  return std::make_unique<PacketNetwork>("fabric", context);
 });
 
 }  // namespace
 
-PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, Scheduler& scheduler,
-                             const FabricPlan& plan, NetworkObserver& observer)
-    : sc_module(name), scheduler_(scheduler), plan_(plan), observer_(observer) {
-  faults_.attach(devices_);
+PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, NetworkContext context)
+    : sc_module(name),
+      context_(std::move(context)),
+      wiring_(context_,
+              [this](PartitionId id) -> PayloadPool& { return partitions_[id].payloads; }),
+      notices_(context_.partitions, EventPhase::kControl,
+               [this](PartitionId id, FlowNotice& notice) {
+                 partitions_[id].software->responder.on_notice(notice);
+               }) {
+  for (FabricPartition& partition : partitions_) partition.attach(devices_, notices_);
+  FabricPartition::Software& first = *partitions_.front().software;
+  operands_.emplace(context_, first.hosts, first.memory, devices_);
   for (NodeId id = 0; id < devices_.size(); ++id) {
-    is_self_contained_ = is_self_contained_ && !plan.model_of(id).has_processes;
+    is_self_contained_ = is_self_contained_ && !plan().model_of(id).has_processes;
     unpooled_devices_ += dynamic_cast<const Device*>(devices_[id].get()) == nullptr ? 1 : 0;
   }
-  for (const PlannedElement& element : plan.elements)
+  for (const PlannedElement& element : plan().elements)
     is_self_contained_ = is_self_contained_ && !element.has_processes;
+  if (!is_self_contained_) keep_strict_order();
+}
+
+PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, EventWheel& wheel,
+                             const FabricPlan& plan, NetworkObserver& observer)
+    : PacketNetwork(name, {plan, PartitionMap(plan), wheel.partitions(), {&observer}}) {}
+
+std::deque<FabricPartition> PacketNetwork::make_partitions() const {
+  std::deque<FabricPartition> partitions;
+  for (PartitionId id = 0; id < context_.partition_map.count(); ++id)
+    partitions.emplace_back(context_, id);
+  return partitions;
 }
 
 std::vector<std::unique_ptr<NodeModule>> PacketNetwork::make_devices() {
-  const Topology& topology = plan_.topology;
   std::vector<std::unique_ptr<NodeModule>> devices;
-  for (NodeId id = 0; id < topology.node_count(); ++id) {
-    const NodeId number = topology.is_host(id) ? id : id - topology.host_count();
-    const DeviceContext context{scheduler_, plan_.link, packets_, payloads_, plan_.seed, number};
-    const RouteTable* routes = topology.is_host(id) ? nullptr : &faults_.routes()[number];
-    devices.push_back(plan_.model_of(id).make(
-        {topology.node(id).name.c_str(), context, plan_, id, plan_.ports_of(id), routes, *this}));
-  }
+  for (NodeId id = 0; id < plan().topology.node_count(); ++id)
+    devices.push_back(partition_of(id).make_device(id));
   return devices;
 }
 
+void PacketNetwork::keep_strict_order() {
+  if (partitions_.size() > 1) {
+    throw InputError({"partitions"},
+                     "RTL, captures and modules with SystemC processes need the whole fabric to "
+                     "run in the order of time",
+                     "use one partition");
+  }
+  keeps_strict_order_ = true;
+}
+
 void PacketNetwork::run_alone() {
-  if (is_self_contained_ && !keeps_strict_order_)
-    scheduler_.decouple_switches(plan_.switch_lookahead_ps());
+  if (keeps_strict_order_) return;
+  for (FabricPartition& partition : partitions_)
+    partition.scheduler.decouple_switches(context_.partition_map.lookahead_ps());
+}
+
+// Flows.
+
+const Flow& PacketNetwork::post(const Message& message) {
+  return post(message, Random(plan().seed, name()).bits() ^ mix_bits(++anonymous_posts_));
+}
+
+const Flow& PacketNetwork::post(const Message& message, FlowIdentity identity) {
+  if (message.tree == kNoTree)
+    plan().topology.check_path(message.source, message.destination);  // a pattern may not have
+  FabricPartition& partition = partition_of(message.source);
+  const RequestId request = partition.next_request(message.source);
+  if (message.tree != kNoTree) return operands_->post(request, partition.next_flow(message));
+  return partition.software->flows.post(request, partition.next_flow(message), identity);
+}
+
+void PacketNetwork::reserve_trees(TreeRequest request) {
+  if (context_.partition_map.spreads_hosts())
+    throw std::logic_error("aggregation trees need their hosts in one partition");
+  operands_->aggregation().reserve(std::move(request));
+}
+
+std::int64_t PacketNetwork::unfinished_count() const {
+  std::int64_t count = operands_->unfinished_count();
+  for (const FabricPartition& partition : partitions_)
+    count += partition.software->flows.unfinished_count();
+  return count;
+}
+
+std::vector<Flow> PacketNetwork::unfinished_flows() const {
+  std::vector<Flow> flows;
+  operands_->add_unfinished_to(flows);
+  for (const FabricPartition& partition : partitions_)
+    partition.software->flows.add_unfinished_to(flows);
+  sort_by_id(flows);
+  return flows;
 }
 
 std::vector<PortRef> PacketNetwork::path_of(const Flow& flow) const {
@@ -47,8 +112,10 @@ std::vector<PortRef> PacketNetwork::path_of(const Flow& flow) const {
   header.source = is_read ? flow.message.destination : flow.message.source;
   header.destination = is_read ? flow.message.source : flow.message.destination;
   header.entropy = flow.entropy;
-  return paths_.path_of(header);
+  return partitions_.front().paths.path_of(header);
 }
+
+// Snapshots.
 
 Activity PacketNetwork::activity() const {
   Activity all{wiring_.packets_held()};
@@ -56,30 +123,42 @@ Activity PacketNetwork::activity() const {
   return all;
 }
 
-/// A Device keeps every such packet in the pool.
+bool PacketNetwork::is_quiet() const {
+  const auto is_busy = [](const FabricPartition& partition) {
+    return !partition.nvlink.is_idle() || partition.software->hosts.have_reports();
+  };
+  return activity().packets_held == 0 &&
+         std::none_of(partitions_.begin(), partitions_.end(), is_busy);
+}
+
+/// A Device keeps every such packet in its partition's pool.
 bool PacketNetwork::has_queued_packets() const {
-  if (packets_.size() == 0 && unpooled_devices_ == 0 && wiring_.packets_held() == 0) return false;
-  return activity().packets_held > 0;
+  std::int64_t candidates = unpooled_devices_ + wiring_.packets_held();
+  for (const FabricPartition& partition : partitions_) candidates += partition.packets.size();
+  return candidates != 0 && activity().packets_held > 0;
 }
 
 NetworkSnapshot PacketNetwork::snapshot(Picoseconds now) const {
-  NetworkSnapshot snapshot{plan_, now};
+  NetworkSnapshot snapshot{plan(), now};
   const BlockReport report(snapshot.measurements, now);
   snapshot.devices.reserve(devices_.size());
   for (NodeId id = 0; id < devices_.size(); ++id) {
     DeviceSnapshot& device =
         snapshot.devices.emplace_back(devices_[id]->snapshot(report.at_node(id)));
-    device.ports.resize(plan_.topology.node(id).ports.size());
+    device.ports.resize(plan().topology.node(id).ports.size());
     snapshot.packets += device.packets;
   }
   wiring_.add_to(snapshot);
-  faults_.report(report);
-  nvlink_.report(report);
-  flows_.aggregation().report(report);
-  snapshot.checked_bytes = flows_.memory().checked_bytes();
-  snapshot.wrong_bytes = flows_.memory().wrong_bytes();
-  if (payloads_.size() != 0)
-    snapshot.leaks.emplace_back("the payload of some packets was never freed");
+  partitions_.front().faults.report(report);  // every partition follows all the faults
+  std::int64_t payloads = 0;
+  for (const FabricPartition& partition : partitions_) {
+    partition.nvlink.report(report);
+    snapshot.checked_bytes += partition.software->memory.checked_bytes();
+    snapshot.wrong_bytes += partition.software->memory.wrong_bytes();
+    payloads += partition.payloads.size();
+  }
+  operands_->aggregation().report(report);
+  if (payloads != 0) snapshot.leaks.emplace_back("the payload of some packets was never freed");
   return snapshot;
 }
 

@@ -11,18 +11,30 @@ namespace {
 
 constexpr std::size_t kMaxViolationsKept = 10;
 
+/// Calls `visit(end, far)` once for each end of each link.
+template <class Visit>
+void for_each_end(const Topology& topology, Visit visit) {
+  for (PortRef end; end.node < topology.node_count(); ++end.node) {
+    for (end.port = 0; end.port < topology.node(end.node).ports.size(); ++end.port)
+      visit(end, topology.far_end(end));
+  }
+}
+
 }  // namespace
 
-Wiring::Wiring(Scheduler& scheduler, const FabricPlan& plan) : plan_(plan) {
-  for (const PlannedElement& element : plan.elements) {
+Wiring::Wiring(const NetworkContext& context,
+               const std::function<PayloadPool&(PartitionId)>& payloads_of)
+    : context_(context), plan_(context.plan), violations_(context.partition_map.count()) {
+  for (const PlannedElement& element : plan_.elements) {
     const std::string name = "element_" + element.name;
-    owned_.push_back(
-        element.make({name.c_str(), scheduler, plan.link, plan.port_config(element.end),
-                      Random(plan.seed, name).bits(),
-                      [this](const std::string& violation) { keep_violation(violation); }}));
+    owned_.push_back(element.make(
+        {name.c_str(), context.partitions.scheduler(context.partition_map.of(element.end.node)),
+         plan_.link, plan_.port_config(element.end), Random(plan_.seed, name).bits(),
+         reporter_at(element.end)}));
     insert(element.end, *owned_.back());
   }
-  if (plan.checks_links) add_checkers();
+  if (plan_.checks_links) add_checkers();
+  if (context.partition_map.count() > 1) add_cuts(payloads_of);
 }
 
 void Wiring::insert(PortRef end, LinkElement& element) {
@@ -37,26 +49,42 @@ void Wiring::add_checkers() {
   for (const PlannedElement& element : plan_.elements) {
     if (element.alters_frames) altered.insert({element.end, plan_.topology.far_end(element.end)});
   }
-  for (PortRef end; end.node < plan_.topology.node_count(); ++end.node) {
-    for (end.port = 0; end.port < plan_.topology.node(end.node).ports.size(); ++end.port) {
-      const bool is_altered = altered.count(end) != 0;
-      if (is_altered || end < plan_.topology.far_end(end)) add_checker(end, !is_altered);
-    }
-  }
+  for_each_end(plan_.topology, [&](PortRef end, PortRef far) {
+    const bool is_altered = altered.count(end) != 0;
+    if (is_altered || end < far) add_checker(end, !is_altered);
+  });
 }
 
 void Wiring::add_checker(PortRef end, bool judges_both_sides) {
   const std::string name =
       fmt::format("{}_port{}_checker", plan_.topology.node(end.node).name, end.port);
-  auto checker = std::make_unique<LinkChecker>(
-      name.c_str(), plan_.link, plan_.port_config(end),
-      [this](const std::string& violation) { keep_violation(violation); });
+  auto checker = std::make_unique<LinkChecker>(name.c_str(), plan_.link, plan_.port_config(end),
+                                               reporter_at(end));
   if (!judges_both_sides) checker->judge_only_side_0();
   insert(end, *owned_.emplace_back(std::move(checker)));
 }
 
-void Wiring::keep_violation(const std::string& violation) {
-  if (violations_.size() < kMaxViolationsKept) violations_.push_back(violation);
+void Wiring::add_cuts(const std::function<PayloadPool&(PartitionId)>& payloads_of) {
+  const PartitionMap& partition_map = context_.partition_map;
+  const auto shore_at = [&](PortRef end) {
+    const PartitionId partition = partition_map.of(end.node);
+    return LinkCut::Shore{partition, payloads_of(partition),
+                          plan_.port_config(end).near.ingress_ps};
+  };
+  for_each_end(plan_.topology, [&](PortRef end, PortRef far) {
+    if (far < end || partition_map.of(end.node) == partition_map.of(far.node)) return;
+    cuts_.try_emplace(end,
+                      fmt::format("{}_port{}_cut", plan_.topology.node(end.node).name, end.port),
+                      context_.partitions, shore_at(end), shore_at(far));
+  });
+}
+
+std::function<void(const std::string&)> Wiring::reporter_at(PortRef end) {
+  return [this, partition = context_.partition_map.of(end.node)](const std::string& violation) {
+    if (violations_[partition].size() < kMaxViolationsKept)
+      violations_[partition].emplace_back(context_.partitions.scheduler(partition).now(),
+                                          violation);
+  };
 }
 
 void Wiring::bind(const std::vector<std::unique_ptr<NodeModule>>& devices) {
@@ -72,12 +100,14 @@ void Wiring::bind(const std::vector<std::unique_ptr<NodeModule>>& devices) {
       bind_link(chain[i]->sockets(1), chain[i - 1]->sockets(0));
     return chain.front()->sockets(1);
   };
-  for (PortRef end; end.node < devices.size(); ++end.node) {
-    for (end.port = 0; end.port < plan_.topology.node(end.node).ports.size(); ++end.port) {
-      if (const PortRef far = plan_.topology.far_end(end); end < far)
-        bind_link(chain_from(end), chain_from(far));
+  for_each_end(plan_.topology, [&](PortRef end, PortRef far) {
+    if (const auto cut = cuts_.find(end); cut != cuts_.end()) {
+      bind_link(chain_from(end), cut->second.sockets(0));
+      bind_link(cut->second.sockets(1), chain_from(far));
+    } else if (end < far) {
+      bind_link(chain_from(end), chain_from(far));
     }
-  }
+  });
 }
 
 std::int64_t Wiring::packets_held() const {
@@ -87,7 +117,13 @@ std::int64_t Wiring::packets_held() const {
 }
 
 void Wiring::add_to(NetworkSnapshot& snapshot) const {
-  snapshot.violations = violations_;
+  std::multimap<Picoseconds, std::string> violations;
+  for (const auto& of_partition : violations_)
+    violations.insert(of_partition.begin(), of_partition.end());
+  for (const auto& entry : violations) {
+    if (snapshot.violations.size() < kMaxViolationsKept)
+      snapshot.violations.push_back(entry.second);
+  }
   const BlockReport report(snapshot.measurements, snapshot.now);
   for (const auto& [end, chain] : elements_) {
     for (const LinkElement* element : chain) {

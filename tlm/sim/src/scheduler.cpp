@@ -53,9 +53,25 @@ void Scheduler::enqueue(Event event) {
   if (!is_running_) keeper_.wake_for(event.time());
 }
 
+EventPhase Scheduler::running_phase() const {
+  std::size_t phase = 0;
+  for (ActorId rest = batch_.front().actor(); rest >= kActorsInPhase[phase]; ++phase)
+    rest -= kActorsInPhase[phase];
+  return static_cast<EventPhase>(phase);
+}
+
 void Scheduler::run_until(Picoseconds end_ps) {
-  kernel_ps_ = keeper_.current_time();
+  take_time();
+  advance(end_ps);
+  return_time();
+}
+
+void Scheduler::take_time() {
+  now_ps_ = kernel_ps_ = keeper_.current_time();
   is_running_ = true;
+}
+
+void Scheduler::advance(Picoseconds end_ps) {
   if (lookahead_ps_ == 0) run_in_order(end_ps);
   while ((window_start_ps_ = next_event_time()) < end_ps) {
     const Picoseconds window_end_ps = std::min(end_ps, window_start_ps_ + lookahead_ps_);
@@ -63,6 +79,10 @@ void Scheduler::run_until(Picoseconds end_ps) {
     run_in_order(window_end_ps);
     processes_.run(window_start_ps_, window_end_ps, now_ps_);
   }
+  now_ps_ = end_ps;
+}
+
+void Scheduler::return_time() {
   near_ps_ = 0;
   is_running_ = false;
 }

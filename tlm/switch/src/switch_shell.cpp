@@ -57,9 +57,9 @@ Packet SwitchShell::take(Slot slot, Picoseconds now, PortId egress) {
   return pool().take(slot);
 }
 
-void SwitchShell::on_abort(PortId ingress, Slot slot, Picoseconds tail_ps) {
+void SwitchShell::on_abort(PortId ingress, Slot slot) {
   const PortState& state = states_[ingress];
-  if (state.cut_through_tail_ps != tail_ps) {
+  if (state.cut_through_tail_ps <= scheduler().now()) {
     pool()[slot].packet.is_corrupt = true;
   } else if (state.cut_through_egress != kNoPort) {
     port(state.cut_through_egress).abort(scheduler().now());

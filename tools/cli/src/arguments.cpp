@@ -93,8 +93,9 @@ CLI::Option* add_jobs(CLI::App* command, Options& options) {
 
 void add_run(CLI::App& app, Options& options) {
   const auto traces = std::make_shared<TraceRequest>();
-  CLI::App* run = add_scenario_command(app, "run", options, [&options, traces] {
-    return run_command(options.scenario, options.study.out_folder, *traces);
+  const auto partitions = std::make_shared<int>(1);
+  CLI::App* run = add_scenario_command(app, "run", options, [&options, traces, partitions] {
+    return run_command(options.scenario, options.study.out_folder, *traces, *partitions);
   });
   add_json(run, options.scenario.json);
   CLI::Option* out =
@@ -115,6 +116,10 @@ void add_run(CLI::App& app, Options& options) {
   run->add_option("--capture", traces->captured_port, "Write that link's frames to capture.pcap")
       ->type_name("DEVICE[:PORT]")
       ->needs(out);
+  run->add_option("--partitions", *partitions,
+                  "Cut the fabric into parts, to check that its blocks share nothing")
+      ->type_name("N")
+      ->check(CLI::Range(1, int{kMaxPartitions}).description(""));
 }
 
 void add_inspections(CLI::App& app, Options& options) {

@@ -85,8 +85,9 @@ Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
 }  // namespace
 
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
-                const TraceRequest& traces) {
+                const TraceRequest& traces, int partitions) {
   RunPlan plan = plan_from(options);
+  plan.partitions = static_cast<PartitionId>(partitions);
   if (plan.sources.empty()) {
     throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
   }

@@ -16,7 +16,7 @@ struct ScenarioOptions {
 
 // Each prints its results and returns the exit status, or throws InputError.
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
-                const TraceRequest& traces);
+                const TraceRequest& traces, int partitions);
 int check_command(const ScenarioOptions& options);
 int topology_command(const ScenarioOptions& options);
 int route_command(const ScenarioOptions& options, const std::string& source,

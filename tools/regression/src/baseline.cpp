@@ -27,6 +27,12 @@ void check_share(double share) {
   throw ValueError(fmt::format("{} is no tolerance", share), "give a share, such as 0.01 for 1%");
 }
 
+/// Release 0.1 rounded a mean after each sample, so the last digits of a fraction mean nothing.
+bool differs_by_rounding(double now, double stored) {
+  const bool are_whole = now == std::floor(now) && stored == std::floor(stored);
+  return !are_whole && std::abs(now - stored) <= 1e-11 * std::abs(stored);
+}
+
 }  // namespace
 
 Baseline::Baseline(std::string path, bool is_to_be_recorded) : path_(std::move(path)) {
@@ -86,7 +92,8 @@ std::vector<std::string> Baseline::strays_of(const std::string& scenario, const 
     const auto now = metrics.find(metric);
     if (now == metrics.end()) {
       strays.push_back(fmt::format("{} is not measured, and was {:.7g}", metric, stored));
-    } else if (std::abs(now->second - stored) > tolerance_of(metric) * std::abs(stored)) {
+    } else if (std::abs(now->second - stored) > tolerance_of(metric) * std::abs(stored) &&
+               !differs_by_rounding(now->second, stored)) {
       strays.push_back(fmt::format("{} is {:.7g}, and was {:.7g} (tolerance {:g}%)", metric,
                                    now->second, stored, 100 * tolerance_of(metric)));
     }

@@ -80,35 +80,35 @@ inline void ReleasedMembers<PacketNetwork>::let_switches_run_apart() {
 }
 
 inline Aggregator& ReleasedMembers<PacketNetwork>::aggregator() {
-  return static_cast<PacketNetwork&>(*this).flows_.aggregation();
+  return static_cast<PacketNetwork&>(*this).operands_->aggregation();
 }
 
 inline const Aggregator& ReleasedMembers<PacketNetwork>::aggregator() const {
-  return static_cast<const PacketNetwork&>(*this).flows_.aggregation();
+  return static_cast<const PacketNetwork&>(*this).operands_->aggregation();
 }
 
 inline Nvlink& ReleasedMembers<PacketNetwork>::nvlink() {
-  return static_cast<PacketNetwork&>(*this).nvlink_;
+  return static_cast<PacketNetwork&>(*this).partitions_.front().nvlink;
 }
 
 inline const Nvlink& ReleasedMembers<PacketNetwork>::nvlink() const {
-  return static_cast<const PacketNetwork&>(*this).nvlink_;
+  return static_cast<const PacketNetwork&>(*this).partitions_.front().nvlink;
 }
 
 inline Verifier& ReleasedMembers<PacketNetwork>::verifier() {
-  return static_cast<PacketNetwork&>(*this).flows_.memory();
+  return static_cast<PacketNetwork&>(*this).partitions_.front().software->memory;
 }
 
 inline const Verifier& ReleasedMembers<PacketNetwork>::verifier() const {
-  return static_cast<const PacketNetwork&>(*this).flows_.memory();
+  return static_cast<const PacketNetwork&>(*this).partitions_.front().software->memory;
 }
 
 inline std::int64_t ReleasedMembers<PacketNetwork>::reroutes() const {
-  return static_cast<const PacketNetwork&>(*this).faults_.reroutes();
+  return static_cast<const PacketNetwork&>(*this).partitions_.front().faults.reroutes();
 }
 
 inline const CargoHold& ReleasedMembers<PacketNetwork>::cargo() const {
-  return static_cast<const PacketNetwork&>(*this).payloads_;
+  return static_cast<const PacketNetwork&>(*this).partitions_.front().payloads;
 }
 
 inline std::vector<std::string> ReleasedMembers<PacketNetwork>::violations() const {

@@ -23,6 +23,8 @@ class Ns3Source final : public ListSource {
   Ns3Source(std::vector<Message> messages, std::vector<std::string> warnings)
       : ListSource(std::move(messages)), warnings_(std::move(warnings)) {}
 
+  bool couples_hosts() const override { return false; }
+
   void on_finished(const Message& message, bool /*completed*/, Picoseconds now,
                    std::vector<Message>& /*answers*/) override {
     late_flows_ += message.tag != 0 && now > static_cast<Picoseconds>(message.tag) ? 1 : 0;

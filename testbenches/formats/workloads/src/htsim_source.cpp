@@ -59,6 +59,7 @@ class MatrixSource final : public ListSource {
   explicit MatrixSource(HtsimMatrix matrix)
       : ListSource(timed_flows(matrix)), matrix_(std::move(matrix)) {}
 
+  bool couples_hosts() const override { return !matrix_.triggers.empty(); }
   std::optional<std::int64_t> message_count() const override { return matrix_.connections.size(); }
 
   std::vector<std::string> input_warnings() const override {

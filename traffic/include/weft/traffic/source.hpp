@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include <weft/base/aggregation.hpp>
@@ -14,6 +15,7 @@
 #include <weft/base/registry.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/base/table.hpp>
+#include <weft/traffic/host_program.hpp>
 
 namespace weft {
 
@@ -44,6 +46,14 @@ class Runtime {
 class Source {
  public:
   virtual ~Source() = default;
+
+  /// True if what happens on one host may start a message on another in no time. A run then keeps
+  /// all its hosts in one partition. A source that says false is not attached, and hears only
+  /// `on_finished`, which may come late and takes no answers. It answers through `host_programs`.
+  virtual bool couples_hosts() const { return true; }
+
+  /// Its parts that run on one host each, at most one on any. They last as long as the source.
+  virtual std::vector<HostProgram*> host_programs() { return {}; }
 
   /// Called once, before time zero. The runtime lasts for the whole run.
   virtual void attach(Runtime& /*runtime*/) {}
@@ -129,11 +139,16 @@ struct NamedSource {
 /// A source for each traffic table, in order of name. A message's group is its source's place.
 std::vector<NamedSource> make_sources(const Settings& settings, const TrafficContext& fabric);
 
+/// When the source with this name begins.
+Picoseconds start_of_source(const Settings& settings, const std::string& name);
+
 /// A source of messages that are all known at the start.
 class ListSource : public Source {
  public:
   explicit ListSource(std::vector<Message> messages);
 
+  /// A class that derives from this one may answer messages, so it must say if it does not.
+  bool couples_hosts() const override { return typeid(*this) != typeid(ListSource); }
   std::optional<Message> next() override;
   std::optional<std::int64_t> message_count() const override { return messages_.size(); }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/analysis/delivery_statistics.hpp>
 #include <weft/base/distribution.hpp>
 #include <weft/base/metrics.hpp>
 #include <weft/base/released.hpp>
@@ -20,7 +21,7 @@ constexpr std::array<const char*, Timeline::kStages> kStageNames{
 /// Measures flows and deliveries, for the whole run and for each traffic source.
 class FlowStatistics : public ReleasedMembers<FlowStatistics> {
  public:
-  explicit FlowStatistics(Picoseconds warmup_ps) : warmup_ps_(warmup_ps) {}
+  explicit FlowStatistics(Picoseconds warmup_ps) : warmup_ps_(warmup_ps), deliveries_(warmup_ps) {}
 
   /// The number of the source with this name, which is added if it is new.
   std::uint16_t source_named(const std::string& name);
@@ -37,7 +38,7 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
   void on_abandoned(const Flow& flow);
   /// A source that did not know how many flows it would start has started its last.
   void on_ended(SourceId group, Picoseconds now);
-  void on_delivered(const Delivery& delivery, Picoseconds now);
+  DeliveryStatistics& deliveries() { return deliveries_; }
 
   /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
   std::vector<Flow> slowest_flows() const;
@@ -46,10 +47,12 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
   std::int64_t finished() const { return all_.completed + all_.failed; }
   /// Both are 0 until a flow has started.
   Picoseconds first_start_ps() const { return all_.started == 0 ? 0 : all_.first_start_ps; }
-  Picoseconds last_activity_ps() const { return std::max(last_finish_ps_, all_.last_delivery_ps); }
+  Picoseconds last_activity_ps() const {
+    return std::max(last_finish_ps_, deliveries_.all().last_ps);
+  }
 
-  const Distribution& latency_ns() const { return all_.latency_ns; }
-  Bytes delivered_bytes() const { return all_.delivered_bytes; }
+  const Distribution& latency_ns() const { return deliveries_.all().latency_ns; }
+  Bytes delivered_bytes() const { return deliveries_.all().bytes; }
 
   /// `cut_off_ps` is when the run ended, if traffic was still going on then.
   void report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const;
@@ -63,18 +66,16 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
     std::int64_t failed = 0;
     Distribution completion_ns{};
     Distribution slowdown{};
-    Distribution latency_ns{};  ///< kept for a source only if there are several
-    std::array<double, Timeline::kStages> stage_sums_ns{};
-    Bytes delivered_bytes = 0;
+    std::array<__int128_t, Timeline::kStages> stage_sums_ps{};
     Picoseconds first_start_ps = kNever;
-    Picoseconds last_delivery_ps = 0;
   };
 
-  void report(const Tally& group, const std::string& prefix, Metrics& metrics,
+  void report(const Tally& group, std::optional<SourceId> source, Metrics& metrics,
               std::optional<Picoseconds> cut_off_ps) const;
 
   Picoseconds warmup_ps_;
   Picoseconds last_finish_ps_ = 0;
+  DeliveryStatistics deliveries_;
   Tally all_;
   std::vector<Tally> sources_;
   std::map<std::string, std::uint16_t> source_ids_;

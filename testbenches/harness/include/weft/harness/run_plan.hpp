@@ -5,6 +5,7 @@
 #include <weft/base/metrics.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/harness/scenario.hpp>
+#include <weft/sim/partitions.hpp>
 #include <weft/traffic/source.hpp>
 
 namespace weft {
@@ -30,6 +31,8 @@ struct RunPlan {
   FabricPlan fabric;
   BitsPerSecond slowest_rate;
   std::vector<NamedSource> sources;
+  /// Into how many parts the fabric is cut, which changes no result.
+  PartitionId partitions = 1;
 };
 
 }  // namespace weft

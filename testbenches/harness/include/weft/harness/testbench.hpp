@@ -9,7 +9,6 @@
 #include <weft/harness/probe.hpp>
 #include <weft/harness/result.hpp>
 #include <weft/harness/run_plan.hpp>
-#include <weft/harness/traffic_driver.hpp>
 #include <weft/hca/hca.hpp>
 #include <weft/network/packet_network.hpp>
 
@@ -17,14 +16,12 @@ namespace weft {
 
 class StallWatch;
 class TraceMirror;
+class TrafficRun;
 
 /// A scenario, built: its fabric, its traffic and its measurements, as one module. `weft run` is
 /// this class and `run_alone`. In your own `sc_main`, put it beside your own modules, post messages
 /// from any process, and call `sc_start` as you like.
-class Testbench final : public sc_core::sc_module,
-                        private NetworkObserver,
-                        private Runtime,
-                        public ReleasedMembers<Testbench> {
+class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbench> {
  public:
   /// Throws InputError.
   Testbench(const sc_core::sc_module_name& name, const Scenario& scenario)
@@ -36,7 +33,8 @@ class Testbench final : public sc_core::sc_module,
   /// traffic.`source`. Throws InputError if the fabric cannot carry it.
   void post(Message message, const std::string& source = "user");
 
-  /// Called for each flow as it completes or fails. The callback may post.
+  /// Called for each flow as it completes or fails. The callback may post. Among several
+  /// partitions, it comes up to a link's latency late.
   void on_flow_finished(std::function<void(const Flow&)> callback) {
     callbacks_.push_back(std::move(callback));
   }
@@ -45,9 +43,9 @@ class Testbench final : public sc_core::sc_module,
   const sc_core::sc_event& flow_finished_event() const { return flow_finished_; }
 
   /// True if every message so far has finished and landed, and none is still to start.
-  bool is_done() const {
-    return driver_.is_exhausted() && network_->unfinished_count() == 0 && network_->is_quiet();
-  }
+  bool is_done() const;
+  /// In the order of posting.
+  std::vector<Flow> unfinished_flows() const;
 
   /// True if packets wait for each other for ever. When it finds that out under your own
   /// `sc_start`, the testbench reports the stall and calls `sc_pause`.
@@ -87,25 +85,6 @@ class Testbench final : public sc_core::sc_module,
 
   void start_of_simulation() override { reporter_.report(plan_.findings); }
 
-  void on_sent(const Message& message, Picoseconds now) override;
-  void on_abandoned(const Flow& flow) override { statistics_.on_abandoned(flow); }
-  void on_finished(const Flow& flow) override;
-  void on_received(const Message& message, Picoseconds now) override;
-  void on_delivered(const Delivery& delivery, Picoseconds now) override {
-    statistics_.on_delivered(delivery, now);
-  }
-
-  Picoseconds now() const override { return wheel_.now(); }
-  void start(const Message& message) override;
-  void at(Picoseconds time, std::function<void()> call) override;
-  void reserve_trees(TreeRequest request) override;
-  void release_trees(TreeId tree) override { network_->release_trees(tree); }
-  void count_checked(Bytes checked_bytes, Bytes wrong_bytes) override {
-    checked_bytes_ += checked_bytes;
-    wrong_bytes_ += wrong_bytes;
-  }
-  void note_end(SourceId group) override { statistics_.on_ended(group, now()); }
-
   void trace_ports_as(const std::string& prefix, sc_core::sc_trace_file* file,
                       const std::string& ports, LaneMask lanes);
   void explain(const NetworkSnapshot& snapshot, Result& result) const;
@@ -113,17 +92,16 @@ class Testbench final : public sc_core::sc_module,
   void warn_of_unmeasured(Result& result) const;
 
   RunPlan plan_;
+  PartitionMap partition_map_;
   EventWheel wheel_{"wheel"};
   FlowStatistics statistics_;
-  TrafficDriver driver_;
+  std::unique_ptr<TrafficRun> traffic_;
   std::vector<std::unique_ptr<Extension>> extensions_{
       make_extensions(plan_.scenario.settings, plan_.fabric)};
   std::unique_ptr<Network> network_;
   std::unique_ptr<StallWatch> stall_watch_;
   std::unique_ptr<TraceMirror> mirror_;  ///< null unless something is traced
   mutable FindingReporter reporter_;
-  Bytes checked_bytes_ = 0;  ///< by the sources themselves
-  Bytes wrong_bytes_ = 0;
   std::vector<std::function<void(const Flow&)>> callbacks_;
   sc_core::sc_event flow_finished_;
 };

@@ -7,18 +7,20 @@
 
 namespace weft {
 
-/// Summarises non-negative samples in bounded memory. The count, least, mean and greatest are
-/// always exact. Percentiles are exact up to kExactSamples samples, and within 0.1% beyond.
+/// Summarises samples from 0 to 2^63 in bounded memory. The count, least, mean and greatest are
+/// always exact. Percentiles are exact up to kExactSamples samples, and within 0.1% beyond. Nothing
+/// depends on the order of the samples, or on how they were shared out before a `merge`.
 class Distribution : public ReleasedMembers<Distribution> {
  public:
   static constexpr std::size_t kExactSamples = 65'536;
 
   void add(double sample);
+  void merge(const Distribution& other);
 
   std::int64_t count() const { return count_; }
   double min() const { return min_; }
   double max() const { return max_; }
-  double mean() const { return static_cast<double>(sum_ / static_cast<long double>(count_)); }
+  double mean() const;
 
   /// The nearest-rank percentile. There must be a sample.
   double percentile(int percent) const;
@@ -29,12 +31,15 @@ class Distribution : public ReleasedMembers<Distribution> {
     double max = 0;
   };
 
-  void add_to_bin(double sample);
+  void keep(double sample);
+  void start_binning();
+  void add_to_bin(const Bin& samples);
 
   std::int64_t count_ = 0;
   double min_ = 0;
   double max_ = 0;
-  long double sum_ = 0;
+  __int128_t whole_sum_ = 0;
+  __int128_t fraction_sum_ = 0;  ///< in units of 2^-62
   std::vector<double> samples_;
   /// By binary exponent, then by the top bits of the mantissa. An unused octave is empty.
   std::vector<std::vector<Bin>> octaves_;

@@ -28,6 +28,10 @@ constexpr Bytes kLargestMessageBytes = Bytes{1} << 44;
 using TreeId = std::uint32_t;
 constexpr TreeId kNoTree = 0;
 
+/// A hash of what makes a flow itself, or of its connection if it shares one. Its path follows from
+/// this, and so from no other flow.
+using FlowIdentity = std::uint64_t;
+
 /// The bytes of a message whose source cares what they are.
 struct MessageData {
   std::vector<std::uint8_t> sent;
@@ -71,6 +75,9 @@ struct Message {
   /// hosts, in either direction, have one entry in each adapter's context cache.
   bool keeps_context = false;
 
+  bool uses_shared_queue_pair() const {
+    return shares_queue_pair || transport != ServiceType::kReliable;
+  }
   bool is_inline() const { return operation != Operation::kRead && bytes <= inline_limit_bytes; }
 };
 

@@ -128,7 +128,6 @@ class Hca final : public Device,
   std::unique_ptr<TransportLayer> transport_;
   std::multimap<Picoseconds, Slot> delayed_control_;
   HostId host_;
-  QueuePairNumber last_number_ = 0;
   Random random_;
   Random jitter_random_;
 };

@@ -17,6 +17,7 @@ class DeliveryObserver {
 /// too, if it is to carry a scenario's messages.
 class HostAdapter {
  public:
+  /// It must keep to the number and the entropy in the options, where they are set.
   virtual QueuePairNumber open(const QueuePairOptions& options) = 0;
   /// Says where a queue pair's packets go. As with a connection manager, this takes no packets.
   virtual void set_peer(QueuePairNumber number, HostId peer, QueuePairNumber peer_number) = 0;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include <weft/hca/queue_pair.hpp>
+#include <weft/sim/event.hpp>
 
 namespace weft {
 
@@ -19,6 +20,15 @@ class QueuePairTable {
   QueuePair* find(QueuePairNumber number) {
     QueuePair* pair = recent(number).pair;
     return pair != nullptr && pair->number() == number ? pair : look_up(number);
+  }
+
+  /// Numbers are not reused until they wrap, so a late packet never reaches the wrong queue pair.
+  QueuePairNumber unused_number() {
+    do {
+      if ((++last_number_ & kNamedByPeer) != 0) last_number_ += kNamedByPeer;
+      last_number_ %= 1U << Event::kArgumentBits;
+    } while (last_number_ == 0 || has(last_number_));
+    return last_number_;
   }
 
   void add(std::unique_ptr<QueuePair> pair) { pairs_[pair->number()] = std::move(pair); }
@@ -37,7 +47,11 @@ class QueuePairTable {
     Endpoint* endpoint = nullptr;
   };
 
-  Recent& recent(QueuePairNumber number) { return recent_[number % recent_.size()]; }
+  /// Both kinds of number count from 1, so those that peers name start two places on.
+  static std::size_t place_of(QueuePairNumber number) {
+    return (number + number / (kNamedByPeer / 2)) % 4;
+  }
+  Recent& recent(QueuePairNumber number) { return recent_[place_of(number)]; }
 
   [[gnu::noinline]] QueuePair* look_up(QueuePairNumber number) {
     const auto entry = pairs_.find(number);
@@ -47,6 +61,7 @@ class QueuePairTable {
 
   std::array<Recent, 4> recent_{};  ///< a cache of the map, by the number's low bits
   std::unordered_map<QueuePairNumber, std::unique_ptr<QueuePair>> pairs_;
+  QueuePairNumber last_number_ = 0;
 };
 
 }  // namespace weft

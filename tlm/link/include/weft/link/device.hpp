@@ -51,10 +51,9 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   Device(const sc_core::sc_module_name& name, const DeviceContext& context, EventPhase phase,
          const std::vector<PortConfig>& ports);
 
-  /// The packet announced last on this port is corrupt. Its tail has not arrived.
-  virtual void on_abort(PortId /*port*/, Slot slot, Picoseconds /*tail_ps*/) {
-    pool_[slot].packet.is_corrupt = true;
-  }
+  /// The packet that is coming in on this port, and was given this slot, is corrupt. Its tail has
+  /// not arrived.
+  virtual void on_abort(PortId /*port*/, Slot slot) { pool_[slot].packet.is_corrupt = true; }
   virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
 
   /// From the constructor, gives one of its blocks a name in the hierarchy.

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <vector>
 
 #include <systemc>
 
 #include <weft/base/released.hpp>
-#include <weft/sim/scheduler.hpp>
+#include <weft/sim/partitions.hpp>
 
 namespace weft {
 
@@ -21,9 +22,17 @@ class EventWheel : public sc_core::sc_module,
   /// Throws InputError unless the kernel's time resolution is its default, a picosecond.
   explicit EventWheel(const sc_core::sc_module_name& name);
 
+  /// The wheel is itself the scheduler of partition 0, and runs any others with it.
+  Partitions& partitions() { return partitions_; }
+  /// Of any partition.
+  Picoseconds next_event_time() const { return partitions_.next_event_time(); }
+
   /// Temporal decoupling: lets events before `time` run without waiting for the kernel. Results are
   /// the same, provided that nothing outside the wheel acts on the fabric before that time.
   void allow_run_ahead_until(Picoseconds time) { run_ahead_until_ps_ = time; }
+
+  /// Calls `sc_start`. An InputError from an event comes out as itself, and not as an sc_report.
+  void run_kernel_until(Picoseconds time);
 
   /// Events at or after `time` never run.
   void stop_at(Picoseconds time) { stop_ps_ = time; }
@@ -36,10 +45,12 @@ class EventWheel : public sc_core::sc_module,
   void wake_for(Picoseconds time) override;
   void drain();
 
+  Partitions partitions_{*this};
   sc_core::sc_event wake_;
   Picoseconds run_ahead_until_ps_ = 0;
   Picoseconds stop_ps_ = kNever;
   int deltas_yielded_ = 0;
+  std::exception_ptr input_error_;
   std::vector<std::function<void()>> watchers_;
 };
 

@@ -16,8 +16,8 @@ namespace weft {
 /// a packet is whole, and nobody has anything to free. Frames may not overlap. There is no backward
 /// path, blocking transport, DMI or debug access.
 ///
-/// A kAbort call stomps the CRC of the packet announced last. It must be made before that packet's
-/// tail arrives; the packet still takes its whole time on the wire.
+/// A kAbort call stomps the CRC of the packet announced last, and has a delay as a frame does. It
+/// must arrive before that packet's tail; the packet still takes its whole time on the wire.
 struct LinkProtocol {
   using tlm_payload_type = Transfer;
   using tlm_phase_type = LinkPhase;

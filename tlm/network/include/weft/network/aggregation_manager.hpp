@@ -3,7 +3,6 @@
 #include <list>
 #include <map>
 #include <set>
-#include <tuple>
 #include <unordered_map>
 
 #include <weft/base/aggregation.hpp>
@@ -11,16 +10,15 @@
 #include <weft/base/stopwatch.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/fabric_plan.hpp>
-#include <weft/hca/host_adapter.hpp>
-#include <weft/link/node_module.hpp>
+#include <weft/network/engine_control.hpp>
+#include <weft/network/partition_hosts.hpp>
 #include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
-class ReductionEngine;
-
-/// Does what SHARP's aggregation manager does, in no time and with no packets: gives jobs their
-/// trees, sets up the engines and queue pairs, and takes a job's trees away if one of them breaks.
+/// Does what SHARP's aggregation manager does, with no packets: gives jobs their trees, sets up the
+/// engines and queue pairs, and takes a job's trees away if one of them breaks. It is in partition
+/// 0 with the jobs' hosts, which it serves in no time.
 class AggregationManager final : private Actor {
  public:
   /// A host's place in a tree.
@@ -33,9 +31,8 @@ class AggregationManager final : private Actor {
   };
 
   /// The members' queue pairs are opened with `options`. `on_closed` is called for each tree that
-  /// ends. The scheduler, the plan and the devices must outlive the manager.
-  AggregationManager(Scheduler& scheduler, const FabricPlan& plan,
-                     const std::vector<HostAdapter*>& hosts,
+  /// ends. The context, the hosts and the devices must outlive the manager.
+  AggregationManager(const NetworkContext& context, const PartitionHosts& hosts,
                      const std::vector<std::unique_ptr<NodeModule>>& devices,
                      const QueuePairOptions& options, std::function<void(TreeId)> on_closed);
 
@@ -86,13 +83,12 @@ class AggregationManager final : private Actor {
   void limit_by_engines(Tree& tree) const;
   Picoseconds min_round_trip(const AggregationTree& shape, HostId host) const;
   void close(Jobs::iterator job);
-  ReductionEngine& engine_at(NodeId node) const;
 
   Scheduler& scheduler_;
   ActorId actor_;
   const FabricPlan& plan_;
-  const std::vector<HostAdapter*>& hosts_;
-  const std::vector<std::unique_ptr<NodeModule>>& devices_;
+  const PartitionHosts& hosts_;
+  EngineControl engines_;
   QueuePairOptions options_;
   std::function<void(TreeId)> on_closed_;
   std::optional<TreePlanner> planner_;  ///< made for the first job
@@ -105,10 +101,7 @@ class AggregationManager final : private Actor {
   std::int64_t jobs_seen_ = 0;
   Jobs running_;
   std::map<TreeId, Tree> trees_;
-  /// When the manager hears of each, and its place.
-  std::set<std::tuple<Picoseconds, NodeId, PortId, TreeId>> engine_failures_;
   TreeId last_tree_ = kNoTree;
-  Picoseconds news_delay_ps_ = 0;  ///< from an engine to the manager
   /// The host that has waited longest at its limit of operations, and for how long.
   std::pair<HostId, Picoseconds> longest_at_limit_{};
 };

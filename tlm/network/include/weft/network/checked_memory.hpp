@@ -1,31 +1,48 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include <weft/transport/work_request.hpp>
 
 namespace weft {
 
-/// The memory of all hosts, for messages that are verified. Each byte of a source is a hash of its
-/// address, so sources take no room; a destination is a real buffer.
+/// Where a verified message's bytes are, at both of its ends.
+struct MemoryLayout {
+  Segments source{};
+  Segments destination{};
+};
+
+/// The memory of a partition's hosts, for messages that are verified. Each byte of a source is a
+/// hash of its address, so sources take no room; a destination is a real buffer. A payload, if a
+/// message has one, gives the bytes and takes those that land.
 class CheckedMemory final : public HostMemory {
  public:
-  /// Lays a message out at both ends. The poster's side is cut into segments with gaps between
-  /// them. A payload, if there is one, gives the bytes and takes those that land.
-  void lay_out(WorkRequest& work, int segments, const std::shared_ptr<MessageData>& payload = {});
+  /// Gives a request addresses at both ends, from a range that only its poster uses. The poster's
+  /// side is cut into segments with gaps between them.
+  MemoryLayout allocate(HostId poster, WorkRequest& work, int segments);
 
+  /// At the host that the bytes come from. Without a payload there is nothing to do.
+  void offer(RequestId id, const MemoryLayout& layout, const std::shared_ptr<MessageData>& payload);
+  void withdraw(RequestId id);
+
+  /// At the host that they go to.
+  void expect(RequestId id, MemoryLayout layout, std::shared_ptr<MessageData> payload);
   /// Compares a message that has landed with its source, and frees it.
   void check(RequestId id);
+  /// Frees a message that will never land.
+  void abandon(RequestId id);
+
+  /// Allocates, offers and expects a message whose ends are both here.
+  void lay_out(WorkRequest& work, int segments, const std::shared_ptr<MessageData>& payload = {},
+               HostId poster = 0);
 
   /// Adds what has been checked elsewhere.
   void count(Bytes checked_bytes, Bytes wrong_bytes) {
     checked_bytes_ += checked_bytes;
     wrong_bytes_ += wrong_bytes;
   }
-
-  /// Frees a message that will never land.
-  void abandon(RequestId id);
 
   void read(const Segment& from, std::uint8_t* data) override;
   void write(const Segment& to, const std::uint8_t* data) override;
@@ -35,9 +52,8 @@ class CheckedMemory final : public HostMemory {
   Bytes wrong_bytes() const { return wrong_bytes_; }
 
  private:
-  struct Layout {
-    Segments source;
-    Segments destination;
+  struct Held {
+    MemoryLayout layout;
     std::shared_ptr<MessageData> payload;
   };
 
@@ -47,10 +63,11 @@ class CheckedMemory final : public HostMemory {
     std::vector<bool> is_written{};
   };
 
-  Segment allocate(Bytes bytes);
+  Segment next_segment(HostId poster, Bytes bytes);
 
-  std::uint64_t next_address_ = 0;
-  std::map<RequestId, Layout> layouts_;
+  std::unordered_map<HostId, std::uint64_t> allocated_bytes_;
+  std::map<RequestId, Held> offered_;
+  std::map<RequestId, Held> expected_;
   std::map<std::uint64_t, Buffer> buffers_;                               ///< by address
   std::map<std::uint64_t, std::pair<const std::uint8_t*, Bytes>> given_;  ///< payloads, by address
   Bytes checked_bytes_ = 0;

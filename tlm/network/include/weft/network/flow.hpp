@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include <weft/transport/work_request.hpp>
 
 namespace weft {
@@ -21,5 +24,9 @@ struct Flow {
   Picoseconds completion_ps() const { return finish_ps - message.start_ps; }
   double slowdown() const { return ratio(completion_ps(), best_ps); }
 };
+
+inline void sort_by_id(std::vector<Flow>& flows) {
+  std::sort(flows.begin(), flows.end(), [](const Flow& a, const Flow& b) { return a.id < b.id; });
+}
 
 }  // namespace weft

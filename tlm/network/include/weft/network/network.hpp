@@ -7,11 +7,10 @@
 #include <weft/base/aggregation.hpp>
 #include <weft/base/registry.hpp>
 #include <weft/fabric/network_snapshot.hpp>
+#include <weft/fabric/partition_map.hpp>
 #include <weft/network/flow.hpp>
 
 namespace weft {
-
-class Scheduler;
 
 /// Payload that has been written to a host's memory.
 struct Delivery {
@@ -21,7 +20,8 @@ struct Delivery {
   Picoseconds arrived_ps = 0;  ///< and when its last came in
 };
 
-/// Whoever drives a network. It may post from within these calls, other than `on_delivered`.
+/// Whoever drives the hosts of one partition. It may post from within these calls, other than
+/// `on_delivered`.
 class NetworkObserver {
  public:
   virtual ~NetworkObserver() = default;
@@ -37,13 +37,14 @@ class NetworkObserver {
 };
 
 /// A plan, built and running, at some level of detail. It takes messages, keeps its events in the
-/// scheduler, reports what becomes of flows, and gives snapshots. It never shows a packet.
+/// schedulers, reports what becomes of flows, and gives snapshots. It never shows a packet.
 class Network {
  public:
   virtual ~Network() = default;
 
-  /// Starts a message now. It must have passed FabricPlan::check.
-  virtual const Flow& post(const Message& message) = 0;
+  /// Starts a message now, from its source's partition, within which the flow is numbered. It must
+  /// have passed FabricPlan::check.
+  virtual const Flow& post(const Message& message, FlowIdentity identity) = 0;
   /// Likewise for a message between two GPUs of one server, which is no flow.
   virtual void copy_in_server(const Message& message) = 0;
   /// The answer may come before this returns.
@@ -76,12 +77,12 @@ class Network {
 /// Traffic that is no flow.
 extern const Counter kNvlinkBytesCounter;
 
-/// All of it but the name outlives the network.
+/// What it refers to outlives the network.
 struct NetworkContext {
-  const char* name;
-  Scheduler& scheduler;
   const FabricPlan& plan;
-  NetworkObserver& observer;
+  PartitionMap partition_map;
+  Partitions& partitions;
+  std::vector<NetworkObserver*> observers;  ///< by partition
 };
 
 /// The values of `fidelity`.

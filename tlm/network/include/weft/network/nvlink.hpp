@@ -10,12 +10,12 @@
 
 namespace weft {
 
-/// The NVLink domains of all servers. Each is a switch that never blocks: a message takes its turn
-/// on the link out of its GPU, and then on the link into the other.
+/// The NVLink domains of a partition's servers. Each is a switch that never blocks: a message takes
+/// its turn on the link out of its GPU, and then on the link into the other.
 class Nvlink final : private Actor {
  public:
   /// The scheduler and the observer must outlive it.
-  Nvlink(Scheduler& scheduler, const Servers& servers, HostId hosts, NetworkObserver& observer);
+  Nvlink(Scheduler& scheduler, const Servers& servers, HostRange hosts, NetworkObserver& observer);
 
   void post(const Message& message);
 
@@ -37,6 +37,7 @@ class Nvlink final : private Actor {
   Scheduler& scheduler_;
   ActorId actor_;
   Servers servers_;
+  HostId first_host_;
   NetworkObserver& observer_;
   std::vector<SerialResource> out_;
   std::vector<SerialResource> in_;

@@ -10,8 +10,10 @@ namespace weft {
 /// At one instant, actors run in the order of their phases, and within a phase in the order of the
 /// numbers that the plan gives them.
 enum class EventPhase : std::uint8_t {
+  kControl,  ///< what one device or host has asked of another, without packets
   kTraffic,  ///< posts messages, which are then there for their adapters' other events
-  kFaults,   ///< changes links and routes before any device uses them
+  kHostPrograms,
+  kFaults,  ///< changes links and routes before any device uses them
   kNvlink,
   kHosts,        ///< by host
   kSwitches,     ///< by switch
@@ -21,8 +23,8 @@ enum class EventPhase : std::uint8_t {
 };
 
 /// How many numbers each phase has.
-constexpr std::array<ActorId, 8> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 18,
-                                                1 << 15, 1 << 10, 1 << 18, 1 << 18};
+constexpr std::array<ActorId, 10> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 10, 1 << 10,
+                                                 1 << 18, 1 << 15, 1 << 10, 1 << 18, 1 << 18};
 
 constexpr ActorId first_actor_of(EventPhase phase) {
   ActorId first = 0;

@@ -19,7 +19,7 @@ class TimeKeeper {
   virtual void wake_for(Picoseconds time) = 0;
 };
 
-/// Holds the events of a fabric's actors, and runs them in order.
+/// Holds the events of a partition's actors, and runs them in order.
 class Scheduler {
  public:
   explicit Scheduler(TimeKeeper& keeper) : keeper_(keeper) {}
@@ -38,6 +38,9 @@ class Scheduler {
   /// The time from which TLM delays count.
   Picoseconds kernel_time() const { return is_running_ ? kernel_ps_ : keeper_.current_time(); }
 
+  /// While an actor other than a switch has its events, its phase.
+  EventPhase running_phase() const;
+
   Picoseconds next_event_time() const {
     return std::min(queue_.next_time(), processes_.next_time());
   }
@@ -54,7 +57,14 @@ class Scheduler {
   void catch_up();
 
  private:
+  friend class Partitions;
+
   static constexpr ActorId kPageActors = 1024;
+
+  // The three steps of `run_until`. The second leaves `now` at its end, and may be repeated.
+  void take_time();
+  void advance(Picoseconds end_ps);
+  void return_time();
 
   Actor*& actor_at(ActorId id) { return pages_[id / kPageActors][id % kPageActors]; }
   [[gnu::noinline]] void enqueue(Event event);

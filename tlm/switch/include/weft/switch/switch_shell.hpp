@@ -74,13 +74,13 @@ class SwitchShell : public Device {
   struct PortState {
     Picoseconds last_pause_request_ps = 0;
     /// Of the last packet from this ingress to be sent on, or dropped, before its tail had arrived.
-    Picoseconds cut_through_tail_ps = kNever;
+    Picoseconds cut_through_tail_ps = 0;
     PortId cut_through_egress = kNoPort;
     PortId next_active = kNoPort;
     bool is_active = false;
   };
 
-  void on_abort(PortId ingress, Slot slot, Picoseconds tail_ps) override;
+  void on_abort(PortId ingress, Slot slot) override;
   void on_rate_change(PortId id, BitsPerSecond rate) override { pipeline_.set_rate(id, rate); }
 
   std::vector<PortState> states_;

@@ -30,6 +30,10 @@ struct QueuePairOptions {
   const TreeMembership* membership = nullptr;
   /// If set, its entry in the context cache outlives it, and serves others that have this number.
   std::optional<std::uint64_t> lasting_context{};
+  /// Unset, the adapter draws it.
+  std::optional<std::uint16_t> entropy{};
+  /// A number that its peer has chosen, and that is not in use. Unset, the adapter chooses.
+  std::optional<QueuePairNumber> number{};
 };
 
 /// Where a queue pair is, and where its packets go.

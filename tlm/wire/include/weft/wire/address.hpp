@@ -22,6 +22,14 @@ constexpr PortId kNoPort = kMaxPorts;
 /// In place of a host: the reduction engine of the switch at the link's other end.
 constexpr HostId kReductionEngine = ~HostId{0};
 
+/// Set in the number of a queue pair that its peer has named, and in none that an adapter chooses.
+constexpr QueuePairNumber kNamedByPeer = 1U << 23;
+
+/// RoCEv2 takes its source ports from the top quarter of the range.
+constexpr std::uint16_t entropy_from(std::uint64_t random_bits) {
+  return static_cast<std::uint16_t>(0xC000 | random_bits >> 50);
+}
+
 constexpr LaneMask lane_bit(int lane) { return static_cast<LaneMask>(1U << lane); }
 constexpr bool has_lane(LaneMask lanes, int lane) { return (lanes & lane_bit(lane)) != 0; }
 constexpr LaneMask without(LaneMask lanes, LaneMask removed) {

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-/// Posts the sources' messages when they are due.
+/// Posts the messages whose starts are planned, and makes the sources' calls, when they are due.
 class TrafficDriver final : private Actor {
  public:
   /// The scheduler and the sources must outlive the driver.
@@ -20,17 +20,7 @@ class TrafficDriver final : private Actor {
 
   /// Posts a message from no source, at its start.
   void add(const Message& message) { push(message, false); }
-
   void call_at(Picoseconds time, std::function<void()> call);
-
-  /// Lets a message's source, if it has one, react through `call(source, answers)`.
-  template <class Call>
-  void tell_source(const Message& message, Call call) {
-    if (message.group >= sources_.size()) return;
-    std::vector<Message> answers;
-    call(*sources_[message.group].source, answers);
-    for (const Message& answer : answers) post_(answer);
-  }
 
   /// True if nothing more will be posted, unless in answer to a flow.
   bool is_exhausted() const { return pending_.empty() && calls_.empty(); }

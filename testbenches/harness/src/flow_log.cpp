@@ -1,0 +1,52 @@
+#include "flow_log.hpp"
+
+#include <weft/network/mailed_types.hpp>
+
+namespace weft {
+
+FlowLog::FlowLog(Partitions& partitions, const PartitionMap& partition_map, HostId gpus_per_server,
+                 std::function<void(const Flow&)> tell)
+    : partitions_(partitions),
+      partition_map_(partition_map),
+      gpus_per_server_(gpus_per_server),
+      tell_(std::move(tell)),
+      address_(partitions.add_reader([this](Mailbox& mail) { read(mail); })) {
+  partitions.at_barriers([this] { tell_gathered(); });
+}
+
+void FlowLog::note(PartitionId partition, const Flow& flow, std::uint64_t feed_order) {
+  if (!partition_map_.spreads_hosts()) return tell_(flow);
+  const Scheduler& scheduler = partitions_.scheduler(partition);
+  const EventPhase phase = scheduler.running_phase();
+  const Place place{
+      scheduler.now(), phase,
+      phase == EventPhase::kTraffic ? feed_order : flow.message.source / gpus_per_server_};
+  partitions_.mail(partition, address_).put(place, flow);
+}
+
+void FlowLog::renumber(std::vector<Flow>& unfinished) const {
+  if (!partition_map_.spreads_hosts()) return;
+  for (Flow& flow : unfinished) flow.id = numbers_.at(local_name(flow));
+  sort_by_id(unfinished);
+}
+
+void FlowLog::read(Mailbox& mail) {
+  Place place{};
+  Flow flow;
+  mail.take(place, flow);
+  gathered_.emplace(place, std::move(flow));
+}
+
+void FlowLog::tell_gathered() {
+  for (auto& [place, flow] : std::exchange(gathered_, {})) {
+    if (flow.state == Flow::State::kUnfinished) {
+      numbers_[local_name(flow)] = next_number_;
+      flow.id = next_number_++;
+    } else {
+      flow.id = numbers_.extract(local_name(flow)).mapped();
+    }
+    tell_(flow);
+  }
+}
+
+}  // namespace weft

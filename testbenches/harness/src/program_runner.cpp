@@ -1,0 +1,94 @@
+#include "program_runner.hpp"
+
+#include <fmt/format.h>
+
+namespace weft {
+
+ProgramRunner::ProgramRunner(const RunPlan& plan, const PartitionMap& partition_map,
+                             Scheduler& scheduler, Channel<HostSignal>& signals, Post post)
+    : plan_(plan),
+      partition_map_(partition_map),
+      scheduler_(scheduler),
+      actor_(scheduler.add(*this, EventPhase::kHostPrograms)),
+      signals_(signals),
+      post_(std::move(post)) {}
+
+void ProgramRunner::add(SourceId group, HostProgram& program, Picoseconds start_ps) {
+  const auto [entry, is_new] =
+      processes_.try_emplace(key_of(group, program.host()), *this, group, program);
+  if (!is_new) throw fault_of(group, program.host(), "is there twice", "give a host only one");
+  Process& process = entry->second;
+  process.at(start_ps, [&process] { process.program.begin(process); });
+}
+
+void ProgramRunner::on_signal(const HostSignal& signal) {
+  const auto entry = processes_.find(key_of(signal.group, signal.receiver));
+  if (entry == processes_.end()) {
+    throw fault_of(signal.group, signal.sender,
+                   fmt::format("signals host{}, which has none", signal.receiver),
+                   "give that host a program too");
+  }
+  Process& process = entry->second;
+  process.at(scheduler_.now(), [&process, signal] {
+    process.program.on_signal(process, signal.sender, signal.word);
+  });
+}
+
+void ProgramRunner::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
+  while (!calls_.empty() && calls_.begin()->first.first <= now)
+    calls_.extract(calls_.begin()).mapped()();
+}
+
+/// A call for the present is made in the turn of the host that asked for it, so that hosts act in
+/// the same order in any partition.
+void ProgramRunner::make_calls_due_on(HostId host) {
+  const std::pair due(scheduler_.now(), host);
+  for (auto call = calls_.lower_bound(due); call != calls_.end() && call->first == due;
+       call = calls_.lower_bound(due))
+    calls_.extract(call).mapped()();
+}
+
+InputError ProgramRunner::fault_of(SourceId group, HostId host, const std::string& cause,
+                                   const std::string& remedy) const {
+  return plan_.scenario.settings.error(
+      "traffic." + plan_.sources[group].name,
+      {fmt::format("its program on host{} {}", host, cause), remedy});
+}
+
+void ProgramRunner::Process::start(Message message) {
+  if (message.source != program.host()) {
+    throw runner.fault_of(group, program.host(), fmt::format("posts from host{}", message.source),
+                          "signal the program there, and let that post");
+  }
+  message.group = group;
+  try {
+    runner.plan_.check(message);
+  } catch (const ValueError& fault) {
+    throw runner.plan_.scenario.settings.error("traffic." + runner.plan_.sources[group].name,
+                                               fault);
+  }
+  runner.post_(message);
+}
+
+void ProgramRunner::Process::at(Picoseconds time, std::function<void()> call) {
+  time = std::max(time, now());
+  runner.calls_.emplace(std::pair(time, program.host()), std::move(call));
+  runner.scheduler_.schedule({time, runner.actor_});
+}
+
+void ProgramRunner::Process::signal(HostId host, std::uint64_t word, Picoseconds latency_ps) {
+  if (host >= runner.plan_.fabric.topology.host_count()) {
+    throw runner.fault_of(group, program.host(), fmt::format("signals host{}", host),
+                          "choose one that the fabric has");
+  }
+  if (latency_ps < min_signal_latency_ps()) {
+    throw runner.fault_of(
+        group, program.host(), "signals faster than any link could",
+        "state a latency of at least " + format_duration(min_signal_latency_ps()));
+  }
+  const PartitionMap& partition_map = runner.partition_map_;
+  runner.signals_.send(partition_map.of(program.host()), partition_map.of(host), now() + latency_ps,
+                       program.host(), {group, program.host(), host, word});
+}
+
+}  // namespace weft

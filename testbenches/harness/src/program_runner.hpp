@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include <weft/fabric/partition_map.hpp>
+#include <weft/harness/run_plan.hpp>
+#include <weft/sim/channel.hpp>
+
+namespace weft {
+
+struct HostSignal {
+  SourceId group = 0;
+  HostId sender = 0;
+  HostId receiver = 0;
+  std::uint64_t word = 0;
+};
+
+/// Runs the host programs of one partition.
+class ProgramRunner final : private Actor {
+ public:
+  using Post = std::function<void(const Message&)>;
+
+  /// All that it refers to must outlive it.
+  ProgramRunner(const RunPlan& plan, const PartitionMap& partition_map, Scheduler& scheduler,
+                Channel<HostSignal>& signals, Post post);
+
+  void add(SourceId group, HostProgram& program, Picoseconds start_ps);
+
+  /// If the message's source has a program on this host, calls `call(program, runtime)`.
+  template <class Call>
+  void tell(const Message& message, HostId host, Call call) {
+    const auto entry = processes_.find(key_of(message.group, host));
+    if (entry == processes_.end()) return;
+    call(entry->second.program, entry->second);
+    make_calls_due_on(host);
+  }
+
+  void on_signal(const HostSignal& signal);
+
+  /// True if no program waits for a time.
+  bool is_idle() const { return calls_.empty(); }
+
+ private:
+  /// A program, with its view of the run.
+  struct Process final : HostRuntime {
+    Process(ProgramRunner& its_runner, SourceId its_group, HostProgram& its_program)
+        : runner(its_runner), group(its_group), program(its_program) {}
+
+    Picoseconds now() const override { return runner.scheduler_.now(); }
+    void start(Message message) override;
+    void at(Picoseconds time, std::function<void()> call) override;
+    void signal(HostId host, std::uint64_t word, Picoseconds latency_ps) override;
+    Picoseconds min_signal_latency_ps() const override {
+      return runner.partition_map_.control_latency_ps();
+    }
+
+    ProgramRunner& runner;
+    SourceId group;
+    HostProgram& program;
+  };
+
+  static std::uint64_t key_of(SourceId group, HostId host) {
+    return std::uint64_t{group} << 32 | host;
+  }
+
+  void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  void make_calls_due_on(HostId host);
+  InputError fault_of(SourceId group, HostId host, const std::string& cause,
+                      const std::string& remedy) const;
+
+  const RunPlan& plan_;
+  const PartitionMap& partition_map_;
+  Scheduler& scheduler_;
+  ActorId actor_;
+  Channel<HostSignal>& signals_;
+  Post post_;
+  std::unordered_map<std::uint64_t, Process> processes_;
+  std::multimap<std::pair<Picoseconds, HostId>, std::function<void()>> calls_;
+};
+
+}  // namespace weft

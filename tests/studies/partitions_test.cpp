@@ -1,0 +1,90 @@
+// A fabric that is cut into partitions, against the same fabric whole.
+
+#include <regex>
+
+#include <weft/regression/random_scenario.hpp>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+/// Everything but the run's own CPU time and memory.
+std::map<std::string, std::string> summary_in(const Workspace& workspace,
+                                              const std::string& folder) {
+  auto values = test::flatten_json(workspace.read(folder + "/summary.json"));
+  values.erase(values.lower_bound("/host/"), values.lower_bound("/host0"));
+  return values;
+}
+
+void expect_same_when_cut(const std::string& toml, int partitions, const std::string& options = "",
+                          const Workspace& workspace = {}) {
+  SCOPED_TRACE(fmt::format("{} partitions of\n{}", partitions, toml));
+  workspace.write("fabric.toml", toml);
+  const std::string command = "weft run fabric.toml " + options;
+  const auto whole = workspace.shell(command + " --out whole");
+  const auto cut =
+      workspace.shell(fmt::format("{} --out cut --partitions {}", command, partitions));
+  ASSERT_NE(whole.exit_status, 2) << whole.err;
+  ASSERT_EQ(cut.exit_status, whole.exit_status) << cut.err;
+  ASSERT_EQ(workspace.list("cut"), workspace.list("whole"));
+  EXPECT_EQ(summary_in(workspace, "cut"), summary_in(workspace, "whole"));
+  for (const std::string& file : workspace.list("whole")) {
+    if (file == "summary.json") continue;
+    EXPECT_TRUE(workspace.read("cut/" + file) == workspace.read("whole/" + file)) << file;
+  }
+}
+
+std::string refusal_of_cut(const std::string& toml, const std::string& options = "") {
+  const Workspace workspace;
+  workspace.write("s.toml", toml + "\ntraffic.t = { pattern = 'incast', size = 100 }");
+  const auto outcome = workspace.shell("weft run s.toml --partitions 2 " + options);
+  EXPECT_EQ(outcome.exit_status, 2);
+  return outcome.err;
+}
+
+}  // namespace
+
+TEST(Partitions, WriteTheSameFilesOnRandomScenarios) {
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    const Workspace workspace;
+    const RandomScenario scenario(seed);
+    scenario.write_into(workspace.path());
+    // A fabric with a link of no length cannot be cut.
+    const std::string toml = std::regex_replace(scenario.toml, std::regex("\"0m\""), "\"1m\"");
+    expect_same_when_cut(toml, seed % 4 == 0 ? 5 : 2, "", workspace);
+  }
+}
+
+TEST(Partitions, WriteTheSameTracesOfHostsThatAreApart) {
+  expect_same_when_cut(R"(
+    fabric.topology = "leaf_spine"
+    hca = { preset = "connectx7", ack_timeout = "50us" }
+    link = { loss = 0.002, check = true }
+    stop = "80us"
+    traffic.busy = { pattern = "uniform", load = 1, size = "8KiB" }
+    traffic.reads = { pattern = "permutation", size = "64KiB", op = "read", verify = true }
+    fault.cut = { kind = "link_down", link = ["leaf0", "spine0"], start = "9us", duration = "20us", reroute_delay = "1us" }
+    fault.slow = { kind = "link_degrade", link = ["leaf1", "spine0"], start = "12.3us" })",
+                       3, "--sample 1us --trace leaf1");
+}
+
+TEST(Partitions, BreakATreeAlike) {
+  expect_same_when_cut(R"(
+    fabric = { protocol = "infiniband", topology = "leaf_spine" }
+    hca = { ack_timeout = "20us", retries = 1 }
+    traffic.sum = { pattern = "all_reduce", algorithm = "sharp", size = "1MiB" }
+    fault.cut = { kind = "link_down", link = ["leaf0", "spine0"], start = "9us", duration = "60us", reroute_delay = "1ms" })",
+                       3);
+}
+
+TEST(Partitions, MayOutnumberTheDevices) {
+  expect_same_when_cut("fabric.hosts = 3\ntraffic.t = { pattern = 'incast', size = '100KB' }", 16);
+}
+
+TEST(Partitions, AreRefusedWhereNoneCouldRunAhead) {
+  EXPECT_THAT(refusal_of_cut("link.length = '0m'"), HasSubstr("a link has no latency"));
+  EXPECT_THAT(refusal_of_cut("", "--out o --capture host0"), HasSubstr("use one partition"));
+}
+
+}  // namespace weft

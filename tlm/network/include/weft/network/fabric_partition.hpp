@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <weft/network/fault_driver.hpp>
+#include <weft/network/flow_manager.hpp>
+#include <weft/network/nvlink.hpp>
+#include <weft/sim/channel.hpp>
+
+namespace weft {
+
+/// All that the devices of one partition use and do not own.
+class FabricPartition final : private DeliveryObserver {
+ public:
+  /// The software of its hosts.
+  struct Software {
+    Software(FabricPartition& partition, const std::vector<std::unique_ptr<NodeModule>>& devices,
+             std::function<void(FlowNotice)> send_notice);
+
+    PartitionHosts hosts;
+    CheckedMemory memory;
+    FlowManager flows;
+    FlowResponder responder;
+  };
+
+  /// The context must outlive it.
+  FabricPartition(const NetworkContext& context, PartitionId id);
+
+  /// Throws InputError.
+  std::unique_ptr<NodeModule> make_device(NodeId node);
+  /// Must follow the making of all devices. Throws InputError.
+  void attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
+              Channel<FlowNotice>& notices);
+
+  /// Starts a flow now, numbered within this partition.
+  Flow next_flow(const Message& message);
+  /// A number that no other request in the fabric has.
+  RequestId next_request(HostId host);
+
+  Scheduler& scheduler;
+  PacketPool packets;
+  PayloadPool payloads;
+  FaultDriver faults;
+  PathModel paths;
+  Nvlink nvlink;
+  std::optional<Software> software;  ///< once it is attached
+
+ private:
+  void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override {
+    observer_.on_delivered({packet.group, packet.payload_bytes, packet.sent_ps, arrived_ps}, now);
+  }
+
+  const NetworkContext& context_;
+  PartitionId id_;
+  NetworkObserver& observer_;
+  HostRange hosts_;
+  std::vector<std::uint64_t> requests_posted_;  ///< by host
+  FlowId flows_posted_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,40 @@
+// Lets messages and flows go into a Mailbox. A new member fails to compile until it is listed.
+#pragma once
+
+#include <weft/network/flow.hpp>
+#include <weft/sim/mailbox.hpp>
+
+namespace weft {
+
+template <>
+struct Members<MessageData> {
+  template <class Value>
+  static auto of(Value& data) {
+    auto& [sent, landed] = data;
+    return std::tie(sent, landed);
+  }
+};
+
+template <>
+struct Members<Message> {
+  template <class Value>
+  static auto of(Value& message) {
+    auto& [source, destination, bytes, start_ps, operation, transport, priority, shares_queue_pair,
+           channel, segments, inline_limit_bytes, verifies, tells_receiver, group, may_use_nvlink,
+           tree, tag, payload, keeps_context] = message;
+    return std::tie(source, destination, bytes, start_ps, operation, transport, priority,
+                    shares_queue_pair, channel, segments, inline_limit_bytes, verifies,
+                    tells_receiver, group, may_use_nvlink, tree, tag, payload, keeps_context);
+  }
+};
+
+template <>
+struct Members<Flow> {
+  template <class Value>
+  static auto of(Value& flow) {
+    auto& [id, message, best_ps, finish_ps, state, entropy, timeline] = flow;
+    return std::tie(id, message, best_ps, finish_ps, state, entropy, timeline);
+  }
+};
+
+}  // namespace weft

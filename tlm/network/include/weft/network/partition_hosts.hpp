@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <weft/fabric/partition_map.hpp>
+#include <weft/hca/host_adapter.hpp>
+#include <weft/link/node_module.hpp>
+
+namespace weft {
+
+/// The adapters of one partition's hosts.
+class PartitionHosts {
+ public:
+  /// Throws InputError if one of the devices is no HostAdapter.
+  PartitionHosts(const FabricPlan& plan, HostRange range,
+                 const std::vector<std::unique_ptr<NodeModule>>& devices);
+
+  HostId count() const { return static_cast<HostId>(adapters_.size()); }
+  /// Throws std::out_of_range for a host of another partition.
+  HostAdapter& operator[](HostId host) const { return *adapters_.at(host - first_); }
+  /// True while one of them has a completion still to see.
+  bool have_reports() const;
+
+ private:
+  HostId first_;
+  std::vector<HostAdapter*> adapters_;
+};
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include <weft/wire/address.hpp>
+
+namespace weft {
+
+/// Lets a host name the far end of a connection without asking it. Of the numbers that have
+/// kNamedByPeer, each host has a share of its own, which it uses in turn.
+class PeerNumbers {
+ public:
+  /// If it `serves_all_hosts`, one that has used up its share at a destination borrows another's.
+  PeerNumbers(HostId hosts, bool serves_all_hosts);
+
+  /// Throws InputError if no number is left.
+  QueuePairNumber take(HostId source, HostId destination);
+  /// Returns false if it was not in use.
+  bool give_back(HostId source, HostId destination, QueuePairNumber number);
+
+ private:
+  QueuePairNumber borrow(HostId destination);
+  QueuePairNumber number_of(HostId source, std::uint32_t serial) const;
+
+  bool serves_all_hosts_;
+  std::uint32_t last_borrowed_ = 0;
+  std::unordered_map<std::uint64_t, std::uint32_t> open_counts_;  ///< by destination and source
+  std::uint32_t block_share_ = kNamedByPeer;
+  std::unordered_map<HostId, std::uint32_t> last_serials_;
+  std::unordered_set<std::uint64_t> in_use_;  ///< with their destinations
+};
+
+}  // namespace weft

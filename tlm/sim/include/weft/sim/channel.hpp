@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include <weft/sim/partitions.hpp>
+
+namespace weft {
+
+/// Carries letters of one type, within a partition or to another, with the same timing either way.
+/// A letter to another partition is serialized.
+template <class Letter>
+class Channel {
+ public:
+  using Handler = std::function<void(PartitionId, Letter&)>;
+
+  /// `handle` gets each letter in its partition, at its time, and in this phase of that instant.
+  Channel(Partitions& partitions, EventPhase phase, Handler handle)
+      : partitions_(partitions), handle_(std::move(handle)) {
+    for (PartitionId partition = 0; partition < partitions.count(); ++partition)
+      inboxes_.emplace_back(*this, partition, phase);
+  }
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+
+  /// Letters that are due together are handled in order of rank, and then of sending. So a rank
+  /// must belong to one sender, and come from the plan.
+  void send(PartitionId from, PartitionId to, Picoseconds due_ps, std::uint64_t rank,
+            Letter letter) {
+    if (from == to) return inboxes_[to].add(due_ps, rank, std::move(letter));
+    partitions_.mail(from, inboxes_[to].address).put(due_ps, rank, letter);
+  }
+
+  /// True if, between windows, no letter is on its way.
+  bool empty() const {
+    return std::all_of(inboxes_.begin(), inboxes_.end(),
+                       [](const Inbox& inbox) { return inbox.letters.empty(); });
+  }
+
+ private:
+  struct Inbox final : Actor {
+    Inbox(Channel& its_channel, PartitionId its_partition, EventPhase phase)
+        : channel(its_channel),
+          partition(its_partition),
+          scheduler(channel.partitions_.scheduler(partition)),
+          actor(scheduler.add(*this, phase)),
+          address(channel.partitions_.add_reader([this](Mailbox& mail) { read(mail); })) {}
+
+    void add(Picoseconds due_ps, std::uint64_t rank, Letter letter) {
+      letters.emplace(std::pair(due_ps, rank), std::move(letter));
+      scheduler.schedule({due_ps, actor});
+    }
+
+    void read(Mailbox& mail) {
+      Picoseconds due_ps = 0;
+      std::uint64_t rank = 0;
+      Letter letter{};
+      mail.take(due_ps, rank, letter);
+      add(due_ps, rank, std::move(letter));
+    }
+
+    void on_events(Picoseconds now, const std::vector<Event>& /*events*/) override {
+      while (!letters.empty() && letters.begin()->first.first <= now)
+        channel.handle_(partition, letters.extract(letters.begin()).mapped());
+    }
+
+    Channel& channel;
+    PartitionId partition;
+    Scheduler& scheduler;
+    ActorId actor;
+    Partitions::Address address;
+    std::multimap<std::pair<Picoseconds, std::uint64_t>, Letter> letters;
+  };
+
+  Partitions& partitions_;
+  Handler handle_;
+  std::deque<Inbox> inboxes_;
+};
+
+}  // namespace weft
