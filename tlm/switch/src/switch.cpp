@@ -43,15 +43,14 @@ SwitchAgent& Switch::agent() {
 // Events.
 
 void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
-  if (shared_buffer_ != nullptr) return run(*shared_buffer_, now, events);
-  if (crossbar_manager_ != nullptr) return run(*crossbar_manager_, now, events);
-  run(*manager_, now, events);
+  if (shared_buffer_ != nullptr) return run(now, events, *shared_buffer_);
+  if (crossbar_manager_ != nullptr) return run(now, events, *crossbar_manager_);
+  run(now, events, *manager_);
 }
 
 /// Whatever ends at this instant is freed before anything that arrives at it is admitted.
 template <class Manager>
-[[gnu::flatten]] void Switch::run(Manager& manager, Picoseconds now,
-                                  const std::vector<Event>& events) {
+void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& manager) {
   loads().advance(now);
   for (const Event& event : events) {
     if (event.kind() == kPacketArrives) {
@@ -74,7 +73,9 @@ template <class Manager>
   arrivals_.serve(pool(), [this, &manager, now](Slot slot) { return admit(manager, slot, now); });
   do {
     if (manager.has_work()) manager.advance(now);
-    serve_active_ports([&](PortId id) { transmit(manager, id, now); });
+    serve_active_ports([&](PortId id) {
+      agent_port_ ? transmit<true>(manager, id, now) : transmit<false>(manager, id, now);
+    });
   } while (manager.has_work());
 }
 
@@ -189,12 +190,12 @@ void Switch::hand_to_agent(Slot slot, Picoseconds now) {
 
 // The way out.
 
-template <class Manager>
+template <bool HasAgent, class Manager>
 void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   Port& output = port(egress);
   const OutputQueues& queues = manager.queues();
   if (watchdogs_) watchdogs_->run(egress, now);
-  const LaneMask agent_lanes = agent_port_ ? agent_port_->agent().waiting(egress) : 0;
+  const LaneMask agent_lanes = HasAgent ? agent_port_->agent().waiting(egress) : 0;
   const LaneMask lanes = queues.backlog(egress) | agent_lanes;
   if (lanes == 0 && output.is_idle()) return;
   if (!output.is_metered()) loads().note_change(egress);  // even a pause frame counts
@@ -210,7 +211,7 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
       });
   if (lane == kNoLane) return;
   if (has_lane(agent_turns, lane)) return transmit_from_agent(egress, lane, now);
-  if (agent_port_) agent_port_->note_queue_went(egress, lane);
+  if (HasAgent) agent_port_->note_queue_went(egress, lane);
 
   const Slot slot = manager.dequeue(egress, lane);
   const BufferClaim claim = BufferClaim::of(pool()[slot]);
@@ -248,7 +249,7 @@ void Switch::mark(Descriptor& descriptor, Picoseconds now) {
   ++output.counters().ecn_marks;
 }
 
-Picoseconds Switch::send(Packet packet, PortId egress, Lane lane, Picoseconds now) {
+Picoseconds Switch::send(Packet&& packet, PortId egress, Lane lane, Picoseconds now) {
   mutable_pipeline().read(egress, packet.frame_bytes, now);
   return port(egress).send(std::move(packet), lane, now);
 }

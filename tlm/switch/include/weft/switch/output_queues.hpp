@@ -15,7 +15,10 @@ class OutputQueues {
  public:
   /// The pool must outlive the queues.
   OutputQueues(PacketPool& pool, PortId ports, int lanes)
-      : pool_(pool), ports_(ports), queues_(ports * static_cast<std::size_t>(lanes)) {}
+      : pool_(pool),
+        port_count_(ports),
+        ports_(ports),
+        queues_(ports * static_cast<std::size_t>(lanes)) {}
 
   /// The lanes of a port that have a packet.
   LaneMask backlog(PortId egress) const { return ports_[egress].backlog; }
@@ -70,11 +73,12 @@ class OutputQueues {
   };
 
   const Queue& queue(PortId egress, Lane lane) const {
-    return queues_[lane * ports_.size() + egress];
+    return queues_[lane * port_count_ + egress];
   }
-  Queue& queue(PortId egress, Lane lane) { return queues_[lane * ports_.size() + egress]; }
+  Queue& queue(PortId egress, Lane lane) { return queues_[lane * port_count_ + egress]; }
 
   PacketPool& pool_;
+  std::size_t port_count_;
   std::vector<PortQueues> ports_;
   std::vector<Queue> queues_;
 };

@@ -51,12 +51,13 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
 
   // These are compiled once for each shipped traffic manager, and once for all others.
   template <class Manager>
-  [[gnu::noinline]] void run(Manager& manager, Picoseconds now, const std::vector<Event>& events);
+  [[gnu::noinline, gnu::flatten]] void run(Picoseconds now, const std::vector<Event>& events,
+                                           Manager& manager);
   template <class Manager>
   bool admit(Manager& manager, Slot slot, Picoseconds now);
   template <class Manager>
   void enqueue(Manager& manager, Slot slot, Picoseconds now);
-  template <class Manager>
+  template <bool HasAgent, class Manager>
   void transmit(Manager& manager, PortId egress, Picoseconds now);
 
   [[gnu::noinline]] void handle(const Event& event);
@@ -65,7 +66,7 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   bool route(Descriptor& descriptor, Picoseconds now);
   [[gnu::noinline]] void step_lane(Descriptor& descriptor, bool was_chosen);
   void mark(Descriptor& descriptor, Picoseconds now);
-  Picoseconds send(Packet packet, PortId egress, Lane lane, Picoseconds now);
+  Picoseconds send(Packet&& packet, PortId egress, Lane lane, Picoseconds now);
   [[gnu::noinline]] void hand_to_agent(Slot slot, Picoseconds now);
   [[gnu::noinline]] void transmit_from_agent(PortId egress, Lane lane, Picoseconds now);
 
