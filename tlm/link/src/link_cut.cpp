@@ -16,14 +16,14 @@ struct Members<PayloadBlock> {
 
 LinkCut::LinkCut(const std::string& name, Partitions& partitions, const Shore& first,
                  const Shore& second)
-    : ends_{{{name + "0", partitions, first, ends_[1]},
-             {name + "1", partitions, second, ends_[0]}}} {}
+    : ends_{{{name + "0", partitions, first}, {name + "1", partitions, second}}} {
+  ends_[0].far_address = ends_[1].address;
+  ends_[1].far_address = ends_[0].address;
+}
 
-LinkCut::End::End(const std::string& name, Partitions& all, const Shore& its_shore,
-                  const End& other)
+LinkCut::End::End(const std::string& name, Partitions& all, const Shore& its_shore)
     : partitions(all),
       shore(its_shore),
-      far(other),
       address(all.add_reader([this](Mailbox& mail) { announce(mail); })),
       sockets(name, *this) {}
 
@@ -32,7 +32,7 @@ tlm::tlm_sync_enum LinkCut::End::nb_transport_fw(Transfer& transfer, LinkPhase& 
   const auto& [duration_ps, packet, credit, pause, link_sequence, is_replay] = transfer;
   const Picoseconds arrival_ps =
       partitions.scheduler(shore.partition).kernel_time() + from_sc_time(delay);
-  Mailbox& mail = partitions.mail(shore.partition, far.address);
+  Mailbox& mail = partitions.mail(shore.partition, far_address);
   mail.put(phase, arrival_ps, duration_ps, static_cast<const PacketHeaders&>(packet), credit, pause,
            link_sequence, is_replay, static_cast<bool>(packet.payload));
   if (packet.payload) mail.put(*packet.payload);

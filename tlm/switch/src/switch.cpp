@@ -204,11 +204,10 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   if (!can_read && lanes != 0) output.wake_at(pipeline().read_free_at(egress));
   const LaneMask agent_turns =
       agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
-  const Lane lane = output.arbitrate(
-      can_read ? lanes : 0, now, [this, &queues, egress, agent_turns](Lane waiting) {
-        if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
-        return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
-      });
+  const Lane lane = output.arbitrate(can_read ? lanes : 0, now, [=, &queues](Lane waiting) {
+    if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
+    return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
+  });
   if (lane == kNoLane) return;
   if (has_lane(agent_turns, lane)) return transmit_from_agent(egress, lane, now);
   if (HasAgent) agent_port_->note_queue_went(egress, lane);

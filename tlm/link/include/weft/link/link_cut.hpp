@@ -27,15 +27,15 @@ class LinkCut {
 
  private:
   struct End final : LinkEndpoint {
-    End(const std::string& name, Partitions& all, const Shore& its_shore, const End& other);
+    End(const std::string& name, Partitions& all, const Shore& its_shore);
     tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                        sc_core::sc_time& delay) override;
     void announce(Mailbox& mail);
 
     Partitions& partitions;
     Shore shore;
-    const End& far;
     Partitions::Address address;
+    Partitions::Address far_address = 0;
     LinkSockets sockets;
   };
 

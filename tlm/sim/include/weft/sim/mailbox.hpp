@@ -36,7 +36,8 @@ class Mailbox {
     if constexpr (std::is_trivially_copyable_v<Value>) {
       put_items(&value, 1);
     } else {
-      std::apply([this](const auto&... members) { put(members...); }, Members<Value>::of(value));
+      std::apply([this](const auto&... members) { this->put(members...); },
+                 Members<Value>::of(value));
     }
   }
 
@@ -45,7 +46,7 @@ class Mailbox {
     if constexpr (std::is_trivially_copyable_v<Value>) {
       take_items(&value, 1);
     } else {
-      std::apply([this](auto&... members) { take(members...); }, Members<Value>::of(value));
+      std::apply([this](auto&... members) { this->take(members...); }, Members<Value>::of(value));
     }
   }
 
