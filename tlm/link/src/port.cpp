@@ -66,7 +66,7 @@ void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
 
 // Sending.
 
-Picoseconds Port::send(Packet&& packet, Lane lane, Picoseconds now) {
+Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
   const Bytes frame_bytes = packet.frame_bytes;
   counters_.count_sent(packet);
   Transfer transfer{occupy_wire(frame_bytes + gap_bytes_, now), std::move(packet)};

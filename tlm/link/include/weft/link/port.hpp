@@ -59,7 +59,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   bool is_idle() const { return frames_due_ == 0 && !is_blocked_; }
 
   /// Returns when the packet's tail is out. One that `is_corrupt` goes with a stomped CRC.
-  Picoseconds send(Packet&& packet, Lane lane, Picoseconds now);
+  Picoseconds send(Packet packet, Lane lane, Picoseconds now);
 
   /// Stomps the CRC of the packet that is being sent.
   [[gnu::noinline]] void abort(Picoseconds now);
