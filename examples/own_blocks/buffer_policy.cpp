@@ -15,8 +15,7 @@ class LongestQueueDrop final : public weft::BufferPolicy {
   weft::Admission admit(const weft::AdmissionRequest& request, const weft::Packet& /*packet*/,
                         weft::Picoseconds /*now*/) override {
     const weft::Mmu::Usage& held = mmu_.usage(request.ingress, request.priority);
-    if (!held.is_paused && mmu_.shared_cells_of(request) <= mmu_.free_shared())
-      return weft::Admission::accept();
+    if (!held.is_paused && mmu_.has_room(request)) return weft::Admission::accept();
     if (held.is_lossless) return weft::Admission::pause();
 
     // The new packet is dropped itself, unless some lossy queue is longer than its own.

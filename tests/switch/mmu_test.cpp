@@ -25,7 +25,7 @@ struct SharedPool {
   explicit SharedPool(const BufferConfig& config)
       : mmu(BufferPartition(config, {}, LinkConfig::from({}),
                             std::vector<PortConfig>(kBufferPorts, {{100 * kGbps}, {}, {}}))),
-        policy(config, mmu) {}
+        policy(mmu) {}
 
   Mmu::Outcome admit(const AdmissionRequest& request) {
     return mmu.admit(request, policy.admit(request, {}, 0));

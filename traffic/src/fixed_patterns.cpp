@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "load.hpp"
 #include "message_size.hpp"
 
 namespace weft {
@@ -44,7 +45,7 @@ std::unique_ptr<Source> one_message_each(const SourceContext& context,
     message.destination = destinations[message.source];
     if (message.destination == message.source) continue;
     context.fabric.check(message);
-    messages.push_back(message);
+    messages.push_back(paced(message, context));
   }
   return std::make_unique<ListSource>(std::move(messages));
 }
@@ -65,7 +66,7 @@ const Patterns::Shipped kFlows("flows", [](SourceContext& context) {
     } catch (const ValueError& fault) {
       throw settings.error(fmt::format("{}.{}", list, number), fault);
     }
-    messages.push_back(message);
+    messages.push_back(paced(message, context));
   }
   if (messages.empty()) {
     throw ValueError("there are no flows", R"(add flows = [{ src = 1, dst = 0, size = "1MB" }])");

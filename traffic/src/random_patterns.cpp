@@ -7,17 +7,11 @@
 
 #include <weft/traffic/detail/size_distribution.hpp>
 
+#include "load.hpp"
 #include "message_size.hpp"
 
 namespace weft {
 namespace {
-
-const RealParameter kLoad =
-    declare("traffic.*.load", "0.5",
-            "The share of each host's wire rate that is offered, headers included. A `uniform` "
-            "load of 1 always has a message waiting.")
-        .between("0.000001", "1")
-        .when("traffic.*.pattern", {"uniform", "poisson"});
 
 const PathParameter kCdf =
     declare("traffic.*.cdf", "", "A file with the distribution of flow sizes.")
@@ -54,8 +48,7 @@ class PoissonSource final : public Source {
       message_.bytes = bytes;
       return static_cast<double>(context.fabric.wire_bytes(message_));
     });
-    mean_gap_ps_ = mean_wire_bytes * ratio(8 * kSecond, rate_sums_.back()) /
-                   context.settings.get(kLoad, context.names);
+    mean_gap_ps_ = mean_wire_bytes * ratio(8 * kSecond, rate_sums_.back()) / load_of(context);
   }
 
   std::optional<Message> next() override {
@@ -154,7 +147,7 @@ const Patterns::Shipped kUniform("uniform", [](SourceContext& context) -> std::u
   Message prototype = sized_prototype(context);
   prototype.shares_queue_pair = true;
   check_largest(context, prototype.bytes);
-  if (context.settings.get(kLoad, context.names) == 1) {
+  if (load_of(context) == 1) {
     return std::make_unique<BackloggedSource>(context, prototype);
   }
   return std::make_unique<PoissonSource>(context, prototype, SizeDistribution(prototype.bytes),

@@ -56,6 +56,31 @@ const IntegerParameter kPriority =
         .between("0", "15")
         .or_word("auto");
 
+const IntegerParameter kDscp =
+    declare("traffic.*.dscp", "none",
+            "In place of `priority`: the code point that `link.qos.dscp_map` makes one of.")
+        .between("0", "63")
+        .or_word("none")
+        .when("fabric.protocol", {"roce"})
+        .when("traffic.*.priority", {"auto"});
+
+const IntegerListParameter kDscpMap =
+    declare(
+        "link.qos.dscp_map", "auto",
+        "The priority of each of the 64 values of a traffic's `dscp`. `auto` is the value over 8.")
+        .between("0", "7")
+        .or_word("auto")
+        .when("fabric.protocol", {"roce"});
+
+Priority priority_of_dscp(const Settings& settings, std::int64_t dscp) {
+  const auto map = settings.find(kDscpMap);
+  if (!map) return static_cast<Priority>(dscp / 8);
+  if (map->size() == 64) return static_cast<Priority>((*map)[dscp]);
+  throw settings.error(kDscpMap, {"the list has " + counted(static_cast<std::int64_t>(map->size()),
+                                                            "priority", "priorities"),
+                                  "give one for each of the 64 code points"});
+}
+
 constexpr std::size_t kMaxSources = 10'000;
 
 Message read_prototype(const Settings& settings, const Names& names, std::size_t group) {
@@ -75,6 +100,8 @@ Message read_prototype(const Settings& settings, const Names& names, std::size_t
   if (const auto priority = settings.find(kPriority, names)) {
     message.priority = static_cast<Priority>(*priority);
   }
+  if (const auto dscp = settings.find(kDscp, names))
+    message.priority = priority_of_dscp(settings, *dscp);
   message.group = static_cast<std::uint16_t>(group);
   return message;
 }

@@ -21,7 +21,10 @@ struct Survey {
       const Busiest waited{counters.waiting.elapsed(network.now), end.node, end.port};
       link.offer({counters.busy_ps, end.node, end.port});
       blocked.offer(waited);
-      if (!network.plan.topology.is_host(end.node)) blocked_switch.offer(waited);
+      if (!network.plan.topology.is_host(end.node)) {
+        blocked_switch.offer(waited);
+        switch_link.offer({counters.busy_ps, end.node, end.port});
+      }
       drops += counters.total_drops();
     });
     for (NodeId node = 0; node < network.devices.size(); ++node) {
@@ -32,7 +35,7 @@ struct Survey {
     }
   }
 
-  Busiest link, blocked, blocked_switch, throttled;
+  Busiest link, switch_link, blocked, blocked_switch, throttled;
   Busiest timed_out, repeats;  ///< these count events, not time
   std::int64_t drops = 0;
 };
@@ -55,6 +58,24 @@ class Judge {
     return finding(survey_.repeats,
                    fmt::format("retransmission: it sent {} again, of {} in all (see hca.recovery)",
                                counted(survey_.repeats.amount, "packet"), with_commas(sent)));
+  }
+
+  /// What a switch's memory has most often lacked, if that is notable.
+  std::optional<Finding> shortage() const {
+    std::pair<const Resource*, Busiest> worst{};
+    for (const auto& each : network_.measurements.resources(Resource::Kind::kShortage)) {
+      if (each.second.amount > worst.second.amount) worst = each;
+    }
+    if (share(worst.second) < kNotableShare) return std::nullopt;
+    return finding(worst.second, worst.first->text);
+  }
+
+  /// Memory also runs short behind an output that is full, or that something holds back.
+  bool are_outputs_starved() const {
+    const auto [resource, use] = most_used();
+    return share(survey_.switch_link) < kSaturatedShare &&
+           share(survey_.blocked_switch) < kNotableShare &&
+           (resource == &kLinkRate || share(use) < kSaturatedShare) && !delay();
   }
 
   std::optional<Finding> saturation() const {
@@ -148,16 +169,24 @@ class Judge {
   Picoseconds span_ps_;
 };
 
-}  // namespace
-
-Finding find_bottleneck(const NetworkSnapshot& network, Picoseconds start_ps) {
-  const Judge judge(network, start_ps);
+Finding first_limit(const Judge& judge) {
   for (const auto test :
        {&Judge::retransmission, &Judge::saturation, &Judge::timeouts, &Judge::delay,
         &Judge::throttling, &Judge::contention, &Judge::flow_control}) {
     if (const auto found = (judge.*test)()) return *found;
   }
   return judge.offered_load();
+}
+
+}  // namespace
+
+Finding find_bottleneck(const NetworkSnapshot& network, Picoseconds start_ps) {
+  const Judge judge(network, start_ps);
+  const std::optional<Finding> shortage = judge.shortage();
+  if (shortage && judge.are_outputs_starved()) return *shortage;
+  Finding limit = first_limit(judge);
+  if (shortage) limit.message += fmt::format("; and at {}, {}", shortage->where, shortage->message);
+  return limit;
 }
 
 }  // namespace weft

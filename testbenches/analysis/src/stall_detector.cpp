@@ -26,7 +26,8 @@ Picoseconds longest_quiet_time(const FabricPlan& plan, Picoseconds now) {
   for (const Fault& fault : plan.faults) {
     if (fault.start_ps > now) break;
     slowest_fault_rate = std::min(slowest_fault_rate, fault.rate.value_or(kFastestRate));
-    has_lost_frames = has_lost_frames || fault.kind == Fault::Kind::kLinkDown;
+    has_lost_frames = has_lost_frames || fault.kind == Fault::Kind::kLinkDown ||
+                      fault.kind == Fault::Kind::kLinkErrors;
   }
   Picoseconds link_ps = 0;
   const auto add_link = [&](const PortConfig& config) {

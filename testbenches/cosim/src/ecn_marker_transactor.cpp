@@ -17,13 +17,15 @@ class EcnMarkerTransactor final : public Transactor {
       : rtl_(placement.rtl),
         config_(marking_of(placement)),
         model_(config_, 0),
-        queue_bytes_(rtl_.input("queue_bytes_i", config_.kmax_bytes + 1, "a queue above kmax")),
+        queue_bytes_(rtl_.input("queue_bytes_i")),
         frame_bytes_(rtl_.input("frame_bytes_i", placement.plan.link.framing.largest_frame_bytes(),
                                 "the largest frame")) {
     placement.require_choice("switch.ecn.marker", "red");
-    rtl_.configure("kmin_bytes_i", config_.kmin_bytes, "switch.ecn.kmin");
-    rtl_.configure("kmax_bytes_i", config_.kmax_bytes, "switch.ecn.kmax");
-    rtl_.configure("pmax_i", model_.pmax(), "switch.ecn.pmax in 65,536ths");
+    configure(model_.curve());
+    // Whatever does not fit the RTL is refused now, and not in the middle of a run.
+    for (const EcnConfig::Curves& curves : config_.curves.kinds) {
+      for (const std::optional<RedCurve>& curve : curves) configure(curve.value_or(model_.curve()));
+    }
     rtl_.configure("thinning_i", model_.thinning(), "the share of marks kept, in 65,536ths");
     rtl_.configure("least_frame_bytes_i", config_.least_frame_bytes, "switch.fecn.packet_size");
   }
@@ -39,10 +41,20 @@ class EcnMarkerTransactor final : public Transactor {
   struct Proxy final : Marker {
     explicit Proxy(EcnMarkerTransactor& transactor) : owner(transactor) {}
     bool should_mark(const MarkRequest& request) override {
+      if (!owner.model_.use_curve_of(request)) return false;
+      if (!owner.config_.curves.empty()) owner.configure(owner.model_.curve());
       return owner.should_mark(request.queue_bytes, request.packet.frame_bytes, request.is_victim);
     }
     EcnMarkerTransactor& owner;
   };
+
+  /// The RTL has one curve, which is set for each request to that of its class.
+  void configure(const RedCurve& curve) {
+    rtl_.input("queue_bytes_i", curve.kmax_bytes + 1, "a queue above kmax");
+    rtl_.configure("kmin_bytes_i", curve.kmin_bytes, "switch.ecn.kmin");
+    rtl_.configure("kmax_bytes_i", curve.kmax_bytes, "switch.ecn.kmax");
+    rtl_.configure("pmax_i", curve.pmax, "switch.ecn.pmax in 65,536ths");
+  }
 
   bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
     // A queue too long for the port is above kmax all the same.

@@ -25,36 +25,47 @@ BufferPartition pool_ledger_of(const Placement& placement) {
   placement.require_choice("switch.buffer.policy", "dynamic");
   BufferPartition ledger = buffer_partition_of(placement.plan, placement.node);
   const auto& lanes = ledger.pausable_lanes;
-  if (std::all_of(lanes.begin(), lanes.end(),
-                  [&](LaneMask each) { return each == placement.plan.link.lossless_lanes; }))
-    return ledger;
-  throw ValueError("the RTL pauses the same priorities at every port",
-                   R"(give all of the switch's links link.flow_control = "pfc")");
+  if (std::any_of(lanes.begin(), lanes.end(),
+                  [&](LaneMask each) { return each != placement.plan.link.lossless_lanes; })) {
+    throw ValueError(
+        "the RTL pauses the same priorities at every port",
+        R"(give all of the switch's links link.flow_control = "pfc", and no class `pfc`)");
+  }
+  const BufferConfig& buffer = placement.switch_config().buffer;
+  const bool has_lossy_reserve =
+      std::any_of(ledger.profiles.begin(), ledger.profiles.end(),
+                  [](const auto& each) { return !each.is_lossless && each.reserved > 0; });
+  if (!buffer.pools.empty() || buffer.descriptors || has_lossy_reserve) {
+    throw ValueError(
+        "the RTL has one pool, counts no descriptors, and has no reserve for a lossy input",
+        "remove switch.pool, switch.buffer.descriptors and a lossy class's `reserved`");
+  }
+  return ledger;
 }
 
 /// The model only counts cells. Here each is also written and read, and must be a free one when it
-/// is given out and leave its queue in order.
+/// is given out and leave its queue in order. The RTL stands for the first slice, and has one set
+/// of thresholds, which are set for each claim to those of its class.
 class IngressBufferTransactor final : public Transactor {
  public:
   explicit IngressBufferTransactor(const Placement& placement)
       : rtl_(placement.rtl),
         ledger_(pool_ledger_of(placement)),
-        config_(placement.switch_config().buffer),
         ports_(rtl_.capacity("Ports", placement.port_count(), "the switch's ports")),
-        cells_(rtl_.capacity("Cells", ledger_.total, "switch.buffer.size and cell")),
+        cells_(rtl_.capacity("Cells", slice().total, "switch.buffer.size and cell")),
         accounts_(ledger_),
-        thresholds_(config_, accounts_),
+        thresholds_(accounts_, placement.plan.link.default_priority),
         queues_(placement.port_count() * kEthernetPriorities),
         is_held_(cells_) {
     rtl_.capacity("Priorities", kEthernetPriorities, "Ethernet's priorities");
     rtl_.configure("lossless_i", placement.plan.link.pfc_priorities, "the mask of PFC priorities");
-    configure_cells("shared_cells_i", ledger_.shared, "the shared pool");
-    configure_cells("headroom_cells_i", ledger_.headroom, "the headroom pool");
-    configure_cells("reserved_cells_i", config_.cells_in(config_.reserved_bytes),
-                    "switch.buffer.reserved");
-    configure_cells("xon_offset_i", config_.cells_in(config_.xon_offset_bytes),
-                    "switch.pfc.xon_offset");
-    configure_vectors();
+    configure_cells("shared_cells_i", slice().shared, "the shared pool");
+    configure_cells("headroom_cells_i", slice().headroom, "the headroom pool");
+    // Whatever does not fit the RTL is refused now, and not in the middle of a run.
+    for (PortId port = 0; port < ledger_.port_count(); ++port) {
+      for (Lane priority = 0; priority < kEthernetPriorities; ++priority)
+        configure_for({port, port, priority});
+    }
   }
 
   void attach(NodeModule& device) override {
@@ -86,22 +97,28 @@ class IngressBufferTransactor final : public Transactor {
     rtl_.configure(name, clamped(cells), what + " in cells");
   }
 
-  void configure_vectors() {
-    const Pin headroom = rtl_.input("port_headroom_i");
-    const int count_bits = rtl_.field_bits(headroom, ports_, cells_ + 1, "a count of cells");
-    for (std::size_t port = 0; port < ledger_.port_headroom.size(); ++port) {
-      headroom.set_field(static_cast<int>(port), count_bits, clamped(ledger_.port_headroom[port]));
+  const BufferPartition::Slice& slice() const { return ledger_.slices.front(); }
+
+  void configure_for(const AdmissionRequest& claim) {
+    const BufferProfile& input = ledger_.profile(claim.ingress, claim.priority);
+    const BufferProfile& output = ledger_.profile(claim.egress, claim.egress_priority);
+    if (input.is_lossless) {
+      const int count_bits =
+          rtl_.field_bits(port_headroom_, ports_, cells_ + 1, "a count of cells");
+      port_headroom_.set_field(claim.ingress, count_bits, clamped(input.headroom));
     }
-    const Pin alphas = rtl_.input("alphas_i");
-    const Pin limits = rtl_.input("limits_i");
+    if (std::exchange(configured_, {&input, &output}) == std::pair(&input, &output)) return;
+    if (input.is_lossless || ledger_.pausable_lanes.front() == 0) {
+      configure_cells("reserved_cells_i", input.reserved, "switch.buffer.reserved");
+      configure_cells("xon_offset_i", input.xon_offset, "switch.pfc.xon_offset");
+    }
     int index = 0;
-    for (const ThresholdConfig& config :
-         {config_.ingress, config_.lossless_egress, config_.lossy_egress}) {
-      const Threshold threshold(config, config_.cell_bytes);
+    for (const Threshold& threshold :
+         {input.ingress, output.lossless_egress, output.lossy_egress}) {
       const std::int64_t alpha = threshold.alpha();
       const Cells limit = std::min(threshold.limit(), Cells{2} * cells_ + 1);
-      alphas.set_field(index, rtl_.field_bits(alphas, 3, alpha, "an alpha in 65,536ths"), alpha);
-      limits.set_field(index++, rtl_.field_bits(limits, 3, limit, "a limit in cells"), limit);
+      alphas_.set_field(index, rtl_.field_bits(alphas_, 3, alpha, "an alpha in 65,536ths"), alpha);
+      limits_.set_field(index++, rtl_.field_bits(limits_, 3, limit, "a limit in cells"), limit);
     }
   }
 
@@ -137,6 +154,7 @@ class IngressBufferTransactor final : public Transactor {
   }
 
   void present(const AdmissionRequest& claim, const Pin& strobe) {
+    configure_for(claim);
     ingress_.set(claim.ingress);
     priority_.set(claim.priority);
     egress_.set(claim.egress);
@@ -183,14 +201,13 @@ class IngressBufferTransactor final : public Transactor {
       queue.pop_front();
       rtl_.request(read_);
     }
-    if (held_ == 0) rtl_.expect(free_shared_, clamped(ledger_.shared));
+    if (held_ == 0) rtl_.expect(free_shared_, clamped(slice().shared));
     rtl_.expect(is_reading_, 0);
     rtl_.expect(free_cells_, cells_ - held_);
   }
 
   RtlHarness& rtl_;
   BufferPartition ledger_;
-  const BufferConfig& config_;
   int ports_;
   int cells_;
   Mmu accounts_;
@@ -198,6 +215,10 @@ class IngressBufferTransactor final : public Transactor {
   std::vector<std::deque<std::uint64_t>> queues_;
   std::vector<bool> is_held_;  ///< by cell
   Cells held_ = 0;
+  std::pair<const BufferProfile*, const BufferProfile*> configured_{};
+  Pin port_headroom_ = rtl_.input("port_headroom_i");
+  Pin alphas_ = rtl_.input("alphas_i");
+  Pin limits_ = rtl_.input("limits_i");
   Pin admit_ = rtl_.input("admit_i");
   Pin release_ = rtl_.input("release_i");
   Pin ingress_ = rtl_.input("ingress_i", ports_ - 1, "the last port");

@@ -103,7 +103,8 @@ void check_datapath(const Placement& placement) {
   require(pipeline.cut_through && pipeline.width_bytes == kBeatBytes &&
               pipeline.forwarding_cycles() == kForwardingCycles &&
               pipeline.egress_cycles == kEgressCycles &&
-              pipeline.packets_per_cycle.value_or(kMaxPorts) >= placement.port_count(),
+              pipeline.packets_per_cycle.value_or(kMaxPorts) >= placement.port_count() &&
+              !pipeline.egress_packets_per_cycle,
           fmt::format("cuts through, 64 B a cycle at each port, in {} cycles and {} of egress",
                       kForwardingCycles, kEgressCycles),
           preset + "switch.forwarding and switch.pipeline alone");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <weft/base/detail/stop_time.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/detail/capacity.hpp>
 #include <weft/formats/detail/htsim_failures.hpp>
@@ -12,12 +13,6 @@
 
 namespace weft {
 namespace {
-
-const DurationParameter kStop = declare("stop", "none",
-                                        "The simulated time at which the run ends, if traffic has "
-                                        "not by then. No run goes past 1000000s.")
-                                    .between("1ps", "1000000s")
-                                    .or_word("none");
 
 const DurationParameter kWarmup =
     declare("warmup", "0us",
@@ -62,7 +57,7 @@ TrafficContext traffic_context(const RunPlan& plan) {
   context.check = [&](const Message& message) { plan.check(message); };
   context.check_any_ends = [&](const Message& message) { plan.check_any_ends(message); };
   context.has_parts = fabric.topology.part_count() > 1;
-  context.has_stop_time = plan.scenario.settings.find(kStop).has_value();
+  context.has_stop_time = read_stop_time(plan.scenario.settings).has_value();
   context.seed = fabric.seed;
   context.trees_fit = [&](const auto& groups) {
     return TreePlanner(fabric).take_all(groups, {}).has_value();
@@ -80,7 +75,7 @@ TrafficContext traffic_context(const RunPlan& plan) {
 RunPlan::RunPlan(Scenario source)
     : scenario(std::move(source)),
       findings(scenario.settings.check_effects()),
-      stop_ps(scenario.settings.find(kStop).value_or(kLatestTime)),
+      stop_ps(read_stop_time(scenario.settings).value_or(kLatestTime)),
       warmup_ps(scenario.settings.get(kWarmup)),
       fabric(scenario.settings),
       slowest_rate(slowest_rate_in(fabric.topology)),

@@ -33,8 +33,8 @@ Sample Sampler::take(Picoseconds now) {
     sample.ingress_limit_bytes =
         plan.port_config({sample.fullest, 0}).near.lane_blocks * plan.link.credit_block_bytes;
   } else if (ledger != nullptr) {
-    sample.ingress_limit_bytes =
-        std::min(sample.ingress_limit_bytes, bytes_in(ledger->shared, ledger->cell_bytes));
+    sample.ingress_limit_bytes = std::min(
+        sample.ingress_limit_bytes, bytes_in(ledger->slices.front().shared, ledger->cell_bytes));
   }
   add_ports(sample,
             buffer.lanes_used == 0 ? first_lanes(plan.link.qos.lanes)
@@ -53,7 +53,8 @@ void Sampler::add_ports(Sample& sample, LaneMask lanes, const BufferPartition* l
       sample.ingress_bytes = std::max(sample.ingress_bytes, lane.shared_bytes);
       if (ledger != nullptr && has_lane(ledger->pausable_lanes[port], lowest_lane(rest)))
         headroom = std::max(headroom, {lane.headroom_bytes,
-                                       bytes_in(ledger->port_headroom[port], ledger->cell_bytes)});
+                                       bytes_in(ledger->profile(port, lowest_lane(rest)).headroom,
+                                                ledger->cell_bytes)});
     }
   }
   std::tie(sample.headroom_bytes, sample.headroom_limit_bytes) = headroom;

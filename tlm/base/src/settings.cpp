@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
@@ -93,7 +94,7 @@ Settings& Settings::set(const std::string& key, const std::string& text, const O
   if (inner_key) overridden_keys_.insert(*inner_key);
   if (inner_key && declaration->kind == ValueKind::kChoice)
     choices_elsewhere_.emplace(*inner_key, overrides_.at(key).text);
-  if (!inner_key && Importers::has(key)) import(key, given_.at(key).text);
+  if (!inner_key) import_what_reads(key);
   const auto rival = given_.find(declaration->rival_key);
   if (!inner_key && rival != given_.end() && rival->second.layer < layer_) given_.erase(rival);
   for (auto dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
@@ -165,12 +166,16 @@ bool Settings::is_changed(const std::string& key) const {
 
 std::vector<std::string> Settings::names_in(const std::string& table) const {
   const std::string prefix = table + ".";
-  std::vector<std::string> names;
-  for (auto entry = tables_.lower_bound(prefix);
-       entry != tables_.end() && starts_with(entry->first, prefix); ++entry) {
-    std::string name = entry->first.substr(prefix.size());
-    if (name.find('.') == std::string::npos) names.push_back(std::move(name));
-  }
+  std::set<std::string> found;
+  const auto add_names_of = [&](const auto& map) {
+    for (auto entry = map.lower_bound(prefix);
+         entry != map.end() && starts_with(entry->first, prefix); ++entry)
+      found.insert(entry->first.substr(prefix.size(),
+                                       entry->first.find('.', prefix.size()) - prefix.size()));
+  };
+  add_names_of(tables_);
+  for (const auto& entry : imports_) add_names_of(entry.second.values);
+  std::vector<std::string> names(found.begin(), found.end());
   const auto digits = [](const std::string& name) {
     return name.find_first_not_of("0123456789") == std::string::npos ? name.size() : name.npos;
   };
@@ -260,14 +265,29 @@ std::string Settings::required_text(const Declaration& declaration, const Names&
   return text;
 }
 
-void Settings::import(const std::string& key, const std::string& path) {
+void Settings::import_what_reads(const std::string& key) {
+  if (Importers::has(key) || DependentImporters::has(key)) import(key);
+  const bool is_for_override = first_judged_layer_ > 0;
+  if (is_for_override || imports_.empty()) return;
+  for (const std::string& other : DependentImporters::names()) {
+    const std::vector<std::string>& read = DependentImporters::traits(other).reads_keys;
+    if (is_given(other) && std::count(read.begin(), read.end(), key) != 0) import(other);
+  }
+}
+
+void Settings::import(const std::string& key) {
+  const std::string& path = given_.at(key).text;
   imports_.erase(key);
   if (declarations().at(key).is_word(path)) return;
   std::string subject;
   try {
-    Import imported = Importers::find(key)(path);
-    for (auto& [target, text] : imported.values)
-      text = declarations().at(subject = target).normalise(text);
+    Import imported = Importers::has(key) ? Importers::find(key)(path)
+                                          : DependentImporters::find(key)(path, *this);
+    for (auto& [target, text] : imported.values) {
+      const Declaration* declaration = find_declaration(subject = target);
+      if (declaration == nullptr) throw std::out_of_range("an importer set the unknown " + target);
+      text = declaration->normalise(text);
+    }
     imports_[key] = std::move(imported);
   } catch (const ValueError& fault) {
     throw fault.at({path}, subject);
@@ -277,7 +297,12 @@ void Settings::import(const std::string& key, const std::string& path) {
 std::optional<std::string> Settings::imported_text(const std::string& key) const {
   for (const auto& [importer, imported] : imports_) {
     const auto value = imported.values.find(key);
-    if (value != imported.values.end() && !broken_condition(declarations().at(importer), {}))
+    if (value == imported.values.end() || broken_condition(declarations().at(importer), {}))
+      continue;
+    const auto general = imported.general_keys.find(key);
+    if (general == imported.general_keys.end() ||
+        std::none_of(general->second.begin(), general->second.end(),
+                     [this](const std::string& other) { return is_given(other); }))
       return value->second;
   }
   return std::nullopt;
@@ -355,7 +380,8 @@ void Settings::resolve_into(std::vector<Resolved>& all, const Declaration& decla
     if (given != given_.end() && (!broken || may_vary(broken->key, names))) {
       all.push_back({key, given->second.text, &declaration});
     } else if (!broken) {
-      all.push_back({key, default_text_of(declaration, names), &declaration});
+      const std::string text = default_text_of(declaration, names);
+      if (text != kInherit) all.push_back({key, text, &declaration});
     }
     return;
   }

@@ -1,13 +1,13 @@
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
-#include <weft/switch/dynamic_thresholds.hpp>
-#include <weft/switch/mmu.hpp>
+
+#include "impossible_chips.hpp"
+#include "ledger_lines.hpp"
 
 namespace weft {
 namespace {
@@ -18,87 +18,154 @@ const std::string kCanDrop = "a lossless priority can drop";
 class SwitchFindings {
  public:
   void add(const std::string& kind, const std::string& name, const std::string& message) {
-    const auto [place, is_new] = places_.try_emplace(message, entries_.size());
+    add(kind, name, std::vector{message});
+  }
+
+  /// The messages stay together.
+  void add(const std::string& kind, const std::string& name,
+           const std::vector<std::string>& messages) {
+    const auto [place, is_new] = places_.try_emplace(messages, entries_.size());
     if (is_new) {
-      entries_.push_back({{kind, name, message}, 0});
+      entries_.push_back({kind, name, messages, 0});
     } else {
       ++entries_[place->second].others;
     }
   }
 
   void append_to(Findings& findings) const {
-    for (auto [finding, others] : entries_) {
-      if (others > 0) finding.where += " and " + counted(others, "other");
-      findings.push_back(finding);
+    for (const auto& [kind, name, messages, others] : entries_) {
+      for (const std::string& message : messages)
+        findings.push_back(
+            {kind, others > 0 ? name + " and " + counted(others, "other") : name, message});
     }
   }
 
  private:
   struct Entry {
-    Finding finding;
+    std::string kind;
+    std::string name;
+    std::vector<std::string> messages;
     std::int64_t others;
   };
 
   std::vector<Entry> entries_;
-  std::map<std::string, std::size_t> places_;  ///< by message
+  std::map<std::vector<std::string>, std::size_t> places_;  ///< by messages
 };
 
-void refuse_overdrawn(const Settings& settings, const FabricPlan& plan, const std::string& name,
-                      const BufferPartition& ledger) {
-  if (ledger.shared >= 0) return;
-  throw settings.error(
-      "switch.buffer.size",
-      {fmt::format("the buffer of {} is too small: {}", name, ledger.text()),
-       fmt::format("raise it above {}B, or lower {}",
-                   (ledger.reserved + ledger.headroom) * ledger.cell_bytes,
-                   !ledger.has_shared_pool
-                       ? "switch.credits.lane_buffer or link.qos.lanes"
-                       : plan.link.by_flow_control("switch.credits.lane_buffer",
-                                                   "switch.pfc.headroom, switch.buffer.reserved or "
-                                                   "the peers' pfc.response_delay"))});
+/// The most of one packet that an empty switch takes from a port, and sends on by the same one.
+Cells room_when_empty(const BufferConfig& buffer, const BufferPartition& ledger, PortId port,
+                      Lane priority) {
+  const BufferPartition::Slice& slice = ledger.slices[ledger.slice_of_port[port]];
+  const Lane group = buffer.classes.empty() ? priority : buffer.classes[port][priority].group;
+  const Lane queue = buffer.classes.empty() ? priority : buffer.classes[port][priority].queue;
+  const BufferProfile& input = ledger.profile(port, group);
+  const BufferProfile& output = ledger.profile(port, queue);
+  const Cells pool = slice.pools[ledger.ingress_pool[group]];
+  const Cells egress_pool = slice.pools[ledger.egress_pool[queue]];
+  const Cells at_input = std::max(input.reserved + std::min(pool, input.ingress.at(pool)),
+                                  std::min(input.headroom, slice.headroom));
+  const Cells at_output =
+      (input.is_lossless ? output.lossless_egress : output.lossy_egress)
+          .at(BufferPartition::free_for_queue(pool, egress_pool, input.is_lossless));
+  return std::max(output.queue_reserved, std::min({at_input, at_output, egress_pool}));
 }
 
 void note_admissible_sizes(FabricPlan& plan, const BufferConfig& buffer,
                            const BufferPartition& ledger) {
-  const auto when_empty = [&](const ThresholdConfig& config) {
-    return Threshold(config, buffer.cell_bytes).at(ledger.shared);
-  };
-  const Cells shared = std::min(ledger.shared, when_empty(buffer.ingress));
-  const Cells lossy = std::min(shared, when_empty(buffer.lossy_egress));
-  plan.admissible_lossy_bytes =
-      std::min(plan.admissible_lossy_bytes, bytes_in(lossy, buffer.cell_bytes));
-  for (std::size_t port = 0; port < ledger.port_headroom.size(); ++port) {
-    if (ledger.pausable_lanes[port] == 0) continue;
-    const Cells headroom = ledger.port_headroom[port];
-    const Cells lossless = std::min(when_empty(buffer.lossless_egress),
-                                    std::max(buffer.cells_in(buffer.reserved_bytes) + shared,
-                                             std::min(headroom, ledger.headroom)));
-    plan.admissible_lossless_bytes =
-        std::min(plan.admissible_lossless_bytes, bytes_in(lossless, buffer.cell_bytes));
+  for (PortId port = 0; port < ledger.port_count(); ++port) {
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
+      const bool is_lossless = has_lane(plan.link.pfc_priorities, priority);
+      if (is_lossless && !has_lane(ledger.pausable_lanes[port], priority)) continue;
+      const Bytes bytes =
+          bytes_in(room_when_empty(buffer, ledger, port, priority), buffer.cell_bytes);
+      for (Bytes* least :
+           {&plan.admissible_bytes[priority],
+            is_lossless ? &plan.admissible_lossless_bytes : &plan.admissible_lossy_bytes})
+        *least = std::min(*least, bytes);
+    }
   }
 }
 
-void warn_of_headroom(const FabricPlan& plan, const BufferConfig& buffer, const std::string& name,
+void warn_of_headroom(const BufferConfig& buffer, const std::string& name,
                       const BufferPartition& ledger, SwitchFindings& findings) {
-  const std::vector<Cells>& needs = ledger.port_headroom_needed;
-  if (needs.empty() || plan.link.pfc_priorities == 0) return;
-  const auto neediest = std::max_element(needs.begin(), needs.end());
-  const Cells given = ledger.port_headroom[static_cast<std::size_t>(neediest - needs.begin())];
-  if (given < *neediest) {
-    findings.add("warning", name,
-                 kCanDrop + fmt::format(": switch.pfc.headroom is {} B, and the "
-                                        "worst packet size and timing need {} B",
-                                        with_commas(given * ledger.cell_bytes),
-                                        with_commas(*neediest * ledger.cell_bytes)));
+  const auto bytes = [&](Cells cells) { return with_commas(cells * ledger.cell_bytes); };
+  const auto shortest = std::max_element(
+      ledger.profiles.begin(), ledger.profiles.end(), [](const auto& a, const auto& b) {
+        return a.headroom_needed - a.headroom < b.headroom_needed - b.headroom;
+      });
+  if (shortest != ledger.profiles.end() && shortest->headroom < shortest->headroom_needed) {
+    findings.add(
+        "warning", name,
+        kCanDrop + fmt::format(": switch.pfc.headroom is {} B, and the "
+                               "worst packet size and timing need {} B",
+                               bytes(shortest->headroom), bytes(shortest->headroom_needed)));
   }
-  const Cells all = std::accumulate(needs.begin(), needs.end(), Cells{}) *
-                    __builtin_popcount(plan.link.pfc_priorities);
+  std::vector<Cells> needs(ledger.slices.size());
+  for (PortId port = 0; port < ledger.port_count(); ++port) {
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority)
+      needs[ledger.slice_of_port[port]] += ledger.profile(port, priority).headroom_needed;
+  }
+  const Cells all = *std::max_element(needs.begin(), needs.end()) * buffer.slices;
   if (buffer.shared_headroom_bytes && ledger.headroom < all) {
     findings.add("warning", name,
                  kCanDrop + fmt::format(": switch.pfc.shared_headroom is {} B, and "
                                         "all ports pausing at once can need {} B",
-                                        with_commas(ledger.headroom * ledger.cell_bytes),
-                                        with_commas(all * ledger.cell_bytes)));
+                                        bytes(ledger.headroom), bytes(all)));
+  }
+  if (ledger.fifo_headroom_lacking_bytes > 0) {
+    findings.add(
+        "warning", name,
+        kCanDrop +
+            fmt::format(": switch.pipeline.fifo_headroom is {} B too small for the worst timing",
+                        with_commas(ledger.fifo_headroom_lacking_bytes)));
+  }
+}
+
+/// What can drop a lossless packet at its output queue, or "". A limit that is beyond all that its
+/// slice can hold cannot.
+std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartition& ledger) {
+  const BufferPartition::Slice& slice = ledger.slices.front();
+  for (PortId port = 0; port < ledger.port_count(); ++port) {
+    for (LaneMask rest = ledger.pausable_lanes[port]; rest != 0; rest = without_lowest(rest)) {
+      const Lane priority = lowest_lane(rest);
+      const Threshold& threshold = ledger.profile(port, priority).lossless_egress;
+      const Cells most = slice.pools[ledger.ingress_pool[priority]] + slice.headroom +
+                         slice.reserved - slice.port_reserves - slice.queue_reserves;
+      if (threshold.alpha() != 0) return "switch.buffer.egress_alpha";
+      if (threshold.limit() < most) return "switch.buffer.egress_limit";
+      if (const std::size_t pool = ledger.egress_pool[priority]; slice.pools[pool] < most)
+        return "switch.pool." + buffer.pools[pool].name + ".size";
+      if (!buffer.classes.empty() && buffer.classes[port][priority].wred.kmin_bytes != kUnlimited)
+        return "its class's wred_kmin";
+    }
+  }
+  return "";
+}
+
+void warn_of_unwritten_slices(const SwitchConfig& config, const std::string& name,
+                              SwitchFindings& findings) {
+  if (config.pipeline.ports || config.pipeline.count >= config.buffer.slices) return;
+  findings.add("warning", name,
+               fmt::format("it has {} and only {}, so some of its memory is never written; see "
+                           "switch.pipeline.ports",
+                           counted(config.buffer.slices, "slice"),
+                           counted(config.pipeline.count, "pipeline")));
+}
+
+/// A file's tables may well describe more ports than a fabric uses.
+void warn_of_absent_ports(const Settings& settings, FabricPlan& plan) {
+  PortId most = 0;
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
+    most = std::max(most, plan.topology.port_count(node));
+  for (const std::string& name : settings.names_in("switch.class")) {
+    const std::string key = "switch.class." + name + ".ports";
+    if (settings.is_changed(key) && lowest_port_of_class(settings, name) >= most) {
+      plan.findings.push_back(
+          {"warning", key,
+           fmt::format("no switch has any of these ports, so the class has no effect; "
+                       "they count from 0 to {}",
+                       most - 1)});
+    }
   }
 }
 
@@ -147,6 +214,11 @@ BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node) {
   return {config.buffer, config.pipeline, plan.link, plan.ports_of(node)};
 }
 
+std::vector<std::string> ledger_of(const FabricPlan& plan, NodeId node) {
+  return ledger_lines(plan.switch_config(node), buffer_partition_of(plan, node),
+                      plan.ports_of(node));
+}
+
 void review_buffers(const Settings& settings, FabricPlan& plan) {
   check_own_lane_buffers(settings, plan);
   SwitchFindings findings;
@@ -154,22 +226,21 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
     if (!plan.model_of(id).follows_config) continue;
     const Topology::Node& node = plan.topology.node(id);
     const SwitchConfig& config = plan.switch_config(id);
-    const BufferPartition ledger = buffer_partition_of(plan, id);
-    refuse_overdrawn(settings, plan, node.name, ledger);
-    findings.add("ledger", node.name, ledger.text());
+    const std::vector<PortConfig> ports = plan.ports_of(id);
+    const BufferPartition ledger(config.buffer, config.pipeline, plan.link, ports);
+    refuse_impossible_chip(settings, plan, id, ledger);
+    findings.add("ledger", node.name, ledger_lines(config, ledger, ports));
     warn_of_capacity(config.capacity, node, findings);
     if (!ledger.has_shared_pool) continue;
     note_admissible_sizes(plan, config.buffer, ledger);
-    warn_of_headroom(plan, config.buffer, node.name, ledger, findings);
-    const ThresholdConfig& egress = config.buffer.lossless_egress;
-    if (plan.link.pfc_priorities != 0 && (egress.alpha || egress.limit_bytes)) {
-      findings.add("warning", node.name,
-                   kCanDrop + fmt::format(" at switch.buffer.egress_{}, before any pause",
-                                          egress.alpha ? "alpha" : "limit"));
-    }
+    warn_of_headroom(config.buffer, node.name, ledger, findings);
+    warn_of_unwritten_slices(config, node.name, findings);
+    if (const std::string limit = lossless_egress_limit(config.buffer, ledger); !limit.empty())
+      findings.add("warning", node.name, kCanDrop + fmt::format(" at {}, before any pause", limit));
   }
   findings.append_to(plan.findings);
   warn_of_pfc_settings(plan);
+  warn_of_absent_ports(settings, plan);
 }
 
 bool warns_of_lossless_drop(const Finding& finding) {

@@ -15,7 +15,7 @@ Topology Clos::build() const {
 void Clos::add_upper_tiers(Topology& topology, NodeId first_leaf) const {
   const NodeId first_spine = topology.add_switches("spine", pods * spines_per_pod);
   const NodeId first_core = topology.add_switches("core", spines_per_pod * cores_per_spine);
-  for (std::int64_t leaf = 0; leaf < pods * leaves_per_pod; ++leaf) {
+  for (std::int64_t leaf = 0; leaf < first_spine - first_leaf; ++leaf) {
     for (std::int64_t up = 0; up < spines_per_pod; ++up) {
       const std::int64_t spine = leaf / leaves_per_pod * spines_per_pod + up;
       topology.connect(first_leaf + static_cast<NodeId>(leaf),

@@ -334,14 +334,13 @@ void FabricPlan::check_any_ends(const Message& message) const {
   check_lane_steps(lane, link);
   if (link.is_lossless(lane) && link.pfc_priorities == 0) return;  // a lane buffer holds any packet
   const Bytes frame_bytes = link.framing.packet_of(message, 0).frame_bytes;
-  const Bytes admissible_bytes =
-      has_lane(link.pfc_priorities, lane) ? admissible_lossless_bytes : admissible_lossy_bytes;
-  if (frame_bytes > admissible_bytes) {
+  if (frame_bytes > admissible_bytes[lane]) {
     throw ValueError(
         fmt::format(
             "even an empty switch buffer admits only {} B of priority {}, and a packet has {} B",
-            with_commas(admissible_bytes), lane, with_commas(frame_bytes)),
-        "raise switch.buffer.size, alpha, ingress_limit, egress_alpha or egress_limit");
+            with_commas(admissible_bytes[lane]), lane, with_commas(frame_bytes)),
+        "raise switch.buffer.size, alpha, ingress_limit, egress_alpha or egress_limit, or give the "
+        "priority a pool");
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/detail/limit.hpp>
+#include <weft/base/detail/stop_time.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/detail/device_names.hpp>
@@ -12,13 +14,13 @@ namespace {
 
 /// In the order of Fault::Kind.
 std::vector<std::string> kind_names() {
-  return {"link_down", "link_degrade", "pause_storm", "slow_host"};
+  return {"link_down", "link_degrade", "pause_storm", "slow_host", "link_errors"};
 }
 
 const ChoiceParameter kKind =
     declare("fault.*.kind", "",
             "A link drops all that it is given, or runs slowly; a host pauses its link without a "
-            "break, or its memory serves its adapter slowly.")
+            "break, or its memory serves its adapter slowly; or a link corrupts frames.")
         .one_of(kind_names());
 const IntegerParameter kFaultyHost =
     declare("fault.*.host", "none", "The host's number; for a link's fault, that host's link.")
@@ -28,7 +30,7 @@ const TextParameter kLink =
     declare("fault.*.link", "none",
             R"(The link's two devices, as in ["leaf0", "spine1"]. Of parallel links, the first.)")
         .or_word("none")
-        .when("fault.*.kind", {"link_down", "link_degrade"});
+        .when("fault.*.kind", {"link_down", "link_degrade", "link_errors"});
 const DurationParameter kStart =
     declare("fault.*.start", "0us", "When the fault begins.").between("0us", "100000s");
 const DurationParameter kDuration =
@@ -49,6 +51,30 @@ const DurationParameter kRerouteDelay =
             "How long the routes take to follow the link's going down, and its return.")
         .between("0us", "100000s")
         .when("fault.*.kind", {"link_down"});
+
+const RealParameter kFaultLoss =
+    declare("fault.*.loss", "0",
+            "The chance that the link corrupts a frame, on top of `link.loss`.")
+        .between("0", "0.99")
+        .when("fault.*.kind", {"link_errors"});
+const RealParameter kBitErrorRate =
+    declare(
+        "fault.*.bit_error_rate", "0",
+        "The chance that it corrupts each bit, after error correction. Longer frames suffer more.")
+        .between("0", "0.001")
+        .when("fault.*.kind", {"link_errors"});
+const DurationParameter kPeriod =
+    declare("fault.*.period", "none",
+            "The fault flaps: it begins again this long after it last began.")
+        .between("1ns", "100000s")
+        .or_word("none");
+const IntegerParameter kFlaps =
+    declare("fault.*.count", "auto", "How many times it begins. `auto` goes on until `stop`.")
+        .between("1", "10000")
+        .or_word("auto")
+        .unless("fault.*.period", {"none"});
+
+constexpr Limit kFlapLimit{"the scenario", 10'000, "flaps", "give a longer period, or a count"};
 
 Fault read_fault(const Settings& settings, const Names& names, const Topology& topology,
                  const LinkConfig& link) {
@@ -77,12 +103,31 @@ Fault read_fault(const Settings& settings, const Names& names, const Topology& t
       link.pausable_lanes(topology.link(fault.place).cable) == 0) {
     throw ValueError("a pause storm needs PFC", "use slow_host, which holds any fabric back");
   }
+  fault.errors = {settings.get(kFaultLoss, names), settings.get(kBitErrorRate, names)};
+  if (kind == Fault::Kind::kLinkErrors && fault.errors.of_frame == 0 && fault.errors.of_bit == 0)
+    throw ValueError("the link would corrupt nothing", "give the fault a loss or a bit_error_rate");
   if (kind != Fault::Kind::kLinkDegrade) return fault;
   const BitsPerSecond full_rate = topology.link(fault.place).cable.rate;
   fault.rate = fault.rate.value_or(full_rate / 2);
   if (*fault.rate >= full_rate)
     throw ValueError("the degraded rate is not below the link's", "lower it");
   return fault;
+}
+
+/// How many times a fault begins.
+std::int64_t count_flaps(const Settings& settings, const Names& names, const Fault& first,
+                         Picoseconds period_ps) {
+  if (first.end_ps == kNever || first.end_ps - first.start_ps >= period_ps)
+    throw ValueError("a fault that flaps must end before it begins again",
+                     "give it a duration below its period");
+  const auto count = settings.find(kFlaps, names);
+  if (count && *count <= kLatestTime / period_ps) return *count;
+  if (count) throw ValueError("it would flap for too long", "lower the count or the period");
+  const auto stop_ps = read_stop_time(settings);
+  if (!stop_ps)
+    throw ValueError("the fault would flap for ever",
+                     R"(give it a count, or set a top-level stop, as in stop = "1ms")");
+  return std::max<std::int64_t>(1, divide_up(*stop_ps - first.start_ps, period_ps));
 }
 
 }  // namespace
@@ -103,11 +148,21 @@ DownLinks links_down(const std::vector<Fault>& faults, const Topology& topology,
 std::vector<Fault> read_faults(const Settings& settings, const Topology& topology,
                                const LinkConfig& link) {
   std::vector<Fault> faults;
+  std::int64_t flaps = 0;
   for (const std::string& name : settings.names_in("fault")) {
     try {
-      faults.push_back(read_fault(settings, {name}, topology, link));
-    } catch (const ValueError& fault) {
-      throw settings.error("fault." + name, fault);
+      Fault fault = faults.emplace_back(read_fault(settings, {name}, topology, link));
+      const auto period_ps = settings.find(kPeriod, {name});
+      if (!period_ps) continue;
+      const std::int64_t count = count_flaps(settings, {name}, fault, *period_ps);
+      kFlapLimit.check(flaps += count);
+      for (std::int64_t flap = 1; flap < count; ++flap) {
+        fault.start_ps += *period_ps;
+        fault.end_ps += *period_ps;
+        faults.push_back(fault);
+      }
+    } catch (const ValueError& error) {
+      throw settings.error("fault." + name, error);
     }
   }
   std::stable_sort(faults.begin(), faults.end(),

@@ -21,7 +21,7 @@ const IntegerParameter kLeaves =
     count_key("leaves", "4", "Leaf switches; in a Dragonfly+, of each group.",
               {"leaf_spine", "dragonfly_plus"});
 const IntegerParameter kSpines = count_key(
-    "spines", "4", "Spine switches, each linked to every leaf; in a Dragonfly+, of each group.",
+    "spines", "4", "Spine switches, each linked to every leaf; with pods or groups, those of each.",
     {"leaf_spine", "rail", "dragonfly_plus"});
 const IntegerParameter kHostsPerLeaf =
     count_key("hosts_per_leaf", "4", "Hosts on each leaf.", {"leaf_spine", "dragonfly_plus"});
@@ -49,6 +49,24 @@ const IntegerParameter kRailGpus =
     count_key("gpus_per_server", "8", "Hosts in a server, each on a rail of its own.", {"rail"});
 const IntegerParameter kServersPerLeaf =
     count_key("servers_per_leaf", "32", "Servers that share a leaf on each rail.", {"rail"});
+const ChoiceParameter kTiers =
+    declare("fabric.tiers", "2", "With 3, the leaves and spines are in pods, which cores join.")
+        .one_of({"2", "3"})
+        .when("fabric.topology", {"rail"});
+const IntegerParameter kServersPerPod =
+    count_key("servers_per_pod", "auto",
+              "A multiple of `servers_per_leaf`. `auto` gives a spine as many leaves as a leaf has "
+              "servers, in whole sets of rails.",
+              {"rail"})
+        .or_word("auto")
+        .when("fabric.tiers", {"3"});
+const IntegerParameter kCoresPerSpine =
+    count_key(
+        "cores_per_spine", "auto",
+        "Cores that the nth spines of all pods share. `auto` is as many as a spine has leaves.",
+        {"rail"})
+        .or_word("auto")
+        .when("fabric.tiers", {"3"});
 const IntegerParameter kHostsPerSwitch =
     count_key("hosts_per_switch", "2", "Hosts on each switch.", {"dragonfly"});
 const IntegerParameter kSwitchesPerGroup = count_key(
@@ -156,6 +174,22 @@ const Topologies::Shipped kFatTree("fat_tree", [](const Settings& settings) {
   return clos.build();
 });
 
+/// A pod has all the rails of its servers. The last pod may have fewer servers.
+void divide_into_pods(Clos& clos, const Settings& settings, std::int64_t gpus,
+                      std::int64_t servers_per_leaf) {
+  const std::int64_t servers_per_pod =
+      settings.find(kServersPerPod)
+          .value_or(std::max<std::int64_t>(1, servers_per_leaf / gpus) * servers_per_leaf);
+  if (servers_per_pod % servers_per_leaf != 0) {
+    throw settings.error(kServersPerPod, {fmt::format("{} servers do not fill leaves of {}",
+                                                      servers_per_pod, servers_per_leaf),
+                                          "use a multiple of fabric.servers_per_leaf"});
+  }
+  clos.pods = divide_up(settings.get(kServers), servers_per_pod);
+  clos.leaves_per_pod = std::min(clos.leaves_per_pod, servers_per_pod / servers_per_leaf * gpus);
+  clos.cores_per_spine = settings.find(kCoresPerSpine).value_or(clos.leaves_per_pod);
+}
+
 const Topologies::Shipped kRail("rail", [](const Settings& settings) {
   const std::int64_t gpus = settings.get(kRailGpus);
   const std::int64_t servers_per_leaf = settings.get(kServersPerLeaf);
@@ -164,6 +198,7 @@ const Topologies::Shipped kRail("rail", [](const Settings& settings) {
   clos.spines_per_pod = settings.get(kSpines);
   Topology topology(settings.get(kServers) * gpus);
   const NodeId first_leaf = topology.add_switches("leaf", clos.leaves_per_pod);
+  if (settings.get(kTiers) == "3") divide_into_pods(clos, settings, gpus, servers_per_leaf);
   for (HostId host = 0; host < topology.host_count(); ++host) {
     topology.connect(
         host, first_leaf + static_cast<NodeId>(host / gpus / servers_per_leaf * gpus + host % gpus),

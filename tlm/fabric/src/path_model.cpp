@@ -32,6 +32,21 @@ std::vector<PortRef> PathModel::path_of(const Packet& header) const {
 
 Picoseconds PathModel::best_time(const Message& message, const Packet& out,
                                  const Packet& back) const {
+  const Picoseconds unpaced_ps = best_unpaced_time(message, out, back);
+  const Framing& framing = plan_.link.framing;
+  const std::int64_t last = message.pace > 0 ? framing.packets_in(message.bytes) - 1 : 0;
+  if (last == 0) return unpaced_ps;
+  // Its last packet waits for all the others. A queue pair that has sent before may be one ahead.
+  const Bytes before_last = framing.wire_bytes(message) -
+                            framing.packet_of(message, last).frame_bytes - framing.gap_bytes();
+  const Picoseconds interval_ps =
+      time_to_send(framing.largest_frame_bytes() + framing.gap_bytes(), message.pace);
+  const Picoseconds head_start_ps = message.uses_shared_queue_pair() ? interval_ps : Picoseconds{0};
+  return std::max(unpaced_ps, time_to_send(before_last, message.pace) - head_start_ps);
+}
+
+Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& out,
+                                         const Packet& back) const {
   const Framing& framing = plan_.link.framing;
   const Picoseconds hosts_ps =
       plan_.hca_config(message.source)

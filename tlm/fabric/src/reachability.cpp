@@ -6,9 +6,11 @@ namespace weft {
 
 void warn_of_unreachable_hosts(FabricPlan& plan, const std::vector<Fault>& faults) {
   const Topology& topology = plan.topology;
+  std::set<DownLinks> tried;
   for (const Fault& fault : faults) {
     if (fault.kind != Fault::Kind::kLinkDown) continue;
     const DownLinks down = links_down(plan.faults, topology, fault.start_ps, false);
+    if (!tried.insert(down).second) continue;
     const auto switch_of = [&](HostId host) {
       return topology.link({host, 0}).peer - topology.host_count();
     };

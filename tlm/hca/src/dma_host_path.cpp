@@ -105,8 +105,7 @@ Picoseconds DmaHostPath::write_completion(const Completion& completion, Picoseco
 
 void DmaHostPath::fetch_next(Lane lane, Picoseconds now) {
   QueuePair& pair = hca_.turns_.first_ready(lane);
-  pair.withdraw();
-  TxDescriptor descriptor = pair.endpoint->packetize(now);
+  TxDescriptor descriptor = pair.take_turn(now);
   const Packet& packet = descriptor.packet;
   SendBuffer& buffer = send_buffers_[lane];
   const Picoseconds start_ps =

@@ -59,7 +59,7 @@ const PresetEntry kIdeal(
      "The defaults: sends and receives at line rate, with no host delay. It is no product.",
      {}});
 
-/// The latencies come from one measurement of an mlx5 adapter, and are assumed for all three. The
+/// The latencies come from one measurement of an mlx5 adapter, and are assumed for them all. The
 /// pause response is not published, so it is the most that SONiC allows.
 Preset connectx(int number, const std::string& description, std::vector<PresetValue> values) {
   values.insert(values.end(), {{"hca.pcie.max_payload", "256B"},
@@ -98,6 +98,15 @@ const PresetEntry kConnectx7(connectx(7, "NVIDIA ConnectX-7, for links of up to 
                                        {"hca.message_rate", "330"},
                                        {"hca.pcie.tags", "768"},
                                        {"hca.receive_buffer", "1MiB"}}));
+
+const PresetEntry kConnectx8(
+    connectx(8, "NVIDIA ConnectX-8, for one link of up to 800 Gb/s. On Ethernet it has two of 400.",
+             {{"hca.max_link_rate", "800Gbps", "one port of XDR"},
+              {"hca.pcie.generation", "6", "NVIDIA's announcement"},
+              {"hca.pcie.lanes", "16"},
+              {"hca.message_rate", "660"},
+              {"hca.pcie.tags", "1536"},
+              {"hca.receive_buffer", "2MiB"}}));
 
 Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
   const Bytes unit = link.has_credits ? link.credit_block_bytes : 1;

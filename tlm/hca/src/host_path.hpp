@@ -46,8 +46,7 @@ class InstantHostPath {
 
   OutboundPacket take(Lane lane, Picoseconds now) {
     QueuePair& pair = hca_.turns_.first_ready(lane);
-    pair.withdraw();
-    TxDescriptor descriptor = pair.endpoint->packetize(now);
+    TxDescriptor descriptor = pair.take_turn(now);
     if (descriptor.packet.moves_bytes() && !descriptor.source.empty())
       read_from(*pair.options.memory, descriptor);
     return {std::move(descriptor.packet), pair.number(), false, descriptor.cookie, now, now};

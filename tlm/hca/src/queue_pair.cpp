@@ -3,9 +3,18 @@
 namespace weft {
 
 void QueuePair::request_turn(Picoseconds earliest_ps, Picoseconds now) {
-  hca_.turns_.move(*this, earliest_ps <= now ? Turn::kReady : Turn::kWaiting);
-  if (now < earliest_ps && turn_timer.arm(earliest_ps))
-    hca_.schedule(earliest_ps, 0, Hca::kTurnDue, number());
+  const Picoseconds due_ps = std::max(earliest_ps, paced_until_ps_);
+  if (due_ps <= now) return hca_.turns_.move(*this, Turn::kReady);
+  hca_.turns_.move(*this, due_ps == earliest_ps ? Turn::kWaiting : Turn::kPaced);
+  if (turn_timer.arm(due_ps)) hca_.schedule(due_ps, 0, Hca::kTurnDue, number());
+}
+
+/// A packet that was late by up to its own interval, as behind another's, does not delay the next.
+void QueuePair::charge_pace(Picoseconds now) {
+  const Bytes wire_bytes = endpoint->next_frame_bytes() + hca_.link().framing.gap_bytes();
+  const Picoseconds interval_ps = divide_up(8 * kSecond * count_of(wire_bytes), options.pace);
+  const bool is_first = paced_until_ps_ == 0;
+  paced_until_ps_ = (is_first ? now : std::max(paced_until_ps_, now - interval_ps)) + interval_ps;
 }
 
 void QueuePair::withdraw(Turn idle) { hca_.turns_.move(*this, idle); }

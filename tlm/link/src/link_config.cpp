@@ -98,9 +98,8 @@ void read_credits(const Settings& settings, LinkConfig& config) {
 void read_priorities(const Settings& settings, LinkConfig& config) {
   const std::vector<std::int64_t> priorities = settings.get(kPfcPriorities);
   if (!priorities.empty()) config.default_priority = static_cast<Priority>(priorities.front());
-  if (!config.has_credits && !settings.get(kPfcEnabled)) return;
-  for (const auto priority : priorities)
-    config.lossless_lanes |= lane_bit(static_cast<int>(priority));
+  if (config.has_credits || settings.get(kPfcEnabled))
+    config.lossless_lanes = lane_mask(priorities);
 }
 
 void read_pfc(const Settings& settings, LinkConfig& config) {

@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include <weft/link/credit_flow_control.hpp>
 #include <weft/link/device.hpp>
 #include <weft/link/port.hpp>
+
+#include "shaper.hpp"
 
 namespace weft {
 namespace {
@@ -11,6 +14,9 @@ namespace {
 const Resource kHeldByScheduler{
     Resource::Kind::kDelay,
     "the transmit scheduler, which held its packets back {} (see link.scheduler)"};
+const Resource kHeldByShaper{
+    Resource::Kind::kDelay,
+    "a shaper, which held its packets back {} (see the greatest rates of switch.class)"};
 const Resource kReplayBuffer{
     Resource::Kind::kDelay,
     "the link retry, which had no room for a packet {} (see link.retry_scheme)"};
@@ -25,6 +31,8 @@ struct Port::ColdState {
   Random random;
   BlockName name;
   LinkSockets sockets;
+  const QosConfig* qos = &device.link().qos;
+  ErrorRate errors{};                        ///< of faults
   std::unique_ptr<TxScheduler> scheduler{};  ///< made when it is first asked
   std::unique_ptr<LinkRetry> retry{};
   Picoseconds held_back_until_ps = 0;
@@ -58,7 +66,12 @@ Port::~Port() = default;
 
 LinkSockets& Port::sockets() { return cold_->sockets; }
 
-PortContext Port::context() { return {*this, cold_->device.link(), config_}; }
+PortContext Port::context() { return {*this, cold_->device.link(), config_, *cold_->qos}; }
+
+void Port::use_qos(const QosConfig& qos) {
+  cold_->qos = &qos;
+  always_asks_ = always_asks_ || qos.is_shaped();
+}
 
 void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
   flow_control_.replace(std::move(flow_control));
@@ -91,7 +104,7 @@ void Port::replay(Transfer transfer, Lane lane, Picoseconds now) {
 bool Port::send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now) {
   transfer.duration_ps = occupy_wire(wire_bytes, now);
   transfer.packet.frame_bytes = static_cast<std::uint16_t>(wire_bytes);
-  if (is_corrupted()) return false;
+  if (is_corrupted(wire_bytes)) return false;
   call_peer(phase, transfer, now);
   return true;
 }
@@ -139,8 +152,11 @@ Lane Port::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
     cold.without_room.set(!is_down_ && !cold.retry->has_room(), now);
     if (cold.without_room.running()) return kNoLane;
   }
-  if (!cold.scheduler)
+  if (!cold.scheduler) {
     cold.scheduler = cold.device.link().layer_of(config_.cable).scheduler.make(context());
+    if (cold.qos->is_shaped())
+      cold.scheduler = std::make_unique<Shaper>(*cold.qos, std::move(cold.scheduler));
+  }
   const auto [lane, not_before_ps] = cold.scheduler->pick(ready, heads, now);
   cold.held_back.set(lane == kNoLane && not_before_ps != kNever, now);
   if (lane == kNoLane ? not_before_ps <= now : lane > kNoLane || !has_lane(ready, lane))
@@ -161,7 +177,7 @@ void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
   if (is_stomped) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
-  if (is_corrupted() || is_stomped) abort(now);
+  if (is_corrupted(transfer.packet.frame_bytes) || is_stomped) abort(now);
 }
 
 /// A delay is less than an hour, which a double holds exactly. sc_time::from_value is not inline.
@@ -177,7 +193,11 @@ Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
   return duration_ps;
 }
 
-bool Port::is_corrupted() { return is_lossy_ && cold_->random.chance(config_.cable.loss); }
+bool Port::draw_error(Bytes frame_bytes) {
+  const double bits = 8 * static_cast<double>(frame_bytes);
+  const double by_bits = -std::expm1(bits * std::log1p(-cold_->errors.of_bit));
+  return cold_->random.chance(cold_->errors.with({config_.cable.loss}).with({by_bits}).of_frame);
+}
 
 // Receiving.
 
@@ -287,6 +307,11 @@ void Port::set_storm(bool is_storming, Picoseconds now) {
   schedule(now, kWake);
 }
 
+void Port::set_errors(const ErrorRate& errors) {
+  cold_->errors = errors;
+  is_lossy_ = config_.cable.loss > 0 || errors.of_frame > 0 || errors.of_bit > 0;
+}
+
 bool Port::is_at_rest() const {
   return held_ == 0 && flow_control_->is_at_rest() &&
          (!has_retry_ || cold_->retry->packets_kept() == 0);
@@ -300,7 +325,8 @@ void Port::report(const BlockReport& report) const {
   flow_control_->report(report);
   if (cold_->scheduler) cold_->scheduler->report(report);
   if (has_retry_) cold_->retry->report(report);
-  report.offer(kHeldByScheduler, cold_->held_back.elapsed(report.now()));
+  report.offer(cold_->qos->is_shaped() ? kHeldByShaper : kHeldByScheduler,
+               cold_->held_back.elapsed(report.now()));
   report.offer(kReplayBuffer, cold_->without_room.elapsed(report.now()));
 }
 

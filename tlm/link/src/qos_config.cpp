@@ -57,7 +57,6 @@ const IntegerListParameter kWeights =
 
 constexpr int kDefaultWeightBlocks = 4;
 constexpr std::size_t kMaxTableEntries = 64;
-constexpr Bytes kQuantumBytes = 1024;
 
 std::vector<LaneWeight> parse_table(const std::string& text) {
   std::vector<LaneWeight> table;
@@ -125,9 +124,7 @@ void read_ethernet(const Settings& settings, QosConfig& config) {
     config.lane_of[priority] = priority;
     config.quantum_bytes[priority] = weights[priority] * kQuantumBytes;
   }
-  for (const auto priority : settings.get(kStrict)) {
-    config.strict |= lane_bit(static_cast<int>(priority));
-  }
+  config.strict = lane_mask(settings.get(kStrict));
 }
 
 }  // namespace
@@ -150,6 +147,12 @@ QosConfig QosConfig::from(const Settings& settings) {
     read_ethernet(settings, config);
   }
   return config;
+}
+
+bool QosConfig::is_shaped() const {
+  return port_shaping.max ||
+         std::any_of(lane_shaping.begin(), lane_shaping.end(),
+                     [](const Shaping& shaping) { return shaping.min || shaping.max; });
 }
 
 bool QosConfig::serves(Lane lane) const {

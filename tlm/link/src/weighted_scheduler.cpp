@@ -63,45 +63,57 @@ class VirtualLaneArbiter final : public WeightedScheduler {
   bool picked_high_ = false;
 };
 
-/// Strict priorities above deficit round robin. A lane sends while its balance is positive and
-/// carries any overdraft into its next turn, so it need not know a packet's size in advance.
+/// Strict priority between levels, and deficit round robin within each. A lane sends while its
+/// balance is positive and carries any overdraft into its next turn, so it need not know a packet's
+/// size in advance.
 class EthernetScheduler final : public WeightedScheduler {
  public:
-  explicit EthernetScheduler(const QosConfig& config)
-      : strict_(config.strict), quantum_bytes_(config.quantum_bytes) {}
+  explicit EthernetScheduler(const QosConfig& config) : quantum_bytes_(config.quantum_bytes) {
+    for (Lane lane = 0; lane < kEthernetPriorities; ++lane) {
+      std::size_t lanes_above = 0;
+      for (Lane other = 0; other < kEthernetPriorities; ++other)
+        lanes_above += config.level(other) > config.level(lane) ? 1 : 0;
+      levels_[lanes_above].lanes |= lane_bit(lane);
+    }
+  }
 
   Lane pick_lane(LaneMask ready) override {
-    picked_strict_ = (ready & strict_) != 0;
-    if (picked_strict_) {
-      Lane highest = kEthernetPriorities - 1;
-      while (!has_lane(ready & strict_, highest)) --highest;
-      return highest;
-    }
-    while (!has_lane(ready, turn_) || balance_bytes_[turn_] <= 0) {
+    Level* level = levels_.data();
+    while ((level->lanes & ready) == 0) ++level;
+    charged_ = kNoLane;
+    if (without_lowest(level->lanes) == 0) return lowest_lane(level->lanes);
+    ready &= level->lanes;
+    Lane& turn = level->turn;
+    while (!has_lane(ready, turn) || balance_bytes_[turn] <= 0) {
       // An idle lane saves nothing up.
-      balance_bytes_[turn_] = std::min<Bytes>(balance_bytes_[turn_], 0);
-      turn_ = static_cast<Lane>((turn_ + 1) % kEthernetPriorities);
-      if (has_lane(ready, turn_)) balance_bytes_[turn_] += quantum_bytes_[turn_];
+      if (has_lane(level->lanes, turn))
+        balance_bytes_[turn] = std::min<Bytes>(balance_bytes_[turn], 0);
+      turn = static_cast<Lane>((turn + 1) % kEthernetPriorities);
+      if (has_lane(ready, turn)) balance_bytes_[turn] += quantum_bytes_[turn];
     }
-    return turn_;
+    return charged_ = turn;
   }
 
   void charge(Bytes frame_bytes) override {
-    if (!picked_strict_) balance_bytes_[turn_] -= frame_bytes;
+    if (charged_ != kNoLane) balance_bytes_[charged_] -= frame_bytes;
   }
 
  private:
-  LaneMask strict_;
+  struct Level {
+    LaneMask lanes = 0;
+    Lane turn = 0;
+  };
+
+  std::array<Level, kEthernetPriorities> levels_{};  ///< the highest first; some have no lanes
   std::array<Bytes, kEthernetPriorities> quantum_bytes_;
   std::array<Bytes, kEthernetPriorities> balance_bytes_{};
-  Lane turn_ = 0;
-  bool picked_strict_ = false;
+  Lane charged_ = kNoLane;
 };
 
 const TxSchedulers::Shipped kWeighted("weighted",
                                       [](const Settings&) {
                                         return TxSchedulerScheme{[](const PortContext& context) {
-                                          return WeightedScheduler::make(context.link.qos);
+                                          return WeightedScheduler::make(context.qos);
                                         }};
                                       },
                                       {/*is_work_conserving=*/true});

@@ -60,10 +60,12 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
   const PortRef far = plan_.topology.far_end(fault.place);
   bool is_in_force = false;
   BitsPerSecond rate = plan_.topology.link(far).cable.rate;
+  ErrorRate errors;
   for (const Fault& other : plan_.faults) {
+    if (now < other.start_ps || now >= other.end_ps) continue;
     const bool is_here = other.place == fault.place || (other.is_of_link() && other.place == far);
-    if (!is_here || other.kind != fault.kind || now < other.start_ps || now >= other.end_ps)
-      continue;
+    if (!is_here || other.kind != fault.kind) continue;
+    errors = errors.with(other.errors);
     is_in_force = true;
     rate = std::min(rate, other.rate.value_or(rate));
   }
@@ -75,6 +77,8 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
       if (end == fault.place) port.set_storm(is_in_force, now);
     } else if (fault.kind == Fault::Kind::kLinkDown) {
       port.set_down(is_in_force, now);
+    } else if (fault.kind == Fault::Kind::kLinkErrors) {
+      port.set_errors(errors);
     } else {
       port.set_rate(rate);
     }

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -10,23 +12,160 @@
 namespace weft {
 namespace {
 
-/// Credits count blocks and memory counts cells, so a lane needs the cells of whichever frames take
-/// the most of them for their blocks. That peaks at the smallest frame, and just past each cell
-/// boundary.
-Cells lane_buffer_cells(const BufferConfig& buffer, const LinkConfig& link) {
-  const std::int64_t blocks = buffer.lane_bytes / link.credit_block_bytes;
-  if (buffer.cell_bytes == link.credit_block_bytes) return blocks;
+/// The most cells that frames take if they fill some units of another size, such as credits. That
+/// peaks at the smallest frame, and just past each cell boundary.
+Cells most_cells_of(std::int64_t units, Bytes unit_bytes, const BufferConfig& buffer,
+                    const Framing& framing) {
+  if (buffer.cell_bytes == unit_bytes) return units;
   Cells cells = 0;
-  for (Bytes frame = link.framing.smallest_frame_bytes();
-       frame <= link.framing.largest_frame_bytes();
+  for (Bytes frame = framing.smallest_frame_bytes(); frame <= framing.largest_frame_bytes();
        frame = bytes_in(buffer.cells_in(frame), buffer.cell_bytes) + 1) {
-    cells = std::max<Cells>(cells, scale(blocks, buffer.cells_in(frame), link.blocks_in(frame)));
+    cells =
+        std::max<Cells>(cells, scale(units, buffer.cells_in(frame), divide_up(frame, unit_bytes)));
   }
   return cells;
 }
 
-auto pause_timing(const PortConfig& port) {
-  return std::tuple(port.cable.rate, port.max_round_trip_ps(), port.far.pause_response_ps);
+/// What can still come in at a port once a pause has been decided.
+struct PauseWindow {
+  Cells cells = 0;  ///< with all that waits before the lookup
+  Bytes frame_bytes = 0;
+};
+
+PauseWindow pause_window_of(const PortConfig& port, const BufferConfig& buffer,
+                            const PipelineConfig& pipeline, const Framing& framing) {
+  const Picoseconds request_ps = Clock(pipeline.clock).time_of(pipeline.admission_cycles() + 1);
+  const Cells cells = lossless_headroom(framing, port, request_ps, buffer.cell_bytes);
+  if (!pipeline.fifo_bytes) return {cells};
+  return {cells + most_cells_of(*pipeline.fifo_bytes, 1, buffer, framing),
+          bytes_in(lossless_headroom(framing, port, request_ps, 1), 1)};
+}
+
+BufferProfile profile_from(const BufferClass& of, bool is_lossless, Cells headroom_needed,
+                           const BufferConfig& buffer) {
+  const BufferClass::Limits& limits = is_lossless ? of.lossless : of.lossy;
+  const Cells headroom = of.headroom_bytes ? buffer.cells_in(*of.headroom_bytes) : headroom_needed;
+  return {is_lossless,
+          buffer.cells_in(limits.reserved_bytes),
+          {limits.ingress, buffer.cell_bytes},
+          {of.lossless.egress, buffer.cell_bytes},
+          {of.lossy.egress, buffer.cell_bytes},
+          buffer.cells_in(of.queue_reserved_bytes),
+          is_lossless ? headroom : Cells{0},
+          is_lossless ? headroom_needed : Cells{0},
+          buffer.cells_in(of.xon_offset_bytes)};
+}
+
+/// Ports that are alike share their profiles.
+void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
+                     const PipelineConfig& pipeline, const LinkConfig& link,
+                     const std::vector<PortConfig>& ports) {
+  const BufferClasses general = buffer.general_classes();
+  std::map<std::tuple<std::size_t, LaneMask, LaneMask, BitsPerSecond, Picoseconds>, PortId>
+      first_alike;
+  for (const PortConfig& port : ports) {
+    const auto id = static_cast<PortId>(ledger.profile_of.size());
+    const LaneMask credited = link.credited_lanes(port.cable);
+    const auto [first, is_new] = first_alike.try_emplace(
+        {buffer.classes.kind_of(id), link.pausable_lanes(port.cable), credited, port.cable.rate,
+         port.max_round_trip_ps() + port.far.pause_response_ps},
+        id);
+    if (!is_new) {
+      ledger.profile_of.push_back(ledger.profile_of[first->second]);
+      ledger.pausable_lanes.push_back(ledger.pausable_lanes[first->second]);
+      ledger.fifo_headroom_bytes.push_back(ledger.fifo_headroom_bytes[first->second]);
+      continue;
+    }
+    BufferClasses classes = buffer.classes.empty() ? general : buffer.classes[id];
+    LaneMask& pausable = ledger.pausable_lanes.emplace_back(link.pausable_lanes(port.cable));
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
+      BufferClass& of = classes[priority];
+      if (!of.may_pause) pausable = without(pausable, lane_bit(priority));
+      if (has_lane(credited, priority) || of.group != priority) of.lossy.reserved_bytes = 0;
+      if (of.queue != priority) of.queue_reserved_bytes = 0;
+    }
+    const PauseWindow window =
+        pausable != 0 ? pause_window_of(port, buffer, pipeline, link.framing) : PauseWindow();
+    ledger.fifo_headroom_bytes.push_back(
+        pausable != 0 ? pipeline.fifo_headroom_bytes.value_or(window.frame_bytes) : Bytes{0});
+    ledger.fifo_headroom_lacking_bytes = std::max(
+        ledger.fifo_headroom_lacking_bytes, window.frame_bytes - ledger.fifo_headroom_bytes.back());
+    auto& places = ledger.profile_of.emplace_back();
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
+      places[priority] = static_cast<std::uint16_t>(ledger.profiles.size());
+      ledger.profiles.push_back(
+          profile_from(classes[priority], has_lane(pausable, priority), window.cells, buffer));
+    }
+  }
+}
+
+/// A lossy priority that is in no pool uses what is left, which is a pool's if one has no size.
+void assign_pools(BufferPartition& ledger, const std::vector<PoolConfig>& pools) {
+  const auto open_pool = std::find_if(pools.begin(), pools.end(), [](const PoolConfig& pool) {
+    return !pool.is_egress && !pool.size_bytes;
+  });
+  ledger.ingress_pool.fill(open_pool == pools.end()
+                               ? BufferPartition::kUnpooled
+                               : static_cast<std::uint8_t>(open_pool - pools.begin()));
+  ledger.egress_pool.fill(BufferPartition::kNoPool);
+  for (std::size_t place = 0; place < pools.size(); ++place) {
+    auto& pool_of = pools[place].is_egress ? ledger.egress_pool : ledger.ingress_pool;
+    for (LaneMask rest = pools[place].priorities; rest != 0; rest = without_lowest(rest))
+      pool_of[lowest_lane(rest)] = static_cast<std::uint8_t>(place);
+  }
+}
+
+/// An input's memory is in the slice that it writes to. An output needs some in every slice.
+void set_aside(BufferPartition& ledger, const BufferConfig& buffer, const LinkConfig& link,
+               const std::vector<PortConfig>& ports) {
+  const Cells lane_cells = link.has_credits
+                               ? most_cells_of(buffer.lane_bytes / link.credit_block_bytes,
+                                               link.credit_block_bytes, buffer, link.framing)
+                               : Cells{0};
+  Cells queue_reserves = 0;
+  for (PortId id = 0; id < ledger.port_count(); ++id) {
+    BufferPartition::Slice& slice = ledger.slices[ledger.slice_of_port[id]];
+    ++slice.writers;
+    slice.lane_buffers += __builtin_popcount(link.credited_lanes(ports[id].cable)) * lane_cells;
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
+      slice.reserved += ledger.profile(id, priority).reserved;
+      slice.headroom += ledger.profile(id, priority).headroom;
+      queue_reserves += ledger.profile(id, priority).queue_reserved;
+    }
+  }
+  for (BufferPartition::Slice& slice : ledger.slices) {
+    slice.port_reserved = divide_up(buffer.cells_in(buffer.port_reserved_bytes), buffer.slices);
+    slice.port_reserves = slice.port_reserved * ledger.port_count();
+    slice.queue_reserves = queue_reserves;
+    slice.reserved += slice.lane_buffers + slice.port_reserves + slice.queue_reserves;
+  }
+}
+
+void divide_slice(BufferPartition::Slice& slice, const BufferConfig& buffer, bool shares_headroom) {
+  const auto share_of = [&](Bytes bytes) {
+    return Cells{bytes / buffer.cell_bytes / buffer.slices};
+  };
+  if (shares_headroom)
+    slice.headroom = buffer.cells_in(*buffer.shared_headroom_bytes) / buffer.slices;
+  slice.total = buffer.size_bytes ? share_of(*buffer.size_bytes) : slice.reserved;
+  if (buffer.extra != BufferConfig::Extra::kNothing) slice.total += slice.reserved;
+  if (buffer.extra == BufferConfig::Extra::kReservesAndHeadroom && !shares_headroom)
+    slice.total += slice.headroom;
+  slice.shared = slice.total - slice.reserved - slice.headroom;
+
+  Cells left = slice.shared;
+  std::vector<std::size_t> open_pools;
+  for (std::size_t place = 0; place < buffer.pools.size(); ++place) {
+    const PoolConfig& pool = buffer.pools[place];
+    if (pool.size_bytes) slice.pools[place] = share_of(*pool.size_bytes);
+    if (pool.is_egress && !pool.size_bytes) slice.pools[place] = slice.total;
+    if (!pool.is_egress && !pool.size_bytes) open_pools.push_back(place);
+    if (!pool.is_egress) left -= slice.pools[place];
+  }
+  for (; !open_pools.empty() && left > 0; open_pools.pop_back())
+    left -= slice.pools[open_pools.back()] = left / open_pools.size();
+  slice.pools[BufferPartition::kUnpooled] = left;
+  slice.pools[BufferPartition::kNoPool] = kUnlimited;
 }
 
 }  // namespace
@@ -35,46 +174,44 @@ BufferPartition::BufferPartition(const BufferConfig& buffer, const PipelineConfi
                                  const LinkConfig& link, const std::vector<PortConfig>& ports)
     : cell_bytes(buffer.cell_bytes),
       has_shared_pool(buffer.has_shared_pool),
-      reserved_each(buffer.cells_in(buffer.reserved_bytes)) {
-  const Picoseconds request_ps = Clock(pipeline.clock).time_of(pipeline.admission_cycles() + 1);
-  const Cells lane_cells = link.has_credits ? lane_buffer_cells(buffer, link) : 0;
-  const PortConfig* worked_out = nullptr;  // ports that are alike need the same
-  Cells needed = 0;
-  for (const PortConfig& port : ports) {
-    lane_buffers += __builtin_popcount(link.credited_lanes(port.cable)) * lane_cells;
-    const int priorities =
-        __builtin_popcount(pausable_lanes.emplace_back(link.pausable_lanes(port.cable)));
-    if (priorities > 0 &&
-        (worked_out == nullptr || pause_timing(port) != pause_timing(*worked_out))) {
-      needed = lossless_headroom(link.framing, port, request_ps, cell_bytes);
-      worked_out = &port;
+      slices(buffer.slices) {
+  for (const PipelineId id : pipeline.pipelines_of(rates_of(ports)))
+    slice_of_port.push_back(static_cast<std::uint8_t>(id % buffer.slices));
+  assign_profiles(*this, buffer, pipeline, link, ports);
+  assign_pools(*this, buffer.pools);
+  set_aside(*this, buffer, link, ports);
+  const bool has_pauses = std::any_of(pausable_lanes.begin(), pausable_lanes.end(),
+                                      [](LaneMask lanes) { return lanes != 0; });
+  for (Slice& slice : slices) {
+    divide_slice(slice, buffer, has_pauses && buffer.shared_headroom_bytes);
+    if (buffer.descriptors) {
+      slice.descriptors = *buffer.descriptors / buffer.slices;
+      slice.descriptors_set_aside =
+          (slice.reserved + slice.headroom) / buffer.cells_in(link.framing.smallest_frame_bytes());
     }
-    const Cells given = buffer.headroom_bytes ? buffer.cells_in(*buffer.headroom_bytes) : needed;
-    port_headroom_needed.push_back(priorities > 0 ? needed : 0);
-    port_headroom.push_back(priorities > 0 ? given : 0);
-    reserved += priorities * reserved_each;
-    headroom += priorities * given;
+    for (const auto part : {&CellBudget::total, &CellBudget::lane_buffers,
+                            &CellBudget::port_reserves, &CellBudget::queue_reserves,
+                            &CellBudget::reserved, &CellBudget::headroom, &CellBudget::shared})
+      this->*part += slice.*part;
   }
-  if (worked_out != nullptr && buffer.shared_headroom_bytes)
-    headroom = buffer.cells_in(*buffer.shared_headroom_bytes);
-  reserved += lane_buffers;
-  total = buffer.size_bytes ? Cells{*buffer.size_bytes / cell_bytes} : reserved;
-  shared = total - reserved - headroom;
 }
 
-std::string BufferPartition::text() const {
+std::string BufferPartition::text_of(const CellBudget& budget) const {
   std::vector<std::string> parts;
-  if (lane_buffers > 0 || !has_shared_pool)
-    parts.push_back(with_commas(lane_buffers) + " in lane buffers");
-  if (has_shared_pool && (lane_buffers == 0 || reserved + headroom > lane_buffers)) {
-    parts.push_back(with_commas(reserved - lane_buffers) + " reserved");
-    parts.push_back(with_commas(headroom) + " headroom");
+  if (budget.lane_buffers > 0 || !has_shared_pool)
+    parts.push_back(with_commas(budget.lane_buffers) + " in lane buffers");
+  if (has_shared_pool &&
+      (budget.lane_buffers == 0 || budget.reserved + budget.headroom > budget.lane_buffers)) {
+    parts.push_back(with_commas(budget.reserved - budget.lane_buffers) + " reserved");
+    parts.push_back(with_commas(budget.headroom) + " headroom");
   }
-  const std::string rest = shared < 0 ? fmt::format("- {} lacking", with_commas(-shared))
-                                      : fmt::format("+ {} {}", with_commas(shared),
-                                                    has_shared_pool ? "shared" : "unused");
-  return fmt::format("{} of {} B = {} {}", counted(total, has_shared_pool ? "cell" : "block"),
-                     cell_bytes, fmt::join(parts, " + "), rest);
+  const std::string rest = budget.shared < 0
+                               ? fmt::format("- {} lacking", with_commas(-budget.shared))
+                               : fmt::format("+ {} {}", with_commas(budget.shared),
+                                             has_shared_pool ? "shared" : "unused");
+  return fmt::format("{} of {} B = {} {}",
+                     counted(budget.total, has_shared_pool ? "cell" : "block"), cell_bytes,
+                     fmt::join(parts, " + "), rest);
 }
 
 }  // namespace weft

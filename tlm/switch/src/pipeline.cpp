@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <weft/base/settings.hpp>
 #include <weft/switch/pipeline.hpp>
@@ -24,11 +25,59 @@ const SizeParameter kWidth =
         .between("1B", "64KiB")
         .or_word("unlimited");
 
-const RealParameter kPacketsPerCycle =
-    declare("switch.pipeline.packets_per_cycle", "16",
-            "Packets that the whole switch looks up in a cycle. The rest wait in the buffer.")
-        .between("0.0001", "1024")
+const RateParameter kCapacity =
+    declare("switch.capacity", "unlimited",
+            "What a switch's port rates may add up to. A fabric that asks for more gets a warning.")
+        .between("1Gbps", "100000Tbps")
         .or_word("unlimited");
+
+const IntegerParameter kPipelinePorts = declare("switch.pipeline.ports", "all",
+                                                "Consecutive ports that share an ingress and an "
+                                                "egress pipeline. `all` leaves it to `count`.")
+                                            .between("1", "4096")
+                                            .or_word("all");
+
+const IntegerParameter kPipelineCount =
+    declare("switch.pipeline.count", "1",
+            "Pipelines that divide `switch.capacity`, or the ports' rates if those come to more or "
+            "there is no capacity. The ports fill them in order.")
+        .between("1", "4096")
+        .when("switch.pipeline.ports", {"all"});
+
+const RealParameter kPacketsPerCycle =
+    declare(
+        "switch.pipeline.packets_per_cycle", "16",
+        "Packets looked up in a cycle: by each pipeline if `ports` is a number, and otherwise by "
+        "the whole switch, in equal shares. `auto` is one for each pipeline.")
+        .between("0.0001", "1024")
+        .one_of({"auto", "unlimited"});
+
+const RealParameter kEgressPacketsPerCycle =
+    declare("switch.pipeline.egress_packets_per_cycle", "auto",
+            "Packets that each egress pipeline sends in a cycle. `auto` is an ingress pipeline's "
+            "rate if there are several, and otherwise unlimited.")
+        .between("0.0001", "1024")
+        .one_of({"auto", "unlimited"});
+
+const SizeParameter kFifo =
+    declare("switch.pipeline.fifo", "none",
+            "Each port's queue before its pipeline, which drops or pauses when it is full. With "
+            "`none`, a packet takes buffer memory at once, and waits there.")
+        .between("1B", "1GiB")
+        .or_word("none")
+        .default_when({"switch.pipeline.ports", {"all"}, true}, "32KiB")
+        .default_when({"switch.pipeline.count", {"1"}, true}, "32KiB")
+        .default_when({"switch.buffer.write_cells_per_cycle", {"unlimited"}, true}, "32KiB")
+        .when("fabric.protocol", {"roce"});
+
+const SizeParameter kFifoHeadroom =
+    declare(
+        "switch.pipeline.fifo_headroom", "auto",
+        "Room on top of `fifo`, for what arrives after it has decided to pause. `auto` is enough.")
+        .between("0B", "1GiB")
+        .or_word("auto")
+        .unless("switch.pipeline.fifo", {"none"})
+        .when("switch.pfc.enabled", {"true"});
 
 Declaration stage(const std::string& name, const std::string& cycles, const std::string& purpose) {
   return declare("switch.pipeline." + name + "_cycles", cycles, "Cycles " + purpose)
@@ -48,17 +97,52 @@ const IntegerParameter kEgressCycles =
 const Resource kLookupRate{
     Resource::Kind::kCapacity,
     "the packet rate of the lookup pipeline, busy {} (see switch.pipeline.packets_per_cycle)", 40};
+const Resource kEgressRate{Resource::Kind::kCapacity,
+                           "the packet rate of the egress pipeline, busy {} (see "
+                           "switch.pipeline.egress_packets_per_cycle)",
+                           41};
 const Resource kDatapathWidth{Resource::Kind::kCapacity,
                               "the width of the datapath, busy {} (see switch.pipeline.width)", 50};
 
 }  // namespace
 
 PipelineConfig PipelineConfig::from(const Settings& settings) {
-  return {settings.get(kClock),       settings.get(kForwarding) == "cut_through",
-          settings.find(kWidth),      settings.find(kPacketsPerCycle),
-          settings.get(kParseCycles), settings.get(kAdmitCycles),
-          settings.get(kRouteCycles), settings.get(kArbitrateCycles),
-          settings.get(kEgressCycles)};
+  PipelineConfig config{settings.get(kClock),       settings.get(kForwarding) == "cut_through",
+                        settings.find(kWidth),      settings.find(kPacketsPerCycle),
+                        settings.get(kParseCycles), settings.get(kAdmitCycles),
+                        settings.get(kRouteCycles), settings.get(kArbitrateCycles),
+                        settings.get(kEgressCycles)};
+  config.ports = settings.find(kPipelinePorts);
+  config.count = config.ports ? 1 : settings.get(kPipelineCount);
+  config.capacity = settings.find(kCapacity);
+  if (config.packets_per_cycle) *config.packets_per_cycle /= static_cast<double>(config.count);
+  if (settings.text(kPacketsPerCycle) == "auto") config.packets_per_cycle = 1;
+  config.egress_packets_per_cycle = settings.find(kEgressPacketsPerCycle);
+  if (settings.text(kEgressPacketsPerCycle) == "auto" && (config.ports || config.count > 1))
+    config.egress_packets_per_cycle = config.packets_per_cycle;
+  if (read_protocol(settings) == Protocol::kInfiniband) return config;
+  config.fifo_bytes = settings.find(kFifo);
+  config.fifo_headroom_bytes = settings.find(kFifoHeadroom);
+  return config;
+}
+
+std::vector<PipelineId> PipelineConfig::pipelines_of(
+    const std::vector<BitsPerSecond>& port_rates) const {
+  const BitsPerSecond whole =
+      std::max(capacity.value_or(0),
+               std::accumulate(port_rates.begin(), port_rates.end(), BitsPerSecond{0}));
+  std::vector<PipelineId> pipelines;
+  BitsPerSecond before = 0;
+  for (const BitsPerSecond rate : port_rates) {
+    const auto port = static_cast<std::int64_t>(pipelines.size());
+    // A port that is faster than a pipeline's share still has only one, and leaves no gap.
+    pipelines.push_back(static_cast<PipelineId>(
+        ports ? port / *ports
+              : std::min<std::int64_t>(scale(before, count, whole),
+                                       port == 0 ? 0 : pipelines.back() + 1)));
+    before += rate;
+  }
+  return pipelines;
 }
 
 void PipelineConfig::add_block(Cycles PipelineConfig::*stage, const BlockTiming& timing) {
@@ -72,14 +156,20 @@ Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond
     : adds_no_delay_(config.clock == Clock::kFastest && !config.cut_through &&
                      !config.width_bytes && !config.packets_per_cycle &&
                      config.forwarding_cycles() == 0),
-      limits_reads_(config.width_bytes || config.min_read_cycles > 0),
+      limits_reads_(config.width_bytes || config.min_read_cycles > 0 ||
+                    config.egress_packets_per_cycle),
       config_(config),
       clock_(config.clock),
-      latency_ps_(config.latency_ps()),
-      lookup_interval_(config.packets_per_cycle
-                           ? std::llround((1 << kFractionBits) / *config.packets_per_cycle)
-                           : 0) {
-  for (const BitsPerSecond rate : port_rates) ports_.push_back({rate});
+      latency_ps_(config.latency_ps()) {
+  for (const PipelineId pipeline : config.pipelines_of(port_rates)) {
+    const auto port = static_cast<PortId>(ports_.size());
+    ports_.push_back({port_rates[port]});
+    ports_.back().pipeline = pipeline;
+    if (pipeline == stages_.size())
+      stages_.push_back({PacketCadence(config.packets_per_cycle),
+                         PacketCadence(config.egress_packets_per_cycle), port});
+    ++stages_.back().ports;
+  }
 }
 
 Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
@@ -94,8 +184,9 @@ Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Pic
   const Cycles data_ready = config_.cuts_through(port.rate, ports_[egress].rate) && keeps_up
                                 ? write_start
                                 : std::max(clock_.edge_at_or_after(tail_ps), port.write_free);
-  port.last_ready =
-      std::max({book_lookup(clock_.edge_at_or_after(now)), data_ready, port.last_ready + 1});
+  const Cycles edge = clock_.edge_at_or_after(now);
+  const Cycles lookup = config_.fifo_bytes ? edge : lookups(port.pipeline).book(edge);
+  port.last_ready = std::max({lookup, data_ready, port.last_ready + 1});
   return clock_.time_of(port.last_ready + config_.forwarding_cycles());
 }
 
@@ -104,32 +195,39 @@ void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
   const Cycles cycles = std::max(beats(frame_bytes), config_.min_read_cycles);
   ports_[egress].read_free_ps = clock_.time_of(clock_.edge_at_or_before(now) + cycles);
   ports_[egress].cycles_read += cycles;
+  if (config_.egress_packets_per_cycle) book_egress_pipeline(egress, now);
+}
+
+/// That FIFO also lets the pipeline be a packet a port behind, before any port waits for it.
+void Pipeline::book_egress_pipeline(PortId egress, Picoseconds now) {
+  Stages& stages = stages_[pipeline_of(egress)];
+  stages.egress.book(clock_.edge_at_or_after(now));
+  const Cycles next = stages.egress.free_cycle() - stages.egress.cycles_for(stages.ports) - 1;
+  if (next > 0) hold_reads(egress, clock_.time_of(next));
+}
+
+Picoseconds Pipeline::busy_until_ps() const {
+  Picoseconds until_ps = 0;
+  for (const Datapath& port : ports_)
+    until_ps = std::max(
+        {until_ps, port.read_free_ps, clock_.time_of(stages_[port.pipeline].lookups.free_cycle())});
+  return until_ps;
 }
 
 Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {
   return clock_.time_of(beats(frame_bytes) + config_.min_read_cycles +
-                        (lookup_interval_ >> kFractionBits) + 1);
+                        PacketCadence(config_.packets_per_cycle).cycles_for(1) + 1);
 }
 
 void Pipeline::report(const BlockReport& report) const {
-  report.offer(kLookupRate,
-               clock_.min_duration(scale(lookups_, lookup_interval_, 1 << kFractionBits)));
+  for (const Stages& stages : stages_) {
+    const BlockReport place = count() > 1 ? report.at_port(stages.first_port) : report;
+    place.offer(kLookupRate, clock_.min_duration(stages.lookups.busy_cycles()));
+    place.offer(kEgressRate, clock_.min_duration(stages.egress.busy_cycles()));
+  }
   for (PortId id = 0; id < static_cast<PortId>(ports_.size()); ++id)
     report.at_port(id).offer(kDatapathWidth, clock_.min_duration(std::max(ports_[id].cycles_written,
                                                                           ports_[id].cycles_read)));
-}
-
-Cycles Pipeline::book_lookup(Cycles arrival) {
-  if (arrival > lookup_free_) {
-    lookup_free_ = arrival;
-    lookup_free_fraction_ = 0;
-  }
-  const Cycles start = lookup_free_;
-  lookup_free_fraction_ += lookup_interval_;
-  lookup_free_ += lookup_free_fraction_ >> kFractionBits;
-  lookup_free_fraction_ &= (1 << kFractionBits) - 1;
-  ++lookups_;
-  return start;
 }
 
 }  // namespace weft

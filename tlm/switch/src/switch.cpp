@@ -2,8 +2,10 @@
 #include <weft/switch/switch.hpp>
 
 #include "agent_port.hpp"
+#include "lookup_queues.hpp"
 #include "queue_watchdogs.hpp"
 #include "shared_buffer_manager.hpp"
+#include "slice_bandwidth.hpp"
 
 namespace weft {
 namespace {
@@ -25,6 +27,13 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
       full_packet_blocks_(link().blocks_in(link().framing.largest_frame_bytes())) {
   if (config.watchdog)
     watchdogs_ = std::make_unique<QueueWatchdogs>(*config.watchdog, *this, *manager_);
+  if (config.pipeline.fifo_bytes || config.buffer.read_cells_per_cycle) {
+    const BufferPartition ledger(config.buffer, config.pipeline, link(), ports);
+    if (config.pipeline.fifo_bytes)
+      lookup_queues_ = std::make_unique<LookupQueues>(*this, mutable_pipeline(), ledger);
+    if (config.buffer.write_cells_per_cycle || config.buffer.read_cells_per_cycle)
+      bandwidth_ = std::make_unique<SliceBandwidth>(config.buffer, ledger, config.pipeline.clock);
+  }
   if (config.ecn) {
     Random random(context.seed, basename() + std::string(".ecn_marker"));
     marker_.replace(config.ecn->marker.make({*config.ecn, port_count(), random.bits()}));
@@ -66,6 +75,7 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
       handle(event);
     }
   }
+  if (lookup_queues_) look_up_queued(now);
   enqueues_.serve(pool(), [this, &manager, now](Slot slot) {
     enqueue(manager, slot, now);
     return true;
@@ -90,6 +100,10 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
     watchdogs_->on_timer(id, event.time());
   } else if (event.kind() == kReachesAgent) {
     return hand_to_agent(event.argument(), event.time());
+  } else if (event.kind() == kLookupDue) {
+    return lookup_queues_->on_timer(static_cast<PipelineId>(event.argument()), event.time());
+  } else if (event.kind() == kPolicyDue) {
+    return manager_->expel(event.argument(), event.time());
   } else {
     return agent_port_->agent().on_timer(id, event.argument(), event.time());
   }
@@ -110,7 +124,28 @@ void Switch::receive(Slot slot, Picoseconds now) {
              watchdogs_->blocks_ingress(descriptor.ingress, descriptor.ingress_lane)) {
     ++ingress.counters().watchdog_ingress_drops;
     refuse(slot, DropCause::kWatchdog, now);
-  } else if (route(descriptor, now)) {
+  } else if (lookup_queues_) {
+    queue_for_lookup(slot, now);
+  } else {
+    look_up(slot, now);
+  }
+}
+
+void Switch::queue_for_lookup(Slot slot, Picoseconds now) {
+  if (!lookup_queues_->push(slot, now)) refuse(slot, DropCause::kLookup, now);
+}
+
+/// A packet that is refused may give credits back, which its port then has to send.
+void Switch::look_up_queued(Picoseconds now) {
+  for (const Slot slot : lookup_queues_->take_due(now)) {
+    if (const PortId ingress = pool()[slot].ingress; port(ingress).is_metered()) activate(ingress);
+    note_step();
+    look_up(slot, now);
+  }
+}
+
+void Switch::look_up(Slot slot, Picoseconds now) {
+  if (route(pool()[slot], now)) {
     arrivals_.add(slot);
   } else {
     refuse(slot, DropCause::kNoRoute, now);
@@ -160,6 +195,7 @@ bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
   note_step();
   if (!manager.admit(slot, now)) return false;
   const Descriptor& descriptor = pool()[slot];
+  if (bandwidth_) book_write(descriptor, now);
   const Picoseconds ready_ps =
       mutable_pipeline().pass(descriptor.ingress, descriptor.egress, descriptor.packet.frame_bytes,
                               descriptor.head_ps, descriptor.tail_ps, now);
@@ -171,6 +207,13 @@ bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
     schedule(ready_ps, descriptor.ingress, kLeavesPipeline, slot);
   }
   return true;
+}
+
+void Switch::book_write(const Descriptor& descriptor, Picoseconds now) {
+  if (!config().buffer.write_cells_per_cycle) return;
+  mutable_pipeline()
+      .lookups(pipeline().pipeline_of(descriptor.ingress))
+      .stall_until(bandwidth_->write(descriptor.ingress, descriptor.packet.frame_bytes, now));
 }
 
 template <class Manager>
@@ -204,10 +247,11 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   if (!can_read && lanes != 0) output.wake_at(pipeline().read_free_at(egress));
   const LaneMask agent_turns =
       agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
-  const Lane lane = output.arbitrate(can_read ? lanes : 0, now, [=, &queues](Lane waiting) {
-    if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
-    return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
-  });
+  const Lane lane =
+      output.arbitrate(can_read ? lanes : 0, now, [&, egress, agent_turns](Lane waiting) {
+        if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
+        return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
+      });
   if (lane == kNoLane) return;
   if (has_lane(agent_turns, lane)) return transmit_from_agent(egress, lane, now);
   if (HasAgent) agent_port_->note_queue_went(egress, lane);
@@ -217,9 +261,15 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   loads().add_routed(egress, -claim.frame_bytes);
   if (marker_) mark(pool()[slot], now);
   const Picoseconds tail_ps = send(take(slot, now, egress), egress, lane, now);
+  if (bandwidth_) book_read(claim, now);
   manager.on_transmit(claim, tail_ps);
   if ((queues.backlog(egress) | agent_lanes) != 0) output.wake_at(tail_ps);
   if (watchdogs_) watchdogs_->note_sent(egress, lane, now);
+}
+
+void Switch::book_read(BufferClaim claim, Picoseconds now) {
+  mutable_pipeline().hold_reads(claim.egress,
+                                bandwidth_->read(claim.ingress, claim.frame_bytes, now));
 }
 
 void Switch::transmit_from_agent(PortId egress, Lane lane, Picoseconds now) {
@@ -261,6 +311,7 @@ DeviceSnapshot Switch::snapshot(const BlockReport& report) const {
   if (agent_port_) agent_port_->add_to(snapshot, report);
   if (marker_) marker_->report(report);
   pipeline().report(report);
+  if (bandwidth_) bandwidth_->report(report);
   router_.policy().report(report);
   report.add(kDetours, detours_);
   return snapshot;

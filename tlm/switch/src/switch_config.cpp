@@ -10,6 +10,7 @@
 #include <weft/switch/router.hpp>
 #include <weft/switch/switch_config.hpp>
 
+#include "queue_scheduling.hpp"
 #include "shared_buffer_manager.hpp"
 
 namespace weft {
@@ -60,107 +61,6 @@ const SizeParameter kWaitTick =
             "A tick of the `PortXmitWait` counter is the time that a port takes to send this much.")
         .between("1B", "4KiB")
         .when("fabric.protocol", {"infiniband"});
-
-const RateParameter kCapacity =
-    declare("switch.capacity", "unlimited",
-            "What a switch's port rates may add up to. A fabric that asks for more gets a warning.")
-        .between("1Gbps", "100000Tbps")
-        .or_word("unlimited");
-
-const PresetEntry kGeneric({"switch.preset",
-                            "generic",
-                            "The defaults: a cut-through pipeline of 250 ns. It is no product.",
-                            {}});
-
-const PresetEntry kIdeal({"switch.preset",
-                          "ideal",
-                          "Stores and forwards, and adds no other delay or limit, for comparison "
-                          "with theory and with other simulators. It is no product.",
-                          {{"switch.forwarding", "store_and_forward"},
-                           {"switch.clock", "1000GHz"},
-                           {"switch.pipeline.width", "unlimited"},
-                           {"switch.pipeline.packets_per_cycle", "unlimited"},
-                           {"switch.pipeline.parse_cycles", "0"},
-                           {"switch.pipeline.admit_cycles", "0"},
-                           {"switch.pipeline.route_cycles", "0"},
-                           {"switch.pipeline.arbitrate_cycles", "0"},
-                           {"switch.pipeline.egress_cycles", "0"},
-                           {"switch.buffer.cell", "1B"},
-                           {"switch.routing.sample_period", "0ns"},
-                           {"switch.pfc.response_delay", "0ns"},
-                           {"switch.reduction.width", "unlimited"},
-                           {"switch.reduction.depth", "0"},
-                           {"switch.reduction.memory", "unlimited"},
-                           {"switch.reduction.trees", "unlimited"}}});
-
-const PresetEntry kQuantum2({"switch.preset",
-                             "quantum2",
-                             "NVIDIA Quantum-2. No buffer size or pipeline detail is published; "
-                             "the stages add up to the 130 ns quoted for its predecessor.",
-                             {{"switch.capacity", "25.6Tbps", "64 ports of 400 Gb/s"},
-                              {"switch.architecture", "input_voq"},
-                              {"switch.credits.lane_buffer", "128KiB"},
-                              {"switch.credits.wait_tick", "8B"},
-                              {"switch.clock", "1GHz"},
-                              {"switch.pipeline.width", "128B"},
-                              {"switch.pipeline.packets_per_cycle", "64"},
-                              {"switch.pipeline.parse_cycles", "35"},
-                              {"switch.pipeline.admit_cycles", "10"},
-                              {"switch.pipeline.route_cycles", "30"},
-                              {"switch.pipeline.arbitrate_cycles", "25"},
-                              {"switch.pipeline.egress_cycles", "30"},
-                              {"switch.reduction.width", "128B"},
-                              {"switch.reduction.alus", "64",
-                               "the SHARP manual's one stream a port"},
-                              {"switch.reduction.trees", "64"}},
-                             true,
-                             "infiniband"});
-
-const PresetEntry kSpectrum4(
-    {"switch.preset",
-     "spectrum4",
-     "NVIDIA Spectrum-4. The stages add up to an assumed 600 ns, and the pause response is what "
-     "SONiC allows a peer. No public source gives it a reduction engine.",
-     {{"switch.capacity", "51.2Tbps", "64 ports of 800 Gb/s"},
-      {"switch.buffer.size", "158229504B", "the largest pool in SONiC's SN5600 profile"},
-      {"switch.buffer.cell", "192B", "SONiC's ASIC table"},
-      {"switch.ecn.kmin", "1MiB", "SONiC's generic WRED profile"},
-      {"switch.ecn.kmax", "2MiB", "SONiC's generic WRED profile"},
-      {"switch.ecn.pmax", "0.05", "SONiC's generic WRED profile"},
-      {"switch.pfc.response_delay", "sonic"},
-      {"switch.clock", "1GHz"},
-      {"switch.pipeline.width", "192B"},
-      {"switch.pipeline.packets_per_cycle", "32"},
-      {"switch.pipeline.parse_cycles", "150"},
-      {"switch.pipeline.admit_cycles", "50"},
-      {"switch.pipeline.route_cycles", "200"},
-      {"switch.pipeline.arbitrate_cycles", "80"},
-      {"switch.pipeline.egress_cycles", "120"}},
-     true,
-     "roce"});
-
-const PresetEntry kTomahawk5(
-    {"switch.preset",
-     "tomahawk5",
-     "Broadcom Tomahawk 5. The stages add up to an assumed 700 ns, and the pause response is what "
-     "SONiC allows a peer. No public source gives it a reduction engine.",
-     {{"switch.capacity", "51.2Tbps", "64 ports of 800 Gb/s"},
-      {"switch.buffer.size", "166115492B", "the largest pool in SONiC's 7060X6 profile"},
-      {"switch.buffer.cell", "254B", "SONiC's QoS test parameters"},
-      {"switch.ecn.kmin", "128KiB", "SONiC's 7060X6 WRED profile"},
-      {"switch.ecn.kmax", "256KiB", "SONiC's 7060X6 WRED profile"},
-      {"switch.ecn.pmax", "0.05", "SONiC's 7060X6 WRED profile"},
-      {"switch.pfc.response_delay", "sonic"},
-      {"switch.clock", "1.25GHz"},
-      {"switch.pipeline.width", "254B"},
-      {"switch.pipeline.packets_per_cycle", "16"},
-      {"switch.pipeline.parse_cycles", "220"},
-      {"switch.pipeline.admit_cycles", "75"},
-      {"switch.pipeline.route_cycles", "290"},
-      {"switch.pipeline.arbitrate_cycles", "115"},
-      {"switch.pipeline.egress_cycles", "175"}},
-     true,
-     "roce"});
 
 const Preset& chosen_preset(const Settings& settings) {
   const std::string name = settings.get(kPreset);
@@ -223,7 +123,7 @@ SwitchConfig SwitchConfig::from(const Settings& settings, const LinkConfig& link
       RoutingConfig::from(settings),
       WatchdogConfig::from(settings),
       pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
-      settings.find(kCapacity),
+      pipeline.capacity,
       ReductionConfig::from(settings, pipeline.clock),
       !pause_response_ps,
       preset.name,
@@ -234,6 +134,13 @@ SwitchConfig SwitchConfig::from(const Settings& settings, const LinkConfig& link
   config.agent_traits = SwitchAgents::traits(settings.get(kAgent));
   if (!config.agent_traits.reduces) config.reduction.trees = 0;
   config.credit_block_bytes = link.credit_block_bytes;
+  config.qos = read_queue_scheduling(settings, link.qos);
+  if (config.buffer.write_cells_per_cycle && !pipeline.fifo_bytes) {
+    throw settings.error(
+        "switch.pipeline.fifo",
+        {"a slice that cannot keep up stalls its pipelines, and their packets need a queue",
+         "give it a size, or remove switch.buffer.write_cells_per_cycle"});
+  }
   add_block_timing(config);
   return config;
 }

@@ -39,7 +39,8 @@ struct Prefetcher<Switch> {
     prefetch(device.router_.policy_.get());
     prefetch(device.loads_.changed_.data());
     if (device.marker_) prefetch(&*device.marker_);
-    if (device.manager_->policy_) prefetch<2>(&*device.manager_->policy_);
+    prefetch(device.pipeline_.stages_.data());
+    if (!device.manager_->slices_.empty()) prefetch<kSliceLines>(device.manager_->slices_.data());
     if (device.crossbar_manager_ != nullptr) prefetch_all(&device.crossbar_manager_->crossbar_, 1);
   }
 
@@ -68,7 +69,8 @@ struct Prefetcher<Switch> {
       prefetch_all(&device.crossbar_manager_->crossings_[first], count);
     for (LaneMask rest = manager.lanes_used_; rest != 0; rest = without_lowest(rest)) {
       prefetch_all(&manager.queues_.queue(first, lowest_lane(rest)), count);
-      if (manager.mmu_) prefetch_all(&manager.mmu_->account(first, lowest_lane(rest)), count);
+      if (!manager.slices_.empty())
+        prefetch_all(&manager.slices_.front().mmu.account(first, lowest_lane(rest)), count);
     }
   }
 
@@ -84,7 +86,8 @@ struct Prefetcher<Switch> {
     }
   }
 
-  static constexpr std::size_t kManagerLines = 5;
+  static constexpr std::size_t kManagerLines = 3;
+  static constexpr std::size_t kSliceLines = 4;
 
   const Switch& device;
   PrefetchStep step;

@@ -2,6 +2,13 @@
 #include <weft/switch/switch_shell.hpp>
 
 namespace weft {
+namespace {
+
+/// In the argument of a kPauseRequest, above the priorities that the lookup queue stops. The
+/// buffer's request is a priority, and then a bit that is set for a pause.
+constexpr std::uint32_t kFromFifo = 1U << kEthernetPriorities;
+
+}  // namespace
 
 SwitchShell::SwitchShell(const sc_core::sc_module_name& name, const DeviceContext& context,
                          const SwitchConfig& config, const std::vector<PortConfig>& ports)
@@ -12,21 +19,47 @@ SwitchShell::SwitchShell(const sc_core::sc_module_name& name, const DeviceContex
       pipeline_(config.pipeline, rates_of(ports)) {
   for (PortId id = 0; config.pipeline.cut_through && id < port_count(); ++id)
     port(id).cut_through();
+  for (PortId id = 0; !config.qos.empty() && id < port_count(); ++id)
+    port(id).use_qos(config.qos[id]);
   name_block("pipeline");
+}
+
+void SwitchShell::request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now) {
+  schedule_pause_request(ingress, static_cast<std::uint32_t>(priority << 1) | (pause ? 1 : 0),
+                         !pause, now);
+}
+
+void SwitchShell::request_port_pause(PortId ingress, LaneMask priorities, Picoseconds now) {
+  schedule_pause_request(ingress, kFromFifo | priorities, priorities == 0, now);
 }
 
 /// Events of one instant put a resume before a pause, so a resume that follows a pause within a
 /// cycle is made a picosecond later.
-void SwitchShell::request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now) {
+void SwitchShell::schedule_pause_request(PortId ingress, std::uint32_t argument, bool is_resume,
+                                         Picoseconds now) {
   Picoseconds& last_ps = states_[ingress].last_pause_request_ps;
-  last_ps = std::max(pipeline_.pause_request_time(now), last_ps + (pause ? 0 : 1));
-  schedule(last_ps, ingress, kPauseRequest,
-           static_cast<std::uint32_t>(priority << 1) | (pause ? 1 : 0));
+  last_ps = std::max(pipeline_.pause_request_time(now), last_ps + (is_resume ? 1 : 0));
+  schedule(last_ps, ingress, kPauseRequest, argument);
 }
 
 void SwitchShell::apply_pause_request(const Event& event) {
-  port(event.port())
-      .request_pause(static_cast<Lane>(event.argument() >> 1), (event.argument() & 1) != 0);
+  PortState& state = states_[event.port()];
+  const std::uint32_t argument = event.argument();
+  LaneMask concerned = 0;
+  if ((argument & kFromFifo) != 0) {
+    const auto stopped = static_cast<std::uint8_t>(argument);
+    concerned = stopped | std::exchange(state.paused_by_fifo, stopped);
+  } else {
+    concerned = lane_bit(static_cast<int>(argument >> 1));
+    state.paused_by_buffer =
+        static_cast<std::uint8_t>((argument & 1) != 0 ? state.paused_by_buffer | concerned
+                                                      : without(state.paused_by_buffer, concerned));
+  }
+  for (; concerned != 0; concerned = without_lowest(concerned)) {
+    const Lane priority = lowest_lane(concerned);
+    port(event.port())
+        .request_pause(priority, has_lane(state.paused_by_buffer | state.paused_by_fifo, priority));
+  }
 }
 
 void SwitchShell::drop(Slot slot, PortId place, DropCause cause, Picoseconds now) {

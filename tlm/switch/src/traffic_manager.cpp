@@ -3,6 +3,8 @@
 #include <weft/switch/switch_shell.hpp>
 #include <weft/switch/traffic_manager.hpp>
 
+#include "memory_shortages.hpp"
+
 namespace weft {
 namespace {
 
@@ -24,75 +26,33 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
       long_queue_cells_(
           3 * shell_.config().buffer.cells_in(shell_.link().framing.largest_frame_bytes())),
       ingresses_(context.ports.size()),
-      queues_(pool_, shell_.port_count(), shell_.link().qos.lanes) {
+      queues_(pool_, shell_.port_count(), shell_.link().qos.lanes),
+      wred_lfsr_(static_cast<std::uint32_t>(
+          Random(context.seed, shell_.basename() + std::string(".wred")).bits())) {
   const BufferConfig& buffer = shell_.config().buffer;
   const LinkConfig& link = shell_.link();
   if (!buffer.has_shared_pool) return;
-  for (PortId id = 0; id < shell_.port_count(); ++id)
+  const BufferPartition ledger(buffer, shell_.config().pipeline, link, context.ports);
+  for (PortId id = 0; id < shell_.port_count(); ++id) {
     ingresses_[id].pooled_lanes =
         without(first_lanes(link.qos.lanes), link.credited_lanes(context.ports[id].cable));
-  mmu_.emplace(BufferPartition(buffer, shell_.config().pipeline, link, context.ports));
-  policy_.replace(buffer.policy.make(
-      {buffer, link, *mmu_, queues_,
-       Random(context.seed, shell_.basename() + std::string(".buffer_policy")).bits()}));
-}
-
-// The way in.
-
-bool TrafficManager::admit(Slot slot, Picoseconds now) {
-  const Descriptor& descriptor = pool_[slot];
-  if (has_lane(ingresses_[descriptor.ingress].pooled_lanes, descriptor.ingress_lane) &&
-      !admit_to_pool(slot, now))
-    return false;
-  lanes_used_ |=
-      static_cast<LaneMask>(lane_bit(descriptor.ingress_lane) | lane_bit(descriptor.egress_lane));
-  cells_held_ += cells_in(descriptor.packet.frame_bytes);
-  peak_cells_ = std::max(peak_cells_, cells_held_);
-  return true;
-}
-
-bool TrafficManager::admit_to_pool(Slot slot, Picoseconds now) {
-  const Descriptor& descriptor = pool_[slot];
-  DynamicThresholds* shipped = policy_.shipped();
-  const Admission answer =
-      shipped != nullptr
-          ? shipped->admit(request_for(BufferClaim::of(descriptor)), descriptor.packet, now)
-          : consult_policy(slot, now);
-  const auto [refusal, starts_pause] =
-      mmu_->admit(request_for(BufferClaim::of(descriptor)), answer);
-  if (starts_pause) shell_.request_pause(descriptor.ingress, descriptor.ingress_lane, true, now);
-  if (refusal)
-    shell_.drop(slot,
-                refusal == DropCause::kEgressThreshold ? descriptor.egress : descriptor.ingress,
-                *refusal, now);
-  return !refusal;
-}
-
-/// Trims and evicts for as long as the policy asks for that.
-Admission TrafficManager::consult_policy(Slot slot, Picoseconds now) {
-  Descriptor& descriptor = pool_[slot];
-  for (;;) {
-    const Admission answer =
-        policy_->admit(request_for(BufferClaim::of(descriptor)), descriptor.packet, now);
-    const bool evicts = answer.action == Admission::Action::kEvict;
-    if (!evicts && answer.action != Admission::Action::kTrim) return answer;
-    if (answer.priority >= kEthernetPriorities || answer.egress >= shell_.port_count())
-      throw std::out_of_range("a buffer policy named a queue that its switch lacks");
-    if (evicts && !shell_.config().buffer.policy_traits.evicts)
-      throw std::logic_error("a buffer policy evicted, and its traits say that it does not");
-
-    if (evicts && has_lane(queues_.backlog(answer.egress), answer.priority)) {
-      discard(answer.egress, answer.priority, answer.end, DropCause::kEvicted, now);
-      shell_.activate(answer.egress);
-    } else if (!evicts && descriptor.packet.payload_bytes > 0 &&
-               !shell_.link().is_lossless(descriptor.ingress_lane)) {
-      shell_.trim(descriptor, answer.priority);
-      ++packets_trimmed_;
-    } else {
-      return Admission::drop(answer.cause);
-    }
+    ingresses_[id].slice = ledger.slice_of_port[id];
+  }
+  has_class_rules_ = !buffer.classes.empty() || ledger.queue_reserves > 0;
+  if (MemoryShortages::is_divided(buffer))
+    shortages_ = std::make_unique<MemoryShortages>(buffer, ledger);
+  Random seeds(context.seed, shell_.basename() + std::string(".buffer_policy"));
+  slices_.reserve(ledger.slices.size());  // each policy refers to its Mmu
+  while (slices_.size() < ledger.slices.size()) {
+    Slice& slice = slices_.emplace_back(Slice{{}, Mmu(ledger, slices_.size())});
+    slice.policy.replace(buffer.policy.make(
+        {buffer, link, slice.mmu, queues_, seeds.bits(), shell_.config().pipeline, context.ports}));
   }
 }
+
+TrafficManager::~TrafficManager() = default;
+
+// The way in.
 
 void TrafficManager::count_queued(Slot slot) {
   const Descriptor& descriptor = pool_[slot];
@@ -120,16 +80,25 @@ void TrafficManager::push_to_output(Slot slot) {
 
 Slot TrafficManager::dequeue(PortId egress, Lane lane, QueueEnd end) {
   const Slot slot = queues_.pop(egress, lane, end);
-  queues_.add_cells(egress, lane, -cells_in(pool_[slot].packet.frame_bytes));
+  uncount_queued(slot);
   return slot;
+}
+
+void TrafficManager::uncount_queued(Slot slot) {
+  const Descriptor& descriptor = pool_[slot];
+  queues_.add_cells(descriptor.egress, descriptor.egress_lane,
+                    -cells_in(descriptor.packet.frame_bytes));
 }
 
 void TrafficManager::discard(PortId egress, Lane lane, QueueEnd end, DropCause cause,
                              Picoseconds now) {
-  const Slot slot = dequeue(egress, lane, end);
+  drop_dequeued(dequeue(egress, lane, end), cause, now);
+}
+
+void TrafficManager::drop_dequeued(Slot slot, DropCause cause, Picoseconds now) {
   const BufferClaim claim = BufferClaim::of(pool_[slot]);
   shell_.note_step();
-  shell_.drop(slot, egress, cause, now);
+  shell_.drop(slot, claim.egress, cause, now);
   on_discard(claim, now);
 }
 
@@ -139,9 +108,17 @@ void TrafficManager::release(const BufferClaim& claim, Picoseconds now) {
   if (!has_lane(ingresses_[claim.ingress].pooled_lanes, claim.ingress_lane)) {
     shell_.port(claim.ingress).release(claim.ingress_lane, claim.frame_bytes);
     shell_.activate(claim.ingress);
-  } else if (policy_.visit([&](auto& policy) { return mmu_->release(request, policy, now); })) {
-    shell_.request_pause(claim.ingress, claim.ingress_lane, false, now);
+    return;
   }
+  Slice& slice = slice_of(claim.ingress);
+  if (claim.reserve != EgressReserve::kNone) return slice.mmu.release_from(claim.reserve, request);
+  if (slice.policy.visit([&](auto& policy) { return slice.mmu.release(request, policy, now); }))
+    resume(request, now);
+}
+
+void TrafficManager::resume(AdmissionRequest released, Picoseconds now) {
+  shell_.request_pause(released.ingress, released.priority, false, now);
+  if (shortages_) shortages_->note_resume(released, now);
 }
 
 // Snapshots.
@@ -156,9 +133,11 @@ void TrafficManager::find_awaited_outputs(std::vector<PortSnapshot>& ports) cons
 
 BufferSnapshot TrafficManager::buffer_snapshot() const {
   BufferSnapshot snapshot{bytes_in(cells_held_, cell_bytes_), {}, lanes_used_};
-  if (mmu_)
-    snapshot.ingress_limit_bytes =
-        bytes_in(std::min<Cells>(policy_->ingress_limit(), kUnlimited / cell_bytes_), cell_bytes_);
+  Cells limit = kUnlimited / cell_bytes_;
+  for (const Slice& slice : slices_) {
+    limit = std::min(limit, slice.policy->ingress_limit());
+    snapshot.ingress_limit_bytes = bytes_in(limit, cell_bytes_);
+  }
   return snapshot;
 }
 
@@ -171,7 +150,7 @@ void TrafficManager::add_to(LaneSnapshot& snapshot, PortId id, Lane lane) const 
         shell_.link().credit_block_bytes;
     return;
   }
-  const Mmu::Usage& held = mmu_->usage(id, lane);
+  const Mmu::Usage& held = slices_[ingresses_[id].slice].mmu.usage(id, lane);
   snapshot.ingress_bytes = bytes_in(held.reserved + held.shared + held.headroom, cell_bytes_);
   snapshot.shared_bytes = bytes_in(held.shared, cell_bytes_);
   snapshot.headroom_bytes = bytes_in(held.headroom, cell_bytes_);
@@ -184,14 +163,17 @@ void TrafficManager::add_to(DeviceSnapshot& snapshot, const BlockReport& report)
       snapshot.ports[id].blamed_output = ingresses_[id].blamed_output;
   }
   find_awaited_outputs(snapshot.ports);
-  if (cells_held_ != 0 || (mmu_ && !mmu_->is_empty()))
+  if (cells_held_ != 0 || std::any_of(slices_.begin(), slices_.end(),
+                                      [](const Slice& slice) { return !slice.mmu.is_empty(); }))
     snapshot.leaks.emplace_back("cells were never freed");
   this->report(report);
   report.add(kBufferPeakCounter, bytes_in(peak_cells_, cell_bytes_));
-  if (!mmu_) return;
-  report.add(kHeadroomPeak, bytes_in(mmu_->peak_headroom(), cell_bytes_));
   report.add(kTrims, packets_trimmed_);
-  policy_->report(report);
+  for (const Slice& slice : slices_) {
+    report.add(kHeadroomPeak, bytes_in(slice.mmu.peak_headroom(), cell_bytes_));
+    slice.policy->report(report);
+  }
+  if (shortages_) shortages_->report(report);
 }
 
 }  // namespace weft

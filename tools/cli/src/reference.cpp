@@ -34,7 +34,8 @@ std::string conditions_of(const Declaration& declaration) {
 }
 
 std::string provenance_of(const PresetValue& value) {
-  return value.source.empty() ? "assumed" : "published: " + value.source;
+  return value.source.empty() ? "assumed"
+                              : (value.is_fitted ? "fitted to " : "published: ") + value.source;
 }
 
 std::string note_on(const Preset& preset) {

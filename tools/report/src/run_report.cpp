@@ -189,14 +189,13 @@ void add_distributions(Page& page, const Testbench& bench, const RunRecorder& re
 }
 
 void add_ledgers(Page& page, const FabricPlan& plan) {
-  std::map<std::string, std::vector<NodeId>> alike;
+  std::map<std::vector<std::string>, std::vector<NodeId>> alike;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
-    if (plan.model_of(node).follows_config)
-      alike[buffer_partition_of(plan, node).text()].push_back(node);
+    if (plan.model_of(node).follows_config) alike[ledger_of(plan, node)].push_back(node);
   }
   if (!alike.empty()) page.add_heading("Memory ledger");
   std::size_t shown = 0;
-  for (const auto& [text, nodes] : alike) {
+  for (const auto& [lines, nodes] : alike) {
     if (shown++ == kMaxLedgers) return page.add_paragraph("summary.json has the other ledgers.");
     const BufferPartition ledger = buffer_partition_of(plan, nodes.front());
     const auto part = [&](const char* name, Cells cells) {
@@ -204,13 +203,14 @@ void add_ledgers(Page& page, const FabricPlan& plan) {
     };
     const auto others = static_cast<std::int64_t>(nodes.size()) - 1;
     page.add_bar(fmt::format("{}{}: {}", plan.topology.node(nodes.front()).name,
-                             others > 0 ? " and " + counted(others, "other") : "", text),
+                             others > 0 ? " and " + counted(others, "other") : "", lines.front()),
                  {part(ledger.lane_buffers == 0                 ? "reserved"
                        : ledger.lane_buffers == ledger.reserved ? "lane buffers"
                                                                 : "lane buffers and reserved",
                        ledger.reserved),
                   part("headroom", ledger.headroom),
                   part(ledger.has_shared_pool ? "shared" : "unused", ledger.shared)});
+    for (std::size_t line = 1; line < lines.size(); ++line) page.add_paragraph(lines[line]);
   }
 }
 

@@ -83,7 +83,7 @@ HeadroomStudy::HeadroomStudy(Request request)
     plan_cables(topology);
     return;
   }
-  for (const PgProfile& row : read_pg_profiles(request_.table_path))
+  for (const PgProfile& row : read_pg_profiles(request_.table_path, {"--table"}))
     plan(row.rate, row.metres, row);
 }
 

@@ -6,6 +6,8 @@
 #include <weft/switch/ecn_marker.hpp>
 #include <weft/wire/framing.hpp>
 
+#include "class_tables.hpp"
+
 namespace weft {
 namespace {
 
@@ -66,46 +68,82 @@ const ChoiceParameter kVictimMask = declare("switch.fecn.victim_mask", "hosts",
                                             "credits, and so are not the root of the congestion.")
                                         .one_of({"none", "hosts", "all"});
 
+Declaration of_red_marker(Declaration declaration) {
+  return declaration.when("switch.ecn.enabled", {"true"}).when("switch.ecn.marker", {"red"});
+}
+
+const ChoiceParameter kClassMarks =
+    of_red_marker(class_flag("ecn", "If false, its queues mark nothing."));
+const SizeParameter kClassMin =
+    of_red_marker(class_key("kmin", "In place of `switch.ecn.kmin`.").between("0B", "1TiB"));
+const SizeParameter kClassMax =
+    of_red_marker(class_key("kmax", "In place of `switch.ecn.kmax`.").between("0B", "1TiB"));
+const RealParameter kClassPmax =
+    of_red_marker(class_key("pmax", "In place of `switch.ecn.pmax`.").between("0", "1"));
+
+ByPort<EcnConfig::Curves> read_curves(const Settings& settings, const RedCurve& general_curve) {
+  EcnConfig::Curves general;
+  general.fill(general_curve);
+  const auto refine = [&](EcnConfig::Curves& curves, Lane priority, const Names& names) {
+    std::optional<RedCurve>& curve = curves[priority];
+    const std::string marks = settings.get(kClassMarks, names);
+    if (marks == "false") curve.reset();
+    if (marks == "true" && !curve) curve = general_curve;
+    if (!curve) return;
+    settings.refine(curve->kmin_bytes, kClassMin, names);
+    settings.refine(curve->kmax_bytes, kClassMax, names);
+    if (const auto pmax = settings.find(kClassPmax, names))
+      curve->pmax = RedCurve::fixed_point(*pmax);
+  };
+  const auto check = [&](const EcnConfig::Curves& curves, Lane priority, const Names& names) {
+    const std::optional<RedCurve>& curve = curves[priority];
+    if (!curve || curve->kmin_bytes <= curve->kmax_bytes) return;
+    throw settings.error(kClassMin,
+                         {fmt::format("the kmin of priority {} ({} B) is above its kmax ({} B)",
+                                      priority, curve->kmin_bytes, curve->kmax_bytes),
+                          "lower kmin or raise kmax"},
+                         names);
+  };
+  return ClassTables(settings).resolve(general, refine, check);
+}
+
 }  // namespace
 
 std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
   if (!settings.get(kEnabled)) return std::nullopt;
   const std::string mask =
       read_protocol(settings) == Protocol::kInfiniband ? settings.get(kVictimMask) : "all";
-  const EcnConfig config{settings.get(kMin),
-                         settings.get(kMax),
-                         settings.get(kPmax),
-                         settings.get(kMarkingRate),
-                         settings.get(kPacketSize),
-                         mask == "none"  ? Victims::kNone
-                         : mask == "all" ? Victims::kAll
-                                         : Victims::kTowardsHosts,
-                         Markers::find(settings.get(kMarker))(settings),
-                         settings.get(kMarker) == "red"};
+  EcnConfig config{settings.get(kMin),
+                   settings.get(kMax),
+                   settings.get(kPmax),
+                   settings.get(kMarkingRate),
+                   settings.get(kPacketSize),
+                   mask == "none"  ? Victims::kNone
+                   : mask == "all" ? Victims::kAll
+                                   : Victims::kTowardsHosts,
+                   Markers::find(settings.get(kMarker))(settings),
+                   settings.get(kMarker) == "red"};
   if (config.kmin_bytes > config.kmax_bytes) {
     throw settings.error(
         settings.is_given("switch.ecn.kmin") ? kMin : kMax,
         {fmt::format("kmin ({}) is above kmax ({})", settings.text(kMin), settings.text(kMax)),
          "lower kmin or raise kmax"});
   }
+  if (config.has_curve) config.curves = read_curves(settings, config.curve());
   return config;
 }
 
 EcnMarker::EcnMarker(const EcnConfig& config, std::uint32_t seed)
-    : kmin_bytes_(config.kmin_bytes),
-      kmax_bytes_(config.kmax_bytes),
+    : curve_(config.curve()),
+      curves_(config.curves.empty() ? nullptr : &config.curves),
       min_frame_bytes_(config.least_frame_bytes),
       thinning_(static_cast<std::uint32_t>(65'536 / (config.packets_between_marks + 1))),
-      pmax_(std::llround(config.pmax * 65'536)),
       lfsr_(seed) {}
 
 bool EcnMarker::should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
   const std::uint32_t word = lfsr_.step();
   if (is_victim || frame_bytes < min_frame_bytes_ || (word & 0xFFFF) >= thinning_) return false;
-  if (queue_bytes <= kmin_bytes_) return false;
-  if (queue_bytes > kmax_bytes_) return true;
-  const std::int64_t draw = word >> 16;
-  return draw * (kmax_bytes_ - kmin_bytes_) < pmax_ * (queue_bytes - kmin_bytes_);
+  return curve_.picks(queue_bytes, word >> 16);
 }
 
 }  // namespace weft

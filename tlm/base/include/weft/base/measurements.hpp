@@ -36,6 +36,7 @@ struct Resource {
     kCapacity,    ///< it limits if it is nearly always busy
     kDelay,       ///< it holds a link back, and so comes before the pauses and waits that it causes
     kContention,  ///< it limits if packets wait for it longer than for the links behind it
+    kShortage,    ///< packets are dropped or paused for want of it; it limits if no output is full
   };
 
   Kind kind;

@@ -74,6 +74,8 @@ struct Message {
   /// Its own queue pair stands for a lasting one. So messages of a group and channel between two
   /// hosts, in either direction, have one entry in each adapter's context cache.
   bool keeps_context = false;
+  /// Its queue pair sends no faster than this on the wire. 0 sets no limit.
+  BitsPerSecond pace = 0;
 
   bool uses_shared_queue_pair() const {
     return shares_queue_pair || transport != ServiceType::kReliable;

@@ -85,6 +85,15 @@ class SlotQueue {
     return slot;
   }
 
+  /// The slot must be in the queue.
+  template <class Item>
+  void erase(Pool<Item>& pool, Slot slot) {
+    const Slot next = pool[slot].next;
+    const Slot previous = pool[slot].previous;
+    (slot == head_ ? head_ : pool[previous].next) = next;
+    (slot == tail_ ? tail_ : pool[next].previous) = previous;
+  }
+
  private:
   Slot head_ = kNoSlot;
   Slot tail_ = kNoSlot;

@@ -13,6 +13,8 @@
 
 namespace weft {
 
+class Settings;
+
 /// The names that stand for the `*`s of a declared key, in order.
 using Names = std::vector<std::string>;
 
@@ -21,10 +23,25 @@ using Names = std::vector<std::string>;
 struct Import {
   std::map<std::string, std::string> values;
   std::vector<std::string> notes;
+  /// For a value that refines more general keys: those. A scenario that gives one replaces the
+  /// value.
+  std::map<std::string, std::vector<std::string>> general_keys{};
 };
 
 /// By the key that names such a file. They throw ValueError or InputError.
 using Importers = Registry<Import(const std::string& path)>;
+
+struct DependentImporterTraits {
+  /// The file is read again whenever one of these is set, other than by an override.
+  std::vector<std::string> reads_keys{};
+};
+
+/// The same, for a file whose meaning depends on other keys.
+using DependentImporters =
+    Registry<Import(const std::string& path, const Settings&), DependentImporterTraits>;
+
+/// The default of a key that refines a more general one. A resolved scenario leaves such keys out.
+constexpr const char* kInherit = "inherit";
 
 /// The values of the declared keys: those given, then those imported, then those of the chosen
 /// presets, then the defaults. Given values come in layers, such as a file and then the command
@@ -67,6 +84,18 @@ class Settings {
   template <ValueKind Kind, class Type>
   Type get(const Parameter<Kind, Type>& parameter, const Names& names = {}) const {
     return find(parameter, names).value();
+  }
+
+  /// Gives `value` that of a key whose default is kInherit, unless it still has that. An optional
+  /// is emptied by any other word.
+  template <ValueKind Kind, class Type, class Target>
+  void refine(Target& value, const Parameter<Kind, Type>& parameter, const Names& names) const {
+    if (text(parameter, names) == kInherit) return;
+    if constexpr (std::is_same_v<Target, std::optional<Type>>) {
+      value = find(parameter, names);
+    } else {
+      value = static_cast<Target>(get(parameter, names));
+    }
   }
 
   /// The value as written.
@@ -130,7 +159,8 @@ class Settings {
   std::string text_of(const Declaration& declaration, const Names& names) const;
   std::string default_text_of(const Declaration& declaration, const Names& names) const;
   std::string required_text(const Declaration& declaration, const Names& names) const;
-  void import(const std::string& key, const std::string& path);
+  void import(const std::string& key);
+  void import_what_reads(const std::string& key);
   std::optional<std::string> imported_text(const std::string& key) const;
   std::optional<std::string> preset_text(const std::string& key) const;
   bool holds(const Condition& condition, const Names& names) const;

@@ -28,6 +28,7 @@ constexpr Picoseconds kNever = kUnlimited;
 /// The latest time that input may name. Sums of a few such times still fit in 64 bits.
 constexpr Picoseconds kLatestTime = 1'000'000 * kSecond;
 
+constexpr BitsPerSecond kMbps = 1'000'000;
 constexpr BitsPerSecond kGbps = 1'000'000'000;
 
 /// The plain number of a quantity, for arithmetic that has no unit.

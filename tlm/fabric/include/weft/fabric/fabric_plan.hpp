@@ -65,7 +65,9 @@ struct FabricPlan {
   std::vector<RouteTable> routes;
   /// The memory ledgers, any loop in the routes, and warnings.
   Findings findings;
-  /// The largest frames that every switch can admit when it is empty.
+  /// The largest frames that every switch can admit when it is empty: of each priority, and the
+  /// least of those for the lossless and for the lossy ones.
+  std::vector<Bytes> admissible_bytes = std::vector<Bytes>(kServiceLevels, kLargestMessageBytes);
   Bytes admissible_lossless_bytes = kLargestMessageBytes;
   Bytes admissible_lossy_bytes = kLargestMessageBytes;
   /// For a topology file under `static` routing: the ports between switches that no route uses.

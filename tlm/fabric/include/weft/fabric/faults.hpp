@@ -7,7 +7,7 @@
 namespace weft {
 
 struct Fault {
-  enum class Kind : std::uint8_t { kLinkDown, kLinkDegrade, kPauseStorm, kSlowHost };
+  enum class Kind : std::uint8_t { kLinkDown, kLinkDegrade, kPauseStorm, kSlowHost, kLinkErrors };
 
   Kind kind;
   PortRef place;  ///< an end of the link; for a fault of a host, its own port
@@ -15,15 +15,17 @@ struct Fault {
   Picoseconds end_ps;
   std::optional<BitsPerSecond> rate{};
   Picoseconds reroute_ps = 0;
+  ErrorRate errors{};
 
-  bool is_of_link() const { return kind == Kind::kLinkDown || kind == Kind::kLinkDegrade; }
+  bool is_of_link() const { return kind != Kind::kPauseStorm && kind != Kind::kSlowHost; }
 };
 
 /// The links that are down at a time; or, `as_routed`, that the routes then take to be.
 DownLinks links_down(const std::vector<Fault>& faults, const Topology& topology, Picoseconds time,
                      bool as_routed);
 
-/// The scenario's faults, in order of start. Throws InputError.
+/// The scenario's faults, in order of start, with one for each time that a fault flaps. Throws
+/// InputError.
 std::vector<Fault> read_faults(const Settings& settings, const Topology& topology,
                                const LinkConfig& link);
 

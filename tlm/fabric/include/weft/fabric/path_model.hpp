@@ -23,6 +23,8 @@ class PathModel {
   Picoseconds best_time(const Message& message, const Packet& out, const Packet& back) const;
 
  private:
+  Picoseconds best_unpaced_time(const Message& message, const Packet& out,
+                                const Packet& back) const;
   struct NoLoads final : PortLoads {
     std::int64_t level(PortId /*port*/) const override { return 0; }
   };

@@ -16,7 +16,7 @@ class Hca;
 class QueuePair final : public EndpointOwner {
  public:
   QueuePair(Hca& hca, const Connection& connection, const QueuePairOptions& chosen)
-      : hca_(hca), options(chosen) {
+      : hca_(hca), paced_until_ps_(chosen.pace > 0 ? Picoseconds{0} : kUnpaced), options(chosen) {
     connection_ = connection;
   }
 
@@ -30,6 +30,13 @@ class QueuePair final : public EndpointOwner {
     return options.lasting_context ? *options.lasting_context | ContextId{1} << 63 : number();
   }
 
+  /// Leaves the line for the port, and has the endpoint make its packet.
+  TxDescriptor take_turn(Picoseconds now) {
+    if (paced_until_ps_ != kUnpaced) charge_pace(now);
+    withdraw();
+    return endpoint->packetize(now);
+  }
+
   void request_turn(Picoseconds earliest_ps, Picoseconds now) override;
   void withdraw(Turn idle = Turn::kIdle) override;
   void send_control(Packet packet, Picoseconds delay_ps = 0) override;
@@ -41,7 +48,12 @@ class QueuePair final : public EndpointOwner {
  private:
   friend class QueuePairScheduler;
 
+  static constexpr Picoseconds kUnpaced = -1;
+
+  [[gnu::noinline]] void charge_pace(Picoseconds now);
+
   Hca& hca_;
+  Picoseconds paced_until_ps_;
 
  public:
   std::unique_ptr<Endpoint> endpoint;

@@ -71,7 +71,7 @@ class QueuePairScheduler {
   std::vector<LaneLines> lanes_;
   LaneMask control_lanes_ = 0;
   LaneMask ready_lanes_ = 0;
-  std::array<std::int32_t, 4> counts_{};  ///< by turn
+  std::array<std::int32_t, 5> counts_{};  ///< by turn
 };
 
 }  // namespace weft

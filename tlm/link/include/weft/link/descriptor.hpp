@@ -5,6 +5,9 @@
 
 namespace weft {
 
+/// Memory that a switch keeps for an output queue, or for all of a port's queues.
+enum class EgressReserve : std::uint8_t { kNone, kQueue, kPort };
+
 /// A packet and a device's notes on it, from its announcement until the device sends it on or
 /// consumes it.
 struct Descriptor {
@@ -17,6 +20,7 @@ struct Descriptor {
   PortId egress = 0;
   Lane ingress_lane = 0;
   Lane egress_lane = 0;
+  EgressReserve reserve = EgressReserve::kNone;  ///< that holds it, in place of a pool
   bool is_for_agent = false;
 };
 

@@ -10,12 +10,14 @@ namespace weft {
 class Port;
 struct LinkConfig;
 struct PortConfig;
+struct QosConfig;
 
 /// What a block of one port is made from. All of it outlives the block.
 struct PortContext {
   Port& port;
   const LinkConfig& link;
   const PortConfig& config;
+  const QosConfig& qos;  ///< the link's, unless the port has classes of its own
 };
 
 /// One end of a link's flow control: it holds this port's packets back, and tells the peer of this

@@ -9,6 +9,18 @@
 
 namespace weft {
 
+/// The chances that a link corrupts a frame, and each bit of one.
+struct ErrorRate {
+  double of_frame = 0;
+  double of_bit = 0;
+
+  /// Both at once.
+  ErrorRate with(const ErrorRate& other) const {
+    return {of_frame + other.of_frame - of_frame * other.of_frame,
+            of_bit + other.of_bit - of_bit * other.of_bit};
+  }
+};
+
 /// One cable, the same in both directions.
 struct Cable {
   BitsPerSecond rate = 0;

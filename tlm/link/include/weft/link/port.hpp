@@ -47,6 +47,9 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   /// During elaboration, puts another implementation in place of the link's own.
   void replace_flow_control(std::unique_ptr<FlowControl> flow_control);
 
+  /// During elaboration, gives it weights and rates of its own, which must outlive it.
+  void use_qos(const QosConfig& qos);
+
   // For the device, to send.
 
   /// Sends a control frame if one is due. Otherwise chooses which of the `waiting` lanes sends now,
@@ -132,6 +135,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   void set_down(bool is_down, Picoseconds now);
   void set_rate(BitsPerSecond rate);
   void set_storm(bool is_storming, Picoseconds now);
+  /// On top of the cable's own loss.
+  void set_errors(const ErrorRate& errors);
 
   // For snapshots.
 
@@ -172,7 +177,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   void announce_packet(Transfer& transfer, Lane lane, Picoseconds now);
   void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
-  bool is_corrupted();
+  bool is_corrupted(Bytes frame_bytes) { return is_lossy_ && draw_error(frame_bytes); }
+  [[gnu::noinline]] bool draw_error(Bytes frame_bytes);
   [[gnu::noinline]] void receive_control(LinkPhase phase, const Transfer& transfer,
                                          Picoseconds tail_ps);
   [[gnu::noinline]] bool passes_crc(const Descriptor& arrival, Picoseconds now);

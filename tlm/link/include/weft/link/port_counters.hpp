@@ -24,6 +24,9 @@ enum class DropCause : std::uint8_t {
   kLifetime,
   kOutOfOrder,
   kEvicted,
+  kLookup,
+  kDescriptors,
+  kWred,
 };
 
 struct DropCauseName {
@@ -32,7 +35,7 @@ struct DropCauseName {
 };
 
 /// In the order of DropCause.
-constexpr std::array<DropCauseName, 13> kDropCauses{{
+constexpr std::array<DropCauseName, 16> kDropCauses{{
     {"ingress", "a lossy priority was over its ingress threshold"},
     {"egress", "a queue was over its egress threshold"},
     {"pool", "the shared pool was full"},
@@ -46,6 +49,9 @@ constexpr std::array<DropCauseName, 13> kDropCauses{{
     {"lifetime", "they outlived the head-of-queue lifetime"},
     {"out_of_order", "they overtook another, and go-back-N takes packets only in order"},
     {"evicted", "the buffer policy evicted them from a queue"},
+    {"lookup", "the queue before a pipeline was full"},
+    {"descriptors", "no packet descriptor was free"},
+    {"wred", "WRED chose them from a long queue"},
 }};
 
 /// The lanes of a port that have a packet and may not send it, whatever its other lanes do.

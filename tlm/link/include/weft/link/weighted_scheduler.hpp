@@ -11,7 +11,7 @@ namespace weft {
 /// weights count contended traffic alone.
 class WeightedScheduler : public TxScheduler {
  public:
-  /// InfiniBand's arbitration tables, or Ethernet's strict priorities above deficit round robin.
+  /// InfiniBand's arbitration tables, or Ethernet's strict levels of deficit round robin.
   static std::unique_ptr<WeightedScheduler> make(const QosConfig& config);
 
   /// The lane whose turn it is. Asking again before `charge` gives the same answer.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include <weft/base/measurements.hpp>
 #include <weft/base/registry.hpp>
@@ -14,6 +16,8 @@ class Mmu;
 class OutputQueues;
 struct BufferConfig;
 struct LinkConfig;
+struct PipelineConfig;
+struct PortConfig;
 
 /// Room in a switch's cell pool for one packet.
 struct AdmissionRequest {
@@ -40,8 +44,8 @@ struct Admission {
   static Admission trim(Priority priority) {
     return {Action::kTrim, DropCause::kPoolFull, priority};
   }
-  /// A packet is dropped from this queue, and the policy is asked again. If the queue is empty, the
-  /// new packet is dropped.
+  /// Of the packets that this queue has in the policy's slice, the one nearest to that end is
+  /// dropped, and the policy is asked again. If there is none, the new packet is dropped.
   static Admission evict(PortId egress, Lane priority, QueueEnd end = QueueEnd::kTail) {
     return {Action::kEvict, DropCause::kPoolFull, priority, end, egress};
   }
@@ -53,21 +57,34 @@ struct Admission {
   PortId egress = 0;
 };
 
+/// What a policy wants dropped while no packet asks for room.
+struct Expulsion {
+  std::optional<Admission> eviction{};  ///< an `evict`
+  Picoseconds not_before_ps = kNever;   ///< if there is none: when to ask again
+};
+
 /// All of it outlives the policy.
 struct BufferPolicyContext {
   const BufferConfig& config;
   const LinkConfig& link;
   const Mmu& mmu;
   const OutputQueues& queues;
-  std::uint64_t seed;  ///< different for each switch
+  std::uint64_t seed;  ///< different for each switch and slice
+  const PipelineConfig& pipeline;
+  const std::vector<PortConfig>& ports;  ///< only for the constructor
 };
 
-/// Decides what enters a switch's cell pool. The Mmu keeps the accounts. Packets that have credits
-/// have their own lane buffers, and the policy never sees them.
+/// Decides what enters one slice of a switch's memory. That slice's Mmu keeps the accounts. The
+/// policy never sees a packet that has credits, or that fits in its output queue's reserve.
 class BufferPolicy : public Block {
  public:
   virtual Admission admit(const AdmissionRequest& request, const Packet& packet,
                           Picoseconds now) = 0;
+  /// A packet has got the cells that it asked for, and the accounts have it.
+  virtual void on_admit(const AdmissionRequest& /*admitted*/, Picoseconds /*now*/) {}
+  /// Asked of a policy that evicts: after each `on_admit`, and again for as long as it names a
+  /// queue or a time.
+  virtual Expulsion expel(Picoseconds /*now*/) { return {}; }
   /// This packet has left a paused ingress, whose headroom is now empty. True resumes it. One that
   /// holds nothing in the shared pool resumes unasked.
   virtual bool may_resume(const AdmissionRequest& /*released*/) { return true; }
@@ -80,8 +97,12 @@ class BufferPolicy : public Block {
 struct BufferPolicyTraits {
   /// It may answer `evict`, and so needs a switch whose packets wait in the output queues.
   bool evicts = false;
-  /// It reads the thresholds of BufferConfig, so a scenario may give their keys.
+  /// It reads the thresholds of the Mmu's profiles, so a scenario may give their keys.
   bool uses_thresholds = false;
+  /// If false, `switch.buffer.alpha` is only for the lossless priorities.
+  bool has_lossy_ingress_alpha = true;
+  /// What `switch.buffer.egress_alpha = "auto"` gives the lossy ones.
+  double lossy_egress_alpha = 1;
 };
 
 /// Its latency adds to `switch.pipeline.admit_cycles`, and its interval limits the packet rate.

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
 #include <weft/base/units.hpp>
+#include <weft/switch/by_port.hpp>
 #include <weft/switch/lfsr.hpp>
 #include <weft/switch/marker.hpp>
+#include <weft/switch/red_curve.hpp>
 
 namespace weft {
 
@@ -25,6 +28,13 @@ struct EcnConfig {
   MarkerScheme marker{};
   bool has_curve = true;  ///< false if the marker takes no notice of kmin, kmax and pmax
 
+  /// Each port's and priority's own curve, or none if it does not mark.
+  using Curves = std::array<std::optional<RedCurve>, kEthernetPriorities>;
+  ByPort<Curves> curves{};
+
+  /// Where no class gives another.
+  RedCurve curve() const { return {kmin_bytes, kmax_bytes, RedCurve::fixed_point(pmax)}; }
+
   /// True if the victim mask has a port mark even when it is only back-pressured.
   bool marks_victims(bool faces_host) const {
     return marked_victims == Victims::kAll ||
@@ -35,31 +45,40 @@ struct EcnConfig {
   static std::optional<EcnConfig> from(const Settings& settings);
 };
 
-/// RED marking on the instantaneous queue: never up to kmin, with a chance that rises to pmax at
-/// kmax, and always beyond. It needs no divider, and draws from a 32-bit LFSR once a request.
+/// RED marking on the instantaneous queue. It draws from a 32-bit LFSR once a request.
 class EcnMarker final : public Marker {
  public:
+  /// A configuration that has classes must outlive the marker.
   EcnMarker(const EcnConfig& config, std::uint32_t seed);
 
   /// `queue_bytes` is what waits behind the packet that is leaving. A victim is never marked.
   bool should_mark(Bytes queue_bytes, Bytes frame_bytes = 0, bool is_victim = false);
 
   bool should_mark(const MarkRequest& request) override {
-    return should_mark(request.queue_bytes, request.packet.frame_bytes, request.is_victim);
+    return use_curve_of(request) &&
+           should_mark(request.queue_bytes, request.packet.frame_bytes, request.is_victim);
   }
+
+  /// Follows the curve of a request's queue from now on. False if that queue does not mark.
+  bool use_curve_of(const MarkRequest& request) {
+    if (curves_ == nullptr) return true;
+    const std::optional<RedCurve>& own = (*curves_)[request.egress][request.lane];
+    curve_ = own.value_or(curve_);
+    return own.has_value();
+  }
+  const RedCurve& curve() const { return curve_; }
 
   /// The share of marks that is kept, and the chance of one at kmax, in 65,536ths.
   std::uint32_t thinning() const { return thinning_; }
-  std::int64_t pmax() const { return pmax_; }
+  std::int64_t pmax() const { return curve_.pmax; }
 
   const Lfsr& lfsr() const { return lfsr_; }
 
  private:
-  Bytes kmin_bytes_;
-  Bytes kmax_bytes_;
+  RedCurve curve_;
+  const ByPort<EcnConfig::Curves>* curves_;  ///< null if all queues have the same
   Bytes min_frame_bytes_;
   std::uint32_t thinning_;
-  std::int64_t pmax_;
   Lfsr lfsr_;
 };
 

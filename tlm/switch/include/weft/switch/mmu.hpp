@@ -5,19 +5,19 @@
 #include <vector>
 
 #include <weft/base/prefetch.hpp>
+#include <weft/link/descriptor.hpp>
 #include <weft/switch/buffer_partition.hpp>
-#include <weft/switch/buffer_policy.hpp>
 
 namespace weft {
 
 class Switch;
 
-/// The accounts of an Ethernet switch's cell pool. It carries out what a BufferPolicy decides, and
-/// never gives a cell that it lacks.
+/// The accounts of one slice of an Ethernet switch's memory. It carries out what a BufferPolicy
+/// decides, and never gives a cell or a descriptor that it lacks.
 ///
-/// A packet is charged to its ingress port and priority: to the reserved cells and then the shared
-/// pool, or else to headroom. Cells are freed in the opposite order, so headroom is empty before a
-/// resume.
+/// A packet is charged to its ingress port and priority: to the reserved cells and then that
+/// priority's pool, or else to headroom. Cells are freed in the opposite order, so headroom is
+/// empty before a resume. A packet in an egress reserve is in no other account.
 class Mmu {
  public:
   /// What one ingress port and priority holds.
@@ -26,7 +26,7 @@ class Mmu {
     Cells shared = 0;
     Cells headroom = 0;
     bool is_paused = false;
-    bool is_lossless = false;  ///< it has a reserve and headroom, and its link can be paused
+    bool is_lossless = false;  ///< it has headroom, and its link can be paused
   };
 
   struct Outcome {
@@ -34,20 +34,40 @@ class Mmu {
     bool starts_pause = false;
   };
 
-  explicit Mmu(const BufferPartition& partition);
+  explicit Mmu(const BufferPartition& partition, std::size_t slice = 0);
 
   PortId port_count() const { return static_cast<PortId>(ports_); }
+  const BufferProfile& profile(PortId port, Lane priority) const {
+    return profiles_[account(port, priority).profile];
+  }
   const Usage& usage(PortId ingress, Lane priority) const { return account(ingress, priority); }
   /// All that has been admitted for an output queue and has not left, even if it is still in the
   /// pipeline.
   Cells bound_for(PortId egress, Lane priority) const { return account(egress, priority).bound; }
-  Cells free_shared() const { return free_shared_; }
-  /// What a packet needs of the shared pool, once its ingress's reserve is used up.
-  Cells shared_cells_of(const AdmissionRequest& request) const {
-    const Usage& held = usage(request.ingress, request.priority);
-    return held.is_lossless ? std::max<Cells>(0, request.cells - (reserved_each_ - held.reserved))
-                            : request.cells;
+
+  /// Priorities share memory if this is the same for them.
+  std::size_t pool_of(Lane priority) const { return ingress_pool_[priority]; }
+  /// Of a priority's pool, and of them all.
+  Cells free_shared(Lane priority) const { return free_[ingress_pool_[priority]]; }
+  Cells free_shared() const;
+  /// The free cells that an output queue's threshold follows.
+  Cells free_for_queue(Lane egress_priority, Lane priority, bool is_lossless) const {
+    return BufferPartition::free_for_queue(free_shared(priority),
+                                           free_[egress_pool_[egress_priority]], is_lossless);
   }
+  /// What a packet needs of its pool, once its ingress's reserve is used up.
+  Cells shared_cells_of(const AdmissionRequest& request) const {
+    const Cells reserve_left = profile(request.ingress, request.priority).reserved -
+                               usage(request.ingress, request.priority).reserved;
+    return std::max<Cells>(0, request.cells - reserve_left);
+  }
+  /// True if only the descriptors that are set aside are free.
+  bool lacks_descriptors() const { return packets_ >= shared_descriptors_; }
+  bool lacks_egress_room(const AdmissionRequest& request) const {
+    return request.cells > free_[egress_pool_[request.egress_priority]];
+  }
+  /// True if the answer `accept` would put the packet in its reserve or its pool.
+  bool has_room(const AdmissionRequest& request) const;
   /// Of the fullest port and priority.
   Cells peak_headroom() const { return peak_headroom_; }
   bool is_empty() const;
@@ -60,15 +80,21 @@ class Mmu {
     Usage& held = free_cells(request);
     policy.on_release(request, now);
     if (!held.is_paused || held.headroom > 0) return false;
-    held.is_paused = held.shared > 0 && !policy.may_resume(request);
+    held.is_paused = held.shared > 0 && (lacks_descriptors() || !policy.may_resume(request));
     return !held.is_paused;
   }
+
+  /// Returns false unless the whole packet fits. A port's reserve only makes up what the port holds
+  /// of the pools, and does not come on top.
+  bool admit_to(EgressReserve reserve, const AdmissionRequest& request);
+  void release_from(EgressReserve reserve, const AdmissionRequest& request);
 
  private:
   friend struct Prefetcher<Switch>;
 
   /// One port and priority, as an ingress and as an egress.
   struct Account : Usage {
+    std::uint16_t profile = 0;
     Cells bound = 0;
   };
 
@@ -76,16 +102,25 @@ class Mmu {
     return accounts_[priority * ports_ + port];
   }
   Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
+  Cells& held_in(EgressReserve reserve, const AdmissionRequest& request);
   [[gnu::noinline]] Outcome admit_to_headroom(AdmissionRequest request);
+  void count_for_queue(const AdmissionRequest& request, int packets);
   Usage& free_cells(const AdmissionRequest& request);
 
   std::size_t ports_;
-  Cells free_shared_;
-  Cells reserved_each_;
   std::vector<Account> accounts_;
-  std::vector<Cells> port_headroom_;
+  std::vector<BufferProfile> profiles_;
+  std::int64_t packets_ = 0;
+  std::int64_t shared_descriptors_;
+  BufferPartition::PoolOfPriority ingress_pool_;
+  BufferPartition::PoolOfPriority egress_pool_;
+  BufferPartition::PoolCells free_;
+  std::int64_t descriptors_;
   Cells free_headroom_;
   Cells peak_headroom_ = 0;
+  Cells port_reserved_;
+  /// For each port, its queues' and then its own. Empty if there are no egress reserves.
+  std::vector<std::array<Cells, kEthernetPriorities + 1>> in_reserves_;
 };
 
 }  // namespace weft

@@ -51,6 +51,22 @@ class OutputQueues {
     return slot;
   }
 
+  /// Takes out the packet nearest to one end for which `is_wanted(descriptor)`, or gives kNoSlot.
+  template <class IsWanted>
+  Slot take_nearest(PortId egress, Lane lane, QueueEnd end, IsWanted is_wanted) {
+    SlotQueue& packets = queue(egress, lane).packets;
+    const bool is_from_head = end == QueueEnd::kHead;
+    const Slot first = is_from_head ? packets.front() : packets.back();
+    const Slot last = is_from_head ? packets.back() : packets.front();
+    Slot slot = first;
+    while (slot != kNoSlot && !is_wanted(pool_[slot]))
+      slot = slot == last ? kNoSlot : is_from_head ? pool_[slot].next : pool_[slot].previous;
+    if (slot == kNoSlot) return kNoSlot;
+    if (slot == first) return pop(egress, lane, end);
+    packets.erase(pool_, slot);
+    return slot;
+  }
+
   /// Calls `visit(descriptor)` for every packet, queue by queue.
   template <class Visit>
   void for_each(Visit visit) const {

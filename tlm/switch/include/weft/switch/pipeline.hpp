@@ -7,6 +7,7 @@
 #include <weft/base/measurements.hpp>
 #include <weft/base/prefetch.hpp>
 #include <weft/base/scheme.hpp>
+#include <weft/switch/cadence.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
@@ -14,11 +15,14 @@ namespace weft {
 class Settings;
 class Switch;
 
+/// One of a switch's pipelines, each of which serves some consecutive ports.
+using PipelineId = std::uint16_t;
+
 struct PipelineConfig {
   Hertz clock = 1'000'000'000;
   bool cut_through = false;
-  std::optional<Bytes> width_bytes{};  ///< a cycle, for each port and direction
-  std::optional<double> packets_per_cycle{};
+  std::optional<Bytes> width_bytes{};         ///< a cycle, for each port and direction
+  std::optional<double> packets_per_cycle{};  ///< of each ingress pipeline
   Cycles parse_cycles = 0;
   Cycles admit_cycles = 0;
   Cycles route_cycles = 0;
@@ -26,7 +30,20 @@ struct PipelineConfig {
   Cycles egress_cycles = 0;
   Cycles min_read_cycles = 0;  ///< from one packet of an output to the next
 
+  std::optional<double> egress_packets_per_cycle{};
+  /// The ports of a pipeline; or else how many pipelines divide the switch's capacity.
+  std::optional<std::int64_t> ports{};
+  std::int64_t count = 1;
+  std::optional<BitsPerSecond> capacity{};
+  /// Of each port's queue before the lookup. Unset, a packet takes its memory first, and waits
+  /// there.
+  std::optional<Bytes> fifo_bytes{};
+  std::optional<Bytes> fifo_headroom_bytes{};  ///< unset: computed for each port
+
   static PipelineConfig from(const Settings& settings);
+
+  /// Each port's. They rise from 0.
+  std::vector<PipelineId> pipelines_of(const std::vector<BitsPerSecond>& port_rates) const;
 
   /// From the edge at which a packet is taken in to the edge at which it may be sent.
   Cycles forwarding_cycles() const {
@@ -52,8 +69,9 @@ struct PipelineConfig {
   void add_block(Cycles PipelineConfig::*stage, const BlockTiming& timing);
 };
 
-/// The timing of a switch's clocked stages. Lookups share one pipeline of limited packet rate, and
-/// each port writes and reads its packets through a datapath of limited width.
+/// The timing of a switch's clocked stages. Ports share an ingress and an egress pipeline of
+/// limited packet rates, and each port writes and reads its packets through a datapath of limited
+/// width.
 class Pipeline {
  public:
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
@@ -65,20 +83,33 @@ class Pipeline {
     return config_.cut_through ? head_ps + header_time(frame_bytes, ports_[ingress].rate) : tail_ps;
   }
 
-  /// Books a lookup and the ingress datapath for a packet taken in `now`, and returns when it may
-  /// be sent. One port's packets come out in order, on different edges.
+  /// Books the ingress datapath for a packet taken in `now`, and its lookup unless it has queued
+  /// for one. Returns when it may be sent. One port's packets come out in order, on different
+  /// edges.
   Picoseconds pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
                    Picoseconds tail_ps, Picoseconds now) {
     return adds_no_delay_ ? now : book(ingress, egress, frame_bytes, head_ps, tail_ps, now);
   }
 
-  /// Books the egress datapath for a packet that is sent `now`.
+  /// Books the egress pipeline and datapath for a packet that is sent `now`.
   void read(PortId egress, Bytes frame_bytes, Picoseconds now) {
     if (limits_reads_) book_read(egress, frame_bytes, now);
   }
   Picoseconds read_free_at(PortId egress) const {
     return limits_reads_ ? ports_[egress].read_free_ps : 0;
   }
+
+  /// Keeps an output from starting another packet before `time`.
+  void hold_reads(PortId egress, Picoseconds time) {
+    limits_reads_ = true;
+    ports_[egress].read_free_ps = std::max(ports_[egress].read_free_ps, time);
+  }
+
+  std::size_t count() const { return stages_.size(); }
+  PipelineId pipeline_of(PortId port) const { return ports_[port].pipeline; }
+  PacketCadence& lookups(PipelineId pipeline) { return stages_[pipeline].lookups; }
+  /// Until when some pipeline or output is taken up by work that it has begun.
+  Picoseconds busy_until_ps() const;
 
   /// When a pause or resume that the buffer decides on `now` reaches the port.
   Picoseconds pause_request_time(Picoseconds now) const {
@@ -105,8 +136,6 @@ class Pipeline {
  private:
   friend struct Prefetcher<Switch>;
 
-  static constexpr int kFractionBits = 16;
-
   struct alignas(kCacheLineBytes) Datapath {
     BitsPerSecond rate = 0;
     Cycles write_free = 0;
@@ -114,6 +143,14 @@ class Pipeline {
     Picoseconds read_free_ps = 0;
     Cycles cycles_written = 0;
     Cycles cycles_read = 0;
+    PipelineId pipeline = 0;
+  };
+
+  struct Stages {
+    PacketCadence lookups;
+    PacketCadence egress;
+    PortId first_port;
+    PortId ports = 0;
   };
 
   Cycles beats(Bytes frame_bytes) const {
@@ -123,7 +160,7 @@ class Pipeline {
   [[gnu::noinline]] Picoseconds book(PortId ingress, PortId egress, Bytes frame_bytes,
                                      Picoseconds head_ps, Picoseconds tail_ps, Picoseconds now);
   void book_read(PortId egress, Bytes frame_bytes, Picoseconds now);
-  Cycles book_lookup(Cycles arrival);
+  [[gnu::noinline]] void book_egress_pipeline(PortId egress, Picoseconds now);
 
   bool adds_no_delay_;
   bool limits_reads_;
@@ -131,10 +168,7 @@ class Pipeline {
   Clock clock_;
   Picoseconds latency_ps_;
   std::vector<Datapath> ports_;
-  std::int64_t lookup_interval_;  ///< in fixed-point cycles; 0 if unlimited
-  Cycles lookup_free_ = 0;
-  std::int64_t lookup_free_fraction_ = 0;
-  std::int64_t lookups_ = 0;
+  std::vector<Stages> stages_;  ///< by pipeline
 };
 
 }  // namespace weft

@@ -15,13 +15,15 @@ namespace weft {
 
 class AgentPort;
 class CrossbarManager;
+class LookupQueues;
 class QueueWatchdogs;
 class SharedBufferManager;
+class SliceBandwidth;
 
 /// A switch ASIC. It only moves packets between its blocks, which make the decisions:
 ///
-///     port -> router -> admission -> pipeline -> traffic manager -> marker -> port
-///                                             -> agent -----------------------> port
+///     port -> lookup queue -> router -> admission -> pipeline -> traffic manager -> marker -> port
+///                                                             -> agent ---------------------> port
 class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
  public:
   /// The configuration and the route table must outlive the switch.
@@ -62,6 +64,11 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
 
   [[gnu::noinline]] void handle(const Event& event);
   void receive(Slot slot, Picoseconds now);
+  [[gnu::noinline]] void queue_for_lookup(Slot slot, Picoseconds now);
+  [[gnu::noinline]] void look_up_queued(Picoseconds now);
+  void look_up(Slot slot, Picoseconds now);
+  [[gnu::noinline]] void book_write(const Descriptor& descriptor, Picoseconds now);
+  [[gnu::noinline]] void book_read(BufferClaim claim, Picoseconds now);
   [[gnu::noinline]] void refuse(Slot slot, DropCause cause, Picoseconds now);
   bool route(Descriptor& descriptor, Picoseconds now);
   [[gnu::noinline]] void step_lane(Descriptor& descriptor, bool was_chosen);
@@ -73,8 +80,10 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   std::unique_ptr<TrafficManager> manager_;
   SharedBufferManager* shared_buffer_;  ///< each is the manager, if it is of that kind
   CrossbarManager* crossbar_manager_;
-  std::unique_ptr<AgentPort> agent_port_;      ///< null until there is an agent
-  std::unique_ptr<QueueWatchdogs> watchdogs_;  ///< null if there are none
+  std::unique_ptr<AgentPort> agent_port_;        ///< null until there is an agent
+  std::unique_ptr<QueueWatchdogs> watchdogs_;    ///< null if there are none
+  std::unique_ptr<LookupQueues> lookup_queues_;  ///< likewise
+  std::unique_ptr<SliceBandwidth> bandwidth_;    ///< null if it has no limit
   Pluggable<Marker, EcnMarker> marker_;
   RoundRobinArbiter arrivals_;
   RoundRobinArbiter enqueues_;

@@ -38,6 +38,8 @@ struct SwitchConfig {
   AgentScheme agent{};
   AgentTraits agent_traits{};
   Bytes credit_block_bytes = 1;
+  /// Empty if every port has the link's.
+  ByPort<QosConfig> qos{};
 
   static SwitchConfig from(const Settings& settings, const LinkConfig& link);
   static SwitchConfig from(const Settings& settings) {

@@ -19,6 +19,8 @@ enum SwitchEvent : std::uint8_t {
   kWatchdogDue,
   kReachesAgent,
   kAgentDue,
+  kLookupDue,
+  kPolicyDue,
 };
 
 /// What a switch offers its blocks: its ports and their pipeline, and the ways in which a packet
@@ -37,6 +39,9 @@ class SwitchShell : public Device {
   /// Asks an ingress's peer to stop or resume a priority, once the pipeline has let the request
   /// through.
   [[gnu::noinline]] void request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now);
+  /// Likewise for the queue before the lookup, which stops these priorities and no others. A
+  /// priority resumes once neither that queue nor the buffer wants it stopped.
+  void request_port_pause(PortId ingress, LaneMask priorities, Picoseconds now);
   /// Frees the slot of a packet that has been routed, and counts it as dropped at `place`.
   [[gnu::noinline]] void drop(Slot slot, PortId place, DropCause cause, Picoseconds now);
   /// Cuts a routed packet down to its headers.
@@ -44,7 +49,9 @@ class SwitchShell : public Device {
   /// Tells the stall detector that a packet has moved inside the switch.
   void note_step() { ++steps_; }
 
-  Activity activity() const override { return Device::activity() += {0, steps_}; }
+  Activity activity() const override {
+    return Device::activity() += {0, steps_, pipeline_.busy_until_ps()};
+  }
 
  protected:
   SwitchShell(const sc_core::sc_module_name& name, const DeviceContext& context,
@@ -78,8 +85,12 @@ class SwitchShell : public Device {
     PortId cut_through_egress = kNoPort;
     PortId next_active = kNoPort;
     bool is_active = false;
+    std::uint8_t paused_by_buffer = 0;  ///< priorities
+    std::uint8_t paused_by_fifo = 0;
   };
 
+  void schedule_pause_request(PortId ingress, std::uint32_t argument, bool is_resume,
+                              Picoseconds now);
   void on_abort(PortId ingress, Slot slot) override;
   void on_rate_change(PortId id, BitsPerSecond rate) override { pipeline_.set_rate(id, rate); }
 

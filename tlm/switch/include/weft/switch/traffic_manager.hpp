@@ -6,19 +6,22 @@
 
 #include <weft/base/pluggable.hpp>
 #include <weft/link/device_snapshot.hpp>
+#include <weft/sim/timer.hpp>
 #include <weft/switch/dynamic_thresholds.hpp>
+#include <weft/switch/lfsr.hpp>
 #include <weft/switch/output_queues.hpp>
 
 namespace weft {
 
+class MemoryShortages;
 class Switch;
 class SwitchShell;
 
 /// What a packet holds of its switch: its cells, and its credits.
 struct BufferClaim {
   static BufferClaim of(const Descriptor& descriptor) {
-    return {descriptor.ingress, descriptor.egress, descriptor.packet.frame_bytes,
-            descriptor.ingress_lane, descriptor.egress_lane};
+    return {descriptor.ingress,      descriptor.egress,      descriptor.packet.frame_bytes,
+            descriptor.ingress_lane, descriptor.egress_lane, descriptor.reserve};
   }
 
   PortId ingress = 0;
@@ -26,6 +29,7 @@ struct BufferClaim {
   std::uint16_t frame_bytes = 0;
   Lane ingress_lane = 0;
   Lane egress_lane = 0;
+  EgressReserve reserve = EgressReserve::kNone;
 };
 
 /// All of it outlives the traffic manager.
@@ -40,6 +44,8 @@ struct TrafficManagerContext {
 /// again.
 class TrafficManager : public Block {
  public:
+  ~TrafficManager() override;
+
   // For the switch.
 
   /// Takes memory for a routed packet. On false the packet has been dropped.
@@ -53,6 +59,9 @@ class TrafficManager : public Block {
                                  Picoseconds now);
   /// Gives back a packet's cells and credits. It must be called once for each that was admitted.
   void release(const BufferClaim& claim, Picoseconds now);
+
+  /// Asks a slice's policy for packets to drop, as at a kPolicyDue event.
+  void expel(std::size_t slice, Picoseconds now);
 
   // For a derived class to write.
 
@@ -79,10 +88,14 @@ class TrafficManager : public Block {
   Bytes queue_bytes(PortId egress, Lane lane) const {
     return bytes_in(queues_.cells(egress, lane), cell_bytes_);
   }
-  /// Null if there is no shared pool.
-  const Mmu* mmu() const { return mmu_ ? &*mmu_ : nullptr; }
+  /// Null if there is no such slice, as on InfiniBand.
+  const Mmu* mmu(std::size_t slice = 0) const {
+    return slice < slices_.size() ? &slices_[slice].mmu : nullptr;
+  }
   /// A policy can be replaced, or wrapped, during elaboration.
-  Pluggable<BufferPolicy, DynamicThresholds>& policy() { return policy_; }
+  Pluggable<BufferPolicy, DynamicThresholds>& policy(std::size_t slice = 0) {
+    return slices_.at(slice).policy;
+  }
   BufferSnapshot buffer_snapshot() const;
   void add_to(LaneSnapshot& snapshot, PortId id, Lane lane) const;
   void add_to(DeviceSnapshot& snapshot, const BlockReport& report) const;
@@ -99,12 +112,20 @@ class TrafficManager : public Block {
 
   struct Ingress {
     LaneMask pooled_lanes = 0;  ///< the others have credits, and buffers of their own
+    std::uint8_t slice = 0;
     /// The output whose long queue its packets most often join, by a running majority vote that is
     /// weighted by the queue's length.
     PortId blamed_output = 0;
     Cells blame_margin = 0;
   };
 
+  struct Slice {
+    Pluggable<BufferPolicy, DynamicThresholds> policy;
+    Mmu mmu;
+    Timer policy_timer{};
+  };
+
+  Slice& slice_of(PortId ingress) { return slices_[ingresses_[ingress].slice]; }
   Cells cells_in(std::uint32_t frame_bytes) const {
     return (frame_bytes + cell_bytes_ - 1) / cell_bytes_;
   }
@@ -112,21 +133,34 @@ class TrafficManager : public Block {
     return {claim.ingress, claim.egress, claim.ingress_lane, cells_in(claim.frame_bytes),
             claim.egress_lane};
   }
+
+  [[gnu::noinline]] bool admit_by_class(Slot slot, Picoseconds now);
+  bool admit_to_reserve(Descriptor& descriptor, EgressReserve reserve);
   bool admit_to_pool(Slot slot, Picoseconds now);
-  [[gnu::noinline]] Admission consult_policy(Slot slot, Picoseconds now);
+  [[gnu::noinline]] bool admit_by_policy(Slot slot, Picoseconds now);
+  [[gnu::noinline]] bool pause_or_drop(Slot slot, Mmu::Outcome outcome, Picoseconds now);
+  Admission consult_policy(Slot slot, Picoseconds now);
+  void check_queue_of(const Admission& answer) const;
+  bool evict(std::size_t slice, const Admission& answer, Picoseconds now);
+
   void blame(PortId ingress, PortId egress, Cells queued);
+  void uncount_queued(Slot slot);
+  void drop_dequeued(Slot slot, DropCause cause, Picoseconds now);
+  [[gnu::noinline]] void resume(AdmissionRequest released, Picoseconds now);
 
   SwitchShell& shell_;
   PacketPool& pool_;
   std::uint32_t cell_bytes_;
   LaneMask lanes_used_ = 0;
+  bool has_class_rules_ = false;
   Cells cells_held_ = 0;
   Cells peak_cells_ = 0;
   Cells long_queue_cells_;
   std::vector<Ingress> ingresses_;
   OutputQueues queues_;
-  Pluggable<BufferPolicy, DynamicThresholds> policy_;
-  std::optional<Mmu> mmu_;
+  std::vector<Slice> slices_;  ///< none on InfiniBand
+  Lfsr wred_lfsr_;
+  std::unique_ptr<MemoryShortages> shortages_;  ///< null if the memory is of one piece
   std::int64_t packets_trimmed_ = 0;
 };
 

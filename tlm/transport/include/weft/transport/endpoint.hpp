@@ -34,6 +34,8 @@ struct QueuePairOptions {
   std::optional<std::uint16_t> entropy{};
   /// A number that its peer has chosen, and that is not in use. Unset, the adapter chooses.
   std::optional<QueuePairNumber> number{};
+  /// The adapter gives it turns for no more than this on the wire. 0 sets no limit.
+  BitsPerSecond pace = 0;
 };
 
 /// Where a queue pair is, and where its packets go.
@@ -95,6 +97,7 @@ class EndpointOwner {
     kIdle,
     kAwaitsResults,  ///< idle, because its aggregation tree has no room
     kWaiting,        ///< it has a packet, and has asked for a later turn
+    kPaced,          ///< it has a packet, and is ahead of its pace
     kReady,          ///< it is in line for the port
   };
 

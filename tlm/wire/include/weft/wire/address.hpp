@@ -41,6 +41,14 @@ constexpr LaneMask without_lowest(LaneMask lanes) {
   return static_cast<LaneMask>(lanes & (lanes - 1));
 }
 
+/// Of a list of lanes.
+template <class Lanes>
+constexpr LaneMask lane_mask(const Lanes& lanes) {
+  LaneMask mask = 0;
+  for (const auto lane : lanes) mask |= lane_bit(static_cast<int>(lane));
+  return mask;
+}
+
 /// Lanes 0 to `count` - 1.
 constexpr LaneMask first_lanes(int count) { return static_cast<LaneMask>((1U << count) - 1); }
 

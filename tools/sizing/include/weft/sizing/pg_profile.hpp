@@ -1,28 +1,10 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include <weft/base/units.hpp>
+#include <weft/formats/detail/pg_profile.hpp>
 
 namespace weft {
 
-/// A row of SONiC's pg_profile_lookup.ini: the buffer profile of a lossless priority group.
-struct PgProfile {
-  BitsPerSecond rate = 0;
-  double metres = 0;
-  Bytes size_bytes = 0;
-  Bytes xon_bytes = 0;
-  Bytes xoff_bytes = 0;  ///< the headroom, and not the level at which a pause is sent
-  /// From -8 to 7, alpha is 2 to this power. Above that it is a static threshold, in bytes.
-  std::int64_t threshold = 0;
-  Bytes xon_offset_bytes = 0;
-};
-
-/// Throws InputError.
-std::vector<PgProfile> read_pg_profiles(const std::string& path);
-
-/// The text of such a file, under a comment for each of `notes`.
+/// The text of a pg_profile_lookup.ini, under a comment for each of `notes`.
 std::string pg_profiles_text(const std::vector<PgProfile>& profiles,
                              const std::vector<std::string>& notes);
 

@@ -10,6 +10,8 @@ struct PresetValue {
   std::string text;
   /// Where the value is published. Empty if it is assumed.
   std::string source{};
+  /// The source does not give it, but has figures that it was chosen to meet.
+  bool is_fitted = false;
 };
 
 /// Values that a selector key, such as `switch.preset`, puts in place of the defaults.

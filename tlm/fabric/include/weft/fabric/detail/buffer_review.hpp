@@ -8,8 +8,11 @@ namespace weft {
 /// How a switch of the plan divides its memory.
 BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node);
 
+/// The same in words: its whole memory, and then a line for each part that the switch has.
+std::vector<std::string> ledger_of(const FabricPlan& plan, NodeId node);
+
 /// Draws up each switch's memory ledger, and fills in the plan's findings and admissible sizes.
-/// Throws InputError if a switch's pools come to more than its memory.
+/// Throws InputError for a switch that cannot be built.
 void review_buffers(const Settings& settings, FabricPlan& plan);
 
 /// True for the warnings that a buffer's ledger helps to explain.

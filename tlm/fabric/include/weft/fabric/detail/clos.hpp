@@ -23,7 +23,7 @@ struct Clos {
   /// limit.
   Topology build() const;
 
-  /// Adds the spines and cores above leaves that exist.
+  /// Adds the spines and cores above leaves that exist, and may not fill the last pod.
   void add_upper_tiers(Topology& topology, NodeId first_leaf) const;
 };
 

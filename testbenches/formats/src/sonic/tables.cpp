@@ -1,4 +1,4 @@
-#include "sonic_tables.hpp"
+#include "tables.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -90,10 +90,14 @@ ValueError not_a_json_object(const std::string& part) {
 SonicRow sonic_row_of(const nlohmann::json& fields) {
   SonicRow row;
   for (const auto& [field, value] : fields.items()) {
-    std::string text = lowercase(trim(value.is_string() ? value.get<std::string>() : value.dump()));
-    if (starts_with(text, "[") && text.find('|') != std::string::npos && text.back() == ']')
-      text = text.substr(text.find('|') + 1, text.size() - text.find('|') - 2);
-    row.set(lowercase(field), text);
+    const std::string text =
+        lowercase(trim(value.is_string() ? value.get<std::string>() : value.dump()));
+    std::vector<std::string> items = split(text, ',');
+    for (std::string& item : items) {
+      if (starts_with(trim(item), "[") && item.find('|') != std::string::npos && item.back() == ']')
+        item = item.substr(item.find('|') + 1, item.size() - item.find('|') - 2);
+    }
+    row.set(lowercase(field), fmt::format("{}", fmt::join(items, ",")));
   }
   return row;
 }
@@ -143,6 +147,27 @@ std::string SonicRow::read(const std::string& field) const {
   if (!has(field)) return "";
   read_.insert(field);
   return texts_.at(field);
+}
+
+std::int64_t SonicRow::number(const std::string& field, std::int64_t least,
+                              std::int64_t most) const {
+  if (!has(field) && least <= 0) return 0;
+  const std::string remedy =
+      fmt::format("give {} as a whole number from {} to {}", field, least, most);
+  try {
+    if (const std::int64_t number = parse_integer(read(field)); number >= least && number <= most)
+      return number;
+  } catch (const ValueError&) {
+    throw ValueError(fmt::format("{} is {}", field, excerpt(read(field))), remedy);
+  }
+  throw ValueError(field + " is out of range", remedy);
+}
+
+const SonicRow& row_of(const SonicTable& table, const std::string& key, const std::string& noun) {
+  if (table.count(key) == 0)
+    throw ValueError(fmt::format("the {} {} is not defined", noun, excerpt(key)),
+                     "add it to the file");
+  return table.at(key);
 }
 
 std::vector<std::string> SonicRow::unread_fields() const {

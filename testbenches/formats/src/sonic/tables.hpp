@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -16,6 +17,10 @@ class SonicRow {
   /// The field's text, or "" if it is absent. The field then counts as used.
   std::string read(const std::string& field) const;
 
+  /// Throws ValueError unless the field is a whole number in the range. It may be absent if 0 is.
+  std::int64_t number(const std::string& field, std::int64_t least = 0,
+                      std::int64_t most = std::int64_t{1} << 40) const;
+
   bool is_used() const { return !read_.empty(); }
   const std::set<std::string>& read_fields() const { return read_; }
   std::vector<std::string> unread_fields() const;
@@ -27,6 +32,9 @@ class SonicRow {
 
 /// By key.
 using SonicTable = std::map<std::string, SonicRow>;
+
+/// Throws ValueError, which calls the row a `noun`, if the table lacks it.
+const SonicRow& row_of(const SonicTable& table, const std::string& key, const std::string& noun);
 
 /// SONiC's JSON: { "TABLE": { "key": { "field": "value" } } }. Keys, fields and values are given in
 /// lower case, and an older release's `[TABLE|name]` as the name alone.

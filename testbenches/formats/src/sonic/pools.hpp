@@ -1,0 +1,22 @@
+#pragma once
+
+#include "sonic_switch.hpp"
+
+namespace weft {
+
+/// The pools that a buffer file's profiles name.
+struct SonicPools {
+  using ByPriority =
+      std::array<std::string, kEthernetPriorities>;  ///< "" where there is no profile
+
+  std::string lossless;
+  ByPriority ingress{};
+  ByPriority egress{};
+  /// The lossless priorities whose queues have a dynamic threshold.
+  LaneMask lossless_with_alpha = 0;
+
+  /// Gives the memory's size, its shared headroom and its [switch.pool] tables. Throws ValueError.
+  void import_from(const SonicTable& table, Import& import) const;
+};
+
+}  // namespace weft

@@ -1,0 +1,133 @@
+#include "impossible_chips.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+
+#include "ledger_lines.hpp"
+
+namespace weft {
+namespace {
+
+/// One slice of one switch.
+class SliceCheck {
+ public:
+  SliceCheck(const Settings& settings, const FabricPlan& plan, NodeId node,
+             const BufferPartition& ledger, std::size_t slice)
+      : settings_(settings),
+        link_(plan.link),
+        buffer_(plan.switch_config(node).buffer),
+        ledger_(ledger),
+        slice_(ledger.slices[slice]),
+        place_((buffer_.slices > 1 ? fmt::format("slice {} of ", slice) : "") +
+               plan.topology.node(node).name) {}
+
+  void check_cells() const {
+    if (slice_.shared >= 0) return;
+    throw settings_.error(
+        "switch.buffer.size",
+        {fmt::format("the buffer of {} is too small: {}", place_, ledger_.text_of(slice_)),
+         fmt::format("raise it above {}B, or lower {}", size_with(-slice_.shared),
+                     !ledger_.has_shared_pool
+                         ? "switch.credits.lane_buffer or link.qos.lanes"
+                         : link_.by_flow_control("switch.credits.lane_buffer",
+                                                 "switch.pfc.headroom, switch.buffer.reserved or "
+                                                 "the peers' pfc.response_delay"))});
+  }
+
+  void check_pools() const {
+    if (const Cells left = slice_.pools[BufferPartition::kUnpooled]; left < 0) {
+      throw settings_.error(
+          "switch.pool", {fmt::format("the pools of {} are beyond its memory: {}", place_, sums()),
+                          fmt::format("raise switch.buffer.size to {}B, or make a pool smaller",
+                                      size_with(-left))});
+    }
+    LaneMask pooled = 0;
+    for (std::size_t place = 0; place < buffer_.pools.size(); ++place) {
+      const PoolConfig& pool = buffer_.pools[place];
+      if (!pool.is_egress) pooled |= pool.priorities;
+      if (slice_.pools[place] == 0) {
+        throw settings_.error("switch.pool." + pool.name,
+                              {fmt::format("this pool has no cell in {}: {}", place_, sums()),
+                               "raise its size, or switch.buffer.size"});
+      }
+      if (slice_.pools[place] <= slice_.total) continue;
+      throw settings_.error(
+          "switch.pool." + pool.name + ".size",
+          {fmt::format("the pool is beyond the memory of {}: {} cells > {}", place_,
+                       with_commas(slice_.pools[place]), with_commas(slice_.total)),
+           "make it smaller"});
+    }
+    LaneMask pausable = 0;
+    for (const LaneMask lanes : ledger_.pausable_lanes) pausable |= lanes;
+    if (pooled == 0 || without(pausable, pooled) == 0) return;
+    throw settings_.error("switch.pool",
+                          {fmt::format("no pool of {} lists the lossless {}: {}", place_,
+                                       describe_priorities(without(pausable, pooled)), sums()),
+                           "add to a pool's priorities, or change switch.pfc.priorities"});
+  }
+
+  void check_descriptors() const {
+    if (slice_.descriptors > slice_.descriptors_set_aside) return;
+    throw settings_.error(
+        "switch.buffer.descriptors",
+        {fmt::format("{} has too few: {}", place_, descriptors_text(slice_)),
+         fmt::format("raise it to at least {}, or lower the reserves and the headroom",
+                     (slice_.descriptors_set_aside + 1) * buffer_.slices)});
+  }
+
+ private:
+  std::string sums() const {
+    return ledger_.text_of(slice_) + ", and " + pools_text(buffer_, ledger_, slice_);
+  }
+
+  /// The `switch.buffer.size` that gives the slice so many more cells.
+  Bytes size_with(Cells more) const {
+    const Cells now = buffer_.size_bytes.value_or(0) / buffer_.cell_bytes / buffer_.slices;
+    return bytes_in(now + more, buffer_.cell_bytes) * buffer_.slices;
+  }
+
+  const Settings& settings_;
+  const LinkConfig& link_;
+  const BufferConfig& buffer_;
+  const BufferPartition& ledger_;
+  const BufferPartition::Slice& slice_;
+  std::string place_;
+};
+
+void check_least_rates(const Settings& settings, const FabricPlan& plan, PortRef end) {
+  const QosConfig& qos = plan.switch_config(end.node).qos[end.port];
+  BitsPerSecond most = plan.topology.link(end).cable.rate;
+  if (qos.port_shaping.max) most = std::min(most, qos.port_shaping.max.bits);
+  const auto text = [](BitsPerSecond rate) { return format_rate(static_cast<double>(rate)); };
+  BitsPerSecond sum = 0;
+  std::vector<std::string> parts;
+  for (const Shaping& shaping : qos.lane_shaping) {
+    sum += shaping.min.bits;
+    if (shaping.min.bits > 0) parts.push_back(text(shaping.min.bits));
+  }
+  if (sum <= most) return;
+  throw settings.error(
+      "switch.class",
+      {fmt::format("the least rates of {} are beyond its own: {} > {}",
+                   plan.topology.describe_port(end), fmt::join(parts, " + "), text(most)),
+       "lower a min_rate"});
+}
+
+}  // namespace
+
+void refuse_impossible_chip(const Settings& settings, const FabricPlan& plan, NodeId node,
+                            const BufferPartition& ledger) {
+  for (std::size_t slice = 0; slice < ledger.slices.size(); ++slice) {
+    const SliceCheck check(settings, plan, node, ledger, slice);
+    check.check_cells();
+    check.check_pools();
+    check.check_descriptors();
+  }
+  if (plan.switch_config(node).qos.empty()) return;
+  for (PortId port = 0; port < ledger.port_count(); ++port)
+    check_least_rates(settings, plan, {node, port});
+}
+
+}  // namespace weft

@@ -1,0 +1,81 @@
+#include "queue_scheduling.hpp"
+
+#include "class_tables.hpp"
+
+namespace weft {
+namespace {
+
+const IntegerParameter kLevel =
+    class_key("level",
+              "A higher level sends first, and the queues of one level share by weight. "
+              "`link.qos.strict` puts priority n on level n + 1, and the others on 0.")
+        .between("0", "8")
+        .when("link.scheduler", {"weighted"});
+
+const IntegerParameter kWeight = class_key("weight", "In place of its entry in `link.qos.weights`.")
+                                     .between("1", "1000")
+                                     .when("link.scheduler", {"weighted"});
+
+Declaration bit_rate(const std::string& name, const std::string& description) {
+  return class_key(name, description).between("1Kbps", "6.4Tbps").one_of({"none", kInherit});
+}
+
+Declaration packet_rate(const std::string& name, const std::string& bit_rate_name) {
+  return class_key(name, "In place of `" + bit_rate_name + "`, in packets a second.")
+      .between("1", "10000000000");
+}
+
+const RateParameter kMinRate =
+    bit_rate("min_rate",
+             "A queue that has sent less than this goes before all others. Rates count frames, "
+             "without their preamble and gap.");
+const RateParameter kMaxRate = bit_rate("max_rate", "A queue waits rather than send faster.");
+const RateParameter kPortMaxRate =
+    bit_rate("port_max_rate", "The same, for all of a port's queues together.");
+const IntegerParameter kMinPacketRate = packet_rate("min_packet_rate", "min_rate");
+const IntegerParameter kMaxPacketRate = packet_rate("max_packet_rate", "max_rate");
+
+const SizeParameter kBurst =
+    class_key("burst",
+              "What a queue that has been idle may send at once, whatever its rates: 16 KiB unless "
+              "it is given, and never less than a packet.")
+        .between("1B", "1GiB");
+const SizeParameter kPortBurst =
+    class_key("port_burst", "The same, for `port_max_rate`.").between("1B", "1GiB");
+
+void refine_rate(MeterRate& rate, const Settings& settings, const Names& names,
+                 const RateParameter& bits, const IntegerParameter* packets = nullptr) {
+  const bool has_bits = settings.text(bits, names) != kInherit;
+  if (has_bits) rate = {settings.find(bits, names).value_or(0)};
+  const auto per_second = packets != nullptr ? settings.find(*packets, names) : std::nullopt;
+  if (!per_second) return;
+  if (has_bits && rate)
+    throw settings.error(*packets, {"the class has this rate in bits too", "remove one"}, names);
+  rate = {0, *per_second};
+}
+
+}  // namespace
+
+ByPort<QosConfig> read_queue_scheduling(const Settings& settings, const QosConfig& of_link) {
+  const auto refine = [&](QosConfig& qos, Lane priority, const Names& names) {
+    settings.refine(qos.given_level[priority], kLevel, names);
+    if (const auto weight = settings.find(kWeight, names))
+      qos.quantum_bytes[priority] = *weight * kQuantumBytes;
+    Shaping& shaping = qos.lane_shaping[priority];
+    refine_rate(shaping.min, settings, names, kMinRate, &kMinPacketRate);
+    refine_rate(shaping.max, settings, names, kMaxRate, &kMaxPacketRate);
+    settings.refine(shaping.burst_bytes, kBurst, names);
+    refine_rate(qos.port_shaping.max, settings, names, kPortMaxRate);
+    settings.refine(qos.port_shaping.burst_bytes, kPortBurst, names);
+  };
+  const auto check = [&](const QosConfig& qos, Lane priority, const Names& names) {
+    const auto& [min, max, burst_bytes] = qos.lane_shaping[priority];
+    if ((max.bits == 0 || min.bits <= max.bits) &&
+        (max.packets_per_second == 0 || min.packets_per_second <= max.packets_per_second))
+      return;
+    throw settings.error(kMinRate, {"the least rate is above the greatest", "lower it"}, names);
+  };
+  return ClassTables(settings).resolve(of_link, refine, check);
+}
+
+}  // namespace weft

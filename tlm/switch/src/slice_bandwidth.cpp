@@ -1,0 +1,55 @@
+#include "slice_bandwidth.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+const Resource kSliceWrites{
+    Resource::Kind::kCapacity,
+    "the write bandwidth of its memory slice, busy {} (see switch.buffer.write_cells_per_cycle)",
+    42};
+const Resource kSliceReads{
+    Resource::Kind::kCapacity,
+    "the read bandwidth of its memory slice, busy {} (see switch.buffer.read_cells_per_cycle)", 43};
+
+}  // namespace
+
+SliceBandwidth::SliceBandwidth(const BufferConfig& config, const BufferPartition& ledger,
+                               Hertz clock)
+    : config_(config), clock_(clock), slice_of_port_(ledger.slice_of_port) {
+  for (const BufferPartition::Slice& slice : ledger.slices)
+    slices_.push_back({CellCadence(config.write_cells_per_cycle),
+                       CellCadence(config.read_cells_per_cycle), slice.writers});
+}
+
+Cycles SliceBandwidth::write(PortId ingress, Bytes frame_bytes, Picoseconds now) {
+  Slice& slice = slices_[slice_of_port_[ingress]];
+  return book(slice.writes, slice.writers, frame_bytes, now);
+}
+
+Picoseconds SliceBandwidth::read(PortId ingress, Bytes frame_bytes, Picoseconds now) {
+  const auto ports = static_cast<std::int64_t>(slice_of_port_.size());
+  return clock_.time_of(book(slices_[slice_of_port_[ingress]].reads, ports, frame_bytes, now));
+}
+
+Cycles SliceBandwidth::book(CellCadence& cadence, std::int64_t ports, Bytes frame_bytes,
+                            Picoseconds now) {
+  const Cells cells = config_.cells_in(frame_bytes);
+  largest_packet_ = std::max(largest_packet_, cells);
+  cadence.book(clock_.edge_at_or_after(now), cells);
+  return std::max<Cycles>(0,
+                          cadence.free_cycle() - cadence.cycles_for(ports * largest_packet_) - 1);
+}
+
+/// A slice is named by the first port that writes to it.
+void SliceBandwidth::report(const BlockReport& report) const {
+  for (std::size_t port = 0; port < slice_of_port_.size(); ++port) {
+    const Slice& slice = slices_[slice_of_port_[port]];
+    const BlockReport place = report.at_port(static_cast<PortId>(port));
+    place.offer(kSliceWrites, clock_.min_duration(slice.writes.busy_cycles()));
+    place.offer(kSliceReads, clock_.min_duration(slice.reads.busy_cycles()));
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include <weft/base/clock.hpp>
+#include <weft/base/measurements.hpp>
+#include <weft/switch/buffer_partition.hpp>
+#include <weft/switch/cadence.hpp>
+
+namespace weft {
+
+/// The rates at which a memory's slices are written and read. A memory interleaves its ports'
+/// cells, so no packet waits for another until a slice is more than a packet a port behind.
+class SliceBandwidth {
+ public:
+  SliceBandwidth(const BufferConfig& config, const BufferPartition& ledger, Hertz clock);
+
+  /// Books the writing of a packet. Returns the cycle before which its pipeline must not go on.
+  Cycles write(PortId ingress, Bytes frame_bytes, Picoseconds now);
+  /// Books its reading. Returns the time before which its output must not start another.
+  Picoseconds read(PortId ingress, Bytes frame_bytes, Picoseconds now);
+
+  void report(const BlockReport& report) const;
+
+ private:
+  struct Slice {
+    CellCadence writes;
+    CellCadence reads;
+    PortId writers;
+  };
+
+  Cycles book(CellCadence& cadence, std::int64_t ports, Bytes frame_bytes, Picoseconds now);
+
+  const BufferConfig& config_;
+  Clock clock_;
+  std::vector<std::uint8_t> slice_of_port_;
+  std::vector<Slice> slices_;
+  Cells largest_packet_ = 0;  ///< so far
+};
+
+}  // namespace weft

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <weft/traffic/source.hpp>
+
+namespace weft {
+
+/// The value of `traffic.NAME.load`.
+double load_of(const SourceContext& context);
+
+/// The message, at that share of the rate of the host that sends its data. Its hosts must exist.
+Message paced(Message message, const SourceContext& context);
+
+}  // namespace weft
