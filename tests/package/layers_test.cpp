@@ -37,6 +37,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"testbenches/analysis", false},
                                  {"testbenches/harness", true},
                                  {"testbenches/traces", true},
+                                 {"testbenches/tester", true},
                                  {"testbenches/pins", false},
                                  {"testbenches/cosim", true},
                                  {"tools/report", true},
@@ -44,6 +45,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"tools/sizing", true},
                                  {"tools/sweep", true},
                                  {"tools/regression", true},
+                                 {"tools/characterize", true},
                                  {"tools/cli", true}};
 
 /// Finds the ways in which a source tree breaks the rules.

@@ -23,8 +23,8 @@ Message paced(Message message, const SourceContext& context) {
   const HostId sender =
       message.operation == Operation::kRead ? message.destination : message.source;
   if (const double load = load_of(context); load < 1)
-    message.pace =
-        std::max<BitsPerSecond>(1, std::llround(load * static_cast<double>(context.fabric.host_rates[sender])));
+    message.pace = std::max<BitsPerSecond>(
+        1, std::llround(load * static_cast<double>(context.fabric.host_rates[sender])));
   return message;
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <weft/base/detail/text_file.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
 #include <weft/formats/detail/pg_profile.hpp>
 #include <weft/link/link_config.hpp>
 

@@ -53,14 +53,17 @@ CLI::Option* add_repeatable(CLI::App* command, const std::string& name,
       ->allow_extra_args(false);
 }
 
-CLI::App* add_scenario_command(CLI::App& app, const std::string& name, Options& options,
-                               const std::function<int()>& run) {
-  CLI::App* command = add_command(app, name, options, run);
+CLI::App* with_scenario(CLI::App* command, Options& options) {
   command->add_option("SCENARIO", options.scenario.path, "A scenario file")
       ->required()
       ->type_name("");
   add_repeatable(command, "--set", options.scenario.assignments, "KEY=VALUE", "Override a key");
   return command;
+}
+
+CLI::App* add_scenario_command(CLI::App& app, const std::string& name, Options& options,
+                               const std::function<int()>& run) {
+  return with_scenario(add_command(app, name, options, run), options);
 }
 
 void add_json(CLI::App* command, bool& json) {
@@ -186,6 +189,8 @@ void add_size(CLI::App& app, Options& options) {
     return size_command(completed(*request, options), options.study);
   });
   size->add_option("--find", request->key, "The key to search")->required()->type_name("KEY");
+  size->add_flag("--greatest", request->limits.descends,
+                 "Find the greatest value that passes, not the least");
   add_repeatable(size, "--over", request->over, "KEY=V1,V2,...", "Cases that must all pass");
   size->add_option("--from", request->limits.from, "The lowest value to try")->type_name("VALUE");
   size->add_option("--to", request->limits.to, "The highest")->type_name("VALUE");
@@ -219,6 +224,43 @@ void add_headroom(CLI::App& app, Options& options) {
   add_jobs(headroom, options);
   add_out(headroom, options, "headroom.json, headroom.csv, pg_profile_lookup.ini and report.html");
   add_json(headroom, options.study.json);
+}
+
+/// With `characterize-task`, which only its own child processes use.
+void add_characterize(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<Characterization::Request>();
+  const auto number = std::make_shared<std::size_t>();
+  CLI::App* study = add_scenario_command(app, "characterize", options, [&options, request] {
+    return characterize_command(completed(*request, options), options.study);
+  });
+  CLI::App* task =
+      add_unlisted_command(app, "characterize-task", options, [&options, request, number] {
+        print(Characterization(completed(*request, options)).run_task(*number));
+        return kExitPassed;
+      });
+  with_scenario(task, options)->add_option("--task", *number)->required();
+  for (CLI::App* command : {study, task}) {
+    command->add_option("--device", request->device, "The switch (default: the first)")
+        ->type_name("NAME");
+    command->add_option("--pattern", request->pattern, "Who sends to whom (default: pairs)")
+        ->check(CLI::IsMember({"pairs", "mesh"}).description(""))
+        ->type_name("pairs|mesh");
+    command
+        ->add_option("--frames", request->frames,
+                     "Frame sizes, and imix (default: the smallest to jumbo, and imix)")
+        ->type_name("S1,S2,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command
+        ->add_option_function<int>(
+            "--priority", [request](int priority) { request->priority = priority; },
+            "Of the frames (default: that of traffic)")
+        ->check(CLI::Range(0, kServiceLevels - 1).description(""))
+        ->type_name("N");
+  }
+  add_jobs(study, options);
+  add_out(study, options, "characterize.json and report.html");
+  add_json(study, options.study.json);
 }
 
 void add_sweep(CLI::App& app, Options& options) {
@@ -316,7 +358,7 @@ int dispatch(int argc, char** argv) {
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   Options options;
   for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
-                         add_sweep, add_sweep_task, add_params, add_examples})
+                         add_characterize, add_sweep, add_sweep_task, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

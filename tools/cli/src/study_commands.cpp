@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/characterize/characterization_report.hpp>
 #include <weft/harness/output_file.hpp>
 #include <weft/sizing/headroom_report.hpp>
 #include <weft/sizing/sizing_report.hpp>
@@ -165,6 +166,31 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
   return !has_finished                    ? kExitInterrupted
          : study.count_with("unsafe") > 0 ? kExitFailed
                                           : kExitPassed;
+}
+
+int characterize_command(Characterization::Request request, const StudyOptions& options) {
+  Characterization study(std::move(request));
+  std::optional<StudyFolder> folder;
+  if (options.out_folder) folder.emplace(*options.out_folder);
+  for (const Finding& warning : study.warnings()) tell("warning: " + describe(warning));
+  const bool has_finished = see_through(
+      options.jobs, [&](Runner& runner) { study.run(runner); },
+      [&](std::int64_t runs) {
+        return progress_bar(static_cast<std::size_t>(runs), study.count_tasks()) + " measurements";
+      });
+  if (!has_finished) return kExitInterrupted;
+
+  std::string text = text_of(conclusion_of(study));
+  for (const auto& [title, caption, table] : tables_of(study))
+    text += "\n" + title + "\n" + paragraphs({caption}) + "\n" + table.aligned();
+  const auto write_files = [&] {
+    if (!folder) return;
+    folder->page.write(characterization_page(study));
+    folder->add("characterize.json").write(characterization_json(study));
+    folder->commit();
+  };
+  print_after(write_files, options.json ? characterization_json(study) : text);
+  return kExitPassed;
 }
 
 int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm) {

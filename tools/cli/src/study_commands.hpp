@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <weft/characterize/characterization.hpp>
 #include <weft/sizing/headroom_study.hpp>
 #include <weft/sizing/sizing.hpp>
 #include <weft/sweep/slurm.hpp>
@@ -18,6 +19,7 @@ struct StudyOptions {
 // Each prints its results and returns the exit status, or throws InputError.
 int size_command(Sizing::Request request, const StudyOptions& options);
 int headroom_command(HeadroomStudy::Request request, const StudyOptions& options);
+int characterize_command(Characterization::Request request, const StudyOptions& options);
 int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm);
 
 }  // namespace weft

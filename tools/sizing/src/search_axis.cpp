@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -28,7 +29,9 @@ std::vector<std::int64_t> numbered_choices(const Declaration& declaration) {
 }  // namespace
 
 SearchAxis::SearchAxis(const std::string& key, const Declaration& declaration, const Limits& limits)
-    : declaration_(&declaration), choices_(numbered_choices(declaration)) {
+    : declaration_(&declaration),
+      choices_(numbered_choices(declaration)),
+      direction_(limits.descends ? -1 : 1) {
   if (choices_.empty() &&
       (declaration.min_text.empty() || declaration.kind == ValueKind::kIntegerList)) {
     throw InputError({"--find"}, "the values of " + key + " have no order",
@@ -55,6 +58,7 @@ SearchAxis::SearchAxis(const std::string& key, const Declaration& declaration, c
     throw InputError({}, "--from, --to and --step leave no value of " + key + " to try",
                      "widen them; it takes " + declaration.accepted_text());
   }
+  if (limits.descends) lowest_ = -std::exchange(highest_, -lowest_);
 }
 
 void SearchAxis::choose_units() {
@@ -108,7 +112,7 @@ Step SearchAxis::step_at_or_below(std::int64_t amount) const {
 
 Step SearchAxis::step_near(const std::string& text) const {
   try {
-    return std::clamp(step_at_or_below(amount_in(text)), lowest_, highest_);
+    return std::clamp(direction_ * step_at_or_below(amount_in(text)), lowest_, highest_);
   } catch (const ValueError&) {
     return lowest_;
   }
@@ -126,7 +130,8 @@ double SearchAxis::value_of(Step step) const { return in_base_units(amount_of(st
 
 double SearchAxis::gap_below(Step step) const {
   if (choices_.empty()) return in_base_units(step_size_);
-  return value_of(step) - (step == 0 ? 0 : value_of(step - 1));
+  const auto below = static_cast<std::size_t>(direction_ * (step - 1));
+  return std::abs(value_of(step) - (below < choices_.size() ? value_of(step - 1) : 0));
 }
 
 std::string SearchAxis::describe(Step step) const {

@@ -11,6 +11,17 @@
 namespace weft {
 namespace {
 
+/// The words for a search's direction.
+struct Direction {
+  std::string least, lowest, below, lower, up, highest, more;
+};
+
+Direction direction_of(const Sizing& sizing) {
+  if (sizing.request().limits.descends)
+    return {"greatest", "highest", "above", "higher", "down", "lowest", "less"};
+  return {"least", "lowest", "below", "lower", "up", "highest", "more"};
+}
+
 std::int64_t count_runs(const Sizing& sizing) {
   std::size_t runs = 0;
   for (const Sizing::Case& each : sizing.cases()) runs += each.trials.size();
@@ -59,8 +70,8 @@ Conclusion conclusion_without_answer(const Sizing& sizing) {
 
 Conclusion conclusion_with_answer(const Sizing& sizing, Step least) {
   const SearchAxis& search_axis = sizing.search_axis();
-  Conclusion conclusion{
-      fmt::format("The least {} is {}", sizing.request().key, search_axis.describe(least))};
+  Conclusion conclusion{fmt::format("The {} {} is {}", direction_of(sizing).least,
+                                    sizing.request().key, search_axis.describe(least))};
   auto& lines = conclusion.lines;
   if (sizing.cases().size() > 1) {
     lines.push_back(fmt::format("It passes in each of the {} cases. The worst is {}.",
@@ -70,11 +81,12 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Step least) {
   lines.push_back(fmt::format("At {} the run passes: {}.", search_axis.describe(least),
                               expected_values(sizing, *sizing.evidence_at(least))));
   if (const Trial* below = sizing.evidence_at(least - 1)) {
-    lines.push_back(fmt::format("At {}, one step below, it {}: {}.",
-                                search_axis.describe(least - 1),
+    lines.push_back(fmt::format("At {}, one step {}, it {}: {}.", search_axis.describe(least - 1),
+                                direction_of(sizing).below,
                                 below->was_refused() ? "is refused" : "fails", below->reason()));
   } else {
-    lines.emplace_back("That is the lowest value that the search may try, so no run fails.");
+    lines.push_back("That is the " + direction_of(sizing).lowest +
+                    " value that the search may try, so no run fails.");
   }
   for (const Finding& finding : sizing.evidence_at(least)->summary.findings) {
     if (finding.kind == "warning")
@@ -108,10 +120,10 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
   Series passed{"passes", Series::Style::kPassed};
   Series failed{"fails", Series::Style::kFailed};
   // The far ends of the search would squeeze what happens near the answer.
-  const Step farthest = sizing.least() ? 4 * *sizing.least() + 4 : search_axis.highest();
+  const Step farthest = sizing.least() ? 4 * std::abs(*sizing.least()) + 4 : kUnlimited;
   for (const auto& [step, trial] : sizing.cases()[sizing.worst_case()].trials) {
     const auto value = trial.summary.metrics.find(metric);
-    if (value == trial.summary.metrics.end() || step > farthest) continue;
+    if (value == trial.summary.metrics.end() || std::abs(step) > farthest) continue;
     (trial.passed() ? passed : failed)
         .points.push_back({search_axis.place_on_axis(step), value->second});
   }
@@ -124,7 +136,7 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
 Chart cases_chart(const Sizing& sizing) {
   const Grid& grid = sizing.grid();
   const Dimension& across = grid.dimensions().front();
-  Chart chart{"The least value in each case", across.axis(),
+  Chart chart{"The " + direction_of(sizing).least + " value in each case", across.axis(),
               sizing.search_axis().axis(sizing.request().key)};
   chart.x.is_logarithmic = false;
   chart.series.resize(grid.size() / across.values.size());
@@ -166,22 +178,25 @@ Conclusion conclusion_of(const Sizing& sizing) {
     const Sizing::Case& each = sizing.cases()[i];
     if (!each.relapse) continue;
     conclusion.lines.push_back(fmt::format(
-        "Passing is not monotonic{}: {} passes, but at {}, {}. A lower value that was not tried "
+        "Passing is not monotonic{}: {} passes, but at {}, {}. A {} value that was not tried "
         "may pass too.",
         with_case(sizing, i), sizing.search_axis().describe(*each.least),
-        sizing.search_axis().describe(*each.relapse), each.trials.at(*each.relapse).reason()));
+        sizing.search_axis().describe(*each.relapse), each.trials.at(*each.relapse).reason(),
+        direction_of(sizing).lower));
     break;
   }
   if (const auto safe = sizing.least_safe(); safe != sizing.least()) {
-    conclusion.lines.push_back(safe ? fmt::format("From {} up, every value that was tried passes.",
-                                                  sizing.search_axis().describe(*safe))
-                                    : "The highest value that ran fails, so more is not safer.");
+    conclusion.lines.push_back(
+        safe ? fmt::format("From {} {}, every value that was tried passes.",
+                           sizing.search_axis().describe(*safe), direction_of(sizing).up)
+             : fmt::format("The {} value that ran fails, so {} is not safer.",
+                           direction_of(sizing).highest, direction_of(sizing).more));
   }
   return conclusion;
 }
 
 TextTable cases_table(const Sizing& sizing) {
-  TextTable table{sizing.grid().keys() + Texts{"least", ""}};
+  TextTable table{sizing.grid().keys() + Texts{direction_of(sizing).least, ""}};
   for (std::size_t i = 0; i < sizing.cases().size(); ++i) {
     const Sizing::Case& each = sizing.cases()[i];
     std::vector<std::string> notes;
@@ -223,14 +238,14 @@ std::string sizing_json(const Sizing& sizing) {
   Json cases = Json::array();
   for (const Sizing::Case& each : sizing.cases()) {
     cases.push_back({{"over", case_json(sizing.grid(), cases.size())},
-                     {"least", value(each.least)},
+                     {direction_of(sizing).least, value(each.least)},
                      {"fails_again_at", value(each.relapse)}});
   }
   const Conclusion conclusion = conclusion_of(sizing);
   return json_document(
       {{"key", sizing.request().key},
-       {"least", value(least)},
-       {"least_safe", value(sizing.least_safe())},
+       {direction_of(sizing).least, value(least)},
+       {direction_of(sizing).least + "_safe", value(sizing.least_safe())},
        {"step", json_number(search_axis.gap_below(least.value_or(search_axis.highest())))},
        {"unit", search_axis.unit()},
        {"status", !sizing.is_finished() ? "interrupted"
@@ -255,7 +270,7 @@ std::string sizing_page(const Sizing& sizing) {
                    conclusion.headline, conclusion.lines);
   const Trial* below = least ? sizing.evidence_at(*least - 1) : nullptr;
   if (below != nullptr && !below->was_refused()) {
-    page.add_heading("One step below");
+    page.add_heading("One step " + direction_of(sizing).below);
     page.add_findings(below->summary.findings);
     page.add_folded("The metrics that differ", evidence_table(sizing, *least, *below));
     page.add_paragraph("Each run has a report of its own, in the folders passing and failing.");

@@ -166,8 +166,8 @@ class BufferImport {
       pools.ingress[priority] = commonest_pool(groups, lane_bit(priority));
       pools.egress[priority] = commonest_pool(queues, lane_bit(priority));
       for (const auto& entry : queues[priority]) {
-        if (entry.second->has("dynamic_th"))
-          pools.lossless_with_alpha |= lossless & lane_bit(priority);
+        if (entry.second->has("dynamic_th") && has_lane(lossless, priority))
+          pools.lossless_with_alpha |= lane_bit(priority);
       }
     }
     pools.import_from(file_.table("BUFFER_POOL"), import_);

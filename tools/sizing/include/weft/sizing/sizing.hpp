@@ -10,7 +10,9 @@
 
 namespace weft {
 
-/// The least value of a key at which a scenario's expectations hold in every case: `weft size`.
+/// The least value of a key at which a scenario's expectations hold in every case: `weft size`. All
+/// of it is in steps, so where those descend, "least" and "above" are the greatest value and below
+/// it.
 class Sizing {
  public:
   struct Request {
