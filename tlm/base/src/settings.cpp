@@ -309,9 +309,13 @@ std::optional<std::string> Settings::imported_text(const std::string& key) const
 }
 
 std::optional<std::string> Settings::preset_text(const std::string& key) const {
+  std::map<std::string_view, std::string> chosen;  // by selector
   for (const Preset& preset : presets()) {
     for (const PresetValue& value : preset.values) {
-      if (value.key == key && text(preset.selector_key) == preset.name) return value.text;
+      if (value.key != key) continue;
+      const auto [name, is_new] = chosen.try_emplace(preset.selector_key);
+      if (is_new) name->second = text(preset.selector_key);
+      if (name->second == preset.name) return value.text;
     }
   }
   return std::nullopt;

@@ -14,8 +14,9 @@ bool TrafficManager::admit(Slot slot, Picoseconds now) {
   if (has_lane(ingresses_[descriptor.ingress].pooled_lanes, descriptor.ingress_lane) &&
       !(has_class_rules_ ? admit_by_class(slot, now) : admit_to_pool(slot, now)))
     return false;
-  lanes_used_ |=
-      static_cast<LaneMask>(lane_bit(descriptor.ingress_lane) | lane_bit(descriptor.egress_lane));
+  lanes_used_ |= lane_bit(descriptor.ingress_lane);
+  if (descriptor.egress_lane != descriptor.ingress_lane)
+    lanes_used_ |= lane_bit(descriptor.egress_lane);
   cells_held_ += cells_in(descriptor.packet.frame_bytes);
   peak_cells_ = std::max(peak_cells_, cells_held_);
   return true;
@@ -63,7 +64,7 @@ bool TrafficManager::admit_by_policy(Slot slot, Picoseconds now) {
   const bool is_held = pause_or_drop(slot, outcome, now);
   if (outcome.drop) return is_held;
   slice.policy->on_admit(request, now);
-  if (shell_.config().buffer.policy_traits.evicts) expel(ingresses_[request.ingress].slice, now);
+  if (shell_.config().buffer.policy_traits.evicts) expel(slice, now);
   return true;
 }
 
@@ -88,10 +89,10 @@ bool TrafficManager::pause_or_drop(Slot slot, Mmu::Outcome outcome, Picoseconds 
 /// Trims and evicts for as long as the policy asks for that.
 Admission TrafficManager::consult_policy(Slot slot, Picoseconds now) {
   Descriptor& descriptor = pool_[slot];
-  const std::size_t slice = ingresses_[descriptor.ingress].slice;
+  Slice& slice = slice_of(descriptor.ingress);
   for (;;) {
-    const Admission answer = slices_[slice].policy->admit(request_for(BufferClaim::of(descriptor)),
-                                                          descriptor.packet, now);
+    const Admission answer =
+        slice.policy->admit(request_for(BufferClaim::of(descriptor)), descriptor.packet, now);
     if (answer.action == Admission::Action::kEvict) {
       if (!evict(slice, answer, now)) return Admission::drop(answer.cause);
     } else if (answer.action == Admission::Action::kTrim) {
@@ -113,36 +114,37 @@ void TrafficManager::check_queue_of(const Admission& answer) const {
 }
 
 /// Returns false if the queue has nothing in the slice's pools.
-bool TrafficManager::evict(std::size_t slice, const Admission& answer, Picoseconds now) {
+bool TrafficManager::evict(Slice& slice, const Admission& answer, Picoseconds now) {
   check_queue_of(answer);
   if (!shell_.config().buffer.policy_traits.evicts)
     throw std::logic_error("a buffer policy evicted, and its traits say that it does not");
   const Slot slot =
       queues_.take_nearest(answer.egress, answer.priority, answer.end, [&](const Descriptor& each) {
-        return ingresses_[each.ingress].slice == slice && each.reserve == EgressReserve::kNone;
+        return ingresses_[each.ingress].slice == &slice && each.reserve == EgressReserve::kNone;
       });
   if (slot == kNoSlot) return false;
   const Descriptor& victim = pool_[slot];
   if (shortages_) {
-    shortages_->note_drop(slices_[slice].mmu, request_for(BufferClaim::of(victim)),
-                          DropCause::kEvicted, victim.tail_ps - victim.head_ps, now);
+    shortages_->note_drop(slice.mmu, request_for(BufferClaim::of(victim)), DropCause::kEvicted,
+                          victim.tail_ps - victim.head_ps, now);
   }
-  uncount_queued(slot);
+  queues_.add_cells(answer.egress, answer.priority, -cells_in(victim.packet.frame_bytes));
   drop_dequeued(slot, DropCause::kEvicted, now);
   shell_.activate(answer.egress);
   return true;
 }
 
-void TrafficManager::expel(std::size_t slice, Picoseconds now) {
-  Timer& timer = slices_[slice].policy_timer;
+void TrafficManager::expel(Slice& slice, Picoseconds now) {
+  Timer& timer = slice.policy_timer;
   timer.ring(now);
-  Expulsion expulsion = slices_[slice].policy->expel(now);
+  Expulsion expulsion = slice.policy->expel(now);
   while (expulsion.eviction && evict(slice, *expulsion.eviction, now))
-    expulsion = slices_[slice].policy->expel(now);
+    expulsion = slice.policy->expel(now);
   if (expulsion.not_before_ps <= now)
     throw std::logic_error("a buffer policy asked to expel at a time that is not later");
   if (timer.arm(expulsion.not_before_ps))
-    shell_.schedule(expulsion.not_before_ps, 0, kPolicyDue, static_cast<std::uint32_t>(slice));
+    shell_.schedule(expulsion.not_before_ps, 0, kPolicyDue,
+                    static_cast<std::uint32_t>(&slice - slices_.data()));
 }
 
 }  // namespace weft

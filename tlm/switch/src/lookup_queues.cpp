@@ -20,6 +20,17 @@ LookupQueues::LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferP
   }
 }
 
+bool LookupQueues::starts_at_once(PortId port, Picoseconds now) {
+  const PipelineId pipeline = pipeline_.pipeline_of(port);
+  PacketCadence& lookups = pipeline_.lookups(pipeline);
+  const Cycles edge = clock_.edge_at_or_after(now);
+  if (!pipelines_[pipeline].waiting.empty() || lookups.free_cycle() > edge ||
+      ports_[port].last_lookup == edge)
+    return false;
+  lookups.book(ports_[port].last_lookup = edge);
+  return true;
+}
+
 /// An empty queue takes a packet of any size, since that starts on its way as it arrives.
 bool LookupQueues::push(Slot slot, Picoseconds now) {
   const Descriptor& descriptor = shell_.pool()[slot];
@@ -93,8 +104,9 @@ void LookupQueues::serve(PipelineId pipeline, Picoseconds now) {
     }
     if (!ports_[port].packets.empty()) waiting.push(port);
   }
+  if (waiting.empty()) return;
   const Picoseconds next_ps = clock_.time_of(std::max(lookups.free_cycle(), edge + 1));
-  if (!waiting.empty() && timer.arm(next_ps)) shell_.schedule(next_ps, 0, kLookupDue, pipeline);
+  if (timer.arm(next_ps)) shell_.schedule(next_ps, 0, kLookupDue, pipeline);
 }
 
 }  // namespace weft

@@ -19,10 +19,13 @@ class LookupQueues {
   /// The shell and its pipeline must outlive the queues.
   LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferPartition& ledger);
 
+  /// Starts the lookup of a packet that has no rival at this instant, if it need not wait.
+  bool starts_at_once(PortId port, Picoseconds now);
   /// Returns false if there is no room, and the caller must drop the packet.
   bool push(Slot slot, Picoseconds now);
   /// A kLookupDue event.
   void on_timer(PipelineId pipeline, Picoseconds now);
+  bool has_due() const { return !newcomers_.empty() || !due_.empty(); }
   /// The packets whose lookups start at the edge at or after `now`. To be called once an instant's
   /// events have been handled.
   const std::vector<Slot>& take_due(Picoseconds now);

@@ -18,19 +18,23 @@ Cells take(Cells& held, Cells& wanted) {
 Mmu::Mmu(const BufferPartition& partition, std::size_t slice)
     : ports_(partition.port_count()),
       accounts_(ports_ * kEthernetPriorities),
-      profiles_(partition.profiles),
       ingress_pool_(partition.ingress_pool),
-      egress_pool_(partition.egress_pool) {
+      egress_pool_(partition.egress_pool),
+      profiles_(partition.profiles) {
   const BufferPartition::Slice& own = partition.slices[slice];
   free_ = own.pools;
   descriptors_ = own.descriptors;
   shared_descriptors_ = own.descriptors - own.descriptors_set_aside;
+  has_second_count_ = descriptors_ != kUnlimited ||
+                      std::any_of(egress_pool_.begin(), egress_pool_.end(), [](std::uint8_t pool) {
+                        return pool != BufferPartition::kNoPool;
+                      });
   free_headroom_ = own.headroom;
   port_reserved_ = own.port_reserved;
   if (own.port_reserves + own.queue_reserves > 0) in_reserves_.resize(ports_);
   for (PortId port = 0; port < port_count(); ++port) {
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
-      account(port, priority).profile = partition.profile_of[port][priority];
+      account(port, priority).profile = &profiles_[partition.profile_of[port][priority]];
       account(port, priority).is_lossless = profile(port, priority).is_lossless;
     }
   }
@@ -52,12 +56,21 @@ bool Mmu::has_room(const AdmissionRequest& request) const {
 Mmu::Outcome Mmu::admit(const AdmissionRequest& request, const Admission& answer) {
   if (answer.action == Admission::Action::kPause) return admit_to_headroom(request);
   if (answer.action != Admission::Action::kAccept) return {answer.cause};
+  return has_second_count_ ? admit_with_second_count(request) : admit_to_pool(request);
+}
+
+Mmu::Outcome Mmu::admit_with_second_count(AdmissionRequest request) {
+  if (has_room(request)) return admit_to_pool(request);
+  if (lacks_egress_room(request) || !lacks_descriptors()) return {DropCause::kPoolFull};
+  return usage(request.ingress, request.priority).is_lossless ? admit_to_headroom(request)
+                                                              : Outcome{DropCause::kDescriptors};
+}
+
+Mmu::Outcome Mmu::admit_to_pool(const AdmissionRequest& request) {
   const Cells shared = shared_cells_of(request);
   Cells& free = free_[ingress_pool_[request.priority]];
-  if (shared > free || lacks_egress_room(request)) return {DropCause::kPoolFull};
+  if (shared > free) return {DropCause::kPoolFull};
   Usage& held = account(request.ingress, request.priority);
-  if (lacks_descriptors() && (shared > 0 || packets_ == descriptors_))
-    return held.is_lossless ? admit_to_headroom(request) : Outcome{DropCause::kDescriptors};
   held.reserved += request.cells - shared;
   held.shared += shared;
   free -= shared;
@@ -90,8 +103,9 @@ Mmu::Outcome Mmu::admit_to_headroom(AdmissionRequest request) {
 }
 
 void Mmu::count_for_queue(const AdmissionRequest& request, int packets) {
-  packets_ += packets;
   account(request.egress, request.egress_priority).bound += packets * request.cells;
+  if (!has_second_count_) return;
+  packets_ += packets;
   free_[egress_pool_[request.egress_priority]] -= packets * request.cells;
 }
 
@@ -99,7 +113,7 @@ Mmu::Usage& Mmu::free_cells(const AdmissionRequest& request) {
   count_for_queue(request, -1);
   Usage& held = account(request.ingress, request.priority);
   Cells cells = request.cells;
-  free_headroom_ += take(held.headroom, cells);
+  if (held.headroom > 0) free_headroom_ += take(held.headroom, cells);
   free_[ingress_pool_[request.priority]] += take(held.shared, cells);
   held.reserved -= cells;
   return held;

@@ -193,17 +193,19 @@ Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Pic
 /// Counts from the edge before, since the transmit MAC's FIFO hides the phase of the clock.
 void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
   const Cycles cycles = std::max(beats(frame_bytes), config_.min_read_cycles);
-  ports_[egress].read_free_ps = clock_.time_of(clock_.edge_at_or_before(now) + cycles);
+  const Cycles edge = clock_.edge_at_or_before(now);
+  ports_[egress].read_free_ps = clock_.time_of(edge + cycles);
   ports_[egress].cycles_read += cycles;
-  if (config_.egress_packets_per_cycle) book_egress_pipeline(egress, now);
+  if (config_.egress_packets_per_cycle) book_egress_pipeline(egress, edge);
 }
 
 /// That FIFO also lets the pipeline be a packet a port behind, before any port waits for it.
-void Pipeline::book_egress_pipeline(PortId egress, Picoseconds now) {
+void Pipeline::book_egress_pipeline(PortId egress, Cycles edge) {
   Stages& stages = stages_[pipeline_of(egress)];
-  stages.egress.book(clock_.edge_at_or_after(now));
+  stages.egress.book(edge);
+
   const Cycles next = stages.egress.free_cycle() - stages.egress.cycles_for(stages.ports) - 1;
-  if (next > 0) hold_reads(egress, clock_.time_of(next));
+  if (next > edge) hold_reads(egress, clock_.time_of(next));
 }
 
 Picoseconds Pipeline::busy_until_ps() const {

@@ -63,7 +63,7 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
   loads().advance(now);
   for (const Event& event : events) {
     if (event.kind() == kPacketArrives) {
-      receive(event.argument(), now);
+      receive(event.argument(), events.size() == 1, now);
     } else if (event.kind() == kWake) {
       manager.on_wake(event.port(), now);
       activate(event.port());
@@ -75,7 +75,7 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
       handle(event);
     }
   }
-  if (lookup_queues_) look_up_queued(now);
+  if (lookup_queues_ && lookup_queues_->has_due()) look_up_queued(now);
   enqueues_.serve(pool(), [this, &manager, now](Slot slot) {
     enqueue(manager, slot, now);
     return true;
@@ -103,7 +103,7 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
   } else if (event.kind() == kLookupDue) {
     return lookup_queues_->on_timer(static_cast<PipelineId>(event.argument()), event.time());
   } else if (event.kind() == kPolicyDue) {
-    return manager_->expel(event.argument(), event.time());
+    return manager_->on_policy_due(event.argument(), event.time());
   } else {
     return agent_port_->agent().on_timer(id, event.argument(), event.time());
   }
@@ -112,7 +112,7 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
 
 // The way in.
 
-void Switch::receive(Slot slot, Picoseconds now) {
+void Switch::receive(Slot slot, bool is_alone, Picoseconds now) {
   Descriptor& descriptor = pool()[slot];
   Port& ingress = port(descriptor.ingress);
   descriptor.ingress_lane = descriptor.egress_lane = link().lane_of(descriptor.packet);
@@ -124,15 +124,16 @@ void Switch::receive(Slot slot, Picoseconds now) {
              watchdogs_->blocks_ingress(descriptor.ingress, descriptor.ingress_lane)) {
     ++ingress.counters().watchdog_ingress_drops;
     refuse(slot, DropCause::kWatchdog, now);
-  } else if (lookup_queues_) {
-    queue_for_lookup(slot, now);
-  } else {
+  } else if (!lookup_queues_ || !queue_for_lookup(slot, is_alone, now)) {
     look_up(slot, now);
   }
 }
 
-void Switch::queue_for_lookup(Slot slot, Picoseconds now) {
+/// Returns false if the packet's lookup starts at once. It `is_alone` if nothing else happens now.
+bool Switch::queue_for_lookup(Slot slot, bool is_alone, Picoseconds now) {
+  if (is_alone && lookup_queues_->starts_at_once(pool()[slot].ingress, now)) return false;
   if (!lookup_queues_->push(slot, now)) refuse(slot, DropCause::kLookup, now);
+  return true;
 }
 
 /// A packet that is refused may give credits back, which its port then has to send.
@@ -247,8 +248,8 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   if (!can_read && lanes != 0) output.wake_at(pipeline().read_free_at(egress));
   const LaneMask agent_turns =
       agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
-  const Lane lane =
-      output.arbitrate(can_read ? lanes : 0, now, [&, egress, agent_turns](Lane waiting) {
+  const Lane lane = output.arbitrate(
+      can_read ? lanes : 0, now, [this, egress, agent_turns, &queues](Lane waiting) {
         if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
         return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
       });

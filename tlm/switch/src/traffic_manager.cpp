@@ -33,11 +33,7 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
   const LinkConfig& link = shell_.link();
   if (!buffer.has_shared_pool) return;
   const BufferPartition ledger(buffer, shell_.config().pipeline, link, context.ports);
-  for (PortId id = 0; id < shell_.port_count(); ++id) {
-    ingresses_[id].pooled_lanes =
-        without(first_lanes(link.qos.lanes), link.credited_lanes(context.ports[id].cable));
-    ingresses_[id].slice = ledger.slice_of_port[id];
-  }
+
   has_class_rules_ = !buffer.classes.empty() || ledger.queue_reserves > 0;
   if (MemoryShortages::is_divided(buffer))
     shortages_ = std::make_unique<MemoryShortages>(buffer, ledger);
@@ -47,6 +43,11 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
     Slice& slice = slices_.emplace_back(Slice{{}, Mmu(ledger, slices_.size())});
     slice.policy.replace(buffer.policy.make(
         {buffer, link, slice.mmu, queues_, seeds.bits(), shell_.config().pipeline, context.ports}));
+  }
+  for (PortId id = 0; id < shell_.port_count(); ++id) {
+    ingresses_[id].slice = &slices_[ledger.slice_of_port[id]];
+    ingresses_[id].pooled_lanes =
+        without(first_lanes(link.qos.lanes), link.credited_lanes(context.ports[id].cable));
   }
 }
 
@@ -80,14 +81,8 @@ void TrafficManager::push_to_output(Slot slot) {
 
 Slot TrafficManager::dequeue(PortId egress, Lane lane, QueueEnd end) {
   const Slot slot = queues_.pop(egress, lane, end);
-  uncount_queued(slot);
+  queues_.add_cells(egress, lane, -cells_in(pool_[slot].packet.frame_bytes));
   return slot;
-}
-
-void TrafficManager::uncount_queued(Slot slot) {
-  const Descriptor& descriptor = pool_[slot];
-  queues_.add_cells(descriptor.egress, descriptor.egress_lane,
-                    -cells_in(descriptor.packet.frame_bytes));
 }
 
 void TrafficManager::discard(PortId egress, Lane lane, QueueEnd end, DropCause cause,
@@ -150,7 +145,7 @@ void TrafficManager::add_to(LaneSnapshot& snapshot, PortId id, Lane lane) const 
         shell_.link().credit_block_bytes;
     return;
   }
-  const Mmu::Usage& held = slices_[ingresses_[id].slice].mmu.usage(id, lane);
+  const Mmu::Usage& held = slice_of(id).mmu.usage(id, lane);
   snapshot.ingress_bytes = bytes_in(held.reserved + held.shared + held.headroom, cell_bytes_);
   snapshot.shared_bytes = bytes_in(held.shared, cell_bytes_);
   snapshot.headroom_bytes = bytes_in(held.headroom, cell_bytes_);

@@ -27,7 +27,7 @@ Help program_help() {
 }
 
 Help command_help(const std::string& command) {
-  const std::map<std::string, Help> helps{
+  static const std::map<std::string, Help> kHelps{
       {"run",
        help_of("Simulate a scenario",
                {"run incast_leaf_spine.toml",
@@ -52,7 +52,8 @@ Help command_help(const std::string& command) {
            "Find the least or greatest value of a key at which the expectations hold",
            {"size studies/buffer_port.toml --find switch.pfc.headroom --over link.length=5m,300m",
             "size tag_limit.toml --find hca.pcie.tags --to 32 --out sizing",
-            "size studies/buffer_port.toml --set switch.pfc.headroom=500KB --find link.length --greatest"},
+            "size studies/buffer_port.toml --set switch.pfc.headroom=500KB --find link.length "
+            "--greatest"},
            "The status is 1 if no value passes.")},
       {"headroom",
        help_of("Size and explain PFC headroom, or InfiniBand's lane buffer",
@@ -73,7 +74,7 @@ Help command_help(const std::string& command) {
                            {"examples", "examples all_reduce", "examples mixed_rates --out mine",
                             "examples --out all"},
                            "A copy has the input files that it needs, and overwrites nothing.")}};
-  return helps.at(command);
+  return kHelps.at(command);
 }
 
 }  // namespace weft

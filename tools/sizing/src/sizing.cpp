@@ -12,12 +12,20 @@ namespace {
 const std::map<std::string, std::string> kUnitKeys{
     {"switch.buffer.egress_limit", "switch.buffer.cell"},
     {"switch.buffer.ingress_limit", "switch.buffer.cell"},
+    {"switch.buffer.port_reserved", "switch.buffer.cell"},
+    {"switch.buffer.queue_reserved", "switch.buffer.cell"},
     {"switch.buffer.reserved", "switch.buffer.cell"},
     {"switch.buffer.size", "switch.buffer.cell"},
+    {"switch.class.*.egress_limit", "switch.buffer.cell"},
+    {"switch.class.*.headroom", "switch.buffer.cell"},
+    {"switch.class.*.ingress_limit", "switch.buffer.cell"},
+    {"switch.class.*.queue_reserved", "switch.buffer.cell"},
+    {"switch.class.*.reserved", "switch.buffer.cell"},
     {"switch.credits.lane_buffer", "switch.credits.block"},
     {"switch.pfc.headroom", "switch.buffer.cell"},
     {"switch.pfc.shared_headroom", "switch.buffer.cell"},
-    {"switch.pfc.xon_offset", "switch.buffer.cell"}};
+    {"switch.pfc.xon_offset", "switch.buffer.cell"},
+    {"switch.pool.*.size", "switch.buffer.cell"}};
 
 /// The unit of which a key's size is a multiple on every device.
 Bytes granule_of(const Declaration& declaration, const Settings& settings) {

@@ -39,8 +39,11 @@ class Clock : public ReleasedMembers<Clock> {
  private:
   static std::int64_t scale_up(std::int64_t amount, std::int64_t numerator,
                                std::int64_t denominator) {
-    return static_cast<std::int64_t>(
-        (static_cast<__int128_t>(amount) * numerator + denominator - 1) / denominator);
+    const std::int64_t down = scale(amount, numerator, denominator);
+    return down + (static_cast<__int128_t>(down) * denominator <
+                           static_cast<__int128_t>(amount) * numerator
+                       ? 1
+                       : 0);
   }
 
   // This many picoseconds hold exactly this many cycles.

@@ -44,6 +44,8 @@ constexpr Bytes bytes_in(Cells cells, Bytes cell_bytes) { return cells * cell_by
 /// amount x numerator / denominator, rounded down, with no overflow in the product.
 constexpr std::int64_t scale(std::int64_t amount, std::int64_t numerator,
                              std::int64_t denominator) {
+  if (std::int64_t product = 0; !__builtin_mul_overflow(amount, numerator, &product))
+    return product / denominator;  // which is far faster
   return static_cast<std::int64_t>(static_cast<__int128_t>(amount) * numerator / denominator);
 }
 

@@ -35,10 +35,11 @@ class Mmu {
   };
 
   explicit Mmu(const BufferPartition& partition, std::size_t slice = 0);
+  Mmu(Mmu&&) = default;
 
   PortId port_count() const { return static_cast<PortId>(ports_); }
   const BufferProfile& profile(PortId port, Lane priority) const {
-    return profiles_[account(port, priority).profile];
+    return *account(port, priority).profile;
   }
   const Usage& usage(PortId ingress, Lane priority) const { return account(ingress, priority); }
   /// All that has been admitted for an output queue and has not left, even if it is still in the
@@ -52,13 +53,14 @@ class Mmu {
   Cells free_shared() const;
   /// The free cells that an output queue's threshold follows.
   Cells free_for_queue(Lane egress_priority, Lane priority, bool is_lossless) const {
+    if (!has_second_count_) return free_shared(priority);
     return BufferPartition::free_for_queue(free_shared(priority),
                                            free_[egress_pool_[egress_priority]], is_lossless);
   }
   /// What a packet needs of its pool, once its ingress's reserve is used up.
   Cells shared_cells_of(const AdmissionRequest& request) const {
-    const Cells reserve_left = profile(request.ingress, request.priority).reserved -
-                               usage(request.ingress, request.priority).reserved;
+    const Account& held = account(request.ingress, request.priority);
+    const Cells reserve_left = held.profile->reserved - held.reserved;
     return std::max<Cells>(0, request.cells - reserve_left);
   }
   /// True if only the descriptors that are set aside are free.
@@ -94,7 +96,7 @@ class Mmu {
 
   /// One port and priority, as an ingress and as an egress.
   struct Account : Usage {
-    std::uint16_t profile = 0;
+    const BufferProfile* profile = nullptr;
     Cells bound = 0;
   };
 
@@ -104,17 +106,21 @@ class Mmu {
   Account& account(PortId port, Lane priority) { return accounts_[priority * ports_ + port]; }
   Cells& held_in(EgressReserve reserve, const AdmissionRequest& request);
   [[gnu::noinline]] Outcome admit_to_headroom(AdmissionRequest request);
+  [[gnu::noinline]] Outcome admit_with_second_count(AdmissionRequest request);
+  Outcome admit_to_pool(const AdmissionRequest& request);
   void count_for_queue(const AdmissionRequest& request, int packets);
   Usage& free_cells(const AdmissionRequest& request);
 
   std::size_t ports_;
   std::vector<Account> accounts_;
-  std::vector<BufferProfile> profiles_;
-  std::int64_t packets_ = 0;
-  std::int64_t shared_descriptors_;
+  /// Descriptors or egress pools count the packets again.
+  bool has_second_count_;
   BufferPartition::PoolOfPriority ingress_pool_;
   BufferPartition::PoolOfPriority egress_pool_;
   BufferPartition::PoolCells free_;
+  std::vector<BufferProfile> profiles_;
+  std::int64_t packets_ = 0;
+  std::int64_t shared_descriptors_;
   std::int64_t descriptors_;
   Cells free_headroom_;
   Cells peak_headroom_ = 0;

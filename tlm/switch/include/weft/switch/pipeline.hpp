@@ -160,7 +160,7 @@ class Pipeline {
   [[gnu::noinline]] Picoseconds book(PortId ingress, PortId egress, Bytes frame_bytes,
                                      Picoseconds head_ps, Picoseconds tail_ps, Picoseconds now);
   void book_read(PortId egress, Bytes frame_bytes, Picoseconds now);
-  [[gnu::noinline]] void book_egress_pipeline(PortId egress, Picoseconds now);
+  [[gnu::noinline]] void book_egress_pipeline(PortId egress, Cycles edge);
 
   bool adds_no_delay_;
   bool limits_reads_;

@@ -63,8 +63,8 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   void transmit(Manager& manager, PortId egress, Picoseconds now);
 
   [[gnu::noinline]] void handle(const Event& event);
-  void receive(Slot slot, Picoseconds now);
-  [[gnu::noinline]] void queue_for_lookup(Slot slot, Picoseconds now);
+  void receive(Slot slot, bool is_alone, Picoseconds now);
+  [[gnu::noinline]] bool queue_for_lookup(Slot slot, bool is_alone, Picoseconds now);
   [[gnu::noinline]] void look_up_queued(Picoseconds now);
   void look_up(Slot slot, Picoseconds now);
   [[gnu::noinline]] void book_write(const Descriptor& descriptor, Picoseconds now);

@@ -60,8 +60,8 @@ class TrafficManager : public Block {
   /// Gives back a packet's cells and credits. It must be called once for each that was admitted.
   void release(const BufferClaim& claim, Picoseconds now);
 
-  /// Asks a slice's policy for packets to drop, as at a kPolicyDue event.
-  void expel(std::size_t slice, Picoseconds now);
+  /// A kPolicyDue event.
+  void on_policy_due(std::size_t slice, Picoseconds now) { expel(slices_[slice], now); }
 
   // For a derived class to write.
 
@@ -110,25 +110,25 @@ class TrafficManager : public Block {
   friend struct Prefetcher<Switch>;
   friend struct ReleasedMembers<Switch>;
 
-  struct Ingress {
-    LaneMask pooled_lanes = 0;  ///< the others have credits, and buffers of their own
-    std::uint8_t slice = 0;
-    /// The output whose long queue its packets most often join, by a running majority vote that is
-    /// weighted by the queue's length.
-    PortId blamed_output = 0;
-    Cells blame_margin = 0;
-  };
-
   struct Slice {
     Pluggable<BufferPolicy, DynamicThresholds> policy;
     Mmu mmu;
     Timer policy_timer{};
   };
 
-  Slice& slice_of(PortId ingress) { return slices_[ingresses_[ingress].slice]; }
-  Cells cells_in(std::uint32_t frame_bytes) const {
-    return (frame_bytes + cell_bytes_ - 1) / cell_bytes_;
-  }
+  struct Ingress {
+    Slice* slice = nullptr;
+    LaneMask pooled_lanes = 0;  ///< the others have credits, and buffers of their own
+
+    /// The output whose long queue its packets most often join, by a running majority vote that is
+    /// weighted by the queue's length.
+    PortId blamed_output = 0;
+    Cells blame_margin = 0;
+  };
+
+  Slice& slice_of(PortId ingress) const { return *ingresses_[ingress].slice; }
+  /// No frame is empty.
+  Cells cells_in(std::uint32_t frame_bytes) const { return (frame_bytes - 1) / cell_bytes_ + 1; }
   AdmissionRequest request_for(const BufferClaim& claim) const {
     return {claim.ingress, claim.egress, claim.ingress_lane, cells_in(claim.frame_bytes),
             claim.egress_lane};
@@ -141,10 +141,11 @@ class TrafficManager : public Block {
   [[gnu::noinline]] bool pause_or_drop(Slot slot, Mmu::Outcome outcome, Picoseconds now);
   Admission consult_policy(Slot slot, Picoseconds now);
   void check_queue_of(const Admission& answer) const;
-  bool evict(std::size_t slice, const Admission& answer, Picoseconds now);
+  bool evict(Slice& slice, const Admission& answer, Picoseconds now);
+  void expel(Slice& slice, Picoseconds now);
 
   void blame(PortId ingress, PortId egress, Cells queued);
-  void uncount_queued(Slot slot);
+
   void drop_dequeued(Slot slot, DropCause cause, Picoseconds now);
   [[gnu::noinline]] void resume(AdmissionRequest released, Picoseconds now);
 

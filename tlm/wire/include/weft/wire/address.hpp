@@ -31,7 +31,7 @@ constexpr std::uint16_t entropy_from(std::uint64_t random_bits) {
 }
 
 constexpr LaneMask lane_bit(int lane) { return static_cast<LaneMask>(1U << lane); }
-constexpr bool has_lane(LaneMask lanes, int lane) { return (lanes & lane_bit(lane)) != 0; }
+constexpr bool has_lane(LaneMask lanes, int lane) { return (unsigned{lanes} >> lane & 1U) != 0; }
 constexpr LaneMask without(LaneMask lanes, LaneMask removed) {
   return static_cast<LaneMask>(lanes & ~removed);
 }
