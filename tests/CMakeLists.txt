@@ -27,7 +27,7 @@ target_sources(weft_input_tests PRIVATE fuzz/main.cpp fuzz/targets.cpp)
 
 # Blocks without the kernel, and whole fabrics through the program.
 weft_add_tests(weft_tests base sim link transport switch hca fabric traffic harness cli package)
-weft_add_tests(weft_study_tests traces studies)
+weft_add_tests(weft_study_tests traces studies chip)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)
 weft_add_tests(weft_seam_tests seams)
@@ -45,7 +45,7 @@ if(NOT WEFT_HAS_VERILATOR)
 endif()
 add_test(NAME ShippedScenarios COMMAND weft test ${scenarios})
 add_test(NAME BenchmarkScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/benchmarks)
-foreach(study IN ITEMS buffer reduction ecn dma)
+foreach(study IN ITEMS buffer reduction ecn dma policies)
   add_test(NAME Study.${study} COMMAND ${PROJECT_SOURCE_DIR}/scripts/study ${study} --small
                                        ${PROJECT_BINARY_DIR}/studies/small_${study})
   set_tests_properties(Study.${study} PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft>)

@@ -200,7 +200,8 @@ TEST(Test, JudgesEachScenarioAndWritesJunit) {
 
 TEST(Params, MarksPublishedAndAssumedValues) {
   const std::string out = Workspace().shell("weft params switch.preset").out;
-  EXPECT_THAT(out, AllOf(HasSubstr("cell = 192B  (published"), HasSubstr("1.25GHz  (assumed)")));
+  EXPECT_THAT(out, AllOf(HasSubstr("cell = 192B  (published"), HasSubstr("1GHz  (assumed)"),
+                         HasSubstr("port_reserved = 17780B  (fitted to")));
   EXPECT_THAT(out, testing::Not(HasSubstr("link.rate")));
 }
 

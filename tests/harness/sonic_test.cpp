@@ -48,8 +48,7 @@ TEST(Sonic, TheCommonestLosslessProfileBecomesTheBuffer) {
   EXPECT_EQ(settings.text("switch.pfc.headroom"), "96000");
   EXPECT_EQ(settings.text("switch.pfc.shared_headroom"), "2000000");
   EXPECT_EQ(settings.text("switch.pfc.xon_offset"), "2496");
-  EXPECT_THAT(settings.check_effects().at(0).message, HasSubstr("commonest, \"short\""));
-  EXPECT_THAT(settings.check_effects().at(1).message, HasSubstr("leave out its xoff"));
+  EXPECT_THAT(settings.check_effects().at(0).message, HasSubstr("leave out its xoff"));
   EXPECT_EQ(imported("buffers", buffers_with("8000000")).text("switch.buffer.size"), "8000000");
 }
 
@@ -93,22 +92,17 @@ TEST(Sonic, ANameThatIsGivenTwiceIsRefusedWithItsLines) {
 TEST(Sonic, WhatIsNotUsedIsNamed) {
   EXPECT_EQ(import_warnings("qos", R"({
     "PORT_QOS_MAP": { "e0": { "pfc_enable": "3" } },
-    "SCHEDULER": { "capped": { "type": "DWRR", "weight": "9", "pir": "1000", "pbs": "64" },
+    "SCHEDULER": { "capped": { "type": "DWRR", "weight": "9", "pir": "1000", "pbs": "64", "colour": "red" },
                    "spare": { "weight": "2" } },
     "QUEUE": { "e0|3": { "scheduler": "capped" } },
     "PFC_WD": { "e0": { "action": "drop" } }, "BUFFER_PG": {}, "note": "no table" })"),
-            R"(not used in its SCHEDULER: fields "pbs", "pir"; key "spare"
+            R"(not used in its SCHEDULER: field "colour"; key "spare"
 tables not used: "note", "PFC_WD" ("action")
 only switch.sonic.buffers reads its BUFFER_PG
 )");
-  EXPECT_THAT(
-      import_warnings("buffers", buffers_with("10000000")),
-      AllOf(
-          HasSubstr("not used in its BUFFER_POOL: key \"out\"\n"),
-          HasSubstr(
-              "not used in its BUFFER_PROFILE: field \"static_th\"; keys \"long\", \"lossy\"\n")));
-  EXPECT_THAT(import_warnings("qos", kQos),
-              HasSubstr("not used in its QUEUE: field \"wred_profile\" of some keys\n"));
+  EXPECT_THAT(import_warnings("buffers", buffers_with("10000000")),
+              HasSubstr("not used in its BUFFER_POOL: key \"out\"\n"));
+  EXPECT_EQ(import_warnings("qos", kQos), "");
 }
 
 TEST(Sonic, FaultsNameTheFileAndTheCause) {

@@ -132,9 +132,9 @@ TEST(RandomScenarios, MakeEveryChoiceThatNeedsNoInputFile) {
     EXPECT_THAT(all, HasSubstr(line));
   for (const std::string key :
        {"fabric.protocol", "fabric.topology", "switch.preset", "switch.architecture",
-        "switch.forwarding", "switch.routing.policy", "hca.congestion", "hca.recovery",
-        "hca.memory", "fault.*.kind", "traffic.*.pattern", "traffic.*.algorithm", "traffic.*.op",
-        "traffic.*.transport", "traffic.*.when_full"}) {
+        "switch.buffer.policy", "switch.forwarding", "switch.routing.policy", "hca.congestion",
+        "hca.recovery", "hca.memory", "fault.*.kind", "traffic.*.pattern", "traffic.*.algorithm",
+        "traffic.*.op", "traffic.*.transport", "traffic.*.when_full"}) {
     const std::string ending = key.substr(key.find('*') == key.npos ? 0 : key.find('*') + 1);
     for (const std::string& word : declarations().at(key).words()) {
       if (word == "file" || word == "poisson" || word == "rtl") continue;
@@ -156,7 +156,7 @@ TEST(RandomScenarios, PassTheirScoreboardsAndReachEveryCoverPoint) {
     EXPECT_NE(words[words.size() - 2], "0") << line;
     ++points;
   }
-  EXPECT_EQ(points, 21);
+  EXPECT_EQ(points, 25);
 }
 
 TEST(RandomScenarios, MayDropNotificationsWhichTheFindingThenNames) {

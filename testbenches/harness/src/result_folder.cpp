@@ -94,7 +94,8 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
         scale(waited_ps, link.cable.rate, 8 * tick_bytes * kSecond),
         counters.dropped(DropCause::kEgressThreshold) + counters.dropped(DropCause::kLinkDown) +
             counters.dropped(DropCause::kWatchdog) + counters.dropped(DropCause::kLifetime) +
-            counters.dropped(DropCause::kEvicted) - counters.watchdog_ingress_drops,
+            counters.dropped(DropCause::kEvicted) + counters.dropped(DropCause::kWred) -
+            counters.watchdog_ingress_drops,
         counters.receive_errors, format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
         format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
         counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,

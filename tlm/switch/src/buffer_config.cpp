@@ -82,9 +82,11 @@ const SizeParameter kQueueReserved =
         .when("fabric.protocol", {"roce"});
 
 const SizeParameter kPortReserved =
-    declare("switch.buffer.port_reserved", "0B",
-            "Memory that each port keeps beyond those, over all slices. While less than that is "
-            "bound for the port, it takes a packet that would be dropped.")
+    declare(
+        "switch.buffer.port_reserved", "0B",
+        "Memory that each port keeps beyond those, over all slices. While less than that is "
+        "bound for the port, it takes a packet that would be dropped. If a scenario "
+        "changes only `size`, a preset's value shrinks so that it takes at most a tenth of that.")
         .between("0B", "1TiB")
         .when("fabric.protocol", {"roce"});
 
@@ -177,6 +179,8 @@ void read_memory(const Settings& settings, BufferConfig& config) {
   config.reserved_bytes = settings.get(kReserved);
   config.queue_reserved_bytes = settings.get(kQueueReserved);
   config.port_reserved_bytes = settings.get(kPortReserved);
+  config.caps_port_reserves = settings.is_changed(kSize.declaration().key) &&
+                              !settings.is_changed(kPortReserved.declaration().key);
   config.headroom_bytes = settings.find(kHeadroom);
   config.shared_headroom_bytes = settings.find(kSharedHeadroom);
 }

@@ -133,8 +133,12 @@ void set_aside(BufferPartition& ledger, const BufferConfig& buffer, const LinkCo
       queue_reserves += ledger.profile(id, priority).queue_reserved;
     }
   }
+  Cells port_reserved = divide_up(buffer.cells_in(buffer.port_reserved_bytes), buffer.slices);
+  if (buffer.caps_port_reserves && !ports.empty())
+    port_reserved = std::min(port_reserved, buffer.cells_in(*buffer.size_bytes / 10) /
+                                                buffer.slices / ledger.port_count());
   for (BufferPartition::Slice& slice : ledger.slices) {
-    slice.port_reserved = divide_up(buffer.cells_in(buffer.port_reserved_bytes), buffer.slices);
+    slice.port_reserved = port_reserved;
     slice.port_reserves = slice.port_reserved * ledger.port_count();
     slice.queue_reserves = queue_reserves;
     slice.reserved += slice.lane_buffers + slice.port_reserves + slice.queue_reserves;

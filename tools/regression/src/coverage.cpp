@@ -21,7 +21,7 @@ TextTable Coverage::table() const {
       {"engine full", "reduction.memory_stall_ns"}};
   for (const DropCauseName& cause : kDropCauses) {
     const std::string key = cause.key;
-    if (key == "evicted") continue;  // no shipped buffer policy evicts
+
     points.emplace_back("drop: " + key, "drops." + key);
   }
 

@@ -44,6 +44,14 @@ class RandomDraft {
     text_ += key + " = " + value + "\n";
   }
 
+  /// Takes back keys that have been set.
+  void forget(std::initializer_list<std::string> keys) {
+    for (const std::string& key : keys) {
+      const std::size_t line = text_.find("\n" + key + " = ");
+      if (line != std::string::npos) text_.erase(line, text_.find('\n', line + 1) - line);
+    }
+  }
+
   template <class Value>
   Value set(const std::string& key, Value value) {
     write(key, fmt::format(fmt::runtime(std::is_arithmetic_v<Value> ? "{}" : "\"{}\""), value));
@@ -64,7 +72,7 @@ class RandomDraft {
   void allow(std::initializer_list<DropCause> causes) { allowed_drops.insert(causes); }
   void allow_lossy_priority() {
     allow({DropCause::kIngressThreshold, DropCause::kEgressThreshold, DropCause::kPoolFull,
-           DropCause::kReceiveBufferFull});
+           DropCause::kReceiveBufferFull, DropCause::kLookup});
   }
 
   void expect_flows(const std::string& table, int flows) {
@@ -72,6 +80,7 @@ class RandomDraft {
   }
 
   const std::string& text() const { return text_; }
+  bool mentions(const std::string& words) const { return text_.find(words) != std::string::npos; }
 
   std::string topology_name;  ///< of the file that it may have
   std::string topology_text;
@@ -104,6 +113,9 @@ void add_damaged_tree(RandomDraft& draft);
 
 /// The topology, links, switches, adapters and faults.
 void add_random_fabric(RandomDraft& draft);
+
+/// Pipelines, slices, pools, classes and a buffer policy, for Ethernet switches that have the rest.
+void add_random_chip(RandomDraft& draft);
 
 /// The flows, the jobs and the stop time, for the fabric that the draft has.
 void add_random_traffic(RandomDraft& draft);

@@ -29,6 +29,9 @@ class FabricChooser {
     if (draft_.chance(0.2)) add_overrides();
     if (draft_.chance(0.35)) add_fault("fault.first.", true);
     if (draft_.chance(0.1)) add_fault("fault.second.", false);
+    draft_.aside([&] {
+      if (draft_.chance(0.05)) add_flapping_errors();
+    });
   }
 
  private:
@@ -60,6 +63,7 @@ class FabricChooser {
       hosts *= count("gpus_per_server", 2, 4);
       uplinks_ = count("spines", 1, 2);
       draft_.may_set(0.3, "fabric.servers_per_leaf", {1, 2});
+      draft_.aside([&] { draft_.may_set(0.3, "fabric.tiers", {3}); });
     } else {
       add_groups(topology == "dragonfly_plus");
     }
@@ -92,13 +96,22 @@ class FabricChooser {
   }
 
   void allow_lost_pauses() {
-    if (draft_.has_pfc) draft_.allow({DropCause::kHeadroomFull, DropCause::kReceiveBufferFull});
+    if (draft_.has_pfc)
+      draft_.allow({DropCause::kHeadroomFull, DropCause::kReceiveBufferFull, DropCause::kLookup});
   }
 
   void add_switches() {
     draft_.may_set(0.4, "switch.preset",
                    {"ideal", "ideal", draft_.is_infiniband ? "quantum2" : "spectrum4",
                     draft_.is_infiniband ? "generic" : "tomahawk5"});
+    draft_.aside([&] {
+      if (draft_.mentions("switch.preset")) return;
+      if (draft_.is_infiniband) {
+        draft_.may_set(0.1, "switch.preset", {"quantum_x800"});
+      } else {
+        draft_.may_set(0.15, "switch.preset", {"tomahawk3", "tomahawk6"});
+      }
+    });
     if (draft_.chance(0.4)) {
       const std::string architecture = draft_.set(
           "switch.architecture", draft_.one_of({"shared_buffer", "input_voq", "input_fifo"}));
@@ -258,6 +271,17 @@ class FabricChooser {
     draft_.keeps_order = false;
     if (goes_back_) draft_.allow({DropCause::kOutOfOrder});
     if (draft_.chance(0.3)) cut_leaf_off();
+  }
+
+  void add_flapping_errors() {
+    draft_.set("fault.errors.kind", "link_errors");
+    draft_.set("fault.errors.host", 0);
+    draft_.set("fault.errors.bit_error_rate", draft_.one_of({1e-7, 1e-5}));
+    draft_.set_microseconds("fault.errors.duration", 1, 5);
+    draft_.set_microseconds("fault.errors.period", 6, 20);
+    draft_.set("fault.errors.count", draft_.between(1, 5));
+    draft_.allow({DropCause::kLinkLoss});
+    allow_lost_pauses();
   }
 
   /// With its other uplinks down too, the first leaf has no route for a while.

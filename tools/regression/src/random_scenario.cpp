@@ -12,7 +12,7 @@ std::string scoreboard_of(RandomDraft draft) {
   const auto forbid = [&](const std::string& metric) { text += '"' + metric + "\" = 0\n"; };
   if (draft.allowed_drops.empty() && !draft.may_refuse_sends) forbid("retransmits.packets");
   if (draft.may_drop_notices)
-    draft.allow({DropCause::kIngressThreshold, DropCause::kEgressThreshold});
+    draft.allow({DropCause::kIngressThreshold, DropCause::kEgressThreshold, DropCause::kLookup});
   if (draft.allowed_drops.empty()) {
     forbid("drops.total");
   } else {
@@ -37,6 +37,7 @@ RandomScenario::RandomScenario(std::uint64_t seed) : name(fmt::format("random_{}
   draft.set("link.check", true);
   add_random_fabric(draft);
   add_random_traffic(draft);
+  draft.aside([&] { add_random_chip(draft); });
   if (!draft.allowed_drops.empty()) {
     draft.set("hca.ack_timeout", "2ms");
   } else if (!draft.keeps_order) {

@@ -71,6 +71,9 @@ struct BufferConfig {
   std::optional<std::int64_t> descriptors{};
   std::vector<PoolConfig> pools{};
   Bytes port_reserved_bytes = 0;
+  /// That value was meant for a memory of another size, so all ports get at most a tenth of this
+  /// one.
+  bool caps_port_reserves = false;
   std::optional<Bytes> shared_headroom_bytes{};
 
   BufferPolicyScheme policy{};

@@ -1,0 +1,102 @@
+#include "chip/chip.hpp"
+
+namespace weft {
+namespace {
+
+/// Frames of 122 B come at 88 million a second from each port, and a pipeline looks up 100 million.
+const Keys kSlowPipelines{"stop=200us", "link.mtu=64B",
+                          "switch.pipeline={ ports = 4, packets_per_cycle = 0.1, fifo = '8KiB' }"};
+constexpr double kPipelinePackets = 0.1 * 200'000;
+
+double packets_sent(const test::Run& result, const std::vector<int>& ports) {
+  double packets = 0;
+  for (const int port : ports) packets += result.port("switch0", port, "PortXmitPkts");
+  return packets;
+}
+
+}  // namespace
+
+TEST(Pipelines, EachHasItsOwnRateAndWhatWaitsTakesNoMemory) {
+  const auto result =
+      run(kLossySwitch,
+          and_keys(kSlowPipelines, {streams("t", {{0, 4}, {1, 8}, {2, 9}, {4, 0}, {5, 1}})}));
+  EXPECT_NEAR(packets_sent(result, {4, 8, 9}), kPipelinePackets, 40);
+  EXPECT_NEAR(packets_sent(result, {0, 1}), kPipelinePackets, 40);
+  EXPECT_NEAR(packets_sent(result, {4}), kPipelinePackets / 3, 40);
+  EXPECT_GT(result["drops.lookup"], 0);
+  EXPECT_EQ(result["drops.lookup"], result["drops.total"]);
+  // Only what is within the switch's 250 ns: 25 packets of each pipeline.
+  EXPECT_LT(result["buffer.peak_bytes"], 60 * 256);
+  EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("the lookup pipeline"));
+}
+
+TEST(Pipelines, ALightPortLosesNothingBesideHeavyOnes) {
+  const auto result =
+      run(kLossySwitch, and_keys(kSlowPipelines, {streams("heavy", {{0, 4}, {1, 8}}),
+                                                  streams("light", {{2, 5}}, "load = 0.2")}));
+  EXPECT_EQ(result.port("switch0", 2, "drops_lookup"), 0);
+  EXPECT_GT(result.port("switch0", 0, "drops_lookup"), 0);
+}
+
+TEST(Pipelines, AFullQueuePausesALosslessPriorityIfItHasHeadroom) {
+  const Keys keys = and_keys(kSlowPipelines, {"link.length=100m", "switch.pipeline.fifo=32KiB",
+                                              streams("t", {{0, 4}, {1, 8}, {2, 9}})});
+  const auto result = run(kBareSwitch, keys);
+  EXPECT_EQ(result["drops.total"], 0);
+  EXPECT_GT(result["pfc.pauses"], 0);
+  EXPECT_NEAR(packets_sent(result, {4, 8, 9}), kPipelinePackets, 120);
+
+  const auto cramped = run(kBareSwitch, and_keys(keys, {"switch.pipeline.fifo_headroom=1KiB"}));
+  EXPECT_GT(cramped["drops.lookup"], 0);
+  EXPECT_THAT(cramped.findings_of("warning"), HasSubstr("fifo_headroom"));
+}
+
+TEST(Pipelines, AutomaticHeadroomHoldsWhatWaitsBeforeTheLookup) {
+  const auto result =
+      run(kBareSwitch,
+          and_keys(kSlowPipelines, {"switch.pipeline.fifo=64KiB", "switch.buffer.ingress_limit=1MB",
+                                    stopped("4"), streams("t", {{0, 4}, {1, 4}, {2, 4}})}));
+  EXPECT_EQ(result["drops.total"], 0);
+  // Three quarters of the queue are there at the least, in frames of 122 B and a cell each.
+  EXPECT_GT(result["headroom.peak_bytes"], 0.7 * 65'536 / 122 * 256);
+}
+
+TEST(Pipelines, PacketsWithCreditsWaitAndAreNeverDropped) {
+  const auto result = run(
+      kBareSwitch, and_keys(kSlowPipelines,
+                            {"link.flow_control=credits", streams("t", {{0, 4}, {1, 8}, {2, 9}})}));
+  EXPECT_EQ(result["drops.total"], 0);
+  EXPECT_NEAR(packets_sent(result, {4, 8, 9}), kPipelinePackets, 40);
+}
+
+TEST(Pipelines, AnEgressPipelineIsSharedByItsPorts) {
+  const Keys keys = and_keys(kSlowPipelines, {streams("t", {{4, 0}, {8, 1}})});
+  const auto result = run(kLossySwitch, keys);
+  EXPECT_NEAR(packets_sent(result, {0}), kPipelinePackets / 2, 40);
+  EXPECT_NEAR(packets_sent(result, {1}), kPipelinePackets / 2, 40);
+  EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("the egress pipeline"));
+  EXPECT_NEAR(packets_sent(run(kLossySwitch,
+                               and_keys(keys, {"switch.pipeline.egress_packets_per_cycle=0.05"})),
+                           {0, 1}),
+              kPipelinePackets / 2, 40);
+}
+
+TEST(Pipelines, ARateWithoutPortsIsTheWholeSwitchs) {
+  const std::string chip =
+      "fabric.hosts = 64\nlink.rate = '800Gbps'\nswitch.preset = 'tomahawk5'\n";
+  const auto pipeline_of = [](const std::string& toml) {
+    return RunPlan(Scenario::parse(Scenario::parse(toml).resolved_toml()))
+        .fabric.switch_configs[0]
+        .pipeline;
+  };
+  EXPECT_EQ(pipeline_of(chip).packets_per_cycle, 1);
+  EXPECT_EQ(pipeline_of(chip + "switch.pipeline.packets_per_cycle = 4").packets_per_cycle, 0.25);
+  EXPECT_EQ(pipeline_of(chip + "switch.pipeline = { packets_per_cycle = 4, ports = 8 }")
+                .packets_per_cycle,
+            4);
+  // A pipeline has 3.2 Tb/s, whatever its ports.
+  EXPECT_EQ(pipeline_of(chip).pipelines_of(std::vector(256, 200 * kGbps))[16], 1);
+  EXPECT_EQ(pipeline_of(chip).pipelines_of(std::vector(64, 800 * kGbps))[16], 4);
+}
+
+}  // namespace weft
