@@ -99,9 +99,10 @@ TEST(AbmAndReverie, LosslessInputsShareOneAllowanceAndLoseNothing) {
              saturating("t", 0, 4)}));
     EXPECT_EQ(result["drops.total"], 0);
     EXPECT_GT(result["pfc.pauses"], 0);
+    // Reverie sees a length only when a packet leaves, so an input may be a few packets over.
     const double outside_pool = 8 * (4096 + result["headroom.peak_bytes"]);
     EXPECT_NEAR(result["buffer.peak_bytes"] - outside_pool, kPoolBytes * alpha / (1 + alpha),
-                0.03 * kPoolBytes)
+                0.05 * kPoolBytes)
         << policy.front();
   }
 }
