@@ -116,7 +116,7 @@ TEST(ImpossibleChips, AreRefusedWithTheSumThatFails) {
   for (
       const auto& [keys, sum] : std::vector<std::pair<Keys, std::string>>{
           {{"switch.pool.a={ size = '2304KB', priorities = [3] }"},
-           R"(10,000 cells of 256 B = 120 reserved + 1,200 headroom + 8,680 shared, and 8,680 shared = 9,000 in "a" (priority 3) - 320 lacking; raise switch.buffer.size to 2641920B)"},
+           R"(10,000 cells of 256 B = 120 reserved + 1,200 headroom + 8,680 shared, and 8,680 shared = 9,000 in "a" (priority 3) - 320 lacking; raise switch.buffer.size above 2641920B)"},
           {{"switch.pool.a={ size = '256KB', priorities = [0] }"},
            "no pool of switch0 lists the lossless priority 3: 10,000 cells"},
           {{"switch.pool.a={ size = '5120KB', priorities = [0], side = 'egress' }"},

@@ -60,6 +60,12 @@ TEST_P(EachBlock, OtherRtlDecidesInReplace) {
 TEST(Rtl, AgreesUnderOtherSettings) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> cases{
       {"ingress_buffer", {"switch.buffer.cell=208B", "switch.buffer.alpha=4", "link.mtu=1024B"}},
+      {"ingress_buffer",
+       {"switch.buffer.slices=2", "switch.pipeline.ports=2", "switch.buffer.size=64MiB",
+        "switch.class.a={ ports = [1], priorities = [3], ingress_limit = 20000, reserved = 0 }"}},
+      {"ecn_marker",
+       {"switch.class.3={ kmin = 1000, kmax = 90000, pmax = 0.5 }",
+        "switch.class.a={ ports = [1], ecn = false }"}},
       {"ingress_buffer", {"switch.preset=tomahawk5", "switch.buffer.egress_limit=64KB"}},
       {"ingress_buffer", {"switch.architecture=input_voq", "link.loss=0.01"}},
       {"credit_manager", {"switch.credits.lane_buffer=1MiB", "link.qos.lanes=15"}},

@@ -40,7 +40,7 @@ class SliceCheck {
     if (const Cells left = slice_.pools[BufferPartition::kUnpooled]; left < 0) {
       throw settings_.error(
           "switch.pool", {fmt::format("the pools of {} are beyond its memory: {}", place_, sums()),
-                          fmt::format("raise switch.buffer.size to {}B, or make a pool smaller",
+                          fmt::format("raise switch.buffer.size above {}B, or make a pool smaller",
                                       size_with(-left))});
     }
     LaneMask pooled = 0;
