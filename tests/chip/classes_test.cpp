@@ -117,6 +117,8 @@ TEST(Classes, WhatMakesNoSenseIsRefusedOrNamed) {
            {"switch.class.0.wred_kmin=1MB", "needs both"},
            {"switch.class.0={ wred_kmin = '2MB', wred_kmax = '1MB' }", "above wred_kmax"},
            {"switch.class.0={ min_rate = '2Gbps', max_rate = '1Gbps' }", "above the greatest"},
+           {"switch.class.0.burst=1KB", "has no rate for it"},
+           {"switch.class.0.min_packet_rate=1000000000", "528 Gb/s > 100 Gb/s"},
            {"switch.class.0.queue=3", "priority 3 is lossless"},
            {"switch.class.0.headroom=1MB", "no lossless priority"}})
     EXPECT_THAT(refusal_of_chip(kBareSwitch, {key}), HasSubstr(cause));

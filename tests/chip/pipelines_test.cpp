@@ -1,3 +1,5 @@
+#include <weft/formats/detail/pg_profile.hpp>
+
 #include "chip/chip.hpp"
 
 namespace weft {
@@ -59,6 +61,18 @@ TEST(Pipelines, AutomaticHeadroomHoldsWhatWaitsBeforeTheLookup) {
   EXPECT_EQ(result["drops.total"], 0);
   // Three quarters of the queue are there at the least, in frames of 122 B and a cell each.
   EXPECT_GT(result["headroom.peak_bytes"], 0.7 * 65'536 / 122 * 256);
+}
+
+TEST(Pipelines, TheHeadroomStudyCountsTheQueueInItsFormula) {
+  const Workspace space;
+  space.write("s.toml", kBareSwitch + "link.mtu = '256B'");
+  const auto written_xoff = [&](const std::string& fifo) {
+    EXPECT_EQ(space.shell("weft headroom s.toml --out out --set switch.pipeline.fifo=" + fifo)
+                  .exit_status,
+              0);
+    return read_pg_profiles(space.path() + "/out/pg_profile_lookup.ini").at(0).xoff_bytes;
+  };
+  EXPECT_EQ(written_xoff("6600B") - written_xoff("none"), 100 * 256);  // a cell for each 66 B
 }
 
 TEST(Pipelines, PacketsWithCreditsWaitAndAreNeverDropped) {

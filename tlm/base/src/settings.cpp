@@ -400,6 +400,9 @@ Origin Settings::origin_near(std::string key) const {
   if (const auto given = given_.find(key); given != given_.end()) return given->second.origin;
   if (const auto given = overrides_.find(key); given != overrides_.end())
     return given->second.origin;
+  for (const auto& [importer, imported] : imports_) {
+    if (imported.values.count(key) != 0 && imported_text(key)) return {given_.at(importer).text};
+  }
   while (true) {
     if (const auto table = tables_.find(key); table != tables_.end()) return table->second;
     const auto dot = key.rfind('.');

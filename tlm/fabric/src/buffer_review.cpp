@@ -142,14 +142,35 @@ std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartit
   return "";
 }
 
-void warn_of_unwritten_slices(const SwitchConfig& config, const std::string& name,
-                              SwitchFindings& findings) {
-  if (config.pipeline.ports || config.pipeline.count >= config.buffer.slices) return;
+/// A chip of so many pipelines may have ports that a fabric does not use.
+void warn_of_unwritten_slices(const SwitchConfig& config, const BufferPartition& ledger,
+                              const std::string& name, SwitchFindings& findings) {
+  const std::int64_t pipelines = config.pipeline.ports
+                                     ? divide_up(ledger.port_count(), *config.pipeline.ports)
+                                     : config.pipeline.count;
+  if (pipelines >= config.buffer.slices) return;
   findings.add("warning", name,
                fmt::format("it has {} and only {}, so some of its memory is never written; see "
                            "switch.pipeline.ports",
-                           counted(config.buffer.slices, "slice"),
-                           counted(config.pipeline.count, "pipeline")));
+                           counted(config.buffer.slices, "slice"), counted(pipelines, "pipeline")));
+}
+
+void warn_of_credited_classes(const LinkConfig& link, const BufferConfig& buffer,
+                              const std::string& name, SwitchFindings& findings) {
+  LaneMask named = 0;
+  for (const PoolConfig& pool : buffer.pools) {
+    if (without(pool.priorities, link.lossless_lanes) == 0) named |= pool.priorities;
+  }
+  for (const BufferClasses& classes : buffer.classes.kinds) {
+    for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
+      if (classes[priority].wred.kmin_bytes != kUnlimited) named |= lane_bit(priority);
+    }
+  }
+  named &= link.lossless_lanes;
+  if (named == 0 || link.pfc_priorities != 0) return;
+  findings.add("warning", name,
+               "pools and WRED have no effect on " + describe_priorities(named) +
+                   ", which credits keep in buffers of their own");
 }
 
 /// A file's tables may well describe more ports than a fabric uses.
@@ -233,8 +254,9 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
     warn_of_capacity(config.capacity, node, findings);
     if (!ledger.has_shared_pool) continue;
     note_admissible_sizes(plan, config.buffer, ledger);
+    warn_of_credited_classes(plan.link, config.buffer, node.name, findings);
     warn_of_headroom(config.buffer, node.name, ledger, findings);
-    warn_of_unwritten_slices(config, node.name, findings);
+    warn_of_unwritten_slices(config, ledger, node.name, findings);
     if (const std::string limit = lossless_egress_limit(config.buffer, ledger); !limit.empty())
       findings.add("warning", node.name, kCanDrop + fmt::format(" at {}, before any pause", limit));
   }

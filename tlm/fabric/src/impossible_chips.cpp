@@ -104,8 +104,12 @@ void check_least_rates(const Settings& settings, const FabricPlan& plan, PortRef
   BitsPerSecond sum = 0;
   std::vector<std::string> parts;
   for (const Shaping& shaping : qos.lane_shaping) {
-    sum += shaping.min.bits;
-    if (shaping.min.bits > 0) parts.push_back(text(shaping.min.bits));
+    // A rate in packets is taken at the smallest frame.
+    const BitsPerSecond rate =
+        shaping.min.bits +
+        shaping.min.packets_per_second * 8 * count_of(plan.link.framing.smallest_frame_bytes());
+    sum += rate;
+    if (rate > 0) parts.push_back(text(rate));
   }
   if (sum <= most) return;
   throw settings.error(

@@ -94,7 +94,10 @@ Admission TrafficManager::consult_policy(Slot slot, Picoseconds now) {
     const Admission answer =
         slice.policy->admit(request_for(BufferClaim::of(descriptor)), descriptor.packet, now);
     if (answer.action == Admission::Action::kEvict) {
-      if (!evict(slice, answer, now)) return Admission::drop(answer.cause);
+      if (evict(slice, answer, now)) continue;
+      const bool is_lossless =
+          slice.mmu.usage(descriptor.ingress, descriptor.ingress_lane).is_lossless;
+      return is_lossless ? Admission::pause() : Admission::drop(answer.cause);
     } else if (answer.action == Admission::Action::kTrim) {
       check_queue_of(answer);
       if (descriptor.packet.payload_bytes == 0 ||

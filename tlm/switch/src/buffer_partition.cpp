@@ -37,7 +37,7 @@ PauseWindow pause_window_of(const PortConfig& port, const BufferConfig& buffer,
   const Picoseconds request_ps = Clock(pipeline.clock).time_of(pipeline.admission_cycles() + 1);
   const Cells cells = lossless_headroom(framing, port, request_ps, buffer.cell_bytes);
   if (!pipeline.fifo_bytes) return {cells};
-  return {cells + most_cells_of(*pipeline.fifo_bytes, 1, buffer, framing),
+  return {cells + lookup_queue_cells(buffer, pipeline, framing),
           bytes_in(lossless_headroom(framing, port, request_ps, 1), 1)};
 }
 
@@ -173,6 +173,11 @@ void divide_slice(BufferPartition::Slice& slice, const BufferConfig& buffer, boo
 }
 
 }  // namespace
+
+Cells lookup_queue_cells(const BufferConfig& buffer, const PipelineConfig& pipeline,
+                         const Framing& framing) {
+  return pipeline.fifo_bytes ? most_cells_of(*pipeline.fifo_bytes, 1, buffer, framing) : Cells{0};
+}
 
 BufferPartition::BufferPartition(const BufferConfig& buffer, const PipelineConfig& pipeline,
                                  const LinkConfig& link, const std::vector<PortConfig>& ports)

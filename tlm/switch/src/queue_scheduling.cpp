@@ -70,6 +70,14 @@ ByPort<QosConfig> read_queue_scheduling(const Settings& settings, const QosConfi
   };
   const auto check = [&](const QosConfig& qos, Lane priority, const Names& names) {
     const auto& [min, max, burst_bytes] = qos.lane_shaping[priority];
+    for (const auto& [key, has_rate] :
+         {std::pair(&kBurst, min || max), {&kPortBurst, static_cast<bool>(qos.port_shaping.max)}}) {
+      if (!has_rate && settings.is_changed(Settings::fill_names(key->declaration().key, names)))
+        throw settings.error(
+            *key,
+            {"the class has no rate for it, so this has no effect", "give a rate, or remove it"},
+            names);
+    }
     if ((max.bits == 0 || min.bits <= max.bits) &&
         (max.packets_per_second == 0 || min.packets_per_second <= max.packets_per_second))
       return;

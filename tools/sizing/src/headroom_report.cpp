@@ -104,11 +104,14 @@ std::string describe(const LinkSizing& sizing) {
 Conclusion conclusion_of(const HeadroomStudy& study) {
   const LinkSizing& sizing = study.neediest().sizing;
   const std::string unit = study.has_credits() ? "block" : "cell";
-  const std::string need =
+  std::string need =
       fmt::format("{} needs {} of {}", describe(sizing), bytes_text(sizing.min_bytes),
                   !study.has_credits() ? "headroom"
                   : sizing.lanes == 1  ? "lane buffer"
                                        : fmt::format("buffer in each of {} lanes", sizing.lanes));
+  if (sizing.lookup_queue_bytes > 0)
+    need += fmt::format(" alone, and {} if other ports fill its pipeline",
+                        bytes_text(sizing.min_bytes + sizing.lookup_queue_bytes));
   Conclusion conclusion{need};
   if (has_table(study)) {
     conclusion = {
@@ -118,7 +121,8 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
         {need + "."}};
   }
   conclusion.lines.push_back(
-      fmt::format("That is {} of {} B. With them the worst run passes, and with one {} less {}.",
+      fmt::format("{} is {} of {} B. With them the worst run passes, and with one {} less {}.",
+                  sizing.lookup_queue_bytes > 0 ? "The first" : "That",
                   counted(sizing.min_bytes / sizing.unit_bytes, unit), sizing.unit_bytes, unit,
                   study.has_credits() ? "it falls behind line rate" : "it drops"));
   if (!study.has_credits()) {

@@ -186,14 +186,6 @@ std::vector<std::string> HeadroomStudy::assumptions() const {
   lines.emplace_back(has_credits()
                          ? "Packets are full, and no credit update is lost."
                          : "It sends any frame size at line rate, and no pause frame is lost.");
-  if (const auto fifo_bytes = bench.config.pipeline.fifo_bytes; fifo_bytes && !has_credits()) {
-    const Bytes smallest = bench.link.framing.smallest_frame_bytes();
-    lines.push_back(fmt::format(
-        "The queue before the lookup is empty. If other ports can fill its pipeline, add up to {} "
-        "B.",
-        with_commas(bytes_in(bench.config.buffer.cells_in(smallest) * (*fifo_bytes / smallest),
-                             bench.config.buffer.cell_bytes))));
-  }
   if (!settings.names_in("override").empty())
     lines.emplace_back("The scenario's overrides are not applied; give their keys with --set.");
   return lines;

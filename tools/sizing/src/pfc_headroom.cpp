@@ -218,6 +218,14 @@ LinkSizing size_headroom(const LinkBench& bench, Runner& runner) {
   sizing.waste = trials.waste_of(payloads.front());
   sizing.worst_frame_bytes = trials.frame_of(worst.payload_bytes);
   sizing.terms = trials.terms(payloads.front());
+  sizing.lookup_queue_bytes =
+      bytes_in(lookup_queue_cells(bench.config.buffer, bench.config.pipeline, bench.link.framing),
+               sizing.unit_bytes);
+  if (sizing.lookup_queue_bytes > 0) {
+    sizing.formula_bytes += sizing.lookup_queue_bytes;
+    sizing.terms.push_back({"lookup_queue", "Queue before the lookup", sizing.lookup_queue_bytes,
+                            "full of the smallest frames"});
+  }
   for (std::size_t i = 0; i < payloads.size(); ++i)
     sizing.by_frame_size.emplace_back(trials.frame_of(payloads[i]), steady[i]);
   std::sort(sizing.by_frame_size.begin(), sizing.by_frame_size.end());

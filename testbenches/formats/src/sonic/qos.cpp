@@ -144,6 +144,12 @@ void import_schedulers(SonicFile& file, const SonicSwitch& sonic, Import& import
     ClassValues implied = scheduler_values(none, priority);
     classes.add_default(priority, implied);
     const ClassValues usual = classes.commonest(priority);
+    const bool is_capped = usual.count("max_rate") == 0 || usual.at("max_rate") != "none";
+    if (is_capped && rows[priority].size() < sonic.port_names().size()) {
+      import.notes.push_back(fmt::format(
+          "its QUEUE table omits some ports' queue {}, so they take the commonest shaper",
+          sonic.queue_of[priority]));
+    }
     weights.push_back(implied["weight"] = usual.at("weight"));
     if (usual.at("level") != "0") {
       strict.push_back(priority);

@@ -86,11 +86,15 @@ class Reverie final : public BufferPolicy {
             inputs_.congested.share_of(mmu_.free_shared(request.priority), request.priority));
   }
 
-  /// A static threshold, and the size of the pool, hold for the true lengths.
+  /// A static threshold, and the size of the pool, hold for the true lengths. So does an alpha that
+  /// a lossy input's own class or pool gives it.
   Admission within_static_limits(const AdmissionRequest& request) const {
-    return thresholds_.admit_below(request,
-                                   mmu_.profile(request.ingress, request.priority).ingress.limit(),
-                                   thresholds_.queue_threshold(request).limit());
+    return thresholds_.admit_below(
+        request,
+        thresholds_.is_lossless(request)
+            ? mmu_.profile(request.ingress, request.priority).ingress.limit()
+            : thresholds_.limit_of_ingress(request.ingress, request.priority),
+        thresholds_.queue_threshold(request).limit());
   }
 
   const Mmu& mmu_;

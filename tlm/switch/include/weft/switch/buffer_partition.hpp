@@ -27,6 +27,10 @@ struct BufferProfile {
   Cells xon_offset;
 };
 
+/// The most cells that what waits before a lookup can come to. Headroom must hold that too.
+Cells lookup_queue_cells(const BufferConfig& buffer, const PipelineConfig& pipeline,
+                         const Framing& framing);
+
 /// How some memory is divided, in cells.
 struct CellBudget {
   Cells total = 0;

@@ -45,7 +45,8 @@ struct Admission {
     return {Action::kTrim, DropCause::kPoolFull, priority};
   }
   /// Of the packets that this queue has in the policy's slice, the one nearest to that end is
-  /// dropped, and the policy is asked again. If there is none, the new packet is dropped.
+  /// dropped, and the policy is asked again. If there is none, the new packet is dropped, or if it
+  /// is lossless, pauses its ingress.
   static Admission evict(PortId egress, Lane priority, QueueEnd end = QueueEnd::kTail) {
     return {Action::kEvict, DropCause::kPoolFull, priority, end, egress};
   }

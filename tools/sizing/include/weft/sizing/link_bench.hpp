@@ -47,6 +47,8 @@ struct LinkSizing {
   int lanes = 1;         ///< that each need `min_bytes`
   Bytes min_bytes = 0;
   Bytes formula_bytes = 0;
+  /// Of the formula: for the queue before the lookup, which only other ports can fill.
+  Bytes lookup_queue_bytes = 0;
   /// Memory for each byte on the wire, at the worst frame size.
   double waste = 1;
   Bytes worst_frame_bytes = 0;
