@@ -15,6 +15,7 @@ std::vector<double> shares_of(int priorities, Keys keys) {
                            fmt::format("priority = {}", priority)));
   const auto result = run(kBareSwitch, keys);
   std::vector<double> rates;
+  rates.reserve(priorities);
   for (int priority = 0; priority < priorities; ++priority)
     rates.push_back(result[fmt::format("traffic.p{}.goodput_gbps", priority)] * kFrameBytes / 4096);
   return rates;

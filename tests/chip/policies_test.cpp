@@ -147,11 +147,11 @@ TEST(PushOut, EvictsOnlyFromTheSliceThatIsFull) {
 TEST(PushOut, PausesALosslessPacketWhenTheLongestQueueHasNothingToEvict) {
   // The pool has room for four packets, and those of lossy queues are mostly still in the pipeline.
   const auto result =
-      run(kBareSwitch, {"switch.buffer={ size = '18KiB', size_excludes = 'reserves_and_headroom', "
-                        "policy = 'push_out', reserved = 0 }",
-                        "switch.class.0.queue_reserved=9KB", "switch.pipeline.route_cycles=600",
-                        streams("lossless", {{4, 0}}),
-                        streams("lossy", {{5, 1}, {6, 1}, {7, 1}}, "priority = 0")});
+      run(kBareSwitch,
+          {"switch.buffer={ size = '18KiB', policy = 'push_out', reserved = 0 }",
+           "switch.buffer.size_excludes=reserves_and_headroom", "switch.class.0.queue_reserved=9KB",
+           "switch.pipeline.route_cycles=600", streams("lossless", {{4, 0}}),
+           streams("lossy", {{5, 1}, {6, 1}, {7, 1}}, "priority = 0")});
   EXPECT_GT(result["pfc.pauses"], 0);
   EXPECT_EQ(result.port("switch0", 4, "drops_pool"), 0);
 }

@@ -249,8 +249,8 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   const LaneMask agent_turns =
       agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
   const Lane lane = output.arbitrate(
-      can_read ? lanes : 0, now, [this, egress, agent_turns, &queues](Lane waiting) {
-        if (has_lane(agent_turns, waiting)) return agent_port_->agent().head(egress, waiting);
+      can_read ? lanes : 0, now, [this, egress, of_agent = agent_turns, &queues](Lane waiting) {
+        if (has_lane(of_agent, waiting)) return agent_port_->agent().head(egress, waiting);
         return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
       });
   if (lane == kNoLane) return;
