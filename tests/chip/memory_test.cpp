@@ -89,6 +89,19 @@ TEST(Reserves, APresetsGiveWayToASmallMemory) {
   EXPECT_THAT(result.findings_of("ledger"), HasSubstr("258 cells of 254 B = 24 reserved"));
 }
 
+TEST(Slices, APresetWithTooSmallAMemoryNamesWhatDividesIt) {
+  const Keys small{"switch.preset=tomahawk5", "switch.buffer.size=1MiB"};
+  EXPECT_THAT(refusal_of_chip(kBareSwitch, small),
+              HasSubstr("lower switch.buffer.slices, switch.pipeline.fifo, "
+                        "switch.buffer.port_reserved, switch.pfc.headroom"));
+  // As docs/upgrading.md says, these keys make it one memory again.
+  const Keys one_memory{"switch.buffer.slices=1", "switch.buffer.port_reserved=0",
+                        "switch.pipeline.count=1", "switch.pipeline.packets_per_cycle=16",
+                        streams("t", {{1, 0}})};
+  EXPECT_THAT(run(kBareSwitch, and_keys(small, one_memory)).findings_of("ledger"),
+              HasSubstr("4,128 cells of 254 B = 204 reserved"));  // 17 for each of 12 ports
+}
+
 TEST(Descriptors, LimitThePacketsAndAreNamed) {
   const auto result = run(kLossySwitch, {"link.mtu=64B", "stop=100us",
                                          "switch.buffer.descriptors=10", streams("t", {{1, 0}})});

@@ -145,18 +145,21 @@ TEST(Headroom, ExplainsTheLeastTermByTerm) {
 
 // The formula counts a full first packet on top of a window of small ones. Only a switch that
 // stores before it decides can meet both, so a cut-through switch needs that packet's cells less.
+// One link cannot fill a queue before the lookup, which is a cell for each 66 B of its 32 KiB.
 TEST(Headroom, TheWorstTimingComesWithinAFewCellsOfTheFormula) {
   const Workspace at;
   at.write("s.toml", "");
-  for (const auto& [settings, cell, spared] : std::vector<std::tuple<std::string, double, double>>{
-           {"switch.preset=tomahawk5", 254, 16},
-           {"switch.buffer.cell=64 --set link.mtu=1024 --peer switch", 64, 17},
-           {"switch.forwarding=store_and_forward --set hca.preset=connectx7", 256, 0}}) {
+  for (const auto& [settings, cell, spared, queued] :
+       std::vector<std::tuple<std::string, double, double, int>>{
+           {"switch.preset=tomahawk5", 254, 16, 32'768 / 66},
+           {"switch.buffer.cell=64 --set link.mtu=1024 --peer switch", 64, 17, 0},
+           {"switch.forwarding=store_and_forward --set hca.preset=connectx7", 256, 0, 0}}) {
     const Answer answer(at,
                         "weft headroom s.toml --rate 25G,800G --length 2m,70m --set " + settings);
     for (const std::string link : {"/links/0/", "/links/1/", "/links/2/", "/links/3/"}) {
       const double cells = (answer[link + "formula_bytes"] - answer[link + "least_bytes"]) / cell;
-      EXPECT_THAT(cells, AllOf(testing::Ge(0), testing::Le(spared + 4))) << settings << link;
+      EXPECT_THAT(cells - queued, AllOf(testing::Ge(0), testing::Le(spared + 4)))
+          << settings << link;
     }
   }
 }

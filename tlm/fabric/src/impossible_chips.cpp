@@ -18,6 +18,7 @@ class SliceCheck {
       : settings_(settings),
         link_(plan.link),
         buffer_(plan.switch_config(node).buffer),
+        has_lookup_queue_(plan.switch_config(node).pipeline.fifo_bytes.has_value()),
         ledger_(ledger),
         slice_(ledger.slices[slice]),
         place_((buffer_.slices > 1 ? fmt::format("slice {} of ", slice) : "") +
@@ -28,12 +29,7 @@ class SliceCheck {
     throw settings_.error(
         "switch.buffer.size",
         {fmt::format("the buffer of {} is too small: {}", place_, ledger_.text_of(slice_)),
-         fmt::format("raise it above {}B, or lower {}", size_with(-slice_.shared),
-                     !ledger_.has_shared_pool
-                         ? "switch.credits.lane_buffer or link.qos.lanes"
-                         : link_.by_flow_control("switch.credits.lane_buffer",
-                                                 "switch.pfc.headroom, switch.buffer.reserved or "
-                                                 "the peers' pfc.response_delay"))});
+         fmt::format("raise it above {}B, or lower {}", size_with(-slice_.shared), claimants())});
   }
 
   void check_pools() const {
@@ -78,6 +74,19 @@ class SliceCheck {
   }
 
  private:
+  /// The keys that set this slice's memory aside, or divide it.
+  std::string claimants() const {
+    if (!ledger_.has_shared_pool) return "switch.credits.lane_buffer or link.qos.lanes";
+    std::string keys;
+    if (buffer_.slices > 1) keys += "switch.buffer.slices, ";
+    if (slice_.headroom > 0 && has_lookup_queue_) keys += "switch.pipeline.fifo, ";
+    if (slice_.port_reserves > 0) keys += "switch.buffer.port_reserved, ";
+    if (slice_.queue_reserves > 0) keys += "switch.buffer.queue_reserved, ";
+    return keys + link_.by_flow_control("switch.credits.lane_buffer",
+                                        "switch.pfc.headroom, switch.buffer.reserved or the "
+                                        "peers' pfc.response_delay");
+  }
+
   std::string sums() const {
     return ledger_.text_of(slice_) + ", and " + pools_text(buffer_, ledger_, slice_);
   }
@@ -91,6 +100,7 @@ class SliceCheck {
   const Settings& settings_;
   const LinkConfig& link_;
   const BufferConfig& buffer_;
+  bool has_lookup_queue_;
   const BufferPartition& ledger_;
   const BufferPartition::Slice& slice_;
   std::string place_;
