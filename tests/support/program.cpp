@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <regex>
 #include <sstream>
 #include <sys/wait.h>
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
-
-#include <weft/runners/child_runs.hpp>
 
 namespace weft::test {
 namespace {
@@ -111,7 +110,8 @@ Run Workspace::run(const std::string& toml, const std::vector<std::string>& assi
                    Ending expected) const {
   write("scenario.toml", toml);
   std::string command = "weft run scenario.toml --out results --set link.check=true";
-  for (const std::string& assignment : assignments) command += " --set " + shell_word(assignment);
+  for (const std::string& assignment : assignments)
+    command += " --set '" + std::regex_replace(assignment, std::regex("'"), R"('\'')") + "'";
   const Outcome outcome = shell(command);
   if (outcome.exit_status == 2 || outcome.exit_status > 3) throw std::runtime_error(outcome.err);
   EXPECT_EQ(outcome.exit_status, static_cast<int>(expected)) << outcome.out << outcome.err;
