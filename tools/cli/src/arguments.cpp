@@ -329,7 +329,7 @@ void add_sweep(CLI::App& app, Options& options) {
 void add_sweep_task(CLI::App& app, Options& options) {
   const auto task = std::make_shared<SlurmTask>();
   CLI::App* command = add_unlisted_command(app, "sweep-task", options, [task] {
-    task->run();
+    run_sweep_task(*task);
     return kExitPassed;
   });
   command->add_option("LIST", task->list_path)->required();

@@ -117,6 +117,12 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
+std::string shell_words(const Arguments& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_word(word);
+  return text;
+}
+
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 void run_children(const std::vector<Arguments>& argument_lists, int jobs,

@@ -1,33 +1,12 @@
-#include <fstream>
-#include <sstream>
-
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/output_file.hpp>
+#include <weft/runners/result_files.hpp>
 #include <weft/sweep/point_store.hpp>
 
 namespace weft {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// Empty if the file cannot be read.
-std::string bytes_of(const std::string& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
-/// A piece at a time, since the file may be large.
-std::size_t hash_of_bytes_in(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string piece(std::size_t{1} << 16, '\0');
-  std::size_t hash = 0;
-  while (file.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0)
-    hash = 31 * hash + std::hash<std::string_view>()({piece.data(), std::size_t(file.gcount())});
-  return hash;
-}
 
 /// A message that points into the stored scenario would differ from folder to folder.
 std::string without_origin(const std::string& message, const std::string& path) {
@@ -39,27 +18,9 @@ std::string without_origin(const std::string& message, const std::string& path) 
 PointStore::PointStore(const std::string& sweep_folder)
     : folder_(OutputFolder(sweep_folder).path_of("points/")) {}
 
-std::size_t PointStore::hash_of_file(const std::string& path) {
-  std::error_code missing;  // the run will say so
-  const auto modified = fs::last_write_time(path, missing);
-  const auto [digest, is_new] = digests_.try_emplace(path);
-  if (is_new || digest->second.modified != modified)
-    digest->second = {modified, fs::is_regular_file(path, missing) ? hash_of_bytes_in(path) : 0};
-  return digest->second.hash;
-}
-
-std::string PointStore::name_of(const Scenario& scenario, const std::string& resolved_toml) {
-  std::string identity = fmt::format("{}{}", resolved_toml, hash_of_file(own_program()));
-  for (const Settings::Resolved& entry : scenario.settings.resolved()) {
-    if (entry.declaration->kind == ValueKind::kPath)
-      identity += fmt::format(" {}", hash_of_file(entry.text));
-  }
-  return fmt::format("{:016x}", std::hash<std::string>()(identity));
-}
-
 std::string PointStore::add(const Scenario& scenario) {
   const std::string toml = scenario.resolved_toml();
-  std::string name = name_of(scenario, toml);
+  std::string name = fingerprints_.of(scenario, toml);
   const std::string path = folder_ + name + ".toml";
   if (bytes_of(path) != toml) write_file(path, toml);
   return name;
@@ -81,7 +42,7 @@ void PointStore::run(const std::vector<std::string>& names, int jobs,
 bool PointStore::is_still_named(const std::string& name) {
   try {
     const Scenario scenario = Scenario::load(folder_ + name + ".toml");
-    return name_of(scenario, scenario.resolved_toml()) == name;
+    return fingerprints_.of(scenario, scenario.resolved_toml()) == name;
   } catch (const InputError&) {
     return true;  // it lacks a key, and is refused whatever the files hold
   }
@@ -105,14 +66,7 @@ Trial PointStore::keep(const std::string& name, ChildRun run) {
 
 void PointStore::remove_abandoned() const { OutputFolder(folder_).remove_abandoned("*"); }
 
-std::set<std::string> PointStore::finished_names() const {
-  std::set<std::string> names;
-  std::error_code missing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, missing)) {
-    if (entry.path().extension() == ".result") names.insert(entry.path().stem());
-  }
-  return names;
-}
+std::set<std::string> PointStore::finished_names() const { return result_names_in(folder_); }
 
 std::optional<Trial> PointStore::result_of(const std::string& name) const {
   const std::string text = bytes_of(folder_ + name + ".result");

@@ -25,6 +25,7 @@ std::string own_program();
 
 /// The text as one word of a shell command, quoted if it needs to be.
 std::string shell_word(const std::string& text);
+std::string shell_words(const Arguments& words);
 
 /// Runs this program once for each list of arguments, `jobs` at a time; SystemC elaborates only
 /// once in a process. Reports each run as it ends. Once `carry_on` returns false it starts no more,

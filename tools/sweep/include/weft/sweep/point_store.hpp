@@ -1,14 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include <weft/harness/scenario.hpp>
+#include <weft/runners/fingerprint.hpp>
 #include <weft/runners/trial.hpp>
 
 namespace weft {
@@ -39,18 +38,11 @@ class PointStore {
   std::optional<Trial> result_of(const std::string& name) const;
 
  private:
-  struct Digest {
-    std::filesystem::file_time_type modified{};
-    std::size_t hash = 0;
-  };
-
-  std::size_t hash_of_file(const std::string& path);
-  std::string name_of(const Scenario& scenario, const std::string& resolved_toml);
   bool is_still_named(const std::string& name);
   Trial keep(const std::string& name, ChildRun run);
 
   std::string folder_;
-  std::map<std::string, Digest> digests_;
+  Fingerprints fingerprints_;
 };
 
 }  // namespace weft
