@@ -10,6 +10,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/result_json.hpp>
+#include <weft/runners/slurm_runs.hpp>
 
 #include "examples_command.hpp"
 #include "help.hpp"
@@ -26,8 +27,15 @@ namespace {
 struct Options {
   ScenarioOptions scenario;
   StudyOptions study{std::max(1, static_cast<int>(std::thread::hardware_concurrency()))};
+  bool uses_slurm = false;
+  SlurmOptions slurm;
   /// Set by the command that was given.
   std::function<int()> command;
+
+  std::optional<SlurmOptions> slurm_if_used() const {
+    return uses_slurm ? std::optional(slurm) : std::nullopt;
+  }
+  RunPlace place() const { return {study.jobs, slurm_if_used(), study.out_folder.value_or(".")}; }
 };
 
 /// The command runs once the whole line has been read.
@@ -94,6 +102,22 @@ CLI::Option* add_jobs(CLI::App* command, Options& options) {
                    [&options](int jobs) { options.study.jobs = jobs; });
 }
 
+/// Returns the option --slurm.
+CLI::Option* add_jobs_or_slurm(CLI::App* command, Options& options,
+                               const std::string& default_tasks) {
+  CLI::Option* jobs = add_jobs(command, options);
+  CLI::Option* slurm =
+      command->add_flag("--slurm", options.uses_slurm, "Run as a Slurm job array")->excludes(jobs);
+  add_repeatable(command, "--sbatch", options.slurm.sbatch_options, "OPTION",
+                 "An option for sbatch, as in --sbatch=--partition=short")
+      ->needs(slurm);
+  add_count(command, "--array-size", 1'000'000,
+            "The most tasks to submit (default: " + default_tasks + ")",
+            [&options](int tasks) { options.slurm.array_size = tasks; })
+      ->needs(slurm);
+  return slurm;
+}
+
 void add_run(CLI::App& app, Options& options) {
   const auto traces = std::make_shared<TraceRequest>();
   const auto partitions = std::make_shared<int>(1);
@@ -142,12 +166,11 @@ void add_inspections(CLI::App& app, Options& options) {
 
 void add_test(CLI::App& app, Options& options) {
   const auto given = std::make_shared<TestOptions>();
-  CLI::App* test = add_command(
-      app, "test", options, [&options, given] { return test_command(*given, options.study.jobs); });
+  CLI::App* test = add_command(app, "test", options,
+                               [&options, given] { return test_command(*given, options.place()); });
   test->add_option("PATH", given->paths, "Scenario files, or folders of them")
       ->required()
       ->type_name("");
-  add_jobs(test, options);
   add_count(test, "--seeds", 100'000, "Seeds for each scenario, from its own up",
             [given](int seeds) { given->seeds = seeds; });
   test->add_option("--junit", given->junit_path, "Write a JUnit XML report")->type_name("FILE");
@@ -160,19 +183,24 @@ void add_test(CLI::App& app, Options& options) {
       ->check(CLI::Range(0.0, 1000.0).description(""))
       ->type_name("SHARE")
       ->needs(baseline);
+  CLI::Option* slurm = add_jobs_or_slurm(test, options, std::to_string(kDefaultTestTasks));
+  add_out(test, options, "")
+      ->description("Where Slurm's tasks keep their logs and results (default: here)")
+      ->needs(slurm);
 }
 
 void add_random(CLI::App& app, Options& options) {
   const auto given = std::make_shared<RandomOptions>();
   CLI::App* random = add_command(app, "random", options, [&options, given] {
-    return random_command(*given, *options.study.out_folder, options.study.jobs);
+    return random_command(*given, options.place());
   });
   add_count(random, "--count", 100'000, "How many (default: 100)",
             [given](int count) { given->count = count; });
   add_count(random, "--seed", 1'000'000'000, "The first one's seed (default: 1)",
             [given](int seed) { given->first_seed = seed; });
   add_out(random, options, "the scenarios")->required();
-  add_jobs(random, options);
+  add_jobs_or_slurm(random, options,
+                    "one for every " + std::to_string(kRandomScenariosPerTask) + " scenarios");
 }
 
 /// A study's request, with the scenario that the command line gave.
@@ -297,44 +325,38 @@ void add_compare_rtl(CLI::App& app, Options& options) {
 }
 
 void add_sweep(CLI::App& app, Options& options) {
-  struct Given {
-    Sweep::Request request;
-    SlurmOptions slurm;
-    bool uses_slurm = false;
-  };
-  const auto given = std::make_shared<Given>();
-  CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, given] {
-    given->request.folder = *options.study.out_folder;
-    return sweep_command(completed(given->request, options), options.study.jobs,
-                         given->uses_slurm ? std::optional(given->slurm) : std::nullopt);
+  const auto request = std::make_shared<Sweep::Request>();
+  CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, request] {
+    request->folder = *options.study.out_folder;
+    return sweep_command(completed(*request, options), options.study.jobs, options.slurm_if_used());
   });
-  add_repeatable(sweep, "--vary", given->request.vary, "KEY=V1,V2,...", "A key and its values");
+  add_repeatable(sweep, "--vary", request->vary, "KEY=V1,V2,...", "A key and its values");
   add_count(sweep, "--seeds", 100'000, "Seeds for each point, from the scenario's up",
-            [given](int seeds) { given->request.seeds = seeds; });
-  add_repeatable(sweep, "--plot", given->request.plots, "METRIC", "A metric to plot and print");
+            [request](int seeds) { request->seeds = seeds; });
+  add_repeatable(sweep, "--plot", request->plots, "METRIC", "A metric to plot and print");
   add_out(sweep, options, "results.csv, summary.csv and report.html")->required();
-  CLI::Option* jobs = add_jobs(sweep, options);
-  CLI::Option* slurm =
-      sweep->add_flag("--slurm", given->uses_slurm, "Run as a Slurm job array")->excludes(jobs);
-  add_repeatable(sweep, "--sbatch", given->slurm.sbatch_options, "OPTION",
-                 "An option for sbatch, as in --sbatch=--partition=short")
-      ->needs(slurm);
-  add_count(sweep, "--array-size", 1'000'000,
-            "The most tasks to submit (default: the cluster's limit)",
-            [given](int tasks) { given->slurm.array_size = tasks; })
-      ->needs(slurm);
+  add_jobs_or_slurm(sweep, options, "the cluster's limit");
 }
 
-/// One task of `sweep --slurm`. Only job scripts use this.
-void add_sweep_task(CLI::App& app, Options& options) {
+CLI::App* add_slurm_task(CLI::App& app, const std::string& name, Options& options,
+                         const std::function<void(const SlurmTask&)>& run) {
   const auto task = std::make_shared<SlurmTask>();
-  CLI::App* command = add_unlisted_command(app, "sweep-task", options, [task] {
-    run_sweep_task(*task);
+  CLI::App* command = add_unlisted_command(app, name, options, [task, run] {
+    run(*task);
     return kExitPassed;
   });
   command->add_option("LIST", task->list_path)->required();
   command->add_option("TASK", task->number)->required()->check(CLI::NonNegativeNumber);
   command->add_option("TASKS", task->count)->required()->check(CLI::PositiveNumber);
+  return command;
+}
+
+/// One task of `sweep --slurm`, and one of `test` or `random`. Only job scripts use these.
+void add_slurm_tasks(CLI::App& app, Options& options) {
+  add_slurm_task(app, "sweep-task", options, run_sweep_task);
+  const auto directory = std::make_shared<std::string>();
+  const auto run = [directory](const SlurmTask& task) { run_children_task(task, *directory); };
+  add_slurm_task(app, "runs-task", options, run)->add_option("--in", *directory)->required();
 }
 
 void add_params(CLI::App& app, Options& options) {
@@ -392,7 +414,7 @@ int dispatch(int argc, char** argv) {
   Options options;
   for (const auto add :
        {add_run, add_inspections, add_test, add_random, add_size, add_headroom, add_characterize,
-        add_compare_rtl, add_sweep, add_sweep_task, add_params, add_examples})
+        add_compare_rtl, add_sweep, add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

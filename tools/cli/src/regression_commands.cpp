@@ -11,11 +11,48 @@
 #include <weft/regression/coverage.hpp>
 #include <weft/regression/random_scenario.hpp>
 #include <weft/regression/regression.hpp>
+#include <weft/runners/slurm_runs.hpp>
 
 #include "terminal.hpp"
 
 namespace weft {
 namespace {
+
+void default_array_size(RunPlace& place, int tasks) {
+  if (place.slurm && !place.slurm->array_size) place.slurm->array_size = tasks;
+}
+
+/// An interrupt cancels a Slurm job, which a lost login must not.
+Hangup hangup_at(const RunPlace& place) {
+  return place.slurm ? Hangup::kKills : Hangup::kInterrupts;
+}
+
+/// Runs the tests here or on Slurm. Unless `progress` is null, it shows how many have ended.
+std::vector<TestOutcome> run_tests(const std::vector<TestCase>& tests, RunPlace place,
+                                   ProgressLine* progress, const Judge& judge,
+                                   const std::function<bool()>& carry_on) {
+  std::size_t done = 0;
+  const auto show_and_carry_on = [&] {
+    if (progress != nullptr) progress->update([&] { return progress_bar(done, tests.size()); });
+    return carry_on();
+  };
+  const auto run_all = [&](const std::vector<Arguments>& commands, const ReportRun& report) {
+    const auto count_and_report = [&](std::size_t index, const ChildRun& run) {
+      ++done;
+      report(index, run);
+    };
+    if (place.slurm) {
+      place.slurm->tell = [&](const std::string& news) {
+        progress != nullptr ? progress->interject(news) : tell(news);
+      };
+      run_children_on_slurm(commands, place.folder, *place.slurm, count_and_report,
+                            show_and_carry_on);
+    } else {
+      run_children(commands, place.jobs, count_and_report, show_and_carry_on);
+    }
+  };
+  return run_regression(tests, run_all, judge);
+}
 
 std::string describe(const TestOutcome& outcome) {
   const bool passed = outcome.status == kExitPassed;
@@ -58,13 +95,14 @@ void refuse_junit_over_input(const TestOptions& options, const std::vector<TestC
 
 }  // namespace
 
-int test_command(const TestOptions& options, int jobs) {
+int test_command(const TestOptions& options, RunPlace place) {
   const std::vector<TestCase> tests = over_seeds(find_scenarios(options.paths), options.seeds);
   if (options.junit_path && !options.junit_path->empty()) refuse_junit_over_input(options, tests);
   std::optional<Baseline> baseline;
   if (options.baseline_path) baseline.emplace(*options.baseline_path, options.records);
   if (options.tolerance) baseline->set_tolerance(*options.tolerance);
-  catch_interrupts();
+  default_array_size(place, kDefaultTestTasks);
+  catch_interrupts(hangup_at(place));
   std::optional<OutputFile> junit;
   std::optional<OutputFile> record;
   if (options.junit_path) junit.emplace(*options.junit_path);
@@ -80,7 +118,8 @@ int test_command(const TestOptions& options, int jobs) {
   const auto carry_on = [&] {
     return !was_interrupted() && (junit || record || !is_output_lost());
   };
-  const auto outcomes = run_regression(tests, jobs, judge, carry_on);
+  // Its lines show its progress, and a bar would be drawn among them.
+  const auto outcomes = run_tests(tests, place, nullptr, judge, carry_on);
   if (junit) {
     junit->write(junit_xml(outcomes));
     junit->commit();
@@ -93,22 +132,20 @@ int test_command(const TestOptions& options, int jobs) {
   return conclude(outcomes, tests.size(), options.seeds > 1 ? "run" : "scenario");
 }
 
-int random_command(const RandomOptions& options, const std::string& folder, int jobs) {
+int random_command(const RandomOptions& options, RunPlace place) {
   std::vector<TestCase> tests;
   for (std::int64_t seed = options.first_seed; seed < options.first_seed + options.count; ++seed)
-    tests.push_back({RandomScenario(seed).write_into(folder)});
-  catch_interrupts();
+    tests.push_back({RandomScenario(seed).write_into(place.folder)});
+  default_array_size(place, (options.count - 1) / kRandomScenariosPerTask + 1);
+  catch_interrupts(hangup_at(place));
   Coverage coverage;
+  const auto judge = [&](const TestOutcome& /*outcome*/, const Baseline::Figures& metrics) {
+    coverage.add(metrics);
+  };
   std::vector<TestOutcome> outcomes;
   {
     ProgressLine progress;
-    std::size_t done = 0;
-    const auto judge = [&](const TestOutcome& /*outcome*/, const Baseline::Figures& metrics) {
-      coverage.add(metrics);
-      ++done;
-      progress.update([&] { return progress_bar(done, tests.size()); });
-    };
-    outcomes = run_regression(tests, jobs, judge, [] { return !was_interrupted(); });
+    outcomes = run_tests(tests, place, &progress, judge, [] { return !was_interrupted(); });
   }
   for (const TestOutcome& outcome : outcomes) {
     if (outcome.status != kExitPassed) print(describe(outcome));

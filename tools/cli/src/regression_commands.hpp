@@ -5,7 +5,14 @@
 #include <string>
 #include <vector>
 
+#include <weft/runners/slurm_array.hpp>
+
 namespace weft {
+
+// Without --array-size. A scenario of the user's may take any time, so each has a task of its own
+// unless there are many. A random one takes a small part of a second.
+constexpr int kDefaultTestTasks = 64;
+constexpr int kRandomScenariosPerTask = 250;
 
 struct TestOptions {
   std::vector<std::string> paths;
@@ -21,8 +28,15 @@ struct RandomOptions {
   int count = 100;
 };
 
+/// Where a regression's runs take place.
+struct RunPlace {
+  int jobs = 1;
+  std::optional<SlurmOptions> slurm;  ///< in place of `jobs`
+  std::string folder;                 ///< for random scenarios, and for what Slurm's tasks write
+};
+
 // Each prints its results and returns the exit status, or throws InputError.
-int test_command(const TestOptions& options, int jobs);
-int random_command(const RandomOptions& options, const std::string& folder, int jobs);
+int test_command(const TestOptions& options, RunPlace place);
+int random_command(const RandomOptions& options, RunPlace place);
 
 }  // namespace weft

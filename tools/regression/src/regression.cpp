@@ -121,30 +121,32 @@ std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int 
   return tests;
 }
 
-std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs,
-                                        const Judge& judge, const std::function<bool()>& carry_on) {
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests,
+                                        const RunChildren& run_all, const Judge& judge) {
   std::vector<Arguments> commands;
   commands.reserve(tests.size());
   for (const TestCase& test : tests)
     commands.push_back(run_arguments(
         test.scenario, test.sets_seed ? Assignments{"seed=" + test.seed} : Assignments{}));
   std::vector<TestOutcome> outcomes;
-  std::map<std::size_t, ChildRun> early;
-  const auto collect = [&](std::size_t index, const ChildRun& run) {
-    early.emplace(index, run);
-    while (const auto next = early.extract(outcomes.size())) {
-      const auto [status, summary] = Trial::from(next.mapped());
-      outcomes.push_back({tests[next.key()], static_cast<ExitStatus>(status),
-                          status == kExitInterrupted ? Texts{"interrupted"} : summary.failures,
-                          next.mapped().seconds});
-      for (const Finding& finding : summary.findings) {
-        if (finding.kind == "warning" || finding.kind == "loop")
-          outcomes.back().warnings.push_back(finding.where + ": " + finding.message);
-      }
-      judge(outcomes.back(), summary.metrics);
+  const auto conclude = [&](std::size_t index, const ChildRun& run) {
+    const auto [status, summary] = Trial::from(run);
+    outcomes.push_back({tests[index], static_cast<ExitStatus>(status),
+                        status == kExitInterrupted ? Texts{"interrupted"} : summary.failures,
+                        run.seconds});
+    for (const Finding& finding : summary.findings) {
+      if (finding.kind == "warning" || finding.kind == "loop")
+        outcomes.back().warnings.push_back(finding.where + ": " + finding.message);
     }
+    judge(outcomes.back(), summary.metrics);
   };
-  run_children(commands, jobs, collect, carry_on);
+  std::map<std::size_t, ChildRun> early;
+  run_all(commands, [&](std::size_t index, const ChildRun& run) {
+    early.emplace(index, run);
+    while (const auto next = early.extract(outcomes.size())) conclude(next.key(), next.mapped());
+  });
+  // A job that was cancelled leaves gaps.
+  for (const auto& [index, run] : early) conclude(index, run);
   return outcomes;
 }
 

@@ -125,8 +125,7 @@ std::string shell_words(const Arguments& words) {
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-void run_children(const std::vector<Arguments>& argument_lists, int jobs,
-                  const std::function<void(std::size_t, const ChildRun&)>& report,
+void run_children(const std::vector<Arguments>& argument_lists, int jobs, const ReportRun& report,
                   const std::function<bool()>& carry_on) {
   std::map<pid_t, Child> running;
   std::size_t started = 0;

@@ -19,6 +19,7 @@ Trial Trial::from(const ChildRun& run) {
     return {kExitBadInput, {"refused", {}, {error}}};
   }
   if (run.exit_status == kExitInterrupted) return {run.exit_status, {"interrupted"}};
+  if (run.exit_status == ChildRun::kLost) return {kExitFailed, {"died", {}, {run.errors}}};
   const auto summary = RunSummary::parse(run.output);
   if (summary && run.exit_status <= kExitStalled) return {run.exit_status, *summary};
   return {kExitFailed, {"died", {}, {fmt::format("the run died with status {}", run.exit_status)}}};

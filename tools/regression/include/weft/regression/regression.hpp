@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <weft/harness/result.hpp>
+#include <weft/runners/child_runs.hpp>
 
 namespace weft {
 
@@ -51,9 +52,9 @@ std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int 
 using Judge =
     std::function<void(TestOutcome& outcome, const std::map<std::string, double>& metrics)>;
 
-/// Runs each test in a process of its own.
-std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests, int jobs,
-                                        const Judge& judge, const std::function<bool()>& carry_on);
+/// Runs each test in a process of its own. If `run_all` is stopped, some have no outcome.
+std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests,
+                                        const RunChildren& run_all, const Judge& judge);
 
 std::string junit_xml(const std::vector<TestOutcome>& outcomes);
 

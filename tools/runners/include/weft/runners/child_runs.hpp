@@ -11,6 +11,8 @@ using Arguments = std::vector<std::string>;
 /// How a child process ended.
 struct ChildRun {
   static constexpr int kNotStarted = 127;
+  /// It was sent to another machine, and no result came back. `errors` says what is known.
+  static constexpr int kLost = -1;
 
   int exit_status = 0;  ///< 128 + the signal, if one killed it
   std::string output;
@@ -21,6 +23,9 @@ struct ChildRun {
   std::string last_error() const;
 };
 
+/// Told of a run that has ended, with its place among those that were asked for.
+using ReportRun = std::function<void(std::size_t index, const ChildRun&)>;
+
 std::string own_program();
 
 /// The text as one word of a shell command, quoted if it needs to be.
@@ -30,9 +35,12 @@ std::string shell_words(const Arguments& words);
 /// Runs this program once for each list of arguments, `jobs` at a time; SystemC elaborates only
 /// once in a process. Reports each run as it ends. Once `carry_on` returns false it starts no more,
 /// and interrupts those that are running.
-void run_children(const std::vector<Arguments>& argument_lists, int jobs,
-                  const std::function<void(std::size_t index, const ChildRun&)>& report,
+void run_children(const std::vector<Arguments>& argument_lists, int jobs, const ReportRun& report,
                   const std::function<bool()>& carry_on);
+
+/// `run_children` or `run_children_on_slurm`, with all but the runs and the report chosen.
+using RunChildren =
+    std::function<void(const std::vector<Arguments>& argument_lists, const ReportRun& report)>;
 
 /// Runs another program from the PATH, with no shell, and waits for it.
 ChildRun run_tool(const std::string& program, const Arguments& arguments);
