@@ -213,6 +213,8 @@ TEST_F(RegressionOnSlurm, RefusesWhatItCannotDoAndLeavesNoFolder) {
     expect_refusal(shell(command + " --array-size 2"), "requires --slurm");
     expect_refusal(shell("PATH=${PATH%%:*}; " + command + " --slurm"), "run this on a login node");
   }
+  shell("PATH=${PATH%%:*}; weft random --count 100000 --out many --slurm");
+  EXPECT_THAT(list("."), Not(testing::Contains("many")));
   expect_refusal(shell("weft test suite --out work"), "requires --slurm");
   expect_refusal(on_slurm("weft test suite --out suite/a.toml"), "--out: cannot write in");
   EXPECT_THAT(work_folders(), IsEmpty());

@@ -18,8 +18,10 @@
 namespace weft {
 namespace {
 
-void default_array_size(RunPlace& place, int tasks) {
-  if (place.slurm && !place.slurm->array_size) place.slurm->array_size = tasks;
+void prepare_slurm(RunPlace& place, int default_tasks) {
+  if (!place.slurm) return;
+  check_slurm(*place.slurm);
+  if (!place.slurm->array_size) place.slurm->array_size = default_tasks;
 }
 
 /// An interrupt cancels a Slurm job, which a lost login must not.
@@ -96,12 +98,12 @@ void refuse_junit_over_input(const TestOptions& options, const std::vector<TestC
 }  // namespace
 
 int test_command(const TestOptions& options, RunPlace place) {
+  prepare_slurm(place, kDefaultTestTasks);
   const std::vector<TestCase> tests = over_seeds(find_scenarios(options.paths), options.seeds);
   if (options.junit_path && !options.junit_path->empty()) refuse_junit_over_input(options, tests);
   std::optional<Baseline> baseline;
   if (options.baseline_path) baseline.emplace(*options.baseline_path, options.records);
   if (options.tolerance) baseline->set_tolerance(*options.tolerance);
-  default_array_size(place, kDefaultTestTasks);
   catch_interrupts(hangup_at(place));
   std::optional<OutputFile> junit;
   std::optional<OutputFile> record;
@@ -133,10 +135,10 @@ int test_command(const TestOptions& options, RunPlace place) {
 }
 
 int random_command(const RandomOptions& options, RunPlace place) {
+  prepare_slurm(place, (options.count - 1) / kRandomScenariosPerTask + 1);
   std::vector<TestCase> tests;
   for (std::int64_t seed = options.first_seed; seed < options.first_seed + options.count; ++seed)
     tests.push_back({RandomScenario(seed).write_into(place.folder)});
-  default_array_size(place, (options.count - 1) / kRandomScenariosPerTask + 1);
   catch_interrupts(hangup_at(place));
   Coverage coverage;
   const auto judge = [&](const TestOutcome& /*outcome*/, const Baseline::Figures& metrics) {

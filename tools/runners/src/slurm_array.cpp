@@ -182,6 +182,11 @@ LostRuns lost_by(const SlurmJob& job, const SlurmWork& work, const Texts& submit
 
 }  // namespace
 
+void check_slurm(const SlurmOptions& options) {
+  check_site_options(options.sbatch_options);
+  array_limit();
+}
+
 std::optional<LostRuns> run_job_arrays(const SlurmWork& work, const SlurmOptions& options,
                                        const std::function<bool()>& carry_on) {
   check_site_options(options.sbatch_options);

@@ -81,6 +81,16 @@ class SharedFolder {
     fs::remove_all(path_, ignored);
   }
 
+  /// Unless it has the number of a job, or anything that a task wrote.
+  void remove_if_unused() {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
+      const fs::path name = entry.path().filename();
+      if (name != "lock" && name != "job.sh" && name.extension() != ".runs") return;
+    }
+    remove();
+  }
+
  private:
   std::string path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_{nullptr, std::fclose};
@@ -91,15 +101,20 @@ class AwaitedRuns {
  public:
   AwaitedRuns(const std::vector<Arguments>& argument_lists, const std::string& folder,
               const ReportRun& report)
-      : argument_lists_(argument_lists), store_(folder), report_(report) {
+      : argument_lists_(argument_lists), store_(folder), report_(report) {}
+
+  /// Call it first. It reads every scenario, and returns false if told to stop meanwhile.
+  bool prepare(const std::function<bool()>& carry_on) {
     Fingerprints fingerprints;
     std::string fingerprint;
-    for (std::size_t i = 0; i < argument_lists.size(); ++i) {
-      const std::string& scenario = argument_lists[i].back();
-      if (i == 0 || scenario != argument_lists[i - 1].back())
+    for (std::size_t i = 0; i < argument_lists_.size(); ++i) {
+      if (!carry_on()) return false;
+      const std::string& scenario = argument_lists_[i].back();
+      if (i == 0 || scenario != argument_lists_[i - 1].back())
         fingerprint = fingerprints.of_file(scenario);
-      names_.emplace(i, stored_name(argument_lists[i], fingerprint));
+      names_.emplace(i, stored_name(argument_lists_[i], fingerprint));
     }
+    return true;
   }
 
   std::size_t count() const { return names_.size(); }
@@ -149,6 +164,10 @@ void run_children_on_slurm(const std::vector<Arguments>& argument_lists,
                            const ReportRun& report, const std::function<bool()>& carry_on) {
   SharedFolder folder(parent_folder, argument_lists);
   AwaitedRuns awaited(argument_lists, folder.path(), report);
+  if (!awaited.prepare(carry_on)) {
+    folder.remove_if_unused();
+    return;
+  }
   awaited.gather();
   const std::size_t total = argument_lists.size();
   if (awaited.count() < total)
@@ -162,7 +181,7 @@ void run_children_on_slurm(const std::vector<Arguments>& argument_lists,
   try {
     lost = run_job_arrays(work, options, carry_on);
   } catch (const InputError&) {
-    if (awaited.count() == total && !fs::exists(folder.path() + "/job")) folder.remove();
+    folder.remove_if_unused();
     throw;
   }
   if (awaited.count() == 0) {
@@ -170,9 +189,9 @@ void run_children_on_slurm(const std::vector<Arguments>& argument_lists,
     return;
   }
   if (lost) awaited.give_up(*lost);
-  options.tell(fmt::format("{} keeps the logs and results; the same command runs the other {}",
-                           folder.path(),
-                           counted(static_cast<std::int64_t>(awaited.count()), "run")));
+  options.tell(
+      fmt::format("the same command runs what is left; the logs are in {}{}", folder.path(),
+                  lost ? "; if a task lacked time or memory, ask for more with --sbatch" : ""));
 }
 
 void run_children_task(const SlurmTask& task, const std::string& working_directory) {

@@ -17,6 +17,10 @@ struct SlurmOptions {
   std::function<void(const std::string&)> tell = [](const std::string&) {};
 };
 
+/// Throws InputError if an option is bad, or there is no Slurm that takes job arrays. It lets a
+/// command say so before it prepares many runs.
+void check_slurm(const SlurmOptions& options);
+
 /// Runs that tasks on other machines do, and whose results they leave in a shared folder.
 struct SlurmWork {
   /// For the job script, the lists of runs, the logs and the number of the job that is under way.
