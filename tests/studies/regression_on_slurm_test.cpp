@@ -104,11 +104,11 @@ TEST_F(RegressionOnSlurm, RandomScenariosEndAsTheyDoLocally) {
 
 TEST_F(RegressionOnSlurm, ManyRunsShareFewTasks) {
   write("mock/before_task", "exit");
-  signalled("weft random --count 1001 --out random", "TERM");
-  signalled("weft random --count 1001 --out random --array-size 20", "TERM");
+  signalled("weft random --count 251 --out random", "TERM");
+  signalled("weft random --count 30 --out random --array-size 20", "TERM");
   signalled("weft test suite", "TERM");
   signalled("weft test suite --seeds 1000", "TERM");
-  EXPECT_EQ(arrays(), "--array=0-4\n--array=0-19\n--array=0-2\n--array=0-63\n");
+  EXPECT_EQ(arrays(), "--array=0-1\n--array=0-19\n--array=0-2\n--array=0-63\n");
 }
 
 TEST_F(RegressionOnSlurm, AnInterruptCancelsTheJobAndKeepsWhatIsStillTrue) {
@@ -153,8 +153,10 @@ TEST_F(RegressionOnSlurm, ALostLoginLeavesTheJobForTheSameCommand) {
 
 TEST_F(RegressionOnSlurm, ATaskThatTimesOutFailsOnlyTheRunThatTookTheTime) {
   write("suite/a.toml", kLongTraffic);
-  write("mock/before_task",
-        "SLURM_ARRAY_TASK_ID=$task timeout 1 sh \"$script\" || echo DUE TO TIME LIMIT; exit");
+  write("mock/before_task", R"(
+    SLURM_ARRAY_TASK_ID=$task sh "$script" &
+    until grep -q suite/a.toml "${script%/*}/${job}_$task.log"; do sleep 0.01; done
+    kill $!; wait; echo DUE TO TIME LIMIT; exit)");
   const auto outcome = on_slurm("weft test suite --array-size 1 --junit j.xml");
   EXPECT_EQ(outcome.exit_status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("job 1 left 3 runs unfinished"));

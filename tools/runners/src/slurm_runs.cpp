@@ -55,7 +55,7 @@ class SharedFolder {
     if (parent.empty()) throw InputError({"--out"}, "the folder has no name", "give one");
     std::string identity = fs::current_path();
     for (const Arguments& arguments : argument_lists)
-      identity = hash_name(identity + list_line_of(arguments));
+      identity = hash_name(identity.append(list_line_of(arguments)));
     path_ = fs::path(parent) / ("weft-slurm-" + identity);
     std::error_code error;
     fs::create_directories(path_, error);
