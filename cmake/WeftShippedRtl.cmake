@@ -31,7 +31,6 @@ endif()
 set(WEFT_HAS_VERILATOR ON CACHE INTERNAL "")
 set(WEFT_VERILATOR_VERSION ${verilator_VERSION} CACHE INTERNAL "")
 
-find_package(Threads REQUIRED)
 set(runtime ${VERILATOR_ROOT}/include)
 set(glue ${PROJECT_SOURCE_DIR}/testbenches/verilated)
 add_library(weft_verilated STATIC ${runtime}/verilated.cpp ${runtime}/verilated_cov.cpp

@@ -29,7 +29,7 @@ class Attachment {
   /// Called before the network is built, to put a device or a link element in its plan.
   virtual void amend(FabricPlan& /*plan*/) {}
   /// Called during elaboration, to reset the RTL and put it to work.
-  virtual void attach(PacketNetwork& network) = 0;
+  virtual void attach(PacketNetwork& /*network*/) {}
   /// As for Extension.
   virtual void follow_traffic(const std::function<bool()>& /*is_done*/) {}
   virtual void offer_sources(const SourceBeginner& /*begin_source*/) {}

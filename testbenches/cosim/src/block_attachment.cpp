@@ -96,11 +96,11 @@ class BlockAttachment final : public Attachment {
   }
 
   void amend(FabricPlan& plan) override {
+    plan.keep_in_order(node_);
     for (RtlBlock& block : blocks_) block.transactor->amend(plan);
   }
 
   void attach(PacketNetwork& network) override {
-    network.keep_strict_order();
     for (RtlBlock& block : blocks_) {
       block.rtl->start(network.scheduler());
       block.transactor->attach(network.node(node_));

@@ -9,8 +9,7 @@ FlowLog::FlowLog(Partitions& partitions, const PartitionMap& partition_map, Host
     : partitions_(partitions),
       partition_map_(partition_map),
       gpus_per_server_(gpus_per_server),
-      tell_(std::move(tell)),
-      address_(partitions.add_reader([this](Mailbox& mail) { read(mail); })) {
+      tell_(std::move(tell)) {
   partitions.at_barriers([this] { tell_gathered(); });
 }
 
@@ -21,7 +20,7 @@ void FlowLog::note(PartitionId partition, const Flow& flow, std::uint64_t feed_o
   const Place place{
       scheduler.now(), phase,
       phase == EventPhase::kTraffic ? feed_order : flow.message.source / gpus_per_server_};
-  partitions_.mail(partition, address_).put(place, flow);
+  partitions_.mail(partition, partitions_.coordinator(), *this).put(place, flow);
 }
 
 void FlowLog::renumber(std::vector<Flow>& unfinished) const {

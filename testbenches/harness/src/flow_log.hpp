@@ -13,7 +13,7 @@ namespace weft {
 /// Gathers the starts and ends of flows from all partitions. At each barrier it tells them in the
 /// order, and with the numbers, that they would have had in one partition. While the hosts are all
 /// in one, it tells them at once.
-class FlowLog {
+class FlowLog final : private MailReader {
  public:
   /// `tell` gets each flow as it starts, and again as it finishes.
   FlowLog(Partitions& partitions, const PartitionMap& partition_map, HostId gpus_per_server,
@@ -38,7 +38,7 @@ class FlowLog {
     }
   };
 
-  void read(Mailbox& mail);
+  void read(Mailbox& mail) override;
   void tell_gathered();
   std::pair<PartitionId, FlowId> local_name(const Flow& flow) const {
     return {partition_map_.of(flow.message.source), flow.id};
@@ -48,7 +48,6 @@ class FlowLog {
   const PartitionMap& partition_map_;
   HostId gpus_per_server_;
   std::function<void(const Flow&)> tell_;
-  Partitions::Address address_;
   std::multimap<Place, Flow> gathered_;
   std::map<std::pair<PartitionId, FlowId>, FlowId> numbers_;  ///< of the unfinished flows
   FlowId next_number_ = 0;

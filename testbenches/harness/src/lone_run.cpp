@@ -11,9 +11,11 @@ class LoneRun {
       : bench_(bench),
         wheel_(bench.wheel()),
         detector_(bench.stall_watch_->take_over()),
-        runs_ahead_(bench.network().is_self_contained() && !bench.mirror_),
-        stepper_(wheel_, probes, runs_ahead_) {
-    if (runs_ahead_) bench.network().run_alone();
+        stepper_(wheel_, probes,
+                 bench.mirror_                         ? Lead::kNone
+                 : bench.network().is_self_contained() ? Lead::kAll
+                                                       : Lead::kOthers) {
+    if (!bench.mirror_) bench.network().run_alone();
   }
 
   /// The wheel runs on after the last flow, so that the audit can see every credit come back.
@@ -30,6 +32,8 @@ class LoneRun {
   }
 
  private:
+  using Lead = Stepper::Lead;
+
   /// How far a lone fabric runs ahead of the kernel. It changes no result, only how often the
   /// kernel and the caller get a turn.
   static constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
@@ -61,7 +65,6 @@ class LoneRun {
   Testbench& bench_;
   EventWheel& wheel_;
   StallDetector& detector_;
-  bool runs_ahead_;
   Stepper stepper_;
   Picoseconds idle_since_ps_ = kNever;
 };

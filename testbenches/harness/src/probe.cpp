@@ -4,8 +4,8 @@
 
 namespace weft {
 
-Stepper::Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, bool runs_ahead)
-    : wheel_(wheel), runs_ahead_(runs_ahead) {
+Stepper::Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, Lead lead)
+    : wheel_(wheel), lead_(lead) {
   for (Probe* probe : probes) appointments_.push_back({probe, probe->look(wheel.now())});
 }
 
@@ -13,7 +13,8 @@ void Stepper::run_until(Picoseconds until_ps) {
   do {
     Picoseconds step_ps = until_ps;
     for (const Appointment& next : appointments_) step_ps = std::min(step_ps, next.time_ps);
-    if (runs_ahead_) wheel_.allow_run_ahead_until(step_ps);
+    if (lead_ == Lead::kAll) wheel_.allow_run_ahead_until(step_ps);
+    if (lead_ == Lead::kOthers) wheel_.allow_others_ahead_until(step_ps);
     wheel_.run_kernel_until(step_ps);
     for (auto& [probe, time_ps] : appointments_) {
       if (time_ps == step_ps) time_ps = probe->look(step_ps);

@@ -1,3 +1,4 @@
+#include <chrono>
 #include <cmath>
 #include <sys/resource.h>
 
@@ -9,6 +10,8 @@ namespace weft {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+const auto kProgramStart = std::chrono::steady_clock::now();
 
 Json to_json(const Metrics::Number& number) {
   return std::visit([](auto value) { return Json(value); }, number);
@@ -78,20 +81,32 @@ HostUsage HostUsage::measure() {
     return time.tv_sec * 1'000'000 + time.tv_usec;
   };
   return {ratio(microseconds(usage.ru_utime) + microseconds(usage.ru_stime), 1'000'000),
-          usage.ru_maxrss * 1024};
+          usage.ru_maxrss * 1024,
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - kProgramStart).count()};
+}
+
+HostUsage HostUsage::measure(const Partitions& partitions) {
+  HostUsage usage = measure();
+  usage.parallel_seconds = partitions.parallel_time().count();
+  usage.threads = partitions.threads();
+  return usage;
 }
 
 std::string summary_json(const Result& result, const HostUsage& usage) {
-  return dump(
-      {{"format", kFormatVersion},
-       {"version", version()},
-       {"status", name_of(result.status)},
-       {"metrics", to_json(result.metrics)},
-       {"tables", to_json(result.tables)},
-       {"expectations", verdicts_to_json(result)},
-       {"failures", result.failures()},
-       {"findings", to_json(result.findings)},
-       {"host", {{"cpu_seconds", usage.cpu_seconds}, {"peak_rss_bytes", usage.peak_rss_bytes}}}});
+  return dump({{"format", kFormatVersion},
+               {"version", version()},
+               {"status", name_of(result.status)},
+               {"metrics", to_json(result.metrics)},
+               {"tables", to_json(result.tables)},
+               {"expectations", verdicts_to_json(result)},
+               {"failures", result.failures()},
+               {"findings", to_json(result.findings)},
+               {"host",
+                {{"cpu_seconds", usage.cpu_seconds},
+                 {"peak_rss_bytes", usage.peak_rss_bytes},
+                 {"threads", usage.threads},
+                 {"elapsed_seconds", usage.elapsed_seconds},
+                 {"parallel_seconds", usage.parallel_seconds}}}});
 }
 
 std::string check_json(const RunPlan& plan) {

@@ -94,7 +94,10 @@ RunPlan::RunPlan(Scenario source)
   for (const Expectation& expectation : scenario.expectations)
     check_metric(scenario, expectation.metric, expectation.origin, fabric.own_sources());
   add_htsim_failures(fabric, sources);
+  const EntryWatch extensions;
   make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
+  fabric.needs_one_thread = fabric.needs_one_thread || !extensions.all_were_thread_safe() ||
+                            !is_network_thread_safe(scenario.settings);
   findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
   warn_of_doubtful_settings(scenario.settings, fabric, findings);
   for (const NamedSource& named : sources) {

@@ -10,6 +10,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/testbench.hpp>
 
+#include "division.hpp"
 #include "stall_watch.hpp"
 #include "trace_mirror.hpp"
 #include "traffic_run.hpp"
@@ -19,37 +20,32 @@ namespace {
 
 const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
 
-PartitionMap partition_map_of(const RunPlan& plan) {
-  const auto couples_hosts = [](const NamedSource& named) { return named.source->couples_hosts(); };
-  try {
-    return PartitionMap(plan.fabric, plan.partitions,
-                        std::none_of(plan.sources.begin(), plan.sources.end(), couples_hosts));
-  } catch (const ValueError& fault) {
-    throw fault.at({"partitions"});
-  }
-}
+/// How often an extension's view of the traffic is renewed.
+constexpr Picoseconds kCheckpointPeriodPs = kMicrosecond;
 
 }  // namespace
 
 Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
     : sc_module(name),
       plan_(std::move(plan)),
-      partition_map_(partition_map_of(plan_)),
+      partition_map_(divide(plan_)),
       statistics_(plan_.warmup_ps) {
   wheel_.stop_at(plan_.stop_ps);
-  wheel_.partitions().split(partition_map_.count(), partition_map_.lookahead_ps());
+  wheel_.partitions().split(partition_map_.count(), partition_map_.window_ps(), *plan_.threads);
   traffic_ = std::make_unique<TrafficRun>(plan_, partition_map_, wheel_.partitions(), statistics_,
                                           [this](const Flow& flow) {
                                             for (const auto& callback : callbacks_) callback(flow);
                                             flow_finished_.notify(sc_core::SC_ZERO_TIME);
                                           });
   if (partition_map_.spreads_hosts()) wheel_.after_events([this] { traffic_->gather(); });
-  for (const auto& extension : extensions_) extension->amend(plan_.fabric);
-  network_ = make_network(plan_.scenario.settings, {plan_.fabric, partition_map_,
-                                                    wheel_.partitions(), traffic_->observers()});
+  network_ =
+      make_network(plan_.scenario.settings, {plan_.fabric, partition_map_, wheel_.partitions(),
+                                             traffic_->observers(), plan_.names_blocks});
+  if (!extensions_.empty())
+    wheel_.at_checkpoints(kCheckpointPeriodPs, [this] { check_whether_over(); });
   for (const auto& extension : extensions_) {
     extension->attach(packet_network());
-    extension->follow_traffic([this] { return is_done(); });
+    extension->follow_traffic([this] { return was_over_; });
     extension->offer_sources([this](const std::string& source) {
       const SourceId group = traffic_->source_named(source);
       statistics_.on_began(group, wheel_.now());
@@ -66,6 +62,20 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
 
 Testbench::~Testbench() = default;
 
+std::vector<std::unique_ptr<Extension>> Testbench::make_amending_extensions() {
+  auto extensions = make_extensions(plan_.scenario.settings, plan_.fabric);
+  for (const auto& extension : extensions) extension->amend(plan_.fabric);
+  return extensions;
+}
+
+/// Each device or element has at most one clock, so a busy fabric is spared a visit to them all.
+void Testbench::check_whether_over() {
+  const std::size_t events = wheel_.partitions().event_count();
+  was_over_ =
+      is_done() || (events <= plan_.fabric.kernel_nodes.size() + plan_.fabric.elements.size() &&
+                    static_cast<std::int64_t>(events) == network_->activity().idle_clocks);
+}
+
 void Testbench::post(Message message, const std::string& source) {
   try {
     plan_.check(message);
@@ -77,8 +87,8 @@ void Testbench::post(Message message, const std::string& source) {
   } catch (const ValueError& fault) {
     throw fault.at({name()});
   }
-  message.start_ps = std::max(message.start_ps, wheel_.now());
-
+  message.start_ps = std::max(message.start_ps, traffic_->earliest_start_ps());
+  was_over_ = false;
   traffic_->add(message);
 }
 
@@ -182,7 +192,8 @@ Hca& Testbench::host(HostId host) {
   if (host >= plan_.fabric.topology.host_count())
     throw std::out_of_range("there is no host " + std::to_string(host));
   if (partition_map_.spreads_hosts())
-    throw InputError({name()}, "host sockets need their hosts together", "use one partition");
+    throw InputError({name()}, "host sockets need their hosts together",
+                     "use one thread and one partition");
   if (auto* hca = dynamic_cast<Hca*>(&packet_network().node(host))) return *hca;
   throw InputError({name()}, fmt::format("host{} is not Weft's own adapter", host),
                    "choose another, or leave its hca.model alone");

@@ -46,6 +46,9 @@ class TrafficRun final : private Runtime {
 
   /// The number of the traffic with this name, which is added if it is new.
   SourceId source_named(const std::string& name, Picoseconds start_ps = 0);
+  Picoseconds earliest_start_ps() const {
+    return partition_map_.spreads_hosts() ? partitions_.earliest_open_time() : now();
+  }
   /// Posts a message from no source, at its start.
   void add(const Message& message) { driver_.add(message); }
 

@@ -42,7 +42,6 @@ Capture::Capture(const sc_core::sc_module_name& name, OutputFile& file, Testbenc
   if (dumper_ == nullptr)
     throw ValueError("cannot write " + file.path(), "choose a place that has room");
   bench.packet_network().insert(end, *this);
-  bench.packet_network().keep_strict_order();
 }
 
 /// On Ethernet a credit update is an ordered set, and no frame.

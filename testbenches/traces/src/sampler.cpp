@@ -15,13 +15,14 @@ Sample Sampler::take(Picoseconds now) {
   Sample sample{now, bench_.statistics().delivered_bytes()};
   const FabricPlan& plan = bench_.plan().fabric;
   if (plan.topology.switch_count() == 0) return sample;
-  BufferSnapshot buffer{-1};
+  Bytes most_bytes = -1;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
-    const BufferSnapshot each = bench_.network().buffer_snapshot(node);
-    if (each.held_bytes <= buffer.held_bytes) continue;
-    buffer = each;
+    const Bytes held_bytes = bench_.network().held_bytes(node);
+    if (held_bytes <= most_bytes) continue;
+    most_bytes = held_bytes;
     sample.fullest = node;
   }
+  const BufferSnapshot buffer = bench_.network().buffer_snapshot(sample.fullest);
 
   const BufferPartition* ledger =
       plan.model_of(sample.fullest).follows_config ? &buffer_partition_of(sample.fullest) : nullptr;

@@ -59,6 +59,14 @@ PortRef one_port_named(const Topology& topology, const std::string& text) {
 
 }  // namespace
 
+void Traces::prepare(const TraceRequest& request, FabricPlan& plan) {
+  if (request.captured_port.empty()) return;
+  const PortRef end =
+      from_flag("--capture", [&] { return one_port_named(plan.topology, request.captured_port); });
+  plan.keep_in_order(end.node);
+  plan.keep_in_order(plan.topology.link(end).peer);
+}
+
 Traces::Traces(const TraceRequest& request, OutputFolder& folder, Testbench& bench) {
   const std::vector<Signal> signals = signals_for(request, bench);
   if (!request.sample_interval.empty()) {

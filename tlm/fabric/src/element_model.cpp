@@ -37,6 +37,7 @@ std::vector<PlannedElement> plan_elements(const Settings& settings, Topology& to
     const PortRef end = free_link(settings, name, topology, elements);
     elements.push_back(
         {ElementModels::find(model)(settings, {name}), ElementModels::traits(model), name, end});
+    elements.back().is_thread_safe = ElementModels::is_thread_safe(model);
     Cable cable = topology.link(end).cable;
     cable.min_element_ps = elements.back().min_delay_ps;
     cable.max_element_ps = elements.back().max_delay_ps;

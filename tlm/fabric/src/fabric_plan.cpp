@@ -125,10 +125,14 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
   for (std::size_t kind = 0; kind < overrides.kind_count(); ++kind) {
     const Settings own = overrides.settings_of_kind(kind);
     plan.overrides_of_kind.push_back(overrides.names_of_kind(kind));
+    const EntryWatch of_switch;
     plan.switch_configs.push_back(SwitchConfig::from(own, plan.link));
-    plan.hca_configs.push_back(HcaConfig::from(own, plan.link));
     plan.switch_models.push_back(PlannedModel::of_switch(own));
+    plan.switch_models.back().is_thread_safe = of_switch.all_were_thread_safe();
+    const EntryWatch of_host;
+    plan.hca_configs.push_back(HcaConfig::from(own, plan.link));
     plan.host_models.push_back(PlannedModel::of_host(own));
+    plan.host_models.back().is_thread_safe = of_host.all_were_thread_safe();
     if (plan.switch_models.back().follows_config) continue;
     plan.switch_configs.back().reduction.trees = 0;
     plan.switch_configs.back().ecn.reset();
@@ -214,8 +218,10 @@ FabricPlan::FabricPlan(const Settings& settings)
       link(link_config_in(settings)),
       topology(Topology::from(settings)) {
   configure_devices(settings, *this);
-  for (const std::string& name : PlanAmendments::names())
+  for (const std::string& name : PlanAmendments::names()) {
     PlanAmendments::find(name)(settings, *this);
+    needs_one_thread = needs_one_thread || !PlanAmendments::is_thread_safe(name);
+  }
   for (const Fault& fault : faults) {
     Cable cable = topology.link(fault.place).cable;
     cable.may_slow = cable.may_slow || fault.kind == Fault::Kind::kLinkDegrade;
@@ -256,6 +262,28 @@ Names FabricPlan::own_sources() const {
 
 void FabricPlan::replace_device(NodeId node, DeviceFactory make) {
   replaced_models.try_emplace(node, model_of(node)).first->second.make = std::move(make);
+  kernel_nodes.insert(node);
+}
+
+void FabricPlan::keep_in_order(NodeId node) {
+  kernel_nodes.insert(node);
+  if (!topology.is_host(node)) ordered_switches.insert(node);
+}
+
+bool FabricPlan::has_processes() const {
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    if (model_of(node).has_processes) return true;
+  }
+  return std::any_of(elements.begin(), elements.end(),
+                     [](const PlannedElement& element) { return element.has_processes; });
+}
+
+bool FabricPlan::is_thread_safe(NodeId node) const {
+  const std::vector<Topology::Link>& ports = topology.node(node).ports;
+  return !needs_one_thread && model_of(node).is_thread_safe &&
+         std::all_of(ports.begin(), ports.end(), [this](const Topology::Link& port) {
+           return link.layer_of(port.cable).is_thread_safe;
+         });
 }
 
 void FabricPlan::give_own_kind(NodeId node, SwitchConfig config, const PlannedModel& model) {

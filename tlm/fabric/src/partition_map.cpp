@@ -2,6 +2,8 @@
 
 #include <weft/fabric/partition_map.hpp>
 
+#include "clusters.hpp"
+
 namespace weft {
 namespace {
 
@@ -16,34 +18,96 @@ Picoseconds lookahead_of(const FabricPlan& plan) {
   return min_ps;
 }
 
+/// Longer cables are cut in place of shorter ones if the busiest thread then has no more than this
+/// much more to do.
+constexpr double kTolerableImbalance = 1.1;
+
+/// A module of a user's own may act between any two events, and RTL that sends unasked opens queue
+/// pairs on other hosts. Hosts also ask routing policies for their flows' paths.
+bool ties_hosts_together(const FabricPlan& plan, NodeId node, bool has_threads) {
+  if (!plan.topology.is_host(node))
+    return has_threads && !RoutingPolicies::is_thread_safe(plan.switch_config(node).routing.policy);
+  const PlannedModel& model = plan.model_of(node);
+  return model.has_processes || !model.own_source.empty() || (has_threads && !model.is_thread_safe);
+}
+
+bool can_spread_hosts(const FabricPlan& plan, const CutRequest& request) {
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    if (ties_hosts_together(plan, node, request.threads > 1)) return false;
+  }
+  return request.may_spread_hosts;
+}
+
+std::vector<NodeId> pinned_nodes(const FabricPlan& plan, bool has_threads, bool spreads_hosts) {
+  std::vector<NodeId> pinned(plan.kernel_nodes.begin(), plan.kernel_nodes.end());
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    if (plan.model_of(node).has_processes || (has_threads && !plan.is_thread_safe(node)) ||
+        (plan.topology.is_host(node) && !spreads_hosts))
+      pinned.push_back(node);
+  }
+  for (const PlannedElement& element : plan.elements) {
+    if (element.has_processes || (has_threads && !element.is_thread_safe))
+      pinned.insert(pinned.end(), {element.end.node, plan.topology.link(element.end).peer});
+  }
+  return pinned;
+}
+
+Clusters with_islands(Clusters clusters, const Topology& topology, const CableReach& reach,
+                      Picoseconds delay_ps) {
+  for (NodeId node = 0; node < topology.node_count(); ++node)
+    clusters.join(node, reach.island_of(node, delay_ps));
+  return clusters;
+}
+
 }  // namespace
 
-/// Hosts go in equal blocks, each with its own switches, and the other switches are dealt out.
-PartitionMap::PartitionMap(const FabricPlan& plan, PartitionId count, bool spreads_hosts)
-    : spreads_hosts_(spreads_hosts && count > 1),
-      lookahead_ps_(lookahead_of(plan)),
+PartitionMap::PartitionMap(const FabricPlan& plan, const CutRequest& request)
+    : lookahead_ps_(lookahead_of(plan)),
+      window_ps_(lookahead_ps_),
+      reach_(plan.topology),
       of_node_(plan.topology.node_count()),
-      hosts_(count) {
-  if (count > 1 && lookahead_ps_ == 0)
-    throw ValueError("a link has no latency, so no partition could run ahead of another",
-                     "give every link a delay, or use one partition");
+      hosts_(1) {
+  if (request.count > 1) cut(plan, request);
+  places_.reserve(plan.topology.host_count());
+  for (HostId host = 0; host < plan.topology.host_count(); ++host) {
+    places_.push_back(static_cast<HostId>(hosts_[of(host)].size()));
+    hosts_[of(host)].push_back(host);
+  }
+}
+
+void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
   const Topology& topology = plan.topology;
-  const std::int64_t servers = divide_up(topology.host_count(), topology.servers.gpus);
-  for (HostId host = 0; host < topology.host_count(); ++host) {
-    const std::int64_t server = host / topology.servers.gpus;
-    of_node_[host] = static_cast<PartitionId>(spreads_hosts_ ? server * count / servers : 0);
-    if (HostRange& range = hosts_[of(host)]; range.count++ == 0) range.first = host;
+  const bool spreads_hosts = can_spread_hosts(plan, request);
+  const DeviceLoads loads(topology, request.host_loads);
+  Clusters least(topology, loads, pinned_nodes(plan, request.threads > 1, spreads_hosts));
+  for (HostId host = 0; host < topology.host_count(); ++host)
+    least.join(host, host - host % topology.servers.gpus);
+  if (least.count() == 1) {
+    why_uncut_ = "all of its devices have to stay on the kernel's thread";
+    return;
   }
-  std::size_t dealt = 0;
-  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
-    const auto& links = topology.node(node).ports;
-    const auto to_host = std::find_if(links.begin(), links.end(), [&](const Topology::Link& link) {
-      return topology.is_host(link.peer);
-    });
-    of_node_[node] = spreads_hosts_ && to_host != links.end()
-                         ? of(to_host->peer)
-                         : static_cast<PartitionId>(++dealt % count);
+
+  // Reduction engines get their orders, and programs their signals, in the least latency.
+  std::optional<Clusters> chosen;
+  if (lookahead_ps_ > 0) chosen.emplace(least);
+  const int ways = request.threads > 1 ? request.threads : request.count;
+  for (const Picoseconds delay_ps : reach_.steps_ps()) {
+    if (!spreads_hosts || request.has_signals || delay_ps <= 2 * window_ps_) continue;
+    const Clusters coarser = with_islands(least, topology, reach_, delay_ps);
+    if (coarser.count() == 1 ||
+        (chosen && coarser.busiest_load(ways) > kTolerableImbalance * least.busiest_load(ways)))
+      break;
+    chosen.emplace(coarser);
+    window_ps_ = delay_ps;
   }
+  if (!chosen) {
+    why_uncut_ = "a link has no latency, so no partition could run ahead of another";
+    return;
+  }
+  chosen->join_hosts_to_switches(loads.total / request.count);
+  of_node_ = chosen->deal(request.count, plan.has_processes());
+  hosts_.resize(request.count);
+  spreads_hosts_ = spreads_hosts;
 }
 
 }  // namespace weft

@@ -3,11 +3,19 @@
 #include <weft/fabric/path_model.hpp>
 
 namespace weft {
+namespace {
 
-PathModel::PathModel(const FabricPlan& plan, const std::vector<RouteTable>& routes)
+struct NoLoads final : PortLoads {
+  std::int64_t level(PortId /*port*/) const override { return 0; }
+};
+
+const NoLoads kNoLoads;
+
+}  // namespace
+
+PathModel::PathModel(const FabricPlan& plan)
     : plan_(plan),
-      routes_(routes),
-      routers_(plan.topology.switch_count()),
+      routes_(&plan.routes),
       best_inner_hop_{0, kNever, nullptr, 0, kNever, true},
       has_link_faults_(std::any_of(plan.faults.begin(), plan.faults.end(),
                                    [](const Fault& fault) { return fault.is_of_link(); })) {
@@ -83,18 +91,19 @@ std::vector<PortRef> PathModel::path_of(const Packet& header, bool follows_route
 /// choice.
 std::optional<PortId> PathModel::predict(NodeId node, const Packet& header) const {
   const NodeId index = node - plan_.topology.host_count();
-  const RouteTable& table = routes_[index];
+  const RouteTable& table = (*routes_)[index];
   if (!plan_.model_of(node).follows_config) {
     const bool is_forced = (*table.attachments)[header.destination].edge == table.own_edge ||
                            table.group_to(header.destination).size() == 1;
     return is_forced ? std::optional(table.usual_port(header.destination)) : std::nullopt;
   }
-  if (!routers_[index]) {
-    routers_[index] = std::make_unique<Router>(
-        RouterContext{table, plan_.switch_config(node).routing, no_loads_,
+  std::shared_ptr<const Router>& router = routers_[node];
+  if (!router) {
+    router = std::make_shared<const Router>(
+        RouterContext{table, plan_.switch_config(node).routing, kNoLoads,
                       routing_salt(plan_.seed, plan_.topology.node(node).name)});
   }
-  return routers_[index]->predict(header);
+  return router->predict(header);
 }
 
 /// A path that is not certain is given the best that any could have.

@@ -14,23 +14,65 @@ namespace {
 
 constexpr std::int64_t kMaxTableEntries = std::int64_t{1} << 29;
 
-void add_groups(const SwitchGraph& graph, const PathsToRoots& from_edge, std::uint32_t edge,
-                std::vector<RouteTable>& tables,
-                std::vector<std::map<PortGroup, std::uint16_t>>& known_groups) {
-  PortGroup group;
-  for (const SwitchIndex index : from_edge.order) {
-    group.clear();
-    for (const Neighbour& neighbour : graph[index]) {
-      if (from_edge.leads(index, neighbour)) group.push_back(neighbour.port);
-    }
-    RouteTable& table = tables[index];
-    const auto [entry, is_new] =
-        known_groups[index].try_emplace(group, static_cast<std::uint16_t>(table.groups.size()));
-    if (is_new) table.groups.push_back(group);
-    table.way_to_edge[edge] = {entry->second,
-                               group.size() == 1 ? group.front() : RouteTable::kNoSolePort};
+/// Fills in the tables' ways to edges. Edges that have the same neighbours, as the leaves of a pod
+/// do, are twins: only they and those neighbours tell them apart.
+class WayFinder {
+ public:
+  WayFinder(const SwitchGraph& graph, const std::vector<SwitchIndex>& edges,
+            std::vector<RouteTable>& tables)
+      : graph_(graph), edges_(edges), tables_(tables), known_groups_(tables.size()) {}
+
+  /// The first edge after this one that is not its twin.
+  std::uint32_t end_of_twins(std::uint32_t edge) const {
+    const std::vector<Neighbour>& own = graph_[edges_[edge]];
+    const auto is_alike = [](const Neighbour& a, const Neighbour& b) {
+      return a.index == b.index && a.cost == b.cost;
+    };
+    const auto is_twin = [&](SwitchIndex other) {
+      return !own.empty() && std::equal(own.begin(), own.end(), graph_[other].begin(),
+                                        graph_[other].end(), is_alike);
+    };
+    return static_cast<std::uint32_t>(
+        std::find_if_not(edges_.begin() + edge + 1, edges_.end(), is_twin) - edges_.begin());
   }
-}
+
+  /// Gives all the edges from `first` to before `end` the ways of the first.
+  void add_ways(const PathsToRoots& paths, std::uint32_t first, std::uint32_t end) {
+    for (const SwitchIndex index : paths.order) {
+      const auto ways = tables_[index].way_to_edge.begin();
+      std::fill(ways + first, ways + end, way_from(index, paths));
+    }
+  }
+
+  /// Then corrects them for one of its twins, to which `paths` now lead.
+  void correct_ways(const PathsToRoots& paths, std::uint32_t first, std::uint32_t twin) {
+    const auto correct = [&](SwitchIndex index) {
+      tables_[index].way_to_edge[twin] = way_from(index, paths);
+    };
+    correct(edges_[first]);
+    correct(edges_[twin]);
+    for (const Neighbour& neighbour : graph_[edges_[twin]]) correct(neighbour.index);
+  }
+
+ private:
+  RouteTable::Way way_from(SwitchIndex index, const PathsToRoots& paths) {
+    group_.clear();
+    for (const Neighbour& neighbour : graph_[index]) {
+      if (paths.leads(index, neighbour)) group_.push_back(neighbour.port);
+    }
+    RouteTable& table = tables_[index];
+    const auto [entry, is_new] =
+        known_groups_[index].try_emplace(group_, static_cast<std::uint16_t>(table.groups.size()));
+    if (is_new) table.groups.push_back(group_);
+    return {entry->second, group_.size() == 1 ? group_.front() : RouteTable::kNoSolePort};
+  }
+
+  const SwitchGraph& graph_;
+  const std::vector<SwitchIndex>& edges_;
+  std::vector<RouteTable>& tables_;
+  std::vector<std::map<PortGroup, std::uint16_t>> known_groups_;  ///< by switch
+  PortGroup group_;
+};
 
 void describe_groups(const Topology& topology, const SwitchGraph& graph,
                      std::vector<RouteTable>& tables) {
@@ -90,12 +132,19 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
   const Ranking ranking = up_down ? rank_switches(graph, edges, tiers) : Ranking();
   std::optional<FixedPortChooser> chooser;
   if (fixed_ports) chooser.emplace(graph, tiers);
-  std::vector<std::map<PortGroup, std::uint16_t>> known_groups(tables.size());
-  for (std::uint32_t edge = 0; edge < edges.size(); ++edge) {
-    const PathsToRoots from_edge =
-        up_down ? PathsToRoots(graph, edges[edge], ranking) : PathsToRoots(graph, {edges[edge]});
-    add_groups(graph, from_edge, edge, tables, known_groups);
-    if (chooser) chooser->route(hosts_of_edge[edge], from_edge, tables);
+  WayFinder ways(graph, edges, tables);
+  for (std::uint32_t first = 0, end = 0; first < edges.size(); first = end) {
+    end = up_down ? first + 1 : ways.end_of_twins(first);  // a ranking tells twins apart
+    PathsToRoots paths =
+        up_down ? PathsToRoots(graph, edges[first], ranking) : PathsToRoots(graph, {edges[first]});
+    ways.add_ways(paths, first, end);
+    for (std::uint32_t edge = first; edge < end; ++edge) {
+      if (edge != first) {
+        paths.move_root(edges[edge]);
+        ways.correct_ways(paths, first, edge);
+      }
+      if (chooser) chooser->route(hosts_of_edge[edge], paths, tables);
+    }
   }
   return tables;
 }

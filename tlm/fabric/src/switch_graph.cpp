@@ -36,6 +36,11 @@ PathsToRoots::PathsToRoots(const SwitchGraph& graph, SwitchIndex root, const Ran
   search(graph, {root});
 }
 
+void PathsToRoots::move_root(SwitchIndex twin) {
+  std::swap(distance[order.front()], distance[twin]);
+  std::swap(order.front(), *std::find(order.begin(), order.end(), twin));
+}
+
 void PathsToRoots::search(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots) {
   std::vector<std::vector<SwitchIndex>> by_distance{roots};
   for (const SwitchIndex root : roots) distance[root] = 0;

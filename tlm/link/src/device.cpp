@@ -9,6 +9,7 @@ Device::Device(const sc_core::sc_module_name& name, const DeviceContext& context
     : NodeModule(name),
       actor_(context.scheduler.add(*this, phase, context.number)),
       port_count_(static_cast<PortId>(ports.size())),
+      names_blocks_(context.names_blocks),
       scheduler_(context.scheduler),
       link_(context.link),
       pool_(context.packets),
@@ -70,7 +71,9 @@ LaneSnapshot Device::lane_snapshot(PortId id, Lane lane) const {
 
 /// Going through the socket on each call would be slow.
 void Device::end_of_elaboration() {
-  for (auto& each : ports_) each->peer_ = each->sockets().tx.operator->();
+  for (auto& each : ports_) {
+    if (each->has_sockets()) each->connect(*each->sockets().tx.operator->());
+  }
 }
 
 }  // namespace weft

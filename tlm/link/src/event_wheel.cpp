@@ -37,6 +37,12 @@ void EventWheel::run_kernel_until(Picoseconds time) {
     if (input_error_) std::rethrow_exception(input_error_);
     throw;
   }
+  if (partitions_.has_open_window()) run_events(std::min(current_time(), stop_ps_), 0);
+}
+
+void EventWheel::at_checkpoints(Picoseconds period_ps, std::function<void()> call) {
+  checkpoint_ps_ = checkpoint_period_ps_ = period_ps;
+  at_checkpoint_ = std::move(call);
 }
 
 void EventWheel::drain() {
@@ -48,13 +54,24 @@ void EventWheel::drain() {
   }
   deltas_yielded_ = 0;
   const Picoseconds start_ps = current_time();
+  if (start_ps >= checkpoint_ps_) {
+    if (partitions_.has_open_window()) run_events(start_ps, 0);
+    checkpoint_ps_ = (start_ps / checkpoint_period_ps_ + 1) * checkpoint_period_ps_;
+    at_checkpoint_();
+  }
+  const Picoseconds limit_ps = std::min({start_ps + kSecond, checkpoint_ps_, stop_ps_});
+  run_events(std::min(std::max(start_ps + 1, run_ahead_until_ps_), limit_ps),
+             std::min(others_ahead_until_ps_, limit_ps));
+}
+
+void EventWheel::run_events(Picoseconds end_ps, Picoseconds horizon_ps) {
   try {
-    partitions_.run_until(
-        std::min({std::max(start_ps + 1, run_ahead_until_ps_), start_ps + kSecond, stop_ps_}));
+    partitions_.run_until(end_ps, horizon_ps);
   } catch (const InputError&) {
     input_error_ = std::current_exception();
     throw;
   }
+  wake_.cancel();
   if (const Picoseconds next_ps = next_event_time(); next_ps != kNever) wake_for(next_ps);
   for (const auto& watcher : watchers_) watcher();
 }

@@ -14,48 +14,60 @@ struct Members<PayloadBlock> {
   }
 };
 
-LinkCut::LinkCut(const std::string& name, Partitions& partitions, const Shore& first,
-                 const Shore& second)
-    : ends_{{{name + "0", partitions, first}, {name + "1", partitions, second}}} {
-  ends_[0].far_address = ends_[1].address;
-  ends_[1].far_address = ends_[0].address;
+namespace {
+
+/// All of a call on a link but its packet's payload, which follows it if there is one.
+struct MailedFrame {
+  Picoseconds arrival_ps;
+  Picoseconds duration_ps;
+  PacketHeaders headers;
+  CreditUpdate credit;
+  PauseFrame pause;
+  std::uint32_t link_sequence;
+  bool is_replay;
+  bool has_payload;
+  LinkPhase phase;
+};
+
+}  // namespace
+
+LinkCut::LinkCut(Partitions& partitions, PartitionId partition, PayloadPool& payloads,
+                 Picoseconds ingress_ps)
+    : partitions_(partitions),
+      scheduler_(partitions.scheduler(partition)),
+      partition_(partition),
+      ingress_ps_(ingress_ps),
+      payloads_(payloads) {}
+
+void LinkCut::join(LinkCut& one, LinkCut& other) {
+  one.far_ = &other;
+  one.far_partition_ = other.partition_;
+  other.far_ = &one;
+  other.far_partition_ = one.partition_;
 }
 
-LinkCut::End::End(const std::string& name, Partitions& all, const Shore& its_shore)
-    : partitions(all),
-      shore(its_shore),
-      address(all.add_reader([this](Mailbox& mail) { announce(mail); })),
-      sockets(name, *this) {}
-
-tlm::tlm_sync_enum LinkCut::End::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
-                                                 sc_core::sc_time& delay) {
+tlm::tlm_sync_enum LinkCut::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                            sc_core::sc_time& delay) {
   const auto& [duration_ps, packet, credit, pause, link_sequence, is_replay] = transfer;
-  const Picoseconds arrival_ps =
-      partitions.scheduler(shore.partition).kernel_time() + from_sc_time(delay);
-  Mailbox& mail = partitions.mail(shore.partition, far_address);
-  mail.put(phase, arrival_ps, duration_ps, static_cast<const PacketHeaders&>(packet), credit, pause,
-           link_sequence, is_replay, static_cast<bool>(packet.payload));
+  Mailbox& mail = partitions_.mail(partition_, far_partition_, *far_);
+  mail.put(MailedFrame{scheduler_.kernel_time() + from_sc_time(delay), duration_ps, packet, credit,
+                       pause, link_sequence, is_replay, static_cast<bool>(packet.payload), phase});
   if (packet.payload) mail.put(*packet.payload);
   return tlm::TLM_COMPLETED;
 }
 
-void LinkCut::End::announce(Mailbox& mail) {
-  Transfer transfer;
-  auto& [duration_ps, packet, credit, pause, link_sequence, is_replay] = transfer;
-  LinkPhase phase{};
-  Picoseconds arrival_ps = 0;
-  PacketHeaders headers;
-  bool has_payload = false;
-  mail.take(phase, arrival_ps, duration_ps, headers, credit, pause, link_sequence, is_replay,
-            has_payload);
-  static_cast<PacketHeaders&>(packet) = headers;
-  if (has_payload) mail.take((packet.payload = shore.payloads.make()).edit());
+void LinkCut::read(Mailbox& mail) {
+  MailedFrame frame;
+  mail.take(frame);
+  Transfer transfer{frame.duration_ps, {}, frame.credit, frame.pause, frame.link_sequence,
+                    frame.is_replay};
+  static_cast<PacketHeaders&>(transfer.packet) = frame.headers;
+  if (frame.has_payload) mail.take((transfer.packet.payload = payloads_.make()).edit());
 
-  const Scheduler& scheduler = partitions.scheduler(shore.partition);
-  if (arrival_ps + shore.ingress_ps < scheduler.now())
+  if (frame.arrival_ps + ingress_ps_ < partitions_.earliest_mail_time())
     throw std::logic_error("a frame crossed between partitions in less than its link's latency");
-  sc_core::sc_time delay = to_sc_time(arrival_ps - scheduler.kernel_time());
-  sockets.tx->nb_transport_fw(transfer, phase, delay);
+  sc_core::sc_time delay = link_delay(frame.arrival_ps - scheduler_.kernel_time());
+  receiver_->nb_transport_fw(transfer, frame.phase, delay);
 }
 
 }  // namespace weft

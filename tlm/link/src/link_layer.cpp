@@ -61,6 +61,7 @@ Condition some_link_has_credits() {
 }
 
 LinkLayer LinkLayer::from(const Settings& settings) {
+  const EntryWatch entries;
   const std::string name = flow_control_in(settings);
   const Backpressure backpressure = FlowControls::traits(name).backpressure;
   if (read_protocol(settings) == Protocol::kInfiniband && backpressure != Backpressure::kCredits) {
@@ -74,7 +75,8 @@ LinkLayer LinkLayer::from(const Settings& settings) {
           scheduler,
           TxSchedulers::find(scheduler)(settings),
           TxSchedulers::traits(scheduler).is_work_conserving,
-          LinkRetries::find(settings.get(kRetryScheme))(settings)};
+          LinkRetries::find(settings.get(kRetryScheme))(settings),
+          entries.all_were_thread_safe()};
 }
 
 }  // namespace weft

@@ -31,8 +31,8 @@ std::string port_name(PortId id) { return "port" + std::to_string(id); }
 struct Port::ColdState {
   Device& device;
   Random random;
-  BlockName name;
-  LinkSockets sockets;
+  std::unique_ptr<BlockName> name{};
+  std::unique_ptr<LinkSockets> sockets{};
   const QosConfig* qos = &device.link().qos;
   ErrorRate errors{};                        ///< of faults
   std::unique_ptr<TxScheduler> scheduler{};  ///< made when it is first asked
@@ -55,8 +55,11 @@ Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t se
       is_lossy_(config.cable.loss > 0),
       rate_(config.cable.rate),
       config_(config),
-      cold_(new ColdState{device, Random(seed, device.basename() + ("." + port_name(id))),
-                          BlockName(port_name(id).c_str()), LinkSockets(port_name(id), *this)}) {
+      cold_(new ColdState{device, Random(seed, device.basename() + ("." + port_name(id)))}) {
+  if (device.names_blocks_) {
+    cold_->name = std::make_unique<BlockName>(port_name(id).c_str());
+    cold_->sockets = std::make_unique<LinkSockets>(port_name(id), *this);
+  }
   const LinkLayer& layer = device.link().layer_of(config.cable);
   replace_flow_control(layer.flow_control.make(context()));
   if (layer.retry.make) cold_->retry = layer.retry.make(context());
@@ -66,7 +69,15 @@ Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t se
 
 Port::~Port() = default;
 
-LinkSockets& Port::sockets() { return cold_->sockets; }
+LinkSockets& Port::sockets() {
+  if (!has_sockets()) {
+    cold_->sockets = std::make_unique<LinkSockets>(
+        cold_->device.basename() + ("_" + port_name(address_.port())), *this);
+  }
+  return *cold_->sockets;
+}
+
+bool Port::has_sockets() const { return cold_->sockets != nullptr; }
 
 PortContext Port::context() { return {*this, cold_->device.link(), config_, *cold_->qos}; }
 
@@ -182,10 +193,8 @@ void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
   if (is_corrupted(transfer.packet.frame_bytes) || is_stomped) abort(now);
 }
 
-/// A delay is less than an hour, which a double holds exactly. sc_time::from_value is not inline.
 void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
-  sc_core::sc_time delay =
-      picosecond_ * static_cast<double>(now + latency_ps_ - scheduler_.kernel_time());
+  sc_core::sc_time delay = link_delay(now + latency_ps_ - scheduler_.kernel_time());
   peer_->nb_transport_fw(transfer, phase, delay);
 }
 

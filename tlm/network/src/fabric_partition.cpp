@@ -5,46 +5,49 @@ namespace weft {
 FabricPartition::Software::Software(FabricPartition& partition,
                                     const std::vector<std::unique_ptr<NodeModule>>& devices,
                                     std::function<void(FlowNotice)> send_notice)
-    : hosts(partition.context_.plan, partition.hosts_, devices),
+    : hosts(partition.context_.plan, partition.context_.partition_map, partition.id_, devices),
       flows(partition.context_.plan, partition.paths, hosts, memory, partition.observer_,
             std::move(send_notice)),
       responder(hosts, memory, partition.observer_) {}
 
-FabricPartition::FabricPartition(const NetworkContext& context, PartitionId id)
+FabricPartition::FabricPartition(const NetworkContext& context, PartitionId id, Rerouter& rerouter,
+                                 const PathModel& paths_like)
     : scheduler(context.partitions.scheduler(id)),
-      faults(context.partitions, id, context.plan),
-      paths(context.plan, faults.routes()),
-      nvlink(scheduler, context.plan.topology.servers, context.partition_map.hosts_in(id),
-             *context.observers[id]),
+      faults(context, id, rerouter),
+      paths(paths_like),
+      nvlink(context, id),
       context_(context),
       id_(id),
       observer_(*context.observers[id]),
-      hosts_(context.partition_map.hosts_in(id)),
-      requests_posted_(hosts_.count) {}
+      requests_posted_(context.partition_map.hosts_in(id).size()) {
+  faults.on_reroute([this](const std::vector<RouteTable>& routes) { paths.follow(routes); });
+}
 
 std::unique_ptr<NodeModule> FabricPartition::make_device(NodeId node) {
   const FabricPlan& plan = context_.plan;
   const bool is_host = plan.topology.is_host(node);
   const NodeId number = is_host ? node : node - plan.topology.host_count();
   DeviceContext device{scheduler, plan.link, packets, payloads, plan.seed, number};
+  device.names_blocks = context_.names_blocks || !plan.is_thread_safe(node);
   // Only the actors up to the count of switches are decoupled.
   if (const auto ordered = plan.ordered_switches.find(node); ordered != plan.ordered_switches.end())
     device.number =
         plan.topology.switch_count() + std::distance(plan.ordered_switches.begin(), ordered);
   return plan.model_of(node).make({plan.topology.node(node).name.c_str(), device, plan, node,
-                                   plan.ports_of(node),
-                                   is_host ? nullptr : &faults.routes()[number], *this});
+                                   plan.ports_of(node), is_host ? nullptr : &faults.routes_of(node),
+                                   *this});
 }
 
 void FabricPartition::attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
                              Channel<FlowNotice>& notices) {
-  faults.attach(devices, context_.partition_map);
+  faults.attach(devices);
   software.emplace(*this, devices, [this, &notices](FlowNotice notice) {
     const PartitionMap& partition_map = context_.partition_map;
     const PartitionId to = partition_map.of(notice.message.destination);
     const HostId sender = notice.message.source;
-    notices.send(id_, to, scheduler.now() + partition_map.control_latency_ps(), sender,
-                 std::move(notice));
+    const Picoseconds latency_ps =
+        partition_map.notice_latency_ps(sender, notice.message.destination);
+    notices.send(id_, to, scheduler.now() + latency_ps, sender, std::move(notice));
   });
 }
 
@@ -56,7 +59,7 @@ Flow FabricPartition::next_flow(const Message& message) {
 }
 
 RequestId FabricPartition::next_request(HostId host) {
-  return requests_posted_[host - hosts_.first]++ * kMaxHosts + host;
+  return requests_posted_[context_.partition_map.place_of(host)]++ * kMaxHosts + host;
 }
 
 }  // namespace weft

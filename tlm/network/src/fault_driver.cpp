@@ -13,26 +13,30 @@ const Counter kReroutes("routing.reroutes",
 
 }  // namespace
 
-FaultDriver::FaultDriver(Partitions& partitions, PartitionId partition, const FabricPlan& plan)
-    : scheduler_(partitions.scheduler(partition)), partition_(partition), plan_(plan) {
+FaultDriver::FaultDriver(const NetworkContext& context, PartitionId partition, Rerouter& rerouter)
+    : scheduler_(context.partitions.scheduler(partition)),
+      partition_(partition),
+      plan_(context.plan),
+      partition_map_(context.partition_map),
+      rerouter_(rerouter) {
   const ActorId actor = scheduler_.add(*this, EventPhase::kFaults);
-  for (std::uint32_t index = 0; index < plan.faults.size(); ++index) {
-    const Fault& fault = plan.faults[index];
+  for (std::uint32_t index = 0; index < plan_.faults.size(); ++index) {
+    const Fault& fault = plan_.faults[index];
     const bool reroutes = fault.kind == Fault::Kind::kLinkDown;
-    if (reroutes && routes_.empty()) routes_ = plan.routes;
+    may_reroute_ = may_reroute_ || reroutes;
     for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
       if (time == kNever || fault.kind == Fault::Kind::kSlowHost) continue;
-      partitions.add_barrier(time);  // a port times a frame by its rate when that is announced
+      // A port times a frame by its rate when that is announced.
+      context.partitions.add_barrier(time);
       scheduler_.schedule({time, actor, 0, kChanges, index});
       if (reroutes) scheduler_.schedule({time + fault.reroute_ps, actor, 0, kRoutesFollow, index});
     }
   }
 }
 
-void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
-                         const PartitionMap& partition_map) {
+void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices) {
   const auto find_port = [&](PortRef end) {
-    if (partition_map.of(end.node) != partition_) return;
+    if (partition_map_.of(end.node) != partition_) return;
     if ((ports_[end] = devices[end.node]->find_port(end.port)) != nullptr) return;
     throw InputError({"fault"},
                      "the model of " + plan_.topology.node(end.node).name +
@@ -43,6 +47,11 @@ void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices
     if (fault.kind != Fault::Kind::kSlowHost) find_port(fault.place);
     if (fault.is_of_link()) find_port(plan_.topology.far_end(fault.place));
   }
+}
+
+const RouteTable& FaultDriver::routes_of(NodeId node) {
+  const RouteTable& planned = plan_.routes[node - plan_.topology.host_count()];
+  return may_reroute_ ? own_routes_.try_emplace(node, planned).first->second : planned;
 }
 
 void FaultDriver::report(const BlockReport& report) const { report.add(kReroutes, reroutes_); }
@@ -88,9 +97,9 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
 /// Every switch changes at once, so no packet meets a passing loop.
 void FaultDriver::follow_links(Picoseconds now) {
   ++reroutes_;
-  std::vector<RouteTable> fresh =
-      plan_.routes_without(links_down(plan_.faults, plan_.topology, now, true));
-  std::move(fresh.begin(), fresh.end(), routes_.begin());
+  routes_ = rerouter_.routes_at(now);
+  for (auto& [node, table] : own_routes_) table = (*routes_)[node - plan_.topology.host_count()];
+  follow_(*routes_);
 }
 
 }  // namespace weft

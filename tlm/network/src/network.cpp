@@ -13,6 +13,10 @@ const ChoiceParameter kFidelity =
 
 const Counter kNvlinkBytesCounter("nvlink.bytes", "Bytes copied between the GPUs of a server.");
 
+bool is_network_thread_safe(const Settings& settings) {
+  return Networks::is_thread_safe(settings.get(kFidelity));
+}
+
 std::unique_ptr<Network> make_network(const Settings& settings, const NetworkContext& context) {
   return Networks::find(settings.get(kFidelity))(context);
 }

@@ -18,29 +18,31 @@ Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps)
 
 }  // namespace
 
-Nvlink::Nvlink(Scheduler& scheduler, const Servers& servers, HostRange hosts,
-               NetworkObserver& observer)
-    : scheduler_(scheduler),
-      actor_(scheduler.add(*this, EventPhase::kNvlink)),
-      servers_(servers),
-      first_host_(hosts.first),
-      observer_(observer),
-      out_(servers.gpus > 1 ? hosts.count : 0),
+Nvlink::Nvlink(const NetworkContext& context, PartitionId partition)
+    : scheduler_(context.partitions.scheduler(partition)),
+      actor_(scheduler_.add(*this, EventPhase::kNvlink)),
+      servers_(context.plan.topology.servers),
+      partition_map_(context.partition_map),
+      observer_(*context.observers[partition]),
+      out_(servers_.gpus > 1 ? partition_map_.hosts_in(partition).size() : 0),
       in_(out_.size()) {}
 
 void Nvlink::post(const Message& message) {
   const Slot slot = copies_.add({message, next_order_++});
   const Picoseconds start_ps =
-      book(out_[message.source - first_host_], scheduler_.now(), duration_of(message));
+      book(out_[partition_map_.place_of(message.source)], scheduler_.now(), duration_of(message));
   scheduler_.schedule({start_ps + servers_.nvlink_latency_ps, actor_, 0, kHeadArrives, slot});
   scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kDeparts, slot});
 }
 
 void Nvlink::report(const BlockReport& report) const {
   report.add(kNvlinkBytesCounter, bytes_carried_);
-  for (HostId host = 0; host < out_.size(); ++host)
-    report.at_node(first_host_ + host)
-        .offer(kNvlinkRate, std::max(out_[host].busy_ps, in_[host].busy_ps));
+}
+
+void Nvlink::report_host(HostId host, const BlockReport& report) const {
+  if (out_.empty()) return;
+  const std::size_t place = partition_map_.place_of(host);
+  report.offer(kNvlinkRate, std::max(out_[place].busy_ps, in_[place].busy_ps));
 }
 
 /// Slots are reused in no useful order, so an instant's events are put in that of servers, and
@@ -57,7 +59,7 @@ void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
     const Message message = copies_[event.argument()].message;
     if (event.kind() == kHeadArrives) {
       const Picoseconds start_ps =
-          book(in_[message.destination - first_host_], now, duration_of(message));
+          book(in_[partition_map_.place_of(message.destination)], now, duration_of(message));
       scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kLands, event.argument()});
     } else if (event.kind() == kDeparts) {
       observer_.on_sent(message, now);

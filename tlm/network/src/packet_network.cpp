@@ -26,23 +26,26 @@ PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, NetworkContext
   for (FabricPartition& partition : partitions_) partition.attach(devices_, notices_);
   FabricPartition::Software& first = *partitions_.front().software;
   operands_.emplace(context_, first.hosts, first.memory, devices_);
-  for (NodeId id = 0; id < devices_.size(); ++id) {
-    is_self_contained_ = is_self_contained_ && !plan().model_of(id).has_processes;
-    unpooled_devices_ += dynamic_cast<const Device*>(devices_[id].get()) == nullptr ? 1 : 0;
-  }
-  for (const PlannedElement& element : plan().elements)
-    is_self_contained_ = is_self_contained_ && !element.has_processes;
-  if (!is_self_contained_) keep_strict_order();
+  for (const auto& device : devices_)
+    unpooled_devices_ += dynamic_cast<const Device*>(device.get()) == nullptr ? 1 : 0;
 }
 
 PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, EventWheel& wheel,
                              const FabricPlan& plan, NetworkObserver& observer)
     : PacketNetwork(name, {plan, PartitionMap(plan), wheel.partitions(), {&observer}}) {}
 
-std::deque<FabricPartition> PacketNetwork::make_partitions() const {
+/// SystemC looks for a module from the start of its list, and puts the last in its place. So once
+/// the first has gone, each of the others is found there. Sockets are looked for from the end.
+PacketNetwork::~PacketNetwork() {
+  if (!context_.names_blocks && !context_.plan.checks_links) devices_.front().reset();
+  destroy_in_reverse(devices_);
+}
+
+std::deque<FabricPartition> PacketNetwork::make_partitions() {
+  const PathModel paths(plan());
   std::deque<FabricPartition> partitions;
   for (PartitionId id = 0; id < context_.partition_map.count(); ++id)
-    partitions.emplace_back(context_, id);
+    partitions.emplace_back(context_, id, rerouter_, paths);
   return partitions;
 }
 
@@ -53,25 +56,12 @@ std::vector<std::unique_ptr<NodeModule>> PacketNetwork::make_devices() {
   return devices;
 }
 
-void PacketNetwork::require_one_partition() const {
-  if (partitions_.size() > 1) {
-    throw InputError({"partitions"},
-                     "RTL, captures and modules with SystemC processes need the whole fabric to "
-                     "run in the order of time",
-                     "use one partition");
-  }
-}
-
-void PacketNetwork::keep_strict_order() {
-  require_one_partition();
-  keeps_strict_order_ = true;
-}
-
 void PacketNetwork::run_alone() {
-  if (keeps_strict_order_) return;
-  for (FabricPartition& partition : partitions_)
+  for (FabricPartition& partition : partitions_) {
+    if (!is_self_contained_ && &partition == &partitions_.front()) continue;
     partition.scheduler.decouple_switches(context_.partition_map.lookahead_ps(),
                                           plan().topology.switch_count());
+  }
 }
 
 // Flows.
@@ -155,6 +145,8 @@ NetworkSnapshot PacketNetwork::snapshot(Picoseconds now) const {
   }
   wiring_.add_to(snapshot);
   partitions_.front().faults.report(report);  // every partition follows all the faults
+  for (HostId host = 0; host < plan().topology.host_count(); ++host)
+    partitions_[context_.partition_map.of(host)].nvlink.report_host(host, report.at_node(host));
   std::int64_t payloads = 0;
   for (const FabricPartition& partition : partitions_) {
     partition.nvlink.report(report);

@@ -33,11 +33,11 @@ QueuePairNumber PeerNumbers::take(HostId source, HostId destination) {
     if (in_use_.insert(place_of(destination, number)).second) return number;
   }
   if (serves_all_hosts_) return borrow(destination);
-  throw InputError({"partitions"},
+  throw InputError({},
                    fmt::format("host{} has {} connections open to host{}, which is the most when a "
                                "fabric of this size is cut",
                                source, serials, destination),
-                   "use one partition");
+                   "use --threads 1, and one partition");
 }
 
 /// Memory runs out long before one host has all 2^27 numbers in use.

@@ -4,6 +4,7 @@
 
 #include <weft/base/random.hpp>
 #include <weft/link/link_checker.hpp>
+#include <weft/link/port.hpp>
 #include <weft/network/wiring.hpp>
 
 namespace weft {
@@ -22,9 +23,24 @@ void for_each_end(const Topology& topology, Visit visit) {
 
 }  // namespace
 
-Wiring::Wiring(const NetworkContext& context,
-               const std::function<PayloadPool&(PartitionId)>& payloads_of)
-    : context_(context), plan_(context.plan), violations_(context.partition_map.count()) {
+/// By which a cut is bound to a module. Where they lead is known only once all are bound.
+struct Wiring::CutSockets final : LinkEndpoint {
+  CutSockets(const std::string& name, LinkCut& cut) : sockets(name, cut) { cut.announce_to(*this); }
+
+  tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                     sc_core::sc_time& delay) override {
+    return sockets.tx->nb_transport_fw(transfer, phase, delay);
+  }
+
+  LinkSockets sockets;
+};
+
+Wiring::Wiring(const NetworkContext& context, std::function<PayloadPool&(PartitionId)> payloads_of)
+    : context_(context),
+      plan_(context.plan),
+      payloads_of_(std::move(payloads_of)),
+      cuts_(context.partition_map.count()),
+      violations_(context.partition_map.count()) {
   for (const PlannedElement& element : plan_.elements) {
     const std::string name = "element_" + element.name;
     owned_.push_back(element.make(
@@ -34,7 +50,11 @@ Wiring::Wiring(const NetworkContext& context,
     insert(element.end, *owned_.back());
   }
   if (plan_.checks_links) add_checkers();
-  if (context.partition_map.count() > 1) add_cuts(payloads_of);
+}
+
+Wiring::~Wiring() {
+  destroy_in_reverse(cut_sockets_);
+  destroy_in_reverse(owned_);
 }
 
 void Wiring::insert(PortRef end, LinkElement& element) {
@@ -64,50 +84,69 @@ void Wiring::add_checker(PortRef end, bool judges_both_sides) {
   insert(end, *owned_.emplace_back(std::move(checker)));
 }
 
-void Wiring::add_cuts(const std::function<PayloadPool&(PartitionId)>& payloads_of) {
-  const PartitionMap& partition_map = context_.partition_map;
-  const auto shore_at = [&](PortRef end) {
-    const PartitionId partition = partition_map.of(end.node);
-    return LinkCut::Shore{partition, payloads_of(partition),
-                          plan_.port_config(end).near.ingress_ps};
-  };
-  for_each_end(plan_.topology, [&](PortRef end, PortRef far) {
-    if (far < end || partition_map.of(end.node) == partition_map.of(far.node)) return;
-    cuts_.try_emplace(end,
-                      fmt::format("{}_port{}_cut", plan_.topology.node(end.node).name, end.port),
-                      context_.partitions, shore_at(end), shore_at(far));
-  });
-}
-
 std::function<void(const std::string&)> Wiring::reporter_at(PortRef end) {
   return [this, partition = context_.partition_map.of(end.node)](const std::string& violation) {
-    if (violations_[partition].size() < kMaxViolationsKept)
-      violations_[partition].emplace_back(context_.partitions.scheduler(partition).now(),
-                                          violation);
+    std::multiset<Violation>& kept = violations_[partition];
+    kept.emplace(context_.partitions.scheduler(partition).now(), violation);
+    if (kept.size() > kMaxViolationsKept) kept.erase(std::prev(kept.end()));
   };
 }
 
 void Wiring::bind(const std::vector<std::unique_ptr<NodeModule>>& devices) {
   is_bound_ = true;
-  // Binds an end's elements to its port, and returns the sockets that face the middle of the link.
-  const auto chain_from = [&](PortRef end) {
-    const LinkSide port = devices[end.node]->sockets(end.port);
-    const auto entry = elements_.find(end);
-    if (entry == elements_.end()) return port;
-    const std::vector<LinkElement*>& chain = entry->second;
-    bind_link(port, chain.back()->sockets(0));
-    for (std::size_t i = 1; i < chain.size(); ++i)
-      bind_link(chain[i]->sockets(1), chain[i - 1]->sockets(0));
-    return chain.front()->sockets(1);
-  };
   for_each_end(plan_.topology, [&](PortRef end, PortRef far) {
-    if (const auto cut = cuts_.find(end); cut != cuts_.end()) {
-      bind_link(chain_from(end), cut->second.sockets(0));
-      bind_link(cut->second.sockets(1), chain_from(far));
-    } else if (end < far) {
-      bind_link(chain_from(end), chain_from(far));
-    }
+    if (end < far) join(*devices[end.node], *devices[far.node], end);
   });
+}
+
+void Wiring::join(NodeModule& near, NodeModule& far, PortRef end) {
+  const PortRef far_end = plan_.topology.far_end(end);
+  if (context_.partition_map.of(end.node) != context_.partition_map.of(far_end.node)) {
+    LinkCut& near_shore = add_cut(near, end);
+    return LinkCut::join(near_shore, add_cut(far, far_end));
+  }
+  Port* near_port = bare_port(near, end);
+  Port* far_port = bare_port(far, far_end);
+  if (near_port != nullptr && far_port != nullptr) {
+    near_port->connect(*far_port);
+    return far_port->connect(*near_port);
+  }
+  const LinkSide near_side = bind_elements(near, end);
+  bind_link(near_side, bind_elements(far, far_end));
+}
+
+/// Null if it has sockets, or needs them for an element.
+Port* Wiring::bare_port(NodeModule& device, PortRef end) const {
+  Port* port = device.find_port(end.port);
+  return port == nullptr || port->has_sockets() || elements_.count(end) != 0 ? nullptr : port;
+}
+
+/// Returns the sockets that then face the middle of the link.
+LinkSide Wiring::bind_elements(NodeModule& device, PortRef end) {
+  const LinkSide port = device.sockets(end.port);
+  const auto entry = elements_.find(end);
+  if (entry == elements_.end()) return port;
+  const std::vector<LinkElement*>& chain = entry->second;
+  bind_link(port, chain.back()->sockets(0));
+  for (std::size_t i = 1; i < chain.size(); ++i)
+    bind_link(chain[i]->sockets(1), chain[i - 1]->sockets(0));
+  return chain.front()->sockets(1);
+}
+
+LinkCut& Wiring::add_cut(NodeModule& device, PortRef end) {
+  const PartitionId partition = context_.partition_map.of(end.node);
+  LinkCut& cut =
+      cuts_[partition].emplace_back(context_.partitions, partition, payloads_of_(partition),
+                                    plan_.port_config(end).near.ingress_ps);
+  if (Port* port = bare_port(device, end)) {
+    port->connect(cut);
+    cut.announce_to(*port);
+    return cut;
+  }
+  const LinkSide shore = bind_elements(device, end);
+  const std::string name = fmt::format("{}_port{}_cut", device.basename(), end.port);
+  bind_link(shore, cut_sockets_.emplace_back(std::make_unique<CutSockets>(name, cut))->sockets);
+  return cut;
 }
 
 Activity Wiring::activity() const {
@@ -117,7 +156,7 @@ Activity Wiring::activity() const {
 }
 
 void Wiring::add_to(NetworkSnapshot& snapshot) const {
-  std::multimap<Picoseconds, std::string> violations;
+  std::multiset<Violation> violations;
   for (const auto& of_partition : violations_)
     violations.insert(of_partition.begin(), of_partition.end());
   for (const auto& entry : violations) {

@@ -15,6 +15,12 @@ Picoseconds CalendarQueue::next_time() const {
   return time;
 }
 
+std::size_t CalendarQueue::size() const {
+  std::size_t count = taken_.size() - position_ + late_.size() + far_.size();
+  for (const std::vector<Event>& slice : ring_) count += slice.size();
+  return count;
+}
+
 void CalendarQueue::open_slice(std::size_t index) {
   occupied_[index / kWordBits] |= std::uint64_t{1} << index % kWordBits;
   if (spare_.empty()) return;

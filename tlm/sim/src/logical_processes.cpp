@@ -26,6 +26,12 @@ Picoseconds LogicalProcesses::next_time() const {
   return time;
 }
 
+std::size_t LogicalProcesses::size() const {
+  std::size_t count = 0;
+  for_each_pending([&](std::uint32_t index) { count += inboxes_[index].events.size(); });
+  return count;
+}
+
 void LogicalProcesses::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now) {
   due_.clear();
   for_each_pending([&](std::uint32_t index) {

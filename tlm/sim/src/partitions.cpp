@@ -1,64 +1,125 @@
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include <weft/sim/partitions.hpp>
 
 namespace weft {
 
-void Partitions::split(PartitionId count, Picoseconds lookahead_ps) {
+void Partitions::split(PartitionId count, Picoseconds lookahead_ps, int threads) {
   if (count == 1) return;
   if (count == 0 || count > kMaxPartitions || lookahead_ps <= 0)
     throw std::invalid_argument("partitions need a lookahead, and a count within their limit");
   count_ = count;
   lookahead_ps_ = lookahead_ps;
-  while (schedulers_.size() <= count)
-    schedulers_.push_back(&owned_.emplace_back(scheduler(0).keeper_));
-  outboxes_.resize(schedulers_.size());
-}
-
-Partitions::Address Partitions::add_reader(std::function<void(Mailbox&)> read) {
-  readers_.push_back(std::move(read));
-  return static_cast<Address>(readers_.size() - 1);
-}
-
-Mailbox& Partitions::mail(PartitionId from, Address to) {
-  outboxes_[from].put(to);
-  return outboxes_[from];
+  while (members_.size() <= count) members_.push_back({&owned_.emplace_back(scheduler(0).keeper_)});
+  post_ = PostOffice(members_.size());
+  crew_.emplace(std::min<int>(threads, count));
 }
 
 Picoseconds Partitions::next_event_time() const {
-  Picoseconds time = kNever;
-  for (const Scheduler* each : schedulers_) time = std::min(time, each->next_event_time());
-  return time;
+  Picoseconds time = scheduler(0).next_event_time();
+  if (count_ == 1) return time;
+  if (is_window_open_) return std::min(time, window_end_ps_);
+  for (const Scheduler& each : owned_) time = std::min(time, each.next_event_time());
+  return has_mail() ? scheduler(0).now() : time;
 }
 
-void Partitions::run_until(Picoseconds end_ps) {
+std::size_t Partitions::event_count() const {
+  std::size_t count = 0;
+  for (const Member& member : members_) count += member.scheduler->event_count();
+  return count;
+}
+
+void Partitions::run_until(Picoseconds end_ps, Picoseconds horizon_ps) {
   if (count_ == 1) return scheduler(0).run_until(end_ps);
-  for (Scheduler* each : schedulers_) each->take_time();
-  for (Mailbox& outbox : outboxes_) deliver(outbox);  // what was mailed between runs
-  for (Picoseconds start_ps = 0; (start_ps = next_event_time()) < end_ps;) {
+  is_running_ = true;
+  if (is_window_open_) scheduler(0).run_until(std::min(end_ps, window_end_ps_));
+  if (!is_window_open_ || window_end_ps_ <= end_ps) {
+    for (Member& member : members_) member.scheduler->take_time();
+    run_windows(end_ps, std::max(end_ps, horizon_ps));
+    for (Member& member : members_) member.scheduler->return_time();
+  }
+  is_running_ = false;
+}
+
+void Partitions::run_windows(Picoseconds end_ps, Picoseconds horizon_ps) {
+  for (Member& member : members_) member.next_ps = member.scheduler->next_event_time();
+  close_window();
+  for (Picoseconds start_ps = 0; (start_ps = next_window_start()) < end_ps; close_window()) {
     const auto barrier = barriers_ps_.upper_bound(start_ps);
-    run_window(std::min(
-        {end_ps, start_ps + lookahead_ps_, barrier == barriers_ps_.end() ? kNever : *barrier}));
+    window_end_ps_ = std::min(
+        {horizon_ps, start_ps + lookahead_ps_, barrier == barriers_ps_.end() ? kNever : *barrier});
+    is_window_open_ = true;
+    scheduler(coordinator()).advance(window_end_ps_);
+    run_round(window_end_ps_, std::min(window_end_ps_, end_ps));
+    if (window_end_ps_ > end_ps) return;
   }
-  for (Scheduler* each : schedulers_) each->return_time();
+  if (has_mail()) run_round(0, 0);  // whoever looks now finds every frame announced
 }
 
-void Partitions::run_window(Picoseconds end_ps) {
-  scheduler(coordinator()).advance(end_ps);
-  deliver(outboxes_[coordinator()]);
+/// Mail that has not been read may be for any time from the last window's end.
+Picoseconds Partitions::next_window_start() const {
+  Picoseconds time = scheduler(coordinator()).next_event_time();
   for (PartitionId partition = 0; partition < count_; ++partition)
-    scheduler(partition).advance(end_ps);
-  for (Mailbox& outbox : outboxes_) deliver(outbox);
-  for (const auto& call : barrier_calls_) call();
+    time = std::min(time, members_[partition].next_ps);
+  return has_mail() ? std::min(time, earliest_open_time()) : time;
 }
 
-void Partitions::deliver(Mailbox& outbox) {
-  while (!outbox.empty()) {
-    Address to = 0;
-    outbox.take(to);
-    readers_[to](outbox);
+bool Partitions::has_mail() const {
+  for (PartitionId partition = 0; partition < count_; ++partition) {
+    if (post_.has_new_mail(partition)) return true;
   }
+  return false;
+}
+
+/// Partition 0 runs to `first_end_ps`. It takes two that have work for threads to be of use.
+void Partitions::run_round(Picoseconds end_ps, Picoseconds first_end_ps) {
+  int busy = 0;
+  for (PartitionId partition = 0; partition < count_ && busy < 2; ++partition)
+    busy += members_[partition].next_ps < end_ps || post_.has_new_mail(partition) ? 1 : 0;
+  post_.start_round();
+  const std::array ends_ps{first_end_ps, end_ps};
+  const auto work = [this, &ends_ps](std::size_t partition) {
+    run_member(static_cast<PartitionId>(partition), ends_ps[partition == 0 ? 0 : 1]);
+  };
+  if (busy < 2) {
+    for (PartitionId partition = 0; partition < count_; ++partition) work(partition);
+  } else {
+    const auto start = std::chrono::steady_clock::now();
+    crew_->run(count_, work);
+    parallel_time_ += std::chrono::steady_clock::now() - start;
+  }
+  throw_earliest_error();
+}
+
+void Partitions::run_member(PartitionId partition, Picoseconds end_ps) {
+  Member& member = members_[partition];
+  try {
+    const bool had_mail = post_.deliver(partition);
+    if (!had_mail && member.next_ps >= end_ps && partition != 0) return;
+    if (end_ps > 0) member.scheduler->advance(end_ps);
+    member.next_ps = member.scheduler->next_event_time();
+  } catch (...) {
+    member.error = std::current_exception();
+  }
+}
+
+void Partitions::throw_earliest_error() {
+  const Member* earliest = nullptr;
+  for (const Member& member : members_) {
+    if (member.error &&
+        (earliest == nullptr || member.scheduler->now() < earliest->scheduler->now()))
+      earliest = &member;
+  }
+  if (earliest != nullptr) std::rethrow_exception(earliest->error);
+}
+
+void Partitions::close_window() {
+  if (!std::exchange(is_window_open_, false)) return;
+  closed_until_ps_ = window_end_ps_;
+  post_.deliver_new_mail(coordinator());
+  for (const auto& call : barrier_calls_) call();
 }
 
 }  // namespace weft

@@ -127,7 +127,7 @@ void TrafficManager::find_awaited_outputs(std::vector<PortSnapshot>& ports) cons
 }
 
 BufferSnapshot TrafficManager::buffer_snapshot() const {
-  BufferSnapshot snapshot{bytes_in(cells_held_, cell_bytes_), {}, lanes_used_};
+  BufferSnapshot snapshot{held_bytes(), {}, lanes_used_};
   Cells limit = kUnlimited / cell_bytes_;
   for (const Slice& slice : slices_) {
     limit = std::min(limit, slice.policy->ingress_limit());

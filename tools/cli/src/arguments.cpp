@@ -4,10 +4,10 @@
 #include <cstdio>
 #include <memory>
 #include <sstream>
-#include <thread>
 
 #include <CLI/CLI.hpp>
 
+#include <weft/base/crew.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/result_json.hpp>
 #include <weft/runners/slurm_runs.hpp>
@@ -26,7 +26,7 @@ namespace {
 /// What the options of all commands are read into.
 struct Options {
   ScenarioOptions scenario;
-  StudyOptions study{std::max(1, static_cast<int>(std::thread::hardware_concurrency()))};
+  StudyOptions study{usable_cores()};
   bool uses_slurm = false;
   SlurmOptions slurm;
   /// Set by the command that was given.
@@ -120,9 +120,9 @@ CLI::Option* add_jobs_or_slurm(CLI::App* command, Options& options,
 
 void add_run(CLI::App& app, Options& options) {
   const auto traces = std::make_shared<TraceRequest>();
-  const auto partitions = std::make_shared<int>(1);
-  CLI::App* run = add_scenario_command(app, "run", options, [&options, traces, partitions] {
-    return run_command(options.scenario, options.study.out_folder, *traces, *partitions);
+  const auto threading = std::make_shared<ThreadOptions>();
+  CLI::App* run = add_scenario_command(app, "run", options, [&options, traces, threading] {
+    return run_command(options.scenario, options.study.out_folder, *traces, *threading);
   });
   add_json(run, options.scenario.json);
   CLI::Option* out =
@@ -143,10 +143,11 @@ void add_run(CLI::App& app, Options& options) {
   run->add_option("--capture", traces->captured_port, "Write that link's frames to capture.pcap")
       ->type_name("DEVICE[:PORT]")
       ->needs(out);
-  run->add_option("--partitions", *partitions,
-                  "Cut the fabric into parts, to check that its blocks share nothing")
-      ->type_name("N")
-      ->check(CLI::Range(1, int{kMaxPartitions}).description(""));
+  add_count(run, "--threads", kMaxThreads, "How many to run on (default: the cores that help)",
+            [threading](int threads) { threading->threads = threads; });
+  add_count(run, "--partitions", kMaxPartitions,
+            "Cut the fabric into parts, to check that its blocks share nothing",
+            [threading](int partitions) { threading->partitions = partitions; });
 }
 
 void add_inspections(CLI::App& app, Options& options) {

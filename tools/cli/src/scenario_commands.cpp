@@ -85,14 +85,22 @@ Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
 }  // namespace
 
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
-                const TraceRequest& traces, int partitions) {
+                const TraceRequest& traces, const ThreadOptions& threading) {
   RunPlan plan = plan_from(options);
-  plan.partitions = static_cast<PartitionId>(partitions);
+  plan.threads = threading.threads;
+  if (threading.partitions) {
+    plan.partitions = static_cast<PartitionId>(*threading.partitions);
+    plan.threads = threading.threads.value_or(1);
+  }
+  plan.names_blocks = false;
+  Traces::prepare(traces, plan.fabric);
   if (plan.sources.empty() && plan.fabric.own_sources().empty()) {
     throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
   }
   Testbench bench("weft", std::move(plan));
   bench.mute_reports();
+  if (threading.threads > 1 && !bench.partition_map().why_uncut().empty())
+    tell("this run has one thread, because " + bench.partition_map().why_uncut());
   catch_interrupts();
   std::optional<RunFiles> files;
   if (out_folder) files.emplace(*out_folder, traces, bench);
@@ -101,7 +109,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   print_ledgers_if_unsafe(bench.plan().findings);
 
   const Result result = simulate(bench, files);
-  const HostUsage usage = HostUsage::measure();
+  const HostUsage usage = HostUsage::measure(bench.wheel().partitions());
   const auto write_files = [&] {
     if (files) {
       files->page.write(run_page(bench, files->recorder, result));

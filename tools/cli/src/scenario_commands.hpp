@@ -14,9 +14,15 @@ struct ScenarioOptions {
   bool json = false;
 };
 
+/// What is unset is chosen for the scenario.
+struct ThreadOptions {
+  std::optional<int> threads{};
+  std::optional<int> partitions{};
+};
+
 // Each prints its results and returns the exit status, or throws InputError.
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
-                const TraceRequest& traces, int partitions);
+                const TraceRequest& traces, const ThreadOptions& threading);
 int check_command(const ScenarioOptions& options);
 int topology_command(const ScenarioOptions& options);
 int route_command(const ScenarioOptions& options, const std::string& source,

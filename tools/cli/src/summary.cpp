@@ -275,9 +275,14 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
     if (finding.kind != "ledger" && !is_warning(finding))
       text += row(finding.kind, describe(finding));
   }
-  text += row("cost", fmt::format("{} in {:.2f} s of CPU and {}",
-                                  counted(figures.count("packets.data_hops"), "data hop"),
-                                  usage.cpu_seconds, format_size(usage.peak_rss_bytes)));
+  const std::string on_threads =
+      usage.threads > 1
+          ? fmt::format("; {:.2f} s on {} threads", usage.elapsed_seconds, usage.threads)
+          : "";
+  text +=
+      row("cost", fmt::format("{} in {:.2f} s of CPU and {}{}",
+                              counted(figures.count("packets.data_hops"), "data hop"),
+                              usage.cpu_seconds, format_size(usage.peak_rss_bytes), on_threads));
   for (const Table& table : result.tables) text += table_rows(table);
   return text + verdict_rows(result);
 }

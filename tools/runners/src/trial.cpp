@@ -34,7 +34,7 @@ std::string Trial::reason() const { return fmt::format("{}", fmt::join(summary.f
 
 Arguments run_arguments(const std::string& scenario_path, const Assignments& assignments,
                         const std::string& out_folder) {
-  Arguments arguments{"run", "--json"};
+  Arguments arguments{"run", "--json", "--threads=1"};
   for (const std::string& assignment : assignments) arguments.push_back("--set=" + assignment);
   if (!out_folder.empty()) arguments.push_back("--out=" + out_folder);
   return arguments + Arguments{"--", scenario_path};

@@ -172,7 +172,6 @@ class AdapterAttachment final : public FrameAttachment {
   }
 
   void attach(PacketNetwork& network) override {
-    FrameAttachment::attach(network);
     site_.adapter_of = [&network](HostId host) -> HostAdapter& {
       return dynamic_cast<HostAdapter&>(network.node(host));
     };

@@ -10,7 +10,6 @@ namespace weft {
 /// What the places of designs that take whole frames have in common.
 class FrameAttachment : public Attachment {
  public:
-  void attach(PacketNetwork& network) override { network.require_one_partition(); }
   void follow_traffic(const std::function<bool()>& is_done) final;
   void finish(const Result& result) final;
   std::vector<Unit> units() const final;

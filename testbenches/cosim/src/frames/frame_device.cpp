@@ -206,9 +206,7 @@ void FrameDevice::review() {
   const bool has_pauses = std::any_of(ports_.begin(), ports_.end(), [](const FramePort& at) {
     return at.paused_at_peer != 0 || (at.design_pfc != nullptr && at.design_pfc->is_any_paused());
   });
-  if ((rtl_.design().may_skip_idle && !has_pauses) || scheduler().next_event_time() == kNever ||
-      unit_.is_traffic_done())
-    is_clocked_ = false;
+  if ((rtl_.design().may_skip_idle && !has_pauses) || unit_.is_traffic_done()) is_clocked_ = false;
 }
 
 bool FrameDevice::has_work() const {
@@ -266,7 +264,8 @@ void FrameDevice::report(const BlockReport& block_report) const {
 /// While its links are free, its own patience judges the RTL.
 Activity FrameDevice::activity() const {
   const bool is_working = is_clocked_ && has_work() && !is_held_up();
-  return Device::activity() += {0, 0, is_working ? scheduler().now() + 1 : 0};
+  const bool is_idle = is_clocked_ && !has_work() && !may_send();
+  return Device::activity() += {0, 0, is_working ? scheduler().now() + 1 : 0, is_idle ? 1 : 0};
 }
 
 }  // namespace weft

@@ -153,9 +153,7 @@ void plan_rtl_link(const RtlTable& table, FabricPlan& plan) {
     if (!plan.elements.empty() && plan.elements.back().table == element.table)
       element.name += "_back";
     plan.elements.push_back(std::move(element));
-    for (const NodeId node : {end.node, far.node}) {
-      if (!topology.is_host(node)) plan.ordered_switches.insert(node);
-    }
+    for (const NodeId node : {end.node, far.node}) plan.keep_in_order(node);
 
     // Automatic headroom has to allow for a design that obeys pauses later than its device would.
     const PortConfig first = plan.port_config(end);

@@ -23,8 +23,8 @@ class Extension {
   /// Called during elaboration, once the network is built.
   virtual void attach(PacketNetwork& network) = 0;
 
-  /// Gives it a way to ask whether all traffic so far has finished, for a clock that should then
-  /// stop.
+  /// Gives it a way to ask whether all traffic so far has finished, or nothing but idle clocks is
+  /// left to move it, for a clock that should then stop. The answer is up to a microsecond old.
   virtual void follow_traffic(const std::function<bool()>& /*is_done*/) {}
 
   /// Gives it a way to begin a traffic source, for data that a device of its own sends unasked.

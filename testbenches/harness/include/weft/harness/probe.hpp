@@ -19,7 +19,10 @@ class Probe {
 /// Runs the kernel for a wheel that is alone in it, and stops wherever a probe wants to look.
 class Stepper {
  public:
-  Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, bool runs_ahead = true);
+  /// Which partitions run ahead of the kernel. `kOthers` is all but the first.
+  enum class Lead : std::uint8_t { kNone, kOthers, kAll };
+
+  Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, Lead lead = Lead::kAll);
 
   void run_until(Picoseconds until_ps);
 
@@ -30,7 +33,7 @@ class Stepper {
   };
 
   EventWheel& wheel_;
-  bool runs_ahead_;
+  Lead lead_;
   std::vector<Appointment> appointments_;
 };
 

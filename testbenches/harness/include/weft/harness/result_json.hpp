@@ -16,8 +16,13 @@ const char* version();
 struct HostUsage {
   double cpu_seconds = 0;
   Bytes peak_rss_bytes = 0;
+  double elapsed_seconds = 0;
+  double parallel_seconds = 0;  ///< of those, spent on work that threads can share
+  int threads = 1;
 
   static HostUsage measure();
+  /// With the threads of a simulation.
+  static HostUsage measure(const Partitions& partitions);
 };
 
 /// The text of summary.json.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <weft/base/metrics.hpp>
@@ -31,8 +32,16 @@ struct RunPlan {
   FabricPlan fabric;
   BitsPerSecond slowest_rate;
   std::vector<NamedSource> sources;
-  /// Into how many parts the fabric is cut, which changes no result.
-  PartitionId partitions = 1;
+
+  // How it is built and run, which changes no result.
+
+  /// The most that `run_alone` uses. Unset, those that help, of the cores that there are.
+  std::optional<int> threads = 1;
+  /// Into how many parts the fabric is cut. Unset, a few for each thread.
+  std::optional<PartitionId> partitions{};
+  /// False leaves the ports and blocks of Weft's own devices out of SystemC's hierarchy, which
+  /// makes a large fabric far smaller and quicker to build.
+  bool names_blocks = true;
 };
 
 }  // namespace weft

@@ -33,8 +33,8 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
   /// traffic.`source`. Throws InputError if the fabric cannot carry it.
   void post(Message message, const std::string& source = "user");
 
-  /// Called for each flow as it completes or fails. The callback may post. Among several
-  /// partitions, it comes up to a link's latency late.
+  /// Called for each flow as it completes or fails. The callback may post. It is made on the
+  /// kernel's thread, and among several partitions up to a link's latency late.
   void on_flow_finished(std::function<void(const Flow&)> callback) {
     callbacks_.push_back(std::move(callback));
   }
@@ -73,6 +73,7 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
   /// For a Verbs module. Throws InputError unless the host has Weft's own adapter.
   Hca& host(HostId host);
   const RunPlan& plan() const { return plan_; }
+  const PartitionMap& partition_map() const { return partition_map_; }
   Network& network() { return *network_; }
   const Network& network() const { return *network_; }
   /// Throws InputError at another fidelity.
@@ -91,19 +92,22 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
   void add_source_findings(Result& result) const;
   void warn_of_unmeasured(Result& result) const;
 
+  std::vector<std::unique_ptr<Extension>> make_amending_extensions();
+  void check_whether_over();
+
   RunPlan plan_;
+  std::vector<std::unique_ptr<Extension>> extensions_{make_amending_extensions()};
   PartitionMap partition_map_;
   EventWheel wheel_{"wheel"};
   FlowStatistics statistics_;
   std::unique_ptr<TrafficRun> traffic_;
-  std::vector<std::unique_ptr<Extension>> extensions_{
-      make_extensions(plan_.scenario.settings, plan_.fabric)};
   std::unique_ptr<Network> network_;
   std::unique_ptr<StallWatch> stall_watch_;
   std::unique_ptr<TraceMirror> mirror_;  ///< null unless something is traced
   mutable FindingReporter reporter_;
   std::vector<std::function<void(const Flow&)>> callbacks_;
   sc_core::sc_event flow_finished_;
+  bool was_over_ = false;  ///< at the last checkpoint, and nothing has been posted since
 };
 
 /// Runs a testbench that is alone in the simulation to its end: until its traffic is done, its stop

@@ -10,6 +10,24 @@ namespace weft {
 
 struct NoTraits {};
 
+/// Tells whether, since it was made, this thread has looked up any registry's entry that is not
+/// thread-safe. So a plan learns what its devices are made of, without a list of all seams.
+class EntryWatch {
+ public:
+  bool all_were_thread_safe() const { return unsafe_lookups() == at_start_; }
+
+ private:
+  template <class Signature, class Traits>
+  friend class Registry;
+
+  static unsigned& unsafe_lookups() {
+    thread_local unsigned count = 0;
+    return count;
+  }
+
+  unsigned at_start_ = unsafe_lookups();
+};
+
 /// Factories of one signature, by name. A policy adds itself with a constant in its own file:
 ///
 ///     const RoutingPolicies::Entry kMine("mine", [](const RouterContext& context) { ... });
@@ -20,23 +38,33 @@ class Registry {
  public:
   using Factory = std::function<Signature>;
 
-  /// A user's entry. It takes the place of a shipped one of the same name.
+  /// A user's entry. It takes the place of a shipped one of the same name. The devices that use it
+  /// all run on the kernel's thread.
   struct Entry {
     Entry(const std::string& name, Factory factory, Traits traits = {}) {
-      records()[name] = {std::move(factory), std::move(traits)};
+      records()[name] = {std::move(factory), std::move(traits), false};
+    }
+  };
+
+  /// A user's entry whose devices may run on any thread. Its factory and its instances must share
+  /// nothing that changes, and call nothing of SystemC's while the simulation runs.
+  struct ThreadSafeEntry {
+    ThreadSafeEntry(const std::string& name, Factory factory, Traits traits = {}) {
+      records()[name] = {std::move(factory), std::move(traits), true};
     }
   };
 
   /// One of Weft's own.
   struct Shipped {
     Shipped(const std::string& name, Factory factory, Traits traits = {}) {
-      records().emplace(name, Record{std::move(factory), std::move(traits)});
+      records().emplace(name, Record{std::move(factory), std::move(traits), true});
     }
   };
 
   static bool has(const std::string& name) { return records().count(name) != 0; }
-  static const Factory& find(const std::string& name) { return records().at(name).factory; }
-  static const Traits& traits(const std::string& name) { return records().at(name).traits; }
+  static const Factory& find(const std::string& name) { return look_up(name).factory; }
+  static const Traits& traits(const std::string& name) { return look_up(name).traits; }
+  static bool is_thread_safe(const std::string& name) { return records().at(name).is_thread_safe; }
 
   static std::vector<std::string> names() {
     return names_if([](const Traits&) { return true; });
@@ -56,11 +84,18 @@ class Registry {
   struct Record {
     Factory factory;
     Traits traits;
+    bool is_thread_safe;
   };
 
   /// GCC and Clang give different symbols to a local static whose type names std::string. A policy
   /// compiled by one would then be missing from a Weft compiled by the other.
   struct Records : std::map<std::string, Record> {};
+
+  static const Record& look_up(const std::string& name) {
+    const Record& record = records().at(name);
+    if (!record.is_thread_safe) ++EntryWatch::unsafe_lookups();
+    return record;
+  }
 
   static Records& records() {
     static Records by_name;

@@ -64,6 +64,8 @@ struct PlannedModel : DeviceModel, DeviceTraits {
   std::string name;
   /// Of a host that sends unasked, as RTL does: the traffic source that its data counts as.
   std::string own_source{};
+  /// It and all its blocks are thread-safe entries of their registries.
+  bool is_thread_safe = false;
 
   /// These throw InputError.
   static PlannedModel of_switch(const Settings& settings);

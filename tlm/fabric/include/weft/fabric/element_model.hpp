@@ -49,6 +49,7 @@ struct PlannedElement : ElementModel, ElementTraits {
   std::string name;
   PortRef end;  ///< which side 0 faces
   std::string table = "element." + name;
+  bool is_thread_safe = false;
 };
 
 /// The scenario's elements, in order of name. Their delays go into the topology's cables. Throws

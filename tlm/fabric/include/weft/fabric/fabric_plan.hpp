@@ -30,9 +30,15 @@ struct FabricPlan {
   const PlannedModel& model_of(NodeId node) const;
   /// The `own_source` of each host that has one.
   Names own_sources() const;
-  /// Before the fabric is built, has one node made in another way. The rest of the plan stays as it
-  /// is.
+  /// True if some device or element has SystemC processes.
+  bool has_processes() const;
+  /// False if the device, or one of its links, uses a registry's entry that is not thread-safe.
+  bool is_thread_safe(NodeId node) const;
+  /// Before the fabric is built, has one node made in another way, and run on the kernel's thread.
+  /// The rest of the plan stays as it is.
   void replace_device(NodeId node, DeviceFactory make);
+  /// Likewise, has a node run on the kernel's thread, in the order of time with the hosts there.
+  void keep_in_order(NodeId node);
   /// In an amendment, gives one node a model, and a switch's config, that no other has.
   void give_own_kind(NodeId node, SwitchConfig config, const PlannedModel& model);
   PortConfig port_config(PortRef end) const;
@@ -68,9 +74,13 @@ struct FabricPlan {
   /// Ports whose flow control is slower than their device's.
   std::map<PortRef, FlowControlTiming> slow_ports;
   std::vector<PlannedElement> elements;
-  /// Switches that something reaches in less than a link's latency, and that therefore run in the
-  /// order of time with the hosts.
+  /// The devices that run on the kernel's thread, whatever they are made of.
+  std::set<NodeId> kernel_nodes;
+  /// Of those, the switches that something watches, or reaches in less than a link's latency, and
+  /// that are therefore not decoupled.
   std::set<NodeId> ordered_switches;
+  /// Something that is not thread-safe has a part in the whole run, so it gets one thread.
+  bool needs_one_thread = false;
   std::vector<Fault> faults;
   std::vector<RouteTable> routes;
   /// The memory ledgers, any loop in the routes, and warnings.

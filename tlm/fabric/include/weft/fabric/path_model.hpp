@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include <weft/fabric/fabric_plan.hpp>
@@ -12,8 +13,14 @@ namespace weft {
 /// The paths that packets take, and the least time that a message needs, from the plan alone.
 class PathModel {
  public:
-  /// `routes` are those in force, which may change. Both must outlive the model.
-  PathModel(const FabricPlan& plan, const std::vector<RouteTable>& routes);
+  /// The plan must outlive the model, which starts with its routes.
+  explicit PathModel(const FabricPlan& plan);
+
+  /// These routes are in force from now on. They must last until the next call.
+  void follow(const std::vector<RouteTable>& routes) {
+    routes_ = &routes;
+    routers_.clear();
+  }
 
   /// The ports by which packets with this header now leave each device; where that varies, one way
   /// of several.
@@ -25,19 +32,14 @@ class PathModel {
  private:
   Picoseconds best_unpaced_time(const Message& message, const Packet& out,
                                 const Packet& back) const;
-  struct NoLoads final : PortLoads {
-    std::int64_t level(PortId /*port*/) const override { return 0; }
-  };
-
   std::vector<PortRef> path_of(const Packet& header, bool follows_routers, bool& is_certain) const;
   std::optional<PortId> predict(NodeId node, const Packet& header) const;
   IdlePath idle_path(const Packet& header) const;
 
   const FabricPlan& plan_;
-  const std::vector<RouteTable>& routes_;
-  NoLoads no_loads_;
+  const std::vector<RouteTable>* routes_;
   /// By switch, made when first asked. They only predict, and so never change.
-  mutable std::vector<std::unique_ptr<Router>> routers_;
+  mutable std::unordered_map<NodeId, std::shared_ptr<const Router>> routers_;
   std::vector<Picoseconds> latencies_ps_;  ///< by switch
   IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
   bool is_uniform_ = true;        ///< all those links and all switches are alike

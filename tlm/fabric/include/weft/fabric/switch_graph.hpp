@@ -43,6 +43,9 @@ class PathsToRoots {
   /// all go down, so a switch need not know how a packet came. The ranking must outlive them.
   PathsToRoots(const SwitchGraph& graph, SwitchIndex root, const Ranking& ranking);
 
+  /// Has the cheapest ways to one root lead to another, which has the same neighbours.
+  void move_root(SwitchIndex twin);
+
   /// True if a way from `index` goes on to this neighbour.
   bool leads(SwitchIndex index, const Neighbour& next) const {
     if (distance[next.index] == kUnreached || distance[next.index] + next.cost != distance[index])

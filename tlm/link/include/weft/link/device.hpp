@@ -57,7 +57,9 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
 
   /// From the constructor, gives one of its blocks a name in the hierarchy.
-  void name_block(const char* name) { block_names_.emplace_front(name); }
+  void name_block(const char* name) {
+    if (names_blocks_) block_names_.emplace_front(name);
+  }
 
  private:
   friend class Port;
@@ -66,6 +68,7 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
 
   ActorId actor_;
   PortId port_count_;
+  bool names_blocks_;
   std::uint32_t packets_gone_ = 0;
   Scheduler& scheduler_;
   const LinkConfig& link_;

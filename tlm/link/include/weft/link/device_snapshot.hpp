@@ -58,10 +58,13 @@ struct Activity {
   std::int64_t steps = 0;
   /// It has work in hand until then, and so is not stuck.
   Picoseconds busy_until_ps = 0;
+  /// Clocks that have nothing to do, each of which has one event waiting.
+  std::int64_t idle_clocks = 0;
 
   Activity& operator+=(const Activity& other) {
     packets_held += other.packets_held;
     steps += other.steps;
+    idle_clocks += other.idle_clocks;
     busy_until_ps = std::max(busy_until_ps, other.busy_until_ps);
     return *this;
   }

@@ -30,6 +30,8 @@ class EventWheel : public sc_core::sc_module,
   /// Temporal decoupling: lets events before `time` run without waiting for the kernel. Results are
   /// the same, provided that nothing outside the wheel acts on the fabric before that time.
   void allow_run_ahead_until(Picoseconds time) { run_ahead_until_ps_ = time; }
+  /// The same for all partitions but the first, which alone has the modules with processes.
+  void allow_others_ahead_until(Picoseconds time) { others_ahead_until_ps_ = time; }
 
   /// Calls `sc_start`. An InputError from an event comes out as itself, and not as an sc_report.
   void run_kernel_until(Picoseconds time);
@@ -40,15 +42,24 @@ class EventWheel : public sc_core::sc_module,
   /// Has `call` made each time that the wheel has run some events. It must change no model.
   void after_events(std::function<void()> call) { watchers_.push_back(std::move(call)); }
 
+  /// Has `call` made before the first event of each `period_ps` that has one, with all partitions
+  /// at rest. Those times do not depend on how the fabric is cut.
+  void at_checkpoints(Picoseconds period_ps, std::function<void()> call);
+
  private:
   Picoseconds current_time() const override;
   void wake_for(Picoseconds time) override;
   void drain();
+  void run_events(Picoseconds end_ps, Picoseconds horizon_ps);
 
   Partitions partitions_{*this};
   sc_core::sc_event wake_;
   Picoseconds run_ahead_until_ps_ = 0;
+  Picoseconds others_ahead_until_ps_ = 0;
   Picoseconds stop_ps_ = kNever;
+  Picoseconds checkpoint_ps_ = kNever;
+  Picoseconds checkpoint_period_ps_ = 0;
+  std::function<void()> at_checkpoint_;
   int deltas_yielded_ = 0;
   std::exception_ptr input_error_;
   std::vector<std::function<void()>> watchers_;
@@ -56,6 +67,13 @@ class EventWheel : public sc_core::sc_module,
 
 inline sc_core::sc_time to_sc_time(Picoseconds time) {
   return sc_core::sc_time::from_value(static_cast<sc_core::sc_time::value_type>(time));
+}
+
+/// The same for a link's delay, which is less than an hour, so that a double holds it exactly. It
+/// is far faster, and unlike `to_sc_time` writes nothing that threads share.
+inline sc_core::sc_time link_delay(Picoseconds delay_ps) {
+  static const sc_core::sc_time picosecond = to_sc_time(1);
+  return picosecond * static_cast<double>(delay_ps);
 }
 
 inline Picoseconds from_sc_time(const sc_core::sc_time& time) {

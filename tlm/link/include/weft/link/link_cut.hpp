@@ -1,45 +1,38 @@
 #pragma once
 
-#include <array>
-#include <string>
-
 #include <weft/link/protocol.hpp>
 #include <weft/sim/partitions.hpp>
 
 namespace weft {
 
-/// The middle of a link whose ends are in different partitions. It mails each frame as bytes, and
-/// announces it on the other side at the next barrier, which is still before the frame arrives.
-class LinkCut {
+/// One shore of a link whose ends are in different partitions. It mails each frame as bytes, and
+/// the other announces it after the next barrier, which is still before the frame arrives.
+class LinkCut final : public LinkEndpoint, private MailReader {
  public:
-  struct Shore {
-    PartitionId partition;
-    PayloadPool& payloads;
-    Picoseconds ingress_ps;  ///< of the port on this side
-  };
-
-  /// Its sockets become children of the module that is being constructed.
-  LinkCut(const std::string& name, Partitions& partitions, const Shore& first, const Shore& second);
+  /// `ingress_ps` is that of the port on this side.
+  LinkCut(Partitions& partitions, PartitionId partition, PayloadPool& payloads,
+          Picoseconds ingress_ps);
   LinkCut(const LinkCut&) = delete;
   LinkCut& operator=(const LinkCut&) = delete;
 
-  LinkSide sockets(int side) { return ends_[side].sockets; }
+  static void join(LinkCut& one, LinkCut& other);
+  /// Frames from the other shore go to `receiver`.
+  void announce_to(LinkInterface& receiver) { receiver_ = &receiver; }
+
+  tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
+                                     sc_core::sc_time& delay) override;
 
  private:
-  struct End final : LinkEndpoint {
-    End(const std::string& name, Partitions& all, const Shore& its_shore);
-    tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
-                                       sc_core::sc_time& delay) override;
-    void announce(Mailbox& mail);
+  void read(Mailbox& mail) override;
 
-    Partitions& partitions;
-    Shore shore;
-    Partitions::Address address;
-    Partitions::Address far_address = 0;
-    LinkSockets sockets;
-  };
-
-  std::array<End, 2> ends_;
+  Partitions& partitions_;
+  const Scheduler& scheduler_;
+  PartitionId partition_;
+  PartitionId far_partition_ = 0;
+  LinkCut* far_ = nullptr;
+  LinkInterface* receiver_ = nullptr;
+  Picoseconds ingress_ps_;
+  PayloadPool& payloads_;
 };
 
 }  // namespace weft

@@ -18,6 +18,7 @@ struct LinkLayer {
   TxSchedulerScheme scheduler;
   bool is_work_conserving = true;
   LinkRetryScheme retry;
+  bool is_thread_safe = false;  ///< all three are
 
   /// Throws InputError.
   static LinkLayer from(const Settings& settings);

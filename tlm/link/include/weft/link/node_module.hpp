@@ -22,6 +22,9 @@ struct DeviceContext {
   std::uint64_t seed = 0;
   /// The device's number among the hosts, or among the switches, which orders its events.
   std::optional<std::uint32_t> number{};
+  /// False keeps its ports and blocks out of SystemC's hierarchy, which is most of the time and
+  /// memory that it takes to build. A port then has sockets only if they are asked for.
+  bool names_blocks = true;
 };
 
 /// A node of a fabric, as the fabric sees it: a module with link sockets, which can say what it has
@@ -35,6 +38,8 @@ class NodeModule : public sc_core::sc_module {
   virtual Activity activity() const = 0;
 
   virtual BufferSnapshot buffer_snapshot() const { return {}; }
+  /// Of that snapshot. Every switch is asked for it often, so a quicker way is worth having.
+  virtual Bytes held_bytes() const { return buffer_snapshot().held_bytes; }
   virtual LaneSnapshot lane_snapshot(PortId /*port*/, Lane /*lane*/) const { return {}; }
 
   /// Null unless it has Weft's own MAC there, which faults of links need.

@@ -37,7 +37,12 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed);
   ~Port() override;
 
+  /// During elaboration. Makes them if it has none, in the module that is being elaborated.
   LinkSockets& sockets();
+  bool has_sockets() const;
+  /// In place of binding sockets: has it announce its frames to `peer`.
+  void connect(LinkInterface& peer) { peer_ = &peer; }
+
   const PortConfig& config() const { return config_; }
   /// Its cable's, unless a fault has lowered it.
   BitsPerSecond rate() const { return rate_; }
@@ -200,7 +205,6 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   bool has_retry_ : 1;
 
   Picoseconds latency_ps_;  ///< to the far end of the cable
-  sc_core::sc_time picosecond_{1, sc_core::SC_PS};
   tlm::tlm_fw_nonblocking_transport_if<Transfer, LinkPhase>* peer_ = nullptr;
   Picoseconds wake_ps_ = -1;
   Serializer wire_;

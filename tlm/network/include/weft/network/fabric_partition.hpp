@@ -25,8 +25,9 @@ class FabricPartition final : private DeliveryObserver {
     FlowResponder responder;
   };
 
-  /// The context must outlive it.
-  FabricPartition(const NetworkContext& context, PartitionId id);
+  /// The context and the rerouter must outlive it. `paths_like` is any model of the same plan.
+  FabricPartition(const NetworkContext& context, PartitionId id, Rerouter& rerouter,
+                  const PathModel& paths_like);
 
   /// Throws InputError.
   std::unique_ptr<NodeModule> make_device(NodeId node);
@@ -55,8 +56,7 @@ class FabricPartition final : private DeliveryObserver {
   const NetworkContext& context_;
   PartitionId id_;
   NetworkObserver& observer_;
-  HostRange hosts_;
-  std::vector<std::uint64_t> requests_posted_;  ///< by host
+  std::vector<std::uint64_t> requests_posted_;  ///< by its hosts' places
   FlowId flows_posted_ = 0;
 };
 

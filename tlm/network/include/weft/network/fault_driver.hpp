@@ -1,28 +1,34 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
 #include <weft/base/measurements.hpp>
-#include <weft/fabric/partition_map.hpp>
 #include <weft/link/node_module.hpp>
+#include <weft/network/network.hpp>
+#include <weft/network/rerouter.hpp>
 #include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
-/// Starts and ends a plan's faults at the ports of one partition, and keeps that partition's copy
-/// of the routes that follow them. Their times are in the plan, so partitions need not confer.
+/// Starts and ends a plan's faults at the ports of one partition, and keeps its switches' copies of
+/// the routes that follow them. Their times are in the plan, so partitions need not confer.
 class FaultDriver final : private Actor {
  public:
-  FaultDriver(Partitions& partitions, PartitionId partition, const FabricPlan& plan);
+  /// The context and the rerouter must outlive it.
+  FaultDriver(const NetworkContext& context, PartitionId partition, Rerouter& rerouter);
 
   /// Must come before time zero. Throws InputError if a fault is at a device that lacks Weft's
   /// ports.
-  void attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
-              const PartitionMap& partition_map);
+  void attach(const std::vector<std::unique_ptr<NodeModule>>& devices);
 
-  /// The tables that are in force. They stay at their addresses.
-  const std::vector<RouteTable>& routes() const { return routes_.empty() ? plan_.routes : routes_; }
+  /// The table that is in force in one of its switches. It stays at its address.
+  const RouteTable& routes_of(NodeId node);
+  /// `follow` gets the tables of all switches whenever they change. They last until the next call.
+  void on_reroute(std::function<void(const std::vector<RouteTable>&)> follow) {
+    follow_ = std::move(follow);
+  }
 
   std::int64_t reroutes() const { return reroutes_; }
   void report(const BlockReport& report) const;
@@ -35,8 +41,13 @@ class FaultDriver final : private Actor {
   Scheduler& scheduler_;
   PartitionId partition_;
   const FabricPlan& plan_;
+  const PartitionMap& partition_map_;
+  Rerouter& rerouter_;
   std::map<PortRef, Port*> ports_;  ///< of this partition, at which there are faults
-  std::vector<RouteTable> routes_;  ///< empty unless a link goes down
+  bool may_reroute_ = false;
+  std::map<NodeId, RouteTable> own_routes_;  ///< empty unless it may reroute
+  Rerouter::Routes routes_;
+  std::function<void(const std::vector<RouteTable>&)> follow_;
   std::int64_t reroutes_ = 0;
 };
 

@@ -55,7 +55,8 @@ class Network {
   /// False if a part of it has SystemC processes. Otherwise it may run ahead of the kernel.
   virtual bool is_self_contained() const { return true; }
   /// Nothing else is in the simulation, so its parts may run in any order that gives the same
-  /// results. An observer may then find the switches a little behind.
+  /// results. An observer may then find the switches a little behind. The first partition keeps the
+  /// order of time unless the network `is_self_contained`.
   virtual void run_alone() {}
 
   virtual std::int64_t unfinished_count() const = 0;
@@ -71,6 +72,8 @@ class Network {
   virtual bool has_queued_packets() const { return activity().packets_held > 0; }
   virtual NetworkSnapshot snapshot(Picoseconds now) const = 0;
   virtual BufferSnapshot buffer_snapshot(NodeId node) const = 0;
+  /// Of that snapshot, and maybe much sooner.
+  virtual Bytes held_bytes(NodeId node) const { return buffer_snapshot(node).held_bytes; }
   virtual LaneSnapshot lane_snapshot(PortRef end, Lane lane) const = 0;
 };
 
@@ -83,10 +86,15 @@ struct NetworkContext {
   PartitionMap partition_map;
   Partitions& partitions;
   std::vector<NetworkObserver*> observers;  ///< by partition
+  /// As in DeviceContext, for the devices that are thread-safe.
+  bool names_blocks = true;
 };
 
 /// The values of `fidelity`.
 using Networks = Registry<std::unique_ptr<Network>(const NetworkContext&)>;
+
+/// False if the one that the settings choose is not a thread-safe entry.
+bool is_network_thread_safe(const Settings& settings);
 
 /// The network that the settings choose.
 std::unique_ptr<Network> make_network(const Settings& settings, const NetworkContext& context);

@@ -14,8 +14,8 @@ namespace weft {
 /// its turn on the link out of its GPU, and then on the link into the other.
 class Nvlink final : private Actor {
  public:
-  /// The scheduler and the observer must outlive it.
-  Nvlink(Scheduler& scheduler, const Servers& servers, HostRange hosts, NetworkObserver& observer);
+  /// The context must outlive it.
+  Nvlink(const NetworkContext& context, PartitionId partition);
 
   void post(const Message& message);
 
@@ -23,6 +23,7 @@ class Nvlink final : private Actor {
   Bytes bytes_carried() const { return bytes_carried_; }
 
   void report(const BlockReport& report) const;
+  void report_host(HostId host, const BlockReport& report) const;
 
  private:
   struct Copy {
@@ -37,7 +38,7 @@ class Nvlink final : private Actor {
   Scheduler& scheduler_;
   ActorId actor_;
   Servers servers_;
-  HostId first_host_;
+  const PartitionMap& partition_map_;
   NetworkObserver& observer_;
   std::vector<SerialResource> out_;
   std::vector<SerialResource> in_;

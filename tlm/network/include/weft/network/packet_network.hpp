@@ -27,7 +27,7 @@ class PacketNetwork final : public sc_core::sc_module,
                 NetworkObserver& observer);
   PacketNetwork(const PacketNetwork&) = delete;
   PacketNetwork& operator=(const PacketNetwork&) = delete;
-  ~PacketNetwork() override { destroy_in_reverse(devices_); }
+  ~PacketNetwork() override;
 
   const FabricPlan& plan() const { return context_.plan; }
   /// That of partition 0.
@@ -37,12 +37,9 @@ class PacketNetwork final : public sc_core::sc_module,
 
   /// During elaboration, puts an element into a link, with side 0 facing `end`. It must outlive the
   /// simulation, add no delay and have no processes: any other goes into the scenario, as
-  /// [element.NAME].
+  /// [element.NAME]. It is called on the thread of the port's device, and sees frames in the order
+  /// of time if the plan was told to `keep_in_order` both ends.
   void insert(PortRef end, LinkElement& element) { wiring_.insert(end, element); }
-  /// Throws InputError if there are several.
-  void require_one_partition() const;
-  /// That too, for something that needs all devices to run in the order of time, as a capture does.
-  void keep_strict_order();
 
   /// Posts a message whose identity is only its place among those that are posted in this way.
   const Flow& post(const Message& message);
@@ -68,6 +65,7 @@ class PacketNetwork final : public sc_core::sc_module,
   BufferSnapshot buffer_snapshot(NodeId id) const override {
     return devices_[id]->buffer_snapshot();
   }
+  Bytes held_bytes(NodeId id) const override { return devices_[id]->held_bytes(); }
   LaneSnapshot lane_snapshot(PortRef end, Lane lane) const override {
     return devices_[end.node]->lane_snapshot(end.port, lane);
   }
@@ -75,7 +73,7 @@ class PacketNetwork final : public sc_core::sc_module,
  private:
   friend struct ReleasedMembers<PacketNetwork>;
 
-  std::deque<FabricPartition> make_partitions() const;
+  std::deque<FabricPartition> make_partitions();
   std::vector<std::unique_ptr<NodeModule>> make_devices();
   void before_end_of_elaboration() override { wiring_.bind(devices_); }
   FabricPartition& partition_of(NodeId node) {
@@ -83,8 +81,8 @@ class PacketNetwork final : public sc_core::sc_module,
   }
 
   NetworkContext context_;
-  bool is_self_contained_ = true;
-  bool keeps_strict_order_ = false;
+  bool is_self_contained_ = !plan().has_processes();
+  Rerouter rerouter_{plan()};
   std::int64_t unpooled_devices_ = 0;
   std::uint64_t anonymous_posts_ = 0;
   std::deque<FabricPartition> partitions_{make_partitions()};

@@ -12,18 +12,19 @@ namespace weft {
 /// The adapters of one partition's hosts.
 class PartitionHosts {
  public:
-  /// Throws InputError if one of the devices is no HostAdapter.
-  PartitionHosts(const FabricPlan& plan, HostRange range,
+  /// Throws InputError if one of the devices is no HostAdapter. The map must outlive it.
+  PartitionHosts(const FabricPlan& plan, const PartitionMap& partition_map, PartitionId partition,
                  const std::vector<std::unique_ptr<NodeModule>>& devices);
 
   HostId count() const { return static_cast<HostId>(adapters_.size()); }
   /// Throws std::out_of_range for a host of another partition.
-  HostAdapter& operator[](HostId host) const { return *adapters_.at(host - first_); }
+  HostAdapter& operator[](HostId host) const;
   /// True while one of them has a completion still to see.
   bool have_reports() const;
 
  private:
-  HostId first_;
+  const PartitionMap& partition_map_;
+  PartitionId partition_;
   std::vector<HostAdapter*> adapters_;
 };
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,17 +16,16 @@
 
 namespace weft {
 
-/// The links of a fabric: it binds the devices' sockets, through any elements and checkers. An
-/// element is in the partition of the port that it is next to.
+/// The links of a fabric: it binds the devices' sockets, through any elements and checkers, and
+/// joins ports that have no sockets directly. An element is in the partition of the port that it is
+/// next to.
 class Wiring {
  public:
-  /// Makes the plan's elements, checkers and cuts, as children of the module that is being
-  /// constructed.
-  Wiring(const NetworkContext& context,
-         const std::function<PayloadPool&(PartitionId)>& payloads_of);
+  /// Makes the plan's elements and checkers, as children of the module that is being constructed.
+  Wiring(const NetworkContext& context, std::function<PayloadPool&(PartitionId)> payloads_of);
   Wiring(const Wiring&) = delete;
   Wiring& operator=(const Wiring&) = delete;
-  ~Wiring() { destroy_in_reverse(owned_); }
+  ~Wiring();
 
   /// Puts an element next to a port, with side 0 facing it. It must outlive the simulation.
   void insert(PortRef end, LinkElement& element);
@@ -36,20 +37,28 @@ class Wiring {
   void add_to(NetworkSnapshot& snapshot) const;
 
  private:
+  struct CutSockets;
+  using Violation = std::pair<Picoseconds, std::string>;
+
   void add_checkers();
   void add_checker(PortRef end, bool judges_both_sides);
-  void add_cuts(const std::function<PayloadPool&(PartitionId)>& payloads_of);
+  Port* bare_port(NodeModule& device, PortRef end) const;
+  LinkSide bind_elements(NodeModule& device, PortRef end);
+  LinkCut& add_cut(NodeModule& device, PortRef end);
+  void join(NodeModule& near, NodeModule& far, PortRef end);
   std::function<void(const std::string&)> reporter_at(PortRef end);
 
   const NetworkContext& context_;
   const FabricPlan& plan_;
+  std::function<PayloadPool&(PartitionId)> payloads_of_;
   std::vector<std::unique_ptr<LinkElement>> owned_;
   /// The elements at each end, from the middle of the link to the port.
   std::map<PortRef, std::vector<LinkElement*>> elements_;
   std::vector<const LinkElement*> holders_;  ///< those that may hold packets
-  std::map<PortRef, LinkCut> cuts_;          ///< by their links' lower ends
+  std::vector<std::deque<LinkCut>> cuts_;    ///< by partition
+  std::vector<std::unique_ptr<CutSockets>> cut_sockets_;
   /// The first few of each partition, with their times.
-  std::vector<std::vector<std::pair<Picoseconds, std::string>>> violations_;
+  std::vector<std::multiset<Violation>> violations_;
   bool is_bound_ = false;
 };
 

@@ -28,6 +28,8 @@ class CalendarQueue {
   /// The time of the earliest event, or kNever.
   Picoseconds next_time() const;
 
+  std::size_t size() const;
+
   /// The earliest event, if it is before `limit`. The pointer lasts until the queue next changes.
   const Event* peek(Picoseconds limit) {
     const Event* event = earliest_taken();

@@ -31,7 +31,7 @@ class Channel {
   void send(PartitionId from, PartitionId to, Picoseconds due_ps, std::uint64_t rank,
             Letter letter) {
     if (from == to) return inboxes_[to].add(due_ps, rank, std::move(letter));
-    partitions_.mail(from, inboxes_[to].address).put(due_ps, rank, letter);
+    partitions_.mail(from, to, inboxes_[to]).put(due_ps, rank, letter);
   }
 
   /// True if, between windows, no letter is on its way.
@@ -41,20 +41,19 @@ class Channel {
   }
 
  private:
-  struct Inbox final : Actor {
+  struct Inbox final : Actor, MailReader {
     Inbox(Channel& its_channel, PartitionId its_partition, EventPhase phase)
         : channel(its_channel),
           partition(its_partition),
           scheduler(channel.partitions_.scheduler(partition)),
-          actor(scheduler.add(*this, phase)),
-          address(channel.partitions_.add_reader([this](Mailbox& mail) { read(mail); })) {}
+          actor(scheduler.add(*this, phase)) {}
 
     void add(Picoseconds due_ps, std::uint64_t rank, Letter letter) {
       letters.emplace(std::pair(due_ps, rank), std::move(letter));
       scheduler.schedule({due_ps, actor});
     }
 
-    void read(Mailbox& mail) {
+    void read(Mailbox& mail) override {
       Picoseconds due_ps = 0;
       std::uint64_t rank = 0;
       Letter letter{};
@@ -71,7 +70,6 @@ class Channel {
     PartitionId partition;
     Scheduler& scheduler;
     ActorId actor;
-    Partitions::Address address;
     std::multimap<std::pair<Picoseconds, std::uint64_t>, Letter> letters;
   };
 

@@ -33,6 +33,7 @@ class LogicalProcesses {
 
   /// The time of the earliest event, or kNever.
   Picoseconds next_time() const;
+  std::size_t size() const;
 
   /// Runs every event before `end_ps`, and keeps `now` at the time of the one that is running. None
   /// may be before `start_ps`.

@@ -18,10 +18,11 @@ struct Members;
 /// were put, as copies that share nothing with the originals.
 class Mailbox {
  public:
-  bool empty() const { return taken_bytes_ == bytes_.size(); }
+  bool empty() const { return taken_bytes_ == put_bytes_; }
 
   template <class... Values>
   void put(const Values&... values) {
+    if (empty()) taken_bytes_ = put_bytes_ = 0;
     (put_one(values), ...);
   }
 
@@ -81,10 +82,13 @@ class Mailbox {
   template <class Item>
   void put_items(const Item* items, std::size_t count) {
     static_assert(std::is_trivially_copyable_v<Item> && !std::is_pointer_v<Item>);
-    if (empty()) bytes_.resize(taken_bytes_ = 0);
-    const auto* first = reinterpret_cast<const std::byte*>(items);
-    bytes_.insert(bytes_.end(), first, first + count * sizeof(Item));
+    const std::size_t end = put_bytes_ + count * sizeof(Item);
+    if (end > bytes_.size()) grow(end);
+    if (count != 0) std::memcpy(&bytes_[put_bytes_], items, count * sizeof(Item));
+    put_bytes_ = end;
   }
+
+  [[gnu::noinline]] void grow(std::size_t least_bytes) { bytes_.resize(2 * least_bytes); }
 
   template <class Item>
   void take_items(Item* items, std::size_t count) {
@@ -93,6 +97,7 @@ class Mailbox {
   }
 
   std::vector<std::byte> bytes_;
+  std::size_t put_bytes_ = 0;
   std::size_t taken_bytes_ = 0;
 };
 

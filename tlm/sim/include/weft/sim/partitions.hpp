@@ -1,68 +1,99 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
+#include <exception>
 #include <functional>
+#include <optional>
 #include <set>
 #include <vector>
 
-#include <weft/sim/mailbox.hpp>
+#include <weft/base/crew.hpp>
+#include <weft/sim/post_office.hpp>
 #include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
-using PartitionId = std::uint16_t;
-constexpr PartitionId kMaxPartitions = 256;
-
 /// The partitions of one simulation. Each has a scheduler of its own, and they share only mail.
 ///
-/// Time moves in windows of the lookahead. Every partition runs through a window by itself, and
-/// mail is delivered at the barrier that ends it. So the results are those of one partition,
-/// provided that nothing that is mailed takes effect sooner than the lookahead.
+/// Time moves in windows of the lookahead. Every partition runs through a window by itself, on any
+/// thread, and reads its mail before the next. So the results are those of one partition, provided
+/// that nothing that is mailed takes effect sooner than the lookahead. Partition 0 always runs on
+/// the caller's thread, and no other thread works once a call has returned.
 class Partitions {
  public:
-  /// Who is to read a piece of mail.
-  using Address = std::uint32_t;
-
   /// There is at first only partition 0, with this scheduler.
-  explicit Partitions(Scheduler& first) : schedulers_{&first} {}
+  explicit Partitions(Scheduler& first) : members_(1, Member{&first}) {}
 
   /// Must come before anything else.
-  void split(PartitionId count, Picoseconds lookahead_ps);
+  void split(PartitionId count, Picoseconds lookahead_ps, int threads = 1);
 
   PartitionId count() const { return count_; }
-  Scheduler& scheduler(PartitionId partition) const { return *schedulers_[partition]; }
+  int threads() const { return crew_ ? crew_->threads() : 1; }
+  Scheduler& scheduler(PartitionId partition) const { return *members_[partition].scheduler; }
 
   /// A further partition, with no devices, for whatever serves the whole run. It runs through each
   /// window before the others, so its own mail needs no latency. If there is only one partition, it
   /// is that one.
-  PartitionId coordinator() const { return static_cast<PartitionId>(schedulers_.size() - 1); }
+  PartitionId coordinator() const { return static_cast<PartitionId>(members_.size() - 1); }
 
-  /// `read` is called for each piece of mail to the address, and must take all of that piece.
-  Address add_reader(std::function<void(Mailbox&)> read);
-  /// Starts a piece of mail, which the caller then puts into the box.
-  Mailbox& mail(PartitionId from, Address to);
+  /// Starts a piece of mail for a reader in another partition. The caller then puts it in the box.
+  Mailbox& mail(PartitionId from, PartitionId to, MailReader& reader) {
+    if (!is_running_) scheduler(0).keeper_.wake_for(scheduler(0).now());
+    return post_.mail(from, to, reader);
+  }
 
   /// No window goes past this time, so all that was mailed before it is there when it comes.
   void add_barrier(Picoseconds time) { barriers_ps_.insert(time); }
-  /// Has `call` made at each barrier, once the mail has been delivered.
+  /// Has `call` made after each window, once the coordinator has read its mail.
   void at_barriers(std::function<void()> call) { barrier_calls_.push_back(std::move(call)); }
 
+  /// When something is next to be done.
   Picoseconds next_event_time() const;
-  /// Runs every event before `end_ps`.
-  void run_until(Picoseconds end_ps);
+  /// The earliest time for which the coordinator can still be given an event.
+  Picoseconds earliest_open_time() const { return std::max(scheduler(0).now(), window_end_ps_); }
+  /// For a reader of mail: its partition has run every event before this time.
+  Picoseconds earliest_mail_time() const { return closed_until_ps_; }
+  /// How many events wait.
+  std::size_t event_count() const;
+
+  /// Runs every event before `end_ps`. The partitions other than 0 may go on as far as
+  /// `horizon_ps`, and the window then stays open until partition 0 has come to its end. If events
+  /// throw, the earliest one's exception comes out.
+  void run_until(Picoseconds end_ps, Picoseconds horizon_ps = 0);
+  bool has_open_window() const { return is_window_open_; }
+
+  /// The elapsed time spent on work that threads can share.
+  std::chrono::duration<double> parallel_time() const { return parallel_time_; }
 
  private:
-  void run_window(Picoseconds end_ps);
-  void deliver(Mailbox& outbox);
+  struct alignas(kCacheLineBytes) Member {
+    Scheduler* scheduler;
+    Picoseconds next_ps = kNever;
+    std::exception_ptr error{};
+  };
+
+  void run_windows(Picoseconds end_ps, Picoseconds horizon_ps);
+  Picoseconds next_window_start() const;
+  bool has_mail() const;
+  void run_round(Picoseconds end_ps, Picoseconds first_end_ps);
+  void run_member(PartitionId partition, Picoseconds end_ps);
+  void throw_earliest_error();
+  void close_window();
 
   PartitionId count_ = 1;
+  bool is_running_ = false;
+  bool is_window_open_ = false;
   Picoseconds lookahead_ps_ = 0;
-  std::vector<Scheduler*> schedulers_;
+  Picoseconds window_end_ps_ = 0;  ///< of the last one
+  Picoseconds closed_until_ps_ = 0;
+  std::vector<Member> members_;
   std::deque<Scheduler> owned_;
-  std::vector<Mailbox> outboxes_;  ///< by sender
-  std::vector<std::function<void(Mailbox&)>> readers_;
+  PostOffice post_;
   std::set<Picoseconds> barriers_ps_;
   std::vector<std::function<void()>> barrier_calls_;
+  std::chrono::steady_clock::duration parallel_time_{};
+  std::optional<Crew> crew_;
 };
 
 }  // namespace weft

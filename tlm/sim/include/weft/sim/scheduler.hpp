@@ -45,6 +45,9 @@ class Scheduler {
     return std::min(queue_.next_time(), processes_.next_time());
   }
 
+  /// How many wait. It takes a while to count them.
+  std::size_t event_count() const { return queue_.size() + processes_.size(); }
+
   /// Runs every event before `end_ps`.
   void run_until(Picoseconds end_ps);
 

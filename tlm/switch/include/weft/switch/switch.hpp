@@ -42,6 +42,7 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
 
   DeviceSnapshot snapshot(const BlockReport& report) const override;
   BufferSnapshot buffer_snapshot() const override { return manager_->buffer_snapshot(); }
+  Bytes held_bytes() const override { return manager_->held_bytes(); }
   LaneSnapshot lane_snapshot(PortId id, Lane lane) const override;
 
  private:

@@ -96,6 +96,7 @@ class TrafficManager : public Block {
   Pluggable<BufferPolicy, DynamicThresholds>& policy(std::size_t slice = 0) {
     return slices_.at(slice).policy;
   }
+  Bytes held_bytes() const { return bytes_in(cells_held_, cell_bytes_); }
   BufferSnapshot buffer_snapshot() const;
   void add_to(LaneSnapshot& snapshot, PortId id, Lane lane) const;
   void add_to(DeviceSnapshot& snapshot, const BlockReport& report) const;

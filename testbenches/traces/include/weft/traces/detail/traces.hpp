@@ -13,7 +13,11 @@ namespace weft {
 /// Writes series.csv, trace.vcd and capture.pcap, as far as they are asked for.
 class Traces {
  public:
-  /// Must be made before the simulation starts. Throws InputError.
+  /// Has a plan run the ends of a captured link in the order of time. Throws InputError.
+  static void prepare(const TraceRequest& request, FabricPlan& plan);
+
+  /// The testbench's plan must have been prepared. Must be made before the simulation starts.
+  /// Throws InputError.
   Traces(const TraceRequest& request, OutputFolder& folder, Testbench& bench);
 
   /// For `run_alone`.

@@ -1,0 +1,40 @@
+#include "division.hpp"
+
+#include <algorithm>
+
+#include <weft/base/crew.hpp>
+
+namespace weft {
+namespace {
+
+/// With fewer, a thread spends more time at barriers than it saves.
+constexpr std::int64_t kLinksForAThread = 192;
+/// A thread that has finished its own takes over whole partitions, so each has several.
+constexpr int kPartitionsForAThread = 4;
+
+int threads_that_help(const RunPlan& plan) {
+  return static_cast<int>(std::clamp<std::int64_t>(
+      plan.fabric.topology.link_count() / kLinksForAThread, 1, usable_cores()));
+}
+
+}  // namespace
+
+PartitionMap divide(RunPlan& plan) {
+  CutRequest request;
+  request.threads = plan.threads ? *plan.threads : threads_that_help(plan);
+  const int per = getenv("PER") ? atoi(getenv("PER")) : kPartitionsForAThread;
+  request.count = plan.partitions.value_or(
+      request.threads == 1 ? 1 : std::min<int>(per * request.threads, kMaxPartitions));
+  request.may_spread_hosts = true;
+  for (const NamedSource& named : plan.sources) {
+    if (named.source->couples_hosts()) request.may_spread_hosts = false;
+    if (!named.source->host_programs().empty()) request.has_signals = true;
+  }
+  PartitionMap partition_map(plan.fabric, request);
+  if (plan.partitions && partition_map.count() < *plan.partitions)
+    throw InputError({"partitions"}, partition_map.why_uncut(), "use one partition");
+  plan.threads = std::min<int>(request.threads, partition_map.count());
+  return partition_map;
+}
+
+}  // namespace weft

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <fstream>
+#include <mutex>
+#include <sched.h>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <weft/base/crew.hpp>
+#include <weft/base/prefetch.hpp>
+#include <weft/base/units.hpp>
+
+namespace weft {
+namespace {
+
+/// A sleeper takes tens of microseconds to wake, and so misses whole rounds.
+constexpr std::chrono::microseconds kSpinBeforeSleep(500);
+/// After these, a waiting thread offers its core to any other that needs one.
+constexpr int kSpinsBeforeYield = 2000;
+
+void spin(int& spins) {
+  if (++spins > kSpinsBeforeYield) return std::this_thread::yield();
+  asm volatile("" ::: "memory");
+}
+
+/// The tasks that one thread has still to start. It takes them from the front, and others from the
+/// back.
+class alignas(kCacheLineBytes) TaskRange {
+ public:
+  void fill(std::uint64_t first, std::uint64_t end) { bounds_ = first << 32 | end; }
+  bool empty() const { return is_empty(bounds_); }
+
+  bool take(bool from_front, std::size_t& task) {
+    for (std::uint64_t seen = bounds_; !is_empty(seen);) {
+      if (!bounds_.compare_exchange_weak(seen, from_front ? seen + kOneAtFront : seen - 1))
+        continue;
+      task = from_front ? seen >> 32 : seen % kOneAtFront - 1;
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  static constexpr std::uint64_t kOneAtFront = std::uint64_t{1} << 32;
+  static bool is_empty(std::uint64_t bounds) { return bounds >> 32 >= bounds % kOneAtFront; }
+
+  std::atomic<std::uint64_t> bounds_{0};
+};
+
+}  // namespace
+
+int usable_cores() {
+  cpu_set_t allowed;
+  std::int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                           ? CPU_COUNT(&allowed)
+                           : std::thread::hardware_concurrency();
+  std::int64_t quota_us = 0;
+  std::int64_t period_us = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota_us >> period_us && period_us > 0)
+    cores = std::min(cores, quota_us / period_us);
+  return static_cast<int>(std::clamp<std::int64_t>(cores, 1, kMaxThreads));
+}
+
+class Crew::Shift {
+ public:
+  explicit Shift(int threads) : ranges_(static_cast<std::size_t>(threads)) {
+    helpers_.reserve(ranges_.size());
+    try {
+      for (std::size_t own = 1; own < ranges_.size(); ++own)
+        helpers_.emplace_back([this, own] { help(own); });
+    } catch (const std::system_error&) {  // their ranges are taken over
+    }
+  }
+
+  Shift(const Shift&) = delete;
+  Shift& operator=(const Shift&) = delete;
+
+  ~Shift() {
+    is_over_ = true;
+    wake_sleepers();
+    for (std::thread& helper : helpers_) helper.join();
+  }
+
+  int threads() const { return static_cast<int>(helpers_.size()) + 1; }
+
+  void run(std::size_t tasks, const std::function<void(std::size_t)>& work) {
+    work_ = &work;
+    unfinished_ = tasks - 1;
+    const auto start_of = [&](std::size_t own) {
+      return std::max<std::size_t>(1, tasks * own / ranges_.size());
+    };
+    for (std::size_t own = ranges_.size(); own-- > 0;)
+      ranges_[own].fill(start_of(own), start_of(own + 1));
+    if (sleepers_ > 0) wake_sleepers();
+    run_task(0);
+    drain_ranges(0);
+    for (int spins = 0; unfinished_ != 0;) spin(spins);
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+
+ private:
+  void help(std::size_t own) {
+    while (!is_over_) {
+      drain_ranges(own);
+      wait_for_tasks(ranges_[own]);
+    }
+  }
+
+  void wait_for_tasks(const TaskRange& own) {
+    const auto is_called = [&] { return is_over_ || !own.empty(); };
+    const auto since = std::chrono::steady_clock::now();
+    for (int spins = 0; !is_called(); spin(spins)) {
+      if (spins < kSpinsBeforeYield || std::chrono::steady_clock::now() - since < kSpinBeforeSleep)
+        continue;
+      std::unique_lock lock(mutex_);
+      ++sleepers_;
+      called_.wait(lock, is_called);
+      --sleepers_;
+      return;
+    }
+  }
+
+  void wake_sleepers() {
+    const std::lock_guard lock(mutex_);
+    called_.notify_all();
+  }
+
+  void drain_ranges(std::size_t own) {
+    std::size_t finished = 0;
+    for (std::size_t step = 0, task = 0; step < ranges_.size(); ++step) {
+      for (TaskRange& range = ranges_[(own + step) % ranges_.size()]; range.take(step == 0, task);
+           ++finished)
+        run_task(task);
+    }
+    if (finished > 0) unfinished_ -= finished;
+  }
+
+  void run_task(std::size_t task) {
+    try {
+      (*work_)(task);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (error_ && failed_task_ < task) return;
+      error_ = std::current_exception();
+      failed_task_ = task;
+    }
+  }
+
+  std::vector<TaskRange> ranges_;  ///< by thread
+  const std::function<void(std::size_t)>* work_ = nullptr;
+  std::atomic<bool> is_over_{false};
+  std::atomic<int> sleepers_{0};
+  alignas(kCacheLineBytes) std::atomic<std::size_t> unfinished_{0};
+  alignas(kCacheLineBytes) std::mutex mutex_;
+  std::condition_variable called_;
+  std::exception_ptr error_;
+  std::size_t failed_task_ = 0;
+  std::vector<std::thread> helpers_;
+};
+
+Crew::Crew(int threads) : shift_(std::make_unique<Shift>(std::max(1, threads))) {}
+
+Crew::~Crew() = default;
+
+int Crew::threads() const { return shift_->threads(); }
+
+void Crew::run(std::size_t tasks, const std::function<void(std::size_t)>& work) {
+  if (tasks > 0) shift_->run(tasks, work);
+}
+
+}  // namespace weft

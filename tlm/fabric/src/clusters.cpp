@@ -1,0 +1,142 @@
+#include "clusters.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <queue>
+
+namespace weft {
+namespace {
+
+constexpr PartitionId kUndealt = kMaxPartitions;
+/// A partition may pass its share by this much to keep a switch with its neighbours.
+constexpr double kLeeway = 1.02;
+
+}  // namespace
+
+struct Clusters::Dealing {
+  void put(NodeId cluster, double load, PartitionId partition) {
+    homes[cluster] = partition;
+    loads[partition] += load;
+  }
+
+  std::vector<PartitionId> homes;  ///< by cluster
+  std::vector<double> loads;       ///< by partition
+  double share = 0;                ///< of the load, for each
+};
+
+Clusters::Clusters(const Topology& topology, const DeviceLoads& loads,
+                   const std::vector<NodeId>& pinned)
+    : topology_(topology),
+      devices_(loads),
+      parents_(topology.node_count()),
+      loads_(loads.of_node),
+      count_(parents_.size()) {
+  std::iota(parents_.begin(), parents_.end(), 0);
+  for (const NodeId node : pinned) join(pinned_.emplace(pinned.front()), node);
+}
+
+NodeId Clusters::find(NodeId node) {
+  while (parents_[node] != node) node = parents_[node] = parents_[parents_[node]];
+  return node;
+}
+
+void Clusters::join(NodeId one, NodeId other) {
+  const auto [low, high] = std::minmax({find(one), find(other)});
+  if (low == high) return;
+  parents_[high] = low;
+  loads_[low] += std::exchange(loads_[high], 0);
+  --count_;
+}
+
+void Clusters::join_hosts_to_switches(double max_load) {
+  for (NodeId node = topology_.host_count(); node < topology_.node_count(); ++node) {
+    std::set<NodeId> family{find(node)};
+    for (const Topology::Link& link : topology_.node(node).ports) {
+      if (topology_.is_host(link.peer)) family.insert(find(link.peer));
+    }
+    if (pinned_) family.erase(find(*pinned_));
+    double load = 0;
+    for (const NodeId cluster : family) load += loads_[cluster];
+    if (load > max_load) continue;
+    for (const NodeId cluster : family) join(*family.begin(), cluster);
+  }
+}
+
+/// The largest cluster that is left goes to the thread that has the least.
+double Clusters::busiest_load(int threads) const {
+  std::vector<double> sorted = loads_;
+  std::sort(sorted.begin(), sorted.end(), std::greater<>());
+  std::priority_queue totals{std::greater<>(), std::vector<double>(threads)};
+  double busiest = 0;
+  for (std::size_t place = 0; place < count_; ++place) {
+    const double total = totals.top() + sorted[place];
+    totals.pop();
+    totals.push(total);
+    busiest = std::max(busiest, total);
+  }
+  return busiest;
+}
+
+std::vector<PartitionId> Clusters::deal(PartitionId partitions, bool sets_pinned_apart) {
+  Dealing dealing{std::vector(parents_.size(), kUndealt), std::vector<double>(partitions),
+                  devices_.total / partitions};
+  PartitionId first = 0;
+  if (pinned_) {
+    dealing.put(find(*pinned_), loads_[find(*pinned_)], 0);
+    if (sets_pinned_apart || dealing.loads[0] >= dealing.share) {
+      first = 1;
+      dealing.share = (devices_.total - dealing.loads[0]) / (partitions - 1);
+    }
+  }
+  deal_edge(dealing, first);
+  std::vector<PartitionId> of_node(parents_.size());
+  for (const NodeId node : devices_.upwards) {
+    const NodeId cluster = find(node);
+    if (dealing.homes[cluster] == kUndealt)
+      dealing.put(cluster, loads_[cluster], best_home(dealing, node, first));
+    of_node[node] = dealing.homes[cluster];
+  }
+  return of_node;
+}
+
+/// The clusters that have hosts go in equal runs; or, if all those are pinned, their switches do.
+void Clusters::deal_edge(Dealing& dealing, PartitionId first) {
+  std::vector<NodeId> edge;
+  std::vector<bool> is_listed(parents_.size());
+  double total = first == 0 ? dealing.loads[0] : 0;
+  double before = total;
+  int height = 1;
+  for (const NodeId node : devices_.upwards) {
+    const NodeId cluster = find(node);
+    if (devices_.heights[node] > height) break;
+    if (dealing.homes[cluster] != kUndealt || is_listed[cluster]) continue;
+    height = devices_.heights[node];
+    is_listed[cluster] = true;
+    edge.push_back(cluster);
+    total += loads_[cluster];
+  }
+  const auto partitions = static_cast<double>(dealing.loads.size() - first);
+  for (const NodeId cluster : edge) {
+    const double middle = (before + loads_[cluster] / 2) / total;
+    dealing.put(cluster, loads_[cluster],
+                static_cast<PartitionId>(first + std::min(middle * partitions, partitions - 1)));
+    before += loads_[cluster];
+  }
+}
+
+PartitionId Clusters::best_home(const Dealing& dealing, NodeId node, PartitionId first) {
+  std::vector<int> links(dealing.loads.size());
+  for (const Topology::Link& link : topology_.node(node).ports) {
+    const PartitionId home = dealing.homes[find(link.peer)];
+    if (home != kUndealt && dealing.loads[home] + loads_[find(node)] <= kLeeway * dealing.share)
+      ++links[home];
+  }
+  const auto merit = [&](PartitionId home) { return std::pair(links[home], -dealing.loads[home]); };
+  PartitionId best = first;
+  for (std::size_t home = first; home < links.size(); ++home) {
+    if (merit(static_cast<PartitionId>(home)) > merit(best)) best = static_cast<PartitionId>(home);
+  }
+  return best;
+}
+
+}  // namespace weft
