@@ -26,7 +26,7 @@ class LoneRun {
       if (carry_on && !carry_on()) return bench_.result(Status::kInterrupted);
       if (bench_.cannot_go_on()) return bench_.result();
       if (next_ps == kNever || has_stalled(next_ps)) return bench_.result(Status::kStalled);
-      stepper_.run_until(std::min({stop_ps, detector_.next_look_ps(), next_ps + kQuantumPs}));
+      stepper_.run_until(std::min({stop_ps, detector_.next_look_ps(), end_of_step(next_ps)}));
     }
     return bench_.result();
   }
@@ -34,9 +34,17 @@ class LoneRun {
  private:
   using Lead = Stepper::Lead;
 
-  /// How far a lone fabric runs ahead of the kernel. It changes no result, only how often the
-  /// kernel and the caller get a turn.
-  static constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
+  /// How far a lone fabric runs ahead of the kernel. That only sets how often the kernel and the
+  /// caller get a turn, so it is less for a fabric whose microsecond takes long.
+  Picoseconds end_of_step(Picoseconds start_ps) const {
+    constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
+    constexpr std::int64_t kLinksForAQuantum = 8192;
+    const std::int64_t links = bench_.plan().fabric.topology.link_count();
+    const Picoseconds window_ps = bench_.partition_map().control_latency_ps();
+    if (window_ps > kQuantumPs) return start_ps + kQuantumPs;
+    const Picoseconds quantum_ps = kQuantumPs / divide_up(links, kLinksForAQuantum);
+    return (start_ps + std::max(quantum_ps, window_ps)) / window_ps * window_ps;
+  }
 
   /// A module of a user's own has its events in the kernel.
   Picoseconds next_time() const {

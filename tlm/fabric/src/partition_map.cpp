@@ -98,7 +98,7 @@ void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
         (chosen && coarser.busiest_load(ways) > kTolerableImbalance * least.busiest_load(ways)))
       break;
     chosen.emplace(coarser);
-    window_ps_ = delay_ps;
+    window_ps_ = lookahead_ps_ > 0 ? delay_ps - delay_ps % lookahead_ps_ : delay_ps;
   }
   if (!chosen) {
     why_uncut_ = "a link has no latency, so no partition could run ahead of another";

@@ -18,7 +18,7 @@ struct Prefetcher<Hca> {
     if (step == PrefetchStep::kFirstStep) {
       prefetch_members(hca.turns_, hca.counters_);
       hca.pool().prefetch_slot(event.argument());
-      Prefetcher<Port>::fetch_state(hca.port(0));
+      Prefetcher<Port>::fetch_state(hca.port(0), FetchNow());
       prefetch(&lines);
       if (path != nullptr) prefetch_all(path, 1);
       return;
@@ -35,7 +35,7 @@ struct Prefetcher<Hca> {
       if (path != nullptr) path->send_buffers_[lane].packets.prefetch_ends();
       return;
     }
-    Prefetcher<Port>::fetch_peer_and_credits(hca.port(0));
+    Prefetcher<Port>::fetch_blocks(hca.port(0), FetchNow());
     hca.pool().prefetch_slot(lines.control.front());
     if (pair != nullptr) prefetch_all(pair, 1);
     if (pair != nullptr && packet != nullptr) prefetch<kEndpointLines>(recent.endpoint);

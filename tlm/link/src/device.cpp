@@ -73,6 +73,7 @@ LaneSnapshot Device::lane_snapshot(PortId id, Lane lane) const {
 void Device::end_of_elaboration() {
   for (auto& each : ports_) {
     if (each->has_sockets()) each->connect(*each->sockets().tx.operator->());
+    each->update_path();  // a flow control may have been replaced since it was connected
   }
 }
 

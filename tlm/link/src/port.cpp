@@ -45,14 +45,13 @@ struct Port::ColdState {
 Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
     : pool_(device.pool()),
       scheduler_(device.scheduler()),
-      ingress_ps_(config.near.ingress_ps),
       address_(device.actor(), id),
-      header_ps_(0),
-      has_retry_(false),
       latency_ps_(config.near.egress_ps + config.cable.delay_ps),
+      outlet_{address_},
       wire_(config.cable.rate),
       gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
       is_lossy_(config.cable.loss > 0),
+      own_inlet_{address_, 0, config.near.ingress_ps, config.cable.rate},
       rate_(config.cable.rate),
       config_(config),
       cold_(new ColdState{device, Random(seed, device.basename() + ("." + port_name(id)))}) {
@@ -90,21 +89,70 @@ void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
   flow_control_.replace(std::move(flow_control));
 }
 
+/// It may be called again, with another peer.
+void Port::connect(LinkInterface& peer) {
+  if (direct_peer_ != nullptr) *(direct_peer_->inlet_ = &direct_peer_->own_inlet_) = outlet_;
+  peer_ = &peer;
+  direct_peer_ = dynamic_cast<Port*>(&peer);
+  if (direct_peer_ != nullptr &&
+      (&direct_peer_->pool_ != &pool_ || &direct_peer_->scheduler_ != &scheduler_ ||
+       direct_peer_->inlet_ != &direct_peer_->own_inlet_))
+    direct_peer_ = nullptr;
+  if (direct_peer_ != nullptr) *(direct_peer_->inlet_ = &outlet_) = direct_peer_->own_inlet_;
+  update_path();
+}
+
+void Port::update_path() {
+  is_clear_ = direct_peer_ != nullptr && !is_lossy_ && !is_down_ && !has_retry_ &&
+              !direct_peer_->has_retry_;
+  has_credits_both_ends_ = is_clear_ && flow_control_.shipped() != nullptr &&
+                           direct_peer_->flow_control_.shipped() != nullptr &&
+                           direct_peer_->metered_ == metered_;
+}
+
 // Sending.
 
 Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
-  const Bytes frame_bytes = packet.frame_bytes;
-  counters_.count_sent(packet);
-  Transfer transfer{occupy_wire(frame_bytes + gap_bytes_, now), std::move(packet)};
-  if (has_asked_) tell_blocks(transfer, lane, now);
+  if (!is_clear_ || packet.is_corrupt) return send_by_call(std::move(packet), lane, now);
+  const Slot slot = pool_.add();
+  pool_[slot].packet = std::move(packet);
+  return forward(slot, lane, now);
+}
+
+Picoseconds Port::forward(Slot slot, Lane lane, Picoseconds now) {
+  Descriptor& descriptor = pool_[slot];
+  if (!is_clear_ || descriptor.packet.is_corrupt) return send_by_call(pool_.take(slot), lane, now);
+  const Picoseconds duration_ps = start_packet(descriptor.packet, lane, now);
+  sending_lane_ = lane;
+  outlet_.announce(scheduler_, descriptor, slot, now + latency_ps_, duration_ps);
+  return now + duration_ps;
+}
+
+Picoseconds Port::send_by_call(Packet packet, Lane lane, Picoseconds now) {
+  Transfer transfer{start_packet(packet, lane, now), std::move(packet)};
   if (is_down_) {
     counters_.count_drop(DropCause::kLinkDown);
-    return wire_.free_at();
+  } else {
+    if (has_retry_ && !transfer.packet.is_corrupt) cold_->retry->on_send(transfer, lane, now);
+    announce_packet(transfer, lane, now);
   }
-  if (has_lane(metered_, lane))
-    flow_control_.visit([&](auto& control) { control.on_send(lane, frame_bytes); });
-  announce_packet(transfer, lane, now);
   return wire_.free_at();
+}
+
+/// Returns its time on the wire.
+Picoseconds Port::start_packet(const Packet& packet, Lane lane, Picoseconds now) {
+  const Bytes frame_bytes = packet.frame_bytes;
+  counters_.count_sent(packet);
+  const Picoseconds duration_ps = occupy_wire(frame_bytes + gap_bytes_, now);
+  if (has_asked_) tell_scheduler(lane, frame_bytes, now);
+  if (has_lane(metered_, lane) && !is_down_)
+    flow_control_.visit([&](auto& control) { control.on_send(lane, frame_bytes); });
+  return duration_ps;
+}
+
+void Port::send_timer(Bytes wire_bytes, unsigned timer, std::uint32_t argument, Picoseconds now) {
+  const Picoseconds tail_ps = now + occupy_wire(wire_bytes, now) + latency_ps_ + outlet_.ingress_ps;
+  scheduler_.schedule({tail_ps, outlet_.address, kFirstFlowControlTimer + timer, argument});
 }
 
 void Port::replay(Transfer transfer, Lane lane, Picoseconds now) {
@@ -179,10 +227,8 @@ Lane Port::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
   return lane;
 }
 
-void Port::tell_blocks(Transfer& transfer, Lane lane, Picoseconds now) {
-  cold_->scheduler->on_send(lane, transfer.packet.frame_bytes, now);
-  if (has_retry_ && !is_down_ && !transfer.packet.is_corrupt)
-    cold_->retry->on_send(transfer, lane, now);
+void Port::tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now) {
+  cold_->scheduler->on_send(lane, frame_bytes, now);
 }
 
 void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
@@ -216,35 +262,40 @@ void Port::cut_through() {
   constexpr std::uint32_t kLongestPs = (1U << 31) - 1;
   static_assert(time_to_send(kCutThroughBytes, kSlowestRate / 2) <= kLongestPs);
   if (!has_retry_)
-    header_ps_ = static_cast<std::uint32_t>(time_to_send(kCutThroughBytes, rate_)) & kLongestPs;
+    inlet_->header_ps =
+        static_cast<std::uint32_t>(time_to_send(kCutThroughBytes, rate_)) & kLongestPs;
 }
 
 void Port::arrive_at_head() {
-  if (!has_retry_) header_ps_ = kAtHeadPs;
+  if (!has_retry_) inlet_->header_ps = kAtHeadPs;
+}
+
+void Port::Inlet::announce(Scheduler& scheduler, Descriptor& arrival, Slot its_slot,
+                           Picoseconds arrival_ps, Picoseconds duration_ps) {
+  const Picoseconds head_ps = arrival_ps + ingress_ps;
+  ++packets_announced;
+  slot = its_slot;
+  arrival.ingress = address.port();
+  arrival.head_ps = head_ps;
+  arrival.tail_ps = tail_ps = head_ps + duration_ps;
+  const Bytes frame_bytes = arrival.packet.frame_bytes;
+  const Picoseconds intake_ps = header_ps == 0 ? duration_ps
+                                : frame_bytes >= kCutThroughBytes || header_ps == kAtHeadPs
+                                    ? Picoseconds{header_ps}
+                                    : header_time(frame_bytes, rate);
+  scheduler.schedule({head_ps + intake_ps, address, kPacketArrives, its_slot});
 }
 
 [[gnu::flatten]] tlm::tlm_sync_enum Port::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                                           sc_core::sc_time& delay) {
-  const Picoseconds head_ps = scheduler_.kernel_time() + from_sc_time(delay) + ingress_ps_;
-  const Picoseconds tail_ps = head_ps + transfer.duration_ps;
+  const Picoseconds arrival_ps = scheduler_.kernel_time() + from_sc_time(delay);
   if (phase != LinkPhase::kPacket) {
-    receive_control(phase, transfer, tail_ps);
+    receive_control(phase, transfer, arrival_ps + inlet_->ingress_ps + transfer.duration_ps);
     return tlm::TLM_COMPLETED;
   }
-  ++packets_announced_;
-  announced_tail_ps_ = tail_ps;
-  announced_ = pool_.add();
-  Descriptor& arrival = pool_[announced_];
-  arrival.packet = transfer.packet;
-  arrival.ingress = address_.port();
-  arrival.head_ps = head_ps;
-  arrival.tail_ps = tail_ps;
-  const Bytes frame_bytes = transfer.packet.frame_bytes;
-  schedule(header_ps_ == 0 ? tail_ps
-                           : head_ps + (frame_bytes >= kCutThroughBytes || header_ps_ == kAtHeadPs
-                                            ? header_ps_
-                                            : header_time(frame_bytes, rate_)),
-           kPacketArrives, announced_);
+  const Slot slot = pool_.add();
+  pool_[slot].packet = transfer.packet;
+  inlet_->announce(scheduler_, pool_[slot], slot, arrival_ps, transfer.duration_ps);
   if (has_retry_) cold_->retry->on_announced(transfer);
   return tlm::TLM_COMPLETED;
 }
@@ -255,9 +306,9 @@ void Port::arrive_at_head() {
     if (has_retry_) cold_->retry->on_frame(transfer, tail_ps);
   } else if (phase != LinkPhase::kAbort) {
     flow_control_.visit([&](auto& control) { control.on_frame(phase, transfer, tail_ps); });
-  } else if (scheduler_.now() < announced_tail_ps_) {
+  } else if (scheduler_.now() < inlet_->tail_ps) {
     ++counters_.receive_errors;
-    schedule(std::min(tail_ps, announced_tail_ps_ - 1), kAbortArrives, announced_);
+    schedule(std::min(tail_ps, inlet_->tail_ps - 1), kAbortArrives, inlet_->slot);
   }
 }
 
@@ -290,15 +341,19 @@ void Port::release(Lane lane, Bytes frame_bytes) {
     flow_control_.visit([&](auto& control) { control.on_release(lane, frame_bytes); });
 }
 
-[[gnu::flatten]] void Port::handle(const Event& event) {
+void Port::handle(const Event& event) {
+  const unsigned timer = event.kind() - kFirstFlowControlTimer;
+  if (event.kind() < kFirstFlowControlTimer || event.kind() >= kRetryTimer)
+    return handle_rare(event);
+  flow_control_.visit(
+      [&](auto& control) { control.on_timer(timer, event.argument(), event.time()); });
+}
+
+void Port::handle_rare(const Event& event) {
   if (event.kind() == kRetryTimer) {
     cold_->retry->on_timer(event.argument(), event.time());
   } else if (event.kind() == kAbortArrives) {
     cold_->device.on_abort(address_.port(), event.argument());
-  } else if (event.kind() != kWake) {
-    flow_control_.visit([&](auto& control) {
-      control.on_timer(event.kind() - kFirstFlowControlTimer, event.argument(), event.time());
-    });
   }
 }
 
@@ -308,12 +363,13 @@ void Port::set_down(bool is_down, Picoseconds now) {
   if (is_down && now < wire_.free_at()) abort(now);
   sending_lane_ = kNoLane;
   is_down_ = is_down;
+  update_path();
   schedule(now, kWake);
 }
 
 void Port::set_rate(BitsPerSecond rate) {
-  wire_.set_rate(rate_ = rate);
-  if (header_ps_ > kAtHeadPs) cut_through();
+  wire_.set_rate(inlet_->rate = rate_ = rate);
+  if (inlet_->header_ps > kAtHeadPs) cut_through();
   cold_->device.on_rate_change(address_.port(), rate);
 }
 
@@ -325,6 +381,7 @@ void Port::set_storm(bool is_storming, Picoseconds now) {
 void Port::set_errors(const ErrorRate& errors) {
   cold_->errors = errors;
   is_lossy_ = config_.cable.loss > 0 || errors.of_frame > 0 || errors.of_bit > 0;
+  update_path();
 }
 
 bool Port::is_at_rest() const {

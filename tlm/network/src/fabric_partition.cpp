@@ -1,6 +1,12 @@
 #include <weft/network/fabric_partition.hpp>
 
 namespace weft {
+namespace {
+
+/// A smaller fabric stays in the cache.
+constexpr NodeId kMinNodesToPrefetch = 256;
+
+}  // namespace
 
 FabricPartition::Software::Software(FabricPartition& partition,
                                     const std::vector<std::unique_ptr<NodeModule>>& devices,
@@ -20,6 +26,7 @@ FabricPartition::FabricPartition(const NetworkContext& context, PartitionId id, 
       id_(id),
       observer_(*context.observers[id]),
       requests_posted_(context.partition_map.hosts_in(id).size()) {
+  if (context.plan.topology.node_count() >= kMinNodesToPrefetch) scheduler.prefetch_for_actors();
   faults.on_reroute([this](const std::vector<RouteTable>& routes) { paths.follow(routes); });
 }
 

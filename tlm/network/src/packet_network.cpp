@@ -35,9 +35,11 @@ PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, EventWheel& wh
     : PacketNetwork(name, {plan, PartitionMap(plan), wheel.partitions(), {&observer}}) {}
 
 /// SystemC looks for a module from the start of its list, and puts the last in its place. So once
-/// the first has gone, each of the others is found there. Sockets are looked for from the end.
+/// the first few have gone, which makes room for the kernel's own too, each of the others is found
+/// there. Sockets are looked for from the end.
 PacketNetwork::~PacketNetwork() {
-  if (!context_.names_blocks && !context_.plan.checks_links) devices_.front().reset();
+  const std::size_t first_few = context_.names_blocks || plan().checks_links ? 0 : 8;
+  for (std::size_t id = 0; id < std::min(first_few, devices_.size()); ++id) devices_[id].reset();
   destroy_in_reverse(devices_);
 }
 

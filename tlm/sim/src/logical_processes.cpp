@@ -1,93 +1,125 @@
+#include <algorithm>
+#include <utility>
+
 #include <weft/base/prefetch.hpp>
 #include <weft/sim/logical_processes.hpp>
 
 namespace weft {
+namespace {
 
-void LogicalProcesses::enrol(ActorId first, const std::vector<Actor*>& actors, bool warns) {
+/// A turn is busy if it has an event for so many lines of its actor's footprint.
+constexpr std::size_t kLinesAnEvent = 24;
+constexpr std::size_t kMinBusyEvents = 4;
+constexpr std::uint32_t kMaxTurnsBetweenSurveys = 512;
+
+}  // namespace
+
+void LogicalProcesses::enrol(ActorId first, const std::vector<Actor*>& actors,
+                             Picoseconds window_ps, bool prefetches) {
   first_ = first;
-  warns_ = warns;
   count_ = static_cast<ActorId>(actors.size());
-  for (Actor* actor : actors) inboxes_.push_back({actor});
-  pending_.resize((actors.size() + kWordBits - 1) / kWordBits);
+  prefetches_ = prefetches;
+  ring_.set_window(window_ps_ = window_ps);
+  processes_.reserve(count_);
+  for (Actor* actor : actors) processes_.push_back({actor});
+  tallies_.resize(count_);
+  due_.resize(count_ + 1);
 }
 
-template <class Visit>
-void LogicalProcesses::for_each_pending(Visit visit) const {
-  for (std::size_t word = 0; word < pending_.size(); ++word) {
-    for (std::uint64_t rest = pending_[word]; rest != 0; rest &= rest - 1)
-      visit(static_cast<std::uint32_t>(word * kWordBits + __builtin_ctzll(rest)));
-  }
+Picoseconds LogicalProcesses::open_window(Picoseconds time) {
+  window_ = ring_.window_of(time);
+  near_until_ps_ = (window_ + WindowRing::kWindows) * window_ps_;
+  return (window_ + 1) * window_ps_;
 }
 
-Picoseconds LogicalProcesses::next_time() const {
-  Picoseconds time = kNever;
-  for_each_pending(
-      [&](std::uint32_t index) { time = std::min(time, inboxes_[index].earliest_ps); });
-  return time;
-}
-
-std::size_t LogicalProcesses::size() const {
-  std::size_t count = 0;
-  for_each_pending([&](std::uint32_t index) { count += inboxes_[index].events.size(); });
-  return count;
-}
-
-void LogicalProcesses::run(Picoseconds start_ps, Picoseconds end_ps, Picoseconds& now) {
-  due_.clear();
-  for_each_pending([&](std::uint32_t index) {
-    if (inboxes_[index].earliest_ps < end_ps) due_.push_back(index);
-  });
-  if (due_.empty()) return;
-  window_.open(start_ps, end_ps);
-  running_until_ps_ = end_ps;
-  take_due(due_.front(), end_ps, next_);
-  for (std::size_t turn = 0; turn < due_.size(); ++turn) {
-    present_.swap(next_);
-    if (turn + 1 < due_.size()) take_due(due_[turn + 1], end_ps, next_);
-    if (warns_) warn_ahead(turn);
-    running_ = first_ + due_[turn];
-    for (const Event& event : present_) window_.push(event);
-    for (Actor& actor = *inboxes_[due_[turn]].actor; !window_.empty();) {
-      window_.pop_instant(batch_);
-      now = batch_.front().time();
-      actor.on_events(now, batch_);
-    }
+void LogicalProcesses::run(Picoseconds end_ps) {
+  const Picoseconds start_ps = next_time();
+  if (start_ps >= end_ps) return;
+  sort_due_events(end_ps);
+  turn_.queue_.open(start_ps, running_until_ps_ = end_ps);
+  for (std::size_t turn = 0; turn < turns_; ++turn) {
+    if (prefetches_) prefetch_ahead(turn);
+    running_ = first_ + due_[turn].process;
+    turn_.queue_.fill(events_of(turn));
+    processes_[due_[turn].process].actor->take_turn(turn_);
+    turn_.upcoming_.finish();
   }
   running_until_ps_ = 0;
 }
 
-void LogicalProcesses::take_due(std::uint32_t index, Picoseconds end_ps, std::vector<Event>& due) {
-  Inbox& inbox = inboxes_[index];
-  // Each event is put on both piles and counted on one, since a branch could not be predicted.
-  due = inbox.events;
-  auto taken = due.begin();
-  auto kept = inbox.events.begin();
-  for (const Event event : inbox.events) {
-    const bool is_due = event.time() < end_ps;
-    *taken = *kept = event;
-    taken += static_cast<int>(is_due);
-    kept += static_cast<int>(!is_due);
+/// A counting sort by process. A probe may have a window run in many small steps, so after a small
+/// one the rest of the window waits in the calendar, and is not gone through each time.
+void LogicalProcesses::sort_due_events(Picoseconds end_ps) {
+  const WindowRing::Pile pile = ring_.take(window_);
+  const auto tally_of = [tallies = tallies_.data(), first = first_](Event event) -> std::uint32_t& {
+    return tallies[event.actor() - first];
+  };
+  Due* next_due = due_.data();
+  std::size_t later = 0;
+  pile.for_each([&](Event event) {
+    if (event.time() >= end_ps) return void(++later);
+    next_due->process = event.actor();
+    next_due += tally_of(event)++ == 0 ? 1 : 0;
+  });
+  turns_ = static_cast<std::size_t>(next_due - due_.data());
+
+  std::uint32_t total = 0;
+  for (Due* due = due_.data(); due != next_due; ++due) {
+    due->process -= first_;
+    due->end = total += std::exchange(tallies_[due->process], total);
   }
-  due.erase(taken, due.end());
-  inbox.events.erase(kept, inbox.events.end());
-  inbox.earliest_ps = kNever;
-  for (const Event& event : inbox.events)
-    inbox.earliest_ps = std::min(inbox.earliest_ps, event.time());
-  if (inbox.events.empty()) pending_[index / kWordBits] &= ~(std::uint64_t{1} << index % kWordBits);
+  if (sorted_.size() < total) sorted_.resize(total + total / 4);
+  const bool is_small_step = later > std::size_t{4} * total;
+  if (is_small_step) near_from_ps_ = (window_ + 1) * window_ps_;
+  pile.for_each([&, sorted = sorted_.data()](Event event) {
+    if (event.time() < end_ps) {
+      sorted[tally_of(event)++] = event;
+    } else {
+      is_small_step ? calendar_.push(event) : ring_.push(event);
+    }
+  });
+  for (std::size_t turn = 0; turn < turns_; ++turn) tallies_[due_[turn].process] = 0;
+  ring_.give_back(pile);
 }
 
-void LogicalProcesses::warn_ahead(std::size_t turn) const {
-  constexpr std::size_t kMinTurnsToWarn = 8;  // fewer stay in the cache
-  if (due_.size() < kMinTurnsToWarn) return;
-  const auto inbox = [&](std::size_t ahead) -> const Inbox& {
-    return inboxes_[due_[(turn + ahead) % due_.size()]];
+EventSpan LogicalProcesses::events_of(std::size_t turn) const {
+  return {sorted_.data() + (turn == 0 ? 0 : due_[turn - 1].end), sorted_.data() + due_[turn].end};
+}
+
+bool LogicalProcesses::is_busy(std::size_t turn) const {
+  const std::size_t events = events_of(turn).size();
+  return events >= kMinBusyEvents &&
+         events * kLinesAnEvent >= processes_[due_[turn].process].footprint.lines().size();
+}
+
+/// A busy actor has its whole footprint fetched. Any other fetches what its events name.
+void LogicalProcesses::prefetch_ahead(std::size_t turn) {
+  const auto process = [&](std::size_t ahead) -> Process& {
+    return processes_[due_[turn + ahead].process];
   };
-  inbox(0).actor->prefetch_for(present_.data(), present_.size(), PrefetchStep::kThirdStep);
-  if (turn + 1 < due_.size())
-    inbox(1).actor->prefetch_for(next_.data(), next_.size(), PrefetchStep::kSecondStep);
-  inbox(2).actor->prefetch_for(nullptr, 0, PrefetchStep::kFirstStep);
-  prefetch_all(inbox(2).events);
-  prefetch<kActorCacheLines>(inbox(3).actor);
+  const auto warn = [&](std::size_t ahead, PrefetchStep step) {
+    const EventSpan events = events_of(turn + ahead);
+    process(ahead).actor->prefetch_for(events.begin(), events.size(), step);
+  };
+  if (Process& own = process(0); is_busy(turn) && ++own.busy_turns == own.next_survey) {
+    own.next_survey += std::min(3 * own.busy_turns, kMaxTurnsBetweenSurveys);
+    own.footprint.clear();
+    own.actor->survey(own.footprint);
+    own.footprint.compact();
+  }
+  warn(0, is_busy(turn) ? PrefetchStep::kAfterFootprint : PrefetchStep::kThirdStep);
+  if (turn + 1 < turns_) {
+    if (!is_busy(turn + 1)) warn(1, PrefetchStep::kSecondStep);
+    turn_.upcoming_.start(is_busy(turn + 1) ? &process(1).footprint : nullptr, events_of(turn + 1),
+                          process(1).actor->items());
+  }
+  if (turn + 2 < turns_) {
+    is_busy(turn + 2) ? prefetch_all(process(2).footprint.lines())
+                      : warn(2, PrefetchStep::kFirstStep);
+    prefetch_all(events_of(turn + 2).begin(), events_of(turn + 2).size());
+  }
+  if (turn + 3 < turns_) prefetch<kActorCacheLines>(process(3).actor);
+  if (turn + 4 < turns_) prefetch(&process(4));
 }
 
 }  // namespace weft

@@ -48,8 +48,8 @@ void Partitions::run_windows(Picoseconds end_ps, Picoseconds horizon_ps) {
   close_window();
   for (Picoseconds start_ps = 0; (start_ps = next_window_start()) < end_ps; close_window()) {
     const auto barrier = barriers_ps_.upper_bound(start_ps);
-    window_end_ps_ = std::min(
-        {horizon_ps, start_ps + lookahead_ps_, barrier == barriers_ps_.end() ? kNever : *barrier});
+    window_end_ps_ = std::min({horizon_ps, (start_ps / lookahead_ps_ + 1) * lookahead_ps_,
+                               barrier == barriers_ps_.end() ? kNever : *barrier});
     is_window_open_ = true;
     scheduler(coordinator()).advance(window_end_ps_);
     run_round(window_end_ps_, std::min(window_end_ps_, end_ps));

@@ -7,12 +7,6 @@
 namespace weft {
 namespace {
 
-/// A smaller fabric stays in the cache.
-constexpr std::size_t kMinActorsToPrefetch = 256;
-
-/// An inbox is read in every window, so it takes only the events of the next few.
-constexpr int kWindowsNear = 6;
-
 constexpr ActorId kFirstSwitch = first_actor_of(EventPhase::kSwitches);
 
 }  // namespace
@@ -26,7 +20,6 @@ ActorId Scheduler::add(Actor& actor, EventPhase phase, std::optional<std::uint32
   if (actor_at(id) != nullptr) return add(actor, phase);
   actor_at(id) = &actor;
   numbers_used_[index] = std::max(numbers_used_[index], chosen + 1);
-  ++actor_count_;
   return id;
 }
 
@@ -37,7 +30,7 @@ void Scheduler::decouple_switches(Picoseconds lookahead_ps, ActorId limit) {
   std::vector<Actor*> switches;
   for (ActorId id = kFirstSwitch; id < kFirstSwitch + count; ++id)
     switches.push_back(pages_[id / kPageActors].empty() ? nullptr : actor_at(id));
-  processes_.enrol(kFirstSwitch, switches, actor_count_ >= kMinActorsToPrefetch);
+  processes_.enrol(kFirstSwitch, switches, lookahead_ps, prefetches_);
   lookahead_ps_ = lookahead_ps;
 }
 
@@ -45,7 +38,7 @@ void Scheduler::catch_up() {
   if (!is_running_ || lookahead_ps_ == 0) return;
   const Picoseconds now = now_ps_;
   const bool comes_after_them = batch_.front().actor() > kFirstSwitch;
-  processes_.run(window_start_ps_, comes_after_them ? now + 1 : now, now_ps_);
+  processes_.run(comes_after_them ? now + 1 : now);
   now_ps_ = now;
 }
 
@@ -74,17 +67,16 @@ void Scheduler::take_time() {
 
 void Scheduler::advance(Picoseconds end_ps) {
   if (lookahead_ps_ == 0) run_in_order(end_ps);
-  while ((window_start_ps_ = next_event_time()) < end_ps) {
-    const Picoseconds window_end_ps = std::min(end_ps, window_start_ps_ + lookahead_ps_);
-    near_ps_ = window_start_ps_ + kWindowsNear * lookahead_ps_;
+  for (Picoseconds start_ps = 0; (start_ps = next_event_time()) < end_ps;) {
+    const Picoseconds window_end_ps = std::min(end_ps, processes_.open_window(start_ps));
     run_in_order(window_end_ps);
-    processes_.run(window_start_ps_, window_end_ps, now_ps_);
+    processes_.run(window_end_ps);
   }
   now_ps_ = end_ps;
 }
 
 void Scheduler::return_time() {
-  near_ps_ = 0;
+  processes_.close();
   is_running_ = false;
 }
 
@@ -96,7 +88,7 @@ void Scheduler::run_in_order(Picoseconds end_ps) {
     do {
       batch_.push_back(*event);
       queue_.pop(event);
-      warn_upcoming();
+      if (prefetches_) warn_upcoming();
       event = queue_.earliest_taken();
     } while (event != nullptr && event->time() == now_ps_ && event->actor() == actor);
     if (processes_.has(actor)) {
@@ -108,7 +100,6 @@ void Scheduler::run_in_order(Picoseconds end_ps) {
 }
 
 void Scheduler::warn_upcoming() {
-  if (actor_count_ < kMinActorsToPrefetch) return;
   const auto warn = [this](std::size_t places_ahead, PrefetchStep step) {
     if (const Event* event = queue_.upcoming(places_ahead))
       actor_at(event->actor())->prefetch_for(event, 1, step);

@@ -89,12 +89,25 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   if (queue == queues.end()) {
     queue = queues.insert(queue, {{}, request_for(slot), descriptor.ingress_lane});
     note_wanted(queue->request);
-    pending_inputs_.insert(descriptor.ingress);
-    may_start_ =
-        may_start_ || !(inputs_[descriptor.ingress].is_busy || outputs_[descriptor.egress].is_busy);
+    // Otherwise it is found when the one that is busy comes free.
+    if (!inputs_[descriptor.ingress].is_busy && !outputs_[descriptor.egress].is_busy) {
+      pending_inputs_.insert(descriptor.ingress);
+      may_start_ = true;
+    }
   }
   queue->packets.push(pool_, slot);
   note_input(descriptor.ingress, now);
+}
+
+std::optional<Picoseconds> Crossbar::cross_at_once(Slot slot, Picoseconds now) {
+  const Request request = request_for(slot);
+  const Input& input = inputs_[request.input];
+  Islip* islip = arbiter_.shipped();
+  if (islip == nullptr || input.is_busy || !input.queues.empty() || !may_cross(request) ||
+      has_news())
+    return std::nullopt;
+  islip->grant_lone(request);
+  return occupy(request, now);
 }
 
 const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now) {
@@ -110,7 +123,8 @@ const std::vector<Crossbar::Crossing>& Crossbar::start_crossings(Picoseconds now
   for (const Request& request : candidates_) {
     outputs_[request.output].requested = 0;
     outputs_[request.output].chosen = kNoLane;
-    pending_inputs_.insert(request.input);
+    if (!inputs_[request.input].is_busy && !outputs_[request.output].is_busy)
+      pending_inputs_.insert(request.input);
   }
   std::size_t kept = 0;
   for (const PortId id : reopened_) {
@@ -136,10 +150,12 @@ void Crossbar::start_own_matching(Picoseconds now) {
 
 void Crossbar::finish(PortId input, Picoseconds now) {
   inputs_[input].is_busy = outputs_[inputs_[input].crossing_to].is_busy = false;
-  note_input(input, now);
-  pending_inputs_.insert(input);
+  if (!inputs_[input].queues.empty()) {
+    note_input(input, now);
+    pending_inputs_.insert(input);
+  }
   reopen(inputs_[input].crossing_to);
-  may_start_ = waiting_inputs_ > 0;
+  may_start_ = waiting_inputs_ > 0 && has_news();
 }
 
 void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
@@ -176,9 +192,14 @@ void Crossbar::note_wanted(const Request& request) {
   outputs_[request.output].ever_wanted |= lane_bit(request.lane);
 }
 
-void Crossbar::reopen(PortId output) {
-  if (waiting_inputs_ > 0 && !std::exchange(outputs_[output].is_reopened, true))
-    reopened_.push_back(output);
+void Crossbar::reopen(PortId id) {
+  Output& output = outputs_[id];
+  if (waiting_inputs_ == 0 || output.is_reopened) return;
+  for (LaneMask rest = output.ever_wanted; rest != 0; rest = without_lowest(rest)) {
+    if (wanting_.empty(index_of(id, lowest_lane(rest)))) continue;
+    output.is_reopened = true;
+    return reopened_.push_back(id);
+  }
 }
 
 /// An input that can go nowhere else accepts any grant, so iSLIP never gets to those after it. They
@@ -254,21 +275,29 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
   }
   wanting_.erase(index_of(output, to.chosen), input);
   for (const Queue& left : from.queues) note_wanted(left.request);
-  from.is_busy = to.is_busy = true;
-  from.crossing_to = output;
+  const Request request = request_for(slot);
+  if (to.is_contended) to.scheduler->charge(request.bytes);
+  const Picoseconds end_ps = occupy(request, now);
   note_input(input, now);
+  return {slot, end_ps};
+}
 
-  const Bytes frame_bytes = pool_[slot].packet.frame_bytes;
-  if (to.is_contended) to.scheduler->charge(frame_bytes);
-  add_staged(output, to.chosen, frame_bytes);
-  Bytes crossing_bytes = frame_bytes + link_.framing.gap_bytes();
+/// Returns when the packet has crossed.
+Picoseconds Crossbar::occupy(const Request& request, Picoseconds now) {
+  Input& from = inputs_[request.input];
+  Output& to = outputs_[request.output];
+  from.is_busy = to.is_busy = true;
+  from.crossing_to = request.output;
+  add_staged(request.output, request.lane, request.bytes);
+  Bytes crossing_bytes = request.bytes + link_.framing.gap_bytes();
   if (config_.cell_bytes > 1)
     crossing_bytes = divide_up(crossing_bytes, config_.cell_bytes) * config_.cell_bytes;
-  const auto duration_ps = static_cast<Picoseconds>(
-      static_cast<double>(crossing_bytes) * std::min(outputs_[input].ps_per_byte, to.ps_per_byte));
+  const auto duration_ps =
+      static_cast<Picoseconds>(static_cast<double>(crossing_bytes) *
+                               std::min(outputs_[request.input].ps_per_byte, to.ps_per_byte));
   from.busy_ps += duration_ps;
   to.busy_ps += duration_ps;
-  return {slot, now + std::max<Picoseconds>(1, duration_ps)};
+  return now + std::max<Picoseconds>(1, duration_ps);
 }
 
 void Crossbar::note_input(PortId input, Picoseconds now) {

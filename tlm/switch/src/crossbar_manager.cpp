@@ -26,23 +26,30 @@ void CrossbarManager::on_timer(PortId input, std::uint32_t timer, Picoseconds no
   }
 }
 
-/// A match holds its input and its output while the arbiter's latency passes.
+void CrossbarManager::enqueue_alone(Slot slot, Picoseconds now) {
+  const auto end_ps = has_interval_ ? std::nullopt : crossbar_.cross_at_once(slot, now);
+  end_ps ? follow({slot, *end_ps}, now) : enqueue(slot, now);
+}
+
 [[gnu::flatten]] void CrossbarManager::advance(Picoseconds now) {
   const auto& started = crossbar_.start_crossings(now);
-  for (const auto [slot, earliest_end_ps] : started) {
-    const Descriptor& descriptor = shell().pool()[slot];
-    // Under cut-through a packet cannot cross faster than it comes down the pipeline.
-    const Picoseconds end_ps = std::max(earliest_end_ps + arbiter_latency_ps_,
-                                        descriptor.tail_ps + shell().pipeline().latency_ps());
-    crossings_[descriptor.ingress] = {BufferClaim::of(descriptor), slot};
-    shell().schedule(end_ps, descriptor.ingress, kManagerDue, kCrossed);
-    if (arbiter_latency_ps_ == 0) {
-      push_to_output(slot);
-    } else {
-      shell().schedule(now + arbiter_latency_ps_, descriptor.ingress, kManagerDue, kGranted);
-    }
-  }
+  for (const Crossbar::Crossing& crossing : started) follow(crossing, now);
   if ((has_interval_ || started.empty()) && crossbar_.had_requests()) rest_arbiter(now);
+}
+
+/// A match holds its input and its output while the arbiter's latency passes.
+void CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseconds now) {
+  const Descriptor& descriptor = shell().pool()[crossing.slot];
+  // Under cut-through a packet cannot cross faster than it comes down the pipeline.
+  const Picoseconds end_ps = std::max(crossing.end_ps + arbiter_latency_ps_,
+                                      descriptor.tail_ps + shell().pipeline().latency_ps());
+  crossings_[descriptor.ingress] = {BufferClaim::of(descriptor), crossing.slot};
+  shell().schedule(end_ps, descriptor.ingress, kManagerDue, kCrossed);
+  if (arbiter_latency_ps_ == 0) {
+    push_to_output(crossing.slot);
+  } else {
+    shell().schedule(now + arbiter_latency_ps_, descriptor.ingress, kManagerDue, kGranted);
+  }
 }
 
 /// An arbiter that has granted nothing is asked again in the next cycle.

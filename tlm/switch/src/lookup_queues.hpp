@@ -31,6 +31,8 @@ class LookupQueues {
   const std::vector<Slot>& take_due(Picoseconds now);
 
  private:
+  friend struct Prefetcher<Switch>;
+
   struct PortQueue {
     SlotQueue packets;
     Bytes bytes = 0;

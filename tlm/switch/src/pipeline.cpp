@@ -161,6 +161,8 @@ Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond
                     config.egress_packets_per_cycle),
       config_(config),
       clock_(config.clock),
+      by_width_(config.width_bytes.value_or(1)),
+      forwarding_cycles_(config.forwarding_cycles()),
       latency_ps_(config.latency_ps()) {
   for (const PipelineId pipeline : config.pipelines_of(port_rates)) {
     const auto port = static_cast<PortId>(ports_.size());
@@ -169,7 +171,8 @@ Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond
     if (pipeline == stages_.size())
       stages_.push_back({PacketCadence(config.packets_per_cycle),
                          PacketCadence(config.egress_packets_per_cycle), port});
-    ++stages_.back().ports;
+    Stages& stages = stages_.back();
+    stages.egress_lag = stages.egress.cycles_for(++stages.ports) + 1;
   }
 }
 
@@ -181,14 +184,14 @@ Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Pic
   port.write_free = write_start + length;
   port.cycles_written += length;
 
-  const bool keeps_up = clock_.min_duration(length) <= tail_ps - head_ps;
-  const Cycles data_ready = config_.cuts_through(port.rate, ports_[egress].rate) && keeps_up
+  const auto keeps_up = [&] { return clock_.min_duration(length) <= tail_ps - head_ps; };
+  const Cycles data_ready = config_.cuts_through(port.rate, ports_[egress].rate) && keeps_up()
                                 ? write_start
                                 : std::max(clock_.edge_at_or_after(tail_ps), port.write_free);
   const Cycles edge = clock_.edge_at_or_after(now);
   const Cycles lookup = config_.fifo_bytes ? edge : lookups(port.pipeline).book(edge);
   port.last_ready = std::max({lookup, data_ready, port.last_ready + 1});
-  return clock_.time_of(port.last_ready + config_.forwarding_cycles());
+  return clock_.time_of(port.last_ready + forwarding_cycles_);
 }
 
 void Pipeline::stall(PipelineId pipeline, Picoseconds time) {
@@ -215,7 +218,7 @@ void Pipeline::book_egress_pipeline(PortId egress, Cycles edge) {
   Stages& stages = stages_[pipeline_of(egress)];
   stages.egress.book(edge);
 
-  const Cycles next = stages.egress.free_cycle() - stages.egress.cycles_for(stages.ports) - 1;
+  const Cycles next = stages.egress.free_cycle() - stages.egress_lag;
   if (next > edge) hold_reads(egress, clock_.time_of(next));
 }
 

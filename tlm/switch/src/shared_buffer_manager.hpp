@@ -15,6 +15,7 @@ class SharedBufferManager final : public TrafficManager {
       : TrafficManager(context), departures_(context.ports.size()) {}
 
   void enqueue(Slot slot, Picoseconds /*now*/) override { push_to_output(slot); }
+  void enqueue_alone(Slot slot, Picoseconds now) override { enqueue(slot, now); }
   void on_transmit(const BufferClaim& claim, Picoseconds tail_ps) override {
     departures_[claim.egress] = {tail_ps, claim};
     shell().port(claim.egress).wake_at(tail_ps);

@@ -1,3 +1,4 @@
+#include <weft/sim/actor_turn.hpp>
 #include <weft/switch/crossbar_manager.hpp>
 #include <weft/switch/switch.hpp>
 
@@ -51,28 +52,50 @@ SwitchAgent& Switch::agent() {
 
 // Events.
 
+template <class Run>
+void Switch::specialise(Run run) {
+  const bool has_extras = agent_port_ || watchdogs_ || bandwidth_ || link().lanes_a_priority > 1;
+  const auto run_with = [&](auto& manager) {
+    has_extras ? run(manager, std::true_type()) : run(manager, std::false_type());
+  };
+  if (shared_buffer_ != nullptr) return run_with(*shared_buffer_);
+  if (crossbar_manager_ != nullptr) return run_with(*crossbar_manager_);
+  run(*manager_, std::true_type());
+}
+
 void Switch::on_events(Picoseconds now, const std::vector<Event>& events) {
-  if (shared_buffer_ != nullptr) return run(now, events, *shared_buffer_);
-  if (crossbar_manager_ != nullptr) return run(now, events, *crossbar_manager_);
-  run(now, events, *manager_);
+  specialise([&](auto& manager, auto has_extras) {
+    run_together<has_extras()>(manager, EventSpan(events), now);
+  });
+}
+
+void Switch::take_turn(ActorTurn& turn) {
+  specialise([&](auto& manager, auto has_extras) { run_turn<has_extras()>(manager, turn); });
+}
+
+template <bool HasExtras, class Manager>
+void Switch::run_turn(Manager& manager, ActorTurn& turn) {
+  while (turn.advance()) {
+    if (turn.events().size() == 1) {
+      run_alone<HasExtras>(manager, turn.events().front(), turn.now());
+    } else {
+      run_together<HasExtras>(manager, turn.events(), turn.now());
+    }
+  }
 }
 
 /// Whatever ends at this instant is freed before anything that arrives at it is admitted.
-template <class Manager>
-void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& manager) {
+template <bool HasExtras, class Manager>
+void Switch::run_together(Manager& manager, EventSpan events, Picoseconds now) {
   loads().advance(now);
   for (const Event& event : events) {
     if (event.kind() == kPacketArrives) {
-      receive(event.argument(), events.size() == 1, now);
-    } else if (event.kind() == kWake) {
-      manager.on_wake(event.port(), now);
-      activate(event.port());
+      if (receive<HasExtras>(event.argument(), events.size() == 1, now))
+        arrivals_.add(event.argument());
     } else if (event.kind() == kLeavesPipeline) {
       enqueues_.add(event.argument());
-    } else if (event.kind() == kManagerDue) {
-      manager.on_timer(event.port(), event.argument(), now);
     } else {
-      handle(event);
+      handle(manager, event);
     }
   }
   if (lookup_queues_ && lookup_queues_->has_due()) look_up_queued(now);
@@ -80,21 +103,62 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
     enqueue(manager, slot, now);
     return true;
   });
-  arrivals_.serve(pool(), [this, &manager, now](Slot slot) { return admit(manager, slot, now); });
+  arrivals_.serve(
+      pool(), [this, &manager, now](Slot slot) { return admit<HasExtras>(manager, slot, now); });
+  move_packets<HasExtras>(manager, now);
+}
+
+/// The same for an event that has its instant to itself, as most have, and so meets no arbiter.
+template <bool HasExtras, class Manager>
+void Switch::run_alone(Manager& manager, const Event& event, Picoseconds now) {
+  loads().advance(now);
+  const Slot slot = event.argument();
+  if (event.kind() == kPacketArrives) {
+    if (receive<HasExtras>(slot, true, now)) {
+      admit<HasExtras>(manager, slot, now);
+    } else {
+      return run_together<HasExtras>(manager, {}, now);  // it may be in a lookup queue
+    }
+  } else if (event.kind() == kLeavesPipeline) {
+    note_step();
+    manager.count_queued(slot);
+    manager.enqueue_alone(slot, now);
+  } else if (event.kind() == kLookupDue) {
+    return run_together<HasExtras>(manager, {&event, &event + 1}, now);
+  } else {
+    handle(manager, event);
+  }
+  move_packets<HasExtras>(manager, now);
+}
+
+template <bool HasExtras, class Manager>
+void Switch::move_packets(Manager& manager, Picoseconds now) {
   do {
     if (manager.has_work()) manager.advance(now);
-    serve_active_ports([&](PortId id) {
-      agent_port_ ? transmit<true>(manager, id, now) : transmit<false>(manager, id, now);
-    });
+    serve_active_ports([&](PortId id) { transmit<HasExtras>(manager, id, now); });
   } while (manager.has_work());
 }
 
-[[gnu::flatten]] void Switch::handle(const Event& event) {
+template <class Manager>
+void Switch::handle(Manager& manager, const Event& event) {
   const PortId id = event.port();
-  if (event.kind() < kFirstDeviceEvent) {
+  if (event.kind() == kWake) {
+    manager.on_wake(id, event.time());
+    activate(id);
+  } else if (event.kind() == kManagerDue) {
+    manager.on_timer(id, event.argument(), event.time());
+  } else if (event.kind() < kFirstDeviceEvent) {
     port(id).handle(event);
     loads().note_change(id);
-  } else if (event.kind() == kPauseRequest) {
+    activate(id);
+  } else {
+    handle_rare(event);
+  }
+}
+
+void Switch::handle_rare(const Event& event) {
+  const PortId id = event.port();
+  if (event.kind() == kPauseRequest) {
     apply_pause_request(event);
   } else if (event.kind() == kWatchdogDue) {
     watchdogs_->on_timer(id, event.time());
@@ -112,28 +176,31 @@ void Switch::run(Picoseconds now, const std::vector<Event>& events, Manager& man
 
 // The way in.
 
-void Switch::receive(Slot slot, bool is_alone, Picoseconds now) {
+/// Returns true if the packet has been routed. It `is_alone` if nothing else happens now.
+template <bool HasExtras>
+bool Switch::receive(Slot slot, bool is_alone, Picoseconds now) {
   Descriptor& descriptor = pool()[slot];
-  Port& ingress = port(descriptor.ingress);
-  descriptor.ingress_lane = descriptor.egress_lane = link().lane_of(descriptor.packet);
-  const bool is_taken = ingress.accept(descriptor, descriptor.ingress_lane, now);
-  if (ingress.may_owe_frame()) activate(descriptor.ingress);
+  const PortId id = descriptor.ingress;
+  const Lane lane = descriptor.ingress_lane = descriptor.egress_lane =
+      link().lane_of(descriptor.packet);
+  Port& ingress = port(id);
+  const bool is_taken = ingress.accept(descriptor, lane, now);
+  if (ingress.may_owe_frame()) activate(id);
   if (!is_taken) {
     take(slot, now);
-  } else if (watchdogs_ &&
-             watchdogs_->blocks_ingress(descriptor.ingress, descriptor.ingress_lane)) {
+  } else if (HasExtras && watchdogs_ && watchdogs_->blocks_ingress(id, lane)) {
     ++ingress.counters().watchdog_ingress_drops;
     refuse(slot, DropCause::kWatchdog, now);
-  } else if (!lookup_queues_ || !queue_for_lookup(slot, is_alone, now)) {
-    look_up(slot, now);
+  } else if (!lookup_queues_ || (is_alone && lookup_queues_->starts_at_once(id, now))) {
+    return look_up<HasExtras>(slot, now);
+  } else {
+    queue_for_lookup(slot, now);
   }
+  return false;
 }
 
-/// Returns false if the packet's lookup starts at once. It `is_alone` if nothing else happens now.
-bool Switch::queue_for_lookup(Slot slot, bool is_alone, Picoseconds now) {
-  if (is_alone && lookup_queues_->starts_at_once(pool()[slot].ingress, now)) return false;
+void Switch::queue_for_lookup(Slot slot, Picoseconds now) {
   if (!lookup_queues_->push(slot, now)) refuse(slot, DropCause::kLookup, now);
-  return true;
 }
 
 /// A packet that is refused may give credits back, which its port then has to send.
@@ -141,15 +208,7 @@ void Switch::look_up_queued(Picoseconds now) {
   for (const Slot slot : lookup_queues_->take_due(now)) {
     if (const PortId ingress = pool()[slot].ingress; port(ingress).is_metered()) activate(ingress);
     note_step();
-    look_up(slot, now);
-  }
-}
-
-void Switch::look_up(Slot slot, Picoseconds now) {
-  if (route(pool()[slot], now)) {
-    arrivals_.add(slot);
-  } else {
-    refuse(slot, DropCause::kNoRoute, now);
+    if (look_up<true>(slot, now)) arrivals_.add(slot);
   }
 }
 
@@ -160,21 +219,26 @@ void Switch::refuse(Slot slot, DropCause cause, Picoseconds now) {
   count_drop(claim.ingress, take(slot, now), cause);
 }
 
-/// A packet for the agent counts against its own port, by which any answer goes back.
-bool Switch::route(Descriptor& descriptor, Picoseconds now) {
+/// Returns false if the packet has been dropped. One for the agent counts against its own port, by
+/// which any answer goes back.
+template <bool HasExtras>
+bool Switch::look_up(Slot slot, Picoseconds now) {
+  Descriptor& descriptor = pool()[slot];
   const Packet& packet = descriptor.packet;
-  descriptor.is_for_agent = agent_port_ && agent_port_->agent().claims(packet);
-  const auto [egress, was_chosen] = descriptor.is_for_agent
-                                        ? Router::Route{descriptor.ingress, false}
-                                        : router_.route(packet, descriptor.ingress, now);
-  if (egress == Router::kNoRoute) return false;
-  if (egress >= port_count())
-    throw std::out_of_range("a routing policy chose a port that its switch lacks");
-
-  descriptor.egress = egress;
+  const bool is_for_agent = HasExtras && agent_port_ && agent_port_->agent().claims(packet);
+  const auto [egress, was_chosen] = is_for_agent ? Router::Route{descriptor.ingress, false}
+                                                 : router_.route(packet, descriptor.ingress, now);
+  if (egress >= port_count()) {
+    if (egress != Router::kNoRoute)
+      throw std::out_of_range("a routing policy chose a port that its switch lacks");
+    refuse(slot, DropCause::kNoRoute, now);
+    return false;
+  }
   loads().add_routed(egress, packet.frame_bytes);
-  port(egress).counters().route_choices += was_chosen ? 1 : 0;
-  if (link().lanes_a_priority > 1 && !descriptor.is_for_agent) step_lane(descriptor, was_chosen);
+  if (was_chosen) ++port(egress).counters().route_choices;
+  descriptor.egress = egress;
+  descriptor.is_for_agent = is_for_agent;
+  if (HasExtras && link().lanes_a_priority > 1 && !is_for_agent) step_lane(descriptor, was_chosen);
   return true;
 }
 
@@ -191,16 +255,16 @@ void Switch::step_lane(Descriptor& descriptor, bool was_chosen) {
   descriptor.egress_lane = link().lane_of(packet);
 }
 
-template <class Manager>
+template <bool HasExtras, class Manager>
 bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
   note_step();
   if (!manager.admit(slot, now)) return false;
   const Descriptor& descriptor = pool()[slot];
-  if (bandwidth_) book_write(descriptor, now);
+  if (HasExtras && bandwidth_) book_write(descriptor, now);
   const Picoseconds ready_ps =
       mutable_pipeline().pass(descriptor.ingress, descriptor.egress, descriptor.packet.frame_bytes,
                               descriptor.head_ps, descriptor.tail_ps, now);
-  if (descriptor.is_for_agent) {
+  if (HasExtras && descriptor.is_for_agent) {
     schedule(std::max(ready_ps, descriptor.tail_ps), descriptor.ingress, kReachesAgent, slot);
   } else if (ready_ps == now) {
     enqueue(manager, slot, now);
@@ -234,38 +298,43 @@ void Switch::hand_to_agent(Slot slot, Picoseconds now) {
 
 // The way out.
 
-template <bool HasAgent, class Manager>
+template <bool HasExtras, class Manager>
 void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   Port& output = port(egress);
   const OutputQueues& queues = manager.queues();
-  if (watchdogs_) watchdogs_->run(egress, now);
-  const LaneMask agent_lanes = HasAgent ? agent_port_->agent().waiting(egress) : 0;
+  if (HasExtras && watchdogs_) watchdogs_->run(egress, now);
+  const bool has_agent = HasExtras && agent_port_;
+  const LaneMask agent_lanes = has_agent ? agent_port_->agent().waiting(egress) : 0;
   const LaneMask lanes = queues.backlog(egress) | agent_lanes;
   if (lanes == 0 && output.is_idle()) return;
   if (!output.is_metered()) loads().note_change(egress);  // even a pause frame counts
 
-  const bool can_read = now >= pipeline().read_free_at(egress);
-  if (!can_read && lanes != 0) output.wake_at(pipeline().read_free_at(egress));
+  const bool can_read = lanes == 0 || now >= pipeline().read_free_at(egress);
+  if (!can_read) output.wake_at(pipeline().read_free_at(egress));
   const LaneMask agent_turns =
       agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
   const Lane lane = output.arbitrate(
       can_read ? lanes : 0, now, [this, egress, of_agent = agent_turns, &queues](Lane waiting) {
-        if (has_lane(of_agent, waiting)) return agent_port_->agent().head(egress, waiting);
+        if (HasExtras && has_lane(of_agent, waiting))
+          return agent_port_->agent().head(egress, waiting);
         return HeadPacket{queues.head(egress, waiting).frame_bytes, &queues.head(egress, waiting)};
       });
   if (lane == kNoLane) return;
   if (has_lane(agent_turns, lane)) return transmit_from_agent(egress, lane, now);
-  if (HasAgent) agent_port_->note_queue_went(egress, lane);
+  if (has_agent) agent_port_->note_queue_went(egress, lane);
 
   const Slot slot = manager.dequeue(egress, lane);
-  const BufferClaim claim = BufferClaim::of(pool()[slot]);
+  Descriptor& descriptor = pool()[slot];
+  const BufferClaim claim = BufferClaim::of(descriptor);
   loads().add_routed(egress, -claim.frame_bytes);
-  if (marker_) mark(pool()[slot], now);
-  const Picoseconds tail_ps = send(take(slot, now, egress), egress, lane, now);
-  if (bandwidth_) book_read(claim, now);
+  if (marker_) mark(descriptor, now);
+  let_go(descriptor, now, egress);
+  mutable_pipeline().read(egress, claim.frame_bytes, now);
+  const Picoseconds tail_ps = output.forward(slot, lane, now);
+  if (HasExtras && bandwidth_) book_read(claim, now);
   manager.on_transmit(claim, tail_ps);
   if ((queues.backlog(egress) | agent_lanes) != 0) output.wake_at(tail_ps);
-  if (watchdogs_) watchdogs_->note_sent(egress, lane, now);
+  if (HasExtras && watchdogs_) watchdogs_->note_sent(egress, lane, now);
 }
 
 void Switch::book_read(BufferClaim claim, Picoseconds now) {
@@ -274,7 +343,9 @@ void Switch::book_read(BufferClaim claim, Picoseconds now) {
 }
 
 void Switch::transmit_from_agent(PortId egress, Lane lane, Picoseconds now) {
-  const Picoseconds tail_ps = send(agent_port_->emit(egress, lane, now), egress, lane, now);
+  Packet packet = agent_port_->emit(egress, lane, now);
+  mutable_pipeline().read(egress, packet.frame_bytes, now);
+  const Picoseconds tail_ps = port(egress).send(std::move(packet), lane, now);
   loads().note_change(egress);
   if ((manager_->queues().backlog(egress) | agent_port_->agent().waiting(egress)) != 0)
     port(egress).wake_at(tail_ps);
@@ -297,11 +368,6 @@ void Switch::mark(Descriptor& descriptor, Picoseconds now) {
     return;
   packet.congestion_marked = true;
   ++output.counters().ecn_marks;
-}
-
-Picoseconds Switch::send(Packet&& packet, PortId egress, Lane lane, Picoseconds now) {
-  mutable_pipeline().read(egress, packet.frame_bytes, now);
-  return port(egress).send(std::move(packet), lane, now);
 }
 
 // Snapshots.

@@ -4,97 +4,163 @@
 #include <weft/switch/crossbar_manager.hpp>
 #include <weft/switch/switch.hpp>
 
+#include "lookup_queues.hpp"
 #include "shared_buffer_manager.hpp"
 
 namespace weft {
 
+/// Each function gives `fetch(first, bytes)` some of a switch's memory, and reads only what those
+/// before it give.
 template <>
 struct Prefetcher<Switch> {
-  /// Packets leave by other ports than their events name, so a busy switch fetches all of its own.
-  void fetch(const Event* events, std::size_t count) const {
-    if (step == PrefetchStep::kFirstStep) return fetch_members();
-    if (step == PrefetchStep::kSecondStep) {
-      fetch_blocks();
-      // Other events' arguments are not slots, but a wrong address does no harm.
-      for (std::size_t i = 0; i < count; ++i) device.pool().prefetch_slot(events[i].argument());
-    } else if (const auto& way_to_edge = device.router_.table_.way_to_edge;
-               way_to_edge.size() * sizeof way_to_edge[0] <= count * kCacheLineBytes) {
-      prefetch_all(way_to_edge);
-    }
-    if (2 * count >= device.port_count()) return fetch_ports(0, device.port_count());
-    for (std::size_t i = 0; i < count; ++i) {
-      fetch_ports(events[i].port(), 1);
-      if (step == PrefetchStep::kThirdStep && events[i].kind() == kLeavesPipeline)
-        fetch_port_state(device.pool()[events[i].argument()].egress, 1);
-    }
-  }
-
-  void fetch_members() const {
-    prefetch_members(device.states_, device.router_);
-    prefetch<kManagerLines>(device.manager_.get());
-  }
-
-  void fetch_blocks() const {
-    prefetch<2>(&device.router_.table_);
-    prefetch(device.router_.policy_.get());
-    prefetch(device.loads_.changed_.data());
-    if (device.marker_) prefetch(&*device.marker_);
-    prefetch(device.pipeline_.stages_.data());
-    if (!device.manager_->slices_.empty()) prefetch<kSliceLines>(device.manager_->slices_.data());
-    if (device.crossbar_manager_ != nullptr) prefetch_all(&device.crossbar_manager_->crossbar_, 1);
-  }
-
-  void fetch_ports(PortId first, PortId count) const {
-    if (step == PrefetchStep::kSecondStep) return fetch_port_state(first, count);
-    for (PortId id = first; id < first + count; ++id) {
-      Prefetcher<Port>::fetch_peer_and_credits(device.port(id));
-      device.pool().prefetch_slot(device.manager_->queues_.ports_[id].next_out);
-    }
+  template <class Fetch>
+  static void members(const Switch& device, Fetch fetch) {
+    const auto* first = reinterpret_cast<const char*>(&device.states_);
+    fetch(first, reinterpret_cast<const char*>(&device.router_ + 1) - first);
     if (device.crossbar_manager_ != nullptr)
-      fetch_crossbar(device.crossbar_manager_->crossbar_, first, count);
+      return fetch(device.crossbar_manager_, sizeof(CrossbarManager));
+    fetch(device.manager_.get(), sizeof(SharedBufferManager));
   }
 
-  void fetch_port_state(PortId first, PortId count) const {
+  template <class Fetch>
+  static void blocks(const Switch& device, Fetch fetch) {
+    fetch(&device.router_.table_, 2 * kCacheLineBytes);
+    fetch(device.router_.policy_.get(), kCacheLineBytes);
+    if (device.marker_) fetch(&*device.marker_, sizeof(EcnMarker));
+    if (device.lookup_queues_) fetch(device.lookup_queues_.get(), sizeof(LookupQueues));
+    all_of(device.manager_->slices_, fetch);
+    if (device.crossbar_manager_ != nullptr)
+      fetch(&*device.crossbar_manager_->crossbar_.arbiter_, sizeof(Islip));
+  }
+
+  template <class Fetch>
+  static void ports(const Switch& device, PortId first, PortId count, Fetch fetch) {
+    const auto of_ports = [&](const auto& item) { fetch(&item, count * sizeof item); };
     const TrafficManager& manager = *device.manager_;
     for (PortId id = first; id < first + count; ++id)
-      Prefetcher<Port>::fetch_state(device.port(id));
-    prefetch_all(&device.states_[first], count);
-    prefetch_all(&manager.ingresses_[first], count);
-    prefetch_all(&manager.queues_.ports_[first], count);
-    if (device.loads_.is_on_) prefetch_all(&device.loads_.loads_[first], count);
-    if (!device.pipeline_.adds_no_delay_) prefetch_all(&device.pipeline_.ports_[first], count);
-    if (device.shared_buffer_ != nullptr)
-      prefetch_all(&device.shared_buffer_->departures_[first], count);
-    if (device.crossbar_manager_ != nullptr)
-      prefetch_all(&device.crossbar_manager_->crossings_[first], count);
-    for (LaneMask rest = manager.lanes_used_; rest != 0; rest = without_lowest(rest)) {
-      prefetch_all(&manager.queues_.queue(first, lowest_lane(rest)), count);
-      if (!manager.slices_.empty())
-        prefetch_all(&manager.slices_.front().mmu.account(first, lowest_lane(rest)), count);
-    }
+      Prefetcher<Port>::fetch_state(device.port(id), fetch);
+    of_ports(device.states_[first]);
+    of_ports(manager.ingresses_[first]);
+    of_ports(manager.queues_.ports_[first]);
+    if (device.loads_.is_on_) of_ports(device.loads_.loads_[first]);
+    if (!device.pipeline_.adds_no_delay_) of_ports(device.pipeline_.ports_[first]);
+    if (device.shared_buffer_ != nullptr) of_ports(device.shared_buffer_->departures_[first]);
+    for (LaneMask rest = manager.lanes_used_; rest != 0; rest = without_lowest(rest))
+      of_ports(manager.queues_.queue(first, lowest_lane(rest)));
+    if (device.crossbar_manager_ != nullptr) of_ports(device.crossbar_manager_->crossings_[first]);
   }
 
-  void fetch_crossbar(const Crossbar& crossbar, PortId first, PortId count) const {
-    prefetch_all(&crossbar.inputs_[first], count);
-    prefetch_all(&crossbar.outputs_[first], count);
-    const Islip* islip = crossbar.arbiter_.shipped();
-    if (islip != nullptr) prefetch<3>(islip);
+  template <class Fetch>
+  static void behind_ports(const Switch& device, PortId first, PortId count, Fetch fetch) {
+    const auto of_ports = [&](const auto& item) { fetch(&item, count * sizeof item); };
+    for (PortId id = first; id < first + count; ++id)
+      Prefetcher<Port>::fetch_blocks(device.port(id), fetch);
+    if (device.lookup_queues_) of_ports(device.lookup_queues_->ports_[first]);
+    const Crossbar* crossbar = crossbar_of(device);
+    if (crossbar != nullptr) {
+      of_ports(crossbar->inputs_[first]);
+      of_ports(crossbar->outputs_[first]);
+    }
     for (LaneMask rest = device.manager_->lanes_used_; rest != 0; rest = without_lowest(rest)) {
-      const std::size_t index = crossbar.index_of(first, lowest_lane(rest));
-      prefetch_all(&crossbar.staged_bytes_[index], count);
-      crossbar.wanting_.prefetch_sets(index, count);
+      for (const TrafficManager::Slice& slice : device.manager_->slices_)
+        of_ports(slice.mmu.account(first, lowest_lane(rest)));
+      if (crossbar == nullptr) continue;
+      const std::size_t index = crossbar->index_of(first, lowest_lane(rest));
+      of_ports(crossbar->staged_bytes_[index]);
+      crossbar->wanting_.fetch_sets(index, count, fetch);
     }
   }
 
-  static constexpr std::size_t kManagerLines = 3;
-  static constexpr std::size_t kSliceLines = 4;
+  /// What is too scattered to be worth a look for a few events.
+  template <class Fetch>
+  static void tables(const Switch& device, Fetch fetch) {
+    const RouteTable& routes = device.router_.table_;
+    if (routes.way_to_edge.size() <= kWaysAPort * device.port_count())
+      all_of(routes.way_to_edge, fetch);
+    if (routes.groups.size() <= 2U * device.port_count()) {
+      for (const PortGroup& group : routes.groups) {
+        if (group.size() < 2) continue;
+        fetch(&group, sizeof group);
+        all_of(group, fetch);
+      }
+    }
+    all_of(device.pipeline_.stages_, fetch);
+    fetch(device.loads_.changed_.data(), device.loads_.changed_.capacity() * sizeof(PortId));
+    if (device.lookup_queues_) all_of(device.lookup_queues_->pipelines_, fetch);
+    for (const TrafficManager::Slice& slice : device.manager_->slices_) {
+      fetch(&*slice.policy, sizeof(DynamicThresholds));
+      all_of(slice.mmu.profiles_, fetch);
+    }
+    if (const Crossbar* crossbar = crossbar_of(device))
+      tables(*crossbar, device.manager_->lanes_used_, fetch);
+  }
 
-  const Switch& device;
-  PrefetchStep step;
+  template <class Fetch>
+  static void tables(const Crossbar& crossbar, LaneMask lanes, Fetch fetch) {
+    const auto start_of = [&](const auto& items) { fetch(items.data(), 1); };
+    for (const Crossbar::Input& input : crossbar.inputs_) start_of(input.queues);
+    start_of(crossbar.reopened_);
+    start_of(crossbar.candidates_);
+    start_of(crossbar.requests_);
+    start_of(crossbar.crossings_);
+    crossbar.pending_inputs_.fetch_words(fetch);
+    const Islip* islip = crossbar.arbiter_.shipped();
+    if (islip == nullptr) return;
+    all_of(islip->inputs_, fetch);
+    all_of(islip->outputs_, fetch);
+    all_of(islip->accept_pointers_, fetch);
+    start_of(islip->matching_);
+    const std::size_t ports = islip->outputs_.size();
+    for (; lanes != 0; lanes = without_lowest(lanes))
+      fetch(&islip->turns_[lowest_lane(lanes) * ports], ports * sizeof(Islip::Turn));
+  }
+
+  static void first_packets(const Switch& device, PortId first, PortId count) {
+    for (PortId id = first; id < first + count; ++id) {
+      const auto& queues = device.manager_->queues_.ports_[id];
+      if (queues.backlog != 0) device.pool().prefetch_slot(queues.next_out);
+    }
+  }
+
+  static const Crossbar* crossbar_of(const Switch& device) {
+    return device.crossbar_manager_ != nullptr ? &device.crossbar_manager_->crossbar_ : nullptr;
+  }
+
+  template <class Item, class Fetch>
+  static void all_of(const std::vector<Item>& items, Fetch fetch) {
+    fetch(items.data(), items.size() * sizeof(Item));
+  }
+
+  static constexpr std::size_t kWaysAPort = 32;
 };
 
-void Switch::prefetch_for(const Event* events, std::size_t count, PrefetchStep step) const {
-  Prefetcher<Switch>{*this, step}.fetch(events, count);
+void Switch::survey(Footprint& footprint) const {
+  const auto add = [&](const void* first, std::size_t bytes) { footprint.add(first, bytes); };
+  Prefetcher<Switch>::members(*this, add);
+  Prefetcher<Switch>::blocks(*this, add);
+  Prefetcher<Switch>::ports(*this, 0, port_count(), add);
+  Prefetcher<Switch>::behind_ports(*this, 0, port_count(), add);
+  Prefetcher<Switch>::tables(*this, add);
 }
+
+void Switch::prefetch_for(const Event* events, std::size_t count, PrefetchStep step) const {
+  using Memory = Prefetcher<Switch>;
+  if (step == PrefetchStep::kFirstStep) return Memory::members(*this, FetchNow());
+  if (step == PrefetchStep::kAfterFootprint) return Memory::first_packets(*this, 0, port_count());
+  if (step == PrefetchStep::kSecondStep) Memory::blocks(*this, FetchNow());
+  for (const Event& event : EventSpan(events, events + count)) {
+    if (step == PrefetchStep::kSecondStep) {
+      Memory::ports(*this, event.port(), 1, FetchNow());
+      pool().prefetch_slot(event.argument());  // a wrong address does no harm
+      continue;
+    }
+    Memory::behind_ports(*this, event.port(), 1, FetchNow());
+    Memory::first_packets(*this, event.port(), 1);
+    if (event.kind() == kLeavesPipeline)
+      Memory::ports(*this, pool()[event.argument()].egress, 1, FetchNow());
+  }
+}
+
+ItemArray Switch::items() const { return {pool().data(), pool().slot_count(), sizeof(Descriptor)}; }
 
 }  // namespace weft

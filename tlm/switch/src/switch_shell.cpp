@@ -80,13 +80,17 @@ void SwitchShell::trim(Descriptor& descriptor, Priority priority) {
 }
 
 /// A trimmed packet has its own CRC, and ends long before the tail that was cut off.
-Packet SwitchShell::take(Slot slot, Picoseconds now, PortId egress) {
-  if (const Descriptor& descriptor = pool()[slot]; now < descriptor.tail_ps) {
+void SwitchShell::let_go(const Descriptor& descriptor, Picoseconds now, PortId egress) {
+  if (now < descriptor.tail_ps) {
     states_[descriptor.ingress].cut_through_tail_ps = descriptor.tail_ps;
     states_[descriptor.ingress].cut_through_egress =
         descriptor.packet.is_trimmed ? kNoPort : egress;
   }
   note_packet_gone();
+}
+
+Packet SwitchShell::take(Slot slot, Picoseconds now) {
+  let_go(pool()[slot], now, kNoPort);
   return pool().take(slot);
 }
 

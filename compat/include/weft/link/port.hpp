@@ -33,7 +33,7 @@ class ReleasedMembers<Port>::Diversion : public sc_core::sc_module {
       : sc_module(name), port_(port), endpoint_(endpoint) {}
 
  private:
-  void start_of_simulation() override { dynamic_cast<Port&>(*port_.peer_).peer_ = &endpoint_; }
+  void start_of_simulation() override { dynamic_cast<Port&>(*port_.peer_).connect(endpoint_); }
 
   Port& port_;
   LinkEndpoint& endpoint_;
@@ -48,7 +48,9 @@ inline std::int64_t ReleasedMembers<Port>::free_blocks(Lane lane) const {
 }
 
 inline LinkInterface& ReleasedMembers<Port>::divert_to(LinkInterface& tap) {
-  return dynamic_cast<LinkInterface&>(*std::exchange(static_cast<Port&>(*this).peer_, &tap));
+  LinkInterface& peer = *static_cast<Port&>(*this).peer_;
+  static_cast<Port&>(*this).connect(tap);
+  return peer;
 }
 
 inline void ReleasedMembers<Port>::divert(LinkEndpoint& endpoint) {

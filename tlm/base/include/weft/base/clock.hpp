@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 
+#include <weft/base/divider.hpp>
 #include <weft/base/released.hpp>
 #include <weft/base/units.hpp>
 
@@ -17,14 +19,19 @@ class Clock : public ReleasedMembers<Clock> {
 
   explicit Clock(Hertz frequency)
       : picoseconds_(count_of(kSecond) / std::gcd(count_of(kSecond), count_of(frequency))),
-        cycles_(scale(frequency, picoseconds_, kSecond)) {}
+        cycles_(scale(frequency, picoseconds_, kSecond)),
+        quick_below_(static_cast<std::uint64_t>(kUnlimited / std::max(picoseconds_, cycles_) - 1)),
+        by_picoseconds_(picoseconds_),
+        by_cycles_(cycles_) {}
 
   Picoseconds time_of(Cycles edge) const {
-    return cycles_ == 1 ? count_of(edge) * picoseconds_ : scale_up(edge, picoseconds_, cycles_);
+    return is_quick(edge) ? by_cycles_.divide(count_of(edge) * picoseconds_ + cycles_ - 1)
+                          : scale_up(edge, picoseconds_, cycles_);
   }
 
   Cycles edge_at_or_before(Picoseconds time) const {
-    return cycles_ == 1 ? count_of(time) / picoseconds_ : scale(time, cycles_, picoseconds_);
+    return is_quick(time) ? by_picoseconds_.divide(count_of(time) * cycles_)
+                          : scale_down(time, cycles_, picoseconds_);
   }
 
   Cycles edge_at_or_after(Picoseconds time) const {
@@ -33,12 +40,25 @@ class Clock : public ReleasedMembers<Clock> {
 
   /// The least time between two edges that are `cycles` apart.
   Picoseconds min_duration(Cycles cycles) const {
-    return cycles_ == 1 ? count_of(cycles) * picoseconds_ : scale(cycles, picoseconds_, cycles_);
+    return is_quick(cycles) ? by_cycles_.divide(count_of(cycles) * picoseconds_)
+                            : scale_down(cycles, picoseconds_, cycles_);
   }
 
  private:
-  static std::int64_t scale_up(std::int64_t amount, std::int64_t numerator,
-                               std::int64_t denominator) {
+  /// True if it is not negative, and no product of it overflows.
+  bool is_quick(std::int64_t amount) const {
+    return static_cast<std::uint64_t>(amount) < quick_below_;
+  }
+
+  [[gnu::cold, gnu::noinline]] static std::int64_t scale_down(std::int64_t amount,
+                                                              std::int64_t numerator,
+                                                              std::int64_t denominator) {
+    return scale(amount, numerator, denominator);
+  }
+
+  [[gnu::cold, gnu::noinline]] static std::int64_t scale_up(std::int64_t amount,
+                                                            std::int64_t numerator,
+                                                            std::int64_t denominator) {
     const std::int64_t down = scale(amount, numerator, denominator);
     return down + (static_cast<__int128_t>(down) * denominator <
                            static_cast<__int128_t>(amount) * numerator
@@ -49,6 +69,9 @@ class Clock : public ReleasedMembers<Clock> {
   // This many picoseconds hold exactly this many cycles.
   std::int64_t picoseconds_;
   std::int64_t cycles_;
+  std::uint64_t quick_below_;
+  Divider by_picoseconds_;
+  Divider by_cycles_;
 };
 
 }  // namespace weft

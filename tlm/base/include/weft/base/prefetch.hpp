@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace weft {
@@ -27,6 +28,15 @@ template <class Item>
 inline void prefetch_all(const std::vector<Item>& items) {
   prefetch_all(items.data(), items.size());
 }
+
+/// For code that says which memory it will use, to have that fetched at once.
+struct FetchNow {
+  void operator()(const void* first, std::size_t bytes) const {
+    const auto start = reinterpret_cast<std::uintptr_t>(first);
+    for (auto line = start - start % kCacheLineBytes; line < start + bytes; line += kCacheLineBytes)
+      prefetch(reinterpret_cast<const void*>(line));
+  }
+};
 
 /// Asks for an object's members from `first` to the end of `last`.
 template <class First, class Last>

@@ -40,7 +40,7 @@ class PartitionMap {
 
   /// The least time that a frame takes on any link.
   Picoseconds lookahead_ps() const { return lookahead_ps_; }
-  /// The least time that anything takes from one partition to another.
+  /// Nothing passes from one partition to another in less. It is a multiple of the lookahead.
   Picoseconds window_ps() const { return window_ps_; }
   /// What it takes to ask something of another device without packets. No packet is sooner, and it
   /// is the same however the fabric is cut.

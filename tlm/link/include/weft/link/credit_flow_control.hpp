@@ -50,24 +50,18 @@ class BasicCreditFlowControl : public FlowControl {
     set_updates_due(without(updates_due_, lane_bit(lane)));
     ++port_.counters().credit_updates_sent;
 
-    Transfer transfer;
-    transfer.credit = accounts_.advertise(lane);
-    if (port_.send_control(LinkPhase::kCredit, transfer, update_bytes_, now)) {
+    if (send_update(accounts_.advertise(lane), now)) {
       updates_to_repeat_ = without(updates_to_repeat_, lane_bit(lane));
     } else {
       repeat_later(lane, now);
     }
   }
 
-  /// An update waits for its time as a timer's argument: two 12-bit counts above a 4-bit lane.
   void on_frame(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) final {
     const CreditUpdate& update = transfer.credit;
     if (phase != LinkPhase::kCredit || update.lane >= kNoLane || !has_lane(lanes_, update.lane))
       return;
-    const std::uint32_t sent = wrap_credits(update.blocks_sent);
-    port_.set_flow_control_timer(
-        tail_ps, kUpdateArrives,
-        (sent << 12 | wrap_credits(update.credit_limit)) << 4 | update.lane);
+    port_.set_flow_control_timer(tail_ps, kUpdateArrives, argument_of(update));
   }
 
   void on_timer(unsigned timer, std::uint32_t argument, Picoseconds now) final {
@@ -103,6 +97,23 @@ class BasicCreditFlowControl : public FlowControl {
 
  private:
   enum CreditTimer : std::uint8_t { kUpdateArrives, kRepeatDue, kLookDue };
+
+  /// An update waits for its time as a timer's argument: two 12-bit counts above a 4-bit lane.
+  static std::uint32_t argument_of(const CreditUpdate& update) {
+    const std::uint32_t sent = wrap_credits(update.blocks_sent);
+    return (sent << 12 | wrap_credits(update.credit_limit)) << 4 | update.lane;
+  }
+
+  /// Returns false if the link has corrupted it.
+  bool send_update(const CreditUpdate& update, Picoseconds now) {
+    if (port_.has_direct_credits()) {
+      port_.send_timer(update_bytes_, kUpdateArrives, argument_of(update), now);
+      return true;
+    }
+    Transfer transfer;
+    transfer.credit = update;
+    return port_.send_control(LinkPhase::kCredit, transfer, update_bytes_, now);
+  }
 
   std::int64_t blocks_in(Bytes frame_bytes) const {
     return (static_cast<std::uint32_t>(frame_bytes) + block_bytes_ - 1) / block_bytes_;

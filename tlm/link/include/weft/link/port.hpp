@@ -41,7 +41,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   LinkSockets& sockets();
   bool has_sockets() const;
   /// In place of binding sockets: has it announce its frames to `peer`.
-  void connect(LinkInterface& peer) { peer_ = &peer; }
+  void connect(LinkInterface& peer);
 
   const PortConfig& config() const { return config_; }
   /// Its cable's, unless a fault has lowered it.
@@ -70,6 +70,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
 
   /// Returns when the packet's tail is out. One that `is_corrupt` goes with a stomped CRC.
   Picoseconds send(Packet packet, Lane lane, Picoseconds now);
+  /// The same for a packet in the device's pool, whose slot the device must then forget.
+  Picoseconds forward(Slot slot, Lane lane, Picoseconds now);
 
   /// Stomps the CRC of the packet that is being sent.
   [[gnu::noinline]] void abort(Picoseconds now);
@@ -83,7 +85,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   }
 
   /// Takes any other of its events than kPacketArrives. The device must then call `arbitrate`.
-  [[gnu::noinline]] void handle(const Event& event);
+  void handle(const Event& event);
 
   // For the device, to receive.
 
@@ -106,7 +108,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   void request_pause(Lane priority, bool pause) { flow_control_->request_pause(priority, pause); }
 
   /// A count that wraps.
-  std::uint32_t packets_announced() const { return packets_announced_; }
+  std::uint32_t packets_announced() const { return inlet_->packets_announced; }
 
   // The state of flow control.
 
@@ -129,6 +131,10 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   void set_retry_frame_due(bool is_due) { set_due(kRetryFrame, is_due); }
   /// Returns false if the link has corrupted the frame.
   bool send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now);
+  /// True if both ends have Weft's own credits, and nothing can come between them.
+  bool has_direct_credits() const { return is_clear_ && has_credits_both_ends_; }
+  /// Then sends a control frame whose only effect is a timer of the peer's, once its tail is in.
+  void send_timer(Bytes wire_bytes, unsigned timer, std::uint32_t argument, Picoseconds now);
   /// Sends a packet again, as `LinkRetry::on_send` left it.
   void replay(Transfer transfer, Lane lane, Picoseconds now);
   /// `timer` is 0, 1 or 2, and an argument has Event::kArgumentBits.
@@ -165,6 +171,22 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   friend struct ReleasedMembers<Port>;
   struct ColdState;
 
+  /// All that it takes to announce a packet to a port. Where that port's peer is a Port of the same
+  /// partition, the peer keeps it, and so sends without a look at another device's memory.
+  struct Inlet {
+    /// Raises kPacketArrives for a packet whose first bit reaches the port at `arrival_ps`.
+    void announce(Scheduler& scheduler, Descriptor& arrival, Slot slot, Picoseconds arrival_ps,
+                  Picoseconds duration_ps);
+
+    Event::Address address;
+    std::uint32_t header_ps = 0;  ///< 0 unless packets cut through
+    Picoseconds ingress_ps = 0;
+    BitsPerSecond rate = 0;
+    Picoseconds tail_ps = 0;  ///< of the last packet
+    Slot slot = kNoSlot;      ///< likewise
+    std::uint32_t packets_announced = 0;
+  };
+
   enum DueFrame : std::uint8_t { kFlowControlFrame = 1, kRetryFrame = 2 };
 
   void set_due(DueFrame frame, bool is_due) {
@@ -175,6 +197,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
     scheduler_.schedule({time, address_, kind, argument});
   }
 
+  [[gnu::noinline]] void handle_rare(const Event& event);
   bool has_control_frame(Picoseconds now) const;
   [[gnu::noinline]] void send_control_frame(Picoseconds now);
   [[gnu::noinline]] void note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now);
@@ -183,7 +206,10 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
     return pick(ready, HeadPackets(head_of), now);
   }
   Lane pick(LaneMask ready, const HeadPackets& heads, Picoseconds now);
-  [[gnu::noinline]] void tell_blocks(Transfer& transfer, Lane lane, Picoseconds now);
+  void update_path();
+  [[gnu::noinline]] Picoseconds send_by_call(Packet packet, Lane lane, Picoseconds now);
+  Picoseconds start_packet(const Packet& packet, Lane lane, Picoseconds now);
+  [[gnu::noinline]] void tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now);
   void announce_packet(Transfer& transfer, Lane lane, Picoseconds now);
   void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
@@ -193,19 +219,16 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
                                          Picoseconds tail_ps);
   [[gnu::noinline]] bool passes_crc(const Descriptor& arrival, Picoseconds now);
 
-  // In the order of use: by the peer's call with a packet, and then by every packet that is sent.
+  // In the order of how many packets use them.
   PacketPool& pool_;
   Scheduler& scheduler_;
-  Picoseconds ingress_ps_;
-  Picoseconds announced_tail_ps_ = 0;  ///< of the last packet announced to this port
   Event::Address address_;
-  Slot announced_ = kNoSlot;
-  std::uint32_t packets_announced_ = 0;
-  std::uint32_t header_ps_ : 31;  ///< 0 unless packets cut through
-  bool has_retry_ : 1;
-
+  bool has_retry_ = false;
+  /// The peer's inlet is `outlet_`, and no frame can be lost on its way there.
+  bool is_clear_ = false;
+  bool has_credits_both_ends_ = false;
   Picoseconds latency_ps_;  ///< to the far end of the cable
-  tlm::tlm_fw_nonblocking_transport_if<Transfer, LinkPhase>* peer_ = nullptr;
+  Inlet outlet_;
   Picoseconds wake_ps_ = -1;
   Serializer wire_;
   LaneMask held_ = 0;
@@ -221,6 +244,10 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   Pluggable<FlowControl, CreditFlowControl> flow_control_;
   PortCounters counters_;
 
+  LinkInterface* peer_ = nullptr;
+  Port* direct_peer_ = nullptr;  ///< the peer, if it keeps this port's `outlet_` as its inlet
+  Inlet* inlet_ = &own_inlet_;
+  Inlet own_inlet_;
   BitsPerSecond rate_;
   PortConfig config_;
   std::unique_ptr<ColdState> cold_;

@@ -4,8 +4,11 @@
 #include <vector>
 
 #include <weft/sim/event.hpp>
+#include <weft/sim/footprint.hpp>
 
 namespace weft {
+
+class ActorTurn;
 
 /// At one instant, actors run in the order of their phases, and within a phase in the order of the
 /// numbers that the plan gives them.
@@ -37,7 +40,7 @@ static_assert(first_actor_of(EventPhase::kHostSockets) + kActorsInPhase.back() <
               1U << Event::kActorBits);
 
 /// What an actor is to prefetch. Each step follows pointers in what the one before has fetched.
-enum class PrefetchStep : std::uint8_t { kFirstStep, kSecondStep, kThirdStep };
+enum class PrefetchStep : std::uint8_t { kFirstStep, kSecondStep, kThirdStep, kAfterFootprint };
 
 /// Whatever has events.
 class Actor {
@@ -46,12 +49,17 @@ class Actor {
 
   /// Gets all of its events for one instant together, so that it can treat them as simultaneous.
   virtual void on_events(Picoseconds now, const std::vector<Event>& events) = 0;
+  /// A decoupled actor gets a window's instants in one call. This one gives each to `on_events`.
+  virtual void take_turn(ActorTurn& turn);
 
   /// A large fabric would spend most of its time waiting for memory. This tells an actor of its
-  /// next events once for each step, as they come nearer; at the first there may be none to show
-  /// yet. It must change nothing.
+  /// next events once for each step, as they come nearer. It must change nothing.
   virtual void prefetch_for(const Event* /*events*/, std::size_t /*count*/,
                             PrefetchStep /*step*/) const {}
+  /// For a decoupled actor. One that has many events in a turn has all that it has added here
+  /// fetched, and then only the step `kAfterFootprint`.
+  virtual void survey(Footprint& /*footprint*/) const {}
+  virtual ItemArray items() const { return {}; }
 };
 
 }  // namespace weft

@@ -53,6 +53,24 @@ class Event {
   std::uint64_t rest_ = 0;
 };
 
+/// Some events that lie side by side.
+class EventSpan {
+ public:
+  EventSpan() = default;
+  EventSpan(const Event* begin, const Event* end) : begin_(begin), end_(end) {}
+  explicit EventSpan(const std::vector<Event>& events)
+      : EventSpan(events.data(), events.data() + events.size()) {}
+
+  const Event* begin() const { return begin_; }
+  const Event* end() const { return end_; }
+  const Event& front() const { return *begin_; }
+  std::size_t size() const { return static_cast<std::size_t>(end_ - begin_); }
+
+ private:
+  const Event* begin_ = nullptr;
+  const Event* end_ = nullptr;
+};
+
 /// As push_back, but straight from registers: that would store the event's halves and at once load
 /// the whole, which stalls the processor.
 inline void append(std::vector<Event>& events, Event event) { events.emplace_back() = event; }

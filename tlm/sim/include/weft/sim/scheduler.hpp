@@ -28,8 +28,7 @@ class Scheduler {
   ActorId add(Actor& actor, EventPhase phase, std::optional<std::uint32_t> number = {});
 
   void schedule(Event event) {
-    if (event.time() < near_ps_ && processes_.has(event.actor())) return processes_.push(event);
-    enqueue(event);
+    if (!processes_.offer(event)) enqueue(event);
   }
 
   /// The model's time, which may be ahead of the kernel's while events run.
@@ -50,6 +49,10 @@ class Scheduler {
 
   /// Runs every event before `end_ps`.
   void run_until(Picoseconds end_ps);
+
+  /// For a fabric that does not fit in the cache: has actors' memory fetched ahead of their events.
+  /// Must come before `decouple_switches`.
+  void prefetch_for_actors() { prefetches_ = true; }
 
   /// Decouples the switches in time. Time then moves in windows of `lookahead_ps`: the other actors
   /// run through a window in order, and then each switch by itself. Results are the same, provided
@@ -77,17 +80,15 @@ class Scheduler {
 
   Picoseconds now_ps_ = 0;
   Picoseconds kernel_ps_ = 0;
-  Picoseconds near_ps_ = 0;  ///< a later event waits in the queue, even if it is a switch's
   bool is_running_ = false;
+  bool prefetches_ = false;
   TimeKeeper& keeper_;
-  LogicalProcesses processes_;
   CalendarQueue queue_;
+  LogicalProcesses processes_{now_ps_, queue_};
   std::array<std::vector<Actor*>, (1U << Event::kActorBits) / kPageActors> pages_;
   std::array<ActorId, kActorsInPhase.size()> numbers_used_{};  ///< by phase: one past the highest
-  std::size_t actor_count_ = 0;
   std::vector<Event> batch_;
   Picoseconds lookahead_ps_ = 0;  ///< 0 unless the switches are decoupled
-  Picoseconds window_start_ps_ = 0;
 };
 
 }  // namespace weft

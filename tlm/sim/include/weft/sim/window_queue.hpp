@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <weft/sim/event.hpp>
@@ -24,31 +25,39 @@ class WindowQueue {
 
   bool empty() const { return occupied_words_ == 0; }
 
+  /// Starts afresh with these events. The queue must be empty.
+  void fill(EventSpan events) {
+    used_ = 0;
+    for (const Event& event : events) push(event);
+  }
+
   void push(Event event) {
     const auto bucket = static_cast<std::size_t>((event.time() - start_ps_) >> bucket_bits_);
     if (used_ == capacity_) grow();
-    entries_[used_].event = event;
-    entries_[used_].next = first_[bucket];
-    first_[bucket] = used_++;
+    const std::uint32_t place = used_++;
+    entries_[place] = {event, std::exchange(first_[bucket], place)};
     occupied_[bucket / kWordBits] |= std::uint64_t{1} << bucket % kWordBits;
     occupied_words_ |= std::uint64_t{1} << bucket / kWordBits;
   }
 
-  /// Replaces `events` with those of the earliest instant, in order. There must be one.
-  void pop_instant(std::vector<Event>& events) {
+  /// Takes the events of the earliest instant, of which there must be one. They are in order, and
+  /// last until the next call.
+  EventSpan pop_instant() {
     const std::size_t word = __builtin_ctzll(occupied_words_);
-    std::uint32_t& first = first_[word * kWordBits + __builtin_ctzll(occupied_[word])];
-    if (entries_[first].next == kNone) {
-      events.clear();
-      events.push_back(entries_[first].event);
+    const std::uint64_t buckets = occupied_[word];
+    std::uint32_t& first = first_[word * kWordBits + __builtin_ctzll(buckets)];
+    EventSpan events(&lone_, &lone_ + 1);
+    if (const Entry& entry = entries_[first]; entry.next == kNone) {
+      lone_ = entry.event;
       first = kNone;
     } else {
-      pop_earliest(first, events);
-      if (first != kNone) return;
+      pop_earliest(first);
+      events = EventSpan(several_);
+      if (first != kNone) return events;
     }
-    occupied_[word] &= occupied_[word] - 1;
-    occupied_words_ ^= static_cast<std::uint64_t>(occupied_[word] == 0) << word;
-    if (empty()) used_ = 0;
+    occupied_[word] = buckets & (buckets - 1);
+    occupied_words_ &= occupied_words_ - (occupied_[word] == 0 ? 1 : 0);
+    return events;
   }
 
  private:
@@ -63,7 +72,8 @@ class WindowQueue {
 
   [[gnu::noinline]] void grow() { entries_.resize(capacity_ = 2 * capacity_ + 64); }
 
-  [[gnu::noinline]] void pop_earliest(std::uint32_t& first, std::vector<Event>& events) {
+  [[gnu::noinline]] void pop_earliest(std::uint32_t& first) {
+    std::vector<Event>& events = several_;
     Picoseconds time = kNever;
     for (std::uint32_t at = first; at != kNone; at = entries_[at].next)
       time = std::min(time, entries_[at].event.time());
@@ -85,6 +95,8 @@ class WindowQueue {
   std::uint32_t used_ = 0;
   std::uint32_t capacity_ = 0;
   std::vector<Entry> entries_;
+  Event lone_;
+  std::vector<Event> several_;
   std::uint64_t occupied_words_ = 0;
   std::array<std::uint64_t, kBuckets / kWordBits> occupied_{};
   std::array<std::uint32_t, kBuckets> first_;

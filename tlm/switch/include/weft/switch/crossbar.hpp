@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <weft/base/pluggable.hpp>
@@ -40,6 +41,10 @@ class Crossbar {
            const std::vector<BitsPerSecond>& port_rates, PacketPool& pool, std::uint64_t seed = 0);
 
   void enqueue(Slot slot, Picoseconds now);
+
+  /// For a packet that has no rival at this instant. If nothing else could take part in a matching,
+  /// it does what `enqueue` and `start_crossings` would, and gives the crossing's end.
+  std::optional<Picoseconds> cross_at_once(Slot slot, Picoseconds now);
 
   /// True if something has changed since the last `start_crossings`.
   bool may_start() const { return may_start_; }
@@ -103,12 +108,14 @@ class Crossbar {
     return !output.is_busy && !has_lane(output.full, request.lane);
   }
   void note_wanted(const Request& request);
-  void reopen(PortId output);
+  void reopen(PortId id);
+  bool has_news() const { return !pending_inputs_.empty() || !reopened_.empty(); }
   void find_contenders(PortId output, Lane lane);
   void gather_requests();
   void choose_lane(Output& output) const;
   [[gnu::noinline]] void start_own_matching(Picoseconds now);
   Crossing start(PortId input, PortId output, Picoseconds now);
+  Picoseconds occupy(const Request& request, Picoseconds now);
   void note_input(PortId input, Picoseconds now);
   void add_staged(PortId output, Lane lane, Bytes bytes);
 

@@ -15,6 +15,7 @@ class CrossbarManager final : public TrafficManager {
   explicit CrossbarManager(const TrafficManagerContext& context);
 
   void enqueue(Slot slot, Picoseconds now) override { crossbar_.enqueue(slot, now); }
+  void enqueue_alone(Slot slot, Picoseconds now) override;
   void on_transmit(const BufferClaim& claim, Picoseconds /*tail_ps*/) override {
     crossbar_.drain(claim.egress, claim.egress_lane, claim.frame_bytes);
   }
@@ -38,6 +39,7 @@ class CrossbarManager final : public TrafficManager {
     Slot slot = kNoSlot;
   };
 
+  void follow(const Crossbar::Crossing& crossing, Picoseconds now);
   [[gnu::noinline]] void rest_arbiter(Picoseconds now);
 
   bool awaits_arbiter_ = false;

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+class Switch;
+
 /// McKeown's iSLIP. In each iteration every unmatched output grants the requesting input nearest
 /// after its pointer, and every input accepts the nearest grant. Pointers move past a partner only
 /// for a match made in the first iteration, which pulls them apart and starves nobody.
@@ -23,6 +25,9 @@ class Islip final : public Arbiter {
   /// there is any request.
   const std::vector<Request>& match(const std::vector<Request>& requests) override;
 
+  /// As `match`, for one request.
+  void grant_lone(const Request& request) { move_pointers(request); }
+
   int iterations() const { return iterations_; }
 
   /// The input that an output grants first.
@@ -31,6 +36,8 @@ class Islip final : public Arbiter {
   }
 
  private:
+  friend struct Prefetcher<Switch>;
+
   static constexpr PortId kNone = kMaxPorts;
 
   /// An input or an output, during one matching.

@@ -154,21 +154,24 @@ class Pipeline {
     PacketCadence egress;
     PortId first_port;
     PortId ports = 0;
+    Cycles egress_lag = 0;  ///< how far `egress` may be behind, before a port waits for it
   };
 
   Cycles beats(Bytes frame_bytes) const {
-    return config_.width_bytes ? divide_up(frame_bytes, *config_.width_bytes) : 0;
+    return config_.width_bytes ? by_width_.divide(frame_bytes - 1) + 1 : 0;
   }
 
-  [[gnu::noinline]] Picoseconds book(PortId ingress, PortId egress, Bytes frame_bytes,
-                                     Picoseconds head_ps, Picoseconds tail_ps, Picoseconds now);
+  Picoseconds book(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
+                   Picoseconds tail_ps, Picoseconds now);
   void book_read(PortId egress, Bytes frame_bytes, Picoseconds now);
-  [[gnu::noinline]] void book_egress_pipeline(PortId egress, Cycles edge);
+  void book_egress_pipeline(PortId egress, Cycles edge);
 
   bool adds_no_delay_;
   bool limits_reads_;
   PipelineConfig config_;
   Clock clock_;
+  Divider by_width_;
+  Cycles forwarding_cycles_;
   Picoseconds latency_ps_;
   std::vector<Datapath> ports_;
   std::vector<Stages> stages_;  ///< by pipeline

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <numeric>
 #include <utility>
 #include <vector>
 
-#include <weft/base/prefetch.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
@@ -33,8 +34,15 @@ class PortSets {
     }
   }
 
-  void prefetch_sets(std::size_t first, std::size_t count) const {
-    prefetch_all(&words_[first * words_each_], count * words_each_);
+  bool empty(std::size_t set) const {
+    const auto first = words_.begin() + static_cast<std::ptrdiff_t>(set * words_each_);
+    return std::accumulate(first, first + static_cast<std::ptrdiff_t>(words_each_),
+                           std::uint64_t{0}, std::bit_or<>()) == 0;
+  }
+
+  template <class Fetch>
+  void fetch_sets(std::size_t first, std::size_t count, Fetch fetch) const {
+    fetch(&words_[first * words_each_], count * words_each_ * sizeof(std::uint64_t));
   }
 
  private:
@@ -57,6 +65,13 @@ class PortSet {
   void insert(PortId port) {
     words_[port / kWordBits] |= std::uint64_t{1} << port % kWordBits;
     words_in_use_ |= std::uint64_t{1} << port / kWordBits;
+  }
+
+  bool empty() const { return words_in_use_ == 0; }
+
+  template <class Fetch>
+  void fetch_words(Fetch fetch) const {
+    fetch(words_.data(), words_.size() * sizeof(std::uint64_t));
   }
 
   /// Empties it, and visits what was in it in rising order.

@@ -50,31 +50,46 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   friend struct ReleasedMembers<Switch>;
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  void take_turn(ActorTurn& turn) override;
   void prefetch_for(const Event* events, std::size_t count, PrefetchStep step) const override;
+  void survey(Footprint& footprint) const override;
+  ItemArray items() const override;
 
-  // These are compiled once for each shipped traffic manager, and once for all others.
+  /// Calls `run(manager, has_extras)`, with the manager as its own class, and with a constant that
+  /// is false if the switch has no agent, watchdog, limit of bandwidth or lane steps. So the
+  /// templates below are compiled for each kind of switch, and test for no block that it lacks.
+  template <class Run>
+  void specialise(Run run);
+  template <bool HasExtras, class Manager>
+  [[gnu::noinline, gnu::flatten]] void run_turn(Manager& manager, ActorTurn& turn);
+  template <bool HasExtras, class Manager>
+  [[gnu::noinline, gnu::flatten]] void run_together(Manager& manager, EventSpan events,
+                                                    Picoseconds now);
+  template <bool HasExtras, class Manager>
+  void run_alone(Manager& manager, const Event& event, Picoseconds now);
+  template <bool HasExtras, class Manager>
+  void move_packets(Manager& manager, Picoseconds now);
   template <class Manager>
-  [[gnu::noinline, gnu::flatten]] void run(Picoseconds now, const std::vector<Event>& events,
-                                           Manager& manager);
-  template <class Manager>
+  void handle(Manager& manager, const Event& event);
+  template <bool HasExtras>
+  bool receive(Slot slot, bool is_alone, Picoseconds now);
+  template <bool HasExtras>
+  bool look_up(Slot slot, Picoseconds now);
+  template <bool HasExtras, class Manager>
   bool admit(Manager& manager, Slot slot, Picoseconds now);
   template <class Manager>
   void enqueue(Manager& manager, Slot slot, Picoseconds now);
-  template <bool HasAgent, class Manager>
+  template <bool HasExtras, class Manager>
   void transmit(Manager& manager, PortId egress, Picoseconds now);
 
-  [[gnu::noinline]] void handle(const Event& event);
-  void receive(Slot slot, bool is_alone, Picoseconds now);
-  [[gnu::noinline]] bool queue_for_lookup(Slot slot, bool is_alone, Picoseconds now);
+  [[gnu::noinline]] void handle_rare(const Event& event);
+  [[gnu::noinline]] void queue_for_lookup(Slot slot, Picoseconds now);
   [[gnu::noinline]] void look_up_queued(Picoseconds now);
-  void look_up(Slot slot, Picoseconds now);
   [[gnu::noinline]] void book_write(const Descriptor& descriptor, Picoseconds now);
   [[gnu::noinline]] void book_read(BufferClaim claim, Picoseconds now);
   [[gnu::noinline]] void refuse(Slot slot, DropCause cause, Picoseconds now);
-  bool route(Descriptor& descriptor, Picoseconds now);
   [[gnu::noinline]] void step_lane(Descriptor& descriptor, bool was_chosen);
   void mark(Descriptor& descriptor, Picoseconds now);
-  Picoseconds send(Packet&& packet, PortId egress, Lane lane, Picoseconds now);
   [[gnu::noinline]] void hand_to_agent(Slot slot, Picoseconds now);
   [[gnu::noinline]] void transmit_from_agent(PortId egress, Lane lane, Picoseconds now);
 

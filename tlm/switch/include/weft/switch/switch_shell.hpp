@@ -60,9 +60,11 @@ class SwitchShell : public Device {
   SwitchShell(const sc_core::sc_module_name& name, const DeviceContext& context,
               const SwitchConfig& config, const std::vector<PortConfig>& ports);
 
-  /// Frees a packet's slot. If its tail is still to come and it goes on by `egress`, an abort
-  /// follows it.
-  Packet take(Slot slot, Picoseconds now, PortId egress = kNoPort);
+  /// A packet is leaving. If its tail is still to come and it goes on by `egress`, an abort follows
+  /// it.
+  void let_go(const Descriptor& descriptor, Picoseconds now, PortId egress);
+  /// For one that goes no further: frees its slot.
+  Packet take(Slot slot, Picoseconds now);
   /// Calls `serve(id)` for each active port, which may activate others.
   template <class Serve>
   void serve_active_ports(Serve serve) {

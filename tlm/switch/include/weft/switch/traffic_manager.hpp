@@ -67,6 +67,8 @@ class TrafficManager : public Block {
 
   /// Takes a packet that has left the pipeline, and calls `push_to_output` now or later.
   virtual void enqueue(Slot slot, Picoseconds now) = 0;
+  /// Likewise, if nothing else happens in the switch at this instant.
+  virtual void enqueue_alone(Slot slot, Picoseconds now) { enqueue(slot, now); }
   /// A packet has started out, and its tail will be gone at `tail_ps`.
   virtual void on_transmit(const BufferClaim& claim, Picoseconds tail_ps) = 0;
   /// A packet has been dropped from its output queue.

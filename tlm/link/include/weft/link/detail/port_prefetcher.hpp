@@ -6,19 +6,22 @@ namespace weft {
 
 template <>
 struct Prefetcher<Port> {
-  static void fetch_state(const Port& port) {
-    prefetch_all(reinterpret_cast<const char*>(&port),
-                 reinterpret_cast<const char*>(&port.counters_.waiting) -
+  /// `fetch(first, bytes)` is given what every packet uses.
+  template <class Fetch>
+  static void fetch_state(const Port& port, Fetch fetch) {
+    fetch(&port, reinterpret_cast<const char*>(&port.counters_.waiting) -
                      reinterpret_cast<const char*>(&port));
   }
 
   /// Follows pointers in that state.
-  static void fetch_peer_and_credits(const Port& port) {
-    prefetch(port.peer_);
-    prefetch<2>(port.is_metered() || port.frames_due_ != 0
-                    ? static_cast<const void*>(&*port.flow_control_)
-                    : &port);
+  template <class Fetch>
+  static void fetch_blocks(const Port& port, Fetch fetch) {
+    if (port.is_metered() || port.frames_due_ != 0) fetch(&*port.flow_control_, kFlowControlBytes);
+    if (!port.is_clear_) fetch(port.peer_, kCacheLineBytes);
   }
+
+  /// Enough for the credits of the first few lanes.
+  static constexpr std::size_t kFlowControlBytes = 96;
 };
 
 }  // namespace weft

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <weft/base/prefetch.hpp>
+#include <weft/sim/event.hpp>
+
+namespace weft {
+
+/// The memory that an actor uses when it is busy. It is only a hint, so it may be out of date.
+class Footprint {
+ public:
+  void add(const void* first, std::size_t bytes);
+  /// Leaves each cache line once, in order of address.
+  void compact();
+  void clear() { lines_.clear(); }
+
+  const std::vector<std::uintptr_t>& lines() const { return lines_; }
+
+ private:
+  std::vector<std::uintptr_t> lines_;
+};
+
+/// The items that an actor's events name by their arguments, such as packets in a pool.
+struct ItemArray {
+  const void* first = nullptr;
+  std::uint32_t count = 0;
+  std::uint32_t bytes_each = 0;
+};
+
+/// Fetches the memory of an actor's next turn, a little at each step of the turn before. All at
+/// once, it would fill the processor's queue of misses and stall it.
+class PacedPrefetch {
+ public:
+  static constexpr std::size_t kLinesAStep = 8;
+
+  /// The footprint may be null.
+  void start(const Footprint* footprint, EventSpan events, const ItemArray& items) {
+    line_ = footprint != nullptr ? footprint->lines().data() : nullptr;
+    lines_end_ = footprint != nullptr ? line_ + footprint->lines().size() : nullptr;
+    event_ = events.begin();
+    events_end_ = items.count > 0 ? events.end() : event_;
+    items_ = items;
+  }
+
+  void step() {
+    if (line_ != lines_end_) {
+      for (std::size_t i = 0; i < kLinesAStep; ++i) prefetch(reinterpret_cast<void*>(line_[i]));
+      line_ += kLinesAStep;
+    }
+    if (event_ == events_end_) return;
+    // Some events' arguments are no items, but a wrong address does no harm.
+    const std::size_t item = std::min(event_++->argument(), items_.count - 1);
+    const char* bytes = static_cast<const char*>(items_.first) + item * items_.bytes_each;
+    prefetch(bytes);
+    prefetch(bytes + items_.bytes_each - 1);
+  }
+
+  void finish() {
+    while (line_ != lines_end_ || event_ != events_end_) step();
+  }
+
+ private:
+  const std::uintptr_t* line_ = nullptr;
+  const std::uintptr_t* lines_end_ = nullptr;
+  const Event* event_ = nullptr;
+  const Event* events_end_ = nullptr;
+  ItemArray items_;
+};
+
+}  // namespace weft

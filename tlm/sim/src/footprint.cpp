@@ -1,0 +1,22 @@
+#include <algorithm>
+
+#include <weft/sim/footprint.hpp>
+
+namespace weft {
+
+void Footprint::add(const void* first, std::size_t bytes) {
+  if (first == nullptr || bytes == 0) return;
+  const auto start = reinterpret_cast<std::uintptr_t>(first);
+  for (auto line = start - start % kCacheLineBytes; line < start + bytes; line += kCacheLineBytes)
+    lines_.push_back(line);
+}
+
+/// The last is repeated up to a whole number of steps.
+void Footprint::compact() {
+  std::sort(lines_.begin(), lines_.end());
+  lines_.erase(std::unique(lines_.begin(), lines_.end()), lines_.end());
+  while (lines_.size() % PacedPrefetch::kLinesAStep != 0) lines_.push_back(lines_.back());
+  lines_.shrink_to_fit();
+}
+
+}  // namespace weft
