@@ -78,6 +78,11 @@ class CollectiveTest final : public Job {
     metrics.set(kWireRate, last.wire_bytes / last.time_ns, prefix);
   }
 
+  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
+    for (const Call& each : calls_) forecast_calls(group_, each, 1, note);
+    return true;
+  }
+
   std::string description() const override {
     return fmt::format("{}{} by {} on {} ranks",
                        shape_of(group_, calls_.front()).is_hierarchical() ? "hierarchical " : "",

@@ -60,6 +60,15 @@ class GoalSource final : public Source {
   std::optional<Message> next() override { return std::nullopt; }
   std::optional<std::int64_t> message_count() const override { return std::nullopt; }
 
+  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
+    for (std::size_t index = 0; index < schedule_.operations.size(); ++index) {
+      const Step& step = schedule_.operations[index];
+      if (step.kind == Step::Kind::kSend && step.peer != step.rank)
+        note(Demand::of(message_of(index, kData)));
+    }
+    return true;
+  }
+
   void on_sent(const Message& message, std::vector<Message>& /*answers*/) override {
     if (message.tag % kLegs == kData) finish(message.tag / kLegs);
   }

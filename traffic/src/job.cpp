@@ -7,6 +7,8 @@
 
 #include <weft/base/detail/text.hpp>
 
+#include "collective_demand.hpp"
+
 namespace weft {
 namespace {
 
@@ -207,6 +209,18 @@ void Job::end_declarations(const TrafficContext& fabric) {
   }
   if (options_.algorithm == Algorithm::kSharp && !has_all_reduce_)
     throw ValueError("sharp has no all-reduce between servers to do", "remove the algorithm");
+}
+
+void Job::forecast_calls(CommunicatorId communicator, const Call& call, double count,
+                         const DemandSink& note) const {
+  CollectiveShape shape = shape_of(communicator, call);
+  if (shape.ranks == 1) return;
+  shape.chunk_bytes = options_.chunk_bytes;  // a grant of trees has yet to say otherwise
+  forecast_collective(CollectivePlan(shape), communicators_[communicator].hosts,
+                      context_.gpus_per_server, count, [&](Demand demand) {
+                        demand.start_ps = start_ps();
+                        note(demand);
+                      });
 }
 
 void Job::call(CommunicatorId communicator, Rank rank, const Call& call,

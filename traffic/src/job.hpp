@@ -47,6 +47,10 @@ class Job : public Source {
   /// After the last. Throws ValueError if an option had nothing to apply to.
   void end_declarations(const TrafficContext& fabric);
 
+  /// For `forecast`.
+  void forecast_calls(CommunicatorId communicator, const Call& call, double count,
+                      const DemandSink& note) const;
+
   // During it.
 
   /// Called at the job's start, or when it has had its answer about trees.

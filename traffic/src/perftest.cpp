@@ -42,6 +42,14 @@ constexpr std::int64_t kMaxPosted = 4'000'000;
 
 /// What the two have in common: a list of sizes, and a table.
 class Perftest : public Source {
+ public:
+  /// Which way its messages go matters little, since there are only the two hosts.
+  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const final {
+    for (const Message& sized : prototypes_)
+      note(Demand::of(sized, ratio(message_count().value(), size_count())));
+    return true;
+  }
+
  protected:
   Perftest(const SourceContext& context, std::vector<Table::Column> columns)
       : prototypes_(sized_prototypes(context)),

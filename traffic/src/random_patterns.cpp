@@ -41,7 +41,11 @@ class PoissonSource final : public Source {
  public:
   PoissonSource(const SourceContext& context, const Message& prototype, SizeDistribution sizes,
                 std::optional<std::int64_t> count)
-      : message_(prototype), sizes_(std::move(sizes)), count_(count), random_(context.random) {
+      : start_ps_(prototype.start_ps),
+        message_(prototype),
+        sizes_(std::move(sizes)),
+        count_(count),
+        random_(context.random) {
     const std::vector<BitsPerSecond>& rates = context.fabric.host_rates;
     std::partial_sum(rates.begin(), rates.end(), std::back_inserter(rate_sums_));
     const double mean_wire_bytes = sizes_.mean_of([&](Bytes bytes) {
@@ -73,7 +77,22 @@ class PoissonSource final : public Source {
   std::optional<std::int64_t> message_count() const override { return count_; }
   std::vector<std::string> input_warnings() const override { return sizes_.warnings(); }
 
+  bool forecast(Picoseconds stop_ps, const DemandSink& note) const override {
+    const double messages = std::min(static_cast<double>(count_.value_or(kUnlimited)),
+                                     static_cast<double>(stop_ps - start_ps_) / mean_gap_ps_);
+    const double mean_bytes =
+        sizes_.mean_of([](Bytes bytes) { return static_cast<double>(bytes); });
+    for (HostId host = 0; host < rate_sums_.size(); ++host) {
+      const BitsPerSecond rate =
+          rate_sums_[host] - (host == 0 ? BitsPerSecond{0} : rate_sums_[host - 1]);
+      note({host, host, mean_bytes, messages * ratio(rate, rate_sums_.back()), start_ps_,
+            Demand::Goal::kAnyHost});
+    }
+    return true;
+  }
+
  private:
+  Picoseconds start_ps_;
   Message message_;
   SizeDistribution sizes_;
   std::optional<std::int64_t> count_;
@@ -123,6 +142,13 @@ class BackloggedSource final : public Source {
 
   std::optional<Message> next() override { return std::nullopt; }
   std::optional<std::int64_t> message_count() const override { return std::nullopt; }
+
+  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
+    for (const BackloggedSender& sender : senders_)
+      note({sender.host(), sender.host(), static_cast<double>(prototype_.bytes),
+            static_cast<double>(kUnlimited), prototype_.start_ps, Demand::Goal::kAnyHost});
+    return true;
+  }
 
  private:
   Message prototype_;

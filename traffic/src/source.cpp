@@ -141,6 +141,12 @@ ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(mess
                    [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });
 }
 
+bool ListSource::forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const {
+  if (couples_hosts()) return false;  // there is no telling what its answers will be
+  for (const Message& message : messages_) note(Demand::of(message));
+  return true;
+}
+
 std::optional<Message> ListSource::next() {
   if (position_ == messages_.size()) return std::nullopt;
   return messages_[position_++];

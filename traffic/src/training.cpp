@@ -67,10 +67,9 @@ class Training final : public Job {
         gpus_left_(ranks()),
         jitter_salt_(Random(context.fabric.seed, "jitter." + context.names.front()).bits()) {
     for (const TrainingStep::Grouping& grouping : step_.groupings) add_groups(grouping);
-    std::set<std::tuple<std::size_t, Collective, Bytes>> calls;
     for (const TrainingStep::Task& task : step_.tasks) {
       compute_ps_ += static_cast<double>(task.compute_ps);
-      if (task.bytes > 0) calls.emplace(task.grouping, task.collective, task.bytes);
+      if (task.bytes > 0) ++calls_[{task.grouping, task.collective, task.bytes}];
     }
     compute_ps_ += static_cast<double>(step_.update_ps);
     if ((compute_ps_ * (1 + jitter_) + static_cast<double>(options().straggler_delay_ps)) *
@@ -78,10 +77,9 @@ class Training final : public Job {
         0.5 * kLatestTime)
       throw ValueError("the steps compute for more than 500,000 seconds",
                        "take fewer or shorter ones");
-    for (const auto& [grouping, collective, bytes] : calls) {
-      for (Rank index = 0; index < ranks() / step_.groupings[grouping].size; ++index)
-        declare_call(first_groups_[grouping] + index, {collective, bytes}, context.fabric);
-    }
+    for_each_call([&](CommunicatorId group, const Call& each, std::int64_t /*count*/) {
+      declare_call(group, each, context.fabric);
+    });
     end_declarations(context.fabric);
   }
 
@@ -108,6 +106,13 @@ class Training final : public Job {
     return findings;
   }
 
+  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
+    for_each_call([&](CommunicatorId group, const Call& each, std::int64_t count) {
+      forecast_calls(group, each, static_cast<double>(count) * static_cast<double>(steps_), note);
+    });
+    return true;
+  }
+
   std::vector<std::string> input_warnings() const override { return step_.caveats; }
 
   std::string description() const override {
@@ -124,6 +129,16 @@ class Training final : public Job {
   };
 
   Rank ranks() const { return static_cast<Rank>(gpus_.size()); }
+
+  /// Visits each different call of each group, with how often a step makes it.
+  void for_each_call(
+      const std::function<void(CommunicatorId, const Call&, std::int64_t)>& visit) const {
+    for (const auto& [kind, count] : calls_) {
+      const auto& [grouping, collective, bytes] = kind;
+      for (Rank index = 0; index < ranks() / step_.groupings[grouping].size; ++index)
+        visit(first_groups_[grouping] + index, {collective, bytes}, count);
+    }
+  }
 
   void add_groups(const TrainingStep::Grouping& grouping) {
     for (Rank index = 0; index < ranks() / grouping.size; ++index) {
@@ -190,6 +205,7 @@ class Training final : public Job {
   }
 
   TrainingStep step_;
+  std::map<std::tuple<std::size_t, Collective, Bytes>, std::int64_t> calls_;  ///< first by grouping
   std::int64_t steps_;
   double jitter_;
   std::optional<double> cost_per_hour_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include <weft/base/crew.hpp>
+#include <weft/harness/forecast.hpp>
+#include <weft/network/peer_numbers.hpp>
 
 namespace weft {
 namespace {
@@ -29,6 +31,14 @@ PartitionMap divide(RunPlan& plan) {
   for (const NamedSource& named : plan.sources) {
     if (named.source->couples_hosts()) request.may_spread_hosts = false;
     if (!named.source->host_programs().empty()) request.has_signals = true;
+  }
+  if (request.count > 1) {
+    const TrafficForecast forecast(plan);
+    if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
+    // Threads that nobody asked for must not bring a run up against a limit.
+    if (!plan.threads && forecast.max_listed_messages() >
+                             PeerNumbers::share_of_each(plan.fabric.topology.host_count()))
+      request.may_spread_hosts = false;
   }
   PartitionMap partition_map(plan.fabric, request);
   if (plan.partitions && partition_map.count() < *plan.partitions)

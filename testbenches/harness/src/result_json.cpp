@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <weft/harness/forecast.hpp>
 #include <weft/harness/result_json.hpp>
 
 namespace weft {
@@ -110,10 +111,16 @@ std::string summary_json(const Result& result, const HostUsage& usage) {
 }
 
 std::string check_json(const RunPlan& plan) {
+  const RunEstimate estimate(plan);
   return dump({{"format", kFormatVersion},
                {"version", version()},
                {"metrics", to_json(plan.fabric_metrics())},
-               {"findings", to_json(plan.findings)}});
+               {"findings", to_json(plan.findings)},
+               {"estimate",
+                {{"data_hops", std::round(estimate.data_hops)},
+                 {"cpu_seconds", estimate.cpu_seconds},
+                 {"peak_rss_bytes", std::round(estimate.peak_bytes)},
+                 {"omissions", estimate.omissions}}}});
 }
 
 std::optional<RunSummary> RunSummary::parse(const std::string& json) {

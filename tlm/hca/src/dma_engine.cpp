@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <weft/base/settings.hpp>
 #include <weft/hca/dma_engine.hpp>
@@ -157,19 +159,35 @@ Picoseconds DmaConfig::min_latency(const Message& message, const DmaConfig& far)
   return staging_time(message.bytes) + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
 }
 
-bool ContextCache::touch(ContextId context) {
-  if (!newest_first_.empty() && newest_first_.front() == context) return true;
-  if (const auto place = places_.find(context); place != places_.end()) {
+bool ContextCache::touch_older(ContextId context) {
+  settle_pair();
+  const auto place = places_.find(context);
+  const bool is_hit = place != places_.end();
+  if (is_hit) {
     newest_first_.splice(newest_first_.begin(), newest_first_, place->second);
-    return true;
+  } else {
+    if (places_.size() == entries_) evict(newest_first_.back());
+    places_[context] = newest_first_.insert(newest_first_.begin(), context);
   }
-  if (places_.size() == entries_) evict(newest_first_.back());
-  places_[context] = newest_first_.insert(newest_first_.begin(), context);
-  return false;
+  note_pair();
+  return is_hit;
 }
 
 void ContextCache::evict(ContextId context) {
+  settle_pair();
   if (const auto place = places_.extract(context)) newest_first_.erase(place.mapped());
+  note_pair();
+}
+
+void ContextCache::settle_pair() {
+  if (std::exchange(is_pair_swapped_, false))
+    newest_first_.splice(newest_first_.begin(), newest_first_, std::next(newest_first_.begin()));
+}
+
+void ContextCache::note_pair() {
+  newest_.fill(kNoContext);
+  std::copy_n(newest_first_.begin(), std::min(newest_first_.size(), newest_.size()),
+              newest_.begin());
 }
 
 DmaEngine::DmaEngine(const DmaConfig& config) : config_(config), pcie_(config.pcie) {

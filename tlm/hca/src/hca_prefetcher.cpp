@@ -6,47 +6,70 @@
 
 namespace weft {
 
+/// Each step reads only what those before it have fetched.
 template <>
 struct Prefetcher<Hca> {
-  /// An endpoint's size is not known here. This much of the shipped one serves most packets.
-  static constexpr std::size_t kEndpointLines = 6;
+  /// Their sizes are not known here. This much of the shipped ones serves most packets.
+  static constexpr std::size_t kEndpointLines = 7;
+  static constexpr std::size_t kTransportLines = 3;
 
-  static void fetch(const Hca& hca, const Event& event, PrefetchStep step) {
-    const Lane lane = hca.link().qos.lane_of[hca.link().default_priority];
-    const QueuePairScheduler::LaneLines& lines = hca.turns_.lanes_[lane];
-    const DmaHostPath* path = hca.dma_path_.get();
-    if (step == PrefetchStep::kFirstStep) {
-      prefetch_members(hca.turns_, hca.counters_);
-      hca.pool().prefetch_slot(event.argument());
-      Prefetcher<Port>::fetch_state(hca.port(0), FetchNow());
-      prefetch(&lines);
-      if (path != nullptr) prefetch_all(path, 1);
-      return;
-    }
-    const Packet* packet =
-        event.kind() == kPacketArrives ? &hca.pool()[event.argument()].packet : nullptr;
-    const QueuePairTable::Recent& recent =
-        hca.pairs_.recent_[packet != nullptr ? QueuePairTable::place_of(packet->queue_pair) : 0];
-    const QueuePair* pair = packet != nullptr ? recent.pair : lines.ready.front();
-    if (step == PrefetchStep::kThirdStep) {
-      if (packet != nullptr && pair != nullptr)
-        recent.endpoint->prefetch_for(carries_data(packet->opcode));
-      if (packet == nullptr && pair != nullptr) prefetch<kEndpointLines>(pair->endpoint.get());
-      if (path != nullptr) path->send_buffers_[lane].packets.prefetch_ends();
-      return;
-    }
-    Prefetcher<Port>::fetch_blocks(hca.port(0), FetchNow());
-    hca.pool().prefetch_slot(lines.control.front());
-    if (pair != nullptr) prefetch_all(pair, 1);
-    if (pair != nullptr && packet != nullptr) prefetch<kEndpointLines>(recent.endpoint);
-    if (path == nullptr) return;
-    prefetch(&path->send_buffers_[lane]);
-    path->writes_.prefetch_ends();
+  void members() const {
+    prefetch_members(hca.turns_, hca.transport_);
+    if (event.kind() == kPacketArrives) hca.pool().prefetch_slot(event.argument());
+    Prefetcher<Port>::fetch_state(hca.port(0), FetchNow());
+    prefetch_all(&hca.turns_.lanes_[lane()], 1);
+    if (hca.dma_path_) prefetch_all(hca.dma_path_.get(), 1);
   }
+
+  void blocks() const {
+    Prefetcher<Port>::fetch_blocks(hca.port(0), FetchNow());
+    prefetch<kTransportLines>(hca.transport_.get());
+    if (const SlotQueue& control = hca.turns_.lanes_[lane()].control; !control.empty()) {
+      hca.pool().prefetch_slot(control.front());
+      hca.pool().prefetch_slot(control.back());
+    }
+    for_each_pair([](const QueuePair* pair, const Endpoint* endpoint) {
+      prefetch_all(pair, 1);
+      prefetch<kEndpointLines>(endpoint);
+    });
+    if (!hca.dma_path_) return;
+    prefetch_all(&hca.dma_path_->send_buffers_[lane()], 1);
+    hca.dma_path_->writes_.prefetch_ends();
+    if (packet() == nullptr) hca.dma_path_->engine_.pcie().prefetch_tags();
+  }
+
+  void behind_blocks() const {
+    const bool receives_data = packet() != nullptr && carries_data(packet()->opcode);
+    for_each_pair([&](const QueuePair* /*pair*/, const Endpoint* endpoint) {
+      endpoint->prefetch_for(receives_data);
+    });
+    if (hca.dma_path_) hca.dma_path_->send_buffers_[lane()].packets.prefetch_ends();
+  }
+
+  /// A packet's own queue pair, or else any that has been busy of late.
+  template <class Visit>
+  void for_each_pair(Visit visit) const {
+    const auto visit_if_known = [&](const QueuePairTable::Recent& recent) {
+      if (recent.pair != nullptr) visit(recent.pair, recent.endpoint);
+    };
+    if (const Packet* arriving = packet())
+      return visit_if_known(hca.pairs_.recent_[QueuePairTable::place_of(arriving->queue_pair)]);
+    for (const QueuePairTable::Recent& recent : hca.pairs_.recent_) visit_if_known(recent);
+  }
+
+  Lane lane() const { return hca.link().qos.lane_of[hca.link().default_priority]; }
+  const Packet* packet() const {
+    return event.kind() == kPacketArrives ? &hca.pool()[event.argument()].packet : nullptr;
+  }
+
+  const Hca& hca;
+  Event event;
 };
 
 void Hca::prefetch_for(const Event* events, std::size_t /*count*/, PrefetchStep step) const {
-  Prefetcher<Hca>::fetch(*this, *events, step);
+  const Prefetcher<Hca> prefetcher{*this, *events};
+  if (step == PrefetchStep::kFirstStep) return prefetcher.members();
+  step == PrefetchStep::kSecondStep ? prefetcher.blocks() : prefetcher.behind_blocks();
 }
 
 }  // namespace weft

@@ -96,7 +96,8 @@ PcieLink::PcieLink(const PcieConfig& config)
       ps_per_byte_(config.generation ? 8 * kSecond / config.usable_rate() : 0),
       request_ps_(std::llround(static_cast<double>(kRequestHeaderBytes + link_layer_bytes(config)) *
                                ps_per_byte_)),
-      request_spacing_ps_(std::max(request_ps_, config.request_interval_ps)) {}
+      request_spacing_ps_(std::max(request_ps_, config.request_interval_ps)),
+      full_completion_ps_(wire_ps(config.max_read_request_bytes, kCompletionHeaderBytes)) {}
 
 Picoseconds PcieLink::read(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps) {
   TaggedReads shipped(config_);
@@ -155,7 +156,9 @@ Picoseconds PcieLink::send_request(Picoseconds earliest_ps) {
 }
 
 Picoseconds PcieLink::return_data(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps) {
-  const Picoseconds time_ps = wire_ps(bytes, kCompletionHeaderBytes);
+  const Picoseconds time_ps = bytes == config_.max_read_request_bytes
+                                  ? full_completion_ps_
+                                  : wire_ps(bytes, kCompletionHeaderBytes);
   busy_from_host_ps_ += time_ps;
   return completions_free_ps_ =
              end_of(bytes, time_ps, path, std::max(earliest_ps, completions_free_ps_), slowed_[1]);
@@ -170,8 +173,8 @@ Picoseconds PcieLink::wire_ps(Bytes bytes, Bytes header_bytes) const {
          (ps_per_byte_ > 0 ? 1 : 0);
 }
 
-Picoseconds PcieLink::end_of(Bytes bytes, Picoseconds wire_ps, const MemoryPath& path,
-                             Picoseconds start_ps, Slowed& slowed) const {
+Picoseconds PcieLink::slowed_end_of(Bytes bytes, Picoseconds wire_ps, const MemoryPath& path,
+                                    Picoseconds start_ps, Slowed& slowed) const {
   Picoseconds time_ps = wire_ps;
   if (path.rate) {
     slowed.by_path_ps += time_to_send(bytes, *path.rate);

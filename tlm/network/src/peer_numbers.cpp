@@ -23,8 +23,10 @@ PeerNumbers::PeerNumbers(HostId hosts, bool serves_all_hosts)
 }
 
 /// Serial 0 is left out, as host 0's is the number of the datagrams' queue pair.
+std::uint32_t PeerNumbers::serials() const { return kBlocks * block_share_ - 1; }
+
 QueuePairNumber PeerNumbers::take(HostId source, HostId destination) {
-  const std::uint32_t serials = kBlocks * block_share_ - 1;
+  const std::uint32_t serials = this->serials();
   std::uint32_t& serial = last_serials_[source];
   const bool is_used_up = open_counts_[place_of(destination, source)]++ >= serials;
   for (std::uint32_t tried = 0; !is_used_up && tried < serials; ++tried) {

@@ -98,7 +98,8 @@ struct Prefetcher<Switch> {
   template <class Fetch>
   static void tables(const Crossbar& crossbar, LaneMask lanes, Fetch fetch) {
     const auto start_of = [&](const auto& items) { fetch(items.data(), 1); };
-    for (const Crossbar::Input& input : crossbar.inputs_) start_of(input.queues);
+    for (const Crossbar::Input& input : crossbar.inputs_)
+      fetch(input.queues.data(), (input.queues.size() + 1) * sizeof(Crossbar::Queue));
     start_of(crossbar.reopened_);
     start_of(crossbar.candidates_);
     start_of(crossbar.requests_);
@@ -119,6 +120,11 @@ struct Prefetcher<Switch> {
     for (PortId id = first; id < first + count; ++id) {
       const auto& queues = device.manager_->queues_.ports_[id];
       if (queues.backlog != 0) device.pool().prefetch_slot(queues.next_out);
+    }
+    const Crossbar* crossbar = crossbar_of(device);
+    for (PortId id = first; crossbar != nullptr && count > 1 && id < first + count; ++id) {
+      for (const Crossbar::Queue& queue : crossbar->inputs_[id].queues)
+        device.pool().prefetch_slot(queue.packets.front());
     }
   }
 

@@ -13,6 +13,7 @@
 #include <weft/report/run_report.hpp>
 #include <weft/traces/detail/traces.hpp>
 
+#include "run_progress.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
 
@@ -40,19 +41,6 @@ void print_ledgers_if_unsafe(const Findings& findings) {
   }
 }
 
-std::string describe_progress(Testbench& bench) {
-  const RunPlan& plan = bench.plan();
-  std::optional<std::int64_t> planned = 0;
-  for (const NamedSource& named : plan.sources) {
-    const auto count = named.source->message_count();
-    planned = planned && count ? std::optional(*planned + *count) : std::nullopt;
-  }
-  return fmt::format("{}{} simulated, {}{} flows finished", format_duration(bench.wheel().now()),
-                     plan.stop_ps == kLatestTime ? "" : " of " + format_duration(plan.stop_ps),
-                     with_commas(bench.statistics().finished()),
-                     planned ? " of " + with_commas(*planned) : "");
-}
-
 /// All that `run --out` writes.
 struct RunFiles {
   RunFiles(const std::string& path, const TraceRequest& request, Testbench& bench)
@@ -73,10 +61,11 @@ Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
     probes = files->traces.probes();
     probes.push_back(&files->recorder);
   }
-  ProgressLine progress;
+  ProgressLine line;
+  RunProgress progress(bench);
   const auto carry_on = [&] {
     gather_heap_on_huge_pages();
-    progress.update([&] { return describe_progress(bench); });
+    line.update([&] { return progress.describe(); });
     return !was_interrupted() && !(files && files->folder.has_failed());
   };
   return run_alone(bench, carry_on, probes);

@@ -7,6 +7,7 @@
 
 #include <weft/analysis/flow_statistics.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/harness/forecast.hpp>
 
 #include "terminal.hpp"
 
@@ -248,6 +249,25 @@ std::string verdict_rows(const Result& result) {
   return rows.empty() ? "" : "\n" + rows;
 }
 
+/// To two digits.
+std::int64_t roughly(double amount) {
+  constexpr double kMost = 1e18;
+  const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(amount)) - 1));
+  return std::llround(std::min(kMost, std::round(amount / unit) * unit));
+}
+
+std::string describe_cost(const RunEstimate& estimate) {
+  constexpr double kMebibyte = 1 << 20;
+  const double unit = estimate.peak_bytes < 1024 * kMebibyte ? kMebibyte : 1024 * kMebibyte / 10;
+  const std::string text = fmt::format(
+      "roughly {}, {} of CPU and {}", counted(roughly(estimate.data_hops), "data hop"),
+      rough_time(estimate.cpu_seconds),
+      format_size(std::llround(static_cast<double>(roughly(estimate.peak_bytes / unit)) * unit)));
+  return estimate.omissions.empty()
+             ? text
+             : fmt::format("{}, not counting {}", text, fmt::join(estimate.omissions, " or "));
+}
+
 }  // namespace
 
 bool is_warning(const Finding& finding) {
@@ -299,7 +319,7 @@ std::string check_summary(const RunPlan& plan) {
     if (finding.kind != "warning")
       text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));
   }
-  return text;
+  return text + row("cost", describe_cost(RunEstimate(plan)));
 }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include "terminal.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -92,6 +93,17 @@ void catch_interrupts(Hangup hangup) {
 }
 
 bool was_interrupted() { return interrupted != 0; }
+
+std::string rough_time(double seconds) {
+  constexpr double kMinute = 60;
+  constexpr double kHour = 3600;
+  constexpr double kDay = 24 * kHour;
+  if (seconds < 0.95) return fmt::format("{:.1f} s", std::max(seconds, 0.1));
+  if (seconds < 2 * kMinute) return fmt::format("{:.0f} s", seconds);
+  if (seconds < 2 * kHour) return fmt::format("{:.0f} min", seconds / kMinute);
+  if (seconds < 2 * kDay) return fmt::format("{:.0f} h", seconds / kHour);
+  return fmt::format("{:.0f} days", seconds / kDay);
+}
 
 std::string progress_bar(std::size_t done, std::size_t total) {
   constexpr std::size_t kWidth = 30;

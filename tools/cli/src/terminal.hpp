@@ -35,6 +35,9 @@ enum class Hangup : std::uint8_t { kInterrupts, kKills };
 void catch_interrupts(Hangup hangup = Hangup::kInterrupts);
 bool was_interrupted();
 
+/// As in "40 s" or "3 h".
+std::string rough_time(double seconds);
+
 /// "[#####...............] 3 of 12".
 std::string progress_bar(std::size_t done, std::size_t total);
 

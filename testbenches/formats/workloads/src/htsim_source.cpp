@@ -62,6 +62,12 @@ class MatrixSource final : public ListSource {
   bool couples_hosts() const override { return !matrix_.triggers.empty(); }
   std::optional<std::int64_t> message_count() const override { return matrix_.connections.size(); }
 
+  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
+    for (const HtsimMatrix::Connection& connection : matrix_.connections)
+      note(Demand::of(connection.message));
+    return true;
+  }
+
   std::vector<std::string> input_warnings() const override {
     if (!matrix_.has_priorities) return {};
     return {

@@ -25,7 +25,7 @@ RxDescriptor malformed() {
 template <>
 struct Prefetcher<SendQueue> {
   static void fetch_work(const SendQueue& queue) {
-    prefetch<2>(queue.requester_.get());
+    prefetch<3>(queue.requester_.get());
     if (!queue.requests_.empty()) prefetch_all(&queue.requests_.front(), 1);
   }
 };
@@ -372,7 +372,8 @@ void RdmaEndpoint::on_close(Picoseconds now) {
 
 void RdmaEndpoint::prefetch_for(bool receives_data) const {
   if (!receives_data) Prefetcher<SendQueue>::fetch_work(sends_);
-  prefetch<2>(control_.get());
+  prefetch<3>(control_.get());
+  if (receives_data && transport_.receiver()) prefetch<2>(&*transport_.receiver());
 }
 
 }  // namespace weft

@@ -15,6 +15,7 @@
 #include <weft/base/registry.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/base/table.hpp>
+#include <weft/traffic/demand.hpp>
 #include <weft/traffic/host_program.hpp>
 
 namespace weft {
@@ -85,6 +86,10 @@ class Source {
   /// How many messages there will be, if that is known.
   virtual std::optional<std::int64_t> message_count() const = 0;
 
+  /// Tells what it expects to send between servers, from its start to its end, for estimates and to
+  /// balance threads. It may be asked at any time. Returns false if it cannot say.
+  virtual bool forecast(Picoseconds /*stop_ps*/, const DemandSink& /*note*/) const { return false; }
+
   /// In a few words, for `weft check`.
   virtual std::string description() const;
 
@@ -151,6 +156,7 @@ class ListSource : public Source {
   bool couples_hosts() const override { return typeid(*this) != typeid(ListSource); }
   std::optional<Message> next() override;
   std::optional<std::int64_t> message_count() const override { return messages_.size(); }
+  bool forecast(Picoseconds stop_ps, const DemandSink& note) const override;
 
  private:
   std::vector<Message> messages_;

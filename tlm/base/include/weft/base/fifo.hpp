@@ -24,7 +24,7 @@ class Fifo {
   Item& back() { return (*this)[size_ - 1]; }
 
   Item& push(Item item) {
-    if (size_ > mask_ || ring_.empty()) grow();
+    if (size_ == capacity_) grow();
     return (*this)[size_++] = std::move(item);
   }
 
@@ -49,11 +49,13 @@ class Fifo {
     std::vector<Item> larger(ring_.empty() ? 1 : 2 * ring_.size());
     for (std::size_t place = 0; place < size_; ++place) larger[place] = std::move((*this)[place]);
     ring_ = std::move(larger);
-    mask_ = static_cast<std::uint32_t>(ring_.size() - 1);
+    capacity_ = static_cast<std::uint32_t>(ring_.size());
+    mask_ = capacity_ - 1;
     first_ = 0;
   }
 
   std::vector<Item> ring_;  ///< a power of two long
+  std::uint32_t capacity_ = 0;
   std::uint32_t mask_ = 0;
   std::uint32_t first_ = 0;
   std::uint32_t size_ = 0;

@@ -45,11 +45,7 @@ class Pool {
   const Item* data() const { return items_.data(); }
   Slot slot_count() const { return end_; }
   /// Any number will do, so the caller needs no test.
-  void prefetch_slot(Slot slot) const {
-    const Item* item = items_.data() + (slot < end_ ? slot : 0);
-    prefetch(item);
-    prefetch(reinterpret_cast<const char*>(item) + sizeof(Item) - 1);
-  }
+  void prefetch_slot(Slot slot) const { prefetch_all(items_.data() + (slot < end_ ? slot : 0), 1); }
 
  private:
   [[gnu::noinline]] Slot grow() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 namespace weft {
@@ -18,10 +17,15 @@ inline void prefetch(const void* object) {
   asm volatile("");
 }
 
+inline void prefetch_bytes(const void* first, std::size_t bytes) {
+  const auto* start = static_cast<const char*>(first);
+  for (std::size_t at = 0; at < bytes; at += kCacheLineBytes) prefetch(start + at);
+  prefetch(start + bytes - 1);  // the first may lie anywhere in its line
+}
+
 template <class Item>
 inline void prefetch_all(const Item* first, std::size_t count) {
-  const auto* bytes = reinterpret_cast<const char*>(first);
-  for (std::size_t at = 0; at < count * sizeof(Item); at += kCacheLineBytes) prefetch(bytes + at);
+  if (count > 0) prefetch_bytes(first, count * sizeof(Item));
 }
 
 template <class Item>
@@ -32,9 +36,7 @@ inline void prefetch_all(const std::vector<Item>& items) {
 /// For code that says which memory it will use, to have that fetched at once.
 struct FetchNow {
   void operator()(const void* first, std::size_t bytes) const {
-    const auto start = reinterpret_cast<std::uintptr_t>(first);
-    for (auto line = start - start % kCacheLineBytes; line < start + bytes; line += kCacheLineBytes)
-      prefetch(reinterpret_cast<const void*>(line));
+    if (bytes > 0) prefetch_bytes(first, bytes);
   }
 };
 

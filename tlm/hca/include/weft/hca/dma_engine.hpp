@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <list>
 #include <unordered_map>
 
@@ -52,10 +53,26 @@ class ContextCache {
   explicit ContextCache(std::int64_t entries) : entries_(static_cast<std::size_t>(entries)) {}
 
   /// Returns true on a hit. Either way, the context is then the newest.
-  bool touch(ContextId context);
+  bool touch(ContextId context) {
+    if (context == newest_[1]) {
+      std::swap(newest_[0], newest_[1]);
+      is_pair_swapped_ = !is_pair_swapped_;
+    }
+    return context == newest_[0] || touch_older(context);
+  }
   void evict(ContextId context);
 
  private:
+  static constexpr ContextId kNoContext = ~ContextId{0};
+
+  [[gnu::noinline]] bool touch_older(ContextId context);
+  void settle_pair();
+  void note_pair();
+
+  /// An adapter mostly goes between one that sends and one that receives. So the first two of the
+  /// list are here too, and change places in it only when it is next needed.
+  std::array<ContextId, 2> newest_{kNoContext, kNoContext};
+  bool is_pair_swapped_ = false;
   std::size_t entries_;
   std::list<ContextId> newest_first_;
   std::unordered_map<ContextId, std::list<ContextId>::iterator> places_;

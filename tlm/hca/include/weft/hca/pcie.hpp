@@ -113,6 +113,7 @@ class PcieLink {
   void count_tag_time(Picoseconds time) { tag_time_ps_ += time; }
 
   const PcieConfig& config() const { return config_; }
+  void prefetch_tags() const { tags_free_ps_.prefetch_ends(); }
 
   /// When all that has been asked for will be done.
   Picoseconds busy_until() const { return std::max(writes_free_ps_, completions_free_ps_); }
@@ -142,13 +143,20 @@ class PcieLink {
                         Picoseconds earliest_ps);
   Picoseconds wire_ps(Bytes bytes, Bytes header_bytes) const;
   Picoseconds end_of(Bytes bytes, Picoseconds wire_ps, const MemoryPath& path, Picoseconds start_ps,
-                     Slowed& slowed) const;
+                     Slowed& slowed) const {
+    return path.rate || !slowdowns_.empty() ? slowed_end_of(bytes, wire_ps, path, start_ps, slowed)
+                                            : start_ps + wire_ps;
+  }
+  [[gnu::noinline]] Picoseconds slowed_end_of(Bytes bytes, Picoseconds wire_ps,
+                                              const MemoryPath& path, Picoseconds start_ps,
+                                              Slowed& slowed) const;
 
   PcieConfig config_;
   std::unique_ptr<ReadEngine> own_engine_;
   double ps_per_byte_;
   Picoseconds request_ps_;
   Picoseconds request_spacing_ps_;  ///< that, or the engine's interval
+  Picoseconds full_completion_ps_;  ///< of the answer to a request of the largest size
   Picoseconds requests_free_ps_ = 0;
   Picoseconds writes_free_ps_ = 0;
   Picoseconds completions_free_ps_ = 0;

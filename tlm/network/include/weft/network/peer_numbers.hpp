@@ -14,12 +14,16 @@ class PeerNumbers {
   /// If it `serves_all_hosts`, one that has used up its share at a destination borrows another's.
   PeerNumbers(HostId hosts, bool serves_all_hosts);
 
+  /// How many one host has at each destination.
+  static std::uint32_t share_of_each(HostId hosts) { return PeerNumbers(hosts, false).serials(); }
+
   /// Throws InputError if no number is left.
   QueuePairNumber take(HostId source, HostId destination);
   /// Returns false if it was not in use.
   bool give_back(HostId source, HostId destination, QueuePairNumber number);
 
  private:
+  std::uint32_t serials() const;
   QueuePairNumber borrow(HostId destination);
   QueuePairNumber number_of(HostId source, std::uint32_t serial) const;
 

@@ -10,7 +10,7 @@
 namespace weft {
 
 /// How much of an actor, from its Actor base on, is fetched before it is told to prefetch.
-constexpr std::size_t kActorCacheLines = 4;
+constexpr std::size_t kActorCacheLines = 5;
 
 /// Runs actors as logical processes: each in its turn runs all of its events in a window of time,
 /// so its state is fetched once for them all. That gives the results of strict time order, provided

@@ -1,0 +1,149 @@
+// A run's cost, from the work that its plan foretells. The unit costs are fitted to runs of many
+// kinds on the machine of docs/performance.md, and scripts/benchmark-estimates checks them.
+
+#include <algorithm>
+#include <cmath>
+
+#include <weft/base/random.hpp>
+#include <weft/harness/forecast.hpp>
+
+namespace weft {
+namespace {
+
+// Seconds. A packet is a data packet or an acknowledgement.
+constexpr double kStartSeconds = 0.01;
+constexpr double kPortSeconds = 6e-6;
+constexpr double kMessageSeconds = 2e-6;
+constexpr double kPlainSwitchPacketSeconds = 0.2e-6;
+constexpr double kPipelinePacketSeconds = 0.15e-6;
+constexpr double kCrossbarPacketSeconds = 0.3e-6;
+constexpr double kHostPacketSeconds = 0.3e-6;
+constexpr double kDmaPacketSeconds = 0.6e-6;
+/// All that is for a fabric that fits in the cache. It grows by this much of itself each time that
+/// the hosts at work double beyond so many.
+constexpr double kSlowingEachDoubling = 0.2;
+constexpr double kHostsInTheCache = 128;
+
+// Bytes.
+constexpr double kProgramBytes = 14e6;
+constexpr double kHostBytes = 3500;
+constexpr double kPortBytes = 2200;
+constexpr double kFlowBytes = 3000;
+constexpr double kPacketBytes = 160;
+/// For each host that sends.
+constexpr double kPacketsUnderWay = 100;
+
+/// The switches between two hosts.
+double switches_between(const FabricPlan& plan, HostId source, HostId destination) {
+  const Topology& topology = plan.topology;
+  if (topology.first_host_of_part(source) != topology.first_host_of_part(destination)) return 0;
+  double count = 0;
+  for (NodeId node = topology.link({source, 0}).peer; !topology.is_host(node); ++count) {
+    const PortId port = plan.routes[node - topology.host_count()].usual_port(destination);
+    node = topology.link({node, port}).peer;
+  }
+  return count;
+}
+
+double mean_switches_between(const FabricPlan& plan) {
+  constexpr int kSamples = 512;
+  const HostId hosts = plan.topology.host_count();
+  Random random(0, "pairs");
+  double total = 0;
+  for (int sample = 0; sample < kSamples; ++sample) {
+    const auto source = static_cast<HostId>(random.below(hosts));
+    total += switches_between(plan, source,
+                              static_cast<HostId>((source + 1 + random.below(hosts - 1)) % hosts));
+  }
+  return total / kSamples;
+}
+
+/// A mean over the switches.
+double switch_packet_seconds(const FabricPlan& plan) {
+  double total = 0;
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    const SwitchConfig& config = plan.switch_config(node);
+    total += kPlainSwitchPacketSeconds +
+             (config.pipeline.forwarding_cycles() > 0 ? kPipelinePacketSeconds : 0) +
+             (config.crossbar ? kCrossbarPacketSeconds : 0);
+  }
+  return total / std::max<NodeId>(1, plan.topology.switch_count());
+}
+
+/// What all the traffic adds up to.
+struct Work {
+  explicit Work(const RunPlan& plan, const TrafficForecast& forecast);
+
+  double messages = 0;
+  double listed_flows = 0;   ///< which the plan holds
+  double opening_flows = 0;  ///< of those, the ones that start at time zero
+  double data_packets = 0;
+  double data_hops = 0;
+  double switch_packets = 0;
+  double host_seconds = 0;
+  double busy_hosts = 0;
+};
+
+Work::Work(const RunPlan& plan, const TrafficForecast& forecast) {
+  const FabricPlan& fabric = plan.fabric;
+  const double mean_switches = mean_switches_between(fabric);
+  // A tree has a link for each host, and about one for each switch that has hosts.
+  const double tree_links =
+      1 + 2 * ratio(fabric.topology.switch_count(), 5 * fabric.topology.host_count());
+  forecast.for_each([&](const Demand& demand) {
+    const HcaConfig& adapter = fabric.hca_config(demand.source);
+    const double each =
+        std::ceil(demand.mean_bytes / static_cast<double>(fabric.link.framing.mtu_bytes));
+    const double data = each * demand.messages;
+    const double packets =
+        data +
+        std::ceil(each / static_cast<double>(adapter.reliability.ack_every)) * demand.messages;
+    const bool is_reduced = demand.goal == Demand::Goal::kAggregationTree;
+    const double switches = is_reduced ? 2 * tree_links - 1
+                            : demand.goal == Demand::Goal::kAnyHost
+                                ? mean_switches
+                                : switches_between(fabric, demand.source, demand.destination);
+    messages += demand.messages;
+    listed_flows += demand.messages <= 1 ? 1 : 0;
+    opening_flows += demand.messages <= 1 && demand.start_ps == 0 ? 1 : 0;
+    data_packets += data;
+    data_hops += data * (switches + 1);
+    switch_packets += packets * switches;
+    host_seconds +=
+        packets * (kHostPacketSeconds + (adapter.dma.is_instant() ? 0 : kDmaPacketSeconds));
+  });
+  for (const double load : forecast.host_loads()) busy_hosts += load > 0 ? 1 : 0;
+}
+
+double route_bytes(const FabricPlan& plan) {
+  std::size_t bytes = 0;
+  for (const RouteTable& table : plan.routes)
+    bytes += table.way_to_edge.size() * sizeof(RouteTable::Way) +
+             table.fixed_port.size() * sizeof(PortId);
+  return static_cast<double>(bytes);
+}
+
+}  // namespace
+
+RunEstimate::RunEstimate(const RunPlan& plan) {
+  const FabricPlan& fabric = plan.fabric;
+  const TrafficForecast forecast(plan);
+  const Work work(plan, forecast);
+  const auto ports = static_cast<double>(2 * fabric.topology.link_count());
+  const double slowing =
+      1 + kSlowingEachDoubling * std::log2(std::max(1.0, work.busy_hosts / kHostsInTheCache));
+  data_hops = work.data_hops;
+  cpu_seconds = kStartSeconds + ports * kPortSeconds +
+                slowing * (work.messages * kMessageSeconds + work.host_seconds +
+                           work.switch_packets * switch_packet_seconds(fabric));
+  peak_bytes = kProgramBytes + fabric.topology.host_count() * kHostBytes + ports * kPortBytes +
+               route_bytes(fabric) + work.listed_flows * sizeof(Message) +
+               std::max(work.opening_flows, work.busy_hosts) * kFlowBytes +
+               std::min(work.data_packets, work.busy_hosts * kPacketsUnderWay) * kPacketBytes;
+
+  for (const std::string& name : forecast.unknown_sources()) omissions.push_back("traffic." + name);
+  if (!plan.scenario.settings.names_in("rtl").empty()) omissions.emplace_back("the RTL");
+  if (fabric.has_processes()) omissions.emplace_back("the modules that have processes");
+}
+
+}  // namespace weft
