@@ -20,9 +20,10 @@ class TwoChoices final : public weft::RoutingPolicy {
   weft::Random random_;
 };
 
-const weft::RoutingPolicies::Entry kTwoChoices("two_choices",
-                                               [](const weft::RouterContext& context) {
-                                                 return std::make_unique<TwoChoices>(context);
-                                               });
+const weft::RoutingPolicies::ThreadSafeEntry kTwoChoices("two_choices",
+                                                         [](const weft::RouterContext& context) {
+                                                           return std::make_unique<TwoChoices>(
+                                                               context);
+                                                         });
 
 }  // namespace

@@ -173,7 +173,8 @@ TEST(Run, ShowsProgressOnATerminal) {
       workspace
           .shell("script -qec 'timeout --foreground -s INT 3 weft run s.toml' /dev/null </dev/null")
           .out,
-      HasSubstr("of 100 s simulated"));
+      testing::ContainsRegex(
+          "of 100 s simulated, [0-9,]+ flows finished, about [0-9]+ [a-z]+ left"));
 }
 
 TEST(Check, PrintsTheLedgerAndTheFabricsSize) {

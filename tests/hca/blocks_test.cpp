@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include <weft/base/random.hpp>
 #include <weft/hca/detail/receive_buffer.hpp>
+#include <weft/hca/dma_engine.hpp>
 #include <weft/transport/detail/dcqcn.hpp>
 #include <weft/transport/detail/receive_queue.hpp>
 #include <weft/transport/detail/send_queue.hpp>
@@ -142,6 +144,27 @@ TEST(Dcqcn, TheByteCounterRaisesTheRateWithoutTheTimer) {
   EXPECT_EQ(control.rate(5 * kUs), cut);
   control.on_packet_sent(1, 6 * kUs);
   EXPECT_EQ(control.rate(6 * kUs), (cut + 100e9) / 2);
+}
+
+TEST(ContextCache, HitsAsAPlainListOfTheLastUsedDoes) {
+  Random random(1, "contexts");
+  for (const std::size_t entries : {1, 2, 3, 5}) {
+    ContextCache cache(static_cast<std::int64_t>(entries));
+    std::vector<ContextId> oldest_first;
+    for (int step = 0; step < 5000; ++step) {
+      const ContextId context = random.below(random.chance(0.7) ? 2 : 7);
+      const auto place = std::find(oldest_first.begin(), oldest_first.end(), context);
+      const bool is_held = place != oldest_first.end();
+      if (is_held) oldest_first.erase(place);
+      if (random.chance(0.05)) {
+        cache.evict(context);
+        continue;
+      }
+      ASSERT_EQ(cache.touch(context), is_held);
+      if (oldest_first.size() == entries) oldest_first.erase(oldest_first.begin());
+      oldest_first.push_back(context);
+    }
+  }
 }
 
 }  // namespace weft

@@ -187,8 +187,9 @@ TEST(WindowQueue, GivesEachInstantsEventsInOrderAsMoreAreAdded) {
       reference.insert(event);
     };
     for (int i = 0; i < 3000; ++i) add_from(777);
-    for (std::vector<Event> batch; !agenda.empty();) {
-      agenda.pop_instant(batch);
+    while (!agenda.empty()) {
+      const EventSpan instant = agenda.pop_instant();
+      const std::vector<Event> batch(instant.begin(), instant.end());
       for (const Event& event : batch) {
         ASSERT_FALSE(*reference.begin() < event);
         reference.erase(reference.begin());

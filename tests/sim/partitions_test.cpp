@@ -49,6 +49,20 @@ TEST(Channel, OrdersLettersByTimeAndRankWhereverTheyComeFrom) {
                                 std::pair(350, 'd')));
 }
 
+TEST(Partitions, ThrowTheEarliestErrorOfAWindow) {
+  StoppedClock clock;
+  Scheduler first(clock);
+  Partitions partitions(first);
+  partitions.split(3, /*lookahead_ps=*/100, /*threads=*/3);
+  Channel<char> channel(partitions, EventPhase::kControl, [](PartitionId /*here*/, char letter) {
+    throw std::runtime_error(std::string(1, letter));
+  });
+  channel.send(0, 0, 260, /*rank=*/0, 'b');
+  channel.send(0, 1, 270, /*rank=*/0, 'c');
+  channel.send(0, 2, 250, /*rank=*/0, 'a');
+  EXPECT_EQ(error_of([&] { partitions.run_until(1000); }), "a");
+}
+
 TEST(PeerNumbers, NeverClashAtADestination) {
   PeerNumbers numbers(kMaxHosts, /*serves_all_hosts=*/false);
   std::set<QueuePairNumber> taken;

@@ -1,5 +1,6 @@
 // Switches that run apart, against the same fabric in strict time order.
 
+#include <weft/harness/result_folder.hpp>
 #include <weft/regression/random_scenario.hpp>
 
 #include "support/testing.hpp"
@@ -7,14 +8,23 @@
 namespace weft {
 namespace {
 
-/// A packet capture makes the wheel keep strict order.
+/// A port that is traced to SystemC makes the wheel keep strict order.
+[[noreturn]] void write_files_in_strict_order(const std::string& folder) {
+  Testbench bench("bench", Scenario::load(folder + "/fabric.toml"));
+  bench.mute_reports();
+  bench.trace_ports(sc_core::sc_create_vcd_trace_file((folder + "/ports").c_str()), "host0");
+  ResultFolder files(folder + "/strict", bench);
+  files.finish(run_alone(bench), {});
+  std::_Exit(EXIT_SUCCESS);
+}
+
 void expect_same_in_strict_order(const std::string& toml, const Workspace& workspace = {}) {
   SCOPED_TRACE(toml);
   workspace.write("fabric.toml", toml);
-  const auto outcome = workspace.shell(
-      "weft run fabric.toml --out apart && weft run fabric.toml --out strict --capture host0:"
-      "$(sed -n 2p apart/ports.csv | cut -d, -f2)");
+  const auto outcome = workspace.shell("weft run fabric.toml --out apart --threads 1");
   ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
+  // In a process of its own, since each can elaborate only once.
+  ASSERT_EXIT(write_files_in_strict_order(workspace.path()), testing::ExitedWithCode(0), "");
   EXPECT_EQ(workspace.results_in("apart").metrics, workspace.results_in("strict").metrics);
   for (const std::string file : {"/flows.csv", "/ports.csv"})
     EXPECT_EQ(workspace.read("apart" + file), workspace.read("strict" + file));

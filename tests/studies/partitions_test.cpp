@@ -4,41 +4,23 @@
 
 #include <weft/regression/random_scenario.hpp>
 
-#include "support/testing.hpp"
+#include "support/same_files.hpp"
 
 namespace weft {
 namespace {
 
-/// Everything but the run's own CPU time and memory.
-std::map<std::string, std::string> summary_in(const Workspace& workspace,
-                                              const std::string& folder) {
-  auto values = test::flatten_json(workspace.read(folder + "/summary.json"));
-  values.erase(values.lower_bound("/host/"), values.lower_bound("/host0"));
-  return values;
-}
-
 void expect_same_when_cut(const std::string& toml, int partitions, const std::string& options = "",
                           const Workspace& workspace = {}) {
-  SCOPED_TRACE(fmt::format("{} partitions of\n{}", partitions, toml));
+  SCOPED_TRACE(toml);
   workspace.write("fabric.toml", toml);
-  const std::string command = "weft run fabric.toml " + options;
-  const auto whole = workspace.shell(command + " --out whole");
-  const auto cut =
-      workspace.shell(fmt::format("{} --out cut --partitions {}", command, partitions));
-  ASSERT_NE(whole.exit_status, 2) << whole.err;
-  ASSERT_EQ(cut.exit_status, whole.exit_status) << cut.err;
-  ASSERT_EQ(workspace.list("cut"), workspace.list("whole"));
-  EXPECT_EQ(summary_in(workspace, "cut"), summary_in(workspace, "whole"));
-  for (const std::string& file : workspace.list("whole")) {
-    if (file == "summary.json") continue;
-    EXPECT_TRUE(workspace.read("cut/" + file) == workspace.read("whole/" + file)) << file;
-  }
+  expect_same_however_run(workspace, "weft run fabric.toml " + options,
+                          {fmt::format("--partitions {}", partitions)});
 }
 
-std::string refusal_of_cut(const std::string& toml, const std::string& options = "") {
+std::string refusal_of_cut(const std::string& toml) {
   const Workspace workspace;
   workspace.write("s.toml", toml + "\ntraffic.t = { pattern = 'incast', size = 100 }");
-  const auto outcome = workspace.shell("weft run s.toml --partitions 2 " + options);
+  const auto outcome = workspace.shell("weft run s.toml --partitions 2");
   EXPECT_EQ(outcome.exit_status, 2);
   return outcome.err;
 }
@@ -84,7 +66,6 @@ TEST(Partitions, MayOutnumberTheDevices) {
 
 TEST(Partitions, AreRefusedWhereNoneCouldRunAhead) {
   EXPECT_THAT(refusal_of_cut("link.length = '0m'"), HasSubstr("a link has no latency"));
-  EXPECT_THAT(refusal_of_cut("", "--out o --capture host0"), HasSubstr("use one partition"));
 }
 
 }  // namespace weft

@@ -11,8 +11,6 @@ namespace {
 
 /// With fewer, a thread spends more time at barriers than it saves.
 constexpr std::int64_t kLinksForAThread = 192;
-/// A thread that has finished its own takes over whole partitions, so each has several.
-constexpr int kPartitionsForAThread = 4;
 
 int threads_that_help(const RunPlan& plan) {
   return static_cast<int>(std::clamp<std::int64_t>(
@@ -24,9 +22,10 @@ int threads_that_help(const RunPlan& plan) {
 PartitionMap divide(RunPlan& plan) {
   CutRequest request;
   request.threads = plan.threads ? *plan.threads : threads_that_help(plan);
-  const int per = getenv("PER") ? atoi(getenv("PER")) : kPartitionsForAThread;
-  request.count = plan.partitions.value_or(
-      request.threads == 1 ? 1 : std::min<int>(per * request.threads, kMaxPartitions));
+  // Modules with processes keep a partition to themselves, which runs while the others rest.
+  const int own_count =
+      request.threads + (request.threads > 1 && plan.fabric.has_processes() ? 1 : 0);
+  request.count = plan.partitions.value_or(std::min<int>(own_count, kMaxPartitions));
   request.may_spread_hosts = true;
   for (const NamedSource& named : plan.sources) {
     if (named.source->couples_hosts()) request.may_spread_hosts = false;

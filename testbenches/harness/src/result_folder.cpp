@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -28,6 +30,35 @@ const char* name_of(Flow::State state) {
     default:
       return "unfinished";
   }
+}
+
+std::string port_row(const NetworkSnapshot& snapshot, PortRef end) {
+  const FabricPlan& plan = snapshot.plan;
+  const Topology& topology = plan.topology;
+  const PortCounters& counters = snapshot.port(end).counters;
+  const Picoseconds end_ps = snapshot.now;
+  const NodeId node = end.node;
+  const Topology::Link& link = topology.link(end);
+  const Picoseconds waited_ps = counters.waiting.elapsed(end_ps);
+  const Bytes tick_bytes =
+      topology.is_host(node) ? kWordBytes : plan.switch_config(node).wait_tick_bytes;
+  return fmt::format(
+      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+      csv_text(topology.node(node).name), link.number, csv_text(topology.node(link.peer).name),
+      topology.link({link.peer, link.peer_port}).number, ratio(link.cable.rate, kGbps),
+      words_in(counters.bytes_sent, counters.packets_sent, plan.link.framing),
+      words_in(counters.bytes_received, counters.packets_received, plan.link.framing),
+      counters.packets_sent, counters.packets_received,
+      scale(waited_ps, link.cable.rate, 8 * tick_bytes * kSecond),
+      counters.dropped(DropCause::kEgressThreshold) + counters.dropped(DropCause::kLinkDown) +
+          counters.dropped(DropCause::kWatchdog) + counters.dropped(DropCause::kLifetime) +
+          counters.dropped(DropCause::kEvicted) + counters.dropped(DropCause::kWred) -
+          counters.watchdog_ingress_drops,
+      counters.receive_errors, format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
+      format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
+      counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,
+      counters.peak_queue_bytes, counters.route_choices, counters.watchdog_trips,
+      fmt::join(counters.drops, ","));
 }
 
 }  // namespace
@@ -76,32 +107,18 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
   for (const DropCauseName& cause : kDropCauses) ports_.write(fmt::format(",drops_{}", cause.key));
   ports_.write("\n");
 
-  const FabricPlan& plan = bench_.plan().fabric;
-  const Topology& topology = plan.topology;
-  bench_.network().snapshot(end_ps).for_each_port([&](PortRef end, const PortCounters& counters) {
-    const NodeId node = end.node;
-    const Topology::Link& link = topology.link(end);
-    const Picoseconds waited_ps = counters.waiting.elapsed(end_ps);
-    const Bytes tick_bytes =
-        topology.is_host(node) ? kWordBytes : plan.switch_config(node).wait_tick_bytes;
-    ports_.write(fmt::format(
-        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
-        csv_text(topology.node(node).name), link.number, csv_text(topology.node(link.peer).name),
-        topology.link({link.peer, link.peer_port}).number, ratio(link.cable.rate, kGbps),
-        words_in(counters.bytes_sent, counters.packets_sent, plan.link.framing),
-        words_in(counters.bytes_received, counters.packets_received, plan.link.framing),
-        counters.packets_sent, counters.packets_received,
-        scale(waited_ps, link.cable.rate, 8 * tick_bytes * kSecond),
-        counters.dropped(DropCause::kEgressThreshold) + counters.dropped(DropCause::kLinkDown) +
-            counters.dropped(DropCause::kWatchdog) + counters.dropped(DropCause::kLifetime) +
-            counters.dropped(DropCause::kEvicted) + counters.dropped(DropCause::kWred) -
-            counters.watchdog_ingress_drops,
-        counters.receive_errors, format_exact_ns(counters.busy_ps), format_exact_ns(waited_ps),
-        format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
-        counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,
-        counters.peak_queue_bytes, counters.route_choices, counters.watchdog_trips,
-        fmt::join(counters.drops, ",")));
-  });
+  // Threads make the rows of a batch of devices, which is then written in order.
+  constexpr std::size_t kDevicesABatch = 512;
+  const NetworkSnapshot snapshot = bench_.network().snapshot(end_ps);
+  for (std::size_t first = 0; first < snapshot.devices.size(); first += kDevicesABatch) {
+    std::vector<std::string> rows(std::min(kDevicesABatch, snapshot.devices.size() - first));
+    bench_.wheel().partitions().share_out(rows.size(), [&](std::size_t place) {
+      for (PortRef end{static_cast<NodeId>(first + place)};
+           end.port < snapshot.devices[end.node].ports.size(); ++end.port)
+        rows[place] += port_row(snapshot, end);
+    });
+    for (const std::string& of_device : rows) ports_.write(of_device);
+  }
 }
 
 }  // namespace weft

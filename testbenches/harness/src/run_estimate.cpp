@@ -26,8 +26,9 @@ constexpr double kHostsInTheCache = 128;
 
 // Bytes.
 constexpr double kProgramBytes = 14e6;
-constexpr double kHostBytes = 3500;
-constexpr double kPortBytes = 2200;
+constexpr double kHostBytes = 1500;
+constexpr double kPortBytes = 1600;
+constexpr double kPlanAndSnapshotBytes = 700;  ///< for each port
 constexpr double kFlowBytes = 3000;
 constexpr double kPacketBytes = 160;
 /// For each host that sends.
@@ -125,6 +126,11 @@ double route_bytes(const FabricPlan& plan) {
 
 }  // namespace
 
+double RunEstimate::device_bytes(const Topology& topology) {
+  return topology.host_count() * kHostBytes +
+         static_cast<double>(2 * topology.link_count()) * kPortBytes;
+}
+
 RunEstimate::RunEstimate(const RunPlan& plan) {
   const FabricPlan& fabric = plan.fabric;
   const TrafficForecast forecast(plan);
@@ -136,7 +142,7 @@ RunEstimate::RunEstimate(const RunPlan& plan) {
   cpu_seconds = kStartSeconds + ports * kPortSeconds +
                 slowing * (work.messages * kMessageSeconds + work.host_seconds +
                            work.switch_packets * switch_packet_seconds(fabric));
-  peak_bytes = kProgramBytes + fabric.topology.host_count() * kHostBytes + ports * kPortBytes +
+  peak_bytes = kProgramBytes + device_bytes(fabric.topology) + ports * kPlanAndSnapshotBytes +
                route_bytes(fabric) + work.listed_flows * sizeof(Message) +
                std::max(work.opening_flows, work.busy_hosts) * kFlowBytes +
                std::min(work.data_packets, work.busy_hosts * kPacketsUnderWay) * kPacketBytes;

@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <malloc.h>
 #include <new>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <weft/base/crew.hpp>
 #include <weft/base/huge_pages.hpp>
 
 namespace weft {
@@ -29,6 +32,24 @@ void gather_heap_on_huge_pages() {
   if (bytes < kMinHeapBytes || bytes <= gathered_bytes + gathered_bytes / 16) return;
   madvise(kHeapStart, static_cast<std::size_t>(bytes), kCollapse);
   gathered_bytes = bytes;
+}
+
+/// The room is made by a block that comes from the heap, and is not given back when it is freed.
+void reserve_heap(std::size_t bytes, int threads) {
+  constexpr int kMostMappings = 65'536;  // the C library's default
+  if (bytes < kMinHeapBytes) return;
+  mallopt(M_TRIM_THRESHOLD, -1);
+  mallopt(M_MMAP_MAX, 0);
+  auto* block = static_cast<char*>(std::malloc(bytes));
+  mallopt(M_MMAP_MAX, kMostMappings);
+  if (block == nullptr) return;
+  char* first = next_huge_page(block);
+  const auto pages = static_cast<std::size_t>((block + bytes - first) / kHugePageBytes);
+  madvise(first, pages * kHugePageBytes, MADV_HUGEPAGE);
+  Crew(threads).run(pages, [first](std::size_t page) {
+    *static_cast<volatile char*>(first + page * kHugePageBytes) = 0;
+  });
+  std::free(block);
 }
 
 void* allocate_on_huge_pages(std::size_t bytes, std::size_t alignment) {

@@ -30,6 +30,11 @@ void Measurements::offer(const Resource& resource, const Busiest& use) {
   uses_[&resource].offer(use);
 }
 
+void Measurements::append(const Measurements& other) {
+  for (const auto& [counter, amount] : other.amounts_) add(*counter, amount);
+  for (const auto& [resource, use] : other.uses_) offer(*resource, use);
+}
+
 std::int64_t Measurements::amount_of(const Counter& counter) const {
   const auto entry = amounts_.find(&counter);
   return entry == amounts_.end() ? 0 : entry->second;

@@ -135,16 +135,31 @@ bool PacketNetwork::has_queued_packets() const {
   return candidates != 0 && activity().packets_held > 0;
 }
 
+/// Threads take runs of devices, unless some device needs the kernel's.
+void PacketNetwork::add_devices_to(NetworkSnapshot& snapshot) const {
+  constexpr std::size_t kDevicesARun = 128;
+  bool is_shared = plan().kernel_nodes.empty();
+  for (NodeId id = 0; is_shared && id < devices_.size(); ++id)
+    is_shared = plan().is_thread_safe(id);
+  const std::size_t length = is_shared ? kDevicesARun : devices_.size();
+  std::vector<Measurements> of_runs((devices_.size() + length - 1) / length);
+  snapshot.devices.resize(devices_.size());
+  context_.partitions.share_out(of_runs.size(), [&](std::size_t run) {
+    const BlockReport report(of_runs[run], snapshot.now);
+    const std::size_t end = std::min(devices_.size(), (run + 1) * length);
+    for (auto id = static_cast<NodeId>(run * length); id < end; ++id) {
+      snapshot.devices[id] = devices_[id]->snapshot(report.at_node(id));
+      snapshot.devices[id].ports.resize(plan().topology.node(id).ports.size());
+    }
+  });
+  for (const Measurements& of_run : of_runs) snapshot.measurements.append(of_run);
+  for (const DeviceSnapshot& device : snapshot.devices) snapshot.packets += device.packets;
+}
+
 NetworkSnapshot PacketNetwork::snapshot(Picoseconds now) const {
   NetworkSnapshot snapshot{plan(), now};
   const BlockReport report(snapshot.measurements, now);
-  snapshot.devices.reserve(devices_.size());
-  for (NodeId id = 0; id < devices_.size(); ++id) {
-    DeviceSnapshot& device =
-        snapshot.devices.emplace_back(devices_[id]->snapshot(report.at_node(id)));
-    device.ports.resize(plan().topology.node(id).ports.size());
-    snapshot.packets += device.packets;
-  }
+  add_devices_to(snapshot);
   wiring_.add_to(snapshot);
   partitions_.front().faults.report(report);  // every partition follows all the faults
   for (HostId host = 0; host < plan().topology.host_count(); ++host)

@@ -86,11 +86,15 @@ void Partitions::run_round(Picoseconds end_ps, Picoseconds first_end_ps) {
   if (busy < 2) {
     for (PartitionId partition = 0; partition < count_; ++partition) work(partition);
   } else {
-    const auto start = std::chrono::steady_clock::now();
-    crew_->run(count_, work);
-    parallel_time_ += std::chrono::steady_clock::now() - start;
+    share_out(count_, work);
   }
   throw_earliest_error();
+}
+
+void Partitions::share_out(std::size_t tasks, const std::function<void(std::size_t)>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  crew_->run(tasks, work);
+  parallel_time_ += std::chrono::steady_clock::now() - start;
 }
 
 void Partitions::run_member(PartitionId partition, Picoseconds end_ps) {

@@ -5,10 +5,12 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/crew.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/base/huge_pages.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
 #include <weft/fabric/detail/topology_text.hpp>
+#include <weft/harness/forecast.hpp>
 #include <weft/harness/result_folder.hpp>
 #include <weft/report/run_report.hpp>
 #include <weft/traces/detail/traces.hpp>
@@ -86,6 +88,8 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   if (plan.sources.empty() && plan.fabric.own_sources().empty()) {
     throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
   }
+  reserve_heap(static_cast<std::size_t>(RunEstimate::device_bytes(plan.fabric.topology)),
+               plan.threads.value_or(usable_cores()));
   Testbench bench("weft", std::move(plan));
   bench.mute_reports();
   if (threading.threads > 1 && !bench.partition_map().why_uncut().empty())

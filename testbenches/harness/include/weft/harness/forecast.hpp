@@ -44,6 +44,9 @@ class TrafficForecast {
 struct RunEstimate {
   explicit RunEstimate(const RunPlan& plan);
 
+  /// The part of `peak_bytes` that its devices take as they are built.
+  static double device_bytes(const Topology& topology);
+
   double data_hops = 0;
   double cpu_seconds = 0;  ///< on one thread
   double peak_bytes = 0;

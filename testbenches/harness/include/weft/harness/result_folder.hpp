@@ -22,7 +22,7 @@ class ResultFolder : public OutputFolder {
   void write_flow(const Flow& flow);
   void write_ports(Picoseconds end_ps);
 
-  const Testbench& bench_;
+  Testbench& bench_;
   OutputFile& flows_;
   OutputFile& ports_;
   OutputFile& scenario_;

@@ -37,7 +37,7 @@ struct RunPlan {
 
   /// The most that `run_alone` uses. Unset, those that help, of the cores that there are.
   std::optional<int> threads = 1;
-  /// Into how many parts the fabric is cut. Unset, a few for each thread.
+  /// Into how many parts the fabric is cut. Unset, one for each thread.
   std::optional<PartitionId> partitions{};
   /// False leaves the ports and blocks of Weft's own devices out of SystemC's hierarchy, which
   /// makes a large fabric far smaller and quicker to build.

@@ -12,6 +12,11 @@ namespace weft {
 /// before Linux 6.1. The heap is the whole process's, so only a program's own commands may call it.
 void gather_heap_on_huge_pages();
 
+/// Before a large fabric is built: grows the heap by this much, on huge pages that some threads
+/// clear side by side. To fault in small pages one by one takes longer than all the rest of the
+/// building. Only a program's own commands may call it.
+void reserve_heap(std::size_t bytes, int threads);
+
 /// For std::free. Large blocks are not in the heap, and so ask for huge pages of their own.
 void* allocate_on_huge_pages(std::size_t bytes, std::size_t alignment);
 

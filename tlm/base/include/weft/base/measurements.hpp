@@ -64,6 +64,8 @@ class Measurements {
  public:
   void add(const Counter& counter, std::int64_t amount);
   void offer(const Resource& resource, const Busiest& use);
+  /// As if the other's blocks had reported here, after those that have.
+  void append(const Measurements& other);
 
   std::int64_t amount_of(const Counter& counter) const;
   /// Those that were used at all, in order of rank.

@@ -75,6 +75,7 @@ class PacketNetwork final : public sc_core::sc_module,
 
   std::deque<FabricPartition> make_partitions();
   std::vector<std::unique_ptr<NodeModule>> make_devices();
+  void add_devices_to(NetworkSnapshot& snapshot) const;
   void before_end_of_elaboration() override { wiring_.bind(devices_); }
   FabricPartition& partition_of(NodeId node) {
     return partitions_[context_.partition_map.of(node)];

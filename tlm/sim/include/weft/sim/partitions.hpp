@@ -29,7 +29,7 @@ class Partitions {
   void split(PartitionId count, Picoseconds lookahead_ps, int threads = 1);
 
   PartitionId count() const { return count_; }
-  int threads() const { return crew_ ? crew_->threads() : 1; }
+  int threads() const { return crew_->threads(); }
   Scheduler& scheduler(PartitionId partition) const { return *members_[partition].scheduler; }
 
   /// A further partition, with no devices, for whatever serves the whole run. It runs through each
@@ -63,6 +63,8 @@ class Partitions {
   void run_until(Picoseconds end_ps, Picoseconds horizon_ps = 0);
   bool has_open_window() const { return is_window_open_; }
 
+  /// Between events, lends the threads for other work: as Crew::run.
+  void share_out(std::size_t tasks, const std::function<void(std::size_t)>& work);
   /// The elapsed time spent on work that threads can share.
   std::chrono::duration<double> parallel_time() const { return parallel_time_; }
 
@@ -93,7 +95,7 @@ class Partitions {
   std::set<Picoseconds> barriers_ps_;
   std::vector<std::function<void()>> barrier_calls_;
   std::chrono::steady_clock::duration parallel_time_{};
-  std::optional<Crew> crew_;
+  std::optional<Crew> crew_{1};
 };
 
 }  // namespace weft

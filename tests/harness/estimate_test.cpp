@@ -1,0 +1,59 @@
+// What `weft check` foretells. The work is counted here; scripts/benchmark-estimates has the times.
+
+#include <weft/harness/forecast.hpp>
+
+#include "support/testing.hpp"
+
+namespace weft {
+namespace {
+
+/// Four leaves of four hosts, so a path has two links or four.
+double hops_foretold(const std::string& traffic) {
+  return RunEstimate(RunPlan(Scenario::parse("fabric.topology = 'leaf_spine'\n" + traffic)))
+      .data_hops;
+}
+
+}  // namespace
+
+TEST(Estimate, CountsTheHopsOfListedFlows) {
+  EXPECT_EQ(hops_foretold("traffic.t = { pattern = 'incast', size = '40KiB' }"),
+            10 * (3 * 2 + 12 * 4));
+  EXPECT_EQ(hops_foretold("traffic.t = { pattern = 'bandwidth', size = '8KiB', iterations = 50 }"),
+            2 * 50 * 2);
+}
+
+/// In 100 us a 400 Gb/s link carries 5 MB.
+TEST(Estimate, StopsAtWhatTheLinksCarryBeforeTheStop) {
+  constexpr double kPackets = 5e6 / 4096;
+  constexpr double kMeanLinks = (3 * 2 + 12 * 4) / 15.0;
+  EXPECT_NEAR(hops_foretold("stop = '100us'\ntraffic.t = { pattern = 'incast', size = '1GiB' }"),
+              kPackets * kMeanLinks, 1);
+  for (const double load : {0.25, 1.0}) {
+    const double hops = hops_foretold(fmt::format(
+        "stop = '100us'\ntraffic.t = {{ pattern = 'uniform', size = '64KiB', load = {} }}", load));
+    EXPECT_NEAR(hops / (16 * load * kPackets * kMeanLinks), 1, 0.05);
+  }
+}
+
+/// Each rank of a ring sends 2 (n - 1) / n of the buffer, and one in four to another leaf.
+TEST(Estimate, FollowsACollective) {
+  EXPECT_NEAR(
+      hops_foretold("traffic.t = { pattern = 'all_reduce', algorithm = 'ring', size = '64MiB' }"),
+      16384 * 30 / 16.0 * (12 * 2 + 4 * 4), 1);
+  EXPECT_NEAR(hops_foretold("traffic.t = { pattern = 'all_to_all', size = '1MiB' }"),
+              16 * 16 * (3 * 2 + 12 * 4), 1);
+}
+
+TEST(Estimate, IsPrintedByCheck) {
+  const Workspace workspace;
+  workspace.write(
+      "s.toml", "traffic.t = { pattern = 'flows', flows = [{ src = 0, dst = 1, size = '4GiB' }] }");
+  EXPECT_THAT(
+      workspace.shell("weft check s.toml").out,
+      testing::ContainsRegex("cost +roughly 2,100,000 data hops, [0-9.]+ s of CPU and [0-9]+ MiB"));
+  EXPECT_EQ(std::stod(test::flatten_json(workspace.shell("weft check s.toml --json").out)
+                          .at("/estimate/data_hops")),
+            2 << 20);
+}
+
+}  // namespace weft

@@ -1,0 +1,127 @@
+// A run on several threads, against the same run on one.
+
+#include <weft/base/crew.hpp>
+#include <weft/regression/random_scenario.hpp>
+
+#include "support/same_files.hpp"
+
+namespace weft {
+namespace {
+
+const std::vector<std::string> kThreadCounts{"--threads 2", "--threads 3", "--threads 8"};
+
+/// Returns how many threads the last run had.
+int expect_same_on_threads(const std::string& toml, const std::string& options = "",
+                           const Workspace& workspace = {}) {
+  SCOPED_TRACE(toml);
+  workspace.write("s.toml", toml);
+  expect_same_however_run(workspace, "weft run s.toml " + options, kThreadCounts);
+  return threads_used_for(workspace, "cut");
+}
+
+int threads_by_default(const std::string& toml) {
+  const Workspace workspace;
+  workspace.write("s.toml", toml + "\ntraffic.t = { pattern = 'shift', size = 100 }");
+  workspace.shell("weft run s.toml --out out");
+  return threads_used_for(workspace, "out");
+}
+
+const std::string kBusyFatTree = R"(
+  fabric = { topology = "fat_tree", radix = 4 }
+  hca.preset = "connectx7"
+  traffic.busy = { pattern = "poisson", cdf = "sizes.txt", load = 0.9, count = 400 }
+)";
+const std::string kSizes = "1000 0\n100000 1\n";
+
+}  // namespace
+
+/// RANDOM_SCENARIOS sets another number of them.
+TEST(Threads, WriteTheSameFilesOnRandomScenarios) {
+  const char* count = std::getenv("RANDOM_SCENARIOS");
+  for (std::uint64_t seed = 1; seed <= (count != nullptr ? std::stoul(count) : 150); ++seed) {
+    const Workspace workspace;
+    const RandomScenario scenario(1000 + seed);
+    scenario.write_into(workspace.path());
+    expect_same_on_threads(scenario.toml, "", workspace);
+  }
+}
+
+TEST(Threads, WriteTheSameCaptureAndTraces) {
+  for (const char* link : {"leaf2:agg2", "host5"}) {
+    const Workspace workspace;
+    workspace.write("sizes.txt", kSizes);
+    EXPECT_EQ(expect_same_on_threads(kBusyFatTree + "stop = '12us'",
+                                     fmt::format("--capture {} --trace leaf7 --sample 500ns", link),
+                                     workspace),
+              8);
+    EXPECT_GT(workspace.read("cut/capture.pcap").size(), 100'000);
+  }
+}
+
+/// The windows are then as long as the cables to the cores, and those in the pods may have no
+/// length.
+TEST(Threads, WriteTheSameFilesWhereOnlyLongCablesAreCut) {
+  for (const char* length : {"3m", "0m"}) {
+    const Workspace workspace;
+    workspace.write("sizes.txt", kSizes);
+    EXPECT_EQ(
+        expect_same_on_threads(kBusyFatTree + fmt::format(R"(
+      link = {{ length = "{}", loss = 0.01 }}
+      switch.preset = "ideal"
+      override.far = {{ match = "core*", link.length = "400m" }})",
+                                                          length),
+                               "--set hca.preset=ideal --set hca.ack_timeout=30us", workspace),
+        8);
+  }
+}
+
+TEST(Threads, FindTheSameStall) {
+  const Workspace workspace;
+  std::string ring = "10 5 10\n5 6 7 8 9\n";
+  for (int host = 0; host < 5; ++host)
+    ring += fmt::format("{0} {1} 100Gbps 100ns 0\n{1} {2} 100Gbps 100ns 0\n", host, 5 + host,
+                        5 + (host + 1) % 5);
+  workspace.write("ring.txt", ring);
+  expect_same_on_threads(R"(
+    fabric = { protocol = "infiniband", topology = "file", file = "ring.txt" }
+    switch = { routing.policy = "ecmp", credits.lane_buffer = "5KB" }
+    hca.ack_timeout = "1000s"
+    traffic.t = { pattern = "shift", offset = 2, size = "64MiB" })",
+                         "", workspace);
+  EXPECT_EQ(workspace.results_in("cut").status, "stalled");
+}
+
+TEST(Threads, LeavePartialResultsWhenInterrupted) {
+  const Workspace workspace;
+  workspace.write("s.toml", R"(
+    stop = "100s"
+    fabric.topology = "leaf_spine"
+    traffic.t = { pattern = "uniform", size = "4KiB" })");
+  const auto outcome = workspace.shell(
+      "weft run s.toml --threads 3 --out out & "
+      "until [ -n \"$(find out -name 'flows*' -size +0)\" ]; do sleep 0.1; done; kill -INT $!; "
+      "wait $!");
+  EXPECT_EQ(outcome.exit_status, 130);
+  const auto result = workspace.results_in("out");
+  EXPECT_EQ(result.status, "interrupted");
+  EXPECT_EQ(result.flows.size(), result["flows.total"]);
+  EXPECT_EQ(result.findings_of("violation"), "");
+  EXPECT_EQ(threads_used_for(workspace, "out"), 3);
+}
+
+TEST(Threads, AreByDefaultOneForASmallFabricAndTheCoresThatHelpForALargeOne) {
+  EXPECT_EQ(threads_by_default("fabric.topology = 'leaf_spine'"), 1);
+  // 3,072 links are enough for 16.
+  EXPECT_EQ(threads_by_default("fabric = { topology = 'fat_tree', radix = 16 }"),
+            std::min(usable_cores(), 16));
+}
+
+TEST(Threads, SayWhyARunHasOnlyOne) {
+  const Workspace workspace;
+  workspace.write("s.toml", "link.length = '0m'\ntraffic.t = { pattern = 'incast', size = 100 }");
+  const auto outcome = workspace.shell("weft run s.toml --threads 2");
+  EXPECT_EQ(outcome.exit_status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("one thread, because a link has no latency"));
+}
+
+}  // namespace weft
