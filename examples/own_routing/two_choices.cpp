@@ -20,10 +20,10 @@ class TwoChoices final : public weft::RoutingPolicy {
   weft::Random random_;
 };
 
-const weft::RoutingPolicies::ThreadSafeEntry kTwoChoices("two_choices",
-                                                         [](const weft::RouterContext& context) {
-                                                           return std::make_unique<TwoChoices>(
-                                                               context);
-                                                         });
+std::unique_ptr<weft::RoutingPolicy> make(const weft::RouterContext& context) {
+  return std::make_unique<TwoChoices>(context);
+}
+
+const weft::RoutingPolicies::ThreadSafeEntry kTwoChoices("two_choices", make);
 
 }  // namespace

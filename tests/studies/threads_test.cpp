@@ -47,7 +47,7 @@ TEST(Threads, WriteTheSameFilesOnRandomScenarios) {
 }
 
 TEST(Threads, WriteTheSameCaptureAndTraces) {
-  for (const char* link : {"leaf2:agg2", "host5"}) {
+  for (const char* link : {"leaf2:3", "host5"}) {
     const Workspace workspace;
     workspace.write("sizes.txt", kSizes);
     EXPECT_EQ(expect_same_on_threads(kBusyFatTree + "stop = '12us'",

@@ -40,7 +40,8 @@ PartitionMap divide(RunPlan& plan) {
       request.may_spread_hosts = false;
   }
   PartitionMap partition_map(plan.fabric, request);
-  if (plan.partitions && partition_map.count() < *plan.partitions)
+  if (plan.partitions && partition_map.count() < *plan.partitions &&
+      partition_map.lookahead_ps() == 0)
     throw InputError({"partitions"}, partition_map.why_uncut(), "use one partition");
   plan.threads = std::min<int>(request.threads, partition_map.count());
   return partition_map;

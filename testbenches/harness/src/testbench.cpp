@@ -20,8 +20,12 @@ namespace {
 
 const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
 
-/// How often an extension's view of the traffic is renewed.
-constexpr Picoseconds kCheckpointPeriodPs = kMicrosecond;
+/// How often an extension's view of the traffic is renewed: after whole windows, unless they are
+/// long.
+Picoseconds checkpoint_period_ps(Picoseconds window_ps) {
+  return std::min<Picoseconds>(kMicrosecond,
+                               divide_up(100 * kNanosecond, window_ps) * count_of(window_ps));
+}
 
 }  // namespace
 
@@ -42,7 +46,8 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
       make_network(plan_.scenario.settings, {plan_.fabric, partition_map_, wheel_.partitions(),
                                              traffic_->observers(), plan_.names_blocks});
   if (!extensions_.empty())
-    wheel_.at_checkpoints(kCheckpointPeriodPs, [this] { check_whether_over(); });
+    wheel_.at_checkpoints(checkpoint_period_ps(partition_map_.control_latency_ps()),
+                          [this] { check_whether_over(); });
   for (const auto& extension : extensions_) {
     extension->attach(packet_network());
     extension->follow_traffic([this] { return was_over_; });

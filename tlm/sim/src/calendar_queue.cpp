@@ -17,7 +17,10 @@ Picoseconds CalendarQueue::next_time() const {
 
 std::size_t CalendarQueue::size() const {
   std::size_t count = taken_.size() - position_ + late_.size() + far_.size();
-  for (const std::vector<Event>& slice : ring_) count += slice.size();
+  for (std::size_t word = 0; word < occupied_.size(); ++word) {
+    for (std::uint64_t rest = occupied_[word]; rest != 0; rest &= rest - 1)
+      count += ring_[word * kWordBits + __builtin_ctzll(rest)].size();
+  }
   return count;
 }
 

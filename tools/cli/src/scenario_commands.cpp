@@ -92,8 +92,9 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
                plan.threads.value_or(usable_cores()));
   Testbench bench("weft", std::move(plan));
   bench.mute_reports();
-  if (threading.threads > 1 && !bench.partition_map().why_uncut().empty())
-    tell("this run has one thread, because " + bench.partition_map().why_uncut());
+  if ((threading.threads > 1 || threading.partitions > 1) &&
+      !bench.partition_map().why_uncut().empty())
+    tell("this run has one partition and one thread, because " + bench.partition_map().why_uncut());
   catch_interrupts();
   std::optional<RunFiles> files;
   if (out_folder) files.emplace(*out_folder, traces, bench);
