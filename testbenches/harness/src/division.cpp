@@ -12,7 +12,9 @@ namespace {
 /// With fewer, a thread spends more time at barriers than it saves.
 constexpr std::int64_t kLinksForAThread = 192;
 
-int threads_that_help(const RunPlan& plan) {
+/// Hosts that stay together send every frame across a cut, which costs more than threads save.
+int threads_that_help(const RunPlan& plan, const CutRequest& request) {
+  if (!request.may_spread_hosts) return 1;
   return static_cast<int>(std::clamp<std::int64_t>(
       plan.fabric.topology.link_count() / kLinksForAThread, 1, usable_cores()));
 }
@@ -21,16 +23,16 @@ int threads_that_help(const RunPlan& plan) {
 
 PartitionMap divide(RunPlan& plan) {
   CutRequest request;
-  request.threads = plan.threads ? *plan.threads : threads_that_help(plan);
-  // Modules with processes keep a partition to themselves, which runs while the others rest.
-  const int own_count =
-      request.threads + (request.threads > 1 && plan.fabric.has_processes() ? 1 : 0);
-  request.count = plan.partitions.value_or(std::min<int>(own_count, kMaxPartitions));
   request.may_spread_hosts = true;
   for (const NamedSource& named : plan.sources) {
     if (named.source->couples_hosts()) request.may_spread_hosts = false;
     if (!named.source->host_programs().empty()) request.has_signals = true;
   }
+  request.threads = plan.threads ? *plan.threads : threads_that_help(plan, request);
+  // Modules with processes keep a partition to themselves, which runs while the others rest.
+  const int own_count =
+      request.threads + (request.threads > 1 && plan.fabric.has_processes() ? 1 : 0);
+  request.count = plan.partitions.value_or(std::min<int>(own_count, kMaxPartitions));
   if (request.count > 1) {
     const TrafficForecast forecast(plan);
     if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();

@@ -25,7 +25,7 @@ constexpr double kSlowingEachDoubling = 0.2;
 constexpr double kHostsInTheCache = 128;
 
 // Bytes.
-constexpr double kProgramBytes = 14e6;
+constexpr double kProgramBytes = 16e6;
 constexpr double kHostBytes = 1500;
 constexpr double kPortBytes = 1600;
 constexpr double kPlanAndSnapshotBytes = 700;  ///< for each port
