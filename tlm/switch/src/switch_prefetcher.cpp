@@ -80,7 +80,7 @@ struct Prefetcher<Switch> {
     if (routes.groups.size() <= 2U * device.port_count()) {
       for (const PortGroup& group : routes.groups) {
         if (group.size() < 2) continue;
-        fetch(&group, sizeof group);
+        fetch(&group, sizeof(PortGroup));
         all_of(group, fetch);
       }
     }

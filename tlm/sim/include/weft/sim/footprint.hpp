@@ -18,10 +18,10 @@ class Footprint {
   void compact();
   void clear() { lines_.clear(); }
 
-  const std::vector<std::uintptr_t>& lines() const { return lines_; }
+  const std::vector<const char*>& lines() const { return lines_; }
 
  private:
-  std::vector<std::uintptr_t> lines_;
+  std::vector<const char*> lines_;
 };
 
 /// The items that an actor's events name by their arguments, such as packets in a pool.
@@ -48,7 +48,7 @@ class PacedPrefetch {
 
   void step() {
     if (line_ != lines_end_) {
-      for (std::size_t i = 0; i < kLinesAStep; ++i) prefetch(reinterpret_cast<void*>(line_[i]));
+      for (std::size_t i = 0; i < kLinesAStep; ++i) prefetch(line_[i]);
       line_ += kLinesAStep;
     }
     if (event_ == events_end_) return;
@@ -64,8 +64,8 @@ class PacedPrefetch {
   }
 
  private:
-  const std::uintptr_t* line_ = nullptr;
-  const std::uintptr_t* lines_end_ = nullptr;
+  const char* const* line_ = nullptr;
+  const char* const* lines_end_ = nullptr;
   const Event* event_ = nullptr;
   const Event* events_end_ = nullptr;
   ItemArray items_;
