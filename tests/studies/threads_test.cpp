@@ -3,6 +3,7 @@
 #include <weft/base/crew.hpp>
 #include <weft/regression/random_scenario.hpp>
 
+#include "support/interrupted_run.hpp"
 #include "support/same_files.hpp"
 
 namespace weft {
@@ -93,18 +94,11 @@ TEST(Threads, FindTheSameStall) {
 
 TEST(Threads, LeavePartialResultsWhenInterrupted) {
   const Workspace workspace;
-  workspace.write("s.toml", R"(
+  const auto result = interrupted_run(workspace, R"(
     stop = "100s"
     fabric.topology = "leaf_spine"
-    traffic.t = { pattern = "uniform", size = "4KiB" })");
-  const auto outcome = workspace.shell(
-      "weft run s.toml --threads 3 --out out & "
-      "until [ -n \"$(find out -name 'flows*' -size +0)\" ]; do sleep 0.1; done; kill -INT $!; "
-      "wait $!");
-  EXPECT_EQ(outcome.exit_status, 130);
-  const auto result = workspace.results_in("out");
-  EXPECT_EQ(result.status, "interrupted");
-  EXPECT_EQ(result.flows.size(), result["flows.total"]);
+    traffic.t = { pattern = "uniform", size = "4KiB" })",
+                                      "--threads 3");
   EXPECT_EQ(result.findings_of("violation"), "");
   EXPECT_EQ(threads_used_for(workspace, "out"), 3);
 }
