@@ -44,6 +44,7 @@ void forecast_collective(const CollectivePlan& plan, const std::vector<HostId>& 
     const auto sampled = first + static_cast<Rank>(mix_bits(first + 1) % count);
     for (auto [offset, demand] : demands_of(plan, sampled)) {
       demand.messages *= slices * calls;
+      demand.has_few_connections = true;
       for (Rank rank = first; rank < first + count; ++rank) {
         demand.source = hosts[rank];
         demand.destination = hosts[(rank + offset) % ranks];

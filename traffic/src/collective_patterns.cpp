@@ -53,7 +53,8 @@ class CollectiveTest final : public Job {
         name_(context.names.front()),
         collective_(collective),
         group_(add_communicator(options().hosts, false)),
-        started_ps_(start_ps()) {
+        started_ps_(start_ps()),
+        before_(options().hosts.size()) {
     check_algorithm(options().algorithm, collective);
     if (is_barrier() && verifies())
       throw ValueError("a barrier has no data to verify", "remove verify");
@@ -104,26 +105,29 @@ class CollectiveTest final : public Job {
   Rank ranks() const { return static_cast<Rank>(options().hosts.size()); }
 
   void begin() override {
-    before_ = tally();
-    ranks_left_ = ranks();
     for (Rank rank = 0; rank < ranks(); ++rank) {
-      runtime().at(std::max(runtime().now(), started_ps_ + options().delay_of(rank)), [this, rank] {
-        call(group_, rank, calls_[rows_.size()], [this] {
-          if (--ranks_left_ == 0) end_size();
-        });
-      });
+      before_[rank] = all_ranks().tally_of(rank);
+      all_ranks().at(rank, std::max(runtime().now(), started_ps_ + options().delay_of(rank)),
+                     [this, rank] {
+                       call(group_, rank, calls_[rows_.size()],
+                            [this, rank] { all_ranks().arrive(rank, [this] { end_size(); }); });
+                     });
     }
   }
 
   void end_size() {
     const CollectiveShape shape = shape_of(group_, calls_[rows_.size()]);
     Bytes wire_bytes = 0;
-    for (const auto& [host, bytes] : tally().wire_bytes)
-      wire_bytes = std::max(wire_bytes, bytes - before_.wire_bytes[host]);
+    Bytes wrong_bytes = 0;
+    for (Rank rank = 0; rank < ranks(); ++rank) {
+      const CollectiveTally& tally = all_ranks().tally_of(rank);
+      wire_bytes = std::max(wire_bytes, tally.wire_bytes - before_[rank].wire_bytes);
+      wrong_bytes += tally.wrong_bytes - before_[rank].wrong_bytes;
+    }
     rows_.push_back({static_cast<double>(shape.elements * shape.element_bytes),
                      ratio(shape.elements, has_blocks(collective_) ? ranks() : 1),
                      in_ns(runtime().now() - started_ps_), static_cast<double>(wire_bytes),
-                     ratio(tally().wrong_bytes - before_.wrong_bytes, shape.element_bytes)});
+                     ratio(wrong_bytes, shape.element_bytes)});
     started_ps_ = runtime().now();
     if (rows_.size() < calls_.size()) return begin();
     end();
@@ -163,8 +167,7 @@ class CollectiveTest final : public Job {
   std::vector<Call> calls_;
   std::vector<Row> rows_;
   Picoseconds started_ps_;
-  Rank ranks_left_ = 0;
-  CollectiveTally before_;
+  std::vector<CollectiveTally> before_;  ///< this size, by rank
 };
 
 const std::vector<Patterns::Entry> kPatterns = [] {

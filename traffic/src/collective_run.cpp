@@ -11,9 +11,9 @@ namespace {
 constexpr int kAddressBits = CollectivePlan::kSliceBits + CollectivePlan::kLabelBits;
 constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << kAddressBits) - 1;
 
-/// A slice and a label, under a run's serial or a rank.
-std::uint64_t address(std::uint64_t owner, std::int64_t slice, std::int64_t label) {
-  return owner << kAddressBits |
+/// A slice and a label, under a run's serial.
+std::uint64_t address(std::uint64_t serial, std::int64_t slice, std::int64_t label) {
+  return serial << kAddressBits |
          static_cast<std::uint64_t>(slice << CollectivePlan::kLabelBits | label);
 }
 
@@ -23,8 +23,8 @@ std::int64_t slice_of(const Message& message) {
 
 }  // namespace
 
-CollectiveRun::CollectiveRun(CollectiveContext& context, const CollectiveShape& shape,
-                             const std::vector<HostId>& hosts, std::size_t first_tree,
+CollectiveRun::CollectiveRun(const CollectiveContext& context, const CollectiveShape& shape,
+                             const std::vector<CollectiveHost*>& hosts, std::size_t first_tree,
                              Serial serial, std::uint64_t salt)
     : context_(context),
       plan_(shape),
@@ -41,21 +41,30 @@ void CollectiveRun::enter(Rank rank, std::function<void()> done) {
   advance(rank, 0);
 }
 
-void CollectiveRun::take_over(CollectiveRun& broken) {
+std::vector<Rank> CollectiveRun::take_over(CollectiveRun& broken) {
+  has_unseen_ranks_ = broken.ranks_finished_ > 0;
+  std::vector<Rank> entered;
   for (Rank rank = 0; rank < shape().ranks; ++rank) {
-    if (broken.ranks_[rank].has_entered) enter(rank, std::move(broken.ranks_[rank].done));
+    if (!broken.ranks_[rank].has_entered) continue;
+    ranks_[rank].has_entered = true;
+    ranks_[rank].done = std::move(broken.ranks_[rank].done);
+    entered.push_back(rank);
   }
+  return entered;
 }
 
 void CollectiveRun::on_sent(Rank sender, const Message& message) {
-  if (!goes_by_nvlink(message, context_.gpus_per_server)) count_sent(message);
+  const bool is_flow = !goes_by_nvlink(message, context_.gpus_per_server);
+  if (is_flow) --unsent_flows_;
+  if (message.tree != kNoTree) return;  // it counts once its result has come
+  if (is_flow) count_sent(sender, message);
   --ranks_[sender].slices.at(slice_of(message)).unsent;
   advance(sender, slice_of(message));
 }
 
 void CollectiveRun::on_received(Rank receiver, const Message& message) {
-  if (message.tree != kNoTree) count_sent(message);
-  landed_.emplace(address(receiver, 0, 0) | (message.tag & kAddressMask), message.payload);
+  if (message.tree != kNoTree) count_sent(receiver, message);
+  ranks_[receiver].landed.emplace(message.tag, message.payload);
   if (ranks_[receiver].has_entered) advance(receiver, slice_of(message));
 }
 
@@ -94,7 +103,7 @@ void CollectiveRun::work_on(Rank rank, std::int64_t slice) {
     const Oracle::Verdict verdict = oracle_->judge(rank, slice, work.buffer);
     state.checked_bytes += verdict.checked_bytes;
     state.digest += verdict.digest;
-    context_.tally.wrong_bytes += verdict.wrong_bytes;
+    hosts_[rank]->tally.wrong_bytes += verdict.wrong_bytes;
     context_.runtime->count_checked(0, verdict.wrong_bytes);
   }
   state.slices.erase(entry);
@@ -116,7 +125,7 @@ bool CollectiveRun::perform(Rank rank, std::int64_t slice, Slice& state, const A
     ++owner.aggregating;
     post(rank, slice, state, action);
   }
-  const auto message = landed_.extract(address(rank, slice, action.label));
+  const auto message = owner.landed.extract(address(serial_, slice, action.label));
   if (!message) return false;
   owner.aggregating -= action.kind == Action::Kind::kAggregate ? 1 : 0;
   if (!oracle_) return true;
@@ -132,8 +141,8 @@ bool CollectiveRun::perform(Rank rank, std::int64_t slice, Slice& state, const A
 
 void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, const Action& action) {
   Message message = context_.prototype;
-  message.source = hosts_[rank];
-  message.destination = hosts_[action.peer];
+  message.source = hosts_[rank]->id;
+  message.destination = hosts_[action.peer]->id;
   message.bytes = action.span.count * shape().element_bytes;
   message.channel = static_cast<std::uint32_t>(slice % shape().channels);
   message.tag = address(serial_, slice, action.label);
@@ -150,12 +159,14 @@ void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, cons
     const auto first = state.buffer.begin() + action.span.first * shape().element_bytes;
     message.payload = std::make_shared<MessageData>(MessageData{{first, first + message.bytes}});
   }
-  context_.runtime->start(message);
+  if (!goes_by_nvlink(message, context_.gpus_per_server)) ++unsent_flows_;
+  hosts_[rank]->runtime->start(std::move(message));
 }
 
-void CollectiveRun::count_sent(const Message& message) {
-  context_.tally.sent_bytes += message.bytes;
-  context_.tally.wire_bytes[message.source] += context_.wire_bytes(message);
+void CollectiveRun::count_sent(Rank sender, const Message& message) {
+  CollectiveTally& tally = hosts_[sender]->tally;
+  tally.sent_bytes += message.bytes;
+  tally.wire_bytes += context_.wire_bytes(message);
 }
 
 void CollectiveRun::finish(Rank rank) {
@@ -163,8 +174,9 @@ void CollectiveRun::finish(Rank rank) {
   ++ranks_finished_;
   if (!state.done) return;
   context_.runtime->count_checked(state.checked_bytes, 0);
-  context_.tally.digest += state.digest;
-  context_.runtime->at(context_.runtime->now(), std::exchange(state.done, nullptr));
+  CollectiveHost& host = *hosts_[rank];
+  host.tally.digest += state.digest;
+  host.runtime->at(host.runtime->now(), std::exchange(state.done, nullptr));
 }
 
 }  // namespace weft

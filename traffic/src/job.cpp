@@ -56,6 +56,7 @@ Job::Job(const SourceContext& context, JobOptions options)
     : options_(std::move(options)),
       context_{nullptr, context.prototype, options_.reduction, context.fabric.gpus_per_server,
                context.fabric.wire_bytes},
+      ranks_(options_.hosts, *this),
       salt_(Random(context.random).bits()) {
   context_.prototype.tells_receiver = true;
 }
@@ -65,40 +66,57 @@ void Job::attach(Runtime& runtime) {
   runtime.at(start_ps(), [this] { open(); });
 }
 
-template <class Tell>
-void Job::tell_run(const Message& message, HostId host, Tell tell) {
-  const auto entry = runs_.find(CollectiveRun::serial_of(message));
-  if (entry == runs_.end()) return;  // another run has taken over from it
-  tell(*entry->second.run, communicators_[entry->second.communicator].rank_of.at(host));
-  drop_if_over(entry->first);
+/// The last rank cannot arrive at a barrier while one computes, or has a packet still to get.
+/// The oracle is shared by all ranks, and what it counts as wrong depends on which comes first.
+bool Job::needs_lockstep(Picoseconds until_ps) const {
+  if (!has_begun_ || has_failed_ || (has_ended_ && runs_.empty())) return false;
+  return verifies() || (ranks_.busy_until_ps() < until_ps &&
+                        std::none_of(runs_.begin(), runs_.end(), [](const auto& entry) {
+                          return entry.second.run->awaits_unsent_packet();
+                        }));
 }
 
-void Job::on_sent(const Message& message, std::vector<Message>& /*answers*/) {
-  tell_run(message, message.source,
+/// Calls `tell(run, rank)`, unless another run has taken over or the job has stopped.
+template <class Tell>
+void Job::tell_run(CollectiveRun::Serial serial, HostId host, Tell tell) {
+  std::unique_lock lock(runs_mutex_);
+  const auto entry = runs_.find(serial);
+  if (entry == runs_.end()) return;
+  const Running running = entry->second;
+  lock.unlock();
+  Communicator& communicator = communicators_[running.communicator];
+  tell(*running.run, communicator.rank_of.at(host));
+  if (!running.run->is_over()) return;
+  lock.lock();
+  communicator.runs.erase(running.number);
+  runs_.erase(serial);
+}
+
+void Job::on_sent_by_rank(const Message& message) {
+  tell_run(CollectiveRun::serial_of(message), message.source,
            [&](CollectiveRun& run, Rank rank) { run.on_sent(rank, message); });
 }
 
-void Job::on_received(const Message& message, Picoseconds /*now*/,
-                      std::vector<Message>& /*answers*/) {
-  tell_run(message, message.destination,
+void Job::on_received_by_rank(const Message& message) {
+  tell_run(CollectiveRun::serial_of(message), message.destination,
            [&](CollectiveRun& run, Rank rank) { run.on_received(rank, message); });
 }
 
 /// A lost message can never be made good, so the job stops, and leaves its trees to others.
-void Job::on_finished(const Message& /*message*/, bool completed, Picoseconds now,
-                      std::vector<Message>& /*answers*/) {
-  if (completed || std::exchange(has_failed_, true)) return;
+void Job::on_message_lost() {
+  has_failed_ = true;
   runs_.clear();
-  runtime().at(now, [this] { release_trees(); });
+  release_trees();
 }
 
 void Job::report(const std::string& prefix, Metrics& metrics,
                  std::vector<Table>& /*tables*/) const {
-  metrics.set(kSentBytes, tally().sent_bytes, prefix);
+  const CollectiveTally tally = ranks_.tally();
+  metrics.set(kSentBytes, tally.sent_bytes, prefix);
   metrics.set(kTreeWait, in_ns(tree_wait_.elapsed(runtime().now())), prefix);
   metrics.set(kFallbacks, std::int64_t{fallback_note_ ? 1 : 0}, prefix);
   if (verifies() && has_ended_)
-    metrics.set(kDigest, static_cast<std::int64_t>(tally().digest >> 16), prefix);
+    metrics.set(kDigest, static_cast<std::int64_t>(tally.digest >> 16), prefix);
 }
 
 Findings Job::findings(bool is_idle) const {
@@ -122,6 +140,7 @@ Job::CommunicatorId Job::add_communicator(std::vector<HostId> hosts, bool may_st
     return communicator.hosts[rank] / context_.gpus_per_server;
   };
   for (Rank rank = 0; rank < ranks; ++rank) {
+    communicator.host_states.push_back(&ranks_.on_host(communicator.hosts[rank]));
     communicator.rank_of[communicator.hosts[rank]] = rank;
     if (rank == 0 || server_of(rank) != server_of(rank - 1))
       communicator.server_starts.push_back(rank);
@@ -225,8 +244,8 @@ void Job::forecast_calls(CommunicatorId communicator, const Call& call, double c
 
 void Job::call(CommunicatorId communicator, Rank rank, const Call& call,
                std::function<void()> done) {
-  if (communicators_[communicator].hosts.size() == 1)
-    return runtime().at(runtime().now(), std::move(done));
+  if (const auto& hosts = communicators_[communicator].host_states; hosts.size() == 1)
+    return hosts.front()->runtime->at(hosts.front()->runtime->now(), std::move(done));
   Fifo<Waiting>& calls = communicators_[communicator].members[rank].calls;
   calls.push({call, std::move(done)});
   if (calls.size() == 1) enter_next(communicator, rank);
@@ -263,17 +282,22 @@ std::string Job::algorithm_text() const {
 }
 
 void Job::open() {
-  if (tree_groups_.empty()) return begin();
+  if (tree_groups_.empty()) return start_ranks();
   tree_wait_.set(true, runtime().now());
   const auto on_answer = [this](const TreeGrant& grant) {
     context_.grant = grant;
     tree_wait_.set(false, runtime().now());
     if (grant.trees.empty()) fall_back(grant.refusal);
-    begin();
+    start_ranks();
   };
   runtime().reserve_trees({tree_groups_, options_.reduction, context_.prototype.priority,
                            options_.waits_for_trees, on_answer,
                            [this](const std::string& cause) { fall_back(cause); }});
+}
+
+void Job::start_ranks() {
+  has_begun_ = true;
+  begin();
 }
 
 /// The calls that were in the trees start again, from their ranks' inputs.
@@ -281,50 +305,54 @@ void Job::fall_back(const std::string& cause) {
   context_.grant = {};
   fallback_note_ = fmt::format("at {} it fell back from sharp to {}, because {}",
                                format_duration(runtime().now()), name_of(options_.fallback), cause);
-  std::vector<CollectiveRun::Serial> serials;
+  // Serials depend on which thread came first.
+  std::map<std::pair<CommunicatorId, std::int64_t>, CollectiveRun::Serial> in_trees;
   for (const auto& [serial, running] : runs_) {
-    if (running.run->shape().algorithm == Algorithm::kSharp) serials.push_back(serial);
+    if (running.run->shape().algorithm == Algorithm::kSharp)
+      in_trees[{running.communicator, running.number}] = serial;
   }
-  for (const CollectiveRun::Serial serial : serials) {
-    const Running broken = std::move(runs_.extract(serial).mapped());
-    add_run(broken.communicator, broken.number, broken.call).take_over(*broken.run);
+  for (const auto& entry : in_trees) {
+    const Running broken = std::move(runs_.extract(entry.second).mapped());
+    Communicator& caller = communicators_[broken.communicator];
+    caller.runs.erase(broken.number);
+    const auto serial = find_or_add_run(broken.communicator, broken.number, broken.call);
+    for (const Rank rank : runs_.at(serial).run->take_over(*broken.run)) {
+      caller.host_states[rank]->runtime->at(
+          runtime().now(), [this, serial, host = caller.hosts[rank]] {
+            tell_run(serial, host, std::mem_fn(&CollectiveRun::restart));
+          });
+    }
   }
 }
 
 void Job::enter_next(CommunicatorId communicator, Rank rank) {
   if (has_failed_) return;
   Member& member = communicators_[communicator].members[rank];
-  const auto known = communicators_[communicator].runs.find(member.calls_done);
-  CollectiveRun& run = known != communicators_[communicator].runs.end()
-                           ? *runs_.at(known->second).run
-                           : add_run(communicator, member.calls_done, member.calls.front().call);
-  run.enter(rank, [this, communicator, rank, &member] {
+  const auto done = [this, communicator, rank, &member] {
     const Waiting finished = member.calls.pop();
     ++member.calls_done;
     if (!member.calls.empty()) enter_next(communicator, rank);
     finished.done();
-  });
-  drop_if_over(communicators_[communicator].runs.at(member.calls_done));
+  };
+  tell_run(find_or_add_run(communicator, member.calls_done, member.calls.front().call),
+           communicators_[communicator].hosts[rank],
+           [&](CollectiveRun& run, Rank /*the same*/) { run.enter(rank, done); });
 }
 
-CollectiveRun& Job::add_run(CommunicatorId communicator, std::int64_t number, const Call& call) {
+CollectiveRun::Serial Job::find_or_add_run(CommunicatorId communicator, std::int64_t number,
+                                           const Call& call) {
+  const std::lock_guard lock(runs_mutex_);
+  Communicator& caller = communicators_[communicator];
+  if (const auto known = caller.runs.find(number); known != caller.runs.end()) return known->second;
   do {
     next_serial_ = (next_serial_ + 1) % (1U << CollectiveRun::kSerialBits);
   } while (runs_.count(next_serial_) != 0);
-  Communicator& caller = communicators_[communicator];
-  caller.runs[number] = next_serial_;
-  Running& running = runs_[next_serial_] = {communicator, number, call, nullptr};
-  running.run = std::make_unique<CollectiveRun>(
-      context_, shape_of(communicator, call), caller.hosts, caller.first_tree.value_or(0),
-      next_serial_, mix_bits(mix_bits(salt_ + communicator) + number));
-  return *running.run;
-}
-
-void Job::drop_if_over(CollectiveRun::Serial serial) {
-  const Running& running = runs_.at(serial);
-  if (!running.run->is_over()) return;
-  communicators_[running.communicator].runs.erase(running.number);
-  runs_.erase(serial);
+  runs_[next_serial_] = {
+      communicator, number, call,
+      std::make_shared<CollectiveRun>(context_, shape_of(communicator, call), caller.host_states,
+                                      caller.first_tree.value_or(0), next_serial_,
+                                      mix_bits(mix_bits(salt_ + communicator) + number))};
+  return caller.runs[number] = next_serial_;
 }
 
 void Job::release_trees() {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 
 #include <weft/base/fifo.hpp>
 #include <weft/base/stopwatch.hpp>
 #include <weft/traffic/detail/job_options.hpp>
 
-#include "collective_run.hpp"
+#include "job_ranks.hpp"
 
 namespace weft {
 
@@ -15,15 +16,16 @@ const Metric& job_time_metric();
 
 /// The base of the sources that call collectives, and all that a collective library does for them:
 /// it keeps groups of ranks, runs each group's calls in order, and gets and replaces their trees.
-class Job : public Source {
+///
+/// Each rank acts on its own host's thread. What concerns the whole job happens in meetings.
+class Job : public Source, private JobRanks::Listener {
  public:
+  bool couples_hosts() const final { return false; }
+  std::vector<HostProgram*> host_programs() final { return ranks_.programs(); }
+  bool needs_lockstep(Picoseconds until_ps) const final;
   void attach(Runtime& runtime) final;
   std::optional<Message> next() final { return std::nullopt; }
   std::optional<std::int64_t> message_count() const final { return std::nullopt; }
-  void on_sent(const Message& message, std::vector<Message>& answers) final;
-  void on_received(const Message& message, Picoseconds now, std::vector<Message>& answers) final;
-  void on_finished(const Message& message, bool completed, Picoseconds now,
-                   std::vector<Message>& answers) final;
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override;
   Findings findings(bool is_idle) const override;
@@ -53,18 +55,21 @@ class Job : public Source {
 
   // During it.
 
-  /// Called at the job's start, or when it has had its answer about trees.
+  /// Called in a meeting: at the job's start, or when it has had its answer about trees.
   virtual void begin() = 0;
-  /// A group's ranks must all make the same calls in the same order.
+  /// For the rank's own host. A group's ranks must all make the same calls in the same order, and
+  /// none may arrive at a barrier with one undone.
   void call(CommunicatorId communicator, Rank rank, const Call& call, std::function<void()> done);
+  /// In a meeting.
   void end();
 
   /// As the call would be done now.
   CollectiveShape shape_of(CommunicatorId communicator, const Call& call) const;
 
+  /// For meetings and reports.
   Runtime& runtime() const { return *context_.runtime; }
+  JobRanks& all_ranks() { return ranks_; }
   const JobOptions& options() const { return options_; }
-  const CollectiveTally& tally() const { return context_.tally; }
   Picoseconds start_ps() const { return context_.prototype.start_ps; }
   bool verifies() const { return context_.prototype.verifies; }
   bool has_ended() const { return has_ended_; }
@@ -84,6 +89,7 @@ class Job : public Source {
 
   struct Communicator {
     std::vector<HostId> hosts;
+    std::vector<CollectiveHost*> host_states{};
     std::unordered_map<HostId, Rank> rank_of{};
     std::vector<Rank> server_starts{};  ///< of each run of ranks from one server
     ServerLayout layout{};
@@ -98,28 +104,36 @@ class Job : public Source {
     CommunicatorId communicator;
     std::int64_t number;
     Call call;
-    std::unique_ptr<CollectiveRun> run;
+    std::shared_ptr<CollectiveRun> run;  ///< so that it lasts while any thread is in it
   };
+
+  void on_sent_by_rank(const Message& message) override;
+  void on_received_by_rank(const Message& message) override;
+  void on_message_lost() override;
 
   void check_reachable(const Communicator& communicator, CollectiveShape shape,
                        const TrafficContext& fabric) const;
   void open();
+  void start_ranks();
   void fall_back(const std::string& cause);
   void enter_next(CommunicatorId communicator, Rank rank);
-  CollectiveRun& add_run(CommunicatorId communicator, std::int64_t number, const Call& call);
+  CollectiveRun::Serial find_or_add_run(CommunicatorId communicator, std::int64_t number,
+                                        const Call& call);
   template <class Tell>
-  void tell_run(const Message& message, HostId host, Tell tell);
-  void drop_if_over(CollectiveRun::Serial serial);
+  void tell_run(CollectiveRun::Serial serial, HostId host, Tell tell);
   void release_trees();
 
   JobOptions options_;
   CollectiveContext context_;
+  JobRanks ranks_;
   std::uint64_t salt_;
   std::deque<Communicator> communicators_;
   std::vector<std::vector<HostId>> tree_groups_;
+  std::mutex runs_mutex_;  ///< for these, and the communicators' `runs`
   std::map<CollectiveRun::Serial, Running> runs_;
   CollectiveRun::Serial next_serial_ = 0;
   bool has_all_reduce_ = false;
+  bool has_begun_ = false;
   bool has_ended_ = false;
   bool has_failed_ = false;
   bool can_have_trees_ = true;

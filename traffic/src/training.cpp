@@ -64,7 +64,6 @@ class Training final : public Job {
         jitter_(context.settings.get(kJitter, context.names)),
         cost_per_hour_(context.settings.find(kCost, context.names)),
         gpus_(options().hosts.size()),
-        gpus_left_(ranks()),
         jitter_salt_(Random(context.fabric.seed, "jitter." + context.names.front()).bits()) {
     for (const TrainingStep::Grouping& grouping : step_.groupings) add_groups(grouping);
     for (const TrainingStep::Task& task : step_.tasks) {
@@ -89,10 +88,12 @@ class Training final : public Job {
     if (!has_ended()) return;
     const double step_ps = ratio(end_ps_ - first_step_ps_, steps_);
     const double utilisation = step_ps > 0 ? compute_ps_ / step_ps : 1;
+    double busy_ps = 0;
+    for (const Gpu& gpu : gpus_) busy_ps += static_cast<double>(gpu.busy_ps);
     metrics.set(job_time_metric(), in_ns(end_ps_ - start_ps()), prefix);
     metrics.set(kStep, step_ps / kNanosecond, prefix);
-    metrics.set(kExposed,
-                (step_ps - busy_ps_ / static_cast<double>(steps_ * ranks())) / kNanosecond, prefix);
+    metrics.set(kExposed, (step_ps - busy_ps / static_cast<double>(steps_ * ranks())) / kNanosecond,
+                prefix);
     metrics.set(kUtilisation, utilisation, prefix);
     if (cost_per_hour_)
       metrics.set(kIdleCost, (1 - utilisation) * static_cast<double>(ranks()) * *cost_per_hour_,
@@ -126,6 +127,7 @@ class Training final : public Job {
     std::size_t task = 0;
     std::int64_t calls_outstanding = 0;
     bool awaits_all = false;
+    Picoseconds busy_ps = 0;  ///< in all steps
   };
 
   Rank ranks() const { return static_cast<Rank>(gpus_.size()); }
@@ -159,17 +161,17 @@ class Training final : public Job {
 
   void begin_step(Rank rank) {
     gpus_[rank].task = 0;
-    keep_busy(options().delay_of(rank), [this, rank] { take_task(rank); });
+    keep_busy(rank, options().delay_of(rank), [this, rank] { take_task(rank); });
   }
 
   void take_task(Rank rank) {
     Gpu& gpu = gpus_[rank];
     if (gpu.task < step_.tasks.size())
-      return keep_busy(jittered(rank, step_.tasks[gpu.task].compute_ps),
+      return keep_busy(rank, jittered(rank, step_.tasks[gpu.task].compute_ps),
                        [this, rank] { communicate(rank); });
     gpu.awaits_all = gpu.calls_outstanding > 0;
     if (!gpu.awaits_all)
-      keep_busy(jittered(rank, step_.update_ps), [this, rank] { end_step(rank); });
+      keep_busy(rank, jittered(rank, step_.update_ps), [this, rank] { end_step(rank); });
   }
 
   void communicate(Rank rank) {
@@ -188,9 +190,10 @@ class Training final : public Job {
 
   void end_step(Rank rank) {
     if (++gpus_[rank].step < steps_) return begin_step(rank);
-    if (--gpus_left_ > 0) return;
-    end_ps_ = runtime().now();
-    end();
+    all_ranks().arrive(rank, [this] {
+      end_ps_ = runtime().now();
+      end();
+    });
   }
 
   /// It depends on the rank and step alone, so that two algorithms meet the same stragglers.
@@ -199,9 +202,9 @@ class Training final : public Job {
     return time_ps + std::llround(static_cast<double>(time_ps) * jitter_ * share);
   }
 
-  void keep_busy(Picoseconds time_ps, std::function<void()> then) {
-    busy_ps_ += static_cast<double>(time_ps);
-    runtime().at(runtime().now() + time_ps, std::move(then));
+  void keep_busy(Rank rank, Picoseconds time_ps, std::function<void()> then) {
+    gpus_[rank].busy_ps += time_ps;
+    all_ranks().at(rank, all_ranks().now(rank) + time_ps, std::move(then));
   }
 
   TrainingStep step_;
@@ -210,11 +213,9 @@ class Training final : public Job {
   double jitter_;
   std::optional<double> cost_per_hour_;
   std::vector<Gpu> gpus_;
-  Rank gpus_left_;
   std::uint64_t jitter_salt_;
   std::vector<CommunicatorId> first_groups_;  ///< by grouping
   double compute_ps_ = 0;                     ///< of one GPU in one step
-  double busy_ps_ = 0;                        ///< of all, in all
   Picoseconds first_step_ps_ = 0;
   Picoseconds end_ps_ = 0;
 };

@@ -22,6 +22,9 @@ class FlowLog final : private MailReader {
   /// `feed_order` is given for a flow that the traffic driver has posted.
   void note(PartitionId partition, const Flow& flow, std::uint64_t feed_order = 0);
 
+  /// For a flow that will never finish. It must have been told of.
+  void forget(const Flow& flow) { numbers_.erase(local_name(flow)); }
+
   /// Gives flows that are unfinished their numbers in the whole run, and sorts them by those.
   void renumber(std::vector<Flow>& unfinished) const;
 

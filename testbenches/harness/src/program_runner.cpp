@@ -5,11 +5,13 @@
 namespace weft {
 
 ProgramRunner::ProgramRunner(const RunPlan& plan, const PartitionMap& partition_map,
-                             Scheduler& scheduler, Channel<HostSignal>& signals, Post post)
+                             Partitions& partitions, PartitionId partition,
+                             Channel<HostSignal>& signals, Post post)
     : plan_(plan),
       partition_map_(partition_map),
-      scheduler_(scheduler),
-      actor_(scheduler.add(*this, EventPhase::kHostPrograms)),
+      partitions_(partitions),
+      scheduler_(partitions.scheduler(partition)),
+      actor_(scheduler_.add(*this, EventPhase::kHostPrograms)),
       signals_(signals),
       post_(std::move(post)) {}
 
@@ -18,6 +20,7 @@ void ProgramRunner::add(SourceId group, HostProgram& program, Picoseconds start_
       processes_.try_emplace(key_of(group, program.host()), *this, group, program);
   if (!is_new) throw fault_of(group, program.host(), "is there twice", "give a host only one");
   Process& process = entry->second;
+  program.attach(process);
   process.at(start_ps, [&process] { process.program.begin(process); });
 }
 
@@ -62,7 +65,7 @@ void ProgramRunner::Process::start(Message message) {
   }
   message.group = group;
   try {
-    runner.plan_.check(message);
+    message.tree == kNoTree ? runner.plan_.check(message) : runner.plan_.check_any_ends(message);
   } catch (const ValueError& fault) {
     throw runner.plan_.scenario.settings.error("traffic." + runner.plan_.sources[group].name,
                                                fault);
@@ -89,6 +92,21 @@ void ProgramRunner::Process::signal(HostId host, std::uint64_t word, Picoseconds
   const PartitionMap& partition_map = runner.partition_map_;
   runner.signals_.send(partition_map.of(program.host()), partition_map.of(host), now() + latency_ps,
                        program.host(), {group, program.host(), host, word});
+}
+
+void ProgramRunner::Process::meet(Picoseconds latency_ps, std::function<void()> call) {
+  if (latency_ps < 0 || !runner.partitions_.can_meet_at(now() + latency_ps)) {
+    throw runner.fault_of(group, program.host(), "calls a meeting that other hosts may have passed",
+                          "state a latency of at least " +
+                              format_duration(min_signal_latency_ps()) +
+                              ", or have its source say that it needs lockstep");
+  }
+  ++runner.meetings_;
+  runner.partitions_.meet(now() + latency_ps, MeetingTime::kLate, key_of(group, program.host()),
+                          [this, call = std::move(call)] {
+                            --runner.meetings_;
+                            call();
+                          });
 }
 
 }  // namespace weft

@@ -23,8 +23,8 @@ class ProgramRunner final : private Actor {
   using Post = std::function<void(const Message&)>;
 
   /// All that it refers to must outlive it.
-  ProgramRunner(const RunPlan& plan, const PartitionMap& partition_map, Scheduler& scheduler,
-                Channel<HostSignal>& signals, Post post);
+  ProgramRunner(const RunPlan& plan, const PartitionMap& partition_map, Partitions& partitions,
+                PartitionId partition, Channel<HostSignal>& signals, Post post);
 
   void add(SourceId group, HostProgram& program, Picoseconds start_ps);
 
@@ -39,8 +39,8 @@ class ProgramRunner final : private Actor {
 
   void on_signal(const HostSignal& signal);
 
-  /// True if no program waits for a time.
-  bool is_idle() const { return calls_.empty(); }
+  /// True if no program waits for a time or a meeting.
+  bool is_idle() const { return calls_.empty() && meetings_ == 0; }
 
  private:
   /// A program, with its view of the run.
@@ -52,6 +52,7 @@ class ProgramRunner final : private Actor {
     void start(Message message) override;
     void at(Picoseconds time, std::function<void()> call) override;
     void signal(HostId host, std::uint64_t word, Picoseconds latency_ps) override;
+    void meet(Picoseconds latency_ps, std::function<void()> call) override;
     Picoseconds min_signal_latency_ps() const override {
       return runner.partition_map_.control_latency_ps();
     }
@@ -72,12 +73,14 @@ class ProgramRunner final : private Actor {
 
   const RunPlan& plan_;
   const PartitionMap& partition_map_;
+  Partitions& partitions_;
   Scheduler& scheduler_;
   ActorId actor_;
   Channel<HostSignal>& signals_;
   Post post_;
   std::unordered_map<std::uint64_t, Process> processes_;
   std::multimap<std::pair<Picoseconds, HostId>, std::function<void()>> calls_;
+  std::int64_t meetings_ = 0;  ///< called, and not yet held
 };
 
 }  // namespace weft

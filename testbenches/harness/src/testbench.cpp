@@ -126,8 +126,7 @@ Result Testbench::result(Status unless_done) const {
     named.source->report("traffic." + named.name + ".", result.metrics, result.tables);
 
   NetworkSnapshot snapshot = network_->snapshot(result.end_ps);
-  snapshot.checked_bytes += traffic_->checked_bytes();
-  snapshot.wrong_bytes += traffic_->wrong_bytes();
+  traffic_->add_checks_to(snapshot);
   explain(snapshot, result);
   add_source_findings(result);
   report_counters(snapshot, result.metrics, result.findings);

@@ -14,7 +14,8 @@ TrafficForecast::TrafficForecast(const RunPlan& plan)
     const double bytes = demand.mean_bytes * demand.messages;
     hosts_.at(demand.source).sent_bytes += bytes;
     hosts_.at(is_aimed ? demand.destination : demand.source).received_bytes += bytes;
-    hosts_[demand.source].listed_messages += is_aimed ? demand.messages : 0;
+    hosts_[demand.source].listed_messages +=
+        is_aimed && !demand.has_few_connections ? demand.messages : 0;
   };
   for (const auto& [name, source] : plan.sources) {
     if (!source->forecast(plan.stop_ps, add)) unknown_sources_.push_back(name);

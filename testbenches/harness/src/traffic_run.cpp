@@ -43,17 +43,28 @@ void TrafficRun::attach(Network& network) {
     const Picoseconds start_ps = start_of_source(plan_.scenario.settings, name);
     const SourceId group = source_named(name, start_ps);
     statistics_.set_planned(group, source->message_count());
-    couples_hosts_.push_back(source->couples_hosts());
-    if (source->couples_hosts()) source->attach(*this);
-    for (HostProgram* program : source->host_programs()) {
-      if (program->host() >= plan_.fabric.topology.host_count()) {
-        throw plan_.scenario.settings.error(
-            "traffic." + name, {fmt::format("it has a program on host{}", program->host()),
-                                "choose one that the fabric has"});
-      }
-      parts_[partition_map_.of(program->host())].programs.add(group, *program, start_ps);
-    }
+    Runtime& runtime = runtimes_.emplace_back(
+        plan_, group, partitions_, network, driver_, statistics_, [this](const Message& message) {
+          parts_.front().post(message, identities_.of_answer(message));
+        });
+    const bool has_programs = !source->host_programs().empty();
+    if (has_programs || source->couples_hosts()) source->attach(runtime);
+    if (has_programs) add_programs(group, start_ps);
   }
+}
+
+void TrafficRun::add_programs(SourceId group, Picoseconds start_ps) {
+  const NamedSource& named = plan_.sources[group];
+  for (HostProgram* program : named.source->host_programs()) {
+    if (program->host() >= plan_.fabric.topology.host_count()) {
+      throw plan_.scenario.settings.error(
+          "traffic." + named.name, {fmt::format("it has a program on host{}", program->host()),
+                                    "choose one that the fabric has"});
+    }
+    parts_[partition_map_.of(program->host())].programs.add(group, *program, start_ps);
+  }
+  partitions_.keep_lockstep_while(
+      [&named](Picoseconds until_ps) { return named.source->needs_lockstep(until_ps); });
 }
 
 SourceId TrafficRun::source_named(const std::string& name, Picoseconds start_ps) {
@@ -75,6 +86,8 @@ void TrafficRun::gather() {
 
 bool TrafficRun::is_exhausted() const {
   return driver_.is_exhausted() && signals_.empty() &&
+         std::none_of(runtimes_.begin(), runtimes_.end(),
+                      [](const SourceRuntime& runtime) { return runtime.awaits_meeting(); }) &&
          std::all_of(parts_.begin(), parts_.end(),
                      [](const Part& part) { return part.programs.is_idle(); });
 }
@@ -85,24 +98,25 @@ std::vector<Flow> TrafficRun::unfinished_flows() const {
   return flows;
 }
 
+void TrafficRun::add_checks_to(NetworkSnapshot& snapshot) const {
+  for (const SourceRuntime& runtime : runtimes_) {
+    snapshot.checked_bytes += runtime.checked_bytes();
+    snapshot.wrong_bytes += runtime.wrong_bytes();
+  }
+}
+
 void TrafficRun::post_planned(const Message& message) {
   const FlowIdentity identity = identities_.of_planned(message);
   if (!partition_map_.spreads_hosts()) return parts_.front().post(message, identity);
-  posts_.send(partitions_.coordinator(), partition_map_.of(message.source), now(), /*rank=*/0,
-              {message, identity, posts_mailed_++});
+  posts_.send(partitions_.coordinator(), partition_map_.of(message.source), scheduler_.now(),
+              /*rank=*/0, {message, identity, posts_mailed_++});
 }
 
 template <class Call>
 void TrafficRun::tell_source(const Message& message, Call call) {
   std::vector<Message> answers;
-  const NamedSource& named = plan_.sources[message.group];
-  call(*named.source, answers);
-  if (!answers.empty() && !couples_hosts(message)) {
-    throw plan_.scenario.settings.error(
-        "traffic." + named.name, {"it answers a flow, though it says that it couples no hosts",
-                                  "answer from a host program"});
-  }
-  for (const Message& answer : answers) start(answer);
+  call(*plan_.sources[message.group].source, answers);
+  for (const Message& answer : answers) runtimes_[message.group].start(answer);
 }
 
 void TrafficRun::record(const Flow& flow) {
@@ -125,7 +139,7 @@ TrafficRun::Part::Part(TrafficRun& whole, PartitionId its_id)
       deliveries(run.partition_map_.spreads_hosts() ? own_deliveries
                                                     : run.statistics_.deliveries()),
       identities(run.plan_.fabric.seed),
-      programs(run.plan_, run.partition_map_, run.partitions_.scheduler(id), run.signals_,
+      programs(run.plan_, run.partition_map_, run.partitions_, id, run.signals_,
                [this](const Message& message) { post(message, identities.of_answer(message)); }) {}
 
 void TrafficRun::Part::post(const Message& message, FlowIdentity identity,
@@ -141,6 +155,10 @@ void TrafficRun::Part::on_sent(const Message& message, Picoseconds /*now*/) {
   if (run.couples_hosts(message))
     run.tell_source(message,
                     [&](Source& source, auto& answers) { source.on_sent(message, answers); });
+  tell_program_sent(message);
+}
+
+void TrafficRun::Part::tell_program_sent(const Message& message) {
   programs.tell(message, message.source,
                 [&](HostProgram& program, HostRuntime& host) { program.on_sent(host, message); });
 }
@@ -150,6 +168,11 @@ void TrafficRun::Part::on_finished(const Flow& flow) {
   programs.tell(flow.message, flow.message.source, [&](HostProgram& program, HostRuntime& host) {
     program.on_finished(host, flow.message, flow.state == Flow::State::kCompleted);
   });
+}
+
+void TrafficRun::Part::on_abandoned(const Flow& flow) {
+  run.log_.forget(flow);
+  run.statistics_.on_abandoned(flow);
 }
 
 void TrafficRun::Part::on_received(const Message& message, Picoseconds now) {

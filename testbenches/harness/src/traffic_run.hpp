@@ -9,6 +9,7 @@
 
 #include "flow_log.hpp"
 #include "program_runner.hpp"
+#include "source_runtime.hpp"
 #include "traffic_driver.hpp"
 
 namespace weft {
@@ -33,7 +34,7 @@ struct Members<PlannedPost> {
 ///
 /// If a source couples hosts, they are all in partition 0 with the driver, and everything is a
 /// direct call. Otherwise the driver is in the coordinator, and mails each message to its host.
-class TrafficRun final : private Runtime {
+class TrafficRun {
  public:
   /// All that it refers to must outlive it. `on_finished` gets each flow as it completes or fails.
   TrafficRun(const RunPlan& plan, const PartitionMap& partition_map, Partitions& partitions,
@@ -47,7 +48,7 @@ class TrafficRun final : private Runtime {
   /// The number of the traffic with this name, which is added if it is new.
   SourceId source_named(const std::string& name, Picoseconds start_ps = 0);
   Picoseconds earliest_start_ps() const {
-    return partition_map_.spreads_hosts() ? partitions_.earliest_open_time() : now();
+    return partition_map_.spreads_hosts() ? partitions_.earliest_open_time() : scheduler_.now();
   }
   /// Posts a message from no source, at its start.
   void add(const Message& message) { driver_.add(message); }
@@ -59,9 +60,8 @@ class TrafficRun final : private Runtime {
   bool is_exhausted() const;
   /// In the order of posting.
   std::vector<Flow> unfinished_flows() const;
-  /// What the sources have checked themselves.
-  Bytes checked_bytes() const { return checked_bytes_; }
-  Bytes wrong_bytes() const { return wrong_bytes_; }
+  /// Adds what the sources have checked themselves.
+  void add_checks_to(NetworkSnapshot& snapshot) const;
 
  private:
   /// The part that is in one partition, with its hosts.
@@ -71,12 +71,15 @@ class TrafficRun final : private Runtime {
     void post(const Message& message, FlowIdentity identity, std::uint64_t feed_order = 0);
 
     void on_sent(const Message& message, Picoseconds now) override;
+    void on_operand_sent(const Message& message) override { tell_program_sent(message); }
     void on_finished(const Flow& flow) override;
-    void on_abandoned(const Flow& flow) override { run.statistics_.on_abandoned(flow); }
+    void on_abandoned(const Flow& flow) override;
     void on_received(const Message& message, Picoseconds now) override;
     void on_delivered(const Delivery& delivery, Picoseconds now) override {
       deliveries.on_delivered(delivery, now);
     }
+
+    void tell_program_sent(const Message& message);
 
     TrafficRun& run;
     PartitionId id;
@@ -86,25 +89,11 @@ class TrafficRun final : private Runtime {
     ProgramRunner programs;
   };
 
-  Picoseconds now() const override { return scheduler_.now(); }
-  void start(const Message& message) override {
-    parts_.front().post(message, identities_.of_answer(message));
-  }
-  void at(Picoseconds time, std::function<void()> call) override {
-    driver_.call_at(time, std::move(call));
-  }
-  void reserve_trees(TreeRequest request) override { network_->reserve_trees(std::move(request)); }
-  void release_trees(TreeId tree) override { network_->release_trees(tree); }
-  void count_checked(Bytes checked_bytes, Bytes wrong_bytes) override {
-    checked_bytes_ += checked_bytes;
-    wrong_bytes_ += wrong_bytes;
-  }
-  void note_end(SourceId group) override { statistics_.on_ended(group, now()); }
-
+  void add_programs(SourceId group, Picoseconds start_ps);
   void post_planned(const Message& message);
   void record(const Flow& flow);
   bool couples_hosts(const Message& message) const {
-    return message.group < couples_hosts_.size() && couples_hosts_[message.group];
+    return message.group < runtimes_.size() && runtimes_[message.group].couples_hosts();
   }
   /// Lets a message's source react through `call(source, answers)`.
   template <class Call>
@@ -117,7 +106,7 @@ class TrafficRun final : private Runtime {
   FlowStatistics& statistics_;
   std::function<void(const Flow&)> on_finished_;
   Network* network_ = nullptr;
-  std::vector<bool> couples_hosts_;  ///< by source
+  std::deque<SourceRuntime> runtimes_;  ///< by source
   std::size_t source_count_ = 0;
   FlowIdentities identities_;
   TrafficDriver driver_;
@@ -126,8 +115,6 @@ class TrafficRun final : private Runtime {
   Channel<HostSignal> signals_;
   FlowLog log_;
   std::deque<Part> parts_;
-  Bytes checked_bytes_ = 0;
-  Bytes wrong_bytes_ = 0;
 };
 
 }  // namespace weft

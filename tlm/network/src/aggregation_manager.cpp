@@ -16,29 +16,24 @@ const Resource kOperationLimit{
 
 }  // namespace
 
-AggregationManager::AggregationManager(const NetworkContext& context, const PartitionHosts& hosts,
+AggregationManager::AggregationManager(const NetworkContext& context,
                                        const std::vector<std::unique_ptr<NodeModule>>& devices,
-                                       const QueuePairOptions& options,
+                                       std::function<QueuePairOptions(HostId)> options_at,
                                        std::function<void(TreeId)> on_closed)
-    : scheduler_(context.partitions.scheduler(0)),
-      actor_(scheduler_.add(*this, EventPhase::kAggregation)),
+    : context_(context),
       plan_(context.plan),
-      hosts_(hosts),
+      devices_(devices),
       engines_(context, devices,
-               [this](const EngineFailure& failure) {
-                 break_tree(failure.tree,
-                            plan_.topology.describe_port(failure.end) + " ran out of retries");
-               }),
-      options_(options),
-      on_closed_(std::move(on_closed)) {
-  for (const Fault& fault : plan_.faults) {
-    if (fault.kind == Fault::Kind::kLinkDown)
-      scheduler_.schedule({fault.start_ps + fault.reroute_ps, actor_, 0, 0, 0});
-  }
-}
+               [this](PortRef end, TreeId tree) { note_out_of_retries(tree, end); }),
+      options_at_(std::move(options_at)),
+      on_closed_(std::move(on_closed)),
+      longest_waits_(context.partition_map.count()) {}
 
 void AggregationManager::reserve(TreeRequest request) {
-  if (!planner_) planner_.emplace(plan_);
+  if (!planner_) {
+    planner_.emplace(plan_);
+    watch_faults();
+  }
   arrivals_.push_back({std::move(request), ++jobs_seen_});
   serve_waiting();
 }
@@ -48,11 +43,20 @@ void AggregationManager::release(TreeId tree) {
   serve_waiting();
 }
 
-void AggregationManager::break_tree(TreeId tree, std::string cause) {
-  const auto broken = trees_.find(tree);
-  if (broken == trees_.end() || !broken->second.job->broken_by.empty()) return;
-  broken->second.job->broken_by = std::move(cause);
-  scheduler_.schedule({scheduler_.now(), actor_, 0, 0, 0});
+void AggregationManager::note_out_of_retries(TreeId tree, PortRef end) {
+  const PartitionMap& partition_map = context_.partition_map;
+  const Picoseconds due_ps = context_.partitions.scheduler(partition_map.of(end.node)).now() +
+                             partition_map.control_latency_ps();
+  const std::uint64_t rank = std::uint64_t{end.node} * kMaxPorts + end.port;
+  context_.partitions.meet(due_ps, MeetingTime::kEarly, rank, [this, tree, end] {
+    const auto broken = trees_.find(tree);
+    if (broken == trees_.end() || !broken->second.job->broken_by.empty()) return;
+    const Topology& topology = plan_.topology;
+    broken->second.job->broken_by =
+        (topology.is_host(end.node) ? topology.node(end.node).name : topology.describe_port(end)) +
+        " ran out of retries";
+    review_at(now());
+  });
 }
 
 void AggregationManager::count_operations(TreeId tree, HostId host, int outstanding, int unsent) {
@@ -60,22 +64,42 @@ void AggregationManager::count_operations(TreeId tree, HostId host, int outstand
   Member& member = counted.members.at(host);
   member.outstanding += outstanding;
   member.unsent += unsent;
-  const Picoseconds now = scheduler_.now();
+  const PartitionId partition = context_.partition_map.of(host);
+  const Picoseconds now = context_.partitions.scheduler(partition).now();
   member.at_limit.set(member.outstanding >= counted.job->grant.operations && member.unsent == 0,
                       now);
-  if (member.at_limit.elapsed(now) > longest_at_limit_.second)
-    longest_at_limit_ = {host, member.at_limit.elapsed(now)};
+  if (const Wait wait{member.at_limit.elapsed(now), now, host}; longest_waits_[partition] < wait)
+    longest_waits_[partition] = wait;
 }
 
 void AggregationManager::report(const BlockReport& report) const {
+  const Wait longest = *std::max_element(longest_waits_.begin(), longest_waits_.end());
   report.add(kTreesBuilt, trees_built());
-  report.add(kOperationStall, longest_at_limit_.second);
-  report.at_node(longest_at_limit_.first).offer(kOperationLimit, longest_at_limit_.second);
+  report.add(kOperationStall, longest.length_ps);
+  report.at_node(longest.host).offer(kOperationLimit, longest.length_ps);
+}
+
+HostAdapter& AggregationManager::adapter_of(HostId host) const {
+  return dynamic_cast<HostAdapter&>(*devices_[host]);
 }
 
 /// The manager learns of a failed link when the routes do.
-void AggregationManager::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
-  for (const PortRef end : links_down(plan_.faults, plan_.topology, now, true)) {
+void AggregationManager::watch_faults() {
+  for (const Fault& fault : plan_.faults) {
+    if (fault.kind == Fault::Kind::kLinkDown && fault.start_ps + fault.reroute_ps >= now())
+      review_at(fault.start_ps + fault.reroute_ps);
+  }
+}
+
+/// It comes last, so that a job which ends at that instant is not disturbed.
+void AggregationManager::review_at(Picoseconds time) {
+  context_.partitions.meet(time, MeetingTime::kLate, /*rank=*/~std::uint64_t{0},
+                           [this] { review(); });
+}
+
+/// Takes their trees from the jobs that have a broken one, and tries all that wait again.
+void AggregationManager::review() {
+  for (const PortRef end : links_down(plan_.faults, plan_.topology, now(), true)) {
     for (auto& [id, tree] : trees_) {
       const auto branch = tree.shape.branches.find(end.node);
       if (branch == tree.shape.branches.end()) continue;
@@ -101,7 +125,7 @@ void AggregationManager::on_events(Picoseconds now, const std::vector<Event>& /*
 
 /// An answer may call back in, so each step starts afresh.
 void AggregationManager::serve_waiting() {
-  const DownLinks down = links_down(plan_.faults, plan_.topology, scheduler_.now(), true);
+  const DownLinks down = links_down(plan_.faults, plan_.topology, now(), true);
   for (;;) {
     if (retry_oldest(down)) continue;
     if (arrivals_.empty()) return;
@@ -172,15 +196,16 @@ void AggregationManager::open(Jobs::iterator job, AggregationTree shape) {
   limit_by_engines(tree);
   job->grant.trees.push_back(id);
 
-  QueuePairOptions options = options_;
-  options.priority = job->request.priority.value_or(plan_.link.default_priority);
-  options.membership = &tree.membership;
+  const Priority priority = job->request.priority.value_or(plan_.link.default_priority);
   for (const auto& [node, branch] : tree.shape.branches) {
-    TreeNode part{id, job->request.reduction, options.priority, tree.membership.reliability};
+    TreeNode part{id, job->request.reduction, priority, tree.membership.reliability};
     for (const PortId port : branch.children) {
       const NodeId child = plan_.topology.link({node, port}).peer;
       if (plan_.topology.is_host(child)) {
-        const QueuePairNumber number = hosts_[child].open(options);
+        QueuePairOptions options = options_at_(child);
+        options.priority = priority;
+        options.membership = &tree.membership;
+        const QueuePairNumber number = adapter_of(child).open(options);
         tree.members[child] = {number, min_round_trip(tree.shape, child)};
         part.children.push_back({port, child, number});
       } else {
@@ -228,7 +253,7 @@ Picoseconds AggregationManager::min_round_trip(const AggregationTree& shape, Hos
 void AggregationManager::close(Jobs::iterator job) {
   for (const TreeId id : job->grant.trees) {
     const Tree& tree = trees_.at(id);
-    for (const auto& [host, member] : tree.members) hosts_[host].close(member.queue_pair);
+    for (const auto& [host, member] : tree.members) adapter_of(host).close(member.queue_pair);
     for (const auto& entry : tree.shape.branches) engines_.close(entry.first, id);
     planner_->release(tree.shape);
     trees_.erase(id);

@@ -5,18 +5,18 @@ namespace weft {
 
 EngineControl::EngineControl(const NetworkContext& context,
                              const std::vector<std::unique_ptr<NodeModule>>& devices,
-                             const std::function<void(const EngineFailure&)>& on_failure)
+                             OnFailure on_failure)
     : partitions_(context.partitions),
       partition_map_(context.partition_map),
       devices_(devices),
       orders_(partitions_, EventPhase::kControl,
               [this](PartitionId partition, EngineOrder& order) { obey(partition, order); }),
-      failures_(partitions_, EventPhase::kControl,
-                [on_failure](PartitionId, const EngineFailure& failure) { on_failure(failure); }) {}
+      on_failure_(std::move(on_failure)) {}
 
 void EngineControl::send(EngineOrder order) {
   const PartitionId to = partition_map_.of(order.node);
-  orders_.send(0, to, due_from(0), /*rank=*/0, std::move(order));
+  const Picoseconds due_ps = partitions_.scheduler(0).now() + partition_map_.control_latency_ps();
+  orders_.send(0, to, due_ps, /*rank=*/0, std::move(order));
 }
 
 /// The plan gives no trees to a switch of any other kind.
@@ -25,16 +25,10 @@ void EngineControl::obey(PartitionId partition, EngineOrder& order) {
   auto& engine =
       dynamic_cast<ReductionEngine&>(dynamic_cast<Switch&>(*devices_[order.node]).agent());
   if (!order.opens) return engine.close(order.part.tree);
-  order.part.on_out_of_retries = [this, partition, node = order.node,
-                                  tree = order.part.tree](PortId port) {
-    failures_.send(partition, 0, due_from(partition), std::uint64_t{node} * kMaxPorts + port,
-                   {{node, port}, tree});
+  order.part.on_out_of_retries = [this, node = order.node, tree = order.part.tree](PortId port) {
+    on_failure_({node, port}, tree);
   };
   engine.open(order.part);
-}
-
-Picoseconds EngineControl::due_from(PartitionId partition) const {
-  return partitions_.scheduler(partition).now() + partition_map_.control_latency_ps();
 }
 
 }  // namespace weft

@@ -10,11 +10,13 @@ constexpr NodeId kMinNodesToPrefetch = 256;
 
 FabricPartition::Software::Software(FabricPartition& partition,
                                     const std::vector<std::unique_ptr<NodeModule>>& devices,
+                                    AggregationManager& aggregation,
                                     std::function<void(FlowNotice)> send_notice)
     : hosts(partition.context_.plan, partition.context_.partition_map, partition.id_, devices),
       flows(partition.context_.plan, partition.paths, hosts, memory, partition.observer_,
             std::move(send_notice)),
-      responder(hosts, memory, partition.observer_) {}
+      responder(hosts, memory, partition.observer_),
+      operands(partition.context_.plan, hosts, memory, partition.observer_, aggregation) {}
 
 FabricPartition::FabricPartition(const NetworkContext& context, PartitionId id, Rerouter& rerouter,
                                  const PathModel& paths_like)
@@ -46,9 +48,9 @@ std::unique_ptr<NodeModule> FabricPartition::make_device(NodeId node) {
 }
 
 void FabricPartition::attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
-                             Channel<FlowNotice>& notices) {
+                             AggregationManager& aggregation, Channel<FlowNotice>& notices) {
   faults.attach(devices);
-  software.emplace(*this, devices, [this, &notices](FlowNotice notice) {
+  software.emplace(*this, devices, aggregation, [this, &notices](FlowNotice notice) {
     const PartitionMap& partition_map = context_.partition_map;
     const PartitionId to = partition_map.of(notice.message.destination);
     const HostId sender = notice.message.source;

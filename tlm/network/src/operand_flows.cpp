@@ -3,16 +3,6 @@
 
 namespace weft {
 
-OperandFlows::OperandFlows(const NetworkContext& context, const PartitionHosts& hosts,
-                           CheckedMemory& memory,
-                           const std::vector<std::unique_ptr<NodeModule>>& devices)
-    : plan_(context.plan),
-      observer_(*context.observers.front()),
-      hosts_(hosts),
-      memory_(memory),
-      aggregation_(context, hosts, devices, {ServiceType::kReliable, 0, this, &memory},
-                   [this](TreeId tree) { abandon_all_in(tree); }) {}
-
 const Flow& OperandFlows::post(RequestId request, Flow flow) {
   const Message& message = flow.message;
   const AggregationManager::Member& member = aggregation_.member(message.tree, message.source);
@@ -34,6 +24,7 @@ void OperandFlows::add_unfinished_to(std::vector<Flow>& flows) const {
 void OperandFlows::on_sent(RequestId request, Picoseconds /*now*/) {
   const Message& message = operands_.at(request).message;
   aggregation_.count_operations(message.tree, message.source, 0, -1);
+  observer_.on_operand_sent(message);
 }
 
 void OperandFlows::on_completion(const Completion& completion, Picoseconds now) {
@@ -41,8 +32,7 @@ void OperandFlows::on_completion(const Completion& completion, Picoseconds now) 
   if (entry == operands_.end()) return;  // a result can overtake its operand's acknowledgement
   Flow& flow = entry->second;
   if (completion.status != Completion::Status::kSuccess) {
-    aggregation_.break_tree(flow.message.tree,
-                            plan_.topology.node(flow.message.source).name + " ran out of retries");
+    aggregation_.note_out_of_retries(flow.message.tree, {flow.message.source, 0});
   } else if (completion.kind == Completion::Kind::kSent) {
     flow.timeline = completion.timeline.until(Stage::kSend);
   } else {

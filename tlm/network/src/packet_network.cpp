@@ -22,10 +22,15 @@ PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, NetworkContext
       notices_(context_.partitions, EventPhase::kControl,
                [this](PartitionId id, FlowNotice& notice) {
                  partitions_[id].software->responder.on_notice(notice);
-               }) {
-  for (FabricPartition& partition : partitions_) partition.attach(devices_, notices_);
-  FabricPartition::Software& first = *partitions_.front().software;
-  operands_.emplace(context_, first.hosts, first.memory, devices_);
+               }),
+      aggregation_(
+          context_, devices_,
+          [this](HostId host) { return partition_of(host).software->operands.options(); },
+          [this](TreeId tree) {
+            for (FabricPartition& partition : partitions_)
+              partition.software->operands.abandon_all_in(tree);
+          }) {
+  for (FabricPartition& partition : partitions_) partition.attach(devices_, aggregation_, notices_);
   for (const auto& device : devices_)
     unpooled_devices_ += dynamic_cast<const Device*>(device.get()) == nullptr ? 1 : 0;
 }
@@ -77,28 +82,25 @@ const Flow& PacketNetwork::post(const Message& message, FlowIdentity identity) {
     plan().topology.check_path(message.source, message.destination);  // a pattern may not have
   FabricPartition& partition = partition_of(message.source);
   const RequestId request = partition.next_request(message.source);
-  if (message.tree != kNoTree) return operands_->post(request, partition.next_flow(message));
+  if (message.tree != kNoTree)
+    return partition.software->operands.post(request, partition.next_flow(message));
   return partition.software->flows.post(request, partition.next_flow(message), identity);
 }
 
-void PacketNetwork::reserve_trees(TreeRequest request) {
-  if (context_.partition_map.spreads_hosts())
-    throw std::logic_error("aggregation trees need their hosts in one partition");
-  operands_->aggregation().reserve(std::move(request));
-}
-
 std::int64_t PacketNetwork::unfinished_count() const {
-  std::int64_t count = operands_->unfinished_count();
+  std::int64_t count = 0;
   for (const FabricPartition& partition : partitions_)
-    count += partition.software->flows.unfinished_count();
+    count += partition.software->flows.unfinished_count() +
+             partition.software->operands.unfinished_count();
   return count;
 }
 
 std::vector<Flow> PacketNetwork::unfinished_flows() const {
   std::vector<Flow> flows;
-  operands_->add_unfinished_to(flows);
-  for (const FabricPartition& partition : partitions_)
+  for (const FabricPartition& partition : partitions_) {
     partition.software->flows.add_unfinished_to(flows);
+    partition.software->operands.add_unfinished_to(flows);
+  }
   sort_by_id(flows);
   return flows;
 }
@@ -171,7 +173,7 @@ NetworkSnapshot PacketNetwork::snapshot(Picoseconds now) const {
     snapshot.wrong_bytes += partition.software->memory.wrong_bytes();
     payloads += partition.payloads.size();
   }
-  operands_->aggregation().report(report);
+  aggregation_.report(report);
   if (payloads != 0) snapshot.leaks.emplace_back("the payload of some packets was never freed");
   return snapshot;
 }

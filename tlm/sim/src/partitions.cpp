@@ -17,16 +17,25 @@ void Partitions::split(PartitionId count, Picoseconds lookahead_ps, int threads)
   crew_.emplace(std::min<int>(threads, count));
 }
 
+void Partitions::meet(Picoseconds time, MeetingTime when, std::uint64_t rank,
+                      std::function<void()> call) {
+  if (!can_meet_at(time)) throw std::logic_error("partitions may have run past a meeting");
+  const Event place = meetings_.add(time, when, rank, std::move(call));
+  if (count_ == 1) return scheduler(0).schedule(place);
+  if (!is_running_) scheduler(0).keeper_.wake_for(time);
+}
+
 Picoseconds Partitions::next_event_time() const {
   Picoseconds time = scheduler(0).next_event_time();
   if (count_ == 1) return time;
   if (is_window_open_) return std::min(time, window_end_ps_);
+  time = std::min(time, meetings_.next().time());
   for (const Scheduler& each : owned_) time = std::min(time, each.next_event_time());
   return has_mail() ? scheduler(0).now() : time;
 }
 
 std::size_t Partitions::event_count() const {
-  std::size_t count = 0;
+  std::size_t count = count_ == 1 ? 0 : meetings_.size();
   for (const Member& member : members_) count += member.scheduler->event_count();
   return count;
 }
@@ -50,8 +59,11 @@ void Partitions::run_windows(Picoseconds end_ps, Picoseconds horizon_ps) {
     const auto barrier = barriers_ps_.upper_bound(start_ps);
     window_end_ps_ = std::min({horizon_ps, (start_ps / lookahead_ps_ + 1) * lookahead_ps_,
                                barrier == barriers_ps_.end() ? kNever : *barrier});
+    const bool is_in_lockstep = needs_lockstep(window_end_ps_);
+    if (is_in_lockstep) window_end_ps_ = std::min(window_end_ps_, end_ps);
     is_window_open_ = true;
     scheduler(coordinator()).advance(window_end_ps_);
+    if (is_in_lockstep) run_in_lockstep(window_end_ps_);
     run_round(window_end_ps_, std::min(window_end_ps_, end_ps));
     if (window_end_ps_ > end_ps) return;
   }
@@ -60,7 +72,7 @@ void Partitions::run_windows(Picoseconds end_ps, Picoseconds horizon_ps) {
 
 /// Mail that has not been read may be for any time from the last window's end.
 Picoseconds Partitions::next_window_start() const {
-  Picoseconds time = scheduler(coordinator()).next_event_time();
+  Picoseconds time = std::min(scheduler(coordinator()).next_event_time(), meetings_.next().time());
   for (PartitionId partition = 0; partition < count_; ++partition)
     time = std::min(time, members_[partition].next_ps);
   return has_mail() ? std::min(time, earliest_open_time()) : time;
@@ -71,6 +83,34 @@ bool Partitions::has_mail() const {
     if (post_.has_new_mail(partition)) return true;
   }
   return false;
+}
+
+bool Partitions::needs_lockstep(Picoseconds end_ps) const {
+  return meetings_.next().time() < end_ps ||
+         std::any_of(lockstep_needs_.begin(), lockstep_needs_.end(),
+                     [&](const auto& is_needed) { return is_needed(end_ps); });
+}
+
+void Partitions::run_in_lockstep(Picoseconds end_ps) {
+  if (has_mail()) run_round(0, 0);
+  is_in_lockstep_ = true;
+  for (;;) {
+    // Any event may ask for a late meeting at its own instant.
+    Event limit = meetings_.next();
+    for (PartitionId partition = 0; partition < count_; ++partition) {
+      limit = std::min(limit, Event(scheduler(partition).next_instant(end_ps),
+                                    first_actor_of(EventPhase::kLateMeetings)));
+    }
+    if (limit.time() >= end_ps) break;
+    for (PartitionId partition = 0; partition < count_; ++partition)
+      scheduler(partition).run_instant_before(limit);
+    if (limit < meetings_.next()) continue;
+    update_coordinator();
+    meetings_.hold(limit);
+  }
+  is_in_lockstep_ = false;
+  update_coordinator();
+  for (Member& member : members_) member.next_ps = member.scheduler->next_event_time();
 }
 
 /// Partition 0 runs to `first_end_ps`. It takes two that have work for threads to be of use.
@@ -122,6 +162,10 @@ void Partitions::throw_earliest_error() {
 void Partitions::close_window() {
   if (!std::exchange(is_window_open_, false)) return;
   closed_until_ps_ = window_end_ps_;
+  update_coordinator();
+}
+
+void Partitions::update_coordinator() {
   post_.deliver_new_mail(coordinator());
   for (const auto& call : barrier_calls_) call();
 }

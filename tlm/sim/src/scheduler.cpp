@@ -80,23 +80,32 @@ void Scheduler::return_time() {
   is_running_ = false;
 }
 
-void Scheduler::run_in_order(Picoseconds end_ps) {
-  for (const Event* event = queue_.peek(end_ps); event != nullptr; event = queue_.peek(end_ps)) {
-    now_ps_ = event->time();
-    const ActorId actor = event->actor();
-    batch_.clear();
-    do {
-      batch_.push_back(*event);
-      queue_.pop(event);
-      if (prefetches_) warn_upcoming();
-      event = queue_.earliest_taken();
-    } while (event != nullptr && event->time() == now_ps_ && event->actor() == actor);
-    if (processes_.has(actor)) {
-      for (const Event& due : batch_) processes_.push(due);
-    } else {
-      actor_at(actor)->on_events(now_ps_, batch_);
-    }
+/// Runs the earliest event, with the others of its actor and instant.
+inline void Scheduler::run_batch(const Event* event) {
+  now_ps_ = event->time();
+  const ActorId actor = event->actor();
+  batch_.clear();
+  do {
+    batch_.push_back(*event);
+    queue_.pop(event);
+    if (prefetches_) warn_upcoming();
+    event = queue_.earliest_taken();
+  } while (event != nullptr && event->time() == now_ps_ && event->actor() == actor);
+  if (processes_.has(actor)) {
+    for (const Event& due : batch_) processes_.push(due);
+  } else {
+    actor_at(actor)->on_events(now_ps_, batch_);
   }
+}
+
+void Scheduler::run_in_order(Picoseconds end_ps) {
+  while (const Event* event = queue_.peek(end_ps)) run_batch(event);
+}
+
+void Scheduler::run_instant_before(Event limit) {
+  processes_.open_window(now_ps_ = limit.time());
+  for (const Event* event = nullptr; (event = queue_.peek(now_ps_ + 1)) && *event < limit;)
+    run_batch(event);
 }
 
 void Scheduler::warn_upcoming() {

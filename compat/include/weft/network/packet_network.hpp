@@ -80,11 +80,11 @@ inline void ReleasedMembers<PacketNetwork>::let_switches_run_apart() {
 }
 
 inline Aggregator& ReleasedMembers<PacketNetwork>::aggregator() {
-  return static_cast<PacketNetwork&>(*this).operands_->aggregation();
+  return static_cast<PacketNetwork&>(*this).aggregation_;
 }
 
 inline const Aggregator& ReleasedMembers<PacketNetwork>::aggregator() const {
-  return static_cast<const PacketNetwork&>(*this).operands_->aggregation();
+  return static_cast<const PacketNetwork&>(*this).aggregation_;
 }
 
 inline Nvlink& ReleasedMembers<PacketNetwork>::nvlink() {

@@ -26,6 +26,8 @@ struct Demand {
   double messages = 1;
   Picoseconds start_ps = 0;  ///< at the earliest
   Goal goal = Goal::kDestination;
+  /// Few of the messages are open at once, or they share their connections.
+  bool has_few_connections = false;
 };
 
 using DemandSink = std::function<void(const Demand&)>;

@@ -21,13 +21,18 @@ class HostRuntime {
   virtual void signal(HostId host, std::uint64_t word, Picoseconds latency_ps) = 0;
   virtual Picoseconds min_signal_latency_ps() const = 0;
 
+  /// Has `call` made at the end of an instant, on the kernel's thread, with all hosts at rest. So
+  /// it may use the source's `Runtime`, the state of any program, and any program's `at`. The
+  /// latency may be less than `min_signal_latency_ps` only while the source `needs_lockstep`.
+  virtual void meet(Picoseconds latency_ps, std::function<void()> call) = 0;
+
  protected:
   ~HostRuntime() = default;
 };
 
 /// A source's part on one host. While the run goes on it touches only its own state, so it may be
-/// in any partition. Its source may read that state for its report. The runtime is the same in each
-/// call, and lasts for the whole run.
+/// in any partition. Its source may use that state in a meeting, and for its report. The runtime is
+/// the same in each call, and lasts for the whole run.
 class HostProgram {
  public:
   explicit HostProgram(HostId host) : host_(host) {}
@@ -35,6 +40,8 @@ class HostProgram {
 
   HostId host() const { return host_; }
 
+  /// Called once, before time zero.
+  virtual void attach(HostRuntime& /*runtime*/) {}
   /// Called at its source's `start`.
   virtual void begin(HostRuntime& runtime) = 0;
   /// A message from this host has gone out to its last packet.

@@ -26,17 +26,18 @@ class Runtime {
   virtual ~Runtime() = default;
 
   virtual Picoseconds now() const = 0;
-  /// Posts a message now.
+  /// Posts a message now. Only for a source that couples hosts.
   virtual void start(const Message& message) = 0;
 
-  /// Even for now, the call is made later, from an event of its own.
+  /// Even for now, the call is made later, from an event of its own. For a source that couples no
+  /// hosts, that is a meeting, as in HostRuntime::meet.
   virtual void at(Picoseconds time, std::function<void()> call) = 0;
 
   virtual void reserve_trees(TreeRequest request) = 0;
   /// Frees all the trees that were granted with this one.
   virtual void release_trees(TreeId tree) = 0;
 
-  /// Adds to `data.checked_bytes` and `data.wrong_bytes`.
+  /// Adds to `data.checked_bytes` and `data.wrong_bytes`. A program may call this one at any time.
   virtual void count_checked(Bytes checked_bytes, Bytes wrong_bytes) = 0;
 
   /// The source will post no more.
@@ -49,14 +50,19 @@ class Source {
   virtual ~Source() = default;
 
   /// True if what happens on one host may start a message on another in no time. A run then keeps
-  /// all its hosts in one partition. A source that says false is not attached, and hears only
-  /// `on_finished`, which may come late and takes no answers. It answers through `host_programs`.
+  /// all its hosts in one partition. A source that says false hears only `on_finished`, which may
+  /// come late and takes no answers. It answers through `host_programs`.
   virtual bool couples_hosts() const { return true; }
 
   /// Its parts that run on one host each, at most one on any. They last as long as the source.
   virtual std::vector<HostProgram*> host_programs() { return {}; }
 
-  /// Called once, before time zero. The runtime lasts for the whole run.
+  /// Asked with all hosts at rest. While it says true, its programs run on one thread until that
+  /// time, and may `meet` with no latency.
+  virtual bool needs_lockstep(Picoseconds /*until_ps*/) const { return false; }
+
+  /// Called once, before time zero, if it couples hosts or has programs. The runtime lasts for the
+  /// whole run.
   virtual void attach(Runtime& /*runtime*/) {}
 
   /// The messages that wait for nothing, in order of start.

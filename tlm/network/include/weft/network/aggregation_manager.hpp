@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include <weft/base/aggregation.hpp>
@@ -10,16 +11,15 @@
 #include <weft/base/stopwatch.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/fabric/fabric_plan.hpp>
+#include <weft/hca/host_adapter.hpp>
 #include <weft/network/engine_control.hpp>
-#include <weft/network/partition_hosts.hpp>
-#include <weft/sim/scheduler.hpp>
 
 namespace weft {
 
 /// Does what SHARP's aggregation manager does, with no packets: gives jobs their trees, sets up the
-/// engines and queue pairs, and takes a job's trees away if one of them breaks. It is in partition
-/// 0 with the jobs' hosts, which it serves in no time.
-class AggregationManager final : private Actor {
+/// engines and queue pairs, and takes a job's trees away if one of them breaks. It serves hosts in
+/// no time, so it acts only in meetings, or in the partition that has all of them.
+class AggregationManager {
  public:
   /// A host's place in a tree.
   struct Member {
@@ -30,11 +30,12 @@ class AggregationManager final : private Actor {
     Stopwatch at_limit{};  ///< it has sent all the operations that it may have outstanding
   };
 
-  /// The members' queue pairs are opened with `options`. `on_closed` is called for each tree that
-  /// ends. The context, the hosts and the devices must outlive the manager.
-  AggregationManager(const NetworkContext& context, const PartitionHosts& hosts,
+  /// Members' queue pairs are opened with `options_at` their hosts. `on_closed` is called for each
+  /// tree that ends. The context and the devices must outlive the manager.
+  AggregationManager(const NetworkContext& context,
                      const std::vector<std::unique_ptr<NodeModule>>& devices,
-                     const QueuePairOptions& options, std::function<void(TreeId)> on_closed);
+                     std::function<QueuePairOptions(HostId)> options_at,
+                     std::function<void(TreeId)> on_closed);
 
   /// The answer may come before this returns.
   void reserve(TreeRequest request);
@@ -42,8 +43,10 @@ class AggregationManager final : private Actor {
   /// Frees the job that has this tree, with all its others.
   void release(TreeId tree);
 
-  /// The job loses its trees when the current event is over.
-  void break_tree(TreeId tree, std::string cause);
+  // These three are for a device's own partition.
+
+  /// The tree's job loses its trees, after the control latency.
+  void note_out_of_retries(TreeId tree, PortRef end);
 
   const Member& member(TreeId tree, HostId host) const { return trees_.at(tree).members.at(host); }
 
@@ -66,6 +69,19 @@ class AggregationManager final : private Actor {
   /// Jobs that wait for the same switches, by serial.
   using Line = std::map<std::int64_t, Jobs::iterator>;
 
+  /// How long in all a member had been at its limit of operations, at some time.
+  struct Wait {
+    Picoseconds length_ps = 0;
+    Picoseconds seen_ps = 0;
+    HostId host = 0;
+
+    /// Of two that are as long, the first to be seen counts.
+    bool operator<(const Wait& other) const {
+      return std::tie(length_ps, other.seen_ps, other.host) <
+             std::tie(other.length_ps, seen_ps, host);
+    }
+  };
+
   struct Tree {
     Jobs::iterator job;
     AggregationTree shape;
@@ -73,7 +89,11 @@ class AggregationManager final : private Actor {
     std::unordered_map<HostId, Member> members{};
   };
 
-  void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  Picoseconds now() const { return context_.partitions.scheduler(0).now(); }
+  HostAdapter& adapter_of(HostId host) const;
+  void watch_faults();
+  void review_at(Picoseconds time);
+  void review();
   void serve_waiting();
   bool retry_oldest(const DownLinks& down);
   void add_to_line(Jobs::iterator job, const DownLinks& down);
@@ -84,12 +104,11 @@ class AggregationManager final : private Actor {
   Picoseconds min_round_trip(const AggregationTree& shape, HostId host) const;
   void close(Jobs::iterator job);
 
-  Scheduler& scheduler_;
-  ActorId actor_;
+  const NetworkContext& context_;
   const FabricPlan& plan_;
-  const PartitionHosts& hosts_;
+  const std::vector<std::unique_ptr<NodeModule>>& devices_;
   EngineControl engines_;
-  QueuePairOptions options_;
+  std::function<QueuePairOptions(HostId)> options_at_;
   std::function<void(TreeId)> on_closed_;
   std::optional<TreePlanner> planner_;  ///< made for the first job
   Jobs arrivals_;                       ///< not yet tried on the links that work now
@@ -102,8 +121,7 @@ class AggregationManager final : private Actor {
   Jobs running_;
   std::map<TreeId, Tree> trees_;
   TreeId last_tree_ = kNoTree;
-  /// The host that has waited longest at its limit of operations, and for how long.
-  std::pair<HostId, Picoseconds> longest_at_limit_{};
+  std::vector<Wait> longest_waits_;  ///< by partition
 };
 
 }  // namespace weft

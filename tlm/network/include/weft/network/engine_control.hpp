@@ -18,20 +18,15 @@ struct EngineOrder {
   TreeNode part{};
 };
 
-/// From a switch to the manager: a link of a tree has run out of retries.
-struct EngineFailure {
-  PortRef end{};
-  TreeId tree = kNoTree;
-};
-
-/// The messages between the aggregation manager, which is in partition 0, and the reduction
-/// engines. Each takes the control latency.
+/// Carries the aggregation manager's orders to the reduction engines, in the control latency.
 class EngineControl {
  public:
+  /// Is called in an engine's partition, when a link of one of its trees has run out of retries.
+  using OnFailure = std::function<void(PortRef end, TreeId tree)>;
+
   /// The devices must outlive it.
   EngineControl(const NetworkContext& context,
-                const std::vector<std::unique_ptr<NodeModule>>& devices,
-                const std::function<void(const EngineFailure&)>& on_failure);
+                const std::vector<std::unique_ptr<NodeModule>>& devices, OnFailure on_failure);
 
   void open(NodeId node, TreeNode part) { send({node, true, std::move(part)}); }
   void close(NodeId node, TreeId tree) { send({node, false, {tree}}); }
@@ -39,13 +34,12 @@ class EngineControl {
  private:
   void send(EngineOrder order);
   void obey(PartitionId partition, EngineOrder& order);
-  Picoseconds due_from(PartitionId partition) const;
 
   Partitions& partitions_;
   const PartitionMap& partition_map_;
   const std::vector<std::unique_ptr<NodeModule>>& devices_;
   Channel<EngineOrder> orders_;
-  Channel<EngineFailure> failures_;
+  OnFailure on_failure_;
 };
 
 /// The switch's own partition adds `on_out_of_retries`.

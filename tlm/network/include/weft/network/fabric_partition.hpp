@@ -7,6 +7,7 @@
 #include <weft/network/fault_driver.hpp>
 #include <weft/network/flow_manager.hpp>
 #include <weft/network/nvlink.hpp>
+#include <weft/network/operand_flows.hpp>
 #include <weft/sim/channel.hpp>
 
 namespace weft {
@@ -17,12 +18,13 @@ class FabricPartition final : private DeliveryObserver {
   /// The software of its hosts.
   struct Software {
     Software(FabricPartition& partition, const std::vector<std::unique_ptr<NodeModule>>& devices,
-             std::function<void(FlowNotice)> send_notice);
+             AggregationManager& aggregation, std::function<void(FlowNotice)> send_notice);
 
     PartitionHosts hosts;
     CheckedMemory memory;
     FlowManager flows;
     FlowResponder responder;
+    OperandFlows operands;
   };
 
   /// The context and the rerouter must outlive it. `paths_like` is any model of the same plan.
@@ -33,7 +35,7 @@ class FabricPartition final : private DeliveryObserver {
   std::unique_ptr<NodeModule> make_device(NodeId node);
   /// Must follow the making of all devices. Throws InputError.
   void attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
-              Channel<FlowNotice>& notices);
+              AggregationManager& aggregation, Channel<FlowNotice>& notices);
 
   /// Starts a flow now, numbered within this partition.
   Flow next_flow(const Message& message);

@@ -27,6 +27,8 @@ class NetworkObserver {
   virtual ~NetworkObserver() = default;
   /// The last of the message has started out.
   virtual void on_sent(const Message& message, Picoseconds now) = 0;
+  /// Likewise, in place of that, for a message in an aggregation tree.
+  virtual void on_operand_sent(const Message& /*message*/) {}
   /// The flow has completed or failed at its sender.
   virtual void on_finished(const Flow& flow) = 0;
   /// The flow was in an aggregation tree that has been closed, and is forgotten.
@@ -47,7 +49,8 @@ class Network {
   virtual const Flow& post(const Message& message, FlowIdentity identity) = 0;
   /// Likewise for a message between two GPUs of one server, which is no flow.
   virtual void copy_in_server(const Message& message) = 0;
-  /// The answer may come before this returns.
+  /// The answer may come before this returns. If hosts are spread over partitions, this and the
+  /// next call must come from a meeting, as the answer and any failure do.
   virtual void reserve_trees(TreeRequest request) = 0;
   /// Frees all the trees that were granted with this one.
   virtual void release_trees(TreeId tree) = 0;

@@ -2,13 +2,11 @@
 
 #include <deque>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include <weft/link/node_module.hpp>
 #include <weft/network/fabric_partition.hpp>
 #include <weft/network/network.hpp>
-#include <weft/network/operand_flows.hpp>
 #include <weft/network/wiring.hpp>
 
 namespace weft {
@@ -48,8 +46,8 @@ class PacketNetwork final : public sc_core::sc_module,
   void copy_in_server(const Message& message) override {
     partition_of(message.source).nvlink.post(message);
   }
-  void reserve_trees(TreeRequest request) override;
-  void release_trees(TreeId tree) override { operands_->aggregation().release(tree); }
+  void reserve_trees(TreeRequest request) override { aggregation_.reserve(std::move(request)); }
+  void release_trees(TreeId tree) override { aggregation_.release(tree); }
 
   bool is_self_contained() const override { return is_self_contained_; }
   void run_alone() override;
@@ -90,7 +88,7 @@ class PacketNetwork final : public sc_core::sc_module,
   std::vector<std::unique_ptr<NodeModule>> devices_{make_devices()};  ///< by node
   Wiring wiring_;
   Channel<FlowNotice> notices_;
-  std::optional<OperandFlows> operands_;  ///< made once the hosts are attached
+  AggregationManager aggregation_;
 };
 
 }  // namespace weft

@@ -13,21 +13,23 @@ class ActorTurn;
 /// At one instant, actors run in the order of their phases, and within a phase in the order of the
 /// numbers that the plan gives them.
 enum class EventPhase : std::uint8_t {
-  kControl,  ///< what one device or host has asked of another, without packets
-  kTraffic,  ///< posts messages, which are then there for their adapters' other events
+  kControl,        ///< what one device or host has asked of another, without packets
+  kTraffic,        ///< posts messages, which are then there for their adapters' other events
+  kEarlyMeetings,  ///< see Partitions::meet
   kHostPrograms,
   kFaults,  ///< changes links and routes before any device uses them
   kNvlink,
   kHosts,        ///< by host
   kSwitches,     ///< by switch
-  kAggregation,  ///< the aggregation manager
   kModules,      ///< link elements, and whatever else a user adds
   kHostSockets,  ///< by host
+  kLateMeetings,
 };
 
 /// How many numbers each phase has.
-constexpr std::array<ActorId, 10> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 10, 1 << 10,
-                                                 1 << 18, 1 << 15, 1 << 10, 1 << 18, 1 << 18};
+constexpr std::array<ActorId, 11> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 10,
+                                                 1 << 10, 1 << 10, 1 << 18, 1 << 15,
+                                                 1 << 18, 1 << 18, 1 << 10};
 
 constexpr ActorId first_actor_of(EventPhase phase) {
   ActorId first = 0;
@@ -36,7 +38,7 @@ constexpr ActorId first_actor_of(EventPhase phase) {
   return first;
 }
 
-static_assert(first_actor_of(EventPhase::kHostSockets) + kActorsInPhase.back() <=
+static_assert(first_actor_of(EventPhase::kLateMeetings) + kActorsInPhase.back() <=
               1U << Event::kActorBits);
 
 /// What an actor is to prefetch. Each step follows pointers in what the one before has fetched.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <weft/base/crew.hpp>
+#include <weft/sim/meetings.hpp>
 #include <weft/sim/post_office.hpp>
 #include <weft/sim/scheduler.hpp>
 
@@ -23,7 +24,7 @@ namespace weft {
 class Partitions {
  public:
   /// There is at first only partition 0, with this scheduler.
-  explicit Partitions(Scheduler& first) : members_(1, Member{&first}) {}
+  explicit Partitions(Scheduler& first) : members_(1, Member{&first}), meetings_(first) {}
 
   /// Must come before anything else.
   void split(PartitionId count, Picoseconds lookahead_ps, int threads = 1);
@@ -45,8 +46,25 @@ class Partitions {
 
   /// No window goes past this time, so all that was mailed before it is there when it comes.
   void add_barrier(Picoseconds time) { barriers_ps_.insert(time); }
-  /// Has `call` made after each window, once the coordinator has read its mail.
+  /// Has `call` made after each window and before each meeting, once the coordinator has read its
+  /// mail.
   void at_barriers(std::function<void()> call) { barrier_calls_.push_back(std::move(call)); }
+
+  /// Has `call` made on the caller's thread, with every partition at rest at this time. So it may
+  /// act at once on any host, though not on a switch. Meetings that are due together are held in
+  /// order of rank. It may be asked for from any thread, if it `can_meet_at` that time.
+  ///
+  /// A window that has a meeting runs in lockstep: one thread takes the hosts of all partitions
+  /// through it, an instant at a time. The switches then run as usual.
+  void meet(Picoseconds time, MeetingTime when, std::uint64_t rank, std::function<void()> call);
+  /// Always true from a lookahead after the present, and for any time during lockstep.
+  bool can_meet_at(Picoseconds time) const {
+    return count_ == 1 || is_in_lockstep_ || !is_window_open_ || time >= window_end_ps_;
+  }
+  /// Before each window, `is_needed` gets the window's end, and says if it is to run in lockstep.
+  void keep_lockstep_while(std::function<bool(Picoseconds)> is_needed) {
+    lockstep_needs_.push_back(std::move(is_needed));
+  }
 
   /// When something is next to be done.
   Picoseconds next_event_time() const;
@@ -78,20 +96,26 @@ class Partitions {
   void run_windows(Picoseconds end_ps, Picoseconds horizon_ps);
   Picoseconds next_window_start() const;
   bool has_mail() const;
+  bool needs_lockstep(Picoseconds end_ps) const;
+  void run_in_lockstep(Picoseconds end_ps);
   void run_round(Picoseconds end_ps, Picoseconds first_end_ps);
   void run_member(PartitionId partition, Picoseconds end_ps);
   void throw_earliest_error();
   void close_window();
+  void update_coordinator();
 
   PartitionId count_ = 1;
   bool is_running_ = false;
   bool is_window_open_ = false;
+  bool is_in_lockstep_ = false;
   Picoseconds lookahead_ps_ = 0;
   Picoseconds window_end_ps_ = 0;  ///< of the last one
   Picoseconds closed_until_ps_ = 0;
   std::vector<Member> members_;
   std::deque<Scheduler> owned_;
   PostOffice post_;
+  Meetings meetings_;
+  std::vector<std::function<bool(Picoseconds)>> lockstep_needs_;
   std::set<Picoseconds> barriers_ps_;
   std::vector<std::function<void()>> barrier_calls_;
   std::chrono::steady_clock::duration parallel_time_{};

@@ -73,9 +73,20 @@ class Scheduler {
   void advance(Picoseconds end_ps);
   void return_time();
 
+  // For lockstep, which leaves decoupled switches to the next `advance`.
+
+  /// The time of the next event, or kNever unless that is before `end_ps`.
+  Picoseconds next_instant(Picoseconds end_ps) {
+    const Event* event = queue_.peek(end_ps);
+    return event != nullptr ? event->time() : kNever;
+  }
+  /// Moves to the limit's instant, and runs its events that come before the limit.
+  void run_instant_before(Event limit);
+
   Actor*& actor_at(ActorId id) { return pages_[id / kPageActors][id % kPageActors]; }
   [[gnu::noinline]] void enqueue(Event event);
   void run_in_order(Picoseconds end_ps);
+  [[gnu::always_inline]] inline void run_batch(const Event* event);
   void warn_upcoming();
 
   Picoseconds now_ps_ = 0;
