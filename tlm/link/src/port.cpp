@@ -34,8 +34,7 @@ struct Port::ColdState {
   std::unique_ptr<BlockName> name{};
   std::unique_ptr<LinkSockets> sockets{};
   const QosConfig* qos = &device.link().qos;
-  ErrorRate errors{};                        ///< of faults
-  std::unique_ptr<TxScheduler> scheduler{};  ///< made when it is first asked
+  ErrorRate errors{};  ///< of faults
   std::unique_ptr<LinkRetry> retry{};
   Picoseconds held_back_until_ps = 0;
   Stopwatch held_back{};
@@ -192,7 +191,7 @@ bool Port::has_control_frame(Picoseconds now) const {
 }
 
 [[gnu::flatten]] void Port::send_control_frame(Picoseconds now) {
-  counters_.waiting.set(false, now);
+  if (is_blocked_) counters_.waiting.set(false, now);
   sending_lane_ = kNoLane;
   if (has_retry_ && ((frames_due_ & kFlowControlFrame) == 0 || !flow_control_->has_frame(now))) {
     cold_->retry->send_frame(now);
@@ -208,27 +207,33 @@ void Port::note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now) {
 }
 
 Lane Port::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
-  ColdState& cold = *cold_;
   if (has_retry_) {
-    cold.without_room.set(!is_down_ && !cold.retry->has_room(), now);
-    if (cold.without_room.running()) return kNoLane;
+    cold_->without_room.set(!is_down_ && !cold_->retry->has_room(), now);
+    if (cold_->without_room.running()) return kNoLane;
   }
-  if (!cold.scheduler) {
-    cold.scheduler = cold.device.link().layer_of(config_.cable).scheduler.make(context());
-    if (cold.qos->is_shaped())
-      cold.scheduler = std::make_unique<Shaper>(*cold.qos, std::move(cold.scheduler));
-  }
-  const auto [lane, not_before_ps] = cold.scheduler->pick(ready, heads, now);
-  cold.held_back.set(lane == kNoLane && not_before_ps != kNever, now);
+  if (!tx_scheduler_) make_tx_scheduler();
+  const auto [lane, not_before_ps] = tx_scheduler_->pick(ready, heads, now);
   if (lane == kNoLane ? not_before_ps <= now : lane > kNoLane || !has_lane(ready, lane))
     throw std::logic_error(
         "a transmit scheduler chose neither a lane that is ready nor a later time");
-  if (cold.held_back.running()) wake_at(cold.held_back_until_ps = not_before_ps);
+  if (lane == kNoLane || is_held_back_) hold_back(lane == kNoLane ? not_before_ps : kNever, now);
   return lane;
 }
 
+void Port::make_tx_scheduler() {
+  tx_scheduler_ = cold_->device.link().layer_of(config_.cable).scheduler.make(context());
+  if (cold_->qos->is_shaped())
+    tx_scheduler_ = std::make_unique<Shaper>(*cold_->qos, std::move(tx_scheduler_));
+}
+
+/// kNever ends the hold.
+void Port::hold_back(Picoseconds until_ps, Picoseconds now) {
+  cold_->held_back.set(is_held_back_ = until_ps != kNever, now);
+  if (is_held_back_) wake_at(cold_->held_back_until_ps = until_ps);
+}
+
 void Port::tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now) {
-  cold_->scheduler->on_send(lane, frame_bytes, now);
+  tx_scheduler_->on_send(lane, frame_bytes, now);
 }
 
 void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
@@ -395,7 +400,7 @@ Picoseconds Port::held_back_until_ps() const {
 
 void Port::report(const BlockReport& report) const {
   flow_control_->report(report);
-  if (cold_->scheduler) cold_->scheduler->report(report);
+  if (tx_scheduler_) tx_scheduler_->report(report);
   if (has_retry_) cold_->retry->report(report);
   report.offer(cold_->qos->is_shaped() ? kHeldByShaper : kHeldByScheduler,
                cold_->held_back.elapsed(report.now()));

@@ -39,6 +39,7 @@ void LogicalProcesses::run(Picoseconds end_ps) {
   turn_.queue_.open(start_ps, running_until_ps_ = end_ps);
   for (std::size_t turn = 0; turn < turns_; ++turn) {
     if (prefetches_) prefetch_ahead(turn);
+    if (turn + 1 < turns_) start_paced_prefetch(turn + 1);
     running_ = first_ + due_[turn].process;
     turn_.queue_.fill(events_of(turn));
     processes_[due_[turn].process].actor->take_turn(turn_);
@@ -92,6 +93,14 @@ bool LogicalProcesses::is_busy(std::size_t turn) const {
          events * kLinesAnEvent >= processes_[due_[turn].process].footprint.lines().size();
 }
 
+/// Even a small fabric has more packets under way than the cache holds, so items are always
+/// fetched.
+void LogicalProcesses::start_paced_prefetch(std::size_t turn) {
+  const Process& process = processes_[due_[turn].process];
+  turn_.upcoming_.start(is_busy(turn) ? &process.footprint : nullptr, events_of(turn),
+                        process.actor->items());
+}
+
 /// A busy actor has its whole footprint fetched. Any other fetches what its events name.
 void LogicalProcesses::prefetch_ahead(std::size_t turn) {
   const auto process = [&](std::size_t ahead) -> Process& {
@@ -108,11 +117,7 @@ void LogicalProcesses::prefetch_ahead(std::size_t turn) {
     own.footprint.compact();
   }
   warn(0, is_busy(turn) ? PrefetchStep::kAfterFootprint : PrefetchStep::kThirdStep);
-  if (turn + 1 < turns_) {
-    if (!is_busy(turn + 1)) warn(1, PrefetchStep::kSecondStep);
-    turn_.upcoming_.start(is_busy(turn + 1) ? &process(1).footprint : nullptr, events_of(turn + 1),
-                          process(1).actor->items());
-  }
+  if (turn + 1 < turns_ && !is_busy(turn + 1)) warn(1, PrefetchStep::kSecondStep);
   if (turn + 2 < turns_) {
     is_busy(turn + 2) ? prefetch_all(process(2).footprint.lines())
                       : warn(2, PrefetchStep::kFirstStep);

@@ -43,7 +43,8 @@ void CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseconds now
   // Under cut-through a packet cannot cross faster than it comes down the pipeline.
   const Picoseconds end_ps = std::max(crossing.end_ps + arbiter_latency_ps_,
                                       descriptor.tail_ps + shell().pipeline().latency_ps());
-  crossings_[descriptor.ingress] = {BufferClaim::of(descriptor), crossing.slot};
+  crossings_[descriptor.ingress].claim = BufferClaim::of(descriptor);
+  crossings_[descriptor.ingress].slot = crossing.slot;
   shell().schedule(end_ps, descriptor.ingress, kManagerDue, kCrossed);
   if (arbiter_latency_ps_ == 0) {
     push_to_output(crossing.slot);

@@ -17,7 +17,8 @@ class SharedBufferManager final : public TrafficManager {
   void enqueue(Slot slot, Picoseconds /*now*/) override { push_to_output(slot); }
   void enqueue_alone(Slot slot, Picoseconds now) override { enqueue(slot, now); }
   void on_transmit(const BufferClaim& claim, Picoseconds tail_ps) override {
-    departures_[claim.egress] = {tail_ps, claim};
+    departures_[claim.egress].end_ps = tail_ps;
+    departures_[claim.egress].claim = claim;
     shell().port(claim.egress).wake_at(tail_ps);
   }
   void on_discard(const BufferClaim& claim, Picoseconds now) override { release(claim, now); }

@@ -310,7 +310,7 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   if (!output.is_metered()) loads().note_change(egress);  // even a pause frame counts
 
   const bool can_read = lanes == 0 || now >= pipeline().read_free_at(egress);
-  if (!can_read) output.wake_at(pipeline().read_free_at(egress));
+  if (!can_read) output.wake_at(std::max(pipeline().read_free_at(egress), output.free_at()));
   const LaneMask agent_turns =
       agent_lanes == 0 ? 0 : agent_port_->lanes_won(egress, agent_lanes, queues.backlog(egress));
   const Lane lane = output.arbitrate(

@@ -206,6 +206,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
     return pick(ready, HeadPackets(head_of), now);
   }
   Lane pick(LaneMask ready, const HeadPackets& heads, Picoseconds now);
+  [[gnu::noinline]] void make_tx_scheduler();
+  [[gnu::noinline]] void hold_back(Picoseconds until_ps, Picoseconds now);
   void update_path();
   [[gnu::noinline]] Picoseconds send_by_call(Packet packet, Lane lane, Picoseconds now);
   Picoseconds start_packet(const Packet& packet, Lane lane, Picoseconds now);
@@ -240,8 +242,10 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   bool has_asked_ = false;       ///< for the packet that is about to be sent
   bool is_lossy_;
   bool is_down_ = false;
-  bool is_blocked_ = false;  ///< some lane was, when last asked
+  bool is_blocked_ = false;    ///< some lane was, when last asked
+  bool is_held_back_ = false;  ///< by its scheduler, when last asked
   Pluggable<FlowControl, CreditFlowControl> flow_control_;
+  std::unique_ptr<TxScheduler> tx_scheduler_;  ///< made when it is first asked
   PortCounters counters_;
 
   LinkInterface* peer_ = nullptr;

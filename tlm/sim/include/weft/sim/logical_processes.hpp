@@ -71,6 +71,7 @@ class LogicalProcesses {
   void sort_due_events(Picoseconds end_ps);
   EventSpan events_of(std::size_t turn) const;
   bool is_busy(std::size_t turn) const;
+  void start_paced_prefetch(std::size_t turn);
   void prefetch_ahead(std::size_t turn);
 
   ActorId first_ = 0;

@@ -35,7 +35,8 @@ class WindowQueue {
     const auto bucket = static_cast<std::size_t>((event.time() - start_ps_) >> bucket_bits_);
     if (used_ == capacity_) grow();
     const std::uint32_t place = used_++;
-    entries_[place] = {event, std::exchange(first_[bucket], place)};
+    entries_[place].event = event;  // apart, for the reason that `append` gives
+    entries_[place].next = std::exchange(first_[bucket], place);
     occupied_[bucket / kWordBits] |= std::uint64_t{1} << bucket % kWordBits;
     occupied_words_ |= std::uint64_t{1} << bucket / kWordBits;
   }

@@ -17,6 +17,7 @@ struct Prefetcher<Port> {
   template <class Fetch>
   static void fetch_blocks(const Port& port, Fetch fetch) {
     if (port.is_metered() || port.frames_due_ != 0) fetch(&*port.flow_control_, kFlowControlBytes);
+    if (port.tx_scheduler_) fetch(port.tx_scheduler_.get(), kCacheLineBytes);
     if (!port.is_clear_) fetch(port.peer_, kCacheLineBytes);
   }
 
