@@ -5,6 +5,7 @@ project(weft VERSION 0.2.0 LANGUAGES CXX
 option(WEFT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Make the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_USE_LTO "Optimise the packet path at link time, in GCC's Release builds" ON)
+set(WEFT_PROFILE "" CACHE STRING "record or use a profile of the packet path, with GCC")
 option(WEFT_STRICT_UNITS "Make each unit a type of its own, which code for release 0.1 cannot use" OFF)
 option(WEFT_UNITY_BUILD "Compile each layer, and each test program, as one file" ON)
 option(WEFT_USE_VERILATOR "Compile the RTL, if Verilator is installed" ON)

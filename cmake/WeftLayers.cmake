@@ -53,6 +53,20 @@ function(weft_add_objects name library bundle)
   set_property(GLOBAL APPEND PROPERTY WEFT_BUNDLE_${bundle}_INTERFACES ${name})
 endfunction()
 
+# As WEFT_PROFILE says, has a layer count its branches into the build folder, or be optimised by the
+# counts. Code that the counted runs never reached is optimised as usual.
+function(weft_apply_profile name)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR NOT WEFT_PROFILE MATCHES "^(record|use)$")
+    message(FATAL_ERROR "WEFT_PROFILE needs GCC, and must be record, use or empty")
+  elseif(WEFT_PROFILE STREQUAL "record")
+    target_compile_options(weft_${name} PRIVATE -fprofile-generate)
+    target_link_options(weft_${name}_interface INTERFACE -fprofile-generate)
+  else()
+    target_compile_options(weft_${name} PRIVATE -fprofile-use -fprofile-partial-training
+                           -Werror=missing-profile)
+  endif()
+endfunction()
+
 # weft_add_layer(NAME FOLDER [HOT | COLD] [LAYERS lower...] [USES library...] [PRIVATELY library...]
 #                [HEADER_ONLY library...])
 #
@@ -101,6 +115,9 @@ function(weft_add_layer name folder)
   target_link_libraries(weft_${name} PRIVATE ${libraries} ${arg_PRIVATELY} ${arg_HEADER_ONLY})
   if(NOT arg_HOT)
     target_compile_options(weft_${name} PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${arg_COLD}>,-Og,-O2>>)
+  endif()
+  if(arg_HOT AND WEFT_PROFILE)
+    weft_apply_profile(${name})
   endif()
   if(arg_HOT AND WEFT_USE_LTO AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     set_target_properties(weft_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
