@@ -44,6 +44,21 @@ TEST(Estimate, FollowsACollective) {
               16 * 16 * (3 * 2 + 12 * 4), 1);
 }
 
+/// The buffer goes up and down the links of 16 hosts and of 4 leaves.
+TEST(Estimate, FollowsAnAggregationTree) {
+  EXPECT_NEAR(
+      hops_foretold("fabric.protocol = 'infiniband'\nswitch.preset = 'quantum2'\n"
+                    "traffic.t = { pattern = 'all_reduce', algorithm = 'sharp', size = '64MiB' }"),
+      16384 * 2 * (16 + 4), 1);
+}
+
+TEST(Estimate, SaysThatItLeavesOutVerifiedBytes) {
+  const Workspace workspace;
+  workspace.write("s.toml", "traffic.t = { pattern = 'incast', size = '1MiB', verify = true }");
+  EXPECT_THAT(workspace.shell("weft check s.toml").out,
+              HasSubstr("not counting the bytes that are verified"));
+}
+
 TEST(Estimate, IsPrintedByCheck) {
   const Workspace workspace;
   workspace.write(

@@ -136,6 +136,10 @@ Picoseconds start_of_source(const Settings& settings, const std::string& name) {
   return settings.get(kStart, {name});
 }
 
+bool source_verifies(const Settings& settings, const std::string& name) {
+  return settings.get(kVerify, {name});
+}
+
 ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(messages)) {
   std::stable_sort(messages_.begin(), messages_.end(),
                    [](const Message& a, const Message& b) { return a.start_ps < b.start_ps; });

@@ -1,8 +1,9 @@
-// A run's cost, from the work that its plan foretells. The unit costs are fitted to runs of many
-// kinds on the machine of docs/performance.md, and scripts/benchmark-estimates checks them.
+// A run's cost, from the work that its plan foretells. The unit costs are round figures from runs
+// on the machine of docs/performance.md, and scripts/benchmark-estimates checks them.
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <weft/base/random.hpp>
 #include <weft/harness/forecast.hpp>
@@ -59,6 +60,14 @@ double mean_switches_between(const FabricPlan& plan) {
   return total / kSamples;
 }
 
+/// An aggregation tree has a link for each host, and about one for each switch that has hosts.
+double tree_links_a_host(const Topology& topology) {
+  std::set<NodeId> edges;
+  for (HostId host = 0; host < topology.host_count(); ++host)
+    edges.insert(topology.link({host, 0}).peer);
+  return 1 + ratio(edges.size(), topology.host_count());
+}
+
 /// A mean over the switches.
 double switch_packet_seconds(const FabricPlan& plan) {
   double total = 0;
@@ -88,18 +97,19 @@ struct Work {
 Work::Work(const RunPlan& plan, const TrafficForecast& forecast) {
   const FabricPlan& fabric = plan.fabric;
   const double mean_switches = mean_switches_between(fabric);
-  // A tree has a link for each host, and about one for each switch that has hosts.
-  const double tree_links =
-      1 + 2 * ratio(fabric.topology.switch_count(), 5 * fabric.topology.host_count());
+  const double tree_links = tree_links_a_host(fabric.topology);
   forecast.for_each([&](const Demand& demand) {
     const HcaConfig& adapter = fabric.hca_config(demand.source);
     const double each =
         std::ceil(demand.mean_bytes / static_cast<double>(fabric.link.framing.mtu_bytes));
     const double data = each * demand.messages;
-    const double packets =
-        data +
-        std::ceil(each / static_cast<double>(adapter.reliability.ack_every)) * demand.messages;
     const bool is_reduced = demand.goal == Demand::Goal::kAggregationTree;
+    const std::int64_t ack_every =
+        is_reduced ? fabric.switch_config(fabric.topology.link({demand.source, 0}).peer)
+                         .reduction.ack_every
+                   : adapter.reliability.ack_every;
+    const double packets =
+        data + std::ceil(each / static_cast<double>(ack_every)) * demand.messages;
     const double switches = is_reduced ? 2 * tree_links - 1
                             : demand.goal == Demand::Goal::kAnyHost
                                 ? mean_switches
@@ -148,6 +158,10 @@ RunEstimate::RunEstimate(const RunPlan& plan) {
                std::min(work.data_packets, work.busy_hosts * kPacketsUnderWay) * kPacketBytes;
 
   for (const std::string& name : forecast.unknown_sources()) omissions.push_back("traffic." + name);
+  if (std::any_of(plan.sources.begin(), plan.sources.end(), [&](const NamedSource& named) {
+        return source_verifies(plan.scenario.settings, named.name);
+      }))
+    omissions.emplace_back("the bytes that are verified");
   if (!plan.scenario.settings.names_in("rtl").empty()) omissions.emplace_back("the RTL");
   if (fabric.has_processes()) omissions.emplace_back("the modules that have processes");
 }

@@ -152,6 +152,8 @@ std::vector<NamedSource> make_sources(const Settings& settings, const TrafficCon
 
 /// When the source with this name begins.
 Picoseconds start_of_source(const Settings& settings, const std::string& name);
+/// True if it is to move real bytes, and check them.
+bool source_verifies(const Settings& settings, const std::string& name);
 
 /// A source of messages that are all known at the start.
 class ListSource : public Source {
