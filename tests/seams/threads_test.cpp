@@ -142,6 +142,16 @@ TEST(OwnBlockOnThreads, KeepsItsDevicesOnTheKernelsThreadWhileTheRestRunElsewher
   EXPECT_NE(bench.partition_map().of(15), 0);
 }
 
+/// Hosts ask a routing policy for their paths. This `spray` is the tests' own.
+TEST(OwnBlockOnThreads, LeavesOneThreadByDefaultIfItKeepsTheHostsTogether) {
+  RunPlan plan(Scenario::parse(R"(
+    fabric = { topology = "fat_tree", radix = 10 }
+    override.mine = { match = "leaf0", switch.routing.policy = "spray" }
+    traffic.t = { pattern = "shift", size = 100 })"));
+  plan.threads.reset();
+  EXPECT_EQ(Testbench("bench", std::move(plan)).partition_map().count(), 1);
+}
+
 TEST(OwnBlockOnThreads, RunsAnywhereIfItIsThreadSafe) {
   const Testbench bench("bench", plan_on(4, "switch.ecn.marker = 'safe_noter'"));
   std::set<PartitionId> of_switches;

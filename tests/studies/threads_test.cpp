@@ -20,9 +20,9 @@ int expect_same_on_threads(const std::string& toml, const std::string& options =
   return threads_used_for(workspace, "cut");
 }
 
-int threads_by_default(const std::string& toml) {
+int threads_by_default(const std::string& toml, const std::string& pattern = "shift") {
   const Workspace workspace;
-  workspace.write("s.toml", toml + "\ntraffic.t = { pattern = 'shift', size = 100 }");
+  workspace.write("s.toml", toml + "\ntraffic.t = { size = 100, pattern = '" + pattern + "' }");
   workspace.shell("weft run s.toml --out out");
   return threads_used_for(workspace, "out");
 }
@@ -76,6 +76,34 @@ TEST(Threads, WriteTheSameFilesWhereOnlyLongCablesAreCut) {
   }
 }
 
+/// Most random jobs are verified, which keeps them in lockstep. These are not.
+TEST(Threads, WriteTheSameFilesForJobs) {
+  const std::string fabric = R"(
+    fabric = { protocol = "infiniband", topology = "fat_tree", radix = 4 }
+    hca = { preset = "connectx7", ack_timeout = "20us", retries = 2 }
+    switch = { preset = "quantum2", reduction.trees = 1 }
+    traffic.other = { pattern = "permutation", size = "300KB" }
+  )";
+  const std::string sharp =
+      "traffic.a = { pattern = 'all_reduce', algorithm = 'sharp', size = '2MiB' }\n";
+  const std::vector<std::pair<std::string, std::string>> jobs_and_outcomes{
+      {"traffic.a = { pattern = 'all_reduce', algorithm = 'ring', size = [64, '8KiB', '1MiB'] }",
+       "traffic.a.time_ns"},
+      {"traffic.a = { pattern = 'training', size = '1MiB', compute = '5us', steps = 2, jitter = 1 "
+       "}\n"
+       "server.gpus = 2",
+       "traffic.a.step_ns"},
+      {sharp + "traffic.b = { pattern = 'all_reduce', algorithm = 'sharp', size = '1MiB' }",
+       "traffic.b.tree_wait_ns"},
+      {sharp + "link.loss = 0.05", "traffic.a.fallbacks"},
+      {sharp + "fault.cut = { kind = 'link_down', host = 9, start = '10us' }", "flows.failed"}};
+  for (const auto& [jobs, outcome] : jobs_and_outcomes) {
+    const Workspace workspace;
+    EXPECT_EQ(expect_same_on_threads(fabric + jobs, "", workspace), 8);
+    EXPECT_GT(workspace.results_in("cut").at(outcome), 0) << outcome;
+  }
+}
+
 TEST(Threads, FindTheSameStall) {
   const Workspace workspace;
   std::string ring = "10 5 10\n5 6 7 8 9\n";
@@ -106,8 +134,10 @@ TEST(Threads, LeavePartialResultsWhenInterrupted) {
 TEST(Threads, AreByDefaultOneForASmallFabricAndTheCoresThatHelpForALargeOne) {
   EXPECT_EQ(threads_by_default("fabric.topology = 'leaf_spine'"), 1);
   // 3,072 links are enough for 16.
-  EXPECT_EQ(threads_by_default("fabric = { topology = 'fat_tree', radix = 16 }"),
-            std::min(usable_cores(), 16));
+  const std::string large = "fabric = { topology = 'fat_tree', radix = 16 }";
+  EXPECT_EQ(threads_by_default(large), std::min(usable_cores(), 16));
+  EXPECT_EQ(threads_by_default(large, "broadcast"), std::min(usable_cores(), 16));
+  EXPECT_EQ(threads_by_default(large, "latency"), 1);
 }
 
 TEST(Threads, SayWhyARunHasOnlyOne) {

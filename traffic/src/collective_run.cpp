@@ -33,6 +33,16 @@ CollectiveRun::CollectiveRun(const CollectiveContext& context, const CollectiveS
       serial_(serial),
       ranks_(hosts.size()) {
   if (context.prototype.verifies) oracle_.emplace(plan_, context.reduction, salt);
+  for (CollectivePlan::Cursor cursor;
+       const auto action = plan_.action(0, plan_.slices() - 1, cursor); ++cursor.index)
+    unsent_flows_ += makes_flow(0, *action) ? 1 : 0;
+}
+
+bool CollectiveRun::makes_flow(Rank rank, const Action& action) const {
+  if (action.kind == Action::Kind::kAggregate) return action.span.count > 0;
+  return action.kind == Action::Kind::kSend &&
+         hosts_[rank]->id / context_.gpus_per_server !=
+             hosts_[action.peer]->id / context_.gpus_per_server;
 }
 
 void CollectiveRun::enter(Rank rank, std::function<void()> done) {
@@ -159,7 +169,8 @@ void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, cons
     const auto first = state.buffer.begin() + action.span.first * shape().element_bytes;
     message.payload = std::make_shared<MessageData>(MessageData{{first, first + message.bytes}});
   }
-  if (!goes_by_nvlink(message, context_.gpus_per_server)) ++unsent_flows_;
+  const bool is_counted = rank == 0 && slice == plan_.slices() - 1;
+  if (!is_counted && makes_flow(rank, action)) ++unsent_flows_;
   hosts_[rank]->runtime->start(std::move(message));
 }
 

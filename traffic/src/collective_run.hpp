@@ -90,6 +90,7 @@ class CollectiveRun {
     std::map<std::uint64_t, std::shared_ptr<MessageData>> landed;
   };
 
+  bool makes_flow(Rank rank, const Action& action) const;
   void advance(Rank rank, std::int64_t slice);
   void work_on(Rank rank, std::int64_t slice);
   bool perform(Rank rank, std::int64_t slice, Slice& state, const Action& action);
@@ -106,6 +107,8 @@ class CollectiveRun {
   std::vector<RankState> ranks_;
   bool has_unseen_ranks_ = false;
   std::atomic<Rank> ranks_finished_{0};
+  /// Those that are posted. Rank 0's in the last slice count from the start, which spans the gaps
+  /// between small messages.
   std::atomic<std::int64_t> unsent_flows_{0};
 };
 

@@ -53,7 +53,8 @@ ServerLayout layout_of(const std::vector<HostId>& hosts, HostId gpus_per_server)
 const Metric& job_time_metric() { return kTime; }
 
 Job::Job(const SourceContext& context, JobOptions options)
-    : options_(std::move(options)),
+    : ProgramSource(context.prototype.start_ps),
+      options_(std::move(options)),
       context_{nullptr, context.prototype, options_.reduction, context.fabric.gpus_per_server,
                context.fabric.wire_bytes},
       ranks_(options_.hosts, *this),
@@ -62,6 +63,7 @@ Job::Job(const SourceContext& context, JobOptions options)
 }
 
 void Job::attach(Runtime& runtime) {
+  ProgramSource::attach(runtime);
   context_.runtime = &runtime;
   runtime.at(start_ps(), [this] { open(); });
 }

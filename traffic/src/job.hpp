@@ -8,6 +8,7 @@
 #include <weft/traffic/detail/job_options.hpp>
 
 #include "job_ranks.hpp"
+#include "program_source.hpp"
 
 namespace weft {
 
@@ -18,14 +19,10 @@ const Metric& job_time_metric();
 /// it keeps groups of ranks, runs each group's calls in order, and gets and replaces their trees.
 ///
 /// Each rank acts on its own host's thread. What concerns the whole job happens in meetings.
-class Job : public Source, private JobRanks::Listener {
+class Job : public ProgramSource, private JobRanks::Listener {
  public:
-  bool couples_hosts() const final { return false; }
-  std::vector<HostProgram*> host_programs() final { return ranks_.programs(); }
   bool needs_lockstep(Picoseconds until_ps) const final;
   void attach(Runtime& runtime) final;
-  std::optional<Message> next() final { return std::nullopt; }
-  std::optional<std::int64_t> message_count() const final { return std::nullopt; }
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override;
   Findings findings(bool is_idle) const override;
@@ -70,7 +67,6 @@ class Job : public Source, private JobRanks::Listener {
   Runtime& runtime() const { return *context_.runtime; }
   JobRanks& all_ranks() { return ranks_; }
   const JobOptions& options() const { return options_; }
-  Picoseconds start_ps() const { return context_.prototype.start_ps; }
   bool verifies() const { return context_.prototype.verifies; }
   bool has_ended() const { return has_ended_; }
   /// "sharp", or "ring in place of sharp".
@@ -107,6 +103,7 @@ class Job : public Source, private JobRanks::Listener {
     std::shared_ptr<CollectiveRun> run;  ///< so that it lasts while any thread is in it
   };
 
+  std::vector<HostProgram*> programs() final { return ranks_.programs(); }
   void on_sent_by_rank(const Message& message) override;
   void on_received_by_rank(const Message& message) override;
   void on_message_lost() override;

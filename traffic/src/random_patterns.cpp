@@ -9,6 +9,7 @@
 
 #include "load.hpp"
 #include "message_size.hpp"
+#include "program_source.hpp"
 
 namespace weft {
 namespace {
@@ -124,24 +125,14 @@ class BackloggedSender final : public HostProgram {
   Random random_;
 };
 
-class BackloggedSource final : public Source {
+class BackloggedSource final : public ProgramSource {
  public:
-  BackloggedSource(const SourceContext& context, const Message& prototype) : prototype_(prototype) {
+  BackloggedSource(const SourceContext& context, const Message& prototype)
+      : ProgramSource(prototype.start_ps), prototype_(prototype) {
     Random seeds = context.random;
     for (HostId host = 0; host < context.fabric.host_count(); ++host)
       senders_.emplace_back(host, prototype_, context.fabric.host_count(), seeds.bits());
   }
-
-  bool couples_hosts() const override { return false; }
-
-  std::vector<HostProgram*> host_programs() override {
-    std::vector<HostProgram*> programs;
-    for (BackloggedSender& sender : senders_) programs.push_back(&sender);
-    return programs;
-  }
-
-  std::optional<Message> next() override { return std::nullopt; }
-  std::optional<std::int64_t> message_count() const override { return std::nullopt; }
 
   bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
     for (const BackloggedSender& sender : senders_)
@@ -151,6 +142,12 @@ class BackloggedSource final : public Source {
   }
 
  private:
+  std::vector<HostProgram*> programs() override {
+    std::vector<HostProgram*> all;
+    for (BackloggedSender& sender : senders_) all.push_back(&sender);
+    return all;
+  }
+
   Message prototype_;
   std::deque<BackloggedSender> senders_;
 };

@@ -14,7 +14,7 @@ constexpr std::int64_t kLinksForAThread = 192;
 
 /// Hosts that stay together send every frame across a cut, which costs more than threads save.
 int threads_that_help(const RunPlan& plan, const CutRequest& request) {
-  if (!request.may_spread_hosts) return 1;
+  if (!request.may_spread_hosts || !devices_let_hosts_spread(plan.fabric, true)) return 1;
   return static_cast<int>(std::clamp<std::int64_t>(
       plan.fabric.topology.link_count() / kLinksForAThread, 1, usable_cores()));
 }
@@ -38,8 +38,11 @@ PartitionMap divide(RunPlan& plan) {
     if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
     // Threads that nobody asked for must not bring a run up against a limit.
     if (!plan.threads && forecast.max_listed_messages() >
-                             PeerNumbers::share_of_each(plan.fabric.topology.host_count()))
+                             PeerNumbers::share_of_each(plan.fabric.topology.host_count())) {
       request.may_spread_hosts = false;
+      request.threads = 1;
+      request.count = plan.partitions.value_or(1);
+    }
   }
   PartitionMap partition_map(plan.fabric, request);
   if (plan.partitions && partition_map.count() < *plan.partitions &&

@@ -1,5 +1,7 @@
 #include "flow_log.hpp"
 
+#include <algorithm>
+
 #include <weft/network/mailed_types.hpp>
 
 namespace weft {
@@ -31,13 +33,14 @@ void FlowLog::renumber(std::vector<Flow>& unfinished) const {
 
 void FlowLog::read(Mailbox& mail) {
   Place place{};
-  Flow flow;
-  mail.take(place, flow);
-  gathered_.emplace(place, std::move(flow));
+  mail.take(place, gathered_.emplace_back());
+  order_.emplace_back(place, order_.size());
 }
 
 void FlowLog::tell_gathered() {
-  for (auto& [place, flow] : std::exchange(gathered_, {})) {
+  std::sort(order_.begin(), order_.end());
+  for (const auto& [place, index] : order_) {
+    Flow& flow = gathered_[index];
     if (flow.state == Flow::State::kUnfinished) {
       numbers_[local_name(flow)] = next_number_;
       flow.id = next_number_++;
@@ -46,6 +49,8 @@ void FlowLog::tell_gathered() {
     }
     tell_(flow);
   }
+  order_.clear();
+  gathered_.clear();
 }
 
 }  // namespace weft

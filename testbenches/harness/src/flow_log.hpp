@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include <weft/fabric/partition_map.hpp>
@@ -43,16 +43,17 @@ class FlowLog final : private MailReader {
 
   void read(Mailbox& mail) override;
   void tell_gathered();
-  std::pair<PartitionId, FlowId> local_name(const Flow& flow) const {
-    return {partition_map_.of(flow.message.source), flow.id};
+  std::uint64_t local_name(const Flow& flow) const {
+    return flow.id * kMaxPartitions + partition_map_.of(flow.message.source);
   }
 
   Partitions& partitions_;
   const PartitionMap& partition_map_;
   HostId gpus_per_server_;
   std::function<void(const Flow&)> tell_;
-  std::multimap<Place, Flow> gathered_;
-  std::map<std::pair<PartitionId, FlowId>, FlowId> numbers_;  ///< of the unfinished flows
+  std::vector<Flow> gathered_;
+  std::vector<std::pair<Place, std::size_t>> order_;   ///< of those, by their indices
+  std::unordered_map<std::uint64_t, FlowId> numbers_;  ///< of the unfinished flows
   FlowId next_number_ = 0;
 };
 

@@ -31,13 +31,6 @@ bool ties_hosts_together(const FabricPlan& plan, NodeId node, bool has_threads) 
   return model.has_processes || !model.own_source.empty() || (has_threads && !model.is_thread_safe);
 }
 
-bool can_spread_hosts(const FabricPlan& plan, const CutRequest& request) {
-  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
-    if (ties_hosts_together(plan, node, request.threads > 1)) return false;
-  }
-  return request.may_spread_hosts;
-}
-
 std::vector<NodeId> pinned_nodes(const FabricPlan& plan, bool has_threads, bool spreads_hosts) {
   std::vector<NodeId> pinned(plan.kernel_nodes.begin(), plan.kernel_nodes.end());
   for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
@@ -61,6 +54,13 @@ Clusters with_islands(Clusters clusters, const Topology& topology, const CableRe
 
 }  // namespace
 
+bool devices_let_hosts_spread(const FabricPlan& plan, bool has_threads) {
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    if (ties_hosts_together(plan, node, has_threads)) return false;
+  }
+  return true;
+}
+
 PartitionMap::PartitionMap(const FabricPlan& plan, const CutRequest& request)
     : lookahead_ps_(lookahead_of(plan)),
       window_ps_(lookahead_ps_),
@@ -77,7 +77,8 @@ PartitionMap::PartitionMap(const FabricPlan& plan, const CutRequest& request)
 
 void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
   const Topology& topology = plan.topology;
-  const bool spreads_hosts = can_spread_hosts(plan, request);
+  const bool spreads_hosts =
+      request.may_spread_hosts && devices_let_hosts_spread(plan, request.threads > 1);
   const DeviceLoads loads(topology, request.host_loads);
   Clusters least(topology, loads, pinned_nodes(plan, request.threads > 1, spreads_hosts));
   for (HostId host = 0; host < topology.host_count(); ++host)

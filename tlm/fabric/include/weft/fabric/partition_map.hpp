@@ -21,6 +21,9 @@ struct CutRequest {
   std::vector<double> host_loads{};
 };
 
+/// False if some device needs all the hosts in one partition.
+bool devices_let_hosts_spread(const FabricPlan& plan, bool has_threads);
+
 /// Which partition each device of a plan is in. The devices that need the kernel's thread are all
 /// in partition 0, and a server is never cut, since NVLink has no cable.
 class PartitionMap {
