@@ -56,7 +56,7 @@ TEST(Estimate, SaysThatItLeavesOutVerifiedBytes) {
   const Workspace workspace;
   workspace.write("s.toml", "traffic.t = { pattern = 'incast', size = '1MiB', verify = true }");
   EXPECT_THAT(workspace.shell("weft check s.toml").out,
-              HasSubstr("not counting the bytes that are verified"));
+              testing::ContainsRegex("not[ \n]+counting[ \n]+verified[ \n]+bytes"));
 }
 
 TEST(Estimate, IsPrintedByCheck) {

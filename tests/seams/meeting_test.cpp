@@ -12,7 +12,7 @@ constexpr HostId kHosts = 4;
 /// How a test has the barrier made.
 struct Manner {
   Picoseconds latency_ps = 0;
-  bool asks_for_lockstep = true;
+  bool asks_for_unison = true;
   bool posts_from_meeting = false;
 } manner;
 
@@ -24,8 +24,8 @@ class Barrier final : public Source {
   }
 
   bool couples_hosts() const override { return false; }
-  bool needs_lockstep(Picoseconds /*until_ps*/) const override {
-    return manner.asks_for_lockstep && arrivals_ < kHosts;
+  bool needs_unison(Picoseconds /*until_ps*/) const override {
+    return manner.asks_for_unison && arrivals_ < kHosts;
   }
   std::vector<HostProgram*> host_programs() override {
     std::vector<HostProgram*> programs;
@@ -90,11 +90,11 @@ class MeetingOnThreads : public testing::TestWithParam<int> {};
 
 }  // namespace
 
-TEST_P(MeetingOnThreads, TakesNoTimeInLockstep) {
+TEST_P(MeetingOnThreads, TakesNoTimeInUnison) {
   EXPECT_EQ(starts_on(GetParam()), std::vector<Picoseconds>(kHosts, 1022 * kNanosecond));
 }
 
-TEST_P(MeetingOnThreads, NeedsNoLockstepAfterALinksLatency) {
+TEST_P(MeetingOnThreads, NeedsNoUnisonAfterALinksLatency) {
   manner = {100 * kNanosecond, false};
   EXPECT_EQ(starts_on(GetParam()), std::vector<Picoseconds>(kHosts, 1122 * kNanosecond));
 }
@@ -102,8 +102,8 @@ TEST_P(MeetingOnThreads, NeedsNoLockstepAfterALinksLatency) {
 INSTANTIATE_TEST_SUITE_P(, MeetingOnThreads, testing::Values(1, 2, 4));
 
 TEST(Meeting, IsRefusedIfOtherHostsMayHavePassedIt) {
-  manner.asks_for_lockstep = false;
-  EXPECT_THAT(error_of([] { starts_on(2); }), HasSubstr("say that it needs lockstep"));
+  manner.asks_for_unison = false;
+  EXPECT_THAT(error_of([] { starts_on(2); }), HasSubstr("say that it needs unison"));
 }
 
 TEST(Meeting, PostsOnlyThroughPrograms) {

@@ -76,7 +76,7 @@ TEST(Threads, WriteTheSameFilesWhereOnlyLongCablesAreCut) {
   }
 }
 
-/// Most random jobs are verified, which keeps them in lockstep. These are not.
+/// Most random jobs are verified, which keeps them in unison. These are not.
 TEST(Threads, WriteTheSameFilesForJobs) {
   const std::string fabric = R"(
     fabric = { protocol = "infiniband", topology = "fat_tree", radix = 4 }
@@ -93,15 +93,33 @@ TEST(Threads, WriteTheSameFilesForJobs) {
        "}\n"
        "server.gpus = 2",
        "traffic.a.step_ns"},
-      {sharp + "traffic.b = { pattern = 'all_reduce', algorithm = 'sharp', size = '1MiB' }",
+      {sharp + "traffic.b = { pattern = 'all_reduce', algorithm = 'sharp', size = '1MiB', "
+               "when_full = 'wait' }",
        "traffic.b.tree_wait_ns"},
-      {sharp + "link.loss = 0.05", "traffic.a.fallbacks"},
+      {sharp + "link.loss = 0.2", "traffic.a.fallbacks"},
       {sharp + "fault.cut = { kind = 'link_down', host = 9, start = '10us' }", "flows.failed"}};
   for (const auto& [jobs, outcome] : jobs_and_outcomes) {
     const Workspace workspace;
     EXPECT_EQ(expect_same_on_threads(fabric + jobs, "", workspace), 8);
-    EXPECT_GT(workspace.results_in("cut").at(outcome), 0) << outcome;
+    EXPECT_GT(workspace.results_in("cut")[outcome], 0) << outcome;
   }
+}
+
+/// The data lands, and the link goes down under its acknowledgement. So a flow fails while the
+/// ranks update their weights, and they still come to the job's end.
+TEST(Threads, LetAJobEndAfterAFlowHasFailed) {
+  const Workspace workspace;
+  workspace.write("step.txt",
+                  "HYBRID_TRANSFORMER model_parallel_NPU_group: 1 all_gpus: 2\n1\n"
+                  "l -1 1000 NONE 0 1000 NONE 0 1000 ALLREDUCE 8 100000\n");
+  expect_same_on_threads(R"(
+    fabric = { protocol = "infiniband", topology = "leaf_spine", leaves = 2, spines = 1, hosts_per_leaf = 1 }
+    hca = { ack_timeout = "10us", retries = 1 }
+    fault.cut = { kind = "link_down", host = 1, start = "5450ns" }
+    traffic.t = { pattern = "file", file = "step.txt" })",
+                         "", workspace);
+  EXPECT_GT(workspace.results_in("cut")["flows.failed"], 0);
+  EXPECT_GT(workspace.results_in("cut")["traffic.t.step_ns"], 100'000);
 }
 
 TEST(Threads, FindTheSameStall) {

@@ -70,8 +70,10 @@ void Job::attach(Runtime& runtime) {
 
 /// The last rank cannot arrive at a barrier while one computes, or has a packet still to get.
 /// The oracle is shared by all ranks, and what it counts as wrong depends on which comes first.
-bool Job::needs_lockstep(Picoseconds until_ps) const {
-  if (!has_begun_ || has_failed_ || (has_ended_ && runs_.empty())) return false;
+bool Job::needs_unison(Picoseconds until_ps) const {
+  if (!has_begun_ || (has_ended_ && runs_.empty())) return false;
+  // After a failure, only ranks that compute can still arrive.
+  if (has_failed_ && ranks_.busy_until_ps() < runtime().now()) return false;
   return verifies() || (ranks_.busy_until_ps() < until_ps &&
                         std::none_of(runs_.begin(), runs_.end(), [](const auto& entry) {
                           return entry.second.run->awaits_unsent_packet();

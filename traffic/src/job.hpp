@@ -21,7 +21,7 @@ const Metric& job_time_metric();
 /// Each rank acts on its own host's thread. What concerns the whole job happens in meetings.
 class Job : public ProgramSource, private JobRanks::Listener {
  public:
-  bool needs_lockstep(Picoseconds until_ps) const final;
+  bool needs_unison(Picoseconds until_ps) const final;
   void attach(Runtime& runtime) final;
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override;

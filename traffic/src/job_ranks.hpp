@@ -35,7 +35,7 @@ class JobRanks {
   /// The rank may not `arrive` before the call is made.
   void at(Rank rank, Picoseconds time, std::function<void()> call);
   /// A barrier that takes no time: once every rank has arrived, one of their calls is made, in a
-  /// meeting at that instant. So the last must arrive in lockstep.
+  /// meeting at that instant. So the last must arrive in unison.
   void arrive(Rank rank, std::function<void()> all_there);
 
   // Only with all hosts at rest.

@@ -18,7 +18,8 @@ FlowLog::FlowLog(Partitions& partitions, const PartitionMap& partition_map, Host
 void FlowLog::note(PartitionId partition, const Flow& flow, std::uint64_t feed_order) {
   if (!partition_map_.spreads_hosts()) return tell_(flow);
   const Scheduler& scheduler = partitions_.scheduler(partition);
-  const EventPhase phase = scheduler.running_phase();
+  const EventPhase running = scheduler.running_phase();
+  const EventPhase phase = running == EventPhase::kAfterHost ? EventPhase::kHosts : running;
   const Place place{
       scheduler.now(), phase,
       phase == EventPhase::kTraffic ? feed_order : flow.message.source / gpus_per_server_};

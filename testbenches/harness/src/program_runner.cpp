@@ -12,6 +12,8 @@ ProgramRunner::ProgramRunner(const RunPlan& plan, const PartitionMap& partition_
       partitions_(partitions),
       scheduler_(partitions.scheduler(partition)),
       actor_(scheduler_.add(*this, EventPhase::kHostPrograms)),
+      after_nvlink_(scheduler_.add(*this, EventPhase::kAfterNvlink)),
+      after_host_(scheduler_.add(*this, EventPhase::kAfterHost)),
       signals_(signals),
       post_(std::move(post)) {}
 
@@ -42,15 +44,6 @@ void ProgramRunner::on_events(Picoseconds now, const std::vector<Event>& /*event
     calls_.extract(calls_.begin()).mapped()();
 }
 
-/// A call for the present is made in the turn of the host that asked for it, so that hosts act in
-/// the same order in any partition.
-void ProgramRunner::make_calls_due_on(HostId host) {
-  const std::pair due(scheduler_.now(), host);
-  for (auto call = calls_.lower_bound(due); call != calls_.end() && call->first == due;
-       call = calls_.lower_bound(due))
-    calls_.extract(call).mapped()();
-}
-
 InputError ProgramRunner::fault_of(SourceId group, HostId host, const std::string& cause,
                                    const std::string& remedy) const {
   return plan_.scenario.settings.error(
@@ -75,8 +68,9 @@ void ProgramRunner::Process::start(Message message) {
 
 void ProgramRunner::Process::at(Picoseconds time, std::function<void()> call) {
   time = std::max(time, now());
-  runner.calls_.emplace(std::pair(time, program.host()), std::move(call));
-  runner.scheduler_.schedule({time, runner.actor_});
+  const HostId server = program.host() / runner.plan_.fabric.topology.servers.gpus;
+  runner.calls_.emplace(std::pair(time, server), std::move(call));
+  runner.scheduler_.schedule({time, time == now() ? runner.present_actor_ : runner.actor_});
 }
 
 void ProgramRunner::Process::signal(HostId host, std::uint64_t word, Picoseconds latency_ps) {
@@ -99,7 +93,7 @@ void ProgramRunner::Process::meet(Picoseconds latency_ps, std::function<void()> 
     throw runner.fault_of(group, program.host(), "calls a meeting that other hosts may have passed",
                           "state a latency of at least " +
                               format_duration(min_signal_latency_ps()) +
-                              ", or have its source say that it needs lockstep");
+                              ", or have its source say that it needs unison");
   }
   ++runner.meetings_;
   runner.partitions_.meet(now() + latency_ps, MeetingTime::kLate, key_of(group, program.host()),

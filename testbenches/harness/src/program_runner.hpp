@@ -33,8 +33,9 @@ class ProgramRunner final : private Actor {
   void tell(const Message& message, HostId host, Call call) {
     const auto entry = processes_.find(key_of(message.group, host));
     if (entry == processes_.end()) return;
+    present_actor_ = plan_.fabric.topology.servers.carries(message) ? after_nvlink_ : after_host_;
     call(entry->second.program, entry->second);
-    make_calls_due_on(host);
+    present_actor_ = actor_;
   }
 
   void on_signal(const HostSignal& signal);
@@ -67,7 +68,6 @@ class ProgramRunner final : private Actor {
   }
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
-  void make_calls_due_on(HostId host);
   InputError fault_of(SourceId group, HostId host, const std::string& cause,
                       const std::string& remedy) const;
 
@@ -76,10 +76,16 @@ class ProgramRunner final : private Actor {
   Partitions& partitions_;
   Scheduler& scheduler_;
   ActorId actor_;
+  ActorId after_nvlink_;
+  ActorId after_host_;
+  /// Which of those three makes a call that is asked for now, for now. It comes as soon as the
+  /// asker's turn is over, so hosts act in the same order in any partition.
+  ActorId present_actor_ = actor_;
   Channel<HostSignal>& signals_;
   Post post_;
   std::unordered_map<std::uint64_t, Process> processes_;
-  std::multimap<std::pair<Picoseconds, HostId>, std::function<void()>> calls_;
+  std::multimap<std::pair<Picoseconds, HostId>, std::function<void()>>
+      calls_;                  ///< by time and server
   std::int64_t meetings_ = 0;  ///< called, and not yet held
 };
 

@@ -161,7 +161,7 @@ RunEstimate::RunEstimate(const RunPlan& plan) {
   if (std::any_of(plan.sources.begin(), plan.sources.end(), [&](const NamedSource& named) {
         return source_verifies(plan.scenario.settings, named.name);
       }))
-    omissions.emplace_back("the bytes that are verified");
+    omissions.emplace_back("verified bytes");
   if (!plan.scenario.settings.names_in("rtl").empty()) omissions.emplace_back("the RTL");
   if (fabric.has_processes()) omissions.emplace_back("the modules that have processes");
 }

@@ -63,8 +63,8 @@ void TrafficRun::add_programs(SourceId group, Picoseconds start_ps) {
     }
     parts_[partition_map_.of(program->host())].programs.add(group, *program, start_ps);
   }
-  partitions_.keep_lockstep_while(
-      [&named](Picoseconds until_ps) { return named.source->needs_lockstep(until_ps); });
+  partitions_.keep_unison_while(
+      [&named](Picoseconds until_ps) { return named.source->needs_unison(until_ps); });
 }
 
 SourceId TrafficRun::source_named(const std::string& name, Picoseconds start_ps) {

@@ -59,11 +59,11 @@ void Partitions::run_windows(Picoseconds end_ps, Picoseconds horizon_ps) {
     const auto barrier = barriers_ps_.upper_bound(start_ps);
     window_end_ps_ = std::min({horizon_ps, (start_ps / lookahead_ps_ + 1) * lookahead_ps_,
                                barrier == barriers_ps_.end() ? kNever : *barrier});
-    const bool is_in_lockstep = needs_lockstep(window_end_ps_);
-    if (is_in_lockstep) window_end_ps_ = std::min(window_end_ps_, end_ps);
+    const bool is_in_unison = needs_unison(window_end_ps_);
+    if (is_in_unison) window_end_ps_ = std::min(window_end_ps_, end_ps);
     is_window_open_ = true;
     scheduler(coordinator()).advance(window_end_ps_);
-    if (is_in_lockstep) run_in_lockstep(window_end_ps_);
+    if (is_in_unison) run_in_unison(window_end_ps_);
     run_round(window_end_ps_, std::min(window_end_ps_, end_ps));
     if (window_end_ps_ > end_ps) return;
   }
@@ -85,15 +85,15 @@ bool Partitions::has_mail() const {
   return false;
 }
 
-bool Partitions::needs_lockstep(Picoseconds end_ps) const {
+bool Partitions::needs_unison(Picoseconds end_ps) const {
   return meetings_.next().time() < end_ps ||
-         std::any_of(lockstep_needs_.begin(), lockstep_needs_.end(),
+         std::any_of(unison_needs_.begin(), unison_needs_.end(),
                      [&](const auto& is_needed) { return is_needed(end_ps); });
 }
 
-void Partitions::run_in_lockstep(Picoseconds end_ps) {
+void Partitions::run_in_unison(Picoseconds end_ps) {
   if (has_mail()) run_round(0, 0);
-  is_in_lockstep_ = true;
+  is_in_unison_ = true;
   for (;;) {
     // Any event may ask for a late meeting at its own instant.
     Event limit = meetings_.next();
@@ -108,7 +108,7 @@ void Partitions::run_in_lockstep(Picoseconds end_ps) {
     update_coordinator();
     meetings_.hold(limit);
   }
-  is_in_lockstep_ = false;
+  is_in_unison_ = false;
   update_coordinator();
   for (Member& member : members_) member.next_ps = member.scheduler->next_event_time();
 }

@@ -23,7 +23,7 @@ class HostRuntime {
 
   /// Has `call` made at the end of an instant, on the kernel's thread, with all hosts at rest. So
   /// it may use the source's `Runtime`, the state of any program, and any program's `at`. The
-  /// latency may be less than `min_signal_latency_ps` only while the source `needs_lockstep`.
+  /// latency may be less than `min_signal_latency_ps` only while the source `needs_unison`.
   virtual void meet(Picoseconds latency_ps, std::function<void()> call) = 0;
 
  protected:

@@ -59,7 +59,7 @@ class Source {
 
   /// Asked with all hosts at rest. While it says true, its programs run on one thread until that
   /// time, and may `meet` with no latency.
-  virtual bool needs_lockstep(Picoseconds /*until_ps*/) const { return false; }
+  virtual bool needs_unison(Picoseconds /*until_ps*/) const { return false; }
 
   /// Called once, before time zero, if it couples hosts or has programs. The runtime lasts for the
   /// whole run.

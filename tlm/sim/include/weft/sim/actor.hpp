@@ -19,6 +19,10 @@ enum class EventPhase : std::uint8_t {
   kHostPrograms,
   kFaults,  ///< changes links and routes before any device uses them
   kNvlink,
+  /// These two are for the calls that programs ask for on hearing of a message. The second runs
+  /// between one host's turn and the next's.
+  kAfterNvlink,
+  kAfterHost,
   kHosts,        ///< by host
   kSwitches,     ///< by switch
   kModules,      ///< link elements, and whatever else a user adds
@@ -27,8 +31,8 @@ enum class EventPhase : std::uint8_t {
 };
 
 /// How many numbers each phase has.
-constexpr std::array<ActorId, 11> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 10,
-                                                 1 << 10, 1 << 10, 1 << 18, 1 << 15,
+constexpr std::array<ActorId, 13> kActorsInPhase{1 << 10, 1 << 10, 1 << 10, 1 << 10, 1 << 10,
+                                                 1 << 10, 1 << 10, 1 << 10, 1 << 18, 1 << 15,
                                                  1 << 18, 1 << 18, 1 << 10};
 
 constexpr ActorId first_actor_of(EventPhase phase) {

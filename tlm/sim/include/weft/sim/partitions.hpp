@@ -54,16 +54,16 @@ class Partitions {
   /// act at once on any host, though not on a switch. Meetings that are due together are held in
   /// order of rank. It may be asked for from any thread, if it `can_meet_at` that time.
   ///
-  /// A window that has a meeting runs in lockstep: one thread takes the hosts of all partitions
+  /// A window that has a meeting runs in unison: one thread takes the hosts of all partitions
   /// through it, an instant at a time. The switches then run as usual.
   void meet(Picoseconds time, MeetingTime when, std::uint64_t rank, std::function<void()> call);
-  /// Always true from a lookahead after the present, and for any time during lockstep.
+  /// Always true from a lookahead after the present, and for any time during unison.
   bool can_meet_at(Picoseconds time) const {
-    return count_ == 1 || is_in_lockstep_ || !is_window_open_ || time >= window_end_ps_;
+    return count_ == 1 || is_in_unison_ || !is_window_open_ || time >= window_end_ps_;
   }
-  /// Before each window, `is_needed` gets the window's end, and says if it is to run in lockstep.
-  void keep_lockstep_while(std::function<bool(Picoseconds)> is_needed) {
-    lockstep_needs_.push_back(std::move(is_needed));
+  /// Before each window, `is_needed` gets the window's end, and says if it is to run in unison.
+  void keep_unison_while(std::function<bool(Picoseconds)> is_needed) {
+    unison_needs_.push_back(std::move(is_needed));
   }
 
   /// When something is next to be done.
@@ -96,8 +96,8 @@ class Partitions {
   void run_windows(Picoseconds end_ps, Picoseconds horizon_ps);
   Picoseconds next_window_start() const;
   bool has_mail() const;
-  bool needs_lockstep(Picoseconds end_ps) const;
-  void run_in_lockstep(Picoseconds end_ps);
+  bool needs_unison(Picoseconds end_ps) const;
+  void run_in_unison(Picoseconds end_ps);
   void run_round(Picoseconds end_ps, Picoseconds first_end_ps);
   void run_member(PartitionId partition, Picoseconds end_ps);
   void throw_earliest_error();
@@ -107,7 +107,7 @@ class Partitions {
   PartitionId count_ = 1;
   bool is_running_ = false;
   bool is_window_open_ = false;
-  bool is_in_lockstep_ = false;
+  bool is_in_unison_ = false;
   Picoseconds lookahead_ps_ = 0;
   Picoseconds window_end_ps_ = 0;  ///< of the last one
   Picoseconds closed_until_ps_ = 0;
@@ -115,7 +115,7 @@ class Partitions {
   std::deque<Scheduler> owned_;
   PostOffice post_;
   Meetings meetings_;
-  std::vector<std::function<bool(Picoseconds)>> lockstep_needs_;
+  std::vector<std::function<bool(Picoseconds)>> unison_needs_;
   std::set<Picoseconds> barriers_ps_;
   std::vector<std::function<void()>> barrier_calls_;
   std::chrono::steady_clock::duration parallel_time_{};

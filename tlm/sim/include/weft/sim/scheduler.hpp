@@ -73,7 +73,7 @@ class Scheduler {
   void advance(Picoseconds end_ps);
   void return_time();
 
-  // For lockstep, which leaves decoupled switches to the next `advance`.
+  // For unison, which leaves decoupled switches to the next `advance`.
 
   /// The time of the next event, or kNever unless that is before `end_ps`.
   Picoseconds next_instant(Picoseconds end_ps) {
