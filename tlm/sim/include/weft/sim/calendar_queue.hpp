@@ -45,7 +45,8 @@ class CalendarQueue {
 
   /// Removes the earliest event.
   void pop(const Event* event) {
-    if (event == taken_.data() + position_) {
+    // With some allocators, the heap's storage may begin just where the sorted events end.
+    if (position_ < taken_.size() && event == &taken_[position_]) {
       ++position_;
     } else {
       late_.pop();
