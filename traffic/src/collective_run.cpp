@@ -35,14 +35,20 @@ CollectiveRun::CollectiveRun(const CollectiveContext& context, const CollectiveS
   if (context.prototype.verifies) oracle_.emplace(plan_, context.reduction, salt);
   for (CollectivePlan::Cursor cursor;
        const auto action = plan_.action(0, plan_.slices() - 1, cursor); ++cursor.index)
-    unsent_flows_ += makes_flow(0, *action) ? 1 : 0;
+    unsent_flows_ += action->posts() && is_flow(envelope_of(0, *action)) ? 1 : 0;
 }
 
-bool CollectiveRun::makes_flow(Rank rank, const Action& action) const {
-  if (action.kind == Action::Kind::kAggregate) return action.span.count > 0;
-  return action.kind == Action::Kind::kSend &&
-         hosts_[rank]->id / context_.gpus_per_server !=
-             hosts_[action.peer]->id / context_.gpus_per_server;
+/// The message that an action posts, with only its ends and its way set.
+Message CollectiveRun::envelope_of(Rank rank, const Action& action) const {
+  Message message = context_.prototype;
+  message.source = hosts_[rank]->id;
+  message.destination = hosts_[action.peer]->id;
+  message.may_use_nvlink = action.kind == Action::Kind::kSend;
+  return message;
+}
+
+bool CollectiveRun::is_flow(const Message& message) const {
+  return !goes_by_nvlink(message, context_.gpus_per_server);
 }
 
 void CollectiveRun::enter(Rank rank, std::function<void()> done) {
@@ -64,10 +70,9 @@ std::vector<Rank> CollectiveRun::take_over(CollectiveRun& broken) {
 }
 
 void CollectiveRun::on_sent(Rank sender, const Message& message) {
-  const bool is_flow = !goes_by_nvlink(message, context_.gpus_per_server);
-  if (is_flow) --unsent_flows_;
+  if (is_flow(message)) --unsent_flows_;
   if (message.tree != kNoTree) return;  // it counts once its result has come
-  if (is_flow) count_sent(sender, message);
+  if (is_flow(message)) count_sent(sender, message);
   --ranks_[sender].slices.at(slice_of(message)).unsent;
   advance(sender, slice_of(message));
 }
@@ -150,16 +155,13 @@ bool CollectiveRun::perform(Rank rank, std::int64_t slice, Slice& state, const A
 }
 
 void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, const Action& action) {
-  Message message = context_.prototype;
-  message.source = hosts_[rank]->id;
-  message.destination = hosts_[action.peer]->id;
+  Message message = envelope_of(rank, action);
   message.bytes = action.span.count * shape().element_bytes;
   message.channel = static_cast<std::uint32_t>(slice % shape().channels);
   message.tag = address(serial_, slice, action.label);
   // Lasting connections between all pairs would take memory by the square of the ranks.
   message.keeps_context = shape().collective == Collective::kAllToAll;
   message.shares_queue_pair = !message.keeps_context;
-  message.may_use_nvlink = action.kind == Action::Kind::kSend;
   if (action.kind == Action::Kind::kAggregate) {
     message.tree = context_.grant.trees[first_tree_ + rank % shape().rails];
     message.operation = Operation::kWrite;
@@ -170,7 +172,7 @@ void CollectiveRun::post(Rank rank, std::int64_t slice, const Slice& state, cons
     message.payload = std::make_shared<MessageData>(MessageData{{first, first + message.bytes}});
   }
   const bool is_counted = rank == 0 && slice == plan_.slices() - 1;
-  if (!is_counted && makes_flow(rank, action)) ++unsent_flows_;
+  if (!is_counted && is_flow(message)) ++unsent_flows_;
   hosts_[rank]->runtime->start(std::move(message));
 }
 

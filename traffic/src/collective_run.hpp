@@ -90,7 +90,8 @@ class CollectiveRun {
     std::map<std::uint64_t, std::shared_ptr<MessageData>> landed;
   };
 
-  bool makes_flow(Rank rank, const Action& action) const;
+  Message envelope_of(Rank rank, const Action& action) const;
+  bool is_flow(const Message& message) const;
   void advance(Rank rank, std::int64_t slice);
   void work_on(Rank rank, std::int64_t slice);
   bool perform(Rank rank, std::int64_t slice, Slice& state, const Action& action);

@@ -19,6 +19,20 @@ int threads_that_help(const RunPlan& plan, const CutRequest& request) {
       plan.fabric.topology.link_count() / kLinksForAThread, 1, usable_cores()));
 }
 
+bool may_be_cut(const RunPlan& plan, const CutRequest& request) {
+  if (plan.partitions) return *plan.partitions > 1;
+  return (plan.threads ? *plan.threads : threads_that_help(plan, request)) > 1;
+}
+
+void heed_forecast(RunPlan& plan, CutRequest& request) {
+  const TrafficForecast forecast(plan);
+  if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
+  // Threads that nobody asked for must not bring a run up against a limit.
+  if (!plan.threads && forecast.max_listed_messages() >
+                           PeerNumbers::share_of_each(plan.fabric.topology.host_count()))
+    request.may_spread_hosts = false;
+}
+
 }  // namespace
 
 PartitionMap divide(RunPlan& plan) {
@@ -28,22 +42,12 @@ PartitionMap divide(RunPlan& plan) {
     if (named.source->couples_hosts()) request.may_spread_hosts = false;
     if (!named.source->host_programs().empty()) request.has_signals = true;
   }
+  if (may_be_cut(plan, request)) heed_forecast(plan, request);
   request.threads = plan.threads ? *plan.threads : threads_that_help(plan, request);
   // Modules with processes keep a partition to themselves, which runs while the others rest.
   const int own_count =
       request.threads + (request.threads > 1 && plan.fabric.has_processes() ? 1 : 0);
   request.count = plan.partitions.value_or(std::min<int>(own_count, kMaxPartitions));
-  if (request.count > 1) {
-    const TrafficForecast forecast(plan);
-    if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
-    // Threads that nobody asked for must not bring a run up against a limit.
-    if (!plan.threads && forecast.max_listed_messages() >
-                             PeerNumbers::share_of_each(plan.fabric.topology.host_count())) {
-      request.may_spread_hosts = false;
-      request.threads = 1;
-      request.count = plan.partitions.value_or(1);
-    }
-  }
   PartitionMap partition_map(plan.fabric, request);
   if (plan.partitions && partition_map.count() < *plan.partitions &&
       partition_map.lookahead_ps() == 0)

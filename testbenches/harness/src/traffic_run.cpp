@@ -47,15 +47,16 @@ void TrafficRun::attach(Network& network) {
         plan_, group, partitions_, network, driver_, statistics_, [this](const Message& message) {
           parts_.front().post(message, identities_.of_answer(message));
         });
-    const bool has_programs = !source->host_programs().empty();
-    if (has_programs || source->couples_hosts()) source->attach(runtime);
-    if (has_programs) add_programs(group, start_ps);
+    const std::vector<HostProgram*> programs = source->host_programs();
+    if (!programs.empty() || source->couples_hosts()) source->attach(runtime);
+    if (!programs.empty()) add_programs(group, programs, start_ps);
   }
 }
 
-void TrafficRun::add_programs(SourceId group, Picoseconds start_ps) {
+void TrafficRun::add_programs(SourceId group, const std::vector<HostProgram*>& programs,
+                              Picoseconds start_ps) {
   const NamedSource& named = plan_.sources[group];
-  for (HostProgram* program : named.source->host_programs()) {
+  for (HostProgram* program : programs) {
     if (program->host() >= plan_.fabric.topology.host_count()) {
       throw plan_.scenario.settings.error(
           "traffic." + named.name, {fmt::format("it has a program on host{}", program->host()),

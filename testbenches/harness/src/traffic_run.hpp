@@ -89,7 +89,8 @@ class TrafficRun {
     ProgramRunner programs;
   };
 
-  void add_programs(SourceId group, Picoseconds start_ps);
+  void add_programs(SourceId group, const std::vector<HostProgram*>& programs,
+                    Picoseconds start_ps);
   void post_planned(const Message& message);
   void record(const Flow& flow);
   bool couples_hosts(const Message& message) const {

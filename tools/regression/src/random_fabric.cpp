@@ -175,6 +175,7 @@ class FabricChooser {
   void add_lossy_pool() {
     draft_.has_pfc = draft_.set("switch.pfc.enabled", false);
     draft_.set("switch.buffer.size", draft_.one_of({"64KiB", "256KiB"}));
+    draft_.set("switch.buffer.slices", 1);  // a preset's would each be too small for a packet
     draft_.set("switch.buffer.alpha", draft_.one_of({"0.125", "1", "none", "none"}));
     draft_.set("switch.buffer.egress_alpha", draft_.one_of({"0.25", "none"}));
     draft_.needs_incast = true;

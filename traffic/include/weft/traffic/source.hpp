@@ -30,7 +30,7 @@ class Runtime {
   virtual void start(const Message& message) = 0;
 
   /// Even for now, the call is made later, from an event of its own. For a source that couples no
-  /// hosts, that is a meeting, as in HostRuntime::meet.
+  /// hosts, that is a meeting, held before any program or device acts at that instant.
   virtual void at(Picoseconds time, std::function<void()> call) = 0;
 
   virtual void reserve_trees(TreeRequest request) = 0;

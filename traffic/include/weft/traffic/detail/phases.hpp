@@ -39,6 +39,8 @@ struct Action {
   /// Pairs a send with its receive. It is below the number of ranks, and no rank receives one twice
   /// in a phase.
   std::int64_t label = 0;
+
+  bool posts() const { return kind == Kind::kSend || (kind == Kind::kAggregate && span.count > 0); }
 };
 
 /// Which ranks share a server, in whatever order they are listed.
