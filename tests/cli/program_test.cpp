@@ -157,14 +157,18 @@ TEST(Run, AnInterruptLeavesPartialResults) {
 }
 
 TEST(Run, ShowsProgressOnATerminal) {
-  const Workspace workspace;
-  workspace.write("s.toml", kEndless);
-  EXPECT_THAT(
-      workspace
-          .shell("script -qec 'timeout --foreground -s INT 3 weft run s.toml' /dev/null </dev/null")
-          .out,
-      testing::ContainsRegex(
-          "of 100 s simulated, [0-9,]+ flows finished, about [0-9]+ [a-z]+ left"));
+  const auto shown = [](const std::string& toml) {
+    const Workspace workspace;
+    workspace.write("s.toml", toml);
+    return workspace
+        .shell("script -qec 'timeout --foreground -s INT 3 weft run s.toml' /dev/null </dev/null")
+        .out;
+  };
+  EXPECT_THAT(shown(kEndless),
+              testing::ContainsRegex(
+                  "of 100 s simulated, [0-9,]+ flows finished, about [0-9]+ [a-z]+ left"));
+  EXPECT_THAT(shown("warmup = '1s'\ntraffic.t = { pattern = 'incast', size = '20GB' }"),
+              testing::ContainsRegex("0 of 7 flows finished, about [0-9]+ [a-z]+ left"));
 }
 
 TEST(Check, PrintsTheLedgerAndTheFabricsSize) {

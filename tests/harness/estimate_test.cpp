@@ -52,6 +52,44 @@ TEST(Estimate, FollowsAnAggregationTree) {
       16384 * 2 * (16 + 4), 1);
 }
 
+/// Ranks on two leaves, in no order, make a tree of 4 + 2 links.
+TEST(Estimate, FollowsATreeOfSomeHosts) {
+  EXPECT_NEAR(hops_foretold("fabric.protocol = 'infiniband'\nswitch.preset = 'quantum2'\n"
+                            "traffic.t = { pattern = 'all_reduce', algorithm = 'sharp', "
+                            "size = '64MiB', ranks = [0, 8, 1, 9] }"),
+              16384 * 2 * (4 + 2), 1);
+}
+
+/// Each of eight rails sums an eighth of the buffer in its own switch, over four links.
+TEST(Estimate, FollowsATreeOnEachRail) {
+  const RunPlan plan(Scenario::parse(R"(
+    fabric = { protocol = "infiniband", topology = "rail", servers = 4, gpus_per_server = 8 }
+    switch.preset = "quantum2"
+    server.nvlink.rate = "7.2Tbps"
+    traffic.t = { pattern = "all_reduce", algorithm = "sharp", size = "64MiB" })"));
+  EXPECT_NEAR(RunEstimate(plan).data_hops, 16384 * 2 * 4, 1);
+}
+
+TEST(Estimate, CountsOnlyTheStepsThatCanBeComputedBeforeTheStop) {
+  const std::string job =
+      "traffic.t = { pattern = 'training', size = '1MiB', compute = '100ms', steps = ";
+  EXPECT_NEAR(hops_foretold("stop = '300ms'\n" + job + "1000 }"), 3 * hops_foretold(job + "1 }"),
+              1);
+}
+
+TEST(Estimate, SaysWhenAStopMayCutTheTrafficShort) {
+  const Workspace workspace;
+  const auto says_so = [&](const std::string& stop, const std::string& pattern) {
+    workspace.write("s.toml", stop + "\ntraffic.t = { size = 64, pattern = '" + pattern + "' }");
+    return workspace.shell("weft check s.toml").out.find("`stop`") != std::string::npos;
+  };
+  for (const char* pattern : {"latency", "bandwidth", "all_reduce"}) {
+    EXPECT_TRUE(says_so("stop = '1us'", pattern)) << pattern;
+    EXPECT_FALSE(says_so("", pattern)) << pattern;
+  }
+  EXPECT_FALSE(says_so("stop = '1us'", "incast"));
+}
+
 TEST(Estimate, SaysThatItLeavesOutVerifiedBytes) {
   const Workspace workspace;
   workspace.write("s.toml", "traffic.t = { pattern = 'incast', size = '1MiB', verify = true }");
@@ -69,6 +107,21 @@ TEST(Estimate, IsPrintedByCheck) {
   EXPECT_EQ(std::stod(test::flatten_json(workspace.shell("weft check s.toml --json").out)
                           .at("/estimate/data_hops")),
             2 << 20);
+}
+
+/// A flow counts for two packets, so the small ones are 200 packets of work and the large 1,800.
+TEST(Gauge, WeighsFlowsAsWellAsBytes) {
+  const RunGauge gauge(RunPlan(Scenario::parse(
+      "traffic.t = { pattern = 'bandwidth', size = ['1B', '64KiB'], iterations = 100 }")));
+  EXPECT_EQ(gauge.planned_flows(), 200);
+  EXPECT_NEAR(gauge.fraction_done(kSecond, 100, 100), 0.1, 1e-4);
+  EXPECT_NEAR(gauge.fraction_done(kSecond, 200, 100 + 100 * 65536), 1, 1e-9);
+}
+
+TEST(Gauge, GoesByTheStopIfThatIsNearer) {
+  const RunGauge gauge(
+      RunPlan(Scenario::parse("stop = '1s'\ntraffic.t = { pattern = 'incast', size = '1MiB' }")));
+  EXPECT_EQ(gauge.fraction_done(kSecond / 4, 0, 0), 0.25);
 }
 
 }  // namespace weft

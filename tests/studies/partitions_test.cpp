@@ -64,6 +64,14 @@ TEST(Partitions, MayOutnumberTheDevices) {
   expect_same_when_cut("fabric.hosts = 3\ntraffic.t = { pattern = 'incast', size = '100KB' }", 16);
 }
 
+TEST(Partitions, AreRefusedIfFewerThanTheThreads) {
+  const Workspace workspace;
+  workspace.write("s.toml", "traffic.t = { pattern = 'incast', size = 100 }");
+  const auto outcome = workspace.shell("weft run s.toml --partitions 2 --threads 3");
+  EXPECT_EQ(outcome.exit_status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("each thread needs a partition"));
+}
+
 TEST(Partitions, AreRefusedWhereNoneCouldRunAhead) {
   EXPECT_THAT(refusal_of_cut("link.length = '0m'"), HasSubstr("a link has no latency"));
 }

@@ -44,10 +44,11 @@ void forecast_collective(const CollectivePlan& plan, const std::vector<HostId>& 
     const auto sampled = first + static_cast<Rank>(mix_bits(first + 1) % count);
     for (auto [offset, demand] : demands_of(plan, sampled)) {
       demand.messages *= slices * calls;
-      demand.has_few_connections = true;
+      demand.has_few_connections = demand.waits = true;
       for (Rank rank = first; rank < first + count; ++rank) {
         demand.source = hosts[rank];
-        demand.destination = hosts[(rank + offset) % ranks];
+        demand.destination =
+            hosts[offset == 0 ? rank % plan.shape().rails : (rank + offset) % ranks];
         if (demand.goal != Demand::Goal::kDestination ||
             demand.source / gpus_per_server != demand.destination / gpus_per_server)
           note(demand);

@@ -64,7 +64,7 @@ class GoalSource final : public Source {
     for (std::size_t index = 0; index < schedule_.operations.size(); ++index) {
       const Step& step = schedule_.operations[index];
       if (step.kind == Step::Kind::kSend && step.peer != step.rank)
-        note(Demand::of(message_of(index, kData)));
+        note(Demand::of(message_of(index, kData)).waiting());
     }
     return true;
   }

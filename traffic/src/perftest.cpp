@@ -46,7 +46,7 @@ class Perftest : public Source {
   /// Which way its messages go matters little, since there are only the two hosts.
   bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const final {
     for (const Message& sized : prototypes_)
-      note(Demand::of(sized, ratio(message_count().value(), size_count())));
+      note(Demand::of(sized, ratio(message_count().value(), size_count())).waiting());
     return true;
   }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -107,9 +108,13 @@ class Training final : public Job {
     return findings;
   }
 
-  bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
+  bool forecast(Picoseconds stop_ps, const DemandSink& note) const override {
+    // A step takes no less than its computing.
+    const double steps =
+        std::clamp(static_cast<double>(stop_ps - start_ps()) / std::max(compute_ps_, 1.0), 0.0,
+                   static_cast<double>(steps_));
     for_each_call([&](CommunicatorId group, const Call& each, std::int64_t count) {
-      forecast_calls(group, each, static_cast<double>(count) * static_cast<double>(steps_), note);
+      forecast_calls(group, each, static_cast<double>(count) * steps, note);
     });
     return true;
   }

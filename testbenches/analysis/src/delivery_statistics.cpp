@@ -19,14 +19,14 @@ void DeliveryStatistics::on_delivered(const Delivery& delivery, Picoseconds now)
   if (delivery.group == kNoSource) return;
   Tally& source = sources_[delivery.group];
   all_.last_ps = source.last_ps = now;
-  if (now <= warmup_ps_) return;
-  all_.bytes += delivery.bytes;
-  source.bytes += delivery.bytes;
+  for (Tally* tally : {&all_, &source})
+    (now > warmup_ps_ ? tally->bytes : tally->warmup_bytes) += delivery.bytes;
 }
 
 void DeliveryStatistics::take_from(DeliveryStatistics& other) {
   const auto move = [](Tally& from, Tally& to) {
     to.bytes += from.bytes;
+    to.warmup_bytes += from.warmup_bytes;
     to.last_ps = std::max(to.last_ps, from.last_ps);
     to.latency_ns.merge(from.latency_ns);
     from = {};

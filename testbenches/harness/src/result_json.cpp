@@ -120,7 +120,8 @@ std::string check_json(const RunPlan& plan) {
                 {{"data_hops", std::round(estimate.data_hops)},
                  {"cpu_seconds", estimate.cpu_seconds},
                  {"peak_rss_bytes", std::round(estimate.peak_bytes)},
-                 {"omissions", estimate.omissions}}}});
+                 {"omissions", estimate.omissions},
+                 {"may_be_cut_short", estimate.may_be_cut_short}}}});
 }
 
 std::optional<RunSummary> RunSummary::parse(const std::string& json) {

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
+#include <utility>
 
 #include <weft/base/random.hpp>
 #include <weft/harness/forecast.hpp>
@@ -60,12 +62,23 @@ double mean_switches_between(const FabricPlan& plan) {
   return total / kSamples;
 }
 
-/// An aggregation tree has a link for each host, and about one for each switch that has hosts.
-double tree_links_a_host(const Topology& topology) {
-  std::set<NodeId> edges;
-  for (HostId host = 0; host < topology.host_count(); ++host)
-    edges.insert(topology.link({host, 0}).peer);
-  return 1 + ratio(edges.size(), topology.host_count());
+/// By each aggregation tree's first member: the links that a packet crosses for each member. Data
+/// crosses each link of a tree twice, as does a round trip of its members, taken leaf by leaf.
+std::map<HostId, double> tree_hops_a_member(const FabricPlan& plan,
+                                            const TrafficForecast& forecast) {
+  std::map<HostId, std::set<std::pair<NodeId, HostId>>> trees;
+  forecast.for_each([&](const Demand& demand) {
+    if (demand.goal == Demand::Goal::kAggregationTree)
+      trees[demand.destination].emplace(plan.topology.link({demand.source, 0}).peer, demand.source);
+  });
+  std::map<HostId, double> hops;
+  for (const auto& [first, members] : trees) {
+    HostId before = members.rbegin()->second;
+    for (const auto& [leaf, host] : members)
+      hops[first] += 1 + switches_between(plan, std::exchange(before, host), host);
+    hops[first] /= static_cast<double>(members.size());
+  }
+  return hops;
 }
 
 /// A mean over the switches.
@@ -92,12 +105,13 @@ struct Work {
   double switch_packets = 0;
   double host_seconds = 0;
   double busy_hosts = 0;
+  bool waits = false;
 };
 
 Work::Work(const RunPlan& plan, const TrafficForecast& forecast) {
   const FabricPlan& fabric = plan.fabric;
   const double mean_switches = mean_switches_between(fabric);
-  const double tree_links = tree_links_a_host(fabric.topology);
+  const std::map<HostId, double> tree_hops = tree_hops_a_member(fabric, forecast);
   forecast.for_each([&](const Demand& demand) {
     const HcaConfig& adapter = fabric.hca_config(demand.source);
     const double each =
@@ -110,10 +124,11 @@ Work::Work(const RunPlan& plan, const TrafficForecast& forecast) {
                    : adapter.reliability.ack_every;
     const double packets =
         data + std::ceil(each / static_cast<double>(ack_every)) * demand.messages;
-    const double switches = is_reduced ? 2 * tree_links - 1
+    const double switches = is_reduced ? tree_hops.at(demand.destination) - 1
                             : demand.goal == Demand::Goal::kAnyHost
                                 ? mean_switches
                                 : switches_between(fabric, demand.source, demand.destination);
+    waits = waits || demand.waits;
     messages += demand.messages;
     listed_flows += demand.messages <= 1 ? 1 : 0;
     opening_flows += demand.messages <= 1 && demand.start_ps == 0 ? 1 : 0;
@@ -149,6 +164,7 @@ RunEstimate::RunEstimate(const RunPlan& plan) {
   const double slowing =
       1 + kSlowingEachDoubling * std::log2(std::max(1.0, work.busy_hosts / kHostsInTheCache));
   data_hops = work.data_hops;
+  may_be_cut_short = work.waits && plan.stop_ps != kLatestTime;
   cpu_seconds = kStartSeconds + ports * kPortSeconds +
                 slowing * (work.messages * kMessageSeconds + work.host_seconds +
                            work.switch_packets * switch_packet_seconds(fabric));

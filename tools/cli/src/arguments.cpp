@@ -146,7 +146,8 @@ void add_run(CLI::App& app, Options& options) {
   add_count(run, "--threads", kMaxThreads, "How many to run on (default: the cores that help)",
             [threading](int threads) { threading->threads = threads; });
   add_count(run, "--partitions", kMaxPartitions,
-            "Cut the fabric into parts, to check that its blocks share nothing",
+            "How many parts to cut the fabric into (default: one a thread). Without --threads, "
+            "one thread runs them all",
             [threading](int partitions) { threading->partitions = partitions; });
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <weft/harness/forecast.hpp>
 #include <weft/harness/testbench.hpp>
 
 namespace weft {
@@ -12,16 +13,13 @@ namespace weft {
 class RunProgress {
  public:
   /// The testbench must outlive this.
-  explicit RunProgress(Testbench& bench);
+  explicit RunProgress(Testbench& bench) : bench_(bench) {}
 
   std::string describe();
 
  private:
-  double fraction_done();
-
   Testbench& bench_;
-  std::optional<std::int64_t> planned_flows_ = 0;
-  std::optional<double> planned_bytes_;  ///< worked out when it is first needed; 0 if it is unknown
+  std::optional<RunGauge> gauge_;  ///< made when it is first needed, which in most runs is never
   std::optional<std::pair<std::chrono::steady_clock::time_point, double>> first_sign_;
 };
 

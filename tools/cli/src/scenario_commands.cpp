@@ -77,6 +77,10 @@ Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
 
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
                 const TraceRequest& traces, const ThreadOptions& threading) {
+  if (threading.partitions && threading.threads > threading.partitions) {
+    throw InputError({"--partitions"}, "each thread needs a partition of its own",
+                     "give at least as many as --threads");
+  }
   RunPlan plan = plan_from(options);
   plan.threads = threading.threads;
   if (threading.partitions) {

@@ -259,13 +259,14 @@ std::int64_t roughly(double amount) {
 std::string describe_cost(const RunEstimate& estimate) {
   constexpr double kMebibyte = 1 << 20;
   const double unit = estimate.peak_bytes < 1024 * kMebibyte ? kMebibyte : 1024 * kMebibyte / 10;
-  const std::string text = fmt::format(
+  std::string text = fmt::format(
       "roughly {}, {} of CPU and {}", counted(roughly(estimate.data_hops), "data hop"),
       rough_time(estimate.cpu_seconds),
       format_size(std::llround(static_cast<double>(roughly(estimate.peak_bytes / unit)) * unit)));
-  return estimate.omissions.empty()
-             ? text
-             : fmt::format("{}, not counting {}", text, fmt::join(estimate.omissions, " or "));
+  if (!estimate.omissions.empty())
+    text += fmt::format(", not counting {}", fmt::join(estimate.omissions, " or "));
+  if (estimate.may_be_cut_short) text += "; less if `stop` cuts the traffic short";
+  return text;
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ class MatrixSource final : public ListSource {
 
   bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
     for (const HtsimMatrix::Connection& connection : matrix_.connections)
-      note(Demand::of(connection.message));
+      note(Demand::of(connection.message).waiting(connection.trigger != 0));
     return true;
   }
 

@@ -18,9 +18,14 @@ struct Demand {
             is_read ? message.source : message.destination, static_cast<double>(message.bytes),
             messages, message.start_ps};
   }
+  Demand waiting(bool does_wait = true) const {
+    Demand demand = *this;
+    demand.waits = does_wait;
+    return demand;
+  }
 
   HostId source = 0;
-  HostId destination = 0;
+  HostId destination = 0;  ///< for an aggregation tree, its first member
   double mean_bytes = 0;
   /// Any number that cannot be sent before the stop time stands for a host that is never idle.
   double messages = 1;
@@ -28,6 +33,8 @@ struct Demand {
   Goal goal = Goal::kDestination;
   /// Few of the messages are open at once, or they share their connections.
   bool has_few_connections = false;
+  /// The messages wait for others, or for computing, and so may leave the links idle.
+  bool waits = false;
 };
 
 using DemandSink = std::function<void(const Demand&)>;

@@ -12,7 +12,8 @@ namespace weft {
 class DeliveryStatistics {
  public:
   struct Tally {
-    Bytes bytes = 0;
+    Bytes bytes = 0;  ///< after the warm-up
+    Bytes warmup_bytes = 0;
     Picoseconds last_ps = 0;
     Distribution latency_ns{};
   };

@@ -41,6 +41,7 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
   /// A source that did not know how many flows it would start has started its last.
   void on_ended(SourceId group, Picoseconds now);
   DeliveryStatistics& deliveries() { return deliveries_; }
+  const DeliveryStatistics& deliveries() const { return deliveries_; }
 
   /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
   std::vector<Flow> slowest_flows() const;

@@ -52,6 +52,27 @@ struct RunEstimate {
   double peak_bytes = 0;
   /// What is left out, such as "traffic.mine" or "the RTL".
   std::vector<std::string> omissions;
+  /// There is a stop time, and some messages wait for others, so far fewer may be sent.
+  bool may_be_cut_short = false;
+};
+
+/// How far a run has come, by the work that its plan foretells.
+class RunGauge {
+ public:
+  explicit RunGauge(const RunPlan& plan);
+
+  /// Unset unless every source knows its own.
+  std::optional<std::int64_t> planned_flows() const { return planned_flows_; }
+  /// Of the traffic, or of the time until the stop if that is more. 0 if neither is known.
+  double fraction_done(Picoseconds now, std::int64_t finished_flows, Bytes delivered_bytes) const;
+
+ private:
+  Picoseconds stop_ps_;
+  std::optional<std::int64_t> planned_flows_ = 0;
+  // Work is in full packets. What cannot be foretold counts for nothing.
+  double work_a_byte_ = 0;
+  double work_a_flow_ = 0;
+  double planned_work_ = 0;
 };
 
 }  // namespace weft

@@ -1,0 +1,35 @@
+#include <algorithm>
+
+#include <weft/harness/forecast.hpp>
+
+namespace weft {
+namespace {
+
+/// To start and finish a flow costs about as much as this many of its packets.
+constexpr double kPacketsOfWorkAFlow = 2;
+
+}  // namespace
+
+RunGauge::RunGauge(const RunPlan& plan) : stop_ps_(plan.stop_ps) {
+  for (const NamedSource& named : plan.sources) {
+    const auto count = named.source->message_count();
+    planned_flows_ =
+        planned_flows_ && count ? std::optional(*planned_flows_ + *count) : std::nullopt;
+  }
+  const TrafficForecast forecast(plan);
+  if (forecast.unknown_sources().empty())
+    work_a_byte_ = 1 / static_cast<double>(plan.fabric.link.framing.mtu_bytes);
+  if (planned_flows_) work_a_flow_ = kPacketsOfWorkAFlow;
+  planned_work_ = work_a_byte_ * forecast.payload_bytes() +
+                  work_a_flow_ * static_cast<double>(planned_flows_.value_or(0));
+}
+
+double RunGauge::fraction_done(Picoseconds now, std::int64_t finished_flows,
+                               Bytes delivered_bytes) const {
+  const double work = work_a_byte_ * static_cast<double>(delivered_bytes) +
+                      work_a_flow_ * static_cast<double>(finished_flows);
+  return std::max(planned_work_ > 0 ? work / planned_work_ : 0,
+                  stop_ps_ == kLatestTime ? 0 : ratio(now, stop_ps_));
+}
+
+}  // namespace weft
