@@ -17,10 +17,10 @@ void expect_same_when_cut(const std::string& toml, int partitions, const std::st
                           {fmt::format("--partitions {}", partitions)});
 }
 
-std::string refusal_of_cut(const std::string& toml) {
+std::string refusal_of_cut(const std::string& toml, const std::string& options = "") {
   const Workspace workspace;
   workspace.write("s.toml", toml + "\ntraffic.t = { pattern = 'incast', size = 100 }");
-  const auto outcome = workspace.shell("weft run s.toml --partitions 2");
+  const auto outcome = workspace.shell("weft run s.toml --partitions 2 " + options);
   EXPECT_EQ(outcome.exit_status, 2);
   return outcome.err;
 }
@@ -65,11 +65,7 @@ TEST(Partitions, MayOutnumberTheDevices) {
 }
 
 TEST(Partitions, AreRefusedIfFewerThanTheThreads) {
-  const Workspace workspace;
-  workspace.write("s.toml", "traffic.t = { pattern = 'incast', size = 100 }");
-  const auto outcome = workspace.shell("weft run s.toml --partitions 2 --threads 3");
-  EXPECT_EQ(outcome.exit_status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("each thread needs a partition"));
+  EXPECT_THAT(refusal_of_cut("", "--threads 3"), HasSubstr("each thread needs a partition"));
 }
 
 TEST(Partitions, AreRefusedWhereNoneCouldRunAhead) {

@@ -16,12 +16,14 @@ RunGauge::RunGauge(const RunPlan& plan) : stop_ps_(plan.stop_ps) {
     planned_flows_ =
         planned_flows_ && count ? std::optional(*planned_flows_ + *count) : std::nullopt;
   }
-  const TrafficForecast forecast(plan);
-  if (forecast.unknown_sources().empty())
+  if (planned_flows_) {
+    work_a_flow_ = kPacketsOfWorkAFlow;
+    planned_work_ += work_a_flow_ * static_cast<double>(*planned_flows_);
+  }
+  if (const TrafficForecast forecast(plan); forecast.unknown_sources().empty()) {
     work_a_byte_ = 1 / static_cast<double>(plan.fabric.link.framing.mtu_bytes);
-  if (planned_flows_) work_a_flow_ = kPacketsOfWorkAFlow;
-  planned_work_ = work_a_byte_ * forecast.payload_bytes() +
-                  work_a_flow_ * static_cast<double>(planned_flows_.value_or(0));
+    planned_work_ += work_a_byte_ * forecast.payload_bytes();
+  }
 }
 
 double RunGauge::fraction_done(Picoseconds now, std::int64_t finished_flows,
