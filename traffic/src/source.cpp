@@ -61,7 +61,7 @@ const IntegerParameter kDscp =
             "In place of `priority`: the code point that `link.qos.dscp_map` makes one of.")
         .between("0", "63")
         .or_word("none")
-        .when("fabric.protocol", {"roce"})
+        .when("fabric.protocol", {"roce", "ultra_ethernet"})
         .when("traffic.*.priority", {"auto"});
 
 const IntegerListParameter kDscpMap =
@@ -70,7 +70,7 @@ const IntegerListParameter kDscpMap =
         "The priority of each of the 64 values of a traffic's `dscp`. `auto` is the value over 8.")
         .between("0", "7")
         .or_word("auto")
-        .when("fabric.protocol", {"roce"});
+        .when("fabric.protocol", {"roce", "ultra_ethernet"});
 
 Priority priority_of_dscp(const Settings& settings, std::int64_t dscp) {
   const auto map = settings.find(kDscpMap);

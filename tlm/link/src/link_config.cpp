@@ -62,7 +62,7 @@ const IntegerListParameter kPfcPriorities =
         .default_when("fabric.topology", "dragonfly", "[3, 4, 5]")
         .default_when("fabric.topology", "dragonfly_plus", "[3, 4, 5]")
         .between("0", "7")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const IntegerParameter kPauseQuanta =
     declare("switch.pfc.quanta", "65535", "How long a pause lasts, in quanta of 512 bit times.")

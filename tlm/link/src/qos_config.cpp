@@ -47,13 +47,13 @@ const IntegerListParameter kStrict =
             "Priorities that go before all others, the highest first. The rest share the link by "
             "deficit round robin.")
         .between("0", "7")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const IntegerListParameter kWeights =
     declare("link.qos.weights", "[1, 1, 1, 1, 1, 1, 1, 1]",
             "The deficit round-robin weight of each of the 8 priorities, in quanta of 1 KiB.")
         .between("1", "1000")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 constexpr int kDefaultWeightBlocks = 4;
 constexpr std::size_t kMaxTableEntries = 64;

@@ -43,7 +43,7 @@ class ThresholdKeys {
   SizeParameter egress_limit_;
 };
 
-const TableCondition kPoolsAreEthernet("switch.pool", {"fabric.protocol", {"roce"}});
+const TableCondition kPoolsAreEthernet("switch.pool", fabric_is_ethernet());
 
 const SizeParameter kPoolSize =
     declare("switch.pool.*.size", "auto",

@@ -22,7 +22,7 @@ const SizeParameter kSize =
 const SizeParameter kCell =
     declare("switch.buffer.cell", "256B", "The unit of memory; a packet takes whole cells.")
         .between("1B", "64KiB")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 /// In the order of BufferConfig::Extra.
 const std::vector<std::string> kExtraNames{"nothing", "reserves", "reserves_and_headroom"};
@@ -32,20 +32,20 @@ const ChoiceParameter kSizeExcludes =
             "What is further memory, and does not come out of `size`. Some vendors give only the "
             "size of their pool. Shared headroom always comes out of `size`.")
         .one_of(kExtraNames)
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const IntegerParameter kSlices =
     declare("switch.buffer.slices", "1",
             "Equal parts of the memory, each with its own accounts. Pipeline i writes to slice i "
             "modulo this number.")
         .between("1", "64")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 Declaration slice_bandwidth(const std::string& name, const std::string& description) {
   return declare("switch.buffer." + name + "_cells_per_cycle", "unlimited", description)
       .between("0.001", "1000000")
       .or_word("unlimited")
-      .when("fabric.protocol", {"roce"});
+      .when(fabric_is_ethernet());
 }
 
 const RealParameter kWriteCells = slice_bandwidth(
@@ -60,26 +60,26 @@ const IntegerParameter kDescriptors =
             "reserves and the headroom with the smallest are set aside.")
         .between("1", "1000000000000")
         .or_word("unlimited")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const ChoiceParameter kBufferPolicy =
     declare("switch.buffer.policy", "dynamic",
             "What decides which packets enter the shared pool: dynamic thresholds, ABM, Reverie, "
             "Occamy, or push-out from the longest queue.")
         .one_from(BufferPolicies::names)
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const SizeParameter kReserved = declare("switch.buffer.reserved", "4KiB",
                                         "Memory that each port keeps for each lossless priority.")
                                     .between("0B", "1TiB")
-                                    .when("fabric.protocol", {"roce"})
+                                    .when(fabric_is_ethernet())
                                     .when("switch.pfc.enabled", {"true"});
 
 const SizeParameter kQueueReserved =
     declare("switch.buffer.queue_reserved", "0B",
             "Memory that each of a port's 8 output queues keeps in each slice, and uses first.")
         .between("0B", "1TiB")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const SizeParameter kPortReserved =
     declare(
@@ -88,7 +88,7 @@ const SizeParameter kPortReserved =
         "bound for the port, it takes a packet that would be dropped. If a scenario "
         "changes only `size`, a preset's value shrinks so that it takes at most a tenth of that.")
         .between("0B", "1TiB")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const RealParameter kAlpha =
     declare(
@@ -97,7 +97,7 @@ const RealParameter kAlpha =
         "shared pool. Past it a lossless priority pauses, and under `dynamic` a lossy one drops.")
         .between("0.0001", "10000")
         .or_word("none")
-        .when("fabric.protocol", {"roce"})
+        .when(fabric_is_ethernet())
         .when(policy_uses_thresholds());
 
 const SizeParameter kIngressLimit =
@@ -105,7 +105,7 @@ const SizeParameter kIngressLimit =
             "The static ingress threshold, on the same share as `alpha`. The lower one holds.")
         .between("0B", "1TiB")
         .or_word("none")
-        .when("fabric.protocol", {"roce"})
+        .when(fabric_is_ethernet())
         .when(policy_uses_thresholds());
 
 const RealParameter kEgressAlpha =
@@ -115,7 +115,7 @@ const RealParameter kEgressAlpha =
             "number holds for both.")
         .between("0.0001", "10000")
         .one_of({"auto", "none"})
-        .when("fabric.protocol", {"roce"})
+        .when(fabric_is_ethernet())
         .when(policy_uses_thresholds());
 
 const SizeParameter kEgressLimit =
@@ -123,7 +123,7 @@ const SizeParameter kEgressLimit =
             "The static egress threshold of every queue, lossless ones included.")
         .between("1B", "1TiB")
         .or_word("none")
-        .when("fabric.protocol", {"roce"})
+        .when(fabric_is_ethernet())
         .when(policy_uses_thresholds());
 
 const SizeParameter kHeadroom =

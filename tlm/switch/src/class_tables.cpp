@@ -5,11 +5,12 @@
 
 #include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/wire/framing.hpp>
 
 namespace weft {
 namespace {
 
-const TableCondition kClassesAreEthernet("switch.class", {"fabric.protocol", {"roce"}});
+const TableCondition kClassesAreEthernet("switch.class", fabric_is_ethernet());
 
 const IntegerListParameter kClassPriorities =
     declare("switch.class.*.priorities", "auto",
@@ -51,7 +52,7 @@ std::int64_t lowest_port_of_class(const Settings& settings, const std::string& n
 }
 
 ClassTables::ClassTables(const Settings& settings) {
-  if (settings.text("fabric.protocol") != "roce") return;
+  if (read_protocol(settings) == Protocol::kInfiniband) return;
   for (const std::string& name : settings.names_in("switch.class")) {
     tables_.push_back(
         {{name}, priorities_of_class(settings, name), settings.find(kClassPorts, {name})});

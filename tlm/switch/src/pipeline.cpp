@@ -69,7 +69,7 @@ const SizeParameter kFifo =
         .default_when({"switch.pipeline.ports", {"all"}, true}, "32KiB")
         .default_when({"switch.pipeline.count", {"1"}, true}, "32KiB")
         .default_when({"switch.buffer.write_cells_per_cycle", {"unlimited"}, true}, "32KiB")
-        .when("fabric.protocol", {"roce"});
+        .when(fabric_is_ethernet());
 
 const SizeParameter kFifoHeadroom =
     declare(

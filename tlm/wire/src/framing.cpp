@@ -8,8 +8,8 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kProtocol =
-    declare("fabric.protocol", "roce", "The wire format: RoCEv2 over Ethernet, or InfiniBand.")
-        .one_of({"roce", "infiniband"});
+    declare("fabric.protocol", "roce", "RoCEv2, InfiniBand or Ultra Ethernet.")
+        .one_of({"roce", "infiniband", "ultra_ethernet"});
 
 const SizeParameter kMtu =
     declare("link.mtu", "4096B", "Payload bytes in a full packet.").between("1B", "32KiB");
@@ -28,7 +28,7 @@ const IntegerParameter kVlan =
             "priority. Pause frames have no tag.")
         .between("0", "4094")
         .or_word("none")
-        .when("fabric.protocol", {"roce"})
+        .when(fabric_is_ethernet())
         .when("link.overhead", {"auto"});
 
 constexpr Bytes kTransportBytes = 12 + 4;          // BTH, ICRC
@@ -40,8 +40,11 @@ constexpr Bytes kPayloadAlignmentBytes = 4;
 }  // namespace
 
 Protocol read_protocol(const Settings& settings) {
-  return settings.get(kProtocol) == "roce" ? Protocol::kRoce : Protocol::kInfiniband;
+  return settings.get(kProtocol) == "infiniband" ? Protocol::kInfiniband : Protocol::kRoce;
 }
+
+Condition fabric_is_ethernet() { return {"fabric.protocol", {"roce", "ultra_ethernet"}}; }
+Condition fabric_is_ultra_ethernet() { return {"fabric.protocol", {"ultra_ethernet"}}; }
 
 Framing Framing::from(const Settings& settings) {
   Framing framing{read_protocol(settings), settings.get(kMtu), settings.find(kOverhead)};

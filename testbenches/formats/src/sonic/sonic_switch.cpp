@@ -7,13 +7,14 @@
 
 #include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/wire/framing.hpp>
 
 #include "votes.hpp"
 
 namespace weft {
 namespace {
 
-const TableCondition kIsEthernet("switch.sonic", {"fabric.protocol", {"roce"}});
+const TableCondition kIsEthernet("switch.sonic", fabric_is_ethernet());
 
 constexpr Limit kSonicPortLimit{"the file", kMaxPorts, "ports", "describe one switch"};
 constexpr const char* kDigits = "0123456789";

@@ -62,6 +62,9 @@ struct LinkConfig : ReleasedMembers<LinkConfig> {
   Priority default_priority = 0;
   /// How many lanes a lossless packet may pass through: more than one only in a dragonfly.
   int lanes_a_priority = 1;
+  /// Of a full packet and its acknowledgement, on the longest path of the idle fabric. Windows and
+  /// thresholds follow it. It is 0 if none does.
+  Picoseconds base_round_trip_ps = 0;
 
   bool has_credits = false;  ///< on some link
   Bytes credit_block_bytes = 64;

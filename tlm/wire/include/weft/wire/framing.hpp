@@ -3,15 +3,22 @@
 #include <optional>
 #include <string>
 
+#include <weft/base/parameter.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
 
 class Settings;
 
+/// What a link's frames are. Ultra Ethernet's are Ethernet, IPv4 and UDP as RoCEv2's are, so links
+/// and switches know both as kRoce.
 enum class Protocol : std::uint8_t { kRoce, kInfiniband };
 
 Protocol read_protocol(const Settings& settings);
+
+/// For keys that have an effect only then.
+Condition fabric_is_ethernet();
+Condition fabric_is_ultra_ethernet();
 
 /// How many bytes packets take, in buffers and on the wire. One framing holds for a whole fabric.
 struct Framing {
