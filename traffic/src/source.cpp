@@ -19,14 +19,17 @@ const ChoiceParameter kPattern =
 const ChoiceParameter kTransport =
     declare("traffic.*.transport", "rc",
             "Reliable connection; unreliable connection, which loses a message with any of its "
-            "packets; or unreliable datagram, of one packet and without congestion control.")
-        .one_of({"rc", "uc", "ud"});
+            "packets; or unreliable datagram, of one packet and without congestion control. "
+            "Ultra Ethernet has reliable unordered delivery, which `rc` also means there; reliable "
+            "ordered delivery; idempotent delivery; and datagrams.")
+        .one_of({"rc", "uc", "ud", "rud", "rod", "rudi", "uud"});
 
 const ChoiceParameter kOperation =
     declare("traffic.*.op", "write",
             "RDMA write, send or RDMA read. The data of a read flows from `dst` to `src`.")
         .one_of({"write", "send", "read"})
-        .default_when("traffic.*.transport", "ud", "send");
+        .default_when("traffic.*.transport", "ud", "send")
+        .default_when("traffic.*.transport", "uud", "send");
 
 const SizeParameter kInline =
     declare("traffic.*.inline", "0B",
@@ -83,17 +86,26 @@ Priority priority_of_dscp(const Settings& settings, std::int64_t dscp) {
 
 constexpr std::size_t kMaxSources = 10'000;
 
+std::pair<ServiceType, DeliveryMode> service_named(const std::string& name) {
+  static const std::map<std::string, std::pair<ServiceType, DeliveryMode>> kServices{
+      {"rc", {ServiceType::kReliable, DeliveryMode::kUsual}},
+      {"uc", {ServiceType::kUnreliable, DeliveryMode::kUsual}},
+      {"ud", {ServiceType::kDatagram, DeliveryMode::kUsual}},
+      {"rud", {ServiceType::kReliable, DeliveryMode::kUnordered}},
+      {"rod", {ServiceType::kReliable, DeliveryMode::kOrdered}},
+      {"rudi", {ServiceType::kReliable, DeliveryMode::kIdempotent}},
+      {"uud", {ServiceType::kDatagram, DeliveryMode::kUnordered}}};
+  return kServices.at(name);
+}
+
 Message read_prototype(const Settings& settings, const Names& names, std::size_t group) {
   Message message;
   message.start_ps = settings.get(kStart, names);
   const std::string operation = settings.get(kOperation, names);
-  const std::string transport = settings.get(kTransport, names);
   message.operation = operation == "write"  ? Operation::kWrite
                       : operation == "send" ? Operation::kSend
                                             : Operation::kRead;
-  message.transport = transport == "rc"   ? ServiceType::kReliable
-                      : transport == "uc" ? ServiceType::kUnreliable
-                                          : ServiceType::kDatagram;
+  std::tie(message.transport, message.mode) = service_named(settings.get(kTransport, names));
   message.inline_limit_bytes = static_cast<std::uint16_t>(settings.get(kInline, names));
   message.segments = static_cast<std::uint8_t>(settings.get(kSegments, names));
   message.verifies = settings.get(kVerify, names);

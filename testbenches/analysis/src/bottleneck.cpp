@@ -26,18 +26,22 @@ struct Survey {
         switch_link.offer({counters.busy_ps, end.node, end.port});
       }
       drops += counters.total_drops();
+      trims += counters.trims;
     });
     for (NodeId node = 0; node < network.devices.size(); ++node) {
       const SenderSnapshot& sender = network.devices[node].sender;
       throttled.offer({sender.throttled_ps, node});
       timed_out.offer({sender.timeouts, node});
       repeats.offer({sender.retransmits, node});
+      all_repeats += sender.retransmits;
     }
   }
 
   Busiest link, switch_link, blocked, blocked_switch, throttled;
   Busiest timed_out, repeats;  ///< these count events, not time
   std::int64_t drops = 0;
+  std::int64_t trims = 0;
+  std::int64_t all_repeats = 0;
 };
 
 /// Each of its tests looks for one kind of limit.
@@ -49,15 +53,21 @@ class Judge {
         survey_(network),
         span_ps_(network.now - start_ps) {}
 
-  /// A link that is full of repeats is not what limits.
+  /// A link that is full of repeats is not what limits. But a packet that is trimmed has not
+  /// crossed the link that is full.
   std::optional<Finding> retransmission() const {
+    const bool has_modes = plan_.hca_configs.front().transport_traits.has_delivery_modes;
+    if (has_modes && 2 * survey_.trims > survey_.all_repeats) return std::nullopt;
     const DeviceSnapshot& device = network_.devices[survey_.repeats.node];
-    const std::int64_t sent = device.ports.front().counters.data_packets_sent;
+    std::int64_t sent = 0;
+    for (const PortSnapshot& port : device.ports) sent += port.counters.data_packets_sent;
     if (survey_.repeats.amount * 4 <= sent || sent == 0 || device.sender.rnr_naks > 0)
       return std::nullopt;
-    return finding(survey_.repeats,
-                   fmt::format("retransmission: it sent {} again, of {} in all (see hca.recovery)",
-                               counted(survey_.repeats.amount, "packet"), with_commas(sent)));
+    return finding(
+        survey_.repeats,
+        fmt::format("retransmission: it sent {} again, of {} in all (see {})",
+                    counted(survey_.repeats.amount, "packet"), with_commas(sent),
+                    has_modes ? "switch.trim and the traffic's transport" : "hca.recovery"));
   }
 
   /// What a switch's memory has most often lacked, if that is notable.

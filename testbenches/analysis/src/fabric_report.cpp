@@ -29,6 +29,7 @@ const Metric kCreditStall("credits.stall_ns",
                           "The longest that one port had a packet and no credit for it, in all.");
 const Metric kReplays("link.replays", "Packets that a link retry sent again.");
 const Metric kMarks("ecn.marks", "Packets marked.");
+const Metric kTrims("trims.packets", "Packets that a switch cut down to their headers.");
 
 const std::vector<Metric> kDropsByCause = [] {
   std::vector<Metric> metrics;
@@ -87,11 +88,27 @@ void report_drops(const NetworkSnapshot& network, Metrics& metrics, Findings& fi
     std::int64_t cnps = 0;
     for (NodeId node = topology.host_count(); node < topology.node_count(); ++node)
       cnps += network.devices[node].cnps_dropped[cause];
-    if (cnps > 0) message += "; they include " + counted(cnps, "congestion notification");
+    // Ultra Ethernet has none, and uses their opcode for its credit and probes.
+    if (cnps > 0 && !network.plan.link.framing.header_sizes)
+      message += "; they include " + counted(cnps, "congestion notification");
     findings.push_back(
         {"drops", topology.describe_port(worst.node, worst.port.value_or(0)), message});
   }
   metrics.set(kDropsTotal, sum_over_ports(network, &PortCounters::total_drops));
+}
+
+void report_trims(const NetworkSnapshot& network, Metrics& metrics, Findings& findings) {
+  const std::int64_t total = sum_over_ports(network, &PortCounters::trims);
+  metrics.set(kTrims, total);
+  if (total == 0) return;
+  Busiest worst;
+  network.for_each_port([&](PortRef end, const PortCounters& counters) {
+    worst.offer({counters.trims, end.node, end.port});
+  });
+  findings.push_back({"trims",
+                      network.plan.topology.describe_port(worst.node, worst.port.value_or(0)),
+                      fmt::format("{} of {} trimmed for want of room in a queue",
+                                  with_commas(worst.amount), counted(total, "packet"))});
 }
 
 Picoseconds longest_credit_stall_ps(const NetworkSnapshot& network) {
@@ -127,6 +144,7 @@ void report_counters(const NetworkSnapshot& network, Metrics& metrics, Findings&
   metrics.set(kWrong, network.wrong_bytes);
   report_imbalance(network, metrics);
   report_drops(network, metrics, findings);
+  report_trims(network, metrics, findings);
 }
 
 void audit(const NetworkSnapshot& network, bool is_drained, Findings& findings) {

@@ -43,7 +43,7 @@ std::string port_row(const NetworkSnapshot& snapshot, PortRef end) {
   const Bytes tick_bytes =
       topology.is_host(node) ? kWordBytes : plan.switch_config(node).wait_tick_bytes;
   return fmt::format(
-      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
       csv_text(topology.node(node).name), link.number, csv_text(topology.node(link.peer).name),
       topology.link({link.peer, link.peer_port}).number, ratio(link.cable.rate, kGbps),
       words_in(counters.bytes_sent, counters.packets_sent, plan.link.framing),
@@ -58,7 +58,7 @@ std::string port_row(const NetworkSnapshot& snapshot, PortRef end) {
       format_exact_ns(counters.paused.elapsed(end_ps)), counters.pauses_sent,
       counters.pauses_received, counters.credit_updates_sent, counters.ecn_marks,
       counters.peak_queue_bytes, counters.route_choices, counters.watchdog_trips,
-      fmt::join(counters.drops, ","));
+      fmt::join(counters.drops, ","), counters.trims, counters.replays);
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
       "pauses_received,credit_updates_sent,ecn_marks,peak_queue_bytes,route_choices,watchdog_"
       "trips");
   for (const DropCauseName& cause : kDropCauses) ports_.write(fmt::format(",drops_{}", cause.key));
-  ports_.write("\n");
+  ports_.write(",trims,replays\n");
 
   // Threads make the rows of a batch of devices, which is then written in order.
   constexpr std::size_t kDevicesABatch = 512;

@@ -23,6 +23,8 @@ const DurationParameter kWarmup =
 const Metric kHosts("fabric.hosts", "Hosts.");
 const Metric kSwitches("fabric.switches", "Switches.");
 const Metric kLinks("fabric.links", "Cables, those of hosts included.");
+const Metric kRoundTrip("fabric.round_trip_ns",
+                        "The base round trip, if any window, timeout or threshold follows it.");
 
 const Metric kUnusedPorts("fabric.unused_ports",
                           "For a topology file under `static` routing: the ports between switches "
@@ -48,7 +50,7 @@ TrafficContext traffic_context(const RunPlan& plan) {
   const FabricPlan& fabric = plan.fabric;
   TrafficContext context;
   for (HostId host = 0; host < fabric.topology.host_count(); ++host) {
-    context.host_rates.push_back(fabric.topology.node(host).ports.front().cable.rate);
+    context.host_rates.push_back(fabric.topology.host_rate(host));
   }
   context.host_of_file_node = fabric.topology.host_of_file_node;
   context.wire_bytes = [framing = fabric.link.framing](const Message& message) {
@@ -127,6 +129,8 @@ Metrics RunPlan::fabric_metrics() const {
   metrics.set(kHosts, std::int64_t{fabric.topology.host_count()});
   metrics.set(kSwitches, std::int64_t{fabric.topology.switch_count()});
   metrics.set(kLinks, fabric.topology.link_count());
+  if (fabric.link.base_round_trip_ps > 0)
+    metrics.set(kRoundTrip, in_ns(fabric.link.base_round_trip_ps));
   if (fabric.unused_ports) metrics.set(kUnusedPorts, *fabric.unused_ports);
   const Capacity capacity(fabric.topology);
   metrics.set(kBisection, ratio(capacity.bisection, kGbps));

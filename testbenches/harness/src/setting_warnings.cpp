@@ -41,7 +41,8 @@ std::string doubt_of_rnr_retries(const HcaConfig& config) {
 
 std::string doubt_of_link_rate(const HcaConfig& config, const Topology::Node& host) {
   if (!config.max_link_rate || host.ports.empty()) return "";
-  const BitsPerSecond rate = host.ports.front().cable.rate;
+  BitsPerSecond rate = 0;
+  for (const Topology::Link& link : host.ports) rate = std::max(rate, link.cable.rate);
   if (rate <= *config.max_link_rate) return "";
   return fmt::format(
       "the {} adapter is made for links of up to {}, and its link runs at {}; choose another "
@@ -90,13 +91,25 @@ std::string given_congestion_key(const Settings& settings) {
 }
 
 void warn_of_idle_congestion_keys(const Settings& settings, Findings& findings) {
-  const std::size_t datagram_tables = count_traffic_with(settings, "transport", "ud");
+  const std::size_t datagram_tables = count_traffic_with(settings, "transport", "ud") +
+                                      count_traffic_with(settings, "transport", "uud");
   if (datagram_tables == 0 || datagram_tables < settings.names_in("traffic").size()) return;
   const std::string key = given_congestion_key(settings);
   if (key.empty()) return;
   findings.push_back({"warning", key,
                       key + " has no effect: all the traffic is datagrams, which have no "
                             "congestion control; use transport \"rc\" or \"uc\""});
+}
+
+/// Fixed tables take no notice of a packet's entropy.
+void warn_of_idle_paths(const FabricPlan& plan, Findings& findings) {
+  if (plan.hca_configs.front().keeps_path || plan.topology.switch_count() < 2) return;
+  const std::string& policy = plan.switch_configs.front().routing.policy;
+  if (!plan.switch_configs.front().routing.traits.uses_fixed_ports) return;
+  findings.push_back({"warning", "hca.paths",
+                      "hca.paths moves no packet, since " + policy +
+                          " routing does not hash; set "
+                          "switch.routing.policy = \"ecmp\", or hca.paths = \"single\""});
 }
 
 }  // namespace
@@ -115,6 +128,7 @@ void warn_of_doubtful_settings(const Settings& settings, const FabricPlan& plan,
                     [&](NodeId node) { return doubt_of_engine(plan.switch_config(node)); });
   }
   warn_of_idle_congestion_keys(settings, findings);
+  warn_of_idle_paths(plan, findings);
 }
 
 }  // namespace weft

@@ -23,7 +23,7 @@ TrafficForecast::TrafficForecast(const RunPlan& plan)
 }
 
 double TrafficForecast::share_that_fits(HostId host, double bytes) const {
-  const auto rate = static_cast<double>(plan_.fabric.topology.link({host, 0}).cable.rate);
+  const auto rate = static_cast<double>(plan_.fabric.topology.host_rate(host));
   const double most_bytes = rate / 8 * ratio(plan_.stop_ps - first_start_ps_, kSecond);
   return bytes > most_bytes && bytes > 0 ? most_bytes / bytes : 1;
 }

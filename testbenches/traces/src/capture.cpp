@@ -3,11 +3,14 @@
 #include <weft/traces/detail/capture.hpp>
 #include <weft/wire/frame_codec.hpp>
 #include <weft/wire/packet_frames.hpp>
+#include <weft/wire/telemetry.hpp>
 
 namespace weft {
 namespace {
 
 constexpr int kSnapshotBytes = 65'535;
+/// Whatever `link.overhead` says.
+constexpr std::size_t kLeastTrimmedBytes = 64;
 /// What the length field of InfiniBand's local route header is defined for.
 constexpr Bytes kLargestInfinibandMtu = 4096;
 /// Wireshark first reads a flow-control packet as data, and calls it malformed if those headers run
@@ -17,6 +20,20 @@ constexpr std::size_t kPaddedFlowControlBytes = 48;
 void put_16_bits(Octets& octets, std::size_t number) {
   octets.push_back(static_cast<std::uint8_t>(number >> 8));
   octets.push_back(static_cast<std::uint8_t>(number));
+}
+
+/// Telemetry has no standard header, so it follows the IP packet, where no tool mistakes it. A hop
+/// has 8 bits of rate in 25 Gb/s, 20 of time in ns, and 20 and 16 of bytes sent and queued, in 128
+/// B.
+void append_telemetry(Octets& octets, const Telemetry& telemetry) {
+  put_16_bits(octets, telemetry.count);
+  for (const Telemetry::Hop& hop : telemetry.hops) {
+    std::uint64_t word = std::min<std::int64_t>(hop.rate / (25 * kGbps), 0xFF);
+    word = word << 20U | (hop.time / kNanosecond & 0xFFFFF);
+    word = word << 20U | (count_of(hop.sent_bytes) / 128 & 0xFFFFF);
+    word = word << 16U | std::min<std::int64_t>(count_of(hop.queue_bytes) / 128, 0xFFFF);
+    for (int shift = 48; shift >= 0; shift -= 16) put_16_bits(octets, word >> shift);
+  }
 }
 
 }  // namespace
@@ -33,6 +50,8 @@ Capture::Capture(const sc_core::sc_module_name& name, OutputFile& file, Testbenc
   if (plan_.link.framing.transport_header_bytes)
     throw ValueError("a capture has RDMA's headers, and this hca.transport has others",
                      "leave it out");
+  if (const auto& wire = plan_.hca_configs.front().transport_traits.wire)
+    wire_ = wire(bench.plan().scenario.settings);
   const std::unique_ptr<pcap_t, void (*)(pcap_t*)> format(
       pcap_open_dead_with_tstamp_precision(
           plan_.link.framing.is_infiniband() ? DLT_ERF : DLT_EN10MB, kSnapshotBytes,
@@ -49,7 +68,10 @@ void Capture::observe(int from, LinkPhase phase, const Transfer& transfer,
                       Picoseconds /*arrival_ps*/) {
   const bool is_link_packet = phase == LinkPhase::kCredit && plan_.link.framing.is_infiniband();
   if (phase != LinkPhase::kPacket && phase != LinkPhase::kPause && !is_link_packet) return;
-  Octets octets = encode(frame_from(ends_[from], phase, transfer));
+  Octets octets = phase == LinkPhase::kPacket ? octets_of(transfer.packet, ends_[from])
+                  : phase == LinkPhase::kPause
+                      ? encode(MacControlFrame{mac_of(ends_[from].node), transfer.pause})
+                      : encode(transfer.credit);
   append_link_crc(plan_.link.framing.protocol, octets);
   if (is_link_packet) octets.resize(kPaddedFlowControlBytes, 0xFF);
   if (plan_.link.framing.is_infiniband()) octets = in_erf_record(octets, is_link_packet, from == 0);
@@ -60,16 +82,24 @@ void Capture::observe(int from, LinkPhase phase, const Transfer& transfer,
 }
 
 /// As on a routed link, the MAC addresses are those of the link's two ends.
-WireFrame Capture::frame_from(PortRef sender, LinkPhase phase, const Transfer& transfer) const {
-  if (phase == LinkPhase::kCredit) return transfer.credit;
-  if (phase == LinkPhase::kPause) return MacControlFrame{mac_of(sender.node), transfer.pause};
-  RdmaFrame frame =
-      frame_of(transfer.packet, plan_.link.framing, plan_.link.lane_of(transfer.packet));
-  if (auto* roce = std::get_if<RoceHeaders>(&frame.network)) {
-    roce->source_mac = mac_of(sender.node);
-    roce->destination_mac = mac_of(plan_.topology.link(sender).peer);
+Octets Capture::octets_of(const Packet& packet, PortRef sender) const {
+  const Framing& framing = plan_.link.framing;
+  RoceHeaders headers = roce_headers_of(packet, framing);
+  headers.source_mac = mac_of(sender.node);
+  headers.destination_mac = mac_of(plan_.topology.link(sender).peer);
+  if (wire_.encode) {
+    const std::size_t kept_bytes =
+        packet.is_trimmed ? std::max<std::size_t>(packet.frame_bytes, kLeastTrimmedBytes) -
+                                link_crc_bytes(framing.protocol)
+                          : kSnapshotBytes;
+    return encode_udp(headers, wire_.udp_port, wire_.encode(packet), kept_bytes);
   }
-  return frame;
+  RdmaFrame frame = frame_of(packet, framing, plan_.link.lane_of(packet));
+  if (!framing.is_infiniband()) frame.network = headers;
+  Octets octets = encode(frame);
+  if (framing.telemetry_bytes != 0)
+    append_telemetry(octets, Telemetry::of(packet).value_or(Telemetry{}));
+  return octets;
 }
 
 Octets Capture::in_erf_record(const Octets& octets, bool is_link_packet, bool is_outbound) const {

@@ -50,6 +50,7 @@ void Sampler::add_ports(Sample& sample, LaneMask lanes, const BufferPartition* l
     for (LaneMask rest = lanes; rest != 0; rest = without_lowest(rest)) {
       const LaneSnapshot lane =
           bench_.network().lane_snapshot({sample.fullest, port}, lowest_lane(rest));
+      if (lane.queue_bytes > sample.queue_bytes) sample.longest_port = port;
       sample.queue_bytes = std::max(sample.queue_bytes, lane.queue_bytes);
       sample.ingress_bytes = std::max(sample.ingress_bytes, lane.shared_bytes);
       if (ledger != nullptr && has_lane(ledger->pausable_lanes[port], lowest_lane(rest)))

@@ -99,6 +99,11 @@ const char* noun_of(ValueKind kind) {
   }
 }
 
+std::map<std::string, std::vector<Condition>>& preset_exemptions() {
+  static std::map<std::string, std::vector<Condition>> by_key;
+  return by_key;
+}
+
 }  // namespace
 
 std::string Condition::text() const {
@@ -245,6 +250,15 @@ std::vector<std::pair<Condition, std::string>> Declaration::all_other_defaults()
 DefaultRule::DefaultRule(const std::string& key, const Condition& condition,
                          const std::string& text) {
   default_rules()[key].emplace_back(condition, text);
+}
+
+PresetExemption::PresetExemption(const std::string& key, const Condition& condition) {
+  preset_exemptions()[key].push_back(condition);
+}
+
+std::vector<Condition> PresetExemption::of(const std::string& key) {
+  const auto entry = preset_exemptions().find(key);
+  return entry == preset_exemptions().end() ? std::vector<Condition>() : entry->second;
 }
 
 const std::map<std::string, Declaration>& declarations() { return catalogue(); }

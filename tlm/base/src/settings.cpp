@@ -311,6 +311,9 @@ std::optional<std::string> Settings::imported_text(const std::string& key) const
 }
 
 std::optional<std::string> Settings::preset_text(const std::string& key) const {
+  for (const Condition& exemption : PresetExemption::of(key)) {
+    if (holds(exemption, {})) return std::nullopt;
+  }
   std::map<std::string_view, std::string> chosen;  // by selector
   for (const Preset& preset : presets()) {
     for (const PresetValue& value : preset.values) {

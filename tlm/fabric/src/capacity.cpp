@@ -82,12 +82,12 @@ Capacity::Capacity(const Topology& topology) {
     BitsPerSecond down = 0;
     BitsPerSecond up = 0;
     for (const Topology::Link& link : topology.node(node).ports) {
-      if (topology.is_host(link.peer) && link.peer_port > 0) continue;  // a host's idle port
+      if (topology.is_host(link.peer) && link.peer_port >= topology.used_ports(link.peer)) continue;
       (topology.is_host(link.peer) ? down : up) += link.cable.rate;
       if (link.peer < node) flow.join(vertex(node), vertex(link.peer), link.cable.rate);
     }
     if (topology.is_host(node)) {
-      offered[vertex(node)] += topology.node(node).ports.front().cable.rate;
+      offered[vertex(node)] += topology.host_rate(node);
     } else if (up > 0) {
       oversubscription = std::max(oversubscription, ratio(down, up));
     }

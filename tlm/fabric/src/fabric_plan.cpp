@@ -13,6 +13,7 @@
 #include <weft/transport/detail/message_rules.hpp>
 
 #include "overrides.hpp"
+#include "round_trip.hpp"
 
 namespace weft {
 namespace {
@@ -70,7 +71,7 @@ bool any_routing_policy(const FabricPlan& plan, bool RoutingTraits::*trait) {
 
 LinkConfig link_config_in(const Settings& settings) {
   LinkConfig link = LinkConfig::from(settings);
-  link.framing.transport_header_bytes = Transports::traits(transport_in(settings)).header_bytes;
+  link.framing = framing_in(settings);
   return link;
 }
 
@@ -161,6 +162,29 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
   if (is_dragonfly) plan.link.lanes_a_priority = takes_detours || reroutes ? 3 : 2;
 }
 
+/// A model of a user's own, or RTL, has one port.
+void choose_host_ports(const Settings& settings, FabricPlan& plan) {
+  Topology& topology = plan.topology;
+  std::int64_t hosts_with_spares = 0;
+  bool has_several = false;
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    PortId& most = topology.node(host).max_used_ports;
+    const bool is_by_choice = most == 1;
+    if (!plan.model_of(host).follows_config) most = 1;
+    hosts_with_spares += topology.port_count(host) > most && !is_by_choice ? 1 : 0;
+    has_several = has_several || topology.used_ports(host) > 1;
+  }
+  if (hosts_with_spares > 0) {
+    plan.findings.push_back(
+        {"warning", topology.planes > 1 ? "fabric.planes" : "fabric.file",
+         counted(hosts_with_spares, "host has", "hosts have") +
+             " idle links: Weft's adapter uses 16, and any other only its first"});
+  }
+  if (!has_several && settings.is_changed("hca.spread"))
+    plan.findings.push_back(
+        {"warning", "hca.spread", "hca.spread has no effect: no host has several ports"});
+}
+
 void review_static_routes(FabricPlan& plan) {
   const Topology& topology = plan.topology;
   if (topology.file.empty() || !any_routing_policy(plan, &RoutingTraits::uses_fixed_ports)) return;
@@ -192,14 +216,6 @@ void review_topology(FabricPlan& plan) {
   const Topology& topology = plan.topology;
   for (const std::string& warning : topology.warnings)
     plan.findings.push_back({"warning", "fabric.file", warning});
-  std::int64_t hosts_with_spares = 0;
-  for (HostId host = 0; host < topology.host_count(); ++host)
-    hosts_with_spares += topology.node(host).ports.size() > 1 ? 1 : 0;
-  if (hosts_with_spares > 0) {
-    plan.findings.push_back({"warning", "fabric.file",
-                             counted(hosts_with_spares, "host has", "hosts have") +
-                                 " more than one link; an adapter uses only its first"});
-  }
   if (plan.link.lossless_lanes == 0 || topology.shape != Topology::Shape::kAny) return;
   const std::vector<PortRef> loop = find_route_loop(topology, plan.routes);
   if (loop.empty()) return;
@@ -222,6 +238,8 @@ FabricPlan::FabricPlan(const Settings& settings)
     PlanAmendments::find(name)(settings, *this);
     needs_one_thread = needs_one_thread || !PlanAmendments::is_thread_safe(name);
   }
+  choose_host_ports(settings, *this);
+  fit_to_round_trip(settings, *this);
   for (const Fault& fault : faults) {
     Cable cable = topology.link(fault.place).cable;
     cable.may_slow = cable.may_slow || fault.kind == Fault::Kind::kLinkDegrade;
@@ -384,8 +402,20 @@ void FabricPlan::check_any_ends(const Message& message) const {
   check_shape(message, link.framing);
   if (const auto& check_transport = hca_configs.front().transport_traits.check)
     check_transport(message);
+  if (message.mode != DeliveryMode::kUsual &&
+      !hca_configs.front().transport_traits.has_delivery_modes) {
+    throw ValueError("this transport is one of Ultra Ethernet's",
+                     R"(use "rc", "uc" or "ud", or set fabric.protocol = "ultra_ethernet")");
+  }
   const Lane lane = checked_lane(message.priority.value_or(link.default_priority), link.qos);
   check_lane_steps(lane, link);
+  for (const SwitchConfig& config : switch_configs) {
+    if (topology.switch_count() == 0 || !config.trim || !config.trim->trims ||
+        config.trim->priority != lane)
+      continue;
+    throw ValueError(fmt::format("priority {} is that of trimmed packets", lane),
+                     "use another, or change switch.trim.priority");
+  }
   if (link.is_lossless(lane) && link.pfc_priorities == 0) return;  // a lane buffer holds any packet
   const Bytes frame_bytes = link.framing.packet_of(message, 0).frame_bytes;
   if (frame_bytes > admissible_bytes[lane]) {

@@ -23,7 +23,8 @@ const ChoiceParameter kKind =
             "break, or its memory serves its adapter slowly; or a link corrupts frames.")
         .one_of(kind_names());
 const IntegerParameter kFaultyHost =
-    declare("fault.*.host", "none", "The host's number; for a link's fault, that host's link.")
+    declare("fault.*.host", "none",
+            "The host's number; for a link's fault, that host's first link.")
         .between("0", "262143")
         .or_word("none");
 const TextParameter kLink =
@@ -31,6 +32,13 @@ const TextParameter kLink =
             R"(The link's two devices, as in ["leaf0", "spine1"]. Of parallel links, the first.)")
         .or_word("none")
         .when("fault.*.kind", {"link_down", "link_degrade", "link_errors"});
+const IntegerParameter kFaultyPlane =
+    declare("fault.*.plane", "none",
+            "With `host`, that host's link to this plane. Alone, every host's.")
+        .between("0", "15")
+        .or_word("none")
+        .unless("fabric.planes", {"1"})
+        .unless("fault.*.kind", {"slow_host"});
 const DurationParameter kStart =
     declare("fault.*.start", "0us", "When the fault begins.").between("0us", "100000s");
 const DurationParameter kDuration =
@@ -76,23 +84,42 @@ const IntegerParameter kFlaps =
 
 constexpr Limit kFlapLimit{"the scenario", 10'000, "flaps", "give a longer period, or a count"};
 
-Fault read_fault(const Settings& settings, const Names& names, const Topology& topology,
-                 const LinkConfig& link) {
-  const std::vector<std::string> kinds = kind_names();
-  const auto kind = static_cast<Fault::Kind>(
-      std::find(kinds.begin(), kinds.end(), settings.get(kKind, names)) - kinds.begin());
+/// There are several for a whole plane.
+std::vector<PortRef> read_places(const Settings& settings, const Names& names,
+                                 const Topology& topology) {
   const auto host = settings.find(kFaultyHost, names);
   const auto link_text = settings.find(kLink, names);
-  if (host.has_value() == link_text.has_value())
+  const auto plane = settings.find(kFaultyPlane, names);
+  if ((host || plane) == link_text.has_value())
     throw ValueError("the fault needs one place", "give it a host, or for a link's fault a link");
-  if (host && *host >= topology.host_count()) {
+  if (link_text) return {link_named(topology, *link_text)};
+  if (host >= topology.host_count()) {
     throw ValueError(fmt::format("host {} does not exist", *host),
                      fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1));
   }
+  if (plane >= topology.planes) {
+    throw ValueError(fmt::format("plane {} does not exist", *plane),
+                     fmt::format("the fabric has planes 0 to {}", topology.planes - 1));
+  }
+  std::vector<PortRef> places;
+  const auto end = static_cast<HostId>(host ? *host + 1 : topology.host_count());
+  for (auto each = static_cast<HostId>(host.value_or(0)); each < end; ++each) {
+    const int links = topology.port_count(each) / topology.planes;
+    for (int link = 0; link < (host ? 1 : links); ++link)
+      places.push_back({each, static_cast<PortId>(plane.value_or(0) * links + link)});
+  }
+  return places;
+}
+
+Fault read_fault(const Settings& settings, const Names& names, PortRef place,
+                 const Topology& topology, const LinkConfig& link) {
+  const std::vector<std::string> kinds = kind_names();
+  const auto kind = static_cast<Fault::Kind>(
+      std::find(kinds.begin(), kinds.end(), settings.get(kKind, names)) - kinds.begin());
   const Picoseconds start_ps = settings.get(kStart, names);
   const auto duration_ps = settings.find(kDuration, names);
   Fault fault{kind,
-              host ? PortRef{static_cast<NodeId>(*host), 0} : link_named(topology, *link_text),
+              place,
               start_ps,
               duration_ps ? start_ps + *duration_ps : kNever,
               settings.find(kRate, names),
@@ -151,15 +178,17 @@ std::vector<Fault> read_faults(const Settings& settings, const Topology& topolog
   std::int64_t flaps = 0;
   for (const std::string& name : settings.names_in("fault")) {
     try {
-      Fault fault = faults.emplace_back(read_fault(settings, {name}, topology, link));
-      const auto period_ps = settings.find(kPeriod, {name});
-      if (!period_ps) continue;
-      const std::int64_t count = count_flaps(settings, {name}, fault, *period_ps);
-      kFlapLimit.check(flaps += count);
-      for (std::int64_t flap = 1; flap < count; ++flap) {
-        fault.start_ps += *period_ps;
-        fault.end_ps += *period_ps;
-        faults.push_back(fault);
+      for (const PortRef place : read_places(settings, {name}, topology)) {
+        Fault fault = faults.emplace_back(read_fault(settings, {name}, place, topology, link));
+        const auto period_ps = settings.find(kPeriod, {name});
+        if (!period_ps) continue;
+        const std::int64_t count = count_flaps(settings, {name}, fault, *period_ps);
+        kFlapLimit.check(flaps += count);
+        for (std::int64_t flap = 1; flap < count; ++flap) {
+          fault.start_ps += *period_ps;
+          fault.end_ps += *period_ps;
+          faults.push_back(fault);
+        }
       }
     } catch (const ValueError& error) {
       throw settings.error("fault." + name, error);

@@ -15,18 +15,21 @@ FixedPortChooser::FixedPortChooser(const SwitchGraph& graph, std::vector<int> ti
 void FixedPortChooser::route(const std::vector<HostId>& hosts, const PathsToRoots& from_edge,
                              std::vector<RouteTable>& tables) {
   for (Node& node : nodes_) node.meetings.clear();
-  for (std::size_t place = 0; place < hosts.size(); ++place)
-    lay_trunk(hosts[place], place, from_edge, tables);
+  std::size_t i = 0;
+  for (; i < from_edge.order.size() && from_edge.distance[from_edge.order[i]] == 0; ++i) {
+    for (std::size_t place = 0; place < hosts.size(); ++place)
+      lay_trunk(from_edge.order[i], hosts[place], place, from_edge, tables);
+  }
   options_.resize(hosts.size());
-  for (std::size_t i = 1; i < from_edge.order.size(); ++i) {
+  for (; i < from_edge.order.size(); ++i) {
     find_options(from_edge.order[i], from_edge);
     choose(from_edge.order[i], hosts, tables[from_edge.order[i]]);
   }
 }
 
-void FixedPortChooser::lay_trunk(HostId host, std::size_t place, const PathsToRoots& from_edge,
-                                 std::vector<RouteTable>& tables) {
-  for (SwitchIndex index = from_edge.order.front();;) {
+void FixedPortChooser::lay_trunk(SwitchIndex root, HostId host, std::size_t place,
+                                 const PathsToRoots& from_edge, std::vector<RouteTable>& tables) {
+  for (SwitchIndex index = root;;) {
     Node& node = nodes_[index];
 
     const auto use = [&](std::size_t i) {

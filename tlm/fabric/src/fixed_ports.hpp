@@ -48,7 +48,7 @@ class FixedPortChooser {
     std::vector<std::size_t> links{};
   };
 
-  void lay_trunk(HostId host, std::size_t place, const PathsToRoots& from_edge,
+  void lay_trunk(SwitchIndex root, HostId host, std::size_t place, const PathsToRoots& from_edge,
                  std::vector<RouteTable>& tables);
   void find_options(SwitchIndex index, const PathsToRoots& from_edge);
   void choose(SwitchIndex index, const std::vector<HostId>& hosts, RouteTable& table);

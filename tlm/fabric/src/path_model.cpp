@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <weft/fabric/path_model.hpp>
+#include <weft/hca/port_reach.hpp>
 
 namespace weft {
 namespace {
@@ -35,7 +36,10 @@ PathModel::PathModel(const FabricPlan& plan)
 
 std::vector<PortRef> PathModel::path_of(const Packet& header) const {
   bool is_certain = false;
-  return path_of(header, true, is_certain);
+  const Topology& topology = plan_.topology;
+  const PortId first_port = pinned_port(header.entropy, topology.used_ports(header.source),
+                                        topology.ports_between(header.source, header.destination));
+  return path_of(header, first_port, true, is_certain);
 }
 
 Picoseconds PathModel::best_time(const Message& message, const Packet& out,
@@ -59,21 +63,46 @@ Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& o
       plan_.hca_config(message.source)
           .dma.min_latency(message, plan_.hca_config(message.destination).dma);
   if (message.transport != ServiceType::kReliable) {  // complete as soon as it has left
-    return hosts_ps + time_to_send(framing.wire_bytes(message),
-                                   plan_.topology.link({message.source, 0}).cable.rate);
+    return hosts_ps +
+           time_to_send(framing.wire_bytes(message), best_link_of(message.source, false).rate);
   }
-  IdlePath there = idle_path(out);
-  IdlePath home = idle_path(back);
-  if (message.operation == Operation::kRead)
-    return hosts_ps + there.send(framing.frame_bytes(Opcode::kReadRequest), 1) + home.send(message);
-  return hosts_ps + there.send(message) + home.send(framing.frame_bytes(Opcode::kAck), 1);
+  const bool is_read = message.operation == Operation::kRead;
+  const Bytes other_bytes =
+      framing.frame_bytes(is_read ? Opcode::kReadRequest : Opcode::kAck, 0, message.mode);
+  const bool may_spread = message.mode != DeliveryMode::kOrdered;
+  return hosts_ps +
+         least_time(is_read ? back : out, may_spread,
+                    [&](IdlePath path) { return path.send(message); }) +
+         least_time(is_read ? out : back, may_spread,
+                    [&](IdlePath path) { return path.send(other_bytes, 1); });
+}
+
+template <class TimeOn>
+Picoseconds PathModel::least_time(const Packet& header, bool may_spread, TimeOn time_on) const {
+  Picoseconds least_ps = kNever;
+  for (PortMask rest = plan_.topology.ports_between(header.source, header.destination); rest != 0;
+       rest = without_lowest(rest))
+    least_ps = std::min(least_ps, time_on(idle_path(header, lowest_lane(rest), may_spread)));
+  return least_ps;
+}
+
+/// All of a host's links as one: the fastest, or their sum if a message can spread over them.
+IdlePath::Hop PathModel::best_link_of(HostId host, bool is_spread, bool is_inward) const {
+  IdlePath::Hop best{0, kNever};
+  for (PortId id = 0; id < plan_.topology.used_ports(host); ++id) {
+    const PortConfig port = plan_.port_config({host, id});
+    best.rate = is_spread ? best.rate + port.cable.rate : std::max(best.rate, port.cable.rate);
+    best.latency_ps =
+        std::min(best.latency_ps, is_inward ? port.latency_in_ps() : port.latency_out_ps());
+  }
+  return best;
 }
 
 /// Unless it follows the routers, this is a path of the unbroken fabric, than which none is
 /// shorter.
-std::vector<PortRef> PathModel::path_of(const Packet& header, bool follows_routers,
-                                        bool& is_certain) const {
-  std::vector<PortRef> path{{header.source, 0}};
+std::vector<PortRef> PathModel::path_of(const Packet& header, PortId first_port,
+                                        bool follows_routers, bool& is_certain) const {
+  std::vector<PortRef> path{{header.source, first_port}};
   is_certain = true;
   for (NodeId node; (node = plan_.topology.link(path.back()).peer) != header.destination;) {
     const auto predicted = follows_routers ? predict(node, header) : std::nullopt;
@@ -106,19 +135,39 @@ std::optional<PortId> PathModel::predict(NodeId node, const Packet& header) cons
   return router->predict(header);
 }
 
+bool PathModel::has_choice(const std::vector<PortRef>& path, HostId destination) const {
+  return std::any_of(path.begin() + 1, path.end(), [&](PortRef end) {
+    return plan_.routes[end.node - plan_.topology.host_count()].group_to(destination).size() > 1;
+  });
+}
+
 /// A path that is not certain is given the best that any could have.
-IdlePath PathModel::idle_path(const Packet& header) const {
+IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool may_spread) const {
+  const Topology& topology = plan_.topology;
+  const HcaConfig& sender = plan_.hca_config(header.source);
   bool is_certain = false;
-  const std::vector<PortRef> ports = path_of(header, !has_link_faults_, is_certain);
+  const std::vector<PortRef> ports = path_of(header, first_port, !has_link_faults_, is_certain);
+  const bool has_several =
+      topology.used_ports(header.source) > 1 || topology.used_ports(header.destination) > 1;
+  // Even an ordered message has answers that take the entropy of the packets that they answer.
+  if (has_several || ((!sender.keeps_path || sender.transport_traits.has_delivery_modes) &&
+                      has_choice(ports, header.destination)))
+    is_certain = false;
+  const bool is_spread = may_spread && sender.reliability.spreads_packets;
   IdlePath path(plan_.link.framing);
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const PortConfig port = plan_.port_config(ports[i]);
     const bool is_unknown = !is_certain && i > 0 && i + 1 < ports.size();
     IdlePath::Hop hop =
         is_unknown ? best_inner_hop_ : IdlePath::Hop{port.cable.rate, port.latency_out_ps()};
+    if (has_several && i == 0) {
+      hop = best_link_of(header.source, is_spread);
+    } else if (has_several && i + 1 == ports.size()) {
+      hop = best_link_of(header.destination, true, true);
+    }
     hop.min_latency_ps = best_inner_hop_.min_latency_ps;
     if (const NodeId node = ports[i].node;
-        i > 0 && !has_link_faults_ && (is_certain || is_uniform_)) {
+        i > 0 && !has_link_faults_ && !has_several && (is_certain || is_uniform_)) {
       hop.min_latency_ps = latencies_ps_[node - plan_.topology.host_count()];
       hop.pipeline =
           plan_.model_of(node).follows_config ? &plan_.switch_config(node).pipeline : nullptr;

@@ -21,7 +21,7 @@ class Dependencies {
   Dependencies(const Topology& topology, const std::vector<RouteTable>& routes)
       : topology_(topology), routes_(routes), first_ports_{0} {
     for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
-      if (table_of(node).own_edge != RouteTable::kNotAnEdge) edges_.push_back(node);
+      if (table_of(node).has_hosts()) edges_.push_back(node);
       first_ports_.push_back(first_ports_.back() + port_count(node));
     }
     for (std::vector<HostId>& hosts : last_hosts_) hosts.assign(routes.size(), kNoHost);
@@ -130,7 +130,7 @@ std::vector<std::vector<Slope>> slopes_of(const Topology& topology,
                                           const std::vector<RouteTable>& routes) {
   std::vector<SwitchIndex> edges;
   for (SwitchIndex index = 0; index < routes.size(); ++index) {
-    if (routes[index].own_edge != RouteTable::kNotAnEdge) edges.push_back(index);
+    if (routes[index].has_hosts()) edges.push_back(index);
   }
   const std::vector<int> tiers = PathsToRoots(switch_graph(topology, {}), edges).distance;
   std::vector<std::vector<Slope>> slopes(routes.size());

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include <weft/base/error.hpp>
 #include <weft/fabric/detail/route_loops.hpp>
@@ -14,23 +15,34 @@ namespace {
 
 constexpr std::int64_t kMaxTableEntries = std::int64_t{1} << 29;
 
+/// Some hosts, and the switches to which each of them is linked.
+struct Edge {
+  std::vector<SwitchIndex> switches;
+  std::vector<HostId> hosts{};
+};
+
 /// Fills in the tables' ways to edges. Edges that have the same neighbours, as the leaves of a pod
 /// do, are twins: only they and those neighbours tell them apart.
 class WayFinder {
  public:
-  WayFinder(const SwitchGraph& graph, const std::vector<SwitchIndex>& edges,
+  WayFinder(const SwitchGraph& graph, const std::vector<Edge>& edges,
             std::vector<RouteTable>& tables)
       : graph_(graph), edges_(edges), tables_(tables), known_groups_(tables.size()) {}
 
   /// The first edge after this one that is not its twin.
   std::uint32_t end_of_twins(std::uint32_t edge) const {
-    const std::vector<Neighbour>& own = graph_[edges_[edge]];
+    const std::vector<SwitchIndex>& own = edges_[edge].switches;
     const auto is_alike = [](const Neighbour& a, const Neighbour& b) {
       return a.index == b.index && a.cost == b.cost;
     };
-    const auto is_twin = [&](SwitchIndex other) {
-      return !own.empty() && std::equal(own.begin(), own.end(), graph_[other].begin(),
-                                        graph_[other].end(), is_alike);
+    const auto are_twins = [&](SwitchIndex a, SwitchIndex b) {
+      return !graph_[a].empty() && std::count(own.begin(), own.end(), b) == 0 &&
+             std::equal(graph_[a].begin(), graph_[a].end(), graph_[b].begin(), graph_[b].end(),
+                        is_alike);
+    };
+    const auto is_twin = [&](const Edge& other) {
+      return std::equal(own.begin(), own.end(), other.switches.begin(), other.switches.end(),
+                        are_twins);
     };
     return static_cast<std::uint32_t>(
         std::find_if_not(edges_.begin() + edge + 1, edges_.end(), is_twin) - edges_.begin());
@@ -49,9 +61,11 @@ class WayFinder {
     const auto correct = [&](SwitchIndex index) {
       tables_[index].way_to_edge[twin] = way_from(index, paths);
     };
-    correct(edges_[first]);
-    correct(edges_[twin]);
-    for (const Neighbour& neighbour : graph_[edges_[twin]]) correct(neighbour.index);
+    for (const SwitchIndex index : edges_[first].switches) correct(index);
+    for (const SwitchIndex index : edges_[twin].switches) {
+      correct(index);
+      for (const Neighbour& neighbour : graph_[index]) correct(neighbour.index);
+    }
   }
 
  private:
@@ -68,7 +82,7 @@ class WayFinder {
   }
 
   const SwitchGraph& graph_;
-  const std::vector<SwitchIndex>& edges_;
+  const std::vector<Edge>& edges_;
   std::vector<RouteTable>& tables_;
   std::vector<std::map<PortGroup, std::uint16_t>> known_groups_;  ///< by switch
   PortGroup group_;
@@ -94,26 +108,66 @@ void describe_groups(const Topology& topology, const SwitchGraph& graph,
   }
 }
 
-std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph& graph,
+/// The switch ports that lead to a host. One with several links is not sought by those that are
+/// down, unless they all are.
+std::vector<PortRef> ports_to_host(const Topology& topology, HostId host, const DownLinks& down) {
+  std::vector<PortRef> all;
+  std::vector<PortRef> working;
+  for (PortRef end{host, 0}; end.port < topology.used_ports(host); ++end.port) {
+    if (topology.is_host(topology.link(end).peer)) continue;
+    all.push_back(topology.far_end(end));
+    if (down.count(end) == 0) working.push_back(all.back());
+  }
+  return working.empty() ? all : working;
+}
+
+/// Gives the tables their attachments, and their own hosts.
+std::vector<Edge> attach_hosts(const Topology& topology, const DownLinks& down,
+                               std::vector<RouteTable>& tables) {
+  const auto attachments = std::make_shared<std::vector<HostAttachment>>();
+  std::vector<Edge> edges;
+  std::map<std::vector<SwitchIndex>, std::uint32_t> shared_edges;
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    const std::vector<PortRef> ends = ports_to_host(topology, host, down);
+    std::set<SwitchIndex> sorted;
+    for (const PortRef end : ends) {
+      const SwitchIndex index = *sorted.insert(end.node - topology.host_count()).first;
+      if (ends.size() > 1) tables[index].own_hosts[host].push_back(end.port);
+    }
+    const std::vector<SwitchIndex> switches(sorted.begin(), sorted.end());
+    std::uint32_t& edge =
+        ends.size() == 1 ? tables[switches.front()].own_edge
+                         : shared_edges.try_emplace(switches, RouteTable::kNotAnEdge).first->second;
+    if (edge == RouteTable::kNotAnEdge) {
+      edge = static_cast<std::uint32_t>(edges.size());
+      edges.push_back({switches});
+    }
+    const PortRef first = ends.empty() ? PortRef{host, 0} : ends.front();
+    attachments->push_back({edge, first.port, topology.node(first.node).group});
+    edges[edge].hosts.push_back(host);
+  }
+  for (RouteTable& table : tables) table.attachments = attachments;
+  return edges;
+}
+
+Ranking ranking_for(const SwitchGraph& graph, const std::vector<Edge>& edges,
+                    const std::vector<int>& tiers) {
+  std::vector<SwitchIndex> with_hosts;
+  std::set<SwitchIndex> seen;
+  for (const Edge& edge : edges) {
+    for (const SwitchIndex index : edge.switches) {
+      if (seen.insert(index).second) with_hosts.push_back(index);
+    }
+  }
+  return rank_switches(graph, with_hosts, tiers);
+}
+
+std::vector<RouteTable> make_tables(const Topology& topology, const DownLinks& down,
                                     bool fixed_ports, bool up_down) {
   std::vector<RouteTable> tables(topology.switch_count());
-  if (tables.empty() || topology.is_host(topology.node(0).ports.front().peer)) return tables;
-
-  const auto attachments = std::make_shared<std::vector<HostAttachment>>();
-  std::vector<SwitchIndex> edges;
-  std::vector<std::vector<HostId>> hosts_of_edge;
-  for (HostId host = 0; host < topology.host_count(); ++host) {
-    const Topology::Link& link = topology.node(host).ports.front();
-    const SwitchIndex index = link.peer - topology.host_count();
-    if (tables[index].own_edge == RouteTable::kNotAnEdge) {
-      tables[index].own_edge = static_cast<std::uint32_t>(edges.size());
-      edges.push_back(index);
-      hosts_of_edge.emplace_back();
-    }
-    attachments->push_back(
-        {tables[index].own_edge, link.peer_port, topology.node(link.peer).group});
-    hosts_of_edge[tables[index].own_edge].push_back(host);
-  }
+  if (tables.empty()) return tables;
+  const SwitchGraph graph = switch_graph(topology, down);
+  const std::vector<Edge> edges = attach_hosts(topology, down, tables);
   const std::size_t fixed_entries = fixed_ports ? topology.host_count() : 0;
   if ((2 * edges.size() + fixed_entries) * tables.size() > kMaxTableEntries) {
     throw ValueError(
@@ -121,29 +175,35 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
         fixed_ports ? "use ecmp routing, or a smaller fabric" : "use a smaller fabric");
   }
   for (RouteTable& table : tables) {
-    table.attachments = attachments;
     table.groups.emplace_back();  // for the edges that cannot be reached
     table.way_to_edge.resize(edges.size());
     table.fixed_port.resize(fixed_entries);
+    for (const auto& [host, ports] : table.own_hosts) {
+      if (fixed_ports) table.fixed_port[host] = ports.front();
+    }
   }
 
   if (topology.shape == Topology::Shape::kDragonfly) describe_groups(topology, graph, tables);
   const std::vector<int> tiers = fixed_ports ? find_tiers(topology) : std::vector<int>();
-  const Ranking ranking = up_down ? rank_switches(graph, edges, tiers) : Ranking();
+  const Ranking ranking = up_down ? ranking_for(graph, edges, tiers) : Ranking();
   std::optional<FixedPortChooser> chooser;
   if (fixed_ports) chooser.emplace(graph, tiers);
   WayFinder ways(graph, edges, tables);
   for (std::uint32_t first = 0, end = 0; first < edges.size(); first = end) {
     end = up_down ? first + 1 : ways.end_of_twins(first);  // a ranking tells twins apart
-    PathsToRoots paths =
-        up_down ? PathsToRoots(graph, edges[first], ranking) : PathsToRoots(graph, {edges[first]});
+    const std::vector<SwitchIndex>& roots = edges[first].switches;
+    PathsToRoots paths = up_down ? PathsToRoots(graph, roots, ranking) : PathsToRoots(graph, roots);
     ways.add_ways(paths, first, end);
-    for (std::uint32_t edge = first; edge < end; ++edge) {
-      if (edge != first) {
-        paths.move_root(edges[edge]);
-        ways.correct_ways(paths, first, edge);
-      }
-      if (chooser) chooser->route(hosts_of_edge[edge], paths, tables);
+    if (chooser) chooser->route(edges[first].hosts, paths, tables);
+    for (std::uint32_t edge = first + 1; edge < end; ++edge) {
+      const auto swap_roots = [&] {
+        for (std::size_t i = 0; i < roots.size(); ++i)
+          paths.swap_twins(roots[i], edges[edge].switches[i]);
+      };
+      swap_roots();
+      ways.correct_ways(paths, first, edge);
+      if (chooser) chooser->route(edges[edge].hosts, paths, tables);
+      swap_roots();
     }
   }
   return tables;
@@ -153,11 +213,10 @@ std::vector<RouteTable> make_tables(const Topology& topology, const SwitchGraph&
 
 std::vector<RouteTable> compute_routes(const Topology& topology, bool fixed_ports,
                                        const DownLinks& down) {
-  const SwitchGraph graph = switch_graph(topology, down);
-  std::vector<RouteTable> tables = make_tables(topology, graph, fixed_ports, false);
+  std::vector<RouteTable> tables = make_tables(topology, down, fixed_ports, false);
   const bool is_known_safe = topology.shape != Topology::Shape::kAny && down.empty();
   if (!fixed_ports || is_known_safe || find_route_loop(topology, tables).empty()) return tables;
-  return make_tables(topology, graph, fixed_ports, true);
+  return make_tables(topology, down, fixed_ports, true);
 }
 
 }  // namespace weft

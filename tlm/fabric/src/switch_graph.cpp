@@ -31,14 +31,16 @@ PathsToRoots::PathsToRoots(const SwitchGraph& graph, const std::vector<SwitchInd
   search(graph, roots);
 }
 
-PathsToRoots::PathsToRoots(const SwitchGraph& graph, SwitchIndex root, const Ranking& ranking)
+PathsToRoots::PathsToRoots(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots,
+                           const Ranking& ranking)
     : distance(graph.size(), kUnreached), ranking_(&ranking), goes_down_(graph.size()) {
-  search(graph, {root});
+  search(graph, roots);
 }
 
-void PathsToRoots::move_root(SwitchIndex twin) {
-  std::swap(distance[order.front()], distance[twin]);
-  std::swap(order.front(), *std::find(order.begin(), order.end(), twin));
+void PathsToRoots::swap_twins(SwitchIndex one, SwitchIndex other) {
+  std::swap(distance[one], distance[other]);
+  std::iter_swap(std::find(order.begin(), order.end(), one),
+                 std::find(order.begin(), order.end(), other));
 }
 
 void PathsToRoots::search(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots) {

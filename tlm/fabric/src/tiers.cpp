@@ -107,8 +107,12 @@ std::int64_t count_misfits(const SwitchGraph& graph, const std::vector<int>& tie
 std::vector<int> find_tiers(const Topology& topology) {
   const SwitchGraph graph = switch_graph(topology, {});
   std::map<SwitchIndex, std::int64_t> hosts_of_edge;
-  for (HostId host = 0; host < topology.host_count(); ++host)
-    ++hosts_of_edge[topology.link({host, 0}).peer - topology.host_count()];
+  for (HostId host = 0; host < topology.host_count(); ++host) {
+    for (PortId port = 0; port < topology.used_ports(host); ++port) {
+      const NodeId peer = topology.link({host, port}).peer;
+      if (!topology.is_host(peer)) ++hosts_of_edge[peer - topology.host_count()];
+    }
+  }
   if (topology.shape != Topology::Shape::kAny || hosts_of_edge.size() == graph.size()) {
     std::vector<SwitchIndex> edges;
     edges.reserve(hosts_of_edge.size());

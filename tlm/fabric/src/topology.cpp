@@ -14,6 +14,19 @@ const ChoiceParameter kTopology =
             "server's GPUs its own leaves.")
         .one_from(Topologies::names);
 
+const IntegerParameter kPlanes =
+    declare("fabric.planes", "1",
+            "Copies of the topology. Each adapter has a port on each. The switches of plane 1 are "
+            "named as `leaf0_plane1` is, and so on.")
+        .between("1", "16");
+
+const ChoiceParameter kHostLinks =
+    declare("fabric.host_links", "all",
+            "Which of its links a host uses, where a topology file gives it several.")
+        .one_of({"all", "first"})
+        .when("fabric.topology", {"file"})
+        .when("fabric.planes", {"1"});
+
 constexpr Limit kHostLimit{"the fabric", kMaxHosts, "hosts", "make it smaller"};
 constexpr Limit kSwitchLimit{"the fabric", kMaxSwitches, "switches", "make it smaller"};
 constexpr Limit kLinkLimit{"the fabric", kMaxLinks, "links", "make it smaller"};
@@ -57,6 +70,11 @@ void Topology::set_cable(PortRef end, const Cable& cable) {
 Topology Topology::from(const Settings& settings) {
   try {
     Topology topology = Topologies::find(settings.get(kTopology))(settings);
+    topology.copy_into_planes(static_cast<int>(settings.get(kPlanes)));
+    if (settings.get(kHostLinks) == "first") {
+      for (HostId host = 0; host < topology.host_count(); ++host)
+        topology.node(host).max_used_ports = 1;
+    }
     topology.find_parts();
     topology.servers = topology.servers.with(settings, topology.host_count());
     return topology;
@@ -64,6 +82,41 @@ Topology Topology::from(const Settings& settings) {
     throw settings.error(settings.is_given("fabric.file") ? "fabric.file" : "fabric.topology",
                          fault);
   }
+}
+
+void Topology::copy_into_planes(int count) {
+  if ((planes = count) == 1) return;
+  kSwitchLimit.check(std::int64_t{switch_count()} * count);
+  kLinkLimit.check(link_count_ *= count);
+  const std::vector<Node> first_plane = nodes_;
+  const NodeId switches = switch_count();
+  for (int plane = 1; plane < count; ++plane) {
+    for (NodeId id = 0; id < first_plane.size(); ++id) {
+      Node copy = first_plane[id];
+      for (Link& link : copy.ports) {
+        if (is_host(link.peer)) {
+          link.peer_port += static_cast<PortId>(plane * first_plane[link.peer].ports.size());
+        } else {
+          link.peer += plane * switches;
+        }
+        if (is_host(id)) link.number += plane * static_cast<int>(copy.ports.size());
+      }
+      if (is_host(id)) {
+        const Limit port_limit{copy.name.c_str(), kMaxAdapterPorts, "ports", "use fewer planes"};
+        port_limit.check(count * static_cast<std::int64_t>(copy.ports.size()));
+        nodes_[id].ports.insert(nodes_[id].ports.end(), copy.ports.begin(), copy.ports.end());
+      } else {
+        copy.name += fmt::format("_plane{}", plane);
+        nodes_.push_back(std::move(copy));
+      }
+    }
+  }
+}
+
+BitsPerSecond Topology::host_rate(HostId host) const {
+  BitsPerSecond rate = 0;
+  for (PortId port = 0; port < used_ports(host); ++port) rate += link({host, port}).cable.rate;
+  return rate;
 }
 
 std::string Topology::describe_port(NodeId id, PortId port) const {
@@ -82,13 +135,28 @@ std::string Topology::describe_host(HostId host) const {
 
 std::optional<HostId> Topology::first_host_apart() const {
   for (const HostId host : first_hosts_) {
-    if (host >= servers.gpus) return host;
+    if (host >= servers.gpus && ports_between(0, host) == 0) return host;
   }
   return std::nullopt;
 }
 
+PortMask Topology::ports_between(HostId from, HostId to) const {
+  PortMask ports = 0;
+  for (PortId port = 0; port < used_ports(from); ++port) {
+    const NodeId near = link({from, port}).peer;
+    for (PortId other = 0; other < used_ports(to); ++other) {
+      const NodeId far = link({to, other}).peer;
+      const bool is_joined = is_host(near) || is_host(far)
+                                 ? far_end({from, port}) == PortRef{to, other}
+                                 : parts_[near] == parts_[far];
+      if (is_joined) ports |= port_bit(port);
+    }
+  }
+  return ports;
+}
+
 void Topology::check_path(HostId from, HostId to) const {
-  if (first_host_of_part(from) == first_host_of_part(to)) return;
+  if (first_host_of_part(from) == first_host_of_part(to) || ports_between(from, to) != 0) return;
   throw ValueError(
       fmt::format("{} is unreachable from {}{}", describe_host(to), describe_host(from), in_file()),
       servers.gpus > 1
@@ -100,24 +168,31 @@ void Topology::find_parts() {
   constexpr std::uint32_t kNoPart = ~0U;
   parts_.assign(nodes_.size(), kNoPart);
   first_hosts_.clear();
+  const auto fill_from = [&](NodeId start, std::uint32_t part) {
+    parts_[start] = part;
+    for (std::vector<NodeId> frontier{start}; !frontier.empty();) {
+      const NodeId id = frontier.back();
+      frontier.pop_back();
+      for (const Link& link : nodes_[id].ports) {
+        const bool is_later_link = (is_host(id) && &link != nodes_[id].ports.data()) ||
+                                   (is_host(link.peer) && link.peer_port > 0);
+        if (is_later_link || parts_[link.peer] != kNoPart) continue;
+        frontier.push_back(link.peer);
+        parts_[link.peer] = part;
+      }
+    }
+  };
   for (HostId host = 0; host < host_count_; ++host) {
     if (nodes_[host].ports.empty())
       throw ValueError(describe_host(host) + " is unreachable: it has no link" + in_file(),
                        "add one");
     if (parts_[host] != kNoPart) continue;
-    parts_[host] = static_cast<std::uint32_t>(first_hosts_.size());
+    fill_from(host, static_cast<std::uint32_t>(first_hosts_.size()));
     first_hosts_.push_back(host);
-    for (std::vector<NodeId> frontier{host}; !frontier.empty();) {
-      const NodeId id = frontier.back();
-      frontier.pop_back();
-      for (const Link& link : nodes_[id].ports) {
-        const bool is_idle = (is_host(id) && &link != nodes_[id].ports.data()) ||
-                             (is_host(link.peer) && link.peer_port > 0);
-        if (is_idle || parts_[link.peer] != kNoPart) continue;
-        frontier.push_back(link.peer);
-        parts_[link.peer] = parts_[host];
-      }
-    }
+  }
+  // Switches that only later links lead to go by the number of the first of them.
+  for (NodeId id = host_count_; id < node_count(); ++id) {
+    if (parts_[id] == kNoPart) fill_from(id, id);
   }
   // Routes know a host by its switch, so hosts can do without one only if they are alone.
   for (HostId host = 0; host < host_count_ && part_count() > 1; ++host) {

@@ -44,7 +44,8 @@ std::string describe_route(const FabricPlan& plan, HostId source, HostId destina
   const Topology& topology = plan.topology;
   plan.check({source, destination, 1});
   std::string text = "From " + name_and_label(topology.node(source)) + "\n";
-  for (PortRef end{source, 0}; end.node != destination; end = {topology.link(end).peer, 0}) {
+  for (PortRef end{source, lowest_lane(topology.ports_between(source, destination))};
+       end.node != destination; end = {topology.link(end).peer, 0}) {
     std::vector<int> others;
     if (!topology.is_host(end.node)) {
       const RouteTable& table = plan.routes[end.node - topology.host_count()];

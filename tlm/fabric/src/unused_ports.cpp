@@ -14,7 +14,7 @@ std::vector<std::vector<bool>> find_used_ports(const Topology& topology,
   std::vector<NodeId> edges;
   for (NodeId node = hosts; node < topology.node_count(); ++node) {
     used.emplace_back(topology.node(node).ports.size());
-    if (routes[node - hosts].own_edge != RouteTable::kNotAnEdge) edges.push_back(node);
+    if (routes[node - hosts].has_hosts()) edges.push_back(node);
   }
   std::vector<HostId> last_destination(routes.size(), hosts);
   for (HostId host = 0; host < hosts; ++host) {
@@ -23,6 +23,7 @@ std::vector<std::vector<bool>> find_used_ports(const Topology& topology,
       frontier.pop_back();
       if (std::exchange(last_destination[node - hosts], host) == host) continue;
       const RouteTable& table = routes[node - hosts];
+      if (table.own_hosts.count(host) != 0) continue;
       for (const PortId port : table.group_to(host)) {
         if (!table.fixed_port.empty() && port != table.fixed_port[host]) continue;
         used[node - hosts][port] = true;
@@ -45,7 +46,7 @@ UnusedPorts::UnusedPorts(const Topology& topology, const std::vector<RouteTable>
       if (!used[index][end.port] && count++ == 0) first = end;
     }
     const bool is_crossed = std::count(used[index].begin(), used[index].end(), true) > 0;
-    idle_switches += !is_crossed && routes[index].own_edge == RouteTable::kNotAnEdge ? 1 : 0;
+    idle_switches += !is_crossed && !routes[index].has_hosts() ? 1 : 0;
   }
 }
 

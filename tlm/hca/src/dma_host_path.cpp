@@ -7,14 +7,23 @@
 namespace weft {
 namespace {
 
-/// Twice what the link carries in a read's round trip, and a few packets for their transfer.
-Bytes automatic_send_buffer(const DmaConfig& dma, const PortConfig& port, const Framing& framing) {
-  const Picoseconds latency_ps =
-      std::max(dma.pcie.request_latency_ps + dma.payload_path.read_latency_ps, kMicrosecond / 2);
-  return 2 * bytes_sent_in(latency_ps, port.cable.rate) + 4 * framing.largest_frame_bytes();
+Picoseconds read_time_ps(const DmaConfig& dma) {
+  return std::max(dma.pcie.request_latency_ps + dma.payload_path.read_latency_ps, kMicrosecond / 2);
+}
+
+/// Unless it is given: twice what the link carries in a read's round trip, and a few packets for
+/// their transfer.
+Bytes send_buffer_bytes(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing) {
+  return dma.send_buffer_bytes.value_or(2 * bytes_sent_in(read_time_ps(dma), rate) +
+                                        4 * framing.largest_frame_bytes());
 }
 
 }  // namespace
+
+/// A write is taken to last no longer than a read.
+Bytes bytes_in_host_path(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing) {
+  return send_buffer_bytes(dma, rate, framing) + bytes_sent_in(read_time_ps(dma), rate);
+}
 
 DmaHostPath::DmaHostPath(Hca& hca)
     : hca_(hca),
@@ -25,13 +34,18 @@ DmaHostPath::DmaHostPath(Hca& hca)
             return hca.is_open(number) && hca.pairs_.at(number).endpoint->is_idle();
           },
           [this](Posting posting) { append(std::move(posting), hca_.scheduler().now()); }),
-      send_buffer_bytes_(hca.config().dma.send_buffer_bytes.value_or(
-          automatic_send_buffer(hca.config().dma, hca.port(0).config(), hca.link().framing))),
-      send_buffers_(static_cast<std::size_t>(hca.link().qos.lanes)),
-      receive_buffer_(
-          hca.config().receive_buffer_bytes,
-          bytes_in(lossless_headroom(hca.link().framing, hca.port(0).config(), 0, 1), 1),
-          hca.link().pausable_lanes(hca.port(0).config().cable)) {}
+      lanes_(static_cast<std::size_t>(hca.link().qos.lanes)),
+      send_buffers_(lanes_ * hca.used_ports_) {
+  const LinkConfig& link = hca.link();
+  for (PortId id = 0; id < hca.used_ports_; ++id) {
+    const PortConfig& port = hca.port(id).config();
+    ports_.push_back({send_buffer_bytes(hca.config().dma, port.cable.rate, link.framing),
+                      0,
+                      {hca.config().receive_buffer_bytes,
+                       bytes_in(lossless_headroom(link.framing, port, 0, 1), 1),
+                       link.pausable_lanes(port.cable)}});
+  }
+}
 
 // Requests and completions.
 
@@ -78,37 +92,67 @@ Picoseconds DmaHostPath::write_completion(const Completion& completion, Picoseco
 // The send buffer.
 
 /// The lanes take turns, since they share the DMA engine.
-[[gnu::flatten]] LaneMask DmaHostPath::ready_lanes(Picoseconds now) {
+[[gnu::flatten]] LaneMask DmaHostPath::ready_lanes(OnlyPort id, Picoseconds now) {
   const QueuePairScheduler& turns = hca_.turns_;
   for (LaneMask with_room = turns.ready_lanes(); with_room != 0; with_room &= turns.ready_lanes()) {
     for (LaneMask rest = with_room; rest != 0; rest = without_lowest(rest)) {
       const Lane lane = lowest_lane(rest);
-      if (send_buffers_[lane].bytes >= send_buffer_bytes_) {
-        with_room = without(with_room, lane_bit(lane));
+      if (has_room(lane, id)) {
+        fetch_next(lane, id, now);
       } else {
-        fetch_next(lane, now);
+        with_room = without(with_room, lane_bit(lane));
       }
     }
   }
+  return fetched_lanes(id, now);
+}
+
+LaneMask DmaHostPath::ready_lanes(PortId id, Picoseconds now) {
+  fill_all(now);
+  return fetched_lanes(id, now);
+}
+
+/// So do the ports, a packet at a time.
+void DmaHostPath::fill_all(Picoseconds now) {
+  const QueuePairScheduler& turns = hca_.turns_;
+  PortId id = next_filled_;
+  for (std::size_t passed = 0; passed < ports_.size() && turns.ready_lanes() != 0;) {
+    const auto next = static_cast<PortId>((id + 1U) % ports_.size());
+    ++passed;
+    for (LaneMask rest = turns.ready_lanes(); rest != 0; rest = without_lowest(rest)) {
+      const Lane lane = lowest_lane(rest);
+      if (!has_room(lane, id) || !has_lane(turns.ready_lanes(id), lane)) continue;
+      fetch_next(lane, id, now);
+      next_filled_ = next;
+      passed = 0;
+    }
+    id = next;
+  }
+}
+
+template <class Id>
+LaneMask DmaHostPath::fetched_lanes(Id id, Picoseconds now) {
   LaneMask ready = 0;
-  for (LaneMask rest = buffered_lanes_; rest != 0; rest = without_lowest(rest)) {
+  for (LaneMask rest = ports_[id].buffered_lanes; rest != 0; rest = without_lowest(rest)) {
     const Lane lane = lowest_lane(rest);
-    if (send_buffers_[lane].packets.front().is_refused) {
-      const OutboundPacket refused = take(lane, now);
+    const OutboundPacket& first = send_buffers_[place_of(lane, id)].packets.front();
+    if (first.is_refused) {
+      const OutboundPacket refused = take(lane, id, now);
       if (QueuePair* pair = hca_.pairs_.find(refused.queue_pair))
         pair->endpoint->on_fetch_refused(refused.packet, now);
-      return ready_lanes(now);
+      return ready_lanes(id, now);
     }
-    if (send_buffers_[lane].packets.front().fetched_ps <= now) ready |= lane_bit(lane);
+    if (first.fetched_ps <= now) ready |= lane_bit(lane);
   }
   return ready;
 }
 
-void DmaHostPath::fetch_next(Lane lane, Picoseconds now) {
-  QueuePair& pair = hca_.turns_.first_ready(lane);
-  TxDescriptor descriptor = pair.take_turn(now);
+template <class Id>
+void DmaHostPath::fetch_next(Lane lane, Id id, Picoseconds now) {
+  QueuePair& pair = hca_.turns_.first_ready(lane, id);
+  TxDescriptor descriptor = pair.take_turn(id, now);
   const Packet& packet = descriptor.packet;
-  SendBuffer& buffer = send_buffers_[lane];
+  SendBuffer& buffer = send_buffers_[place_of(lane, id)];
   const Picoseconds start_ps =
       engine_.process(DmaEngine::kOutbound, pair.context(), packet.starts_message, now);
   const bool has_source = packet.moves_bytes() && !descriptor.source.empty();
@@ -123,7 +167,7 @@ void DmaHostPath::fetch_next(Lane lane, Picoseconds now) {
   buffer.bytes += packet.frame_bytes;
   buffer.packets.push({std::move(descriptor.packet), pair.number(), false, descriptor.cookie,
                        start_ps, fetched_ps});
-  buffered_lanes_ |= lane_bit(lane);
+  ports_[id].buffered_lanes |= lane_bit(lane);
 }
 
 /// Returns kNever, since the port will say when the data is there.
@@ -142,21 +186,22 @@ Picoseconds DmaHostPath::fetch_through_port(TxDescriptor& descriptor, SendBuffer
   return kNever;
 }
 
-OutboundPacket DmaHostPath::take(Lane lane, Picoseconds /*now*/) {
-  SendBuffer& buffer = send_buffers_[lane];
+OutboundPacket DmaHostPath::take(Lane lane, PortId id, Picoseconds /*now*/) {
+  SendBuffer& buffer = send_buffers_[place_of(lane, id)];
   OutboundPacket outbound = buffer.packets.pop();
   ++buffer.taken;
   buffer.bytes -= outbound.packet.frame_bytes;
-  if (buffer.packets.empty()) buffered_lanes_ = without(buffered_lanes_, lane_bit(lane));
+  if (buffer.packets.empty())
+    ports_[id].buffered_lanes = without(ports_[id].buffered_lanes, lane_bit(lane));
   return outbound;
 }
 
 // The receive buffer.
 
-bool DmaHostPath::admit(const Packet& packet) {
+bool DmaHostPath::admit(const Packet& packet, PortId id) {
   const Lane lane = hca_.lane_of(packet);
-  const ReceiveBuffer::Admission admission = receive_buffer_.admit(lane, packet.frame_bytes);
-  if (admission == ReceiveBuffer::Admission::kStartsPause) hca_.port(0).request_pause(lane, true);
+  const ReceiveBuffer::Admission admission = ports_[id].receive.admit(lane, packet.frame_bytes);
+  if (admission == ReceiveBuffer::Admission::kStartsPause) hca_.port(id).request_pause(lane, true);
   return admission != ReceiveBuffer::Admission::kDropped;
 }
 
@@ -186,6 +231,19 @@ void DmaHostPath::store_through_port(DmaWrite& write) {
                });
 }
 
+Bytes DmaHostPath::peak_receive_bytes() const {
+  Bytes peak_bytes = 0;
+  for (const PortBuffers& port : ports_)
+    peak_bytes = std::max(peak_bytes, port.receive.peak_bytes());
+  return peak_bytes;
+}
+
+double DmaHostPath::receive_fill(Lane lane) const {
+  double fill = 0;
+  for (const PortBuffers& port : ports_) fill = std::max(fill, port.receive.fill(lane));
+  return fill;
+}
+
 // Time.
 
 void DmaHostPath::advance(Picoseconds now) {
@@ -193,8 +251,8 @@ void DmaHostPath::advance(Picoseconds now) {
     DmaWrite write = writes_.pop();
     ++writes_done_;
     const Lane lane = hca_.lane_of(write.packet);
-    if (receive_buffer_.release(lane, write.packet.frame_bytes))
-      hca_.port(0).request_pause(lane, false);
+    if (ports_[write.port].receive.release(lane, write.packet.frame_bytes))
+      hca_.port(write.port).request_pause(lane, false);
     hca_.finish_write(write, hca_.pairs_.find(write.packet.queue_pair), now);
   }
   posts_.advance(now);
@@ -204,10 +262,14 @@ void DmaHostPath::set_timer(Picoseconds now) {
   Picoseconds due_ps =
       std::min({posts_.next_due(), writes_.empty() ? kNever : writes_.front().due_ps,
                 hca_.completions_.next_due_ps()});
-  for (LaneMask rest = buffered_lanes_; rest != 0; rest = without_lowest(rest)) {
-    // One that is fetched already waits for the port, which has its own events.
-    const Picoseconds fetched_ps = send_buffers_[lowest_lane(rest)].packets.front().fetched_ps;
-    if (fetched_ps > now) due_ps = std::min(due_ps, std::max(fetched_ps, hca_.port(0).free_at()));
+  for (PortId id = 0; id < hca_.used_ports_; ++id) {
+    for (LaneMask rest = ports_[id].buffered_lanes; rest != 0; rest = without_lowest(rest)) {
+      // One that is fetched already waits for the port, which has its own events.
+      const Picoseconds fetched_ps =
+          send_buffers_[place_of(lowest_lane(rest), id)].packets.front().fetched_ps;
+      if (fetched_ps > now)
+        due_ps = std::min(due_ps, std::max(fetched_ps, hca_.port(id).free_at()));
+    }
   }
   wake_at(std::max(due_ps, now));
 }

@@ -7,9 +7,12 @@
 
 namespace weft {
 
-/// For a host side that takes time: the doorbell and descriptors, a send buffer that the DMA engine
-/// fills, and a receive buffer that it empties. InstantHostPath describes the members that both
-/// have.
+/// What a port's packets come to, at line rate, while they are fetched and while they are written.
+Bytes bytes_in_host_path(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing);
+
+/// For a host side that takes time: the doorbell and descriptors, and for each port send buffers
+/// that the DMA engine fills, and a receive buffer that it empties. InstantHostPath describes the
+/// members that both have.
 class DmaHostPath {
  public:
   explicit DmaHostPath(Hca& hca);
@@ -23,21 +26,24 @@ class DmaHostPath {
   Picoseconds write_completion(const Completion& completion, Picoseconds now);
 
   /// Also starts to fetch as many packets as there is room for.
-  [[gnu::noinline]] LaneMask ready_lanes(Picoseconds now);
-  HeadPacket head(Lane lane) const {
-    const Packet& packet = send_buffers_[lane].packets.front().packet;
+  [[gnu::noinline]] LaneMask ready_lanes(OnlyPort id, Picoseconds now);
+  [[gnu::noinline]] LaneMask ready_lanes(PortId id, Picoseconds now);
+  HeadPacket head(Lane lane, PortId id) const {
+    const Packet& packet = send_buffers_[place_of(lane, id)].packets.front().packet;
     return {packet.frame_bytes, &packet};
   }
-  OutboundPacket take(Lane lane, Picoseconds now);
+  OutboundPacket take(Lane lane, PortId id, Picoseconds now);
 
-  bool admit(const Packet& packet);
+  bool admit(const Packet& packet, PortId id);
   [[gnu::noinline]] void write(DmaWrite& write, QueuePair* pair, Picoseconds now);
 
   [[gnu::noinline]] void advance(Picoseconds now);
   [[gnu::noinline]] void set_timer(Picoseconds now);
   void on_timer(Picoseconds now) { timer_.ring(now); }
 
-  Bytes peak_receive_bytes() const { return receive_buffer_.peak_bytes(); }
+  Bytes peak_receive_bytes() const;
+  /// Of the fullest port, from 0 to 1.
+  double receive_fill(Lane lane) const;
   /// A memory behind the DmaPort may take any time.
   Picoseconds busy_until(Picoseconds now) const {
     return std::max(engine_.busy_until(), port_transfers_ > 0 ? now : 0);
@@ -52,8 +58,22 @@ class DmaHostPath {
     std::int64_t taken = 0;  ///< how many have ever left it
   };
 
+  struct PortBuffers {
+    Bytes send_bytes;  ///< the room of each lane's buffer
+    LaneMask buffered_lanes;
+    ReceiveBuffer receive;
+  };
+
+  std::size_t place_of(Lane lane, PortId id) const { return id * lanes_ + lane; }
+  bool has_room(Lane lane, PortId id) const {
+    return send_buffers_[place_of(lane, id)].bytes < ports_[id].send_bytes;
+  }
   void append(Posting posting, Picoseconds now);
-  void fetch_next(Lane lane, Picoseconds now);
+  template <class Id>
+  void fetch_next(Lane lane, Id id, Picoseconds now);
+  void fill_all(Picoseconds now);
+  template <class Id>
+  LaneMask fetched_lanes(Id id, Picoseconds now);
   [[gnu::noinline]] Picoseconds fetch_through_port(TxDescriptor& descriptor, SendBuffer& buffer,
                                                    Picoseconds earliest_ps);
   [[gnu::noinline]] void store_through_port(DmaWrite& write);
@@ -62,10 +82,10 @@ class DmaHostPath {
   Hca& hca_;
   DmaEngine engine_;
   PostPath posts_;
-  Bytes send_buffer_bytes_;
-  std::vector<SendBuffer> send_buffers_;  ///< by lane
-  LaneMask buffered_lanes_ = 0;
-  ReceiveBuffer receive_buffer_;
+  std::size_t lanes_;
+  std::vector<SendBuffer> send_buffers_;  ///< by port and lane
+  std::vector<PortBuffers> ports_;
+  PortId next_filled_ = 0;
   Fifo<DmaWrite> writes_;
   std::int64_t writes_done_ = 0;
   DmaPort* port_ = nullptr;

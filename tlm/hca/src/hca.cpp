@@ -34,17 +34,20 @@ using Turn = EndpointOwner::Turn;
 }  // namespace
 
 Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
-         const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer)
+         const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer,
+         PortId used_ports, const PortReach* reach)
     : Device(name, context, EventPhase::kHosts, ports),
       config_(config),
       observer_(observer),
       host_(host),
-      turns_(context.link.qos, context.packets),
+      used_ports_(used_ports),
+      turns_(context.link.qos, context.packets, used_ports),
+      gaps_end_ps_(config.jitter_ps > 0 ? used_ports : 0),
+      reach_(reach),
       random_(context.seed, basename()),
       jitter_random_(context.seed, basename() + std::string(".jitter")) {
   transport_ = config.transport.make(
-      {*this, link().framing, config.reliability, payloads(), counters_, ports.front().cable.rate,
-       Random(context.seed, basename() + std::string(".transport")).bits()});
+      transport_context(Random(context.seed, basename() + std::string(".transport")).bits()));
   name_block("transport");
   name_block("queue_pair_scheduler");
   if (config.dma.is_instant()) return;
@@ -53,6 +56,29 @@ Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, cons
 }
 
 Hca::~Hca() = default;
+
+TransportContext Hca::transport_context(std::uint64_t seed) {
+  BitsPerSecond fastest = 0;
+  BitsPerSecond all = 0;
+  for (PortId id = 0; id < used_ports_; ++id) {
+    fastest = std::max(fastest, port(id).rate());
+    all += port(id).rate();
+  }
+  const bool spreads = config_.reliability.spreads_packets;
+  const Bytes port_bytes = config_.dma.is_instant()
+                               ? Bytes{0}
+                               : bytes_in_host_path(config_.dma, fastest, link().framing);
+  return {*this,
+          link().framing,
+          config_.reliability,
+          payloads(),
+          counters_,
+          fastest,
+          seed,
+          spreads ? all : fastest,
+          link().base_round_trip_ps,
+          spreads ? scale(port_bytes, all, fastest) : count_of(port_bytes)};
+}
 
 // For the host.
 
@@ -71,6 +97,7 @@ QueuePairNumber Hca::open(const QueuePairOptions& options) {
 
 void Hca::set_peer(QueuePairNumber number, HostId peer, QueuePairNumber peer_number) {
   pairs_.at(number).set_peer(peer, peer_number);
+  choose_ports(pairs_.at(number));
 }
 
 void Hca::close(QueuePairNumber number) {
@@ -90,6 +117,8 @@ std::unique_ptr<QueuePair> Hca::take_out(QueuePairNumber number) {
 void Hca::post(QueuePairNumber number, WorkRequest work) {
   const Picoseconds now = scheduler().now();
   QueuePair& pair = pairs_.at(number);
+  if (used_ports_ > 1 && pair.connection().is_datagram)
+    set_peer(number, work.destination, work.destination_queue_pair);
   if (dma_path_) return dma_path_->post(pair, std::move(work), now);
   pair.endpoint->append(std::move(work), Timeline(now));
   if (pair.turn() == Turn::kIdle || pair.turn() == Turn::kAwaitsResults)
@@ -133,22 +162,37 @@ void Hca::complete(QueuePairListener* listener, Completion completion, Picosecon
 // Events.
 
 [[gnu::flatten]] void Hca::on_events(Picoseconds now, const std::vector<Event>& events) {
-  if (dma_path_) return run(*dma_path_, now, events);
+  if (used_ports_ > 1) return run_with_ports(now, events);
+  if (dma_path_) return run<OnlyPort>(*dma_path_, now, events);
   InstantHostPath path(*this);
-  run(path, now, events);
+  run<OnlyPort>(path, now, events);
 }
 
-template <class HostPath>
+void Hca::run_with_ports(Picoseconds now, const std::vector<Event>& events) {
+  if (dma_path_) return run<PortId>(*dma_path_, now, events);
+  InstantHostPath path(*this);
+  run<PortId>(path, now, events);
+}
+
+template <class Id, class HostPath>
 void Hca::run(HostPath& path, Picoseconds now, const std::vector<Event>& events) {
+  constexpr bool kHasOnePort = std::is_same_v<Id, OnlyPort>;
   for (const Event& event : events) {
-    if (event.kind() == kPacketArrives) {
-      receive(path, event.argument(), now);
-    } else if (event.kind() != kWake) {
-      handle(event);
+    if (event.kind() != kPacketArrives) {
+      if (event.kind() != kWake) handle(event);
+    } else if constexpr (kHasOnePort) {
+      receive(path, OnlyPort(), event.argument(), now);
+    } else {
+      receive(path, event.port(), event.argument(), now);
     }
   }
   path.advance(now);
-  transmit(path, now);
+  if constexpr (kHasOnePort) {
+    const LaneMask backlog = transmit(path, OnlyPort(), now);
+    time_idle_port(backlog, port(0).free_at(), now);
+  } else {
+    transmit_on_all(path, now);
+  }
   completions_.deliver(now, [&](const Completion& seen) {
     if (seen.kind != Completion::Kind::kReceived || seen.operation != Operation::kSend) return;
     if (QueuePair* pair = pairs_.find(seen.queue_pair)) pair->endpoint->on_receive_consumed(now);
@@ -162,8 +206,10 @@ void Hca::handle(const Event& event) {
   const unsigned kind = event.kind();
   if (kind < kFirstDeviceEvent) return port(event.port()).handle(event);
   if (kind == kHostPathDue) return dma_path_->on_timer(now);
-  if (kind == kControlDue)
-    return turns_.push_control(delayed_control_.extract(delayed_control_.begin()).mapped());
+  if (kind == kControlDue) {
+    const auto [slot, id] = delayed_control_.extract(delayed_control_.begin()).mapped();
+    return turns_.push_control(slot, id);
+  }
   if (kind == kTransportDue) return transport_->on_timer(now);
   QueuePair* pair = pairs_.find(event.argument());
   if (pair == nullptr) return;
@@ -171,39 +217,44 @@ void Hca::handle(const Event& event) {
     return pair->endpoint->on_timer(kind < kTurnDue ? kind - kEarlyTimers : kind - kLateTimers + 2,
                                     now);
   pair->turn_timer.ring(now);
+  if (!pair->rests_until_ps.empty()) choose_ports(*pair);
   pair->endpoint->update(now);
 }
 
-void Hca::delay_control(Slot slot, Picoseconds delay_ps) {
-  delayed_control_.emplace(scheduler().now() + delay_ps, slot);
+void Hca::delay_control(Slot slot, PortId id, Picoseconds delay_ps) {
+  delayed_control_.emplace(scheduler().now() + delay_ps, std::pair(slot, id));
   schedule(scheduler().now() + delay_ps, 0, kControlDue);
 }
 
 // The way in.
 
 /// Acknowledgements and CNPs have nothing for the host, so they pass the receive buffer by.
-template <class HostPath>
-void Hca::receive(HostPath& path, Slot slot, Picoseconds now) {
-  const bool is_taken = port(0).accept(pool()[slot], lane_of(pool()[slot].packet), now);
+template <class HostPath, class Id>
+void Hca::receive(HostPath& path, Id id, Slot slot, Picoseconds now) {
+  const bool is_taken = port(id).accept(pool()[slot], lane_of(pool()[slot].packet), now);
   Packet packet = pool().take(slot);
   if (!is_taken) return note_packet_gone();
   QueuePair* pair = pairs_.find(packet.queue_pair);  // a repeat can outlive its connection
   if (packet.has_bad_icrc || packet.destination != host_ ||
       (pair == nullptr && !pairs_.may_have_been_open(packet.queue_pair)))
-    return drop_on_arrival(packet);
+    return drop_on_arrival(packet, id);
+  if (!std::is_same_v<Id, OnlyPort> && pair != nullptr) pair->arrival_port = id;
   if (!traits_of(packet.opcode).is_for_host) {
-    retire(packet);
+    retire(packet, id);
     if (pair != nullptr) pair->endpoint->receive_control(packet, now);
     return;
   }
-  if (!path.admit(packet)) {
-    count_drop(0, packet, DropCause::kReceiveBufferFull);
+  if (!path.admit(packet, id)) {
+    count_drop(id, packet, DropCause::kReceiveBufferFull);
     return note_packet_gone();
   }
   DmaWrite write{std::move(packet),
                  pair != nullptr ? pair->endpoint->receive(write.packet, now) : RxDescriptor{},
-                 now - config_.receive_latency_ps};
-  if (pair != nullptr && write.packet.opcode != Opcode::kDatagram &&
+                 now - config_.receive_latency_ps,
+                 0,
+                 false,
+                 id};
+  if (pair != nullptr && write.packet.opcode != Opcode::kDatagram && !write.packet.is_trimmed &&
       !write.descriptor.is_malformed) {
     ReorderMeter& meter =
         is_read_response(write.packet.opcode) ? pair->response_order : pair->request_order;
@@ -222,23 +273,23 @@ void Hca::count_reordering(const ReorderMeter::Reading& reading) {
   port(0).counters().count_drop(DropCause::kOutOfOrder, reading.needless_discards);
 }
 
-void Hca::retire(const Packet& packet) {
+void Hca::retire(const Packet& packet, PortId id) {
   note_packet_gone();
   ++counters_.packets_arrived;
-  port(0).release(lane_of(packet), packet.frame_bytes);
+  port(id).release(lane_of(packet), packet.frame_bytes);
 }
 
 /// InfiniBand counts a wrong ICRC among a port's receive errors.
-void Hca::drop_on_arrival(const Packet& packet) {
+void Hca::drop_on_arrival(const Packet& packet, PortId id) {
   note_packet_gone();
-  port(0).release(lane_of(packet), packet.frame_bytes);
-  if (packet.has_bad_icrc) ++port(0).counters().receive_errors;
-  count_drop(0, packet, packet.has_bad_icrc ? DropCause::kIcrc : DropCause::kMalformed);
+  port(id).release(lane_of(packet), packet.frame_bytes);
+  if (packet.has_bad_icrc) ++port(id).counters().receive_errors;
+  count_drop(id, packet, packet.has_bad_icrc ? DropCause::kIcrc : DropCause::kMalformed);
 }
 
-void Hca::count_malformed(const Packet& packet) {
+void Hca::count_malformed(const Packet& packet, PortId id) {
   --counters_.packets_arrived;
-  count_drop(0, packet, DropCause::kMalformed);
+  count_drop(id, packet, DropCause::kMalformed);
 }
 
 void Hca::finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
@@ -248,10 +299,10 @@ void Hca::finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
     for (const Segment& segment : write.descriptor.target)
       pair->options.memory->write(segment, std::exchange(data, data + segment.bytes));
   }
-  retire(packet);
+  retire(packet, write.port);
   if (!write.descriptor.is_accepted) {
-    if (write.descriptor.is_malformed) return count_malformed(packet);
-    if (carries_data(packet.opcode)) ++counters_.packets_discarded;
+    if (write.descriptor.is_malformed) return count_malformed(packet, write.port);
+    if (carries_data(packet.opcode) && !packet.is_trimmed) ++counters_.packets_discarded;
   } else if (carries_data(packet.opcode)) {
     observer_.on_delivery(packet, write.arrived_ps, now);
   }
@@ -260,56 +311,78 @@ void Hca::finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
 
 // The way out.
 
-template <class HostPath>
-void Hca::transmit(HostPath& path, Picoseconds now) {
-  Port& output = port(0);
+template <class HostPath, class Id>
+LaneMask Hca::transmit(HostPath& path, Id id, Picoseconds now) {
+  Port& output = port(id);
   const auto waiting = [&] {
-    const LaneMask with_data = path.ready_lanes(now);
-    return static_cast<LaneMask>(with_data | turns_.control_lanes());
+    const LaneMask with_data = path.ready_lanes(id, now);
+    return static_cast<LaneMask>(with_data | turns_.control_lanes(id));
   };
-  const auto head_of = [this, &path](Lane lane) {
-    if (!has_lane(turns_.control_lanes(), lane)) return path.head(lane);
-    return HeadPacket{turns_.first_control(lane).frame_bytes, &turns_.first_control(lane)};
+  const auto head_of = [this, &path, id](Lane lane) {
+    if (!has_lane(turns_.control_lanes(id), lane)) return path.head(lane, id);
+    return HeadPacket{turns_.first_control(lane, id).frame_bytes, &turns_.first_control(lane, id)};
   };
   LaneMask backlog = waiting();
-  const bool is_in_gap = now < gap_ends_ps_;  // in which the port's own control frames still go
-  if (is_in_gap && backlog != 0) output.wake_at(gap_ends_ps_);
+  const bool has_jitter = config_.jitter_ps > 0;
+  const bool is_in_gap = has_jitter && now < gaps_end_ps_[id];  // the port's own frames still go
+  if (is_in_gap && backlog != 0) output.wake_at(gaps_end_ps_[id]);
   if (const Lane lane = output.arbitrate(is_in_gap ? 0 : backlog, now, head_of); lane != kNoLane) {
-    send_next(path, lane, now);
-    if (config_.jitter_ps > 0)
-      gap_ends_ps_ =
+    send_next(path, id, lane, now);
+    if (has_jitter)
+      gaps_end_ps_[id] =
           output.free_at() + static_cast<Picoseconds>(jitter_random_.below(config_.jitter_ps + 1));
     backlog = waiting();
     if (backlog != 0) output.wake_at(output.free_at());
   }
-  time_idle_port(backlog, now);
+  return backlog;
 }
 
+/// A port that sends may leave a packet for one that has been asked already, so all are asked
+/// again.
 template <class HostPath>
-void Hca::send_next(HostPath& path, Lane lane, Picoseconds now) {
-  if (has_lane(turns_.control_lanes(), lane)) {
-    port(0).send(turns_.pop_control(lane), lane, now);
+void Hca::transmit_on_all(HostPath& path, Picoseconds now) {
+  LaneMask backlog = 0;
+  Picoseconds free_ps = 0;
+  for (bool has_sent = true; std::exchange(has_sent, false);) {
+    backlog = 0;
+    for (PortId place = 0, id = first_served_; place < used_ports_; ++place) {
+      const std::int64_t sent_before = port(id).counters().packets_sent;
+      backlog |= transmit(path, id, now);
+      free_ps = std::max(free_ps, port(id).free_at());
+      const bool sent = port(id).counters().packets_sent != sent_before;
+      id = static_cast<PortId>((id + 1) % used_ports_);
+      if (sent) first_served_ = id;
+      has_sent = has_sent || sent;
+    }
+  }
+  time_idle_port(backlog, free_ps, now);
+}
+
+template <class HostPath, class Id>
+void Hca::send_next(HostPath& path, Id id, Lane lane, Picoseconds now) {
+  if (has_lane(turns_.control_lanes(id), lane)) {
+    port(id).send(turns_.pop_control(lane, id), lane, now);
     return;
   }
-  OutboundPacket outbound = path.take(lane, now);
+  OutboundPacket outbound = path.take(lane, id, now);
   outbound.packet.sent_ps = now + config_.send_latency_ps;
   const PacketHeaders headers = outbound.packet;
-  const Picoseconds tail_ps = port(0).send(std::move(outbound.packet), lane, now);
+  const Picoseconds tail_ps = port(id).send(std::move(outbound.packet), lane, now);
   if (outbound.cookie == TxDescriptor::kNoCookie) return;
   if (QueuePair* pair = pairs_.find(outbound.queue_pair))
     pair->endpoint->on_transmit(headers, outbound.cookie,
                                 {outbound.scheduled_ps, outbound.fetched_ps, tail_ps});
 }
 
-/// Times each reason for which the port will be idle once its frame is out.
-void Hca::time_idle_port(LaneMask backlog, Picoseconds now) {
+/// Times each reason for which its ports will be idle once their frames are out.
+void Hca::time_idle_port(LaneMask backlog, Picoseconds free_ps, Picoseconds now) {
   const bool may_have_reason = backlog == 0 && (dma_path_ || turns_.has_any(Turn::kWaiting) ||
                                                 turns_.has_any(Turn::kAwaitsResults));
   if (!may_have_reason && !may_be_timing_idle_) return;
   may_be_timing_idle_ = may_have_reason;
   const auto time_idle = [&](Stopwatch& watch, bool is_the_reason) {
     watch.set(false, now);
-    watch.set(backlog == 0 && is_the_reason, std::max(now, port(0).free_at()));
+    watch.set(backlog == 0 && is_the_reason, std::max(now, free_ps));
   };
   time_idle(counters_.throttled, turns_.has_any(Turn::kWaiting) && turns_.ready_lanes() == 0);
   if (dma_path_) time_idle(counters_.send_buffer_full, turns_.ready_lanes() != 0);
@@ -337,7 +410,8 @@ DeviceSnapshot Hca::snapshot(const BlockReport& report) const {
   if (dma_path_) dma()->report(report);
 
   DeviceSnapshot snapshot = Device::snapshot(report);
-  snapshot.packets.made += port(0).counters().packets_sent;
+  for (PortId id = 0; id < used_ports_; ++id)
+    snapshot.packets.made += port(id).counters().packets_sent;
   snapshot.packets.consumed += counters_.packets_arrived;
   snapshot.sender = {counters_.retransmits, counters_.timeouts, counters_.not_ready_naks,
                      counters_.throttled.elapsed(now)};

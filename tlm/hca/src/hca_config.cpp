@@ -6,6 +6,7 @@
 #include <weft/link/credit_manager.hpp>
 #include <weft/link/detail/pause_response.hpp>
 #include <weft/link/detail/slow_flow_control.hpp>
+#include <weft/transport/path_selector.hpp>
 
 namespace weft {
 namespace {
@@ -141,7 +142,8 @@ HcaConfig HcaConfig::from(const Settings& settings, const LinkConfig& link) {
           !pause_response_ps,
           settings.get(kPreset),
           settings.find(kMaxLinkRate),
-          kHcaFlowControl.read(settings)};
+          kHcaFlowControl.read(settings),
+          path_traits_in(settings).keeps_order};
 }
 
 LinkEnd HcaConfig::link_end(BitsPerSecond rate) const {

@@ -34,6 +34,7 @@ struct Prefetcher<Hca> {
     });
     if (!hca.dma_path_) return;
     prefetch_all(&hca.dma_path_->send_buffers_[lane()], 1);
+    prefetch_all(hca.dma_path_->ports_.data(), 1);
     hca.dma_path_->writes_.prefetch_ends();
     if (packet() == nullptr) hca.dma_path_->engine_.pcie().prefetch_tags();
   }

@@ -24,6 +24,7 @@ struct DmaWrite {
   Picoseconds arrived_ps = 0;
   Picoseconds due_ps = 0;
   bool is_refused = false;  ///< by the memory
+  PortId port = 0;          ///< by which it came in
 };
 
 /// Copies a packet's data from a memory that takes no time.
@@ -38,22 +39,27 @@ class InstantHostPath {
  public:
   explicit InstantHostPath(Hca& hca) : hca_(hca) {}
 
-  /// The lanes that have a data packet for the port.
-  LaneMask ready_lanes(Picoseconds /*now*/) const { return hca_.turns_.ready_lanes(); }
-  HeadPacket head(Lane lane) const {
-    return {hca_.turns_.first_ready(lane).endpoint->next_frame_bytes()};
+  /// The lanes that have a data packet for a port. `Id` is PortId or OnlyPort.
+  template <class Id>
+  LaneMask ready_lanes(Id id, Picoseconds /*now*/) const {
+    return hca_.turns_.ready_lanes(id);
+  }
+  template <class Id>
+  HeadPacket head(Lane lane, Id id) const {
+    return {hca_.turns_.first_ready(lane, id).endpoint->next_frame_bytes()};
   }
 
-  OutboundPacket take(Lane lane, Picoseconds now) {
-    QueuePair& pair = hca_.turns_.first_ready(lane);
-    TxDescriptor descriptor = pair.take_turn(now);
+  template <class Id>
+  OutboundPacket take(Lane lane, Id id, Picoseconds now) {
+    QueuePair& pair = hca_.turns_.first_ready(lane, id);
+    TxDescriptor descriptor = pair.take_turn(id, now);
     if (descriptor.packet.moves_bytes() && !descriptor.source.empty())
       read_from(*pair.options.memory, descriptor);
     return {std::move(descriptor.packet), pair.number(), false, descriptor.cookie, now, now};
   }
 
   /// Takes room in the receive buffer. False if the packet is dropped.
-  static bool admit(const Packet& /*packet*/) { return true; }
+  static bool admit(const Packet& /*packet*/, PortId /*id*/) { return true; }
   /// `pair` is null if it has been closed.
   void write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
     hca_.finish_write(write, pair, now);

@@ -22,14 +22,21 @@ void QueuePair::withdraw(Turn idle) { hca_.turns_.move(*this, idle); }
 void QueuePair::send_control(Packet packet, Picoseconds delay_ps) {
   const Slot slot = hca_.pool().add();
   hca_.pool()[slot].packet = std::move(packet);
+  const PortId id = hca_.used_ports_ == 1 ? PortId{0} : hca_.control_port(*this);
   if (delay_ps == 0) {
-    hca_.turns_.push_control(slot);
+    hca_.turns_.push_control(slot, id);
   } else {
-    hca_.delay_control(slot, delay_ps);
+    hca_.delay_control(slot, id, delay_ps);
   }
 }
 
-void QueuePair::drop_control(const Packet& packet) { hca_.count_malformed(packet); }
+void QueuePair::drop_control(const Packet& packet) {
+  hca_.count_malformed(packet, hca_.used_ports_ == 1 ? PortId{0} : arrival_port);
+}
+
+void QueuePair::rest_port(PortId port, Picoseconds until_ps) {
+  hca_.rest_port(*this, port, until_ps);
+}
 
 void QueuePair::set_timer(Picoseconds time, unsigned timer) {
   hca_.schedule(time, 0, timer < 2 ? Hca::kEarlyTimers + timer : Hca::kLateTimers + timer - 2,

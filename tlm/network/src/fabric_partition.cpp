@@ -44,7 +44,7 @@ std::unique_ptr<NodeModule> FabricPartition::make_device(NodeId node) {
         plan.topology.switch_count() + std::distance(plan.ordered_switches.begin(), ordered);
   return plan.model_of(node).make({plan.topology.node(node).name.c_str(), device, plan, node,
                                    plan.ports_of(node), is_host ? nullptr : &faults.routes_of(node),
-                                   *this});
+                                   *this, &faults});
 }
 
 void FabricPartition::attach(const std::vector<std::unique_ptr<NodeModule>>& devices,

@@ -24,6 +24,7 @@ FaultDriver::FaultDriver(const NetworkContext& context, PartitionId partition, R
     const Fault& fault = plan_.faults[index];
     const bool reroutes = fault.kind == Fault::Kind::kLinkDown;
     may_reroute_ = may_reroute_ || reroutes;
+    faults_by_site_[site_of(fault)].push_back(&fault);
     for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
       if (time == kNever || fault.kind == Fault::Kind::kSlowHost) continue;
       // A port times a frame by its rate when that is announced.
@@ -47,6 +48,39 @@ void FaultDriver::attach(const std::vector<std::unique_ptr<NodeModule>>& devices
     if (fault.kind != Fault::Kind::kSlowHost) find_port(fault.place);
     if (fault.is_of_link()) find_port(plan_.topology.far_end(fault.place));
   }
+  for (const HostId host : partition_map_.hosts_in(partition_)) {
+    if (may_reroute_ && plan_.topology.used_ports(host) > 1)
+      multi_ported_[host] = dynamic_cast<HostAdapter*>(devices[host].get());
+  }
+}
+
+std::pair<Fault::Kind, PortRef> FaultDriver::site_of(const Fault& fault) const {
+  return {fault.kind, fault.is_of_link()
+                          ? std::min(fault.place, plan_.topology.far_end(fault.place))
+                          : fault.place};
+}
+
+PortMask FaultDriver::working_ports(HostId host) const {
+  PortMask ports = 0;
+  for (PortId id = 0; id < plan_.topology.used_ports(host); ++id) {
+    if (down_.count({host, id}) == 0) ports |= port_bit(id);
+  }
+  return ports;
+}
+
+PortMask FaultDriver::ports_to(HostId host, HostId destination) const {
+  const Topology& topology = plan_.topology;
+  PortMask ports = working_ports(host);
+  for (PortId id = 0; id < topology.used_ports(host); ++id) {
+    const Topology::Link& link = topology.link({host, id});
+    const bool reaches =
+        topology.is_host(link.peer)
+            ? link.peer == destination && link.peer_port < topology.used_ports(destination)
+            : (routes_ ? *routes_ : plan_.routes)[link.peer - topology.host_count()].reaches(
+                  destination);
+    if (!reaches) ports = without(ports, port_bit(id));
+  }
+  return ports;
 }
 
 const RouteTable& FaultDriver::routes_of(NodeId node) {
@@ -70,13 +104,11 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
   bool is_in_force = false;
   BitsPerSecond rate = plan_.topology.link(far).cable.rate;
   ErrorRate errors;
-  for (const Fault& other : plan_.faults) {
-    if (now < other.start_ps || now >= other.end_ps) continue;
-    const bool is_here = other.place == fault.place || (other.is_of_link() && other.place == far);
-    if (!is_here || other.kind != fault.kind) continue;
-    errors = errors.with(other.errors);
+  for (const Fault* other : faults_by_site_.at(site_of(fault))) {
+    if (now < other->start_ps || now >= other->end_ps) continue;
+    errors = errors.with(other->errors);
     is_in_force = true;
-    rate = std::min(rate, other.rate.value_or(rate));
+    rate = std::min(rate, other->rate.value_or(rate));
   }
   for (const PortRef end : {fault.place, far}) {
     const auto here = ports_.find(end);
@@ -86,6 +118,10 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
       if (end == fault.place) port.set_storm(is_in_force, now);
     } else if (fault.kind == Fault::Kind::kLinkDown) {
       port.set_down(is_in_force, now);
+      down_.erase(end);
+      if (is_in_force) down_.insert(end);
+      if (const auto host = multi_ported_.find(end.node); host != multi_ported_.end())
+        host->second->on_paths_change();
     } else if (fault.kind == Fault::Kind::kLinkErrors) {
       port.set_errors(errors);
     } else {
@@ -100,6 +136,7 @@ void FaultDriver::follow_links(Picoseconds now) {
   routes_ = rerouter_.routes_at(now);
   for (auto& [node, table] : own_routes_) table = (*routes_)[node - plan_.topology.host_count()];
   follow_(*routes_);
+  for (const auto& host : multi_ported_) host.second->on_paths_change();
 }
 
 }  // namespace weft

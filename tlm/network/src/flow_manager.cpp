@@ -57,9 +57,9 @@ FlowManager::QueuePairs FlowManager::pairs_for(const Message& message, FlowIdent
                                                FlowNotice& notice) {
   if (!message.shares_queue_pair) return connect(message, identity, notice);
   const bool is_datagram = message.transport == ServiceType::kDatagram;
-  SharedPairs& shared =
-      shared_pairs_[{message.source, is_datagram ? message.source : message.destination,
-                     message.group, *message.priority, message.channel, message.transport}];
+  SharedPairs& shared = shared_pairs_[{
+      message.source, is_datagram ? message.source : message.destination, message.group,
+      *message.priority, message.channel, message.transport, message.mode}];
   if (!hosts_[message.source].is_open(shared.pairs.near))
     shared.pairs = connect(message, identity + shared.openings++, notice);
   if (is_datagram) notice.far = kDatagramSink;

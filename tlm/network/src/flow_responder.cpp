@@ -5,6 +5,7 @@ namespace weft {
 QueuePairOptions options_for(const Message& message, HostId peer) {
   QueuePairOptions options{message.transport, *message.priority};
   options.pace = message.pace;
+  options.mode = message.mode;
   if (message.keeps_context) {
     options.lasting_context =
         (std::uint64_t{message.channel} << 16 | message.group) * kMaxHosts + peer;

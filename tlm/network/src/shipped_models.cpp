@@ -25,9 +25,10 @@ const HostModels::Shipped kWeftHost(
     "weft",
     [](const Settings&) {
       return DeviceModel{[](const NodeContext& context) {
-        auto hca = std::make_unique<Hca>(context.name, context.device,
-                                         context.plan.hca_config(context.node), context.ports,
-                                         context.node, context.deliveries);
+        auto hca = std::make_unique<Hca>(
+            context.name, context.device, context.plan.hca_config(context.node), context.ports,
+            context.node, context.deliveries, context.plan.topology.used_ports(context.node),
+            context.reach);
         for (const Fault& fault : context.plan.faults) {
           if (fault.kind == Fault::Kind::kSlowHost && fault.place.node == context.node)
             hca->add_slowdown({fault.start_ps, fault.end_ps, fault.rate});

@@ -64,7 +64,7 @@ bool TrafficManager::admit_by_policy(Slot slot, Picoseconds now) {
   const bool is_held = pause_or_drop(slot, outcome, now);
   if (outcome.drop) return is_held;
   slice.policy->on_admit(request, now);
-  if (shell_.config().buffer.policy_traits.evicts) expel(slice, now);
+  if (shell_.config().buffer.policy_traits.evicts && may_evict_) expel(slice, now);
   return true;
 }
 
@@ -81,6 +81,10 @@ bool TrafficManager::pause_or_drop(Slot slot, Mmu::Outcome outcome, Picoseconds 
   if (shortages_)
     shortages_->note_drop(mmu, request, *outcome.drop, descriptor.tail_ps - descriptor.head_ps,
                           now);
+  if (may_trim(descriptor)) {
+    trim(descriptor);
+    return has_class_rules_ ? admit_by_class(slot, now) : admit_to_pool(slot, now);
+  }
   shell_.drop(slot, outcome.drop == DropCause::kEgressThreshold ? request.egress : request.ingress,
               *outcome.drop, now);
   return false;
@@ -94,7 +98,7 @@ Admission TrafficManager::consult_policy(Slot slot, Picoseconds now) {
     const Admission answer =
         slice.policy->admit(request_for(BufferClaim::of(descriptor)), descriptor.packet, now);
     if (answer.action == Admission::Action::kEvict) {
-      if (evict(slice, answer, now)) continue;
+      if (may_evict_ && evict(slice, answer, now)) continue;
       const bool is_lossless =
           slice.mmu.usage(descriptor.ingress, descriptor.ingress_lane).is_lossless;
       return is_lossless ? Admission::pause() : Admission::drop(answer.cause);
@@ -104,7 +108,6 @@ Admission TrafficManager::consult_policy(Slot slot, Picoseconds now) {
           shell_.link().is_lossless(descriptor.ingress_lane))
         return Admission::drop(answer.cause);
       shell_.trim(descriptor, answer.priority);
-      ++packets_trimmed_;
     } else {
       return answer;
     }
@@ -132,7 +135,7 @@ bool TrafficManager::evict(Slice& slice, const Admission& answer, Picoseconds no
                           victim.tail_ps - victim.head_ps, now);
   }
   queues_.add_cells(answer.egress, answer.priority, -cells_in(victim.packet.frame_bytes));
-  drop_dequeued(slot, DropCause::kEvicted, now);
+  may_trim(victim) ? trim_evicted(slot, now) : drop_dequeued(slot, DropCause::kEvicted, now);
   shell_.activate(answer.egress);
   return true;
 }

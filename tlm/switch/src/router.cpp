@@ -1,5 +1,6 @@
 #include <weft/base/settings.hpp>
 #include <weft/switch/router.hpp>
+#include <weft/transport/path_selector.hpp>
 
 namespace weft {
 namespace {
@@ -12,6 +13,7 @@ const ChoiceParameter kPolicy = declare("switch.routing.policy", "ecmp",
                                         "each burst; `spray` takes one at random; `ugal` may also "
                                         "detour through a third group of a dragonfly.")
                                     .one_from(RoutingPolicies::names)
+                                    .default_when(paths_reorder(), "ecmp")
                                     .default_when("fabric.protocol", "infiniband", "static");
 
 Condition routing_keeps_order() {

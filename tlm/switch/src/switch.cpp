@@ -37,7 +37,11 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
   }
   if (config.ecn) {
     Random random(context.seed, basename() + std::string(".ecn_marker"));
-    marker_.replace(config.ecn->marker.make({*config.ecn, port_count(), random.bits()}));
+    if (config.ecn->follows_ports())
+      own_ecn_ = std::make_unique<const EcnConfig>(
+          config.ecn->for_ports(ports, link(), config.buffer.cell_bytes));
+    marker_.replace(
+        config.ecn->marker.make({own_ecn_ ? *own_ecn_ : *config.ecn, port_count(), random.bits()}));
   }
   if (!config.agent_traits.reduces) agent();
   for (const char* block : config.block_names()) name_block(block);
@@ -54,7 +58,8 @@ SwitchAgent& Switch::agent() {
 
 template <class Run>
 void Switch::specialise(Run run) {
-  const bool has_extras = agent_port_ || watchdogs_ || bandwidth_ || link().lanes_a_priority > 1;
+  const bool has_extras = agent_port_ || watchdogs_ || bandwidth_ || link().lanes_a_priority > 1 ||
+                          manager_->has_queue_limits();
   const auto run_with = [&](auto& manager) {
     has_extras ? run(manager, std::true_type()) : run(manager, std::false_type());
   };
@@ -100,7 +105,7 @@ void Switch::run_together(Manager& manager, EventSpan events, Picoseconds now) {
   }
   if (lookup_queues_ && lookup_queues_->has_due()) look_up_queued(now);
   enqueues_.serve(pool(), [this, &manager, now](Slot slot) {
-    enqueue(manager, slot, now);
+    enqueue<HasExtras>(manager, slot, now);
     return true;
   });
   arrivals_.serve(
@@ -121,8 +126,10 @@ void Switch::run_alone(Manager& manager, const Event& event, Picoseconds now) {
     }
   } else if (event.kind() == kLeavesPipeline) {
     note_step();
-    manager.count_queued(slot);
-    manager.enqueue_alone(slot, now);
+    if (!HasExtras || !manager.has_queue_limits() || manager.keep_to_limit(slot, now)) {
+      manager.count_queued(slot);
+      manager.enqueue_alone(slot, now);
+    }
   } else if (event.kind() == kLookupDue) {
     return run_together<HasExtras>(manager, {&event, &event + 1}, now);
   } else {
@@ -267,7 +274,7 @@ bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
   if (HasExtras && descriptor.is_for_agent) {
     schedule(std::max(ready_ps, descriptor.tail_ps), descriptor.ingress, kReachesAgent, slot);
   } else if (ready_ps == now) {
-    enqueue(manager, slot, now);
+    enqueue<HasExtras>(manager, slot, now);
   } else {
     schedule(ready_ps, descriptor.ingress, kLeavesPipeline, slot);
   }
@@ -281,9 +288,10 @@ void Switch::book_write(const Descriptor& descriptor, Picoseconds now) {
       .stall_until(bandwidth_->write(descriptor.ingress, descriptor.packet.frame_bytes, now));
 }
 
-template <class Manager>
+template <bool HasExtras, class Manager>
 void Switch::enqueue(Manager& manager, Slot slot, Picoseconds now) {
   note_step();
+  if (HasExtras && manager.has_queue_limits() && !manager.keep_to_limit(slot, now)) return;
   manager.count_queued(slot);
   manager.enqueue(slot, now);
 }
@@ -363,9 +371,11 @@ void Switch::mark(Descriptor& descriptor, Picoseconds now) {
   const MarkRequest request{packet,    manager_->queue_bytes(descriptor.egress, lane),
                             is_victim, descriptor.egress,
                             lane,      now};
-  if (!marker_.visit([&](auto& marker) { return marker.should_mark(request); }) ||
-      packet.congestion_marked)
-    return;
+  const bool marks = marker_.visit([&](auto& marker) {
+    marker.annotate(packet, request, output);
+    return marker.should_mark(request);
+  });
+  if (!marks || packet.congestion_marked) return;
   packet.congestion_marked = true;
   ++output.counters().ecn_marks;
 }

@@ -74,7 +74,8 @@ const Preset& chosen_preset(const Settings& settings) {
 
 void check_protocol(const Preset& preset, const Settings& settings) {
   const std::string protocol = settings.text("fabric.protocol");
-  if (preset.protocol.empty() || preset.protocol == protocol) return;
+  const bool is_infiniband = read_protocol(settings) == Protocol::kInfiniband;
+  if (preset.protocol.empty() || (preset.protocol == "infiniband") == is_infiniband) return;
   throw settings.error(
       kPreset,
       {fmt::format("{} does not speak {}", preset.name, protocol),
@@ -139,6 +140,8 @@ SwitchConfig SwitchConfig::from(const Settings& settings, const LinkConfig& link
   config.credit_block_bytes = link.credit_block_bytes;
   config.flow_control = kSwitchFlowControl.read(settings);
   config.qos = read_queue_scheduling(settings, link.qos);
+  config.trim = TrimConfig::from(settings, link);
+  if (config.trim) config.trim->share_out(config.qos, link);
   if (config.buffer.write_cells_per_cycle && !pipeline.fifo_bytes) {
     throw settings.error(
         "switch.pipeline.fifo",

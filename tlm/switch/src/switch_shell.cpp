@@ -1,5 +1,6 @@
 #include <weft/switch/switch_config.hpp>
 #include <weft/switch/switch_shell.hpp>
+#include <weft/wire/trim_fields.hpp>
 
 namespace weft {
 namespace {
@@ -69,7 +70,12 @@ void SwitchShell::drop(Slot slot, PortId place, DropCause cause, Picoseconds now
 
 void SwitchShell::trim(Descriptor& descriptor, Priority priority) {
   Packet& packet = descriptor.packet;
-  const Bytes frame_bytes = link().framing.frame_bytes(packet.opcode);
+  const Bytes frame_bytes = config_.trim
+                                ? std::min<Bytes>(config_.trim->frame_bytes, packet.frame_bytes)
+                                : link().framing.frame_bytes(packet.opcode);
+  Port& output = port(descriptor.egress);
+  ++output.counters().trims;
+  if (output.config().far.is_host) set_trimmed_at_last_hop(packet);
   loads_.add_routed(descriptor.egress, frame_bytes - packet.frame_bytes);
   packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes);
   packet.payload_bytes = 0;

@@ -11,7 +11,6 @@ namespace {
 const Counter kHeadroomPeak("headroom.peak_bytes",
                             "The most headroom in use at once, in the fullest port and priority.",
                             Counter::Kind::kPeak);
-const Counter kTrims("trims.packets", "Packets that a buffer policy cut down to their headers.");
 
 }  // namespace
 
@@ -45,6 +44,9 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
         {buffer, link, slice.mmu, queues_, seeds.bits(), shell_.config().pipeline, context.ports}));
   }
   for (PortId id = 0; id < shell_.port_count(); ++id) {
+    if (const std::optional<TrimConfig>& trim = shell_.config().trim)
+      queue_limits_.push_back(
+          trim->limits_at(context.ports[id].cable.rate, link, buffer.cell_bytes));
     ingresses_[id].slice = &slices_[ledger.slice_of_port[id]];
     ingresses_[id].pooled_lanes =
         without(first_lanes(link.qos.lanes), link.credited_lanes(context.ports[id].cable));
@@ -163,7 +165,6 @@ void TrafficManager::add_to(DeviceSnapshot& snapshot, const BlockReport& report)
     snapshot.leaks.emplace_back("cells were never freed");
   this->report(report);
   report.add(kBufferPeakCounter, bytes_in(peak_cells_, cell_bytes_));
-  report.add(kTrims, packets_trimmed_);
   for (const Slice& slice : slices_) {
     report.add(kHeadroomPeak, bytes_in(slice.mmu.peak_headroom(), cell_bytes_));
     slice.policy->report(report);

@@ -20,6 +20,9 @@ class RdmaEndpoint final : public Endpoint {
   }
   void post_receive(const ReceiveRequest& request) override { receives_.post(request); }
   bool is_idle() const override { return sends_.is_idle(); }
+  bool may_spread_packets() const override {
+    return service_ == ServiceType::kReliable && membership_ == nullptr;
+  }
   void update(Picoseconds now) override;
 
   Bytes next_frame_bytes() const override {
@@ -53,6 +56,8 @@ class RdmaEndpoint final : public Endpoint {
 
   bool is_well_formed(const Packet& packet) const;
   RxDescriptor judge(const Packet& packet, Picoseconds now);
+  [[gnu::noinline]] void ask_for_telemetry(Packet& packet) const;
+  [[gnu::noinline]] void pass_telemetry(const Packet& response, AckInfo ack);
   [[gnu::noinline]] void choose_path(Packet& packet, Picoseconds now);
   void take_response(const Packet& response, Picoseconds now);
   [[gnu::noinline]] void tell_of_loss(LossInfo::Sign sign, Picoseconds now);
@@ -80,6 +85,7 @@ class RdmaEndpoint final : public Endpoint {
   std::int32_t responses_fetching_ = 0;  ///< made, and not yet sent
   Picoseconds rnr_wait_until_ps_ = 0;
   Timer timeout_timer_;
+  BitsPerSecond line_rate_ = 0;
   Pacer pacer_;
   SendQueue sends_;
   ReceiveQueue receives_;

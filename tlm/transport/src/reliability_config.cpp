@@ -11,47 +11,63 @@ Declaration rdma_key(const std::string& key, const std::string& default_text,
   return declare(key, default_text, description).when(transport_has_rdma_keys());
 }
 
-/// It comes before the routing policies' rule, which switch/ adds.
-Condition paths_reorder() {
-  return {"hca.paths", {}, true, [] {
-            return PathSelectors::names_if(&PathSelectorTraits::keeps_order);
+Condition transport_has_one_recovery() {
+  return {"hca.transport", {}, false, [] {
+            return Transports::names_if([](const TransportTraits& traits) {
+              return traits.has_rdma_keys && !traits.has_delivery_modes;
+            });
           }};
 }
 
 const IntegerParameter kAckEvery =
     rdma_key("hca.ack_every", "1",
-             "Packets for each acknowledgement. The last of a message is always acknowledged.")
-        .between("1", "1000000");
+             "Packets for each acknowledgement. The last of a message is always acknowledged. "
+             "`auto` is as many as hold 16 KiB.")
+        .between("1", "1000000")
+        .or_word("auto")
+        .default_when(fabric_is_ultra_ethernet(), "auto");
+
+constexpr Bytes kAutoAckBytes = Bytes{16} * 1024;
 
 const DurationParameter kAckTimeout =
     rdma_key("hca.ack_timeout", "67.108864ms",
              "How long a sender waits for an acknowledgement before it sends again. The default "
-             "is perftest's, 4.096 us x 2^14.")
-        .between("1ns", "1000s");
+             "is perftest's, 4.096 us x 2^14. `auto` is 15us, and six times the longest wait in a "
+             "queue. "
+             "Ultra Ethernet doubles it at each retry.")
+        .between("1ns", "1000s")
+        .or_word("auto")
+        .default_when(fabric_is_ultra_ethernet(), "auto");
 
 const IntegerParameter kRetries =
     rdma_key("hca.retries", "7", "Timeouts in a row that a flow survives; the next one fails it.")
-        .between("0", "1000");
+        .between("0", "1000")
+        .default_when(fabric_is_ultra_ethernet(), "12");
 
 const ChoiceParameter kRecovery =
-    rdma_key("hca.recovery", "selective",
-             "After a loss, send everything again from the lost packet on; or place packets out of "
-             "order, and send only the lost ones again.")
+    declare("hca.recovery", "selective",
+            "After a loss, send everything again from the lost packet on; or place packets out of "
+            "order, and send only the lost ones again.")
         .one_of({"go_back_n", "selective"})
-        .default_when(paths_reorder(), "selective");
+        .when(transport_has_one_recovery())
+        .default_when(paths_reorder(), "selective")
+        .default_when("hca.spread", "packet", "selective");
 
 const DurationParameter kReorderWindow =
-    rdma_key("hca.reorder_window", "1ms",
-             "How long a packet may be overtaken before it counts as lost. Routing that keeps a "
-             "flow in order needs none.")
+    declare("hca.reorder_window", "1ms",
+            "How long a packet may be overtaken before it counts as lost. Routing that keeps a "
+            "flow in order needs none.")
         .between("0us", "1000s")
         .default_when(paths_reorder(), "1ms")
+        .default_when("hca.spread", "packet", "1ms")
+        .when(transport_has_one_recovery())
         .when("hca.recovery", {"selective"});
 
 const IntegerParameter kFirstSequence =
     rdma_key("hca.first_sequence", "0",
-             "The 24-bit sequence number with which a connection starts.")
-        .between("0", "16777215");
+             "The sequence number with which a connection starts. It has 24 bits, or in Ultra "
+             "Ethernet 32.")
+        .between("0", "4294967295");
 
 const DurationParameter kRnrDelay =
     rdma_key("hca.rnr_delay", "10us", "How long a sender waits after a receiver-not-ready NAK.")
@@ -83,8 +99,18 @@ const DurationParameter kRepostDelay =
 
 const ChoiceParameter kPaths =
     rdma_key("hca.paths", "single",
-             "How a connection's packets are spread over the paths that switches hash them onto.")
-        .one_from(PathSelectors::names);
+             "How a connection's packets are spread over the paths that switches hash them onto: "
+             "not at all; over all alike; skipping those that were congested; or reusing those "
+             "that were not.")
+        .one_from(PathSelectors::names)
+        .default_when(fabric_is_ultra_ethernet(), "reps");
+
+const ChoiceParameter kSpread =
+    rdma_key("hca.spread", "queue_pair",
+             "How an adapter with several ports uses them: each queue pair keeps to one, or each "
+             "packet takes whichever is free.")
+        .one_of({"queue_pair", "packet"})
+        .default_when(paths_reorder(), "packet");
 
 const PathSelectors::Shipped kSinglePath("single",
                                          [](const Settings&) { return PathSelectorScheme{}; },
@@ -93,12 +119,31 @@ const PathSelectors::Shipped kSinglePath("single",
 }  // namespace
 
 ReliabilityConfig ReliabilityConfig::from(const Settings& settings) {
-  return {settings.get(kAckEvery),          settings.get(kAckTimeout),
-          settings.get(kRetries),           settings.get(kRecovery) == "selective",
-          settings.get(kReorderWindow),     settings.get(kFirstSequence),
-          settings.get(kRnrDelay),          settings.find(kRnrRetries),
-          settings.find(kOutstandingReads), settings.find(kReceiveQueue),
-          settings.get(kRepostDelay)};
+  const std::optional<Picoseconds> timeout_ps = settings.find(kAckTimeout);
+  return {settings.find(kAckEvery).value_or(
+              divide_up(kAutoAckBytes, Framing::from(settings).mtu_bytes)),
+          timeout_ps.value_or(0),
+          settings.get(kRetries),
+          settings.get(kRecovery) == "selective",
+          settings.get(kReorderWindow),
+          settings.get(kFirstSequence),
+          settings.get(kRnrDelay),
+          settings.find(kRnrRetries),
+          settings.find(kOutstandingReads),
+          settings.find(kReceiveQueue),
+          settings.get(kRepostDelay),
+          !timeout_ps,
+          settings.get(kSpread) == "packet"};
+}
+
+Condition paths_reorder() {
+  return {"hca.paths", {}, true, [] {
+            return PathSelectors::names_if(&PathSelectorTraits::keeps_order);
+          }};
+}
+
+const PathSelectorTraits& path_traits_in(const Settings& settings) {
+  return PathSelectors::traits(settings.get(kPaths));
 }
 
 PathSelectorScheme path_selector_in(const Settings& settings) {

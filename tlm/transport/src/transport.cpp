@@ -1,13 +1,16 @@
 #include <weft/base/settings.hpp>
 #include <weft/transport/transport.hpp>
+#include <weft/wire/telemetry.hpp>
 
 namespace weft {
 namespace {
 
-const ChoiceParameter kTransport = declare("hca.transport", "rdma",
-                                           "The protocol between adapters. `rdma` has InfiniBand's "
-                                           "RC, UC and UD, on either wire format.")
-                                       .one_from(Transports::names);
+const ChoiceParameter kTransport =
+    declare("hca.transport", "rdma",
+            "The protocol between adapters. `rdma` has InfiniBand's "
+            "RC, UC and UD, on either wire format. `uet` is Ultra Ethernet's.")
+        .one_from(Transports::names)
+        .default_when(fabric_is_ultra_ethernet(), "uet");
 
 }  // namespace
 
@@ -20,6 +23,16 @@ const Counter kDiscardCounter(
     "a gap, and those with no receive buffer.");
 
 std::string transport_in(const Settings& settings) { return settings.get(kTransport); }
+
+Framing framing_in(const Settings& settings) {
+  Framing framing = Framing::from(settings);
+  const TransportTraits& traits = Transports::traits(transport_in(settings));
+  framing.transport_header_bytes = traits.header_bytes;
+  if (traits.wire) framing.header_sizes = traits.wire(settings).sizes;
+  if (congestion_traits_in(settings).uses_telemetry)
+    framing.telemetry_bytes = Telemetry::kWireBytes;
+  return framing;
+}
 
 Condition transport_has_rdma_keys() {
   return {"hca.transport", {}, false, [] {

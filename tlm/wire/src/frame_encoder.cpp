@@ -77,11 +77,15 @@ void put_transport(FieldWriter& out, const RdmaFrame& frame, Protocol protocol,
   out.put(4, __builtin_bswap32(frame.has_bad_icrc ? ~icrc : icrc));
 }
 
-Octets octets_of(const RdmaFrame& frame, const RoceHeaders& headers) {
+std::size_t bytes_before_udp(const RoceHeaders& headers) {
   using namespace layout;
-  const std::size_t udp_bytes = kUdpBytes + transport_bytes(frame, Protocol::kRoce);
-  const std::size_t ethernet_bytes = kEthernetHeaderBytes + (headers.vlan ? kVlanTagBytes : 0);
-  FieldWriter out(std::max(kLeastEthernetBytes, ethernet_bytes + kIpBytes + udp_bytes));
+  return kEthernetHeaderBytes + (headers.vlan ? kVlanTagBytes : 0) + kIpBytes;
+}
+
+/// Returns where the IP header starts.
+const std::uint8_t* put_ethernet_and_ip(FieldWriter& out, const RoceHeaders& headers,
+                                        std::size_t udp_bytes) {
+  using namespace layout;
   out.put(6, headers.destination_mac).put(6, headers.source_mac);
   if (const auto& tag = headers.vlan)
     out.put(2, kVlanType).put(2, tag->priority << 13 | (tag->id & 0xFFF));
@@ -95,7 +99,14 @@ Octets octets_of(const RdmaFrame& frame, const RoceHeaders& headers) {
   const std::uint16_t checksum = ip_checksum(ip);
   ip[kIpChecksumAt] = static_cast<std::uint8_t>(checksum >> 8);
   ip[kIpChecksumAt + 1] = static_cast<std::uint8_t>(checksum);
+  return ip;
+}
 
+Octets octets_of(const RdmaFrame& frame, const RoceHeaders& headers) {
+  using namespace layout;
+  const std::size_t udp_bytes = kUdpBytes + transport_bytes(frame, Protocol::kRoce);
+  FieldWriter out(std::max(kLeastEthernetBytes, bytes_before_udp(headers) + udp_bytes));
+  const std::uint8_t* ip = put_ethernet_and_ip(out, headers, udp_bytes);
   out.put(2, headers.source_port).put(2, kRocePort).put(2, udp_bytes).put(2, 0);
   put_transport(out, frame, Protocol::kRoce, ip);
   return out.finish();
@@ -134,6 +145,18 @@ Octets octets_of(const CreditUpdate& update) {
 }
 
 }  // namespace
+
+Octets encode_udp(const RoceHeaders& headers, std::uint16_t port, const Octets& datagram,
+                  std::size_t kept_bytes) {
+  using namespace layout;
+  const std::size_t udp_bytes = kUdpBytes + datagram.size();
+  FieldWriter out(bytes_before_udp(headers) + udp_bytes);
+  put_ethernet_and_ip(out, headers, std::min(udp_bytes, kept_bytes - bytes_before_udp(headers)));
+  out.put(2, headers.source_port).put(2, port).put(2, udp_bytes).put(2, 0).put(datagram);
+  Octets octets = out.finish();
+  octets.resize(std::max(kLeastEthernetBytes, std::min(octets.size(), kept_bytes)));
+  return octets;
+}
 
 Octets encode(const WireFrame& frame) {
   return std::visit([](const auto& kind) { return octets_of(kind); }, frame);

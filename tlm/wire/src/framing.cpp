@@ -56,10 +56,34 @@ Framing Framing::from(const Settings& settings) {
 
 Bytes Framing::frame_bytes(Opcode opcode, Bytes payload_bytes) const {
   if (overhead_bytes) return payload_bytes + *overhead_bytes;
+  if (header_sizes) return frame_bytes(opcode, payload_bytes, DeliveryMode::kUsual);
   const Bytes padded = divide_up(payload_bytes, kPayloadAlignmentBytes) * kPayloadAlignmentBytes;
   return (protocol == Protocol::kRoce ? kEthernetBytes : kInfinibandBytes) + padded +
-         (vlan ? kTagBytes : Bytes{0}) +
+         (vlan ? kTagBytes : Bytes{0}) + telemetry_bytes +
          transport_header_bytes.value_or(kTransportBytes + traits_of(opcode).extension_bytes);
+}
+
+Bytes Framing::frame_bytes(Opcode opcode, Bytes payload_bytes, DeliveryMode mode) const {
+  if (overhead_bytes || !header_sizes) return frame_bytes(opcode, payload_bytes);
+  const HeaderSizes::ByOpcode& sizes =
+      mode == DeliveryMode::kIdempotent ? header_sizes->idempotent : header_sizes->usual;
+  return std::max<Bytes>(kLeastEthernetFrameBytes, kEthernetBytes + (vlan ? kTagBytes : Bytes{0}) +
+                                                       sizes[static_cast<std::size_t>(opcode)] +
+                                                       payload_bytes);
+}
+
+bool Framing::fits(const PacketHeaders& packet) const {
+  return packet.is_trimmed ||
+         packet.frame_bytes == frame_bytes(packet.opcode, packet.payload_bytes) ||
+         packet.frame_bytes ==
+             frame_bytes(packet.opcode, packet.payload_bytes, DeliveryMode::kIdempotent);
+}
+
+Packet Framing::packet_of(const Message& message, std::int64_t index) const {
+  Packet packet = packet_of(message.operation, message.transport, message.bytes, index);
+  packet.frame_bytes =
+      static_cast<std::uint16_t>(frame_bytes(packet.opcode, packet.payload_bytes, message.mode));
+  return packet;
 }
 
 Packet Framing::packet_of(Operation operation, ServiceType transport, Bytes message_bytes,

@@ -95,21 +95,6 @@ TransportHeaders transport_headers_of(const Packet& packet, const Framing& frami
   return headers;
 }
 
-RoceHeaders roce_headers_of(const PacketHeaders& packet, const Framing& framing) {
-  const auto priority = static_cast<std::uint8_t>(packet.priority + packet.lane_step);
-  RoceHeaders headers;
-  headers.destination_mac = mac_of(packet.destination);
-  headers.source_mac = mac_of(packet.source);
-  if (framing.vlan) headers.vlan = VlanTag{priority, *framing.vlan};
-  headers.dscp = static_cast<std::uint8_t>(priority << kDscpShift);
-  if (carries_data(packet.opcode)) headers.ecn = kEcnCapable;
-  if (packet.congestion_marked) headers.ecn = RoceHeaders::kCongestionExperienced;
-  headers.source_ip = ip_of(packet.source);
-  headers.destination_ip = ip_of(packet.destination);
-  headers.source_port = packet.entropy;
-  return headers;
-}
-
 /// These fill in a packet's ends, priority and mark, and return false if an address is nobody's.
 bool read_network(PacketHeaders& packet, const RoceHeaders& headers, const Framing& framing,
                   HostId hosts) {
@@ -182,6 +167,21 @@ std::uint16_t lid_of(HostId host) {
 
 /// The low byte of a key is its owner's to vary, and is 0 here.
 std::uint32_t remote_key_of(HostId host) { return ip_of(host) << 8; }
+
+RoceHeaders roce_headers_of(const PacketHeaders& packet, const Framing& framing) {
+  const auto priority = static_cast<std::uint8_t>(packet.priority + packet.lane_step);
+  RoceHeaders headers;
+  headers.destination_mac = mac_of(packet.destination);
+  headers.source_mac = mac_of(packet.source);
+  if (framing.vlan) headers.vlan = VlanTag{priority, *framing.vlan};
+  headers.dscp = static_cast<std::uint8_t>(priority << kDscpShift);
+  if (carries_data(packet.opcode)) headers.ecn = kEcnCapable;
+  if (packet.congestion_marked) headers.ecn = RoceHeaders::kCongestionExperienced;
+  headers.source_ip = ip_of(packet.source);
+  headers.destination_ip = ip_of(packet.destination);
+  headers.source_port = packet.entropy;
+  return headers;
+}
 
 RdmaFrame frame_of(const Packet& packet, const Framing& framing, Lane lane) {
   RdmaFrame frame;

@@ -7,6 +7,7 @@
 
 #include <weft/analysis/flow_statistics.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/harness/forecast.hpp>
 
 #include "terminal.hpp"
@@ -22,8 +23,11 @@ std::string wire_of(const RunPlan& plan) {
   const LinkConfig& link = plan.fabric.link;
   const std::string transport = transport_in(plan.scenario.settings);
   const bool is_rdma = Transports::traits(transport).has_rdma_keys;
+  const bool is_ultra = plan.scenario.settings.holds_anywhere(fabric_is_ultra_ethernet());
   if (link.framing.is_infiniband()) return is_rdma ? "InfiniBand" : transport + " on InfiniBand";
-  return (is_rdma ? "RoCEv2" : transport + " on Ethernet") +
+  return (!is_rdma   ? transport + " on Ethernet"
+          : is_ultra ? "Ultra Ethernet"
+                     : "RoCEv2") +
          (link.has_credits ? " with credits" : "");
 }
 
@@ -48,15 +52,40 @@ std::string models_row(const FabricPlan& plan) {
 std::string fabric_row(const RunPlan& plan) {
   const Topology& topology = plan.fabric.topology;
   const std::string preset = plan.scenario.settings.text("switch.preset");
-  return row("fabric", fmt::format("{}: {}, {}, {}", wire_of(plan),
-                                   counted(topology.host_count(),
-                                           plan.scenario.settings.text("hca.preset") + " host"),
-                                   topology.switch_count() == 0
-                                       ? "no switch"
-                                       : counted(topology.switch_count(), preset + " switch",
-                                                 preset + " switches"),
-                                   counted(topology.link_count(), "link"))) +
+  return row("fabric",
+             fmt::format(
+                 "{}: {}, {}, {}", wire_of(plan),
+                 counted(topology.host_count(),
+                         plan.scenario.settings.text("hca.preset") + " host"),
+                 topology.switch_count() == 0
+                     ? "no switch"
+                     : counted(topology.switch_count(), preset + " switch", preset + " switches"),
+                 counted(topology.link_count(), "link") +
+                     (topology.planes > 1 ? fmt::format(", in {} planes", topology.planes) : ""))) +
          models_row(plan.fabric);
+}
+
+/// What follows from the base round trip, at host 0 and at the port that leads to it.
+std::string round_trip_row(const FabricPlan& plan) {
+  if (plan.link.base_round_trip_ps == 0) return "";
+  std::string text = format_duration(plan.link.base_round_trip_ps);
+  if (const ReliabilityConfig& config = plan.hca_config(0).reliability; config.has_auto_timeout)
+    text += ", and a timeout of " + format_duration(config.ack_timeout_ps);
+  const PortRef end = plan.topology.far_end({0, 0});
+  const QueueLimits limits =
+      plan.topology.is_host(end.node) ? QueueLimits() : queue_limits_at(plan, end);
+  std::vector<std::string> acts;
+  if (limits.kmin_bytes)
+    acts.push_back(fmt::format("marks from {} to {}", format_size(*limits.kmin_bytes),
+                               format_size(*limits.kmax_bytes)));
+  if (limits.threshold_bytes)
+    acts.push_back((plan.switch_config(end.node).trim->trims ? "trims past " : "drops past ") +
+                   format_size(*limits.threshold_bytes));
+  if (!acts.empty())
+    text += fmt::format("; at {} a queue {}",
+                        format_rate(static_cast<double>(plan.topology.link(end).cable.rate)),
+                        fmt::join(acts, " and "));
+  return row("round trip", text);
 }
 
 /// Formats one run's metrics, by name.
@@ -314,6 +343,7 @@ std::string check_summary(const RunPlan& plan) {
   text += row("capacity", fmt::format("bisection {}, oversubscription {:.3g}:1",
                                       format_rate(metrics.at("fabric.bisection_gbps") * kGbps),
                                       metrics.at("fabric.oversubscription")));
+  text += round_trip_row(plan.fabric);
   for (const auto& [name, source] : plan.sources)
     text += row("traffic", name + ": " + source->description());
   for (const Finding& finding : plan.findings) {

@@ -19,7 +19,7 @@ namespace weft {
 class RandomDraft {
  public:
   explicit RandomDraft(std::uint64_t seed)
-      : random_(seed, "scenario"), other_random_(seed, "aside") {}
+      : random_(seed, "scenario"), other_random_(seed, "aside"), third_random_(seed, "apart") {}
 
   bool chance(double probability) { return random_.chance(probability); }
   int between(int least, int most) {
@@ -37,6 +37,14 @@ class RandomDraft {
     std::swap(random_, other_random_);
     choose();
     std::swap(random_, other_random_);
+  }
+
+  /// The same, from a third.
+  template <class Choose>
+  void apart(Choose choose) {
+    std::swap(random_, third_random_);
+    choose();
+    std::swap(random_, third_random_);
   }
 
   /// `value` is in TOML.
@@ -85,6 +93,8 @@ class RandomDraft {
   std::string topology_name;  ///< of the file that it may have
   std::string topology_text;
   bool is_infiniband = false;
+  bool is_ultra_ethernet = false;
+  bool has_planes = false;
   bool has_switches = true;
   bool is_dragonfly = false;
   bool has_pfc = false;
@@ -105,6 +115,7 @@ class RandomDraft {
  private:
   Random random_;
   Random other_random_;
+  Random third_random_;
   std::string text_;
 };
 
@@ -113,6 +124,12 @@ void add_damaged_tree(RandomDraft& draft);
 
 /// The topology, links, switches, adapters and faults.
 void add_random_fabric(RandomDraft& draft);
+
+/// Planes, and for RDMA the spraying of packets. It comes before the transport's recovery.
+void add_random_paths(RandomDraft& draft);
+
+/// Ultra Ethernet's congestion control, paths and trimming.
+void add_random_ultra_ethernet(RandomDraft& draft);
 
 /// Pipelines, slices, pools, classes and a buffer policy, for Ethernet switches that have the rest.
 void add_random_chip(RandomDraft& draft);

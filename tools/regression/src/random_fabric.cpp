@@ -11,7 +11,7 @@ class FabricChooser {
     draft_.is_infiniband = draft_.chance(0.4);
     draft_.has_pfc = !draft_.is_infiniband;
     draft_.needs_incast = draft_.chance(0.2);
-    draft_.set("fabric.protocol", draft_.is_infiniband ? "infiniband" : "roce");
+    draft_.apart([&] { add_protocol(); });
     draft_.aside([&] {
       if (draft_.chance(0.08)) add_damaged_tree(draft_);
     });
@@ -24,7 +24,8 @@ class FabricChooser {
     draft_.aside([&] {
       if (draft_.chance(0.25)) add_other_designs();
     });
-    add_transport();
+    draft_.apart([&] { add_random_paths(draft_); });
+    draft_.is_ultra_ethernet ? add_random_ultra_ethernet(draft_) : add_transport();
     add_host_side();
     if (draft_.chance(0.2)) add_overrides();
     if (draft_.chance(0.35)) add_fault("fault.first.", true);
@@ -37,6 +38,15 @@ class FabricChooser {
  private:
   int count(const std::string& key, int least, int most) {
     return draft_.set("fabric." + key, draft_.between(least, most));
+  }
+
+  void add_protocol() {
+    draft_.is_ultra_ethernet = !draft_.is_infiniband && draft_.chance(0.3);
+    draft_.set("fabric.protocol", draft_.is_infiniband       ? "infiniband"
+                                  : draft_.is_ultra_ethernet ? "ultra_ethernet"
+                                                             : "roce");
+    if (draft_.is_ultra_ethernet)
+      draft_.has_pfc = draft_.may_set(0.2, "switch.pfc.enabled", {true});
   }
 
   void add_topology() {
@@ -146,7 +156,11 @@ class FabricChooser {
 
   void add_pool() {
     draft_.may_set(0.3, "switch.buffer.cell", {"96B", "192B", "420B"});
-    if (!draft_.is_dragonfly && draft_.chance(0.25)) return add_lossy_pool();
+    if (draft_.is_ultra_ethernet) {
+      if (!draft_.has_pfc) return draft_.chance(0.4) ? add_lossy_pool() : void();
+    } else if (!draft_.is_dragonfly && draft_.chance(0.25)) {
+      return add_lossy_pool();
+    }
     draft_.may_set(0.6, "switch.buffer.ingress_limit", {"24KiB", "64KiB"});
     if (!draft_.is_dragonfly) draft_.write("switch.pfc.priorities", "[3, 4]");
     draft_.set("switch.pfc.xon_offset", "4KiB");
@@ -183,9 +197,12 @@ class FabricChooser {
   }
 
   void add_transport() {
-    const std::string scheme = draft_.set(
-        "hca.congestion", draft_.is_infiniband ? draft_.one_of({"none", "infiniband"})
-                                               : draft_.one_of({"none", "dcqcn", "timely"}));
+    std::string scheme = draft_.is_infiniband ? draft_.one_of({"none", "infiniband"})
+                                              : draft_.one_of({"none", "dcqcn", "timely"});
+    draft_.apart([&] {
+      if (!draft_.is_infiniband && draft_.chance(0.15)) scheme = "hpcc";
+    });
+    draft_.set("hca.congestion", scheme);
     if (scheme == "dcqcn" && draft_.has_switches) {
       draft_.may_drop_notices = true;  // their priority is lossy
       draft_.set("switch.ecn.kmin", "8KiB");
@@ -268,10 +285,10 @@ class FabricChooser {
     draft_.set_microseconds(table + "reroute_delay", 0, 20);
     draft_.allow({DropCause::kLinkDown, DropCause::kLinkLoss, DropCause::kNoRoute});
     allow_lost_pauses();
-    if (!is_inner) return;
+    if (!is_inner && !draft_.has_planes) return;
     draft_.keeps_order = false;
     if (goes_back_) draft_.allow({DropCause::kOutOfOrder});
-    if (draft_.chance(0.3)) cut_leaf_off();
+    if (is_inner && draft_.chance(0.3)) cut_leaf_off();
   }
 
   void add_flapping_errors() {

@@ -39,7 +39,7 @@ RandomScenario::RandomScenario(std::uint64_t seed) : name(fmt::format("random_{}
   add_random_traffic(draft);
   draft.aside([&] { add_random_chip(draft); });
   if (!draft.allowed_drops.empty()) {
-    draft.set("hca.ack_timeout", "2ms");
+    if (!draft.is_ultra_ethernet) draft.set("hca.ack_timeout", "2ms");
   } else if (!draft.keeps_order) {
     draft.set("hca.reorder_window", "50ms");  // longer than any queue here, so nothing is repeated
   }

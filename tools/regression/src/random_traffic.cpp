@@ -50,14 +50,20 @@ void add_flows(RandomDraft& draft, const std::string& table) {
       table + "pattern", draft.one_of({"incast", "incast", "incast", "permutation", "shift",
                                        "flows", "bandwidth", "bandwidth", "latency"}));
   // A ping-pong that lost a message would never go on.
-  const std::string transport =
-      draft.set(table + "transport",
-                pattern == "latency" ? "rc" : draft.one_of({"rc", "rc", "rc", "rc", "uc", "ud"}));
+  const std::string transport = draft.set(
+      table + "transport",
+      draft.is_ultra_ethernet
+          ? draft.one_of({"rc", "rud", "rod", "rudi", pattern == "latency" ? "rud" : "uud"})
+      : pattern == "latency" ? "rc"
+                             : draft.one_of({"rc", "rc", "rc", "rc", "uc", "ud"}));
+  const bool is_datagram = transport == "ud" || transport == "uud";
+  const bool is_reliable = !is_datagram && transport != "uc";
   const std::string operation = draft.set(
-      table + "op", transport == "ud" ? "send"
-                                      : draft.one_of({"write", "write", "send",
-                                                      transport == "rc" ? "read" : "send"}));
-  const int packets = transport == "ud" ? 1 : draft.one_of({1, 8, 60});
+      table + "op", is_datagram
+                        ? "send"
+                        : draft.one_of({"write", "write", transport == "rudi" ? "write" : "send",
+                                        is_reliable ? "read" : "send"}));
+  const int packets = is_datagram ? 1 : draft.one_of({1, 8, 60});
   const int bytes = draft.between(1, packets * draft.mtu_bytes);
   const int flows = add_pattern_keys(draft, table, pattern, bytes, operation == "read");
   draft.expect_flows(table, flows);
@@ -65,7 +71,7 @@ void add_flows(RandomDraft& draft, const std::string& table) {
   add_priority(draft, table);
   draft.may_set(0.15, table + "segments", {2, 7});
   if (operation != "read") draft.may_set(0.15, table + "inline", {"512B"});
-  if (draft.may_set(0.3, table + "verify", {true}) && transport == "rc")
+  if (draft.may_set(0.3, table + "verify", {true}) && is_reliable)
     draft.min_checked_bytes += Bytes{flows} * bytes;
 }
 
@@ -84,13 +90,15 @@ void add_endless_flows(RandomDraft& draft) {
   const int packet_ns = 8 * draft.mtu_bytes / draft.rate_gbps;
   draft.set("stop", fmt::format("{}ns", 15'000 + draft.between(0, 100 * packet_ns)));
   draft.set("traffic.endless.pattern", "uniform");
-  draft.set("traffic.endless.transport", draft.one_of({"uc", "ud"}));
+  draft.set("traffic.endless.transport",
+            draft.one_of({draft.is_ultra_ethernet ? "uud" : "uc", "ud"}));
   draft.set("traffic.endless.size", draft.mtu_bytes);
   draft.set("traffic.endless.load", packet_ns < 50 ? 0.03 : draft.one_of({0.3, 1.0}));
 }
 
 Algorithm choose_algorithm(RandomDraft& draft, Collective collective) {
-  if (draft.has_switches && can_do(Algorithm::kSharp, collective) && draft.chance(0.5))
+  if (draft.has_switches && !draft.is_ultra_ethernet && can_do(Algorithm::kSharp, collective) &&
+      draft.chance(0.5))
     return Algorithm::kSharp;
   for (;;) {
     const Algorithm algorithm =

@@ -4,6 +4,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/report/run_report.hpp>
 
 #include "topology_section.hpp"
@@ -48,6 +49,10 @@ void add_headlines(Page& page, const Result& result) {
                                     {"Peak buffer", "buffer.peak_bytes"},
                                     {"Drops", "drops.total"}}) {
     if (metrics.find(name)) tiles.push_back({label, text(name)});
+  }
+  for (const auto& [label, name] :
+       {std::pair{"Trims", "trims.packets"}, {"Link replays", "link.replays"}}) {
+    if (metrics.at(name) > 0) tiles.push_back({label, text(name)});
   }
   page.add_tiles(tiles);
   Findings findings;
@@ -107,13 +112,20 @@ std::vector<Chart> buffer_charts(const FabricPlan& plan, const std::vector<Sampl
   const auto limit = [&](const char* name, auto read) {
     return over_time(samples, name, Style::kThreshold, read);
   };
-  const auto ecn_of = [&](const Sample& sample) { return plan.switch_config(sample.fullest).ecn; };
+  const auto limits_of = [&](const Sample& sample) {
+    return queue_limits_at(plan, {sample.fullest, sample.longest_port});
+  };
   std::vector<Series> marking;
-  if (std::all_of(samples.begin(), samples.end(), [&](const Sample& sample) {
-        return ecn_of(sample) && ecn_of(sample)->has_curve;
-      })) {
-    marking = {limit("ECN kmax", [&](const Sample& sample) { return ecn_of(sample)->kmax_bytes; }),
-               limit("ECN kmin", [&](const Sample& sample) { return ecn_of(sample)->kmin_bytes; })};
+  for (const auto& [name, bytes] :
+       {std::pair{"trim or drop threshold", &QueueLimits::threshold_bytes},
+        {"ECN kmax", &QueueLimits::kmax_bytes},
+        {"ECN kmin", &QueueLimits::kmin_bytes}}) {
+    const auto read = [&, member = bytes](const Sample& sample) {
+      return limits_of(sample).*member;
+    };
+    if (std::all_of(samples.begin(), samples.end(),
+                    [&](const Sample& sample) { return read(sample).has_value(); }))
+      marking.push_back(limit(name, [&](const Sample& sample) { return *read(sample); }));
   }
   const bool has_pfc = plan.link.pfc_priorities != 0;
   std::vector<Chart> charts{

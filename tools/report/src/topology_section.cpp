@@ -81,6 +81,8 @@ void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_
   const std::string held = link.by_flow_control("out of credit", "paused");
   TextTable table{
       {"Busiest and most " + held, "sending", held, "longest queue", "ECN marks", "drops"}};
+  const bool may_trim = network.plan.switch_configs.front().trim.has_value();
+  if (may_trim) table.headings.emplace_back("trims");
   std::set<PortRef> listed;
   for (const auto share : {&PortUse::busy, &PortUse::held}) {
     std::stable_sort(uses.begin(), uses.end(),
@@ -105,6 +107,7 @@ void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_
                             fmt::format("{:.1f}%", 100 * use.held),
                             format_size(counters.peak_queue_bytes), with_commas(counters.ecn_marks),
                             with_commas(counters.total_drops())});
+      if (may_trim) table.rows.back().push_back(with_commas(counters.trims));
     }
   }
   page.add_table(table);

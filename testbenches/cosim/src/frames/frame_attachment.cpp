@@ -30,8 +30,12 @@ FrameAttachment::FrameAttachment(const RtlTable& table, const FabricPlan& plan)
                                  {"a design that takes whole frames has no model to shadow",
                                   "remove the key; the scoreboard checks it in `replace`"});
   }
-  if (!plan.hca_configs.front().transport_traits.has_rdma_keys)
-    throw ValueError("only RDMA's packets have frames", R"(set hca.transport = "rdma")");
+  const TransportTraits& transport = plan.hca_configs.front().transport_traits;
+  if (!transport.has_rdma_keys || transport.wire)
+    throw ValueError("only RDMA's packets have frames",
+                     R"(set hca.transport = "rdma", on RoCEv2 or InfiniBand)");
+  if (plan.link.framing.telemetry_bytes != 0)
+    throw ValueError("no design is known to carry telemetry", "choose another hca.congestion");
 }
 
 FrameUnit& FrameAttachment::add_unit(const std::vector<PortRef>& ends, std::string place,

@@ -1,10 +1,13 @@
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 
 #include <weft/base/settings.hpp>
 #include <weft/switch/ecn_marker.hpp>
-#include <weft/wire/framing.hpp>
+#include <weft/switch/trim_config.hpp>
+#include <weft/transport/congestion_control.hpp>
 
 #include "class_tables.hpp"
 
@@ -18,10 +21,12 @@ const FlagParameter kEnabled = declare("switch.ecn.enabled", "true",
                                    .default_when("fabric.protocol", "infiniband", "false");
 
 const ChoiceParameter kMarker =
-    declare(
-        "switch.ecn.marker", "red",
-        "What chooses the packets to mark. `red` follows the curve of `kmin`, `kmax` and `pmax`.")
+    declare("switch.ecn.marker", "red",
+            "What chooses the packets to mark. `red` follows the curve of `kmin`, `kmax` and "
+            "`pmax`. `telemetry` marks "
+            "none, and tells HPCC of each queue.")
         .one_from(Markers::names)
+        .default_when(congestion_scheme_has(&CongestionTraits::uses_telemetry), "telemetry")
         .when("switch.ecn.enabled", {"true"});
 
 const Markers::Shipped kRed("red", [](const Settings&) {
@@ -30,24 +35,45 @@ const Markers::Shipped kRed("red", [](const Settings&) {
   }};
 });
 
-const SizeParameter kMin =
-    declare("switch.ecn.kmin", "400KB", "The queue above which marking starts.")
-        .default_when("fabric.protocol", "infiniband", "32KiB")
-        .between("0B", "1TiB")
-        .when("switch.ecn.enabled", {"true"})
-        .when("switch.ecn.marker", {"red"});
+const SizeParameter kMin = declare("switch.ecn.kmin", "400KB",
+                                   "The queue above which marking starts. `auto` is 20% of what "
+                                   "the port sends in `fabric.round_trip`.")
+                               .or_word("auto")
+                               .default_when(fabric_is_ultra_ethernet(), "auto")
+                               .default_when("fabric.protocol", "infiniband", "32KiB")
+                               .between("0B", "1TiB")
+                               .when("switch.ecn.enabled", {"true"})
+                               .when("switch.ecn.marker", {"red"});
 
-const SizeParameter kMax =
-    declare("switch.ecn.kmax", "1600KB", "The queue above which every packet is marked.")
-        .default_when("fabric.protocol", "infiniband", "32KiB")
-        .between("0B", "1TiB")
-        .when("switch.ecn.enabled", {"true"})
-        .when("switch.ecn.marker", {"red"});
+const SizeParameter kMax = declare("switch.ecn.kmax", "1600KB",
+                                   "The queue above which every packet is marked. `auto` is 80% of "
+                                   "what the port sends in `fabric.round_trip`.")
+                               .or_word("auto")
+                               .default_when(fabric_is_ultra_ethernet(), "auto")
+                               .default_when("fabric.protocol", "infiniband", "32KiB")
+                               .between("0B", "1TiB")
+                               .when("switch.ecn.enabled", {"true"})
+                               .when("switch.ecn.marker", {"red"});
 
 const RealParameter kPmax = declare("switch.ecn.pmax", "0.2", "The chance of a mark at `kmax`.")
+                                .default_when(fabric_is_ultra_ethernet(), "1")
                                 .between("0", "1")
                                 .when("switch.ecn.enabled", {"true"})
                                 .when("switch.ecn.marker", {"red"});
+
+// A product's curve is the one that it has for DCQCN.
+const PresetExemption kOwnMin("switch.ecn.kmin", fabric_is_ultra_ethernet());
+const PresetExemption kOwnMax("switch.ecn.kmax", fabric_is_ultra_ethernet());
+const PresetExemption kOwnPmax("switch.ecn.pmax", fabric_is_ultra_ethernet());
+
+const FlagParameter kMarksLastHop =
+    declare("switch.ecn.last_hop", "true",
+            "Ports that lead to a host mark too. Receivers that grant credit see to that hop "
+            "themselves.")
+        .default_when(congestion_scheme_has(&CongestionTraits::grants_credit), "false")
+        .when(fabric_is_ultra_ethernet())
+        .when("switch.ecn.enabled", {"true"})
+        .when("switch.ecn.marker", {"red"});
 
 const TableCondition kIsInfiniband("switch.fecn", {"fabric.protocol", {"infiniband"}});
 const TableCondition kIsEnabled("switch.fecn", {"switch.ecn.enabled", {"true"}});
@@ -92,12 +118,14 @@ ByPort<EcnConfig::Curves> read_curves(const Settings& settings, const RedCurve& 
     if (!curve) return;
     settings.refine(curve->kmin_bytes, kClassMin, names);
     settings.refine(curve->kmax_bytes, kClassMax, names);
+    curve->has_auto_kmin = curve->has_auto_kmin && !settings.find(kClassMin, names);
+    curve->has_auto_kmax = curve->has_auto_kmax && !settings.find(kClassMax, names);
     if (const auto pmax = settings.find(kClassPmax, names))
       curve->pmax = RedCurve::fixed_point(*pmax);
   };
   const auto check = [&](const EcnConfig::Curves& curves, Lane priority, const Names& names) {
     const std::optional<RedCurve>& curve = curves[priority];
-    if (!curve || curve->kmin_bytes <= curve->kmax_bytes) return;
+    if (!curve || curve->has_auto_kmax || curve->kmin_bytes <= curve->kmax_bytes) return;
     throw settings.error(kClassMin,
                          {fmt::format("the kmin of priority {} ({} B) is above its kmax ({} B)",
                                       priority, curve->kmin_bytes, curve->kmax_bytes),
@@ -107,14 +135,27 @@ ByPort<EcnConfig::Curves> read_curves(const Settings& settings, const RedCurve& 
   return ClassTables(settings).resolve(general, refine, check);
 }
 
+void check_telemetry(const Settings& settings) {
+  const std::string marker = settings.get(kEnabled) ? settings.get(kMarker) : "red";
+  const bool is_wanted = congestion_traits_in(settings).uses_telemetry;
+  if (is_wanted && marker == "red") {
+    throw settings.error(
+        settings.get(kEnabled) ? "switch.ecn.marker" : "switch.ecn.enabled",
+        {"the congestion control needs the switches' telemetry", "remove the key"});
+  }
+  if (!is_wanted && marker == "telemetry")
+    throw settings.error(kMarker, {"no packet asks for it", R"(set hca.congestion = "hpcc")"});
+}
+
 }  // namespace
 
 std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
+  check_telemetry(settings);
   if (!settings.get(kEnabled)) return std::nullopt;
   const std::string mask =
       read_protocol(settings) == Protocol::kInfiniband ? settings.get(kVictimMask) : "all";
-  EcnConfig config{settings.get(kMin),
-                   settings.get(kMax),
+  EcnConfig config{settings.find(kMin).value_or(0),
+                   settings.find(kMax).value_or(0),
                    settings.get(kPmax),
                    settings.get(kMarkingRate),
                    settings.get(kPacketSize),
@@ -123,7 +164,10 @@ std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
                                    : Victims::kTowardsHosts,
                    Markers::find(settings.get(kMarker))(settings),
                    settings.get(kMarker) == "red"};
-  if (config.kmin_bytes > config.kmax_bytes) {
+  config.has_auto_kmin = config.has_curve && !settings.find(kMin);
+  config.has_auto_kmax = config.has_curve && !settings.find(kMax);
+  config.marks_last_hop = !config.has_curve || settings.get(kMarksLastHop);
+  if (settings.find(kMax) && config.kmin_bytes > config.kmax_bytes) {
     throw settings.error(
         settings.is_given("switch.ecn.kmin") ? kMin : kMax,
         {fmt::format("kmin ({}) is above kmax ({})", settings.text(kMin), settings.text(kMax)),
@@ -131,6 +175,36 @@ std::optional<EcnConfig> EcnConfig::from(const Settings& settings) {
   }
   if (config.has_curve) config.curves = read_curves(settings, config.curve());
   return config;
+}
+
+RedCurve EcnConfig::curve_at(RedCurve curve, BitsPerSecond rate, const LinkConfig& link,
+                             Bytes cell_bytes) {
+  const auto fifths = [&](int count) {
+    return divide_up(count * packets_in_round_trip(link, rate), 5) *
+           bytes_in(divide_up(link.framing.largest_frame_bytes(), cell_bytes), cell_bytes);
+  };
+  if (curve.has_auto_kmax) curve.kmax_bytes = std::max<Bytes>(fifths(4), curve.kmin_bytes);
+  if (curve.has_auto_kmin) curve.kmin_bytes = std::min<Bytes>(fifths(1), curve.kmax_bytes);
+  return {curve.kmin_bytes, curve.kmax_bytes, curve.pmax};
+}
+
+EcnConfig EcnConfig::for_ports(const std::vector<PortConfig>& ports, const LinkConfig& link,
+                               Bytes cell_bytes) const {
+  Curves general;
+  general.fill(curve());
+  EcnConfig own = *this;
+  own.curves = {};
+  std::map<std::tuple<std::size_t, BitsPerSecond, bool>, std::uint16_t> kinds;
+  for (PortId id = 0; id < static_cast<PortId>(ports.size()); ++id) {
+    const BitsPerSecond rate = ports[id].cable.rate;
+    const bool marks = marks_last_hop || !ports[id].far.is_host;
+    const auto [kind, is_new] = kinds.try_emplace({curves.kind_of(id), rate, marks}, kinds.size());
+    own.curves.kind_of_port.push_back(kind->second);
+    if (!is_new) continue;
+    for (auto& each : own.curves.kinds.emplace_back(curves.empty() ? general : curves[id]))
+      each = each && marks ? std::optional(curve_at(*each, rate, link, cell_bytes)) : std::nullopt;
+  }
+  return own;
 }
 
 EcnMarker::EcnMarker(const EcnConfig& config, std::uint32_t seed)

@@ -16,11 +16,20 @@ const ChoiceParameter kCongestion =
         .one_from(CongestionSchemes::names)
         .when(transport_has_rdma_keys())
         .default_when(transport_lacks_rdma_keys(), "none")
-        .default_when("fabric.protocol", "infiniband", "none");
+        .default_when("fabric.protocol", "infiniband", "none")
+        .default_when(fabric_is_ultra_ethernet(), "nscc");
 
 const CongestionSchemes::Shipped kNone("none", [](const Settings&) { return CongestionScheme{}; });
 
 }  // namespace
+
+const CongestionTraits& congestion_traits_in(const Settings& settings) {
+  return CongestionSchemes::traits(settings.get(kCongestion));
+}
+
+Condition congestion_scheme_has(bool CongestionTraits::*trait) {
+  return {"hca.congestion", {}, false, [trait] { return CongestionSchemes::names_if(trait); }};
+}
 
 CongestionScheme congestion_scheme_in(const Settings& settings) {
   return CongestionSchemes::find(settings.get(kCongestion))(settings);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <weft/wire/telemetry.hpp>
+
 #include "request_checks.hpp"
 
 namespace weft {
@@ -48,8 +50,10 @@ RdmaEndpoint::RdmaEndpoint(RdmaTransport& transport, EndpointOwner& owner,
       memory_(options.memory) {
   if (membership_ != nullptr || service_ == ServiceType::kDatagram) return;
   const RdmaTransport::Config& config = transport.config();
-  if (config.congestion.make_control)
-    control_ = config.congestion.make_control(transport.context().line_rate);
+  const ControlContext control = transport.context().control_context(
+      may_spread_packets(), transport.context().framing.mtu_bytes);
+  line_rate_ = control.line_rate;
+  control_ = config.congestion.control_for(control);
   if (config.paths.make && service_ == ServiceType::kReliable)
     paths_ = std::make_unique<PathTracker>(config.paths.make({owner.connection().entropy}),
                                            sends_.next_index());
@@ -106,12 +110,18 @@ TxDescriptor RdmaEndpoint::packetize(Picoseconds now) {
   if (membership_ != nullptr) transport_.note_operands_ahead(operands_ahead());
   if (control_) {
     packet.entropy = control_->entropy(packet.entropy);
-    pacer_.start(*control_, packet.frame_bytes + context.framing.gap_bytes(), context.line_rate,
-                 now);
+    pacer_.start(*control_, packet.frame_bytes + context.framing.gap_bytes(), line_rate_, now);
+    if (context.framing.telemetry_bytes != 0 && !is_response) ask_for_telemetry(packet);
   }
   if (paths_) choose_path(packet, now);
   update(now);
   return descriptor;
+}
+
+void RdmaEndpoint::ask_for_telemetry(Packet& packet) const {
+  if (!packet.wants_ack || !carries_data(packet.opcode)) return;
+  if (!packet.payload) packet.payload = transport_.context().payloads.make();
+  packet.payload.edit().set_transport_header(Telemetry{});
 }
 
 void RdmaEndpoint::choose_path(Packet& packet, Picoseconds now) {
@@ -271,9 +281,14 @@ void RdmaEndpoint::take_response(const Packet& response, Picoseconds now) {
              : std::nullopt;
   sends_.on_response(response, now);
   if (response.opcode == Opcode::kAck) {
-    const AckInfo ack{now, response.sent_ps, sends_.bytes_done() - done_before,
-                      response.echoes_mark, path.value_or(owner_.connection().entropy)};
-    if (control_) control_->on_acknowledged(ack);
+    const AckInfo ack{now,
+                      response.sent_ps,
+                      sends_.bytes_done() - done_before,
+                      response.echoes_mark,
+                      path.value_or(owner_.connection().entropy),
+                      nullptr,
+                      sends_.bytes_in_flight()};
+    if (control_) response.payload ? pass_telemetry(response, ack) : control_->on_acknowledged(ack);
     if (path) paths_->selector().on_ack(ack);
   }
   if (!was_repeating && sends_.is_repeating() && response.opcode != Opcode::kRnrNak)
@@ -282,9 +297,17 @@ void RdmaEndpoint::take_response(const Packet& response, Picoseconds now) {
   if (paths_) paths_->forget_before(sends_.requester().done());
 }
 
+void RdmaEndpoint::pass_telemetry(const Packet& response, AckInfo ack) {
+  const std::optional<Telemetry> telemetry = Telemetry::of(response);
+  ack.telemetry = telemetry ? &*telemetry : nullptr;
+  control_->on_acknowledged(ack);
+}
+
 void RdmaEndpoint::tell_of_loss(LossInfo::Sign sign, Picoseconds now) {
   const auto path = paths_ ? paths_->entropy_of(sends_.next_index()) : std::nullopt;
-  const LossInfo loss{now, sign, path.value_or(owner_.connection().entropy)};
+  LossInfo loss{now, sign, path.value_or(owner_.connection().entropy)};
+  if (sign == LossInfo::Sign::kTimeout)
+    loss.sent_ps = now - transport_.context().reliability.ack_timeout_ps;
   if (control_) control_->on_loss(loss);
   if (path) paths_->selector().on_loss(loss);
 }

@@ -1,5 +1,7 @@
 #include "rdma_transport.hpp"
 
+#include <weft/base/settings.hpp>
+
 #include "rdma_endpoint.hpp"
 
 namespace weft {
@@ -17,15 +19,28 @@ const Resource kPostedReceives{
 const Resource kReadLimit{Resource::Kind::kDelay,
                           "hca.outstanding_reads, which held a read back {}", 50};
 
-const Transports::Shipped kRdma("rdma",
-                                [](const Settings& settings) {
-                                  const auto config = std::make_shared<const RdmaTransport::Config>(
-                                      RdmaTransport::Config{congestion_scheme_in(settings),
-                                                            path_selector_in(settings)});
-                                  return TransportScheme{[config](const TransportContext& context) {
-                                    return std::make_unique<RdmaTransport>(context, config);
-                                  }};
-                                },
+void check_rdma_settings(const Settings& settings) {
+  if (settings.holds_anywhere(fabric_is_ultra_ethernet())) {
+    throw settings.error("hca.transport", {"RDMA's packets on Ethernet are RoCEv2",
+                                           R"(remove the key, or set fabric.protocol = "roce")"});
+  }
+  const std::int64_t first = ReliabilityConfig::from(settings).first_index;
+  if (first != wrap_sequence(first)) {
+    throw settings.error("hca.first_sequence",
+                         {"RDMA's sequence numbers have 24 bits", "use at most 16777215"});
+  }
+}
+
+TransportScheme read_rdma(const Settings& settings) {
+  check_rdma_settings(settings);
+  const auto config = std::make_shared<const RdmaTransport::Config>(
+      RdmaTransport::Config{congestion_scheme_in(settings), path_selector_in(settings)});
+  return {[config](const TransportContext& context) {
+    return std::make_unique<RdmaTransport>(context, config);
+  }};
+}
+
+const Transports::Shipped kRdma("rdma", read_rdma,
                                 {{}, {}, /*joins_trees=*/true, /*has_rdma_keys=*/true});
 
 }  // namespace

@@ -10,6 +10,12 @@ bool is_send(const Packet& packet) {
   return packet.opcode == Opcode::kSend || packet.opcode == Opcode::kDatagram;
 }
 
+[[gnu::noinline]] void echo_telemetry(const Packet& request, Packet& answer,
+                                      PayloadPool& payloads) {
+  answer.payload = payloads.make();
+  answer.payload.edit().transport_header = request.payload->transport_header;
+}
+
 }  // namespace
 
 ReceiveQueue::ReceiveQueue(const Framing& framing, const ReliabilityConfig& config,
@@ -212,6 +218,7 @@ Packet ReceiveQueue::answer(Opcode opcode, const Packet& request) const {
   set_answer(packet, request.sequence, messages_);
   packet.echoes_mark = request.congestion_marked;
   packet.sent_ps = request.sent_ps;
+  if (framing_.telemetry_bytes != 0 && request.payload) echo_telemetry(request, packet, payloads_);
   return packet;
 }
 

@@ -18,6 +18,10 @@ enum class Operation : std::uint8_t { kWrite, kSend, kRead };
 /// RC, UC and UD.
 enum class ServiceType : std::uint8_t { kReliable, kUnreliable, kDatagram };
 
+/// What a reliable message asks of a transport that has several ways to deliver it: Ultra
+/// Ethernet's RUD, ROD and RUDI.
+enum class DeliveryMode : std::uint8_t { kUsual, kUnordered, kOrdered, kIdempotent };
+
 /// A traffic source, by its place among a run's sources.
 using SourceId = std::uint16_t;
 constexpr SourceId kNoSource = 0xFFFF;
@@ -76,6 +80,7 @@ struct Message {
   bool keeps_context = false;
   /// Its queue pair sends no faster than this on the wire. 0 sets no limit.
   BitsPerSecond pace = 0;
+  DeliveryMode mode = DeliveryMode::kUsual;
 
   bool uses_shared_queue_pair() const {
     return shares_queue_pair || transport != ServiceType::kReliable;

@@ -150,4 +150,11 @@ struct DefaultRule {
   DefaultRule(const std::string& key, const Condition& condition, const std::string& text);
 };
 
+/// As a constant, has a key take no notice of presets while a condition holds.
+struct PresetExemption {
+  PresetExemption(const std::string& key, const Condition& condition);
+
+  static std::vector<Condition> of(const std::string& key);
+};
+
 }  // namespace weft

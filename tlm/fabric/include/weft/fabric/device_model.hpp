@@ -14,6 +14,7 @@ namespace weft {
 
 class DeliveryObserver;
 class NodeModule;
+class PortReach;
 struct DeviceContext;
 struct FabricPlan;
 
@@ -28,6 +29,8 @@ struct NodeContext {
   const RouteTable* routes;
   /// For a host to tell of what it receives.
   DeliveryObserver& deliveries;
+  /// For a host that uses several ports.
+  const PortReach* reach = nullptr;
 };
 
 using DeviceFactory = std::function<std::unique_ptr<NodeModule>(const NodeContext&)>;

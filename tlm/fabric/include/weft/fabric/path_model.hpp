@@ -32,9 +32,15 @@ class PathModel {
  private:
   Picoseconds best_unpaced_time(const Message& message, const Packet& out,
                                 const Packet& back) const;
-  std::vector<PortRef> path_of(const Packet& header, bool follows_routers, bool& is_certain) const;
+  std::vector<PortRef> path_of(const Packet& header, PortId first_port, bool follows_routers,
+                               bool& is_certain) const;
   std::optional<PortId> predict(NodeId node, const Packet& header) const;
-  IdlePath idle_path(const Packet& header) const;
+  bool has_choice(const std::vector<PortRef>& path, HostId destination) const;
+  IdlePath::Hop best_link_of(HostId host, bool is_spread, bool is_inward = false) const;
+  IdlePath idle_path(const Packet& header, PortId first_port, bool may_spread) const;
+  /// Of `time_on(path)`, over the ports by which the packet may leave its host.
+  template <class TimeOn>
+  Picoseconds least_time(const Packet& header, bool may_spread, TimeOn time_on) const;
 
   const FabricPlan& plan_;
   const std::vector<RouteTable>* routes_;

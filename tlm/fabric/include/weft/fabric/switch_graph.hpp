@@ -41,10 +41,12 @@ class PathsToRoots {
 
   /// Those that never go up after going down. A packet comes down only to a switch whose own ways
   /// all go down, so a switch need not know how a packet came. The ranking must outlive them.
-  PathsToRoots(const SwitchGraph& graph, SwitchIndex root, const Ranking& ranking);
+  PathsToRoots(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots,
+               const Ranking& ranking);
 
-  /// Has the cheapest ways to one root lead to another, which has the same neighbours.
-  void move_root(SwitchIndex twin);
+  /// Has the cheapest ways to one switch lead to another, which has the same neighbours, and the
+  /// reverse.
+  void swap_twins(SwitchIndex one, SwitchIndex other);
 
   /// True if a way from `index` goes on to this neighbour.
   bool leads(SwitchIndex index, const Neighbour& next) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,8 +28,8 @@ constexpr std::int64_t kMaxHosts = 262'144;
 constexpr std::int64_t kMaxSwitches = 32'768;
 constexpr std::int64_t kMaxLinks = 1'048'576;
 
-/// The graph of a fabric. Hosts come first, so a host's number is also its node's. A host sends and
-/// receives on its first link alone.
+/// The graph of a fabric. Hosts come first, so a host's number is also its node's. A host forwards
+/// nothing.
 class Topology {
  public:
   struct Link {
@@ -43,6 +44,8 @@ class Topology {
     std::vector<Link> ports{};
     std::uint16_t group = 0;  ///< of a dragonfly
     std::string label{};      ///< what a topology file calls it
+    /// Of a host: any links after so many are connected and idle.
+    PortId max_used_ports = kMaxAdapterPorts;
   };
 
   /// Throws ValueError past the limit, which spares a generator making that many links first.
@@ -64,6 +67,11 @@ class Topology {
   bool is_host(NodeId id) const { return id < host_count_; }
   const Node& node(NodeId id) const { return nodes_[id]; }
   PortId port_count(NodeId id) const { return static_cast<PortId>(node(id).ports.size()); }
+  PortId used_ports(HostId host) const {
+    return std::min(port_count(host), node(host).max_used_ports);
+  }
+  /// What those come to.
+  BitsPerSecond host_rate(HostId host) const;
   Node& node(NodeId id) { return nodes_[id]; }
   const Link& link(PortRef end) const { return nodes_[end.node].ports[end.port]; }
   PortRef far_end(PortRef end) const { return {link(end).peer, link(end).peer_port}; }
@@ -72,7 +80,8 @@ class Topology {
            nodes_[end.node].group != nodes_[link(end).peer].group;
   }
 
-  /// How many sets of hosts there are that no path joins. It is known once `from` has returned.
+  /// How many sets of hosts there are whose first links no path joins. It is known once `from` has
+  /// returned.
   std::size_t part_count() const { return first_hosts_.size(); }
   /// The lowest host that this one can reach, which may be itself.
   HostId first_host_of_part(HostId host) const {
@@ -80,7 +89,9 @@ class Topology {
   }
   /// The lowest host that host 0 cannot reach even through another GPU of its server.
   std::optional<HostId> first_host_apart() const;
-  /// Throws ValueError unless a path joins two hosts.
+  /// The ports of a host from which a path leads to another.
+  PortMask ports_between(HostId from, HostId to) const;
+  /// Throws ValueError unless there is one.
   void check_path(HostId from, HostId to) const;
 
   /// In both directions.
@@ -98,6 +109,9 @@ class Topology {
 
   Shape shape = Shape::kAny;
   Servers servers;
+  /// Copies of one graph, each with its own switches. A host's links are in the order of the
+  /// planes.
+  int planes = 1;
   /// Of what its file holds and it does not.
   std::vector<std::string> warnings;
 
@@ -108,6 +122,7 @@ class Topology {
   std::string file;
 
  private:
+  void copy_into_planes(int count);
   void find_parts();
   std::string describe_host(HostId host) const;
   std::string in_file() const { return file.empty() ? "" : " in " + file; }

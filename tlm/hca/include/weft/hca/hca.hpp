@@ -8,6 +8,7 @@
 #include <weft/hca/dma_port.hpp>
 #include <weft/hca/hca_config.hpp>
 #include <weft/hca/host_adapter.hpp>
+#include <weft/hca/port_reach.hpp>
 #include <weft/hca/queue_pair_scheduler.hpp>
 #include <weft/hca/queue_pair_table.hpp>
 #include <weft/link/device.hpp>
@@ -27,22 +28,24 @@ struct HcaCounters : TransportCounters {
   std::int64_t deepest_reorder = 0;
 };
 
-/// A host channel adapter. It joins a port, a scheduler of queue pairs, a transport and a host
+/// A host channel adapter. It joins ports, a scheduler of queue pairs, a transport and a host
 /// path:
 ///
 ///     post -> host path -> endpoint -> queue pairs' turns -> host path (DMA read) -> port
 ///     port -> endpoint -> host path (DMA write) -> endpoint -> acknowledgement, completion
 ///
-/// It uses its first port; any others are connected and idle. Where the host side takes no time
+/// Its ports share the host path, and each has its own buffers. Where the host side takes no time
 /// there is no DMA engine, and a packet is made at the moment that the port can send it.
 class Hca final : public Device,
                   public HostAdapter,
                   private TransportOwner,
                   public ReleasedMembers<Hca> {
  public:
-  /// The configuration and the observer must outlive the adapter.
+  /// The configuration, the observer and the reach must outlive the adapter. It uses its first
+  /// `used_ports` ports, and needs a reach if that is more than one.
   Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
-      const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer);
+      const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer,
+      PortId used_ports = 1, const PortReach* reach = nullptr);
   ~Hca() override;
 
   QueuePairNumber open(const QueuePairOptions& options) override;
@@ -52,6 +55,7 @@ class Hca final : public Device,
   void post(QueuePairNumber number, WorkRequest work) override;
   Packet header_of(QueuePairNumber number) const override;
   bool has_reports() const override { return !completions_.empty(); }
+  void on_paths_change() override;
 
   /// A CPU model has written these requests, and its doorbell leaves it now.
   void ring(QueuePairNumber number, std::vector<WorkRequest> requests);
@@ -89,28 +93,41 @@ class Hca final : public Device,
 
   EndpointOwner* find_queue_pair(QueuePairNumber number) override { return pairs_.find(number); }
   void wake_transport(Picoseconds time) override { schedule(time, 0, kTransportDue); }
+  BitsPerSecond working_rate() const override;
+  double receive_fill(Priority priority) const override;
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void prefetch_for(const Event* events, std::size_t count, PrefetchStep step) const override;
 
-  template <class HostPath>
+  /// `Id` is OnlyPort, or PortId if it uses several.
+  template <class Id, class HostPath>
   void run(HostPath& path, Picoseconds now, const std::vector<Event>& events);
+  [[gnu::noinline, gnu::flatten]] void run_with_ports(Picoseconds now,
+                                                      const std::vector<Event>& events);
   [[gnu::noinline]] void handle(const Event& event);
-  template <class HostPath>
-  void receive(HostPath& path, Slot slot, Picoseconds now);
+  template <class HostPath, class Id>
+  void receive(HostPath& path, Id id, Slot slot, Picoseconds now);
   [[gnu::noinline]] void count_reordering(const ReorderMeter::Reading& reading);
-  void retire(const Packet& packet);
-  [[gnu::noinline]] void drop_on_arrival(const Packet& packet);
+  void retire(const Packet& packet, PortId id);
+  [[gnu::noinline]] void drop_on_arrival(const Packet& packet, PortId id);
   /// Of a packet that has been retired.
-  [[gnu::noinline]] void count_malformed(const Packet& packet);
+  [[gnu::noinline]] void count_malformed(const Packet& packet, PortId id);
   /// A packet's data has landed, or it had none to write.
   void finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now);
+  /// Returns the lanes that still have a packet for the port.
+  template <class HostPath, class Id>
+  LaneMask transmit(HostPath& path, Id id, Picoseconds now);
   template <class HostPath>
-  void transmit(HostPath& path, Picoseconds now);
-  template <class HostPath>
-  void send_next(HostPath& path, Lane lane, Picoseconds now);
-  void time_idle_port(LaneMask backlog, Picoseconds now);
+  void transmit_on_all(HostPath& path, Picoseconds now);
+  template <class HostPath, class Id>
+  void send_next(HostPath& path, Id id, Lane lane, Picoseconds now);
+  void time_idle_port(LaneMask backlog, Picoseconds free_ps, Picoseconds now);
 
-  void delay_control(Slot slot, Picoseconds delay_ps);
+  void choose_ports(QueuePair& pair);
+  void rest_port(QueuePair& pair, PortId id, Picoseconds until_ps);
+  PortId control_port(const QueuePair& pair) const;
+  TransportContext transport_context(std::uint64_t seed);
+
+  void delay_control(Slot slot, PortId id, Picoseconds delay_ps);
   [[gnu::noinline]] void complete(QueuePairListener* listener, Completion completion,
                                   Picoseconds now);
   std::unique_ptr<QueuePair> take_out(QueuePairNumber number);
@@ -121,9 +138,9 @@ class Hca final : public Device,
   const HcaConfig& config_;
   DeliveryObserver& observer_;
   HostId host_;
+  PortId used_ports_;
   bool may_be_timing_idle_ = false;        ///< if not, none of `time_idle_port`'s stopwatches runs
   std::unique_ptr<DmaHostPath> dma_path_;  ///< null if the host side takes no time
-  Picoseconds gap_ends_ps_ = 0;            ///< of the `hca.jitter` after the last packet
   QueuePairScheduler turns_;
   QueuePairTable pairs_;
   CompletionQueue completions_;
@@ -131,7 +148,11 @@ class Hca final : public Device,
       failed_;  ///< kept until their endpoints' calls have ended
   HcaCounters counters_;
   std::unique_ptr<TransportLayer> transport_;
-  std::multimap<Picoseconds, Slot> delayed_control_;
+  std::multimap<Picoseconds, std::pair<Slot, PortId>> delayed_control_;
+  /// By port: when the `hca.jitter` after its last packet ends. Empty without that.
+  std::vector<Picoseconds> gaps_end_ps_;
+  const PortReach* reach_;
+  PortId first_served_ = 0;  ///< the ports take turns to be asked first
   Random random_;
   Random jitter_random_;
 };

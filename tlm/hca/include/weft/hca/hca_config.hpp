@@ -26,6 +26,8 @@ struct HcaConfig {
   /// The fastest link that the product that is modelled is made for.
   std::optional<BitsPerSecond> max_link_rate{};
   FlowControlTiming flow_control{};
+  /// A connection's packets all have its own entropy, as far as `hca.paths` goes.
+  bool keeps_path = true;
 
   static HcaConfig from(const Settings& settings, const LinkConfig& link);
   static HcaConfig from(const Settings& settings) {

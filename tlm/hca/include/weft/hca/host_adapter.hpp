@@ -35,6 +35,9 @@ class HostAdapter {
   /// True while the host has a completion still to see.
   virtual bool has_reports() const = 0;
 
+  /// What PortReach says of this host may have changed.
+  virtual void on_paths_change() {}
+
  protected:
   ~HostAdapter() = default;
 };

@@ -31,7 +31,8 @@ class QueuePair final : public EndpointOwner {
   }
 
   /// Leaves the line for the port, and has the endpoint make its packet.
-  TxDescriptor take_turn(Picoseconds now) {
+  TxDescriptor take_turn(PortId port, Picoseconds now) {
+    port_ = port;
     if (paced_until_ps_ != kUnpaced) charge_pace(now);
     withdraw();
     return endpoint->packetize(now);
@@ -45,6 +46,7 @@ class QueuePair final : public EndpointOwner {
   void report_sent(RequestId id) override;
   void complete(const Completion& completion, Picoseconds now, bool is_wanted = true) override;
   void close() override;
+  void rest_port(PortId port, Picoseconds until_ps) override;
 
  private:
   friend class QueuePairScheduler;
@@ -64,6 +66,12 @@ class QueuePair final : public EndpointOwner {
   ReorderMeter request_order;
   ReorderMeter response_order;
   Timer turn_timer;
+
+  // These change only in an adapter with several ports.
+  PortMask ports = port_bit(0);               ///< by which its data may leave
+  PortMask usable_ports = port_bit(0);        ///< from which the routes lead to its peer
+  PortId arrival_port = kMaxAdapterPorts;     ///< of the last packet from its peer
+  std::vector<Picoseconds> rests_until_ps{};  ///< by port; empty if none has ever rested
 };
 
 }  // namespace weft

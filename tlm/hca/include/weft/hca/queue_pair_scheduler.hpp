@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <type_traits>
 #include <vector>
 
 #include <weft/base/waiting_line.hpp>
@@ -10,14 +11,18 @@
 
 namespace weft {
 
+/// In place of a PortId, in an adapter that uses one port. Its code then looks for no other.
+using OnlyPort = std::integral_constant<PortId, 0>;
+
 /// The order in which an adapter sends. Within a lane, acknowledgements and other control packets
-/// go first, and then the queue pairs that are ready take turns, a packet each.
+/// go first, and then the queue pairs that are ready take turns, a packet each. With several
+/// ports, each takes the first queue pair in line that may use it.
 class QueuePairScheduler {
  public:
   using Turn = EndpointOwner::Turn;
 
-  QueuePairScheduler(const QosConfig& qos, PacketPool& pool)
-      : qos_(qos), pool_(pool), lanes_(static_cast<std::size_t>(qos.lanes)) {}
+  QueuePairScheduler(const QosConfig& qos, PacketPool& pool, PortId ports = 1)
+      : qos_(qos), pool_(pool), lanes_(static_cast<std::size_t>(qos.lanes * ports)) {}
 
   /// One that becomes ready joins the back of its lane's line.
   void move(QueuePair& pair, Turn turn) {
@@ -37,29 +42,50 @@ class QueuePairScheduler {
 
   /// Those with a queue pair that is ready.
   LaneMask ready_lanes() const { return ready_lanes_; }
-  QueuePair& first_ready(Lane lane) const { return *lanes_[lane].ready.front(); }
+  LaneMask ready_lanes(OnlyPort /*port*/) const { return ready_lanes_; }
+  /// Those with one that may use a port.
+  LaneMask ready_lanes(PortId port) const {
+    LaneMask lanes = 0;
+    for (LaneMask rest = ready_lanes_; rest != 0; rest = without_lowest(rest)) {
+      if (find_ready(lowest_lane(rest), port) != nullptr) lanes |= lane_bit(lowest_lane(rest));
+    }
+    return lanes;
+  }
+  /// The lane must have one.
+  QueuePair& first_ready(Lane lane, OnlyPort /*port*/) const { return *lanes_[lane].ready.front(); }
+  QueuePair& first_ready(Lane lane, PortId port) const { return *find_ready(lane, port); }
   /// Of the turns other than kIdle.
   bool has_any(Turn turn) const { return counts_[static_cast<std::size_t>(turn)] > 0; }
 
-  void push_control(Slot slot) {
+  void push_control(Slot slot, PortId port) {
     const Lane lane = qos_.lane_of[pool_[slot].packet.priority];
-    lanes_[lane].control.push(pool_, slot);
-    control_lanes_ |= lane_bit(lane);
+    lanes_[place_of(lane, port)].control.push(pool_, slot);
+    control_lanes_[port] |= lane_bit(lane);
   }
 
-  LaneMask control_lanes() const { return control_lanes_; }
-  const Packet& first_control(Lane lane) const {
-    return pool_[lanes_[lane].control.front()].packet;
+  LaneMask control_lanes(PortId port) const { return control_lanes_[port]; }
+  const Packet& first_control(Lane lane, PortId port) const {
+    return pool_[lanes_[place_of(lane, port)].control.front()].packet;
   }
 
-  Packet pop_control(Lane lane) {
-    const Slot slot = lanes_[lane].control.pop(pool_);
-    if (lanes_[lane].control.empty()) control_lanes_ = without(control_lanes_, lane_bit(lane));
+  Packet pop_control(Lane lane, PortId port) {
+    SlotQueue& control = lanes_[place_of(lane, port)].control;
+    const Slot slot = control.pop(pool_);
+    if (control.empty()) control_lanes_[port] = without(control_lanes_[port], lane_bit(lane));
     return pool_.take(slot);
   }
 
  private:
   friend struct Prefetcher<Hca>;
+
+  std::size_t place_of(Lane lane, PortId port) const {
+    return static_cast<std::size_t>(port * qos_.lanes + lane);
+  }
+  QueuePair* find_ready(Lane lane, PortId port) const {
+    QueuePair* pair = lanes_[lane].ready.front();
+    while (pair != nullptr && !has_port(pair->ports, port)) pair = pair->behind;
+    return pair;
+  }
 
   struct LaneLines {
     SlotQueue control;
@@ -68,10 +94,11 @@ class QueuePairScheduler {
 
   const QosConfig& qos_;
   PacketPool& pool_;
+  /// By port and lane. Those that are ready are all in the first port's lines.
   std::vector<LaneLines> lanes_;
-  LaneMask control_lanes_ = 0;
-  LaneMask ready_lanes_ = 0;
   std::array<std::int32_t, 5> counts_{};  ///< by turn
+  LaneMask ready_lanes_ = 0;
+  std::array<LaneMask, kMaxAdapterPorts> control_lanes_{};
 };
 
 }  // namespace weft

@@ -46,6 +46,12 @@ class QueuePairTable {
     return number >= span.least && number <= span.greatest;
   }
 
+  /// In no particular order.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& entry : pairs_) visit(*entry.second);
+  }
+
   /// It must be open.
   std::unique_ptr<QueuePair> remove(QueuePairNumber number) {
     recent(number) = {};

@@ -103,6 +103,7 @@ struct PortCounters {
   std::int64_t resumes_sent = 0;
   std::int64_t pauses_received = 0;
   std::int64_t ecn_marks = 0;
+  std::int64_t trims = 0;  ///< of packets that were to leave by it
 
   /// A drop at an output queue or on a dead link counts at the port that the packet was to leave
   /// by, and any other where it came in.

@@ -5,6 +5,8 @@
 #include <memory>
 
 #include <weft/base/measurements.hpp>
+#include <weft/hca/host_adapter.hpp>
+#include <weft/hca/port_reach.hpp>
 #include <weft/link/node_module.hpp>
 #include <weft/network/network.hpp>
 #include <weft/network/rerouter.hpp>
@@ -14,7 +16,7 @@ namespace weft {
 
 /// Starts and ends a plan's faults at the ports of one partition, and keeps its switches' copies of
 /// the routes that follow them. Their times are in the plan, so partitions need not confer.
-class FaultDriver final : private Actor {
+class FaultDriver final : public PortReach, private Actor {
  public:
   /// The context and the rerouter must outlive it.
   FaultDriver(const NetworkContext& context, PartitionId partition, Rerouter& rerouter);
@@ -30,12 +32,17 @@ class FaultDriver final : private Actor {
     follow_ = std::move(follow);
   }
 
+  // For the hosts of its partition.
+  PortMask working_ports(HostId host) const override;
+  PortMask ports_to(HostId host, HostId destination) const override;
+
   std::int64_t reroutes() const { return reroutes_; }
   void report(const BlockReport& report) const;
 
  private:
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void apply(const Fault& fault, Picoseconds now);
+  std::pair<Fault::Kind, PortRef> site_of(const Fault& fault) const;
   void follow_links(Picoseconds now);
 
   Scheduler& scheduler_;
@@ -44,6 +51,9 @@ class FaultDriver final : private Actor {
   const PartitionMap& partition_map_;
   Rerouter& rerouter_;
   std::map<PortRef, Port*> ports_;  ///< of this partition, at which there are faults
+  std::map<std::pair<Fault::Kind, PortRef>, std::vector<const Fault*>> faults_by_site_;
+  DownLinks down_;                               ///< of those ports
+  std::map<HostId, HostAdapter*> multi_ported_;  ///< of this partition, if links can fail
   bool may_reroute_ = false;
   std::map<NodeId, RouteTable> own_routes_;  ///< empty unless it may reroute
   Rerouter::Routes routes_;

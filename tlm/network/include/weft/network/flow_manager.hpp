@@ -48,9 +48,9 @@ class FlowManager final : private QueuePairListener {
     QueuePairs pairs;
   };
 
-  /// Source, destination, group, priority, channel and transport.
+  /// Source, destination, group, priority, channel, transport and mode.
   using SharingKey =
-      std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType>;
+      std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType, DeliveryMode>;
 
   void on_sent(RequestId request, Picoseconds now) override;
   void on_completion(const Completion& completion, Picoseconds now) override;

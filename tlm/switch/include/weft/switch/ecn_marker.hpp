@@ -13,6 +13,8 @@
 namespace weft {
 
 class Settings;
+struct LinkConfig;
+struct PortConfig;
 
 struct EcnConfig {
   Bytes kmin_bytes = 0;
@@ -32,8 +34,22 @@ struct EcnConfig {
   using Curves = std::array<std::optional<RedCurve>, kEthernetPriorities>;
   ByPort<Curves> curves{};
 
+  bool has_auto_kmin = false;
+  bool has_auto_kmax = false;
+  bool marks_last_hop = true;
+
   /// Where no class gives another.
-  RedCurve curve() const { return {kmin_bytes, kmax_bytes, RedCurve::fixed_point(pmax)}; }
+  RedCurve curve() const {
+    return {kmin_bytes, kmax_bytes, RedCurve::fixed_point(pmax), has_auto_kmin, has_auto_kmax};
+  }
+
+  /// A curve at a port of this rate, with nothing left that is `auto`.
+  static RedCurve curve_at(RedCurve curve, BitsPerSecond rate, const LinkConfig& link,
+                           Bytes cell_bytes);
+  /// True if a marker needs the configuration that `for_ports` gives.
+  bool follows_ports() const { return has_auto_kmin || has_auto_kmax || !marks_last_hop; }
+  EcnConfig for_ports(const std::vector<PortConfig>& ports, const LinkConfig& link,
+                      Bytes cell_bytes) const;
 
   /// True if the victim mask has a port mark even when it is only back-pressured.
   bool marks_victims(bool faces_host) const {

@@ -9,6 +9,7 @@
 
 namespace weft {
 
+class Port;
 struct EcnConfig;
 
 /// A data packet that is leaving its queue.
@@ -32,6 +33,9 @@ struct MarkerContext {
 class Marker : public Block {
  public:
   virtual bool should_mark(const MarkRequest& request) = 0;
+  /// Comes first, for a marker that tells more than one bit. It must not change the packet's size.
+  virtual void annotate(Packet& /*packet*/, const MarkRequest& /*request*/,
+                        const Port& /*output*/) {}
 };
 
 /// Its latency adds to `switch.pipeline.egress_cycles`, and its interval passes between a port's

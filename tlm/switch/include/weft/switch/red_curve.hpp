@@ -22,6 +22,9 @@ struct RedCurve {
   Bytes kmin_bytes = 0;
   Bytes kmax_bytes = 0;
   std::int64_t pmax = 0;  ///< in 65,536ths
+  // Until EcnConfig::curve_at has worked them out for a port.
+  bool has_auto_kmin = false;
+  bool has_auto_kmax = false;
 };
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include <weft/wire/packet.hpp>
@@ -10,7 +11,8 @@ namespace weft {
 /// Ports that lead to a destination by equally good paths. Empty if none does.
 using PortGroup = std::vector<PortId>;
 
-/// Where a host is attached. An edge is a switch that has hosts.
+/// Where a host is attached. An edge is a switch that has hosts, or for hosts with several links
+/// the set of switches that those lead to. `port` is only for a host with one.
 struct HostAttachment {
   std::uint32_t edge = 0;
   PortId port = 0;
@@ -30,8 +32,15 @@ struct RouteTable {
   };
 
   const PortGroup& group_to(HostId host) const {
-    return groups[way_to_edge[(*attachments)[host].edge].group];
+    const PortGroup& group = groups[way_to_edge[(*attachments)[host].edge].group];
+    const auto own = group.empty() ? own_hosts.find(host) : own_hosts.end();
+    return own == own_hosts.end() ? group : own->second;
   }
+
+  bool reaches(HostId host) const {
+    return (*attachments)[host].edge == own_edge || !group_to(host).empty();
+  }
+  bool has_hosts() const { return own_edge != kNotAnEdge || !own_hosts.empty(); }
 
   /// One port towards a host that can be reached: the fixed one, or else the first of its group.
   PortId usual_port(HostId host) const {
@@ -51,6 +60,9 @@ struct RouteTable {
   std::vector<PortKind> port_kinds;
   /// The ports by which a detour starts: the global ones, or a Dragonfly+ leaf's uplinks.
   PortGroup detours;
+
+  /// The ports to its own hosts that have several links. Their edge's group is empty here.
+  std::unordered_map<HostId, PortGroup> own_hosts{};
 };
 
 }  // namespace weft

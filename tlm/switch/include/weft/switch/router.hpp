@@ -115,7 +115,7 @@ class Router : public ReleasedMembers<Router> {
     const RouteTable::Way way = table_.way_to_edge[attachment.edge];
     if (way.sole_port != RouteTable::kNoSolePort && !takes_detours_) return {way.sole_port, false};
     const PortGroup& group = table_.groups[way.group];
-    if (group.empty()) return {kNoRoute, false};
+    if (group.empty()) return {port_to_own_host(packet), false};
     return {policy_->choose({packet, group, ingress, now}), true};
   }
 
@@ -123,8 +123,11 @@ class Router : public ReleasedMembers<Router> {
   std::optional<PortId> predict(const Packet& packet) const {
     const HostAttachment& attachment = (*table_.attachments)[packet.destination];
     if (attachment.edge == table_.own_edge) return attachment.port;
-    const PortGroup& group = table_.group_to(packet.destination);
-    if (group.empty()) return std::nullopt;
+    const PortGroup& group = table_.groups[table_.way_to_edge[attachment.edge].group];
+    if (group.empty()) {
+      const PortId port = port_to_own_host(packet);
+      return port == kNoRoute ? std::nullopt : std::optional(port);
+    }
     return group.size() == 1 && !takes_detours_ ? group.front() : policy_->predict(packet, group);
   }
 
@@ -147,6 +150,12 @@ class Router : public ReleasedMembers<Router> {
 
  private:
   friend struct Prefetcher<Switch>;
+
+  /// Of parallel links to a host, the hash chooses under any policy.
+  [[gnu::noinline]] PortId port_to_own_host(const Packet& packet) const {
+    const PortGroup& ports = table_.group_to(packet.destination);
+    return ports.empty() ? kNoRoute : ports[flow_hash(packet, 0) % ports.size()];
+  }
 
   const RouteTable& table_;
   std::unique_ptr<RoutingPolicy> policy_;

@@ -56,8 +56,9 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   ItemArray items() const override;
 
   /// Calls `run(manager, has_extras)`, with the manager as its own class, and with a constant that
-  /// is false if the switch has no agent, watchdog, limit of bandwidth or lane steps. So the
-  /// templates below are compiled for each kind of switch, and test for no block that it lacks.
+  /// is false if the switch has no agent, watchdog, limit of bandwidth or of queues, or lane steps.
+  /// So the templates below are compiled for each kind of switch, and test for no block that it
+  /// lacks.
   template <class Run>
   void specialise(Run run);
   template <bool HasExtras, class Manager>
@@ -77,7 +78,7 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   bool look_up(Slot slot, Picoseconds now);
   template <bool HasExtras, class Manager>
   bool admit(Manager& manager, Slot slot, Picoseconds now);
-  template <class Manager>
+  template <bool HasExtras, class Manager>
   void enqueue(Manager& manager, Slot slot, Picoseconds now);
   template <bool HasExtras, class Manager>
   void transmit(Manager& manager, PortId egress, Picoseconds now);
@@ -106,6 +107,7 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   Router router_;
   std::int64_t full_packet_blocks_;
   std::int64_t detours_ = 0;
+  std::unique_ptr<const EcnConfig> own_ecn_;  ///< null unless the curves follow its ports
 };
 
 }  // namespace weft

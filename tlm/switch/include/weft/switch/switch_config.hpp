@@ -41,6 +41,7 @@ struct SwitchConfig {
   /// Empty if every port has the link's.
   ByPort<QosConfig> qos{};
   FlowControlTiming flow_control{};
+  std::optional<TrimConfig> trim{};
 
   static SwitchConfig from(const Settings& settings, const LinkConfig& link);
   static SwitchConfig from(const Settings& settings) {

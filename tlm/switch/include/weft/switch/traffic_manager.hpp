@@ -10,6 +10,7 @@
 #include <weft/switch/dynamic_thresholds.hpp>
 #include <weft/switch/lfsr.hpp>
 #include <weft/switch/output_queues.hpp>
+#include <weft/switch/trim_config.hpp>
 
 namespace weft {
 
@@ -50,6 +51,10 @@ class TrafficManager : public Block {
 
   /// Takes memory for a routed packet. On false the packet has been dropped.
   bool admit(Slot slot, Picoseconds now);
+  bool has_queue_limits() const { return !queue_limits_.empty(); }
+  /// If it has, trims a packet that has left the pipeline and does not fit its queue. On false the
+  /// packet has been dropped.
+  bool keep_to_limit(Slot slot, Picoseconds now);
   /// Counts a packet that has left the pipeline towards its output queue. `enqueue` must follow.
   void count_queued(Slot slot);
   /// Takes a packet off an output queue. `on_transmit` or `on_discard` must follow.
@@ -147,6 +152,11 @@ class TrafficManager : public Block {
   bool evict(Slice& slice, const Admission& answer, Picoseconds now);
   void expel(Slice& slice, Picoseconds now);
 
+  [[gnu::noinline]] bool trim_or_drop(Slot slot, Picoseconds now);
+  bool may_trim(const Descriptor& descriptor) const;
+  void trim(Descriptor& descriptor);
+  void trim_evicted(Slot slot, Picoseconds now);
+
   void blame(PortId ingress, PortId egress, Cells queued);
 
   void drop_dequeued(Slot slot, DropCause cause, Picoseconds now);
@@ -164,8 +174,9 @@ class TrafficManager : public Block {
   OutputQueues queues_;
   std::vector<Slice> slices_;  ///< none on InfiniBand
   Lfsr wred_lfsr_;
-  std::unique_ptr<MemoryShortages> shortages_;  ///< null if the memory is of one piece
-  std::int64_t packets_trimmed_ = 0;
+  std::unique_ptr<MemoryShortages> shortages_;    ///< null if the memory is of one piece
+  std::vector<TrimConfig::Limits> queue_limits_;  ///< by port; empty if there are none
+  bool may_evict_ = true;
 };
 
 struct TrafficManagerTraits {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -7,6 +8,7 @@
 #include <string>
 
 #include <weft/base/message.hpp>
+#include <weft/base/parameter.hpp>
 #include <weft/base/registry.hpp>
 #include <weft/transport/feedback.hpp>
 
@@ -53,6 +55,22 @@ class CongestionControl {
   virtual std::optional<Picoseconds> next_rate_rise_ps() const { return std::nullopt; }
 };
 
+/// What a connection knows of its fabric before it has sent anything.
+struct ControlContext {
+  BitsPerSecond line_rate = 0;
+  /// Of the idle fabric's longest path, if the scheme `needs_round_trip`.
+  Picoseconds base_round_trip_ps = 0;
+  Bytes packet_bytes = 0;  ///< of a full one, as the transport counts it against a window
+  Bytes ack_bytes = 0;     ///< what a receiver may take in before it answers
+  Bytes host_bytes = 0;    ///< what the two adapters hold at line rate, to fetch and write it
+
+  /// The window that keeps the line busy on a path, with half as much again for queues.
+  Bytes max_window_bytes(Picoseconds round_trip_ps) const {
+    const Bytes path_bytes = bytes_sent_in(round_trip_ps, line_rate);
+    return path_bytes + std::max<Bytes>(path_bytes / 2, ack_bytes + packet_bytes) + host_bytes;
+  }
+};
+
 /// An algorithm with its settings.
 struct CongestionScheme {
   /// How a receiver answers a marked packet with a CNP.
@@ -73,10 +91,30 @@ struct CongestionScheme {
   /// receiver_control.hpp.
   std::function<std::unique_ptr<ReceiverControl>(CnpSender&, BitsPerSecond line_rate)>
       make_receiver{};
+  /// In place of `make_control`, for a scheme that needs to know more.
+  std::function<std::unique_ptr<CongestionControl>(const ControlContext&)> make_control_in{};
+
+  /// Null if senders never slow down.
+  std::unique_ptr<CongestionControl> control_for(const ControlContext& context) const {
+    if (make_control_in) return make_control_in(context);
+    return make_control ? make_control(context.line_rate) : nullptr;
+  }
+};
+
+struct CongestionTraits {
+  bool needs_round_trip = false;
+  /// Its data packets collect Telemetry, and acknowledgements bring that back.
+  bool uses_telemetry = false;
+  /// Receivers grant credit, and a sender needs that as well as room in any window.
+  bool grants_credit = false;
 };
 
 /// The values of `hca.congestion`.
-using CongestionSchemes = Registry<CongestionScheme(const Settings&)>;
+using CongestionSchemes = Registry<CongestionScheme(const Settings&), CongestionTraits>;
+
+const CongestionTraits& congestion_traits_in(const Settings& settings);
+/// Holds if the chosen scheme has a trait.
+Condition congestion_scheme_has(bool CongestionTraits::*trait);
 
 /// The one that the settings choose. Throws InputError.
 CongestionScheme congestion_scheme_in(const Settings& settings);

@@ -36,6 +36,7 @@ struct QueuePairOptions {
   std::optional<QueuePairNumber> number{};
   /// The adapter gives it turns for no more than this on the wire. 0 sets no limit.
   BitsPerSecond pace = 0;
+  DeliveryMode mode = DeliveryMode::kUsual;
 };
 
 /// Where a queue pair is, and where its packets go.
@@ -110,6 +111,10 @@ class EndpointOwner {
 
   const Connection& connection() const { return connection_; }
   Turn turn() const { return turn_; }
+  /// Within `Endpoint::packetize`: the adapter's port by which the packet will leave.
+  PortId port() const { return port_; }
+  /// Keeps the queue pair off one of the adapter's ports until a time, if it has another.
+  virtual void rest_port(PortId /*port*/, Picoseconds /*until_ps*/) {}
 
   /// The endpoint has a packet. If `earliest_ps` is later than `now`, it is not put in line, but is
   /// asked to `update` at that time.
@@ -140,6 +145,7 @@ class EndpointOwner {
 
   Connection connection_;
   Turn turn_ = Turn::kIdle;
+  PortId port_ = 0;
 };
 
 /// The protocol of one queue pair. It owns the headers, the acknowledgements and the timers, and
@@ -156,6 +162,8 @@ class Endpoint {
   }
   /// True if it has no request.
   virtual bool is_idle() const = 0;
+  /// False keeps its packets to one of the adapter's ports, whatever `hca.spread` says.
+  virtual bool may_spread_packets() const { return false; }
 
   /// Calls its owner's `request_turn` or `withdraw`. It does so by itself too, whenever that
   /// changes.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/base/parameter.hpp>
 #include <weft/base/scheme.hpp>
 #include <weft/transport/feedback.hpp>
 
@@ -23,6 +24,8 @@ struct PathContext {
 struct PathSelectorTraits {
   /// A connection's packets take one path. Otherwise recovery is selective by default.
   bool keeps_order = false;
+  /// It learns from losses, so a connection that has several ports also rests one that loses.
+  bool avoids_losses = false;
 };
 
 /// With no `make`, a connection keeps its own entropy.
@@ -33,5 +36,9 @@ using PathSelectors = Registry<PathSelectorScheme(const Settings&), PathSelector
 
 /// The one that the settings choose.
 PathSelectorScheme path_selector_in(const Settings& settings);
+const PathSelectorTraits& path_traits_in(const Settings& settings);
+
+/// Holds if the chosen one does not keep a connection's packets in order.
+Condition paths_reorder();
 
 }  // namespace weft

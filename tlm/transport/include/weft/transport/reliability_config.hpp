@@ -38,6 +38,10 @@ struct ReliabilityConfig {
   /// Receives that a scenario's host keeps posted on each queue pair, and its time to replace one.
   std::optional<std::int64_t> receive_queue_depth{};
   Picoseconds repost_delay_ps = 0;
+  /// The plan is to work `ack_timeout_ps` out from the fabric.
+  bool has_auto_timeout = false;
+  /// A connection's packets may leave by any of the adapter's ports.
+  bool spreads_packets = false;
 
   static ReliabilityConfig from(const Settings& settings);
 };

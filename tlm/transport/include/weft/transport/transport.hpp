@@ -8,6 +8,7 @@
 #include <weft/base/parameter.hpp>
 #include <weft/base/scheme.hpp>
 #include <weft/base/stopwatch.hpp>
+#include <weft/transport/congestion_control.hpp>
 #include <weft/transport/endpoint.hpp>
 #include <weft/wire/framing.hpp>
 
@@ -35,6 +36,10 @@ class TransportOwner {
   virtual EndpointOwner* find_queue_pair(QueuePairNumber number) = 0;
   /// Asks for a call of TransportLayer::on_timer.
   virtual void wake_transport(Picoseconds time) = 0;
+  /// What its ports that are up come to.
+  virtual BitsPerSecond working_rate() const = 0;
+  /// How much of its receive buffer a priority has filled, from 0 to 1.
+  virtual double receive_fill(Priority priority) const = 0;
 
  protected:
   ~TransportOwner() = default;
@@ -47,8 +52,19 @@ struct TransportContext {
   const ReliabilityConfig& reliability;
   PayloadPool& payloads;
   TransportCounters& counters;
-  BitsPerSecond line_rate;
-  std::uint64_t seed;  ///< different for each host
+  BitsPerSecond line_rate;  ///< of its fastest port
+  std::uint64_t seed;       ///< different for each host
+  /// What an endpoint that `may_spread_packets` can reach: with `hca.spread = "packet"`, all ports.
+  BitsPerSecond spread_rate = line_rate;
+  // As in ControlContext. The bytes are for `spread_rate`.
+  Picoseconds base_round_trip_ps = 0;
+  Bytes host_bytes = 0;
+
+  ControlContext control_context(bool may_spread, Bytes packet_bytes) const {
+    const BitsPerSecond rate = may_spread ? spread_rate : line_rate;
+    return {rate, base_round_trip_ps, packet_bytes, reliability.ack_every * packet_bytes,
+            scale(host_bytes, rate, spread_rate)};
+  }
 };
 
 /// One adapter's transport: it makes the endpoints, and keeps whatever they share.
@@ -76,6 +92,15 @@ class PlainTransport final : public TransportLayer {
   TransportContext context_;
 };
 
+/// The headers of a transport over UDP, where they differ from packet to packet.
+struct TransportWire {
+  HeaderSizes sizes{};
+  std::uint16_t udp_port = 0;
+  /// For captures: all of a packet that follows its UDP header. Of a trimmed one, what it had
+  /// before.
+  std::function<std::vector<std::uint8_t>(const Packet&)> encode{};
+};
+
 struct TransportTraits {
   /// In place of RDMA's transport headers and ICRC, in every packet.
   std::optional<Bytes> header_bytes{};
@@ -85,6 +110,10 @@ struct TransportTraits {
   bool joins_trees = false;
   /// It follows `hca.congestion` and `hca.paths`, and the keys of ReliabilityConfig.
   bool has_rdma_keys = false;
+  /// It has the modes of DeliveryMode, which decide how it recovers in place of `hca.recovery`.
+  bool has_delivery_modes = false;
+  /// In place of `header_bytes`.
+  std::function<TransportWire(const Settings&)> wire{};
 };
 
 using TransportScheme = Scheme<TransportLayer, TransportContext>;
@@ -94,6 +123,9 @@ using Transports = Registry<TransportScheme(const Settings&), TransportTraits>;
 
 /// The name that `hca.transport` gives.
 std::string transport_in(const Settings& settings);
+
+/// The framing that the protocol, the transport and its congestion control come to.
+Framing framing_in(const Settings& settings);
 
 /// For a key that has an effect only under a transport that `has_rdma_keys`.
 Condition transport_has_rdma_keys();

@@ -11,6 +11,8 @@ using Lane = std::uint8_t;
 /// A set of lanes, a bit each.
 using LaneMask = std::uint16_t;
 using PortId = std::uint16_t;
+/// A set of an adapter's ports, a bit each.
+using PortMask = std::uint16_t;
 using QueuePairNumber = std::uint32_t;
 
 constexpr int kEthernetPriorities = 8;
@@ -19,6 +21,7 @@ constexpr int kServiceLevels = 16;
 constexpr Lane kNoLane = 15;
 constexpr int kMaxPorts = 4096;
 constexpr PortId kNoPort = kMaxPorts;
+constexpr PortId kMaxAdapterPorts = 16;
 /// In place of a host: the reduction engine of the switch at the link's other end.
 constexpr HostId kReductionEngine = ~HostId{0};
 
@@ -40,6 +43,9 @@ constexpr Lane lowest_lane(LaneMask lanes) { return static_cast<Lane>(__builtin_
 constexpr LaneMask without_lowest(LaneMask lanes) {
   return static_cast<LaneMask>(lanes & (lanes - 1));
 }
+
+constexpr PortMask port_bit(PortId port) { return lane_bit(port); }
+constexpr bool has_port(PortMask ports, PortId port) { return (unsigned{ports} >> port & 1U) != 0; }
 
 /// Of a list of lanes.
 template <class Lanes>

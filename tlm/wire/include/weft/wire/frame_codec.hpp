@@ -13,6 +13,11 @@ namespace weft {
 /// An Ethernet frame is padded to 60 bytes.
 Octets encode(const WireFrame& frame);
 
+/// A frame of another transport over UDP. It is cut short at `kept_bytes` if it is longer, as by a
+/// switch that trims it: its IP length is then the new one, and its UDP length the old.
+Octets encode_udp(const RoceHeaders& headers, std::uint16_t port, const Octets& datagram,
+                  std::size_t kept_bytes);
+
 /// Why some bytes are no frame that a port takes.
 struct Malformed {
   const char* reason;  ///< "its IP checksum is wrong"

@@ -20,6 +20,16 @@ Protocol read_protocol(const Settings& settings);
 Condition fabric_is_ethernet();
 Condition fabric_is_ultra_ethernet();
 
+/// What each kind of packet has after UDP, besides its payload, under a transport of Ethernet.
+struct HeaderSizes {
+  using ByOpcode = std::array<std::uint8_t, kOpcodeTraits.size()>;
+
+  ByOpcode usual{};
+  ByOpcode idempotent{};
+};
+
+constexpr Bytes kLeastEthernetFrameBytes = 64;
+
 /// How many bytes packets take, in buffers and on the wire. One framing holds for a whole fabric.
 struct Framing {
   Protocol protocol = Protocol::kRoce;
@@ -30,11 +40,18 @@ struct Framing {
   std::optional<Bytes> transport_header_bytes{};
   /// On RoCEv2: the ID in every packet's 802.1Q tag, if packets have one.
   std::optional<std::uint16_t> vlan{};
+  /// In place of `transport_header_bytes`, for headers that differ from packet to packet.
+  std::optional<HeaderSizes> header_sizes{};
+  /// Room in every packet for what switches report.
+  std::uint8_t telemetry_bytes = 0;
 
   static Framing from(const Settings& settings);
 
   /// Headers, payload, padding and checksums.
   Bytes frame_bytes(Opcode opcode, Bytes payload_bytes = 0) const;
+  Bytes frame_bytes(Opcode opcode, Bytes payload_bytes, DeliveryMode mode) const;
+  /// True if a packet is as long as its kind and its payload make it, or has been trimmed.
+  bool fits(const PacketHeaders& packet) const;
 
   /// The preamble and gap, which take wire time but no memory.
   Bytes gap_bytes() const { return protocol == Protocol::kRoce && !overhead_bytes ? 20 : 0; }
@@ -46,16 +63,16 @@ struct Framing {
 
   Bytes largest_frame_bytes() const { return frame_bytes(Opcode::kWriteFirst, mtu_bytes); }
   Bytes largest_wire_bytes() const { return largest_frame_bytes() + gap_bytes(); }
-  Bytes smallest_frame_bytes() const { return frame_bytes(Opcode::kAck); }
+  Bytes smallest_frame_bytes() const {
+    return header_sizes && !overhead_bytes ? kLeastEthernetFrameBytes : frame_bytes(Opcode::kAck);
+  }
 
   std::int64_t packets_in(Bytes message_bytes) const { return divide_up(message_bytes, mtu_bytes); }
 
   /// The kind, sizes and ends of a message's data packet number `index`, and its DMA length.
   Packet packet_of(Operation operation, ServiceType transport, Bytes message_bytes,
                    std::int64_t index) const;
-  Packet packet_of(const Message& message, std::int64_t index) const {
-    return packet_of(message.operation, message.transport, message.bytes, index);
-  }
+  Packet packet_of(const Message& message, std::int64_t index) const;
 
   /// A packet with no payload.
   Packet bare_packet(Opcode opcode) const;

@@ -22,6 +22,9 @@ std::uint16_t lid_of(HostId host);
 /// The key of all of a host's memory.
 std::uint32_t remote_key_of(HostId host);
 
+/// Its MAC addresses are those of its two hosts.
+RoceHeaders roce_headers_of(const PacketHeaders& packet, const Framing& framing);
+
 /// With its link CRC, it has `packet.frame_bytes`, or Ethernet's least 64 B. Its MAC addresses are
 /// those of its two hosts. The payload of a packet that moves no data is zeros.
 RdmaFrame frame_of(const Packet& packet, const Framing& framing, Lane lane);

@@ -21,11 +21,12 @@ class Capture final : public LinkTap {
  private:
   void observe(int from, LinkPhase phase, const Transfer& transfer,
                Picoseconds arrival_ps) override;
-  WireFrame frame_from(PortRef sender, LinkPhase phase, const Transfer& transfer) const;
+  Octets octets_of(const Packet& packet, PortRef sender) const;
   Octets in_erf_record(const Octets& octets, bool is_link_packet, bool is_outbound) const;
 
   Testbench& bench_;
   const FabricPlan& plan_;
+  TransportWire wire_;             ///< empty for RDMA's headers
   std::array<PortRef, 2> ends_;    ///< by side
   pcap_dumper* dumper_ = nullptr;  ///< the file's stream, which the file closes
 };

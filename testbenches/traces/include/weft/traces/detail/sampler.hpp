@@ -20,6 +20,7 @@ struct Sample {
   /// The same, of the fullest headroom.
   Bytes headroom_bytes = 0;
   Bytes headroom_limit_bytes = 0;
+  PortId longest_port = 0;  ///< which has the longest output queue
 };
 
 /// Takes samples. Each looks at every switch's total, but at the ports of only one.

@@ -35,6 +35,8 @@ class ReceiveBuffer {
     return true;
   }
 
+  /// From 0 to 1, or more in headroom.
+  double fill(Lane lane) const { return ratio(held_bytes_[lane], size_bytes_); }
   /// Of the fullest lane.
   Bytes peak_bytes() const { return peak_bytes_; }
 

@@ -1,0 +1,162 @@
+#include "round_trip.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <weft/base/settings.hpp>
+
+namespace weft {
+namespace {
+
+Condition something_follows_round_trip() {
+  Condition condition = fabric_is_ultra_ethernet();
+  condition.or_anywhere = {congestion_scheme_has(&CongestionTraits::needs_round_trip),
+                           {"hca.ack_timeout", {"auto"}},
+                           {"switch.ecn.kmin", {"auto"}},
+                           {"switch.ecn.kmax", {"auto"}}};
+  return condition;
+}
+
+const DurationParameter kRoundTrip =
+    declare("fabric.round_trip", "auto",
+            "The base round trip, from which windows, timeouts and queue thresholds follow. `auto` "
+            "is that of a full packet and its acknowledgement between the two hosts that are "
+            "furthest apart, if every switch stores and forwards.")
+        .between("1ns", "10s")
+        .or_word("auto")
+        .when(something_follows_round_trip());
+
+constexpr Picoseconds kTimeoutFloorPs = 15 * kMicrosecond;
+/// A path there and back in a fat tree may well meet this many full queues.
+constexpr int kQueuesInTimeout = 6;
+/// Where nothing limits a queue, it is taken to hold this many round trips.
+constexpr int kUnlimitedQueueRoundTrips = 5;
+/// Beyond this many looks at a link, only some of the hosts' switches are started from.
+constexpr std::int64_t kMaxLinksSearched = 20'000'000;
+
+/// Times a packet and its acknowledgement over the quickest of the shortest paths.
+class RoundTrips {
+ public:
+  explicit RoundTrips(const FabricPlan& plan)
+      : plan_(plan), hosts_(plan.topology.host_count()), graph_(switch_graph(plan.topology, {})) {
+    for (SwitchIndex index = 0; index < graph_.size(); ++index) {
+      switch_ps_.push_back(2 * plan.switch_latency_ps(hosts_ + index));
+      links_ps_.emplace_back();
+      for (const Neighbour& next : graph_[index])
+        links_ps_.back().push_back(over_link({hosts_ + index, next.port}));
+    }
+    for (HostId host = 0; host < hosts_; ++host) {
+      for (PortRef end{host, 0}; end.port < plan.topology.used_ports(host); ++end.port)
+        add_host_link(end);
+    }
+  }
+
+  Picoseconds longest_ps() const {
+    Picoseconds longest_ps = direct_ps_;
+    const std::int64_t stride = divide_up(
+        static_cast<std::int64_t>(edges_.size()) * plan_.topology.link_count(), kMaxLinksSearched);
+    std::int64_t place = 0;
+    for (const auto& edge : edges_) {
+      if (place++ % stride != 0) continue;
+      // In a tree, the switch that is furthest from any other is an end of the longest path.
+      const auto [time_ps, far] = furthest_from(edge.first);
+      longest_ps = std::max({longest_ps, time_ps, stride > 1 ? furthest_from(far).first : time_ps});
+    }
+    return longest_ps;
+  }
+
+ private:
+  /// The two longest links from one switch to hosts.
+  struct HostLinks {
+    Picoseconds longest_ps = 0;
+    Picoseconds second_ps = 0;
+  };
+
+  Picoseconds over_link(PortRef end) const {
+    const PortConfig port = plan_.port_config(end);
+    const Framing& framing = plan_.link.framing;
+    return port.max_round_trip_ps() +
+           time_to_send(framing.largest_wire_bytes() + framing.frame_bytes(Opcode::kAck) +
+                            framing.gap_bytes(),
+                        port.cable.rate);
+  }
+
+  void add_host_link(PortRef end) {
+    const NodeId peer = plan_.topology.link(end).peer;
+    Picoseconds time_ps = over_link(end);
+    if (plan_.topology.is_host(peer)) {
+      direct_ps_ = std::max(direct_ps_, time_ps);
+      return;
+    }
+    HostLinks& links = edges_[peer - hosts_];
+    if (time_ps > links.longest_ps) std::swap(time_ps, links.longest_ps);
+    links.second_ps = std::max(links.second_ps, time_ps);
+  }
+
+  std::pair<Picoseconds, SwitchIndex> furthest_from(SwitchIndex root) const {
+    const PathsToRoots paths(graph_, {root});
+    std::vector<Picoseconds> times_ps(graph_.size(), kNever);
+    for (const SwitchIndex index : paths.order) {
+      Picoseconds least_ps = index == root ? edges_.at(root).longest_ps : kNever;
+      for (std::size_t i = 0; i < graph_[index].size(); ++i) {
+        if (paths.leads(index, graph_[index][i]))
+          least_ps = std::min(least_ps, times_ps[graph_[index][i].index] + links_ps_[index][i]);
+      }
+      times_ps[index] = least_ps + switch_ps_[index];
+    }
+    std::pair<Picoseconds, SwitchIndex> furthest{0, root};
+    for (const auto& [index, links] : edges_) {
+      if (times_ps[index] == kNever) continue;
+      furthest =
+          std::max(furthest,
+                   {times_ps[index] + (index == root ? links.second_ps : links.longest_ps), index});
+    }
+    return furthest;
+  }
+
+  const FabricPlan& plan_;
+  HostId hosts_;
+  SwitchGraph graph_;
+  std::vector<Picoseconds> switch_ps_;              ///< both ways
+  std::vector<std::vector<Picoseconds>> links_ps_;  ///< as the graph has them
+  std::map<SwitchIndex, HostLinks> edges_;
+  Picoseconds direct_ps_ = 0;
+};
+
+bool follows_round_trip(const FabricPlan& plan) {
+  const auto of_switch = [](const SwitchConfig& config) {
+    return config.ecn && config.ecn->follows_ports();
+  };
+  const auto of_host = [](const HcaConfig& config) { return config.reliability.has_auto_timeout; };
+  return std::any_of(plan.switch_configs.begin(), plan.switch_configs.end(), of_switch) ||
+         std::any_of(plan.hca_configs.begin(), plan.hca_configs.end(), of_host);
+}
+
+Picoseconds longest_wait_ps(const FabricPlan& plan) {
+  const Picoseconds round_trip_ps = plan.link.base_round_trip_ps;
+  Picoseconds longest_ps = round_trip_ps;
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    const std::optional<TrimConfig>& trim = plan.switch_config(node).trim;
+    for (const Topology::Link& link : plan.topology.node(node).ports) {
+      longest_ps = std::max(longest_ps, trim ? trim->longest_wait_ps(link.cable.rate, round_trip_ps)
+                                             : kUnlimitedQueueRoundTrips * round_trip_ps);
+    }
+  }
+  return longest_ps;
+}
+
+}  // namespace
+
+void fit_to_round_trip(const Settings& settings, FabricPlan& plan) {
+  if (!settings.holds_anywhere(something_follows_round_trip()) && !follows_round_trip(plan)) return;
+  const std::optional<Picoseconds> given_ps = settings.find(kRoundTrip);
+  plan.link.base_round_trip_ps =
+      given_ps ? *given_ps : std::max<Picoseconds>(1, RoundTrips(plan).longest_ps());
+  const Picoseconds timeout_ps =
+      kTimeoutFloorPs + kQueuesInTimeout * std::min(longest_wait_ps(plan), 100 * kSecond);
+  for (HcaConfig& config : plan.hca_configs) {
+    if (config.reliability.has_auto_timeout) config.reliability.ack_timeout_ps = timeout_ps;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+// Which of an adapter's ports each queue pair uses.
+
+#include <algorithm>
+
+#include <weft/hca/hca.hpp>
+
+#include "dma_host_path.hpp"
+
+namespace weft {
+
+void Hca::on_paths_change() {
+  if (used_ports_ == 1) return;
+  pairs_.for_each([this](QueuePair& pair) { choose_ports(pair); });
+  schedule(scheduler().now(), 0, kWake);
+}
+
+/// An aggregation tree is built on the hosts' first links.
+void Hca::choose_ports(QueuePair& pair) {
+  if (used_ports_ == 1 || pair.options.membership != nullptr) return;
+  const Picoseconds now = scheduler().now();
+  const PortMask reaching = reach_->ports_to(host_, pair.connection().peer_host);
+  if (reaching != 0) pair.usable_ports = reaching;  // with none, it goes on losing packets
+  PortMask ports = pair.usable_ports;
+  for (PortId id = 0; id < static_cast<PortId>(pair.rests_until_ps.size()); ++id) {
+    if (now < pair.rests_until_ps[id]) ports = without(ports, port_bit(id));
+  }
+  if (ports == 0) ports = pair.usable_ports;
+  pair.ports = config_.reliability.spreads_packets && pair.endpoint->may_spread_packets()
+                   ? ports
+                   : port_bit(pinned_port(pair.connection().entropy, used_ports_, ports));
+}
+
+void Hca::rest_port(QueuePair& pair, PortId id, Picoseconds until_ps) {
+  if (used_ports_ == 1) return;
+  pair.rests_until_ps.resize(used_ports_);
+  if (scheduler().now() < pair.rests_until_ps[id]) return;
+  pair.rests_until_ps[id] = until_ps;
+  choose_ports(pair);
+  schedule(until_ps, 0, kTurnDue, pair.number());
+}
+
+/// An answer goes back the way that its packet came, which has just been seen to work.
+PortId Hca::control_port(const QueuePair& pair) const {
+  return has_port(pair.usable_ports, pair.arrival_port) ? pair.arrival_port
+                                                        : PortId{lowest_lane(pair.ports)};
+}
+
+BitsPerSecond Hca::working_rate() const {
+  const PortMask working = used_ports_ == 1 ? port_bit(0) : reach_->working_ports(host_);
+  BitsPerSecond rate = 0;
+  for (PortId id = 0; id < used_ports_; ++id) rate += has_port(working, id) ? port(id).rate() : 0;
+  return rate;
+}
+
+double Hca::receive_fill(Priority priority) const {
+  return dma_path_ ? dma_path_->receive_fill(link().qos.lane_of[priority]) : 0;
+}
+
+}  // namespace weft

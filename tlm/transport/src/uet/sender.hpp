@@ -1,0 +1,81 @@
+#pragma once
+
+#include "credit.hpp"
+#include "pacer.hpp"
+#include "transmitter.hpp"
+
+namespace weft::uet {
+
+/// The sending half of a RUD or ROD connection: it reads ACKs and NACKs, and lets packets go as
+/// congestion control allows.
+class Sender {
+ public:
+  /// All that it refers to must outlive it.
+  Sender(Shared& shared, EndpointOwner& owner, DeliveryMode mode);
+
+  Transmitter& transmitter() { return transmitter_; }
+  const Transmitter& transmitter() const { return transmitter_; }
+  Bytes max_window_bytes() const { return max_window_bytes_; }
+
+  /// As Endpoint's.
+  void update(Picoseconds now);
+  TxDescriptor packetize(Picoseconds now);
+
+  /// These return false if no packet that it has sent could have called for the answer.
+  bool on_ack(const Packet& ack, Picoseconds now);
+  bool on_nack(const Packet& nack, Picoseconds now);
+  bool on_credit(const Packet& credit, Picoseconds now);
+  /// All the data of a read has landed.
+  void on_read_landed(std::int64_t serial, Picoseconds now);
+  /// For kRecoveryDue.
+  void on_timer(Picoseconds now);
+
+  void prefetch() const;
+
+ private:
+  const Scoreboard& scoreboard() const { return transmitter_.scoreboard(); }
+  /// It may be below zero, since the receiver rounds up.
+  Bytes in_flight_bytes() const { return scoreboard().sent_bytes() - received_units_ * kByteUnit; }
+  Bytes window_bytes() const { return control_ ? control_->window_bytes() : Bytes{kUnlimited}; }
+  bool fits_window() const { return in_flight_bytes() <= window_bytes() - shared_.packet_bytes; }
+  bool is_recovering() const { return scoreboard().first() < recovery_end_; }
+  bool may_send() const;
+
+  void note_reply(Picoseconds now);
+  void tell_control(LossInfo loss);
+  void acknowledge_all(const AckState& state, std::int64_t trigger, Picoseconds now);
+  void go_back(std::int64_t index, Picoseconds now);
+  [[gnu::noinline]] void wait_for_receiver(const Packet& nack, Picoseconds now);
+
+  [[gnu::noinline]] void infer_losses(const Packet& ack, const AckState& state, Picoseconds now);
+  void probe_in(Picoseconds delay_ps, Picoseconds now);
+  void probe(Picoseconds now);
+
+  CreditTarget ask_for_credit();
+  [[gnu::noinline]] void request_credit(Picoseconds now);
+
+  Shared& shared_;
+  EndpointOwner& owner_;
+  std::unique_ptr<CongestionControl> control_;
+  BitsPerSecond line_rate_;
+  std::int64_t received_units_ = 0;
+  bool is_ordered_;
+  bool infers_losses_;
+  bool has_had_reply_ = false;
+  Pacer pacer_;
+  Picoseconds rnr_wait_until_ps_ = 0;
+  std::int64_t recovery_end_ = 0;  ///< the frontier when recovery began
+  Transmitter transmitter_;
+
+  std::optional<CreditAccount> credit_;
+  Picoseconds credit_request_ps_ = kNever;
+  Bytes max_window_bytes_;
+  std::int64_t rnr_naks_ = 0;  ///< since a packet was last acknowledged
+
+  Picoseconds least_round_trip_ps_;
+  Picoseconds probe_ps_ = kNever;
+  std::int64_t recovery_next_ = 0;
+  Picoseconds suspect_before_ps_ = 0;  ///< a packet that was sent later is no part of this recovery
+};
+
+}  // namespace weft::uet
