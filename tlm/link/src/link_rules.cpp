@@ -69,7 +69,7 @@ std::optional<std::string> LinkRules::check_packet(Sender& sender, const Transfe
                                                    Picoseconds start_ps) const {
   const Packet& packet = transfer.packet;
   if (packet.payload_bytes > link_.framing.mtu_bytes) return "a payload exceeds the MTU";
-  if (packet.frame_bytes != link_.framing.frame_bytes(packet.opcode, packet.payload_bytes)) {
+  if (!link_.framing.fits(packet)) {
     return "a packet's size is not that of its headers and payload";
   }
   const Lane lane = packet.priority < kServiceLevels ? link_.lane_of(packet) : kNoLane;

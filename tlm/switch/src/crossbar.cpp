@@ -254,7 +254,7 @@ void Crossbar::gather_requests() {
 void Crossbar::choose_lane(Output& output) const {
   output.is_contended = without_lowest(output.requested) != 0;
   if (output.is_contended && !output.scheduler)
-    output.scheduler = WeightedScheduler::make(link_.qos);
+    output.scheduler = WeightedScheduler::make(config_.qos ? *config_.qos : link_.qos);
   output.chosen = output.is_contended ? output.scheduler->pick_lane(output.requested)
                                       : lowest_lane(output.requested);
 }

@@ -40,9 +40,11 @@ void CrossbarManager::enqueue_alone(Slot slot, Picoseconds now) {
 /// A match holds its input and its output while the arbiter's latency passes.
 void CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseconds now) {
   const Descriptor& descriptor = shell().pool()[crossing.slot];
-  // Under cut-through a packet cannot cross faster than it comes down the pipeline.
-  const Picoseconds end_ps = std::max(crossing.end_ps + arbiter_latency_ps_,
-                                      descriptor.tail_ps + shell().pipeline().latency_ps());
+  // Under cut-through a packet cannot cross faster than it comes down the pipeline. A trimmed one
+  // has no tail to wait for.
+  const Picoseconds tail_ps =
+      descriptor.packet.is_trimmed ? now : descriptor.tail_ps + shell().pipeline().latency_ps();
+  const Picoseconds end_ps = std::max(crossing.end_ps + arbiter_latency_ps_, tail_ps);
   crossings_[descriptor.ingress].claim = BufferClaim::of(descriptor);
   crossings_[descriptor.ingress].slot = crossing.slot;
   shell().schedule(end_ps, descriptor.ingress, kManagerDue, kCrossed);

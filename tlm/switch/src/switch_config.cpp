@@ -103,6 +103,12 @@ void read_traffic_manager(const Settings& settings, SwitchConfig& config) {
                                                 R"(set switch.architecture = "shared_buffer")"});
 }
 
+void give_trimmed_packets_their_share(SwitchConfig& config, const LinkConfig& link) {
+  config.trim->share_out(config.qos, link);
+  if (config.crossbar && !config.qos.empty())
+    config.crossbar->qos = std::make_shared<const QosConfig>(config.qos.kinds.front());
+}
+
 void add_block_timing(SwitchConfig& config) {
   PipelineConfig& pipeline = config.pipeline;
   pipeline.add_block(&PipelineConfig::admit_cycles, config.buffer.policy.timing);
@@ -141,7 +147,7 @@ SwitchConfig SwitchConfig::from(const Settings& settings, const LinkConfig& link
   config.flow_control = kSwitchFlowControl.read(settings);
   config.qos = read_queue_scheduling(settings, link.qos);
   config.trim = TrimConfig::from(settings, link);
-  if (config.trim) config.trim->share_out(config.qos, link);
+  if (config.trim) give_trimmed_packets_their_share(config, link);
   if (config.buffer.write_cells_per_cycle && !pipeline.fifo_bytes) {
     throw settings.error(
         "switch.pipeline.fifo",

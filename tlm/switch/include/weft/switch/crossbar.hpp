@@ -23,6 +23,8 @@ struct CrossbarConfig {
   Bytes cell_bytes = 1;
 
   ArbiterScheme arbiter{};
+  /// In place of the link's, for the turns of an output's lanes.
+  std::shared_ptr<const QosConfig> qos{};
 
   static CrossbarConfig from(const Settings& settings);
 };
