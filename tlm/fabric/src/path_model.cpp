@@ -63,8 +63,8 @@ Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& o
       plan_.hca_config(message.source)
           .dma.min_latency(message, plan_.hca_config(message.destination).dma);
   if (message.transport != ServiceType::kReliable) {  // complete as soon as it has left
-    return hosts_ps +
-           time_to_send(framing.wire_bytes(message), best_link_of(message.source, false).rate);
+    return hosts_ps + time_to_send(framing.wire_bytes(message),
+                                   best_link_of(message.source, has_link_faults_).rate);
   }
   const bool is_read = message.operation == Operation::kRead;
   const Bytes other_bytes =
@@ -153,7 +153,8 @@ IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool may_
   if (has_several || ((!sender.keeps_path || sender.transport_traits.has_delivery_modes) &&
                       has_choice(ports, header.destination)))
     is_certain = false;
-  const bool is_spread = may_spread && sender.reliability.spreads_packets;
+  // A queue pair that moves from a port may still have packets there.
+  const bool is_spread = has_link_faults_ || (may_spread && sender.reliability.spreads_packets);
   IdlePath path(plan_.link.framing);
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const PortConfig port = plan_.port_config(ports[i]);

@@ -148,7 +148,7 @@ void RdmaEndpoint::on_transmit(const PacketHeaders& packet, std::int64_t cookie,
   request->timeline.end(Stage::kSend, times.tail_ps);
   owner_.report_sent(request->work.id);
   if (service_ == ServiceType::kReliable) return;
-  leaving_serial_ = cookie;
+  leaving_serial_ = std::max(leaving_serial_, cookie);  // a change of port may reorder them
   owner_.set_timer(times.tail_ps, kTxDone);
 }
 

@@ -6,7 +6,8 @@
 namespace weft::uet {
 namespace {
 
-/// A port that has lost a packet is tried again after this many timeouts.
+/// A port that has lost a packet is tried again after this many timeouts, and after twice as long
+/// each time that it then carries none.
 constexpr int kTimeoutsOfRest = 8;
 
 }  // namespace
@@ -22,13 +23,13 @@ Transmitter::Transmitter(Shared& shared, EndpointOwner& owner, DeliveryMode mode
 
 PathSelector* Transmitter::selector_of(PortId port) {
   if (!is_sprayed_) return nullptr;
-  if (port >= selectors_.size()) selectors_.resize(port + 1U);
-  if (!selectors_[port]) {
+  if (port >= ports_.size()) ports_.resize(port + 1U);
+  if (!ports_[port].selector) {
     const std::uint16_t own = owner_.connection().entropy;
-    selectors_[port] =
+    ports_[port].selector =
         shared_.config->paths.make({port == 0 ? own : entropy_from(mix_bits(own << 4U | port))});
   }
-  return selectors_[port].get();
+  return ports_[port].selector.get();
 }
 
 TxDescriptor Transmitter::emit(Picoseconds now) {
@@ -95,10 +96,11 @@ std::uint16_t Transmitter::fresh_entropy(Picoseconds now) const {
 
 /// With several ports, a packet that a later ACK has already covered no longer tells which it took.
 void Transmitter::note_path(std::int64_t index, const AckInfo& ack) {
-  if (selectors_.empty()) return;
   const Scoreboard::Record* record = scoreboard_.find(index);
-  if (record != nullptr || selectors_.size() == 1)
-    selector_of(record != nullptr ? record->port : 0)->on_ack(ack);
+  if (ports_.empty() || (record == nullptr && ports_.size() > 1)) return;
+  PortState& port = ports_[record != nullptr ? record->port : 0];
+  port.selector->on_ack(ack);
+  if (ack.sent_ps >= port.rests_until_ps) port.rests = 0;
 }
 
 const Scoreboard::Record* Transmitter::refused_by(const Packet& nack) const {
@@ -138,8 +140,13 @@ LossInfo Transmitter::note_timeout(std::int64_t index, Picoseconds now) {
     ++shared_.context.counters.timeouts;
     next_counted_timeout_ps_ = now + timeout_ps;
   }
-  if (is_sprayed_ && shared_.config->paths_avoid_losses)
-    owner_.rest_port(record.port, now + kTimeoutsOfRest * timeout_ps);
+  if (is_sprayed_ && shared_.config->paths_avoid_losses &&
+      record.sent_ps >= ports_[record.port].rests_until_ps) {
+    PortState& port = ports_[record.port];
+    port.rests_until_ps = now + std::min(timeout_ps, kSecond) * (kTimeoutsOfRest << port.rests);
+    port.rests = std::min(port.rests + 1, Scoreboard::kMaxDoublings);
+    owner_.rest_port(record.port, port.rests_until_ps);
+  }
   return describe_loss(record, LossInfo::Sign::kTimeout, now, false);
 }
 

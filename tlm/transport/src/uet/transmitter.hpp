@@ -72,6 +72,13 @@ class Transmitter {
   void fail(std::uint32_t sequence, Completion::Status status, Picoseconds now);
 
  private:
+  /// Each of the adapter's ports has paths of its own.
+  struct PortState {
+    std::unique_ptr<PathSelector> selector;  ///< made when it is first used
+    Picoseconds rests_until_ps = 0;
+    int rests = 0;  ///< in a row
+  };
+
   std::int64_t next_serial() const {
     return scoreboard_.has_lost()
                ? outbox_.serial_with(scoreboard_.find(scoreboard_.next())->message)
@@ -93,7 +100,7 @@ class Transmitter {
   /// When the peer was last heard, or when this end began to await it.
   Picoseconds heard_ps_ = 0;
   Scoreboard scoreboard_;
-  std::vector<std::unique_ptr<PathSelector>> selectors_;  ///< by port, each made when first used
+  std::vector<PortState> ports_;  ///< empty unless it sprays
   Outbox outbox_;
   Picoseconds next_counted_timeout_ps_ = 0;
 };
