@@ -33,6 +33,7 @@ weft_add_tests(weft_tests base sim wire link transport switch hca fabric traffic
 weft_add_tests(weft_study_tests traces studies chip)
 target_compile_definitions(weft_study_tests PRIVATE WEFT_PYTHON="${WEFT_PYTHON}")
 target_link_libraries(weft_study_tests PRIVATE weft::rtl_comparison)
+weft_add_tests(weft_ultra_ethernet_tests ultra_ethernet)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)
 weft_add_tests(weft_seam_tests seams)
@@ -50,7 +51,9 @@ if(NOT WEFT_HAS_VERILATOR)
 endif()
 add_test(NAME ShippedScenarios COMMAND weft test ${scenarios})
 add_test(NAME BenchmarkScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/benchmarks)
-foreach(study IN ITEMS buffer reduction ecn dma policies)
+add_test(NAME UltraEthernetAgreesWithItsReferenceSimulator
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/compare-ultra-ethernet $<TARGET_FILE:weft>)
+foreach(study IN ITEMS buffer reduction ecn dma policies memory)
   add_test(NAME Study.${study} COMMAND ${PROJECT_SOURCE_DIR}/scripts/study ${study} --small
                                        ${PROJECT_BINARY_DIR}/studies/small_${study})
   set_tests_properties(Study.${study} PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft>)

@@ -152,17 +152,25 @@ class Host : public sc_core::sc_module {
 };
 
 /// The sequence numbers wrap part of the way through each trial.
-Settings trial_settings(std::uint64_t seed, const std::string& recovery) {
+Settings trial_settings(std::uint64_t seed, Settings settings) {
   Random random(seed, "settings");
-  Settings settings = settings_of({{"link.mtu", "512"},
-                                   {"hca.ack_timeout", "200us"},
-                                   {"hca.retries", "100"},
-                                   {"hca.reorder_window", "10us"}});
-  settings.set("hca.recovery", recovery)
-      .set("hca.preset", random.chance(0.5) ? "ideal" : "connectx5");
+  settings.set("link.mtu", "512").set("hca.ack_timeout", "200us").set("hca.retries", "100");
+  settings.set("hca.preset", random.chance(0.5) ? "ideal" : "connectx5");
   settings.set("hca.ack_every", random.chance(0.5) ? "1" : "5")
       .set("hca.outstanding_reads", random.chance(0.5) ? "2" : "16");
-  return settings.set("hca.first_sequence", std::to_string((1 << 24) - 1 - random.below(100)));
+  const int sequence_bits = settings.text("hca.transport") == "uet" ? 32 : 24;
+  return settings.set("hca.first_sequence",
+                      std::to_string((1ULL << sequence_bits) - 1 - random.below(100)));
+}
+
+Settings rdma(const char* recovery) {
+  return settings_of({{"hca.recovery", recovery}, {"hca.reorder_window", "10us"}});
+}
+
+Settings ultra_ethernet(const char* congestion, const char* infers_losses) {
+  return settings_of({{"fabric.protocol", "ultra_ethernet"},
+                      {"hca.congestion", congestion},
+                      {"hca.uet.infer_losses", infers_losses}});
 }
 
 struct Trial : sc_core::sc_module {
@@ -190,12 +198,12 @@ struct Trial : sc_core::sc_module {
 };
 
 /// Returns the adapters' counters, summed over all seeds.
-HcaCounters run_trials(const std::string& recovery, double loss, bool reorders,
+HcaCounters run_trials(const Settings& transport, double loss, bool reorders,
                        bool limits_receives = true) {
   EventWheel wheel("wheel");
   std::deque<Trial> trials;
   for (std::uint64_t seed = 1; seed <= 60; ++seed) {
-    Settings settings = trial_settings(seed, recovery);
+    Settings settings = trial_settings(seed, transport);
     if (!limits_receives) settings.set("hca.rnr_retries", "0");
     trials.emplace_back(("seed" + std::to_string(seed)).c_str(), wheel, seed, settings, loss,
                         reorders);
@@ -226,23 +234,36 @@ HcaCounters run_trials(const std::string& recovery, double loss, bool reorders,
 }  // namespace
 
 TEST(TransportProperty, GoBackNSurvivesLoss) {
-  EXPECT_GT(run_trials("go_back_n", 0.03, false).not_ready_naks, 0);
+  EXPECT_GT(run_trials(rdma("go_back_n"), 0.03, false).not_ready_naks, 0);
 }
 TEST(TransportProperty, GoBackNSurvivesLossAndReordering) {
-  EXPECT_GT(run_trials("go_back_n", 0.03, true).retransmits, 0);
+  EXPECT_GT(run_trials(rdma("go_back_n"), 0.03, true).retransmits, 0);
 }
 TEST(TransportProperty, SelectiveSurvivesHeavyLoss) {
-  EXPECT_GT(run_trials("selective", 0.25, false).not_ready_naks, 0);
+  EXPECT_GT(run_trials(rdma("selective"), 0.25, false).not_ready_naks, 0);
 }
 TEST(TransportProperty, SelectiveSurvivesLossAndReordering) {
-  EXPECT_GT(run_trials("selective", 0.05, true).retransmits, 0);
+  EXPECT_GT(run_trials(rdma("selective"), 0.05, true).retransmits, 0);
 }
 
 TEST(TransportProperty, SelectiveNeverTakesReorderingForLoss) {
-  EXPECT_EQ(run_trials("selective", 0, true, false).retransmits, 0);
+  EXPECT_EQ(run_trials(rdma("selective"), 0, true, false).retransmits, 0);
 }
 TEST(TransportProperty, GoBackNDoes) {
-  EXPECT_GT(run_trials("go_back_n", 0, true, false).retransmits, 1000);
+  EXPECT_GT(run_trials(rdma("go_back_n"), 0, true, false).retransmits, 1000);
+}
+
+TEST(TransportProperty, UltraEthernetSurvivesHeavyLossByTimeouts) {
+  EXPECT_GT(run_trials(ultra_ethernet("nscc", "false"), 0.1, false).not_ready_naks, 0);
+}
+TEST(TransportProperty, UltraEthernetSurvivesLossAndReorderingByInference) {
+  EXPECT_GT(run_trials(ultra_ethernet("nscc", "true"), 0.05, true).retransmits, 0);
+}
+TEST(TransportProperty, UltraEthernetSurvivesTheLossOfCredit) {
+  EXPECT_GT(run_trials(ultra_ethernet("rccc", "false"), 0.05, true).retransmits, 0);
+}
+TEST(TransportProperty, UltraEthernetTakesNoReorderingForLossWhereSwitchesTrim) {
+  EXPECT_EQ(run_trials(ultra_ethernet("nscc", "false"), 0, true, false).retransmits, 0);
 }
 
 }  // namespace weft

@@ -3,14 +3,11 @@
 // Where Ultra Ethernet's fields lie in a Packet. Every packet that carries data or asks for it has
 // a payload block, which the packets of a message share where they can.
 //
-// | Packet          | opcode           | sequence         | transport_word            | block
-// header |
-// |-----------------|------------------|------------------|---------------------------|--------------|
-// | request, data   | as RDMA's        | its PSN          | its place in the message  |
-// CreditTarget | | ACK             | kAck             | what called for it | the service time in ns
-// | AckState     | | NACK            | kNak or kRnrNak  | what it refuses  | the PSN that is
-// expected  |              | | control         | kCnp             | the next new PSN | credit, in
-// kByteUnit      |              |
+//   packet    opcode         sequence             transport_word             block header
+//   request   as RDMA's      its PSN              its place in the message   CreditTarget
+//   ACK       kAck           what called for it   the service time in ns     AckState
+//   NACK      kNak, kRnrNak  what it refuses      the PSN that is expected
+//   control   kCnp           the next new PSN     credit, in kByteUnit
 
 #include <cstdint>
 
