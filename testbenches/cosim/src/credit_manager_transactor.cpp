@@ -11,11 +11,13 @@ constexpr int kCounterBits = 12;
 Lane credited_lanes(const Placement& placement) {
   const LinkConfig& link = placement.plan.link;
   const Cable& cable = placement.plan.topology.link({placement.node, placement.port}).cable;
-  if (link.layer_of(cable).flow_control_name == "credits" && link.lossless_lanes != 0)
+  const bool has_credits = link.layer_of(cable).flow_control_name == "credits";
+  if (has_credits && link.framing.is_infiniband())
     return static_cast<Lane>(32 - __builtin_clz(link.lossless_lanes));
-  throw ValueError(
-      "this link has no credits",
-      R"(set fabric.protocol = "infiniband" or link.flow_control = "credits", or use the block pfc)");
+  throw ValueError(has_credits
+                       ? "the block has InfiniBand's counters, and Ethernet's credits have others"
+                       : "this link has no credits",
+                   R"(set fabric.protocol = "infiniband", or use the block pfc)");
 }
 
 /// Keeps the accounts of a port's credit flow control, in CreditManager's place.
@@ -33,7 +35,7 @@ class CreditManagerTransactor final : public Transactor {
     if (placement.plan.link.layer_of(port.cable).retry.make)
       throw ValueError(
           "the RTL takes a missing packet for a lost one, and a link retry sends it again",
-          "remove link.retry_scheme");
+          "remove link.retry");
     model_ = {port.near.lane_blocks, port.far.lane_blocks};
     const std::int64_t blocks = port.near.lane_blocks;
     rtl_.configure("buffer_blocks_i", blocks, "the port's buffer for a lane, in blocks");

@@ -5,6 +5,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/fabric/detail/link_buffers.hpp>
 
 #include "impossible_chips.hpp"
 #include "ledger_lines.hpp"
@@ -218,6 +219,23 @@ void check_own_lane_buffers(const Settings& settings, const FabricPlan& plan) {
   }
 }
 
+/// True if a link that has a retry can lose a pause for good.
+bool has_unprotected_pauses(const FabricPlan& plan) {
+  const auto is_exposed = [&](const Cable& cable) {
+    const auto& replay = plan.link.layer_of(cable).replay;
+    return replay && !replay->covers_pauses && plan.link.pausable_lanes(cable) != 0;
+  };
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    for (const Topology::Link& link : plan.topology.node(node).ports) {
+      if (link.cable.loss > 0 && is_exposed(link.cable)) return true;
+    }
+  }
+  return std::any_of(plan.faults.begin(), plan.faults.end(), [&](const Fault& fault) {
+    return fault.kind == Fault::Kind::kLinkErrors &&
+           is_exposed(plan.topology.link(fault.place).cable);
+  });
+}
+
 void warn_of_pfc_settings(FabricPlan& plan) {
   const LinkConfig& link = plan.link;
   if (link.pfc_priorities == 0 || plan.topology.switch_count() == 0) return;
@@ -225,6 +243,11 @@ void warn_of_pfc_settings(FabricPlan& plan) {
     plan.findings.push_back({"warning", "switch.pfc.quanta",
                              kCanDrop + ": a pause can expire before its refresh "
                                         "gets past the packet in progress"});
+  }
+  if (has_unprotected_pauses(plan)) {
+    plan.findings.push_back(
+        {"warning", "link.replay.covers_pauses",
+         kCanDrop + ": a link that corrupts a pause frame does not send it again"});
   }
 }
 
@@ -236,12 +259,13 @@ BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node) {
 }
 
 std::vector<std::string> ledger_of(const FabricPlan& plan, NodeId node) {
-  return ledger_lines(plan.switch_config(node), buffer_partition_of(plan, node),
+  return ledger_lines(plan.switch_config(node), buffer_partition_of(plan, node), plan.link,
                       plan.ports_of(node));
 }
 
 void review_buffers(const Settings& settings, FabricPlan& plan) {
   check_own_lane_buffers(settings, plan);
+  review_link_buffers(settings, plan);
   SwitchFindings findings;
   for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
     if (!plan.model_of(id).follows_config) continue;
@@ -250,7 +274,7 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
     const std::vector<PortConfig> ports = plan.ports_of(id);
     const BufferPartition ledger(config.buffer, config.pipeline, plan.link, ports);
     refuse_impossible_chip(settings, plan, id, ledger);
-    findings.add("ledger", node.name, ledger_lines(config, ledger, ports));
+    findings.add("ledger", node.name, ledger_lines(config, ledger, plan.link, ports));
     warn_of_capacity(config.capacity, node, findings);
     if (!ledger.has_shared_pool) continue;
     note_admissible_sizes(plan, config.buffer, ledger);

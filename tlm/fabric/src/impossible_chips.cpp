@@ -29,7 +29,8 @@ class SliceCheck {
     throw settings_.error(
         "switch.buffer.size",
         {fmt::format("the buffer of {} is too small: {}", place_, ledger_.text_of(slice_)),
-         fmt::format("raise it above {}B, or lower {}", size_with(-slice_.shared), claimants())});
+         fmt::format("raise it above {}B, or lower {}{}", size_with(-slice_.shared), claimants(),
+                     retry_hint())});
   }
 
   void check_pools() const {
@@ -85,6 +86,15 @@ class SliceCheck {
     return keys + link_.by_flow_control("switch.credits.lane_buffer",
                                         "switch.pfc.headroom, switch.buffer.reserved or the "
                                         "peers' pfc.response_delay");
+  }
+
+  const char* retry_hint() const {
+    const bool covers_pauses = std::any_of(
+        link_.layers.begin(), link_.layers.end(),
+        [](const LinkLayer& layer) { return layer.replay && layer.replay->covers_pauses; });
+    return covers_pauses && slice_.headroom > 0 && !buffer_.headroom_bytes
+               ? "; link.replay.covers_pauses adds a round trip to `auto` headroom"
+               : "";
   }
 
   std::string sums() const {

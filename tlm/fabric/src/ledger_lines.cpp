@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/link/detail/replay_loop.hpp>
 
 namespace weft {
 namespace {
@@ -108,6 +109,21 @@ std::string fifo_text(Bytes fifo_bytes, const BufferPartition& ledger) {
       *most == 0 ? "" : ", and has " + range_text(*least, *most) + " B of headroom there");
 }
 
+void add_replay_buffers(Lines& lines, const LinkConfig& link,
+                        const std::vector<PortConfig>& ports) {
+  std::vector<Bytes> sizes;
+  for (const PortConfig& port : ports) {
+    if (const auto& replay = link.layer_of(port.cable).replay)
+      sizes.push_back(ReplayLoop(link.framing, *replay, port).buffer_bytes());
+  }
+  if (sizes.empty()) return;
+  const auto [least, most] = std::minmax_element(sizes.begin(), sizes.end());
+  lines.push_back(
+      fmt::format("apart from the buffer, {} a replay buffer of {} B",
+                  counted(static_cast<std::int64_t>(sizes.size()), "port has", "ports each have"),
+                  range_text(*least, *most)));
+}
+
 }  // namespace
 
 std::string describe_priorities(LaneMask priorities) {
@@ -151,6 +167,7 @@ std::string descriptors_text(const BufferPartition::Slice& slice) {
 }
 
 std::vector<std::string> ledger_lines(const SwitchConfig& config, const BufferPartition& ledger,
+                                      const LinkConfig& link,
                                       const std::vector<PortConfig>& ports) {
   Lines lines{ledger.text()};
   if (const Cells at_outputs = ledger.port_reserves + ledger.queue_reserves; at_outputs > 0) {
@@ -167,6 +184,7 @@ std::vector<std::string> ledger_lines(const SwitchConfig& config, const BufferPa
   if (config.pipeline.ports || config.pipeline.count > 1)
     lines.push_back(pipelines_text(config.pipeline, ports));
   if (config.pipeline.fifo_bytes) lines.push_back(fifo_text(*config.pipeline.fifo_bytes, ledger));
+  add_replay_buffers(lines, link, ports);
   return lines;
 }
 

@@ -20,6 +20,6 @@ std::string descriptors_text(const BufferPartition::Slice& slice);
 
 /// A switch's ledger: its whole memory, and then a line for each part that the switch has.
 std::vector<std::string> ledger_lines(const SwitchConfig& config, const BufferPartition& ledger,
-                                      const std::vector<PortConfig>& ports);
+                                      const LinkConfig& link, const std::vector<PortConfig>& ports);
 
 }  // namespace weft

@@ -45,7 +45,9 @@ DeviceSnapshot Device::snapshot(const BlockReport& report) const {
     const PortCounters& counters = port(id).counters();
     snapshot.ports.push_back({counters, port(id).is_at_rest()});
     snapshot.packets.made += counters.replays;
-    snapshot.packets.consumed += counters.retry_discards;
+    // A packet that a flush has lost was among the discards, until it turned out to be a drop.
+    snapshot.packets.consumed +=
+        counters.retry_discards - counters.dropped(DropCause::kReplayFlush);
     port(id).report(report.at_port(id));
   }
   snapshot.packets.held = packets_held();
@@ -60,13 +62,18 @@ Activity Device::activity() const {
     activity += {0,
                  counters.packets_sent + counters.credit_updates_sent + counters.resumes_sent +
                      counters.replays,
-                 each->held_back_until_ps()};
+                 each->busy_until_ps()};
   }
   return activity;
 }
 
 LaneSnapshot Device::lane_snapshot(PortId id, Lane lane) const {
-  return {port(id).is_paused(lane), port(id).flow_control().credits(lane)};
+  LaneSnapshot snapshot{port(id).is_paused(lane), port(id).flow_control().credits(lane)};
+  if (const LinkRetry* retry = port(id).retry()) {
+    snapshot.replay_bytes = retry->bytes_kept(lane);
+    snapshot.is_replaying = retry->is_replaying();
+  }
+  return snapshot;
 }
 
 /// Going through the socket on each call would be slow.

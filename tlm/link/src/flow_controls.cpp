@@ -4,11 +4,15 @@
 #include <weft/link/detail/slow_flow_control.hpp>
 #include <weft/link/pfc_flow_control.hpp>
 
+#include "ethernet_credits.hpp"
+
 namespace weft {
 namespace {
 
 std::unique_ptr<FlowControl> make_credits(const PortContext& context) {
-  return with_timing(context, std::make_unique<CreditFlowControl>(context));
+  if (context.link.framing.is_infiniband())
+    return with_timing(context, std::make_unique<CreditFlowControl>(context));
+  return with_timing(context, std::make_unique<EthernetCredits>(context));
 }
 
 std::unique_ptr<FlowControl> make_pfc(const PortContext& context) {

@@ -8,7 +8,8 @@ HeadroomFormula::HeadroomFormula(const Framing& framing, const PortConfig& port,
                                  Picoseconds request_ps, Bytes cell_bytes) {
   const Bytes largest = framing.largest_frame_bytes();
   const Picoseconds delays_ps = request_ps + port.near.max_pause_delay_ps() +
-                                port.max_round_trip_ps() + port.far.pause_response_ps;
+                                port.max_round_trip_ps() + port.far.pause_response_ps +
+                                port.cable.max_retry_ps;
   control_bytes =
       std::max(largest + framing.gap_bytes(), kPauseFrameWireBytes) + kPauseFrameWireBytes;
   window_bytes = scale(delays_ps, port.cable.rate, 8 * kSecond) + 1 + control_bytes;

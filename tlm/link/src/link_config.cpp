@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <weft/base/settings.hpp>
-#include <weft/link/credit_manager.hpp>
 #include <weft/link/link_config.hpp>
 
 namespace weft {
@@ -46,9 +45,32 @@ const RealParameter kLoss =
 
 const SizeParameter kCreditBlock =
     declare("switch.credits.block", "64B",
-            "The size of a credit. A lane advertises at most 2,048, so long, fast links need "
-            "larger blocks.")
+            "The size of a credit. A lane has at most 2,048 on InfiniBand and 524,288 on Ethernet, "
+            "so long, fast links need larger blocks.")
         .between("1B", "64KiB")
+        .default_when(fabric_is_ethernet(), "128B")
+        .when(some_link_has_credits());
+
+const SizeParameter kCreditOverhead =
+    declare("link.credits.overhead", "0B",
+            "What a packet costs beyond its size, before that is rounded up to whole credits.")
+        .between("0B", "1KiB")
+        .when(fabric_is_ethernet())
+        .when(some_link_has_credits());
+
+const SizeParameter kCreditSpacing =
+    declare("link.credits.spacing", "6400B",
+            "The least wire time from one of a port's credit updates to its next.")
+        .between("64B", "256KiB")
+        .when(fabric_is_ethernet())
+        .when(some_link_has_credits());
+
+const DurationParameter kCreditSync =
+    declare("link.credits.sync_interval", "256us",
+            "How often a sender says how many credits it has consumed, which gives back those of "
+            "lost packets.")
+        .between("1us", "1s")
+        .when(fabric_is_ethernet())
         .when(some_link_has_credits());
 
 const FlagParameter kPfcEnabled =
@@ -85,6 +107,12 @@ constexpr std::int64_t kMinRefreshQuanta = 8;
 
 void read_credits(const Settings& settings, LinkConfig& config) {
   config.credit_block_bytes = settings.get(kCreditBlock);
+  if (!config.framing.is_infiniband()) {
+    config.credit_overhead_bytes = settings.get(kCreditOverhead);
+    config.credit_spacing_bytes = settings.get(kCreditSpacing);
+    config.credit_sync_ps = settings.get(kCreditSync);
+    return;
+  }
   const Bytes largest = config.framing.largest_frame_bytes();
   if (config.blocks_in(largest) > kMaxCreditsAdvertised) {
     throw settings.error(

@@ -24,6 +24,7 @@ struct MailedFrame {
   CreditUpdate credit;
   PauseFrame pause;
   std::uint32_t link_sequence;
+  CreditTotal total;
   bool is_replay;
   bool has_payload;
   LinkPhase phase;
@@ -48,10 +49,11 @@ void LinkCut::join(LinkCut& one, LinkCut& other) {
 
 tlm::tlm_sync_enum LinkCut::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                             sc_core::sc_time& delay) {
-  const auto& [duration_ps, packet, credit, pause, link_sequence, is_replay] = transfer;
+  const auto& [duration_ps, packet, credit, pause, link_sequence, is_replay, total] = transfer;
   Mailbox& mail = partitions_.mail(partition_, far_partition_, *far_);
   mail.put(MailedFrame{scheduler_.kernel_time() + from_sc_time(delay), duration_ps, packet, credit,
-                       pause, link_sequence, is_replay, static_cast<bool>(packet.payload), phase});
+                       pause, link_sequence, total, is_replay, static_cast<bool>(packet.payload),
+                       phase});
   if (packet.payload) mail.put(*packet.payload);
   return tlm::TLM_COMPLETED;
 }
@@ -59,8 +61,8 @@ tlm::tlm_sync_enum LinkCut::nb_transport_fw(Transfer& transfer, LinkPhase& phase
 void LinkCut::read(Mailbox& mail) {
   MailedFrame frame;
   mail.take(frame);
-  Transfer transfer{frame.duration_ps, {}, frame.credit, frame.pause, frame.link_sequence,
-                    frame.is_replay};
+  Transfer transfer{frame.duration_ps, {},         frame.credit, frame.pause, frame.link_sequence,
+                    frame.is_replay,   frame.total};
   static_cast<PacketHeaders&>(transfer.packet) = frame.headers;
   if (frame.has_payload) mail.take((transfer.packet.payload = payloads_.make()).edit());
 

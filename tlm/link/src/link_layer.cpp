@@ -35,15 +35,20 @@ const ChoiceParameter kScheduler =
             "What chooses the lane that a port sends next. `weighted` follows `link.qos`.")
         .one_from(TxSchedulers::names);
 
+const FlagParameter kRetry =
+    declare("link.retry", "false",
+            "Link-level retry: a port keeps the packets that it sends, and sends them again if the "
+            "link corrupts them.");
+
 const ChoiceParameter kRetryScheme =
-    declare("link.retry_scheme", "none", "What sends a corrupted packet again over the same link.")
-        .one_from(LinkRetries::names);
+    declare("link.retry_scheme", kShippedRetry,
+            "How it does so. `llr` is Ultra Ethernet's, which follows `link.replay`.")
+        .one_from(LinkRetries::names)
+        .when("link.retry", {"true"});
 
 const FlowControls::Shipped kNoFlowControl("none", [](const Settings&) {
   return FlowControlScheme{[](const PortContext&) { return std::make_unique<FlowControl>(); }};
 });
-
-const LinkRetries::Shipped kNoRetry("none", [](const Settings&) { return LinkRetryScheme{}; });
 
 std::string flow_control_in(const Settings& settings) {
   std::string name = settings.get(kFlowControl);
@@ -69,14 +74,18 @@ LinkLayer LinkLayer::from(const Settings& settings) {
                                         R"(remove the key, or set fabric.protocol = "roce")"});
   }
   const std::string scheduler = settings.get(kScheduler);
+  const bool has_retry = settings.get(kRetry);
+  const std::string retry = settings.get(kRetryScheme);
   return {name,
           backpressure,
           FlowControls::find(name)(settings),
           scheduler,
           TxSchedulers::find(scheduler)(settings),
           TxSchedulers::traits(scheduler).is_work_conserving,
-          LinkRetries::find(settings.get(kRetryScheme))(settings),
-          entries.all_were_thread_safe()};
+          has_retry ? LinkRetries::find(retry)(settings) : LinkRetryScheme{},
+          entries.all_were_thread_safe(),
+          has_retry && retry == kShippedRetry ? std::optional(ReplayConfig::from(settings))
+                                              : std::nullopt};
 }
 
 }  // namespace weft

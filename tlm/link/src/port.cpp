@@ -2,6 +2,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <weft/base/fifo.hpp>
 #include <weft/link/credit_flow_control.hpp>
 #include <weft/link/device.hpp>
 #include <weft/link/port.hpp>
@@ -19,7 +20,12 @@ const Resource kHeldByShaper{
     "a shaper, which held its packets back {} (see the greatest rates of switch.class)"};
 const Resource kReplayBuffer{
     Resource::Kind::kDelay,
-    "the link retry, which had no room for a packet {} (see link.retry_scheme)"};
+    "the replay buffer, which was full {} (see link.replay.buffer and link.replay.frames)"};
+
+const Counter kReplayStall(
+    "link.replay_stall_ns",
+    "The longest that one port was idle, in all, with a packet and a full replay buffer.",
+    Counter::Kind::kPeakTime);
 
 constexpr std::uint32_t kAtHeadPs = 1;
 
@@ -39,6 +45,9 @@ struct Port::ColdState {
   Picoseconds held_back_until_ps = 0;
   Stopwatch held_back{};
   Stopwatch without_room{};
+  bool is_last_packet_kept = false;  ///< by the retry
+  /// Under a retry: when those packets end that the peer has stomped itself.
+  Fifo<Picoseconds> stomped_tails{};
 };
 
 Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
@@ -78,6 +87,8 @@ LinkSockets& Port::sockets() {
 bool Port::has_sockets() const { return cold_->sockets != nullptr; }
 
 PortContext Port::context() { return {*this, cold_->device.link(), config_, *cold_->qos}; }
+
+const LinkRetry* Port::retry() const { return has_retry_ ? cold_->retry.get() : nullptr; }
 
 void Port::use_qos(const QosConfig& qos) {
   cold_->qos = &qos;
@@ -129,10 +140,11 @@ Picoseconds Port::forward(Slot slot, Lane lane, Picoseconds now) {
 
 Picoseconds Port::send_by_call(Packet packet, Lane lane, Picoseconds now) {
   Transfer transfer{start_packet(packet, lane, now), std::move(packet)};
+  if (has_retry_) cold_->is_last_packet_kept = !is_down_;
   if (is_down_) {
     counters_.count_drop(DropCause::kLinkDown);
   } else {
-    if (has_retry_ && !transfer.packet.is_corrupt) cold_->retry->on_send(transfer, lane, now);
+    if (has_retry_) cold_->retry->on_send(transfer, lane, now);
     announce_packet(transfer, lane, now);
   }
   return wire_.free_at();
@@ -161,17 +173,33 @@ void Port::replay(Transfer transfer, Lane lane, Picoseconds now) {
   announce_packet(transfer, lane, now);
 }
 
+void Port::announce_flush(Transfer& notice, LaneMask lanes, Picoseconds now) {
+  call_peer(LinkPhase::kRetry, notice, std::max(now, wire_.free_at()));
+  for (LaneMask rest = lanes & metered_; rest != 0; rest = without_lowest(rest))
+    flow_control_->on_abort(lowest_lane(rest), now);
+}
+
 bool Port::send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now) {
   transfer.duration_ps = occupy_wire(wire_bytes, now);
   transfer.packet.frame_bytes = static_cast<std::uint16_t>(wire_bytes);
-  if (is_corrupted(wire_bytes)) return false;
+  const bool is_corrupt = is_corrupted(wire_bytes);
+  if (has_retry_ && phase != LinkPhase::kRetry)
+    cold_->retry->on_control(phase, transfer, is_corrupt, now);
+  if (is_corrupt) return false;
   call_peer(phase, transfer, now);
   return true;
 }
 
 void Port::abort(Picoseconds now) {
+  if (has_retry_ && cold_->is_last_packet_kept) cold_->retry->on_stomp();
+  spoil(true, now);
+}
+
+/// Unless it `is_stomp`, it is the link's doing.
+void Port::spoil(bool is_stomp, Picoseconds now) {
   if (sending_lane_ == kNoLane) return;
   Transfer transfer;
+  transfer.packet.is_corrupt = is_stomp;
   call_peer(LinkPhase::kAbort, transfer, now);
   if (has_lane(metered_, sending_lane_)) flow_control_->on_abort(sending_lane_, now);
   sending_lane_ = kNoLane;
@@ -193,6 +221,7 @@ bool Port::has_control_frame(Picoseconds now) const {
 [[gnu::flatten]] void Port::send_control_frame(Picoseconds now) {
   if (is_blocked_) counters_.waiting.set(false, now);
   sending_lane_ = kNoLane;
+  if (has_retry_) cold_->without_room.set(false, now);
   if (has_retry_ && ((frames_due_ & kFlowControlFrame) == 0 || !flow_control_->has_frame(now))) {
     cold_->retry->send_frame(now);
   } else {
@@ -241,7 +270,7 @@ void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
   if (is_stomped) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
-  if (is_corrupted(transfer.packet.frame_bytes) || is_stomped) abort(now);
+  if (is_corrupted(transfer.packet.frame_bytes) || is_stomped) spoil(is_stomped, now);
 }
 
 void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
@@ -313,6 +342,7 @@ void Port::Inlet::announce(Scheduler& scheduler, Descriptor& arrival, Slot its_s
     flow_control_.visit([&](auto& control) { control.on_frame(phase, transfer, tail_ps); });
   } else if (scheduler_.now() < inlet_->tail_ps) {
     ++counters_.receive_errors;
+    if (has_retry_ && transfer.packet.is_corrupt) cold_->stomped_tails.push(inlet_->tail_ps);
     schedule(std::min(tail_ps, inlet_->tail_ps - 1), kAbortArrives, inlet_->slot);
   }
 }
@@ -332,9 +362,15 @@ bool Port::accept(const Descriptor& arrival, Lane lane, Picoseconds now) {
 /// Under cut-through the CRC comes too late to stop a packet.
 bool Port::passes_crc(const Descriptor& arrival, Picoseconds now) {
   if (now < arrival.tail_ps) return true;
-  if (has_retry_ && !cold_->retry->on_arrival(arrival.packet.is_corrupt, now)) {
-    ++counters_.retry_discards;
-    return false;
+  if (has_retry_) {
+    // A packet that was already bad when it was sent takes its place in the sequence, and is lost.
+    Fifo<Picoseconds>& stomped = cold_->stomped_tails;
+    const bool is_stomped = !stomped.empty() && stomped.front() == arrival.tail_ps;
+    if (is_stomped) stomped.pop();
+    if (!cold_->retry->on_arrival(arrival.packet.is_corrupt && !is_stomped, now)) {
+      ++counters_.retry_discards;
+      return false;
+    }
   }
   if (arrival.packet.is_corrupt)
     cold_->device.count_drop(address_.port(), arrival.packet, DropCause::kLinkLoss);
@@ -356,6 +392,7 @@ void Port::handle(const Event& event) {
 
 void Port::handle_rare(const Event& event) {
   if (event.kind() == kRetryTimer) {
+    cold_->without_room.set(false, event.time());  // until a packet next finds none
     cold_->retry->on_timer(event.argument(), event.time());
   } else if (event.kind() == kAbortArrives) {
     cold_->device.on_abort(address_.port(), event.argument());
@@ -365,7 +402,7 @@ void Port::handle_rare(const Event& event) {
 // Faults and snapshots.
 
 void Port::set_down(bool is_down, Picoseconds now) {
-  if (is_down && now < wire_.free_at()) abort(now);
+  if (is_down && now < wire_.free_at()) spoil(false, now);
   sending_lane_ = kNoLane;
   is_down_ = is_down;
   update_path();
@@ -394,14 +431,20 @@ bool Port::is_at_rest() const {
          (!has_retry_ || cold_->retry->packets_kept() == 0);
 }
 
-Picoseconds Port::held_back_until_ps() const {
-  return always_asks_ ? cold_->held_back_until_ps : 0;
+Picoseconds Port::busy_until_ps() const {
+  const Picoseconds until_ps = metered_ != 0 ? flow_control_->busy_until_ps() : Picoseconds{0};
+  if (!always_asks_) return until_ps;
+  return std::max({until_ps, cold_->held_back_until_ps,
+                   has_retry_ ? cold_->retry->busy_until_ps() : Picoseconds{0}});
 }
 
 void Port::report(const BlockReport& report) const {
   flow_control_->report(report);
   if (tx_scheduler_) tx_scheduler_->report(report);
-  if (has_retry_) cold_->retry->report(report);
+  if (has_retry_) {
+    cold_->retry->report(report);
+    report.add(kReplayStall, cold_->without_room.elapsed(report.now()));
+  }
   report.offer(cold_->qos->is_shaped() ? kHeldByShaper : kHeldByScheduler,
                cold_->held_back.elapsed(report.now()));
   report.offer(kReplayBuffer, cold_->without_room.elapsed(report.now()));

@@ -94,11 +94,12 @@ class SlowFlowControl final : public FlowControl {
   std::int64_t credits(Lane lane) const override { return block_->credits(lane) - withheld_[lane]; }
   std::int64_t free_blocks(Lane lane) const override { return block_->free_blocks(lane); }
   bool is_at_rest() const override { return gains_.empty() && block_->is_at_rest(); }
+  Picoseconds busy_until_ps() const override { return block_->busy_until_ps(); }
   void report(const BlockReport& report) const override { block_->report(report); }
 
  private:
-  // Both shipped blocks take a frame in at their first timer, with its lane in the argument's low
-  // bits, and neither gives the last timer this argument.
+  // The shipped blocks take a frame in at their first timer, with its lane in the argument's low
+  // bits, and none gives the last timer this argument.
   static constexpr unsigned kFrameTakesEffect = 0;
   static constexpr unsigned kSharedTimer = 2;
   static constexpr std::uint32_t kOwnArgument = 1;

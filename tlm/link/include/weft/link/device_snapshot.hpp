@@ -89,6 +89,9 @@ struct LaneSnapshot {
   Bytes shared_bytes = 0;    ///< of that, in the shared pool or the lane's buffer
   Bytes headroom_bytes = 0;  ///< and in headroom
   bool is_pausing = false;
+  // Only under a link retry.
+  Bytes replay_bytes = 0;     ///< of this lane, in the port's replay buffer
+  bool is_replaying = false;  ///< the port is, in whichever lane
 };
 
 }  // namespace weft

@@ -29,7 +29,7 @@ class FlowControl : public Block {
 
   virtual bool may_send(Lane /*lane*/, Bytes /*frame_bytes*/) const { return true; }
   virtual void on_send(Lane /*lane*/, Bytes /*frame_bytes*/) {}
-  /// The link has corrupted the packet that was sent last.
+  /// The link has corrupted the packet that was sent last, or a link retry has given some up.
   virtual void on_abort(Lane /*lane*/, Picoseconds /*now*/) {}
   /// A packet has arrived. False drops it as an overrun.
   virtual bool on_receive(Lane /*lane*/, Bytes /*frame_bytes*/) { return true; }
@@ -59,6 +59,8 @@ class FlowControl : public Block {
   virtual std::int64_t free_blocks(Lane /*lane*/) const { return 0; }
   /// For the audit: true when every credit is back, as after all traffic has drained.
   virtual bool is_at_rest() const { return true; }
+  /// A timer of its own may free a packet as late as this, so the fabric has not stalled.
+  virtual Picoseconds busy_until_ps() const { return 0; }
 };
 
 /// How a flow control stops a sender, and so what the receiver's memory must set aside for it.

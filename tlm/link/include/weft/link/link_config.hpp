@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include <weft/link/credit_manager.hpp>
 #include <weft/link/link_layer.hpp>
 #include <weft/link/qos_config.hpp>
 #include <weft/wire/framing.hpp>
@@ -32,6 +33,8 @@ struct Cable {
   /// What an element in the link adds to the delay, each way, at the least and at the most.
   Picoseconds min_element_ps = 0;
   Picoseconds max_element_ps = 0;
+  /// How much longer a link retry lets packets go on arriving after a pause, at the most.
+  Picoseconds max_retry_ps = 0;
 
   /// The cable that the `link` table describes, without its PHY latency and loss. For a topology
   /// file, what that lists holds unless the table says otherwise.
@@ -68,6 +71,10 @@ struct LinkConfig : ReleasedMembers<LinkConfig> {
 
   bool has_credits = false;  ///< on some link
   Bytes credit_block_bytes = 64;
+  // Only of Ethernet's credits.
+  Bytes credit_overhead_bytes = 0;  ///< what each packet costs beyond its size
+  Bytes credit_spacing_bytes = 0;   ///< the least from one of a port's updates to the next
+  Picoseconds credit_sync_ps = 0;   ///< how often a sender says what it has consumed
 
   LaneMask pfc_priorities = 0;  ///< the lossless ones, if some link has PFC
   std::uint16_t pause_quanta = 0;
@@ -101,7 +108,11 @@ struct LinkConfig : ReleasedMembers<LinkConfig> {
   }
 
   std::int64_t blocks_in(Bytes frame_bytes) const {
-    return divide_up(frame_bytes, credit_block_bytes);
+    return divide_up(frame_bytes + credit_overhead_bytes, credit_block_bytes);
+  }
+  /// The most credits that a lane's counters let it have outstanding.
+  std::int64_t max_credits() const {
+    return framing.is_infiniband() ? kMaxCreditsAdvertised : kMaxLinkWindow;
   }
 };
 

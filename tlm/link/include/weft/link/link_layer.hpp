@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <weft/link/flow_control.hpp>
 #include <weft/link/link_retry.hpp>
+#include <weft/link/replay_config.hpp>
 #include <weft/link/tx_scheduler.hpp>
 
 namespace weft {
@@ -18,7 +20,8 @@ struct LinkLayer {
   TxSchedulerScheme scheduler;
   bool is_work_conserving = true;
   LinkRetryScheme retry;
-  bool is_thread_safe = false;  ///< all three are
+  bool is_thread_safe = false;           ///< all three are
+  std::optional<ReplayConfig> replay{};  ///< if the retry is Weft's own
 
   /// Throws InputError.
   static LinkLayer from(const Settings& settings);

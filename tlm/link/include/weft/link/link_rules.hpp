@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// Judges the calls on both directions of one link: framing, timing, credits and pauses. It keeps
-/// its own unwrapped totals and shares no logic with the ports that it watches.
+/// Judges the calls on both directions of one link: framing, timing, credits, pauses and retry.
+/// It keeps its own unwrapped totals and shares no logic with the ports that it watches.
 class LinkRules {
  public:
   /// `port` is the link as seen from side 0.
@@ -43,12 +43,24 @@ class LinkRules {
     std::array<std::int64_t, kServiceLevels> blocks_sent{};
     std::array<std::int64_t, kServiceLevels> blocks_allowed{};
     std::array<Picoseconds, kServiceLevels> paused_until_ps{};
+    std::int64_t credit_window = 0;
+    std::optional<Picoseconds> last_update_ps;  ///< when its last update of freed credits started
+    // Under Weft's own link retry.
+    std::int64_t packets_numbered = 0;
+    std::deque<Bytes> unacknowledged;  ///< the last of those
+    Bytes unacknowledged_bytes = 0;
+    std::deque<ControlFrame> acknowledgements;  ///< on their way to this sender
   };
 
   std::optional<std::string> check_packet(Sender& sender, const Transfer& transfer,
                                           Picoseconds start_ps) const;
+  std::optional<std::string> check_sequence(Sender& sender, const Transfer& transfer,
+                                            Picoseconds start_ps) const;
   std::optional<std::string> check_control(const Sender& sender, LinkPhase phase,
                                            const Transfer& transfer) const;
+  std::optional<std::string> check_total(Sender& sender, LinkPhase phase, const CreditTotal& total,
+                                         Picoseconds start_ps) const;
+  Bytes wire_bytes_of(LinkPhase phase, const Transfer& transfer) const;
   void apply_control_frames(Sender& sender, Picoseconds now) const;
 
   LinkConfig link_;
@@ -56,6 +68,9 @@ class LinkRules {
   LaneMask pausable_;
   BitsPerSecond rate_;
   bool may_slow_;
+  /// What a replay buffer holds; no frames unless the link has Weft's own retry.
+  std::int64_t replay_frames_ = 0;
+  Bytes replay_bytes_ = 0;
   std::array<Sender, 2> senders_;
 };
 

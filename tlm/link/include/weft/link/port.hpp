@@ -51,6 +51,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
 
   PortContext context();
   const FlowControl& flow_control() const { return *flow_control_; }
+  /// Null if its link has none.
+  const LinkRetry* retry() const;
   /// During elaboration, puts another implementation in place of the link's own.
   void replace_flow_control(std::unique_ptr<FlowControl> flow_control);
 
@@ -137,6 +139,13 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   void send_timer(Bytes wire_bytes, unsigned timer, std::uint32_t argument, Picoseconds now);
   /// Sends a packet again, as `LinkRetry::on_send` left it.
   void replay(Transfer transfer, Lane lane, Picoseconds now);
+  /// The retry has given up packets of these lanes. The peer's gets `notice` behind the frame in
+  /// progress, even over a dead link: it takes no wire time, and is never lost.
+  void announce_flush(Transfer& notice, LaneMask lanes, Picoseconds now);
+  /// The peer's flush has lost this many packets, which this port had discarded.
+  void count_flushed(std::int64_t packets) {
+    counters_.count_drop(DropCause::kReplayFlush, packets);
+  }
   /// `timer` is 0, 1 or 2, and an argument has Event::kArgumentBits.
   void set_flow_control_timer(Picoseconds time, unsigned timer, std::uint32_t argument = 0) {
     schedule(time, kFirstFlowControlTimer + timer, argument);
@@ -158,8 +167,8 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
 
   /// True when every credit is back and no priority is held, as after all traffic has drained.
   bool is_at_rest() const;
-  /// Until when its scheduler holds packets back; 0 if it never has.
-  Picoseconds held_back_until_ps() const;
+  /// Until when its scheduler holds packets back, or its flow control or retry awaits a timer.
+  Picoseconds busy_until_ps() const;
   void report(const BlockReport& report) const;
 
   tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,
@@ -213,6 +222,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   Picoseconds start_packet(const Packet& packet, Lane lane, Picoseconds now);
   [[gnu::noinline]] void tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now);
   void announce_packet(Transfer& transfer, Lane lane, Picoseconds now);
+  [[gnu::noinline]] void spoil(bool is_stomp, Picoseconds now);
   void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
   bool is_corrupted(Bytes frame_bytes) { return is_lossy_ && draw_error(frame_bytes); }

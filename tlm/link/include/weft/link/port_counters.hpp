@@ -31,6 +31,7 @@ enum class DropCause : std::uint8_t {
   kIcrc,
   kMalformed,
   kRtl,
+  kReplayFlush,
 };
 
 struct DropCauseName {
@@ -39,7 +40,7 @@ struct DropCauseName {
 };
 
 /// In the order of DropCause.
-constexpr std::array<DropCauseName, 19> kDropCauses{{
+constexpr std::array<DropCauseName, 20> kDropCauses{{
     {"ingress", "a lossy priority was over its ingress threshold"},
     {"egress", "a queue was over its egress threshold"},
     {"pool", "the shared pool was full"},
@@ -59,6 +60,7 @@ constexpr std::array<DropCauseName, 19> kDropCauses{{
     {"icrc", "their invariant CRC was wrong"},
     {"malformed", "their headers were malformed, or named no host"},
     {"rtl", "RTL did not pass them on"},
+    {"replay_flush", "link-level retry gave up, and flushed its replay buffer"},
 }};
 
 /// The lanes of a port that have a packet and may not send it, whatever its other lanes do.

@@ -10,7 +10,8 @@ namespace weft {
 /// request the pause (`request_ps`), finish the frame being sent, send the pause frame, cross the
 /// link and be obeyed; what was already crossing arrives too. That window may be filled with the
 /// frames that take the most cells for their wire time. The packet that set off the pause and the
-/// one that the peer starts last come on top, and may both be full.
+/// one that the peer starts last come on top, and may both be full. A link retry lengthens the
+/// window by the cable's `max_retry_ps`.
 struct HeadroomFormula {
   HeadroomFormula(const Framing& framing, const PortConfig& port, Picoseconds request_ps,
                   Bytes cell_bytes);
