@@ -27,27 +27,62 @@ std::string bytes_text(Bytes bytes) { return with_commas(bytes) + " B"; }
 
 bool has_table(const HeadroomStudy& study) { return !study.request().table_path.empty(); }
 
+/// True if the links have a replay buffer as well as another.
+bool has_two_buffers(const HeadroomStudy& study) {
+  return study.buffer() != SizedBuffer::kReplay && !study.replay_links().empty();
+}
+
+const LinkSizing& neediest_replay(const HeadroomStudy& study) {
+  return HeadroomStudy::neediest_of(study.replay_links()).sizing;
+}
+
+struct BufferNames {
+  const char* key;
+  const char* axis;
+};
+
+BufferNames names_of(SizedBuffer buffer) {
+  if (buffer == SizedBuffer::kHeadroom) return {"switch.pfc.headroom", "headroom"};
+  if (buffer == SizedBuffer::kLane) return {"switch.credits.lane_buffer", "buffer of all lanes"};
+  return {"link.replay.buffer", "replay buffer"};
+}
+
 /// By rate, and then by length.
-std::map<BitsPerSecond, std::map<double, const Link*>> arranged(const HeadroomStudy& study) {
+std::map<BitsPerSecond, std::map<double, const Link*>> arranged(const std::vector<Link>& all) {
   std::map<BitsPerSecond, std::map<double, const Link*>> links;
-  for (const Link& link : study.links()) links[link.sizing.rate][link.sizing.metres] = &link;
+  for (const Link& link : all) links[link.sizing.rate][link.sizing.metres] = &link;
   return links;
 }
 
-Json link_json(const Link& link, bool has_credits) {
+void add_terms(Json& json, const std::string& prefix, const LinkSizing& sizing) {
+  for (const auto& term : sizing.terms)
+    json[prefix + "formula." + term.key + "_bytes"] = term.bytes;
+  for (const auto& term : sizing.measured)
+    json[prefix + "simulated." + term.key + "_bytes"] = term.bytes;
+}
+
+Json link_json(const HeadroomStudy& study, std::size_t index) {
+  const Link& link = study.links()[index];
   const LinkSizing& sizing = link.sizing;
   Json json{{"rate_gbps", json_number(ratio(sizing.rate, kGbps))},
             {"length_m", json_number(sizing.metres)},
             {"least_bytes", sizing.min_bytes},
-            {"formula_bytes", sizing.formula_bytes},
-            {has_credits ? "block_bytes" : "cell_bytes", sizing.unit_bytes}};
-  if (has_credits) {
+            {"formula_bytes", sizing.formula_bytes}};
+  if (study.has_credits()) {
+    json["block_bytes"] = sizing.unit_bytes;
     json["lanes"] = sizing.lanes;
-  } else {
+  } else if (study.buffer() == SizedBuffer::kHeadroom) {
+    json["cell_bytes"] = sizing.unit_bytes;
     json["worst_frame_bytes"] = sizing.worst_frame_bytes;
   }
-  for (const auto& term : sizing.terms) json["formula." + term.key + "_bytes"] = term.bytes;
-  for (const auto& term : sizing.measured) json["simulated." + term.key + "_bytes"] = term.bytes;
+  add_terms(json, "", sizing);
+  if (!study.replay_links().empty()) {
+    const LinkSizing& replay = study.replay_links()[index].sizing;
+    json["replay.least_bytes"] = replay.min_bytes;
+    json["replay.formula_bytes"] = replay.formula_bytes;
+    json["replay.frames"] = replay.frames;
+    add_terms(json, "replay.", replay);
+  }
   if (link.vendor)
     json.update({{"table_xoff_bytes", link.vendor->xoff_bytes}, {"verdict", link.verdict()}});
   return json;
@@ -70,9 +105,9 @@ Chart frame_size_chart(const LinkSizing& sizing) {
            level("the formula", sizing.formula_bytes)}};
 }
 
-std::vector<Chart> length_charts(const HeadroomStudy& study) {
+std::vector<Chart> length_charts(const std::vector<Link>& all) {
   std::vector<Chart> charts;
-  const auto by_rate = arranged(study);
+  const auto by_rate = arranged(all);
   for (auto entry = by_rate.rbegin(); entry != by_rate.rend(); ++entry) {
     const auto& links = entry->second;
     if (links.size() < 2) continue;
@@ -89,19 +124,31 @@ std::vector<Chart> length_charts(const HeadroomStudy& study) {
     const bool is_wide = links.rbegin()->first > 1000 * links.begin()->first;
     charts.push_back({"At " + rate_of(links.begin()->second->sizing),
                       {"cable length", "m", is_wide},
-                      {study.has_credits() ? "buffer of all lanes" : "headroom", "B", is_wide},
+                      {names_of(all.front().bench.buffer).axis, "B", is_wide},
                       {least, vendor, formula}});
   }
   return charts;
 }
 
-}  // namespace
-
-std::string describe(const LinkSizing& sizing) {
-  return rate_of(sizing) + " over " + length_of(sizing);
+void add_terms(Page& page, const LinkSizing& sizing) {
+  std::vector<Page::Part> parts;
+  for (const auto& term : sizing.terms)
+    parts.push_back({term.name, static_cast<double>(term.bytes), bytes_text(term.bytes)});
+  page.add_bar("The formula for " + describe(sizing), parts);
+  page.add_table(terms_table(sizing));
 }
 
-Conclusion conclusion_of(const HeadroomStudy& study) {
+Conclusion replay_conclusion(const LinkSizing& sizing) {
+  return {
+      fmt::format("{} needs {} of replay buffer", describe(sizing), bytes_text(sizing.min_bytes)),
+      {fmt::format("That is {} of {} B. With them the worst run passes, and with one less it "
+                   "falls behind line rate.",
+                   counted(sizing.min_bytes / sizing.unit_bytes, "frame"), sizing.unit_bytes),
+       fmt::format("The formula, which covers any mix of sizes, gives {} and {}.",
+                   bytes_text(sizing.formula_bytes), counted(sizing.frames, "frame"))}};
+}
+
+Conclusion flow_control_conclusion(const HeadroomStudy& study) {
   const LinkSizing& sizing = study.neediest().sizing;
   const std::string unit = study.has_credits() ? "block" : "cell";
   std::string need =
@@ -131,8 +178,27 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
         sizing.worst_frame_bytes, bytes_text(sizing.formula_bytes)));
   } else if (sizing.unit_bytes > study.neediest().bench.link.credit_block_bytes) {
     conclusion.lines.push_back(fmt::format(
-        "A lane has at most 2,048 credits, so switch.credits.block must be raised to {} B{}.",
-        sizing.unit_bytes, sizing.lanes > 1 ? ", and the traffic spread over the lanes" : ""));
+        "A lane has at most {} credits, so switch.credits.block must be raised to {} B{}.",
+        with_commas(study.neediest().bench.link.max_credits()), sizing.unit_bytes,
+        sizing.lanes > 1 ? ", and the traffic spread over the lanes" : ""));
+  }
+  return conclusion;
+}
+
+}  // namespace
+
+std::string describe(const LinkSizing& sizing) {
+  return rate_of(sizing) + " over " + length_of(sizing);
+}
+
+Conclusion conclusion_of(const HeadroomStudy& study) {
+  Conclusion conclusion = study.buffer() == SizedBuffer::kReplay
+                              ? replay_conclusion(neediest_replay(study))
+                              : flow_control_conclusion(study);
+  if (has_two_buffers(study)) {
+    const Conclusion replay = replay_conclusion(neediest_replay(study));
+    conclusion.lines.push_back(
+        fmt::format("{}. {}", replay.headline, fmt::join(replay.lines, " ")));
   }
   if (study.links().size() < study.count_planned()) {
     conclusion.lines.push_back(fmt::format("The study was interrupted after {} of {} links.",
@@ -142,16 +208,24 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
 }
 
 TextTable links_table(const HeadroomStudy& study) {
+  const auto by_buffer = [&](const Texts& headroom, const Texts& lane, const Texts& replay) {
+    return study.has_credits() ? lane : study.buffer() == SizedBuffer::kReplay ? replay : headroom;
+  };
   TextTable table{Texts{"rate", "length", "least", "formula"} +
-                  (study.has_credits() ? Texts{"block", "lanes"} : Texts{"worst frame"}) +
+                  by_buffer({"worst frame"}, {"block", "lanes"}, {"frames"}) +
+                  (has_two_buffers(study) ? Texts{"least replay", "its formula"} : Texts{}) +
                   (has_table(study) ? Texts{"table's xoff", "over least", "verdict"} : Texts{})};
   for (const Link& link : study.links()) {
     const LinkSizing& sizing = link.sizing;
-    Texts row =
-        Texts{rate_of(sizing), length_of(sizing), bytes_text(sizing.min_bytes),
-              bytes_text(sizing.formula_bytes)} +
-        (study.has_credits() ? Texts{bytes_text(sizing.unit_bytes), std::to_string(sizing.lanes)}
-                             : Texts{bytes_text(sizing.worst_frame_bytes)});
+    Texts row = Texts{rate_of(sizing), length_of(sizing), bytes_text(sizing.min_bytes),
+                      bytes_text(sizing.formula_bytes)} +
+                by_buffer({bytes_text(sizing.worst_frame_bytes)},
+                          {bytes_text(sizing.unit_bytes), std::to_string(sizing.lanes)},
+                          {with_commas(sizing.frames)});
+    if (has_two_buffers(study)) {
+      const LinkSizing& replay = study.replay_links()[table.rows.size()].sizing;
+      row = row + Texts{bytes_text(replay.min_bytes), bytes_text(replay.formula_bytes)};
+    }
     if (link.vendor) {
       row = row + Texts{bytes_text(link.vendor->xoff_bytes),
                         fmt::format("{:.2f}x", ratio(link.vendor->xoff_bytes, sizing.min_bytes)),
@@ -174,10 +248,17 @@ TextTable terms_table(const LinkSizing& sizing) {
   return table;
 }
 
+TextTable replay_terms_table(const HeadroomStudy& study) {
+  if (!has_two_buffers(study)) return {};
+  TextTable table = terms_table(neediest_replay(study));
+  table.headings.front() = "Replay, " + table.headings.front();
+  return table;
+}
+
 TextTable slopes_table(const HeadroomStudy& study) {
   TextTable table{
       {"rate", "on the wire", "the table adds", "cell waste it allows for", "this switch's"}};
-  for (const auto& [rate, links] : arranged(study)) {
+  for (const auto& [rate, links] : arranged(study.links())) {
     const Link& shortest = *links.begin()->second;
     const Link& longest = *links.rbegin()->second;
     if (!longest.vendor || links.size() < 2) continue;
@@ -195,8 +276,8 @@ TextTable slopes_table(const HeadroomStudy& study) {
 
 std::string headroom_csv(const HeadroomStudy& study) {
   TextTable table;
-  for (const Link& link : study.links()) {
-    const Json json = link_json(link, study.has_credits());
+  for (std::size_t index = 0; index < study.links().size(); ++index) {
+    const Json json = link_json(study, index);
     TextTable::Row& row = table.rows.emplace_back();
     for (const auto& field : json.items()) {
       if (table.rows.size() == 1) table.headings.push_back(field.key());
@@ -209,13 +290,13 @@ std::string headroom_csv(const HeadroomStudy& study) {
 
 std::string headroom_json(const HeadroomStudy& study) {
   Json links = Json::array();
-  for (const Link& link : study.links()) links.push_back(link_json(link, study.has_credits()));
+  for (std::size_t index = 0; index < study.links().size(); ++index)
+    links.push_back(link_json(study, index));
   const Conclusion conclusion = conclusion_of(study);
-  return json_document(
-      {{"key", study.has_credits() ? "switch.credits.lane_buffer" : "switch.pfc.headroom"},
-       {"conclusion", Texts{conclusion.headline} + conclusion.lines},
-       {"assumptions", study.assumptions()},
-       {"links", links}});
+  return json_document({{"key", names_of(study.buffer()).key},
+                        {"conclusion", Texts{conclusion.headline} + conclusion.lines},
+                        {"assumptions", study.assumptions()},
+                        {"links", links}});
 }
 
 std::string headroom_page(const HeadroomStudy& study) {
@@ -229,20 +310,22 @@ std::string headroom_page(const HeadroomStudy& study) {
 
   const LinkSizing& sizing = study.neediest().sizing;
   page.add_heading("Term by term");
-  std::vector<Page::Part> parts;
-  for (const auto& term : sizing.terms)
-    parts.push_back({term.name, static_cast<double>(term.bytes), bytes_text(term.bytes)});
-  page.add_bar("The formula for " + describe(sizing), parts);
-  page.add_table(terms_table(sizing));
-  if (!study.has_credits()) page.add_charts({frame_size_chart(sizing)});
+  add_terms(page, sizing);
+  if (study.buffer() == SizedBuffer::kHeadroom) page.add_charts({frame_size_chart(sizing)});
   page.add_paragraph(
       "The passing and failing runs have reports of their own, in folders of those names.");
+  if (has_two_buffers(study)) {
+    page.add_heading("The replay buffer, term by term");
+    add_terms(page, neediest_replay(study));
+    page.add_paragraph("Its runs are in replay_passing and replay_failing.");
+  }
 
   if (study.links().size() > 1 || has_table(study)) {
     page.add_heading("All links");
     page.add_table(links_table(study));
     if (const TextTable slopes = slopes_table(study); !slopes.rows.empty()) page.add_table(slopes);
-    page.add_charts(length_charts(study));
+    page.add_charts(length_charts(study.links()));
+    if (has_two_buffers(study)) page.add_charts(length_charts(study.replay_links()));
   }
   page.add_settings(study.scenario());
   return page.html();

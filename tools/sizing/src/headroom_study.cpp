@@ -45,6 +45,25 @@ bool has_foreign_ports(const FabricPlan& plan) {
   });
 }
 
+SizedBuffer first_buffer_of(const Settings& settings, const LinkConfig& link) {
+  const LinkLayer& layer = link.layers.front();
+  const std::string& name = layer.flow_control_name;
+  if (name != "pfc" && name != "credits" && name != "none")
+    throw settings.error("link.flow_control", {"this study knows only Weft's own blocks",
+                                               "search with `weft size` instead"});
+  if (name != "none" && link.lossless_lanes != 0)
+    return name == "pfc" ? SizedBuffer::kHeadroom : SizedBuffer::kLane;
+  if (layer.replay) return SizedBuffer::kReplay;
+  throw settings.error("switch.pfc.enabled",
+                       {"no priority is lossless, and links have no retry, so they need no buffer",
+                        R"(set link.flow_control to "pfc" or "credits", or link.retry = true)"});
+}
+
+LinkSizing size_buffer(const LinkBench& bench, Runner& runner) {
+  if (bench.buffer == SizedBuffer::kReplay) return size_replay_buffer(bench, runner);
+  return (bench.buffer == SizedBuffer::kLane ? size_lane_buffer : size_headroom)(bench, runner);
+}
+
 }  // namespace
 
 std::string HeadroomStudy::Link::verdict() const {
@@ -64,10 +83,6 @@ HeadroomStudy::HeadroomStudy(Request request)
   if (topology.switch_count() == 0)
     throw settings.error("fabric.topology",
                          {"there is no switch to size", "choose another topology"});
-  if (link.has_credits && !link.framing.is_infiniband())
-    throw settings.error("link.flow_control",
-                         {"this study knows PFC on Ethernet, and credits on InfiniBand",
-                          "search for switch.credits.lane_buffer with `weft size`"});
   for (const char* key :
        {"link.scheduler", "link.retry_scheme", "switch.model", "switch.buffer.policy",
         "switch.ecn.marker", "hca.model", "hca.transport"}) {
@@ -78,16 +93,16 @@ HeadroomStudy::HeadroomStudy(Request request)
   if (!settings.names_in("rtl").empty() && has_foreign_ports(FabricPlan(settings)))
     throw settings.error("rtl", {"this study knows only Weft's own ports, and none of RTL",
                                  "search with `weft size` instead"});
-  if (!link.has_credits && link.pfc_priorities == 0)
-    throw settings.error("switch.pfc.enabled", {"no priority is lossless", "turn PFC on"});
-  if (link.can_pause_expire()) {
+  buffer_ = first_buffer_of(settings, link);
+  if (buffer_ == SizedBuffer::kHeadroom && link.can_pause_expire()) {
     throw settings.error(
         "switch.pfc.quanta",
         {"a pause can expire before it is refreshed, which no headroom covers", "raise it"});
   }
-  if (link.has_credits && (!request_.table_path.empty() || request_.peer == "sonic")) {
+  if (buffer_ != SizedBuffer::kHeadroom &&
+      (!request_.table_path.empty() || request_.peer == "sonic")) {
     throw InputError({request_.table_path.empty() ? "--peer" : "--table"},
-                     "SONiC's figures are for PFC, and the scenario is of InfiniBand",
+                     "SONiC's figures are for PFC, which the scenario's links do not use",
                      "remove the option");
   }
   has_switch_peers_ = topology.switch_count() > 1;
@@ -122,7 +137,8 @@ void HeadroomStudy::plan_cables(const Topology& topology) {
 
 void HeadroomStudy::plan(BitsPerSecond rate, double metres, std::optional<PgProfile> vendor) {
   planned_.push_back(
-      {LinkBench(scenario_.settings, rate, metres, end_of(peer_kind_at(rate), rate)), vendor});
+      {LinkBench(scenario_.settings, buffer_, rate, metres, end_of(peer_kind_at(rate), rate)),
+       vendor});
 }
 
 /// Unless the request names one, it is the slower at this rate of those that the scenario has.
@@ -153,8 +169,9 @@ std::vector<std::string> HeadroomStudy::describe_peers() const {
             ? "the " + scenario_.settings.text("hca.preset") + " adapter"
             : "another such switch",
         format_duration(port.far.egress_ps + port.far.ingress_ps),
-        has_credits() ? ""
-                      : " and " + format_duration(port.far.pause_response_ps) + " to obey a pause");
+        buffer_ != SizedBuffer::kHeadroom
+            ? ""
+            : " and " + format_duration(port.far.pause_response_ps) + " to obey a pause");
   }
   const std::string& first = peers.begin()->second;
   if (std::all_of(peers.begin(), peers.end(),
@@ -170,7 +187,13 @@ std::vector<std::string> HeadroomStudy::describe_peers() const {
 
 void HeadroomStudy::run(Runner& runner) {
   for (Link link : planned_) {
-    link.sizing = (has_credits() ? size_lane_buffer : size_headroom)(link.bench, runner);
+    link.sizing = size_buffer(link.bench, runner);
+    if (const LinkBench& bench = link.bench; bench.replay() && buffer_ != SizedBuffer::kReplay) {
+      Link for_replay{LinkBench(scenario_.settings, SizedBuffer::kReplay, bench.port.cable.rate,
+                                bench.metres, bench.port.far)};
+      for_replay.sizing = size_buffer(for_replay.bench, runner);
+      replay_links_.push_back(std::move(for_replay));
+    }
     links_.push_back(std::move(link));
   }
 }
@@ -180,8 +203,8 @@ std::int64_t HeadroomStudy::count_with(const std::string& verdict) const {
                        [&](const Link& link) { return link.vendor && link.verdict() == verdict; });
 }
 
-const HeadroomStudy::Link& HeadroomStudy::neediest() const {
-  return *std::max_element(links_.begin(), links_.end(), [](const Link& a, const Link& b) {
+const HeadroomStudy::Link& HeadroomStudy::neediest_of(const std::vector<Link>& links) {
+  return *std::max_element(links.begin(), links.end(), [](const Link& a, const Link& b) {
     return a.sizing.lanes * a.sizing.min_bytes < b.sizing.lanes * b.sizing.min_bytes;
   });
 }
@@ -191,13 +214,22 @@ std::vector<std::string> HeadroomStudy::assumptions() const {
   const LinkBench& bench = planned_.front().bench;
   std::vector<std::string> lines{fmt::format(
       "The switch is {}, with {} B {}, an MTU of {} B and {} of added PHY latency each way.",
-      settings.text("switch.preset"), bench.config.buffer.cell_bytes,
+      settings.text("switch.preset"),
+      has_credits() ? bench.link.credit_block_bytes : bench.config.buffer.cell_bytes,
       has_credits() ? "blocks where they reach" : "cells", bench.link.framing.mtu_bytes,
       format_duration(Cable::added_by(settings).delay_ps))};
   for (const std::string& line : describe_peers()) lines.push_back(line);
-  lines.emplace_back(has_credits()
-                         ? "Packets are full, and no credit update is lost."
-                         : "It sends any frame size at line rate, and no pause frame is lost.");
+  if (has_credits()) {
+    lines.emplace_back("Packets are full, and no credit update is lost.");
+  } else if (buffer_ == SizedBuffer::kHeadroom) {
+    lines.emplace_back(bench.replay() && bench.replay()->covers_pauses
+                           ? "It sends any frame size at line rate, and no pause frame is "
+                             "corrupted twice."
+                           : "It sends any frame size at line rate, and no pause frame is lost.");
+  }
+  if (bench.replay())
+    lines.emplace_back(
+        "The replay buffer is sized for full packets, with no acknowledgement lost.");
   if (!settings.names_in("override").empty())
     lines.emplace_back("The scenario's overrides are not applied; give their keys with --set.");
   return lines;

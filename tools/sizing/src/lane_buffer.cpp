@@ -1,179 +1,118 @@
-// A lane is at line rate if a flow of a few credit loops ends as soon as with ample buffer.
+// A lane's buffer holds what its peer sends until the credits for the first of it are back.
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
-#include <weft/link/credit_manager.hpp>
-#include <weft/sizing/link_bench.hpp>
-#include <weft/sizing/search.hpp>
+#include <weft/fabric/detail/link_buffers.hpp>
+
+#include "line_rate_search.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::int64_t kLoopsSent = 4;
-constexpr std::int64_t kMinPacketsSent = 2000;
-/// Credit updates take a little of a busy link.
-constexpr double kMinShareOfLineRate = 0.99;
+/// What the memory of a bench's switch has beside its lane buffers.
+constexpr Bytes kBenchPoolBytes = Bytes{64} << 20;
 
-class LaneTrials {
- public:
-  explicit LaneTrials(const LinkBench& bench);
-
-  LinkSizing by_formula() const;
-  Assignments scenario_of(bool is_both_ways, Bytes lane_bytes) const;
-
-  /// The expectations that the flows end within a quarter of a packet of when they do with ample
-  /// buffer.
-  Assignments line_rate_test(bool is_both_ways, Runner& runner) const;
-
-  std::int64_t min_packets(bool is_both_ways, const Assignments& test, Runner& runner) const;
-
-  Bytes packet_bytes() const { return divide_up(frame_bytes_, block_bytes_) * block_bytes_; }
-
- private:
-  std::int64_t packets_a_lane() const { return divide_up(packets_, lanes_); }
-  std::int64_t packets_sent() const {
-    return std::max(kLoopsSent * packets_a_lane(), kMinPacketsSent);
-  }
-
-  const LinkBench& bench_;
-  Bytes frame_bytes_;
-  std::vector<LinkSizing::Term> terms_;
-  Bytes loop_bytes_ = 0;
-  std::int64_t packets_ = 0;  ///< in one credit loop
-  int lanes_ = 1;
-  Bytes block_bytes_;
-};
-
-/// A lane advertises at most 2,048 credits and a packet takes at least one, so a long loop needs
-/// larger blocks, and a longer one more lanes.
-LaneTrials::LaneTrials(const LinkBench& bench)
-    : bench_(bench),
-      frame_bytes_(bench.link.framing.largest_frame_bytes()),
-      terms_(latency_terms(bench)),
-      block_bytes_(bench.link.credit_block_bytes) {
-  const Pipeline pipeline(bench.config.pipeline, {bench.port.cable.rate, bench.port.cable.rate});
-  const Picoseconds switch_ps =
-      pipeline.min_delay(0, 1, frame_bytes_, bench.wire_ps(frame_bytes_)) +
-      Clock(bench.config.pipeline.clock).time_of(1);
-  terms_.push_back({"switch", "Switch", bench.bytes_in(switch_ps),
-                    format_duration(switch_ps) + " until a packet starts to leave"});
+/// They add up to the credit loop, in bytes of wire.
+std::vector<LinkSizing::Term> credit_loop_terms(const LinkBench& bench) {
+  const LinkConfig& link = bench.link;
+  std::vector<LinkSizing::Term> terms = latency_terms(bench);
+  const Picoseconds switch_ps = switch_transit_ps(bench.config.pipeline, link, bench.port.cable);
+  terms.push_back({"switch", "Switch", bench.bytes_in(switch_ps),
+                   format_duration(switch_ps) + " until a packet starts to leave"});
   if (const Picoseconds managers_ps =
           bench.port.near.flow_control.latency_ps + bench.port.far.flow_control.latency_ps;
       managers_ps > 0) {
-    terms_.push_back({"credit_managers", "Credit managers", bench.bytes_in(managers_ps),
-                      format_duration(managers_ps) + " to offer a credit and to take it"});
+    terms.push_back({"credit_managers", "Credit managers", bench.bytes_in(managers_ps),
+                     format_duration(managers_ps) + " to offer a credit and to take it"});
   }
-  terms_.push_back({"frames_in_progress", "Frames in progress",
-                    2 * frame_bytes_ + bench.link.framing.credit_update_bytes(),
-                    "the packet itself, the credit update and a full frame before it"});
-  for (const LinkSizing::Term& term : terms_) loop_bytes_ += term.bytes;
-  packets_ = divide_up(
-      loop_bytes_, bench.link.framing.frame_bytes(Opcode::kWrite, bench.link.framing.mtu_bytes));
-  if (packets_ > kNoLane * (kMaxCreditsAdvertised - 1)) {
-    throw InputError(
-        {},
-        fmt::format("{} m at {} holds {}, more than 15 lanes have credits for", bench.metres,
-                    format_rate(static_cast<double>(bench.port.cable.rate)),
-                    counted(packets_, "packet")),
-        "shorten or slow the link, or raise link.mtu");
+  const CreditLoop loop(link, bench.port, switch_ps);
+  if (loop.spacing_bytes > 0) {
+    terms.push_back({"update_spacing", "Update spacing", loop.spacing_bytes,
+                     fmt::format("an interval of {} B for each lossless priority",
+                                 with_commas(link.credit_spacing_bytes))});
   }
-  lanes_ = static_cast<int>(divide_up(packets_, kMaxCreditsAdvertised - 1));
-  while ((packets_a_lane() + 1) * divide_up(frame_bytes_, block_bytes_) > kMaxCreditsAdvertised)
-    block_bytes_ += bench.link.credit_block_bytes;
+  terms.push_back({"frames_in_progress", "Frames in progress", loop.frames_in_progress_bytes,
+                   "the packet itself, the credit update and a full frame before it"});
+  return terms;
 }
 
-LinkSizing LaneTrials::by_formula() const {
-  LinkSizing sizing{bench_.port.cable.rate, bench_.metres, block_bytes_, lanes_};
-  sizing.formula_bytes = packets_a_lane() * packet_bytes();
-  sizing.waste = ratio(packet_bytes(), frame_bytes_);
-  sizing.worst_frame_bytes = frame_bytes_;
-  sizing.terms = terms_;
-  sizing.terms.push_back(
-      {"block_waste", "Whole packets and blocks", lanes_ * sizing.formula_bytes - loop_bytes_,
-       fmt::format("{} of {} B in blocks of {} B", counted(lanes_ * packets_a_lane(), "packet"),
-                   frame_bytes_, block_bytes_)});
-  return sizing;
-}
-
-Assignments LaneTrials::scenario_of(bool is_both_ways, Bytes lane_bytes) const {
-  Assignments scenario{fmt::format("switch.credits.block={}B", block_bytes_),
-                       fmt::format("switch.credits.lane_buffer={}B", lane_bytes),
-                       fmt::format("link.qos.lanes={}", lanes_), "link.qos.high="};
-  const Bytes flow_bytes = packets_sent() * bench_.link.framing.mtu_bytes;
-  for (int lane = 0; lane < lanes_; ++lane) {
-    scenario.push_back(lone_write(fmt::format("lane{}", lane), 1, 0, flow_bytes, 0, lane));
-    if (is_both_ways)
-      scenario.push_back(lone_write(fmt::format("reverse{}", lane), 2, 1, flow_bytes, 0, lane));
+/// A lane's credits are limited and a packet takes at least one, so a long loop needs larger
+/// blocks. On InfiniBand, a longer one needs more lanes.
+class LaneLayout {
+ public:
+  LaneLayout(const LinkBench& bench, Bytes loop_bytes)
+      : bench_(bench), block_bytes_(bench.link.credit_block_bytes) {
+    const LinkConfig& link = bench.link;
+    const std::int64_t packets =
+        divide_up(loop_bytes, bench.full_frame_bytes() + link.framing.gap_bytes());
+    const int max_lanes = link.framing.is_infiniband() ? kNoLane : 1;
+    if (packets > max_lanes * (link.max_credits() - 1)) {
+      throw InputError(
+          {},
+          fmt::format("{} m at {} holds {}, more than {} credits for", bench.metres,
+                      format_rate(static_cast<double>(bench.port.cable.rate)),
+                      counted(packets, "packet"), counted(max_lanes, "lane has", "lanes have")),
+          "shorten or slow the link, or raise link.mtu");
+    }
+    lanes_ = static_cast<int>(divide_up(packets, link.max_credits() - 1));
+    packets_a_lane_ = divide_up(packets, lanes_);
+    while ((packets_a_lane_ + 1) * packet_blocks() > link.max_credits())
+      block_bytes_ += link.credit_block_bytes;
   }
-  return scenario;
-}
 
-Assignments LaneTrials::line_rate_test(bool is_both_ways, Runner& runner) const {
-  const Trial ample = runner.run(
-      {bench_.arguments(scenario_of(is_both_ways, 2 * packets_a_lane() * packet_bytes()))})[0];
-  require_pass(ample);
-  const double packet_ns = in_ns(bench_.wire_ps(frame_bytes_));
-  const auto metric_of = [](int lane) { return fmt::format("traffic.lane{}.fct.max_ns", lane); };
-  double ample_ns = 0;
-  for (int lane = 0; lane < lanes_; ++lane)
-    ample_ns = std::max(ample_ns, ample.summary.metrics.at(metric_of(lane)));
-  const Message flow{1, 0, packets_sent() * bench_.link.framing.mtu_bytes};
-  const Bytes updates_bytes =
-      is_both_ways ? packets_sent() * bench_.link.framing.credit_update_bytes() : 0;
-  const double share =
-      in_ns(bench_.wire_ps(lanes_ * (bench_.link.framing.wire_bytes(flow) + updates_bytes))) /
-      ample_ns;
-  if (share < kMinShareOfLineRate) {
-    throw InputError(
-        {},
-        fmt::format("even with ample buffer the switch keeps only {:.0f}% of line rate",
-                    100 * share),
-        "widen switch.pipeline.width, or raise switch.clock or the crossbar's speedup");
-  }
-  Assignments test;
-  for (int lane = 0; lane < lanes_; ++lane)
-    test.push_back(
-        fmt::format("expect.{}={{ max = {:.3f} }}", metric_of(lane), ample_ns + packet_ns / 4));
-  return test;
-}
+  int lanes() const { return lanes_; }
+  std::int64_t packets_a_lane() const { return packets_a_lane_; }
+  Bytes block_bytes() const { return block_bytes_; }
+  Bytes packet_bytes() const { return packet_blocks() * block_bytes_; }
 
-std::int64_t LaneTrials::min_packets(bool is_both_ways, const Assignments& test,
-                                     Runner& runner) const {
-  Search search(1, 2 * packets_a_lane(), packets_a_lane());
-  for (auto counts = search.next(); !counts.empty(); counts = search.next()) {
-    std::vector<Arguments> commands;
-    commands.reserve(counts.size());
-    for (const Step count : counts)
-      commands.push_back(
-          bench_.arguments(scenario_of(is_both_ways, count * packet_bytes()) + test));
-    const std::vector<Trial> trials = runner.run(commands);
-    for (std::size_t i = 0; i < counts.size(); ++i)
-      search.record(counts[i],
-                    trials[i].passed() ? Search::Outcome::kPassed : Search::Outcome::kFailed);
+  Assignments buffer_of(Bytes lane_bytes) const {
+    const Assignments keys{fmt::format("switch.credits.block={}B", block_bytes_),
+                           fmt::format("switch.credits.lane_buffer={}B", lane_bytes)};
+    if (bench_.link.framing.is_infiniband())
+      return keys + Assignments{fmt::format("link.qos.lanes={}", lanes_), "link.qos.high="};
+    // Each credit of the three ports can take a block, rounded up to whole cells.
+    const Bytes lanes_bytes =
+        3 * count_of(lane_bytes / block_bytes_) * (block_bytes_ + bench_.config.buffer.cell_bytes);
+    return keys + Assignments{fmt::format("switch.buffer.size={}B", kBenchPoolBytes + lanes_bytes)};
   }
-  return search.least().value();  // the highest is the ample buffer
-}
+
+ private:
+  std::int64_t packet_blocks() const {
+    return divide_up(bench_.link.framing.largest_frame_bytes() + bench_.link.credit_overhead_bytes,
+                     block_bytes_);
+  }
+
+  const LinkBench& bench_;
+  Bytes block_bytes_;
+  int lanes_ = 1;
+  std::int64_t packets_a_lane_ = 0;
+};
 
 }  // namespace
 
 LinkSizing size_lane_buffer(const LinkBench& bench, Runner& runner) {
-  const LaneTrials trials(bench);
-  LinkSizing sizing = trials.by_formula();
-  for (const bool is_both_ways : {false, true}) {
-    const Assignments test = trials.line_rate_test(is_both_ways, runner);
-    const Bytes bytes = trials.min_packets(is_both_ways, test, runner) * trials.packet_bytes();
-    sizing.measured.push_back({is_both_ways ? "both_ways" : "one_way",
-                               is_both_ways ? "Traffic both ways" : "Traffic one way",
-                               sizing.lanes * bytes});
-    if (bytes <= sizing.min_bytes) continue;
-    sizing.min_bytes = bytes;
-    sizing.passing = trials.scenario_of(is_both_ways, bytes) + test;
-    sizing.failing = trials.scenario_of(is_both_ways, bytes - sizing.unit_bytes) + test;
-  }
-  confirm(bench, sizing, runner);
+  std::vector<LinkSizing::Term> terms = credit_loop_terms(bench);
+  Bytes loop_bytes = 0;
+  for (const LinkSizing::Term& term : terms) loop_bytes += term.bytes;
+  const LaneLayout layout(bench, loop_bytes);
+  const Bytes frame_bytes = bench.link.framing.largest_frame_bytes();
+
+  LinkSizing sizing{bench.port.cable.rate, bench.metres, layout.block_bytes(), layout.lanes()};
+  sizing.formula_bytes = layout.packets_a_lane() * layout.packet_bytes();
+  sizing.waste = ratio(layout.packet_bytes(), frame_bytes);
+  sizing.worst_frame_bytes = frame_bytes;
+  sizing.terms = std::move(terms);
+  sizing.terms.push_back({"block_waste", "Whole packets and blocks",
+                          sizing.lanes * sizing.formula_bytes - loop_bytes,
+                          fmt::format("{} of {} B in blocks of {} B",
+                                      counted(sizing.lanes * layout.packets_a_lane(), "packet"),
+                                      frame_bytes, layout.block_bytes())});
+  const auto buffer_of = [&](Bytes bytes) { return layout.buffer_of(bytes); };
+  LineRateSearch{bench, layout.lanes(), layout.packets_a_lane(), layout.packet_bytes(), buffer_of}
+      .run(sizing, runner);
   return sizing;
 }
 

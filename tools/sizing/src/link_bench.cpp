@@ -4,54 +4,94 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/sizing/link_bench.hpp>
+#include <weft/transport/transport.hpp>
 
 namespace weft {
 namespace {
 
-/// The keys, or their beginnings, that bear on one link's flow control.
-bool is_kept(const std::string& key, bool has_credits) {
-  static const Texts kAlways{"fabric.protocol",    "link.mtu",
-                             "link.overhead",      "link.phy_latency",
-                             "switch.forwarding",  "switch.clock",
-                             "switch.pipeline.",   "switch.flow_control.",
-                             "switch.buffer.cell", "switch.credits.block",
-                             "switch.pfc.quanta",  "switch.pfc.refresh_quanta"};
+/// The keys, or their beginnings, that bear on the buffer.
+bool is_kept(const std::string& key, const LinkBench& bench) {
+  const SizedBuffer buffer = bench.buffer;
+  if (!bench.replay() && starts_with(key, "link.replay.")) return false;
+  Texts kept{"link.vlan",         "link.overhead", "link.phy_latency", "link.replay.ack_spacing",
+             "switch.forwarding", "switch.clock",  "switch.pipeline.", "switch.buffer.cell"};
+  if (buffer == SizedBuffer::kHeadroom)
+    kept = kept + Texts{"switch.flow_control.", "switch.pfc.quanta", "switch.pfc.refresh_quanta",
+                        "link.replay.covers_pauses"};
   // A crossbar decides when credits are freed, but not what arrives after a pause.
-  const Texts kept =
-      kAlways + (has_credits ? Texts{"switch.architecture", "switch.crossbar."} : Texts{});
+  if (buffer == SizedBuffer::kLane)
+    kept = kept + Texts{"switch.flow_control.", "switch.credits.block", "link.credits.",
+                        "switch.architecture", "switch.crossbar."};
   return std::any_of(kept.begin(), kept.end(),
                      [&](const std::string& start) { return starts_with(key, start); });
 }
 
+/// Every frame size of a bench, in its formulas and in its runs, comes from this.
+Framing framing_of(const Settings& settings) {
+  Framing framing = Framing::from(settings);
+  framing.transport_header_bytes = Transports::traits(transport_in(settings)).header_bytes;
+  return framing;
+}
+
+Assignments flow_control_of(const LinkBench& bench, const LinkEnd& peer) {
+  if (bench.buffer == SizedBuffer::kReplay) return {"link.flow_control=none"};
+  if (bench.buffer == SizedBuffer::kHeadroom)
+    return {fmt::format("hca.pfc.response_delay={}ps", peer.pause_response_ps)};
+  Assignments keys{"link.flow_control=credits"};
+  if (peer.flow_control.latency_ps > 0)
+    keys.push_back(fmt::format("hca.flow_control.latency={}ps", peer.flow_control.latency_ps));
+  if (peer.flow_control.interval_ps > 0)
+    keys.push_back(fmt::format("hca.flow_control.interval={}ps", peer.flow_control.interval_ps));
+  return keys;
+}
+
 }  // namespace
 
-LinkBench::LinkBench(const Settings& settings, BitsPerSecond rate, double cable_metres,
-                     const LinkEnd& peer)
-    : metres(cable_metres), link(LinkConfig::from(settings)), config(SwitchConfig::from(settings)) {
+LinkBench::LinkBench(const Settings& settings, SizedBuffer sized, BitsPerSecond rate,
+                     double cable_metres, const LinkEnd& peer)
+    : buffer(sized),
+      metres(cable_metres),
+      link(LinkConfig::from(settings)),
+      config(SwitchConfig::from(settings)) {
+  run_framing = link.framing = framing_of(settings);
+  run_framing.transport_header_bytes.reset();
+  padding_bytes = link.framing.frame_bytes(Opcode::kSend) - run_framing.frame_bytes(Opcode::kSend);
+  run_framing.mtu_bytes = padded(link.framing.mtu_bytes);
+
   for (const Settings::Resolved& entry : settings.resolved()) {
-    if (is_kept(entry.key, link.has_credits)) assignments.push_back(entry.key + "=" + entry.text);
+    if (is_kept(entry.key, *this)) assignments.push_back(entry.key + "=" + entry.text);
   }
-  assignments = assignments + Assignments{"fabric.hosts=3",
-                                          fmt::format("link.rate={}bps", rate),
-                                          "link.length=0m",
-                                          "override.cable.match=host1",
-                                          fmt::format("override.cable.link.length={}m", metres),
-                                          "switch.ecn.enabled=false",
-                                          "hca.congestion=none",
-                                          fmt::format("hca.send_latency={}ps", peer.egress_ps),
-                                          fmt::format("hca.receive_latency={}ps", peer.ingress_ps)};
-  if (link.has_credits) {
-    const FlowControlTiming& timing = peer.flow_control;
-    if (timing.latency_ps > 0)
-      assignments.push_back(fmt::format("hca.flow_control.latency={}ps", timing.latency_ps));
-    if (timing.interval_ps > 0)
-      assignments.push_back(fmt::format("hca.flow_control.interval={}ps", timing.interval_ps));
-  } else {
-    assignments.push_back(fmt::format("hca.pfc.response_delay={}ps", peer.pause_response_ps));
+  assignments = assignments + flow_control_of(*this, peer) +
+                Assignments{link.framing.is_infiniband() ? "fabric.protocol=infiniband"
+                                                         : "fabric.protocol=roce",
+                            "fabric.hosts=3",
+                            fmt::format("link.mtu={}B", run_framing.mtu_bytes),
+                            fmt::format("link.rate={}bps", rate),
+                            "link.length=0m",
+                            "override.cable.match=host1",
+                            fmt::format("override.cable.link.length={}m", metres),
+                            "switch.ecn.enabled=false",
+                            "hca.congestion=none",
+                            fmt::format("hca.send_latency={}ps", peer.egress_ps),
+                            fmt::format("hca.receive_latency={}ps", peer.ingress_ps)};
+  if (replay()) {
+    assignments.emplace_back("link.retry=true");
+    config.pipeline.cut_through = false;  // its ports check each CRC first
   }
   port = {{rate, Cable::delay_of(metres) + Cable::added_by(settings).delay_ps},
           config.link_end(rate),
           peer};
+}
+
+/// A write's first packet is longer than the rest, which is not so with other headers.
+std::string LinkBench::full_packets(const std::string& name, HostId source, HostId destination,
+                                    std::int64_t packets, Picoseconds start_ps,
+                                    int priority) const {
+  return fmt::format(
+      "traffic.{}={{ pattern = 'flows', transport = 'uc', op = '{}', start = '{}ps', "
+      "priority = {}, flows = [{{ src = {}, dst = {}, size = {} }}] }}",
+      name, link.framing.transport_header_bytes ? "send" : "write", start_ps, priority, source,
+      destination, packets * run_framing.mtu_bytes);
 }
 
 std::vector<LinkSizing::Term> latency_terms(const LinkBench& bench) {
@@ -61,14 +101,6 @@ std::vector<LinkSizing::Term> latency_terms(const LinkBench& bench) {
       {"cable", "Cable", bench.bytes_in(cable_ps), format_duration(cable_ps) + " there and back"},
       {"phy", "PHY and MAC", bench.bytes_in(phy_ps),
        format_duration(phy_ps) + " at both ends, both ways"}};
-}
-
-std::string lone_write(const std::string& name, HostId source, HostId destination, Bytes bytes,
-                       Picoseconds start_ps, int priority) {
-  return fmt::format(
-      "traffic.{}={{ pattern = 'flows', transport = 'uc', start = '{}ps', priority = {}, "
-      "flows = [{{ src = {}, dst = {}, size = {} }}] }}",
-      name, start_ps, priority, source, destination, bytes);
 }
 
 void require_pass(const Trial& ample) {

@@ -9,6 +9,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/link/detail/headroom.hpp>
+#include <weft/link/detail/replay_loop.hpp>
 #include <weft/sizing/link_bench.hpp>
 
 namespace weft {
@@ -17,7 +18,6 @@ namespace {
 /// With tiny cells nearly every size is a boundary, and only the most wasteful can matter.
 constexpr std::size_t kMaxSizes = 64;
 constexpr std::size_t kSizesTimed = 3;
-constexpr int kPriority = 3;
 
 /// What the peer sends.
 struct Stress {
@@ -25,7 +25,16 @@ struct Stress {
   bool opens_full = false;    ///< a full packet goes first, and sets off the pause
   bool delays_pause = false;  ///< a full packet starts the other way just before the pause can
   std::optional<int> closes_full{};  ///< a full packet takes the last turn, or this many before it
+  /// The link corrupts what starts within this time of when the pause is expected to.
+  std::optional<Picoseconds> corrupts_pause{};
 };
+
+PortConfig with_retry_time(const LinkBench& bench) {
+  PortConfig port = bench.port;
+  if (bench.replay())
+    port.cable.max_retry_ps = ReplayLoop(bench.link.framing, *bench.replay(), port).max_retry_ps();
+  return port;
+}
 
 class HeadroomTrials {
  public:
@@ -35,7 +44,7 @@ class HeadroomTrials {
         clock_(bench.config.pipeline.clock),
         cell_bytes_(bench.config.buffer.cell_bytes),
         request_ps_(clock_.time_of(bench.config.pipeline.admission_cycles() + 1)),
-        formula_(framing_, bench.port, request_ps_, cell_bytes_) {}
+        formula_(framing_, with_retry_time(bench), request_ps_, cell_bytes_) {}
 
   Bytes frame_of(Bytes payload_bytes) const {
     return framing_.frame_bytes(Opcode::kSend, payload_bytes);
@@ -141,16 +150,31 @@ Assignments HeadroomTrials::scenario_of(const Stress& stress, Bytes headroom_byt
                   4 * settle_ps),
       fmt::format("traffic.stream={{ pattern = 'bandwidth', op = 'send', transport = 'uc', "
                   "size = {}, iterations = {}, start = '{}ps' }}",
-                  stress.payload_bytes, 2 * formula_.window_bytes / slot_bytes + 2, stream_ps),
+                  bench_.padded(stress.payload_bytes), 2 * formula_.window_bytes / slot_bytes + 2,
+                  stream_ps),
       "expect.drops.total=0"};
   if (stress.opens_full)
-    scenario.push_back(lone_write("first", 1, 0, framing_.mtu_bytes, start_ps, kPriority));
+    scenario.push_back(bench_.full_packets("first", 1, 0, 1, start_ps, kBenchPriority));
 
   Picoseconds pause_ps = pipeline.pause_request_time(intake_ps) + port.near.flow_control.latency_ps;
-  if (stress.delays_pause) {
+  const auto delay_pause = [&](const std::string& name) {
     const Picoseconds reverse_ps = latest_reverse_start(pause_ps, pause_ps);
-    scenario.push_back(lone_write("reverse", 2, 1, framing_.mtu_bytes, reverse_ps, kPriority));
+    scenario.push_back(bench_.full_packets(name, 2, 1, 1, reverse_ps, kBenchPriority));
     pause_ps += bench_.wire_ps(full_bytes);
+  };
+  if (stress.delays_pause) delay_pause("reverse");
+  if (const auto& replay = bench_.replay(); replay && stress.corrupts_pause) {
+    // Two faults make it all but certain.
+    for (const char* name : {"corrupt", "corrupt_too"}) {
+      scenario.push_back(
+          fmt::format("fault.{}={{ kind = 'link_errors', host = 1, loss = 0.99, start = '{}ps', "
+                      "duration = '{}ps' }}",
+                      name, pause_ps - *stress.corrupts_pause, 2 * *stress.corrupts_pause));
+    }
+    const Picoseconds recovery_ps =
+        ReplayLoop(framing_, *replay, port).pause_recovery_ps(port.cable.rate);
+    pause_ps += recovery_ps;
+    delay_pause("reverse_again");
   }
   if (stress.closes_full) {
     const Picoseconds obeyed_ps = pause_ps + time_to_send(kPauseFrameWireBytes, port.cable.rate) +
@@ -161,7 +185,7 @@ Assignments HeadroomTrials::scenario_of(const Stress& stress, Bytes headroom_byt
     const Picoseconds post_ps =
         stream_ps + time_to_send((2 * turn - 3) * slot_bytes / 2, port.cable.rate);
     scenario.push_back(
-        lone_write("last", 1, 0, framing_.mtu_bytes, std::max(post_ps, start_ps + 1), kPriority));
+        bench_.full_packets("last", 1, 0, 1, std::max(post_ps, start_ps + 1), kBenchPriority));
   }
   return scenario;
 }
@@ -177,6 +201,15 @@ std::vector<LinkSizing::Term> HeadroomTrials::terms(Bytes worst_payload_bytes) c
   terms.push_back({"frames_in_progress", "Frames in progress",
                    formula_.control_bytes + formula_.packet_cells * cell_bytes_,
                    "the pause, a full frame before it, and the peer's first and last"});
+  if (const auto& replay = bench_.replay()) {
+    const ReplayLoop loop(framing_, *replay, bench_.port);
+    terms.push_back({"replay_backlog", "Replays", bench_.bytes_in(loop.backlog_ps()),
+                     "what the peer's replay buffer holds beyond the round trip"});
+    if (replay->covers_pauses)
+      terms.push_back({"repeated_pause", "A corrupted pause",
+                       bench_.bytes_in(loop.repeated_pause_ps()),
+                       format_duration(loop.repeated_pause_ps()) + " until it is sent again"});
+  }
   Bytes rest_bytes = formula_bytes();
   for (const LinkSizing::Term& term : terms) rest_bytes -= term.bytes;
   terms.push_back({"cell_waste", "Cell waste", rest_bytes,
@@ -187,6 +220,21 @@ std::vector<LinkSizing::Term> HeadroomTrials::terms(Bytes worst_payload_bytes) c
 
 std::size_t place_of_greatest(const std::vector<Bytes>& marks) {
   return std::max_element(marks.begin(), marks.end()) - marks.begin();
+}
+
+/// None, unless a retry sends a pause again. An acknowledgement can move the pause a little, and a
+/// wider fault can hit the peer's packets too, so both are tried.
+std::vector<Stress> with_corrupted_pause(const LinkBench& bench,
+                                         const std::vector<Stress>& stresses) {
+  std::vector<Stress> corrupted;
+  if (!bench.replay() || !bench.replay()->covers_pauses) return corrupted;
+  for (Stress stress : stresses) {
+    for (const Bytes bytes : {Bytes{0}, kOrderedSetBytes}) {
+      stress.corrupts_pause = time_to_send(bytes, bench.port.cable.rate) + 2;
+      corrupted.push_back(stress);
+    }
+  }
+  return corrupted;
 }
 
 }  // namespace
@@ -211,10 +259,15 @@ LinkSizing size_headroom(const LinkBench& bench, Runner& runner) {
     }
   }
   const std::vector<Bytes> timed = trials.watermarks(stresses, runner);
-  const Stress& worst = stresses[place_of_greatest(timed)];
+  Stress worst = stresses[place_of_greatest(timed)];
+  const Bytes timed_bytes = timed[place_of_greatest(timed)];
+  const std::vector<Stress> corrupted = with_corrupted_pause(bench, stresses);
+  const std::vector<Bytes> repeated = trials.watermarks(corrupted, runner);
+  const Bytes repeated_bytes = repeated.empty() ? Bytes{0} : repeated[place_of_greatest(repeated)];
+  if (repeated_bytes > timed_bytes) worst = corrupted[place_of_greatest(repeated)];
 
   LinkSizing sizing{bench.port.cable.rate, bench.metres, bench.config.buffer.cell_bytes};
-  sizing.min_bytes = timed[place_of_greatest(timed)];
+  sizing.min_bytes = std::max(timed_bytes, repeated_bytes);
   sizing.formula_bytes = trials.formula_bytes();
   sizing.waste = trials.waste_of(payloads.front());
   sizing.worst_frame_bytes = trials.frame_of(worst.payload_bytes);
@@ -236,7 +289,9 @@ LinkSizing size_headroom(const LinkBench& bench, Runner& runner) {
        steady[place_of_greatest(steady)],
        fmt::format("the worst of {}", counted(static_cast<std::int64_t>(payloads.size()), "size"))},
       {"late_pause", "With the pause behind a full frame", timed.front()},
-      {"worst_timing", "With full frames first or last too", sizing.min_bytes}};
+      {"worst_timing", "With full frames first or last too", timed_bytes}};
+  if (!repeated.empty())
+    sizing.measured.push_back({"repeated_pause", "With the pause corrupted once", repeated_bytes});
   sizing.passing = trials.scenario_of(worst, sizing.min_bytes);
   sizing.failing = trials.scenario_of(worst, sizing.min_bytes - sizing.unit_bytes);
   confirm(bench, sizing, runner);

@@ -17,6 +17,8 @@ std::string describe(const LinkSizing& sizing);
 TextTable links_table(const HeadroomStudy& study);
 /// The formula term by term, and what the runs needed.
 TextTable terms_table(const LinkSizing& sizing);
+/// That of the replay buffer that needs the most, if the links have another buffer too.
+TextTable replay_terms_table(const HeadroomStudy& study);
 /// How fast a vendor's headroom grows with length, at each rate that has two lengths.
 TextTable slopes_table(const HeadroomStudy& study);
 

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-/// The buffer that a scenario's switch needs for each of some links: `weft headroom`.
+/// The buffers that a scenario's switch needs for each of some links: `weft headroom`.
 class HeadroomStudy {
  public:
   struct Request {
@@ -43,13 +43,21 @@ class HeadroomStudy {
 
   const Request& request() const { return request_; }
   const Scenario& scenario() const { return scenario_; }
+  /// Sized for their flow control's buffer; or if they have none, for their replay buffer.
   const std::vector<Link>& links() const { return links_; }
+  /// The same links sized for their replay buffer; none unless they have a retry.
+  const std::vector<Link>& replay_links() const {
+    return buffer_ == SizedBuffer::kReplay ? links_ : replay_links_;
+  }
+  /// What `links` are sized for.
+  SizedBuffer buffer() const { return buffer_; }
   std::size_t count_planned() const { return planned_.size(); }
-  bool has_credits() const { return planned_.front().bench.link.has_credits; }
+  bool has_credits() const { return buffer_ == SizedBuffer::kLane; }
   std::int64_t count_with(const std::string& verdict) const;
 
   /// The link that needs the most. There must be one.
-  const Link& neediest() const;
+  const Link& neediest() const { return neediest_of(links_); }
+  static const Link& neediest_of(const std::vector<Link>& links);
 
   /// What the results rest on, a sentence each.
   std::vector<std::string> assumptions() const;
@@ -66,9 +74,11 @@ class HeadroomStudy {
 
   Request request_;
   Scenario scenario_;
+  SizedBuffer buffer_ = SizedBuffer::kHeadroom;
   bool has_switch_peers_ = false;
   std::vector<Link> planned_;
   std::vector<Link> links_;
+  std::vector<Link> replay_links_;
 };
 
 }  // namespace weft

@@ -8,11 +8,18 @@
 
 namespace weft {
 
+/// What a bench sizes.
+enum class SizedBuffer : std::uint8_t { kHeadroom, kLane, kReplay };
+
 /// One cable into one of a scenario's switches, with all else left out. Host 1 sends to host 0 over
 /// that cable, at line rate and with the timing of the peer; host 2 can send the other way.
+///
+/// The hosts always send RDMA's unreliable packets, which draw no answer and wait for no window. If
+/// the scenario's transport has longer headers, they pad their payloads to frames of its size.
 struct LinkBench {
   /// Throws InputError.
-  LinkBench(const Settings& settings, BitsPerSecond rate, double metres, const LinkEnd& peer);
+  LinkBench(const Settings& settings, SizedBuffer buffer, BitsPerSecond rate, double metres,
+            const LinkEnd& peer);
 
   /// What a time comes to on the wire.
   Bytes bytes_in(Picoseconds time) const { return scale(time, port.cable.rate, 8 * kSecond); }
@@ -20,17 +27,35 @@ struct LinkBench {
     return time_to_send(frame_bytes + link.framing.gap_bytes(), port.cable.rate);
   }
 
+  /// One that is not a message's first.
+  Bytes full_frame_bytes() const {
+    return link.framing.frame_bytes(Opcode::kWrite, link.framing.mtu_bytes);
+  }
+  const std::optional<ReplayConfig>& replay() const { return link.layers.front().replay; }
+
+  /// What a host sends to make the frame that the scenario makes of this payload.
+  Bytes padded(Bytes payload_bytes) const { return payload_bytes + padding_bytes; }
+  /// "traffic.NAME={...}": one message of full packets.
+  std::string full_packets(const std::string& name, HostId source, HostId destination,
+                           std::int64_t packets, Picoseconds start_ps, int priority) const;
+
   /// A run of the bench with traffic and buffers added.
   Arguments arguments(const Assignments& more, const std::string& out_folder = "") const {
     return run_arguments(Scenario::kNoFile, assignments + more, out_folder);
   }
 
+  SizedBuffer buffer;
   double metres;
   Assignments assignments;
-  LinkConfig link;
+  LinkConfig link;      ///< the scenario's
+  Framing run_framing;  ///< the runs' own
+  Bytes padding_bytes = 0;
   SwitchConfig config;
   PortConfig port;  ///< the switch's, on the cable
 };
+
+/// The lossless priority of a bench on Ethernet.
+constexpr int kBenchPriority = 3;
 
 /// How much buffer a LinkBench needs, and why.
 struct LinkSizing {
@@ -43,12 +68,14 @@ struct LinkSizing {
 
   BitsPerSecond rate = 0;
   double metres = 0;
-  Bytes unit_bytes = 0;  ///< a cell, or a credit block
+  Bytes unit_bytes = 0;  ///< a cell, a credit block, or for replay a full frame
   int lanes = 1;         ///< that each need `min_bytes`
   Bytes min_bytes = 0;
   Bytes formula_bytes = 0;
   /// Of the formula: for the queue before the lookup, which only other ports can fill.
   Bytes lookup_queue_bytes = 0;
+  /// Of a replay buffer: the packets that it must hold if they are of the smallest size.
+  std::int64_t frames = 0;
   /// Memory for each byte on the wire, at the worst frame size.
   double waste = 1;
   Bytes worst_frame_bytes = 0;
@@ -65,12 +92,8 @@ struct LinkSizing {
   Assignments failing{};
 };
 
-/// The terms for the cable and the PHYs, which PFC and credits share.
+/// The terms for the cable and the PHYs, which all the buffers share.
 std::vector<LinkSizing::Term> latency_terms(const LinkBench& bench);
-
-/// "traffic.NAME={...}": one unreliable write, which draws no acknowledgement.
-std::string lone_write(const std::string& name, HostId source, HostId destination, Bytes bytes,
-                       Picoseconds start_ps, int priority);
 
 /// For a run that had ample buffer. Throws InputError unless it passed.
 void require_pass(const Trial& ample);
@@ -81,7 +104,10 @@ void confirm(const LinkBench& bench, const LinkSizing& sizing, Runner& runner);
 /// The least PFC headroom that loses nothing, over frame sizes and the timing of the pause.
 LinkSizing size_headroom(const LinkBench& bench, Runner& runner);
 
-/// The least InfiniBand lane buffer that keeps full packets at line rate, both ways at once.
+/// The least lane buffer that keeps full packets at line rate, both ways at once.
 LinkSizing size_lane_buffer(const LinkBench& bench, Runner& runner);
+
+/// The least replay buffer that does so.
+LinkSizing size_replay_buffer(const LinkBench& bench, Runner& runner);
 
 }  // namespace weft
