@@ -186,21 +186,10 @@ TEST(EthernetOverCredits, IsLosslessWithNoPauseAndKeepsItsFrames) {
     traffic.t = { pattern = "incast", size = "4MiB", verify = true })");
   EXPECT_EQ(result["drops.total"] + result["pfc.pauses"] + result["retransmits.packets"], 0);
   EXPECT_GT(result["credits.stall_ns"], 0);
-  // Ethernet's 82 B a packet, and 8 B for the credit of each acknowledgement.
-  EXPECT_NEAR(result["goodput_gbps"], 400 * 4096 / (4178.0 + 8), 0.6);
+  // Ethernet's 82 B a packet, and 8 B for the credits of every second acknowledgement.
+  EXPECT_NEAR(result["goodput_gbps"], 400 * 4096 / (4178.0 + 4), 0.6);
   // Each of eight lanes holds at most 128 KiB of frames, in cells of 256 B.
   EXPECT_NEAR(result["buffer.peak_bytes"], 8 * 31 * 17 * 256, 8 * 17 * 256);
-}
-
-TEST(EthernetOverCredits, IsLimitedByTheLaneBufferOnALongLink) {
-  const auto result = run(R"(
-    fabric.hosts = 2
-    link = { flow_control = "credits", delay = "5us" }
-    switch = { preset = "ideal", credits.lane_buffer = "41600B" }
-    traffic.t = { pattern = "flows", flows = [{ src = 1, dst = 0, size = "64MiB" }] })");
-  // Ten packets of 65 blocks in each round trip, which has two packet times as well as the cable.
-  EXPECT_NEAR(result["goodput_gbps"], 10 * 4096 * 8 / (10'000 + 2 * 83.56), 0.1);
-  EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("credits"));
 }
 
 TEST(EthernetOverCredits, MayServeOnlySomeLinksAndLeavesOtherPrioritiesLossy) {

@@ -191,8 +191,8 @@ const std::string kSmallIncast = R"(
 
 void expect_retry_to_hide_loss(const std::string& setting) {
   const Metrics metrics =
-      run_here(kSmallIncast, {setting, "link.loss=0.02", "link.retry_scheme=go_back",
-                              "switch.buffer.size=256MiB"})
+      run_here(kSmallIncast, {setting, "link.loss=0.02", "link.retry=true",
+                              "link.retry_scheme=go_back", "switch.buffer.size=256MiB"})
           .metrics;
   EXPECT_EQ(metrics.at("data.checked_bytes"), 4 << 21);
   EXPECT_EQ(metrics.at("drops.total") + metrics.at("retransmits.packets"), 0);

@@ -218,6 +218,78 @@ TEST(Headroom, AnInfinibandLaneHoldsTheRoundTripOutTo80Kilometres) {
   EXPECT_EQ(at.shell("weft run out/failing/scenario.toml").exit_status, 1);
 }
 
+TEST(Headroom, EthernetsCreditsKeepLineRateAtTheLeastAndNotBelowIt) {
+  const Workspace at;
+  at.write("s.toml", R"(
+    fabric.hosts = 2
+    link = { rate = "800Gbps", length = "300m", flow_control = "credits" }
+    traffic.t = { pattern = "incast", transport = "uc", size = "64MiB" })");
+  const Answer answer(at, "weft headroom s.toml --out out");
+  ASSERT_EQ(answer.exit_status, 0) << answer.err;
+  const auto term = [&](const std::string& name) {
+    return answer["/links/0/formula." + name + "_bytes"];
+  };
+  EXPECT_EQ(answer.fields.at("/key"), "switch.credits.lane_buffer");
+  EXPECT_NEAR(term("cable"), 300 * kWireBytesAMetre, 1);
+  EXPECT_EQ(term("update_spacing"), 6400);
+  EXPECT_EQ(term("cable") + term("phy") + term("switch") + term("update_spacing") +
+                term("frames_in_progress") + term("block_waste"),
+            answer["/links/0/formula_bytes"]);
+  constexpr double kPacketBytes = 33 * 128;
+  const double least = answer["/links/0/least_bytes"];
+  EXPECT_THAT((answer["/links/0/formula_bytes"] - least) / kPacketBytes,
+              AllOf(testing::Ge(0), testing::Le(3)));
+  const auto ns_with = [&](double bytes) {
+    const auto result =
+        at.run(at.read("s.toml"), {fmt::format("switch.credits.lane_buffer={}B", bytes)});
+    EXPECT_EQ(result["drops.total"], 0);
+    return result["traffic.t.fct.max_ns"];
+  };
+  const double line_ns = 16'384 * 41.78;
+  EXPECT_NEAR(ns_with(least), line_ns, 12);
+  EXPECT_GT(ns_with(least - kPacketBytes), line_ns + 100);
+  EXPECT_NEAR(ns_with(least / 2), 2 * line_ns, 0.1 * line_ns);  // rounded to packets
+}
+
+TEST(Headroom, AReplayBufferHoldsTheRoundTripUnderEachFlowControl) {
+  const Workspace at;
+  at.write("s.toml", "link = { rate = '800Gbps', length = '100m', retry = true }");
+  for (const std::string flow_control : {"none", "credits", "pfc"}) {
+    const Answer answer(at,
+                        "weft headroom s.toml --out out --set link.flow_control=" + flow_control);
+    ASSERT_EQ(answer.exit_status, 0) << answer.err;
+    const auto term = [&](const std::string& name) {
+      return answer["/links/0/replay.formula." + name + "_bytes"];
+    };
+    EXPECT_EQ(term("cable"), 101'010);
+    EXPECT_EQ(term("ack_spacing"), 2048);
+    EXPECT_EQ(term("cable") + term("phy") + term("ack_spacing") + term("frames_in_progress") +
+                  term("next_packet"),
+              answer["/links/0/replay.formula_bytes"]);
+    // One way, a packet's acknowledgement is back after the round trip, the packet and 8 B.
+    EXPECT_EQ(answer["/links/0/replay.simulated.one_way_bytes"],
+              std::ceil((term("cable") + term("phy") + 4178 + 8) / 4178) * 4174);
+    EXPECT_LE(answer["/links/0/replay.least_bytes"], answer["/links/0/replay.formula_bytes"]);
+    const std::string runs = flow_control == "none" ? "out/" : "out/replay_";
+    EXPECT_EQ(at.results_in(runs + "passing")["link.replay_stall_ns"], 0);
+    EXPECT_EQ(at.shell("weft run " + runs + "failing/scenario.toml").exit_status, 1);
+    EXPECT_THAT(at.read("out/report.html"), HasSubstr("Acknowledgement spacing"));
+  }
+}
+
+TEST(Headroom, ACorruptedPauseTakesAnotherRoundTrip) {
+  const Workspace at;
+  at.write("s.toml", "link = { rate = '800Gbps', length = '100m', retry = true }");
+  const Answer answer(at, "weft headroom s.toml --out out");
+  // The round trip has the switch's 50 ns too. The pause, its NACK and a full frame come on top.
+  const double wire_bytes = 101'010 + 5'000 + 84 + 8 + 4194;
+  EXPECT_NEAR(answer["/links/0/formula.repeated_pause_bytes"], wire_bytes, 1);
+  EXPECT_NEAR(answer["/links/0/least_bytes"] - answer["/links/0/simulated.worst_timing_bytes"],
+              wire_bytes * 256 / 86, 2 * 256);
+  EXPECT_LE(answer["/links/0/least_bytes"], answer["/links/0/formula_bytes"]);
+  EXPECT_EQ(at.results_in("out/passing")["link.repeated_pauses"], 1);
+}
+
 TEST(Size, AlsoGivesTheValueFromWhichAllPass) {
   // Of 12 hosts, a shift by n keeps (4 - n) / 4 of the flows inside their leaves, or for n above 8,
   // (n - 8) / 4. Each of those crosses two links, and any other four.

@@ -43,6 +43,8 @@ void add_link_retry(RandomDraft& draft, bool has_pauses) {
 void add_random_link_layer(RandomDraft& draft) {
   if (draft.is_infiniband) return;
   const bool has_credits = may_add_ethernet_credits(draft);
+  // With so few descriptors, go-back-N can lose the same packet for ever once nothing cuts through.
+  if (draft.mentions("buffer.descriptors")) return;
   if (draft.chance(0.3)) add_link_retry(draft, draft.has_pfc && !has_credits);
 }
 
