@@ -54,6 +54,12 @@ TEST(LinkRetry, LosesNothingAndGivesTheGoodputOfItsRoundTrip) {
   }
 }
 
+TEST(LinkRetry, ReplaysThatTakeMuchOfALinkAreInTheBottleneck) {
+  // Each of 1% of the packets costs 25, which is a fifth of the link's time.
+  EXPECT_THAT(run(kRetriedLink, {"link.loss=0.01"}).findings_of("bottleneck"),
+              HasSubstr("link-level retry, which sent packets again"));
+}
+
 TEST(LinkRetry, AutoSustainsLineRateAtAnyRateLengthAndSize) {
   for (const auto& [gbps, length, mtu, size] :
        std::vector<std::tuple<double, std::string, int, std::string>>{{1, "0m", 4096, "4MiB"},

@@ -18,7 +18,7 @@ enum class SizedBuffer : std::uint8_t { kHeadroom, kLane, kReplay };
 /// the scenario's transport has longer headers, they pad their payloads to frames of its size.
 struct LinkBench {
   /// Throws InputError.
-  LinkBench(const Settings& settings, SizedBuffer buffer, BitsPerSecond rate, double metres,
+  LinkBench(const Settings& settings, SizedBuffer sized, BitsPerSecond rate, double metres,
             const LinkEnd& peer);
 
   /// What a time comes to on the wire.
