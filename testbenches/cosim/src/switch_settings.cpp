@@ -86,7 +86,7 @@ void check_links(const Placement& placement) {
     require(layer.flow_control_name == "credits" && layer.scheduler_name == "weighted" &&
                 !layer.retry.make,
             "has its own link layer",
-            "leave link.flow_control, link.scheduler and link.retry_scheme alone");
+            "leave link.flow_control, link.scheduler and link.retry alone");
   }
   for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
     for (const PortConfig& port : plan.ports_of(node))

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
@@ -9,6 +11,8 @@ namespace {
 
 constexpr int kByteBits = 48;
 constexpr int kCreditBits = 12;
+/// Of packets that no traffic table names.
+const std::set<std::string> kOwnPriorities{"switch.trim.priority", "hca.uet.control_priority"};
 
 }  // namespace
 
@@ -33,7 +37,9 @@ LaneMask lanes_named_in(const RunPlan& plan) {
   const LinkConfig& link = plan.fabric.link;
   std::vector<std::int64_t> priorities{link.default_priority};
   for (const Settings::Resolved& entry : plan.scenario.settings.resolved()) {
-    if (entry.declaration->key == "traffic.*.priority" && !entry.declaration->is_word(entry.text))
+    const std::string& key = entry.declaration->key;
+    if ((key == "traffic.*.priority" && !entry.declaration->is_word(entry.text)) ||
+        kOwnPriorities.count(key) != 0)
       priorities.push_back(parse_integer(entry.text));
   }
   LaneMask lanes = link.pfc_priorities;
@@ -61,9 +67,14 @@ std::vector<Signal> signals_of(const FabricPlan& plan, const Network& network, P
                          }});
     };
     if (has_lane(plan.link.credited_lanes(link.cable), lane)) {
-      add("credits", kCreditBits, &LaneSnapshot::credits);
+      add("credits", plan.link.framing.is_infiniband() ? kCreditBits : kLinkCounterBits,
+          &LaneSnapshot::credits);
     } else {
       add("paused", 1, &LaneSnapshot::is_paused);
+    }
+    if (plan.link.layer_of(link.cable).replay) {
+      add("replay_bytes", kByteBits, &LaneSnapshot::replay_bytes);
+      add("replaying", 1, &LaneSnapshot::is_replaying);
     }
     if (plan.topology.is_host(end.node)) continue;
     add("queue_bytes", kByteBits, &LaneSnapshot::queue_bytes);

@@ -1,5 +1,6 @@
 #include <pcap/pcap.h>
 
+#include <weft/link/detail/credit_sync_frame.hpp>
 #include <weft/traces/detail/capture.hpp>
 #include <weft/wire/frame_codec.hpp>
 #include <weft/wire/packet_frames.hpp>
@@ -23,8 +24,8 @@ void put_16_bits(Octets& octets, std::size_t number) {
 }
 
 /// Telemetry has no standard header, so it follows the IP packet, where no tool mistakes it. A hop
-/// has 8 bits of rate in 25 Gb/s, 20 of time in ns, and 20 and 16 of bytes sent and queued, in 128
-/// B.
+/// has 8 bits of rate in 25 Gb/s, 20 of time in ns, and 20 and 16 of bytes sent and queued, in
+/// units of 128 B.
 void append_telemetry(Octets& octets, const Telemetry& telemetry) {
   put_16_bits(octets, telemetry.count);
   for (const Telemetry::Hop& hop : telemetry.hops) {
@@ -63,15 +64,18 @@ Capture::Capture(const sc_core::sc_module_name& name, OutputFile& file, Testbenc
   bench.packet_network().insert(end, *this);
 }
 
-/// On Ethernet a credit update is an ordered set, and no frame.
+/// On Ethernet, freed credits and a retry's acknowledgements are ordered sets, and no frames.
 void Capture::observe(int from, LinkPhase phase, const Transfer& transfer,
                       Picoseconds /*arrival_ps*/) {
   const bool is_link_packet = phase == LinkPhase::kCredit && plan_.link.framing.is_infiniband();
-  if (phase != LinkPhase::kPacket && phase != LinkPhase::kPause && !is_link_packet) return;
-  Octets octets = phase == LinkPhase::kPacket ? octets_of(transfer.packet, ends_[from])
-                  : phase == LinkPhase::kPause
-                      ? encode(MacControlFrame{mac_of(ends_[from].node), transfer.pause})
-                      : encode(transfer.credit);
+  const bool is_sync = phase == LinkPhase::kCreditsConsumed;
+  if (phase != LinkPhase::kPacket && phase != LinkPhase::kPause && !is_link_packet && !is_sync)
+    return;
+  const MacAddress source = mac_of(ends_[from].node);
+  Octets octets = phase == LinkPhase::kPacket  ? octets_of(transfer.packet, ends_[from])
+                  : phase == LinkPhase::kPause ? encode(MacControlFrame{source, transfer.pause})
+                  : is_sync                    ? credit_sync_frame(source, transfer.total)
+                                               : encode(transfer.credit);
   append_link_crc(plan_.link.framing.protocol, octets);
   if (is_link_packet) octets.resize(kPaddedFlowControlBytes, 0xFF);
   if (plan_.link.framing.is_infiniband()) octets = in_erf_record(octets, is_link_packet, from == 0);

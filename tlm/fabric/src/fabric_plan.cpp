@@ -5,6 +5,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
+#include <weft/fabric/detail/link_buffers.hpp>
 #include <weft/fabric/detail/reachability.hpp>
 #include <weft/fabric/detail/route_loops.hpp>
 #include <weft/fabric/detail/routes.hpp>
@@ -326,6 +327,7 @@ PortConfig FabricPlan::port_config(PortRef end) const {
     return own;
   };
   PortConfig config{port.cable, end_at(end.node), end_at(port.peer)};
+  if (link.has_credits) size_lane_buffers(*this, end, config);
   if (slow_ports.empty()) return config;
   if (const auto slow = slow_ports.find(end); slow != slow_ports.end())
     config.near = config.near.slowed_to(slow->second);

@@ -55,7 +55,7 @@ bool is_fabric_wide(const std::string& key) {
                                            "hca.congestion",     "hca.transport",
                                            "hca.uet.crc",        "switch.trim.enabled"};
   return kKeys.count(key) != 0 || starts_with(key, "link.qos.") ||
-         starts_with(key, "switch.sonic.") ||
+         starts_with(key, "link.credits.") || starts_with(key, "switch.sonic.") ||
          !(starts_with(key, "link.") || starts_with(key, "switch.") || starts_with(key, "hca."));
 }
 

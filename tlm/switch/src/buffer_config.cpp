@@ -150,12 +150,18 @@ const SizeParameter kXonOffset =
         .when(policy_uses_thresholds());
 
 const SizeParameter kLaneBuffer =
-    declare("switch.credits.lane_buffer", "128KiB", "The input buffer of each port and lane.")
+    declare("switch.credits.lane_buffer", "128KiB",
+            "The input buffer of each port and lane. `auto` is 128 KiB, or on Ethernet more where "
+            "a link needs it to carry full packets at line rate.")
         .between("1B", "1GiB")
+        .or_word("auto")
+        .default_when(fabric_is_ethernet(), "auto")
         .when(some_link_has_credits());
 
 void read_lanes(const Settings& settings, const LinkConfig& link, BufferConfig& config) {
-  config.lane_bytes = settings.get(kLaneBuffer);
+  const std::optional<Bytes> given = settings.find(kLaneBuffer);
+  if (!given && !link.framing.is_infiniband()) return;  // the plan sizes each port's
+  config.lane_bytes = given.value_or(128 * 1024);
   const Bytes least = link.blocks_in(link.framing.largest_frame_bytes()) * link.credit_block_bytes;
   if (config.lane_bytes < least) {
     throw settings.error(kLaneBuffer,

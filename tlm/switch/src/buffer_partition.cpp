@@ -68,7 +68,8 @@ void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
     const LaneMask credited = link.credited_lanes(port.cable);
     const auto [first, is_new] = first_alike.try_emplace(
         {buffer.classes.kind_of(id), link.pausable_lanes(port.cable), credited, port.cable.rate,
-         port.near.max_pause_delay_ps() + port.max_round_trip_ps() + port.far.pause_response_ps},
+         port.near.max_pause_delay_ps() + port.max_round_trip_ps() + port.far.pause_response_ps +
+             port.cable.max_retry_ps},
         id);
     if (!is_new) {
       ledger.profile_of.push_back(ledger.profile_of[first->second]);
@@ -118,15 +119,17 @@ void assign_pools(BufferPartition& ledger, const std::vector<PoolConfig>& pools)
 /// An input's memory is in the slice that it writes to. An output needs some in every slice.
 void set_aside(BufferPartition& ledger, const BufferConfig& buffer, const LinkConfig& link,
                const std::vector<PortConfig>& ports) {
-  const Cells lane_cells = link.has_credits
-                               ? most_cells_of(buffer.lane_bytes / link.credit_block_bytes,
-                                               link.credit_block_bytes, buffer, link.framing)
-                               : Cells{0};
   Cells queue_reserves = 0;
   for (PortId id = 0; id < ledger.port_count(); ++id) {
     BufferPartition::Slice& slice = ledger.slices[ledger.slice_of_port[id]];
     ++slice.writers;
-    slice.lane_buffers += __builtin_popcount(link.credited_lanes(ports[id].cable)) * lane_cells;
+    if (const LaneMask credited = link.credited_lanes(ports[id].cable); credited != 0) {
+      const std::int64_t blocks = buffer.lane_bytes > 0
+                                      ? count_of(buffer.lane_bytes / link.credit_block_bytes)
+                                      : ports[id].near.lane_blocks;
+      slice.lane_buffers += __builtin_popcount(credited) *
+                            most_cells_of(blocks, link.credit_block_bytes, buffer, link.framing);
+    }
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
       slice.reserved += ledger.profile(id, priority).reserved;
       slice.headroom += ledger.profile(id, priority).headroom;

@@ -160,9 +160,17 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
   const auto work = [&](Runner& runner) {
     study.run(runner);
     if (!folder) return;
+    folder->forget_evidence({"replay_passing", "replay_failing"});
     const auto& [bench, vendor, sizing] = study.neediest();
     std::vector<Arguments> evidence{bench.arguments(sizing.passing, folder->path_of("passing")),
                                     bench.arguments(sizing.failing, folder->path_of("failing"))};
+    if (study.buffer() != SizedBuffer::kReplay && !study.replay_links().empty()) {
+      const HeadroomStudy::Link& replay = HeadroomStudy::neediest_of(study.replay_links());
+      evidence.push_back(
+          replay.bench.arguments(replay.sizing.passing, folder->path_of("replay_passing")));
+      evidence.push_back(
+          replay.bench.arguments(replay.sizing.failing, folder->path_of("replay_failing")));
+    }
     runner.run_for_files(evidence);
   };
   const bool has_finished = see_through(options.jobs, work, [&](std::int64_t runs) {
@@ -174,11 +182,12 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
   const bool has_list = study.links().size() > 1 || !study.request().table_path.empty();
   const auto write_files = [&] {
     if (!folder) return;
-    if (!has_finished) folder->forget_evidence();
+    if (!has_finished)
+      folder->forget_evidence({"passing", "failing", "replay_passing", "replay_failing"});
     folder->page.write(headroom_page(study));
     folder->add("headroom.csv").write(headroom_csv(study));
     folder->add("headroom.json").write(headroom_json(study));
-    if (!study.has_credits())
+    if (study.buffer() == SizedBuffer::kHeadroom)
       folder->add("pg_profile_lookup.ini")
           .write(pg_profiles_text(study.profiles(), study.assumptions()));
     folder->commit();
@@ -187,6 +196,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
               options.json
                   ? headroom_json(study)
                   : text_of(conclusion_of(study)) + text_of(terms_table(study.neediest().sizing)) +
+                        text_of(replay_terms_table(study)) +
                         (has_list ? "\n" + links_table(study).aligned() : "") +
                         text_of(slopes_table(study)) + "\n" + paragraphs(study.assumptions()));
   return !has_finished                    ? kExitInterrupted

@@ -11,6 +11,8 @@ TextTable Coverage::table() const {
   std::vector<std::pair<std::string, std::string>> points{
       {"pause", "pfc.pauses"},
       {"credit stall", "credits.stall_ns"},
+      {"credit repair", "credits.repaired"},
+      {"link replay", "link.replays"},
       {"mark", "ecn.marks"},
       {"trim", "trims.packets"},
       {"inferred loss", "retransmits.inferred"},

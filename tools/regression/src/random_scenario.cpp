@@ -2,6 +2,7 @@
 #include <weft/regression/random_scenario.hpp>
 
 #include "random_draft.hpp"
+#include "random_link.hpp"
 
 namespace weft {
 namespace {
@@ -38,6 +39,7 @@ RandomScenario::RandomScenario(std::uint64_t seed) : name(fmt::format("random_{}
   add_random_fabric(draft);
   add_random_traffic(draft);
   draft.aside([&] { add_random_chip(draft); });
+  draft.aside([&] { add_random_link_layer(draft); });
   if (!draft.allowed_drops.empty()) {
     if (!draft.is_ultra_ethernet) draft.set("hca.ack_timeout", "2ms");
   } else if (!draft.keeps_order) {

@@ -216,7 +216,7 @@ std::vector<std::string> HeadroomStudy::assumptions() const {
       "The switch is {}, with {} B {}, an MTU of {} B and {} of added PHY latency each way.",
       settings.text("switch.preset"),
       has_credits() ? bench.link.credit_block_bytes : bench.config.buffer.cell_bytes,
-      has_credits() ? "blocks where they reach" : "cells", bench.link.framing.mtu_bytes,
+      has_credits() ? "blocks where they reach" : "cells", bench.own_framing.mtu_bytes,
       format_duration(Cable::added_by(settings).delay_ps))};
   for (const std::string& line : describe_peers()) lines.push_back(line);
   if (has_credits()) {

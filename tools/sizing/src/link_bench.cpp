@@ -26,10 +26,16 @@ bool is_kept(const std::string& key, const LinkBench& bench) {
                      [&](const std::string& start) { return starts_with(key, start); });
 }
 
-/// Every frame size of a bench, in its formulas and in its runs, comes from this.
-Framing framing_of(const Settings& settings) {
-  Framing framing = Framing::from(settings);
-  framing.transport_header_bytes = Transports::traits(transport_in(settings)).header_bytes;
+/// Where headers differ from packet to packet, a bench has RDMA's shortest, and an MTU that makes
+/// up the difference. Its frames then span the transport's, from a NACK to a full write.
+Framing with_one_header_size(const Framing& own) {
+  Framing framing = own;
+  framing.header_sizes.reset();
+  if (!own.header_sizes || own.overhead_bytes) return framing;
+  const Bytes rdma_bytes = framing.frame_bytes(Opcode::kSend);
+  framing.transport_header_bytes = 0;
+  framing.transport_header_bytes = rdma_bytes - framing.frame_bytes(Opcode::kSend);
+  framing.mtu_bytes = own.largest_frame_bytes() - rdma_bytes;
   return framing;
 }
 
@@ -52,8 +58,9 @@ LinkBench::LinkBench(const Settings& settings, SizedBuffer sized, BitsPerSecond 
     : buffer(sized),
       metres(cable_metres),
       link(LinkConfig::from(settings)),
+      own_framing(framing_in(settings)),
       config(SwitchConfig::from(settings)) {
-  run_framing = link.framing = framing_of(settings);
+  run_framing = link.framing = with_one_header_size(own_framing);
   run_framing.transport_header_bytes.reset();
   padding_bytes = link.framing.frame_bytes(Opcode::kSend) - run_framing.frame_bytes(Opcode::kSend);
   run_framing.mtu_bytes = padded(link.framing.mtu_bytes);
@@ -71,7 +78,9 @@ LinkBench::LinkBench(const Settings& settings, SizedBuffer sized, BitsPerSecond 
                             "override.cable.match=host1",
                             fmt::format("override.cable.link.length={}m", metres),
                             "switch.ecn.enabled=false",
-                            "hca.congestion=none",
+                            own_framing.telemetry_bytes > 0  // it cannot slow unreliable packets
+                                ? "hca.congestion=hpcc"
+                                : "hca.congestion=none",
                             fmt::format("hca.send_latency={}ps", peer.egress_ps),
                             fmt::format("hca.receive_latency={}ps", peer.ingress_ps)};
   if (replay()) {

@@ -44,7 +44,7 @@ class HeadroomTrials {
         clock_(bench.config.pipeline.clock),
         cell_bytes_(bench.config.buffer.cell_bytes),
         request_ps_(clock_.time_of(bench.config.pipeline.admission_cycles() + 1)),
-        formula_(framing_, with_retry_time(bench), request_ps_, cell_bytes_) {}
+        formula_(bench.own_framing, with_retry_time(bench), request_ps_, cell_bytes_) {}
 
   Bytes frame_of(Bytes payload_bytes) const {
     return framing_.frame_bytes(Opcode::kSend, payload_bytes);

@@ -126,7 +126,7 @@ class LinkAttachment final : public FrameAttachment {
           {table_.design().module + " has streams for both directions already", "remove the key"});
     }
     if (plan_.link.layer_of(cable).retry.make)
-      throw ValueError("RTL cannot sit in a link that has a retry", "remove its link.retry_scheme");
+      throw ValueError("RTL cannot sit in a link that has a retry", "remove its link.retry");
     const bool has_ready = unit.design.ports.back().output->has_ready();
     if (plan_.link.credited_lanes(cable) != 0 && unit.options.given_queue_bytes && has_ready) {
       throw table_.settings().error(

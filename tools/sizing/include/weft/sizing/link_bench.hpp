@@ -47,7 +47,8 @@ struct LinkBench {
   SizedBuffer buffer;
   double metres;
   Assignments assignments;
-  LinkConfig link;      ///< the scenario's
+  LinkConfig link;      ///< the scenario's, with one size of header
+  Framing own_framing;  ///< the scenario's
   Framing run_framing;  ///< the runs' own
   Bytes padding_bytes = 0;
   SwitchConfig config;
