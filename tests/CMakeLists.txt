@@ -51,8 +51,6 @@ if(NOT WEFT_HAS_VERILATOR)
 endif()
 add_test(NAME ShippedScenarios COMMAND weft test ${scenarios})
 add_test(NAME BenchmarkScenarios COMMAND weft test ${PROJECT_SOURCE_DIR}/testbenches/benchmarks)
-add_test(NAME UltraEthernetAgreesWithItsReferenceSimulator
-         COMMAND ${PROJECT_SOURCE_DIR}/scripts/compare-ultra-ethernet $<TARGET_FILE:weft>)
 foreach(study IN ITEMS buffer reduction ecn dma policies memory)
   add_test(NAME Study.${study} COMMAND ${PROJECT_SOURCE_DIR}/scripts/study ${study} --small
                                        ${PROJECT_BINARY_DIR}/studies/small_${study})

@@ -1,6 +1,7 @@
 // Seeded property tests of two adapters on a link that loses and reorders.
 
 #include <deque>
+#include <set>
 
 #include <weft/hca/verbs.hpp>
 
@@ -50,7 +51,8 @@ class Host : public sc_core::sc_module {
         hca("hca", context, config,
             {PortConfig{{100 * kGbps, 200 * kNanosecond}, config.link_end(), config.link_end()}},
             id, unobserved_),
-        random_(context.seed, basename()) {
+        random_(context.seed, basename()),
+        keeps_order_(!config.transport_traits.has_delivery_modes) {
     for (std::uint8_t& byte : memory_) byte = static_cast<std::uint8_t>(random_.bits());
     SC_HAS_PROCESS(Host);
     SC_METHOD(check_completions);
@@ -82,7 +84,9 @@ class Host : public sc_core::sc_module {
     }
   }
 
-  bool is_done() const { return completed_ == kMessages && received_ == sends_coming_.size(); }
+  bool is_done() const {
+    return completed_.size() == kMessages && received_.size() == sends_coming_.size();
+  }
 
   Hca hca;
   Verbs verbs{"verbs", hca};
@@ -118,16 +122,21 @@ class Host : public sc_core::sc_module {
     if (receives_posted_ < kMessages) next_trigger(4, sc_core::SC_US);
   }
 
+  void note_once(std::set<RequestId>& ids, RequestId id) const {
+    EXPECT_TRUE(!keeps_order_ || id == ids.size()) << name();
+    EXPECT_TRUE(ids.insert(id).second) << name();
+  }
+
   void check_completions() {
     while (const auto completion = verbs.poll()) {
       const auto [id, bytes] = std::pair(completion->id, completion->bytes);
       ASSERT_EQ(completion->status, Completion::Status::kSuccess) << name();
       if (completion->kind == Completion::Kind::kReceived) {
-        ASSERT_EQ(id, received_++) << name();
+        note_once(received_, id);
         EXPECT_TRUE(bytes_at({{slot(kReceivedInto, id), bytes}}) == sends_coming_.at(id)) << name();
         continue;
       }
-      ASSERT_EQ(id, completed_++) << name();
+      note_once(completed_, id);
       const auto mine = [&, id = id, bytes = bytes](Array array) {
         return bytes_at({{slot(array, id), bytes}});
       };
@@ -143,11 +152,12 @@ class Host : public sc_core::sc_module {
 
   static inline Unobserved unobserved_;
   Random random_;
+  bool keeps_order_;
   std::vector<std::uint8_t> memory_ = std::vector<std::uint8_t>(kArrays * kMessages * kSlotBytes);
   Host* peer_ = nullptr;
   std::vector<std::vector<std::uint8_t>> sends_coming_;
-  RequestId completed_ = 0;
-  RequestId received_ = 0;
+  std::set<RequestId> completed_;
+  std::set<RequestId> received_;
   RequestId receives_posted_ = 0;
 };
 
@@ -173,11 +183,18 @@ Settings ultra_ethernet(const char* congestion, const char* infers_losses) {
                       {"hca.uet.infer_losses", infers_losses}});
 }
 
+LinkConfig link_config_of(const Settings& settings) {
+  LinkConfig link = LinkConfig::from(settings);
+  link.framing = framing_in(settings);
+  link.base_round_trip_ps = 2 * kMicrosecond;
+  return link;
+}
+
 struct Trial : sc_core::sc_module {
   Trial(const sc_core::sc_module_name& name, EventWheel& wheel, std::uint64_t seed,
         const Settings& settings, double loss, bool reorders)
       : sc_module(name),
-        link(LinkConfig::from(settings)),
+        link(link_config_of(settings)),
         config(HcaConfig::from(settings)),
         a("a", {wheel, link, packets, payloads, seed}, config, 0),
         b("b", {wheel, link, packets, payloads, seed}, config, 1),

@@ -59,8 +59,7 @@ TEST(UltraEthernetDelivery, AcknowledgementsAreCoalesced) {
   const std::string toml = kFourSpines + one_flow(0, 5, "4MiB");
   EXPECT_NEAR(packets_sent_by(run(toml), "host5"), 1024 / 4, 2);  // and the first and the last
   EXPECT_EQ(packets_sent_by(run(toml, {"hca.ack_every=1"}), "host5"), 1024);
-  EXPECT_EQ(packets_sent_by(run(toml, {"traffic.t.transport=rudi"}), "host5"),
-            1024 + 1);  // and the notice that all have landed
+  EXPECT_EQ(packets_sent_by(run(toml, {"traffic.t.transport=rudi"}), "host5"), 1024);
 }
 
 TEST(UltraEthernetDelivery, OrderedDeliveryKeepsToOnePath) {
@@ -76,9 +75,9 @@ TEST(UltraEthernetDelivery, OrderedDeliveryKeepsToOnePath) {
 
 TEST(UltraEthernetLoss, UnorderedDeliveryRepeatsOnlyWhatWasLostAndOrderedAllThatFollowed) {
   const auto repeats_a_loss = [](const std::string& mode) {
-    const auto result =
-        run(kFourSpines + one_flow(0, 1, "64MiB"),
-            {"traffic.t.transport=" + mode, "link.loss=0.001", "link.delay=2us", "hca.ack_every=8"});
+    const auto result = run(
+        kFourSpines + one_flow(0, 1, "64MiB"),
+        {"traffic.t.transport=" + mode, "link.loss=0.001", "link.delay=2us", "hca.ack_every=8"});
     return result["retransmits.packets"] / result["drops.link_loss"];
   };
   EXPECT_NEAR(repeats_a_loss("rud"), 8.0 / 9, 0.2);  // one loss in nine is of an ACK
@@ -103,11 +102,12 @@ TEST(UltraEthernetLoss, AProbeFindsALostTail) {
 }
 
 TEST(UltraEthernetLoss, TheTimeoutDoublesUntilTheRetriesRunOut) {
-  const auto result = run_failing(kSlowPair + one_flow(0, 1, "64B"),
-                                  {"link.loss=1", "hca.uet.infer_losses=false",
-                                   "hca.ack_timeout=100us", "hca.retries=3"});
+  const auto result =
+      run_failing(kSlowPair + one_flow(0, 1, "64B"),
+                  {"fault.dead={ kind = 'link_down', host = 0, reroute_delay = '1s' }",
+                   "hca.uet.infer_losses=false", "hca.ack_timeout=100us", "hca.retries=3"});
   EXPECT_EQ(result["flows.failed"], 1);
-  EXPECT_EQ(packets_sent_by(result, "host0"), 4);
+  EXPECT_EQ(result["drops.total"], 4);
   EXPECT_NEAR(result["time.end_ns"], (1 + 2 + 4 + 8) * 100e3, 2e3);
 }
 

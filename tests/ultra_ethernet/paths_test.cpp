@@ -79,8 +79,8 @@ TEST(Spraying, FeedbackSteersRoundASlowLink) {
 
 TEST(Spraying, RepsSteersRoundADeadLinkBeforeTheRoutesDo) {
   const Keys dead{
-      "fault.dead={ kind = 'link_down', link = ['spine0', 'leaf1'], start = '100us' }",
-      "fabric.reroute_delay=1s"};
+      "fault.dead={ kind = 'link_down', link = ['spine0', 'leaf1'], start = '100us', "
+      "reroute_delay = '1s' }"};
   EXPECT_GT(share_of_line_rate(dead), 0.9);
 }
 

@@ -39,17 +39,19 @@ TEST(Planes, FourCarryOneMessageAtNearlyTheirSumOnEveryProtocol) {
 }
 
 TEST(Planes, ThreeCarryOnWhenOneFails) {
-  for (const std::string where : {"plane = 1", "plane = 0, start = '50us'",
-                                  "plane = 3, host = 2, start = '50us'"}) {
+  for (const std::string where :
+       {"plane = 1", "plane = 0, start = '50us'", "plane = 3, host = 2, start = '50us'"}) {
     const auto result = run(kFourPlanes, {"fault.dead={ kind = 'link_down', " + where + " }"});
     EXPECT_THAT(result["goodput_gbps"], AllOf(testing::Gt(0.7 * 800), testing::Lt(610))) << where;
   }
 }
 
 TEST(Planes, APortThatComesBackIsUsedAgain) {
-  const auto result =
-      run(kFourPlanes, {"fault.flap={ kind = 'link_down', plane = 1, duration = '50us' }"});
-  EXPECT_GT(result["goodput_gbps"], 0.88 * 800);
+  const auto result = run(
+      kFourPlanes,
+      {"fault.flap={ kind = 'link_down', plane = 1, duration = '100us', reroute_delay = '0us' }"});
+  const double whole_ns = (64 << 20) * 8 / (800 * kPayloadShare);
+  EXPECT_NEAR(result["fct.max_ns"], whole_ns + 100e3 / 4, 4e3);
 }
 
 TEST(Planes, ThePortsShareOnePcieLink) {
@@ -78,8 +80,9 @@ TEST(Planes, AQueuePairMovesWhenItsPortFails) {
     Keys keys{"fabric.protocol=" + protocol, "hca.spread=queue_pair", "hca.ack_timeout=100us",
               "traffic.t.verify=true"};
     for (int plane = 0; plane < 3; ++plane) {
-      keys.push_back(fmt::format(
-          "fault.dead{0}={{ kind = 'link_down', plane = {0}, start = '{1}us' }}", plane, 20 + plane));
+      keys.push_back(
+          fmt::format("fault.dead{0}={{ kind = 'link_down', plane = {0}, start = '{1}us' }}", plane,
+                      20 + plane));
     }
     const auto result = run(kFourPlanes, keys);
     EXPECT_GT(result["goodput_gbps"], 170) << protocol;

@@ -18,6 +18,8 @@ const std::string kMixedTraffic = kFourSpines + R"(
   traffic.sends = { pattern = "bandwidth", op = "send", size = [1, 9000], iterations = 10, verify = true }
 )";
 
+constexpr double kMixedBytes = 16 * 160'000 + 15 * 150'001 + 16 * 90'003 + 10 * (1 + 9000);
+
 std::string one_of(Random& random, const Keys& choices) {
   return choices[random.below(choices.size())];
 }
@@ -41,18 +43,18 @@ void expect_delivery_despite(const Keys& trouble, const std::string& evidence) {
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
     SCOPED_TRACE(seed);
     const auto result = run(kMixedTraffic, and_keys(design_for(seed), trouble));
-    double bytes = 0;
-    for (const test::CsvRow& flow : result.flows) bytes += std::stod(flow.at("bytes"));
     EXPECT_GT(result[evidence], 0);
     EXPECT_EQ(result["flows.completed"], result["flows.total"]);
-    EXPECT_EQ(result["data.checked_bytes"], bytes);
+    EXPECT_EQ(result["data.checked_bytes"], kMixedBytes);
     EXPECT_EQ(result["data.wrong_bytes"], 0);
   }
 }
 
 }  // namespace
 
-TEST(UltraEthernetProperty, Loss) { expect_delivery_despite({"link.loss=0.01"}, "drops.link_loss"); }
+TEST(UltraEthernetProperty, Loss) {
+  expect_delivery_despite({"link.loss=0.01"}, "drops.link_loss");
+}
 
 TEST(UltraEthernetProperty, Trimming) {
   expect_delivery_despite({"switch.trim.threshold=10KiB"}, "trims.packets");

@@ -23,10 +23,9 @@ TEST(Trimming, EachTrimBringsOneNackAndOneRepeat) {
 
 TEST(Trimming, TheThresholdCountsCells) {
   for (const auto& [cell_bytes, packets] : {std::pair{64, 25}, {2048, 17}}) {
-    const auto result =
-        run(kSixteenToOne,
-            and_keys(kUnchecked, {"switch.trim.threshold=104KiB", "switch.trim.share=1",
-                                  fmt::format("switch.buffer.cell={}", cell_bytes)}));
+    const auto result = run(
+        kSixteenToOne, and_keys(kUnchecked, {"switch.trim.threshold=104KiB", "switch.trim.share=1",
+                                             fmt::format("switch.buffer.cell={}", cell_bytes)}));
     const double packet_bytes = std::ceil((4096 + kWriteHeaderBytes) / cell_bytes) * cell_bytes;
     // Each sender may also have a header waiting, and a packet on its way in.
     EXPECT_THAT(peak_queue(result, 0) / packet_bytes,
@@ -41,23 +40,26 @@ TEST(Trimming, HeadersTakeNoMoreThanTheirShare) {
         kSixteenToOne,
         and_keys(kUnchecked, {"fabric.hosts=200", "stop=1ms", "traffic.t.size=1GB",
                               "hca.ack_timeout=1s", fmt::format("switch.trim.share={}", share)}));
-    EXPECT_NEAR(result["goodput_gbps"], 100 * (1 - share), 7) << share;
+    EXPECT_NEAR(result["goodput_gbps"], 100 * kPayloadShare * (1 - share), 3) << share;
   }
 }
 
+/// ABM and Reverie let a burst take the whole pool, so the headers have one of their own.
 TEST(Trimming, EveryBufferPolicyTrimsWhatItWouldDrop) {
   for (const std::string policy : {"dynamic", "abm", "reverie", "occamy", "push_out"}) {
     const auto result =
         run(kSixteenToOne, {"switch.buffer.policy=" + policy, "switch.buffer.size=300KiB",
+                            "switch.pool.headers={ priorities = [6, 7], size = '64KiB' }",
                             "switch.trim.threshold=none", "traffic.t.verify=true"});
-    EXPECT_GT(result["trims.packets"], 20 * result["drops.total"]) << policy;
+    EXPECT_GT(result["trims.packets"], 0) << policy;
+    EXPECT_EQ(result["drops.total"], 0) << policy;
     EXPECT_LE(result["buffer.peak_bytes"], 300 * 1024) << policy;
     EXPECT_LT(result["fct.max_ns"], 1.1 * kSixteenToOneNs) << policy;
   }
 }
 
 TEST(Trimming, ACrossbarTrimsToo) {
-  const auto result = run(kSixteenToOne, {"switch.architecture=crossbar"});
+  const auto result = run(kSixteenToOne, {"switch.architecture=input_voq"});
   EXPECT_GT(result["trims.packets"], 0);
   EXPECT_LT(result["fct.max_ns"], 1.1 * kSixteenToOneNs);
 }

@@ -125,12 +125,16 @@ void TrimConfig::share_out(ByPort<QosConfig>& qos, const LinkConfig& link) const
   if (!trims || !share) return;
   if (qos.empty()) qos.kinds = {link.qos};
   const Lane data = link.default_priority;
+  // The scheduler counts frames, and the share is of the wire.
+  const Framing& framing = link.framing;
+  const double gap_factor = ratio(frame_bytes, frame_bytes + framing.gap_bytes()) *
+                            ratio(framing.largest_wire_bytes(), framing.largest_frame_bytes());
   for (QosConfig& of_port : qos.kinds) {
     if (of_port.given_level[priority]) continue;
     of_port.given_level[priority] = of_port.level(data) + (*share == 1 ? 1 : 0);
     if (*share == 1) continue;
-    of_port.quantum_bytes[priority] =
-        std::llround(static_cast<double>(of_port.quantum_bytes[data]) * *share / (1 - *share));
+    of_port.quantum_bytes[priority] = std::llround(
+        static_cast<double>(of_port.quantum_bytes[data]) * gap_factor * *share / (1 - *share));
   }
 }
 

@@ -77,12 +77,13 @@ LinkBench::LinkBench(const Settings& settings, SizedBuffer sized, BitsPerSecond 
                             "link.length=0m",
                             "override.cable.match=host1",
                             fmt::format("override.cable.link.length={}m", metres),
-                            "switch.ecn.enabled=false",
-                            own_framing.telemetry_bytes > 0  // it cannot slow unreliable packets
-                                ? "hca.congestion=hpcc"
-                                : "hca.congestion=none",
                             fmt::format("hca.send_latency={}ps", peer.egress_ps),
                             fmt::format("hca.receive_latency={}ps", peer.ingress_ps)};
+  // HPCC cannot slow unreliable packets, and gives them their telemetry.
+  assignments =
+      assignments + (own_framing.telemetry_bytes > 0
+                         ? Assignments{"hca.congestion=hpcc"}
+                         : Assignments{"switch.ecn.enabled=false", "hca.congestion=none"});
   if (replay()) {
     assignments.emplace_back("link.retry=true");
     config.pipeline.cut_through = false;  // its ports check each CRC first

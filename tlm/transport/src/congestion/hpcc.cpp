@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <stdexcept>
 
 #include <weft/base/settings.hpp>
 #include <weft/transport/congestion_control.hpp>
@@ -44,7 +45,11 @@ class Hpcc final : public CongestionControl {
         host_bytes_(context.host_bytes),
         ack_bytes_(context.ack_bytes),
         window_(full_window_),
-        reference_(full_window_) {}
+        reference_(full_window_) {
+    if (round_trip_ps_ <= 0)
+      throw std::invalid_argument(
+          "without a FabricPlan, HPCC needs LinkConfig::base_round_trip_ps");
+  }
 
   double rate(Picoseconds /*now*/) override { return line_rate_ * share(); }
   std::optional<Picoseconds> next_rate_rise_ps() const override { return kNever; }

@@ -24,7 +24,12 @@ class UltraEthernetTransport final : public TransportLayer {
   UltraEthernetTransport(const TransportContext& context, std::shared_ptr<const Config> config)
       : shared_{context, std::move(config),
                 nominal_bytes(context.framing, context.framing.largest_frame_bytes())},
-        datagrams_(context, std::make_shared<const RdmaTransport::Config>()) {}
+        datagrams_(context, std::make_shared<const RdmaTransport::Config>()) {
+    if (context.base_round_trip_ps > 0 && context.framing.header_sizes) return;
+    throw std::invalid_argument(
+        "without a FabricPlan, Ultra Ethernet needs a LinkConfig that has been given "
+        "base_round_trip_ps, and its framing from framing_in");
+  }
 
   std::unique_ptr<Endpoint> make_endpoint(EndpointOwner& owner,
                                           const QueuePairOptions& options) override {
