@@ -144,7 +144,7 @@ TEST(RandomScenarios, MakeEveryChoiceThatNeedsNoInputFile) {
 }
 
 TEST(RandomScenarios, PassTheirScoreboardsAndReachEveryCoverPoint) {
-  const auto outcome = Workspace().shell("weft random --count 400 --out random");
+  const auto outcome = Workspace().shell("weft random --count 450 --out random");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out;
   int points = 0;
   for (const std::string& line : split(outcome.out, '\n')) {
@@ -156,18 +156,18 @@ TEST(RandomScenarios, PassTheirScoreboardsAndReachEveryCoverPoint) {
     EXPECT_NE(words[words.size() - 2], "0") << line;
     ++points;
   }
-  EXPECT_EQ(points, 28);
+  EXPECT_EQ(points, 30);
 }
 
 TEST(RandomScenarios, MayDropNotificationsWhichTheFindingThenNames) {
   const Workspace space;
-  EXPECT_EQ(space.shell("weft random --seed 7002882 --count 1 --out .").exit_status, 0);
-  const auto result = space.run(space.read("random_7002882.toml"));
+  EXPECT_EQ(space.shell("weft random --seed 1841 --count 1 --out .").exit_status, 0);
+  const auto result = space.run(space.read("random_1841.toml"));
   // Its data is all in a lossless priority.
-  ASSERT_GT(result["drops.ingress"], 0);
+  ASSERT_GT(result["drops.lookup"], 0);
   EXPECT_THAT(
       result.findings_of("drops"),
-      HasSubstr(fmt::format("they include {} congestion notifications", result["drops.ingress"])));
+      HasSubstr(fmt::format("they include {} congestion notifications", result["drops.lookup"])));
 }
 
 }  // namespace weft

@@ -101,6 +101,33 @@ TEST(UltraEthernetLoss, AProbeFindsALostTail) {
   EXPECT_LT(result["fct.max_ns"], 50e3);
 }
 
+/// The first comes after 3 round trips, and the others after 5, 10, 20 and so on.
+TEST(UltraEthernetLoss, ProbesThatBringNothingGrowRarer) {
+  const auto result = run(
+      kSlowPair + one_flow(0, 1, "64B"),
+      {"fault.dead={ kind = 'link_down', host = 0, reroute_delay = '1s' }",
+       "hca.uet.infer_losses=true", "hca.ack_timeout=1s", "fabric.round_trip=10us", "stop=4ms"});
+  EXPECT_EQ(result["retransmits.probes"], 7);
+}
+
+TEST(UltraEthernetLoss, TheTimeoutAllowsForQueuesThatNothingLimits) {
+  for (const std::string lossless :
+       {"switch.pfc.enabled=true", "link.flow_control=credits", "switch.trim.threshold=none"}) {
+    const auto result = run(kSixteenToOne, {"fabric.hosts=100", "traffic.t.size=256KiB",
+                                            "traffic.t.transport=rudi", lossless});
+    EXPECT_EQ(result["retransmits.packets"], 0) << lossless;
+  }
+}
+
+TEST(UltraEthernetDelivery, CheckingTheDataCostsNoPacket) {
+  for (const std::string mode : {"rud", "rod", "rudi"}) {
+    const std::string toml = kFourSpines + "traffic.t = { pattern = 'bandwidth', size = '8KiB' }";
+    const auto checked = run(toml, {"traffic.t.transport=" + mode, "traffic.t.verify=true"});
+    EXPECT_EQ(checked["data.checked_bytes"], checked["flows.total"] * 8192) << mode;
+    EXPECT_EQ(packets_sent_by(checked, "host1"), checked["flows.total"] * 2) << mode;
+  }
+}
+
 TEST(UltraEthernetLoss, TheTimeoutDoublesUntilTheRetriesRunOut) {
   const auto result =
       run_failing(kSlowPair + one_flow(0, 1, "64B"),

@@ -90,6 +90,23 @@ TEST(Planes, AQueuePairMovesWhenItsPortFails) {
   }
 }
 
+TEST(Planes, AFaultElsewhereDoesNotChangeAPinnedFlowsSlowdown) {
+  const auto result = run(kFourPlanes, {"hca.spread=queue_pair",
+                                        "fault.far={ kind = 'link_down', host = 3, plane = 1 }"});
+  EXPECT_NEAR(result["slowdown.min"], 1, 0.01);
+}
+
+/// One port is so slow that a message's first copy still waits there when its repeat has arrived.
+TEST(Planes, AJobEndsThoughARepeatOvertakesTheFirstCopy) {
+  const auto result =
+      run(kFourPlanes.substr(0, kFourPlanes.find("traffic")) +
+              "traffic.job = { pattern = 'all_gather', size = '64KiB', chunk = '4KiB' }",
+          {"hca.preset=connectx8",
+           "fault.slow={ kind = 'link_degrade', host = 0, plane = 1, rate = '10Mbps' }"});
+  EXPECT_GT(result["retransmits.timeouts"], 0);
+  EXPECT_GT(result["traffic.job.time_ns"], 0);
+}
+
 TEST(DualHoming, AHostOfATopologyFileUsesBothLinksUnlessToldNotTo) {
   const Workspace workspace;
   workspace.write("dual.txt", kDualHomed);

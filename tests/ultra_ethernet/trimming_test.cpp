@@ -48,12 +48,12 @@ TEST(Trimming, HeadersTakeNoMoreThanTheirShare) {
 TEST(Trimming, EveryBufferPolicyTrimsWhatItWouldDrop) {
   for (const std::string policy : {"dynamic", "abm", "reverie", "occamy", "push_out"}) {
     const auto result =
-        run(kSixteenToOne, {"switch.buffer.policy=" + policy, "switch.buffer.size=300KiB",
-                            "switch.pool.headers={ priorities = [6, 7], size = '64KiB' }",
+        run(kSixteenToOne, {"switch.buffer.policy=" + policy, "switch.buffer.size=400KiB",
+                            "switch.pool.headers={ priorities = [6, 7], size = '128KiB' }",
                             "switch.trim.threshold=none", "traffic.t.verify=true"});
     EXPECT_GT(result["trims.packets"], 0) << policy;
     EXPECT_EQ(result["drops.total"], 0) << policy;
-    EXPECT_LE(result["buffer.peak_bytes"], 300 * 1024) << policy;
+    EXPECT_LE(result["buffer.peak_bytes"], 400 * 1024) << policy;
     EXPECT_LT(result["fct.max_ns"], 1.1 * kSixteenToOneNs) << policy;
   }
 }

@@ -99,18 +99,31 @@ TEST(UltraEthernetIncast, CreditSharesEvenlyAndOnlyTheFirstWindowIsTrimmed) {
 TEST(UltraEthernetIncast, WindowsAndThresholdsFollowTheRateAndTheRoundTrip) {
   const auto result = run(kSixteenToOne, {"link.rate=200Gbps", "fabric.round_trip=20us"});
   EXPECT_EQ(result["congestion.max_window_bytes"], 1.5 * 500'000);
-  EXPECT_NEAR(peak_queue(run(kSixteenToOne, {"fabric.round_trip=20us",
-                                             "switch.trim.resent_factor=1"}),
-                         0),
-              60 * 17 * 256, 0.1 * 250'000);  // 250,000 B hold 59.2 packets
+  EXPECT_NEAR(
+      peak_queue(run(kSixteenToOne, {"fabric.round_trip=20us", "switch.trim.resent_factor=1"}), 0),
+      60 * 17 * 256, 0.1 * 250'000);  // 250,000 B hold 59.2 packets
+}
+
+TEST(UltraEthernetIncast, TheRoundTripIsOfTheSlowestPath) {
+  const std::string toml = kFourSpines + one_flow(0, 5, "1B");
+  EXPECT_NEAR(
+      run(toml, {"override.far={ match = 'spine2', link.delay = '3us' }"})["fabric.round_trip_ns"],
+      run(toml)["fabric.round_trip_ns"] + 4 * 2500, 0.01);
+}
+
+TEST(Hpcc, FillsSeveralPlanesWithOneConnection) {
+  const auto result =
+      run(kSixteenToOne, {"fabric.protocol=roce", "fabric.hosts=5", "fabric.planes=2",
+                          "hca.congestion=hpcc", "hca.spread=packet", "traffic.t.size=16MiB"});
+  EXPECT_NEAR(result["goodput_gbps"], 200 * 0.95 * 4096 / (4096 + 104 + kGapBytes), 8);
 }
 
 TEST(Hpcc, HoldsTheLinkAtItsTargetWithNextToNoQueue) {
   for (const double target : {0.95, 0.8}) {
-    const auto result =
-        run(kSixteenToOne, {"fabric.protocol=roce", "fabric.hosts=5", "hca.congestion=hpcc",
-                            "traffic.t.size=16MiB", fmt::format("hca.hpcc.utilisation={}", target)});
-    const double payload_share = 4096.0 / (4096 + 58 + 42 + kGapBytes);
+    const auto result = run(
+        kSixteenToOne, {"fabric.protocol=roce", "fabric.hosts=5", "hca.congestion=hpcc",
+                        "traffic.t.size=16MiB", fmt::format("hca.hpcc.utilisation={}", target)});
+    const double payload_share = 4096.0 / (4096 + 62 + 42 + kGapBytes);
     EXPECT_NEAR(result["goodput_gbps"], 100 * target * payload_share, 2) << target;
     EXPECT_EQ(result["pfc.pauses"], 0) << target;
     EXPECT_LT(result["latency.p50_ns"], 2000 + 4 * 340 + 1000) << target;

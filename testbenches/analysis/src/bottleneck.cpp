@@ -67,7 +67,8 @@ class Judge {
         survey_.repeats,
         fmt::format("retransmission: it sent {} again, of {} in all (see {})",
                     counted(survey_.repeats.amount, "packet"), with_commas(sent),
-                    has_modes ? "switch.trim and the traffic's transport" : "hca.recovery"));
+                    has_modes ? "hca.ack_timeout, switch.trim and the traffic's transport"
+                              : "hca.recovery"));
   }
 
   /// What a switch's memory has most often lacked, if that is notable.

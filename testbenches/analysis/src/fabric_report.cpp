@@ -72,6 +72,15 @@ void report_imbalance(const NetworkSnapshot& network, Metrics& metrics) {
   if (mean_bytes > 0) metrics.set(kImbalance, busiest_bytes / mean_bytes);
 }
 
+/// Ultra Ethernet has limits of its own on a queue, beside the buffer's.
+std::string queue_limit_hint(const FabricPlan& plan, NodeId node) {
+  if (plan.topology.is_host(node)) return "";
+  const std::optional<TrimConfig>& trim = plan.switch_config(node).trim;
+  if (!trim) return "";
+  return trim->trims ? " (for trimmed and control packets, see switch.trim.header_limit)"
+                     : " (see switch.trim.threshold)";
+}
+
 void report_drops(const NetworkSnapshot& network, Metrics& metrics, Findings& findings) {
   const Topology& topology = network.plan.topology;
   for (std::size_t cause = 0; cause < kDropCauses.size(); ++cause) {
@@ -91,6 +100,8 @@ void report_drops(const NetworkSnapshot& network, Metrics& metrics, Findings& fi
     // Ultra Ethernet has none, and uses their opcode for its credit and probes.
     if (cnps > 0 && !network.plan.link.framing.header_sizes)
       message += "; they include " + counted(cnps, "congestion notification");
+    if (cause == static_cast<std::size_t>(DropCause::kEgressThreshold))
+      message += queue_limit_hint(network.plan, worst.node);
     findings.push_back(
         {"drops", topology.describe_port(worst.node, worst.port.value_or(0)), message});
   }

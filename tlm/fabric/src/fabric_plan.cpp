@@ -364,7 +364,7 @@ Bytes FabricPlan::largest_operation(const Reduction& reduction) const {
     throw ValueError("sharp needs a switch", "choose another topology or algorithm");
   if (!hca_configs.front().transport_traits.joins_trees)
     throw ValueError("sharp needs a transport that reduction engines speak",
-                     "choose another hca.transport or algorithm");
+                     "choose another algorithm, or RDMA's transport on RoCEv2 or InfiniBand");
   if (mtu_bytes % reduction.format.bytes != 0) {
     throw ValueError(
         fmt::format("packets of {} B would split a {}", mtu_bytes, reduction.format.name),

@@ -12,6 +12,9 @@ struct NoLoads final : PortLoads {
 
 const NoLoads kNoLoads;
 
+/// It begins and ends, and the routes follow each.
+constexpr int kChangesInFault = 4;
+
 }  // namespace
 
 PathModel::PathModel(const FabricPlan& plan)
@@ -20,6 +23,7 @@ PathModel::PathModel(const FabricPlan& plan)
       best_inner_hop_{0, kNever, nullptr, 0, kNever, true},
       has_link_faults_(std::any_of(plan.faults.begin(), plan.faults.end(),
                                    [](const Fault& fault) { return fault.is_of_link(); })) {
+  for (const Fault& fault : plan.faults) link_changes_ += fault.is_of_link() ? kChangesInFault : 0;
   IdlePath::Hop& best = best_inner_hop_;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
     best.min_latency_ps =
@@ -56,33 +60,53 @@ Picoseconds PathModel::best_time(const Message& message, const Packet& out,
   return std::max(unpaced_ps, time_to_send(before_last, message.pace) - head_start_ps);
 }
 
+/// A queue pair that moves from a port may still have a send buffer's packets there, and so uses
+/// two for a while.
 Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& out,
                                          const Packet& back) const {
+  const HostId sender =
+      message.operation == Operation::kRead ? message.destination : message.source;
+  const Picoseconds settled_ps = best_unpaced_time(message, out, back, false);
+  if (link_changes_ == 0 || plan_.topology.used_ports(sender) == 1) return settled_ps;
+  const Framing& framing = plan_.link.framing;
+  const BitsPerSecond rate = best_link_of(sender, false).rate;
+  const Bytes waiting_bytes = send_buffer_bytes(plan_.hca_config(sender).dma, rate, framing);
+  const Bytes left_bytes = (framing.packets_in(waiting_bytes) + 1) * framing.largest_wire_bytes();
+  return std::max(best_unpaced_time(message, out, back, true),
+                  settled_ps - link_changes_ * time_to_send(left_bytes, rate));
+}
+
+Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& out,
+                                         const Packet& back, bool uses_all_ports) const {
   const Framing& framing = plan_.link.framing;
   const Picoseconds hosts_ps =
       plan_.hca_config(message.source)
           .dma.min_latency(message, plan_.hca_config(message.destination).dma);
   if (message.transport != ServiceType::kReliable) {  // complete as soon as it has left
     return hosts_ps + time_to_send(framing.wire_bytes(message),
-                                   best_link_of(message.source, has_link_faults_).rate);
+                                   best_link_of(message.source, uses_all_ports).rate);
   }
   const bool is_read = message.operation == Operation::kRead;
   const Bytes other_bytes =
       framing.frame_bytes(is_read ? Opcode::kReadRequest : Opcode::kAck, 0, message.mode);
-  const bool may_spread = message.mode != DeliveryMode::kOrdered;
+  const auto spreads = [&](const Packet& header) {
+    return uses_all_ports || (message.mode != DeliveryMode::kOrdered &&
+                              plan_.hca_config(header.source).reliability.spreads_packets);
+  };
+  const Packet& data = is_read ? back : out;
+  const Packet& other = is_read ? out : back;
   return hosts_ps +
-         least_time(is_read ? back : out, may_spread,
-                    [&](IdlePath path) { return path.send(message); }) +
-         least_time(is_read ? out : back, may_spread,
+         least_time(data, spreads(data), [&](IdlePath path) { return path.send(message); }) +
+         least_time(other, spreads(other),
                     [&](IdlePath path) { return path.send(other_bytes, 1); });
 }
 
 template <class TimeOn>
-Picoseconds PathModel::least_time(const Packet& header, bool may_spread, TimeOn time_on) const {
+Picoseconds PathModel::least_time(const Packet& header, bool is_spread, TimeOn time_on) const {
   Picoseconds least_ps = kNever;
   for (PortMask rest = plan_.topology.ports_between(header.source, header.destination); rest != 0;
        rest = without_lowest(rest))
-    least_ps = std::min(least_ps, time_on(idle_path(header, lowest_lane(rest), may_spread)));
+    least_ps = std::min(least_ps, time_on(idle_path(header, lowest_lane(rest), is_spread)));
   return least_ps;
 }
 
@@ -142,7 +166,7 @@ bool PathModel::has_choice(const std::vector<PortRef>& path, HostId destination)
 }
 
 /// A path that is not certain is given the best that any could have.
-IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool may_spread) const {
+IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool is_spread) const {
   const Topology& topology = plan_.topology;
   const HcaConfig& sender = plan_.hca_config(header.source);
   bool is_certain = false;
@@ -153,8 +177,6 @@ IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool may_
   if (has_several || ((!sender.keeps_path || sender.transport_traits.has_delivery_modes) &&
                       has_choice(ports, header.destination)))
     is_certain = false;
-  // A queue pair that moves from a port may still have packets there.
-  const bool is_spread = has_link_faults_ || (may_spread && sender.reliability.spreads_packets);
   IdlePath path(plan_.link.framing);
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const PortConfig port = plan_.port_config(ports[i]);

@@ -21,7 +21,7 @@ const DurationParameter kRoundTrip =
     declare("fabric.round_trip", "auto",
             "The base round trip, from which windows, timeouts and queue thresholds follow. `auto` "
             "is that of a full packet and its acknowledgement between the two hosts that are "
-            "furthest apart, if every switch stores and forwards.")
+            "furthest apart, by their slowest path, if every switch stores and forwards.")
         .between("1ns", "10s")
         .or_word("auto")
         .when(something_follows_round_trip());
@@ -29,12 +29,12 @@ const DurationParameter kRoundTrip =
 constexpr Picoseconds kTimeoutFloorPs = 15 * kMicrosecond;
 /// A path there and back in a fat tree may well meet this many full queues.
 constexpr int kQueuesInTimeout = 6;
-/// Where nothing limits a queue, it is taken to hold this many round trips.
-constexpr int kUnlimitedQueueRoundTrips = 5;
+/// What one host's window may add to a queue that nothing limits.
+constexpr int kRoundTripsInWindow = 2;
 /// Beyond this many looks at a link, only some of the hosts' switches are started from.
 constexpr std::int64_t kMaxLinksSearched = 20'000'000;
 
-/// Times a packet and its acknowledgement over the quickest of the shortest paths.
+/// Times a packet and its acknowledgement over the slowest of the shortest paths.
 class RoundTrips {
  public:
   explicit RoundTrips(const FabricPlan& plan)
@@ -97,12 +97,12 @@ class RoundTrips {
     const PathsToRoots paths(graph_, {root});
     std::vector<Picoseconds> times_ps(graph_.size(), kNever);
     for (const SwitchIndex index : paths.order) {
-      Picoseconds least_ps = index == root ? edges_.at(root).longest_ps : kNever;
+      Picoseconds most_ps = index == root ? edges_.at(root).longest_ps : Picoseconds{0};
       for (std::size_t i = 0; i < graph_[index].size(); ++i) {
         if (paths.leads(index, graph_[index][i]))
-          least_ps = std::min(least_ps, times_ps[graph_[index][i].index] + links_ps_[index][i]);
+          most_ps = std::max(most_ps, times_ps[graph_[index][i].index] + links_ps_[index][i]);
       }
-      times_ps[index] = least_ps + switch_ps_[index];
+      times_ps[index] = most_ps + switch_ps_[index];
     }
     std::pair<Picoseconds, SwitchIndex> furthest{0, root};
     for (const auto& [index, links] : edges_) {
@@ -132,17 +132,23 @@ bool follows_round_trip(const FabricPlan& plan) {
          std::any_of(plan.hca_configs.begin(), plan.hca_configs.end(), of_host);
 }
 
-Picoseconds longest_wait_ps(const FabricPlan& plan) {
+/// The most that a packet and its acknowledgement may wait in queues. Where those have no limit, as
+/// on a lossless priority, every host's window may be ahead of it.
+Picoseconds longest_waits_ps(const FabricPlan& plan) {
   const Picoseconds round_trip_ps = plan.link.base_round_trip_ps;
-  Picoseconds longest_ps = round_trip_ps;
+  Picoseconds queue_ps = round_trip_ps;
+  bool is_limited = plan.link.lossless_lanes == 0;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
     const std::optional<TrimConfig>& trim = plan.switch_config(node).trim;
-    for (const Topology::Link& link : plan.topology.node(node).ports) {
-      longest_ps = std::max(longest_ps, trim ? trim->longest_wait_ps(link.cable.rate, round_trip_ps)
-                                             : kUnlimitedQueueRoundTrips * round_trip_ps);
-    }
+    is_limited = is_limited && trim && trim->limits_data();
+    if (!trim) continue;
+    for (const Topology::Link& link : plan.topology.node(node).ports)
+      queue_ps = std::max(queue_ps, trim->longest_wait_ps(link.cable.rate, round_trip_ps));
   }
-  return longest_ps;
+  const Picoseconds limited_ps = kQueuesInTimeout * std::min(queue_ps, 100 * kSecond);
+  if (is_limited) return limited_ps;
+  const std::int64_t round_trips = std::int64_t{kRoundTripsInWindow} * plan.topology.host_count();
+  return std::max(limited_ps, round_trips * std::min(round_trip_ps, 600 * kSecond / round_trips));
 }
 
 }  // namespace
@@ -152,8 +158,7 @@ void fit_to_round_trip(const Settings& settings, FabricPlan& plan) {
   const std::optional<Picoseconds> given_ps = settings.find(kRoundTrip);
   plan.link.base_round_trip_ps =
       given_ps ? *given_ps : std::max<Picoseconds>(1, RoundTrips(plan).longest_ps());
-  const Picoseconds timeout_ps =
-      kTimeoutFloorPs + kQueuesInTimeout * std::min(longest_wait_ps(plan), 100 * kSecond);
+  const Picoseconds timeout_ps = kTimeoutFloorPs + longest_waits_ps(plan);
   for (HcaConfig& config : plan.hca_configs) {
     if (config.reliability.has_auto_timeout) config.reliability.ack_timeout_ps = timeout_ps;
   }

@@ -11,14 +11,14 @@ Picoseconds read_time_ps(const DmaConfig& dma) {
   return std::max(dma.pcie.request_latency_ps + dma.payload_path.read_latency_ps, kMicrosecond / 2);
 }
 
+}  // namespace
+
 /// Unless it is given: twice what the link carries in a read's round trip, and a few packets for
 /// their transfer.
 Bytes send_buffer_bytes(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing) {
   return dma.send_buffer_bytes.value_or(2 * bytes_sent_in(read_time_ps(dma), rate) +
                                         4 * framing.largest_frame_bytes());
 }
-
-}  // namespace
 
 /// A write is taken to last no longer than a read.
 Bytes bytes_in_host_path(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing) {

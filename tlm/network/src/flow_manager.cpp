@@ -7,6 +7,7 @@ WorkRequest work_for(RequestId request, const Message& message) {
   WorkRequest work{request, message.operation, message.bytes};
   work.is_inline = message.is_inline();
   work.tells_receiver = is_awaited(message);
+  work.is_only_checked = !message.tells_receiver;
   work.group = message.group;
   work.destination = message.destination;
   if (message.segments > 1) {
@@ -96,17 +97,21 @@ void FlowManager::predict(Flow& flow, const QueuePairs& pairs) const {
 }
 
 void FlowManager::on_sent(RequestId request, Picoseconds now) {
-  observer_.on_sent(flows_.at(request).flow.message, now);
+  OpenFlow& open = flows_.at(request);
+  open.is_sent = true;
+  observer_.on_sent(open.flow.message, now);
 }
 
 void FlowManager::on_completion(const Completion& completion, Picoseconds now) {
   auto entry = flows_.extract(completion.id);
   if (!entry) return;
-  auto& [flow, pairs] = entry.mapped();
+  auto& [flow, pairs, is_sent] = entry.mapped();
   flow.finish_ps = now;
   flow.state = completion.status == Completion::Status::kSuccess ? Flow::State::kCompleted
                                                                  : Flow::State::kFailed;
   flow.timeline = completion.timeline;
+  // A repeat can leave by another port, and be acknowledged, while the first copy still waits.
+  if (!is_sent && flow.state == Flow::State::kCompleted) observer_.on_sent(flow.message, now);
   end_at_both_ends(completion.id, flow, pairs);
   observer_.on_finished(flow);
 }

@@ -38,8 +38,8 @@ const SizeParameter kTrimThreshold =
 
 const SizeParameter kHeaderLimit = trim_limit(
     "header_limit",
-    "The output queue past which trimmed packets and control packets are dropped. `auto` "
-    "is what the port sends in `fabric.round_trip`.");
+    "The output queue past which trimmed packets and control packets are dropped, in whole cells. "
+    "`auto` is the memory of the full packets that the port sends in `fabric.round_trip`.");
 
 const RealParameter kResentFactor =
     trim_key("resent_factor", "1.5", "Data that is sent again has this many times the threshold.")
@@ -113,6 +113,8 @@ TrimConfig::Limits TrimConfig::limits_at(BitsPerSecond rate, const LinkConfig& l
   return {data, std::llround(static_cast<double>(data) * resent_factor),
           header_limit_bytes ? Cells{divide_up(*header_limit_bytes, cell_bytes)} : round_trip};
 }
+
+bool TrimConfig::limits_data() const { return threshold_bytes != kNoLimitBytes; }
 
 /// Without a threshold there is no telling, so that is taken to be as without trimming.
 Picoseconds TrimConfig::longest_wait_ps(BitsPerSecond rate, Picoseconds round_trip_ps) const {

@@ -16,7 +16,6 @@ TextTable Coverage::table() const {
       {"mark", "ecn.marks"},
       {"trim", "trims.packets"},
       {"inferred loss", "retransmits.inferred"},
-      {"link replay", "link.replays"},
       {"retransmission", "retransmits.packets"},
       {"timeout", "retransmits.timeouts"},
       {"receiver not ready", "retransmits.not_ready"},

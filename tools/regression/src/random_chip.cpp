@@ -33,9 +33,10 @@ void add_classes(RandomDraft& draft) {
 
 void add_policy(RandomDraft& draft) {
   const bool can_evict = !draft.mentions("\"input_");
+  const bool can_push_out = can_evict && !draft.has_pfc;
   const std::string policy =
       draft.one_of({"dynamic", "abm", "reverie", can_evict ? "occamy" : "abm",
-                    can_evict && !draft.has_pfc ? "push_out" : "reverie"});
+                    can_push_out ? "push_out" : "reverie", can_push_out ? "push_out" : "dynamic"});
   if (policy == "push_out") draft.forget({"switch.buffer.alpha", "switch.buffer.egress_alpha"});
   draft.set("switch.buffer.policy", policy);
   if (!draft.has_pfc) draft.allow({DropCause::kEvicted});

@@ -8,7 +8,8 @@ bool may_add_ethernet_credits(RandomDraft& draft) {
   if (!draft.has_pfc || draft.mentions("pause_storm") || draft.mentions("pfc.watchdog") ||
       draft.mentions("pfc.headroom") || !draft.chance(0.3))
     return false;
-  draft.forget({"switch.pfc.xon_offset", "switch.pfc.quanta", "hca.pfc.response_delay"});
+  draft.forget({"switch.pfc.enabled", "switch.pfc.xon_offset", "switch.pfc.quanta",
+                "hca.pfc.response_delay"});
   draft.set("link.flow_control", "credits");
   if (draft.has_switches) draft.may_set(0.5, "switch.credits.lane_buffer", {"5KiB", "16KiB"});
   draft.may_set(0.2, "switch.credits.block", {"32B", "256B"});

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <map>
 #include <stdexcept>
+#include <utility>
 
 #include <weft/base/settings.hpp>
 #include <weft/transport/congestion_control.hpp>
@@ -60,10 +62,7 @@ class Hpcc final : public CongestionControl {
   }
 
   void on_acknowledged(const AckInfo& ack) override {
-    if (ack.telemetry == nullptr) return;
-    const bool is_measured = measure(*ack.telemetry);
-    last_ = *ack.telemetry;
-    if (!is_measured) return;
+    if (ack.telemetry == nullptr || !measure(*ack.telemetry)) return;
     const bool scales = load_ >= config_.utilisation || stage_ >= config_.max_stage;
     const double factor = scales ? config_.utilisation / std::max(load_, 1e-3) : 1;
     window_ = std::min(full_window_, reference_ * factor + step_);
@@ -77,14 +76,15 @@ class Hpcc final : public CongestionControl {
  private:
   double share() const { return window_ / full_window_; }
 
-  /// Returns false if the two packets have no link in common.
+  /// Returns false if there is no earlier report of any of its links.
   bool measure(const Telemetry& telemetry) {
     std::optional<std::pair<double, Picoseconds>> busiest;
-    for (std::size_t i = 0; i < std::min(telemetry.count, last_.count); ++i) {
+    for (std::size_t i = 0; i < telemetry.count; ++i) {
       const Telemetry::Hop& hop = telemetry.hops[i];
-      const Telemetry::Hop& before = last_.hops[i];
-      const Picoseconds span_ps = hop.time - before.time;
-      if (hop.link != before.link || span_ps <= 0) continue;
+      Telemetry::Hop& latest = latest_.try_emplace(hop.link, hop).first->second;
+      const Picoseconds span_ps = hop.time - latest.time;
+      if (span_ps <= 0) continue;
+      const Telemetry::Hop before = std::exchange(latest, hop);
       const double bytes_a_ps = ratio(hop.rate, 8 * kSecond);
       const double load = (ratio(std::min(hop.queue_bytes, before.queue_bytes), round_trip_ps_) +
                            ratio(hop.sent_bytes - before.sent_bytes, span_ps)) /
@@ -108,7 +108,8 @@ class Hpcc final : public CongestionControl {
   double load_ = 1;
   std::int64_t stage_ = 0;
   Picoseconds referred_ps_ = 0;
-  Telemetry last_;
+  /// By link, since a connection may use several ports or paths.
+  std::map<std::uint64_t, Telemetry::Hop> latest_;
 };
 
 CongestionScheme read_hpcc(const Settings& settings) {

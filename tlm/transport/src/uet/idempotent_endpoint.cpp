@@ -73,17 +73,17 @@ class IdempotentEndpoint final : public Endpoint {
   std::int64_t max_packets_;
   Inbox inbox_;
   Fifo<TxDescriptor> responses_;
-  /// The protocol has no such state. The model has it so that a repeat does not count as goodput.
+  /// The protocol has no such state. The model has it so that a repeat does not count as goodput,
+  /// and to know when a message's data can be checked.
   ReceiveWindow counted_;
 };
 
 void IdempotentEndpoint::update(Picoseconds now) {
   if (transmitter_.has_failed()) return;
-  if (responses_.empty() && !transmitter_.has_packet()) return owner_.withdraw();
   const bool may_send =
-      !responses_.empty() || transmitter_.scoreboard().packets_in_flight() < max_packets_;
-  if (!may_send || owner_.turn() != EndpointOwner::Turn::kReady)
-    owner_.request_turn(may_send ? now : kNever, now);
+      transmitter_.has_packet() && transmitter_.scoreboard().packets_in_flight() < max_packets_;
+  if (responses_.empty() && !may_send) return owner_.withdraw();
+  if (owner_.turn() != EndpointOwner::Turn::kReady) owner_.request_turn(now, now);
 }
 
 RxDescriptor IdempotentEndpoint::receive(const Packet& packet, Picoseconds now) {
@@ -107,6 +107,8 @@ RxDescriptor IdempotentEndpoint::receive(const Packet& packet, Picoseconds now) 
     if (!descriptor.is_accepted) return descriptor;
     counted_.add(index);
     descriptor.target = inbox_.target_of(packet);
+    descriptor.finished =
+        packet.opcode == Opcode::kWrite && inbox_.add(packet, index, counted_) ? 1 : 0;
   }
   return descriptor;
 }
@@ -143,10 +145,8 @@ void IdempotentEndpoint::on_written(const Packet& packet, RxDescriptor& descript
     serve(packet);
   } else if (descriptor.answer) {
     owner_.send_control(std::move(*descriptor.answer));
-    const MessageHeader& header = packet.payload->header;
-    if (descriptor.is_accepted && packet.ends_message && header.tells_receiver)
-      inbox_.complete({packet.opcode, packet.group, header}, false, owner_, now);
   }
+  if (descriptor.finished > 0) inbox_.complete(inbox_.pop(), is_refused, owner_, now);
   update(now);
 }
 

@@ -63,7 +63,8 @@ class Outbox {
   /// An idempotent receiver cannot tell when it has a whole message. So one that is to be told gets
   /// an empty write, once all the others are answered.
   bool ends_in_notice(const WorkRequest& work) const {
-    return is_idempotent() && work.tells_receiver && work.operation == Operation::kWrite;
+    return is_idempotent() && work.tells_receiver && !work.is_only_checked &&
+           work.operation == Operation::kWrite;
   }
   void push(Item item);
   void admit_held();

@@ -97,7 +97,7 @@ bool Sender::on_ack(const Packet& ack, Picoseconds now) {
   acknowledge_all(state, trigger, now);
   info.in_flight_bytes = in_flight_bytes();
   if (control_) control_->on_acknowledged(info);
-  if (info.acked_bytes > 0) rnr_naks_ = 0;
+  if (info.acked_bytes > 0) rnr_naks_ = idle_probes_ = 0;
   if (infers_losses_) infer_losses(ack, state, now);
   return true;
 }
@@ -216,13 +216,15 @@ void Sender::infer_losses(const Packet& ack, const AckState& state, Picoseconds 
 }
 
 void Sender::probe_in(Picoseconds delay_ps, Picoseconds now) {
-  probe_ps_ = scoreboard().packets_in_flight() > 0 ? now + delay_ps : kNever;
+  probe_ps_ = scoreboard().packets_in_flight() > 0 ? now + delay_ps * (1 << idle_probes_) : kNever;
   transmitter_.wake_by(probe_ps_);
 }
 
-/// A probe waits in the queues of the data, and so measures them.
+/// A probe waits in the queues of the data, and so measures them. Probes that bring no progress
+/// grow rarer, as repeats do, or they would crowd those out.
 void Sender::probe(Picoseconds now) {
   probe_in(kProbeInterval * shared_.context.base_round_trip_ps, now);
+  idle_probes_ = std::min(idle_probes_ + 1, Scoreboard::kMaxDoublings);
   if (probe_ps_ == kNever) return;
   ++shared_.probes;
   Packet packet = control_packet(shared_, owner_.connection(), Opcode::kCnp);

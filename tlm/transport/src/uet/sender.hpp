@@ -74,6 +74,7 @@ class Sender {
 
   Picoseconds least_round_trip_ps_;
   Picoseconds probe_ps_ = kNever;
+  int idle_probes_ = 0;  ///< since a packet was last acknowledged
   std::int64_t recovery_next_ = 0;
   Picoseconds suspect_before_ps_ = 0;  ///< a packet that was sent later is no part of this recovery
 };

@@ -21,7 +21,9 @@ const FlagParameter kInferLosses =
     declare("hca.uet.infer_losses", "true",
             "Finds lost packets from how many others have overtaken them, and by probes. Otherwise "
             "only a NACK or a timeout does.")
-        .default_when("switch.trim.enabled", "true", "false");
+        .default_when("switch.trim.enabled", "true", "false")
+        .default_when("switch.pfc.enabled", "true", "false")
+        .default_when("link.flow_control", "credits", "false");
 
 const FlagParameter kCrc =
     declare("hca.uet.crc", "true", "Each packet ends in a CRC of 4 B, before Ethernet's own.")

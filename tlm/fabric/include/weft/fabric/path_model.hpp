@@ -32,15 +32,17 @@ class PathModel {
  private:
   Picoseconds best_unpaced_time(const Message& message, const Packet& out,
                                 const Packet& back) const;
+  Picoseconds best_unpaced_time(const Message& message, const Packet& out, const Packet& back,
+                                bool uses_all_ports) const;
   std::vector<PortRef> path_of(const Packet& header, PortId first_port, bool follows_routers,
                                bool& is_certain) const;
   std::optional<PortId> predict(NodeId node, const Packet& header) const;
   bool has_choice(const std::vector<PortRef>& path, HostId destination) const;
   IdlePath::Hop best_link_of(HostId host, bool is_spread, bool is_inward = false) const;
-  IdlePath idle_path(const Packet& header, PortId first_port, bool may_spread) const;
+  IdlePath idle_path(const Packet& header, PortId first_port, bool is_spread) const;
   /// Of `time_on(path)`, over the ports by which the packet may leave its host.
   template <class TimeOn>
-  Picoseconds least_time(const Packet& header, bool may_spread, TimeOn time_on) const;
+  Picoseconds least_time(const Packet& header, bool is_spread, TimeOn time_on) const;
 
   const FabricPlan& plan_;
   const std::vector<RouteTable>* routes_;
@@ -50,6 +52,7 @@ class PathModel {
   IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
   bool is_uniform_ = true;        ///< all those links and all switches are alike
   bool has_link_faults_ = false;
+  std::int64_t link_changes_ = 0;  ///< the most times that faults can move a queue pair
 };
 
 }  // namespace weft

@@ -44,6 +44,11 @@ struct DmaConfig {
   Picoseconds min_latency(const Message& message, const DmaConfig& far) const;
 };
 
+struct Framing;
+
+/// Of each lane of a port of this rate.
+Bytes send_buffer_bytes(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing);
+
 /// Usually a queue pair's number.
 using ContextId = std::uint64_t;
 

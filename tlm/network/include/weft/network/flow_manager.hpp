@@ -46,6 +46,7 @@ class FlowManager final : private QueuePairListener {
   struct OpenFlow {
     Flow flow;
     QueuePairs pairs;
+    bool is_sent = false;
   };
 
   /// Source, destination, group, priority, channel, transport and mode.

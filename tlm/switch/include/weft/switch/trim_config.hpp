@@ -33,6 +33,7 @@ struct TrimConfig {
   static std::optional<TrimConfig> from(const Settings& settings, const LinkConfig& link);
 
   Limits limits_at(BitsPerSecond rate, const LinkConfig& link, Bytes cell_bytes) const;
+  bool limits_data() const;
   /// The longest that data can wait at a port of this rate, without the resent packets' extra.
   Picoseconds longest_wait_ps(BitsPerSecond rate, Picoseconds round_trip_ps) const;
   /// Gives the trimmed packets' queue its share at each port, unless a class has set its level.

@@ -50,6 +50,8 @@ struct WorkRequest {
   /// For a datagram.
   HostId destination = 0;
   QueuePairNumber destination_queue_pair = 0;
+  /// Its receiver is told only so that the model can check the data, which must cost no packet.
+  bool is_only_checked = false;
 };
 
 /// What a host puts on a receive queue.
