@@ -132,23 +132,27 @@ bool follows_round_trip(const FabricPlan& plan) {
          std::any_of(plan.hca_configs.begin(), plan.hca_configs.end(), of_host);
 }
 
-/// The most that a packet and its acknowledgement may wait in queues. Where those have no limit, as
-/// on a lossless priority, every host's window may be ahead of it.
+/// The most that a packet and its acknowledgement may wait in queues. Where those have no
+/// threshold, every host's window may be ahead of it, or on a lossy fabric as much of that as a
+/// memory holds.
 Picoseconds longest_waits_ps(const FabricPlan& plan) {
   const Picoseconds round_trip_ps = plan.link.base_round_trip_ps;
   Picoseconds queue_ps = round_trip_ps;
-  bool is_limited = plan.link.lossless_lanes == 0;
+  Picoseconds memory_ps = plan.link.lossless_lanes != 0 ? kNever : Picoseconds{0};
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
-    const std::optional<TrimConfig>& trim = plan.switch_config(node).trim;
-    is_limited = is_limited && trim && trim->limits_data();
-    if (!trim) continue;
-    for (const Topology::Link& link : plan.topology.node(node).ports)
-      queue_ps = std::max(queue_ps, trim->longest_wait_ps(link.cable.rate, round_trip_ps));
+    const SwitchConfig& config = plan.switch_config(node);
+    for (const Topology::Link& link : plan.topology.node(node).ports) {
+      if (config.trim)
+        queue_ps = std::max(queue_ps, config.trim->longest_wait_ps(link.cable.rate, round_trip_ps));
+      if (const auto& size = config.buffer.size_bytes;
+          size && (!config.trim || !config.trim->limits_data()))
+        memory_ps = std::max(memory_ps, time_to_send(*size, link.cable.rate));
+    }
   }
-  const Picoseconds limited_ps = kQueuesInTimeout * std::min(queue_ps, 100 * kSecond);
-  if (is_limited) return limited_ps;
   const std::int64_t round_trips = std::int64_t{kRoundTripsInWindow} * plan.topology.host_count();
-  return std::max(limited_ps, round_trips * std::min(round_trip_ps, 600 * kSecond / round_trips));
+  const Picoseconds windows_ps = round_trips * std::min(round_trip_ps, 600 * kSecond / round_trips);
+  return std::max(kQueuesInTimeout * std::min(queue_ps, 100 * kSecond),
+                  std::min(windows_ps, memory_ps));
 }
 
 }  // namespace

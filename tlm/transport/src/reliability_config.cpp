@@ -33,7 +33,7 @@ const DurationParameter kAckTimeout =
     rdma_key("hca.ack_timeout", "67.108864ms",
              "How long a sender waits for an acknowledgement before it sends again. The default "
              "is perftest's, 4.096 us x 2^14. `auto` is 15us, and six times the longest wait in a "
-             "queue; or if queues have no limit, at least two round trips for each host. Ultra "
+             "queue; or where queues have no threshold, up to two round trips for each host. Ultra "
              "Ethernet doubles it at each retry.")
         .between("1ns", "1000s")
         .or_word("auto")
