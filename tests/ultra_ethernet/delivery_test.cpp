@@ -57,7 +57,7 @@ TEST(UltraEthernetDelivery, AStreamFillsTheLinkInEveryMode) {
 
 TEST(UltraEthernetDelivery, AcknowledgementsAreCoalesced) {
   const std::string toml = kFourSpines + one_flow(0, 5, "4MiB");
-  EXPECT_NEAR(packets_sent_by(run(toml), "host5"), 1024 / 4, 2);  // and the first and the last
+  EXPECT_NEAR(packets_sent_by(run(toml), "host5"), 1024.0 / 4, 2);  // and the first and the last
   EXPECT_EQ(packets_sent_by(run(toml, {"hca.ack_every=1"}), "host5"), 1024);
   EXPECT_EQ(packets_sent_by(run(toml, {"traffic.t.transport=rudi"}), "host5"), 1024);
 }

@@ -162,6 +162,12 @@ Ranking ranking_for(const SwitchGraph& graph, const std::vector<Edge>& edges,
   return rank_switches(graph, with_hosts, tiers);
 }
 
+/// Turns the paths to one edge into those to its twin, or back.
+void swap_roots(PathsToRoots& paths, const Edge& edge, const Edge& twin) {
+  for (std::size_t i = 0; i < edge.switches.size(); ++i)
+    paths.swap_twins(edge.switches[i], twin.switches[i]);
+}
+
 std::vector<RouteTable> make_tables(const Topology& topology, const DownLinks& down,
                                     bool fixed_ports, bool up_down) {
   std::vector<RouteTable> tables(topology.switch_count());
@@ -196,14 +202,10 @@ std::vector<RouteTable> make_tables(const Topology& topology, const DownLinks& d
     ways.add_ways(paths, first, end);
     if (chooser) chooser->route(edges[first].hosts, paths, tables);
     for (std::uint32_t edge = first + 1; edge < end; ++edge) {
-      const auto swap_roots = [&] {
-        for (std::size_t i = 0; i < roots.size(); ++i)
-          paths.swap_twins(roots[i], edges[edge].switches[i]);
-      };
-      swap_roots();
+      swap_roots(paths, edges[first], edges[edge]);
       ways.correct_ways(paths, first, edge);
       if (chooser) chooser->route(edges[edge].hosts, paths, tables);
-      swap_roots();
+      swap_roots(paths, edges[first], edges[edge]);
     }
   }
   return tables;

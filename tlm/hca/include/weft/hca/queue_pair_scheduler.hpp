@@ -79,7 +79,7 @@ class QueuePairScheduler {
   friend struct Prefetcher<Hca>;
 
   std::size_t place_of(Lane lane, PortId port) const {
-    return static_cast<std::size_t>(port * qos_.lanes + lane);
+    return std::size_t{port} * static_cast<std::size_t>(qos_.lanes) + lane;
   }
   QueuePair* find_ready(Lane lane, PortId port) const {
     QueuePair* pair = lanes_[lane].ready.front();
