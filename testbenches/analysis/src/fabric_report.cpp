@@ -81,19 +81,33 @@ std::string queue_limit_hint(const FabricPlan& plan, NodeId node) {
                      : " (see switch.trim.threshold)";
 }
 
+/// Some packets of all ports, and the port that had the most of them.
+struct PortTally {
+  template <class Count>
+  PortTally(const NetworkSnapshot& network, Count count_of_port) {
+    network.for_each_port([&](PortRef end, const PortCounters& counters) {
+      total += count_of_port(counters);
+      worst.offer({count_of_port(counters), end.node, end.port});
+    });
+  }
+
+  /// `fate` follows "3 of 5 packets".
+  Finding finding(const char* kind, const Topology& topology, const std::string& fate) const {
+    return {kind, topology.describe_port(worst.node, worst.port.value_or(0)),
+            fmt::format("{} of {} {}", with_commas(worst.amount), counted(total, "packet"), fate)};
+  }
+
+  std::int64_t total = 0;
+  Busiest worst;
+};
+
 void report_drops(const NetworkSnapshot& network, Metrics& metrics, Findings& findings) {
   const Topology& topology = network.plan.topology;
   for (std::size_t cause = 0; cause < kDropCauses.size(); ++cause) {
-    std::int64_t total = 0;
-    Busiest worst;
-    network.for_each_port([&](PortRef end, const PortCounters& counters) {
-      total += counters.drops[cause];
-      worst.offer({counters.drops[cause], end.node, end.port});
-    });
-    metrics.set(kDropsByCause[cause], total);
-    if (total == 0) continue;
-    std::string message = fmt::format("{} of {} dropped because {}", with_commas(worst.amount),
-                                      counted(total, "packet"), kDropCauses[cause].reason);
+    const PortTally drops(network, [&](const PortCounters& port) { return port.drops[cause]; });
+    metrics.set(kDropsByCause[cause], drops.total);
+    if (drops.total == 0) continue;
+    std::string message = fmt::format("dropped because {}", kDropCauses[cause].reason);
     std::int64_t cnps = 0;
     for (NodeId node = topology.host_count(); node < topology.node_count(); ++node)
       cnps += network.devices[node].cnps_dropped[cause];
@@ -101,25 +115,18 @@ void report_drops(const NetworkSnapshot& network, Metrics& metrics, Findings& fi
     if (cnps > 0 && !network.plan.link.framing.header_sizes)
       message += "; they include " + counted(cnps, "congestion notification");
     if (cause == static_cast<std::size_t>(DropCause::kEgressThreshold))
-      message += queue_limit_hint(network.plan, worst.node);
-    findings.push_back(
-        {"drops", topology.describe_port(worst.node, worst.port.value_or(0)), message});
+      message += queue_limit_hint(network.plan, drops.worst.node);
+    findings.push_back(drops.finding("drops", topology, message));
   }
   metrics.set(kDropsTotal, sum_over_ports(network, &PortCounters::total_drops));
 }
 
 void report_trims(const NetworkSnapshot& network, Metrics& metrics, Findings& findings) {
-  const std::int64_t total = sum_over_ports(network, &PortCounters::trims);
-  metrics.set(kTrims, total);
-  if (total == 0) return;
-  Busiest worst;
-  network.for_each_port([&](PortRef end, const PortCounters& counters) {
-    worst.offer({counters.trims, end.node, end.port});
-  });
-  findings.push_back({"trims",
-                      network.plan.topology.describe_port(worst.node, worst.port.value_or(0)),
-                      fmt::format("{} of {} trimmed for want of room in a queue",
-                                  with_commas(worst.amount), counted(total, "packet"))});
+  const PortTally trims(network, [](const PortCounters& port) { return port.trims; });
+  metrics.set(kTrims, trims.total);
+  if (trims.total == 0) return;
+  findings.push_back(
+      trims.finding("trims", network.plan.topology, "trimmed for want of room in a queue"));
 }
 
 Picoseconds longest_credit_stall_ps(const NetworkSnapshot& network) {

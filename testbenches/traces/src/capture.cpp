@@ -2,6 +2,7 @@
 
 #include <weft/link/detail/credit_sync_frame.hpp>
 #include <weft/traces/detail/capture.hpp>
+#include <weft/wire/detail/big_endian.hpp>
 #include <weft/wire/frame_codec.hpp>
 #include <weft/wire/packet_frames.hpp>
 #include <weft/wire/telemetry.hpp>
@@ -18,22 +19,17 @@ constexpr Bytes kLargestInfinibandMtu = 4096;
 /// out.
 constexpr std::size_t kPaddedFlowControlBytes = 48;
 
-void put_16_bits(Octets& octets, std::size_t number) {
-  octets.push_back(static_cast<std::uint8_t>(number >> 8));
-  octets.push_back(static_cast<std::uint8_t>(number));
-}
-
 /// Telemetry has no standard header, so it follows the IP packet, where no tool mistakes it. A hop
 /// has 8 bits of rate in 25 Gb/s, 20 of time in ns, and 20 and 16 of bytes sent and queued, in
 /// units of 128 B.
 void append_telemetry(Octets& octets, const Telemetry& telemetry) {
-  put_16_bits(octets, telemetry.count);
+  append_big_endian(octets, 2, telemetry.count);
   for (const Telemetry::Hop& hop : telemetry.hops) {
     std::uint64_t word = std::min<std::int64_t>(hop.rate / (25 * kGbps), 0xFF);
     word = word << 20U | (hop.time / kNanosecond & 0xFFFFF);
     word = word << 20U | (count_of(hop.sent_bytes) / 128 & 0xFFFFF);
     word = word << 16U | std::min<std::int64_t>(count_of(hop.queue_bytes) / 128, 0xFFFF);
-    for (int shift = 48; shift >= 0; shift -= 16) put_16_bits(octets, word >> shift);
+    append_big_endian(octets, 8, word);
   }
 }
 
@@ -118,9 +114,9 @@ Octets Capture::in_erf_record(const Octets& octets, bool is_link_packet, bool is
     record.push_back(static_cast<std::uint8_t>(time >> 8 * byte));
   record.push_back(is_link_packet ? kInfinibandLink : kInfiniband);
   record.push_back(kVaryingLength | (is_outbound ? 0 : 1));
-  put_16_bits(record, kHeaderBytes + octets.size());
-  put_16_bits(record, 0);  // records lost
-  put_16_bits(record, octets.size());
+  append_big_endian(record, 2, kHeaderBytes + octets.size());
+  append_big_endian(record, 2, 0);  // records lost
+  append_big_endian(record, 2, octets.size());
   record.insert(record.end(), octets.begin(), octets.end());
   return record;
 }

@@ -18,11 +18,7 @@ constexpr int kChangesInFault = 4;
 }  // namespace
 
 PathModel::PathModel(const FabricPlan& plan)
-    : plan_(plan),
-      routes_(&plan.routes),
-      best_inner_hop_{0, kNever, nullptr, 0, kNever, true},
-      has_link_faults_(std::any_of(plan.faults.begin(), plan.faults.end(),
-                                   [](const Fault& fault) { return fault.is_of_link(); })) {
+    : plan_(plan), routes_(&plan.routes), best_inner_hop_{0, kNever, nullptr, 0, kNever, true} {
   for (const Fault& fault : plan.faults) link_changes_ += fault.is_of_link() ? kChangesInFault : 0;
   IdlePath::Hop& best = best_inner_hop_;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
@@ -67,7 +63,7 @@ Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& o
   const HostId sender =
       message.operation == Operation::kRead ? message.destination : message.source;
   const Picoseconds settled_ps = best_unpaced_time(message, out, back, false);
-  if (link_changes_ == 0 || plan_.topology.used_ports(sender) == 1) return settled_ps;
+  if (!has_link_faults() || plan_.topology.used_ports(sender) == 1) return settled_ps;
   const Framing& framing = plan_.link.framing;
   const BitsPerSecond rate = best_link_of(sender, false).rate;
   const Bytes waiting_bytes = send_buffer_bytes(plan_.hca_config(sender).dma, rate, framing);
@@ -131,7 +127,7 @@ std::vector<PortRef> PathModel::path_of(const Packet& header, PortId first_port,
   for (NodeId node; (node = plan_.topology.link(path.back()).peer) != header.destination;) {
     const auto predicted = follows_routers ? predict(node, header) : std::nullopt;
     follows_routers =
-        follows_routers && (predicted || !has_link_faults_);  // old and new routes could loop
+        follows_routers && (predicted || !has_link_faults());  // old and new routes could loop
     is_certain = is_certain && predicted;
     path.push_back({node, predicted ? *predicted
                                     : plan_.routes[node - plan_.topology.host_count()].usual_port(
@@ -170,7 +166,7 @@ IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool is_s
   const Topology& topology = plan_.topology;
   const HcaConfig& sender = plan_.hca_config(header.source);
   bool is_certain = false;
-  const std::vector<PortRef> ports = path_of(header, first_port, !has_link_faults_, is_certain);
+  const std::vector<PortRef> ports = path_of(header, first_port, !has_link_faults(), is_certain);
   const bool has_several =
       topology.used_ports(header.source) > 1 || topology.used_ports(header.destination) > 1;
   // Even an ordered message has answers that take the entropy of the packets that they answer.
@@ -190,7 +186,7 @@ IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool is_s
     }
     hop.min_latency_ps = best_inner_hop_.min_latency_ps;
     if (const NodeId node = ports[i].node;
-        i > 0 && !has_link_faults_ && !has_several && (is_certain || is_uniform_)) {
+        i > 0 && !has_link_faults() && !has_several && (is_certain || is_uniform_)) {
       hop.min_latency_ps = latencies_ps_[node - plan_.topology.host_count()];
       hop.pipeline =
           plan_.model_of(node).follows_config ? &plan_.switch_config(node).pipeline : nullptr;

@@ -4,12 +4,15 @@
 
 namespace weft {
 
+Picoseconds pause_loop_ps(const PortConfig& port) {
+  return port.near.max_pause_delay_ps() + port.max_round_trip_ps() + port.far.pause_response_ps +
+         port.cable.max_retry_ps;
+}
+
 HeadroomFormula::HeadroomFormula(const Framing& framing, const PortConfig& port,
                                  Picoseconds request_ps, Bytes cell_bytes) {
   const Bytes largest = framing.largest_frame_bytes();
-  const Picoseconds delays_ps = request_ps + port.near.max_pause_delay_ps() +
-                                port.max_round_trip_ps() + port.far.pause_response_ps +
-                                port.cable.max_retry_ps;
+  const Picoseconds delays_ps = request_ps + pause_loop_ps(port);
   control_bytes =
       std::max(largest + framing.gap_bytes(), kPauseFrameWireBytes) + kPauseFrameWireBytes;
   window_bytes = scale(delays_ps, port.cable.rate, 8 * kSecond) + 1 + control_bytes;

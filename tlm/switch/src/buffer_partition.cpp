@@ -66,11 +66,10 @@ void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
   for (const PortConfig& port : ports) {
     const auto id = static_cast<PortId>(ledger.profile_of.size());
     const LaneMask credited = link.credited_lanes(port.cable);
-    const auto [first, is_new] = first_alike.try_emplace(
-        {buffer.classes.kind_of(id), link.pausable_lanes(port.cable), credited, port.cable.rate,
-         port.near.max_pause_delay_ps() + port.max_round_trip_ps() + port.far.pause_response_ps +
-             port.cable.max_retry_ps},
-        id);
+    const auto [first, is_new] =
+        first_alike.try_emplace({buffer.classes.kind_of(id), link.pausable_lanes(port.cable),
+                                 credited, port.cable.rate, pause_loop_ps(port)},
+                                id);
     if (!is_new) {
       ledger.profile_of.push_back(ledger.profile_of[first->second]);
       ledger.pausable_lanes.push_back(ledger.pausable_lanes[first->second]);

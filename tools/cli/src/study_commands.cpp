@@ -164,7 +164,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
     const auto& [bench, vendor, sizing] = study.neediest();
     std::vector<Arguments> evidence{bench.arguments(sizing.passing, folder->path_of("passing")),
                                     bench.arguments(sizing.failing, folder->path_of("failing"))};
-    if (study.buffer() != SizedBuffer::kReplay && !study.replay_links().empty()) {
+    if (study.has_two_buffers()) {
       const HeadroomStudy::Link& replay = HeadroomStudy::neediest_of(study.replay_links());
       evidence.push_back(
           replay.bench.arguments(replay.sizing.passing, folder->path_of("replay_passing")));

@@ -34,17 +34,13 @@ class RandomDraft {
   /// Makes some choices from a second stream, so that a seed keeps all its others.
   template <class Choose>
   void aside(Choose choose) {
-    std::swap(random_, other_random_);
-    choose();
-    std::swap(random_, other_random_);
+    choose_from(other_random_, choose);
   }
 
   /// The same, from a third.
   template <class Choose>
   void apart(Choose choose) {
-    std::swap(random_, third_random_);
-    choose();
-    std::swap(random_, third_random_);
+    choose_from(third_random_, choose);
   }
 
   /// `value` is in TOML.
@@ -113,6 +109,13 @@ class RandomDraft {
   std::string expected_at_end;
 
  private:
+  template <class Choose>
+  void choose_from(Random& stream, Choose choose) {
+    std::swap(random_, stream);
+    choose();
+    std::swap(random_, stream);
+  }
+
   Random random_;
   Random other_random_;
   Random third_random_;
@@ -133,6 +136,9 @@ void add_random_ultra_ethernet(RandomDraft& draft);
 
 /// Pipelines, slices, pools, classes and a buffer policy, for Ethernet switches that have the rest.
 void add_random_chip(RandomDraft& draft);
+
+/// Credits and link-level retry, for an Ethernet fabric that has all the rest.
+void add_random_link_layer(RandomDraft& draft);
 
 /// The flows, the jobs and the stop time, for the fabric that the draft has.
 void add_random_traffic(RandomDraft& draft);

@@ -1,4 +1,4 @@
-#include "random_link.hpp"
+#include "random_draft.hpp"
 
 namespace weft {
 namespace {

@@ -2,7 +2,6 @@
 #include <weft/regression/random_scenario.hpp>
 
 #include "random_draft.hpp"
-#include "random_link.hpp"
 
 namespace weft {
 namespace {

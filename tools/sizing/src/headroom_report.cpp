@@ -27,11 +27,6 @@ std::string bytes_text(Bytes bytes) { return with_commas(bytes) + " B"; }
 
 bool has_table(const HeadroomStudy& study) { return !study.request().table_path.empty(); }
 
-/// True if the links have a replay buffer as well as another.
-bool has_two_buffers(const HeadroomStudy& study) {
-  return study.buffer() != SizedBuffer::kReplay && !study.replay_links().empty();
-}
-
 const LinkSizing& neediest_replay(const HeadroomStudy& study) {
   return HeadroomStudy::neediest_of(study.replay_links()).sizing;
 }
@@ -195,7 +190,7 @@ Conclusion conclusion_of(const HeadroomStudy& study) {
   Conclusion conclusion = study.buffer() == SizedBuffer::kReplay
                               ? replay_conclusion(neediest_replay(study))
                               : flow_control_conclusion(study);
-  if (has_two_buffers(study)) {
+  if (study.has_two_buffers()) {
     const Conclusion replay = replay_conclusion(neediest_replay(study));
     conclusion.lines.push_back(
         fmt::format("{}. {}", replay.headline, fmt::join(replay.lines, " ")));
@@ -213,7 +208,7 @@ TextTable links_table(const HeadroomStudy& study) {
   };
   TextTable table{Texts{"rate", "length", "least", "formula"} +
                   by_buffer({"worst frame"}, {"block", "lanes"}, {"frames"}) +
-                  (has_two_buffers(study) ? Texts{"least replay", "its formula"} : Texts{}) +
+                  (study.has_two_buffers() ? Texts{"least replay", "its formula"} : Texts{}) +
                   (has_table(study) ? Texts{"table's xoff", "over least", "verdict"} : Texts{})};
   for (const Link& link : study.links()) {
     const LinkSizing& sizing = link.sizing;
@@ -222,7 +217,7 @@ TextTable links_table(const HeadroomStudy& study) {
                 by_buffer({bytes_text(sizing.worst_frame_bytes)},
                           {bytes_text(sizing.unit_bytes), std::to_string(sizing.lanes)},
                           {with_commas(sizing.frames)});
-    if (has_two_buffers(study)) {
+    if (study.has_two_buffers()) {
       const LinkSizing& replay = study.replay_links()[table.rows.size()].sizing;
       row = row + Texts{bytes_text(replay.min_bytes), bytes_text(replay.formula_bytes)};
     }
@@ -249,7 +244,7 @@ TextTable terms_table(const LinkSizing& sizing) {
 }
 
 TextTable replay_terms_table(const HeadroomStudy& study) {
-  if (!has_two_buffers(study)) return {};
+  if (!study.has_two_buffers()) return {};
   TextTable table = terms_table(neediest_replay(study));
   table.headings.front() = "Replay, " + table.headings.front();
   return table;
@@ -314,7 +309,7 @@ std::string headroom_page(const HeadroomStudy& study) {
   if (study.buffer() == SizedBuffer::kHeadroom) page.add_charts({frame_size_chart(sizing)});
   page.add_paragraph(
       "The passing and failing runs have reports of their own, in folders of those names.");
-  if (has_two_buffers(study)) {
+  if (study.has_two_buffers()) {
     page.add_heading("The replay buffer, term by term");
     add_terms(page, neediest_replay(study));
     page.add_paragraph("Its runs are in replay_passing and replay_failing.");
@@ -325,7 +320,7 @@ std::string headroom_page(const HeadroomStudy& study) {
     page.add_table(links_table(study));
     if (const TextTable slopes = slopes_table(study); !slopes.rows.empty()) page.add_table(slopes);
     page.add_charts(length_charts(study.links()));
-    if (has_two_buffers(study)) page.add_charts(length_charts(study.replay_links()));
+    if (study.has_two_buffers()) page.add_charts(length_charts(study.replay_links()));
   }
   page.add_settings(study.scenario());
   return page.html();

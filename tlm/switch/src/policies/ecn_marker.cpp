@@ -35,25 +35,24 @@ const Markers::Shipped kRed("red", [](const Settings&) {
   }};
 });
 
-const SizeParameter kMin = declare("switch.ecn.kmin", "400KB",
-                                   "The queue above which marking starts. `auto` is 20% of what "
-                                   "the port sends in `fabric.round_trip`.")
-                               .or_word("auto")
-                               .default_when(fabric_is_ultra_ethernet(), "auto")
-                               .default_when("fabric.protocol", "infiniband", "32KiB")
-                               .between("0B", "1TiB")
-                               .when("switch.ecn.enabled", {"true"})
-                               .when("switch.ecn.marker", {"red"});
+Declaration curve_end(const std::string& name, const std::string& default_text,
+                      const std::string& description) {
+  return declare("switch.ecn." + name, default_text, description)
+      .or_word("auto")
+      .default_when(fabric_is_ultra_ethernet(), "auto")
+      .default_when("fabric.protocol", "infiniband", "32KiB")
+      .between("0B", "1TiB")
+      .when("switch.ecn.enabled", {"true"})
+      .when("switch.ecn.marker", {"red"});
+}
 
-const SizeParameter kMax = declare("switch.ecn.kmax", "1600KB",
-                                   "The queue above which every packet is marked. `auto` is 80% of "
-                                   "what the port sends in `fabric.round_trip`.")
-                               .or_word("auto")
-                               .default_when(fabric_is_ultra_ethernet(), "auto")
-                               .default_when("fabric.protocol", "infiniband", "32KiB")
-                               .between("0B", "1TiB")
-                               .when("switch.ecn.enabled", {"true"})
-                               .when("switch.ecn.marker", {"red"});
+const SizeParameter kMin = curve_end("kmin", "400KB",
+                                     "The queue above which marking starts. `auto` is 20% of what "
+                                     "the port sends in `fabric.round_trip`.");
+
+const SizeParameter kMax = curve_end("kmax", "1600KB",
+                                     "The queue above which every packet is marked. `auto` is 80% "
+                                     "of what the port sends in `fabric.round_trip`.");
 
 const RealParameter kPmax = declare("switch.ecn.pmax", "0.2", "The chance of a mark at `kmax`.")
                                 .default_when(fabric_is_ultra_ethernet(), "1")

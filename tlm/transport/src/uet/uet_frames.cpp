@@ -3,6 +3,7 @@
 
 #include "uet_frames.hpp"
 
+#include <weft/wire/detail/big_endian.hpp>
 #include <weft/wire/frame_codec.hpp>
 #include <weft/wire/packet_frames.hpp>
 #include <weft/wire/trim_fields.hpp>
@@ -79,7 +80,7 @@ class Encoder {
 
  private:
   Encoder& put(int bytes, std::uint64_t number) {
-    while (bytes-- > 0) octets_.push_back(static_cast<std::uint8_t>(number >> 8 * bytes));
+    append_big_endian(octets_, bytes, number);
     return *this;
   }
   Encoder& put_prologue(unsigned type, unsigned next, unsigned flags) {

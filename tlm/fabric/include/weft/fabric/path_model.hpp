@@ -30,6 +30,7 @@ class PathModel {
   Picoseconds best_time(const Message& message, const Packet& out, const Packet& back) const;
 
  private:
+  bool has_link_faults() const { return link_changes_ > 0; }
   Picoseconds best_unpaced_time(const Message& message, const Packet& out,
                                 const Packet& back) const;
   Picoseconds best_unpaced_time(const Message& message, const Packet& out, const Packet& back,
@@ -51,7 +52,6 @@ class PathModel {
   std::vector<Picoseconds> latencies_ps_;  ///< by switch
   IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
   bool is_uniform_ = true;        ///< all those links and all switches are alike
-  bool has_link_faults_ = false;
   std::int64_t link_changes_ = 0;  ///< the most times that faults can move a queue pair
 };
 

@@ -49,6 +49,8 @@ class HeadroomStudy {
   const std::vector<Link>& replay_links() const {
     return buffer_ == SizedBuffer::kReplay ? links_ : replay_links_;
   }
+  /// True if the links have a replay buffer as well as another.
+  bool has_two_buffers() const { return !replay_links_.empty(); }
   /// What `links` are sized for.
   SizedBuffer buffer() const { return buffer_; }
   std::size_t count_planned() const { return planned_.size(); }

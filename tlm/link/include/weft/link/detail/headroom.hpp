@@ -4,6 +4,9 @@
 
 namespace weft {
 
+/// The delays from a port's being asked to pause until the peer's packets stop arriving.
+Picoseconds pause_loop_ps(const PortConfig& port);
+
 /// What one port and priority needs to lose nothing at any packet size, term by term.
 ///
 /// Once a buffer decides to pause, the peer may go on starting packets for as long as it takes to
