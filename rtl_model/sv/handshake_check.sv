@@ -1,0 +1,22 @@
+// Asserts the rule of a ready and valid channel: what is on offer stays, unchanged, until it is
+// taken. It makes no logic.
+module handshake_check #(
+    parameter int Bits = 1
+) (
+    input logic            clk_i,
+    input logic            rst_ni,
+    input logic            valid_i,
+    input logic            ready_i,
+    input logic [Bits-1:0] data_i
+);
+`ifndef SYNTHESIS
+  logic was_refused_q;
+  logic [Bits-1:0] offered_q;
+
+  always_ff @(posedge clk_i) begin
+    was_refused_q <= rst_ni && valid_i && !ready_i;
+    if (valid_i && !ready_i) offered_q <= data_i;
+    if (rst_ni && was_refused_q) offer_is_held : assert (valid_i && data_i == offered_q);
+  end
+`endif
+endmodule
