@@ -1,0 +1,350 @@
+// The pipelined form of `admission`: the accounts of a shared buffer, and the pauses that they call
+// for. It takes a claim and a release in every cycle. If the two are for one account or one queue,
+// they take turns. A pause starts three cycles after its claim, and the verdict comes after five.
+//
+// A packet is charged to the account of its input and priority: to the reserve first, and then to
+// the shared pool. A lossless packet that does not fit there sets off a pause, and goes to headroom
+// as do those after it. Cells are freed in the opposite order. A lossy packet that would be dropped
+// may be trimmed, and then takes one of the cells that are set aside for its output.
+//
+// Accounts and queues are numbered port x Priorities + priority.
+module buffer_manager #(
+    parameter  int Ports      = 8,
+    parameter  int Priorities = 8,      // a power of two
+    parameter  int Cells      = 16320,  // never exceeded, whatever the settings promise
+    parameter  int SizeBits   = 6,      // of a packet's cells, which are fewer than Cells
+    parameter  int Verdicts   = 32,     // that may wait to be taken
+    parameter  int TagBits    = 1,
+    localparam int Accounts   = Ports * Priorities,
+    localparam int IndexBits  = $clog2(Accounts),
+    localparam int CountBits  = $clog2(Cells + 1)
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    // Settings, in cells. Change them only while the buffer is empty.
+    input logic [CountBits-1:0] shared_cells_i,
+    input logic [CountBits-1:0] headroom_cells_i,  // for all accounts together
+    input logic [CountBits-1:0] trimmed_cells_i,   // for each output
+    // Five tables, with a write strobe each: an account's threshold, reserve, headroom and resume
+    // offset, and a queue's threshold. A threshold is {flag, alpha[3:0], limit}. It is its limit, or
+    // if less the free pool times 2^(alpha - 8); an alpha of 0 is none. The flag makes an account
+    // lossless, and lets a queue's packets be trimmed.
+    input logic [          4:0] table_write_i,
+    input logic [IndexBits-1:0] table_index_i,
+    input logic [CountBits+4:0] table_value_i,
+
+    // A claim for no cells only keeps its place among the verdicts.
+    input  logic                 claim_valid_i,
+    output logic                 claim_ready_o,
+    input  logic [IndexBits-1:0] claim_account_i,
+    input  logic [IndexBits-1:0] claim_queue_i,
+    input  logic [ SizeBits-1:0] claim_cells_i,
+    input  logic                 claim_may_trim_i,
+    input  logic [  TagBits-1:0] claim_tag_i,
+
+    // 0 admitted; dropped by 1 the account's threshold, 2 the queue's, 3 a full pool or 4 full
+    // headroom; 5 trimmed; 6 it claimed nothing.
+    output logic               verdict_valid_o,
+    input  logic               verdict_ready_i,
+    output logic [        2:0] verdict_o,
+    output logic [TagBits-1:0] verdict_tag_o,
+
+    // As it was claimed. Of a trimmed packet, only the queue's port counts.
+    input  logic                 release_valid_i,
+    output logic                 release_ready_o,
+    input  logic [IndexBits-1:0] release_account_i,
+    input  logic [IndexBits-1:0] release_queue_i,
+    input  logic [ SizeBits-1:0] release_cells_i,
+    input  logic                 release_is_trimmed_i,
+
+    output logic [ Accounts-1:0] paused_o,
+    output logic [CountBits-1:0] held_cells_o,
+    output logic [CountBits-1:0] peak_cells_o,
+    output logic [CountBits-1:0] peak_headroom_o  // of any one account
+);
+  localparam logic [2:0] Admitted = 0, OverAccount = 1, OverQueue = 2, PoolFull = 3;
+  localparam logic [2:0] HeadroomFull = 4, Trimmed = 5, Unclaimed = 6;
+  localparam int Threshold = 0, Reserve = 1, Headroom = 2, ResumeOffset = 3, QueueThreshold = 4;
+  localparam int ThresholdBits = CountBits + 5, Flag = CountBits + 4;
+  localparam int PortBits = $clog2(Ports), WaitingBits = $clog2(Verdicts + 1);
+  localparam int SumBits = CountBits + 1;  // of two counts
+
+  typedef logic [CountBits-1:0] count_t;
+  typedef logic [SumBits-1:0] sum_t;
+
+  function automatic logic exceeds(sum_t cells, logic [CountBits+3:0] threshold, count_t free);
+    logic [3:0] alpha;
+    alpha = threshold[CountBits+:4];
+    exceeds = cells > SumBits'(threshold[0+:CountBits]) ||
+        (alpha != '0 && (CountBits + 7)'(cells) > {free, 7'd0} >> ~alpha);
+  endfunction
+
+  function automatic sum_t excess(sum_t cells, count_t reserve);
+    excess = cells > SumBits'(reserve) ? cells - SumBits'(reserve) : '0;
+  endfunction
+
+  // Stage 1: choose, and read the tables.
+  logic [WaitingBits-1:0] waiting_q;  // claims whose verdicts have not been taken
+  logic clash, has_room, was_release_refused_q, claims, releases;
+
+  assign has_room = 32'(waiting_q) != Verdicts;
+  assign clash = claim_valid_i && has_room && release_valid_i &&
+      (claim_account_i == release_account_i || claim_queue_i == release_queue_i);
+  assign claim_ready_o = has_room && !(clash && was_release_refused_q);
+  assign release_ready_o = !clash || was_release_refused_q;
+  assign claims = claim_valid_i && claim_ready_o;
+  assign releases = release_valid_i && release_ready_o;
+
+  // A claim reads the first four of these, and a release the last three.
+  logic [7*ThresholdBits-1:0] settings;
+
+  for (genvar copy = 0; copy < 7; copy++) begin : gen_table
+    localparam int Table = copy < 3 ? copy : copy == 3 ? QueueThreshold :
+        copy == 6 ? ResumeOffset : copy - 4;
+    localparam int Bits = Table == Threshold || Table == QueueThreshold ? ThresholdBits : CountBits;
+    logic [Bits-1:0] value;
+
+    setting_table #(
+        .Words(Accounts),
+        .Bits (Bits)
+    ) memory (
+        .clk_i,
+        .write_i(table_write_i[Table]),
+        .write_address_i(table_index_i),
+        .write_value_i(table_value_i[Bits-1:0]),
+        .read_i(copy < 4 ? claims : releases),
+        .address_i(copy < 3 ? claim_account_i : copy == 3 ? claim_queue_i : release_account_i),
+        .value_o(value)
+    );
+    assign settings[copy*ThresholdBits+:ThresholdBits] = ThresholdBits'(value);
+  end
+
+  // Stage 2: the tables' words, and any newer ones, go into registers.
+  logic [1:0] is_claim_q, is_release_q;  // in stages 2 and 3
+  logic [IndexBits+PortBits+SizeBits+TagBits:0] claim_2_q, claim_3_q;
+  logic [IndexBits+PortBits+SizeBits:0] release_2_q, release_3_q;
+
+  always_ff @(posedge clk_i) begin
+    is_claim_q <= {is_claim_q[0], claims};
+    is_release_q <= {is_release_q[0], releases};
+    claim_2_q <= {
+      claim_account_i,
+      PortBits'(32'(claim_queue_i) / Priorities),
+      claim_cells_i,
+      claim_may_trim_i,
+      claim_tag_i
+    };
+    release_2_q <= {
+      release_account_i,
+      PortBits'(32'(release_queue_i) / Priorities),
+      release_cells_i,
+      release_is_trimmed_i
+    };
+    {claim_3_q, release_3_q} <= {claim_2_q, release_2_q};
+    was_release_refused_q <= !release_ready_o;
+    waiting_q <= waiting_q + WaitingBits'(claims) - WaitingBits'(verdict_valid_o && verdict_ready_i);
+    if (!rst_ni) {is_claim_q, is_release_q, was_release_refused_q, waiting_q} <= '0;
+  end
+
+  // Stage 3: decide, and write back. An account's `held` is its reserve and its share of the pool.
+  count_t pool_used_q, headroom_used_q, free;
+  logic [Ports*CountBits-1:0] trimmed_q;
+
+  assign free = shared_cells_i - pool_used_q;
+
+  logic [IndexBits-1:0] in_account;
+  logic [PortBits-1:0] in_port;
+  logic [SizeBits-1:0] in_cells;
+  logic [TagBits-1:0] in_tag;
+  logic [ThresholdBits-1:0] in_threshold, in_queue_threshold;
+  logic [2:0] verdict;
+  logic may_trim, is_lossless, is_over, to_pool, to_headroom, trims, wants_pause;
+  count_t in_held, in_headroom, in_queued, in_reserve, to_shared;
+  sum_t in_shared;
+
+  assign {in_account, in_port, in_cells, may_trim, in_tag} = claim_3_q;
+  assign in_threshold = settings[Threshold*ThresholdBits+:ThresholdBits];
+  assign in_reserve = settings[Reserve*ThresholdBits+:CountBits];
+  assign in_queue_threshold = settings[3*ThresholdBits+:ThresholdBits];
+  assign is_lossless = in_threshold[Flag];
+  assign in_shared = excess(SumBits'(in_held) + SumBits'(in_cells), in_reserve);
+  assign to_shared = in_held < in_reserve ? CountBits'(in_shared) : CountBits'(in_cells);
+  assign is_over = exceeds(in_shared, in_threshold[Flag-1:0], free);
+
+  always_comb begin
+    {to_pool, to_headroom, trims, wants_pause} = '0;
+    if (!is_claim_q[1] || in_cells == '0) begin
+      verdict = Unclaimed;
+    end else if (exceeds(
+            SumBits'(in_queued) + SumBits'(in_cells), in_queue_threshold[Flag-1:0], free
+        )) begin
+      verdict = OverQueue;
+    end else if (32'(held_cells_o) + 32'(in_cells) > Cells) begin
+      verdict = PoolFull;
+    end else if (!paused_o[in_account] && !is_over && to_shared <= free) begin
+      {verdict, to_pool} = {Admitted, 1'b1};
+    end else if (!is_lossless) begin
+      verdict = is_over ? OverAccount : PoolFull;
+    end else begin
+      to_headroom = SumBits'(in_headroom) + SumBits'(in_cells) <=
+          SumBits'(settings[Headroom*ThresholdBits+:CountBits]) &&
+          SumBits'(headroom_used_q) + SumBits'(in_cells) <= SumBits'(headroom_cells_i);
+      verdict = to_headroom ? Admitted : HeadroomFull;
+      // Only a release resumes, so an account that holds nothing must not pause.
+      wants_pause = to_headroom || in_held != '0 || in_headroom != '0;
+    end
+    if (verdict != Admitted && verdict != Unclaimed && may_trim && in_queue_threshold[Flag] &&
+        !is_lossless && trimmed_q[in_port*CountBits+:CountBits] < trimmed_cells_i &&
+        32'(held_cells_o) != Cells)
+      {verdict, trims} = {Trimmed, 1'b1};
+  end
+
+  logic [IndexBits-1:0] out_account;
+  logic [PortBits-1:0] out_port;
+  logic [SizeBits-1:0] out_cells;
+  logic is_trimmed, frees, frees_trimmed;
+  count_t out_held, out_headroom, out_queued, out_reserve;
+  count_t from_headroom, from_held, from_shared, out_shared;
+
+  assign {out_account, out_port, out_cells, is_trimmed} = release_3_q;
+  assign frees = is_release_q[1] && !is_trimmed;
+  assign frees_trimmed = is_release_q[1] && is_trimmed;
+  assign out_reserve = settings[(4+Reserve)*ThresholdBits+:CountBits];
+  assign from_headroom = out_headroom < CountBits'(out_cells) ? out_headroom : CountBits'(out_cells);
+  assign from_held = CountBits'(excess(SumBits'(out_cells), out_headroom));
+  assign out_shared = CountBits'(excess(SumBits'(out_held), out_reserve));
+  assign from_shared = out_shared < from_held ? out_shared : from_held;
+
+  account_table #(
+      .Words(Accounts),
+      .Bits (2 * CountBits)
+  ) accounts (
+      .clk_i,
+      .rst_ni,
+      .read_i({releases, claims}),
+      .address_i({release_account_i, claim_account_i}),
+      .value_o({out_held, out_headroom, in_held, in_headroom}),
+      .write_i({frees, to_pool || to_headroom}),
+      .write_value_i({
+        out_held - from_held,
+        out_headroom - from_headroom,
+        to_pool ? in_held + CountBits'(in_cells) : in_held,
+        to_pool ? in_headroom : in_headroom + CountBits'(in_cells)
+      })
+  );
+
+  account_table #(
+      .Words(Accounts),
+      .Bits (CountBits)
+  ) queues (
+      .clk_i,
+      .rst_ni,
+      .read_i({releases, claims}),
+      .address_i({release_queue_i, claim_queue_i}),
+      .value_o({out_queued, in_queued}),
+      .write_i({frees, to_pool || to_headroom}),
+      .write_value_i({out_queued - CountBits'(out_cells), in_queued + CountBits'(in_cells)})
+  );
+
+  // Each total is worked out with and without the claim, so that the verdict only chooses.
+  count_t pool_left, headroom_left, cells_left;
+
+  assign pool_left = frees ? pool_used_q - from_shared : pool_used_q;
+  assign headroom_left = frees ? headroom_used_q - from_headroom : headroom_used_q;
+  assign cells_left = held_cells_o - (frees ? CountBits'(out_cells) : CountBits'(frees_trimmed));
+
+  always_ff @(posedge clk_i) begin
+    pool_used_q <= to_pool ? pool_left + to_shared : pool_left;
+    headroom_used_q <= to_headroom ? headroom_left + CountBits'(in_cells) : headroom_left;
+    held_cells_o <= to_pool || to_headroom ? cells_left + CountBits'(in_cells) :
+        trims ? cells_left + 1'b1 : cells_left;
+    for (int port = 0; port < Ports; port++) begin
+      if (trims && 32'(in_port) == port) begin
+        if (!frees_trimmed || out_port != in_port)
+          trimmed_q[port*CountBits+:CountBits] <= trimmed_q[port*CountBits+:CountBits] + 1'b1;
+      end else if (frees_trimmed && 32'(out_port) == port) begin
+        trimmed_q[port*CountBits+:CountBits] <= trimmed_q[port*CountBits+:CountBits] - 1'b1;
+      end
+    end
+    if (!rst_ni) {pool_used_q, headroom_used_q, held_cells_o, trimmed_q} <= '0;
+  end
+
+  // Stage 4: resume, against the pool as the release has left it. A full pool pauses as a threshold
+  // does, so it too must have room again. A claim that pauses in this cycle wins.
+  logic [IndexBits-1:0] drained_account_q;
+  logic [Flag-1:0] drained_threshold_q;
+  logic [TagBits+2:0] verdict_q;
+  logic is_drained_q, has_verdict_q, has_verdict_room;
+  count_t drained_shared_q, resume_offset_q, headroom_reached_q;
+
+  always_ff @(posedge clk_i) begin
+    is_drained_q <= frees && out_headroom == from_headroom;
+    if (frees) begin
+      drained_account_q <= out_account;
+      drained_shared_q <= out_shared - from_shared;
+      drained_threshold_q <= settings[(4+Threshold)*ThresholdBits+:Flag];
+      resume_offset_q <= settings[6*ThresholdBits+:CountBits];
+    end
+    if (is_drained_q && (drained_shared_q == '0 || (resume_offset_q <= free && !exceeds(
+            SumBits'(drained_shared_q) + SumBits'(resume_offset_q), drained_threshold_q, free
+        ))))
+      paused_o[drained_account_q] <= 1'b0;
+    if (wants_pause) paused_o[in_account] <= 1'b1;
+
+    {has_verdict_q, verdict_q} <= {is_claim_q[1], verdict, in_tag};
+    if (to_headroom) headroom_reached_q <= in_headroom + CountBits'(in_cells);
+    if (headroom_reached_q > peak_headroom_o) peak_headroom_o <= headroom_reached_q;
+    if (held_cells_o > peak_cells_o) peak_cells_o <= held_cells_o;
+    if (!rst_ni) begin
+      {is_drained_q, has_verdict_q, paused_o} <= '0;
+      {headroom_reached_q, peak_headroom_o, peak_cells_o} <= '0;
+    end
+  end
+
+  logic [TagBits+2:0] oldest_verdict;
+  logic [7*ThresholdBits-1:0] unused_settings;
+
+  assign {verdict_o, verdict_tag_o} = verdict_valid_o ? oldest_verdict : '0;
+  assign unused_settings = settings;
+
+  ram_fifo #(
+      .Words(Verdicts),
+      .Bits (TagBits + 3)
+  ) verdicts (
+      .clk_i,
+      .rst_ni,
+      .in_valid_i(has_verdict_q),
+      .in_ready_o(has_verdict_room),
+      .in_data_i(verdict_q),
+      .out_valid_o(verdict_valid_o),
+      .out_ready_i(verdict_ready_i),
+      .out_data_o(oldest_verdict)
+  );
+
+  handshake_check #(
+      .Bits(2 * IndexBits + SizeBits)
+  ) claim_check (
+      .clk_i,
+      .rst_ni,
+      .valid_i(claim_valid_i),
+      .ready_i(claim_ready_o),
+      .data_i ({claim_account_i, claim_queue_i, claim_cells_i})
+  );
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      verdict_has_room : assert (!has_verdict_q || has_verdict_room);
+      memory_is_not_exceeded : assert (32'(held_cells_o) <= 32'(Cells));
+      parts_are_within_the_whole :
+      assert (SumBits'(pool_used_q) + SumBits'(headroom_used_q) <= SumBits'(held_cells_o));
+      if (frees) begin
+        released_cells_are_held : assert (from_held <= out_held && CountBits'(out_cells) <= out_queued);
+        headroom_means_a_pause : assert (out_headroom == '0 || paused_o[out_account]);
+      end
+      if (frees_trimmed) trimmed_cell_is_held : assert (trimmed_q[out_port*CountBits+:CountBits] != '0);
+    end
+  end
+`endif
+endmodule
