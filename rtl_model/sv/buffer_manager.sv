@@ -68,7 +68,7 @@ module buffer_manager #(
   localparam int Threshold = 0, Reserve = 1, Headroom = 2, ResumeOffset = 3, QueueThreshold = 4;
   localparam int ThresholdBits = CountBits + 5, Flag = CountBits + 4;
   localparam int PortBits = $clog2(Ports), WaitingBits = $clog2(Verdicts + 1);
-  localparam int SumBits = CountBits + 1;  // of two counts
+  localparam int SumBits = CountBits + 1, SignedBits = CountBits + 2;
 
   typedef logic [CountBits-1:0] count_t;
   typedef logic [SumBits-1:0] sum_t;
@@ -80,8 +80,8 @@ module buffer_manager #(
         (alpha != '0 && (CountBits + 7)'(cells) > {free, 7'd0} >> ~alpha);
   endfunction
 
-  function automatic sum_t excess(sum_t cells, count_t reserve);
-    excess = cells > SumBits'(reserve) ? cells - SumBits'(reserve) : '0;
+  function automatic sum_t at_least_zero(logic [SignedBits-1:0] difference);
+    at_least_zero = difference[SignedBits-1] ? '0 : SumBits'(difference);
   endfunction
 
   // Stage 1: choose, and read the tables.
@@ -160,7 +160,8 @@ module buffer_manager #(
   logic [ThresholdBits-1:0] in_threshold, in_queue_threshold;
   logic [2:0] verdict;
   logic may_trim, is_lossless, is_over, to_pool, to_headroom, trims, wants_pause;
-  count_t in_held, in_headroom, in_queued, in_reserve, to_shared;
+  logic [SizeBits-1:0] to_shared;
+  count_t in_held, in_headroom, in_queued, in_reserve;
   sum_t in_shared;
 
   assign {in_account, in_port, in_cells, may_trim, in_tag} = claim_3_q;
@@ -168,8 +169,8 @@ module buffer_manager #(
   assign in_reserve = settings[Reserve*ThresholdBits+:CountBits];
   assign in_queue_threshold = settings[3*ThresholdBits+:ThresholdBits];
   assign is_lossless = in_threshold[Flag];
-  assign in_shared = excess(SumBits'(in_held) + SumBits'(in_cells), in_reserve);
-  assign to_shared = in_held < in_reserve ? CountBits'(in_shared) : CountBits'(in_cells);
+  assign in_shared = at_least_zero(SignedBits'(in_held) + SignedBits'(in_cells) - SignedBits'(in_reserve));
+  assign to_shared = in_held < in_reserve ? SizeBits'(in_shared) : in_cells;
   assign is_over = exceeds(in_shared, in_threshold[Flag-1:0], free);
 
   always_comb begin
@@ -182,7 +183,7 @@ module buffer_manager #(
       verdict = OverQueue;
     end else if (32'(held_cells_o) + 32'(in_cells) > Cells) begin
       verdict = PoolFull;
-    end else if (!paused_o[in_account] && !is_over && to_shared <= free) begin
+    end else if (!paused_o[in_account] && !is_over && CountBits'(to_shared) <= free) begin
       {verdict, to_pool} = {Admitted, 1'b1};
     end else if (!is_lossless) begin
       verdict = is_over ? OverAccount : PoolFull;
@@ -202,19 +203,19 @@ module buffer_manager #(
 
   logic [IndexBits-1:0] out_account;
   logic [PortBits-1:0] out_port;
-  logic [SizeBits-1:0] out_cells;
-  logic is_trimmed, frees, frees_trimmed;
-  count_t out_held, out_headroom, out_queued, out_reserve;
-  count_t from_headroom, from_held, from_shared, out_shared;
+  logic [SizeBits-1:0] out_cells, from_headroom, from_held, from_shared;
+  logic is_trimmed, frees, frees_trimmed, drains;
+  count_t out_held, out_headroom, out_queued, out_reserve, out_shared;
 
   assign {out_account, out_port, out_cells, is_trimmed} = release_3_q;
   assign frees = is_release_q[1] && !is_trimmed;
   assign frees_trimmed = is_release_q[1] && is_trimmed;
   assign out_reserve = settings[(4+Reserve)*ThresholdBits+:CountBits];
-  assign from_headroom = out_headroom < CountBits'(out_cells) ? out_headroom : CountBits'(out_cells);
-  assign from_held = CountBits'(excess(SumBits'(out_cells), out_headroom));
-  assign out_shared = CountBits'(excess(SumBits'(out_held), out_reserve));
-  assign from_shared = out_shared < from_held ? out_shared : from_held;
+  assign drains = out_headroom <= CountBits'(out_cells);
+  assign from_headroom = drains ? SizeBits'(out_headroom) : out_cells;
+  assign from_held = drains ? out_cells - SizeBits'(out_headroom) : '0;
+  assign out_shared = CountBits'(at_least_zero(SignedBits'(out_held) - SignedBits'(out_reserve)));
+  assign from_shared = !frees ? '0 : out_shared < CountBits'(from_held) ? SizeBits'(out_shared) : from_held;
 
   account_table #(
       .Words(Accounts),
@@ -227,8 +228,8 @@ module buffer_manager #(
       .value_o({out_held, out_headroom, in_held, in_headroom}),
       .write_i({frees, to_pool || to_headroom}),
       .write_value_i({
-        out_held - from_held,
-        out_headroom - from_headroom,
+        out_held - CountBits'(from_held),
+        out_headroom - CountBits'(from_headroom),
         to_pool ? in_held + CountBits'(in_cells) : in_held,
         to_pool ? in_headroom : in_headroom + CountBits'(in_cells)
       })
@@ -248,14 +249,14 @@ module buffer_manager #(
   );
 
   // Each total is worked out with and without the claim, so that the verdict only chooses.
-  count_t pool_left, headroom_left, cells_left;
+  count_t headroom_left, cells_left;
 
-  assign pool_left = frees ? pool_used_q - from_shared : pool_used_q;
-  assign headroom_left = frees ? headroom_used_q - from_headroom : headroom_used_q;
+  assign headroom_left = frees ? headroom_used_q - CountBits'(from_headroom) : headroom_used_q;
   assign cells_left = held_cells_o - (frees ? CountBits'(out_cells) : CountBits'(frees_trimmed));
 
   always_ff @(posedge clk_i) begin
-    pool_used_q <= to_pool ? pool_left + to_shared : pool_left;
+    pool_used_q <= to_pool ? pool_used_q + CountBits'(to_shared) - CountBits'(from_shared) :
+        pool_used_q - CountBits'(from_shared);
     headroom_used_q <= to_headroom ? headroom_left + CountBits'(in_cells) : headroom_left;
     held_cells_o <= to_pool || to_headroom ? cells_left + CountBits'(in_cells) :
         trims ? cells_left + 1'b1 : cells_left;
@@ -267,7 +268,10 @@ module buffer_manager #(
         trimmed_q[port*CountBits+:CountBits] <= trimmed_q[port*CountBits+:CountBits] - 1'b1;
       end
     end
-    if (!rst_ni) {pool_used_q, headroom_used_q, held_cells_o, trimmed_q} <= '0;
+    if (!rst_ni) begin
+      {pool_used_q, headroom_used_q, held_cells_o} <= '0;
+      trimmed_q <= '0;
+    end
   end
 
   // Stage 4: resume, against the pool as the release has left it. A full pool pauses as a threshold
@@ -279,10 +283,10 @@ module buffer_manager #(
   count_t drained_shared_q, resume_offset_q, headroom_reached_q;
 
   always_ff @(posedge clk_i) begin
-    is_drained_q <= frees && out_headroom == from_headroom;
+    is_drained_q <= frees && drains;
     if (frees) begin
       drained_account_q <= out_account;
-      drained_shared_q <= out_shared - from_shared;
+      drained_shared_q <= out_shared - CountBits'(from_shared);
       drained_threshold_q <= settings[(4+Threshold)*ThresholdBits+:Flag];
       resume_offset_q <= settings[6*ThresholdBits+:CountBits];
     end
@@ -297,7 +301,8 @@ module buffer_manager #(
     if (headroom_reached_q > peak_headroom_o) peak_headroom_o <= headroom_reached_q;
     if (held_cells_o > peak_cells_o) peak_cells_o <= held_cells_o;
     if (!rst_ni) begin
-      {is_drained_q, has_verdict_q, paused_o} <= '0;
+      paused_o <= '0;
+      {is_drained_q, has_verdict_q} <= '0;
       {headroom_reached_q, peak_headroom_o, peak_cells_o} <= '0;
     end
   end
@@ -340,7 +345,7 @@ module buffer_manager #(
       parts_are_within_the_whole :
       assert (SumBits'(pool_used_q) + SumBits'(headroom_used_q) <= SumBits'(held_cells_o));
       if (frees) begin
-        released_cells_are_held : assert (from_held <= out_held && CountBits'(out_cells) <= out_queued);
+        released_cells_are_held : assert (CountBits'(from_held) <= out_held && CountBits'(out_cells) <= out_queued);
         headroom_means_a_pause : assert (out_headroom == '0 || paused_o[out_account]);
       end
       if (frees_trimmed) trimmed_cell_is_held : assert (trimmed_q[out_port*CountBits+:CountBits] != '0);

@@ -37,6 +37,9 @@ module event_counters #(
   always_ff @(posedge clk_i) begin
     {is_counting_q, counting_q, read_q} <= {event_i, event_index_i, read_index_i};
     if (is_counting_q) is_written_q[counting_q] <= 1'b1;
-    if (!rst_ni) {is_counting_q, is_written_q} <= '0;
+    if (!rst_ni) begin
+      is_counting_q <= 1'b0;
+      is_written_q  <= '0;
+    end
   end
 endmodule

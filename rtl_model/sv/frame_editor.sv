@@ -1,25 +1,27 @@
-// Marks or trims an IPv4 packet, by rewriting the first 32 B of its frame. The header checksum is
+// Marks or trims an IPv4 packet, by rewriting the start of its frame. The header checksum is
 // corrected for the words that change, as RFC 1624 has it. It takes a header a cycle, and gives it
 // back in the next. One that is not taken stalls it.
 //
 // Only a packet that is ECN-capable is marked. A trimmed one gets its new length and a new DSCP,
 // whose top three bits also go into its VLAN tag if it has one.
-module frame_editor (
+module frame_editor #(
+    parameter int HeaderBytes = 32  // even, and at least 30
+) (
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic         in_valid_i,
-    output logic         in_ready_o,
-    input  logic [255:0] header_i,        // byte n is at [8n +: 8]
-    input  logic         marks_i,
-    input  logic         trims_i,
-    input  logic [  5:0] trimmed_dscp_i,
-    input  logic [ 13:0] trimmed_bytes_i,  // of the frame
+    input  logic                     in_valid_i,
+    output logic                     in_ready_o,
+    input  logic [8*HeaderBytes-1:0] header_i,         // byte n is at [8n +: 8]
+    input  logic                     marks_i,
+    input  logic                     trims_i,
+    input  logic [              5:0] trimmed_dscp_i,
+    input  logic [             13:0] trimmed_bytes_i,  // of the frame
 
-    output logic         out_valid_o,
-    input  logic         out_ready_i,
-    output logic [255:0] header_o,
-    output logic         is_marked_o   // by this edit, and not before
+    output logic                     out_valid_o,
+    input  logic                     out_ready_i,
+    output logic [8*HeaderBytes-1:0] header_o,
+    output logic                     is_marked_o   // by this edit, and not before
 );
   localparam logic [15:0] VlanType = 16'h8100;
   localparam logic [1:0] CongestionExperienced = 2'b11;

@@ -1,5 +1,5 @@
 // Finds a packet's port. A table has the candidate ports of each of a run of IP addresses. It takes
-// a packet a cycle and answers four cycles later. An answer that is not taken stalls it.
+// a packet a cycle and answers five cycles later. An answer that is not taken stalls it.
 module route_lookup #(
     parameter  int Ports     = 8,
     parameter  int Routes    = 1024,
@@ -19,7 +19,7 @@ module route_lookup #(
     input logic [RouteBits-1:0] route_index_i,
     input logic [    Ports-1:0] route_ports_i,
 
-    input logic [Ports*4-1:0] levels_i,
+    input logic [Ports*8-1:0] levels_i,
 
     input  logic               packet_valid_i,
     output logic               packet_ready_o,
@@ -79,7 +79,7 @@ module route_lookup #(
 
   port_selector #(
       .Ports(Ports),
-      .LevelBits(4),
+      .LevelBits(8),
       .TagBits(TagBits)
   ) selector (
       .clk_i,

@@ -4,8 +4,8 @@
 //     s_axis -> parse -> look up -> admit -> write -> schedule -> read -> edit -> m_axis
 //
 // Each port has its own parser, scheduler and PFC. The ports share the rest, which passes a packet
-// and a cell a cycle in each direction. In an idle switch, a frame's first beat is offered 24 cycles
-// after its last was taken. The MACs are outside, and s_axis_tuser marks a frame whose FCS is bad.
+// and a cell a cycle in each direction. In an idle switch, a frame's first beat can be taken 27
+// cycles after its last was. The MACs are outside, and s_axis_tuser marks a frame whose FCS is bad.
 //
 // It takes no frame until its registers are written and `enable` is set; see switch_registers.
 // Ports are flat vectors, with port 0 lowest.
@@ -32,6 +32,11 @@ module shared_buffer_switch #(
     output logic [Ports*512-1:0] m_axis_tdata_o,
     output logic [ Ports*64-1:0] m_axis_tkeep_o,
     output logic [    Ports-1:0] m_axis_tlast_o,
+
+    // What became of each frame of an input, in order, but for PFC frames. The codes are
+    // buffer_manager's, with 6 for no route and 7 for a malformed frame.
+    output logic [Ports-1:0] verdict_valid_o,
+    output logic [      2:0] verdict_o,
 
     input  logic        s_axil_awvalid_i,
     output logic        s_axil_awready_o,
@@ -77,8 +82,9 @@ module shared_buffer_switch #(
   logic [31:0] write_data, read_data, seed, first_address;
   logic [RouteBits:0] route_count;
   logic [RouteBits-1:0] route_index;
-  logic [1:0] policy, judged_kind;
-  logic [3:0] level_shift, top_level;
+  logic [1:0] policy;
+  logic [3:0] level_shift;
+  logic [7:0] top_level;
   logic [CountBits-1:0] shared_cells, headroom_cells, trimmed_cells;
   logic [CountBits-1:0] held_cells, peak_cells, peak_headroom;
   logic [15:0] pause_quanta;
@@ -89,10 +95,10 @@ module shared_buffer_switch #(
   logic [Queues*8-1:0] outranked_by;
   logic [Queues*20-1:0] quanta;
   logic [4:0] buffer_write;
-  logic [2:0] curve_write, outcome;
+  logic [2:0] curve_write;
   logic [Ports-1:0] pauses_received, pauses_sent;
-  logic is_judged, is_written, departs, is_marked;
-  logic [PortBits-1:0] judged_ingress, departure_port;
+  logic departs, is_marked;
+  logic [PortBits-1:0] verdict_port_q, departure_port;
 
   axi_lite_port #(
       .AddressBits(16)
@@ -163,9 +169,9 @@ module shared_buffer_switch #(
       .held_cells_i(held_cells),
       .peak_cells_i(peak_cells),
       .peak_headroom_i(peak_headroom),
-      .arrival_i(is_judged && is_written && judged_kind != Pause),
-      .arrival_port_i(judged_ingress),
-      .arrival_outcome_i(outcome),
+      .arrival_i(verdict_valid_o != '0),
+      .arrival_port_i(verdict_port_q),
+      .arrival_verdict_i(verdict_o),
       .departure_i(departs),
       .departure_port_i(departure_port),
       .departure_is_marked_i(is_marked),
@@ -183,7 +189,7 @@ module shared_buffer_switch #(
   logic [Ports*FetchBits-1:0] fetches;
   logic [Ports*ClaimBits-1:0] releases;
   logic [Ports*DataBits-1:0] ring_data;
-  logic [Ports*4-1:0] levels;
+  logic [Ports*8-1:0] levels;
   logic [Queues-1:0] paused;
   logic [RingBits-1:0] ring_offset, ring_freed_cells;
   logic pushes, is_first_push;
@@ -197,7 +203,7 @@ module shared_buffer_switch #(
     logic [7:0] pause_enabled;
     logic [127:0] pause_quanta_received;
     logic [CountBits-1:0] queued_cells, load;
-    logic [3:0] level_q;
+    logic [7:0] level_q;
     logic is_paused;
 
     ethernet_ingress #(
@@ -275,10 +281,10 @@ module shared_buffer_switch #(
     );
 
     assign load = queued_cells >> level_shift;
-    assign levels[port*4+:4] = level_q;
+    assign levels[port*8+:8] = level_q;
 
     always_ff @(posedge clk_i) begin
-      level_q <= is_paused || 32'(load) > 32'(top_level) ? top_level : 4'(load);
+      level_q <= is_paused || 32'(load) > 32'(top_level) ? top_level : 8'(load);
     end
   end
 
@@ -384,7 +390,9 @@ module shared_buffer_switch #(
   localparam logic [2:0] Admitted = 0, Trimmed = 5, Unclaimed = 6, Malformed = 7;
 
   logic [2:0] verdict, judged_priority;
-  logic [PortBits-1:0] judged_egress;
+  logic [PortBits-1:0] judged_ingress, judged_egress;
+  logic [1:0] judged_kind;
+  logic is_judged, is_written;
   logic [13:0] judged_bytes;
   logic [SizeBits-1:0] claim_cells, judged_cells;
 
@@ -435,7 +443,12 @@ module shared_buffer_switch #(
   logic is_trimmed;
 
   assign is_trimmed = verdict == Trimmed;
-  assign outcome = verdict == Unclaimed && judged_kind != Packet ? Malformed : verdict;
+
+  always_ff @(posedge clk_i) begin
+    verdict_valid_o <= Ports'(rst_ni && is_judged && is_written && judged_kind != Pause) << judged_ingress;
+    verdict_o <= verdict == Unclaimed && judged_kind != Packet ? Malformed : verdict;
+    verdict_port_q <= judged_ingress;
+  end
 
   cell_writer #(
       .Ports(Ports),

@@ -150,7 +150,9 @@ module shared_memory #(
   logic [DataBits-1:HeaderBits] rest_q;
   logic [HeaderBits-1:0] header;
 
-  frame_editor editor (
+  frame_editor #(
+      .HeaderBytes(HeaderBits / 8)
+  ) editor (
       .clk_i,
       .rst_ni,
       .in_valid_i(valid_4_q),

@@ -29,7 +29,7 @@ module switch_registers #(
     output logic [  RouteBits:0] route_count_o,
     output logic [          1:0] policy_o,
     output logic [          3:0] level_shift_o,
-    output logic [          3:0] top_level_o,
+    output logic [          7:0] top_level_o,
     output logic [CountBits-1:0] shared_cells_o,
     output logic [CountBits-1:0] headroom_cells_o,
     output logic [CountBits-1:0] trimmed_cells_o,
@@ -56,7 +56,7 @@ module switch_registers #(
     input logic [CountBits-1:0] peak_headroom_i,
     input logic                 arrival_i,
     input logic [ PortBits-1:0] arrival_port_i,
-    input logic [          2:0] arrival_outcome_i,
+    input logic [          2:0] arrival_verdict_i,
     input logic                 departure_i,
     input logic [ PortBits-1:0] departure_port_i,
     input logic                 departure_is_marked_i,
@@ -101,7 +101,7 @@ module switch_registers #(
         3: route_count_o <= write_data_i[RouteBits:0];
         4: policy_o <= write_data_i[1:0];
         5: level_shift_o <= write_data_i[3:0];
-        6: top_level_o <= write_data_i[3:0];
+        6: top_level_o <= write_data_i[7:0];
         7: shared_cells_o <= write_data_i[CountBits-1:0];
         8: headroom_cells_o <= write_data_i[CountBits-1:0];
         9: trimmed_cells_o <= write_data_i[CountBits-1:0];
@@ -164,7 +164,7 @@ module switch_registers #(
       .clk_i,
       .rst_ni,
       .event_i(arrival_i),
-      .event_index_i({arrival_port_i, arrival_outcome_i}),
+      .event_index_i({arrival_port_i, arrival_verdict_i}),
       .read_i,
       .read_index_i(word_i[QueueBits-1:0]),
       .count_o(arrivals)

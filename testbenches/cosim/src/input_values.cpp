@@ -38,6 +38,15 @@ std::optional<std::vector<bool>> bits_of_number(std::string_view written, int wi
 
 }  // namespace
 
+std::uint64_t number_from_text(std::string_view text) {
+  const auto bits = bits_of_number(text, 64);
+  if (!bits)
+    throw ValueError(excerpt(trim(text)) + " has more than 64 bits", "give a smaller number");
+  std::uint64_t number = 0;
+  for (auto bit = bits->rbegin(); bit != bits->rend(); ++bit) number = number << 1 | (*bit ? 1 : 0);
+  return number;
+}
+
 void drive_from_text(const Pin& pin, const std::string& text) {
   const std::string_view inside = without_brackets(text);
   const std::vector<std::string> numbers = inside != text ? split(inside, ',') : std::vector{text};

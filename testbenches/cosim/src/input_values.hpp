@@ -11,4 +11,7 @@ namespace weft {
 /// Throws ValueError if the text is none of these, or does not fit.
 void drive_from_text(const Pin& pin, const std::string& text);
 
+/// A number of up to 64 bits, written likewise. Throws ValueError.
+std::uint64_t number_from_text(std::string_view text);
+
 }  // namespace weft

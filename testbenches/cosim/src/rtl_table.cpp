@@ -31,7 +31,7 @@ const ChoiceParameter kMode =
 const TextParameter kDesign =
     declare("rtl.*.design", "auto",
             "Which of the program's RTL for the block. `auto` is your own if there is one, and "
-            "else the shipped one.")
+            "else the shipped one for the protocol.")
         .or_word("auto");
 const IntegerParameter kWindow =
     declare("rtl.*.window", "256",
@@ -56,7 +56,18 @@ const TextParameter kInput =
             "Holds the port of this name at a value: a number, in quotes and after `0x` if it has "
             "more than 63 bits; or a list of equal fields, the lowest first.");
 
-const Design& choose_design(const std::string& block, const std::optional<std::string>& name) {
+/// Of several shipped switches, the first for the fabric's protocol. Only InfiniBand's have pins of
+/// their own.
+std::string usual_among(const std::vector<std::string>& shipped, Protocol protocol) {
+  const auto suited = std::find_if(shipped.begin(), shipped.end(), [&](const std::string& name) {
+    return shipped.size() == 1 ||
+           has_packet_switch_pins(Design::named(name)) == (protocol == Protocol::kInfiniband);
+  });
+  return suited == shipped.end() ? shipped.front() : *suited;
+}
+
+const Design& choose_design(const std::string& block, const std::optional<std::string>& name,
+                            Protocol protocol) {
   if (Design::all().empty()) {
     throw ValueError("this program was built without Verilator, and so has no RTL",
                      "install verilator and zlib1g-dev, and build it again");
@@ -76,7 +87,7 @@ const Design& choose_design(const std::string& block, const std::optional<std::s
     throw ValueError("this program has several designs for " + block,
                      "set design to " + list_alternatives(all));
   }
-  return Design::named(name.value_or(own.empty() ? all.front() : own.front()));
+  return Design::named(name ? *name : own.empty() ? usual_among(all, protocol) : own.front());
 }
 
 /// Keys have no letter case, so neither has the name.
@@ -108,7 +119,8 @@ RtlTable::RtlTable(const Settings& settings, std::string name)
     : settings_(settings), name_(std::move(name)) {
   const std::string block = get(kBlock);
   const auto chosen = find(kDesign);
-  design_ = blaming(chosen ? "design" : "", [&] { return &choose_design(block, chosen); });
+  design_ = blaming(chosen ? "design" : "",
+                    [&] { return &choose_design(block, chosen, read_protocol(settings)); });
 }
 
 NodeId RtlTable::device(const Topology& topology) const {

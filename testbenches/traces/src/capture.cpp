@@ -11,8 +11,6 @@ namespace weft {
 namespace {
 
 constexpr int kSnapshotBytes = 65'535;
-/// Whatever `link.overhead` says.
-constexpr std::size_t kLeastTrimmedBytes = 64;
 /// What the length field of InfiniBand's local route header is defined for.
 constexpr Bytes kLargestInfinibandMtu = 4096;
 /// Wireshark first reads a flow-control packet as data, and calls it malformed if those headers run
@@ -87,13 +85,7 @@ Octets Capture::octets_of(const Packet& packet, PortRef sender) const {
   RoceHeaders headers = roce_headers_of(packet, framing);
   headers.source_mac = mac_of(sender.node);
   headers.destination_mac = mac_of(plan_.topology.link(sender).peer);
-  if (wire_.encode) {
-    const std::size_t kept_bytes =
-        packet.is_trimmed ? std::max<std::size_t>(packet.frame_bytes, kLeastTrimmedBytes) -
-                                link_crc_bytes(framing.protocol)
-                          : kSnapshotBytes;
-    return encode_udp(headers, wire_.udp_port, wire_.encode(packet), kept_bytes);
-  }
+  if (wire_.encode) return encode_packet(packet, headers, wire_.udp_port, wire_.encode(packet));
   RdmaFrame frame = frame_of(packet, framing, plan_.link.lane_of(packet));
   if (!framing.is_infiniband()) frame.network = headers;
   Octets octets = encode(frame);

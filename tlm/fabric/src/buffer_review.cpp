@@ -253,14 +253,21 @@ void warn_of_pfc_settings(FabricPlan& plan) {
 
 }  // namespace
 
+std::vector<PortConfig> ports_of_buffer(const FabricPlan& plan, NodeId node) {
+  std::vector<PortConfig> ports = plan.ports_of(node);
+  if (plan.model_of(node).follows_config) return ports;
+  for (PortConfig& port : ports) port.near = plan.switch_config(node).link_end(port.cable.rate);
+  return ports;
+}
+
 BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node) {
   const SwitchConfig& config = plan.switch_config(node);
-  return {config.buffer, config.pipeline, plan.link, plan.ports_of(node)};
+  return {config.buffer, config.pipeline, plan.link, ports_of_buffer(plan, node)};
 }
 
 std::vector<std::string> ledger_of(const FabricPlan& plan, NodeId node) {
   return ledger_lines(plan.switch_config(node), buffer_partition_of(plan, node), plan.link,
-                      plan.ports_of(node));
+                      ports_of_buffer(plan, node));
 }
 
 void review_buffers(const Settings& settings, FabricPlan& plan) {
@@ -268,10 +275,10 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
   review_link_buffers(settings, plan);
   SwitchFindings findings;
   for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
-    if (!plan.model_of(id).follows_config) continue;
+    if (!plan.model_of(id).has_ledger()) continue;
     const Topology::Node& node = plan.topology.node(id);
     const SwitchConfig& config = plan.switch_config(id);
-    const std::vector<PortConfig> ports = plan.ports_of(id);
+    const std::vector<PortConfig> ports = ports_of_buffer(plan, id);
     const BufferPartition ledger(config.buffer, config.pipeline, plan.link, ports);
     refuse_impossible_chip(settings, plan, id, ledger);
     findings.add("ledger", node.name, ledger_lines(config, ledger, plan.link, ports));

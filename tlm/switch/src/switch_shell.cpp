@@ -75,13 +75,8 @@ void SwitchShell::trim(Descriptor& descriptor, Priority priority) {
                                 : link().framing.frame_bytes(packet.opcode);
   Port& output = port(descriptor.egress);
   ++output.counters().trims;
-  if (output.config().far.is_host) set_trimmed_at_last_hop(packet);
   loads_.add_routed(descriptor.egress, frame_bytes - packet.frame_bytes);
-  packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes);
-  packet.payload_bytes = 0;
-  packet.is_trimmed = true;
-  packet.priority = priority;
-  if (packet.moves_bytes()) packet.payload.edit().bytes.clear();
+  trim_packet(packet, frame_bytes, priority, output.config().far.is_host);
   descriptor.egress_lane = link().lane_of(packet);
 }
 

@@ -6,14 +6,10 @@
 #include "memory_shortages.hpp"
 
 namespace weft {
-namespace {
 
-const Counter kHeadroomPeak("headroom.peak_bytes",
-                            "The most headroom in use at once, in the fullest port and priority.",
-                            Counter::Kind::kPeak);
-
-}  // namespace
-
+const Counter kHeadroomPeakCounter(
+    "headroom.peak_bytes", "The most headroom in use at once, in the fullest port and priority.",
+    Counter::Kind::kPeak);
 const Counter kBufferPeakCounter("buffer.peak_bytes",
                                  "The most memory in use at once, in the fullest switch.",
                                  Counter::Kind::kPeak);
@@ -166,7 +162,7 @@ void TrafficManager::add_to(DeviceSnapshot& snapshot, const BlockReport& report)
   this->report(report);
   report.add(kBufferPeakCounter, bytes_in(peak_cells_, cell_bytes_));
   for (const Slice& slice : slices_) {
-    report.add(kHeadroomPeak, bytes_in(slice.mmu.peak_headroom(), cell_bytes_));
+    report.add(kHeadroomPeakCounter, bytes_in(slice.mmu.peak_headroom(), cell_bytes_));
     slice.policy->report(report);
   }
   if (shortages_) shortages_->report(report);

@@ -55,12 +55,22 @@ Octets forwardable_bits(const Framing& framing) {
   return bits;
 }
 
+namespace {
+
+const std::uint8_t* ip_header_of(const Octets& octets) {
+  using namespace layout;
+  const int type = octets[kMacAddressesBytes] << 8 | octets[kMacAddressesBytes + 1];
+  return &octets[ip_header_at(type == kVlanType)];
+}
+
+}  // namespace
+
+bool has_right_ip_checksum(const Octets& octets) { return ip_checksum(ip_header_of(octets)) == 0; }
+
 bool is_marked(const Framing& framing, const Octets& octets) {
   using namespace layout;
   if (framing.is_infiniband()) return (octets[kLrhBytes + kBthCongestionAt] & kFecnBit) != 0;
-  const int type = octets[kMacAddressesBytes] << 8 | octets[kMacAddressesBytes + 1];
-  return (octets[ip_header_at(type == kVlanType) + kIpClassAt] & kEcnBits) ==
-         RoceHeaders::kCongestionExperienced;
+  return (ip_header_of(octets)[kIpClassAt] & kEcnBits) == RoceHeaders::kCongestionExperienced;
 }
 
 }  // namespace weft

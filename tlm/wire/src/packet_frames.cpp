@@ -1,3 +1,4 @@
+#include <weft/wire/frame_codec.hpp>
 #include <weft/wire/packet_frames.hpp>
 #include <weft/wire/rdma_fields.hpp>
 
@@ -196,6 +197,16 @@ RdmaFrame frame_of(const Packet& packet, const Framing& framing, Lane lane) {
   frame.payload.resize(packet.payload_bytes);
   frame.has_bad_icrc = packet.has_bad_icrc;
   return frame;
+}
+
+Octets encode_packet(const PacketHeaders& packet, const RoceHeaders& headers,
+                     std::uint16_t udp_port, const Octets& datagram) {
+  constexpr std::size_t kLeastFrameBytes = 64;
+  const std::size_t kept_bytes = packet.is_trimmed
+                                     ? std::max<std::size_t>(packet.frame_bytes, kLeastFrameBytes) -
+                                           link_crc_bytes(Protocol::kRoce)
+                                     : SIZE_MAX;
+  return encode_udp(headers, udp_port, datagram, kept_bytes);
 }
 
 std::optional<PacketHeaders> headers_of(const RdmaFrame& frame, const Framing& framing,

@@ -203,7 +203,7 @@ void add_distributions(Page& page, const Testbench& bench, const RunRecorder& re
 void add_ledgers(Page& page, const FabricPlan& plan) {
   std::map<std::vector<std::string>, std::vector<NodeId>> alike;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
-    if (plan.model_of(node).follows_config) alike[ledger_of(plan, node)].push_back(node);
+    if (plan.model_of(node).has_ledger()) alike[ledger_of(plan, node)].push_back(node);
   }
   if (!alike.empty()) page.add_heading("Memory ledger");
   std::size_t shown = 0;

@@ -54,9 +54,10 @@ class AxisDriver final : public StreamDriver {
  private:
   bool is_last() const { return beat_end_ == frame_->octets.size(); }
 
+  /// The last waits for the link CRC, which decides `tuser`.
   void plan_beat() {
     beat_end_ = std::min(bytes_taken_ + beat_bytes_, frame_->octets.size());
-    beat_ready_ps_ = frame_->arrival_ps(beat_end_);
+    beat_ready_ps_ = is_last() ? frame_->tail_ps : frame_->arrival_ps(beat_end_);
   }
 
   void set_destination(const PinField& destination) const {
@@ -84,7 +85,8 @@ class AxisMonitor final : public StreamMonitor {
         rate_(context.link_rate),
         beat_bytes_(pins_.data.width() / 8),
         overhead_bytes_(context.framing.gap_bytes() + link_crc_bytes(context.framing.protocol)),
-        slack_ps_(time_to_send(beat_bytes_, rate_) + context.period_ps()) {}
+        slack_ps_(time_to_send(context.has_pause_frames ? 0 : beat_bytes_, rate_) +
+                  context.period_ps()) {}
 
   void drive(Picoseconds now, bool has_room) override {
     if (!pins_.ready) return;

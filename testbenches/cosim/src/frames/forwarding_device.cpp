@@ -3,6 +3,17 @@
 #include <weft/base/detail/text.hpp>
 
 namespace weft {
+namespace {
+
+constexpr unsigned kForwardedVerdict = 0;
+constexpr unsigned kTrimmedVerdict = 5;
+/// By code. Those of the two above are not used.
+constexpr std::array<DropCause, 1 << VerdictPins::kBits> kVerdictCauses{
+    DropCause::kRtl,      DropCause::kIngressThreshold, DropCause::kEgressThreshold,
+    DropCause::kPoolFull, DropCause::kHeadroomFull,     DropCause::kRtl,
+    DropCause::kNoRoute,  DropCause::kMalformed};
+
+}  // namespace
 
 ForwardingDevice::ForwardingDevice(const sc_core::sc_module_name& name,
                                    const DeviceContext& context,
@@ -10,8 +21,11 @@ ForwardingDevice::ForwardingDevice(const sc_core::sc_module_name& name,
     : FrameDevice(name, context, ports, unit),
       scoreboard_(unit, context.link, context.payloads,
                   [this](const InboundFrame& frame, DropCause cause) {
-                    drop(frame.ingress, frame.packet, cause);
-                  }) {}
+                    const bool is_at_exit =
+                        cause == DropCause::kEgressThreshold && frame.exits.size() == 1;
+                    drop(is_at_exit ? frame.exits.front() : frame.ingress, frame.packet, cause);
+                  }),
+      awaiting_verdict_(unit.design.ports.size()) {}
 
 bool ForwardingDevice::begin_input(const FramePtr& frame, Picoseconds now) {
   steer(*frame, now);
@@ -20,7 +34,28 @@ bool ForwardingDevice::begin_input(const FramePtr& frame, Picoseconds now) {
     return false;
   }
   scoreboard_.enter(frame);
+  if (unit_.design.ports[frame->ingress].verdict)
+    awaiting_verdict_[frame->ingress].push_back(frame);
   return true;
+}
+
+void ForwardingDevice::on_verdict(PortId id, unsigned code) {
+  const auto fail = [&](const char* fault) {
+    rtl_.fail(fmt::format("{} gave verdict {} {}", unit_.design.ports[id].verdict->valid.name(),
+                          code, fault));
+  };
+  if (awaiting_verdict_[id].empty()) return fail("when no frame was waiting for one");
+  const FramePtr frame = awaiting_verdict_[id].front().lock();
+  awaiting_verdict_[id].pop_front();
+  if (code == kForwardedVerdict) return;
+  if (!frame || !scoreboard_.is_waiting(*frame)) return fail("on a frame that had come out");
+  note_progress();
+  if (code != kTrimmedVerdict) return scoreboard_.drop(*frame, kVerdictCauses[code]);
+
+  Packet packet = frame->packet;
+  if (!trim(packet)) return fail("on a frame that this fabric does not trim");
+  ++port(frame->exits.size() == 1 ? frame->exits.front() : id).counters().trims;
+  scoreboard_.expect_instead(frame, std::move(packet));
 }
 
 /// XGMII has no way to leave a gap in a frame.

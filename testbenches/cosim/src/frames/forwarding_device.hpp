@@ -13,11 +13,15 @@ class ForwardingDevice : public FrameDevice {
 
   /// Gives a frame its exits, and any `tdest`. With no exit, it is dropped.
   virtual void steer(InboundFrame& frame, Picoseconds now) = 0;
+  /// Makes a packet what it is once this device has trimmed it. False if the fabric has no
+  /// trimming.
+  virtual bool trim(Packet& /*packet*/) const { return false; }
 
   const FrameScoreboard& scoreboard() const { return scoreboard_; }
 
  private:
   bool begin_input(const FramePtr& frame, Picoseconds now) final;
+  void on_verdict(PortId id, unsigned code) final;
   std::optional<Packet> foresee(PortId id, const Octets& headers) final;
   Departure judge(PortId id, const OutboundBytes& frame) final;
   bool owes_frames() const final { return scoreboard_.frames_inside() != 0; }
@@ -25,6 +29,7 @@ class ForwardingDevice : public FrameDevice {
   void on_silence(std::int64_t since_cycle) final;
 
   FrameScoreboard scoreboard_;
+  std::vector<std::deque<std::weak_ptr<InboundFrame>>> awaiting_verdict_;  ///< by input
 };
 
 }  // namespace weft

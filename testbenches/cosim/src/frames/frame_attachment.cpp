@@ -21,6 +21,37 @@ const Metric kMeasuredResponse(
 /// More than a pipeline takes.
 constexpr std::int64_t kNotableSilenceCycles = 2000;
 
+void raise_metric(Metrics& metrics, const Metric& metric, std::int64_t peak) {
+  metrics.set(metric,
+              std::max(peak, static_cast<std::int64_t>(metrics.find(metric.name()).value_or(0))));
+}
+
+/// The table's own counters are the last, and are also shown.
+void report_counters(const FrameUnit& unit, const std::string& prefix, Result& result) {
+  std::string rows;
+  std::vector<std::string> shown;
+  for (std::size_t place = 0; place < unit.totals.counters.size(); ++place) {
+    const CounterRegister& counter = unit.counters[place];
+    const std::optional<std::uint64_t> value = unit.totals.counters[place];
+    if (!value) continue;
+    rows += fmt::format("{},{:#x},{}\n", counter.name, counter.address, *value);
+    if (place + unit.options.counters.size() >= unit.counters.size())
+      shown.push_back(fmt::format("{} is {}", counter.name, *value));
+    if (counter.metric == nullptr) continue;
+    const std::int64_t amount = static_cast<std::int64_t>(*value) * counter.unit;
+    if (counter.metric->kind() == Counter::Kind::kPeak) {
+      raise_metric(result.metrics, *counter.metric, amount);
+    } else {
+      add_to_metric(result.metrics, *counter.metric, amount);
+    }
+  }
+  if (!rows.empty()) result.files[prefix + "counters.csv"] = "name,address,value\n" + rows;
+  if (!shown.empty())
+    result.findings.push_back(
+        {"rtl", unit.device,
+         fmt::format("at the end in {}, {}", unit.place, fmt::join(shown, ", "))});
+}
+
 }  // namespace
 
 FrameAttachment::FrameAttachment(const RtlTable& table, const FabricPlan& plan)
@@ -31,8 +62,11 @@ FrameAttachment::FrameAttachment(const RtlTable& table, const FabricPlan& plan)
                                   "remove the key; the scoreboard checks it in `replace`"});
   }
   const TransportTraits& transport = plan.hca_configs.front().transport_traits;
-  if (!transport.has_rdma_keys || transport.wire)
-    throw ValueError("only RDMA's packets have frames",
+  if (!transport.has_rdma_keys && !transport.wire)
+    throw ValueError("only RDMA's and Ultra Ethernet's packets have frames",
+                     R"(set hca.transport = "rdma" or "uet")");
+  if (transport.wire && table.design().block == "adapter")
+    throw ValueError("an adapter in RTL must speak RDMA",
                      R"(set hca.transport = "rdma", on RoCEv2 or InfiniBand)");
   if (plan.link.framing.telemetry_bytes != 0)
     throw ValueError("no design is known to carry telemetry", "choose another hca.congestion");
@@ -52,6 +86,17 @@ FrameUnit& FrameAttachment::add_unit(const std::vector<PortRef>& ends, std::stri
                     ends.size()),
         "change the scenario, or compile the RTL with other PARAMETERS");
   }
+  if (const auto& wire = plan_.hca_configs.front().transport_traits.wire) {
+    if (unit.options.allowed.change || unit.options.allowed.repeat)
+      throw table_.settings().error(
+          table_.key("allow"),
+          {"only RDMA's frames can be decoded, as a changed or repeated one must be",
+           R"(remove "change" and "repeat")"});
+    unit.wire = wire(table_.settings());
+  }
+  if (is_in_switch) unit.make_driver(plan_, ends.front().node);
+  unit.plan_registers(is_in_switch ? &plan_.routes[ends.front().node - topology.host_count()]
+                                   : nullptr);
   unit.place = std::move(place);
   unit.device = std::move(device);
   unit.hosts = topology.host_count();
@@ -91,6 +136,7 @@ void FrameAttachment::follow_traffic(const std::function<bool()>& is_done) {
 void FrameAttachment::finish(const Result& /*result*/) {
   for (FrameUnit& unit : units_) {
     FrameTotals& totals = unit.totals;
+    if (unit.read_counters) totals.counters = std::exchange(unit.read_counters, {})();
     if (unit.design.rtl.has_failed() || totals.silent_cycles < kNotableSilenceCycles) continue;
     const std::string silence = fmt::format(
         "when the run ended, it had held frames and sent none for {}, though its links were free",
@@ -134,17 +180,16 @@ void FrameAttachment::report(Result& result) const {
     const FrameTotals& totals = unit.totals;
     add_to_metric(metrics, kFramesIn, totals.frames_in);
     add_to_metric(metrics, kFramesOut, totals.frames_out);
-    const auto peak_so_far =
-        static_cast<std::int64_t>(metrics.find(kTransactorPeak.name()).value_or(0));
-    metrics.set(kTransactorPeak, std::max(peak_so_far, count_of(totals.peak_queue_bytes)));
+    raise_metric(metrics, kTransactorPeak, count_of(totals.peak_queue_bytes));
     if (totals.pause_response_ps) {
       metrics.set(kMeasuredResponse, std::max(metrics.find(kMeasuredResponse.name()).value_or(0),
                                               in_ns(*totals.pause_response_ps)));
     }
     for (const std::string& warning : totals.warnings)
       result.findings.push_back({"warning", table_.key(), warning});
-    if (!unit.vectors) continue;
     const std::string prefix = table_.key(&unit == &units_.front() ? "" : "back") + ".";
+    report_counters(unit, prefix, result);
+    if (!unit.vectors) continue;
     result.files.merge(replay_files(*unit.vectors, prefix, unit.options.patience_cycles));
     if (!unit.vectors->is_full()) continue;
     result.findings.push_back(
@@ -157,12 +202,13 @@ void FrameAttachment::report(Result& result) const {
 /// A frame that has started at the pins waits for its headers at the least, and may be stored.
 Picoseconds design_pause_response_ps(const FrameUnit& unit, const Framing& framing,
                                      BitsPerSecond rate) {
-  return unit.options.pause_response_ps(rate) + time_to_send(framing.largest_wire_bytes(), rate);
+  return unit.pause_response_ps(rate) + time_to_send(framing.largest_wire_bytes(), rate);
 }
 
 void plan_rtl_node(const RtlTable& table, NodeId node, FabricPlan& plan) {
   const std::vector<PortConfig> ports = plan.ports_of(node);
-  const FrameUnit unit(table, ports.front().cable.rate, usual_clock_at(plan, node));
+  FrameUnit unit(table, ports.front().cable.rate, usual_clock_at(plan, node));
+  unit.make_driver(plan, node);
   const Framing& framing = plan.link.framing;
 
   PlannedModel model;
@@ -190,10 +236,18 @@ void plan_rtl_node(const RtlTable& table, NodeId node, FabricPlan& plan) {
                      framing.largest_frame_bytes() + plan.link.credit_block_bytes)});
   }
 
-  // As for any model of a user's own, the plan must count on no reduction engine or marker there.
+  // As for any model of a user's own, the plan must count on no reduction engine there. It can
+  // count on a marker only if a driver sets that up.
   SwitchConfig config = plan.switch_config(node);
   config.reduction.trees = 0;
-  config.ecn.reset();
+  if (unit.driver) {
+    model.has_configs_buffer = SwitchDrivers::traits(*unit.options.driver).has_models_buffer;
+    model.min_latency_ps = unit.driver->min_latency_ps();
+    for (const std::string& warning : unit.driver->warnings())
+      plan.findings.push_back({"warning", table.key(), warning});
+  } else {
+    config.ecn.reset();
+  }
   plan.give_own_kind(node, std::move(config), model);
 }
 

@@ -82,6 +82,23 @@ void choose_pfc_owners(const RtlTable& table, const FrameOptions& options,
   }
 }
 
+/// The inputs may share one code.
+void bind_verdicts(PortNames& names, std::vector<DesignPort>& ports) {
+  const std::optional<Pin> valid = names.bind("verdict_valid", Pin::kOutput);
+  if (!valid) return;
+  const std::optional<Pin> code = names.bind("verdict", Pin::kOutput);
+  const auto count = static_cast<int>(ports.size());
+  const int codes = code && code->width() == VerdictPins::kBits ? 1 : count;
+  if (valid->width() != count || !code || code->width() != codes * VerdictPins::kBits) {
+    throw ValueError(
+        valid->name() +
+            " needs a bit for each port, and an output `verdict` of 3 bits for each or for all",
+        "correct the ports, or rename this one under PORTS in CMake");
+  }
+  for (int port = 0; port < count; ++port)
+    ports[port].verdict = VerdictPins{{*valid, port, count}, {*code, port % codes, codes}};
+}
+
 }  // namespace
 
 FrameDesign::FrameDesign(const RtlTable& table, const FrameOptions& options, BitsPerSecond rate,
@@ -106,6 +123,8 @@ FrameDesign::FrameDesign(const RtlTable& table, const FrameOptions& options, Bit
     pause_pins = {names.bind("rx_pfc_req", Pin::kOutput), names.bind("rx_pfc_ack", Pin::kInput),
                   names.bind("tx_pfc_req", Pin::kInput)};
   }
+  if (design.block == "switch") bind_verdicts(names, ports);
+  if (options.uses_registers()) registers.emplace(rtl, names, options.patience_cycles);
   rtl.check_aliases();
   table.drive_inputs(rtl);
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frame_options.hpp"
+#include "register_bus.hpp"
 #include "stream_pins.hpp"
 
 namespace weft {
@@ -12,6 +13,7 @@ namespace weft {
 struct DesignPort {
   std::optional<StreamPins> input{};
   std::optional<StreamPins> output{};
+  std::optional<VerdictPins> verdict{};  ///< of its input
   bool does_pfc = false;  ///< PFC frames cross these streams, and the transactor ignores them
 };
 
@@ -33,6 +35,7 @@ class FrameDesign {
   /// its output at port 1.
   std::vector<DesignPort> ports;
   PausePins pause_pins;
+  std::optional<RegisterBus> registers;  ///< unset if nothing uses them
 };
 
 }  // namespace weft

@@ -29,8 +29,9 @@ FrameDevice::FrameDevice(const sc_core::sc_module_name& name, const DeviceContex
       leaves_gaps(unit, link().framing, ports.front().cable.rate, scheduler());
   for (std::size_t id = 0; id < unit.design.ports.size(); ++id) add_port(static_cast<PortId>(id));
   rtl_.reset(scheduler(), FrameDesign::kResetCycles);
-  reset_ps_ = rtl_.time_ps();
   if (unit.options.writes_vectors) unit.vectors.emplace(unit.design);
+  if (unit.design.registers) set_up();
+  reset_ps_ = rtl_.time_ps();
   schedule(scheduled_edge_ps_ = next_edge_ps(), 0, kEdge);
 }
 
@@ -47,7 +48,7 @@ void FrameDevice::add_port(PortId id) {
     added.input_period_ps = stream.period_ps();
   }
   if (pins.output) {
-    const StreamContext stream{rtl_, *pins.output, link().framing, rate};
+    const StreamContext stream{rtl_, *pins.output, link().framing, rate, pins.does_pfc};
     added.monitor = make_monitor(stream);
     added.output_clock = ClockMask{1} << pins.output->clock;
     added.stores_output =
@@ -85,6 +86,39 @@ void FrameDevice::add_link(FramePort& added) {
       mac, [this, &added](const FramePtr& frame) { admit(added, frame, scheduler().now()); });
   added.design_pfc = pfc.get();
   mac.replace_flow_control(std::move(pfc));
+}
+
+void FrameDevice::set_up() {
+  RegisterBus& bus = *unit_.design.registers;
+  bus.write(unit_.setup_writes);
+  bus.finish({}, [this] {
+    if (unit_.vectors) unit_.vectors->note_edge();
+  });
+  unit_.read_counters = [this] { return read_counters(); };
+}
+
+/// The streams stand still meanwhile, as if no time passed on the links.
+std::vector<std::optional<std::uint64_t>> FrameDevice::read_counters() {
+  std::vector<std::optional<std::uint64_t>> values(unit_.counters.size());
+  if (rtl_.has_failed()) return values;
+  RegisterBus& bus = *unit_.design.registers;
+  for (std::size_t place = 0; place < values.size(); ++place)
+    bus.read(unit_.counters[place].address, values[place]);
+  const auto is_due = [this](ClockMask clock) { return (rtl_.rising_clocks() & clock) != 0; };
+  bus.finish(
+      [&] {
+        for (FramePort& at : ports_) {
+          if (is_due(at.input_clock)) at.driver->drive(-kNever);
+          if (is_due(at.output_clock)) at.monitor->drive(-kNever, /*has_room=*/false);
+        }
+      },
+      [&] {
+        for (FramePort& at : ports_) {
+          if (is_due(at.input_clock)) at.driver->sample();
+        }
+      });
+  is_clocked_ = false;
+  return values;
 }
 
 void FrameDevice::on_events(Picoseconds now, const std::vector<Event>& events) {
@@ -186,11 +220,13 @@ void FrameDevice::restart_clock(Picoseconds now) {
   if (rtl_.design().may_skip_idle) rtl_.skip_to(now + reset_ps_);
   while (next_edge_ps() < now && !rtl_.has_failed()) run_edge();
   is_clocked_ = !rtl_.has_failed();
+  if (unit_.design.registers) tend_registers(*unit_.design.registers);
   note_progress();
 }
 
 void FrameDevice::review() {
   edges_to_review_ = kEdgesBetweenReviews;
+  if (unit_.design.registers) tend_registers(*unit_.design.registers);
   const bool is_idle = !has_work();
   if (is_idle || is_held_up()) note_progress();
   for (PortId id = 0; id < port_count(); ++id) {
@@ -210,6 +246,7 @@ void FrameDevice::review() {
 }
 
 bool FrameDevice::has_work() const {
+  if (unit_.design.registers && !unit_.design.registers->is_idle()) return true;
   return owes_frames() || std::any_of(ports_.begin(), ports_.end(), [](const FramePort& at) {
            return (at.driver &&
                    (at.driver->frame() || (at.receiver && !at.receiver->is_empty()))) ||

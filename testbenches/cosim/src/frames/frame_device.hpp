@@ -30,6 +30,10 @@ class FrameDevice : public Device {
   /// returns false.
   virtual bool begin_input(const FramePtr& frame, Picoseconds now) = 0;
   virtual void end_input(const InboundFrame& /*frame*/, Picoseconds /*now*/) {}
+  /// The RTL says what it has done with the oldest frame of an input that has had no verdict.
+  virtual void on_verdict(PortId /*port*/, unsigned /*code*/) {}
+  /// Called every few edges while the clock runs, and when it starts again.
+  virtual void tend_registers(RegisterBus& /*bus*/) {}
   /// The headers of a frame are out. Returns its packet, if that may start on the link at once.
   virtual std::optional<Packet> foresee(PortId /*port*/, const Octets& /*headers*/) { return {}; }
   /// All of it is out. The port may be one that has no link.
@@ -60,6 +64,10 @@ class FrameDevice : public Device {
 
   void add_port(PortId id);
   void add_link(FramePort& added);
+
+  // The registers.
+  void set_up();
+  std::vector<std::optional<std::uint64_t>> read_counters();
 
   // The links.
   void receive(PortId id, Slot slot, Picoseconds now);

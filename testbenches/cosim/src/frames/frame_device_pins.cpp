@@ -20,6 +20,7 @@ void FrameDevice::run_edge() {
   drive_pins(rising, now);
   rtl_.settle();
   if (unit_.vectors) unit_.vectors->note_edge();
+  if (unit_.design.registers) unit_.design.registers->sample();
   sample_inputs(rising, now);
   for (FramePort& at : ports_) {
     if ((rising & at.output_clock) != 0) sample_output(at, now);
@@ -39,6 +40,7 @@ void FrameDevice::drive_pins(ClockMask rising, Picoseconds now) {
       at.monitor->drive(now, !at.transmitter || at.transmitter->waiting_bytes() <= at.room_bytes);
   }
   if ((rising & ports_.front().input_clock) != 0) drive_pause_pins();
+  if (unit_.design.registers) unit_.design.registers->drive();
 }
 
 void FrameDevice::sample_inputs(ClockMask rising, Picoseconds now) {
@@ -49,6 +51,9 @@ void FrameDevice::sample_inputs(ClockMask rising, Picoseconds now) {
     if ((rising & at.input_clock) == 0) continue;
     if (!is_output_held && at.driver->is_offering()) at.limiting_ps += at.input_period_ps;
     if (const FramePtr frame = at.driver->sample()) finish_input(at, frame, now);
+    if (const auto& verdict = unit_.design.ports[at.id].verdict;
+        verdict && verdict->valid.get() != 0)
+      on_verdict(at.id, static_cast<unsigned>(verdict->code.get()));
   }
 }
 
@@ -199,7 +204,7 @@ void FrameDevice::check_pause_rule(const FramePort& at, const Packet& packet) {
   if (paused_ps == 0) return;
   std::optional<Picoseconds>& longest_ps = unit_.totals.pause_response_ps;
   longest_ps = std::max(longest_ps.value_or(0), paused_ps);
-  const Picoseconds allowed_ps = unit_.options.pause_response_ps(port(at.id).config().cable.rate);
+  const Picoseconds allowed_ps = unit_.pause_response_ps(port(at.id).config().cable.rate);
   if (paused_ps <= allowed_ps) return;
   rtl_.fail(fmt::format(
       "{} started a frame of priority {} at cycle {}, {} after that was paused, and "

@@ -5,7 +5,8 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/link/detail/headroom.hpp>
-#include <weft/link/detail/pause_response.hpp>
+
+#include "input_values.hpp"
 
 namespace weft {
 namespace {
@@ -42,18 +43,59 @@ const ChoiceParameter kStore =
 const ChoiceParameter kPfcOwner =
     frame_key("pfc", "auto",
               "Who sends and obeys PFC frames at the design's ports. `auto` is `design` at a port "
-              "that has XGMII both ways.")
+              "that has XGMII both ways, or if the design's driver says so.")
         .one_of({"auto", "transactor", "design"});
 const DurationParameter kDesignPauseResponse =
     frame_key("pause_response", "auto",
               "Where the design does PFC: how long after a pause it may still start a frame. "
-              "Automatic headroom allows for it. `auto` is SONiC's figure for the rate.")
+              "Automatic headroom allows for it. `auto` is its driver's figure, or else SONiC's "
+              "for the rate.")
         .between("0ns", "1ms")
         .or_word("auto");
 const FlagParameter kVectors =
     frame_key("vectors", "false",
               "Writes each port's stimulus and expected frames to the `--out` folder, with a bench "
               "that replays them in another simulator.");
+
+const FlagParameter kHasDriver =
+    declare("rtl.*.driver", "true",
+            "If the program has a driver for the design, that writes the `switch.*` keys and the "
+            "routes to its registers.")
+        .when("rtl.*.block", {"switch"});
+const TextParameter kRegisters =
+    frame_key("registers", "none",
+              "What is written on the design's AXI4-Lite port after the reset, and after any "
+              "driver's writes: a list of `\"ADDRESS=VALUE\"`, in order.")
+        .or_word("none");
+const TextParameter kCounterRegister =
+    frame_key("counters.*", "", "The address of a register that is read when the run has ended.");
+
+std::vector<RegisterWrite> writes_in(std::string_view text) {
+  std::vector<RegisterWrite> writes;
+  text = without_brackets(text);
+  if (trim(text).empty()) return writes;
+  for (const std::string& entry : split(text, ',')) {
+    const std::vector<std::string> sides = split(entry, '=');
+    if (sides.size() != 2)
+      throw ValueError(excerpt(trim(entry)) + " is not a write", R"(write it as "0x10=5")");
+    writes.push_back({number_from_text(sides[0]), number_from_text(sides[1])});
+  }
+  return writes;
+}
+
+void read_registers(const RtlTable& table, FrameOptions& options) {
+  const Design& design = table.design();
+  if (design.block == "switch" && SwitchDrivers::has(design.module) && table.get(kHasDriver))
+    options.driver = design.module;
+  if (const auto text = table.find(kRegisters))
+    options.register_writes = table.blaming("registers", [&] { return writes_in(*text); });
+  for (const std::string& name : table.settings().names_in(table.key("counters"))) {
+    options.counters.push_back(
+        {name, table.blaming("counters." + name, [&] {
+           return number_from_text(table.settings().get(kCounterRegister, {table.name(), name}));
+         })});
+  }
+}
 
 Allowances allowances_in(std::string_view text, const std::string& block) {
   std::map<std::string, bool Allowances::*> words{{"loss", &Allowances::loss},
@@ -90,7 +132,14 @@ FrameOptions FrameOptions::from(const RtlTable& table) {
   options.stores_input = store == "input" || store == "both";
   options.stores_output = store == "output" || store == "both";
   options.writes_vectors = table.get(kVectors);
+  read_registers(table, options);
   const std::string owner = table.get(kPfcOwner);
+  if (options.driver && SwitchDrivers::traits(*options.driver).does_pfc) {
+    if (owner == "transactor")
+      throw table.settings().error(table.key("pfc"),
+                                   {"this design does PFC itself", "remove the key"});
+    options.pfc_owner = PfcOwner::kDesign;
+  }
   if (owner != "auto")
     options.pfc_owner = owner == "design" ? PfcOwner::kDesign : PfcOwner::kTransactor;
   options.given_queue_bytes = table.find(kQueue);
@@ -100,6 +149,12 @@ FrameOptions FrameOptions::from(const RtlTable& table) {
 
 void FrameOptions::refuse_in(const RtlTable& table) {
   const Condition of_frames = frame_key("", "", "").conditions.front();
+  const auto refuse = [&](const std::string& key) {
+    throw table.settings().error(
+        key, {table.design().module + " has no AXI-Stream or XGMII ports", "remove the key"});
+  };
+  for (const std::string& name : table.settings().names_in(table.key("counters")))
+    refuse(table.key("counters." + name));
   for (const auto& [key, declaration] : declarations()) {
     const auto is_of_frames = [&](const Condition& condition) {
       return condition.key == of_frames.key && !condition.negated &&
@@ -107,20 +162,14 @@ void FrameOptions::refuse_in(const RtlTable& table) {
     };
     if (std::none_of(declaration.conditions.begin(), declaration.conditions.end(), is_of_frames))
       continue;
-    const std::string own_key = Settings::fill_names(key, {table.name()});
-    if (!table.settings().is_given(own_key) || !table.settings().is_changed(own_key)) continue;
-    throw table.settings().error(
-        own_key, {table.design().module + " has no AXI-Stream or XGMII ports", "remove the key"});
+    const std::string own_key = Settings::fill_names(key, {table.name(), "any"});
+    if (table.settings().is_given(own_key) && table.settings().is_changed(own_key)) refuse(own_key);
   }
 }
 
 Bytes FrameOptions::queue_bytes(const Framing& framing, const PortConfig& port) const {
   return given_queue_bytes.value_or(
       std::max<Bytes>(Bytes{32} * 1024, 2 * transactor_headroom_bytes(framing, port)));
-}
-
-Picoseconds FrameOptions::pause_response_ps(BitsPerSecond rate) const {
-  return given_pause_response_ps.value_or(sonic_pause_response_ps(rate));
 }
 
 /// A negative `ingress_ps` only takes back a cable that the peer's own port has counted.

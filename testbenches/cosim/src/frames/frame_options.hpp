@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include <weft/cosim/switch_driver.hpp>
 #include <weft/link/link_config.hpp>
 
 #include "rtl_table.hpp"
@@ -28,8 +29,7 @@ struct FrameOptions {
 
   /// Of a lane at a port, above which it pauses its peer.
   Bytes queue_bytes(const Framing& framing, const PortConfig& port) const;
-  /// That the design is allowed, where it does PFC itself.
-  Picoseconds pause_response_ps(BitsPerSecond rate) const;
+  bool uses_registers() const { return driver || !register_writes.empty() || !counters.empty(); }
 
   Allowances allowed{};
   std::int64_t patience_cycles = 0;
@@ -39,6 +39,10 @@ struct FrameOptions {
   PfcOwner pfc_owner = PfcOwner::kAuto;
   std::optional<Bytes> given_queue_bytes{};
   std::optional<Picoseconds> given_pause_response_ps{};
+  std::optional<std::string> driver{};  ///< its name in SwitchDrivers
+  // The table's own, which follow the driver's.
+  std::vector<RegisterWrite> register_writes{};
+  std::vector<CounterRegister> counters{};
 };
 
 /// What a port of a transactor's needs above its queue to lose nothing.

@@ -48,6 +48,18 @@ RdmaFrame frame_for(const InboundFrame& inbound, const Framing& framing) {
   return frame;
 }
 
+Octets octets_for(const InboundFrame& inbound, const Framing& framing, const TransportWire& wire,
+                  std::uint16_t identification) {
+  if (wire.encode) {
+    RoceHeaders headers = roce_headers_of(inbound.packet, framing);
+    headers.identification = identification;
+    return encode_packet(inbound.packet, headers, wire.udp_port, wire.encode(inbound.packet));
+  }
+  RdmaFrame frame = frame_for(inbound, framing);
+  if (auto* roce = std::get_if<RoceHeaders>(&frame.network)) roce->identification = identification;
+  return encode(std::move(frame));
+}
+
 std::variant<RdmaFrame, Malformed> decode_packet(const Framing& framing, const Octets& octets) {
   auto decoded = decode(framing.protocol, octets);
   if (const auto* fault = std::get_if<Malformed>(&decoded)) return *fault;

@@ -8,6 +8,7 @@
 
 #include <weft/link/link_config.hpp>
 #include <weft/link/port_counters.hpp>
+#include <weft/transport/transport.hpp>
 #include <weft/wire/frame_codec.hpp>
 
 #include "streams.hpp"
@@ -33,6 +34,11 @@ struct Departure {
 /// Where a packet moves no data, its payload is a pattern and not zeros, so that a design which
 /// mixes bytes up is caught.
 RdmaFrame frame_for(const InboundFrame& inbound, const Framing& framing);
+
+/// The same as bytes, or those of `wire` if the transport has one. On Ethernet, `identification`
+/// goes into the IP header.
+Octets octets_for(const InboundFrame& inbound, const Framing& framing, const TransportWire& wire,
+                  std::uint16_t identification);
 
 /// Refuses the frames that are not packets.
 std::variant<RdmaFrame, Malformed> decode_packet(const Framing& framing, const Octets& octets);

@@ -36,11 +36,32 @@ FrameScoreboard::FrameScoreboard(FrameUnit& unit, const LinkConfig& link, Payloa
       bytes_bound_(unit.design.ports.size()) {}
 
 void FrameScoreboard::enter(const FramePtr& frame) {
-  const Serial serial = ++last_serial_;
-  RdmaFrame wire = frame_for(*frame, link_.framing);
-  if (auto* roce = std::get_if<RoceHeaders>(&wire.network))
-    roce->identification = identification_of(serial);
-  frame->octets = encode(std::move(wire));
+  frame->serial = ++last_serial_;
+  add(frame);
+}
+
+bool FrameScoreboard::is_waiting(const InboundFrame& frame) const {
+  const auto entry = inside_.find(frame.serial);
+  return entry != inside_.end() && !entry->second.foreseen_at;
+}
+
+void FrameScoreboard::drop(const InboundFrame& frame, DropCause cause) {
+  on_lost_(frame, frame.packet.is_corrupt ? DropCause::kLinkLoss : cause);
+  remove(inside_.find(frame.serial));
+}
+
+/// The design may still be taking the old frame in, so that stays as it is.
+void FrameScoreboard::expect_instead(const FramePtr& frame, Packet packet) {
+  const auto changed = std::make_shared<InboundFrame>(*frame);
+  changed->lane = link_.lane_of(packet);
+  changed->packet = std::move(packet);
+  remove(inside_.find(frame->serial));
+  add(changed);
+}
+
+void FrameScoreboard::add(const FramePtr& frame) {
+  const Serial serial = frame->serial;
+  frame->octets = octets_for(*frame, link_.framing, unit_.wire, identification_of(serial));
 
   Entry entry{frame, key_of(frame->octets)};
   for (auto twin = by_key_.lower_bound({entry.key, 0});
@@ -218,22 +239,40 @@ Departure FrameScoreboard::judge_bytes(const InboundFrame& in, PortId port,
   if (out.is_bad || in.packet.is_corrupt) return Departure::dropped(DropCause::kLinkLoss, false);
   if (out.octets == in.octets) return Departure::sent(in.packet, false);
 
+  if (unit_.wire.encode) return judge_undecodable(in, port, out.octets);
+
   const auto decoded = decode_packet(link_.framing, out.octets);
   const auto* fault = std::get_if<Malformed>(&decoded);
   if (!allowed_.change) {
-    const std::optional<std::size_t> at = first_change(in.octets, out.octets);
-    const std::string change =
-        at && in.octets.size() != out.octets.size()
-            ? fmt::format("it has {} B and not {}", out.octets.size(), in.octets.size())
-        : at               ? fmt::format("byte {} is {:#04x} and not {:#04x}", *at, out.octets[*at],
-                                         in.octets[*at])
-        : fault != nullptr ? fault->reason
-        : in.packet.congestion_marked && !is_marked(link_.framing, out.octets) ? "its mark is gone"
-                                                                               : "";
+    std::string change = describe_change(in, out.octets);
+    if (change.empty() && fault != nullptr) change = fault->reason;
     if (!change.empty()) breach(port, "has " + describe(in) + ", but " + change, "change");
   }
   if (fault != nullptr) return Departure::malformed(fault->reason, false);
   return as_changed(in, std::get<RdmaFrame>(decoded));
+}
+
+/// Of another transport's frame, only what forwarding may change is read.
+Departure FrameScoreboard::judge_undecodable(const InboundFrame& in, PortId port,
+                                             const Octets& octets) {
+  std::string change = describe_change(in, octets);
+  if (change.empty() && !has_right_ip_checksum(octets)) change = "its IP checksum is wrong";
+  if (!change.empty()) {
+    breach(port, "has " + describe(in) + ", but " + change, nullptr);
+    return {};
+  }
+  Packet packet = in.packet;
+  packet.congestion_marked = is_marked(link_.framing, octets);
+  return Departure::sent(std::move(packet), false);
+}
+
+std::string FrameScoreboard::describe_change(const InboundFrame& in, const Octets& octets) const {
+  const std::optional<std::size_t> at = first_change(in.octets, octets);
+  if (at && in.octets.size() != octets.size())
+    return fmt::format("it has {} B and not {}", octets.size(), in.octets.size());
+  if (at)
+    return fmt::format("byte {} is {:#04x} and not {:#04x}", *at, octets[*at], in.octets[*at]);
+  return in.packet.congestion_marked && !is_marked(link_.framing, octets) ? "its mark is gone" : "";
 }
 
 /// While its ends and its transport headers stand, it is still a part of its message.
@@ -365,6 +404,11 @@ void FrameScoreboard::retire(Inside::iterator entry, bool was_lost) {
       history_.erase(oldest);
     history_order_.pop_front();
   }
+  remove(entry);
+}
+
+void FrameScoreboard::remove(Inside::iterator entry) {
+  const auto& [serial, held] = *entry;
   by_key_.erase({held.key, serial});
   by_flow_.erase({flow_of(*held.frame), serial});
   bytes_bound_[held.frame->exits.front()] -= held.frame->packet.frame_bytes;

@@ -27,6 +27,11 @@ class FrameScoreboard {
 
   /// Gives a frame its octets. It must have its exits.
   void enter(const FramePtr& frame);
+  /// True if it is inside, and has not begun to come out.
+  bool is_waiting(const InboundFrame& frame) const;
+  /// The design says that it has dropped such a frame, or made another packet of it.
+  void drop(const InboundFrame& frame, DropCause cause);
+  void expect_instead(const FramePtr& frame, Packet packet);
   /// The packet that these headers begin, if nothing but a breach can make it another, and its
   /// bytes can keep up with that rate.
   std::optional<Packet> foresee(PortId port, const Octets& headers, BitsPerSecond rate);
@@ -64,6 +69,8 @@ class FrameScoreboard {
   };
 
   static FlowKey flow_of(const InboundFrame& frame);
+  void add(const FramePtr& frame);
+  void remove(Inside::iterator entry);
   std::string key_of(const Octets& octets) const;
   /// The first byte that differs in a bit that forwarding may not change.
   std::optional<std::size_t> first_change(const Octets& before, const Octets& after) const;
@@ -72,6 +79,9 @@ class FrameScoreboard {
 
   Departure pass(Inside::iterator entry, PortId port, const OutboundBytes& out);
   Departure judge_bytes(const InboundFrame& in, PortId port, const OutboundBytes& out);
+  Departure judge_undecodable(const InboundFrame& in, PortId port, const Octets& octets);
+  /// What is wrong with these bytes for that frame, as far as can be told without decoding them.
+  std::string describe_change(const InboundFrame& in, const Octets& octets) const;
   Departure as_changed(const InboundFrame& in, const RdmaFrame& frame);
   Departure as_copy(const Past& past, PortId port, const OutboundBytes& out);
   Departure as_made(const OutboundBytes& out);

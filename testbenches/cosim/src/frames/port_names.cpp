@@ -134,6 +134,15 @@ std::optional<Pin> PortNames::bind(const std::string& name, Pin::Direction direc
                "correct the port, or the PORTS in CMake");
 }
 
+std::optional<std::string> PortNames::prefix_of_input(const std::string& ending) const {
+  for (const Named& named : pins_) {
+    const std::size_t length = named.name.size() - std::min(named.name.size(), ending.size());
+    if (named.pin.is_input() && named.name.substr(length) == ending)
+      return named.name.substr(0, length);
+  }
+  return std::nullopt;
+}
+
 const PortNames::Named* PortNames::find(const std::string& name) const {
   const auto found = std::find_if(pins_.begin(), pins_.end(),
                                   [&](const Named& named) { return named.name == name; });

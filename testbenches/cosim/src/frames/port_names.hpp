@@ -24,6 +24,10 @@ class PortNames {
   std::vector<StreamPins> bind_axis(Pin::Direction direction);
 
   std::optional<Pin> bind(const std::string& name, Pin::Direction direction);
+  /// What comes before `ending` in the name of the first input that has it.
+  std::optional<std::string> prefix_of_input(const std::string& ending) const;
+  /// The place among the instance's clocks of the one for the pins with this prefix.
+  std::size_t clock_of(const std::string& stream, Pin::Direction direction) const;
 
  private:
   struct Named {
@@ -36,7 +40,6 @@ class PortNames {
   Pin take(const Named& named);
   void add_axis(const std::string& prefix, const std::string& element, Pin::Direction direction,
                 std::vector<StreamPins>& streams);
-  std::size_t clock_of(const std::string& stream, Pin::Direction direction) const;
 
   RtlInstance& rtl_;
   std::vector<Named> pins_;

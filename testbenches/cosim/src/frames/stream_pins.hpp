@@ -39,6 +39,14 @@ struct StreamPins {
   const PinField& data() const { return axis() != nullptr ? axis()->data : xgmii()->data; }
 };
 
+/// By which a switch says what it has done with each frame of an input, in order.
+struct VerdictPins {
+  static constexpr int kBits = 3;
+
+  PinField valid;
+  PinField code;
+};
+
 /// By which a MAC in the RTL and its client tell each other of pauses, a bit for each priority.
 struct PausePins {
   std::optional<Pin> received{};      ///< rx_pfc_req: the client must start no such frame

@@ -26,6 +26,7 @@ struct InboundFrame {
 
   // From when it starts to go in.
   Octets octets{};
+  std::int64_t serial = 0;  ///< the scoreboard's
   std::int64_t first_cycle = 0;
   std::vector<PortId> exits{};  ///< the ports by which it may leave
   PortId tdest = 0;
@@ -48,6 +49,8 @@ struct StreamContext {
   StreamPins pins;
   Framing framing;
   BitsPerSecond link_rate;
+  /// The design's PFC frames share the stream, so nothing may wait ahead of them outside it.
+  bool has_pause_frames = false;
 
   Picoseconds period_ps() const { return Clock(rtl.frequency(pins.clock)).time_of(1); }
   BitsPerSecond bus_rate() const {

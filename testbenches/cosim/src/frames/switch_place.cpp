@@ -1,10 +1,12 @@
 // RTL in the place of a whole switch, with a stream each way for each port.
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include <weft/base/detail/text.hpp>
 #include <weft/switch/router.hpp>
+#include <weft/wire/trim_fields.hpp>
 
 #include "forwarding_device.hpp"
 #include "frame_attachment.hpp"
@@ -48,7 +50,13 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
         steering_(steering),
         routing_(context.plan.switch_config(context.node).routing),
         router_(
-            {*context.routes, routing_, *this, routing_salt(context.device.seed, context.name)}) {}
+            {*context.routes, routing_, *this, routing_salt(context.device.seed, context.name)}),
+        trim_(context.plan.switch_config(context.node).trim) {
+    const std::vector<Fault>& faults = context.plan.faults;
+    if (unit.driver && std::any_of(faults.begin(), faults.end(),
+                                   [](const Fault& fault) { return fault.is_of_link(); }))
+      written_routes_ = unit.driver->routes(router_.table());
+  }
 
  private:
   void steer(InboundFrame& frame, Picoseconds now) override {
@@ -59,6 +67,10 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
       const HostAttachment& attachment = (*table.attachments)[destination];
       frame.exits = attachment.edge == table.own_edge ? PortGroup{attachment.port}
                                                       : table.group_to(destination);
+      if (frame.exits.empty() || written_routes_.empty()) return;
+      // Its table may be a little behind the fabric's, or may change before the frame is looked up.
+      frame.exits.resize(port_count());
+      std::iota(frame.exits.begin(), frame.exits.end(), PortId{0});
       return;
     }
     const Router::Route route = router_.route(frame.packet, frame.ingress, now);
@@ -66,6 +78,25 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
     port(route.port).counters().route_choices += route.was_chosen ? 1 : 0;
     frame.exits = {frame.tdest = route.port};
     frame.is_tdest_one_hot = steering_ == Steering::kOneHot;
+  }
+
+  void tend_registers(RegisterBus& bus) override {
+    if (written_routes_.empty() || !bus.is_idle()) return;
+    const std::vector<RegisterWrite> routes = unit_.driver->routes(router_.table());
+    for (std::size_t place = 0; place < routes.size(); ++place) {
+      if (routes[place].value != written_routes_.at(place).value) bus.write({routes[place]});
+    }
+    written_routes_ = routes;
+  }
+
+  bool trim(Packet& packet) const override {
+    if (!trim_ || !trim_->trims) return false;
+    const RouteTable& table = router_.table();
+    const bool is_last_hop = (*table.attachments)[packet.destination].edge == table.own_edge ||
+                             table.own_hosts.count(packet.destination) != 0;
+    trim_packet(packet, std::min<Bytes>(trim_->frame_bytes, packet.frame_bytes), trim_->priority,
+                is_last_hop);
+    return true;
   }
 
   /// What is inside the RTL for a port stands for its queue.
@@ -78,6 +109,8 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
   Steering steering_;
   const RoutingConfig& routing_;
   Router router_;
+  const std::optional<TrimConfig>& trim_;
+  std::vector<RegisterWrite> written_routes_;  ///< empty unless a driver may have to change them
 };
 
 class SwitchAttachment final : public FrameAttachment {
@@ -104,8 +137,9 @@ class SwitchAttachment final : public FrameAttachment {
 
 /// The RTL has buffers and stages of its own. `weft compare-rtl` gives such keys to the model.
 void warn_of_model_keys(const RtlTable& table, FabricPlan& plan) {
+  if (FrameOptions::from(table).driver) return;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
-    if (plan.model_of(node).follows_config) return;
+    if (plan.model_of(node).has_ledger()) return;
   }
   const Settings& settings = table.settings();
   const std::set<std::string> followed{

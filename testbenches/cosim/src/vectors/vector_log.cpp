@@ -52,6 +52,8 @@ VectorLog::VectorLog(const FrameDesign& design)
     if (pin) pause_fields.emplace_back(*pin, 0, 1);
   }
   if (!pause_fields.empty()) stimuli_.push_back({"pfc", stimuli_.front().clock, pause_fields});
+  if (design.registers)
+    stimuli_.push_back({"registers", design.registers->clock(), design.registers->inputs()});
 
   for (Stimulus& stimulus : stimuli_) {
     if (stimulus.handshake == nullptr)

@@ -69,6 +69,11 @@ struct PlannedModel : DeviceModel, DeviceTraits {
   std::string own_source{};
   /// It and all its blocks are thread-safe entries of their registries.
   bool is_thread_safe = false;
+  /// It is another model than Weft's switch, and yet has the buffer that the SwitchConfig
+  /// describes.
+  bool has_configs_buffer = false;
+
+  bool has_ledger() const { return follows_config || has_configs_buffer; }
 
   /// These throw InputError.
   static PlannedModel of_switch(const Settings& settings);

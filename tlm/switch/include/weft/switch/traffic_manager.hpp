@@ -190,5 +190,6 @@ using TrafficManagers = Registry<TrafficManagerScheme(const Settings&), TrafficM
 
 /// A model of a whole switch adds to this too.
 extern const Counter kBufferPeakCounter;
+extern const Counter kHeadroomPeakCounter;
 
 }  // namespace weft

@@ -39,6 +39,9 @@ std::size_t identifying_bytes(const Framing& framing);
 /// TTL and IP checksum, or InfiniBand's FECN.
 Octets forwardable_bits(const Framing& framing);
 
+/// Of an Ethernet frame that has at least the identifying bytes.
+bool has_right_ip_checksum(const Octets& octets);
+
 /// Reads ECN's CE, or FECN, from at least the identifying bytes of a packet.
 bool is_marked(const Framing& framing, const Octets& octets);
 

@@ -29,9 +29,14 @@ RoceHeaders roce_headers_of(const PacketHeaders& packet, const Framing& framing)
 /// those of its two hosts. The payload of a packet that moves no data is zeros.
 RdmaFrame frame_of(const Packet& packet, const Framing& framing, Lane lane);
 
-/// The reverse, as far as a frame tells: all of the packet's headers but `sent_ps` and `group`.
-/// Nothing if Weft has no such opcode, or an address is not that of one of `hosts` hosts or of a
-/// reduction engine. A packet with immediate data is taken for the same one without.
+/// The bytes of another transport's packet, from all that follows its UDP header. A trimmed one is
+/// cut short.
+Octets encode_packet(const PacketHeaders& packet, const RoceHeaders& headers,
+                     std::uint16_t udp_port, const Octets& datagram);
+
+/// The reverse of `frame_of`, as far as a frame tells: all of the packet's headers but `sent_ps`
+/// and `group`. Nothing if Weft has no such opcode, or an address is not that of one of `hosts`
+/// hosts or of a reduction engine. A packet with immediate data is taken for the same one without.
 ///
 /// Nothing, too, for a payload above the MTU, a management queue pair or a reserved syndrome.
 /// No frame tells `lane_step`, which on RoCEv2 is added to the priority; InfiniBand's `entropy`;

@@ -5,6 +5,9 @@
 
 namespace weft {
 
+/// A switch's ports, with the delays that its SwitchConfig gives its own ends, whatever its model.
+std::vector<PortConfig> ports_of_buffer(const FabricPlan& plan, NodeId node);
+
 /// How a switch of the plan divides its memory.
 BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node);
 
