@@ -146,17 +146,23 @@ module linked_queues #(
   end
 
 `ifndef SYNTHESIS
-  // Only the difference of these matters, so they may wrap.
-  logic [CellBits-1:0] pushed_q[Queues], popped_q[Queues];
+  // By queue. Only the difference of the two matters, so they may wrap.
+  logic [Queues*CellBits-1:0] pushed_q, popped_q;
+
+  function automatic logic [CellBits-1:0] count_of(logic [Queues*CellBits-1:0] counts,
+                                                   logic [QueueBits-1:0] queue);
+    count_of = counts[queue*CellBits+:CellBits];
+  endfunction
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      for (int queue = 0; queue < Queues; queue++) {pushed_q[queue], popped_q[queue]} <= '0;
+      pushed_q <= '0;
+      popped_q <= '0;
     end else begin
-      if (pushes) pushed_q[push_queue_i] <= pushed_q[push_queue_i] + 1'b1;
+      if (pushes) pushed_q[push_queue_i*CellBits+:CellBits] <= count_of(pushed_q, push_queue_i) + 1'b1;
       if (pop_valid_i) begin
-        popped_q[pop_queue_i] <= popped_q[pop_queue_i] + 1'b1;
-        queue_has_a_cell : assert (pushed_q[pop_queue_i] != popped_q[pop_queue_i]);
+        popped_q[pop_queue_i*CellBits+:CellBits] <= count_of(popped_q, pop_queue_i) + 1'b1;
+        queue_has_a_cell : assert (count_of(pushed_q, pop_queue_i) != count_of(popped_q, pop_queue_i));
       end
       if (popped_valid_o) free_list_has_room : assert (can_return);
     end
