@@ -403,7 +403,7 @@ module shared_buffer_switch #(
       .Priorities(8),
       .Cells(UsableCells),
       .SizeBits(SizeBits),
-      .Verdicts(32),
+      .Verdicts(Ports * RingCells),  // so that a busy writer delays no pause
       .TagBits(QueueBits + PortBits + 16 + SizeBits)
   ) buffer (
       .clk_i,

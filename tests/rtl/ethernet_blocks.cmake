@@ -29,3 +29,7 @@ weft_add_bench(frame_editor
 weft_add_bench(axi_lite_port
   VARIANTS "typical AddressBits=8"
   BUG axi_lite_port.sv "wstrb_i == '1" "wstrb_i != '0")
+
+# An account that has missed a write fails an assertion before any output shows it.
+set_tests_properties(Lockstep.buffer_manager_planted PROPERTIES
+                     PASS_REGULAR_EXPRESSION "ssertion|in SystemC and .* in Verilog")

@@ -2,7 +2,8 @@
 
 set(examples ${PROJECT_SOURCE_DIR}/examples/frame_rtl)
 set(delay_line BLOCK link TOP delay_line SOURCES ${examples}/delay_line.sv)
-weft_add_program(weft_frame_designs
+weft_add_program(weft_frame_designs SOURCES register_switch_driver.cpp
+  RTL registers BLOCK switch TOP register_switch SOURCES register_switch.sv
   RTL long_delay ${delay_line} PARAMETERS CYCLES=125 SKIP_IDLE
   RTL narrow_delay ${delay_line} PARAMETERS BYTES=3 CYCLES=1
   RTL meddler BLOCK link TOP meddler SOURCES meddler.sv

@@ -31,8 +31,8 @@ const PresetEntry kRtlEthernet(
       {"switch.pipeline.egress_cycles", fmt::to_string(kEgressCycles)},
       {"switch.buffer.size", "3840KiB"},
       {"switch.buffer.cell", "256B"},
-      {"switch.flow_control.latency", "7.04ns"},
-      {"switch.pfc.response_delay", "13ns"},
+      {"switch.flow_control.latency", "14.24ns"},
+      {"switch.pfc.response_delay", "5ns"},
       {"switch.routing.sample_period", "0ns"},
       {"switch.trim.resent_factor", "1"},
       {"switch.reduction.trees", "0"}},
@@ -63,7 +63,7 @@ void check_links(const Instance& rtl, const Design& design) {
   require(!link.framing.overhead_bytes, "counts the bytes of real frames", "remove link.overhead");
   require_parameter(design, "Ports", rtl.linked_ports(), "the switch's links");
   require_parameter(design, "Routes", rtl.plan.topology.host_count(), "the hosts");
-  const Bytes longest_bytes = link.framing.largest_frame_bytes() - 4;  // it never sees the FCS
+  const Bytes longest_bytes = link.framing.largest_frame_bytes() - kFcsBytes;
   require_parameter(design, "FrameCells", divide_up(longest_bytes, rtl.cell_bytes),
                     "frames of link.mtu");
   for (PortId port = 0; port < rtl.linked_ports(); ++port) {
@@ -89,17 +89,18 @@ void check_timing(const Instance& rtl) {
   require(rtl.clock == pipeline.clock, "runs on switch.clock",
           "set that, and remove the table's clock");
   if (rtl.plan.link.pfc_priorities == 0) return;
-  // AXI-Stream holds a beat that is on offer, and the next frame is on offer for as long as the
-  // last beat of the one before is on the wire.
-  Picoseconds held_ps = 0;
+  // A frame may wait a cycle for each other port and one for a release, and the MAC takes a beat up
+  // to a cycle early. AXI-Stream then holds a beat that is on offer, and the next frame is on offer
+  // for as long as the last beat of the one before is on the wire.
+  const Bytes beat_wire_bytes = kBeatBytes + kFcsBytes + rtl.plan.link.framing.gap_bytes();
+  Picoseconds latency_ps = 0;
   for (PortId port = 0; port < rtl.linked_ports(); ++port) {
-    held_ps = std::max(held_ps, time_to_send(kBeatBytes + 4 + rtl.plan.link.framing.gap_bytes(),
-                                             rtl.rate_of(port)));
+    latency_ps = std::max(latency_ps, rtl.time_of(rtl.ports + 1) +
+                                          time_to_send(beat_wire_bytes, rtl.rate_of(port)));
   }
-  require(rtl.config().flow_control.latency_ps >= held_ps,
-          "cannot put a PFC frame before a frame that is already on offer",
-          fmt::format("set switch.flow_control.latency = \"{}ps\", which is a beat and a gap",
-                      held_ps));
+  require(rtl.config().flow_control.latency_ps >= latency_ps,
+          "can delay a pause by a cycle for each port, and by a beat and a gap on the wire",
+          fmt::format("set switch.flow_control.latency = \"{}ps\"", latency_ps));
 }
 
 void check_buffer(const Instance& rtl, const Settings& settings) {

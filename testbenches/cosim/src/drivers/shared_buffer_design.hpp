@@ -4,6 +4,9 @@
 
 namespace weft::shared_buffer {
 
+/// The MACs outside it add these to a frame.
+constexpr int kFcsBytes = 4;
+
 // The cycles of its stages, which its ports' rates do not change.
 
 /// From the edge that takes a frame's last beat to the one at which the arbiter has the frame.

@@ -14,7 +14,6 @@ namespace weft::shared_buffer {
 namespace {
 
 constexpr std::uint64_t kWordMax = UINT32_MAX;
-constexpr int kFcsBytes = 4;
 
 /// In the order of their codes.
 constexpr std::array<const char*, 8> kVerdictNames{"admitted",  "over_ingress",  "over_egress",

@@ -57,10 +57,11 @@ const FlagParameter kVectors =
               "Writes each port's stimulus and expected frames to the `--out` folder, with a bench "
               "that replays them in another simulator.");
 
-const FlagParameter kHasDriver =
-    declare("rtl.*.driver", "true",
-            "If the program has a driver for the design, that writes the `switch.*` keys and the "
-            "routes to its registers.")
+const ChoiceParameter kHasDriver =
+    declare("rtl.*.driver", "auto",
+            "Whether a driver writes the `switch.*` keys and the routes to the design's registers. "
+            "`auto` is `true` if the program has one for its top module.")
+        .one_of({"auto", "true", "false"})
         .when("rtl.*.block", {"switch"});
 const TextParameter kRegisters =
     frame_key("registers", "none",
@@ -85,8 +86,11 @@ std::vector<RegisterWrite> writes_in(std::string_view text) {
 
 void read_registers(const RtlTable& table, FrameOptions& options) {
   const Design& design = table.design();
-  if (design.block == "switch" && SwitchDrivers::has(design.module) && table.get(kHasDriver))
-    options.driver = design.module;
+  const std::string wish = design.block == "switch" ? table.get(kHasDriver) : "false";
+  if (wish != "false" && SwitchDrivers::has(design.module)) options.driver = design.module;
+  if (wish == "true" && !options.driver) {
+    throw table.settings().error(table.key("driver"), {"this program has no driver for " + design.module, "add one to SwitchDrivers, or remove the key"});
+  }
   if (const auto text = table.find(kRegisters))
     options.register_writes = table.blaming("registers", [&] { return writes_in(*text); });
   for (const std::string& name : table.settings().names_in(table.key("counters"))) {
