@@ -6,7 +6,7 @@ export LC_ALL=C
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build=$root/build
 sources=$root/rtl_model/sv
-liberty=
+liberties=()
 out=
 names=()
 
@@ -33,14 +33,18 @@ read_options() {
     -*)
       [[ $(usage) == *"[$1 "* ]] || refuse "there is no option $1; see --help"
       (($# > 1)) || refuse "$1 needs a value"
-      printf -v "${1#--}" %s "$(realpath -m -- "$2")"
+      if [[ $1 == --liberty ]]; then
+        [[ -f $2 ]] || refuse "$2 is not a file; name a liberty file"
+        liberties+=("$(realpath -- "$2")")
+      else
+        printf -v "${1#--}" %s "$(realpath -m -- "$2")"
+      fi
       shift
       ;;
     *) names+=("$1") ;;
     esac
     shift
   done
-  [[ -z $liberty || -f $liberty ]] || refuse "$liberty is not a file; name a liberty file"
   compgen -G "$sources/*.sv" >/dev/null || refuse "$sources has no .sv file; name the RTL's folder"
   out=${out:-$build/$(basename "$0")}
 }
@@ -64,18 +68,36 @@ choose_designs() {
 enter() {
   mkdir -p "$out/$1" || refuse "$out cannot be written; choose another folder with --out"
   cd "$out/$1"
-  rm -f sv cells.lib netlist.v logic.v flat.v cells.txt timing.txt ./*.log
+  rm -f sv cells.lib part_*.lib netlist.v logic.v flat.v cells.txt rams.txt timing.txt ./*.log
   ln -s "$sources" sv
+}
+
+# Each liberty file becomes a part_N.lib, unpacked, for OpenSTA. Yosys has them all as cells.lib.
+place_libraries() {
+  local index part parts=() error
+  if ((${#liberties[@]} == 0)); then
+    liberties=(/usr/share/qflow/tech/osu018/osu018_stdcells.lib)
+    "$root/scripts/install-packages" qflow-tech-osu018
+  fi
+  for index in "${!liberties[@]}"; do
+    part=part_$index.lib
+    gzip -d -c -f <"${liberties[index]}" >"$part" ||
+      refuse "${liberties[index]} cannot be unpacked; name a whole liberty file"
+    parts+=("$part" "${liberties[index]}")
+  done
+  if ((${#liberties[@]} == 1)); then
+    ln -s "$part" cells.lib
+  else
+    "$root/scripts/install-packages" python3
+    error=$(python3 "$root/synth_scripts/merge_liberty.py" "${parts[@]}" 2>&1 >cells.lib) ||
+      refuse "$error"
+  fi
 }
 
 # map_to_cells YOSYS MODULE COMMANDS: synthesizes what the commands read, into netlist.v. The
 # module `ram` stands for a memory macro, and is a black box there. In logic.v its pins are ports.
 map_to_cells() {
-  if [[ -z $liberty ]]; then
-    liberty=/usr/share/qflow/tech/osu018/osu018_stdcells.lib
-    "$root/scripts/install-packages" qflow-tech-osu018
-  fi
-  ln -s "$liberty" cells.lib
+  place_libraries
   # Yosys hands ABC the library's absolute path unquoted, so that goes by a descriptor.
   "$1" -p "$3
     hierarchy -check -top $2
@@ -89,6 +111,7 @@ map_to_cells() {
     opt_clean -purge
     select -assert-none t:\$_*
     write_verilog -noattr -noexpr netlist.v
+    tee -q -o rams.txt dump =ram t:ram
     rename -hide t:ram; rename -enumerate -pattern ram% t:ram
     expose -evert -sep _ t:ram
     tee -o cells.txt stat -liberty cells.lib
@@ -110,3 +133,33 @@ synthesize() {
 # Yosys 0.23 and later versions word the count differently.
 cell_count() { awk '/Number of cells:/ { print $4 } $NF == "cells" { print $1 }' cells.txt; }
 cell_area() { awk '/Chip area for/ { printf "%.0f", $NF }' cells.txt; }
+
+# Words times bits, over all instances of `ram`. The dump has the module's defaults too, and gives a
+# value in decimal, or else as WIDTH'BINARY.
+ram_bits() {
+  awk -F "[ ']+" '
+    $2 == "cell" { rams++ }
+    $1 == "module" { is_default = $2 == "\\ram" }
+    $2 == "parameter" && match($0, /\\(Words|Bits) /) {
+      value = $NF
+      if ($(NF - 1) ~ /^[0-9]+$/) {
+        value = 0
+        for (i = 1; i <= length($NF); i++) value = 2 * value + substr($NF, i, 1)
+      }
+      size[is_default ? 0 : rams, substr($0, RSTART + 1, RLENGTH - 2)] = value
+    }
+    function size_of(ram, name) { return (ram, name) in size ? size[ram, name] : size[0, name] }
+    END {
+      for (ram = 1; ram <= rams; ram++) bits += size_of(ram, "Words") * size_of(ram, "Bits")
+      printf "%.0f", bits
+    }' rams.txt
+}
+
+# run_bench DESIGN FILE: runs the design's bench on that Verilog, in place of the SystemVerilog.
+run_bench() {
+  mkdir -p "$build/tests/rtl/netlists"
+  cp "$2" "$build/tests/rtl/netlists/$1.v"
+  cmake --build "$build" --target "rtl_bench_netlist_$1" >build.log 2>&1 ||
+    fail "the bench of $1 did not build" "$PWD/build.log"
+  "$build/bin/rtl_bench_netlist_$1" "$1"
+}

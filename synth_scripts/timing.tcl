@@ -1,6 +1,6 @@
 # Times logic.v, whose top is $MODULE. Inputs change, and outputs are due, at the clock's edge.
 # The period is zero, so the worst slack is minus the shortest period that works.
-read_liberty cells.lib
+foreach part [lsort -dictionary [glob part_*.lib]] { read_liberty $part }
 set_cmd_units -time ns
 read_verilog logic.v
 link_design $env(MODULE)
