@@ -160,4 +160,18 @@ module admission #(
       headroom_used_q <= headroom_used_q + headroom_o - headroom;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      pool_is_not_overdrawn : assert (shared_used_q <= shared_cells_i);
+      headroom_is_not_overdrawn : assert (headroom_used_q <= headroom_cells_i);
+      if (resume_o) resume_finds_headroom_empty : assert (headroom_o == '0);
+      if (release_i && !admit_i) begin
+        ingress_holds_release : assert (cells_i - from_headroom - from_shared <= reserved);
+        egress_holds_release : assert (cells_i <= queued);
+      end
+    end
+  end
+`endif
 endmodule

@@ -48,4 +48,13 @@ module credit_receiver #(
       if (advertise_i) advertised_q <= limit_o;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      buffer_is_not_overfull : assert (held_q <= buffer_blocks_i);
+      buffer_holds_release : assert (freed <= held_q + taken);
+    end
+  end
+`endif
 endmodule

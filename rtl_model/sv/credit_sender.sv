@@ -28,4 +28,10 @@ module credit_sender #(
       if (update_i) limit_q <= update_limit_i;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && send_i) packet_has_credit : assert (send_blocks_i <= credits_o);
+  end
+`endif
 endmodule

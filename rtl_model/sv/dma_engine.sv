@@ -134,4 +134,24 @@ module dma_engine #(
           next_offset_q[completion_tag_i] + LengthBits'(completion_bytes_i);
     end
   end
+
+`ifndef SYNTHESIS
+  logic [AddressBits+13+TagBits-1:0] request, offered_q;
+  logic was_refused_q;
+
+  assign request = {request_address_o, request_bytes_o, request_tag_o};
+
+  always_ff @(posedge clk_i) begin
+    was_refused_q <= rst_ni && request_valid_o && !request_ready_i;
+    offered_q <= request;
+    if (rst_ni) begin
+      tags_keep_to_limit : assert (tags_held_q <= tag_limit_i && 32'(tags_held_q) < Tags + 1);
+      ring_has_count : assert ((32'(oldest_tag_q) + 32'(tags_held_q)) % Tags == 32'(next_tag_q));
+      if (issues) tag_is_free : assert (!is_awaited_q[next_tag_q]);
+      if (was_refused_q) request_is_held : assert (request_valid_o && request == offered_q);
+      if (descriptor_valid_i && descriptor_ready_o)
+        descriptor_has_bytes : assert (descriptor_bytes_i != '0);
+    end
+  end
+`endif
 endmodule

@@ -51,4 +51,10 @@ module ecn_marker #(
       mark_o  <= request_i && is_eligible && (queue_bytes_i > kmax_bytes_i || is_drawn);
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && mark_o) mark_answers_request : assert (valid_o);
+  end
+`endif
 endmodule

@@ -116,4 +116,24 @@ module islip #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  function automatic logic is_matching(input logic [Ports*Ports-1:0] grants);
+    ports_t row, taken;
+    is_matching = 1'b1;
+    taken = '0;
+    for (int out = 0; out < Ports; out++) begin
+      row = grants[out*Ports+:Ports];
+      if ((row & (taken | (row - 1'b1))) != '0) is_matching = 1'b0;
+      taken = taken | row;
+    end
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && commit_i && matched_inputs != '0) begin
+      grants_were_requested : assert ((grant_o & ~request_i) == '0);
+      grants_are_matching : assert (is_matching(grant_o));
+    end
+  end
+`endif
 endmodule

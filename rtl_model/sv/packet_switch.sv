@@ -263,4 +263,16 @@ module packet_switch #(
       held_cells_o = held_cells_o - 20'(free_cells[lane*16+:16]);
     end
   end
+
+`ifndef SYNTHESIS
+  logic [Ports-1:0] was_ready_q;
+
+  always_ff @(posedge clk_i) begin
+    was_ready_q <= tx_ready_i;
+    if (rst_ni) begin
+      beat_was_let_come : assert ((tx_valid_o & ~was_ready_q) == '0);
+      cells_fit_buffers : assert (32'(held_cells_o) <= Ports * Lanes * LaneCells);
+    end
+  end
+`endif
 endmodule

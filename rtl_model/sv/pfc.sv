@@ -72,4 +72,19 @@ module pfc #(
       else left_q <= run_down(left_q, elapsed_i);
     end
   end
+
+`ifndef SYNTHESIS
+  logic [Priorities-1:0] was_paused_q;
+  ticks_t refresh_was_q;
+  logic was_loaded_q, was_taken_q;
+
+  always_ff @(posedge clk_i) begin
+    {was_loaded_q, was_paused_q} <= {load_i, paused_o};
+    {was_taken_q, refresh_was_q} <= {take_frame_i, refresh_left_o};
+    if (rst_ni) begin
+      if (!was_loaded_q) only_load_pauses : assert ((paused_o & ~was_paused_q) == '0);
+      if (!was_taken_q) refresh_runs_down : assert (refresh_left_o <= refresh_was_q);
+    end
+  end
+`endif
 endmodule

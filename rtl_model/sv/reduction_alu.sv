@@ -101,4 +101,23 @@ module reduction_alu #(
       if (valid_q[1]) result_o <= sums[delayed_source_q*Bits+:Bits];
     end
   end
+
+`ifndef SYNTHESIS
+  logic [Bits-1:0] offered_q;
+  logic [1:0] owed_q;  // pairs taken in, less results taken out
+  logic was_refused_q;
+
+  always_ff @(posedge clk_i) begin
+    was_refused_q <= rst_ni && !advances;
+    if (!advances) offered_q <= result_o;
+    if (!rst_ni) begin
+      owed_q <= '0;
+    end else begin
+      owed_q <= owed_q + 2'(operands_valid_i && operands_ready_o) -
+          2'(result_valid_o && result_ready_i);
+      none_is_lost : assert (owed_q == 2'(valid_q[0]) + 2'(valid_q[1]) + 2'(result_valid_o));
+      if (was_refused_q) result_is_held : assert (result_valid_o && result_o == offered_q);
+    end
+  end
+`endif
 endmodule

@@ -26,4 +26,10 @@ module round_robin #(
     if (!rst_ni) served_q <= '0;
     else if (serve_i) served_q <= choice_o;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && serve_i && request_i != '0) choice_was_requested : assert (request_i[choice_o]);
+  end
+`endif
 endmodule

@@ -62,4 +62,12 @@ module route_selector #(
       if (request_i) port_o <= choice;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && request_i && candidates_i != '0) begin
+      choice_is_candidate : assert (rank < ties && candidates_i[choice]);
+    end
+  end
+`endif
 endmodule

@@ -114,4 +114,13 @@ module switch_crossbar #(
       if (is_granted) lane_q <= lane;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      each_grant_reads_cell : assert ((grant_o & ~reads_i) == '0);
+      grants_join_pairs : assert ($countones(grant_o) == $countones(stage_o));
+    end
+  end
+`endif
 endmodule

@@ -104,7 +104,7 @@ module switch_input #(
   logic [CellBits-1:0] push_cell, pop_cell;
   logic [QueueBits-1:0] pop_queue;
   logic [Ports*Lanes-1:0] has_cells;
-  logic [$clog2(Cells + 1)-1:0] unused_free_cells;
+  logic [$clog2(Cells + 1)-1:0] free_cells;
 
   cell_queues #(
       .Cells (Cells),
@@ -119,7 +119,7 @@ module switch_input #(
       .pop_queue_i(pop_queue),
       .pop_cell_o(pop_cell),
       .has_cells_o(has_cells),
-      .free_cells_o(unused_free_cells)
+      .free_cells_o(free_cells)
   );
 
   ram #(
@@ -163,4 +163,19 @@ module switch_input #(
       cells_q <= cells_o;
     end
   end
+
+`ifndef SYNTHESIS
+  logic [SizeBits-1:0] beats_due_q;  // of the packet that was last admitted
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      beats_due_q <= '0;
+    end else begin
+      if (pushes) beats_due_q <= (first_q ? arrival_cells_o : beats_due_q) - 1'b1;
+      if (first_q || pushes) beats_match_header : assert (first_q == (beats_due_q == '0));
+      if (pushes) beat_has_cell : assert (free_cells != '0);
+      if (grant_i) grant_was_requested : assert (request_o[pop_queue]);
+    end
+  end
+`endif
 endmodule

@@ -205,4 +205,17 @@ module switch_output #(
   always_ff @(posedge clk_i) begin
     level_o <= load < LoadBits'(top_level_i) ? LevelBits'(load) : top_level_i;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if (stage_i) packet_has_room : assert (has_room_o[stage_lane_i]);
+      if (tx_first_o) first_beat_is_valid : assert (tx_valid_o);
+      if (starts_o) begin
+        packet_was_bound_here :
+        assert (CountBits'(start_cells_o) <= bound_cells[start_lane_o*CountBits+:CountBits]);
+      end
+    end
+  end
+`endif
 endmodule
