@@ -164,12 +164,22 @@ module admission #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      pool_is_not_overdrawn : assert (shared_used_q <= shared_cells_i);
-      headroom_is_not_overdrawn : assert (headroom_used_q <= headroom_cells_i);
-      if (resume_o) resume_finds_headroom_empty : assert (headroom_o == '0);
+      begin : pool_is_not_overdrawn
+        assert (shared_used_q <= shared_cells_i);
+      end
+      begin : headroom_is_not_overdrawn
+        assert (headroom_used_q <= headroom_cells_i);
+      end
+      if (resume_o) begin : resume_finds_headroom_empty
+        assert (headroom_o == '0);
+      end
       if (release_i && !admit_i) begin
-        ingress_holds_release : assert (cells_i - from_headroom - from_shared <= reserved);
-        egress_holds_release : assert (cells_i <= queued);
+        begin : ingress_holds_release
+          assert (cells_i - from_headroom - from_shared <= reserved);
+        end
+        begin : egress_holds_release
+          assert (cells_i <= queued);
+        end
       end
     end
   end

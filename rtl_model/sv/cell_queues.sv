@@ -136,9 +136,15 @@ module cell_queues #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      counts_fit_pool : assert (32'(ever_used_q) < Cells + 1 && stacked_q <= ever_used_q);
-      taken_cells_are_queued : assert ((stacked_q == ever_used_q) == (has_cells_o == '0));
-      if (pushes && pops) cell_is_not_shared : assert (push_cell_o != pop_cell_o);
+      begin : counts_fit_pool
+        assert (32'(ever_used_q) < Cells + 1 && stacked_q <= ever_used_q);
+      end
+      begin : taken_cells_are_queued
+        assert ((stacked_q == ever_used_q) == (has_cells_o == '0));
+      end
+      if (pushes && pops) begin : cell_is_not_shared
+        assert (push_cell_o != pop_cell_o);
+      end
     end
   end
 `endif

@@ -52,8 +52,12 @@ module credit_receiver #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      buffer_is_not_overfull : assert (held_q <= buffer_blocks_i);
-      buffer_holds_release : assert (freed <= held_q + taken);
+      begin : buffer_is_not_overfull
+        assert (held_q <= buffer_blocks_i);
+      end
+      begin : buffer_holds_release
+        assert (freed <= held_q + taken);
+      end
     end
   end
 `endif

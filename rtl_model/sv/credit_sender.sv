@@ -31,7 +31,9 @@ module credit_sender #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && send_i) packet_has_credit : assert (send_blocks_i <= credits_o);
+    if (rst_ni && send_i) begin : packet_has_credit
+      assert (send_blocks_i <= credits_o);
+    end
   end
 `endif
 endmodule

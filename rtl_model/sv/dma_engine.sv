@@ -145,12 +145,21 @@ module dma_engine #(
     was_refused_q <= rst_ni && request_valid_o && !request_ready_i;
     offered_q <= request;
     if (rst_ni) begin
-      tags_keep_to_limit : assert (tags_held_q <= tag_limit_i && 32'(tags_held_q) < Tags + 1);
-      ring_has_count : assert ((32'(oldest_tag_q) + 32'(tags_held_q)) % Tags == 32'(next_tag_q));
-      if (issues) tag_is_free : assert (!is_awaited_q[next_tag_q]);
-      if (was_refused_q) request_is_held : assert (request_valid_o && request == offered_q);
-      if (descriptor_valid_i && descriptor_ready_o)
-        descriptor_has_bytes : assert (descriptor_bytes_i != '0);
+      begin : tags_keep_to_limit
+        assert (tags_held_q <= tag_limit_i && 32'(tags_held_q) < Tags + 1);
+      end
+      begin : ring_has_count
+        assert ((32'(oldest_tag_q) + 32'(tags_held_q)) % Tags == 32'(next_tag_q));
+      end
+      if (issues) begin : tag_is_free
+        assert (!is_awaited_q[next_tag_q]);
+      end
+      if (was_refused_q) begin : request_is_held
+        assert (request_valid_o && request == offered_q);
+      end
+      if (descriptor_valid_i && descriptor_ready_o) begin : descriptor_has_bytes
+        assert (descriptor_bytes_i != '0);
+      end
     end
   end
 `endif

@@ -54,7 +54,9 @@ module ecn_marker #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && mark_o) mark_answers_request : assert (valid_o);
+    if (rst_ni && mark_o) begin : mark_answers_request
+      assert (valid_o);
+    end
   end
 `endif
 endmodule

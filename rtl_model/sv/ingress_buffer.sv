@@ -127,9 +127,15 @@ module ingress_buffer #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      packet_fits_buffer : assert (32'(to_write_q) <= Cells);
-      cells_to_read_exist : assert (32'(to_read_q) + 32'(free_cells_o) <= Cells + 32'(to_write_q));
-      if (!valid_o) answer_follows_claim : assert (drop_o == 3'd0 && !pause_o && !resume_o);
+      begin : packet_fits_buffer
+        assert (32'(to_write_q) <= Cells);
+      end
+      begin : cells_to_read_exist
+        assert (32'(to_read_q) + 32'(free_cells_o) <= Cells + 32'(to_write_q));
+      end
+      if (!valid_o) begin : answer_follows_claim
+        assert (drop_o == 3'd0 && !pause_o && !resume_o);
+      end
     end
   end
 `endif

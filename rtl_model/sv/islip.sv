@@ -131,8 +131,12 @@ module islip #(
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && commit_i && matched_inputs != '0) begin
-      grants_were_requested : assert ((grant_o & ~request_i) == '0);
-      grants_are_matching : assert (is_matching(grant_o));
+      begin : grants_were_requested
+        assert ((grant_o & ~request_i) == '0);
+      end
+      begin : grants_are_matching
+        assert (is_matching(grant_o));
+      end
     end
   end
 `endif

@@ -270,8 +270,12 @@ module packet_switch #(
   always_ff @(posedge clk_i) begin
     was_ready_q <= tx_ready_i;
     if (rst_ni) begin
-      beat_was_let_come : assert ((tx_valid_o & ~was_ready_q) == '0);
-      cells_fit_buffers : assert (32'(held_cells_o) <= Ports * Lanes * LaneCells);
+      begin : beat_was_let_come
+        assert ((tx_valid_o & ~was_ready_q) == '0);
+      end
+      begin : cells_fit_buffers
+        assert (32'(held_cells_o) <= Ports * Lanes * LaneCells);
+      end
     end
   end
 `endif

@@ -82,8 +82,12 @@ module pfc #(
     {was_loaded_q, was_paused_q} <= {load_i, paused_o};
     {was_taken_q, refresh_was_q} <= {take_frame_i, refresh_left_o};
     if (rst_ni) begin
-      if (!was_loaded_q) only_load_pauses : assert ((paused_o & ~was_paused_q) == '0);
-      if (!was_taken_q) refresh_runs_down : assert (refresh_left_o <= refresh_was_q);
+      if (!was_loaded_q) begin : only_load_pauses
+        assert ((paused_o & ~was_paused_q) == '0);
+      end
+      if (!was_taken_q) begin : refresh_runs_down
+        assert (refresh_left_o <= refresh_was_q);
+      end
     end
   end
 `endif

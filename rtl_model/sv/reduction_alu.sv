@@ -115,8 +115,12 @@ module reduction_alu #(
     end else begin
       owed_q <= owed_q + 2'(operands_valid_i && operands_ready_o) -
           2'(result_valid_o && result_ready_i);
-      none_is_lost : assert (owed_q == 2'(valid_q[0]) + 2'(valid_q[1]) + 2'(result_valid_o));
-      if (was_refused_q) result_is_held : assert (result_valid_o && result_o == offered_q);
+      begin : none_is_lost
+        assert (owed_q == 2'(valid_q[0]) + 2'(valid_q[1]) + 2'(result_valid_o));
+      end
+      if (was_refused_q) begin : result_is_held
+        assert (result_valid_o && result_o == offered_q);
+      end
     end
   end
 `endif

@@ -29,7 +29,9 @@ module round_robin #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && serve_i && request_i != '0) choice_was_requested : assert (request_i[choice_o]);
+    if (rst_ni && serve_i && request_i != '0) begin : choice_was_requested
+      assert (request_i[choice_o]);
+    end
   end
 `endif
 endmodule

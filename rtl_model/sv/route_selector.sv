@@ -65,8 +65,8 @@ module route_selector #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && request_i && candidates_i != '0) begin
-      choice_is_candidate : assert (rank < ties && candidates_i[choice]);
+    if (rst_ni && request_i && candidates_i != '0) begin : choice_is_candidate
+      assert (rank < ties && candidates_i[choice]);
     end
   end
 `endif

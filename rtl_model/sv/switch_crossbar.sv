@@ -118,8 +118,12 @@ module switch_crossbar #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      each_grant_reads_cell : assert ((grant_o & ~reads_i) == '0);
-      grants_join_pairs : assert ($countones(grant_o) == $countones(stage_o));
+      begin : each_grant_reads_cell
+        assert ((grant_o & ~reads_i) == '0);
+      end
+      begin : grants_join_pairs
+        assert ($countones(grant_o) == $countones(stage_o));
+      end
     end
   end
 `endif

@@ -172,9 +172,15 @@ module switch_input #(
       beats_due_q <= '0;
     end else begin
       if (pushes) beats_due_q <= (first_q ? arrival_cells_o : beats_due_q) - 1'b1;
-      if (first_q || pushes) beats_match_header : assert (first_q == (beats_due_q == '0));
-      if (pushes) beat_has_cell : assert (free_cells != '0);
-      if (grant_i) grant_was_requested : assert (request_o[pop_queue]);
+      if (first_q || pushes) begin : beats_match_header
+        assert (first_q == (beats_due_q == '0));
+      end
+      if (pushes) begin : beat_has_cell
+        assert (free_cells != '0);
+      end
+      if (grant_i) begin : grant_was_requested
+        assert (request_o[pop_queue]);
+      end
     end
   end
 `endif

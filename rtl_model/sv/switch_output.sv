@@ -209,10 +209,13 @@ module switch_output #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      if (stage_i) packet_has_room : assert (has_room_o[stage_lane_i]);
-      if (tx_first_o) first_beat_is_valid : assert (tx_valid_o);
-      if (starts_o) begin
-        packet_was_bound_here :
+      if (stage_i) begin : packet_has_room
+        assert (has_room_o[stage_lane_i]);
+      end
+      if (tx_first_o) begin : first_beat_is_valid
+        assert (tx_valid_o);
+      end
+      if (starts_o) begin : packet_was_bound_here
         assert (CountBits'(start_cells_o) <= bound_cells[start_lane_o*CountBits+:CountBits]);
       end
     end
