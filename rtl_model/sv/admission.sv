@@ -160,4 +160,28 @@ module admission #(
       headroom_used_q <= headroom_used_q + headroom_o - headroom;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      begin : pool_is_not_overdrawn
+        assert (shared_used_q <= shared_cells_i);
+      end
+      begin : headroom_is_not_overdrawn
+        assert (headroom_used_q <= headroom_cells_i);
+      end
+      if (resume_o) begin : resume_finds_headroom_empty
+        assert (headroom_o == '0);
+      end
+      if (release_i && !admit_i) begin
+        begin : ingress_holds_release
+          assert (cells_i - from_headroom - from_shared <= reserved);
+        end
+        begin : egress_holds_release
+          assert (cells_i <= queued);
+        end
+      end
+    end
+  end
+`endif
 endmodule

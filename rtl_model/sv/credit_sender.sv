@@ -28,4 +28,12 @@ module credit_sender #(
       if (update_i) limit_q <= update_limit_i;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && send_i) begin : packet_has_credit
+      assert (send_blocks_i <= credits_o);
+    end
+  end
+`endif
 endmodule

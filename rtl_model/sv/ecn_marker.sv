@@ -51,4 +51,12 @@ module ecn_marker #(
       mark_o  <= request_i && is_eligible && (queue_bytes_i > kmax_bytes_i || is_drawn);
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && mark_o) begin : mark_answers_request
+      assert (valid_o);
+    end
+  end
+`endif
 endmodule

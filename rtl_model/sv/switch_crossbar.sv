@@ -114,4 +114,17 @@ module switch_crossbar #(
       if (is_granted) lane_q <= lane;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      begin : each_grant_reads_cell
+        assert ((grant_o & ~reads_i) == '0);
+      end
+      begin : grants_join_pairs
+        assert ($countones(grant_o) == $countones(stage_o));
+      end
+    end
+  end
+`endif
 endmodule
