@@ -94,11 +94,22 @@ place_libraries() {
   fi
 }
 
+# choose_driver YOSYS: ABC buffers the output of a flip-flop only if it is told what drives that. The
+# cell that it maps an inverter to stands for one.
+choose_driver() {
+  echo 'module probe(input a, output y); assign y = ~a; endmodule' >probe.v
+  "$1" -p "read_verilog probe.v; techmap; abc -liberty /dev/fd/3 -script +strash;map
+    write_verilog -noattr probe.v" 3<cells.lib >yosys.log 2>&1 ||
+    fail "Yosys could not use the library" "$PWD/yosys.log"
+  awk '$NF == "(" { print "set_driving_cell", $1; exit }' probe.v >abc.constr
+}
+
 # map_to_cells YOSYS MODULE COMMANDS: synthesizes what the commands read, into netlist.v. The
 # module `ram` stands for a memory macro, and is a black box there. In logic.v its pins are ports.
 map_to_cells() {
   place_libraries
-  # Yosys hands ABC the library's absolute path unquoted, so that goes by a descriptor.
+  choose_driver "$1"
+  # Yosys hands ABC its files' absolute paths unquoted, so they go by descriptors.
   "$1" -p "$3
     hierarchy -check -top $2
     proc
@@ -106,7 +117,7 @@ map_to_cells() {
     synth -flatten -noabc -top $2
     check -assert
     dfflibmap -liberty cells.lib
-    abc -liberty /dev/fd/3 -script +strash;dch;map;topo;buffer,-p;upsize;dnsize
+    abc -liberty /dev/fd/3 -constr /dev/fd/4 -script +strash;dch;map;topo;buffer,-p;upsize;dnsize
     splitnets
     opt_clean -purge
     select -assert-none t:\$_*
@@ -115,7 +126,7 @@ map_to_cells() {
     rename -hide t:ram; rename -enumerate -pattern ram% t:ram
     expose -evert -sep _ t:ram
     tee -o cells.txt stat -liberty cells.lib
-    write_verilog -noattr -noexpr -simple-lhs logic.v" 3<cells.lib >yosys.log 2>&1 ||
+    write_verilog -noattr -noexpr -simple-lhs logic.v" 3<cells.lib 4<abc.constr >yosys.log 2>&1 ||
     fail "Yosys could not synthesize $2" "$PWD/yosys.log"
 }
 

@@ -1,7 +1,8 @@
-// With the headroom that the formula gives, a lossless priority never overflows it. A peer sends packets
-// of any sizes at any times to a buffer_manager, whose output releases them when it likes, or never.
-// Its pauses go through a `pfc` block at each end of a cable, and each PFC frame may wait for a full
-// packet. The threshold, the reserve and the resume offset are any that fit their fields below.
+// With the headroom that the formula gives, a lossless priority never overflows it. A peer sends
+// packets of any sizes at any times to a buffer_manager, whose output releases them when it likes,
+// or never. Its pauses go through a `pfc` block at each end of a cable, and each PFC frame may wait
+// for a full packet. The threshold, the reserve and the resume offset are any that fit their fields
+// below.
 module headroom_proof #(
     parameter int CableCycles = 2,  // each way
     parameter int PacketCells = 2   // of the longest; at most 3
@@ -33,7 +34,8 @@ module headroom_proof #(
 
   always_comb begin
     setting = {5'b00000, {CountBits{1'b1}}};  // the queue has no threshold
-    if (step_q[1]) setting = {1'b1, settings_i[4], 2'b00, settings_i[3], CountBits'(settings_i[2:0])};
+    if (step_q[1])
+      setting = {1'b1, settings_i[4], 2'b00, settings_i[3], CountBits'(settings_i[2:0])};
     if (step_q[2]) setting = (CountBits + 5)'(settings_i[0]);
     if (step_q[3]) setting = (CountBits + 5)'(HeadroomCells);
     if (step_q[4]) setting = (CountBits + 5)'(settings_i[1:0]);
@@ -104,7 +106,8 @@ module headroom_proof #(
   logic [18:0] unused_outputs;
   logic sends_frame;
 
-  assign sends_frame = rst_n && has_frames[0] && (is_wire_free_i || 32'(cycles_waited_q) == PacketCycles);
+  assign sends_frame = rst_n && has_frames[0] &&
+      (is_wire_free_i || 32'(cycles_waited_q) == PacketCycles);
   assign is_peer_paused = timers_paused[1];
   assign unused_outputs = {has_frames[1], timers_paused[0], quanta[31:16], paused[1]};
 

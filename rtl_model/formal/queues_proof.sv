@@ -44,7 +44,8 @@ module queues_proof #(
 
   always_comb begin
     total = '0;
-    for (int queue = 0; queue < Queues; queue++) total = total + lengths_q[queue*CellBits+:CellBits];
+    for (int queue = 0; queue < Queues; queue++)
+      total = total + lengths_q[queue*CellBits+:CellBits];
   end
 
   always_ff @(posedge clk_i) begin

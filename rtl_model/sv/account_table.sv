@@ -71,7 +71,9 @@ module account_table #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni && read_i == '1)
-      users_read_apart : assert (address_i[0+:AddressBits] != address_i[AddressBits+:AddressBits]);
+      begin : users_read_apart
+        assert (address_i[0+:AddressBits] != address_i[AddressBits+:AddressBits]);
+      end
   end
 `endif
 endmodule

@@ -52,7 +52,8 @@ module axi_lite_port #(
       word_o <= araddr_i[AddressBits-1:2];
     end
 
-    if (awready_o) {bvalid_o, bresp_o} <= {1'b1, write_o && !is_refused_i ? Okay : SubordinateError};
+    if (awready_o)
+      {bvalid_o, bresp_o} <= {1'b1, write_o && !is_refused_i ? Okay : SubordinateError};
     if (bvalid_o && bready_i) {bvalid_o, is_busy_q} <= '0;
 
     was_read_q <= read_o;
@@ -68,8 +69,12 @@ module axi_lite_port #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && awready_o) write_is_held : assert (awvalid_i && wvalid_i);
-    if (rst_ni && arready_o) read_is_held : assert (arvalid_i);
+    if (rst_ni && awready_o) begin : write_is_held
+      assert (awvalid_i && wvalid_i);
+    end
+    if (rst_ni && arready_o) begin : read_is_held
+      assert (arvalid_i);
+    end
   end
 `endif
 endmodule

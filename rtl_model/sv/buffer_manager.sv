@@ -27,9 +27,9 @@ module buffer_manager #(
     input logic [CountBits-1:0] headroom_cells_i,  // for all accounts together
     input logic [CountBits-1:0] trimmed_cells_i,   // for each output
     // Five tables, with a write strobe each: an account's threshold, reserve, headroom and resume
-    // offset, and a queue's threshold. A threshold is {flag, alpha[3:0], limit}. It is its limit, or
-    // if less the free pool times 2^(alpha - 8); an alpha of 0 is none. The flag makes an account
-    // lossless, and lets a queue's packets be trimmed.
+    // offset, and a queue's threshold. A threshold is {flag, alpha[3:0], limit}. It is its limit,
+    // or if less the free pool times 2^(alpha - 8); an alpha of 0 is none. The flag makes an
+    // account lossless, and lets a queue's packets be trimmed.
     input logic [          4:0] table_write_i,
     input logic [IndexBits-1:0] table_index_i,
     input logic [CountBits+4:0] table_value_i,
@@ -143,7 +143,8 @@ module buffer_manager #(
     };
     {claim_3_q, release_3_q} <= {claim_2_q, release_2_q};
     was_release_refused_q <= !release_ready_o;
-    waiting_q <= waiting_q + WaitingBits'(claims) - WaitingBits'(verdict_valid_o && verdict_ready_i);
+    waiting_q <= waiting_q + WaitingBits'(claims) -
+        WaitingBits'(verdict_valid_o && verdict_ready_i);
     if (!rst_ni) {is_claim_q, is_release_q, was_release_refused_q, waiting_q} <= '0;
   end
 
@@ -169,7 +170,9 @@ module buffer_manager #(
   assign in_reserve = settings[Reserve*ThresholdBits+:CountBits];
   assign in_queue_threshold = settings[3*ThresholdBits+:ThresholdBits];
   assign is_lossless = in_threshold[Flag];
-  assign in_shared = at_least_zero(SignedBits'(in_held) + SignedBits'(in_cells) - SignedBits'(in_reserve));
+  assign in_shared = at_least_zero(
+      SignedBits'(in_held) + SignedBits'(in_cells) - SignedBits'(in_reserve)
+  );
   assign to_shared = in_held < in_reserve ? SizeBits'(in_shared) : in_cells;
   assign is_over = exceeds(in_shared, in_threshold[Flag-1:0], free);
 
@@ -215,7 +218,8 @@ module buffer_manager #(
   assign from_headroom = drains ? SizeBits'(out_headroom) : out_cells;
   assign from_held = drains ? out_cells - SizeBits'(out_headroom) : '0;
   assign out_shared = CountBits'(at_least_zero(SignedBits'(out_held) - SignedBits'(out_reserve)));
-  assign from_shared = !frees ? '0 : out_shared < CountBits'(from_held) ? SizeBits'(out_shared) : from_held;
+  assign from_shared = !frees ? '0 :
+      out_shared < CountBits'(from_held) ? SizeBits'(out_shared) : from_held;
 
   account_table #(
       .Words(Accounts),
@@ -340,15 +344,26 @@ module buffer_manager #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      verdict_has_room : assert (!has_verdict_q || has_verdict_room);
-      memory_is_not_exceeded : assert (32'(held_cells_o) <= 32'(Cells));
-      parts_are_within_the_whole :
-      assert (SumBits'(pool_used_q) + SumBits'(headroom_used_q) <= SumBits'(held_cells_o));
-      if (frees) begin
-        released_cells_are_held : assert (CountBits'(from_held) <= out_held && CountBits'(out_cells) <= out_queued);
-        headroom_means_a_pause : assert (out_headroom == '0 || paused_o[out_account]);
+      begin : verdict_has_room
+        assert (!has_verdict_q || has_verdict_room);
       end
-      if (frees_trimmed) trimmed_cell_is_held : assert (trimmed_q[out_port*CountBits+:CountBits] != '0);
+      begin : memory_is_not_exceeded
+        assert (32'(held_cells_o) <= 32'(Cells));
+      end
+      begin : parts_are_within_the_whole
+        assert (SumBits'(pool_used_q) + SumBits'(headroom_used_q) <= SumBits'(held_cells_o));
+      end
+      if (frees) begin
+        begin : released_cells_are_held
+          assert (CountBits'(from_held) <= out_held && CountBits'(out_cells) <= out_queued);
+        end
+        begin : headroom_means_a_pause
+          assert (out_headroom == '0 || paused_o[out_account]);
+        end
+      end
+      if (frees_trimmed) begin : trimmed_cell_is_held
+        assert (trimmed_q[out_port*CountBits+:CountBits] != '0);
+      end
     end
   end
 `endif

@@ -1,8 +1,9 @@
-// One output of shared_buffer_switch. It chooses a queue, fetches the packet's cells from the shared
-// memory, and sends them as beats. It also sends and obeys the port's PFC frames.
+// One output of shared_buffer_switch. It chooses a queue, fetches the packet's cells from the
+// shared memory, and sends them as beats. It also sends and obeys the port's PFC frames.
 //
 // A packet that has been chosen cannot be held back by a pause or overtaken. So the choice waits
-// until only lookahead_bytes_i are left to send, which should be what the link takes during a fetch.
+// until only lookahead_bytes_i are left to send, which should be what the link takes during a
+// fetch.
 module ethernet_egress #(
     parameter int CellBeats = 4,
     parameter int CountBits = 15,
@@ -254,10 +255,18 @@ module ethernet_egress #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      counts_are_within_depth : assert (32'(cells_q) <= Depth && 32'(packets_q) <= Depth);
-      if (cell_valid_i) cell_has_room : assert (can_take_cell);
-      if (ends_packet_q) release_has_room : assert (can_release);
-      if (is_taken) sent_bytes_were_chosen : assert (15'(beat_wire_bytes_q) <= unsent_bytes_q);
+      begin : counts_are_within_depth
+        assert (32'(cells_q) <= Depth && 32'(packets_q) <= Depth);
+      end
+      if (cell_valid_i) begin : cell_has_room
+        assert (can_take_cell);
+      end
+      if (ends_packet_q) begin : release_has_room
+        assert (can_release);
+      end
+      if (is_taken) begin : sent_bytes_were_chosen
+        assert (15'(beat_wire_bytes_q) <= unsent_bytes_q);
+      end
     end
   end
 `endif

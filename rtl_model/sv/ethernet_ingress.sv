@@ -1,6 +1,6 @@
 // One input of shared_buffer_switch. It parses each frame, and keeps it in a ring of cells until it
-// has been copied to the shared memory or dropped. The ring has a bank for each beat of a cell, so a
-// whole cell is read at once.
+// has been copied to the shared memory or dropped. The ring has a bank for each beat of a cell, so
+// a whole cell is read at once.
 module ethernet_ingress #(
     parameter  int CellBeats  = 4,
     parameter  int FrameCells = 36,
@@ -21,13 +21,14 @@ module ethernet_ingress #(
     // Every frame that is whole in the ring, oldest first; see frame_parser.
     output logic        frame_valid_o,
     input  logic        frame_ready_i,
-    output logic [67:0] frame_o,        // {kind, bytes, priority, is_ecn_capable, destination, hash}
+    output logic [67:0] frame_o,        // its outputs from kind_o to hash_o, joined
 
     output logic         pause_valid_o,
     output logic [  7:0] pause_enabled_o,
     output logic [127:0] pause_quanta_o,
 
-    // A cell of the oldest frame is on cell_o a cycle after its read. Freeing passes on to the next.
+    // A cell of the oldest frame is on cell_o a cycle after its read. Freeing passes on to the
+    // next.
     input  logic                     read_i,
     input  logic [     RingBits-1:0] read_offset_i,
     output logic [CellBeats*512-1:0] cell_o,
@@ -128,8 +129,12 @@ module ethernet_ingress #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni) parser_keeps_up : assert (can_parse && can_queue);
-    if (rst_ni && free_i) freed_cells_are_held : assert (free_cells_i <= newest_q - oldest_q);
+    if (rst_ni) begin : parser_keeps_up
+      assert (can_parse && can_queue);
+    end
+    if (rst_ni && free_i) begin : freed_cells_are_held
+      assert (free_cells_i <= newest_q - oldest_q);
+    end
   end
 `endif
 endmodule

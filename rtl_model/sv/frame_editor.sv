@@ -41,7 +41,8 @@ module frame_editor #(
   assign ip = is_tagged ? header_i[144+:96] : header_i[112+:96];
   assign marks = marks_i && ip[8] != ip[9];
   assign service = {trims_i ? trimmed_dscp_i : ip[10+:6], marks ? CongestionExperienced : ip[8+:2]};
-  assign length = trims_i ? 16'(trimmed_bytes_i) - (is_tagged ? 16'd18 : 16'd14) : swapped(ip[16+:16]);
+  assign length = trims_i ? 16'(trimmed_bytes_i) - (is_tagged ? 16'd18 : 16'd14) :
+      swapped(ip[16+:16]);
 
   // The old words leave the sum as their complements, and the new ones join it.
   assign sum = {3'd0, ~swapped(ip[80+:16])} + {3'd0, 8'hFF, ~ip[8+:8]} + 19'(service) +

@@ -1,5 +1,5 @@
-// Reads the headers of the Ethernet frames of one port, and describes each two cycles after its last
-// beat. A beat has 64 B, and the first holds all headers. Frames have no preamble or FCS.
+// Reads the headers of the Ethernet frames of one port, and describes each two cycles after its
+// last beat. A beat has 64 B, and the first holds all headers. Frames have no preamble or FCS.
 //
 // A packet is IPv4 without options, with at most one VLAN tag and a right header checksum. Its
 // priority is the tag's, or else the top three bits of its DSCP. Any frame that is neither that nor

@@ -16,7 +16,9 @@ module handshake_check #(
   always_ff @(posedge clk_i) begin
     was_refused_q <= rst_ni && valid_i && !ready_i;
     if (valid_i && !ready_i) offered_q <= data_i;
-    if (rst_ni && was_refused_q) offer_is_held : assert (valid_i && data_i == offered_q);
+    if (rst_ni && was_refused_q) begin : offer_is_held
+      assert (valid_i && data_i == offered_q);
+    end
   end
 `endif
 endmodule

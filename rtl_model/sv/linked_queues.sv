@@ -159,12 +159,17 @@ module linked_queues #(
       pushed_q <= '0;
       popped_q <= '0;
     end else begin
-      if (pushes) pushed_q[push_queue_i*CellBits+:CellBits] <= count_of(pushed_q, push_queue_i) + 1'b1;
+      if (pushes)
+        pushed_q[push_queue_i*CellBits+:CellBits] <= count_of(pushed_q, push_queue_i) + 1'b1;
       if (pop_valid_i) begin
         popped_q[pop_queue_i*CellBits+:CellBits] <= count_of(popped_q, pop_queue_i) + 1'b1;
-        queue_has_a_cell : assert (count_of(pushed_q, pop_queue_i) != count_of(popped_q, pop_queue_i));
+        begin : queue_has_a_cell
+          assert (count_of(pushed_q, pop_queue_i) != count_of(popped_q, pop_queue_i));
+        end
       end
-      if (popped_valid_o) free_list_has_room : assert (can_return);
+      if (popped_valid_o) begin : free_list_has_room
+        assert (can_return);
+      end
     end
   end
 `endif

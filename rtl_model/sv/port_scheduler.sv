@@ -99,8 +99,12 @@ module port_scheduler #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni && size_valid_i) begin
-      size_follows_its_choice : assert (is_busy_q && !choice_valid_o);
-      queue_has_the_cells : assert (CountBits'(size_cells_i) <= queue_cells_o);
+      begin : size_follows_its_choice
+        assert (is_busy_q && !choice_valid_o);
+      end
+      begin : queue_has_the_cells
+        assert (CountBits'(size_cells_i) <= queue_cells_o);
+      end
     end
   end
 `endif

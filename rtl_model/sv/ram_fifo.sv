@@ -1,5 +1,5 @@
-// A first-in first-out queue in a `ram`, with ready and valid at both ends. It holds at least Words,
-// and passes a word in every cycle. One that goes in at an edge is on offer after the next.
+// A first-in first-out queue in a `ram`, with ready and valid at both ends. It holds at least
+// Words, and passes a word in every cycle. One that goes in at an edge is on offer after the next.
 module ram_fifo #(
     parameter int Words = 4,  // at least 2; rounded up to a power of two
     parameter int Bits  = 8

@@ -56,7 +56,10 @@ module red_threshold #(
   always_ff @(posedge clk_i) begin
     {valid_o, valid_q} <= {valid_q, request_i};
     if (valid_q[0]) draw_q <= draw;
-    if (valid_q[1]) {rise_q, kmax_q, kmin_q} <= {32'(48'(curve[95:64]) * 48'(draw_q) >> 16), curve[63:0]};
+    if (valid_q[1]) begin
+      rise_q <= 32'(48'(curve[95:64]) * 48'(draw_q) >> 16);
+      {kmax_q, kmin_q} <= curve[63:0];
+    end
     if (valid_q[2]) threshold_bytes_o <= drawn > 33'(kmax_q) ? kmax_q : drawn[31:0];
     if (!rst_ni) {valid_o, valid_q, threshold_bytes_o} <= '0;
   end

@@ -10,7 +10,8 @@ module route_lookup #(
     input logic clk_i,
     input logic rst_ni,
 
-    // Settings. The policy is 0 for ECMP, 1 for any candidate at random, and 2 for the least loaded.
+    // Settings. The policy is 0 for ECMP, 1 for any candidate at random, and 2 for the least
+    // loaded.
     input logic [         31:0] seed_i,           // not zero
     input logic [          1:0] policy_i,
     input logic [         31:0] first_address_i,

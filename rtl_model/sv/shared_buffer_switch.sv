@@ -396,7 +396,8 @@ module shared_buffer_switch #(
   logic [13:0] judged_bytes;
   logic [SizeBits-1:0] claim_cells, judged_cells;
 
-  assign claim_cells = routed_kind == Packet && is_found ? cells_in(routed_bytes + 14'(FcsBytes)) : '0;
+  assign claim_cells = routed_kind == Packet && is_found ?
+      cells_in(routed_bytes + 14'(FcsBytes)) : '0;
 
   buffer_manager #(
       .Ports(Ports),
@@ -445,7 +446,8 @@ module shared_buffer_switch #(
   assign is_trimmed = verdict == Trimmed;
 
   always_ff @(posedge clk_i) begin
-    verdict_valid_o <= Ports'(rst_ni && is_judged && is_written && judged_kind != Pause) << judged_ingress;
+    verdict_valid_o <= Ports'(rst_ni && is_judged && is_written && judged_kind != Pause) <<
+        judged_ingress;
     verdict_o <= verdict == Unclaimed && judged_kind != Packet ? Malformed : verdict;
     verdict_port_q <= judged_ingress;
   end

@@ -35,8 +35,8 @@ module shared_memory #(
     input logic                 fetch_is_first_i,
     input logic [CountBits-1:0] fetch_queue_cells_i,
 
-    // Each valid has a bit for each output. A size comes four cycles after a first fetch, and a cell
-    // five after any.
+    // Each valid has a bit for each output. A size comes four cycles after a first fetch, and a
+    // cell five after any.
     output logic [    Ports-1:0] size_valid_o,
     output logic [         13:0] size_bytes_o,
     output logic [ SizeBits-1:0] size_cells_o,
@@ -143,7 +143,8 @@ module shared_memory #(
     end
     cell_valid_o <= Ports'(valid_4_q) << port_4_q;
     is_first_o   <= is_first_cell;
-    if (valid_4_q) {first_port_o, cell_frame_bytes_o, cell_claim_o} <= {port_4_q, size_bytes_o, claim_4_q};
+    if (valid_4_q)
+      {first_port_o, cell_frame_bytes_o, cell_claim_o} <= {port_4_q, size_bytes_o, claim_4_q};
     if (!rst_ni) {valid_3_q, valid_4_q, size_valid_o, cell_valid_o, is_first_o} <= '0;
   end
 
@@ -174,8 +175,12 @@ module shared_memory #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && push_i) a_cell_is_free : assert (has_free_cell);
-    if (rst_ni && writes && reads) cell_is_read_after_its_write : assert (write_cell != read_cell);
+    if (rst_ni && push_i) begin : a_cell_is_free
+      assert (has_free_cell);
+    end
+    if (rst_ni && writes && reads) begin : cell_is_read_after_its_write
+      assert (write_cell != read_cell);
+    end
   end
 `endif
 endmodule

@@ -132,8 +132,10 @@ module switch_registers #(
     always_ff @(posedge clk_i) begin
       if (writes && page == SchedulePage) begin
         for (int p = 0; p < 8; p++) begin
-          if (index == port * 8 + p)
-            {outranked_by_q[p*8+:8], quanta_q[p*20+:20]} <= {write_data_i[31:24], write_data_i[19:0]};
+          if (index == port * 8 + p) begin
+            outranked_by_q[p*8+:8] <= write_data_i[31:24];
+            quanta_q[p*20+:20] <= write_data_i[19:0];
+          end
         end
       end
     end

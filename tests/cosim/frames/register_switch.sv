@@ -1,5 +1,5 @@
-// A switch of two ports that has registers: 0 enables it, 4 is the verdict that it gives every frame
-// whatever it does with it, 8 counts the frames of port 0, and 12 is never answered.
+// A switch of two ports that has registers: 0 enables it, 4 is the verdict that it gives every
+// frame whatever it does with it, 8 counts the frames of port 0, and 12 is never answered.
 module register_switch (
     input  logic         clk,
     input  logic         rst,
