@@ -5,6 +5,9 @@ module forwarding_ram #(
     parameter  int Bits        = 8,
     localparam int AddressBits = $clog2(Words)
 ) (
+`ifdef FORMAL
+    output logic [ Words*Bits-1:0] words_o,
+`endif
     input  logic                   clk_i,
     input  logic                   write_i,
     input  logic [AddressBits-1:0] write_address_i,
@@ -20,6 +23,9 @@ module forwarding_ram #(
       .Words(Words),
       .Bits (Bits)
   ) memory (
+`ifdef FORMAL
+      .words_o,
+`endif
       .clk_i,
       .write_i,
       .write_address_i,

@@ -28,6 +28,15 @@ module linked_queues #(
     output logic                 popped_valid_o,
     output logic [ CellBits-1:0] popped_cell_o
 );
+`ifdef FORMAL
+  localparam int FreeWords = 1 << CellBits;
+
+  logic [FreeWords*CellBits-1:0] free_words;
+  logic [FreeWords-1:0] is_free_word;
+  logic [Queues*CellBits-1:0] head_words, tail_words;
+  logic [Cells*CellBits-1:0] link_words;
+`endif
+
   // Free cells. Those that were never used are counted off, before any that have come back.
   logic [CellBits:0] fresh_q;
   logic [CellBits-1:0] returned;
@@ -41,6 +50,10 @@ module linked_queues #(
       .Words(Cells),
       .Bits (CellBits)
   ) free_list (
+`ifdef FORMAL
+      .words_o(free_words),
+      .is_queued_o(is_free_word),
+`endif
       .clk_i,
       .rst_ni,
       .in_valid_i(popped_valid_o),
@@ -61,6 +74,9 @@ module linked_queues #(
       .Words(Queues),
       .Bits (CellBits)
   ) tails (
+`ifdef FORMAL
+      .words_o(tail_words),
+`endif
       .clk_i,
       .write_i(is_linking_q),
       .write_address_i(linking_queue_q),
@@ -102,6 +118,9 @@ module linked_queues #(
       .Words(Queues),
       .Bits (CellBits)
   ) heads (
+`ifdef FORMAL
+      .words_o(head_words),
+`endif
       .clk_i,
       .write_i(popped_valid_o),
       .write_address_i(popped_queue_q),
@@ -118,6 +137,9 @@ module linked_queues #(
       .Words(Cells),
       .Bits (CellBits)
   ) links (
+`ifdef FORMAL
+      .words_o(link_words),
+`endif
       .clk_i,
       .write_i(is_linking_q),
       .write_address_i(tail),
@@ -163,12 +185,94 @@ module linked_queues #(
         pushed_q[push_queue_i*CellBits+:CellBits] <= count_of(pushed_q, push_queue_i) + 1'b1;
       if (pop_valid_i) begin
         popped_q[pop_queue_i*CellBits+:CellBits] <= count_of(popped_q, pop_queue_i) + 1'b1;
+`ifndef FORMAL
         begin : queue_has_a_cell
           assert (count_of(pushed_q, pop_queue_i) != count_of(popped_q, pop_queue_i));
         end
+`endif
       end
       if (popped_valid_o) begin : free_list_has_room
         assert (can_return);
+      end
+    end
+  end
+`endif
+
+`ifdef FORMAL
+  // `held_q` is what the ports alone say each queue holds. The lists, with the writes that are on
+  // their way, must hold just that. With the free cells they must have every cell once.
+  logic [Queues*Cells-1:0] held_q, held, listed;
+  logic [QueueBits-1:0] pushed_queue_q;
+  logic [Cells-1:0] seen;
+  logic [CellBits-1:0] at, last, length;
+  logic is_walking, is_sound;
+
+  always_comb begin
+    held = held_q;
+    if (pushed_valid_o)
+      held = held | (Queues * Cells)'(1) << pushed_queue_q * Cells + 32'(pushed_cell_o);
+    if (popped_valid_o)
+      held = held & ~((Queues * Cells)'(1) << popped_queue_q * Cells + 32'(popped_cell_o));
+  end
+
+  always_ff @(posedge clk_i) {pushed_queue_q, held_q} <= {linking_queue_q, rst_ni ? held : '0};
+
+  always_comb begin
+    is_sound = 32'(fresh_q) <= Cells;
+    for (int c = 0; c < Cells; c++) seen[c] = c >= 32'(fresh_q);
+    // The free list, its head, the cell that was just popped, and the one that is being linked.
+    for (int place = 0; place < FreeWords + 3; place++) begin
+      case (place - FreeWords)
+        0: {is_walking, at} = {has_returned, returned};
+        1: {is_walking, at} = {popped_valid_o, popped_cell_o};
+        2: {is_walking, at} = {is_linking_q, new_tail_q};
+        default: begin
+          is_walking = is_free_word[place%FreeWords];
+          at = free_words[place%FreeWords*CellBits+:CellBits];
+        end
+      endcase
+      if (is_walking) begin
+        is_sound = is_sound && 32'(at) < Cells && !seen[at];
+        seen = seen | Cells'(1) << at;
+      end
+    end
+    listed = '0;
+    for (int queue = 0; queue < Queues; queue++) begin
+      at = has_stored_head_q[queue] ? head_words[queue*CellBits+:CellBits] : CellBits'(queue);
+      if (popped_valid_o && 32'(popped_queue_q) == queue) at = link;
+      last = has_stored_tail_q[queue] ? tail_words[queue*CellBits+:CellBits] : CellBits'(queue);
+      length = CellBits'(is_linking_q && 32'(linking_queue_q) == queue) -
+          CellBits'(is_following_q && 32'(following_queue_q) == queue);
+      is_walking = 1'b1;
+      for (int step = 0; step <= Cells - Queues; step++) begin
+        if (is_walking) begin
+          is_sound = is_sound && 32'(at) < Cells && !seen[at];
+          seen = seen | Cells'(1) << at;
+        end
+        is_walking = is_walking && at != last;
+        if (is_walking) begin
+          listed[queue*Cells+:Cells] = listed[queue*Cells+:Cells] | Cells'(1) << at;
+          length = length + 1'b1;
+        end
+        at = link_words[at*CellBits+:CellBits];
+      end
+      is_sound = is_sound && !is_walking &&
+          length == count_of(pushed_q, QueueBits'(queue)) - count_of(popped_q, QueueBits'(queue));
+    end
+  end
+
+  always_comb begin
+    if (rst_ni) begin
+      if (pop_valid_i)
+        assume (count_of(pushed_q, pop_queue_i) != count_of(popped_q, pop_queue_i));
+      assert (is_sound && listed == held);
+      // No cell is lost.
+      assert (&seen);
+      for (int queue = 0; queue < Queues; queue++) begin
+        // No cell is given out twice, and one comes back only from the queue that had it.
+        if (pushed_valid_o) assert (!held_q[queue*Cells+32'(pushed_cell_o)]);
+        if (popped_valid_o && 32'(popped_queue_q) == queue)
+          assert (held_q[queue*Cells+32'(popped_cell_o)]);
       end
     end
   end

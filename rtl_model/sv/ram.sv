@@ -5,6 +5,9 @@ module ram #(
     parameter  int Bits        = 512,
     localparam int AddressBits = $clog2(Words)
 ) (
+`ifdef FORMAL
+    output logic [ Words*Bits-1:0] words_o,
+`endif
     input  logic                   clk_i,
     input  logic                   write_i,
     input  logic [AddressBits-1:0] write_address_i,
@@ -19,4 +22,8 @@ module ram #(
     if (write_i) words_q[write_address_i] <= write_data_i;
     if (read_i) read_data_o <= words_q[read_address_i];
   end
+
+`ifdef FORMAL
+  always_comb for (int word = 0; word < Words; word++) words_o[word*Bits+:Bits] = words_q[word];
+`endif
 endmodule

@@ -1,9 +1,15 @@
 // A first-in first-out queue in a `ram`, with ready and valid at both ends. It holds at least
 // Words, and passes a word in every cycle. One that goes in at an edge is on offer after the next.
 module ram_fifo #(
-    parameter int Words = 4,  // at least 2; rounded up to a power of two
-    parameter int Bits  = 8
+    parameter  int Words       = 4,  // at least 2; rounded up to a power of two
+    parameter  int Bits        = 8,
+    localparam int AddressBits = $clog2(Words)
 ) (
+`ifdef FORMAL
+    // The memory, and the words of it that are in the queue.
+    output logic [(Bits<<AddressBits)-1:0] words_o,
+    output logic [   (1<<AddressBits)-1:0] is_queued_o,
+`endif
     input  logic            clk_i,
     input  logic            rst_ni,
     input  logic            in_valid_i,
@@ -13,8 +19,6 @@ module ram_fifo #(
     input  logic            out_ready_i,
     output logic [Bits-1:0] out_data_o
 );
-  localparam int AddressBits = $clog2(Words);
-
   // Each has a bit more than an address, which tells a full memory from an empty one.
   logic [AddressBits:0] write_q, read_q;
   logic writes, reads;
@@ -27,6 +31,9 @@ module ram_fifo #(
       .Words(2 ** AddressBits),
       .Bits (Bits)
   ) memory (
+`ifdef FORMAL
+      .words_o,
+`endif
       .clk_i,
       .write_i(writes),
       .write_address_i(write_q[AddressBits-1:0]),
@@ -47,4 +54,27 @@ module ram_fifo #(
       out_valid_o <= reads || (out_valid_o && !out_ready_i);
     end
   end
+
+`ifndef SYNTHESIS
+  logic [AddressBits:0] count;
+
+  assign count = write_q - read_q;
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin : is_not_overfull
+      assert (32'(count) <= 1 << AddressBits);
+    end
+  end
+`endif
+
+`ifdef FORMAL
+  logic [AddressBits-1:0] age;
+
+  always_comb begin
+    for (int word = 0; word < 1 << AddressBits; word++) begin
+      age = AddressBits'(word) - read_q[AddressBits-1:0];
+      is_queued_o[word] = {1'b0, age} < count;
+    end
+  end
+`endif
 endmodule

@@ -39,7 +39,8 @@ TEST(RtlEthernet, TheModelIsWithinItsStatedErrorOfIt) {
 TEST(RtlEthernet, AutoHeadroomLosesNothingWhenEveryPortPauses) {
   const ShippedWeft weft;
   const test::Run result = weft.run(kEightPorts + R"(
-    traffic.small = { pattern = "uniform", op = "send", size = "4B", load = 0.4, duration = "8us" }
+    traffic.small = { pattern = "uniform", op = "send", size = "4B", load = 0.1 }
+    stop = "45us"
     traffic.large = { pattern = "incast", size = "60KB", verify = true })",
       {"switch.buffer.ingress_limit=2KiB", "switch.pfc.xon_offset=256B", "link.length=20m", "link.vlan=7"});
   EXPECT_EQ(result["drops.total"], 0);
@@ -51,7 +52,7 @@ TEST(RtlEthernet, AutoHeadroomLosesNothingWhenEveryPortPauses) {
 TEST(RtlEthernet, ObeysAPauseWithinTheTimeOfItsLookahead) {
   const test::Run result = ShippedWeft().run(kEightPorts + R"(
     traffic.small = { pattern = "bandwidth", op = "send", size = "4B", iterations = 4000 }
-    fault.storm = { kind = "pause_storm", host = 0, start = "1us", duration = "1us", period = "3us" })");
+    fault.storm = { kind = "pause_storm", host = 0, start = "1us", duration = "1us", period = "3us", count = 9 })");
   EXPECT_GT(result.port("switch0", 0, "paused_ns"), 8000);
   EXPECT_LT(result["rtl.pause_response_ns"], 30);  // 150 B ahead, a frame of 86 B, and 13 cycles
   EXPECT_EQ(result["drops.total"], 0);

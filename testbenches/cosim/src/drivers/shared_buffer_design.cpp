@@ -29,7 +29,7 @@ const PresetEntry kRtlEthernet(
       {"switch.pipeline.route_cycles", "0"},
       {"switch.pipeline.arbitrate_cycles", fmt::to_string(kArbitrateCycles)},
       {"switch.pipeline.egress_cycles", fmt::to_string(kEgressCycles)},
-      {"switch.buffer.size", "3840KiB"},
+      {"switch.buffer.size", "3584KiB"},
       {"switch.buffer.cell", "256B"},
       {"switch.flow_control.latency", "14.24ns"},
       {"switch.pfc.response_delay", "5ns"},

@@ -129,6 +129,12 @@ FrameDesign::FrameDesign(const RtlTable& table, const FrameOptions& options, Bit
   table.drive_inputs(rtl);
 }
 
+void FrameDesign::write_registers(const std::vector<RegisterWrite>& writes, const std::function<void()>& before_edge) {
+  if (!registers) return;
+  registers->write(writes);
+  registers->finish({}, before_edge);
+}
+
 void FrameDesign::check_fit(PortId port, const Framing& framing, BitsPerSecond rate) const {
   if (framing.is_infiniband() && ports[port].does_pfc && ports[port].input->axis() != nullptr)
     throw ValueError("InfiniBand has no PFC for the design to do", "remove the key pfc");

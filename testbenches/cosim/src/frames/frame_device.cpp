@@ -30,7 +30,10 @@ FrameDevice::FrameDevice(const sc_core::sc_module_name& name, const DeviceContex
   for (std::size_t id = 0; id < unit.design.ports.size(); ++id) add_port(static_cast<PortId>(id));
   rtl_.reset(scheduler(), FrameDesign::kResetCycles);
   if (unit.options.writes_vectors) unit.vectors.emplace(unit.design);
-  if (unit.design.registers) set_up();
+  unit.design.write_registers(unit.setup_writes, [&] {
+    if (unit.vectors) unit.vectors->note_edge();
+  });
+  if (!unit.counters.empty()) unit.read_counters = [this] { return read_counters(); };
   reset_ps_ = rtl_.time_ps();
   schedule(scheduled_edge_ps_ = next_edge_ps(), 0, kEdge);
 }
@@ -86,15 +89,6 @@ void FrameDevice::add_link(FramePort& added) {
       mac, [this, &added](const FramePtr& frame) { admit(added, frame, scheduler().now()); });
   added.design_pfc = pfc.get();
   mac.replace_flow_control(std::move(pfc));
-}
-
-void FrameDevice::set_up() {
-  RegisterBus& bus = *unit_.design.registers;
-  bus.write(unit_.setup_writes);
-  bus.finish({}, [this] {
-    if (unit_.vectors) unit_.vectors->note_edge();
-  });
-  unit_.read_counters = [this] { return read_counters(); };
 }
 
 /// The streams stand still meanwhile, as if no time passed on the links.

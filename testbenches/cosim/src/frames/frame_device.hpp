@@ -65,8 +65,6 @@ class FrameDevice : public Device {
   void add_port(PortId id);
   void add_link(FramePort& added);
 
-  // The registers.
-  void set_up();
   std::vector<std::optional<std::uint64_t>> read_counters();
 
   // The links.

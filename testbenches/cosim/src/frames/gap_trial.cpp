@@ -71,10 +71,7 @@ bool leaves_gaps(const FrameUnit& unit, const Framing& framing, BitsPerSecond ra
         {make_monitor(output), ClockMask{1} << port.output->clock, output.period_ps()});
   }
   rtl.reset(scheduler, FrameDesign::kResetCycles);
-  if (spare.registers) {
-    spare.registers->write(unit.setup_writes);
-    spare.registers->finish();
-  }
+  spare.write_registers(unit.setup_writes);
 
   const Picoseconds start_ps = rtl.time_ps();
   const Picoseconds wire_ps = time_to_send(framing.largest_wire_bytes(), rate);
