@@ -114,6 +114,7 @@ class BlockAttachment final : public Attachment {
 
   void finish(const Result& result) override {
     for (RtlBlock& block : blocks_) {
+      block.transactor->finish();
       block.rtl->catch_up(result.end_ps);
       if (result.status == Status::kStalled && table_.replaces()) block.transactor->explain_stall();
     }

@@ -5,40 +5,13 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
-#include <weft/switch/reduction_engine.hpp>
-#include <weft/switch/switch.hpp>
 
-#include "transactor.hpp"
+#include "reduction_rtl.hpp"
 
 namespace weft {
 namespace {
 
 constexpr int kStages = 3;
-constexpr Bytes kWordBytes = 4;
-
-/// The code of `format_i`. A bitwise operator takes no notice of it.
-std::optional<std::size_t> code_of(const std::string& format, bool is_bitwise) {
-  const std::array<std::string, 4> formats{"int32", "float32", "bfloat16", "float16"};
-  const auto* found = std::find(formats.begin(), formats.end(), format);
-  if (found != formats.end()) return found - formats.begin();
-  return is_bitwise ? std::optional<std::size_t>(0) : std::nullopt;
-}
-
-void check_traffic(const Settings& settings) {
-  std::map<std::string, std::string> values;
-  for (const auto& resolved : settings.resolved()) values[resolved.key] = resolved.text;
-  for (const std::string& name : settings.names_in("traffic")) {
-    const auto value = [&](const char* key) { return values["traffic." + name + "." + key]; };
-    if (value("algorithm") != "sharp" || value("verify") != "true" || value("operator").empty())
-      continue;
-    const auto* op = std::find(kOperatorNames.begin(), kOperatorNames.end(), value("operator"));
-    if (code_of(value("type"), is_bitwise(static_cast<Operator>(op - kOperatorNames.begin()))))
-      continue;
-    throw ValueError(fmt::format("the RTL has no {} of {}, which traffic.{} asks for",
-                                 value("operator"), value("type"), name),
-                     "use int32, float32, bfloat16 or float16");
-  }
-}
 
 /// The model's ALU is a row of such slices, and the one instance does the work of each in turn.
 class ReductionAluTransactor final : public Transactor {
@@ -47,12 +20,8 @@ class ReductionAluTransactor final : public Transactor {
       : rtl_(placement.rtl),
         words_(rtl_.parameter("Words")),
         device_clock_(placement.switch_config().reduction.clock) {
-    const ReductionConfig& config = placement.switch_config().reduction;
+    const ReductionConfig& config = engine_config_of(placement);
     const std::string& module = rtl_.design().module;
-    if (config.trees == 0) {
-      throw ValueError(placement.device_name() + " has no reduction engine",
-                       "raise switch.reduction.trees");
-    }
     if (config.width_bytes.value_or(0) % vector_bytes() != 0) {
       throw ValueError(fmt::format("{} was compiled for {} B at a time", module, vector_bytes()),
                        "make switch.reduction.width a multiple of that");
@@ -62,7 +31,7 @@ class ReductionAluTransactor final : public Transactor {
       throw ValueError(fmt::format("{} takes {}", module, counted(cycles, "cycle")),
                        "raise switch.reduction.depth to that");
     }
-    check_traffic(placement.settings);
+    check_reductions(placement.settings);
     for (const Pin* pin : {&a_, &b_, &result_}) rtl_.field_bits(*pin, words_, UINT32_MAX, "a word");
     rtl_.input("result_ready_i").set(1);
   }
@@ -70,14 +39,13 @@ class ReductionAluTransactor final : public Transactor {
   void attach(NodeModule& device) override {
     ReductionAlu::Timing timing;
     if (rtl_.replaces()) timing = [this](Cycles beats) { return pace_of(beats); };
-    dynamic_cast<ReductionEngine&>(dynamic_cast<Switch&>(device).agent())
-        .alu()
-        .substitute([this](const auto&... arguments) { fold(arguments...); }, timing);
+    engine_of(device).alu().substitute([this](const auto&... arguments) { fold(arguments...); },
+                                       timing);
   }
 
   std::optional<std::string> warning() const override {
     if (has_folded_ || !rtl_.has_worked()) return std::nullopt;
-    return "was timed with zeros, and no sum was checked; values move only with verify = true";
+    return kTimedWithZeros;
   }
 
  private:
@@ -156,7 +124,7 @@ class ReductionAluTransactor final : public Transactor {
     reduction.fold(accumulator, operand, bytes);
     std::vector<std::uint32_t> results = words_of(accumulator);
 
-    const auto code = code_of(reduction.format.name, is_bitwise(reduction.op));
+    const auto code = format_code_of(reduction);
     if (!code) return rtl_.fail(fmt::format("the RTL has no format {}", reduction.format.name));
     format_.set(*code);
     operation_.set(static_cast<std::uint64_t>(reduction.op));

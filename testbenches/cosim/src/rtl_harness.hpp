@@ -45,6 +45,8 @@ class RtlHarness : public RtlInstance {
   void catch_up() { catch_up(now()); }
   /// For a transactor that runs this instant's edge itself.
   void note_time() { asked_ps_ = now(); }
+  /// The fabric's time of the edge that the next `step` runs.
+  Picoseconds next_step_ps() const { return clock_.time_of(cycle() + 1) - origin_ps_.value_or(0); }
   /// How far its last edge is beyond the time to which it has caught up.
   Picoseconds lead_ps() const;
   /// The most that it has been, not counting waits that the fabric has shared.

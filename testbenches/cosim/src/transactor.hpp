@@ -47,6 +47,8 @@ class Transactor {
   virtual void attach(NodeModule& device) = 0;
   /// As for Extension.
   virtual void follow_traffic(const std::function<bool()>& /*is_done*/) {}
+  /// Called once the run is over, for work that the RTL still has.
+  virtual void finish() {}
   /// Called if the fabric has stalled, to fail an instance that still owes it an answer.
   virtual void explain_stall() {}
   /// What a reader of the results should know, after the design's name.

@@ -45,7 +45,7 @@ void ReductionEngine::open(const TreeNode& node) {
   Tree& tree = trees_[node.tree];
   tree.node = node;
   tree.lane = link_.qos.lane_of[node.priority];
-  tree.unit = alu_.take_unit();
+  combiner_->open(node.tree, node.reduction, node.children.size());
   tree.first = tree.reduced = tree.results = node.reliability.first_index;
   const auto connect = [&](const TreeNode::Edge& edge, std::optional<std::size_t> child) {
     tree.connections.push_back(
@@ -62,7 +62,7 @@ void ReductionEngine::close(TreeId tree) {
     auto& sharing = ports_[connection.edge.port].connections;
     sharing.erase(std::find(sharing.begin(), sharing.end(), &connection));
   }
-  alu_.return_unit(trees_.at(tree).unit);
+  combiner_->close(tree);
   trees_.erase(tree);
 }
 
@@ -144,10 +144,10 @@ void ReductionEngine::report(const BlockReport& report) const {
   report.add(kTimeoutCounter, counters_.timeouts);
   report.add(kDiscardCounter, counters_.packets_discarded);
   report.add(kOperationsDone, counters_.operations);
-  report.add(kAluBusy, alu_.busy_ps());
+  report.add(kAluBusy, combiner_->busy_ps());
   report.add(kOperandPeak, counters_.peak_operand_bytes);
   report.add(kSkew, counters_.longest_skew_ps);
-  report.offer(kEngineWidth, alu_.busy_ps());
+  report.offer(kEngineWidth, combiner_->busy_ps());
   report.offer(kLateChild, counters_.longest_skew_ps);
 }
 
@@ -191,25 +191,25 @@ void ReductionEngine::add_operand(Tree& tree, std::size_t child, std::int64_t in
 
   const std::size_t children = tree.node.children.size();
   Accumulator& accumulator = tree.at(index);
+  ReductionCombiner::Operand operand{tree.node.tree, index, child, packet.payload_bytes, {}};
   if (packet.payload) {
-    accumulator.blocks.resize(children);
-    accumulator.blocks[child].header = packet.payload->header;
-    accumulator.blocks[child].bytes = std::move(packet.payload.edit().bytes);
+    accumulator.headers.resize(children);
+    accumulator.headers[child] = packet.payload->header;
+    operand.value = std::move(packet.payload.edit().bytes);
   }
-  if (++accumulator.operands < children) return;
+  if (++accumulator.operands == children) {
+    tree.operand_bytes -= static_cast<Bytes>(children) * packet.payload_bytes;
+    counters_.longest_skew_ps = std::max(counters_.longest_skew_ps, now - accumulator.opened_ps);
+  }
+  combiner_->add(std::move(operand), now);
+}
 
-  for (PayloadBlock& operand : accumulator.blocks) {
-    std::vector<std::uint8_t> bytes = std::exchange(operand.bytes, {});
-    if (accumulator.value.empty()) {
-      accumulator.value = std::move(bytes);
-    } else {
-      alu_.fold(tree.node.reduction, accumulator.value, bytes);
-    }
-  }
-  tree.operand_bytes -= static_cast<Bytes>(children) * packet.payload_bytes;
-  counters_.longest_skew_ps = std::max(counters_.longest_skew_ps, now - accumulator.opened_ps);
-  accumulator.reduced_ps = alu_.book(tree.unit, packet.payload_bytes, now);
-  owner_.set_agent_timer(accumulator.reduced_ps, tree.node.children.front().port, tree.node.tree);
+void ReductionEngine::on_result(ReductionCombiner::Result result) {
+  Tree& tree = trees_.at(result.tree);
+  Accumulator& accumulator = tree.at(result.index);
+  accumulator.value = std::move(result.value);
+  accumulator.reduced_ps = result.ready_ps;
+  owner_.set_agent_timer(result.ready_ps, tree.node.children.front().port, result.tree);
 }
 
 void ReductionEngine::publish_result(Tree& tree) {
@@ -226,9 +226,9 @@ Packet ReductionEngine::emit_data(Connection& to, Picoseconds now) {
   arm_timer(to);
   counters_.retransmits += sent.is_repeat ? 1 : 0;
   packet.wants_ack = sent.wants_ack;
-  if (!accumulator.blocks.empty()) {
+  if (!accumulator.headers.empty()) {
     packet.payload = payloads_.make();
-    packet.payload.edit().header = accumulator.blocks[to.child.value_or(0)].header;
+    packet.payload.edit().header = accumulator.headers[to.child.value_or(0)];
     packet.payload.edit().bytes = accumulator.value;
   }
   return packet;

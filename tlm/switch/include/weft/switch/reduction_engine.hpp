@@ -11,6 +11,7 @@
 #include <weft/link/link_config.hpp>
 #include <weft/sim/timer.hpp>
 #include <weft/switch/reduction_alu.hpp>
+#include <weft/switch/reduction_combiner.hpp>
 #include <weft/switch/switch_agent.hpp>
 #include <weft/transport/requester.hpp>
 #include <weft/transport/responder.hpp>
@@ -51,7 +52,7 @@ struct ReductionCounters {
 ///
 /// The engine never refuses a packet, so it cannot block a lane: hosts keep within its memory by
 /// sending no more than that beyond the results that they have had.
-class ReductionEngine final : public SwitchAgent {
+class ReductionEngine final : public SwitchAgent, public CombinerOwner {
  public:
   /// All that it refers to must outlive the engine.
   ReductionEngine(const ReductionConfig& config, const LinkConfig& link, PayloadPool& payloads,
@@ -72,6 +73,11 @@ class ReductionEngine final : public SwitchAgent {
   Packet emit(PortId port, Lane lane, Picoseconds now) override;
   SenderSnapshot sender() const override { return {0, counters_.timeouts}; }
   void report(const BlockReport& report) const override;
+
+  /// Has something else, such as RTL, keep and combine the operands, and so decide each result and
+  /// its time. Call it before any tree opens. The combiner gives its results to this engine.
+  void substitute(ReductionCombiner& combiner) { combiner_ = &combiner; }
+  void on_result(ReductionCombiner::Result result) override;
 
   ReductionAlu& alu() { return alu_; }
   const ReductionAlu& alu() const { return alu_; }
@@ -98,10 +104,10 @@ class ReductionEngine final : public SwitchAgent {
     PacketHeaders shape;
     Picoseconds opened_ps = 0;
     Picoseconds reduced_ps = kNever;
-    std::size_t operands = 0;
+    std::size_t operands = 0;  ///< for the statistics
     /// By child, if its packets have payload blocks: a result goes to the address that its operand
     /// named.
-    std::vector<PayloadBlock> blocks{};
+    std::vector<MessageHeader> headers{};
     std::vector<std::uint8_t> value{};
   };
 
@@ -109,7 +115,6 @@ class ReductionEngine final : public SwitchAgent {
   struct Tree {
     TreeNode node;
     Lane lane = 0;
-    std::size_t unit = 0;
     std::vector<Connection> connections{};  ///< the children, then any parent
     Fifo<Accumulator> accumulators{};
     std::int64_t first = 0;
@@ -143,6 +148,8 @@ class ReductionEngine final : public SwitchAgent {
   PayloadPool& payloads_;
   AgentOwner& owner_;
   ReductionAlu alu_;
+  AluCombiner own_combiner_{alu_, *this};
+  ReductionCombiner* combiner_ = &own_combiner_;
   std::map<TreeId, Tree> trees_;
   std::vector<PortTrees> ports_;
   ReductionCounters counters_;
