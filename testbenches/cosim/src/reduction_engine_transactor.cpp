@@ -9,6 +9,7 @@
 #include <weft/sim/timer.hpp>
 
 #include "reduction_engine_driver.hpp"
+#include "rtl_table.hpp"
 
 namespace weft {
 namespace {
@@ -28,10 +29,10 @@ void check_engine_keys(const Placement& placement) {
     throw ValueError("switch.reduction.stuck_bit is a fault of the model's ALU, which is replaced",
                      R"(remove the key, or set mode = "shadow")");
   }
-  const Settings& settings = placement.settings;
-  for (const std::string& name : settings.names_in("rtl")) {
-    if (settings.text("rtl." + name + ".block") != "reduction_alu" ||
-        settings.text("rtl." + name + ".device") != placement.device_name())
+  for (const std::string& name : placement.settings.names_in("rtl")) {
+    const RtlTable table(placement.settings, name);
+    if (table.design().block != "reduction_alu" ||
+        table.device(placement.plan.topology) != placement.node)
       continue;
     throw ValueError(
         fmt::format("{} has its own ALUs, so rtl.{} would have no effect", design.module, name),

@@ -205,7 +205,7 @@ class ReductionEngine : public sc_module {
     }
     if (is_noting_) {
       served_ = chosen;
-      has_notice_[chosen] = false;
+      has_notice_[chosen.to_int()] = false;
       noted_ = notices_[chosen];
       present_ = sets_[noted_.slot];
     }
@@ -214,7 +214,7 @@ class ReductionEngine : public sc_module {
   void note_child() {
     if (is_noting_) {
       ChildSet present = present_;
-      present[served_] = true;
+      present[served_.to_int()] = true;
       bool is_full = true;
       for (unsigned child = 0; child < Children; ++child) {
         if (child <= noted_.last_child && !present[child]) is_full = false;
