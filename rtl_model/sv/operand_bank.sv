@@ -1,5 +1,5 @@
 // One child's input to a reduction_engine: a memory with a slot for each of its operands. An
-// operand's first vector also raises a notice, so that its slot can be combined while the rest of it
+// operand's first vector also raises a notice, so that its slot can be combined while the rest
 // is still coming in.
 module operand_bank #(
     parameter  int Slots      = 4,

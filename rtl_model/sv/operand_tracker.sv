@@ -1,6 +1,6 @@
-// Keeps, for each slot of a reduction_engine, the set of children whose operands have come. It takes
-// a notice in every cycle, from the children in turn, and in the next cycle tells of a slot that has
-// them all. That slot's set is then empty again. After a reset it clears a slot in each cycle.
+// Keeps, for each slot of a reduction_engine, the set of children whose operands have come. Each
+// cycle it takes a child's notice, in turn, with all others for the same slot. In the next it tells
+// if that slot has them all, and if so empties its set. After a reset it clears a set a cycle.
 module operand_tracker #(
     parameter  int Children  = 4,
     parameter  int Slots     = 4,
@@ -31,8 +31,11 @@ module operand_tracker #(
   logic [SlotBits-1:0] chosen_slot;
 
   assign has_notice = notice_valid_i != '0;
-  assign notice_ready_o = Children'(1) << chosen;
   assign chosen_slot = notice_slot_i[chosen*SlotBits+:SlotBits];
+
+  for (genvar child = 0; child < Children; child++) begin : gen_child
+    assign notice_ready_o[child] = notice_slot_i[child*SlotBits+:SlotBits] == chosen_slot;
+  end
 
   round_robin #(
       .Count(Children)
@@ -44,12 +47,12 @@ module operand_tracker #(
       .serve_i  (has_notice)
   );
 
-  // Add the child, and write the set back.
+  // Add the children, and write the set back.
   logic is_noting_q;
-  logic [Children-1:0] child_q, present, awaited;
+  logic [Children-1:0] arrived_q, present, awaited;
 
   assign awaited = ~({{(Children - 1) {1'b1}}, 1'b0} << full_last_child_o);
-  assign full_valid_o = is_noting_q && (present | child_q) == awaited;
+  assign full_valid_o = is_noting_q && (present | arrived_q) == awaited;
   assign is_busy_o = !is_clear_o || has_notice || is_noting_q;
 
   forwarding_ram #(
@@ -59,7 +62,7 @@ module operand_tracker #(
       .clk_i,
       .write_i(is_noting_q || !is_clear_o),
       .write_address_i(full_slot_o),
-      .write_data_i(is_noting_q && !full_valid_o ? present | child_q : '0),
+      .write_data_i(is_noting_q && !full_valid_o ? present | arrived_q : '0),
       .read_i(has_notice),
       .read_address_i(chosen_slot),
       .read_data_o(present)
@@ -68,7 +71,7 @@ module operand_tracker #(
   always_ff @(posedge clk_i) begin
     is_noting_q <= rst_ni && has_notice;
     if (has_notice) begin
-      child_q <= notice_ready_o;
+      arrived_q <= notice_valid_i & notice_ready_o;
       full_last_child_o <= notice_last_child_i[chosen*ChildBits+:ChildBits];
       full_tag_o <= notice_tag_i[chosen*TagBits+:TagBits];
     end
@@ -87,9 +90,9 @@ module operand_tracker #(
   always_ff @(posedge clk_i) begin
     if (rst_ni && has_notice) sets_are_clear : assert (is_clear_o);
     if (rst_ni && is_noting_q) begin
-      child_comes_once : assert ((present & child_q) == '0);
+      children_come_once : assert ((present & arrived_q) == '0);
       children_exist : assert (32'(full_last_child_o) < Children);
-      children_are_awaited : assert (((present | child_q) & ~awaited) == '0);
+      children_are_awaited : assert (((present | arrived_q) & ~awaited) == '0);
     end
   end
 `endif

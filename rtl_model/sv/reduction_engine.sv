@@ -4,8 +4,8 @@
 //
 // A chain of Alus ALUs takes that many children in one pass over the slot, at a vector a cycle. The
 // accumulator memory holds the sums from one pass to the next. A pass starts at least 3 * Alus + 4
-// cycles after the one before it in the same slot. With one pass and nothing else to do, a vector of
-// the last operand comes out 3 * Alus + 10 cycles after it went in.
+// cycles after the one before it in the same slot. With one pass and nothing else to do, a vector
+// of the last operand comes out 3 * Alus + 10 cycles after it went in.
 //
 // A result that is not taken holds up the passes, and so the slots. The caller may use a slot again
 // once the last vector of its result is out. Results come in the order in which their slots filled.
@@ -25,8 +25,8 @@ module reduction_engine #(
 
     // By child. An operand is vectors 0 to last_vector, for a slot that awaits children 0 to
     // last_child. All but the data is read with its first vector, and is the same for all operands
-    // of a slot. The format and the operation are reduction_alu's. No input is ready for Slots cycles
-    // after a reset, or for a first vector until the child's last operand has been tracked.
+    // of a slot. The format and the operation are reduction_alu's. No input is ready for Slots
+    // cycles after a reset, or for a first vector until the child's last operand has been tracked.
     input  logic [           Children-1:0] operand_valid_i,
     output logic [           Children-1:0] operand_ready_o,
     input  logic [  Children*SlotBits-1:0] operand_slot_i,
@@ -42,7 +42,7 @@ module reduction_engine #(
     output logic                result_last_o,
     output logic [    Bits-1:0] result_data_o,
 
-    output logic is_combining_o,  // a vector enters the chain
+    output logic is_combining_o,  // a slot has the ALUs
     output logic is_idle_o        // nothing changes until the next operand
 );
   localparam int Passes = (Children + Alus - 1) / Alus;
@@ -51,8 +51,8 @@ module reduction_engine #(
   localparam int TagBits = VectorBits + KindBits;
   localparam logic [2:0] Or = 4;
 
-  // A step is one vector of one pass. For ALU k, its operand is read in stage 3k, chosen in the next
-  // stage, and enters the ALU in the one after.
+  // A step is one vector of one pass. For ALU k, its operand is read in stage 3k, chosen in the
+  // next stage, and enters the ALU in the one after.
   localparam int Stages = 3 * Alus + 3;
   localparam int Last = Stages - 1;
   // Enough for a result in every cycle.
@@ -175,7 +175,7 @@ module reduction_engine #(
   assign issues = has_job && is_behind == '0 && (next_pass_q == '0 || unread_sums_q != '0) &&
                   (!is_last_pass || result_credits_q != '0);
   assign keeps_sum = is_step_q[Last] && !is_last_pass_q[Last];
-  assign is_combining_o = is_step_q[0];
+  assign is_combining_o = has_job;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin

@@ -12,10 +12,10 @@ constexpr const char* kTime = "traffic.gradients.time_ns";
 
 /// What faulty_engine.sv holds, and the keys that describe it: 2,000 vectors in two passes.
 const std::string kSmallEngine =
-    "--set fabric.hosts=4 --set traffic.gradients.stragglers=[2] --set "
-    "traffic.gradients.size=8000B "
-    "--set traffic.gradients.type=float32 --set switch.reduction.width=4B "
-    "--set switch.reduction.depth=16 --set switch.reduction.memory=32KiB ";
+    "--set fabric.hosts=4 --set traffic.gradients.stragglers=[2] "
+    "--set traffic.gradients.size=8000B --set traffic.gradients.type=float32 "
+    "--set switch.reduction.width=4B --set switch.reduction.memory=32KiB "
+    "--set switch.reduction.depth=16 --set switch.reduction.loop_cycles=10 ";
 
 test::Run with_fault(const std::string& mode, const std::string& input) {
   return Bare("reduction_engine")
@@ -51,17 +51,13 @@ TEST(RtlEngine, ChangesNothingInShadow) {
   EXPECT_EQ(shadowed.ports, alone.ports);
 }
 
-// With one late host, no other operand is ahead of the last in the tracker.
 TEST(RtlEngine, TakesItsOwnCyclesWhateverTheModelsKeysSay) {
   const Bare bare("reduction_engine");
-  const std::string one_pass =
-      "--set fabric.hosts=4 --set traffic.gradients.stragglers=[1] --set "
-      "traffic.gradients.size=160B "
-      "--set switch.reduction.interval_cycles=1 --set switch.reduction.depth=";
-  const test::Run rtl = bare.with("auto", "replace", one_pass + "500");
-  EXPECT_EQ(rtl[kTime], bare.alone(one_pass + "0")[kTime] + 3 * 4 + 10);
-  EXPECT_EQ(rtl["reduction.alu_busy_ns"], 160 / 16);
-  EXPECT_THAT(rtl.findings_of("warning"), HasSubstr("had a result 478 ns sooner than the model"));
+  const std::string two_passes = "--set traffic.gradients.size=160B --set switch.reduction.depth=";
+  const test::Run rtl = bare.with("auto", "replace", two_passes + "500");
+  EXPECT_EQ(rtl[kTime], bare.alone(two_passes + "0")[kTime] + 3 * 4 + 10);
+  EXPECT_EQ(rtl["reduction.alu_busy_ns"], 16 + 160 / 16);
+  EXPECT_THAT(rtl.findings_of("warning"), HasSubstr("had a result 478 ns sooner"));
 }
 
 TEST(RtlEngine, IsTimedWithZerosIfNoDataMoves) {
@@ -138,7 +134,7 @@ TEST(RtlEngine, TheFabricWaitsForResultsThatAreHeldBack) {
   // The last pass takes five cycles a vector in place of one, but for the few that can queue.
   EXPECT_NEAR(slow[kTime] - usual[kTime], 4 * 2'000, 100);
   EXPECT_EQ(usual.findings_of("warning"), "");
-  EXPECT_THAT(slow.findings_of("warning"), HasSubstr("later than the model"));
+  EXPECT_THAT(slow.findings_of("warning"), HasSubstr("later than switch.reduction"));
 }
 
 TEST(RtlEngine, AResultThatCannotBeUsedOrNeverComesIsNamed) {

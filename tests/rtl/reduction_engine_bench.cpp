@@ -134,7 +134,7 @@ class Stimulus {
     }
     bench_.cover("a result that starts before its operands have ended",
                  *std::min_element(job->given.begin(), job->given.end()) < job->vectors);
-    bench_.cover("several passes", job->children() > bench_.parameter("Alus"));
+    bench_.cover("several passes", job->children() > alus_);
     bench_.cover("one child", job->children() == 1);
     const bool is_last = ++job->taken == job->vectors;
     bench_.require((bench_["result_last_o"].get() != 0) == is_last, "a result has its length");
@@ -151,26 +151,29 @@ class Stimulus {
     const bool is_filling = std::any_of(inputs_.begin(), inputs_.end(),
                                         [](const Input& input) { return input.slot.has_value(); });
     const bool is_valid = bench_["result_valid_o"].get() != 0;
-    const bool is_combining = bench_["is_combining_o"].get() != 0;
-    still_cycles_ = is_owed && !is_filling && !is_valid && !is_combining ? still_cycles_ + 1 : 0;
-    bench_.require(still_cycles_ < latency_ + children_, "no result is lost");
+    still_cycles_ = is_owed && !is_filling && !is_valid ? still_cycles_ + 1 : 0;
+    bench_.require(still_cycles_ <= slot_cycles_, "no result is lost");
 
-    refused_cycles_ = is_valid && bench_["result_ready_i"].get() == 0 ? refused_cycles_ + 1 : 0;
-    bench_.cover("results that hold up the passes",
-                 refused_cycles_ > 2 * latency_ && !is_combining && !is_filling &&
-                     std::all_of(slots_.begin(), slots_.end(), has_begun));
+    const bool is_held = is_valid && bench_["result_ready_i"].get() == 0 && !is_filling &&
+                         bench_["is_combining_o"].get() != 0;
+    held_cycles_ = is_held ? held_cycles_ + 1 : 0;
+    bench_.cover("results that hold up the passes", held_cycles_ > 3 * slot_cycles_);
     bench_.cover("an idle engine", bench_["is_idle_o"].get() != 0);
   }
 
   Lockstep& bench_;
   int children_ = bench_.parameter("Children");
   int words_ = bench_.parameter("Words");
-  int latency_ = 3 * bench_.parameter("Alus") + 10;
+  int alus_ = bench_.parameter("Alus");
+  /// The most that a slot takes: its passes, and the latency.
+  int slot_cycles_ =
+      (children_ + alus_ - 1) / alus_ * std::max(bench_.parameter("Vectors"), 3 * alus_ + 4) +
+      3 * alus_ + 10;
   Random random_{bench_.below(UINT64_MAX), "operands"};
   std::vector<std::optional<Job>> slots_;
   std::vector<Input> inputs_;  ///< by child
   int still_cycles_ = 0;
-  int refused_cycles_ = 0;
+  int held_cycles_ = 0;
 };
 
 const Bench<rtl::ReductionEngine, WEFT_REDUCTION_ENGINE_VARIANTS> kBench(

@@ -154,4 +154,13 @@ TEST(ReductionAlu, ResultsTakeWholeCyclesAndThenThePipeline) {
   EXPECT_EQ(alu.book(alu.take_unit(), 16, 1), (1 + 1 + 10) * kNanosecond);
 }
 
+TEST(ReductionAlu, APassOverAShortPacketWaitsForTheLastOnesSums) {
+  ReductionConfig config{1'000'000'000, 16, 10, 2};
+  config.interval_cycles = 3;
+  config.loop_cycles = 8;
+  ReductionAlu alu(config);
+  EXPECT_EQ(alu.book(alu.take_unit(), 32, 0), (8 + 8 + 2 + 10) * kNanosecond);
+  EXPECT_EQ(alu.book(alu.take_unit(), 160, 0), (3 * 10 + 10) * kNanosecond);
+}
+
 }  // namespace weft

@@ -75,7 +75,7 @@ class ReductionEngineTransactor final : public Transactor,
     if (!has_values_) remarks.emplace_back(kTimedWithZeros);
     if (worst_lag_ps_ != 0) {
       remarks.push_back(fmt::format(
-          "had a result {} {} than the model does by switch.reduction.depth and interval_cycles",
+          "had a result {} {} than switch.reduction's depth, interval_cycles and loop_cycles give",
           format_duration(std::abs(worst_lag_ps_)), worst_lag_ps_ > 0 ? "later" : "sooner"));
     }
     if (remarks.empty()) return std::nullopt;
@@ -155,7 +155,7 @@ class ReductionEngineTransactor final : public Transactor,
     if (rtl_.replaces()) engine_->on_result({job.tree, job.index, ready_ps, std::move(job.result)});
   }
 
-  /// Operands that come together may be tracked a cycle apart.
+  /// An operand may wait a cycle for each other child's to be tracked.
   void compare_times(const Job& job, Picoseconds ready_ps) {
     const Picoseconds lag_ps = ready_ps - job.expected_ps;
     const Picoseconds excess_ps =

@@ -19,6 +19,13 @@ const IntegerParameter kAluInterval =
         .between("1", "1000000")
         .unless("switch.reduction.width", {"unlimited"});
 
+const IntegerParameter kAluLoop =
+    declare("switch.reduction.loop_cycles", "0",
+            "For an ALU whose `interval_cycles` are passes over a packet, each adding to the last "
+            "one's sums: the least cycles from one pass to the next. It slows short packets.")
+        .between("0", "1000000")
+        .unless("switch.reduction.interval_cycles", {"1"});
+
 const IntegerParameter kAlus =
     declare("switch.reduction.alus", "1", "ALUs in the engine. A tree keeps to the least used one.")
         .between("1", "4096");
@@ -76,7 +83,8 @@ ReductionConfig ReductionConfig::from(const Settings& settings, Hertz clock) {
           settings.get(kStreaming),
           settings.get(kAckEvery),
           settings.find(kStuckBit),
-          settings.get(kAluInterval)};
+          settings.get(kAluInterval),
+          settings.get(kAluLoop)};
 }
 
 }  // namespace weft

@@ -111,8 +111,8 @@ class ReductionEngine : public sc_module {
       feed_alus();
       read_operands();
       issue_step(issues);
-      note_child();
-      choose_notice();
+      note_children();
+      choose_notices();
       take_operands();
       offer_inputs();
       wait();
@@ -192,8 +192,8 @@ class ReductionEngine : public sc_module {
 
   // Tracking.
 
-  /// The first after the one that was last served.
-  void choose_notice() {
+  /// The first after the one that was last served, with all others for its slot.
+  void choose_notices() {
     is_noting_ = has_notice_ != 0;
     Child chosen = 0;
     bool has_later = false;
@@ -205,16 +205,17 @@ class ReductionEngine : public sc_module {
     }
     if (is_noting_) {
       served_ = chosen;
-      has_notice_[chosen.to_int()] = false;
       noted_ = notices_[chosen];
+      for (unsigned child = 0; child < Children; ++child)
+        arrived_[child] = has_notice_[child] && notices_[child].slot == noted_.slot;
+      has_notice_ ^= arrived_;
       present_ = sets_[noted_.slot];
     }
   }
 
-  void note_child() {
+  void note_children() {
     if (is_noting_) {
-      ChildSet present = present_;
-      present[served_.to_int()] = true;
+      const ChildSet present = present_ | arrived_;
       bool is_full = true;
       for (unsigned child = 0; child < Children; ++child) {
         if (child <= noted_.last_child && !present[child]) is_full = false;
@@ -257,7 +258,6 @@ class ReductionEngine : public sc_module {
     step.operation = job_.operation;
     for (unsigned stage = kStages - 1; stage > 0; --stage) steps_[stage] = steps_[stage - 1];
     steps_[0] = step;
-    is_combining_o = issues;
 
     if (issues) {
       if (next_pass_ != 0) --unread_sums_;
@@ -271,6 +271,7 @@ class ReductionEngine : public sc_module {
       job_ = jobs_[Slot(jobs_out_)];
       ++jobs_out_;
     }
+    is_combining_o = has_job_;
   }
 
   void read_operands() {
@@ -363,6 +364,7 @@ class ReductionEngine : public sc_module {
   Child served_;
   bool is_noting_ = false;
   Job noted_;
+  ChildSet arrived_;
 
   Bits<kSlotBits + 1> jobs_in_;
   Bits<kSlotBits + 1> jobs_out_;

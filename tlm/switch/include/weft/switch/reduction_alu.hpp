@@ -56,6 +56,7 @@ class ReductionAlu {
     int trees = 0;
   };
 
+  Cycles cycles_for(Cycles beats) const;
   [[gnu::noinline]] Picoseconds book_substitute(Unit& unit, Cycles beats, Picoseconds now);
   Picoseconds occupy(Unit& unit, Cycles cycles, Cycles depth_cycles, Picoseconds now) const;
 

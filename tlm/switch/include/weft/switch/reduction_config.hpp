@@ -22,6 +22,7 @@ struct ReductionConfig {
   std::int64_t ack_every = 1;
   std::optional<std::int64_t> stuck_bit{};
   std::int64_t interval_cycles = 1;  ///< from one beat of `width_bytes` to the next
+  Cycles loop_cycles = 0;            ///< the least from one pass over a packet to the next
 
   static ReductionConfig from(const Settings& settings, Hertz clock);
 };
