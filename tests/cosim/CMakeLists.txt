@@ -46,7 +46,7 @@ weft_plant_design(leaking_cells ingress_buffer ingress_buffer "Ports=9 Prioritie
 set(late BLOCK ecn_marker TOP late_marker SOURCES late_marker.sv SEARCH ${WEFT_RTL_DIR} LATENCY 2)
 weft_add_program(weft_other_rtl ${designs}
   RTL faulty_engine BLOCK reduction_engine TOP faulty_engine SOURCES faulty_engine.sv
-      SEARCH ${WEFT_RTL_DIR} PORTS result_*=sum_* SKIP_IDLE
+      SEARCH ${WEFT_RTL_DIR} PORTS result_*=sum_*
   RTL late ${late} PORTS kmin_bytes_i=KMIN mark_o=!spare *_o=*_o
   RTL stray ${late} PORTS kmin_bytes_i=KMIN mark_o=!spare ask_*=frame_*
   RTL unmapped ${late} PORTS kmin_bytes_i=KMIN

@@ -12,7 +12,8 @@ constexpr const char* kTime = "traffic.gradients.time_ns";
 
 /// What faulty_engine.sv holds, and the keys that describe it: 2,000 vectors in two passes.
 const std::string kSmallEngine =
-    "--set fabric.hosts=4 --set traffic.gradients.stragglers=[2] "
+    "--set fabric.hosts=4 --set traffic.gradients.stragglers=[3] "
+    "--set traffic.gradients.straggler_delay=5us "
     "--set traffic.gradients.size=8000B --set traffic.gradients.type=float32 "
     "--set switch.reduction.width=4B --set switch.reduction.memory=32KiB "
     "--set switch.reduction.depth=16 --set switch.reduction.loop_cycles=10 ";
@@ -139,8 +140,7 @@ TEST(RtlEngine, TheFabricWaitsForResultsThatAreHeldBack) {
 
 TEST(RtlEngine, AResultThatCannotBeUsedOrNeverComesIsNamed) {
   for (const char* mode : {"shadow", "replace"}) {
-    const test::Run early =
-        with_fault(mode, "forgets_child_i=1 --set traffic.gradients.stragglers=[3]");
+    const test::Run early = with_fault(mode, "forgets_child_i=1");
     EXPECT_EQ(early.exit_status, 1) << mode;
     EXPECT_THAT(early.findings_of("violation"), HasSubstr("before it has had vector 0 of child 3"));
     const test::Run stray = with_fault(mode, "names_wrong_slot_i=1");
