@@ -73,10 +73,10 @@ class ReductionEngineTransactor final : public Transactor,
     if (!rtl_.has_worked()) return std::nullopt;
     std::vector<std::string> remarks;
     if (!has_values_) remarks.emplace_back(kTimedWithZeros);
-    if (worst_lag_ps_ != 0) {
+    if (worst_gap_ps_ != 0) {
       remarks.push_back(fmt::format(
           "had a result {} {} than switch.reduction's depth, interval_cycles and loop_cycles give",
-          format_duration(std::abs(worst_lag_ps_)), worst_lag_ps_ > 0 ? "later" : "sooner"));
+          format_duration(worst_gap_ps_), was_later_ ? "later" : "sooner"));
     }
     if (remarks.empty()) return std::nullopt;
     return fmt::format("{}", fmt::join(remarks, "; and it "));
@@ -157,12 +157,14 @@ class ReductionEngineTransactor final : public Transactor,
 
   /// An operand may wait a cycle for each other child's to be tracked.
   void compare_times(const Job& job, Picoseconds ready_ps) {
-    const Picoseconds lag_ps = ready_ps - job.expected_ps;
+    const Picoseconds gap_ps = std::max(ready_ps - job.expected_ps, job.expected_ps - ready_ps);
     const Picoseconds excess_ps =
-        std::abs(lag_ps) - rtl_.duration_of(static_cast<Cycles>(job.operands.size()));
-    if (ratio(excess_ps, std::max<Picoseconds>(1, job.expected_ps - job.filled_ps)) > kTolerance &&
-        std::abs(lag_ps) > std::abs(worst_lag_ps_))
-      worst_lag_ps_ = lag_ps;
+        gap_ps - rtl_.duration_of(static_cast<Cycles>(job.operands.size()));
+    if (gap_ps <= worst_gap_ps_ ||
+        ratio(excess_ps, std::max<Picoseconds>(1, job.expected_ps - job.filled_ps)) <= kTolerance)
+      return;
+    worst_gap_ps_ = gap_ps;
+    was_later_ = ready_ps > job.expected_ps;
   }
 
   void on_events(Picoseconds now, const std::vector<Event>& /*events*/) override {
@@ -193,7 +195,8 @@ class ReductionEngineTransactor final : public Transactor,
   ActorId actor_ = 0;
   Timer timer_;
   std::map<TreeId, Tree> trees_;
-  Picoseconds worst_lag_ps_ = 0;  ///< of those beyond the tolerance
+  Picoseconds worst_gap_ps_ = 0;  ///< of those beyond the tolerance
+  bool was_later_ = false;
   bool has_values_ = false;
 };
 
