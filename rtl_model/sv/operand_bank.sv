@@ -89,8 +89,12 @@ module operand_bank #(
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && begins) begin
-      slot_exists : assert (32'(slot_i) < Slots);
-      operand_fits_its_slot : assert (32'(last_vector_i) < Vectors);
+      begin : slot_exists
+        assert (32'(slot_i) < Slots);
+      end
+      begin : operand_fits_its_slot
+        assert (32'(last_vector_i) < Vectors);
+      end
     end
   end
 `endif

@@ -88,11 +88,19 @@ module operand_tracker #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (rst_ni && has_notice) sets_are_clear : assert (is_clear_o);
+    if (rst_ni && has_notice) begin : sets_are_clear
+      assert (is_clear_o);
+    end
     if (rst_ni && is_noting_q) begin
-      children_come_once : assert ((present & arrived_q) == '0);
-      children_exist : assert (32'(full_last_child_o) < Children);
-      children_are_awaited : assert (((present | arrived_q) & ~awaited) == '0);
+      begin : children_come_once
+        assert ((present & arrived_q) == '0);
+      end
+      begin : children_exist
+        assert (32'(full_last_child_o) < Children);
+      end
+      begin : children_are_awaited
+        assert (((present | arrived_q) & ~awaited) == '0);
+      end
     end
   end
 `endif

@@ -335,24 +335,35 @@ module reduction_engine #(
     end else begin
       if (is_full) begin
         is_slot_full_q[full_slot] <= 1'b1;
-        job_has_room : assert (has_room_for_job);
+        begin : job_has_room
+          assert (has_room_for_job);
+        end
       end
       if (ends_result) begin
         is_slot_full_q[result_slot_o] <= 1'b0;
-        result_is_of_a_full_slot : assert (is_slot_full_q[result_slot_o]);
+        begin : result_is_of_a_full_slot
+          assert (is_slot_full_q[result_slot_o]);
+        end
       end
-      if (makes_result) result_has_room : assert (has_room_for_result);
-      chain_keeps_step : assert (alu_is_ready == '1 && has_sum[Alus-1] == is_step_q[Last]);
-      counters_are_in_range :
-      assert (32'(unread_sums_q) <= Vectors && 32'(result_credits_q) <= ResultWords &&
+      if (makes_result) begin : result_has_room
+        assert (has_room_for_result);
+      end
+      begin : chain_keeps_step
+        assert (alu_is_ready == '1 && has_sum[Alus-1] == is_step_q[Last]);
+      end
+      begin : counters_are_in_range
+        assert (32'(unread_sums_q) <= Vectors && 32'(result_credits_q) <= ResultWords &&
               32'(full_slots_q) <= Slots);
+      end
     end
   end
 
   for (genvar child = 0; child < Children; child++) begin : gen_check
     always_ff @(posedge clk_i) begin
       if (rst_ni && notice_valid[child])
-        slot_is_free : assert (!is_slot_full_q[notice_slot[child*SlotBits+:SlotBits]]);
+        begin : slot_is_free
+          assert (!is_slot_full_q[notice_slot[child*SlotBits+:SlotBits]]);
+        end
     end
   end
 `endif
