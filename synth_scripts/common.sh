@@ -133,11 +133,13 @@ map_to_cells() {
 # synthesize DESIGN MODULE PARAMETER=VALUE...: leaves the netlist in the design's folder.
 synthesize() {
   local design=$1 module=$2 parameter settings=
-  for parameter in "${@:3}"; do settings+=" -chparam ${parameter/=/ }"; done
+  for parameter in "${@:3}"; do settings+=" -set ${parameter/=/ }"; done
   enter "$design"
+  # With `hierarchy -chparam`, Yosys 0.23 fails on a top that has '0 in a submodule's connection.
   map_to_cells yosys "$module" "read_verilog -sv -defer sv/*.sv
     read_verilog -sv -lib -overwrite sv/ram.sv
-    hierarchy -top $module$settings
+    chparam$settings $module
+    hierarchy -top $module
     rename -top $module"
 }
 

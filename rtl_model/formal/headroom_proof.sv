@@ -24,21 +24,19 @@ module headroom_proof #(
   localparam logic [2:0] HeadroomFull = 4;
   localparam int CountBits = $clog2(Cells + 1);
 
-  // One cycle of reset, and one to write each table for account 0.
-  logic [5:0] step_q = 6'd1;
+  // The tables of account 0 are written in turn, for ever. The peer starts after the first round.
+  logic [2:0] table_q = '0;
+  logic rst_n = 1'b0, is_running_q = 1'b0;
   logic [CountBits+4:0] setting;
-  logic rst_n, is_running;
-
-  assign rst_n = !step_q[0];
-  assign is_running = step_q == '0;
 
   always_comb begin
-    setting = {5'b00000, {CountBits{1'b1}}};  // the queue has no threshold
-    if (step_q[1])
-      setting = {1'b1, settings_i[4], 2'b00, settings_i[3], CountBits'(settings_i[2:0])};
-    if (step_q[2]) setting = (CountBits + 5)'(settings_i[0]);
-    if (step_q[3]) setting = (CountBits + 5)'(HeadroomCells);
-    if (step_q[4]) setting = (CountBits + 5)'(settings_i[1:0]);
+    case (table_q)
+      0: setting = {1'b1, settings_i[4], 2'b00, settings_i[3], CountBits'(settings_i[2:0])};
+      1: setting = (CountBits + 5)'(settings_i[0]);
+      2: setting = (CountBits + 5)'(HeadroomCells);
+      3: setting = (CountBits + 5)'(settings_i[1:0]);
+      default: setting = {5'b00000, {CountBits{1'b1}}};  // the queue has no threshold
+    endcase
   end
 
   // The peer, and the cable to the switch. A packet arrives with its tail.
@@ -47,7 +45,7 @@ module headroom_proof #(
   logic [1:0] sending_q = '0, refused_q = '0, arriving, claim_cells;
   logic is_peer_paused, starts, can_claim;
 
-  assign starts = is_running && cycles_left_q <= 3'd1 && !is_peer_paused && send_cells_i != '0 &&
+  assign starts = is_running_q && cycles_left_q <= 3'd1 && !is_peer_paused && send_cells_i != '0 &&
       32'(send_cells_i) <= PacketCells;
   assign arriving = cable_q[2*CableCycles-1-:2];
   assign claim_cells = arriving | refused_q;
@@ -71,7 +69,7 @@ module headroom_proof #(
       .shared_cells_i(CountBits'(SharedCells)),
       .headroom_cells_i(CountBits'(HeadroomCells)),
       .trimmed_cells_i('0),
-      .table_write_i(step_q[5:1]),
+      .table_write_i(5'd1 << table_q),
       .table_index_i(1'b0),
       .table_value_i(setting),
       .claim_valid_i(claim_cells != '0),
@@ -85,7 +83,7 @@ module headroom_proof #(
       .verdict_ready_i(1'b1),
       .verdict_o(verdict),
       .verdict_tag_o(unused_tag),
-      .release_valid_i(is_running && release_cells_i != '0),
+      .release_valid_i(is_running_q && release_cells_i != '0),
       .release_ready_o(unused_ready),
       .release_account_i(1'b0),
       .release_queue_i(1'b0),
@@ -103,13 +101,13 @@ module headroom_proof #(
   logic [1:0] has_frames, timers_paused, unused_flags[2];
   logic [31:0] quanta;
   logic [15:0] unused_times;
-  logic [18:0] unused_outputs;
+  logic [17:0] unused_outputs;
   logic sends_frame;
 
   assign sends_frame = rst_n && has_frames[0] &&
       (is_wire_free_i || 32'(cycles_waited_q) == PacketCycles);
   assign is_peer_paused = timers_paused[1];
-  assign unused_outputs = {has_frames[1], timers_paused[0], quanta[31:16], paused[1]};
+  assign unused_outputs = {has_frames[1], timers_paused[0], quanta[31:16]};
 
   for (genvar side = 0; side < 2; side++) begin : gen_end
     pfc #(
@@ -138,7 +136,9 @@ module headroom_proof #(
   end
 
   always_ff @(posedge clk_i) begin
-    step_q <= step_q << 1;
+    rst_n <= 1'b1;
+    table_q <= table_q < 3'd4 ? table_q + 1'b1 : '0;
+    if (table_q == 3'd4) is_running_q <= 1'b1;
     cable_q <= (2 * CableCycles)'({cable_q, cycles_left_q == 3'd1 ? sending_q : 2'd0});
     if (starts) {sending_q, cycles_left_q} <= {send_cells_i, 3'(32'(send_cells_i) * CellCycles)};
     else if (cycles_left_q != '0) cycles_left_q <= cycles_left_q - 1'b1;
@@ -149,6 +149,7 @@ module headroom_proof #(
 
   always_comb begin
     if (rst_n) begin
+      assert (paused[1] == 1'b0);
       assert (arriving == '0 || refused_q == '0);  // the buffer keeps up with the wire
       assert (!has_verdict || verdict != HeadroomFull);
     end
