@@ -1,5 +1,7 @@
 // The shipped Ethernet switch in a fabric.
 
+#include <sstream>
+
 #include "frame_tests.hpp"
 
 namespace weft {
@@ -26,7 +28,9 @@ struct ShippedWeft : RtlProgram {
 
   /// Of the switch's own counters.
   double count(const std::string& name) const {
-    return std::stod(shell("awk -F, '$1 ~ /" + name + "$/ { sum += $3 } END { print sum }' out/rtl.whole.counters.csv").out);
+    return std::stod(shell("awk -F, '$1 ~ /" + name +
+                           "$/ { sum += $3 } END { print sum }' out/rtl.whole.counters.csv")
+                         .out);
   }
 };
 
@@ -34,15 +38,22 @@ TEST(RtlEthernet, TheModelIsWithinItsStatedErrorOfIt) {
   const test::Outcome outcome = Workspace().shell(
       "'" WEFT_SOURCE_DIR "/scripts/compare-rtl-ethernet' --weft \"$(command -v weft)\" --quick");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
+  // Its runs of headroom and thresholds are among the page's.
+  const std::string page = Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/validation.md'").out;
+  std::istringstream rows(outcome.out.substr(0, outcome.out.find("| Traffic")));
+  for (std::string row; std::getline(rows, row);)
+    EXPECT_TRUE(page.find(row) != std::string::npos) << row;
 }
 
 TEST(RtlEthernet, AutoHeadroomLosesNothingWhenEveryPortPauses) {
   const ShippedWeft weft;
-  const test::Run result = weft.run(kEightPorts + R"(
+  const test::Run result =
+      weft.run(kEightPorts + R"(
     traffic.small = { pattern = "uniform", op = "send", size = "4B", load = 0.1 }
     stop = "45us"
     traffic.large = { pattern = "incast", size = "60KB", verify = true })",
-      {"switch.buffer.ingress_limit=2KiB", "switch.pfc.xon_offset=256B", "link.length=20m", "link.vlan=7"});
+               {"switch.buffer.ingress_limit=2KiB", "switch.pfc.xon_offset=256B", "link.length=20m",
+                "link.vlan=7"});
   EXPECT_EQ(result["drops.total"], 0);
   EXPECT_GT(result["pfc.pauses"], 50);
   EXPECT_EQ(result["data.checked_bytes"], 7 * 60e3);
@@ -66,8 +77,13 @@ TEST(RtlEthernet, NamesTheCauseOfEachDropAndCountsItToo) {
   const std::vector<std::tuple<std::string, std::string, std::vector<std::string>>> cases{
       {"ingress", "over_ingress", {"switch.pfc.enabled=false", "switch.buffer.ingress_limit=20KB"}},
       {"egress", "over_egress", {"switch.pfc.enabled=false", "switch.buffer.egress_limit=50KB"}},
-      {"pool", "pool_full", {"switch.pfc.enabled=false", R"(switch.buffer={ size = "100KB", alpha = "none", egress_alpha = "none" })"}},
-      {"headroom", "headroom_full", {"switch.buffer.ingress_limit=20KB", "switch.pfc.headroom=5KB", "link.length=100m"}}};
+      {"pool",
+       "pool_full",
+       {"switch.pfc.enabled=false",
+        R"(switch.buffer={ size = "100KB", alpha = "none", egress_alpha = "none" })"}},
+      {"headroom",
+       "headroom_full",
+       {"switch.buffer.ingress_limit=20KB", "switch.pfc.headroom=5KB", "link.length=100m"}}};
   for (const auto& [cause, counter, assignments] : cases) {
     const test::Run result = weft.run(incast, assignments);
     EXPECT_GT(result["drops." + cause], 10) << cause;
@@ -77,7 +93,8 @@ TEST(RtlEthernet, NamesTheCauseOfEachDropAndCountsItToo) {
 }
 
 TEST(RtlEthernet, LevelsAreStrictAndWeightsShareTheRest) {
-  const test::Run result = ShippedWeft().run(kEightPorts + R"(
+  const test::Run result = ShippedWeft().run(
+      kEightPorts + R"(
     stop = "80us"
     warmup = "10us"
     traffic.light = { pattern = "flows", priority = 1, flows = [{ src = 1, dst = 0, size = "2MB" }] }
@@ -95,20 +112,23 @@ TEST(RtlEthernet, EachRoutingPolicyUsesAllUplinks) {
   for (const std::string policy : {"ecmp", "static", "spray", "adaptive"}) {
     const test::Run result = ShippedWeft().run(kRtlLeaf + R"(
       traffic.all = { pattern = "all_to_all", size = "40KB", verify = true })",
-        {"switch.routing.policy=" + policy});
+                                               {"switch.routing.policy=" + policy});
     EXPECT_EQ(result["drops.total"], 0) << policy;
     EXPECT_EQ(result["data.wrong_bytes"], 0);
-    for (int port = 4; port < 8; ++port) EXPECT_GT(result.port("leaf0", port, "PortXmitPkts"), 9) << policy << port;
+    for (int port = 4; port < 8; ++port)
+      EXPECT_GT(result.port("leaf0", port, "PortXmitPkts"), 9) << policy << port;
   }
 }
 
 TEST(RtlEthernet, AdaptiveRoutingAvoidsASlowUplinkThatSprayingDoesNot) {
   const auto sent_by_fast_uplinks = [](const std::string& policy) {
-    const test::Run result = ShippedWeft().run(kRtlLeaf + R"(
+    const test::Run result =
+        ShippedWeft().run(kRtlLeaf + R"(
       stop = "100us"
       override.slow = { match = "spine0", link.rate = "10G" }
       traffic.across = { pattern = "flows", flows = [{ src = 0, dst = 4, size = "4MB" }] })",
-        {"switch.routing.policy=" + policy, "switch.flow_control.latency=78ns", "hca.congestion=none"});
+                          {"switch.routing.policy=" + policy, "switch.flow_control.latency=78ns",
+                           "hca.congestion=none"});
     double packets = 0;
     for (int port = 5; port < 8; ++port) packets += result.port("leaf0", port, "PortXmitPkts");
     return packets / result.port("leaf0", 0, "PortRcvPkts");
@@ -118,10 +138,11 @@ TEST(RtlEthernet, AdaptiveRoutingAvoidsASlowUplinkThatSprayingDoesNot) {
 }
 
 TEST(RtlEthernet, ItsRoutesAreWrittenAgainWhenALinkFails) {
-  const test::Run result = ShippedWeft().run(kRtlLeaf + R"(
+  const test::Run result =
+      ShippedWeft().run(kRtlLeaf + R"(
     traffic.across = { pattern = "flows", verify = true, flows = [{ src = 0, dst = 4, size = "600KB" }] }
     fault.cut = { kind = "link_down", link = ["leaf0", "spine0"], start = "5us", reroute_delay = "5us" })",
-      {"switch.routing.policy=spray", "hca.ack_timeout=30us"});
+                        {"switch.routing.policy=spray", "hca.ack_timeout=30us"});
   EXPECT_EQ(result["data.checked_bytes"], 600e3);
   // A quarter of the 15 packets that are sent before the routes follow.
   EXPECT_GT(result["drops.link_down"], 0);
@@ -170,8 +191,10 @@ TEST(RtlEthernet, RefusesWhatItCannotFollow) {
            {"switch.routing.policy=flowlet", "cannot route by"}}) {
     EXPECT_THAT(weft.refusal(idle, {assignment}), HasSubstr(message)) << assignment;
   }
-  EXPECT_THAT(weft.run(idle, {"link.rate=200G"}).findings_of("warning"), HasSubstr("1.9 times what the RTL passes"));
-  EXPECT_THAT(weft.run(idle, {"switch.pfc.headroom=1KB"}).findings_of("warning"), HasSubstr("a lossless priority can drop"));
+  EXPECT_THAT(weft.run(idle, {"link.rate=200G"}).findings_of("warning"),
+              HasSubstr("1.9 times what the RTL passes"));
+  EXPECT_THAT(weft.run(idle, {"switch.pfc.headroom=1KB"}).findings_of("warning"),
+              HasSubstr("a lossless priority can drop"));
 }
 
 }  // namespace

@@ -7,7 +7,9 @@ namespace {
 class TwoPortDriver final : public weft::SwitchDriver {
  public:
   std::vector<weft::RegisterWrite> setup() const override { return {{0, 1}}; }
-  std::vector<weft::RegisterWrite> routes(const weft::RouteTable& /*table*/) const override { return {}; }
+  std::vector<weft::RegisterWrite> routes(const weft::RouteTable& /*table*/) const override {
+    return {};
+  }
   std::vector<weft::CounterRegister> counters() const override { return {{"frames", 8}}; }
 };
 

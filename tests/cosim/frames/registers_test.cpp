@@ -15,7 +15,8 @@ const std::string kTwoPorts = R"(
 TEST(Registers, AUsersDriverSetsItsSwitchUpAndReadsItsCounters) {
   const TestDesigns program;
   EXPECT_EQ(program.run(kTwoPorts)["data.checked_bytes"], 20 * 1024);
-  EXPECT_EQ(program.shell("cat out/rtl.mine.counters.csv").out, "name,address,value\nframes,0x8,5\n");
+  EXPECT_EQ(program.shell("cat out/rtl.mine.counters.csv").out,
+            "name,address,value\nframes,0x8,5\n");
   program.run(kTwoPorts, {"rtl.mine.driver=false"}, Ending::kStalls);
 }
 
@@ -28,10 +29,12 @@ TEST(Registers, ATableWritesAndReadsThemWithNoDriver) {
 
 TEST(Registers, AnAccessThatFailsIsNamed) {
   const TestDesigns program;
-  EXPECT_THAT(program.run(kTwoPorts, {"rtl.mine.registers=16=7"}, Ending::kFails).findings_of("violation"),
-              HasSubstr("cfg_bresp is 2 for the write of 0x7 to 0x10"));
-  EXPECT_THAT(program.run(kTwoPorts, {"rtl.mine.registers=12=7"}, Ending::kStalls).findings_of("stall"),
-              HasSubstr("has had no answer on cfg_bvalid in 2,000 cycles"));
+  EXPECT_THAT(
+      program.run(kTwoPorts, {"rtl.mine.registers=16=7"}, Ending::kFails).findings_of("violation"),
+      HasSubstr("cfg_bresp is 2 for the write of 0x7 to 0x10"));
+  EXPECT_THAT(
+      program.run(kTwoPorts, {"rtl.mine.registers=12=7"}, Ending::kStalls).findings_of("stall"),
+      HasSubstr("has had no answer on cfg_bvalid in 2,000 cycles"));
   for (const auto& [assignment, message] : std::map<std::string, std::string>{
            {"registers=5", "is not a write"},
            {"registers=0=x", "is not a whole number"},
@@ -48,16 +51,21 @@ TEST(Registers, AnAccessThatFailsIsNamed) {
 }
 
 TEST(Registers, AVerdictThatIsUntrueIsABreach) {
-  EXPECT_THAT(TestDesigns().run(kTwoPorts, {"rtl.mine.registers=4=3"}, Ending::kFails).findings_of("violation"),
+  EXPECT_THAT(TestDesigns()
+                  .run(kTwoPorts, {"rtl.mine.registers=4=3"}, Ending::kFails)
+                  .findings_of("violation"),
               HasSubstr("verdict_valid[0] gave verdict 3 on a frame that had come out"));
 }
 
 TEST(Registers, TheirWritesAreAmongTheVectors) {
   const TestDesigns program;
   program.run(kTwoPorts, {"rtl.mine.vectors=true"});
-  EXPECT_THAT(program.shell("cd out && iverilog -g2012 -s weft_replay -o replay rtl.mine.replay.sv '" WEFT_SOURCE_DIR
-                            "/tests/cosim/frames/register_switch.sv' && vvp replay").out,
-              HasSubstr("weft_replay: passed"));
+  EXPECT_THAT(
+      program
+          .shell("cd out && iverilog -g2012 -s weft_replay -o replay rtl.mine.replay.sv "
+                 "'" WEFT_SOURCE_DIR "/tests/cosim/frames/register_switch.sv' && vvp replay")
+          .out,
+      HasSubstr("weft_replay: passed"));
 }
 
 }  // namespace

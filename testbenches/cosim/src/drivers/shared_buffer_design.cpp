@@ -95,8 +95,8 @@ void check_timing(const Instance& rtl) {
   const Bytes beat_wire_bytes = kBeatBytes + kFcsBytes + rtl.plan.link.framing.gap_bytes();
   Picoseconds latency_ps = 0;
   for (PortId port = 0; port < rtl.linked_ports(); ++port) {
-    latency_ps = std::max(latency_ps, rtl.time_of(rtl.ports + 1) +
-                                          time_to_send(beat_wire_bytes, rtl.rate_of(port)));
+    latency_ps = std::max(
+        latency_ps, rtl.time_of(rtl.ports + 1) + time_to_send(beat_wire_bytes, rtl.rate_of(port)));
   }
   require(rtl.config().flow_control.latency_ps >= latency_ps,
           "can delay a pause by a cycle for each port, and by a beat and a gap on the wire",

@@ -129,7 +129,8 @@ FrameDesign::FrameDesign(const RtlTable& table, const FrameOptions& options, Bit
   table.drive_inputs(rtl);
 }
 
-void FrameDesign::write_registers(const std::vector<RegisterWrite>& writes, const std::function<void()>& before_edge) {
+void FrameDesign::write_registers(const std::vector<RegisterWrite>& writes,
+                                  const std::function<void()>& before_edge) {
   if (!registers) return;
   registers->write(writes);
   registers->finish({}, before_edge);

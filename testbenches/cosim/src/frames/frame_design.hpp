@@ -30,8 +30,10 @@ class FrameDesign {
   /// Throws ValueError unless a port's streams can serve that link.
   void check_fit(PortId port, const Framing& framing, BitsPerSecond rate) const;
 
-  /// Runs edges until they are written, and calls `before_edge` once the inputs of each have settled.
-  void write_registers(const std::vector<RegisterWrite>& writes, const std::function<void()>& before_edge = {});
+  /// Runs edges until they are written, and calls `before_edge` once the inputs of each have
+  /// settled.
+  void write_registers(const std::vector<RegisterWrite>& writes,
+                       const std::function<void()>& before_edge = {});
 
   RtlInstance rtl;
   /// On a link, port 0 faces the first device. A design for one direction has its input there, and

@@ -89,7 +89,9 @@ void read_registers(const RtlTable& table, FrameOptions& options) {
   const std::string wish = design.block == "switch" ? table.get(kHasDriver) : "false";
   if (wish != "false" && SwitchDrivers::has(design.module)) options.driver = design.module;
   if (wish == "true" && !options.driver) {
-    throw table.settings().error(table.key("driver"), {"this program has no driver for " + design.module, "add one to SwitchDrivers, or remove the key"});
+    throw table.settings().error(table.key("driver"),
+                                 {"this program has no driver for " + design.module,
+                                  "add one to SwitchDrivers, or remove the key"});
   }
   if (const auto text = table.find(kRegisters))
     options.register_writes = table.blaming("registers", [&] { return writes_in(*text); });

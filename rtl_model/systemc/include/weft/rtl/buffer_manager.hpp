@@ -109,7 +109,8 @@ class BufferManager : public sc_module {
     wait();
     while (true) {
       for (unsigned table = 0; table < 5; ++table) {
-        if (table_write_i.read()[table]) tables_[table][table_index_i.read()] = table_value_i.read();
+        if (table_write_i.read()[table])
+          tables_[table][table_index_i.read()] = table_value_i.read();
       }
       pass_verdicts();
       if (held_cells_o.read() > peak_cells_o.read()) peak_cells_o = held_cells_o.read();
@@ -231,8 +232,9 @@ class BufferManager : public sc_module {
     if (verdict == kAdmitted) {
       queued_[claim.queue] += claim.cells;
       held_cells_ += claim.cells;
-    } else if (verdict != kUnclaimed && claim.trims && queue_threshold[kFlag] && !threshold[kFlag] &&
-               trimmed_[port] < trimmed_cells_i.read() && held_cells_ != Cells) {
+    } else if (verdict != kUnclaimed && claim.trims && queue_threshold[kFlag] &&
+               !threshold[kFlag] && trimmed_[port] < trimmed_cells_i.read() &&
+               held_cells_ != Cells) {
       verdict = kTrimmed;
       ++trimmed_[port];
       ++held_cells_;

@@ -55,7 +55,8 @@ class RedThreshold : public sc_module {
       if (is_full_[1]) lfsr = next_draw(lfsr, seed_i.read());
 
       for (unsigned table = 0; table < 3; ++table) {
-        if (table_write_i.read()[table]) curves_[table][table_index_i.read()] = table_bytes_i.read();
+        if (table_write_i.read()[table])
+          curves_[table][table_index_i.read()] = table_bytes_i.read();
       }
       is_full_[0] = request_i.read();
       if (request_i.read()) {
