@@ -5,6 +5,7 @@ Usage: merge_liberty.py FILE NAME [FILE NAME]...   A NAME is what errors call it
 
 import re
 import sys
+from collections.abc import Iterator
 
 COMMENT_OR_STRING = r'/\*.*?\*/|//[^\n]*|"(?:[^"\\]|\\.)*"'
 # A group of a library, up to its opening brace.
@@ -16,7 +17,7 @@ UNITS = {
 
 
 class Library:
-    def __init__(self, path, name):
+    def __init__(self, path: str, name: str) -> None:
         self.name = name
         with open(path, encoding="latin-1") as file:
             text = re.sub(COMMENT_OR_STRING, lambda found: found[0] if found[0][0] == '"' else " ",
@@ -25,7 +26,8 @@ class Library:
         for unit, pattern in UNITS.items():
             found = re.search(pattern, text)
             self.units[unit] = f"{float(found[1]):g}{found[2].lower()}" if found else "unset"
-        self.groups = []  # each is a kind, a name, and the text inside its braces
+        # Each is a kind, a name, and the text inside its braces.
+        self.groups: list[tuple[str, str, str]] = []
         depth = start = 0
         for token in re.finditer(COMMENT_OR_STRING + "|[{}]", text, re.S):
             if token[0] == "{":
@@ -44,14 +46,14 @@ class Library:
                     return
         sys.exit(f"{name} has no whole library; name a liberty file")
 
-    def names_of(self, kind_pattern):
+    def names_of(self, kind_pattern: str) -> list[str]:
         return [name for kind, name, _ in self.groups if re.fullmatch(kind_pattern, kind)]
 
-    def additions(self, suffix):
+    def additions(self, suffix: str) -> Iterator[str]:
         """Its cells and what they refer to. Files may give one name to different templates."""
         templates = set(self.names_of(r"\w+_template"))
 
-        def renamed(name):
+        def renamed(name: str) -> str:
             return name + suffix if name in templates else name
 
         for kind, name, body in self.groups:
@@ -61,9 +63,9 @@ class Library:
                 yield f"  {kind} ({renamed(name)}) {{{body}}}\n"
 
 
-def check_fit(libraries):
+def check_fit(libraries: list[Library]) -> None:
     first = libraries[0]
-    owners = {}
+    owners: dict[str, Library] = {}
     for library in libraries:
         for unit, value in library.units.items():
             if value != first.units[unit]:
@@ -75,14 +77,13 @@ def check_fit(libraries):
                          "name the files of one corner, each once")
 
 
-def main(arguments):
+def main(arguments: list[str]) -> None:
     libraries = [Library(*pair) for pair in zip(arguments[::2], arguments[1::2])]
     check_fit(libraries)
-    sys.stdout.reconfigure(encoding="latin-1")
-    sys.stdout.write(libraries[0].open_text)
+    parts = [libraries[0].open_text]
     for index, library in enumerate(libraries[1:], 1):
-        sys.stdout.writelines(library.additions(f"_of_file_{index}"))
-    print("}")
+        parts.extend(library.additions(f"_of_file_{index}"))
+    sys.stdout.buffer.write("".join(parts + ["}\n"]).encode("latin-1"))
 
 
 if __name__ == "__main__":

@@ -100,14 +100,14 @@ module headroom_proof #(
   logic [2:0] cycles_waited_q = '0;
   logic [1:0] has_frames, timers_paused, unused_flags[2];
   logic [31:0] quanta;
-  logic [15:0] unused_times;
-  logic [17:0] unused_outputs;
+  logic [7:0] refresh_left, unused_pause_left;
+  logic [21:0] unused_outputs;
   logic sends_frame;
 
   assign sends_frame = rst_n && has_frames[0] &&
       (is_wire_free_i || 32'(cycles_waited_q) == PacketCycles);
   assign is_peer_paused = timers_paused[1];
-  assign unused_outputs = {has_frames[1], timers_paused[0], quanta[31:16]};
+  assign unused_outputs = {has_frames[1], timers_paused[0], quanta[31:16], refresh_left[7:4]};
 
   for (genvar side = 0; side < 2; side++) begin : gen_end
     pfc #(
@@ -126,12 +126,12 @@ module headroom_proof #(
         .frame_quanta_o(quanta[16*side+:16]),
         .take_frame_i(side == 0 && sends_frame),
         .is_pausing_o(unused_flags[side][1]),
-        .refresh_left_o(unused_times[8*side+:4]),
+        .refresh_left_o(refresh_left[4*side+:4]),
         .load_i(side == 1 && cable_back_q[2*CableCycles-1]),
         .load_priority_i(1'b0),
         .load_quanta_i({16{cable_back_q[2*CableCycles-2]}}),
         .paused_o(timers_paused[side]),
-        .pause_left_o(unused_times[8*side+4+:4])
+        .pause_left_o(unused_pause_left[4*side+:4])
     );
   end
 
@@ -149,7 +149,9 @@ module headroom_proof #(
 
   always_comb begin
     if (rst_n) begin
-      assert (paused[1] == 1'b0);
+      // These only shorten the induction.
+      assert (!paused[1] && refresh_left[3:0] <= 4'd6);
+      assert (32'(cycles_waited_q) <= PacketCycles && 32'(cycles_left_q) <= PacketCycles);
       assert (arriving == '0 || refused_q == '0);  // the buffer keeps up with the wire
       assert (!has_verdict || verdict != HeadroomFull);
     end

@@ -9,6 +9,9 @@ module account_table #(
     parameter  int Bits        = 8,
     localparam int AddressBits = $clog2(Words)
 ) (
+`ifdef FORMAL
+    output logic [   Words*Bits-1:0] words_o,
+`endif
     input  logic                     clk_i,
     input  logic                     rst_ni,
     input  logic [              1:0] read_i,
@@ -20,6 +23,20 @@ module account_table #(
   logic [2*AddressBits-1:0] read_addresses_q, write_addresses_q;
   logic [Words-1:0] is_written_q, last_writer_q;
   logic [1:0] is_reading_q;
+
+`ifdef FORMAL
+  logic [4*Words*Bits-1:0] bank_words;  // by reader, and then writer
+
+  always_comb begin
+    for (int word = 0; word < Words; word++) begin
+      words_o[word*Bits+:Bits] = !is_written_q[word] ? '0 :
+          last_writer_q[word] ? bank_words[(Words+word)*Bits+:Bits] : bank_words[word*Bits+:Bits];
+      if (rst_ni && is_written_q[word])
+        assert (words_o[word*Bits+:Bits] == (last_writer_q[word] ?
+            bank_words[(3*Words+word)*Bits+:Bits] : bank_words[(2*Words+word)*Bits+:Bits]));
+    end
+  end
+`endif
 
   always_ff @(posedge clk_i) begin
     {write_addresses_q, read_addresses_q} <= {read_addresses_q, address_i};
@@ -46,6 +63,9 @@ module account_table #(
           .Words(Words),
           .Bits (Bits)
       ) bank (
+`ifdef FORMAL
+          .words_o(bank_words[(2*reader+writer)*Words*Bits+:Words*Bits]),
+`endif
           .clk_i,
           .write_i(write_i[writer]),
           .write_address_i(write_addresses_q[writer*AddressBits+:AddressBits]),

@@ -221,10 +221,18 @@ module buffer_manager #(
   assign from_shared = !frees ? '0 :
       out_shared < CountBits'(from_held) ? SizeBits'(out_shared) : from_held;
 
+`ifdef FORMAL
+  logic [Accounts*2*CountBits-1:0] account_words;
+  logic [2**$clog2(Verdicts)-1:0] is_verdict_queued;
+`endif
+
   account_table #(
       .Words(Accounts),
       .Bits (2 * CountBits)
   ) accounts (
+`ifdef FORMAL
+      .words_o(account_words),
+`endif
       .clk_i,
       .rst_ni,
       .read_i({releases, claims}),
@@ -321,6 +329,9 @@ module buffer_manager #(
       .Words(Verdicts),
       .Bits (TagBits + 3)
   ) verdicts (
+`ifdef FORMAL
+      .is_queued_o(is_verdict_queued),
+`endif
       .clk_i,
       .rst_ni,
       .in_valid_i(has_verdict_q),
@@ -341,7 +352,27 @@ module buffer_manager #(
       .data_i ({claim_account_i, claim_queue_i, claim_cells_i})
   );
 
+`ifdef FORMAL
+  // These hold even for a caller that releases what it never claimed.
+  count_t all_headroom;
+
+  always_comb begin
+    all_headroom = '0;
+    for (int account = 0; account < Accounts; account++) begin
+      all_headroom = all_headroom + account_words[account*2*CountBits+:CountBits];
+      if (rst_ni) assert (paused_o[account] || account_words[account*2*CountBits+:CountBits] == '0);
+    end
+    if (rst_ni) begin
+      assert (all_headroom == headroom_used_q);
+      assert (32'(waiting_q) ==
+              $countones({is_claim_q, has_verdict_q, is_verdict_queued, verdict_valid_o}));
+    end
+  end
+`endif
+
+// The proof's caller releases what it likes.
 `ifndef SYNTHESIS
+`ifndef FORMAL
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
       begin : verdict_has_room
@@ -366,5 +397,6 @@ module buffer_manager #(
       end
     end
   end
+`endif
 `endif
 endmodule
