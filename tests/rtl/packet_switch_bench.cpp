@@ -1,11 +1,12 @@
-// The whole switch has no SystemC twin. Its bench plays the peer at each port, and checks every
-// byte, route and credit while links stall, packets come in fits and starts, and some are bad.
+// The whole switches have no SystemC twin. Their bench plays the peer at each port, and checks
+// every byte, route and credit while links stall, packets come in fits and starts, and some are
+// bad.
+
+#include "packet_switch_bench.hpp"
 
 #include <algorithm>
 #include <map>
 #include <optional>
-
-#include "lockstep.hpp"
 
 namespace weft::test::packet_switch_bench {
 namespace {
@@ -28,6 +29,7 @@ struct TestPacket {
   std::uint64_t exits = 0;  ///< none if the switch must drop it
   std::vector<std::uint8_t> bytes{};
   std::size_t bytes_moved = 0;
+  int start_cycle = 0;
 
   std::uint64_t cells() const { return bytes.size() / kBeatBytes; }
 };
@@ -47,18 +49,20 @@ struct Peer {
   std::vector<LaneCounts> lanes;
   std::optional<TestPacket> sending{};
   std::optional<TestPacket> receiving{};
-  bool is_drop_due = false;
+  std::uint32_t drops = 0;  ///< a bit for each of the last cycles, with the latest lowest
 };
 
 class Network {
  public:
-  explicit Network(Lockstep& bench)
+  Network(Lockstep& bench, Stages stages)
       : bench_(bench),
+        stages_(stages),
         ports_(bench.parameter("Ports")),
         lanes_(bench.parameter("Lanes")),
         lane_bits_(bench["rx_credit_lane_i"].width() / ports_),
         packet_cells_(bench.parameter("PacketCells")),
         peer_cells_(packet_cells_ + bench.up_to(2 * packet_cells_)),
+        lids_(bench.parameter("Lids") - bench.up_to(bench.parameter("Lids") - 2)),
         peers_(ports_, {std::vector<LaneCounts>(lanes_)}) {
     const std::uint64_t kmin_bytes = bench.up_to(2 * packet_cells_ * kBeatBytes);
     bench["kmin_bytes_i"].set(kmin_bytes);
@@ -87,9 +91,10 @@ class Network {
   bool is_high(const char* pin, int port) const { return bench_[pin].field(port, 1) != 0; }
   void set(const char* pin, int port, bool level) { bench_[pin].set_field(port, 1, level ? 1 : 0); }
 
-  /// LID 0 has no route, and the others have one port or several.
+  /// LID 0 has no route, and the others have one port or several. Those that are not written may
+  /// have had a route before the reset.
   bool write_route() {
-    const bool writes = routes_.size() < static_cast<std::size_t>(bench_.parameter("Lids"));
+    const bool writes = routes_.size() < lids_;
     bench_["route_write_i"].set(writes ? 1 : 0);
     if (!writes) return false;
     const std::uint64_t more = bench_.chance(0.3) ? bench_.any("route_ports_i") : 0;
@@ -127,15 +132,18 @@ class Network {
       if (packet.cells() > lane.credits()) return;
       lane.sent += packet.cells();
     }
-    peer.is_drop_due = packet.exits == 0;
+    peer.drops |= packet.exits == 0 ? 1 : 0;
+    packet.start_cycle = cycles_;
     if (packet.exits != 0) inside_[packet.serial] = packet;
     peer.sending = std::move(packet);
   }
 
   void send(int port, bool drains) {
     Peer& peer = peers_[port];
-    bench_.require(is_high("rx_dropped_o", port) == peer.is_drop_due, "only bad packets are lost");
-    bench_.cover("a bad packet", std::exchange(peer.is_drop_due, false));
+    const bool is_drop_due = (peer.drops >> stages_.to_drop & 1) != 0;
+    bench_.require(is_high("rx_dropped_o", port) == is_drop_due, "only bad packets are lost");
+    bench_.cover("a bad packet", is_drop_due);
+    peer.drops <<= 1;
     const bool moves = drains || bench_.sometimes(port % 2);
     if (moves && !drains && !peer.sending) start_packet(port);
     set("rx_valid_i", port, moves && peer.sending);
@@ -163,6 +171,9 @@ class Network {
     bench_.require(lane.received <= lane.offered, "a packet has its credits");
     bench_.cover("a packet that leaves while it arrives",
                  peers_[packet.ingress].sending.value_or(TestPacket{}).serial == serial);
+    const int edges = cycles_ - packet.start_cycle - 1;
+    bench_.require(edges >= stages_.to_send, "a packet passes all the stages");
+    bench_.cover("a packet that waits for nothing", edges == stages_.to_send);
 
     const bool is_marked = (beat[kFecnByte] & ~packet.bytes[kFecnByte] & kFecnBit) != 0;
     if (is_marked && packet.bytes[kOpcodeByte] == kWrite) packet.bytes[kFecnByte] |= kFecnBit;
@@ -222,11 +233,13 @@ class Network {
   }
 
   Lockstep& bench_;
+  Stages stages_;
   int ports_;
   std::size_t lanes_;
   int lane_bits_;
   std::uint64_t packet_cells_;
   std::uint64_t peer_cells_;
+  std::size_t lids_;  ///< in use
   std::vector<Peer> peers_;
   std::vector<std::uint64_t> routes_{0};  ///< by LID
   std::map<std::uint32_t, TestPacket> inside_;
@@ -234,21 +247,16 @@ class Network {
   int cycles_ = 0;
 };
 
-void stimulate(Lockstep& bench) {
+const SwitchBench<WEFT_PACKET_SWITCH_VARIANTS> kBench("packet_switch", {0, 4});
+
+}  // namespace
+
+void stimulate(Lockstep& bench, Stages stages) {
   std::optional<Network> network;
   while (bench.next_cycle()) {
-    if (bench.was_reset() || !network) network.emplace(bench);
+    if (bench.was_reset() || !network) network.emplace(bench, stages);
     network->run_cycle();
   }
 }
 
-template <class... Variants>
-struct SwitchBench {
-  std::array<Benches::Entry, sizeof...(Variants)> entries{
-      Benches::Entry(bench_name("packet_switch", Variants::values()), stimulate)...};
-};
-
-const SwitchBench<WEFT_PACKET_SWITCH_VARIANTS> kBench{};
-
-}  // namespace
 }  // namespace weft::test::packet_switch_bench

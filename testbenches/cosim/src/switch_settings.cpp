@@ -11,33 +11,84 @@
 namespace weft {
 namespace {
 
-/// Route, admit, arbitrate and cross.
-constexpr Cycles kForwardingCycles = 4;
 /// The output register, and the slack with which the MAC hides the phase of a cut-through's beats.
 constexpr Cycles kEgressCycles = 2;
 
-const PresetEntry kRtl({"switch.preset",
-                        "rtl",
-                        "The shipped RTL switch, with 2 lanes at 400 Gb/s. At another rate or "
-                        "clock, the speed-up is 64 B a cycle over the rate. It is no product.",
-                        {{"switch.architecture", "input_voq"},
-                         {"switch.clock", "1GHz"},
-                         {"switch.pipeline.width", "64B"},
-                         {"switch.pipeline.packets_per_cycle", "unlimited"},
-                         {"switch.pipeline.parse_cycles", "0"},
-                         {"switch.pipeline.route_cycles", "1"},
-                         {"switch.pipeline.admit_cycles", "1"},
-                         {"switch.pipeline.arbitrate_cycles", "2"},
-                         {"switch.pipeline.egress_cycles", "2"},
-                         {"switch.credits.lane_buffer", "16KiB"},
-                         {"switch.crossbar.speedup", "1.28"},
-                         {"switch.crossbar.cell", "64B"},
-                         {"switch.crossbar.iterations", "2"},
-                         {"switch.crossbar.output_buffer", "4KiB"},
-                         {"switch.routing.sample_period", "0ns"},
-                         {"switch.reduction.trees", "0"}},
-                        false,
-                        "infiniband"});
+/// A shipped switch, and the edges after the one that takes a beat in, by the model's stages.
+struct ShippedSwitch {
+  const char* design;
+  const char* preset;
+  const char* description;
+  Cycles route_cycles;
+  Cycles admit_cycles;
+  Cycles arbitrate_cycles;
+
+  Cycles forwarding_cycles() const { return route_cycles + admit_cycles + arbitrate_cycles; }
+};
+
+/// Route; admit; match and cross.
+constexpr ShippedSwitch kPacketSwitch{
+    "packet_switch",
+    "rtl",
+    "The shipped RTL switch, with 2 lanes at 400 Gb/s. At another rate or clock, the speed-up is "
+    "64 B a cycle over the rate. It is no product.",
+    1,
+    1,
+    2};
+
+/// A lookup and port_selector's four; the push; the size's list, the match, linked_queues' two, the
+/// read, the crossing, the choice of a lane, the mark and the pins' register.
+constexpr ShippedSwitch kPipelinedSwitch{
+    "pipelined_switch",
+    "rtl_pipelined",
+    "As `rtl`, with the stages of the RTL design `pipelined_switch`. It is no product.",
+    1 + 4,
+    1,
+    1 + 1 + 2 + 1 + 1 + 1 + 1 + 1};
+
+Preset preset_of(const ShippedSwitch& shipped) {
+  return {"switch.preset",
+          shipped.preset,
+          shipped.description,
+          {{"switch.architecture", "input_voq"},
+           {"switch.clock", "1GHz"},
+           {"switch.pipeline.width", "64B"},
+           {"switch.pipeline.packets_per_cycle", "unlimited"},
+           {"switch.pipeline.parse_cycles", "0"},
+           {"switch.pipeline.route_cycles", fmt::to_string(shipped.route_cycles)},
+           {"switch.pipeline.admit_cycles", fmt::to_string(shipped.admit_cycles)},
+           {"switch.pipeline.arbitrate_cycles", fmt::to_string(shipped.arbitrate_cycles)},
+           {"switch.pipeline.egress_cycles", fmt::to_string(kEgressCycles)},
+           {"switch.credits.lane_buffer", "16KiB"},
+           {"switch.crossbar.speedup", "1.28"},
+           {"switch.crossbar.cell", "64B"},
+           {"switch.crossbar.iterations", "2"},
+           {"switch.crossbar.output_buffer", "4KiB"},
+           {"switch.routing.sample_period", "0ns"},
+           {"switch.reduction.trees", "0"}},
+          false,
+          "infiniband"};
+}
+
+const PresetEntry kRtl(preset_of(kPacketSwitch));
+const PresetEntry kRtlPipelined(preset_of(kPipelinedSwitch));
+
+Cycles forwarding_cycles_of(RtlHarness& rtl) {
+  return stated_forwarding_cycles(rtl).value_or(kPacketSwitch.forwarding_cycles());
+}
+
+/// Null if neither has so many.
+const ShippedSwitch* shipped_switch_with(Cycles forwarding_cycles) {
+  for (const ShippedSwitch* shipped : {&kPacketSwitch, &kPipelinedSwitch}) {
+    if (shipped->forwarding_cycles() == forwarding_cycles) return shipped;
+  }
+  return nullptr;
+}
+
+std::string preset_setting_for(RtlHarness& rtl) {
+  const ShippedSwitch* shipped = shipped_switch_with(forwarding_cycles_of(rtl));
+  return fmt::format(R"(switch.preset = "{}")", (shipped ? *shipped : kPacketSwitch).preset);
+}
 
 void require(bool holds, const std::string& fact, const std::string& remedy) {
   if (!holds) throw ValueError("the RTL switch " + fact, remedy);
@@ -62,7 +113,7 @@ void check_links(const Placement& placement) {
   const LinkConfig& link = plan.link;
   RtlHarness& rtl = placement.rtl;
   require(link.framing.is_infiniband(), "speaks InfiniBand",
-          R"(set fabric.protocol = "infiniband" and switch.preset = "rtl")");
+          R"(set fabric.protocol = "infiniband" and )" + preset_setting_for(rtl));
   require(!link.framing.overhead_bytes, "reads real headers", "remove link.overhead");
   require(link.credit_block_bytes == kBeatBytes, "has credits of 64 B",
           "remove switch.credits.block");
@@ -94,20 +145,35 @@ void check_links(const Placement& placement) {
   }
 }
 
-void check_datapath(const Placement& placement) {
-  const SwitchConfig& config = placement.switch_config();
-  const PipelineConfig& pipeline = config.pipeline;
-  const std::string preset = R"(set switch.preset = "rtl", and leave )";
-  if (!config.crossbar || !config.crossbar->has_virtual_output_queues)
-    return require(false, "has virtual output queues", preset + "switch.architecture alone");
+void check_stages(const Placement& placement) {
+  const PipelineConfig& pipeline = placement.switch_config().pipeline;
+  const Cycles cycles = forwarding_cycles_of(placement.rtl);
+  std::string remedy = fmt::format("set {}, and leave switch.forwarding and switch.pipeline alone",
+                                   preset_setting_for(placement.rtl));
+  if (shipped_switch_with(cycles) == nullptr)
+    remedy +=
+        fmt::format(", but make its parse, route, admit and arbitrate cycles {} in all", cycles);
+  const ShippedSwitch* described = shipped_switch_with(pipeline.forwarding_cycles());
+  if (described != nullptr && described->forwarding_cycles() != cycles)
+    remedy += fmt::format(R"(; or set the table's design = "{}")", described->design);
   require(pipeline.cut_through && pipeline.width_bytes == kBeatBytes &&
-              pipeline.forwarding_cycles() == kForwardingCycles &&
-              pipeline.egress_cycles == kEgressCycles &&
+              pipeline.forwarding_cycles() == cycles && pipeline.egress_cycles == kEgressCycles &&
               pipeline.packets_per_cycle.value_or(kMaxPorts) >= placement.port_count() &&
               !pipeline.egress_packets_per_cycle,
           fmt::format("cuts through, 64 B a cycle at each port, in {} cycles and {} of egress",
-                      kForwardingCycles, kEgressCycles),
-          preset + "switch.forwarding and switch.pipeline alone");
+                      cycles, kEgressCycles),
+          remedy);
+}
+
+void check_datapath(const Placement& placement) {
+  const SwitchConfig& config = placement.switch_config();
+  const PipelineConfig& pipeline = config.pipeline;
+  if (!config.crossbar || !config.crossbar->has_virtual_output_queues) {
+    return require(
+        false, "has virtual output queues",
+        "set " + preset_setting_for(placement.rtl) + ", and leave switch.architecture alone");
+  }
+  check_stages(placement);
   // The preset's stages are counted in that clock, and they are the model of this RTL.
   const BlockClocks& clocks = placement.rtl.clocks();
   require(clocks.own == pipeline.clock ||
@@ -192,6 +258,13 @@ void configure_marking(const Placement& placement) {
 }
 
 }  // namespace
+
+std::optional<Cycles> stated_forwarding_cycles(RtlHarness& rtl) {
+  const std::optional<Pin> pin = rtl.optional_output("forwarding_cycles_o");
+  if (!pin) return std::nullopt;
+  rtl.settle();
+  return static_cast<Cycles>(pin->get());
+}
 
 void check_switch_settings(const Placement& placement) {
   placement.switch_config();

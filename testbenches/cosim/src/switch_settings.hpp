@@ -7,6 +7,10 @@ namespace weft {
 /// A beat of the RTL switch's datapath, which is also its cell and its credit.
 constexpr Bytes kBeatBytes = 64;
 
+/// What a pipelined design has on `forwarding_cycles_o`. One without that pin has packet_switch's
+/// stages, and acts on a credit update at once.
+std::optional<Cycles> stated_forwarding_cycles(RtlHarness& rtl);
+
 /// Throws ValueError unless the scenario describes the switch that the RTL is, in a fabric that it
 /// can serve. The same scenario without its [rtl] table is then the model of that RTL.
 void check_switch_settings(const Placement& placement);

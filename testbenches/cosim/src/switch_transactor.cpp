@@ -17,9 +17,11 @@ struct ControlPins {
       : route_write(rtl.input("route_write_i")),
         route_lid(rtl.input("route_lid_i")),
         route_ports(rtl.input("route_ports_i")),
-        held_cells(rtl.output("held_cells_o")) {}
+        held_cells(rtl.output("held_cells_o")),
+        update_cycles(stated_forwarding_cycles(rtl).value_or(0)) {}
 
   Pin route_write, route_lid, route_ports, held_cells;
+  Cycles update_cycles;  ///< for which the design may still be at work on a credit update
 };
 
 /// The RTL switch as a node of a fabric, clocked by the scheduler. The edges at which it is empty
@@ -111,6 +113,8 @@ class RtlSwitch final : public NodeModule, private Actor {
       peak_bytes_ = std::max(peak_bytes_, held_bytes_);
       if (!scoreboard_.is_empty() && !rtl_.design().may_skip_idle)
         awake_until_ = edge + RtlHarness::kPatienceCycles;
+      if (pins_.rx_credit.valid.get() != 0)
+        awake_until_ = std::max(awake_until_, next_edge_ + control_.update_cycles);
       if (next_edge_ >= awake_until_) rest_inputs();
     }
     look_ahead();
