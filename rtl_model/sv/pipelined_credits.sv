@@ -1,8 +1,8 @@
 // The credits of one port of pipelined_switch, with a register on each flow-control packet that
 // comes in or goes out. packet_switch describes the link's pins.
 //
-// An update keeps its lane while it is on offer. Its counts follow the port's, so that one which has
-// waited for the wire is not stale.
+// An update keeps its lane while it is on offer. Its counts follow the port's, so that one which
+// has waited for the wire is not stale.
 module pipelined_credits #(
     parameter  int Lanes     = 2,
     parameter  int LaneCells = 256,

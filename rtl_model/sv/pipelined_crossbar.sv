@@ -14,18 +14,17 @@ module pipelined_crossbar #(
     input logic [SizeBits-1:0] turn_cells_i,
 
     // By input; see pipelined_input.
-    input  logic [         Ports*Queues-1:0] head_valid_i,
-    output logic [         Ports*Queues-1:0] head_ready_o,
-    input  logic [Ports*Queues*SizeBits-1:0] head_cells_i,
-    input  logic [          Ports*Ports-1:0] holds_i,
-    input  logic [                Ports-1:0] granted_i,
-    input  logic [       Ports*PortBits-1:0] granted_port_i,
-    input  logic [       Ports*LaneBits-1:0] granted_lane_i,
-    input  logic [       Ports*SizeBits-1:0] granted_cells_i,
-    input  logic [                Ports-1:0] cell_valid_i,
-    input  logic [       Ports*PortBits-1:0] cell_port_i,
-    input  logic [       Ports*LaneBits-1:0] cell_lane_i,
-    input  logic [            Ports*512-1:0] cell_data_i,
+    input  logic [  Ports*Queues-1:0] head_valid_i,
+    output logic [  Ports*Queues-1:0] head_ready_o,
+    input  logic [   Ports*Ports-1:0] holds_i,
+    input  logic [         Ports-1:0] granted_i,
+    input  logic [Ports*PortBits-1:0] granted_port_i,
+    input  logic [Ports*LaneBits-1:0] granted_lane_i,
+    input  logic [Ports*SizeBits-1:0] granted_cells_i,
+    input  logic [         Ports-1:0] cell_valid_i,
+    input  logic [Ports*PortBits-1:0] cell_port_i,
+    input  logic [Ports*LaneBits-1:0] cell_lane_i,
+    input  logic [     Ports*512-1:0] cell_data_i,
 
     // By output; see pipelined_output.
     input  logic [   Ports*Lanes-1:0] has_room_i,
@@ -38,9 +37,8 @@ module pipelined_crossbar #(
 );
   logic [Ports*Ports-1:0] requests, grants;  // by output and then input
   logic [Ports*LaneBits-1:0] turn_lanes;
-  logic [Ports*SizeBits-1:0] matched_cells;
 
-  islip #(
+  pipelined_islip #(
       .Ports(Ports),
       .Lanes(Lanes),
       .Iterations(Iterations),
@@ -48,27 +46,22 @@ module pipelined_crossbar #(
   ) arbiter (
       .clk_i,
       .rst_ni,
-      .iterations_i($clog2(Iterations + 1)'(Iterations)),
-      .turn_bytes_i(turn_cells_i),
+      .turn_cells_i,
       .request_i(requests),
       .lane_i(turn_lanes),
       .grant_o(grants),
-      .commit_i(1'b1),
-      .bytes_i(matched_cells)
+      .cells_i(stage_cells_o)
   );
 
   for (genvar out = 0; out < Ports; out++) begin : gen_output
     logic [Ports*Lanes-1:0] waiting;  // by input: the heads that could cross now
-    logic [Ports*SizeBits-1:0] offered_cells;
     logic [Ports-1:0] held_by, staged_by, written_by;
     logic [Lanes-1:0] wanted;
     logic [LaneBits-1:0] lane;
-    logic [SizeBits-1:0] cells;
     logic [PortBits-1:0] stager, writer;
 
     for (genvar in = 0; in < Ports; in++) begin : gen_input
       localparam int First = in * Queues + out * Lanes;
-      logic [Lanes*SizeBits-1:0] cells_by_lane;
       logic [Lanes-1:0] lanes;
 
       assign held_by[in] = holds_i[in*Ports+out];
@@ -77,8 +70,6 @@ module pipelined_crossbar #(
       assign waiting[in*Lanes+:Lanes] = lanes;
       assign requests[out*Ports+in] = lanes[lane];
       assign head_ready_o[First+:Lanes] = Lanes'(grants[out*Ports+in]) << lane;
-      assign cells_by_lane = head_cells_i[First*SizeBits+:Lanes*SizeBits];
-      assign offered_cells[in*SizeBits+:SizeBits] = cells_by_lane[lane*SizeBits+:SizeBits];
       assign staged_by[in] =
           granted_i[in] && granted_port_i[in*PortBits+:PortBits] == PortBits'(out);
       assign written_by[in] =
@@ -101,16 +92,14 @@ module pipelined_crossbar #(
     );
 
     always_comb begin
-      {cells, stager, writer} = '0;
+      {stager, writer} = '0;
       for (int in = 0; in < Ports; in++) begin
-        cells  = cells | ({SizeBits{grants[out*Ports+in]}} & offered_cells[in*SizeBits+:SizeBits]);
         stager = stager | (staged_by[in] ? PortBits'(in) : '0);
         writer = writer | (written_by[in] ? PortBits'(in) : '0);
       end
     end
 
     assign turn_lanes[out*LaneBits+:LaneBits] = lane;
-    assign matched_cells[out*SizeBits+:SizeBits] = cells;
     assign stage_o[out] = staged_by != '0;
     assign stage_lane_o[out*LaneBits+:LaneBits] = granted_lane_i[stager*LaneBits+:LaneBits];
     assign stage_cells_o[out*SizeBits+:SizeBits] = granted_cells_i[stager*SizeBits+:SizeBits];

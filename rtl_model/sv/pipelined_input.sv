@@ -1,7 +1,7 @@
 // The buffer of one input of pipelined_switch: a virtual output queue for each output and lane. A
 // packet may leave while it still arrives.
 //
-// The crossbar is matched on the packets' sizes alone. From a grant on, a cell is claimed at each
+// A packet's size alone says how long its match lasts. From the grant on, a cell is claimed at each
 // edge for which one has arrived, and is on cell_data_o after the third edge from that. So the next
 // packet is matched while this one's cells are still being looked up, and no cycle is lost.
 module pipelined_input #(
@@ -33,10 +33,9 @@ module pipelined_input #(
 
     // By output and then lane: the first packet of each queue. Ready is a grant, of which there may
     // be one at a time, and none while holds_o names an output.
-    output logic [         Queues-1:0] head_valid_o,
-    input  logic [         Queues-1:0] head_ready_i,
-    output logic [Queues*SizeBits-1:0] head_cells_o,
-    output logic [          Ports-1:0] holds_o,
+    output logic [Queues-1:0] head_valid_o,
+    input  logic [Queues-1:0] head_ready_i,
+    output logic [ Ports-1:0] holds_o,
 
     // The packet that was granted at the last edge.
     output logic                granted_o,
@@ -65,6 +64,7 @@ module pipelined_input #(
 
   // Enqueue. A packet's size goes into its queue's own list, and its other cells are counted.
   logic [QueueBits-1:0] push_queue, pop_queue;
+  logic [Queues*SizeBits-1:0] head_cells;
   logic [Queues-1:0] has_size_room, has_body;
   logic has_free_cell, pushes, is_crossing, claims_body;
 
@@ -94,7 +94,7 @@ module pipelined_input #(
         .in_data_i(routed_cells_i),
         .out_valid_o(head_valid_o[queue]),
         .out_ready_i(head_ready_i[queue]),
-        .out_data_o(head_cells_o[queue*SizeBits+:SizeBits])
+        .out_data_o(head_cells[queue*SizeBits+:SizeBits])
     );
 
     always_ff @(posedge clk_i) begin
@@ -119,7 +119,7 @@ module pipelined_input #(
     grant   = '0;
     to_hold = '0;
     for (int queue = 0; queue < Queues; queue++) begin
-      cells = head_cells_o[queue*SizeBits+:SizeBits];
+      cells = head_cells[queue*SizeBits+:SizeBits];
       if (head_ready_i[queue]) begin
         grant = grant | {PortBits'(queue / Lanes), LaneBits'(queue % Lanes), cells};
         to_hold[queue/Lanes] = to_hold[queue/Lanes] || cells != SizeBits'(1);

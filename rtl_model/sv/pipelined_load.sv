@@ -1,7 +1,7 @@
-// The load of one output of pipelined_switch. Marking reads what is bound for it on a lane. Adaptive
-// routing reads its level, which also counts what it has sent and not had credit back for.
+// The load of one output of pipelined_switch. Marking reads what is bound for it on a lane.
+// Adaptive routing reads its level, which also counts what it has sent and not had credit back for.
 //
-// A packet that is admitted at an edge is in bound_cells_o after the next, and in level_o two later.
+// A packet that joins at an edge is in bound_cells_o after the next, and in level_o two later.
 module pipelined_load #(
     parameter  int Ports     = 4,
     parameter  int Lanes     = 2,

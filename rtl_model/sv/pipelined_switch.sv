@@ -74,7 +74,6 @@ module pipelined_switch #(
   logic [Ports*LaneBits-1:0] routed_lanes, granted_lanes, cell_lanes;
   logic [Ports*SizeBits-1:0] routed_cells, granted_cells;
   logic [Ports*Queues-1:0] head_valid, head_ready;
-  logic [Ports*Queues*SizeBits-1:0] head_cells;
   logic [Ports*Ports-1:0] holds;
   logic [Ports*512-1:0] cell_data;
   logic [Ports*20-1:0] held_by_port;
@@ -115,7 +114,6 @@ module pipelined_switch #(
       .turn_cells_i(largest_cells_i),
       .head_valid_i(head_valid),
       .head_ready_o(head_ready),
-      .head_cells_i(head_cells),
       .holds_i(holds),
       .granted_i(granted),
       .granted_port_i(granted_ports),
@@ -203,7 +201,6 @@ module pipelined_switch #(
         .routed_cells_i(routed_cells[port*SizeBits+:SizeBits]),
         .head_valid_o(head_valid[port*Queues+:Queues]),
         .head_ready_i(head_ready[port*Queues+:Queues]),
-        .head_cells_o(head_cells[port*Queues*SizeBits+:Queues*SizeBits]),
         .holds_o(holds[port*Ports+:Ports]),
         .granted_o(granted[port]),
         .granted_port_o(granted_ports[port*PortBits+:PortBits]),

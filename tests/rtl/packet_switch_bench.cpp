@@ -19,7 +19,7 @@ constexpr std::size_t kSerialByte = 20;
 constexpr std::uint8_t kWrite = 0x07;
 constexpr std::uint8_t kAcknowledge = 0x11;
 constexpr std::uint64_t kCountMask = 0xFFF;
-constexpr int kBusyCycles = 900;
+constexpr int kLeastBusyCycles = 900;
 constexpr int kLongestDrainCycles = 2'000;
 
 struct TestPacket {
@@ -43,13 +43,21 @@ struct LaneCounts {
   std::map<int, std::uint32_t> last_serial{};  ///< by ingress
 
   std::uint64_t credits() const { return (limit - sent) & kCountMask; }
+  bool is_overdrawn() const { return credits() > kCountMask / 2; }
+};
+
+/// Whether the switch drops the packet that started in some cycle.
+struct Fate {
+  bool is_bad = false;
+  /// The serial number of one without credit, for which there may have been room by then.
+  std::optional<std::uint32_t> uncredited{};
 };
 
 struct Peer {
   std::vector<LaneCounts> lanes;
   std::optional<TestPacket> sending{};
   std::optional<TestPacket> receiving{};
-  std::uint32_t drops = 0;  ///< a bit for each of the last cycles, with the latest lowest
+  std::deque<Fate> fates{};  ///< of the last few cycles
 };
 
 class Network {
@@ -63,6 +71,7 @@ class Network {
         packet_cells_(bench.parameter("PacketCells")),
         peer_cells_(packet_cells_ + bench.up_to(2 * packet_cells_)),
         lids_(bench.parameter("Lids") - bench.up_to(bench.parameter("Lids") - 2)),
+        busy_cycles_(std::max(kLeastBusyCycles, 8 * bench.parameter("LaneCells"))),
         peers_(ports_, {std::vector<LaneCounts>(lanes_)}) {
     const std::uint64_t kmin_bytes = bench.up_to(2 * packet_cells_ * kBeatBytes);
     bench["kmin_bytes_i"].set(kmin_bytes);
@@ -76,13 +85,13 @@ class Network {
 
   void run_cycle() {
     if (write_route()) return;
-    const bool drains = ++cycles_ > kBusyCycles;
+    const bool drains = ++cycles_ > busy_cycles_;
     for (int port = 0; port < ports_; ++port) {
       receive(port, drains);
       exchange_credits(port, drains);
       send(port, drains);
     }
-    bench_.require(cycles_ < kBusyCycles + kLongestDrainCycles, "the switch drains");
+    bench_.require(cycles_ < busy_cycles_ + kLongestDrainCycles, "the switch drains");
     if (drains && is_at_rest()) cycles_ = 0;
     bench_.cover("a switch that has drained", cycles_ == 0);
   }
@@ -129,21 +138,33 @@ class Network {
     if (packet.lane < lanes_) {
       LaneCounts& lane = peer.lanes[packet.lane];
       bench_.cover("a full input buffer", lane.credits() == 0 && lane.sent > 0);
-      if (packet.cells() > lane.credits()) return;
+      const bool has_credit = packet.cells() <= lane.credits();
+      if (lane.is_overdrawn() || (!has_credit && !bench_.chance(0.02))) return;
+      if (!has_credit) peer.fates.back().uncredited = packet.serial;
       lane.sent += packet.cells();
     }
-    peer.drops |= packet.exits == 0 ? 1 : 0;
+    peer.fates.back().is_bad = packet.exits == 0;
     packet.start_cycle = cycles_;
     if (packet.exits != 0) inside_[packet.serial] = packet;
     peer.sending = std::move(packet);
   }
 
+  void check_drop(int port) {
+    std::deque<Fate>& fates = peers_[port].fates;
+    fates.resize(stages_.to_drop + 2);
+    const Fate fate = fates.front();
+    fates.pop_front();
+    const bool is_overrun = is_high("rx_dropped_o", port) && fate.uncredited && !fate.is_bad;
+    if (is_overrun) inside_.erase(*fate.uncredited);
+    bench_.require(is_high("rx_dropped_o", port) == (fate.is_bad || is_overrun),
+                   "only bad packets are lost");
+    bench_.cover("a bad packet", fate.is_bad);
+    bench_.cover("an overrun", is_overrun);
+  }
+
   void send(int port, bool drains) {
     Peer& peer = peers_[port];
-    const bool is_drop_due = (peer.drops >> stages_.to_drop & 1) != 0;
-    bench_.require(is_high("rx_dropped_o", port) == is_drop_due, "only bad packets are lost");
-    bench_.cover("a bad packet", is_drop_due);
-    peer.drops <<= 1;
+    check_drop(port);
     const bool moves = drains || bench_.sometimes(port % 2);
     if (moves && !drains && !peer.sending) start_packet(port);
     set("rx_valid_i", port, moves && peer.sending);
@@ -240,6 +261,7 @@ class Network {
   std::uint64_t packet_cells_;
   std::uint64_t peer_cells_;
   std::size_t lids_;  ///< in use
+  int busy_cycles_;   ///< enough to fill a buffer
   std::vector<Peer> peers_;
   std::vector<std::uint64_t> routes_{0};  ///< by LID
   std::map<std::uint32_t, TestPacket> inside_;

@@ -1,0 +1,111 @@
+// The pipelined form of islip. It matches in the same way, within a cycle, but takes a packet's
+// size in the cycle after its grant. So no adder lies between a match and the pointers.
+//
+// A grant of the first iteration puts the output's pointer on its input. At the next edge the
+// pointer moves on, unless another packet of that size fits into turn_cells_i. This differs from
+// islip only if the output is matched in between, which can add one packet to a turn.
+module pipelined_islip #(
+    parameter  int Ports      = 4,
+    parameter  int Lanes      = 2,
+    parameter  int Iterations = 2,
+    parameter  int SizeBits   = 7,
+    localparam int LaneBits   = Lanes > 1 ? $clog2(Lanes) : 1
+) (
+    input  logic                      clk_i,
+    input  logic                      rst_ni,
+    input  logic [      SizeBits-1:0] turn_cells_i,
+    // By output and then input; a grant is its request's ready. All of an output's requests are for
+    // its one lane in lane_i.
+    input  logic [   Ports*Ports-1:0] request_i,
+    input  logic [Ports*LaneBits-1:0] lane_i,
+    output logic [   Ports*Ports-1:0] grant_o,
+    // By output: the size of the packet that was granted at the last edge.
+    input  logic [Ports*SizeBits-1:0] cells_i
+);
+  // A pointer is kept as the set of the ports from it to the last, which needs no decoder.
+  function automatic logic [Ports-1:0] onward(logic [Ports-1:0] ports);
+    onward = ports;
+    for (int port = 1; port < Ports; port++) onward[port] = onward[port] || onward[port-1];
+  endfunction
+
+  function automatic logic [Ports-1:0] first(logic [Ports-1:0] ports, logic [Ports-1:0] pointer);
+    first = (ports & pointer) != '0 ? ports & pointer : ports;
+    first = first & ~(onward(first) << 1);
+  endfunction
+
+  function automatic logic [Ports*Ports-1:0] transposed(logic [Ports*Ports-1:0] matrix);
+    for (int pair = 0; pair < Ports * Ports; pair++) begin
+      transposed[pair] = matrix[pair%Ports*Ports+pair/Ports];
+    end
+  endfunction
+
+  logic [Ports*Ports-1:0] grant_pointers, open, offers, first_grants;  // by output
+  logic [Ports*Ports-1:0] accept_pointers_q, accepts, first_accepts;  // by input
+
+  always_comb begin
+    {grant_o, first_accepts} = '0;
+    open = request_i;
+    for (int iteration = 0; iteration < Iterations; iteration++) begin
+      for (int out = 0; out < Ports; out++) begin
+        offers[out*Ports+:Ports] = first(open[out*Ports+:Ports], grant_pointers[out*Ports+:Ports]);
+      end
+      accepts = transposed(offers);
+      for (int in = 0; in < Ports; in++) begin
+        // An input that has an offer is sure to be matched.
+        if (accepts[in*Ports+:Ports] != '0) open = open & ~{Ports{Ports'(1) << in}};
+        accepts[in*Ports+:Ports] =
+            first(accepts[in*Ports+:Ports], accept_pointers_q[in*Ports+:Ports]);
+      end
+      grant_o = grant_o | transposed(accepts);
+      for (int out = 0; out < Ports; out++) begin
+        if (grant_o[out*Ports+:Ports] != '0) open[out*Ports+:Ports] = '0;
+      end
+      if (iteration == 0) first_accepts = accepts;
+    end
+  end
+
+  assign first_grants = transposed(first_accepts);
+
+  for (genvar port = 0; port < Ports; port++) begin : gen_port
+    logic [Lanes*Ports-1:0] pointers_q;
+    logic [Lanes*SizeBits-1:0] turns_q;  // what the input at the pointer has had
+    logic [LaneBits-1:0] lane, counted_lane_q;
+    logic [SizeBits+1:0] cells, so_far;
+    logic [Ports-1:0] pointer, granted, accepted;
+    logic counts_q, continued_q, continues, ends, starts_count;
+
+    assign lane = lane_i[port*LaneBits+:LaneBits];
+    assign pointer = pointers_q[lane*Ports+:Ports];
+    assign grant_pointers[port*Ports+:Ports] = pointer;
+    assign granted = first_grants[port*Ports+:Ports];
+    assign accepted = first_accepts[port*Ports+:Ports];
+    assign continues = (granted & pointer & ~(pointer << 1)) != '0;
+
+    assign cells = (SizeBits + 2)'(cells_i[port*SizeBits+:SizeBits]);
+    assign so_far =
+        cells + (continued_q ? (SizeBits + 2)'(turns_q[counted_lane_q*SizeBits+:SizeBits]) : '0);
+    assign ends = counts_q && so_far + cells > (SizeBits + 2)'(turn_cells_i);
+    // A grant that comes as its input's turn ends must not bring the pointer back.
+    assign starts_count = granted != '0 && !(ends && continues && lane == counted_lane_q);
+
+    always_ff @(posedge clk_i) begin
+      {counts_q, continued_q, counted_lane_q} <= {rst_ni && starts_count, continues, lane};
+      for (int index = 0; index < Lanes; index++) begin
+        if (counts_q && counted_lane_q == LaneBits'(index)) begin
+          turns_q[index*SizeBits+:SizeBits] <= ends ? '0 : SizeBits'(so_far);
+          pointers_q[index*Ports+:Ports] <= pointers_q[index*Ports+:Ports] << ends;
+        end
+        if (starts_count && lane == LaneBits'(index))
+          pointers_q[index*Ports+:Ports] <= onward(granted);
+      end
+      if (accepted != '0) accept_pointers_q[port*Ports+:Ports] <= onward(accepted) << 1;
+      if (!rst_ni) {pointers_q, turns_q, accept_pointers_q[port*Ports+:Ports]} <= '0;
+    end
+
+`ifndef SYNTHESIS
+    always_ff @(posedge clk_i) begin
+      if (rst_ni) output_grants_once : assert ($onehot0(grant_o[port*Ports+:Ports]));
+    end
+`endif
+  end
+endmodule

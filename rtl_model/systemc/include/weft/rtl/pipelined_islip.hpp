@@ -1,0 +1,133 @@
+#pragma once
+
+#include <weft/rtl/bits.hpp>
+
+namespace weft::rtl {
+
+/// iSLIP that counts a packet's size a cycle after its grant. sv/pipelined_islip.sv describes the
+/// ports.
+template <unsigned Ports, unsigned Lanes, unsigned Iterations, unsigned SizeBits>
+class PipelinedIslip : public sc_module {
+  static constexpr unsigned kLaneBits = index_bits(Lanes);
+  static constexpr unsigned kPairs = Ports * Ports;
+  static constexpr unsigned kTurns = Ports * Lanes;
+
+ public:
+  sc_in<bool> clk_i{"clk_i"};
+  sc_in<bool> rst_ni{"rst_ni"};
+  sc_in<Bits<SizeBits>> turn_cells_i{"turn_cells_i"};
+  sc_in<Bits<kPairs>> request_i{"request_i"};
+  sc_in<Bits<Ports * kLaneBits>> lane_i{"lane_i"};
+  sc_out<Bits<kPairs>> grant_o{"grant_o"};
+  sc_in<Bits<Ports * SizeBits>> cells_i{"cells_i"};
+
+  SC_HAS_PROCESS(PipelinedIslip);
+  explicit PipelinedIslip(const sc_module_name& name) : sc_module(name) {
+    SC_CTHREAD(count_turns, clk_i.pos());
+    reset_signal_is(rst_ni, false);
+    SC_METHOD(match);
+    sensitive << request_i << lane_i;
+    for (unsigned input = 0; input < Ports; ++input) sensitive << next_output_[input];
+    for (unsigned turn = 0; turn < kTurns; ++turn) sensitive << next_input_[turn];
+  }
+
+ private:
+  /// A port, or Ports for none.
+  using Port = Bits<index_bits(Ports + 1)>;
+  using Turn = Bits<index_bits(kTurns)>;
+  using Sum = Bits<SizeBits + 2>;
+
+  /// The first of the ports at or after the pointer, or else the first of all.
+  static Port first(const Bits<Ports>& ports, const Port& pointer) {
+    Port lowest = Ports;
+    Port onward = Ports;
+    for (unsigned step = 0; step < Ports; ++step) {
+      const unsigned port = Ports - 1 - step;
+      if (ports[port].to_bool()) lowest = port;
+      if (ports[port].to_bool() && port >= pointer) onward = port;
+    }
+    return onward == Ports ? lowest : onward;
+  }
+
+  Turn turn_at(unsigned output) {
+    return Turn(output * Lanes + field<kLaneBits>(lane_i.read(), output).to_uint());
+  }
+
+  void match() {
+    Bits<kPairs> grants = 0;
+    Bits<Ports> free_inputs = ~Bits<Ports>(0);
+    Bits<Ports> free_outputs = ~Bits<Ports>(0);
+    for (unsigned iteration = 0; iteration < Iterations; ++iteration) {
+      Port offered_to[Ports];
+      for (unsigned output = 0; output < Ports; ++output) {
+        const Bits<Ports> asking = field<Ports>(request_i.read(), output) & free_inputs;
+        offered_to[output] = first(asking, next_input_[turn_at(output).to_uint()].read());
+      }
+      for (unsigned input = 0; input < Ports; ++input) {
+        Bits<Ports> offering = 0;
+        for (unsigned output = 0; output < Ports; ++output) {
+          offering[output] = free_outputs[output].to_bool() && offered_to[output] == input;
+        }
+        const Port accepted = first(offering, next_output_[input].read());
+        for (unsigned output = 0; output < Ports; ++output) {
+          if (accepted == output) {
+            grants[output * Ports + input] = true;
+            free_inputs[input] = false;
+            free_outputs[output] = false;
+          }
+        }
+      }
+      if (iteration == 0) first_grants_ = grants;
+    }
+    grant_o = grants;
+  }
+
+  void count_turns() {
+    // By output: the grant of the last edge, if it counts.
+    Port winners[Ports];
+    Turn turns[Ports];
+    Bits<Ports> continued = 0;
+    Bits<SizeBits> turn_cells[kTurns];
+    for (unsigned port = 0; port < Ports; ++port) {
+      winners[port] = Ports;
+      turns[port] = 0;
+      next_output_[port] = 0;
+    }
+    for (unsigned turn = 0; turn < kTurns; ++turn) {
+      turn_cells[turn] = 0;
+      next_input_[turn] = 0;
+    }
+    wait();
+    while (true) {
+      for (unsigned output = 0; output < Ports; ++output) {
+        const unsigned counted = turns[output].to_uint();
+        bool ends = false;
+        if (winners[output] != Ports) {
+          const Sum cells = field<SizeBits>(cells_i.read(), output);
+          Sum so_far = cells;
+          if (continued[output].to_bool()) so_far += turn_cells[counted];
+          ends = Sum(so_far + cells) > turn_cells_i.read();
+          turn_cells[counted] = ends ? Sum(0) : so_far;
+          if (ends) next_input_[counted] = Port(winners[output] + 1);
+        }
+
+        const Port winner = first(field<Ports>(first_grants_.read(), output), 0);
+        const Turn turn = turn_at(output);
+        const bool is_late = ends && winner == winners[output] && turn == counted;
+        if (winner != Ports) next_output_[winner.to_uint()] = output + 1;
+        if (winner != Ports && !is_late) next_input_[turn.to_uint()] = winner;
+        continued[output] = next_input_[turn.to_uint()].read() == winner;
+        winners[output] = is_late ? Port(Ports) : winner;
+        turns[output] = turn;
+      }
+      wait();
+    }
+  }
+
+  sc_signal<Bits<kPairs>> first_grants_{"first_grants"};
+  // The pointers: by input, and by output and then lane.
+  sc_vector<sc_signal<Port>> next_output_{"next_output", Ports};
+  sc_vector<sc_signal<Port>> next_input_{"next_input", kTurns};
+};
+
+}  // namespace weft::rtl
