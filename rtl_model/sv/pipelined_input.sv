@@ -185,7 +185,7 @@ module pipelined_input #(
       .Bits (512)
   ) memory (
       .clk_i,
-      .write_i(pushed && has_beat),
+      .write_i(pushed),
       .write_address_i(pushed_cell),
       .write_data_i(beat),
       .read_i(popped),

@@ -98,7 +98,7 @@ module pipelined_output #(
     ) sizes (
         .clk_i,
         .rst_ni,
-        .in_valid_i(stages && has_size_room),
+        .in_valid_i(stages),
         .in_ready_o(has_size_room),
         .in_data_i(stage_cells_i),
         .out_valid_o(has_size),
