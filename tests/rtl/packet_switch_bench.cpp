@@ -139,7 +139,7 @@ class Network {
       LaneCounts& lane = peer.lanes[packet.lane];
       bench_.cover("a full input buffer", lane.credits() == 0 && lane.sent > 0);
       const bool has_credit = packet.cells() <= lane.credits();
-      if (lane.is_overdrawn() || (!has_credit && !bench_.chance(0.02))) return;
+      if (lane.is_overdrawn() || (!has_credit && !bench_.chance(0.1))) return;
       if (!has_credit) peer.fates.back().uncredited = packet.serial;
       lane.sent += packet.cells();
     }
