@@ -41,24 +41,25 @@ module pipelined_islip #(
 
   logic [Ports*Ports-1:0] grant_pointers, open, offers, first_grants;  // by output
   logic [Ports*Ports-1:0] accept_pointers_q, accepts, first_accepts;  // by input
+  logic [Ports-1:0] offered;  // these inputs are sure to be matched
 
   always_comb begin
-    {grant_o, first_accepts} = '0;
+    {grant_o, first_accepts, offered} = '0;
     open = request_i;
     for (int iteration = 0; iteration < Iterations; iteration++) begin
       for (int out = 0; out < Ports; out++) begin
         offers[out*Ports+:Ports] = first(open[out*Ports+:Ports], grant_pointers[out*Ports+:Ports]);
+        offered = offered | offers[out*Ports+:Ports];
       end
       accepts = transposed(offers);
       for (int in = 0; in < Ports; in++) begin
-        // An input that has an offer is sure to be matched.
-        if (accepts[in*Ports+:Ports] != '0) open = open & ~{Ports{Ports'(1) << in}};
         accepts[in*Ports+:Ports] =
             first(accepts[in*Ports+:Ports], accept_pointers_q[in*Ports+:Ports]);
       end
       grant_o = grant_o | transposed(accepts);
       for (int out = 0; out < Ports; out++) begin
-        if (grant_o[out*Ports+:Ports] != '0) open[out*Ports+:Ports] = '0;
+        open[out*Ports+:Ports] =
+            grant_o[out*Ports+:Ports] != '0 ? '0 : open[out*Ports+:Ports] & ~offered;
       end
       if (iteration == 0) first_accepts = accepts;
     end

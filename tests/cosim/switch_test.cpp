@@ -101,7 +101,7 @@ TEST(RtlSwitch, CarriesTheSameDataUnderOtherSettings) {
 }
 
 TEST(RtlSwitch, MarksAsManyPacketsAsTheModel) {
-  // Three inputs' credits keep some 50 KB waiting, which is part of the way up this curve.
+  // Three inputs' credits keep up to 48 KiB waiting, which is part of the way up this curve.
   const Bare bare("switch");
   const std::string flags =
       "--set link.mtu=256B --set switch.ecn.enabled=true --set switch.ecn.kmin=10KB "
