@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include <weft/rtl/bits.hpp>
 
 namespace weft::rtl {
@@ -58,7 +60,7 @@ class PipelinedIslip : public sc_module {
     Bits<Ports> free_inputs = ~Bits<Ports>(0);
     Bits<Ports> free_outputs = ~Bits<Ports>(0);
     for (unsigned iteration = 0; iteration < Iterations; ++iteration) {
-      Port offered_to[Ports];
+      std::array<Port, Ports> offered_to;
       for (unsigned output = 0; output < Ports; ++output) {
         const Bits<Ports> asking = field<Ports>(request_i.read(), output) & free_inputs;
         offered_to[output] = first(asking, next_input_[turn_at(output).to_uint()].read());
@@ -83,46 +85,55 @@ class PipelinedIslip : public sc_module {
   }
 
   void count_turns() {
-    // By output: the grant of the last edge, if it counts.
-    Port winners[Ports];
-    Turn turns[Ports];
-    Bits<Ports> continued = 0;
-    Bits<SizeBits> turn_cells[kTurns];
     for (unsigned port = 0; port < Ports; ++port) {
-      winners[port] = Ports;
-      turns[port] = 0;
+      winners_[port] = Ports;
+      turns_[port] = 0;
+      continued_[port] = false;
       next_output_[port] = 0;
     }
     for (unsigned turn = 0; turn < kTurns; ++turn) {
-      turn_cells[turn] = 0;
+      turn_cells_[turn] = 0;
       next_input_[turn] = 0;
     }
     wait();
     while (true) {
       for (unsigned output = 0; output < Ports; ++output) {
-        const unsigned counted = turns[output].to_uint();
-        bool ends = false;
-        if (winners[output] != Ports) {
-          const Sum cells = field<SizeBits>(cells_i.read(), output);
-          Sum so_far = cells;
-          if (continued[output].to_bool()) so_far += turn_cells[counted];
-          ends = Sum(so_far + cells) > turn_cells_i.read();
-          turn_cells[counted] = ends ? Sum(0) : so_far;
-          if (ends) next_input_[counted] = Port(winners[output] + 1);
-        }
-
-        const Port winner = first(field<Ports>(first_grants_.read(), output), 0);
-        const Turn turn = turn_at(output);
-        const bool is_late = ends && winner == winners[output] && turn == counted;
-        if (winner != Ports) next_output_[winner.to_uint()] = output + 1;
-        if (winner != Ports && !is_late) next_input_[turn.to_uint()] = winner;
-        continued[output] = next_input_[turn.to_uint()].read() == winner;
-        winners[output] = is_late ? Port(Ports) : winner;
-        turns[output] = turn;
+        bool has_ended = false;
+        if (winners_[output] != Ports) has_ended = count_packet(output);
+        note_grant(output, has_ended);
       }
       wait();
     }
   }
+
+  /// True if it ends its input's turn.
+  bool count_packet(unsigned output) {
+    const unsigned turn = turns_[output].to_uint();
+    const Sum cells = field<SizeBits>(cells_i.read(), output);
+    Sum so_far = cells;
+    if (continued_[output]) so_far += turn_cells_[turn];
+    const bool ends = Sum(so_far + cells) > turn_cells_i.read();
+    turn_cells_[turn] = ends ? Sum(0) : so_far;
+    if (ends) next_input_[turn] = Port(winners_[output] + 1);
+    return ends;
+  }
+
+  void note_grant(unsigned output, bool has_ended) {
+    const Port winner = first(field<Ports>(first_grants_.read(), output), 0);
+    const Turn turn = turn_at(output);
+    const bool is_late = has_ended && winner == winners_[output] && turn == turns_[output];
+    if (winner != Ports) next_output_[winner.to_uint()] = output + 1;
+    if (winner != Ports && !is_late) next_input_[turn.to_uint()] = winner;
+    continued_[output] = next_input_[turn.to_uint()].read() == winner;
+    winners_[output] = is_late ? Port(Ports) : winner;
+    turns_[output] = turn;
+  }
+
+  // By output: the grant of the last edge, if it counts.
+  std::array<Port, Ports> winners_;
+  std::array<Turn, Ports> turns_;
+  std::array<bool, Ports> continued_{};
+  std::array<Bits<SizeBits>, kTurns> turn_cells_;  ///< what the input at each pointer has had
 
   sc_signal<Bits<kPairs>> first_grants_{"first_grants"};
   // The pointers: by input, and by output and then lane.
