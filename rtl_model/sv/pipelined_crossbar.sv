@@ -16,6 +16,7 @@ module pipelined_crossbar #(
     // By input; see pipelined_input.
     input  logic [  Ports*Queues-1:0] head_valid_i,
     output logic [  Ports*Queues-1:0] head_ready_o,
+    input  logic [         Ports-1:0] is_crossing_i,
     input  logic [   Ports*Ports-1:0] holds_i,
     input  logic [         Ports-1:0] granted_i,
     input  logic [Ports*PortBits-1:0] granted_port_i,
@@ -54,7 +55,7 @@ module pipelined_crossbar #(
   );
 
   for (genvar out = 0; out < Ports; out++) begin : gen_output
-    logic [Ports*Lanes-1:0] waiting;  // by input: the heads that could cross now
+    logic [Ports*Lanes-1:0] waiting;  // by input: the heads that could cross if it is free
     logic [Ports-1:0] held_by, staged_by, written_by;
     logic [Lanes-1:0] wanted;
     logic [LaneBits-1:0] lane;
@@ -65,10 +66,10 @@ module pipelined_crossbar #(
       logic [Lanes-1:0] lanes;
 
       assign held_by[in] = holds_i[in*Ports+out];
-      assign lanes = holds_i[in*Ports+:Ports] != '0 || held_by != '0 ? '0 :
-          head_valid_i[First+:Lanes] & has_room_i[out*Lanes+:Lanes];
+      assign lanes =
+          is_crossing_i[in] ? '0 : head_valid_i[First+:Lanes] & has_room_i[out*Lanes+:Lanes];
       assign waiting[in*Lanes+:Lanes] = lanes;
-      assign requests[out*Ports+in] = lanes[lane];
+      assign requests[out*Ports+in] = lanes[lane] && held_by == '0;
       assign head_ready_o[First+:Lanes] = Lanes'(grants[out*Ports+in]) << lane;
       assign staged_by[in] =
           granted_i[in] && granted_port_i[in*PortBits+:PortBits] == PortBits'(out);

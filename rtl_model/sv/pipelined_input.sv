@@ -32,9 +32,10 @@ module pipelined_input #(
     input  logic [SizeBits-1:0] routed_cells_i,
 
     // By output and then lane: the first packet of each queue. Ready is a grant, of which there may
-    // be one at a time, and none while holds_o names an output.
+    // be one at a time, and none while a packet crosses and holds its output.
     output logic [Queues-1:0] head_valid_o,
     input  logic [Queues-1:0] head_ready_i,
+    output logic              is_crossing_o,
     output logic [ Ports-1:0] holds_o,
 
     // The packet that was granted at the last edge.
@@ -66,7 +67,7 @@ module pipelined_input #(
   logic [QueueBits-1:0] push_queue, pop_queue;
   logic [Queues*SizeBits-1:0] head_cells;
   logic [Queues-1:0] has_size_room, has_body;
-  logic has_free_cell, pushes, is_crossing, claims_body;
+  logic has_free_cell, pushes, claims_body;
 
   assign push_queue = queue_of(routed_port_i, routed_lane_i);
   assign pop_queue = queue_of(granted_port_o, granted_lane_o);
@@ -128,16 +129,16 @@ module pipelined_input #(
   end
 
   assign is_granted  = head_ready_i != '0;
-  assign is_crossing = holds_o != '0;
-  assign claims_body = is_crossing && has_body[pop_queue];
+  assign claims_body = is_crossing_o && has_body[pop_queue];
   assign claims_last = claims_body && claimed_cells_q + 1'b1 == granted_cells_o;
 
   always_ff @(posedge clk_i) begin
     granted_o <= rst_ni && is_granted;
     claimed_q <= rst_ni && (is_granted || claims_body);
+    is_crossing_o <= rst_ni && !claims_last && (is_crossing_o || to_hold != '0);
     holds_o <= !rst_ni || claims_last ? '0 : holds_o | to_hold;
-    claimed_cells_q <= is_crossing ? claimed_cells_q + SizeBits'(claims_body) : SizeBits'(1);
-    if (!is_crossing) {granted_port_o, granted_lane_o, granted_cells_o} <= grant;
+    claimed_cells_q <= is_crossing_o ? claimed_cells_q + SizeBits'(claims_body) : SizeBits'(1);
+    if (!is_crossing_o) {granted_port_o, granted_lane_o, granted_cells_o} <= grant;
   end
 
   // The lists answer two cycles after a request, and the beats and the tags wait as long.
@@ -195,7 +196,7 @@ module pipelined_input #(
 
   always_ff @(posedge clk_i) begin
     was_routed_q <= rst_ni ? {was_routed_q[0], routed_valid_i && routed_ready_o} : '0;
-    following_tag_q <= {!is_crossing, granted_port_o, granted_lane_o, granted_cells_o};
+    following_tag_q <= {!is_crossing_o, granted_port_o, granted_lane_o, granted_cells_o};
     popped_tag_q <= following_tag_q;
     {cell_last_o, cell_port_o, cell_lane_o, cell_count_o} <= popped_tag_q;
     cell_valid_o <= rst_ni && popped;

@@ -39,16 +39,18 @@ module pipelined_islip #(
     end
   endfunction
 
-  logic [Ports*Ports-1:0] grant_pointers, open, offers, first_grants;  // by output
+  logic [Ports*Ports-1:0] grant_pointers, offers, first_grants;  // by output
   logic [Ports*Ports-1:0] accept_pointers_q, accepts, first_accepts;  // by input
-  logic [Ports-1:0] offered;  // these inputs are sure to be matched
+  logic [Ports-1:0] offered, unmatched;  // inputs; one that has an offer is sure to be matched
 
   always_comb begin
     {grant_o, first_accepts, offered} = '0;
-    open = request_i;
     for (int iteration = 0; iteration < Iterations; iteration++) begin
+      // An output chooses again while the last offers are still being accepted.
+      unmatched = ~offered;
       for (int out = 0; out < Ports; out++) begin
-        offers[out*Ports+:Ports] = first(open[out*Ports+:Ports], grant_pointers[out*Ports+:Ports]);
+        offers[out*Ports+:Ports] = grant_o[out*Ports+:Ports] != '0 ? '0 :
+            first(request_i[out*Ports+:Ports] & unmatched, grant_pointers[out*Ports+:Ports]);
         offered = offered | offers[out*Ports+:Ports];
       end
       accepts = transposed(offers);
@@ -57,10 +59,6 @@ module pipelined_islip #(
             first(accepts[in*Ports+:Ports], accept_pointers_q[in*Ports+:Ports]);
       end
       grant_o = grant_o | transposed(accepts);
-      for (int out = 0; out < Ports; out++) begin
-        open[out*Ports+:Ports] =
-            grant_o[out*Ports+:Ports] != '0 ? '0 : open[out*Ports+:Ports] & ~offered;
-      end
       if (iteration == 0) first_accepts = accepts;
     end
   end

@@ -69,7 +69,7 @@ module pipelined_switch #(
   assign forwarding_cycles_o = 8'd15;
 
   // By input.
-  logic [Ports-1:0] joins, granted, cell_valid;
+  logic [Ports-1:0] joins, is_crossing, granted, cell_valid;
   logic [Ports*PortBits-1:0] routed_ports, granted_ports, cell_ports;
   logic [Ports*LaneBits-1:0] routed_lanes, granted_lanes, cell_lanes;
   logic [Ports*SizeBits-1:0] routed_cells, granted_cells;
@@ -114,6 +114,7 @@ module pipelined_switch #(
       .turn_cells_i(largest_cells_i),
       .head_valid_i(head_valid),
       .head_ready_o(head_ready),
+      .is_crossing_i(is_crossing),
       .holds_i(holds),
       .granted_i(granted),
       .granted_port_i(granted_ports),
@@ -201,6 +202,7 @@ module pipelined_switch #(
         .routed_cells_i(routed_cells[port*SizeBits+:SizeBits]),
         .head_valid_o(head_valid[port*Queues+:Queues]),
         .head_ready_i(head_ready[port*Queues+:Queues]),
+        .is_crossing_o(is_crossing[port]),
         .holds_o(holds[port*Ports+:Ports]),
         .granted_o(granted[port]),
         .granted_port_o(granted_ports[port*PortBits+:PortBits]),
