@@ -1,11 +1,12 @@
-// The whole switch has no SystemC twin. Its bench plays the peer at each port, and checks every
-// byte, route and credit while links stall, packets come in fits and starts, and some are bad.
+// The whole switches have no SystemC twin. Their bench plays the peer at each port, and checks
+// every byte, route and credit while links stall, packets come in fits and starts, and some are
+// bad.
+
+#include "packet_switch_bench.hpp"
 
 #include <algorithm>
 #include <map>
 #include <optional>
-
-#include "lockstep.hpp"
 
 namespace weft::test::packet_switch_bench {
 namespace {
@@ -18,7 +19,7 @@ constexpr std::size_t kSerialByte = 20;
 constexpr std::uint8_t kWrite = 0x07;
 constexpr std::uint8_t kAcknowledge = 0x11;
 constexpr std::uint64_t kCountMask = 0xFFF;
-constexpr int kBusyCycles = 900;
+constexpr int kLeastBusyCycles = 900;
 constexpr int kLongestDrainCycles = 2'000;
 
 struct TestPacket {
@@ -28,6 +29,7 @@ struct TestPacket {
   std::uint64_t exits = 0;  ///< none if the switch must drop it
   std::vector<std::uint8_t> bytes{};
   std::size_t bytes_moved = 0;
+  int start_cycle = 0;
 
   std::uint64_t cells() const { return bytes.size() / kBeatBytes; }
 };
@@ -41,24 +43,35 @@ struct LaneCounts {
   std::map<int, std::uint32_t> last_serial{};  ///< by ingress
 
   std::uint64_t credits() const { return (limit - sent) & kCountMask; }
+  bool is_overdrawn() const { return credits() > kCountMask / 2; }
+};
+
+/// Whether the switch drops the packet that started in some cycle.
+struct Fate {
+  bool is_bad = false;
+  /// The serial number of one without credit, for which there may have been room by then.
+  std::optional<std::uint32_t> uncredited{};
 };
 
 struct Peer {
   std::vector<LaneCounts> lanes;
   std::optional<TestPacket> sending{};
   std::optional<TestPacket> receiving{};
-  bool is_drop_due = false;
+  std::deque<Fate> fates{};  ///< of the last few cycles
 };
 
 class Network {
  public:
-  explicit Network(Lockstep& bench)
+  Network(Lockstep& bench, Stages stages)
       : bench_(bench),
+        stages_(stages),
         ports_(bench.parameter("Ports")),
         lanes_(bench.parameter("Lanes")),
         lane_bits_(bench["rx_credit_lane_i"].width() / ports_),
         packet_cells_(bench.parameter("PacketCells")),
         peer_cells_(packet_cells_ + bench.up_to(2 * packet_cells_)),
+        lids_(bench.parameter("Lids") - bench.up_to(bench.parameter("Lids") - 2)),
+        busy_cycles_(std::max(kLeastBusyCycles, 8 * bench.parameter("LaneCells"))),
         peers_(ports_, {std::vector<LaneCounts>(lanes_)}) {
     const std::uint64_t kmin_bytes = bench.up_to(2 * packet_cells_ * kBeatBytes);
     bench["kmin_bytes_i"].set(kmin_bytes);
@@ -72,13 +85,13 @@ class Network {
 
   void run_cycle() {
     if (write_route()) return;
-    const bool drains = ++cycles_ > kBusyCycles;
+    const bool drains = ++cycles_ > busy_cycles_;
     for (int port = 0; port < ports_; ++port) {
       receive(port, drains);
       exchange_credits(port, drains);
       send(port, drains);
     }
-    bench_.require(cycles_ < kBusyCycles + kLongestDrainCycles, "the switch drains");
+    bench_.require(cycles_ < busy_cycles_ + kLongestDrainCycles, "the switch drains");
     if (drains && is_at_rest()) cycles_ = 0;
     bench_.cover("a switch that has drained", cycles_ == 0);
   }
@@ -87,9 +100,10 @@ class Network {
   bool is_high(const char* pin, int port) const { return bench_[pin].field(port, 1) != 0; }
   void set(const char* pin, int port, bool level) { bench_[pin].set_field(port, 1, level ? 1 : 0); }
 
-  /// LID 0 has no route, and the others have one port or several.
+  /// LID 0 has no route, and the others have one port or several. Those that are not written may
+  /// have had a route before the reset.
   bool write_route() {
-    const bool writes = routes_.size() < static_cast<std::size_t>(bench_.parameter("Lids"));
+    const bool writes = routes_.size() < lids_;
     bench_["route_write_i"].set(writes ? 1 : 0);
     if (!writes) return false;
     const std::uint64_t more = bench_.chance(0.3) ? bench_.any("route_ports_i") : 0;
@@ -124,18 +138,33 @@ class Network {
     if (packet.lane < lanes_) {
       LaneCounts& lane = peer.lanes[packet.lane];
       bench_.cover("a full input buffer", lane.credits() == 0 && lane.sent > 0);
-      if (packet.cells() > lane.credits()) return;
+      const bool has_credit = packet.cells() <= lane.credits();
+      if (lane.is_overdrawn() || (!has_credit && !bench_.chance(0.1))) return;
+      if (!has_credit) peer.fates.back().uncredited = packet.serial;
       lane.sent += packet.cells();
     }
-    peer.is_drop_due = packet.exits == 0;
+    peer.fates.back().is_bad = packet.exits == 0;
+    packet.start_cycle = cycles_;
     if (packet.exits != 0) inside_[packet.serial] = packet;
     peer.sending = std::move(packet);
   }
 
+  void check_drop(int port) {
+    std::deque<Fate>& fates = peers_[port].fates;
+    fates.resize(stages_.to_drop + 2);
+    const Fate fate = fates.front();
+    fates.pop_front();
+    const bool is_overrun = is_high("rx_dropped_o", port) && fate.uncredited && !fate.is_bad;
+    if (is_overrun) inside_.erase(*fate.uncredited);
+    bench_.require(is_high("rx_dropped_o", port) == (fate.is_bad || is_overrun),
+                   "only bad packets are lost");
+    bench_.cover("a bad packet", fate.is_bad);
+    bench_.cover("an overrun", is_overrun);
+  }
+
   void send(int port, bool drains) {
     Peer& peer = peers_[port];
-    bench_.require(is_high("rx_dropped_o", port) == peer.is_drop_due, "only bad packets are lost");
-    bench_.cover("a bad packet", std::exchange(peer.is_drop_due, false));
+    check_drop(port);
     const bool moves = drains || bench_.sometimes(port % 2);
     if (moves && !drains && !peer.sending) start_packet(port);
     set("rx_valid_i", port, moves && peer.sending);
@@ -163,6 +192,9 @@ class Network {
     bench_.require(lane.received <= lane.offered, "a packet has its credits");
     bench_.cover("a packet that leaves while it arrives",
                  peers_[packet.ingress].sending.value_or(TestPacket{}).serial == serial);
+    const int edges = cycles_ - packet.start_cycle - 1;
+    bench_.require(edges >= stages_.to_send, "a packet passes all the stages");
+    bench_.cover("a packet that waits for nothing", edges == stages_.to_send);
 
     const bool is_marked = (beat[kFecnByte] & ~packet.bytes[kFecnByte] & kFecnBit) != 0;
     if (is_marked && packet.bytes[kOpcodeByte] == kWrite) packet.bytes[kFecnByte] |= kFecnBit;
@@ -222,11 +254,14 @@ class Network {
   }
 
   Lockstep& bench_;
+  Stages stages_;
   int ports_;
   std::size_t lanes_;
   int lane_bits_;
   std::uint64_t packet_cells_;
   std::uint64_t peer_cells_;
+  std::size_t lids_;  ///< in use
+  int busy_cycles_;   ///< enough to fill a buffer
   std::vector<Peer> peers_;
   std::vector<std::uint64_t> routes_{0};  ///< by LID
   std::map<std::uint32_t, TestPacket> inside_;
@@ -234,21 +269,16 @@ class Network {
   int cycles_ = 0;
 };
 
-void stimulate(Lockstep& bench) {
+const SwitchBench<WEFT_PACKET_SWITCH_VARIANTS> kBench("packet_switch", {0, 4});
+
+}  // namespace
+
+void stimulate(Lockstep& bench, Stages stages) {
   std::optional<Network> network;
   while (bench.next_cycle()) {
-    if (bench.was_reset() || !network) network.emplace(bench);
+    if (bench.was_reset() || !network) network.emplace(bench, stages);
     network->run_cycle();
   }
 }
 
-template <class... Variants>
-struct SwitchBench {
-  std::array<Benches::Entry, sizeof...(Variants)> entries{
-      Benches::Entry(bench_name("packet_switch", Variants::values()), stimulate)...};
-};
-
-const SwitchBench<WEFT_PACKET_SWITCH_VARIANTS> kBench{};
-
-}  // namespace
 }  // namespace weft::test::packet_switch_bench
