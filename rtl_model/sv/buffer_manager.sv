@@ -363,7 +363,7 @@ module buffer_manager #(
       if (rst_ni) assert (paused_o[account] || account_words[account*2*CountBits+:CountBits] == '0);
     end
     if (rst_ni) begin
-      assert (all_headroom == headroom_used_q);
+      assert (all_headroom == headroom_used_q && (has_verdict_room || !has_verdict_q));
       assert (32'(waiting_q) ==
               $countones({is_claim_q, has_verdict_q, is_verdict_queued, verdict_valid_o}));
     end

@@ -111,9 +111,12 @@ module pipelined_credits #(
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
       if (rst_ni) begin
-        packet_has_credits : assert (!starts || 12'(start_cells_i) <= credits_o[lane*12+:12]);
-        released_cells_were_held :
-        assert (!releases || 32'(free_cells[lane*16+:16]) + 32'(release_cells_i) <= LaneCells);
+        begin : packet_has_credits
+          assert (!starts || 12'(start_cells_i) <= credits_o[lane*12+:12]);
+        end
+        begin : released_cells_were_held
+          assert (!releases || 32'(free_cells[lane*16+:16]) + 32'(release_cells_i) <= LaneCells);
+        end
       end
     end
 `endif

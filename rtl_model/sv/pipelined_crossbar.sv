@@ -110,7 +110,9 @@ module pipelined_crossbar #(
 
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
-      if (rst_ni) output_has_one_input : assert ($onehot0(held_by) && $onehot0(written_by));
+      if (rst_ni) begin : output_has_one_input
+        assert ($onehot0(held_by) && $onehot0(written_by));
+      end
     end
 `endif
   end

@@ -105,7 +105,9 @@ module pipelined_input #(
 
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
-      if (rst_ni) queue_is_within_its_credits : assert (32'(body_cells_q) < LaneCells);
+      if (rst_ni) begin : queue_is_within_its_credits
+        assert (32'(body_cells_q) < LaneCells);
+      end
     end
 `endif
   end
@@ -205,9 +207,15 @@ module pipelined_input #(
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
-      token_has_its_beat : assert (has_beat || !was_routed_q[1]);
-      grant_was_asked_for : assert ((head_ready_i & ~head_valid_o) == '0);
-      one_packet_crosses : assert ($onehot0({head_ready_i, holds_o}));
+      begin : token_has_its_beat
+        assert (has_beat || !was_routed_q[1]);
+      end
+      begin : grant_was_asked_for
+        assert ((head_ready_i & ~head_valid_o) == '0);
+      end
+      begin : one_packet_crosses
+        assert ($onehot0({head_ready_i, holds_o}));
+      end
     end
   end
 `endif

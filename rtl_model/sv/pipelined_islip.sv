@@ -103,7 +103,9 @@ module pipelined_islip #(
 
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
-      if (rst_ni) output_grants_once : assert ($onehot0(grant_o[port*Ports+:Ports]));
+      if (rst_ni) begin : output_grants_once
+        assert ($onehot0(grant_o[port*Ports+:Ports]));
+      end
     end
 `endif
   end

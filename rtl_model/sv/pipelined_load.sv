@@ -68,7 +68,9 @@ module pipelined_load #(
 
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
-      if (rst_ni && starts) packet_was_counted : assert (CountBits'(start_cells_i) <= bound_q);
+      if (rst_ni && starts) begin : packet_was_counted
+        assert (CountBits'(start_cells_i) <= bound_q);
+      end
     end
 `endif
   end

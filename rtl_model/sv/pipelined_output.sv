@@ -129,9 +129,15 @@ module pipelined_output #(
 `ifndef SYNTHESIS
     always_ff @(posedge clk_i) begin
       if (rst_ni) begin
-        grant_has_a_place : assert (has_size_room || !stages);
-        lane_is_within_its_limit : assert (32'(staged_q) <= MostStaged);
-        ring_has_room : assert (!writes || write_q + 1'b1 != read_q);
+        begin : grant_has_a_place
+          assert (has_size_room || !stages);
+        end
+        begin : lane_is_within_its_limit
+          assert (32'(staged_q) <= MostStaged);
+        end
+        begin : ring_has_room
+          assert (!writes || write_q + 1'b1 != read_q);
+        end
       end
     end
 `endif

@@ -315,7 +315,9 @@ module pipelined_switch #(
 `ifndef SYNTHESIS
     // A link cannot wait. The credits see to it that the stages before the queues never have to.
     always_ff @(posedge clk_i) begin
-      if (rst_ni) link_is_not_refused : assert (takes_beat == rx_valid_i[port]);
+      if (rst_ni) begin : link_is_not_refused
+        assert (takes_beat == rx_valid_i[port]);
+      end
     end
 `endif
   end

@@ -39,7 +39,9 @@ void expect_in_manual(const std::string& table) {
 
 TEST(RtlSwitch, TheModelIsWithinItsStatedErrorOfIt) { expect_in_manual(table_of_errors("")); }
 
-TEST(RtlSwitch, TheModelIsWithinItsStatedErrorOfThePipelinedOne) { table_of_errors("--pipelined"); }
+TEST(RtlSwitch, TheModelIsWithinItsStatedErrorOfThePipelinedOne) {
+  expect_in_manual(table_of_errors("--pipelined"));
+}
 
 TEST(RtlSwitch, IdleLatencyIsThatOfItsStages) {
   // A 1,066 B frame takes 21.32 ns, and its first 64 B are in at 11.28 ns. The next edge is at 12,

@@ -236,7 +236,7 @@ class BufferManager : public sc_module {
                !threshold[kFlag] && trimmed_[port] < trimmed_cells_i.read() &&
                held_cells_ != Cells) {
       verdict = kTrimmed;
-      ++trimmed_[port];
+      trimmed_[port] += 1U;
       ++held_cells_;
     }
     return verdict;
@@ -258,7 +258,7 @@ class BufferManager : public sc_module {
 
   void release(const Request& leaving) {
     if (leaving.trims) {
-      --trimmed_[leaving.queue.to_uint() / Priorities];
+      trimmed_[leaving.queue.to_uint() / Priorities] -= 1U;
       --held_cells_;
     } else {
       const Count headroom = in_headroom_[leaving.account];

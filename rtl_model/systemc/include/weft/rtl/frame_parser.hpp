@@ -103,7 +103,7 @@ class FrameParser : public sc_module {
       bytes_ = 64U * index.to_uint() + last_byte.to_uint() + 1U;
       beat_index_o = 0;
     } else {
-      is_spoilt_ = is_spoilt_ || index == FrameBeats - 1 || !keep.and_reduce();
+      is_spoilt_ = is_spoilt_ || index == FrameBeats - 1 || Bits<64>(~keep) != 0;
       if (index != FrameBeats - 1) beat_index_o = Beat(index + 1U);
     }
   }

@@ -64,18 +64,19 @@ class PortScheduler : public sc_module {
           balances_[queue] += field<QuantumBits>(quanta_i.read(), queue);
       }
       keep_counts(false);
+      if (chooses) await_size(has_rivals);
       wait();
-
-      // Wait for the choice to be taken, and then for its size.
-      bool is_waiting = chooses;
-      while (is_waiting) {
-        if (choice_ready_i.read()) choice_valid_o = false;
-        is_waiting = !size_valid_i.read();
-        if (!is_waiting && has_rivals) balances_[priority_o.read()] -= size_bytes_i.read();
-        keep_counts(!is_waiting);
-        wait();
-      }
     }
+  }
+
+  /// Waits for the choice to be taken, and then for its size.
+  void await_size(bool is_charged) {
+    do {
+      wait();
+      if (choice_ready_i.read()) choice_valid_o = false;
+      if (size_valid_i.read() && is_charged) balances_[priority_o.read()] -= size_bytes_i.read();
+      keep_counts(size_valid_i.read());
+    } while (!size_valid_i.read());
   }
 
   /// The queues that may send, and that no other such queue outranks.
