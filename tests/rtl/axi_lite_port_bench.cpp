@@ -2,7 +2,7 @@
 
 #include <weft/rtl/axi_lite_port.hpp>
 
-#include "channels.hpp"
+#include "stimulus.hpp"
 
 namespace weft::test::axi_lite_port_bench {
 namespace {

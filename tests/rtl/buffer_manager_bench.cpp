@@ -3,7 +3,7 @@
 
 #include <weft/rtl/buffer_manager.hpp>
 
-#include "channels.hpp"
+#include "stimulus.hpp"
 
 namespace weft::test::buffer_manager_bench {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <weft/rtl/frame_editor.hpp>
 
-#include "channels.hpp"
+#include "stimulus.hpp"
 #include "test_frames.hpp"
 
 namespace weft::test::frame_editor_bench {

@@ -273,12 +273,6 @@ const SwitchBench<WEFT_PACKET_SWITCH_VARIANTS> kBench("packet_switch", {0, 4});
 
 }  // namespace
 
-void stimulate(Lockstep& bench, Stages stages) {
-  std::optional<Network> network;
-  while (bench.next_cycle()) {
-    if (bench.was_reset() || !network) network.emplace(bench, stages);
-    network->run_cycle();
-  }
-}
+void stimulate(Lockstep& bench, Stages stages) { run_afresh<Network>(bench, stages); }
 
 }  // namespace weft::test::packet_switch_bench

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lockstep.hpp"
+#include "stimulus.hpp"
 
 namespace weft::test::packet_switch_bench {
 
@@ -14,11 +14,10 @@ void stimulate(Lockstep& bench, Stages stages);
 
 /// As a constant, registers the bench for a module that has packet_switch's pins.
 template <class... Variants>
-struct SwitchBench {
-  SwitchBench(const std::string& module, Stages stages) {
-    const auto run = [stages](Lockstep& bench) { stimulate(bench, stages); };
-    (Benches::Entry(bench_name(module, Variants::values()), run), ...);
-  }
+struct SwitchBench : BenchWithoutTwin<Variants...> {
+  SwitchBench(const std::string& module, Stages stages)
+      : BenchWithoutTwin<Variants...>(module,
+                                      [stages](Lockstep& bench) { stimulate(bench, stages); }) {}
 };
 
 }  // namespace weft::test::packet_switch_bench

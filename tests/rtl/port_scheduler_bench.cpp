@@ -4,7 +4,7 @@
 
 #include <weft/rtl/port_scheduler.hpp>
 
-#include "channels.hpp"
+#include "stimulus.hpp"
 
 namespace weft::test::port_scheduler_bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <weft/rtl/port_selector.hpp>
 
-#include "channels.hpp"
+#include "stimulus.hpp"
 
 namespace weft::test::port_selector_bench {
 namespace {

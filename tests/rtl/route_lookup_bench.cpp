@@ -2,7 +2,7 @@
 
 #include <weft/rtl/route_lookup.hpp>
 
-#include "channels.hpp"
+#include "stimulus.hpp"
 
 namespace weft::test::route_lookup_bench {
 namespace {

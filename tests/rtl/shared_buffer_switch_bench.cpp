@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 
-#include "channels.hpp"
 #include "shared_buffer_registers.hpp"
+#include "stimulus.hpp"
 #include "test_frames.hpp"
 
 namespace weft::test::shared_buffer_switch_bench {

@@ -1,6 +1,6 @@
 #pragma once
 
-// For the benches of blocks that have ready and valid channels.
+// What the benches of pipelined blocks and whole switches share.
 
 #include <optional>
 
