@@ -127,7 +127,7 @@ TEST(RtlEthernet, AdaptiveRoutingAvoidsASlowUplinkThatSprayingDoesNot) {
       stop = "100us"
       override.slow = { match = "spine0", link.rate = "10G" }
       traffic.across = { pattern = "flows", flows = [{ src = 0, dst = 4, size = "4MB" }] })",
-                          {"switch.routing.policy=" + policy, "switch.flow_control.latency=78ns",
+                          {"switch.routing.policy=" + policy, "switch.flow_control.latency=77.6ns",
                            "hca.congestion=none"});
     double packets = 0;
     for (int port = 5; port < 8; ++port) packets += result.port("leaf0", port, "PortXmitPkts");
@@ -170,6 +170,30 @@ TEST(RtlEthernet, TrimsUltraEthernetAsTheModelDoes) {
   EXPECT_NEAR(rtl["fct.max_ns"], model["fct.max_ns"], 0.05 * model["fct.max_ns"]);
 }
 
+TEST(RtlEthernet, ADatagramThatItTrimsIsADrop) {
+  const ShippedWeft weft;
+  const test::Run result = weft.run(R"(
+    fabric = { protocol = "ultra_ethernet", topology = "single_switch", hosts = 8 }
+    link.rate = "100G"
+    switch = { preset = "rtl_ethernet", trim.threshold = "8KiB" }
+    traffic.all = { pattern = "incast", transport = "uud", size = "4KiB" }
+    rtl.whole = { block = "switch", device = "switch0" })");
+  EXPECT_GT(result["drops.egress"], 0);
+  EXPECT_EQ(result["drops.egress"], weft.count("trimmed"));
+  EXPECT_EQ(result["trims.packets"], 0);
+  EXPECT_EQ(result.port("switch0", 0, "peak_queue_bytes"), 0);
+}
+
+TEST(RtlEthernet, RoundsAnAlphaDownAndSaysSo) {
+  const std::string incast = kEightPorts + R"(
+    switch.pfc.enabled = false
+    traffic.all = { pattern = "incast", transport = "uc", size = "100KB" })";
+  const test::Run rounded = ShippedWeft().run(incast, {"switch.buffer.alpha=0.03"});
+  EXPECT_THAT(rounded.findings_of("warning"), HasSubstr("an alpha of 0.03 is 0.015625 there"));
+  // Each of seven inputs may hold a 64th of what is free, so together 7/71 of the 3,584 KiB.
+  EXPECT_NEAR(rounded["buffer.peak_bytes"], 3584 * 1024 * 7.0 / 71, 7 * 4352);
+}
+
 TEST(RtlEthernet, RefusesWhatItCannotFollow) {
   const ShippedWeft weft;
   const std::string idle = kEightPorts + R"(traffic.all = { pattern = "incast", size = "4KB" })";
@@ -177,13 +201,15 @@ TEST(RtlEthernet, RefusesWhatItCannotFollow) {
            {"switch.preset=generic", "rtl_ethernet"},
            {"fabric.hosts=9", "Ports = 8, and the switch's links need 9"},
            {"link.mtu=16KiB", "FrameCells = 36"},
-           {"link.rate=25G", R"(set switch.flow_control.latency = "35360ps")"},
+           {"link.rate=25G", R"(latency = "35360ps")"},
+           {"switch.flow_control.latency=1us", R"(latency = "14240ps")"},
+           {"switch.pfc.response_delay=200ns", R"(response_delay = "6400ps")"},
            {"link.retry=true", "no credits or link retry"},
            {"rtl.whole.clock=1GHz", "runs on switch.clock"},
            {"rtl.whole.pfc=transactor", "does PFC itself"},
            {"switch.buffer.size=4MiB", "has 16,320 cells for packets, and the buffer has 16,384"},
            {"switch.buffer.cell=192B", "has cells of 256 B"},
-           {"switch.buffer.alpha=0.3", "cannot have an alpha of 0.3"},
+           {"switch.buffer.alpha=0.001", "cannot have an alpha of 0.001"},
            {"switch.buffer.policy=abm", "dynamic thresholds"},
            {"switch.buffer.queue_reserved=1KiB", "reserves only at its inputs"},
            {"switch.class.3.max_rate=1Gbps", "has no shapers"},

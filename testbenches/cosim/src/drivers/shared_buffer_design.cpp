@@ -32,7 +32,7 @@ const PresetEntry kRtlEthernet(
       {"switch.buffer.size", "3584KiB"},
       {"switch.buffer.cell", "256B"},
       {"switch.flow_control.latency", "14.24ns"},
-      {"switch.pfc.response_delay", "5ns"},
+      {"switch.pfc.response_delay", "6.4ns"},
       {"switch.routing.sample_period", "0ns"},
       {"switch.trim.resent_factor", "1"},
       {"switch.reduction.trees", "0"}},
@@ -53,6 +53,9 @@ void require_parameter(const Design& design, const std::string& name, std::int64
                       what, needed),
           "change the scenario, or compile the RTL with other PARAMETERS");
 }
+
+/// Half of the other ports may get their turns at the memory first.
+Cycles lookahead_cycles(int ports) { return kFetchCycles + kEgressCycles + ports / 2; }
 
 bool is_power_of_two(std::int64_t number) { return number > 0 && (number & (number - 1)) == 0; }
 
@@ -88,7 +91,9 @@ void check_timing(const Instance& rtl) {
           kPreset + std::string(", and leave switch.forwarding and switch.pipeline alone"));
   require(rtl.clock == pipeline.clock, "runs on switch.clock",
           "set that, and remove the table's clock");
-  if (rtl.plan.link.pfc_priorities == 0) return;
+}
+
+void check_pause_timing(const Instance& rtl) {
   // A frame may wait a cycle for each other port and one for a release, and the MAC takes a beat up
   // to a cycle early. AXI-Stream then holds a beat that is on offer, and the next frame is on offer
   // for as long as the last beat of the one before is on the wire.
@@ -98,9 +103,22 @@ void check_timing(const Instance& rtl) {
     latency_ps = std::max(
         latency_ps, rtl.time_of(rtl.ports + 1) + time_to_send(beat_wire_bytes, rtl.rate_of(port)));
   }
-  require(rtl.config().flow_control.latency_ps >= latency_ps,
-          "can delay a pause by a cycle for each port, and by a beat and a gap on the wire",
-          fmt::format("set switch.flow_control.latency = \"{}ps\"", latency_ps));
+  // A pause is obeyed once it is parsed, but for what has been chosen by then. The model adds the
+  // latency above, which has the same beat, and its egress.
+  const Picoseconds response_ps = rtl.time_of(std::max<Cycles>(
+      0, kParseCycles + lookahead_cycles(rtl.ports) - (rtl.ports + 1) - kEgressCycles));
+  const SwitchConfig& config = rtl.config();
+  // A few cycles too many are safe, and let the preset stand for faster links.
+  const auto is_near = [&](Picoseconds given_ps, Picoseconds own_ps) {
+    return given_ps >= own_ps && given_ps <= own_ps + rtl.time_of(rtl.ports + 1);
+  };
+  require(is_near(config.flow_control.latency_ps, latency_ps) &&
+              config.flow_control.interval_ps == 0 &&
+              is_near(config.pause_response_ps, response_ps),
+          "sends and obeys a pause in times that follow from its clock and its slowest link",
+          fmt::format(R"(set switch.flow_control = {{ latency = "{}ps", interval = "0ps" }} and )"
+                      R"(switch.pfc.response_delay = "{}ps")",
+                      latency_ps, response_ps));
 }
 
 void check_buffer(const Instance& rtl, const Settings& settings) {
@@ -117,8 +135,7 @@ void check_buffer(const Instance& rtl, const Settings& settings) {
               !buffer.write_cells_per_cycle && !buffer.read_cells_per_cycle,
           "has one pool in one slice, and a descriptor in every cell",
           "remove the [switch.pool] tables, and the buffer's slices, descriptors and bandwidth");
-  std::vector<BufferClasses> kinds = buffer.classes.kinds;
-  if (kinds.empty()) kinds.push_back(buffer.general_classes());
+  const std::vector<BufferClasses> kinds = rtl.kinds_of_port();
   for (const BufferClasses& classes : kinds) {
     for (Lane priority = 0; priority < kPriorities; ++priority) {
       const BufferClass& of = classes[priority];
@@ -176,15 +193,20 @@ Instance::Instance(const SwitchDriverContext& context)
       cell_bytes(parameter_of(context.design, "CellBeats") * kBeatBytes) {
   check_links(*this, context.design);
   check_timing(*this);
+  if (plan.link.pfc_priorities != 0) check_pause_timing(*this);
   check_buffer(*this, context.settings);
   check_policies(*this, context.settings);
   if (config().trim)
     control_priority = std::stoi(context.settings.text("hca.uet.control_priority"));
 }
 
-/// Half of the other ports may get their turns at the memory first.
+std::vector<BufferClasses> Instance::kinds_of_port() const {
+  const BufferConfig& buffer = config().buffer;
+  return buffer.classes.empty() ? std::vector{buffer.general_classes()} : buffer.classes.kinds;
+}
+
 Bytes Instance::lookahead_bytes(BitsPerSecond rate) const {
-  return bytes_sent_in(time_of(kFetchCycles + kEgressCycles + ports / 2), rate);
+  return bytes_sent_in(time_of(lookahead_cycles(ports)), rate);
 }
 
 void Instance::require_cells(Cells cells, const std::string& what) const {

@@ -33,6 +33,8 @@ struct Instance {
   BitsPerSecond rate_of(PortId port) const { return plan.topology.link({node, port}).cable.rate; }
   Picoseconds time_of(Cycles cycles) const { return Clock(clock).min_duration(cycles); }
 
+  /// The buffer's settings, once for each kind of port that the classes tell apart.
+  std::vector<BufferClasses> kinds_of_port() const;
   /// What a port still has to send when it chooses its next packet.
   Bytes lookahead_bytes(BitsPerSecond rate) const;
   /// Throws ValueError unless the memory has that many cells for packets.

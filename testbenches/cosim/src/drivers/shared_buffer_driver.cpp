@@ -1,6 +1,7 @@
 // The driver of rtl_model/sv/shared_buffer_switch.sv.
 
 #include <cmath>
+#include <set>
 
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
@@ -20,14 +21,55 @@ constexpr std::array<const char*, 8> kVerdictNames{"admitted",  "over_ingress", 
                                                    "pool_full", "headroom_full", "trimmed",
                                                    "no_route",  "malformed"};
 
-std::uint64_t alpha_code(const Threshold& threshold) {
-  if (threshold.alpha() == 0) return 0;
-  const double code = std::log2(static_cast<double>(threshold.alpha())) - 16 + 8;
-  require(code == std::round(code) && code >= 1 && code <= 15,
-          fmt::format("multiplies by a shift, and so cannot have an alpha of {:.6g}",
-                      static_cast<double>(threshold.alpha()) / 65'536),
+/// The RTL multiplies by a shift. An alpha is rounded down, and not refused, so that `weft size`
+/// can search for one.
+int shift_of(double alpha) {
+  const int shift = std::ilogb(alpha);
+  require(std::abs(shift) <= 7, fmt::format("cannot have an alpha of {:.6g}", alpha),
           "choose a power of two from 1/128 to 128, or none");
-  return static_cast<std::uint64_t>(code);
+  return shift;
+}
+
+std::uint64_t alpha_code(const Threshold& threshold) {
+  return threshold.alpha() == 0 ? 0 : 8 + shift_of(static_cast<double>(threshold.alpha()) / 65'536);
+}
+
+std::vector<std::string> warn_of_alphas(const Instance& rtl) {
+  std::set<std::string> warnings;
+  for (const BufferClasses& classes : rtl.kinds_of_port()) {
+    for (const BufferClass& of : classes) {
+      for (const ThresholdConfig* threshold :
+           {&of.lossless.ingress, &of.lossless.egress, &of.lossy.ingress, &of.lossy.egress}) {
+        const double alpha = threshold->alpha.value_or(1);
+        if (const double used = std::ldexp(1, shift_of(alpha)); used != alpha) {
+          warnings.insert(fmt::format(
+              "the RTL has only powers of two, so an alpha of {:.6g} is {} there", alpha, used));
+        }
+      }
+    }
+  }
+  return {warnings.begin(), warnings.end()};
+}
+
+/// What the shared pipeline cannot take waits in the rings, and then in the transactors.
+std::optional<std::string> warn_of_rate(const Instance& rtl) {
+  const Framing& framing = rtl.plan.link.framing;
+  const double wire_bits =
+      8 * static_cast<double>(count_of(framing.smallest_frame_bytes() + framing.gap_bytes()));
+  double packets_a_cycle = 0;
+  double fastest = 0;
+  for (PortId port = 0; port < rtl.linked_ports(); ++port) {
+    const double of_port = ratio(count_of(rtl.rate_of(port)), count_of(rtl.clock)) / wire_bits;
+    packets_a_cycle += of_port;
+    fastest = std::max(fastest, of_port);
+  }
+  const double load = std::max(packets_a_cycle, fastest * count_of(kChoiceCycles));
+  if (load <= 1) return std::nullopt;
+  return fmt::format(
+      "with the smallest frames, its links can bring {:.2g} times what the RTL "
+      "passes; what waits outside it is no part of its buffer, so size that "
+      "only with a switch.clock of {:.3g}GHz or more",
+      load, std::ceil(load * static_cast<double>(count_of(rtl.clock)) / 1e7) / 100);
 }
 
 /// The writes of one setup.
@@ -224,25 +266,10 @@ class Driver final : public SwitchDriver {
     return all;
   }
 
-  /// What the shared pipeline cannot take waits in the rings, and then in the transactors.
   std::vector<std::string> warnings() const override {
-    const Framing& framing = rtl_.plan.link.framing;
-    const double wire_bits =
-        8 * static_cast<double>(count_of(framing.smallest_frame_bytes() + framing.gap_bytes()));
-    double packets_a_cycle = 0;
-    double fastest = 0;
-    for (PortId port = 0; port < rtl_.linked_ports(); ++port) {
-      const double of_port = ratio(count_of(rtl_.rate_of(port)), count_of(rtl_.clock)) / wire_bits;
-      packets_a_cycle += of_port;
-      fastest = std::max(fastest, of_port);
-    }
-    const double load = std::max(packets_a_cycle, fastest * count_of(kChoiceCycles));
-    if (load <= 1) return {};
-    return {
-        fmt::format("with the smallest frames, its links can bring {:.2g} times what the RTL "
-                    "passes; what waits outside it is no part of its buffer, so size that "
-                    "only with a switch.clock of {:.3g}GHz or more",
-                    load, std::ceil(load * static_cast<double>(count_of(rtl_.clock)) / 1e7) / 100)};
+    std::vector<std::string> all = warn_of_alphas(rtl_);
+    if (const auto warning = warn_of_rate(rtl_)) all.push_back(*warning);
+    return all;
   }
 
   Picoseconds min_latency_ps() const override { return rtl_.config().pipeline.latency_ps(); }

@@ -54,8 +54,9 @@ void ForwardingDevice::on_verdict(PortId id, unsigned code) {
 
   Packet packet = frame->packet;
   if (!trim(packet)) return fail("on a frame that this fabric does not trim");
-  ++port(frame->exits.size() == 1 ? frame->exits.front() : id).counters().trims;
-  scoreboard_.expect_instead(frame, std::move(packet));
+  if (packet.opcode != Opcode::kDatagram)
+    ++port(frame->exits.size() == 1 ? frame->exits.front() : id).counters().trims;
+  scoreboard_.expect_trimmed(frame, std::move(packet));
 }
 
 /// XGMII has no way to leave a gap in a frame.

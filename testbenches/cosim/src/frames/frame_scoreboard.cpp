@@ -51,8 +51,9 @@ void FrameScoreboard::drop(const InboundFrame& frame, DropCause cause) {
 }
 
 /// The design may still be taking the old frame in, so that stays as it is.
-void FrameScoreboard::expect_instead(const FramePtr& frame, Packet packet) {
+void FrameScoreboard::expect_trimmed(const FramePtr& frame, Packet packet) {
   const auto changed = std::make_shared<InboundFrame>(*frame);
+  changed->is_doomed = packet.opcode == Opcode::kDatagram;  // nobody would answer for its header
   changed->lane = link_.lane_of(packet);
   changed->packet = std::move(packet);
   remove(inside_.find(frame->serial));
@@ -82,7 +83,7 @@ std::optional<Packet> FrameScoreboard::foresee(PortId port, const Octets& header
   if (allowed_.change || first == by_key_.end() || first->first != key) return std::nullopt;
   Entry& entry = inside_.at(first->second);
   const InboundFrame& frame = *entry.frame;
-  if (entry.has_twin || entry.foreseen_at || !has_exit(frame.exits, port) ||
+  if (entry.has_twin || entry.foreseen_at || frame.is_doomed || !has_exit(frame.exits, port) ||
       (!frame.is_whole && frame.rate < rate))
     return std::nullopt;
   entry.foreseen_at = port;
@@ -224,6 +225,8 @@ Departure FrameScoreboard::pass(Inside::iterator entry, PortId port, const Outbo
   Departure departure = judge_bytes(*entry->second.frame, port, out);
   departure.was_marked_here = departure.packet && departure.packet->congestion_marked &&
                               !entry->second.frame->packet.congestion_marked;
+  if (departure.packet && entry->second.frame->is_doomed)
+    departure = Departure::dropped(DropCause::kEgressThreshold, false);
   check_order(entry, port);
   ++frames_passed_;
   if (!unit_.design.rtl.has_failed()) retire(entry, /*was_lost=*/false);

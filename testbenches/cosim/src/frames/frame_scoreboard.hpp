@@ -29,9 +29,9 @@ class FrameScoreboard {
   void enter(const FramePtr& frame);
   /// True if it is inside, and has not begun to come out.
   bool is_waiting(const InboundFrame& frame) const;
-  /// The design says that it has dropped such a frame, or made another packet of it.
+  /// The design says that it has dropped such a frame, or trimmed it to this packet.
   void drop(const InboundFrame& frame, DropCause cause);
-  void expect_instead(const FramePtr& frame, Packet packet);
+  void expect_trimmed(const FramePtr& frame, Packet packet);
   /// The packet that these headers begin, if nothing but a breach can make it another, and its
   /// bytes can keep up with that rate.
   std::optional<Packet> foresee(PortId port, const Octets& headers, BitsPerSecond rate);

@@ -33,6 +33,7 @@ struct InboundFrame {
   bool is_tdest_one_hot = false;
   BitsPerSecond rate = 0;    ///< at which its bytes can reach the RTL
   bool is_whole = false;     ///< the RTL has all of them
+  bool is_doomed = false;    ///< it is to be dropped when it has come out
   bool has_bad_fcs = false;  ///< it went in on XGMII with a wrong FCS
 
   /// When that many of its bytes have come off the link.
