@@ -17,6 +17,10 @@ endif()
 if(block)
   list(APPEND flags --trace-fst)
 endif()
+# Two of Verilator 5.006's optimisations can change what a design does. One moves a `return` ahead
+# of the statements between two `if`s that have one condition, and the other gets some trees of XORs
+# wrong.
+list(APPEND flags -fno-merge-cond-motion -fno-const-bit-op-tree)
 set(command ${verilator} --prefix ${class} --top-module ${top} --assert --no-timing
             --output-split 20000 ${overrides} ${flags})
 

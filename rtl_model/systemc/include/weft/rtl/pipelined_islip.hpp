@@ -63,7 +63,8 @@ class PipelinedIslip : public sc_module {
       std::array<Port, Ports> offered_to;
       for (unsigned output = 0; output < Ports; ++output) {
         const Bits<Ports> asking = field<Ports>(request_i.read(), output) & free_inputs;
-        offered_to[output] = first(asking, next_input_[turn_at(output).to_uint()].read());
+        const Turn turn = turn_at(output);
+        offered_to[output] = first(asking, next_input_[turn.to_uint()].read());
       }
       for (unsigned input = 0; input < Ports; ++input) {
         Bits<Ports> offering = 0;
@@ -119,7 +120,8 @@ class PipelinedIslip : public sc_module {
   }
 
   void note_grant(unsigned output, bool has_ended) {
-    const Port winner = first(field<Ports>(first_grants_.read(), output), 0);
+    const Bits<Ports> granted = field<Ports>(first_grants_.read(), output);
+    const Port winner = first(granted, 0);
     const Turn turn = turn_at(output);
     const bool is_late = has_ended && winner == winners_[output] && turn == turns_[output];
     if (winner != Ports) next_output_[winner.to_uint()] = output + 1;
