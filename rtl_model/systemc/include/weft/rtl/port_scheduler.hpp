@@ -51,13 +51,14 @@ class PortScheduler : public sc_module {
     port_cells_o = 0;
     wait();
     while (true) {
-      // Choose, starting new rounds until some queue is out of debt.
-      const Bits<8> rivals = first_rank();
-      const bool has_rivals = Bits<8>(rivals & (rivals - 1U)) != 0;
+      // Choose, starting new rounds until some queue is out of debt. The compiler would make
+      // latches of these if they were const.
+      Bits<8> rivals = first_rank();
+      bool has_rivals = Bits<8>(rivals & (rivals - 1U)) != 0;
       Bits<8> eligible = 0;
       for (unsigned queue = 0; queue < 8; ++queue)
         eligible[queue] = rivals[queue] && !(has_rivals && balances_[queue][QuantumBits]);
-      const bool chooses = eligible != 0 && may_choose_i.read();
+      bool chooses = eligible != 0 && may_choose_i.read();
       if (chooses) offer(eligible, has_rivals);
       for (unsigned queue = 0; queue < 8; ++queue) {
         if (eligible == 0 && rivals[queue])
