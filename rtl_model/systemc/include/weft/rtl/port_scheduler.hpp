@@ -45,39 +45,44 @@ class PortScheduler : public sc_module {
       balances_[queue] = 0;
     }
     last_turn_ = 0;
+    has_chosen_ = false;
+    has_rivals_ = false;
     choice_valid_o = false;
     priority_o = 0;
     queue_cells_o = 0;
     port_cells_o = 0;
     wait();
     while (true) {
-      // Choose, starting new rounds until some queue is out of debt. The compiler would make
-      // latches of these if they were const.
-      Bits<8> rivals = first_rank();
-      bool has_rivals = Bits<8>(rivals & (rivals - 1U)) != 0;
-      Bits<8> eligible = 0;
-      for (unsigned queue = 0; queue < 8; ++queue)
-        eligible[queue] = rivals[queue] && !(has_rivals && balances_[queue][QuantumBits]);
-      bool chooses = eligible != 0 && may_choose_i.read();
-      if (chooses) offer(eligible, has_rivals);
-      for (unsigned queue = 0; queue < 8; ++queue) {
-        if (eligible == 0 && rivals[queue])
-          balances_[queue] += field<QuantumBits>(quanta_i.read(), queue);
+      if (has_chosen_) {
+        await_size();
+      } else {
+        choose();
       }
-      keep_counts(false);
-      if (chooses) await_size(has_rivals);
+      keep_counts();
       wait();
     }
   }
 
-  /// Waits for the choice to be taken, and then for its size.
-  void await_size(bool is_charged) {
-    do {
-      wait();
-      if (choice_ready_i.read()) choice_valid_o = false;
-      if (size_valid_i.read() && is_charged) balances_[priority_o.read()] -= size_bytes_i.read();
-      keep_counts(size_valid_i.read());
-    } while (!size_valid_i.read());
+  /// If all that may send are in debt, it starts a new round instead.
+  void choose() {
+    const Bits<8> rivals = first_rank();
+    has_rivals_ = Bits<8>(rivals & (rivals - 1U)) != 0;
+    Bits<8> eligible = 0;
+    for (unsigned queue = 0; queue < 8; ++queue)
+      eligible[queue] = rivals[queue] && !(has_rivals_ && balances_[queue][QuantumBits]);
+    has_chosen_ = eligible != 0 && may_choose_i.read();
+    if (has_chosen_) offer(eligible);
+    for (unsigned queue = 0; queue < 8; ++queue) {
+      if (eligible == 0 && rivals[queue])
+        balances_[queue] += field<QuantumBits>(quanta_i.read(), queue);
+    }
+  }
+
+  /// The choice is taken first, and its size comes later.
+  void await_size() {
+    if (choice_ready_i.read()) choice_valid_o = false;
+    if (size_valid_i.read() && has_rivals_) balances_[priority_o.read()] -= size_bytes_i.read();
+    has_chosen_ = !size_valid_i.read();
   }
 
   /// The queues that may send, and that no other such queue outranks.
@@ -91,21 +96,21 @@ class PortScheduler : public sc_module {
     return first;
   }
 
-  void offer(const Bits<8>& eligible, bool takes_turn) {
+  void offer(const Bits<8>& eligible) {
     Bits<3> choice = 0;
     for (unsigned distance = 8; distance > 0; --distance) {
       const Bits<3> queue = last_turn_ + distance;
       if (eligible[queue.to_uint()]) choice = queue;
     }
-    if (takes_turn) last_turn_ = choice;
+    if (has_rivals_) last_turn_ = choice;
     choice_valid_o = true;
     priority_o = choice;
     queue_cells_o = depths_[choice];
   }
 
-  void keep_counts(bool has_size) {
+  void keep_counts() {
     const Count joining = enqueue_i.read() ? Count(enqueue_cells_i.read()) : Count(0);
-    const Count leaving = has_size ? Count(size_cells_i.read()) : Count(0);
+    const Count leaving = size_valid_i.read() ? Count(size_cells_i.read()) : Count(0);
     for (unsigned queue = 0; queue < 8; ++queue) {
       if (depths_[queue] == 0 && !balances_[queue][QuantumBits]) balances_[queue] = 0;
       if (enqueue_priority_i.read() == queue) depths_[queue] += joining;
@@ -117,6 +122,8 @@ class PortScheduler : public sc_module {
   std::array<Count, 8> depths_;
   std::array<Bits<QuantumBits + 1>, 8> balances_;  ///< in two's complement
   Bits<3> last_turn_;
+  bool has_chosen_ = false;
+  bool has_rivals_ = false;
 };
 
 }  // namespace weft::rtl
