@@ -113,7 +113,7 @@ class FrameParser : public sc_module {
     for (unsigned priority = 0; priority < 8; ++priority)
       quanta |= placed<128, 16>(body_[2 + priority], priority);
     frame_valid_o = true;
-    kind_o = kind();
+    kind_o = kind_of_frame();
     bytes_o = bytes_;
     priority_o = is_tagged_ ? tag_priority_ : Bits<3>(body_[0] >> 5);
     is_ecn_capable_o = Bits<2>(body_[0]) != 0;
@@ -123,7 +123,7 @@ class FrameParser : public sc_module {
     pause_quanta_o = quanta;
   }
 
-  Bits<2> kind() {
+  Bits<2> kind_of_frame() {
     Bits<20> sum = 0;
     for (unsigned word = 0; word < 10; ++word) sum += body_[word];
     const Bits<17> folded = Bits<17>(Bits<16>(sum)) + (sum >> 16);
