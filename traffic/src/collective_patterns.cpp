@@ -35,17 +35,6 @@ Bytes aligned_size(Collective collective, Bytes bytes, Rank ranks) {
   return has_blocks(collective) && bytes >= unit_bytes ? bytes / unit_bytes * unit_bytes : bytes;
 }
 
-void check_algorithm(Algorithm algorithm, Collective collective) {
-  if (can_do(algorithm, collective)) return;
-  std::vector<std::string> able;
-  for (std::size_t other = 0; other < kAlgorithmNames.size(); ++other) {
-    if (can_do(static_cast<Algorithm>(other), collective))
-      able.emplace_back(kAlgorithmNames[other]);
-  }
-  throw ValueError(fmt::format("there is no {} by {}", name_of(collective), name_of(algorithm)),
-                   "set the algorithm to " + list_alternatives(able));
-}
-
 class CollectiveTest final : public Job {
  public:
   CollectiveTest(const SourceContext& context, Collective collective)
@@ -55,7 +44,7 @@ class CollectiveTest final : public Job {
         group_(add_communicator(options().hosts, false)),
         started_ps_(start_ps()),
         before_(options().hosts.size()) {
-    check_algorithm(options().algorithm, collective);
+    check_algorithm();
     if (is_barrier() && verifies())
       throw ValueError("a barrier has no data to verify", "remove verify");
     for (const Message& sized : sized_prototypes(context)) {
@@ -86,7 +75,7 @@ class CollectiveTest final : public Job {
 
   std::string description() const override {
     return fmt::format("{}{} by {} on {} ranks",
-                       shape_of(group_, calls_.front()).is_hierarchical() ? "hierarchical " : "",
+                       method_of(group_, calls_.front()).is_hierarchical ? "hierarchical " : "",
                        name_of(collective_), algorithm_text(), ranks());
   }
 
@@ -104,6 +93,16 @@ class CollectiveTest final : public Job {
   bool is_barrier() const { return collective_ == Collective::kBarrier; }
   Rank ranks() const { return static_cast<Rank>(options().hosts.size()); }
 
+  void check_algorithm() const {
+    if (library().can_do(options().algorithm, collective_)) return;
+    std::vector<std::string> able;
+    for (const std::string& other : CollectiveLibraries::traits(options().library).algorithms) {
+      if (library().can_do(other, collective_)) able.push_back(other);
+    }
+    throw ValueError(fmt::format("there is no {} by {}", name_of(collective_), options().algorithm),
+                     "set the algorithm to " + list_alternatives(able));
+  }
+
   void begin() override {
     for (Rank rank = 0; rank < ranks(); ++rank) {
       before_[rank] = all_ranks().tally_of(rank);
@@ -116,7 +115,9 @@ class CollectiveTest final : public Job {
   }
 
   void end_size() {
-    const CollectiveShape shape = shape_of(group_, calls_[rows_.size()]);
+    const Call& finished = calls_[rows_.size()];
+    const Bytes element_bytes = options().reduction.format.bytes;
+    const std::int64_t elements = finished.elements(element_bytes, ranks());
     Bytes wire_bytes = 0;
     Bytes wrong_bytes = 0;
     for (Rank rank = 0; rank < ranks(); ++rank) {
@@ -124,10 +125,10 @@ class CollectiveTest final : public Job {
       wire_bytes = std::max(wire_bytes, tally.wire_bytes - before_[rank].wire_bytes);
       wrong_bytes += tally.wrong_bytes - before_[rank].wrong_bytes;
     }
-    rows_.push_back({static_cast<double>(shape.elements * shape.element_bytes),
-                     ratio(shape.elements, has_blocks(collective_) ? ranks() : 1),
+    rows_.push_back({static_cast<double>(elements * element_bytes),
+                     ratio(elements, has_blocks(collective_) ? ranks() : 1),
                      in_ns(runtime().now() - started_ps_), static_cast<double>(wire_bytes),
-                     ratio(wrong_bytes, shape.element_bytes)});
+                     ratio(wrong_bytes, element_bytes)});
     started_ps_ = runtime().now();
     if (rows_.size() < calls_.size()) return begin();
     end();

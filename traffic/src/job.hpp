@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include <weft/base/fifo.hpp>
@@ -15,8 +16,8 @@ namespace weft {
 /// The metric traffic.NAME.time_ns.
 const Metric& job_time_metric();
 
-/// The base of the sources that call collectives, and all that a collective library does for them:
-/// it keeps groups of ranks, runs each group's calls in order, and gets and replaces their trees.
+/// The base of the sources that call collectives. It keeps groups of ranks, has the job's library
+/// run each group's calls in order, and gets and replaces their trees.
 ///
 /// Each rank acts on its own host's thread. What concerns the whole job happens in meetings.
 class Job : public ProgramSource, private JobRanks::Listener {
@@ -26,20 +27,17 @@ class Job : public ProgramSource, private JobRanks::Listener {
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override;
   Findings findings(bool is_idle) const override;
+  void offer_resources(const BlockReport& report) const final { library_->offer_resources(report); }
 
  protected:
   using CommunicatorId = std::size_t;
-
-  struct Call {
-    Collective collective = Collective::kAllReduce;
-    Bytes bytes = 0;
-  };
+  using Call = CollectiveCall;
 
   Job(const SourceContext& context, JobOptions options);
 
   // Before the run.
 
-  /// A group inside one server is hierarchical, and so has only NVLink, if it `may_stay_local`.
+  /// See `Communicator` for `may_stay_local`.
   CommunicatorId add_communicator(std::vector<HostId> hosts, bool may_stay_local);
   /// Each call that a group will make must be declared. Throws ValueError if it cannot be done.
   void declare_call(CommunicatorId communicator, const Call& call, const TrafficContext& fabric);
@@ -61,12 +59,15 @@ class Job : public ProgramSource, private JobRanks::Listener {
   void end();
 
   /// As the call would be done now.
-  CollectiveShape shape_of(CommunicatorId communicator, const Call& call) const;
+  CollectiveMethod method_of(CommunicatorId communicator, const Call& call) const;
+  const CollectiveLibrary& library() const { return *library_; }
 
   /// For meetings and reports.
   Runtime& runtime() const { return *context_.runtime; }
   JobRanks& all_ranks() { return ranks_; }
   const JobOptions& options() const { return options_; }
+  /// The payload that a group's messages have carried, by NVLink or adapter.
+  Bytes moved_bytes(CommunicatorId communicator) const;
   bool verifies() const { return context_.prototype.verifies; }
   bool has_ended() const { return has_ended_; }
   /// "sharp", or "ring in place of sharp".
@@ -83,14 +84,10 @@ class Job : public ProgramSource, private JobRanks::Listener {
     std::int64_t calls_done = 0;
   };
 
-  struct Communicator {
-    std::vector<HostId> hosts;
-    std::vector<CollectiveHost*> host_states{};
+  struct Group {
+    Communicator communicator;
+    std::vector<CollectiveSeat> seats{};
     std::unordered_map<HostId, Rank> rank_of{};
-    std::vector<Rank> server_starts{};  ///< of each run of ranks from one server
-    ServerLayout layout{};
-    Rank widest_server = 1;  ///< of those runs
-    Rank rails = 1;
     std::optional<std::size_t> first_tree{};
     std::vector<Member> members{};
     std::map<std::int64_t, CollectiveRun::Serial> runs{};  ///< by the number of the call
@@ -108,28 +105,27 @@ class Job : public ProgramSource, private JobRanks::Listener {
   void on_received_by_rank(const Message& message) override;
   void on_message_lost() override;
 
-  void check_reachable(const Communicator& communicator, CollectiveShape shape,
-                       const TrafficContext& fabric) const;
   void open();
   void start_ranks();
   void fall_back(const std::string& cause);
   void enter_next(CommunicatorId communicator, Rank rank);
-  CollectiveRun::Serial find_or_add_run(CommunicatorId communicator, std::int64_t number,
-                                        const Call& call);
+  std::shared_ptr<CollectiveRun> find_or_add_run(CommunicatorId communicator, std::int64_t number,
+                                                 const Call& call);
   template <class Tell>
-  void tell_run(CollectiveRun::Serial serial, HostId host, Tell tell);
+  void tell_run(const Message& message, HostId host, Tell tell);
+  void forget_run(CommunicatorId communicator, std::int64_t number);
   void release_trees();
 
   JobOptions options_;
   CollectiveContext context_;
   JobRanks ranks_;
   std::uint64_t salt_;
-  std::deque<Communicator> communicators_;
+  std::deque<Group> groups_;
+  std::unique_ptr<CollectiveLibrary> library_;
   std::vector<std::vector<HostId>> tree_groups_;
-  std::mutex runs_mutex_;  ///< for these, and the communicators' `runs`
+  std::mutex runs_mutex_;  ///< for these, and the groups' `runs`
   std::map<CollectiveRun::Serial, Running> runs_;
   CollectiveRun::Serial next_serial_ = 0;
-  bool has_all_reduce_ = false;
   bool has_begun_ = false;
   bool has_ended_ = false;
   bool has_failed_ = false;

@@ -3,17 +3,12 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/detail/text.hpp>
+#include <weft/traffic/collective_library.hpp>
 #include <weft/traffic/detail/job_options.hpp>
 
 namespace weft {
 namespace {
-
-/// For the collectives, `training`, and a `file` that is a SimAI workload.
-Declaration job_key(const std::string& name, const std::string& default_text,
-                    const std::string& description) {
-  return declare("traffic.*." + name, default_text, description)
-      .when("traffic.*.pattern", collective_patterns_and({"training", "file"}));
-}
 
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
@@ -29,24 +24,44 @@ const IntegerListParameter kRanks =
         .between("0", "262144")
         .or_word("all");
 
+const ChoiceParameter kLibrary =
+    job_key("library", "none",
+            "What makes messages of the collectives. `none` has no GPU or software in it, and so "
+            "gives what the fabric allows. `nccl` does as NCCL does, with the terms in `nccl`.")
+        .one_from(CollectiveLibraries::names);
+
+/// Those that may reduce in the fabric's switches.
+const std::vector<std::string> kAlgorithmsWithTrees{"sharp"};
+
+std::vector<std::string> algorithms_other_than(const std::vector<std::string>& left_out) {
+  std::set<std::string> names;
+  for (const std::string& library : CollectiveLibraries::names()) {
+    const std::vector<std::string>& own = CollectiveLibraries::traits(library).algorithms;
+    names.insert(own.begin(), own.end());
+  }
+  for (const std::string& name : left_out) names.erase(name);
+  return {names.begin(), names.end()};
+}
+
 const ChoiceParameter kAlgorithm =
     job_key("algorithm", "ring",
             "`tree` is a double binary tree, and `sharp` reduces in the switches. In a workload it "
-            "is that of the all-reduces.")
-        .one_of({kAlgorithmNames.begin(), kAlgorithmNames.end()})
+            "is that of the all-reduces. Each library has some of them.")
+        .one_from([] { return algorithms_other_than({}); })
         .default_when("traffic.*.pattern", "barrier", "recursive_doubling");
 
 const ChoiceParameter kFallback =
-    job_key("fallback", "ring",
-            "What a job uses in place of `sharp` if it gets no trees, or loses one.")
-        .one_of({kAlgorithmNames.begin(), kAlgorithmNames.end() - 1})
+    job_key(
+        "fallback", "ring",
+        "What a job uses in place of its algorithm if it gets no aggregation trees, or loses one.")
+        .one_from([] { return algorithms_other_than(kAlgorithmsWithTrees); })
         .default_when("traffic.*.pattern", "barrier", "recursive_doubling")
-        .when("traffic.*.algorithm", {"sharp"});
+        .when("traffic.*.algorithm", kAlgorithmsWithTrees);
 
 const ChoiceParameter kWhenFull =
     job_key("when_full", "fall_back", "What a job does while others have the trees that it needs.")
         .one_of({"fall_back", "wait"})
-        .when("traffic.*.algorithm", {"sharp"});
+        .when("traffic.*.algorithm", kAlgorithmsWithTrees);
 
 const ChoiceParameter kType = declare("traffic.*.type", "float32", "The buffer's elements.")
                                   .one_of(format_names())
@@ -58,12 +73,6 @@ const ChoiceParameter kOperator =
         .one_of({kOperatorNames.begin(), kOperatorNames.end()})
         .when("traffic.*.pattern", {"all_reduce", "reduce_scatter", "training"});
 
-const SizeParameter kChunk =
-    job_key("chunk", "128KiB",
-            "The largest message of a ring, a tree or a stream; halving sends many chunks at once.")
-        .between("8B", "1GiB")
-        .unless("traffic.*.pattern", {"barrier"});
-
 const IntegerParameter kChannels =
     job_key("channels", "auto",
             "Queue pairs to each peer, among which the chunks are dealt. `auto` is 2, or for a "
@@ -72,13 +81,6 @@ const IntegerParameter kChannels =
         .between("1", "256")
         .or_word("auto")
         .unless("traffic.*.pattern", {"barrier"});
-
-const ChoiceParameter kHierarchical =
-    job_key("hierarchical", "auto",
-            "Uses NVLink inside each server, and the algorithm along each rail. `auto` does so if "
-            "the ranks span servers, with the same number in each.")
-        .one_of({"auto", "true", "false"})
-        .unless("traffic.*.pattern", {"all_to_all", "broadcast"});
 
 const IntegerListParameter kStragglers =
     job_key("stragglers", "none", "Ranks that come late to each collective, or to each step.")
@@ -106,7 +108,25 @@ void check_messages(const SourceContext& context) {
   }
 }
 
+std::string read_algorithm(const SourceContext& context, const ChoiceParameter& parameter) {
+  const std::string library = context.settings.get(kLibrary, context.names);
+  std::string name = context.settings.get(parameter, context.names);
+  const std::vector<std::string>& known = CollectiveLibraries::traits(library).algorithms;
+  if (std::count(known.begin(), known.end(), name) != 0) return name;
+  throw context.settings.error(
+      parameter,
+      {fmt::format("the library {} has no {}", excerpt(library), excerpt(name)),
+       "choose another library, or use " + list_alternatives(known)},
+      context.names);
+}
+
 }  // namespace
+
+Declaration job_key(const std::string& name, const std::string& default_text,
+                    const std::string& description) {
+  return declare("traffic.*." + name, default_text, description)
+      .when("traffic.*.pattern", collective_patterns_and({"training", "llm", "file"}));
+}
 
 std::vector<std::string> collective_patterns_and(const std::vector<std::string>& others) {
   std::vector<std::string> names(kCollectiveNames.begin(), kCollectiveNames.end());
@@ -139,18 +159,16 @@ std::vector<HostId> read_ranks(const SourceContext& context) {
 
 JobOptions::JobOptions(const SourceContext& context)
     : hosts(read_ranks(context)),
-      algorithm(chosen<Algorithm>(context, kAlgorithm)),
-      fallback(chosen<Algorithm>(context, kFallback)),
+      library(context.settings.get(kLibrary, context.names)),
+      algorithm(read_algorithm(context, kAlgorithm)),
+      fallback(read_algorithm(context, kFallback)),
       waits_for_trees(context.settings.get(kWhenFull, context.names) == "wait"),
       reduction{kNumberFormats[chosen<std::size_t>(context, kType)],
                 chosen<Operator>(context, kOperator)},
-      chunk_bytes(context.settings.get(kChunk, context.names)),
       channels(context.settings.find(kChannels, context.names)),
       straggler_delay_ps(context.settings.get(kStragglerDelay, context.names)) {
   const Settings& settings = context.settings;
   check_messages(context);
-  if (const std::string choice = settings.get(kHierarchical, context.names); choice != "auto")
-    is_hierarchical = choice == "true";
   if (const auto late = settings.find(kStragglers, context.names))
     stragglers = {late->begin(), late->end()};
   keep_ranks(static_cast<Rank>(hosts.size()));

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "collective_run.hpp"
+#include <weft/traffic/collective_library.hpp>
 
 namespace weft {
 

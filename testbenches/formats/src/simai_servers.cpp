@@ -32,7 +32,7 @@ Servers SimaiServers::servers() const {
     throw ValueError(fmt::format("GPU {}'s NVLink differs from GPU 0's", gpu),
                      "give every GPU the same rate and delay to its NVSwitches");
   }
-  return first.rate == 0 ? Servers{} : Servers{gpus_per_server_, first.rate, 2 * first.delay_ps};
+  return first.rate == 0 ? Servers{} : Servers{{gpus_per_server_, first.rate, 2 * first.delay_ps}};
 }
 
 }  // namespace weft

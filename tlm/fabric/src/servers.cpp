@@ -6,6 +6,9 @@
 namespace weft {
 namespace {
 
+const ChoiceParameter kServerPreset = declare("server.preset", "none", "A kind of GPU server.")
+                                          .one_of({"none", "a100", "h100", "b200", "gb200"});
+
 const IntegerParameter kGpus =
     declare("server.gpus", "auto",
             "Consecutive hosts that share an NVLink domain, which collectives and schedules use. "
@@ -32,9 +35,9 @@ std::optional<std::int64_t> Servers::gpus_in(const Settings& settings) {
 }
 
 Servers Servers::with(const Settings& settings, HostId hosts) const {
-  const Servers servers{static_cast<HostId>(settings.find(kGpus).value_or(gpus)),
-                        settings.find(kNvlinkRate).value_or(nvlink_rate),
-                        settings.find(kNvlinkLatency).value_or(nvlink_latency_ps)};
+  const Servers servers{{static_cast<HostId>(settings.find(kGpus).value_or(gpus)),
+                         settings.find(kNvlinkRate).value_or(nvlink_rate),
+                         settings.find(kNvlinkLatency).value_or(nvlink_latency_ps)}};
   if (hosts % servers.gpus != 0) {
     throw settings.error(kGpus,
                          {fmt::format("{} hosts do not fill servers of {}", hosts, servers.gpus),

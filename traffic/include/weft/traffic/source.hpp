@@ -9,10 +9,12 @@
 
 #include <weft/base/aggregation.hpp>
 #include <weft/base/finding.hpp>
+#include <weft/base/measurements.hpp>
 #include <weft/base/message.hpp>
 #include <weft/base/metrics.hpp>
 #include <weft/base/random.hpp>
 #include <weft/base/registry.hpp>
+#include <weft/base/server.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/base/table.hpp>
 #include <weft/traffic/demand.hpp>
@@ -85,6 +87,9 @@ class Source {
   virtual void report(const std::string& /*prefix*/, Metrics& /*metrics*/,
                       std::vector<Table>& /*tables*/) const {}
 
+  /// Offers what it has on its hosts that may limit a run, so that the bottleneck can name it.
+  virtual void offer_resources(const BlockReport& /*report*/) const {}
+
   /// What a user should know of it. With `is_idle`, the run is over because nothing more will
   /// happen, so work that is left is a stall.
   virtual Findings findings(bool /*is_idle*/) const { return {}; }
@@ -123,8 +128,9 @@ struct TrafficContext {
   std::function<bool(const std::vector<std::vector<HostId>>&)> trees_fit{};
   /// Some hosts cannot reach each other, so a pattern must `check` every pair that it may use.
   bool has_parts = false;
-  /// Needed only then: as `check`, for a message whose ends do not matter.
+  /// As `check`, for a message whose ends do not matter.
   std::function<void(const Message&)> check_any_ends{};
+  ServerHardware servers{};
 
   HostId host_count() const { return static_cast<HostId>(host_rates.size()); }
 };

@@ -22,6 +22,10 @@ enum class ServiceType : std::uint8_t { kReliable, kUnreliable, kDatagram };
 /// Ethernet's RUD, ROD and RUDI.
 enum class DeliveryMode : std::uint8_t { kUsual, kUnordered, kOrdered, kIdempotent };
 
+/// What a message crosses of an NVLink domain. A reduction or a multicast in the NVLink switch is
+/// made of halves: messages from a GPU to itself, which cross only its link in one direction.
+enum class NvlinkLeg : std::uint8_t { kGpuToGpu, kToSwitch, kFromSwitch };
+
 /// A traffic source, by its place among a run's sources.
 using SourceId = std::uint16_t;
 constexpr SourceId kNoSource = 0xFFFF;
@@ -81,6 +85,7 @@ struct Message {
   /// Its queue pair sends no faster than this on the wire. 0 sets no limit.
   BitsPerSecond pace = 0;
   DeliveryMode mode = DeliveryMode::kUsual;
+  NvlinkLeg leg = NvlinkLeg::kGpuToGpu;
 
   bool uses_shared_queue_pair() const {
     return shares_queue_pair || transport != ServiceType::kReliable;

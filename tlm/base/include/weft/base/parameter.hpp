@@ -32,7 +32,8 @@ enum class ValueKind : std::uint8_t {
 /// A parsed value, in base units: bytes, picoseconds, bits a second, hertz or metres.
 using Value = std::variant<std::int64_t, double, bool, std::string, std::vector<std::int64_t>>;
 
-/// Holds when another key has (or, negated, does not have) one of some values.
+/// Holds when another key has (or, negated, does not have) one of some values. If that key is in a
+/// named table and the conditional one is not, any one of the tables will do.
 struct Condition {
   std::string key;
   std::vector<std::string> values;

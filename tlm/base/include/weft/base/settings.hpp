@@ -166,6 +166,7 @@ class Settings {
   bool holds(const Condition& condition, const Names& names) const;
   std::optional<Condition> broken_condition(const Declaration& declaration,
                                             const Names& names) const;
+  std::vector<Names> instances_of(const std::string& declared_key, const Names& names) const;
   int deciding_layer(const std::string& declared_key, const Names& names) const;
   bool may_vary(const std::string& declared_key, const Names& names) const;
   bool default_may_vary(const Declaration& declaration, const Names& names) const;

@@ -11,6 +11,8 @@ struct Table {
     std::string key;      ///< in JSON; it ends in its unit
     std::string heading;  ///< for people
     int decimals = 0;
+    /// If there are any, each cell is the place of one among them.
+    std::vector<std::string> words{};
   };
 
   /// A column, for people only, with one word in every row.

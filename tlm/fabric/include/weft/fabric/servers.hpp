@@ -6,20 +6,21 @@ namespace weft {
 
 class Settings;
 
-/// How hosts, each a GPU with its own adapter, are grouped into servers. Host n is in server
-/// n / gpus.
-struct Servers {
-  HostId gpus = 1;
-  BitsPerSecond nvlink_rate = 3'600 * kGbps;  ///< of each GPU, in each direction
-  Picoseconds nvlink_latency_ps = kMicrosecond;
-
+/// A fabric's servers, and the way of a message out of them.
+struct Servers : ServerHardware {
   /// What the `server` table makes of those that a topology has. Throws InputError.
   Servers with(const Settings& settings, HostId hosts) const;
 
-  /// `server.gpus`, unless it is `auto`.
+  /// `server.gpus`, or else the preset's, if either is given.
   static std::optional<std::int64_t> gpus_in(const Settings& settings);
 
   bool carries(const Message& message) const { return goes_by_nvlink(message, gpus); }
+
+  /// The message as the fabric sees it, between the adapters of its two GPUs. Each pair of GPUs
+  /// keeps queue pairs of its own.
+  Message between_adapters(Message message) const;
+  /// Undoes that.
+  Message between_gpus(Message message) const;
 };
 
 }  // namespace weft

@@ -10,8 +10,9 @@
 
 namespace weft {
 
-/// The NVLink domains of a partition's servers. Each is a switch that never blocks: a message takes
-/// its turn on the link out of its GPU, and then on the link into the other.
+/// The NVLink domains of a partition's servers. A message takes its turn on the link out of its
+/// GPU, and then on the link into the other. Between two chassis it also takes its turn on the
+/// links out of the one and into the other. Nothing else blocks.
 class Nvlink final : private Actor {
  public:
   /// The context must outlive it.
@@ -33,6 +34,9 @@ class Nvlink final : private Actor {
   };
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  void advance(Picoseconds now, const Event& event);
+  bool leaves_chassis(const Message& message) const;
+  std::size_t chassis_of(HostId host) const;
   Picoseconds duration_of(const Message& message) const;
 
   Scheduler& scheduler_;
@@ -42,6 +46,8 @@ class Nvlink final : private Actor {
   NetworkObserver& observer_;
   std::vector<SerialResource> out_;
   std::vector<SerialResource> in_;
+  std::vector<SerialResource> chassis_out_;
+  std::vector<SerialResource> chassis_in_;
   Pool<Copy> copies_;
   std::uint64_t next_order_ = 0;
   Bytes bytes_carried_ = 0;

@@ -8,36 +8,12 @@
 
 namespace weft {
 
-enum class Collective : std::uint8_t {
-  kAllReduce,
-  kAllGather,
-  kReduceScatter,
-  kAllToAll,
-  kBroadcast,
-  kBarrier
-};
-constexpr std::array<const char*, 6> kCollectiveNames{"all_reduce", "all_gather", "reduce_scatter",
-                                                      "all_to_all", "broadcast",  "barrier"};
-
 enum class Algorithm : std::uint8_t { kRing, kTree, kHalvingDoubling, kRecursiveDoubling, kSharp };
 constexpr std::array<const char*, 5> kAlgorithmNames{"ring", "tree", "halving_doubling",
                                                      "recursive_doubling", "sharp"};
 
-constexpr const char* name_of(Collective collective) {
-  return kCollectiveNames[static_cast<std::size_t>(collective)];
-}
 constexpr const char* name_of(Algorithm algorithm) {
   return kAlgorithmNames[static_cast<std::size_t>(algorithm)];
-}
-
-/// True if each rank has an equal block of the buffer, and so its size is a multiple of the ranks.
-constexpr bool has_blocks(Collective collective) {
-  return collective == Collective::kAllGather || collective == Collective::kReduceScatter ||
-         collective == Collective::kAllToAll;
-}
-
-constexpr bool combines_elements(Collective collective) {
-  return collective == Collective::kAllReduce || collective == Collective::kReduceScatter;
 }
 
 constexpr bool may_be_hierarchical(Collective collective) {
@@ -58,7 +34,8 @@ struct CollectiveShape {
   Bytes element_bytes = 1;
   Bytes chunk_bytes = 1;
   std::int64_t channels = 1;
-  const ServerLayout* servers = nullptr;  ///< it outlives the plan too
+  const ServerLayout* servers = nullptr;   ///< it outlives the plan too
+  std::optional<CollectiveCall> uneven{};  ///< an all-to-all that has `block_shares`
 
   bool is_hierarchical() const { return rails > 1; }
 };

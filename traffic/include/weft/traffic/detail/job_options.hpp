@@ -2,13 +2,19 @@
 
 #include <set>
 
-#include <weft/traffic/detail/collective_plan.hpp>
+#include <weft/traffic/collective.hpp>
+#include <weft/traffic/detail/phases.hpp>
 #include <weft/traffic/source.hpp>
 
 namespace weft {
 
 /// The values of `traffic.NAME.pattern` that call one collective, with others.
 std::vector<std::string> collective_patterns_and(const std::vector<std::string>& others);
+
+/// A key of every traffic that is a job: a collective, `training`, `llm`, or a `file` of
+/// collectives.
+Declaration job_key(const std::string& name, const std::string& default_text,
+                    const std::string& description);
 
 /// The hosts that `traffic.NAME.ranks` names, in order of rank. Throws InputError.
 std::vector<HostId> read_ranks(const SourceContext& context);
@@ -26,13 +32,12 @@ struct JobOptions {
   }
 
   std::vector<HostId> hosts;
-  Algorithm algorithm;
-  Algorithm fallback;
+  std::string library;
+  std::string algorithm;
+  std::string fallback;
   bool waits_for_trees;
   Reduction reduction;
-  Bytes chunk_bytes;
   std::optional<std::int64_t> channels;
-  std::optional<bool> is_hierarchical;
   std::set<Rank> stragglers;
   Picoseconds straggler_delay_ps;
 };

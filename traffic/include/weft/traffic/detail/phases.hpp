@@ -2,12 +2,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
+
+#include <weft/traffic/collective.hpp>
 
 namespace weft {
-
-/// A place among those that take part, from 0.
-using Rank = std::int64_t;
 
 /// Some elements of a buffer.
 struct Span {
@@ -43,18 +41,6 @@ struct Action {
   bool posts() const { return kind == Kind::kSend || (kind == Kind::kAggregate && span.count > 0); }
 };
 
-/// Which ranks share a server, in whatever order they are listed.
-struct ServerLayout {
-  struct Place {
-    Rank server = 0;
-    Rank gpu = 0;  ///< among the ranks of that server
-  };
-
-  std::vector<std::vector<Rank>> ranks_by_server;
-  std::vector<Place> places;  ///< by rank
-  Rank widest = 1;
-};
-
 /// A rank's view of a phase.
 struct RankView {
   Rank ranks = 0;
@@ -63,6 +49,7 @@ struct RankView {
   bool takes_second_tree = false;
   const ServerLayout* servers = nullptr;  ///< only if the phase is among all the ranks
   std::int64_t sends_ahead = 1;  ///< how many an exchange may make before its first receive
+  const CollectiveCall* uneven = nullptr;  ///< an exchange that has `block_shares`
 };
 
 /// A pattern of messages, as a rank's n-th action, or nothing once it has no more. Actions are

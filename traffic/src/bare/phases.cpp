@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <weft/traffic/detail/phases.hpp>
 
@@ -155,9 +156,15 @@ std::optional<Action> shift_exchange(const RankView& view, std::int64_t index) {
   const auto exchange = [&](Rank server, Rank gpu, bool is_send) {
     const std::vector<Rank>& ranks = layout.ranks_by_server[server];
     if (gpu >= static_cast<Rank>(ranks.size())) return kNothing;
-    const Span received{view.span.first + view.span.count, view.span.count};
-    return is_send ? send(view, ranks[gpu], block_of(view, ranks[gpu]))
-                   : receive(Kind::kCopy, ranks[gpu], received.block(ranks[gpu], view.ranks));
+    const Rank peer = ranks[gpu];
+    Span block = block_of(view, peer);
+    if (!is_send) block.first += view.span.count;
+    if (view.uneven != nullptr) {
+      block.count = std::llround(
+          static_cast<double>(view.span.count) *
+          view.uneven->share_between(is_send ? view.me : peer, is_send ? peer : view.me));
+    }
+    return is_send ? send(view, peer, block) : receive(Kind::kCopy, peer, block);
   };
 
   const RankView inside{static_cast<Rank>(layout.ranks_by_server[me.server].size()), me.gpu};

@@ -112,7 +112,13 @@ RankView CollectivePlan::view_of(Rank rank, std::int64_t slice, Level level) con
   if (level == Level::kRail)
     return {network_ranks(), rank / rails, span.block(rank % rails, rails), slice % 2 == 1};
   const Rank place = (turned(rank, slice, 1) - turned(0, slice, 1) + shape_.ranks) % shape_.ranks;
-  return {shape_.ranks, place, span, slice % 2 == 1, shape_.servers, sends_ahead_};
+  return {shape_.ranks,
+          place,
+          span,
+          slice % 2 == 1,
+          shape_.servers,
+          sends_ahead_,
+          shape_.uneven ? &*shape_.uneven : nullptr};
 }
 
 Rank CollectivePlan::rank_at(Rank place, Rank rank, std::int64_t slice, Level level) const {

@@ -1,0 +1,168 @@
+#include "bare_run.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <weft/base/server.hpp>
+
+namespace weft {
+namespace {
+
+static_assert(CollectivePlan::kSliceBits + CollectivePlan::kLabelBits ==
+              CollectiveRun::kOwnTagBits);
+
+std::uint64_t address(std::int64_t slice, std::int64_t label) {
+  return static_cast<std::uint64_t>(slice << CollectivePlan::kLabelBits | label);
+}
+
+}  // namespace
+
+/// Rank 0's flows in the last slice count as unsent from the start, which spans the gaps between
+/// small messages.
+BareRun::BareRun(Setup setup, const CollectiveShape& shape)
+    : CollectiveRun(std::move(setup)), plan_(shape), ranks_(shape.ranks) {
+  if (context().prototype.verifies) oracle_.emplace(plan_, context().reduction, this->setup().salt);
+  const std::int64_t last = plan_.slices() - 1;
+  for (CollectivePlan::Cursor cursor; const auto action = plan_.action(0, last, cursor);
+       ++cursor.index)
+    count_unsent_flows(action->posts() && is_flow(envelope_of(0, last, *action)) ? 1 : 0);
+}
+
+std::int64_t BareRun::slice_of(const Message& message) {
+  return static_cast<std::int64_t>(own_tag_of(message) >> CollectivePlan::kLabelBits);
+}
+
+/// The message that an action posts, with only its ends, its tag and its way set.
+Message BareRun::envelope_of(Rank rank, std::int64_t slice, const Action& action) const {
+  Message message = message_between(rank, action.peer, address(slice, action.label));
+  message.may_use_nvlink = action.kind == Action::Kind::kSend;
+  return message;
+}
+
+bool BareRun::is_flow(const Message& message) const {
+  return !goes_by_nvlink(message, context().gpus_per_server);
+}
+
+void BareRun::on_sent(Rank sender, const Message& message) {
+  if (is_flow(message)) count_unsent_flows(-1);
+  if (message.tree != kNoTree) return;  // it counts once its result has come
+  count_sent(sender, message);
+  --ranks_[sender].slices.at(slice_of(message)).unsent;
+  advance(sender, slice_of(message));
+}
+
+void BareRun::on_received(Rank receiver, const Message& message) {
+  if (message.tree != kNoTree) count_sent(receiver, message);
+  ranks_[receiver].landed.emplace(own_tag_of(message), message.payload);
+  if (has_entered(receiver)) advance(receiver, slice_of(message));
+}
+
+/// Works on a slice, and then on whatever that has made room for.
+void BareRun::advance(Rank rank, std::int64_t slice) {
+  RankState& state = ranks_[rank];
+  const bool aggregates = uses_trees();
+  const std::int64_t in_flight =
+      plan_.slices_in_flight() + (aggregates ? context().grant.operations : 0);
+  work_on(rank, slice);
+  for (bool has_moved = true; has_moved;) {
+    const std::int64_t next_aggregate = state.next_aggregate;
+    if (aggregates) work_on(rank, next_aggregate);
+    has_moved = next_aggregate != state.next_aggregate;
+    if (state.next_slice == plan_.slices() ||
+        static_cast<std::int64_t>(state.slices.size()) == in_flight)
+      continue;
+    Slice& started = state.slices[state.next_slice];
+    if (oracle_) started.buffer = oracle_->input(rank, state.next_slice);
+    work_on(rank, state.next_slice++);
+    has_moved = true;
+  }
+  if (state.slices.empty()) conclude(rank);
+}
+
+void BareRun::work_on(Rank rank, std::int64_t slice) {
+  RankState& state = ranks_[rank];
+  const auto entry = state.slices.find(slice);
+  if (entry == state.slices.end()) return;
+  Slice& work = entry->second;
+  for (; const auto action = plan_.action(rank, slice, work.cursor); ++work.cursor.index) {
+    if (!perform(rank, slice, work, *action)) return;
+  }
+  if (work.unsent > 0) return;
+  if (oracle_) {
+    const Oracle::Verdict verdict = oracle_->judge(rank, slice, work.buffer);
+    state.checked_bytes += verdict.checked_bytes;
+    state.digest += verdict.digest;
+    host_of(rank).tally.wrong_bytes += verdict.wrong_bytes;
+    context().runtime->count_checked(0, verdict.wrong_bytes);
+  }
+  state.slices.erase(entry);
+}
+
+/// Returns false if the action has to wait.
+bool BareRun::perform(Rank rank, std::int64_t slice, Slice& state, const Action& action) {
+  if (action.kind == Action::Kind::kSend) {
+    ++state.unsent;
+    post(rank, slice, state, action);
+    return true;
+  }
+  RankState& owner = ranks_[rank];
+  if (action.kind == Action::Kind::kAggregate && slice >= owner.next_aggregate) {
+    if (slice > owner.next_aggregate || owner.aggregating == context().grant.operations)
+      return false;
+    ++owner.next_aggregate;
+    if (action.span.count == 0) return true;
+    ++owner.aggregating;
+    post(rank, slice, state, action);
+  }
+  const auto message = owner.landed.extract(address(slice, action.label));
+  if (!message) return false;
+  owner.aggregating -= action.kind == Action::Kind::kAggregate ? 1 : 0;
+  if (!oracle_) return true;
+  const std::vector<std::uint8_t>& bytes = message.mapped()->landed;
+  std::uint8_t* target = &state.buffer[action.span.first * shape().element_bytes];
+  if (action.kind == Action::Kind::kReduce) {
+    context().reduction.fold(target, bytes.data(), static_cast<Bytes>(bytes.size()));
+  } else {
+    std::copy(bytes.begin(), bytes.end(), target);
+  }
+  return true;
+}
+
+void BareRun::post(Rank rank, std::int64_t slice, const Slice& state, const Action& action) {
+  Message message = envelope_of(rank, slice, action);
+  message.bytes = action.span.count * shape().element_bytes;
+  message.channel = static_cast<std::uint32_t>(slice % shape().channels);
+  // Lasting connections between all pairs would take memory by the square of the ranks.
+  message.keeps_context = shape().collective == Collective::kAllToAll;
+  message.shares_queue_pair = !message.keeps_context;
+  if (action.kind == Action::Kind::kAggregate) {
+    message.tree = context().grant.trees[setup().first_tree + rank % shape().rails];
+    message.operation = Operation::kWrite;
+    message.inline_limit_bytes = static_cast<std::uint16_t>(context().grant.low_latency_bytes);
+  }
+  if (oracle_) {
+    const auto first = state.buffer.begin() + action.span.first * shape().element_bytes;
+    message.payload = std::make_shared<MessageData>(MessageData{{first, first + message.bytes}});
+  }
+  const bool is_counted = rank == 0 && slice == plan_.slices() - 1;
+  if (!is_counted && is_flow(message)) count_unsent_flows(1);
+  host_of(rank).runtime->start(std::move(message));
+}
+
+void BareRun::count_sent(Rank sender, const Message& message) {
+  setup().seats[sender].moved_bytes += message.bytes;
+  if (!is_flow(message)) return;
+  CollectiveTally& tally = host_of(sender).tally;
+  tally.sent_bytes += message.bytes;
+  tally.wire_bytes += context().wire_bytes(message);
+}
+
+void BareRun::conclude(Rank rank) {
+  if (is_awaited(rank)) {
+    context().runtime->count_checked(ranks_[rank].checked_bytes, 0);
+    host_of(rank).tally.digest += ranks_[rank].digest;
+  }
+  finish(rank);
+}
+
+}  // namespace weft
