@@ -126,7 +126,16 @@ Run Workspace::results_in(const std::string& folder) const {
   Run result;
   summary.at("status").get_to(result.status);
   summary.at("metrics").get_to(result.metrics);
-  summary.at("tables").get_to(result.tables);
+  for (const auto& [name, rows] : summary.at("tables").items()) {
+    auto& table = result.tables[name];
+    for (const auto& row : rows) {
+      auto& numbers = table.emplace_back();
+      for (const auto& [key, cell] : row.items()) {
+        if (cell.is_number()) numbers[key] = cell;
+        if (cell.is_string()) result.words[name + "." + key].push_back(cell);
+      }
+    }
+  }
   for (const auto& finding : summary.at("findings")) {
     result.findings.push_back({finding.at("kind"), finding.at("where"), finding.at("message")});
   }

@@ -26,6 +26,7 @@ struct Run : Outcome {
   std::map<std::string, double> metrics;
   Findings findings;
   std::map<std::string, std::vector<std::map<std::string, double>>> tables;
+  std::map<std::string, std::vector<std::string>> words;  ///< columns of them, as "TABLE.key"
   std::vector<CsvRow> flows;
   std::vector<CsvRow> ports;
 

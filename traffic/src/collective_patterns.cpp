@@ -43,7 +43,8 @@ class CollectiveTest final : public Job {
         collective_(collective),
         group_(add_communicator(options().hosts, false)),
         started_ps_(start_ps()),
-        before_(options().hosts.size()) {
+        before_(options().hosts.size()),
+        servers_(context.fabric.servers) {
     check_algorithm();
     if (is_barrier() && verifies())
       throw ValueError("a barrier has no data to verify", "remove verify");
@@ -58,7 +59,7 @@ class CollectiveTest final : public Job {
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override {
     Job::report(prefix, metrics, tables);
-    tables.push_back(table());
+    tables.push_back(with_methods(table()));
     if (!has_ended()) return;
     const Row& last = rows_.back();
     metrics.set(job_time_metric(), last.time_ns, prefix);
@@ -86,6 +87,7 @@ class CollectiveTest final : public Job {
     double time_ns;
     double wire_bytes;
     double wrong_elements;
+    CollectiveMethod method;
 
     double algorithm_rate() const { return bytes / time_ns; }
   };
@@ -118,17 +120,19 @@ class CollectiveTest final : public Job {
     const Call& finished = calls_[rows_.size()];
     const Bytes element_bytes = options().reduction.format.bytes;
     const std::int64_t elements = finished.elements(element_bytes, ranks());
+    std::map<HostId, Bytes> wire_bytes_by_adapter;
     Bytes wire_bytes = 0;
     Bytes wrong_bytes = 0;
     for (Rank rank = 0; rank < ranks(); ++rank) {
       const CollectiveTally& tally = all_ranks().tally_of(rank);
-      wire_bytes = std::max(wire_bytes, tally.wire_bytes - before_[rank].wire_bytes);
+      Bytes& of_adapter = wire_bytes_by_adapter[servers_.adapter_of(options().hosts[rank])];
+      wire_bytes = std::max(wire_bytes, of_adapter += tally.wire_bytes - before_[rank].wire_bytes);
       wrong_bytes += tally.wrong_bytes - before_[rank].wrong_bytes;
     }
     rows_.push_back({static_cast<double>(elements * element_bytes),
                      ratio(elements, has_blocks(collective_) ? ranks() : 1),
                      in_ns(runtime().now() - started_ps_), static_cast<double>(wire_bytes),
-                     ratio(wrong_bytes, element_bytes)});
+                     ratio(wrong_bytes, element_bytes), method_of(group_, finished)});
     started_ps_ = runtime().now();
     if (rows_.size() < calls_.size()) return begin();
     end();
@@ -162,6 +166,23 @@ class CollectiveTest final : public Job {
     return table;
   }
 
+  /// For a library that chooses, size by size.
+  Table with_methods(Table table) const {
+    if (method_of(group_, calls_.front()).protocol.empty()) return table;
+    Table::Column algorithms{"algorithm", "algorithm"};
+    Table::Column protocols{"protocol", "protocol"};
+    for (std::size_t index = 0; index < rows_.size(); ++index) {
+      const CollectiveMethod& method = rows_[index].method;
+      algorithms.words.push_back(method.algorithm);
+      protocols.words.push_back(method.protocol);
+      const auto word = static_cast<double>(index);
+      table.rows[index].insert(table.rows[index].end(),
+                               {word, word, static_cast<double>(method.channels)});
+    }
+    table.columns.insert(table.columns.end(), {algorithms, protocols, {"channels", "channels"}});
+    return table;
+  }
+
   std::string name_;
   Collective collective_;
   CommunicatorId group_;
@@ -169,6 +190,7 @@ class CollectiveTest final : public Job {
   std::vector<Row> rows_;
   Picoseconds started_ps_;
   std::vector<CollectiveTally> before_;  ///< this size, by rank
+  ServerHardware servers_;
 };
 
 const std::vector<Patterns::Entry> kPatterns = [] {

@@ -31,7 +31,8 @@ const ChoiceParameter kLibrary =
         .one_from(CollectiveLibraries::names);
 
 /// Those that may reduce in the fabric's switches.
-const std::vector<std::string> kAlgorithmsWithTrees{"sharp"};
+const std::vector<std::string> kAlgorithmsWithTrees{"sharp", "collnet_chain", "collnet_direct",
+                                                    "nvls"};
 
 std::vector<std::string> algorithms_other_than(const std::vector<std::string>& left_out) {
   std::set<std::string> names;
@@ -46,8 +47,10 @@ std::vector<std::string> algorithms_other_than(const std::vector<std::string>& l
 const ChoiceParameter kAlgorithm =
     job_key("algorithm", "ring",
             "`tree` is a double binary tree, and `sharp` reduces in the switches. In a workload it "
-            "is that of the all-reduces. Each library has some of them.")
+            "is that of the all-reduces. The `collnet` and `nvls` ones, and `auto`, are NCCL's; "
+            "the doubling ones are not.")
         .one_from([] { return algorithms_other_than({}); })
+        .default_when("traffic.*.library", "nccl", "auto")
         .default_when("traffic.*.pattern", "barrier", "recursive_doubling");
 
 const ChoiceParameter kFallback =
@@ -55,6 +58,7 @@ const ChoiceParameter kFallback =
         "fallback", "ring",
         "What a job uses in place of its algorithm if it gets no aggregation trees, or loses one.")
         .one_from([] { return algorithms_other_than(kAlgorithmsWithTrees); })
+        .default_when("traffic.*.library", "nccl", "auto")
         .default_when("traffic.*.pattern", "barrier", "recursive_doubling")
         .when("traffic.*.algorithm", kAlgorithmsWithTrees);
 
@@ -75,9 +79,11 @@ const ChoiceParameter kOperator =
 
 const IntegerParameter kChannels =
     job_key("channels", "auto",
-            "Queue pairs to each peer, among which the chunks are dealt. `auto` is 2, or for a "
+            "Under the library `none`: queue pairs to each peer, among which the chunks are dealt. "
+            "`auto` is 2, or for a "
             "ring through servers one for each adapter. An aggregation tree has one, so under "
-            "`sharp` they are the fallback's.")
+            "`sharp` they are the fallback's. Under `nccl`: its channels, of which a small call "
+            "uses fewer.")
         .between("1", "256")
         .or_word("auto")
         .unless("traffic.*.pattern", {"barrier"});

@@ -39,8 +39,10 @@ Json to_json(const std::vector<Table>& tables) {
     for (const std::vector<double>& row : table.rows) {
       Json& cells = rows.emplace_back();
       for (std::size_t i = 0; i < row.size(); ++i) {
-        cells[table.columns[i].key] =
-            table.columns[i].decimals == 0 ? Json(std::llround(row[i])) : Json(row[i]);
+        const Table::Column& column = table.columns[i];
+        cells[column.key] = !column.words.empty()  ? Json(column.text_of(row[i]))
+                            : column.decimals == 0 ? Json(std::llround(row[i]))
+                                                   : Json(row[i]);
       }
     }
   }

@@ -62,10 +62,13 @@ TrafficContext traffic_context(const RunPlan& plan) {
   context.has_stop_time = read_stop_time(plan.scenario.settings).has_value();
   context.seed = fabric.seed;
   context.trees_fit = [&](const auto& groups) {
-    return TreePlanner(fabric).take_all(groups, {}).has_value();
+    return TreePlanner(fabric)
+        .take_all(fabric.topology.servers.adapters_of(groups), {})
+        .has_value();
   };
   context.mtu_bytes = fabric.link.framing.mtu_bytes;
   context.gpus_per_server = fabric.topology.servers.gpus;
+  context.servers = fabric.topology.servers;
   context.largest_operation = [&](const Reduction& reduction) {
     return fabric.largest_operation(reduction);
   };

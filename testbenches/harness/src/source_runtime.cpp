@@ -30,6 +30,11 @@ void SourceRuntime::at(Picoseconds time, std::function<void()> call) {
   });
 }
 
+void SourceRuntime::reserve_trees(TreeRequest request) {
+  request.groups = plan_.fabric.topology.servers.adapters_of(std::move(request.groups));
+  network_.reserve_trees(std::move(request));
+}
+
 void SourceRuntime::count_checked(Bytes checked_bytes, Bytes wrong_bytes) {
   checked_bytes_ += count_of(checked_bytes);
   wrong_bytes_ += count_of(wrong_bytes);

@@ -22,7 +22,7 @@ class SourceRuntime final : public Runtime {
   Picoseconds now() const override { return partitions_.scheduler(0).now(); }
   void start(const Message& message) override;
   void at(Picoseconds time, std::function<void()> call) override;
-  void reserve_trees(TreeRequest request) override { network_.reserve_trees(std::move(request)); }
+  void reserve_trees(TreeRequest request) override;
   void release_trees(TreeId tree) override { network_.release_trees(tree); }
   void count_checked(Bytes checked_bytes, Bytes wrong_bytes) override;
   void note_end(SourceId group) override { statistics_.on_ended(group, now()); }

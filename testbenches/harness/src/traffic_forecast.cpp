@@ -3,6 +3,17 @@
 #include <weft/harness/forecast.hpp>
 
 namespace weft {
+namespace {
+
+DemandSink between_adapters(const RunPlan& plan, const DemandSink& note) {
+  return [&servers = plan.fabric.topology.servers, &note](Demand demand) {
+    demand.source = servers.adapter_of(demand.source);
+    demand.destination = servers.adapter_of(demand.destination);
+    note(demand);
+  };
+}
+
+}  // namespace
 
 TrafficForecast::TrafficForecast(const RunPlan& plan)
     : plan_(plan), hosts_(plan.fabric.topology.host_count()) {
@@ -18,7 +29,8 @@ TrafficForecast::TrafficForecast(const RunPlan& plan)
         is_aimed && !demand.has_few_connections ? demand.messages : 0;
   };
   for (const auto& [name, source] : plan.sources) {
-    if (!source->forecast(plan.stop_ps, add)) unknown_sources_.push_back(name);
+    if (!source->forecast(plan.stop_ps, between_adapters(plan, add)))
+      unknown_sources_.push_back(name);
   }
 }
 
@@ -37,7 +49,8 @@ void TrafficForecast::for_each(const DemandSink& note) const {
                                 share_that_fits(receiver, hosts_[receiver].received_bytes));
     note(demand);
   };
-  for (const NamedSource& named : plan_.sources) named.source->forecast(plan_.stop_ps, cut_down);
+  for (const NamedSource& named : plan_.sources)
+    named.source->forecast(plan_.stop_ps, between_adapters(plan_, cut_down));
 }
 
 double TrafficForecast::payload_bytes() const {

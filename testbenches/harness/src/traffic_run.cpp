@@ -126,8 +126,8 @@ void TrafficRun::record(const Flow& flow) {
   on_finished_(flow);
   if (flow.message.group >= plan_.sources.size()) return;
   tell_source(flow.message, [&](Source& source, auto& answers) {
-    source.on_finished(flow.message, flow.state == Flow::State::kCompleted, flow.finish_ps,
-                       answers);
+    source.on_finished(servers().between_gpus(flow.message), flow.state == Flow::State::kCompleted,
+                       flow.finish_ps, answers);
   });
 }
 
@@ -145,14 +145,16 @@ TrafficRun::Part::Part(TrafficRun& whole, PartitionId its_id)
 
 void TrafficRun::Part::post(const Message& message, FlowIdentity identity,
                             std::uint64_t feed_order) {
-  if (run.plan_.fabric.topology.servers.carries(message)) {
+  if (run.servers().carries(message)) {
     run.network_->copy_in_server(message);
   } else {
-    run.log_.note(id, run.network_->post(message, identity), feed_order);
+    run.log_.note(id, run.network_->post(run.servers().between_adapters(message), identity),
+                  feed_order);
   }
 }
 
-void TrafficRun::Part::on_sent(const Message& message, Picoseconds /*now*/) {
+void TrafficRun::Part::on_sent(const Message& carried, Picoseconds /*now*/) {
+  const Message message = run.servers().between_gpus(carried);
   if (run.couples_hosts(message))
     run.tell_source(message,
                     [&](Source& source, auto& answers) { source.on_sent(message, answers); });
@@ -166,8 +168,9 @@ void TrafficRun::Part::tell_program_sent(const Message& message) {
 
 void TrafficRun::Part::on_finished(const Flow& flow) {
   run.log_.note(id, flow);
-  programs.tell(flow.message, flow.message.source, [&](HostProgram& program, HostRuntime& host) {
-    program.on_finished(host, flow.message, flow.state == Flow::State::kCompleted);
+  const Message message = run.servers().between_gpus(flow.message);
+  programs.tell(message, message.source, [&](HostProgram& program, HostRuntime& host) {
+    program.on_finished(host, message, flow.state == Flow::State::kCompleted);
   });
 }
 
@@ -176,7 +179,8 @@ void TrafficRun::Part::on_abandoned(const Flow& flow) {
   run.statistics_.on_abandoned(flow);
 }
 
-void TrafficRun::Part::on_received(const Message& message, Picoseconds now) {
+void TrafficRun::Part::on_received(const Message& carried, Picoseconds now) {
+  const Message message = run.servers().between_gpus(carried);
   if (run.couples_hosts(message)) {
     run.tell_source(
         message, [&](Source& source, auto& answers) { source.on_received(message, now, answers); });

@@ -71,7 +71,9 @@ class TrafficRun {
     void post(const Message& message, FlowIdentity identity, std::uint64_t feed_order = 0);
 
     void on_sent(const Message& message, Picoseconds now) override;
-    void on_operand_sent(const Message& message) override { tell_program_sent(message); }
+    void on_operand_sent(const Message& message) override {
+      tell_program_sent(run.servers().between_gpus(message));
+    }
     void on_finished(const Flow& flow) override;
     void on_abandoned(const Flow& flow) override;
     void on_received(const Message& message, Picoseconds now) override;
@@ -89,6 +91,7 @@ class TrafficRun {
     ProgramRunner programs;
   };
 
+  const Servers& servers() const { return plan_.fabric.topology.servers; }
   void add_programs(SourceId group, const std::vector<HostProgram*>& programs,
                     Picoseconds start_ps);
   void post_planned(const Message& message);

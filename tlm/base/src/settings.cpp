@@ -193,16 +193,21 @@ Findings Settings::check_effects() const {
     const Names names = names_of(key, given.declaration->key);
     const auto broken = broken_condition(*given.declaration, names);
     if (!broken) continue;
-    const std::string other_key = fill_names(broken->key, names);
-    const std::string cause = fmt::format("{} has no effect while {} is {}", key, other_key,
-                                          text_of(declarations().at(broken->key), names));
+    const std::vector<Names> others = instances_of(broken->key, names);
+    const Names other = others.empty() ? Names{"NAME"} : others.front();
+    const std::string cause =
+        fmt::format("{} has no effect while {} is {}", key, fill_names(broken->key, other),
+                    text_of(declarations().at(broken->key), other));
+    const auto is_decided_later = [&, layer = given.layer](const Names& each) {
+      return deciding_layer(broken->key, each) > layer;
+    };
     if (may_vary(broken->key, names)) {
       warnings.push_back({"warning", key, cause + ", except where an override changes that"});
-    } else if (deciding_layer(broken->key, names) > given.layer) {
+    } else if (std::any_of(others.begin(), others.end(), is_decided_later)) {
       warnings.push_back({"warning", key, cause});
     } else {
       throw InputError(given.origin, cause,
-                       "remove it: it applies only when " + fill_names(broken->text(), names));
+                       "remove it: it applies only when " + fill_names(broken->text(), other));
     }
   }
   for (const auto& [key, imported] : imports_) {
@@ -326,10 +331,25 @@ std::optional<std::string> Settings::preset_text(const std::string& key) const {
   return std::nullopt;
 }
 
+/// The names themselves, unless there are none for a key in a named table.
+std::vector<Names> Settings::instances_of(const std::string& declared_key,
+                                          const Names& names) const {
+  const std::size_t star = declared_key.find(".*");
+  if (star == std::string::npos || !names.empty()) return {names};
+  std::vector<Names> instances;
+  for (const std::string& name : names_in(declared_key.substr(0, star)))
+    instances.push_back({name});
+  return instances;
+}
+
 bool Settings::holds(const Condition& condition, const Names& names) const {
-  const std::string value = text_of(declarations().at(condition.key), names);
   const std::vector<std::string> values = condition.all_values();
-  return (std::find(values.begin(), values.end(), value) != values.end()) != condition.negated ||
+  const auto holds_in = [&](const Names& instance) {
+    const std::string value = text_of(declarations().at(condition.key), instance);
+    return (std::find(values.begin(), values.end(), value) != values.end()) != condition.negated;
+  };
+  const std::vector<Names> instances = instances_of(condition.key, names);
+  return std::any_of(instances.begin(), instances.end(), holds_in) ||
          std::any_of(condition.or_anywhere.begin(), condition.or_anywhere.end(),
                      [this](const Condition& other) { return holds_anywhere(other); });
 }

@@ -393,11 +393,26 @@ void FabricPlan::check_ends(const Message& message) const {
     throw ValueError(fmt::format("host {} does not exist", host),
                      fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1));
   }
+  const Servers& servers = topology.servers;
+  if (message.leg != NvlinkLeg::kGpuToGpu) {
+    if (servers.reduction_rate && servers.carries(message) && message.source == message.destination)
+      return;
+    throw ValueError(
+        "a message is for an NVLink switch that neither reduces nor multicasts, or is not from a "
+        "GPU to itself",
+        "set server.nvlink.reduction_rate, and give it one host for both ends");
+  }
   if (message.source == message.destination) {
     throw ValueError(fmt::format("host {} sends to itself", message.source),
                      "choose another destination");
   }
-  if (!topology.servers.carries(message)) topology.check_path(message.source, message.destination);
+  if (servers.carries(message)) return;
+  if (servers.adapter_of(message.source) == servers.adapter_of(message.destination)) {
+    throw ValueError(fmt::format("hosts {} and {} share an adapter, which cannot send to itself",
+                                 message.source, message.destination),
+                     "choose another destination, or remove server.gpus_per_adapter");
+  }
+  topology.check_path(servers.adapter_of(message.source), servers.adapter_of(message.destination));
 }
 
 void FabricPlan::check_any_ends(const Message& message) const {

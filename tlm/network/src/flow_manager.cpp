@@ -53,17 +53,34 @@ void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
   for (const auto& entry : flows_) flows.push_back(entry.second.flow);
 }
 
+FlowManager::SharingKey FlowManager::sharing_key(const Message& message) {
+  const bool is_datagram = message.transport == ServiceType::kDatagram;
+  return {message.source,  is_datagram ? message.source : message.destination,
+          message.group,   *message.priority,
+          message.channel, message.transport,
+          message.mode};
+}
+
+/// For a flow that ends. True if its queue pair is its own, or stands for a lasting one and has no
+/// other flow.
+bool FlowManager::leaves_pair_idle(const Message& message) {
+  if (!message.shares_queue_pair) return true;
+  if (!message.keeps_context || message.transport != ServiceType::kReliable) return false;
+  const auto shared = shared_pairs_.find(sharing_key(message));
+  if (--shared->second.open_flows > 0) return false;
+  shared_pairs_.erase(shared);
+  return true;
+}
+
 /// Adds any queue pair that the other end must open to the notice.
 FlowManager::QueuePairs FlowManager::pairs_for(const Message& message, FlowIdentity identity,
                                                FlowNotice& notice) {
   if (!message.shares_queue_pair) return connect(message, identity, notice);
-  const bool is_datagram = message.transport == ServiceType::kDatagram;
-  SharedPairs& shared = shared_pairs_[{
-      message.source, is_datagram ? message.source : message.destination, message.group,
-      *message.priority, message.channel, message.transport, message.mode}];
+  SharedPairs& shared = shared_pairs_[sharing_key(message)];
+  shared.open_flows += message.keeps_context ? 1 : 0;
   if (!hosts_[message.source].is_open(shared.pairs.near))
     shared.pairs = connect(message, identity + shared.openings++, notice);
-  if (is_datagram) notice.far = kDatagramSink;
+  if (message.transport == ServiceType::kDatagram) notice.far = kDatagramSink;
   return shared.pairs;
 }
 
@@ -121,7 +138,7 @@ void FlowManager::end_at_both_ends(RequestId request, const Flow& flow, const Qu
   const bool has_failed = flow.state == Flow::State::kFailed;
   FlowNotice notice{flow.state, request, message};
   notice.message.payload.reset();
-  if (has_failed || !message.shares_queue_pair) {
+  if (leaves_pair_idle(message) || has_failed) {
     hosts_[message.source].close(pairs.near);
     if (far_numbers_.give_back(message.source, message.destination, pairs.far))
       notice.far = pairs.far;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <weft/network/nvlink.hpp>
 
@@ -8,7 +9,20 @@ namespace {
 const Resource kNvlinkRate{Resource::Kind::kCapacity, "NVLink, busy {} (see server.nvlink.rate)",
                            30};
 
-enum NvlinkEvent : std::uint8_t { kHeadArrives, kDeparts, kLands };
+const Resource kNvlinkReduction{
+    Resource::Kind::kCapacity,
+    "NVLink, mostly for NVLS, busy {} (see server.nvlink.reduction_rate)", 31};
+const Resource kNvlinkTaper{
+    Resource::Kind::kCapacity,
+    "the NVLinks between its chassis and the others, busy {} (see server.nvlink.taper)", 32};
+
+enum NvlinkEvent : std::uint8_t {
+  kHeadArrives,
+  kDeparts,
+  kLands,
+  kHeadLeavesChassis,
+  kHeadEntersChassis
+};
 
 /// No run goes past the latest time, so bookings stop there and never overflow.
 Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps) {
@@ -25,14 +39,27 @@ Nvlink::Nvlink(const NetworkContext& context, PartitionId partition)
       partition_map_(context.partition_map),
       observer_(*context.observers[partition]),
       out_(servers_.gpus > 1 ? partition_map_.hosts_in(partition).size() : 0),
-      in_(out_.size()) {}
+      in_(out_.size()),
+      chassis_out_(servers_.chassis_gpus ? out_.size() / *servers_.chassis_gpus : 0),
+      chassis_in_(chassis_out_.size()),
+      leg_ps_(out_.size()) {}
 
 void Nvlink::post(const Message& message) {
   const Slot slot = copies_.add({message, next_order_++});
-  const Picoseconds start_ps =
-      book(out_[partition_map_.place_of(message.source)], scheduler_.now(), duration_of(message));
-  scheduler_.schedule({start_ps + servers_.nvlink_latency_ps, actor_, 0, kHeadArrives, slot});
-  scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kDeparts, slot});
+  const std::size_t place = partition_map_.place_of(message.source);
+  const Picoseconds duration_ps = duration_of(message);
+  const Picoseconds start_ps = message.leg == NvlinkLeg::kFromSwitch
+                                   ? scheduler_.now()
+                                   : book(out_[place], scheduler_.now(), duration_ps);
+  if (message.leg == NvlinkLeg::kToSwitch) {
+    leg_ps_[place] += duration_ps;
+    scheduler_.schedule({start_ps + duration_ps + latency_of(message), actor_, 0, kLands, slot});
+  } else {
+    scheduler_.schedule({start_ps + latency_of(message), actor_, 0,
+                         leaves_chassis(message) ? kHeadLeavesChassis : kHeadArrives, slot});
+  }
+  if (message.leg == NvlinkLeg::kGpuToGpu)
+    scheduler_.schedule({start_ps + duration_ps, actor_, 0, kDeparts, slot});
 }
 
 void Nvlink::report(const BlockReport& report) const {
@@ -42,7 +69,11 @@ void Nvlink::report(const BlockReport& report) const {
 void Nvlink::report_host(HostId host, const BlockReport& report) const {
   if (out_.empty()) return;
   const std::size_t place = partition_map_.place_of(host);
-  report.offer(kNvlinkRate, std::max(out_[place].busy_ps, in_[place].busy_ps));
+  report.offer(2 * leg_ps_[place] > out_[place].busy_ps ? kNvlinkReduction : kNvlinkRate,
+               std::max(out_[place].busy_ps, in_[place].busy_ps));
+  if (!servers_.chassis_gpus) return;
+  report.offer(kNvlinkTaper, std::max(chassis_out_[chassis_of(host)].busy_ps,
+                                      chassis_in_[chassis_of(host)].busy_ps));
 }
 
 /// Slots are reused in no useful order, so an instant's events are put in that of servers, and
@@ -55,28 +86,57 @@ void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
   std::vector<Event> ordered = events;
   std::stable_sort(ordered.begin(), ordered.end(),
                    [&](const Event& a, const Event& b) { return place_of(a) < place_of(b); });
-  for (const Event& event : ordered) {
-    const Message message = copies_[event.argument()].message;
-    if (event.kind() == kHeadArrives) {
+  for (const Event& event : ordered) advance(now, event);
+}
+
+void Nvlink::advance(Picoseconds now, const Event& event) {
+  const Slot slot = event.argument();
+  const Message message = copies_[slot].message;
+  const auto cross = [&](SerialResource& links, NvlinkEvent next) {
+    const double share = servers_.taper / *servers_.chassis_gpus;
+    const Picoseconds duration_ps = std::llround(static_cast<double>(duration_of(message)) * share);
+    scheduler_.schedule({book(links, now, duration_ps), actor_, 0, next, slot});
+  };
+  switch (event.kind()) {
+    case kHeadLeavesChassis:
+      return cross(chassis_out_[chassis_of(message.source)], kHeadEntersChassis);
+    case kHeadEntersChassis:
+      return cross(chassis_in_[chassis_of(message.destination)], kHeadArrives);
+    case kHeadArrives: {
       const Picoseconds start_ps =
           book(in_[partition_map_.place_of(message.destination)], now, duration_of(message));
-      scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kLands, event.argument()});
-    } else if (event.kind() == kDeparts) {
-      observer_.on_sent(message, now);
-    } else {
-      copies_[event.argument()].message.payload.reset();
-      copies_.remove(event.argument());
-      bytes_carried_ += message.bytes;
+      return scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kLands, slot});
+    }
+    case kDeparts:
+      return observer_.on_sent(message, now);
+    default:
+      copies_[slot].message.payload.reset();
+      copies_.remove(slot);
+      if (message.leg != NvlinkLeg::kFromSwitch) bytes_carried_ += message.bytes;
       if (message.payload) message.payload->landed = std::move(message.payload->sent);
       observer_.on_received(message, now);
-    }
   }
 }
 
+/// A chassis' own switches reduce and copy, so only one of all its GPUs' legs would leave it, and
+/// that has room.
+bool Nvlink::leaves_chassis(const Message& message) const {
+  return servers_.chassis_gpus && chassis_of(message.source) != chassis_of(message.destination);
+}
+
+std::size_t Nvlink::chassis_of(HostId host) const {
+  return partition_map_.place_of(host) / *servers_.chassis_gpus;
+}
+
+Picoseconds Nvlink::latency_of(const Message& message) const {
+  return servers_.nvlink_latency_ps / (message.leg == NvlinkLeg::kGpuToGpu ? 1 : 2);
+}
+
 Picoseconds Nvlink::duration_of(const Message& message) const {
-  if (ratio(8 * message.bytes, servers_.nvlink_rate) > ratio(kLatestTime, kSecond))
-    return kLatestTime;
-  return std::max<Picoseconds>(1, time_to_send(message.bytes, servers_.nvlink_rate));
+  const BitsPerSecond rate =
+      message.leg == NvlinkLeg::kGpuToGpu ? servers_.nvlink_rate : *servers_.reduction_rate;
+  if (ratio(8 * message.bytes, rate) > ratio(kLatestTime, kSecond)) return kLatestTime;
+  return std::max<Picoseconds>(1, time_to_send(message.bytes, rate));
 }
 
 }  // namespace weft

@@ -247,7 +247,7 @@ std::string table_rows(const Table& table) {
         add_column(label.heading, [&](const auto&) { return label.word; });
     }
     add_column(table.columns[i].heading, [&](const std::vector<double>& numbers) {
-      return fmt::format("{:.{}f}", numbers[i], table.columns[i].decimals);
+      return table.columns[i].text_of(numbers[i]);
     });
   }
   return fmt::format("\n  {}{}{}\n{}\n", table.name, table.caption.empty() ? "" : ": ",

@@ -234,7 +234,7 @@ void add_measurements(Page& page, const Result& result) {
     for (const std::vector<double>& cells : table.rows) {
       TextTable::Row& row = text.rows.emplace_back();
       for (std::size_t i = 0; i < cells.size(); ++i)
-        row.push_back(fmt::format("{:.{}f}", cells[i], table.columns[i].decimals));
+        row.push_back(table.columns[i].text_of(cells[i]));
     }
     for (auto label = table.labels.rbegin(); label != table.labels.rend(); ++label) {
       const auto place = static_cast<std::ptrdiff_t>(label->before_column);

@@ -13,6 +13,8 @@ struct Table {
     int decimals = 0;
     /// If there are any, each cell is the place of one among them.
     std::vector<std::string> words{};
+
+    std::string text_of(double cell) const;
   };
 
   /// A column, for people only, with one word in every row.

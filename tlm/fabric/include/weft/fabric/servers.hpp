@@ -21,6 +21,8 @@ struct Servers : ServerHardware {
   Message between_adapters(Message message) const;
   /// Undoes that.
   Message between_gpus(Message message) const;
+  /// For the members of aggregation trees. Throws ValueError if two of a group share an adapter.
+  std::vector<std::vector<HostId>> adapters_of(std::vector<std::vector<HostId>> groups) const;
 };
 
 }  // namespace weft

@@ -40,7 +40,8 @@ class FlowManager final : private QueuePairListener {
 
   struct SharedPairs {
     QueuePairs pairs;
-    std::uint32_t openings = 0;  ///< one that has failed is replaced, with new entropy
+    std::uint32_t openings = 0;   ///< one that has failed is replaced, with new entropy
+    std::int64_t open_flows = 0;  ///< counted only if its messages keep a context
   };
 
   struct OpenFlow {
@@ -56,6 +57,8 @@ class FlowManager final : private QueuePairListener {
   void on_sent(RequestId request, Picoseconds now) override;
   void on_completion(const Completion& completion, Picoseconds now) override;
 
+  static SharingKey sharing_key(const Message& message);
+  bool leaves_pair_idle(const Message& message);
   QueuePairs pairs_for(const Message& message, FlowIdentity identity, FlowNotice& notice);
   QueuePairs connect(const Message& message, FlowIdentity identity, FlowNotice& notice);
   void predict(Flow& flow, const QueuePairs& pairs) const;

@@ -37,6 +37,7 @@ class Nvlink final : private Actor {
   void advance(Picoseconds now, const Event& event);
   bool leaves_chassis(const Message& message) const;
   std::size_t chassis_of(HostId host) const;
+  Picoseconds latency_of(const Message& message) const;
   Picoseconds duration_of(const Message& message) const;
 
   Scheduler& scheduler_;
@@ -48,6 +49,7 @@ class Nvlink final : private Actor {
   std::vector<SerialResource> in_;
   std::vector<SerialResource> chassis_out_;
   std::vector<SerialResource> chassis_in_;
+  std::vector<Picoseconds> leg_ps_;  ///< of each GPU's link out, towards the switch itself
   Pool<Copy> copies_;
   std::uint64_t next_order_ = 0;
   Bytes bytes_carried_ = 0;

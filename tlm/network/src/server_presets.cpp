@@ -1,0 +1,53 @@
+// The values of `server.preset`. They span the fabric's keys and NCCL's, so they are in the first
+// layer that has both.
+
+#include <weft/base/detail/preset.hpp>
+
+namespace weft {
+namespace {
+
+PresetValue fitted(const std::string& key, const std::string& text) {
+  return {key, text, "the sweeps of docs/validation.md", true};
+}
+
+Preset server(const std::string& name, const std::string& description,
+              std::vector<PresetValue> values) {
+  values.push_back({"server.nvlink.latency", "500ns"});
+  return {"server.preset", name, description, std::move(values), true};
+}
+
+const PresetEntry kA100(server("a100", "Eight NVIDIA A100s, with 300 GB/s of NVLink each way.",
+                               {{"server.nvlink.chassis", "8", "the HGX board"},
+                                fitted("server.nvlink.rate", "1880Gbps"),
+                                {"nccl.generation", "ampere", "NCCL's tuning"}}));
+
+const PresetEntry kH100(server(
+    "h100",
+    "Eight NVIDIA H100s or H200s, with 450 GB/s of NVLink each way. With `server.gpus` up to "
+    "256 it is the NVLink Switch System.",
+    {{"server.nvlink.chassis", "8", "the HGX board"},
+     {"server.nvlink.taper", "2", "72 of a chassis' 144 links leave it"},
+     fitted("server.nvlink.rate", "2960Gbps"),
+     fitted("server.nvlink.reduction_rate", "2460Gbps"),
+     {"nccl.generation", "hopper", "NCCL's tuning"}}));
+
+const PresetEntry kB200(server("b200", "Eight NVIDIA B200s, with 900 GB/s of NVLink each way.",
+                               {{"server.nvlink.chassis", "8", "the HGX board"},
+                                fitted("server.nvlink.rate", "5600Gbps"),
+                                fitted("server.nvlink.reduction_rate", "3820Gbps"),
+                                {"nccl.generation", "blackwell", "NCCL's tuning"},
+                                {"nccl.server_channels", "32", "NCCL's search"},
+                                {"nccl.nvls_channels", "24", "NCCL's source"}}));
+
+const PresetEntry kGb200(server("gb200",
+                                "An NVL72 rack of NVIDIA GB200s or GB300s: one tier of switches, "
+                                "and 900 GB/s of NVLink each way.",
+                                {{"server.gpus", "72", "NVIDIA's NVLink page"},
+                                 fitted("server.nvlink.rate", "5600Gbps"),
+                                 fitted("server.nvlink.reduction_rate", "3820Gbps"),
+                                 {"nccl.generation", "blackwell", "NCCL's tuning"},
+                                 {"nccl.server_channels", "32", "NCCL's search"},
+                                 {"nccl.nvls_channels", "32", "NCCL's source"}}));
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cluster.hpp"
+
+namespace weft::nccl {
+
+/// The time that NCCL expects a call to take: a latency, and the size over a bandwidth.
+double estimate_us(const Cluster& cluster, const Terms& terms, Algorithm algorithm,
+                   Protocol protocol, Collective collective, Bytes bytes);
+
+}  // namespace weft::nccl

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <weft/base/fifo.hpp>
+
+#include "graph.hpp"
+#include "kernel_run.hpp"
+
+namespace weft::nccl {
+
+/// Runs a graph. A worker's step waits for a slice from each input and a free slot in each output,
+/// takes its turn on the channel's engine, and ends when its NVLink copies have landed too.
+class GraphRun final : public KernelRun {
+ public:
+  GraphRun(Setup setup, const Terms& terms, const Group& group, const Method& method);
+
+  bool uses_trees() const override;
+
+ private:
+  using Id = Graph::Id;
+  using Way = Graph::Way;
+
+  struct WorkerState {
+    std::int64_t steps_done = 0;
+    std::int64_t received = 0;
+    std::int64_t sent = 0;
+    bool is_in_step = false;
+    Graph::Step step{};
+    int awaited = 0;  ///< the engine, and copies
+  };
+
+  /// Counts the slices that all of several parties have done with, each in order.
+  struct Quorum {
+    /// Returns true if this completes a slice.
+    bool add(std::int64_t slice, std::size_t parties);
+
+    std::array<std::uint16_t, kSlots> counts{};
+  };
+
+  /// Between servers, its two halves are touched by different threads.
+  struct ConnectionState {
+    // The senders'.
+    std::int64_t freed = 0;
+    std::int64_t clearances = 0;  ///< not yet used
+    std::int64_t pieces_sent = 0;
+    Fifo<Bytes> unposted{};
+    Quorum giving{};
+    // The receivers'.
+    std::int64_t begun = 0;  ///< slices whose first flags can be seen
+    std::int64_t arrived = 0;
+    std::int64_t pieces_landed = 0;
+    Quorum taking{};
+  };
+
+  /// A tree takes the slices of its channels in turn, as every member must post them.
+  struct TreeTurns {
+    std::vector<Id> connections{};
+    std::size_t next = 0;
+    Bytes posted_bytes = 0;     ///< of the next slice
+    Fifo<Bytes> outstanding{};  ///< what each operation leaves of its slice
+  };
+
+  struct RankState {
+    std::vector<Id> workers{};
+    std::size_t workers_done = 0;
+    std::int64_t unsent_pieces = 0;
+    TreeTurns tree{};
+  };
+
+  Picoseconds prepare(Rank rank) override;
+  void on_launched(Rank rank) override;
+  void on_copied(Subject subject) override;
+  void on_piece_sent(Subject subject) override;
+  void on_piece_landed(Subject subject) override;
+  void on_cleared(Subject subject) override;
+
+  const Graph::Worker& worker(Id id) const { return graph_.workers()[id]; }
+  const Graph::Connection& connection(Id id) const { return graph_.connections()[id]; }
+  const ProtocolTerms& protocol() const { return terms().protocols.of(method_.protocol); }
+  bool streams(Id id) const {
+    return has_flags(method_.protocol) && connection(id).way == Way::kNvlink;
+  }
+  Route route_of(Id id) const;
+
+  void advance(Id id);
+  bool can_start(Id id, const Graph::Step& step) const;
+  void start_step(Id id, const Graph::Step& step);
+  void start_copies(Id id);
+  void end_step(Id id);
+  void free_slot(Id id, std::int64_t slice);
+  void hand_over(Id id, std::int64_t slice, Bytes bytes);
+  void arrive_after(Id id, Picoseconds latency_ps);
+  void post_cleared(Id id);
+  void post_operands(Rank rank);
+  void conclude_if_done(Rank rank);
+
+  Method method_;
+  Graph graph_;
+  std::vector<WorkerState> workers_;
+  std::vector<ConnectionState> connections_;
+  std::vector<RankState> ranks_;
+};
+
+}  // namespace weft::nccl

@@ -1,0 +1,149 @@
+#include "kernel_run.hpp"
+
+#include <algorithm>
+
+#include <weft/traffic/detail/phases.hpp>
+
+namespace weft::nccl {
+namespace {
+
+/// One entry of the sender's list of buffers, which the receiver writes inline.
+constexpr Bytes kClearanceBytes = 64;
+constexpr Bytes kLargestWithImmediate = kibibytes(8);
+/// In place of the empty messages that NCCL sends, which an adapter here cannot.
+constexpr Bytes kEmptyBytes = 1;
+
+}  // namespace
+
+KernelRun::KernelRun(Setup setup, const Terms& terms, const Group& group, std::int64_t channels)
+    : CollectiveRun(std::move(setup)),
+      terms_(terms),
+      group_(group),
+      channels_(channels),
+      ranks_(group.cluster.ranks()),
+      engines_(group.cluster.ranks() * channels) {}
+
+void KernelRun::begin(Rank rank) {
+  ranks_[rank].issued_ps = now(rank) + gpu_of(rank).spend(terms_.issue);
+  at(rank, now(rank) + gpu_of(rank).spend(terms_.launch) + prepare(rank), [this, rank] {
+    ranks_[rank].is_launched = true;
+    on_launched(rank);
+  });
+}
+
+void KernelRun::on_sent(Rank /*sender*/, const Message& message) {
+  if (own_tag_of(message) % kKinds != kPiece) return;
+  count_unsent_flows(-1);
+  on_piece_sent(own_tag_of(message) / kKinds);
+}
+
+void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
+  const Subject subject = own_tag_of(message) / kKinds;
+  switch (own_tag_of(message) % kKinds) {
+    case kCopy:
+      return on_copied(subject);
+    case kPiece:
+      return on_piece_landed(subject);
+    default:
+      return on_cleared(subject);
+  }
+}
+
+/// Even a worker that sends nothing reads its slice at the channel's rate, but it leaves the engine
+/// to the others.
+KernelRun::Booking KernelRun::book(const Pass& pass) {
+  if (pass.bytes == 0) return {now(pass.rank), now(pass.rank)};
+  const ProtocolTerms& protocol = terms_.protocols.of(pass.protocol);
+  const Picoseconds once_ps = time_to_send(pass.bytes, protocol.channel_rate);
+  if (pass.copies == 0) return {now(pass.rank), now(pass.rank) + once_ps};
+  const Picoseconds start_ps =
+      engines_[pass.rank * channels_ + pass.channel].book(now(pass.rank), once_ps * pass.copies);
+  const TimeTerm& fence = pass.feeds_adapter ? protocol.network_fence : protocol.nvlink_fence;
+  Gpu& gpu = gpu_of(pass.rank);
+  gpu.spend_in_channel(pass.channel, protocol.channel, once_ps * pass.copies);
+  gpu.spend_in_channel(pass.channel, fence.resource, fence.time_ps / pass.workers);
+  return {start_ps, start_ps + once_ps * pass.copies + fence.time_ps};
+}
+
+void KernelRun::copy(Rank sender, Rank receiver, Bytes bytes, Subject subject, NvlinkLeg leg) {
+  Message message = envelope(sender, receiver, kCopy, subject);
+  message.bytes = bytes;
+  message.leg = leg;
+  host_of(sender).runtime->start(std::move(message));
+}
+
+void KernelRun::post_slice(const Route& route, Bytes payload_bytes, Protocol protocol,
+                           Subject subject) {
+  when_proxy_is_free(route.outlet, [this, route, payload_bytes, protocol, subject] {
+    const Span payload{0, count_of(payload_bytes)};
+    const Span framed{0, count_of(with_flags(payload_bytes, protocol))};
+    const bool notifies_apart =
+        terms_.notifies_apart && Bytes{framed.count} > kLargestWithImmediate;
+    for (std::int64_t pair = 0; pair < terms_.queue_pairs; ++pair) {
+      Message data = on_route(route, notifies_apart ? kUnheard : kPiece, subject, pair);
+      data.bytes = std::max(kEmptyBytes, Bytes{framed.block(pair, terms_.queue_pairs).count});
+      start_flow(route.outlet, std::move(data), payload.block(pair, terms_.queue_pairs).count);
+      if (!notifies_apart) continue;
+      Message notice = on_route(route, kPiece, subject, pair);
+      notice.bytes = kEmptyBytes;
+      notice.inline_limit_bytes = static_cast<std::uint16_t>(kEmptyBytes);
+      start_flow(route.outlet, std::move(notice), 0);
+    }
+  });
+}
+
+void KernelRun::post_operand(Rank rank, Rank rail, Bytes bytes, Subject subject) {
+  when_proxy_is_free(rank, [this, rank, rail, bytes, subject] {
+    Message message = envelope(rank, rank, kPiece, subject);
+    message.bytes = std::max<Bytes>(bytes, context().reduction.format.bytes);
+    message.may_use_nvlink = false;
+    message.tree = context().grant.trees[setup().first_tree + rail];
+    message.inline_limit_bytes = static_cast<std::uint16_t>(context().grant.low_latency_bytes);
+    start_flow(rank, std::move(message), bytes);
+  });
+}
+
+void KernelRun::post_clearance(const Route& route, Subject subject) {
+  Message message = on_route(route, kClearance, subject, 0);
+  std::swap(message.source, message.destination);
+  ++message.channel;
+  message.bytes = kClearanceBytes;
+  message.inline_limit_bytes = static_cast<std::uint16_t>(kClearanceBytes);
+  start_flow(route.receiver, std::move(message), 0);
+}
+
+void KernelRun::conclude(Rank rank) {
+  at(rank, std::max(now(rank), ranks_[rank].issued_ps), [this, rank] { finish(rank); });
+}
+
+Message KernelRun::envelope(Rank sender, Rank receiver, Kind kind, Subject subject) const {
+  Message message = message_between(sender, receiver, subject * kKinds + kind);
+  message.tells_receiver = kind != kUnheard;
+  return message;
+}
+
+/// Data has the even channels. Clearances have the odd ones, and so wait behind none that goes
+/// their way.
+Message KernelRun::on_route(const Route& route, Kind kind, Subject subject,
+                            std::int64_t queue_pair) const {
+  Message message = envelope(route.outlet, route.receiver, kind, subject);
+  message.channel =
+      static_cast<std::uint32_t>(2 * (route.number * terms_.queue_pairs + queue_pair));
+  message.keeps_context = route.is_fleeting;
+  return message;
+}
+
+void KernelRun::start_flow(Rank rank, Message message, Bytes payload_bytes) {
+  CollectiveHost& host = host_of(rank);
+  host.tally.sent_bytes += payload_bytes;
+  host.tally.wire_bytes += context().wire_bytes(message);
+  host.runtime->start(std::move(message));
+}
+
+template <class Call>
+void KernelRun::when_proxy_is_free(Rank rank, Call call) {
+  const Picoseconds post_ps = terms_.proxy_post.time_ps;
+  at(rank, group_.adapters[rank]->proxy.book(now(rank), post_ps) + post_ps, std::move(call));
+}
+
+}  // namespace weft::nccl

@@ -1,0 +1,72 @@
+#include "pairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <weft/traffic/detail/phases.hpp>
+
+namespace weft::nccl {
+namespace {
+
+constexpr Bytes kLeastPart = kibibytes(64);
+constexpr Bytes kLargestLlPart = kibibytes(16);
+constexpr Bytes kNvlinkChunk = kibibytes(512);
+constexpr Bytes kNetworkChunk = kibibytes(128);
+/// A peer in another server has two channels for each so much of the adapter's rate.
+constexpr BitsPerSecond kRateOfTwoParts = 200 * kGbps;
+
+}  // namespace
+
+Bytes Pairs::Transfer::bytes_of(std::int64_t part) const {
+  return Span{0, count_of(bytes)}.block(part, parts).count;
+}
+
+Pairs::Pairs(const Cluster& cluster, CollectiveCall call, std::int64_t channels,
+             Bytes element_bytes)
+    : cluster_(cluster),
+      call_(std::move(call)),
+      channels_(channels),
+      element_bytes_(element_bytes) {}
+
+std::optional<Rank> Pairs::peer_of(Rank rank, std::int64_t round, bool is_sender) const {
+  if (round == 0) return std::nullopt;
+  const auto moved = [&](Rank place, Rank steps, Rank places) {
+    return (place + (is_sender ? steps : places - steps)) % places;
+  };
+  const auto [server, gpu] = cluster_.layout().places[rank];
+  const Rank widest = cluster_.layout().widest;
+  const std::vector<Rank>& ranks =
+      cluster_.ranks_in(moved(server, round / widest, cluster_.servers()));
+  const std::size_t place = moved(gpu, round % widest, widest);
+  return place < ranks.size() ? std::optional(ranks[place]) : std::nullopt;
+}
+
+/// The fewer the peers, the more channels each may have, so that every channel has two to work on.
+Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
+  Transfer transfer{bytes_between(sender, receiver)};
+  if (transfer.bytes == 0) return transfer;
+  const bool is_local = cluster_.are_in_one_server(sender, receiver);
+  const std::int64_t fair =
+      std::max<std::int64_t>(is_local ? 1 : 2, divide_up(2 * channels_, cluster_.ranks() - 1));
+  const std::int64_t most =
+      is_local ? kMostParts : 2 * divide_up(cluster_.adapter_rate, kRateOfTwoParts);
+  transfer.parts =
+      std::min({divide_up(transfer.bytes, kLeastPart), fair, most, channels_, kMostParts});
+  if (transfer.bytes <= kLargestLlPart * transfer.parts) transfer.protocol = Protocol::kLl;
+  transfer.chunk_bytes = is_local                                  ? kNvlinkChunk
+                         : transfer.bytes < kNetworkChunk          ? kNetworkChunk / 4
+                         : transfer.bytes < kNetworkChunk * kSlots ? kNetworkChunk / 2
+                                                                   : kNetworkChunk;
+  return transfer;
+}
+
+Bytes Pairs::bytes_between(Rank sender, Rank receiver) const {
+  const std::int64_t elements = call_.elements(element_bytes_, cluster_.ranks());
+  if (call_.collective == Collective::kSend)
+    return sender == 0 ? elements * element_bytes_ : Bytes{0};
+  if (!call_.block_shares) return elements / cluster_.ranks() * element_bytes_;
+  return std::llround(static_cast<double>(elements) * call_.share_between(sender, receiver)) *
+         element_bytes_;
+}
+
+}  // namespace weft::nccl

@@ -1,0 +1,178 @@
+#include "terms.hpp"
+
+#include <fmt/format.h>
+
+namespace weft::nccl {
+namespace {
+
+const TableCondition kOnlyWithNccl("nccl", {"traffic.*.library", {"nccl"}});
+
+/// The resource behind a key. It keeps pace with no link, so no backlog forms behind it.
+class NamedResource {
+ public:
+  NamedResource(const std::string& what, const std::string& key)
+      : text_(what + " (see nccl." + key + ")"),
+        resource_{Resource::Kind::kCapacity, text_.c_str(), next_rank()++, false} {}
+  NamedResource(const NamedResource&) = delete;
+  NamedResource& operator=(const NamedResource&) = delete;
+
+  const Resource* get() const { return &resource_; }
+
+ private:
+  static int& next_rank() {
+    static int rank = 100;
+    return rank;
+  }
+
+  std::string text_;
+  Resource resource_;
+};
+
+class TimeKey {
+ public:
+  TimeKey(const std::string& key, const std::string& default_text, const std::string& what,
+          const std::string& description)
+      : parameter_(declare("nccl." + key, default_text, description).between("0ns", "1s")),
+        resource_(what + ", taking {}", key) {}
+
+  TimeTerm read(const Settings& settings) const {
+    return {settings.get(parameter_), resource_.get()};
+  }
+
+ private:
+  DurationParameter parameter_;
+  NamedResource resource_;
+};
+
+const TimeKey kLaunch("launch", "11us", "NCCL's kernel launches",
+                      "From a call until its kernel works, with the kernel's own start and end.");
+const TimeKey kIssue("issue", "4.3us", "one thread's issuing of calls to several GPUs",
+                     "A thread's time to issue a call to one GPU. With several `gpus_per_thread`, "
+                     "no call takes less than that many of these.");
+const TimeKey kPeer("peer", "320ns", "NCCL's work for each peer",
+                    "Added to an all-to-all or an NVLS call for each of a GPU's peers in it.");
+const TimeKey kProxyPost(
+    "proxy_post", "800ns", "NCCL's proxy thread",
+    "The CPU's time to post one slice. An adapter's proxy does one at a time.");
+const TimeKey kNvlsBarrier("nvls_barrier", "10us", "NVLS's barriers",
+                           "For a server's GPUs to learn that all have reached a slice, which they "
+                           "do before the NVLink switch reduces it, and after it multicasts.");
+
+const IntegerParameter kGpusPerThread =
+    declare("nccl.gpus_per_thread", "1", "GPUs that one thread drives, as nccl-tests' `-g` gives.")
+        .between("1", "256");
+
+class ProtocolKeys {
+ public:
+  struct Defaults {
+    const char* rate;
+    const char* nvlink_fence;
+    const char* network_fence;
+    const char* nvlink_hop;
+    const char* network_hop;
+  };
+
+  ProtocolKeys(const std::string& table, const std::string& name, const Defaults& defaults)
+      : rate_(declare("nccl." + table + ".channel_rate", defaults.rate,
+                      "The payload that one channel sends to its peers, with every copy counted.")
+                  .between("1Gbps", "1000Tbps")),
+        channel_(fmt::format("an NCCL channel under {}, busy {{}}", name), table + ".channel_rate"),
+        nvlink_fence_(table + ".nvlink_fence", defaults.nvlink_fence, name + "'s fences for NVLink",
+                      "A channel's wait after each slice that it sends only by NVLink."),
+        network_fence_(table + ".network_fence", defaults.network_fence,
+                       name + "'s fences for the network",
+                       "Its wait after each slice for an adapter, until the CPU may see the data."),
+        nvlink_hop_(table + ".nvlink_hop", defaults.nvlink_hop, name + "'s hops over NVLink",
+                    "From data's landing in a GPU until its channel works on it."),
+        network_hop_(
+            table + ".network_hop", defaults.network_hop, name + "'s hops over the network",
+            "The same for a slice from an adapter, with the polling of both proxies and any "
+            "flush. The fabric's own time is simulated, and is not in it.") {}
+
+  ProtocolTerms read(const Settings& settings) const {
+    return {settings.get(rate_),          channel_.get(),
+            nvlink_fence_.read(settings), network_fence_.read(settings),
+            nvlink_hop_.read(settings),   network_hop_.read(settings)};
+  }
+
+ private:
+  RateParameter rate_;
+  NamedResource channel_;
+  TimeKey nvlink_fence_;
+  TimeKey network_fence_;
+  TimeKey nvlink_hop_;
+  TimeKey network_hop_;
+};
+
+const ProtocolKeys kLl("ll", "LL", {"32Gbps", "0ns", "0ns", "500ns", "3us"});
+const ProtocolKeys kLl128("ll128", "LL128", {"160Gbps", "0ns", "6us", "1.4us", "3us"});
+const ProtocolKeys kSimple("simple", "Simple", {"190Gbps", "3us", "5us", "1us", "8us"});
+
+const ChoiceParameter kGeneration =
+    declare("nccl.generation", "hopper",
+            "The GPUs whose figures NCCL takes to choose an algorithm.")
+        .one_of({"ampere", "hopper", "blackwell"});
+
+const IntegerParameter kDomainChannels =
+    declare("nccl.server_channels", "24",
+            "Channels of a communicator inside one server, and the most that any has by itself.")
+        .between("1", "256");
+
+const IntegerParameter kNvlsChannels =
+    declare("nccl.nvls_channels", "16", "Channels under `nvls` and `nvls_tree`.")
+        .between("1", "256");
+
+const SizeParameter kBuffer =
+    declare("nccl.buffer", "4MiB",
+            "A connection's eight slots under Simple, as NCCL_BUFFSIZE. A ring sends two at once.")
+        .between("64KiB", "1GiB");
+
+const IntegerParameter kQueuePairs =
+    declare("nccl.queue_pairs", "1",
+            "Among which each slice is split, as NCCL_IB_QPS_PER_CONNECTION.")
+        .between("1", "16");
+
+const FlagParameter kNotifiesApart =
+    declare("nccl.adaptive_routing", "false",
+            "A slice over 8 KiB goes as a plain write and then a notifying one, as under "
+            "NCCL_IB_ADAPTIVE_ROUTING. It does not set the switches' routing.")
+        .default_when("fabric.protocol", "infiniband", "true");
+
+const FlagParameter kPxn =
+    declare("nccl.pxn", "true",
+            "Data for another rail first crosses NVLink to the GPU on that rail, and leaves by its "
+            "adapter.");
+
+const FlagParameter kCollnet =
+    declare("nccl.collnet", "false",
+            "Lets `auto` choose the algorithms that reduce in the fabric's switches, as "
+            "NCCL_COLLNET_ENABLE.");
+
+Generation generation_in(const Settings& settings) {
+  const std::string name = settings.get(kGeneration);
+  return name == "ampere"   ? Generation::kAmpere
+         : name == "hopper" ? Generation::kHopper
+                            : Generation::kBlackwell;
+}
+
+}  // namespace
+
+Terms::Terms(const Settings& settings)
+    : launch(kLaunch.read(settings)),
+      issue(kIssue.read(settings)),
+      peer(kPeer.read(settings)),
+      proxy_post(kProxyPost.read(settings)),
+      nvls_barrier(kNvlsBarrier.read(settings)),
+      protocols{{kLl.read(settings), kLl128.read(settings), kSimple.read(settings)}},
+      generation(generation_in(settings)),
+      domain_channels(settings.get(kDomainChannels)),
+      nvls_channels(settings.get(kNvlsChannels)),
+      buffer_bytes(settings.get(kBuffer)),
+      queue_pairs(settings.get(kQueuePairs)),
+      notifies_apart(settings.get(kNotifiesApart)),
+      has_pxn(settings.get(kPxn)),
+      has_collnet(settings.get(kCollnet)) {
+  issue.time_ps = issue.time_ps * settings.get(kGpusPerThread);
+}
+
+}  // namespace weft::nccl

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <weft/base/measurements.hpp>
+#include <weft/base/settings.hpp>
+
+#include "protocols.hpp"
+
+namespace weft::nccl {
+
+/// A time that NCCL takes, and the name under which it may be a run's bottleneck.
+struct TimeTerm {
+  Picoseconds time_ps = 0;
+  const Resource* resource = nullptr;
+};
+
+struct ProtocolTerms {
+  BitsPerSecond channel_rate = 0;
+  const Resource* channel = nullptr;
+  TimeTerm nvlink_fence{};
+  TimeTerm network_fence{};
+  TimeTerm nvlink_hop{};
+  TimeTerm network_hop{};
+};
+
+/// Whose figures NCCL's choice of algorithm takes.
+enum class Generation : std::uint8_t { kAmpere, kHopper, kBlackwell };
+
+/// The `nccl` table.
+struct Terms {
+  explicit Terms(const Settings& settings);
+
+  TimeTerm launch;
+  /// Until the one thread that drives several GPUs has issued the call on them all.
+  TimeTerm issue;
+  TimeTerm peer;
+  TimeTerm proxy_post;
+  TimeTerm nvls_barrier;
+  ByProtocol<ProtocolTerms> protocols{};
+  Generation generation;
+  std::int64_t domain_channels;
+  std::int64_t nvls_channels;
+  Bytes buffer_bytes;
+  std::int64_t queue_pairs;
+  bool notifies_apart;
+  bool has_pxn;
+  bool has_collnet;
+};
+
+}  // namespace weft::nccl
