@@ -18,7 +18,10 @@ Preset server(const std::string& name, const std::string& description,
 
 const PresetEntry kA100(server("a100", "Eight NVIDIA A100s, with 300 GB/s of NVLink each way.",
                                {{"server.nvlink.chassis", "8", "the HGX board"},
-                                fitted("server.nvlink.rate", "1880Gbps"),
+                                {"server.nvlink.rate", "1880Gbps",
+                                 "nccl-tests' plateau of 235 GB/s", true},
+                                fitted("nccl.ll128.channel_rate", "80Gbps"),
+                                fitted("nccl.simple.channel_rate", "130Gbps"),
                                 {"nccl.generation", "ampere", "NCCL's tuning"}}));
 
 const PresetEntry kH100(server(
@@ -27,14 +30,16 @@ const PresetEntry kH100(server(
     "256 it is the NVLink Switch System.",
     {{"server.nvlink.chassis", "8", "the HGX board"},
      {"server.nvlink.taper", "2", "72 of a chassis' 144 links leave it"},
-     fitted("server.nvlink.rate", "2960Gbps"),
-     fitted("server.nvlink.reduction_rate", "2460Gbps"),
+     fitted("server.nvlink.rate", "2880Gbps"),
+     fitted("server.nvlink.reduction_rate", "2420Gbps"),
+     fitted("nccl.ll.channel_rate", "44Gbps"),
+     fitted("nccl.ll.nvlink_hop", "0ns"),
      {"nccl.generation", "hopper", "NCCL's tuning"}}));
 
 const PresetEntry kB200(server("b200", "Eight NVIDIA B200s, with 900 GB/s of NVLink each way.",
                                {{"server.nvlink.chassis", "8", "the HGX board"},
-                                fitted("server.nvlink.rate", "5600Gbps"),
-                                fitted("server.nvlink.reduction_rate", "3820Gbps"),
+                                fitted("server.nvlink.rate", "5440Gbps"),
+                                fitted("server.nvlink.reduction_rate", "3700Gbps"),
                                 {"nccl.generation", "blackwell", "NCCL's tuning"},
                                 {"nccl.server_channels", "32", "NCCL's search"},
                                 {"nccl.nvls_channels", "24", "NCCL's source"}}));
@@ -43,11 +48,14 @@ const PresetEntry kGb200(server("gb200",
                                 "An NVL72 rack of NVIDIA GB200s or GB300s: one tier of switches, "
                                 "and 900 GB/s of NVLink each way.",
                                 {{"server.gpus", "72", "NVIDIA's NVLink page"},
-                                 fitted("server.nvlink.rate", "5600Gbps"),
-                                 fitted("server.nvlink.reduction_rate", "3820Gbps"),
+                                 fitted("server.nvlink.rate", "5440Gbps"),
+                                 fitted("server.nvlink.reduction_rate", "3700Gbps"),
                                  {"nccl.generation", "blackwell", "NCCL's tuning"},
                                  {"nccl.server_channels", "32", "NCCL's search"},
-                                 {"nccl.nvls_channels", "32", "NCCL's source"}}));
+                                 {"nccl.nvls_channels", "32", "NCCL's source"},
+                                 fitted("nccl.ll.nvlink_hop", "1.1us"),
+                                 fitted("nccl.ll128.nvlink_fence", "3us"),
+                                 fitted("nccl.nvls_barrier", "18us")}));
 
 }  // namespace
 }  // namespace weft

@@ -66,10 +66,11 @@ class Estimator {
         paths_(scale_ == 0 ? ratio(terms.domain_channels, 2)
                            : std::min(kMostPaths, static_cast<double>(cluster.rails()))),
         adapter_(kAdapterShare * in_gbytes_per_s(cluster.adapter_rate)),
-        bus_(scale_ == 0 ? in_gbytes_per_s(cluster.hardware.nvlink_rate)
-             : width_ == 1
-                 ? adapter_
-                 : std::min(in_gbytes_per_s(cluster.hardware.nvlink_rate), paths_ * adapter_)) {}
+        bus_(in_gbytes_per_s(cluster.hardware.nvlink_rate)) {
+    // One hop of each lap through a server goes by an adapter.
+    if (scale_ > 0)
+      bus_ = width_ == 1 ? adapter_ : std::min(bus_ * width_ / (width_ - 1), paths_ * adapter_);
+  }
 
   double ring() const {
     const Latencies& own = kRingLatencies.of(protocol_);

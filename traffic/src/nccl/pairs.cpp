@@ -47,7 +47,7 @@ Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
   if (transfer.bytes == 0) return transfer;
   const bool is_local = cluster_.are_in_one_server(sender, receiver);
   const std::int64_t fair =
-      std::max<std::int64_t>(is_local ? 1 : 2, divide_up(2 * channels_, cluster_.ranks() - 1));
+      std::max<std::int64_t>(is_local ? 1 : 2, 2 * channels_ / (cluster_.ranks() - 1));
   const std::int64_t most =
       is_local ? kMostParts : 2 * divide_up(cluster_.adapter_rate, kRateOfTwoParts);
   transfer.parts =

@@ -44,7 +44,7 @@ class TimeKey {
   NamedResource resource_;
 };
 
-const TimeKey kLaunch("launch", "11us", "NCCL's kernel launches",
+const TimeKey kLaunch("launch", "10us", "NCCL's kernel launches",
                       "From a call until its kernel works, with the kernel's own start and end.");
 const TimeKey kIssue("issue", "4.3us", "one thread's issuing of calls to several GPUs",
                      "A thread's time to issue a call to one GPU. With several `gpus_per_thread`, "
@@ -54,7 +54,7 @@ const TimeKey kPeer("peer", "320ns", "NCCL's work for each peer",
 const TimeKey kProxyPost(
     "proxy_post", "800ns", "NCCL's proxy thread",
     "The CPU's time to post one slice. An adapter's proxy does one at a time.");
-const TimeKey kNvlsBarrier("nvls_barrier", "10us", "NVLS's barriers",
+const TimeKey kNvlsBarrier("nvls_barrier", "14us", "NVLS's barriers",
                            "For a server's GPUs to learn that all have reached a slice, which they "
                            "do before the NVLink switch reduces it, and after it multicasts.");
 
@@ -104,9 +104,9 @@ class ProtocolKeys {
   TimeKey network_hop_;
 };
 
-const ProtocolKeys kLl("ll", "LL", {"32Gbps", "0ns", "0ns", "500ns", "3us"});
-const ProtocolKeys kLl128("ll128", "LL128", {"160Gbps", "0ns", "6us", "1.4us", "3us"});
-const ProtocolKeys kSimple("simple", "Simple", {"190Gbps", "3us", "5us", "1us", "8us"});
+const ProtocolKeys kLl("ll", "LL", {"32Gbps", "0ns", "0ns", "500ns", "4us"});
+const ProtocolKeys kLl128("ll128", "LL128", {"120Gbps", "0ns", "5us", "1.4us", "6us"});
+const ProtocolKeys kSimple("simple", "Simple", {"190Gbps", "3us", "6us", "2us", "22us"});
 
 const ChoiceParameter kGeneration =
     declare("nccl.generation", "hopper",
