@@ -210,10 +210,11 @@ std::string read_job(const std::string& bytes) {
     }
   } else {
     rows.next();
-    for (const auto& task : read_simai_workload(rows, kHosts).step.tasks) {
-      text += fmt::format("{} {} {} {}\n", task.compute_ps, static_cast<int>(task.collective),
-                          task.bytes, task.grouping);
-    }
+    const TrainingStep step = read_simai_workload(rows, kHosts).step;
+    step.for_each_task(step.stage(0), [&](const TrainingStep::Task& task, double count) {
+      text += fmt::format("{} {} {} {} {}\n", task.compute_ps, name_of(task.call.collective),
+                          task.call.bytes, task.grouping, count);
+    });
   }
   return text + plan_traffic_file(bytes);
 }

@@ -156,7 +156,38 @@ TEST(Simai, OnlyWeightGradientsOverlapWithComputing) {
   EXPECT_EQ(result["data.checked_bytes"], 4 * 8 * 8);
 }
 
+TEST(Simai, PipelineStagesTakeTheMicrobatchesThatTheRowsRepeat) {
+  // As the generator writes it: a stage has two layers, whose rows come once for each of eight
+  // microbatches. A layer takes 3 ms in the mean, and the rows around them 7 ms.
+  std::string rows = "18\ngrad_param_compute -1 1000000 NONE 0 2000000 NONE 0 0 ALLREDUCE 800 0\n";
+  for (int row = 0; row < 16; ++row)
+    rows +=
+        fmt::format("mlp -1 1000000 NONE 0 1000000 NONE 0 {} NONE 0 0\n", row < 2 ? 8000000 : 0);
+  rows += "optimizer -1 4000000 NONE 0 0 NONE 0 0 NONE 0 0\n";
+  for (const int chunks : {1, 2}) {
+    const auto result = run_file(
+        fmt::format("HYBRID_TRANSFORMER pp: 4 vpp: {} ga: 8 pp_comm: 1000.0\n{}", chunks, rows));
+    EXPECT_NEAR(result["traffic.w.step_ns"], 7e6 + (8 + 3.0 / chunks) * 6e6, 50'000);
+    EXPECT_NEAR(result["traffic.w.bubble_ns"], 3.0 / chunks * 6e6, 50'000);
+    EXPECT_EQ(result["traffic.w.moved.pipeline_bytes"], 2 * 8 * 2 * (4 * chunks - 1) * 1000);
+    EXPECT_EQ(result["traffic.w.moved.data_bytes"], 8 * 800);
+    EXPECT_EQ(result.findings_of("warning"), "");
+  }
+}
+
+TEST(Simai, RowsThatDoNotRepeatAreSharedAmongTheMicrobatches) {
+  const auto result = run_file(
+      "HYBRID_TRANSFORMER model_parallel_NPU_group: 2 pp: 4 vpp: 2 ga: 5\n2\n"
+      "a -1 5000000 ALLREDUCE 4000 0 NONE 0 0 NONE 0 0\nb -1 0 NONE 0 10000000 NONE 0 0 NONE 0 0");
+  EXPECT_NEAR(result["traffic.w.step_ns"], (5 + 3) * 3e6, 50'000);
+  EXPECT_EQ(result["traffic.w.moved.tensor_bytes"], 8 * 4000);
+  EXPECT_THAT(result.findings_of("warning"),
+              AllOf(HasSubstr("takes 1/5 of every row"), HasSubstr("not interleaved")));
+}
+
 TEST(Simai, WorkloadsThatDoNotFitAreRefused) {
+  EXPECT_THAT(refusal_of_file("HYBRID_TRANSFORMER pp: 2 pp_comm: 1e30\n1\n"),
+              HasSubstr("w:1: pp_comm is out of range"));
   EXPECT_THAT(refusal_of_file("HYBRID_TRANSFORMER all_gpus: 16\n1\n"), HasSubstr("16 GPUs"));
   EXPECT_THAT(refusal_of_file("HYBRID_TRANSFORMER model_parallel_NPU_group: 3\n1\n"),
               HasSubstr("do not divide"));

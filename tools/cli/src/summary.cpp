@@ -9,6 +9,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/harness/forecast.hpp>
+#include <weft/traffic/detail/training.hpp>
 
 #include "terminal.hpp"
 
@@ -145,7 +146,30 @@ class Figures {
     if (has(prefix + "idle_cost_per_hour"))
       text += fmt::format(", and their idling costs {:.2f} an hour",
                           metrics_.at(prefix + "idle_cost_per_hour"));
-    return row("training", text);
+    if (has(prefix + "mfu"))
+      text += fmt::format("; MFU {:.1f}%", 100 * metrics_.at(prefix + "mfu"));
+    return row("training", text) + step_rows(prefix);
+  }
+
+  /// Where a step's time and bytes went, unless the row above has told all of that.
+  std::string step_rows(const std::string& prefix) const {
+    std::vector<std::string> waits;
+    std::vector<std::string> amounts;
+    bool is_data_parallel_only = !has(prefix + "mfu");
+    for (const std::string kind : kParallelismNames) {
+      const std::string moved = fmt::format("{}moved.{}_bytes", prefix, kind);
+      if (count(moved) == 0) continue;
+      is_data_parallel_only = is_data_parallel_only && kind == "data";
+      waits.push_back(kind + " " + time(fmt::format("{}exposed.{}_ns", prefix, kind)));
+      amounts.push_back(kind + " " + size(moved));
+    }
+    if (is_data_parallel_only) return "";
+    std::string text = "compute " + time(prefix + "compute_ns");
+    if (const double bubble_ns = metrics_.at(prefix + "bubble_ns"); bubble_ns > 0)
+      text += fmt::format(", bubble {} ({:.1f}%)", time(prefix + "bubble_ns"),
+                          100 * bubble_ns / metrics_.at(prefix + "step_ns"));
+    return row("step time", fmt::format("{}; exposed: {}", text, fmt::join(waits, ", "))) +
+           row("step bytes", fmt::format("{}", fmt::join(amounts, ", ")));
   }
 
   std::string reduction_rows() const {

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
@@ -5,13 +6,15 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/workloads/detail/simai_workload.hpp>
 
+#include "simai_stage.hpp"
+
 namespace weft {
 namespace {
 
 using Task = TrainingStep::Task;
 
 /// The places of a step's groupings.
-enum Parallelism : std::uint8_t { kTensor, kData, kExpert, kDataOfExperts };
+enum WorkloadGroup : std::uint8_t { kTensor, kData, kExpert, kDataOfExperts };
 
 constexpr std::int64_t kMaxLayers = 1'000'000;
 constexpr std::int64_t kMaxTicks = 1'000'000'000'000;
@@ -28,6 +31,14 @@ struct WorkloadHeader {
                                              {"checkpoint_initiates", 0},
                                              {"pp_comm", 0}};
 };
+
+/// Generators write this size with a decimal point.
+std::int64_t read_boundary_bytes(const RowReader& rows, std::size_t field) {
+  const double bytes = rows.parse(field, "pp_comm", parse_real);
+  if (bytes < 0 || bytes > static_cast<double>(kLargestMessageBytes))
+    rows.refuse("pp_comm is out of range", "give the bytes between two stages, up to 16 TiB");
+  return std::llround(bytes);
+}
 
 WorkloadHeader read_workload_header(const RowReader& rows) {
   const std::vector<std::string>& fields = rows.fields();
@@ -48,9 +59,8 @@ WorkloadHeader read_workload_header(const RowReader& rows) {
                   "write pairs such as \"model_parallel_NPU_group: 8\"");
     const bool counts_gpus =
         key == "model_parallel_npu_group" || key == "ep" || key == "pp" || key == "all_gpus";
-    // Generators write this size with a decimal point.
     header.values[key] = key == "pp_comm"
-                             ? static_cast<std::int64_t>(rows.parse(field + 1, key, parse_real) > 0)
+                             ? read_boundary_bytes(rows, field + 1)
                              : rows.integer(field + 1, key, counts_gpus ? 1 : 0, kMaxLayers);
     if (starts_with(key, "checkpoint") && header.values[key] != 0)
       rows.refuse("Weft does not recompute from checkpoints",
@@ -59,9 +69,15 @@ WorkloadHeader read_workload_header(const RowReader& rows) {
   return header;
 }
 
-std::vector<TrainingStep::Grouping> groupings_of(const RowReader& rows,
-                                                 const WorkloadHeader& header, Rank gpus) {
-  if (header.is_micro) return {{gpus}, {gpus}, {gpus}, {gpus}};
+std::vector<RankGrouping> groupings_of(const RowReader& rows, const WorkloadHeader& header,
+                                       Rank gpus) {
+  const auto in_order = [](RankAxis tensor, RankAxis data, RankAxis expert, RankAxis expert_data) {
+    return std::vector<RankGrouping>{{Parallelism::kTensor, {tensor}},
+                                     {Parallelism::kData, {data}},
+                                     {Parallelism::kExpert, {expert}},
+                                     {Parallelism::kData, {expert_data}}};
+  };
+  if (header.is_micro) return in_order({gpus}, {gpus}, {gpus}, {gpus});
   const Rank tensor = header.values.at("model_parallel_npu_group");
   const Rank expert = header.values.at("ep");
   const Rank stages = header.values.at("pp");
@@ -71,7 +87,7 @@ std::vector<TrainingStep::Grouping> groupings_of(const RowReader& rows,
                 fmt::format("run it on a multiple of {} ranks", tensor * expert * stages));
   }
   const Rank data = gpus / tensor / stages;
-  return {{tensor, 1}, {data, tensor}, {expert, tensor}, {data / expert, tensor * expert}};
+  return in_order({tensor, 1}, {data, tensor}, {expert, tensor}, {data / expert, tensor * expert});
 }
 
 bool remove_suffix(std::string& text, const std::string& suffix) {
@@ -92,10 +108,10 @@ std::vector<Task> read_pass(const RowReader& rows, std::size_t field, bool is_of
       {"allreducealltoall", {Collective::kAllReduce, Collective::kAllToAll}},
       {"broadcast", {Collective::kBroadcast}}};
   std::string name = lowercase(rows.fields()[field + 1]);
-  const Parallelism grouping = remove_suffix(name, "_dp_ep") ? kDataOfExperts
-                               : remove_suffix(name, "_ep")  ? kExpert
-                               : is_of_weights               ? kData
-                                                             : kTensor;
+  const WorkloadGroup grouping = remove_suffix(name, "_dp_ep") ? kDataOfExperts
+                                 : remove_suffix(name, "_ep")  ? kExpert
+                                 : is_of_weights               ? kData
+                                                               : kTensor;
   if (operations.count(name) == 0) {
     rows.refuse(
         excerpt(rows.fields()[field + 1]) + " is no operation",
@@ -104,14 +120,28 @@ std::vector<Task> read_pass(const RowReader& rows, std::size_t field, bool is_of
   const Bytes bytes = rows.integer(field + 2, "size", 0, kLargestMessageBytes);
   std::vector<Task> tasks{{rows.integer(field, "time", 0, kMaxTicks) * kNanosecond}};
   for (const Collective collective : operations.at(name))
-    tasks.push_back({0, collective, bytes, grouping, is_of_weights});
+    tasks.push_back({0, {collective, bytes}, grouping, !is_of_weights && bytes > 0});
   return tasks;
+}
+
+/// Only the weight gradients' collectives overlap with computing.
+SimaiLayer read_layer(const RowReader& rows) {
+  rows.expect_layout(
+      "name -1 fwd_time fwd_op fwd_bytes ig_time ig_op ig_bytes wg_time wg_op wg_bytes "
+      "update_time");
+  rows.integer(1, "the dependency", -1, -1);
+  std::string identity;
+  for (const std::size_t field : {0, 3, 4, 6, 7, 9, 10}) identity += rows.fields()[field] + " ";
+  SimaiLayer layer{std::move(identity), read_pass(rows, 2, false), read_pass(rows, 5, false)};
+  const std::vector<Task> weights = read_pass(rows, 8, true);
+  layer.backward.insert(layer.backward.end(), weights.begin(), weights.end());
+  const Picoseconds update_ps = rows.integer(11, "time", 0, kMaxTicks) * kNanosecond;
+  if (weights.size() > 1) layer.update_ps = update_ps;
+  return layer;
 }
 
 }  // namespace
 
-/// The forward passes go in order, and the backward ones in reverse. Only the weight gradients'
-/// collectives overlap with computing.
 SimaiWorkload read_simai_workload(RowReader& rows, Rank max_gpus) {
   const WorkloadHeader header = read_workload_header(rows);
   const Rank gpus = header.values.at("all_gpus") > 0 ? header.values.at("all_gpus") : max_gpus;
@@ -120,10 +150,13 @@ SimaiWorkload read_simai_workload(RowReader& rows, Rank max_gpus) {
                 "use a larger fabric, or correct all_gpus");
   }
   TrainingStep step{groupings_of(rows, header, gpus)};
-  if (header.values.at("pp") > 1) {
-    step.caveats.emplace_back(
-        "the pipeline's stages all run the layers at once, so the step lacks its bubbles and "
-        "pp_comm");
+  if (const Rank stages = header.values.at("pp"); stages > 1 && header.is_micro) {
+    step.caveats.emplace_back("a MICRO workload has one group of all its GPUs, so pp is not used");
+  } else if (stages > 1) {
+    step.schedule = {stages, std::max<std::int64_t>(1, header.values.at("vpp")),
+                     std::max<std::int64_t>(1, header.values.at("ga"))};
+    step.stage_stride = gpus / stages;
+    step.boundary_bytes = std::max<std::int64_t>(1, header.values.at("pp_comm"));
   }
   if (gpus < max_gpus) {
     step.caveats.push_back(fmt::format(
@@ -135,26 +168,16 @@ SimaiWorkload read_simai_workload(RowReader& rows, Rank max_gpus) {
   if (!rows.next())
     rows.refuse("the file ends after its header", "add the count of layers, and the layers");
   rows.expect_layout("count");
-  const std::int64_t layers = rows.integer(0, "the layer count", 1, kMaxLayers);
-  std::vector<Task> backward;
-  for (std::int64_t layer = 0; layer < layers; ++layer) {
-    rows.expect_row(layer, layers, "layer");
-    rows.expect_layout(
-        "name -1 fwd_time fwd_op fwd_bytes ig_time ig_op ig_bytes wg_time wg_op wg_bytes "
-        "update_time");
-    rows.integer(1, "the dependency", -1, -1);
-    for (const Task& task : read_pass(rows, 2, false)) step.tasks.push_back(task);
-    const std::vector<Task> weights = read_pass(rows, 8, true);
-    const std::vector<Task> inputs = read_pass(rows, 5, false);
-    backward.insert(backward.end(), weights.rbegin(), weights.rend());
-    backward.insert(backward.end(), inputs.rbegin(), inputs.rend());
-    const Picoseconds update_ps = rows.integer(11, "time", 0, kMaxTicks) * kNanosecond;
-    if (weights.size() > 1) step.update_ps = std::min(kLatestTime, step.update_ps + update_ps);
+  const std::int64_t count = rows.integer(0, "the layer count", 1, kMaxLayers);
+  std::vector<SimaiLayer> layers;
+  for (std::int64_t layer = 0; layer < count; ++layer) {
+    rows.expect_row(layer, count, "layer");
+    layers.push_back(read_layer(rows));
   }
   if (rows.next())
-    rows.refuse(fmt::format("the file declares {}, and has more", counted(layers, "layer")),
+    rows.refuse(fmt::format("the file declares {}, and has more", counted(count, "layer")),
                 "correct the count");
-  step.tasks.insert(step.tasks.end(), backward.rbegin(), backward.rend());
+  add_simai_stage(step, std::move(layers));
   return {gpus, std::move(step)};
 }
 

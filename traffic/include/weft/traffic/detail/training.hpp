@@ -1,30 +1,96 @@
 #pragma once
 
 #include <weft/traffic/detail/job_options.hpp>
+#include <weft/traffic/detail/pipeline_schedule.hpp>
 
 namespace weft {
 
-/// What every rank does in one step of training.
+/// What a collective is for. Exposed time and bytes are reported by these.
+enum class Parallelism : std::uint8_t { kTensor, kContext, kExpert, kData, kPipeline };
+constexpr std::array<const char*, 5> kParallelismNames{"tensor", "context", "expert", "data",
+                                                       "pipeline"};
+
+/// One dimension of the grid on which a job's ranks lie.
+struct RankAxis {
+  Rank size = 1;
+  Rank stride = 1;
+
+  Rank place_of(Rank rank) const { return rank / stride % size; }
+};
+
+/// Divides the ranks into groups, whose members differ only along some axes.
+struct RankGrouping {
+  Parallelism kind = Parallelism::kData;
+  std::vector<RankAxis> axes{};  ///< by rising stride
+  /// Unless it is 0, the group is a ring whose only calls are sends, this many places onwards.
+  Rank ring_step = 0;
+
+  Rank size() const;
+  Rank place_of(Rank rank) const;
+  /// The rank at a place in another rank's group.
+  Rank member(Rank rank, Rank place) const;
+};
+
+/// What the ranks do in one step of training.
 struct TrainingStep {
-  /// Divides the ranks into groups of `size`, whose members are `stride` apart.
-  struct Grouping {
-    Rank size = 1;
-    Rank stride = 1;
-  };
-
-  /// Computes, and then calls a collective if `bytes` is not 0.
+  /// Computes, then makes its call if that has any bytes, and then may wait.
   struct Task {
+    enum class When : std::uint8_t { kAlways, kFirstMicrobatch, kLastMicrobatch };
+
     Picoseconds compute_ps = 0;
-    Collective collective = Collective::kAllReduce;
-    Bytes bytes = 0;
+    /// A send goes from every rank of a ring to the next.
+    CollectiveCall call{};
     std::size_t grouping = 0;
-    bool overlaps = false;  ///< the next task does not wait for the collective
+    /// The next task waits for all the calls that the rank has made in the grouping.
+    bool waits = false;
+    When when = When::kAlways;
+    bool is_of_experts = false;  ///< its computing is multiplied by the rank's expert load
   };
 
-  std::vector<Grouping> groupings;
-  std::vector<Task> tasks{};
-  Picoseconds update_ps = 0;           ///< computed last, once every collective has finished
-  std::vector<std::string> caveats{};  ///< where the step departs from its workload
+  struct Block {
+    std::vector<Task> tasks;
+    std::int64_t repeats = 1;
+  };
+  using Pass = std::vector<Block>;
+
+  /// Some consecutive layers, as one microbatch goes through them.
+  struct Chunk {
+    Pass forward{};
+    Pass backward{};
+  };
+
+  struct Stage {
+    std::vector<Chunk> chunks{};
+    Pass before{};              ///< once, before the microbatches
+    Pass after{};               ///< once, after them
+    Picoseconds update_ps = 0;  ///< computed last, once every call has finished
+  };
+
+  /// What is known only if the step comes from a model's shape.
+  struct Model {
+    std::string description;
+    double parameters = 0;
+    double tokens = 0;      ///< in a step
+    double operations = 0;  ///< that those need, without recomputation
+    double peak_flops = 0;  ///< of one GPU, a second
+  };
+
+  std::vector<RankGrouping> groupings;
+  std::vector<Stage> stages{};  ///< or only one, if all are alike
+  PipelineSchedule schedule{};
+  Rank stage_stride = 1;
+  Bytes boundary_bytes = 1;  ///< that a rank sends to the next stage after a pass
+  RankAxis expert_axis{};
+  std::vector<double> expert_loads{1.0};  ///< along that axis; their mean is 1
+  std::optional<Model> model{};
+  std::vector<std::string> caveats{};  ///< where the step departs from what was asked
+
+  RankAxis stage_axis() const { return {schedule.stages, stage_stride}; }
+  const Stage& stage(Rank index) const { return stages[stages.size() == 1 ? 0 : index]; }
+
+  /// Visits each task of a stage, with how often a step takes it.
+  void for_each_task(const Stage& stage,
+                     const std::function<void(const Task&, double)>& visit) const;
 };
 
 /// Repeats a step, and measures how well the GPUs are used. Throws ValueError or InputError.

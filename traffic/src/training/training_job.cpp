@@ -1,0 +1,423 @@
+// The job that takes its ranks through training steps, whichever pattern described them.
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/traffic/detail/training.hpp>
+
+#include "job.hpp"
+#include "pass_cursor.hpp"
+#include "step_report.hpp"
+
+namespace weft {
+namespace {
+
+Declaration step_key(const std::string& name, const std::string& default_text,
+                     const std::string& description) {
+  return declare("traffic.*." + name, default_text, description)
+      .when("traffic.*.pattern", {"training", "llm", "file"});
+}
+
+const IntegerParameter kSteps = step_key("steps", "1", "Training steps.").between("1", "1000000");
+const RealParameter kJitter =
+    step_key("jitter", "0",
+             "Each GPU's computing in each step takes longer by a random share, up to this.")
+        .between("0", "100");
+const RealParameter kCost =
+    step_key("cost_per_hour", "none", "What one GPU costs an hour, in any currency.")
+        .between("0", "1000000000")
+        .or_word("none");
+
+class Training final : public Job {
+ public:
+  Training(const SourceContext& context, JobOptions chosen, TrainingStep step)
+      : Job(context, std::move(chosen)),
+        step_(std::move(step)),
+        steps_(context.settings.get(kSteps, context.names)),
+        jitter_(context.settings.get(kJitter, context.names)),
+        cost_per_hour_(context.settings.find(kCost, context.names)),
+        gpus_(options().hosts.size()),
+        jitter_salt_(Random(context.fabric.seed, "jitter." + context.names.front()).bits()) {
+    for (const Rank ring_step : {1, -1})
+      step_.groupings.push_back({Parallelism::kPipeline, {step_.stage_axis()}, ring_step});
+    tally_stages();
+    for (std::size_t grouping = 0; grouping < step_.groupings.size(); ++grouping)
+      add_groups(grouping);
+    for_each_call([&](CommunicatorId group, const Call& each, double /*count*/) {
+      declare_call(group, each, context.fabric);
+    });
+    end_declarations(context.fabric);
+  }
+
+  void report(const std::string& prefix, Metrics& metrics,
+              std::vector<Table>& tables) const override {
+    Job::report(prefix, metrics, tables);
+    if (!has_ended()) return;
+    metrics.set(job_time_metric(), in_ns(end_ps_ - start_ps()), prefix);
+    step_report().add_to(metrics, prefix);
+  }
+
+  Findings findings(bool is_idle) const override {
+    Findings findings = Job::findings(is_idle);
+    if (!has_ended() && !is_idle)
+      findings.push_back({"warning", "", "it did not finish its steps, so they are not measured"});
+    return findings;
+  }
+
+  bool forecast(Picoseconds stop_ps, const DemandSink& note) const override {
+    // A step takes no less than its computing.
+    const double steps =
+        std::clamp(static_cast<double>(stop_ps - start_ps()) / std::max(compute_ps_, 1.0), 0.0,
+                   static_cast<double>(steps_));
+    for_each_call([&](CommunicatorId group, const Call& each, double count) {
+      forecast_calls(group, each, count * steps, note);
+    });
+    return true;
+  }
+
+  std::vector<std::string> input_warnings() const override { return step_.caveats; }
+
+  std::string description() const override {
+    return fmt::format("{} of training on {} ranks, by {}{}", counted(steps_, "step"), ranks(),
+                       algorithm_text(), step_.model ? ": " + step_.model->description : "");
+  }
+
+ private:
+  using Task = TrainingStep::Task;
+  using Continuation = void (Training::*)(Rank);
+
+  struct CountedCall {
+    Call call;
+    double count = 0;  ///< in a step
+  };
+  /// The different calls that a stage makes in one grouping.
+  using CallTally = std::map<std::tuple<Collective, Bytes, bool>, CountedCall>;
+
+  /// A rank's place in one grouping.
+  struct Seat {
+    CommunicatorId communicator = 0;
+    Rank place = 0;
+    CommunicatorId incoming = 0;  ///< in a ring, where it sends on `communicator`
+    std::int64_t calls_outstanding = 0;
+  };
+
+  /// What comes from the stage on one side.
+  struct Inbox {
+    std::int64_t unposted = 0;  ///< receives of this step
+    std::int64_t landed = 0;    ///< and not yet used
+    Fifo<Picoseconds> sent_ps;  ///< of those not yet used; the sender adds to it, under a mutex
+    bool is_awaited = false;
+  };
+
+  struct Gpu {
+    std::int64_t step = 0;
+    std::int64_t turn = 0;  ///< of the schedule; -1 is the pass before it
+    PassCursor cursor;
+    std::vector<Seat> seats;       ///< by grouping
+    std::array<Inbox, 2> inboxes;  ///< forward and backward
+    const Seat* awaited = nullptr;
+    Continuation after_wait = nullptr;
+    Picoseconds idle_since_ps = 0;
+    Parallelism last_awaited = Parallelism::kData;
+    // In all steps.
+    Picoseconds busy_ps = 0;
+    Picoseconds bubble_ps = 0;
+    ByParallelism<Picoseconds> exposed_ps;
+  };
+
+  Rank ranks() const { return static_cast<Rank>(gpus_.size()); }
+  Rank stage_of(Rank rank) const { return step_.stage_axis().place_of(rank); }
+  Call boundary_send() const { return {Collective::kSend, step_.boundary_bytes}; }
+  /// The job adds the pipeline's two rings after the step's own groupings.
+  std::size_t pipeline_grouping(bool is_backward) const {
+    return step_.groupings.size() - (is_backward ? 1 : 2);
+  }
+
+  // Before the run.
+
+  /// Finds each stage's calls and the mean of their computing.
+  void tally_stages() {
+    const double most_load =
+        *std::max_element(step_.expert_loads.begin(), step_.expert_loads.end());
+    for (const TrainingStep::Stage& stage : step_.stages) {
+      std::vector<CallTally>& tallies = calls_.emplace_back(step_.groupings.size());
+      auto stage_ps = static_cast<double>(stage.update_ps);
+      step_.for_each_task(stage, [&](const Task& task, double count) {
+        stage_ps += static_cast<double>(task.compute_ps) * count;
+        const Call& made = task.call;
+        if (made.bytes == 0) return;
+        CountedCall& entry = tallies[task.grouping][{made.collective, made.bytes, made.is_return}];
+        entry = {made, entry.count + count};
+      });
+      if ((stage_ps * most_load * (1 + jitter_) +
+           static_cast<double>(options().straggler_delay_ps)) *
+              static_cast<double>(steps_) >
+          0.5 * kLatestTime)
+        throw ValueError("the steps compute for more than 500,000 seconds",
+                         "take fewer or shorter ones");
+      compute_ps_ += stage_ps / static_cast<double>(step_.stages.size());
+    }
+  }
+
+  /// A grouping that makes no calls gets no communicators.
+  void add_groups(std::size_t index) {
+    const RankGrouping& grouping = step_.groupings[index];
+    for (Gpu& gpu : gpus_) gpu.seats.emplace_back();
+    const bool is_used = grouping.kind == Parallelism::kPipeline
+                             ? step_.schedule.stages > 1
+                             : std::any_of(calls_.begin(), calls_.end(), [&](const auto& tallies) {
+                                 return !tallies[index].empty();
+                               });
+    std::vector<Rank>& leaders = leaders_.emplace_back();
+    for (Rank rank = 0; is_used && rank < ranks(); ++rank) {
+      if (grouping.ring_step == 0 && grouping.place_of(rank) != 0) continue;
+      leaders.push_back(rank);
+      if (grouping.ring_step == 0) {
+        add_group(index, rank);
+      } else {
+        const Rank next = next_in_ring(grouping, rank);
+        gpus_[next].seats[index].incoming = gpus_[rank].seats[index].communicator =
+            add_communicator({options().hosts[rank], options().hosts[next]}, true);
+      }
+    }
+  }
+
+  void add_group(std::size_t index, Rank leader) {
+    const RankGrouping& grouping = step_.groupings[index];
+    std::vector<HostId> hosts(grouping.size());
+    for (Rank place = 0; place < grouping.size(); ++place)
+      hosts[place] = options().hosts[grouping.member(leader, place)];
+    const CommunicatorId group = add_communicator(std::move(hosts), true);
+    for (Rank place = 0; place < grouping.size(); ++place)
+      gpus_[grouping.member(leader, place)].seats[index] = {group, place};
+  }
+
+  static Rank next_in_ring(const RankGrouping& ring, Rank rank) {
+    return ring.member(rank, (ring.place_of(rank) + ring.ring_step + ring.size()) % ring.size());
+  }
+
+  /// Visits each different call of each communicator, with how often a step makes it.
+  void for_each_call(const std::function<void(CommunicatorId, const Call&, double)>& visit) const {
+    for (std::size_t index = 0; index < leaders_.size(); ++index) {
+      for (const Rank leader : leaders_[index]) {
+        const CommunicatorId group = gpus_[leader].seats[index].communicator;
+        const Rank stage = stage_of(leader);
+        for (const auto& entry : calls_[calls_.size() == 1 ? 0 : stage][index])
+          visit(group, entry.second.call, entry.second.count);
+        if (step_.groupings[index].kind != Parallelism::kPipeline) continue;
+        if (const auto sends = step_.schedule.send_count(stage, index == pipeline_grouping(true)))
+          visit(group, boundary_send(), static_cast<double>(sends));
+      }
+    }
+  }
+
+  // A rank's way through a step.
+
+  void begin() override {
+    first_step_ps_ = runtime().now();
+    for (Rank rank = 0; rank < ranks(); ++rank) begin_step(rank);
+  }
+
+  void begin_step(Rank rank) {
+    gpus_[rank].turn = -1;
+    gpus_[rank].cursor = {step_.stage(stage_of(rank)).before, 0, 1};
+    keep_busy(rank, options().delay_of(rank), [this, rank] {
+      for (const bool is_backward : {false, true}) {
+        inbox_of(rank, is_backward).unposted =
+            step_.schedule.receive_count(stage_of(rank), is_backward);
+        post_receive(rank, is_backward);
+      }
+      take_task(rank);
+    });
+  }
+
+  void take_task(Rank rank) {
+    const Task* task = gpus_[rank].cursor.next();
+    if (task == nullptr) return end_pass(rank);
+    Picoseconds compute_ps = task->compute_ps;
+    if (task->is_of_experts) {
+      compute_ps = std::llround(static_cast<double>(compute_ps) *
+                                step_.expert_loads[step_.expert_axis.place_of(rank)]);
+    }
+    keep_busy(rank, jittered(rank, compute_ps), [this, rank, task] { communicate(rank, *task); });
+  }
+
+  void communicate(Rank rank, const Task& task) {
+    const Seat& seat = gpus_[rank].seats[task.grouping];
+    if (task.call.bytes > 0) {
+      if (task.call.collective == Collective::kSend)
+        start_call(rank, task.grouping, seat.incoming, 1, task.call);
+      start_call(rank, task.grouping, seat.communicator, seat.place, task.call);
+    }
+    if (task.waits && seat.calls_outstanding > 0)
+      return await_calls(rank, task.grouping, &Training::take_task);
+    take_task(rank);
+  }
+
+  void end_pass(Rank rank) {
+    Gpu& gpu = gpus_[rank];
+    const PipelineSchedule& schedule = step_.schedule;
+    if (gpu.turn == schedule.turns()) return update_weights(rank);
+    const Rank stage = stage_of(rank);
+    if (gpu.turn >= 0) {
+      if (const auto done = schedule.turn(stage, gpu.turn); schedule.sends(stage, done))
+        send_to_stage(rank, done.is_backward);
+    }
+    if (++gpu.turn == schedule.turns()) {
+      gpu.cursor = {step_.stage(stage).after, 0, 1};
+      return take_task(rank);
+    }
+    const PipelineSchedule::Turn turn = schedule.turn(stage, gpu.turn);
+    const TrainingStep::Chunk& chunk = step_.stage(stage).chunks[turn.chunk];
+    gpu.cursor = {turn.is_backward ? chunk.backward : chunk.forward, turn.microbatch,
+                  schedule.microbatches};
+    if (!schedule.receives(stage, turn)) return take_task(rank);
+    gpu.idle_since_ps = all_ranks().now(rank);
+    inbox_of(rank, turn.is_backward).is_awaited = true;
+    take_input(rank, turn.is_backward);
+  }
+
+  void update_weights(Rank rank) {
+    const std::vector<Seat>& seats = gpus_[rank].seats;
+    for (std::size_t grouping = 0; grouping < seats.size(); ++grouping) {
+      if (seats[grouping].calls_outstanding > 0)
+        return await_calls(rank, grouping, &Training::update_weights);
+    }
+    keep_busy(rank, jittered(rank, step_.stage(stage_of(rank)).update_ps),
+              [this, rank] { end_step(rank); });
+  }
+
+  void end_step(Rank rank) {
+    if (++gpus_[rank].step < steps_) return begin_step(rank);
+    gpus_[rank].idle_since_ps = all_ranks().now(rank);
+    all_ranks().arrive(rank, [this] {
+      end_ps_ = runtime().now();
+      end();
+    });
+  }
+
+  /// It depends on the rank and step alone, so that two algorithms meet the same stragglers.
+  Picoseconds jittered(Rank rank, Picoseconds time_ps) const {
+    const double share = Random(jitter_salt_ + gpus_[rank].step * ranks() + rank, "").fraction();
+    return time_ps + std::llround(static_cast<double>(time_ps) * jitter_ * share);
+  }
+
+  void keep_busy(Rank rank, Picoseconds time_ps, std::function<void()> then) {
+    gpus_[rank].busy_ps += time_ps;
+    all_ranks().at(rank, all_ranks().now(rank) + time_ps, std::move(then));
+  }
+
+  // Calls, and waits for them.
+
+  void start_call(Rank rank, std::size_t grouping, CommunicatorId group, Rank place,
+                  const Call& made) {
+    Gpu& gpu = gpus_[rank];
+    Seat& seat = gpu.seats[grouping];
+    ++seat.calls_outstanding;
+    call(group, place, made, [this, rank, &gpu, &seat] {
+      if (--seat.calls_outstanding > 0 || gpu.awaited != &seat) return;
+      gpu.awaited = nullptr;
+      gpu.exposed_ps[gpu.last_awaited] += all_ranks().now(rank) - gpu.idle_since_ps;
+      (this->*gpu.after_wait)(rank);
+    });
+  }
+
+  void await_calls(Rank rank, std::size_t grouping, Continuation then) {
+    Gpu& gpu = gpus_[rank];
+    gpu.awaited = &gpu.seats[grouping];
+    gpu.after_wait = then;
+    gpu.last_awaited = step_.groupings[grouping].kind;
+    gpu.idle_since_ps = all_ranks().now(rank);
+  }
+
+  // Between stages. A stage uses its inputs in the order in which its neighbour sends them.
+
+  Inbox& inbox_of(Rank rank, bool is_backward) { return gpus_[rank].inboxes[is_backward ? 1 : 0]; }
+
+  void send_to_stage(Rank rank, bool is_backward) {
+    const std::size_t grouping = pipeline_grouping(is_backward);
+    {
+      const std::lock_guard lock(sent_times_mutex_);
+      inbox_of(next_in_ring(step_.groupings[grouping], rank), is_backward)
+          .sent_ps.push(all_ranks().now(rank));
+    }
+    start_call(rank, grouping, gpus_[rank].seats[grouping].communicator, 0, boundary_send());
+  }
+
+  /// One receive is always posted, so a send need not wait for the receiver's computing.
+  void post_receive(Rank rank, bool is_backward) {
+    Inbox& inbox = inbox_of(rank, is_backward);
+    if (inbox.unposted == 0) return;
+    --inbox.unposted;
+    call(gpus_[rank].seats[pipeline_grouping(is_backward)].incoming, 1, boundary_send(),
+         [this, rank, is_backward, &inbox] {
+           ++inbox.landed;
+           post_receive(rank, is_backward);
+           take_input(rank, is_backward);
+         });
+  }
+
+  /// The wait for an input is a bubble until it is sent, and exposed from then on.
+  void take_input(Rank rank, bool is_backward) {
+    Inbox& inbox = inbox_of(rank, is_backward);
+    if (!inbox.is_awaited || inbox.landed == 0) return;
+    inbox.is_awaited = false;
+    --inbox.landed;
+    Gpu& gpu = gpus_[rank];
+    std::unique_lock lock(sent_times_mutex_);
+    const Picoseconds exposed_from_ps = std::max(gpu.idle_since_ps, inbox.sent_ps.pop());
+    lock.unlock();
+    gpu.bubble_ps += exposed_from_ps - gpu.idle_since_ps;
+    gpu.exposed_ps[Parallelism::kPipeline] += all_ranks().now(rank) - exposed_from_ps;
+    take_task(rank);
+  }
+
+  /// A GPU that ends before the job does is in its pipeline's bubble. Where there is no pipeline,
+  /// the others are still in the call that it last waited for.
+  StepReport step_report() const {
+    StepReport sums{ranks(), ratio(end_ps_ - first_step_ps_, steps_), compute_ps_};
+    const auto mean = [this](Picoseconds time_ps) { return ratio(time_ps, steps_ * ranks()); };
+    for (const Gpu& gpu : gpus_) {
+      sums.compute_ps += mean(gpu.busy_ps);
+      sums.bubble_ps += mean(gpu.bubble_ps);
+      for (std::size_t kind = 0; kind < kParallelismNames.size(); ++kind)
+        sums.exposed_ps.amounts[kind] += mean(gpu.exposed_ps.amounts[kind]);
+      (step_.schedule.stages > 1 ? sums.bubble_ps : sums.exposed_ps[gpu.last_awaited]) +=
+          mean(end_ps_ - gpu.idle_since_ps);
+    }
+    for (std::size_t index = 0; index < leaders_.size(); ++index) {
+      for (const Rank leader : leaders_[index]) {
+        sums.moved_bytes[step_.groupings[index].kind] +=
+            ratio(moved_bytes(gpus_[leader].seats[index].communicator), steps_);
+      }
+    }
+    sums.cost_per_hour = cost_per_hour_;
+    sums.model = step_.model;
+    return sums;
+  }
+
+  TrainingStep step_;
+  std::int64_t steps_;
+  double jitter_;
+  std::optional<double> cost_per_hour_;
+  std::vector<Gpu> gpus_;
+  std::uint64_t jitter_salt_;
+  std::vector<std::vector<CallTally>> calls_;  ///< as the step's stages, and then by grouping
+  std::vector<std::vector<Rank>> leaders_;     ///< by grouping: rank 0 of each communicator
+  double compute_ps_ = 0;                      ///< of the mean GPU in one step
+  std::mutex sent_times_mutex_;
+  Picoseconds first_step_ps_ = 0;
+  Picoseconds end_ps_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_training(const SourceContext& context, JobOptions options,
+                                      TrainingStep step) {
+  return std::make_unique<Training>(context, std::move(options), std::move(step));
+}
+
+}  // namespace weft
