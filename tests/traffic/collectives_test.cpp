@@ -9,7 +9,7 @@
 #include <weft/base/number_format.hpp>
 #include <weft/base/random.hpp>
 
-#include "support/testing.hpp"
+#include "traffic/jobs.hpp"
 
 namespace weft {
 namespace {
@@ -30,20 +30,6 @@ const std::string kServers = R"(
   pattern = "all_reduce"
   size = "1MiB"
 )";
-
-test::Run run_job(const std::string& toml, const std::string& keys,
-                  std::vector<std::string> others = {}) {
-  for (const std::string& key : split_words(keys)) others.push_back("traffic.job." + key);
-  return run(toml, others);
-}
-
-std::string refusal_of(const std::string& toml, const std::string& keys) {
-  const Workspace space;
-  space.write("s.toml", toml + keys);
-  const test::Outcome outcome = space.shell("weft check s.toml");
-  EXPECT_EQ(outcome.exit_status, 2) << keys;
-  return outcome.err;
-}
 
 }  // namespace
 

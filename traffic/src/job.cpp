@@ -59,6 +59,7 @@ Job::Job(const SourceContext& context, JobOptions options)
       ranks_(options_.hosts, *this),
       salt_(Random(context.random).bits()) {
   context_.prototype.tells_receiver = true;
+  is_library_thread_safe_ = CollectiveLibraries::is_thread_safe(options_.library);
   library_ = CollectiveLibraries::find(options_.library)(context, context_);
 }
 
@@ -72,6 +73,7 @@ void Job::attach(Runtime& runtime) {
 /// The oracle is shared by all ranks, and what it counts as wrong depends on which comes first.
 bool Job::needs_unison(Picoseconds until_ps) const {
   if (!has_begun_ || (has_ended_ && runs_.empty())) return false;
+  if (!is_library_thread_safe_) return true;
   // After a failure, only ranks that compute can still arrive.
   if (has_failed_ && ranks_.busy_until_ps() < runtime().now()) return false;
   return verifies() || (ranks_.busy_until_ps() < until_ps &&

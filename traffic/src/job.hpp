@@ -126,6 +126,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
   std::mutex runs_mutex_;  ///< for these, and the groups' `runs`
   std::map<CollectiveRun::Serial, Running> runs_;
   CollectiveRun::Serial next_serial_ = 0;
+  bool is_library_thread_safe_ = false;
   bool has_begun_ = false;
   bool has_ended_ = false;
   bool has_failed_ = false;

@@ -114,11 +114,11 @@ void check_messages(const SourceContext& context) {
   }
 }
 
-std::string read_algorithm(const SourceContext& context, const ChoiceParameter& parameter) {
+void check_algorithm(const SourceContext& context, const ChoiceParameter& parameter) {
   const std::string library = context.settings.get(kLibrary, context.names);
-  std::string name = context.settings.get(parameter, context.names);
+  const std::string name = context.settings.get(parameter, context.names);
   const std::vector<std::string>& known = CollectiveLibraries::traits(library).algorithms;
-  if (std::count(known.begin(), known.end(), name) != 0) return name;
+  if (std::count(known.begin(), known.end(), name) != 0) return;
   throw context.settings.error(
       parameter,
       {fmt::format("the library {} has no {}", excerpt(library), excerpt(name)),
@@ -166,8 +166,8 @@ std::vector<HostId> read_ranks(const SourceContext& context) {
 JobOptions::JobOptions(const SourceContext& context)
     : hosts(read_ranks(context)),
       library(context.settings.get(kLibrary, context.names)),
-      algorithm(read_algorithm(context, kAlgorithm)),
-      fallback(read_algorithm(context, kFallback)),
+      algorithm(context.settings.get(kAlgorithm, context.names)),
+      fallback(context.settings.get(kFallback, context.names)),
       waits_for_trees(context.settings.get(kWhenFull, context.names) == "wait"),
       reduction{kNumberFormats[chosen<std::size_t>(context, kType)],
                 chosen<Operator>(context, kOperator)},
@@ -175,6 +175,9 @@ JobOptions::JobOptions(const SourceContext& context)
       straggler_delay_ps(context.settings.get(kStragglerDelay, context.names)) {
   const Settings& settings = context.settings;
   check_messages(context);
+  check_algorithm(context, kAlgorithm);
+  if (std::count(kAlgorithmsWithTrees.begin(), kAlgorithmsWithTrees.end(), algorithm) != 0)
+    check_algorithm(context, kFallback);
   if (const auto late = settings.find(kStragglers, context.names))
     stragglers = {late->begin(), late->end()};
   keep_ranks(static_cast<Rank>(hosts.size()));

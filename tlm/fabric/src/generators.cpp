@@ -206,6 +206,7 @@ const Topologies::Shipped kRail("rail", [](const Settings& settings) {
   }
   clos.add_upper_tiers(topology, first_leaf);
   topology.servers.gpus = static_cast<HostId>(gpus);
+  topology.servers.has_lone_gpus = gpus == 1;
   return topology;
 });
 

@@ -65,9 +65,10 @@ const RealParameter kTaper =
         .between("1", "4096")
         .unless("server.nvlink.chassis", {"none"});
 
-std::int64_t gpus_of(const Settings& settings, HostId own, HostId hosts) {
+std::int64_t gpus_of(const Settings& settings, const Servers& own, HostId hosts) {
   if (settings.is_changed("server.gpus") && settings.find(kGpus)) return settings.get(kGpus);
-  const std::int64_t usual = own > 1 ? own : settings.find(kChassis).value_or(1);
+  const std::int64_t usual =
+      own.gpus > 1 || own.has_lone_gpus ? own.gpus : settings.find(kChassis).value_or(1);
   return std::min<std::int64_t>(hosts, settings.find(kGpus).value_or(usual));
 }
 
@@ -99,7 +100,7 @@ std::optional<std::int64_t> Servers::gpus_in(const Settings& settings) {
 }
 
 Servers Servers::with(const Settings& settings, HostId hosts) const {
-  Servers servers{{static_cast<HostId>(gpus_of(settings, gpus, hosts)),
+  Servers servers{{static_cast<HostId>(gpus_of(settings, *this, hosts)),
                    settings.find(kNvlinkRate).value_or(nvlink_rate),
                    settings.find(kNvlinkLatency).value_or(nvlink_latency_ps),
                    settings.find(kNvlinkReductionRate)}};

@@ -152,6 +152,19 @@ bool add_job(RandomDraft& draft, const std::string& table) {
   return true;
 }
 
+void add_nccl_job(RandomDraft& draft, const std::string& table) {
+  draft.set(table + "library", "nccl");
+  const std::string pattern = draft.set(
+      table + "pattern",
+      draft.one_of({"all_reduce", "all_reduce", "all_gather", "all_to_all", "broadcast"}));
+  if (pattern == "all_reduce") draft.may_set(0.6, table + "algorithm", {"ring", "tree"});
+  if (pattern != "all_to_all") draft.may_set(0.6, table + "protocol", {"ll", "ll128", "simple"});
+  draft.set(table + "ranks", draft.between(2, draft.hosts));
+  draft.set(table + "size", draft.between(32, 30 * draft.mtu_bytes));
+  draft.may_set(0.2, "nccl.queue_pairs", {2});
+  draft.expected_at_end += fmt::format("\"{}time_ns\" = {{ min = 0 }}\n", table);
+}
+
 void add_engines(RandomDraft& draft) {
   draft.set("switch.reduction.memory", draft.mtu_bytes * draft.one_of({1, 4, 64}));
   draft.may_set(0.3, "switch.reduction.trees", {0, 1, 1});
@@ -170,6 +183,9 @@ void add_random_traffic(RandomDraft& draft) {
   for (int job = draft.one_of({0, 0, 0, 0, 1, 1, 2}); job > 0; --job)
     reduces_in_switches = add_job(draft, fmt::format("traffic.job{}.", job)) || reduces_in_switches;
   if (reduces_in_switches) add_engines(draft);
+  draft.apart([&] {
+    if (draft.chance(0.1)) add_nccl_job(draft, "traffic.nccl.");
+  });
   if (draft.chance(0.06) && draft.hosts > 2) return add_endless_flows(draft);
   draft.set("stop", "2s");  // far beyond the slowest recovery, but a livelock ends
 }

@@ -8,6 +8,9 @@ class Settings;
 
 /// A fabric's servers, and the way of a message out of them.
 struct Servers : ServerHardware {
+  /// The topology says that each server has one GPU. Any greater number says so by itself.
+  bool has_lone_gpus = false;
+
   /// What the `server` table makes of those that a topology has. Throws InputError.
   Servers with(const Settings& settings, HostId hosts) const;
 
