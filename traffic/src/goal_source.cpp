@@ -23,7 +23,8 @@ const SizeParameter kEagerLimit =
 
 /// A send ends when its data has left its adapter. An eager one sends that at once, to wait at the
 /// receiver for the first receive that matches. In a rendezvous only a request does so, and the
-/// data follows the answer. Only `calc` takes a CPU's time.
+/// data follows the answer. Only `calc` takes a CPU's time. A send's messages use its `nic` at both
+/// ends.
 class GoalSource final : public Source {
  public:
   GoalSource(const SourceContext& context, GoalSchedule schedule, std::vector<HostId> hosts)
@@ -113,9 +114,11 @@ class GoalSource final : public Source {
   }
 
   std::string description() const override {
-    return fmt::format("a schedule of {} on {}",
-                       counted(static_cast<std::int64_t>(has_ended_.size()), "operation"),
-                       counted(schedule_.ranks, "rank"));
+    return fmt::format(
+        "a schedule of {} on {}{}",
+        counted(static_cast<std::int64_t>(has_ended_.size()), "operation"),
+        counted(schedule_.ranks, "rank"),
+        schedule_.nics > 1 ? fmt::format(" with {} adapters each", schedule_.nics) : "");
   }
 
  private:
@@ -129,8 +132,11 @@ class GoalSource final : public Source {
   Message message_of(std::size_t send, Leg leg) const {
     const Step& step = schedule_.operations[send];
     Message message = prototype_;
-    message.source = hosts_[leg == kAnswer ? step.peer : step.rank];
-    message.destination = hosts_[leg == kAnswer ? step.rank : step.peer];
+    const auto host_of = [&](Rank rank) {
+      return hosts_[rank * schedule_.nics + step.nic.value_or(0)];
+    };
+    message.source = host_of(leg == kAnswer ? step.peer : step.rank);
+    message.destination = host_of(leg == kAnswer ? step.rank : step.peer);
     message.bytes = leg == kData ? std::max<Bytes>(1, step.amount) : 1;
     message.tag = send * kLegs + leg;
     return message;
@@ -168,6 +174,9 @@ class GoalSource final : public Source {
     const Step& step = schedule_.operations[send];
     if (!first_too_long_ && step.amount > schedule_.operations[receive].amount)
       first_too_long_ = send;
+    if (const auto nic = schedule_.operations[receive].nic;
+        !first_misdirected_ && nic && *nic != step.nic.value_or(0))
+      first_misdirected_ = send;
     if (is_rendezvous(step) && step.peer != step.rank) {
       receives_in_rendezvous_[send] = receive;
       return runtime_->start(message_of(send, kAnswer));
@@ -189,6 +198,9 @@ class GoalSource final : public Source {
     if (is_idle && unread != mailboxes_.end())
       warn(*unread->oldest_message(), "was never received, so the schedule may be incomplete");
     if (first_too_long_) warn(*first_too_long_, "is longer than its receive, and was sent whole");
+    if (first_misdirected_)
+      warn(*first_misdirected_,
+           "arrived at its own nic, and not at the one that its receive names");
     return findings;
   }
 
@@ -219,6 +231,7 @@ class GoalSource final : public Source {
   std::size_t left_;
   bool has_failed_ = false;
   std::optional<std::size_t> first_too_long_;
+  std::optional<std::size_t> first_misdirected_;
   Picoseconds end_ps_ = 0;
 };
 

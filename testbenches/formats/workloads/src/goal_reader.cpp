@@ -14,17 +14,18 @@ constexpr std::int64_t kLargestTag = 0xFFFFFFFF;
 
 class Parser {
  public:
-  explicit Parser(RowReader rows) : rows_(std::move(rows)), schedule_{rows_.origin().source} {
+  Parser(RowReader rows, Rank max_hosts)
+      : rows_(std::move(rows)), max_hosts_(max_hosts), schedule_{rows_.origin().source} {
     rows_.split_with([this](std::string_view line) { return words_in(line); });
     rows_.next();
   }
 
-  GoalSchedule parse(Rank max_ranks) {
+  GoalSchedule parse() {
     expect("num_ranks");
     schedule_.ranks = number("the rank count", 1, 1 << 30);
-    if (schedule_.ranks > max_ranks) {
+    if (schedule_.ranks > max_hosts_) {
       rows_.refuse(fmt::format("the schedule has {} ranks, and there are {} hosts for it",
-                               schedule_.ranks, max_ranks),
+                               schedule_.ranks, max_hosts_),
                    "use a larger fabric");
     }
     std::vector<bool> is_given(schedule_.ranks);
@@ -167,15 +168,27 @@ class Parser {
         operation.tag = number("tag", least, kLargestTag);
       } else if (accept("cpu")) {
         operation.cpu = number("cpu", 0, 65'535);
-      } else if (!accept("nic")) {
+      } else if (accept("nic")) {
+        operation.nic = nic();
+      } else {
         return operation;
-      } else if (number("nic", 0, 65'535) != 0) {
-        rows_.refuse("a rank has only one adapter", "use nic 0, or make each adapter a rank");
       }
     }
   }
 
+  std::int64_t nic() {
+    const std::int64_t adapter = number("nic", 0, 65'535);
+    schedule_.nics = std::max(schedule_.nics, adapter + 1);
+    if (schedule_.ranks * schedule_.nics <= max_hosts_) return adapter;
+    rows_.refuse(
+        fmt::format(
+            "with nic {}, the schedule's {} ranks have {} adapters, and there are {} hosts for it",
+            adapter, schedule_.ranks, schedule_.ranks * schedule_.nics, max_hosts_),
+        "use a larger fabric, in which each adapter is a host");
+  }
+
   RowReader rows_;
+  Rank max_hosts_;
   std::size_t field_ = 0;
   int comment_line_ = 0;  ///< where a comment that is still open began
   GoalSchedule schedule_;
@@ -183,8 +196,8 @@ class Parser {
 
 }  // namespace
 
-GoalSchedule read_goal(RowReader rows, Rank max_ranks) {
-  return Parser(std::move(rows)).parse(max_ranks);
+GoalSchedule read_goal(RowReader rows, Rank max_hosts) {
+  return Parser(std::move(rows), max_hosts).parse();
 }
 
 }  // namespace weft

@@ -21,6 +21,7 @@ struct GoalSchedule {
     Rank peer = 0;
     std::int64_t tag = 0;
     std::int64_t cpu = 0;
+    std::optional<std::int64_t> nic{};
     int line = 0;
     std::int64_t prerequisites = 0;
     std::vector<std::size_t> after_start{};
@@ -30,12 +31,14 @@ struct GoalSchedule {
   std::string name;
   Rank ranks = 0;
   std::vector<Operation> operations{};
+  std::int64_t nics = 1;  ///< the adapters of each rank, each of which is a host
 };
 
 /// Throws InputError.
-GoalSchedule read_goal(RowReader rows, Rank max_ranks);
+GoalSchedule read_goal(RowReader rows, Rank max_hosts);
 
-/// Runs a schedule on these hosts. Throws InputError if the fabric cannot carry its messages.
+/// Runs a schedule on these hosts, of which each rank takes the next `nics`. Throws InputError if
+/// the fabric cannot carry its messages.
 std::unique_ptr<Source> make_goal_source(const SourceContext& context, GoalSchedule schedule,
                                          std::vector<HostId> hosts);
 
