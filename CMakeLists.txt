@@ -38,6 +38,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(WEFT_PROTOZERO_DIR protozero/pbf_reader.hpp REQUIRED DOC "Where libprotozero-dev has its headers")
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(WeftPcap REQUIRED IMPORTED_TARGET libpcap)
 
@@ -59,7 +60,9 @@ weft_add_layer(hca tlm/hca HOT LAYERS link transport)
 weft_add_layer(fabric tlm/fabric LAYERS switch hca)
 weft_add_layer(traffic traffic LAYERS base)
 weft_add_layer(network tlm/network LAYERS fabric traffic)
-weft_add_layer(workloads testbenches/formats/workloads LAYERS traffic)
+weft_add_layer(workloads testbenches/formats/workloads LAYERS traffic PRIVATELY ZLIB::ZLIB
+               HEADER_ONLY ${json})
+target_include_directories(weft_workloads SYSTEM PRIVATE ${WEFT_PROTOZERO_DIR})
 weft_add_layer(formats testbenches/formats LAYERS fabric workloads HEADER_ONLY ${json})
 weft_add_layer(analysis testbenches/analysis LAYERS network)
 weft_add_layer(harness testbenches/harness LAYERS analysis formats

@@ -82,7 +82,7 @@ install(DIRECTORY ${WEFT_RTL_DIR}/ DESTINATION ${WEFT_DATA_DESTINATION}/rtl)
 install(FILES README.md LICENSE cmake/copyright DESTINATION ${WEFT_DOC_DESTINATION})
 install(DIRECTORY docs examples DESTINATION ${WEFT_DOC_DESTINATION} USE_SOURCE_PERMISSIONS
         PATTERN build EXCLUDE REGEX "/examples/CMakeLists\\.txt$" EXCLUDE)
-foreach(package IN ITEMS libcli11-dev libjs-chart.js nlohmann-json3-dev verilator)
+foreach(package IN ITEMS libcli11-dev libjs-chart.js libprotozero-dev nlohmann-json3-dev verilator)
   install(FILES /usr/share/doc/${package}/copyright OPTIONAL RENAME ${package}
           DESTINATION ${WEFT_DOC_DESTINATION}/third-party)
 endforeach()

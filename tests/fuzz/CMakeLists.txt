@@ -10,7 +10,7 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET systemc fmt tomlplusplus zl
 
 file(GLOB includes ${root}/tlm/*/include ${root}/traffic/include ${root}/testbenches/*/include
      ${root}/testbenches/formats/*/include ${root}/tools/*/include ${root}/tlm/transport/src
-     ${root}/tlm/switch/src)
+     ${root}/tlm/switch/src ${root}/traffic/src)
 
 # The sources of some layers whose names match a pattern.
 function(find_sources variable pattern)
@@ -26,6 +26,7 @@ find_sources(readers ".*" tlm/base testbenches/formats testbenches/formats/workl
 find_sources(readers "checksums|frame_.*|packet_frames" tlm/wire)
 find_sources(readers "topology|generators|clos|servers|faults|overrides" tlm/fabric)
 find_sources(readers "(fixed|random)_patterns|goal_source|size_distribution" traffic)
+find_sources(readers "execution_trace|program_order|rank_replay|rehearsal|trace_.*" traffic)
 find_sources(readers "scenario_.*|file_url|baseline|pg_profile" testbenches/harness tools/regression
              tools/sizing)
 

@@ -1,6 +1,8 @@
 #include "fuzz/targets.hpp"
 
 #include <cctype>
+#include <filesystem>
+#include <fstream>
 #include <stdexcept>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -204,9 +206,10 @@ std::string read_job(const std::string& bytes) {
   std::string text;
   if (word.empty() || word.front() == '/' || word.front() == 'n') {
     for (const auto& step : read_goal(std::move(rows), kHosts).operations) {
-      text += fmt::format("{} {} {} {} {} {} [{}] [{}]\n", static_cast<int>(step.kind), step.rank,
-                          step.amount, step.peer, step.tag, step.cpu,
-                          fmt::join(step.after_start, ","), fmt::join(step.after_end, ","));
+      text +=
+          fmt::format("{} {} {} {} {} {} {} [{}] [{}]\n", static_cast<int>(step.kind), step.rank,
+                      step.amount, step.peer, step.tag, step.cpu, step.nic.value_or(-1),
+                      fmt::join(step.after_start, ","), fmt::join(step.after_end, ","));
     }
   } else {
     rows.next();
@@ -217,6 +220,40 @@ std::string read_job(const std::string& bytes) {
     });
   }
   return text + plan_traffic_file(bytes);
+}
+
+/// Lasts for the reading of one input.
+struct ScratchFolder {
+  ScratchFolder() { std::filesystem::create_directory(path); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { std::filesystem::remove_all(path); }
+
+  std::string path = std::filesystem::temp_directory_path() / fmt::format("weft_fuzz_{}", getpid());
+};
+
+/// "@@" parts the ranks' files. Before them may come the groups' JSON, and "roofline" or
+/// "ctrl_deps" to set those keys. A lone file is replicated.
+std::string read_chakra(const std::string& bytes) {
+  const ScratchFolder folder;
+  Keys keys{{"traffic.a.pattern", "file"}, {"traffic.a.file", folder.path + "/trace"}};
+  HostId ranks = 0;
+  for (std::size_t first = 0, last = 0; last < bytes.size() && ranks <= kHosts; first = last + 2) {
+    last = std::min(bytes.find("@@", first), bytes.size());
+    const std::string part = bytes.substr(first, last - first);
+    if (starts_with(part, "{")) {
+      keys.emplace_back("traffic.a.groups", path_to(part));
+    } else if (part == "roofline") {
+      keys.insert(keys.end(), {{"traffic.a.roofline.tflops", "1"},
+                               {"traffic.a.roofline.memory_rate", "1Tbps"}});
+    } else if (part == "ctrl_deps") {
+      keys.emplace_back("traffic.a.ctrl_deps", "true");
+    } else {
+      std::ofstream(fmt::format("{}/trace.{}.et", folder.path, ranks++), std::ios::binary) << part;
+    }
+  }
+  if (ranks == 1) keys.emplace_back("traffic.a.replicate", "true");
+  return plan_traffic(keys);
 }
 
 std::string read_cdf(const std::string& bytes) {
@@ -251,7 +288,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"scenario", read_scenario},     {"topology", read_topology}, {"infiniband", read_infiniband},
       {"flows", read_flows},           {"jobs", read_job},          {"cdf", read_cdf},
       {"pg_profile", read_pg_profile}, {"sonic", read_sonic},       {"baseline", read_baseline},
-      {"frames", read_frame}};
+      {"frames", read_frame},          {"chakra", read_chakra}};
   return kTargets;
 }
 

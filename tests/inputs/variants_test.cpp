@@ -148,7 +148,8 @@ TEST(Variants, ChangeNothingInAnyFormat) {
 
 TEST(Variants, EachFuzzTargetReadsItsSeeds) {
   for (const auto& [name, target] : test::fuzz_targets()) {
-    if (name == "frames") continue;  // they are not text, and have a test of their own
+    // These are not text, and have tests of their own.
+    if (name == "frames" || name == "chakra") continue;
     for (const auto& seed : std::filesystem::directory_iterator(kSeeds + name))
       EXPECT_NE(target(read_text_file(seed.path())), "") << seed.path();
   }

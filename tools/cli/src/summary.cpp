@@ -172,6 +172,16 @@ class Figures {
            row("step bytes", fmt::format("{}", fmt::join(amounts, ", ")));
   }
 
+  std::string trace_row(const std::string& name) const {
+    const std::string prefix = "traffic." + name + ".";
+    if (!has(prefix + "trace.compute_ns")) return "";
+    return row(
+        "trace",
+        fmt::format("{}: {}; a GPU computes for {} and communicates for {}, of which {} exposed",
+                    name, time(prefix + "time_ns"), time(prefix + "trace.compute_ns"),
+                    time(prefix + "trace.communication_ns"), time(prefix + "trace.exposed_ns")));
+  }
+
   std::string reduction_rows() const {
     std::string rows =
         count("nvlink.bytes") > 0 ? row("nvlink", size("nvlink.bytes") + " copied") : "";
@@ -344,6 +354,7 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
     for (const NamedSource& source : plan.sources) text += figures.source_row(source.name);
   }
   for (const NamedSource& source : plan.sources) text += figures.training_row(source.name);
+  for (const NamedSource& source : plan.sources) text += figures.trace_row(source.name);
   text += figures.reduction_rows() + figures.fabric_rows(plan.fabric);
   for (const Finding& finding : result.findings) {
     if (finding.kind != "ledger" && !is_warning(finding))

@@ -4,6 +4,7 @@
 
 #include <weft/runners/child_runs.hpp>
 #include <weft/runners/fingerprint.hpp>
+#include <weft/workloads/detail/chakra_trace.hpp>
 
 namespace weft {
 namespace {
@@ -38,8 +39,11 @@ std::size_t Fingerprints::hash_of_file(const std::string& path) {
 std::string Fingerprints::of(const Scenario& scenario, const std::string& resolved_toml) {
   std::string identity = fmt::format("{}{}", resolved_toml, hash_of_file(own_program()));
   for (const Settings::Resolved& entry : scenario.settings.resolved()) {
-    if (entry.declaration->kind == ValueKind::kPath)
-      identity += fmt::format(" {}", hash_of_file(entry.text));
+    if (entry.declaration->kind != ValueKind::kPath) continue;
+    identity += fmt::format(" {}", hash_of_file(entry.text));
+    if (entry.declaration->key != "traffic.*.file") continue;
+    for (const auto& [rank, file] : chakra_files(entry.text))
+      identity += fmt::format(" {}:{}", rank, hash_of_file(file));
   }
   return hash_name(identity);
 }

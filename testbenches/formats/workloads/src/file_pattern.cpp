@@ -6,6 +6,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/traffic/detail/goal_schedule.hpp>
+#include <weft/workloads/detail/chakra_trace.hpp>
 #include <weft/workloads/detail/flow_files.hpp>
 #include <weft/workloads/detail/htsim_matrix.hpp>
 #include <weft/workloads/detail/simai_workload.hpp>
@@ -13,15 +14,16 @@
 namespace weft {
 namespace {
 
-const PathParameter kFile =
-    declare("traffic.*.file", "", "The flow list, connection matrix, schedule or workload.")
-        .when("traffic.*.pattern", {"file"});
+const PathParameter kFile = declare("traffic.*.file", "",
+                                    "The flow list, connection matrix, schedule or workload; or "
+                                    "any one file of a Chakra trace, or their prefix.")
+                                .when("traffic.*.pattern", {"file"});
 
 const ChoiceParameter kFormat =
     declare("traffic.*.format", "auto",
             "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six "
             "columns; the latter counts packets of `link.mtu`.")
-        .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai"})
+        .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai", "chakra"})
         .when("traffic.*.pattern", {"file"});
 
 const DurationParameter kStartUnit =
@@ -40,25 +42,32 @@ std::string format_of(const std::string& word) {
   return is_of_matrix ? "htsim" : "simai";
 }
 
-bool is_read_by(const std::string& key, const std::string& format) {
+bool is_for_pattern(const Declaration& declaration, const std::string& pattern) {
+  return std::any_of(declaration.conditions.begin(), declaration.conditions.end(),
+                     [&](const Condition& condition) {
+                       return condition.key == "traffic.*.pattern" && !condition.negated &&
+                              std::count(condition.values.begin(), condition.values.end(),
+                                         pattern) != 0;
+                     });
+}
+
+bool is_read_by(const Declaration& declaration, const std::string& format) {
+  const std::string key = declaration.key.substr(std::string_view("traffic.*.").size());
   if (key == "file" || key == "format") return true;
   if (key == "start_unit") return format == "htsim";
   if (key == "eager_limit") return format == "goal";
+  if (is_chakra_key(declaration.key)) return format == "chakra";
+  // A trace has the keys of a collective, and a workload those of training too.
+  if (format == "chakra") return is_for_pattern(declaration, "all_reduce");
   return format == "simai" || (key == "ranks" && format == "goal");
 }
 
 /// Which of this pattern's keys apply is known only once the file has been opened.
 void refuse_idle_keys(const SourceContext& context, const std::string& format) {
-  const auto is_for_files = [](const Condition& condition) {
-    return condition.key == "traffic.*.pattern" &&
-           std::count(condition.values.begin(), condition.values.end(), "file") != 0;
-  };
   for (const auto& [declared_key, declaration] : declarations()) {
-    if (std::none_of(declaration.conditions.begin(), declaration.conditions.end(), is_for_files))
-      continue;
+    if (!starts_with(declared_key, "traffic.*.") || !is_for_pattern(declaration, "file")) continue;
     const std::string key = Settings::fill_names(declared_key, context.names);
-    if (!context.settings.is_changed(key) || is_read_by(key.substr(key.rfind('.') + 1), format))
-      continue;
+    if (!context.settings.is_changed(key) || is_read_by(declaration, format)) continue;
     throw context.settings.error(
         key, {"it has no effect on a file in " + format + " format", "remove the key"});
   }
@@ -74,10 +83,15 @@ std::unique_ptr<Source> read_workload(const SourceContext& context, RowReader& r
 
 const Patterns::Shipped kFromFile("file", [](SourceContext& context) {
   const Settings& settings = context.settings;
+  const std::string path = settings.get(kFile, context.names);
+  std::string format = settings.get(kFormat, context.names);
+  if (format == "chakra" || (format == "auto" && !chakra_files(path).empty())) {
+    refuse_idle_keys(context, "chakra");
+    return make_chakra_source(context, path);
+  }
   RowReader rows = open_rows(settings, kFile, context.names);
   const std::string first_word = rows.peek_word();
   if (first_word.empty()) rows.refuse("the file is empty", "add its header and flows");
-  std::string format = settings.get(kFormat, context.names);
   if (format == "auto") format = format_of(first_word);
   refuse_idle_keys(context, format);
   if (format == "goal") {

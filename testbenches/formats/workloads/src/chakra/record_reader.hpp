@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <weft/base/error.hpp>
+
+struct gzFile_s;
+
+namespace weft {
+
+/// Reads a file, plain or gzipped, in which each record is a varint length and that many bytes.
+class RecordReader {
+ public:
+  /// Throws InputError.
+  explicit RecordReader(std::string path);
+
+  /// Moves to the next record; false at the end. Throws InputError.
+  bool next();
+  const std::string& record() const { return record_; }
+
+  /// A refusal that gives the record's number, from 1, and its offset after any gunzip.
+  InputError error(const ValueError& fault) const;
+
+ private:
+  /// Fewer than `bytes` only at the end of the file.
+  std::size_t read(char* into, std::size_t bytes);
+
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string record_;
+  std::int64_t number_ = 0;
+  std::int64_t start_bytes_ = 0;
+  std::int64_t read_bytes_ = 0;
+};
+
+}  // namespace weft

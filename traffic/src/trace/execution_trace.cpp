@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/traffic/detail/execution_trace.hpp>
+
+namespace weft {
+
+ProcessGroups::ProcessGroups(Rank ranks) : all_(ranks), groups_(1) {
+  std::iota(all_.begin(), all_.end(), 0);
+}
+
+void ProcessGroups::define(const std::string& name, std::vector<Rank> ranks) {
+  if (ranks == all_) ranks.clear();
+  Named& named = names_[name];
+  const auto conflict = [&] {
+    return ValueError("the group " + excerpt(name) + " is defined twice, with different ranks",
+                      "make its lists the same, or rename one");
+  };
+  if (ranks.empty() ? !named.seats.empty() : named.of_all.has_value()) throw conflict();
+  if (ranks.empty()) {
+    if (named.of_all) return;
+    named.of_all = name.empty() || name == "0" ? 0 : groups_.size();
+    groups_.emplace_back();
+    return;
+  }
+  const auto known = named.seats.find(ranks.front());
+  if (known != named.seats.end() && groups_[known->second.group] == ranks) return;
+  for (std::size_t member = 0; member < ranks.size(); ++member) {
+    const auto [entry, is_new] =
+        named.seats.try_emplace(ranks[member], Seat{groups_.size(), static_cast<Rank>(member)});
+    if (is_new) continue;
+    if (entry->second.group != groups_.size()) throw conflict();
+    throw ValueError(fmt::format("the group {} lists rank {} twice", excerpt(name), ranks[member]),
+                     "list each rank once");
+  }
+  groups_.push_back(std::move(ranks));
+}
+
+ProcessGroups::Seat ProcessGroups::seat_of(const std::string& name, Rank rank) const {
+  const auto named = names_.find(name);
+  if (named == names_.end()) {
+    if (name.empty() || name == "0") return {0, rank};
+    throw ValueError("its group " + excerpt(name) + " is not defined",
+                     "name a JSON file that lists its ranks, with the key groups");
+  }
+  if (named->second.of_all) return {*named->second.of_all, rank};
+  const auto seat = named->second.seats.find(rank);
+  if (seat != named->second.seats.end()) return seat->second;
+  throw ValueError(fmt::format("rank {} is not in its group {}", rank, excerpt(name)),
+                   "add the rank to the group, or give that rank a trace of its own");
+}
+
+const std::vector<Rank>& ProcessGroups::ranks_of(std::size_t group) const {
+  return groups_[group].empty() ? all_ : groups_[group];
+}
+
+std::string ExecutionTrace::label_of(const TraceNode& node) const {
+  return fmt::format("node {} ({})", node.id, names[node.name]);
+}
+
+InputError ExecutionTrace::error(const TraceGraph& graph, TraceNode::Index node,
+                                 const ValueError& fault) const {
+  return fault.at({graph.file}, label_of(graph.nodes[node]));
+}
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <weft/traffic/detail/execution_trace.hpp>
+
+namespace weft {
+
+/// A trace's communication, as calls that a collective library takes.
+struct TraceCalls {
+  struct Caller {
+    Rank rank = 0;
+    TraceNode::Index node = 0;
+  };
+
+  struct Exchange {
+    CollectiveCall call;
+    std::size_t communicator = 0;
+    std::vector<Caller> callers{};  ///< by their ranks in the communicator
+
+    /// A receiver has a buffer ready from the start, so a send does not wait for it.
+    bool waits_for(std::size_t member) const {
+      return call.collective != Collective::kSend || member == 0;
+    }
+  };
+
+  std::vector<std::vector<Rank>> communicators{};
+  std::vector<Exchange> exchanges{};
+};
+
+/// Matches the n-th collective of a group on each of its ranks, and the n-th send with the n-th
+/// receive that has the same ends and tag. The graphs must be in program order. A receive from its
+/// own rank is made to depend on its send. Throws InputError if a node is left without its match.
+TraceCalls match_calls(ExecutionTrace& trace);
+
+}  // namespace weft
