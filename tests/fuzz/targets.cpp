@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/formats/detail/benchmark_log.hpp>
 #include <weft/formats/detail/topology_files.hpp>
 #include <weft/harness/run_plan.hpp>
 #include <weft/regression/baseline.hpp>
@@ -275,6 +276,16 @@ std::string read_sonic(const std::string& bytes) {
   return account_of(plan_with({{key, path_to(bytes)}}).scenario.settings);
 }
 
+std::string read_logs(const std::string& bytes) {
+  std::string text;
+  for (const MeasuredSweep& sweep : read_benchmark_log(LineReader("input", bytes))) {
+    text += fmt::format("{} {}\n", fmt::join(sweep.patterns, ","), sweep.ranks.value_or(0));
+    for (const auto& [size, time_us] : sweep.rows) text += fmt::format("{} {}\n", size, time_us);
+    for (const auto& fact : sweep.facts) text += fmt::format("{}={}\n", fact.key, fact.value);
+  }
+  return text;
+}
+
 std::string read_baseline(const std::string& bytes) {
   const Baseline baseline(path_to(bytes), false);
   baseline.compare("/proc/self/fd/a.toml", "1", {{"fct.max_ns", 1000}});
@@ -288,7 +299,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"scenario", read_scenario},     {"topology", read_topology}, {"infiniband", read_infiniband},
       {"flows", read_flows},           {"jobs", read_job},          {"cdf", read_cdf},
       {"pg_profile", read_pg_profile}, {"sonic", read_sonic},       {"baseline", read_baseline},
-      {"frames", read_frame},          {"chakra", read_chakra}};
+      {"frames", read_frame},          {"chakra", read_chakra},     {"logs", read_logs}};
   return kTargets;
 }
 

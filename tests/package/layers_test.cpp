@@ -47,6 +47,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"tools/regression", true},
                                  {"tools/characterize", true},
                                  {"tools/rtl_comparison", true},
+                                 {"tools/calibrate", true},
                                  {"tools/cli", true}};
 
 /// Finds the ways in which a source tree breaks the rules.

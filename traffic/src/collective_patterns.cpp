@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/traffic/detail/collective_sweep.hpp>
 
 #include "job.hpp"
 #include "message_size.hpp"
@@ -23,11 +24,6 @@ const Metric kWireRate(
     "The data packets of the adapter that sent most, headers included, over the same time.",
     Metric::Scope::kSources);
 
-double bus_factor(Collective collective, Rank ranks) {
-  if (collective == Collective::kBroadcast) return 1;
-  return ratio(ranks - 1, ranks) * (collective == Collective::kAllReduce ? 2 : 1);
-}
-
 /// nccl-tests rounds each rank's block down to 16 B. A smaller one is left, where it would be
 /// empty.
 Bytes aligned_size(Collective collective, Bytes bytes, Rank ranks) {
@@ -35,7 +31,7 @@ Bytes aligned_size(Collective collective, Bytes bytes, Rank ranks) {
   return has_blocks(collective) && bytes >= unit_bytes ? bytes / unit_bytes * unit_bytes : bytes;
 }
 
-class CollectiveTest final : public Job {
+class CollectiveTest final : public Job, public CollectiveSweep {
  public:
   CollectiveTest(const SourceContext& context, Collective collective)
       : Job(context, JobOptions(context)),
@@ -78,6 +74,12 @@ class CollectiveTest final : public Job {
     return fmt::format("{}{} by {} on {} ranks",
                        method_of(group_, calls_.front()).is_hierarchical ? "hierarchical " : "",
                        name_of(collective_), algorithm_text(), ranks());
+  }
+
+  Collective collective() const override { return collective_; }
+  const std::vector<HostId>& hosts_by_rank() const override { return options().hosts; }
+  CollectiveMethod method_at(Bytes bytes) const override {
+    return method_of(group_, {collective_, aligned_size(collective_, bytes, ranks())});
   }
 
  private:

@@ -326,6 +326,27 @@ void add_compare_rtl(CLI::App& app, Options& options) {
   add_json(compare, options.study.json);
 }
 
+void add_calibrate(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<Calibration::Request>();
+  CLI::App* calibrate = add_scenario_command(app, "calibrate", options, [&options, request] {
+    return calibrate_command(completed(*request, options), options.study);
+  });
+  calibrate
+      ->add_option("LOG", request->log_paths,
+                   "What nccl-tests or perftest printed, or a CSV file of size_bytes and time_us")
+      ->required()
+      ->type_name("");
+  CLI::Option* no_fit = calibrate->add_flag("--no-fit", request->skips_fit, "Only compare");
+  add_repeatable(calibrate, "--keep", request->kept_keys, "KEY", "A term that must not move")
+      ->excludes(no_fit);
+  add_count(calibrate, "--budget", 100'000,
+            "Seconds of CPU for one pass over the sizes; a fit takes about six (default: 8)",
+            [request](int seconds) { request->budget_seconds = seconds; });
+  add_jobs(calibrate, options);
+  add_out(calibrate, options, "calibrate.json, calibrate.csv, fitted.toml and report.html");
+  add_json(calibrate, options.study.json);
+}
+
 void add_sweep(CLI::App& app, Options& options) {
   const auto request = std::make_shared<Sweep::Request>();
   CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, request] {
@@ -416,7 +437,7 @@ int dispatch(int argc, char** argv) {
   Options options;
   for (const auto add :
        {add_run, add_inspections, add_test, add_random, add_size, add_headroom, add_characterize,
-        add_compare_rtl, add_sweep, add_slurm_tasks, add_params, add_examples})
+        add_compare_rtl, add_calibrate, add_sweep, add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

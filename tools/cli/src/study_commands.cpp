@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/calibrate/calibration_report.hpp>
 #include <weft/characterize/characterization_report.hpp>
 #include <weft/harness/output_file.hpp>
 #include <weft/rtl_comparison/rtl_comparison_report.hpp>
@@ -74,6 +75,16 @@ class StudyFolder : public OutputFolder {
       for (const char* name :
            {"/summary.json", "/scenario.toml", "/flows.csv", "/ports.csv", "/report.html", ""})
         std::filesystem::remove(path_of(folder + name), absent);
+    }
+  }
+
+  /// Throws InputError if an input is one of the files that will be written.
+  void refuse_to_replace(const std::string& input_path, const std::string& input,
+                         const Texts& names) const {
+    for (const std::string& name : names) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(input_path, path_of(name), absent))
+        throw InputError({"--out"}, input + " would be replaced", "choose another folder");
     }
   }
 
@@ -232,11 +243,8 @@ int compare_rtl_command(RtlComparison::Request request, const StudyOptions& opti
   std::optional<StudyFolder> folder;
   if (options.out_folder) {
     folder.emplace(*options.out_folder);
-    for (const char* name : {"fitted.toml", "failing.toml"}) {
-      std::error_code absent;
-      if (std::filesystem::equivalent(study.request().scenario_path, folder->path_of(name), absent))
-        throw InputError({"--out"}, "the scenario would be replaced", "choose another folder");
-    }
+    folder->refuse_to_replace(study.request().scenario_path, "the scenario",
+                              {"fitted.toml", "failing.toml"});
   }
   for (const Finding& warning : study.warnings()) tell("warning: " + describe(warning));
   if (!see_through(
@@ -260,6 +268,38 @@ int compare_rtl_command(RtlComparison::Request request, const StudyOptions& opti
   print_after(write_files,
               options.json ? rtl_comparison_json(study) : text + text_of(tables_of(study)));
   return study.exit_status();
+}
+
+int calibrate_command(Calibration::Request request, const StudyOptions& options) {
+  Calibration study(std::move(request));
+  std::optional<StudyFolder> folder;
+  if (options.out_folder) {
+    folder.emplace(*options.out_folder);
+    folder->refuse_to_replace(study.request().scenario_path, "the scenario", {"fitted.toml"});
+    for (const std::string& log : study.request().log_paths)
+      folder->refuse_to_replace(log, "a log", {"calibrate.csv"});
+  }
+  if (!see_through(
+          options.jobs, [&](Runner& runner) { study.run(runner); },
+          [](std::int64_t runs) { return counted(runs, "run"); }))
+    return kExitInterrupted;
+
+  const bool has_fit = !study.request().skips_fit;
+  std::string text = text_of(conclusion_of(study)) + text_of(tables_of(study));
+  if (const std::string toml = calibrated_keys_toml(study); has_fit && !toml.empty())
+    text += "\n# Keys for the scenario\n" + toml;
+  const auto write_files = [&] {
+    if (!folder) return;
+    folder->page.write(calibration_page(study));
+    folder->add("calibrate.json").write(calibration_json(study));
+    folder->add("calibrate.csv").write(calibration_csv(study));
+    if (has_fit)
+      folder->add("fitted.toml").write(study.logs().scenario_with(study.keys()).resolved_toml());
+    folder->commit();
+    folder->remove_earlier("fitted.toml");
+  };
+  print_after(write_files, options.json ? calibration_json(study) : text);
+  return kExitPassed;
 }
 
 int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <weft/calibrate/calibration.hpp>
 #include <weft/characterize/characterization.hpp>
 #include <weft/rtl_comparison/rtl_comparison.hpp>
 #include <weft/sizing/headroom_study.hpp>
@@ -22,6 +23,7 @@ int size_command(Sizing::Request request, const StudyOptions& options);
 int headroom_command(HeadroomStudy::Request request, const StudyOptions& options);
 int characterize_command(Characterization::Request request, const StudyOptions& options);
 int compare_rtl_command(RtlComparison::Request request, const StudyOptions& options);
+int calibrate_command(Calibration::Request request, const StudyOptions& options);
 int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm);
 
 }  // namespace weft

@@ -1,0 +1,289 @@
+// A size that is too long to simulate is first tried on fewer servers, and then put on a line
+// through two smaller sizes. Every run is held to the method that NCCL chooses for the real one.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/harness/run_plan.hpp>
+#include <weft/traffic/detail/collective_sweep.hpp>
+
+#include "recipe.hpp"
+
+namespace weft {
+namespace {
+
+/// The fewest in which a tree has a server with a parent and two children.
+constexpr std::int64_t kServersOfTree = 4;
+/// Past this, the first call's misses in the adapters' caches do not show.
+constexpr Bytes kLargestWarmed = 32 << 20;
+
+/// The first so many of a test's servers.
+class Placement {
+ public:
+  Placement(const std::vector<HostId>& hosts, HostId gpus_per_server) : hosts_(hosts) {
+    std::map<HostId, std::int64_t> numbers;
+    for (const HostId host : hosts)
+      server_by_rank_.push_back(
+          numbers.try_emplace(host / gpus_per_server, numbers.size()).first->second);
+    servers_ = static_cast<std::int64_t>(numbers.size());
+  }
+
+  std::int64_t servers() const { return servers_; }
+
+  std::vector<HostId> hosts_in(std::int64_t servers) const {
+    std::vector<HostId> hosts;
+    for (std::size_t rank = 0; rank < hosts_.size(); ++rank) {
+      if (server_by_rank_[rank] < servers) hosts.push_back(hosts_[rank]);
+    }
+    return hosts;
+  }
+
+ private:
+  std::vector<HostId> hosts_;
+  std::vector<std::int64_t> server_by_rank_;
+  std::int64_t servers_;
+};
+
+/// Runs of one method on some of the servers.
+class MethodRuns {
+ public:
+  MethodRuns(const LoggedTest& test, Collective collective, const CollectiveMethod& method,
+             const Placement& placement, std::int64_t its_servers)
+      : servers(static_cast<double>(its_servers)),
+        ranks(static_cast<double>(placement.hosts_in(its_servers).size())),
+        collective_(collective),
+        method_(method),
+        is_nvls_(starts_with(method.algorithm, "nvls")),
+        is_pairwise_(method.algorithm == "pairwise") {
+    KeyValues& keys = prototype_.keys;
+    keys[test.key("channels")] = fmt::to_string(method.channels);
+    if (!is_pairwise_) keys[test.key("algorithm")] = method.algorithm;
+    if (method.algorithm == "ring" || method.algorithm == "tree")
+      keys[test.key("protocol")] = method.protocol;
+    if (its_servers < placement.servers()) {
+      keys[test.key("ranks")] =
+          fmt::format("[{}]", fmt::join(placement.hosts_in(its_servers), ","));
+      keys["nccl.gpus_per_thread"] = "1";  // a floor on the time must not be scaled up
+    }
+    list_idle_terms();
+  }
+
+  SizeRun of(double bytes) const {
+    SizeRun run = prototype_;
+    run.bytes = std::max<std::int64_t>(1, std::llround(bytes));
+    if (servers > 1 && run.bytes <= kLargestWarmed)
+      run.warm_up_bytes = std::min(run.bytes, std::max<Bytes>(run.bytes / 8, 1 << 20));
+    run.cpu_seconds = cpu_seconds(bytes);
+    return run;
+  }
+
+  /// From a count of the slices, connections and bytes. It is within about a factor of two.
+  double cpu_seconds(double bytes) const {
+    const bool is_ll = method_.protocol == "ll" && !is_pairwise_;
+    const double slice_bytes = is_ll ? 0x1p15 : (is_nvls_ || is_pairwise_ ? 0x1p17 : 0x1p19);
+    const double channels =
+        std::min(static_cast<double>(method_.channels), is_nvls_ ? bytes : std::ceil(bytes / 4096));
+    // The buffer crosses the network so many times, on so many connections each time.
+    double crossings = 2 * (servers - 1);
+    double connections = channels * (is_nvls_ ? ranks / servers : 1);
+    double slices = std::max(connections, bytes / slice_bytes);
+    double passes = is_nvls_ ? 3 * servers : 2 * ranks;
+    if (is_pairwise_) {
+      crossings = ranks * (servers - 1) / servers;
+      connections = ranks;
+      slices = std::max(ranks, bytes / slice_bytes);
+      passes = ranks / 4;
+    } else if (method_.algorithm == "ring" && collective_ != Collective::kBroadcast) {
+      const double laps = collective_ == Collective::kAllReduce ? 2 : 1;
+      crossings = servers > 1 ? laps * servers : 0;
+      slices = std::max(channels * ranks, bytes / slice_bytes);
+      passes = laps * ranks;
+    }
+    const double byte_seconds = kCpuSecondsAByte * (is_ll || is_pairwise_ ? 2 : 1);
+    return 1e-6 * passes * slices +
+           crossings * (40e-6 * connections + 10e-6 * slices + byte_seconds * bytes);
+  }
+
+  /// The largest power of two, up to `most_bytes`, that takes no longer. Setting up may take longer
+  /// by itself, and then the data may take half as long again.
+  double largest_within(double seconds, double most_bytes) const {
+    const double set_up = cpu_seconds(0x1p12 * static_cast<double>(method_.channels));
+    const double allowed = std::max(seconds, 1.5 * set_up);
+    double bytes = std::exp2(std::floor(std::log2(most_bytes)));
+    while (bytes > 2 && cpu_seconds(bytes) > allowed) bytes /= 2;
+    return bytes;
+  }
+
+  const double servers;
+  const double ranks;
+
+ private:
+  void list_idle_terms() {
+    Texts& idle = prototype_.idle_terms;
+    for (const std::string protocol : {"ll", "ll128", "simple"}) {
+      const std::string table = "nccl." + protocol + ".";
+      const bool is_used = is_pairwise_ ? protocol != "ll128" : protocol == method_.protocol;
+      if (!is_used || servers == 1) idle.push_back(is_used ? table + "network_" : table);
+    }
+    if (servers == 1) idle = idle + Texts{"nccl.proxy_post", "hca."};
+    if (!is_nvls_) idle = idle + Texts{"nccl.nvls_barrier", "server.nvlink.reduction_rate"};
+    if (!is_nvls_ && !is_pairwise_) idle.emplace_back("nccl.peer");
+  }
+
+  Collective collective_;
+  CollectiveMethod method_;
+  bool is_nvls_;
+  bool is_pairwise_;
+  SizeRun prototype_;
+};
+
+/// The recipes of the sizes for which NCCL chooses one algorithm and protocol.
+class MethodRecipes {
+ public:
+  /// `method` has the channels of the largest size, of which the library leaves out the same ones.
+  MethodRecipes(const LoggedTest& test, Collective collective, const CollectiveMethod& method,
+                const Placement& placement, std::vector<double> sizes)
+      : shape_(shape_of(collective, method)),
+        name_(method.algorithm + "/" + method.protocol),
+        sizes_(std::move(sizes)),
+        all_(test, collective, method, placement, placement.servers()),
+        few_(test, collective, method, placement, std::min(placement.servers(), fewest_servers())),
+        more_(test, collective, method, placement,
+              std::min(placement.servers(), shape_ == Shape::kRing ? 3 : 2 * fewest_servers())) {}
+
+  /// With no run that takes more than `seconds`, if that can be.
+  Recipe of(double bytes, double seconds) const {
+    if (all_.cpu_seconds(bytes) <= seconds) return {{{all_.of(bytes), 1}}, {}, name_};
+    Recipe recipe = on_few_servers(bytes * size_factor(), seconds);
+    if (few_.servers == all_.servers) return recipe;
+    recipe.servers = std::llround(few_.servers);
+    if (shape_ == Shape::kRing) {
+      add_laps(recipe, bytes * size_factor(), seconds);
+    } else if (shape_ == Shape::kPairs) {
+      recipe.terms["nccl.peer"] = all_.ranks - few_.ranks;
+    } else {
+      add_depth(recipe, bytes, seconds);
+    }
+    return recipe;
+  }
+
+ private:
+  enum class Shape : std::uint8_t { kRing, kPairs, kChain, kTree };
+
+  static Shape shape_of(Collective collective, const CollectiveMethod& method) {
+    if (collective == Collective::kBroadcast) return Shape::kChain;
+    if (collective == Collective::kAllToAll) return Shape::kPairs;
+    return method.algorithm == "ring" ? Shape::kRing : Shape::kTree;
+  }
+
+  std::int64_t fewest_servers() const { return shape_ == Shape::kTree ? kServersOfTree : 2; }
+
+  /// A ring keeps its bytes a step, and an all-to-all its bytes through each adapter.
+  double size_factor() const {
+    if (shape_ == Shape::kRing) return few_.ranks / all_.ranks;
+    if (shape_ != Shape::kPairs || few_.servers == all_.servers) return 1;
+    return (1 - 1 / all_.servers) / (1 - 1 / few_.servers);
+  }
+
+  /// The nearest measured size, if one is near, since that is run anyway.
+  double snapped(double bytes) const {
+    for (const double size : sizes_) {
+      if (std::abs(std::log(size * size_factor() / bytes)) < 0.02) return size * size_factor();
+    }
+    return bytes;
+  }
+
+  Recipe on_few_servers(double bytes, double seconds) const {
+    Recipe whole{{{few_.of(bytes), 1}}, {}, name_};
+    if (few_.cpu_seconds(bytes) <= seconds) return whole;
+    double high = snapped(few_.largest_within(seconds, 1.02 * sizes_.back() * size_factor()));
+    double low = snapped(high / 2);
+    if (bytes < low) high = std::exchange(low, sizes_.front() * size_factor());
+    if (bytes == low || bytes == high || low == high) return whole;
+    const double weight = (bytes - low) / (high - low);
+    return {{{few_.of(low), 1 - weight}, {few_.of(high), weight}}, {}, name_, true};
+  }
+
+  /// With the same bytes a step, a ring's time is linear in its ranks. The part that is not in
+  /// proportion to them hardly depends on the size, so a smaller one on three servers gives it.
+  void add_laps(Recipe& recipe, double bytes, double seconds) const {
+    const double growth = all_.ranks / few_.ranks;
+    for (auto& run : recipe.runs) run.second *= growth;
+    const double step = more_.ranks / few_.ranks;
+    const double size = std::min(bytes, snapped(more_.largest_within(seconds / 4, 2 * bytes) / 2));
+    if (more_.cpu_seconds(size * step) > seconds) {
+      recipe.terms["nccl.launch"] = 1 - growth;
+      return;
+    }
+    const double weight = (growth - 1) / (step - 1);
+    recipe.runs.emplace_back(more_.of(size * step), weight);
+    recipe.runs.emplace_back(few_.of(size), -weight * step);
+  }
+
+  /// Each further level of a tree, or link of a chain, adds what one does among a few more servers.
+  void add_depth(Recipe& recipe, double bytes, double seconds) const {
+    const auto depth = [&](const MethodRuns& runs) {
+      return shape_ == Shape::kChain ? runs.servers : std::ceil(std::log2(runs.servers));
+    };
+    const double size = more_.largest_within(seconds, bytes);
+    if (more_.cpu_seconds(size) > seconds) {
+      // Even that is too long, so only the hops are added, without their chunks' own time.
+      const double hops = (depth(all_) - depth(few_)) * (shape_ == Shape::kChain ? 1 : 2);
+      recipe.terms["nccl." + name_.substr(name_.find('/') + 1) + ".network_hop"] = hops;
+      return;
+    }
+    const double weight = (depth(all_) - depth(few_)) / (depth(more_) - depth(few_));
+    recipe.runs.emplace_back(more_.of(size), weight);
+    recipe.runs.emplace_back(few_.of(size), -weight);
+  }
+
+  Shape shape_;
+  std::string name_;
+  std::vector<double> sizes_;  ///< in order
+  MethodRuns all_;
+  MethodRuns few_;
+  MethodRuns more_;
+};
+
+}  // namespace
+
+std::vector<Recipe> collective_recipes(const LoggedTest& test, const KeyValues& terms,
+                                       const std::vector<Bytes>& sizes, double cpu_seconds) {
+  Scenario scenario = test.scenario;
+  for (const auto& [key, value] : terms) {
+    if (starts_with(key, "server."))
+      scenario.settings.set(key, value);  // NCCL's choice reads these
+  }
+  const RunPlan plan(std::move(scenario));
+  const auto& source = dynamic_cast<const CollectiveSweep&>(*plan.sources.front().source);
+  const Placement placement(source.hosts_by_rank(), plan.fabric.topology.servers.gpus);
+
+  std::map<std::string, std::vector<double>> sizes_by_method;
+  Texts method_by_size;
+  for (const Bytes bytes : sizes) {
+    const CollectiveMethod method = source.method_at(bytes);
+    method_by_size.push_back(method.algorithm + "/" + method.protocol);
+    sizes_by_method[method_by_size.back()].push_back(static_cast<double>(bytes));
+  }
+  std::map<std::string, MethodRecipes> methods;
+  for (const auto& [name, own] : sizes_by_method) {
+    methods.try_emplace(name, test, source.collective(), source.method_at(std::llround(own.back())),
+                        placement, own);
+  }
+
+  // The longest run is shortened until all fit.
+  for (double longest = cpu_seconds;; longest *= 0.8) {
+    std::vector<Recipe> recipes;
+    for (std::size_t index = 0; index < sizes.size(); ++index)
+      recipes.push_back(
+          methods.at(method_by_size[index]).of(static_cast<double>(sizes[index]), longest));
+    if (cpu_seconds_of(recipes) <= cpu_seconds || longest < cpu_seconds / 30) return recipes;
+  }
+}
+
+}  // namespace weft
