@@ -44,7 +44,8 @@ const std::vector<std::string> kLlmLibraries{"none", "nccl"};
 
 std::vector<std::string> llm_keys(const std::string& words) {
   std::vector<std::string> keys = split_words(words);
-  for (std::string& key : keys) key = key.front() == '/' ? key.substr(1) : "traffic.m." + key;
+  for (std::string& key : keys)
+    key = key.front() == '/' ? key.substr(1) : fmt::format("traffic.m.{}", key);
   return keys;
 }
 
@@ -272,7 +273,7 @@ TEST(Llm, AServersPresetGivesItsGpusPeak) {
        {std::pair("a100", 312), {"h100", 989}, {"b200", 2250}, {"gb200", 2500}}) {
     const auto result =
         run(scenario, llm_keys(fmt::format("gpu.memory_rate=none /server.preset={}", preset)));
-    EXPECT_NEAR(result["traffic.m.compute_ns"], operations / (0.7 * tflops * 1e3), 0.01) << preset;
+    EXPECT_NEAR(result["traffic.m.compute_ns"], operations / (0.65 * tflops * 1e3), 0.01) << preset;
   }
 }
 
@@ -312,7 +313,7 @@ TEST(Llm, HotExpertsGetMoreTokensAndComputeForLonger) {
 
 TEST(Llm, TheOrderPlacesTheKindsOnTheRanks) {
   // With one layer a stage and one microbatch, each kind sends an amount of its own.
-  const std::string keys = "ranks=8 layers=2 batch=2 parallel.tensor=2 parallel.pipeline=2 ";
+  const std::string keys = "layers=2 batch=2 parallel={tensor=2,data=2,pipeline=2} ";
   using Sent = std::map<int, double>;
   const double gradients = kW * kLayerWeights / 2;
   EXPECT_EQ(bytes_from(run_llm(keys), 0), (Sent{{1, 4 * kA}, {2, gradients}, {4, kA}}));
@@ -372,6 +373,9 @@ TEST(Llm, WhatCannotBeDividedIsRefusedWithARemedy) {
       {"parallel.tensor=4 kv_heads=2", "2 key/value heads cannot be split"},
       {"parallel.context=2 sequence=63", "63 tokens cannot be split"},
       {"parallel.pipeline=16", "8 layers cannot fill 16 stages"},
+      {"parallel.tensor=8 parallel.data=5", "32 ranks are too few"},
+      {"parallel.data=1", "would have one rank"},
+      {"experts=8 parallel.data=6 parallel.expert=4", "use a number that divides 6"},
       {"batch=33", "use a multiple of 32"},
       {"parallel.pipeline=4 parallel.chunks=2 batch=48", "needs a multiple of 4 microbatches"},
       {"heads=7", "a width of 128 does not divide among 7 heads"},

@@ -16,7 +16,7 @@ const RealParameter kGpuTflops =
         .default_when("server.preset", "b200", "2250")
         .default_when("server.preset", "gb200", "2500");
 const RealParameter kGpuEfficiency =
-    llm_key("gpu.efficiency", "0.7", "The share of that peak which its matrix products reach.")
+    llm_key("gpu.efficiency", "0.65", "The share of that peak which its matrix products reach.")
         .between("0.001", "1");
 const RateParameter kGpuMemoryRate =
     llm_key("gpu.memory_rate", "26.8Tbps",

@@ -87,6 +87,7 @@ const Patterns::Shipped kLlmPattern("llm", [](SourceContext& context) {
   JobOptions options(context);
   const ModelShape model(context);
   const ParallelPlan plan(context, model, static_cast<Rank>(options.hosts.size()));
+  options.keep_ranks(plan.ranks);
   const GpuModel gpu(context);
   // A job reduces one type. That matters only to the switches, which get gradients.
   options.reduction.format = gpu.gradient_bytes == 4 ? kFloat32 : kFloat16;

@@ -10,7 +10,7 @@ struct ModelShape {
   /// Throws InputError.
   explicit ModelShape(const SourceContext& context);
 
-  double key_value_width() const { return static_cast<double>(width / heads * kv_heads); }
+  double key_value_width() const { return ratio(width * kv_heads, heads); }
   std::int64_t expert_layers() const { return layers - dense_layers; }
 
   /// Of the matrix that makes queries, keys and values, and of that and the output's together.

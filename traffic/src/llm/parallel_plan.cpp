@@ -27,6 +27,12 @@ const IntegerParameter kPipelineDegree = degree_key("pipeline", "Stages of the p
 const IntegerParameter kExpertDegree =
     degree_key("expert", "Ranks, of those that are data-parallel, among which experts are dealt.")
         .unless("traffic.*.experts", {"0"});
+const IntegerParameter kDataDegree =
+    llm_key("parallel.data", "auto",
+            "Replicas of the model, with different sequences. `auto` is as many as the ranks hold, "
+            "and fewer leave the last ranks idle.")
+        .between("1", "262144")
+        .or_word("auto");
 const IntegerParameter kStageChunks =
     llm_key("parallel.chunks", "1",
             "Runs of layers in each stage. 1 is the 1F1B schedule, and more interleave it.")
@@ -90,19 +96,20 @@ std::vector<std::size_t> read_axis_order(const SourceContext& context) {
 
 }  // namespace
 
-ParallelPlan::ParallelPlan(const SourceContext& context, const ModelShape& model, Rank ranks)
-    : microbatch(context.settings.get(kMicrobatchSequences, context.names)),
+ParallelPlan::ParallelPlan(const SourceContext& context, const ModelShape& model, Rank most_ranks)
+    : ranks(most_ranks),
+      microbatch(context.settings.get(kMicrobatchSequences, context.names)),
       splits_sequence(context.settings.get(kSplitsSequence, context.names)),
       keeps_weights(context.settings.get(kKeepsWeights, context.names)) {
   const std::string chosen = context.settings.get(kSharding, context.names);
   if (chosen != "none") sharding = chosen == "fsdp" ? Sharding::kFsdp : Sharding::kZero1;
-  place_ranks(context, ranks);
+  place_ranks(context);
   check_divisions(context, model);
   read_batch(context, model);
   read_skew(context, model);
 }
 
-void ParallelPlan::place_ranks(const SourceContext& context, Rank ranks) {
+void ParallelPlan::place_ranks(const SourceContext& context) {
   const auto get = [&](const IntegerParameter& key) {
     return context.settings.get(key, context.names);
   };
@@ -110,14 +117,30 @@ void ParallelPlan::place_ranks(const SourceContext& context, Rank ranks) {
   const Rank ring = get(kContextDegree);
   const Rank expert = get(kExpertDegree);
   const Rank stages = get(kPipelineDegree);
-  // In two steps, since the product of all four might overflow.
-  if (ranks % (tensor * ring * stages) != 0 || ranks / (tensor * ring * stages) % expert != 0) {
-    throw ValueError(
-        fmt::format("{} ranks do not divide into tensor {} x context {} x expert {} x pipeline {}",
-                    ranks, tensor, ring, expert, stages),
-        "make the ranks a multiple of that product, by the fabric's size or `ranks`");
+  const Rank replica = tensor * ring * stages;
+  const std::string product =
+      fmt::format("tensor {} x context {} x pipeline {}", tensor, ring, stages);
+  if (const auto given = context.settings.find(kDataDegree, context.names)) {
+    if (*given > ranks / replica) {
+      refuse_key(context, kDataDegree,
+                 fmt::format("{} ranks are too few for {} x data {}", ranks, product, *given),
+                 "use a larger fabric, or lower one of these");
+    }
+    ranks = *given * replica;
   }
-  axes = {{{tensor}, {ring}, {expert}, {ranks / (tensor * ring * stages) / expert}, {stages}}};
+  if (ranks % replica != 0) {
+    throw ValueError(fmt::format("{} ranks do not divide into {}", ranks, product),
+                     fmt::format("run it on a multiple of {} ranks", replica));
+  }
+  if (ranks == 1) refuse_key(context, kDataDegree, "the job would have one rank", "raise it");
+  const Rank data = ranks / replica;
+  if (data % expert != 0) {
+    refuse_key(context, kExpertDegree,
+               fmt::format("{} cannot make groups of {} for the experts",
+                           counted(data, "data-parallel replica"), expert),
+               fmt::format("use a number that divides {}, or more ranks", data));
+  }
+  axes = {{{tensor}, {ring}, {expert}, {data / expert}, {stages}}};
   Rank stride = 1;
   for (const std::size_t kind : read_axis_order(context)) {
     axes[kind].stride = stride;
@@ -207,10 +230,14 @@ std::int64_t ParallelPlan::first_layer(std::int64_t chunk, std::int64_t layers) 
 std::string ParallelPlan::text() const {
   std::vector<std::string> factors;
   for (std::size_t kind = 0; kind < axes.size(); ++kind) {
-    if (axes[kind].size > 1)
-      factors.push_back(fmt::format("{} {}", kParallelismNames[kind], axes[kind].size));
+    const auto own = static_cast<Parallelism>(kind);
+    const Rank size = own == Parallelism::kData ? replicas() : degree(own);
+    if (size > 1 && own != Parallelism::kExpert)
+      factors.push_back(fmt::format("{} {}", kParallelismNames[kind], size));
   }
-  return fmt::format("{}, with {}", fmt::join(factors, " x "),
+  const Rank expert = degree(Parallelism::kExpert);
+  return fmt::format("{}, with {}{}", fmt::join(factors, " x "),
+                     expert > 1 ? fmt::format("experts on {} ranks and ", expert) : "",
                      counted(schedule.microbatches, "microbatch", "microbatches"));
 }
 

@@ -10,8 +10,8 @@ namespace weft {
 struct ParallelPlan {
   enum class Sharding : std::uint8_t { kNone, kZero1, kFsdp };
 
-  /// Throws InputError or ValueError.
-  ParallelPlan(const SourceContext& context, const ModelShape& model, Rank ranks);
+  /// It takes all the ranks, unless `parallel.data` is given. Throws InputError or ValueError.
+  ParallelPlan(const SourceContext& context, const ModelShape& model, Rank most_ranks);
 
   /// Expert parallelism takes its ranks from data parallelism, whose axis has what is left.
   const RankAxis& axis(Parallelism kind) const { return axes[static_cast<std::size_t>(kind)]; }
@@ -29,6 +29,7 @@ struct ParallelPlan {
   std::string text() const;
 
   std::array<RankAxis, kParallelismNames.size()> axes{};
+  Rank ranks = 0;
   PipelineSchedule schedule;
   std::int64_t microbatch = 1;  ///< sequences
   bool splits_sequence = false;
@@ -38,7 +39,7 @@ struct ParallelPlan {
   std::vector<double> expert_shares;
 
  private:
-  void place_ranks(const SourceContext& context, Rank ranks);
+  void place_ranks(const SourceContext& context);
   void check_divisions(const SourceContext& context, const ModelShape& model) const;
   void read_batch(const SourceContext& context, const ModelShape& model);
   void read_skew(const SourceContext& context, const ModelShape& model);
