@@ -8,12 +8,14 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kPattern =
-    declare("traffic.*.pattern", "permutation",
-            "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
-            "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
-            "to random hosts at random times; `file` reads flows, a schedule or a workload; "
-            "`bandwidth` and `latency` do as perftest does, from host 1 to host 0; the "
-            "collectives do as nccl-tests does; `training` computes and all-reduces.")
+    declare(
+        "traffic.*.pattern", "permutation",
+        "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
+        "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
+        "to random hosts at random times; `file` reads flows, a schedule, a workload or a trace; "
+        "`bandwidth` and `latency` do as perftest does, from host 1 to host 0; the "
+        "collectives do as nccl-tests does; `training` computes and all-reduces; `llm` trains a "
+        "model from its shape.")
         .one_from(Patterns::names);
 
 const ChoiceParameter kTransport =
