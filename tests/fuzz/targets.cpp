@@ -18,6 +18,7 @@
 #include <weft/sizing/pg_profile.hpp>
 #include <weft/traffic/detail/goal_schedule.hpp>
 #include <weft/traffic/detail/size_distribution.hpp>
+#include <weft/workloads/detail/chakra_trace.hpp>
 #include <weft/workloads/detail/flow_files.hpp>
 #include <weft/workloads/detail/htsim_matrix.hpp>
 #include <weft/workloads/detail/simai_workload.hpp>
@@ -237,7 +238,7 @@ struct ScratchFolder {
 /// "ctrl_deps" to set those keys. A lone file is replicated.
 std::string read_chakra(const std::string& bytes) {
   const ScratchFolder folder;
-  Keys keys{{"traffic.a.pattern", "file"}, {"traffic.a.file", folder.path + "/trace"}};
+  Keys keys{{"traffic.a.pattern", "file"}};
   HostId ranks = 0;
   for (std::size_t first = 0, last = 0; last < bytes.size() && ranks <= kHosts; first = last + 2) {
     last = std::min(bytes.find("@@", first), bytes.size());
@@ -254,7 +255,19 @@ std::string read_chakra(const std::string& bytes) {
     }
   }
   if (ranks == 1) keys.emplace_back("traffic.a.replicate", "true");
-  return plan_traffic(keys);
+  // To plan a fabric would take far longer than all the rest, and depends on none of the input.
+  TrafficContext fabric{std::vector(4, 100 * kGbps)};
+  fabric.check = fabric.check_any_ends = [](const Message&) {};
+  Settings settings;
+  for (const auto& [key, text] : keys) settings.set(key, text);
+  SourceContext context{settings, fabric, {"a"}, {}, Random(0, "")};
+  try {
+    const auto source = make_chakra_source(context, folder.path + "/trace");
+    source->forecast(kSecond, [](const Demand&) {});
+    return source->description();
+  } catch (const ValueError& fault) {
+    throw fault.at({});
+  }
 }
 
 std::string read_cdf(const std::string& bytes) {

@@ -56,10 +56,11 @@ void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
 FlowManager::SharingKey FlowManager::sharing_key(const Message& message) {
   const bool is_datagram = message.transport == ServiceType::kDatagram;
   // A pair that is closed whenever it falls idle must not carry the flows of one that lasts.
-  const std::uint32_t channel = 2 * message.channel + (message.keeps_context ? 1 : 0);
-  return {message.source, is_datagram ? message.source : message.destination,
-          message.group,  *message.priority,
-          channel,        message.transport,
+  const auto owner =
+      static_cast<std::uint16_t>(2 * message.group + (message.keeps_context ? 1 : 0));
+  return {message.source,  is_datagram ? message.source : message.destination,
+          owner,           *message.priority,
+          message.channel, message.transport,
           message.mode};
 }
 
