@@ -113,6 +113,9 @@ TEST(ChakraFiles, AKeyThatWouldDoNothingIsRefused) {
   const Trace trace({{compute(1, 1)}});
   for (const std::string key : {"steps=2", "eager_limit=1KiB", "roofline.tflops=5"})
     EXPECT_THAT(trace.refusal("--set traffic.t." + key), HasSubstr("no effect")) << key;
+  trace.write("g.json", "{}");
+  EXPECT_THAT(trace.replay({"traffic.t.groups=g.json"}).findings_of("warning"),
+              HasSubstr("the groups file is not used"));
   trace.write("goal", "num_ranks 1 rank 0 { calc 1 }");
   EXPECT_THAT(trace.refusal("--set traffic.t.file=goal --set traffic.t.replicate=true"),
               HasSubstr("no effect on a file in goal format"));
@@ -207,6 +210,14 @@ TEST(ChakraLimits, ATracePastOneIsRefused) {
       HasSubstr("limit of 10,000,000 nodes"));
   trace.shell("truncate -s 1025M t.0.et");
   EXPECT_THAT(trace.refusal(), HasSubstr("limit of 1 GiB"));
+}
+
+TEST(ChakraLimits, AFileOfTooManyNodesOrTooMuchJsonIsRefused) {
+  std::string bytes = file_of({});
+  for (int id = 0; id <= 2'000'000; ++id) bytes += record(number_field(1, id));
+  EXPECT_THAT(refusal_of_bytes(bytes), HasSubstr("limit of 2,000,000 nodes"));
+  EXPECT_THAT(refusal_of_ranks({{metadata(1, "pg_name" + std::string(4 << 20, ' '))}}),
+              HasSubstr("bytes of JSON"));
 }
 
 TEST(ChakraLimits, GzipDoesNotGetRoundTheLimitOnBytes) {

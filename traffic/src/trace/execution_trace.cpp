@@ -3,10 +3,17 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/traffic/detail/execution_trace.hpp>
 
 namespace weft {
+namespace {
+
+constexpr Limit kGroupEntries{"the trace", 2'000'000, "ranks in the lists of its groups",
+                              "leave out the groups that it does not use"};
+
+}  // namespace
 
 ProcessGroups::ProcessGroups(Rank ranks) : all_(ranks), groups_(1) {
   std::iota(all_.begin(), all_.end(), 0);
@@ -22,12 +29,14 @@ void ProcessGroups::define(const std::string& name, std::vector<Rank> ranks) {
   if (ranks.empty() ? !named.seats.empty() : named.of_all.has_value()) throw conflict();
   if (ranks.empty()) {
     if (named.of_all) return;
+    kGroupEntries.check(++entries_);
     named.of_all = name.empty() || name == "0" ? 0 : groups_.size();
     groups_.emplace_back();
     return;
   }
   const auto known = named.seats.find(ranks.front());
   if (known != named.seats.end() && groups_[known->second.group] == ranks) return;
+  kGroupEntries.check(entries_ += static_cast<std::int64_t>(ranks.size()));
   for (std::size_t member = 0; member < ranks.size(); ++member) {
     const auto [entry, is_new] =
         named.seats.try_emplace(ranks[member], Seat{groups_.size(), static_cast<Rank>(member)});

@@ -15,6 +15,7 @@
 namespace weft {
 namespace {
 
+constexpr Limit kFileNodes{"the file", 2'000'000, "nodes", "record fewer steps"};
 constexpr Limit kTraceNodes{"the trace", 10'000'000, "nodes on all its ranks",
                             "record fewer steps, or use fewer ranks"};
 constexpr Limit kTraceDependencies{"the trace", 40'000'000, "dependencies", "record fewer steps"};
@@ -61,10 +62,10 @@ void ChakraReader::read(const std::string& path, Rank rank, Rank copies) {
 }
 
 void ChakraReader::add_node(File& file, const ChakraNode& given) {
-  kTraceNodes.check(nodes_ += file.copies, {file.graph.file});
+  kFileNodes.check(static_cast<std::int64_t>(file.graph.nodes.size()) + 1);
+  kTraceNodes.check(nodes_ += file.copies);
   const auto add_edges = [&](const std::vector<std::uint64_t>& earlier_ids) {
-    kTraceDependencies.check(dependencies_ += static_cast<std::int64_t>(earlier_ids.size()),
-                             {file.graph.file});
+    kTraceDependencies.check(dependencies_ += static_cast<std::int64_t>(earlier_ids.size()));
     for (const std::uint64_t earlier : earlier_ids) file.edges.emplace_back(earlier, given.id);
   };
   add_edges(given.data_deps);

@@ -143,6 +143,10 @@ std::unique_ptr<Source> make_chakra_source(const SourceContext& context, const s
         "the trace has the files of {}, so it runs on only that many of the {} in ranks",
         counted(ranks, "rank"), hosts));
   }
+  if (settings.find(kGroupFile, context.names) &&
+      std::all_of(trace.group_names.begin(), trace.group_names.end(),
+                  std::mem_fn(&std::string::empty)))
+    trace.warnings.emplace_back("no collective has a pg_name, so the groups file is not used");
   options.keep_ranks(ranks);
   return make_trace_source(context, std::move(options), std::move(trace));
 }

@@ -2,12 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/nesting.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/workloads/detail/json_file.hpp>
 
 namespace weft {
 namespace {
+
+/// As for a file of JSON.
+constexpr Limit kGroupMetadata{"it", 4 << 20, "bytes of JSON", "list only the groups of this rank"};
 
 std::vector<Rank> ranks_in(const nlohmann::json& list, const std::string& name) {
   const auto is_rank = [](const nlohmann::json& item) {
@@ -34,6 +38,7 @@ void read_group_file(const std::string& path, ProcessGroups& groups) {
 
 void read_group_metadata(std::string_view values, ProcessGroups& groups) {
   if (values.find("pg_name") == std::string_view::npos) return;
+  kGroupMetadata.check(static_cast<std::int64_t>(values.size()));
   const ValueError malformed("its inputs are not a JSON list of process groups",
                              R"(write [{"pg_name": "1", "ranks": [0, 1]}])");
   // PyTorch's converter prints a Python list that holds the JSON as a string.

@@ -72,7 +72,7 @@ class ProcessGroups {
   explicit ProcessGroups(Rank ranks);
 
   /// An empty list stands for all ranks. To say the same again changes nothing. Throws ValueError
-  /// if a rank is listed twice, or is in another group of that name.
+  /// if a rank is listed twice, or is in another group of that name, or past the limit.
   void define(const std::string& name, std::vector<Rank> ranks);
 
   /// Throws ValueError unless the rank is in a group of that name.
@@ -89,6 +89,7 @@ class ProcessGroups {
   std::vector<Rank> all_;
   std::deque<std::vector<Rank>> groups_;  ///< empty for a group of all
   std::map<std::string, Named> names_;
+  std::int64_t entries_ = 0;
 };
 
 /// A graph of computing and communication for each rank, as a Chakra trace has.
