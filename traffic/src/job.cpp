@@ -271,6 +271,12 @@ std::shared_ptr<CollectiveRun> Job::find_or_add_run(CommunicatorId communicator,
   Group& group = groups_[communicator];
   if (const auto known = group.runs.find(number); known != group.runs.end())
     return runs_.at(known->second).run;
+  if (runs_.size() == 1U << CollectiveRun::kSerialBits) {
+    throw InputError({},
+                     fmt::format("a job has {} calls in progress, which is the most",
+                                 with_commas(static_cast<std::int64_t>(runs_.size()))),
+                     "make the ranks that run ahead wait for the others, as by a barrier");
+  }
   do {
     next_serial_ = (next_serial_ + 1) % (1U << CollectiveRun::kSerialBits);
   } while (runs_.count(next_serial_) != 0);

@@ -55,13 +55,10 @@ void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
 
 FlowManager::SharingKey FlowManager::sharing_key(const Message& message) {
   const bool is_datagram = message.transport == ServiceType::kDatagram;
-  // A pair that is closed whenever it falls idle must not carry the flows of one that lasts.
-  const auto owner =
-      static_cast<std::uint16_t>(2 * message.group + (message.keeps_context ? 1 : 0));
   return {message.source,  is_datagram ? message.source : message.destination,
-          owner,           *message.priority,
+          message.group,   *message.priority,
           message.channel, message.transport,
-          message.mode};
+          message.mode,    message.keeps_context};
 }
 
 /// For a flow that ends. True if its queue pair is its own, or stands for a lasting one and has no

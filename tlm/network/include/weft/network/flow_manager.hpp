@@ -50,9 +50,10 @@ class FlowManager final : private QueuePairListener {
     bool is_sent = false;
   };
 
-  /// Source, destination, group, priority, channel, transport and mode.
-  using SharingKey =
-      std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType, DeliveryMode>;
+  /// Source, destination, group, priority, channel, transport, mode, and whether it closes when
+  /// idle.
+  using SharingKey = std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType,
+                                DeliveryMode, bool>;
 
   void on_sent(RequestId request, Picoseconds now) override;
   void on_completion(const Completion& completion, Picoseconds now) override;
