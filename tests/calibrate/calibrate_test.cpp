@@ -30,6 +30,14 @@ Figures simulated(const std::string& toml, const Keys& keys) {
   return run(toml, keys).tables.at("test");
 }
 
+/// Of one large size, and so without the protocol checkers.
+Figures whole_run(const std::string& toml, int power) {
+  const Workspace space;
+  space.write("s.toml", toml);
+  space.shell("weft run s.toml --out whole --set '" + sizes_key(power, power) + "'");
+  return space.results_in("whole").tables.at("test");
+}
+
 /// Of an all-reduce on 8 ranks.
 std::string nccl_log(const Figures& rows, const std::string& header = "") {
   std::string log = header + "# size count type redop root time algbw busbw #wrong\n";
@@ -186,18 +194,26 @@ TEST(Calibrate, ItsShortCutsAreNearTheWholeSimulation) {
       "12, "
       "gpus_per_server = 2 }\nlink.rate = 'HDR'\ntraffic.test.library = 'nccl'\n";
   for (const auto& [keys, last_power] : std::vector<std::pair<std::string, int>>{
-           {"pattern = 'all_gather'", 28},
+           {"pattern = 'all_gather'", 29},
            {"pattern = 'all_to_all'", 26},
            {"pattern = 'all_reduce'\ntraffic.test.algorithm = 'tree'", 27}}) {
     const std::string toml = cluster + "traffic.test." + keys + "\n";
-    const Workspace whole;
-    whole.write("s.toml", toml);
-    whole.shell("weft run s.toml --out whole --set '" + sizes_key(last_power, last_power) + "'");
-    const Flat json = Site(toml, csv_log(whole.results_in("whole").tables.at("test")))
-                          .calibrate("--no-fit --budget 1");
+    const Flat json =
+        Site(toml, csv_log(whole_run(toml, last_power))).calibrate("--no-fit --budget 1");
     EXPECT_EQ(json.count("/tests/0/sizes/0/before/servers_simulated"), 1U) << keys;
     EXPECT_NEAR(parse_real(json.at("/tests/0/sizes/0/before/error")), 0, 0.1) << keys;
   }
+}
+
+/// Two servers go round once for 512 MiB, and the budget allows only smaller sizes.
+TEST(Calibrate, CountsARingsHopsInEachRound) {
+  const std::string toml =
+      kAllReduce +
+      "traffic.test.algorithm = 'ring'\ntraffic.test.protocol = 'simple'\nserver.preset = 'h100'\n"
+      "fabric = { protocol = 'infiniband', topology = 'rail', servers = 2 }\nlink.rate = 'NDR'\n";
+  const Flat json = Site(toml, csv_log(whole_run(toml, 30))).calibrate("--no-fit --budget 1");
+  EXPECT_EQ(json.at("/tests/0/sizes/0/before/extrapolated"), "true");
+  EXPECT_NEAR(parse_real(json.at("/tests/0/sizes/0/before/error")), 0, 0.03);
 }
 
 TEST(Calibrate, SaysWhichSizesItExtrapolated) {

@@ -35,7 +35,7 @@ Scenario load_scenario(const Calibration::Request& request) {
 
 /// From the largest down, so that the plateau is fitted. A size that is left out decides nothing,
 /// not even what is a spike.
-void assign_roles(std::vector<Row>::reverse_iterator largest, std::size_t count) {
+void assign_roles(const std::vector<Row>::reverse_iterator& largest, std::size_t count) {
   double quickest_us = largest->measured_us;
   for (std::size_t place = 0; place < count; place += 2) {
     Row& row = largest[static_cast<std::ptrdiff_t>(place)];

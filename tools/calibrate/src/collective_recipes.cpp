@@ -19,8 +19,14 @@ namespace {
 
 /// The fewest in which a tree has a server with a parent and two children.
 constexpr std::int64_t kServersOfTree = 4;
+/// In a smaller ring, the first and last steps are too large a part of the time.
+constexpr std::int64_t kRanksOfRing = 16;
 /// Past this, the first call's misses in the adapters' caches do not show.
 constexpr Bytes kLargestWarmed = 32 << 20;
+
+std::string name_of(const CollectiveMethod& method) {
+  return method.algorithm + "/" + method.protocol;
+}
 
 /// The first so many of a test's servers.
 class Placement {
@@ -149,22 +155,22 @@ class MethodRecipes {
   MethodRecipes(const LoggedTest& test, Collective collective, const CollectiveMethod& method,
                 const Placement& placement, std::vector<double> sizes)
       : shape_(shape_of(collective, method)),
-        name_(method.algorithm + "/" + method.protocol),
+        method_(method),
         sizes_(std::move(sizes)),
         all_(test, collective, method, placement, placement.servers()),
-        few_(test, collective, method, placement, std::min(placement.servers(), fewest_servers())),
+        few_(test, collective, method, placement,
+             std::min(placement.servers(), fewest_servers(placement))),
         more_(test, collective, method, placement,
-              std::min(placement.servers(), shape_ == Shape::kRing ? 3 : 2 * fewest_servers())) {}
+              std::min(placement.servers(), 2 * fewest_servers(placement))) {}
 
   /// With no run that takes more than `seconds`, if that can be.
   Recipe of(double bytes, double seconds) const {
-    if (all_.cpu_seconds(bytes) <= seconds) return {{{all_.of(bytes), 1}}, {}, name_};
+    if (all_.cpu_seconds(bytes) <= seconds) return whole(all_, bytes);
+    if (shape_ == Shape::kRing) return of_ring(bytes, seconds);
     Recipe recipe = on_few_servers(bytes * size_factor(), seconds);
     if (few_.servers == all_.servers) return recipe;
     recipe.servers = std::llround(few_.servers);
-    if (shape_ == Shape::kRing) {
-      add_laps(recipe, bytes * size_factor(), seconds);
-    } else if (shape_ == Shape::kPairs) {
+    if (shape_ == Shape::kPairs) {
       recipe.terms["nccl.peer"] = all_.ranks - few_.ranks;
     } else {
       add_depth(recipe, bytes, seconds);
@@ -181,7 +187,11 @@ class MethodRecipes {
     return method.algorithm == "ring" ? Shape::kRing : Shape::kTree;
   }
 
-  std::int64_t fewest_servers() const { return shape_ == Shape::kTree ? kServersOfTree : 2; }
+  std::int64_t fewest_servers(const Placement& placement) const {
+    if (shape_ == Shape::kTree) return kServersOfTree;
+    const auto width = static_cast<std::int64_t>(placement.hosts_in(1).size());
+    return std::max<std::int64_t>(2, shape_ == Shape::kRing ? divide_up(kRanksOfRing, width) : 0);
+  }
 
   /// A ring keeps its bytes a step, and an all-to-all its bytes through each adapter.
   double size_factor() const {
@@ -198,31 +208,46 @@ class MethodRecipes {
     return bytes;
   }
 
-  Recipe on_few_servers(double bytes, double seconds) const {
-    Recipe whole{{{few_.of(bytes), 1}}, {}, name_};
-    if (few_.cpu_seconds(bytes) <= seconds) return whole;
-    double high = snapped(few_.largest_within(seconds, 1.02 * sizes_.back() * size_factor()));
-    double low = snapped(high / 2);
-    if (bytes < low) high = std::exchange(low, sizes_.front() * size_factor());
-    if (bytes == low || bytes == high || low == high) return whole;
-    const double weight = (bytes - low) / (high - low);
-    return {{{few_.of(low), 1 - weight}, {few_.of(high), weight}}, {}, name_, true};
+  Recipe whole(const MethodRuns& runs, double bytes) const {
+    return {{{runs.of(bytes), 1}}, {}, name_of(method_)};
   }
 
-  /// With the same bytes a step, a ring's time is linear in its ranks. The part that is not in
-  /// proportion to them hardly depends on the size, so a smaller one on three servers gives it.
-  void add_laps(Recipe& recipe, double bytes, double seconds) const {
-    const double growth = all_.ranks / few_.ranks;
-    for (auto& run : recipe.runs) run.second *= growth;
-    const double step = more_.ranks / few_.ranks;
-    const double size = std::min(bytes, snapped(more_.largest_within(seconds / 4, 2 * bytes) / 2));
-    if (more_.cpu_seconds(size * step) > seconds) {
-      recipe.terms["nccl.launch"] = 1 - growth;
-      return;
-    }
-    const double weight = (growth - 1) / (step - 1);
-    recipe.runs.emplace_back(more_.of(size * step), weight);
-    recipe.runs.emplace_back(few_.of(size), -weight * step);
+  double largest_on_few_servers(double seconds) const {
+    return snapped(few_.largest_within(seconds, 1.02 * sizes_.back() * size_factor()));
+  }
+
+  /// A size below the two largest that fit is too long only because setting up is. It then lies
+  /// between the smaller of them and the smallest of all.
+  Recipe on_few_servers(double bytes, double seconds) const {
+    if (few_.cpu_seconds(bytes) <= seconds) return whole(few_, bytes);
+    double high = largest_on_few_servers(seconds);
+    double low = snapped(high / 2);
+    if (bytes < low) high = std::exchange(low, std::min(bytes, sizes_.front() * size_factor()));
+    if (bytes == low || bytes == high) return whole(few_, bytes);
+    const double weight = (bytes - low) / (high - low);
+    return {{{few_.of(low), 1 - weight}, {few_.of(high), weight}}, {}, name_of(method_), true};
+  }
+
+  /// With the same bytes a step, the time after the launch is in proportion to the ranks. And a
+  /// ring goes round again for each chunk, with all its hops, which a line through two sizes of
+  /// less than one chunk would miss.
+  Recipe of_ring(double bytes, double seconds) const {
+    const double step_bytes = bytes / all_.ranks;
+    const bool has_more = more_.cpu_seconds(step_bytes * more_.ranks) <= seconds;
+    const MethodRuns& runs = has_more ? more_ : few_;
+    const double size = step_bytes * runs.ranks;
+    const double round_bytes =
+        runs.ranks * static_cast<double>(method_.chunk_bytes * method_.channels);
+    const bool sees_rounds = runs.cpu_seconds(size) <= seconds ||
+                             largest_on_few_servers(seconds) >= std::min(size, 2 * round_bytes);
+    const double rounds = sees_rounds ? 1 : std::ceil(size / round_bytes);
+    Recipe recipe = has_more ? whole(more_, size) : on_few_servers(size / rounds, seconds);
+    const double factor = rounds * all_.ranks / runs.ranks;
+    for (auto& run : recipe.runs) run.second *= factor;
+    recipe.terms["nccl.launch"] = 1 - factor;
+    recipe.is_extrapolated = recipe.is_extrapolated || rounds > 1;
+    if (runs.servers < all_.servers) recipe.servers = std::llround(runs.servers);
+    return recipe;
   }
 
   /// Each further level of a tree, or link of a chain, adds what one does among a few more servers.
@@ -234,7 +259,7 @@ class MethodRecipes {
     if (more_.cpu_seconds(size) > seconds) {
       // Even that is too long, so only the hops are added, without their chunks' own time.
       const double hops = (depth(all_) - depth(few_)) * (shape_ == Shape::kChain ? 1 : 2);
-      recipe.terms["nccl." + name_.substr(name_.find('/') + 1) + ".network_hop"] = hops;
+      recipe.terms["nccl." + method_.protocol + ".network_hop"] = hops;
       return;
     }
     const double weight = (depth(all_) - depth(few_)) / (depth(more_) - depth(few_));
@@ -243,7 +268,7 @@ class MethodRecipes {
   }
 
   Shape shape_;
-  std::string name_;
+  CollectiveMethod method_;
   std::vector<double> sizes_;  ///< in order
   MethodRuns all_;
   MethodRuns few_;
@@ -266,8 +291,7 @@ std::vector<Recipe> collective_recipes(const LoggedTest& test, const KeyValues& 
   std::map<std::string, std::vector<double>> sizes_by_method;
   Texts method_by_size;
   for (const Bytes bytes : sizes) {
-    const CollectiveMethod method = source.method_at(bytes);
-    method_by_size.push_back(method.algorithm + "/" + method.protocol);
+    method_by_size.push_back(name_of(source.method_at(bytes)));
     sizes_by_method[method_by_size.back()].push_back(static_cast<double>(bytes));
   }
   std::map<std::string, MethodRecipes> methods;

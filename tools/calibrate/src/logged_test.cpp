@@ -234,7 +234,7 @@ Texts notes_on(const LoggedTest& test, const Settings& given) {
         fmt::format("{} lists {} ranks, but its busbw is that of {}. It is taken as {}.",
                     sweep.origin.source, sweep.ranks.value_or(0), *implied, test.description));
   }
-  if (contains(given.names_in("traffic"), test.name) &&
+  if (!given_pattern(given, test.name).empty() &&
       resolved_text(given, test.key("library")) != "nccl")
     notes.push_back(fmt::format(R"({} = "nccl" is assumed.)", test.key("library")));
   const std::string preset = given.text("server.preset");

@@ -116,7 +116,8 @@ class Library final : public CollectiveLibrary {
     Method method = choose(cluster, call);
     if (method.algorithm == Algorithm::kPairwise)
       method.protocol = pairs_of(cluster, call, method).transfer(0, cluster.ranks() - 1).protocol;
-    return {name_of(method.algorithm), name_of(method.protocol), method.channels};
+    return {name_of(method.algorithm), name_of(method.protocol), method.channels, false,
+            method.chunk_bytes};
   }
 
   std::string algorithm_text(const std::string& algorithm) const override {

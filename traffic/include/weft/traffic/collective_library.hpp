@@ -148,6 +148,8 @@ struct CollectiveMethod {
   std::string protocol{};  ///< empty if the library has no choice of them
   std::int64_t channels = 1;
   bool is_hierarchical = false;
+  /// The most that a channel moves in one step, or 0 if the library does not say.
+  Bytes chunk_bytes = 0;
 };
 
 /// One job's library. The functions that come before `start` throw ValueError.
