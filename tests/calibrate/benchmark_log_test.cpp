@@ -158,6 +158,15 @@ TEST(PerftestLog, ALatencyTestOfSetDurationHasOnlyAMean) {
               ElementsAre(Pair(8, 1.75)));
 }
 
+TEST(PerftestLog, TablesWithoutTitlesAreNotMixed) {
+  const auto sweeps = sweeps_in(
+      "#bytes #iterations BW average[Gb/sec]\n1000 10 8.00\n"
+      "#bytes #iterations t_typical[usec]\n1000 10 2.50\n");
+  ASSERT_EQ(sweeps.size(), 2U);
+  EXPECT_THAT(rows_of(sweeps[0]), ElementsAre(Pair(1000, 1)));
+  EXPECT_THAT(rows_of(sweeps[1]), ElementsAre(Pair(1000, 2.5)));
+}
+
 TEST(CsvLog, TakesWhatSpreadsheetsSave) {
   for (const char* text :
        {"size_bytes,time_us\n2048,30.5\n1024,20\n",

@@ -41,7 +41,7 @@ class PerftestParser final : public Parser {
       read_title(line, origin);
     } else if (mentions(line, "#bytes") && mentions(line, "#iterations")) {
       read_heading(words, origin);
-    } else if (starts_with(line, "allocated GPU buffer")) {
+    } else if (starts_with(trim(line), "allocated GPU buffer")) {
       gpu_buffer_ = origin;
     } else if (!columns_.empty() && count_in(words.front())) {
       read_row(words, origin);
@@ -95,6 +95,7 @@ class PerftestParser final : public Parser {
   }
 
   void read_heading(const Words& words, const Origin& origin) {
+    if (!columns_.empty() && columns_ != columns_in(words)) end_table();  // an excerpt of another
     if (columns_.empty()) sweep_.origin = origin;
     columns_ = columns_in(words);
     const bool has_rate = column_of("average[").has_value();
