@@ -197,7 +197,7 @@ TEST(Calibrate, ItsShortCutsAreNearTheWholeSimulation) {
            {"pattern = 'all_gather'", 29},
            {"pattern = 'all_to_all'", 26},
            {"pattern = 'all_reduce'\ntraffic.test.algorithm = 'tree'", 27}}) {
-    const std::string toml = cluster + "traffic.test." + keys + "\n";
+    const std::string toml = fmt::format("{}traffic.test.{}\n", cluster, keys);
     const Flat json =
         Site(toml, csv_log(whole_run(toml, last_power))).calibrate("--no-fit --budget 1");
     EXPECT_EQ(json.count("/tests/0/sizes/0/before/servers_simulated"), 1U) << keys;
