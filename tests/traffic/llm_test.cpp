@@ -241,6 +241,16 @@ TEST(Llm, LayersThatDoNotDivideLeaveFewerToTheEnds) {
             3 * (6 * kLayerForwardNs + 2 * kS * 512 * kH));
 }
 
+TEST(Llm, CausalAttentionSkipsHalfOfItsOperations) {
+  const auto compute_ns = [](const std::string& keys) {
+    return run_llm("ranks=2 batch=2 " + keys)["traffic.m.compute_ns"];
+  };
+  const double whole_ns = compute_ns("");
+  // Of a layer's 24 h + 4 s operations for each token and unit of width, it skips 2 s.
+  EXPECT_NEAR(compute_ns("causal=true") / whole_ns, (24.0 * kH + 2 * kS) / (24.0 * kH + 4 * kS),
+              1e-6);
+}
+
 TEST(Llm, RecomputationTakesTimeAndAddsNothingToMfu) {
   const std::string keys = "ranks=2 parallel.tensor=2 recompute=";
   EXPECT_EQ(run_llm(keys + "selective")["traffic.m.compute_ns"],

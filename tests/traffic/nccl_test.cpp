@@ -244,6 +244,36 @@ TEST(Nccl, TheBottleneckNamesEachTerm) {
   EXPECT_THAT(limit("pattern=all_to_all", "nccl.peer=5ms"), HasSubstr("nccl.peer"));
 }
 
+/// Each of two hosts has a queue pair for the data of each of four channels, and one for
+/// clearances.
+TEST(Nccl, AnAllToAllKeepsItsQueuePairsFromSliceToSliceAndCallToCall) {
+  const auto result =
+      run_job(kNcclServers, "pattern=all_to_all size=[16MiB,16MiB]",
+              {"fabric.servers=2", "fabric.gpus_per_server=1", "hca.preset=connectx7"});
+  EXPECT_EQ(result["hca.cache_misses"], 2 * 2 * 4 * 2);  // each misses once at either end
+}
+
+TEST(Nccl, ALargeAllToAllOpensItsQueuePairsAgainForEachCall) {
+  const auto result =
+      run_job(kNcclServers, "pattern=all_to_all size=[68KiB,68KiB]", {"fabric.servers=17"});
+  EXPECT_EQ(result["traffic.job.sent_bytes"], 2 * 68 * 64 * 1024);
+  EXPECT_EQ(result["flows.completed"], 2 * 2 * 68 * 64);
+}
+
+TEST(Nccl, RefusesAnAlgorithmThatAWorkloadsCallsWouldAllPassOver) {
+  EXPECT_THAT(refusal_of(R"(
+    fabric.hosts = 8
+    server.preset = "a100"
+    [traffic.job]
+    library = "nccl"
+    pattern = "llm"
+    model = "llama3_8b"
+    parallel = { tensor = 4, pipeline = 2 }
+  )",
+                         "algorithm = 'nvls'"),
+              HasSubstr("nvls needs an all-reduce"));
+}
+
 TEST(Nccl, FallsBackWhenItsTreesAreRefusedOrBreak) {
   const auto refused = run_job(kNcclServers, "algorithm=sharp", {"switch.reduction.trees=0"});
   EXPECT_EQ(refused["traffic.job.fallbacks"], 1);

@@ -27,7 +27,9 @@ class Job : public ProgramSource, private JobRanks::Listener {
   void report(const std::string& prefix, Metrics& metrics,
               std::vector<Table>& tables) const override;
   Findings findings(bool is_idle) const override;
-  void offer_resources(const BlockReport& report) const final { library_->offer_resources(report); }
+  void offer_resources(const BlockReport& report) const override {
+    library_->offer_resources(report);
+  }
 
  protected:
   using CommunicatorId = std::size_t;

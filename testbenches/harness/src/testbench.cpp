@@ -27,12 +27,12 @@ Picoseconds checkpoint_period_ps(Picoseconds window_ps) {
                                divide_up(100 * kNanosecond, window_ps) * count_of(window_ps));
 }
 
-/// A job whose library takes time of its own works before its first flow, and may have none.
-Picoseconds first_work_ps(const RunPlan& plan, const FlowStatistics& statistics) {
+/// A job that computes, or whose library takes time, works before its first flow and may have none.
+Picoseconds first_work_ps(const RunPlan& plan, const FlowStatistics& statistics, Picoseconds now) {
   Picoseconds first_ps = statistics.started() > 0 ? statistics.first_start_ps() : kNever;
   for (const NamedSource& named : plan.sources) {
     Measurements own;
-    named.source->offer_resources({own, 0});
+    named.source->offer_resources({own, now});
     if (statistics.started() == 0 || !own.resources(Resource::Kind::kCapacity).empty())
       first_ps = std::min(first_ps, start_of_source(plan.scenario.settings, named.name));
   }
@@ -170,7 +170,8 @@ void Testbench::explain(const NetworkSnapshot& snapshot, Result& result) const {
   if (result.status == Status::kStalled) return result.findings.push_back(describe_stall(snapshot));
   if (statistics_.started() == 0 && snapshot.measurements.amount_of(kNvlinkBytesCounter) == 0)
     return;
-  result.findings.push_back(find_bottleneck(snapshot, first_work_ps(plan_, statistics_)));
+  result.findings.push_back(
+      find_bottleneck(snapshot, first_work_ps(plan_, statistics_, snapshot.now)));
   std::vector<Flow> slow_flows = statistics_.slowest_flows();
   for (const Flow& flow : unfinished_flows()) slow_flows.push_back(flow);
   const auto path_of = [&](const Flow& flow) { return network_->path_of(flow); };

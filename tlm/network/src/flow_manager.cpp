@@ -58,16 +58,14 @@ FlowManager::SharingKey FlowManager::sharing_key(const Message& message) {
   return {message.source,  is_datagram ? message.source : message.destination,
           message.group,   *message.priority,
           message.channel, message.transport,
-          message.mode,    message.keeps_context};
+          message.mode};
 }
 
-/// For a flow that ends. True if its queue pair is its own, or stands for a lasting one and has no
-/// other flow.
-bool FlowManager::leaves_pair_idle(const Message& message) {
+/// For a flow that ends. True if its queue pair is its own, or is to close and has no other flow.
+bool FlowManager::is_last_on_pair(const Message& message) {
   if (!message.shares_queue_pair) return true;
-  if (!message.keeps_context || message.transport != ServiceType::kReliable) return false;
   const auto shared = shared_pairs_.find(sharing_key(message));
-  if (--shared->second.open_flows > 0) return false;
+  if (--shared->second.open_flows > 0 || !shared->second.closes_when_idle) return false;
   shared_pairs_.erase(shared);
   return true;
 }
@@ -77,7 +75,9 @@ FlowManager::QueuePairs FlowManager::pairs_for(const Message& message, FlowIdent
                                                FlowNotice& notice) {
   if (!message.shares_queue_pair) return connect(message, identity, notice);
   SharedPairs& shared = shared_pairs_[sharing_key(message)];
-  shared.open_flows += message.keeps_context ? 1 : 0;
+  ++shared.open_flows;
+  shared.closes_when_idle =
+      message.closes_queue_pair && message.transport == ServiceType::kReliable;
   if (!hosts_[message.source].is_open(shared.pairs.near))
     shared.pairs = connect(message, identity + shared.openings++, notice);
   if (message.transport == ServiceType::kDatagram) notice.far = kDatagramSink;
@@ -138,7 +138,7 @@ void FlowManager::end_at_both_ends(RequestId request, const Flow& flow, const Qu
   const bool has_failed = flow.state == Flow::State::kFailed;
   FlowNotice notice{flow.state, request, message};
   notice.message.payload.reset();
-  if (leaves_pair_idle(message) || has_failed) {
+  if (is_last_on_pair(message) || has_failed) {
     hosts_[message.source].close(pairs.near);
     if (far_numbers_.give_back(message.source, message.destination, pairs.far))
       notice.far = pairs.far;

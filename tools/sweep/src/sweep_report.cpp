@@ -39,6 +39,10 @@ std::vector<std::string> plotted_metrics(const Sweep& sweep) {
   std::vector<std::string> candidates;
   for (const Expectation& expectation : sweep.scenario().expectations)
     candidates.push_back(expectation.metric);
+  for (const std::string& name : sweep.scenario().settings.names_in("traffic")) {
+    const std::string step = "traffic." + name + ".step_ns";
+    candidates.push_back(sweep.columns().count(step) != 0 ? step : "traffic." + name + ".time_ns");
+  }
   std::vector<std::string> chosen;
   for (const std::string& metric : candidates + kUsualMetrics) {
     std::set<double> values;

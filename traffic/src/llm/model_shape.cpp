@@ -106,6 +106,9 @@ const IntegerParameter kModelVocabulary =
     shape_key("vocabulary", "0",
               "Different tokens. 0 leaves out the embedding and the output layer.")
         .between("0", "10000000");
+const FlagParameter kModelCausal =
+    llm_key("causal", "false",
+            "Attention skips the masked half of its scores, and `mfu` does not count them.");
 const FlagParameter kModelTied =
     shape_key("tied_embeddings", "false", "The output layer uses the embedding's weights.")
         .unless("traffic.*.vocabulary", {"0"});
@@ -146,6 +149,7 @@ ModelShape::ModelShape(const SourceContext& context) {
   is_gated = settings.get(kModelGated, names);
   vocabulary = settings.get(kModelVocabulary, names);
   ties_embeddings = settings.get(kModelTied, names);
+  is_causal = settings.get(kModelCausal, names);
   sequence = settings.get(kModelSequence, names);
   experts = settings.get(kModelExperts, names);
   if (width % heads != 0) {

@@ -32,7 +32,9 @@ struct ModelShape {
 
   double parameters() const;
   /// Of a token's scores and their weighted sum, in one layer's forward pass.
-  double attention_operations() const { return 4 * real_width() * static_cast<double>(sequence); }
+  double attention_operations() const {
+    return (is_causal ? 2 : 4) * real_width() * static_cast<double>(sequence);
+  }
   /// Forward and backward, without recomputation.
   double operations_per_token() const;
 
@@ -44,6 +46,7 @@ struct ModelShape {
   bool is_gated = false;
   std::int64_t vocabulary = 0;
   bool ties_embeddings = false;
+  bool is_causal = false;
   std::int64_t sequence = 0;
   std::int64_t dense_layers = 0;  ///< they come first, and the others have experts
   std::int64_t experts = 0;

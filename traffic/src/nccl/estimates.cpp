@@ -78,8 +78,9 @@ class Estimator {
                        : protocol_ == Protocol::kLl128
                            ? std::min(0.92 * bus_, paths_ * caps_.ring_ll128)
                            : bus_;
+    // In one server all channels take the same way, and NCCL counts a single hop.
     if (collective_ == Collective::kBroadcast)
-      return own.base + (scale_ == 0 ? own.nvlink_hop : own.network_hop) + time_at(bus);
+      return own.base + (scale_ == 0 ? own.nvlink_hop : ranks_ * own.network_hop) + time_at(bus);
     const double laps = is_all_reduce(collective_) ? 2 : 1;
     const double post = scale_ == 0 ? 0 : protocol_ == Protocol::kSimple ? 3 : 1;
     const double network_hop = (width_ == 1 ? kTreeLatencies.of(protocol_) : own).network_hop;

@@ -31,7 +31,7 @@ GraphRun::GraphRun(Setup setup, const Terms& terms, const Group& group, const Me
 
 bool GraphRun::uses_trees() const { return needs_trees(method_.algorithm, cluster()); }
 
-Picoseconds GraphRun::prepare(Rank rank) {
+std::int64_t GraphRun::prepare(Rank rank) {
   for (const Id id : ranks_[rank].workers) {
     for (const Id input : worker(id).inputs) {
       if (connection(input).way != Way::kNetwork) continue;
@@ -44,7 +44,7 @@ Picoseconds GraphRun::prepare(Rank rank) {
   gpu.spend(protocol().network_hop, graph_.hops().network);
   if (!is_nvls(method_.algorithm)) return 0;
   gpu.spend(terms().nvls_barrier, 2);
-  return gpu.spend(terms().peer, cluster().layout().widest - 1);
+  return cluster().layout().widest - 1;
 }
 
 void GraphRun::on_launched(Rank rank) {
@@ -238,23 +238,23 @@ void GraphRun::post_operands(Rank rank) {
   }
 }
 
-void GraphRun::on_piece_sent(Subject subject) {
+void GraphRun::on_piece_sent(Subject subject, std::int64_t queue_pair) {
   const Graph::Connection& own = connection(static_cast<Id>(subject));
   if (own.way != Way::kNetwork) return;  // an operand keeps its slot until its result has been used
   ConnectionState& state = connections_[subject];
-  state.freed = ++state.pieces_sent / messages_a_slice();
+  state.freed += state.sent.add(queue_pair, messages_a_slice()) ? 1 : 0;
   const Rank rank = worker(own.senders.front()).rank;
   --ranks_[rank].unsent_pieces;
   conclude_if_done(rank);
   advance(own.senders.front());
 }
 
-void GraphRun::on_piece_landed(Subject subject) {
+void GraphRun::on_piece_landed(Subject subject, std::int64_t queue_pair) {
   const auto id = static_cast<Id>(subject);
   const Graph::Connection& own = connection(id);
   const bool is_result = own.way == Way::kAggregationTree;
   if (is_result ? ranks_[own.outlet].tree.outstanding.pop() == 0
-                : ++connections_[id].pieces_landed % messages_a_slice() == 0)
+                : connections_[id].landed.add(queue_pair, messages_a_slice()))
     arrive_after(id, protocol().network_hop.time_ps);
   if (is_result) post_operands(own.outlet);
 }

@@ -41,13 +41,13 @@ class GraphRun final : public KernelRun {
     // The senders'.
     std::int64_t freed = 0;
     std::int64_t clearances = 0;  ///< not yet used
-    std::int64_t pieces_sent = 0;
+    Pieces sent{};
     Fifo<Bytes> unposted{};
     Quorum giving{};
     // The receivers'.
     std::int64_t begun = 0;  ///< slices whose first flags can be seen
     std::int64_t arrived = 0;
-    std::int64_t pieces_landed = 0;
+    Pieces landed{};
     Quorum taking{};
   };
 
@@ -66,11 +66,11 @@ class GraphRun final : public KernelRun {
     TreeTurns tree{};
   };
 
-  Picoseconds prepare(Rank rank) override;
+  std::int64_t prepare(Rank rank) override;
   void on_launched(Rank rank) override;
   void on_copied(Subject subject) override;
-  void on_piece_sent(Subject subject) override;
-  void on_piece_landed(Subject subject) override;
+  void on_piece_sent(Subject subject, std::int64_t queue_pair) override;
+  void on_piece_landed(Subject subject, std::int64_t queue_pair) override;
   void on_cleared(Subject subject) override;
 
   const Graph::Worker& worker(Id id) const { return graph_.workers()[id]; }

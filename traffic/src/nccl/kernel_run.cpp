@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <weft/base/random.hpp>
 #include <weft/traffic/detail/phases.hpp>
 
 namespace weft::nccl {
@@ -12,8 +13,17 @@ constexpr Bytes kClearanceBytes = 64;
 constexpr Bytes kLargestWithImmediate = kibibytes(8);
 /// In place of the empty messages that NCCL sends, which an adapter here cannot.
 constexpr Bytes kEmptyBytes = 1;
+/// This leaves room in a message's channel for the queue pair, and for GPUs that share an adapter.
+constexpr std::uint64_t kRouteHashes = 1 << 20;
 
 }  // namespace
+
+bool KernelRun::Pieces::add(std::int64_t queue_pair, std::int64_t queue_pairs) {
+  ++ahead_[queue_pair];
+  if (std::count(ahead_.begin(), ahead_.begin() + queue_pairs, 0) > 0) return false;
+  for (std::int64_t each = 0; each < queue_pairs; ++each) --ahead_[each];
+  return true;
+}
 
 KernelRun::KernelRun(Setup setup, const Terms& terms, const Group& group, std::int64_t channels)
     : CollectiveRun(std::move(setup)),
@@ -24,8 +34,11 @@ KernelRun::KernelRun(Setup setup, const Terms& terms, const Group& group, std::i
       engines_(group.cluster.ranks() * channels) {}
 
 void KernelRun::begin(Rank rank) {
-  ranks_[rank].issued_ps = now(rank) + gpu_of(rank).spend(terms_.issue);
-  at(rank, now(rank) + gpu_of(rank).spend(terms_.launch) + prepare(rank), [this, rank] {
+  Gpu& gpu = gpu_of(rank);
+  const Picoseconds peers_ps = gpu.spend(terms_.peer, prepare(rank));
+  ranks_[rank].issued_ps = now(rank) + gpu.spend(terms_.issue, terms_.gpus_per_thread) +
+                           (issues_each_peer() ? peers_ps * terms_.gpus_per_thread : 0);
+  at(rank, now(rank) + gpu.spend(terms_.launch) + peers_ps, [this, rank] {
     ranks_[rank].is_launched = true;
     on_launched(rank);
   });
@@ -34,7 +47,7 @@ void KernelRun::begin(Rank rank) {
 void KernelRun::on_sent(Rank /*sender*/, const Message& message) {
   if (own_tag_of(message) % kKinds != kPiece) return;
   count_unsent_flows(-1);
-  on_piece_sent(own_tag_of(message) / kKinds);
+  on_piece_sent(own_tag_of(message) / kKinds, message.channel % kMostQueuePairs);
 }
 
 void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
@@ -43,7 +56,7 @@ void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
     case kCopy:
       return on_copied(subject);
     case kPiece:
-      return on_piece_landed(subject);
+      return on_piece_landed(subject, message.channel % kMostQueuePairs);
     default:
       return on_cleared(subject);
   }
@@ -106,7 +119,6 @@ void KernelRun::post_operand(Rank rank, Rank rail, Bytes bytes, Subject subject)
 void KernelRun::post_clearance(const Route& route, Subject subject) {
   Message message = on_route(route, kClearance, subject, 0);
   std::swap(message.source, message.destination);
-  ++message.channel;
   message.bytes = kClearanceBytes;
   message.inline_limit_bytes = static_cast<std::uint16_t>(kClearanceBytes);
   start_flow(route.receiver, std::move(message), 0);
@@ -122,14 +134,17 @@ Message KernelRun::envelope(Rank sender, Rank receiver, Kind kind, Subject subje
   return message;
 }
 
-/// Data has the even channels. Clearances have the odd ones, and so wait behind none that goes
-/// their way.
+/// Each communicator has queue pairs of its own, and so have clearances, which then wait behind no
+/// data that goes their way.
 Message KernelRun::on_route(const Route& route, Kind kind, Subject subject,
                             std::int64_t queue_pair) const {
   Message message = envelope(route.outlet, route.receiver, kind, subject);
-  message.channel =
-      static_cast<std::uint32_t>(2 * (route.number * terms_.queue_pairs + queue_pair));
+  const std::uint64_t hash =
+      mix_bits(mix_bits(setup().communicator.id) + 2 * std::uint64_t{route.number} +
+               (kind == kClearance ? 1 : 0));
+  message.channel = static_cast<std::uint32_t>(hash % kRouteHashes * kMostQueuePairs + queue_pair);
   message.keeps_context = route.is_fleeting;
+  message.closes_queue_pair = route.is_fleeting && route.is_at_last_slice;
   return message;
 }
 

@@ -31,8 +31,19 @@ class KernelRun : public CollectiveRun {
     Rank outlet;  ///< whose adapter sends
     Rank receiver;
     std::uint32_t number;  ///< among the connections of those two
-    /// It is one of too many to keep, so its queue pairs close when they are idle.
+    /// It is one of too many to keep, so its queue pairs close after a call's last slice.
     bool is_fleeting = false;
+    bool is_at_last_slice = false;
+  };
+
+  /// Joins the pieces of a connection's slices, which keep their order only on each queue pair.
+  class Pieces {
+   public:
+    /// Returns true if that completes a slice.
+    bool add(std::int64_t queue_pair, std::int64_t queue_pairs);
+
+   private:
+    std::array<std::uint8_t, kMostQueuePairs> ahead_{};
   };
 
   /// A slice's turn on a channel.
@@ -55,15 +66,17 @@ class KernelRun : public CollectiveRun {
   /// What it refers to outlives it.
   KernelRun(Setup setup, const Terms& terms, const Group& group, std::int64_t channels);
 
-  /// The rank has made its call, so its proxy can act. Returns what it adds to the launch.
-  virtual Picoseconds prepare(Rank rank) = 0;
+  /// The rank has made its call, so its proxy can act. Returns the peers that it pays for.
+  virtual std::int64_t prepare(Rank rank) = 0;
+  /// True if that work is the CPU's, and so holds up the thread's other GPUs.
+  virtual bool issues_each_peer() const { return false; }
   virtual void on_launched(Rank rank) = 0;
   /// A message of `copy` has landed.
   virtual void on_copied(Subject subject) = 0;
   /// A message of `post_slice` or `post_operand` has gone out, or has landed. Of those of one slice
-  /// it hears `messages_a_slice`.
-  virtual void on_piece_sent(Subject subject) = 0;
-  virtual void on_piece_landed(Subject subject) = 0;
+  /// it hears `messages_a_slice`, one on each queue pair.
+  virtual void on_piece_sent(Subject subject, std::int64_t queue_pair) = 0;
+  virtual void on_piece_landed(Subject subject, std::int64_t queue_pair) = 0;
   /// The receiver has made room for one more slice.
   virtual void on_cleared(Subject subject) = 0;
 

@@ -78,9 +78,10 @@ class Library final : public CollectiveLibrary {
   TreeGroups declare(const Communicator& communicator, const CollectiveCall& call,
                      const TrafficContext& fabric) override {
     const Cluster& cluster = groups_[communicator.id].cluster;
-    is_algorithm_used_ =
-        is_algorithm_used_ || choose_among(context_.algorithm, true, cluster, call);
     const Method method = choose(cluster, call);
+    const std::vector<Algorithm>& named = kAlgorithmSets.at(context_.algorithm);
+    is_algorithm_used_ =
+        is_algorithm_used_ || std::count(named.begin(), named.end(), method.algorithm) != 0;
     if (cluster.servers() > 1) check_paths(cluster, call, fabric);
     if (!needs_trees(method.algorithm, cluster)) return {};
     fabric.largest_operation(context_.reduction);

@@ -8,6 +8,8 @@ namespace {
 constexpr std::int64_t kBatch = 8;
 /// The parts on a channel share this many slots between servers.
 constexpr std::int64_t kSharedSlots = 16;
+/// Lasting connections between all pairs take memory by the square of the ranks.
+constexpr Rank kMostRanksWithLastingPairs = 64;
 constexpr std::uint64_t kMostRanks = 1 << 18;
 
 }  // namespace
@@ -31,12 +33,12 @@ PairwiseRun::PairwiseRun(Setup setup, const Terms& terms, const Group& group, st
           kBatch)),
       ranks_(cluster().ranks()) {}
 
-Picoseconds PairwiseRun::prepare(Rank rank) {
+std::int64_t PairwiseRun::prepare(Rank rank) {
   open_receivings(rank);
   const ProtocolTerms& protocol =
       terms().protocols.of(pairs_.transfer(0, cluster().ranks() - 1).protocol);
   gpu_of(rank).spend(cluster().servers() > 1 ? protocol.network_hop : protocol.nvlink_hop);
-  return gpu_of(rank).spend(terms().peer, cluster().ranks() - 1);
+  return cluster().ranks() - 1;
 }
 
 void PairwiseRun::on_launched(Rank rank) {
@@ -47,11 +49,11 @@ void PairwiseRun::on_launched(Rank rank) {
 }
 
 /// Under PXN one adapter has a connection to the receiver for each GPU of its server.
-KernelRun::Route PairwiseRun::route_of(const Part& part) const {
+KernelRun::Route PairwiseRun::route_of(const Part& part, bool is_at_last_slice) const {
   return {cluster().outlet_for(part.sender, part.receiver), part.receiver,
           static_cast<std::uint32_t>(
               cluster().layout().places[part.sender].gpu * Pairs::kMostParts + part.number),
-          setup().call.collective == Collective::kAllToAll};
+          cluster().ranks() > kMostRanksWithLastingPairs, is_at_last_slice};
 }
 
 /// Nothing if the rank has no room for another part, or has no more.
@@ -124,13 +126,14 @@ void PairwiseRun::on_copied(Subject subject) {
   if (is_local(part)) {
     arrive_after(part, terms().protocols.of(state.protocol).nvlink_hop.time_ps);
   } else {
-    post_slice(route_of(part), state.next_bytes(), state.protocol, subject);
+    post_slice(route_of(part, state.slices_done + 1 == state.slices), state.next_bytes(),
+               state.protocol, subject);
   }
   state.is_in_step = false;
   ++state.slices_done == state.slices&& is_local(part) ? close_sending(part) : send_next(part);
 }
 
-void PairwiseRun::on_piece_sent(Subject subject) {
+void PairwiseRun::on_piece_sent(Subject subject, std::int64_t /*queue_pair*/) {
   const Part part = Part::of(subject);
   Sending& state = ranks_[part.sender].sendings.at(subject);
   if (++state.pieces_sent == state.slices * messages_a_slice()) close_sending(part);
@@ -159,13 +162,14 @@ void PairwiseRun::open_receivings(Rank rank) {
 void PairwiseRun::clear_next(const Part& part, Receiving& state) {
   if (state.cleared == state.slices) return;
   ++state.cleared;
-  is_local(part) ? on_cleared(part.subject()) : post_clearance(route_of(part), part.subject());
+  is_local(part) ? on_cleared(part.subject())
+                 : post_clearance(route_of(part, state.cleared == state.slices), part.subject());
 }
 
-void PairwiseRun::on_piece_landed(Subject subject) {
+void PairwiseRun::on_piece_landed(Subject subject, std::int64_t queue_pair) {
   const Part part = Part::of(subject);
   Receiving& state = ranks_[part.receiver].receivings.at(subject);
-  if (++state.pieces_landed % messages_a_slice() == 0)
+  if (state.landed.add(queue_pair, messages_a_slice()))
     arrive_after(part, terms().protocols.of(state.protocol).network_hop.time_ps);
 }
 

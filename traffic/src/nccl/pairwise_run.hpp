@@ -45,7 +45,7 @@ class PairwiseRun final : public KernelRun {
 
   struct Receiving : End {
     std::int64_t cleared = 0;
-    std::int64_t pieces_landed = 0;
+    Pieces landed{};
     std::int64_t arrived = 0;
   };
 
@@ -65,17 +65,18 @@ class PairwiseRun final : public KernelRun {
     std::vector<Subject> before_launch{};  ///< receivings
   };
 
-  Picoseconds prepare(Rank rank) override;
+  std::int64_t prepare(Rank rank) override;
+  bool issues_each_peer() const override { return true; }
   void on_launched(Rank rank) override;
   void on_copied(Subject subject) override;
-  void on_piece_sent(Subject subject) override;
-  void on_piece_landed(Subject subject) override;
+  void on_piece_sent(Subject subject, std::int64_t queue_pair) override;
+  void on_piece_landed(Subject subject, std::int64_t queue_pair) override;
   void on_cleared(Subject subject) override;
 
   bool is_local(const Part& part) const {
     return cluster().are_in_one_server(part.sender, part.receiver);
   }
-  Route route_of(const Part& part) const;
+  Route route_of(const Part& part, bool is_at_last_slice = false) const;
   std::optional<std::pair<Part, End>> open_next(Rank rank, bool is_sender);
   void open_sendings(Rank rank);
   void open_receivings(Rank rank);

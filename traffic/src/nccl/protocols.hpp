@@ -47,6 +47,9 @@ constexpr bool is_nvls(Algorithm algorithm) {
 /// Of each connection's buffer.
 constexpr std::int64_t kSlots = 8;
 
+/// Of one connection.
+constexpr std::int64_t kMostQueuePairs = 16;
+
 /// Flags among the data let a GPU use each line as it comes. Under Simple it waits for a fence.
 constexpr bool has_flags(Protocol protocol) { return protocol != Protocol::kSimple; }
 

@@ -33,7 +33,7 @@ class TimeKey {
   TimeKey(const std::string& key, const std::string& default_text, const std::string& what,
           const std::string& description)
       : parameter_(declare("nccl." + key, default_text, description).between("0ns", "1s")),
-        resource_(what + ", taking {}", key) {}
+        resource_(what + ", for {}", key) {}
 
   TimeTerm read(const Settings& settings) const {
     return {settings.get(parameter_), resource_.get()};
@@ -76,11 +76,13 @@ class ProtocolKeys {
       : rate_(declare("nccl." + table + ".channel_rate", defaults.rate,
                       "The payload that one channel sends to its peers, with every copy counted.")
                   .between("1Gbps", "1000Tbps")),
-        channel_(fmt::format("an NCCL channel under {}, busy {{}}", name), table + ".channel_rate"),
-        nvlink_fence_(table + ".nvlink_fence", defaults.nvlink_fence, name + "'s fences for NVLink",
+        channel_(fmt::format("an NCCL channel, mostly copying under {}, for {{}}", name),
+                 table + ".channel_rate"),
+        nvlink_fence_(table + ".nvlink_fence", defaults.nvlink_fence,
+                      "an NCCL channel, mostly in " + name + "'s fences for NVLink",
                       "A channel's wait after each slice that it sends only by NVLink."),
         network_fence_(table + ".network_fence", defaults.network_fence,
-                       name + "'s fences for the network",
+                       "an NCCL channel, mostly in " + name + "'s fences for the network",
                        "Its wait after each slice for an adapter, until the CPU may see the data."),
         nvlink_hop_(table + ".nvlink_hop", defaults.nvlink_hop, name + "'s hops over NVLink",
                     "From data's landing in a GPU until its channel works on it."),
@@ -105,7 +107,7 @@ class ProtocolKeys {
 };
 
 const ProtocolKeys kLl("ll", "LL", {"32Gbps", "0ns", "0ns", "500ns", "4us"});
-const ProtocolKeys kLl128("ll128", "LL128", {"120Gbps", "0ns", "5us", "1.4us", "6us"});
+const ProtocolKeys kLl128("ll128", "LL128", {"120Gbps", "1.5us", "5us", "1.4us", "6us"});
 const ProtocolKeys kSimple("simple", "Simple", {"190Gbps", "3us", "6us", "2us", "22us"});
 
 const ChoiceParameter kGeneration =
@@ -130,7 +132,7 @@ const SizeParameter kBuffer =
 const IntegerParameter kQueuePairs =
     declare("nccl.queue_pairs", "1",
             "Among which each slice is split, as NCCL_IB_QPS_PER_CONNECTION.")
-        .between("1", "16");
+        .between("1", std::to_string(kMostQueuePairs));
 
 const FlagParameter kNotifiesApart =
     declare("nccl.adaptive_routing", "false",
@@ -164,6 +166,7 @@ Terms::Terms(const Settings& settings)
       proxy_post(kProxyPost.read(settings)),
       nvls_barrier(kNvlsBarrier.read(settings)),
       protocols{{kLl.read(settings), kLl128.read(settings), kSimple.read(settings)}},
+      gpus_per_thread(settings.get(kGpusPerThread)),
       generation(generation_in(settings)),
       domain_channels(settings.get(kDomainChannels)),
       nvls_channels(settings.get(kNvlsChannels)),
@@ -171,8 +174,6 @@ Terms::Terms(const Settings& settings)
       queue_pairs(settings.get(kQueuePairs)),
       notifies_apart(settings.get(kNotifiesApart)),
       has_pxn(settings.get(kPxn)),
-      has_collnet(settings.get(kCollnet)) {
-  issue.time_ps = issue.time_ps * settings.get(kGpusPerThread);
-}
+      has_collnet(settings.get(kCollnet)) {}
 
 }  // namespace weft::nccl

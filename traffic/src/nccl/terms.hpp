@@ -30,12 +30,12 @@ struct Terms {
   explicit Terms(const Settings& settings);
 
   TimeTerm launch;
-  /// Until the one thread that drives several GPUs has issued the call on them all.
   TimeTerm issue;
   TimeTerm peer;
   TimeTerm proxy_post;
   TimeTerm nvls_barrier;
   ByProtocol<ProtocolTerms> protocols{};
+  std::int64_t gpus_per_thread;
   Generation generation;
   std::int64_t domain_channels;
   std::int64_t nvls_channels;

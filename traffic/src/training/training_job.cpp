@@ -31,6 +31,8 @@ const RealParameter kCost =
         .between("0", "1000000000")
         .or_word("none");
 
+const Resource kComputing{Resource::Kind::kCapacity, "its GPU, computing for {}", 200, false};
+
 class Training final : public Job {
  public:
   Training(const SourceContext& context, JobOptions chosen, TrainingStep step)
@@ -58,6 +60,15 @@ class Training final : public Job {
     if (!has_ended()) return;
     metrics.set(job_time_metric(), in_ns(end_ps_ - start_ps()), prefix);
     step_report().add_to(metrics, prefix);
+  }
+
+  void offer_resources(const BlockReport& report) const override {
+    Job::offer_resources(report);
+    for (Rank rank = 0; rank < ranks(); ++rank) {
+      const Picoseconds ahead_ps =
+          std::max<Picoseconds>(0, gpus_[rank].busy_until_ps - report.now());
+      report.at_node(options().hosts[rank]).offer(kComputing, gpus_[rank].busy_ps - ahead_ps);
+    }
   }
 
   Findings findings(bool is_idle) const override {
@@ -124,6 +135,7 @@ class Training final : public Job {
     Parallelism last_awaited = Parallelism::kData;
     // In all steps.
     Picoseconds busy_ps = 0;
+    Picoseconds busy_until_ps = 0;
     Picoseconds bubble_ps = 0;
     ByParallelism<Picoseconds> exposed_ps;
   };
@@ -307,7 +319,8 @@ class Training final : public Job {
 
   void keep_busy(Rank rank, Picoseconds time_ps, std::function<void()> then) {
     gpus_[rank].busy_ps += time_ps;
-    all_ranks().at(rank, all_ranks().now(rank) + time_ps, std::move(then));
+    gpus_[rank].busy_until_ps = all_ranks().now(rank) + time_ps;
+    all_ranks().at(rank, gpus_[rank].busy_until_ps, std::move(then));
   }
 
   // Calls, and waits for them.

@@ -79,14 +79,15 @@ struct Message {
   std::uint64_t tag = 0;
   /// With `verifies`: bytes for the source to check, in place of ones that the fabric makes up.
   std::shared_ptr<MessageData> payload{};
-  /// Its queue pair stands for a lasting one, and even if shared is closed when idle. So messages
-  /// of a group and channel between two hosts, in either direction, have one entry in each
-  /// adapter's context cache.
+  /// Its queue pair stands for a lasting one. So messages of a group and channel between two hosts,
+  /// in either direction, have one entry in each adapter's context cache.
   bool keeps_context = false;
   /// Its queue pair sends no faster than this on the wire. 0 sets no limit.
   BitsPerSecond pace = 0;
   DeliveryMode mode = DeliveryMode::kUsual;
   NvlinkLeg leg = NvlinkLeg::kGpuToGpu;
+  /// Its shared queue pair is closed once it is idle, unless a later message says otherwise.
+  bool closes_queue_pair = false;
 
   bool uses_shared_queue_pair() const {
     return shares_queue_pair || transport != ServiceType::kReliable;

@@ -40,8 +40,9 @@ class FlowManager final : private QueuePairListener {
 
   struct SharedPairs {
     QueuePairs pairs;
-    std::uint32_t openings = 0;   ///< one that has failed is replaced, with new entropy
-    std::int64_t open_flows = 0;  ///< counted only if its messages keep a context
+    std::uint32_t openings = 0;  ///< one that has failed is replaced, with new entropy
+    std::int64_t open_flows = 0;
+    bool closes_when_idle = false;
   };
 
   struct OpenFlow {
@@ -50,16 +51,15 @@ class FlowManager final : private QueuePairListener {
     bool is_sent = false;
   };
 
-  /// Source, destination, group, priority, channel, transport, mode, and whether it closes when
-  /// idle.
-  using SharingKey = std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType,
-                                DeliveryMode, bool>;
+  /// Source, destination, group, priority, channel, transport and mode.
+  using SharingKey =
+      std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType, DeliveryMode>;
 
   void on_sent(RequestId request, Picoseconds now) override;
   void on_completion(const Completion& completion, Picoseconds now) override;
 
   static SharingKey sharing_key(const Message& message);
-  bool leaves_pair_idle(const Message& message);
+  bool is_last_on_pair(const Message& message);
   QueuePairs pairs_for(const Message& message, FlowIdentity identity, FlowNotice& notice);
   QueuePairs connect(const Message& message, FlowIdentity identity, FlowNotice& notice);
   void predict(Flow& flow, const QueuePairs& pairs) const;

@@ -21,11 +21,11 @@ struct Members<Message> {
   static auto of(Value& message) {
     auto& [source, destination, bytes, start_ps, operation, transport, priority, shares_queue_pair,
            channel, segments, inline_limit_bytes, verifies, tells_receiver, group, may_use_nvlink,
-           tree, tag, payload, keeps_context, pace, mode, leg] = message;
+           tree, tag, payload, keeps_context, pace, mode, leg, closes_queue_pair] = message;
     return std::tie(source, destination, bytes, start_ps, operation, transport, priority,
                     shares_queue_pair, channel, segments, inline_limit_bytes, verifies,
                     tells_receiver, group, may_use_nvlink, tree, tag, payload, keeps_context, pace,
-                    mode, leg);
+                    mode, leg, closes_queue_pair);
   }
 };
 
