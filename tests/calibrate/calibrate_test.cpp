@@ -216,6 +216,19 @@ TEST(Calibrate, CountsARingsHopsInEachRound) {
   EXPECT_NEAR(parse_real(json.at("/tests/0/sizes/0/before/error")), 0, 0.03);
 }
 
+/// NCCL doubles the chunk at 512 MiB here, between the two largest sizes that the budget allows.
+/// The line through those is a quarter too slow.
+TEST(Calibrate, TakesNoSlopeAcrossAChangeOfChunk) {
+  const std::string toml =
+      kAllReduce +
+      "server = { preset = 'gb200', gpus = 32 }\nlink.rate = 'NDR'\n"
+      "fabric = { protocol = 'infiniband', topology = 'rail', servers = 2, gpus_per_server = 32 }\n"
+      "traffic.test.algorithm = 'nvls_tree'\n";
+  const Flat json = Site(toml, csv_log(whole_run(toml, 31))).calibrate("--no-fit --budget 1");
+  EXPECT_EQ(json.at("/tests/0/sizes/0/before/extrapolated"), "true");
+  EXPECT_NEAR(parse_real(json.at("/tests/0/sizes/0/before/error")), 0, 0.1);
+}
+
 TEST(Calibrate, SaysWhichSizesItExtrapolated) {
   // Two ranks each send the whole buffer, at 4,096 B of payload in 4,122 on a link of 25 GB/s.
   const Site site(

@@ -151,16 +151,18 @@ class MethodRuns {
 /// The recipes of the sizes for which NCCL chooses one algorithm and protocol.
 class MethodRecipes {
  public:
-  /// `method` has the channels of the largest size, of which the library leaves out the same ones.
-  MethodRecipes(const LoggedTest& test, Collective collective, const CollectiveMethod& method,
-                const Placement& placement, std::vector<double> sizes)
-      : shape_(shape_of(collective, method)),
-        method_(method),
+  /// It takes the channels of the largest size, of which the library leaves out the same ones. The
+  /// source must outlive it.
+  MethodRecipes(const LoggedTest& test, const CollectiveSweep& source, const Placement& placement,
+                std::vector<double> sizes)
+      : source_(source),
         sizes_(std::move(sizes)),
-        all_(test, collective, method, placement, placement.servers()),
-        few_(test, collective, method, placement,
+        method_(source.method_at(std::llround(sizes_.back()))),
+        shape_(shape_of(source.collective(), method_)),
+        all_(test, source.collective(), method_, placement, placement.servers()),
+        few_(test, source.collective(), method_, placement,
              std::min(placement.servers(), fewest_servers(placement))),
-        more_(test, collective, method, placement,
+        more_(test, source.collective(), method_, placement,
               std::min(placement.servers(), 2 * fewest_servers(placement))) {}
 
   /// With no run that takes more than `seconds`, if that can be.
@@ -212,6 +214,14 @@ class MethodRecipes {
     return {{{runs.of(bytes), 1}}, {}, name_of(method_)};
   }
 
+  /// A tree with larger chunks takes longer to fill. That is a step in its time, and not a slope.
+  bool changes_chunk(double low, double high) const {
+    const CollectiveMethod before = source_.method_at(std::llround(low));
+    const CollectiveMethod after = source_.method_at(std::llround(high));
+    return shape_ == Shape::kTree && name_of(before) == name_of(method_) &&
+           name_of(after) == name_of(method_) && before.chunk_bytes != after.chunk_bytes;
+  }
+
   double largest_on_few_servers(double seconds) const {
     return snapped(few_.largest_within(seconds, 1.02 * sizes_.back() * size_factor()));
   }
@@ -224,6 +234,13 @@ class MethodRecipes {
     double low = snapped(high / 2);
     if (bytes < low) high = std::exchange(low, std::min(bytes, sizes_.front() * size_factor()));
     if (bytes == low || bytes == high) return whole(few_, bytes);
+    if (bytes > high && changes_chunk(low, high) && !changes_chunk(low / 2, low)) {
+      const double slopes = (bytes - high) / (low / 2);
+      return {{{few_.of(high), 1}, {few_.of(low), slopes}, {few_.of(snapped(low / 2)), -slopes}},
+              {},
+              name_of(method_),
+              true};
+    }
     const double weight = (bytes - low) / (high - low);
     return {{{few_.of(low), 1 - weight}, {few_.of(high), weight}}, {}, name_of(method_), true};
   }
@@ -267,9 +284,10 @@ class MethodRecipes {
     recipe.runs.emplace_back(few_.of(size), -weight);
   }
 
-  Shape shape_;
-  CollectiveMethod method_;
+  const CollectiveSweep& source_;
   std::vector<double> sizes_;  ///< in order
+  CollectiveMethod method_;
+  Shape shape_;
   MethodRuns all_;
   MethodRuns few_;
   MethodRuns more_;
@@ -295,10 +313,8 @@ std::vector<Recipe> collective_recipes(const LoggedTest& test, const KeyValues& 
     sizes_by_method[method_by_size.back()].push_back(static_cast<double>(bytes));
   }
   std::map<std::string, MethodRecipes> methods;
-  for (const auto& [name, own] : sizes_by_method) {
-    methods.try_emplace(name, test, source.collective(), source.method_at(std::llround(own.back())),
-                        placement, own);
-  }
+  for (const auto& [name, own] : sizes_by_method)
+    methods.try_emplace(name, test, source, placement, own);
 
   // The longest run is shortened until all fit.
   for (double longest = cpu_seconds;; longest *= 0.8) {
