@@ -69,7 +69,7 @@ TEST(Warnings, OfWorkloads) {
   const std::string layers = "\n1\nl -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 64 1\n";
   EXPECT_EQ(warnings_of(kFromF, "DATA all_gpus: 8" + layers), "");
   EXPECT_THAT(warnings_of(kFromF, "DATA all_gpus: 4" + layers), HasSubstr("would take all 8"));
-  EXPECT_THAT(warnings_of(kFromF, "DATA pp: 2" + layers), HasSubstr("lacks its bubbles"));
+  EXPECT_THAT(warnings_of(kFromF, "DATA pp: 2" + layers), "");
 }
 
 TEST(Warnings, OfAHomaFilesMean) {

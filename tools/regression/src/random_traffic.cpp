@@ -152,17 +152,41 @@ bool add_job(RandomDraft& draft, const std::string& table) {
   return true;
 }
 
+/// These take all the hosts, so that they span servers.
+void add_nccl_all_reduce(RandomDraft& draft, const std::string& table, bool has_wide_servers) {
+  draft.set(table + "pattern", "all_reduce");
+  const bool has_engines = draft.has_switches && !draft.is_ultra_ethernet;
+  if (has_wide_servers) {
+    draft.set("server.preset", "h100");
+    draft.set(table + "algorithm", has_engines && draft.chance(0.5) ? "nvls" : "nvls_tree");
+  } else if (has_engines && draft.chance(0.5)) {
+    draft.set(table + "algorithm", draft.one_of({"collnet_chain", "collnet_direct"}));
+  } else {
+    draft.set(table + "algorithm", draft.one_of({"auto", "ring", "tree"}));
+    draft.may_set(0.6, table + "protocol", {"ll", "ll128", "simple"});
+  }
+}
+
+void add_small_model(RandomDraft& draft, const std::string& table) {
+  draft.set(table + "pattern", "llm");
+  draft.set(table + "ranks", std::min(8, draft.hosts / 2 * 2));
+  for (const char* key : {"layers", "heads"}) draft.set(table + key, 2);
+  for (const char* key : {"width", "sequence"}) draft.set(table + key, 16);
+  draft.set(table + "parallel." + draft.one_of({"tensor", "context", "pipeline"}), 2);
+}
+
 void add_nccl_job(RandomDraft& draft, const std::string& table) {
+  const bool has_wide_servers =
+      draft.mentions("gpus_per_server = 3") || draft.mentions("gpus_per_server = 4");
+  if (!draft.chance(has_wide_servers ? 0.4 : 0.1)) return;
   draft.set(table + "library", "nccl");
-  const std::string pattern = draft.set(
-      table + "pattern",
-      draft.one_of({"all_reduce", "all_reduce", "all_gather", "all_to_all", "broadcast"}));
-  if (pattern == "all_reduce") draft.may_set(0.6, table + "algorithm", {"ring", "tree"});
-  if (pattern != "all_to_all") draft.may_set(0.6, table + "protocol", {"ll", "ll128", "simple"});
-  draft.set(table + "ranks", draft.between(2, draft.hosts));
-  draft.set(table + "size", draft.between(32, 30 * draft.mtu_bytes));
   draft.may_set(0.2, "nccl.queue_pairs", {2});
   draft.expected_at_end += fmt::format("\"{}time_ns\" = {{ min = 0 }}\n", table);
+  if (draft.chance(0.2)) return add_small_model(draft, table);
+  draft.set(table + "size", draft.between(32, 30 * draft.mtu_bytes));
+  if (draft.chance(0.6)) return add_nccl_all_reduce(draft, table, has_wide_servers);
+  draft.set(table + "pattern", draft.one_of({"all_gather", "all_to_all", "broadcast"}));
+  draft.set(table + "ranks", draft.between(2, draft.hosts));
 }
 
 void add_engines(RandomDraft& draft) {
@@ -183,9 +207,7 @@ void add_random_traffic(RandomDraft& draft) {
   for (int job = draft.one_of({0, 0, 0, 0, 1, 1, 2}); job > 0; --job)
     reduces_in_switches = add_job(draft, fmt::format("traffic.job{}.", job)) || reduces_in_switches;
   if (reduces_in_switches) add_engines(draft);
-  draft.apart([&] {
-    if (draft.chance(0.1)) add_nccl_job(draft, "traffic.nccl.");
-  });
+  draft.apart([&] { add_nccl_job(draft, "traffic.nccl."); });
   if (draft.chance(0.06) && draft.hosts > 2) return add_endless_flows(draft);
   draft.set("stop", "2s");  // far beyond the slowest recovery, but a livelock ends
 }
