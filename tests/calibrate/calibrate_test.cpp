@@ -1,6 +1,7 @@
 // `weft calibrate`, on logs that are printed from runs with known terms.
 
 #include <weft/base/detail/text.hpp>
+#include <weft/base/detail/text_file.hpp>
 #include <weft/base/units.hpp>
 
 #include "support/testing.hpp"
@@ -147,6 +148,8 @@ TEST(Calibrate, TakesGpusAThreadFromTheLogAndNeedsNoTraffic) {
   EXPECT_NEAR(simulated(site.read("fit/fitted.toml"), {"traffic.test.size=16"})[0].at("time_us"),
               8 * 7, 1);
   EXPECT_EQ(site.calibrate("--keep nccl.issue").at("/terms/nccl.issue/outcome"), "kept");
+  const Flat for_training = site.calibrate("--set traffic.job.pattern=training");
+  EXPECT_EQ(for_training.count("/keys/nccl.gpus_per_thread"), 0U);
 }
 
 TEST(Calibrate, GivesNcclToTheScenariosOwnTraffic) {
@@ -283,7 +286,11 @@ TEST(NcclSweeps, ThePresetsMeetTheirTargets) {
   const auto outcome = Workspace().shell(
       "'" WEFT_SOURCE_DIR "/scripts/compare-nccl' \"$(command -v weft)\" --presets-only");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(outcome.out, HasSubstr("| Presets alone: sizes within 20% |"));
+  const std::size_t totals = outcome.out.find("| Presets alone:");
+  ASSERT_NE(totals, std::string::npos) << outcome.out;
+  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/validation.md").find(outcome.out.substr(totals)),
+            std::string::npos)
+      << "put the output of scripts/compare-nccl in docs/validation.md";
 }
 
 }  // namespace weft

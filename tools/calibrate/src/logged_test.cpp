@@ -292,6 +292,9 @@ LoggedTests::LoggedTests(const Scenario& scenario, const Texts& log_paths) : giv
     }
   }
   keys_from_logs = keys_told_by(tests, given.settings);
+  const bool has_other_jobs = !has_own_test && !given.settings.names_in("traffic").empty();
+  if (has_other_jobs)
+    keys_from_logs.erase("nccl.gpus_per_thread");  // it is the test's, not the site's
 }
 
 Scenario LoggedTests::scenario_with(const KeyValues& keys) const {
