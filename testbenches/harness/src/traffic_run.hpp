@@ -70,13 +70,13 @@ class TrafficRun {
 
     void post(const Message& message, FlowIdentity identity, std::uint64_t feed_order = 0);
 
-    void on_sent(const Message& message, Picoseconds now) override;
+    void on_sent(const Message& carried, Picoseconds now) override;
     void on_operand_sent(const Message& message) override {
       tell_program_sent(run.servers().between_gpus(message));
     }
     void on_finished(const Flow& flow) override;
     void on_abandoned(const Flow& flow) override;
-    void on_received(const Message& message, Picoseconds now) override;
+    void on_received(const Message& carried, Picoseconds now) override;
     void on_delivered(const Delivery& delivery, Picoseconds now) override {
       deliveries.on_delivered(delivery, now);
     }
