@@ -128,11 +128,12 @@ Run Workspace::results_in(const std::string& folder) const {
   summary.at("metrics").get_to(result.metrics);
   for (const auto& [name, rows] : summary.at("tables").items()) {
     auto& table = result.tables[name];
+    const std::string prefix = name + ".";
     for (const auto& row : rows) {
       auto& numbers = table.emplace_back();
       for (const auto& [key, cell] : row.items()) {
         if (cell.is_number()) numbers[key] = cell;
-        if (cell.is_string()) result.words[name + "." + key].push_back(cell);
+        if (cell.is_string()) result.words[prefix + key].push_back(cell);
       }
     }
   }
