@@ -8,7 +8,7 @@ function(weft_embed_report_assets)
   find_file(WEFT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
             DOC "Chart.js 3, which every report.html embeds")
   set(web ${PROJECT_SOURCE_DIR}/tools/report/web)
-  set(scripts ${WEFT_CHART_JS} ${web}/charts.js ${web}/topology.js)
+  set(scripts ${WEFT_CHART_JS} ${web}/charts.js ${web}/timeline.js ${web}/topology.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web}/report.css ${scripts})
   file(READ ${web}/report.css WEFT_STYLE)
   set(WEFT_SCRIPT "")

@@ -67,6 +67,50 @@ Json to_json(const TopologyMap& map) {
           {"tiers", map.tiers},     {"shares", shares},          {"links", links}};
 }
 
+/// Whole percents of each bin, where -n stands for n more like the last. Each bin's rounding error
+/// goes to the next, so that an activity of under half a percent keeps its share.
+std::vector<int> packed_percents(const GpuTimeline& timeline, const GpuTimeline::Track& track) {
+  std::vector<int> packed;
+  int last = -1;
+  double owed = 0;
+  Picoseconds left_ps = timeline.length_ps;
+  for (std::size_t bin = 0; bin < track.size() && left_ps > 0; ++bin, left_ps -= timeline.bin_ps) {
+    owed += 100 * ratio(track[bin], std::min(left_ps, timeline.bin_ps));
+    const int percent = std::clamp(static_cast<int>(std::floor(owed + 0.5)), 0, 100);
+    owed -= percent;
+    if (percent != last) {
+      packed.push_back(last = percent);
+    } else if (packed.back() < 0) {
+      --packed.back();
+    } else {
+      packed.push_back(-1);
+    }
+  }
+  return packed;
+}
+
+Json to_json(const GpuTimeline& timeline) {
+  constexpr std::array kRoles{"compute", "exposed", "idle", "outstanding"};
+  Json activities = Json::array();
+  for (const auto& [name, role] : timeline.activities) {
+    const double filled_rows = ratio(timeline.total_ps(activities.size()), timeline.length_ps);
+    activities.push_back({{"name", name},
+                          {"role", kRoles.at(static_cast<std::size_t>(role))},
+                          {"share", filled_rows / static_cast<double>(timeline.rows.size())}});
+  }
+  Json rows = Json::array();
+  for (const GpuTimeline::Row& row : timeline.rows) {
+    Json tracks = Json::array();
+    for (const GpuTimeline::Track& track : row.tracks)
+      tracks.push_back(packed_percents(timeline, track));
+    rows.push_back({{"name", row.name}, {"tracks", tracks}});
+  }
+  return {{"length", in_ns(timeline.length_ps)},
+          {"bin", in_ns(timeline.bin_ps)},
+          {"activities", activities},
+          {"rows", rows}};
+}
+
 /// A script element ends at the first "</script", even within a string, so no "<" is left in it.
 std::string figure(const std::string& css, const std::string& title, const Json& data,
                    const std::string& note) {
@@ -180,6 +224,11 @@ void Page::add_charts(const std::vector<Chart>& charts) {
 
 void Page::add_map(const TopologyMap& map) {
   body_ += figure("map", map.title, to_json(map), map.note);
+}
+
+void Page::add_timeline(const std::string& title, const GpuTimeline& timeline,
+                        const std::string& note) {
+  body_ += figure("timeline", title, to_json(timeline), note);
 }
 
 void Page::add_settings(const Scenario& scenario, const std::vector<std::string>& varied_keys) {

@@ -7,6 +7,7 @@
 #include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/report/run_report.hpp>
 
+#include "timeline_section.hpp"
 #include "topology_section.hpp"
 
 namespace weft {
@@ -258,6 +259,7 @@ std::string run_page(const Testbench& bench, const RunRecorder& recorder, const 
   Page page("Run", plan.scenario.path);
   add_verdict(page, result);
   add_headlines(page, result);
+  add_timelines(page, plan.sources, result.end_ps);
   add_topology(page, bench.network().snapshot(result.end_ps), bench.statistics().first_start_ps());
   add_time_series(page, plan, recorder.samples());
   add_distributions(page, bench, recorder);

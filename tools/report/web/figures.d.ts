@@ -1,4 +1,4 @@
-// The JSON in each figure of a page: figures.hpp, as page.cpp writes it.
+// The JSON in each figure of a page: figures.hpp and gpu_timeline.hpp, as page.cpp writes it.
 
 interface Axis {
   title: string;
@@ -26,6 +26,15 @@ interface MapFigure {
   tiers: number[];
   shares: number[];
   links: [a: number, b: number, share: number][];
+}
+
+interface TimelineFigure {
+  /** In nanoseconds, as is a bin. */
+  length: number;
+  bin: number;
+  activities: { name: string; role: "compute" | "exposed" | "idle" | "outstanding"; share: number }[];
+  /** A track for each activity: percents of each bin, where -n stands for n more like the last. */
+  rows: { name: string; tracks: number[][] }[];
 }
 
 // As much of Chart.js as the scripts use.

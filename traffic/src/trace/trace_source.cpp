@@ -8,6 +8,7 @@
 #include "program_order.hpp"
 #include "rank_replay.hpp"
 #include "rehearsal.hpp"
+#include "timeline_recorder.hpp"
 
 namespace weft {
 namespace {
@@ -23,9 +24,22 @@ const Metric kTraceExposed("trace.exposed_ns",
                            "The part of that communication in which the GPU does not compute.",
                            Metric::Scope::kSources);
 
+constexpr Rank kMaxTraceRows = 8;
+
 /// Adds up how one GPU's time is spent.
 class GpuActivity {
  public:
+  /// Places among `activities`.
+  enum : std::uint8_t { kInCompute, kInExposed, kInIdle, kInCalls };
+
+  static std::vector<GpuTimeline::Activity> activities() {
+    using Role = GpuTimeline::Activity::Role;
+    return {{"compute"},
+            {"communication exposed", Role::kExposed},
+            {"idle", Role::kIdle},
+            {"communication outstanding", Role::kOutstanding}};
+  }
+
   /// Counts a node in or out.
   void count(const TraceNode& node, int change, Picoseconds now) {
     if (node.kind == TraceNode::Kind::kCpuCompute) return;
@@ -33,11 +47,15 @@ class GpuActivity {
     computing.set(computing_nodes_ > 0, now);
     communicating.set(communicating_nodes_ > 0, now);
     exposed.set(communicating_nodes_ > 0 && computing_nodes_ == 0, now);
+    if (row == nullptr) return;
+    row->enter(computing.running() ? kInCompute : exposed.running() ? kInExposed : kInIdle, now);
+    if (!node.computes()) row->count_calls(kInCalls, change, now);
   }
 
   Stopwatch computing;
   Stopwatch communicating;
   Stopwatch exposed;
+  std::unique_ptr<RowRecorder> row;  ///< if it is in the timeline
 
  private:
   int computing_nodes_ = 0;
@@ -80,6 +98,20 @@ class TraceSource final : public Job, private RankReplay::Driver {
     metrics.set(kTraceCompute, mean_ns(&GpuActivity::computing), prefix);
     metrics.set(kTraceCommunication, mean_ns(&GpuActivity::communicating), prefix);
     metrics.set(kTraceExposed, mean_ns(&GpuActivity::exposed), prefix);
+  }
+
+  std::optional<GpuTimeline> gpu_timeline(Picoseconds end_ps) const override {
+    std::vector<RowRecorder> rows;
+    for (const RankState& state : states_) {
+      if (state.gpu.row) rows.push_back(*state.gpu.row);
+    }
+    if (rows.empty()) return std::nullopt;
+    GpuTimeline timeline{
+        fmt::format("the trace, on {} of {}", rows.size(), counted(trace_.ranks, "GPU")),
+        GpuActivity::activities()};
+    timeline.is_cut_short = !has_ended();
+    RowRecorder::fill(timeline, std::move(rows), has_ended() ? end_ps_ : end_ps);
+    return timeline;
   }
 
   Findings findings(bool is_idle) const override {
@@ -157,6 +189,12 @@ class TraceSource final : public Job, private RankReplay::Driver {
   }
 
   void begin() override {
+    for (const Rank rank : evenly_chosen(trace_.ranks, kMaxTraceRows)) {
+      std::unique_ptr<RowRecorder>& row = states_[rank].gpu.row;
+      row = std::make_unique<RowRecorder>(fmt::format("rank {}", rank),
+                                          GpuActivity::activities().size(), runtime().now());
+      row->enter(GpuActivity::kInIdle, runtime().now());
+    }
     for (Rank rank = 0; rank < trace_.ranks; ++rank) {
       all_ranks().at(rank, all_ranks().now(rank) + options().delay_of(rank), [this, rank] {
         replays_[rank].begin();

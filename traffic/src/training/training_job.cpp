@@ -11,6 +11,7 @@
 #include "job.hpp"
 #include "pass_cursor.hpp"
 #include "step_report.hpp"
+#include "step_timeline.hpp"
 
 namespace weft {
 namespace {
@@ -60,6 +61,26 @@ class Training final : public Job {
     if (!has_ended()) return;
     metrics.set(job_time_metric(), in_ns(end_ps_ - start_ps()), prefix);
     step_report().add_to(metrics, prefix);
+  }
+
+  std::optional<GpuTimeline> gpu_timeline(Picoseconds end_ps) const override {
+    if (timeline_.rows.empty()) return std::nullopt;
+    GpuTimeline timeline{fmt::format("step 1 of {}, on {} of {}", with_commas(steps_),
+                                     timeline_.rows.size(), counted(ranks(), "GPU")),
+                         StepTimeline::activities()};
+    std::vector<RowRecorder> rows = timeline_.rows;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const Gpu& gpu = gpus_[timeline_.ranks[row]];
+      if (gpu.row == nullptr) continue;
+      timeline.is_cut_short = !has_ended();
+      for (const Inbox& inbox : gpu.inboxes) {
+        if (!inbox.is_awaited || inbox.sent_ps.empty()) continue;
+        rows[row].enter(StepTimeline::exposed(Parallelism::kPipeline),
+                        std::max(gpu.idle_since_ps, inbox.sent_ps.front()));
+      }
+    }
+    RowRecorder::fill(timeline, std::move(rows), has_ended() ? end_ps_ : end_ps);
+    return timeline;
   }
 
   void offer_resources(const BlockReport& report) const override {
@@ -133,6 +154,7 @@ class Training final : public Job {
     Continuation after_wait = nullptr;
     Picoseconds idle_since_ps = 0;
     Parallelism last_awaited = Parallelism::kData;
+    RowRecorder* row = nullptr;  ///< in its first step, if it is in the timeline
     // In all steps.
     Picoseconds busy_ps = 0;
     Picoseconds busy_until_ps = 0;
@@ -230,6 +252,9 @@ class Training final : public Job {
 
   void begin() override {
     first_step_ps_ = runtime().now();
+    timeline_ = {step_.stage_axis(), ranks(), first_step_ps_};
+    for (std::size_t row = 0; row < timeline_.rows.size(); ++row)
+      gpus_[timeline_.ranks[row]].row = &timeline_.rows[row];
     for (Rank rank = 0; rank < ranks(); ++rank) begin_step(rank);
   }
 
@@ -288,6 +313,7 @@ class Training final : public Job {
                   schedule.microbatches};
     if (!schedule.receives(stage, turn)) return take_task(rank);
     gpu.idle_since_ps = all_ranks().now(rank);
+    if (gpu.row != nullptr) gpu.row->enter(StepTimeline::kInBubble, gpu.idle_since_ps);
     inbox_of(rank, turn.is_backward).is_awaited = true;
     take_input(rank, turn.is_backward);
   }
@@ -303,8 +329,18 @@ class Training final : public Job {
   }
 
   void end_step(Rank rank) {
-    if (++gpus_[rank].step < steps_) return begin_step(rank);
-    gpus_[rank].idle_since_ps = all_ranks().now(rank);
+    Gpu& gpu = gpus_[rank];
+    if (++gpu.step < steps_) {
+      if (gpu.row != nullptr) gpu.row->enter(std::nullopt, all_ranks().now(rank));
+      gpu.row = nullptr;
+      return begin_step(rank);
+    }
+    gpu.idle_since_ps = all_ranks().now(rank);
+    if (gpu.row != nullptr) {  // as `step_report` counts it
+      gpu.row->enter(step_.schedule.stages > 1 ? StepTimeline::kInBubble
+                                               : StepTimeline::exposed(gpu.last_awaited),
+                     gpu.idle_since_ps);
+    }
     all_ranks().arrive(rank, [this] {
       end_ps_ = runtime().now();
       end();
@@ -317,7 +353,15 @@ class Training final : public Job {
     return time_ps + std::llround(static_cast<double>(time_ps) * jitter_ * share);
   }
 
+  StepTimeline::Activity computing_of(Rank rank) const {
+    const std::int64_t turn = gpus_[rank].turn;
+    if (turn < 0 || turn == step_.schedule.turns()) return StepTimeline::kOtherCompute;
+    return step_.schedule.turn(stage_of(rank), turn).is_backward ? StepTimeline::kBackward
+                                                                 : StepTimeline::kForward;
+  }
+
   void keep_busy(Rank rank, Picoseconds time_ps, std::function<void()> then) {
+    if (RowRecorder* row = gpus_[rank].row) row->enter(computing_of(rank), all_ranks().now(rank));
     gpus_[rank].busy_ps += time_ps;
     gpus_[rank].busy_until_ps = all_ranks().now(rank) + time_ps;
     all_ranks().at(rank, gpus_[rank].busy_until_ps, std::move(then));
@@ -330,12 +374,21 @@ class Training final : public Job {
     Gpu& gpu = gpus_[rank];
     Seat& seat = gpu.seats[grouping];
     ++seat.calls_outstanding;
+    record_call(rank, seat, 1);
     call(group, place, made, [this, rank, &gpu, &seat] {
+      record_call(rank, seat, -1);
       if (--seat.calls_outstanding > 0 || gpu.awaited != &seat) return;
       gpu.awaited = nullptr;
       gpu.exposed_ps[gpu.last_awaited] += all_ranks().now(rank) - gpu.idle_since_ps;
       (this->*gpu.after_wait)(rank);
     });
+  }
+
+  void record_call(Rank rank, const Seat& seat, int change) {
+    const Gpu& gpu = gpus_[rank];
+    if (gpu.row == nullptr) return;
+    const Parallelism kind = step_.groupings[&seat - gpu.seats.data()].kind;
+    gpu.row->count_calls(StepTimeline::outstanding(kind), change, all_ranks().now(rank));
   }
 
   void await_calls(Rank rank, std::size_t grouping, Continuation then) {
@@ -344,6 +397,8 @@ class Training final : public Job {
     gpu.after_wait = then;
     gpu.last_awaited = step_.groupings[grouping].kind;
     gpu.idle_since_ps = all_ranks().now(rank);
+    if (gpu.row != nullptr)
+      gpu.row->enter(StepTimeline::exposed(gpu.last_awaited), gpu.idle_since_ps);
   }
 
   // Between stages. A stage uses its inputs in the order in which its neighbour sends them.
@@ -383,6 +438,8 @@ class Training final : public Job {
     std::unique_lock lock(sent_times_mutex_);
     const Picoseconds exposed_from_ps = std::max(gpu.idle_since_ps, inbox.sent_ps.pop());
     lock.unlock();
+    if (gpu.row != nullptr)
+      gpu.row->enter(StepTimeline::exposed(Parallelism::kPipeline), exposed_from_ps);
     gpu.bubble_ps += exposed_from_ps - gpu.idle_since_ps;
     gpu.exposed_ps[Parallelism::kPipeline] += all_ranks().now(rank) - exposed_from_ps;
     take_task(rank);
@@ -422,6 +479,7 @@ class Training final : public Job {
   std::vector<std::vector<Rank>> leaders_;     ///< by grouping: rank 0 of each communicator
   double compute_ps_ = 0;                      ///< of the mean GPU in one step
   std::mutex sent_times_mutex_;
+  StepTimeline timeline_;
   Picoseconds first_step_ps_ = 0;
   Picoseconds end_ps_ = 0;
 };

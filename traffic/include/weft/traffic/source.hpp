@@ -18,6 +18,7 @@
 #include <weft/base/settings.hpp>
 #include <weft/base/table.hpp>
 #include <weft/traffic/demand.hpp>
+#include <weft/traffic/gpu_timeline.hpp>
 #include <weft/traffic/host_program.hpp>
 
 namespace weft {
@@ -86,6 +87,11 @@ class Source {
   /// Adds results of its own. `prefix` is "traffic.NAME.".
   virtual void report(const std::string& /*prefix*/, Metrics& /*metrics*/,
                       std::vector<Table>& /*tables*/) const {}
+
+  /// What some of its GPUs did, for the report. It is asked with all hosts at rest at `end_ps`.
+  virtual std::optional<GpuTimeline> gpu_timeline(Picoseconds /*end_ps*/) const {
+    return std::nullopt;
+  }
 
   /// Offers what it has on its hosts that may limit a run, so that the bottleneck can name it.
   virtual void offer_resources(const BlockReport& /*report*/) const {}

@@ -6,6 +6,7 @@
 #include <weft/harness/detail/text_table.hpp>
 #include <weft/harness/scenario.hpp>
 #include <weft/report/figures.hpp>
+#include <weft/traffic/gpu_timeline.hpp>
 
 namespace weft {
 
@@ -44,6 +45,7 @@ class Page {
   /// Side by side. Those with nothing to draw are left out.
   void add_charts(const std::vector<Chart>& charts);
   void add_map(const TopologyMap& map);
+  void add_timeline(const std::string& title, const GpuTimeline& timeline, const std::string& note);
   /// A section with the keys that were given, and then all that have an effect.
   void add_settings(const Scenario& scenario, const std::vector<std::string>& varied_keys = {});
 

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include <weft/base/units.hpp>
+
+namespace weft {
+
+/// What a few of a job's GPUs did over a stretch of time, which is cut into bins of one width.
+struct GpuTimeline {
+  struct Activity {
+    /// A GPU is in at most one activity at a time, apart from those that are `kOutstanding`. The
+    /// n-th `kExposed` one is the wait for the calls of the n-th of those.
+    enum class Role : std::uint8_t { kCompute, kExposed, kIdle, kOutstanding };
+
+    std::string name;
+    Role role = Role::kCompute;
+  };
+
+  /// The time that an activity took in each bin. Bins beyond its end have none.
+  using Track = std::vector<Picoseconds>;
+
+  struct Row {
+    std::string name;
+    std::vector<Track> tracks{};  ///< by activity
+
+    Picoseconds total_ps(std::size_t activity) const {
+      return std::accumulate(tracks[activity].begin(), tracks[activity].end(), Picoseconds{0});
+    }
+  };
+
+  /// Of all the rows.
+  Picoseconds total_ps(std::size_t activity) const {
+    Picoseconds sum_ps = 0;
+    for (const Row& row : rows) sum_ps += row.total_ps(activity);
+    return sum_ps;
+  }
+
+  std::string subject;  ///< such as "step 1 of 20, on 4 of 32 GPUs"
+  std::vector<Activity> activities{};
+  std::vector<Row> rows{};
+  Picoseconds start_ps = 0;
+  Picoseconds length_ps = 0;  ///< the last bin ends here, so it may be narrower
+  Picoseconds bin_ps = 1;
+  bool is_cut_short = false;  ///< the run ended first
+};
+
+}  // namespace weft
