@@ -42,6 +42,37 @@ return [...document.querySelectorAll("canvas")].map((canvas) => {
 });
 """
 
+# How many of a timeline's pixels have each colour of its legend.
+PAINTED = """
+const canvas = document.querySelector(".timeline canvas");
+// Chromium warns if one canvas is read twice, so this reads a copy.
+const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+copy.drawImage(canvas, 0, 0);
+const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+const pixels = {};
+for (let i = 0; i < data.length; i += 4) {
+  const colour = `rgb(${data[i]}, ${data[i + 1]}, ${data[i + 2]})`;
+  pixels[colour] = (pixels[colour] || 0) + 1;
+}
+return Object.fromEntries([...document.querySelectorAll(".timeline .legend span")].map(
+  (entry) => [entry.childNodes[1].data.trim(), pixels[entry.firstChild.style.background]]));
+"""
+
+PIPELINE = """
+fabric = { protocol = "infiniband", hosts = 32 }
+[traffic.model]
+pattern = "llm"
+ranks = 16
+layers = 8
+width = 256
+heads = 8
+vocabulary = 0
+sequence = 128
+batch = 24
+gpu.tflops = 5
+parallel = { tensor = 2, pipeline = 4 }
+"""
+
 
 class ReportTest(unittest.TestCase):
     @classmethod
@@ -129,6 +160,56 @@ class ReportTest(unittest.TestCase):
         pointer = webdriver.ActionChains(self.browser)
         pointer.move_to_element_with_offset(canvas, 0, canvas.size["height"] // 2 - 40).perform()
         self.assertRegex(canvas.get_attribute("title"), r"^host\d+: [\d.]+%$")
+
+    def open_pipeline(self, *keys):
+        """Returns the percents in the timeline's legend."""
+        scenario = self.folder / "pipeline.toml"
+        scenario.write_text(PIPELINE)
+        self.open_report("run", scenario, *(f"--set={key}" for key in keys))
+        entries = (text.rsplit(" ", 1) for text in self.texts(".timeline .legend span"))
+        return {name: float(share.rstrip("%")) for name, share in entries}
+
+    def test_timeline(self):
+        legend = self.open_pipeline()
+        self.assertEqual(
+            self.texts(".timeline figcaption"), ["model: step 1 of 1, on 4 of 16 GPUs"]
+        )
+        metrics = json.loads((self.folder / "summary.json").read_text())["metrics"]
+        for name, metric in (("bubble", "bubble_ns"), ("tensor exposed", "exposed.tensor_ns")):
+            share = metrics[f"traffic.model.{metric}"] / metrics["traffic.model.step_ns"]
+            self.assertAlmostEqual(legend[name], 100 * share, delta=0.1)
+        painted = self.browser.execute_script(PAINTED)
+        self.assertAlmostEqual(
+            painted["bubble"] / painted["backward"], legend["bubble"] / legend["backward"],
+            delta=0.02,
+        )
+
+        # The first stage waits through the 5th to the 10th of 45 forward passes' time.
+        canvas = self.browser.find_element(By.CSS_SELECTOR, ".timeline canvas")
+        pointer = webdriver.ActionChains(self.browser)
+        pointer.move_to_element_with_offset(canvas, -270, 15 - canvas.size["height"] // 2).perform()
+        self.assertRegex(
+            canvas.get_attribute("title"), r"^stage 0, rank 0, at 0\.5\d* ms\nbubble: 100%$"
+        )
+        self.browser.find_element(By.TAG_NAME, "summary").click()
+        self.assertIn("stage 3, rank 12", self.texts("details")[0])
+
+    def test_timeline_of_many_small_calls(self):
+        legend = self.open_pipeline(*(f"traffic.model.{key}" for key in (
+            "ranks=32", "layers=64", "parallel.pipeline=16", "batch=128", "sequence=32")))
+        self.assertLess((self.folder / "report.html").stat().st_size, 600_000)
+        data = json.loads(self.ask("document.querySelector('.timeline script').text"))
+        for place, activity in enumerate(data["activities"]):
+            percents = []
+            for value in (value for row in data["rows"] for value in row["tracks"][place]):
+                percents += percents[-1:] * -value if value < 0 else [value]
+            drawn = sum(percents) * data["bin"] / data["length"] / 16
+            self.assertAlmostEqual(drawn, legend.get(activity["name"], 0), delta=0.15)
+        self.assertGreater(legend["tensor exposed"], 1)
+
+    def test_timeline_of_a_stopped_run(self):
+        self.open_pipeline("stop=1ms")
+        self.assertRegex(self.texts(".timeline .note")[0], "^The run ended before .* lasts 1 ms")
 
     def test_sizing(self):
         self.open_report(

@@ -142,9 +142,9 @@ TEST(GpuTimeline, IsBoundedForALongPipeline) {
   }
 }
 
-/// The first input is on a cable of 10 ms when the run stops.
+/// The first input takes 13 ms to send, and the run stops 2.7 ms into that.
 TEST(GpuTimeline, OfAStoppedRunEndsWithWhatWasInProgress) {
-  const TimedRun job(kFourStages, {"link.delay=10ms", "stop=30ms"});
+  const TimedRun job(kFourStages, {"fabric.protocol=infiniband", "link.rate=10Mbps", "stop=30ms"});
   EXPECT_TRUE(job.timeline.is_cut_short);
   EXPECT_EQ(job.timeline.length_ps, 30 * kMillisecond);
   EXPECT_EQ(job.total_ns(0, "forward"), 30e6);
