@@ -66,6 +66,7 @@ Job::Job(const SourceContext& context, JobOptions options)
 void Job::attach(Runtime& runtime) {
   ProgramSource::attach(runtime);
   context_.runtime = &runtime;
+  if (runtime.streams() != nullptr) folder_.emplace(*library_);
   runtime.at(start_ps(), [this] { open(); });
 }
 
@@ -231,6 +232,7 @@ void Job::fall_back(const std::string& cause) {
   context_.grant = {};
   context_.algorithm = options_.fallback;
   context_.has_fallen_back = true;
+  if (folder_) folder_->forget();
   fallback_note_ = fmt::format("at {} it fell back from sharp to {}, because {}",
                                format_duration(runtime().now()),
                                library_->algorithm_text(options_.fallback), cause);
@@ -280,10 +282,15 @@ std::shared_ptr<CollectiveRun> Job::find_or_add_run(CommunicatorId communicator,
   do {
     next_serial_ = (next_serial_ + 1) % (1U << CollectiveRun::kSerialBits);
   } while (runs_.count(next_serial_) != 0);
-  auto run = library_->start({context_, group.communicator, group.seats, call,
-                              group.first_tree.value_or(0), next_serial_,
-                              mix_bits(mix_bits(salt_ + communicator) + number),
-                              [this, communicator, number] { forget_run(communicator, number); }});
+  CollectiveRun::Setup setup{context_,
+                             group.communicator,
+                             group.seats,
+                             call,
+                             group.first_tree.value_or(0),
+                             next_serial_,
+                             mix_bits(mix_bits(salt_ + communicator) + number),
+                             [this, communicator, number] { forget_run(communicator, number); }};
+  auto run = folder_ ? folder_->start(std::move(setup)) : library_->start(std::move(setup));
   group.runs[number] = next_serial_;
   runs_[next_serial_] = {communicator, number, call, run};
   return run;

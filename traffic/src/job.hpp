@@ -8,6 +8,7 @@
 #include <weft/base/stopwatch.hpp>
 #include <weft/traffic/detail/job_options.hpp>
 
+#include "folding/call_folder.hpp"
 #include "job_ranks.hpp"
 #include "program_source.hpp"
 
@@ -124,6 +125,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
   std::uint64_t salt_;
   std::deque<Group> groups_;
   std::unique_ptr<CollectiveLibrary> library_;
+  std::optional<CallFolder> folder_;  ///< at flow level
   std::vector<std::vector<HostId>> tree_groups_;
   std::mutex runs_mutex_;  ///< for these, and the groups' `runs`
   std::map<CollectiveRun::Serial, Running> runs_;

@@ -26,6 +26,7 @@ class SourceRuntime final : public Runtime {
   void release_trees(TreeId tree) override { network_.release_trees(tree); }
   void count_checked(Bytes checked_bytes, Bytes wrong_bytes) override;
   void note_end(SourceId group) override { statistics_.on_ended(group, now()); }
+  StreamCarrier* streams() override { return network_.streams(); }
 
   bool couples_hosts() const { return couples_hosts_; }
   bool awaits_meeting() const { return meetings_ > 0; }

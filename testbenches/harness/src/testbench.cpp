@@ -54,9 +54,9 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
                                             flow_finished_.notify(sc_core::SC_ZERO_TIME);
                                           });
   if (partition_map_.spreads_hosts()) wheel_.after_events([this] { traffic_->gather(); });
-  network_ =
-      make_network(plan_.scenario.settings, {plan_.fabric, partition_map_, wheel_.partitions(),
-                                             traffic_->observers(), plan_.names_blocks});
+  network_ = make_network(plan_.scenario.settings,
+                          {plan_.fabric, partition_map_, wheel_.partitions(), traffic_->observers(),
+                           plan_.names_blocks, plan_.warmup_ps});
   if (!extensions_.empty())
     wheel_.at_checkpoints(checkpoint_period_ps(partition_map_.control_latency_ps()),
                           [this] { check_whether_over(); });
@@ -123,6 +123,7 @@ bool Testbench::cannot_go_on() const {
 }
 
 Result Testbench::result(Status unless_done) const {
+  network_->settle();
   const bool has_completed = is_done();
   Result result{has_completed   ? Status::kCompleted
                 : has_stalled() ? Status::kStalled

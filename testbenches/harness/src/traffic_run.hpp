@@ -80,6 +80,10 @@ class TrafficRun {
     void on_delivered(const Delivery& delivery, Picoseconds now) override {
       deliveries.on_delivered(delivery, now);
     }
+    FlowIdentity identity_of(const Message& message) override {
+      return identities.of_answer(run.servers().between_gpus(message));
+    }
+    void on_stream_started(const Flow& flow) override { run.log_.note(id, flow); }
 
     void tell_program_sent(const Message& message);
 

@@ -106,6 +106,10 @@ Picoseconds PathModel::least_time(const Packet& header, bool is_spread, TimeOn t
   return least_ps;
 }
 
+Picoseconds PathModel::frame_time(const Packet& header, Bytes frame_bytes) const {
+  return least_time(header, false, [&](IdlePath path) { return path.send(frame_bytes, 1); });
+}
+
 /// All of a host's links as one: the fastest, or their sum if a message can spread over them.
 IdlePath::Hop PathModel::best_link_of(HostId host, bool is_spread, bool is_inward) const {
   IdlePath::Hop best{0, kNever};
@@ -139,8 +143,7 @@ std::vector<PortRef> PathModel::path_of(const Packet& header, PortId first_port,
 /// A model of a user's own is taken to follow the table, and to choose as it likes where that has a
 /// choice.
 std::optional<PortId> PathModel::predict(NodeId node, const Packet& header) const {
-  const NodeId index = node - plan_.topology.host_count();
-  const RouteTable& table = (*routes_)[index];
+  const RouteTable& table = routes_of(node);
   if (!plan_.model_of(node).follows_config) {
     const bool is_forced = (*table.attachments)[header.destination].edge == table.own_edge ||
                            table.group_to(header.destination).size() == 1;

@@ -143,7 +143,8 @@ HcaConfig HcaConfig::from(const Settings& settings, const LinkConfig& link) {
           settings.get(kPreset),
           settings.find(kMaxLinkRate),
           kHcaFlowControl.read(settings),
-          path_traits_in(settings).keeps_order};
+          path_traits_in(settings).keeps_order,
+          path_traits_in(settings).avoids_losses};
 }
 
 LinkEnd HcaConfig::link_end(BitsPerSecond rate) const {

@@ -8,9 +8,6 @@ namespace {
 
 enum FaultEvent : std::uint8_t { kChanges, kRoutesFollow };
 
-const Counter kReroutes("routing.reroutes",
-                        "Times that the routes followed a link's going down or its return.");
-
 }  // namespace
 
 FaultDriver::FaultDriver(const NetworkContext& context, PartitionId partition, Rerouter& rerouter)
@@ -88,7 +85,9 @@ const RouteTable& FaultDriver::routes_of(NodeId node) {
   return may_reroute_ ? own_routes_.try_emplace(node, planned).first->second : planned;
 }
 
-void FaultDriver::report(const BlockReport& report) const { report.add(kReroutes, reroutes_); }
+void FaultDriver::report(const BlockReport& report) const {
+  report.add(kReroutesCounter, reroutes_);
+}
 
 void FaultDriver::on_events(Picoseconds now, const std::vector<Event>& events) {
   scheduler_.catch_up();

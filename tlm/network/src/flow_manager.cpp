@@ -53,18 +53,10 @@ void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
   for (const auto& entry : flows_) flows.push_back(entry.second.flow);
 }
 
-FlowManager::SharingKey FlowManager::sharing_key(const Message& message) {
-  const bool is_datagram = message.transport == ServiceType::kDatagram;
-  return {message.source,  is_datagram ? message.source : message.destination,
-          message.group,   *message.priority,
-          message.channel, message.transport,
-          message.mode};
-}
-
 /// For a flow that ends. True if its queue pair is its own, or is to close and has no other flow.
 bool FlowManager::is_last_on_pair(const Message& message) {
   if (!message.shares_queue_pair) return true;
-  const auto shared = shared_pairs_.find(sharing_key(message));
+  const auto shared = shared_pairs_.find(queue_pair_key(message));
   if (--shared->second.open_flows > 0 || !shared->second.closes_when_idle) return false;
   shared_pairs_.erase(shared);
   return true;
@@ -74,7 +66,7 @@ bool FlowManager::is_last_on_pair(const Message& message) {
 FlowManager::QueuePairs FlowManager::pairs_for(const Message& message, FlowIdentity identity,
                                                FlowNotice& notice) {
   if (!message.shares_queue_pair) return connect(message, identity, notice);
-  SharedPairs& shared = shared_pairs_[sharing_key(message)];
+  SharedPairs& shared = shared_pairs_[queue_pair_key(message)];
   ++shared.open_flows;
   shared.closes_when_idle =
       message.closes_queue_pair && message.transport == ServiceType::kReliable;

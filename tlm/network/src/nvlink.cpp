@@ -6,15 +6,9 @@
 namespace weft {
 namespace {
 
-const Resource kNvlinkRate{Resource::Kind::kCapacity, "NVLink, busy {} (see server.nvlink.rate)",
-                           30};
-
 const Resource kNvlinkReduction{
     Resource::Kind::kCapacity,
     "NVLink, mostly for NVLS, busy {} (see server.nvlink.reduction_rate)", 31};
-const Resource kNvlinkTaper{
-    Resource::Kind::kCapacity,
-    "the NVLinks between its chassis and the others, busy {} (see server.nvlink.taper)", 32};
 
 enum NvlinkEvent : std::uint8_t {
   kHeadArrives,
@@ -32,12 +26,19 @@ Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps)
 
 }  // namespace
 
-Nvlink::Nvlink(const NetworkContext& context, PartitionId partition)
-    : scheduler_(context.partitions.scheduler(partition)),
+const Resource kNvlinkRate{Resource::Kind::kCapacity, "NVLink, busy {} (see server.nvlink.rate)",
+                           30};
+const Resource kNvlinkTaper{
+    Resource::Kind::kCapacity,
+    "the NVLinks between its chassis and the others, busy {} (see server.nvlink.taper)", 32};
+
+Nvlink::Nvlink(const NetworkContext& context, PartitionId partition, Scheduler& scheduler,
+               NetworkObserver& observer)
+    : scheduler_(scheduler),
       actor_(scheduler_.add(*this, EventPhase::kNvlink)),
       servers_(context.plan.topology.servers),
       partition_map_(context.partition_map),
-      observer_(*context.observers[partition]),
+      observer_(observer),
       out_(servers_.gpus > 1 ? partition_map_.hosts_in(partition).size() : 0),
       in_(out_.size()),
       chassis_out_(servers_.chassis_gpus ? out_.size() / *servers_.chassis_gpus : 0),
@@ -56,7 +57,8 @@ void Nvlink::post(const Message& message) {
     scheduler_.schedule({start_ps + duration_ps + latency_of(message), actor_, 0, kLands, slot});
   } else {
     scheduler_.schedule({start_ps + latency_of(message), actor_, 0,
-                         leaves_chassis(message) ? kHeadLeavesChassis : kHeadArrives, slot});
+                         servers_.leaves_chassis(message) ? kHeadLeavesChassis : kHeadArrives,
+                         slot});
   }
   if (message.leg == NvlinkLeg::kGpuToGpu)
     scheduler_.schedule({start_ps + duration_ps, actor_, 0, kDeparts, slot});
@@ -118,25 +120,8 @@ void Nvlink::advance(Picoseconds now, const Event& event) {
   }
 }
 
-/// A chassis' own switches reduce and copy, so only one of all its GPUs' legs would leave it, and
-/// that has room.
-bool Nvlink::leaves_chassis(const Message& message) const {
-  return servers_.chassis_gpus && chassis_of(message.source) != chassis_of(message.destination);
-}
-
 std::size_t Nvlink::chassis_of(HostId host) const {
   return partition_map_.place_of(host) / *servers_.chassis_gpus;
-}
-
-Picoseconds Nvlink::latency_of(const Message& message) const {
-  return servers_.nvlink_latency_ps / (message.leg == NvlinkLeg::kGpuToGpu ? 1 : 2);
-}
-
-Picoseconds Nvlink::duration_of(const Message& message) const {
-  const BitsPerSecond rate =
-      message.leg == NvlinkLeg::kGpuToGpu ? servers_.nvlink_rate : *servers_.reduction_rate;
-  if (ratio(8 * message.bytes, rate) > ratio(kLatestTime, kSecond)) return kLatestTime;
-  return std::max<Picoseconds>(1, time_to_send(message.bytes, rate));
 }
 
 }  // namespace weft

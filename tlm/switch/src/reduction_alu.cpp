@@ -16,19 +16,15 @@ std::size_t ReductionAlu::take_unit() {
 }
 
 Picoseconds ReductionAlu::book(std::size_t unit, Bytes result_bytes, Picoseconds now) {
-  const Cycles beats = config_.width_bytes ? divide_up(result_bytes, *config_.width_bytes) : 0;
-  if (timing_) return book_substitute(units_[unit], beats, now);
-  return occupy(units_[unit], cycles_for(beats), config_.depth_cycles, now);
+  if (timing_) return book_substitute(units_[unit], result_bytes, now);
+  return occupy(units_[unit], config_.cycles_for(result_bytes), config_.depth_cycles, now);
 }
 
-Cycles ReductionAlu::cycles_for(Cycles beats) const {
-  return beats + std::max(beats, config_.loop_cycles) * (config_.interval_cycles - 1);
-}
-
-Picoseconds ReductionAlu::book_substitute(Unit& unit, Cycles beats, Picoseconds now) {
+Picoseconds ReductionAlu::book_substitute(Unit& unit, Bytes result_bytes, Picoseconds now) {
+  const Cycles beats = config_.beats_in(result_bytes);
   const Pace pace = timing_(beats);
   const Cycles cycles = std::llround(static_cast<double>(beats) * pace.cycles_a_beat);
-  return occupy(unit, std::max(cycles, cycles_for(beats)),
+  return occupy(unit, std::max(cycles, config_.cycles_for(result_bytes)),
                 std::max(config_.depth_cycles, clock_.edge_at_or_after(pace.latency_ps)), now);
 }
 

@@ -144,11 +144,15 @@ void ReductionEngine::report(const BlockReport& report) const {
   report.add(kTimeoutCounter, counters_.timeouts);
   report.add(kDiscardCounter, counters_.packets_discarded);
   report.add(kOperationsDone, counters_.operations);
-  report.add(kAluBusy, combiner_->busy_ps());
+  report_alu_time(report, combiner_->busy_ps());
   report.add(kOperandPeak, counters_.peak_operand_bytes);
   report.add(kSkew, counters_.longest_skew_ps);
-  report.offer(kEngineWidth, combiner_->busy_ps());
   report.offer(kLateChild, counters_.longest_skew_ps);
+}
+
+void report_alu_time(const BlockReport& report, Picoseconds busy_ps) {
+  report.add(kAluBusy, busy_ps);
+  report.offer(kEngineWidth, busy_ps);
 }
 
 ReductionEngine::Connection* ReductionEngine::find(PortId port, TreeId tree) const {

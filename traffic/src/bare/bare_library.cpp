@@ -5,6 +5,7 @@
 
 #include <weft/traffic/detail/job_options.hpp>
 
+#include "bare_fold.hpp"
 #include "bare_run.hpp"
 #include "collective_demand.hpp"
 
@@ -94,6 +95,10 @@ class BareLibrary final : public CollectiveLibrary {
   std::shared_ptr<CollectiveRun> start(CollectiveRun::Setup setup) override {
     const CollectiveShape shape = shape_of(setup.communicator, setup.call);
     return std::make_shared<BareRun>(std::move(setup), shape);
+  }
+
+  std::optional<FoldedCall> fold(const CollectiveRun::Setup& setup) override {
+    return fold_plan(setup, shape_of(setup.communicator, setup.call));
   }
 
   bool can_do(const std::string& algorithm, Collective collective) const override {

@@ -5,6 +5,8 @@
 
 #include <weft/base/server.hpp>
 
+#include "bare_message.hpp"
+
 namespace weft {
 namespace {
 
@@ -32,10 +34,10 @@ std::int64_t BareRun::slice_of(const Message& message) {
   return static_cast<std::int64_t>(own_tag_of(message) >> CollectivePlan::kLabelBits);
 }
 
-/// The message that an action posts, with only its ends, its tag and its way set.
+/// What an action posts, without its payload and its tree.
 Message BareRun::envelope_of(Rank rank, std::int64_t slice, const Action& action) const {
   Message message = message_between(rank, action.peer, address(slice, action.label));
-  message.may_use_nvlink = action.kind == Action::Kind::kSend;
+  fill_in(message, shape(), slice, action);
   return message;
 }
 
@@ -130,16 +132,9 @@ bool BareRun::perform(Rank rank, std::int64_t slice, Slice& state, const Action&
 
 void BareRun::post(Rank rank, std::int64_t slice, const Slice& state, const Action& action) {
   Message message = envelope_of(rank, slice, action);
-  message.bytes = action.span.count * shape().element_bytes;
-  message.channel = static_cast<std::uint32_t>(slice % shape().channels);
-  // Lasting connections between all pairs would take memory by the square of the ranks.
-  message.keeps_context = shape().collective == Collective::kAllToAll;
-  message.shares_queue_pair = !message.keeps_context;
-  if (action.kind == Action::Kind::kAggregate) {
-    message.tree = context().grant.trees[setup().first_tree + rank % shape().rails];
-    message.operation = Operation::kWrite;
-    message.inline_limit_bytes = static_cast<std::uint16_t>(context().grant.low_latency_bytes);
-  }
+  if (action.kind == Action::Kind::kAggregate)
+    aim_at_tree(message, context().grant.trees[setup().first_tree + rank % shape().rails],
+                context().grant);
   if (oracle_) {
     const auto first = state.buffer.begin() + action.span.first * shape().element_bytes;
     message.payload = std::make_shared<MessageData>(MessageData{{first, first + message.bytes}});

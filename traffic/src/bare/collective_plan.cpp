@@ -100,6 +100,22 @@ std::optional<Action> CollectivePlan::action(Rank rank, std::int64_t slice, Curs
   return std::nullopt;
 }
 
+/// A ring's rank sends every block but that which it receives last.
+void CollectivePlan::for_each_send(Rank rank, std::int64_t slice,
+                                   const std::function<void(const Sends&)>& visit) const {
+  for (Cursor cursor; const auto next = action(rank, slice, cursor); ++cursor.index) {
+    if (!next->posts()) continue;
+    const auto [phase, level] = stages_[cursor.stage];
+    const RankView view = view_of(rank, slice, level);
+    if (!weft::outline_of(phase, view).is_ring) {
+      visit({cursor.stage, *next, next->span.count});
+      continue;
+    }
+    cursor.index = 2 * (view.ranks - 1) - 1;
+    visit({cursor.stage, *next, view.span.count - phase(view, cursor.index)->span.count});
+  }
+}
+
 Rank CollectivePlan::home_of(Rank rank, std::int64_t slice) const {
   if (!shape_.is_hierarchical()) return view_of(rank, slice, Level::kAll).me;
   return rank % shape_.rails * network_ranks() + rank / shape_.rails;

@@ -221,3 +221,25 @@ std::optional<Action> aggregate(const RankView& view, std::int64_t index) {
 }
 
 }  // namespace weft::phases
+
+namespace weft {
+
+PhaseOutline outline_of(Phase phase, const RankView& view) {
+  using namespace phases;
+  const auto peers = static_cast<double>(view.ranks - 1);
+  const double rounds = log2_of(view.ranks);
+  if (phase == ring_reduce_scatter || phase == ring_all_gather) return {peers, 1, true, true};
+  if (phase == chain_broadcast) return {peers};
+  if (phase == direct_reduce_scatter || phase == direct_all_gather) return {1, peers};
+  if (phase == tree_all_reduce) return {2 * rounds, 2};
+  if (phase == tree_broadcast) return {rounds + 1, 2};
+  if (phase == halve || phase == redouble || phase == exchange_whole) return {rounds, 1, true};
+  if (phase != shift_exchange) return {};
+  const auto servers = static_cast<Rank>(view.servers->ranks_by_server.size());
+  if (servers == 1) return {1, peers};
+  const auto steps = static_cast<double>((servers - 1) * view.servers->widest);
+  const double ahead = std::min(static_cast<double>(view.sends_ahead), steps);
+  return {steps / ahead, ahead, true};
+}
+
+}  // namespace weft

@@ -10,6 +10,7 @@
 
 #include <weft/traffic/collective.hpp>
 #include <weft/traffic/source.hpp>
+#include <weft/traffic/stream.hpp>
 
 namespace weft {
 
@@ -104,6 +105,7 @@ class CollectiveRun : public std::enable_shared_from_this<CollectiveRun> {
   const CollectiveContext& context() const { return setup_.context; }
   CollectiveHost& host_of(Rank rank) const { return *setup_.seats[rank].host; }
   bool has_entered(Rank rank) const { return entries_[rank].has_entered; }
+  bool is_abandoned() const { return is_abandoned_; }
   /// False for a rank that takes part unseen.
   bool is_awaited(Rank rank) const { return static_cast<bool>(entries_[rank].done); }
 
@@ -152,6 +154,15 @@ struct CollectiveMethod {
   Bytes chunk_bytes = 0;
 };
 
+/// A call as the flow level takes it.
+struct FoldedCall {
+  Stream stream;
+  /// From the last rank's entry until the stream starts.
+  Picoseconds launch_ps = 0;
+  /// It is a send that leaves whether or not its receiver has entered.
+  bool is_eager = false;
+};
+
 /// One job's library. The functions that come before `start` throw ValueError.
 class CollectiveLibrary {
  public:
@@ -170,6 +181,13 @@ class CollectiveLibrary {
 
   /// It may be called on any thread, but on only one at a time.
   virtual std::shared_ptr<CollectiveRun> start(CollectiveRun::Setup setup) = 0;
+
+  /// At flow level, the call that `start` would run, as one stream. It is asked once for each
+  /// different call of a communicator, and may use the runtime's `streams()` for idle timings. With
+  /// no answer, the call's messages are sent one by one.
+  virtual std::optional<FoldedCall> fold(const CollectiveRun::Setup& /*setup*/) {
+    return std::nullopt;
+  }
 
   /// If not, a workload's call takes another algorithm, and a test of that collective is refused.
   virtual bool can_do(const std::string& algorithm, Collective collective) const = 0;

@@ -23,6 +23,8 @@
 
 namespace weft {
 
+class StreamCarrier;
+
 /// What a run does for a source that keeps time of its own, as a job that computes does.
 class Runtime {
  public:
@@ -45,6 +47,9 @@ class Runtime {
 
   /// The source will post no more.
   virtual void note_end(SourceId group) = 0;
+
+  /// Null at packet level. A run that has one has a single thread.
+  virtual StreamCarrier* streams() { return nullptr; }
 };
 
 /// Yields messages, and may answer their progress with more. It knows nothing of packets.

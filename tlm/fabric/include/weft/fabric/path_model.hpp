@@ -28,6 +28,13 @@ class PathModel {
   /// What a message would take alone. `out` has the header of its packets, and `back` that of the
   /// answers.
   Picoseconds best_time(const Message& message, const Packet& out, const Packet& back) const;
+  /// From the first bit of a lone frame with this header leaving, until its last has arrived.
+  Picoseconds frame_time(const Packet& header, Bytes frame_bytes) const;
+  /// The port by which a switch now sends packets with this header, if that is always the same.
+  std::optional<PortId> predict(NodeId node, const Packet& header) const;
+  const RouteTable& routes_of(NodeId node) const {
+    return (*routes_)[node - plan_.topology.host_count()];
+  }
 
  private:
   bool has_link_faults() const { return link_changes_ > 0; }
@@ -37,7 +44,6 @@ class PathModel {
                                 bool uses_all_ports) const;
   std::vector<PortRef> path_of(const Packet& header, PortId first_port, bool follows_routers,
                                bool& is_certain) const;
-  std::optional<PortId> predict(NodeId node, const Packet& header) const;
   bool has_choice(const std::vector<PortRef>& path, HostId destination) const;
   IdlePath::Hop best_link_of(HostId host, bool is_spread, bool is_inward = false) const;
   IdlePath idle_path(const Packet& header, PortId first_port, bool is_spread) const;

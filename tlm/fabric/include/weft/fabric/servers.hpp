@@ -19,6 +19,19 @@ struct Servers : ServerHardware {
 
   bool carries(const Message& message) const { return goes_by_nvlink(message, gpus); }
 
+  // Of a message that it carries.
+
+  /// On its GPU's link.
+  Picoseconds duration_of(const Message& message) const;
+  Picoseconds latency_of(const Message& message) const {
+    return nvlink_latency_ps / (message.leg == NvlinkLeg::kGpuToGpu ? 1 : 2);
+  }
+  /// A chassis' own switches reduce and copy, so only one of all its GPUs' legs would leave it, and
+  /// that has room.
+  bool leaves_chassis(const Message& message) const {
+    return chassis_gpus && message.source / *chassis_gpus != message.destination / *chassis_gpus;
+  }
+
   /// The message as the fabric sees it, between the adapters of its two GPUs. Each pair of GPUs
   /// keeps queue pairs of its own.
   Message between_adapters(Message message) const;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <list>
 #include <map>
-#include <set>
 #include <tuple>
 #include <unordered_map>
 
@@ -13,13 +11,14 @@
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/hca/host_adapter.hpp>
 #include <weft/network/engine_control.hpp>
+#include <weft/network/tree_broker.hpp>
 
 namespace weft {
 
-/// Does what SHARP's aggregation manager does, with no packets: gives jobs their trees, sets up the
-/// engines and queue pairs, and takes a job's trees away if one of them breaks. It serves hosts in
-/// no time, so it acts only in meetings, or in the partition that has all of them.
-class AggregationManager {
+/// Does what SHARP's aggregation manager does, with no packets: sets up the engines and queue pairs
+/// of the trees that its broker gives out. It serves hosts in no time, so it acts only in meetings,
+/// or in the partition that has all of them.
+class AggregationManager final : private TreeBroker::Builder {
  public:
   /// A host's place in a tree.
   struct Member {
@@ -38,10 +37,10 @@ class AggregationManager {
                      std::function<void(TreeId)> on_closed);
 
   /// The answer may come before this returns.
-  void reserve(TreeRequest request);
+  void reserve(TreeRequest request) { broker_.reserve(std::move(request)); }
 
   /// Frees the job that has this tree, with all its others.
-  void release(TreeId tree);
+  void release(TreeId tree) { broker_.release(tree); }
 
   // These three are for a device's own partition.
 
@@ -53,22 +52,10 @@ class AggregationManager {
   /// Follows a member's operations as they are posted, sent and answered.
   void count_operations(TreeId tree, HostId host, int outstanding, int unsent);
 
-  std::int64_t trees_built() const { return last_tree_; }
+  std::int64_t trees_built() const { return broker_.trees_built(); }
   void report(const BlockReport& report) const;
 
  private:
-  struct Job {
-    TreeRequest request;
-    std::int64_t serial;
-    TreeGrant grant{};
-    std::string broken_by{};
-  };
-
-  using Jobs = std::list<Job>;
-
-  /// Jobs that wait for the same switches, by serial.
-  using Line = std::map<std::int64_t, Jobs::iterator>;
-
   /// How long in all a member had been at its limit of operations, at some time.
   struct Wait {
     Picoseconds length_ps = 0;
@@ -83,26 +70,17 @@ class AggregationManager {
   };
 
   struct Tree {
-    Jobs::iterator job;
-    AggregationTree shape;
-    TreeMembership membership{};
+    const TreeGrant& grant;
+    TreeMembership membership;
     std::unordered_map<HostId, Member> members{};
   };
 
-  Picoseconds now() const { return context_.partitions.scheduler(0).now(); }
+  void open(TreeId id, const AggregationTree& shape, const TreeRequest& request,
+            const TreeGrant& grant) override;
+  void close(TreeId id, const AggregationTree& shape) override;
+
   HostAdapter& adapter_of(HostId host) const;
-  void watch_faults();
-  void review_at(Picoseconds time);
-  void review();
-  void serve_waiting();
-  bool retry_oldest(const DownLinks& down);
-  void add_to_line(Jobs::iterator job, const DownLinks& down);
-  void judge_arrival(const DownLinks& down);
-  void start(Jobs::iterator job, std::vector<AggregationTree> shapes);
-  void open(Jobs::iterator job, AggregationTree shape);
-  void limit_by_engines(Tree& tree) const;
-  Picoseconds min_round_trip(const AggregationTree& shape, HostId host) const;
-  void close(Jobs::iterator job);
+  TreeMembership membership_of(TreeId id, const AggregationTree& shape, HostId first_host) const;
 
   const NetworkContext& context_;
   const FabricPlan& plan_;
@@ -110,17 +88,8 @@ class AggregationManager {
   EngineControl engines_;
   std::function<QueuePairOptions(HostId)> options_at_;
   std::function<void(TreeId)> on_closed_;
-  std::optional<TreePlanner> planner_;  ///< made for the first job
-  Jobs arrivals_;                       ///< not yet tried on the links that work now
-  Jobs waiting_;
-  std::map<std::set<SwitchIndex>, Line> lines_;  ///< by TreePlanner::blockers_of
-  /// The waiting jobs that no one switch blocks have been tried up to this serial since room was
-  /// made.
-  std::int64_t retried_serial_ = 0;
-  std::int64_t jobs_seen_ = 0;
-  Jobs running_;
+  TreeBroker broker_{context_, *this};
   std::map<TreeId, Tree> trees_;
-  TreeId last_tree_ = kNoTree;
   std::vector<Wait> longest_waits_;  ///< by partition
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include <weft/transport/work_request.hpp>
@@ -24,6 +25,19 @@ struct Flow {
   Picoseconds completion_ps() const { return finish_ps - message.start_ps; }
   double slowdown() const { return ratio(completion_ps(), best_ps); }
 };
+
+/// Source, destination, group, priority, channel, transport and mode.
+using QueuePairKey =
+    std::tuple<HostId, HostId, SourceId, Priority, std::uint32_t, ServiceType, DeliveryMode>;
+
+/// Flows that share a queue pair have the same.
+inline QueuePairKey queue_pair_key(const Message& message) {
+  const bool is_datagram = message.transport == ServiceType::kDatagram;
+  return {message.source,  is_datagram ? message.source : message.destination,
+          message.group,   *message.priority,
+          message.channel, message.transport,
+          message.mode};
+}
 
 inline void sort_by_id(std::vector<Flow>& flows) {
   std::sort(flows.begin(), flows.end(), [](const Flow& a, const Flow& b) { return a.id < b.id; });

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -51,14 +50,9 @@ class FlowManager final : private QueuePairListener {
     bool is_sent = false;
   };
 
-  /// Source, destination, group, priority, channel, transport and mode.
-  using SharingKey =
-      std::tuple<HostId, HostId, std::uint16_t, Priority, std::uint32_t, ServiceType, DeliveryMode>;
-
   void on_sent(RequestId request, Picoseconds now) override;
   void on_completion(const Completion& completion, Picoseconds now) override;
 
-  static SharingKey sharing_key(const Message& message);
   bool is_last_on_pair(const Message& message);
   QueuePairs pairs_for(const Message& message, FlowIdentity identity, FlowNotice& notice);
   QueuePairs connect(const Message& message, FlowIdentity identity, FlowNotice& notice);
@@ -72,7 +66,7 @@ class FlowManager final : private QueuePairListener {
   std::function<void(FlowNotice)> send_notice_;
   PeerNumbers far_numbers_;
   std::unordered_map<RequestId, OpenFlow> flows_;
-  std::map<SharingKey, SharedPairs> shared_pairs_;
+  std::map<QueuePairKey, SharedPairs> shared_pairs_;
 };
 
 }  // namespace weft

@@ -12,6 +12,8 @@
 
 namespace weft {
 
+class StreamCarrier;
+
 /// Payload that has been written to a host's memory.
 struct Delivery {
   SourceId group = kNoSource;
@@ -36,6 +38,12 @@ class NetworkObserver {
   /// A message that `tells_receiver` is in its destination's memory.
   virtual void on_received(const Message& message, Picoseconds now) = 0;
   virtual void on_delivered(const Delivery& delivery, Picoseconds now) = 0;
+
+  // For a network that carries streams, which are not posted through the observer.
+
+  /// What `post` would be given with a message on a shared queue pair.
+  virtual FlowIdentity identity_of(const Message& /*message*/) { return 0; }
+  virtual void on_stream_started(const Flow& /*flow*/) {}
 };
 
 /// A plan, built and running, at some level of detail. It takes messages, keeps its events in the
@@ -54,6 +62,12 @@ class Network {
   virtual void reserve_trees(TreeRequest request) = 0;
   /// Frees all the trees that were granted with this one.
   virtual void release_trees(TreeId tree) = 0;
+
+  /// Null unless it can carry a whole collective as one flow.
+  virtual StreamCarrier* streams() { return nullptr; }
+  /// For one that tells of a flow's bytes only at its end: has it deliver those sent so far, and
+  /// count them in its snapshots.
+  virtual void settle() {}
 
   /// False if a part of it has SystemC processes. Otherwise it may run ahead of the kernel.
   virtual bool is_self_contained() const { return true; }
@@ -82,6 +96,7 @@ class Network {
 
 /// Traffic that is no flow.
 extern const Counter kNvlinkBytesCounter;
+extern const Counter kReroutesCounter;
 
 /// What it refers to outlives the network.
 struct NetworkContext {
@@ -91,6 +106,8 @@ struct NetworkContext {
   std::vector<NetworkObserver*> observers;  ///< by partition
   /// As in DeviceContext, for the devices that are thread-safe.
   bool names_blocks = true;
+  /// What is delivered by this time must be told apart from what comes later.
+  Picoseconds warmup_ps = 0;
 };
 
 /// The values of `fidelity`.

@@ -10,13 +10,22 @@
 
 namespace weft {
 
+// What a run's bottleneck may be.
+extern const Resource kNvlinkRate;
+extern const Resource kNvlinkTaper;
+
 /// The NVLink domains of a partition's servers. A message takes its turn on the link out of its
 /// GPU, and then on the link into the other. Between two chassis it also takes its turn on the
 /// links out of the one and into the other. Nothing else blocks.
 class Nvlink final : private Actor {
  public:
   /// The context must outlive it.
-  Nvlink(const NetworkContext& context, PartitionId partition);
+  Nvlink(const NetworkContext& context, PartitionId partition)
+      : Nvlink(context, partition, context.partitions.scheduler(partition),
+               *context.observers[partition]) {}
+  /// Apart from the run, with a time and an observer of its own.
+  Nvlink(const NetworkContext& context, PartitionId partition, Scheduler& scheduler,
+         NetworkObserver& observer);
 
   void post(const Message& message);
 
@@ -35,10 +44,9 @@ class Nvlink final : private Actor {
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void advance(Picoseconds now, const Event& event);
-  bool leaves_chassis(const Message& message) const;
   std::size_t chassis_of(HostId host) const;
-  Picoseconds latency_of(const Message& message) const;
-  Picoseconds duration_of(const Message& message) const;
+  Picoseconds latency_of(const Message& message) const { return servers_.latency_of(message); }
+  Picoseconds duration_of(const Message& message) const { return servers_.duration_of(message); }
 
   Scheduler& scheduler_;
   ActorId actor_;

@@ -56,8 +56,7 @@ class ReductionAlu {
     int trees = 0;
   };
 
-  Cycles cycles_for(Cycles beats) const;
-  [[gnu::noinline]] Picoseconds book_substitute(Unit& unit, Cycles beats, Picoseconds now);
+  [[gnu::noinline]] Picoseconds book_substitute(Unit& unit, Bytes result_bytes, Picoseconds now);
   Picoseconds occupy(Unit& unit, Cycles cycles, Cycles depth_cycles, Picoseconds now) const;
 
   const ReductionConfig& config_;

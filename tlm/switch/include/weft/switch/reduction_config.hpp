@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include <weft/base/units.hpp>
@@ -25,6 +26,15 @@ struct ReductionConfig {
   Cycles loop_cycles = 0;            ///< the least from one pass over a packet to the next
 
   static ReductionConfig from(const Settings& settings, Hertz clock);
+
+  Cycles beats_in(Bytes result_bytes) const {
+    return width_bytes ? divide_up(result_bytes, *width_bytes) : 0;
+  }
+  /// For which a packet keeps an ALU busy.
+  Cycles cycles_for(Bytes result_bytes) const {
+    const Cycles beats = beats_in(result_bytes);
+    return beats + std::max(beats, loop_cycles) * (interval_cycles - 1);
+  }
 };
 
 }  // namespace weft

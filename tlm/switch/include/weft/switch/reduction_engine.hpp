@@ -155,4 +155,7 @@ class ReductionEngine final : public SwitchAgent, public CombinerOwner {
   ReductionCounters counters_;
 };
 
+/// Reports how long one of a switch's ALUs has been making results.
+void report_alu_time(const BlockReport& report, Picoseconds busy_ps);
+
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include <weft/base/units.hpp>
@@ -53,6 +54,13 @@ class CollectivePlan {
     std::int64_t index = 0;
   };
 
+  /// One or more of a stage's sends to one peer, or an operand.
+  struct Sends {
+    std::size_t stage;
+    Action first;
+    std::int64_t elements;  ///< of them all
+  };
+
   static constexpr int kSliceBits = 24;
   static constexpr int kLabelBits = 21;
 
@@ -68,6 +76,16 @@ class CollectivePlan {
   /// The action at the cursor, which moves on to a later stage if its own is over. Its label is
   /// unique within the slice. Of the actions that do nothing, only kAggregate ones are returned.
   std::optional<Action> action(Rank rank, std::int64_t slice, Cursor& cursor) const;
+
+  /// It takes a ring's sends together, and so no longer for more ranks.
+  void for_each_send(Rank rank, std::int64_t slice,
+                     const std::function<void(const Sends&)>& visit) const;
+  std::size_t stage_count() const { return stages_.size(); }
+  PhaseOutline outline_of(std::size_t stage) const {
+    return weft::outline_of(stages_[stage].phase, view_of(0, 0, stages_[stage].level));
+  }
+  /// True if each channel's ring leaves a server by another adapter.
+  bool turns_rings() const { return turns_rings_; }
 
   /// The block of a slice that a rank gives to an all-gather, or has after a reduce-scatter.
   Rank home_of(Rank rank, std::int64_t slice) const;

@@ -57,6 +57,18 @@ struct RankView {
 /// reduce-scatter, and before an all-gather, rank n has block n.
 using Phase = std::optional<Action> (*)(const RankView& view, std::int64_t index);
 
+/// How a phase's messages follow each other, for a flow level that does not run them.
+struct PhaseOutline {
+  double hops = 1;         ///< on its longest way
+  double sends_a_hop = 1;  ///< that a rank makes, or waits for, together
+  /// A rank sends in every hop, so its link has other slices to carry while one is on its way.
+  bool reuses_links = false;
+  /// Its sends all go to one peer, and have every block but one.
+  bool is_ring = false;
+};
+
+PhaseOutline outline_of(Phase phase, const RankView& view);
+
 namespace phases {
 
 std::optional<Action> ring_reduce_scatter(const RankView& view, std::int64_t index);

@@ -1,0 +1,106 @@
+// `fidelity = "flow"`: messages as rates, with no packet and no device.
+
+#include <set>
+
+#include "stream_sender.hpp"
+
+namespace weft {
+namespace {
+
+class FlowNetwork final : public Network {
+ public:
+  explicit FlowNetwork(NetworkContext context) : context_(std::move(context)) {
+    schedule_faults();
+    if (context_.warmup_ps > 0) changes_.at(context_.warmup_ps, [this] { settle(); });
+  }
+
+  const Flow& post(const Message& message, FlowIdentity identity) override {
+    if (message.tree != kNoTree) return trees_.post(message);
+    engine_.plan.topology.check_path(message.source,
+                                     message.destination);  // a pattern may not have
+    return messages_.post(message, identity);
+  }
+  void copy_in_server(const Message& message) override { messages_.copy_in_server(message); }
+  void reserve_trees(TreeRequest request) override { trees_.broker().reserve(std::move(request)); }
+  void release_trees(TreeId tree) override { trees_.broker().release(tree); }
+  StreamCarrier* streams() override { return &streams_; }
+  void settle() override { engine_.transfers.settle(); }
+
+  std::int64_t unfinished_count() const override {
+    return static_cast<std::int64_t>(engine_.flows.all().size());
+  }
+
+  std::vector<Flow> unfinished_flows() const override {
+    std::vector<Flow> flows;
+    for (const auto& entry : engine_.flows.all()) flows.push_back(entry.second);
+    sort_by_id(flows);
+    return flows;
+  }
+
+  bool is_quiet() const override { return engine_.transfers.empty() && engine_.flows.is_quiet(); }
+
+  std::vector<PortRef> path_of(const Flow& flow) const override {
+    if (flow.message.tree != kNoTree) return {{flow.message.source, 0}};
+    Packet header = ConnectionHeaders(flow.message, 0).data();
+    header.entropy = flow.entropy;
+    return engine_.paths.model().path_of(header);
+  }
+
+  NetworkSnapshot snapshot(Picoseconds now) const override {
+    NetworkSnapshot snapshot = NetworkSnapshot::idle(engine_.plan, now);
+    engine_.resources.add_to(snapshot);
+    const BlockReport report(snapshot.measurements, now);
+    report.add(kNvlinkBytesCounter, engine_.transfers.nvlink_bytes());
+    report.add(kReroutesCounter, reroutes_);
+    trees_.broker().report(report);
+    return snapshot;
+  }
+
+  // It holds no packet.
+  Activity activity() const override { return {}; }
+  BufferSnapshot buffer_snapshot(NodeId /*node*/) const override { return {}; }
+  LaneSnapshot lane_snapshot(PortRef /*end*/, Lane /*lane*/) const override { return {}; }
+
+ private:
+  void schedule_faults() {
+    std::map<Picoseconds, bool> changes;  // and whether a link then goes down or returns
+    std::set<Picoseconds> reroutes;
+    for (const Fault& fault : engine_.plan.faults) {
+      const bool is_cut = fault.kind == Fault::Kind::kLinkDown;
+      for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
+        if (time == kNever) continue;
+        changes[time] = changes[time] || is_cut;
+        if (is_cut) reroutes.insert(time + fault.reroute_ps);
+      }
+    }
+    for (const auto& [time, is_cut] : changes)
+      changes_.at(time, [this, moves_ports = is_cut] { follow_faults(moves_ports); });
+    for (const Picoseconds time : reroutes) changes_.at(time, [this] { follow_routes(); });
+  }
+
+  void follow_faults(bool moves_ports) {
+    engine_.transfers.resize([this] { engine_.resources.follow_faults(changes_.now()); });
+    if (moves_ports)
+      engine_.transfers.reroute([this] { engine_.paths.follow_links(changes_.now()); });
+  }
+
+  void follow_routes() {
+    ++reroutes_;
+    engine_.transfers.reroute([this] { engine_.paths.follow_routes(changes_.now()); });
+  }
+
+  NetworkContext context_;
+  FlowEngine engine_{context_};
+  MessageSender messages_{engine_};
+  TreeSender trees_{engine_};
+  StreamSender streams_{engine_, messages_, trees_};
+  Agenda changes_{context_.partitions.scheduler(0), EventPhase::kFaults};
+  std::int64_t reroutes_ = 0;
+};
+
+const Networks::Shipped kFlowLevel("flow", [](const NetworkContext& context) {
+  return std::make_unique<FlowNetwork>(context);
+});
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+
+#include <weft/fabric/aggregation_tree.hpp>
+#include <weft/network/network.hpp>
+
+#include "cargo.hpp"
+#include "flow_paths.hpp"
+#include "host_costs.hpp"
+
+namespace weft {
+
+/// The headers of a connection's two directions, with the entropies that its queue pairs would
+/// have.
+struct ConnectionHeaders {
+  ConnectionHeaders(const Message& message, FlowIdentity identity);
+
+  const Packet& data() const { return is_read ? back : out; }
+  const Packet& answer() const { return is_read ? out : back; }
+
+  Packet out;
+  Packet back;
+  bool is_read;
+};
+
+/// An aggregation tree, as its operands' rates see it.
+struct TreeLayout {
+  const AggregationTree& shape;
+  HostId first_member;
+  std::size_t members;
+  std::map<NodeId, std::size_t> alus{};  ///< the unit that it has in each switch
+  std::int64_t window_packets = 0;
+  HostId furthest_member = 0;
+  Picoseconds round_trip_ps = 0;  ///< of a full packet, from that one's memory and back
+};
+
+/// Adds up what messages take of links, host sides, NVLinks and reduction engines.
+class LoadFinder {
+ public:
+  /// All that it refers to must outlive it.
+  LoadFinder(const FabricPlan& plan, FabricResources& resources, FlowPaths& paths,
+             const std::map<TreeId, TreeLayout>& trees, NetworkObserver& observer)
+      : plan_(plan), resources_(resources), paths_(paths), trees_(trees), observer_(observer) {}
+
+  Load load_of(const Cargo& cargo);
+  /// Of one of the cargo's messages.
+  ConnectionHeaders headers_of(const Cargo& cargo, const Message& message) const;
+
+ private:
+  using Id = FabricResources::Id;
+
+  struct Tally {
+    double amount = 0;
+    double slipped_in = 0;  ///< it counts only if there is an amount
+    bool is_of_sender = false;
+    bool is_listed = false;
+  };
+
+  void add_copies(const Strand& strand);
+  void add_flow(const Strand& strand, const ConnectionHeaders& headers, bool has_answers);
+  void add_operands(const Strand& strand);
+  void add_hosts(const Strand& strand, HostId sender, HostId receiver);
+  const HostCosts& costs_of(HostId host, Bytes packet_bytes);
+  double wire_bytes_of(const Strand& strand) const;
+
+  Tally& tally_of(Id id);
+  void use(Id id, double amount, bool is_of_sender = false);
+  void take_tallies(Load& load);
+
+  const FabricPlan& plan_;
+  FabricResources& resources_;
+  FlowPaths& paths_;
+  const std::map<TreeId, TreeLayout>& trees_;
+  NetworkObserver& observer_;
+  std::map<std::pair<const DmaConfig*, Bytes>, HostCosts> costs_;
+  std::vector<Tally> tallies_;  ///< by resource, and empty between loads
+  std::vector<Id> tallied_;
+  std::map<TreeId, double> window_times_ps_;  ///< likewise
+};
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+#include "message_sender.hpp"
+
+#include <algorithm>
+
+namespace weft {
+
+const Flow& MessageSender::post(const Message& message, FlowIdentity identity) {
+  Flow& flow = engine_.flows.open(message);
+  flow.message.shares_queue_pair = message.uses_shared_queue_pair();
+  const ConnectionHeaders headers(message, identity);
+  flow.entropy = headers.data().entropy;
+  flow.best_ps = engine_.paths.model().best_time(flow.message, headers.out, headers.back);
+  if (flow.message.shares_queue_pair) {
+    const auto [pair, is_idle] = waiting_.try_emplace(queue_pair_key(flow.message));
+    if (!is_idle) return *pair->second.push({&flow, identity}).flow;
+  }
+  send({&flow, identity});
+  return flow;
+}
+
+void MessageSender::copy_in_server(const Message& message) {
+  const auto on_end = [this, message](Transfers::Outcome /*outcome*/, Bytes /*undelivered*/) {
+    engine_.flows.after(engine_.plan.topology.servers.latency_of(message), [this, message] {
+      engine_.observer.on_received(message, engine_.flows.now());
+    });
+    if (message.leg == NvlinkLeg::kGpuToGpu) engine_.observer.on_sent(message, engine_.flows.now());
+  };
+  engine_.transfers.start(std::make_shared<Cargo>(cargo_of(message, 0)), on_end);
+}
+
+void MessageSender::send(Posted posted) {
+  engine_.transfers.start(std::make_shared<Cargo>(cargo_of(posted.flow->message, posted.identity)),
+                          [this, posted](Transfers::Outcome outcome, Bytes undelivered_bytes) {
+                            on_end(posted, outcome, undelivered_bytes);
+                          });
+}
+
+/// When a queue pair fails, so does all that waits on it.
+void MessageSender::on_end(Posted posted, Transfers::Outcome outcome, Bytes undelivered_bytes) {
+  OpenFlows& flows = engine_.flows;
+  const Flow& flow = *posted.flow;
+  const Message& message = flow.message;
+  Fifo<Posted> failed;
+  if (message.shares_queue_pair) {
+    const auto pair = waiting_.find(queue_pair_key(message));
+    if (outcome == Transfers::Outcome::kSent && !pair->second.empty()) {
+      send(pair->second.pop());
+    } else {
+      failed = std::move(waiting_.extract(pair).mapped());
+    }
+  }
+  if (outcome != Transfers::Outcome::kSent) {
+    flows.close(flow.id, outcome);
+    while (!failed.empty()) flows.close(failed.pop().flow->id, outcome);
+    return;
+  }
+
+  const ConnectionHeaders headers(message, posted.identity);
+  const Picoseconds latency_ps = latency_of(message, headers);
+  flows.after(latency_ps, [this, flow, undelivered_bytes] {
+    engine_.flows.deliver(flow, undelivered_bytes);
+    if (flow.message.tells_receiver)
+      engine_.observer.on_received(flow.message, engine_.flows.now());
+  });
+  const Picoseconds completion_ps =
+      message.transport == ServiceType::kReliable ? latency_ps + answer_ps(message, headers) : 0;
+  flows.after(std::max(completion_ps, message.start_ps + flow.best_ps - flows.now()),
+              [&flows, id = flow.id] { flows.close(id); });
+  engine_.observer.on_sent(message, flows.now());
+}
+
+/// The packets ahead of a short last one set its pace, so it is timed as a full one.
+Picoseconds MessageSender::latency_of(const Message& message,
+                                      const ConnectionHeaders& headers) const {
+  const FabricPlan& plan = engine_.plan;
+  const Bytes frame_bytes =
+      plan.link.framing.packet_of(message, plan.link.framing.packets_in(message.bytes) > 2 ? 1 : 0)
+          .frame_bytes;
+  const Picoseconds wire_ps =
+      time_to_send(frame_bytes + plan.link.framing.gap_bytes(),
+                   plan.topology.link({headers.data().source, 0}).cable.rate);
+  const Picoseconds path_ps = engine_.paths.model().frame_time(headers.data(), frame_bytes);
+  return std::max<Picoseconds>(0, path_ps - wire_ps) +
+         landing_delay_ps(message, plan.hca_config(message.source).dma,
+                          plan.hca_config(message.destination).dma);
+}
+
+/// The acknowledgement's way, or that of a read's request, and then the completion's.
+Picoseconds MessageSender::answer_ps(const Message& message,
+                                     const ConnectionHeaders& headers) const {
+  const Bytes frame_bytes = engine_.plan.link.framing.frame_bytes(
+      headers.is_read ? Opcode::kReadRequest : Opcode::kAck, 0, message.mode);
+  return engine_.paths.model().frame_time(headers.answer(), frame_bytes) +
+         engine_.plan.hca_config(message.source).dma.host_path().one_way_ps();
+}
+
+}  // namespace weft

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <unordered_map>
+
+#include <weft/network/network.hpp>
+
+#include "agenda.hpp"
+#include "transfers.hpp"
+
+namespace weft {
+
+/// The flows that have not finished, and the time that follows their sending.
+class OpenFlows {
+ public:
+  /// The context must outlive it.
+  explicit OpenFlows(const NetworkContext& context)
+      : plan_(context.plan),
+        observer_(*context.observers.front()),
+        agenda_(context.partitions.scheduler(0), EventPhase::kNvlink) {}
+
+  /// It lasts until it is finished or abandoned.
+  Flow& open(const Message& message) {
+    Flow& flow = flows_.emplace(next_id_, Flow{next_id_, message}).first->second;
+    ++next_id_;
+    flow.message.start_ps = now();
+    flow.message.priority = message.priority.value_or(plan_.link.default_priority);
+    flow.timeline = Timeline(now());
+    return flow;
+  }
+
+  void deliver(const Flow& flow, Bytes bytes) {
+    observer_.on_delivered({flow.message.group, bytes, now(), now()}, now());
+  }
+
+  /// Tells the observer of its end, now.
+  void close(FlowId id, Transfers::Outcome outcome = Transfers::Outcome::kSent) {
+    Flow flow = std::move(flows_.extract(id).mapped());
+    if (outcome == Transfers::Outcome::kAbandoned) return observer_.on_abandoned(flow);
+    flow.finish_ps = now();
+    flow.state =
+        outcome == Transfers::Outcome::kSent ? Flow::State::kCompleted : Flow::State::kFailed;
+    observer_.on_finished(flow);
+  }
+
+  Picoseconds now() const { return agenda_.now(); }
+  void after(Picoseconds delay_ps, std::function<void()> call) {
+    agenda_.at(now() + delay_ps, std::move(call));
+  }
+
+  bool is_open(FlowId id) const { return flows_.count(id) != 0; }
+  /// True if nothing waits to land.
+  bool is_quiet() const { return agenda_.empty(); }
+  const std::unordered_map<FlowId, Flow>& all() const { return flows_; }
+
+ private:
+  const FabricPlan& plan_;
+  NetworkObserver& observer_;
+  Agenda agenda_;
+  std::unordered_map<FlowId, Flow> flows_;
+  FlowId next_id_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,80 @@
+#include "stream_sender.hpp"
+
+#include <cmath>
+
+#include "server_rehearsal.hpp"
+
+namespace weft {
+
+Message StreamSender::as_carried(const Message& message) const {
+  const Servers& servers = engine_.plan.topology.servers;
+  return servers.carries(message) ? message : servers.between_adapters(message);
+}
+
+/// Any member's operand takes as long as the first's, which has the switches' part.
+IdleTiming StreamSender::idle_timing(const Message& message) {
+  const Servers& servers = engine_.plan.topology.servers;
+  if (servers.carries(message)) return {servers.duration_of(message), servers.latency_of(message)};
+  Message carried = as_carried(message);
+  if (message.tree != kNoTree)
+    carried.source = carried.destination = engine_.trees.at(message.tree).first_member;
+  Cargo cargo = cargo_of(carried, std::nullopt);
+  engine_.transfers.route(cargo);
+  return {std::llround(cargo.idle_ps()),
+          message.tree != kNoTree
+              ? trees_.latency_of(carried)
+              : messages_.latency_of(carried, engine_.loads.headers_of(cargo, carried))};
+}
+
+StreamCarrier::StreamId StreamSender::add(Stream stream) {
+  if (engine_.plan.topology.servers.gpus_per_adapter > 1) {
+    stream.strands = [this, between_gpus = stream.strands](const StrandSink& visit) {
+      between_gpus([&](Strand strand) {
+        strand.message = as_carried(strand.message);
+        visit(strand);
+      });
+    };
+  }
+  cargoes_.push_back(std::make_shared<Cargo>(Cargo{std::move(stream)}));
+  return cargoes_.size() - 1;
+}
+
+void StreamSender::send(StreamId stream, std::function<void()> on_sent,
+                        std::function<void()> on_landed) {
+  using Outcome = Transfers::Outcome;
+  OpenFlows& flows = engine_.flows;
+  const std::shared_ptr<Cargo>& cargo = cargoes_[stream];
+  const Load& load = engine_.transfers.route(*cargo);
+  const Picoseconds tail_ps = cargo->stream.tail_ps;
+  if (!load.in_fabric) {
+    return engine_.transfers.start(
+        cargo, [&flows, tail_ps, sent = std::move(on_sent), landed = std::move(on_landed)](
+                   Outcome /*outcome*/, Bytes /*undelivered_bytes*/) {
+          flows.after(tail_ps, landed);
+          sent();
+        });
+  }
+
+  Flow& flow = flows.open(*load.in_fabric);
+  flow.entropy = load.entropy;
+  flow.best_ps = std::max<Picoseconds>(1, std::llround(cargo->idle_ps()) + tail_ps);
+  engine_.observer.on_stream_started(flow);
+  const auto land = [&flows, id = flow.id, landed = std::move(on_landed)](Bytes undelivered_bytes) {
+    if (!flows.is_open(id)) return;  // its tree was closed meanwhile
+    flows.deliver(flows.all().at(id), undelivered_bytes);
+    flows.close(id);
+    landed();
+  };
+  engine_.transfers.start(cargo, [this, &flow, tail_ps, land, sent = std::move(on_sent)](
+                                     Outcome outcome, Bytes undelivered_bytes) {
+    if (outcome == Outcome::kCutOff && flow.message.tree != kNoTree)
+      return trees_.note_cut_off(flow.message.tree);
+    if (outcome != Outcome::kSent) return engine_.flows.close(flow.id, outcome);
+    engine_.flows.after(tail_ps, [land, undelivered_bytes] { land(undelivered_bytes); });
+    sent();
+  });
+}
+
+void StreamSender::rehearse(HostProgram& program) { rehearse_in_server(engine_.context, program); }
+
+}  // namespace weft

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "message_sender.hpp"
+#include "tree_sender.hpp"
+
+namespace weft {
+
+/// Carries the sources' streams. One that leaves a server is one flow, between the ends of its
+/// first strand there and with the bytes of all.
+class StreamSender final : public StreamCarrier {
+ public:
+  /// All that it refers to must outlive it.
+  StreamSender(FlowEngine& engine, const MessageSender& messages, TreeSender& trees)
+      : engine_(engine), messages_(messages), trees_(trees) {}
+
+  IdleTiming idle_timing(const Message& message) override;
+  StreamId add(Stream stream) override;
+  void send(StreamId stream, std::function<void()> on_sent,
+            std::function<void()> on_landed) override;
+  void rehearse(HostProgram& program) override;
+
+ private:
+  Message as_carried(const Message& message) const;
+
+  FlowEngine& engine_;
+  const MessageSender& messages_;
+  TreeSender& trees_;
+  std::vector<std::shared_ptr<Cargo>> cargoes_;
+};
+
+}  // namespace weft

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include <weft/sim/timer.hpp>
+
+#include "load_finder.hpp"
+
+namespace weft {
+
+/// The cargoes that are being sent, each at its fair rate. Rates are brought up to date once an
+/// instant, after all that starts or ends in it.
+class Transfers final : private Actor {
+ public:
+  enum class Outcome : std::uint8_t {
+    kSent,
+    kCutOff,     ///< it had no way for as long as its adapter would have tried
+    kAbandoned,  ///< its tree was closed
+  };
+
+  /// Gets the bytes between adapters that `settle` has not already delivered.
+  using OnEnd = std::function<void(Outcome outcome, Bytes undelivered_bytes)>;
+
+  /// All that it refers to must outlive it.
+  Transfers(const NetworkContext& context, FairShares& shares, FabricResources& resources,
+            LoadFinder& loads);
+
+  /// Finds its load, unless that is known for the present routes.
+  const Load& route(Cargo& cargo);
+  void start(std::shared_ptr<Cargo> cargo, OnEnd on_end);
+  void abandon_all_in(TreeId tree);
+
+  /// Counts what each has sent so far, as carried and as delivered.
+  void settle();
+  /// `change` may alter capacities.
+  void resize(const std::function<void()>& change);
+  /// `change` may alter the routes, and is called with no claim left.
+  void reroute(const std::function<void()>& change);
+
+  /// Called after the rates have changed.
+  void after_solving(std::function<void(Picoseconds now)> call) {
+    after_solving_ = std::move(call);
+  }
+  const Cargo& cargo_of(FairShares::ClaimId claim) const {
+    return *transfers_[slots_[claim]].cargo;
+  }
+
+  bool empty() const { return transfers_.size() == 0; }
+  Bytes nvlink_bytes() const { return nvlink_bytes_; }
+
+ private:
+  struct Transfer {
+    std::shared_ptr<Cargo> cargo;  ///< null once it has ended
+    OnEnd on_end;
+    std::uint64_t order = 0;
+    FairShares::ClaimId claim = 0;
+    // Shares of the cargo.
+    double left = 1;  ///< at `since_ps`
+    double uncounted = 1;
+    double share_a_ps = 0;
+    Picoseconds since_ps = 0;
+    Picoseconds end_ps = kNever;
+    bool is_cut_off = false;
+    Bytes delivered_bytes = 0;
+    Slot next = kNoSlot;
+  };
+
+  /// Those that end together do so in the order in which they started.
+  using Ending = std::tuple<Picoseconds, std::uint64_t, Slot>;
+
+  void on_events(Picoseconds now, const std::vector<Event>& events) override;
+  std::vector<Slot> all_slots() const;
+  void claim(Slot slot);
+  void advance(Transfer& transfer) const;
+  void count_carried(Transfer& transfer);
+  void follow_rate(Slot slot);
+  void end(Slot slot, Outcome outcome);
+  void ask_for_solving();
+  void wake_at(Picoseconds time);
+
+  const FabricPlan& plan_;
+  Scheduler& scheduler_;
+  ActorId actor_;
+  NetworkObserver& observer_;
+  FairShares& shares_;
+  FabricResources& resources_;
+  LoadFinder& loads_;
+  std::function<void(Picoseconds)> after_solving_;
+  Pool<Transfer> transfers_;
+  std::vector<Slot> slots_;  ///< by claim
+  std::set<Ending> endings_;
+  Timer timer_;
+  bool must_solve_ = false;
+  std::uint64_t next_order_ = 0;
+  std::int64_t routing_ = 0;
+  Bytes nvlink_bytes_ = 0;
+};
+
+}  // namespace weft

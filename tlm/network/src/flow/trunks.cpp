@@ -1,0 +1,67 @@
+#include "trunks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include <weft/base/random.hpp>
+
+namespace weft {
+namespace {
+
+/// An adapter that keeps each queue pair to one port tells its ports apart, and so their planes.
+PortId label_of(const FabricPlan& plan, PortRef end) {
+  for (const PortRef each : {end, plan.topology.far_end(end)}) {
+    if (!plan.topology.is_host(each.node)) continue;
+    const bool is_pooled = plan.hca_config(each.node).reliability.spreads_packets &&
+                           each.port < plan.topology.used_ports(each.node);
+    return is_pooled ? 0 : static_cast<PortId>(each.port + 1);
+  }
+  return 0;
+}
+
+/// Splits each kind of switch by its neighbours' kinds. Returns how many there then are.
+std::size_t refine(const FabricPlan& plan, const DownLinks& down,
+                   std::vector<std::uint32_t>& kind_of) {
+  const Topology& topology = plan.topology;
+  std::unordered_map<std::uint64_t, std::uint32_t> kinds;
+  std::vector<std::uint32_t> refined = kind_of;
+  for (PortRef end{topology.host_count()}; end.node < topology.node_count(); ++end.node) {
+    std::uint64_t signature = mix_bits(~std::uint64_t{kind_of[end.node]});
+    for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
+      const std::uint64_t neighbour = kind_of[topology.link(end).peer] + 1;
+      if (down.count(end) == 0) signature += mix_bits(neighbour << 16 | label_of(plan, end));
+    }
+    refined[end.node] =
+        kinds.try_emplace(signature, topology.host_count() + kinds.size()).first->second;
+  }
+  kind_of = std::move(refined);
+  return kinds.size();
+}
+
+}  // namespace
+
+Trunks::Trunks(const FabricPlan& plan, const DownLinks& down)
+    : kind_of(plan.topology.node_count(), plan.topology.host_count()) {
+  const Topology& topology = plan.topology;
+  std::iota(kind_of.begin(), kind_of.begin() + topology.host_count(), 0);
+  for (std::size_t before = 0, kinds = 1; kinds > before;)
+    before = std::exchange(kinds, refine(plan, down, kind_of));
+
+  std::map<std::tuple<std::uint32_t, std::uint32_t, PortId>, std::vector<PortRef>> trunks;
+  for (PortRef end; end.node < topology.node_count(); ++end.node) {
+    for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
+      const NodeId peer = topology.link(end).peer;
+      const bool is_lone = topology.port_count(end.node) == 1 || topology.port_count(peer) == 1;
+      const bool is_of_host = topology.is_host(end.node) || topology.is_host(peer);
+      if (down.count(end) != 0 || (is_lone && is_of_host)) continue;
+      trunks[{kind_of[end.node], kind_of[peer], label_of(plan, end)}].push_back(end);
+    }
+  }
+  for (auto& entry : trunks) {
+    if (entry.second.size() > 1) bundles.push_back(std::move(entry.second));
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,143 @@
+#include "bare_fold.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "bare_message.hpp"
+
+namespace weft {
+namespace {
+
+class PlanFold {
+ public:
+  PlanFold(const CollectiveRun::Setup& setup, const CollectiveShape& shape)
+      : context_(setup.context), hosts_(setup.communicator.hosts), plan_(shape) {
+    if (shape.algorithm != Algorithm::kSharp || shape.rails == shape.ranks) return;
+    const auto first = context_.grant.trees.begin() + static_cast<std::ptrdiff_t>(setup.first_tree);
+    trees_.assign(first, first + shape.rails);
+  }
+
+  /// Slices repeat with their channel and their tree, so a few stand for all but the last.
+  void operator()(const StrandSink& visit) const {
+    const std::int64_t last = plan_.slices() - 1;
+    const std::int64_t period = std::lcm(shape().channels, std::int64_t{2});
+    std::map<std::pair<HostId, std::uint32_t>, Strand> strands;  // by peer and channel
+    for (Rank rank = 0; rank < shape().ranks; ++rank) {
+      const auto add = [&](std::int64_t slice, std::int64_t repeats) {
+        plan_.for_each_send(rank, slice, [&](const CollectivePlan::Sends& sends) {
+          Message message = message_of(rank, slice, sends.first);
+          if (message.tree != kNoTree) message.channel = 0;
+          Strand& strand =
+              strands.try_emplace({message.destination, message.channel}, Strand{message})
+                  .first->second;
+          strand.payload_bytes = strand.bytes += sends.elements * repeats * shape().element_bytes;
+        });
+      };
+      for (std::int64_t slice = 0; slice < std::min(period, last); ++slice)
+        add(slice, divide_up(last - slice, period));
+      add(last, 1);
+      for (const auto& entry : strands) visit(entry.second);
+      strands.clear();
+    }
+  }
+
+  /// Slices go through the stages in turn, and only so many are in progress. Where a stage sends
+  /// again and again on the same links, the other slices fill the waits of all but its last hop.
+  Stream stream() const {
+    double slice_ps = 0;
+    double tail_ps = 0;
+    double longest_send_ps = 0;
+    bool is_pipeline = true;
+    for (std::size_t stage = 0; stage < plan_.stage_count(); ++stage) {
+      const PhaseOutline outline = plan_.outline_of(stage);
+      const Hop hop = mean_hop(stage, outline);
+      const double stage_ps = outline.hops * (hop.send_ps + hop.latency_ps);
+      slice_ps += stage_ps;
+      tail_ps += outline.reuses_links ? hop.latency_ps : stage_ps;
+      longest_send_ps = std::max(longest_send_ps, hop.send_ps);
+      is_pipeline = is_pipeline && !outline.reuses_links;
+    }
+    if (is_pipeline) tail_ps -= longest_send_ps;
+    const double rounds = std::max(1.0, ratio(plan_.slices(), slices_in_flight()));
+    return {*this, std::llround(rounds * slice_ps - tail_ps), std::llround(tail_ps), turn_bytes()};
+  }
+
+ private:
+  struct Hop {
+    double send_ps = 0;
+    double latency_ps = 0;
+  };
+
+  const CollectiveShape& shape() const { return plan_.shape(); }
+  bool is_exchange() const { return shape().collective == Collective::kAllToAll; }
+
+  Message message_of(Rank rank, std::int64_t slice, const Action& action) const {
+    Message message = context_.prototype;
+    message.source = hosts_[rank];
+    message.destination = hosts_[action.peer];
+    fill_in(message, shape(), slice, action);
+    if (action.kind == Action::Kind::kAggregate)
+      aim_at_tree(message, trees_[rank % shape().rails], context_.grant);
+    return message;
+  }
+
+  /// Under `sharp` the tree's round trip is the wait that counts, and its operations the window.
+  std::int64_t slices_in_flight() const {
+    if (trees_.empty()) return plan_.slices_in_flight();
+    return context_.grant.operations + (shape().is_hierarchical() ? plan_.slices_in_flight() : 0);
+  }
+
+  /// Queue pairs take turns by the packet, so the slices that have one each cross a link together.
+  double slices_abreast() const {
+    if (is_exchange()) return static_cast<double>(std::min(plan_.slices(), slices_in_flight()));
+    const std::int64_t ways = shape().algorithm == Algorithm::kTree ? 2
+                              : plan_.turns_rings()                 ? shape().servers->widest
+                                                                    : 1;
+    return static_cast<double>(divide_up(std::min(plan_.slices(), shape().channels), ways));
+  }
+
+  /// Of the first slice. An all-to-all's ranks are alike, and its NVLink copies wait for nothing.
+  Hop mean_hop(std::size_t stage, const PhaseOutline& outline) const {
+    const bool skips_copies = is_exchange() && shape().servers->ranks_by_server.size() > 1;
+    Hop sum;
+    double count = 0;
+    for (Rank rank = 0; rank < (is_exchange() ? 1 : shape().ranks); ++rank) {
+      plan_.for_each_send(rank, 0, [&](const CollectivePlan::Sends& sends) {
+        if (sends.stage != stage) return;
+        const Message message = message_of(rank, 0, sends.first);
+        const bool is_copy = goes_by_nvlink(message, context_.gpus_per_server);
+        if (is_copy && skips_copies) return;
+        const IdleTiming timing = context_.runtime->streams()->idle_timing(message);
+        const bool shares_link = !is_copy && message.tree == kNoTree;
+        sum.send_ps += static_cast<double>(timing.send_ps) * outline.sends_a_hop *
+                       (shares_link ? slices_abreast() : 1);
+        sum.latency_ps += static_cast<double>(timing.latency_ps);
+        ++count;
+      });
+    }
+    return count == 0 ? sum : Hop{sum.send_ps / count, sum.latency_ps / count};
+  }
+
+  /// An all-to-all has only a few of its connections open at a time.
+  Bytes turn_bytes() const {
+    if (!is_exchange()) return 0;
+    const double open = slices_abreast() * plan_.outline_of(0).sends_a_hop;
+    return std::llround(
+        std::ceil(static_cast<double>(shape().elements * shape().element_bytes) / open));
+  }
+
+  const CollectiveContext& context_;
+  const std::vector<HostId>& hosts_;
+  CollectivePlan plan_;
+  std::vector<TreeId> trees_;  ///< by rail
+};
+
+}  // namespace
+
+FoldedCall fold_plan(const CollectiveRun::Setup& setup, const CollectiveShape& shape) {
+  return {PlanFold(setup, shape).stream(), 0, setup.call.collective == Collective::kSend};
+}
+
+}  // namespace weft

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <weft/traffic/collective_library.hpp>
+
+namespace weft {
+
+/// One call of one communicator, ready to be sent as a stream any number of times.
+struct Fold {
+  /// What a rank sends in it.
+  struct Share {
+    Bytes moved_bytes = 0;
+    Bytes sent_bytes = 0;
+    Bytes wire_bytes = 0;
+  };
+
+  StreamCarrier::StreamId stream = 0;
+  Picoseconds launch_ps = 0;
+  bool is_eager = false;
+  bool uses_trees = false;
+  std::vector<Share> shares{};  ///< by rank
+};
+
+/// Sends a fold once its ranks have entered. They all finish when it has landed, except that the
+/// sender of a send does when it has been sent.
+class FoldedRun final : public CollectiveRun {
+ public:
+  FoldedRun(Setup setup, std::shared_ptr<const Fold> fold)
+      : CollectiveRun(std::move(setup)), fold_(std::move(fold)) {}
+
+  void begin(Rank rank) override;
+  bool uses_trees() const override { return fold_->uses_trees; }
+
+  // It has no messages of its own.
+  void on_sent(Rank /*sender*/, const Message& /*message*/) override {}
+  void on_received(Rank /*receiver*/, const Message& /*message*/) override {}
+
+ private:
+  Rank ranks() const { return setup().communicator.ranks(); }
+  bool is_send() const { return setup().call.collective == Collective::kSend; }
+  void send();
+  void on_stream_sent();
+  void on_stream_landed();
+
+  std::shared_ptr<const Fold> fold_;
+  Rank entered_ = 0;
+  bool has_landed_ = false;
+};
+
+}  // namespace weft
