@@ -128,7 +128,7 @@ TEST(RandomScenarios, MakeEveryChoiceThatNeedsNoInputFile) {
   std::string all;
   for (std::uint64_t seed = 1; seed <= 400; ++seed) all += RandomScenario(seed).toml;
   for (const char* line : {"fabric.file =", "override.chips.switch.preset =",
-                           "override.chips.switch.routing.policy ="})
+                           "override.chips.switch.routing.policy =", "fidelity = \"flow\""})
     EXPECT_THAT(all, HasSubstr(line));
   for (const std::string key :
        {"fabric.protocol", "fabric.topology", "switch.preset", "switch.architecture",

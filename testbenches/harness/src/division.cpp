@@ -4,6 +4,7 @@
 
 #include <weft/base/crew.hpp>
 #include <weft/harness/forecast.hpp>
+#include <weft/network/network.hpp>
 #include <weft/network/peer_numbers.hpp>
 
 namespace weft {
@@ -37,6 +38,12 @@ void heed_forecast(RunPlan& plan, CutRequest& request) {
 
 PartitionMap divide(RunPlan& plan) {
   CutRequest request;
+  if (const Settings& settings = plan.scenario.settings; !network_traits_in(settings).can_be_cut) {
+    request.count = plan.partitions > 1 || plan.threads > 1 ? 2 : 1;
+    request.obstacle = "fidelity is " + settings.text("fidelity");
+    plan.threads = 1;
+    return PartitionMap(plan.fabric, request);
+  }
   request.may_spread_hosts = true;
   for (const NamedSource& named : plan.sources) {
     if (named.source->couples_hosts()) request.may_spread_hosts = false;

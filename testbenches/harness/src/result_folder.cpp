@@ -39,15 +39,21 @@ std::string port_row(const NetworkSnapshot& snapshot, PortRef end) {
   const Picoseconds end_ps = snapshot.now;
   const NodeId node = end.node;
   const Topology::Link& link = topology.link(end);
+  const std::string first_cells =
+      fmt::format("{},{},{},{},{},{},{}", csv_text(topology.node(node).name), link.number,
+                  csv_text(topology.node(link.peer).name),
+                  topology.link({link.peer, link.peer_port}).number, ratio(link.cable.rate, kGbps),
+                  words_in(counters.bytes_sent, counters.packets_sent, plan.link.framing),
+                  words_in(counters.bytes_received, counters.packets_received, plan.link.framing));
+  if (!plan.has_packets) {
+    return fmt::format("{},,,,,,{},,,,,,,,,,{},\n", first_cells, format_exact_ns(counters.busy_ps),
+                       std::string(kDropCauses.size(), ','));
+  }
   const Picoseconds waited_ps = counters.waiting.elapsed(end_ps);
   const Bytes tick_bytes =
       topology.is_host(node) ? kWordBytes : plan.switch_config(node).wait_tick_bytes;
   return fmt::format(
-      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
-      csv_text(topology.node(node).name), link.number, csv_text(topology.node(link.peer).name),
-      topology.link({link.peer, link.peer_port}).number, ratio(link.cable.rate, kGbps),
-      words_in(counters.bytes_sent, counters.packets_sent, plan.link.framing),
-      words_in(counters.bytes_received, counters.packets_received, plan.link.framing),
+      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", first_cells,
       counters.packets_sent, counters.packets_received,
       scale(waited_ps, link.cable.rate, 8 * tick_bytes * kSecond),
       counters.dropped(DropCause::kEgressThreshold) + counters.dropped(DropCause::kLinkDown) +

@@ -113,17 +113,18 @@ std::string summary_json(const Result& result, const HostUsage& usage) {
 }
 
 std::string check_json(const RunPlan& plan) {
+  Json json{{"format", kFormatVersion},
+            {"version", version()},
+            {"metrics", to_json(plan.fabric_metrics())},
+            {"findings", to_json(plan.findings)}};
+  if (!plan.fabric.has_packets) return dump(json);
   const RunEstimate estimate(plan);
-  return dump({{"format", kFormatVersion},
-               {"version", version()},
-               {"metrics", to_json(plan.fabric_metrics())},
-               {"findings", to_json(plan.findings)},
-               {"estimate",
-                {{"data_hops", std::round(estimate.data_hops)},
-                 {"cpu_seconds", estimate.cpu_seconds},
-                 {"peak_rss_bytes", std::round(estimate.peak_bytes)},
-                 {"omissions", estimate.omissions},
-                 {"may_be_cut_short", estimate.may_be_cut_short}}}});
+  json["estimate"] = {{"data_hops", std::round(estimate.data_hops)},
+                      {"cpu_seconds", estimate.cpu_seconds},
+                      {"peak_rss_bytes", std::round(estimate.peak_bytes)},
+                      {"omissions", estimate.omissions},
+                      {"may_be_cut_short", estimate.may_be_cut_short}};
+  return dump(json);
 }
 
 std::optional<RunSummary> RunSummary::parse(const std::string& json) {

@@ -11,6 +11,10 @@ constexpr double kPacketsOfWorkAFlow = 2;
 }  // namespace
 
 RunGauge::RunGauge(const RunPlan& plan) : stop_ps_(plan.stop_ps) {
+  if (!plan.fabric.has_packets) {  // the sources count and weigh their messages for packets
+    planned_flows_.reset();
+    return;
+  }
   for (const NamedSource& named : plan.sources) {
     const auto count = named.source->message_count();
     planned_flows_ =

@@ -46,6 +46,11 @@ BitsPerSecond slowest_rate_in(const Topology& topology) {
   return slowest;
 }
 
+Findings check_settings(const Settings& settings) {
+  network_traits_in(settings).check(settings);
+  return settings.check_effects();
+}
+
 TrafficContext traffic_context(const RunPlan& plan) {
   const FabricPlan& fabric = plan.fabric;
   TrafficContext context;
@@ -79,7 +84,7 @@ TrafficContext traffic_context(const RunPlan& plan) {
 
 RunPlan::RunPlan(Scenario source)
     : scenario(std::move(source)),
-      findings(scenario.settings.check_effects()),
+      findings(check_settings(scenario.settings)),
       stop_ps(read_stop_time(scenario.settings).value_or(kLatestTime)),
       warmup_ps(scenario.settings.get(kWarmup)),
       fabric(scenario.settings),
@@ -103,6 +108,7 @@ RunPlan::RunPlan(Scenario source)
   make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
   fabric.needs_one_thread = fabric.needs_one_thread || !extensions.all_were_thread_safe() ||
                             !is_network_thread_safe(scenario.settings);
+  network_traits_in(scenario.settings).review(scenario.settings, fabric);
   findings.insert(findings.end(), fabric.findings.begin(), fabric.findings.end());
   warn_of_doubtful_settings(scenario.settings, fabric, findings);
   for (const NamedSource& named : sources) {

@@ -8,6 +8,7 @@
 #include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/analysis/detail/stall_detector.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/harness/detail/metric_names.hpp>
 #include <weft/harness/testbench.hpp>
 
 #include "division.hpp"
@@ -158,6 +159,7 @@ Result Testbench::result(Status unless_done) const {
       result.findings.push_back(*finding);
   }
   for (const auto& extension : extensions_) extension->report(result);
+  result.metrics = measured_at_level(plan_.scenario.settings, result.metrics);
   warn_of_unmeasured(result);
 
   for (const Expectation& expectation : plan_.scenario.expectations) {
@@ -173,6 +175,7 @@ void Testbench::explain(const NetworkSnapshot& snapshot, Result& result) const {
     return;
   result.findings.push_back(
       find_bottleneck(snapshot, first_work_ps(plan_, statistics_, snapshot.now)));
+  if (!plan_.fabric.has_packets) return;
   std::vector<Flow> slow_flows = statistics_.slowest_flows();
   for (const Flow& flow : unfinished_flows()) slow_flows.push_back(flow);
   const auto path_of = [&](const Flow& flow) { return network_->path_of(flow); };
@@ -184,6 +187,7 @@ void Testbench::explain(const NetworkSnapshot& snapshot, Result& result) const {
 
 void Testbench::trace_ports_as(const std::string& prefix, sc_core::sc_trace_file* file,
                                const std::string& ports, LaneMask lanes) {
+  require_packets(plan_.scenario.settings, "a trace of ports");
   if (!mirror_) {
     mirror_ = std::make_unique<TraceMirror>();
     wheel_.after_events([this] { mirror_->update(); });

@@ -14,7 +14,7 @@ const BufferPartition& Sampler::buffer_partition_of(NodeId node) {
 Sample Sampler::take(Picoseconds now) {
   Sample sample{now, bench_.statistics().delivered_bytes()};
   const FabricPlan& plan = bench_.plan().fabric;
-  if (plan.topology.switch_count() == 0) return sample;
+  if (plan.topology.switch_count() == 0 || !plan.has_packets) return sample;
   Bytes most_bytes = -1;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
     const Bytes held_bytes = bench_.network().held_bytes(node);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/base/detail/blanket_condition.hpp>
 #include <weft/base/detail/preset.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
@@ -76,6 +77,13 @@ std::set<std::string> deciders_of(const Declaration& declaration) {
   return keys;
 }
 
+std::optional<Condition> broken_blanket(const Settings& settings, const std::string& key_or_table) {
+  for (const Condition& condition : BlanketCondition::on(key_or_table)) {
+    if (!settings.holds_anywhere(condition)) return condition;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Settings& Settings::set(const std::string& key, const std::string& text, const Origin& origin) {
@@ -145,8 +153,10 @@ std::vector<std::string> Settings::keys_of_override(const std::string& name) con
   std::vector<std::string> keys;
   const std::string prefix = "override." + name + ".";
   for (auto entry = overrides_.lower_bound(prefix);
-       entry != overrides_.end() && starts_with(entry->first, prefix); ++entry)
-    keys.push_back(entry->first.substr(prefix.size()));
+       entry != overrides_.end() && starts_with(entry->first, prefix); ++entry) {
+    if (!broken_blanket(*this, entry->second.declaration->key))
+      keys.push_back(entry->first.substr(prefix.size()));
+  }
   return keys;
 }
 
@@ -167,6 +177,7 @@ bool Settings::is_changed(const std::string& key) const {
 }
 
 std::vector<std::string> Settings::names_in(const std::string& table) const {
+  if (broken_blanket(*this, table)) return {};
   const std::string prefix = table + ".";
   std::set<std::string> found;
   const auto add_names_of = [&](const auto& map) {
@@ -176,7 +187,9 @@ std::vector<std::string> Settings::names_in(const std::string& table) const {
                                        entry->first.find('.', prefix.size()) - prefix.size()));
   };
   add_names_of(tables_);
-  for (const auto& entry : imports_) add_names_of(entry.second.values);
+  for (const auto& [importer, imported] : imports_) {
+    if (!broken_blanket(*this, importer)) add_names_of(imported.values);
+  }
   std::vector<std::string> names(found.begin(), found.end());
   const auto digits = [](const std::string& name) {
     return name.find_first_not_of("0123456789") == std::string::npos ? name.size() : name.npos;
@@ -188,18 +201,16 @@ std::vector<std::string> Settings::names_in(const std::string& table) const {
 
 Findings Settings::check_effects() const {
   Findings warnings;
-  for (const auto& [key, given] : given_) {
-    if (given.layer < first_judged_layer_) continue;
-    const Names names = names_of(key, given.declaration->key);
-    const auto broken = broken_condition(*given.declaration, names);
-    if (!broken) continue;
+  const auto judge = [&](const std::string& key, const Given& given, const Names& names,
+                         const std::optional<Condition>& broken) {
+    if (!broken) return;
     const std::vector<Names> others = instances_of(broken->key, names);
     const Names other = others.empty() ? Names{"NAME"} : others.front();
     const std::string cause =
         fmt::format("{} has no effect while {} is {}", key, fill_names(broken->key, other),
                     text_of(declarations().at(broken->key), other));
-    const auto is_decided_later = [&, layer = given.layer](const Names& each) {
-      return deciding_layer(broken->key, each) > layer;
+    const auto is_decided_later = [&](const Names& each) {
+      return deciding_layer(broken->key, each) > given.layer;
     };
     if (may_vary(broken->key, names)) {
       warnings.push_back({"warning", key, cause + ", except where an override changes that"});
@@ -209,8 +220,16 @@ Findings Settings::check_effects() const {
       throw InputError(given.origin, cause,
                        "remove it: it applies only when " + fill_names(broken->text(), other));
     }
+  };
+  for (const auto& [key, given] : given_) {
+    if (given.layer < first_judged_layer_) continue;
+    const Names names = names_of(key, given.declaration->key);
+    judge(key, given, names, broken_condition(*given.declaration, names));
   }
+  for (const auto& [key, given] : overrides_)
+    judge(key, given, {}, broken_blanket(*this, given.declaration->key));
   for (const auto& [key, imported] : imports_) {
+    if (broken_blanket(*this, key)) continue;
     for (const std::string& note : imported.notes) warnings.push_back({"warning", key, note});
   }
   return warnings;
@@ -222,7 +241,10 @@ std::vector<Settings::Resolved> Settings::resolved() const {
     Names names;
     resolve_into(all, entry.second, names);
   }
-  for (const auto& [key, given] : overrides_) all.push_back({key, given.text, given.declaration});
+  for (const auto& [key, given] : overrides_) {
+    if (!broken_blanket(*this, given.declaration->key))
+      all.push_back({key, given.text, given.declaration});
+  }
   return all;
 }
 
@@ -363,6 +385,7 @@ bool Settings::holds_anywhere(const Condition& condition) const {
 
 std::optional<Condition> Settings::broken_condition(const Declaration& declaration,
                                                     const Names& names) const {
+  if (auto broken = broken_blanket(*this, declaration.key)) return broken;
   for (const Condition& condition : declaration.all_conditions()) {
     if (!holds(condition, names)) return condition;
   }

@@ -271,13 +271,19 @@ std::vector<std::string> ledger_of(const FabricPlan& plan, NodeId node) {
 }
 
 void review_buffers(const Settings& settings, FabricPlan& plan) {
-  check_own_lane_buffers(settings, plan);
-  review_link_buffers(settings, plan);
+  if (plan.has_packets) {
+    check_own_lane_buffers(settings, plan);
+    review_link_buffers(settings, plan);
+  }
   SwitchFindings findings;
   for (NodeId id = plan.topology.host_count(); id < plan.topology.node_count(); ++id) {
     if (!plan.model_of(id).has_ledger()) continue;
     const Topology::Node& node = plan.topology.node(id);
     const SwitchConfig& config = plan.switch_config(id);
+    if (!plan.has_packets) {
+      warn_of_capacity(config.capacity, node, findings);
+      continue;
+    }
     const std::vector<PortConfig> ports = ports_of_buffer(plan, id);
     const BufferPartition ledger(config.buffer, config.pipeline, plan.link, ports);
     refuse_impossible_chip(settings, plan, id, ledger);
@@ -292,7 +298,7 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
       findings.add("warning", node.name, kCanDrop + fmt::format(" at {}, before any pause", limit));
   }
   findings.append_to(plan.findings);
-  warn_of_pfc_settings(plan);
+  if (plan.has_packets) warn_of_pfc_settings(plan);
   warn_of_absent_ports(settings, plan);
 }
 

@@ -67,7 +67,8 @@ PartitionMap::PartitionMap(const FabricPlan& plan, const CutRequest& request)
       reach_(plan.topology),
       of_node_(plan.topology.node_count()),
       hosts_(1) {
-  if (request.count > 1) cut(plan, request);
+  if (request.count > 1) why_uncut_ = request.obstacle;
+  if (request.count > 1 && request.obstacle.empty()) cut(plan, request);
   places_.reserve(plan.topology.host_count());
   for (HostId host = 0; host < plan.topology.host_count(); ++host) {
     places_.push_back(static_cast<HostId>(hosts_[of(host)].size()));

@@ -1,3 +1,4 @@
+#include <weft/base/detail/blanket_condition.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/network/network.hpp>
 
@@ -10,11 +11,32 @@ const ChoiceParameter kFidelity =
             "messages as rates, and has no buffers.")
         .one_from(Networks::names);
 
+const BlanketCondition kLevelTakesKey([](const std::string& key) -> std::optional<Condition> {
+  const std::string& fidelity = kFidelity.declaration().key;
+  const auto takes = [&](const NetworkTraits& traits) { return traits.takes(key); };
+  if (key == fidelity || Networks::names_if(std::not_fn(takes)).empty()) return std::nullopt;
+  return Condition{fidelity, Networks::names_if(takes)};
+});
+
+const PlanAmendments::Shipped kPlanForLevel("fidelity", [](const Settings& settings,
+                                                           FabricPlan& plan) {
+  plan.has_packets = network_traits_in(settings).has_packets;
+});
+
 }  // namespace
 
 const Counter kNvlinkBytesCounter("nvlink.bytes", "Bytes copied between the GPUs of a server.");
 const Counter kReroutesCounter("routing.reroutes",
                                "Times that the routes followed a link's going down or its return.");
+
+const NetworkTraits& network_traits_in(const Settings& settings) {
+  return Networks::traits(settings.get(kFidelity));
+}
+
+void require_packets(const Settings& settings, const std::string& what) {
+  if (network_traits_in(settings).has_packets) return;
+  throw settings.error(kFidelity, {what + " needs packets", R"(set fidelity = "packet")"});
+}
 
 bool is_network_thread_safe(const Settings& settings) {
   return Networks::is_thread_safe(settings.get(kFidelity));

@@ -4,6 +4,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/calibrate/calibration.hpp>
 #include <weft/harness/run_plan.hpp>
+#include <weft/network/network.hpp>
 
 #include "recipe_runs.hpp"
 #include "site_terms.hpp"
@@ -30,6 +31,7 @@ constexpr double kSurprise = 0.02;
 Scenario load_scenario(const Calibration::Request& request) {
   Scenario scenario = Scenario::load(request.scenario_path);
   scenario.override_with(request.assignments);
+  require_packets(scenario.settings, "`weft calibrate`");
   return scenario;
 }
 

@@ -5,6 +5,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/characterize/characterization.hpp>
 #include <weft/fabric/detail/device_names.hpp>
+#include <weft/network/network.hpp>
 #include <weft/runners/study_json.hpp>
 
 namespace weft {
@@ -23,6 +24,7 @@ const FrameMix kImix{64, 594, 64, 64, 594, 64, 1'518, 64, 594, 64, 64, 594};
 Scenario scenario_of(const Characterization::Request& request) {
   Scenario scenario = Scenario::load(request.scenario_path);
   scenario.override_with(request.assignments);
+  require_packets(scenario.settings, "`weft characterize`");
   if (!scenario.settings.names_in("rtl").empty())
     throw scenario.settings.error(
         "rtl", {"the tester measures a model, and no RTL", "remove the [rtl] tables"});

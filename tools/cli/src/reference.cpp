@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <weft/base/detail/blanket_condition.hpp>
 #include <weft/base/detail/preset.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/base/metrics.hpp>
 #include <weft/base/settings.hpp>
+#include <weft/network/network.hpp>
 
 #include "terminal.hpp"
 
@@ -26,12 +29,58 @@ std::string default_of(const Declaration& declaration) {
   return text;
 }
 
-std::string conditions_of(const Declaration& declaration) {
+std::string only_when(const std::vector<Condition>& conditions) {
   std::vector<std::string> texts;
-  for (const Condition& condition : declaration.all_conditions())
-    texts.push_back(shown(condition.text()));
+  texts.reserve(conditions.size());
+  for (const Condition& condition : conditions) texts.push_back(shown(condition.text()));
   return texts.empty() ? "" : fmt::format(" Only when {}.", fmt::join(texts, ", and "));
 }
+
+std::string conditions_of(const Declaration& declaration) {
+  std::vector<Condition> all = BlanketCondition::on(declaration.key);
+  for (const Condition& condition : declaration.all_conditions()) all.push_back(condition);
+  return only_when(all);
+}
+
+/// Nothing if every level of detail measures it.
+std::vector<Condition> conditions_on(const Metric& metric) {
+  const Names levels =
+      Networks::names_if([&](const NetworkTraits& traits) { return traits.measures(metric); });
+  if (levels == Networks::names()) return {};
+  return {{"fidelity", levels}};
+}
+
+/// A table's rows, under the conditions that many of them share, each of which is stated once.
+class ReferenceTable {
+ public:
+  void add(const std::string& name, const std::string& cells,
+           const std::vector<Condition>& shared_conditions) {
+    rows_ += fmt::format("| `{}` | {} |\n", name, cells);
+    names_.emplace_back("`" + name + "`", only_when(shared_conditions));
+  }
+
+  std::string markdown(const std::string& headings) const {
+    std::set<std::string> conditions;
+    for (const auto& entry : names_) conditions.insert(entry.second);
+    conditions.erase("");
+    std::string text;
+    for (const std::string& condition : conditions) {
+      Names with;
+      Names without;
+      for (const auto& [name, own] : names_) (own == condition ? with : without).push_back(name);
+      text += fmt::format("{}: {}.\n\n", condition.substr(1, condition.size() - 2),
+                          without.empty() ? "all of these"
+                          : with.size() > without.size()
+                              ? fmt::format("all but {}", fmt::join(without, ", "))
+                              : fmt::format("{}", fmt::join(with, ", ")));
+    }
+    return text + headings + rows_;
+  }
+
+ private:
+  std::string rows_;
+  std::vector<std::pair<std::string, std::string>> names_;  ///< each with its conditions
+};
 
 std::string provenance_of(const PresetValue& value) {
   return value.source.empty() ? "assumed"
@@ -70,18 +119,20 @@ std::string description_of(const Metric& metric) {
 }
 
 std::string keys_markdown() {
-  std::map<std::string, std::string> tables;
+  std::map<std::string, ReferenceTable> tables;
   for (const auto& [key, declaration] : declarations()) {
     const std::string name = shown(key);
     const auto dot = name.rfind('.');
-    tables[dot == std::string::npos ? "" : name.substr(0, dot)] += fmt::format(
-        "| `{}` | {} | {} | {}{} |\n", name.substr(dot + 1), default_of(declaration),
-        declaration.accepted_text(), declaration.description, conditions_of(declaration));
+    tables[dot == std::string::npos ? "" : name.substr(0, dot)].add(
+        name.substr(dot + 1),
+        fmt::format("{} | {} | {}{}", default_of(declaration), declaration.accepted_text(),
+                    declaration.description, only_when(declaration.all_conditions())),
+        BlanketCondition::on(key));
   }
   std::string text;
   for (const auto& [table, rows] : tables) {
-    text += fmt::format("\n### {}\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n{}",
-                        table.empty() ? "Top level" : "`" + table + "`", rows);
+    text += fmt::format("\n### {}\n\n{}", table.empty() ? "Top level" : "`" + table + "`",
+                        rows.markdown("| Key | Default | Takes | Meaning |\n|---|---|---|---|\n"));
   }
   return text;
 }
@@ -126,25 +177,25 @@ std::string list_metrics(const std::string& prefix) {
   std::string text;
   for (const auto& [name, metric] : Metric::all()) {
     if (starts_with(name, prefix))
-      text += wrap(fmt::format("{:<24} ", name), description_of(metric));
+      text += wrap(fmt::format("{:<24} ", name),
+                   description_of(metric) + only_when(conditions_on(metric)));
   }
   if (text.empty()) refuse_prefix(prefix, "metric");
   return text;
 }
 
 std::string reference_markdown() {
-  std::string metrics;
-  for (const auto& [name, metric] : Metric::all()) {
-    metrics += fmt::format("| `{}` | {} |\n", name, description_of(metric));
-  }
+  ReferenceTable metrics;
+  for (const auto& [name, metric] : Metric::all())
+    metrics.add(name, description_of(metric), conditions_on(metric));
   return fmt::format(
       "# Reference\n\n"
       "Made from the declarations by `weft params --markdown > docs/reference.md`. "
       "[scenarios.md](scenarios.md) explains the syntax.\n\n"
       "## Keys\n{}\n## Presets\n\nKeys in a scenario override its presets.\n{}\n## Metrics\n\n"
       "A metric for each source is named `traffic.NAME.fct.max_ns` and so on. Counts of zero are "
-      "written; a statistic with no sample is left out.\n\n| Metric | Meaning |\n|---|---|\n{}",
-      keys_markdown(), presets_markdown(), metrics);
+      "written; a statistic with no sample is left out.\n\n{}",
+      keys_markdown(), presets_markdown(), metrics.markdown("| Metric | Meaning |\n|---|---|\n"));
 }
 
 }  // namespace weft

@@ -104,6 +104,9 @@ int test_command(const TestOptions& options, RunPlace place) {
   std::optional<Baseline> baseline;
   if (options.baseline_path) baseline.emplace(*options.baseline_path, options.records);
   if (options.tolerance) baseline->set_tolerance(*options.tolerance);
+  if (baseline && !options.records) {
+    for (const TestCase& test : tests) baseline->check_level_of(test.scenario, test.seed);
+  }
   catch_interrupts(hangup_at(place));
   std::optional<OutputFile> junit;
   std::optional<OutputFile> record;

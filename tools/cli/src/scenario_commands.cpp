@@ -88,12 +88,17 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
     plan.threads = threading.threads.value_or(1);
   }
   plan.names_blocks = false;
+  if (!traces.sample_interval.empty()) require_packets(plan.scenario.settings, "--sample");
+  if (!traces.traced_ports.empty()) require_packets(plan.scenario.settings, "--trace");
+  if (!traces.captured_port.empty()) require_packets(plan.scenario.settings, "--capture");
   Traces::prepare(traces, plan.fabric);
   if (plan.sources.empty() && plan.fabric.own_sources().empty()) {
     throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
   }
-  reserve_heap(static_cast<std::size_t>(RunEstimate::device_bytes(plan.fabric.topology)),
-               plan.threads.value_or(usable_cores()));
+  if (plan.fabric.has_packets) {
+    reserve_heap(static_cast<std::size_t>(RunEstimate::device_bytes(plan.fabric.topology)),
+                 plan.threads.value_or(usable_cores()));
+  }
   Testbench bench("weft", std::move(plan));
   bench.mute_reports();
   if ((threading.threads > 1 || threading.partitions > 1) &&

@@ -50,6 +50,12 @@ std::string models_row(const FabricPlan& plan) {
   return parts.empty() ? "" : row("models", fmt::format("{}", fmt::join(parts, "; ")));
 }
 
+std::string level_row(const RunPlan& plan) {
+  if (plan.fabric.has_packets) return "";
+  return row("fidelity", plan.scenario.settings.text("fidelity") +
+                             " level, which has no packets, buffers, pauses or drops");
+}
+
 std::string fabric_row(const RunPlan& plan) {
   const Topology& topology = plan.fabric.topology;
   const std::string preset = plan.scenario.settings.text("switch.preset");
@@ -63,12 +69,12 @@ std::string fabric_row(const RunPlan& plan) {
                      : counted(topology.switch_count(), preset + " switch", preset + " switches"),
                  counted(topology.link_count(), "link") +
                      (topology.planes > 1 ? fmt::format(", in {} planes", topology.planes) : ""))) +
-         models_row(plan.fabric);
+         models_row(plan.fabric) + level_row(plan);
 }
 
 /// What follows from the base round trip, at host 0 and at the port that leads to it.
 std::string round_trip_row(const FabricPlan& plan) {
-  if (plan.link.base_round_trip_ps == 0) return "";
+  if (plan.link.base_round_trip_ps == 0 || !plan.has_packets) return "";
   std::string text = format_duration(plan.link.base_round_trip_ps);
   if (const ReliabilityConfig& config = plan.hca_config(0).reliability; config.has_auto_timeout)
     text += ", and a timeout of " + format_duration(config.ack_timeout_ps);
@@ -117,7 +123,7 @@ class Figures {
 
   /// Where the mean completion time went, leaving out the stages that took none.
   std::string stage_row() const {
-    if (!has("fct.mean_ns")) return "";
+    if (!has("stage.network_ns")) return "";
     std::vector<std::string> parts;
     for (std::string name : kStageNames) {
       const std::string metric = "stage." + name + "_ns";
@@ -186,6 +192,8 @@ class Figures {
     std::string rows =
         count("nvlink.bytes") > 0 ? row("nvlink", size("nvlink.bytes") + " copied") : "";
     if (count("reduction.trees") == 0) return rows;
+    if (!has("reduction.operations"))
+      return rows + row("reduction", counted(count("reduction.trees"), "tree"));
     return rows +
            row("reduction",
                fmt::format("{} on {}; peak {} of accumulators and {} of operands",
@@ -195,6 +203,12 @@ class Figures {
   }
 
   std::string fabric_rows(const FabricPlan& fabric) const {
+    if (!fabric.has_packets) {
+      if (!has("routing.imbalance")) return "";
+      return row("routing",
+                 fmt::format("{}, imbalance {:.2f}", fabric.switch_configs.front().routing.policy,
+                             metrics_.at("routing.imbalance")));
+    }
     // Only Weft's own switch is sure to measure its buffer.
     bool has_buffer = count("buffer.peak_bytes") > 0;
     for (NodeId node = fabric.topology.host_count(); node < fabric.topology.node_count(); ++node)
@@ -364,10 +378,11 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
       usage.threads > 1
           ? fmt::format("; {:.2f} s on {} threads", usage.elapsed_seconds, usage.threads)
           : "";
-  text +=
-      row("cost", fmt::format("{} in {:.2f} s of CPU and {}{}",
-                              counted(figures.count("packets.data_hops"), "data hop"),
-                              usage.cpu_seconds, format_size(usage.peak_rss_bytes), on_threads));
+  const std::string work = plan.fabric.has_packets
+                               ? counted(figures.count("packets.data_hops"), "data hop") + " in "
+                               : "";
+  text += row("cost", fmt::format("{}{:.2f} s of CPU and {}{}", work, usage.cpu_seconds,
+                                  format_size(usage.peak_rss_bytes), on_threads));
   for (const Table& table : result.tables) text += table_rows(table);
   return text + verdict_rows(result);
 }
@@ -385,7 +400,7 @@ std::string check_summary(const RunPlan& plan) {
     if (finding.kind != "warning")
       text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));
   }
-  return text + row("cost", describe_cost(RunEstimate(plan)));
+  return plan.fabric.has_packets ? text + row("cost", describe_cost(RunEstimate(plan))) : text;
 }
 
 }  // namespace weft

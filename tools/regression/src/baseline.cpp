@@ -9,6 +9,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/detail/text_file.hpp>
 #include <weft/base/metrics.hpp>
+#include <weft/harness/detail/metric_names.hpp>
 #include <weft/harness/scenario.hpp>
 #include <weft/regression/baseline.hpp>
 #include <weft/runners/study_json.hpp>
@@ -70,6 +71,24 @@ void Baseline::set_tolerance(double share) {
   }
   tolerances_["*"] = share;
   given_tolerance_ = share;
+}
+
+void Baseline::check_level_of(const std::string& scenario, const std::string& seed) const {
+  const auto seeds = runs_.find(name_of(scenario));
+  if (seeds == runs_.end() || seeds->second.count(seed) == 0) return;
+  Settings settings;
+  try {
+    settings = Scenario::load(scenario).settings;
+  } catch (const InputError&) {
+    return;  // its run will say why
+  }
+  for (const auto& stored : seeds->second.at(seed)) {
+    if (level_measures(settings, stored.first)) continue;
+    throw InputError({path_},
+                     fmt::format("it holds {} for {}, which is not measured while fidelity is {}",
+                                 stored.first, scenario, settings.text("fidelity")),
+                     "record that scenario again with --record");
+  }
 }
 
 Objection Baseline::compare(const std::string& scenario, const std::string& seed,

@@ -90,6 +90,7 @@ class RandomDraft {
   std::string topology_text;
   bool is_infiniband = false;
   bool is_ultra_ethernet = false;
+  bool has_packets = true;
   bool has_planes = false;
   bool has_switches = true;
   bool is_dragonfly = false;
@@ -142,5 +143,8 @@ void add_random_link_layer(RandomDraft& draft);
 
 /// The flows, the jobs and the stop time, for the fabric that the draft has.
 void add_random_traffic(RandomDraft& draft);
+
+/// Moves some finished drafts to the flow level, without the keys that need packets.
+void choose_random_level(RandomDraft& draft);
 
 }  // namespace weft

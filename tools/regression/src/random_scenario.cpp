@@ -9,6 +9,7 @@ namespace {
 std::string scoreboard_of(RandomDraft draft) {
   std::string text = fmt::format("[expect]\nstatus = \"{}\"\n\"slowdown.min\" = {{ min = 1 }}\n",
                                  draft.is_cut_off ? "stopped" : "completed");
+  if (!draft.has_packets) return draft.is_cut_off ? text : text + draft.expected_at_end;
   const auto forbid = [&](const std::string& metric) { text += '"' + metric + "\" = 0\n"; };
   if (draft.allowed_drops.empty() && !draft.may_refuse_sends) forbid("retransmits.packets");
   if (draft.may_drop_notices)
@@ -44,6 +45,7 @@ RandomScenario::RandomScenario(std::uint64_t seed) : name(fmt::format("random_{}
   } else if (!draft.keeps_order) {
     draft.set("hca.reorder_window", "50ms");  // longer than any queue here, so nothing is repeated
   }
+  draft.apart([&] { choose_random_level(draft); });
   toml = fmt::format("# Made by `weft random --seed {} --count 1`.\n{}\n{}", seed, draft.text(),
                      scoreboard_of(draft));
   topology = draft.topology_text;

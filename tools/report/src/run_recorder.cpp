@@ -4,6 +4,8 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kMaxSamples = 600;
+/// Of rates, each of which looks at every flow in progress.
+constexpr std::size_t kMaxRateSamples = 200;
 
 /// A sample looks at every port of a switch, so very large ones are sampled less often at first.
 Picoseconds first_interval_ps(const Topology& topology) {
@@ -36,7 +38,9 @@ Picoseconds RunRecorder::look(Picoseconds now) {
     const Picoseconds event_ps = bench_.wheel().next_event_time();
     return event_ps == kNever ? kNever : event_ps + interval_ps_;
   }
-  if (samples_.size() == kMaxSamples) thin_samples();
+  if (samples_.size() == (bench_.plan().fabric.has_packets ? kMaxSamples : kMaxRateSamples))
+    thin_samples();
+  bench_.network().settle();
   samples_.push_back(sampler_.take(now));
   return bench_.is_done() ? kNever : now + interval_ps_;
 }

@@ -38,6 +38,12 @@ void add_verdict(Page& page, const Result& result) {
   }
 }
 
+void add_level(Page& page, const RunPlan& plan) {
+  if (plan.fabric.has_packets) return;
+  page.add_paragraph("This run is at " + plan.scenario.settings.text("fidelity") +
+                     " level, which has no packets, buffers, pauses or drops.");
+}
+
 void add_headlines(Page& page, const Result& result) {
   const Metrics& metrics = result.metrics;
   const auto text = [&](const std::string& name) { return format_metric(name, metrics.at(name)); };
@@ -53,7 +59,7 @@ void add_headlines(Page& page, const Result& result) {
   }
   for (const auto& [label, name] :
        {std::pair{"Trims", "trims.packets"}, {"Link replays", "link.replays"}}) {
-    if (metrics.at(name) > 0) tiles.push_back({label, text(name)});
+    if (metrics.find(name) > 0) tiles.push_back({label, text(name)});
   }
   page.add_tiles(tiles);
   Findings findings;
@@ -72,16 +78,24 @@ Series over_time(const std::vector<Sample>& samples, const std::string& name, St
   return series;
 }
 
-Chart goodput_chart(const std::vector<Sample>& samples, Picoseconds warmup_ps) {
+/// Packets come in lumps, and are averaged. Rates are drawn as steps, which may be long.
+Chart goodput_chart(const std::vector<Sample>& samples, const RunPlan& plan) {
   Series goodput{""};
-  const std::size_t stride = std::max<std::size_t>(8, samples.size() / kGoodputPoints);
+  const bool has_packets = plan.fabric.has_packets;
+  const std::size_t stride =
+      has_packets ? std::max<std::size_t>(8, samples.size() / kGoodputPoints) : 1;
   for (std::size_t i = stride; i < samples.size(); i += stride) {
     const Sample& before = samples[i - stride];
-    if (before.time_ps < warmup_ps) continue;
+    if (before.time_ps < plan.warmup_ps) continue;
     const auto bits =
         static_cast<double>(8 * (samples[i].delivered_bytes - before.delivered_bytes));
-    goodput.points.push_back({in_ns(before.time_ps + samples[i].time_ps) / 2,
-                              bits / in_ns(samples[i].time_ps - before.time_ps)});
+    const double gbps = bits / in_ns(samples[i].time_ps - before.time_ps);
+    if (has_packets) {
+      goodput.points.push_back({in_ns(before.time_ps + samples[i].time_ps) / 2, gbps});
+    } else {
+      goodput.points.push_back({in_ns(before.time_ps), gbps});
+      goodput.points.push_back({in_ns(samples[i].time_ps), gbps});
+    }
   }
   return {"Goodput of all hosts", {"time", "ns"}, {"goodput", "Gb/s"}, {goodput}};
 }
@@ -151,14 +165,14 @@ void add_time_series(Page& page, const RunPlan& plan, const std::vector<Sample>&
   if (samples.size() < 2) return;
   std::vector<Chart> charts;
   page.add_heading("Over time");
-  if (plan.fabric.topology.switch_count() > 0) {
+  if (plan.fabric.topology.switch_count() > 0 && plan.fabric.has_packets) {
     page.add_paragraph(fmt::format(
         "Buffers are those of whichever switch is fullest at each of {} samples. A burst can fall "
         "between two; the peaks in the metrics are exact.",
         samples.size()));
     charts = buffer_charts(plan.fabric, samples);
   }
-  charts.push_back(goodput_chart(samples, plan.warmup_ps));
+  charts.push_back(goodput_chart(samples, plan));
   page.add_charts(charts);
 }
 
@@ -172,7 +186,10 @@ Series cumulative(const std::string& name, const Distribution& distribution) {
 }
 
 void add_distributions(Page& page, const Testbench& bench, const RunRecorder& recorder) {
-  if (bench.statistics().latency_ns().count() == 0) return;
+  const bool has_packets = bench.plan().fabric.has_packets;
+  if (has_packets ? bench.statistics().latency_ns().count() == 0
+                  : recorder.slowdown_by_source().empty())
+    return;
   const Chart latency{"Packet latency",
                       {"first bit out to last bit in", "ns", true},
                       {"packets at or below", "%"},
@@ -197,8 +214,9 @@ void add_distributions(Page& page, const Testbench& bench, const RunRecorder& re
     by_size.series[1].points.push_back({static_cast<double>(bytes), distribution.percentile(99)});
   }
   if (by_size.x.ticks.size() < 2) by_size.series.clear();
-  page.add_heading("Latency and slowdown");
-  page.add_charts({latency, slowdown, by_size});
+  page.add_heading(has_packets ? "Latency and slowdown" : "Slowdown");
+  page.add_charts(has_packets ? std::vector{latency, slowdown, by_size}
+                              : std::vector{slowdown, by_size});
 }
 
 void add_ledgers(Page& page, const FabricPlan& plan) {
@@ -258,12 +276,13 @@ std::string run_page(const Testbench& bench, const RunRecorder& recorder, const 
   const RunPlan& plan = bench.plan();
   Page page("Run", plan.scenario.path);
   add_verdict(page, result);
+  add_level(page, plan);
   add_headlines(page, result);
   add_timelines(page, plan.sources, result.end_ps);
   add_topology(page, bench.network().snapshot(result.end_ps), bench.statistics().first_start_ps());
   add_time_series(page, plan, recorder.samples());
   add_distributions(page, bench, recorder);
-  add_ledgers(page, plan.fabric);
+  if (plan.fabric.has_packets) add_ledgers(page, plan.fabric);
   add_measurements(page, result);
   page.add_settings(plan.scenario);
   return page.html();

@@ -81,7 +81,9 @@ void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_
   const std::string held = link.by_flow_control("out of credit", "paused");
   TextTable table{
       {"Busiest and most " + held, "sending", held, "longest queue", "ECN marks", "drops"}};
-  const bool may_trim = network.plan.switch_configs.front().trim.has_value();
+  const bool has_packets = network.plan.has_packets;
+  if (!has_packets) table.headings = {"Busiest", "sending"};
+  const bool may_trim = has_packets && network.plan.switch_configs.front().trim.has_value();
   if (may_trim) table.headings.emplace_back("trims");
   std::set<PortRef> listed;
   for (const auto share : {&PortUse::busy, &PortUse::held}) {
@@ -89,7 +91,7 @@ void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_
                      [&](const PortUse& a, const PortUse& b) { return a.*share > b.*share; });
     const bool is_load = share == &PortUse::busy;
     if (!is_load && uses.front().held == 0) {
-      page.add_paragraph("No port was ever " + held + ".");
+      if (has_packets) page.add_paragraph("No port was ever " + held + ".");
       break;
     }
     TopologyMap map{is_load                    ? "Load"
@@ -108,6 +110,7 @@ void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_
                             format_size(counters.peak_queue_bytes), with_commas(counters.ecn_marks),
                             with_commas(counters.total_drops())});
       if (may_trim) table.rows.back().push_back(with_commas(counters.trims));
+      table.rows.back().resize(table.headings.size());
     }
   }
   page.add_table(table);

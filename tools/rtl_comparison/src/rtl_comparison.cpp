@@ -7,6 +7,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/detail/device_names.hpp>
 #include <weft/harness/run_plan.hpp>
+#include <weft/network/network.hpp>
 #include <weft/rtl_comparison/rtl_comparison.hpp>
 
 #include "case_runs.hpp"
@@ -25,6 +26,7 @@ constexpr std::size_t kMostValues = 16;
 Scenario scenario_with_rtl(const RtlComparison::Request& request) {
   Scenario scenario = Scenario::load(request.scenario_path);
   scenario.override_with(request.assignments);
+  require_packets(scenario.settings, "RTL");
   if (scenario.settings.names_in("rtl").empty()) {
     throw InputError({request.scenario_path}, "it has no RTL to compare",
                      R"(add a table, such as rtl.mine = { block = "switch", device = "switch0" })");

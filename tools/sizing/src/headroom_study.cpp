@@ -7,6 +7,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/link/detail/pause_response.hpp>
+#include <weft/network/network.hpp>
 #include <weft/runners/grid.hpp>
 #include <weft/sizing/headroom_study.hpp>
 
@@ -77,6 +78,7 @@ HeadroomStudy::HeadroomStudy(Request request)
     : request_(std::move(request)), scenario_(Scenario::load(request_.scenario_path)) {
   scenario_.override_with(request_.assignments);
   const Settings& settings = scenario_.settings;
+  require_packets(settings, "`weft headroom`");
   settings.check_effects();
   const Topology topology = Topology::from(settings);
   const LinkConfig link = LinkConfig::from(settings);

@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/harness/detail/metric_names.hpp>
+#include <weft/network/network.hpp>
 #include <weft/sizing/search.hpp>
 #include <weft/sizing/sizing.hpp>
 
@@ -62,10 +64,15 @@ Sizing::Sizing(Request request)
     Scenario scenario = scenario_of(i);
     if (scenario.expectations.empty() && !scenario.expected_status) {
       throw InputError({request_.scenario_path}, "there is no expectation to meet",
-                       R"(add an [expect] table, with a line such as "drops.total" = 0)");
+                       std::string("add an [expect] table, with a line such as ") +
+                           (network_traits_in(scenario.settings).has_packets
+                                ? R"("drops.total" = 0)"
+                                : R"("time.end_ns" = { max = 1e6 })"));
     }
     scenario.settings.set(request_.key, search_axis_.text_of(search_axis_.lowest()), {"--find"});
     scenario.settings.check_effects();
+    for (const Expectation& expectation : scenario.expectations)
+      check_level_measures(scenario.settings, expectation.metric, expectation.origin);
   }
   scenario_.override_with(request_.assignments);
 }

@@ -27,7 +27,7 @@ Sweep::Sweep(Request request, const OnPrepared& on_prepared)
   grid_ = Grid("--vary", request_.vary, file, request_.assignments);
   const std::size_t total = grid_.size() * seeds_.size();
   kRunLimit.check(static_cast<std::int64_t>(total), {seeds_.size() > 1 ? "--seeds" : "--vary"});
-  for (const std::string& metric : request_.plots) check_metric(scenario_, metric, {"--plot"});
+  for (const std::string& metric : request_.plots) check_plot(metric);
 
   for (std::size_t point = 0; point < grid_.size(); ++point) {
     for (const std::string& seed : seeds_) {
@@ -41,12 +41,27 @@ Sweep::Sweep(Request request, const OnPrepared& on_prepared)
   resumed_ = done_ - refused;
 }
 
+/// Every level of detail in the grid must measure it, or the plot would pass for a comparison.
+void Sweep::check_plot(const std::string& metric) const {
+  Texts levels{scenario_.settings.text("fidelity")};
+  for (const Dimension& dimension : grid_.dimensions()) {
+    if (dimension.key == "fidelity") levels = dimension.values;
+  }
+  for (const std::string& level : levels) {
+    Scenario scenario = scenario_;
+    scenario.override_with({"fidelity=" + level}, "--vary");
+    check_metric(scenario, metric, {"--plot"});
+  }
+}
+
 void Sweep::prepare(std::size_t point, const std::string& seed) {
   Run& run = runs_.emplace_back(Run{point, seed});
   Scenario scenario = scenario_;
   try {
     scenario.override_with(grid_.assignments_at(point) + Assignments{"seed=" + seed}, "--vary");
     scenario.settings.check_effects();
+    for (const Expectation& expectation : scenario.expectations)
+      check_level_measures(scenario.settings, expectation.metric, expectation.origin);
   } catch (const InputError& error) {
     run.outcome = {kExitBadInput, "refused", error.what()};
     ++done_;

@@ -81,6 +81,8 @@ struct FabricPlan {
   std::set<NodeId> ordered_switches;
   /// Something that is not thread-safe has a part in the whole run, so it gets one thread.
   bool needs_one_thread = false;
+  /// False at a level of detail that has no buffers, for which none are reviewed or reported.
+  bool has_packets = true;
   std::vector<Fault> faults;
   std::vector<RouteTable> routes;
   /// The memory ledgers, any loop in the routes, and warnings.

@@ -19,6 +19,8 @@ struct CutRequest {
   bool has_signals = false;
   /// What each host will send and receive, in any unit. Empty if that is not known.
   std::vector<double> host_loads{};
+  /// Why the fabric must stay whole, if its plan does not show that.
+  std::string obstacle{};
 };
 
 /// False if some device needs all the hosts in one partition.

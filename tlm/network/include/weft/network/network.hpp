@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -110,8 +111,30 @@ struct NetworkContext {
   Picoseconds warmup_ps = 0;
 };
 
+/// What a level of detail lacks. By default it claims all that the packet level has.
+struct NetworkTraits {
+  /// Without packets it has no buffers or queues to plan, size, trace or report.
+  bool has_packets = true;
+  /// False keeps its runs to one partition and one thread.
+  bool can_be_cut = true;
+  /// Whether a key, as declared, has an effect; or of a table, whether any key in it has.
+  std::function<bool(const std::string& key_or_table)> takes = [](const auto&) { return true; };
+  /// Any other metric is left out of its results, and is refused where it is asked for.
+  std::function<bool(const Metric&)> measures = [](const auto&) { return true; };
+  /// Before the plan is made, throws InputError for a value that it cannot model.
+  std::function<void(const Settings&)> check = [](const auto&) {};
+  /// Adds its warnings to the findings of a finished plan.
+  std::function<void(const Settings&, FabricPlan&)> review = [](const auto&, auto&) {};
+};
+
 /// The values of `fidelity`.
-using Networks = Registry<std::unique_ptr<Network>(const NetworkContext&)>;
+using Networks = Registry<std::unique_ptr<Network>(const NetworkContext&), NetworkTraits>;
+
+/// Of the one that the settings choose.
+const NetworkTraits& network_traits_in(const Settings& settings);
+
+/// Throws InputError unless that one has packets. `what` is as in "a capture".
+void require_packets(const Settings& settings, const std::string& what);
 
 /// False if the one that the settings choose is not a thread-safe entry.
 bool is_network_thread_safe(const Settings& settings);

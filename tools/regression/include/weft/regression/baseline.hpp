@@ -20,6 +20,9 @@ class Baseline {
   /// For the metrics that no other pattern of the file matches, as a share of the stored value.
   void set_tolerance(double share);
 
+  /// Refuses a stored metric that the scenario's `fidelity` lacks.
+  void check_level_of(const std::string& scenario, const std::string& seed) const;
+
   /// With a reason for each stored metric that the run lacks or has strayed from.
   Objection compare(const std::string& scenario, const std::string& seed,
                     const Figures& metrics) const;

@@ -82,6 +82,7 @@ class Sweep {
 
  private:
   void choose_seeds(const Scenario& file);
+  void check_plot(const std::string& metric) const;
   void prepare(std::size_t point, const std::string& seed);
   Outcome outcome_from(const Trial& trial);
   void record(const std::string& name, const Trial& trial);

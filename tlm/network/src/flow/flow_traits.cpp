@@ -1,0 +1,147 @@
+// Whatever is not listed here needs packets, so a new key or metric is refused until it is added.
+
+#include "flow_traits.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/base/settings.hpp>
+#include <weft/switch/router.hpp>
+
+#include "unseen_limits.hpp"
+
+namespace weft {
+namespace {
+
+/// The topology and the sources are the same at either level, whoever wrote them.
+const std::set<std::string> kWholeTables{"fabric", "nccl", "override", "server", "traffic"};
+const std::set<std::string> kExceptions{"fabric.round_trip", "traffic.*.verify"};
+
+/// The other keys, by table.
+const std::map<std::string, std::string> kListedKeys{
+    {"", "fidelity format seed stop warmup"},
+    {"fault.*.", "count duration host kind link period plane rate reroute_delay start"},
+    {"hca.",
+     "ack_every ack_timeout max_link_rate memory message_rate paths post_interval preset "
+     "receive_latency retries send_latency spread transport"},
+    {"hca.doorbell.", "batch share"},
+    {"hca.gpu.", "copy_latency copy_rate rate read_latency"},
+    {"hca.pcie.",
+     "generation lanes max_payload max_read_request read_latency request_interval request_latency "
+     "tags"},
+    {"hca.uet.", "crc"},
+    {"link.", "delay length mtu overhead phy_latency rate vlan"},
+    {"link.qos.", "dscp_map high high_limit lanes low sl_to_vl strict weights"},
+    {"switch.", "capacity clock forwarding preset"},
+    {"switch.class.*.", "level ports priorities weight"},
+    {"switch.pfc.", "priorities"},  // the first is the usual one of traffic
+    {"switch.pipeline.",
+     "admit_cycles arbitrate_cycles egress_cycles parse_cycles route_cycles width"},
+    {"switch.reduction.",
+     "alus depth interval_cycles low_latency_payload memory operations streaming trees width"},
+    {"switch.routing.", "policy"}};
+
+/// These change no rate. They decide a run's warnings, and what is replayed in packets.
+const std::set<std::string> kMechanisms{"hca.congestion",      "link.flow_control",
+                                        "switch.architecture", "switch.ecn.enabled",
+                                        "switch.pfc.enabled",  "switch.trim.enabled"};
+
+/// Beside the sources' own. One that ends in a dot stands for all that begin so.
+const std::vector<std::string> kFlowMetrics{
+    "contention.", "fabric.",           "fct.",
+    "flows.",      "goodput_gbps",      "nvlink.bytes",
+    "slowdown.",   "reduction.trees",   "reduction.alu_busy_ns",
+    "time.",       "routing.imbalance", "routing.reroutes"};
+
+bool flow_level_takes(const std::string& key_or_table) {
+  static const std::set<std::string> kKeys = [] {
+    std::set<std::string> keys = kMechanisms;
+    for (const auto& [table, names] : kListedKeys) {
+      for (const std::string& name : split_words(names)) keys.insert(table + name);
+    }
+    return keys;
+  }();
+  if (kWholeTables.count(key_or_table.substr(0, key_or_table.find('.'))) != 0)
+    return kExceptions.count(key_or_table) == 0;
+  const auto inside = kKeys.lower_bound(key_or_table + ".");
+  return kKeys.count(key_or_table) != 0 ||
+         (inside != kKeys.end() && starts_with(*inside, key_or_table + "."));
+}
+
+bool flow_level_measures(const Metric& metric) {
+  if (metric.scope() == Metric::Scope::kSources) return metric.name() != "result_digest";
+  return std::any_of(kFlowMetrics.begin(), kFlowMetrics.end(), [&](const std::string& name) {
+    return name.back() == '.' ? starts_with(metric.name(), name) : metric.name() == name;
+  });
+}
+
+/// No default could stand for such a value, so it is refused even if a later layer chose the level.
+void allow_only(const Settings& settings, const std::string& key, const Names& allowed) {
+  Condition other{key, {}};
+  for (const std::string& word : declarations().at(key).words()) {
+    if (std::count(allowed.begin(), allowed.end(), word) == 0) other.values.push_back(word);
+  }
+  if (!settings.holds_anywhere(other)) return;
+  for (const Settings::Resolved& entry : settings.resolved()) {
+    if (entry.declaration->key != key ||
+        std::count(allowed.begin(), allowed.end(), entry.text) != 0)
+      continue;
+    throw settings.error(
+        entry.key,
+        {fmt::format("{} needs packets, and fidelity is {}", entry.text, settings.text("fidelity")),
+         fmt::format(R"(use {}, or set fidelity = "packet")", list_alternatives(allowed))});
+  }
+}
+
+void check_flow_level_choices(const Settings& settings) {
+  allow_only(settings, "fault.*.kind", {"link_down", "link_degrade", "slow_host"});
+  allow_only(settings, "hca.transport", {"rdma", "uet"});
+  allow_only(settings, "switch.routing.policy",
+             RoutingPolicies::names_if(
+                 [](const RoutingTraits& traits) { return !traits.detours_by_groups; }));
+}
+
+void warn_of_what_flows_lack(const Settings& settings, FabricPlan& plan) {
+  const auto warn = [&](const std::string& where, const std::string& message) {
+    plan.findings.push_back({"warning", where, message});
+  };
+  if (settings.holds_anywhere({"switch.routing.policy", {"flowlet"}})) {
+    warn("switch.routing.policy",
+         "the flow level spreads flowlets evenly over their paths, which is optimistic: a flow "
+         "with no gaps keeps to one");
+  }
+  if (settings.holds_anywhere({"switch.architecture", {"input_fifo"}})) {
+    warn("switch.architecture",
+         "the flow level does not see head-of-line blocking, which can hold an input_fifo switch "
+         "to 59% of its links' rate");
+  }
+  if (settings.holds_anywhere({"hca.congestion", {"hpcc"}})) {
+    warn("hca.congestion",
+         "HPCC's window keeps a link a few percent below line rate; the flow level does not see "
+         "that");
+  }
+  if (settings.holds_anywhere({"fault.*.kind", {"link_down"}})) {
+    warn("fault",
+         "at flow level a link that goes down loses nothing, so recovery from loss takes no time");
+  }
+  warn_of_unseen_limits(plan);
+}
+
+}  // namespace
+
+NetworkTraits flow_level_traits() {
+  NetworkTraits traits;
+  traits.has_packets = false;
+  traits.can_be_cut = false;
+  traits.takes = flow_level_takes;
+  traits.measures = flow_level_measures;
+  traits.check = check_flow_level_choices;
+  traits.review = warn_of_what_flows_lack;
+  return traits;
+}
+
+}  // namespace weft
