@@ -36,6 +36,7 @@ target_link_libraries(weft_study_tests PRIVATE weft::rtl_comparison)
 weft_add_tests(weft_calibrate_tests calibrate)
 target_link_libraries(weft_calibrate_tests PRIVATE weft::calibrate)
 weft_add_tests(weft_ultra_ethernet_tests ultra_ethernet)
+weft_add_tests(weft_flow_tests flow)
 # These elaborate, which a process can do only once; CTest gives each its own.
 weft_add_tests(weft_kernel_tests kernel)
 weft_add_tests(weft_seam_tests seams)

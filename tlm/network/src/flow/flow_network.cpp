@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "flow_traits.hpp"
 #include "stream_sender.hpp"
 
 namespace weft {
@@ -98,9 +99,9 @@ class FlowNetwork final : public Network {
   std::int64_t reroutes_ = 0;
 };
 
-const Networks::Shipped kFlowLevel("flow", [](const NetworkContext& context) {
-  return std::make_unique<FlowNetwork>(context);
-});
+const Networks::Shipped kFlowLevel(
+    "flow", [](const NetworkContext& context) { return std::make_unique<FlowNetwork>(context); },
+    flow_level_traits());
 
 }  // namespace
 }  // namespace weft
