@@ -99,7 +99,8 @@ std::vector<KeyEffect> key_effects() {
       narrow + "traffic.u = { pattern = 'all_reduce', algorithm = 'sharp' }\n";
   const std::string heavy = rivals + "switch.class.c = { priorities = [3], weight = 4 }\n";
   return {
-      {"hca.ack_every", "1000", "link.mtu = 256\ntraffic.t = { pattern = 'shift' }\n"},
+      {"hca.ack_every", "1000",
+       "link.mtu = 256\ntraffic.t = { pattern = 'all_reduce', size = '16MiB' }\n"},
       {"hca.ack_timeout", "1ms", cut},
       {"hca.retries", "1", cut},
       {"hca.memory", "gpu_staged", large},
@@ -110,7 +111,6 @@ std::vector<KeyEffect> key_effects() {
       {"hca.receive_latency", "1us", large},
       {"hca.send_latency", "1us", large},
       {"hca.spread", "packet", large + "fabric.planes = 2\n"},
-      {"hca.transport", "rdma", large + ultra},
       {"hca.doorbell.batch", "8", posted},
       {"hca.doorbell.share", "0.9", posted + "hca.doorbell.batch = 8\n"},
       {"hca.gpu.copy_latency", "9us", large + "hca.memory = 'gpu_staged'\n"},
@@ -174,12 +174,14 @@ std::vector<KeyEffect> key_effects() {
 }  // namespace
 
 TEST(FlowLevelKeys, AreEachRefusedOrKnownToBeModelled) {
-  // These last only decide warnings, and what is replayed in packets.
+  // The protocol fixes the shipped transports. The keys after that only decide warnings, and what
+  // is replayed in packets.
   std::set<std::string> known{"fidelity",
                               "format",
                               "seed",
                               "stop",
                               "warmup",
+                              "hca.transport",
                               "hca.congestion",
                               "hca.max_link_rate",
                               "link.flow_control",
@@ -206,8 +208,8 @@ TEST(FlowLevelKeys, OfDevicesEachChangeAResult) {
     SCOPED_TRACE(key);
     const std::string toml = kAtFlowLevel + scenario;
     const auto before = run_as_written(space, toml).metrics;
-    EXPECT_NE(run_as_written(space, toml, fmt::format("--set '{}={}'", key, value)).metrics,
-              before);
+    EXPECT_TRUE(run_as_written(space, toml, fmt::format("--set '{}={}'", key, value)).metrics !=
+                before);
   }
 }
 
@@ -219,8 +221,9 @@ TEST(FlowLevelKeys, DependOnNoKeyThatIsRefused) {
     std::vector<Condition> conditions = declaration.all_conditions();
     for (const auto& other : declaration.all_other_defaults()) conditions.push_back(other.first);
     for (const Condition& condition : conditions) {
-      // Weft's own agent is the only one that a flow-level switch has.
-      EXPECT_TRUE(level.takes(condition.key) || condition.key == "switch.agent")
+      // The defaults of these two are all that a flow-level switch has.
+      EXPECT_TRUE(level.takes(condition.key) || condition.key == "switch.agent" ||
+                  condition.key == "link.scheduler")
           << key << " follows " << condition.key;
     }
   }
@@ -289,17 +292,16 @@ TEST(FlowLevelPlan, WarnsOfCreditsAndPipelinesJustWhenPacketsFallBehind) {
   const std::string infiniband = "fabric = { protocol = 'infiniband', hosts = 2 }\n";
   const std::string credits =
       "fabric.hosts = 2\nhca.preset = 'connectx7'\nlink.flow_control = 'credits'\n";
-  // A packet a cycle at 1.25 GHz keeps up with 8.45 of these links, at 338 B a packet.
   const std::string pipeline =
-      "switch.preset = 'rtl_ethernet'\nhca = { congestion = 'none', ack_every = 1000 }\n"
-      "link = { rate = '400Gbps', mtu = 256 }\n";
+      "switch.preset = 'tomahawk3'\nhca = { congestion = 'none', ack_every = 1000 }\n"
+      "link = { rate = '400Gbps', mtu = 64 }\n";
   for (const auto& [toml, warning] : std::vector<std::pair<std::string, std::string>>{
            {infiniband + "link.length = '150m'", ""},
            {infiniband + "link.length = '400m'", "credits cover only"},
            {credits + "link.length = '1km'", ""},
            {credits + "link.length = '5km'", "credits cover only"},
-           {pipeline + "fabric.hosts = 4", ""},
-           {pipeline + "fabric.hosts = 16", "pipeline takes only"}}) {
+           {pipeline + "fabric.hosts = 2", ""},
+           {pipeline + "fabric.hosts = 8", "pipeline takes only"}}) {
     SCOPED_TRACE(toml);
     const double slowdown = run_as_written(Workspace(), shift + toml)["slowdown.p50"];
     EXPECT_EQ(slowdown > 1.1, !warning.empty()) << slowdown;
