@@ -52,6 +52,7 @@ std::shared_ptr<const Fold> CallFolder::fold_by_library(const CollectiveRun::Set
   for (const HostId host : communicator.hosts) ranks.emplace(host, ranks.size());
 
   Fold fold{0, call->launch_ps, call->is_eager};
+  fold.on_sent = std::move(call->on_sent);
   fold.shares.resize(ranks.size());
   double messages = 0;
   call->stream.strands([&](const Strand& strand) {

@@ -23,6 +23,7 @@ void FoldedRun::on_stream_sent() {
     host_of(rank).tally.sent_bytes += share.sent_bytes;
     host_of(rank).tally.wire_bytes += share.wire_bytes;
   }
+  if (fold_->on_sent) fold_->on_sent();
   if (is_send()) finish(0);
 }
 

@@ -18,6 +18,7 @@ struct Fold {
   bool is_eager = false;
   bool uses_trees = false;
   std::vector<Share> shares{};  ///< by rank
+  std::function<void()> on_sent{};
 };
 
 /// Sends a fold once its ranks have entered. They all finish when it has landed, except that the

@@ -19,7 +19,7 @@ std::int64_t ring_steps_of(const Method& method, Collective collective, Rank ran
 }  // namespace
 
 Graph::Graph(const Cluster& cluster, const Method& method, Collective collective,
-             std::int64_t elements, Bytes element_bytes)
+             std::int64_t elements, Bytes element_bytes, std::optional<std::int64_t> only_channel)
     : cluster_(cluster),
       method_(method),
       collective_(collective),
@@ -33,15 +33,32 @@ Graph::Graph(const Cluster& cluster, const Method& method, Collective collective
       loop_elements_(blocks_ * (method.chunk_bytes / element_bytes)),
       loops_(divide_up(divide_up(elements, method.channels), loop_elements_)),
       hops_(count_hops()) {
-  for (std::int64_t channel = 0; channel < method.channels; ++channel)
+  const std::int64_t end = only_channel ? *only_channel + 1 : method.channels;
+  for (std::int64_t channel = only_channel.value_or(0); channel < end; ++channel)
     method.algorithm == Algorithm::kRing ? add_ring(channel) : add_reductions(channel);
+}
+
+Route Graph::route_of(const Connection& connection) const {
+  const Worker& receiver = workers_[connection.receivers.front()];
+  return {connection.outlet, receiver.rank, static_cast<std::uint32_t>(receiver.channel)};
+}
+
+bool Graph::feeds_adapter(const Worker& worker) const {
+  return std::any_of(worker.outputs.begin(), worker.outputs.end(), [this](Id output) {
+    const Way way = connections_[output].way;
+    return way == Way::kNetwork || way == Way::kAggregationTree;
+  });
+}
+
+Span Graph::loop_of(const Worker& worker, std::int64_t loop) const {
+  const std::int64_t left =
+      buffer_.block(worker.channel, method_.channels).count - loop * loop_elements_;
+  return {0, std::clamp<std::int64_t>(left, 0, loop_elements_)};
 }
 
 Graph::Step Graph::step(const Worker& worker, std::int64_t index) const {
   const std::int64_t steps_a_loop = steps() / loops_;
-  const std::int64_t left =
-      buffer_.block(worker.channel, method_.channels).count - index / steps_a_loop * loop_elements_;
-  const Span loop{0, std::clamp<std::int64_t>(left, 0, loop_elements_)};
+  const Span loop = loop_of(worker, index / steps_a_loop);
   if (!is_ring()) {
     return {(worker.block ? loop.block(*worker.block, blocks_) : loop).count * element_bytes_,
             !worker.inputs.empty(), !worker.outputs.empty()};
@@ -55,9 +72,18 @@ Graph::Step Graph::step(const Worker& worker, std::int64_t index) const {
           turn < ring_steps_};
 }
 
-double Graph::bytes_sent_by(const Worker& worker) const {
-  return ratio(buffer_.count, method_.channels * (worker.block ? blocks_ : 1)) *
-         static_cast<double>(std::max<std::int64_t>(1, ring_steps_) * element_bytes_);
+/// A ring's rank sends every block once in each lap, but for one.
+Bytes Graph::bytes_sent_by(const Worker& worker) const {
+  const auto elements_in = [&](Span loop) {
+    if (!is_ring()) return (worker.block ? loop.block(*worker.block, blocks_) : loop).count;
+    std::int64_t elements = 0;
+    for (Rank lap = 1; lap <= ring_steps_ / (blocks_ - 1); ++lap)
+      elements += loop.count - loop.block((*worker.block + lap) % blocks_, blocks_).count;
+    return elements;
+  };
+  return ((loops_ - 1) * elements_in(loop_of(worker, 0)) +
+          elements_in(loop_of(worker, loops_ - 1))) *
+         element_bytes_;
 }
 
 Graph::Id Graph::add_worker(Rank rank, std::int64_t channel, std::optional<Rank> block) {

@@ -6,6 +6,7 @@
 #include <weft/traffic/detail/phases.hpp>
 
 #include "cluster.hpp"
+#include "route.hpp"
 
 namespace weft::nccl {
 
@@ -55,23 +56,56 @@ class Graph {
     std::int64_t network = 0;
   };
 
-  /// The cluster must outlive it.
+  /// The cluster must outlive it. Channels do not touch, so one can be had alone.
   Graph(const Cluster& cluster, const Method& method, Collective collective, std::int64_t elements,
-        Bytes element_bytes);
+        Bytes element_bytes, std::optional<std::int64_t> only_channel = std::nullopt);
 
   const std::vector<Worker>& workers() const { return workers_; }
   const std::vector<Connection>& connections() const { return connections_; }
   const Hops& hops() const { return hops_; }
   bool is_ring() const { return ring_steps_ > 0; }
+  /// Of a connection between servers.
+  Route route_of(const Connection& connection) const;
+  /// Its receiver starts on a slice while that is still coming.
+  bool streams(const Connection& connection) const {
+    return has_flags(method_.protocol) && connection.way == Way::kNvlink;
+  }
+  bool feeds_adapter(const Worker& worker) const;
+  /// That share a channel, and so hide each other's fences.
+  std::int64_t workers_abreast() const { return is_ring() ? 1 : 2; }
 
+  /// Visits the receiver and leg of each NVLink copy in a step, and whether that copy is all of an
+  /// output's way.
+  template <class Visit>
+  void for_each_copy(const Worker& worker, bool sends, Visit visit) const {
+    for (const Id input : worker.inputs) {
+      if (connections_[input].way == Way::kNvlinkSwitch)
+        visit(worker.rank, NvlinkLeg::kFromSwitch, false);
+    }
+    if (!sends) return;
+    for (const Id id : worker.outputs) {
+      const Connection& output = connections_[id];
+      if (output.way == Way::kNvlinkSwitch) visit(worker.rank, NvlinkLeg::kToSwitch, true);
+      if (output.way == Way::kNetwork && output.outlet != worker.rank)
+        visit(output.outlet, NvlinkLeg::kGpuToGpu, false);
+      if (output.way == Way::kNvlink)
+        visit(workers_[output.receivers.front()].rank, NvlinkLeg::kGpuToGpu, true);
+    }
+  }
+
+  /// Each takes a part of the buffer all the way. Only the last may be short.
+  std::int64_t loops() const { return loops_; }
+  /// In each loop of a ring: the turns in which a rank sends, and the slices of each.
+  std::int64_t turns() const { return ring_steps_; }
+  std::int64_t slices_a_turn() const { return slices_; }
   /// Every worker takes as many.
   std::int64_t steps() const { return loops_ * (is_ring() ? (ring_steps_ + 1) * slices_ : 1); }
   Step step(const Worker& worker, std::int64_t index) const;
   /// That each connection carries, and that may be in one at once.
   std::int64_t slices() const { return loops_ * (is_ring() ? ring_steps_ * slices_ : 1); }
   std::int64_t slices_in_flight() const { return kSlots / slices_; }
-  /// All that a worker sends to each of its outputs, near enough.
-  double bytes_sent_by(const Worker& worker) const;
+  /// All that a worker sends to each of its outputs, or that it takes in if it has none.
+  Bytes bytes_sent_by(const Worker& worker) const;
 
  private:
   /// A rank's two workers in a reduction: towards the root, and back. A root has one for both.
@@ -80,6 +114,7 @@ class Graph {
     Id down;
   };
 
+  Span loop_of(const Worker& worker, std::int64_t loop) const;
   Id add_worker(Rank rank, std::int64_t channel, std::optional<Rank> block);
   Node add_node(Rank rank, std::int64_t channel, std::optional<Rank> block, bool is_root = false);
   void add(Connection connection);

@@ -51,11 +51,6 @@ void GraphRun::on_launched(Rank rank) {
   for (const Id id : ranks_[rank].workers) advance(id);
 }
 
-KernelRun::Route GraphRun::route_of(Id id) const {
-  const Graph::Worker& receiver = worker(connection(id).receivers.front());
-  return {connection(id).outlet, receiver.rank, static_cast<std::uint32_t>(receiver.channel)};
-}
-
 // A worker's steps.
 
 /// Ends its step if it can, and then starts the next if it can.
@@ -95,13 +90,16 @@ void GraphRun::start_step(Id id, const Graph::Step& step) {
   state.is_in_step = true;
   state.step = step;
   state.awaited = 1;
-  Pass pass{own.rank, own.channel, method_.protocol,        own.is_staging ? 0 : step.bytes,
-            0,        false,       graph_.is_ring() ? 1 : 2};
+  Pass pass{own.rank,
+            own.channel,
+            method_.protocol,
+            own.is_staging ? 0 : step.bytes,
+            0,
+            graph_.feeds_adapter(own),
+            graph_.workers_abreast()};
   for (std::size_t index = 0; step.sends && index < own.outputs.size(); ++index) {
-    const Way way = connection(own.outputs[index]).way;
     ++pass.copies;
-    pass.feeds_adapter = pass.feeds_adapter || way == Way::kNetwork || way == Way::kAggregationTree;
-    if (way != Way::kNetwork) continue;
+    if (connection(own.outputs[index]).way != Way::kNetwork) continue;
     ranks_[own.rank].unsent_pieces += messages_a_slice();
     count_unsent_flows(messages_a_slice());
   }
@@ -117,23 +115,14 @@ void GraphRun::start_step(Id id, const Graph::Step& step) {
 void GraphRun::start_copies(Id id) {
   const Graph::Worker& own = worker(id);
   WorkerState& state = workers_[id];
-  const auto copy_to = [&](Rank receiver, NvlinkLeg leg) {
+  graph_.for_each_copy(own, state.step.sends, [&](Rank receiver, NvlinkLeg leg, bool /*is_all*/) {
     if (state.step.bytes == 0) return;
     ++state.awaited;
     copy(own.rank, receiver, with_flags(state.step.bytes, method_.protocol), id, leg);
-  };
-  for (const Id input : own.inputs) {
-    if (connection(input).way == Way::kNvlinkSwitch) copy_to(own.rank, NvlinkLeg::kFromSwitch);
-  }
+  });
   if (!state.step.sends) return;
   for (const Id output : own.outputs) {
-    const Graph::Connection& way_out = connection(output);
     count_moved(own.rank, state.step.bytes);
-    if (way_out.way == Way::kNvlinkSwitch) copy_to(own.rank, NvlinkLeg::kToSwitch);
-    if (way_out.way == Way::kNetwork && way_out.outlet != own.rank)
-      copy_to(way_out.outlet, NvlinkLeg::kGpuToGpu);
-    if (way_out.way == Way::kNvlink)
-      copy_to(worker(way_out.receivers.front()).rank, NvlinkLeg::kGpuToGpu);
     if (!streams(output)) continue;
     at(own.rank,
        now(own.rank) + cluster().hardware.nvlink_latency_ps + protocol().nvlink_hop.time_ps,

@@ -76,10 +76,8 @@ class GraphRun final : public KernelRun {
   const Graph::Worker& worker(Id id) const { return graph_.workers()[id]; }
   const Graph::Connection& connection(Id id) const { return graph_.connections()[id]; }
   const ProtocolTerms& protocol() const { return terms().protocols.of(method_.protocol); }
-  bool streams(Id id) const {
-    return has_flags(method_.protocol) && connection(id).way == Way::kNvlink;
-  }
-  Route route_of(Id id) const;
+  bool streams(Id id) const { return graph_.streams(connection(id)); }
+  Route route_of(Id id) const { return graph_.route_of(connection(id)); }
 
   void advance(Id id);
   bool can_start(Id id, const Graph::Step& step) const;

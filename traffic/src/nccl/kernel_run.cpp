@@ -2,19 +2,14 @@
 
 #include <algorithm>
 
-#include <weft/base/random.hpp>
 #include <weft/traffic/detail/phases.hpp>
 
 namespace weft::nccl {
 namespace {
 
-/// One entry of the sender's list of buffers, which the receiver writes inline.
-constexpr Bytes kClearanceBytes = 64;
 constexpr Bytes kLargestWithImmediate = kibibytes(8);
 /// In place of the empty messages that NCCL sends, which an adapter here cannot.
 constexpr Bytes kEmptyBytes = 1;
-/// This leaves room in a message's channel for the queue pair, and for GPUs that share an adapter.
-constexpr std::uint64_t kRouteHashes = 1 << 20;
 
 }  // namespace
 
@@ -93,11 +88,15 @@ void KernelRun::post_slice(const Route& route, Bytes payload_bytes, Protocol pro
     const bool notifies_apart =
         terms_.notifies_apart && Bytes{framed.count} > kLargestWithImmediate;
     for (std::int64_t pair = 0; pair < terms_.queue_pairs; ++pair) {
-      Message data = on_route(route, notifies_apart ? kUnheard : kPiece, subject, pair);
+      const auto on_route = [&](Kind kind) {
+        return as_data(envelope(route.outlet, route.receiver, kind, subject), setup().communicator,
+                       route, pair);
+      };
+      Message data = on_route(notifies_apart ? kUnheard : kPiece);
       data.bytes = std::max(kEmptyBytes, Bytes{framed.block(pair, terms_.queue_pairs).count});
       start_flow(route.outlet, std::move(data), payload.block(pair, terms_.queue_pairs).count);
       if (!notifies_apart) continue;
-      Message notice = on_route(route, kPiece, subject, pair);
+      Message notice = on_route(kPiece);
       notice.bytes = kEmptyBytes;
       notice.inline_limit_bytes = static_cast<std::uint16_t>(kEmptyBytes);
       start_flow(route.outlet, std::move(notice), 0);
@@ -107,21 +106,17 @@ void KernelRun::post_slice(const Route& route, Bytes payload_bytes, Protocol pro
 
 void KernelRun::post_operand(Rank rank, Rank rail, Bytes bytes, Subject subject) {
   when_proxy_is_free(rank, [this, rank, rail, bytes, subject] {
-    Message message = envelope(rank, rank, kPiece, subject);
+    const TreeGrant& grant = context().grant;
+    Message message = as_operand(envelope(rank, rank, kPiece, subject),
+                                 grant.trees[setup().first_tree + rail], grant.low_latency_bytes);
     message.bytes = std::max<Bytes>(bytes, context().reduction.format.bytes);
-    message.may_use_nvlink = false;
-    message.tree = context().grant.trees[setup().first_tree + rail];
-    message.inline_limit_bytes = static_cast<std::uint16_t>(context().grant.low_latency_bytes);
     start_flow(rank, std::move(message), bytes);
   });
 }
 
 void KernelRun::post_clearance(const Route& route, Subject subject) {
-  Message message = on_route(route, kClearance, subject, 0);
-  std::swap(message.source, message.destination);
-  message.bytes = kClearanceBytes;
-  message.inline_limit_bytes = static_cast<std::uint16_t>(kClearanceBytes);
-  start_flow(route.receiver, std::move(message), 0);
+  Message message = envelope(route.outlet, route.receiver, kClearance, subject);
+  start_flow(route.receiver, as_clearance(std::move(message), setup().communicator, route), 0);
 }
 
 void KernelRun::conclude(Rank rank) {
@@ -131,20 +126,6 @@ void KernelRun::conclude(Rank rank) {
 Message KernelRun::envelope(Rank sender, Rank receiver, Kind kind, Subject subject) const {
   Message message = message_between(sender, receiver, subject * kKinds + kind);
   message.tells_receiver = kind != kUnheard;
-  return message;
-}
-
-/// Each communicator has queue pairs of its own, and so have clearances, which then wait behind no
-/// data that goes their way.
-Message KernelRun::on_route(const Route& route, Kind kind, Subject subject,
-                            std::int64_t queue_pair) const {
-  Message message = envelope(route.outlet, route.receiver, kind, subject);
-  const std::uint64_t hash =
-      mix_bits(mix_bits(setup().communicator.id) + 2 * std::uint64_t{route.number} +
-               (kind == kClearance ? 1 : 0));
-  message.channel = static_cast<std::uint32_t>(hash % kRouteHashes * kMostQueuePairs + queue_pair);
-  message.keeps_context = route.is_fleeting;
-  message.closes_queue_pair = route.is_fleeting && route.is_at_last_slice;
   return message;
 }
 

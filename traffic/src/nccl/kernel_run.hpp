@@ -4,6 +4,7 @@
 
 #include "cluster.hpp"
 #include "gpu.hpp"
+#include "route.hpp"
 
 namespace weft::nccl {
 
@@ -25,16 +26,6 @@ class KernelRun : public CollectiveRun {
  protected:
   /// The derived class's own number for whatever a message concerns.
   using Subject = std::uint64_t;
-
-  /// The two ends of a connection between servers.
-  struct Route {
-    Rank outlet;  ///< whose adapter sends
-    Rank receiver;
-    std::uint32_t number;  ///< among the connections of those two
-    /// It is one of too many to keep, so its queue pairs close after a call's last slice.
-    bool is_fleeting = false;
-    bool is_at_last_slice = false;
-  };
 
   /// Joins the pieces of a connection's slices, which keep their order only on each queue pair.
   class Pieces {
@@ -112,7 +103,6 @@ class KernelRun : public CollectiveRun {
   };
 
   Message envelope(Rank sender, Rank receiver, Kind kind, Subject subject) const;
-  Message on_route(const Route& route, Kind kind, Subject subject, std::int64_t queue_pair) const;
   void start_flow(Rank rank, Message message, Bytes payload_bytes);
   template <class Call>
   void when_proxy_is_free(Rank rank, Call call);

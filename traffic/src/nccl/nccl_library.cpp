@@ -7,7 +7,9 @@
 
 #include <weft/traffic/detail/job_options.hpp>
 
+#include "graph_fold.hpp"
 #include "graph_run.hpp"
+#include "pairwise_fold.hpp"
 #include "pairwise_run.hpp"
 #include "tuner.hpp"
 
@@ -107,6 +109,15 @@ class Library final : public CollectiveLibrary {
     return std::make_shared<GraphRun>(std::move(setup), terms_, group, method);
   }
 
+  std::optional<FoldedCall> fold(const CollectiveRun::Setup& setup) override {
+    const Group& group = groups_[setup.communicator.id];
+    const Method method = choose(group.cluster, setup.call);
+    const FoldedKernel kernel(setup, terms_, group);
+    if (method.algorithm == Algorithm::kPairwise)
+      return fold_pairs(kernel, pairs_of(group.cluster, setup.call, method));
+    return fold_graph(kernel, setup.call, method);
+  }
+
   bool can_do(const std::string& algorithm, Collective collective) const override {
     return is_all_reduce(collective) || algorithm == "auto" || algorithm == "ring";
   }
@@ -141,7 +152,8 @@ class Library final : public CollectiveLibrary {
     const double framing = ratio(with_flags(Bytes{120}, method.protocol), Bytes{120});
     for (const Graph::Connection& connection : graph.connections()) {
       const double bytes =
-          framing * graph.bytes_sent_by(graph.workers()[connection.senders.front()]);
+          framing *
+          static_cast<double>(graph.bytes_sent_by(graph.workers()[connection.senders.front()]));
       const auto slices = static_cast<double>(graph.slices());
       if (connection.way == Graph::Way::kAggregationTree)
         note_demand(connection.outlet, cluster.head(0, connection.rail), bytes, slices,

@@ -14,6 +14,10 @@ constexpr Bytes kNvlinkChunk = kibibytes(512);
 constexpr Bytes kNetworkChunk = kibibytes(128);
 /// A peer in another server has two channels for each so much of the adapter's rate.
 constexpr BitsPerSecond kRateOfTwoParts = 200 * kGbps;
+/// The parts on a channel share this many slots between servers.
+constexpr std::int64_t kSharedSlots = 16;
+/// Lasting connections between all pairs take memory by the square of the ranks.
+constexpr Rank kMostRanksWithLastingPairs = 64;
 
 }  // namespace
 
@@ -26,7 +30,9 @@ Pairs::Pairs(const Cluster& cluster, CollectiveCall call, std::int64_t channels,
     : cluster_(cluster),
       call_(std::move(call)),
       channels_(channels),
-      element_bytes_(element_bytes) {}
+      element_bytes_(element_bytes),
+      parts_a_channel_(std::clamp<std::int64_t>(
+          (cluster.ranks() - 1) * transfer(0, cluster.ranks() - 1).parts / channels, 1, kBatch)) {}
 
 std::optional<Rank> Pairs::peer_of(Rank rank, std::int64_t round, bool is_sender) const {
   if (round == 0) return std::nullopt;
@@ -58,6 +64,17 @@ Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
                          : transfer.bytes < kNetworkChunk * kSlots ? kNetworkChunk / 2
                                                                    : kNetworkChunk;
   return transfer;
+}
+
+/// Under PXN one adapter has a connection to the receiver for each GPU of its server.
+Route Pairs::route_of(Rank sender, Rank receiver, std::int64_t part) const {
+  return {cluster_.outlet_for(sender, receiver), receiver,
+          static_cast<std::uint32_t>(cluster_.layout().places[sender].gpu * kMostParts + part),
+          cluster_.ranks() > kMostRanksWithLastingPairs};
+}
+
+std::int64_t Pairs::slots(bool is_local) const {
+  return is_local ? kSlots : std::min(kSlots, kSharedSlots / parts_a_channel_);
 }
 
 Bytes Pairs::bytes_between(Rank sender, Rank receiver) const {

@@ -5,11 +5,6 @@
 namespace weft::nccl {
 namespace {
 
-constexpr std::int64_t kBatch = 8;
-/// The parts on a channel share this many slots between servers.
-constexpr std::int64_t kSharedSlots = 16;
-/// Lasting connections between all pairs take memory by the square of the ranks.
-constexpr Rank kMostRanksWithLastingPairs = 64;
 constexpr std::uint64_t kMostRanks = 1 << 18;
 
 }  // namespace
@@ -28,9 +23,6 @@ PairwiseRun::PairwiseRun(Setup setup, const Terms& terms, const Group& group, st
     : KernelRun(std::move(setup), terms, group, channels),
       channels_(channels),
       pairs_(cluster(), this->setup().call, channels, context().reduction.format.bytes),
-      parts_a_channel_(std::clamp<std::int64_t>(
-          (cluster().ranks() - 1) * pairs_.transfer(0, cluster().ranks() - 1).parts / channels, 1,
-          kBatch)),
       ranks_(cluster().ranks()) {}
 
 std::int64_t PairwiseRun::prepare(Rank rank) {
@@ -48,19 +40,17 @@ void PairwiseRun::on_launched(Rank rank) {
   conclude_if_done(rank);
 }
 
-/// Under PXN one adapter has a connection to the receiver for each GPU of its server.
-KernelRun::Route PairwiseRun::route_of(const Part& part, bool is_at_last_slice) const {
-  return {cluster().outlet_for(part.sender, part.receiver), part.receiver,
-          static_cast<std::uint32_t>(
-              cluster().layout().places[part.sender].gpu * Pairs::kMostParts + part.number),
-          cluster().ranks() > kMostRanksWithLastingPairs, is_at_last_slice};
+Route PairwiseRun::route_of(const Part& part, bool is_at_last_slice) const {
+  Route route = pairs_.route_of(part.sender, part.receiver, part.number);
+  route.is_at_last_slice = is_at_last_slice;
+  return route;
 }
 
 /// Nothing if the rank has no room for another part, or has no more.
 std::optional<std::pair<PairwiseRun::Part, PairwiseRun::End>> PairwiseRun::open_next(
     Rank rank, bool is_sender) {
   Cursor& cursor = is_sender ? ranks_[rank].out : ranks_[rank].in;
-  if (cursor.opened - cursor.closed == kBatch * channels_) return std::nullopt;
+  if (cursor.opened - cursor.closed == Pairs::kBatch * channels_) return std::nullopt;
   for (; cursor.round < pairs_.rounds(); ++cursor.round, cursor.part = 0) {
     const std::optional<Rank> peer = pairs_.peer_of(rank, cursor.round, is_sender);
     if (!peer) continue;
@@ -106,7 +96,7 @@ void PairwiseRun::send_next(const Part& part) {
   state.awaited = 1;
   count_moved(part.sender, state.next_bytes());
   const Booking booking = book({part.sender, state.channel, state.protocol, state.next_bytes(), 1,
-                                !is_local(part), parts_a_channel_});
+                                !is_local(part), pairs_.parts_a_channel()});
   if (const Rank target = is_local(part) ? part.receiver : route_of(part).outlet;
       target != part.sender) {
     ++state.awaited;
@@ -153,8 +143,7 @@ void PairwiseRun::open_receivings(Rank rank) {
     const auto& [part, end] = *opened;
     Receiving& state = ranks_[rank].receivings[part.subject()] = {end};
     if (!is_launched(rank)) ranks_[rank].before_launch.push_back(part.subject());
-    const std::int64_t slots =
-        is_local(part) ? kSlots : std::min(kSlots, kSharedSlots / parts_a_channel_);
+    const std::int64_t slots = pairs_.slots(is_local(part));
     for (std::int64_t slot = 0; slot < slots; ++slot) clear_next(part, state);
   }
 }

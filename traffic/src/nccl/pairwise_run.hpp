@@ -89,7 +89,6 @@ class PairwiseRun final : public KernelRun {
 
   std::int64_t channels_;
   Pairs pairs_;
-  std::int64_t parts_a_channel_;  ///< about how many are open at once
   std::vector<RankState> ranks_;
 };
 

@@ -161,6 +161,8 @@ struct FoldedCall {
   Picoseconds launch_ps = 0;
   /// It is a send that leaves whether or not its receiver has entered.
   bool is_eager = false;
+  /// If set, it is called each time that the stream has been sent, for the library's own accounts.
+  std::function<void()> on_sent{};
 };
 
 /// One job's library. The functions that come before `start` throw ValueError.

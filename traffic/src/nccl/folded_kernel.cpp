@@ -1,0 +1,117 @@
+#include "folded_kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include <weft/traffic/detail/phases.hpp>
+
+namespace weft::nccl {
+namespace {
+
+Bytes mean_slice(Bytes bytes, std::int64_t slices) { return divide_up(count_of(bytes), slices); }
+
+}  // namespace
+
+std::vector<Rank> FoldedKernel::adapters() const {
+  std::unordered_map<const Gpu*, Rank> firsts;
+  std::vector<Rank> adapters(cluster().ranks());
+  for (Rank rank = 0; rank < cluster().ranks(); ++rank)
+    adapters[rank] = firsts.try_emplace(group_.adapters[rank], rank).first->second;
+  return adapters;
+}
+
+// Strands.
+
+void FoldedKernel::visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool is_payload,
+                                const Freight& freight, const StrandSink& visit) const {
+  const Bytes bytes = with_flags(freight.payload_bytes, freight.protocol);
+  if (bytes == 0) return;
+  Strand strand{between(sender, receiver, mean_slice(bytes, freight.slices)), bytes,
+                is_payload ? freight.payload_bytes : Bytes{0}};
+  strand.message.leg = leg;
+  visit(strand);
+}
+
+/// Clearances and notices are left out: so small a strand would hold the whole stream to its share
+/// of a link that others fill.
+void FoldedKernel::visit_route(const Route& route, const Freight& freight,
+                               const StrandSink& visit) const {
+  const Span payload{0, count_of(freight.payload_bytes)};
+  for (std::int64_t pair = 0; pair < terms_.queue_pairs; ++pair) {
+    const Bytes payload_bytes = payload.block(pair, terms_.queue_pairs).count;
+    const Bytes bytes = with_flags(payload_bytes, freight.protocol);
+    if (bytes == 0) continue;
+    const Message slice = between(route.outlet, route.receiver, mean_slice(bytes, freight.slices));
+    visit({as_data(slice, communicator_, route, pair), bytes, payload_bytes});
+  }
+}
+
+/// Every member posts every operation, even one for which it has nothing.
+void FoldedKernel::visit_operands(Rank rank, Rank rail, const Freight& freight,
+                                  const StrandSink& visit) const {
+  const Bytes bytes = std::max(freight.payload_bytes, element_bytes());
+  visit({operand(rank, rail, mean_slice(bytes, freight.slices)), bytes, freight.payload_bytes});
+}
+
+// Times.
+
+double FoldedKernel::engine_ps(Bytes payload_bytes, Protocol protocol) const {
+  return real(time_to_send(payload_bytes, terms_.protocols.of(protocol).channel_rate));
+}
+
+IdleTiming FoldedKernel::time_copy(Rank sender, Rank receiver, NvlinkLeg leg, Bytes payload_bytes,
+                                   Protocol protocol) const {
+  Message message = between(sender, receiver, with_flags(payload_bytes, protocol));
+  message.leg = leg;
+  return time(message);
+}
+
+/// A slice's queue pairs cross the link together, and its notice follows it at once.
+FoldedKernel::Crossing FoldedKernel::time_route(const Route& route, Bytes payload_bytes,
+                                                Protocol protocol) const {
+  const Message slice = between(route.outlet, route.receiver, with_flags(payload_bytes, protocol));
+  const IdleTiming data = time(as_data(slice, communicator_, route, 0));
+  const IdleTiming clearance = time(as_clearance(slice, communicator_, route));
+  const double post_ps = real(terms_.proxy_post.time_ps);
+  return {post_ps, real(data.send_ps), post_ps,
+          real(data.latency_ps + terms_.protocols.of(protocol).network_hop.time_ps),
+          real(clearance.send_ps + clearance.latency_ps)};
+}
+
+/// An operation is outstanding from when the proxy takes it until its result has landed.
+FoldedKernel::Crossing FoldedKernel::time_operand(Rank rail, Bytes bytes) const {
+  const Message message = operand(cluster().head(0, rail), rail, bytes);
+  const IdleTiming timing = time(message);
+  const double operations = std::max(1.0, std::ceil(ratio(bytes, message.bytes)));
+  const double post_ps = real(terms_.proxy_post.time_ps);
+  const double round_ps = post_ps + real(timing.send_ps + timing.latency_ps);
+  const double each_ps = std::max(
+      {real(timing.send_ps), post_ps, round_ps / static_cast<double>(context_.grant.operations)});
+  return {operations * post_ps, operations * each_ps, post_ps,
+          round_ps - post_ps - each_ps +
+              real(terms_.protocols.of(Protocol::kSimple).network_hop.time_ps)};
+}
+
+Message FoldedKernel::between(Rank sender, Rank receiver, Bytes bytes) const {
+  Message message = context_.prototype;
+  message.source = cluster().host_of(sender);
+  message.destination = cluster().host_of(receiver);
+  message.bytes = std::max(bytes, Bytes{1});
+  message.may_use_nvlink = message.shares_queue_pair = true;
+  return message;
+}
+
+/// A tree that cannot stream takes a slice in several operations.
+Message FoldedKernel::operand(Rank rank, Rank rail, Bytes slice_bytes) const {
+  const TreeGrant& grant = context_.grant;
+  const Bytes bytes = grant.streams ? slice_bytes : std::min(slice_bytes, grant.low_latency_bytes);
+  return as_operand(between(rank, rank, bytes), grant.trees.at(first_tree_ + rail),
+                    grant.low_latency_bytes);
+}
+
+IdleTiming FoldedKernel::time(const Message& message) const {
+  return context_.runtime->streams()->idle_timing(message);
+}
+
+}  // namespace weft::nccl

@@ -1,0 +1,102 @@
+#include "graph_fold.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph_times.hpp"
+#include "ledger.hpp"
+
+namespace weft::nccl {
+namespace {
+
+void visit_strands(const ChannelGraphs& graphs, const Graph& graph, const StrandSink& visit) {
+  const FoldedKernel& kernel = graphs.kernel;
+  for (const Graph::Worker& worker : graph.workers()) {
+    const FoldedKernel::Freight freight{graph.bytes_sent_by(worker), graph.slices(),
+                                        graphs.method.protocol};
+    graph.for_each_copy(worker, true, [&](Rank receiver, NvlinkLeg leg, bool is_all) {
+      kernel.visit_copies(worker.rank, receiver, leg, is_all, freight, visit);
+    });
+    for (const Graph::Id id : worker.outputs) {
+      const Graph::Connection& output = graph.connections()[id];
+      if (output.way == Graph::Way::kNetwork)
+        kernel.visit_route(graph.route_of(output), freight, visit);
+      if (output.way == Graph::Way::kAggregationTree)
+        kernel.visit_operands(output.outlet, output.rail, freight, visit);
+    }
+  }
+}
+
+void add_channel(const ChannelGraphs& graphs, const Graph& graph, Ledger& ledger) {
+  const FoldedKernel& kernel = graphs.kernel;
+  const Protocol protocol = graphs.method.protocol;
+  const ProtocolTerms& terms = kernel.terms().protocols.of(protocol);
+  const auto slices = static_cast<double>(graph.slices());
+  // The second slice of a small chunk is empty, and has no fence.
+  const bool has_empty_slices =
+      graph.slices_a_turn() > 1 && graph.step(graph.workers().back(), 1).bytes == 0;
+  const double fences =
+      slices / static_cast<double>(graph.workers_abreast()) / (has_empty_slices ? 2 : 1);
+  std::vector<Ledger::Channel> ranks(kernel.cluster().ranks(),
+                                     {graph.workers().front().channel, protocol});
+  for (const Graph::Worker& worker : graph.workers()) {
+    if (worker.is_staging || worker.outputs.empty()) continue;
+    Ledger::Channel& own = ranks[worker.rank];
+    const Bytes bytes = graph.bytes_sent_by(worker);
+    own.copying_ps +=
+        kernel.engine_ps(bytes, protocol) * static_cast<double>(worker.outputs.size());
+    if (graph.feeds_adapter(worker)) {
+      own.network_fences_ps += fences * real(terms.network_fence.time_ps);
+    } else {
+      own.nvlink_fences_ps += fences * real(terms.nvlink_fence.time_ps);
+    }
+    for (const Graph::Id id : worker.outputs) {
+      const Graph::Connection& output = graph.connections()[id];
+      if (output.way == Graph::Way::kNetwork)
+        ledger.add_posts(output.outlet, slices * real(kernel.terms().proxy_post.time_ps));
+      if (output.way == Graph::Way::kAggregationTree)
+        ledger.add_posts(
+            output.outlet,
+            slices * kernel.time_operand(output.rail, count_of(bytes) / graph.slices()).posts_ps);
+    }
+  }
+  for (Rank rank = 0; rank < kernel.cluster().ranks(); ++rank) ledger.add(rank, ranks[rank]);
+}
+
+}  // namespace
+
+FoldedCall fold_graph(const FoldedKernel& kernel, const CollectiveCall& call,
+                      const Method& method) {
+  const Terms& terms = kernel.terms();
+  const ChannelGraphs graphs{kernel, method, call.collective,
+                             call.elements(kernel.element_bytes(), kernel.cluster().ranks())};
+  Ledger ledger(kernel);
+  bool is_ring = false;
+  for (std::int64_t channel = 0; channel < method.channels; ++channel) {
+    const Graph graph = graphs.of(channel);
+    add_channel(graphs, graph, ledger);
+    if (channel > 0) continue;
+    is_ring = graph.is_ring();
+    ledger.add(terms.protocols.of(method.protocol).nvlink_hop, graph.hops().nvlink);
+    ledger.add(terms.protocols.of(method.protocol).network_hop, graph.hops().network);
+  }
+  Picoseconds launch_ps = ledger.add(terms.launch);
+  if (is_nvls(method.algorithm)) {
+    ledger.add(terms.nvls_barrier, 2);
+    launch_ps += ledger.add(terms.peer, kernel.cluster().layout().widest - 1);
+  }
+
+  const GraphTime time = is_ring ? time_ring(graphs) : time_pipeline(graphs);
+  const double issued_ps = real(ledger.add(terms.issue, terms.gpus_per_thread) - launch_ps);
+  const auto strands = [graphs](const StrandSink& visit) {
+    for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel)
+      visit_strands(graphs, graphs.of(channel), visit);
+  };
+  return {{strands, std::llround(std::max(time.whole_ps, issued_ps) - time.tail_ps),
+           std::llround(time.tail_ps)},
+          launch_ps,
+          false,
+          std::move(ledger)};
+}
+
+}  // namespace weft::nccl

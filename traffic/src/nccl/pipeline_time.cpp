@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+#include "graph_times.hpp"
+
+namespace weft::nccl {
+namespace {
+
+using Id = Graph::Id;
+
+/// A channel's workers, each after all that feed it.
+struct Stages {
+  explicit Stages(const Graph& graph) : depths(graph.workers().size()) {
+    std::vector<std::size_t> unfed(depths.size());
+    for (Id id = 0; id < depths.size(); ++id) {
+      for (const Id input : graph.workers()[id].inputs)
+        unfed[id] += graph.connections()[input].senders.size();
+      if (unfed[id] == 0) order.push_back(id);
+    }
+    for (std::size_t next = 0; next < order.size(); ++next) {
+      const Id id = order[next];
+      for (const Id output : graph.workers()[id].outputs) {
+        for (const Id receiver : graph.connections()[output].receivers) {
+          depths[receiver] = depths[id] + 1;
+          if (--unfed[receiver] == 0) order.push_back(receiver);
+        }
+      }
+    }
+  }
+
+  std::vector<Id> order{};
+  std::vector<std::int64_t> depths;  ///< by worker
+};
+
+/// Something that several workers or connections use in turn. The call lasts at least until the
+/// first can start, for all of their work, and for the shortest way from there to the end.
+struct Shared {
+  void add(double before, double work, double after) {
+    before_ps = std::min(before_ps, before);
+    work_ps += work;
+    after_ps = std::min(after_ps, after);
+  }
+  double whole_ps() const { return work_ps == 0 ? 0 : before_ps + work_ps + after_ps; }
+
+  double before_ps = std::numeric_limits<double>::infinity();
+  double work_ps = 0;
+  double after_ps = std::numeric_limits<double>::infinity();
+};
+
+class PipelineTimer {
+ public:
+  explicit PipelineTimer(const ChannelGraphs& graphs)
+      : graphs_(graphs), adapters_(graphs.kernel.adapters()), ranks_(adapters_.size()) {
+    for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel)
+      count_abreast(graphs.of(channel));
+    for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel) {
+      const Graph graph = graphs.of(channel);
+      find_paths(graph);
+      add_workers(graph);
+      add_connections(graph);
+    }
+  }
+
+  GraphTime time() const {
+    double whole_ps = whole_ps_;
+    double busiest_ps = 0;
+    for (const RankLoad& rank : ranks_) {
+      whole_ps = std::max(whole_ps, rank.proxy.whole_ps());
+      for (const Shared* link : {&rank.nvlink_out, &rank.nvlink_in, &rank.out, &rank.in}) {
+        whole_ps = std::max(whole_ps, link->whole_ps());
+        busiest_ps = std::max(busiest_ps, link->work_ps);
+      }
+    }
+    return {whole_ps, std::min(path_ps_, whole_ps - busiest_ps)};
+  }
+
+ private:
+  /// The last three are its adapter's, if it is the first rank there.
+  struct RankLoad {
+    Shared nvlink_out, nvlink_in, out, in, proxy;
+  };
+
+  /// Of a channel's first slice.
+  struct WorkerTime {
+    Bytes bytes;
+    double slices;  ///< of that size, to which all of its data comes
+    StepTime step;
+    double start_ps = 0;
+    double end_ps = 0;
+    /// The longest ways on from those two.
+    double from_start_ps = 0;
+    double from_end_ps = 0;
+  };
+
+  struct ConnectionTime {
+    FoldedKernel::Crossing crossing;
+    double send_ps;  ///< with the slices that cross beside it
+
+    double whole_ps() const { return crossing.before_ps + send_ps + crossing.after_ps; }
+  };
+
+  /// Slices that are equally far along their channels come to an adapter at the same time.
+  std::array<std::int64_t, 2> ends_of(const Graph& graph, const Stages& stages,
+                                      const Graph::Connection& connection) const {
+    const auto end = [&](Rank rank, Id worker) {
+      return 2 * (stages.depths[worker] * static_cast<Rank>(adapters_.size()) + adapters_[rank]);
+    };
+    return {end(connection.outlet, connection.senders.front()),
+            end(graph.route_of(connection).receiver, connection.receivers.front()) + 1};
+  }
+
+  void count_abreast(const Graph& graph) {
+    const Stages stages(graph);
+    for (const Graph::Connection& connection : graph.connections()) {
+      if (connection.way != Graph::Way::kNetwork) continue;
+      for (const std::int64_t end : ends_of(graph, stages, connection)) ++abreast_[end];
+    }
+  }
+
+  void find_paths(const Graph& graph) {
+    const Stages stages(graph);
+    workers_.clear();
+    for (const Graph::Worker& worker : graph.workers()) {
+      const Bytes bytes = graph.step(worker, 0).bytes;
+      workers_.push_back({bytes, bytes == 0 ? 1 : ratio(graph.bytes_sent_by(worker), bytes),
+                          StepTime(graphs_, graph, worker, bytes)});
+    }
+    connections_.clear();
+    for (const Graph::Connection& connection : graph.connections()) {
+      const FoldedKernel::Crossing crossing =
+          crossing_of(graphs_, graph, connection, workers_[connection.senders.front()].bytes);
+      int abreast = 1;
+      if (connection.way == Graph::Way::kNetwork) {
+        for (const std::int64_t end : ends_of(graph, stages, connection))
+          abreast = std::max(abreast, abreast_.at(end));
+      }
+      connections_.push_back({crossing, abreast * crossing.send_ps});
+    }
+
+    const double lag_ps = streaming_lag_ps(graphs_);
+    const auto for_each_next = [&](Id id, auto visit) {
+      for (const Id output : graph.workers()[id].outputs) {
+        const Graph::Connection& connection = graph.connections()[output];
+        for (const Id receiver : connection.receivers)
+          visit(workers_[receiver], connections_[output].whole_ps(), graph.streams(connection));
+      }
+    };
+    for (const Id id : stages.order) {
+      WorkerTime& own = workers_[id];
+      own.end_ps = std::max(own.end_ps, own.start_ps + own.step.whole_ps);
+      path_ps_ = std::max(path_ps_, own.end_ps);
+      for_each_next(id, [&](WorkerTime& next, double way_ps, bool streams) {
+        next.start_ps =
+            std::max(next.start_ps, streams ? own.start_ps + lag_ps : own.end_ps + way_ps);
+        next.end_ps = std::max(next.end_ps, own.end_ps + way_ps);
+      });
+    }
+    for (auto id = stages.order.rbegin(); id != stages.order.rend(); ++id) {
+      WorkerTime& own = workers_[*id];
+      for_each_next(*id, [&](const WorkerTime& next, double way_ps, bool streams) {
+        own.from_end_ps =
+            std::max(own.from_end_ps, way_ps + (streams ? next.from_end_ps : next.from_start_ps));
+        if (streams) own.from_start_ps = std::max(own.from_start_ps, lag_ps + next.from_start_ps);
+      });
+      own.from_start_ps = std::max(own.from_start_ps, own.step.whole_ps + own.from_end_ps);
+    }
+  }
+
+  void add_workers(const Graph& graph) {
+    std::vector<Shared> engines(ranks_.size());
+    for (Id id = 0; id < workers_.size(); ++id) {
+      const Graph::Worker& worker = graph.workers()[id];
+      const WorkerTime& own = workers_[id];
+      const auto use = [&](Shared& shared, double each_ps) {
+        if (each_ps > 0)
+          shared.add(own.start_ps, own.slices * each_ps, own.from_start_ps - each_ps);
+      };
+      whole_ps_ = std::max(whole_ps_,
+                           own.start_ps + (own.slices - 1) * own.step.whole_ps + own.from_start_ps);
+      use(engines[worker.rank], own.step.engine_ps);
+      graph.for_each_copy(worker, true, [&](Rank receiver, NvlinkLeg leg, bool /*is_all*/) {
+        const double send_ps = real(
+            graphs_.kernel.time_copy(worker.rank, receiver, leg, own.bytes, graphs_.method.protocol)
+                .send_ps);
+        if (leg != NvlinkLeg::kFromSwitch) use(ranks_[worker.rank].nvlink_out, send_ps);
+        if (leg != NvlinkLeg::kToSwitch) use(ranks_[receiver].nvlink_in, send_ps);
+      });
+    }
+    for (const Shared& engine : engines) whole_ps_ = std::max(whole_ps_, engine.whole_ps());
+  }
+
+  void add_connections(const Graph& graph) {
+    for (Id id = 0; id < connections_.size(); ++id) {
+      const Graph::Connection& connection = graph.connections()[id];
+      const auto& [crossing, send_ps] = connections_[id];
+      const WorkerTime& sender = workers_[connection.senders.front()];
+      const WorkerTime& receiver = workers_[connection.receivers.front()];
+      const double slots_ps = slot_loop_ps(graphs_, graph, connection, crossing, send_ps,
+                                           sender.step.whole_ps, receiver.step.whole_ps);
+      const double rounds = std::floor((sender.slices - 1) / kSlots);
+      const double path_ps =
+          sender.end_ps + connections_[id].whole_ps() +
+          (graph.streams(connection) ? receiver.from_end_ps : receiver.from_start_ps);
+      const double each_ps = std::max({send_ps, sender.step.whole_ps, receiver.step.whole_ps});
+      whole_ps_ =
+          std::max({whole_ps_, path_ps + (sender.slices - 1) * send_ps,
+                    path_ps + rounds * slots_ps + (sender.slices - 1 - rounds * kSlots) * each_ps});
+      if (crossing.send_ps == 0) continue;
+
+      const double after_ps = crossing.after_ps + receiver.from_start_ps;
+      RankLoad& outlet = ranks_[adapters_[connection.outlet]];
+      RankLoad& inlet = ranks_[adapters_[graph.route_of(connection).receiver]];
+      for (Shared* link : {&outlet.out, &inlet.in})
+        link->add(sender.end_ps + crossing.before_ps, sender.slices * crossing.send_ps, after_ps);
+      outlet.proxy.add(sender.end_ps, sender.slices * crossing.posts_ps, after_ps);
+    }
+  }
+
+  const ChannelGraphs& graphs_;
+  std::vector<Rank> adapters_;
+  std::vector<RankLoad> ranks_;
+  std::unordered_map<std::int64_t, int> abreast_;  ///< by `ends_of`
+  // Of the channel in hand.
+  std::vector<WorkerTime> workers_;
+  std::vector<ConnectionTime> connections_;
+  double path_ps_ = 0;
+  double whole_ps_ = 0;  ///< by the cycles inside a channel
+};
+
+}  // namespace
+
+GraphTime time_pipeline(const ChannelGraphs& graphs) { return PipelineTimer(graphs).time(); }
+
+}  // namespace weft::nccl

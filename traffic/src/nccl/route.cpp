@@ -1,0 +1,47 @@
+#include "route.hpp"
+
+#include <weft/base/random.hpp>
+
+namespace weft::nccl {
+namespace {
+
+/// One entry of the sender's list of buffers, which the receiver writes inline.
+constexpr Bytes kClearanceBytes = 64;
+/// This leaves room in a message's channel for the queue pair, and for GPUs that share an adapter.
+constexpr std::uint64_t kRouteHashes = 1 << 20;
+
+/// Each communicator has queue pairs of its own, and so have clearances, which then wait behind no
+/// data that goes their way.
+void put_on_route(Message& message, const Communicator& communicator, const Route& route,
+                  bool is_clearance, std::int64_t queue_pair) {
+  const std::uint64_t hash = mix_bits(mix_bits(communicator.id) + 2 * std::uint64_t{route.number} +
+                                      (is_clearance ? 1 : 0));
+  message.channel = static_cast<std::uint32_t>(hash % kRouteHashes * kMostQueuePairs + queue_pair);
+  message.keeps_context = route.is_fleeting;
+  message.closes_queue_pair = route.is_fleeting && route.is_at_last_slice;
+}
+
+}  // namespace
+
+Message as_data(Message message, const Communicator& communicator, const Route& route,
+                std::int64_t queue_pair) {
+  put_on_route(message, communicator, route, false, queue_pair);
+  return message;
+}
+
+Message as_clearance(Message message, const Communicator& communicator, const Route& route) {
+  put_on_route(message, communicator, route, true, 0);
+  std::swap(message.source, message.destination);
+  message.bytes = kClearanceBytes;
+  message.inline_limit_bytes = static_cast<std::uint16_t>(kClearanceBytes);
+  return message;
+}
+
+Message as_operand(Message message, TreeId tree, Bytes low_latency_bytes) {
+  message.may_use_nvlink = false;
+  message.tree = tree;
+  message.inline_limit_bytes = static_cast<std::uint16_t>(low_latency_bytes);
+  return message;
+}
+
+}  // namespace weft::nccl
