@@ -347,6 +347,25 @@ TEST(FlowLevelResults, HaveNothingOfPackets) {
     EXPECT_EQ(page.find(words), page.npos) << words;
 }
 
+TEST(FlowLevelResults, ChartTheRateOfAFlowThatSlowsAndNeverEnds) {
+  const Workspace space;
+  run_as_written(space, kAtFlowLevel + R"(
+    stop = "2ms"
+    traffic.t = { pattern = "flows", flows = [{ src = 0, dst = 1, size = "1GiB" }] }
+    fault.f = { kind = "link_degrade", host = 0, start = "1ms", rate = "100Gbps" })");
+  const std::string page = space.read("out/report.html");
+  const std::size_t first = page.find('{', page.find("Goodput of all hosts"));
+  auto chart = test::flatten_json(page.substr(first, page.find("</script>", first) - first));
+  const auto point = [&](int place, int axis) {
+    return std::stod(chart.at(fmt::format("/series/0/points/{}/{}", place, axis)));
+  };
+  int last = 0;
+  while (chart.count(fmt::format("/series/0/points/{}/0", last + 1)) != 0) ++last;
+  EXPECT_NEAR(point(0, 1), 400 * 4096 / 4178.0, 1);
+  EXPECT_NEAR(point(last, 1), 100 * 4096 / 4178.0, 1);
+  EXPECT_EQ(point(last, 0), 2e6);
+}
+
 TEST(FlowLevelResults, KeepThePortsColumnsAndFillOnlyThoseOfBytesAndTime) {
   const Workspace space;
   run_as_written(space, kTwoIntoOne);

@@ -1,11 +1,19 @@
+#include <algorithm>
+
 #include <weft/report/run_recorder.hpp>
 
 namespace weft {
 namespace {
 
 constexpr std::size_t kMaxSamples = 600;
-/// Of rates, each of which looks at every flow in progress.
-constexpr std::size_t kMaxRateSamples = 200;
+
+/// A sample of rates looks at every flow in progress, so they grow rarer as the run goes on. Rates
+/// change only at events.
+Picoseconds next_look_at_rates_ps(Picoseconds first_ps, Picoseconds now, Picoseconds event_ps) {
+  constexpr std::int64_t kSamplesInTimeSoFar = 64;
+  return std::max(event_ps, now + std::max<Picoseconds>(100 * kNanosecond,
+                                                        (now - first_ps) / kSamplesInTimeSoFar));
+}
 
 /// A sample looks at every port of a switch, so very large ones are sampled less often at first.
 Picoseconds first_interval_ps(const Topology& topology) {
@@ -38,11 +46,17 @@ Picoseconds RunRecorder::look(Picoseconds now) {
     const Picoseconds event_ps = bench_.wheel().next_event_time();
     return event_ps == kNever ? kNever : event_ps + interval_ps_;
   }
-  if (samples_.size() == (bench_.plan().fabric.has_packets ? kMaxSamples : kMaxRateSamples))
-    thin_samples();
+  const bool has_packets = bench_.plan().fabric.has_packets;
+  if (has_packets && samples_.size() == kMaxSamples) thin_samples();
   bench_.network().settle();
   samples_.push_back(sampler_.take(now));
-  return bench_.is_done() ? kNever : now + interval_ps_;
+  if (bench_.is_done()) return kNever;
+  if (has_packets) return now + interval_ps_;
+  const Picoseconds stop_ps = bench_.plan().stop_ps;
+  return now == stop_ps
+             ? kNever
+             : std::min(stop_ps, next_look_at_rates_ps(samples_.front().time_ps, now,
+                                                       bench_.wheel().next_event_time()));
 }
 
 /// The length of a run is not known ahead, so the interval doubles as it goes. The fuller of each
