@@ -93,7 +93,7 @@ Chart goodput_chart(const std::vector<Sample>& samples, const RunPlan& plan) {
     if (has_packets) {
       goodput.points.push_back({in_ns(before.time_ps + samples[i].time_ps) / 2, gbps});
     } else {
-      goodput.points.push_back({in_ns(before.time_ps), gbps});
+      goodput.points.push_back({in_ns(before.time_ps + 1), gbps});  // points are sorted by time
       goodput.points.push_back({in_ns(samples[i].time_ps), gbps});
     }
   }
