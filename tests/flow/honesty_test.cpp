@@ -23,6 +23,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
+const FlagParameter kKeyOfAUsersBlock = declare("switch.pipeline.own", "false", "A user's key.");
+
 const std::string kAtFlowLevel = "fidelity = 'flow'\n";
 const std::string kTwoIntoOne = R"(
   fabric = { topology = "leaf_spine", leaves = 2, spines = 2, hosts_per_leaf = 2 }
@@ -233,6 +235,8 @@ TEST(FlowLevelKeys, AreRefusedWithTheirLineAndInOverrides) {
   EXPECT_THAT(refusal_at_flow_level("switch.buffer.size = '8MiB'"),
               AllOf(HasSubstr(":2: switch.buffer.size has no effect while fidelity is flow"),
                     HasSubstr("only when fidelity is packet")));
+  EXPECT_THAT(refusal_at_flow_level(kKeyOfAUsersBlock.declaration().key + " = true"),
+              HasSubstr("while fidelity is flow"));
   EXPECT_THAT(refusal_at_flow_level("override.o = { match = 'host1', hca.jitter = '1ns' }"),
               HasSubstr("override.o.hca.jitter has no effect while fidelity is flow"));
 }
