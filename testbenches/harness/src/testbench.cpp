@@ -5,6 +5,7 @@
 
 #include <weft/analysis/detail/backpressure.hpp>
 #include <weft/analysis/detail/bottleneck.hpp>
+#include <weft/analysis/detail/contention_report.hpp>
 #include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/analysis/detail/stall_detector.hpp>
 #include <weft/base/detail/text.hpp>
@@ -145,6 +146,8 @@ Result Testbench::result(Status unless_done) const {
     named.source->offer_resources({snapshot.measurements, result.end_ps});
   explain(snapshot, result);
   add_source_findings(result);
+  report_contention(snapshot, plan_.scenario.settings.text("hca.congestion"), result.metrics,
+                    result.tables, result.findings);
   report_counters(snapshot, result.metrics, result.findings);
   // A module of a user's own may still hold a credit, for as long as the kernel has something to
   // do.

@@ -81,7 +81,7 @@ class TrafficRun {
       deliveries.on_delivered(delivery, now);
     }
     FlowIdentity identity_of(const Message& message) override {
-      return identities.of_answer(run.servers().between_gpus(message));
+      return identities.of_connection(run.servers().between_gpus(message));
     }
     void on_stream_started(const Flow& flow) override { run.log_.note(id, flow); }
 

@@ -144,7 +144,7 @@ HcaConfig HcaConfig::from(const Settings& settings, const LinkConfig& link) {
           settings.find(kMaxLinkRate),
           kHcaFlowControl.read(settings),
           path_traits_in(settings).keeps_order,
-          path_traits_in(settings).avoids_losses};
+          path_traits_in(settings).slow_path_share(ReliabilityConfig::from(settings).ack_every)};
 }
 
 LinkEnd HcaConfig::link_end(BitsPerSecond rate) const {

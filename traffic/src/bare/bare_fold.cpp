@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "bare_message.hpp"
+#include "folding/slice_drift.hpp"
 
 namespace weft {
 namespace {
@@ -53,7 +54,7 @@ class PlanFold {
     for (std::size_t stage = 0; stage < plan_.stage_count(); ++stage) {
       const PhaseOutline outline = plan_.outline_of(stage);
       const Hop hop = mean_hop(stage, outline);
-      const double stage_ps = outline.hops * (hop.send_ps + hop.latency_ps);
+      const double stage_ps = outline.hops * (hop.send_ps + hop.latency_ps - hop.overlap_ps);
       slice_ps += stage_ps;
       tail_ps += outline.reuses_links ? hop.latency_ps : stage_ps;
       longest_send_ps = std::max(longest_send_ps, hop.send_ps);
@@ -61,17 +62,17 @@ class PlanFold {
     }
     if (is_pipeline) tail_ps -= longest_send_ps;
     const double rounds = std::max(1.0, ratio(plan_.slices(), slices_in_flight()));
-    return {*this, std::llround(rounds * slice_ps - tail_ps), std::llround(tail_ps), turn_bytes()};
+    return {*this, std::llround(rounds * slice_ps - tail_ps), std::llround(tail_ps)};
   }
 
  private:
   struct Hop {
     double send_ps = 0;
     double latency_ps = 0;
+    double overlap_ps = 0;  ///< of those two
   };
 
   const CollectiveShape& shape() const { return plan_.shape(); }
-  bool is_exchange() const { return shape().collective == Collective::kAllToAll; }
 
   Message message_of(Rank rank, std::int64_t slice, const Action& action) const {
     Message message = context_.prototype;
@@ -91,41 +92,35 @@ class PlanFold {
 
   /// Queue pairs take turns by the packet, so the slices that have one each cross a link together.
   double slices_abreast() const {
-    if (is_exchange()) return static_cast<double>(std::min(plan_.slices(), slices_in_flight()));
     const std::int64_t ways = shape().algorithm == Algorithm::kTree ? 2
                               : plan_.turns_rings()                 ? shape().servers->widest
                                                                     : 1;
     return static_cast<double>(divide_up(std::min(plan_.slices(), shape().channels), ways));
   }
 
-  /// Of the first slice. An all-to-all's ranks are alike, and its NVLink copies wait for nothing.
+  /// Of the first slice.
   Hop mean_hop(std::size_t stage, const PhaseOutline& outline) const {
-    const bool skips_copies = is_exchange() && shape().servers->ranks_by_server.size() > 1;
     Hop sum;
     double count = 0;
-    for (Rank rank = 0; rank < (is_exchange() ? 1 : shape().ranks); ++rank) {
+    for (Rank rank = 0; rank < shape().ranks; ++rank) {
       plan_.for_each_send(rank, 0, [&](const CollectivePlan::Sends& sends) {
         if (sends.stage != stage) return;
         const Message message = message_of(rank, 0, sends.first);
-        const bool is_copy = goes_by_nvlink(message, context_.gpus_per_server);
-        if (is_copy && skips_copies) return;
         const IdleTiming timing = context_.runtime->streams()->idle_timing(message);
-        const bool shares_link = !is_copy && message.tree == kNoTree;
-        sum.send_ps += static_cast<double>(timing.send_ps) * outline.sends_a_hop *
-                       (shares_link ? slices_abreast() : 1);
-        sum.latency_ps += static_cast<double>(timing.latency_ps);
+        const bool takes_turns =
+            !goes_by_nvlink(message, context_.gpus_per_server) && message.tree == kNoTree;
+        const double send_ps = static_cast<double>(timing.send_ps) * outline.sends_a_hop;
+        const auto latency_ps = static_cast<double>(timing.latency_ps);
+        const double others_ps = takes_turns ? send_ps * (slices_abreast() - 1) : 0;
+        sum.send_ps += send_ps + others_ps;
+        sum.latency_ps += latency_ps;
+        if (outline.reuses_links)
+          sum.overlap_ps += mean_overlap_ps(std::min(latency_ps, others_ps), timing, outline.hops);
         ++count;
       });
     }
-    return count == 0 ? sum : Hop{sum.send_ps / count, sum.latency_ps / count};
-  }
-
-  /// An all-to-all has only a few of its connections open at a time.
-  Bytes turn_bytes() const {
-    if (!is_exchange()) return 0;
-    const double open = slices_abreast() * plan_.outline_of(0).sends_a_hop;
-    return std::llround(
-        std::ceil(static_cast<double>(shape().elements * shape().element_bytes) / open));
+    if (count == 0) return sum;
+    return {sum.send_ps / count, sum.latency_ps / count, sum.overlap_ps / count};
   }
 
   const CollectiveContext& context_;

@@ -97,9 +97,13 @@ class BareLibrary final : public CollectiveLibrary {
     return std::make_shared<BareRun>(std::move(setup), shape);
   }
 
+  /// An all-to-all has no steady pace: a rank that falls behind is sent to by ever more others.
   std::optional<FoldedCall> fold(const CollectiveRun::Setup& setup) override {
+    if (setup.call.collective == Collective::kAllToAll) return std::nullopt;
     return fold_plan(setup, shape_of(setup.communicator, setup.call));
   }
+
+  bool may_rehearse(const Communicator& /*communicator*/) const override { return true; }
 
   bool can_do(const std::string& algorithm, Collective collective) const override {
     return weft::can_do(algorithm_named(algorithm), collective);

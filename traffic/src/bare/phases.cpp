@@ -234,12 +234,7 @@ PhaseOutline outline_of(Phase phase, const RankView& view) {
   if (phase == tree_all_reduce) return {2 * rounds, 2};
   if (phase == tree_broadcast) return {rounds + 1, 2};
   if (phase == halve || phase == redouble || phase == exchange_whole) return {rounds, 1, true};
-  if (phase != shift_exchange) return {};
-  const auto servers = static_cast<Rank>(view.servers->ranks_by_server.size());
-  if (servers == 1) return {1, peers};
-  const auto steps = static_cast<double>((servers - 1) * view.servers->widest);
-  const double ahead = std::min(static_cast<double>(view.sends_ahead), steps);
-  return {steps / ahead, ahead, true};
+  return {};
 }
 
 }  // namespace weft

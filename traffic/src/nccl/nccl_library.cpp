@@ -118,6 +118,11 @@ class Library final : public CollectiveLibrary {
     return fold_graph(kernel, setup.call, method);
   }
 
+  /// Between servers its runs share the proxies.
+  bool may_rehearse(const Communicator& communicator) const override {
+    return communicator.layout.ranks_by_server.size() == 1;
+  }
+
   bool can_do(const std::string& algorithm, Collective collective) const override {
     return is_all_reduce(collective) || algorithm == "auto" || algorithm == "ring";
   }

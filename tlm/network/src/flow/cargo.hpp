@@ -24,6 +24,7 @@ struct Load {
   /// Its first message between adapters, with the bytes of all. Unset if it has none.
   std::optional<Message> in_fabric{};
   std::uint16_t entropy = 0;  ///< of that one
+  std::int64_t strands = 0;   ///< between adapters
   Bytes nvlink_bytes = 0;
   std::vector<TreeId> trees{};
 };

@@ -113,12 +113,14 @@ std::optional<FabricResources::Outlet> FabricResources::outlet_of(Id id) const {
 // Trunks.
 
 /// An adapter gives each packet to a port that is free.
-bool FabricResources::adapts(NodeId node) const {
-  return plan_.topology.is_host(node) || plan_.switch_config(node).routing.traits.reads_loads ||
-         plan_.hca_configs.front().avoids_bad_paths;
+double FabricResources::slow_link_share(NodeId node) const {
+  if (plan_.topology.is_host(node) || plan_.switch_config(node).routing.traits.reads_loads)
+    return 0;
+  const bool hashes = plan_.switch_config(node).routing.traits.keeps_order;
+  return hashes ? plan_.hca_configs.front().slow_path_share : 1;
 }
 
-/// Where packets are dealt out evenly, the slowest link that works sets the pace of all.
+/// The slowest link that works sets the pace of all, unless packets avoid it well enough.
 template <class CapacityOf>
 double FabricResources::pooled(const std::vector<PortRef>& links, CapacityOf capacity_of) const {
   double sum = 0;
@@ -131,7 +133,8 @@ double FabricResources::pooled(const std::vector<PortRef>& links, CapacityOf cap
     least = std::min(least, capacity);
     ++working;
   }
-  return adapts(links.front().node) || working == 0 ? sum : least * working;
+  const double share = slow_link_share(links.front().node);
+  return sum * share <= least * working || working == 0 ? sum : least * working / share;
 }
 
 void FabricResources::regroup(const DownLinks& down) {
@@ -190,14 +193,15 @@ void FabricResources::follow_faults(Picoseconds now) {
 
 // What has been carried.
 
-/// What was spread over a trunk is shared among its links as their capacities are, or else evenly.
+/// What was spread over a trunk is shared among its links as it would be if the trunk were full.
 std::vector<FabricResources::LinkTotals> FabricResources::link_totals() const {
   std::vector<double> bytes(carried_.begin(), carried_.begin() + nowhere_);
   for (std::size_t index = 0; trunks_ && index < trunks_->bundles.size(); ++index) {
     const std::vector<PortRef>& links = trunks_->bundles[index];
+    const double even = shares_.capacity(trunk_ids_[index]) / static_cast<double>(links.size());
     const auto weight_of = [&](PortRef end) {
       const double capacity = shares_.capacity(link(end));
-      return adapts(end.node) || capacity == 0 ? capacity : 1;
+      return slow_link_share(end.node) == 0 ? capacity : std::min(capacity, even);
     };
     double spread = carried_[trunk_ids_[index]];
     double weights = 0;

@@ -57,8 +57,8 @@ class FabricResources {
     return shares_.capacity(id) == 0 && (id == nowhere_ || outlet_of(id));
   }
   bool may_slow(HostId host) const { return slow_hosts_.count(host) != 0; }
-  /// True if packets avoid the slow ones among a device's links.
-  bool adapts(NodeId node) const;
+  /// How much of an even share of packets a device goes on giving to a link too slow for them.
+  double slow_link_share(NodeId node) const;
 
   /// These two change capacities, so all that has been carried must have been counted.
   void follow_faults(Picoseconds now);

@@ -6,19 +6,20 @@ namespace weft {
 
 /// What messages, operands and streams all go through at flow level.
 struct FlowEngine {
-  /// The context must outlive it.
-  explicit FlowEngine(const NetworkContext& its_context) : context(its_context) {}
+  /// All three must outlive it.
+  FlowEngine(const FabricPlan& its_plan, Scheduler& its_scheduler, NetworkObserver& its_observer)
+      : plan(its_plan), scheduler(its_scheduler), observer(its_observer) {}
 
-  const NetworkContext& context;
-  const FabricPlan& plan = context.plan;
-  NetworkObserver& observer = *context.observers.front();
+  const FabricPlan& plan;
+  Scheduler& scheduler;
+  NetworkObserver& observer;
   FairShares shares{};
   FabricResources resources{plan, shares};
   FlowPaths paths{plan, resources};
   std::map<TreeId, TreeLayout> trees{};
   LoadFinder loads{plan, resources, paths, trees, observer};
-  Transfers transfers{context, shares, resources, loads};
-  OpenFlows flows{context};
+  Transfers transfers{plan, scheduler, observer, shares, resources, loads};
+  OpenFlows flows{plan, scheduler, observer};
 };
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "contention_watch.hpp"
 #include "flow_traits.hpp"
 #include "stream_sender.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 class FlowNetwork final : public Network {
  public:
   explicit FlowNetwork(NetworkContext context) : context_(std::move(context)) {
+    engine_.transfers.after_solving([this](Picoseconds now) { contention_.look(now); });
     schedule_faults();
     if (context_.warmup_ps > 0) changes_.at(context_.warmup_ps, [this] { settle(); });
   }
@@ -50,6 +52,7 @@ class FlowNetwork final : public Network {
   NetworkSnapshot snapshot(Picoseconds now) const override {
     NetworkSnapshot snapshot = NetworkSnapshot::idle(engine_.plan, now);
     engine_.resources.add_to(snapshot);
+    snapshot.contention = contention_.until(now);
     const BlockReport report(snapshot.measurements, now);
     report.add(kNvlinkBytesCounter, engine_.transfers.nvlink_bytes());
     report.add(kReroutesCounter, reroutes_);
@@ -91,11 +94,12 @@ class FlowNetwork final : public Network {
   }
 
   NetworkContext context_;
-  FlowEngine engine_{context_};
+  FlowEngine engine_{context_.plan, context_.partitions.scheduler(0), *context_.observers.front()};
   MessageSender messages_{engine_};
-  TreeSender trees_{engine_};
-  StreamSender streams_{engine_, messages_, trees_};
-  Agenda changes_{context_.partitions.scheduler(0), EventPhase::kFaults};
+  TreeSender trees_{context_, engine_};
+  StreamSender streams_{context_, engine_, messages_, trees_};
+  ContentionWatch contention_{engine_};
+  Agenda changes_{engine_.scheduler, EventPhase::kFaults};
   std::int64_t reroutes_ = 0;
 };
 

@@ -98,8 +98,9 @@ std::vector<FlowPaths::Branch> FlowPaths::branches_among(NodeId node,
                              [&](const Branch& other) { return other.crossing.resource == trunk; });
     if (same == branches.end())
       same = branches.insert(same, {{trunk, 0}, plan_.topology.link({node, port}).peer});
-    const double weight =
-        resources_.adapts(node) ? resources_.nominal(resources_.link({node, port})) : 1;
+    const double weight = resources_.slow_link_share(node) == 0
+                              ? resources_.nominal(resources_.link({node, port}))
+                              : 1;
     same->crossing.share += weight;
     weights += weight;
   }

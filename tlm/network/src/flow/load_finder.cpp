@@ -24,10 +24,7 @@ ConnectionHeaders::ConnectionHeaders(const Message& message, FlowIdentity identi
 }
 
 ConnectionHeaders LoadFinder::headers_of(const Cargo& cargo, const Message& message) const {
-  if (cargo.identity) return {message, *cargo.identity};
-  Message lasting = message;
-  lasting.shares_queue_pair = true;
-  return {message, observer_.identity_of(lasting)};
+  return {message, cargo.identity ? *cargo.identity : observer_.identity_of(message)};
 }
 
 Load LoadFinder::load_of(const Cargo& cargo) {
@@ -42,7 +39,7 @@ Load LoadFinder::load_of(const Cargo& cargo) {
       return add_copies(strand);
     }
     const ConnectionHeaders headers = headers_of(cargo, message);
-    if (!load.in_fabric) {
+    if (load.strands++ == 0) {
       load.in_fabric.emplace(message).bytes = 0;
       load.entropy = headers.data().entropy;
     }

@@ -18,14 +18,24 @@ const Flow& MessageSender::post(const Message& message, FlowIdentity identity) {
   return flow;
 }
 
+/// A GPU's link takes its copies in turn, and so does the link into it those from the switch
+/// itself.
 void MessageSender::copy_in_server(const Message& message) {
-  const auto on_end = [this, message](Transfers::Outcome /*outcome*/, Bytes /*undelivered*/) {
+  Fifo<Message>& copies = copies_[{message.source, message.leg == NvlinkLeg::kFromSwitch}];
+  copies.push(message);
+  if (copies.size() == 1) send_first_of(copies);
+}
+
+void MessageSender::send_first_of(Fifo<Message>& copies) {
+  const auto on_end = [this, &copies](Transfers::Outcome /*outcome*/, Bytes /*undelivered*/) {
+    const Message message = copies.pop();
+    if (!copies.empty()) send_first_of(copies);
     engine_.flows.after(engine_.plan.topology.servers.latency_of(message), [this, message] {
       engine_.observer.on_received(message, engine_.flows.now());
     });
     if (message.leg == NvlinkLeg::kGpuToGpu) engine_.observer.on_sent(message, engine_.flows.now());
   };
-  engine_.transfers.start(std::make_shared<Cargo>(cargo_of(message, 0)), on_end);
+  engine_.transfers.start(std::make_shared<Cargo>(cargo_of(copies.front(), 0)), on_end);
 }
 
 void MessageSender::send(Posted posted) {

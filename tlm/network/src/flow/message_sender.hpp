@@ -27,12 +27,14 @@ class MessageSender {
     FlowIdentity identity = 0;
   };
 
+  void send_first_of(Fifo<Message>& copies);
   void send(Posted posted);
   void on_end(Posted posted, Transfers::Outcome outcome, Bytes undelivered_bytes);
   Picoseconds answer_ps(const Message& message, const ConnectionHeaders& headers) const;
 
   FlowEngine& engine_;
   std::map<QueuePairKey, Fifo<Posted>> waiting_;  ///< for each shared queue pair that is sending
+  std::map<std::pair<HostId, bool>, Fifo<Message>> copies_;  ///< by GPU, and whether they come in
 };
 
 }  // namespace weft

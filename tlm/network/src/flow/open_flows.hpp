@@ -12,11 +12,9 @@ namespace weft {
 /// The flows that have not finished, and the time that follows their sending.
 class OpenFlows {
  public:
-  /// The context must outlive it.
-  explicit OpenFlows(const NetworkContext& context)
-      : plan_(context.plan),
-        observer_(*context.observers.front()),
-        agenda_(context.partitions.scheduler(0), EventPhase::kNvlink) {}
+  /// All three must outlive it.
+  OpenFlows(const FabricPlan& plan, Scheduler& scheduler, NetworkObserver& observer)
+      : plan_(plan), observer_(observer), agenda_(scheduler, EventPhase::kNvlink) {}
 
   /// It lasts until it is finished or abandoned.
   Flow& open(const Message& message) {

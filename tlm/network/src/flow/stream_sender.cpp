@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "server_rehearsal.hpp"
-
 namespace weft {
 
 Message StreamSender::as_carried(const Message& message) const {
@@ -20,10 +18,12 @@ IdleTiming StreamSender::idle_timing(const Message& message) {
     carried.source = carried.destination = engine_.trees.at(message.tree).first_member;
   Cargo cargo = cargo_of(carried, std::nullopt);
   engine_.transfers.route(cargo);
-  return {std::llround(cargo.idle_ps()),
+  const Picoseconds send_ps = std::llround(cargo.idle_ps());
+  return {send_ps,
           message.tree != kNoTree
               ? trees_.latency_of(carried)
-              : messages_.latency_of(carried, engine_.loads.headers_of(cargo, carried))};
+              : messages_.latency_of(carried, engine_.loads.headers_of(cargo, carried)),
+          send_ps / engine_.plan.link.framing.packets_in(message.bytes)};
 }
 
 StreamCarrier::StreamId StreamSender::add(Stream stream) {
@@ -74,7 +74,5 @@ void StreamSender::send(StreamId stream, std::function<void()> on_sent,
     sent();
   });
 }
-
-void StreamSender::rehearse(HostProgram& program) { rehearse_in_server(engine_.context, program); }
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "message_sender.hpp"
+#include "idle_copy.hpp"
 #include "tree_sender.hpp"
 
 namespace weft {
@@ -10,14 +10,15 @@ namespace weft {
 class StreamSender final : public StreamCarrier {
  public:
   /// All that it refers to must outlive it.
-  StreamSender(FlowEngine& engine, const MessageSender& messages, TreeSender& trees)
-      : engine_(engine), messages_(messages), trees_(trees) {}
+  StreamSender(const NetworkContext& context, FlowEngine& engine, const MessageSender& messages,
+               TreeSender& trees)
+      : engine_(engine), messages_(messages), trees_(trees), idle_copy_(context) {}
 
   IdleTiming idle_timing(const Message& message) override;
   StreamId add(Stream stream) override;
   void send(StreamId stream, std::function<void()> on_sent,
             std::function<void()> on_landed) override;
-  void rehearse(HostProgram& program) override;
+  void rehearse(HostProgram& program) override { idle_copy_.run(program); }
 
  private:
   Message as_carried(const Message& message) const;
@@ -25,6 +26,7 @@ class StreamSender final : public StreamCarrier {
   FlowEngine& engine_;
   const MessageSender& messages_;
   TreeSender& trees_;
+  IdleCopy idle_copy_;
   std::vector<std::shared_ptr<Cargo>> cargoes_;
 };
 

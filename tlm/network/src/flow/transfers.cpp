@@ -11,12 +11,12 @@ constexpr double kStandstill = 1e-13;
 
 }  // namespace
 
-Transfers::Transfers(const NetworkContext& context, FairShares& shares, FabricResources& resources,
-                     LoadFinder& loads)
-    : plan_(context.plan),
-      scheduler_(context.partitions.scheduler(0)),
+Transfers::Transfers(const FabricPlan& plan, Scheduler& scheduler, NetworkObserver& observer,
+                     FairShares& shares, FabricResources& resources, LoadFinder& loads)
+    : plan_(plan),
+      scheduler_(scheduler),
       actor_(scheduler_.add(*this, EventPhase::kModules)),
-      observer_(*context.observers.front()),
+      observer_(observer),
       shares_(shares),
       resources_(resources),
       loads_(loads) {}
@@ -78,6 +78,15 @@ void Transfers::reroute(const std::function<void()>& change) {
   change();
   ++routing_;
   for (const Slot slot : slots) claim(slot);
+}
+
+double Transfers::unheld_rate(FairShares::ClaimId claim) const {
+  const Cargo& cargo = cargo_of(claim);
+  const Load& load = cargo.load;
+  const double alone = load.turn_bytes / std::max({1.0, load.sender_busy_ps, cargo.least_ps()});
+  if (load.sender == FairShares::kNoResource || shares_.load(load.sender) <= 0) return alone;
+  return std::min(alone,
+                  shares_.rate(claim) * shares_.capacity(load.sender) / shares_.load(load.sender));
 }
 
 std::vector<Slot> Transfers::all_slots() const {

@@ -23,8 +23,8 @@ class Transfers final : private Actor {
   using OnEnd = std::function<void(Outcome outcome, Bytes undelivered_bytes)>;
 
   /// All that it refers to must outlive it.
-  Transfers(const NetworkContext& context, FairShares& shares, FabricResources& resources,
-            LoadFinder& loads);
+  Transfers(const FabricPlan& plan, Scheduler& scheduler, NetworkObserver& observer,
+            FairShares& shares, FabricResources& resources, LoadFinder& loads);
 
   /// Finds its load, unless that is known for the present routes.
   const Load& route(Cargo& cargo);
@@ -42,6 +42,8 @@ class Transfers final : private Actor {
   void after_solving(std::function<void(Picoseconds now)> call) {
     after_solving_ = std::move(call);
   }
+  /// What its rate would be if only its sender limited it, and gave it the same part of all.
+  double unheld_rate(FairShares::ClaimId claim) const;
   const Cargo& cargo_of(FairShares::ClaimId claim) const {
     return *transfers_[slots_[claim]].cargo;
   }

@@ -12,8 +12,9 @@ namespace weft {
 /// operand, and a tree takes its operations in order.
 class TreeSender final : private TreeBroker::Builder {
  public:
-  /// The engine must outlive it.
-  explicit TreeSender(FlowEngine& engine) : engine_(engine), broker_(engine.context, *this) {}
+  /// Both must outlive it.
+  TreeSender(const NetworkContext& context, FlowEngine& engine)
+      : engine_(engine), broker_(context, *this) {}
 
   TreeBroker& broker() { return broker_; }
   const TreeBroker& broker() const { return broker_; }

@@ -76,6 +76,13 @@ class Reps final : public PathSelector {
   Picoseconds freeze_ps_;
 };
 
+/// A share r of the packets reuse a value, and the rest take any. A slow path has its even share of
+/// those, and keeps the unmarked half of its own among the first: s = (1 - r) + r s / 2.
+double reps_slow_path_share(std::int64_t ack_every) {
+  const double reused = ratio(1, ack_every);
+  return (1 - reused) / (1 - reused / 2);
+}
+
 const PathSelectors::Shipped kReps(
     "reps",
     [](const Settings& settings) {
@@ -84,7 +91,7 @@ const PathSelectors::Shipped kReps(
         return std::make_unique<Reps>(EntropySet(count, context), freeze_ps);
       }};
     },
-    {/*keeps_order=*/false, /*avoids_losses=*/true});
+    {/*keeps_order=*/false, /*avoids_losses=*/true, reps_slow_path_share});
 
 }  // namespace
 }  // namespace weft

@@ -82,9 +82,13 @@ PathSelectorScheme read_spraying(const Settings& settings) {
   }};
 }
 
+/// A value sits out one pass for every two that it is used in.
+double bitmap_slow_path_share(std::int64_t /*ack_every*/) { return 2.0 / 3; }
+
 const PathSelectors::Shipped kOblivious("oblivious", read_spraying<ObliviousSpraying>);
 const PathSelectors::Shipped kBitmap("bitmap", read_spraying<BitmapSpraying>,
-                                     {/*keeps_order=*/false, /*avoids_losses=*/true});
+                                     {/*keeps_order=*/false, /*avoids_losses=*/true,
+                                      bitmap_slow_path_share});
 
 }  // namespace
 

@@ -190,6 +190,9 @@ class CollectiveLibrary {
   virtual std::optional<FoldedCall> fold(const CollectiveRun::Setup& /*setup*/) {
     return std::nullopt;
   }
+  /// True if a run of this communicator may be tried out apart from the job, at times of its own,
+  /// and its duration taken for every call like it. So its runs must share no timing with others.
+  virtual bool may_rehearse(const Communicator& /*communicator*/) const { return false; }
 
   /// If not, a workload's call takes another algorithm, and a test of that collective is refused.
   virtual bool can_do(const std::string& algorithm, Collective collective) const = 0;

@@ -37,6 +37,7 @@ struct Stream {
 struct IdleTiming {
   Picoseconds send_ps = 0;     ///< on the slowest part of its way
   Picoseconds latency_ps = 0;  ///< what it takes beyond that to land
+  Picoseconds packet_ps = 0;   ///< the part of `send_ps` that is for one packet
 };
 
 class StreamCarrier {
@@ -52,9 +53,8 @@ class StreamCarrier {
   virtual void send(StreamId stream, std::function<void()> on_sent,
                     std::function<void()> on_landed) = 0;
 
-  /// Runs a program to its end on an idle copy of its server's NVLinks, from a time 0 of its own
-  /// and message by message. It posts for all of the server's GPUs, hears for all, and may not
-  /// signal or meet.
+  /// Runs a program to its end on an idle copy of the fabric, at times of its own and message by
+  /// message. It posts for any host, hears for all, and may not signal, meet or use a tree.
   virtual void rehearse(HostProgram& program) = 0;
 
  protected:

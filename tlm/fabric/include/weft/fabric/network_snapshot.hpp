@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <weft/base/measurements.hpp>
+#include <weft/fabric/contention.hpp>
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/link/device_snapshot.hpp>
 
@@ -23,6 +24,7 @@ struct NetworkSnapshot {
   /// Of verified messages.
   Bytes checked_bytes = 0;
   Bytes wrong_bytes = 0;
+  Contention contention{};  ///< only at flow level
 
   /// Of a network in which nothing has happened: it has every port, and counts nothing.
   static NetworkSnapshot idle(const FabricPlan& plan, Picoseconds now) {

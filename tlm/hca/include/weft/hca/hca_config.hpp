@@ -28,8 +28,7 @@ struct HcaConfig {
   FlowControlTiming flow_control{};
   /// A connection's packets all have its own entropy, as far as `hca.paths` goes.
   bool keeps_path = true;
-  /// If not, it learns which paths to avoid.
-  bool avoids_bad_paths = false;
+  double slow_path_share = 1;  ///< see PathSelectorTraits
 
   static HcaConfig from(const Settings& settings, const LinkConfig& link);
   static HcaConfig from(const Settings& settings) {

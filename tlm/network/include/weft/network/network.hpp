@@ -42,7 +42,7 @@ class NetworkObserver {
 
   // For a network that carries streams, which are not posted through the observer.
 
-  /// What `post` would be given with a message on a shared queue pair.
+  /// What `post` would be given if the message were on a shared queue pair.
   virtual FlowIdentity identity_of(const Message& /*message*/) { return 0; }
   virtual void on_stream_started(const Flow& /*flow*/) {}
 };

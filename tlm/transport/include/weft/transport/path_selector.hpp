@@ -26,6 +26,11 @@ struct PathSelectorTraits {
   bool keeps_order = false;
   /// It learns from losses, so a connection that has several ports also rests one that loses.
   bool avoids_losses = false;
+  /// For the flow level: how much of an even share of its packets it goes on sending by a path that
+  /// is too slow for them, whose queue then marks about half.
+  double (*slow_path_share)(std::int64_t ack_every) = [](std::int64_t /*ack_every*/) {
+    return 1.0;
+  };
 };
 
 /// With no `make`, a connection keeps its own entropy.

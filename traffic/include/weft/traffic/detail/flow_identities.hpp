@@ -25,14 +25,14 @@ class FlowIdentities {
   /// For one that answers something, and so starts at a time that the fabric decides: by how many
   /// answers its source has made on its host.
   FlowIdentity of_answer(const Message& message);
+  /// Either of those, for a message that shares its queue pair.
+  FlowIdentity of_connection(const Message& message) const;
 
  private:
   struct Origin {
     std::uint64_t salt;
     Picoseconds start_ps;
   };
-
-  FlowIdentity of_connection(const Message& message) const;
 
   std::uint64_t seed_;
   std::vector<Origin> sources_;

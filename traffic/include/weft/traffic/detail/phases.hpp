@@ -67,6 +67,7 @@ struct PhaseOutline {
   bool is_ring = false;
 };
 
+/// Of any but `shift_exchange`.
 PhaseOutline outline_of(Phase phase, const RankView& view);
 
 namespace phases {

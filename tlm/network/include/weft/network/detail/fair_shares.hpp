@@ -54,6 +54,7 @@ class FairShares {
   double load(ResourceId id) const { return resources_[id].load; }
   bool is_full(ResourceId id) const { return load(id) >= capacity(id) * (1 - kTolerance); }
 
+  std::size_t user_count(ResourceId id) const { return resources_[id].users.size(); }
   /// Calls `visit(claim, amount)` for each that uses a resource.
   template <class Visit>
   void for_each_user(ResourceId id, Visit visit) const {

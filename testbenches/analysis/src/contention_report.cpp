@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/analysis/detail/contention_report.hpp>
+
+namespace weft {
+namespace {
+
+const Metric kOverload("contention.overload",
+                       "At flow level: what the fullest output of the worst moment was offered, "
+                       "over its rate. With no contention, how full it was at the busiest moment.");
+const Metric kContendedSwitches("contention.switches",
+                                "At flow level: the switches that were ever overloaded.");
+
+constexpr std::size_t kSwitchesListed = 5;
+
+class MomentTable {
+ public:
+  MomentTable(const Topology& topology, const char* name, const char* caption)
+      : topology_(topology),
+        table_{name,
+               {{"switch", "switch"},
+                {"port", "port"},
+                {"from_us", "from(us)", 3},
+                {"peak_us", "peak(us)", 3},
+                {"to_us", "to(us)", 3},
+                {"overload", "overload", 2},
+                {"backlog_bytes", "backlog(B)"}},
+               {},
+               true,
+               caption} {}
+
+  std::vector<double>& add(const ContendedMoment& moment) {
+    std::vector<std::string>& names = table_.columns.front().words;
+    names.push_back(topology_.node(moment.port.node).name);
+    const auto in_us = [](Picoseconds time) { return ratio(time, kMicrosecond); };
+    return table_.rows.emplace_back(
+        std::vector<double>{static_cast<double>(names.size() - 1),
+                            static_cast<double>(topology_.link(moment.port).number),
+                            in_us(moment.start_ps), in_us(moment.peak_ps), in_us(moment.end_ps),
+                            moment.overload, std::round(moment.backlog_bytes)});
+  }
+
+  Table& table() { return table_; }
+
+ private:
+  const Topology& topology_;
+  Table table_;
+};
+
+Table table_of_switches(const NetworkSnapshot& network) {
+  const std::vector<Contention::OfSwitch>& switches = network.contention.switches;
+  MomentTable rows(network.plan.topology, kContendedSwitchesTable,
+                   "the most contended switches, each at its worst");
+  rows.table().columns.push_back({"contended_us", "in all(us)", 3});
+  for (std::size_t place = 0; place < std::min(switches.size(), kSwitchesListed); ++place)
+    rows.add(switches[place].worst).push_back(ratio(switches[place].total_ps, kMicrosecond));
+  return rows.table();
+}
+
+void warn_of_sharing(const NetworkSnapshot& network, const std::string& congestion,
+                     Findings& findings) {
+  const Topology& topology = network.plan.topology;
+  const Contention& contention = network.contention;
+  if (congestion != "none") {
+    findings.push_back(
+        {"warning", "fidelity",
+         fmt::format("flows contend at {} under {}, which takes time to find their shares, and "
+                     "may leave links idle. The flow level shares them at once and in full, so "
+                     "its times are too short; `weft zoom` replays the moment in packets",
+                     topology.describe_port(contention.moments.front().port), congestion)});
+  }
+  if (contention.blocking_port) {
+    findings.push_back(
+        {"warning", "fidelity",
+         fmt::format("lossless flows contend at {}, and others share their links before it. "
+                     "Head-of-line blocking may slow those too, which the flow level does not "
+                     "see; `weft zoom` replays the moment in packets",
+                     topology.describe_port(*contention.blocking_port))});
+  }
+}
+
+}  // namespace
+
+void report_contention(const NetworkSnapshot& network, const std::string& congestion,
+                       Metrics& metrics, std::vector<Table>& tables, Findings& findings) {
+  const Contention& contention = network.contention;
+  if (contention.moments.empty()) return;
+  metrics.set(kOverload, contention.moments.front().overload);
+  metrics.set(kContendedSwitches, static_cast<std::int64_t>(contention.switches.size()));
+  MomentTable moments(network.plan.topology, kContendedMomentsTable,
+                      contention.switches.empty()
+                          ? "no switch was overloaded, and this one carried most"
+                          : "the most contended moments, each at its worst switch");
+  for (const ContendedMoment& moment : contention.moments) moments.add(moment);
+  tables.push_back(moments.table());
+  if (contention.switches.empty()) return;
+  if (contention.switches.size() > 1) tables.push_back(table_of_switches(network));
+  warn_of_sharing(network, congestion, findings);
+}
+
+}  // namespace weft

@@ -1,0 +1,177 @@
+#include "contention_watch.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+/// Less is what acknowledgements and rounding make of a link that is just full.
+constexpr double kLeastOverload = 1.02;
+constexpr std::size_t kMomentsKept = 5;
+/// Amounts that differ by a smaller share are the same, so that the first of equals is kept.
+constexpr double kSameShare = 1 + 1e-6;
+
+bool is_worse(const ContendedMoment& a, const ContendedMoment& b) {
+  const auto rank = [](const ContendedMoment& moment) {
+    return std::tuple(-static_cast<float>(moment.backlog_bytes), moment.peak_ps, moment.port);
+  };
+  return rank(a) < rank(b);
+}
+
+}  // namespace
+
+void ContentionWatch::look(Picoseconds now) {
+  outputs_.resize(engine_.shares.resource_count());
+  for (const Id id : engine_.shares.touched()) look_at(id, now);
+  for (const NodeId node : changed_) follow(node, now);
+  changed_.clear();
+}
+
+ContentionWatch::Watched& ContentionWatch::note_change(NodeId node, Picoseconds now) {
+  Watched& state = watched(node);
+  if (state.fullest_overload >= 0) return state;
+  state.fullest_overload = 0;
+  changed_.push_back(node);
+  if (state.episode) extend(*state.episode, state.excess, now);
+  return state;
+}
+
+/// New routes may have given a trunk's number to another switch.
+void ContentionWatch::look_at(Id id, Picoseconds now) {
+  if (const Output old = std::exchange(outputs_[id], {}); old.carried > 0 || old.excess > 0) {
+    Watched& state = note_change(old.node, now);
+    state.carried -= old.carried;
+    state.overloaded_outputs -= old.excess > 0 ? 1 : 0;
+    state.excess = state.overloaded_outputs == 0 ? 0 : state.excess - old.excess;
+  }
+  const FairShares& shares = engine_.shares;
+  const auto outlet = shares.load(id) > 0 ? engine_.resources.outlet_of(id) : std::nullopt;
+  if (!outlet || engine_.plan.topology.is_host(outlet->first.node) || shares.capacity(id) == 0)
+    return;
+  const double offered = shares.is_full(id) ? offered_to(id) : shares.load(id);
+  const double overload = offered / shares.capacity(id);
+  const auto devices = static_cast<double>(outlet->devices);
+  const Output& output =
+      outputs_[id] = {outlet->first.node,
+                      engine_.resources.trunk(outlet->first) == id ? shares.load(id) / devices : 0,
+                      overload > kLeastOverload ? (offered - shares.capacity(id)) / devices : 0};
+  Watched& state = note_change(output.node, now);
+  state.carried += output.carried;
+  state.excess += output.excess;
+  state.overloaded_outputs += output.excess > 0 ? 1 : 0;
+  if (overload > state.fullest_overload * kSameShare) {
+    state.fullest_overload = overload;
+    state.fullest_port = outlet->first.port;
+  }
+  if (output.excess > 0 && !so_far_.blocking_port && blocks_others(id))
+    so_far_.blocking_port = outlet->first;
+}
+
+/// A flow that is held here would rise until its sender was full, with the sender's other flows.
+/// One that is slower has been held elsewhere.
+double ContentionWatch::offered_to(Id id) const {
+  const FairShares& shares = engine_.shares;
+  double highest = 0;
+  shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
+    highest = std::max(highest, shares.rate(claim));
+  });
+  double offered = 0;
+  shares.for_each_user(id, [&](FairShares::ClaimId claim, double amount) {
+    const bool is_held =
+        shares.bottleneck(claim) == id || shares.rate(claim) * kSameShare > highest;
+    offered += amount * (is_held ? engine_.transfers.unheld_rate(claim) : shares.rate(claim));
+  });
+  return offered;
+}
+
+/// A stream's own strands may be its victims. A lone message's uses are in the order of its path.
+bool ContentionWatch::blocks_others(Id id) const {
+  const FairShares& shares = engine_.shares;
+  const LinkConfig& link = engine_.plan.link;
+  std::map<Id, std::size_t> users_held;  // by the earlier link
+  bool has_stream = false;
+  shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
+    const Cargo& cargo = engine_.transfers.cargo_of(claim);
+    const Priority priority = cargo.load.in_fabric->priority.value_or(link.default_priority);
+    if (!link.is_lossless(link.qos.lane_of[priority])) return;
+    has_stream = has_stream || cargo.load.strands > 1;
+    for (auto use = cargo.load.uses.begin(); use->resource != id; ++use) {
+      if (cargo.load.strands == 1 && engine_.resources.outlet_of(use->resource))
+        ++users_held[use->resource];
+    }
+  });
+  return has_stream || std::any_of(users_held.begin(), users_held.end(), [&](const auto& entry) {
+           return shares.user_count(entry.first) > entry.second;
+         });
+}
+
+void ContentionWatch::follow(NodeId node, Picoseconds now) {
+  Watched& state = watched(node);
+  const ContendedMoment present{
+      {node, state.fullest_port}, now, now, now, std::exchange(state.fullest_overload, -1)};
+  if (is_busiest_now_ && busiest_.port.node == node && state.carried * kSameShare < most_carried_) {
+    busiest_.end_ps = now;
+    is_busiest_now_ = false;
+  } else if (state.carried > most_carried_ * kSameShare) {
+    most_carried_ = state.carried;
+    busiest_ = present;
+    is_busiest_now_ = true;
+  }
+
+  if (state.excess == 0) {
+    if (state.episode) record(*state.episode, state.record, so_far_.moments);
+    return state.episode.reset();
+  }
+  Episode& episode = state.episode ? *state.episode : state.episode.emplace(Episode{present});
+  if (state.excess <= episode.peak_excess * kSameShare) return;
+  episode.peak_excess = state.excess;
+  episode.moment.peak_ps = now;
+  if (present.overload < episode.moment.overload) return;
+  episode.moment.port = present.port;
+  episode.moment.overload = present.overload;
+}
+
+void ContentionWatch::extend(Episode& episode, double excess, Picoseconds now) {
+  episode.queued_bytes +=
+      excess * static_cast<double>(now - std::exchange(episode.moment.end_ps, now));
+}
+
+void ContentionWatch::record(const Episode& episode, Contention::OfSwitch& of_switch,
+                             std::vector<ContendedMoment>& moments) {
+  ContendedMoment moment = episode.moment;
+  moment.backlog_bytes = std::min(
+      episode.queued_bytes, episode.peak_excess * static_cast<double>(ContendedMoment::kJudgedPs));
+  if (moment.backlog_bytes == 0) return;
+  of_switch.total_ps += moment.end_ps - moment.start_ps;
+  if (is_worse(moment, of_switch.worst)) of_switch.worst = moment;
+
+  const auto is_near = [&](const ContendedMoment& other) {
+    return other.peak_ps < moment.peak_ps + ContendedMoment::kJudgedPs &&
+           moment.peak_ps < other.peak_ps + ContendedMoment::kJudgedPs;
+  };
+  const auto place = std::upper_bound(moments.begin(), moments.end(), moment, is_worse);
+  if (std::any_of(moments.begin(), place, is_near)) return;
+  const auto after = moments.insert(place, moment) + 1;
+  moments.erase(std::remove_if(after, moments.end(), is_near), moments.end());
+  if (moments.size() > kMomentsKept) moments.pop_back();
+}
+
+Contention ContentionWatch::until(Picoseconds now) const {
+  Contention contention = so_far_;
+  for (Watched state : switches_) {
+    if (state.episode) {
+      extend(*state.episode, state.excess, std::max(now, state.episode->moment.end_ps));
+      record(*state.episode, state.record, contention.moments);
+    }
+    if (state.record.total_ps > 0) contention.switches.push_back(state.record);
+  }
+  std::sort(contention.switches.begin(), contention.switches.end(),
+            [](const auto& a, const auto& b) { return is_worse(a.worst, b.worst); });
+  if (contention.moments.empty() && most_carried_ > 0) {
+    contention.moments.push_back(busiest_);
+    if (is_busiest_now_) contention.moments.back().end_ps = now;
+  }
+  return contention;
+}
+
+}  // namespace weft
