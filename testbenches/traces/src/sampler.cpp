@@ -12,7 +12,7 @@ const BufferPartition& Sampler::buffer_partition_of(NodeId node) {
 }
 
 Sample Sampler::take(Picoseconds now) {
-  Sample sample{now, bench_.statistics().delivered_bytes()};
+  Sample sample{now, bench_.network().sent_bytes().value_or(bench_.statistics().delivered_bytes())};
   const FabricPlan& plan = bench_.plan().fabric;
   if (plan.topology.switch_count() == 0 || !plan.has_packets) return sample;
   Bytes most_bytes = -1;

@@ -48,7 +48,6 @@ Picoseconds RunRecorder::look(Picoseconds now) {
   }
   const bool has_packets = bench_.plan().fabric.has_packets;
   if (has_packets && samples_.size() == kMaxSamples) thin_samples();
-  bench_.network().settle();
   samples_.push_back(sampler_.take(now));
   if (bench_.is_done()) return kNever;
   if (has_packets) return now + interval_ps_;

@@ -98,7 +98,7 @@ class PlanFold {
     return static_cast<double>(divide_up(std::min(plan_.slices(), shape().channels), ways));
   }
 
-  /// Of the first slice.
+  /// Of the first slice. A rank that sends also receives, and so acknowledges.
   Hop mean_hop(std::size_t stage, const PhaseOutline& outline) const {
     Hop sum;
     double count = 0;
@@ -109,7 +109,7 @@ class PlanFold {
         const IdleTiming timing = context_.runtime->streams()->idle_timing(message);
         const bool takes_turns =
             !goes_by_nvlink(message, context_.gpus_per_server) && message.tree == kNoTree;
-        const double send_ps = static_cast<double>(timing.send_ps) * outline.sends_a_hop;
+        const double send_ps = static_cast<double>(timing.send_ps + timing.answers_ps) * outline.sends_a_hop;
         const auto latency_ps = static_cast<double>(timing.latency_ps);
         const double others_ps = takes_turns ? send_ps * (slices_abreast() - 1) : 0;
         sum.send_ps += send_ps + others_ps;

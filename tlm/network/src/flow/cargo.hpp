@@ -11,7 +11,8 @@ namespace weft {
 /// What a stream takes of the fabric, under the routes that are in force. Its rate is counted in
 /// bytes of one connection's turn, so that a link is shared equally among connections.
 struct Load {
-  std::vector<FairShares::Use> uses{};  ///< for each of those bytes
+  std::vector<FairShares::Use> uses{};    ///< for each of those bytes
+  std::vector<FairShares::Use> asides{};  ///< likewise; see Asides
   double turn_bytes = 1;
   /// How long the resource that it uses most would take, without faults.
   double busy_ps = 0;

@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// Less is what acknowledgements and rounding make of a link that is just full.
+/// Less is what acknowledgements make of a link that is just full.
 constexpr double kLeastOverload = 1.02;
 constexpr std::size_t kMomentsKept = 5;
 /// Amounts that differ by a smaller share are the same, so that the first of equals is kept.
@@ -49,12 +49,12 @@ void ContentionWatch::look_at(Id id, Picoseconds now) {
   if (!outlet || engine_.plan.topology.is_host(outlet->first.node) || shares.capacity(id) == 0)
     return;
   const double offered = shares.is_full(id) ? offered_to(id) : shares.load(id);
-  const double overload = offered / shares.capacity(id);
+  const double overload = offered / shares.room(id);
   const auto devices = static_cast<double>(outlet->devices);
   const Output& output =
       outputs_[id] = {outlet->first.node,
                       engine_.resources.trunk(outlet->first) == id ? shares.load(id) / devices : 0,
-                      overload > kLeastOverload ? (offered - shares.capacity(id)) / devices : 0};
+                      overload > kLeastOverload ? (offered - shares.room(id)) / devices : 0};
   Watched& state = note_change(output.node, now);
   state.carried += output.carried;
   state.excess += output.excess;

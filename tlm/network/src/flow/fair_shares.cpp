@@ -18,7 +18,15 @@ FairShares::ResourceId FairShares::add_resource(double capacity, const LaneWeigh
 }
 
 void FairShares::set_capacity(ResourceId id, double capacity) {
-  if (std::exchange(resources_[id].capacity, capacity) != capacity) changed_.push_back(id);
+  resources_[id].capacity = capacity;
+  set_aside(id, resources_[id].aside);
+}
+
+void FairShares::set_aside(ResourceId id, double amount) {
+  SharedResource& resource = resources_[id];
+  resource.aside = amount;
+  const double room = resource.capacity - std::min(amount, resource.capacity / 2);
+  if (std::exchange(resource.room, room) != room) changed_.push_back(id);
 }
 
 FairShares::ClaimId FairShares::add(const std::vector<Use>& uses, Lane lane, double limit) {
@@ -112,7 +120,7 @@ void FairShares::hold_at(Claim& claim, ResourceId id) {
 /// of all that the open claims touch, it holds everywhere. Lanes are not compared, but opened.
 bool FairShares::open_wronged_users(ResourceId id) {
   const SharedResource& resource = resources_[id];
-  const bool is_over = resource.load > resource.capacity * (1 + kTolerance);
+  const bool is_over = resource.load > resource.room * (1 + kTolerance);
   if (resource.open_users == resource.users.size() || (resource.held == 0 && !is_over))
     return false;
   double highest = 0;
@@ -190,7 +198,7 @@ bool FairShares::start_rising() {
     Budget& budget = budgets_[index];
     const SharedResource& resource = resources_[budget.resource];
     if (!has_several(resource.open_lanes)) {
-      budget.left = resource.capacity - resource.load;
+      budget.left = resource.room - resource.load;
     } else if (index == resource.first_budget) {
       divide_among_lanes(resource);
     }
@@ -209,7 +217,7 @@ void FairShares::divide_among_lanes(const SharedResource& resource) {
   for (auto budget = first; budget != last; ++budget)
     takers |= budget->rising > 0 ? lane_bit(budget->lane) : LaneMask{0};
   for (LaneMask before = 0; std::exchange(before, takers) != takers;) {
-    double amount = resource.capacity - resource.load;
+    double amount = resource.room - resource.load;
     double weight = 0;
     for (auto budget = first; budget != last; ++budget) {
       if (!has_lane(before, budget->lane)) continue;

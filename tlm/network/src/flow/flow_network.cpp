@@ -27,6 +27,7 @@ class FlowNetwork final : public Network {
   void reserve_trees(TreeRequest request) override { trees_.broker().reserve(std::move(request)); }
   void release_trees(TreeId tree) override { trees_.broker().release(tree); }
   StreamCarrier* streams() override { return &streams_; }
+  std::optional<Bytes> sent_bytes() const override { return engine_.transfers.sent_bytes(); }
   void settle() override { engine_.transfers.settle(); }
 
   std::int64_t unfinished_count() const override {

@@ -42,12 +42,14 @@ HostCosts::HostCosts(const DmaConfig& dma, Bytes packet_bytes) {
   post_ps = std::max(take_in_ps, own_share * static_cast<double>(dma.post_interval_ps));
 }
 
-/// `min_latency` ends with the completion's way to the poster, and lacks the payload's to memory.
+/// `min_latency` ends with the completion's way to the poster, and lacks the payload's to memory
+/// and to a GPU.
 Picoseconds landing_delay_ps(const Message& message, const DmaConfig& poster,
                              const DmaConfig& far) {
   const DmaConfig& receiver = message.operation == Operation::kRead ? poster : far;
   return poster.min_latency(message, far) - poster.host_path().one_way_ps() +
-         receiver.payload_path.one_way_ps();
+         receiver.payload_path.one_way_ps() +
+         (receiver.staging_rate ? receiver.staging_latency_ps : Picoseconds{0});
 }
 
 }  // namespace weft

@@ -46,7 +46,7 @@ Load LoadFinder::load_of(const Cargo& cargo) {
     load.in_fabric->bytes += strand.bytes;
     largest_bytes = std::max(largest_bytes, strand.bytes);
     if (message.tree != kNoTree) return add_operands(strand);
-    add_flow(strand, headers, !cargo.identity);
+    add_flow(strand, headers);
     if (message.pace > 0) {
       load.least_ps =
           std::max(load.least_ps, wire_bytes_of(strand) * ratio(8 * kSecond, message.pace));
@@ -77,10 +77,8 @@ void LoadFinder::add_copies(const Strand& strand) {
   use_part(message.destination / gpus * gpus, FabricResources::kChassisIn, tapered_ps);
 }
 
-/// Acknowledgements get through a full link, so they must not hold their flow to its share of one.
-/// They count only where their own stream has data too, as in a ring.
-void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers,
-                          bool has_answers) {
+/// InfiniBand returns credits for each packet, whether data or acknowledgement.
+void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers) {
   const Message& message = strand.message;
   const Framing& framing = plan_.link.framing;
   const double wire_bytes = wire_bytes_of(strand);
@@ -90,12 +88,15 @@ void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers
     use(id, wire_bytes * share, outlet && outlet->first.node == sender);
   }
   add_hosts(strand, sender, headers.data().destination);
-  if (!has_answers) return;
-  const std::int64_t acks =
-      divide_up(framing.packets_in(message.bytes), plan_.hca_config(sender).reliability.ack_every);
-  const Bytes ack_bytes = framing.frame_bytes(Opcode::kAck, 0, message.mode) + framing.gap_bytes();
+  const std::int64_t packets = framing.packets_in(message.bytes);
+  const std::int64_t acks = message.transport == ServiceType::kReliable && !headers.is_read
+                                ? divide_up(packets, plan_.hca_config(sender).reliability.ack_every)
+                                : 0;
+  const Bytes back_bytes =
+      acks * (framing.frame_bytes(Opcode::kAck, 0, message.mode) + framing.gap_bytes()) +
+      (framing.is_infiniband() ? (packets + acks) * framing.credit_update_bytes() : Bytes{0});
   for (const auto [id, share] : paths_.crossings(headers.answer(), keeps_order(message)))
-    tally_of(id).slipped_in += static_cast<double>(acks * ack_bytes) * strand.messages() * share;
+    tally_of(id).aside += static_cast<double>(back_bytes) * strand.messages() * share;
 }
 
 /// Each member's operands cross its own link. The first member's stand for those that the switches
@@ -140,7 +141,7 @@ void LoadFinder::add_hosts(const Strand& strand, HostId sender, HostId receiver)
     const HostCosts& costs = costs_of(sender, packet_bytes);
     if (!message.is_inline()) {
       use(part(sender, FabricResources::kFetches), costs.fetch_ps * bytes, true);
-      tally_of(part(sender, FabricResources::kStores)).slipped_in += costs.request_ps * bytes;
+      tally_of(part(sender, FabricResources::kStores)).aside += costs.request_ps * bytes;
     }
     if (2 * costs.post_ps > wire_ps)
       use(part(message.source, FabricResources::kPosts), costs.post_ps * strand.messages(), true);
@@ -186,10 +187,10 @@ void LoadFinder::use(Id id, double amount, bool is_of_sender) {
 void LoadFinder::take_tallies(Load& load) {
   for (const Id id : tallied_) {
     const Tally tally = std::exchange(tallies_[id], {});
+    if (tally.aside > 0) load.asides.push_back({id, tally.aside / load.turn_bytes});
     if (tally.amount == 0) continue;
-    const double amount = tally.amount + tally.slipped_in;
-    load.uses.push_back({id, amount / load.turn_bytes});
-    const double busy_ps = id == resources_.nowhere() ? 0 : amount / resources_.nominal(id);
+    load.uses.push_back({id, tally.amount / load.turn_bytes});
+    const double busy_ps = id == resources_.nowhere() ? 0 : tally.amount / resources_.nominal(id);
     load.busy_ps = std::max(load.busy_ps, busy_ps);
     if (!tally.is_of_sender || busy_ps <= load.sender_busy_ps) continue;
     load.sender_busy_ps = busy_ps;

@@ -52,13 +52,13 @@ class LoadFinder {
 
   struct Tally {
     double amount = 0;
-    double slipped_in = 0;  ///< it counts only if there is an amount
+    double aside = 0;
     bool is_of_sender = false;
     bool is_listed = false;
   };
 
   void add_copies(const Strand& strand);
-  void add_flow(const Strand& strand, const ConnectionHeaders& headers, bool has_answers);
+  void add_flow(const Strand& strand, const ConnectionHeaders& headers);
   void add_operands(const Strand& strand);
   void add_hosts(const Strand& strand, HostId sender, HostId receiver);
   const HostCosts& costs_of(HostId host, Bytes packet_bytes);

@@ -19,11 +19,16 @@ IdleTiming StreamSender::idle_timing(const Message& message) {
   Cargo cargo = cargo_of(carried, std::nullopt);
   engine_.transfers.route(cargo);
   const Picoseconds send_ps = std::llround(cargo.idle_ps());
+  double answers_ps = 0;
+  for (const auto [id, amount] : cargo.load.asides) {
+    if (engine_.resources.outlet_of(id))
+      answers_ps = std::max(answers_ps, amount * cargo.load.turn_bytes / engine_.resources.nominal(id));
+  }
   return {send_ps,
           message.tree != kNoTree
               ? trees_.latency_of(carried)
               : messages_.latency_of(carried, engine_.loads.headers_of(cargo, carried)),
-          send_ps / engine_.plan.link.framing.packets_in(message.bytes)};
+          send_ps / engine_.plan.link.framing.packets_in(message.bytes), std::llround(answers_ps)};
 }
 
 StreamCarrier::StreamId StreamSender::add(Stream stream) {
@@ -57,7 +62,8 @@ void StreamSender::send(StreamId stream, std::function<void()> on_sent,
 
   Flow& flow = flows.open(*load.in_fabric);
   flow.entropy = load.entropy;
-  flow.best_ps = std::max<Picoseconds>(1, std::llround(cargo->idle_ps()) + tail_ps);
+  // Its end is rounded from its rate, and so may be a picosecond sooner than this time.
+  flow.best_ps = std::max<Picoseconds>(1, std::llround(cargo->idle_ps()) - 1 + tail_ps);
   engine_.observer.on_stream_started(flow);
   const auto land = [&flows, id = flow.id, landed = std::move(on_landed)](Bytes undelivered_bytes) {
     if (!flows.is_open(id)) return;  // its tree was closed meanwhile

@@ -8,6 +8,8 @@ namespace {
 
 /// In bytes a picosecond: less than a bit a second is what rounding leaves of no rate at all.
 constexpr double kStandstill = 1e-13;
+/// Each leaves an error of the asides' share of the one before.
+constexpr int kMostRoundsOfAsides = 6;
 
 }  // namespace
 
@@ -43,6 +45,17 @@ void Transfers::claim(Slot slot) {
   ask_for_solving();
 }
 
+/// One that is cut off keeps its deadline.
+void Transfers::release(Slot slot) {
+  Transfer& transfer = transfers_[slot];
+  count_carried(transfer);
+  set_rate(transfer, 0);
+  shares_.remove(transfer.claim);
+  if (!transfer.is_cut_off)
+    endings_.erase({std::exchange(transfer.end_ps, kNever), transfer.order, slot});
+  ask_for_solving();
+}
+
 void Transfers::abandon_all_in(TreeId tree) {
   for (const Slot slot : all_slots()) {
     const std::vector<TreeId>& trees = transfers_[slot].cargo->load.trees;
@@ -55,12 +68,17 @@ void Transfers::settle() {
   for (const Slot slot : all_slots()) {
     Transfer& transfer = transfers_[slot];
     count_carried(transfer);
-    const std::optional<Message>& whole = transfer.cargo->load.in_fabric;
-    if (!whole) continue;
-    const Bytes sent_bytes = std::llround((1 - transfer.left) * static_cast<double>(whole->bytes));
-    const Bytes new_bytes = sent_bytes - std::exchange(transfer.delivered_bytes, sent_bytes);
-    if (new_bytes > 0) observer_.on_delivered({whole->group, new_bytes, now, now}, now);
+    const Bytes sent_bytes = sent_bytes_of(transfer);
+    if (const Bytes new_bytes = sent_bytes - std::exchange(transfer.delivered_bytes, sent_bytes);
+        new_bytes > 0)
+      observer_.on_delivered({transfer.cargo->load.in_fabric->group, new_bytes, now, now}, now);
   }
+}
+
+Bytes Transfers::sent_bytes() const {
+  Bytes bytes = ended_bytes_;
+  for (const Slot slot : all_slots()) bytes += sent_bytes_of(transfers_[slot]);
+  return bytes;
 }
 
 void Transfers::resize(const std::function<void()>& change) {
@@ -71,10 +89,7 @@ void Transfers::resize(const std::function<void()>& change) {
 
 void Transfers::reroute(const std::function<void()>& change) {
   const std::vector<Slot> slots = all_slots();
-  for (const Slot slot : slots) {
-    count_carried(transfers_[slot]);
-    shares_.remove(transfers_[slot].claim);
-  }
+  for (const Slot slot : slots) release(slot);
   change();
   ++routing_;
   for (const Slot slot : slots) claim(slot);
@@ -85,8 +100,10 @@ double Transfers::unheld_rate(FairShares::ClaimId claim) const {
   const Load& load = cargo.load;
   const double alone = load.turn_bytes / std::max({1.0, load.sender_busy_ps, cargo.least_ps()});
   if (load.sender == FairShares::kNoResource || shares_.load(load.sender) <= 0) return alone;
-  return std::min(alone,
-                  shares_.rate(claim) * shares_.capacity(load.sender) / shares_.load(load.sender));
+  double demand = 0;
+  shares_.for_each_user(load.sender, [&](FairShares::ClaimId, double amount) { demand += amount; });
+  const double if_all_rise = shares_.rate(claim) / shares_.load(load.sender);
+  return std::min(alone, shares_.room(load.sender) * std::max(if_all_rise, 1 / demand));
 }
 
 std::vector<Slot> Transfers::all_slots() const {
@@ -105,15 +122,21 @@ void Transfers::on_events(Picoseconds now, const std::vector<Event>& /*events*/)
   const auto next_end_ps = [this] {
     return endings_.empty() ? kNever : std::get<Picoseconds>(*endings_.begin());
   };
-  if (next_end_ps() > now && std::exchange(must_solve_, false)) {
-    for (const FairShares::ClaimId claim : shares_.solve()) follow_rate(slots_[claim]);
-    if (after_solving_) after_solving_(now);
-  }
+  if (next_end_ps() > now && std::exchange(must_solve_, false)) solve(now);
   while (next_end_ps() <= now) {
     const Slot slot = std::get<Slot>(*endings_.begin());
     end(slot, transfers_[slot].is_cut_off ? Outcome::kCutOff : Outcome::kSent);
   }
   wake_at(next_end_ps());
+}
+
+void Transfers::solve(Picoseconds now) {
+  asides_.apply_to(shares_);
+  for (int round = 1;; ++round) {
+    for (const FairShares::ClaimId claim : shares_.solve()) follow_rate(slots_[claim]);
+    if (after_solving_) after_solving_(now);
+    if (round == kMostRoundsOfAsides || !asides_.apply_to(shares_)) return;
+  }
 }
 
 void Transfers::ask_for_solving() {
@@ -125,20 +148,32 @@ void Transfers::wake_at(Picoseconds time) {
   if (timer_.arm(time)) scheduler_.schedule({time, actor_});
 }
 
-void Transfers::advance(Transfer& transfer) const {
-  const Picoseconds passed_ps =
-      scheduler_.now() - std::exchange(transfer.since_ps, scheduler_.now());
-  transfer.left =
-      std::max(0.0, transfer.left - transfer.share_a_ps * static_cast<double>(passed_ps));
+double Transfers::left_of(const Transfer& transfer) const {
+  const double sent_bytes =
+      transfer.rate * static_cast<double>(scheduler_.now() - transfer.since_ps);
+  return std::max(0.0, transfer.left - sent_bytes / transfer.cargo->load.turn_bytes);
+}
+
+Bytes Transfers::sent_bytes_of(const Transfer& transfer) const {
+  const std::optional<Message>& whole = transfer.cargo->load.in_fabric;
+  if (!whole) return 0;
+  return std::llround((1 - left_of(transfer)) * static_cast<double>(whole->bytes));
 }
 
 void Transfers::count_carried(Transfer& transfer) {
-  advance(transfer);
   const Load& load = transfer.cargo->load;
-  const double turn_bytes =
-      (std::exchange(transfer.uncounted, transfer.left) - transfer.left) * load.turn_bytes;
-  for (const auto [resource, amount] : load.uses)
-    resources_.count_carried(resource, amount * turn_bytes);
+  const double left = left_of(transfer);
+  const double turn_bytes = (std::exchange(transfer.uncounted, left) - left) * load.turn_bytes;
+  for (const auto* uses : {&load.uses, &load.asides}) {
+    for (const auto [resource, amount] : *uses)
+      resources_.count_carried(resource, amount * turn_bytes);
+  }
+}
+
+void Transfers::set_rate(Transfer& transfer, double rate) {
+  transfer.left = left_of(transfer);
+  transfer.since_ps = scheduler_.now();
+  asides_.follow(transfer.cargo->load.asides, std::exchange(transfer.rate, rate), rate);
 }
 
 void Transfers::follow_rate(Slot slot) {
@@ -149,13 +184,12 @@ void Transfers::follow_rate(Slot slot) {
       is_stopped && std::any_of(load.uses.begin(), load.uses.end(), [this](FairShares::Use use) {
         return resources_.is_cut(use.resource);
       });
-  const double share_a_ps = is_stopped ? 0 : shares_.rate(transfer.claim) / load.turn_bytes;
-  if (share_a_ps == transfer.share_a_ps && is_cut_off == transfer.is_cut_off) return;
-  advance(transfer);
-  transfer.share_a_ps = share_a_ps;
+  const double rate = is_stopped ? 0 : shares_.rate(transfer.claim);
+  if (rate == transfer.rate && is_cut_off == transfer.is_cut_off) return;
+  set_rate(transfer, rate);
   transfer.is_cut_off = is_cut_off;
 
-  double wait_ps = is_stopped ? FairShares::kNoLimit : transfer.left / share_a_ps;
+  double wait_ps = is_stopped ? FairShares::kNoLimit : transfer.left * load.turn_bytes / rate;
   if (is_cut_off) {
     const ReliabilityConfig& adapter = plan_.hca_config(load.in_fabric->source).reliability;
     wait_ps =
@@ -172,10 +206,9 @@ void Transfers::end(Slot slot, Outcome outcome) {
     transfer.left = 0;
     nvlink_bytes_ += transfer.cargo->load.nvlink_bytes;
   }
-  count_carried(transfer);
-  endings_.erase({transfer.end_ps, transfer.order, slot});
-  shares_.remove(transfer.claim);
-  ask_for_solving();
+  ended_bytes_ += sent_bytes_of(transfer);
+  transfer.is_cut_off = false;
+  release(slot);
   const Transfer ended = std::exchange(transfer, {});
   transfers_.remove(slot);
   const std::optional<Message>& whole = ended.cargo->load.in_fabric;

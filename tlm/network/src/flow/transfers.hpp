@@ -5,6 +5,7 @@
 
 #include <weft/sim/timer.hpp>
 
+#include "asides.hpp"
 #include "load_finder.hpp"
 
 namespace weft {
@@ -42,13 +43,15 @@ class Transfers final : private Actor {
   void after_solving(std::function<void(Picoseconds now)> call) {
     after_solving_ = std::move(call);
   }
-  /// What its rate would be if only its sender limited it, and gave it the same part of all.
+  /// About what its rate would be if only its sender limited it.
   double unheld_rate(FairShares::ClaimId claim) const;
   const Cargo& cargo_of(FairShares::ClaimId claim) const {
     return *transfers_[slots_[claim]].cargo;
   }
 
   bool empty() const { return transfers_.size() == 0; }
+  /// Between adapters.
+  Bytes sent_bytes() const;
   Bytes nvlink_bytes() const { return nvlink_bytes_; }
 
  private:
@@ -60,7 +63,7 @@ class Transfers final : private Actor {
     // Shares of the cargo.
     double left = 1;  ///< at `since_ps`
     double uncounted = 1;
-    double share_a_ps = 0;
+    double rate = 0;
     Picoseconds since_ps = 0;
     Picoseconds end_ps = kNever;
     bool is_cut_off = false;
@@ -74,8 +77,12 @@ class Transfers final : private Actor {
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   std::vector<Slot> all_slots() const;
   void claim(Slot slot);
-  void advance(Transfer& transfer) const;
+  void release(Slot slot);
+  void solve(Picoseconds now);
+  double left_of(const Transfer& transfer) const;
+  Bytes sent_bytes_of(const Transfer& transfer) const;
   void count_carried(Transfer& transfer);
+  void set_rate(Transfer& transfer, double rate);
   void follow_rate(Slot slot);
   void end(Slot slot, Outcome outcome);
   void ask_for_solving();
@@ -91,11 +98,13 @@ class Transfers final : private Actor {
   std::function<void(Picoseconds)> after_solving_;
   Pool<Transfer> transfers_;
   std::vector<Slot> slots_;  ///< by claim
+  Asides asides_;
   std::set<Ending> endings_;
   Timer timer_;
   bool must_solve_ = false;
   std::uint64_t next_order_ = 0;
   std::int64_t routing_ = 0;
+  Bytes ended_bytes_ = 0;
   Bytes nvlink_bytes_ = 0;
 };
 

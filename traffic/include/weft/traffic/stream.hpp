@@ -38,6 +38,7 @@ struct IdleTiming {
   Picoseconds send_ps = 0;     ///< on the slowest part of its way
   Picoseconds latency_ps = 0;  ///< what it takes beyond that to land
   Picoseconds packet_ps = 0;   ///< the part of `send_ps` that is for one packet
+  Picoseconds answers_ps = 0;  ///< what its acknowledgements take from traffic the other way
 };
 
 class StreamCarrier {

@@ -66,8 +66,12 @@ class Network {
 
   /// Null unless it can carry a whole collective as one flow.
   virtual StreamCarrier* streams() { return nullptr; }
-  /// For one that tells of a flow's bytes only at its end: has it deliver those sent so far, and
-  /// count them in its snapshots.
+
+  // For one that tells of a flow's bytes only at its end.
+
+  /// The payload that it has sent, told of or not.
+  virtual std::optional<Bytes> sent_bytes() const { return std::nullopt; }
+  /// Has it deliver all that its unfinished flows have sent, and count that in its snapshots.
   virtual void settle() {}
 
   /// False if a part of it has SystemC processes. Otherwise it may run ahead of the kernel.

@@ -32,6 +32,8 @@ class FairShares {
   /// They are numbered from 0. The weights must outlive it.
   ResourceId add_resource(double capacity, const LaneWeights* weights = nullptr);
   void set_capacity(ResourceId id, double capacity);
+  /// Keeps so much of its capacity from the claims, but never more than half.
+  void set_aside(ResourceId id, double amount);
   /// Only while it has no claims.
   void set_weights(ResourceId id, const LaneWeights* weights) { resources_[id].weights = weights; }
 
@@ -51,8 +53,10 @@ class FairShares {
 
   std::size_t resource_count() const { return resources_.size(); }
   double capacity(ResourceId id) const { return resources_[id].capacity; }
+  /// Its capacity, less what is set aside.
+  double room(ResourceId id) const { return resources_[id].room; }
   double load(ResourceId id) const { return resources_[id].load; }
-  bool is_full(ResourceId id) const { return load(id) >= capacity(id) * (1 - kTolerance); }
+  bool is_full(ResourceId id) const { return load(id) >= room(id) * (1 - kTolerance); }
 
   std::size_t user_count(ResourceId id) const { return resources_[id].users.size(); }
   /// Calls `visit(claim, amount)` for each that uses a resource.
@@ -74,6 +78,8 @@ class FairShares {
   struct SharedResource {
     double capacity;
     const LaneWeights* weights;
+    double room = capacity;
+    double aside = 0;
     double load = 0;
     std::vector<User> users{};
     std::uint32_t held = 0;  ///< the claims whose bottleneck it is
