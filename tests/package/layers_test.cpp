@@ -48,6 +48,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"tools/characterize", true},
                                  {"tools/rtl_comparison", true},
                                  {"tools/calibrate", true},
+                                 {"tools/zoom", true},
                                  {"tools/cli", true}};
 
 /// Finds the ways in which a source tree breaks the rules.

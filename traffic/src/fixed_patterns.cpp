@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <weft/traffic/detail/listed_flows.hpp>
+
 #include "load.hpp"
 #include "message_size.hpp"
 
@@ -35,6 +37,23 @@ const SizeParameter kFlowSize =
     flow_key("size", "1MiB", "Bytes in the flow.").between("1B", "16TiB");
 const DurationParameter kFlowStart =
     flow_key("start", "0us", "When the flow starts.").between("0us", "100000s");
+const RateParameter kFlowPace =
+    flow_key("pace", "none",
+             "The most that its queue pair sends on the wire, in place of the traffic's `load`.")
+        .between("1bps", "100Tbps")
+        .or_word("none");
+const IntegerParameter kFlowChannel =
+    flow_key("channel", "none",
+             "Flows between two hosts that have the same go in turn through one queue pair, which "
+             "has the pace and the identity of the first.")
+        .between("0", "4294967295")
+        .or_word("none");
+const IntegerParameter kFlowIdentity =
+    flow_key("identity", "auto",
+             "The number from which its entropy is drawn, and so its path. `weft zoom` gives each "
+             "flow the one that it had.")
+        .between("-9223372036854775807", "9223372036854775807")
+        .or_word("auto");
 
 /// One message from each host that has a destination other than itself.
 std::unique_ptr<Source> one_message_each(const SourceContext& context,
@@ -66,12 +85,17 @@ const Patterns::Shipped kFlows("flows", [](SourceContext& context) {
     } catch (const ValueError& fault) {
       throw settings.error(fmt::format("{}.{}", list, number), fault);
     }
-    messages.push_back(paced(message, context));
+    message.pace = settings.find(kFlowPace, names).value_or(paced(message, context).pace);
+    const auto channel = settings.find(kFlowChannel, names);
+    message.shares_queue_pair = channel.has_value();
+    message.channel = static_cast<std::uint32_t>(channel.value_or(0));
+    message.tag = static_cast<FlowIdentity>(settings.find(kFlowIdentity, names).value_or(0));
+    messages.push_back(message);
   }
   if (messages.empty()) {
     throw ValueError("there are no flows", R"(add flows = [{ src = 1, dst = 0, size = "1MB" }])");
   }
-  return std::make_unique<ListSource>(std::move(messages));
+  return std::make_unique<ListedFlows>(std::move(messages));
 });
 
 const Patterns::Shipped kIncast("incast", [](SourceContext& context) {

@@ -55,11 +55,33 @@ std::string toml_bounds(const Expectation& expectation) {
   return fmt::format("{{ {} }}", fmt::join(bounds, ", "));
 }
 
-}  // namespace
+constexpr std::int64_t kNotInList = -1;
+/// The lines of each, by its name and its place in a list.
+using TomlTables = std::map<std::pair<std::string, std::int64_t>, std::string>;
 
-std::string Scenario::resolved_toml() const {
-  constexpr std::int64_t kNotInList = -1;
-  std::map<std::pair<std::string, std::int64_t>, std::string> tables;
+/// Makes each list a key of the table that it is in, with a line for each entry.
+void put_lists_inline(TomlTables& tables) {
+  std::map<std::string, std::string> lists;
+  for (auto entry = tables.begin(); entry != tables.end();) {
+    if (entry->first.second == kNotInList) {
+      ++entry;
+      continue;
+    }
+    lists[entry->first.first] +=
+        fmt::format("  {{ {} }},\n", fmt::join(split(trim(entry->second), '\n'), ", "));
+    entry = tables.erase(entry);
+  }
+  for (const auto& [name, entries] : lists) {
+    const std::size_t dot = name.rfind('.');
+    tables[{dot == std::string::npos ? "" : name.substr(0, dot), kNotInList}] +=
+        fmt::format("{} = [\n{}]\n", toml_path(name.substr(dot + 1)), entries);
+  }
+}
+
+/// A named table is written even if it has no key, since it exists by being named.
+std::string toml_of(const Scenario& scenario, bool has_defaults) {
+  const auto& [settings, expectations, expected_status, path] = scenario;
+  TomlTables tables;
   for (const Settings::Resolved& entry : settings.resolved()) {
     std::vector<std::string> parts = split(entry.key, '.');
     const std::string setting = fmt::format("{} = {}", toml_path(parts.back()), toml_value(entry));
@@ -72,8 +94,13 @@ std::string Scenario::resolved_toml() const {
       place = parse_integer(parts.back());
       parts.pop_back();
     }
-    tables[{fmt::format("{}", fmt::join(parts, ".")), place}] += line;
+    const bool is_written =
+        has_defaults || settings.is_given(entry.key) || starts_with(entry.key, "override.");
+    if (is_written || entry.key != entry.declaration->key)
+      tables[{fmt::format("{}", fmt::join(parts, ".")), place}] += is_written ? line : "";
   }
+
+  if (!has_defaults) put_lists_inline(tables);
 
   std::string text;
   for (const auto& [table, lines] : tables) {
@@ -91,5 +118,11 @@ std::string Scenario::resolved_toml() const {
   }
   return text;
 }
+
+}  // namespace
+
+std::string Scenario::resolved_toml() const { return toml_of(*this, true); }
+
+std::string Scenario::given_toml() const { return toml_of(*this, false); }
 
 }  // namespace weft

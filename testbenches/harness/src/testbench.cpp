@@ -16,6 +16,7 @@
 #include "stall_watch.hpp"
 #include "trace_mirror.hpp"
 #include "traffic_run.hpp"
+#include "watched_switch.hpp"
 
 namespace weft {
 namespace {
@@ -149,6 +150,7 @@ Result Testbench::result(Status unless_done) const {
   report_contention(snapshot, plan_.scenario.settings.text("hca.congestion"), result.metrics,
                     result.tables, result.findings);
   report_counters(snapshot, result.metrics, result.findings);
+  report_watched_switch(*this, result.end_ps, result.metrics);
   // A module of a user's own may still hold a credit, for as long as the kernel has something to
   // do.
   const bool is_drained = has_completed && wheel_.next_event_time() == kNever &&

@@ -107,7 +107,10 @@ void TrafficRun::add_checks_to(NetworkSnapshot& snapshot) const {
 }
 
 void TrafficRun::post_planned(const Message& message) {
-  const FlowIdentity identity = identities_.of_planned(message);
+  const auto given = message.group < plan_.sources.size()
+                         ? plan_.sources[message.group].source->identity_of(message)
+                         : std::nullopt;
+  const FlowIdentity identity = given ? *given : identities_.of_planned(message);
   if (!partition_map_.spreads_hosts()) return parts_.front().post(message, identity);
   posts_.send(partitions_.coordinator(), partition_map_.of(message.source), scheduler_.now(),
               /*rank=*/0, {message, identity, posts_mailed_++});

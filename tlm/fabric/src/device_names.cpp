@@ -20,6 +20,13 @@ NodeId device_named(const Topology& topology, std::string_view name) {
                    meant ? "did you mean " + *meant + "?" : "`weft topology` shows the names");
 }
 
+NodeId switch_named(const Topology& topology, std::string_view name) {
+  const NodeId node = device_named(topology, name);
+  if (!topology.is_host(node)) return node;
+  throw ValueError(topology.node(node).name + " is a host",
+                   "name a switch; `weft topology` shows the names");
+}
+
 PortRef link_named(const Topology& topology, std::string_view text) {
   const std::vector<std::string> names = split(without_brackets(text), ',');
   if (names.size() != 2)

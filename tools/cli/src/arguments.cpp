@@ -347,6 +347,33 @@ void add_calibrate(CLI::App& app, Options& options) {
   add_json(calibrate, options.study.json);
 }
 
+/// With `zoom-task`, which only its own child process uses.
+void add_zoom(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<Zoom::Request>();
+  CLI::App* zoom = add_scenario_command(app, "zoom", options, [&options, request] {
+    return zoom_command(completed(*request, options), options.study);
+  });
+  CLI::App* task = add_unlisted_command(app, "zoom-task", options, [&options, request] {
+    print(Zoom(completed(*request, options)).run_task());
+    return kExitPassed;
+  });
+  const auto add_text = [](CLI::App* command, const std::string& name,
+                           std::optional<std::string>& kept, const std::string& purpose) {
+    return command->add_option_function<std::string>(
+        name, [&kept](const std::string& text) { kept = text; }, purpose);
+  };
+  add_text(zoom, "--from", request->from, "When the stretch begins (default: at the worst moment)")
+      ->type_name("TIME");
+  add_text(zoom, "--to", request->to, "When it ends")->type_name("TIME");
+  for (CLI::App* command : {zoom, with_scenario(task, options)}) {
+    add_text(command, "--device", request->device,
+             "Keep only the traffic through this switch, and what competes with it")
+        ->type_name("NAME");
+  }
+  add_out(zoom, options, "scenario.toml, and any tables of flows that it names,")->required();
+  add_json(zoom, options.study.json);
+}
+
 void add_sweep(CLI::App& app, Options& options) {
   const auto request = std::make_shared<Sweep::Request>();
   CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, request] {
@@ -437,7 +464,7 @@ int dispatch(int argc, char** argv) {
   Options options;
   for (const auto add :
        {add_run, add_inspections, add_test, add_random, add_size, add_headroom, add_characterize,
-        add_compare_rtl, add_calibrate, add_sweep, add_slurm_tasks, add_params, add_examples})
+        add_compare_rtl, add_calibrate, add_zoom, add_sweep, add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

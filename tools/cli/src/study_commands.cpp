@@ -13,6 +13,7 @@
 #include <weft/sizing/headroom_report.hpp>
 #include <weft/sizing/sizing_report.hpp>
 #include <weft/sweep/sweep_report.hpp>
+#include <weft/zoom/zoom_report.hpp>
 
 #include "summary.hpp"
 #include "terminal.hpp"
@@ -299,6 +300,30 @@ int calibrate_command(Calibration::Request request, const StudyOptions& options)
     folder->remove_earlier("fitted.toml");
   };
   print_after(write_files, options.json ? calibration_json(study) : text);
+  return kExitPassed;
+}
+
+int zoom_command(Zoom::Request request, const StudyOptions& options) {
+  Zoom zoom(request);
+  OutputFolder folder(*options.out_folder);
+  const std::string path = folder.path_of("scenario.toml");
+  if (std::error_code absent; std::filesystem::equivalent(request.scenario_path, path, absent))
+    throw InputError({"--out"}, "the scenario would be replaced", "choose another folder");
+  OutputFile& scenario = folder.add("scenario.toml");
+  Zoom::Outcome outcome;
+  const auto describe_progress = [&](std::int64_t runs) {
+    return runs == 0 && !request.from ? "finding the worst moment" : "running up to the stretch";
+  };
+  if (!see_through(
+          1, [&](Runner& runner) { outcome = std::move(zoom).run(runner); }, describe_progress))
+    return kExitInterrupted;
+
+  for (const auto& [name, text] : outcome.files)
+    (name == "scenario.toml" ? scenario : folder.add(name)).write(text);
+  folder.commit();
+  std::string text = text_of(Conclusion{"Wrote " + path, describe(request, outcome)}) + "\nTry\n";
+  for (const std::string& command : next_commands(outcome, path)) text += "  " + command + "\n";
+  print(options.json ? zoom_json(outcome, path) : text);
   return kExitPassed;
 }
 

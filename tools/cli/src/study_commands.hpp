@@ -9,6 +9,7 @@
 #include <weft/sizing/headroom_study.hpp>
 #include <weft/sizing/sizing.hpp>
 #include <weft/sweep/slurm.hpp>
+#include <weft/zoom/zoom.hpp>
 
 namespace weft {
 
@@ -24,6 +25,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
 int characterize_command(Characterization::Request request, const StudyOptions& options);
 int compare_rtl_command(RtlComparison::Request request, const StudyOptions& options);
 int calibrate_command(Calibration::Request request, const StudyOptions& options);
+int zoom_command(Zoom::Request request, const StudyOptions& options);
 int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> slurm);
 
 }  // namespace weft

@@ -223,7 +223,11 @@ class Figures {
     std::string text = "peak " + size("buffer.peak_bytes") + " in the fullest switch";
     if (count("headroom.peak_bytes") > 0)
       text += ", and " + size("headroom.peak_bytes") + " of one port's headroom";
-    return row("buffer", text);
+    if (!has("watched.peak_bytes")) return row("buffer", text);
+    return row("buffer", text) +
+           row("watched", fmt::format("peak {}, {}, {}", size("watched.peak_bytes"),
+                                      counted(count("watched.pauses"), "pause"),
+                                      counted(count("watched.drops"), "drop")));
   }
 
   std::string host_rows() const {

@@ -23,7 +23,7 @@ const ChoiceParameter kFormat =
     declare("traffic.*.format", "auto",
             "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six "
             "columns; the latter counts packets of `link.mtu`.")
-        .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai", "chakra"})
+        .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai", "chakra", "weft"})
         .when("traffic.*.pattern", {"file"});
 
 const DurationParameter kStartUnit =
@@ -36,6 +36,7 @@ const DurationParameter kStartUnit =
 /// "ns3" stands for either dialect.
 std::string format_of(const std::string& word) {
   if (word == "num_ranks" || word == "rank" || word.front() == '/') return "goal";
+  if (word == "src") return "weft";
   if (std::isalpha(static_cast<unsigned char>(word.front())) == 0) return "ns3";
   const bool is_of_matrix =
       word == "nodes" || word == "connections" || word == "triggers" || word == "failures";
@@ -100,6 +101,7 @@ const Patterns::Shipped kFromFile("file", [](SourceContext& context) {
                             hosts);
   }
   rows.next();
+  if (format == "weft") return make_flow_table_source(rows, context);
   if (format == "simai") return read_workload(context, rows);
   if (format == "htsim")
     return make_htsim_source(read_htsim_matrix(rows, settings.find(kStartUnit, context.names),

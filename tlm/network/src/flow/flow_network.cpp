@@ -5,6 +5,7 @@
 #include "contention_watch.hpp"
 #include "flow_traits.hpp"
 #include "stream_sender.hpp"
+#include "stretch_recorder.hpp"
 
 namespace weft {
 namespace {
@@ -12,7 +13,10 @@ namespace {
 class FlowNetwork final : public Network {
  public:
   explicit FlowNetwork(NetworkContext context) : context_(std::move(context)) {
-    engine_.transfers.after_solving([this](Picoseconds now) { contention_.look(now); });
+    engine_.transfers.after_solving([this](Picoseconds now) {
+      contention_.look(now);
+      if (recorder_) recorder_->look(now);
+    });
     schedule_faults();
     if (context_.warmup_ps > 0) changes_.at(context_.warmup_ps, [this] { settle(); });
   }
@@ -29,6 +33,16 @@ class FlowNetwork final : public Network {
   StreamCarrier* streams() override { return &streams_; }
   std::optional<Bytes> sent_bytes() const override { return engine_.transfers.sent_bytes(); }
   void settle() override { engine_.transfers.settle(); }
+
+  bool record_from(Picoseconds from_ps) override {
+    changes_.at(from_ps, [this] { recorder_.emplace(engine_, messages_).look(changes_.now()); });
+    return true;
+  }
+  Stretch end_recording() override {
+    Stretch stretch = recorder_ ? recorder_->finish(changes_.now()) : Stretch{};
+    recorder_.reset();
+    return stretch;
+  }
 
   std::int64_t unfinished_count() const override {
     return static_cast<std::int64_t>(engine_.flows.all().size());
@@ -100,6 +114,7 @@ class FlowNetwork final : public Network {
   TreeSender trees_{context_, engine_};
   StreamSender streams_{context_, engine_, messages_, trees_};
   ContentionWatch contention_{engine_};
+  std::optional<StretchRecorder> recorder_;
   Agenda changes_{engine_.scheduler, EventPhase::kFaults};
   std::int64_t reroutes_ = 0;
 };

@@ -24,7 +24,7 @@ ConnectionHeaders::ConnectionHeaders(const Message& message, FlowIdentity identi
 }
 
 ConnectionHeaders LoadFinder::headers_of(const Cargo& cargo, const Message& message) const {
-  return {message, cargo.identity ? *cargo.identity : observer_.identity_of(message)};
+  return {message, identity_of(cargo, message)};
 }
 
 Load LoadFinder::load_of(const Cargo& cargo) {

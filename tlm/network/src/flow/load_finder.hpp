@@ -46,6 +46,9 @@ class LoadFinder {
   Load load_of(const Cargo& cargo);
   /// Of one of the cargo's messages.
   ConnectionHeaders headers_of(const Cargo& cargo, const Message& message) const;
+  FlowIdentity identity_of(const Cargo& cargo, const Message& message) const {
+    return cargo.identity ? *cargo.identity : observer_.identity_of(message);
+  }
 
  private:
   using Id = FabricResources::Id;

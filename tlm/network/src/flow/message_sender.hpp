@@ -21,6 +21,15 @@ class MessageSender {
   /// From the sending of a message's last byte until it has landed.
   Picoseconds latency_of(const Message& message, const ConnectionHeaders& headers) const;
 
+  /// Calls `visit(message, identity)` for each that waits for its queue pair, in their order there.
+  template <class Visit>
+  void for_each_waiting(Visit visit) const {
+    for (const auto& [pair, posted] : waiting_) {
+      for (std::size_t place = 0; place < posted.size(); ++place)
+        visit(posted[place].flow->message, posted[place].identity);
+    }
+  }
+
  private:
   struct Posted {
     Flow* flow = nullptr;

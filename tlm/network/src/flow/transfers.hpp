@@ -49,6 +49,14 @@ class Transfers final : private Actor {
     return *transfers_[slots_[claim]].cargo;
   }
 
+  /// Calls `visit(order, claim, left)` for each. No two have the same `order`, which rises with their
+  /// starts, and `left` is a share of the cargo.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Slot slot : all_slots())
+      visit(transfers_[slot].order, transfers_[slot].claim, left_of(transfers_[slot]));
+  }
+
   bool empty() const { return transfers_.size() == 0; }
   /// Between adapters.
   Bytes sent_bytes() const;

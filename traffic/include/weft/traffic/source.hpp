@@ -76,6 +76,11 @@ class Source {
   /// The messages that wait for nothing, in order of start.
   virtual std::optional<Message> next() = 0;
 
+  /// For one of those that must keep the path that it had in another run: its identity there.
+  virtual std::optional<FlowIdentity> identity_of(const Message& /*message*/) const {
+    return std::nullopt;
+  }
+
   // Each of these may add messages to `answers`, which then start at once.
 
   /// A message has gone out to its last packet.

@@ -10,6 +10,7 @@
 #include <weft/fabric/network_snapshot.hpp>
 #include <weft/fabric/partition_map.hpp>
 #include <weft/network/flow.hpp>
+#include <weft/network/stretch.hpp>
 
 namespace weft {
 
@@ -73,6 +74,13 @@ class Network {
   virtual std::optional<Bytes> sent_bytes() const { return std::nullopt; }
   /// Has it deliver all that its unfinished flows have sent, and count that in its snapshots.
   virtual void settle() {}
+
+  // For one whose traffic can be replayed in packets.
+
+  /// Has it note what it is sending at this time, and all that starts later. False if it cannot.
+  virtual bool record_from(Picoseconds /*from_ps*/) { return false; }
+  /// What it has noted until now.
+  virtual Stretch end_recording() { return {}; }
 
   /// False if a part of it has SystemC processes. Otherwise it may run ahead of the kernel.
   virtual bool is_self_contained() const { return true; }

@@ -32,4 +32,10 @@ std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> d
 std::unique_ptr<Source> make_ns3_source(RowReader& rows, std::optional<Ns3Dialect> dialect,
                                         const SourceContext& context);
 
+/// Weft's own list of flows has this row, and then those keys of the pattern `flows` for each.
+constexpr const char* kFlowTableHeader = "src dst size start pace channel identity";
+
+/// `rows` is at the header.
+std::unique_ptr<Source> make_flow_table_source(RowReader& rows, const SourceContext& context);
+
 }  // namespace weft

@@ -1,0 +1,51 @@
+#include "watched_switch.hpp"
+
+#include <numeric>
+
+#include <weft/fabric/detail/device_names.hpp>
+#include <weft/switch/traffic_manager.hpp>
+
+namespace weft {
+namespace {
+
+const TextParameter kWatch =
+    declare("watch", "none", "A switch whose own figures are reported, as the `watched` metrics.")
+        .or_word("none");
+
+const Metric kWatchedPeak("watched.peak_bytes",
+                          "The most memory in use at once in the switch that `watch` names.");
+const Metric kWatchedDrops("watched.drops", "Packets that it dropped.");
+const Metric kWatchedPauses("watched.pauses", "PFC frames by which it paused a peer.");
+
+std::optional<NodeId> watched_switch(const Settings& settings, const Topology& topology) {
+  const auto name = settings.find(kWatch);
+  try {
+    return name ? std::optional(switch_named(topology, *name)) : std::nullopt;
+  } catch (const ValueError& fault) {
+    throw settings.error(kWatch, fault);
+  }
+}
+
+const PlanAmendments::Shipped kCheckWatch("watch", [](const Settings& settings, FabricPlan& plan) {
+  watched_switch(settings, plan.topology);
+});
+
+}  // namespace
+
+void report_watched_switch(const Testbench& bench, Picoseconds now, Metrics& metrics) {
+  const auto node = watched_switch(bench.plan().scenario.settings, bench.plan().fabric.topology);
+  if (!node) return;
+  Measurements own;
+  const DeviceSnapshot device = bench.packet_network().node(*node).snapshot({own, now});
+  std::int64_t drops = 0;
+  std::int64_t pauses = 0;
+  for (const PortSnapshot& port : device.ports) {
+    drops = std::accumulate(port.counters.drops.begin(), port.counters.drops.end(), drops);
+    pauses += port.counters.pauses_sent;
+  }
+  metrics.set(kWatchedPeak, own.amount_of(kBufferPeakCounter));
+  metrics.set(kWatchedDrops, drops);
+  metrics.set(kWatchedPauses, pauses);
+}
+
+}  // namespace weft

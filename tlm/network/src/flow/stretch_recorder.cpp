@@ -1,0 +1,125 @@
+#include "stretch_recorder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft {
+
+void StretchRecorder::look(Picoseconds now) {
+  const Picoseconds passed_ps = now - std::exchange(looked_ps_, now);
+  for (Record* record : std::exchange(active_, {})) {
+    record->sent += record->rate * static_cast<double>(passed_ps);
+    record->sending_ps += passed_ps;
+  }
+  engine_.transfers.for_each([&](std::uint64_t order, FairShares::ClaimId claim, double left) {
+    const Cargo& cargo = engine_.transfers.cargo_of(claim);
+    if (!cargo.load.in_fabric || left == 0) return;
+    const auto [entry, is_new] = records_.try_emplace(order);
+    Record& record = entry->second;
+    if (is_new) record = record_of(cargo, left, now);
+    if (record.routing != cargo.routing) route(record, cargo.routing);
+    if (!record.is_stream) return;
+    follow_rate(record, claim);
+    active_.push_back(&record);
+  });
+}
+
+/// A lone message starts when it was posted, since its queue pair will make it wait again.
+StretchRecorder::Record StretchRecorder::record_of(const Cargo& cargo, double left,
+                                                   Picoseconds now) const {
+  Record record;
+  record.is_stream = !cargo.identity;
+  cargo.stream.strands([&](const Strand& strand) {
+    Message message = strand.message;
+    if (engine_.plan.topology.servers.carries(message)) return;
+    const FlowIdentity identity = engine_.loads.identity_of(cargo, message);
+    const auto wire_bytes = static_cast<double>(engine_.plan.link.framing.wire_bytes(message));
+    message.bytes = std::llround(left * static_cast<double>(strand.bytes));
+    message.start_ps = record.is_stream ? now : std::max(from_ps_, message.start_ps);
+    // The streams of one queue pair take turns, where whole strands would wait for each other.
+    if (record.is_stream) message.shares_queue_pair = false;
+    if (message.bytes > 0)
+      record.connections.push_back({{message, identity}, wire_bytes * strand.messages()});
+  });
+  return record;
+}
+
+void StretchRecorder::route(Record& record, std::int64_t routing) {
+  const FabricResources& resources = engine_.resources;
+  record.routing = routing;
+  record.rate = -1;
+  if (std::exchange(routing_, routing) != routing) {
+    trunks_.clear();
+    places_.clear();
+    const Topology& topology = engine_.plan.topology;
+    for (PortRef end; end.node < topology.node_count(); ++end.node) {
+      for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
+        if (resources.trunk(end) != resources.link(end))
+          trunks_[resources.trunk(end)].push_back(end);
+      }
+    }
+  }
+  for (auto& [sending, wire_bytes, used, pushed_rate] : record.connections) {
+    used.clear();
+    Id pinned_trunk = FairShares::kNoResource;  // it is listed after the one link of it that is used
+    for (const auto [id, amount] :
+         engine_.loads.load_of(cargo_of(sending.message, sending.identity)).uses) {
+      used.push_back(id);
+      const auto outlet = resources.outlet_of(id);
+      if (!outlet || id == pinned_trunk) continue;
+      if (id == resources.link(outlet->first)) pinned_trunk = resources.trunk(outlet->first);
+      sending.hops.push_back(hop_of(id));
+    }
+  }
+}
+
+std::size_t StretchRecorder::hop_of(Id id) {
+  const auto [place, is_new] = places_.try_emplace(id, hops_.size());
+  if (!is_new) return place->second;
+  const auto trunk = trunks_.find(id);
+  hops_.push_back(trunk != trunks_.end() ? trunk->second
+                                         : std::vector{engine_.resources.outlet_of(id)->first});
+  return place->second;
+}
+
+void StretchRecorder::follow_rate(Record& record, FairShares::ClaimId claim) const {
+  const FairShares& shares = engine_.shares;
+  const double turn_bytes = engine_.transfers.cargo_of(claim).load.turn_bytes;
+  const double rate = shares.rate(claim) / turn_bytes;
+  if (std::exchange(record.rate, rate) == rate ||
+      shares.bottleneck(claim) == FairShares::kNoResource)
+    return;
+  const double unheld_rate = engine_.transfers.unheld_rate(claim) / turn_bytes;
+  for (Connection& connection : record.connections) {
+    if (std::any_of(connection.resources.begin(), connection.resources.end(),
+                    [&](Id id) { return shares.is_full(id); }))
+      connection.pushed_rate = std::max(connection.pushed_rate, unheld_rate);
+  }
+}
+
+Stretch StretchRecorder::finish(Picoseconds now) {
+  look(now);
+  std::uint64_t order = records_.empty() ? 0 : records_.rbegin()->first;
+  messages_.for_each_waiting([&](const Message& message, FlowIdentity identity) {
+    Cargo cargo = cargo_of(message, identity);
+    engine_.transfers.route(cargo);
+    route(records_[++order] = record_of(cargo, 1, now), cargo.routing);
+  });
+
+  Stretch stretch{{}, std::move(hops_)};
+  for (auto& [number, record] : records_) {
+    const double mean_rate =
+        record.sending_ps > 0 ? record.sent / static_cast<double>(record.sending_ps) : record.rate;
+    for (Connection& connection : record.connections) {
+      Message& message = stretch.sendings.emplace_back(std::move(connection.sending)).message;
+      if (!record.is_stream) continue;
+      const double pace =
+          std::max(mean_rate, connection.pushed_rate) * connection.wire_bytes * 8 * kSecond;
+      if (pace < static_cast<double>(engine_.plan.topology.host_rate(message.source)))
+        message.pace = std::max<BitsPerSecond>(1, std::llround(pace));
+    }
+  }
+  return stretch;
+}
+
+}  // namespace weft

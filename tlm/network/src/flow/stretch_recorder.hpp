@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include <weft/network/stretch.hpp>
+
+#include "message_sender.hpp"
+
+namespace weft {
+
+/// Notes all that is being sent from its first look on.
+///
+/// A collective is clocked by its own messages. So the strands that cross what holds their stream
+/// back push as hard as their senders and their library allow, and the others only keep pace.
+class StretchRecorder {
+ public:
+  /// Both must outlive it.
+  StretchRecorder(FlowEngine& engine, const MessageSender& messages)
+      : engine_(engine), messages_(messages), from_ps_(engine.scheduler.now()) {}
+
+  /// Must be called whenever the rates have changed.
+  void look(Picoseconds now);
+  /// Ends the recording.
+  Stretch finish(Picoseconds now);
+
+ private:
+  using Id = FabricResources::Id;
+
+  struct Connection {
+    Stretch::Sending sending;
+    double wire_bytes = 0;        ///< in the whole of its cargo
+    std::vector<Id> resources{};  ///< under the present routes
+    double pushed_rate = 0;
+  };
+
+  /// Rates are in shares of the cargo a picosecond.
+  struct Record {
+    std::vector<Connection> connections{};
+    std::int64_t routing = -1;
+    bool is_stream = false;
+    double rate = -1;
+    double sent = 0;
+    Picoseconds sending_ps = 0;
+  };
+
+  Record record_of(const Cargo& cargo, double left, Picoseconds now) const;
+  void route(Record& record, std::int64_t routing);
+  void follow_rate(Record& record, FairShares::ClaimId claim) const;
+  std::size_t hop_of(Id id);
+
+  FlowEngine& engine_;
+  const MessageSender& messages_;
+  Picoseconds from_ps_;
+  Picoseconds looked_ps_ = from_ps_;
+  std::map<std::uint64_t, Record> records_;  ///< in the order of starting
+  std::vector<Record*> active_;
+  std::int64_t routing_ = -1;
+  std::map<Id, std::vector<PortRef>> trunks_;  ///< under those routes
+  std::map<Id, std::size_t> places_;           ///< likewise, among the hops
+  std::vector<std::vector<PortRef>> hops_;
+};
+
+}  // namespace weft
