@@ -29,7 +29,6 @@ std::unique_ptr<Source> make_flow_table_source(RowReader& rows, const SourceCont
   while (rows.next()) {
     if (static_cast<std::int64_t>(messages.size()) == kMaxFlows)
       rows.refuse("there are too many flows", "give at most " + with_commas(kMaxFlows));
-    rows.join_units();
     rows.expect_layout(kFlowTableHeader);
     Message& message = messages.emplace_back(context.prototype);
     message.source = static_cast<HostId>(*cell_of(rows, kSrc));
