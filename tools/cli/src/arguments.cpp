@@ -462,9 +462,9 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   Options options;
-  for (const auto add :
-       {add_run, add_inspections, add_test, add_random, add_size, add_headroom, add_characterize,
-        add_compare_rtl, add_calibrate, add_zoom, add_sweep, add_slurm_tasks, add_params, add_examples})
+  for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
+                         add_characterize, add_compare_rtl, add_calibrate, add_zoom, add_sweep,
+                         add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

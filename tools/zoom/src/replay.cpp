@@ -173,7 +173,8 @@ std::string Replay::add_traffic(const Message& like, const std::string& name) {
   if (like.tree != kNoTree) return table;
   set(table + ".op", operation_of(like));
   set(table + ".transport", transport_of(like));
-  if (like.inline_limit_bytes > 0) set(table + ".inline", fmt::format("{}B", like.inline_limit_bytes));
+  if (like.inline_limit_bytes > 0)
+    set(table + ".inline", fmt::format("{}B", like.inline_limit_bytes));
   if (like.segments > 1) set(table + ".segments", fmt::to_string(int{like.segments}));
   return table;
 }
@@ -219,7 +220,8 @@ std::string Replay::watch(NodeId device) {
   set("watch", name);
   std::string pattern;
   for (const char letter : name)
-    pattern += std::string(std::string_view("*?[\\").find(letter) == name.npos ? 0 : 1, '\\') + letter;
+    pattern +=
+        std::string(std::string_view("*?[\\").find(letter) == name.npos ? 0 : 1, '\\') + letter;
   set(table + ".match", pattern);
   const bool has_credits = whole_values_.count("switch.buffer.size") == 0;
   return table + (has_credits ? ".switch.credits.lane_buffer" : ".switch.buffer.size");

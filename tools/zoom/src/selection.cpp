@@ -35,7 +35,8 @@ void keep_around(NodeId device, Stretch& stretch) {
     if (through[place]) hops.insert(own.begin(), own.end());
   }
   std::set<PortRef> links;
-  for (const std::size_t hop : hops) links.insert(stretch.hops[hop].begin(), stretch.hops[hop].end());
+  for (const std::size_t hop : hops)
+    links.insert(stretch.hops[hop].begin(), stretch.hops[hop].end());
 
   const std::vector<bool> is_kept =
       users_of(stretch, [&](PortRef end) { return links.count(end) != 0; });

@@ -51,7 +51,9 @@ Picoseconds time_after(const std::string& flag, const std::string& text) {
 }
 
 InputError past_the_end(Picoseconds end_ps) {
-  return {{"--from"}, "the run has ended by then, at " + format_duration(end_ps), "give an earlier time"};
+  return {{"--from"},
+          "the run has ended by then, at " + format_duration(end_ps),
+          "give an earlier time"};
 }
 
 std::int64_t count_trees(const Stretch& stretch) {
@@ -133,7 +135,8 @@ ContendedMoment Zoom::find_moment(Runner& runner) const {
   std::array<std::int64_t, 3> times{};
   if (!(std::istringstream(child.output) >> moment.port.node >> times[0] >> times[1] >> times[2] >>
         moment.overload >> moment.backlog_bytes)) {
-    throw InputError({request_.scenario_path}, "no switch carries anything, so none has a worst moment",
+    throw InputError({request_.scenario_path},
+                     "no switch carries anything, so none has a worst moment",
                      "give --from and --to");
   }
   std::tie(moment.start_ps, moment.peak_ps, moment.end_ps) = std::tuple_cat(times);
@@ -156,7 +159,8 @@ Zoom::Outcome Zoom::run(Runner& runner) && {
   Testbench bench("weft", std::move(plan_));
   bench.mute_reports();
   if (!bench.network().record_from(from_ps_))
-    throw InputError({"fidelity"}, "this program's flow level cannot be replayed", "use Weft's own");
+    throw InputError({"fidelity"}, "this program's flow level cannot be replayed",
+                     "use Weft's own");
   const Result result = run_alone(bench, [&] { return runner.carry_on(runner.runs); });
   if (result.status == Status::kInterrupted) throw Interruption{};
   Stretch stretch = bench.network().end_recording();
@@ -171,11 +175,13 @@ Zoom::Outcome Zoom::run(Runner& runner) && {
   outcome.flows = count_flows(stretch);
   if (device_) keep_around(*device_, stretch);
   if (sendings.empty()) {
-    throw InputError(
-        {}, fmt::format("nothing is sent {} from {} to {}",
-                        outcome.flows > 0 ? "through " + topology.node(*device_).name : "between adapters",
-                        format_duration(from_ps_), format_duration(to_ps_)),
-        "choose another stretch with --from and --to; a flow-level run lists its contended moments");
+    throw InputError({},
+                     fmt::format("nothing is sent {} from {} to {}",
+                                 outcome.flows > 0 ? "through " + topology.node(*device_).name
+                                                   : "between adapters",
+                                 format_duration(from_ps_), format_duration(to_ps_)),
+                     "choose another stretch with --from and --to; a flow-level run lists its "
+                     "contended moments");
   }
   outcome.kept_flows = count_flows(stretch);
   outcome.kept_trees = count_trees(stretch);
@@ -193,8 +199,8 @@ Zoom::Outcome Zoom::run(Runner& runner) && {
   Arguments source{request_.scenario_path};
   for (const std::string& assignment : request_.assignments)
     source = source + Arguments{"--set", assignment};
-  outcome.files = std::move(replay).files(Texts{"Written by weft zoom, from " + shell_words(source)} +
-                                          describe(request_, outcome));
+  outcome.files = std::move(replay).files(
+      Texts{"Written by weft zoom, from " + shell_words(source)} + describe(request_, outcome));
   return outcome;
 }
 

@@ -23,9 +23,10 @@ std::string why_then(const Zoom::Outcome& outcome, const ContendedMoment& moment
 }  // namespace
 
 Texts describe(const Zoom::Request& request, const Zoom::Outcome& outcome) {
-  Texts lines{fmt::format("The stretch is from {} to {} of the flow-level run, and its time 0 is the "
-                          "first of those.",
-                          exact_us(outcome.from_ps), exact_us(outcome.to_ps))};
+  Texts lines{
+      fmt::format("The stretch is from {} to {} of the flow-level run, and its time 0 is the "
+                  "first of those.",
+                  exact_us(outcome.from_ps), exact_us(outcome.to_ps))};
   if (outcome.moment) {
     lines.push_back(why_then(outcome, *outcome.moment));
   } else if (!request.device && !outcome.device.empty()) {
@@ -53,15 +54,14 @@ Texts next_commands(const Zoom::Outcome& outcome, const std::string& path) {
 }
 
 std::string zoom_json(const Zoom::Outcome& outcome, const std::string& path) {
-  return json_document(
-      {{"scenario", path},
-       {"from_ns", json_number(in_ns(outcome.from_ps))},
-       {"to_ns", json_number(in_ns(outcome.to_ps))},
-       {"device", outcome.device.empty() ? Json() : Json(outcome.device)},
-       {"buffer_key", outcome.device.empty() ? Json() : Json(outcome.buffer_key)},
-       {"flows", outcome.flows},
-       {"kept_flows", outcome.kept_flows},
-       {"kept_trees", outcome.kept_trees}});
+  return json_document({{"scenario", path},
+                        {"from_ns", json_number(in_ns(outcome.from_ps))},
+                        {"to_ns", json_number(in_ns(outcome.to_ps))},
+                        {"device", outcome.device.empty() ? Json() : Json(outcome.device)},
+                        {"buffer_key", outcome.device.empty() ? Json() : Json(outcome.buffer_key)},
+                        {"flows", outcome.flows},
+                        {"kept_flows", outcome.kept_flows},
+                        {"kept_trees", outcome.kept_trees}});
 }
 
 }  // namespace weft

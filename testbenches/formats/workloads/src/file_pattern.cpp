@@ -23,7 +23,8 @@ const ChoiceParameter kFormat =
     declare("traffic.*.format", "auto",
             "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six "
             "columns; the latter counts packets of `link.mtu`.")
-        .one_of({"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai", "chakra", "weft"})
+        .one_of(
+            {"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai", "chakra", "weft"})
         .when("traffic.*.pattern", {"file"});
 
 const DurationParameter kStartUnit =

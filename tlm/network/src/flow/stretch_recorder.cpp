@@ -61,7 +61,8 @@ void StretchRecorder::route(Record& record, std::int64_t routing) {
   }
   for (auto& [sending, wire_bytes, used, pushed_rate] : record.connections) {
     used.clear();
-    Id pinned_trunk = FairShares::kNoResource;  // it is listed after the one link of it that is used
+    Id pinned_trunk =
+        FairShares::kNoResource;  // it is listed after the one link of it that is used
     for (const auto [id, amount] :
          engine_.loads.load_of(cargo_of(sending.message, sending.identity)).uses) {
       used.push_back(id);

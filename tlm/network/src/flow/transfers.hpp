@@ -49,8 +49,8 @@ class Transfers final : private Actor {
     return *transfers_[slots_[claim]].cargo;
   }
 
-  /// Calls `visit(order, claim, left)` for each. No two have the same `order`, which rises with their
-  /// starts, and `left` is a share of the cargo.
+  /// Calls `visit(order, claim, left)` for each. No two have the same `order`, which rises with
+  /// their starts, and `left` is a share of the cargo.
   template <class Visit>
   void for_each(Visit visit) const {
     for (const Slot slot : all_slots())

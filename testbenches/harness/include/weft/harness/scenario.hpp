@@ -30,7 +30,8 @@ struct Scenario {
   /// default that an override may change is only a comment.
   std::string resolved_toml() const;
 
-  /// Only the keys that were given and have an effect, so that defaults still follow a later change.
+  /// Only the keys that were given and have an effect, so that defaults still follow a later
+  /// change.
   std::string given_toml() const;
 
   Settings settings;

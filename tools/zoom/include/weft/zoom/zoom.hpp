@@ -28,7 +28,7 @@ class Zoom {
     Picoseconds to_ps = 0;
     /// The one that was asked for, or else the most contended. Empty if none stands out.
     std::string device{};
-    std::string buffer_key{};  ///< the one that sizes its memory alone
+    std::string buffer_key{};                 ///< the one that sizes its memory alone
     std::optional<ContendedMoment> moment{};  ///< unset if the times were given
     /// An aggregation tree counts as one.
     std::int64_t flows = 0;
