@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <unordered_map>
 
 #include "graph_times.hpp"
+#include "round_robin.hpp"
 
 namespace weft::nccl {
 namespace {
@@ -34,21 +34,6 @@ struct Stages {
   std::vector<std::int64_t> depths;  ///< by worker
 };
 
-/// Something that several workers or connections use in turn. The call lasts at least until the
-/// first can start, for all of their work, and for the shortest way from there to the end.
-struct Shared {
-  void add(double before, double work, double after) {
-    before_ps = std::min(before_ps, before);
-    work_ps += work;
-    after_ps = std::min(after_ps, after);
-  }
-  double whole_ps() const { return work_ps == 0 ? 0 : before_ps + work_ps + after_ps; }
-
-  double before_ps = std::numeric_limits<double>::infinity();
-  double work_ps = 0;
-  double after_ps = std::numeric_limits<double>::infinity();
-};
-
 class PipelineTimer {
  public:
   explicit PipelineTimer(const ChannelGraphs& graphs)
@@ -67,10 +52,10 @@ class PipelineTimer {
     double whole_ps = whole_ps_;
     double busiest_ps = 0;
     for (const RankLoad& rank : ranks_) {
-      whole_ps = std::max(whole_ps, rank.proxy.whole_ps());
-      for (const Shared* link : {&rank.nvlink_out, &rank.nvlink_in, &rank.out, &rank.in}) {
-        whole_ps = std::max(whole_ps, link->whole_ps());
-        busiest_ps = std::max(busiest_ps, link->work_ps);
+      whole_ps = std::max(whole_ps, rank.proxy.end_ps());
+      for (const RoundRobin* link : {&rank.nvlink_out, &rank.nvlink_in, &rank.out, &rank.in}) {
+        whole_ps = std::max(whole_ps, link->end_ps());
+        busiest_ps = std::max(busiest_ps, link->busy_ps());
       }
     }
     return {whole_ps, std::min(path_ps_, whole_ps - busiest_ps)};
@@ -79,11 +64,12 @@ class PipelineTimer {
  private:
   /// The last three are its adapter's, if it is the first rank there.
   struct RankLoad {
-    Shared nvlink_out, nvlink_in, out, in, proxy;
+    RoundRobin nvlink_out, nvlink_in, out, in, proxy;
   };
 
   /// Of a channel's first slice.
   struct WorkerTime {
+    std::int64_t depth;
     Bytes bytes;
     double slices;  ///< of that size, to which all of its data comes
     StepTime step;
@@ -124,7 +110,8 @@ class PipelineTimer {
     workers_.clear();
     for (const Graph::Worker& worker : graph.workers()) {
       const Bytes bytes = graph.step(worker, 0).bytes;
-      workers_.push_back({bytes, bytes == 0 ? 1 : ratio(graph.bytes_sent_by(worker), bytes),
+      workers_.push_back({stages.depths[workers_.size()], bytes,
+                          bytes == 0 ? 1 : ratio(graph.bytes_sent_by(worker), bytes),
                           StepTime(graphs_, graph, worker, bytes)});
     }
     connections_.clear();
@@ -169,13 +156,13 @@ class PipelineTimer {
   }
 
   void add_workers(const Graph& graph) {
-    std::vector<Shared> engines(ranks_.size());
+    std::vector<RoundRobin> engines(ranks_.size());
     for (Id id = 0; id < workers_.size(); ++id) {
       const Graph::Worker& worker = graph.workers()[id];
       const WorkerTime& own = workers_[id];
-      const auto use = [&](Shared& shared, double each_ps) {
-        if (each_ps > 0)
-          shared.add(own.start_ps, own.slices * each_ps, own.from_start_ps - each_ps);
+      const auto use = [&](RoundRobin& shared, double each_ps) {
+        shared.add({own.depth, own.start_ps, own.slices, each_ps, own.step.whole_ps,
+                    own.from_start_ps - each_ps});
       };
       whole_ps_ = std::max(whole_ps_,
                            own.start_ps + (own.slices - 1) * own.step.whole_ps + own.from_start_ps);
@@ -188,7 +175,7 @@ class PipelineTimer {
         if (leg != NvlinkLeg::kToSwitch) use(ranks_[receiver].nvlink_in, send_ps);
       });
     }
-    for (const Shared& engine : engines) whole_ps_ = std::max(whole_ps_, engine.whole_ps());
+    for (const RoundRobin& engine : engines) whole_ps_ = std::max(whole_ps_, engine.end_ps());
   }
 
   void add_connections(const Graph& graph) {
@@ -212,9 +199,14 @@ class PipelineTimer {
       const double after_ps = crossing.after_ps + receiver.from_start_ps;
       RankLoad& outlet = ranks_[adapters_[connection.outlet]];
       RankLoad& inlet = ranks_[adapters_[graph.route_of(connection).receiver]];
-      for (Shared* link : {&outlet.out, &inlet.in})
-        link->add(sender.end_ps + crossing.before_ps, sender.slices * crossing.send_ps, after_ps);
-      outlet.proxy.add(sender.end_ps, sender.slices * crossing.posts_ps, after_ps);
+      RoundRobin::User user{sender.depth,         sender.end_ps + crossing.before_ps,
+                            sender.slices,        crossing.send_ps,
+                            sender.step.whole_ps, after_ps};
+      outlet.out.add(user);
+      inlet.in.add(user);
+      user.start_ps = sender.end_ps;
+      user.each_ps = crossing.posts_ps;
+      outlet.proxy.add(user);
     }
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "graph_times.hpp"
 
@@ -31,6 +32,20 @@ class RingSharing {
   std::vector<int> in_;
 };
 
+/// A slice's mean time on a link, if so many start together. The proxy parts them a little, and
+/// each time that they find the link idle, the first one's lead is multiplied by the number of the
+/// others, until it is clear of them. So they end in pairs, a post apart.
+double mean_send_ps(double abreast, const FoldedKernel::Crossing& crossing, double idle_times) {
+  const double together_ps = abreast * crossing.send_ps;
+  if (abreast < 2 || crossing.posts_ps == 0) return together_ps;
+  if (crossing.send_ps <= crossing.posts_ps) return crossing.send_ps;
+  const double growth = std::log(crossing.send_ps / crossing.posts_ps);
+  double mean = 2;
+  for (int others = 2; others < abreast; ++others)
+    mean += (others - 1) * growth / std::log(others) / idle_times;
+  return std::min(mean * crossing.send_ps - crossing.posts_ps, together_ps);
+}
+
 /// One loop of one channel. In each turn the longest path either follows a chunk's first slice to
 /// the next rank, or stays for all of the chunk at a worker, a link, a proxy or a loop of slots.
 class RingLoop {
@@ -58,21 +73,25 @@ class RingLoop {
       const FoldedKernel::Crossing crossing = crossing_of(graphs, graph, connection, first_bytes);
       const double abreast =
           connection.way == Graph::Way::kNetwork ? sharing.abreast(graph.route_of(connection)) : 0;
-      const double send_ps = std::max(abreast * crossing.send_ps, crossing.send_ps);
-      const double posts_ps = abreast * crossing.posts_ps;
-      const double second_send_ps = send_ps * ratio(second_bytes, std::max(first_bytes, Bytes{1}));
-      const double hop_ps = first_ps + crossing.before_ps + send_ps + crossing.after_ps;
+      const double second_share = ratio(second_bytes, std::max(first_bytes, Bytes{1}));
+      const double link_ps = abreast * crossing.send_ps * (1 + second_share);
+      const double waits_ps = first_ps + crossing.before_ps + crossing.after_ps;
+      // If the second slices fill the first ones' waits, the link is idle only between loops.
+      const double idle_turns = abreast * crossing.send_ps * second_share < waits_ps ? turns_ : 1;
+      const double send_ps =
+          mean_send_ps(abreast, crossing, idle_turns * static_cast<double>(graph.loops()));
+      const double hop_ps = waits_ps + send_ps;
       const double slots_ps = slot_loop_ps(graphs, graph, connection, crossing, send_ps, first_ps,
                                            StepTime(graphs, graph, receiver, first_bytes).whole_ps);
       const auto slices = static_cast<double>(graph.slices_a_turn());
 
       mean_hop_ps_ += (graph.streams(connection) ? streaming_lag_ps(graphs) : hop_ps) / ranks;
       longest_hop_ps_ = std::max(longest_hop_ps_, hop_ps);
-      tail_ps_ = std::max(tail_ps_, hop_ps - send_ps + read_ps_);
-      trail_ps_ = std::max({trail_ps_, second_ps, second_send_ps});
+      tail_ps_ = std::max(tail_ps_, waits_ps + read_ps_);
+      trail_ps_ = std::max({trail_ps_, second_ps, send_ps * second_share});
       work_ps_ = std::max(work_ps_, turns_ * (first_ps + second_ps) + read_ps_ + second_read_ps);
       turn_ps_ =
-          std::max({turn_ps_, first_ps + second_ps, send_ps + second_send_ps, slices * posts_ps,
+          std::max({turn_ps_, first_ps + second_ps, link_ps, slices * abreast * crossing.posts_ps,
                     slices * slots_ps / static_cast<double>(graph.slices_in_flight())});
     }
   }
