@@ -12,16 +12,13 @@ StepTime::StepTime(const ChannelGraphs& graphs, const Graph& graph, const Graph:
     const ProtocolTerms& terms = graphs.kernel.terms().protocols.of(protocol);
     const double once_ps = graphs.kernel.engine_ps(bytes, protocol);
     engine_ps = once_ps * static_cast<double>(worker.outputs.size());
-    if (!worker.outputs.empty())
-      fence_ps =
-          real((graph.feeds_adapter(worker) ? terms.network_fence : terms.nvlink_fence).time_ps);
-    whole_ps = std::max(once_ps, engine_ps + fence_ps);
+    const TimeTerm& fence = graph.feeds_adapter(worker) ? terms.network_fence : terms.nvlink_fence;
+    whole_ps = worker.outputs.empty() ? once_ps : engine_ps + real(fence.time_ps);
   }
-  double sent_ps = 0;
   graph.for_each_copy(worker, true, [&](Rank receiver, NvlinkLeg leg, bool /*is_all*/) {
     const IdleTiming copy = graphs.kernel.time_copy(worker.rank, receiver, leg, bytes, protocol);
-    whole_ps = std::max(whole_ps, sent_ps + real(copy.send_ps + copy.latency_ps));
-    if (leg != NvlinkLeg::kFromSwitch) sent_ps += real(copy.send_ps);
+    whole_ps = std::max(whole_ps, nvlink_ps + real(copy.send_ps + copy.latency_ps));
+    if (leg != NvlinkLeg::kFromSwitch) nvlink_ps += real(copy.send_ps);
   });
 }
 

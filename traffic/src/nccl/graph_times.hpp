@@ -34,8 +34,8 @@ struct StepTime {
            Bytes bytes);
 
   double engine_ps = 0;
-  double fence_ps = 0;
-  double whole_ps = 0;  ///< until its NVLink copies have landed too
+  double nvlink_ps = 0;  ///< on the link out of its GPU
+  double whole_ps = 0;   ///< until its NVLink copies have landed too
 };
 
 /// A slice's way along a connection. Inside a server it has only `after_ps`.

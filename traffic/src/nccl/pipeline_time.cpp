@@ -38,11 +38,16 @@ class PipelineTimer {
  public:
   explicit PipelineTimer(const ChannelGraphs& graphs)
       : graphs_(graphs), adapters_(graphs.kernel.adapters()), ranks_(adapters_.size()) {
-    for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel)
-      count_abreast(graphs.of(channel));
     for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel) {
       const Graph graph = graphs.of(channel);
-      find_paths(graph);
+      count_abreast(graph, Stages(graph), abreast_);
+    }
+    for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel) {
+      const Graph graph = graphs.of(channel);
+      const Stages stages(graph);
+      time_workers(graph, stages);
+      time_connections(graph, stages);
+      find_paths(graph, stages);
       add_workers(graph);
       add_connections(graph);
     }
@@ -62,6 +67,8 @@ class PipelineTimer {
   }
 
  private:
+  using Counts = std::unordered_map<std::int64_t, int>;  ///< of connections, by `ends_of`
+
   /// The last three are its adapter's, if it is the first rank there.
   struct RankLoad {
     RoundRobin nvlink_out, nvlink_in, out, in, proxy;
@@ -97,16 +104,14 @@ class PipelineTimer {
             end(graph.route_of(connection).receiver, connection.receivers.front()) + 1};
   }
 
-  void count_abreast(const Graph& graph) {
-    const Stages stages(graph);
+  void count_abreast(const Graph& graph, const Stages& stages, Counts& counts) const {
     for (const Graph::Connection& connection : graph.connections()) {
       if (connection.way != Graph::Way::kNetwork) continue;
-      for (const std::int64_t end : ends_of(graph, stages, connection)) ++abreast_[end];
+      for (const std::int64_t end : ends_of(graph, stages, connection)) ++counts[end];
     }
   }
 
-  void find_paths(const Graph& graph) {
-    const Stages stages(graph);
+  void time_workers(const Graph& graph, const Stages& stages) {
     workers_.clear();
     for (const Graph::Worker& worker : graph.workers()) {
       const Bytes bytes = graph.step(worker, 0).bytes;
@@ -114,18 +119,31 @@ class PipelineTimer {
                           bytes == 0 ? 1 : ratio(graph.bytes_sent_by(worker), bytes),
                           StepTime(graphs_, graph, worker, bytes)});
     }
+  }
+
+  /// NVLink takes the channels' first steps in turn, and the slices that this parts stay apart.
+  void time_connections(const Graph& graph, const Stages& stages) {
+    const StepTime& first = workers_[stages.order.front()].step;
+    const double spread_ps = std::max(
+        0.0, static_cast<double>(graphs_.method.channels) * first.nvlink_ps - first.whole_ps);
+    Counts in_channel;
+    count_abreast(graph, stages, in_channel);
     connections_.clear();
     for (const Graph::Connection& connection : graph.connections()) {
       const FoldedKernel::Crossing crossing =
           crossing_of(graphs_, graph, connection, workers_[connection.senders.front()].bytes);
-      int abreast = 1;
+      double send_ps = crossing.send_ps;
       if (connection.way == Graph::Way::kNetwork) {
-        for (const std::int64_t end : ends_of(graph, stages, connection))
-          abreast = std::max(abreast, abreast_.at(end));
+        for (const std::int64_t end : ends_of(graph, stages, connection)) {
+          send_ps = std::max({send_ps, in_channel.at(end) * crossing.send_ps,
+                              abreast_.at(end) * crossing.send_ps - spread_ps});
+        }
       }
-      connections_.push_back({crossing, abreast * crossing.send_ps});
+      connections_.push_back({crossing, send_ps});
     }
+  }
 
+  void find_paths(const Graph& graph, const Stages& stages) {
     const double lag_ps = streaming_lag_ps(graphs_);
     const auto for_each_next = [&](Id id, auto visit) {
       for (const Id output : graph.workers()[id].outputs) {
@@ -213,7 +231,7 @@ class PipelineTimer {
   const ChannelGraphs& graphs_;
   std::vector<Rank> adapters_;
   std::vector<RankLoad> ranks_;
-  std::unordered_map<std::int64_t, int> abreast_;  ///< by `ends_of`
+  Counts abreast_;
   // Of the channel in hand.
   std::vector<WorkerTime> workers_;
   std::vector<ConnectionTime> connections_;
