@@ -53,7 +53,7 @@ class PairwiseTimer {
         receiving_ps_(adapters_.size()) {
     for (Rank sender = 0; sender < kernel.cluster().ranks(); ++sender) add_sender(sender);
     for (const double time_ps : receiving_ps_) whole_ps_ = std::max(whole_ps_, time_ps / window());
-    if (lead_ps_ > whole_ps_) lead_ps_ = 0;  // nothing is sent
+    if (lead_ps_ > whole_ps_) lead_ps_ = 0;  // nothing leaves its server
     for (const double time_ps : posts_ps_)
       whole_ps_ = std::max(whole_ps_, lead_ps_ + time_ps + tail_ps_);
   }

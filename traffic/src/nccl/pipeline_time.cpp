@@ -34,36 +34,30 @@ struct Stages {
   std::vector<std::int64_t> depths;  ///< by worker
 };
 
+using Waits = RoundRobin::Waits;
+
+Waits longer_of(Waits a, Waits b) {
+  return {std::max(a.first_ps, b.first_ps), std::max(a.last_ps, b.last_ps)};
+}
+
 class PipelineTimer {
  public:
   explicit PipelineTimer(const ChannelGraphs& graphs)
-      : graphs_(graphs), adapters_(graphs.kernel.adapters()), ranks_(adapters_.size()) {
+      : graphs_(graphs),
+        adapters_(graphs.kernel.adapters()),
+        ranks_(adapters_.size()),
+        earlier_(adapters_.size()) {
     for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel) {
       const Graph graph = graphs.of(channel);
       count_abreast(graph, Stages(graph), abreast_);
     }
-    for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel) {
-      const Graph graph = graphs.of(channel);
-      const Stages stages(graph);
-      time_workers(graph, stages);
-      time_connections(graph, stages);
-      find_paths(graph, stages);
-      add_workers(graph);
-      add_connections(graph);
-    }
   }
 
-  GraphTime time() const {
-    double whole_ps = whole_ps_;
-    double busiest_ps = 0;
-    for (const RankLoad& rank : ranks_) {
-      whole_ps = std::max(whole_ps, rank.proxy.end_ps());
-      for (const RoundRobin* link : {&rank.nvlink_out, &rank.nvlink_in, &rank.out, &rank.in}) {
-        whole_ps = std::max(whole_ps, link->end_ps());
-        busiest_ps = std::max(busiest_ps, link->busy_ps());
-      }
-    }
-    return {whole_ps, std::min(path_ps_, whole_ps - busiest_ps)};
+  /// It is timed again with the waits on shared links that the first timing finds.
+  GraphTime time() {
+    time_once();
+    earlier_ = std::exchange(ranks_, std::vector<RankLoad>(ranks_.size()));
+    return time_once();
   }
 
  private:
@@ -80,6 +74,7 @@ class PipelineTimer {
     Bytes bytes;
     double slices;  ///< of that size, to which all of its data comes
     StepTime step;
+    Waits waits{};
     double start_ps = 0;
     double end_ps = 0;
     /// The longest ways on from those two.
@@ -90,9 +85,31 @@ class PipelineTimer {
   struct ConnectionTime {
     FoldedKernel::Crossing crossing;
     double send_ps;  ///< with the slices that cross beside it
+    Waits waits;
 
     double whole_ps() const { return crossing.before_ps + send_ps + crossing.after_ps; }
   };
+
+  GraphTime time_once() {
+    for (std::int64_t channel = 0; channel < graphs_.method.channels; ++channel) {
+      const Graph graph = graphs_.of(channel);
+      const Stages stages(graph);
+      time_workers(graph, stages);
+      time_connections(graph, stages);
+      find_paths(graph, stages);
+      add_workers(graph);
+      add_connections(graph);
+    }
+    double busiest_ps = 0;
+    for (RankLoad& rank : ranks_) {
+      whole_ps_ = std::max(whole_ps_, rank.proxy.solve());
+      for (RoundRobin* link : {&rank.nvlink_out, &rank.nvlink_in, &rank.out, &rank.in}) {
+        whole_ps_ = std::max(whole_ps_, link->solve());
+        busiest_ps = std::max(busiest_ps, link->busy_ps());
+      }
+    }
+    return {whole_ps_, std::min(path_ps_, whole_ps_ - busiest_ps)};
+  }
 
   /// Slices that are equally far along their channels come to an adapter at the same time.
   std::array<std::int64_t, 2> ends_of(const Graph& graph, const Stages& stages,
@@ -118,6 +135,15 @@ class PipelineTimer {
       workers_.push_back({stages.depths[workers_.size()], bytes,
                           bytes == 0 ? 1 : ratio(graph.bytes_sent_by(worker), bytes),
                           StepTime(graphs_, graph, worker, bytes)});
+      WorkerTime& own = workers_.back();
+      graph.for_each_copy(worker, true, [&](Rank receiver, NvlinkLeg leg, bool /*is_all*/) {
+        if (leg != NvlinkLeg::kFromSwitch)
+          own.waits = longer_of(own.waits, earlier_[worker.rank].nvlink_out.waits_of(own.depth));
+        if (leg != NvlinkLeg::kToSwitch)
+          own.waits = longer_of(own.waits, earlier_[receiver].nvlink_in.waits_of(own.depth));
+      });
+      const double spare_ps = own.step.whole_ps - own.step.nvlink_ps;
+      own.waits = longer_of({}, {own.waits.first_ps - spare_ps, own.waits.last_ps - spare_ps});
     }
   }
 
@@ -139,7 +165,14 @@ class PipelineTimer {
                               abreast_.at(end) * crossing.send_ps - spread_ps});
         }
       }
-      connections_.push_back({crossing, send_ps});
+      const std::int64_t depth = stages.depths[connection.senders.front()];
+      const Waits waits =
+          crossing.send_ps == 0
+              ? Waits{}
+              : longer_of(
+                    earlier_[adapters_[connection.outlet]].out.waits_of(depth),
+                    earlier_[adapters_[graph.route_of(connection).receiver]].in.waits_of(depth));
+      connections_.push_back({crossing, send_ps, waits});
     }
   }
 
@@ -149,14 +182,15 @@ class PipelineTimer {
       for (const Id output : graph.workers()[id].outputs) {
         const Graph::Connection& connection = graph.connections()[output];
         for (const Id receiver : connection.receivers)
-          visit(workers_[receiver], connections_[output].whole_ps(), graph.streams(connection));
+          visit(workers_[receiver], connections_[output], graph.streams(connection));
       }
     };
     for (const Id id : stages.order) {
       WorkerTime& own = workers_[id];
-      own.end_ps = std::max(own.end_ps, own.start_ps + own.step.whole_ps);
+      own.end_ps = std::max(own.end_ps, own.start_ps + own.waits.first_ps + own.step.whole_ps);
       path_ps_ = std::max(path_ps_, own.end_ps);
-      for_each_next(id, [&](WorkerTime& next, double way_ps, bool streams) {
+      for_each_next(id, [&](WorkerTime& next, const ConnectionTime& way, bool streams) {
+        const double way_ps = way.waits.first_ps + way.whole_ps();
         next.start_ps =
             std::max(next.start_ps, streams ? own.start_ps + lag_ps : own.end_ps + way_ps);
         next.end_ps = std::max(next.end_ps, own.end_ps + way_ps);
@@ -164,12 +198,14 @@ class PipelineTimer {
     }
     for (auto id = stages.order.rbegin(); id != stages.order.rend(); ++id) {
       WorkerTime& own = workers_[*id];
-      for_each_next(*id, [&](const WorkerTime& next, double way_ps, bool streams) {
+      for_each_next(*id, [&](const WorkerTime& next, const ConnectionTime& way, bool streams) {
+        const double way_ps = way.waits.last_ps + way.whole_ps();
         own.from_end_ps =
             std::max(own.from_end_ps, way_ps + (streams ? next.from_end_ps : next.from_start_ps));
         if (streams) own.from_start_ps = std::max(own.from_start_ps, lag_ps + next.from_start_ps);
       });
-      own.from_start_ps = std::max(own.from_start_ps, own.step.whole_ps + own.from_end_ps);
+      own.from_start_ps =
+          std::max(own.from_start_ps, own.waits.last_ps + own.step.whole_ps + own.from_end_ps);
     }
   }
 
@@ -180,7 +216,7 @@ class PipelineTimer {
       const WorkerTime& own = workers_[id];
       const auto use = [&](RoundRobin& shared, double each_ps) {
         shared.add({own.depth, own.start_ps, own.slices, each_ps, own.step.whole_ps,
-                    own.from_start_ps - each_ps});
+                    own.from_start_ps - own.waits.last_ps - each_ps});
       };
       whole_ps_ = std::max(whole_ps_,
                            own.start_ps + (own.slices - 1) * own.step.whole_ps + own.from_start_ps);
@@ -193,13 +229,14 @@ class PipelineTimer {
         if (leg != NvlinkLeg::kToSwitch) use(ranks_[receiver].nvlink_in, send_ps);
       });
     }
-    for (const RoundRobin& engine : engines) whole_ps_ = std::max(whole_ps_, engine.end_ps());
+    for (RoundRobin& engine : engines) whole_ps_ = std::max(whole_ps_, engine.solve());
   }
 
   void add_connections(const Graph& graph) {
     for (Id id = 0; id < connections_.size(); ++id) {
       const Graph::Connection& connection = graph.connections()[id];
-      const auto& [crossing, send_ps] = connections_[id];
+      const FoldedKernel::Crossing& crossing = connections_[id].crossing;
+      const double send_ps = connections_[id].send_ps;
       const WorkerTime& sender = workers_[connection.senders.front()];
       const WorkerTime& receiver = workers_[connection.receivers.front()];
       const double slots_ps = slot_loop_ps(graphs_, graph, connection, crossing, send_ps,
@@ -231,6 +268,7 @@ class PipelineTimer {
   const ChannelGraphs& graphs_;
   std::vector<Rank> adapters_;
   std::vector<RankLoad> ranks_;
+  std::vector<RankLoad> earlier_;  ///< from the first timing
   Counts abreast_;
   // Of the channel in hand.
   std::vector<WorkerTime> workers_;

@@ -17,13 +17,26 @@ class RoundRobin {
     double after_ps;  ///< from its last until the call can end
   };
 
+  /// Of a stage's first and last slices, for those of other stages.
+  struct Waits {
+    double first_ps = 0;
+    double last_ps = 0;
+  };
+
   void add(const User& user);
   double busy_ps() const { return busy_ps_; }
-  /// The earliest that the call can end.
-  double end_ps() const;
+  /// Once all have been added. Returns the earliest that the call can end.
+  double solve();
+  /// None until it has been solved, and none while it has time to spare.
+  Waits waits_of(std::int64_t stage) const;
 
  private:
-  std::vector<User> stages_;
+  struct Stage : User {
+    double done = 0;  ///< of its slices
+    Waits waits{};
+  };
+
+  std::vector<Stage> stages_;
   double busy_ps_ = 0;
 };
 
