@@ -1,0 +1,126 @@
+// NCCL's calls as streams at flow level, against the packet level.
+
+#include <set>
+
+#include "traffic/jobs.hpp"
+
+namespace weft {
+namespace {
+
+/// With three servers, a ring's way back needs PXN and a tree has an inner server.
+const std::string kFoldedServers = R"(
+  fabric = { protocol = "infiniband", topology = "rail", servers = 3, gpus_per_server = 4 }
+  link.rate = "NDR"
+  server = { preset = "h100" }
+  [traffic.job]
+  library = "nccl"
+)";
+
+struct FoldCase {
+  std::string keys;
+  std::vector<std::string> others{};
+  double tolerance = 0.05;
+};
+
+/// Returns the run at flow level. Its time and its counts of bytes must be the packet level's.
+test::Run folded_like_packets(const FoldCase& each) {
+  SCOPED_TRACE(each.keys + " " + testing::PrintToString(each.others));
+  const test::Run packets = run_job(kFoldedServers, each.keys, each.others);
+  std::vector<std::string> others = each.others;
+  others.emplace_back("fidelity=flow");
+  test::Run flows = run_job(kFoldedServers, each.keys, others);
+  EXPECT_NEAR(flows["time.end_ns"] / packets["time.end_ns"], 1, each.tolerance);
+  EXPECT_GT(packets["traffic.job.sent_bytes"], 0);
+  for (const auto& [name, value] : packets.metrics) {
+    if (name == "traffic.job.sent_bytes" || name.rfind("traffic.job.moved.", 0) == 0) {
+      EXPECT_EQ(flows[name], value) << name;
+    }
+  }
+  EXPECT_NEAR(flows["nvlink.bytes"], packets["nvlink.bytes"], 0.001 * packets["nvlink.bytes"]);
+  return flows;
+}
+
+void expect_one_stream_like_packets(const std::vector<FoldCase>& cases) {
+  for (const FoldCase& each : cases)
+    EXPECT_EQ(folded_like_packets(each)["flows.total"], 1) << each.keys;
+}
+
+/// No number of ranks, channels or slices divides it.
+const std::string kUnevenAllReduce = "pattern=all_reduce size=20000012 ";
+
+}  // namespace
+
+TEST(NcclFold, RingsAndTreesUnderEachProtocol) {
+  for (const char* algorithm : {"ring", "tree"}) {
+    const std::string keys = fmt::format("pattern=all_reduce algorithm={} ", algorithm);
+    expect_one_stream_like_packets({{keys + "protocol=ll size=4000012"},
+                                    {keys + "protocol=ll128 size=20000012"},
+                                    {keys + "protocol=simple size=40000012"}});
+  }
+  expect_one_stream_like_packets(
+      {{"pattern=all_gather size=20000016"}, {"pattern=broadcast size=8000012 protocol=ll"}});
+}
+
+TEST(NcclFold, ReductionsInSwitches) {
+  expect_one_stream_like_packets({{kUnevenAllReduce + "algorithm=collnet_chain"},
+                                  {kUnevenAllReduce + "algorithm=collnet_direct", {}, 0.1},
+                                  {kUnevenAllReduce + "algorithm=nvls", {}, 0.1},
+                                  {kUnevenAllReduce + "algorithm=nvls_tree", {}, 0.1},
+                                  {"pattern=all_reduce size=256KiB algorithm=collnet_chain",
+                                   {"switch.reduction.streaming=false"}}});
+}
+
+TEST(NcclFold, QueuePairsSharedAdaptersAndASlowProxy) {
+  for (const char* other :
+       {"nccl.queue_pairs=3", "server.gpus_per_adapter=2", "nccl.proxy_post=20us"}) {
+    expect_one_stream_like_packets({{kUnevenAllReduce + "algorithm=ring", {other}},
+                                    {"pattern=all_to_all size=48MiB", {other}}});
+  }
+}
+
+/// Their slices start together on one link, and drift apart.
+TEST(NcclFold, TheChannelsOfOneRankAServer) {
+  expect_one_stream_like_packets({{"pattern=all_reduce algorithm=ring protocol=ll128 size=32MiB",
+                                   {"fabric.servers=8", "fabric.gpus_per_server=1"}}});
+}
+
+/// Two connections leave each leaf, and the seed says whether they take the same spine.
+TEST(NcclFold, ConnectionsCollideWhereThePacketLevelsDo) {
+  std::set<bool> outcomes;
+  for (int seed = 1; seed <= 8; ++seed) {
+    const test::Run result = folded_like_packets(
+        {"pattern=all_reduce algorithm=ring protocol=simple channels=1 size=48MiB ranks=[0,2,1,3]",
+         {"fabric.protocol=roce", "fabric.servers=4", "fabric.servers_per_leaf=2",
+          "fabric.gpus_per_server=1", "fabric.spines=2", "link.rate=50Gbps",
+          fmt::format("seed={}", seed)},
+         0.1});
+    // A rank sends 72 MiB, which takes 12 ms on a link of its own.
+    outcomes.insert(result["time.end_ns"] > 18e6);
+  }
+  EXPECT_EQ(outcomes.size(), 2U);
+}
+
+TEST(NcclFold, AStepWithSendsAndUnevenAllToAlls) {
+  const std::string step = "pattern=llm vocabulary=0 sequence=512 ";
+  folded_like_packets(
+      {step + "model=gpt3_175b layers=3 batch=4 parallel.tensor=4 parallel.pipeline=3"});
+  folded_like_packets({step + "model=mixtral_8x7b layers=1 expert_skew=0.5 parallel.expert=8",
+                       {"fabric.servers=2"}});
+}
+
+/// Each of three calls must count, or the term would seem to take a third of the time.
+TEST(NcclFold, TheBottleneckNamesTheTermThatSetsThePace) {
+  for (const auto& [key, value] : {std::pair{"nccl.launch", "5ms"},
+                                   {"nccl.proxy_post", "200us"},
+                                   {"nccl.ll128.channel_rate", "1Gbps"},
+                                   {"nccl.ll128.network_fence", "2ms"}}) {
+    const test::Run result = run_job(
+        kFoldedServers, "pattern=all_reduce algorithm=ring protocol=ll128 size=[16MiB,16MiB,16MiB]",
+        {"fidelity=flow", fmt::format("{}={}", key, value)});
+    EXPECT_EQ(result["flows.total"], 3);
+    EXPECT_THAT(result.findings_of("bottleneck"),
+                AllOf(HasSubstr(key), testing::Not(HasSubstr("offered load"))));
+  }
+}
+
+}  // namespace weft
