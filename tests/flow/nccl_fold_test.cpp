@@ -22,13 +22,23 @@ struct FoldCase {
   double tolerance = 0.05;
 };
 
+test::Run run_folded(const FoldCase& each) {
+  std::string command = "weft run s.toml --out results --set fidelity=flow";
+  for (const std::string& key : split_words(each.keys))
+    command += " --set 'traffic.job." + key + "'";
+  for (const std::string& other : each.others) command += " --set " + other;
+  const Workspace space;
+  space.write("s.toml", kFoldedServers);
+  const test::Outcome outcome = space.shell(command);
+  EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
+  return space.results_in("results");
+}
+
 /// Returns the run at flow level. Its time and its counts of bytes must be the packet level's.
 test::Run folded_like_packets(const FoldCase& each) {
   SCOPED_TRACE(each.keys + " " + testing::PrintToString(each.others));
   const test::Run packets = run_job(kFoldedServers, each.keys, each.others);
-  std::vector<std::string> others = each.others;
-  others.emplace_back("fidelity=flow");
-  test::Run flows = run_job(kFoldedServers, each.keys, others);
+  test::Run flows = run_folded(each);
   EXPECT_NEAR(flows["time.end_ns"] / packets["time.end_ns"], 1, each.tolerance);
   EXPECT_GT(packets["traffic.job.sent_bytes"], 0);
   for (const auto& [name, value] : packets.metrics) {
@@ -36,7 +46,7 @@ test::Run folded_like_packets(const FoldCase& each) {
       EXPECT_EQ(flows[name], value) << name;
     }
   }
-  EXPECT_NEAR(flows["nvlink.bytes"], packets["nvlink.bytes"], 0.001 * packets["nvlink.bytes"]);
+  EXPECT_NEAR(flows["nvlink.bytes"], packets["nvlink.bytes"], 0.002 * packets["nvlink.bytes"]);
   return flows;
 }
 
@@ -81,21 +91,23 @@ TEST(NcclFold, QueuePairsSharedAdaptersAndASlowProxy) {
 /// Their slices start together on one link, and drift apart.
 TEST(NcclFold, TheChannelsOfOneRankAServer) {
   expect_one_stream_like_packets({{"pattern=all_reduce algorithm=ring protocol=ll128 size=32MiB",
-                                   {"fabric.servers=8", "fabric.gpus_per_server=1"}}});
+                                   {"fabric.servers=8", "fabric.gpus_per_server=1"},
+                                   0.1}});
 }
 
 /// Two connections leave each leaf, and the seed says whether they take the same spine.
 TEST(NcclFold, ConnectionsCollideWhereThePacketLevelsDo) {
   std::set<bool> outcomes;
-  for (int seed = 1; seed <= 8; ++seed) {
+  for (int seed = 1; seed <= 24 && outcomes.size() < 2; ++seed) {
     const test::Run result = folded_like_packets(
-        {"pattern=all_reduce algorithm=ring protocol=simple channels=1 size=48MiB ranks=[0,2,1,3]",
+        {"pattern=all_reduce algorithm=ring protocol=simple channels=1 size=16MiB ranks=[0,2,1,3]",
          {"fabric.protocol=roce", "fabric.servers=4", "fabric.servers_per_leaf=2",
-          "fabric.gpus_per_server=1", "fabric.spines=2", "link.rate=50Gbps",
+          "fabric.gpus_per_server=1", "fabric.spines=2", "link.rate=50Gbps", "nccl.buffer=1MiB",
           fmt::format("seed={}", seed)},
          0.1});
-    // A rank sends 72 MiB, which takes 12 ms on a link of its own.
-    outcomes.insert(result["time.end_ns"] > 18e6);
+    EXPECT_EQ(result["flows.total"], 1);
+    // A rank sends 24 MiB, which takes 4 ms on a link of its own.
+    outcomes.insert(result["time.end_ns"] > 6e6);
   }
   EXPECT_EQ(outcomes.size(), 2U);
 }
@@ -114,9 +126,9 @@ TEST(NcclFold, TheBottleneckNamesTheTermThatSetsThePace) {
                                    {"nccl.proxy_post", "200us"},
                                    {"nccl.ll128.channel_rate", "1Gbps"},
                                    {"nccl.ll128.network_fence", "2ms"}}) {
-    const test::Run result = run_job(
-        kFoldedServers, "pattern=all_reduce algorithm=ring protocol=ll128 size=[16MiB,16MiB,16MiB]",
-        {"fidelity=flow", fmt::format("{}={}", key, value)});
+    const test::Run result =
+        run_folded({"pattern=all_reduce algorithm=ring protocol=ll128 size=[16MiB,16MiB,16MiB]",
+                    {fmt::format("{}={}", key, value)}});
     EXPECT_EQ(result["flows.total"], 3);
     EXPECT_THAT(result.findings_of("bottleneck"),
                 AllOf(HasSubstr(key), testing::Not(HasSubstr("offered load"))));

@@ -11,6 +11,13 @@ namespace {
 
 Bytes mean_slice(Bytes bytes, std::int64_t slices) { return divide_up(count_of(bytes), slices); }
 
+/// Each slice ends with a whole line.
+Bytes framed_bytes(const FoldedKernel::Freight& freight) {
+  if (!has_flags(freight.protocol)) return freight.payload_bytes;
+  return with_flags(mean_slice(freight.payload_bytes, freight.slices), freight.protocol) *
+         freight.slices;
+}
+
 }  // namespace
 
 std::vector<Rank> FoldedKernel::adapters() const {
@@ -25,7 +32,7 @@ std::vector<Rank> FoldedKernel::adapters() const {
 
 void FoldedKernel::visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool is_payload,
                                 const Freight& freight, const StrandSink& visit) const {
-  const Bytes bytes = with_flags(freight.payload_bytes, freight.protocol);
+  const Bytes bytes = framed_bytes(freight);
   if (bytes == 0) return;
   Strand strand{between(sender, receiver, mean_slice(bytes, freight.slices)), bytes,
                 is_payload ? freight.payload_bytes : Bytes{0}};
@@ -38,9 +45,11 @@ void FoldedKernel::visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool 
 void FoldedKernel::visit_route(const Route& route, const Freight& freight,
                                const StrandSink& visit) const {
   const Span payload{0, count_of(freight.payload_bytes)};
+  const Span framed{0, count_of(framed_bytes(freight))};
   for (std::int64_t pair = 0; pair < terms_.queue_pairs; ++pair) {
     const Bytes payload_bytes = payload.block(pair, terms_.queue_pairs).count;
-    const Bytes bytes = with_flags(payload_bytes, freight.protocol);
+    const Bytes bytes =
+        std::max(payload_bytes, Bytes{framed.block(pair, terms_.queue_pairs).count});
     if (bytes == 0) continue;
     const Message slice = between(route.outlet, route.receiver, mean_slice(bytes, freight.slices));
     visit({as_data(slice, communicator_, route, pair), bytes, payload_bytes});
