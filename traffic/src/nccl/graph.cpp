@@ -86,6 +86,11 @@ Bytes Graph::bytes_sent_by(const Worker& worker) const {
          element_bytes_;
 }
 
+double Graph::mean_bytes_sent_by(const Worker& worker) const {
+  return ratio(buffer_.count, method_.channels * (worker.block ? blocks_ : 1)) *
+         static_cast<double>(std::max<std::int64_t>(1, ring_steps_) * element_bytes_);
+}
+
 Graph::Id Graph::add_worker(Rank rank, std::int64_t channel, std::optional<Rank> block) {
   workers_.push_back({rank, channel, block});
   return static_cast<Id>(workers_.size() - 1);

@@ -106,6 +106,8 @@ class Graph {
   std::int64_t slices_in_flight() const { return kSlots / slices_; }
   /// All that a worker sends to each of its outputs, or that it takes in if it has none.
   Bytes bytes_sent_by(const Worker& worker) const;
+  /// The same if elements could be split, so that it is never 0.
+  double mean_bytes_sent_by(const Worker& worker) const;
 
  private:
   /// A rank's two workers in a reduction: towards the root, and back. A root has one for both.

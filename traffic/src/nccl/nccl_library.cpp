@@ -157,8 +157,7 @@ class Library final : public CollectiveLibrary {
     const double framing = ratio(with_flags(Bytes{120}, method.protocol), Bytes{120});
     for (const Graph::Connection& connection : graph.connections()) {
       const double bytes =
-          framing *
-          static_cast<double>(graph.bytes_sent_by(graph.workers()[connection.senders.front()]));
+          framing * graph.mean_bytes_sent_by(graph.workers()[connection.senders.front()]);
       const auto slices = static_cast<double>(graph.slices());
       if (connection.way == Graph::Way::kAggregationTree)
         note_demand(connection.outlet, cluster.head(0, connection.rail), bytes, slices,
