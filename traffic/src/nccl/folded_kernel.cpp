@@ -91,7 +91,9 @@ FoldedKernel::Crossing FoldedKernel::time_route(const Route& route, Bytes payloa
 /// An operation is outstanding from when the proxy takes it until its result has landed.
 FoldedKernel::Crossing FoldedKernel::time_operand(Rank rail, Bytes bytes) const {
   const Message message = operand(cluster().head(0, rail), rail, bytes);
-  const IdleTiming timing = time(message);
+  const auto [entry, is_new] = operand_timings_.try_emplace({rail, message.bytes});
+  if (is_new) entry->second = time(message);
+  const IdleTiming timing = entry->second;
   const double operations = std::max(1.0, std::ceil(ratio(bytes, message.bytes)));
   const double post_ps = real(terms_.proxy_post.time_ps);
   const double round_ps = post_ps + real(timing.send_ps + timing.latency_ps);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "kernel_run.hpp"
 
 namespace weft::nccl {
@@ -63,6 +65,8 @@ class FoldedKernel {
   const Terms& terms_;
   const Group& group_;
   std::size_t first_tree_;
+  /// By rail and size. Finding one visits the whole tree, and every member asks.
+  mutable std::map<std::pair<Rank, Bytes>, IdleTiming> operand_timings_{};
 };
 
 inline double real(Picoseconds time_ps) { return static_cast<double>(time_ps); }
