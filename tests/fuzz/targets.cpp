@@ -174,12 +174,13 @@ std::string read_infiniband(const std::string& bytes) {
   return plan_topology(read_infiniband_topology(rows, listed_cable), bytes);
 }
 
-/// Tries each dialect of flow list, unless the file is a matrix.
+/// Tries each dialect of flow list, unless the file is a matrix or a table of flows.
 std::string read_flows(const std::string& bytes) {
   TrafficContext fabric{std::vector(kHosts, 100 * kGbps)};
   fabric.check = [](const Message&) {};
   fabric.has_stop_time = true;
   std::string text;
+  if (RowReader("input", bytes).peek_word() == "src") return plan_traffic_file(bytes);
   if (RowReader rows("input", bytes); begins_with_a_letter(rows) && rows.next()) {
     for (const auto& row : read_htsim_matrix(rows, kMicrosecond, {}, fabric).connections) {
       text += fmt::format("{} {} {} {}\n", row.message.bytes, row.trigger, row.send_done_trigger,

@@ -9,15 +9,19 @@ namespace {
 
 std::string exact_us(Picoseconds time) { return fmt::format("{}us", ratio(time, kMicrosecond)); }
 
-std::string why_then(const Zoom::Outcome& outcome, const ContendedMoment& moment) {
+std::string why_then(const Zoom::Request& request, const Zoom::Outcome& outcome) {
+  const ContendedMoment& moment = *outcome.moment;
   const std::string peak = exact_us(moment.peak_ps / kNanosecond * kNanosecond);
   if (moment.backlog_bytes > 0) {
     return fmt::format(
         "It has the worst moment of {}, at {}, when an output was offered {:.2f} times its rate.",
         outcome.device, peak, moment.overload);
   }
-  return fmt::format("{} was never overloaded, so this is the run's own moment, at {}.",
-                     outcome.device, peak);
+  if (!request.device)
+    return fmt::format("No switch was overloaded. {} carried most, at {}.", outcome.device, peak);
+  return fmt::format(
+      "{} was not found overloaded, so it has the whole fabric's worst moment, at {}.",
+      outcome.device, peak);
 }
 
 }  // namespace
@@ -28,7 +32,7 @@ Texts describe(const Zoom::Request& request, const Zoom::Outcome& outcome) {
                   "first of those.",
                   exact_us(outcome.from_ps), exact_us(outcome.to_ps))};
   if (outcome.moment) {
-    lines.push_back(why_then(outcome, *outcome.moment));
+    lines.push_back(why_then(request, outcome));
   } else if (!request.device && !outcome.device.empty()) {
     lines.push_back("Its most contended switch is " + outcome.device + ".");
   }

@@ -33,6 +33,7 @@ class PlanFold {
           Strand& strand =
               strands.try_emplace({message.destination, message.channel}, Strand{message})
                   .first->second;
+          strand.window = plan_.slices_in_flight() / shape().channels;
           strand.payload_bytes = strand.bytes += sends.elements * repeats * shape().element_bytes;
         });
       };

@@ -52,7 +52,8 @@ void FoldedKernel::visit_route(const Route& route, const Freight& freight,
         std::max(payload_bytes, Bytes{framed.block(pair, terms_.queue_pairs).count});
     if (bytes == 0) continue;
     const Message slice = between(route.outlet, route.receiver, mean_slice(bytes, freight.slices));
-    visit({as_data(slice, communicator_, route, pair), bytes, payload_bytes});
+    visit({as_data(slice, communicator_, route, pair), bytes, payload_bytes,
+           freight.slices_in_flight});
   }
 }
 

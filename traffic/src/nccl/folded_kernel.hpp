@@ -15,6 +15,7 @@ class FoldedKernel {
     Bytes payload_bytes;
     std::int64_t slices;
     Protocol protocol;
+    std::int64_t slices_in_flight = kSlots;
   };
 
   /// A slice's way between servers, or through an aggregation tree.

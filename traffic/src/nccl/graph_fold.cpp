@@ -13,7 +13,7 @@ void visit_strands(const ChannelGraphs& graphs, const Graph& graph, const Strand
   const FoldedKernel& kernel = graphs.kernel;
   for (const Graph::Worker& worker : graph.workers()) {
     const FoldedKernel::Freight freight{graph.bytes_sent_by(worker), graph.slices(),
-                                        graphs.method.protocol};
+                                        graphs.method.protocol, graph.slices_in_flight()};
     graph.for_each_copy(worker, true, [&](Rank receiver, NvlinkLeg leg, bool is_all) {
       kernel.visit_copies(worker.rank, receiver, leg, is_all, freight, visit);
     });

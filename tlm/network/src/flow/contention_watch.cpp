@@ -32,7 +32,7 @@ ContentionWatch::Watched& ContentionWatch::note_change(NodeId node, Picoseconds 
   if (state.fullest_overload >= 0) return state;
   state.fullest_overload = 0;
   changed_.push_back(node);
-  if (state.episode) extend(*state.episode, state.excess, now);
+  if (state.episode) extend(*state.episode, state.queueing, now);
   return state;
 }
 
@@ -105,6 +105,15 @@ bool ContentionWatch::blocks_others(Id id) const {
          });
 }
 
+/// Where a switch's inputs are full too, the queues are in the devices before it.
+double ContentionWatch::spare_input_of(NodeId node, double carried) const {
+  const Topology& topology = engine_.plan.topology;
+  double capacity = 0;
+  for (PortRef end{node}; end.port < topology.port_count(node); ++end.port)
+    capacity += engine_.shares.capacity(engine_.resources.link(topology.far_end(end)));
+  return capacity > carried * kLeastOverload ? capacity - carried : 0;
+}
+
 void ContentionWatch::follow(NodeId node, Picoseconds now) {
   Watched& state = watched(node);
   const ContendedMoment present{
@@ -118,13 +127,15 @@ void ContentionWatch::follow(NodeId node, Picoseconds now) {
     is_busiest_now_ = true;
   }
 
-  if (state.excess == 0) {
+  state.queueing =
+      state.excess > 0 ? std::min(state.excess, spare_input_of(node, state.carried)) : 0;
+  if (state.queueing == 0) {
     if (state.episode) record(*state.episode, state.record, so_far_.moments);
     return state.episode.reset();
   }
   Episode& episode = state.episode ? *state.episode : state.episode.emplace(Episode{present});
-  if (state.excess <= episode.peak_excess * kSameShare) return;
-  episode.peak_excess = state.excess;
+  if (state.queueing <= episode.peak_excess * kSameShare) return;
+  episode.peak_excess = state.queueing;
   episode.moment.peak_ps = now;
   if (present.overload < episode.moment.overload) return;
   episode.moment.port = present.port;
@@ -160,7 +171,7 @@ Contention ContentionWatch::until(Picoseconds now) const {
   Contention contention = so_far_;
   for (Watched state : switches_) {
     if (state.episode) {
-      extend(*state.episode, state.excess, std::max(now, state.episode->moment.end_ps));
+      extend(*state.episode, state.queueing, std::max(now, state.episode->moment.end_ps));
       record(*state.episode, state.record, contention.moments);
     }
     if (state.record.total_ps > 0) contention.switches.push_back(state.record);

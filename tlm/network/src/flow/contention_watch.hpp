@@ -34,8 +34,9 @@ class ContentionWatch {
 
   struct Watched {
     double carried = 0;
-    double excess = 0;
+    double excess = 0;  ///< of all its outputs
     std::int64_t overloaded_outputs = 0;
+    double queueing = 0;  ///< of that, what its inputs could bring
     /// Of the outputs that have changed at this instant.
     PortId fullest_port = 0;
     double fullest_overload = -1;
@@ -48,6 +49,7 @@ class ContentionWatch {
   void look_at(Id id, Picoseconds now);
   double offered_to(Id id) const;
   bool blocks_others(Id id) const;
+  double spare_input_of(NodeId node, double carried) const;
   void follow(NodeId node, Picoseconds now);
   static void extend(Episode& episode, double excess, Picoseconds now);
   static void record(const Episode& episode, Contention::OfSwitch& of_switch,

@@ -4,6 +4,12 @@
 #include <cmath>
 
 namespace weft {
+namespace {
+
+/// Above those that sources use, so that a strand has its queue pair to itself.
+constexpr std::uint32_t kFirstChannelOfStrands = 1U << 28;
+
+}  // namespace
 
 void StretchRecorder::look(Picoseconds now) {
   const Picoseconds passed_ps = now - std::exchange(looked_ps_, now);
@@ -33,13 +39,9 @@ StretchRecorder::Record StretchRecorder::record_of(const Cargo& cargo, double le
     Message message = strand.message;
     if (engine_.plan.topology.servers.carries(message)) return;
     const FlowIdentity identity = engine_.loads.identity_of(cargo, message);
-    const auto wire_bytes = static_cast<double>(engine_.plan.link.framing.wire_bytes(message));
     message.bytes = std::llround(left * static_cast<double>(strand.bytes));
     message.start_ps = record.is_stream ? now : std::max(from_ps_, message.start_ps);
-    // The streams of one queue pair take turns, where whole strands would wait for each other.
-    if (record.is_stream) message.shares_queue_pair = false;
-    if (message.bytes > 0)
-      record.connections.push_back({{message, identity}, wire_bytes * strand.messages()});
+    if (message.bytes > 0) record.connections.push_back({{message, identity}, strand});
   });
   return record;
 }
@@ -59,7 +61,7 @@ void StretchRecorder::route(Record& record, std::int64_t routing) {
       }
     }
   }
-  for (auto& [sending, wire_bytes, used, pushed_rate] : record.connections) {
+  for (auto& [sending, whole, used, pushed_rate] : record.connections) {
     used.clear();
     Id pinned_trunk =
         FairShares::kNoResource;  // it is listed after the one link of it that is used
@@ -112,15 +114,54 @@ Stretch StretchRecorder::finish(Picoseconds now) {
     const double mean_rate =
         record.sending_ps > 0 ? record.sent / static_cast<double>(record.sending_ps) : record.rate;
     for (Connection& connection : record.connections) {
-      Message& message = stretch.sendings.emplace_back(std::move(connection.sending)).message;
-      if (!record.is_stream) continue;
-      const double pace =
-          std::max(mean_rate, connection.pushed_rate) * connection.wire_bytes * 8 * kSecond;
-      if (pace < static_cast<double>(engine_.plan.topology.host_rate(message.source)))
-        message.pace = std::max<BitsPerSecond>(1, std::llround(pace));
+      if (!record.is_stream || connection.whole.message.tree != kNoTree) {
+        stretch.sendings.push_back(std::move(connection.sending));
+      } else if (connection.whole.window > 0) {
+        add_in_turn(connection, mean_rate, stretch);
+      } else {
+        add_paced(std::move(connection), mean_rate, stretch);
+      }
     }
   }
   return stretch;
+}
+
+/// It has a queue pair of its own, since the streams on one take turns, and whole strands would
+/// not.
+void StretchRecorder::add_paced(Connection connection, double rate, Stretch& stretch) const {
+  const Strand& whole = connection.whole;
+  Message& message = stretch.sendings.emplace_back(std::move(connection.sending)).message;
+  message.shares_queue_pair = false;
+  const double pace = std::max(rate, connection.pushed_rate) * whole.messages() *
+                      static_cast<double>(engine_.plan.link.framing.wire_bytes(whole.message)) * 8 *
+                      kSecond;
+  if (pace < static_cast<double>(engine_.plan.topology.host_rate(message.source)))
+    message.pace = std::max<BitsPerSecond>(1, std::llround(pace));
+}
+
+/// Each message starts when the library would have it ready and its window would have room.
+void StretchRecorder::add_in_turn(const Connection& connection, double rate,
+                                  Stretch& stretch) const {
+  const Strand& whole = connection.whole;
+  const double ready_ps = 1 / (std::max(rate, connection.pushed_rate) * whole.messages());
+  const double freed_ps = 1 / (rate * whole.messages());
+  const Message& left = connection.sending.message;
+  Stretch::Sending next = connection.sending;
+  next.message.shares_queue_pair = true;
+  next.message.channel =
+      kFirstChannelOfStrands + static_cast<std::uint32_t>(stretch.sendings.size());
+  for (std::int64_t sent = 0; sent * whole.message.bytes < left.bytes; ++sent) {
+    const double wait_ps =
+        sent == 0 ? 0
+                  : std::max(static_cast<double>(sent) * ready_ps,
+                             sent < whole.window
+                                 ? 0
+                                 : static_cast<double>(sent + 1 - whole.window) * freed_ps);
+    if (wait_ps >= static_cast<double>(looked_ps_ - left.start_ps)) return;
+    next.message.start_ps = left.start_ps + std::llround(wait_ps);
+    next.message.bytes = std::min(whole.message.bytes, left.bytes - sent * whole.message.bytes);
+    stretch.sendings.push_back(next);
+  }
 }
 
 }  // namespace weft

@@ -28,7 +28,7 @@ class StretchRecorder {
 
   struct Connection {
     Stretch::Sending sending;
-    double wire_bytes = 0;        ///< in the whole of its cargo
+    Strand whole;
     std::vector<Id> resources{};  ///< under the present routes
     double pushed_rate = 0;
   };
@@ -47,6 +47,8 @@ class StretchRecorder {
   void route(Record& record, std::int64_t routing);
   void follow_rate(Record& record, FairShares::ClaimId claim) const;
   std::size_t hop_of(Id id);
+  void add_paced(Connection connection, double rate, Stretch& stretch) const;
+  void add_in_turn(const Connection& connection, double rate, Stretch& stretch) const;
 
   FlowEngine& engine_;
   const MessageSender& messages_;

@@ -13,6 +13,9 @@ struct Strand {
   Message message;
   Bytes bytes = 0;
   Bytes payload_bytes = 0;  ///< of those, what counts as the job's own
+  /// The most of its messages that may be on their way at once, or 0 if nothing near it limits
+  /// them.
+  std::int64_t window = 0;
 
   double messages() const { return ratio(bytes, message.bytes); }
 };
