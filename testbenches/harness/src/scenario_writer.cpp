@@ -96,7 +96,8 @@ std::string toml_of(const Scenario& scenario, bool has_defaults) {
     }
     const bool is_written =
         has_defaults || settings.is_given(entry.key) || starts_with(entry.key, "override.");
-    if (is_written || entry.key != entry.declaration->key)
+    const std::string& declared = entry.declaration->key;
+    if (is_written || declared.rfind("*.") == declared.rfind('.') - 1)
       tables[{fmt::format("{}", fmt::join(parts, ".")), place}] += is_written ? line : "";
   }
 

@@ -17,7 +17,7 @@ namespace {
 // The stretch of a moment. It begins with empty queues, so it needs time before the peak, and time
 // after it for the queues to build.
 constexpr Picoseconds kBeforeEpisodePs = 20 * kMicrosecond;
-constexpr Picoseconds kMostBeforePeakPs = 100 * kMicrosecond;
+constexpr Picoseconds kMostBeforePeakPs = 400 * kMicrosecond;
 constexpr Picoseconds kAfterPeakPs = 400 * kMicrosecond;
 
 /// The level is a later layer, so the keys that it lacks are only idle.
