@@ -328,9 +328,10 @@ TEST(Zoom, TakesAFlowLevelScenarioWithBufferKeysAndFiles) {
 
 /// A lone queue may have alpha times what is free, so with an alpha of 1 it needs twice its peak.
 TEST(Zoom, LetsItsSwitchBeSized) {
-  const ZoomBench bench(four_leaves(4) + kLateIncast +
-                        "hca.congestion = 'none'\n"
-                        "switch = { pfc.enabled = false, buffer.egress_alpha = 1 }\n");
+  const ZoomBench bench(
+      four_leaves(4) + kLateIncast +
+      "hca.congestion = 'none'\n"
+      "switch = { pfc.enabled = false, buffer = { alpha = 'none', egress_alpha = 1 } }\n");
   const auto printed = bench.zoom();
   const double peak_bytes = bench.run_zoomed()["watched.peak_bytes"];
   const test::Outcome sized = bench.shell(

@@ -79,9 +79,23 @@ double ContentionWatch::offered_to(Id id) const {
   shares.for_each_user(id, [&](FairShares::ClaimId claim, double amount) {
     const bool is_held =
         shares.bottleneck(claim) == id || shares.rate(claim) * kSameShare > highest;
-    offered += amount * (is_held ? engine_.transfers.unheld_rate(claim) : shares.rate(claim));
+    offered += amount * (is_held ? arriving_rate(claim, id) : shares.rate(claim));
   });
   return offered;
+}
+
+/// A lone message gets only its share of a full link that comes earlier, and queues there.
+double ContentionWatch::arriving_rate(FairShares::ClaimId claim, Id id) const {
+  const FairShares& shares = engine_.shares;
+  const Load& load = engine_.transfers.cargo_of(claim).load;
+  double rate = engine_.transfers.unheld_rate(claim);
+  for (auto use = load.uses.begin(); load.strands == 1 && use->resource != id; ++use) {
+    const double room = shares.room(use->resource);
+    if (shares.load(use->resource) * kLeastOverload < room) continue;
+    const double share = room / use->amount / static_cast<double>(shares.user_count(use->resource));
+    rate = std::min(rate, std::max(share, shares.rate(claim)));
+  }
+  return rate;
 }
 
 /// A stream's own strands may be its victims. A lone message's uses are in the order of its path.

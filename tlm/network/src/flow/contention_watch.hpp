@@ -48,6 +48,7 @@ class ContentionWatch {
   Watched& note_change(NodeId node, Picoseconds now);
   void look_at(Id id, Picoseconds now);
   double offered_to(Id id) const;
+  double arriving_rate(FairShares::ClaimId claim, Id id) const;
   bool blocks_others(Id id) const;
   double spare_input_of(NodeId node, double carried) const;
   void follow(NodeId node, Picoseconds now);
