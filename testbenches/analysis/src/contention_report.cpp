@@ -80,6 +80,13 @@ void warn_of_sharing(const NetworkSnapshot& network, const std::string& congesti
                      "see; `weft zoom` replays the moment in packets",
                      topology.describe_port(*contention.blocking_port))});
   }
+  if (contention.absorbing_port) {
+    findings.push_back(
+        {"warning", "fidelity",
+         fmt::format("short messages contend at {}. A buffer would take them whole, but the flow "
+                     "level holds their senders back, so traffic that waits for them is too slow",
+                     topology.describe_port(*contention.absorbing_port))});
+  }
 }
 
 }  // namespace

@@ -7,6 +7,8 @@ namespace {
 
 /// Less is what acknowledgements make of a link that is just full.
 constexpr double kLeastOverload = 1.02;
+/// Any switch has room for a few such at each port.
+constexpr Bytes kShortMessageBytes = Bytes{64} * 1024;
 constexpr std::size_t kMomentsKept = 5;
 /// Amounts that differ by a smaller share are the same, so that the first of equals is kept.
 constexpr double kSameShare = 1 + 1e-6;
@@ -63,8 +65,10 @@ void ContentionWatch::look_at(Id id, Picoseconds now) {
     state.fullest_overload = overload;
     state.fullest_port = outlet->first.port;
   }
-  if (output.excess > 0 && !so_far_.blocking_port && blocks_others(id))
-    so_far_.blocking_port = outlet->first;
+  if (output.excess == 0) return;
+  if (!so_far_.blocking_port && blocks_others(id)) so_far_.blocking_port = outlet->first;
+  if (!so_far_.absorbing_port && has_only_short_messages(id))
+    so_far_.absorbing_port = outlet->first;
 }
 
 /// A flow that is held here would rise until its sender was full, with the sender's other flows.
@@ -126,6 +130,15 @@ double ContentionWatch::spare_input_of(NodeId node, double carried) const {
   for (PortRef end{node}; end.port < topology.port_count(node); ++end.port)
     capacity += engine_.shares.capacity(engine_.resources.link(topology.far_end(end)));
   return capacity > carried * kLeastOverload ? capacity - carried : 0;
+}
+
+bool ContentionWatch::has_only_short_messages(Id id) const {
+  Bytes longest_bytes = 0;
+  engine_.shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
+    longest_bytes =
+        std::max(longest_bytes, engine_.transfers.cargo_of(claim).load.in_fabric->bytes);
+  });
+  return longest_bytes <= kShortMessageBytes;
 }
 
 void ContentionWatch::follow(NodeId node, Picoseconds now) {

@@ -51,6 +51,7 @@ class ContentionWatch {
   double arriving_rate(FairShares::ClaimId claim, Id id) const;
   bool blocks_others(Id id) const;
   double spare_input_of(NodeId node, double carried) const;
+  bool has_only_short_messages(Id id) const;
   void follow(NodeId node, Picoseconds now);
   static void extend(Episode& episode, double excess, Picoseconds now);
   static void record(const Episode& episode, Contention::OfSwitch& of_switch,

@@ -8,6 +8,9 @@ namespace {
 /// Each round offers the lanes what others have left, and most of that is taken in the first few.
 constexpr int kMostRounds = 24;
 
+/// A claim is left as it is if its rate is fair to within this share. That ends a ripple.
+constexpr double kLeastWrong = 1e-3;
+
 bool has_several(LaneMask lanes) { return without_lowest(lanes) != 0; }
 
 }  // namespace
@@ -125,20 +128,24 @@ bool FairShares::open_wronged_users(ResourceId id) {
     return false;
   double highest = 0;
   double lowest_held = kNoLimit;
+  double held_load = 0;
   LaneMask lanes = 0;
   for (const User& user : resource.users) {
     const Claim& claim = claims_[user.claim];
     highest = std::max(highest, claim.rate);
-    if (claim.bottleneck == id) lowest_held = std::min(lowest_held, claim.rate);
     lanes |= lane_bit(claim.lane);
+    if (claim.bottleneck != id) continue;
+    lowest_held = std::min(lowest_held, claim.rate);
+    held_load += claim.rate * (*claim.uses)[user.use].amount;
   }
   const bool opens_all = is_over || (resource.weights != nullptr && has_several(lanes));
   const std::size_t before = open_.size();
   for (const User& user : resource.users) {
     const Claim& claim = claims_[user.claim];
     const bool could_rise =
-        claim.bottleneck == id && (!is_full(id) || highest > claim.rate * (1 + kTolerance));
-    if (opens_all || could_rise || claim.rate > lowest_held * (1 + kTolerance)) open(user.claim);
+        claim.bottleneck == id && ((resource.room - resource.load) > held_load * kLeastWrong ||
+                                   highest > claim.rate * (1 + kLeastWrong));
+    if (opens_all || could_rise || claim.rate > lowest_held * (1 + kLeastWrong)) open(user.claim);
   }
   return open_.size() > before;
 }

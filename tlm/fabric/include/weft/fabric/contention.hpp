@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <weft/fabric/topology.hpp>
@@ -34,6 +35,8 @@ struct Contention {
   std::vector<OfSwitch> switches{};  ///< all that were overloaded, the worst first
   /// The first overloaded output whose lossless traffic shared an earlier link with other traffic.
   std::optional<PortRef> blocking_port{};
+  /// The first at which all that contended was short enough for a buffer to take whole.
+  std::optional<PortRef> absorbing_port{};
 };
 
 }  // namespace weft
