@@ -31,17 +31,25 @@ std::vector<LayerRun> layers_of_chunk(const ModelShape& model, const ParallelPla
   return runs;
 }
 
-/// Each layer gathers the weights of the next, so only the first layer's cannot be hidden.
-TrainingStep::Pass pass_through(std::vector<LayerRun> runs, const LayerTasks& tasks,
-                                bool is_backward) {
-  if (is_backward) std::reverse(runs.begin(), runs.end());
-  TrainingStep::Pass pass{{tasks.gather(runs.front().layer, is_backward)}};
+/// Each layer gathers the weights of the next, and the last those of the `following` one, if any.
+TrainingStep::Pass pass_through(const std::vector<LayerRun>& runs, const LayerTasks& tasks,
+                                bool is_backward, std::optional<LayerTasks::Layer> following) {
+  TrainingStep::Pass pass;
   for (auto run = runs.begin(); run != runs.end(); ++run) {
     if (run->count > 1)
       pass.push_back({tasks.pass(run->layer, run->layer, is_backward), run->count - 1});
-    const auto next = run + 1 == runs.end() ? std::nullopt : std::optional(run[1].layer);
+    const auto next = run + 1 == runs.end() ? following : std::optional(run[1].layer);
     pass.push_back({tasks.pass(run->layer, next, is_backward)});
   }
+  return pass;
+}
+
+/// It must wait for the weights of its first layer.
+TrainingStep::Pass lone_pass(std::vector<LayerRun> runs, const LayerTasks& tasks,
+                             bool is_backward) {
+  if (is_backward) std::reverse(runs.begin(), runs.end());
+  TrainingStep::Pass pass = pass_through(runs, tasks, is_backward, std::nullopt);
+  pass.insert(pass.begin(), {tasks.gather(runs.front().layer, is_backward)});
   return pass;
 }
 
@@ -63,10 +71,21 @@ TrainingStep llm_step(const ModelShape& model, const ParallelPlan& plan, const G
   step.model = model_figures(model, plan, gpu);
   for (Rank index = 0; index < plan.schedule.stages; ++index) {
     TrainingStep::Stage& stage = step.stages.emplace_back();
+    const auto layers_of = [&](std::int64_t chunk) {
+      return layers_of_chunk(model, plan, chunk * plan.schedule.stages + index);
+    };
+    // Weights that are gathered once a step need not wait for the pipeline to reach their chunk.
+    const bool gathers_once = plan.sharding == ParallelPlan::Sharding::kZero1;
+    if (gathers_once) stage.before = {{tasks.gather(layers_of(0).front().layer, false)}};
     GpuWork update;
     for (std::int64_t chunk = 0; chunk < plan.schedule.chunks; ++chunk) {
-      const auto runs = layers_of_chunk(model, plan, chunk * plan.schedule.stages + index);
-      stage.chunks.push_back({pass_through(runs, tasks, false), pass_through(runs, tasks, true)});
+      const auto runs = layers_of(chunk);
+      const auto following = chunk + 1 < plan.schedule.chunks
+                                 ? std::optional(layers_of(chunk + 1).front().layer)
+                                 : std::nullopt;
+      stage.chunks.push_back({gathers_once ? pass_through(runs, tasks, false, following)
+                                           : lone_pass(runs, tasks, false),
+                              lone_pass(runs, tasks, true)});
       for (const LayerRun& run : runs)
         update = update + tasks.update_work(run.layer) * static_cast<double>(run.count);
     }
