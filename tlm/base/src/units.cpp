@@ -177,8 +177,9 @@ Picoseconds parse_time_in(std::string_view number, Picoseconds unit) {
 }
 
 std::string format_size(Bytes bytes) {
-  return format_scaled(static_cast<double>(bytes),
-                       {{"B", 1}, {"KiB", 0x1p10L}, {"MiB", 0x1p20L}, {"GiB", 0x1p30L}});
+  return format_scaled(
+      static_cast<double>(bytes),
+      {{"B", 1}, {"KiB", 0x1p10L}, {"MiB", 0x1p20L}, {"GiB", 0x1p30L}, {"TiB", 0x1p40L}});
 }
 
 std::string format_duration(Picoseconds time) {
