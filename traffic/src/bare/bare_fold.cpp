@@ -62,7 +62,9 @@ class PlanFold {
       is_pipeline = is_pipeline && !outline.reuses_links;
     }
     if (is_pipeline) tail_ps -= longest_send_ps;
-    const double rounds = std::max(1.0, ratio(plan_.slices(), slices_in_flight()));
+    // Nothing comes back in a broadcast, so a rank is done with a slice once it has passed it on.
+    const bool has_window = shape().collective != Collective::kBroadcast;
+    const double rounds = has_window ? std::max(1.0, ratio(plan_.slices(), slices_in_flight())) : 1;
     return {*this, std::llround(rounds * slice_ps - tail_ps), std::llround(tail_ps)};
   }
 
@@ -110,7 +112,8 @@ class PlanFold {
         const IdleTiming timing = context_.runtime->streams()->idle_timing(message);
         const bool takes_turns =
             !goes_by_nvlink(message, context_.gpus_per_server) && message.tree == kNoTree;
-        const double send_ps = static_cast<double>(timing.send_ps + timing.answers_ps) * outline.sends_a_hop;
+        const double send_ps =
+            static_cast<double>(timing.send_ps + timing.answers_ps) * outline.sends_a_hop;
         const auto latency_ps = static_cast<double>(timing.latency_ps);
         const double others_ps = takes_turns ? send_ps * (slices_abreast() - 1) : 0;
         sum.send_ps += send_ps + others_ps;
