@@ -105,7 +105,8 @@ class PlanFold {
   Hop mean_hop(std::size_t stage, const PhaseOutline& outline) const {
     Hop sum;
     double count = 0;
-    for (Rank rank = 0; rank < shape().ranks; ++rank) {
+    // The members of a tree are all alike.
+    for (Rank rank = 0; rank < (trees_.empty() ? shape().ranks : shape().rails); ++rank) {
       plan_.for_each_send(rank, 0, [&](const CollectivePlan::Sends& sends) {
         if (sends.stage != stage) return;
         const Message message = message_of(rank, 0, sends.first);

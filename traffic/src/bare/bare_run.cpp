@@ -49,7 +49,9 @@ void BareRun::on_sent(Rank sender, const Message& message) {
   if (is_flow(message)) count_unsent_flows(-1);
   if (message.tree != kNoTree) return;  // it counts once its result has come
   count_sent(sender, message);
-  --ranks_[sender].slices.at(slice_of(message)).unsent;
+  Slice& state = ranks_[sender].slices.at(slice_of(message));
+  --state.unsent;
+  if (state.peers_sent_to > 0 && is_flow(message)) --state.peers_sent_to;
   advance(sender, slice_of(message));
 }
 
@@ -103,6 +105,11 @@ void BareRun::work_on(Rank rank, std::int64_t slice) {
 /// Returns false if the action has to wait.
 bool BareRun::perform(Rank rank, std::int64_t slice, Slice& state, const Action& action) {
   if (action.kind == Action::Kind::kSend) {
+    // A rank that sent to more peers whenever it was slow would become slower still.
+    if (shape().collective == Collective::kAllToAll && is_flow(envelope_of(rank, slice, action))) {
+      if (state.peers_sent_to == plan_.sends_ahead()) return false;
+      ++state.peers_sent_to;
+    }
     ++state.unsent;
     post(rank, slice, state, action);
     return true;

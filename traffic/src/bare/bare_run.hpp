@@ -23,6 +23,7 @@ class BareRun final : public CollectiveRun {
   struct Slice {
     CollectivePlan::Cursor cursor{};
     std::int64_t unsent = 0;
+    std::int64_t peers_sent_to = 0;  ///< at present, in an all-to-all and in other servers
     Oracle::Buffer buffer{};
   };
 

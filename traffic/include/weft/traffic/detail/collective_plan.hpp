@@ -72,6 +72,8 @@ class CollectivePlan {
   Span span_of(std::int64_t slice) const;
   /// How many a rank needs in progress to keep its links busy.
   std::int64_t slices_in_flight() const;
+  /// The peers in other servers to which an all-to-all sends a slice at one time.
+  std::int64_t sends_ahead() const { return sends_ahead_; }
 
   /// The action at the cursor, which moves on to a later stage if its own is over. Its label is
   /// unique within the slice. Of the actions that do nothing, only kAggregate ones are returned.
