@@ -115,12 +115,11 @@ class PlanFold {
             !goes_by_nvlink(message, context_.gpus_per_server) && message.tree == kNoTree;
         const double send_ps =
             static_cast<double>(timing.send_ps + timing.answers_ps) * outline.sends_a_hop;
-        const auto latency_ps = static_cast<double>(timing.latency_ps);
         const double others_ps = takes_turns ? send_ps * (slices_abreast() - 1) : 0;
         sum.send_ps += send_ps + others_ps;
-        sum.latency_ps += latency_ps;
+        sum.latency_ps += static_cast<double>(timing.latency_ps);
         if (outline.reuses_links)
-          sum.overlap_ps += mean_overlap_ps(std::min(latency_ps, others_ps), timing, outline.hops);
+          sum.overlap_ps += mean_overlap_ps(timing, others_ps, outline.hops);
         ++count;
       });
     }
