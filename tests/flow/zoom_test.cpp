@@ -157,9 +157,18 @@ TEST(ZoomedPeak, ThatComesLateInALongEpisode) {
   expect_peak_within_15_percent(toml, {""});
 }
 
-/// The leaves' uplinks are its bottleneck. The spine's outputs are as full, but so are its inputs.
+/// A spine's output is as full as the uplink that feeds it, but has no queue.
 TEST(Zoom, ChoosesTheSwitchInWhichTheQueuesAre) {
   EXPECT_EQ(ZoomBench(four_leaves(1) + kRingAcrossLeaves).zoom().at("/device"), "leaf0");
+  for (const char* traffic :
+       {"pattern = 'flows', flows = [{ src = 0, dst = 4 }, { src = 1, dst = 5 }]",
+        "pattern = 'all_reduce', size = '32MiB', ranks = [0, 4, 1, 5]"}) {
+    const ZoomBench bench(four_leaves(1) + "traffic.t = {" + traffic + "}");
+    EXPECT_THAT(bench.run_whole("--set fidelity=flow").words.at("contention.moments.switch"),
+                testing::Each(testing::StartsWith("leaf")));
+    EXPECT_EQ(bench.zoom().at("/device"), "leaf0");
+    EXPECT_THAT(bench.read("z/scenario.toml"), HasSubstr("offered 2.0"));
+  }
 }
 
 // What is kept.

@@ -28,6 +28,8 @@ struct Load {
   std::int64_t strands = 0;   ///< between adapters
   Bytes nvlink_bytes = 0;
   std::vector<TreeId> trees{};
+  /// Of several strands, sorted: each link to which they all come by one other link, and that one.
+  std::vector<std::pair<FairShares::ResourceId, FairShares::ResourceId>> feeders{};
 };
 
 /// A message or a stream, as the flow level moves it.

@@ -13,6 +13,11 @@ constexpr std::size_t kMomentsKept = 5;
 /// Amounts that differ by a smaller share are the same, so that the first of equals is kept.
 constexpr double kSameShare = 1 + 1e-6;
 
+/// Of links in a row that carry the same flows, acknowledgements decide which is quite full.
+bool is_nearly_full(const FairShares& shares, FairShares::ResourceId id) {
+  return shares.load(id) * kLeastOverload >= shares.room(id);
+}
+
 bool is_worse(const ContendedMoment& a, const ContendedMoment& b) {
   const auto rank = [](const ContendedMoment& moment) {
     return std::tuple(-static_cast<float>(moment.backlog_bytes), moment.peak_ps, moment.port);
@@ -50,7 +55,7 @@ void ContentionWatch::look_at(Id id, Picoseconds now) {
   const auto outlet = shares.load(id) > 0 ? engine_.resources.outlet_of(id) : std::nullopt;
   if (!outlet || engine_.plan.topology.is_host(outlet->first.node) || shares.capacity(id) == 0)
     return;
-  const double offered = shares.is_full(id) ? offered_to(id) : shares.load(id);
+  const double offered = is_nearly_full(shares, id) ? offered_to(id) : shares.load(id);
   const double overload = offered / shares.room(id);
   const auto devices = static_cast<double>(outlet->devices);
   const Output& output =
@@ -88,15 +93,18 @@ double ContentionWatch::offered_to(Id id) const {
   return offered;
 }
 
-/// A lone message gets only its share of a full link that comes earlier, and queues there.
+/// A flow gets only its share of a full link that comes earlier, and queues there.
 double ContentionWatch::arriving_rate(FairShares::ClaimId claim, Id id) const {
   const FairShares& shares = engine_.shares;
   const Load& load = engine_.transfers.cargo_of(claim).load;
+  const auto fed = std::lower_bound(load.feeders.begin(), load.feeders.end(), std::pair(id, Id{0}));
+  if (fed != load.feeders.end() && fed->first == id && is_nearly_full(shares, fed->second))
+    return shares.rate(claim);
   double rate = engine_.transfers.unheld_rate(claim);
   for (auto use = load.uses.begin(); load.strands == 1 && use->resource != id; ++use) {
-    const double room = shares.room(use->resource);
-    if (shares.load(use->resource) * kLeastOverload < room) continue;
-    const double share = room / use->amount / static_cast<double>(shares.user_count(use->resource));
+    if (!is_nearly_full(shares, use->resource)) continue;
+    const double share = shares.room(use->resource) / use->amount /
+                         static_cast<double>(shares.user_count(use->resource));
     rate = std::min(rate, std::max(share, shares.rate(claim)));
   }
   return rate;

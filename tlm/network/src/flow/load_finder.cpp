@@ -83,8 +83,12 @@ void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers
   const Framing& framing = plan_.link.framing;
   const double wire_bytes = wire_bytes_of(strand);
   const HostId sender = headers.data().source;
+  Id before = FairShares::kNoResource;
   for (const auto [id, share] : paths_.crossings(headers.data(), keeps_order(message))) {
     const auto outlet = resources_.outlet_of(id);
+    Tally& tally = tally_of(id);
+    tally.feeder = tally.amount == 0 || tally.feeder == before ? before : FairShares::kNoResource;
+    before = share == 1 ? id : FairShares::kNoResource;
     use(id, wire_bytes * share, outlet && outlet->first.node == sender);
   }
   add_hosts(strand, sender, headers.data().destination);
@@ -190,6 +194,8 @@ void LoadFinder::take_tallies(Load& load) {
     if (tally.aside > 0) load.asides.push_back({id, tally.aside / load.turn_bytes});
     if (tally.amount == 0) continue;
     load.uses.push_back({id, tally.amount / load.turn_bytes});
+    if (load.strands > 1 && tally.feeder != FairShares::kNoResource)
+      load.feeders.emplace_back(id, tally.feeder);
     const double busy_ps = id == resources_.nowhere() ? 0 : tally.amount / resources_.nominal(id);
     load.busy_ps = std::max(load.busy_ps, busy_ps);
     if (!tally.is_of_sender || busy_ps <= load.sender_busy_ps) continue;
@@ -197,6 +203,7 @@ void LoadFinder::take_tallies(Load& load) {
     load.sender = id;
   }
   tallied_.clear();
+  std::sort(load.feeders.begin(), load.feeders.end());
   for (const auto& [tree, time_ps] : std::exchange(window_times_ps_, {})) {
     load.trees.push_back(tree);
     load.least_ps = std::max(load.least_ps, time_ps);

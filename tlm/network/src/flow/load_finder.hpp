@@ -56,6 +56,7 @@ class LoadFinder {
   struct Tally {
     double amount = 0;
     double aside = 0;
+    Id feeder = FairShares::kNoResource;
     bool is_of_sender = false;
     bool is_listed = false;
   };
