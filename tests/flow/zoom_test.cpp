@@ -133,6 +133,12 @@ TEST(ZoomedPeak, OfAnOversubscribedRing) {
                                 {kOnlyPfc, kWithDcqcn, kOnInfiniBand, kOnUltraEthernet});
 }
 
+/// One uplink is the bottleneck, so the whole ring's messages gather before it.
+TEST(ZoomedPeak, OfARingWhoseHashesCollide) {
+  expect_peak_within_15_percent(four_leaves(4) + kRingAcrossLeaves,
+                                {kOnlyPfc + " --set traffic.job.size=64MiB"});
+}
+
 TEST(ZoomedPeak, OfAnOversubscribedAllToAll) {
   expect_peak_within_15_percent(four_leaves(2) + kAllToAllOf32MiB,
                                 {kOnInfiniBand, kOnUltraEthernet});

@@ -65,7 +65,8 @@ class PlanFold {
     // Nothing comes back in a broadcast, so a rank is done with a slice once it has passed it on.
     const bool has_window = shape().collective != Collective::kBroadcast;
     const double rounds = has_window ? std::max(1.0, ratio(plan_.slices(), slices_in_flight())) : 1;
-    return {*this, std::llround(rounds * slice_ps - tail_ps), std::llround(tail_ps)};
+    return {*this, std::llround(rounds * slice_ps - tail_ps), std::llround(tail_ps), 0,
+            !is_pipeline};
   }
 
  private:

@@ -35,6 +35,7 @@ StretchRecorder::Record StretchRecorder::record_of(const Cargo& cargo, double le
                                                    Picoseconds now) const {
   Record record;
   record.is_stream = !cargo.identity;
+  record.pools_windows = cargo.stream.pools_windows;
   cargo.stream.strands([&](const Strand& strand) {
     Message message = strand.message;
     if (engine_.plan.topology.servers.carries(message)) return;
@@ -113,7 +114,11 @@ Stretch StretchRecorder::finish(Picoseconds now) {
   for (auto& [number, record] : records_) {
     const double mean_rate =
         record.sending_ps > 0 ? record.sent / static_cast<double>(record.sending_ps) : record.rate;
+    const auto pushing = std::count_if(record.connections.begin(), record.connections.end(),
+                                       [](const Connection& each) { return each.pushed_rate > 0; });
     for (Connection& connection : record.connections) {
+      if (std::int64_t& window = connection.whole.window; record.pools_windows && pushing > 0)
+        window = window * static_cast<std::int64_t>(record.connections.size()) / pushing;
       if (!record.is_stream || connection.whole.message.tree != kNoTree) {
         stretch.sendings.push_back(std::move(connection.sending));
       } else if (connection.whole.window > 0) {

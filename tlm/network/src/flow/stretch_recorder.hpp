@@ -38,6 +38,7 @@ class StretchRecorder {
     std::vector<Connection> connections{};
     std::int64_t routing = -1;
     bool is_stream = false;
+    bool pools_windows = false;
     double rate = -1;
     double sent = 0;
     Picoseconds sending_ps = 0;

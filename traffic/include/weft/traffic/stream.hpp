@@ -34,6 +34,9 @@ struct Stream {
   /// A link is shared among the connections that use it at one time. This is what each of those
   /// sends in all, or 0 if it is the largest strand.
   Bytes turn_bytes = 0;
+  /// The messages of all its strands' windows gather before its bottleneck, as in a ring whose
+  /// receivers never refuse one.
+  bool pools_windows = false;
 };
 
 /// A message alone in the fabric.
