@@ -388,6 +388,7 @@ TEST(Zoom, RefusesWhatItCannotDo) {
       {"--from 2ms --to 3ms", "the run has ended by then, at 1.02"},
       {"--from 2ms --to 3ms --set stop=1ms", "the run has ended by then, at 1 ms"},
       {"--from 500us --to 600us", "nothing is sent between adapters from 500 us to 600 us"},
+      {R"(--set 'fault.f={kind="pause_storm",host=0}')", "`weft zoom` needs the flow level"},
       {"--set switch.buffer.size=1KiB", "switch.buffer.size"}};
   for (const auto& [options, reason] : refusals)
     EXPECT_THAT(bench.refusal(options), HasSubstr(reason));

@@ -37,6 +37,13 @@ Scenario scenario_to_zoom(const Zoom::Request& request) {
   scenario.override_with(request.assignments);
   scenario = at_level(std::move(scenario), "packet");
   scenario.settings.check_effects();
+  try {
+    const Settings flow_level = at_level(scenario, "flow").settings;
+    network_traits_in(flow_level).check(flow_level);
+  } catch (const InputError& error) {
+    throw InputError({}, error.what(),
+                     "`weft zoom` needs the flow level, so use `weft run` for that");
+  }
   return scenario;
 }
 
