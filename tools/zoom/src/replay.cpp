@@ -84,7 +84,7 @@ std::string Replay::new_table(const std::string& parent, const std::string& name
 /// A flap that has begun is a fault of its own.
 void Replay::shift_fault(const std::string& name) {
   const std::string prefix = "fault." + name + ".";
-  std::map<std::string, std::string> keys;
+  Keys keys;
   for (auto entry = whole_values_.lower_bound(prefix);
        entry != whole_values_.end() && starts_with(entry->first, prefix);
        entry = whole_values_.erase(entry))
@@ -95,16 +95,10 @@ void Replay::shift_fault(const std::string& name) {
         text == keys.end() || declarations().at("fault.*." + key).is_word(text->second);
     return is_word ? otherwise : parse_duration(text->second);
   };
-  const auto add = [&](std::map<std::string, std::string> changed) {
-    const std::string table = new_table("fault", name) + ".";
-    changed.insert(keys.begin(), keys.end());
-    for (const auto& [key, text] : changed) set(table + key, text);
-  };
   Picoseconds start_ps = time_in("start", 0) - from_ps_;
   const Picoseconds duration_ps = time_in("duration", kNever);
   const Picoseconds period_ps = time_in("period", 0);
   const Picoseconds reroute_ps = time_in("reroute_delay", 0);
-  const Picoseconds stop_ps = to_ps_ - from_ps_;
   const bool is_endless = period_ps > 0 && keys.at("count") == "auto";
   std::int64_t count = period_ps == 0 ? 1 : is_endless ? 0 : parse_integer(keys.at("count"));
 
@@ -112,20 +106,34 @@ void Replay::shift_fault(const std::string& name) {
     std::int64_t begun = period_ps == 0 ? 1 : divide_up(-start_ps, period_ps);
     if (!is_endless) begun = std::min(begun, count);
     const Picoseconds last_ps = start_ps + (begun - 1) * period_ps;
-    const Picoseconds end_ps = duration_ps == kNever ? kNever : last_ps + duration_ps;
-    std::map<std::string, std::string> in_force{{"start", "0us"}, {"period", "none"}};
-    if (end_ps != kNever) in_force["duration"] = time_text(end_ps);
-    // One delay holds for the link's going down and its return, so these need a table each.
-    if (end_ps > 0 && end_ps < stop_ps && reroute_ps > 0) add(in_force);
-    if (reroute_ps > 0)
-      in_force["reroute_delay"] = time_text(std::max<Picoseconds>(0, last_ps + reroute_ps));
-    if (end_ps > 0) add(in_force);
+    add_begun_fault(name, keys, last_ps, duration_ps == kNever ? kNever : last_ps + duration_ps,
+                    reroute_ps);
     start_ps += begun * period_ps;
     count -= begun;
   }
-  if (start_ps >= stop_ps || (count == 0 && !is_endless)) return;
+  if (start_ps >= to_ps_ - from_ps_ || (count == 0 && !is_endless)) return;
   if (period_ps > 0 && !is_endless) keys["count"] = fmt::to_string(count);
-  add({{"start", time_text(start_ps)}});
+  keys["start"] = time_text(start_ps);
+  add_fault(name, keys);
+}
+
+/// A table's one delay holds for a link's going down and for its return, so they may need two.
+void Replay::add_begun_fault(const std::string& name, Keys keys, Picoseconds start_ps,
+                             Picoseconds end_ps, Picoseconds reroute_ps) {
+  if (end_ps <= 0) return;
+  keys["start"] = "0us";
+  keys["period"] = "none";
+  if (end_ps != kNever) keys["duration"] = time_text(end_ps);
+  if (reroute_ps > 0) {
+    if (end_ps < to_ps_ - from_ps_) add_fault(name, keys);
+    keys["reroute_delay"] = time_text(std::max<Picoseconds>(0, start_ps + reroute_ps));
+  }
+  add_fault(name, keys);
+}
+
+void Replay::add_fault(const std::string& name, const Keys& keys) {
+  const std::string table = new_table("fault", name) + ".";
+  for (const auto& [key, text] : keys) set(table + key, text);
 }
 
 /// An htsim matrix may name links that are down throughout.
@@ -204,6 +212,7 @@ void Replay::add_tree(const std::string& table, const Sendings& operands) {
   for (const Stretch::Sending* operand : operands)
     by_member[operand->message.source] += operand->message.bytes;
   std::vector<HostId> members;
+  members.reserve(by_member.size());
   for (const auto& entry : by_member) members.push_back(entry.first);
   set(table + ".pattern", "all_reduce");
   set(table + ".algorithm", "sharp");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include <weft/harness/run_plan.hpp>
@@ -24,8 +25,12 @@ class Replay {
 
  private:
   using Sendings = std::vector<const Stretch::Sending*>;
+  using Keys = std::map<std::string, std::string>;
 
   void shift_fault(const std::string& name);
+  void add_begun_fault(const std::string& name, Keys keys, Picoseconds start_ps, Picoseconds end_ps,
+                       Picoseconds reroute_ps);
+  void add_fault(const std::string& name, const Keys& keys);
   void add_failures_of_sources();
   std::string add_traffic(const Message& like, const std::string& name);
   void add_flows(const std::string& table, const Sendings& sendings);
