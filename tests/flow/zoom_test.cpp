@@ -357,6 +357,31 @@ TEST(Zoom, LetsItsSwitchBeSized) {
   EXPECT_NEAR(std::stod(test::flatten_json(sized.out).at("/least")), 2 * peak_bytes, 512 * 1024);
 }
 
+TEST(Zoom, SuggestsCommandsThatWork) {
+  const ZoomBench bench(four_leaves(4) + "traffic.t = { pattern = 'incast', size = '64KiB' }");
+  const std::map<std::string, std::string> keys{{kWithDcqcn, "switch.buffer.size"},
+                                                {kOnInfiniBand, "switch.credits.lane_buffer"}};
+  for (const auto& [fabric, key] : keys) {
+    const std::string advice = bench.shell("weft zoom s.toml --out z " + fabric).out;
+    const test::Outcome tried = bench.shell("set -e" + advice.substr(advice.find("Try\n") + 3));
+    EXPECT_EQ(tried.exit_status, 0) << tried.err;
+    EXPECT_THAT(tried.out, HasSubstr("override.zoom." + key));
+  }
+}
+
+TEST(Zoom, KeepsTheFailuresOfAnHtsimMatrix) {
+  const ZoomBench bench(
+      "fabric = { topology = 'fat_tree', radix = 4 }\n"
+      "traffic.t = { pattern = 'file', file = 'f.cm' }");
+  bench.write("f.cm",
+              "Nodes 16\nConnections 2\nFailures 1\n0->15 start 0 size 1000000\n"
+              "1->14 start 0 size 1000000\nfailure switch_type AGG switch_id 0 link_id 0\n");
+  bench.zoom("--from 0us --to 1ms");
+  const test::Run zoomed = bench.run_zoomed();
+  EXPECT_EQ(zoomed["routing.reroutes"], 1);
+  EXPECT_EQ(zoomed.ports, bench.run_whole().ports);
+}
+
 #if WEFT_HAS_RTL
 TEST(Zoom, LetsItsSwitchHaveRtl) {
   const ZoomBench bench(four_leaves(4) + kLateIncast);

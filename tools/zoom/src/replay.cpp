@@ -232,7 +232,7 @@ std::string Replay::watch(NodeId device) {
     pattern +=
         std::string(std::string_view("*?[\\").find(letter) == name.npos ? 0 : 1, '\\') + letter;
   set(table + ".match", pattern);
-  const bool has_credits = whole_values_.count("switch.buffer.size") == 0;
+  const bool has_credits = whole_values_.count("switch.credits.lane_buffer") != 0;
   return table + (has_credits ? ".switch.credits.lane_buffer" : ".switch.buffer.size");
 }
 

@@ -52,8 +52,14 @@ Texts describe(const Zoom::Request& request, const Zoom::Outcome& outcome) {
 Texts next_commands(const Zoom::Outcome& outcome, const std::string& path) {
   Texts commands{"weft run " + shell_word(path)};
   if (outcome.device.empty()) return commands;
-  commands.push_back(fmt::format("weft size {} --find {} --step 64KiB --set expect.watched.drops=0",
-                                 shell_word(path), outcome.buffer_key));
+  // Credits drop nothing at any size, and too few cost only goodput.
+  const bool has_credits = outcome.buffer_key.find(".credits.") != std::string::npos;
+  commands.push_back(
+      has_credits
+          ? fmt::format("weft sweep {} --vary {}=8KiB,16KiB,32KiB --plot goodput_gbps --out sweep",
+                        shell_word(path), outcome.buffer_key)
+          : fmt::format("weft size {} --find {} --step 64KiB --set expect.watched.drops=0",
+                        shell_word(path), outcome.buffer_key));
   return commands;
 }
 
