@@ -104,8 +104,9 @@ void expect_peak_within_15_percent(const std::string& toml, const std::vector<st
   const ZoomBench bench(toml);
   for (const std::string& fabric : fabrics) {
     SCOPED_TRACE(fabric);
-    const std::string device = bench.zoom(fabric + " " + times).at("/device");
-    const double whole = bench.run_whole(fabric + " --set watch=" + device)["watched.peak_bytes"];
+    const std::string device = bench.zoom(fmt::format("{} {}", fabric, times)).at("/device");
+    const double whole =
+        bench.run_whole(fmt::format("{} --set watch={}", fabric, device))["watched.peak_bytes"];
     ASSERT_GT(whole, 100'000);
     EXPECT_NEAR(bench.run_zoomed()["watched.peak_bytes"] / whole, 1, 0.15);
     bench.zoom(fmt::format("{} {} --device {}", fabric, times, device));
