@@ -115,6 +115,15 @@ TEST(Folding, AJobWhoseStreamIsCutOffStops) {
   EXPECT_THAT(run.findings_of("warning"), HasSubstr("ran out of retries"));
 }
 
+TEST(Folding, AnAllToAllsSlowRanksDoNotPileUpTheirSends) {
+  // With full bisection, each host's 127 blocks of 256 KiB take 666 us and 1.7% for the headers.
+  const auto run =
+      run_flows(kAdaptiveLeaves + "traffic.t = { pattern = 'all_to_all', size = '32MiB' }",
+                {"fabric.leaves=8", "fabric.spines=16", "fabric.hosts_per_leaf=16"});
+  EXPECT_EQ(run["flows.total"], 2 * 128 * 127);
+  EXPECT_NEAR(run["traffic.t.time_ns"] / 677e3, 1.1, 0.1);
+}
+
 TEST(Rehearsal, GivesACallInAServerThePacketLevelsTime) {
   for (const char* library : {"none", "nccl"}) {
     for (const char* pattern : {"all_reduce", "all_to_all", "broadcast"}) {

@@ -301,6 +301,11 @@ TEST(Llm, OnlyWhatNothingHidesIsExposed) {
   EXPECT_NEAR(exposed_ns("data", "batch=6"), 2 * weights_ns, 20);
   EXPECT_NEAR(exposed_ns("data", "batch=6 parallel.sharding=zero1"), 2 * weights_ns, 20);
   EXPECT_NEAR(exposed_ns("data", "parallel.sharding=fsdp"), 3 * weights_ns, 20);
+  // Of two stages only the first waits for any weights, however many chunks they have.
+  const auto staged = run_llm(
+      "ranks=4 channels=1 chunk=1MiB batch=4 parallel.sharding=zero1 parallel.pipeline=2 "
+      "parallel.chunks=4");
+  EXPECT_NEAR(staged["traffic.m.exposed.data_ns"], 1.5 * weights_ns, 20);
 }
 
 TEST(Llm, HotExpertsGetMoreTokensAndComputeForLonger) {
