@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "levels.hpp"
 #include "traffic/jobs.hpp"
 
 namespace weft {
@@ -23,15 +24,9 @@ struct FoldCase {
 };
 
 test::Run run_folded(const FoldCase& each) {
-  std::string command = "weft run s.toml --out results --set fidelity=flow";
-  for (const std::string& key : split_words(each.keys))
-    command += " --set 'traffic.job." + key + "'";
-  for (const std::string& other : each.others) command += " --set " + other;
-  const Workspace space;
-  space.write("s.toml", kFoldedServers);
-  const test::Outcome outcome = space.shell(command);
-  EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
-  return space.results_in("results");
+  std::vector<std::string> keys = each.others;
+  for (const std::string& key : split_words(each.keys)) keys.push_back("traffic.job." + key);
+  return test::run_flows(kFoldedServers, keys);
 }
 
 /// Returns the run at flow level. Its time and its counts of bytes must be the packet level's.

@@ -125,6 +125,18 @@ TEST(FlowPaths, AreSpreadByAdaptiveRoutingAndSpraying) {
   EXPECT_NEAR(planes["fct.max_ns"], kMillisecondNs / 4, kSlackNs);
 }
 
+TEST(FlowPaths, CarryWhatUltraEthernetsPacketsDoWhenTheyAreFull) {
+  const std::string toml = R"(
+    fabric = { protocol = "ultra_ethernet", topology = "leaf_spine", leaves = 3, spines = 3, hosts_per_leaf = 6 }
+    traffic.t = { pattern = "shift", offset = 6, size = "8MiB" })";
+  EXPECT_NEAR(flows_over_packets(toml), 1, 0.1);
+  EXPECT_NEAR(
+      flows_over_packets(
+          toml +
+          "\nfault.f = { kind = 'link_degrade', link = ['leaf0', 'spine0'], rate = '200Gbps' }"),
+      1, 0.1);
+}
+
 TEST(FlowFaults, ASlowLinkCostsAsMuchAsItsPacketsCannotAvoid) {
   const std::string toml =
       kBareLinks + kTwoLeaves + kAcrossLeaves +

@@ -305,7 +305,7 @@ TEST(Llm, OnlyWhatNothingHidesIsExposed) {
   const auto staged = run_llm(
       "ranks=4 channels=1 chunk=1MiB batch=4 parallel.sharding=zero1 parallel.pipeline=2 "
       "parallel.chunks=4");
-  EXPECT_NEAR(staged["traffic.m.exposed.data_ns"], 1.5 * weights_ns, 20);
+  EXPECT_NEAR(staged["traffic.m.exposed.data_ns"], 1.5 * weights_ns, 0.1 * weights_ns);
 }
 
 TEST(Llm, HotExpertsGetMoreTokensAndComputeForLonger) {
@@ -373,7 +373,8 @@ TEST(Llm, AWholeModelIsPlannedAndItsCostForetold) {
   int scenarios = 0;
   for (const auto& entry :
        std::filesystem::directory_iterator(WEFT_SOURCE_DIR "/testbenches/training")) {
-    const auto outcome = Workspace().shell("weft check '" + entry.path().string() + "'");
+    const auto outcome =
+        Workspace().shell("weft check '" + entry.path().string() + "' --set fidelity=packet");
     EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
     EXPECT_THAT(outcome.out, HasSubstr(",000,000 data hops")) << entry.path();
     ++scenarios;

@@ -127,24 +127,26 @@ Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
 
 HcaConfig HcaConfig::from(const Settings& settings, const LinkConfig& link) {
   const std::optional<Picoseconds> pause_response_ps = settings.find(kPauseResponse);
-  return {ReliabilityConfig::from(settings),
-          congestion_scheme_in(settings),
-          Transports::find(transport_in(settings))(settings),
-          Transports::traits(transport_in(settings)),
-          DmaConfig::from(settings),
-          read_receive_buffer(settings, link),
-          link.credit_block_bytes,
-          settings.get(kSendLatency),
-          settings.get(kReceiveLatency),
-          pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
+  return {
+      ReliabilityConfig::from(settings),
+      congestion_scheme_in(settings),
+      Transports::find(transport_in(settings))(settings),
+      Transports::traits(transport_in(settings)),
+      DmaConfig::from(settings),
+      read_receive_buffer(settings, link),
+      link.credit_block_bytes,
+      settings.get(kSendLatency),
+      settings.get(kReceiveLatency),
+      pause_response_ps.value_or(sonic_pause_response_ps(Cable::from(settings).rate)),
 
-          settings.get(kJitter),
-          !pause_response_ps,
-          settings.get(kPreset),
-          settings.find(kMaxLinkRate),
-          kHcaFlowControl.read(settings),
-          path_traits_in(settings).keeps_order,
-          path_traits_in(settings).slow_path_share(ReliabilityConfig::from(settings).ack_every)};
+      settings.get(kJitter),
+      !pause_response_ps,
+      settings.get(kPreset),
+      settings.find(kMaxLinkRate),
+      kHcaFlowControl.read(settings),
+      path_traits_in(settings).keeps_order,
+      path_traits_in(settings).slow_path_share(ReliabilityConfig::from(settings).ack_every),
+      path_traits_in(settings).keeps_order ? 1 : congestion_traits_in(settings).sprayed_link_share};
 }
 
 LinkEnd HcaConfig::link_end(BitsPerSecond rate) const {

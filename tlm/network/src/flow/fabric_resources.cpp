@@ -134,7 +134,12 @@ double FabricResources::pooled(const std::vector<PortRef>& links, CapacityOf cap
     ++working;
   }
   const double share = slow_link_share(links.front().node);
-  return sum * share <= least * working || working == 0 ? sum : least * working / share;
+  const double most =
+      sum * share <= least * working || working == 0 ? sum : least * working / share;
+  const Topology& topology = plan_.topology;
+  const bool is_of_host =
+      topology.is_host(links.front().node) || topology.is_host(topology.link(links.front()).peer);
+  return is_of_host || share == 0 ? most : most * plan_.hca_configs.front().sprayed_link_share;
 }
 
 void FabricResources::regroup(const DownLinks& down) {

@@ -196,7 +196,9 @@ void Transfers::follow_rate(Slot slot) {
         static_cast<double>(adapter.ack_timeout_ps) * static_cast<double>(adapter.retries + 1);
   }
   endings_.erase({transfer.end_ps, transfer.order, slot});
-  transfer.end_ps = wait_ps > kLatestTime ? kNever : scheduler_.now() + std::llround(wait_ps);
+  transfer.end_ps = wait_ps > static_cast<double>(kLatestTime)
+                        ? kNever
+                        : scheduler_.now() + std::llround(wait_ps);
   if (transfer.end_ps != kNever) endings_.insert({transfer.end_ps, transfer.order, slot});
 }
 

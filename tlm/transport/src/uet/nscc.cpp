@@ -255,9 +255,18 @@ CongestionScheme read_rccc(const Settings& settings) {
 constexpr CongestionTraits kWithCredit{/*needs_round_trip=*/true, /*uses_telemetry=*/false,
                                        /*grants_credit=*/true};
 
-const CongestionSchemes::Shipped kNscc("nscc", read_nscc, {/*needs_round_trip=*/true});
+/// Spraying makes queues by chance before the links are full, and NSCC cuts its window for them. In
+/// 24 packet-level permutations and shifts, of 16 to 128 hosts at 100 and 400 Gb/s and from full
+/// bisection to 4:1, full uplinks carried a median of 88% of their rate, and mostly 81% to 96%.
+constexpr double kSprayedLinkShare = 0.9;
+
+constexpr CongestionTraits nscc_traits(bool grants_credit) {
+  return {/*needs_round_trip=*/true, /*uses_telemetry=*/false, grants_credit, kSprayedLinkShare};
+}
+
+const CongestionSchemes::Shipped kNscc("nscc", read_nscc, nscc_traits(false));
 const CongestionSchemes::Shipped kRccc("rccc", read_rccc, kWithCredit);
-const CongestionSchemes::Shipped kNsccAndRccc("nscc_rccc", read_nscc, kWithCredit);
+const CongestionSchemes::Shipped kNsccAndRccc("nscc_rccc", read_nscc, nscc_traits(true));
 
 }  // namespace
 }  // namespace weft::uet

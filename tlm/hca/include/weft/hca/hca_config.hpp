@@ -28,7 +28,8 @@ struct HcaConfig {
   FlowControlTiming flow_control{};
   /// A connection's packets all have its own entropy, as far as `hca.paths` goes.
   bool keeps_path = true;
-  double slow_path_share = 1;  ///< see PathSelectorTraits
+  double slow_path_share = 1;     ///< see PathSelectorTraits
+  double sprayed_link_share = 1;  ///< see CongestionTraits; 1 if it keeps its path
 
   static HcaConfig from(const Settings& settings, const LinkConfig& link);
   static HcaConfig from(const Settings& settings) {

@@ -107,6 +107,9 @@ struct CongestionTraits {
   bool uses_telemetry = false;
   /// Receivers grant credit, and a sender needs that as well as room in any window.
   bool grants_credit = false;
+  /// For the flow level: how full it keeps links between switches over which its packets are
+  /// sprayed.
+  double sprayed_link_share = 1;
 };
 
 /// The values of `hca.congestion`.
