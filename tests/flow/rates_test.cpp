@@ -69,6 +69,10 @@ TEST(FlowRates, AreCappedByTheHostSide) {
   EXPECT_NEAR(flows_over_packets("hca.preset = 'connectx7'\n"
                                  "traffic.t = { pattern = 'bandwidth', size = '64B' }"),
               1, 0.02);
+  EXPECT_NEAR(
+      flows_over_packets("hca.preset = 'connectx7'\nlink.length = '500m'\n"
+                         "traffic.t = { pattern = 'bandwidth', op = 'read', size = '4KiB' }"),
+      1, 0.1);
 }
 
 TEST(FlowRates, FollowClassWeightsAndNotTheNumberOfFlows) {
@@ -149,6 +153,25 @@ TEST(FlowFaults, ASlowLinkCostsAsMuchAsItsPacketsCannotAvoid) {
   EXPECT_NEAR(run_flows(toml, {"switch.routing.policy=spray", "fault.f.start=0.1ms",
                                "fault.f.duration=0.4ms"})["fct.max_ns"],
               1.3 * kMillisecondNs, kSlackNs);
+}
+
+TEST(FlowFaults, APathIsNoFasterThanItsSlowestLink) {
+  // Each of two spines has one link of 10 Gb/s, on different sides.
+  const auto run = run_flows(kBareLinks + kTwoLeaves + kAcrossLeaves + R"(
+    fault.a = { kind = "link_degrade", link = ["leaf0", "spine0"], rate = "10Gbps" }
+    fault.b = { kind = "link_degrade", link = ["leaf1", "spine1"], rate = "10Gbps" })",
+                             {"switch.routing.policy=adaptive", "fabric.spines=2"});
+  EXPECT_NEAR(run["goodput_gbps"], 2 * 20, 0.1);
+  EXPECT_NEAR(run.port("spine0", 1, "PortXmitData"), run.port("spine0", 0, "PortRcvData"), 1);
+}
+
+TEST(FlowFaults, TheSwitchBeforeASlowLinkIsTheContendedOne) {
+  const auto run = run_flows(kBareLinks + kTwoLeaves + R"(switch.routing.policy = "spray"
+    traffic.t = { pattern = "flows", flows = [{ src = 0, dst = 4 }, { src = 1, dst = 5 }] }
+    fault.f = { kind = "link_degrade", link = ["leaf1", "spine2"], rate = "50Gbps" })");
+  EXPECT_THAT(run.words.at("contention.moments.switch"), ElementsAre("spine2"));
+  EXPECT_THAT(run.findings_of("warning"),
+              HasSubstr("leaf0 spreads flows over paths of unlike rates"));
 }
 
 TEST(FlowFaults, ALinkThatIsDownStopsItsFlowsUntilTheRoutesFollow) {
@@ -233,7 +256,7 @@ TEST(Contention, WarnsOfWhatSharingLeavesOut) {
       incast + "traffic.v = { pattern = 'flows', flows = [{ src = 1, dst = 5 }] }";
   EXPECT_THAT(warnings(victim, {"hca.congestion=none"}), HasSubstr("Head-of-line blocking"));
   EXPECT_THAT(warnings(victim, {"hca.congestion=none", "switch.pfc.enabled=false"}),
-              testing::Not(HasSubstr("Head-of-line")));
+              AllOf(HasSubstr("would be dropped"), testing::Not(HasSubstr("Head-of-line"))));
 }
 
 }  // namespace

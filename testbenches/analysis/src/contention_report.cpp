@@ -64,28 +64,33 @@ void warn_of_sharing(const NetworkSnapshot& network, const std::string& congesti
                      Findings& findings) {
   const Topology& topology = network.plan.topology;
   const Contention& contention = network.contention;
-  if (congestion != "none") {
-    findings.push_back(
-        {"warning", "fidelity",
-         fmt::format("flows contend at {} under {}, which takes time to find their shares, and "
-                     "may leave links idle. The flow level shares them at once and in full, so "
-                     "its times are too short; `weft zoom` replays the moment in packets",
-                     topology.describe_port(contention.moments.front().port), congestion)});
+  const auto warn_at = [&](const std::optional<PortRef>& port, const std::string& text) {
+    if (!port) return;
+    findings.push_back({"warning", "fidelity",
+                        fmt::format("at {}, {}; `weft zoom` replays the worst moment in packets",
+                                    topology.describe_port(*port), text)});
+  };
+  if (congestion != "none" && !contention.switches.empty()) {
+    warn_at(contention.moments.front().port,
+            "flows contend under " + congestion +
+                ", which takes time to find their shares and may leave links idle. The flow level "
+                "shares them at once, so its times may be too short");
   }
-  if (contention.blocking_port) {
+  warn_at(contention.dropping_port,
+          "lossy flows contend with no congestion control. Their packets would be dropped, and "
+          "recovery can take many times as long as the flow level gives");
+  warn_at(contention.blocking_port,
+          "lossless flows contend, and others share their links before it. Head-of-line blocking "
+          "may slow those too, which the flow level does not see");
+  warn_at(contention.absorbing_port,
+          "short messages contend. A buffer would take them whole, but the flow level holds their "
+          "senders back, so traffic that waits for them is too slow");
+  if (contention.uneven_device) {
     findings.push_back(
         {"warning", "fidelity",
-         fmt::format("lossless flows contend at {}, and others share their links before it. "
-                     "Head-of-line blocking may slow those too, which the flow level does not "
-                     "see; `weft zoom` replays the moment in packets",
-                     topology.describe_port(*contention.blocking_port))});
-  }
-  if (contention.absorbing_port) {
-    findings.push_back(
-        {"warning", "fidelity",
-         fmt::format("short messages contend at {}. A buffer would take them whole, but the flow "
-                     "level holds their senders back, so traffic that waits for them is too slow",
-                     topology.describe_port(*contention.absorbing_port))});
+         topology.node(*contention.uneven_device).name +
+             " spreads flows over paths of unlike rates. The flow level divides them in fixed "
+             "shares, which is rough for a path of a quarter of the others' rate or less"});
   }
 }
 
@@ -103,7 +108,6 @@ void report_contention(const NetworkSnapshot& network, const std::string& conges
                           : "the most contended moments, each at its worst switch");
   for (const ContendedMoment& moment : contention.moments) moments.add(moment);
   tables.push_back(moments.table());
-  if (contention.switches.empty()) return;
   if (contention.switches.size() > 1) tables.push_back(table_of_switches(network));
   warn_of_sharing(network, congestion, findings);
 }

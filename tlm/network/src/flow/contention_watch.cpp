@@ -36,7 +36,7 @@ void ContentionWatch::look(Picoseconds now) {
 
 ContentionWatch::Watched& ContentionWatch::note_change(NodeId node, Picoseconds now) {
   Watched& state = watched(node);
-  if (state.fullest_overload >= 0) return state;
+  if (std::exchange(state.has_changed, true)) return state;
   state.fullest_overload = 0;
   changed_.push_back(node);
   if (state.episode) extend(*state.episode, state.queueing, now);
@@ -72,6 +72,7 @@ void ContentionWatch::look_at(Id id, Picoseconds now) {
   }
   if (output.excess == 0) return;
   if (!so_far_.blocking_port && blocks_others(id)) so_far_.blocking_port = outlet->first;
+  if (!so_far_.dropping_port && would_drop(id)) so_far_.dropping_port = outlet->first;
   if (!so_far_.absorbing_port && has_only_short_messages(id))
     so_far_.absorbing_port = outlet->first;
 }
@@ -140,6 +141,21 @@ double ContentionWatch::spare_input_of(NodeId node, double carried) const {
   return capacity > carried * kLeastOverload ? capacity - carried : 0;
 }
 
+bool ContentionWatch::would_drop(Id id) const {
+  const LinkConfig& link = engine_.plan.link;
+  bool drops = false;
+  engine_.shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
+    const Message& message = *engine_.transfers.cargo_of(claim).load.in_fabric;
+    const CongestionScheme& scheme = engine_.plan.hca_config(message.source).congestion;
+    const bool is_controlled =
+        (scheme.make_control || scheme.make_control_in || scheme.make_receiver) &&
+        message.transport == ServiceType::kReliable && message.mode != DeliveryMode::kIdempotent;
+    const Lane lane = link.qos.lane_of[message.priority.value_or(link.default_priority)];
+    drops = drops || (!is_controlled && !link.is_lossless(lane));
+  });
+  return drops;
+}
+
 bool ContentionWatch::has_only_short_messages(Id id) const {
   Bytes longest_bytes = 0;
   engine_.shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
@@ -151,8 +167,8 @@ bool ContentionWatch::has_only_short_messages(Id id) const {
 
 void ContentionWatch::follow(NodeId node, Picoseconds now) {
   Watched& state = watched(node);
-  const ContendedMoment present{
-      {node, state.fullest_port}, now, now, now, std::exchange(state.fullest_overload, -1)};
+  const ContendedMoment present{{node, state.fullest_port}, now, now, now, state.fullest_overload};
+  state.has_changed = false;
   if (is_busiest_now_ && busiest_.port.node == node && state.carried * kSameShare < most_carried_) {
     busiest_.end_ps = now;
     is_busiest_now_ = false;

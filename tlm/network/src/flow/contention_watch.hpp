@@ -39,7 +39,8 @@ class ContentionWatch {
     double queueing = 0;  ///< of that, what its inputs could bring
     /// Of the outputs that have changed at this instant.
     PortId fullest_port = 0;
-    double fullest_overload = -1;
+    double fullest_overload = 0;
+    bool has_changed = false;
     std::optional<Episode> episode{};
     Contention::OfSwitch record{};
   };
@@ -51,6 +52,7 @@ class ContentionWatch {
   double arriving_rate(FairShares::ClaimId claim, Id id) const;
   bool blocks_others(Id id) const;
   double spare_input_of(NodeId node, double carried) const;
+  bool would_drop(Id id) const;
   bool has_only_short_messages(Id id) const;
   void follow(NodeId node, Picoseconds now);
   static void extend(Episode& episode, double excess, Picoseconds now);

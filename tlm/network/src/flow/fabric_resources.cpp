@@ -112,62 +112,37 @@ std::optional<FabricResources::Outlet> FabricResources::outlet_of(Id id) const {
 
 // Trunks.
 
-/// An adapter gives each packet to a port that is free.
-double FabricResources::slow_link_share(NodeId node) const {
-  if (plan_.topology.is_host(node) || plan_.switch_config(node).routing.traits.reads_loads)
-    return 0;
-  const bool hashes = plan_.switch_config(node).routing.traits.keeps_order;
-  return hashes ? plan_.hca_configs.front().slow_path_share : 1;
-}
-
-/// The slowest link that works sets the pace of all, unless packets avoid it well enough.
-template <class CapacityOf>
-double FabricResources::pooled(const std::vector<PortRef>& links, CapacityOf capacity_of) const {
-  double sum = 0;
-  double least = FairShares::kNoLimit;
-  double working = 0;
-  for (const PortRef end : links) {
-    const double capacity = capacity_of(link(end));
-    if (capacity == 0) continue;
-    sum += capacity;
-    least = std::min(least, capacity);
-    ++working;
-  }
-  const double share = slow_link_share(links.front().node);
-  const double most =
-      sum * share <= least * working || working == 0 ? sum : least * working / share;
+/// Congestion control has no say in how an adapter's own ports are used.
+double FabricResources::usable_share(PortRef end) const {
   const Topology& topology = plan_.topology;
-  const bool is_of_host =
-      topology.is_host(links.front().node) || topology.is_host(topology.link(links.front()).peer);
-  return is_of_host || share == 0 ? most : most * plan_.hca_configs.front().sprayed_link_share;
+  const bool is_of_host = topology.is_host(end.node) || topology.is_host(topology.link(end).peer);
+  return is_of_host || plan_.switch_config(end.node).routing.traits.reads_loads
+             ? 1
+             : plan_.hca_configs.front().sprayed_link_share;
 }
 
 void FabricResources::regroup(const DownLinks& down) {
   if (!may_spread(plan_)) return;
   close_totals();
-  trunks_.emplace(plan_, down);
+  trunks_.emplace(plan_, [&](PortRef end) {
+    return down.count(end) == 0 ? std::optional(capacity(end)) : std::nullopt;
+  });
   trunk_outlets_.clear();
   std::iota(trunk_of_link_.begin(), trunk_of_link_.end(), 0);
   while (trunk_ids_.size() < trunks_->bundles.size()) trunk_ids_.push_back(add(0));
   for (std::size_t index = 0; index < trunks_->bundles.size(); ++index) {
     const std::vector<PortRef>& links = trunks_->bundles[index];
     const Id id = trunk_ids_[index];
+    const double usable = usable_share(links.front());
     Outlet& outlet = trunk_outlets_[id] = {links.front(), 0};
+    nominal_[id] = 0;
     for (std::size_t place = 0; place < links.size(); ++place) {
       trunk_of_link_[link(links[place])] = id;
       outlet.devices += place == 0 || links[place].node != links[place - 1].node ? 1 : 0;
+      nominal_[id] += usable * nominal_[link(links[place])];
     }
     shares_.set_weights(id, weights_at(links.front()));
-    nominal_[id] = pooled(links, [this](Id each) { return nominal_[each]; });
-  }
-  pool_trunks();
-}
-
-void FabricResources::pool_trunks() {
-  for (std::size_t index = 0; trunks_ && index < trunks_->bundles.size(); ++index) {
-    shares_.set_capacity(trunk_ids_[index], pooled(trunks_->bundles[index], [this](Id each) {
-                           return shares_.capacity(each);
-                         }));
+    shares_.set_capacity(id, usable * capacity(links.front()) * static_cast<double>(links.size()));
   }
 }
 
@@ -179,43 +154,32 @@ void FabricResources::follow_faults(Picoseconds now) {
   std::map<Id, double> capacities;
   for (const Fault& fault : plan_.faults) {
     const bool is_in_force = fault.start_ps <= now && now < fault.end_ps;
-    const auto lower = [&](Id id, double capacity) {
+    const auto lower = [&](Id id, double rate) {
       double& least = capacities.try_emplace(id, nominal_[id]).first->second;
-      if (is_in_force) least = std::min(least, capacity);
+      if (is_in_force) least = std::min(least, rate);
     };
-    const double capacity = in_bytes_a_ps(fault.rate.value_or(0));
+    const double rate = in_bytes_a_ps(fault.rate.value_or(0));
     if (fault.is_of_link()) {
       for (const PortRef end : {fault.place, plan_.topology.far_end(fault.place)})
-        lower(link(end), capacity);
+        lower(link(end), rate);
     } else {
-      for (const Part each : {kSlowFetches, kSlowStores})
-        lower(part(fault.place.node, each), capacity);
+      for (const Part each : {kSlowFetches, kSlowStores}) lower(part(fault.place.node, each), rate);
     }
   }
-  for (const auto& [id, capacity] : capacities) shares_.set_capacity(id, capacity);
-  pool_trunks();
+  for (const auto& [id, least] : capacities) shares_.set_capacity(id, least);
 }
 
 // What has been carried.
 
-/// What was spread over a trunk is shared among its links as it would be if the trunk were full.
+/// What was spread over a trunk is shared evenly among its links.
 std::vector<FabricResources::LinkTotals> FabricResources::link_totals() const {
   std::vector<double> bytes(carried_.begin(), carried_.begin() + nowhere_);
   for (std::size_t index = 0; trunks_ && index < trunks_->bundles.size(); ++index) {
     const std::vector<PortRef>& links = trunks_->bundles[index];
-    const double even = shares_.capacity(trunk_ids_[index]) / static_cast<double>(links.size());
-    const auto weight_of = [&](PortRef end) {
-      const double capacity = shares_.capacity(link(end));
-      return slow_link_share(end.node) == 0 ? capacity : std::min(capacity, even);
-    };
     double spread = carried_[trunk_ids_[index]];
-    double weights = 0;
-    for (const PortRef end : links) {
-      spread -= carried_[link(end)];
-      weights += weight_of(end);
-    }
+    for (const PortRef end : links) spread -= carried_[link(end)];
     for (const PortRef end : links)
-      bytes[link(end)] += spread > 0 && weights > 0 ? spread * weight_of(end) / weights : 0;
+      bytes[link(end)] += std::max(0.0, spread) / static_cast<double>(links.size());
   }
   std::vector<LinkTotals> totals = closed_totals_;
   for (Id id = 0; id < totals.size(); ++id) {

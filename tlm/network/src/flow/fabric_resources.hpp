@@ -57,12 +57,15 @@ class FabricResources {
     return shares_.capacity(id) == 0 && (id == nowhere_ || outlet_of(id));
   }
   bool may_slow(HostId host) const { return slow_hosts_.count(host) != 0; }
-  /// How much of an even share of packets a device goes on giving to a link too slow for them.
-  double slow_link_share(NodeId node) const;
+  bool has_trunks() const { return trunks_.has_value(); }
+  /// Of a link, as it now is.
+  double capacity(PortRef end) const { return shares_.capacity(link(end)); }
+  /// How much of that a trunk of such links is good for.
+  double usable_share(PortRef end) const;
 
   /// These two change capacities, so all that has been carried must have been counted.
   void follow_faults(Picoseconds now);
-  /// No claim may be left.
+  /// It must follow any change to a link, with no claim left. `down` is what the routes avoid.
   void regroup(const DownLinks& down);
 
   void count_carried(Id id, double amount) { carried_[id] += amount; }
@@ -77,9 +80,6 @@ class FabricResources {
   Id add(double capacity, const FairShares::LaneWeights* weights = nullptr);
   const FairShares::LaneWeights* weights_at(PortRef end);
   double capacity_at(PortRef end, BitsPerSecond rate) const;
-  template <class CapacityOf>
-  double pooled(const std::vector<PortRef>& links, CapacityOf capacity_of) const;
-  void pool_trunks();
   std::vector<LinkTotals> link_totals() const;
   void close_totals();
 

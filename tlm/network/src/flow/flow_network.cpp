@@ -68,6 +68,7 @@ class FlowNetwork final : public Network {
     NetworkSnapshot snapshot = NetworkSnapshot::idle(engine_.plan, now);
     engine_.resources.add_to(snapshot);
     snapshot.contention = contention_.until(now);
+    snapshot.contention.uneven_device = engine_.paths.uneven_device();
     const BlockReport report(snapshot.measurements, now);
     report.add(kNvlinkBytesCounter, engine_.transfers.nvlink_bytes());
     report.add(kReroutesCounter, reroutes_);
@@ -82,24 +83,24 @@ class FlowNetwork final : public Network {
 
  private:
   void schedule_faults() {
-    std::map<Picoseconds, bool> changes;  // and whether a link then goes down or returns
+    std::map<Picoseconds, bool> changes;  // and whether flows may then take other ways
     std::set<Picoseconds> reroutes;
     for (const Fault& fault : engine_.plan.faults) {
       const bool is_cut = fault.kind == Fault::Kind::kLinkDown;
       for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
         if (time == kNever) continue;
-        changes[time] = changes[time] || is_cut;
+        changes[time] |= is_cut || (fault.is_of_link() && engine_.resources.has_trunks());
         if (is_cut) reroutes.insert(time + fault.reroute_ps);
       }
     }
-    for (const auto& [time, is_cut] : changes)
-      changes_.at(time, [this, moves_ports = is_cut] { follow_faults(moves_ports); });
+    for (const auto& change : changes)
+      changes_.at(change.first, [this, change] { follow_faults(change.second); });
     for (const Picoseconds time : reroutes) changes_.at(time, [this] { follow_routes(); });
   }
 
-  void follow_faults(bool moves_ports) {
+  void follow_faults(bool moves_flows) {
     engine_.transfers.resize([this] { engine_.resources.follow_faults(changes_.now()); });
-    if (moves_ports)
+    if (moves_flows)
       engine_.transfers.reroute([this] { engine_.paths.follow_links(changes_.now()); });
   }
 

@@ -5,12 +5,28 @@
 #include <weft/hca/port_reach.hpp>
 
 namespace weft {
+namespace {
+
+/// A path with less than this of the mean rate is slow.
+constexpr double kEvenShare = 0.95;
+
+}  // namespace
 
 void FlowPaths::follow_routes(Picoseconds now) {
   routes_ = Rerouter(plan_).routes_at(now);
   model_.follow(*routes_);
+  avoided_ = links_down(plan_.faults, plan_.topology, now, true);
+  regroup();
+}
+
+void FlowPaths::follow_links(Picoseconds now) {
+  down_ = links_down(plan_.faults, plan_.topology, now, false);
+  regroup();
+}
+
+void FlowPaths::regroup() {
   branches_.clear();
-  resources_.regroup(links_down(plan_.faults, plan_.topology, now, true));
+  resources_.regroup(avoided_);
 }
 
 /// It follows the switches for as long as their choices are certain, and is spread from there on.
@@ -25,7 +41,7 @@ const std::vector<FlowPaths::Crossing>& FlowPaths::crossings(const Packet& heade
     PortGroup ports;
     for (PortMask rest = usable; rest != 0; rest = without_lowest(rest))
       ports.push_back(lowest_lane(rest));
-    spread(header.source, ports, header.destination);
+    spread(branches_among(header.source, ports), header);
     return crossings_;
   }
   const bool varies_entropy = !keeps_order && !adapter.keeps_path;
@@ -37,7 +53,7 @@ const std::vector<FlowPaths::Crossing>& FlowPaths::crossings(const Packet& heade
                             !plan_.switch_config(end.node).routing.traits.uses_fixed_ports;
     const std::optional<PortId> port = is_sprayed ? std::nullopt : model_.predict(end.node, header);
     if (!port) {
-      spread(end.node, group, header.destination);
+      spread(branches_to(end.node, header.destination), header);
       break;
     }
     end.port = *port;
@@ -66,53 +82,114 @@ void FlowPaths::pin(PortRef end) {
     crossings_.push_back({resources_.trunk(end), 1});
 }
 
-void FlowPaths::spread(NodeId first, const PortGroup& ports, HostId destination) {
-  const auto follow = [&](const std::vector<Branch>& branches, double share) {
-    for (const auto& [crossing, peer] : branches) {
-      crossings_.push_back({crossing.resource, share * crossing.share});
-      if (peer == destination) continue;
-      const auto same = std::find_if(next_.begin(), next_.end(), [&, node = peer](Arrival other) {
-        return resources_.kind_of(other.node) == resources_.kind_of(node);
-      });
-      (same == next_.end() ? next_.emplace_back(Arrival{peer, 0}) : *same).share +=
-          share * crossing.share;
-    }
-  };
-  follow(plan_.topology.is_host(first) ? branches_among(first, ports)
-                                       : branches_to(first, destination),
-         1);
+// Spreading.
+
+void FlowPaths::spread(const Branches& branches, const Packet& header) {
+  onward_rates_.clear();
+  follow(branches, 1, header);
   while (!next_.empty()) {
     reached_.swap(next_);
     next_.clear();
-    for (const auto [node, share] : reached_) follow(branches_to(node, destination), share);
+    for (const auto [node, share] : reached_)
+      follow(branches_to(node, header.destination), share, header);
   }
 }
 
-std::vector<FlowPaths::Branch> FlowPaths::branches_among(NodeId node,
-                                                         const PortGroup& ports) const {
-  std::vector<Branch> branches;
-  double weights = 0;
-  for (const PortId port : ports) {
-    const FabricResources::Id trunk = resources_.trunk({node, port});
-    auto same = std::find_if(branches.begin(), branches.end(),
-                             [&](const Branch& other) { return other.crossing.resource == trunk; });
-    if (same == branches.end())
-      same = branches.insert(same, {{trunk, 0}, plan_.topology.link({node, port}).peer});
-    const double weight = resources_.slow_link_share(node) == 0
-                              ? resources_.nominal(resources_.link({node, port}))
-                              : 1;
-    same->crossing.share += weight;
-    weights += weight;
+/// Takes a share of the packets one hop on.
+void FlowPaths::follow(const Branches& branches, double share, const Packet& header) {
+  const std::vector<double> parts =
+      branches.size() > 1 ? shares_among(branches, header) : std::vector<double>();
+  for (std::size_t index = 0; index < branches.size(); ++index) {
+    const double part = parts.empty() ? share : share * parts[index];
+    if (part == 0) continue;
+    crossings_.push_back({resources_.trunk(branches[index].first), part});
+    const NodeId peer = plan_.topology.link(branches[index].first).peer;
+    if (peer == header.destination) continue;
+    const auto same = std::find_if(next_.begin(), next_.end(), [&](Arrival other) {
+      return resources_.kind_of(other.node) == resources_.kind_of(peer);
+    });
+    (same == next_.end() ? next_.emplace_back(Arrival{peer, 0}) : *same).share += part;
   }
-  for (Branch& branch : branches) branch.crossing.share /= weights;
+}
+
+/// In proportion to their paths' rates, except that each path that works has some of an even share.
+std::vector<double> FlowPaths::shares_among(const Branches& branches, const Packet& header) {
+  std::vector<double> rates;
+  double links = 0;
+  double capacity = 0;
+  for (const Branch& branch : branches) {
+    const double rate = rates.emplace_back(path_rate(branch, header.destination));
+    links += rate > 0 ? branch.links : 0;
+    capacity += rate * branch.links;
+  }
+  std::vector<double> shares(branches.size());
+  if (capacity == 0) {
+    shares.front() = 1;  // it stops wherever it goes
+    return shares;
+  }
+  const double least = slow_path_share(branches.front().first, header.source);
+  const auto surplus_of = [&](std::size_t index) {
+    return std::max(0.0, rates[index] / capacity - least / links) * branches[index].links;
+  };
+  double surplus = 0;
+  for (std::size_t index = 0; index < branches.size(); ++index) surplus += surplus_of(index);
+  for (std::size_t index = 0; index < branches.size(); ++index) {
+    if (rates[index] == 0) continue;
+    shares[index] = least * branches[index].links / links +
+                    (surplus > 0 ? (1 - least) * surplus_of(index) / surplus : 0);
+    if (!uneven_device_ && rates[index] * links < kEvenShare * capacity)
+      uneven_device_ = branches.front().first.node;
+  }
+  return shares;
+}
+
+/// The mean, over the paths that begin with it, of their slowest link's. A link that all of them
+/// end with tells none apart, and is left out.
+double FlowPaths::path_rate(const Branch& branch, HostId destination) {
+  const NodeId peer = plan_.topology.link(branch.first).peer;
+  const double own = resources_.capacity(branch.first);
+  const bool is_last_but_lone_link = plan_.topology.port_count(destination) == 1 &&
+                                     plan_.topology.link({destination, 0}).peer == peer;
+  if (peer == destination || is_last_but_lone_link) return own;
+  const std::uint32_t kind = resources_.kind_of(peer);
+  if (onward_rates_.count(kind) == 0) {
+    double capacity = 0;
+    double links = 0;
+    for (const Branch& next : branches_to(peer, destination)) {
+      capacity += next.links * path_rate(next, destination);
+      links += next.links;
+    }
+    onward_rates_[kind] = capacity / links;
+  }
+  return std::min(own, onward_rates_[kind]);
+}
+
+/// An adapter gives each packet to a port that is free. A slow link may be a trunk by itself, and
+/// so its packets count for as much more as a trunk's capacity counts for less.
+double FlowPaths::slow_path_share(PortRef end, HostId source) const {
+  if (plan_.topology.is_host(end.node)) return 0;
+  const RoutingTraits& routing = plan_.switch_config(end.node).routing.traits;
+  if (routing.reads_loads) return 0;
+  if (!routing.keeps_order) return 1;
+  return std::min(1.0, plan_.hca_config(source).slow_path_share / resources_.usable_share(end));
+}
+
+FlowPaths::Branches FlowPaths::branches_among(NodeId node, const PortGroup& ports) const {
+  Branches branches;
+  for (const PortId port : ports) {
+    const auto same = std::find_if(branches.begin(), branches.end(), [&](const Branch& other) {
+      return resources_.trunk(other.first) == resources_.trunk({node, port});
+    });
+    ++(same == branches.end() ? branches.emplace_back(Branch{{node, port}}) : *same).links;
+  }
   return branches;
 }
 
-const std::vector<FlowPaths::Branch>& FlowPaths::branches_to(NodeId node, HostId destination) {
+const FlowPaths::Branches& FlowPaths::branches_to(NodeId node, HostId destination) {
   const RouteTable& table = model_.routes_of(node);
   if (const HostAttachment& attachment = (*table.attachments)[destination];
       attachment.edge == table.own_edge) {
-    last_hop_.front() = {{resources_.trunk({node, attachment.port}), 1}, destination};
+    last_hop_.front() = {{node, attachment.port}, 1};
     return last_hop_;
   }
   const PortGroup& group = table.group_to(destination);

@@ -27,10 +27,11 @@ class FlowPaths {
 
   /// Takes the routes that are in force from now on. No claim may be left.
   void follow_routes(Picoseconds now);
-  /// An adapter sees its own links fail at once.
-  void follow_links(Picoseconds now) {
-    down_ = links_down(plan_.faults, plan_.topology, now, false);
-  }
+  /// Likewise for the links' present rates. An adapter sees its own links fail at once.
+  void follow_links(Picoseconds now);
+
+  /// The first device that has had to spread a flow over paths of unlike rates.
+  std::optional<NodeId> uneven_device() const { return uneven_device_; }
 
   /// Unless the connection `keeps_order`, its adapter may spray it. The list lasts until the next
   /// call.
@@ -43,25 +44,36 @@ class FlowPaths {
     double share;
   };
 
+  /// A device's links of one trunk.
   struct Branch {
-    Crossing crossing;
-    NodeId peer;
+    PortRef first;
+    double links = 0;
   };
+  using Branches = std::vector<Branch>;
 
   PortMask ports_to(HostId host, HostId destination) const;
+  void regroup();
   void pin(PortRef end);
-  void spread(NodeId first, const PortGroup& ports, HostId destination);
-  std::vector<Branch> branches_among(NodeId node, const PortGroup& ports) const;
-  const std::vector<Branch>& branches_to(NodeId node, HostId destination);
+  void spread(const Branches& branches, const Packet& header);
+  void follow(const Branches& branches, double share, const Packet& header);
+  std::vector<double> shares_among(const Branches& branches, const Packet& header);
+  double path_rate(const Branch& branch, HostId destination);
+  double slow_path_share(PortRef end, HostId source) const;
+  Branches branches_among(NodeId node, const PortGroup& ports) const;
+  const Branches& branches_to(NodeId node, HostId destination);
 
   const FabricPlan& plan_;
   FabricResources& resources_;
   PathModel model_;
   Rerouter::Routes routes_;  ///< null while those of the plan hold
   DownLinks down_;
-  std::unordered_map<const PortGroup*, std::vector<Branch>> branches_;
+  DownLinks avoided_;  ///< by the routes
+  std::optional<NodeId> uneven_device_;
+  std::unordered_map<const PortGroup*, Branches> branches_;
+  /// By kind of switch, for the flow in hand: the mean rate of its paths from there on.
+  std::unordered_map<std::uint32_t, double> onward_rates_;
   // Kept only to spare allocations.
-  std::vector<Branch> last_hop_{1};
+  Branches last_hop_{1};
   std::vector<Crossing> crossings_;
   std::vector<Arrival> reached_;
   std::vector<Arrival> next_;

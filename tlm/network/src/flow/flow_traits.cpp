@@ -126,7 +126,9 @@ void warn_of_what_flows_lack(const Settings& settings, FabricPlan& plan) {
   }
   if (settings.holds_anywhere({"fault.*.kind", {"link_down"}})) {
     warn("fault",
-         "at flow level a link that goes down loses nothing, so recovery from loss takes no time");
+         "at flow level a link that goes down loses nothing, so recovery from loss takes no time; "
+         "and a flow that is spread keeps even shares of the paths that are left, where packets "
+         "might find idler ones");
   }
   warn_of_unseen_limits(plan);
 }

@@ -39,7 +39,13 @@ void MessageSender::send_first_of(Fifo<Message>& copies) {
 }
 
 void MessageSender::send(Posted posted) {
-  engine_.transfers.start(std::make_shared<Cargo>(cargo_of(posted.flow->message, posted.identity)),
+  const Message& message = posted.flow->message;
+  auto cargo = std::make_shared<Cargo>(cargo_of(message, posted.identity));
+  // A queue pair finishes only so many reads in the time that one takes.
+  const auto reads = engine_.plan.hca_config(message.source).reliability.outstanding_reads;
+  if (reads && message.operation == Operation::kRead && message.shares_queue_pair)
+    cargo->stream.least_ps = posted.flow->best_ps / *reads;
+  engine_.transfers.start(std::move(cargo),
                           [this, posted](Transfers::Outcome outcome, Bytes undelivered_bytes) {
                             on_end(posted, outcome, undelivered_bytes);
                           });

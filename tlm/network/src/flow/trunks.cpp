@@ -21,8 +21,9 @@ PortId label_of(const FabricPlan& plan, PortRef end) {
   return 0;
 }
 
-/// Splits each kind of switch by its neighbours' kinds. Returns how many there then are.
-std::size_t refine(const FabricPlan& plan, const DownLinks& down,
+/// Splits each kind of switch by its neighbours' kinds and its links' rates. Returns how many there
+/// then are.
+std::size_t refine(const FabricPlan& plan, const Trunks::CapacityOf& capacity_of,
                    std::vector<std::uint32_t>& kind_of) {
   const Topology& topology = plan.topology;
   std::unordered_map<std::uint64_t, std::uint32_t> kinds;
@@ -31,7 +32,10 @@ std::size_t refine(const FabricPlan& plan, const DownLinks& down,
     std::uint64_t signature = mix_bits(~std::uint64_t{kind_of[end.node]});
     for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
       const std::uint64_t neighbour = kind_of[topology.link(end).peer] + 1;
-      if (down.count(end) == 0) signature += mix_bits(neighbour << 16 | label_of(plan, end));
+      if (const std::optional<double> capacity = capacity_of(end)) {
+        signature += mix_bits(mix_bits(neighbour << 16 | label_of(plan, end)) +
+                              std::hash<double>()(*capacity));
+      }
     }
     refined[end.node] =
         kinds.try_emplace(signature, topology.host_count() + kinds.size()).first->second;
@@ -42,21 +46,22 @@ std::size_t refine(const FabricPlan& plan, const DownLinks& down,
 
 }  // namespace
 
-Trunks::Trunks(const FabricPlan& plan, const DownLinks& down)
+Trunks::Trunks(const FabricPlan& plan, const CapacityOf& capacity_of)
     : kind_of(plan.topology.node_count(), plan.topology.host_count()) {
   const Topology& topology = plan.topology;
   std::iota(kind_of.begin(), kind_of.begin() + topology.host_count(), 0);
   for (std::size_t before = 0, kinds = 1; kinds > before;)
-    before = std::exchange(kinds, refine(plan, down, kind_of));
+    before = std::exchange(kinds, refine(plan, capacity_of, kind_of));
 
-  std::map<std::tuple<std::uint32_t, std::uint32_t, PortId>, std::vector<PortRef>> trunks;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, PortId, double>, std::vector<PortRef>> trunks;
   for (PortRef end; end.node < topology.node_count(); ++end.node) {
     for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
       const NodeId peer = topology.link(end).peer;
       const bool is_lone = topology.port_count(end.node) == 1 || topology.port_count(peer) == 1;
       const bool is_of_host = topology.is_host(end.node) || topology.is_host(peer);
-      if (down.count(end) != 0 || (is_lone && is_of_host)) continue;
-      trunks[{kind_of[end.node], kind_of[peer], label_of(plan, end)}].push_back(end);
+      const std::optional<double> capacity = capacity_of(end);
+      if (!capacity || (is_lone && is_of_host)) continue;
+      trunks[{kind_of[end.node], kind_of[peer], label_of(plan, end), *capacity}].push_back(end);
     }
   }
   for (auto& entry : trunks) {

@@ -37,6 +37,10 @@ struct Contention {
   std::optional<PortRef> blocking_port{};
   /// The first at which all that contended was short enough for a buffer to take whole.
   std::optional<PortRef> absorbing_port{};
+  /// The first at which something lossy contended that no congestion control would have slowed.
+  std::optional<PortRef> dropping_port{};
+  /// The first device that spread a flow over paths of unlike rates.
+  std::optional<NodeId> uneven_device{};
 };
 
 }  // namespace weft
