@@ -76,6 +76,7 @@ const std::vector<FairShares::ClaimId>& FairShares::solve() {
   for (bool has_grown = true; has_grown;) {
     fill();
     has_grown = false;
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (std::size_t index = 0, count = touched_.size(); index < count; ++index)
       has_grown = open_wronged_users(touched_[index]) || has_grown;
   }

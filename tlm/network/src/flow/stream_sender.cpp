@@ -22,7 +22,8 @@ IdleTiming StreamSender::idle_timing(const Message& message) {
   double answers_ps = 0;
   for (const auto [id, amount] : cargo.load.asides) {
     if (engine_.resources.outlet_of(id))
-      answers_ps = std::max(answers_ps, amount * cargo.load.turn_bytes / engine_.resources.nominal(id));
+      answers_ps =
+          std::max(answers_ps, amount * cargo.load.turn_bytes / engine_.resources.nominal(id));
   }
   return {send_ps,
           message.tree != kNoTree
