@@ -61,6 +61,11 @@ void fill(TopologyMap& map, const Topology& topology, const std::vector<PortUse>
                           counted(topology.link_count(), "link"));
 }
 
+const char* title_of_waits(const LinkConfig& link) {
+  if (!link.has_credits) return "Pause time";
+  return link.pfc_priorities == 0 ? "Credit waits" : "Credit waits and pause time";
+}
+
 }  // namespace
 
 void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_ps) {
@@ -94,10 +99,7 @@ void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_
       if (has_packets) page.add_paragraph("No port was ever " + held + ".");
       break;
     }
-    TopologyMap map{is_load                    ? "Load"
-                    : !link.has_credits        ? "Pause time"
-                    : link.pfc_priorities == 0 ? "Credit waits"
-                                               : "Credit waits and pause time",
+    TopologyMap map{is_load ? "Load" : title_of_waits(link),
                     "time spent " + (is_load ? "sending" : held), !is_load};
     fill(map, topology, uses, share);
     page.add_map(map);
