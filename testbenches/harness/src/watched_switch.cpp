@@ -1,7 +1,5 @@
 #include "watched_switch.hpp"
 
-#include <numeric>
-
 #include <weft/fabric/detail/device_names.hpp>
 #include <weft/switch/traffic_manager.hpp>
 
@@ -40,7 +38,7 @@ void report_watched_switch(const Testbench& bench, Picoseconds now, Metrics& met
   std::int64_t drops = 0;
   std::int64_t pauses = 0;
   for (const PortSnapshot& port : device.ports) {
-    drops = std::accumulate(port.counters.drops.begin(), port.counters.drops.end(), drops);
+    drops += port.counters.total_drops();
     pauses += port.counters.pauses_sent;
   }
   metrics.set(kWatchedPeak, own.amount_of(kBufferPeakCounter));

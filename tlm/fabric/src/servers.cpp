@@ -126,13 +126,13 @@ Servers Servers::with(const Settings& settings, HostId hosts) const {
   return servers;
 }
 
-/// The channel carries each GPU's place on its adapter.
 Picoseconds Servers::duration_of(const Message& message) const {
   const BitsPerSecond rate = message.leg == NvlinkLeg::kGpuToGpu ? nvlink_rate : *reduction_rate;
   if (ratio(8 * message.bytes, rate) > ratio(kLatestTime, kSecond)) return kLatestTime;
   return std::max<Picoseconds>(1, time_to_send(message.bytes, rate));
 }
 
+/// The channel carries each GPU's place on its adapter.
 Message Servers::between_adapters(Message message) const {
   if (gpus_per_adapter == 1) return message;
   for (HostId* end : {&message.source, &message.destination}) {

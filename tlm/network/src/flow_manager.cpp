@@ -1,4 +1,3 @@
-#include <weft/base/random.hpp>
 #include <weft/network/flow_manager.hpp>
 
 namespace weft {
@@ -78,16 +77,16 @@ FlowManager::QueuePairs FlowManager::pairs_for(const Message& message, FlowIdent
 
 FlowManager::QueuePairs FlowManager::connect(const Message& message, FlowIdentity identity,
                                              FlowNotice& notice) {
-  Random random(identity, "entropy");
+  const Entropies entropies(identity);
   QueuePairOptions options = options_for(message, message.destination);
   options.listener = this;
   options.memory = &memory_;
-  options.entropy = entropy_from(random.bits());
+  options.entropy = entropies.near;
   HostAdapter& host = hosts_[message.source];
   if (message.transport == ServiceType::kDatagram) return {host.open(options), kDatagramSink};
 
   notice.far = far_numbers_.take(message.source, message.destination);
-  notice.far_entropy = entropy_from(random.bits());
+  notice.far_entropy = entropies.far;
   notice.near = host.open(options);
   host.set_peer(notice.near, message.destination, notice.far);
   return {notice.near, notice.far, notice.far_entropy};

@@ -7,6 +7,7 @@
 
 #include "bare_message.hpp"
 #include "folding/slice_drift.hpp"
+#include "tree_operand.hpp"
 
 namespace weft {
 namespace {
@@ -83,9 +84,8 @@ class PlanFold {
     message.source = hosts_[rank];
     message.destination = hosts_[action.peer];
     fill_in(message, shape(), slice, action);
-    if (action.kind == Action::Kind::kAggregate)
-      aim_at_tree(message, trees_[rank % shape().rails], context_.grant);
-    return message;
+    if (action.kind != Action::Kind::kAggregate) return message;
+    return as_operand(message, trees_[rank % shape().rails], context_.grant.low_latency_bytes);
   }
 
   /// Under `sharp` the tree's round trip is the wait that counts, and its operations the window.

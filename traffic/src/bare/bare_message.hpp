@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/base/aggregation.hpp>
+#include <weft/base/message.hpp>
 #include <weft/traffic/detail/collective_plan.hpp>
 
 namespace weft {
@@ -14,12 +14,6 @@ inline void fill_in(Message& message, const CollectiveShape& shape, std::int64_t
   // Lasting connections between all pairs would take memory by the square of the ranks.
   message.keeps_context = shape.collective == Collective::kAllToAll;
   message.shares_queue_pair = !message.keeps_context;
-}
-
-inline void aim_at_tree(Message& operand, TreeId tree, const TreeGrant& grant) {
-  operand.tree = tree;
-  operand.operation = Operation::kWrite;
-  operand.inline_limit_bytes = static_cast<std::uint16_t>(grant.low_latency_bytes);
 }
 
 }  // namespace weft

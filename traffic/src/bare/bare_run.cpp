@@ -6,6 +6,7 @@
 #include <weft/base/server.hpp>
 
 #include "bare_message.hpp"
+#include "tree_operand.hpp"
 
 namespace weft {
 namespace {
@@ -139,9 +140,11 @@ bool BareRun::perform(Rank rank, std::int64_t slice, Slice& state, const Action&
 
 void BareRun::post(Rank rank, std::int64_t slice, const Slice& state, const Action& action) {
   Message message = envelope_of(rank, slice, action);
-  if (action.kind == Action::Kind::kAggregate)
-    aim_at_tree(message, context().grant.trees[setup().first_tree + rank % shape().rails],
-                context().grant);
+  if (action.kind == Action::Kind::kAggregate) {
+    const TreeGrant& grant = context().grant;
+    message = as_operand(std::move(message), grant.trees[setup().first_tree + rank % shape().rails],
+                         grant.low_latency_bytes);
+  }
   if (oracle_) {
     const auto first = state.buffer.begin() + action.span.first * shape().element_bytes;
     message.payload = std::make_shared<MessageData>(MessageData{{first, first + message.bytes}});

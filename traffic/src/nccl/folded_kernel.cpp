@@ -6,6 +6,8 @@
 
 #include <weft/traffic/detail/phases.hpp>
 
+#include "tree_operand.hpp"
+
 namespace weft::nccl {
 namespace {
 

@@ -4,6 +4,8 @@
 
 #include <weft/traffic/detail/phases.hpp>
 
+#include "tree_operand.hpp"
+
 namespace weft::nccl {
 namespace {
 

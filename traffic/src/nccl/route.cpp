@@ -37,11 +37,4 @@ Message as_clearance(Message message, const Communicator& communicator, const Ro
   return message;
 }
 
-Message as_operand(Message message, TreeId tree, Bytes low_latency_bytes) {
-  message.may_use_nvlink = false;
-  message.tree = tree;
-  message.inline_limit_bytes = static_cast<std::uint16_t>(low_latency_bytes);
-  return message;
-}
-
 }  // namespace weft::nccl

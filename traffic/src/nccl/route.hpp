@@ -24,7 +24,4 @@ Message as_data(Message message, const Communicator& communicator, const Route& 
 /// It goes the other way, and tells the sender where a slice may go.
 Message as_clearance(Message message, const Communicator& communicator, const Route& route);
 
-/// Completes a message from a rank to itself.
-Message as_operand(Message message, TreeId tree, Bytes low_latency_bytes);
-
 }  // namespace weft::nccl

@@ -14,6 +14,7 @@ struct Load {
   std::vector<FairShares::Use> uses{};    ///< for each of those bytes
   std::vector<FairShares::Use> asides{};  ///< likewise; see Asides
   double turn_bytes = 1;
+  Lane lane = 0;
   /// How long the resource that it uses most would take, without faults.
   double busy_ps = 0;
   /// The same among those that come before any switch, and which that is.

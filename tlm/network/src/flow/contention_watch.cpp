@@ -119,8 +119,7 @@ bool ContentionWatch::blocks_others(Id id) const {
   bool has_stream = false;
   shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
     const Cargo& cargo = engine_.transfers.cargo_of(claim);
-    const Priority priority = cargo.load.in_fabric->priority.value_or(link.default_priority);
-    if (!link.is_lossless(link.qos.lane_of[priority])) return;
+    if (!link.is_lossless(cargo.load.lane)) return;
     has_stream = has_stream || cargo.load.strands > 1;
     for (auto use = cargo.load.uses.begin(); use->resource != id; ++use) {
       if (cargo.load.strands == 1 && engine_.resources.outlet_of(use->resource))
@@ -145,13 +144,13 @@ bool ContentionWatch::would_drop(Id id) const {
   const LinkConfig& link = engine_.plan.link;
   bool drops = false;
   engine_.shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
-    const Message& message = *engine_.transfers.cargo_of(claim).load.in_fabric;
+    const Load& load = engine_.transfers.cargo_of(claim).load;
+    const Message& message = *load.in_fabric;
     const CongestionScheme& scheme = engine_.plan.hca_config(message.source).congestion;
     const bool is_controlled =
         (scheme.make_control || scheme.make_control_in || scheme.make_receiver) &&
         message.transport == ServiceType::kReliable && message.mode != DeliveryMode::kIdempotent;
-    const Lane lane = link.qos.lane_of[message.priority.value_or(link.default_priority)];
-    drops = drops || (!is_controlled && !link.is_lossless(lane));
+    drops = drops || (!is_controlled && !link.is_lossless(load.lane));
   });
   return drops;
 }

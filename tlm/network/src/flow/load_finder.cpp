@@ -16,11 +16,11 @@ bool keeps_order(const Message& message) {
 
 ConnectionHeaders::ConnectionHeaders(const Message& message, FlowIdentity identity)
     : is_read(message.operation == Operation::kRead) {
-  Random random(identity, "entropy");
+  const Entropies entropies(identity);
   out.source = back.destination = message.source;
   out.destination = back.source = message.destination;
-  out.entropy = entropy_from(random.bits());
-  back.entropy = entropy_from(random.bits());
+  out.entropy = entropies.near;
+  back.entropy = entropies.far;
 }
 
 ConnectionHeaders LoadFinder::headers_of(const Cargo& cargo, const Message& message) const {
@@ -52,6 +52,8 @@ Load LoadFinder::load_of(const Cargo& cargo) {
           std::max(load.least_ps, wire_bytes_of(strand) * ratio(8 * kSecond, message.pace));
     }
   });
+  const std::optional<Priority> priority = load.in_fabric ? load.in_fabric->priority : std::nullopt;
+  load.lane = plan_.link.qos.lane_of[priority.value_or(plan_.link.default_priority)];
   load.turn_bytes = static_cast<double>(cargo.stream.turn_bytes > 0 ? cargo.stream.turn_bytes
                                         : load.in_fabric            ? largest_bytes
                                                                     : largest_copy_bytes);

@@ -35,10 +35,7 @@ void Transfers::start(std::shared_ptr<Cargo> cargo, OnEnd on_end) {
 void Transfers::claim(Slot slot) {
   Transfer& transfer = transfers_[slot];
   const Load& load = route(*transfer.cargo);
-  const Priority priority = load.in_fabric
-                                ? load.in_fabric->priority.value_or(plan_.link.default_priority)
-                                : plan_.link.default_priority;
-  transfer.claim = shares_.add(load.uses, plan_.link.qos.lane_of[priority],
+  transfer.claim = shares_.add(load.uses, load.lane,
                                load.turn_bytes / std::max(1.0, transfer.cargo->least_ps()));
   slots_.resize(std::max<std::size_t>(slots_.size(), transfer.claim + 1));
   slots_[transfer.claim] = slot;

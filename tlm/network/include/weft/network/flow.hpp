@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include <weft/base/random.hpp>
 #include <weft/transport/work_request.hpp>
 
 namespace weft {
@@ -24,6 +25,18 @@ struct Flow {
 
   Picoseconds completion_ps() const { return finish_ps - message.start_ps; }
   double slowdown() const { return ratio(completion_ps(), best_ps); }
+};
+
+/// Those of a connection's two queue pairs, which are the same at every level of detail.
+struct Entropies {
+  explicit Entropies(FlowIdentity identity) {
+    Random random(identity, "entropy");
+    near = entropy_from(random.bits());
+    far = entropy_from(random.bits());
+  }
+
+  std::uint16_t near = 0;  ///< the poster's
+  std::uint16_t far = 0;
 };
 
 /// Source, destination, group, priority, channel, transport and mode.

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <weft/base/message.hpp>
+
+namespace weft {
+
+/// The message as a host's operand of an aggregation tree.
+inline Message as_operand(Message message, TreeId tree, Bytes low_latency_bytes) {
+  message.may_use_nvlink = false;
+  message.tree = tree;
+  message.operation = Operation::kWrite;
+  message.inline_limit_bytes = static_cast<std::uint16_t>(low_latency_bytes);
+  return message;
+}
+
+}  // namespace weft
