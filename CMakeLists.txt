@@ -67,7 +67,8 @@ weft_add_layer(formats testbenches/formats LAYERS fabric workloads HEADER_ONLY $
 weft_add_layer(analysis testbenches/analysis LAYERS network)
 weft_add_layer(harness testbenches/harness LAYERS analysis formats
                PRIVATELY tomlplusplus::tomlplusplus HEADER_ONLY ${json})
-weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::WeftPcap)
+weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::WeftPcap
+               HEADER_ONLY ${json})
 weft_add_layer(tester testbenches/tester LAYERS network)
 weft_add_layer(rtl rtl_model/systemc USES weft::systemc)
 weft_add_layer(pins testbenches/pins USES fmt::fmt)

@@ -37,7 +37,7 @@ class CollectiveTest final : public Job, public CollectiveSweep {
       : Job(context, JobOptions(context)),
         name_(context.names.front()),
         collective_(collective),
-        group_(add_communicator(options().hosts, false)),
+        group_(add_communicator(options().hosts, false, "collectives")),
         started_ps_(start_ps()),
         before_(options().hosts.size()),
         servers_(context.fabric.servers) {

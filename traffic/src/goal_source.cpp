@@ -96,6 +96,12 @@ class GoalSource final : public Source {
     if (left_ == 0) metrics.set(job_time_metric(), in_ns(end_ps_ - prototype_.start_ps), prefix);
   }
 
+  void log_ranks(const RankLogOpener& open) override {
+    logs_.clear();
+    for (Rank rank = 0; rank < schedule_.ranks; ++rank)
+      logs_.push_back(open(rank, hosts_[rank * schedule_.nics]));
+  }
+
   Findings findings(bool is_idle) const override {
     if (left_ == 0) return mismatches(is_idle);
     std::size_t stuck = std::find(has_ended_.begin(), has_ended_.end(), false) - has_ended_.begin();
@@ -148,11 +154,11 @@ class GoalSource final : public Source {
       Picoseconds& free_ps = cpu_free_ps_[{step.rank, step.cpu}];
       const Picoseconds start_ps = std::max(free_ps, runtime_->now());
       free_ps = std::min(kLatestTime, start_ps + step.amount * kNanosecond);
-      runtime_->at(start_ps, [this, &step] { release(step.after_start); });
+      runtime_->at(start_ps, [this, index] { begin(index); });
       runtime_->at(free_ps, [this, index] { finish(index); });
       return;
     }
-    release(step.after_start);
+    begin(index);
     if (step.kind == Step::Kind::kReceive) {
       if (const auto send = mailboxes_[step.rank].post_receive(index, {step.peer, step.tag}))
         match(index, *send);
@@ -162,6 +168,22 @@ class GoalSource final : public Source {
     } else {
       runtime_->start(message_of(index, is_rendezvous(step) ? kRequest : kData));
     }
+  }
+
+  RankLog* log_of(const Step& step) const { return logs_.empty() ? nullptr : logs_[step.rank]; }
+
+  static TimelineSlice slice_of(const Step& step) {
+    const TimelineSlice::Detail line{"line", std::int64_t{step.line}};
+    if (step.kind == Step::Kind::kCompute) return {"compute", "calc", {line, {"cpu", step.cpu}}};
+    return {"communication",
+            step.kind == Step::Kind::kSend ? "send" : "recv",
+            {line, {"bytes", step.amount}, {"peer", step.peer}, {"tag", step.tag}}};
+  }
+
+  void begin(std::size_t index) {
+    const Step& step = schedule_.operations[index];
+    if (RankLog* log = log_of(step)) log->begin(index, slice_of(step), runtime_->now());
+    release(step.after_start);
   }
 
   void deliver(std::size_t send) {
@@ -206,6 +228,7 @@ class GoalSource final : public Source {
 
   void finish(std::size_t index) {
     has_ended_[index] = true;
+    if (RankLog* log = log_of(schedule_.operations[index])) log->end(index, runtime_->now());
     release(schedule_.operations[index].after_end);
     if (--left_ > 0) return;
     end_ps_ = runtime_->now();
@@ -233,6 +256,7 @@ class GoalSource final : public Source {
   std::optional<std::size_t> first_too_long_;
   std::optional<std::size_t> first_misdirected_;
   Picoseconds end_ps_ = 0;
+  std::vector<RankLog*> logs_;  ///< by rank, or empty
 };
 
 }  // namespace

@@ -137,9 +137,15 @@ Findings Job::findings(bool is_idle) const {
   return findings;
 }
 
-Job::CommunicatorId Job::add_communicator(std::vector<HostId> hosts, bool may_stay_local) {
-  Group& group = groups_.emplace_back(
-      Group{{groups_.size(), hosts, layout_of(hosts, context_.gpus_per_server), may_stay_local}});
+void Job::log_ranks(const RankLogOpener& open) {
+  logs_.clear();
+  for (const HostId host : options_.hosts) logs_.push_back(open(ranks_.rank_on(host), host));
+}
+
+Job::CommunicatorId Job::add_communicator(std::vector<HostId> hosts, bool may_stay_local,
+                                          const char* track) {
+  Group& group = groups_.emplace_back(Group{
+      {groups_.size(), hosts, layout_of(hosts, context_.gpus_per_server), may_stay_local}, track});
   for (const HostId host : hosts) {
     group.rank_of[host] = static_cast<Rank>(group.seats.size());
     group.seats.push_back({&ranks_.on_host(host)});
@@ -257,14 +263,40 @@ void Job::fall_back(const std::string& cause) {
 
 void Job::enter_next(CommunicatorId communicator, Rank rank) {
   if (has_failed_) return;
-  Member& member = groups_[communicator].members[rank];
+  Group& group = groups_[communicator];
+  Member& member = group.members[rank];
+  if (RankLog* log = log_of_member(group, rank))
+    log->begin(communicator, slice_of_call(group, rank), group.seats[rank].host->runtime->now());
   find_or_add_run(communicator, member.calls_done, member.calls.front().call)
       ->enter(rank, [this, communicator, rank, &member] {
+        if (RankLog* log = log_of_member(groups_[communicator], rank))
+          log->end(communicator, groups_[communicator].seats[rank].host->runtime->now());
         const Waiting finished = member.calls.pop();
         ++member.calls_done;
         if (!member.calls.empty()) enter_next(communicator, rank);
         finished.done();
       });
+}
+
+RankLog* Job::log_of_member(const Group& group, Rank member) const {
+  if (logs_.empty() || group.track == nullptr) return nullptr;
+  return logs_[ranks_.rank_on(group.communicator.hosts[member])];
+}
+
+TimelineSlice Job::slice_of_call(const Group& group, Rank member) const {
+  const Communicator& callers = group.communicator;
+  const Member& caller = group.members[member];
+  const Call& made = caller.calls.front().call;
+  TimelineSlice slice{group.track, name_of(made.collective), {{"bytes", count_of(made.bytes)}}};
+  if (made.collective == Collective::kSend) {
+    if (member == 1) slice.name = "receive";
+    slice.details.emplace_back("peer", ranks_.rank_on(callers.hosts[1 - member]));
+  } else {
+    slice.details.emplace_back("ranks", callers.ranks());
+  }
+  slice.details.emplace_back("group", static_cast<std::int64_t>(callers.id));
+  slice.details.emplace_back("call", caller.calls_done);
+  return slice;
 }
 
 std::shared_ptr<CollectiveRun> Job::find_or_add_run(CommunicatorId communicator,

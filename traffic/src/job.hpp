@@ -31,6 +31,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
   void offer_resources(const BlockReport& report) const override {
     library_->offer_resources(report);
   }
+  void log_ranks(const RankLogOpener& open) final;
 
  protected:
   using CommunicatorId = std::size_t;
@@ -40,8 +41,10 @@ class Job : public ProgramSource, private JobRanks::Listener {
 
   // Before the run.
 
-  /// See `Communicator` for `may_stay_local`.
-  CommunicatorId add_communicator(std::vector<HostId> hosts, bool may_stay_local);
+  /// See `Communicator` for `may_stay_local`. Its calls go in its ranks' logs on `track`, under its
+  /// id as the key, unless that is null.
+  CommunicatorId add_communicator(std::vector<HostId> hosts, bool may_stay_local,
+                                  const char* track);
   /// Each call that a group will make must be declared. Throws ValueError if it cannot be done.
   void declare_call(CommunicatorId communicator, const Call& call, const TrafficContext& fabric);
   /// After the last. Throws ValueError if an option had nothing to apply to.
@@ -64,6 +67,9 @@ class Job : public ProgramSource, private JobRanks::Listener {
   /// As the call would be done now.
   CollectiveMethod method_of(CommunicatorId communicator, const Call& call) const;
   const CollectiveLibrary& library() const { return *library_; }
+
+  /// Null unless that rank of the job is logged.
+  RankLog* log_of(Rank rank) const { return logs_.empty() ? nullptr : logs_[rank]; }
 
   /// For meetings and reports.
   Runtime& runtime() const { return *context_.runtime; }
@@ -89,6 +95,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
 
   struct Group {
     Communicator communicator;
+    const char* track;
     std::vector<CollectiveSeat> seats{};
     std::unordered_map<HostId, Rank> rank_of{};
     std::optional<std::size_t> first_tree{};
@@ -112,6 +119,8 @@ class Job : public ProgramSource, private JobRanks::Listener {
   void start_ranks();
   void fall_back(const std::string& cause);
   void enter_next(CommunicatorId communicator, Rank rank);
+  RankLog* log_of_member(const Group& group, Rank member) const;
+  TimelineSlice slice_of_call(const Group& group, Rank member) const;
   std::shared_ptr<CollectiveRun> find_or_add_run(CommunicatorId communicator, std::int64_t number,
                                                  const Call& call);
   template <class Tell>
@@ -137,6 +146,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
   bool can_have_trees_ = true;
   Stopwatch tree_wait_;
   std::optional<std::string> fallback_note_;
+  std::vector<RankLog*> logs_;  ///< by rank, or empty
 };
 
 }  // namespace weft

@@ -27,7 +27,8 @@ class JobRanks {
   JobRanks(const std::vector<HostId>& hosts, Listener& listener);
 
   std::vector<HostProgram*> programs();
-  CollectiveHost& on_host(HostId host) { return programs_[ranks_.at(host)].state; }
+  Rank rank_on(HostId host) const { return ranks_.at(host); }
+  CollectiveHost& on_host(HostId host) { return programs_[rank_on(host)].state; }
 
   // For the rank's own calls, or for a meeting.
 

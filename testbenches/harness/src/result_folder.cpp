@@ -19,7 +19,8 @@ std::int64_t words_in(Bytes frame_bytes, std::int64_t packets, const Framing& fr
 }
 
 /// What only some runs write, so that an earlier run's could pass for this one's.
-constexpr std::array kOptionalFiles{"series.csv", "trace.vcd", "capture.pcap", "rtl.*.fst"};
+constexpr std::array kOptionalFiles{"series.csv",    "trace.vcd",   "capture.pcap",
+                                    "timeline.json", "senders.csv", "rtl.*.fst"};
 
 const char* name_of(Flow::State state) {
   switch (state) {

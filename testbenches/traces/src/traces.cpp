@@ -75,6 +75,11 @@ Traces::Traces(const TraceRequest& request, OutputFolder& folder, Testbench& ben
     series_.emplace(folder.add("series.csv"), bench, interval_ps, signals);
   }
   if (!signals.empty()) waveform_.emplace(folder.add("trace.vcd"), bench.wheel(), signals);
+  if (request.ranks) {
+    timeline_.emplace(folder.add("timeline.json"));
+    from_flag("--trace-ranks",
+              [&] { ranks_.emplace(*timeline_, bench, NumberChoice(*request.ranks)); });
+  }
   if (request.captured_port.empty()) return;
   from_flag("--capture", [&] {
     const PortRef end = one_port_named(bench.plan().fabric.topology, request.captured_port);
@@ -86,7 +91,21 @@ std::vector<Probe*> Traces::probes() {
   std::vector<Probe*> probes;
   if (series_) probes.push_back(&*series_);
   if (waveform_) probes.push_back(&*waveform_);
+  if (ranks_) probes.push_back(&*ranks_);
   return probes;
+}
+
+std::vector<std::string> Traces::finish() {
+  std::vector<std::string> warnings;
+  if (!timeline_) return warnings;
+  if (ranks_) ranks_->flush();
+  if (const auto full_ps = timeline_->full_at_ps()) {
+    warnings.push_back(
+        fmt::format("timeline.json is full, and has no rank's work from {} on; choose fewer ranks",
+                    format_duration(*full_ps)));
+  }
+  timeline_->close();
+  return warnings;
 }
 
 }  // namespace weft

@@ -143,6 +143,10 @@ void add_run(CLI::App& app, Options& options) {
   run->add_option("--capture", traces->captured_port, "Write that link's frames to capture.pcap")
       ->type_name("DEVICE[:PORT]")
       ->needs(out);
+  run->add_option("--trace-ranks", traces->ranks,
+                  "Put these ranks' computing and calls in timeline.json, for Perfetto")
+      ->type_name("all|N,N-N,...")
+      ->needs(out);
   add_count(run, "--threads", kMaxThreads, "How many to run on (default: the cores that help)",
             [threading](int threads) { threading->threads = threads; });
   add_count(run, "--partitions", kMaxPartitions,

@@ -115,6 +115,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   const HostUsage usage = HostUsage::measure(bench.wheel().partitions());
   const auto write_files = [&] {
     if (files) {
+      for (const std::string& warning : files->traces.finish()) tell("warning: " + warning);
       files->page.write(run_page(bench, files->recorder, result));
       files->folder.finish(result, usage);
     }

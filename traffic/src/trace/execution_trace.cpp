@@ -67,7 +67,28 @@ const std::vector<Rank>& ProcessGroups::ranks_of(std::size_t group) const {
 }
 
 std::string ExecutionTrace::label_of(const TraceNode& node) const {
-  return fmt::format("node {} ({})", node.id, names[node.name]);
+  return fmt::format("node {} ({})", node.id, excerpt(names[node.name]));
+}
+
+TimelineSlice ExecutionTrace::slice_of(const TraceNode& node) const {
+  constexpr std::array kKindNames{"CPU",        "compute",        "send",   "receive", "all_reduce",
+                                  "reduce",     "all_gather",     "gather", "scatter", "broadcast",
+                                  "all_to_all", "reduce_scatter", "barrier"};
+  static_assert(kKindNames.size() == static_cast<std::size_t>(TraceNode::Kind::kBarrier) + 1);
+  const char* kind = kKindNames[static_cast<std::size_t>(node.kind)];
+  TimelineSlice slice{node.computes() ? kind : "communication",
+                      names[node.name].empty() ? kind : names[node.name],
+                      {{"node", static_cast<std::int64_t>(node.id)}}};
+  if (node.computes()) return slice;
+  slice.details.emplace_back("kind", kind);
+  slice.details.emplace_back("bytes", count_of(node.bytes));
+  if (node.is_collective()) {
+    slice.details.emplace_back("group", group_names[node.group]);
+  } else {
+    slice.details.emplace_back("peer", node.peer);
+    slice.details.emplace_back("tag", node.tag);
+  }
+  return slice;
 }
 
 InputError ExecutionTrace::error(const TraceGraph& graph, TraceNode::Index node,

@@ -76,7 +76,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
       std::vector<HostId> hosts;
       hosts.reserve(ranks.size());
       for (const Rank rank : ranks) hosts.push_back(options().hosts[rank]);
-      add_communicator(std::move(hosts), true);
+      add_communicator(std::move(hosts), true, nullptr);  // its nodes are logged instead
     }
     for (const Exchange& exchange : calls_.exchanges) add_exchange(exchange, context.fabric);
     for (RankState& state : states_) {
@@ -207,13 +207,13 @@ class TraceSource final : public Job, private RankReplay::Driver {
   void start_computing(Rank rank, Index node) override {
     const TraceNode& work = trace_.graph_of(rank).nodes[node];
     const Picoseconds now = all_ranks().now(rank);
-    states_[rank].gpu.count(work, 1, now);
+    count(rank, node, 1);
     all_ranks().at(rank, now + work.compute_ps, [this, rank, node] { complete(rank, node); });
   }
 
   void start_communicating(Rank rank, Index node) override {
     RankState& state = states_[rank];
-    state.gpu.count(trace_.graph_of(rank).nodes[node], 1, all_ranks().now(rank));
+    count(rank, node, 1);
     for (auto entry = std::lower_bound(state.seats_of_nodes.begin(), state.seats_of_nodes.end(),
                                        std::pair(node, CommunicatorId{0}));
          entry != state.seats_of_nodes.end() && entry->first == node; ++entry)
@@ -222,8 +222,18 @@ class TraceSource final : public Job, private RankReplay::Driver {
 
   void on_node_ended(Rank rank, Index node) override {
     const TraceNode& work = trace_.graph_of(rank).nodes[node];
-    if (work.compute_ps > 0 || !work.computes())
-      states_[rank].gpu.count(work, -1, all_ranks().now(rank));
+    if (work.compute_ps > 0 || !work.computes()) count(rank, node, -1);
+  }
+
+  /// Counts a node in or out.
+  void count(Rank rank, Index node, int change) {
+    const TraceNode& work = trace_.graph_of(rank).nodes[node];
+    const Picoseconds now = all_ranks().now(rank);
+    states_[rank].gpu.count(work, change, now);
+    RankLog* log = log_of(rank);
+    if (log == nullptr) return;
+    if (change < 0) return log->end(node, now);
+    log->begin(node, trace_.slice_of(work), now);
   }
 
   /// In the communicator's order, up to one whose node has not started.

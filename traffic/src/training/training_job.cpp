@@ -214,7 +214,8 @@ class Training final : public Job {
       } else {
         const Rank next = next_in_ring(grouping, rank);
         gpus_[next].seats[index].incoming = gpus_[rank].seats[index].communicator =
-            add_communicator({options().hosts[rank], options().hosts[next]}, true);
+            add_communicator({options().hosts[rank], options().hosts[next]}, true,
+                             track_of(grouping));
       }
     }
   }
@@ -224,9 +225,13 @@ class Training final : public Job {
     std::vector<HostId> hosts(grouping.size());
     for (Rank place = 0; place < grouping.size(); ++place)
       hosts[place] = options().hosts[grouping.member(leader, place)];
-    const CommunicatorId group = add_communicator(std::move(hosts), true);
+    const CommunicatorId group = add_communicator(std::move(hosts), true, track_of(grouping));
     for (Rank place = 0; place < grouping.size(); ++place)
       gpus_[grouping.member(leader, place)].seats[index] = {group, place};
+  }
+
+  static const char* track_of(const RankGrouping& grouping) {
+    return kParallelismNames[static_cast<std::size_t>(grouping.kind)];
   }
 
   static Rank next_in_ring(const RankGrouping& ring, Rank rank) {
@@ -261,7 +266,7 @@ class Training final : public Job {
   void begin_step(Rank rank) {
     gpus_[rank].turn = -1;
     gpus_[rank].cursor = {step_.stage(stage_of(rank)).before, 0, 1};
-    keep_busy(rank, options().delay_of(rank), [this, rank] {
+    keep_busy(rank, "straggling", options().delay_of(rank), [this, rank] {
       for (const bool is_backward : {false, true}) {
         inbox_of(rank, is_backward).unposted =
             step_.schedule.receive_count(stage_of(rank), is_backward);
@@ -279,7 +284,8 @@ class Training final : public Job {
       compute_ps = std::llround(static_cast<double>(compute_ps) *
                                 step_.expert_loads[step_.expert_axis.place_of(rank)]);
     }
-    keep_busy(rank, jittered(rank, compute_ps), [this, rank, task] { communicate(rank, *task); });
+    keep_busy(rank, "compute", jittered(rank, compute_ps),
+              [this, rank, task] { communicate(rank, *task); });
   }
 
   void communicate(Rank rank, const Task& task) {
@@ -324,7 +330,7 @@ class Training final : public Job {
       if (seats[grouping].calls_outstanding > 0)
         return await_calls(rank, grouping, &Training::update_weights);
     }
-    keep_busy(rank, jittered(rank, step_.stage(stage_of(rank)).update_ps),
+    keep_busy(rank, "optimizer", jittered(rank, step_.stage(stage_of(rank)).update_ps),
               [this, rank] { end_step(rank); });
   }
 
@@ -360,7 +366,28 @@ class Training final : public Job {
                                                                  : StepTimeline::kForward;
   }
 
-  void keep_busy(Rank rank, Picoseconds time_ps, std::function<void()> then) {
+  /// Work in a microbatch's pass is named after that instead.
+  TimelineSlice slice_of_work(Rank rank, const char* name) const {
+    const Gpu& gpu = gpus_[rank];
+    TimelineSlice slice{"compute", name, {{"step", gpu.step}}};
+    if (computing_of(rank) == StepTimeline::kOtherCompute) return slice;
+    const PipelineSchedule::Turn turn = step_.schedule.turn(stage_of(rank), gpu.turn);
+    slice.name = turn.is_backward ? "backward" : "forward";
+    slice.details.emplace_back("microbatch", turn.microbatch);
+    slice.details.emplace_back("stage", stage_of(rank));
+    slice.details.emplace_back("chunk", turn.chunk);
+    return slice;
+  }
+
+  void keep_busy(Rank rank, const char* name, Picoseconds time_ps, std::function<void()> then) {
+    if (RankLog* log = log_of(rank); log != nullptr && time_ps > 0) {
+      constexpr RankLog::Key kWork = ~RankLog::Key{0};  // no communicator's id
+      log->begin(kWork, slice_of_work(rank, name), all_ranks().now(rank));
+      then = [this, rank, log, next = std::move(then)] {
+        log->end(kWork, all_ranks().now(rank));
+        next();
+      };
+    }
     if (RowRecorder* row = gpus_[rank].row) row->enter(computing_of(rank), all_ranks().now(rank));
     gpus_[rank].busy_ps += time_ps;
     gpus_[rank].busy_until_ps = all_ranks().now(rank) + time_ps;

@@ -20,6 +20,7 @@
 #include <weft/traffic/demand.hpp>
 #include <weft/traffic/gpu_timeline.hpp>
 #include <weft/traffic/host_program.hpp>
+#include <weft/traffic/rank_log.hpp>
 
 namespace weft {
 
@@ -102,6 +103,10 @@ class Source {
   virtual std::optional<GpuTimeline> gpu_timeline(Picoseconds /*end_ps*/) const {
     return std::nullopt;
   }
+
+  /// Called before time zero if a timeline of ranks is wanted. It asks for the log of each of its
+  /// ranks, in order, and then tells those that it is given what their ranks do.
+  virtual void log_ranks(const RankLogOpener& /*open*/) {}
 
   /// Offers what it has on its hosts that may limit a run, so that the bottleneck can name it.
   virtual void offer_resources(const BlockReport& /*report*/) const {}

@@ -183,14 +183,14 @@ void ChakraReader::link_nodes(File& file) const {
 
 /// Names repeat from step to step and from rank to rank, so each is kept once.
 ChakraReader::Index ChakraReader::name_index(std::string_view name) {
-  constexpr std::size_t kKeptBytes = 100;  // more than a message shows
+  constexpr std::size_t kKeptBytes = 256;  // a kernel's name may have thousands
   const auto [place, is_new] =
       name_places_.try_emplace(std::string(name.substr(0, kKeptBytes)), name_places_.size());
   if (is_new) {
     // A result's JSON can hold only valid UTF-8.
     const std::string valid =
         nlohmann::json(place->first).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    trace_.names.push_back(excerpt(nlohmann::json::parse(valid).get<std::string>()));
+    trace_.names.push_back(nlohmann::json::parse(valid).get<std::string>());
   }
   return place->second;
 }

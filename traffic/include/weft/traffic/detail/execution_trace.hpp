@@ -100,12 +100,13 @@ struct ExecutionTrace {
 
   /// `node 7 ("name")`.
   std::string label_of(const TraceNode& node) const;
+  TimelineSlice slice_of(const TraceNode& node) const;
   /// A refusal that names a node and its file.
   InputError error(const TraceGraph& graph, TraceNode::Index node, const ValueError& fault) const;
 
   Rank ranks;
   std::vector<TraceGraph> graphs{};  ///< by rank, or one that they all replay
-  std::vector<std::string> names{};  ///< in quotes, as a message shows them
+  std::vector<std::string> names{};  ///< valid UTF-8
   std::vector<std::string> group_names{};
   ProcessGroups groups;
   std::vector<std::string> warnings{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@ struct TraceRequest {
   std::vector<std::string> traced_ports{};
   std::vector<int> lanes{};  ///< of those ports; empty, those that the scenario names
   std::string captured_port{};
+  /// As a NumberChoice reads it.
+  std::optional<std::string> ranks{};
 };
 
 }  // namespace weft

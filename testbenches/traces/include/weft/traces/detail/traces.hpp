@@ -5,12 +5,13 @@
 #include <vector>
 
 #include <weft/traces/detail/capture.hpp>
+#include <weft/traces/detail/rank_tracks.hpp>
 #include <weft/traces/detail/signal_files.hpp>
 #include <weft/traces/detail/trace_request.hpp>
 
 namespace weft {
 
-/// Writes series.csv, trace.vcd and capture.pcap, as far as they are asked for.
+/// Writes series.csv, trace.vcd, capture.pcap and timeline.json, as far as they are asked for.
 class Traces {
  public:
   /// Has a plan run the ends of a captured link in the order of time. Throws InputError.
@@ -23,10 +24,15 @@ class Traces {
   /// For `run_alone`.
   std::vector<Probe*> probes();
 
+  /// After the run, and before the folder is committed. Returns warnings of what the files lack.
+  std::vector<std::string> finish();
+
  private:
   std::optional<SeriesFile> series_;
   std::optional<WaveformFile> waveform_;
   std::optional<Capture> capture_;
+  std::optional<TimelineFile> timeline_;
+  std::optional<RankTracks> ranks_;
 };
 
 }  // namespace weft

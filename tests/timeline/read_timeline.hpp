@@ -1,0 +1,101 @@
+// Reads timeline.json, and fails the test unless it keeps the rules under which Perfetto drops
+// nothing: every row is named, its times never go back, and each slice ends before the next begins.
+#pragma once
+
+#include <cmath>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "support/same_files.hpp"
+
+namespace weft::test {
+
+struct ReadSlice {
+  std::string process;
+  std::string track;
+  std::string name;
+  nlohmann::json args;
+  double begin_ns = 0;
+  double end_ns = INFINITY;  ///< if it has not ended
+
+  double length_ns() const { return end_ns - begin_ns; }
+};
+
+class ReadTimeline {
+ public:
+  explicit ReadTimeline(const std::string& text) {
+    const nlohmann::json file = nlohmann::json::parse(text);
+    for (const nlohmann::json& event : file.at("traceEvents")) read(event);
+  }
+
+  std::vector<ReadSlice> on(const std::string& process, const std::string& track) const {
+    std::vector<ReadSlice> found;
+    std::copy_if(slices.begin(), slices.end(), std::back_inserter(found), [&](const auto& slice) {
+      return slice.process == process && slice.track == track;
+    });
+    return found;
+  }
+
+  /// "NAME BEGIN-END" for each slice of a track, in whole nanoseconds.
+  std::vector<std::string> spans(const std::string& process, const std::string& track) const {
+    std::vector<std::string> found;
+    for (const ReadSlice& slice : on(process, track))
+      found.push_back(fmt::format("{} {:.0f}-{:.0f}", slice.name, slice.begin_ns, slice.end_ns));
+    return found;
+  }
+
+  std::vector<std::string> processes;
+  std::vector<ReadSlice> slices;
+
+ private:
+  struct Row {
+    std::string track;
+    double now_ns = 0;
+    std::optional<std::size_t> open{};
+  };
+
+  void read(const nlohmann::json& event) {
+    const std::string phase = event.at("ph");
+    const int process = event.at("pid");
+    const std::pair<int, int> place{process, event.at("tid")};
+    if (phase == "M") {
+      const std::string name = event.at("args").at("name");
+      if (event.at("name") == "process_name") {
+        processes.push_back(names_[process] = name);
+      } else {
+        EXPECT_TRUE(rows_.emplace(place, Row{name}).second) << event;
+      }
+      return;
+    }
+    const double now_ns = std::round(event.at("ts").get<double>() * 1e6) / 1e3;
+    Row& row = rows_.at(place);
+    EXPECT_GE(now_ns, std::exchange(row.now_ns, now_ns)) << event;
+    ASSERT_EQ(row.open.has_value(), phase != "B") << event;
+    if (phase == "B") {
+      row.open = slices.size();
+      slices.push_back({names_.at(process), row.track, event.at("name"), event.at("args"), now_ns});
+    } else {
+      ASSERT_EQ(phase, "E");
+      slices[*std::exchange(row.open, std::nullopt)].end_ns = now_ns;
+    }
+  }
+
+  std::map<int, std::string> names_;
+  std::map<std::pair<int, int>, Row> rows_;
+};
+
+/// Runs s.toml into the folder `out`.
+inline ReadTimeline timeline_of(const Workspace& workspace, const std::string& options) {
+  const Outcome outcome = workspace.shell("weft run s.toml --out out " + options);
+  EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
+  return ReadTimeline(workspace.read("out/timeline.json"));
+}
+
+inline std::string refusal_of(const Workspace& workspace, const std::string& options) {
+  const Outcome outcome = workspace.shell("weft run s.toml --out refused " + options);
+  EXPECT_EQ(outcome.exit_status, 2) << options;
+  return outcome.err;
+}
+
+}  // namespace weft::test
