@@ -65,7 +65,8 @@ weft_add_layer(workloads testbenches/formats/workloads LAYERS traffic PRIVATELY 
 target_include_directories(weft_workloads SYSTEM PRIVATE ${WEFT_PROTOZERO_DIR})
 weft_add_layer(formats testbenches/formats LAYERS fabric workloads HEADER_ONLY ${json})
 weft_add_layer(analysis testbenches/analysis LAYERS network)
-weft_add_layer(harness testbenches/harness LAYERS analysis formats
+weft_add_layer(cost testbenches/cost LAYERS analysis)
+weft_add_layer(harness testbenches/harness LAYERS analysis cost formats
                PRIVATELY tomlplusplus::tomlplusplus HEADER_ONLY ${json})
 weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::WeftPcap
                HEADER_ONLY ${json})

@@ -63,6 +63,17 @@ test::Run run_as_written(const Workspace& space, const std::string& toml,
   return result;
 }
 
+const std::set<std::string> kHardwareFamilies{"area", "cost", "energy", "parts", "power"};
+
+/// A key may change the price of a fabric, and not its traffic.
+std::map<std::string, double> without_hardware(const test::Run& run) {
+  std::map<std::string, double> kept;
+  for (const auto& metric : run.metrics) {
+    if (kHardwareFamilies.count(split(metric.first, '.')[0]) == 0) kept.insert(metric);
+  }
+  return kept;
+}
+
 bool is_refused_for_fidelity(const Declaration& declaration) {
   std::string value = declaration.default_text;
   if (value.empty()) value = declaration.min_text;
@@ -193,7 +204,8 @@ TEST(FlowLevelKeys, AreEachRefusedOrKnownToBeModelled) {
                               "switch.pfc.enabled",
                               "switch.trim.enabled"};
   for (const KeyEffect& effect : key_effects()) known.insert(find_declaration(effect.key)->key);
-  const std::set<std::string> tables{"fabric", "fault", "nccl", "override", "server", "traffic"};
+  const std::set<std::string> tables{"cost",     "fabric", "fault",  "nccl",
+                                     "override", "server", "traffic"};
   const std::set<std::string> but{"fabric.round_trip", "fault.*.bit_error_rate", "fault.*.loss",
                                   "traffic.*.verify"};
   for (const auto& [key, declaration] : declarations()) {
@@ -209,9 +221,9 @@ TEST(FlowLevelKeys, OfDevicesEachChangeAResult) {
   for (const auto& [key, value, scenario] : key_effects()) {
     SCOPED_TRACE(key);
     const std::string toml = kAtFlowLevel + scenario;
-    const auto before = run_as_written(space, toml).metrics;
-    EXPECT_TRUE(run_as_written(space, toml, fmt::format("--set '{}={}'", key, value)).metrics !=
-                before);
+    const auto before = without_hardware(run_as_written(space, toml));
+    const std::string option = fmt::format("--set '{}={}'", key, value);
+    EXPECT_TRUE(without_hardware(run_as_written(space, toml, option)) != before);
   }
 }
 
@@ -331,7 +343,7 @@ TEST(FlowLevelResults, HaveNothingOfPackets) {
       run_as_written(space, kAtFlowLevel + kTwoIntoOne + "hca.preset = 'connectx7'");
   const std::set<std::string> families{"contention", "fabric",  "fct",      "flows", "goodput_gbps",
                                        "nvlink",     "routing", "slowdown", "time"};
-  for (const auto& entry : result.metrics) {
+  for (const auto& entry : without_hardware(result)) {
     const std::string name = entry.first.substr(starts_with(entry.first, "traffic.t.") ? 10 : 0);
     EXPECT_TRUE(families.count(split(name, '.')[0]) != 0 || name == "reduction.trees" ||
                 name == "reduction.alu_busy_ns")
@@ -431,7 +443,7 @@ TEST(FlowLevelCommands, CheckGivesNoEstimateOrThresholdOfPackets) {
   const Workspace space;
   space.write("s.toml", kTwoIntoOne);
   const std::string check = "weft check s.toml --set fabric.protocol=ultra_ethernet";
-  for (const char* row : {"  cost", "  memory", "  round trip"}) {
+  for (const char* row : {"  cost  ", "  memory", "  round trip"}) {
     EXPECT_THAT(space.shell(check).out, HasSubstr(row));
     EXPECT_THAT(space.shell(check + " --set fidelity=flow").out,
                 AllOf(HasSubstr("flow level"), Not(HasSubstr(row))));

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <weft/analysis/appraisal.hpp>
+#include <weft/harness/detail/metric_names.hpp>
 #include <weft/harness/forecast.hpp>
 #include <weft/harness/result_json.hpp>
 
@@ -112,11 +114,22 @@ std::string summary_json(const Result& result, const HostUsage& usage) {
                  {"parallel_seconds", usage.parallel_seconds}}}});
 }
 
-std::string check_json(const RunPlan& plan) {
+Result result_of_plan(const RunPlan& plan) {
+  const Settings& settings = plan.scenario.settings;
+  Result result;
+  result.metrics = plan.fabric_metrics();
+  result.findings = plan.findings;
+  appraise({settings, plan.fabric, nullptr, result.metrics, result.tables, result.findings});
+  result.metrics = measured_at_level(settings, result.metrics);
+  return result;
+}
+
+std::string check_json(const RunPlan& plan, const Result& planned) {
   Json json{{"format", kFormatVersion},
             {"version", version()},
-            {"metrics", to_json(plan.fabric_metrics())},
-            {"findings", to_json(plan.findings)}};
+            {"metrics", to_json(planned.metrics)},
+            {"tables", to_json(planned.tables)},
+            {"findings", to_json(planned.findings)}};
   if (!plan.fabric.has_packets) return dump(json);
   const RunEstimate estimate(plan);
   json["estimate"] = {{"data_hops", std::round(estimate.data_hops)},

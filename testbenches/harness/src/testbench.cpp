@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/analysis/appraisal.hpp>
 #include <weft/analysis/detail/backpressure.hpp>
 #include <weft/analysis/detail/bottleneck.hpp>
 #include <weft/analysis/detail/contention_report.hpp>
@@ -164,6 +165,8 @@ Result Testbench::result(Status unless_done) const {
       result.findings.push_back(*finding);
   }
   for (const auto& extension : extensions_) extension->report(result);
+  appraise({plan_.scenario.settings, plan_.fabric, &snapshot, result.metrics, result.tables,
+            result.findings});
   result.metrics = measured_at_level(plan_.scenario.settings, result.metrics);
   warn_of_unmeasured(result);
 

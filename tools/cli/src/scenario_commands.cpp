@@ -128,12 +128,13 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
 
 int check_command(const ScenarioOptions& options) {
   const RunPlan plan = plan_from(options);
+  const Result planned = result_of_plan(plan);
   Findings warnings;  // a loop is among what this command prints anyway
-  std::copy_if(plan.findings.begin(), plan.findings.end(), std::back_inserter(warnings),
+  std::copy_if(planned.findings.begin(), planned.findings.end(), std::back_inserter(warnings),
                [](const Finding& finding) { return finding.kind == "warning"; });
   std::set<std::string> warned;
   print_warnings(warnings, warned);
-  print(options.json ? check_json(plan) : check_summary(plan));
+  print(options.json ? check_json(plan, planned) : check_summary(plan, planned));
   return kExitPassed;
 }
 

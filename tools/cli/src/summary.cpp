@@ -7,10 +7,12 @@
 
 #include <weft/analysis/flow_statistics.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/cost/detail/parts_table.hpp>
 #include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/harness/forecast.hpp>
 #include <weft/traffic/detail/training.hpp>
 
+#include "hardware_summary.hpp"
 #include "terminal.hpp"
 
 namespace weft {
@@ -283,6 +285,12 @@ class Figures {
   const Metrics& metrics_;
 };
 
+std::string hardware_rows(const RunPlan& plan, const Result& result) {
+  std::string rows;
+  for (const auto& [label, text] : describe_hardware(plan, result)) rows += row(label, text);
+  return rows;
+}
+
 std::string table_rows(const Table& table) {
   std::vector<std::string> lines(table.rows.size() + 1);
   const auto add_column = [&](const std::string& heading, const auto& cell_of) {
@@ -375,7 +383,7 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   for (const NamedSource& source : plan.sources) text += figures.trace_row(source.name);
   text += figures.reduction_rows() + figures.fabric_rows(plan.fabric);
   for (const Finding& finding : result.findings) {
-    if (finding.kind != "ledger" && !is_warning(finding))
+    if (finding.kind != "ledger" && !is_warning(finding) && !is_of_hardware(finding))
       text += row(finding.kind, describe(finding));
   }
   const std::string on_threads =
@@ -387,24 +395,30 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
                                : "";
   text += row("cost", fmt::format("{}{:.2f} s of CPU and {}{}", work, usage.cpu_seconds,
                                   format_size(usage.peak_rss_bytes), on_threads));
-  for (const Table& table : result.tables) text += table_rows(table);
+  text += hardware_rows(plan, result);
+  for (const Table& table : result.tables) {
+    if (table.name != kPartsTable) text += table_rows(table);  // `check` shows that one
+  }
   return text + verdict_rows(result);
 }
 
-std::string check_summary(const RunPlan& plan) {
+std::string check_summary(const RunPlan& plan, const Result& planned) {
   std::string text = plan.scenario.path + ": ready to run\n\n" + fabric_row(plan);
-  const Metrics metrics = plan.fabric_metrics();
+  const Metrics& metrics = planned.metrics;
   text += row("capacity", fmt::format("bisection {}, oversubscription {:.3g}:1",
                                       format_rate(metrics.at("fabric.bisection_gbps") * kGbps),
                                       metrics.at("fabric.oversubscription")));
   text += round_trip_row(plan.fabric);
   for (const auto& [name, source] : plan.sources)
     text += row("traffic", name + ": " + source->description());
-  for (const Finding& finding : plan.findings) {
-    if (finding.kind != "warning")
+  for (const Finding& finding : planned.findings) {
+    if (finding.kind != "warning" && !is_of_hardware(finding))
       text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));
   }
-  return plan.fabric.has_packets ? text + row("cost", describe_cost(RunEstimate(plan))) : text;
+  if (plan.fabric.has_packets) text += row("cost", describe_cost(RunEstimate(plan)));
+  text += hardware_rows(plan, planned);
+  for (const Table& table : planned.tables) text += table_rows(table);
+  return text;
 }
 
 }  // namespace weft

@@ -14,6 +14,6 @@ std::string describe(const Finding& finding);
 
 /// What `weft run` and `weft check` print for people.
 std::string run_summary(const RunPlan& plan, const Result& result, const HostUsage& usage);
-std::string check_summary(const RunPlan& plan);
+std::string check_summary(const RunPlan& plan, const Result& planned);
 
 }  // namespace weft

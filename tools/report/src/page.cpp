@@ -273,9 +273,13 @@ Axis axis_of_metric(const std::string& name) {
                                      {"_bytes", "B"},
                                      {"_gbps", "Gb/s"},
                                      {"_gbytes_per_s", "GB/s"},
-                                     {"_cycles", "cycles"}}) {
+                                     {"_cycles", "cycles"},
+                                     {"_mm2", "mm²"},
+                                     {"_watts", "W"},
+                                     {"_joules", "J"}}) {
     if (ends_with(name, ending)) return {name.substr(0, name.rfind(ending)), unit};
   }
+  if (name == "power.watts") return {"power", "W"};
   for (const char* word : {"slowdown", "imbalance", "oversubscription", "share"}) {
     if (name.find(word) != std::string::npos) return {name, "ratio"};
   }

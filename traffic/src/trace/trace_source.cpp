@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/traffic/detail/training.hpp>
 
 #include "job.hpp"
 #include "program_order.hpp"
@@ -95,6 +96,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
       return sum_ns / static_cast<double>(trace_.ranks);
     };
     metrics.set(job_time_metric(), in_ns(end_ps_ - start_ps()), prefix);
+    metrics.set(job_gpus_metric(), std::int64_t{trace_.ranks}, prefix);
     metrics.set(kTraceCompute, mean_ns(&GpuActivity::computing), prefix);
     metrics.set(kTraceCommunication, mean_ns(&GpuActivity::communicating), prefix);
     metrics.set(kTraceExposed, mean_ns(&GpuActivity::exposed), prefix);

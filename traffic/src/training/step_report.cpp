@@ -9,6 +9,8 @@ namespace {
 
 const Metric kStep("step_ns", "The mean time of a training step, without any wait for trees.",
                    Metric::Scope::kSources);
+const Metric kJobGpus("gpus", "The GPUs of a training job or a Chakra trace that has ended.",
+                      Metric::Scope::kSources);
 const Metric kStepCompute(
     "compute_ns",
     "The mean time in a step for which a GPU computes, with jitter and stragglers' delay. With "
@@ -58,7 +60,10 @@ const std::vector<Metric> kMovedByKind = metric_for_each_parallelism(
 
 }  // namespace
 
+const Metric& job_gpus_metric() { return kJobGpus; }
+
 void StepReport::add_to(Metrics& metrics, const std::string& prefix) const {
+  metrics.set(kJobGpus, std::int64_t{gpus}, prefix);
   metrics.set(kStep, step_ps / kNanosecond, prefix);
   metrics.set(kStepCompute, compute_ps / kNanosecond, prefix);
   metrics.set(kBubble, bubble_ps / kNanosecond, prefix);

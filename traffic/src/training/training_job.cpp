@@ -513,6 +513,10 @@ class Training final : public Job {
 
 }  // namespace
 
+std::optional<double> gpu_cost_per_hour(const Settings& settings, const std::string& name) {
+  return settings.find(kCost, {name});
+}
+
 std::unique_ptr<Source> make_training(const SourceContext& context, JobOptions options,
                                       TrainingStep step) {
   return std::make_unique<Training>(context, std::move(options), std::move(step));

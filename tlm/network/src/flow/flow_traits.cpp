@@ -18,7 +18,7 @@ namespace weft {
 namespace {
 
 /// The topology and the sources are the same at either level, whoever wrote them.
-const std::set<std::string> kWholeTables{"fabric", "nccl", "override", "server", "traffic"};
+const std::set<std::string> kWholeTables{"cost", "fabric", "nccl", "override", "server", "traffic"};
 const std::set<std::string> kExceptions{"fabric.round_trip", "traffic.*.verify"};
 
 /// The other keys, by table.
@@ -51,11 +51,23 @@ const std::set<std::string> kMechanisms{"hca.congestion",      "link.flow_contro
                                         "switch.pfc.enabled",  "switch.trim.enabled"};
 
 /// Beside the sources' own. One that ends in a dot stands for all that begin so.
-const std::vector<std::string> kFlowMetrics{
-    "contention.", "fabric.",           "fct.",
-    "flows.",      "goodput_gbps",      "nvlink.bytes",
-    "slowdown.",   "reduction.trees",   "reduction.alu_busy_ns",
-    "time.",       "routing.imbalance", "routing.reroutes"};
+const std::vector<std::string> kFlowMetrics{"contention.",
+                                            "fabric.",
+                                            "fct.",
+                                            "flows.",
+                                            "goodput_gbps",
+                                            "nvlink.bytes",
+                                            "slowdown.",
+                                            "reduction.trees",
+                                            "reduction.alu_busy_ns",
+                                            "time.",
+                                            "routing.imbalance",
+                                            "routing.reroutes",
+                                            "area.",
+                                            "cost.",
+                                            "energy.",
+                                            "parts.",
+                                            "power."};
 
 bool flow_level_takes(const std::string& key_or_table) {
   static const std::set<std::string> kKeys = [] {

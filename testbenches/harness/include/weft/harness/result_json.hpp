@@ -28,8 +28,11 @@ struct HostUsage {
 /// The text of summary.json.
 std::string summary_json(const Result& result, const HostUsage& usage);
 
-/// What `weft check --json` prints.
-std::string check_json(const RunPlan& plan);
+/// The metrics, tables and findings that need no run.
+Result result_of_plan(const RunPlan& plan);
+
+/// What `weft check --json` prints of that.
+std::string check_json(const RunPlan& plan, const Result& planned);
 
 /// What a study needs of a summary.json.
 struct RunSummary {

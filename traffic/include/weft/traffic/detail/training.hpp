@@ -97,4 +97,10 @@ struct TrainingStep {
 std::unique_ptr<Source> make_training(const SourceContext& context, JobOptions options,
                                       TrainingStep step);
 
+/// The metric traffic.NAME.gpus.
+const Metric& job_gpus_metric();
+
+/// What the traffic of this name says that one GPU costs an hour.
+std::optional<double> gpu_cost_per_hour(const Settings& settings, const std::string& name);
+
 }  // namespace weft

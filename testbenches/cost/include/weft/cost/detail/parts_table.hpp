@@ -1,0 +1,8 @@
+#pragma once
+
+namespace weft {
+
+/// The name of the bill of materials among a result's tables.
+constexpr const char* kPartsTable = "cost.parts";
+
+}  // namespace weft

@@ -1,0 +1,77 @@
+// Joins the bill of materials, the SRAM and the cost of a step, and says how far to trust them.
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+
+#include "bill_of_materials.hpp"
+#include "sram.hpp"
+#include "step_cost.hpp"
+
+namespace weft {
+namespace {
+
+/// It is no warning, since a long delay often stands for something other than a cable.
+void tell_of_unreached(const Appraisal& appraisal, const std::vector<CableGroup>& cables) {
+  std::int64_t count = 0;
+  const CableGroup* longest = nullptr;
+  for (const CableGroup& group : cables) {
+    if (group.is_reached) continue;
+    count += group.count;
+    if (longest == nullptr || group.flight_ps > longest->flight_ps) longest = &group;
+  }
+  if (longest == nullptr) return;
+  appraisal.findings.push_back(
+      {"reach", appraisal.plan.topology.describe_port(longest->first),
+       fmt::format("no optic reaches {} m, so {} priced too low, with long-reach optics (see "
+                   "cost.long_reach.reach)",
+                   with_commas(std::llround(longest->metres())),
+                   counted(count, "cable is", "cables are"))});
+}
+
+Basis basis_of_lengths(const Settings& settings, const std::vector<CableGroup>& cables) {
+  Basis basis;
+  if (settings.is_changed("link.length") || settings.is_changed("link.delay")) return basis;
+  const Picoseconds usual_ps = Cable::from(settings).delay_ps;
+  for (const CableGroup& group : cables)
+    basis |= {group.flight_ps == usual_ps, group.flight_ps != usual_ps};
+  return basis;
+}
+
+void tell_of_defaults(const std::vector<std::pair<std::string, Basis>>& figures,
+                      Findings& findings) {
+  std::vector<std::string> names;
+  for (const auto& [name, basis] : figures) {
+    if (basis.has_defaults) names.push_back((basis.has_given ? "some " : "") + name);
+  }
+  if (names.empty()) return;
+  findings.push_back(
+      {"rough", "",
+       fmt::format("these defaults may be off twofold or more: {}", fmt::join(names, ", "))});
+}
+
+const Appraisers::Shipped kCostAppraiser("cost", [](const Appraisal& appraisal) {
+  Coefficients coefficients(appraisal.settings);
+  const std::vector<CableGroup> cables = choose_cables(appraisal.plan, coefficients);
+  const BillOfMaterials bill(appraisal.plan, cables, coefficients);
+  bill.report(appraisal.metrics);
+  appraisal.tables.push_back(bill.table());
+  tell_of_unreached(appraisal, cables);
+  const Basis of_sram = appraise_sram(appraisal, coefficients);
+  const Basis of_steps = appraise_steps(appraisal, bill.total(), coefficients);
+  tell_of_defaults({{"prices (US dollars)", bill.total().price_basis},
+                    {"watts", bill.total().watts_basis},
+                    {"cable lengths", basis_of_lengths(appraisal.settings, cables)},
+                    {"SRAM figures", of_sram},
+                    {"GPU and site costs", of_steps}},
+                   appraisal.findings);
+  coefficients.warn_of_unused(
+      "cost.", "the fabric has no such part; `weft check` lists its parts and their rates",
+      appraisal.findings);
+});
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,159 @@
+#include "sram.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/fabric/detail/buffer_review.hpp>
+
+namespace weft {
+namespace {
+
+const TableCondition kSramNeedsSwitches("cost.sram", {"fabric.topology", {"direct"}, true});
+
+const ChoiceParameter kProcessNode =
+    declare("cost.sram.node", "n5", "TSMC's process, which gives the default of `mm2_per_mib`.")
+        .one_of({"n7", "n5", "n3e", "n3b"});
+
+const RealParameter kAreaPerMib =
+    declare("cost.sram.mm2_per_mib", "0.25",
+            "The area of the densest SRAM, about 30% of it periphery. From WikiChip's reports of "
+            "ISSCC 2017 and IEDM 2019 and 2022.")
+        .default_when("cost.sram.node", "n7", "0.32")
+        .default_when("cost.sram.node", "n3b", "0.24")
+        .between("0", "1000");
+
+const RealParameter kAreaOverhead =
+    declare("cost.sram.overhead", "2",
+            "How many times that area a wide, banked buffer with two ports and ECC takes. Assumed, "
+            "from an unconfirmed range of 1.5 to 3.")
+        .between("1", "100");
+
+Declaration access_key(const std::string& verb) {
+  return declare("cost.sram." + verb + "_pj_per_byte", "1.75",
+                 "The energy to " + verb +
+                     " a byte. Jouppi et al. (ISCA 2021, Table 2) model 14 pJ for 64 bits of a 1 "
+                     "MB bank at 7 nm. None was found for a later node.")
+      .between("0", "1000000");
+}
+
+const RealParameter kWriteEnergy = access_key("write");
+const RealParameter kReadEnergy = access_key("read");
+
+const SizeParameter kStatedMemory =
+    declare("cost.sram.memory", "auto",
+            "The packet memory of a switch whose buffer Weft does not model. At flow level `auto` "
+            "is the preset's; a model of your own, or RTL, is then left out.")
+        .between("1B", "1TiB")
+        .or_word("auto");
+
+const Metric kBufferArea("area.buffer_mm2", "The SRAM of the largest switch's packet memory.");
+const Metric kBufferBytes("area.buffer_bytes", "The size of that memory.");
+const Metric kBufferEnergy("energy.buffer_joules",
+                           "What all switches' packet memories took to write and read in the run.");
+const Metric kBufferPower(
+    "power.buffer_watts",
+    "The mean power of that in the busiest switch. `power.watts` already allows for it.");
+
+/// True if two switches are sure to have memories of one size.
+bool have_like_ledgers(const FabricPlan& plan, NodeId one, NodeId other) {
+  const auto traits_of = [&](const Topology::Link& link) {
+    return std::tuple(link.cable.rate, link.cable.delay_ps, link.cable.layer,
+                      link.cable.max_element_ps, plan.kind_of[link.peer],
+                      plan.topology.is_host(link.peer));
+  };
+  const std::vector<Topology::Link>& ports = plan.topology.node(one).ports;
+  const std::vector<Topology::Link>& others = plan.topology.node(other).ports;
+  return plan.kind_of[one] == plan.kind_of[other] &&
+         std::equal(ports.begin(), ports.end(), others.begin(), others.end(),
+                    [&](const auto& a, const auto& b) { return traits_of(a) == traits_of(b); });
+}
+
+/// Unset if there are switches, and the memory of none is known.
+std::optional<Bytes> largest_memory(const Appraisal& appraisal, Coefficients& coefficients) {
+  const FabricPlan& plan = appraisal.plan;
+  if (plan.topology.switch_count() == 0) return Bytes{0};
+  std::optional<Bytes> largest;
+  std::optional<NodeId> last_drawn_up;
+  std::optional<NodeId> unmodelled;
+  const bool is_stated = appraisal.settings.find(kStatedMemory).has_value();
+  for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    if (!plan.model_of(node).has_ledger() || (is_stated && !plan.has_packets)) {
+      unmodelled = unmodelled.value_or(node);
+    } else if (!last_drawn_up || !have_like_ledgers(plan, *last_drawn_up, node)) {
+      const BufferPartition ledger = buffer_partition_of(plan, node);
+      largest = std::max(largest.value_or(0), bytes_in(ledger.total, ledger.cell_bytes));
+      last_drawn_up = node;
+    }
+  }
+  if (unmodelled && is_stated)
+    return std::max(largest.value_or(0), coefficients.get(kStatedMemory));
+  if (unmodelled) {
+    appraisal.findings.push_back(
+        {"area", plan.topology.node(*unmodelled).name,
+         "the memory of its model is not known, and is left out; cost.sram.memory gives it"});
+  } else if (!plan.has_packets && appraisal.settings.is_given("switch.buffer.size")) {
+    appraisal.findings.push_back(
+        {"area", "cost.sram.memory",
+         fmt::format("at this level the area is that of the preset's memory, {}, and not of "
+                     "switch.buffer.size; cost.sram.memory gives another",
+                     format_size(*largest))});
+  }
+  return largest;
+}
+
+double area_mm2_of(Bytes memory_bytes, Coefficients& coefficients, Basis& basis) {
+  if (memory_bytes == 0) return 0;
+  if (!coefficients.settings().is_changed(kAreaPerMib.declaration().key))
+    coefficients.mark_used(kProcessNode.declaration().key);
+  return ratio(memory_bytes, Bytes{1} << 20) * coefficients.get(kAreaPerMib, basis) *
+         coefficients.get(kAreaOverhead, basis);
+}
+
+/// A switch writes each byte that it receives, and reads each that it sends.
+void add_sram_energy(const NetworkSnapshot& snapshot, double write_joules, double read_joules,
+                     Metrics& metrics) {
+  double all_joules = 0;
+  double most_joules = 0;
+  for (NodeId node = snapshot.plan.topology.host_count(); node < snapshot.devices.size(); ++node) {
+    double joules = 0;
+    for (const PortSnapshot& port : snapshot.devices[node].ports) {
+      joules += write_joules * static_cast<double>(port.counters.bytes_received) +
+                read_joules * static_cast<double>(port.counters.bytes_sent);
+    }
+    all_joules += joules;
+    most_joules = std::max(most_joules, joules);
+  }
+  metrics.set(kBufferEnergy, all_joules);
+  if (snapshot.now > 0) metrics.set(kBufferPower, most_joules / ratio(snapshot.now, kSecond));
+}
+
+}  // namespace
+
+Basis appraise_sram(const Appraisal& appraisal, Coefficients& coefficients) {
+  constexpr double kPicojoule = 1e-12;
+  Basis basis;
+  if (const std::optional<Bytes> bytes = largest_memory(appraisal, coefficients)) {
+    appraisal.metrics.set(kBufferBytes, count_of(*bytes));
+    appraisal.metrics.set(kBufferArea, area_mm2_of(*bytes, coefficients, basis));
+  }
+  Basis of_energy;
+  const double write_joules = kPicojoule * coefficients.get(kWriteEnergy, of_energy);
+  const double read_joules = kPicojoule * coefficients.get(kReadEnergy, of_energy);
+  if (appraisal.snapshot != nullptr) {
+    add_sram_energy(*appraisal.snapshot, write_joules, read_joules, appraisal.metrics);
+    if (appraisal.plan.topology.switch_count() > 0) basis |= of_energy;
+  }
+
+  const auto warn = [&](const std::string& prefix, const std::string& reason) {
+    coefficients.warn_of_unused(prefix, reason, appraisal.findings);
+  };
+  if (appraisal.plan.topology.switch_count() == 0) warn("cost.sram.", "there is no switch");
+  warn(kStatedMemory.declaration().key, "every switch has the memory of switch.buffer.size");
+  if (appraisal.metrics.find(kBufferArea.name()))
+    warn(kProcessNode.declaration().key, "cost.sram.mm2_per_mib is given");
+  warn("cost.sram.", "no switch's memory is known");
+  return basis;
+}
+
+}  // namespace weft

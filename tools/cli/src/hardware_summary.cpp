@@ -1,0 +1,42 @@
+#include "hardware_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <weft/report/page.hpp>
+
+#include "summary.hpp"
+
+namespace weft {
+
+bool is_of_hardware(const Finding& finding) {
+  return finding.kind == "area" || finding.kind == "reach" || finding.kind == "rough";
+}
+
+std::vector<std::pair<std::string, std::string>> describe_hardware(const RunPlan& plan,
+                                                                   const Result& result) {
+  const Metrics& metrics = result.metrics;
+  if (!metrics.find("cost.capital")) return {};  // a user's appraiser has replaced Weft's
+  const auto text_of = [&](const std::string& name) {
+    return format_metric(name, metrics.at(name));
+  };
+  std::string text =
+      fmt::format("costs {} and draws {}", text_of("cost.capital"), text_of("power.watts"));
+  if (metrics.find("area.buffer_bytes") > 0) {
+    text += fmt::format("; its largest buffer is {}, in {:.4g} mm2", text_of("area.buffer_bytes"),
+                        metrics.at("area.buffer_mm2"));
+  }
+  std::vector<std::pair<std::string, std::string>> rows{{"hardware", text}};
+  for (const NamedSource& source : plan.sources) {
+    const std::string prefix = "traffic." + source.name + ".";
+    if (!metrics.find(prefix + "step_cost")) continue;
+    rows.emplace_back("step cost", fmt::format("{}: {}, of which the fabric {}", source.name,
+                                               text_of(prefix + "step_cost"),
+                                               text_of(prefix + "step_fabric_cost")));
+  }
+  for (const Finding& finding : result.findings) {
+    if (is_of_hardware(finding)) rows.emplace_back(finding.kind, describe(finding));
+  }
+  return rows;
+}
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <weft/harness/result.hpp>
+#include <weft/harness/run_plan.hpp>
+
+namespace weft {
+
+/// True for the findings that qualify the figures of area, power and cost.
+bool is_of_hardware(const Finding& finding);
+
+/// Those figures and findings, as the label and the text of each row.
+std::vector<std::pair<std::string, std::string>> describe_hardware(const RunPlan& plan,
+                                                                   const Result& result);
+
+}  // namespace weft
