@@ -51,10 +51,11 @@ TEST(Help, TheProgramAndEachCommandHaveExamplesThatWork) {
     const auto examples =
         lines_under("Examples", workspace.shell("weft " + command + " --help").out);
     EXPECT_FALSE(examples.empty()) << command;
-    for (const std::string& example : examples) {
-      EXPECT_THAT(example, testing::StartsWith("weft " + command));
-      expect_to_work(workspace, example);
+    // Those before the last may make what it reads.
+    if (!examples.empty()) {
+      EXPECT_THAT(examples.back(), testing::StartsWith("weft " + command));
     }
+    for (const std::string& example : examples) expect_to_work(workspace, example);
   }
 }
 

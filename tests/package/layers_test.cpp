@@ -50,6 +50,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"tools/rtl_comparison", true},
                                  {"tools/calibrate", true},
                                  {"tools/zoom", true},
+                                 {"tools/compare", true},
                                  {"tools/cli", true}};
 
 /// Finds the ways in which a source tree breaks the rules.

@@ -74,7 +74,9 @@ parallel = { tensor = 2, pipeline = 4 }
 """
 
 
-class ReportTest(unittest.TestCase):
+class BrowserCase(unittest.TestCase):
+    """What the tests of every page share."""
+
     @classmethod
     def setUpClass(cls):
         options = webdriver.ChromeOptions()
@@ -117,6 +119,8 @@ class ReportTest(unittest.TestCase):
     def texts(self, selector):
         return [each.text for each in self.browser.find_elements(By.CSS_SELECTOR, selector)]
 
+
+class ReportTest(BrowserCase):
     def test_run(self):
         self.open_report("run", SCENARIOS / "incast_pfc.toml")
         self.assertIn("Passed", self.texts(".verdict")[0])

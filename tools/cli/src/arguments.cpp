@@ -12,6 +12,7 @@
 #include <weft/harness/result_json.hpp>
 #include <weft/runners/slurm_runs.hpp>
 
+#include "compare_command.hpp"
 #include "examples_command.hpp"
 #include "help.hpp"
 #include "reference.hpp"
@@ -392,6 +393,18 @@ void add_sweep(CLI::App& app, Options& options) {
   add_jobs_or_slurm(sweep, options, "the cluster's limit");
 }
 
+void add_compare(CLI::App& app, Options& options) {
+  const auto folders = std::make_shared<std::vector<std::string>>();
+  CLI::App* compare = add_command(app, "compare", options, [&options, folders] {
+    return compare_command(*folders, options.study);
+  });
+  compare->add_option("DIR", *folders, "What `run --out` or `sweep --out` wrote")
+      ->required()
+      ->type_name("");
+  add_out(compare, options, "compare.json and report.html");
+  add_json(compare, options.study.json);
+}
+
 CLI::App* add_slurm_task(CLI::App& app, const std::string& name, Options& options,
                          const std::function<void(const SlurmTask&)>& run) {
   const auto task = std::make_shared<SlurmTask>();
@@ -468,7 +481,7 @@ int dispatch(int argc, char** argv) {
   Options options;
   for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
                          add_characterize, add_compare_rtl, add_calibrate, add_zoom, add_sweep,
-                         add_slurm_tasks, add_params, add_examples})
+                         add_compare, add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

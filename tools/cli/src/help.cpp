@@ -81,6 +81,13 @@ Help command_help(const std::string& command) {
                {"sweep incast_leaf_spine.toml --vary link.length=5m,100m --seeds 2 --out sweep",
                 "sweep incast_leaf_spine.toml --seeds 500 --slurm --sbatch=--time=10 --out seeds"},
                "The same command resumes a sweep that was interrupted.")},
+      {"compare",
+       help_of(
+           "Put stored results side by side",
+           {"run slow_host.toml --out near", "run slow_host.toml --set link.length=100m --out far",
+            "compare near far --out both"},
+           "The first is the one that the others are compared with. Folders that differ only "
+           "in their\nseeds are one design, and each point of a sweep is one.")},
       {"params", help_of("List the scenario keys and the presets",
                          {"params switch.pfc", "params hca.preset", "params --metrics drops"})},
       {"examples", help_of("List, print or copy the shipped scenarios",

@@ -130,13 +130,15 @@ bool ends_with(std::string_view text, std::string_view end) {
 
 }  // namespace
 
-Page::Page(const std::string& kind, const std::string& scenario_path) {
-  const bool has_file = scenario_path != Scenario::kNoFile;
-  const std::string name =
-      has_file ? std::filesystem::path(scenario_path).stem() : "Unnamed scenario";
+Page::Page(const std::string& kind, const std::string& scenario_path)
+    : Page(scenario_path == Scenario::kNoFile
+               ? Page(kind, "Unnamed scenario", "")
+               : Page(kind, std::filesystem::path(scenario_path).stem(), scenario_path)) {}
+
+Page::Page(const std::string& kind, const std::string& name, const std::string& note) {
   title_ = escape(fmt::format("{}: Weft {} report", name, lowercase(kind)));
   header_ = element("p", fmt::format("Weft {} · {} report", version(), kind), "kind") +
-            element("h1", name) + element("p", has_file ? scenario_path : "", "note");
+            element("h1", name) + element("p", note, "note");
 }
 
 void Page::add_verdict(Tone tone, const std::string& headline,
@@ -266,6 +268,15 @@ std::string Page::html() const {
 </html>
 )",
                      title_, kPageStyle, header_, contents_, body_, kPageScript);
+}
+
+Series cumulative(const std::string& name, const Distribution& distribution) {
+  Series series{name};
+  if (distribution.count() == 0) return series;
+  series.points.push_back({distribution.min(), 0});
+  for (int percent = 1; percent <= 100; ++percent)
+    series.points.push_back({distribution.percentile(percent), static_cast<double>(percent)});
+  return series;
 }
 
 Axis axis_of_metric(const std::string& name) {

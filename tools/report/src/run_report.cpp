@@ -176,15 +176,6 @@ void add_time_series(Page& page, const RunPlan& plan, const std::vector<Sample>&
   page.add_charts(charts);
 }
 
-Series cumulative(const std::string& name, const Distribution& distribution) {
-  Series series{name};
-  if (distribution.count() == 0) return series;
-  series.points.push_back({distribution.min(), 0});
-  for (int percent = 1; percent <= 100; ++percent)
-    series.points.push_back({distribution.percentile(percent), static_cast<double>(percent)});
-  return series;
-}
-
 void add_distributions(Page& page, const Testbench& bench, const RunRecorder& recorder) {
   const bool has_packets = bench.plan().fabric.has_packets;
   if (has_packets ? bench.statistics().latency_ns().count() == 0

@@ -1,6 +1,9 @@
 #include <array>
 #include <cmath>
 
+#include <fmt/format.h>
+
+#include <weft/report/page.hpp>
 #include <weft/sweep/estimate.hpp>
 
 namespace weft {
@@ -29,6 +32,13 @@ Estimate::Estimate(const std::vector<double>& samples) {
   }
   if (samples.size() > 1)
     margin = student_t(samples.size() - 1) * std::sqrt(squares / (count - 1) / count);
+}
+
+std::string format_estimate(const std::string& metric, const Estimate& estimate) {
+  std::string mean = format_metric(metric, estimate.mean);
+  if (estimate.margin.value_or(0) == 0) return mean;
+  const double percent = 100 * *estimate.margin / std::abs(estimate.mean);
+  return fmt::format("{} ± {:.{}f}%", mean, percent, percent < 1 ? 2 : percent < 10 ? 1 : 0);
 }
 
 }  // namespace weft

@@ -62,12 +62,7 @@ std::size_t count_passed(const Sweep& sweep, std::size_t first, std::size_t coun
 }
 
 std::string describe(const std::string& metric, const std::vector<double>& samples) {
-  if (samples.empty()) return "";
-  const Estimate estimate(samples);
-  std::string mean = format_metric(metric, estimate.mean);
-  if (estimate.margin.value_or(0) == 0) return mean;
-  const double percent = 100 * *estimate.margin / std::abs(estimate.mean);
-  return fmt::format("{} ± {:.{}f}%", mean, percent, percent < 1 ? 2 : percent < 10 ? 1 : 0);
+  return samples.empty() ? "" : format_estimate(metric, Estimate(samples));
 }
 
 /// The first key runs across, the second makes the lines, and the rest make a chart each.

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/base/distribution.hpp>
 #include <weft/harness/detail/text_table.hpp>
 #include <weft/harness/scenario.hpp>
 #include <weft/report/figures.hpp>
@@ -30,6 +31,8 @@ class Page {
 
   /// `kind` is "Run", "Sweep" and so on.
   Page(const std::string& kind, const std::string& scenario_path);
+  /// For a page that is not of one scenario.
+  Page(const std::string& kind, const std::string& name, const std::string& note);
 
   void add_verdict(Tone tone, const std::string& headline, const std::vector<std::string>& lines);
   void add_heading(const std::string& heading);
@@ -58,6 +61,9 @@ class Page {
   std::string body_;
   int headings_ = 0;
 };
+
+/// A curve through each whole percentile, from 0 to 100. It is empty if there is no sample.
+Series cumulative(const std::string& name, const Distribution& distribution);
 
 /// An axis for a metric, in the unit that its name ends in.
 Axis axis_of_metric(const std::string& name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace weft {
@@ -14,5 +15,8 @@ struct Estimate {
   /// Half of the 95% confidence interval, by Student's t. One sample gives none.
   std::optional<double> margin;
 };
+
+/// "1.412 ms ± 7.5%", or the mean alone if it has no spread.
+std::string format_estimate(const std::string& metric, const Estimate& estimate);
 
 }  // namespace weft

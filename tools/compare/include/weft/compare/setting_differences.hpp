@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/compare/stored_design.hpp>
+
+namespace weft {
+
+/// The keys in which designs differ. Values are compared as quantities, and a default counts as if
+/// it were written.
+struct SettingDifferences {
+  struct Row {
+    std::string key;
+    /// By design. Nothing where the key has no effect, or is not known.
+    std::vector<std::optional<std::string>> values;
+  };
+
+  explicit SettingDifferences(const std::vector<StoredDesign>& designs);
+
+  std::vector<Row> differing;
+  /// Keys that another release lacked, and to which a preset or another key now gives a value. The
+  /// scenarios agree on these, but the models may not.
+  std::vector<Row> new_defaults;
+};
+
+/// "1, 2, 3".
+std::string seeds_of(const StoredDesign& design);
+
+}  // namespace weft

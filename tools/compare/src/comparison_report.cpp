@@ -1,0 +1,519 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/compare/comparison_report.hpp>
+#include <weft/report/page.hpp>
+#include <weft/runners/study_json.hpp>
+#include <weft/runners/trial.hpp>
+
+namespace weft {
+namespace {
+
+using Change = MetricChanges::Change;
+using Tables = std::vector<CaptionedTable>;
+
+constexpr std::size_t kMaxSettingsShown = 60;
+constexpr std::size_t kMaxMetricsShown = 20;
+constexpr std::size_t kMaxFailuresTold = 3;
+constexpr std::size_t kMaxMetricsDrawn = 6;
+/// A chart has this many colours.
+constexpr std::size_t kMaxDesignsDrawn = 8;
+constexpr std::array kPercents{0, 10, 50, 90, 99, 100};
+
+/// A column of flows.csv.
+struct FlowMeasure {
+  const char* column;
+  const char* title;
+  const char* axis;
+  Distribution StoredDesign::*distribution;
+};
+
+constexpr std::array kFlowMeasures{
+    FlowMeasure{"fct_ns", "Completion time", "completion time", &StoredDesign::fct_ns},
+    FlowMeasure{"slowdown", "Slowdown", "completion time over the best alone",
+                &StoredDesign::slowdown}};
+
+/// A to Z, and then AA.
+std::string label_of(std::size_t design) {
+  return (design < 26 ? "" : label_of(design / 26 - 1)) + static_cast<char>('A' + design % 26);
+}
+
+Texts labels_of(const Comparison& comparison) {
+  Texts labels;
+  while (labels.size() < comparison.designs.size()) labels.push_back(label_of(labels.size()));
+  return labels;
+}
+
+template <class Items>
+std::string count_text(const Items& items, const std::string& noun) {
+  return counted(static_cast<std::int64_t>(items.size()), noun);
+}
+
+std::string name_of(const StoredDesign& design) {
+  const std::size_t others = design.folders.size() - 1;
+  return others == 0 ? design.name : fmt::format("{} and {} more", design.name, others);
+}
+
+std::string percentile_name(int percent) {
+  return percent == 0 ? "min" : percent == 100 ? "max" : fmt::format("p{}", percent);
+}
+
+std::string relative_text(const Change& change) {
+  const std::optional<double> relative = change.relative();
+  if (!relative) return "";
+  const double percent = 100 * *relative;
+  return percent < 100 ? fmt::format("{:+.3g}%", percent)
+                       : "+" + with_commas(std::llround(percent)) + "%";
+}
+
+std::string difference_text(const Change& change) {
+  const double margin = change.margin.value_or(0);
+  return (change.difference() < 0 ? "-" : "+") +
+         format_metric(change.metric, std::abs(change.difference())) +
+         (margin == 0 ? "" : " ± " + format_metric(change.metric, margin));
+}
+
+std::string bottleneck_of(const StoredDesign::Run& run) {
+  for (const Finding& finding : run.summary.findings) {
+    if (finding.kind == "bottleneck")
+      return finding.where.empty() ? finding.message : finding.where + ": " + finding.message;
+  }
+  return "";
+}
+
+std::size_t count_passed(const StoredDesign& design) {
+  return std::count_if(design.runs.begin(), design.runs.end(),
+                       [](const StoredDesign::Run& run) { return run.passed(); });
+}
+
+std::string status_text(const StoredDesign& design) {
+  std::map<std::string, int> counts;
+  for (const StoredDesign::Run& run : design.runs) ++counts[run.summary.status];
+  Texts parts;
+  for (const auto& [status, count] : counts)
+    parts.push_back(counts.size() == 1 ? status : fmt::format("{} {}", count, status));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Texts failure_lines(const StoredDesign& design, const std::string& label) {
+  Texts lines;
+  for (const StoredDesign::Run& run : design.runs) {
+    if (run.summary.failures.empty() || lines.size() == kMaxFailuresTold) continue;
+    lines.push_back(fmt::format("{} failed{}: {}.", label,
+                                design.runs.size() > 1 ? " with seed " + run.seed : "",
+                                fmt::join(run.summary.failures, "; ")));
+  }
+  return lines;
+}
+
+std::string headline_of(const Comparison& comparison) {
+  std::set<std::string> moved;
+  std::set<std::string> beyond_noise;
+  bool has_intervals = false;
+  for (const MetricChanges& changes : comparison.changes) {
+    for (const Change& change : changes.moved) {
+      moved.insert(change.metric);
+      if (!change.is_within_noise()) beyond_noise.insert(change.metric);
+      has_intervals = has_intervals || change.margin;
+    }
+  }
+  const auto& differing = comparison.settings.differing;
+  return fmt::format(
+      "{} differ in {}, and {} moved{}",
+      comparison.designs.size() == 2 ? "A and B" : count_text(comparison.designs, "design"),
+      differing.empty() ? "no setting" : count_text(differing, "setting"),
+      moved.empty() ? "no metric" : count_text(moved, "metric"),
+      !has_intervals         ? ""
+      : beyond_noise.empty() ? ", all within the noise"
+                             : fmt::format(", {} of them beyond the noise", beyond_noise.size()));
+}
+
+/// How far the differences can be trusted.
+Texts doubts_of(const Comparison& comparison) {
+  std::set<std::string> releases;
+  bool has_seeds = false;
+  bool has_moved = false;
+  for (const StoredDesign& design : comparison.designs) {
+    if (!design.release.empty()) releases.insert(design.release);
+    has_seeds = has_seeds || design.runs.size() > 1;
+  }
+  for (const MetricChanges& changes : comparison.changes)
+    has_moved = has_moved || !changes.moved.empty();
+  Texts lines;
+  if (!has_moved) return lines;
+  lines.emplace_back(
+      has_seeds
+          ? "± is the 95% confidence interval over seeds. A change that is within the noise "
+            "has 0 in its interval."
+          : "Each has one seed, so a change may be chance. For intervals, compare sweeps with "
+            "--seeds, or add runs with other seeds.");
+  if (releases.size() > 1) {
+    lines.emplace_back(
+        "The releases differ, so a change may come from a correction in docs/upgrading.md.");
+  }
+  return lines;
+}
+
+Tables design_tables(const Comparison& comparison) {
+  TextTable table{{"", "results", "release", "seeds", "status", "passed"}};
+  for (const StoredDesign& design : comparison.designs) {
+    table.rows.push_back({label_of(table.rows.size()), name_of(design), design.release,
+                          seeds_of(design), status_text(design),
+                          fmt::format("{} of {}", count_passed(design), design.runs.size())});
+  }
+  return {{"Designs", "The others are compared with A.", table}};
+}
+
+Tables setting_tables(const Comparison& comparison) {
+  const auto table_of = [&](const std::vector<SettingDifferences::Row>& rows) {
+    TextTable table{Texts{"key"} + labels_of(comparison)};
+    for (const auto& [key, values] : rows) {
+      TextTable::Row& row = table.rows.emplace_back(Texts{key});
+      for (const auto& value : values) row.push_back(value.value_or(""));
+    }
+    return table;
+  };
+  return {{"Settings that differ", "A blank is a key that has no effect there, or is not known.",
+           table_of(comparison.settings.differing)},
+          {"New defaults",
+           "A release lacked these keys, which a preset or another key now sets. The scenarios "
+           "agree, but the models may not.",
+           table_of(comparison.settings.new_defaults)}};
+}
+
+CaptionedTable moved_table(const MetricChanges& changes, const std::string& label) {
+  const bool has_intervals = std::any_of(changes.moved.begin(), changes.moved.end(),
+                                         [](const Change& change) { return change.margin; });
+  TextTable table{{"metric", "A", label, "change", "relative"}};
+  if (has_intervals) table.headings.emplace_back("noise");
+  for (const Change& change : changes.moved) {
+    if (change.is_repeat) continue;
+    const std::string& metric = change.metric;
+    TextTable::Row& row = table.rows.emplace_back(
+        Texts{metric, format_estimate(metric, change.from), format_estimate(metric, change.to),
+              difference_text(change), relative_text(change)});
+    if (has_intervals)
+      row.emplace_back(!change.margin ? "" : change.is_within_noise() ? "within" : "beyond");
+  }
+  const std::size_t repeats = changes.moved.size() - table.rows.size();
+  return {
+      "Metrics that moved from A to " + label,
+      fmt::format(
+          "The main ones come first, and then the largest changes. {} did not move{}.",
+          count_text(changes.unchanged, "metric"),
+          repeats == 0 ? "" : fmt::format(", and {} of a source's only repeat the run's", repeats)),
+      table};
+}
+
+/// Every release adds counters, and most of them stay at zero.
+CaptionedTable unmatched_table(const MetricChanges& changes, const std::string& label) {
+  TextTable table{{"metric", "A", label}};
+  std::size_t zeros = 0;
+  for (const std::size_t column : {1, 2}) {
+    for (const auto& [metric, estimate] : column == 1 ? changes.only_from : changes.only_to) {
+      if (estimate.mean == 0) {
+        ++zeros;
+        continue;
+      }
+      table.rows.push_back({metric, "", ""});
+      table.rows.back()[column] = format_estimate(metric, estimate);
+    }
+  }
+  return {fmt::format("Metrics that only A or only {} has", label),
+          fmt::format("The other run or release did not measure them.{}",
+                      zeros == 0 ? "" : fmt::format(" {} more are 0.", zeros)),
+          table};
+}
+
+Tables metric_tables(const Comparison& comparison) {
+  Tables tables;
+  for (std::size_t i = 0; i < comparison.changes.size(); ++i) {
+    tables.push_back(moved_table(comparison.changes[i], label_of(i + 1)));
+    tables.push_back(unmatched_table(comparison.changes[i], label_of(i + 1)));
+  }
+  return tables;
+}
+
+Tables distribution_tables(const Comparison& comparison) {
+  TextTable table{{"of flows", "", "count"}};
+  for (const int percent : kPercents) table.headings.push_back(percentile_name(percent));
+  std::set<std::string> lacking;
+  for (const FlowMeasure& measure : kFlowMeasures) {
+    for (std::size_t i = 0; i < comparison.designs.size(); ++i) {
+      const Distribution& flows = comparison.designs[i].*measure.distribution;
+      if (flows.count() == 0) {
+        lacking.insert(label_of(i));
+        continue;
+      }
+      TextTable::Row& row = table.rows.emplace_back(
+          Texts{lowercase(measure.title), label_of(i), with_commas(flows.count())});
+      for (const int percent : kPercents) {
+        row.push_back(
+            format_metric(measure.column, percent == 0 ? flows.min() : flows.percentile(percent)));
+      }
+    }
+  }
+  return {{"Distributions",
+           "Of the flows that completed, over all seeds." +
+               (lacking.empty() ? ""
+                                : fmt::format(" There is no flows.csv, or no such flow, for {}.",
+                                              fmt::join(lacking, ", "))),
+           table}};
+}
+
+std::vector<Chart> distribution_charts(const Comparison& comparison) {
+  std::vector<Chart> charts;
+  for (const FlowMeasure& measure : kFlowMeasures) {
+    Chart& chart =
+        charts.emplace_back(Chart{measure.title,
+                                  {measure.axis, axis_of_metric(measure.column).unit, true},
+                                  {"flows at or below", "%"}});
+    for (std::size_t i = 0; i < comparison.designs.size(); ++i) {
+      const StoredDesign& design = comparison.designs[i];
+      if (design.fct_ns.count() == 0) continue;
+      if (chart.series.size() == kMaxDesignsDrawn) {
+        chart.note = fmt::format("These are the first {} designs.", kMaxDesignsDrawn);
+        break;
+      }
+      chart.series.push_back(
+          cumulative(label_of(i) + ": " + name_of(design), design.*measure.distribution));
+    }
+  }
+  return charts;
+}
+
+void add_metric_overview(Page& page, const Comparison& comparison) {
+  std::vector<std::map<std::string, Estimate>> estimates;
+  std::set<std::string> metrics;
+  for (const StoredDesign& design : comparison.designs) {
+    for (const auto& entry : estimates.emplace_back(estimates_of(design)))
+      metrics.insert(entry.first);
+  }
+  std::vector<Chart> charts;
+  std::set<std::string> drawn;
+  for (const MetricChanges& changes : comparison.changes) {
+    for (const Change& change : changes.moved) {
+      if (!change.is_headline || charts.size() == kMaxMetricsDrawn ||
+          !drawn.insert(change.metric).second)
+        continue;
+      Chart& chart = charts.emplace_back(Chart{change.metric,
+                                               {"design", ""},
+                                               axis_of_metric(change.metric),
+                                               {{"", Series::Style::kPoints}}});
+      for (std::size_t i = 0; i < estimates.size(); ++i) {
+        const auto place = static_cast<double>(i);
+        chart.x.ticks.emplace_back(place, label_of(i));
+        if (const auto found = estimates[i].find(change.metric); found != estimates[i].end())
+          chart.series[0].points.push_back(
+              {place, found->second.mean, found->second.margin.value_or(0)});
+      }
+    }
+  }
+  // Two bare points say no more than a table's row.
+  const auto& designs = comparison.designs;
+  if (designs.size() > 2 || designs[0].runs.size() + designs[1].runs.size() > 2)
+    page.add_charts(charts);
+
+  TextTable table{Texts{"metric"} + labels_of(comparison)};
+  for (const std::string& metric : metrics) {
+    TextTable::Row& row = table.rows.emplace_back(Texts{metric});
+    for (const auto& each : estimates)
+      row.push_back(each.count(metric) == 0 ? "" : format_estimate(metric, each.at(metric)));
+  }
+  page.add_folded("All " + count_text(metrics, "metric") + " side by side", table, "compare.json");
+}
+
+/// The first rows of a long table are followed by all of it, folded.
+void add_tables(Page& page, const Tables& tables, std::size_t max_rows) {
+  for (const auto& [title, caption, table] : tables) {
+    if (table.rows.empty()) continue;
+    page.add_paragraph(title + ". " + caption);
+    TextTable first = table;
+    first.rows.resize(std::min(table.rows.size(), max_rows));
+    page.add_table(first);
+    if (first.rows.size() < table.rows.size())
+      page.add_folded("All " + count_text(table.rows, "row"), table, "compare.json");
+  }
+}
+
+bool has_rows(const Tables& tables) {
+  return std::any_of(tables.begin(), tables.end(),
+                     [](const CaptionedTable& each) { return !each.table.rows.empty(); });
+}
+
+Json optional_json(const std::optional<double>& number) {
+  return number ? json_number(*number) : Json();
+}
+
+/// Appended to, since an ordered object finds a name only by comparing it with all.
+Json estimates_json(const std::map<std::string, Estimate>& estimates) {
+  Json::object_t object;
+  for (const auto& [metric, estimate] : estimates) {
+    object.emplace_back(metric, Json{{"mean", json_number(estimate.mean)},
+                                     {"ci95", optional_json(estimate.margin)}});
+  }
+  return object;
+}
+
+Json design_json(const StoredDesign& design, const std::string& label) {
+  Json runs = Json::array();
+  for (const StoredDesign::Run& run : design.runs) {
+    runs.push_back({{"seed", run.seed},
+                    {"status", run.summary.status},
+                    {"passed", run.passed()},
+                    {"failures", run.summary.failures},
+                    {"bottleneck", bottleneck_of(run)}});
+  }
+  Json distributions = Json::object();
+  for (const FlowMeasure& measure : kFlowMeasures) {
+    const Distribution& flows = design.*measure.distribution;
+    if (flows.count() == 0) continue;
+    Json percentiles = Json::array();
+    for (const Series::Point& point : cumulative("", flows).points) percentiles.push_back(point.x);
+    distributions[measure.column] = {{"count", flows.count()}, {"percentiles", percentiles}};
+  }
+  return {{"label", label},
+          {"name", design.name},
+          {"folders", design.folders},
+          {"release", design.release.empty() ? Json() : Json(design.release)},
+          {"runs", runs},
+          {"notes", design.notes},
+          {"metrics", estimates_json(estimates_of(design))},
+          {"distributions", distributions}};
+}
+
+Json settings_json(const std::vector<SettingDifferences::Row>& rows) {
+  Json list = Json::array();
+  for (const auto& [key, values] : rows) {
+    Json texts = Json::array();
+    for (const auto& value : values) texts.push_back(value ? Json(*value) : Json());
+    list.push_back({{"key", key}, {"values", texts}});
+  }
+  return list;
+}
+
+Json changes_json(const MetricChanges& changes, const std::string& label) {
+  Json moved = Json::array();
+  for (const Change& change : changes.moved) {
+    moved.push_back({{"metric", change.metric},
+                     {"from", json_number(change.from.mean)},
+                     {"to", json_number(change.to.mean)},
+                     {"change", json_number(change.difference())},
+                     {"relative", optional_json(change.relative())},
+                     {"ci95", optional_json(change.margin)},
+                     {"within_noise", change.margin ? Json(change.is_within_noise()) : Json()}});
+  }
+  const auto names_in = [](const std::map<std::string, Estimate>& estimates) {
+    Texts names;
+    for (const auto& entry : estimates) names.push_back(entry.first);
+    return names;
+  };
+  return {{"from", "A"},
+          {"to", label},
+          {"moved", moved},
+          {"only_from", names_in(changes.only_from)},
+          {"only_to", names_in(changes.only_to)}};
+}
+
+}  // namespace
+
+Conclusion conclusion_of(const Comparison& comparison) {
+  Conclusion conclusion{headline_of(comparison)};
+  for (std::size_t i = 0; i < comparison.designs.size(); ++i) {
+    const StoredDesign& design = comparison.designs[i];
+    conclusion.lines = std::move(conclusion.lines) + failure_lines(design, label_of(i));
+    for (const std::string& note : design.notes)
+      conclusion.lines.push_back(label_of(i) + ": " + note);
+  }
+  conclusion.lines = std::move(conclusion.lines) + doubts_of(comparison);
+  return conclusion;
+}
+
+std::vector<CaptionedTable> tables_of(const Comparison& comparison) {
+  Tables tables;
+  const auto add = [&](Tables more, std::size_t max_rows) {
+    for (CaptionedTable& each : more) {
+      auto& rows = each.table.rows;
+      if (rows.size() > max_rows) {
+        each.caption += fmt::format(" These are {} of {} rows; --json and --out give them all.",
+                                    max_rows, rows.size());
+        rows.resize(max_rows);
+      }
+      if (!rows.empty()) tables.push_back(std::move(each));
+    }
+  };
+  add(design_tables(comparison), SIZE_MAX);
+  add(setting_tables(comparison), kMaxSettingsShown);
+  add(metric_tables(comparison), kMaxMetricsShown);
+  add(distribution_tables(comparison), SIZE_MAX);
+  return tables;
+}
+
+std::vector<std::string> bottleneck_lines(const Comparison& comparison) {
+  Texts lines;
+  for (std::size_t i = 0; i < comparison.designs.size(); ++i) {
+    const std::vector<StoredDesign::Run>& runs = comparison.designs[i].runs;
+    if (const std::string bottleneck = bottleneck_of(runs.front()); !bottleneck.empty()) {
+      lines.push_back(fmt::format("{}{}: {}", label_of(i),
+                                  runs.size() > 1 ? ", with seed " + runs.front().seed : "",
+                                  bottleneck));
+    }
+  }
+  return lines;
+}
+
+std::string comparison_json(const Comparison& comparison) {
+  Json designs = Json::array();
+  for (const StoredDesign& design : comparison.designs)
+    designs.push_back(design_json(design, label_of(designs.size())));
+  Json changes = Json::array();
+  for (const MetricChanges& each : comparison.changes)
+    changes.push_back(changes_json(each, label_of(changes.size() + 1)));
+  const Conclusion conclusion = conclusion_of(comparison);
+  return json_document({{"conclusion", Texts{conclusion.headline} + conclusion.lines},
+                        {"settings", settings_json(comparison.settings.differing)},
+                        {"new_defaults", settings_json(comparison.settings.new_defaults)},
+                        {"changes", changes},
+                        {"designs", designs}});
+}
+
+std::string comparison_page(const Comparison& comparison) {
+  const std::vector<StoredDesign>& designs = comparison.designs;
+  Page page("Comparison",
+            designs.size() == 2 ? designs[0].name + " and " + designs[1].name
+                                : count_text(designs, "design"),
+            "");
+  const bool have_passed = std::all_of(
+      designs.begin(), designs.end(),
+      [](const StoredDesign& design) { return count_passed(design) == design.runs.size(); });
+  const Conclusion conclusion = conclusion_of(comparison);
+  page.add_verdict(have_passed ? Page::Tone::kGood : Page::Tone::kWarning, conclusion.headline,
+                   conclusion.lines);
+  page.add_table(design_tables(comparison).front().table);
+  Findings bottlenecks;
+  for (const std::string& line : bottleneck_lines(comparison))
+    bottlenecks.push_back({"bottleneck", "", line});
+  page.add_findings(bottlenecks);
+
+  if (const Tables settings = setting_tables(comparison); has_rows(settings)) {
+    page.add_heading("Settings");
+    add_tables(page, settings, kMaxSettingsShown);
+  }
+  if (const Tables flows = distribution_tables(comparison); has_rows(flows)) {
+    page.add_heading("Distributions");
+    page.add_charts(distribution_charts(comparison));
+    page.add_paragraph(flows.front().caption);
+    page.add_table(flows.front().table);
+  }
+  page.add_heading("Metrics");
+  add_tables(page, metric_tables(comparison), kMaxMetricsShown);
+  add_metric_overview(page, comparison);
+  return page.html();
+}
+
+}  // namespace weft

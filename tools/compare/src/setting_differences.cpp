@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/compare/setting_differences.hpp>
+#include <weft/runners/grid.hpp>
+
+#include "stored_files.hpp"
+
+namespace weft {
+namespace {
+
+/// What a design's file says of each key, and what this program makes of those that it lacks.
+class KnownSettings {
+ public:
+  explicit KnownSettings(const StoredDesign& design) : design_(design) {
+    if (!design.has_all_settings) return;
+    for (const auto& [key, text] : design.settings) {
+      // What such a file gave is stored under its own keys, and the file may be gone.
+      if (starts_with(key, "expect.") || Importers::has(key) || DependentImporters::has(key))
+        continue;
+      try {
+        settings_.set(key, text);
+      } catch (const InputError&) {
+        continue;  // another program's key or value is compared as text
+      }
+    }
+    for (const auto& [key, text, declaration] : settings_.resolved()) {
+      if (design.settings.count(key) == 0) defaults_[key] = text;
+    }
+  }
+
+  bool has_written(const std::string& key) const { return design_.settings.count(key) != 0; }
+
+  /// Its release may not have had the key, and then worked as the key's plain default does.
+  bool may_predate(const std::string& key) const {
+    return design_.release != version() && defaults_.count(key) != 0;
+  }
+
+  std::optional<std::string> value_of(const std::string& key) const {
+    if (has_written(key)) return design_.settings.at(key);
+    if (defaults_.count(key) == 0) return std::nullopt;
+    return may_predate(key) ? declaration_of(key)->default_text : defaults_.at(key);
+  }
+
+  /// True if it would have the value, were it run again by this program.
+  bool would_default_to(const std::string& key, const std::string& value) const {
+    return may_predate(key) && is_same_value(key, defaults_.at(key), value);
+  }
+
+  /// True if a written key says more than the choice that gave it an effect.
+  bool has_chosen(const std::string& key) const {
+    const Declaration* declaration = declaration_of(key);
+    if (!settings_.is_given(key))
+      return declaration == nullptr || starts_with(key, "override.") ||
+             design_.settings.at(key) != declaration->default_text;
+    // Nothing else would show a source that has only defaults.
+    return declaration->key == "traffic.*.pattern" || declaration->key == "fault.*.kind" ||
+           declaration->key == "rtl.*.block" || settings_.is_changed(key);
+  }
+
+  bool is_whole() const { return design_.has_all_settings; }
+
+ private:
+  const StoredDesign& design_;
+  Settings settings_;
+  StoredSettings defaults_;
+};
+
+enum class Likeness : std::uint8_t { kSame, kNewDefault, kDifferent };
+
+/// `writer` has written the key.
+Likeness likeness_of(const std::string& key, const KnownSettings& writer,
+                     const KnownSettings& other) {
+  const std::string written = writer.value_of(key).value_or("");
+  const auto value = other.value_of(key);
+  if (!value) {
+    return writer.is_whole() && other.is_whole() && writer.has_chosen(key) ? Likeness::kDifferent
+                                                                           : Likeness::kSame;
+  }
+  if (is_same_value(key, written, *value)) return Likeness::kSame;
+  return other.would_default_to(key, written) ? Likeness::kNewDefault : Likeness::kDifferent;
+}
+
+std::set<std::string> seed_set_of(const StoredDesign& design) {
+  std::set<std::string> seeds;
+  for (const StoredDesign::Run& run : design.runs) seeds.insert(run.seed);
+  return seeds;
+}
+
+std::optional<SettingDifferences::Row> differing_seeds(const std::vector<StoredDesign>& designs) {
+  SettingDifferences::Row row{"seed", {}};
+  std::set<std::set<std::string>> different;
+  for (const StoredDesign& design : designs) {
+    const bool is_known = !design.runs.front().seed.empty();
+    row.values.push_back(is_known ? std::optional(seeds_of(design)) : std::nullopt);
+    if (is_known) different.insert(seed_set_of(design));
+  }
+  return different.size() > 1 ? std::optional(row) : std::nullopt;
+}
+
+}  // namespace
+
+SettingDifferences::SettingDifferences(const std::vector<StoredDesign>& designs) {
+  const std::vector<KnownSettings> all(designs.begin(), designs.end());
+  std::set<std::string> keys;
+  for (const StoredDesign& design : designs) {
+    for (const auto& entry : design.settings) keys.insert(entry.first);
+  }
+  for (const std::string& key : keys) {
+    const KnownSettings& writer = *std::find_if(
+        all.begin(), all.end(), [&](const KnownSettings& each) { return each.has_written(key); });
+    Likeness likeness = Likeness::kSame;
+    for (const KnownSettings& other : all)
+      likeness = std::max(likeness, likeness_of(key, writer, other));
+    if (likeness == Likeness::kSame) continue;
+    const bool is_new = likeness == Likeness::kNewDefault;
+    Row& row = (is_new ? new_defaults : differing).emplace_back(Row{key, {}});
+    for (const KnownSettings& each : all)
+      row.values.push_back(is_new && each.may_predate(key) ? std::nullopt : each.value_of(key));
+  }
+  if (const auto seeds = differing_seeds(designs)) differing.push_back(*seeds);
+  std::stable_partition(differing.begin(), differing.end(),
+                        [](const Row& row) { return !starts_with(row.key, "expect."); });
+}
+
+std::string seeds_of(const StoredDesign& design) {
+  Texts seeds;
+  for (const StoredDesign::Run& run : design.runs) seeds.push_back(run.seed);
+  if (seeds.size() > 5) seeds = {seeds[0], seeds[1], "...", seeds.back()};
+  return fmt::format("{}", fmt::join(seeds, ", "));
+}
+
+}  // namespace weft
