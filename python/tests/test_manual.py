@@ -1,0 +1,15 @@
+"""The manual's code runs."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_manuals_example(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    [code] = re.findall(r"^```python\n(.*?)^```", Path("docs/python.md").read_text(),
+                        re.MULTILINE | re.DOTALL)
+    exec(code, {})
+    printed = capsys.readouterr().out
+    assert printed.startswith("True ") and re.findall(r"# (\{.*)", code)[0] in printed
