@@ -39,6 +39,7 @@ weft_add_tests(weft_calibrate_tests calibrate)
 target_link_libraries(weft_calibrate_tests PRIVATE weft::calibrate)
 weft_add_tests(weft_compare_tests compare)
 weft_add_tests(weft_ultra_ethernet_tests ultra_ethernet)
+weft_add_tests(weft_cost_tests cost)
 weft_add_tests(weft_flow_tests flow)
 target_compile_definitions(weft_flow_tests PRIVATE WEFT_HAS_RTL=$<BOOL:${WEFT_HAS_VERILATOR}>)
 # These elaborate, which a process can do only once; CTest gives each its own.

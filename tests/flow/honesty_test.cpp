@@ -443,7 +443,7 @@ TEST(FlowLevelCommands, CheckGivesNoEstimateOrThresholdOfPackets) {
   const Workspace space;
   space.write("s.toml", kTwoIntoOne);
   const std::string check = "weft check s.toml --set fabric.protocol=ultra_ethernet";
-  for (const char* row : {"  cost  ", "  memory", "  round trip"}) {
+  for (const char* row : {"  cost", "  memory", "  round trip"}) {
     EXPECT_THAT(space.shell(check).out, HasSubstr(row));
     EXPECT_THAT(space.shell(check + " --set fidelity=flow").out,
                 AllOf(HasSubstr("flow level"), Not(HasSubstr(row))));

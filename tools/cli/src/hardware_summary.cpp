@@ -20,7 +20,7 @@ std::vector<std::pair<std::string, std::string>> describe_hardware(const RunPlan
     return format_metric(name, metrics.at(name));
   };
   std::string text =
-      fmt::format("costs {} and draws {}", text_of("cost.capital"), text_of("power.watts"));
+      fmt::format("price {}, power {}", text_of("cost.capital"), text_of("power.watts"));
   if (metrics.find("area.buffer_bytes") > 0) {
     text += fmt::format("; its largest buffer is {}, in {:.4g} mm2", text_of("area.buffer_bytes"),
                         metrics.at("area.buffer_mm2"));
