@@ -154,6 +154,13 @@ TEST_F(Compare, ReadsASettingByItsMeaning) {
   EXPECT_THAT(each("/settings/1/values"), ElementsAre("null", "0.5"));
 }
 
+TEST_F(Compare, WarnsOfOtherLevelsAndReleases) {
+  store("a", R"("m": 1)", "", 1, "0.1.0");
+  store("b", R"("m": 2)", "fidelity = 'flow'");
+  EXPECT_THAT(shell("weft compare a b"),
+              AllOf(HasSubstr("At flow level"), HasSubstr("The releases differ")));
+}
+
 TEST_F(Compare, TellsANewKeyFromADefaultThatChanged) {
   const std::string preset = "switch.preset = 'tomahawk5'\n";
   store("old", "", preset + "# switch.clock = '1GHz', unless an override changes its default", 1,
@@ -191,7 +198,7 @@ TEST_F(Compare, TakesASweepsPresentPointsAndNeedsNoInputFile) {
   workspace_.write("s.toml",
                    "stop = '50us'\ntraffic.r = { pattern = 'poisson', cdf = 'sizes.txt' }");
   const std::string sweep =
-      "weft sweep s.toml --seeds 3 --vary 'link={rate=\"100G\"},{rate=\"1G\"}' ";
+      R"(weft sweep s.toml --seeds 3 --vary 'link={rate="100G"},{rate="1G"}' )";
   shell(sweep + "--set link.length=900m --out a");
   shell(sweep + "--set link.length=7m --out a");
   shell("weft sweep s.toml --seeds 3 --vary fabric.hosts=4 --set link.rate=100G --out b");

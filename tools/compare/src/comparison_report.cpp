@@ -152,6 +152,13 @@ Texts doubts_of(const Comparison& comparison) {
             "has 0 in its interval."
           : "Each has one seed, so a change may be chance. For intervals, compare sweeps with "
             "--seeds, or add runs with other seeds.");
+  const auto& differing = comparison.settings.differing;
+  if (std::any_of(differing.begin(), differing.end(),
+                  [](const auto& row) { return row.key == "fidelity"; })) {
+    lines.emplace_back(
+        "At flow level one flow may stand for many messages of a job, so compare a job by its own "
+        "times, and not by its flows'.");
+  }
   if (releases.size() > 1) {
     lines.emplace_back(
         "The releases differ, so a change may come from a correction in docs/upgrading.md.");
@@ -332,7 +339,7 @@ void add_metric_overview(Page& page, const Comparison& comparison) {
 void add_tables(Page& page, const Tables& tables, std::size_t max_rows) {
   for (const auto& [title, caption, table] : tables) {
     if (table.rows.empty()) continue;
-    page.add_paragraph(title + ". " + caption);
+    page.add_paragraph(fmt::format("{}. {}", title, caption));
     TextTable first = table;
     first.rows.resize(std::min(table.rows.size(), max_rows));
     page.add_table(first);
