@@ -85,8 +85,9 @@ weft_add_layer(calibrate tools/calibrate COLD LAYERS runners HEADER_ONLY ${json}
 weft_add_layer(zoom tools/zoom COLD LAYERS runners HEADER_ONLY ${json})
 weft_add_layer(compare tools/compare COLD LAYERS sweep PRIVATELY tomlplusplus::tomlplusplus
                HEADER_ONLY ${json})
+weft_add_layer(optimize tools/optimize LAYERS sizing sweep HEADER_ONLY ${json})
 weft_add_layer(cli tools/cli COLD LAYERS sizing sweep regression characterize rtl_comparison calibrate
-               zoom compare HEADER_ONLY CLI11::CLI11)
+               zoom compare optimize HEADER_ONLY CLI11::CLI11)
 if(WEFT_STRICT_UNITS)
   target_compile_definitions(weft_base_interface INTERFACE WEFT_STRICT_UNITS)
 endif()

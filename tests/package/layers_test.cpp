@@ -51,6 +51,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"tools/calibrate", true},
                                  {"tools/zoom", true},
                                  {"tools/compare", true},
+                                 {"tools/optimize", true},
                                  {"tools/cli", true}};
 
 /// Finds the ways in which a source tree breaks the rules.

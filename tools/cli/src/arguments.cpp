@@ -15,6 +15,7 @@
 #include "compare_command.hpp"
 #include "examples_command.hpp"
 #include "help.hpp"
+#include "optimize_command.hpp"
 #include "reference.hpp"
 #include "regression_commands.hpp"
 #include "scenario_commands.hpp"
@@ -405,6 +406,34 @@ void add_compare(CLI::App& app, Options& options) {
   add_json(compare, options.study.json);
 }
 
+void add_optimize(CLI::App& app, Options& options) {
+  const auto request = std::make_shared<Optimization::Request>();
+  CLI::App* optimize = add_scenario_command(app, "optimize", options, [&options, request] {
+    return optimize_command(completed(*request, options), options.study, options.slurm_if_used());
+  });
+  add_repeatable(optimize, "--vary", request->vary, "KEY=V1,V2,...|KEY=LOW..HIGH[:STEP]",
+                 "A key and its values")
+      ->required();
+  optimize->add_option("--minimize", request->minimize, "Metrics of which less is better")
+      ->type_name("METRIC");
+  optimize->add_option("--maximize", request->maximize, "And more; one to three in all")
+      ->type_name("METRIC");
+  add_count(optimize, "--runs", 100'000,
+            "The most runs in all (default: a tenth of the designs, from 60 to 300)",
+            [request](int runs) { request->plan.runs = runs; });
+  add_count(optimize, "--seeds", 1'000,
+            "Fresh seeds for each design of the front (default: 1 to 3, as the runs allow)",
+            [request](int seeds) { request->plan.fresh_seeds = seeds; });
+  add_count(optimize, "--batch", 1'000, "Designs to choose and run together (default: 8)",
+            [request](int designs) { request->plan.batch = designs; });
+  add_count(optimize, "--search-seed", 1'000'000'000, "Of the search's own choices (default: 1)",
+            [request](int seed) { request->plan.seed = static_cast<std::uint64_t>(seed); });
+  CLI::Option* out = add_out(optimize, options,
+                             "optimize.json, designs.csv, report.html and the front's scenarios");
+  add_jobs_or_slurm(optimize, options, "one a run")->needs(out);
+  add_json(optimize, options.study.json);
+}
+
 CLI::App* add_slurm_task(CLI::App& app, const std::string& name, Options& options,
                          const std::function<void(const SlurmTask&)>& run) {
   const auto task = std::make_shared<SlurmTask>();
@@ -481,7 +510,7 @@ int dispatch(int argc, char** argv) {
   Options options;
   for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
                          add_characterize, add_compare_rtl, add_calibrate, add_zoom, add_sweep,
-                         add_compare, add_slurm_tasks, add_params, add_examples})
+                         add_compare, add_optimize, add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

@@ -88,6 +88,13 @@ Help command_help(const std::string& command) {
             "compare near far --out both"},
            "The first is the one that the others are compared with. Folders that differ only "
            "in their\nseeds are one design, and each point of a sweep is one.")},
+      {"optimize",
+       help_of("Find the designs that meet the expectations, and that no other beats",
+               {"optimize studies/area.toml --vary switch.buffer.size=1MiB..16MiB --runs 10 "
+                "--minimize area.buffer_mm2 fct.p99_ns --out front",
+                "optimize studies/dma.toml --vary hca.pcie.tags=16..512:16 --maximize goodput_gbps "
+                "--slurm --out best"},
+               "The same command resumes a search. The status is 1 if no design passes.")},
       {"params", help_of("List the scenario keys and the presets",
                          {"params switch.pfc", "params hca.preset", "params --metrics drops"})},
       {"examples", help_of("List, print or copy the shipped scenarios",

@@ -43,18 +43,23 @@ Json to_json(const Axis& axis) {
 }
 
 Json to_json(const Chart& chart) {
-  constexpr std::array kStyles{"curve", "threshold", "joined", "points", "passed", "failed"};
+  constexpr std::array kStyles{"curve",  "threshold", "joined", "points",
+                               "passed", "failed",    "faint"};
   Json all = Json::array();
   for (const Series& series : chart.series) {
     if (series.points.empty()) continue;
     Json points = Json::array();
     for (const auto& [x, y, error] : series.points) points.push_back({x, y, error});
+    for (std::size_t i = 0; i < series.labels.size(); ++i) points[i].push_back(series.labels[i]);
     std::sort(points.begin(), points.end());
     all.push_back({{"name", series.name},
                    {"style", kStyles.at(static_cast<std::size_t>(series.style))},
                    {"points", points}});
   }
-  return {{"x", to_json(chart.x)}, {"y", to_json(chart.y)}, {"series", all}};
+  return {{"x", to_json(chart.x)},
+          {"y", to_json(chart.y)},
+          {"series", all},
+          {"fromZero", chart.starts_at_zero}};
 }
 
 Json to_json(const TopologyMap& map) {

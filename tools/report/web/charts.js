@@ -98,6 +98,7 @@
   function colourOf(series, all) {
     if (series.style === "passed") return "#17794a";
     if (series.style === "failed") return "#bb2d2d";
+    if (series.style === "faint") return "#b4bcc7";
     const isThreshold = series.style === "threshold";
     const colours = isThreshold ? THRESHOLD_COLOURS : COLOURS;
     const alike = all.filter((other) => (other.style === "threshold") === isThreshold);
@@ -112,11 +113,12 @@
     const shift = isAside ? (0.3 * (all.indexOf(series) - (all.length - 1) / 2)) / all.length : 0;
     return {
       label: series.name,
-      data: series.points.map(([across, up, error]) => ({
+      data: series.points.map(([across, up, error, name]) => ({
         x: across / x.factor + shift,
         y: up / y.factor,
         error: error / y.factor,
         place: across / x.factor,
+        name,
       })),
       borderColor: colourOf(series, all),
       backgroundColor: colourOf(series, all),
@@ -154,6 +156,31 @@
     ctx.restore();
   }
 
+  /**
+   * Writes the names of points below and to the left, but for those that would cover another.
+   * @param {Chart} chart @param {Dataset[]} datasets
+   */
+  function drawNames(chart, datasets) {
+    const { ctx, scales } = chart;
+    /** @type {[number, number][]} */
+    const taken = [];
+    ctx.save();
+    ctx.font = `12px ${Chart.defaults.font.family}`;
+    ctx.textAlign = "right";
+    for (const dataset of datasets.filter((_, index) => chart.isDatasetVisible(index))) {
+      ctx.fillStyle = dataset.borderColor;
+      for (const { x, y, name } of dataset.data) {
+        const [across, up] = [scales.x.getPixelForValue(x) - 4, scales.y.getPixelForValue(y) + 14];
+        const width = LETTER_PIXELS * (name || "").length + 8;
+        if (!name || taken.some(([a, b]) => Math.abs(a - across) < width && Math.abs(b - up) < 13))
+          continue;
+        taken.push([across, up]);
+        ctx.fillText(name, across, up);
+      }
+    }
+    ctx.restore();
+  }
+
   /** @param {HTMLCanvasElement} canvas @param {ChartFigure} figure @returns {Chart} */
   function draw(canvas, figure) {
     const points = figure.series.flatMap((series) => series.points);
@@ -165,8 +192,11 @@
     const hasLines = datasets.every((dataset) => dataset.pointStyle === "line");
     /** @param {{ dataset: Dataset, raw: Dataset["data"][0] }} item @returns {string} */
     const label = ({ dataset, raw }) =>
-      `${dataset.label}: ${y.describe(raw.y)}${raw.error > 0 ? ` ± ${format(raw.error)}` : ""}` +
-      ` at ${x.describe(raw.place)}`;
+      `${dataset.label}${raw.name ? `, ${raw.name}` : ""}: ${y.describe(raw.y)}` +
+      `${raw.error > 0 ? ` ± ${format(raw.error)}` : ""} at ${x.describe(raw.place)}`;
+    const upwards = figure.fromZero
+      ? { beginAtZero: !y.logarithmic, suggestedMax: top || 1 }
+      : { grace: "8%" };
     return new Chart(canvas, {
       type: "scatter",
       data: { datasets },
@@ -176,7 +206,7 @@
         interaction: { mode: "nearest", intersect: false },
         scales: {
           x: scaleOf(x),
-          y: { beginAtZero: !y.logarithmic, suggestedMax: top || 1, ...scaleOf(y) },
+          y: { ...upwards, ...scaleOf(y) },
         },
         plugins: {
           legend: {
@@ -192,6 +222,7 @@
           id: "errorBars",
           afterDatasetsDraw: (/** @type {Chart} */ chart) => drawErrorBars(chart, datasets),
         },
+        { id: "names", afterDatasetsDraw: (/** @type {Chart} */ chart) => drawNames(chart, datasets) },
       ],
     });
   }

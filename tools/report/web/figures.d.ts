@@ -9,14 +9,15 @@ interface Axis {
 
 interface Series {
   name: string;
-  style: "curve" | "threshold" | "joined" | "points" | "passed" | "failed";
-  points: [x: number, y: number, error: number][];
+  style: "curve" | "threshold" | "joined" | "points" | "passed" | "failed" | "faint";
+  points: [x: number, y: number, error: number, label?: string][];
 }
 
 interface ChartFigure {
   x: Axis;
   y: Axis;
   series: Series[];
+  fromZero: boolean;
 }
 
 interface MapFigure {

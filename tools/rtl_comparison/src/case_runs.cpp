@@ -1,9 +1,5 @@
 #include "case_runs.hpp"
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <limits>
 
 #include <fmt/format.h>
@@ -25,24 +21,8 @@ Scenario with_flow_list(Scenario scenario, const FlowList& flows, const std::str
   return scenario;
 }
 
-CaseRuns::CaseRuns(Runner& runner) : runner_(runner) {
-  std::error_code error;
-  folder_ = std::filesystem::absolute(std::filesystem::temp_directory_path(error) / "weft-XXXXXX");
-  if (error || mkdtemp(folder_.data()) == nullptr) {
-    throw InputError({},
-                     "cannot make a temporary folder: " +
-                         (error ? error.message() : std::string(std::strerror(errno))),
-                     "set TMPDIR to a folder that can be written");
-  }
-}
-
-CaseRuns::~CaseRuns() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
-}
-
 std::string CaseRuns::store(const std::string& text) {
-  std::string path = fmt::format("{}/{}", folder_, files_++);
+  std::string path = fmt::format("{}/{}", folder_.path(), files_++);
   write_file(path, text);
   return path;
 }

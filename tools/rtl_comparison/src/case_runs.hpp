@@ -7,6 +7,7 @@
 
 #include <weft/harness/scenario.hpp>
 #include <weft/rtl_comparison/test_traffic.hpp>
+#include <weft/runners/temporary_folder.hpp>
 #include <weft/runners/trial.hpp>
 
 namespace weft {
@@ -18,10 +19,7 @@ Scenario with_flow_list(Scenario scenario, const FlowList& flows, const std::str
 /// or Interruption.
 class CaseRuns {
  public:
-  explicit CaseRuns(Runner& runner);
-  CaseRuns(const CaseRuns&) = delete;
-  CaseRuns& operator=(const CaseRuns&) = delete;
-  ~CaseRuns();
+  explicit CaseRuns(Runner& runner) : runner_(runner) {}
 
   /// Gives the path of a new file with that text.
   std::string store(const std::string& text);
@@ -31,7 +29,7 @@ class CaseRuns {
 
  private:
   Runner& runner_;
-  std::string folder_;
+  TemporaryFolder folder_;
   std::int64_t files_ = 0;
   std::map<std::string, Trial> trials_;  ///< by the resolved scenario
 };

@@ -6,6 +6,7 @@
 
 #include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/harness/detail/metric_names.hpp>
 #include <weft/runners/grid.hpp>
 
 namespace weft {
@@ -97,6 +98,14 @@ Axis Dimension::axis() const {
                             value);
   }
   return axis;
+}
+
+Scenario point_of(Scenario scenario, const Assignments& values, const std::string& seed) {
+  scenario.override_with(values + Assignments{"seed=" + seed}, "--vary");
+  scenario.settings.check_effects();
+  for (const Expectation& expectation : scenario.expectations)
+    check_level_measures(scenario.settings, expectation.metric, expectation.origin);
+  return scenario;
 }
 
 Grid::Grid(const std::string& flag, const std::vector<std::string>& texts, const Scenario& scenario,

@@ -6,11 +6,17 @@
 
 namespace weft {
 
+SlurmWork points_work(const std::string& folder, std::function<Texts()> names_left,
+                      std::function<void()> gather) {
+  return {std::filesystem::path(folder) / "slurm",
+          {"sweep-task"},
+          std::move(names_left),
+          std::move(gather)};
+}
+
 void run_on_slurm(Sweep& sweep, const SlurmOptions& options, const Sweep::CarryOn& carry_on) {
-  const SlurmWork work{std::filesystem::path(sweep.request().folder) / "slurm",
-                       {"sweep-task"},
-                       [&] { return sweep.names_left(); },
-                       [&] { sweep.gather(); }};
+  const SlurmWork work = points_work(
+      sweep.request().folder, [&] { return sweep.names_left(); }, [&] { sweep.gather(); });
   if (run_job_arrays(work, options, carry_on))
     sweep.give_up("its Slurm task ended twice without a result; see the logs in the folder slurm");
 }

@@ -56,18 +56,15 @@ void Sweep::check_plot(const std::string& metric) const {
 
 void Sweep::prepare(std::size_t point, const std::string& seed) {
   Run& run = runs_.emplace_back(Run{point, seed});
-  Scenario scenario = scenario_;
+  std::optional<Scenario> scenario;
   try {
-    scenario.override_with(grid_.assignments_at(point) + Assignments{"seed=" + seed}, "--vary");
-    scenario.settings.check_effects();
-    for (const Expectation& expectation : scenario.expectations)
-      check_level_measures(scenario.settings, expectation.metric, expectation.origin);
+    scenario = point_of(scenario_, grid_.assignments_at(point), seed);
   } catch (const InputError& error) {
     run.outcome = {kExitBadInput, "refused", error.what()};
     ++done_;
     return;
   }
-  run.name = store_.add(scenario);
+  run.name = store_.add(*scenario);
   runs_named_.emplace(run.name, runs_.size() - 1);
 }
 

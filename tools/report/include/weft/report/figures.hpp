@@ -19,7 +19,15 @@ struct Axis {
 };
 
 struct Series {
-  enum class Style : std::uint8_t { kCurve, kThreshold, kJoinedPoints, kPoints, kPassed, kFailed };
+  enum class Style : std::uint8_t {
+    kCurve,
+    kThreshold,
+    kJoinedPoints,
+    kPoints,
+    kPassed,
+    kFailed,
+    kFaint
+  };
 
   struct Point {
     double x = 0;
@@ -30,6 +38,8 @@ struct Series {
   std::string name;
   Style style = Style::kCurve;
   std::vector<Point> points{};
+  /// One for each point, or none. They are written beside the points where there is room.
+  std::vector<std::string> labels{};
 };
 
 struct Chart {
@@ -38,6 +48,7 @@ struct Chart {
   Axis y;
   std::vector<Series> series{};
   std::string note{};
+  bool starts_at_zero = true;  ///< upwards
 };
 
 /// A topology in rows, hosts lowest, with one measure on its devices and links.

@@ -15,6 +15,9 @@ const Declaration* declaration_of(const std::string& key);
 /// The pieces between those commas that are in no brackets or quotes.
 std::vector<std::string> split_values(const std::string& text);
 
+/// The scenario with the values of one point. Throws InputError if they do not go together.
+Scenario point_of(Scenario scenario, const Assignments& values, const std::string& seed);
+
 /// A key and the values that it is to take.
 struct Dimension {
   std::string key;

@@ -5,6 +5,10 @@
 
 namespace weft {
 
+/// The work of running scenarios that have been added to a folder's PointStore, by their names.
+SlurmWork points_work(const std::string& folder, std::function<Texts()> names_left,
+                      std::function<void()> gather);
+
 /// Runs what is left of a sweep, as `run_job_arrays` describes. Throws InputError.
 void run_on_slurm(Sweep& sweep, const SlurmOptions& options, const Sweep::CarryOn& carry_on);
 

@@ -1,0 +1,93 @@
+#include "optimize_command.hpp"
+
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/harness/output_file.hpp>
+#include <weft/optimize/optimization_report.hpp>
+#include <weft/runners/temporary_folder.hpp>
+
+#include "study_text.hpp"
+#include "terminal.hpp"
+
+namespace weft {
+namespace {
+
+void search_in(const std::string& folder, Optimization& study, StoredRuns::Place place) {
+  // An interrupt cancels a Slurm job, which a lost login must not.
+  catch_interrupts(place.slurm ? Hangup::kKills : Hangup::kInterrupts);
+  ProgressLine progress;
+  std::optional<StoredRuns> runs;
+  const auto most = static_cast<std::size_t>(study.search().max_runs());
+  place.carry_on = [&] {
+    progress.update([&] { return progress_bar(runs->count_done(), most) + " runs at most"; });
+    return !was_interrupted();
+  };
+  if (place.slurm) place.slurm->tell = [&](const std::string& news) { progress.interject(news); };
+  runs.emplace(folder, place);
+  try {
+    study.run(*runs);
+  } catch (const Interruption&) {
+    // What it has found is still written.
+  }
+  if (const auto resumed = static_cast<std::int64_t>(runs->count_resumed()); resumed > 0)
+    progress.interject("resumed, with " + counted(resumed, "run") + " from the folder");
+}
+
+void write_optimization(const Optimization& study, const std::string& path) {
+  namespace fs = std::filesystem;
+  OutputFolder folder(path);
+  std::set<fs::path> current;
+  for (const std::size_t design : study.search().front()) {
+    const std::string name = folder.path_of(scenario_name_of(design));
+    write_file(name, study.scenario_of(study.search().tried()[design].design).resolved_toml());
+    current.insert(fs::path(name).parent_path().filename());
+  }
+  folder.add("report.html").write(optimization_page(study));
+  folder.add("designs.csv").write(designs_csv(study));
+  folder.add("fresh_seeds.csv").write(fresh_seeds_csv(study));
+  folder.add("optimize.json").write(optimization_json(study, true));
+  folder.commit();
+  // A design of an earlier front must not pass for one of this.
+  std::error_code ignored;
+  for (const fs::path& earlier : fs::directory_iterator(folder.path_of("front"), ignored)) {
+    const std::string name = earlier.filename();
+    if (current.count(name) != 0 || name.find_first_not_of("0123456789") != name.npos) continue;
+    fs::remove(earlier / "scenario.toml", ignored);
+    fs::remove(earlier, ignored);
+  }
+}
+
+}  // namespace
+
+int optimize_command(Optimization::Request request, const StudyOptions& options,
+                     std::optional<SlurmOptions> slurm) {
+  Optimization study(std::move(request));
+  if (slurm) check_slurm(*slurm);
+  const std::optional<std::string>& out = options.out_folder;
+  if (out) {
+    if (std::error_code absent; std::filesystem::equivalent(
+            std::filesystem::absolute(study.request().scenario_path).parent_path().parent_path(),
+            OutputFolder(*out).path_of("front"), absent))
+      throw InputError({"--out"}, "the scenario would be replaced", "choose another folder");
+    study.claim(*out);
+  }
+  search_in(out ? *out : TemporaryFolder().path(), study, {options.jobs, std::move(slurm)});
+
+  const bool has_front = !study.search().front().empty();
+  std::string text = text_of(conclusion_of(study)) + text_of(tables_of(study));
+  if (out && has_front) {
+    const OutputFolder folder(*out);
+    text += fmt::format("\nThe plot is in {}, and design N's scenario in {}.\n",
+                        folder.path_of("report.html"), folder.path_of("front/N/scenario.toml"));
+  }
+  const auto write_files = [&] {
+    if (out) write_optimization(study, *out);
+  };
+  print_after(write_files, options.json ? optimization_json(study, out.has_value()) : text);
+  return !study.is_finished() ? kExitInterrupted : has_front ? kExitPassed : kExitFailed;
+}
+
+}  // namespace weft

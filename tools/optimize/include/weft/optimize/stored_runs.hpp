@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/runners/slurm_array.hpp>
+#include <weft/sweep/point_store.hpp>
+
+namespace weft {
+
+/// Runs scenarios a round at a time, here or on Slurm, through a folder that is laid out as a
+/// sweep's. A run whose result is there is not made again.
+class StoredRuns {
+ public:
+  struct Place {
+    int jobs = 1;
+    std::optional<SlurmOptions> slurm{};
+    std::function<bool()> carry_on = [] { return true; };
+  };
+
+  /// Throws InputError.
+  StoredRuns(const std::string& folder, Place place);
+
+  /// In the order given. One that died is a trial too. Throws InputError or Interruption.
+  std::vector<Trial> run(const std::vector<Scenario>& scenarios);
+
+  /// The runs that have ended, and those of them whose results were there at the start.
+  std::size_t count_done() const { return done_; }
+  std::size_t count_resumed() const { return resumed_; }
+
+ private:
+  std::string folder_;
+  Place place_;
+  PointStore store_;
+  std::set<std::string> earlier_names_;
+  std::size_t done_ = 0;
+  std::size_t resumed_ = 0;
+};
+
+}  // namespace weft

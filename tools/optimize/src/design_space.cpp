@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/optimize/design_space.hpp>
+#include <weft/runners/grid.hpp>
+#include <weft/sizing/search_axis.hpp>
+
+namespace weft {
+namespace {
+
+constexpr const char* kVaryFlag = "--vary";
+
+/// Nothing for a word, a table or a list.
+std::optional<double> amount_written(const std::string& key, const std::string& text) {
+  const Dimension alone{key, {text}};
+  if (alone.is_quantity()) return alone.axis().ticks.front().first;
+  if (!text.empty() && text.size() < 10 && text.find_first_not_of("0123456789") == text.npos)
+    return std::stod(text);  // a numbered choice
+  return std::nullopt;
+}
+
+/// The two ends, then the step, which may be empty. Nothing if the text is no range.
+std::optional<std::pair<Texts, std::string>> range_in(const std::string& text) {
+  const Declaration* declaration = declaration_of(key_of(text));
+  const std::size_t equals = text.find('=');
+  const std::size_t dots = text.find("..", equals);
+  if (declaration == nullptr || dots == std::string::npos ||
+      (declaration->min_text.empty() && declaration->kind != ValueKind::kChoice))
+    return std::nullopt;
+  const Texts rest = split(text.substr(dots + 2), ':');
+  const Texts ends{std::string(trim(text.substr(equals + 1, dots - equals - 1))),
+                   std::string(trim(rest.front()))};
+  const auto is_amount = [&](const std::string& end) { return amount_written(key_of(text), end); };
+  if (rest.size() > 2 || !std::all_of(ends.begin(), ends.end(), is_amount) ||
+      (rest.size() == 2 && !is_amount(rest[1]))) {
+    throw InputError({kVaryFlag},
+                     excerpt(text.substr(equals + 1)) + " is no range of " + key_of(text),
+                     "write LOW..HIGH or LOW..HIGH:STEP, or list the values; it takes " +
+                         declaration->accepted_text());
+  }
+  if (*is_amount(ends[0]) >= *is_amount(ends[1])) {
+    throw InputError({kVaryFlag}, "the range of " + key_of(text) + " does not rise",
+                     "write the lower end first");
+  }
+  return std::pair(ends, rest.size() == 2 ? rest[1] : "");
+}
+
+/// Empty where a SearchAxis has that step already.
+std::string finest_step_of(ValueKind kind) {
+  if (kind == ValueKind::kDuration) return "1ps";
+  if (kind == ValueKind::kLength) return "0.000001m";
+  return kind == ValueKind::kReal ? "0.000001" : "";
+}
+
+/// The greatest power of two, or 1, 2 or 5 times a power of ten, that is at most `most`; or 1.
+Step round_step(Step most, bool is_binary) {
+  const Step base = is_binary ? 2 : 10;
+  Step power = 1;
+  while (power <= most / base) power *= base;
+  return power * (most / power >= 5 ? 5 : most / power >= 2 ? 2 : 1);
+}
+
+/// The two ends and round values between them: a few hundred, or a few percent apart where the
+/// range spans a factor of ten.
+std::vector<Step> round_values(Step low, Step high, bool is_binary) {
+  const bool is_wide = low > 0 && high / 10 >= low;
+  std::vector<Step> values{low};
+  while (values.back() < high) {
+    const Step step = round_step(is_wide ? values.back() / 32 : (high - low) / 200, is_binary);
+    values.push_back(std::min((values.back() / step + 1) * step, high));
+  }
+  return values;
+}
+
+std::string in_largest_unit(std::int64_t bytes) {
+  constexpr std::pair<const char*, std::int64_t> kUnits[]{// NOLINT(modernize-avoid-c-arrays)
+                                                          {"GiB", 1 << 30},
+                                                          {"MiB", 1 << 20},
+                                                          {"MB", 1'000'000},
+                                                          {"KiB", 1 << 10},
+                                                          {"KB", 1'000}};
+  for (const auto& [name, factor] : kUnits) {
+    if (bytes > 0 && bytes % factor == 0) return fmt::format("{}{}", bytes / factor, name);
+  }
+  return fmt::format("{}B", bytes);
+}
+
+}  // namespace
+
+DesignSpace::DesignSpace(const Texts& texts, const Scenario& scenario, const Assignments& fixed) {
+  Assignments taken = fixed;
+  for (const std::string& text : texts) {
+    const std::string key = key_of(text);
+    if (key == "seed") {
+      throw InputError({kVaryFlag}, "the seed is no part of a design",
+                       "--seeds says on how many others the front is confirmed");
+    }
+    // A grid for each key, since one of them all might be too large.
+    const auto range = range_in(text);
+    const Grid grid(kVaryFlag,
+                    {range ? fmt::format("{}={}", key, fmt::join(range->first, ",")) : text},
+                    scenario, taken);
+    taken.push_back(text);
+    keys_.push_back(key);
+    if (range) {
+      add_range(key, range->first, range->second);
+    } else {
+      add_list(key, grid.dimensions().front().values);
+    }
+  }
+}
+
+/// Amounts are put in order, and any words after them.
+void DesignSpace::add_list(const std::string& key, Texts values) {
+  const auto rank = [&](const std::string& text) {
+    return amount_written(key, text).value_or(HUGE_VAL);
+  };
+  std::stable_sort(values.begin(), values.end(),
+                   [&](const std::string& a, const std::string& b) { return rank(a) < rank(b); });
+  scales_.push_back(
+      {static_cast<std::int64_t>(values.size()), values.size() > 1 && rank(values[1]) != HUGE_VAL});
+  writers_.emplace_back([values](std::int64_t value) { return values[value]; });
+}
+
+void DesignSpace::add_range(const std::string& key, const Texts& ends, const std::string& step) {
+  const Declaration& declaration = *declaration_of(key);
+  const auto refuse = [&](const std::string& cause, const std::string& remedy) {
+    throw InputError({kVaryFlag}, "the range of " + key + " " + cause, remedy);
+  };
+  if (declaration.kind == ValueKind::kChoice && !step.empty())
+    refuse("is of the choices " + declaration.accepted_text(), "give no step");
+  const SearchAxis axis(key, declaration, {ends[0], ends[1], finest_step_of(declaration.kind)});
+  const Step low = axis.lowest();
+  const Step high = axis.highest();
+  const auto amount = [&](const std::string& text) {
+    return amount_written(key, text).value_or(0);
+  };
+  const double steps = step.empty() ? 1 : amount(step) / axis.gap_below(high);
+  if (steps < 0.999 ||
+      std::abs(axis.value_of(low) - amount(ends[0])) > std::abs(amount(ends[0])) / 1000)
+    refuse("has steps of at least " + axis.text_of(1),
+           "raise its step or its low end, or list the values");
+  if (!step.empty() && steps > static_cast<double>(high - low) + 0.5)
+    refuse("is shorter than its step", "shorten the step");
+
+  const bool is_size = axis.unit() == "B";
+  const auto write = [=](Step place) {
+    return is_size ? in_largest_unit(place) : axis.text_of(place);
+  };
+  if (step.empty()) {
+    const auto values = round_values(low, high, is_size && low % 1024 == 0 && high % 1024 == 0);
+    scales_.push_back({static_cast<std::int64_t>(values.size())});
+    writers_.emplace_back([=](std::int64_t value) { return write(values[value]); });
+    return;
+  }
+  const Step stride = std::llround(steps);
+  scales_.push_back({(high - low) / stride + 1});
+  writers_.emplace_back([=](std::int64_t value) { return write(low + value * stride); });
+}
+
+Texts DesignSpace::values_of(const Design& design) const {
+  Texts values;
+  for (std::size_t key = 0; key < keys_.size(); ++key) values.push_back(writers_[key](design[key]));
+  return values;
+}
+
+Assignments DesignSpace::assignments_of(const Design& design) const {
+  Assignments assignments = values_of(design);
+  for (std::size_t key = 0; key < keys_.size(); ++key) assignments[key].insert(0, keys_[key] + "=");
+  return assignments;
+}
+
+}  // namespace weft

@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include <weft/optimize/front_search.hpp>
+
+#include "design_proposer.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int kFirstDesignsAKey = 6;
+
+/// A tenth of the designs, but enough to learn from, and no more than are worth waiting for.
+int usual_runs(const KeyScales& scales) {
+  return static_cast<int>(std::clamp(count_designs(scales) / 10, 60.0, 300.0));
+}
+
+Costs summed_costs(const std::vector<Observation>& runs, std::size_t count) {
+  Costs sums(runs.front().costs.size());
+  for (std::size_t run = 0; run < count; ++run) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += runs[run].costs[i];
+  }
+  return sums;
+}
+
+}  // namespace
+
+bool FrontSearch::Tried::has_failed_later() const {
+  return std::any_of(fresh.begin(), fresh.end(),
+                     [](const Observation& run) { return !run.passes; });
+}
+
+FrontSearch::FrontSearch(KeyScales scales, std::size_t objectives, const Plan& plan)
+    : scales_(std::move(scales)),
+      objectives_(objectives),
+      plan_(plan),
+      max_runs_(plan.runs.value_or(usual_runs(scales_))) {}
+
+std::vector<std::size_t> FrontSearch::front() const {
+  std::vector<std::size_t> passed;
+  for (std::size_t i = 0; i < tried_.size(); ++i) {
+    if (tried_[i].first.passes && !tried_[i].has_failed_later()) passed.push_back(i);
+  }
+  std::stable_sort(passed.begin(), passed.end(), [&](std::size_t a, std::size_t b) {
+    return tried_[a].first.costs < tried_[b].first.costs;
+  });
+  std::vector<std::size_t> front;
+  for (const std::size_t design : passed) {
+    const auto is_its_match = [&](std::size_t other) {
+      return is_as_good(tried_[other].first.costs, tried_[design].first.costs);
+    };
+    if (std::none_of(front.begin(), front.end(), is_its_match)) front.push_back(design);
+  }
+  return front;
+}
+
+std::optional<std::size_t> FrontSearch::beaten_by(std::size_t design) const {
+  for (const std::size_t other : front()) {
+    const std::size_t seeds = std::min(tried_[design].fresh.size(), tried_[other].fresh.size());
+    if (seeds == 0) continue;
+    const Costs own = summed_costs(tried_[design].fresh, seeds);
+    const Costs others = summed_costs(tried_[other].fresh, seeds);
+    if (others != own && is_as_good(others, own)) return other;
+  }
+  return std::nullopt;
+}
+
+/// For the designs that take the places of any that fail on a fresh seed.
+int FrontSearch::spare_runs() const {
+  const auto is_near_miss = [](const Tried& each) {
+    return each.has_failed_later() || (!each.first.passes && !each.first.costs.empty());
+  };
+  if (std::none_of(tried_.begin(), tried_.end(), is_near_miss)) return 0;
+  return std::min(2 + static_cast<int>(front().size()) / 8, max_runs_ / 20);
+}
+
+/// A large front has fewer seeds, since a run that confirms is one less that searches.
+int FrontSearch::runs_to_keep() const {
+  const int designs = static_cast<int>(front().size());
+  if (plan_.fresh_seeds) return (designs + spare_runs()) * *plan_.fresh_seeds;
+  return spare_runs() + std::max(designs, std::min(designs * kUsualFreshSeeds, max_runs_ * 3 / 20));
+}
+
+void FrontSearch::try_out(const std::vector<Design>& designs, const Observe& observe) {
+  std::vector<Run> runs;
+  for (std::size_t i = 0; i < designs.size(); ++i) runs.push_back({tried_.size() + i, 0});
+  const std::vector<Observation> observations = observe(designs, runs);
+  for (std::size_t i = 0; i < designs.size(); ++i) tried_.push_back({designs[i], observations[i]});
+  runs_ += static_cast<int>(runs.size());
+}
+
+/// Gives one more seed to those designs of the front that have had fewest. So a design that takes
+/// the place of one that failed is the first to be run.
+bool FrontSearch::confirm(const Observe& observe) {
+  const std::vector<std::size_t> members = front();
+  std::vector<Design> designs;
+  std::vector<Run> runs;
+  for (int had = 0; had < plan_.fresh_seeds.value_or(kUsualFreshSeeds) && runs.empty(); ++had) {
+    const int room = max_runs_ - runs_ - (had > 0 && !plan_.fresh_seeds ? spare_runs() : 0);
+    for (const std::size_t member : members) {
+      if (static_cast<int>(tried_[member].fresh.size()) != had ||
+          static_cast<int>(runs.size()) >= room)
+        continue;
+      designs.push_back(tried_[member].design);
+      runs.push_back({member, had + 1});
+    }
+  }
+  if (runs.empty()) return false;
+  const std::vector<Observation> observations = observe(designs, runs);
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    tried_[runs[i].design].fresh.push_back(observations[i]);
+  runs_ += static_cast<int>(runs.size());
+  return true;
+}
+
+void FrontSearch::run(const Observe& observe) {
+  DesignProposer proposer(scales_, objectives_, plan_.seed);
+  // Each new design may join the front, and need its seeds too.
+  const int runs_a_design = 1 + plan_.fresh_seeds.value_or(1);
+  const int wanted = std::max(kFirstDesignsAKey * static_cast<int>(scales_.size()), plan_.batch);
+  const int first_designs = std::min(wanted, max_runs_ / std::max(runs_a_design, 3));
+  try_out(proposer.spread(static_cast<std::size_t>(std::max(first_designs, 1))), observe);
+  while (true) {
+    const int room = (max_runs_ - runs_ - runs_to_keep()) / runs_a_design;
+    if (room <= 0) break;
+    const std::vector<Design> designs =
+        proposer.promising(static_cast<std::size_t>(std::min(room, plan_.batch)), tried_, front());
+    if (designs.empty()) break;
+    try_out(designs, observe);
+  }
+  while (confirm(observe)) {
+  }
+}
+
+}  // namespace weft
