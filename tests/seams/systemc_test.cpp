@@ -91,7 +91,8 @@ TEST(Findings, GoToTheReportHandlerOnceEach) {
   bench.result();
   bench.result();
   EXPECT_THAT(reports_seen,
-              ElementsAre(testing::_, testing::_, HasSubstr("weft/finding/bottleneck")));
+              ElementsAre(testing::_, testing::_, HasSubstr("weft/finding/bottleneck"),
+                          HasSubstr("weft/finding/rough")));
 }
 
 TEST(Findings, TakeTheActionsThatAUserSets) {

@@ -54,7 +54,10 @@ void add_headlines(Page& page, const Result& result) {
                                     {"Slowdown, p99", "slowdown.p99"},
                                     {"Latency, p99", "latency.p99_ns"},
                                     {"Peak buffer", "buffer.peak_bytes"},
-                                    {"Drops", "drops.total"}}) {
+                                    {"Drops", "drops.total"},
+                                    {"Fabric price", "cost.capital"},
+                                    {"Fabric power", "power.watts"},
+                                    {"Buffer area", "area.buffer_mm2"}}) {
     if (metrics.find(name)) tiles.push_back({label, text(name)});
   }
   for (const auto& [label, name] :
