@@ -31,8 +31,14 @@ std::int64_t Device::packets_held() const {
   return packets - packets_gone_;
 }
 
+void Device::set_watcher(DeviceWatcher& watcher) {
+  watcher_ = &watcher;
+  for (auto& each : ports_) each->update_path();
+}
+
 void Device::count_drop(PortId id, const Packet& packet, DropCause cause) {
   port(id).counters().count_drop(cause);
+  if (watcher_ != nullptr) watcher_->on_drop(id, packet, cause);
   if (packet.opcode != Opcode::kCnp) return;
   cnps_dropped_.resize(kDropCauses.size());
   ++cnps_dropped_[static_cast<std::size_t>(cause)];

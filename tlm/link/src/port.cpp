@@ -113,12 +113,15 @@ void Port::connect(LinkInterface& peer) {
 }
 
 void Port::update_path() {
+  is_watched_ = cold_->device.watcher() != nullptr;
   is_clear_ = direct_peer_ != nullptr && !is_lossy_ && !is_down_ && !has_retry_ &&
-              !direct_peer_->has_retry_;
+              !direct_peer_->has_retry_ && !is_watched_;
   has_credits_both_ends_ = is_clear_ && flow_control_.shipped() != nullptr &&
                            direct_peer_->flow_control_.shipped() != nullptr &&
                            direct_peer_->metered_ == metered_;
 }
+
+DeviceWatcher& Port::watcher() const { return *cold_->device.watcher(); }
 
 // Sending.
 
@@ -141,8 +144,10 @@ Picoseconds Port::forward(Slot slot, Lane lane, Picoseconds now) {
 Picoseconds Port::send_by_call(Packet packet, Lane lane, Picoseconds now) {
   Transfer transfer{start_packet(packet, lane, now), std::move(packet)};
   if (has_retry_) cold_->is_last_packet_kept = !is_down_;
+  if (is_watched_) watcher().on_send(address_.port(), transfer.packet, lane, wire_.free_at());
   if (is_down_) {
     counters_.count_drop(DropCause::kLinkDown);
+    if (is_watched_) watcher().on_drop(address_.port(), transfer.packet, DropCause::kLinkDown);
   } else {
     if (has_retry_) cold_->retry->on_send(transfer, lane, now);
     announce_packet(transfer, lane, now);
@@ -170,6 +175,7 @@ void Port::replay(Transfer transfer, Lane lane, Picoseconds now) {
   ++counters_.replays;
   transfer.is_replay = true;
   transfer.duration_ps = occupy_wire(transfer.packet.frame_bytes + gap_bytes_, now);
+  if (is_watched_) watcher().on_replay(address_.port(), transfer.packet, wire_.free_at());
   announce_packet(transfer, lane, now);
 }
 
@@ -182,6 +188,7 @@ void Port::announce_flush(Transfer& notice, LaneMask lanes, Picoseconds now) {
 bool Port::send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now) {
   transfer.duration_ps = occupy_wire(wire_bytes, now);
   transfer.packet.frame_bytes = static_cast<std::uint16_t>(wire_bytes);
+  if (is_watched_) watcher().on_control_frame(address_.port(), wire_.free_at());
   const bool is_corrupt = is_corrupted(wire_bytes);
   if (has_retry_ && phase != LinkPhase::kRetry)
     cold_->retry->on_control(phase, transfer, is_corrupt, now);
@@ -232,20 +239,30 @@ bool Port::has_control_frame(Picoseconds now) const {
 void Port::note_blocked(LaneMask waiting, LaneMask ready, Picoseconds now) {
   is_blocked_ = ready != waiting;
   counters_.waiting.set(waiting != 0 && ready == 0, now);
-  counters_.blockage.note(without(waiting, ready), now);
+  const LaneMask blocked = without(waiting, ready);
+  counters_.blockage.note(blocked, now);
+  if (!is_watched_) return;
+  watcher().on_hold(address_.port(), PortHold::kPause, blocked & held_);
+  watcher().on_hold(address_.port(), PortHold::kCredits, without(blocked, held_));
 }
 
 Lane Port::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
   if (has_retry_) {
     cold_->without_room.set(!is_down_ && !cold_->retry->has_room(), now);
-    if (cold_->without_room.running()) return kNoLane;
+    const bool is_full = cold_->without_room.running();
+    if (is_watched_)
+      watcher().on_hold(address_.port(), PortHold::kReplayBuffer, is_full ? ready : 0);
+    if (is_full) return kNoLane;
   }
   if (!tx_scheduler_) make_tx_scheduler();
   const auto [lane, not_before_ps] = tx_scheduler_->pick(ready, heads, now);
   if (lane == kNoLane ? not_before_ps <= now : lane > kNoLane || !has_lane(ready, lane))
     throw std::logic_error(
         "a transmit scheduler chose neither a lane that is ready nor a later time");
-  if (lane == kNoLane || is_held_back_) hold_back(lane == kNoLane ? not_before_ps : kNever, now);
+  if (lane != kNoLane && !is_held_back_) return lane;
+  hold_back(lane == kNoLane ? not_before_ps : kNever, now);
+  if (is_watched_)
+    watcher().on_hold(address_.port(), PortHold::kScheduler, is_held_back_ ? ready : 0);
   return lane;
 }
 
@@ -270,7 +287,10 @@ void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
   if (is_stomped) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
-  if (is_corrupted(transfer.packet.frame_bytes) || is_stomped) spoil(is_stomped, now);
+  if (!is_corrupted(transfer.packet.frame_bytes) && !is_stomped) return;
+  if (is_watched_ && !has_retry_)
+    watcher().on_drop(address_.port(), transfer.packet, DropCause::kLinkLoss);
+  spoil(is_stomped, now);
 }
 
 void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {

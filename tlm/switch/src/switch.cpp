@@ -59,7 +59,7 @@ SwitchAgent& Switch::agent() {
 template <class Run>
 void Switch::specialise(Run run) {
   const bool has_extras = agent_port_ || watchdogs_ || bandwidth_ || link().lanes_a_priority > 1 ||
-                          manager_->has_queue_limits();
+                          manager_->has_queue_limits() || watcher() != nullptr;
   const auto run_with = [&](auto& manager) {
     has_extras ? run(manager, std::true_type()) : run(manager, std::false_type());
   };
@@ -271,6 +271,7 @@ bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
   const Picoseconds ready_ps =
       mutable_pipeline().pass(descriptor.ingress, descriptor.egress, descriptor.packet.frame_bytes,
                               descriptor.head_ps, descriptor.tail_ps, now);
+  if (HasExtras && watcher() != nullptr) watcher()->on_admit(descriptor, ready_ps);
   if (HasExtras && descriptor.is_for_agent) {
     schedule(std::max(ready_ps, descriptor.tail_ps), descriptor.ingress, kReachesAgent, slot);
   } else if (ready_ps == now) {

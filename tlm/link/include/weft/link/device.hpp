@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <weft/link/device_watcher.hpp>
 #include <weft/link/node_module.hpp>
 #include <weft/link/port.hpp>
 
@@ -38,6 +39,11 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   /// Packets on their way in or waiting inside.
   std::int64_t packets_held() const;
   void count_drop(PortId id, const Packet& packet, DropCause cause);
+
+  /// During elaboration. The watcher must outlive the device's last event.
+  void set_watcher(DeviceWatcher& watcher);
+  /// Null unless it is watched.
+  DeviceWatcher* watcher() const { return watcher_; }
 
   // A derived class adds its own state to these three.
   DeviceSnapshot snapshot(const BlockReport& report) const override;
@@ -74,6 +80,7 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   const LinkConfig& link_;
   PacketPool& pool_;
   std::vector<std::optional<Port>> ports_;  ///< side by side, though a port cannot be moved
+  DeviceWatcher* watcher_ = nullptr;
   PayloadPool& payloads_;
   std::vector<std::int64_t> cnps_dropped_;  ///< by cause; empty if there are none
   std::list<BlockName> block_names_;

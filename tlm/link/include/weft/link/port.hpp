@@ -18,6 +18,7 @@ namespace weft {
 
 class CreditFlowControl;
 class Device;
+class DeviceWatcher;
 
 /// The events of a port. A device numbers its own from kFirstDeviceEvent.
 enum PortEvent : std::uint8_t {
@@ -218,6 +219,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   [[gnu::noinline]] void make_tx_scheduler();
   [[gnu::noinline]] void hold_back(Picoseconds until_ps, Picoseconds now);
   void update_path();
+  DeviceWatcher& watcher() const;
   [[gnu::noinline]] Picoseconds send_by_call(Packet packet, Lane lane, Picoseconds now);
   Picoseconds start_packet(const Packet& packet, Lane lane, Picoseconds now);
   [[gnu::noinline]] void tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now);
@@ -236,9 +238,10 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   Scheduler& scheduler_;
   Event::Address address_;
   bool has_retry_ = false;
-  /// The peer's inlet is `outlet_`, and no frame can be lost on its way there.
+  /// The peer's inlet is `outlet_`, no frame can be lost on its way there, and nobody watches.
   bool is_clear_ = false;
   bool has_credits_both_ends_ = false;
+  bool is_watched_ = false;
   Picoseconds latency_ps_;  ///< to the far end of the cable
   Inlet outlet_;
   Picoseconds wake_ps_ = -1;
