@@ -22,17 +22,6 @@ std::int64_t words_in(Bytes frame_bytes, std::int64_t packets, const Framing& fr
 constexpr std::array kOptionalFiles{"series.csv",    "trace.vcd",   "capture.pcap",
                                     "timeline.json", "senders.csv", "rtl.*.fst"};
 
-const char* name_of(Flow::State state) {
-  switch (state) {
-    case Flow::State::kCompleted:
-      return "completed";
-    case Flow::State::kFailed:
-      return "failed";
-    default:
-      return "unfinished";
-  }
-}
-
 std::string port_row(const NetworkSnapshot& snapshot, PortRef end) {
   const FabricPlan& plan = snapshot.plan;
   const Topology& topology = plan.topology;
@@ -79,7 +68,7 @@ ResultFolder::ResultFolder(const std::string& folder, Testbench& bench)
       summary_(add("summary.json")) {
   flows_.write(
       "flow,traffic,src,dst,priority,size_bytes,start_ns,finish_ns,fct_ns,best_fct_ns,slowdown,"
-      "status\n");
+      "status,marks,repeats,throttled_ns\n");
   bench.on_flow_finished([this](const Flow& flow) { write_flow(flow); });
 }
 
@@ -97,12 +86,15 @@ void ResultFolder::write_flow(const Flow& flow) {
   const Message& message = flow.message;
   const bool completed = flow.state == Flow::State::kCompleted;
   flows_.write(fmt::format(
-      "{},{},{},{},{},{},{},{},{},{},{},{}\n", flow.id,
+      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", flow.id,
       csv_text(bench_.statistics().name_of(message.group)), message.source, message.destination,
       message.priority.value_or(0), message.bytes, format_exact_ns(message.start_ps),
       flow.state == Flow::State::kUnfinished ? "" : format_exact_ns(flow.finish_ps),
       completed ? format_exact_ns(flow.completion_ps()) : "", format_exact_ns(flow.best_ps),
-      completed ? fmt::format("{:.6f}", flow.slowdown()) : "", name_of(flow.state)));
+      completed ? fmt::format("{:.6f}", flow.slowdown()) : "", name_of(flow.state),
+      flow.marks ? std::to_string(*flow.marks) : "",
+      flow.tally ? std::to_string(flow.tally->repeats) : "",
+      flow.tally ? format_exact_ns(flow.tally->throttled_ps) : ""));
 }
 
 void ResultFolder::write_ports(Picoseconds end_ps) {

@@ -53,10 +53,7 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
   wheel_.stop_at(plan_.stop_ps);
   wheel_.partitions().split(partition_map_.count(), partition_map_.window_ps(), *plan_.threads);
   traffic_ = std::make_unique<TrafficRun>(plan_, partition_map_, wheel_.partitions(), statistics_,
-                                          [this](const Flow& flow) {
-                                            for (const auto& callback : callbacks_) callback(flow);
-                                            flow_finished_.notify(sc_core::SC_ZERO_TIME);
-                                          });
+                                          [this](const Flow& flow) { tell_of(flow); });
   if (partition_map_.spreads_hosts()) wheel_.after_events([this] { traffic_->gather(); });
   network_ = make_network(plan_.scenario.settings,
                           {plan_.fabric, partition_map_, wheel_.partitions(), traffic_->observers(),
@@ -82,6 +79,12 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
 }
 
 Testbench::~Testbench() = default;
+
+void Testbench::tell_of(const Flow& flow) {
+  const bool has_finished = flow.state != Flow::State::kUnfinished;
+  for (const auto& callback : has_finished ? callbacks_ : start_callbacks_) callback(flow);
+  if (has_finished) flow_finished_.notify(sc_core::SC_ZERO_TIME);
+}
 
 std::vector<std::unique_ptr<Extension>> Testbench::make_amending_extensions() {
   auto extensions = make_extensions(plan_.scenario.settings, plan_.fabric);

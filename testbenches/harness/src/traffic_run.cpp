@@ -8,14 +8,14 @@ namespace weft {
 
 TrafficRun::TrafficRun(const RunPlan& plan, const PartitionMap& partition_map,
                        Partitions& partitions, FlowStatistics& statistics,
-                       std::function<void(const Flow&)> on_finished)
+                       std::function<void(const Flow&)> on_flow)
     : plan_(plan),
       partition_map_(partition_map),
       partitions_(partitions),
       scheduler_(
           partitions.scheduler(partition_map.spreads_hosts() ? partitions.coordinator() : 0)),
       statistics_(statistics),
-      on_finished_(std::move(on_finished)),
+      on_flow_(std::move(on_flow)),
       identities_(plan.fabric.seed),
       driver_(scheduler_, plan.sources, [this](const Message& message) { post_planned(message); }),
       posts_(partitions, EventPhase::kTraffic,
@@ -124,9 +124,18 @@ void TrafficRun::tell_source(const Message& message, Call call) {
 }
 
 void TrafficRun::record(const Flow& flow) {
-  if (flow.state == Flow::State::kUnfinished) return statistics_.on_started(flow);
+  if (flow.state == Flow::State::kUnfinished) {
+    statistics_.on_started(flow);
+    return on_flow_(flow);
+  }
   statistics_.on_finished(flow);
-  on_finished_(flow);
+  if (const std::int64_t marks = flow.marks ? network_->take_marks(flow) : 0; marks > 0) {
+    Flow marked = flow;
+    marked.marks = marks;
+    on_flow_(marked);
+  } else {
+    on_flow_(flow);
+  }
   if (flow.message.group >= plan_.sources.size()) return;
   tell_source(flow.message, [&](Source& source, auto& answers) {
     source.on_finished(servers().between_gpus(flow.message), flow.state == Flow::State::kCompleted,

@@ -36,9 +36,9 @@ struct Members<PlannedPost> {
 /// direct call. Otherwise the driver is in the coordinator, and mails each message to its host.
 class TrafficRun {
  public:
-  /// All that it refers to must outlive it. `on_finished` gets each flow as it completes or fails.
+  /// All that it refers to must outlive it. `on_flow` gets each flow as it starts and as it ends.
   TrafficRun(const RunPlan& plan, const PartitionMap& partition_map, Partitions& partitions,
-             FlowStatistics& statistics, std::function<void(const Flow&)> on_finished);
+             FlowStatistics& statistics, std::function<void(const Flow&)> on_flow);
 
   /// By partition, for the network.
   std::vector<NetworkObserver*> observers();
@@ -112,7 +112,7 @@ class TrafficRun {
   Partitions& partitions_;
   Scheduler& scheduler_;  ///< the driver's
   FlowStatistics& statistics_;
-  std::function<void(const Flow&)> on_finished_;
+  std::function<void(const Flow&)> on_flow_;
   Network* network_ = nullptr;
   std::deque<SourceRuntime> runtimes_;  ///< by source
   std::size_t source_count_ = 0;

@@ -91,6 +91,7 @@ QueuePairNumber Hca::open(const QueuePairOptions& options) {
                                           options);
   if (options.membership != nullptr) pair->set_peer(kReductionEngine, options.membership->tree);
   pair->endpoint = transport_->make_endpoint(*pair, pair->options);
+  if (decorator_) pair->endpoint = decorator_(std::move(pair->endpoint), *pair);
   pairs_.add(std::move(pair));
   return number;
 }
@@ -138,6 +139,10 @@ Packet Hca::header_of(QueuePairNumber number) const {
   Packet header;
   pairs_.at(number).connection().address(header);
   return header;
+}
+
+std::optional<SendTally> Hca::tally_of(QueuePairNumber number) const {
+  return is_open(number) ? std::optional(pairs_.at(number).tally()) : std::nullopt;
 }
 
 void Hca::attach(DmaPort& port) { dma_path().attach(port); }

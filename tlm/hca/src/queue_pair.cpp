@@ -2,10 +2,41 @@
 
 namespace weft {
 
+TxDescriptor QueuePair::take_turn(PortId port, Picoseconds now) {
+  port_ = port;
+  if (paced_until_ps_ != kUnpaced) charge_pace(now);
+  hca_.turns_.move(*this, Turn::kIdle);
+  const std::int64_t retransmits_before = hca_.counters_.retransmits;
+  TxDescriptor descriptor = endpoint->packetize(now);
+  meter_.note_packet(descriptor.packet.frame_bytes + hca_.link().framing.gap_bytes(),
+                     hca_.counters_.retransmits - retransmits_before, now);
+  return descriptor;
+}
+
+void QueuePair::move_to(Turn turn) {
+  if ((turn == Turn::kWaiting) != (turn_ == Turn::kWaiting)) meter_wait(turn == Turn::kWaiting);
+  hca_.turns_.move(*this, turn);
+}
+
+void QueuePair::meter_wait(bool begins) {
+  const Picoseconds now = hca_.scheduler().now();
+  begins ? meter_.begin_wait(std::max(now, awaits_receiver_until_ps_))
+         : meter_.end_wait(line_rate(), now);
+}
+
+BitsPerSecond QueuePair::line_rate() const {
+  BitsPerSecond rate = 0;
+  for (PortMask rest = ports; rest != 0; rest = without_lowest(rest))
+    rate += hca_.port(lowest_lane(rest)).rate();
+  return rate > 0 ? rate : hca_.port(0).rate();
+}
+
+SendTally QueuePair::tally() const { return meter_.tally(line_rate(), hca_.scheduler().now()); }
+
 void QueuePair::request_turn(Picoseconds earliest_ps, Picoseconds now) {
   const Picoseconds due_ps = std::max(earliest_ps, paced_until_ps_);
-  if (due_ps <= now) return hca_.turns_.move(*this, Turn::kReady);
-  hca_.turns_.move(*this, due_ps == earliest_ps ? Turn::kWaiting : Turn::kPaced);
+  if (due_ps <= now) return move_to(Turn::kReady);
+  move_to(due_ps == earliest_ps ? Turn::kWaiting : Turn::kPaced);
   if (turn_timer.arm(due_ps)) hca_.schedule(due_ps, 0, Hca::kTurnDue, number());
 }
 
@@ -17,7 +48,7 @@ void QueuePair::charge_pace(Picoseconds now) {
   paced_until_ps_ = (is_first ? now : std::max(paced_until_ps_, now - interval_ps)) + interval_ps;
 }
 
-void QueuePair::withdraw(Turn idle) { hca_.turns_.move(*this, idle); }
+void QueuePair::withdraw(Turn idle) { move_to(idle); }
 
 void QueuePair::send_control(Packet packet, Picoseconds delay_ps) {
   const Slot slot = hca_.pool().add();
@@ -48,7 +79,9 @@ void QueuePair::report_sent(RequestId id) {
 }
 
 void QueuePair::complete(const Completion& completion, Picoseconds now, bool is_wanted) {
-  hca_.complete(is_wanted ? options.listener : nullptr, completion, now);
+  Completion entry = completion;
+  if (entry.kind == Completion::Kind::kSent) entry.tally = meter_.take(line_rate(), now);
+  hca_.complete(is_wanted ? options.listener : nullptr, entry, now);
 }
 
 void QueuePair::close() { hca_.failed_.push_back(hca_.take_out(number())); }

@@ -32,6 +32,10 @@ const Flow& FlowManager::post(RequestId request, Flow flow, FlowIdentity identit
   FlowNotice notice{Flow::State::kUnfinished, request, message};
   const QueuePairs pairs = pairs_for(message, identity, notice);
   predict(flow, pairs);
+  flow.request = request;
+  flow.near_pair = pairs.near;
+  flow.far_pair = pairs.far;
+  if (message.transport == ServiceType::kReliable) flow.marks = 0;
 
   WorkRequest work = work_for(request, message);
   work.destination_queue_pair = pairs.far;
@@ -49,7 +53,11 @@ const Flow& FlowManager::post(RequestId request, Flow flow, FlowIdentity identit
 }
 
 void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
-  for (const auto& entry : flows_) flows.push_back(entry.second.flow);
+  for (const auto& entry : flows_) {
+    Flow& flow = flows.emplace_back(entry.second.flow);
+    if (flow.message.operation != Operation::kRead)
+      flow.tally = hosts_[flow.message.source].tally_of(flow.near_pair);
+  }
 }
 
 /// For a flow that ends. True if its queue pair is its own, or is to close and has no other flow.
@@ -118,6 +126,7 @@ void FlowManager::on_completion(const Completion& completion, Picoseconds now) {
   flow.state = completion.status == Completion::Status::kSuccess ? Flow::State::kCompleted
                                                                  : Flow::State::kFailed;
   flow.timeline = completion.timeline;
+  if (flow.message.operation != Operation::kRead) flow.tally = completion.tally;
   // A repeat can leave by another port, and be acknowledged, while the first copy still waits.
   if (!is_sent && flow.state == Flow::State::kCompleted) observer_.on_sent(flow.message, now);
   end_at_both_ends(completion.id, flow, pairs);

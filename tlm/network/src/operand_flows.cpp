@@ -10,6 +10,8 @@ const Flow& OperandFlows::post(RequestId request, Flow flow) {
       member.min_round_trip_ps + time_to_send(plan_.link.framing.wire_bytes(message),
                                               plan_.topology.link({message.source, 0}).cable.rate);
   flow.timeline = Timeline(message.start_ps);
+  flow.request = request;
+  flow.near_pair = member.queue_pair;
   aggregation_.count_operations(message.tree, message.source, 1, 1);
   WorkRequest work = work_for(request, message);
   if (message.verifies) memory_.lay_out(work, message.segments, message.payload, message.source);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include <weft/base/random.hpp>
 #include <weft/link/device.hpp>
@@ -102,6 +103,15 @@ std::vector<Flow> PacketNetwork::unfinished_flows() const {
     partition.software->operands.add_unfinished_to(flows);
   }
   sort_by_id(flows);
+  std::unordered_set<std::uint64_t> queue_pairs;
+  for (Flow& flow : flows) {
+    if (!queue_pairs.insert(flow.near_end().key()).second) {
+      if (flow.tally) flow.tally = SendTally{};
+    } else if (flow.marks) {
+      flow.marks =
+          partitions_[context_.partition_map.of(flow.data_receiver().host)].marks.left_for(flow);
+    }
+  }
   return flows;
 }
 

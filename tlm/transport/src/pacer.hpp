@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/transport/congestion_control.hpp>
+#include <weft/transport/endpoint.hpp>
 
 namespace weft {
 
@@ -16,6 +17,10 @@ class Pacer {
   /// Shortens a wait in progress if the rate has risen. Returns when to call again, which is not
   /// after `now` if the wait is over.
   Picoseconds review(CongestionControl& control, Picoseconds now);
+
+  /// What a control, which may be null, allowed a packet that has just started.
+  SendLimits limits(const CongestionControl* control, BitsPerSecond line_rate,
+                    Picoseconds now) const;
 
  private:
   Picoseconds until_ps_ = 0;

@@ -29,6 +29,9 @@ class RdmaEndpoint final : public Endpoint {
     return receives_.has_response() ? receives_.next_response_bytes() : sends_.next_frame_bytes();
   }
   TxDescriptor packetize(Picoseconds now) override;
+  SendLimits limits(Picoseconds now) const override {
+    return pacer_.limits(control_.get(), line_rate_, now);
+  }
   void on_transmit(const PacketHeaders& packet, std::int64_t cookie, const TxTimes& times) override;
   void on_fetch_refused(const Packet& packet, Picoseconds now) override;
 
@@ -49,7 +52,7 @@ class RdmaEndpoint final : public Endpoint {
 
   std::int64_t operands_ahead() const { return sends_.next_index() - receives_.expected_index(); }
   bool is_at_tree_window() const;
-  bool has_packet() const;
+  bool is_at_congestion_window() const;
   /// True if some read's responses have yet to leave the adapter.
   bool owes_responses() const { return receives_.has_response() || responses_fetching_ > 0; }
   void note_read_limit(bool is_at_limit, Picoseconds now);
@@ -83,7 +86,6 @@ class RdmaEndpoint final : public Endpoint {
   bool is_selective_;
   bool is_at_read_limit_ = false;
   std::int32_t responses_fetching_ = 0;  ///< made, and not yet sent
-  Picoseconds rnr_wait_until_ps_ = 0;
   Timer timeout_timer_;
   BitsPerSecond line_rate_ = 0;
   Pacer pacer_;

@@ -28,6 +28,16 @@ void Pacer::start(CongestionControl& control, Bytes wire_bytes, BitsPerSecond li
   until_ps_ = now + pacing_gap_ps(wire_bytes, rate);
 }
 
+SendLimits Pacer::limits(const CongestionControl* control, BitsPerSecond line_rate,
+                         Picoseconds now) const {
+  if (control == nullptr) return {};
+  const Bytes window_bytes = control->window_bytes();
+  return {is_waiting(now)
+              ? static_cast<double>(8 * wire_bytes_) * ratio(kSecond, until_ps_ - from_ps_)
+              : static_cast<double>(line_rate),
+          window_bytes < kUnlimited ? std::optional(window_bytes) : std::nullopt};
+}
+
 Picoseconds Pacer::review(CongestionControl& control, Picoseconds now) {
   if (now > from_ps_) {
     const Picoseconds gap_ps = pacing_gap_ps(wire_bytes_, control.rate(now));

@@ -67,12 +67,14 @@ RdmaEndpoint::RdmaEndpoint(RdmaTransport& transport, EndpointOwner& owner,
     owner_.set_timer(deadline_ps, kTimeoutDue);
   note_read_limit(sends_.is_at_read_limit(), now);
   if (is_at_tree_window()) return owner_.withdraw(EndpointOwner::Turn::kAwaitsResults);
-  if (!has_packet()) {
+  if (!receives_.has_response() && !sends_.has_packet()) {
     if (owner_.turn() != EndpointOwner::Turn::kIdle) owner_.withdraw();
+  } else if (is_at_congestion_window()) {
+    owner_.request_turn(kNever, now);
   } else if (owner_.turn() != EndpointOwner::Turn::kReady) {
-    owner_.request_turn(
-        std::max(pacer_.is_waiting(now) ? pacer_.review(*control_, now) : now, rnr_wait_until_ps_),
-        now);
+    owner_.request_turn(std::max(pacer_.is_waiting(now) ? pacer_.review(*control_, now) : now,
+                                 owner_.awaits_receiver_until_ps()),
+                        now);
   }
 }
 
@@ -81,10 +83,9 @@ bool RdmaEndpoint::is_at_tree_window() const {
          operands_ahead() >= membership_->window_packets;
 }
 
-bool RdmaEndpoint::has_packet() const {
-  return receives_.has_response() ||
-         (sends_.has_packet() && (!control_ || sends_.is_repeating() ||
-                                  sends_.bytes_in_flight() < control_->window_bytes()));
+bool RdmaEndpoint::is_at_congestion_window() const {
+  return control_ && !receives_.has_response() && !sends_.is_repeating() &&
+         sends_.bytes_in_flight() >= control_->window_bytes();
 }
 
 void RdmaEndpoint::note_read_limit(bool is_at_limit, Picoseconds now) {
@@ -314,14 +315,14 @@ void RdmaEndpoint::tell_of_loss(LossInfo::Sign sign, Picoseconds now) {
 
 /// After an RNR NAK. Returns false if the queue pair has failed.
 bool RdmaEndpoint::wait_for_receiver(Picoseconds now) {
-  if (now < rnr_wait_until_ps_ || !sends_.is_repeating()) return true;
+  if (now < owner_.awaits_receiver_until_ps() || !sends_.is_repeating()) return true;
   const TransportContext& context = transport_.context();
   ++context.counters.not_ready_naks;
   if (++rnr_naks_ > context.reliability.not_ready_retries.value_or(kUnlimited)) {
     fail(Completion::Status::kReceiverNotReady, now);
     return false;
   }
-  rnr_wait_until_ps_ = now + context.reliability.not_ready_delay_ps;
+  owner_.await_receiver(now + context.reliability.not_ready_delay_ps);
   sends_.requester().hold_timer();
   owner_.withdraw();
   return true;

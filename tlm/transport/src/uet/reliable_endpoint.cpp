@@ -36,6 +36,7 @@ class ReliableEndpoint final : public Endpoint {
   [[gnu::flatten]] TxDescriptor packetize(Picoseconds now) override {
     return sender_.packetize(now);
   }
+  SendLimits limits(Picoseconds now) const override { return sender_.limits(now); }
   void on_transmit(const PacketHeaders& packet, std::int64_t cookie,
                    const TxTimes& times) override {
     transmitter().on_transmit(packet, cookie, times);

@@ -40,9 +40,9 @@ void Sender::update(Picoseconds now) {
     owner_.request_turn(kNever, now);
     if (credit_ && !credit_->has_credit()) request_credit(now);
   } else if (owner_.turn() != EndpointOwner::Turn::kReady) {
-    owner_.request_turn(
-        std::max(pacer_.is_waiting(now) ? pacer_.review(*control_, now) : now, rnr_wait_until_ps_),
-        now);
+    owner_.request_turn(std::max(pacer_.is_waiting(now) ? pacer_.review(*control_, now) : now,
+                                 owner_.awaits_receiver_until_ps()),
+                        now);
   }
 }
 
@@ -150,13 +150,13 @@ void Sender::wait_for_receiver(const Packet& nack, Picoseconds now) {
   const std::int64_t index = transmitter_.index_of(nack.sequence);
   transmitter_.lose(index, std::nullopt, now);
   if (is_ordered_) go_back(index, now);
-  if (now < rnr_wait_until_ps_) return;
+  if (now < owner_.awaits_receiver_until_ps()) return;
   const TransportContext& context = shared_.context;
   ++context.counters.not_ready_naks;
   if (++rnr_naks_ > context.reliability.not_ready_retries.value_or(kUnlimited))
     return transmitter_.fail(nack.sequence, Completion::Status::kReceiverNotReady, now);
-  rnr_wait_until_ps_ = now + context.reliability.not_ready_delay_ps;
-  transmitter_.note_heard(rnr_wait_until_ps_);
+  owner_.await_receiver(now + context.reliability.not_ready_delay_ps);
+  transmitter_.note_heard(owner_.awaits_receiver_until_ps());
   owner_.withdraw();
 }
 

@@ -20,6 +20,9 @@ class Sender {
   /// As Endpoint's.
   void update(Picoseconds now);
   TxDescriptor packetize(Picoseconds now);
+  SendLimits limits(Picoseconds now) const {
+    return pacer_.limits(control_.get(), line_rate_, now);
+  }
 
   /// These return false if no packet that it has sent could have called for the answer.
   bool on_ack(const Packet& ack, Picoseconds now);
@@ -63,7 +66,6 @@ class Sender {
   bool infers_losses_;
   bool has_had_reply_ = false;
   Pacer pacer_;
-  Picoseconds rnr_wait_until_ps_ = 0;
   std::int64_t recovery_end_ = 0;  ///< the frontier when recovery began
   Transmitter transmitter_;
 

@@ -39,6 +39,11 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
     callbacks_.push_back(std::move(callback));
   }
 
+  /// Likewise as it starts.
+  void on_flow_started(std::function<void(const Flow&)> callback) {
+    start_callbacks_.push_back(std::move(callback));
+  }
+
   /// Notified in the delta cycle after a flow finishes.
   const sc_core::sc_event& flow_finished_event() const { return flow_finished_; }
 
@@ -94,6 +99,7 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
 
   std::vector<std::unique_ptr<Extension>> make_amending_extensions();
   void check_whether_over();
+  void tell_of(const Flow& flow);
 
   RunPlan plan_;
   std::vector<std::unique_ptr<Extension>> extensions_{make_amending_extensions()};
@@ -106,6 +112,7 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
   std::unique_ptr<TraceMirror> mirror_;  ///< null unless something is traced
   mutable FindingReporter reporter_;
   std::vector<std::function<void(const Flow&)>> callbacks_;
+  std::vector<std::function<void(const Flow&)>> start_callbacks_;
   sc_core::sc_event flow_finished_;
   bool was_over_ = false;  ///< at the last checkpoint, and nothing has been posted since
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -54,6 +55,7 @@ class Hca final : public Device,
   bool is_open(QueuePairNumber number) const override { return pairs_.has(number); }
   void post(QueuePairNumber number, WorkRequest work) override;
   Packet header_of(QueuePairNumber number) const override;
+  std::optional<SendTally> tally_of(QueuePairNumber number) const override;
   bool has_reports() const override { return !completions_.empty(); }
   void on_paths_change() override;
 
@@ -64,6 +66,12 @@ class Hca final : public Device,
   /// These two must come before any traffic; slowdowns in order of start.
   void attach(DmaPort& port);
   void add_slowdown(const SlowdownInterval& slowdown);
+
+  /// Gives what stands in an endpoint's place, and may pass calls on to it.
+  using EndpointDecorator =
+      std::function<std::unique_ptr<Endpoint>(std::unique_ptr<Endpoint>, const EndpointOwner&)>;
+  /// For the queue pairs that are opened from now on.
+  void decorate_endpoints(EndpointDecorator decorator) { decorator_ = std::move(decorator); }
 
   HostId host() const { return host_; }
   const HcaConfig& config() const { return config_; }
@@ -155,6 +163,7 @@ class Hca final : public Device,
   PortId first_served_ = 0;  ///< the ports take turns to be asked first
   Random random_;
   Random jitter_random_;
+  EndpointDecorator decorator_;
 };
 
 }  // namespace weft

@@ -32,6 +32,11 @@ class HostAdapter {
   /// The addressing that a queue pair gives its packets.
   virtual Packet header_of(QueuePairNumber number) const = 0;
 
+  /// Since the queue pair's last request completed. Unset if it is closed, or none is kept.
+  virtual std::optional<SendTally> tally_of(QueuePairNumber /*number*/) const {
+    return std::nullopt;
+  }
+
   /// True while the host has a completion still to see.
   virtual bool has_reports() const = 0;
 

@@ -4,6 +4,7 @@
 
 #include <weft/hca/dma_engine.hpp>
 #include <weft/hca/reorder_meter.hpp>
+#include <weft/hca/send_meter.hpp>
 #include <weft/sim/timer.hpp>
 #include <weft/transport/endpoint.hpp>
 
@@ -31,12 +32,10 @@ class QueuePair final : public EndpointOwner {
   }
 
   /// Leaves the line for the port, and has the endpoint make its packet.
-  TxDescriptor take_turn(PortId port, Picoseconds now) {
-    port_ = port;
-    if (paced_until_ps_ != kUnpaced) charge_pace(now);
-    withdraw();
-    return endpoint->packetize(now);
-  }
+  TxDescriptor take_turn(PortId port, Picoseconds now);
+
+  /// Since its last request completed.
+  SendTally tally() const;
 
   void request_turn(Picoseconds earliest_ps, Picoseconds now) override;
   void withdraw(Turn idle = Turn::kIdle) override;
@@ -54,9 +53,13 @@ class QueuePair final : public EndpointOwner {
   static constexpr Picoseconds kUnpaced = -1;
 
   [[gnu::noinline]] void charge_pace(Picoseconds now);
+  void move_to(Turn turn);
+  [[gnu::noinline]] void meter_wait(bool begins);
+  BitsPerSecond line_rate() const;
 
   Hca& hca_;
   Picoseconds paced_until_ps_;
+  SendMeter meter_;
 
  public:
   std::unique_ptr<Endpoint> endpoint;

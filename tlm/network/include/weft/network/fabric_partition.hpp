@@ -6,6 +6,7 @@
 
 #include <weft/network/fault_driver.hpp>
 #include <weft/network/flow_manager.hpp>
+#include <weft/network/mark_counter.hpp>
 #include <weft/network/nvlink.hpp>
 #include <weft/network/operand_flows.hpp>
 #include <weft/sim/channel.hpp>
@@ -48,10 +49,12 @@ class FabricPartition final : private DeliveryObserver {
   FaultDriver faults;
   PathModel paths;
   Nvlink nvlink;
+  MarkCounter marks;
   std::optional<Software> software;  ///< once it is attached
 
  private:
   void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override {
+    if (packet.congestion_marked) marks.note(packet, now);
     observer_.on_delivered({packet.group, packet.payload_bytes, packet.sent_ps, arrived_ps}, now);
   }
 

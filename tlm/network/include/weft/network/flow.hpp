@@ -11,6 +11,14 @@ namespace weft {
 
 using FlowId = std::uint64_t;
 
+/// One end of a connection.
+struct QueuePairEnd {
+  HostId host = 0;
+  QueuePairNumber number = 0;
+
+  std::uint64_t key() const { return std::uint64_t{host} << 32U | number; }
+};
+
 /// A message that has been posted.
 struct Flow {
   enum class State : std::uint8_t { kUnfinished, kCompleted, kFailed };
@@ -23,9 +31,29 @@ struct Flow {
   std::uint16_t entropy = 0;  ///< of its data packets
   Timeline timeline{};        ///< once it has finished
 
+  // Only at packet level.
+  RequestId request = 0;
+  QueuePairNumber near_pair = 0;  ///< at its source
+  QueuePairNumber far_pair = 0;
+  /// Of a flow that has ended, with the run or before. A shared queue pair's go to the next of its
+  /// flows to end. Each is unset where the flow's end does not show it.
+  std::optional<std::int64_t> marks{};
+  std::optional<SendTally> tally{};
+
+  QueuePairEnd near_end() const { return {message.source, near_pair}; }
+  QueuePairEnd far_end() const { return {message.destination, far_pair}; }
+  QueuePairEnd data_receiver() const {
+    return message.operation == Operation::kRead ? near_end() : far_end();
+  }
+
   Picoseconds completion_ps() const { return finish_ps - message.start_ps; }
   double slowdown() const { return ratio(completion_ps(), best_ps); }
 };
+
+inline const char* name_of(Flow::State state) {
+  constexpr std::array kNames{"unfinished", "completed", "failed"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
 
 /// Those of a connection's two queue pairs, which are the same at every level of detail.
 struct Entropies {

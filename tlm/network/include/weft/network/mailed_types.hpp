@@ -33,8 +33,10 @@ template <>
 struct Members<Flow> {
   template <class Value>
   static auto of(Value& flow) {
-    auto& [id, message, best_ps, finish_ps, state, entropy, timeline] = flow;
-    return std::tie(id, message, best_ps, finish_ps, state, entropy, timeline);
+    auto& [id, message, best_ps, finish_ps, state, entropy, timeline, request, near_pair, far_pair,
+           marks, tally] = flow;
+    return std::tie(id, message, best_ps, finish_ps, state, entropy, timeline, request, near_pair,
+                    far_pair, marks, tally);
   }
 };
 

@@ -65,6 +65,10 @@ class Network {
   /// Frees all the trees that were granted with this one.
   virtual void release_trees(TreeId tree) = 0;
 
+  /// A finished flow's marks, which its receiver has counted. It is asked once, with all hosts at
+  /// rest or in the caller's partition, within a window of the flow's end.
+  virtual std::int64_t take_marks(const Flow& /*flow*/) { return 0; }
+
   /// Null unless it can carry a whole collective as one flow.
   virtual StreamCarrier* streams() { return nullptr; }
 

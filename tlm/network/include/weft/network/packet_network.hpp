@@ -49,6 +49,10 @@ class PacketNetwork final : public sc_core::sc_module,
   void reserve_trees(TreeRequest request) override { aggregation_.reserve(std::move(request)); }
   void release_trees(TreeId tree) override { aggregation_.release(tree); }
 
+  std::int64_t take_marks(const Flow& flow) override {
+    return partition_of(flow.data_receiver().host).marks.take(flow);
+  }
+
   bool is_self_contained() const override { return is_self_contained_; }
   void run_alone() override;
 

@@ -95,6 +95,12 @@ struct RxDescriptor {
   bool is_malformed = false;
 };
 
+/// What congestion control allows an endpoint. Each is unset if it has no such limit.
+struct SendLimits {
+  std::optional<double> rate{};  ///< in bits a second on the wire
+  std::optional<Bytes> window_bytes{};
+};
+
 /// What an adapter does for one endpoint.
 class EndpointOwner {
  public:
@@ -119,6 +125,9 @@ class EndpointOwner {
   /// The endpoint has a packet. If `earliest_ps` is later than `now`, it is not put in line, but is
   /// asked to `update` at that time.
   virtual void request_turn(Picoseconds earliest_ps, Picoseconds now) = 0;
+  /// Its waits for a turn until then are for the receiver, and not for congestion control.
+  void await_receiver(Picoseconds until_ps) { awaits_receiver_until_ps_ = until_ps; }
+  Picoseconds awaits_receiver_until_ps() const { return awaits_receiver_until_ps_; }
   /// It has none.
   virtual void withdraw(Turn idle = Turn::kIdle) = 0;
 
@@ -146,6 +155,7 @@ class EndpointOwner {
   Connection connection_;
   Turn turn_ = Turn::kIdle;
   PortId port_ = 0;
+  Picoseconds awaits_receiver_until_ps_ = 0;
 };
 
 /// The protocol of one queue pair. It owns the headers, the acknowledgements and the timers, and
@@ -173,6 +183,9 @@ class Endpoint {
   virtual Bytes next_frame_bytes() const = 0;
   /// Makes and addresses its next packet. It has left the line, and must ask for any further turn.
   virtual TxDescriptor packetize(Picoseconds now) = 0;
+
+  /// For traces, straight after `packetize`.
+  virtual SendLimits limits(Picoseconds /*now*/) const { return {}; }
 
   virtual void on_transmit(const PacketHeaders& /*packet*/, std::int64_t /*cookie*/,
                            const TxTimes& /*times*/) {}

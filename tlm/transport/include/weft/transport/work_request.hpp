@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include <weft/wire/packet.hpp>
@@ -102,6 +103,12 @@ class Timeline {
   std::array<Picoseconds, kStages + 1> ends_ps_{};
 };
 
+/// What has held a queue pair's sending up.
+struct SendTally {
+  std::int64_t repeats = 0;  ///< packets
+  Picoseconds throttled_ps = 0;
+};
+
 /// An entry of a completion queue.
 struct Completion {
   enum class Kind : std::uint8_t {
@@ -127,6 +134,8 @@ struct Completion {
   QueuePairNumber queue_pair = 0;
   Bytes bytes = 0;
   Timeline timeline{};
+  /// Of a sent request's queue pair, since its last such entry. Unset if the adapter keeps none.
+  std::optional<SendTally> tally{};
 };
 
 inline Completion completion_of(const WorkRequest& work, QueuePairNumber queue_pair,
