@@ -68,7 +68,8 @@ weft_add_layer(analysis testbenches/analysis LAYERS network)
 weft_add_layer(cost testbenches/cost LAYERS analysis)
 weft_add_layer(harness testbenches/harness LAYERS analysis cost formats
                PRIVATELY tomlplusplus::tomlplusplus HEADER_ONLY ${json})
-weft_add_layer(traces testbenches/traces LAYERS harness PRIVATELY PkgConfig::WeftPcap
+weft_add_layer(journeys testbenches/journeys LAYERS harness)
+weft_add_layer(traces testbenches/traces LAYERS journeys PRIVATELY PkgConfig::WeftPcap
                HEADER_ONLY ${json})
 weft_add_layer(tester testbenches/tester LAYERS network)
 weft_add_layer(rtl rtl_model/systemc USES weft::systemc)
@@ -86,8 +87,9 @@ weft_add_layer(zoom tools/zoom COLD LAYERS runners HEADER_ONLY ${json})
 weft_add_layer(compare tools/compare COLD LAYERS sweep PRIVATELY tomlplusplus::tomlplusplus
                HEADER_ONLY ${json})
 weft_add_layer(optimize tools/optimize LAYERS sizing sweep HEADER_ONLY ${json})
+weft_add_layer(explain tools/explain LAYERS runners HEADER_ONLY ${json})
 weft_add_layer(cli tools/cli COLD LAYERS sizing sweep regression characterize rtl_comparison calibrate
-               zoom compare optimize HEADER_ONLY CLI11::CLI11)
+               zoom compare optimize explain HEADER_ONLY CLI11::CLI11)
 if(WEFT_STRICT_UNITS)
   target_compile_definitions(weft_base_interface INTERFACE WEFT_STRICT_UNITS)
 endif()

@@ -37,6 +37,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"testbenches/analysis", false},
                                  {"testbenches/cost", false},
                                  {"testbenches/harness", true},
+                                 {"testbenches/journeys", true},
                                  {"testbenches/traces", true},
                                  {"testbenches/tester", true},
                                  {"testbenches/pins", false},
@@ -52,6 +53,7 @@ const std::vector<Layer> kLayers{{"tlm/base", false},
                                  {"tools/zoom", true},
                                  {"tools/compare", true},
                                  {"tools/optimize", true},
+                                 {"tools/explain", true},
                                  {"tools/cli", true}};
 
 /// Finds the ways in which a source tree breaks the rules.

@@ -14,6 +14,7 @@
 
 #include "compare_command.hpp"
 #include "examples_command.hpp"
+#include "explain_command.hpp"
 #include "help.hpp"
 #include "optimize_command.hpp"
 #include "reference.hpp"
@@ -97,6 +98,12 @@ CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
       ->transform(without_zeros)
       ->check(CLI::Range(1, most).description(""))
       ->type_name("N");
+}
+
+CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<std::string>& kept,
+                      const std::string& purpose) {
+  return command->add_option_function<std::string>(
+      name, [&kept](const std::string& text) { kept = text; }, purpose);
 }
 
 CLI::Option* add_jobs(CLI::App* command, Options& options) {
@@ -363,11 +370,6 @@ void add_zoom(CLI::App& app, Options& options) {
     print(Zoom(completed(*request, options)).run_task());
     return kExitPassed;
   });
-  const auto add_text = [](CLI::App* command, const std::string& name,
-                           std::optional<std::string>& kept, const std::string& purpose) {
-    return command->add_option_function<std::string>(
-        name, [&kept](const std::string& text) { kept = text; }, purpose);
-  };
   add_text(zoom, "--from", request->from, "When the stretch begins (default: at the worst moment)")
       ->type_name("TIME");
   add_text(zoom, "--to", request->to, "When it ends")->type_name("TIME");
@@ -378,6 +380,28 @@ void add_zoom(CLI::App& app, Options& options) {
   }
   add_out(zoom, options, "scenario.toml, and any tables of flows that it names,")->required();
   add_json(zoom, options.study.json);
+}
+
+/// With `explain-task`, likewise.
+void add_explain(CLI::App& app, Options& options) {
+  const auto choice = std::make_shared<ExplainOptions>();
+  CLI::App* explain = add_scenario_command(app, "explain", options, [&options, choice] {
+    return explain_command(options.scenario, *choice);
+  });
+  CLI::App* task = add_unlisted_command(app, "explain-task", options, [&options, choice] {
+    return explain_task(options.scenario, *choice);
+  });
+  CLI::Option* flow =
+      add_text(
+          explain, "--flow", choice->flow,
+          "The flow to follow, as numbered in flows.csv (default: the one that lost most time)")
+          ->type_name("N");
+  add_text(explain, "--traffic", choice->traffic,
+           "Follow this traffic's slowest flow, or a job's critical path")
+      ->type_name("NAME")
+      ->excludes(flow);
+  add_text(with_scenario(task, options), "--traffic", choice->traffic, "");
+  add_json(explain, options.scenario.json);
 }
 
 void add_sweep(CLI::App& app, Options& options) {
@@ -508,9 +532,10 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   Options options;
-  for (const auto add : {add_run, add_inspections, add_test, add_random, add_size, add_headroom,
-                         add_characterize, add_compare_rtl, add_calibrate, add_zoom, add_sweep,
-                         add_compare, add_optimize, add_slurm_tasks, add_params, add_examples})
+  for (const auto add :
+       {add_run, add_explain, add_inspections, add_test, add_random, add_size, add_headroom,
+        add_characterize, add_compare_rtl, add_calibrate, add_zoom, add_sweep, add_compare,
+        add_optimize, add_slurm_tasks, add_params, add_examples})
     add(app, options);
   app.footer(help.footer);
 

@@ -75,26 +75,31 @@ Result simulate(Testbench& bench, std::optional<RunFiles>& files) {
 
 }  // namespace
 
+RunPlan plan_to_run(const ScenarioOptions& options) {
+  RunPlan plan = plan_from(options);
+  if (plan.sources.empty() && plan.fabric.own_sources().empty()) {
+    throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
+  }
+  plan.names_blocks = false;
+  return plan;
+}
+
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,
                 const TraceRequest& traces, const ThreadOptions& threading) {
   if (threading.partitions && threading.threads > threading.partitions) {
     throw InputError({"--partitions"}, "each thread needs a partition of its own",
                      "give at least as many as --threads");
   }
-  RunPlan plan = plan_from(options);
+  RunPlan plan = plan_to_run(options);
   plan.threads = threading.threads;
   if (threading.partitions) {
     plan.partitions = static_cast<PartitionId>(*threading.partitions);
     plan.threads = threading.threads.value_or(1);
   }
-  plan.names_blocks = false;
   if (!traces.sample_interval.empty()) require_packets(plan.scenario.settings, "--sample");
   if (!traces.traced_ports.empty()) require_packets(plan.scenario.settings, "--trace");
   if (!traces.captured_port.empty()) require_packets(plan.scenario.settings, "--capture");
   Traces::prepare(traces, plan.fabric);
-  if (plan.sources.empty() && plan.fabric.own_sources().empty()) {
-    throw InputError({options.path}, "there is no traffic to run", "add a [traffic.NAME] table");
-  }
   if (plan.fabric.has_packets) {
     reserve_heap(static_cast<std::size_t>(RunEstimate::device_bytes(plan.fabric.topology)),
                  plan.threads.value_or(usable_cores()));

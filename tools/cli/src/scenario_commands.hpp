@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/harness/run_plan.hpp>
 #include <weft/traces/detail/trace_request.hpp>
 
 namespace weft {
@@ -19,6 +20,9 @@ struct ThreadOptions {
   std::optional<int> threads{};
   std::optional<int> partitions{};
 };
+
+/// Throws InputError, as for a scenario without traffic.
+RunPlan plan_to_run(const ScenarioOptions& options);
 
 // Each prints its results and returns the exit status, or throws InputError.
 int run_command(const ScenarioOptions& options, const std::optional<std::string>& out_folder,

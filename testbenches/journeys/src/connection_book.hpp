@@ -1,0 +1,98 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include <weft/journeys/journey.hpp>
+
+#include "port_book.hpp"
+
+namespace weft {
+
+/// Knows the flows of each connection, and so whose a packet is. It keeps the followed ones.
+class ConnectionBook {
+ public:
+  /// Whose a packet is. It has a journey if that flow is followed.
+  struct Claim {
+    Occupant owner{};
+    Journey* journey = nullptr;
+  };
+
+  ConnectionBook(std::function<bool(const Flow&)> follows, std::size_t max_journeys)
+      : follows_(std::move(follows)), max_journeys_(max_journeys) {}
+
+  /// These two return true if the flow is followed.
+  bool on_start(const Flow& flow);
+  bool on_finish(const Flow& flow);
+
+  // What an endpoint has done.
+  void on_append(RequestId request, Picoseconds now) {
+    last_append_ = {request, now};
+    note_append();
+  }
+  Claim on_made(const Connection& end, const PacketHeaders& packet, bool is_repeat,
+                const Sending::Sample& sample);
+  void on_change(const Connection& end, const SenderChange& change);
+  void on_accepted(const Connection& end, const PacketHeaders& packet);
+  void on_round_trip(const Connection& end, const Sending::RoundTrip& round_trip);
+  void on_close(const Connection& end) {
+    connections_.erase(QueuePairEnd{end.host, end.number}.key());
+  }
+
+  /// For a packet that no watched endpoint has made as data, such as an answer or a tree's result.
+  Claim claim_stray(const PacketHeaders& packet);
+
+  bool is_full() const { return journeys_.size() >= max_journeys_; }
+  const std::map<FlowId, FollowedFlow>& flows() const { return flows_; }
+  Bytes delivered_bytes(const Flow& flow) const;
+
+ private:
+  /// A flow, at an end that makes packets for it.
+  struct Item {
+    Occupant owner;
+    Sending* sending = nullptr;  ///< if it is followed
+    bool is_reliable = true;
+    bool has_finished = false;
+    std::int64_t first_index = 0;  ///< once it has begun
+    Bytes delivered_bytes = 0;
+  };
+
+  /// Its items begin in order.
+  struct End {
+    std::deque<Item> items{};
+    std::size_t begun = 0;
+    std::int64_t latest_index = 0;
+    SenderChange last_change{};
+    std::shared_ptr<std::vector<SenderChange>> changes{};  ///< while some flow is followed
+
+    Item* item_with(std::uint32_t sequence);
+    std::size_t place_of(FlowId flow) const;
+    void finish(FlowId flow);
+  };
+
+  struct Ends {
+    QueuePairEnd far_end{};
+    End near{};
+    End far{};
+    std::vector<FollowedFlow*> followed{};  ///< that are open
+
+    Item* item_with(std::uint32_t sequence, bool is_from_near);
+  };
+
+  /// Null for a queue pair that carries no flow. `is_near` says which end it is.
+  Ends* find(const Connection& end, bool& is_near);
+  void note_append();
+
+  std::function<bool(const Flow&)> follows_;
+  std::size_t max_journeys_;
+  std::unordered_map<std::uint64_t, Ends> connections_;  ///< by the near end
+  std::map<FlowId, FollowedFlow> flows_;
+  std::deque<Journey> journeys_;
+  /// A host side that takes no time appends a request before its flow is told of.
+  std::pair<RequestId, Picoseconds> last_append_{0, kNever};
+  std::unordered_map<RequestId, FollowedFlow*> unappended_;
+};
+
+}  // namespace weft

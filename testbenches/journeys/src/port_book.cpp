@@ -1,0 +1,128 @@
+#include "port_book.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+/// An output that was blocked for less than one part in this many of a packet's wait is itself the
+/// reason for that wait.
+constexpr int kLeastBlockedPart = 10;
+
+bool is_flow_control(std::optional<PortHold> hold) {
+  return hold == PortHold::kPause || hold == PortHold::kCredits;
+}
+
+}  // namespace
+
+PortBook::PortBook(const Topology& topology) : topology_(topology) {
+  std::size_t count = 0;
+  for (NodeId node = 0; node < topology.node_count(); ++node)
+    first_places_.push_back(std::exchange(count, count + topology.port_count(node)));
+  ports_.resize(count);
+}
+
+void PortBook::add_interest(PortRef port, int change, Picoseconds now) {
+  PortState& state = ports_[place_of(port)];
+  const std::vector<PortLog::Busy>& busy = state.log.busy;
+  if (state.last.to_ps > now && (busy.empty() || busy.back().to_ps < state.last.to_ps))
+    state.log.busy.push_back(state.last);
+  state.interest += change;
+  state.interest_ended_ps = state.interest > 0 ? kNever : now;
+}
+
+/// A scheduler and a retry say that a hold is over only when they are next asked.
+void PortBook::note_busy(PortRef port, const Occupant& occupant, Picoseconds now,
+                         Picoseconds until_ps) {
+  PortState& state = ports_[place_of(port)];
+  state.last = {now, until_ps, occupant};
+  if (state.interest > 0) state.log.busy.push_back(state.last);
+  if (state.held == 0 || occupant.kind == Occupant::Kind::kControlFrame) return;
+  note_hold(port, PortHold::kScheduler, 0, now);
+  note_hold(port, PortHold::kReplayBuffer, 0, now);
+}
+
+void PortBook::note_hold(PortRef port, PortHold hold, LaneMask lanes, Picoseconds now) {
+  for (LaneMask rest = lanes | ports_[place_of(port)].held; rest != 0;
+       rest = without_lowest(rest)) {
+    const Outlet outlet{port, lowest_lane(rest)};
+    const std::optional<PortHold> present = state_of(outlet).hold;
+    if (has_lane(lanes, outlet.lane) == (present == hold)) continue;
+    if (present) end_hold(outlet, now);
+    if (present != hold) begin_hold(outlet, hold, now);
+  }
+}
+
+std::int64_t PortBook::note_kept(Outlet from, Outlet to, Picoseconds ready_ps, Picoseconds now) {
+  const Picoseconds blocked_ps = state_of(to).blocked.elapsed(now);
+  LaneState& state = state_of(from);
+  state.kept.push({to, ready_ps, blocked_ps});
+  return state.first_kept + static_cast<std::int64_t>(state.kept.size()) - 1;
+}
+
+void PortBook::note_gone(Outlet from, std::int64_t number) {
+  LaneState& state = state_of(from);
+  state.kept[static_cast<std::size_t>(number - state.first_kept)].is_gone = true;
+  for (; !state.kept.empty() && state.kept.front().is_gone; ++state.first_kept) state.kept.pop();
+}
+
+void PortBook::finish(Picoseconds now) {
+  for (NodeId node = 0; node < topology_.node_count(); ++node) {
+    for (PortRef port{node, 0}; port.port < topology_.port_count(node); ++port.port) {
+      for (const LaneMask& held = ports_[place_of(port)].held; held != 0;)
+        end_hold({port, lowest_lane(held)}, now);
+    }
+  }
+}
+
+PortBook::LaneState& PortBook::state_of(Outlet outlet) {
+  std::vector<LaneState>& lanes = ports_[place_of(outlet.port)].lanes;
+  for (LaneState& state : lanes) {
+    if (state.lane == outlet.lane) return state;
+  }
+  return lanes.emplace_back(LaneState{outlet.lane});
+}
+
+void PortBook::begin_hold(Outlet outlet, PortHold hold, Picoseconds now) {
+  ports_[place_of(outlet.port)].held |= lane_bit(outlet.lane);
+  LaneState& state = state_of(outlet);
+  state.hold = hold;
+  state.held_since_ps = now;
+  if (!is_flow_control(hold)) return;
+  state.blocked.set(true, now);
+  state.origin = {outlet.port};
+  // The queue that asked for a pause may have drained before the resume arrives.
+  if (hold == PortHold::kPause) state.origin = origin_of(outlet, now);
+}
+
+void PortBook::end_hold(Outlet outlet, Picoseconds now) {
+  PortState& port = ports_[place_of(outlet.port)];
+  port.held = without(port.held, lane_bit(outlet.lane));
+  LaneState& state = state_of(outlet);
+  if (is_flow_control(state.hold)) state.origin = origin_of(outlet, now);
+  state.blocked.set(false, now);
+  if (port.interest_ended_ps > state.held_since_ps && now > state.held_since_ps)
+    port.log.held[outlet.lane].push_back({state.held_since_ps, now, *state.hold, state.origin});
+  state.hold.reset();
+}
+
+/// It follows the oldest packet that each blocked outlet's peer keeps. One that has waited for less
+/// than half as long as the blockage has lasted is not its reason.
+HoldOrigin PortBook::origin_of(Outlet outlet, Picoseconds now) {
+  for (std::vector<const LaneState*> passed;;) {
+    const LaneState& state = state_of(outlet);
+    if (!is_flow_control(state.hold) || state.kept.empty()) return state.origin;
+    if (std::count(passed.begin(), passed.end(), &state) != 0)
+      return {outlet.port, HoldOrigin::Kind::kCycle};
+    passed.push_back(&state);
+    const Kept& oldest = state.kept.front();
+    const Picoseconds waited_ps = now - oldest.ready_ps;
+    if (2 * waited_ps <= now - state.held_since_ps) return state.origin;
+    outlet = oldest.to;
+    if (kLeastBlockedPart * (state_of(outlet).blocked.elapsed(now) - oldest.blocked_before_ps) <
+        waited_ps)
+      return {outlet.port, HoldOrigin::Kind::kOverloaded};
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include <weft/base/fifo.hpp>
+#include <weft/base/stopwatch.hpp>
+#include <weft/journeys/port_log.hpp>
+
+namespace weft {
+
+/// Follows what every port sends and what holds it, traces each hold to its origin, and keeps a log
+/// of the ports that are of interest.
+class PortBook {
+ public:
+  /// One lane of one port.
+  struct Outlet {
+    PortRef port;
+    Lane lane = 0;
+  };
+
+  /// The topology must outlive it.
+  explicit PortBook(const Topology& topology);
+
+  /// A port is logged while these add up to more than 0.
+  void add_interest(PortRef port, int change, Picoseconds now);
+
+  void note_busy(PortRef port, const Occupant& occupant, Picoseconds now, Picoseconds until_ps);
+  void note_hold(PortRef port, PortHold hold, LaneMask lanes, Picoseconds now);
+
+  /// A switch keeps a packet that came from one outlet, for another. Returns its number there.
+  std::int64_t note_kept(Outlet from, Outlet to, Picoseconds ready_ps, Picoseconds now);
+  void note_gone(Outlet from, std::int64_t number);
+
+  /// Ends the holds that are still on.
+  void finish(Picoseconds now);
+  const PortLog& log_of(PortRef port) const { return ports_[place_of(port)].log; }
+
+ private:
+  struct Kept {
+    Outlet to;
+    Picoseconds ready_ps = 0;
+    Picoseconds blocked_before_ps = 0;  ///< for how long `to` had ever been, when it came
+    bool is_gone = false;
+  };
+
+  struct LaneState {
+    Lane lane = 0;
+    std::optional<PortHold> hold{};
+    Picoseconds held_since_ps = 0;
+    Stopwatch blocked{};  ///< by flow control
+    HoldOrigin origin{};  ///< of its last blockage; of one that is on, as it was at the start
+    Fifo<Kept> kept{};    ///< by the peer, oldest first
+    std::int64_t first_kept = 0;
+  };
+
+  struct PortState {
+    std::vector<LaneState> lanes{};  ///< those that have been used
+    LaneMask held = 0;
+    int interest = 0;
+    Picoseconds interest_ended_ps = -1;
+    PortLog::Busy last{};
+    PortLog log{};
+  };
+
+  std::size_t place_of(PortRef port) const { return first_places_[port.node] + port.port; }
+  LaneState& state_of(Outlet outlet);
+  void begin_hold(Outlet outlet, PortHold hold, Picoseconds now);
+  void end_hold(Outlet outlet, Picoseconds now);
+  HoldOrigin origin_of(Outlet outlet, Picoseconds now);
+
+  const Topology& topology_;
+  std::vector<std::size_t> first_places_;  ///< by node
+  std::vector<PortState> ports_;
+};
+
+}  // namespace weft

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <weft/base/detail/text.hpp>
+#include <weft/explain/explanation.hpp>
+
+#include "packet_chain.hpp"
+
+namespace weft {
+namespace {
+
+Picoseconds whole_ps(double ps) { return std::llround(ps); }
+
+/// Explains from what a recorder has kept of a run.
+class Explainer {
+ public:
+  Explainer(const RunPlan& plan, const JourneyRecorder& recorder, Picoseconds end_ps)
+      : plan_(plan), recorder_(recorder), paths_(plan.fabric), end_ps_(end_ps) {}
+
+  Explanation of_flow(Subject subject) const;
+  Explanation of_job(Subject subject) const;
+
+ private:
+  const RunPlan& plan_;
+  const JourneyRecorder& recorder_;
+  PathModel paths_;
+  Picoseconds end_ps_;
+};
+
+/// Makes a flow's losses come to what it has lost, and returns the overlap. A tree's best time has its
+/// engines' round trip, which the chain of packets cannot tell from a wait.
+Picoseconds reconcile(Losses& losses, Picoseconds lost_ps, HostId source) {
+  losses.take_off(losses.total_ps() - static_cast<double>(lost_ps), Cause::kReduction);
+  const Picoseconds overlap_ps = whole_ps(losses.total_ps()) - lost_ps;
+  losses.take_off(losses.total_ps() - static_cast<double>(lost_ps));
+  losses.add({Cause::kPath, source, "its packets' way was longer or slower than the best that any could have"},
+             -overlap_ps);
+  return std::max<Picoseconds>(0, overlap_ps);
+}
+
+void describe_packets(const FollowedFlow& followed, Picoseconds end_ps, Explanation& explanation) {
+  std::map<std::vector<PortRef>, std::int64_t> routes;
+  std::vector<PortRef> longest;
+  const bool is_reliable = followed.flow.message.transport == ServiceType::kReliable;
+  for (const Journey* journey : followed.data().packets) {
+    std::vector<PortRef> ports;
+    for (const PacketStep& step : journey->steps) {
+      if (step.kind == PacketStep::Kind::kWire && (ports.empty() || !(ports.back() == step.port)))
+        ports.push_back(step.port);
+    }
+    const bool was_taken =
+        journey->fate == Journey::Fate::kAccepted || journey->fate == Journey::Fate::kReduced;
+    if (is_reliable ? was_taken && journey->steps.back().begin_ps <= end_ps : !ports.empty())
+      explanation.delivered_bytes += journey->packet.payload_bytes;
+    ++explanation.packets;
+    explanation.repeats += journey->is_repeat ? 1 : 0;
+    explanation.marks += was_taken && journey->marked_at ? 1 : 0;
+    if (was_taken) ++routes[ports];
+    if (ports.size() > longest.size()) longest = ports;
+  }
+  explanation.delivered_bytes = std::min(explanation.delivered_bytes, followed.flow.message.bytes);
+  for (const auto& [ports, packets] : routes) explanation.routes.push_back({ports, packets});
+  if (routes.empty() && !longest.empty()) explanation.routes.push_back({longest, 0});
+  std::stable_sort(explanation.routes.begin(), explanation.routes.end(),
+                   [](const auto& a, const auto& b) { return a.packets > b.packets; });
+}
+
+Explanation Explainer::of_flow(Subject subject) const {
+  const FollowedFlow& followed = recorder_.flows().at(*subject.flow);
+  const Flow& flow = followed.flow;
+  const bool has_completed = flow.state == Flow::State::kCompleted;
+  const Picoseconds end_ps = flow.state == Flow::State::kUnfinished ? end_ps_ : flow.finish_ps;
+  Explanation explanation{std::move(subject), end_ps - flow.message.start_ps};
+  explanation.flow = flow;
+  describe_packets(followed, end_ps, explanation);
+  const BestPace pace(plan_.fabric, paths_, flow);
+  explanation.best_ps =
+      has_completed ? flow.best_ps
+                    : std::min(explanation.time_ps, pace.best_for(explanation.delivered_bytes));
+  explanation.losses = losses_until(has_completed ? Milestone::kFinished : Milestone::kGivenUp,
+                                    end_ps, followed, pace, plan_.fabric, recorder_);
+  explanation.overlap_ps =
+      reconcile(explanation.losses, explanation.time_ps - explanation.best_ps, flow.message.source);
+  return explanation;
+}
+
+/// Only a flow that is followed to its end has a best time to be held to. A job's data has to cross
+/// its hosts' links, so a wait for the rest of it there is no loss.
+Explanation Explainer::of_job(Subject subject) const {
+  const SourceId group = subject.group;
+  const Picoseconds time_ps =
+      subject.end_ps - start_of_source(plan_.scenario.settings, plan_.sources[group].name);
+  const Topology& topology = plan_.fabric.topology;
+  const auto is_own_data = [&](const Reason& reason, const Occupant& occupant) {
+    return occupant.kind == Occupant::Kind::kFlow && occupant.group == group &&
+           (topology.is_host(reason.node) ||
+            topology.is_host(topology.link({reason.node, *reason.port}).peer));
+  };
+  Explanation explanation{std::move(subject), time_ps, time_ps};
+  for (Leg& leg : explanation.subject.legs) {
+    if (!leg.flow) continue;
+    const FollowedFlow& followed = recorder_.flows().at(*leg.flow);
+    const Flow& flow = followed.flow;
+    const bool has_failed =
+        leg.milestone == Milestone::kFinished && flow.state == Flow::State::kFailed;
+    Losses losses =
+        losses_until(has_failed ? Milestone::kGivenUp : leg.milestone, leg.end_ps, followed,
+                     BestPace(plan_.fabric, paths_, flow), plan_.fabric, recorder_);
+    if (flow.state == Flow::State::kCompleted && leg.end_ps == flow.finish_ps)
+      explanation.overlap_ps +=
+          reconcile(losses, flow.completion_ps() - flow.best_ps, flow.message.source);
+    losses.drop_behind(is_own_data);
+    leg.lost_ps = whole_ps(losses.total_ps());
+    explanation.losses.add(losses);
+  }
+  explanation.best_ps -= whole_ps(explanation.losses.total_ps());
+  return explanation;
+}
+
+/// An unreliable flow finishes before its packets arrive.
+bool has_packets_on_their_way(const JourneyRecorder& recorder, const Subject& subject) {
+  if (!subject.flow) return false;
+  const std::vector<const Journey*>& packets = recorder.flows().at(*subject.flow).data().packets;
+  return !packets.empty() && packets.back()->fate == Journey::Fate::kOnItsWay &&
+         recorder.flows().at(*subject.flow).flow.message.transport != ServiceType::kReliable;
+}
+
+void require_own_adapters(Testbench& bench, const Flow& flow) {
+  for (const HostId host : {flow.message.source, flow.message.destination}) {
+    if (dynamic_cast<const Hca*>(&bench.packet_network().node(host)) != nullptr) continue;
+    throw InputError(
+        {},
+        fmt::format("flow {} cannot be followed, because host{} is not Weft's own adapter", flow.id,
+                    host),
+        "choose another with --flow");
+  }
+}
+
+}  // namespace
+
+std::optional<Explanation> explain(Testbench& bench, Subject subject,
+                                   const std::function<bool()>& carry_on) {
+  std::set<FlowId> open;
+  if (subject.flow) open.insert(*subject.flow);
+  for (const Leg& leg : subject.legs) {
+    if (leg.flow) open.insert(*leg.flow);
+  }
+  const std::set<FlowId> chosen = open;
+  JourneyRecorder recorder(bench, [&](const Flow& flow) { return chosen.count(flow.id) != 0; });
+  bench.on_flow_finished([&](const Flow& flow) { open.erase(flow.id); });
+  bool is_wanted = true;
+  const Picoseconds end_ps =
+      run_alone(bench, [&] {
+        return (!open.empty() || has_packets_on_their_way(recorder, subject)) &&
+               !recorder.is_full() && (is_wanted = carry_on());
+      }).end_ps;
+  if (!is_wanted) return std::nullopt;
+  recorder.finish(end_ps);
+
+  if (recorder.is_full()) {
+    throw InputError(
+        {},
+        fmt::format("there are over {} packets to follow by {}",
+                    with_commas(JourneyRecorder::kMaxJourneys), format_duration(end_ps)),
+        "choose a shorter flow with --flow, or --set an earlier stop");
+  }
+  if (recorder.flows().size() < chosen.size()) {
+    const std::int64_t started = bench.statistics().started();
+    throw InputError({"--flow"}, fmt::format("there is no flow {}", *chosen.rbegin()),
+                     started > 0
+                         ? fmt::format("choose one from 0 to {}, as in flows.csv", started - 1)
+                         : "none starts before the run ends");
+  }
+  for (const auto& [id, followed] : recorder.flows()) require_own_adapters(bench, followed.flow);
+  const Explainer explainer(bench.plan(), recorder, end_ps);
+  return subject.flow ? explainer.of_flow(std::move(subject))
+                      : explainer.of_job(std::move(subject));
+}
+
+}  // namespace weft

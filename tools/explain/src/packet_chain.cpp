@@ -1,0 +1,462 @@
+#include "packet_chain.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "port_waits.hpp"
+
+namespace weft {
+namespace {
+
+using Kind = PacketStep::Kind;
+using State = SenderChange::State;
+
+/// Unset while it is on its way, or if it was lost.
+std::optional<Picoseconds> end_of(const Journey& journey) {
+  if (journey.fate == Journey::Fate::kOnItsWay || journey.fate == Journey::Fate::kDropped ||
+      journey.steps.back().end_ps == kNever)
+    return std::nullopt;
+  return journey.steps.back().end_ps;
+}
+
+/// Never the first of its sender's.
+std::vector<SenderChange>::const_iterator change_after(const Train& train, Picoseconds time) {
+  const std::vector<SenderChange>& changes = *train.sending().changes;
+  return std::partition_point(changes.begin() + 1, changes.end(),
+                              [&](const SenderChange& each) { return each.time_ps <= time; });
+}
+
+class PacketChain {
+ public:
+  PacketChain(const FollowedFlow& followed, const BestPace& pace, const FabricPlan& plan,
+              const JourneyRecorder& recorder)
+      : followed_(followed),
+        message_(followed.flow.message),
+        pace_(pace),
+        plan_(plan),
+        requests_(followed.requests, followed.answers, message_.transport == ServiceType::kReliable),
+        responses_(followed.responses, {}, true),
+        ports_{plan.topology, recorder, followed.flow.id, losses_} {}
+
+  Losses follow(Milestone milestone, Picoseconds time) &&;
+
+ private:
+  /// The chain has come back to this time, within a step or, without one, before the packet's
+  /// making.
+  struct Link {
+    const Train* train = nullptr;  ///< null for an answer
+    std::size_t packet = 0;        ///< of a train; its size stands for one not yet made
+    const Journey* journey = nullptr;
+    std::optional<std::size_t> step;
+    Picoseconds time = 0;
+  };
+  using Next = std::optional<Link>;
+
+  static Link at_end(const Train& train, std::size_t packet);
+  const Train& data() const {
+    return message_.operation == Operation::kRead ? responses_ : requests_;
+  }
+
+  // Where it starts.
+  Next from_last_sent(Picoseconds time);
+  Next from_last_landed(const Train& train, HostId host, Picoseconds time);
+  Next from_completion(Picoseconds time);
+  Next from_next_due(Picoseconds time);
+  bool has_all_landed() const;
+
+  // Its links.
+  Next through_step(const Link& link);
+  Next through_queue(const Link& link);
+  Next through_stage(const Link& link, Picoseconds least_end_ps, const Reason& reason,
+                     Losses& alone);
+  Next through_pipeline(const Link& link);
+  Next over_link(const Link& link, Picoseconds head_ps);
+  Next to_trigger(const Link& link);
+  bool was_asked_for_anew(const Link& link) const;
+  Next through_turn(const Link& link);
+  Next to_request(Picoseconds time, const Journey* answer);
+
+  Picoseconds pass_packet(const Train& train, std::size_t packet, double weight,
+                          const PacketStep* wire, Interval interval);
+  void blame_sender(const Link& link, Interval wait);
+  void blame_state(const Link& link, State state, bool ends_by_timer, Interval wait);
+  Next give_up(Picoseconds time);
+
+  const FollowedFlow& followed_;
+  const Message& message_;
+  const BestPace& pace_;
+  const FabricPlan& plan_;
+  Train requests_;
+  Train responses_;
+  Losses losses_;
+  Losses host_latencies_;  ///< of which the best time has the fixed part
+  PortWaits ports_;
+};
+
+constexpr std::string_view kFetching = "reading the data from its memory";
+constexpr std::string_view kWriting = "writing the data to its memory";
+constexpr std::string_view kCompleting = "telling its software";
+
+Losses PacketChain::follow(Milestone milestone, Picoseconds time) && {
+  Next link = milestone == Milestone::kSent       ? from_last_sent(time)
+              : milestone == Milestone::kGivenUp  ? from_next_due(time)
+              : milestone == Milestone::kFinished ? from_completion(time)
+              : message_.tree != kNoTree
+                  ? from_last_landed(responses_, message_.source, time)
+                  : from_last_landed(data(), followed_.flow.data_receiver().host, time);
+  while (link) link = link->step ? through_step(*link) : through_turn(*link);
+  host_latencies_.take_off(static_cast<double>(pace_.hosts_ps()));
+  losses_.add(host_latencies_);
+  return std::move(losses_);
+}
+
+PacketChain::Link PacketChain::at_end(const Train& train, std::size_t packet) {
+  const Journey& journey = train[packet];
+  return {&train, packet, &journey, journey.steps.size() - 1, journey.steps.back().end_ps};
+}
+
+PacketChain::Next PacketChain::from_last_sent(Picoseconds time) {
+  for (std::size_t packet = 0; packet < requests_.size(); ++packet) {
+    const Journey& journey = requests_[packet];
+    if (journey.packet.ends_message && journey.steps.size() > 2 &&
+        journey.steps[2].begin_ps <= time) {
+      host_latencies_.add({Cause::kHost, message_.source, kCompleting},
+                          time - journey.steps[2].end_ps);
+      return Link{&requests_, packet, &journey, 2, journey.steps[2].begin_ps};
+    }
+  }
+  return from_next_due(time);
+}
+
+PacketChain::Next PacketChain::from_last_landed(const Train& train, HostId host, Picoseconds time) {
+  Next last;
+  for (std::size_t packet = 0; packet < train.size(); ++packet) {
+    const auto end_ps = end_of(train[packet]);
+    if (train[packet].fate == Journey::Fate::kAccepted && end_ps && *end_ps <= time &&
+        (!last || *end_ps >= last->time))
+      last = at_end(train, packet);
+  }
+  if (!last) return give_up(time);
+  // Its request ends no sooner than those ahead of it on the queue pair.
+  const Picoseconds ended_ps = followed_.flow.timeline.end_of(Stage::kNetwork);
+  const Picoseconds told_ps =
+      host == message_.source ? std::clamp(ended_ps, last->time, time) : last->time;
+  losses_.add({Cause::kTransport, host, "it ends only after what is ahead of it on its queue pair"},
+              told_ps - last->time);
+  host_latencies_.add({Cause::kHost, host, kCompleting}, time - told_ps);
+  return last;
+}
+
+PacketChain::Next PacketChain::from_completion(Picoseconds time) {
+  if (message_.transport != ServiceType::kReliable) return from_last_sent(time);
+  if (message_.operation == Operation::kRead || message_.tree != kNoTree)
+    return from_last_landed(responses_, message_.source, time);
+  const Picoseconds ended_ps = followed_.flow.timeline.end_of(Stage::kNetwork);
+  const auto& answers = followed_.answers;
+  const auto last = std::find_if(answers.rbegin(), answers.rend(), [&](const Journey* answer) {
+    return end_of(*answer) == ended_ps && answer->packet.opcode != Opcode::kCnp;
+  });
+  if (last == answers.rend()) return from_last_landed(requests_, message_.source, time);
+  host_latencies_.add({Cause::kHost, message_.source, kCompleting}, time - ended_ps);
+  return Link{nullptr, 0, *last, (*last)->steps.size() - 1, ended_ps};
+}
+
+/// The oldest packet on its way, or else the one that is still to be made.
+PacketChain::Next PacketChain::from_next_due(Picoseconds time) {
+  const auto if_on_its_way = [&](const Train* train, std::size_t packet,
+                                 const Journey& journey) -> Next {
+    const std::vector<PacketStep>& steps = journey.steps;
+    if (steps.front().begin_ps > time || journey.fate == Journey::Fate::kDropped ||
+        end_of(journey).value_or(kNever) <= time ||
+        (message_.transport != ServiceType::kReliable && steps.size() > 2))
+      return std::nullopt;
+    std::size_t step = 0;
+    while (step + 1 < steps.size() && steps[step + 1].begin_ps <= time) ++step;
+    return Link{train, packet, &journey, step, time};
+  };
+  for (const Train* train : {&responses_, &requests_}) {
+    for (std::size_t packet = 0; packet < train->size(); ++packet) {
+      if (Next link = if_on_its_way(train, packet, (*train)[packet])) return link;
+    }
+  }
+  for (const Journey* answer : followed_.answers) {
+    if (Next link = if_on_its_way(nullptr, 0, *answer)) return link;
+  }
+  const Train& train = message_.tree == kNoTree && responses_.size() > 0 ? responses_ : requests_;
+  if (has_all_landed()) {
+    if (message_.operation == Operation::kRead) return from_last_landed(train, message_.source, time);
+    const Journey* answer = followed_.answers.empty() ? nullptr : followed_.answers.back();
+    const Picoseconds arrived_ps = answer != nullptr ? end_of(*answer).value_or(kNever) : kNever;
+    if (arrived_ps <= time && answer->steps.front().begin_ps >= end_of(train[train.size() - 1])) {
+      host_latencies_.add({Cause::kHost, message_.source, kCompleting}, time - arrived_ps);
+      return Link{nullptr, 0, answer, answer->steps.size() - 1, arrived_ps};
+    }
+  }
+  return Link{&train, train.size(), nullptr, std::nullopt, time};
+}
+
+bool PacketChain::has_all_landed() const {
+  Bytes landed_bytes = 0;
+  for (const Journey* journey : data().sending().packets)
+    landed_bytes += journey->fate == Journey::Fate::kAccepted ? journey->packet.payload_bytes : 0;
+  return landed_bytes >= message_.bytes && followed_.flow.state == Flow::State::kUnfinished;
+}
+
+PacketChain::Next PacketChain::through_step(const Link& link) {
+  const PacketStep& step = link.journey->steps[*link.step];
+  if (step.kind == Kind::kQueue) return through_queue(link);
+  if (step.kind == Kind::kPipeline) return through_pipeline(link);
+  if (step.kind == Kind::kWire) {
+    if (*link.step == 0) return to_trigger(link);
+    if (link.journey->steps[*link.step - 1].kind == Kind::kWire)
+      return over_link(link, step.begin_ps);
+    return Link{link.train, link.packet, link.journey, *link.step - 1, step.begin_ps};
+  }
+  const bool is_fetch = step.kind == Kind::kFetch;
+  const Reason reason{Cause::kHost, step.port.node, is_fetch ? kFetching : kWriting};
+  const Picoseconds least_ps = link.train != nullptr ? std::min(link.train->stage_of(step).least_ps,
+                                                                link.time - step.begin_ps)
+                                                     : Picoseconds{0};
+  if (Next ahead = through_stage(link, step.begin_ps + least_ps, reason, host_latencies_))
+    return ahead;
+  host_latencies_.add(reason, least_ps);
+  if (is_fetch) return Link{link.train, link.packet, link.journey, std::nullopt, step.begin_ps};
+  const PacketStep& wire = link.journey->steps[*link.step - 1];
+  return over_link(link, step.begin_ps - (wire.end_ps - wire.begin_ps));
+}
+
+PacketChain::Next PacketChain::through_queue(const Link& link) {
+  const PacketStep& step = link.journey->steps[*link.step];
+  const Reason idle =
+      plan_.topology.is_host(step.port.node)
+          ? Reason{Cause::kHost, step.port.node, "its adapter left the port idle"}
+          : Reason{
+                Cause::kSwitch, step.port,
+                "the port was free, but the crossbar or the datapath had not brought the packet"};
+  if (link.train != nullptr) {
+    const Train::Stage& stage = link.train->stage_of(step);
+    if (const Train::Place* ahead = stage.before({link.time, link.packet})) {
+      const Journey& other = (*link.train)[ahead->packet];
+      const PacketStep& wire = other.steps[ahead->step + 1];
+      if (wire.end_ps > step.begin_ps) {
+        const Picoseconds passed_ps = pass_packet(*link.train, ahead->packet, stage.weight, &wire,
+                                                  {ahead->end_ps, link.time});
+        ports_.blame(step.port, step.lane, {passed_ps, link.time}, idle);
+        return Link{link.train, ahead->packet, &other, ahead->step, ahead->end_ps};
+      }
+    }
+  }
+  ports_.blame(step.port, step.lane, {step.begin_ps, link.time}, idle);
+  return Link{link.train, link.packet, link.journey, *link.step - 1, step.begin_ps};
+}
+
+/// For a step that could have ended at `least_end_ps`. Gives the packet ahead, if that was still
+/// there then. Otherwise the wait goes to `alone`.
+PacketChain::Next PacketChain::through_stage(const Link& link, Picoseconds least_end_ps,
+                                             const Reason& reason, Losses& alone) {
+  if (link.train != nullptr) {
+    const Train::Stage& stage = link.train->stage_of(link.journey->steps[*link.step]);
+    const Train::Place* ahead = stage.before({link.time, link.packet});
+    if (ahead != nullptr && ahead->end_ps > least_end_ps) {
+      losses_.add(reason, link.time - pass_packet(*link.train, ahead->packet, stage.weight, nullptr,
+                                                  {ahead->end_ps, link.time}));
+      return Link{link.train, ahead->packet, &(*link.train)[ahead->packet], ahead->step,
+                  ahead->end_ps};
+    }
+  }
+  alone.add(reason, link.time - least_end_ps);
+  return std::nullopt;
+}
+
+PacketChain::Next PacketChain::through_pipeline(const Link& link) {
+  const std::vector<PacketStep>& steps = link.journey->steps;
+  const PacketStep& step = steps[*link.step];
+  if (*link.step == 0) return to_trigger(link);
+  const PacketStep& wire = steps[*link.step - 1];
+  Picoseconds intake_ps = wire.end_ps - wire.begin_ps;
+  if (*link.step + 1 < steps.size()) {
+    intake_ps =
+        plan_.switch_config(step.port.node)
+            .pipeline.intake_delay(plan_.topology.link(step.port).cable.rate,
+                                   plan_.topology.link(steps[*link.step + 1].port).cable.rate,
+                                   link.journey->packet.frame_bytes, intake_ps);
+  }
+  const Next ahead = through_stage(
+      link, step.begin_ps + intake_ps + plan_.switch_latency_ps(step.port.node),
+      {Cause::kSwitch, step.port, "its pipeline's lookups, datapath or clock edges"}, losses_);
+  return ahead ? ahead : over_link(link, step.begin_ps);
+}
+
+/// To the wire that the step before is on. The packet's first bit reached this step at `head_ps`.
+PacketChain::Next PacketChain::over_link(const Link& link, Picoseconds head_ps) {
+  const PacketStep& step = link.journey->steps[*link.step];
+  const PacketStep& wire = link.journey->steps[*link.step - 1];
+  const NodeId peer = plan_.topology.link(wire.port).peer;
+  const Picoseconds late_ps =
+      head_ps - wire.begin_ps - plan_.port_config(wire.port).latency_out_ps();
+  if (step.kind == Kind::kWire && step.port == wire.port) {
+    losses_.add({Cause::kRepeats, wire.port, kReplayed}, head_ps - wire.begin_ps);
+  } else if (!plan_.topology.is_host(peer) &&
+             (step.port.node != peer || step.kind == Kind::kWire)) {
+    const Picoseconds onward_ps =
+        step.port.node != peer ? plan_.port_config(step.port).latency_in_ps() : Picoseconds{0};
+    losses_.add({Cause::kSwitch, peer, "within a model that does not show its queues"},
+                late_ps - plan_.switch_latency_ps(peer) - onward_ps);
+  } else {
+    losses_.add({Cause::kPath, wire.port, "something in the link delayed it"}, late_ps);
+  }
+  return Link{link.train, link.packet, link.journey, *link.step - 1, wire.begin_ps};
+}
+
+/// From the first step of an answer or a tree's result.
+PacketChain::Next PacketChain::to_trigger(const Link& link) {
+  const PacketStep& first = link.journey->steps.front();
+  const Next request = to_request(first.begin_ps, link.journey);
+  if (!request) return give_up(first.begin_ps);
+  const Interval wait{request->time, first.begin_ps};
+  if (message_.tree != kNoTree) {
+    losses_.add({Cause::kReduction, request->journey->steps.back().port.node,
+                 "its tree waited for the other members and the engines"},
+                wait.to_ps - wait.from_ps);
+  } else {
+    const Reason delayed{Cause::kTransport, first.port.node,
+                         "the receiver had not yet acknowledged it"};
+    ports_.blame(first.port, first.lane, wait,
+                 requests_.lost_answer(wait.from_ps, wait.to_ps).value_or(delayed));
+  }
+  return request;
+}
+
+/// The request that an answer echoes, or else the last to have ended by then.
+PacketChain::Next PacketChain::to_request(Picoseconds time, const Journey* answer) {
+  Next last;
+  for (std::size_t packet = 0; packet < requests_.size(); ++packet) {
+    const auto end_ps = end_of(requests_[packet]);
+    if (!end_ps || *end_ps > time) continue;
+    if (answer != nullptr && message_.tree == kNoTree &&
+        requests_[packet].packet.sent_ps == answer->packet.sent_ps)
+      return at_end(requests_, packet);
+    if (!last || *end_ps >= last->time) last = at_end(requests_, packet);
+  }
+  return last;
+}
+
+/// True of a response before which its maker had none left to make.
+bool PacketChain::was_asked_for_anew(const Link& link) const {
+  if (link.train != &responses_ || link.journey == nullptr || link.journey->is_repeat) return false;
+  const Picoseconds before_ps = responses_[link.packet - 1].steps.front().begin_ps;
+  return std::prev(change_after(responses_, before_ps))->state == State::kIdle;
+}
+
+/// From a packet's making to that of the one before, or to what began the sending.
+PacketChain::Next PacketChain::through_turn(const Link& link) {
+  const Train& train = *link.train;
+  if (link.packet > 0 && !was_asked_for_anew(link)) {
+    const Journey& before = train[link.packet - 1];
+    const Picoseconds made_ps = std::min(before.steps.front().begin_ps, link.time);
+    const PacketStep* wire =
+        before.steps.size() > 2 && train.waste_of(link.packet - 1) ? &before.steps[2] : nullptr;
+    blame_sender(link,
+                 {pass_packet(train, link.packet - 1, 1, wire, {made_ps, link.time}), link.time});
+    return Link{&train, link.packet - 1, &before, std::nullopt, made_ps};
+  }
+  if (&train == &responses_) {
+    const Next request = to_request(link.time, nullptr);
+    if (!request) return give_up(link.time);
+    blame_sender(link, {request->time, link.time});
+    return request;
+  }
+  const Picoseconds appended_ps = std::min(followed_.appended_ps, link.time);
+  blame_sender(link, {appended_ps, link.time});
+  host_latencies_.add(
+      {Cause::kHost, message_.source, "posting the request, and fetching its descriptor"},
+      appended_ps - message_.start_ps);
+  return std::nullopt;
+}
+
+/// Accounts for the start of an interval that begins with a packet ahead, which was on a `wire` or
+/// in some other stage. Returns when the rest begins.
+Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, double weight,
+                                     const PacketStep* wire, Interval interval) {
+  const Picoseconds length_ps = interval.to_ps - interval.from_ps;
+  const Picoseconds paced_ps = pace_.time_for(train[packet].packet);
+  const Picoseconds wire_ps =
+      wire != nullptr ? std::min(length_ps, wire->end_ps - wire->begin_ps) : Picoseconds{0};
+  if (const std::optional<Reason>& waste = train.waste_of(packet)) {
+    const Picoseconds wasted_ps = wire != nullptr ? wire_ps : std::min(length_ps, paced_ps);
+    losses_.add(*waste, wasted_ps);
+    return interval.from_ps + wasted_ps;
+  }
+  const Picoseconds own_ps =
+      std::min(length_ps, Picoseconds{std::llround(weight * static_cast<double>(paced_ps))});
+  if (wire_ps > own_ps + 1)  // a wire keeps fractions of a picosecond
+    losses_.add({Cause::kPath, wire->port, "this link was slower than the best path's"},
+                wire_ps - own_ps);
+  return interval.from_ps + std::max(own_ps, wire_ps);
+}
+
+void PacketChain::blame_sender(const Link& link, Interval wait) {
+  const std::vector<SenderChange>& changes = *link.train->sending().changes;
+  auto next = change_after(*link.train, wait.from_ps);
+  for (; wait.from_ps < wait.to_ps; ++next) {
+    const bool is_last = next == changes.end() || next->time_ps > wait.to_ps;
+    const Picoseconds end_ps = is_last ? wait.to_ps : next->time_ps;
+    blame_state(link, std::prev(next)->state, !is_last && next->is_by_timer,
+                {std::exchange(wait.from_ps, end_ps), end_ps});
+    if (is_last) return;
+  }
+}
+
+/// A sender whose window is full of lost packets waits for its timeout, as an idle one does.
+void PacketChain::blame_state(const Link& link, State state, bool ends_by_timer, Interval wait) {
+  const Train& train = *link.train;
+  const bool is_near = &train == &requests_;
+  const PortRef port = link.journey != nullptr
+                           ? link.journey->steps[1].port
+                           : PortRef{is_near ? message_.source : message_.destination, 0};
+  const Picoseconds time = wait.to_ps - wait.from_ps;
+  const bool may_repeat = link.journey == nullptr || link.journey->is_repeat;
+  if (state == State::kIdle || (state == State::kThrottled && ends_by_timer && may_repeat)) {
+    auto loss = may_repeat ? train.why_repeated(link.packet) : std::nullopt;
+    if (may_repeat && !loss) loss = responses_.last_waste(wait.to_ps);
+    const Reason other =
+        message_.tree != kNoTree
+            ? Reason{Cause::kReduction, plan_.topology.link(port).peer,
+                     "its tree waited for the other members and the engines"}
+            : Reason{Cause::kTransport, port.node, "it waited for an answer, or for earlier reads"};
+    losses_.add(loss.value_or(other), time);
+  } else if (state == State::kThrottled) {
+    losses_.add_held(train.signalled_at()
+                         ? Reason{Cause::kCongestionControl, *train.signalled_at(),
+                                  "this port marked or trimmed most of the packets that slowed it"}
+                         : Reason{Cause::kCongestionControl, port,
+                                  "its rate, window or credit held it back, though none of its "
+                                  "packets was marked"},
+                     port, time);
+  } else if (state == State::kAwaitsReceiver) {
+    losses_.add({Cause::kHost, message_.destination, "no receive was posted"}, time);
+  } else if (state == State::kAwaitsResults) {
+    losses_.add({Cause::kReduction, plan_.topology.link(port).peer,
+                 "its tree had no room for more operands"},
+                time);
+  } else if (state == State::kReady) {
+    ports_.blame(port, plan_.link.qos.lane_of[*message_.priority], wait,
+                 {Cause::kHost, port.node, kFetching});
+  }
+}
+
+/// The chain is broken, as by an adapter that is not Weft's own.
+PacketChain::Next PacketChain::give_up(Picoseconds time) {
+  losses_.add({Cause::kOther, message_.source, "its packets could not be followed"},
+              time - message_.start_ps);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Losses losses_until(Milestone milestone, Picoseconds time, const FollowedFlow& followed,
+                    const BestPace& pace, const FabricPlan& plan, const JourneyRecorder& recorder) {
+  return PacketChain(followed, pace, plan, recorder).follow(milestone, time);
+}
+
+}  // namespace weft
