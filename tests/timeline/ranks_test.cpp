@@ -117,8 +117,9 @@ TEST_P(RankTimeline, ShowsOneForwardOneBackward) {
   EXPECT_NEAR(lengths_ns["forward2"], kForwardNs, 0.01);
   EXPECT_NEAR(lengths_ns["backward1"], 2 * kForwardNs, 0.01);
 
-  const std::vector<ReadSlice> calls = timeline.on("t rank 1 (host1)", "pipeline");
-  ASSERT_EQ(calls.size(), 6U);
+  const std::vector<ReadSlice> calls = timeline.on("t rank 1 (host1)", "pipeline receives");
+  ASSERT_EQ(calls.size(), 3U);
+  EXPECT_EQ(timeline.on("t rank 1 (host1)", "pipeline sends").size(), 3U);
   EXPECT_EQ(calls[0].name, "receive");
   EXPECT_EQ(calls[0].args["peer"], 0);
   EXPECT_EQ(calls[0].args["bytes"], 2 * 64 * 128);

@@ -1,11 +1,13 @@
 // Reads timeline.json, and fails the test unless it keeps the rules under which Perfetto drops
-// nothing: every row is named, its times never go back, and each slice ends before the next begins.
+// nothing: every row is named, its times never go back, and its slices and arrows are in pairs.
 #pragma once
 
 #include <cmath>
 #include <map>
 
 #include <nlohmann/json.hpp>
+
+#include <weft/base/detail/text.hpp>
 
 #include "support/same_files.hpp"
 
@@ -18,6 +20,9 @@ struct ReadSlice {
   nlohmann::json args;
   double begin_ns = 0;
   double end_ns = INFINITY;  ///< if it has not ended
+  // Places among all the slices.
+  std::vector<std::size_t> inner{};
+  std::optional<std::size_t> next{};  ///< by an arrow
 
   double length_ns() const { return end_ns - begin_ns; }
 };
@@ -45,14 +50,23 @@ class ReadTimeline {
     return found;
   }
 
+  /// How many slices have a name that ends so.
+  double count(const std::string& ending) const {
+    return static_cast<double>(std::count_if(slices.begin(), slices.end(), [&](const auto& slice) {
+      return testing::Value(slice.name, testing::EndsWith(ending));
+    }));
+  }
+
   std::vector<std::string> processes;
   std::vector<ReadSlice> slices;
+  /// Times and values, by "PROCESS: NAME".
+  std::map<std::string, std::vector<std::pair<double, double>>> counters;
 
  private:
   struct Row {
     std::string track;
     double now_ns = 0;
-    std::optional<std::size_t> open{};
+    std::vector<std::size_t> open{};
   };
 
   void read(const nlohmann::json& event) {
@@ -69,18 +83,39 @@ class ReadTimeline {
       return;
     }
     const double now_ns = std::round(event.at("ts").get<double>() * 1e6) / 1e3;
+    if (phase == "C") {
+      for (const auto& [key, value] : event.at("args").items()) {
+        const std::string group = event.at("name");
+        counters[fmt::format("{}: {} {}", names_.at(process), group, key)].emplace_back(now_ns,
+                                                                                        value);
+      }
+      return;
+    }
     Row& row = rows_.at(place);
     EXPECT_GE(now_ns, std::exchange(row.now_ns, now_ns)) << event;
-    ASSERT_EQ(row.open.has_value(), phase != "B") << event;
     if (phase == "B") {
-      row.open = slices.size();
+      // Only a packet has slices inside, and they have none.
+      ASSERT_LE(row.open.size(), starts_with(row.track, "flow ") ? 1U : 0U) << event;
+      if (!row.open.empty()) slices[row.open.back()].inner.push_back(slices.size());
+      row.open.push_back(slices.size());
       slices.push_back({names_.at(process), row.track, event.at("name"), event.at("args"), now_ns});
+      return;
+    }
+    ASSERT_FALSE(row.open.empty()) << event;
+    if (phase == "s") {
+      EXPECT_TRUE(arrows_.emplace(event.at("id"), row.open.back()).second) << event;
+    } else if (phase == "f") {
+      ReadSlice& from = slices[arrows_.at(event.at("id"))];
+      EXPECT_LE(from.begin_ns, now_ns) << event;
+      from.next = row.open.back();
     } else {
       ASSERT_EQ(phase, "E");
-      slices[*std::exchange(row.open, std::nullopt)].end_ns = now_ns;
+      slices[row.open.back()].end_ns = now_ns;
+      row.open.pop_back();
     }
   }
 
+  std::map<int, std::size_t> arrows_;
   std::map<int, std::string> names_;
   std::map<std::pair<int, int>, Row> rows_;
 };

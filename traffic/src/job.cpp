@@ -290,6 +290,7 @@ TimelineSlice Job::slice_of_call(const Group& group, Rank member) const {
   TimelineSlice slice{group.track, name_of(made.collective), {{"bytes", count_of(made.bytes)}}};
   if (made.collective == Collective::kSend) {
     if (member == 1) slice.name = "receive";
+    slice.track += " " + slice.name + "s";
     slice.details.emplace_back("peer", ranks_.rank_on(callers.hosts[1 - member]));
   } else {
     slice.details.emplace_back("ranks", callers.ranks());

@@ -67,9 +67,13 @@ ConnectionBook::Claim ConnectionBook::on_made(const Connection& end, const Packe
   Occupant owner = item->owner;
   if (is_repeat) owner.kind = Occupant::Kind::kRepeat;
   if (item->sending == nullptr || is_full()) return {owner};
-  Journey& journey = journeys_.emplace_back(Journey{packet, {}, is_repeat});
+  if (!item->first_made_index) item->first_made_index = maker.latest_index;
+  const std::int64_t number = maker.latest_index - *item->first_made_index;
+  item->sending->samples.emplace_back(sample).packet = number;
+  ++values_;
+  if (!keeps_all() && !keeps_(number)) return {owner};
+  Journey& journey = journeys_.emplace_back(Journey{packet, {}, is_repeat, number});
   item->sending->packets.push_back(&journey);
-  item->sending->samples.push_back(sample);
   return {owner, &journey};
 }
 
@@ -79,14 +83,13 @@ void ConnectionBook::on_change(const Connection& end, const SenderChange& change
   if (ends == nullptr) return;
   End& changed = is_near ? ends->near : ends->far;
   changed.last_change = change;
-  if (changed.changes && !is_full()) changed.changes->push_back(change);
+  if (changed.changes && keeps_all() && !is_full()) changed.changes->push_back(change);
 }
 
 void ConnectionBook::on_accepted(const Connection& end, const PacketHeaders& packet) {
   bool is_near = false;
   Ends* ends = find(end, is_near);
-  Item* item =
-      ends != nullptr ? ends->item_with(packet.sequence, !is_near) : nullptr;
+  Item* item = ends != nullptr ? ends->item_with(packet.sequence, !is_near) : nullptr;
   if (item != nullptr && item->is_reliable) item->delivered_bytes += packet.payload_bytes;
 }
 
@@ -94,15 +97,20 @@ void ConnectionBook::on_round_trip(const Connection& end, const Sending::RoundTr
   bool is_near = false;
   const Ends* ends = find(end, is_near);
   if (ends == nullptr || is_full()) return;
-  for (FollowedFlow* followed : ends->followed)
-    (is_near ? followed->requests : followed->responses).round_trips.push_back(round_trip);
+  for (FollowedFlow* followed : ends->followed) {
+    Sending& sending = is_near ? followed->requests : followed->responses;
+    if (sending.samples.empty()) continue;  // it still waits behind others on its queue pair
+    sending.round_trips.push_back(round_trip);
+    ++values_;
+  }
 }
 
 ConnectionBook::Claim ConnectionBook::claim_stray(const PacketHeaders& packet) {
   const bool is_answer = !traits_of(packet.opcode).is_for_host;
   Claim claim{{is_answer ? Occupant::Kind::kAnswer : Occupant::Kind::kOtherData}};
   const auto entry = connections_.find(QueuePairEnd{packet.destination, packet.queue_pair}.key());
-  if (entry == connections_.end() || entry->second.followed.empty() || is_full()) return claim;
+  if (entry == connections_.end() || entry->second.followed.empty() || !keeps_all() || is_full())
+    return claim;
   claim.journey = &journeys_.emplace_back(Journey{packet});
   for (FollowedFlow* followed : entry->second.followed)
     (is_answer ? followed->answers : followed->responses.packets).push_back(claim.journey);
@@ -156,7 +164,8 @@ std::size_t ConnectionBook::End::place_of(FlowId flow) const {
 void ConnectionBook::End::finish(FlowId flow) {
   if (const std::size_t place = place_of(flow); place < items.size())
     items[place].has_finished = true;
-  for (; !items.empty() && items.front().has_finished; begun -= begun > 0 ? 1 : 0) items.pop_front();
+  for (; !items.empty() && items.front().has_finished; begun -= begun > 0 ? 1 : 0)
+    items.pop_front();
 }
 
 }  // namespace weft

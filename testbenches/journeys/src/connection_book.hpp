@@ -20,8 +20,9 @@ class ConnectionBook {
     Journey* journey = nullptr;
   };
 
-  ConnectionBook(std::function<bool(const Flow&)> follows, std::size_t max_journeys)
-      : follows_(std::move(follows)), max_journeys_(max_journeys) {}
+  ConnectionBook(std::function<bool(const Flow&)> follows, std::function<bool(std::int64_t)> keeps,
+                 std::size_t max_journeys)
+      : follows_(std::move(follows)), keeps_(std::move(keeps)), max_journeys_(max_journeys) {}
 
   /// These two return true if the flow is followed.
   bool on_start(const Flow& flow);
@@ -44,7 +45,8 @@ class ConnectionBook {
   /// For a packet that no watched endpoint has made as data, such as an answer or a tree's result.
   Claim claim_stray(const PacketHeaders& packet);
 
-  bool is_full() const { return journeys_.size() >= max_journeys_; }
+  bool keeps_all() const { return !keeps_; }
+  bool is_full() const { return journeys_.size() + (keeps_all() ? 0 : values_) >= max_journeys_; }
   const std::map<FlowId, FollowedFlow>& flows() const { return flows_; }
   Bytes delivered_bytes(const Flow& flow) const;
 
@@ -57,6 +59,7 @@ class ConnectionBook {
     bool has_finished = false;
     std::int64_t first_index = 0;  ///< once it has begun
     Bytes delivered_bytes = 0;
+    std::optional<std::int64_t> first_made_index{};  ///< a response may begin no message
   };
 
   /// Its items begin in order.
@@ -86,7 +89,9 @@ class ConnectionBook {
   void note_append();
 
   std::function<bool(const Flow&)> follows_;
+  std::function<bool(std::int64_t)> keeps_;
   std::size_t max_journeys_;
+  std::size_t values_ = 0;                               ///< samples and round trips
   std::unordered_map<std::uint64_t, Ends> connections_;  ///< by the near end
   std::map<FlowId, FollowedFlow> flows_;
   std::deque<Journey> journeys_;

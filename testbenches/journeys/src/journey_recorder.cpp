@@ -6,8 +6,9 @@
 
 namespace weft {
 
-JourneyRecorder::JourneyRecorder(Testbench& bench, std::function<bool(const Flow&)> follows)
-    : connections_(std::make_unique<ConnectionBook>(follows, kMaxJourneys)) {
+JourneyRecorder::JourneyRecorder(Testbench& bench, std::function<bool(const Flow&)> follows,
+                                 const std::function<bool(std::int64_t)>& keeps)
+    : connections_(std::make_unique<ConnectionBook>(follows, keeps, kMaxJourneys)) {
   if (bench.partition_map().count() > 1)
     throw std::logic_error("journeys can be recorded only in one partition");
   PacketNetwork& network = bench.packet_network();
@@ -23,6 +24,7 @@ JourneyRecorder::JourneyRecorder(Testbench& bench, std::function<bool(const Flow
 
   // Its queue pairs wait for their adapters' ports before they have packets to show.
   const auto add_interest = [this, &network, &topology](const Flow& flow, int change) {
+    if (!connections_->keeps_all()) return;
     for (const HostId host : {flow.message.source, flow.message.destination}) {
       for (PortId port = 0; port < topology.used_ports(host); ++port)
         tracker_->ports().add_interest({host, port}, change, network.scheduler().now());

@@ -132,11 +132,11 @@ void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause ca
   if (entry == in_flight_.end()) return;
   let_go(entry->second);
   if (traits_of(packet.opcode).is_for_host)
-    gaps_[QueuePairEnd{packet.destination, packet.queue_pair}.key()][packet.sequence] = {port,
-                                                                                         cause};
+    gaps_[QueuePairEnd{packet.destination, packet.queue_pair}.key()][packet.sequence] = {
+        port, cause, now()};
   if (Journey* journey = entry->second.claim.journey) {
     journey->fate = Journey::Fate::kDropped;
-    journey->drop = {port, cause};
+    journey->drop = {port, cause, now()};
   }
   in_flight_.erase(entry);
 }

@@ -28,6 +28,10 @@ std::string args_field(const std::vector<TimelineSlice::Detail>& details) {
   return R"("args":{)" + members + "}";
 }
 
+std::string arrow_fields(TimelineFile::Arrow arrow) {
+  return fmt::format(R"(,"cat":"link","name":"hop","id":{})", arrow);
+}
+
 }  // namespace
 
 TimelineFile::TimelineFile(OutputFile& file, std::int64_t max_entries)
@@ -45,16 +49,37 @@ std::optional<TimelineFile::Row> TimelineFile::begin(Process process, const Time
                                                      Picoseconds time) {
   if (!take_room(time)) return std::nullopt;
   const Row row = free_row(process, slice.track, time);
-  write_event('B', process, rows_[row].id,
-              fmt::format(R"({},"name":{},{})", time_field(time), json_of(slice.name),
-                          args_field(slice.details)));
+  write_begin(row, slice, time);
   return row;
 }
 
 void TimelineFile::end(Row row, Picoseconds time) {
-  const RowPlace& place = rows_[row];
-  place.track->endings.emplace(time, row);
-  write_event('E', place.process, place.id, time_field(time));
+  rows_[row].track->endings.emplace(time, row);
+  write_on_row('E', row, time);
+}
+
+void TimelineFile::nest(Row row, const TimelineSlice& slice, Picoseconds begin_ps,
+                        Picoseconds end_ps) {
+  if (!take_room(begin_ps)) return;
+  write_begin(row, slice, begin_ps);
+  if (end_ps != kNever) write_on_row('E', row, end_ps);
+}
+
+TimelineFile::Arrow TimelineFile::begin_arrow(Row row, Picoseconds time) {
+  write_on_row('s', row, time, arrow_fields(++last_arrow_));
+  return last_arrow_;
+}
+
+void TimelineFile::end_arrow(Arrow arrow, Row row, Picoseconds time) {
+  write_on_row('f', row, time, arrow_fields(arrow) + R"(,"bp":"e")");
+}
+
+void TimelineFile::count(Process process, const std::string& group, const char* name, double value,
+                         Picoseconds time) {
+  if (!take_room(time)) return;
+  write_event('C', process, process,
+              fmt::format(R"({},"name":{},{})", time_field(time), json_of(group),
+                          args_field({{name, value}})));
 }
 
 void TimelineFile::close() { file_.write("\n]}\n"); }
@@ -75,6 +100,16 @@ TimelineFile::Row TimelineFile::free_row(Process process, const std::string& tra
   write_event('M', process, last_id_,
               R"("name":"thread_name",)" + args_field({{"name", track_name}}));
   return rows_.size() - 1;
+}
+
+void TimelineFile::write_begin(Row row, const TimelineSlice& slice, Picoseconds time) {
+  write_on_row('B', row, time,
+               fmt::format(R"(,"name":{},{})", json_of(slice.name), args_field(slice.details)));
+}
+
+void TimelineFile::write_on_row(char phase, Row row, Picoseconds time,
+                                const std::string& more_fields) {
+  write_event(phase, rows_[row].process, rows_[row].id, time_field(time) + more_fields);
 }
 
 void TimelineFile::write_event(char phase, Process process, std::size_t id,

@@ -59,12 +59,25 @@ PortRef one_port_named(const Topology& topology, const std::string& text) {
 
 }  // namespace
 
-void Traces::prepare(const TraceRequest& request, FabricPlan& plan) {
+void Traces::prepare(const TraceRequest& request, RunPlan& plan) {
+  const Settings& settings = plan.scenario.settings;
+  if (!request.sample_interval.empty()) require_packets(settings, "--sample");
+  if (!request.traced_ports.empty()) require_packets(settings, "--trace");
+  if (request.flows) {
+    require_packets(settings, "--trace-flows");
+    if (plan.threads > 1 || plan.partitions > 1) {
+      throw InputError({"--trace-flows"}, "flows can be followed only in one partition",
+                       "leave out --threads and --partitions");
+    }
+    plan.threads = 1;
+  }
   if (request.captured_port.empty()) return;
+  require_packets(settings, "--capture");
+  const Topology& topology = plan.fabric.topology;
   const PortRef end =
-      from_flag("--capture", [&] { return one_port_named(plan.topology, request.captured_port); });
-  plan.keep_in_order(end.node);
-  plan.keep_in_order(plan.topology.link(end).peer);
+      from_flag("--capture", [&] { return one_port_named(topology, request.captured_port); });
+  plan.fabric.keep_in_order(end.node);
+  plan.fabric.keep_in_order(topology.link(end).peer);
 }
 
 Traces::Traces(const TraceRequest& request, OutputFolder& folder, Testbench& bench) {
@@ -75,8 +88,13 @@ Traces::Traces(const TraceRequest& request, OutputFolder& folder, Testbench& ben
     series_.emplace(folder.add("series.csv"), bench, interval_ps, signals);
   }
   if (!signals.empty()) waveform_.emplace(folder.add("trace.vcd"), bench.wheel(), signals);
+  if (request.ranks || request.flows) timeline_.emplace(folder.add("timeline.json"));
+  if (request.flows) {
+    const auto flows = from_flag("--trace-flows", [&] { return NumberChoice(*request.flows); });
+    const auto packets = from_flag("--packets", [&] { return NumberChoice(request.packets); });
+    flows_.emplace(*timeline_, folder.add("senders.csv"), bench, flows, packets);
+  }
   if (request.ranks) {
-    timeline_.emplace(folder.add("timeline.json"));
     from_flag("--trace-ranks",
               [&] { ranks_.emplace(*timeline_, bench, NumberChoice(*request.ranks)); });
   }
@@ -95,17 +113,23 @@ std::vector<Probe*> Traces::probes() {
   return probes;
 }
 
-std::vector<std::string> Traces::finish() {
+std::vector<std::string> Traces::finish(Picoseconds end_ps) {
   std::vector<std::string> warnings;
   if (!timeline_) return warnings;
   if (ranks_) ranks_->flush();
+  if (flows_) warnings = flows_->write(end_ps);
   if (const auto full_ps = timeline_->full_at_ps()) {
-    warnings.push_back(
-        fmt::format("timeline.json is full, and has no rank's work from {} on; choose fewer ranks",
-                    format_duration(*full_ps)));
+    warnings.push_back(fmt::format(
+        "timeline.json is full, and is incomplete from {} on; choose fewer ranks, flows or packets",
+        format_duration(*full_ps)));
   }
   timeline_->close();
   return warnings;
+}
+
+const std::map<FlowId, FollowedFlow>& Traces::flows() const {
+  static const std::map<FlowId, FollowedFlow> kNone;
+  return flows_ ? flows_->flows() : kNone;
 }
 
 }  // namespace weft

@@ -156,6 +156,15 @@ void add_run(CLI::App& app, Options& options) {
                   "Put these ranks' computing and calls in timeline.json, for Perfetto")
       ->type_name("all|N,N-N,...")
       ->needs(out);
+  CLI::Option* flows = run->add_option("--trace-flows", traces->flows,
+                                       "Put these flows' packets there, stage by stage, and plot "
+                                       "their senders' rates, windows and round trips")
+                           ->type_name("all|N,N-N,...")
+                           ->needs(out);
+  run->add_option("--packets", traces->packets,
+                  "Which packets of each of those flows (default: " + traces->packets + ")")
+      ->type_name("all|N,N-N,...")
+      ->needs(flows);
   add_count(run, "--threads", kMaxThreads, "How many to run on (default: the cores that help)",
             [threading](int threads) { threading->threads = threads; });
   add_count(run, "--partitions", kMaxPartitions,

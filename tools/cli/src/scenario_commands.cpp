@@ -96,10 +96,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
     plan.partitions = static_cast<PartitionId>(*threading.partitions);
     plan.threads = threading.threads.value_or(1);
   }
-  if (!traces.sample_interval.empty()) require_packets(plan.scenario.settings, "--sample");
-  if (!traces.traced_ports.empty()) require_packets(plan.scenario.settings, "--trace");
-  if (!traces.captured_port.empty()) require_packets(plan.scenario.settings, "--capture");
-  Traces::prepare(traces, plan.fabric);
+  Traces::prepare(traces, plan);
   if (plan.fabric.has_packets) {
     reserve_heap(static_cast<std::size_t>(RunEstimate::device_bytes(plan.fabric.topology)),
                  plan.threads.value_or(usable_cores()));
@@ -120,8 +117,9 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   const HostUsage usage = HostUsage::measure(bench.wheel().partitions());
   const auto write_files = [&] {
     if (files) {
-      for (const std::string& warning : files->traces.finish()) tell("warning: " + warning);
-      files->page.write(run_page(bench, files->recorder, result));
+      for (const std::string& warning : files->traces.finish(result.end_ps))
+        tell("warning: " + warning);
+      files->page.write(run_page(bench, files->recorder, result, files->traces.flows()));
       files->folder.finish(result, usage);
     }
     print_warnings(result.findings, warned);

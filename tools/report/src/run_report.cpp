@@ -7,6 +7,7 @@
 #include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/report/run_report.hpp>
 
+#include "sender_section.hpp"
 #include "timeline_section.hpp"
 #include "topology_section.hpp"
 
@@ -266,7 +267,8 @@ void add_measurements(Page& page, const Result& result) {
 
 }  // namespace
 
-std::string run_page(const Testbench& bench, const RunRecorder& recorder, const Result& result) {
+std::string run_page(const Testbench& bench, const RunRecorder& recorder, const Result& result,
+                     const std::map<FlowId, FollowedFlow>& traced_flows) {
   const RunPlan& plan = bench.plan();
   Page page("Run", plan.scenario.path);
   add_verdict(page, result);
@@ -275,6 +277,7 @@ std::string run_page(const Testbench& bench, const RunRecorder& recorder, const 
   add_timelines(page, plan.sources, result.end_ps);
   add_topology(page, bench.network().snapshot(result.end_ps), bench.statistics().first_start_ps());
   add_time_series(page, plan, recorder.samples());
+  add_senders(page, plan.fabric.topology, traced_flows);
   add_distributions(page, bench, recorder);
   if (plan.fabric.has_packets) add_ledgers(page, plan.fabric);
   add_measurements(page, result);

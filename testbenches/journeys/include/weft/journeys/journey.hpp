@@ -31,6 +31,7 @@ struct PacketStep {
 struct Drop {
   PortRef port{};
   DropCause cause = DropCause::kLinkLoss;
+  Picoseconds time_ps = 0;
 };
 
 /// What became of one copy of a packet. A device that is not Weft's own shows few steps or none.
@@ -47,6 +48,8 @@ struct Journey {
   PacketHeaders packet;  ///< as it was made
   std::vector<PacketStep> steps{};
   bool is_repeat = false;
+  std::int64_t number =
+      0;  ///< among the packets that its end makes for its flow; a repeat keeps it
   Fate fate = Fate::kOnItsWay;
   std::optional<Drop> drop{};  ///< its own, or that which left the gap
   std::optional<PortRef> marked_at{};
@@ -74,6 +77,7 @@ struct Sending {
   struct Sample {
     Picoseconds time_ps = 0;
     SendLimits limits;
+    std::int64_t packet = 0;  ///< as a journey's `number`
   };
   struct RoundTrip {
     Picoseconds time_ps = 0;
@@ -97,6 +101,9 @@ struct FollowedFlow {
 
   const Sending& data() const {
     return flow.message.operation == Operation::kRead ? responses : requests;
+  }
+  HostId data_sender() const {
+    return &data() == &responses ? flow.message.destination : flow.message.source;
   }
 };
 

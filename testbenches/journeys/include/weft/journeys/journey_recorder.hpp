@@ -21,7 +21,12 @@ class JourneyRecorder {
 
   /// Made during elaboration, for a bench that has one partition, and kept until its last event.
   /// Without `follows` it watches only the adapters, for `delivered_bytes`.
-  explicit JourneyRecorder(Testbench& bench, std::function<bool(const Flow&)> follows = {});
+  ///
+  /// With `keeps`, a flow has journeys only for the packets with such numbers. It has all its
+  /// samples and round trips, which then count towards kMaxJourneys, and nothing of what held it
+  /// up.
+  explicit JourneyRecorder(Testbench& bench, std::function<bool(const Flow&)> follows = {},
+                           const std::function<bool(std::int64_t)>& keeps = {});
   ~JourneyRecorder();
 
   /// Must come once the run has ended, before anything is read.

@@ -20,8 +20,10 @@ class TimelineFile {
   /// A heading over some tracks, such as a rank or a device.
   using Process = std::size_t;
   using Row = std::size_t;
+  using Arrow = std::int64_t;
 
-  /// Of slices and counter values. They take under 200 B each, and a browser's Perfetto has 2 GB.
+  /// Of slices and counter values. They take about 200 B each, and Perfetto reads them in a
+  /// browser.
   static constexpr std::int64_t kMaxEntries = 2'000'000;
 
   explicit TimelineFile(OutputFile& file, std::int64_t max_entries = kMaxEntries);
@@ -32,6 +34,18 @@ class TimelineFile {
   /// never ends is shown as such.
   std::optional<Row> begin(Process process, const TimelineSlice& slice, Picoseconds time);
   void end(Row row, Picoseconds time);
+
+  /// Puts a slice inside the one that is open on a row, after any others there. Its track is not
+  /// used. If it ends at kNever, the outer one may not end either.
+  void nest(Row row, const TimelineSlice& slice, Picoseconds begin_ps, Picoseconds end_ps);
+
+  /// An arrow joins the slices that have just begun on two rows, at those times.
+  Arrow begin_arrow(Row row, Picoseconds time);
+  void end_arrow(Arrow arrow, Row row, Picoseconds time);
+
+  /// Sets the counter that is shown as "GROUP NAME".
+  void count(Process process, const std::string& group, const char* name, double value,
+             Picoseconds time);
 
   /// The earliest time of anything that there was no room for.
   std::optional<Picoseconds> full_at_ps() const { return full_at_ps_; }
@@ -55,12 +69,15 @@ class TimelineFile {
 
   bool take_room(Picoseconds time);
   Row free_row(Process process, const std::string& track_name, Picoseconds time);
+  void write_begin(Row row, const TimelineSlice& slice, Picoseconds time);
+  void write_on_row(char phase, Row row, Picoseconds time, const std::string& more_fields = "");
   void write_event(char phase, Process process, std::size_t id, const std::string& fields);
 
   OutputFile& file_;
   std::int64_t room_;
   std::optional<Picoseconds> full_at_ps_;
   std::size_t last_id_ = 0;
+  Arrow last_arrow_ = 0;
   bool has_events_ = false;
   std::map<std::pair<Process, std::string>, Track> tracks_;
   std::vector<RowPlace> rows_;

@@ -12,8 +12,10 @@ struct TraceRequest {
   std::vector<std::string> traced_ports{};
   std::vector<int> lanes{};  ///< of those ports; empty, those that the scenario names
   std::string captured_port{};
-  /// As a NumberChoice reads it.
+  // Each as a NumberChoice reads it.
   std::optional<std::string> ranks{};
+  std::optional<std::string> flows{};
+  std::string packets = "0-15";  ///< of each of those flows
 };
 
 }  // namespace weft

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <weft/journeys/journey_recorder.hpp>
+#include <weft/traces/detail/number_choice.hpp>
+#include <weft/traces/detail/timeline_file.hpp>
+
+namespace weft {
+
+/// Follows chosen flows. Their chosen packets go in a timeline, and their senders' rates, windows
+/// and round trips both there and in a table.
+class FlowTraces {
+ public:
+  /// Must be made before the simulation starts, for a bench that has one partition.
+  FlowTraces(TimelineFile& timeline, OutputFile& table, Testbench& bench, const NumberChoice& flows,
+             const NumberChoice& packets);
+
+  /// Once the run has ended. Returns warnings of what the files lack.
+  std::vector<std::string> write(Picoseconds end_ps);
+
+  const std::map<FlowId, FollowedFlow>& flows() const { return recorder_.flows(); }
+
+ private:
+  std::vector<std::string> warnings() const;
+
+  TimelineFile& timeline_;
+  OutputFile& table_;
+  const Testbench& bench_;
+  std::optional<std::int64_t> highest_flow_;
+  JourneyRecorder recorder_;
+};
+
+}  // namespace weft
