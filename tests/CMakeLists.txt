@@ -35,6 +35,8 @@ target_compile_definitions(weft_study_tests PRIVATE WEFT_PYTHON="${WEFT_PYTHON}"
 target_link_libraries(weft_study_tests PRIVATE weft::rtl_comparison)
 weft_add_tests(weft_timeline_tests timeline)
 target_link_libraries(weft_timeline_tests PRIVATE nlohmann_json::nlohmann_json)
+weft_add_tests(weft_explain_tests explain)
+target_link_libraries(weft_explain_tests PRIVATE nlohmann_json::nlohmann_json)
 weft_add_tests(weft_calibrate_tests calibrate)
 target_link_libraries(weft_calibrate_tests PRIVATE weft::calibrate)
 weft_add_tests(weft_compare_tests compare)

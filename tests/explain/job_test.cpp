@@ -1,0 +1,94 @@
+// `weft explain` along a job's critical path.
+
+#include "explain/explaining.hpp"
+
+namespace weft {
+namespace {
+
+const std::string kRing = kPlainFabric + R"(
+  fabric = { topology = "leaf_spine", leaves = 2, spines = 1, hosts_per_leaf = 3 }
+  traffic.job = { pattern = "all_reduce", algorithm = "ring", ranks = [0, 1, 3, 4], size = "4MB" }
+)";
+
+}  // namespace
+
+TEST(ExplainJob, FindsLittleLostByARingThatIsAlone) {
+  const Explained alone = explained(kRing);
+  EXPECT_TRUE(alone.json["flow"].is_null());
+  EXPECT_GT(alone.best_ns(), 6000 * kPacketNs);  // each rank sends 2 (n - 1) / n of the buffer
+  EXPECT_LT(alone.lost_ns(), 0.05 * alone.best_ns());
+}
+
+TEST(ExplainJob, GivesAChainOfMessagesFromStartToEnd) {
+  const Explained ring = explained(kRing);
+  const auto& legs = ring.json["critical_path"];
+  ASSERT_GE(legs.size(), 6);
+  EXPECT_EQ(legs.front()["start_ns"], 0);
+  EXPECT_EQ(legs.back()["end_ns"], ring.fct_ns());
+  for (std::size_t next = 1; next < legs.size(); ++next) {
+    const auto& leg = legs[next - 1];
+    EXPECT_EQ(legs[next]["start_ns"], leg["end_ns"]);
+    EXPECT_EQ(legs[next]["src"], leg["until"] == "received" ? leg["dst"] : leg["src"]);
+  }
+}
+
+TEST(ExplainJob, BlamesTheOneLinkThatItShares) {
+  const double alone_ns = explained(kRing).fct_ns();
+  const Explained shared = explained(kRing + R"(
+    traffic.other = { pattern = "flows", flows = [{ src = 2, dst = 5, size = "3MB" }] })",
+                                     "--traffic job");
+  EXPECT_NEAR(shared.fct_ns() - alone_ns, 3000 * kPacketNs, 150 * kPacketNs);
+  EXPECT_NEAR(shared.ns("queueing", "leaf0 port 3"), 3000 * kPacketNs, 300 * kPacketNs);
+  EXPECT_EQ(shared.json["causes"][0]["behind"][0]["traffic"], "other");
+}
+
+TEST(ExplainJob, GoesThroughAStraggler) {
+  const Explained late =
+      explained(kRing, "--set 'traffic.job.stragglers=[2]' --set traffic.job.straggler_delay=5ms");
+  EXPECT_EQ(late.json["critical_path"][0]["src"], 3);
+  EXPECT_EQ(late.json["critical_path"][0]["start_ns"], 5e6);
+  EXPECT_LT(late.lost_ns(), 50'000);
+}
+
+/// Rank 0 computes while a message that it does not wait for is held up.
+TEST(ExplainJob, LeavesOutWhatComputingHides) {
+  const Workspace workspace;
+  workspace.write("job.goal", R"(
+    num_ranks 2
+    rank 0 {
+      recv 1000000b from 1
+      work: calc 1000000
+      out: send 1000b to 1
+      out requires work
+    }
+    rank 1 {
+      send 1000000b to 0
+      recv 1000b from 0
+    })");
+  workspace.write("s.toml", kPlainFabric + R"(
+    traffic.job = { pattern = "file", file = "job.goal" }
+    traffic.other = { pattern = "flows", flows = [{ src = 2, dst = 0, size = "1MB" }] })");
+  const Explained hidden = explain_in(workspace, "s.toml --traffic job");
+  ASSERT_EQ(hidden.json["critical_path"].size(), 1);
+  EXPECT_EQ(hidden.json["critical_path"][0]["start_ns"], 1e6);
+  EXPECT_LT(hidden.lost_ns(), 1);
+}
+
+TEST(ExplainJob, LaysALostPacketOfAnEarlierMessageWhereItWasDropped) {
+  const Explained lossy = explained(kRing + R"(
+    hca.ack_timeout = "30us"
+    fault.errors = { kind = "link_errors", host = 1, bit_error_rate = 1e-6 })");
+  EXPECT_GT(lossy.ns("repeats", "host1 port 0") + lossy.ns("repeats", "leaf0 port 1"),
+            0.9 * lossy.ns("repeats"));
+  EXPECT_GT(lossy.ns("repeats"), 0.5 * lossy.lost_ns());
+}
+
+TEST(ExplainJob, FollowsAJobThatStaysInItsServer) {
+  const Explained inside = explained(R"(
+    fabric = { topology = "rail", servers = 2 }
+    traffic.job = { pattern = "all_reduce", ranks = [0, 1, 2, 3], size = "1MiB" })");
+  EXPECT_EQ(inside.lost_ns(), 0);
+  EXPECT_TRUE(inside.json["critical_path"].at(0)["flow"].is_null());
+}
+
+}  // namespace weft
