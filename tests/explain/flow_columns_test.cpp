@@ -84,9 +84,9 @@ TEST(FlowColumns, AreEmptyWhereTheyAreNotKnown) {
     return row.at("marks") + "," + row.at("repeats") + "," + row.at("throttled_ns");
   };
   const std::string traffic = "traffic.t = { pattern = 'incast', senders = 1, size = 100";
-  EXPECT_EQ(cells_of(traffic + " }"), "0,0,0");
+  EXPECT_EQ(cells_of(traffic + " }"), "0,0,0.000");
   EXPECT_EQ(cells_of(traffic + ", op = 'read' }"), "0,,");
-  EXPECT_EQ(cells_of(traffic + ", transport = 'uc' }"), ",0,0");
+  EXPECT_EQ(cells_of(traffic + ", transport = 'uc' }"), ",0,0.000");
   EXPECT_EQ(cells_of(traffic + " }\nfidelity = 'flow'"), ",,");
 }
 

@@ -53,10 +53,23 @@ TEST(Explain, FindsNothingLostByALoneFlow) {
 
 TEST(Explain, FindsNothingLostBehindASlowLinkOfItsOwn) {
   const Explained slow = explained(kOneFlow + R"(
-    switch.buffer.size = "256KiB"
-    override.slow = { links = [["host0", "switch0"]], link.rate = "25Gbps" })");
+    switch.buffer.size = "4MiB"
+    override.slow = { match = "host0", link.rate = "25Gbps" })");
   EXPECT_LT(slow.lost_ns(), 1);
   EXPECT_LT(slow.json["overlap_ns"], 1);
+}
+
+/// Its sender is paused for three quarters of the time, of which only what starves the slow link is
+/// lost.
+TEST(Explain, KeepsThePausesThatSetItsPaceApartFromAStorm) {
+  const Explained slow = explained(kPlainFabric + R"(
+    traffic.lone = { pattern = "flows", flows = [{ src = 1, dst = 0, size = "10MB" }] }
+    switch.buffer.size = "256KiB"
+    switch.pfc.watchdog = "none"
+    override.slow = { match = "host0", link.rate = "25Gbps" }
+    fault.storm = { kind = "pause_storm", host = 0, start = "1ms", duration = "2ms" })");
+  EXPECT_EQ(slow.json["causes"][0]["why"], "the host at its far end paused it");
+  EXPECT_NEAR(slow.json["causes"][0]["ns"], 2e6, 0.02e6);
 }
 
 TEST(Explain, NamesTheFlowsThatItQueuedBehind) {
@@ -96,6 +109,26 @@ TEST(Explain, TellsTwoPausesApartByTheirOrigins) {
   // Each storm takes under 0.1 ms to fill the buffers behind it.
   EXPECT_NEAR(victim.ns("pause", "leaf1 port 0 (to host3)"), 2'950'000, 50'000);
   EXPECT_NEAR(victim.ns("pause", "leaf1 port 1 (to host4)"), 950'000, 50'000);
+}
+
+TEST(Explain, FindsADeadlock) {
+  const Workspace workspace;
+  std::string links = "10 5 10\n5 6 7 8 9\n";
+  std::string flows;
+  for (int host = 0; host < 5; ++host) {
+    links += fmt::format("{} {} 100Gbps 1us 0\n{} {} 100Gbps 1us 0\n", host, host + 5, host + 5,
+                         (host + 1) % 5 + 5);
+    flows += fmt::format("{{ src = {}, dst = {}, size = '100MB' }},", host, (host + 2) % 5);
+  }
+  workspace.write("ring.txt", links);
+  workspace.write("s.toml", R"(
+    fabric = { protocol = "infiniband", topology = "file", file = "ring.txt" }
+    hca.congestion = "none"
+    switch = { credits.lane_buffer = "16KiB", routing.policy = "ecmp" }
+    traffic.ring = { pattern = "flows", flows = [)" +
+                                flows + "] }");
+  ASSERT_EQ(workspace.shell("weft run s.toml").exit_status, 3);
+  EXPECT_THAT(explain_in(workspace, "s.toml").json["causes"][0]["why"], HasSubstr("cycle"));
 }
 
 TEST(Explain, BlamesALinkWithTooFewCredits) {

@@ -20,9 +20,9 @@ TEST(ExplainJob, FindsLittleLostByARingThatIsAlone) {
 }
 
 TEST(ExplainJob, GivesAChainOfMessagesFromStartToEnd) {
-  const Explained ring = explained(kRing);
+  const Explained ring = explained(kRing, "--set traffic.job.size=4000B");
   const auto& legs = ring.json["critical_path"];
-  ASSERT_GE(legs.size(), 6);
+  ASSERT_EQ(legs.size(), 6);  // 2 (n - 1) steps
   EXPECT_EQ(legs.front()["start_ns"], 0);
   EXPECT_EQ(legs.back()["end_ns"], ring.fct_ns());
   for (std::size_t next = 1; next < legs.size(); ++next) {
@@ -48,6 +48,16 @@ TEST(ExplainJob, GoesThroughAStraggler) {
   EXPECT_EQ(late.json["critical_path"][0]["src"], 3);
   EXPECT_EQ(late.json["critical_path"][0]["start_ns"], 5e6);
   EXPECT_LT(late.lost_ns(), 50'000);
+}
+
+TEST(ExplainJob, GoesThroughTheSlowMemberOfATree) {
+  const Explained tree = explained(R"(
+    fabric = { protocol = "infiniband", topology = "leaf_spine" }
+    traffic.job = { pattern = "all_reduce", algorithm = "sharp", size = "4MiB", ranks = [0, 1, 4, 5] }
+    traffic.other = { pattern = "flows", flows = [{ src = 1, dst = 9, size = "4MiB" }] })",
+                                   "--traffic job");
+  EXPECT_GT(tree.ns("queueing", "host1 port 0"), 0.8 * tree.lost_ns());
+  EXPECT_GT(tree.lost_ns(), 0.4 * tree.fct_ns());
 }
 
 /// Rank 0 computes while a message that it does not wait for is held up.
@@ -80,7 +90,8 @@ TEST(ExplainJob, LaysALostPacketOfAnEarlierMessageWhereItWasDropped) {
     fault.errors = { kind = "link_errors", host = 1, bit_error_rate = 1e-6 })");
   EXPECT_GT(lossy.ns("repeats", "host1 port 0") + lossy.ns("repeats", "leaf0 port 1"),
             0.9 * lossy.ns("repeats"));
-  EXPECT_GT(lossy.ns("repeats"), 0.5 * lossy.lost_ns());
+  EXPECT_EQ(lossy.json["causes"][0]["why"], "a link corrupted them");
+  EXPECT_NEAR(lossy.best_ns(), 6000 * kPacketNs, 120 * kPacketNs);
 }
 
 TEST(ExplainJob, FollowsAJobThatStaysInItsServer) {
@@ -88,7 +99,7 @@ TEST(ExplainJob, FollowsAJobThatStaysInItsServer) {
     fabric = { topology = "rail", servers = 2 }
     traffic.job = { pattern = "all_reduce", ranks = [0, 1, 2, 3], size = "1MiB" })");
   EXPECT_EQ(inside.lost_ns(), 0);
-  EXPECT_TRUE(inside.json["critical_path"].at(0)["flow"].is_null());
+  EXPECT_TRUE(inside.json["critical_path"].at(0).at("flows").empty());
 }
 
 }  // namespace weft

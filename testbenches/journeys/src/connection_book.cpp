@@ -112,8 +112,8 @@ ConnectionBook::Claim ConnectionBook::claim_stray(const PacketHeaders& packet) {
   if (entry == connections_.end() || entry->second.followed.empty() || !keeps_all() || is_full())
     return claim;
   claim.journey = &journeys_.emplace_back(Journey{packet});
-  for (FollowedFlow* followed : entry->second.followed)
-    (is_answer ? followed->answers : followed->responses.packets).push_back(claim.journey);
+  FollowedFlow& oldest = *entry->second.followed.front();
+  (is_answer ? oldest.answers : oldest.responses.packets).push_back(claim.journey);
   return claim;
 }
 

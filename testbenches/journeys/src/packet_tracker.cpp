@@ -130,6 +130,7 @@ void PacketTracker::replay(PortRef port, const PacketHeaders& packet, Picosecond
 void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause cause) {
   const auto entry = find(packet, port.node, true);
   if (entry == in_flight_.end()) return;
+  if (cause == DropCause::kLinkLoss) port = entry->second.from.port;
   let_go(entry->second);
   if (traits_of(packet.opcode).is_for_host)
     gaps_[QueuePairEnd{packet.destination, packet.queue_pair}.key()][packet.sequence] = {
@@ -177,7 +178,7 @@ void PacketTracker::let_go(InFlight& in_flight) {
     if (in_flight.kept) ports_.add_interest(queue.port, -1, now());
   }
   if (in_flight.kept)
-    ports_.note_gone(in_flight.from, *std::exchange(in_flight.kept, std::nullopt));
+    ports_.note_gone(in_flight.from, *std::exchange(in_flight.kept, std::nullopt), now());
 }
 
 /// Those that began while the copy that arrived was on its way.

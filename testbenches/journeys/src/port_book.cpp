@@ -60,8 +60,9 @@ std::int64_t PortBook::note_kept(Outlet from, Outlet to, Picoseconds ready_ps, P
   return state.first_kept + static_cast<std::int64_t>(state.kept.size()) - 1;
 }
 
-void PortBook::note_gone(Outlet from, std::int64_t number) {
+void PortBook::note_gone(Outlet from, std::int64_t number, Picoseconds now) {
   LaneState& state = state_of(from);
+  if (number == state.first_kept) review_origin(from, now);
   state.kept[static_cast<std::size_t>(number - state.first_kept)].is_gone = true;
   for (; !state.kept.empty() && state.kept.front().is_gone; ++state.first_kept) state.kept.pop();
 }
@@ -91,33 +92,43 @@ void PortBook::begin_hold(Outlet outlet, PortHold hold, Picoseconds now) {
   if (!is_flow_control(hold)) return;
   state.blocked.set(true, now);
   state.origin = {outlet.port};
-  // The queue that asked for a pause may have drained before the resume arrives.
-  if (hold == PortHold::kPause) state.origin = origin_of(outlet, now);
+  state.longest_wait_ps = 0;
 }
 
 void PortBook::end_hold(Outlet outlet, Picoseconds now) {
   PortState& port = ports_[place_of(outlet.port)];
   port.held = without(port.held, lane_bit(outlet.lane));
   LaneState& state = state_of(outlet);
-  if (is_flow_control(state.hold)) state.origin = origin_of(outlet, now);
+  review_origin(outlet, now);
   state.blocked.set(false, now);
   if (port.interest_ended_ps > state.held_since_ps && now > state.held_since_ps)
     port.log.held[outlet.lane].push_back({state.held_since_ps, now, *state.hold, state.origin});
   state.hold.reset();
 }
 
-/// It follows the oldest packet that each blocked outlet's peer keeps. One that has waited for less
-/// than half as long as the blockage has lasted is not its reason.
+/// The queue that caused a blockage may have drained by its end, so it is looked at as it drains.
+void PortBook::review_origin(Outlet outlet, Picoseconds now) {
+  LaneState& state = state_of(outlet);
+  if (!is_flow_control(state.hold)) return;
+  state.origin = origin_of(outlet, now);
+  state.longest_wait_ps = std::max(state.longest_wait_ps, state.oldest_wait_ps(now));
+}
+
+/// From each blocked outlet, it follows the packet that has waited longest in the peer. Credits
+/// that are wanted for twice as long as that are on the link, and not in a queue.
 HoldOrigin PortBook::origin_of(Outlet outlet, Picoseconds now) {
   for (std::vector<const LaneState*> passed;;) {
     const LaneState& state = state_of(outlet);
-    if (!is_flow_control(state.hold) || state.kept.empty()) return state.origin;
+    if (!is_flow_control(state.hold)) return state.origin;
+    const Picoseconds waited_ps = state.oldest_wait_ps(now);
+    if (state.hold == PortHold::kCredits &&
+        2 * std::max(waited_ps, state.longest_wait_ps) <= now - state.held_since_ps)
+      return {outlet.port};
+    if (waited_ps <= state.longest_wait_ps) return state.origin;
     if (std::count(passed.begin(), passed.end(), &state) != 0)
       return {outlet.port, HoldOrigin::Kind::kCycle};
     passed.push_back(&state);
     const Kept& oldest = state.kept.front();
-    const Picoseconds waited_ps = now - oldest.ready_ps;
-    if (2 * waited_ps <= now - state.held_since_ps) return state.origin;
     outlet = oldest.to;
     if (kLeastBlockedPart * (state_of(outlet).blocked.elapsed(now) - oldest.blocked_before_ps) <
         waited_ps)

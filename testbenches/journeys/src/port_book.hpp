@@ -29,7 +29,7 @@ class PortBook {
 
   /// A switch keeps a packet that came from one outlet, for another. Returns its number there.
   std::int64_t note_kept(Outlet from, Outlet to, Picoseconds ready_ps, Picoseconds now);
-  void note_gone(Outlet from, std::int64_t number);
+  void note_gone(Outlet from, std::int64_t number, Picoseconds now);
 
   /// Ends the holds that are still on.
   void finish(Picoseconds now);
@@ -47,10 +47,15 @@ class PortBook {
     Lane lane = 0;
     std::optional<PortHold> hold{};
     Picoseconds held_since_ps = 0;
-    Stopwatch blocked{};  ///< by flow control
-    HoldOrigin origin{};  ///< of its last blockage; of one that is on, as it was at the start
-    Fifo<Kept> kept{};    ///< by the peer, oldest first
+    Stopwatch blocked{};              ///< by flow control
+    HoldOrigin origin{};              ///< of its last blockage, so far
+    Picoseconds longest_wait_ps = 0;  ///< of the packets by which that was judged
+    Fifo<Kept> kept{};                ///< by the peer, oldest first
     std::int64_t first_kept = 0;
+
+    Picoseconds oldest_wait_ps(Picoseconds now) const {
+      return kept.empty() ? Picoseconds{0} : now - kept.front().ready_ps;
+    }
   };
 
   struct PortState {
@@ -66,6 +71,7 @@ class PortBook {
   LaneState& state_of(Outlet outlet);
   void begin_hold(Outlet outlet, PortHold hold, Picoseconds now);
   void end_hold(Outlet outlet, Picoseconds now);
+  void review_origin(Outlet outlet, Picoseconds now);
   HoldOrigin origin_of(Outlet outlet, Picoseconds now);
 
   const Topology& topology_;

@@ -14,7 +14,11 @@ BestPace::BestPace(const FabricPlan& plan, const PathModel& paths, const Flow& f
       best_ps_(flow.best_ps) {
   const Message& message = flow.message;
   if (message.tree != kNoTree) {
-    ps_a_byte_ = 8 * ratio(count_of(kSecond), plan.topology.link({message.source, 0}).cable.rate);
+    const PortRef own{message.source, 0};
+    const PortConfig port = plan.port_config(own);
+    ps_a_byte_ = 8 * ratio(count_of(kSecond), port.cable.rate);
+    tree_ps_ = best_for(0) - port.latency_out_ps() - port.latency_in_ps() -
+               plan.switch_latency_ps(plan.topology.link(own).peer);
     return;
   }
   const auto hosts_ps_of = [&](const Message& sent) {

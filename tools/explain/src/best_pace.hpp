@@ -14,6 +14,8 @@ class BestPace {
   Picoseconds time_for(const PacketHeaders& packet) const;
   /// The hosts' fixed latencies.
   Picoseconds hosts_ps() const { return hosts_ps_; }
+  /// What a tree takes beyond the first switch.
+  Picoseconds tree_ps() const { return tree_ps_; }
   /// The best time of a flow that had only this much payload.
   Picoseconds best_for(Bytes bytes) const;
 
@@ -23,6 +25,7 @@ class BestPace {
   Bytes wire_bytes_;
   Picoseconds best_ps_;
   Picoseconds hosts_ps_ = 0;
+  Picoseconds tree_ps_ = 0;
   double ps_a_byte_ = 0;  ///< on the wire
 };
 

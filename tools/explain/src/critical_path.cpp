@@ -12,7 +12,8 @@ std::uint8_t bit_if(bool holds, Milestone milestone) {
 }  // namespace
 
 struct CriticalPath::Link {
-  Link(Cause its_cause, const Leg& its_leg) : cause(std::move(its_cause)), leg(its_leg) {}
+  Link(Cause its_cause, Leg its_leg, bool follows_cause)
+      : cause(std::move(its_cause)), leg(std::move(its_leg)), is_behind_cause(follows_cause) {}
   /// A long chain would overflow the stack.
   ~Link() {
     while (cause.use_count() == 1) cause = std::move(cause->cause);
@@ -20,6 +21,7 @@ struct CriticalPath::Link {
 
   Cause cause;
   Leg leg;
+  bool is_behind_cause;
 };
 
 CriticalPath::Key CriticalPath::key_of(const Message& message) {
@@ -27,15 +29,23 @@ CriticalPath::Key CriticalPath::key_of(const Message& message) {
           message.bytes,  message.leg,         message.start_ps};
 }
 
-void CriticalPath::on_flow_started(const Flow& flow) {
+void CriticalPath::on_flow_started(const Flow& flow, const FabricPlan& plan) {
   const Message message = servers_.between_gpus(flow.message);
   const auto awaited = static_cast<std::uint8_t>(
       bit_if(true, Milestone::kSent) | bit_if(true, Milestone::kFinished) |
       bit_if(message.tells_receiver, Milestone::kReceived));
-  posted_.emplace(key_of(message), Posted{cause_,
-                                          {flow.id, message.source, message.destination,
-                                           message.bytes, message.start_ps},
-                                          awaited});
+  const Picoseconds bytes_ps = time_to_send(plan.link.framing.wire_bytes(message),
+                                            plan.topology.host_rate(flow.message.source));
+  Posted posted{cause_,
+                {{flow.id}, message.source, message.destination, message.bytes, message.start_ps},
+                awaited,
+                flow.near_end().key(),
+                flow.best_ps - bytes_ps};
+  if (message.tree != kNoTree) {
+    posted.operation = operations_posted_[{message.tree, message.source}]++;
+    ++operations_[{message.tree, posted.operation}].open_operands;
+  }
+  posted_.emplace(key_of(message), std::move(posted));
 }
 
 void CriticalPath::on_post(const Message& message, Picoseconds now) {
@@ -43,10 +53,9 @@ void CriticalPath::on_post(const Message& message, Picoseconds now) {
   const auto awaited =
       static_cast<std::uint8_t>(bit_if(message.leg == NvlinkLeg::kGpuToGpu, Milestone::kSent) |
                                 bit_if(true, Milestone::kReceived));
-  posted_.emplace(key_of(message),
-                  Posted{cause_,
-                         {std::nullopt, message.source, message.destination, message.bytes, now},
-                         awaited});
+  posted_.emplace(
+      key_of(message),
+      Posted{cause_, {{}, message.source, message.destination, message.bytes, now}, awaited});
 }
 
 /// Messages that are alike in all their fields are taken to keep their order.
@@ -60,8 +69,34 @@ void CriticalPath::on_news(const Message& message, Milestone milestone, Picoseco
   Leg leg = posted.leg;
   leg.end_ps = now;
   leg.milestone = milestone;
-  cause_ = std::make_shared<Link>(posted.cause, leg);
-  if ((posted.awaited ^= bit) == 0) posted_.erase(entry);
+  cause_ =
+      leg.flows.empty() ? std::make_shared<Link>(posted.cause, leg, false) : link_flow(posted, leg);
+  posted.awaited ^= bit;
+  if (message.tree != kNoTree) heed_tree(message.tree, posted, milestone, now);
+  if (posted.awaited == 0) posted_.erase(entry);
+}
+
+CriticalPath::Cause CriticalPath::link_flow(const Posted& posted, const Leg& leg) {
+  Cause& ahead = latest_[{posted.queue_pair, leg.milestone}];
+  const Picoseconds earliest_ps =
+      leg.start_ps + (leg.milestone == Milestone::kSent ? Picoseconds{0} : posted.latency_ps);
+  const bool is_behind = ahead && ahead->leg.end_ps > earliest_ps && ahead->leg.flows < leg.flows;
+  return ahead = std::make_shared<Link>(is_behind ? ahead : posted.cause, leg, is_behind);
+}
+
+/// A result is due to the member that sent last, if that was well after its own.
+void CriticalPath::heed_tree(TreeId tree, Posted& posted, Milestone milestone, Picoseconds now) {
+  const auto entry = operations_.find({tree, posted.operation});
+  TreeOperation& operation = entry->second;
+  if (milestone == Milestone::kSent) {
+    posted.sent_ps = now;
+    operation.last_sent = cause_;
+  } else if (operation.last_sent &&
+             operation.last_sent->leg.end_ps - posted.latency_ps > posted.sent_ps) {
+    cause_ = operation.last_sent;
+    latest_.erase({posted.queue_pair, milestone});
+  }
+  if (posted.awaited == 0 && --operation.open_operands == 0) operations_.erase(entry);
 }
 
 void CriticalPath::on_end(Picoseconds now) {
@@ -70,10 +105,20 @@ void CriticalPath::on_end(Picoseconds now) {
 }
 
 std::vector<Leg> CriticalPath::legs() const {
-  std::vector<Leg> legs;
+  std::vector<const Link*> links;
   for (const Link* link = last_cause_.get(); link != nullptr; link = link->cause.get())
-    legs.push_back(link->leg);
-  std::reverse(legs.begin(), legs.end());
+    links.push_back(link);
+  std::reverse(links.begin(), links.end());
+  std::vector<Leg> legs;
+  for (const Link* link : links) {
+    if (!link->is_behind_cause) {
+      legs.push_back(link->leg);
+      continue;
+    }
+    legs.back().flows.push_back(link->leg.flows.front());
+    legs.back().bytes += link->leg.bytes;
+    legs.back().end_ps = link->leg.end_ps;
+  }
   return legs;
 }
 

@@ -30,13 +30,12 @@ class Explainer {
   Picoseconds end_ps_;
 };
 
-/// Makes a flow's losses come to what it has lost, and returns the overlap. A tree's best time has its
-/// engines' round trip, which the chain of packets cannot tell from a wait.
+/// Makes a flow's losses come to what it has lost, and returns the overlap.
 Picoseconds reconcile(Losses& losses, Picoseconds lost_ps, HostId source) {
-  losses.take_off(losses.total_ps() - static_cast<double>(lost_ps), Cause::kReduction);
   const Picoseconds overlap_ps = whole_ps(losses.total_ps()) - lost_ps;
   losses.take_off(losses.total_ps() - static_cast<double>(lost_ps));
-  losses.add({Cause::kPath, source, "its packets' way was longer or slower than the best that any could have"},
+  losses.add({Cause::kPath, source,
+              "its packets' way was longer or slower than the best that any could have"},
              -overlap_ps);
   return std::max<Picoseconds>(0, overlap_ps);
 }
@@ -80,39 +79,63 @@ Explanation Explainer::of_flow(Subject subject) const {
   explanation.best_ps =
       has_completed ? flow.best_ps
                     : std::min(explanation.time_ps, pace.best_for(explanation.delivered_bytes));
-  explanation.losses = losses_until(has_completed ? Milestone::kFinished : Milestone::kGivenUp,
-                                    end_ps, followed, pace, plan_.fabric, recorder_);
+  explanation.losses =
+      losses_until(has_completed ? Milestone::kFinished : Milestone::kGivenUp, end_ps, followed,
+                   pace, {plan_.fabric.topology, recorder_, {flow.id}}, plan_.fabric);
   explanation.overlap_ps =
       reconcile(explanation.losses, explanation.time_ps - explanation.best_ps, flow.message.source);
   return explanation;
 }
 
-/// Only a flow that is followed to its end has a best time to be held to. A job's data has to cross
-/// its hosts' links, so a wait for the rest of it there is no loss.
+/// Flows of one queue pair, as if they were one.
+FollowedFlow joined(const std::vector<FlowId>& ids, const JourneyRecorder& recorder) {
+  const FollowedFlow& first = recorder.flows().at(ids.front());
+  FollowedFlow all{recorder.flows().at(ids.back()).flow, first.appended_ps};
+  all.flow.message.start_ps = first.flow.message.start_ps;
+  const auto append = [](auto& list, const auto& more) {
+    list.insert(list.end(), more.begin(), more.end());
+  };
+  for (Sending FollowedFlow::*const end : {&FollowedFlow::requests, &FollowedFlow::responses}) {
+    const auto changes = std::make_shared<std::vector<SenderChange>>();
+    std::vector<const Journey*>& packets = (all.*end).packets;
+    for (const FlowId id : ids) {
+      const Sending& sending = recorder.flows().at(id).*end;
+      append(packets, sending.packets);
+      if (std::exchange((all.*end).changes, sending.changes) != sending.changes)
+        append(*changes, *sending.changes);
+    }
+    (all.*end).changes = changes;
+    std::stable_sort(packets.begin(), packets.end(), [](const Journey* a, const Journey* b) {
+      return a->steps.front().begin_ps < b->steps.front().begin_ps;
+    });
+  }
+  for (const FlowId id : ids) append(all.answers, recorder.flows().at(id).answers);
+  return all;
+}
+
+/// A job's data has to cross its hosts' links, so a wait there for the rest of it is no loss. Nor
+/// is one anywhere for more from the same host.
 Explanation Explainer::of_job(Subject subject) const {
   const SourceId group = subject.group;
   const Picoseconds time_ps =
       subject.end_ps - start_of_source(plan_.scenario.settings, plan_.sources[group].name);
   const Topology& topology = plan_.fabric.topology;
-  const auto is_own_data = [&](const Reason& reason, const Occupant& occupant) {
-    return occupant.kind == Occupant::Kind::kFlow && occupant.group == group &&
-           (topology.is_host(reason.node) ||
-            topology.is_host(topology.link({reason.node, *reason.port}).peer));
-  };
   Explanation explanation{std::move(subject), time_ps, time_ps};
   for (Leg& leg : explanation.subject.legs) {
-    if (!leg.flow) continue;
-    const FollowedFlow& followed = recorder_.flows().at(*leg.flow);
+    if (leg.flows.empty()) continue;
+    const FollowedFlow followed = joined(leg.flows, recorder_);
     const Flow& flow = followed.flow;
     const bool has_failed =
         leg.milestone == Milestone::kFinished && flow.state == Flow::State::kFailed;
     Losses losses =
         losses_until(has_failed ? Milestone::kGivenUp : leg.milestone, leg.end_ps, followed,
-                     BestPace(plan_.fabric, paths_, flow), plan_.fabric, recorder_);
-    if (flow.state == Flow::State::kCompleted && leg.end_ps == flow.finish_ps)
-      explanation.overlap_ps +=
-          reconcile(losses, flow.completion_ps() - flow.best_ps, flow.message.source);
-    losses.drop_behind(is_own_data);
+                     BestPace(plan_.fabric, paths_, recorder_.flows().at(flow.id).flow),
+                     {topology, recorder_, leg.flows}, plan_.fabric);
+    losses.drop_behind([&](const Reason& reason, const Occupant& occupant) {
+      return occupant.kind == Occupant::Kind::kFlow && occupant.group == group &&
+             (occupant.source == flow.message.source || topology.is_host(reason.node) ||
+              topology.is_host(topology.link({reason.node, *reason.port}).peer));
+    });
     leg.lost_ps = whole_ps(losses.total_ps());
     explanation.losses.add(losses);
   }
@@ -146,7 +169,7 @@ std::optional<Explanation> explain(Testbench& bench, Subject subject,
   std::set<FlowId> open;
   if (subject.flow) open.insert(*subject.flow);
   for (const Leg& leg : subject.legs) {
-    if (leg.flow) open.insert(*leg.flow);
+    open.insert(leg.flows.begin(), leg.flows.end());
   }
   const std::set<FlowId> chosen = open;
   JourneyRecorder recorder(bench, [&](const Flow& flow) { return chosen.count(flow.id) != 0; });

@@ -60,7 +60,7 @@ std::string name_ends(HostId source, HostId destination) {
 Picoseconds best_of_legs(const Subject& subject, bool are_flows) {
   Picoseconds time = 0;
   for (const Leg& leg : subject.legs) {
-    if (leg.flow.has_value() == are_flows) time += leg.end_ps - leg.start_ps - leg.lost_ps;
+    if (leg.flows.empty() != are_flows) time += leg.end_ps - leg.start_ps - leg.lost_ps;
   }
   return time;
 }
@@ -164,13 +164,15 @@ Paragraphs Writer::job_facts() const {
   const Subject& subject = of_.subject;
   const Picoseconds flows_ps = best_of_legs(subject, true);
   const Picoseconds nvlink_ps = best_of_legs(subject, false);
-  const std::int64_t flows = std::count_if(subject.legs.begin(), subject.legs.end(),
-                                           [](const Leg& leg) { return leg.flow.has_value(); });
-  const std::int64_t copies = static_cast<std::int64_t>(subject.legs.size()) - flows;
+  std::int64_t flows = 0;
+  std::int64_t copies = 0;
+  for (const Leg& leg : subject.legs) {
+    flows += static_cast<std::int64_t>(leg.flows.size());
+    copies += leg.flows.empty() ? 1 : 0;
+  }
   std::vector<std::string> shares;
   if (flows > 0)
-    shares.push_back(fmt::format("{} for {} and its own data ahead of them",
-                                 format_duration(flows_ps), counted(flows, "flow")));
+    shares.push_back(fmt::format("{} for {}", format_duration(flows_ps), counted(flows, "flow")));
   if (copies > 0)
     shares.push_back(fmt::format("{} for {}", format_duration(nvlink_ps),
                                  counted(copies, "NVLink copy", "NVLink copies")));
@@ -182,15 +184,20 @@ Paragraphs Writer::job_facts() const {
       {"that is", fmt::format("{}", fmt::join(shares, "; "))}};
   std::vector<Leg> worst;
   std::copy_if(subject.legs.begin(), subject.legs.end(), std::back_inserter(worst),
-               [](const Leg& leg) { return leg.flow && leg.lost_ps > 0; });
+               [](const Leg& leg) { return !leg.flows.empty() && leg.lost_ps > 0; });
   std::stable_sort(worst.begin(), worst.end(),
                    [](const Leg& a, const Leg& b) { return a.lost_ps > b.lost_ps; });
   worst.resize(std::min(worst.size(), kMaxNamesPrinted));
   for (const Leg& leg : worst) {
-    facts.push_back({&leg == &worst.front() ? "worst" : "",
-                     fmt::format("flow {} ({}, {} at {}) lost {}", *leg.flow,
-                                 name_ends(leg.source, leg.destination), format_size(leg.bytes),
-                                 format_duration(leg.start_ps), format_duration(leg.lost_ps))});
+    facts.push_back(
+        {&leg == &worst.front() ? "worst" : "",
+         fmt::format("flow {}{} ({}, {} from {}) lost {}", leg.flows.front(),
+                     leg.flows.size() > 1
+                         ? fmt::format(" and {} behind it",
+                                       with_commas(static_cast<std::int64_t>(leg.flows.size()) - 1))
+                         : "",
+                     name_ends(leg.source, leg.destination), format_size(leg.bytes),
+                     format_duration(leg.start_ps), format_duration(leg.lost_ps))});
   }
   return facts;
 }
@@ -310,7 +317,7 @@ Json Writer::json() const {
   if (!of_.flow) {
     Json& legs = json["critical_path"] = Json::array();
     for (const Leg& leg : subject.legs) {
-      legs.push_back({{"flow", leg.flow ? Json(*leg.flow) : Json()},
+      legs.push_back({{"flows", leg.flows},
                       {"src", leg.source},
                       {"dst", leg.destination},
                       {"size_bytes", count_of(leg.bytes)},

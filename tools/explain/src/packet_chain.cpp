@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "port_waits.hpp"
+#include "train.hpp"
 
 namespace weft {
 namespace {
@@ -28,15 +28,16 @@ std::vector<SenderChange>::const_iterator change_after(const Train& train, Picos
 
 class PacketChain {
  public:
-  PacketChain(const FollowedFlow& followed, const BestPace& pace, const FabricPlan& plan,
-              const JourneyRecorder& recorder)
+  PacketChain(const FollowedFlow& followed, const BestPace& pace, const PortWaits& ports,
+              const FabricPlan& plan)
       : followed_(followed),
         message_(followed.flow.message),
         pace_(pace),
         plan_(plan),
-        requests_(followed.requests, followed.answers, message_.transport == ServiceType::kReliable),
+        requests_(followed.requests, followed.answers,
+                  message_.transport == ServiceType::kReliable),
         responses_(followed.responses, {}, true),
-        ports_{plan.topology, recorder, followed.flow.id, losses_} {}
+        ports_(ports) {}
 
   Losses follow(Milestone milestone, Picoseconds time) &&;
 
@@ -90,7 +91,10 @@ class PacketChain {
   Train responses_;
   Losses losses_;
   Losses host_latencies_;  ///< of which the best time has the fixed part
-  PortWaits ports_;
+  const PortWaits& ports_;
+  /// What packets that passed a stage faster than the best pace have still to take, out of the next
+  /// waits.
+  Picoseconds owed_ps_ = 0;
 };
 
 constexpr std::string_view kFetching = "reading the data from its memory";
@@ -106,6 +110,7 @@ Losses PacketChain::follow(Milestone milestone, Picoseconds time) && {
                   : from_last_landed(data(), followed_.flow.data_receiver().host, time);
   while (link) link = link->step ? through_step(*link) : through_turn(*link);
   host_latencies_.take_off(static_cast<double>(pace_.hosts_ps()));
+  losses_.take_off(static_cast<double>(pace_.tree_ps()), Cause::kReduction);
   losses_.add(host_latencies_);
   return std::move(losses_);
 }
@@ -116,9 +121,9 @@ PacketChain::Link PacketChain::at_end(const Train& train, std::size_t packet) {
 }
 
 PacketChain::Next PacketChain::from_last_sent(Picoseconds time) {
-  for (std::size_t packet = 0; packet < requests_.size(); ++packet) {
+  for (std::size_t packet = requests_.size(); packet-- > 0;) {
     const Journey& journey = requests_[packet];
-    if (journey.packet.ends_message && journey.steps.size() > 2 &&
+    if (journey.packet.ends_message && !journey.is_repeat && journey.steps.size() > 2 &&
         journey.steps[2].begin_ps <= time) {
       host_latencies_.add({Cause::kHost, message_.source, kCompleting},
                           time - journey.steps[2].end_ps);
@@ -184,7 +189,8 @@ PacketChain::Next PacketChain::from_next_due(Picoseconds time) {
   }
   const Train& train = message_.tree == kNoTree && responses_.size() > 0 ? responses_ : requests_;
   if (has_all_landed()) {
-    if (message_.operation == Operation::kRead) return from_last_landed(train, message_.source, time);
+    if (message_.operation == Operation::kRead)
+      return from_last_landed(train, message_.source, time);
     const Journey* answer = followed_.answers.empty() ? nullptr : followed_.answers.back();
     const Picoseconds arrived_ps = answer != nullptr ? end_of(*answer).value_or(kNever) : kNever;
     if (arrived_ps <= time && answer->steps.front().begin_ps >= end_of(train[train.size() - 1])) {
@@ -241,12 +247,12 @@ PacketChain::Next PacketChain::through_queue(const Link& link) {
       if (wire.end_ps > step.begin_ps) {
         const Picoseconds passed_ps = pass_packet(*link.train, ahead->packet, stage.weight, &wire,
                                                   {ahead->end_ps, link.time});
-        ports_.blame(step.port, step.lane, {passed_ps, link.time}, idle);
+        ports_.blame(step.port, step.lane, {passed_ps, link.time}, idle, losses_);
         return Link{link.train, ahead->packet, &other, ahead->step, ahead->end_ps};
       }
     }
   }
-  ports_.blame(step.port, step.lane, {step.begin_ps, link.time}, idle);
+  ports_.blame(step.port, step.lane, {step.begin_ps, link.time}, idle, losses_);
   return Link{link.train, link.packet, link.journey, *link.step - 1, step.begin_ps};
 }
 
@@ -322,7 +328,7 @@ PacketChain::Next PacketChain::to_trigger(const Link& link) {
     const Reason delayed{Cause::kTransport, first.port.node,
                          "the receiver had not yet acknowledged it"};
     ports_.blame(first.port, first.lane, wait,
-                 requests_.lost_answer(wait.from_ps, wait.to_ps).value_or(delayed));
+                 requests_.lost_answer(wait.from_ps, wait.to_ps).value_or(delayed), losses_);
   }
   return request;
 }
@@ -387,8 +393,9 @@ Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, dou
     losses_.add(*waste, wasted_ps);
     return interval.from_ps + wasted_ps;
   }
-  const Picoseconds own_ps =
-      std::min(length_ps, Picoseconds{std::llround(weight * static_cast<double>(paced_ps))});
+  owed_ps_ += Picoseconds{std::llround(weight * static_cast<double>(paced_ps))};
+  const Picoseconds own_ps = std::min(length_ps, owed_ps_);
+  owed_ps_ -= own_ps;
   if (wire_ps > own_ps + 1)  // a wire keeps fractions of a picosecond
     losses_.add({Cause::kPath, wire->port, "this link was slower than the best path's"},
                 wire_ps - own_ps);
@@ -416,6 +423,9 @@ void PacketChain::blame_state(const Link& link, State state, bool ends_by_timer,
                            : PortRef{is_near ? message_.source : message_.destination, 0};
   const Picoseconds time = wait.to_ps - wait.from_ps;
   const bool may_repeat = link.journey == nullptr || link.journey->is_repeat;
+  const bool is_unposted =
+      is_near && link.packet > 0 && !may_repeat && link.journey->packet.starts_message;
+  if (state == State::kIdle && is_unposted) return;
   if (state == State::kIdle || (state == State::kThrottled && ends_by_timer && may_repeat)) {
     auto loss = may_repeat ? train.why_repeated(link.packet) : std::nullopt;
     if (may_repeat && !loss) loss = responses_.last_waste(wait.to_ps);
@@ -441,7 +451,7 @@ void PacketChain::blame_state(const Link& link, State state, bool ends_by_timer,
                 time);
   } else if (state == State::kReady) {
     ports_.blame(port, plan_.link.qos.lane_of[*message_.priority], wait,
-                 {Cause::kHost, port.node, kFetching});
+                 {Cause::kHost, port.node, kFetching}, losses_);
   }
 }
 
@@ -455,8 +465,8 @@ PacketChain::Next PacketChain::give_up(Picoseconds time) {
 }  // namespace
 
 Losses losses_until(Milestone milestone, Picoseconds time, const FollowedFlow& followed,
-                    const BestPace& pace, const FabricPlan& plan, const JourneyRecorder& recorder) {
-  return PacketChain(followed, pace, plan, recorder).follow(milestone, time);
+                    const BestPace& pace, const PortWaits& ports, const FabricPlan& plan) {
+  return PacketChain(followed, pace, ports, plan).follow(milestone, time);
 }
 
 }  // namespace weft

@@ -4,7 +4,7 @@
 #include <weft/journeys/journey_recorder.hpp>
 
 #include "best_pace.hpp"
-#include "train.hpp"
+#include "port_waits.hpp"
 
 namespace weft {
 
@@ -13,6 +13,6 @@ namespace weft {
 /// if that was what it waited for. Each link of that chain is either time that the best flow takes
 /// too, or a wait.
 Losses losses_until(Milestone milestone, Picoseconds time, const FollowedFlow& followed,
-                    const BestPace& pace, const FabricPlan& plan, const JourneyRecorder& recorder);
+                    const BestPace& pace, const PortWaits& ports, const FabricPlan& plan);
 
 }  // namespace weft

@@ -44,14 +44,16 @@ Reason reason_for_hold(const Topology& topology, PortRef port, const PortLog::He
 
 }  // namespace
 
-void PortWaits::blame(PortRef port, Lane lane, Interval wait, const Reason& idle) const {
+void PortWaits::blame(PortRef port, Lane lane, Interval wait, const Reason& idle,
+                      Losses& losses) const {
   if (wait.from_ps >= wait.to_ps) return;
   const PortLog& log = recorder.log_of(port);
   const auto blame_occupant = [&](const PortLog::Busy& busy, Picoseconds time) {
     const Occupant& occupant = busy.occupant;
     if (occupant.kind == Occupant::Kind::kReplay) {
       losses.add({Cause::kRepeats, port, kReplayed}, time);
-    } else if (occupant.is_of_flow() && occupant.flow == flow) {
+    } else if (occupant.is_of_flow() &&
+               std::binary_search(own_flows.begin(), own_flows.end(), occupant.flow)) {
       losses.add(idle, time);
     } else {
       losses.add_behind({Cause::kQueueing, port, "the port was sending other packets"}, occupant,

@@ -15,12 +15,11 @@ struct Interval {
 /// Says what a port did while a packet of a flow waited for it.
 struct PortWaits {
   /// Time in which the port was neither held nor sending for others goes to `idle`.
-  void blame(PortRef port, Lane lane, Interval wait, const Reason& idle) const;
+  void blame(PortRef port, Lane lane, Interval wait, const Reason& idle, Losses& losses) const;
 
   const Topology& topology;
   const JourneyRecorder& recorder;
-  FlowId flow;
-  Losses& losses;
+  std::vector<FlowId> own_flows;  ///< in order
 };
 
 }  // namespace weft

@@ -28,22 +28,20 @@ struct Slowest {
 std::string Subject::to_text() const {
   Json rows = Json::array();
   for (const Leg& leg : legs) {
-    rows.push_back({leg.flow ? Json(*leg.flow) : Json(), leg.source, leg.destination,
-                    count_of(leg.bytes), count_of(leg.start_ps), count_of(leg.end_ps),
-                    leg.milestone});
+    rows.push_back({leg.flows, leg.source, leg.destination, count_of(leg.bytes),
+                    count_of(leg.start_ps), count_of(leg.end_ps), leg.milestone});
   }
   return Json{flow ? Json(*flow) : Json(), flows_compared, group, count_of(end_ps), rows}.dump();
 }
 
 Subject Subject::from_text(const std::string& text) {
-  const auto flow_in = [](const Json& cell) {
-    return cell.is_null() ? std::nullopt : std::optional(cell.get<FlowId>());
-  };
   const Json json = Json::parse(text);
-  Subject subject{flow_in(json[0]), json[1], json[2], json[3].get<std::int64_t>()};
+  Subject subject{json[0].is_null() ? std::nullopt : std::optional(json[0].get<FlowId>()), json[1],
+                  json[2], json[3].get<std::int64_t>()};
   for (const Json& row : json[4]) {
-    subject.legs.push_back({flow_in(row[0]), row[1], row[2], row[3].get<std::int64_t>(),
-                            row[4].get<std::int64_t>(), row[5].get<std::int64_t>(), row[6]});
+    subject.legs.push_back({row[0].get<std::vector<FlowId>>(), row[1], row[2],
+                            row[3].get<std::int64_t>(), row[4].get<std::int64_t>(),
+                            row[5].get<std::int64_t>(), row[6]});
   }
   return subject;
 }
@@ -53,10 +51,9 @@ Subject find_subject(RunPlan plan, std::optional<SourceId> group) {
   std::map<SourceId, CriticalPath> jobs;
   for (SourceId each = 0; each < plan.sources.size(); ++each) {
     std::unique_ptr<Source>& source = plan.sources[each].source;
-    if (!is_asked_for(each) || (!source->couples_hosts() && source->host_programs().empty()))
-      continue;
-    source = watch_source(std::move(source),
-                          jobs.try_emplace(each, plan.fabric.topology.servers).first->second);
+    if (is_asked_for(each) && (source->couples_hosts() || !source->host_programs().empty()))
+      source = watch_source(std::move(source),
+                            jobs.try_emplace(each, plan.fabric.topology.servers).first->second);
   }
   Testbench bench("weft", std::move(plan));
   bench.mute_reports();
@@ -64,7 +61,7 @@ Subject find_subject(RunPlan plan, std::optional<SourceId> group) {
   Slowest slowest;
   bench.on_flow_started([&](const Flow& flow) {
     if (const auto job = jobs.find(flow.message.group); job != jobs.end())
-      job->second.on_flow_started(flow);
+      job->second.on_flow_started(flow, bench.plan().fabric);
   });
   bench.on_flow_finished([&](const Flow& flow) {
     const bool has_failed = flow.state == Flow::State::kFailed;

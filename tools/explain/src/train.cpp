@@ -40,8 +40,11 @@ const Train::Stage& Train::stage_of(const PacketStep& step) const {
 
 std::optional<Reason> Train::why_repeated(std::size_t packet) const {
   if (packet < size()) {
-    const auto copy = earlier_copies_[packet];
-    return copy && wastes_[*copy] ? wastes_[*copy] : wastes_[packet];
+    // Go-back-N starts from the last acknowledgement, which may be before what was lost.
+    for (std::size_t each = packet; each < size() && earlier_copies_[each]; ++each) {
+      if (const auto& waste = wastes_[*earlier_copies_[each]]) return waste;
+    }
+    return wastes_[packet];
   }
   // The last copy of the lowest sequence number that has not got through.
   std::map<std::size_t, std::size_t> last_by_first;
@@ -58,7 +61,8 @@ std::optional<Reason> Train::why_repeated(std::size_t packet) const {
 }
 
 std::optional<Reason> Train::last_waste(Picoseconds time) const {
-  const auto later = std::partition_point(sending_.packets.begin(), sending_.packets.end(),
+  const auto later = std::partition_point(
+      sending_.packets.begin(), sending_.packets.end(),
       [&](const Journey* journey) { return journey->steps.front().begin_ps <= time; });
   for (std::size_t packet = later - sending_.packets.begin(); packet-- > 0;) {
     if (wastes_[packet]) return wastes_[packet];

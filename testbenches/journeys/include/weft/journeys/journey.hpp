@@ -48,8 +48,8 @@ struct Journey {
   PacketHeaders packet;  ///< as it was made
   std::vector<PacketStep> steps{};
   bool is_repeat = false;
-  std::int64_t number =
-      0;  ///< among the packets that its end makes for its flow; a repeat keeps it
+  /// Among the packets that its end makes for its flow. A repeat keeps it.
+  std::int64_t number = 0;
   Fate fate = Fate::kOnItsWay;
   std::optional<Drop> drop{};  ///< its own, or that which left the gap
   std::optional<PortRef> marked_at{};
@@ -91,6 +91,7 @@ struct Sending {
   std::vector<RoundTrip> round_trips{};  ///< one an acknowledgement
 };
 
+/// Of several on one queue pair, the oldest that is open gets the answers and a tree's results.
 struct FollowedFlow {
   Flow flow;
   Picoseconds appended_ps = kNever;  ///< when its request reached the adapter

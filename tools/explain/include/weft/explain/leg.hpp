@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include <weft/network/flow.hpp>
 
@@ -14,10 +14,10 @@ enum class Milestone : std::uint8_t {
   kGivenUp,  ///< it has failed, or the run has ended
 };
 
-/// A message on a job's critical path, from its posting to the milestone that the path goes on
-/// from.
+/// A message on a job's critical path, or a run of them that each waited behind the one before on a
+/// queue pair. It lasts from the first posting to the milestone that the path goes on from.
 struct Leg {
-  std::optional<FlowId> flow{};  ///< unset if it went by NVLink
+  std::vector<FlowId> flows{};  ///< none if it went by NVLink
   HostId source = 0;
   HostId destination = 0;
   Bytes bytes = 0;
