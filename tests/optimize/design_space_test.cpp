@@ -42,7 +42,7 @@ TEST(DesignSpace, CountsAVastSpaceWithoutListingIt) {
       space_of({"switch.buffer.size=1B..1TiB:1B", "switch.ecn.kmin=1B..1TiB:1B"});
   EXPECT_EQ(count_designs(space.scales()), 0x1p80);
   EXPECT_THAT(space.assignments_of({(1 << 20) - 1, 0}),
-              testing::ElementsAre("switch.buffer.size=1MiB", "switch.ecn.kmin=1B"));
+              testing::ElementsAre("switch.buffer.size=1048576B", "switch.ecn.kmin=1B"));
 }
 
 TEST(DesignSpace, RefusesWhatIsNoRange) {

@@ -63,8 +63,8 @@ Observation zdt1(double x, double distance_from_best) {
 }  // namespace
 
 TEST(FrontSearch, FindsAGridsFrontInATenthOfTheRuns) {
-  std::vector<Costs> truth;
-  for (int i = 0; i < 20; ++i) truth.push_back({i / 19.0, 1 - std::sqrt(i / 19.0)});
+  std::vector<Costs> truth(20);
+  for (int i = 0; i < 20; ++i) truth[i] = {i / 19.0, 1 - std::sqrt(i / 19.0)};
   const Problem problem = [](const std::vector<double>& x, int) {
     return zdt1(x[0], std::abs(x[1] - 0.75) + std::pow(x[2] - 0.25, 2) + (x[3] == 1 ? 0 : 0.1));
   };

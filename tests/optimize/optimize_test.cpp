@@ -169,6 +169,13 @@ TEST_F(OptimizeTest, NamesTheNearestMissWhenNothingPasses) {
   EXPECT_EQ(read_csv("out/designs.csv").size(), 3);
 }
 
+TEST_F(OptimizeTest, NamesAChoiceThatCouldNeverRun) {
+  const std::string out =
+      shell(kSearch + "--vary switch.buffer.policy=dynamic,push_out --runs 12").out;
+  EXPECT_THAT(out, HasSubstr("Every design with switch.buffer.policy=push_out was refused"));
+  EXPECT_THAT(out, testing::Not(HasSubstr("with switch.buffer.policy=dynamic")));
+}
+
 TEST_F(OptimizeTest, RefusesBadInputBeforeAnyRun) {
   const std::string search = "weft optimize" + kKeys + "--out out ";
   expect_refusal(search + "--minimize fct.p99_n", "did you mean fct.p99_ns?");
@@ -184,8 +191,9 @@ TEST_F(OptimizeTest, RefusesBadInputBeforeAnyRun) {
 TEST_F(OptimizeTest, StopsWhenNoDesignRunsOrHasTheMetric) {
   expect_refusal("weft optimize s.toml --vary switch.buffer.size=8KiB,16KiB --minimize fct.max_ns",
                  "none of the 2 designs tried can run");
-  expect_refusal("weft optimize" + kKeys + "--minimize traffic.a.step_ns",
+  expect_refusal("weft optimize" + kKeys + "--out out --minimize traffic.a.step_ns",
                  "none of the first 12 runs measured traffic.a.step_ns");
+  EXPECT_EQ(shell(kSearch + "--out out").exit_status, 0);
 }
 
 }  // namespace weft

@@ -25,7 +25,8 @@ class OptimizeTest(BrowserCase):
     def test_front_of_two_metrics(self):
         self.open_report(*SEARCH, "--set=expect.fct.max_ns={max=450000}",
                          "--minimize", "area.buffer_mm2", VICTIM)
-        self.assertEqual(self.texts("h2"), ["The front", "On fresh seeds", "The search", "Settings"])
+        self.assertEqual(self.texts("h2"),
+                         ["The front", "On fresh seeds", "The search", "Settings"])
         chart = self.charts[f"{VICTIM} against area.buffer_mm2"]
         self.assertEqual(chart["axes"], ["area.buffer (mm²)", "traffic.victim.fct.max (µs)"])
         self.assertEqual(
@@ -35,7 +36,8 @@ class OptimizeTest(BrowserCase):
         self.assertIn("failed", chart["series"])
 
     def test_front_of_three_metrics(self):
-        self.open_report(*SEARCH, "--minimize", "area.buffer_mm2", VICTIM, "--maximize=goodput_gbps")
+        self.open_report(*SEARCH, "--minimize", "area.buffer_mm2", VICTIM,
+                         "--maximize=goodput_gbps")
         self.assertEqual(len(self.charts), 3)
         points = self.charts["goodput_gbps against area.buffer_mm2"]["series"]["front"]
         self.assertEqual({int(point["name"]): point["y"] for point in points},
@@ -47,7 +49,7 @@ class OptimizeTest(BrowserCase):
         self.assertIn("The nearest miss", self.texts(".verdict.bad")[0])
 
     def test_searched_names_stay_text(self):
-        name = "</script><script>alert(1)</script><!--<img src=x>&amp;"
+        name = "</script><script>alert(1)</script><img><!--&amp;"
         scenario = self.folder / "<img src=x>.toml"
         scenario.write_text(f"[traffic.'{name}']")
         metric = f"traffic.{name}.fct.max_ns"

@@ -7,6 +7,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/output_file.hpp>
 #include <weft/optimize/optimization_report.hpp>
+#include <weft/runners/result_files.hpp>
 #include <weft/runners/temporary_folder.hpp>
 
 #include "study_text.hpp"
@@ -34,6 +35,31 @@ void search_in(const std::string& folder, Optimization& study, StoredRuns::Place
   }
   if (const auto resumed = static_cast<std::int64_t>(runs->count_resumed()); resumed > 0)
     progress.interject("resumed, with " + counted(resumed, "run") + " from the folder");
+}
+
+/// The folder is marked as this search's, unless the search turns out to be bad input.
+void search_in_own(const OutputFolder& folder, Optimization& study,
+                   const StoredRuns::Place& place) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (fs::equivalent(fs::absolute(study.request().scenario_path).parent_path().parent_path(),
+                     folder.path_of("front"), absent))
+    throw InputError({"--out"}, "the scenario would be replaced", "choose another folder");
+  const std::string mark = folder.path_of("search.txt");
+  const std::string earlier = bytes_of(mark);
+  if (earlier.empty()) {
+    write_file(mark, study.identity());
+  } else if (earlier != study.identity()) {
+    throw InputError(
+        {"--out"}, "the folder holds another search, which " + mark + " describes",
+        "choose another folder, or remove that file to replace its results and use its runs");
+  }
+  try {
+    search_in(folder.path_of(""), study, place);
+  } catch (const InputError&) {
+    if (earlier.empty() && study.search().front().empty()) fs::remove(mark, absent);
+    throw;
+  }
 }
 
 void write_optimization(const Optimization& study, const std::string& path) {
@@ -67,14 +93,12 @@ int optimize_command(Optimization::Request request, const StudyOptions& options,
   Optimization study(std::move(request));
   if (slurm) check_slurm(*slurm);
   const std::optional<std::string>& out = options.out_folder;
+  const StoredRuns::Place place{options.jobs, std::move(slurm)};
   if (out) {
-    if (std::error_code absent; std::filesystem::equivalent(
-            std::filesystem::absolute(study.request().scenario_path).parent_path().parent_path(),
-            OutputFolder(*out).path_of("front"), absent))
-      throw InputError({"--out"}, "the scenario would be replaced", "choose another folder");
-    study.claim(*out);
+    search_in_own(OutputFolder(*out), study, place);
+  } else {
+    search_in(TemporaryFolder().path(), study, place);
   }
-  search_in(out ? *out : TemporaryFolder().path(), study, {options.jobs, std::move(slurm)});
 
   const bool has_front = !study.search().front().empty();
   std::string text = text_of(conclusion_of(study)) + text_of(tables_of(study));

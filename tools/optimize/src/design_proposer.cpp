@@ -162,12 +162,14 @@ std::vector<Design> DesignProposer::spread(std::size_t count) {
   return batch;
 }
 
-/// What the models learn from: all runs, or in a long search the first and those near the front.
+/// What the models learn from: all runs, or in a long search the first and those near the front,
+/// or near passing.
 std::vector<const DesignProposer::Tried*> DesignProposer::lessons(
     const std::vector<Tried>& tried, const std::vector<Design>& parents) const {
   std::vector<std::pair<double, const Tried*>> ranked;
   for (const Tried& each : tried) {
-    const double gap = separation_from_all(scales_, each.design, parents);
+    const double gap =
+        parents.empty() ? each.first.excess : separation_from_all(scales_, each.design, parents);
     ranked.emplace_back(ranked.size() < kMaxLessons / 4 ? std::min(gap, 1e-9) : gap, &each);
   }
   std::sort(ranked.begin(), ranked.end());

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -76,17 +77,12 @@ std::vector<Step> round_values(Step low, Step high, bool is_binary) {
   return values;
 }
 
-std::string in_largest_unit(std::int64_t bytes) {
-  constexpr std::pair<const char*, std::int64_t> kUnits[]{// NOLINT(modernize-avoid-c-arrays)
-                                                          {"GiB", 1 << 30},
-                                                          {"MiB", 1 << 20},
-                                                          {"MB", 1'000'000},
-                                                          {"KiB", 1 << 10},
-                                                          {"KB", 1'000}};
-  for (const auto& [name, factor] : kUnits) {
-    if (bytes > 0 && bytes % factor == 0) return fmt::format("{}{}", bytes / factor, name);
-  }
-  return fmt::format("{}B", bytes);
+std::string in_largest_unit(std::int64_t bytes, bool is_binary) {
+  const std::int64_t factor = is_binary ? 1024 : 1000;
+  std::size_t power = 0;
+  for (; bytes > 0 && bytes % factor == 0 && power < 3; bytes /= factor) ++power;
+  return fmt::format("{}{}{}B", bytes, std::array{"", "K", "M", "G"}.at(power),
+                     is_binary && power > 0 ? "i" : "");
 }
 
 }  // namespace
@@ -148,11 +144,12 @@ void DesignSpace::add_range(const std::string& key, const Texts& ends, const std
     refuse("is shorter than its step", "shorten the step");
 
   const bool is_size = axis.unit() == "B";
+  const bool is_binary = is_size && low % 1024 == 0 && high % 1024 == 0;
   const auto write = [=](Step place) {
-    return is_size ? in_largest_unit(place) : axis.text_of(place);
+    return is_size ? in_largest_unit(place, is_binary) : axis.text_of(place);
   };
   if (step.empty()) {
-    const auto values = round_values(low, high, is_size && low % 1024 == 0 && high % 1024 == 0);
+    const auto values = round_values(low, high, is_binary);
     scales_.push_back({static_cast<std::int64_t>(values.size())});
     writers_.emplace_back([=](std::int64_t value) { return write(values[value]); });
     return;

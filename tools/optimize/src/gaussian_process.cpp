@@ -11,6 +11,8 @@ namespace {
 constexpr int kLearningSteps = 6;
 constexpr double kPriorDeviation = 2;  ///< of a weight's logarithm
 constexpr double kLeastNoise = 1e-6;   ///< keeps the matrix positive definite
+/// Far from every design the deviation is not scaled. This is that opinion's weight, in designs.
+constexpr double kUsualSurpriseWeight = 0.05;
 
 /// Four sums side by side, since one would wait for each addition.
 double dot_product(const double* first, const double* second, std::size_t count) {
@@ -79,14 +81,21 @@ void GaussianProcess::factorise() {
       dot_product(solved_figures_, solved_figures_) / static_cast<double>(figures_.size()), 1e-12);
 }
 
+/// Of the factor's inverse.
+std::vector<double> GaussianProcess::inverse_column(std::size_t design) const {
+  std::vector<double> column(designs_.size());
+  column[design] = 1;
+  solve(column, design);
+  return column;
+}
+
 /// Of the logarithm of the posterior, by the logarithm of each weight.
 std::vector<double> GaussianProcess::gradient() const {
   const std::size_t count = designs_.size();
-  std::vector<std::vector<double>> inverse(count, std::vector<double>(count));  // by column
+  std::vector<std::vector<double>> inverse(count);
   std::vector<double> pulls(count);
   for (std::size_t i = 0; i < count; ++i) {
-    inverse[i][i] = 1;
-    solve(inverse[i], i);
+    inverse[i] = inverse_column(i);
     pulls[i] = dot_product(inverse[i], solved_figures_);
   }
   std::vector<double> slopes(logs_.size());
@@ -130,16 +139,30 @@ void GaussianProcess::fit(std::vector<Places> designs, std::vector<double> figur
     }
     factorise();
   }
+
+  surprises_.clear();
+  for (std::size_t i = 0; i < designs_.size(); ++i) {
+    const std::vector<double> column = inverse_column(i);
+    const double pull = dot_product(column, solved_figures_);
+    surprises_.push_back(pull * pull / dot_product(column, column) / variance_);
+  }
 }
 
 GaussianProcess::Forecast GaussianProcess::forecast(const Places& design) const {
   std::vector<double> likeness(designs_.size());
-  for (std::size_t i = 0; i < likeness.size(); ++i)
+  double surprise = kUsualSurpriseWeight;
+  double weights = kUsualSurpriseWeight;
+  for (std::size_t i = 0; i < likeness.size(); ++i) {
     likeness[i] = matern(distance(design, designs_[i]));
+    const double square = likeness[i] * likeness[i];
+    surprise += square * square * surprises_[i];
+    weights += square * square;
+  }
   solve(likeness);
   // The noise counts, since another design draws it afresh.
   const double unexplained = std::max(1 - dot_product(likeness, likeness), 0.0) + weights_.back();
-  return {mean_ + dot_product(likeness, solved_figures_), std::sqrt(variance_ * unexplained)};
+  return {mean_ + dot_product(likeness, solved_figures_),
+          std::sqrt(variance_ * unexplained * surprise / weights)};
 }
 
 }  // namespace weft

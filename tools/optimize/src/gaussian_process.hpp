@@ -14,6 +14,9 @@ using Places = std::vector<double>;
 /// Two designs are alike by a Matérn 3/2 kernel. In their distance each key has two weights: one
 /// for how far apart its values are, and one for their differing at all. The weights and the noise
 /// are learnt, so a key that does nothing comes to count for nothing.
+///
+/// A fabric is often calm where it has room and erratic where it drops. So a forecast's deviation
+/// is scaled by how well the designs near it would have been foretold from the others.
 class GaussianProcess {
  public:
   struct Forecast {
@@ -36,6 +39,7 @@ class GaussianProcess {
   void factorise();
   /// Multiplies by the inverse of the factor, given that the first `zeros` entries are 0.
   void solve(std::vector<double>& column, std::size_t zeros = 0) const;
+  std::vector<double> inverse_column(std::size_t design) const;
   std::vector<double> gradient() const;
 
   // Two for each key, and then the noise.
@@ -49,6 +53,8 @@ class GaussianProcess {
   double variance_ = 1;
   std::vector<std::vector<double>> factor_;  ///< the rows of the kernel matrix's Cholesky factor
   std::vector<double> solved_figures_;
+  /// For each design, the square of its error in deviations, had it been left out.
+  std::vector<double> surprises_;
 };
 
 }  // namespace weft

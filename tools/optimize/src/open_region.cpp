@@ -10,6 +10,9 @@ constexpr int kDraws = 3000;
 /// Of the levels, at each end: those that are better than the front's best, or worse than its
 /// worst.
 constexpr std::size_t kOuterLevels = 10;
+constexpr std::size_t kInnerLevels = OpenRegion::kLevels - 2 * kOuterLevels;
+/// The ends are often hard limits, such as a link's rate, which the models do not know.
+constexpr double kOuterWeight = 0.25;
 
 std::vector<double> sorted_costs(const std::vector<Costs>& designs, std::size_t objective) {
   std::vector<double> costs;
@@ -31,14 +34,13 @@ OpenRegion::Levels levels_around(const std::vector<double>& front,
                                  : std::max(std::abs(best) / 10, 1e-9);
   }
   const double reach = std::max((passed.back() - best) / span, 1.0);
-  constexpr std::size_t kInner = OpenRegion::kLevels - 2 * kOuterLevels;
   OpenRegion::Levels levels{};
-  for (std::size_t i = 0; i < kInner; ++i)
-    levels[i] = (static_cast<double>(i) + random.fraction()) / kInner;
+  for (std::size_t i = 0; i < kInnerLevels; ++i)
+    levels[i] = (static_cast<double>(i) + random.fraction()) / kInnerLevels;
   for (std::size_t i = 0; i < kOuterLevels; ++i) {
     const double share = (static_cast<double>(i) + random.fraction()) / kOuterLevels;
-    levels[kInner + 2 * i] = -0.4 * share * share;
-    levels[kInner + 2 * i + 1] = 1 + 0.2 * share + (std::pow(reach, share * share) - 1);
+    levels[kInnerLevels + 2 * i] = -0.4 * share * share;
+    levels[kInnerLevels + 2 * i + 1] = 1 + 0.2 * share + (std::pow(reach, share * share) - 1);
   }
   for (double& level : levels) level = best + level * span;
   return levels;
@@ -55,13 +57,15 @@ OpenRegion::OpenRegion(const std::vector<Costs>& front, const std::vector<Costs>
   Costs costs(objectives);
   const auto is_covered_by = [&](const Costs& design) { return is_as_good(design, costs); };
   for (int draw = 0; draw < kDraws; ++draw) {
+    double weight = 1;
     for (std::size_t i = 0; i < objectives; ++i) {
       point[i] = static_cast<std::uint8_t>(random.below(kLevels));
       costs[i] = levels_[i][point[i]];
+      if (point[i] >= kInnerLevels) weight *= kOuterWeight;
     }
     if (std::any_of(front.begin(), front.end(), is_covered_by)) continue;
     points_.insert(points_.end(), point.begin(), point.end());
-    weights_.push_back(1);
+    weights_.push_back(weight);
   }
 }
 

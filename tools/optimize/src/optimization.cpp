@@ -7,10 +7,8 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/detail/metric_names.hpp>
-#include <weft/harness/output_file.hpp>
 #include <weft/optimize/optimization.hpp>
 #include <weft/runners/grid.hpp>
-#include <weft/runners/result_files.hpp>
 
 namespace weft {
 namespace {
@@ -79,20 +77,12 @@ Optimization::Optimization(Request request)
   }
 }
 
-void Optimization::claim(const std::string& folder) const {
+std::string Optimization::identity() const {
   Arguments words{"--search-seed=" + std::to_string(request_.plan.seed)};
   for (const std::string& text : request_.vary) words.push_back("--vary=" + text);
   for (const Objective& objective : objectives_)
     words.push_back(fmt::format("{}={}", flag_of(objective), objective.metric));
-  const std::string identity =
-      fmt::format("# weft optimize {}\n{}", shell_words(words), scenario_.given_toml());
-  const std::string path = OutputFolder(folder).path_of("search.txt");
-  const std::string earlier = bytes_of(path);
-  if (earlier.empty()) write_file(path, identity);
-  if (earlier.empty() || earlier == identity) return;
-  throw InputError(
-      {"--out"}, "the folder holds another search, which " + path + " describes",
-      "choose another folder, or remove that file to replace its results and use its runs");
+  return fmt::format("# weft optimize {}\n{}", shell_words(words), scenario_.given_toml());
 }
 
 std::int64_t Optimization::seed_of(std::size_t run) const {

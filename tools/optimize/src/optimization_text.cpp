@@ -40,7 +40,8 @@ std::string search_headline(const Optimization& study, std::size_t on_front) {
   for (const auto& [metric, is_maximized] : study.objectives())
     aims.push_back((is_maximized ? "greatest " : "least ") + metric);
   if (aims.size() == 1)
-    return fmt::format("Design {} has the {}", design_number(study.search().front()[0]), aims[0]);
+    return fmt::format("Of those tried, design {} has the {}",
+                       design_number(study.search().front()[0]), aims[0]);
   return fmt::format("{} on the front of {} and {}", count_of_designs(on_front),
                      fmt::join(aims.begin(), aims.end() - 1, ", "), aims.back());
 }
@@ -75,6 +76,25 @@ Texts search_tally(const Optimization& study) {
     lines.push_back(fmt::format("The first that {} is design {}: {}.",
                                 ending == std::string("died") ? ending : "was refused",
                                 design_number(design), study.trials_of(design).front().reason()));
+  }
+  return lines;
+}
+
+/// A choice that never ran, as when another varied key has no effect under it, has not lost.
+Texts choices_never_run(const Optimization& study) {
+  std::map<std::string, bool> has_run;
+  for (std::size_t design = 0; design < study.search().tried().size(); ++design) {
+    const Assignments values = study.space().assignments_of(study.search().tried()[design].design);
+    for (std::size_t key = 0; key < values.size(); ++key) {
+      if (!study.space().scales()[key].is_ordered)
+        has_run[values[key]] |= !study.trials_of(design).front().was_refused();
+    }
+  }
+  Texts lines;
+  for (const auto& [choice, ran] : has_run) {
+    if (!ran)
+      lines.push_back(
+          fmt::format("Every design with {} was refused, so that choice is not compared.", choice));
   }
   return lines;
 }
@@ -192,7 +212,7 @@ Conclusion conclusion_of(const Optimization& study) {
   const std::vector<std::size_t> front = study.search().front();
   return {
       search_headline(study, front.size()),
-      search_tally(study) + confirmation_lines(study, front) +
+      search_tally(study) + choices_never_run(study) + confirmation_lines(study, front) +
           (front.empty() && study.is_finished() ? nearest_miss(study) : doubts_of(study, front))};
 }
 

@@ -222,7 +222,10 @@
           id: "errorBars",
           afterDatasetsDraw: (/** @type {Chart} */ chart) => drawErrorBars(chart, datasets),
         },
-        { id: "names", afterDatasetsDraw: (/** @type {Chart} */ chart) => drawNames(chart, datasets) },
+        {
+          id: "names",
+          afterDatasetsDraw: (/** @type {Chart} */ chart) => drawNames(chart, datasets),
+        },
       ],
     });
   }

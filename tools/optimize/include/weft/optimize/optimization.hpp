@@ -32,8 +32,8 @@ class Optimization {
   /// Throws InputError.
   explicit Optimization(Request request);
 
-  /// Marks a folder as this search's. Throws InputError if it is another's.
-  void claim(const std::string& folder) const;
+  /// Differs between searches, but not with how many runs one may make.
+  std::string identity() const;
 
   /// Throws InputError, or Interruption, which leaves the rounds that have ended.
   void run(StoredRuns& runs);
