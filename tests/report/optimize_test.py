@@ -31,7 +31,7 @@ class OptimizeTest(BrowserCase):
         self.assertEqual(chart["axes"], ["area.buffer (mm²)", "traffic.victim.fct.max (µs)"])
         self.assertEqual(
             [(point["name"], point["x"], point["y"]) for point in chart["series"]["front"]],
-            [(str(each["design"]), each["metrics"]["area.buffer_mm2"],
+            [(f"#{each['design']}", each["metrics"]["area.buffer_mm2"],
               each["metrics"][VICTIM] / 1000) for each in self.front()])
         self.assertIn("failed", chart["series"])
 
@@ -40,7 +40,7 @@ class OptimizeTest(BrowserCase):
                          "--maximize=goodput_gbps")
         self.assertEqual(len(self.charts), 3)
         points = self.charts["goodput_gbps against area.buffer_mm2"]["series"]["front"]
-        self.assertEqual({int(point["name"]): point["y"] for point in points},
+        self.assertEqual({int(point["name"][1:]): point["y"] for point in points},
                          {each["design"]: each["metrics"]["goodput_gbps"] for each in self.front()})
 
     def test_no_front(self):

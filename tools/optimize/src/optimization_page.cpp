@@ -81,10 +81,10 @@ Chart chart_of_designs(const Optimization& study, const std::string& title, cons
     const Series::Point point{x.place_of(design), y.place_of(design)};
     if (std::count(members.begin(), members.end(), design) != 0) {
       front.points.push_back(point);
-      front.labels.push_back(design_number(design));
+      front.labels.push_back("#" + design_number(design));
       if (tried.fresh.empty()) continue;
       fresh.points.push_back({x.fresh_place_of(design), y.fresh_place_of(design)});
-      fresh.labels.push_back(design_number(design));
+      fresh.labels.push_back("#" + design_number(design));
       has_moved = has_moved || fresh.points.back().x != point.x || fresh.points.back().y != point.y;
     } else if (x.shows(design) && y.shows(design)) {
       (tried.first.passes && !tried.has_failed_later() ? passed : failed).points.push_back(point);
