@@ -1,6 +1,7 @@
 // The bill of materials, against arithmetic.
 
 #include <weft/analysis/appraisal.hpp>
+#include <weft/base/detail/preset.hpp>
 
 #include "cost/appraised.hpp"
 
@@ -78,12 +79,62 @@ TEST(BillOfMaterials, OfATopologyFileFollowItsRatesAndDelays) {
                           "8 adapter, 100 Gb/s", "8 active copper, 100 Gb/s", "2 fibre",
                           "4 pluggable optic, 400 Gb/s"));
   EXPECT_EQ(file["cost.capital"], 8 * (1090 + 1499 + 400) / 4.0 + 4 * (1090 + 659));
+  EXPECT_THAT(file.findings_of("estimate"),
+              HasSubstr("10 cables' lengths are inferred from delays, up to 99 m"));
 }
 
 TEST(BillOfMaterials, LeaveOutNvlinkAndTheLinksOfGpusThatShareAnAdapter) {
   EXPECT_THAT(
       Appraised("server = { gpus = 4, gpus_per_adapter = 2 }").parts(),
       ElementsAre("1 switch, 4 x 400 Gb/s", "4 adapter, 400 Gb/s", "4 active copper, 400 Gb/s"));
+}
+
+/// 4 servers use 4 of their 8 rails: 4 leaves with 4 hosts and 4 uplinks, and 4 spines.
+TEST(BillOfMaterials, LeaveOutTheRailsThatHaveNoAdapter) {
+  const Appraised rails("fabric.topology = 'rail'\nserver.gpus_per_adapter = 2");
+  EXPECT_EQ(rails["parts.switches"], 8);
+  EXPECT_EQ(rails["cost.capital"], (4 * 8 + 4 * 4) * 1090 + 16 * 1499 + 32 * 400);
+  EXPECT_EQ(rails.findings_of("estimate"), "");
+}
+
+/// Each of its 36 switches has one host, and every other host has an adapter.
+TEST(BillOfMaterials, KeepAndTellOfSwitchesWithNoAdapterOutsideATree) {
+  const Appraised dragonfly(R"(
+    fabric = { topology = "dragonfly", hosts_per_switch = 1 }
+    server = { gpus = 2, gpus_per_adapter = 2 })");
+  EXPECT_EQ(dragonfly["parts.switches"], 36);
+  EXPECT_THAT(dragonfly.findings_of("estimate"), HasSubstr("18 switches with no adapter in use"));
+}
+
+TEST(BillOfMaterials, ListEachProductWithItsPublishedPorts) {
+  int products = 0;
+  for (const Preset& preset : presets()) {
+    for (const PresetValue& value : preset.values) {
+      if (value.key != "switch.capacity" || !preset.is_product) continue;
+      std::string ports = value.source;  // "64 ports of 400 Gb/s"
+      ports.replace(ports.find("ports of"), 8, "x");
+      for (const std::string key : {"switch.preset=", "override.o.switch.preset="}) {
+        const Appraised star(kTwoHosts + "override.o = { match = 'switch0', link.length = '1m' }",
+                             {"fabric.protocol=" + preset.protocol, key + preset.name});
+        EXPECT_EQ(star.parts().front(), "1 switch, " + ports) << key << preset.name;
+      }
+      ++products;
+    }
+  }
+  EXPECT_GE(products, 6);
+}
+
+TEST(BillOfMaterials, OfAFullSwitchAreTheSameWithItsCapacity) {
+  EXPECT_THAT(Appraised("fabric.hosts = 128\nswitch.capacity = '51.2Tbps'").parts(),
+              testing::Contains("1 switch, 128 x 400 Gb/s"));
+}
+
+TEST(BillOfMaterials, AreNotRoundedInJson) {
+  const Workspace space;
+  space.write("s.toml", kTwoHosts + "link.rate = '100Gbps'");
+  auto fields = test::flatten_json(space.shell("weft check s.toml --json").out);
+  EXPECT_DOUBLE_EQ(std::stod(fields.at("/tables/hardware.parts/1/watts")), 2 * 24.9 / 4);
+  EXPECT_DOUBLE_EQ(std::stod(fields.at("/tables/hardware.parts/1/price")), 2 * 1499 / 4.0);
 }
 
 TEST(BillOfMaterials, OfTwoHostsAloneHaveNoSwitch) {
@@ -100,8 +151,9 @@ TEST(BillOfMaterials, ASwitchWithACapacityIsBoughtWhole) {
   EXPECT_EQ(with({})["cost.capital"], 2 * 1090 / 4.0);
   EXPECT_EQ(with({"switch.preset=spectrum4"})["cost.capital"], 64 * 1400);
   EXPECT_EQ(with({"switch.preset=tomahawk3"})["cost.capital"], 32 * 1090);
-  EXPECT_EQ(with({"switch.capacity=51.2Tbps", "cost.switch_port.per_switch=128"})["cost.capital"],
-            128 * 1090);
+  EXPECT_EQ(with({"switch.capacity=51.2Tbps"})["cost.capital"], 512 * 1090 / 4.0);
+  EXPECT_EQ(with({"switch.capacity=51.2Tbps", "cost.switch_port.rate=800Gbps"})["cost.capital"],
+            64 * 1400);
   // Too small a capacity does not make the ports in use cheaper.
   EXPECT_EQ(with({"switch.capacity=1Gbps"})["cost.capital"], 2 * 1090 / 4.0);
   // The published figures of the QM9700 and the Q3400.
@@ -188,6 +240,25 @@ TEST(Cables, ThatNothingReachesAreToldOfAndFailNoRun) {
   EXPECT_EQ(result.err, "");
 }
 
+TEST(Cables, AreToldOfIfTheirLengthsAreInferredFromDelays) {
+  const std::string far = "override.far = { match = 'host1', link.delay = '1us' }\n";
+  EXPECT_THAT(Appraised(far).findings_of("estimate"),
+              HasSubstr("1 cable's length is inferred from delays, up to 198 m"));
+  const std::string near = "override.near = { match = 'host1', link.length = '1km' }\n";
+  EXPECT_THAT(Appraised(near + "link.delay = '500ns'").findings_of("estimate"),
+              HasSubstr("7 cables' lengths are inferred from delays, up to 99 m"));
+  EXPECT_EQ(Appraised(near + "link.phy_latency = '1us'").findings_of("estimate"), "");
+}
+
+TEST(CostDefaults, AreCalledExtrapolatedBeyondTwofoldFromTheQuotedRates) {
+  const auto told_at = [](const std::string& rate) {
+    return Appraised(kTwoHosts, {"link.rate=" + rate}).findings_of("estimate");
+  };
+  EXPECT_THAT(told_at("25Gbps"), HasSubstr("at 25 Gb/s are extrapolated, and rougher than"));
+  EXPECT_THAT(told_at("3.2Tbps"), HasSubstr("at 3.2 Tb/s are extrapolated"));
+  EXPECT_EQ(told_at("200Gbps") + told_at("1.6Tbps"), "");
+}
+
 TEST(CostDefaults, AreCalledRoughUntilEachThatIsUsedHasBeenChanged) {
   std::vector<std::string> keys;
   const auto rough_after = [&](const std::vector<std::string>& more) {
@@ -222,7 +293,7 @@ TEST(CostKeys, ThatHaveNoEffectAreRefusedOrWarnedOf) {
     EXPECT_THAT(error_of([&] { Appraised{toml}; }), HasSubstr("has no effect while"));
   for (const std::string key :
        {"cost.optics=lpo", "cost.pluggable.price_400g=1", "cost.adapter.price_800g=1",
-        "cost.switch_port.per_switch=8", "cost.fibre.price=1", "cost.sram.memory=1MiB"}) {
+        "cost.switch_port.rate=800Gbps", "cost.fibre.price=1", "cost.sram.memory=1MiB"}) {
     EXPECT_THAT(Appraised(kTwoHosts, {key}).findings_of("warning"),
                 HasSubstr(key.substr(0, key.find('=')) + " has no effect"));
   }
@@ -236,6 +307,17 @@ TEST(CostKeys, ThatHaveNoEffectAreRefusedOrWarnedOf) {
             "");
 }
 
+TEST(CostKeys, ForTheWrongRateNameTheOneThatApplies) {
+  const auto warning_of = [](const std::string& key) {
+    return Appraised("switch.preset = 'tomahawk5'", {key + "=1"}).findings_of("warning");
+  };
+  EXPECT_THAT(warning_of("cost.switch_port.price_400g"),
+              HasSubstr("the key is cost.switch_port.price_800g"));
+  EXPECT_THAT(warning_of("cost.adapter.watts_800g"),
+              HasSubstr("the key is cost.adapter.watts_400g"));
+  EXPECT_THAT(warning_of("cost.pluggable.price_800g"), HasSubstr("no such part"));
+}
+
 TEST(Appraisers, OfAUserAddMetricsAfterWeftsAtEitherLevel) {
   for (const std::string level : {"packet", "flow"})
     EXPECT_EQ(Appraised(kTwoHosts, {"fidelity=" + level})["cost.per_host"], 1090 + 1499 + 400);
@@ -247,13 +329,16 @@ TEST(CostMetrics, AreGivenByCheckAndServeSweepsAndSizing) {
     traffic.t = { pattern = "shift", size = "4KiB" }
     expect."area.buffer_mm2" = { min = 10 })");
   const std::string text = space.shell("weft check s.toml").out;
-  EXPECT_THAT(text, AllOf(HasSubstr("price 5,978, power 67.5 W"), HasSubstr("64 MiB, in 32 mm2"),
+  EXPECT_THAT(text, AllOf(HasSubstr("price 5,978, power 67.5 W"), HasSubstr("32 mm2 for 64 MiB"),
                           HasSubstr("twofold"), HasSubstr("active copper, 400 Gb/s")));
   auto fields = test::flatten_json(space.shell("weft check s.toml --json").out);
   EXPECT_EQ(std::stod(fields.at("/metrics/cost.capital")), 2 * (1090 + 1499 + 400));
   EXPECT_EQ(fields.at("/tables/hardware.parts/1/count"), "2");
-  EXPECT_THAT(space.shell("weft run s.toml").out,
-              AllOf(HasSubstr("price 5,978"), Not(HasSubstr("active copper"))));
+  EXPECT_THAT(
+      space.shell("weft run s.toml").out,
+      AllOf(HasSubstr("  hardware     price 5,978, power 67.5 W, buffer 32 mm2; defaults may be "
+                      "off 2x or more\n"),
+            testing::ContainsRegex("  cost  [^\n]* to simulate"), Not(HasSubstr("active copper"))));
 
   space.shell("weft sweep s.toml --vary link.length=1m,50m --plot cost.capital --out sweep");
   const auto rows = space.read_csv("sweep/results.csv");

@@ -55,10 +55,44 @@ TEST(SramArea, AtFlowLevelIsThePresetsUnlessItIsStated) {
   const std::string toml = "switch.buffer.size = '8MiB'";
   const Appraised idle(toml, {"fidelity=flow"});
   EXPECT_EQ(idle["area.buffer_mm2"], 32);
-  EXPECT_THAT(idle.findings_of("area"), HasSubstr("64 MiB, and not of switch.buffer.size"));
+  EXPECT_THAT(idle.findings_of("area"), HasSubstr("64 MiB, whatever the buffer keys say"));
   const Appraised stated(toml, {"fidelity=flow", "cost.sram.memory=8MiB"});
   EXPECT_EQ(stated["area.buffer_mm2"], 4);
   EXPECT_EQ(stated.findings_of("area"), "");
+}
+
+TEST(SramArea, AtFlowLevelTellsOfAnyKeyThatWouldSizeIt) {
+  for (const std::string toml :
+       {"fabric.protocol = 'infiniband'\nswitch.credits.lane_buffer = '16KiB'",
+        "switch.buffer.size_excludes = 'reserves'",
+        "switch = { preset = 'tomahawk6', buffer.reserved = '1MiB' }",
+        "override.o = { match = 'switch0', switch.buffer.size = '1GiB' }"}) {
+    EXPECT_THAT(Appraised(toml, {"fidelity=flow"}).findings_of("area"),
+                HasSubstr("cost.sram.memory gives another"))
+        << toml;
+  }
+  EXPECT_EQ(Appraised("switch.ecn.kmin = '1KiB'", {"fidelity=flow"}).findings_of("area"), "");
+}
+
+/// Quantum-2 has 64 ports with 8 lanes of 128 KiB. Each of Tomahawk 6's 512 ports reserves 10
+/// cells beside the pool.
+TEST(SramArea, OfAProductIsThatOfAllItsPortsHoweverManyHaveCables) {
+  for (const std::string level : {"packet", "flow"}) {
+    for (const std::string hosts : {"2", "64"}) {
+      const std::vector<std::string> keys{"fidelity=" + level, "fabric.hosts=" + hosts};
+      EXPECT_EQ(Appraised("fabric.protocol = 'infiniband'\nswitch.preset = 'quantum2'",
+                          keys)["area.buffer_bytes"],
+                64 * 8 * 128 * 1024);
+      EXPECT_EQ(Appraised("switch.preset = 'tomahawk6'", keys)["area.buffer_bytes"],
+                258'035'400 + 512 * 10 * 420);
+    }
+  }
+}
+
+TEST(SramArea, LeavesOutThePortsThatAreNotBought) {
+  EXPECT_EQ(Appraised("fabric.protocol = 'infiniband'\nserver = { gpus = 4, gpus_per_adapter = 2 }")
+                ["area.buffer_bytes"],
+            4 * 8 * 128 * 1024);
 }
 
 TEST(SramArea, OfAUsersModelIsAbsentUnlessItIsStated) {

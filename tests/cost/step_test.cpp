@@ -31,7 +31,7 @@ TEST(StepCost, IsTheCapitalAndEnergyOfItsGpusAndTheirShareOfTheFabric) {
     EXPECT_NEAR(result["traffic.t.step_ns"], 1e6, 2e4);
     EXPECT_NEAR(result["traffic.t.step_cost"] / gpu_hours, kGpuHour + kFabricHour, 1e-9);
     EXPECT_NEAR(result["traffic.t.step_fabric_cost"] / gpu_hours, kFabricHour, 1e-9);
-    EXPECT_THAT(result.out, HasSubstr("step cost"));
+    EXPECT_THAT(result.out, HasSubstr("step price"));
     EXPECT_THAT(result.findings_of("rough"), testing::Not(HasSubstr("GPU")));
   }
 }

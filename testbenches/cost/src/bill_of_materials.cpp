@@ -43,12 +43,21 @@ void add_to(Quote& sum, const Quote& unit, std::int64_t count) {
 
 }  // namespace
 
-BillOfMaterials::BillOfMaterials(const FabricPlan& plan, const std::vector<CableGroup>& cables,
+BillOfMaterials::BillOfMaterials(const FabricPlan& plan, const Equipment& equipment,
+                                 const std::vector<CableGroup>& cables,
                                  Coefficients& coefficients) {
-  add_devices(plan, coefficients);
+  for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
+    if (!equipment.is_built(node)) continue;
+    if (!plan.topology.is_host(node)) {
+      ++lines_[{Part::kSwitch, equipment.bought_ports(node)}].count;
+    } else if (const BitsPerSecond rate = total_rate_of(equipment.cabled_ports(node)); rate > 0) {
+      ++lines_[{Part::kAdapter, {{rate, 1}}}].count;
+    }
+  }
   for (const CableGroup& group : cables) {
-    const Ports port{{group.rate, 1}};
-    lines_[{group.medium, group.medium == Part::kFibre ? Ports{} : port}].count += group.count;
+    const PortsByRate port{{group.rate, 1}};
+    lines_[{group.medium, group.medium == Part::kFibre ? PortsByRate{} : port}].count +=
+        group.count;
     for (const Part optic : group.optics) {
       lines_[{optic, port}].count += group.count;
       optics_ += group.count;
@@ -59,40 +68,14 @@ BillOfMaterials::BillOfMaterials(const FabricPlan& plan, const std::vector<Cable
   price_lines(coefficients);
 }
 
-void BillOfMaterials::add_devices(const FabricPlan& plan, Coefficients& coefficients) {
-  const Topology& topology = plan.topology;
-  std::map<BitsPerSecond, std::int64_t> adapters;
-  std::map<BitsPerSecond, std::int64_t> whole_switches;
-  for (PortRef end; end.node < topology.node_count(); ++end.node) {
-    Ports ports;
-    BitsPerSecond sum = 0;
-    for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
-      if (!is_built(topology, end)) continue;
-      const BitsPerSecond rate = topology.link(end).cable.rate;
-      sum += rate;
-      if (!topology.is_host(end.node)) ++ports[rate];
-    }
-    if (topology.is_host(end.node)) {
-      if (sum > 0) ++adapters[sum];
-    } else if (const auto capacity = plan.switch_config(end.node).capacity) {
-      ++whole_switches[std::max(sum, *capacity)];
-    } else {
-      ++lines_[{Part::kSwitch, std::move(ports)}].count;
-    }
-  }
-  for (const auto& [rate, count] : adapters) lines_[{Part::kAdapter, {{rate, 1}}}].count += count;
-  for (const auto& [capacity, count] : whole_switches) {
-    const std::int64_t ports = ports_of_whole_switch(coefficients);
-    lines_[{Part::kSwitch, {{capacity / ports, ports}}}].count += count;
-  }
-}
-
 void BillOfMaterials::price_lines(Coefficients& coefficients) {
   for (auto& [item, line] : lines_) {
     const auto& [part, ports] = item;
     if (part == Part::kFibre) line.unit = quote_of(part, 0, coefficients);
-    for (const auto& [rate, count] : ports)
+    for (const auto& [rate, count] : ports) {
       add_to(line.unit, quote_of(part, rate, coefficients), count);
+      if (is_far_from_quoted_rates(rate)) far_rates_.insert(rate);
+    }
     add_to(total_, line.unit, line.count);
   }
 }
@@ -116,8 +99,8 @@ Table BillOfMaterials::table() const {
                {"count", "count"},
                {"unit_price", "price each", 2},
                {"unit_watts", "watts each", 2},
-               {"price", "price"},
-               {"watts", "watts"},
+               {"price", "price", 2},
+               {"watts", "watts", 2},
                {"figures", "figures", 0, kBasisWords}}};
   table.is_whole = true;
   table.caption = "the bill of materials";

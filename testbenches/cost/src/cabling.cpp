@@ -10,16 +10,29 @@ namespace {
 class FlightTimes {
  public:
   FlightTimes(const Settings& settings, const FabricPlan& plan)
-      : settings_(settings), plan_(plan), phy_ps_(plan.link.layers.size()) {}
+      : settings_(settings), plan_(plan), layers_(plan.link.layers.size()) {}
 
-  Picoseconds of(PortRef end) {
+  /// Also whether the scenario gave that in place of a length.
+  std::pair<Picoseconds, bool> of(PortRef end) {
     const Topology::Link& link = plan_.topology.link(end);
-    std::optional<Picoseconds>& phy_ps = phy_ps_[link.cable.layer];
-    if (!phy_ps) phy_ps = Cable::added_by(settings_between(end.node, link.peer)).delay_ps;
-    return link.cable.delay_ps - *phy_ps;
+    std::optional<Layer>& layer = layers_[link.cable.layer];
+    if (!layer) {
+      const Settings own = settings_between(end.node, link.peer);
+      layer = {Cable::added_by(own).delay_ps, Cable::from(own).delay_ps,
+               own.text("link.delay") != "auto", own.text("link.length") == "file"};
+    }
+    const Picoseconds flight_ps = link.cable.delay_ps - layer->phy_ps;
+    return {flight_ps, flight_ps == layer->usual_ps ? layer->has_delay : layer->follows_file};
   }
 
  private:
+  struct Layer {
+    Picoseconds phy_ps;
+    Picoseconds usual_ps;  ///< unless the topology gives a cable another
+    bool has_delay;
+    bool follows_file;
+  };
+
   Settings settings_between(NodeId one, NodeId other) const {
     const auto is_matched = [&](NodeId node, const std::string& name) {
       const Names& own = plan_.overrides_of_kind[plan_.kind_of[node]];
@@ -36,7 +49,7 @@ class FlightTimes {
   const FabricPlan& plan_;
   Names overrides_ = settings_.names_in("override");
   /// By link layer: cables that share one have the same `link` keys.
-  std::vector<std::optional<Picoseconds>> phy_ps_;
+  std::vector<std::optional<Layer>> layers_;
 };
 
 /// Remembers each reach as a time of flight, which is how a cable's length is known exactly.
@@ -82,36 +95,29 @@ class MediaChooser {
 
 }  // namespace
 
-bool is_built(const Topology& topology, PortRef end) {
-  const auto has_adapter = [&](NodeId node) {
-    return !topology.is_host(node) || topology.servers.adapter_of(node) == node;
-  };
-  return topology.servers.gpus_per_adapter == 1 ||
-         (has_adapter(end.node) && has_adapter(topology.link(end).peer));
-}
-
 double CableGroup::metres() const {
   constexpr double kLongMetres = 1e6;
   return kLongMetres * ratio(flight_ps, Cable::delay_of(kLongMetres));
 }
 
-std::vector<CableGroup> choose_cables(const FabricPlan& plan, Coefficients& coefficients) {
+std::vector<CableGroup> choose_cables(const FabricPlan& plan, const Equipment& equipment,
+                                      Coefficients& coefficients) {
   const Topology& topology = plan.topology;
   FlightTimes flights(coefficients.settings(), plan);
   MediaChooser chooser(coefficients);
   std::vector<CableGroup> groups;
-  std::map<std::tuple<BitsPerSecond, Picoseconds, int>, std::size_t> places;
+  std::map<std::tuple<BitsPerSecond, Picoseconds, bool, int>, std::size_t> places;
   for (PortRef end; end.node < topology.node_count(); ++end.node) {
     for (end.port = 0; end.port < topology.port_count(end.node); ++end.port) {
-      if (topology.far_end(end) < end || !is_built(topology, end)) continue;
+      if (topology.far_end(end) < end || !equipment.is_built(end)) continue;
       const Topology::Link& link = topology.link(end);
-      const Picoseconds flight_ps = flights.of(end);
+      const auto [flight_ps, is_inferred] = flights.of(end);
       const int switch_ends =
           (topology.is_host(end.node) ? 0 : 1) + (topology.is_host(link.peer) ? 0 : 1);
       const auto [place, is_new] =
-          places.try_emplace({link.cable.rate, flight_ps, switch_ends}, groups.size());
+          places.try_emplace({link.cable.rate, flight_ps, is_inferred, switch_ends}, groups.size());
       if (is_new) {
-        groups.push_back({0, end, link.cable.rate, flight_ps});
+        groups.push_back({0, end, link.cable.rate, flight_ps, is_inferred});
         chooser.choose(groups.back(), switch_ends);
       }
       ++groups[place->second].count;

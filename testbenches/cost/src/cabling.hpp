@@ -1,20 +1,17 @@
 #pragma once
 
-#include <weft/fabric/fabric_plan.hpp>
-
 #include "catalogue.hpp"
+#include "equipment.hpp"
 
 namespace weft {
-
-/// False for the link of a GPU that uses another's adapter, which is there only in the model.
-bool is_built(const Topology& topology, PortRef end);
 
 /// Cables of one rate and length, between the same sorts of device.
 struct CableGroup {
   std::int64_t count;
   PortRef first;
   BitsPerSecond rate;
-  Picoseconds flight_ps;  ///< without the PHY's latency
+  Picoseconds flight_ps;    ///< without the PHY's latency
+  bool is_length_inferred;  ///< it was given only a delay
   Part medium = Part::kFibre;
   std::vector<Part> optics{};  ///< of a fibre, one for each end
   bool is_reached = true;      ///< if not, it has the optics that come nearest
@@ -24,6 +21,7 @@ struct CableGroup {
 
 /// Chooses what each cable is made of: the first of passive copper, active copper, the preferred
 /// optic, a pluggable one and a long-reach one that is made for its rate and reaches.
-std::vector<CableGroup> choose_cables(const FabricPlan& plan, Coefficients& coefficients);
+std::vector<CableGroup> choose_cables(const FabricPlan& plan, const Equipment& equipment,
+                                      Coefficients& coefficients);
 
 }  // namespace weft

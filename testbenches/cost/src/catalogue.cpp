@@ -22,12 +22,6 @@ const ChoiceParameter kOptics =
             "switch with `cpo` takes no copper, and adapters then have pluggable optics.")
         .one_of({"pluggable", "lpo", "cpo"});
 
-const IntegerParameter kPortsOfWholeSwitch =
-    declare("cost.switch_port.per_switch", "64",
-            "A switch that has a `switch.capacity` is bought whole, as so many ports that share "
-            "it, used or not. The QM9700 and the SN5600 have 64.")
-        .between("1", "4096");
-
 /// A default, and where it is from.
 struct Sourced {
   const char* text;
@@ -221,8 +215,8 @@ Part preferred_optic(const Settings& settings) {
   return name == "lpo" ? Part::kLpo : name == "cpo" ? Part::kCpo : Part::kPluggable;
 }
 
-std::int64_t ports_of_whole_switch(Coefficients& coefficients) {
-  return coefficients.get(kPortsOfWholeSwitch);
+bool is_far_from_quoted_rates(BitsPerSecond rate) {
+  return rate < kLowQuotedRate / 2 || rate > kHighQuotedRate * 2;
 }
 
 }  // namespace weft

@@ -40,7 +40,7 @@ std::optional<double> reach_of(Part part, BitsPerSecond rate, Coefficients& coef
 /// The optic that the scenario prefers.
 Part preferred_optic(const Settings& settings);
 
-/// How many ports a switch of a known capacity is priced as.
-std::int64_t ports_of_whole_switch(Coefficients& coefficients);
+/// True if a rate is more than twofold from the nearer of those that have figures.
+bool is_far_from_quoted_rates(BitsPerSecond rate);
 
 }  // namespace weft

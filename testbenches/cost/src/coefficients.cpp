@@ -30,6 +30,14 @@ void Coefficients::warn_of_unused(const std::string& prefix, const std::string& 
                       fmt::format("{} has no effect{}: {}", idle.front(), others, reason)});
 }
 
+void Coefficients::warn_of_other_rates(Findings& findings) {
+  for (const std::string& key : std::set(used_)) {
+    const std::string stem = key.substr(0, key.rfind('_'));
+    if (key != stem + "_400g" && key != stem + "_800g") continue;
+    warn_of_unused(stem + "_", "at the rate of this fabric's parts, the key is " + key, findings);
+  }
+}
+
 void Coefficients::mark_used(const std::string& prefix) {
   for (const std::string& key : keys_under(prefix)) used_.insert(key);
 }

@@ -45,6 +45,8 @@ class Coefficients {
   /// Warns of the keys under `prefix` that the scenario changes, and that nothing has read. No key
   /// is warned of twice.
   void warn_of_unused(const std::string& prefix, const std::string& reason, Findings& findings);
+  /// The same, of each key for one rate whose twin for the other rate has been read in its place.
+  void warn_of_other_rates(Findings& findings);
   /// Counts the keys that begin so as having had an effect.
   void mark_used(const std::string& prefix);
 

@@ -1,5 +1,6 @@
 // Joins the bill of materials, the SRAM and the cost of a step, and says how far to trust them.
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -32,6 +33,40 @@ void tell_of_unreached(const Appraisal& appraisal, const std::vector<CableGroup>
                    counted(count, "cable is", "cables are"))});
 }
 
+/// A delay often stands for more than a cable, and then buys optics that nobody would.
+void tell_of_inferred_lengths(const std::vector<CableGroup>& cables, Findings& findings) {
+  std::int64_t count = 0;
+  double most_metres = 0;
+  for (const CableGroup& group : cables) {
+    if (!group.is_length_inferred) continue;
+    count += group.count;
+    most_metres = std::max(most_metres, group.metres());
+  }
+  if (count == 0) return;
+  findings.push_back({"estimate", "",
+                      fmt::format("{} inferred from delays, up to {} m",
+                                  counted(count, "cable's length is", "cables' lengths are"),
+                                  with_commas(std::llround(most_metres)))});
+}
+
+void tell_of_far_rates(const std::set<BitsPerSecond>& rates, Findings& findings) {
+  if (rates.empty()) return;
+  std::vector<std::string> names;
+  names.reserve(rates.size());
+  for (const BitsPerSecond rate : rates) names.push_back(format_rate(static_cast<double>(rate)));
+  findings.push_back({"estimate", "",
+                      fmt::format("figures at {} are extrapolated, and rougher than twofold",
+                                  list_alternatives(names))});
+}
+
+void tell_of_transit_switches(std::int64_t count, Findings& findings) {
+  if (count == 0) return;
+  findings.push_back(
+      {"estimate", "",
+       counted(count, "switch with no adapter in use is", "switches with no adapter in use are") +
+           " counted, since traffic may pass through"});
+}
+
 Basis basis_of_lengths(const Settings& settings, const std::vector<CableGroup>& cables) {
   Basis basis;
   if (settings.is_changed("link.length") || settings.is_changed("link.delay")) return basis;
@@ -55,12 +90,13 @@ void tell_of_defaults(const std::vector<std::pair<std::string, Basis>>& figures,
 
 const Appraisers::Shipped kCostAppraiser("cost", [](const Appraisal& appraisal) {
   Coefficients coefficients(appraisal.settings);
-  const std::vector<CableGroup> cables = choose_cables(appraisal.plan, coefficients);
-  const BillOfMaterials bill(appraisal.plan, cables, coefficients);
+  const Equipment equipment(appraisal.plan, coefficients);
+  const std::vector<CableGroup> cables = choose_cables(appraisal.plan, equipment, coefficients);
+  const BillOfMaterials bill(appraisal.plan, equipment, cables, coefficients);
   bill.report(appraisal.metrics);
   appraisal.tables.push_back(bill.table());
   tell_of_unreached(appraisal, cables);
-  const Basis of_sram = appraise_sram(appraisal, coefficients);
+  const Basis of_sram = appraise_sram(appraisal, equipment, coefficients);
   const Basis of_steps = appraise_steps(appraisal, bill.total(), coefficients);
   tell_of_defaults({{"prices (US dollars)", bill.total().price_basis},
                     {"watts", bill.total().watts_basis},
@@ -68,6 +104,10 @@ const Appraisers::Shipped kCostAppraiser("cost", [](const Appraisal& appraisal) 
                     {"SRAM figures", of_sram},
                     {"GPU and site costs", of_steps}},
                    appraisal.findings);
+  tell_of_far_rates(bill.far_rates(), appraisal.findings);
+  tell_of_inferred_lengths(cables, appraisal.findings);
+  tell_of_transit_switches(equipment.transit_switches(), appraisal.findings);
+  coefficients.warn_of_other_rates(appraisal.findings);
   coefficients.warn_of_unused(
       "cost.", "the fabric has no such part; `weft check` lists its parts and their rates",
       appraisal.findings);

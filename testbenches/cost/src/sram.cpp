@@ -69,21 +69,54 @@ bool have_like_ledgers(const FabricPlan& plan, NodeId one, NodeId other) {
                     [&](const auto& a, const auto& b) { return traits_of(a) == traits_of(b); });
 }
 
+/// Of a switch as it is bought. Cables that split its ports may ask for more.
+std::int64_t ports_with_memory(const Equipment& equipment, NodeId node) {
+  const auto count_in = [](const PortsByRate& ports) {
+    std::int64_t sum = 0;
+    for (const auto& [rate, count] : ports) sum += count;
+    return sum;
+  };
+  return std::max(count_in(equipment.bought_ports(node)), count_in(equipment.cabled_ports(node)));
+}
+
+/// The ledger has only the ports with links, so what they add to it is scaled to `ports`.
+Bytes memory_of(const FabricPlan& plan, NodeId node, std::int64_t ports) {
+  const SwitchConfig& config = plan.switch_config(node);
+  const BufferPartition bare(config.buffer, config.pipeline, plan.link, {});
+  const Cells of_links = buffer_partition_of(plan, node).total - bare.total;
+  const std::int64_t links = std::max<std::int64_t>(plan.topology.port_count(node), 1);
+  return bytes_in(bare.total + scale(of_links, ports, links), bare.cell_bytes);
+}
+
+/// True if the scenario or an override gives a key that may size a memory, and is not read.
+bool has_idle_buffer_keys(const Settings& settings) {
+  for (const Finding& idle : settings.check_effects()) {
+    for (const char* table : {"switch.buffer.", "switch.class.", "switch.sonic.", ".credits."}) {
+      if (idle.where.find(table) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
 /// Unset if there are switches, and the memory of none is known.
-std::optional<Bytes> largest_memory(const Appraisal& appraisal, Coefficients& coefficients) {
+std::optional<Bytes> largest_memory(const Appraisal& appraisal, const Equipment& equipment,
+                                    Coefficients& coefficients) {
   const FabricPlan& plan = appraisal.plan;
   if (plan.topology.switch_count() == 0) return Bytes{0};
   std::optional<Bytes> largest;
-  std::optional<NodeId> last_drawn_up;
+  NodeId last_drawn_up = 0;
+  std::optional<std::int64_t> last_ports;
   std::optional<NodeId> unmodelled;
   const bool is_stated = appraisal.settings.find(kStatedMemory).has_value();
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
+    if (!equipment.is_built(node)) continue;
+    const std::int64_t ports = ports_with_memory(equipment, node);
     if (!plan.model_of(node).has_ledger() || (is_stated && !plan.has_packets)) {
       unmodelled = unmodelled.value_or(node);
-    } else if (!last_drawn_up || !have_like_ledgers(plan, *last_drawn_up, node)) {
-      const BufferPartition ledger = buffer_partition_of(plan, node);
-      largest = std::max(largest.value_or(0), bytes_in(ledger.total, ledger.cell_bytes));
+    } else if (ports != last_ports || !have_like_ledgers(plan, last_drawn_up, node)) {
+      largest = std::max(largest.value_or(0), memory_of(plan, node, ports));
       last_drawn_up = node;
+      last_ports = ports;
     }
   }
   if (unmodelled && is_stated)
@@ -92,11 +125,11 @@ std::optional<Bytes> largest_memory(const Appraisal& appraisal, Coefficients& co
     appraisal.findings.push_back(
         {"area", plan.topology.node(*unmodelled).name,
          "the memory of its model is not known, and is left out; cost.sram.memory gives it"});
-  } else if (!plan.has_packets && appraisal.settings.is_given("switch.buffer.size")) {
+  } else if (!plan.has_packets && has_idle_buffer_keys(appraisal.settings)) {
     appraisal.findings.push_back(
         {"area", "cost.sram.memory",
-         fmt::format("at this level the area is that of the preset's memory, {}, and not of "
-                     "switch.buffer.size; cost.sram.memory gives another",
+         fmt::format("at this level the area is that of the preset's memory, {}, whatever the "
+                     "buffer keys say; cost.sram.memory gives another",
                      format_size(*largest))});
   }
   return largest;
@@ -130,10 +163,11 @@ void add_sram_energy(const NetworkSnapshot& snapshot, double write_joules, doubl
 
 }  // namespace
 
-Basis appraise_sram(const Appraisal& appraisal, Coefficients& coefficients) {
+Basis appraise_sram(const Appraisal& appraisal, const Equipment& equipment,
+                    Coefficients& coefficients) {
   constexpr double kPicojoule = 1e-12;
   Basis basis;
-  if (const std::optional<Bytes> bytes = largest_memory(appraisal, coefficients)) {
+  if (const std::optional<Bytes> bytes = largest_memory(appraisal, equipment, coefficients)) {
     appraisal.metrics.set(kBufferBytes, count_of(*bytes));
     appraisal.metrics.set(kBufferArea, area_mm2_of(*bytes, coefficients, basis));
   }

@@ -285,9 +285,10 @@ class Figures {
   const Metrics& metrics_;
 };
 
-std::string hardware_rows(const RunPlan& plan, const Result& result) {
+std::string hardware_rows(const RunPlan& plan, const Result& result, bool is_brief) {
   std::string rows;
-  for (const auto& [label, text] : describe_hardware(plan, result)) rows += row(label, text);
+  for (const auto& [label, text] : describe_hardware(plan, result, is_brief))
+    rows += row(label, text);
   return rows;
 }
 
@@ -349,7 +350,7 @@ std::string describe_cost(const RunEstimate& estimate) {
   constexpr double kMebibyte = 1 << 20;
   const double unit = estimate.peak_bytes < 1024 * kMebibyte ? kMebibyte : 1024 * kMebibyte / 10;
   std::string text = fmt::format(
-      "roughly {}, {} of CPU and {}", counted(roughly(estimate.data_hops), "data hop"),
+      "roughly {}, {} of CPU and {} to simulate", counted(roughly(estimate.data_hops), "data hop"),
       rough_time(estimate.cpu_seconds),
       format_size(std::llround(static_cast<double>(roughly(estimate.peak_bytes / unit)) * unit)));
   if (!estimate.omissions.empty())
@@ -382,6 +383,7 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   for (const NamedSource& source : plan.sources) text += figures.training_row(source.name);
   for (const NamedSource& source : plan.sources) text += figures.trace_row(source.name);
   text += figures.reduction_rows() + figures.fabric_rows(plan.fabric);
+  text += hardware_rows(plan, result, /*is_brief=*/true);
   for (const Finding& finding : result.findings) {
     if (finding.kind != "ledger" && !is_warning(finding) && !is_of_hardware(finding))
       text += row(finding.kind, describe(finding));
@@ -393,9 +395,8 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   const std::string work = plan.fabric.has_packets
                                ? counted(figures.count("packets.data_hops"), "data hop") + " in "
                                : "";
-  text += row("cost", fmt::format("{}{:.2f} s of CPU and {}{}", work, usage.cpu_seconds,
+  text += row("cost", fmt::format("{}{:.2f} s of CPU and {} to simulate{}", work, usage.cpu_seconds,
                                   format_size(usage.peak_rss_bytes), on_threads));
-  text += hardware_rows(plan, result);
   for (const Table& table : result.tables) {
     if (table.name != kPartsTable) text += table_rows(table);  // `check` shows that one
   }
@@ -408,7 +409,7 @@ std::string check_summary(const RunPlan& plan, const Result& planned) {
   text += row("capacity", fmt::format("bisection {}, oversubscription {:.3g}:1",
                                       format_rate(metrics.at("fabric.bisection_gbps") * kGbps),
                                       metrics.at("fabric.oversubscription")));
-  text += round_trip_row(plan.fabric);
+  text += round_trip_row(plan.fabric) + hardware_rows(plan, planned, /*is_brief=*/false);
   for (const auto& [name, source] : plan.sources)
     text += row("traffic", name + ": " + source->description());
   for (const Finding& finding : planned.findings) {
@@ -416,7 +417,6 @@ std::string check_summary(const RunPlan& plan, const Result& planned) {
       text += row(finding.kind == "ledger" ? "memory" : finding.kind, describe(finding));
   }
   if (plan.fabric.has_packets) text += row("cost", describe_cost(RunEstimate(plan)));
-  text += hardware_rows(plan, planned);
   for (const Table& table : planned.tables) text += table_rows(table);
   return text;
 }
