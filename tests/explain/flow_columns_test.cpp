@@ -51,6 +51,19 @@ TEST(FlowColumns, ShareOutTheRepeats) {
   }
 }
 
+TEST(FlowColumns, GiveEachMessageOfAQueuePairItsOwnRepeats) {
+  const std::string toml = R"(
+    link.loss = 0.02
+    hca.ack_timeout = "50us"
+    traffic.test = { pattern = "bandwidth", size = "8KiB", iterations = 100, outstanding = 32 })";
+  const test::Run lossy = run(toml);
+  EXPECT_EQ(sum_of(lossy, "repeats"), lossy["retransmits.packets"]);
+  for (std::size_t row = 0; row < lossy.flows.size(); row += 11) {
+    EXPECT_EQ(explained(toml, "--flow " + lossy.flows[row].at("flow")).json["repeats"],
+              std::stoi(lossy.flows[row].at("repeats")));
+  }
+}
+
 /// With no pause and a port to itself, a sender is either sending or throttled until its last
 /// packet.
 TEST(FlowColumns, GiveTheTimeThatASenderCouldHaveUsed) {

@@ -158,6 +158,74 @@ TEST(Explain, LaysATimeoutWhereThePacketsWereLost) {
   EXPECT_GT(read.ns("repeats", "switch0 port 0"), 0.99 * read.lost_ns());
 }
 
+TEST(Explain, NamesTheLinkThatWentDownUnderAPacket) {
+  for (const int host : {0, 1}) {
+    const Explained cut = explained(fmt::format(R"(
+      hca = {{ congestion = "none", ack_timeout = "1ms" }}
+      traffic.t = {{ pattern = "flows", flows = [{{ src = 1, dst = 0, size = "4MiB" }}] }}
+      fault.cut = {{ kind = "link_down", host = {}, start = "20us", duration = "100us", reroute_delay = "1s" }})",
+                                                host));
+    EXPECT_EQ(cut.json["causes"][0]["why"], "their link was down");
+    EXPECT_GT(cut.ns("repeats", host == 0 ? "switch0 port 0" : "host1 port 0"),
+              0.99 * cut.lost_ns());
+  }
+}
+
+TEST(Explain, BlamesADegradedLinkAtEitherEnd) {
+  for (const int host : {0, 1}) {
+    const Explained slow = explained(
+        kOneFlow +
+        fmt::format("fault.slow = {{ kind = 'link_degrade', host = {}, rate = '25Gbps' }}", host));
+    EXPECT_NEAR(slow.ns("path", host == 0 ? "switch0 port 0" : "host1 port 0"), 3000 * kPacketNs,
+                10 * kPacketNs);
+  }
+}
+
+TEST(Explain, NamesThePortOfAPlaneThatIsDown) {
+  const Explained planes =
+      explain_in(Workspace(), WEFT_SOURCE_DIR "/testbenches/scenarios/planes.toml");
+  EXPECT_GT(planes.ns("path", "host0 port 1"), 0.75 * planes.lost_ns());
+}
+
+TEST(Explain, FindsTheSlowSpineAmongSprayedPaths) {
+  const Explained sprayed = explained(R"(
+    fabric = { protocol = "ultra_ethernet", topology = "leaf_spine", leaves = 2, spines = 4, hosts_per_leaf = 4 }
+    hca.paths = "oblivious"
+    override.slow = { match = "spine0", link.rate = "100Gbps" }
+    traffic.t = { pattern = "shift", offset = 4, size = "4MiB" })");
+  double there_ns = 0;
+  for (const auto& part : sprayed.json["causes"]) {
+    if (part["where"].get<std::string>().find("spine0") != std::string::npos)
+      there_ns += part["ns"].get<double>();
+  }
+  EXPECT_GT(there_ns, 0.9 * sprayed.lost_ns());
+}
+
+TEST(Explain, SaysWhenItWasTheAcknowledgementThatWaited) {
+  const Explained answered = explained(kPlainFabric + R"(
+    traffic.back = { pattern = "flows", flows = [{ src = 2, dst = 1, size = "1MB" }, { src = 3, dst = 1, size = "1MB" }] }
+    traffic.small = { pattern = "flows", start = "20us", flows = [{ src = 1, dst = 0, size = "1000B" }] })",
+                                       "--traffic small");
+  EXPECT_EQ(answered.json["causes"][0]["where"], "switch0 port 1 (to host1)");
+  EXPECT_EQ(answered.json["causes"][0].value("of_acknowledgement", false), true);
+}
+
+TEST(Explain, NamesTheQueueThatSlowsASchemeWithoutMarks) {
+  const Explained slowed = explained(kPlainLinks + R"(
+    hca.congestion = "hpcc"
+    traffic.t = { pattern = "incast", senders = 4, size = "1MB" })");
+  EXPECT_GT(slowed.ns("congestion_control", "switch0 port 0"), 0.5 * slowed.lost_ns());
+}
+
+TEST(Explain, CountsEachResponseOfAReadOnceAsNew) {
+  const Explained read = explained(kPlainFabric + R"(
+    hca.ack_timeout = "50us"
+    traffic.t = { pattern = "flows", op = "read", flows = [{ src = 1, dst = 0, size = "1MB" }] })",
+                                   "--set link.loss=0.01");
+  EXPECT_GT(read.json["repeats"], 0);
+  EXPECT_EQ(read.json["packets"].get<int>() - read.json["repeats"].get<int>(), 1000);
+}
+
 TEST(Explain, FollowsAFlowThatFails) {
   const Explained failed = explained(kOneFlow + R"(
     hca.ack_timeout = "100us"

@@ -42,6 +42,26 @@ TEST(ExplainJob, BlamesTheOneLinkThatItShares) {
   EXPECT_EQ(shared.json["causes"][0]["behind"][0]["traffic"], "other");
 }
 
+TEST(ExplainJob, ExcusesItsOwnDataOnlyAtTheRateThatWasPlanned) {
+  for (const char* pattern : {"all_reduce", "all_to_all"}) {
+    const std::string job =
+        kPlainFabric + fmt::format("traffic.job = {{ pattern = '{}', size = '4MB' }}\n", pattern);
+    const Explained slow =
+        explained(job + "fault.slow = { kind = 'link_degrade', host = 3, rate = '25Gbps' }");
+    const double cost_ns = slow.fct_ns() - explained(job).fct_ns();
+    EXPECT_NEAR(slow.ns("path", "host3") + slow.ns("path", "switch0 port 3"), cost_ns,
+                0.1 * cost_ns)
+        << pattern;
+  }
+}
+
+TEST(ExplainJob, LeavesItTheTimeThatItsDataNeeds) {
+  const Explained slow =
+      explained(kRing + "fault.slow = { kind = 'slow_host', host = 3, rate = '25Gbps' }");
+  EXPECT_GT(slow.lost_ns(), slow.best_ns());
+  EXPECT_GT(slow.best_ns(), 0.95 * 6000 * kPacketNs);
+}
+
 TEST(ExplainJob, GoesThroughAStraggler) {
   const Explained late =
       explained(kRing, "--set 'traffic.job.stragglers=[2]' --set traffic.job.straggler_delay=5ms");

@@ -9,7 +9,7 @@ bool ConnectionBook::on_start(const Flow& flow) {
   Ends& ends = connections_[flow.near_end().key()];
   ends.far_end = flow.far_end();
   Item request{
-      {Occupant::Kind::kFlow, message.group, message.source, message.destination, flow.id}};
+      {Occupant::Kind::kFlow, 0, message.group, message.source, message.destination, flow.id}};
   request.is_reliable = message.transport == ServiceType::kReliable;
   Item response = request;
   const bool is_followed = follows_ && follows_(flow);
@@ -93,16 +93,15 @@ void ConnectionBook::on_accepted(const Connection& end, const PacketHeaders& pac
   if (item != nullptr && item->is_reliable) item->delivered_bytes += packet.payload_bytes;
 }
 
-void ConnectionBook::on_round_trip(const Connection& end, const Sending::RoundTrip& round_trip) {
+void ConnectionBook::on_round_trip(const Connection& end, std::uint32_t sequence,
+                                   const Sending::RoundTrip& round_trip) {
   bool is_near = false;
-  const Ends* ends = find(end, is_near);
-  if (ends == nullptr || is_full()) return;
-  for (FollowedFlow* followed : ends->followed) {
-    Sending& sending = is_near ? followed->requests : followed->responses;
-    if (sending.samples.empty()) continue;  // it still waits behind others on its queue pair
-    sending.round_trips.push_back(round_trip);
-    ++values_;
-  }
+  Ends* ends = find(end, is_near);
+  const Item* item =
+      ends != nullptr && !ends->followed.empty() ? ends->item_with(sequence, is_near) : nullptr;
+  if (item == nullptr || item->sending == nullptr || is_full()) return;
+  item->sending->round_trips.push_back(round_trip);
+  ++values_;
 }
 
 ConnectionBook::Claim ConnectionBook::claim_stray(const PacketHeaders& packet) {

@@ -37,7 +37,8 @@ class ConnectionBook {
                 const Sending::Sample& sample);
   void on_change(const Connection& end, const SenderChange& change);
   void on_accepted(const Connection& end, const PacketHeaders& packet);
-  void on_round_trip(const Connection& end, const Sending::RoundTrip& round_trip);
+  void on_round_trip(const Connection& end, std::uint32_t sequence,
+                     const Sending::RoundTrip& round_trip);
   void on_close(const Connection& end) {
     connections_.erase(QueuePairEnd{end.host, end.number}.key());
   }
@@ -55,6 +56,7 @@ class ConnectionBook {
   struct Item {
     Occupant owner;
     Sending* sending = nullptr;  ///< if it is followed
+
     bool is_reliable = true;
     bool has_finished = false;
     std::int64_t first_index = 0;  ///< once it has begun

@@ -103,6 +103,7 @@ void PacketTracker::send(PortBook::Outlet outlet, const PacketHeaders& packet,
   if (entry == in_flight_.end())
     entry = in_flight_.emplace(hash_of(packet), InFlight{packet, take_claim(port.node, packet)});
   InFlight& in_flight = entry->second;
+  in_flight.claim.owner.frame_bytes = packet.frame_bytes;
   ports_.note_busy(port, in_flight.claim.owner, now(), tail_ps);
   let_go(in_flight);
   in_flight.from = outlet;
@@ -128,7 +129,9 @@ void PacketTracker::replay(PortRef port, const PacketHeaders& packet, Picosecond
 }
 
 void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause cause) {
-  const auto entry = find(packet, port.node, true);
+  auto entry = find(packet, port.node, true);
+  // A link may go down under a packet that has begun to cut through the next switch.
+  if (entry == in_flight_.end()) entry = find(packet, plan_.topology.link(port).peer, true);
   if (entry == in_flight_.end()) return;
   if (cause == DropCause::kLinkLoss) port = entry->second.from.port;
   let_go(entry->second);
@@ -147,7 +150,9 @@ void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause ca
 PacketTracker::InFlights::iterator PacketTracker::find(const PacketHeaders& packet, NodeId node,
                                                        bool may_be_kept) {
   auto found = in_flight_.end();
-  for (auto [entry, end] = in_flight_.equal_range(hash_of(packet)); entry != end; ++entry) {
+  const std::uint64_t hash = hash_of(packet);
+  for (auto entry = in_flight_.find(hash); entry != in_flight_.end() && entry->first == hash;
+       ++entry) {
     const InFlight& each = entry->second;
     if (name_in(each.packet) != name_in(packet) || each.packet.sent_ps != packet.sent_ps) continue;
     const bool is_here = plan_.topology.link(each.from.port).peer == node;

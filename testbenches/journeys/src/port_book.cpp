@@ -91,7 +91,7 @@ void PortBook::begin_hold(Outlet outlet, PortHold hold, Picoseconds now) {
   state.held_since_ps = now;
   if (!is_flow_control(hold)) return;
   state.blocked.set(true, now);
-  state.origin = {outlet.port};
+  state.origin = state.own_origin(outlet.port);
   state.longest_wait_ps = 0;
 }
 
@@ -123,7 +123,7 @@ HoldOrigin PortBook::origin_of(Outlet outlet, Picoseconds now) {
     const Picoseconds waited_ps = state.oldest_wait_ps(now);
     if (state.hold == PortHold::kCredits &&
         2 * std::max(waited_ps, state.longest_wait_ps) <= now - state.held_since_ps)
-      return {outlet.port};
+      return state.own_origin(outlet.port);
     if (waited_ps <= state.longest_wait_ps) return state.origin;
     if (std::count(passed.begin(), passed.end(), &state) != 0)
       return {outlet.port, HoldOrigin::Kind::kCycle};

@@ -53,6 +53,10 @@ class PortBook {
     Fifo<Kept> kept{};                ///< by the peer, oldest first
     std::int64_t first_kept = 0;
 
+    HoldOrigin own_origin(PortRef port) const {
+      const bool has_kept = first_kept > 0 || !kept.empty();
+      return {port, has_kept ? HoldOrigin::Kind::kHeldByPeer : HoldOrigin::Kind::kUnseen};
+    }
     Picoseconds oldest_wait_ps(Picoseconds now) const {
       return kept.empty() ? Picoseconds{0} : now - kept.front().ready_ps;
     }

@@ -146,8 +146,8 @@ void WatchedEndpoint::receive_control(const Packet& packet, Picoseconds now) {
     journey->steps.back().end_ps = now;
     journey->fate = Journey::Fate::kAccepted;
   }
-  if (packet.opcode == Opcode::kAck)
-    connections_.on_round_trip(owner_.connection(), {now, now - packet.sent_ps});
+  if (packet.opcode == Opcode::kAck && packet.source != kReductionEngine)  // which echoes no time
+    connections_.on_round_trip(owner_.connection(), packet.sequence, {now, now - packet.sent_ps});
   inner_->receive_control(packet, now);
   note_state(now);
 }

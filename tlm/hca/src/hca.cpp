@@ -141,8 +141,8 @@ Packet Hca::header_of(QueuePairNumber number) const {
   return header;
 }
 
-std::optional<SendTally> Hca::tally_of(QueuePairNumber number) const {
-  return is_open(number) ? std::optional(pairs_.at(number).tally()) : std::nullopt;
+std::optional<SendTally> Hca::tally_of(QueuePairNumber number, RequestId request) const {
+  return is_open(number) ? std::optional(pairs_.at(number).tally_of(request)) : std::nullopt;
 }
 
 void Hca::attach(DmaPort& port) { dma_path().attach(port); }

@@ -8,8 +8,8 @@ TxDescriptor QueuePair::take_turn(PortId port, Picoseconds now) {
   hca_.turns_.move(*this, Turn::kIdle);
   const std::int64_t retransmits_before = hca_.counters_.retransmits;
   TxDescriptor descriptor = endpoint->packetize(now);
-  meter_.note_packet(descriptor.packet.frame_bytes + hca_.link().framing.gap_bytes(),
-                     hca_.counters_.retransmits - retransmits_before, now);
+  meter_.note_packet(descriptor.packet.frame_bytes + hca_.link().framing.gap_bytes(), now);
+  if (hca_.counters_.retransmits != retransmits_before) meter_.note_repeat(descriptor.repeat_of);
   return descriptor;
 }
 
@@ -31,7 +31,9 @@ BitsPerSecond QueuePair::line_rate() const {
   return rate > 0 ? rate : hca_.port(0).rate();
 }
 
-SendTally QueuePair::tally() const { return meter_.tally(line_rate(), hca_.scheduler().now()); }
+SendTally QueuePair::tally_of(RequestId request) const {
+  return meter_.tally(request, line_rate(), hca_.scheduler().now());
+}
 
 void QueuePair::request_turn(Picoseconds earliest_ps, Picoseconds now) {
   const Picoseconds due_ps = std::max(earliest_ps, paced_until_ps_);
@@ -80,7 +82,7 @@ void QueuePair::report_sent(RequestId id) {
 
 void QueuePair::complete(const Completion& completion, Picoseconds now, bool is_wanted) {
   Completion entry = completion;
-  if (entry.kind == Completion::Kind::kSent) entry.tally = meter_.take(line_rate(), now);
+  if (entry.kind == Completion::Kind::kSent) entry.tally = meter_.take(entry.id, line_rate(), now);
   hca_.complete(is_wanted ? options.listener : nullptr, entry, now);
 }
 

@@ -48,6 +48,7 @@ struct Port::ColdState {
   bool is_last_packet_kept = false;  ///< by the retry
   /// Under a retry: when those packets end that the peer has stomped itself.
   Fifo<Picoseconds> stomped_tails{};
+  std::unique_ptr<PacketHeaders> last_sent{};  ///< if it is watched
 };
 
 Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
@@ -114,6 +115,7 @@ void Port::connect(LinkInterface& peer) {
 
 void Port::update_path() {
   is_watched_ = cold_->device.watcher() != nullptr;
+  if (is_watched_ && !cold_->last_sent) cold_->last_sent = std::make_unique<PacketHeaders>();
   is_clear_ = direct_peer_ != nullptr && !is_lossy_ && !is_down_ && !has_retry_ &&
               !direct_peer_->has_retry_ && !is_watched_;
   has_credits_both_ends_ = is_clear_ && flow_control_.shipped() != nullptr &&
@@ -144,7 +146,8 @@ Picoseconds Port::forward(Slot slot, Lane lane, Picoseconds now) {
 Picoseconds Port::send_by_call(Packet packet, Lane lane, Picoseconds now) {
   Transfer transfer{start_packet(packet, lane, now), std::move(packet)};
   if (has_retry_) cold_->is_last_packet_kept = !is_down_;
-  if (is_watched_) watcher().on_send(address_.port(), transfer.packet, lane, wire_.free_at());
+  if (is_watched_)
+    watcher().on_send(address_.port(), *cold_->last_sent = transfer.packet, lane, wire_.free_at());
   if (is_down_) {
     counters_.count_drop(DropCause::kLinkDown);
     if (is_watched_) watcher().on_drop(address_.port(), transfer.packet, DropCause::kLinkDown);
@@ -422,7 +425,11 @@ void Port::handle_rare(const Event& event) {
 // Faults and snapshots.
 
 void Port::set_down(bool is_down, Picoseconds now) {
-  if (is_down && now < wire_.free_at()) spoil(false, now);
+  if (is_down && now < wire_.free_at()) {
+    if (is_watched_ && !has_retry_ && sending_lane_ != kNoLane)
+      watcher().on_drop(address_.port(), *cold_->last_sent, DropCause::kLinkDown);
+    spoil(false, now);
+  }
   sending_lane_ = kNoLane;
   is_down_ = is_down;
   update_path();

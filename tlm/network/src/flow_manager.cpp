@@ -56,7 +56,7 @@ void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
   for (const auto& entry : flows_) {
     Flow& flow = flows.emplace_back(entry.second.flow);
     if (flow.message.operation != Operation::kRead)
-      flow.tally = hosts_[flow.message.source].tally_of(flow.near_pair);
+      flow.tally = hosts_[flow.message.source].tally_of(flow.near_pair, flow.request);
   }
 }
 

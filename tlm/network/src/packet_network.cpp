@@ -106,7 +106,7 @@ std::vector<Flow> PacketNetwork::unfinished_flows() const {
   std::unordered_set<std::uint64_t> queue_pairs;
   for (Flow& flow : flows) {
     if (!queue_pairs.insert(flow.near_end().key()).second) {
-      if (flow.tally) flow.tally = SendTally{};
+      if (flow.tally) flow.tally->throttled_ps = 0;
     } else if (flow.marks) {
       flow.marks =
           partitions_[context_.partition_map.of(flow.data_receiver().host)].marks.left_for(flow);

@@ -24,6 +24,8 @@ class Explainer {
   Explanation of_job(Subject subject) const;
 
  private:
+  Losses losses_of(const Leg& leg) const;
+
   const RunPlan& plan_;
   const JourneyRecorder& recorder_;
   PathModel paths_;
@@ -35,7 +37,7 @@ Picoseconds reconcile(Losses& losses, Picoseconds lost_ps, HostId source) {
   const Picoseconds overlap_ps = whole_ps(losses.total_ps()) - lost_ps;
   losses.take_off(losses.total_ps() - static_cast<double>(lost_ps));
   losses.add({Cause::kPath, source,
-              "its packets' way was longer or slower than the best that any could have"},
+              "its packets took longer than the best time counts on, without waiting"},
              -overlap_ps);
   return std::max<Picoseconds>(0, overlap_ps);
 }
@@ -81,7 +83,7 @@ Explanation Explainer::of_flow(Subject subject) const {
                     : std::min(explanation.time_ps, pace.best_for(explanation.delivered_bytes));
   explanation.losses =
       losses_until(has_completed ? Milestone::kFinished : Milestone::kGivenUp, end_ps, followed,
-                   pace, {plan_.fabric.topology, recorder_, {flow.id}}, plan_.fabric);
+                   pace, {plan_.fabric, recorder_, {flow.id}}, plan_.fabric);
   explanation.overlap_ps =
       reconcile(explanation.losses, explanation.time_ps - explanation.best_ps, flow.message.source);
   return explanation;
@@ -114,28 +116,38 @@ FollowedFlow joined(const std::vector<FlowId>& ids, const JourneyRecorder& recor
 }
 
 /// A job's data has to cross its hosts' links, so a wait there for the rest of it is no loss. Nor
-/// is one anywhere for more from the same host.
-Explanation Explainer::of_job(Subject subject) const {
-  const SourceId group = subject.group;
-  const Picoseconds time_ps =
-      subject.end_ps - start_of_source(plan_.scenario.settings, plan_.sources[group].name);
+/// is one anywhere for more from the same host. Whatever it waited for, a leg needs the time of all
+/// such data.
+Losses Explainer::losses_of(const Leg& leg) const {
   const Topology& topology = plan_.fabric.topology;
+  const FollowedFlow followed = joined(leg.flows, recorder_);
+  const Flow& last = recorder_.flows().at(leg.flows.back()).flow;
+  const auto is_due_first = [&](PortRef port, const Occupant& occupant) {
+    return occupant.kind == Occupant::Kind::kFlow && occupant.group == last.message.group &&
+           (occupant.source == last.message.source || topology.is_host(port.node) ||
+            topology.is_host(topology.link(port).peer));
+  };
+  const PortWaits ports{plan_.fabric, recorder_, leg.flows, is_due_first};
+  const bool has_failed =
+      leg.milestone == Milestone::kFinished && last.state == Flow::State::kFailed;
+  Losses losses = losses_until(has_failed ? Milestone::kGivenUp : leg.milestone, leg.end_ps,
+                               followed, BestPace(plan_.fabric, paths_, last), ports, plan_.fabric);
+  for (PortRef port{last.message.source, 0}; port.port < topology.used_ports(port.node);
+       ++port.port) {
+    const Picoseconds needed_ps =
+        ports.time_needed_for(last.message.group, port, {leg.start_ps, leg.end_ps});
+    losses.take_off(losses.total_ps() - static_cast<double>(leg.end_ps - leg.start_ps - needed_ps));
+  }
+  return losses;
+}
+
+Explanation Explainer::of_job(Subject subject) const {
+  const Picoseconds time_ps =
+      subject.end_ps - start_of_source(plan_.scenario.settings, plan_.sources[subject.group].name);
   Explanation explanation{std::move(subject), time_ps, time_ps};
   for (Leg& leg : explanation.subject.legs) {
     if (leg.flows.empty()) continue;
-    const FollowedFlow followed = joined(leg.flows, recorder_);
-    const Flow& flow = followed.flow;
-    const bool has_failed =
-        leg.milestone == Milestone::kFinished && flow.state == Flow::State::kFailed;
-    Losses losses =
-        losses_until(has_failed ? Milestone::kGivenUp : leg.milestone, leg.end_ps, followed,
-                     BestPace(plan_.fabric, paths_, recorder_.flows().at(flow.id).flow),
-                     {topology, recorder_, leg.flows}, plan_.fabric);
-    losses.drop_behind([&](const Reason& reason, const Occupant& occupant) {
-      return occupant.kind == Occupant::Kind::kFlow && occupant.group == group &&
-             (occupant.source == flow.message.source || topology.is_host(reason.node) ||
-              topology.is_host(topology.link({reason.node, *reason.port}).peer));
-    });
+    const Losses losses = losses_of(leg);
     leg.lost_ps = whole_ps(losses.total_ps());
     explanation.losses.add(losses);
   }

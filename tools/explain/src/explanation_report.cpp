@@ -145,7 +145,10 @@ Paragraphs Writer::flow_facts() const {
   for (const PortRef port : usual.ports)
     hops.push_back(
         fmt::format("{}[{}]", topology_.node(port.node).name, topology_.link(port).number));
-  hops.push_back(topology_.node(topology_.link(usual.ports.back()).peer).name);
+  const NodeId reached = topology_.link(usual.ports.back()).peer;
+  hops.push_back(topology_.node(reached).name);
+  if (usual.packets > 0 && !topology_.is_host(reached) && message.tree == kNoTree)
+    hops.push_back("unseen -> " + topology_.node(of_.flow->data_receiver().host).name);
   const std::string others =
       of_.routes.size() > 1
           ? fmt::format(", for {}; the rest took {}", counted(usual.packets, "packet"),
@@ -219,7 +222,8 @@ Paragraphs Writer::parts() const {
       continue;
     }
     paragraphs.push_back(
-        {label(part.ps), fmt::format("{} at {}", name_of(reason.cause), where(reason))});
+        {label(part.ps), fmt::format("{} at {}{}", name_of(reason.cause), where(reason),
+                                     reason.is_of_answer ? ", for its acknowledgement" : "")});
     paragraphs.push_back({"", part.behind.empty()
                                   ? std::string(reason.why) + describe_holds(reason, part)
                                   : describe_behind(part)});
@@ -275,7 +279,7 @@ std::string Writer::describe_holds(const Reason& reason, const Losses::Part& par
   if (part.held_ps.empty()) return "";
   const PortRef most = ranked_holds(part).front()->first;
   const bool is_one = part.held_ps.size() == 1;
-  if (is_one && most.node == reason.node && most.port == reason.port) return "";
+  if (most.node == reason.node && most.port == reason.port) return "";
   return fmt::format("; the wait was {}at {}", is_one ? "" : "mostly ",
                      topology_.describe_port(most));
 }
@@ -285,6 +289,7 @@ Json Writer::json_of(const Reason& reason, const Losses::Part& part) const {
             {"where", where(reason)},
             {"ns", json_ns(part.ps)},
             {"why", reason.why}};
+  if (reason.is_of_answer) json["of_acknowledgement"] = true;
   for (const auto* entry : ranked(part.behind)) {
     const auto& [occupant, ps] = entry->second;
     Json behind{{"what", name_of(occupant.kind)}};

@@ -38,17 +38,14 @@ void Losses::add(const Losses& others) {
   }
 }
 
-void Losses::drop_behind(const std::function<bool(const Reason&, const Occupant&)>& is_chosen) {
-  for (auto entry = parts_.begin(); entry != parts_.end();) {
-    auto& [reason, part] = *entry;
-    const bool had_any = !part.behind.empty();
-    for (auto behind = part.behind.begin(); behind != part.behind.end();) {
-      const bool is_taken = is_chosen(reason, behind->second.occupant);
-      part.ps -= is_taken ? behind->second.ps : 0;
-      behind = is_taken ? part.behind.erase(behind) : std::next(behind);
-    }
-    entry = had_any && part.behind.empty() ? parts_.erase(entry) : std::next(entry);
+void Losses::mark_as_answer() {
+  std::map<Reason, Part> marked;
+  while (!parts_.empty()) {
+    auto entry = parts_.extract(parts_.begin());
+    entry.key().is_of_answer = true;
+    marked.insert(std::move(entry));
   }
+  parts_ = std::move(marked);
 }
 
 void Losses::take_off(double ps, std::optional<Cause> cause) {

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "train.hpp"
+#include "sender_waits.hpp"
 
 namespace weft {
 namespace {
 
 using Kind = PacketStep::Kind;
-using State = SenderChange::State;
 
 /// Unset while it is on its way, or if it was lost.
 std::optional<Picoseconds> end_of(const Journey& journey) {
@@ -17,13 +16,6 @@ std::optional<Picoseconds> end_of(const Journey& journey) {
       journey.steps.back().end_ps == kNever)
     return std::nullopt;
   return journey.steps.back().end_ps;
-}
-
-/// Never the first of its sender's.
-std::vector<SenderChange>::const_iterator change_after(const Train& train, Picoseconds time) {
-  const std::vector<SenderChange>& changes = *train.sending().changes;
-  return std::partition_point(changes.begin() + 1, changes.end(),
-                              [&](const SenderChange& each) { return each.time_ps <= time; });
 }
 
 class PacketChain {
@@ -58,6 +50,8 @@ class PacketChain {
     return message_.operation == Operation::kRead ? responses_ : requests_;
   }
 
+  void walk(Milestone milestone, Picoseconds time);
+
   // Where it starts.
   Next from_last_sent(Picoseconds time);
   Next from_last_landed(const Train& train, HostId host, Picoseconds time);
@@ -77,10 +71,11 @@ class PacketChain {
   Next through_turn(const Link& link);
   Next to_request(Picoseconds time, const Journey* answer);
 
-  Picoseconds pass_packet(const Train& train, std::size_t packet, double weight,
-                          const PacketStep* wire, Interval interval);
+  Picoseconds pass_packet(const Train& train, std::size_t packet, const PacketStep* wire,
+                          Interval interval);
+  Reason reason_for_slowness(const Train& train, const PacketStep& wire,
+                             Picoseconds paced_ps) const;
   void blame_sender(const Link& link, Interval wait);
-  void blame_state(const Link& link, State state, bool ends_by_timer, Interval wait);
   Next give_up(Picoseconds time);
 
   const FollowedFlow& followed_;
@@ -92,27 +87,49 @@ class PacketChain {
   Losses losses_;
   Losses host_latencies_;  ///< of which the best time has the fixed part
   const PortWaits& ports_;
-  /// What packets that passed a stage faster than the best pace have still to take, out of the next
-  /// waits.
+  /// The best flow needs its pace for each useful packet that the chain has passed, and for those
+  /// from the first of them on that it never passes, which went other ways. What the chain has not
+  /// yet had room for comes out of its next waits.
+  std::vector<bool> passed_requests_ = std::vector<bool>(requests_.size());
+  std::vector<bool> passed_responses_ = std::vector<bool>(responses_.size());
+  std::size_t first_passed_ = 0;
   Picoseconds owed_ps_ = 0;
 };
 
-constexpr std::string_view kFetching = "reading the data from its memory";
 constexpr std::string_view kWriting = "writing the data to its memory";
 constexpr std::string_view kCompleting = "telling its software";
 
+/// The first walk only finds which packets the chain passes.
 Losses PacketChain::follow(Milestone milestone, Picoseconds time) && {
+  walk(milestone, time);
+  losses_ = host_latencies_ = {};
+  owed_ps_ = 0;
+  walk(milestone, time);
+  host_latencies_.take_off(static_cast<double>(pace_.hosts_ps()));
+  losses_.take_off(static_cast<double>(pace_.tree_ps()), Cause::kReduction);
+  losses_.add(host_latencies_);
+  return std::move(losses_);
+}
+
+void PacketChain::walk(Milestone milestone, Picoseconds time) {
   Next link = milestone == Milestone::kSent       ? from_last_sent(time)
               : milestone == Milestone::kGivenUp  ? from_next_due(time)
               : milestone == Milestone::kFinished ? from_completion(time)
               : message_.tree != kNoTree
                   ? from_last_landed(responses_, message_.source, time)
                   : from_last_landed(data(), followed_.flow.data_receiver().host, time);
-  while (link) link = link->step ? through_step(*link) : through_turn(*link);
-  host_latencies_.take_off(static_cast<double>(pace_.hosts_ps()));
-  losses_.take_off(static_cast<double>(pace_.tree_ps()), Cause::kReduction);
-  losses_.add(host_latencies_);
-  return std::move(losses_);
+  if (link && link->train == nullptr) {
+    while (link && link->train == nullptr) link = through_step(*link);
+    losses_.mark_as_answer();
+  }
+  for (const Train* train = nullptr; link;
+       link = link->step ? through_step(*link) : through_turn(*link)) {
+    if (std::exchange(train, link->train) == link->train) continue;
+    // The best time of a flow that has ended has all its packets, even those that overtook this
+    // one.
+    const bool has_all = milestone != Milestone::kGivenUp && train == &data();
+    first_passed_ = has_all ? train->size() - 1 : link->packet;
+  }
 }
 
 PacketChain::Link PacketChain::at_end(const Train& train, std::size_t packet) {
@@ -219,7 +236,7 @@ PacketChain::Next PacketChain::through_step(const Link& link) {
     return Link{link.train, link.packet, link.journey, *link.step - 1, step.begin_ps};
   }
   const bool is_fetch = step.kind == Kind::kFetch;
-  const Reason reason{Cause::kHost, step.port.node, is_fetch ? kFetching : kWriting};
+  const Reason reason{Cause::kHost, step.port.node, is_fetch ? kNotReady : kWriting};
   const Picoseconds least_ps = link.train != nullptr ? std::min(link.train->stage_of(step).least_ps,
                                                                 link.time - step.begin_ps)
                                                      : Picoseconds{0};
@@ -235,7 +252,7 @@ PacketChain::Next PacketChain::through_queue(const Link& link) {
   const PacketStep& step = link.journey->steps[*link.step];
   const Reason idle =
       plan_.topology.is_host(step.port.node)
-          ? Reason{Cause::kHost, step.port.node, "its adapter left the port idle"}
+          ? Reason{Cause::kHost, step.port.node, kNotReady}
           : Reason{
                 Cause::kSwitch, step.port,
                 "the port was free, but the crossbar or the datapath had not brought the packet"};
@@ -245,8 +262,8 @@ PacketChain::Next PacketChain::through_queue(const Link& link) {
       const Journey& other = (*link.train)[ahead->packet];
       const PacketStep& wire = other.steps[ahead->step + 1];
       if (wire.end_ps > step.begin_ps) {
-        const Picoseconds passed_ps = pass_packet(*link.train, ahead->packet, stage.weight, &wire,
-                                                  {ahead->end_ps, link.time});
+        const Picoseconds passed_ps =
+            pass_packet(*link.train, ahead->packet, &wire, {ahead->end_ps, link.time});
         ports_.blame(step.port, step.lane, {passed_ps, link.time}, idle, losses_);
         return Link{link.train, ahead->packet, &other, ahead->step, ahead->end_ps};
       }
@@ -264,7 +281,7 @@ PacketChain::Next PacketChain::through_stage(const Link& link, Picoseconds least
     const Train::Stage& stage = link.train->stage_of(link.journey->steps[*link.step]);
     const Train::Place* ahead = stage.before({link.time, link.packet});
     if (ahead != nullptr && ahead->end_ps > least_end_ps) {
-      losses_.add(reason, link.time - pass_packet(*link.train, ahead->packet, stage.weight, nullptr,
+      losses_.add(reason, link.time - pass_packet(*link.train, ahead->packet, nullptr,
                                                   {ahead->end_ps, link.time}));
       return Link{link.train, ahead->packet, &(*link.train)[ahead->packet], ahead->step,
                   ahead->end_ps};
@@ -321,8 +338,7 @@ PacketChain::Next PacketChain::to_trigger(const Link& link) {
   if (!request) return give_up(first.begin_ps);
   const Interval wait{request->time, first.begin_ps};
   if (message_.tree != kNoTree) {
-    losses_.add({Cause::kReduction, request->journey->steps.back().port.node,
-                 "its tree waited for the other members and the engines"},
+    losses_.add({Cause::kReduction, request->journey->steps.back().port.node, kTreeWaited},
                 wait.to_ps - wait.from_ps);
   } else {
     const Reason delayed{Cause::kTransport, first.port.node,
@@ -351,7 +367,7 @@ PacketChain::Next PacketChain::to_request(Picoseconds time, const Journey* answe
 bool PacketChain::was_asked_for_anew(const Link& link) const {
   if (link.train != &responses_ || link.journey == nullptr || link.journey->is_repeat) return false;
   const Picoseconds before_ps = responses_[link.packet - 1].steps.front().begin_ps;
-  return std::prev(change_after(responses_, before_ps))->state == State::kIdle;
+  return std::prev(responses_.change_after(before_ps))->state == SenderChange::State::kIdle;
 }
 
 /// From a packet's making to that of the one before, or to what began the sending.
@@ -360,10 +376,12 @@ PacketChain::Next PacketChain::through_turn(const Link& link) {
   if (link.packet > 0 && !was_asked_for_anew(link)) {
     const Journey& before = train[link.packet - 1];
     const Picoseconds made_ps = std::min(before.steps.front().begin_ps, link.time);
-    const PacketStep* wire =
-        before.steps.size() > 2 && train.waste_of(link.packet - 1) ? &before.steps[2] : nullptr;
+    // An adapter that fetches makes its packets ahead of the wire.
+    const bool is_timed_by_wire = before.steps.size() > 2 && (before.steps[2].begin_ps == made_ps ||
+                                                              train.waste_of(link.packet - 1));
+    const PacketStep* wire = is_timed_by_wire ? &before.steps[2] : nullptr;
     blame_sender(link,
-                 {pass_packet(train, link.packet - 1, 1, wire, {made_ps, link.time}), link.time});
+                 {pass_packet(train, link.packet - 1, wire, {made_ps, link.time}), link.time});
     return Link{&train, link.packet - 1, &before, std::nullopt, made_ps};
   }
   if (&train == &responses_) {
@@ -382,8 +400,8 @@ PacketChain::Next PacketChain::through_turn(const Link& link) {
 
 /// Accounts for the start of an interval that begins with a packet ahead, which was on a `wire` or
 /// in some other stage. Returns when the rest begins.
-Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, double weight,
-                                     const PacketStep* wire, Interval interval) {
+Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, const PacketStep* wire,
+                                     Interval interval) {
   const Picoseconds length_ps = interval.to_ps - interval.from_ps;
   const Picoseconds paced_ps = pace_.time_for(train[packet].packet);
   const Picoseconds wire_ps =
@@ -393,66 +411,34 @@ Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, dou
     losses_.add(*waste, wasted_ps);
     return interval.from_ps + wasted_ps;
   }
-  owed_ps_ += Picoseconds{std::llround(weight * static_cast<double>(paced_ps))};
+  std::vector<bool>& is_passed = &train == &requests_ ? passed_requests_ : passed_responses_;
+  is_passed[packet] = true;
+  owed_ps_ += paced_ps;
+  for (; first_passed_ > packet; --first_passed_) {
+    const std::size_t other = first_passed_ - 1;
+    if (!is_passed[other] && !train.waste_of(other))
+      owed_ps_ += pace_.time_for(train[other].packet);
+  }
   const Picoseconds own_ps = std::min(length_ps, owed_ps_);
   owed_ps_ -= own_ps;
-  if (wire_ps > own_ps + 1)  // a wire keeps fractions of a picosecond
-    losses_.add({Cause::kPath, wire->port, "this link was slower than the best path's"},
-                wire_ps - own_ps);
+  if (wire != nullptr && wire_ps > own_ps + 1)  // a wire keeps fractions of a picosecond
+    losses_.add(reason_for_slowness(train, *wire, paced_ps), wire_ps - own_ps);
   return interval.from_ps + std::max(own_ps, wire_ps);
 }
 
-void PacketChain::blame_sender(const Link& link, Interval wait) {
-  const std::vector<SenderChange>& changes = *link.train->sending().changes;
-  auto next = change_after(*link.train, wait.from_ps);
-  for (; wait.from_ps < wait.to_ps; ++next) {
-    const bool is_last = next == changes.end() || next->time_ps > wait.to_ps;
-    const Picoseconds end_ps = is_last ? wait.to_ps : next->time_ps;
-    blame_state(link, std::prev(next)->state, !is_last && next->is_by_timer,
-                {std::exchange(wait.from_ps, end_ps), end_ps});
-    if (is_last) return;
-  }
+/// A link that is as fast as a port of the sender's should be has had to do another's work.
+Reason PacketChain::reason_for_slowness(const Train& train, const PacketStep& wire,
+                                        Picoseconds paced_ps) const {
+  const HostId sender = train[0].packet.source;
+  const PortId ports = plan_.topology.is_host(sender) ? plan_.topology.used_ports(sender) : 1;
+  if (ports == 1 || wire.end_ps - wire.begin_ps > (paced_ps + 1) * ports)
+    return {Cause::kPath, wire.port, kSlowLink};
+  return {Cause::kPath, train.least_used_port(sender, ports),
+          "this port, or its plane, carried less than its share"};
 }
 
-/// A sender whose window is full of lost packets waits for its timeout, as an idle one does.
-void PacketChain::blame_state(const Link& link, State state, bool ends_by_timer, Interval wait) {
-  const Train& train = *link.train;
-  const bool is_near = &train == &requests_;
-  const PortRef port = link.journey != nullptr
-                           ? link.journey->steps[1].port
-                           : PortRef{is_near ? message_.source : message_.destination, 0};
-  const Picoseconds time = wait.to_ps - wait.from_ps;
-  const bool may_repeat = link.journey == nullptr || link.journey->is_repeat;
-  const bool is_unposted =
-      is_near && link.packet > 0 && !may_repeat && link.journey->packet.starts_message;
-  if (state == State::kIdle && is_unposted) return;
-  if (state == State::kIdle || (state == State::kThrottled && ends_by_timer && may_repeat)) {
-    auto loss = may_repeat ? train.why_repeated(link.packet) : std::nullopt;
-    if (may_repeat && !loss) loss = responses_.last_waste(wait.to_ps);
-    const Reason other =
-        message_.tree != kNoTree
-            ? Reason{Cause::kReduction, plan_.topology.link(port).peer,
-                     "its tree waited for the other members and the engines"}
-            : Reason{Cause::kTransport, port.node, "it waited for an answer, or for earlier reads"};
-    losses_.add(loss.value_or(other), time);
-  } else if (state == State::kThrottled) {
-    losses_.add_held(train.signalled_at()
-                         ? Reason{Cause::kCongestionControl, *train.signalled_at(),
-                                  "this port marked or trimmed most of the packets that slowed it"}
-                         : Reason{Cause::kCongestionControl, port,
-                                  "its rate, window or credit held it back, though none of its "
-                                  "packets was marked"},
-                     port, time);
-  } else if (state == State::kAwaitsReceiver) {
-    losses_.add({Cause::kHost, message_.destination, "no receive was posted"}, time);
-  } else if (state == State::kAwaitsResults) {
-    losses_.add({Cause::kReduction, plan_.topology.link(port).peer,
-                 "its tree had no room for more operands"},
-                time);
-  } else if (state == State::kReady) {
-    ports_.blame(port, plan_.link.qos.lane_of[*message_.priority], wait,
-                 {Cause::kHost, port.node, kFetching}, losses_);
-  }
+void PacketChain::blame_sender(const Link& link, Interval wait) {
+  SenderWaits{*link.train, responses_, message_, plan_, ports_}.blame(link.packet, wait, losses_);
 }
 
 /// The chain is broken, as by an adapter that is not Weft's own.

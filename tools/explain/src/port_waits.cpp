@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "whys.hpp"
+
 namespace weft {
 namespace {
 
@@ -28,6 +30,8 @@ std::string_view describe(const Topology& topology, const HoldOrigin& origin, Po
     return hold == PortHold::kPause ? "the host at its far end paused it"
                                     : "the host at its far end was slow to give credits back";
   }
+  if (origin.kind == HoldOrigin::Kind::kUnseen)
+    return "its far end held it back, and is a model that does not show its queues";
   return hold == PortHold::kPause
              ? "its far end paused it, with no queue of its packets to show why"
              : "its far end has too few credits for the link's round trip";
@@ -42,7 +46,29 @@ Reason reason_for_hold(const Topology& topology, PortRef port, const PortLog::He
           describe(topology, held.origin, held.hold)};
 }
 
+/// Of some of a packet's time on a link, which a fault may have slowed.
+Picoseconds planned_part(const FabricPlan& plan, PortRef port, const PortLog::Busy& busy,
+                         Picoseconds time) {
+  const Picoseconds wire_ps = busy.to_ps - busy.from_ps;
+  const Picoseconds planned_ps =
+      time_to_send(busy.occupant.frame_bytes + plan.link.framing.gap_bytes(),
+                   plan.topology.link(port).cable.rate);
+  return planned_ps + 1 >= wire_ps ? time : Picoseconds{scale(time, planned_ps, wire_ps)};
+}
+
 }  // namespace
+
+Picoseconds PortWaits::time_needed_for(SourceId group, PortRef port, Interval interval) const {
+  Picoseconds needed_ps = 0;
+  divide(
+      recorder.log_of(port).busy, interval,
+      [&](const PortLog::Busy& busy, Picoseconds time) {
+        if (busy.occupant.kind == Occupant::Kind::kFlow && busy.occupant.group == group)
+          needed_ps += planned_part(plan, port, busy, time);
+      },
+      [](Interval /*free*/) {});
+  return needed_ps;
+}
 
 void PortWaits::blame(PortRef port, Lane lane, Interval wait, const Reason& idle,
                       Losses& losses) const {
@@ -55,6 +81,8 @@ void PortWaits::blame(PortRef port, Lane lane, Interval wait, const Reason& idle
     } else if (occupant.is_of_flow() &&
                std::binary_search(own_flows.begin(), own_flows.end(), occupant.flow)) {
       losses.add(idle, time);
+    } else if (is_due_first && is_due_first(port, occupant)) {
+      losses.add({Cause::kPath, port, kSlowLink}, time - planned_part(plan, port, busy, time));
     } else {
       losses.add_behind({Cause::kQueueing, port, "the port was sending other packets"}, occupant,
                         time);
@@ -69,7 +97,7 @@ void PortWaits::blame(PortRef port, Lane lane, Interval wait, const Reason& idle
   divide(
       holds->second, wait,
       [&](const PortLog::Held& held, Picoseconds time) {
-        losses.add_held(reason_for_hold(topology, port, held), port, time);
+        losses.add_held(reason_for_hold(plan.topology, port, held), port, time);
       },
       blame_unheld);
 }

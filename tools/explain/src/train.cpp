@@ -12,6 +12,13 @@ std::pair<PacketStep::Kind, PortRef> stage_key(const PacketStep& step) {
   return {step.kind, is_of_adapter ? PortRef{step.port.node, 0} : step.port};
 }
 
+std::optional<PortRef> port_with_most(const std::map<PortRef, std::int64_t>& amounts) {
+  const auto most =
+      std::max_element(amounts.begin(), amounts.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  return most != amounts.end() ? std::optional(most->first) : std::nullopt;
+}
+
 }  // namespace
 
 const Train::Place* Train::Stage::before(const Place& place) const {
@@ -29,7 +36,7 @@ Train::Train(const Sending& sending, const std::vector<const Journey*>& answers,
   }));
   if (!is_reliable) wastes_.assign(size(), std::nullopt);
   index_stages();
-  find_signalling_port();
+  find_congested_ports();
 }
 
 const Train::Stage& Train::stage_of(const PacketStep& step) const {
@@ -79,10 +86,23 @@ std::optional<Reason> Train::lost_answer(Picoseconds from_ps, Picoseconds to_ps)
   return Reason{Cause::kRepeats, (*first)->drop->port, "its acknowledgements were lost"};
 }
 
+PortRef Train::least_used_port(HostId host, PortId ports) const {
+  const auto packets_at = [&](PortId port) {
+    return stage_of({0, 0, {host, port}, PacketStep::Kind::kQueue}).passes.size();
+  };
+  PortId least = 0;
+  for (PortId port = 1; port < ports; ++port)
+    least = packets_at(port) < packets_at(least) ? port : least;
+  return {host, least};
+}
+
+std::vector<SenderChange>::const_iterator Train::change_after(Picoseconds time) const {
+  return std::partition_point(sending_.changes->begin() + 1, sending_.changes->end(),
+                              [&](const SenderChange& each) { return each.time_ps <= time; });
+}
+
 void Train::index_stages() {
-  std::vector<std::int64_t> useful_before{0};
   for (std::size_t packet = 0; packet < size(); ++packet) {
-    useful_before.push_back(useful_before.back() + (wastes_[packet] ? 0 : 1));
     const std::vector<PacketStep>& steps = (*this)[packet].steps;
     for (std::size_t place = 0; place < steps.size(); ++place) {
       const PacketStep& step = steps[place];
@@ -94,17 +114,7 @@ void Train::index_stages() {
       stage.least_ps = std::min(stage.least_ps, step.end_ps - step.begin_ps);
     }
   }
-  for (auto& [key, stage] : stages_) {
-    const std::int64_t here =
-        std::count_if(stage.passes.begin(), stage.passes.end(),
-                      [&](const Place& pass) { return !wastes_[pass.packet]; });
-    if (here > 0) {
-      stage.weight = ratio(useful_before[stage.passes.back().packet + 1] -
-                               useful_before[stage.passes.front().packet],
-                           here);
-    }
-    std::sort(stage.passes.begin(), stage.passes.end());
-  }
+  for (auto& [key, stage] : stages_) std::sort(stage.passes.begin(), stage.passes.end());
 }
 
 void Train::find_wastes(bool met_unready_receiver) {
@@ -137,7 +147,7 @@ std::optional<Reason> Train::judge(std::size_t packet, bool met_unready_receiver
     return Reason{Cause::kRepeats, receiver,
                   "its packets came out of order, and go-back-N discarded them"};
   }
-  if (met_unready_receiver) return Reason{Cause::kHost, receiver.node, "no receive was posted"};
+  if (met_unready_receiver) return Reason{Cause::kHost, receiver.node, kNoReceive};
   const auto copy = earlier_copies_[packet];
   if (copy && wastes_[*copy]) return wastes_[*copy];
   if (auto lost =
@@ -147,14 +157,20 @@ std::optional<Reason> Train::judge(std::size_t packet, bool met_unready_receiver
   return Reason{Cause::kRepeats, receiver, "packets that were only late were sent again"};
 }
 
-void Train::find_signalling_port() {
+void Train::find_congested_ports() {
   std::map<PortRef, std::int64_t> signals;
+  std::map<PortRef, std::int64_t> queued_ps;
   for (const Journey* journey : sending_.packets) {
-    const std::optional<PortRef> port =
-        journey->marked_at ? journey->marked_at : journey->trimmed_at;
-    if (port && ++signals[*port] > (signalled_at_ ? signals[*signalled_at_] : 0))
-      signalled_at_ = port;
+    if (const auto& port = journey->marked_at ? journey->marked_at : journey->trimmed_at)
+      ++signals[*port];
+    for (const PacketStep& step : journey->steps) {
+      if (step.kind == PacketStep::Kind::kQueue && step.port.node != journey->packet.source &&
+          step.end_ps != kNever && step.end_ps > step.begin_ps)
+        queued_ps[step.port] += count_of(step.end_ps - step.begin_ps);
+    }
   }
+  signalled_at_ = port_with_most(signals);
+  queued_longest_at_ = port_with_most(queued_ps);
 }
 
 }  // namespace weft

@@ -3,6 +3,8 @@
 #include <weft/explain/losses.hpp>
 #include <weft/journeys/journey.hpp>
 
+#include "whys.hpp"
+
 namespace weft {
 
 /// The packets that one end made for a flow, indexed: which went before which at each stage, and
@@ -24,9 +26,6 @@ class Train {
   struct Stage {
     std::vector<Place> passes{};  ///< in order
     Picoseconds least_ps = kNever;
-    /// How many of the flow's packets each one here stands for: above 1 where they take several
-    /// ways.
-    double weight = 1;
 
     /// The last one that passed before this.
     const Place* before(const Place& place) const;
@@ -50,12 +49,18 @@ class Train {
   std::optional<Reason> lost_answer(Picoseconds from_ps, Picoseconds to_ps) const;
   /// The port that marked or trimmed most of its packets.
   const std::optional<PortRef>& signalled_at() const { return signalled_at_; }
+  /// The port of a switch at which they waited longest in all.
+  const std::optional<PortRef>& queued_longest_at() const { return queued_longest_at_; }
+  /// Of a host's first so many.
+  PortRef least_used_port(HostId host, PortId ports) const;
+  /// Of its sender's changes, and never the first.
+  std::vector<SenderChange>::const_iterator change_after(Picoseconds time) const;
 
  private:
   void index_stages();
   void find_wastes(bool met_unready_receiver);
   std::optional<Reason> judge(std::size_t packet, bool met_unready_receiver) const;
-  void find_signalling_port();
+  void find_congested_ports();
 
   const Sending& sending_;
   std::vector<const Journey*> lost_answers_;  ///< in the order of sending
@@ -63,6 +68,7 @@ class Train {
   std::vector<std::optional<Reason>> wastes_;
   std::vector<std::optional<std::size_t>> earlier_copies_;
   std::optional<PortRef> signalled_at_;
+  std::optional<PortRef> queued_longest_at_;
 };
 
 }  // namespace weft

@@ -190,6 +190,7 @@ TxDescriptor ReceiveQueue::emit_response() {
   TxDescriptor descriptor{packetize_response()};
   Packet& packet = descriptor.packet;
   packet.sequence = wrap_sequence(read.index++);
+  responses_end_ = std::max(responses_end_, read.index);
   packet.group = read.group;
   packet.transport_word = wrap_sequence(read.message_number);
   descriptor.fetches_payload = true;

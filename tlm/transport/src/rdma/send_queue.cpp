@@ -66,6 +66,7 @@ TxDescriptor SendQueue::emit(Picoseconds now) {
     requester_->on_ack({wrap_sequence(index + 1)}, now);
   }
 
+  if (sent.is_repeat) descriptor.repeat_of = work.id;
   descriptor.fetches_payload = !is_read && !work.is_inline;
   if (!sent.is_repeat && (packet.starts_message || packet.ends_message)) {
     descriptor.cookie = first_serial_ + static_cast<std::int64_t>(place);

@@ -106,6 +106,7 @@ TxDescriptor Outbox::emit(std::int64_t serial, std::int64_t index, bool is_new) 
   TxDescriptor descriptor{shape(serial, index)};
   Packet& packet = descriptor.packet;
   if (!is_new) {
+    if (!item.is_response) descriptor.repeat_of = work.id;
     packet.payload = make_block(item, serial);
   } else {
     if (packet.starts_message) sending_block_ = make_block(item, serial);

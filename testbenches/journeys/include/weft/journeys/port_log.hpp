@@ -14,6 +14,7 @@ struct Occupant {
   enum class Kind : std::uint8_t { kFlow, kRepeat, kOtherData, kAnswer, kControlFrame, kReplay };
 
   Kind kind = Kind::kOtherData;
+  std::uint16_t frame_bytes = 0;  ///< of a packet
   // Of a flow, or of its repeat.
   SourceId group = 0;
   HostId source = 0;
@@ -28,6 +29,7 @@ struct HoldOrigin {
   enum class Kind : std::uint8_t {
     kOverloaded,  ///< more came for this output than could leave
     kHeldByPeer,  ///< its far end held it, and had no queue of its packets that shows why
+    kUnseen,      ///< its far end held it, and has never shown a queue
     kCycle,       ///< it is one of ports that wait for each other
   };
 

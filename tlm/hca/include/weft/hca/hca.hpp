@@ -55,7 +55,7 @@ class Hca final : public Device,
   bool is_open(QueuePairNumber number) const override { return pairs_.has(number); }
   void post(QueuePairNumber number, WorkRequest work) override;
   Packet header_of(QueuePairNumber number) const override;
-  std::optional<SendTally> tally_of(QueuePairNumber number) const override;
+  std::optional<SendTally> tally_of(QueuePairNumber number, RequestId request) const override;
   bool has_reports() const override { return !completions_.empty(); }
   void on_paths_change() override;
 

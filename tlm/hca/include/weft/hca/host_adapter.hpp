@@ -32,8 +32,9 @@ class HostAdapter {
   /// The addressing that a queue pair gives its packets.
   virtual Packet header_of(QueuePairNumber number) const = 0;
 
-  /// Since the queue pair's last request completed. Unset if it is closed, or none is kept.
-  virtual std::optional<SendTally> tally_of(QueuePairNumber /*number*/) const {
+  /// Of a request that has not completed. Unset if its queue pair is closed, or none is kept.
+  virtual std::optional<SendTally> tally_of(QueuePairNumber /*number*/,
+                                            RequestId /*request*/) const {
     return std::nullopt;
   }
 

@@ -34,8 +34,7 @@ class QueuePair final : public EndpointOwner {
   /// Leaves the line for the port, and has the endpoint make its packet.
   TxDescriptor take_turn(PortId port, Picoseconds now);
 
-  /// Since its last request completed.
-  SendTally tally() const;
+  SendTally tally_of(RequestId request) const;
 
   void request_turn(Picoseconds earliest_ps, Picoseconds now) override;
   void withdraw(Turn idle = Turn::kIdle) override;

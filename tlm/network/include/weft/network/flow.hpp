@@ -35,8 +35,8 @@ struct Flow {
   RequestId request = 0;
   QueuePairNumber near_pair = 0;  ///< at its source
   QueuePairNumber far_pair = 0;
-  /// Of a flow that has ended, with the run or before. A shared queue pair's go to the next of its
-  /// flows to end. Each is unset where the flow's end does not show it.
+  /// Of a flow that has ended, with the run or before. A shared queue pair's marks go to the next
+  /// of its flows to end. Each is unset where the flow's end does not show it.
   std::optional<std::int64_t> marks{};
   std::optional<SendTally> tally{};
 

@@ -70,6 +70,8 @@ struct TxDescriptor {
   bool fetches_payload = false;  ///< false if it has none, or came inline
   /// The endpoint's own. If it is set, `Endpoint::on_transmit` follows.
   std::int64_t cookie = kNoCookie;
+  /// Whose it is, if it is a repeat. Unset, that counts for the next request to complete.
+  std::optional<RequestId> repeat_of{};
 };
 
 /// When a packet passed the stages of its adapter.

@@ -103,10 +103,10 @@ class Timeline {
   std::array<Picoseconds, kStages + 1> ends_ps_{};
 };
 
-/// What has held a queue pair's sending up.
+/// What has held a request's sending up.
 struct SendTally {
-  std::int64_t repeats = 0;  ///< packets
-  Picoseconds throttled_ps = 0;
+  std::int64_t repeats = 0;      ///< packets
+  Picoseconds throttled_ps = 0;  ///< of its queue pair, since the last request completed
 };
 
 /// An entry of a completion queue.
@@ -134,7 +134,7 @@ struct Completion {
   QueuePairNumber queue_pair = 0;
   Bytes bytes = 0;
   Timeline timeline{};
-  /// Of a sent request's queue pair, since its last such entry. Unset if the adapter keeps none.
+  /// Of a sent request. Unset if the adapter keeps none.
   std::optional<SendTally> tally{};
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -36,14 +35,15 @@ struct Reason {
       : cause(its_cause), node(at), why(text) {}
 
   bool operator<(const Reason& other) const {
-    return std::tie(cause, node, port, why) <
-           std::tie(other.cause, other.node, other.port, other.why);
+    return std::tie(cause, node, port, why, is_of_answer) <
+           std::tie(other.cause, other.node, other.port, other.why, other.is_of_answer);
   }
 
   Cause cause;
   NodeId node;
   std::optional<PortId> port{};  ///< unset for the device as a whole
   std::string_view why;          ///< a literal
+  bool is_of_answer = false;     ///< it was the last acknowledgement that waited
 };
 
 /// Lost time by reason. Times are in picoseconds, and have fractions once they are scaled.
@@ -66,8 +66,8 @@ class Losses {
   void add_held(const Reason& reason, PortRef port, Picoseconds time);
   void add(const Losses& others);
 
-  /// Takes out the queueing for which `is_chosen` holds.
-  void drop_behind(const std::function<bool(const Reason&, const Occupant&)>& is_chosen);
+  /// All that it has so far were waits of an acknowledgement.
+  void mark_as_answer();
 
   /// Takes up to this much off all its parts, or off those of one cause, the same share of each.
   void take_off(double ps, std::optional<Cause> cause = std::nullopt);

@@ -48,7 +48,10 @@ class ReceiveQueue {
   void forgive() { refused_index_ = kUnlimited; }
 
   bool has_response() const { return !reads_.empty(); }
-  bool is_response_a_repeat() const { return reads_.front().is_repeat; }
+  /// A read that is asked for again may have a rest that has never been sent.
+  bool is_response_a_repeat() const {
+    return reads_.front().is_repeat && reads_.front().index < responses_end_;
+  }
   Bytes next_response_bytes() const { return packetize_response().frame_bytes; }
   [[gnu::noinline]] TxDescriptor emit_response();
 
@@ -81,8 +84,9 @@ class ReceiveQueue {
   ServiceType service_;
   bool is_selective_;
   bool has_own_buffers_;
-  bool is_mid_message_ = false;  ///< one has started, and is whole so far; not kept if selective
-  std::uint32_t messages_ = 0;   ///< that have arrived whole and in order: the MSN, unwrapped
+  bool is_mid_message_ = false;     ///< one has started, and is whole so far; not kept if selective
+  std::int64_t responses_end_ = 0;  ///< past the highest index that has been sent
+  std::uint32_t messages_ = 0;      ///< that have arrived whole and in order: the MSN, unwrapped
   Responder responder_;
   std::int64_t buffers_end_;
   std::int64_t buffers_used_ = 0;  ///< unreliable only

@@ -1,0 +1,16 @@
+// The reasons that are found in more than one way, and must make one part.
+#pragma once
+
+#include <string_view>
+
+namespace weft {
+
+constexpr std::string_view kNotReady =
+    "its adapter had no packet ready: see PCIe, memory, the send buffer, the message rate, the "
+    "cache and jitter";
+constexpr std::string_view kNoReceive = "no receive was posted";
+constexpr std::string_view kReplayed = "the link's retry sent frames again";
+constexpr std::string_view kSlowLink = "this link was slower than the best time counts on";
+constexpr std::string_view kTreeWaited = "its tree waited for the other members and the engines";
+
+}  // namespace weft
