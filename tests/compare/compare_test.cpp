@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <fmt/ranges.h>
+
 #include <weft/harness/result_json.hpp>
 
 #include "support/testing.hpp"
@@ -62,6 +64,9 @@ class Compare : public testing::Test {
     return values;
   }
 
+  std::string conclusion() const {
+    return fmt::format("{}\n", fmt::join(each("/conclusion"), "\n"));
+  }
   Lines keys() const { return each("/settings", "/key"); }
   Lines moved() const { return each("/changes/0/moved", "/metric"); }
 
@@ -126,8 +131,90 @@ TEST_F(Compare, JudgesAChangeAgainstTheSeeds) {
   EXPECT_THAT(keys(), ElementsAre("watch"));
   expect_margin("a? other?", std::sqrt(2) * margin, "true");
   EXPECT_THAT(keys(), ElementsAre("watch", "seed"));
-  expect_margin("a? lone1", kT * 10 * std::sqrt(1 + 1.0 / 3), "false");
   EXPECT_THAT(shell("weft compare a? other?"), HasSubstr("all within the noise"));
+  compare("a? lone1");
+  EXPECT_EQ(json_.at("/changes/0/moved/0/within_noise"), "null");
+  EXPECT_THAT(conclusion(), AllOf(HasSubstr("1 metric moved\n"), HasSubstr("B has one seed")));
+}
+
+TEST_F(Compare, ClaimsNothingOfAMetricThatSomeSeedsLack) {
+  store_seeds("a", {100, 101, 102});
+  store_seeds("b", {50, 51});
+  store("b3", R"("other": 1)", "watch = 'b'", 3);
+  compare("a? b? --out both");
+  EXPECT_EQ(json_.at("/changes/0/moved/0/within_noise"), "null");
+  EXPECT_EQ(number("/changes/0/moved/0/to_seeds"), 2);
+  EXPECT_EQ(number("/designs/1/metrics/m/seeds"), 2);
+  EXPECT_THAT(conclusion(),
+              AllOf(HasSubstr("1 metric moved\n"), HasSubstr("B's m (2 of 3 seeds)")));
+  EXPECT_THAT(shell("weft compare a? b?"), HasSubstr("50.5 (2 of 3 seeds)"));
+  EXPECT_THAT(workspace_.read("both/report.html"), HasSubstr("verdict warning"));
+}
+
+TEST_F(Compare, SaysWhichTimesLeaveFlowsOut) {
+  const auto metrics = [](int completed, int time) {
+    return fmt::format(R"("flows.total": 9, "flows.completed": {0}, "fct.p50_ns": {1},
+        "traffic.x.flows.total": 2, "traffic.x.flows.completed": 2, "traffic.x.fct.p50_ns": {1})",
+                       completed, time);
+  };
+  store("a", metrics(9, 100));
+  store("b", metrics(7, 50));
+  store("c", metrics(9, 50));
+  compare("a b --out both");
+  EXPECT_THAT(moved(), ElementsAre("fct.p50_ns", "traffic.x.fct.p50_ns", "flows.completed"));
+  EXPECT_THAT(each("/changes/0/moved", "/omits_flows"), ElementsAre("true", "false", "false"));
+  EXPECT_THAT(conclusion(), HasSubstr("Flows did not complete: 2 of 9 in B."));
+  EXPECT_THAT(workspace_.read("both/report.html"), HasSubstr("verdict warning"));
+  compare("a c --out both");
+  EXPECT_THAT(workspace_.read("both/report.html"), HasSubstr("verdict good"));
+}
+
+TEST_F(Compare, BlamesNoChanceForTheSameSeedAndSettings) {
+  const std::string toml = "fabric = { topology = 'file', file = '/gone/t.txt' }";
+  store("a", R"("m": 1)", toml);
+  store("b", R"("m": 2)", toml);
+  store("c", R"("m": 2)", toml, 2);
+  compare("a b");
+  EXPECT_THAT(conclusion(), AllOf(HasSubstr("an input file was edited (fabric.file)"),
+                                  Not(HasSubstr("may be chance"))));
+  compare("a c");
+  EXPECT_THAT(conclusion(), AllOf(Not(HasSubstr("input file")), HasSubstr("may be chance")));
+}
+
+TEST_F(Compare, GivesManyDesignsARowEach) {
+  const auto metrics = [](int time, int price) {
+    return fmt::format(R"("fct.max_ns": {0}, "fct.p99_ns": {0}, "cost.capital": {1})", time, price);
+  };
+  store("a", metrics(100, 10), "link.length = '1m'");
+  store("b", metrics(100, 10), "link.length = '2m'");
+  store("c", metrics(200, 30), "link.length = '3m'");
+  EXPECT_THAT(shell("weft compare a b c | tr -s ' '"),
+              testing::EndsWith(" link.length fct.max_ns cost.capital moved\n A 1m 100 ns 10\n"
+                                " B 2m 100 ns 10 0\n C 3m 200 ns 30 3\n"));
+}
+
+TEST_F(Compare, SaysHowRoughTheCostsAreIfTheyMoved) {
+  workspace_.write("s.toml", "fabric.hosts = 2\ntraffic.one.size = '1KB'");
+  shell("weft run s.toml --out near && weft run s.toml --set link.length=10km --out far");
+  shell("weft sweep s.toml --vary link.length=5m,10km --out sweep");
+  for (const char* folders : {"near far", "sweep"}) {
+    compare(folders);
+    EXPECT_THAT(conclusion(), AllOf(HasSubstr("of B: no optic reaches 10,000 m"),
+                                    HasSubstr("may be off twofold")));
+  }
+  compare("far far");
+  EXPECT_THAT(conclusion(), Not(HasSubstr("twofold")));
+}
+
+TEST_F(Compare, PutsAPresetBeforeTheDefaultsThatFollowIt) {
+  store("a", "", "switch.clock = '1GHz'");
+  store("b", "",
+        R"(switch = { preset = "tomahawk5", clock = "1.325GHz", routing.policy = "adaptive" }
+                    hca.jitter = "5ns")");
+  compare("a b");
+  EXPECT_THAT(keys(),
+              ElementsAre("switch.preset", "switch.routing.policy", "hca.jitter", "switch.clock"));
+  EXPECT_THAT(conclusion(), HasSubstr("differ in 3 settings and 1 default,"));
 }
 
 TEST_F(Compare, KeepsSeedsApartIfThereIsNothingElseAndCountsNoneTwice) {
@@ -149,9 +236,9 @@ TEST_F(Compare, ReadsASettingByItsMeaning) {
                     override.far.link.loss = 0
                     traffic.more.pattern = "incast")");
   compare("a b");
-  EXPECT_THAT(keys(), ElementsAre("hca.congestion", "hca.dcqcn.g", "mine.depth",
-                                  "override.far.link.loss", "traffic.more.pattern"));
-  EXPECT_THAT(each("/settings/1/values"), ElementsAre("null", "0.5"));
+  EXPECT_THAT(keys(), ElementsAre("hca.congestion", "traffic.more.pattern", "hca.dcqcn.g",
+                                  "mine.depth", "override.far.link.loss"));
+  EXPECT_THAT(each("/settings/2/values"), ElementsAre("null", "0.5"));
 }
 
 TEST_F(Compare, WarnsOfOtherLevelsAndReleases) {
@@ -163,8 +250,7 @@ TEST_F(Compare, WarnsOfOtherLevelsAndReleases) {
 
 TEST_F(Compare, TellsANewKeyFromADefaultThatChanged) {
   const std::string preset = "switch.preset = 'tomahawk5'\n";
-  store("old", "", preset + "# switch.clock = '1GHz', unless an override changes its default", 1,
-        "0.1.0");
+  store("old", "", preset + "switch.clock = '1GHz'", 1, "0.1.0");
   store("new", "",
         preset + "switch.clock = '1.325GHz'\nswitch.buffer.slices = 2\nhca.jitter = '5ns'\n" +
             "fabric.planes = 1");
@@ -175,6 +261,20 @@ TEST_F(Compare, TellsANewKeyFromADefaultThatChanged) {
   EXPECT_THAT(each("/new_defaults", "/key"), ElementsAre("switch.buffer.slices"));
 }
 
+TEST_F(Compare, KnowsADefaultThatAnOverrideMayChangeOnlyForItsOwnRelease) {
+  const std::string preset = "switch.preset = 'tomahawk5'\n";
+  const std::string overridden = preset + "override.s = { match = '*', switch.preset = 'generic' }";
+  store("mine", "", overridden);
+  store("other", "", overridden, 1, "9.0.0");
+  store("plain", "", preset + "switch.clock = '2GHz'");
+  for (const auto& [folder, clock] : {std::pair{"mine", "1.325GHz"}, {"other", "null"}}) {
+    compare(std::string("plain ") + folder);
+    EXPECT_EQ(keys().back(), "switch.clock");
+    EXPECT_THAT(each(fmt::format("/settings/{}/values", keys().size() - 1)),
+                ElementsAre("2GHz", clock));
+  }
+}
+
 TEST_F(Compare, FindsNoSettingBetweenAReleasedRunAndItsRepeat) {
   for (const std::string name : {"lone_flow", "slow_host", "infiniband_credit_limit"}) {
     const std::string old = fmt::format("{}runs/{}", kStored, name);
@@ -183,6 +283,7 @@ TEST_F(Compare, FindsNoSettingBetweenAReleasedRunAndItsRepeat) {
       compare(folders);
       EXPECT_THAT(keys(), IsEmpty()) << folders;
       EXPECT_THAT(moved(), IsEmpty()) << folders;
+      EXPECT_THAT(each("/new_defaults", "/key"), testing::Each(Not(HasSubstr("cost."))));
     }
   }
   compare(kStored + "runs/* --out all");
@@ -219,6 +320,22 @@ TEST_F(Compare, TakesASweepsPresentPointsAndNeedsNoInputFile) {
   EXPECT_THAT(json_.at("/designs/0/notes/0"), HasSubstr("only its varied keys"));
 }
 
+TEST_F(Compare, DoesNotGuessWhichScenarioGaveASweepsResults) {
+  workspace_.write("s.toml", "traffic.one.size = '1MB'");
+  const std::string sweep = "weft sweep s.toml --vary link.rate=100G,200G --out a --set ";
+  shell(sweep + "link.delay=1001ns && " + sweep + "link.delay=1us && cp -r a b");
+  shell(sweep + "link.delay=1001ns");
+  compare("a b");
+  EXPECT_THAT(keys(), ElementsAre("link.delay", "link.rate"));
+  EXPECT_THAT(each("/settings/0/values"), ElementsAre("1001ns", "1001ns", "1us", "1us"));
+  shell("rm $(grep -l 1001ns a/points/*.toml | sed s/toml$/result/)");
+  compare("a");
+  EXPECT_THAT(conclusion(), HasSubstr("A, B: no scenario in points/"));
+  shell(sweep + "stop=1s && " + sweep + "stop=2s");
+  compare("a");
+  EXPECT_THAT(conclusion(), HasSubstr("A, B: more than one scenario in points/"));
+}
+
 TEST_F(Compare, ReadsASweepAsASpreadsheetSavesIt) {
   compare(kStored + "sweep");
   const auto original = each("/designs", "/metrics/fct.max_ns/mean");
@@ -249,7 +366,7 @@ TEST_F(Compare, CountsTheFlowsThatTheMetricsDo) {
   EXPECT_EQ(number("/designs/0/distributions/fct_ns/count"), 200);
   EXPECT_EQ(number("/designs/0/distributions/fct_ns/percentiles/99"), 198.5);
   EXPECT_EQ(number("/designs/1/distributions/fct_ns/percentiles/100"), 9999);
-  EXPECT_THAT(each("/designs/0/notes"), ElementsAre(HasSubstr("leave out 1 flow")));
+  EXPECT_THAT(each("/designs/0/notes"), IsEmpty());
   EXPECT_THAT(each("/designs/1/notes").back(),
               HasSubstr("201 completed flows, but the run had 300"));
 }
@@ -275,6 +392,10 @@ TEST_F(Compare, NamesWhatIsWrongWithAFolder) {
   EXPECT_THAT(refusal("a a/summary.json"), HasSubstr("not a folder"));
   EXPECT_THAT(refusal("a ."), HasSubstr("no result folder"));
   EXPECT_THAT(refusal("a a --out ./a/"), HasSubstr("would be replaced"));
+  for (const std::string file : {"summary.json", "results.csv", "report.html"}) {
+    workspace_.write(fmt::format("has_{0}/{0}", file), "kept");
+    EXPECT_THAT(refusal("a a --out has_" + file), HasSubstr("holds other results"));
+  }
   for (const auto& [file, text, message] : std::vector<std::array<std::string, 3>>{
            {"summary.json", R"({"format": 2})", "b/summary.json: it has format 2"},
            {"summary.json", "{\n\"format\": 1,\n", "b/summary.json:3: this is not valid JSON"},

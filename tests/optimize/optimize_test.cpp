@@ -74,6 +74,7 @@ TEST_F(OptimizeTest, GivesTheFrontOfTheWholeSweepWithScenariosThatRepeatIt) {
   const auto outcome = shell(kSearch + "--out out");
   ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("3 refused"));
+  EXPECT_THAT(read("out/report.html"), HasSubstr("may be off twofold"));
   std::set<std::pair<double, double>> found;
   for (const auto& row : read_csv("out/designs.csv")) {
     EXPECT_EQ(row.at("status") == "refused", row.at("switch.buffer.size") == "64KiB");

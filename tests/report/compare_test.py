@@ -24,8 +24,18 @@ class CompareTest(BrowserCase):
         for label, folder in zip("AB", folders):
             with open(folder / "flows.csv") as file:
                 slowdowns = sorted(float(row["slowdown"]) for row in csv.DictReader(file))
-            curve = {point["y"]: point["x"] for point in curves[f"{label}: {folder}"]}
+            name = next(name for name in curves if name.startswith(label))
+            self.assertTrue(name.endswith(folder.name))
+            curve = {point["y"]: point["x"] for point in curves[name]}
             self.assertEqual([curve[0], curve[50], curve[100]], slowdowns[::7])
+
+    def test_a_legend_shows_where_long_names_differ(self):
+        scenario = SCENARIOS / "lone_flow.toml"
+        self.open_report("compare", *(self.store(f"{'é' * 60}_{number}_{'x' * 60}", "run", scenario)
+                                      for number in (17, 18)))
+        for name, number in zip(sorted(self.charts["Slowdown"]["series"]), (17, 18), strict=True):
+            self.assertIn(f"é_{number}_x", name)
+            self.assertLess(len(name), 60)
 
     def test_compare_over_seeds(self):
         sweep = self.store("sweep", "sweep", INCAST, "--seeds=3",

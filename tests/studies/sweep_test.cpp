@@ -125,6 +125,40 @@ TEST_F(SweepTest, AFailedPointIsARow) {
   EXPECT_THAT(rows[3].at("failure"), HasSubstr("drops.total is"));
 }
 
+TEST_F(SweepTest, SaysWhenOnlySomeSeedsOrFlowsCount) {
+  // A seed's one flow completes if it is among the smaller ones.
+  const auto outcome = shell(
+      "weft sweep s.toml --set traffic.a.count=1 --set stop=12us --set link.rate=100G --seeds 8 "
+      "--vary fabric.hosts=2 --plot fct.max_ns --out out | tr -s ' \\n' ' '");
+  const auto rows = read_csv("out/results.csv");
+  const auto measured = std::count_if(
+      rows.begin(), rows.end(), [](const auto& row) { return !row.at("fct.max_ns").empty(); });
+  ASSERT_THAT(measured, AllOf(testing::Gt(1), testing::Lt(8)));
+  for (const std::string& text : {outcome.out, read("out/report.html")}) {
+    EXPECT_THAT(text,
+                AllOf(HasSubstr(fmt::format("s ({} of 8 seeds)", measured)),
+                      HasSubstr("Measured by only some seeds"), HasSubstr("Flows did not complete"),
+                      testing::Not(HasSubstr("twofold"))));
+  }
+  EXPECT_THAT(read("out/report.html"), HasSubstr("verdict warning"));
+}
+
+TEST_F(SweepTest, SaysHowRoughACostIsAndSoDoesASizing) {
+  write("s.toml", "fabric.hosts = 2\ntraffic.one.size = '1KB'");
+  const std::string expect = " s.toml --set expect.cost.capital={max=1e9} ";
+  for (const std::string& command :
+       {"sweep" + expect + "--vary link.length=5m,10km --plot goodput_gbps",
+        std::string("sweep s.toml --vary link.length=5m,10km --plot power.watts"),
+        "size" + expect + "--find link.length --greatest --from 5km --to 10km --step 5km"}) {
+    const std::string out =
+        shell("rm -rf out; weft " + command + " --out out | tr -s ' \\n' ' '").out;
+    for (const std::string& text : {out, read("out/report.html")}) {
+      EXPECT_THAT(text, AllOf(HasSubstr("no optic reaches 10,000 m"), HasSubstr("off twofold")))
+          << command;
+    }
+  }
+}
+
 TEST_F(SweepTest, ARunThatDiesIsARowAndIsRunAgain) {
   const std::string command =
       "weft sweep s.toml --set stop=none --set link.mtu=256 --vary traffic.a.count=1,60000 --out "

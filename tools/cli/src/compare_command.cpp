@@ -9,14 +9,24 @@
 #include "terminal.hpp"
 
 namespace weft {
+namespace {
+
+/// Only an earlier comparison's report may be replaced.
+void refuse_other_results(const std::filesystem::path& folder) {
+  std::error_code absent;
+  const auto has = [&](const char* name) { return std::filesystem::exists(folder / name, absent); };
+  if (has("summary.json") || has("results.csv") || has("points") ||
+      (has("report.html") && !has("compare.json"))) {
+    throw InputError({"--out"},
+                     folder.string() + " holds other results, whose report would be replaced",
+                     "choose another folder");
+  }
+}
+
+}  // namespace
 
 int compare_command(const std::vector<std::string>& folders, const StudyOptions& options) {
-  for (const std::string& folder : folders) {
-    if (std::error_code absent;
-        options.out_folder && std::filesystem::equivalent(folder, *options.out_folder, absent))
-      throw InputError({"--out"}, "the report of " + folder + " would be replaced",
-                       "choose another folder");
-  }
+  if (options.out_folder) refuse_other_results(*options.out_folder);
   const Comparison comparison(folders);
   const auto write_files = [&] {
     if (!options.out_folder) return;
@@ -26,7 +36,7 @@ int compare_command(const std::vector<std::string>& folders, const StudyOptions&
     folder.commit();
   };
   std::string text = text_of(conclusion_of(comparison)) + text_of(tables_of(comparison));
-  if (const Texts lines = bottleneck_lines(comparison); !lines.empty())
+  if (const Texts lines = bottleneck_lines(comparison); !lines.empty() && comparison.is_pair())
     text += "\n" + text_of(Conclusion{"Bottlenecks", lines});
   print_after(write_files, options.json ? comparison_json(comparison) : text);
   return kExitPassed;

@@ -3,15 +3,11 @@
 #include <fmt/format.h>
 
 #include <weft/report/page.hpp>
+#include <weft/runners/caveats.hpp>
 
 #include "summary.hpp"
 
 namespace weft {
-
-bool is_of_hardware(const Finding& finding) {
-  return finding.kind == "area" || finding.kind == "reach" || finding.kind == "rough" ||
-         finding.kind == "estimate";
-}
 
 std::vector<std::pair<std::string, std::string>> describe_hardware(const RunPlan& plan,
                                                                    const Result& result,

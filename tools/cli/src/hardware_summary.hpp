@@ -9,11 +9,8 @@
 
 namespace weft {
 
-/// True for the findings that qualify the figures of area, power and cost.
-bool is_of_hardware(const Finding& finding);
-
-/// Those figures and findings, as the label and the text of each row. If `is_brief`, they
-/// do not say which of the figures rest on defaults.
+/// The figures of area, power and cost and their findings, as the label and the text of each row.
+/// If `is_brief`, they do not say which of the figures rest on defaults.
 std::vector<std::pair<std::string, std::string>> describe_hardware(const RunPlan& plan,
                                                                    const Result& result,
                                                                    bool is_brief);

@@ -326,13 +326,17 @@ int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> 
     throw InputError({sweep.request().scenario_path}, sweep.runs().front().outcome->failure,
                      "no point can run");
 
+  for (const Finding& finding : warnings_of(sweep)) {
+    if (is_warning(finding)) tell("warning: " + describe(finding));
+  }
   OutputFolder folder(sweep.request().folder);
   folder.add("report.html").write(sweep_page(sweep));
   write_estimates(sweep, folder.add("summary.csv"));
   write_results(sweep, folder.add("results.csv"));
   folder.commit();
   print(fmt::format("{}: {}\n", folder.path_of("results.csv"), headline_of(sweep)) +
-        text_of(overview_table(sweep, 3)) + text_of(failures_table(sweep)));
+        paragraphs(caveats_of(sweep)) + text_of(overview_table(sweep, 3)) +
+        text_of(failures_table(sweep)));
   return sweep.exit_status();
 }
 

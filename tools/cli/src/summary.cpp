@@ -10,6 +10,7 @@
 #include <weft/cost/detail/parts_table.hpp>
 #include <weft/fabric/detail/queue_limits.hpp>
 #include <weft/harness/forecast.hpp>
+#include <weft/runners/caveats.hpp>
 #include <weft/traffic/detail/training.hpp>
 
 #include "hardware_summary.hpp"

@@ -8,8 +8,11 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/compare/comparison_report.hpp>
 #include <weft/report/page.hpp>
+#include <weft/runners/short_names.hpp>
 #include <weft/runners/study_json.hpp>
 #include <weft/runners/trial.hpp>
+
+#include "comparison_words.hpp"
 
 namespace weft {
 namespace {
@@ -19,8 +22,9 @@ using Tables = std::vector<CaptionedTable>;
 
 constexpr std::size_t kMaxSettingsShown = 60;
 constexpr std::size_t kMaxMetricsShown = 20;
-constexpr std::size_t kMaxFailuresTold = 3;
 constexpr std::size_t kMaxMetricsDrawn = 6;
+constexpr std::size_t kMaxKeysInOverview = 2;
+constexpr std::size_t kMaxMetricsInOverview = 4;
 /// A chart has this many colours.
 constexpr std::size_t kMaxDesignsDrawn = 8;
 constexpr std::array kPercents{0, 10, 50, 90, 99, 100};
@@ -38,20 +42,10 @@ constexpr std::array kFlowMeasures{
     FlowMeasure{"slowdown", "Slowdown", "completion time over the best alone",
                 &StoredDesign::slowdown}};
 
-/// A to Z, and then AA.
-std::string label_of(std::size_t design) {
-  return (design < 26 ? "" : label_of(design / 26 - 1)) + static_cast<char>('A' + design % 26);
-}
-
 Texts labels_of(const Comparison& comparison) {
   Texts labels;
   while (labels.size() < comparison.designs.size()) labels.push_back(label_of(labels.size()));
   return labels;
-}
-
-template <class Items>
-std::string count_text(const Items& items, const std::string& noun) {
-  return counted(static_cast<std::int64_t>(items.size()), noun);
 }
 
 std::string name_of(const StoredDesign& design) {
@@ -100,72 +94,6 @@ std::string status_text(const StoredDesign& design) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-Texts failure_lines(const StoredDesign& design, const std::string& label) {
-  Texts lines;
-  for (const StoredDesign::Run& run : design.runs) {
-    if (run.summary.failures.empty() || lines.size() == kMaxFailuresTold) continue;
-    lines.push_back(fmt::format("{} failed{}: {}.", label,
-                                design.runs.size() > 1 ? " with seed " + run.seed : "",
-                                fmt::join(run.summary.failures, "; ")));
-  }
-  return lines;
-}
-
-std::string headline_of(const Comparison& comparison) {
-  std::set<std::string> moved;
-  std::set<std::string> beyond_noise;
-  bool has_intervals = false;
-  for (const MetricChanges& changes : comparison.changes) {
-    for (const Change& change : changes.moved) {
-      moved.insert(change.metric);
-      if (!change.is_within_noise()) beyond_noise.insert(change.metric);
-      has_intervals = has_intervals || change.margin;
-    }
-  }
-  const auto& differing = comparison.settings.differing;
-  return fmt::format(
-      "{} differ in {}, and {} moved{}",
-      comparison.designs.size() == 2 ? "A and B" : count_text(comparison.designs, "design"),
-      differing.empty() ? "no setting" : count_text(differing, "setting"),
-      moved.empty() ? "no metric" : count_text(moved, "metric"),
-      !has_intervals         ? ""
-      : beyond_noise.empty() ? ", all within the noise"
-                             : fmt::format(", {} of them beyond the noise", beyond_noise.size()));
-}
-
-/// How far the differences can be trusted.
-Texts doubts_of(const Comparison& comparison) {
-  std::set<std::string> releases;
-  bool has_seeds = false;
-  bool has_moved = false;
-  for (const StoredDesign& design : comparison.designs) {
-    if (!design.release.empty()) releases.insert(design.release);
-    has_seeds = has_seeds || design.runs.size() > 1;
-  }
-  for (const MetricChanges& changes : comparison.changes)
-    has_moved = has_moved || !changes.moved.empty();
-  Texts lines;
-  if (!has_moved) return lines;
-  lines.emplace_back(
-      has_seeds
-          ? "± is the 95% confidence interval over seeds. A change that is within the noise "
-            "has 0 in its interval."
-          : "Each has one seed, so a change may be chance. For intervals, compare sweeps with "
-            "--seeds, or add runs with other seeds.");
-  const auto& differing = comparison.settings.differing;
-  if (std::any_of(differing.begin(), differing.end(),
-                  [](const auto& row) { return row.key == "fidelity"; })) {
-    lines.emplace_back(
-        "At flow level one flow may stand for many messages of a job, so compare a job by its own "
-        "times, and not by its flows'.");
-  }
-  if (releases.size() > 1) {
-    lines.emplace_back(
-        "The releases differ, so a change may come from a correction in docs/upgrading.md.");
-  }
-  return lines;
-}
-
 Tables design_tables(const Comparison& comparison) {
   TextTable table{{"", "results", "release", "seeds", "status", "passed"}};
   for (const StoredDesign& design : comparison.designs) {
@@ -177,20 +105,60 @@ Tables design_tables(const Comparison& comparison) {
 }
 
 Tables setting_tables(const Comparison& comparison) {
-  const auto table_of = [&](const std::vector<SettingDifferences::Row>& rows) {
-    TextTable table{Texts{"key"} + labels_of(comparison)};
-    for (const auto& [key, values] : rows) {
-      TextTable::Row& row = table.rows.emplace_back(Texts{key});
-      for (const auto& value : values) row.push_back(value.value_or(""));
-    }
-    return table;
+  const TextTable empty{Texts{"key"} + labels_of(comparison)};
+  Tables tables{
+      {"Settings that differ", "A blank is a key that has no effect there, or is not known.",
+       empty},
+      {"Defaults that follow", "A preset or another key gives each design these.", empty},
+      {"New defaults",
+       "A release lacked these keys, which a preset or another key now sets. The scenarios "
+       "agree, but the models may not.",
+       empty}};
+  const auto add = [&](std::size_t table, const SettingDifferences::Row& setting) {
+    TextTable::Row& row = tables[table].table.rows.emplace_back(Texts{setting.key});
+    for (const auto& value : setting.values) row.push_back(value.value_or(""));
   };
-  return {{"Settings that differ", "A blank is a key that has no effect there, or is not known.",
-           table_of(comparison.settings.differing)},
-          {"New defaults",
-           "A release lacked these keys, which a preset or another key now sets. The scenarios "
-           "agree, but the models may not.",
-           table_of(comparison.settings.new_defaults)}};
+  for (const auto& setting : comparison.settings.differing) add(setting.follows ? 1 : 0, setting);
+  for (const auto& setting : comparison.settings.new_defaults) add(2, setting);
+  return tables;
+}
+
+std::string estimate_text(const std::map<std::string, Estimate>& estimates,
+                          const std::string& metric) {
+  return estimates.count(metric) == 0 ? "" : format_estimate(metric, estimates.at(metric));
+}
+
+/// How many moved, and how many of them beyond the noise: "22 (20)".
+std::string tally_of(const std::vector<Change>& moved) {
+  const auto count = [&](auto test) { return std::count_if(moved.begin(), moved.end(), test); };
+  return count([](const Change& change) { return change.margin.has_value(); }) == 0
+             ? std::to_string(moved.size())
+             : fmt::format("{} ({})", moved.size(),
+                           count([](const Change& change) { return change.is_beyond_noise(); }));
+}
+
+/// A row for each design, with its settings too if they are few.
+Tables overview_tables(const Comparison& comparison) {
+  std::vector<SettingDifferences::Row> settings;
+  for (const auto& setting : comparison.settings.differing) {
+    if (!setting.follows) settings.push_back(setting);
+  }
+  if (settings.size() > kMaxKeysInOverview) settings.clear();
+  const Texts metrics = main_metrics(comparison.changes, kMaxMetricsInOverview);
+  TextTable table{{""}};
+  for (const auto& setting : settings) table.headings.push_back(setting.key);
+  table.headings = table.headings + metrics + Texts{"moved"};
+  for (std::size_t i = 0; i < comparison.designs.size(); ++i) {
+    TextTable::Row& row = table.rows.emplace_back(Texts{label_of(i)});
+    for (const auto& setting : settings) row.push_back(setting.values[i].value_or(""));
+    const auto estimates = estimates_of(comparison.designs[i]);
+    for (const std::string& metric : metrics) row.push_back(estimate_text(estimates, metric));
+    row.push_back(i == 0 ? "" : tally_of(comparison.changes[i - 1].moved));
+  }
+  return {{"Overview",
+           "The main metrics that moved most. The last column counts all that moved from A, with "
+           "those beyond the noise in brackets if there are seeds.",
+           table}};
 }
 
 CaptionedTable moved_table(const MetricChanges& changes, const std::string& label) {
@@ -198,6 +166,9 @@ CaptionedTable moved_table(const MetricChanges& changes, const std::string& labe
                                          [](const Change& change) { return change.margin; });
   TextTable table{{"metric", "A", label, "change", "relative"}};
   if (has_intervals) table.headings.emplace_back("noise");
+  const bool omits_flows = std::any_of(changes.moved.begin(), changes.moved.end(),
+                                       [](const Change& change) { return change.omits_flows; });
+  if (omits_flows) table.headings.emplace_back("leaves out");
   for (const Change& change : changes.moved) {
     if (change.is_repeat) continue;
     const std::string& metric = change.metric;
@@ -206,6 +177,7 @@ CaptionedTable moved_table(const MetricChanges& changes, const std::string& labe
               difference_text(change), relative_text(change)});
     if (has_intervals)
       row.emplace_back(!change.margin ? "" : change.is_within_noise() ? "within" : "beyond");
+    if (omits_flows) row.emplace_back(change.omits_flows ? "unfinished flows" : "");
   }
   const std::size_t repeats = changes.moved.size() - table.rows.size();
   return {
@@ -274,6 +246,9 @@ Tables distribution_tables(const Comparison& comparison) {
 }
 
 std::vector<Chart> distribution_charts(const Comparison& comparison) {
+  Texts names;
+  for (const StoredDesign& design : comparison.designs) names.push_back(name_of(design));
+  names = legend_names(names);
   std::vector<Chart> charts;
   for (const FlowMeasure& measure : kFlowMeasures) {
     Chart& chart =
@@ -288,7 +263,7 @@ std::vector<Chart> distribution_charts(const Comparison& comparison) {
         break;
       }
       chart.series.push_back(
-          cumulative(label_of(i) + ": " + name_of(design), design.*measure.distribution));
+          cumulative(label_of(i) + ": " + names[i], design.*measure.distribution));
     }
   }
   return charts;
@@ -302,23 +277,18 @@ void add_metric_overview(Page& page, const Comparison& comparison) {
       metrics.insert(entry.first);
   }
   std::vector<Chart> charts;
-  std::set<std::string> drawn;
-  for (const MetricChanges& changes : comparison.changes) {
-    for (const Change& change : changes.moved) {
-      if (!change.is_headline || charts.size() == kMaxMetricsDrawn ||
-          !drawn.insert(change.metric).second)
-        continue;
-      Chart& chart = charts.emplace_back(Chart{change.metric,
-                                               {"design", ""},
-                                               axis_of_metric(change.metric),
-                                               {{"", Series::Style::kPoints}}});
-      for (std::size_t i = 0; i < estimates.size(); ++i) {
-        const auto place = static_cast<double>(i);
-        chart.x.ticks.emplace_back(place, label_of(i));
-        if (const auto found = estimates[i].find(change.metric); found != estimates[i].end())
-          chart.series[0].points.push_back(
-              {place, found->second.mean, found->second.margin.value_or(0)});
-      }
+  for (const std::string& metric : main_metrics(comparison.changes, kMaxMetricsDrawn)) {
+    Chart& chart = charts.emplace_back(
+        Chart{metric, {"design", ""}, axis_of_metric(metric), {{"", Series::Style::kPoints}}});
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      const auto place = static_cast<double>(i);
+      chart.x.ticks.emplace_back(place, label_of(i));
+      if (estimates[i].count(metric) == 0) continue;
+      const Estimate& estimate = estimates[i].at(metric);
+      chart.series[0].points.push_back({place, estimate.mean, estimate.margin.value_or(0)});
+      if (estimate.is_partial())
+        chart.note +=
+            fmt::format("{} is of {} of {} seeds. ", label_of(i), estimate.count, estimate.seeds);
     }
   }
   // Two bare points say no more than a table's row.
@@ -329,8 +299,7 @@ void add_metric_overview(Page& page, const Comparison& comparison) {
   TextTable table{Texts{"metric"} + labels_of(comparison)};
   for (const std::string& metric : metrics) {
     TextTable::Row& row = table.rows.emplace_back(Texts{metric});
-    for (const auto& each : estimates)
-      row.push_back(each.count(metric) == 0 ? "" : format_estimate(metric, each.at(metric)));
+    for (const auto& each : estimates) row.push_back(estimate_text(each, metric));
   }
   page.add_folded("All " + count_text(metrics, "metric") + " side by side", table, "compare.json");
 }
@@ -362,7 +331,8 @@ Json estimates_json(const std::map<std::string, Estimate>& estimates) {
   Json::object_t object;
   for (const auto& [metric, estimate] : estimates) {
     object.emplace_back(metric, Json{{"mean", json_number(estimate.mean)},
-                                     {"ci95", optional_json(estimate.margin)}});
+                                     {"ci95", optional_json(estimate.margin)},
+                                     {"seeds", estimate.count}});
   }
   return object;
 }
@@ -396,10 +366,10 @@ Json design_json(const StoredDesign& design, const std::string& label) {
 
 Json settings_json(const std::vector<SettingDifferences::Row>& rows) {
   Json list = Json::array();
-  for (const auto& [key, values] : rows) {
+  for (const auto& [key, values, follows] : rows) {
     Json texts = Json::array();
     for (const auto& value : values) texts.push_back(value ? Json(*value) : Json());
-    list.push_back({{"key", key}, {"values", texts}});
+    list.push_back({{"key", key}, {"values", texts}, {"follows", follows}});
   }
   return list;
 }
@@ -410,10 +380,13 @@ Json changes_json(const MetricChanges& changes, const std::string& label) {
     moved.push_back({{"metric", change.metric},
                      {"from", json_number(change.from.mean)},
                      {"to", json_number(change.to.mean)},
+                     {"from_seeds", change.from.count},
+                     {"to_seeds", change.to.count},
                      {"change", json_number(change.difference())},
                      {"relative", optional_json(change.relative())},
                      {"ci95", optional_json(change.margin)},
-                     {"within_noise", change.margin ? Json(change.is_within_noise()) : Json()}});
+                     {"within_noise", change.margin ? Json(change.is_within_noise()) : Json()},
+                     {"omits_flows", change.omits_flows}});
   }
   const auto names_in = [](const std::map<std::string, Estimate>& estimates) {
     Texts names;
@@ -428,18 +401,6 @@ Json changes_json(const MetricChanges& changes, const std::string& label) {
 }
 
 }  // namespace
-
-Conclusion conclusion_of(const Comparison& comparison) {
-  Conclusion conclusion{headline_of(comparison)};
-  for (std::size_t i = 0; i < comparison.designs.size(); ++i) {
-    const StoredDesign& design = comparison.designs[i];
-    conclusion.lines = std::move(conclusion.lines) + failure_lines(design, label_of(i));
-    for (const std::string& note : design.notes)
-      conclusion.lines.push_back(label_of(i) + ": " + note);
-  }
-  conclusion.lines = std::move(conclusion.lines) + doubts_of(comparison);
-  return conclusion;
-}
 
 std::vector<CaptionedTable> tables_of(const Comparison& comparison) {
   Tables tables;
@@ -456,7 +417,12 @@ std::vector<CaptionedTable> tables_of(const Comparison& comparison) {
   };
   add(design_tables(comparison), SIZE_MAX);
   add(setting_tables(comparison), kMaxSettingsShown);
-  add(metric_tables(comparison), kMaxMetricsShown);
+  if (comparison.is_pair()) {
+    add(metric_tables(comparison), kMaxMetricsShown);
+  } else {
+    add(overview_tables(comparison), SIZE_MAX);
+    tables.back().caption += " --json and --out give each change.";
+  }
   add(distribution_tables(comparison), SIZE_MAX);
   return tables;
 }
@@ -492,16 +458,18 @@ std::string comparison_json(const Comparison& comparison) {
 std::string comparison_page(const Comparison& comparison) {
   const std::vector<StoredDesign>& designs = comparison.designs;
   Page page("Comparison",
-            designs.size() == 2 ? designs[0].name + " and " + designs[1].name
-                                : count_text(designs, "design"),
+            comparison.is_pair() ? designs[0].name + " and " + designs[1].name
+                                 : count_text(designs, "design"),
             "");
   const bool have_passed = std::all_of(
       designs.begin(), designs.end(),
       [](const StoredDesign& design) { return count_passed(design) == design.runs.size(); });
   const Conclusion conclusion = conclusion_of(comparison);
-  page.add_verdict(have_passed ? Page::Tone::kGood : Page::Tone::kWarning, conclusion.headline,
-                   conclusion.lines);
+  page.add_verdict(
+      have_passed && biases_of(comparison).empty() ? Page::Tone::kGood : Page::Tone::kWarning,
+      conclusion.headline, conclusion.lines);
   page.add_table(design_tables(comparison).front().table);
+  if (!comparison.is_pair()) add_tables(page, overview_tables(comparison), SIZE_MAX);
   Findings bottlenecks;
   for (const std::string& line : bottleneck_lines(comparison))
     bottlenecks.push_back({"bottleneck", "", line});

@@ -1,15 +1,14 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 #include <weft/base/detail/text.hpp>
 #include <weft/compare/metric_changes.hpp>
+#include <weft/runners/caveats.hpp>
 
 namespace weft {
 namespace {
-
-/// Releases have summed in different ways, and a spreadsheet keeps 15 digits.
-constexpr double kRounding = 1e-9;
 
 /// What a design is usually judged by, in order. A job's figures come under its source's name.
 const std::vector<std::string> kJobHeadlines{"step_ns", "time_ns", "busbw_gbytes_per_s"};
@@ -29,33 +28,33 @@ std::map<std::string, Samples> samples_in(const StoredDesign& design) {
   return by_metric;
 }
 
-Estimate estimate_from(const Samples& samples) {
+Estimate estimate_from(const Samples& samples, std::size_t seeds) {
   std::vector<double> values;
   for (const auto& entry : samples) values.push_back(entry.second);
-  return Estimate(values);
+  return Estimate(values, seeds);
 }
 
-std::optional<double> margin_of_difference(const Samples& from, const Samples& to) {
+std::optional<double> margin_of_difference(const MetricChanges::Change& change, const Samples& from,
+                                           const Samples& to) {
+  if (!change.from.margin || !change.to.margin) return std::nullopt;
   // Runs with one seed have the same traffic, so much of their chance cancels.
-  Samples differences;
+  std::vector<double> differences;
   for (const auto& [seed, value] : from) {
-    if (to.count(seed) != 0) differences[seed] = to.at(seed) - value;
+    if (to.count(seed) != 0) differences.push_back(to.at(seed) - value);
   }
-  if (differences.size() == std::max(from.size(), to.size()))
-    return estimate_from(differences).margin;
-
-  const std::optional<double> one = estimate_from(from).margin;
-  const std::optional<double> other = estimate_from(to).margin;
-  if (one && other) return std::hypot(*one, *other);
-  if (!one && !other) return std::nullopt;
-  // A lone run is taken to scatter as the others do, which gives their prediction interval.
-  return (one ? *one : *other) * std::sqrt(static_cast<double>(from.size() + to.size()));
+  return differences.size() == std::max(from.size(), to.size())
+             ? Estimate(differences).margin
+             : std::hypot(*change.from.margin, *change.to.margin);
 }
 
-/// "fct.max_ns" for "traffic.NAME.fct.max_ns", and "" for a metric of the whole run.
-std::string without_source(const std::string& metric) {
-  const std::size_t dot = starts_with(metric, "traffic.") ? metric.find('.', 8) : std::string::npos;
-  return dot == std::string::npos ? "" : metric.substr(dot + 1);
+/// A source's metric goes by the source's own flows.
+bool omits_flows(const std::map<std::string, Samples>& samples, const std::string& metric) {
+  if (!is_of_completed_flows(metric)) return false;
+  const std::string own = without_source(metric);
+  const std::string source = own.empty() ? "" : metric.substr(0, metric.size() - own.size());
+  const auto total = samples.find(source + "flows.total");
+  const auto completed = samples.find(source + "flows.completed");
+  return total != samples.end() && completed != samples.end() && total->second != completed->second;
 }
 
 bool is_expected(const StoredDesign& design, const std::string& metric) {
@@ -84,7 +83,7 @@ double size_of(const MetricChanges::Change& change) {
 std::map<std::string, Estimate> estimates_of(const StoredDesign& design) {
   std::map<std::string, Estimate> estimates;
   for (const auto& [metric, samples] : samples_in(design))
-    estimates.emplace(metric, estimate_from(samples));
+    estimates.emplace(metric, estimate_from(samples, design.runs.size()));
   return estimates;
 }
 
@@ -104,19 +103,21 @@ MetricChanges::MetricChanges(const StoredDesign& from, const StoredDesign& to) {
     return whole != samples.end() && whole->second == samples.at(metric);
   };
   for (const auto& [metric, samples] : after) {
-    if (before.count(metric) == 0) only_to.emplace(metric, estimate_from(samples));
+    if (before.count(metric) == 0) only_to.emplace(metric, estimate_from(samples, to.runs.size()));
   }
   for (const auto& [metric, samples] : before) {
     if (after.count(metric) == 0) {
-      only_from.emplace(metric, estimate_from(samples));
+      only_from.emplace(metric, estimate_from(samples, from.runs.size()));
       continue;
     }
-    Change change{metric, estimate_from(samples), estimate_from(after.at(metric))};
+    Change change{metric, estimate_from(samples, from.runs.size()),
+                  estimate_from(after.at(metric), to.runs.size())};
     if (change.difference() == 0 || size_of(change) < kRounding) {
       unchanged.push_back(metric);
       continue;
     }
-    change.margin = margin_of_difference(samples, after.at(metric));
+    change.margin = margin_of_difference(change, samples, after.at(metric));
+    change.omits_flows = omits_flows(before, metric) || omits_flows(after, metric);
     change.is_headline = is_expected(from, metric) || is_expected(to, metric) ||
                          headline_place_of(metric) < kJobHeadlines.size() + kRunHeadlines.size();
     change.is_repeat = !change.is_headline && repeats(before, metric) && repeats(after, metric);
@@ -128,6 +129,29 @@ MetricChanges::MetricChanges(const StoredDesign& from, const StoredDesign& to) {
   };
   std::stable_sort(moved.begin(), moved.end(),
                    [&](const Change& a, const Change& b) { return rank_of(a) < rank_of(b); });
+}
+
+Texts main_metrics(const std::vector<MetricChanges>& all, std::size_t most) {
+  std::map<std::pair<std::size_t, std::string>, double> sizes;  // in the order of the headlines
+  for (const MetricChanges& changes : all) {
+    for (const MetricChanges::Change& change : changes.moved) {
+      if (!change.is_headline) continue;
+      double& size = sizes[{headline_place_of(change.metric), change.metric}];
+      size = std::max(size, change.is_within_noise() ? 0 : size_of(change));
+    }
+  }
+  std::set<std::string> families;
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const auto& [placed, size] : sizes) {
+    const std::string& metric = placed.second;
+    if (families.insert(metric.substr(0, metric.rfind('.'))).second)
+      ranked.emplace(ranked.empty() ? HUGE_VAL : size, metric);
+  }
+  Texts metrics;
+  for (const auto& entry : ranked) {
+    if (metrics.size() < most) metrics.push_back(entry.second);
+  }
+  return metrics;
 }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -28,8 +29,12 @@ class KnownSettings {
         continue;  // another program's key or value is compared as text
       }
     }
-    for (const auto& [key, text, declaration] : settings_.resolved()) {
-      if (design.settings.count(key) == 0) defaults_[key] = text;
+    for (const Settings::Resolved& entry : settings_.resolved()) {
+      // Another release has not written a default that an override may change, and one that lacks
+      // a key of cost has priced nothing by it.
+      const bool is_unknown = design.release != version() && (settings_.follows_override(entry) ||
+                                                              starts_with(entry.key, "cost."));
+      if (!is_unknown && !has_written(entry.key)) defaults_[entry.key] = entry.text;
     }
   }
 
@@ -54,9 +59,8 @@ class KnownSettings {
   /// True if a written key says more than the choice that gave it an effect.
   bool has_chosen(const std::string& key) const {
     const Declaration* declaration = declaration_of(key);
-    if (!settings_.is_given(key))
-      return declaration == nullptr || starts_with(key, "override.") ||
-             design_.settings.at(key) != declaration->default_text;
+    if (declaration == nullptr || starts_with(key, "override.")) return true;
+    if (!settings_.is_given(key)) return design_.settings.at(key) != declaration->default_text;
     // Nothing else would show a source that has only defaults.
     return declaration->key == "traffic.*.pattern" || declaration->key == "fault.*.kind" ||
            declaration->key == "rtl.*.block" || settings_.is_changed(key);
@@ -102,6 +106,13 @@ std::optional<SettingDifferences::Row> differing_seeds(const std::vector<StoredD
   return different.size() > 1 ? std::optional(row) : std::nullopt;
 }
 
+auto rank_of_setting(const SettingDifferences::Row& row) {
+  const Declaration* declaration = declaration_of(row.key);
+  return std::tuple(row.follows, starts_with(row.key, row.follows ? "cost." : "expect."),
+                    row.key.substr(row.key.rfind('.') + 1) != "preset",
+                    declaration == nullptr || declaration->kind != ValueKind::kChoice);
+}
+
 }  // namespace
 
 SettingDifferences::SettingDifferences(const std::vector<StoredDesign>& designs) {
@@ -121,10 +132,14 @@ SettingDifferences::SettingDifferences(const std::vector<StoredDesign>& designs)
     Row& row = (is_new ? new_defaults : differing).emplace_back(Row{key, {}});
     for (const KnownSettings& each : all)
       row.values.push_back(is_new && each.may_predate(key) ? std::nullopt : each.value_of(key));
+    row.follows = std::none_of(all.begin(), all.end(), [&](const KnownSettings& each) {
+      return each.has_written(key) && each.has_chosen(key);
+    });
   }
   if (const auto seeds = differing_seeds(designs)) differing.push_back(*seeds);
-  std::stable_partition(differing.begin(), differing.end(),
-                        [](const Row& row) { return !starts_with(row.key, "expect."); });
+  std::stable_sort(differing.begin(), differing.end(), [](const Row& a, const Row& b) {
+    return rank_of_setting(a) < rank_of_setting(b);
+  });
 }
 
 std::string seeds_of(const StoredDesign& design) {

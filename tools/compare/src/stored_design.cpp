@@ -41,18 +41,12 @@ void read_flows(const fs::path& folder, const RunSummary& summary, StoredDesign&
   };
   const double warmup_ns = warmup_ns_of(design, folder);
   std::int64_t completed = 0;
-  std::int64_t others = 0;
   while (csv.next()) {
     const bool has_completed = !csv.text(fct).empty();
-    ++(has_completed ? completed : others);
+    completed += has_completed ? 1 : 0;
     if (!has_completed || sample(start) < warmup_ns) continue;
     design.fct_ns.add(sample(fct));
     design.slowdown.add(sample(slowdown));
-  }
-  if (others > 0) {
-    design.notes.push_back(
-        fmt::format("the distributions leave out {} of {} that did not complete.",
-                    counted(others, "flow"), path));
   }
   const auto counted_there = summary.metrics.find("flows.completed");
   if (counted_there != summary.metrics.end() && std::llround(counted_there->second) != completed) {

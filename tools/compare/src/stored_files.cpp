@@ -57,16 +57,6 @@ void flatten(const std::string& key, const toml::node& node, StoredSettings& set
   }
 }
 
-/// A resolved scenario has a comment in place of each default that an override may change.
-std::string with_all_defaults(const std::string& toml) {
-  std::vector<std::string> lines = split(toml, '\n');
-  for (std::string& line : lines) {
-    const std::size_t end = line.rfind(", unless an override changes its default");
-    if (starts_with(line, "# ") && end != std::string::npos) line = line.substr(2, end - 2);
-  }
-  return fmt::format("{}", fmt::join(lines, "\n"));
-}
-
 }  // namespace
 
 StoredSummary read_summary(const std::string& path, bool has_exit_status) {
@@ -92,7 +82,7 @@ StoredSummary read_summary(const std::string& path, bool has_exit_status) {
 StoredSettings read_settings(const std::string& path) {
   StoredSettings settings;
   try {
-    const toml::table document = toml::parse(with_all_defaults(stored_text(path, Notation::kToml)));
+    const toml::table document = toml::parse(stored_text(path, Notation::kToml));
     check_format(path, document["format"].value_or(std::int64_t{0}));
     flatten("", document, settings);
   } catch (const toml::parse_error& error) {

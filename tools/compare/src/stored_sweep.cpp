@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/runners/caveats.hpp>
 #include <weft/runners/grid.hpp>
 #include <weft/runners/result_files.hpp>
 
@@ -16,9 +17,6 @@
 
 namespace weft {
 namespace {
-
-/// A spreadsheet may save as few as three digits.
-constexpr double kSavedPrecision = 0.01;
 
 /// The columns are the varied keys, the seed, the status, the metrics, and then the bottleneck. A
 /// key and a metric may have one name, so only their places tell them apart.
@@ -76,86 +74,74 @@ bool has_varied_values(const StoredSettings& stored, const StoredSettings& varie
   });
 }
 
-/// The greatest relative difference of a metric, or 1 if they do not have the same ones.
-double distance_between(const RunSummary& one, const RunSummary& other) {
-  double distance = one.metrics.size() == other.metrics.size() ? 0 : 1;
-  for (const auto& [metric, value] : one.metrics) {
-    const auto found = other.metrics.find(metric);
-    if (found == other.metrics.end()) return 1;
-    if (value != found->second)
-      distance = std::max(distance, std::abs(value - found->second) / std::abs(found->second));
-  }
-  return distance;
+bool have_same_metrics(const RunSummary& one, const RunSummary& other) {
+  return std::equal(one.metrics.begin(), one.metrics.end(), other.metrics.begin(),
+                    other.metrics.end(), [](const auto& a, const auto& b) {
+                      return a.first == b.first &&
+                             std::abs(a.second - b.second) <= kRounding * std::abs(b.second);
+                    });
 }
 
-/// Finds a point's scenario in points/, which also keeps those of earlier sweeps. Nothing there is
-/// named in results.csv, so a run is known by its seed, its varied values and its metrics.
-class ScenarioFinder {
- public:
-  explicit ScenarioFinder(StoredDesign& point)
-      : point_(point),
-        run_(std::find_if(point.runs.begin(), point.runs.end(), [](const StoredDesign::Run& run) {
-          return !run.summary.metrics.empty();
-        })) {}
-
-  void offer(const std::string& stem, const std::string& seed, const StoredSettings& settings) {
-    if (run_ == point_.runs.end() || run_->seed != seed ||
-        !has_varied_values(settings, point_.settings) ||
-        starts_with(bytes_of(stem + ".result"), std::to_string(kExitBadInput)))
-      return;
-    const StoredSummary stored = read_summary(stem + ".result", true);
-    const double distance = distance_between(run_->summary, stored.summary);
-    if (distance > distance_) return;
-    if (distance < distance_) found_.clear();
-    distance_ = distance;
-    found_.push_back(
-        {std::filesystem::last_write_time(stem + ".result"), stored.release, settings});
+const StoredDesign::Run* first_measured(const StoredDesign& point) {
+  for (const StoredDesign::Run& run : point.runs) {
+    if (!run.summary.metrics.empty()) return &run;
   }
+  return nullptr;
+}
 
-  void finish() {
-    if (found_.empty()) {
-      point_.notes.emplace_back("points/ has no result of it, so only its varied keys are known.");
-      return;
-    }
-    const Found& latest = *std::max_element(found_.begin(), found_.end(),
-                                            [](auto& a, auto& b) { return a.written < b.written; });
-    if (!std::all_of(found_.begin(), found_.end(), [&](const Found& each) {
-          return are_same_settings(each.settings, latest.settings);
-        })) {
-      point_.notes.emplace_back(
-          "several scenarios in points/ gave its results, and these settings are the latest's.");
-    }
-    point_.release = latest.release;
-    point_.settings = latest.settings;
-    point_.has_all_settings = true;
-  }
-
- private:
-  struct Found {
-    std::filesystem::file_time_type written;
-    std::string release;
-    StoredSettings settings;
-  };
-
-  StoredDesign& point_;
-  std::vector<StoredDesign::Run>::const_iterator run_;
-  double distance_ = kSavedPrecision;
-  std::vector<Found> found_;
+/// A run in points/.
+struct PointFile {
+  StoredSettings settings;
+  StoredSummary stored;
 };
+
+/// Nothing is guessed: if scenarios that differ gave the point's results, neither is taken.
+void adopt(StoredDesign& point, const std::vector<PointFile>& matches) {
+  if (first_measured(point) == nullptr) return;
+  const bool is_certain =
+      !matches.empty() && std::all_of(matches.begin(), matches.end(), [&](const PointFile& each) {
+        return each.stored.release == matches[0].stored.release &&
+               are_same_settings(each.settings, matches[0].settings);
+      });
+  if (!is_certain) {
+    point.notes.push_back(fmt::format(
+        "{} in points/ gave its results, so only its varied keys are known, and not how rough its "
+        "costs are.",
+        matches.empty() ? "no scenario" : "more than one scenario"));
+    return;
+  }
+  point.release = matches[0].stored.release;
+  point.settings = matches[0].settings;
+  point.has_all_settings = true;
+  for (const Finding& finding : matches[0].stored.summary.findings) {
+    if (!is_of_hardware(finding)) continue;
+    for (StoredDesign::Run& run : point.runs) run.summary.findings.push_back(finding);
+  }
+}
 
 }  // namespace
 
+/// results.csv names nothing in points/, which also keeps the runs of earlier sweeps. So a point is
+/// known there by the seed, the varied values and every metric of its first run that has any.
 std::vector<StoredDesign> read_sweep(const std::string& folder) {
   const std::filesystem::path top(folder);
   std::vector<StoredDesign> points = read_points(folder, top / "results.csv");
-  std::vector<ScenarioFinder> finders(points.begin(), points.end());
+  std::vector<std::vector<PointFile>> matches(points.size());
   for (const std::string& name : result_names_in(top / "points")) {
     const std::string stem = top / "points" / name;
+    if (starts_with(bytes_of(stem + ".result"), std::to_string(kExitBadInput))) continue;
     StoredSettings settings = read_settings(stem + ".toml");
     const std::string seed = settings.extract("seed").mapped();
-    for (ScenarioFinder& finder : finders) finder.offer(stem, seed, settings);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const StoredDesign::Run* run = first_measured(points[i]);
+      if (run == nullptr || run->seed != seed || !has_varied_values(settings, points[i].settings))
+        continue;
+      StoredSummary stored = read_summary(stem + ".result", true);
+      if (have_same_metrics(run->summary, stored.summary))
+        matches[i].push_back({settings, std::move(stored)});
+    }
   }
-  for (ScenarioFinder& finder : finders) finder.finish();
+  for (std::size_t i = 0; i < points.size(); ++i) adopt(points[i], matches[i]);
   return points;
 }
 

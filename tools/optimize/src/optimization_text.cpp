@@ -6,6 +6,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/optimize/optimization_report.hpp>
 #include <weft/report/page.hpp>
+#include <weft/runners/caveats.hpp>
 #include <weft/sweep/estimate.hpp>
 
 #include "confirmation.hpp"
@@ -142,12 +143,12 @@ Texts confirmation_lines(const Optimization& study, const std::vector<std::size_
 Texts doubts_of(const Optimization& study, const std::vector<std::size_t>& front) {
   const Texts metrics = objective_names(study);
   const bool counts_finished_flows =
-      std::any_of(metrics.begin(), metrics.end(), [](const auto& name) {
-        return name.find("fct.") != name.npos || name.find("slowdown.") != name.npos;
-      });
+      std::any_of(metrics.begin(), metrics.end(), is_of_completed_flows);
+  Caveats caveats;
   std::map<int, std::string> doubts;
   for (const std::size_t design : front) {
     RunSummary summary = study.trials_of(design).front().summary;
+    caveats.add("design " + design_number(design), summary);
     const double unfinished = summary.metrics["flows.total"] - summary.metrics["flows.completed"];
     if (counts_finished_flows && unfinished > 0) {
       doubts.emplace(0,
@@ -164,7 +165,7 @@ Texts doubts_of(const Optimization& study, const std::vector<std::size_t>& front
   }
   Texts lines;
   for (const auto& entry : doubts) lines.push_back(entry.second);
-  return lines;
+  return lines + caveats.of_hardware(metrics, study.scenario());
 }
 
 CaptionedTable front_table(const Optimization& study) {

@@ -5,6 +5,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/report/page.hpp>
+#include <weft/runners/caveats.hpp>
 #include <weft/runners/study_json.hpp>
 #include <weft/sizing/sizing_report.hpp>
 
@@ -94,6 +95,21 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Step least) {
           fmt::format("The passing run warns of {}: {}.", finding.where, finding.message));
   }
   return conclusion;
+}
+
+/// Of the runs at the answer, or of all if there is none.
+Texts sizing_caveats(const Sizing& sizing) {
+  const std::optional<Step> least = sizing.least();
+  Caveats caveats;
+  for (std::size_t i = 0; i < sizing.cases().size(); ++i) {
+    for (const auto& [step, trial] : sizing.cases()[i].trials) {
+      if (!least || step == *least) caveats.add(sizing.grid().label_of(i), trial.summary);
+    }
+  }
+  Texts metrics;
+  for (const Expectation& expectation : sizing.scenario().expectations)
+    metrics.push_back(expectation.metric);
+  return (least ? caveats.of_flows(metrics) : Texts{}) + caveats.of_hardware(metrics);
 }
 
 Json trial_json(const Sizing& sizing, std::optional<Step> step) {
@@ -192,6 +208,7 @@ Conclusion conclusion_of(const Sizing& sizing) {
              : fmt::format("The {} value that ran fails, so {} is not safer.",
                            direction_of(sizing).highest, direction_of(sizing).more));
   }
+  conclusion.lines = std::move(conclusion.lines) + sizing_caveats(sizing);
   return conclusion;
 }
 

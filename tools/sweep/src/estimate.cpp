@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include <weft/report/page.hpp>
+#include <weft/runners/short_names.hpp>
 #include <weft/sweep/estimate.hpp>
 
 namespace weft {
@@ -21,24 +23,35 @@ double student_t(std::size_t degrees_of_freedom) {
 
 }  // namespace
 
-Estimate::Estimate(const std::vector<double>& samples) {
+Estimate::Estimate(const std::vector<double>& samples, std::size_t seeds_run)
+    : count(samples.size()), seeds(std::max(seeds_run, count)) {
   // Welford's update leaves equal samples exactly their value, and no spread.
-  double count = 0;
+  double taken = 0;
   double squares = 0;
   for (const double sample : samples) {
     const double distance = sample - mean;
-    mean += distance / ++count;
+    mean += distance / ++taken;
     squares += distance * (sample - mean);
   }
-  if (samples.size() > 1)
-    margin = student_t(samples.size() - 1) * std::sqrt(squares / (count - 1) / count);
+  if (count > 1 && !is_partial())
+    margin = student_t(count - 1) * std::sqrt(squares / (taken - 1) / taken);
 }
 
 std::string format_estimate(const std::string& metric, const Estimate& estimate) {
   std::string mean = format_metric(metric, estimate.mean);
+  if (estimate.is_partial())
+    return fmt::format("{} ({} of {} seeds)", mean, estimate.count, estimate.seeds);
   if (estimate.margin.value_or(0) == 0) return mean;
   const double percent = 100 * *estimate.margin / std::abs(estimate.mean);
   return fmt::format("{} ± {:.{}f}%", mean, percent, percent < 1 ? 2 : percent < 10 ? 1 : 0);
+}
+
+Texts partial_lines(const Texts& phrases) {
+  if (phrases.empty()) return {};
+  return {
+      fmt::format("Measured by only some seeds: {}. Those may be the lucky ones, so their mean "
+                  "has no interval.",
+                  first_of(phrases))};
 }
 
 }  // namespace weft

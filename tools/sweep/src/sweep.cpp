@@ -8,6 +8,7 @@
 #include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/detail/metric_names.hpp>
+#include <weft/runners/caveats.hpp>
 #include <weft/sweep/sweep.hpp>
 
 namespace weft {
@@ -117,11 +118,13 @@ Sweep::Outcome Sweep::outcome_from(const Trial& trial) {
   outcome.values.assign(columns_.size(), std::nan(""));
   for (const auto& [metric, value] : trial.summary.metrics)
     outcome.values[columns_.at(metric)] = value;
-  for (const auto& [kind, where, message] : trial.summary.findings) {
+  for (const Finding& finding : trial.summary.findings) {
+    const auto& [kind, where, message] = finding;
     if (kind == "bottleneck")
       outcome.bottleneck = where.empty() ? message : fmt::format("{}: {}", where, message);
-    if (kind == "warning" || kind == "loop" || kind == "stall")
-      outcome.warnings.push_back(&*warnings_.emplace(kind, message).first);
+    if (kind == "warning" || kind == "loop" || kind == "stall" || is_of_hardware(finding))
+      outcome.findings.push_back(
+          &findings_.try_emplace({kind, where, message}, finding).first->second);
   }
   return outcome;
 }

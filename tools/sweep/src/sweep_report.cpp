@@ -7,6 +7,8 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/report/page.hpp>
+#include <weft/runners/caveats.hpp>
+#include <weft/runners/short_names.hpp>
 #include <weft/sweep/estimate.hpp>
 #include <weft/sweep/sweep_report.hpp>
 
@@ -15,6 +17,7 @@ namespace {
 
 constexpr std::size_t kMaxChartsAMetric = 12;
 constexpr std::size_t kMaxMetricsTabled = 5;
+constexpr std::size_t kMaxWarningsShown = 8;
 
 /// What is plotted, if it varies, when the user has not chosen.
 const std::vector<std::string> kUsualMetrics{"goodput_gbps", "fct.max_ns",    "slowdown.p50",
@@ -32,6 +35,12 @@ std::vector<double> samples_of(const Sweep& sweep, std::size_t point, const std:
       samples.push_back(*value);
   }
   return samples;
+}
+
+std::optional<Estimate> estimate_at(const Sweep& sweep, std::size_t point,
+                                    const std::string& metric) {
+  const std::vector<double> samples = samples_of(sweep, point, metric);
+  return samples.empty() ? std::nullopt : std::optional(Estimate(samples, sweep.seeds().size()));
 }
 
 std::vector<std::string> plotted_metrics(const Sweep& sweep) {
@@ -61,10 +70,6 @@ std::size_t count_passed(const Sweep& sweep, std::size_t first, std::size_t coun
                        [](const Sweep::Run& run) { return run.outcome && run.outcome->passed(); });
 }
 
-std::string describe(const std::string& metric, const std::vector<double>& samples) {
-  return samples.empty() ? "" : format_estimate(metric, Estimate(samples));
-}
-
 /// The first key runs across, the second makes the lines, and the rest make a chart each.
 std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
   const Grid& grid = sweep.grid();
@@ -72,6 +77,10 @@ std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
   const Dimension across = dimensions.empty() ? Dimension{"scenario", {"as given"}} : dimensions[0];
   const std::size_t lines = dimensions.size() > 1 ? dimensions[1].values.size() : 1;
   const std::size_t facets = grid.size() / across.values.size() / lines;
+  Texts names(lines);
+  for (std::size_t line = 0; line < lines && dimensions.size() > 1; ++line)
+    names[line] = grid.assignments_at(line * facets)[1];
+  names = legend_names(names);
 
   std::vector<Chart> charts;
   for (std::size_t facet = 0; facet < std::min(facets, kMaxChartsAMetric); ++facet) {
@@ -81,18 +90,18 @@ std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
     for (std::size_t line = 0; line < lines; ++line) {
       Series& series = chart.series.emplace_back();
       series.style = across.is_quantity() ? Series::Style::kJoinedPoints : Series::Style::kPoints;
-      if (dimensions.size() > 1) series.name = grid.assignments_at(line * facets)[1];
+      series.name = names[line];
       for (std::size_t place = 0; place < across.values.size(); ++place) {
-        const auto samples = samples_of(sweep, (place * lines + line) * facets + facet, metric);
-        if (samples.empty()) continue;
-        const Estimate estimate(samples);
+        const auto estimate = estimate_at(sweep, (place * lines + line) * facets + facet, metric);
+        if (!estimate) continue;
+        if (estimate->is_partial()) chart.note = "A point is of only some seeds; see the table. ";
         series.points.push_back(
-            {chart.x.ticks[place].first, estimate.mean, estimate.margin.value_or(0)});
+            {chart.x.ticks[place].first, estimate->mean, estimate->margin.value_or(0)});
       }
     }
   }
   if (facets > charts.size())
-    charts.back().note = fmt::format("{} more charts are left out.", facets - charts.size());
+    charts.back().note += fmt::format("{} more charts are left out.", facets - charts.size());
   return charts;
 }
 
@@ -105,22 +114,63 @@ TextTable limits_table(const Sweep& sweep) {
   return table;
 }
 
-/// The warnings of the runs, each once.
-Findings warnings_of(const Sweep& sweep) {
-  constexpr std::size_t kMaxShown = 8;
-  Findings warnings;
-  std::set<std::string> seen;
+Caveats caveats_in(const Sweep& sweep) {
+  Caveats caveats;
   for (const Sweep::Run& run : sweep.runs()) {
     if (!run.outcome) continue;
-    for (const auto* warning : run.outcome->warnings) {
-      if (seen.size() < kMaxShown && seen.insert(warning->second).second)
-        warnings.push_back({warning->first, sweep.grid().label_of(run.point), warning->second});
+    RunSummary summary;
+    for (const char* metric : {"flows.total", "flows.completed"}) {
+      const auto column = sweep.columns().find(metric);
+      if (column == sweep.columns().end()) continue;
+      if (const auto value = run.outcome->value_in(column->second))
+        summary.metrics[metric] = *value;
+    }
+    for (const Finding* finding : run.outcome->findings) summary.findings.push_back(*finding);
+    caveats.add(sweep.grid().label_of(run.point), summary);
+  }
+  return caveats;
+}
+
+/// Why the plots may put the points in the wrong order.
+Texts plot_doubts(const Sweep& sweep) {
+  const Texts metrics = plotted_metrics(sweep);
+  Texts partial;
+  for (const std::string& metric : metrics) {
+    for (std::size_t point = 0; point < sweep.grid().size(); ++point) {
+      const auto estimate = estimate_at(sweep, point, metric);
+      if (!estimate || !estimate->is_partial()) continue;
+      const std::string label = sweep.grid().label_of(point);
+      partial.push_back(fmt::format("{}{} ({} of {} seeds)", metric,
+                                    label.empty() ? "" : " with " + label, estimate->count,
+                                    estimate->seeds));
+    }
+  }
+  return partial_lines(partial) + caveats_in(sweep).of_flows(metrics);
+}
+
+}  // namespace
+
+Texts caveats_of(const Sweep& sweep) {
+  return plot_doubts(sweep) +
+         caveats_in(sweep).of_hardware(plotted_metrics(sweep), sweep.scenario());
+}
+
+Findings warnings_of(const Sweep& sweep) {
+  Findings warnings;
+  std::set<const Finding*> seen;
+  for (const Sweep::Run& run : sweep.runs()) {
+    if (!run.outcome) continue;
+    for (const Finding* finding : run.outcome->findings) {
+      if (is_of_hardware(*finding) || !seen.insert(finding).second) continue;
+      const auto& [kind, where, message] = *finding;
+      warnings.push_back({kind, sweep.grid().label_of(run.point),
+                          message.find(where) == std::string::npos
+                              ? fmt::format("{}: {}", where, message)
+                              : message});
     }
   }
   return warnings;
 }
-
-}  // namespace
 
 std::string headline_of(const Sweep& sweep) {
   const std::size_t total = sweep.runs().size();
@@ -174,8 +224,10 @@ TextTable overview_table(const Sweep& sweep, std::size_t max_metrics) {
   for (std::size_t point = 0; point < sweep.grid().size(); ++point) {
     TextTable::Row& row = table.rows.emplace_back(sweep.grid().values_at(point));
     row.push_back(fmt::format("{} of {}", count_passed(sweep, point * seeds, seeds), seeds));
-    for (const std::string& metric : metrics)
-      row.push_back(describe(metric, samples_of(sweep, point, metric)));
+    for (const std::string& metric : metrics) {
+      const auto estimate = estimate_at(sweep, point, metric);
+      row.push_back(estimate ? format_estimate(metric, *estimate) : "");
+    }
   }
   return table;
 }
@@ -201,11 +253,14 @@ std::string sweep_page(const Sweep& sweep) {
           : fmt::format("Seeds {}. Bars and ± are 95% confidence intervals of the mean.",
                         fmt::join(sweep.seeds(), ", ")));
   const TextTable failures = failures_table(sweep);
-  page.add_verdict(!failures.rows.empty()                    ? Page::Tone::kBad
-                   : sweep.exit_status() == kExitInterrupted ? Page::Tone::kWarning
-                                                             : Page::Tone::kGood,
-                   headline_of(sweep), lines);
-  page.add_findings(warnings_of(sweep));
+  const bool is_in_doubt = sweep.exit_status() == kExitInterrupted || !plot_doubts(sweep).empty();
+  page.add_verdict(!failures.rows.empty() ? Page::Tone::kBad
+                   : is_in_doubt          ? Page::Tone::kWarning
+                                          : Page::Tone::kGood,
+                   headline_of(sweep), lines + caveats_of(sweep));
+  Findings warnings = warnings_of(sweep);
+  warnings.resize(std::min(warnings.size(), kMaxWarningsShown));
+  page.add_findings(warnings);
   if (failures.rows.size() > 10) {
     page.add_folded("The runs that did not pass", failures, "results.csv");
   } else if (!failures.rows.empty()) {

@@ -17,6 +17,8 @@ struct Comparison {
     for (std::size_t i = 1; i < designs.size(); ++i) changes.emplace_back(designs[0], designs[i]);
   }
 
+  bool is_pair() const { return designs.size() == 2; }
+
   /// At least two.
   std::vector<StoredDesign> designs;
   SettingDifferences settings;

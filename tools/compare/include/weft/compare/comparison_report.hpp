@@ -10,7 +10,7 @@
 namespace weft {
 
 Conclusion conclusion_of(const Comparison& comparison);
-/// Cut short for a terminal.
+/// Cut short for a terminal. More than two designs get an overview, and no table for each.
 std::vector<CaptionedTable> tables_of(const Comparison& comparison);
 /// One for each design, of its first run.
 std::vector<std::string> bottleneck_lines(const Comparison& comparison);

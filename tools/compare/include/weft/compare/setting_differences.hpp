@@ -15,10 +15,13 @@ struct SettingDifferences {
     std::string key;
     /// By design. Nothing where the key has no effect, or is not known.
     std::vector<std::optional<std::string>> values;
+    /// Each design has the default that its other keys give, as a preset does.
+    bool follows = false;
   };
 
   explicit SettingDifferences(const std::vector<StoredDesign>& designs);
 
+  /// Presets and choices come first, and defaults that follow last.
   std::vector<Row> differing;
   /// Keys that another release lacked, and to which a preset or another key now gives a value. The
   /// scenarios agree on these, but the models may not.

@@ -12,6 +12,10 @@ namespace weft {
 /// Values as a scenario file has them, by whole key. They need not be keys that this program knows.
 using StoredSettings = std::map<std::string, std::string>;
 
+/// The share by which two figures may differ and be the same. Releases have summed in different
+/// ways, and a spreadsheet keeps 15 digits.
+constexpr double kRounding = 1e-9;
+
 /// The stored runs of one scenario, each with a seed of its own.
 struct StoredDesign {
   struct Run {

@@ -30,8 +30,8 @@ class Sweep {
     std::string status = "pending";
     std::string failure{};
     std::string bottleneck{};
-    std::vector<double> values{};  ///< by `columns`, with NaN for what was not measured
-    std::vector<const std::pair<std::string, std::string>*> warnings{};  ///< kind and message
+    std::vector<double> values{};            ///< by `columns`, with NaN for what was not measured
+    std::vector<const Finding*> findings{};  ///< its warnings, stalls and doubts of cost
 
     bool passed() const { return exit_status == kExitPassed; }
     std::optional<double> value_in(std::size_t column) const;
@@ -95,7 +95,7 @@ class Sweep {
   std::vector<Run> runs_;
   std::multimap<std::string, std::size_t> runs_named_;
   std::map<std::string, std::size_t> columns_;
-  std::set<std::pair<std::string, std::string>> warnings_;
+  std::map<Texts, Finding> findings_;
   std::size_t done_ = 0;
   std::size_t resumed_ = 0;
 };

@@ -9,6 +9,12 @@ namespace weft {
 /// "11 of 12 runs passed".
 std::string headline_of(const Sweep& sweep);
 
+/// What qualifies the metrics that are plotted or expected.
+Texts caveats_of(const Sweep& sweep);
+
+/// The runs' warnings and stalls, each once, at the first point that had it.
+Findings warnings_of(const Sweep& sweep);
+
 /// results.csv: a row for each run.
 void write_results(const Sweep& sweep, OutputFile& file);
 
