@@ -23,6 +23,7 @@ def test_it_is_installed_with_its_types_and_the_programs_version():
     assert not Path(weft.__file__).is_relative_to(ROOT / "python")
     assert Path(weft.__file__).with_name("py.typed").exists()
     assert ask("--version") == f"weft {importlib.metadata.version('weft')}\n"
+    assert weft.__version__ == importlib.metadata.version("weft")
 
 
 def test_the_keys_that_hold_text():

@@ -72,6 +72,7 @@ def test_a_failure_is_a_result():
     run = weft.run(LONE_FLOW, {"stop": "10us"})
     assert (run.status, run.passed) == ("stopped", False)
     assert any("fct.max_ns is not measured" in failure for failure in run.failures)
+    assert "fct.max_ns" not in run.metrics
     assert math.isnan(run.flows["fct_ns"][0]) and run.flows["status"][0] == "unfinished"
     assert math.isnan(run.expectations["value"][0]) and not run.expectations["passed"][0]
 
@@ -91,6 +92,13 @@ def test_a_warning_is_passed_on():
     assert caught[0].filename == __file__
 
 
+def test_a_sweep_passes_each_warning_on_once():
+    with pytest.warns(weft.WeftWarning) as caught:
+        weft.sweep(LONE_FLOW, {"switch.pfc.headroom": ["2KB", "3KB", "1MB"]}, seeds=2)
+    assert [str(each.message).split(":")[0] for each in caught] == [
+        "switch.pfc.headroom=2KB", "switch.pfc.headroom=3KB"]
+
+
 @pytest.mark.parametrize("call, message", [
     (lambda: weft.run(LONE_FLOW, {"link.rat": "400G"}),
      '^--set: unknown key "link.rat"; did you mean link.rate\\?$'),
@@ -99,6 +107,8 @@ def test_a_warning_is_passed_on():
     (lambda: weft.run("absent.toml"), "cannot read absent.toml"),
     (lambda: weft.run(LONE_FLOW, threads=0), "--threads"),
     (lambda: weft.sweep(LONE_FLOW, {"link.rate": "100G"}), "not a list of values"),
+    (lambda: weft.sweep(LONE_FLOW, {"link.rate": []}), "link.rate: the list of values is empty"),
+    (lambda: weft.size(LONE_FLOW, "link.delay", over={"seed": range(0)}), "is empty"),
     (lambda: weft.sweep(LONE_FLOW, {"link.rate": ["100G", "fast"]}), '"fast" is not a rate'),
     (lambda: weft.sweep(LONE_FLOW, {"link.rate": ["100G"]}, jobs=0), "--jobs"),
     (lambda: weft.size(LONE_FLOW, "hca.congestion"), "have no order"),
@@ -128,6 +138,7 @@ def test_a_program_that_dies_leaves_no_earlier_result_in_its_place(tmp_path):
         weft.run(LONE_FLOW, out=tmp_path, program=dying)
 
 
+@pytest.mark.filterwarnings("ignore::weft.WeftWarning")
 def test_a_sweep_has_numbers_in_stated_units():
     sweep = weft.sweep(LONE_FLOW, {"link.rate": ["100Gbps", "HDR"], "link.delay": ["1us", "1.1us"],
                                    "switch.buffer.size": ["4MiB"]}, seeds=2)

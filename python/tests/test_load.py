@@ -36,6 +36,11 @@ def test_its_sweep_opens():
     assert set(sweep.summary["runs"]) == {2}
 
 
+def test_its_sizing_opens_without_its_trials():
+    sizing = weft.load(STORED)
+    assert (sizing.value, sizing.setting, sizing.trials) == (135_168, "135168B", None)
+
+
 @pytest.mark.parametrize("save", [
     lambda text: text.replace(",", ";").replace(".", ",").encode("utf-8-sig"),
     lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),

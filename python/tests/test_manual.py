@@ -8,8 +8,10 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_manuals_example(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
-    [code] = re.findall(r"^```python\n(.*?)^```", Path("docs/python.md").read_text(),
-                        re.MULTILINE | re.DOTALL)
-    exec(code, {})
+    code = "".join(re.findall(r"^```python\n(.*?)^```", Path("docs/python.md").read_text(),
+                              re.MULTILINE | re.DOTALL))
+    made = {}
+    exec(code, made)
+    assert made["tomahawk"].settings["switch.clock"] != made["generic"].settings["switch.clock"]
     printed = capsys.readouterr().out
     assert printed.startswith("True ") and re.findall(r"# (\{.*)", code)[0] in printed

@@ -53,7 +53,10 @@ def grid_options(flag: str, grid: Mapping[str, Iterable[object]] | None) -> list
     for key, values in (grid or {}).items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"{key}: {values!r} is not a list of values; put it in one")
-        options.append(f"{flag}={_assignment(key, values)}")
+        listed = list(values)
+        if not listed:
+            raise InputError(f"{key}: the list of values is empty; give one, or leave the key out")
+        options.append(f"{flag}={_assignment(key, listed)}")
     return options
 
 

@@ -1,7 +1,7 @@
 """What a folder of results holds."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,10 @@ class Run:
     version: str
     folder: Path | None
     metrics: "pd.Series[float]" = field(repr=False)
+    """Only those that were measured."""
     settings: dict[str, Any] = field(repr=False)
-    """Every key that had an effect, as a scenario has it. `run` takes these back."""
+    """Every key that had an effect, as a scenario has it. `run` takes these back, but only to
+    repeat the run: the defaults among them are fixed, and would not follow a change."""
     expectations: pd.DataFrame = field(repr=False)
     findings: pd.DataFrame = field(repr=False)
     tables: dict[str, pd.DataFrame] = field(repr=False)
@@ -67,7 +69,8 @@ class Sizing:
     conclusion: list[str] = field(repr=False)
     cases: pd.DataFrame = field(repr=False)
     """The value that each combination of `over` needs."""
-    trials: pd.DataFrame = field(repr=False)
+    trials: pd.DataFrame | None = field(repr=False)
+    """Every run; None if the folder lacks trials.csv."""
 
 
 def _expectations(entries: list[dict[str, Any]]) -> pd.DataFrame:
@@ -85,10 +88,11 @@ def _settings(path: Path) -> dict[str, Any]:
     return flattened(document) | expected
 
 
-def read_run(folder: Path) -> Run:
-    def table(name: str, known: str) -> pd.DataFrame | None:
-        return read_table(folder / name, known) if (folder / name).exists() else None
+def _table_if_any(path: Path, known: str, keys_end_at: Collection[str] = ()) -> pd.DataFrame | None:
+    return read_table(path, known, keys_end_at) if path.exists() else None
 
+
+def read_run(folder: Path) -> Run:
     summary = read_document(folder / "summary.json")
     with reading(folder / "summary.json"):
         return Run(
@@ -102,9 +106,9 @@ def read_run(folder: Path) -> Run:
             expectations=_expectations(summary["expectations"]),
             findings=pd.DataFrame(summary["findings"], columns=["kind", "where", "message"]),
             tables={name: pd.DataFrame(rows) for name, rows in dict(summary["tables"]).items()},
-            flows=table("flows.csv", "status"),
-            ports=table("ports.csv", "PortRcvData"),
-            series=table("series.csv", "time_ns"),
+            flows=_table_if_any(folder / "flows.csv", "status"),
+            ports=_table_if_any(folder / "ports.csv", "PortRcvData"),
+            series=_table_if_any(folder / "series.csv", "time_ns"),
         )
 
 
@@ -140,7 +144,7 @@ def read_sizing(folder: Path) -> Sizing:
             folder=folder,
             conclusion=found["conclusion"],
             cases=cases,
-            trials=read_table(folder / "trials.csv", "passed", keys_end_at=["status"]),
+            trials=_table_if_any(folder / "trials.csv", "passed", keys_end_at=["status"]),
         )
 
 
