@@ -5,9 +5,6 @@
 #include <memory>
 #include <sstream>
 
-#include <CLI/CLI.hpp>
-
-#include <weft/base/crew.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/result_json.hpp>
 #include <weft/runners/slurm_runs.hpp>
@@ -17,6 +14,7 @@
 #include "explain_command.hpp"
 #include "help.hpp"
 #include "optimize_command.hpp"
+#include "options.hpp"
 #include "reference.hpp"
 #include "regression_commands.hpp"
 #include "scenario_commands.hpp"
@@ -26,108 +24,7 @@
 namespace weft {
 namespace {
 
-/// What the options of all commands are read into.
-struct Options {
-  ScenarioOptions scenario;
-  StudyOptions study{usable_cores()};
-  bool uses_slurm = false;
-  SlurmOptions slurm;
-  /// Set by the command that was given.
-  std::function<int()> command;
-
-  std::optional<SlurmOptions> slurm_if_used() const {
-    return uses_slurm ? std::optional(slurm) : std::nullopt;
-  }
-  RunPlace place() const { return {study.jobs, slurm_if_used(), study.out_folder.value_or(".")}; }
-};
-
-/// The command runs once the whole line has been read.
-CLI::App* add_unlisted_command(CLI::App& app, const std::string& name, Options& options,
-                               const std::function<int()>& run) {
-  return app.add_subcommand(name)->group("")->callback([&options, run] { options.command = run; });
-}
-
-CLI::App* add_command(CLI::App& app, const std::string& name, Options& options,
-                      const std::function<int()>& run) {
-  const Help help = command_help(name);
-  return add_unlisted_command(app, name, options, run)
-      ->group("Commands")
-      ->description(help.purpose)
-      ->footer(help.footer);
-}
-
-CLI::Option* add_repeatable(CLI::App* command, const std::string& name,
-                            std::vector<std::string>& values, const std::string& form,
-                            const std::string& purpose) {
-  return command->add_option(name, values, purpose + "; may be repeated")
-      ->type_name(form)
-      ->allow_extra_args(false);
-}
-
-CLI::App* with_scenario(CLI::App* command, Options& options) {
-  command->add_option("SCENARIO", options.scenario.path, "A scenario file")
-      ->required()
-      ->type_name("");
-  add_repeatable(command, "--set", options.scenario.assignments, "KEY=VALUE", "Override a key");
-  return command;
-}
-
-CLI::App* add_scenario_command(CLI::App& app, const std::string& name, Options& options,
-                               const std::function<int()>& run) {
-  return with_scenario(add_command(app, name, options, run), options);
-}
-
-void add_json(CLI::App* command, bool& json) {
-  command->add_flag("--json", json, "Print JSON in place of the summary");
-}
-
-CLI::Option* add_out(CLI::App* command, Options& options, const std::string& files) {
-  const auto keep = [&options](const std::string& folder) { options.study.out_folder = folder; };
-  return command->add_option_function<std::string>("--out", keep, "Write " + files + " here")
-      ->type_name("DIR");
-}
-
-CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
-                       const std::string& purpose, const std::function<void(const int&)>& keep) {
-  // CLI11 would read 010 as octal.
-  const auto without_zeros = [](const std::string& text) {
-    const std::size_t first = text.find_first_not_of('0');
-    return first == std::string::npos ? text : text.substr(first);
-  };
-  return command->add_option_function<int>(name, keep, purpose)
-      ->transform(without_zeros)
-      ->check(CLI::Range(1, most).description(""))
-      ->type_name("N");
-}
-
-CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<std::string>& kept,
-                      const std::string& purpose) {
-  return command->add_option_function<std::string>(
-      name, [&kept](const std::string& text) { kept = text; }, purpose);
-}
-
-CLI::Option* add_jobs(CLI::App* command, Options& options) {
-  return add_count(command, "--jobs", 256, "How many to run at once (default: one a core)",
-                   [&options](int jobs) { options.study.jobs = jobs; });
-}
-
-/// Returns the option --slurm.
-CLI::Option* add_jobs_or_slurm(CLI::App* command, Options& options,
-                               const std::string& default_tasks) {
-  CLI::Option* jobs = add_jobs(command, options);
-  CLI::Option* slurm =
-      command->add_flag("--slurm", options.uses_slurm, "Run as a Slurm job array")->excludes(jobs);
-  add_repeatable(command, "--sbatch", options.slurm.sbatch_options, "OPTION",
-                 "An option for sbatch, as in --sbatch=--partition=short")
-      ->needs(slurm);
-  add_count(command, "--array-size", 1'000'000,
-            "The most tasks to submit (default: " + default_tasks + ")",
-            [&options](int tasks) { options.slurm.array_size = tasks; })
-      ->needs(slurm);
-  return slurm;
-}
-
-void add_run(CLI::App& app, Options& options) {
+void add_run(CLI::App& app, CommandLine& options) {
   const auto traces = std::make_shared<TraceRequest>();
   const auto threading = std::make_shared<ThreadOptions>();
   CLI::App* run = add_scenario_command(app, "run", options, [&options, traces, threading] {
@@ -173,7 +70,7 @@ void add_run(CLI::App& app, Options& options) {
             [threading](int partitions) { threading->partitions = partitions; });
 }
 
-void add_inspections(CLI::App& app, Options& options) {
+void add_inspections(CLI::App& app, CommandLine& options) {
   const ScenarioOptions& scenario = options.scenario;
   add_json(
       add_scenario_command(app, "check", options, [&scenario] { return check_command(scenario); }),
@@ -188,7 +85,7 @@ void add_inspections(CLI::App& app, Options& options) {
   route->add_option("TO", ends->back(), "Another")->required()->type_name("");
 }
 
-void add_test(CLI::App& app, Options& options) {
+void add_test(CLI::App& app, CommandLine& options) {
   const auto given = std::make_shared<TestOptions>();
   CLI::App* test = add_command(app, "test", options,
                                [&options, given] { return test_command(*given, options.place()); });
@@ -213,7 +110,7 @@ void add_test(CLI::App& app, Options& options) {
       ->needs(slurm);
 }
 
-void add_random(CLI::App& app, Options& options) {
+void add_random(CLI::App& app, CommandLine& options) {
   const auto given = std::make_shared<RandomOptions>();
   CLI::App* random = add_command(app, "random", options, [&options, given] {
     return random_command(*given, options.place());
@@ -229,13 +126,13 @@ void add_random(CLI::App& app, Options& options) {
 
 /// A study's request, with the scenario that the command line gave.
 template <class Request>
-Request completed(Request request, const Options& options) {
+Request completed(Request request, const CommandLine& options) {
   request.scenario_path = options.scenario.path;
   request.assignments = options.scenario.assignments;
   return request;
 }
 
-void add_size(CLI::App& app, Options& options) {
+void add_size(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Sizing::Request>();
   CLI::App* size = add_scenario_command(app, "size", options, [&options, request] {
     return size_command(completed(*request, options), options.study);
@@ -253,7 +150,7 @@ void add_size(CLI::App& app, Options& options) {
   add_json(size, options.study.json);
 }
 
-void add_headroom(CLI::App& app, Options& options) {
+void add_headroom(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<HeadroomStudy::Request>();
   CLI::App* headroom = add_scenario_command(app, "headroom", options, [&options, request] {
     return headroom_command(completed(*request, options), options.study);
@@ -279,7 +176,7 @@ void add_headroom(CLI::App& app, Options& options) {
 }
 
 /// With `characterize-task`, which only its own child processes use.
-void add_characterize(CLI::App& app, Options& options) {
+void add_characterize(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Characterization::Request>();
   const auto number = std::make_shared<std::size_t>();
   CLI::App* study = add_scenario_command(app, "characterize", options, [&options, request] {
@@ -315,7 +212,7 @@ void add_characterize(CLI::App& app, Options& options) {
   add_json(study, options.study.json);
 }
 
-void add_compare_rtl(CLI::App& app, Options& options) {
+void add_compare_rtl(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<RtlComparison::Request>();
   CLI::App* compare = add_scenario_command(app, "compare-rtl", options, [&options, request] {
     return compare_rtl_command(completed(*request, options), options.study);
@@ -348,7 +245,7 @@ void add_compare_rtl(CLI::App& app, Options& options) {
   add_json(compare, options.study.json);
 }
 
-void add_calibrate(CLI::App& app, Options& options) {
+void add_calibrate(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Calibration::Request>();
   CLI::App* calibrate = add_scenario_command(app, "calibrate", options, [&options, request] {
     return calibrate_command(completed(*request, options), options.study);
@@ -370,7 +267,7 @@ void add_calibrate(CLI::App& app, Options& options) {
 }
 
 /// With `zoom-task`, which only its own child process uses.
-void add_zoom(CLI::App& app, Options& options) {
+void add_zoom(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Zoom::Request>();
   CLI::App* zoom = add_scenario_command(app, "zoom", options, [&options, request] {
     return zoom_command(completed(*request, options), options.study);
@@ -392,7 +289,7 @@ void add_zoom(CLI::App& app, Options& options) {
 }
 
 /// With `explain-task`, likewise.
-void add_explain(CLI::App& app, Options& options) {
+void add_explain(CLI::App& app, CommandLine& options) {
   const auto choice = std::make_shared<ExplainOptions>();
   CLI::App* explain = add_scenario_command(app, "explain", options, [&options, choice] {
     return explain_command(options.scenario, *choice);
@@ -413,7 +310,7 @@ void add_explain(CLI::App& app, Options& options) {
   add_json(explain, options.scenario.json);
 }
 
-void add_sweep(CLI::App& app, Options& options) {
+void add_sweep(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Sweep::Request>();
   CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, request] {
     request->folder = *options.study.out_folder;
@@ -427,7 +324,7 @@ void add_sweep(CLI::App& app, Options& options) {
   add_jobs_or_slurm(sweep, options, "the cluster's limit");
 }
 
-void add_compare(CLI::App& app, Options& options) {
+void add_compare(CLI::App& app, CommandLine& options) {
   const auto folders = std::make_shared<std::vector<std::string>>();
   CLI::App* compare = add_command(app, "compare", options, [&options, folders] {
     return compare_command(*folders, options.study);
@@ -439,7 +336,7 @@ void add_compare(CLI::App& app, Options& options) {
   add_json(compare, options.study.json);
 }
 
-void add_optimize(CLI::App& app, Options& options) {
+void add_optimize(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Optimization::Request>();
   CLI::App* optimize = add_scenario_command(app, "optimize", options, [&options, request] {
     return optimize_command(completed(*request, options), options.study, options.slurm_if_used());
@@ -467,7 +364,7 @@ void add_optimize(CLI::App& app, Options& options) {
   add_json(optimize, options.study.json);
 }
 
-CLI::App* add_slurm_task(CLI::App& app, const std::string& name, Options& options,
+CLI::App* add_slurm_task(CLI::App& app, const std::string& name, CommandLine& options,
                          const std::function<void(const SlurmTask&)>& run) {
   const auto task = std::make_shared<SlurmTask>();
   CLI::App* command = add_unlisted_command(app, name, options, [task, run] {
@@ -481,14 +378,14 @@ CLI::App* add_slurm_task(CLI::App& app, const std::string& name, Options& option
 }
 
 /// One task of `sweep --slurm`, and one of `test` or `random`. Only job scripts use these.
-void add_slurm_tasks(CLI::App& app, Options& options) {
+void add_slurm_tasks(CLI::App& app, CommandLine& options) {
   add_slurm_task(app, "sweep-task", options, run_sweep_task);
   const auto directory = std::make_shared<std::string>();
   const auto run = [directory](const SlurmTask& task) { run_children_task(task, *directory); };
   add_slurm_task(app, "runs-task", options, run)->add_option("--in", *directory)->required();
 }
 
-void add_params(CLI::App& app, Options& options) {
+void add_params(CLI::App& app, CommandLine& options) {
   struct Given {
     std::string prefix;
     bool metrics = false;
@@ -508,7 +405,7 @@ void add_params(CLI::App& app, Options& options) {
       ->excludes(prefix, metrics);
 }
 
-void add_examples(CLI::App& app, Options& options) {
+void add_examples(CLI::App& app, CommandLine& options) {
   const auto name = std::make_shared<std::optional<std::string>>();
   CLI::App* examples = add_command(app, "examples", options, [&options, name] {
     return examples_command(*name, options.study.out_folder);
@@ -540,7 +437,7 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", std::string("weft ") + version());
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  Options options;
+  CommandLine options;
   for (const auto add :
        {add_run, add_explain, add_inspections, add_test, add_random, add_size, add_headroom,
         add_characterize, add_compare_rtl, add_calibrate, add_zoom, add_sweep, add_compare,

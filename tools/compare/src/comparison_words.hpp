@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include <weft/base/detail/text.hpp>
@@ -7,6 +8,19 @@
 #include <weft/runners/trial.hpp>
 
 namespace weft {
+
+/// A column of flows.csv.
+struct FlowMeasure {
+  const char* column;
+  const char* title;
+  const char* axis;
+  Distribution StoredDesign::*distribution;
+};
+
+inline constexpr std::array kFlowMeasures{
+    FlowMeasure{"fct_ns", "Completion time", "completion time", &StoredDesign::fct_ns},
+    FlowMeasure{"slowdown", "Slowdown", "completion time over the best alone",
+                &StoredDesign::slowdown}};
 
 /// A to Z, and then AA.
 inline std::string label_of(std::size_t design) {
@@ -16,6 +30,14 @@ inline std::string label_of(std::size_t design) {
 template <class Items>
 std::string count_text(const Items& items, const std::string& noun) {
   return counted(static_cast<std::int64_t>(items.size()), noun);
+}
+
+inline std::string bottleneck_of(const StoredDesign::Run& run) {
+  for (const Finding& finding : run.summary.findings) {
+    if (finding.kind == "bottleneck")
+      return finding.where.empty() ? finding.message : finding.where + ": " + finding.message;
+  }
+  return "";
 }
 
 /// Why the metrics may put the designs in the wrong order.

@@ -1,0 +1,53 @@
+// The kinds of command and option that several commands share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <weft/base/crew.hpp>
+#include <weft/runners/slurm_runs.hpp>
+
+#include "regression_commands.hpp"
+#include "scenario_commands.hpp"
+#include "study_commands.hpp"
+
+namespace weft {
+
+/// What the options of all commands are read into.
+struct CommandLine {
+  ScenarioOptions scenario;
+  StudyOptions study{usable_cores()};
+  bool uses_slurm = false;
+  SlurmOptions slurm;
+  /// Set by the command that was given.
+  std::function<int()> command;
+
+  std::optional<SlurmOptions> slurm_if_used() const {
+    return uses_slurm ? std::optional(slurm) : std::nullopt;
+  }
+  RunPlace place() const { return {study.jobs, slurm_if_used(), study.out_folder.value_or(".")}; }
+};
+
+/// The command runs once the whole line has been read.
+CLI::App* add_unlisted_command(CLI::App& app, const std::string& name, CommandLine& options,
+                               const std::function<int()>& run);
+CLI::App* add_command(CLI::App& app, const std::string& name, CommandLine& options,
+                      const std::function<int()>& run);
+CLI::Option* add_repeatable(CLI::App* command, const std::string& name,
+                            std::vector<std::string>& values, const std::string& form,
+                            const std::string& purpose);
+CLI::App* with_scenario(CLI::App* command, CommandLine& options);
+CLI::App* add_scenario_command(CLI::App& app, const std::string& name, CommandLine& options,
+                               const std::function<int()>& run);
+
+void add_json(CLI::App* command, bool& json);
+CLI::Option* add_out(CLI::App* command, CommandLine& options, const std::string& files);
+CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
+                       const std::string& purpose, const std::function<void(const int&)>& keep);
+CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<std::string>& kept,
+                      const std::string& purpose);
+CLI::Option* add_jobs(CLI::App* command, CommandLine& options);
+/// Returns the option --slurm.
+CLI::Option* add_jobs_or_slurm(CLI::App* command, CommandLine& options,
+                               const std::string& default_tasks);
+
+}  // namespace weft
