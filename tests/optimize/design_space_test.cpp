@@ -5,7 +5,9 @@
 namespace weft {
 namespace {
 
-DesignSpace space_of(const Texts& vary) { return {vary, Scenario::parse(""), {"link.length=5m"}}; }
+DesignSpace space_of(const Texts& vary) {
+  return {vary, Scenario::parse(""), {"link.length=5m", "hca.pcie.generation=5"}};
+}
 
 Texts all_values_of(const std::string& vary) {
   const DesignSpace space = space_of({vary});
@@ -16,6 +18,14 @@ Texts all_values_of(const std::string& vary) {
 }
 
 }  // namespace
+
+TEST(DesignSpace, LeavesOutAKeyThatOneAmountOfAnotherMakesIdle) {
+  const DesignSpace space = space_of({"hca.doorbell.batch=1..8", "hca.doorbell.share=0.25,0.75"});
+  EXPECT_EQ(space.canonical({1, 1}), (Design{1, 1}));
+  EXPECT_EQ(space.canonical({0, 1}), (Design{0, 0}));
+  EXPECT_THAT(space.assignments_of({0, 1}), testing::ElementsAre("hca.doorbell.batch=1"));
+  EXPECT_THAT(space.values_of({7, 1}), testing::ElementsAre("8", "0.75"));
+}
 
 TEST(DesignSpace, ReadsListsAndRanges) {
   using testing::ElementsAre;

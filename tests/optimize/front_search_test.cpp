@@ -143,6 +143,18 @@ TEST(FrontSearch, KnowsADesignThatWasOnTheFrontByLuck) {
   EXPECT_EQ(found.search.beaten_by(front[2]), front[1]);
 }
 
+// 15% of the runs are 15, which would give five of the ten designs a second seed.
+TEST(FrontSearch, GivesTheWholeFrontTheSameSeeds) {
+  const Searched found({{10}, {100}}, 2,
+                       [](const std::vector<double>& x, int) {
+                         return Observation{true, {x[0], 1 - x[0]}};
+                       },
+                       {100});
+  ASSERT_EQ(found.front.size(), 10);
+  for (const std::size_t design : found.search.front())
+    EXPECT_EQ(found.search.tried()[design].fresh.size(), 1);
+}
+
 TEST(FrontSearch, GivesEveryDesignTheSeedsAskedForWithinItsRuns) {
   const Problem all_on_the_front = [](const std::vector<double>& x, int) {
     return Observation{true, {x[0], 1 - x[0]}};

@@ -122,6 +122,7 @@ TEST_F(OptimizeTest, SaysWhichDesignsDidNotHoldUp) {
 
   const std::string bound =
       " --set 'expect.fct.max_ns={max=" + std::to_string(time_of(seed, "100G") + 1) + "}'";
+  EXPECT_THAT(shell(search + " fct.max_ns").out, HasSubstr("alone, which gives no interval"));
   json = json_of(search + bound);
   EXPECT_EQ(json["/rejected/0/settings/link.rate"], "100G");
   EXPECT_EQ(json["/front/0/settings/link.rate"], "800G");
@@ -168,13 +169,40 @@ TEST_F(OptimizeTest, NamesTheNearestMissWhenNothingPasses) {
   EXPECT_THAT(outcome.out, testing::StartsWith("No design that was tried meets the expectations"));
   EXPECT_THAT(outcome.out, HasSubstr("(link.rate=200G): goodput_gbps is"));
   EXPECT_EQ(read_csv("out/designs.csv").size(), 3);
+  EXPECT_THAT(outcome.out, HasSubstr("the whole space of 3 designs"));
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("--runs")));
 }
 
 TEST_F(OptimizeTest, NamesAChoiceThatCouldNeverRun) {
-  const std::string out =
-      shell(kSearch + "--vary switch.buffer.policy=dynamic,push_out --runs 12").out;
-  EXPECT_THAT(out, HasSubstr("Every design with switch.buffer.policy=push_out was refused"));
-  EXPECT_THAT(out, testing::Not(HasSubstr("with switch.buffer.policy=dynamic")));
+  const std::string out = shell(
+                              "weft optimize s.toml --set switch.buffer.size=64KiB "
+                              "--vary switch.pfc.enabled=true,false --minimize fct.max_ns")
+                              .out;
+  EXPECT_THAT(out, HasSubstr("Every design with switch.pfc.enabled=true was refused"));
+  EXPECT_THAT(out, testing::Not(HasSubstr("with switch.pfc.enabled=false")));
+}
+
+// Dynamic thresholds have 3 values of alpha and push-out none; ECN has 2 thresholds, or is off.
+TEST_F(OptimizeTest, RunsADesignOnceWithoutItsIdleKeys) {
+  const auto outcome = shell(
+      "weft optimize s.toml --vary switch.buffer.alpha=0.03,0.125,1 --vary "
+      "switch.ecn.kmin=9KB,90KB "
+      "--vary switch.buffer.policy=dynamic,push_out --vary switch.ecn.enabled=true,false "
+      "--minimize fct.max_ns --out out");
+  EXPECT_THAT(outcome.out, HasSubstr("the whole space of 12 designs: 12 passed."));
+  std::set<Texts> designs;
+  for (const auto& row : read_csv("out/designs.csv")) {
+    const std::string& alpha = row.at("switch.buffer.alpha");
+    const std::string& kmin = row.at("switch.ecn.kmin");
+    EXPECT_EQ(alpha.empty(), row.at("switch.buffer.policy") == "push_out");
+    EXPECT_EQ(kmin.empty(), row.at("switch.ecn.enabled") == "false");
+    designs.insert({alpha, kmin});
+    if (!alpha.empty() || !kmin.empty()) continue;
+    EXPECT_EQ(
+        std::stod(row.at("fct.max_ns")),
+        run(kIncast, {"switch.buffer.policy=push_out", "switch.ecn.enabled=false"})["fct.max_ns"]);
+  }
+  EXPECT_EQ(designs.size(), (3 + 1) * (2 + 1));
 }
 
 TEST_F(OptimizeTest, RefusesBadInputBeforeAnyRun) {
@@ -185,6 +213,8 @@ TEST_F(OptimizeTest, RefusesBadInputBeforeAnyRun) {
   expect_refusal(search + "--minimize fct.p99_ns,fct.max_ns,pfc.pauses,ecn.marks", "one to three");
   expect_refusal(search + "--minimize fct.p99_ns --maximize fct.p99_ns", "twice");
   expect_refusal(search + "--minimize fct.p99_ns --runs 3", "give more --runs");
+  expect_refusal(search + "--minimize fct.p99_ns --set switch.buffer.policy=push_out",
+                 "switch.buffer.alpha has no effect while switch.buffer.policy is push_out");
   expect_refusal(kSearch + "--slurm", "--out");
   EXPECT_NE(shell("test -e out").exit_status, 0);
 }

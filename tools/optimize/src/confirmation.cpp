@@ -23,6 +23,8 @@ Confirmation::Confirmation(const Optimization& study, std::size_t design) {
   if (const auto other = study.search().beaten_by(design)) {
     verdict = "beaten";
     reason = fmt::format("design {} beats it", design_number(*other));
+    if (const std::size_t others = study.trials_of(*other).size(); others != trials.size())
+      reason += " on the seeds that both had";
     return;
   }
   for (const auto& [metric, is_maximized] : study.objectives()) {

@@ -84,8 +84,10 @@ std::vector<std::size_t> best_batch(std::size_t count, OpenRegion& region,
 
 }  // namespace
 
-DesignProposer::DesignProposer(KeyScales scales, std::size_t objectives, std::uint64_t seed)
+DesignProposer::DesignProposer(KeyScales scales, std::size_t objectives, std::uint64_t seed,
+                               FrontSearch::Canonical canonical)
     : scales_(std::move(scales)),
+      canonical_(std::move(canonical)),
       random_(seed, "optimize"),
       cost_models_(objectives, GaussianProcess(scales_)),
       pass_model_(scales_) {}
@@ -137,8 +139,10 @@ std::vector<Design> DesignProposer::candidates(const std::vector<Design>& parent
                                                  : mutated(parents[random_.below(parents.size())]));
     }
   }
+  std::set<Design> distinct;
+  for (const Design& design : found) distinct.insert(canonical_ ? canonical_(design) : design);
   std::vector<Design> designs;
-  for (const Design& design : found) {
+  for (const Design& design : distinct) {
     if (proposed_.count(design) != 0) continue;
     designs.push_back(design);
     std::swap(designs.back(), designs[random_.below(designs.size())]);

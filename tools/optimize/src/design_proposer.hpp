@@ -18,7 +18,8 @@ class DesignProposer {
  public:
   using Tried = FrontSearch::Tried;
 
-  DesignProposer(KeyScales scales, std::size_t objectives, std::uint64_t seed);
+  DesignProposer(KeyScales scales, std::size_t objectives, std::uint64_t seed,
+                 FrontSearch::Canonical canonical);
 
   // Each returns designs that it has not returned before: `count`, unless there are no more.
 
@@ -42,6 +43,7 @@ class DesignProposer {
                                                     const OpenRegion& region);
 
   KeyScales scales_;
+  FrontSearch::Canonical canonical_;
   Random random_;
   std::vector<GaussianProcess> cost_models_;
   GaussianProcess pass_model_;

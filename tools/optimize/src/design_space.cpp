@@ -6,14 +6,19 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/base/random.hpp>
 #include <weft/optimize/design_space.hpp>
 #include <weft/runners/grid.hpp>
 #include <weft/sizing/search_axis.hpp>
+
+#include "idle_keys.hpp"
 
 namespace weft {
 namespace {
 
 constexpr const char* kVaryFlag = "--vary";
+/// A key that is idle in so many random designs is taken to be idle in all.
+constexpr int kDesignsToFindAUse = 2000;
 
 /// Nothing for a word, a table or a list.
 std::optional<double> amount_written(const std::string& key, const std::string& text) {
@@ -108,6 +113,22 @@ DesignSpace::DesignSpace(const Texts& texts, const Scenario& scenario, const Ass
       add_list(key, grid.dimensions().front().values);
     }
   }
+  Scenario base = scenario;
+  base.override_with(fixed);
+  idle_keys_ = std::make_shared<IdleKeys>(std::move(base), keys_);
+  refuse_keys_never_used();
+}
+
+void DesignSpace::refuse_keys_never_used() const {
+  Random random(1, "optimize");
+  Design design(keys_.size());
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    for (int draw = 0; draw < kDesignsToFindAUse && values_of(design)[key].empty(); ++draw) {
+      for (std::size_t each = 0; each < design.size(); ++each)
+        design[each] = scales_[each].value_near(1.2 * random.fraction() - 0.1);
+    }
+    if (values_of(design)[key].empty()) idle_keys_->refuse(key, all_values_of(design));
+  }
 }
 
 /// Amounts are put in order, and any words after them.
@@ -159,16 +180,36 @@ void DesignSpace::add_range(const std::string& key, const Texts& ends, const std
   writers_.emplace_back([=](std::int64_t value) { return write(low + value * stride); });
 }
 
-Texts DesignSpace::values_of(const Design& design) const {
+Texts DesignSpace::all_values_of(const Design& design) const {
   Texts values;
   for (std::size_t key = 0; key < keys_.size(); ++key) values.push_back(writers_[key](design[key]));
   return values;
 }
 
+Texts DesignSpace::values_of(const Design& design) const {
+  Texts values = all_values_of(design);
+  const std::vector<bool>& idle = idle_keys_->among(values);
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    if (idle[key]) values[key].clear();
+  }
+  return values;
+}
+
 Assignments DesignSpace::assignments_of(const Design& design) const {
-  Assignments assignments = values_of(design);
-  for (std::size_t key = 0; key < keys_.size(); ++key) assignments[key].insert(0, keys_[key] + "=");
+  const Texts values = values_of(design);
+  Assignments assignments;
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    if (!values[key].empty()) assignments.push_back(keys_[key] + "=" + values[key]);
+  }
   return assignments;
+}
+
+Design DesignSpace::canonical(Design design) const {
+  const Texts values = values_of(design);
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    if (values[key].empty()) design[key] = 0;
+  }
+  return design;
 }
 
 }  // namespace weft

@@ -35,6 +35,10 @@ FrontSearch::FrontSearch(KeyScales scales, std::size_t objectives, const Plan& p
       plan_(plan),
       max_runs_(plan.runs.value_or(usual_runs(scales_))) {}
 
+bool FrontSearch::has_tried_all() const {
+  return has_run_out_ || static_cast<double>(tried_.size()) == count_designs(scales_);
+}
+
 std::vector<std::size_t> FrontSearch::front() const {
   std::vector<std::size_t> passed;
   for (std::size_t i = 0; i < tried_.size(); ++i) {
@@ -77,7 +81,8 @@ int FrontSearch::spare_runs() const {
 int FrontSearch::runs_to_keep() const {
   const int designs = static_cast<int>(front().size());
   if (plan_.fresh_seeds) return (designs + spare_runs()) * *plan_.fresh_seeds;
-  return spare_runs() + std::max(designs, std::min(designs * kUsualFreshSeeds, max_runs_ * 3 / 20));
+  const int seeds = std::clamp(max_runs_ * 3 / 20 / std::max(designs, 1), 1, kUsualFreshSeeds);
+  return spare_runs() + designs * seeds;
 }
 
 void FrontSearch::try_out(const std::vector<Design>& designs, const Observe& observe) {
@@ -89,22 +94,24 @@ void FrontSearch::try_out(const std::vector<Design>& designs, const Observe& obs
 }
 
 /// Gives one more seed to those designs of the front that have had fewest. So a design that takes
-/// the place of one that failed is the first to be run.
+/// the place of one that failed is the first to be run. After the first seed, all of them get one
+/// or none does, since means over different seeds cannot be compared.
 bool FrontSearch::confirm(const Observe& observe) {
   const std::vector<std::size_t> members = front();
-  std::vector<Design> designs;
   std::vector<Run> runs;
   for (int had = 0; had < plan_.fresh_seeds.value_or(kUsualFreshSeeds) && runs.empty(); ++had) {
     const int room = max_runs_ - runs_ - (had > 0 && !plan_.fresh_seeds ? spare_runs() : 0);
     for (const std::size_t member : members) {
-      if (static_cast<int>(tried_[member].fresh.size()) != had ||
-          static_cast<int>(runs.size()) >= room)
-        continue;
-      designs.push_back(tried_[member].design);
-      runs.push_back({member, had + 1});
+      if (static_cast<int>(tried_[member].fresh.size()) == had) runs.push_back({member, had + 1});
     }
+    if (runs.empty() || static_cast<int>(runs.size()) <= room) continue;
+    if (had > 0 || room <= 0) return false;
+    runs.resize(static_cast<std::size_t>(room));
   }
   if (runs.empty()) return false;
+  std::vector<Design> designs;
+  designs.reserve(runs.size());
+  for (const Run& each : runs) designs.push_back(tried_[each.design].design);
   const std::vector<Observation> observations = observe(designs, runs);
   for (std::size_t i = 0; i < runs.size(); ++i)
     tried_[runs[i].design].fresh.push_back(observations[i]);
@@ -112,8 +119,8 @@ bool FrontSearch::confirm(const Observe& observe) {
   return true;
 }
 
-void FrontSearch::run(const Observe& observe) {
-  DesignProposer proposer(scales_, objectives_, plan_.seed);
+void FrontSearch::run(const Observe& observe, const Canonical& canonical) {
+  DesignProposer proposer(scales_, objectives_, plan_.seed, canonical);
   // Each new design may join the front, and need its seeds too.
   const int runs_a_design = 1 + plan_.fresh_seeds.value_or(1);
   const int wanted = std::max(kFirstDesignsAKey * static_cast<int>(scales_.size()), plan_.batch);
@@ -124,7 +131,8 @@ void FrontSearch::run(const Observe& observe) {
     if (room <= 0) break;
     const std::vector<Design> designs =
         proposer.promising(static_cast<std::size_t>(std::min(room, plan_.batch)), tried_, front());
-    if (designs.empty()) break;
+    has_run_out_ = designs.empty();
+    if (has_run_out_) break;
     try_out(designs, observe);
   }
   while (confirm(observe)) {

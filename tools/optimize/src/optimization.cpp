@@ -155,7 +155,8 @@ Observation Optimization::observe(Trial& trial) const {
 }
 
 void Optimization::run(StoredRuns& runs) {
-  search_.run([&](const std::vector<Design>& designs, const std::vector<FrontSearch::Run>& round) {
+  const auto observe_round = [&](const std::vector<Design>& designs,
+                                 const std::vector<FrontSearch::Run>& round) {
     std::vector<Trial> trials = run_round(designs, round, runs);
     if (trials_.empty()) check_measured(trials);
     std::vector<Observation> observations;
@@ -164,7 +165,8 @@ void Optimization::run(StoredRuns& runs) {
       trials_[round[i].design].push_back(std::move(trials[i]));
     }
     return observations;
-  });
+  };
+  search_.run(observe_round, [&](Design design) { return space_.canonical(std::move(design)); });
   is_finished_ = true;
   const auto was_refused = [](const auto& entry) { return entry.second.front().was_refused(); };
   if (std::all_of(trials_.begin(), trials_.end(), was_refused)) {

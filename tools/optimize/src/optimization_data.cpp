@@ -60,8 +60,9 @@ Json design_json(const Optimization& study, std::size_t design) {
             {"reason", reason},
             {"fresh_seeds", study.trials_of(design).size() - 1},
             {"fresh_metrics", Json::object()}};
-  for (std::size_t key = 0; key < values.size(); ++key)
-    json["settings"][study.space().keys()[key]] = values[key];
+  for (std::size_t key = 0; key < values.size(); ++key) {
+    if (!values[key].empty()) json["settings"][study.space().keys()[key]] = values[key];
+  }
   for (const auto& [metric, is_maximized] : study.objectives()) {
     json["metrics"][metric] =
         json_number(study.trials_of(design).front().summary.metrics.at(metric));

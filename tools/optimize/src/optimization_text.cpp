@@ -67,9 +67,13 @@ Texts search_tally(const Optimization& study) {
   }
   if (counts.empty()) return {};
   const double all = count_designs(study.space().scales());
-  Texts lines{fmt::format("{} tried {} of {} designs: {}.", counted(search.count_runs(), "run"),
-                          with_commas(static_cast<std::int64_t>(search.tried().size())),
-                          all < 1e12 ? with_commas(std::llround(all)) : fmt::format("{:.1e}", all),
+  const std::string share =
+      search.has_tried_all()
+          ? "the whole space of " + count_of_designs(search.tried().size())
+          : fmt::format("{} of {} designs",
+                        with_commas(static_cast<std::int64_t>(search.tried().size())),
+                        all < 1e12 ? with_commas(std::llround(all)) : fmt::format("{:.1e}", all));
+  Texts lines{fmt::format("{} tried {}: {}.", counted(search.count_runs(), "run"), share,
                           fmt::join(counts, ", "))};
   for (const char* ending : {"refused", "died"}) {
     if (endings.count(ending) == 0) continue;
@@ -81,14 +85,15 @@ Texts search_tally(const Optimization& study) {
   return lines;
 }
 
-/// A choice that never ran, as when another varied key has no effect under it, has not lost.
+/// A choice that never ran has not lost.
 Texts choices_never_run(const Optimization& study) {
   std::map<std::string, bool> has_run;
   for (std::size_t design = 0; design < study.search().tried().size(); ++design) {
-    const Assignments values = study.space().assignments_of(study.search().tried()[design].design);
+    const Texts values = study.space().values_of(study.search().tried()[design].design);
     for (std::size_t key = 0; key < values.size(); ++key) {
-      if (!study.space().scales()[key].is_ordered)
-        has_run[values[key]] |= !study.trials_of(design).front().was_refused();
+      if (study.space().scales()[key].is_ordered || values[key].empty()) continue;
+      has_run[study.space().keys()[key] + "=" + values[key]] |=
+          !study.trials_of(design).front().was_refused();
     }
   }
   Texts lines;
@@ -113,7 +118,9 @@ Texts nearest_miss(const Optimization& study) {
   if (!nearest) return {};
   return {fmt::format("The nearest miss is {}: {}.", design_label(study, *nearest),
                       study.trials_of(*nearest).front().reason()),
-          "Widen the ranges, ease the expectations, or give more --runs."};
+          study.search().has_tried_all()
+              ? "Widen the ranges, or ease the expectations."
+              : "Widen the ranges, ease the expectations, or give more --runs."};
 }
 
 Texts confirmation_lines(const Optimization& study, const std::vector<std::size_t>& front) {
@@ -127,8 +134,8 @@ Texts confirmation_lines(const Optimization& study, const std::vector<std::size_
     return {front.size() == 1 ? "It held up on fresh seeds." : "All held up on fresh seeds."};
   for (const auto& [verdict, words] :
        {std::pair{"held", "Held up on fresh seeds"},
-        {"worse", "Did not hold up, since a metric is over 5% worse on fresh seeds"},
-        {"beaten", "Did not hold up, since another design is better on fresh seeds"},
+        {"worse", "Unbeaten on fresh seeds, but with a metric over 5% worse than in the search"},
+        {"beaten", "Beaten on fresh seeds by another design of the front"},
         {"failed", "Failed on a fresh seed, and taken off the front"},
         {"unconfirmed", "Not yet run on a fresh seed, for want of --runs"}}) {
     const auto found = numbers.find(verdict);
@@ -180,7 +187,12 @@ CaptionedTable front_table(const Optimization& study) {
           format_metric(metric, study.trials_of(design).front().summary.metrics.at(metric)));
     row.push_back(Confirmation(study, design).verdict);
   }
-  return {"The front", fmt::format("With seed {}, on which the search ran.", study.seed_of(0)),
+  const bool has_blank = std::any_of(table.rows.begin(), table.rows.end(), [](const auto& row) {
+    return std::count(row.begin(), row.end(), "") != 0;
+  });
+  return {"The front",
+          fmt::format("With seed {}, on which the search ran.{}", study.seed_of(0),
+                      has_blank ? " A blank is a key that has no effect there." : ""),
           table};
 }
 
@@ -188,8 +200,10 @@ CaptionedTable fresh_seeds_table(const Optimization& study) {
   TextTable table{Texts{"design", "seeds"} + objective_names(study) + Texts{"verdict"}};
   std::vector<std::size_t> designs = study.search().front();
   for (const std::size_t design : rejected_designs(study)) designs.push_back(design);
+  std::size_t most_seeds = 0;
   for (const std::size_t design : designs) {
     const std::size_t seeds = study.trials_of(design).size() - 1;
+    most_seeds = std::max(most_seeds, seeds);
     if (seeds == 0) continue;
     TextTable::Row& row =
         table.rows.emplace_back(Texts{design_number(design), std::to_string(seeds)});
@@ -200,11 +214,16 @@ CaptionedTable fresh_seeds_table(const Optimization& study) {
     const auto [verdict, reason] = Confirmation(study, design);
     row.push_back(reason.empty() ? verdict : fmt::format("{}: {}", verdict, reason));
   }
-  return {"On fresh seeds",
-          fmt::format("Means over seeds from {} up, with 95% confidence intervals. The search "
-                      "favours a lucky run, so quote these.",
-                      study.seed_of(1)),
-          table};
+  return {
+      "On fresh seeds",
+      most_seeds == 1
+          ? fmt::format("With seed {} alone, which gives no interval. The search favours a lucky "
+                        "run, so give --seeds before you quote a figure.",
+                        study.seed_of(1))
+          : fmt::format("Means over seeds from {} up, with 95% confidence intervals. The search "
+                        "favours a lucky run, so quote these.",
+                        study.seed_of(1)),
+      table};
 }
 
 }  // namespace

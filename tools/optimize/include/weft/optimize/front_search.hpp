@@ -33,6 +33,10 @@ class FrontSearch {
   using Observe = std::function<std::vector<Observation>(const std::vector<Design>& designs,
                                                          const std::vector<Run>& runs)>;
 
+  /// Gives one design for all that are the same in effect, and only that one is tried. Empty if all
+  /// differ.
+  using Canonical = std::function<Design(Design)>;
+
   struct Tried {
     Design design;
     Observation first{};
@@ -44,11 +48,12 @@ class FrontSearch {
   FrontSearch(KeyScales scales, std::size_t objectives, const Plan& plan);
 
   /// Call it once.
-  void run(const Observe& observe);
+  void run(const Observe& observe, const Canonical& canonical = {});
 
   int max_runs() const { return max_runs_; }
   int count_runs() const { return runs_; }
   const std::vector<Tried>& tried() const { return tried_; }
+  bool has_tried_all() const;
 
   /// The places in `tried()` of the designs that passed on every seed, and that no other such
   /// design beats on the search's seed. Of equals it has the first. They are in order of cost.
@@ -68,6 +73,7 @@ class FrontSearch {
   Plan plan_;
   int max_runs_;
   int runs_ = 0;
+  bool has_run_out_ = false;  ///< of designs
   std::vector<Tried> tried_;
 };
 
