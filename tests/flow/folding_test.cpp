@@ -93,6 +93,14 @@ TEST(Folding, ATreeIsCappedByItsEnginesWidthAndMemory) {
   }
 }
 
+TEST(Folding, ATreeMayHaveAllItsMembersInOneServer) {
+  for (const char* size : {"16MiB", "500B"}) {
+    const std::string toml =
+        kAdaptiveLeaves + "server.gpus = 4\n" + collective_of("all_reduce", "sharp", size);
+    EXPECT_NEAR(flows_over_packets(toml, {"traffic.t.ranks=3"}), 1, 0.08) << size;
+  }
+}
+
 TEST(Folding, AJobThatLosesItsTreeFallsBack) {
   for (const char* size : {"16MiB", "4MiB"}) {  // as a stream, and as operands
     const std::string toml = kAdaptiveLeaves + collective_of("all_reduce", "sharp", size) +

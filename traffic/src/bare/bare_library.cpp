@@ -103,7 +103,11 @@ class BareLibrary final : public CollectiveLibrary {
     return fold_plan(setup, shape_of(setup.communicator, setup.call));
   }
 
-  bool may_rehearse(const Communicator& /*communicator*/) const override { return true; }
+  /// Ranks of one server that are not hierarchical reduce in a tree, which an idle copy lacks.
+  bool may_rehearse(const Communicator& communicator) const override {
+    return communicator.layout.ranks_by_server.size() > 1 || runs_[communicator.id].rails > 1 ||
+           algorithm_named(context_.algorithm) != Algorithm::kSharp;
+  }
 
   bool can_do(const std::string& algorithm, Collective collective) const override {
     return weft::can_do(algorithm_named(algorithm), collective);
