@@ -12,7 +12,8 @@ using testing::ContainsRegex;
 
 /// What a name may be without ending in a unit: an identifier, a count or a ratio.
 const std::string kUnitOrPlain =
-    "_(ns|bytes|gbps)$|^(flow|traffic|src|dst|priority|slowdown|status|device|port|peer|peer_port|"
+    "_(ns|bytes|gbps)$|^(flow|traffic|src|dst|priority|slowdown|status|marks|repeats|device|port|"
+    "peer|peer_port|"
     "trims|replays)$"
     "|^Port(Xmit|Rcv)|^drops_|^(pauses|credit_updates)_|_(marks|choices|trips)$";
 

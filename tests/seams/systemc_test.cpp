@@ -92,7 +92,7 @@ TEST(Findings, GoToTheReportHandlerOnceEach) {
   bench.result();
   EXPECT_THAT(reports_seen,
               ElementsAre(testing::_, testing::_, HasSubstr("weft/finding/bottleneck"),
-                          HasSubstr("weft/finding/rough")));
+                          HasSubstr("weft/finding/rough"), HasSubstr("weft/finding/estimate")));
 }
 
 TEST(Findings, TakeTheActionsThatAUserSets) {
