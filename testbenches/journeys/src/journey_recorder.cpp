@@ -6,7 +6,7 @@
 
 namespace weft {
 
-JourneyRecorder::JourneyRecorder(Testbench& bench, std::function<bool(const Flow&)> follows,
+JourneyRecorder::JourneyRecorder(Testbench& bench, const std::function<bool(const Flow&)>& follows,
                                  const std::function<bool(std::int64_t)>& keeps)
     : connections_(std::make_unique<ConnectionBook>(follows, keeps, kMaxJourneys)) {
   if (bench.partition_map().count() > 1)

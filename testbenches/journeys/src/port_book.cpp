@@ -70,8 +70,8 @@ void PortBook::note_gone(Outlet from, std::int64_t number, Picoseconds now) {
 void PortBook::finish(Picoseconds now) {
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
     for (PortRef port{node, 0}; port.port < topology_.port_count(node); ++port.port) {
-      for (const LaneMask& held = ports_[place_of(port)].held; held != 0;)
-        end_hold({port, lowest_lane(held)}, now);
+      for (LaneMask rest = ports_[place_of(port)].held; rest != 0; rest = without_lowest(rest))
+        end_hold({port, lowest_lane(rest)}, now);
     }
   }
 }

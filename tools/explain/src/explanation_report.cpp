@@ -21,6 +21,7 @@ constexpr double kLeastSharePrinted = 0.005;
 template <class Map, class Size>
 auto ranked(const Map& map, Size size_of) {
   std::vector<const typename Map::value_type*> entries;
+  entries.reserve(map.size());
   for (const auto& entry : map) entries.push_back(&entry);
   std::stable_sort(entries.begin(), entries.end(),
                    [&](auto a, auto b) { return size_of(a->second) > size_of(b->second); });
@@ -89,6 +90,7 @@ class Writer {
   }
   std::vector<std::string> names_of(const std::vector<PortRef>& ports) const {
     std::vector<std::string> names;
+    names.reserve(ports.size());
     for (const PortRef port : ports) names.push_back(topology_.describe_port(port));
     return names;
   }

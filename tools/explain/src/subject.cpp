@@ -49,7 +49,7 @@ Subject Subject::from_text(const std::string& text) {
 Subject find_subject(RunPlan plan, std::optional<SourceId> group) {
   const auto is_asked_for = [&](SourceId its) { return group.value_or(its) == its; };
   std::map<SourceId, CriticalPath> jobs;
-  for (SourceId each = 0; each < plan.sources.size(); ++each) {
+  for (SourceId each = 0; each < static_cast<SourceId>(plan.sources.size()); ++each) {
     std::unique_ptr<Source>& source = plan.sources[each].source;
     if (is_asked_for(each) && (source->couples_hosts() || !source->host_programs().empty()))
       source = watch_source(std::move(source),

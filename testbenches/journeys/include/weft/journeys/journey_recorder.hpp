@@ -25,7 +25,7 @@ class JourneyRecorder {
   /// With `keeps`, a flow has journeys only for the packets with such numbers. It has all its
   /// samples and round trips, which then count towards kMaxJourneys, and nothing of what held it
   /// up.
-  explicit JourneyRecorder(Testbench& bench, std::function<bool(const Flow&)> follows = {},
+  explicit JourneyRecorder(Testbench& bench, const std::function<bool(const Flow&)>& follows = {},
                            const std::function<bool(std::int64_t)>& keeps = {});
   ~JourneyRecorder();
 
