@@ -107,7 +107,7 @@ void ConnectionBook::on_round_trip(const Connection& end, std::uint32_t sequence
 ConnectionBook::Claim ConnectionBook::claim_stray(const PacketHeaders& packet) {
   const bool is_answer = !traits_of(packet.opcode).is_for_host;
   Claim claim{{is_answer ? Occupant::Kind::kAnswer : Occupant::Kind::kOtherData}};
-  const auto entry = connections_.find(QueuePairEnd{packet.destination, packet.queue_pair}.key());
+  const auto entry = connections_.find(receiver_key(packet));
   if (entry == connections_.end() || entry->second.followed.empty() || !keeps_all() || is_full())
     return claim;
   claim.journey = &journeys_.emplace_back(Journey{packet});

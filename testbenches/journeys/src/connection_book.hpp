@@ -11,6 +11,11 @@
 
 namespace weft {
 
+/// Of the queue pair that a packet is for.
+inline std::uint64_t receiver_key(const PacketHeaders& packet) {
+  return QueuePairEnd{packet.destination, packet.queue_pair}.key();
+}
+
 /// Knows the flows of each connection, and so whose a packet is. It keeps the followed ones.
 class ConnectionBook {
  public:
@@ -56,7 +61,6 @@ class ConnectionBook {
   struct Item {
     Occupant owner;
     Sending* sending = nullptr;  ///< if it is followed
-
     bool is_reliable = true;
     bool has_finished = false;
     std::int64_t first_index = 0;  ///< once it has begun

@@ -14,7 +14,7 @@ auto name_in(const PacketHeaders& packet) {
 }
 
 std::uint64_t hash_of(const PacketHeaders& packet) {
-  return mix_bits(QueuePairEnd{packet.destination, packet.queue_pair}.key()) ^
+  return mix_bits(receiver_key(packet)) ^
          mix_bits(std::uint64_t{packet.sequence} << 40U ^ count_of(packet.sent_ps));
 }
 
@@ -53,13 +53,13 @@ Journey* PacketTracker::on_arrival(const PacketHeaders& packet) {
 }
 
 std::optional<Drop> PacketTracker::drop_before(const PacketHeaders& packet) const {
-  const auto entry = gaps_.find(QueuePairEnd{packet.destination, packet.queue_pair}.key());
+  const auto entry = gaps_.find(receiver_key(packet));
   if (entry == gaps_.end() || entry->second.begin()->first >= packet.sequence) return std::nullopt;
   return entry->second.begin()->second;
 }
 
 void PacketTracker::on_accepted(const PacketHeaders& packet) {
-  const auto entry = gaps_.find(QueuePairEnd{packet.destination, packet.queue_pair}.key());
+  const auto entry = gaps_.find(receiver_key(packet));
   if (entry == gaps_.end()) return;
   auto& drops = entry->second;
   drops.erase(drops.begin(), drops.upper_bound(packet.sequence));
@@ -136,8 +136,7 @@ void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause ca
   if (cause == DropCause::kLinkLoss) port = entry->second.from.port;
   let_go(entry->second);
   if (traits_of(packet.opcode).is_for_host)
-    gaps_[QueuePairEnd{packet.destination, packet.queue_pair}.key()][packet.sequence] = {
-        port, cause, now()};
+    gaps_[receiver_key(packet)][packet.sequence] = {port, cause, now()};
   if (Journey* journey = entry->second.claim.journey) {
     journey->fate = Journey::Fate::kDropped;
     journey->drop = {port, cause, now()};

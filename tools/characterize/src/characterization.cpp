@@ -201,9 +201,8 @@ Arguments Characterization::arguments_of(std::size_t task) const {
       "characterize-task", fmt::format("--task={}", task), "--pattern=" + request_.pattern,
       "--device=" + plan_.topology.node(node_).name, fmt::format("--priority={}", priority_)};
   for (const std::string& name : frame_names_) arguments.push_back("--frames=" + name);
-  for (const std::string& assignment : request_.assignments)
-    arguments.push_back("--set=" + assignment);
-  return arguments + Arguments{"--", request_.scenario_path};
+  return with_scenario_arguments(std::move(arguments), request_.scenario_path,
+                                 request_.assignments);
 }
 
 void Characterization::run(Runner& runner) {

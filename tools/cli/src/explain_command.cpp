@@ -40,19 +40,13 @@ FlowId flow_in(const std::string& text) {
 /// SystemC elaborates only once in a process.
 ChildRun run_first_time(const ScenarioOptions& scenario, const ExplainOptions& options) {
   Arguments arguments{"explain-task"};
-  for (const std::string& assignment : scenario.assignments)
-    arguments.push_back("--set=" + assignment);
   if (options.traffic) arguments.push_back("--traffic=" + *options.traffic);
-  ChildRun child;
   ProgressLine progress;
-  run_children(
-      {arguments + Arguments{"--", scenario.path}}, 1,
-      [&](std::size_t /*index*/, const ChildRun& run) { child = run; },
-      [&] {
+  return run_child(
+      with_scenario_arguments(std::move(arguments), scenario.path, scenario.assignments), [&] {
         progress.update([] { return "finding the slowest flow"; });
         return !was_interrupted();
       });
-  return child;
 }
 
 std::optional<Explanation> follow(Testbench& bench, Subject subject) {

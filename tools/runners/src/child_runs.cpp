@@ -148,6 +148,13 @@ void run_children(const std::vector<Arguments>& argument_lists, int jobs, const 
   }
 }
 
+ChildRun run_child(const Arguments& arguments, const std::function<bool()>& carry_on) {
+  ChildRun child;
+  run_children(
+      {arguments}, 1, [&](std::size_t /*index*/, const ChildRun& run) { child = run; }, carry_on);
+  return child;
+}
+
 ChildRun run_tool(const std::string& program, const Arguments& arguments) {
   const Child child{0};
   const pid_t process = child.spawn(program, arguments);

@@ -32,12 +32,17 @@ std::string Trial::text_of(const std::string& metric) const {
 
 std::string Trial::reason() const { return fmt::format("{}", fmt::join(summary.failures, "; ")); }
 
+Arguments with_scenario_arguments(Arguments command, const std::string& scenario_path,
+                                  const Assignments& assignments) {
+  for (const std::string& assignment : assignments) command.push_back("--set=" + assignment);
+  return std::move(command) + Arguments{"--", scenario_path};
+}
+
 Arguments run_arguments(const std::string& scenario_path, const Assignments& assignments,
                         const std::string& out_folder) {
   Arguments arguments{"run", "--json", "--threads=1"};
-  for (const std::string& assignment : assignments) arguments.push_back("--set=" + assignment);
   if (!out_folder.empty()) arguments.push_back("--out=" + out_folder);
-  return arguments + Arguments{"--", scenario_path};
+  return with_scenario_arguments(std::move(arguments), scenario_path, assignments);
 }
 
 std::vector<Trial> Runner::run(const std::vector<Arguments>& argument_lists) {

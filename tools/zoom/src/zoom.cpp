@@ -123,13 +123,9 @@ std::string Zoom::run_task() && {
 
 ContendedMoment Zoom::find_moment(Runner& runner) const {
   Arguments arguments{"zoom-task"};
-  for (const std::string& assignment : request_.assignments)
-    arguments.push_back("--set=" + assignment);
   if (request_.device) arguments.push_back("--device=" + *request_.device);
-  ChildRun child;
-  run_children(
-      {arguments + Arguments{"--", request_.scenario_path}}, 1,
-      [&](std::size_t /*index*/, const ChildRun& run) { child = run; },
+  const ChildRun child = run_child(
+      with_scenario_arguments(std::move(arguments), request_.scenario_path, request_.assignments),
       [&] { return runner.carry_on(runner.runs); });
   if (!runner.carry_on(++runner.runs)) throw Interruption{};
   if (child.exit_status != kExitPassed) {

@@ -38,6 +38,9 @@ std::string shell_words(const Arguments& words);
 void run_children(const std::vector<Arguments>& argument_lists, int jobs, const ReportRun& report,
                   const std::function<bool()>& carry_on);
 
+/// The same for one run.
+ChildRun run_child(const Arguments& arguments, const std::function<bool()>& carry_on);
+
 /// `run_children` or `run_children_on_slurm`, with all but the runs and the report chosen.
 using RunChildren =
     std::function<void(const std::vector<Arguments>& argument_lists, const ReportRun& report)>;

@@ -38,6 +38,10 @@ struct Trial {
   std::string reason() const;
 };
 
+/// A command and its options, and then a scenario with its assignments.
+Arguments with_scenario_arguments(Arguments command, const std::string& scenario_path,
+                                  const Assignments& assignments);
+
 /// The arguments of a `run` that prints its summary, and writes its files if given a folder.
 Arguments run_arguments(const std::string& scenario_path, const Assignments& assignments,
                         const std::string& out_folder = "");
