@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_manuals_example(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
-    code = "".join(re.findall(r"^```python\n(.*?)^```", Path("docs/python.md").read_text(),
+    code = "".join(re.findall(r"^```python\n(.*?)^```", Path("docs/tasks/python.md").read_text(),
                               re.MULTILINE | re.DOTALL))
     made = {}
     exec(code, made)

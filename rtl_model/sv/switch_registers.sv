@@ -1,4 +1,4 @@
-// The settings and counters of shared_buffer_switch, as docs/rtl_ethernet_switch.md lists them. A
+// The settings and counters of shared_buffer_switch, as docs/internals/rtl_ethernet_switch.md lists them. A
 // word's address is a page of 256 words and an index in it. The pages from 16 on are the routes.
 //
 // Settings that are needed all at once are kept here. The others go to tables in their blocks. All

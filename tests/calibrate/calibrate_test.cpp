@@ -288,9 +288,10 @@ TEST(NcclSweeps, ThePresetsMeetTheirTargets) {
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   const std::size_t totals = outcome.out.find("| Presets alone:");
   ASSERT_NE(totals, std::string::npos) << outcome.out;
-  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/validation.md").find(outcome.out.substr(totals)),
+  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/reference/validation.md")
+                .find(outcome.out.substr(totals)),
             std::string::npos)
-      << "put the output of scripts/compare-nccl in docs/validation.md";
+      << "put the output of scripts/compare-nccl in docs/reference/validation.md";
 }
 
 }  // namespace weft

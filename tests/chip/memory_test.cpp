@@ -156,7 +156,7 @@ TEST(RealSwitches, AreWithinTheirLimitsAndThePageIsUpToDate) {
       "'" WEFT_SOURCE_DIR "/scripts/compare-switches' \"$(dirname \"$(command -v weft)\")\"");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("| E | Lossy drop | 210190 |"));
-  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/validation.md").find(outcome.out),
+  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/reference/validation.md").find(outcome.out),
             std::string::npos)
       << outcome.out;
 }

@@ -205,15 +205,15 @@ TEST(Validation, HoldsItsLimitsAndThePageIsUpToDate) {
       "'" WEFT_SOURCE_DIR "/scripts/validate' \"$(dirname \"$(command -v weft)\")\"");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("(held to 2%)"));
-  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/validation.md").find(outcome.out),
+  EXPECT_NE(read_text_file(WEFT_SOURCE_DIR "/docs/reference/validation.md").find(outcome.out),
             std::string::npos)
-      << "put the output of scripts/validate in docs/validation.md";
+      << "put the output of scripts/validate in docs/reference/validation.md";
 }
 
 TEST(Params, TheReferencePageIsUpToDate) {
   EXPECT_TRUE(Workspace().shell("weft params --markdown").out ==
-              read_text_file(WEFT_SOURCE_DIR "/docs/reference.md"))
-      << "run: build/bin/weft params --markdown > docs/reference.md";
+              read_text_file(WEFT_SOURCE_DIR "/docs/reference/keys.md"))
+      << "run: build/bin/weft params --markdown > docs/reference/keys.md";
 }
 
 }  // namespace weft

@@ -32,10 +32,10 @@ TEST(RtlEngine, TheModelHasItsDigestsAndIsWithinItsStatedErrorOfIt) {
   const test::Outcome outcome = compare_engines("");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("| two levels, 2% loss | 9 |"));
-  EXPECT_TRUE(
-      Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/validation.md'").out.find(outcome.out) !=
-      std::string::npos)
-      << "put the output of scripts/compare-rtl-engine in docs/validation.md";
+  EXPECT_TRUE(Workspace()
+                  .shell("cat '" WEFT_SOURCE_DIR "/docs/reference/validation.md'")
+                  .out.find(outcome.out) != std::string::npos)
+      << "put the output of scripts/compare-rtl-engine in docs/reference/validation.md";
 }
 
 TEST(RtlEngine, TheComparisonFailsForSlowerRtl) {

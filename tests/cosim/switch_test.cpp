@@ -31,9 +31,10 @@ std::string table_of_errors(const std::string& options) {
 }
 
 void expect_in_manual(const std::string& table) {
-  const std::string page = Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/validation.md'").out;
+  const std::string page =
+      Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/reference/validation.md'").out;
   EXPECT_NE(page.find(table), std::string::npos)
-      << "put this output of scripts/compare-rtl in docs/validation.md:\n"
+      << "put this output of scripts/compare-rtl in docs/reference/validation.md:\n"
       << table;
 }
 

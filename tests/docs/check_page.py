@@ -1,4 +1,4 @@
-"""check_page.py PAGE: checks a page of the manual, as docs/testing.md describes."""
+"""check_page.py PAGE: checks a page of the manual, as docs/internals/testing.md describes."""
 
 import sys
 from pathlib import Path

@@ -30,7 +30,7 @@ class Manual(unittest.TestCase):
         self.assertEqual([p for p in checkout.pages() if checkout.ROOT / p not in reached], [])
 
     def test_every_block_has_the_same_headings(self):
-        names = checkout.files_like("docs/blocks/*.md")
+        names = checkout.files_like("docs/internals/blocks/*.md")
         self.assertTrue(names)
         for name in names:
             headings = [text for tag, text in Page(checkout.ROOT / name).headings if tag == "h2"]

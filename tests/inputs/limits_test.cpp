@@ -1,4 +1,4 @@
-// The limits of docs/limits.md.
+// The limits of docs/reference/limits.md.
 
 #include <weft/base/detail/nesting.hpp>
 #include <weft/fabric/topology.hpp>

@@ -28,7 +28,7 @@ const std::string kSmallModel = R"(
   gpu = { tflops = 0.002, efficiency = 0.5, memory_rate = "none" }
 )";
 
-// That model's figures, in the symbols of docs/training.md.
+// That model's figures, in the symbols of docs/tasks/training.md.
 constexpr double kL = 8;
 constexpr double kH = 128;
 constexpr double kS = 64;

@@ -175,7 +175,8 @@ TEST(Nccl, NvlsPutsTheBufferOnEachLinkOnce) {
   }
 }
 
-/// The sizes are on either side of the steps in the measured sweeps of docs/validation.md.
+/// The sizes are on either side of the steps in the measured sweeps of
+/// docs/reference/validation.md.
 TEST(Nccl, ChoosesAsMeasuredSweepsShow) {
   const auto chosen = [](const std::string& keys, const std::vector<std::string>& others) {
     const auto result = run_job(kNcclServers, keys, others);

@@ -11,7 +11,8 @@ TEST(UetHtsim, IsMatchedAndThePageIsUpToDate) {
                                          "/scripts/compare-ultra-ethernet' \"$(command -v weft)\"");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("an ACK a packet"));
-  EXPECT_THAT(read_text_file(WEFT_SOURCE_DIR "/docs/validation.md"), HasSubstr(outcome.out));
+  EXPECT_THAT(read_text_file(WEFT_SOURCE_DIR "/docs/reference/validation.md"),
+              HasSubstr(outcome.out));
 }
 
 }  // namespace weft

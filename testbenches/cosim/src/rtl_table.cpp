@@ -78,7 +78,8 @@ const Design& choose_design(const std::string& block, const std::optional<std::s
     if (design.block == block) all.push_back(design_name);
     if (design.block == block && !design.is_shipped) own.push_back(design_name);
   }
-  if (all.empty()) throw ValueError("this program has no RTL for " + block, "see docs/rtl.md");
+  if (all.empty())
+    throw ValueError("this program has no RTL for " + block, "see docs/tasks/rtl.md");
   if (name && std::count(all.begin(), all.end(), *name) == 0) {
     throw ValueError(fmt::format("this program has no design {} for {}", excerpt(*name), block),
                      "use " + list_alternatives(all) + ", or the program that was built with it");

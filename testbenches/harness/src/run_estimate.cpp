@@ -1,5 +1,5 @@
 // A run's cost, from the work that its plan foretells. The unit costs are round figures from runs
-// on the machine of docs/performance.md, and scripts/benchmark-estimates checks them.
+// on the machine of docs/reference/performance.md, and scripts/benchmark-estimates checks them.
 
 #include <algorithm>
 #include <cmath>

@@ -39,7 +39,8 @@ TEST(RtlEthernet, TheModelIsWithinItsStatedErrorOfIt) {
       "'" WEFT_SOURCE_DIR "/scripts/compare-rtl-ethernet' --weft \"$(command -v weft)\" --quick");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
   // Its runs of headroom and thresholds are among the page's.
-  const std::string page = Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/validation.md'").out;
+  const std::string page =
+      Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/reference/validation.md'").out;
   std::istringstream rows(outcome.out.substr(0, outcome.out.find("| Traffic")));
   for (std::string row; std::getline(rows, row);)
     EXPECT_TRUE(page.find(row) != std::string::npos) << row;

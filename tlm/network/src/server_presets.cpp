@@ -7,7 +7,7 @@ namespace weft {
 namespace {
 
 PresetValue fitted(const std::string& key, const std::string& text) {
-  return {key, text, "the sweeps of docs/validation.md", true};
+  return {key, text, "the sweeps of docs/reference/validation.md", true};
 }
 
 Preset server(const std::string& name, const std::string& description,

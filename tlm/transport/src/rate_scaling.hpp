@@ -1,7 +1,7 @@
 #pragma once
 
 // How the `auto` values of the shipped congestion schemes follow the rate of an adapter's link.
-// docs/blocks/congestion_control.md gives the rules and their reasons.
+// docs/internals/blocks/congestion_control.md gives the rules and their reasons.
 
 #include <algorithm>
 

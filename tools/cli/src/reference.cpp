@@ -190,8 +190,8 @@ std::string reference_markdown() {
     metrics.add(name, description_of(metric), conditions_on(metric));
   return fmt::format(
       "# Reference\n\n"
-      "Made from the declarations by `weft params --markdown > docs/reference.md`. "
-      "[scenarios.md](scenarios.md) explains the syntax.\n\n"
+      "Made from the declarations by `weft params --markdown > docs/reference/keys.md`. "
+      "[Scenarios](../learning/scenarios.md) explains the syntax.\n\n"
       "## Keys\n{}\n## Presets\n\nKeys in a scenario override its presets.\n{}\n## Metrics\n\n"
       "A metric for each source is named `traffic.NAME.fct.max_ns` and so on. Counts of zero are "
       "written; a statistic with no sample is left out.\n\n{}",

@@ -1,7 +1,7 @@
 #pragma once
 
-// The register map of rtl_model/sv/shared_buffer_switch.sv, which docs/rtl_ethernet_switch.md
-// describes.
+// The register map of rtl_model/sv/shared_buffer_switch.sv, which
+// docs/internals/rtl_ethernet_switch.md describes.
 
 #include <cstdint>
 

@@ -40,7 +40,8 @@ class TrafficForecast {
   Picoseconds first_start_ps_ = kNever;
 };
 
-/// What a run will cost, roughly. docs/performance.md gives the method, and how far out it is.
+/// What a run will cost, roughly. docs/reference/performance.md gives the method, and how far out
+/// it is.
 struct RunEstimate {
   explicit RunEstimate(const RunPlan& plan);
 

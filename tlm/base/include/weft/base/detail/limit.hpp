@@ -8,7 +8,7 @@
 
 namespace weft {
 
-/// A bound on what input may ask for. docs/limits.md lists them.
+/// A bound on what input may ask for. docs/reference/limits.md lists them.
 struct Limit {
   const char* holder;  ///< "the fabric"
   std::int64_t max;
