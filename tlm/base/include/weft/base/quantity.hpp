@@ -2,13 +2,15 @@
 
 #include <cstdint>
 
-// With WEFT_STRICT_UNITS each unit is a distinct type, and to mix two does not compile. Weft's
-// debug and sanitized builds have it. The default build cannot: release 0.1 promised that all are
-// std::int64_t, and its programs mix them with that type in std::max, `?:` and overrides.
+// With WEFT_STRICT_UNITS each unit is a distinct type, so code that mixes two units does not
+// compile. Weft's debug and sanitized builds define it. The default build cannot: in release 0.1
+// every unit is std::int64_t, and programs written for 0.1 mix units with that type in std::max, in
+// `?:` and in overriding functions.
 #ifndef WEFT_STRICT_UNITS
 
 namespace weft {
 
+/// A whole number of some unit, such as picoseconds.
 template <class Unit>
 using Quantity = std::int64_t;
 
@@ -25,9 +27,9 @@ namespace weft {
 
 /// A whole number of some unit, such as picoseconds.
 ///
-/// A plain integer converts to a quantity, and a quantity to a 64-bit integer. But one unit never
-/// converts to another, and two cannot be added or compared. A product or quotient of two
-/// quantities is a plain integer.
+/// A plain integer converts to a quantity, and a quantity converts to a 64-bit integer. One unit
+/// never converts to another, and different units cannot be added or compared. A product or
+/// quotient of two quantities is a plain integer.
 template <class Unit>
 class Quantity {
   template <class Number>
@@ -98,7 +100,7 @@ class Quantity {
     return count_ / other.count();
   }
 
-  // These give plain numbers and addresses.
+  // The operators below return plain numbers and addresses, not quantities.
   template <class Number, IfReal<Number> = 0>
   friend constexpr Number operator*(Quantity a, Number b) {
     return static_cast<Number>(a.count_) * b;
@@ -126,7 +128,7 @@ class Quantity {
     return address += offset.count_;
   }
 
-  /// For nlohmann::json.
+  /// Lets nlohmann::json store a quantity as its number.
   template <class Json>
   friend void to_json(Json& json, Quantity quantity) {
     json = quantity.count_;
