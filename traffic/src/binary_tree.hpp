@@ -6,9 +6,9 @@
 
 namespace weft {
 
-/// A rank's place in a double binary tree. Nodes are numbered from 1, left to right, so that a
-/// node's lowest set bit is its height and the odd ones are leaves. The second tree moves every
-/// rank along by one.
+/// A rank's place in a double binary tree. Nodes are numbered from 1, left to right. A node's
+/// lowest set bit then gives its height, and the odd nodes are the leaves. The second tree moves
+/// every rank along by one node.
 class BinaryTree {
  public:
   BinaryTree(Rank ranks, Rank me, bool is_second)

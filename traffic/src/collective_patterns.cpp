@@ -13,19 +13,20 @@
 namespace weft {
 namespace {
 
-const Metric kAlgorithmRate("algbw_gbytes_per_s", "A collective's size over its time.",
+const Metric kAlgorithmRate("algbw_gbytes_per_s",
+                            "The algorithm bandwidth: a collective's size divided by its time.",
                             Metric::Scope::kSources);
 const Metric kBusRate("busbw_gbytes_per_s",
-                      "That times nccl-tests' factor for the collective. Under `sharp` or with "
-                      "NVLink it can exceed the link's rate.",
+                      "The bus bandwidth: the algorithm bandwidth times nccl-tests' factor for the "
+                      "collective. Under `sharp` or with NVLink it can exceed the link's rate.",
                       Metric::Scope::kSources);
-const Metric kWireRate(
-    "wirebw_gbytes_per_s",
-    "The data packets of the adapter that sent most, headers included, over the same time.",
-    Metric::Scope::kSources);
+const Metric kWireRate("wirebw_gbytes_per_s",
+                       "The bytes of data packets, with headers, from the adapter that sent most, "
+                       "divided by the collective's time.",
+                       Metric::Scope::kSources);
 
-/// nccl-tests rounds each rank's block down to 16 B. A smaller one is left, where it would be
-/// empty.
+/// nccl-tests rounds each rank's block down to a multiple of 16 B. A smaller block is left as it is
+/// here, because rounding would make it empty.
 Bytes aligned_size(Collective collective, Bytes bytes, Rank ranks) {
   const Bytes unit_bytes = 16 * ranks;
   return has_blocks(collective) && bytes >= unit_bytes ? bytes / unit_bytes * unit_bytes : bytes;
@@ -168,7 +169,8 @@ class CollectiveTest final : public Job, public CollectiveSweep {
     return table;
   }
 
-  /// For a library that chooses, size by size.
+  /// Adds columns for the algorithm, the protocol and the channels, if the library chooses them for
+  /// each size.
   Table with_methods(Table table) const {
     if (method_of(group_, calls_.front()).protocol.empty()) return table;
     Table::Column algorithms{"algorithm", "algorithm"};
@@ -191,7 +193,7 @@ class CollectiveTest final : public Job, public CollectiveSweep {
   std::vector<Call> calls_;
   std::vector<Row> rows_;
   Picoseconds started_ps_;
-  std::vector<CollectiveTally> before_;  ///< this size, by rank
+  std::vector<CollectiveTally> before_;  ///< by rank: the tallies when the present size began
   ServerHardware servers_;
 };
 

@@ -33,25 +33,25 @@ const SizeParameter kFlowSize = flow_key("size", "1MiB", "Bytes in the flow.")
                                     .default_when(traffic_is_atomic(), "8B");
 const DurationParameter kFlowStart =
     flow_key("start", "0us", "When the flow starts.").between("0us", "100000s");
-const RateParameter kFlowPace =
-    flow_key("pace", "none",
-             "The most that its queue pair sends on the wire, in place of the traffic's `load`.")
-        .between("1bps", "100Tbps")
-        .or_word("none");
+const RateParameter kFlowPace = flow_key("pace", "none",
+                                         "The maximum rate at which the flow's queue pair sends on "
+                                         "the wire. It takes the place of the traffic's `load`.")
+                                    .between("1bps", "100Tbps")
+                                    .or_word("none");
 const IntegerParameter kFlowChannel =
     flow_key("channel", "none",
-             "Flows between two hosts that have the same go in turn through one queue pair, which "
-             "has the pace and the identity of the first.")
+             "Flows that have the same hosts and the same channel go in turn through one queue "
+             "pair. That queue pair has the pace and the identity of the first flow.")
         .between("0", "4294967295")
         .or_word("none");
 const IntegerParameter kFlowIdentity =
     flow_key("identity", "auto",
-             "The number from which its entropy is drawn, and so its path. `weft zoom` gives each "
-             "flow the one that it had.")
+             "The number from which the flow's entropy is drawn, and so its path. `weft zoom` "
+             "gives each flow the identity that it had in the original run.")
         .between("-9223372036854775807", "9223372036854775807")
         .or_word("auto");
 
-/// One message from each host that has a destination other than itself.
+/// Makes a source with one message from each host, except a host that is its own destination.
 std::unique_ptr<Source> one_message_each(const SourceContext& context,
                                          const std::vector<HostId>& destinations) {
   std::vector<Message> messages;
@@ -109,7 +109,7 @@ const Patterns::Shipped kIncast("incast", [](SourceContext& context) {
   return one_message_each(context, std::vector<HostId>(static_cast<std::size_t>(senders) + 1, 0));
 });
 
-/// Shuffles until no host is left in its place, which takes e tries on average.
+/// It shuffles until no host is its own destination. That takes e, about 2.7, tries on average.
 const Patterns::Shipped kPermutation("permutation", [](SourceContext& context) {
   std::vector<HostId> destinations(context.fabric.host_count());
   std::iota(destinations.begin(), destinations.end(), 0);

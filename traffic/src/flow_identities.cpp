@@ -30,7 +30,7 @@ FlowIdentity FlowIdentities::of_answer(const Message& message) {
                    answers_[std::uint64_t{message.group} << 32 | message.source]++);
 }
 
-/// One queue pair sends a host's datagrams to all others.
+/// One queue pair sends all of a host's datagrams, so their identity ignores the destination.
 FlowIdentity FlowIdentities::of_connection(const Message& message) const {
   const HostId peer =
       message.transport == ServiceType::kDatagram ? message.source : message.destination;

@@ -15,16 +15,18 @@ using Step = GoalSchedule::Operation;
 
 const SizeParameter kEagerLimit =
     declare("traffic.*.eager_limit", "unlimited",
-            "A GOAL send of more than this waits for its receive to be posted: a rendezvous. "
-            "LogGOPSim's limit is 65535B.")
+            "A GOAL send that is larger than this is a rendezvous: it waits for its receive to be "
+            "posted. LogGOPSim's limit is 65535B.")
         .between("0B", "16TiB")
         .or_word("unlimited")
         .when("traffic.*.pattern", {"file"});
 
-/// A send ends when its data has left its adapter. An eager one sends that at once, to wait at the
-/// receiver for the first receive that matches. In a rendezvous only a request does so, and the
-/// data follows the answer. Only `calc` takes a CPU's time. A send's messages use its `nic` at both
-/// ends.
+/// Runs a GOAL schedule.
+///
+/// A send ends when its data has left the adapter. An eager send transmits its data at once, and
+/// the data waits at the receiver for the first receive that matches. In a rendezvous, only a
+/// request is sent at once and waits; the data follows when the receiver has answered. All of a
+/// send's messages use the send's `nic` at both ends. Only `calc` takes a CPU's time.
 class GoalSource final : public Source {
  public:
   GoalSource(const SourceContext& context, GoalSchedule schedule, std::vector<HostId> hosts)
@@ -38,7 +40,7 @@ class GoalSource final : public Source {
     if (prototype_.operation == Operation::kRead)
       throw ValueError("a schedule cannot read", "remove op");
     prototype_.tells_receiver = prototype_.shares_queue_pair = true;
-    prototype_.may_use_nvlink = !prototype_.verifies;  // NVLink has nothing to check
+    prototype_.may_use_nvlink = !prototype_.verifies;  // NVLink's copies cannot be verified
     for (std::size_t index = 0; index < left_; ++index) {
       const Step& step = schedule_.operations[index];
       try {
@@ -128,7 +130,8 @@ class GoalSource final : public Source {
   }
 
  private:
-  /// The messages of a send. A tag is the send's index times their number, plus one of them.
+  /// The kinds of message that a send has. A message's tag is the send's index times kLegs, plus
+  /// its Leg.
   enum Leg : std::uint8_t { kData, kRequest, kAnswer, kLegs };
 
   bool is_rendezvous(const Step& step) const {
@@ -207,7 +210,7 @@ class GoalSource final : public Source {
     finish(receive);
   }
 
-  /// Signs of a file that is cut short or wrong, though every operation has ended.
+  /// Returns signs that the file is cut short or wrong, although every operation has ended.
   Findings mismatches(bool is_idle) const {
     Findings findings;
     const auto warn = [&](std::size_t send, const std::string& fault) {

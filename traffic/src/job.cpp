@@ -11,8 +11,8 @@ namespace weft {
 namespace {
 
 const Metric kTime("time_ns",
-                   "From a job's start until its last rank has finished; for a collective with a "
-                   "list of sizes, of the last.",
+                   "The time from a job's start until its last rank has finished. For a collective "
+                   "with a list of sizes, it is the time of the last size.",
                    Metric::Scope::kSources);
 const Metric kSentBytes("sent_bytes", "Payload that a job's collectives gave to adapters.",
                         Metric::Scope::kSources);
@@ -21,10 +21,10 @@ const Metric kTreeWait("tree_wait_ns", "How long a job waited for aggregation tr
 const Metric kFallbacks("fallbacks",
                         "1 if a job gave up `sharp` for its `fallback`, and otherwise 0.",
                         Metric::Scope::kSources);
-const Metric kDigest(
-    "result_digest",
-    "With `verify`, a 48-bit hash of every rank's results: equal digests mean equal bits.",
-    Metric::Scope::kSources);
+const Metric kDigest("result_digest",
+                     "With `verify`, a 48-bit hash of every rank's results. Runs with equal "
+                     "digests computed the same bits.",
+                     Metric::Scope::kSources);
 
 ServerLayout layout_of(const std::vector<HostId>& hosts, HostId gpus_per_server) {
   ServerLayout layout;
@@ -70,12 +70,14 @@ void Job::attach(Runtime& runtime) {
   runtime.at(start_ps(), [this] { open(); });
 }
 
-/// The last rank cannot arrive at a barrier while one computes, or has a packet still to get.
-/// The oracle is shared by all ranks, and what it counts as wrong depends on which comes first.
+/// Unison is needed when the last rank may arrive at the job's barrier, which is a meeting with no
+/// latency. That cannot happen while some rank computes, or waits for an unsent packet. A job that
+/// verifies always needs unison: all ranks share the oracle, and what it counts as wrong depends on
+/// which rank comes first.
 bool Job::needs_unison(Picoseconds until_ps) const {
   if (!has_begun_ || (has_ended_ && runs_.empty())) return false;
   if (!is_library_thread_safe_) return true;
-  // After a failure, only ranks that compute can still arrive.
+  // After a failure, only the ranks that are computing can still arrive.
   if (has_failed_ && ranks_.busy_until_ps() < runtime().now()) return false;
   return verifies() || (ranks_.busy_until_ps() < until_ps &&
                         std::none_of(runs_.begin(), runs_.end(), [](const auto& entry) {
@@ -83,7 +85,8 @@ bool Job::needs_unison(Picoseconds until_ps) const {
                         }));
 }
 
-/// Calls `tell(run, rank)`, unless another run has taken over or the job has stopped.
+/// Calls `notify(run, rank)` for a message's run, unless another run has taken over or the job has
+/// stopped.
 template <class Tell>
 void Job::tell_run(const Message& message, HostId host, Tell tell) {
   std::unique_lock lock(runs_mutex_);
@@ -105,7 +108,7 @@ void Job::on_received_by_rank(const Message& message) {
            [&](CollectiveRun& run, Rank rank) { run.on_received(rank, message); });
 }
 
-/// A lost message can never be made good, so the job stops, and leaves its trees to others.
+/// A lost message is never sent again. So the job stops, and frees its trees for other jobs.
 void Job::on_message_lost() {
   has_failed_ = true;
   for (const auto& entry : runs_) entry.second.run->abandon();
@@ -237,7 +240,8 @@ void Job::start_ranks() {
   begin();
 }
 
-/// The calls that were in the trees start again, from their ranks' inputs.
+/// Changes to the fallback algorithm. The calls that were using trees start again, from their
+/// ranks' inputs.
 void Job::fall_back(const std::string& cause) {
   context_.grant = {};
   context_.algorithm = options_.fallback;
@@ -246,7 +250,8 @@ void Job::fall_back(const std::string& cause) {
   fallback_note_ = fmt::format("at {} it fell back from sharp to {}, because {}",
                                format_duration(runtime().now()),
                                library_->algorithm_text(options_.fallback), cause);
-  // Serials depend on which thread came first.
+  // Serial numbers depend on which thread came first, so the runs are sorted by communicator and
+  // call.
   std::map<std::pair<CommunicatorId, std::int64_t>, Running> in_trees;
   for (const auto& [serial, running] : runs_) {
     if (running.run->uses_trees())

@@ -17,10 +17,12 @@ namespace weft {
 /// The metric traffic.NAME.time_ns.
 const Metric& job_time_metric();
 
-/// The base of the sources that call collectives. It keeps groups of ranks, has the job's library
-/// run each group's calls in order, and gets and replaces their trees.
+/// The base class of the sources that call collectives. It keeps the communicators, and has the
+/// job's library run each communicator's calls in order. It also gets the job's aggregation trees,
+/// and falls back if they are lost.
 ///
-/// Each rank acts on its own host's thread. What concerns the whole job happens in meetings.
+/// Each rank acts on the thread of its own host. Whatever concerns the whole job happens in a
+/// meeting.
 class Job : public ProgramSource, private JobRanks::Listener {
  public:
   bool needs_unison(Picoseconds until_ps) const final;
@@ -39,47 +41,50 @@ class Job : public ProgramSource, private JobRanks::Listener {
 
   Job(const SourceContext& context, JobOptions options);
 
-  // Before the run.
+  // These are called before the run.
 
-  /// See `Communicator` for `may_stay_local`. Its calls go in its ranks' logs on `track`, under its
-  /// id as the key, unless that is null.
+  /// Adds a communicator; see `Communicator` for `may_stay_local`. Unless `track` is null, the
+  /// calls are written to their ranks' logs on that track, with the communicator's id as the key.
   CommunicatorId add_communicator(std::vector<HostId> hosts, bool may_stay_local,
                                   const char* track);
-  /// Each call that a group will make must be declared. Throws ValueError if it cannot be done.
+  /// Declares a call. Every call that a communicator will make must be declared. Throws ValueError
+  /// if the call cannot be done.
   void declare_call(CommunicatorId communicator, const Call& call, const TrafficContext& fabric);
-  /// After the last. Throws ValueError if an option had nothing to apply to.
+  /// Call this after the last declaration. Throws ValueError if an option had nothing to apply to.
   void end_declarations(const TrafficContext& fabric);
 
-  /// For `forecast`.
+  /// Passes to `note` what `count` such calls will send. A derived class uses this in `forecast`.
   void forecast_calls(CommunicatorId communicator, const Call& call, double count,
                       const DemandSink& note) const;
 
-  // During it.
+  // These are called during the run.
 
-  /// Called in a meeting: at the job's start, or when it has had its answer about trees.
+  /// Called in a meeting, when the job starts. A job that asks for trees starts once it has the
+  /// answer.
   virtual void begin() = 0;
-  /// For the rank's own host. A group's ranks must all make the same calls in the same order, and
-  /// none may arrive at a barrier with one undone.
+  /// Makes a call for one rank, on the thread of that rank's host. All ranks of a communicator must
+  /// make the same calls in the same order. No rank may arrive at the job's barrier while one of
+  /// its calls is unfinished.
   void call(CommunicatorId communicator, Rank rank, const Call& call, std::function<void()> done);
-  /// In a meeting.
+  /// Ends the job. Call it in a meeting.
   void end();
 
-  /// As the call would be done now.
+  /// Says how the call would be done if it were made now.
   CollectiveMethod method_of(CommunicatorId communicator, const Call& call) const;
   const CollectiveLibrary& library() const { return *library_; }
 
-  /// Null unless that rank of the job is logged.
+  /// The log of a rank of the job, or null if that rank is not logged.
   RankLog* log_of(Rank rank) const { return logs_.empty() ? nullptr : logs_[rank]; }
 
-  /// For meetings and reports.
+  /// Use the runtime only in meetings and for reports.
   Runtime& runtime() const { return *context_.runtime; }
   JobRanks& all_ranks() { return ranks_; }
   const JobOptions& options() const { return options_; }
-  /// The payload that a group's messages have carried, by NVLink or adapter.
+  /// The payload that a communicator's messages have carried, by NVLink or by adapter.
   Bytes moved_bytes(CommunicatorId communicator) const;
   bool verifies() const { return context_.prototype.verifies; }
   bool has_ended() const { return has_ended_; }
-  /// "sharp", or "ring in place of sharp".
+  /// Returns text such as "sharp", or "ring in place of sharp".
   std::string algorithm_text() const;
 
  private:
@@ -89,7 +94,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
   };
 
   struct Member {
-    Fifo<Waiting> calls;  ///< the first is in progress
+    Fifo<Waiting> calls;  ///< the first call is in progress
     std::int64_t calls_done = 0;
   };
 
@@ -107,7 +112,8 @@ class Job : public ProgramSource, private JobRanks::Listener {
     CommunicatorId communicator;
     std::int64_t number;
     Call call;
-    std::shared_ptr<CollectiveRun> run;  ///< so that it lasts while any thread is in it
+    /// shared, so that the run lasts while any thread is in it
+    std::shared_ptr<CollectiveRun> run;
   };
 
   std::vector<HostProgram*> programs() final { return ranks_.programs(); }
@@ -134,9 +140,9 @@ class Job : public ProgramSource, private JobRanks::Listener {
   std::uint64_t salt_;
   std::deque<Group> groups_;
   std::unique_ptr<CollectiveLibrary> library_;
-  std::optional<CallFolder> folder_;  ///< at flow level
+  std::optional<CallFolder> folder_;  ///< set only at flow level
   std::vector<std::vector<HostId>> tree_groups_;
-  std::mutex runs_mutex_;  ///< for these, and the groups' `runs`
+  std::mutex runs_mutex_;  ///< guards the next two members, and each group's `runs`
   std::map<CollectiveRun::Serial, Running> runs_;
   CollectiveRun::Serial next_serial_ = 0;
   bool is_library_thread_safe_ = false;

@@ -18,9 +18,9 @@ std::vector<std::string> format_names() {
 }
 
 const IntegerListParameter kRanks =
-    declare(
-        "traffic.*.ranks", "all",
-        "The hosts that take part, in order of rank; or one number, for that many from host 0 on.")
+    declare("traffic.*.ranks", "all",
+            "The hosts that take part, in order of rank. A single number means that many hosts, "
+            "from host 0 on.")
         .between("0", "262144")
         .or_word("all")
         .when("traffic.*.pattern",
@@ -28,11 +28,12 @@ const IntegerListParameter kRanks =
 
 const ChoiceParameter kLibrary =
     job_key("library", "none",
-            "What makes messages of the collectives. `none` has no GPU or software in it, and so "
-            "gives what the fabric allows. `nccl` does as NCCL does, with the terms in `nccl`.")
+            "The library that turns collectives into messages. `none` takes no time for GPUs or "
+            "software, and so shows what the fabric allows. `nccl` does what NCCL does, with the "
+            "times in the `nccl` table.")
         .one_from(CollectiveLibraries::names);
 
-/// Those that may reduce in the fabric's switches.
+/// The algorithms that may reduce in the fabric's switches.
 const std::vector<std::string> kAlgorithmsWithTrees{"sharp", "collnet_chain", "collnet_direct",
                                                     "nvls"};
 
@@ -47,18 +48,19 @@ std::vector<std::string> algorithms_other_than(const std::vector<std::string>& l
 }
 
 const ChoiceParameter kAlgorithm =
-    job_key("algorithm", "ring",
-            "`tree` is a double binary tree, and `sharp` reduces in the switches. In a workload it "
-            "is that of the all-reduces. The `collnet` and `nvls` ones, and `auto`, are NCCL's; "
-            "the doubling ones are not, nor is `multicast`, which is for broadcast and all-gather.")
+    job_key(
+        "algorithm", "ring",
+        "The algorithm of the collective. In a workload, it is the algorithm of the all-reduces. "
+        "`tree` is a double binary tree, and `sharp` reduces in the switches. Only the library "
+        "`nccl` has `auto` and the `collnet` and `nvls` algorithms. Only the library `none` has "
+        "the doubling algorithms and `multicast`, which is for broadcast and all-gather.")
         .one_from([] { return algorithms_other_than({}); })
         .default_when("traffic.*.library", "nccl", "auto")
         .default_when("traffic.*.pattern", "barrier", "recursive_doubling");
 
 const ChoiceParameter kFallback =
-    job_key(
-        "fallback", "ring",
-        "What a job uses in place of its algorithm if it gets no aggregation trees, or loses one.")
+    job_key("fallback", "ring",
+            "The algorithm that a job uses instead if it gets no aggregation trees, or loses one.")
         .one_from([] {
           std::vector<std::string> left_out = kAlgorithmsWithTrees;
           left_out.emplace_back("multicast");
@@ -69,27 +71,29 @@ const ChoiceParameter kFallback =
         .when("traffic.*.algorithm", kAlgorithmsWithTrees);
 
 const ChoiceParameter kWhenFull =
-    job_key("when_full", "fall_back", "What a job does while others have the trees that it needs.")
+    job_key("when_full", "fall_back",
+            "What a job does while other jobs have the aggregation trees that it needs.")
         .one_of({"fall_back", "wait"})
         .when("traffic.*.algorithm", kAlgorithmsWithTrees);
 
-const ChoiceParameter kType = declare("traffic.*.type", "float32", "The buffer's elements.")
-                                  .one_of(format_names())
-                                  .when("traffic.*.pattern", collective_patterns_and({"training"}))
-                                  .unless("traffic.*.pattern", {"barrier"});
+const ChoiceParameter kType =
+    declare("traffic.*.type", "float32", "The type of the buffer's elements.")
+        .one_of(format_names())
+        .when("traffic.*.pattern", collective_patterns_and({"training"}))
+        .unless("traffic.*.pattern", {"barrier"});
 
 const ChoiceParameter kOperator =
-    declare("traffic.*.operator", "sum", "How elements combine. The bitwise ones take integers.")
+    declare("traffic.*.operator", "sum",
+            "How elements are combined. The bitwise operators need an integer type.")
         .one_of({kOperatorNames.begin(), kOperatorNames.end()})
         .when("traffic.*.pattern", {"all_reduce", "reduce_scatter", "training"});
 
 const IntegerParameter kChannels =
     job_key("channels", "auto",
-            "Under the library `none`: queue pairs to each peer, among which the chunks are dealt. "
-            "`auto` is 2, or for a "
-            "ring through servers one for each adapter. An aggregation tree has one, so under "
-            "`sharp` they are the fallback's. Under `nccl`: its channels, of which a small call "
-            "uses fewer.")
+            "With the library `none`, the number of queue pairs to each peer, which take the "
+            "chunks in turn. `auto` is 2, or one for each adapter in a ring through servers. An "
+            "aggregation tree has one queue pair, so under `sharp` this applies to the fallback. "
+            "With `nccl`, the number of NCCL's channels; a small call uses fewer.")
         .between("1", "256")
         .or_word("auto")
         .unless("traffic.*.pattern", {"barrier"});
@@ -99,11 +103,13 @@ const IntegerListParameter kStragglers =
         .between("0", "262143")
         .or_word("none");
 
-const DurationParameter kStragglerDelay = job_key("straggler_delay", "100us", "How late they are.")
-                                              .between("0ns", "1000s")
-                                              .unless("traffic.*.stragglers", {"none"});
+const DurationParameter kStragglerDelay =
+    job_key("straggler_delay", "100us", "How late the stragglers are.")
+        .between("0ns", "1000s")
+        .unless("traffic.*.stragglers", {"none"});
 
-/// The place of a choice among its names, which is its enumerator's.
+/// Converts the value of a choice to an enum. The enumerators must be in the same order as the
+/// choice's words.
 template <class Enum>
 Enum chosen(const SourceContext& context, const ChoiceParameter& parameter) {
   const std::vector<std::string> names = parameter.declaration().words();

@@ -9,15 +9,15 @@
 
 namespace weft {
 
-/// A job's ranks, each a program on its host.
+/// The ranks of a job. Each rank is a program on its own host.
 class JobRanks {
  public:
-  /// Hears of messages, on the thread of the host where it happens.
+  /// Receives the reports of messages, on the thread of the host where each event happens.
   class Listener {
    public:
     virtual void on_sent_by_rank(const Message& message) = 0;
     virtual void on_received_by_rank(const Message& message) = 0;
-    /// In a meeting, soon after a message has failed.
+    /// Called in a meeting, soon after a message has failed.
     virtual void on_message_lost() = 0;
 
    protected:
@@ -30,18 +30,19 @@ class JobRanks {
   Rank rank_on(HostId host) const { return ranks_.at(host); }
   CollectiveHost& on_host(HostId host) { return programs_[rank_on(host)].state; }
 
-  // For the rank's own calls, or for a meeting.
+  // Call these on the rank's own thread, or in a meeting.
 
   Picoseconds now(Rank rank) const { return programs_[rank].state.runtime->now(); }
-  /// The rank may not `arrive` before the call is made.
+  /// Calls `call` at `time`. The rank may not `arrive` before that call is made.
   void at(Rank rank, Picoseconds time, std::function<void()> call);
-  /// A barrier that takes no time: once every rank has arrived, one of their calls is made, in a
-  /// meeting at that instant. So the last must arrive in unison.
+  /// A barrier that takes no time. Once every rank has arrived, the last rank's `all_there` is
+  /// called, in a meeting at that instant. So the hosts must be in unison when the last rank
+  /// arrives.
   void arrive(Rank rank, std::function<void()> all_there);
 
-  // Only with all hosts at rest.
+  // Call these only with all hosts at rest.
 
-  /// The latest time that `at` has been given.
+  /// The latest time that has been passed to `at`.
   Picoseconds busy_until_ps() const { return busy_until_ps_; }
   const CollectiveTally& tally_of(Rank rank) const { return programs_[rank].state.tally; }
   CollectiveTally tally() const;
@@ -52,7 +53,7 @@ class JobRanks {
         : HostProgram(id), listener(its_listener), state{id} {}
 
     void attach(HostRuntime& runtime) override { state.runtime = &runtime; }
-    void begin(HostRuntime& /*runtime*/) override {}  // the job says when
+    void begin(HostRuntime& /*runtime*/) override {}  // the job starts its ranks itself
     void on_sent(HostRuntime& runtime, const Message& message) override;
     void on_received(HostRuntime& runtime, const Message& message) override;
     void on_finished(HostRuntime& runtime, const Message& message, bool completed) override;
@@ -64,7 +65,7 @@ class JobRanks {
   std::deque<Program> programs_;
   std::unordered_map<HostId, Rank> ranks_;
   std::atomic<std::size_t> arrivals_{0};
-  std::mutex mutex_;  ///< for the time below
+  std::mutex mutex_;  ///< guards `busy_until_ps_`
   Picoseconds busy_until_ps_ = 0;
 };
 

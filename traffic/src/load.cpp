@@ -8,10 +8,9 @@ namespace {
 
 const RealParameter kLoad =
     declare("traffic.*.load", "1",
-            "The share of each host's wire rate that is offered, headers included. A `uniform` "
-            "load of 1 always has a message waiting. In `flows`, `shift`, `permutation` and "
-            "`multicast`, the "
-            "adapter spaces each connection's packets evenly at that rate.")
+            "The offered load, as a share of each host's wire rate, with headers. At a load of 1, "
+            "`uniform` always has a message waiting. In `flows`, `shift`, `permutation` and "
+            "`multicast`, the adapter spaces each connection's packets evenly at this rate.")
         .between("0.000001", "1")
         .default_when({"traffic.*.pattern", {"uniform", "poisson"}}, "0.5")
         .when("traffic.*.pattern",
@@ -19,7 +18,8 @@ const RealParameter kLoad =
 
 const IntegerParameter kSenders =
     declare("traffic.*.senders", "all",
-            "How many hosts send to host 0, or how many of the first ranks to their group.")
+            "In `incast`, how many hosts send to host 0. In `multicast`, how many ranks send to "
+            "the group, from the first rank on.")
         .between("1", "262143")
         .or_word("all")
         .default_when("traffic.*.pattern", "multicast", "1")

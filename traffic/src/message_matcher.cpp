@@ -13,7 +13,7 @@ std::array<MessageMatcher::Envelope, 4> matches_of(MessageMatcher::Envelope sent
            {MessageMatcher::kAny, MessageMatcher::kAny}}};
 }
 
-/// Or the map's end.
+/// Returns the oldest entry with exactly this envelope, or the map's end.
 template <class Map>
 auto oldest_under(Map& map, MessageMatcher::Envelope envelope) {
   const auto entry = map.lower_bound({envelope.sender, envelope.tag, 0});

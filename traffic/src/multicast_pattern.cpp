@@ -25,7 +25,7 @@ class MulticastSource final : public ListSource {
 
   bool couples_hosts() const override { return false; }
 
-  /// As much as if each member passed the messages on to the next.
+  /// The demand is given as if each member passed the messages on to the next member.
   bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const override {
     Demand demand = Demand::of(sample_, static_cast<double>(senders_));
     demand.has_few_connections = true;

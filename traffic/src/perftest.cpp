@@ -1,5 +1,6 @@
-// The patterns that do what perftest's ib_*_bw and ib_*_lat do, from host 1 to host 0. Each runs
-// its sizes one after another, and makes a row of its table for each.
+// The patterns `bandwidth` and `latency`, which do what perftest's ib_*_bw and ib_*_lat do, from
+// host 1 to host 0. Each runs its sizes one after another, and adds a row to its table for each
+// size.
 
 #include <algorithm>
 
@@ -12,7 +13,8 @@ namespace {
 
 const IntegerParameter kIterations =
     declare("traffic.*.iterations", "1000",
-            "Messages of each size on each queue pair, or round trips.")
+            "For `bandwidth`, the messages of each size on each queue pair. For `latency`, the "
+            "round trips of each size.")
         .between("1", "1000000000")
         .when("traffic.*.pattern", {"bandwidth", "latency"});
 
@@ -30,20 +32,21 @@ const IntegerParameter kQueuePairs =
 
 const FlagParameter kBidirectional =
     declare("traffic.*.bidirectional", "false",
-            "Host 0 does the same to host 1, and the table adds the two up.")
+            "Host 0 also sends to host 1, and the table gives the sum of both directions.")
         .when("traffic.*.pattern", {"bandwidth"});
 
-const Metric kLatency("perftest_latency_ns",
-                      "The median of a `latency` source's last size, as perftest reports it: half "
-                      "the round trip, but all of it for a read or an atomic.",
-                      Metric::Scope::kSources);
+const Metric kLatency(
+    "perftest_latency_ns",
+    "The median latency of a `latency` source's last size, as perftest reports it. This is half "
+    "the round trip, or the whole round trip for a read or an atomic.",
+    Metric::Scope::kSources);
 
 constexpr std::int64_t kMaxPosted = 4'000'000;
 
-/// What the two have in common: a list of sizes, and a table.
+/// The common part of both patterns: a list of sizes, and a table of results.
 class Perftest : public Source {
  public:
-  /// Which way its messages go matters little, since there are only the two hosts.
+  /// The direction of the messages is ignored. It matters little, because only two hosts take part.
   bool forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const final {
     for (const Message& sized : prototypes_)
       note(Demand::of(sized, ratio(message_count().value(), size_count())).waiting());
@@ -152,14 +155,15 @@ class Bandwidth final : public Perftest {
   std::int64_t outstanding_;
   std::vector<Message> opening_;
   std::size_t opened_ = 0;
-  std::vector<std::int64_t> posted_;  ///< by stream, of this size
+  // by stream: the messages of this size that have been posted
+  std::vector<std::int64_t> posted_;
   std::int64_t finished_ = 0;
   std::int64_t completed_ = 0;
   Picoseconds started_ps_ = 0;
 };
 
-/// A ping-pong in which each host answers as soon as it sees the other's message. Reads need no
-/// answer: each is posted when the last completes.
+/// A ping-pong, in which each host answers as soon as it sees the other host's message. A read
+/// needs no answer, so each read is posted when the previous read completes.
 class Latency final : public Perftest {
  public:
   explicit Latency(const SourceContext& context)

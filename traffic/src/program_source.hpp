@@ -6,10 +6,11 @@
 
 namespace weft {
 
-/// The base of the sources that do all their posting from host programs.
+/// The base class of the sources that post all their messages from host programs.
 ///
-/// A user's source may wrap one, and pass on only the calls that a source which couples hosts gets.
-/// Nobody then takes the programs, so it runs them itself, through its `Runtime`.
+/// A user's source may wrap such a source, and forward only the calls that a source which couples
+/// hosts gets. The run then never asks for the programs. In that case this class runs the programs
+/// itself, through its `Runtime`.
 class ProgramSource : public Source {
  public:
   bool couples_hosts() const final { return false; }
@@ -30,7 +31,7 @@ class ProgramSource : public Source {
   virtual std::vector<HostProgram*> programs() = 0;
 
  private:
-  /// A program that it runs itself.
+  /// The runtime of a program that this source runs itself.
   struct OwnProcess final : HostRuntime {
     OwnProcess(ProgramSource& its_source, Runtime& its_runtime, HostProgram& its_program)
         : source(its_source), runtime(its_runtime), program(its_program) {}
@@ -51,7 +52,7 @@ class ProgramSource : public Source {
     HostProgram& program;
   };
 
-  /// Null unless it runs that host's program itself.
+  /// Returns null unless this source runs that host's program itself.
   OwnProcess* process_on(HostId host);
 
   Picoseconds start_ps_;

@@ -20,15 +20,15 @@ const PathParameter kCdf =
 
 const SizeParameter kCdfUnit =
     declare("traffic.*.cdf_unit", "auto",
-            "The unit of the file's sizes. `auto` is a byte for two columns, and pHost's packet "
-            "of 1,460 B for three.")
+            "The unit of the sizes in the `cdf` file. `auto` is a byte if the file has two "
+            "columns, and pHost's packet of 1,460 B if it has three.")
         .between("1B", "1GiB")
         .or_word("auto")
         .when("traffic.*.pattern", {"poisson"});
 
 const IntegerParameter kCount =
     declare("traffic.*.count", "1000",
-            "Flows in all, over all hosts. `unlimited` goes on to `stop`.")
+            "The total number of flows from all hosts. `unlimited` goes on until `stop`.")
         .between("1", "1000000000000")
         .or_word("unlimited")
         .when("traffic.*.pattern", {"poisson"});
@@ -37,7 +37,8 @@ HostId other_host(HostId source, std::size_t hosts, Random& random) {
   return static_cast<HostId>((source + 1 + random.below(hosts - 1)) % hosts);
 }
 
-/// All hosts' Poisson arrivals, merged into one process that picks hosts in proportion to rate.
+/// The Poisson arrivals of all hosts, merged into one process. It picks each sender in proportion
+/// to that host's rate.
 class PoissonSource final : public Source {
  public:
   PoissonSource(const SourceContext& context, const Message& prototype, SizeDistribution sizes,
@@ -59,7 +60,8 @@ class PoissonSource final : public Source {
   std::optional<Message> next() override {
     if (count_ && made_ == *count_) return std::nullopt;
     ++made_;
-    // The fraction is carried, as gaps in a large fabric are only a few picoseconds.
+    // The fraction of a picosecond is carried over, because the gaps in a large fabric are only a
+    // few picoseconds.
     fraction_ps_ = std::min(fraction_ps_ + random_.exponential(mean_gap_ps_), double{kLatestTime});
     const auto whole_ps = static_cast<Picoseconds>(fraction_ps_);
     fraction_ps_ -= static_cast<double>(whole_ps);
@@ -104,7 +106,7 @@ class PoissonSource final : public Source {
   std::int64_t made_ = 0;
 };
 
-/// Gives its host a new message as soon as the last one is on its way.
+/// Posts a new message from its host as soon as the previous message has been sent.
 class BackloggedSender final : public HostProgram {
  public:
   BackloggedSender(HostId host, const Message& prototype, HostId hosts, std::uint64_t seed)

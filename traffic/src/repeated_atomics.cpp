@@ -10,19 +10,21 @@ namespace {
 
 const IntegerParameter kAtomicsEach =
     declare("traffic.*.atomics", "1",
-            "Atomics that take the place of each of the pattern's messages, on one queue pair.")
+            "The number of atomics that take the place of each of the pattern's messages. They use "
+            "one queue pair.")
         .between("1", "1000000000")
         .when(traffic_is_atomic())
         .when("traffic.*.pattern", {"flows", "incast", "permutation", "shift"});
 
 const IntegerParameter kAtomicsPosted =
-    declare("traffic.*.atomics_posted", "16", "How many of them a host keeps posted at once.")
+    declare("traffic.*.atomics_posted", "16",
+            "How many of those atomics a host keeps posted at once.")
         .between("1", "65536")
         .unless("traffic.*.atomics", {"1"});
 
 constexpr std::int64_t kMostAtomicsPosted = 4'000'000;
 
-/// Posts another atomic as each ends. A message's tag is the place of its run.
+/// Posts another atomic whenever one ends. A message's tag is the index of its Run.
 class AtomicPoster final : public HostProgram {
  public:
   AtomicPoster(HostId host, std::int64_t each, std::int64_t posted)

@@ -14,8 +14,8 @@ constexpr Bytes kPhostPacketBytes = 1460;
 
 Bytes whole_bytes(double bytes) { return std::max<Bytes>(1, std::llround(bytes)); }
 
-/// Splits at spaces, or else into a spreadsheet's cells, less the empty ones. A comma separates
-/// fields only if nothing else does, so that a decimal comma is still refused.
+/// Splits a line at its spaces, or else into a spreadsheet's cells, and drops the empty cells. A
+/// comma separates fields only if nothing else does, so that a decimal comma is still refused.
 std::vector<std::string> fields_of(std::string_view line) {
   line = trim(line.substr(0, line.find('#')));
   const char separator = line.find(';') == std::string_view::npos ? ',' : ';';

@@ -8,29 +8,31 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kPattern =
-    declare(
-        "traffic.*.pattern", "permutation",
-        "`flows` is a list; in `incast` hosts 1 to N send to host 0; in `permutation` and "
-        "`shift` each host sends one message and receives one; `uniform` and `poisson` send "
-        "to random hosts at random times; `file` reads flows, a schedule, a workload or a trace; "
-        "`bandwidth` and `latency` do as perftest does, from host 1 to host 0; the "
-        "collectives do as nccl-tests does; `training` computes and all-reduces; `llm` trains a "
-        "model from its shape; in `multicast` the first rank sends to a group of all the ranks.")
+    declare("traffic.*.pattern", "permutation",
+            "The kind of traffic. `flows` is a list of flows. In `incast`, hosts 1 to N send to "
+            "host 0. In `permutation` and `shift`, each host sends one message and receives one. "
+            "`uniform` and `poisson` send to random hosts at random times. `file` reads flows, a "
+            "schedule, a workload or a trace. `bandwidth` and `latency` do what perftest does, "
+            "from host 1 to host 0. The collectives do what nccl-tests does. `training` computes "
+            "and all-reduces. `llm` trains a model from its shape. In `multicast`, the first rank "
+            "sends to a group of all the ranks.")
         .one_from(Patterns::names);
 
 const ChoiceParameter kTransport =
     declare("traffic.*.transport", "rc",
-            "Reliable connection; unreliable connection, which loses a message with any of its "
-            "packets; or unreliable datagram, of one packet and without congestion control. "
-            "Ultra Ethernet has reliable unordered delivery, which `rc` also means there; reliable "
-            "ordered delivery; idempotent delivery; and datagrams.")
+            "`rc` is a reliable connection. `uc` is an unreliable connection, which loses a "
+            "message if it loses any of its packets. `ud` is an unreliable datagram, which has one "
+            "packet and no congestion control. Ultra Ethernet has reliable unordered delivery "
+            "(`rud`, which `rc` also means there), reliable ordered delivery (`rod`), idempotent "
+            "delivery (`rudi`) and datagrams (`uud`).")
         .one_of({"rc", "uc", "ud", "rud", "rod", "rudi", "uud"})
         .default_when("traffic.*.pattern", "multicast", "ud");
 
 const ChoiceParameter kOperation =
     declare("traffic.*.op", "write",
-            "RDMA write, send or RDMA read; or an atomic, which adds 1 to a counter at `dst` or "
-            "tries to. The data of a read flows from `dst` to `src`.")
+            "The operation: an RDMA write, a send, an RDMA read or an atomic. The data of a read "
+            "flows from `dst` to `src`. `fetch_add` adds 1 to a counter at `dst`, and "
+            "`compare_swap` tries to.")
         .one_of({"write", "send", "read", "fetch_add", "compare_swap"})
         .default_when("traffic.*.transport", "ud", "send")
         .default_when("traffic.*.transport", "uud", "send");
@@ -42,25 +44,25 @@ const SizeParameter kInline =
         .default_when("traffic.*.pattern", "latency", "220B")
         .unless("traffic.*.op", {"read", "fetch_add", "compare_swap"});
 
-const IntegerParameter kSegments =
-    declare("traffic.*.segments", "1",
-            "Pieces of local memory that each message is gathered from, or a read scattered to.")
-        .between("1", "255");
+const IntegerParameter kSegments = declare("traffic.*.segments", "1",
+                                           "The number of pieces of local memory from which each "
+                                           "message is gathered, or to which a read is scattered.")
+                                       .between("1", "255");
 
 const FlagParameter kVerify = declare("traffic.*.verify", "false",
                                       "Carries real bytes from memory to memory and checks them. A "
-                                      "wrong one makes the exit status 1.")
+                                      "wrong byte makes the exit status 1.")
                                   .default_when(traffic_is_atomic(), "true");
 
 const IntegerParameter kAddresses =
     declare("traffic.*.addresses", "1",
-            "Counters at each destination, to which a host's atomics go in turn.")
+            "The number of counters at each destination. A host's atomics go to them in turn.")
         .between("1", "1000000000")
         .when(traffic_is_atomic());
 
 const DurationParameter kStart =
     declare("traffic.*.start", "0us",
-            "When the source begins; the flows' own starts count from it.")
+            "When the source begins. The starts of its flows are counted from this time.")
         .between("0us", "100000s");
 
 const IntegerParameter kPriority =
@@ -73,18 +75,18 @@ const IntegerParameter kPriority =
 const Condition kHasDscp = Condition{"fabric.protocol", {"roce", "ultra_ethernet"}}.because(
     "only an IP header has a DSCP");
 
-const IntegerParameter kDscp =
-    declare("traffic.*.dscp", "none",
-            "In place of `priority`: the code point that `link.qos.dscp_map` makes one of.")
-        .between("0", "63")
-        .or_word("none")
-        .when(kHasDscp)
-        .when("traffic.*.priority", {"auto"});
+const IntegerParameter kDscp = declare("traffic.*.dscp", "none",
+                                       "The traffic's DSCP, as an alternative to `priority`. "
+                                       "`link.qos.dscp_map` maps it to a priority.")
+                                   .between("0", "63")
+                                   .or_word("none")
+                                   .when(kHasDscp)
+                                   .when("traffic.*.priority", {"auto"});
 
 const IntegerListParameter kDscpMap =
-    declare(
-        "link.qos.dscp_map", "auto",
-        "The priority of each of the 64 values of a traffic's `dscp`. `auto` is the value over 8.")
+    declare("link.qos.dscp_map", "auto",
+            "The priority for each of the 64 values of a traffic's `dscp`. `auto` is the value "
+            "divided by 8, rounded down.")
         .between("0", "7")
         .or_word("auto")
         .when(kHasDscp);
@@ -177,7 +179,7 @@ ListSource::ListSource(std::vector<Message> messages) : messages_(std::move(mess
 }
 
 bool ListSource::forecast(Picoseconds /*stop_ps*/, const DemandSink& note) const {
-  if (couples_hosts()) return false;  // there is no telling what its answers will be
+  if (couples_hosts()) return false;  // a derived class's answers cannot be foreseen
   for (const Message& message : messages_) note(Demand::of(message));
   return true;
 }

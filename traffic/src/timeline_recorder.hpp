@@ -7,26 +7,27 @@
 
 namespace weft {
 
-/// Records one GPU's row of a timeline, on that GPU's thread. Its bins double in width whenever
-/// they run out, so its memory is bounded and its sums stay exact.
+/// Records one GPU's row of a timeline, on that GPU's thread. Whenever the bins run out, their
+/// width doubles. So the memory is bounded, and the sums stay exact.
 class RowRecorder {
  public:
-  /// A place among the timeline's activities.
+  /// An index among the timeline's activities.
   using Activity = std::size_t;
 
-  /// About a bin for each pixel of a report.
+  /// About one bin for each pixel of a report.
   static constexpr std::int64_t kMaxBins = 1024;
 
   RowRecorder(std::string name, std::size_t activities, Picoseconds start_ps);
 
-  /// The GPU leaves its activity for another, or for none. The time may be past, but not before
-  /// that of the last change.
+  /// Moves the GPU to another activity, or to none. The time may be in the past, but not before the
+  /// time of the last change.
   void enter(std::optional<Activity> activity, Picoseconds time_ps);
-  /// Counts calls in or out of an activity, which lasts while it has any.
+  /// Adds `change` to the calls in progress of an activity. The activity lasts while it has any
+  /// calls.
   void count_calls(Activity activity, int change, Picoseconds now);
 
-  /// Gives a timeline these rows, which have one start, and its times. Whatever is still in
-  /// progress lasts until `end_ps`.
+  /// Gives a timeline these rows and sets its times. The rows must have the same start. Whatever is
+  /// still in progress lasts until `end_ps`.
   static void fill(GpuTimeline& timeline, std::vector<RowRecorder> rows, Picoseconds end_ps);
 
  private:
@@ -47,7 +48,7 @@ class RowRecorder {
   Picoseconds bin_ps_ = 1;
 };
 
-/// Up to `most` numbers below `count`, evenly spaced from the first to the last.
+/// Returns up to `max_count` numbers below `count`, evenly spaced from the first to the last.
 std::vector<Rank> evenly_chosen(Rank count, Rank most);
 
 }  // namespace weft

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// The message as a host's operand of an aggregation tree.
+/// Turns a message into a host's operand for an aggregation tree.
 inline Message as_operand(Message message, TreeId tree, Bytes low_latency_bytes) {
   message.may_use_nvlink = false;
   message.tree = tree;

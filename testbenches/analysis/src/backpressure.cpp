@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kMaxVictimsNamed = 3;
 
-/// The ports whose waiting goes back to one origin.
+/// The blocked ports whose blame leads back to one origin.
 struct Spread {
   std::set<PortRef> ports;
   Picoseconds waited_ps = 0;
@@ -38,7 +38,8 @@ std::map<PortRef, Spread> find_spreads(const NetworkSnapshot& network, Picosecon
     while (waited_ps(origin) >= min_wait_ps && !topology.is_host(topology.link(origin).peer)) {
       const PortRef far = topology.far_end(origin);
       const auto blamed = network.port(far).blamed_output;
-      // A credit loop that is too long has no queue to blame, and a cycle has no origin.
+      // A port whose credit loop is too long has no queue to blame. Blame that goes round a cycle
+      // has no origin.
       if (!blamed || !passed.insert(origin).second) return;
       origin = {far.node, *blamed};
     }
@@ -62,7 +63,7 @@ std::vector<std::uint64_t> ports_blocked_since(const NetworkSnapshot& network,
   return blocked;
 }
 
-/// Among blocked ports, in order.
+/// Returns a cycle of ports that each wait for the next, or nothing. `blocked` must be sorted.
 std::vector<PortRef> cycle_of_waits(const NetworkSnapshot& network,
                                     const std::vector<std::uint64_t>& blocked) {
   const Topology& topology = network.plan.topology;

@@ -14,7 +14,8 @@ constexpr double kNotableShare = 0.1;
 
 const Resource kLinkRate{Resource::Kind::kCapacity, "the link, busy {} (see link.rate)"};
 
-/// What every port and sender counts. Blocks report their own resources.
+/// The maxima and totals of the counters that every port and every sender has. Other blocks report
+/// their own resources in the snapshot's measurements.
 struct Survey {
   explicit Survey(const NetworkSnapshot& network) {
     network.for_each_port([&](PortRef end, const PortCounters& counters) {
@@ -38,13 +39,13 @@ struct Survey {
   }
 
   Busiest link, switch_link, blocked, blocked_switch, throttled;
-  Busiest timed_out, repeats;  ///< these count events, not time
+  Busiest timed_out, repeats;  ///< these two count events, not time
   std::int64_t drops = 0;
   std::int64_t trims = 0;
   std::int64_t all_repeats = 0;
 };
 
-/// Each of its tests looks for one kind of limit.
+/// The tests for a bottleneck. Each test looks for one kind of limit.
 class Judge {
  public:
   Judge(const NetworkSnapshot& network, Picoseconds start_ps)
@@ -53,8 +54,9 @@ class Judge {
         survey_(network),
         span_ps_(network.now - start_ps) {}
 
-  /// A link that is full of repeats is not what limits. But a packet that is trimmed has not
-  /// crossed the link that is full.
+  /// If a link is full of retransmissions, the limit is the recovery from loss and not the link.
+  /// Retransmissions that follow trimming are an exception, because a trimmed packet's payload
+  /// never crossed the full link.
   std::optional<Finding> retransmission() const {
     const bool has_modes = plan_.hca_configs.front().transport_traits.has_delivery_modes;
     if (has_modes && 2 * survey_.trims > survey_.all_repeats) return std::nullopt;
@@ -71,7 +73,7 @@ class Judge {
                               : "hca.recovery"));
   }
 
-  /// What a switch's memory has most often lacked, if that is notable.
+  /// The resource that a switch's memory lacked for the longest, if that time is notable.
   std::optional<Finding> shortage() const {
     std::pair<const Resource*, Busiest> worst{};
     for (const auto& each : network_.measurements.resources(Resource::Kind::kShortage)) {
@@ -81,7 +83,8 @@ class Judge {
     return finding(worst.second, worst.first->text);
   }
 
-  /// Memory also runs short behind an output that is full, or that something holds back.
+  /// True if nothing holds the outputs back, so that a shortage of memory is itself the limit.
+  /// Memory also runs short behind an output that is saturated or blocked.
   bool are_outputs_starved() const {
     const auto [resource, use] = most_used();
     return share(survey_.switch_link) < kSaturatedShare &&
@@ -154,8 +157,9 @@ class Judge {
         fmt::format(fmt::runtime(format), fmt::format("{:.0f}% of the time", 100 * share(use)))};
   }
 
-  /// What merely keeps pace with an earlier one, as tags do with a full PCIe link, is not the
-  /// limit. But a full link may only be feeding a backlog, so what is never idle comes before it.
+  /// Returns the busiest resource. A resource must be 2% busier than an earlier one to take its
+  /// place, because it may only be keeping pace, as PCIe's tags do with a full PCIe link. But a
+  /// full link may only be feeding a backlog, so a resource that is never idle wins over the link.
   std::pair<const Resource*, Busiest> most_used() const {
     const bool has_backlog = survey_.drops > 0 || network_.packets.held > 0;
     std::pair<const Resource*, Busiest> most{&kLinkRate, survey_.link};

@@ -8,11 +8,12 @@
 namespace weft {
 namespace {
 
-const Metric kOverload("contention.overload",
-                       "At flow level: what the fullest output of the worst moment was offered, "
-                       "over its rate. With no contention, how full it was at the busiest moment.");
+const Metric kOverload(
+    "contention.overload",
+    "At flow level: the traffic offered to the fullest output at the worst moment, divided by that "
+    "output's rate. If nothing contended, it is how full that output was at the busiest moment.");
 const Metric kContendedSwitches("contention.switches",
-                                "At flow level: the switches that were ever overloaded.");
+                                "At flow level: the number of switches that were ever overloaded.");
 
 constexpr std::size_t kSwitchesListed = 5;
 

@@ -9,27 +9,34 @@
 namespace weft {
 namespace {
 
-const Metric kDataHops("packets.data_hops", "Data packets times the links that they crossed.");
+const Metric kDataHops(
+    "packets.data_hops",
+    "The number of links that data packets crossed, summed over all data packets.");
 const Metric kDropsTotal("drops.total", "Packets dropped, acknowledgements included.");
 const Metric kChecked("data.checked_bytes",
                       "Bytes of verified messages, or of verified collectives' results, that were "
                       "compared with what they should be.");
-const Metric kWrong("data.wrong_bytes", "Those that differed.");
-const Metric kPauses("pfc.pauses",
-                     "Pauses sent, one for each priority; refreshes count, resumes do not.");
+const Metric kWrong("data.wrong_bytes",
+                    "The checked bytes that differed from what they should be.");
+const Metric kPauses(
+    "pfc.pauses", "Pauses sent, counted for each priority. Refreshes count, and resumes do not.");
 const Metric kWatchdogTrips("pfc.watchdog_trips", "Times that a queue's PFC watchdog tripped.");
-const Metric kChoices("routing.decisions",
-                      "Times that a routing policy had a choice; ports.csv has them by port.");
+const Metric kChoices(
+    "routing.decisions",
+    "Times that a routing policy had a choice of ports. ports.csv has the count for each port.");
 const Metric kImbalance(
     "routing.imbalance",
-    "Bytes on the busiest port of each group that lies on shortest paths, over their "
-    "mean, summed over all such groups before dividing. 1 is even.");
+    "How unevenly traffic used equal paths; 1 is even. Each group of a switch's ports that lie on "
+    "shortest paths has a busiest port and a mean. This is the sum of the busiest ports' bytes, "
+    "divided by the sum of the means.");
 const Metric kCreditUpdates("credits.updates", "Flow-control packets sent.");
 const Metric kCreditStall("credits.stall_ns",
-                          "The longest that one port had a packet and no credit for it, in all.");
+                          "The maximum, over all ports, of the total time for which a port had a "
+                          "packet and no credit for it.");
 const Metric kReplays(
-    "link.replays", "Packets that a link retry sent again, or on Omni-Path bad transfer packets.");
-const Metric kMarks("ecn.marks", "Packets marked.");
+    "link.replays",
+    "Packets that link retry sent again. On Omni-Path it counts bad link transfer packets.");
+const Metric kMarks("ecn.marks", "Packets that were marked with ECN.");
 const Metric kTrims("trims.packets", "Packets that a switch cut down to their headers.");
 
 const std::vector<Metric> kDropsByCause = [] {
@@ -51,7 +58,8 @@ std::int64_t sum_over_ports(const NetworkSnapshot& network, Count count) {
 }
 
 void report_imbalance(const NetworkSnapshot& network, Metrics& metrics) {
-  // Routes that avoid a loop have smaller groups, which would hide the ports that they leave idle.
+  // Routes that avoid a credit loop have smaller groups of ports, which would hide the ports that
+  // such routes leave idle. So the groups of the shortest paths are used instead.
   const FabricPlan& plan = network.plan;
   const auto shortest =
       plan.unused_ports ? compute_routes(plan.topology, false) : std::vector<RouteTable>();
@@ -73,7 +81,8 @@ void report_imbalance(const NetworkSnapshot& network, Metrics& metrics) {
   if (mean_bytes > 0) metrics.set(kImbalance, busiest_bytes / mean_bytes);
 }
 
-/// Ultra Ethernet has limits of its own on a queue, beside the buffer's.
+/// Names the key to look at. Ultra Ethernet limits each queue by keys of its own, in addition to
+/// the buffer's thresholds.
 std::string queue_limit_hint(const FabricPlan& plan, NodeId node) {
   if (plan.topology.is_host(node)) return "";
   const std::optional<TrimConfig>& trim = plan.switch_config(node).trim;
@@ -82,7 +91,7 @@ std::string queue_limit_hint(const FabricPlan& plan, NodeId node) {
                      : " (see switch.trim.threshold)";
 }
 
-/// Some packets of all ports, and the port that had the most of them.
+/// One count of packets, summed over all ports, and the port with the highest count.
 struct PortTally {
   template <class Count>
   PortTally(const NetworkSnapshot& network, Count count_of_port) {
@@ -92,7 +101,7 @@ struct PortTally {
     });
   }
 
-  /// `fate` follows "3 of 5 packets".
+  /// `fate` says what happened to the packets. In the message it follows "3 of 5 packets".
   Finding finding(const char* kind, const Topology& topology, const std::string& fate) const {
     return {kind, topology.describe_port(worst.node, worst.port.value_or(0)),
             fmt::format("{} of {} {}", with_commas(worst.amount), counted(total, "packet"), fate)};
@@ -112,7 +121,7 @@ void report_drops(const NetworkSnapshot& network, Metrics& metrics, Findings& fi
     std::int64_t cnps = 0;
     for (NodeId node = topology.host_count(); node < topology.node_count(); ++node)
       cnps += network.devices[node].cnps_dropped[cause];
-    // Ultra Ethernet has none, and uses their opcode for its credit and probes.
+    // Ultra Ethernet has no CNPs. It uses their opcode for its credit packets and probes.
     if (cnps > 0 && !network.plan.link.framing.header_sizes)
       message += "; they include " + counted(cnps, "congestion notification");
     if (cause == static_cast<std::size_t>(DropCause::kEgressThreshold))

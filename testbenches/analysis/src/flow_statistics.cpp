@@ -13,28 +13,33 @@ const Metric kCompleted(
     "Reliable flows that were acknowledged, and unreliable ones that left their sender.", kEach);
 const Metric kFailed("flows.failed", "Flows that ran out of retries.", kEach);
 const Metric kFctMin("fct.min_ns",
-                     "The least time from a flow's start to its completion at the sender.", kEach);
+                     "The minimum completion time. A flow's completion time runs from its start to "
+                     "its completion at the sender.",
+                     kEach);
 const Metric kFctMean("fct.mean_ns", "The mean completion time.", kEach);
 const Metric kFctP50("fct.p50_ns", "The median completion time.", kEach);
 const Metric kFctP99("fct.p99_ns", "The 99th percentile of completion time.", kEach);
-const Metric kFctMax("fct.max_ns", "The greatest completion time.", kEach);
-const Metric kSlowdownMin("slowdown.min",
-                          "The least completion time over the computed best for the same flow "
-                          "alone on its path. It is never clamped.",
-                          kEach);
+const Metric kFctMax("fct.max_ns", "The maximum completion time.", kEach);
+const Metric kSlowdownMin(
+    "slowdown.min",
+    "The minimum slowdown. A flow's slowdown is its completion time divided by the computed best "
+    "time for the same flow alone on its path. It is never clamped.",
+    kEach);
 const Metric kSlowdownP50("slowdown.p50", "The median slowdown.", kEach);
 const Metric kSlowdownP95("slowdown.p95", "The 95th percentile of slowdown.", kEach);
 const Metric kSlowdownP99("slowdown.p99", "The 99th percentile of slowdown.", kEach);
-const Metric kGoodput("goodput_gbps",
-                      "Payload delivered to all hosts, from the first start (or `warmup`) to the "
-                      "last delivery (or `stop`, if traffic goes on).",
-                      kEach);
+const Metric kGoodput(
+    "goodput_gbps",
+    "The rate of payload delivered to all hosts. It is measured from the first start, or from "
+    "`warmup`, to the last delivery, or to `stop` if traffic goes on.",
+    kEach);
 const Metric kLatencyP50("latency.p50_ns",
-                         "The median time of a data packet from its first bit out to its last bit "
-                         "in. A packet of an aggregation tree counts over its last link.",
+                         "The median latency of a data packet, from its first bit out to its last "
+                         "bit in. For a packet of an aggregation tree, only its last link counts.",
                          kEach);
-const Metric kLatencyMean("latency.mean_ns", "The mean of that latency.", kEach);
-const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of that latency.", kEach);
+const Metric kLatencyMean("latency.mean_ns", "The mean latency of a data packet.", kEach);
+const Metric kLatencyP99("latency.p99_ns", "The 99th percentile of a data packet's latency.",
+                         kEach);
 
 const std::vector<Metric> kStageMeans = [] {
   const std::array<const char*, Timeline::kStages> meanings{
@@ -43,8 +48,8 @@ const std::vector<Metric> kStageMeans = [] {
       "fetching the descriptor",
       "until the first packet's turn, with any cache miss or wait for the message rate",
       "fetching the first packet's payload",
-      "from then until the last packet is out",
-      "from then until the acknowledgement, or a read's data, is in",
+      "from the first packet's fetch until the last packet is out",
+      "from when the last packet is out until the acknowledgement, or a read's data, is in",
       "for the completion to reach the host"};
   std::vector<Metric> metrics;
   for (std::size_t stage = 0; stage < Timeline::kStages; ++stage) {
@@ -57,7 +62,7 @@ const std::vector<Metric> kStageMeans = [] {
 }();
 
 constexpr std::size_t kSlowestKept = 256;
-/// A flow within this of its best is nobody's victim.
+/// A flow with a lower slowdown than this is not listed among the slowest.
 constexpr double kNotableSlowdown = 1.2;
 
 bool lost_more(const Flow& a, const Flow& b) {

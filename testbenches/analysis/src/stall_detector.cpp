@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// In packet times, at the least speed-up.
+/// The time that a packet takes to cross a crossbar with the minimum speed-up, in packet times.
 constexpr int kSlowestCrossing = 10;
 
 Picoseconds longest_time_in(const FabricPlan& plan, NodeId node, Bytes frame_bytes) {
@@ -16,6 +16,8 @@ Picoseconds longest_time_in(const FabricPlan& plan, NodeId node, Bytes frame_byt
          Clock(config.pipeline.clock).time_of(arbiter.latency_cycles + arbiter.interval_cycles);
 }
 
+// The longest time for which nothing may move in a fabric that has not stalled, given the faults
+// that have started by `now`.
 Picoseconds longest_quiet_time(const FabricPlan& plan, Picoseconds now) {
   const LinkConfig& link = plan.link;
   const Bytes frame_bytes = link.framing.largest_wire_bytes();
@@ -31,7 +33,7 @@ Picoseconds longest_quiet_time(const FabricPlan& plan, Picoseconds now) {
   }
   Picoseconds link_ps = 0;
   const auto add_link = [&](const PortConfig& config) {
-    // Only after a lost or late frame does a port wait for a timer.
+    // A port waits for a timer only after a frame was lost or late.
     const bool may_wait = config.cable.loss > 0 || link.can_pause_expire() || has_lost_frames;
     const Bytes bytes =
         (may_wait ? timer_bytes : 0) + kSlowestCrossing * frame_bytes + kPauseFrameWireBytes;
@@ -66,13 +68,13 @@ StallDetector::StallDetector(const FabricPlan& plan, const Network& network)
 bool StallDetector::has_stalled(Picoseconds now, Picoseconds last_delivery_ps,
                                 Picoseconds next_event_ps) {
   next_look_ps_ = now + patience_ps_;
-  if (last_delivery_ps > now - patience_ps_) return false;  // spares a visit to every port
+  if (last_delivery_ps > now - patience_ps_) return false;  // this saves a visit to every port
   const Activity activity = network_.activity();
   if (activity.packets_held == 0) {
     next_look_ps_ = std::min(std::max(now, next_event_ps), 4 * kLatestTime) + patience_ps_;
     return false;
   }
-  // A device that has work booked will move again, and so will a port under a pause storm that has
+  // A device that has work scheduled will move again. So will a port under a pause storm that has
   // an end.
   Picoseconds booked_until_ps = activity.busy_until_ps;
   for (const Fault& fault : plan_.faults) {
@@ -83,7 +85,8 @@ bool StallDetector::has_stalled(Picoseconds now, Picoseconds last_delivery_ps,
     next_look_ps_ = std::max(now, booked_until_ps) + patience_ps_;
     return false;
   }
-  // A fault that has begun since the last look calls for more patience, and so for another look.
+  // A fault that has started since the last check may raise the patience. The fabric is then
+  // checked once more before it counts as stalled.
   const Picoseconds had_ps = std::exchange(patience_ps_, 4 * longest_quiet_time(plan_, now));
   next_look_ps_ = now + patience_ps_;
   return std::exchange(last_movement_, activity.steps) == activity.steps && had_ps == patience_ps_;

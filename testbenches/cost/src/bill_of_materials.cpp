@@ -11,13 +11,16 @@ namespace {
 const Metric kCapital("cost.capital",
                       "The price of the fabric's switches, adapters, cables and optics, without "
                       "GPUs or NVLink. Default prices are rough, and in US dollars.");
-const Metric kWatts("power.watts", "The rated power of those parts, whatever their traffic.");
+const Metric kWatts("power.watts",
+                    "The rated power of the fabric's switches, adapters, cables and optics, "
+                    "whatever their traffic.");
 
 const Metric kCableCount("parts.cables", "Cables of copper or fibre.");
 const Metric kOpticCount("parts.optics", "Optics of all kinds, two for each fibre.");
-const Metric kBeyondReach("parts.beyond_reach",
-                          "Cables that are too long for any optic, and priced as the longest.");
-/// In the order of Part.
+const Metric kBeyondReach(
+    "parts.beyond_reach",
+    "Cables that are too long for any optic. They are priced with long-reach optics.");
+/// One metric for each Part, in the enum's order.
 const std::array<Metric, kPartNames.size()> kPartCounts{{
     {"parts.switches", "Switches, of all planes."},
     {"parts.adapters", "Adapters: one for each host that has links of its own."},

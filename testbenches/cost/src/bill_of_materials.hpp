@@ -17,10 +17,11 @@ class BillOfMaterials {
                   const std::vector<CableGroup>& cables, Coefficients& coefficients);
 
   const Quote& total() const { return total_; }
-  /// The rates of its parts that are far from any that has figures.
+  /// The rates of parts in the bill that are far from the rates for which Weft has prices and power
+  /// figures.
   const std::set<BitsPerSecond>& far_rates() const { return far_rates_; }
 
-  /// The `parts.*` counts, `cost.capital` and `power.watts`.
+  /// Sets the `parts.*` counts, `cost.capital` and `power.watts`.
   void report(Metrics& metrics) const;
   Table table() const;
 
@@ -32,7 +33,8 @@ class BillOfMaterials {
 
   void price_lines(Coefficients& coefficients);
 
-  /// Anything but a switch has one port, and a fibre none.
+  /// The key is a part and its ports. A switch may have many ports, a fibre has none, and every
+  /// other part has one.
   std::map<std::pair<Part, PortsByRate>, Line> lines_;
   std::int64_t cables_ = 0;
   std::int64_t cables_beyond_reach_ = 0;

@@ -6,13 +6,13 @@
 namespace weft {
 namespace {
 
-/// What is left of each cable's delay without the latency of its PHYs.
+/// Finds each cable's propagation time, which is its delay without the latency of its PHYs.
 class FlightTimes {
  public:
   FlightTimes(const Settings& settings, const FabricPlan& plan)
       : settings_(settings), plan_(plan), layers_(plan.link.layers.size()) {}
 
-  /// Also whether the scenario gave that in place of a length.
+  /// Returns the propagation time, and whether the scenario gave a delay instead of a length.
   std::pair<Picoseconds, bool> of(PortRef end) {
     const Topology::Link& link = plan_.topology.link(end);
     std::optional<Layer>& layer = layers_[link.cable.layer];
@@ -28,7 +28,7 @@ class FlightTimes {
  private:
   struct Layer {
     Picoseconds phy_ps;
-    Picoseconds usual_ps;  ///< unless the topology gives a cable another
+    Picoseconds usual_ps;  ///< the time of a cable to which the topology gives no other
     bool has_delay;
     bool follows_file;
   };
@@ -48,11 +48,12 @@ class FlightTimes {
   const Settings& settings_;
   const FabricPlan& plan_;
   Names overrides_ = settings_.names_in("override");
-  /// By link layer: cables that share one have the same `link` keys.
+  /// Indexed by a cable's `layer`. Cables of one layer have the same `link` keys.
   std::vector<std::optional<Layer>> layers_;
 };
 
-/// Remembers each reach as a time of flight, which is how a cable's length is known exactly.
+/// Chooses copper or optics for a group of cables. It converts each reach to a propagation time,
+/// because a cable's time is known exactly and its length is not.
 class MediaChooser {
  public:
   explicit MediaChooser(Coefficients& coefficients) : coefficients_(coefficients) {}

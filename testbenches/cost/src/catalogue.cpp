@@ -20,25 +20,27 @@ const TableCondition kCpoIsPreferred("cost.cpo", {"cost.optics", {"cpo"}});
 
 const ChoiceParameter kOptics =
     declare("cost.optics", "pluggable",
-            "The optics for cables that copper does not reach: retimed, linear or co-packaged. A "
-            "switch with `cpo` takes no copper, and adapters then have pluggable optics.")
+            "The optics for cables that are too long for copper: `pluggable` is retimed, `lpo` is "
+            "linear and `cpo` is co-packaged. With `cpo`, a switch takes no copper, and adapters "
+            "have pluggable optics.")
         .one_of({"pluggable", "lpo", "cpo"});
 
-/// A default, and where it is from.
+/// A key's default value, and the source of that value.
 struct Sourced {
   const char* text;
   const char* source;
   const char* infiniband_text = nullptr;
 };
 
-/// A coefficient at the two rates for which there are figures.
+/// The two keys of one coefficient: its value at 400 Gb/s and at 800 Gb/s.
 class RatedKeys {
  public:
   RatedKeys(const std::string& stem, const std::string& meaning, const Sourced& low,
             const Sourced& high)
       : low_(key_at(400, stem, meaning, low)), high_(key_at(800, stem, meaning, high)) {}
 
-  /// On the line between the two, and outside them in proportion to the nearer.
+  /// Interpolates linearly between the two rates. Outside them, the value of the nearer rate is
+  /// scaled in proportion.
   double at(BitsPerSecond rate, Coefficients& coefficients, Basis& basis) const {
     if (rate <= kLowQuotedRate) return coefficients.get(low_, basis) * ratio(rate, kLowQuotedRate);
     const double high = coefficients.get(high_, basis);
@@ -62,7 +64,7 @@ class RatedKeys {
 };
 
 struct PartKeys {
-  /// Each array has the price and then the watts.
+  /// `low` is for 400 Gb/s and `high` for 800 Gb/s. Each holds the price and then the watts.
   PartKeys(const std::string& table, const std::string& noun, const std::array<Sourced, 2>& low,
            const std::array<Sourced, 2>& high)
       : price(table + ".price", "The price of " + noun, low[0], high[0]),
@@ -155,12 +157,15 @@ const LengthParameter kActiveReach = reach_key(
     "active_copper.reach", "5m", "The longest active copper cable. From NVIDIA's LinkX guides.");
 const LengthParameter kSlowPluggableReach =
     reach_key("pluggable.reach_400g", "100m",
-              "The reach of a pluggable optic of up to 400 Gb/s. DR4's in NVIDIA's LinkX guides.");
+              "The reach of a pluggable optic of up to 400 Gb/s. The default is DR4's, from "
+              "NVIDIA's LinkX guides.");
 const LengthParameter kFastPluggableReach =
     reach_key("pluggable.reach_800g", "500m",
-              "The reach of any faster pluggable optic. DR's in NVIDIA's LinkX guides.");
-const LengthParameter kLongReach = reach_key(
-    "long_reach.reach", "2km", "The reach of a long-reach optic. FR4's in NVIDIA's LinkX guides.");
+              "The reach of a pluggable optic of more than 400 Gb/s. The default is DR's, from "
+              "NVIDIA's LinkX guides.");
+const LengthParameter kLongReach =
+    reach_key("long_reach.reach", "2km",
+              "The reach of a long-reach optic. The default is FR4's, from NVIDIA's LinkX guides.");
 const LengthParameter kLpoReach =
     reach_key("lpo.reach", "500m", "The reach of a linear optic. Assumed to be DR's.");
 const LengthParameter kCpoReach =
@@ -168,13 +173,14 @@ const LengthParameter kCpoReach =
 
 const RateParameter kPassiveMaxRate =
     declare("cost.passive_copper.max_rate", "800Gbps",
-            "The fastest passive copper cable. NVIDIA sells none for 200 Gb/s lanes, so it is "
-            "eight lanes of 100 Gb/s, or InfiniBand's four.")
+            "The maximum rate of a passive copper cable. NVIDIA sells none for 200 Gb/s lanes, so "
+            "the default is eight lanes of 100 Gb/s, or four lanes for InfiniBand.")
         .default_when(fabric_has_virtual_lanes(), "400Gbps")
         .between("1Mbps", "6.4Tbps");
 const RateParameter kActiveMaxRate =
     declare("cost.active_copper.max_rate", "800Gbps",
-            "The fastest active copper cable. It is the fastest for which a reach was found.")
+            "The maximum rate of an active copper cable. The default is the highest rate for which "
+            "a reach was found.")
         .between("1Mbps", "6.4Tbps");
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 namespace weft {
 
+/// The kinds of part in a bill of materials.
 enum class Part : std::uint8_t {
   kSwitch,
   kAdapter,
@@ -18,11 +19,12 @@ enum class Part : std::uint8_t {
   kCpo,
 };
 
-/// In the order of Part.
+/// The name of each Part, in the enum's order.
 constexpr std::array<const char*, 9> kPartNames{"switch",           "adapter",   "passive copper",
                                                 "active copper",    "fibre",     "pluggable optic",
                                                 "long-reach optic", "LPO optic", "CPO optic"};
 
+/// A price and a power, and whether each comes from default or from given coefficients.
 struct Quote {
   double price = 0;
   double watts = 0;
@@ -30,17 +32,18 @@ struct Quote {
   Basis watts_basis{};
 };
 
-/// Of one part at a rate; for a switch, of one of its ports.
+/// The price and power of one part at this rate. For a switch, they are those of one port.
 Quote quote_of(Part part, BitsPerSecond rate, Coefficients& coefficients);
 
-/// The longest cable that copper or an optic of this rate can drive, in metres. Unset if it is not
-/// made for the rate.
+/// The longest cable, in metres, that copper or an optic can drive at this rate. Returns nothing if
+/// the part is not made for the rate.
 std::optional<double> reach_of(Part part, BitsPerSecond rate, Coefficients& coefficients);
 
 /// The optic that the scenario prefers.
 Part preferred_optic(const Settings& settings);
 
-/// True if a rate is more than twofold from the nearer of those that have figures.
+/// True if a rate is below half of 400 Gb/s or above twice 800 Gb/s, the two rates for which Weft
+/// has figures.
 bool is_far_from_quoted_rates(BitsPerSecond rate);
 
 }  // namespace weft

@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// Where the coefficients behind a figure came from.
+/// Whether a figure rests on default coefficients, on coefficients that the scenario gives, or on
+/// both.
 struct Basis {
   bool has_defaults = false;
   bool has_given = false;
@@ -35,19 +36,20 @@ class Coefficients {
     return find(parameter).value();
   }
 
-  /// Also notes whether the scenario has changed it.
+  /// Returns the value, and records in `basis` whether the scenario has changed it.
   double get(const RealParameter& parameter, Basis& basis) {
     const bool is_changed = settings_.is_changed(parameter.declaration().key);
     basis |= {!is_changed, is_changed};
     return get(parameter);
   }
 
-  /// Warns of the keys under `prefix` that the scenario changes, and that nothing has read. No key
-  /// is warned of twice.
+  /// Warns of each key under `prefix` that the scenario changes and that nothing has read. No key
+  /// gets two warnings.
   void warn_of_unused(const std::string& prefix, const std::string& reason, Findings& findings);
-  /// The same, of each key for one rate whose twin for the other rate has been read in its place.
+  /// Gives the same warning for a `_400g` or `_800g` key, if only the key for the other rate was
+  /// read.
   void warn_of_other_rates(Findings& findings);
-  /// Counts the keys that begin so as having had an effect.
+  /// Counts every key that starts with `prefix` as having had an effect.
   void mark_used(const std::string& prefix);
 
  private:

@@ -1,4 +1,5 @@
-// Joins the bill of materials, the SRAM and the cost of a step, and says how far to trust them.
+// The appraiser `cost`. It adds the bill of materials, the SRAM and the cost of a step to a result,
+// with findings that say how far to trust them.
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,8 @@
 namespace weft {
 namespace {
 
-/// It is no warning, since a long delay often stands for something other than a cable.
+/// Reports the cables that no optic reaches. This is not a warning, because a long delay in a
+/// scenario often stands for something other than a cable.
 void tell_of_unreached(const Appraisal& appraisal, const std::vector<CableGroup>& cables) {
   std::int64_t count = 0;
   const CableGroup* longest = nullptr;
@@ -33,7 +35,8 @@ void tell_of_unreached(const Appraisal& appraisal, const std::vector<CableGroup>
                    counted(count, "cable is", "cables are"))});
 }
 
-/// A delay often stands for more than a cable, and then buys optics that nobody would.
+/// Reports the lengths that were inferred from delays. A delay often stands for more than a cable,
+/// and the bill then has optics that nobody would buy.
 void tell_of_inferred_lengths(const std::vector<CableGroup>& cables, Findings& findings) {
   std::int64_t count = 0;
   double most_metres = 0;

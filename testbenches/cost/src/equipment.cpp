@@ -8,8 +8,9 @@ namespace {
 const RateParameter kRateOfBoughtPorts =
     declare("cost.switch_port.rate", "auto",
             "A switch that has a `switch.capacity` is bought whole, as ports of this rate, however "
-            "they are split or left unused. `auto` is its links' own ports, and more like the "
-            "fastest to fill the capacity. A product's is that of its published ports.")
+            "they are split or left unused. With `auto`, it is bought as the ports of its links, "
+            "plus ports of its fastest rate to fill the capacity. A product's preset uses the rate "
+            "of its published ports.")
         .default_when("switch.preset", "quantum2", "400Gbps")
         .default_when("switch.preset", "quantum_x800", "800Gbps")
         .default_when("switch.preset", "spectrum4", "800Gbps")
@@ -32,7 +33,8 @@ Equipment::Equipment(const FabricPlan& plan, Coefficients& coefficients)
   }
 }
 
-/// Climbs from the hosts a tier at a time. A switch is needed if anything just below it is.
+/// Climbs from the hosts, one tier at a time. A switch is needed if any node directly below it is
+/// needed.
 void Equipment::find_needed_switches() {
   const Topology& topology = plan_.topology;
   std::vector<bool> is_needed(topology.node_count());

@@ -8,28 +8,31 @@
 
 namespace weft {
 
-/// A rate, and how many ports have it.
+/// The number of ports that have each rate.
 using PortsByRate = std::map<BitsPerSecond, std::int64_t>;
 
 BitsPerSecond total_rate_of(const PortsByRate& ports);
 
-/// What must be bought of a fabric. The price and the area both follow it.
+/// Decides which of a fabric's devices, links and ports must be bought. Both the price and the SRAM
+/// area are computed from this.
 class Equipment {
  public:
   Equipment(const FabricPlan& plan, Coefficients& coefficients);
 
-  /// False for a GPU that uses another's adapter, and for a switch that is above only such GPUs in
-  /// a tree. They and their links are there only in the model.
+  /// False for a GPU that uses another GPU's adapter. Also false for a switch of a tree that has
+  /// only such GPUs below it. These nodes and their links exist only in the model.
   bool is_built(NodeId node) const { return is_built_[node]; }
   bool is_built(PortRef end) const {
     return is_built(end.node) && is_built(plan_.topology.link(end).peer);
   }
 
+  /// The ports of a node that have a real cable.
   PortsByRate cabled_ports(NodeId node) const;
-  /// Of a switch: those, or all that it has if it has a capacity.
+  /// The ports of a switch that must be paid for. These are its cabled ports, or all of its ports
+  /// if it has a `switch.capacity`.
   PortsByRate bought_ports(NodeId node) const;
 
-  /// The switches that are built though none of their hosts has an adapter.
+  /// The number of switches that are built although none of their hosts has an adapter.
   std::int64_t transit_switches() const { return transit_switches_; }
 
  private:
@@ -37,7 +40,7 @@ class Equipment {
 
   const FabricPlan& plan_;
   std::vector<bool> is_built_;
-  /// By kind of switch that has a capacity.
+  /// The value of `cost.switch_port.rate` for each kind of switch that has a capacity.
   std::map<std::uint16_t, std::optional<BitsPerSecond>> port_rates_;
   std::int64_t transit_switches_ = 0;
 };

@@ -17,16 +17,16 @@ const ChoiceParameter kProcessNode =
 
 const RealParameter kAreaPerMib =
     declare("cost.sram.mm2_per_mib", "0.25",
-            "The area of the densest SRAM, about 30% of it periphery. From WikiChip's reports of "
-            "ISSCC 2017 and IEDM 2019 and 2022.")
+            "The area of 1 MiB of the densest SRAM, of which about 30% is periphery. From "
+            "WikiChip's reports of ISSCC 2017 and IEDM 2019 and 2022.")
         .default_when("cost.sram.node", "n7", "0.32")
         .default_when("cost.sram.node", "n3b", "0.24")
         .between("0", "1000");
 
 const RealParameter kAreaOverhead =
     declare("cost.sram.overhead", "2",
-            "How many times that area a wide, banked buffer with two ports and ECC takes. Assumed, "
-            "from an unconfirmed range of 1.5 to 3.")
+            "The area of a wide, banked buffer with two ports and ECC, as a multiple of "
+            "`mm2_per_mib`. Assumed, from an unconfirmed range of 1.5 to 3.")
         .between("1", "100");
 
 Declaration access_key(const std::string& verb) {
@@ -42,20 +42,23 @@ const RealParameter kReadEnergy = access_key("read");
 
 const SizeParameter kStatedMemory =
     declare("cost.sram.memory", "auto",
-            "The packet memory of a switch whose buffer Weft does not model. At flow level `auto` "
-            "is the preset's; a model of your own, or RTL, is then left out.")
+            "The packet memory of a switch whose buffer Weft does not model. With `auto`, the flow "
+            "level uses the preset's memory, and a model of your own or RTL is left out.")
         .between("1B", "1TiB")
         .or_word("auto");
 
-const Metric kBufferArea("area.buffer_mm2", "The SRAM of the largest switch's packet memory.");
-const Metric kBufferBytes("area.buffer_bytes", "The size of that memory.");
-const Metric kBufferEnergy("energy.buffer_joules",
-                           "What all switches' packet memories took to write and read in the run.");
-const Metric kBufferPower(
-    "power.buffer_watts",
-    "The mean power of that in the busiest switch. `power.watts` already allows for it.");
+const Metric kBufferArea("area.buffer_mm2",
+                         "The SRAM area of the largest packet memory of any switch.");
+const Metric kBufferBytes("area.buffer_bytes",
+                          "The size of the largest packet memory of any switch.");
+const Metric kBufferEnergy(
+    "energy.buffer_joules",
+    "The energy that the packet memories of all switches used for writes and reads in the run.");
+const Metric kBufferPower("power.buffer_watts",
+                          "The mean power of those writes and reads in the busiest switch. "
+                          "`power.watts` already includes it.");
 
-/// True if two switches are sure to have memories of one size.
+/// True if two switches are certain to have memories of the same size.
 bool have_like_ledgers(const FabricPlan& plan, NodeId one, NodeId other) {
   const auto traits_of = [&](const Topology::Link& link) {
     return std::tuple(link.cable.rate, link.cable.delay_ps, link.cable.layer,
@@ -69,7 +72,8 @@ bool have_like_ledgers(const FabricPlan& plan, NodeId one, NodeId other) {
                     [&](const auto& a, const auto& b) { return traits_of(a) == traits_of(b); });
 }
 
-/// Of a switch as it is bought. Cables that split its ports may ask for more.
+/// The number of ports that need memory. This is the number bought, or the number of cables if
+/// ports are split among more cables.
 std::int64_t ports_with_memory(const Equipment& equipment, NodeId node) {
   const auto count_in = [](const PortsByRate& ports) {
     std::int64_t sum = 0;
@@ -79,7 +83,8 @@ std::int64_t ports_with_memory(const Equipment& equipment, NodeId node) {
   return std::max(count_in(equipment.bought_ports(node)), count_in(equipment.cabled_ports(node)));
 }
 
-/// The ledger has only the ports with links, so what they add to it is scaled to `ports`.
+/// The packet memory of a switch with this many ports. The buffer's partition covers only the ports
+/// that have links, so the part that depends on links is scaled up to `ports`.
 Bytes memory_of(const FabricPlan& plan, NodeId node, std::int64_t ports) {
   const SwitchConfig& config = plan.switch_config(node);
   const BufferPartition bare(config.buffer, config.pipeline, plan.link, {});
@@ -88,7 +93,8 @@ Bytes memory_of(const FabricPlan& plan, NodeId node, std::int64_t ports) {
   return bytes_in(bare.total + scale(of_links, ports, links), bare.cell_bytes);
 }
 
-/// True if the scenario or an override gives a key that may size a memory, and is not read.
+/// True if the scenario or an override gives a key that could size a memory, but that has no effect
+/// at this level of detail.
 bool has_idle_buffer_keys(const Settings& settings) {
   for (const Finding& idle : settings.check_effects()) {
     for (const char* table : {"switch.buffer.", "switch.class.", "switch.sonic.", ".credits."}) {
@@ -98,7 +104,7 @@ bool has_idle_buffer_keys(const Settings& settings) {
   return false;
 }
 
-/// Unset if there are switches, and the memory of none is known.
+/// Returns nothing if the fabric has switches but the memory of none is known.
 std::optional<Bytes> largest_memory(const Appraisal& appraisal, const Equipment& equipment,
                                     Coefficients& coefficients) {
   const FabricPlan& plan = appraisal.plan;
@@ -143,7 +149,7 @@ double area_mm2_of(Bytes memory_bytes, Coefficients& coefficients, Basis& basis)
          coefficients.get(kAreaOverhead, basis);
 }
 
-/// A switch writes each byte that it receives, and reads each that it sends.
+/// A switch writes each byte that it receives, and reads each byte that it sends.
 void add_sram_energy(const NetworkSnapshot& snapshot, double write_joules, double read_joules,
                      Metrics& metrics) {
   double all_joules = 0;

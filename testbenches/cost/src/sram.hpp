@@ -6,8 +6,8 @@
 
 namespace weft {
 
-/// Adds the area of the largest packet memory and, after a run, the energy of all of them. Returns
-/// what the coefficients rest on.
+/// Adds the area of the largest packet memory. After a run, it also adds the energy of all packet
+/// memories. Returns whether the coefficients were defaults or given.
 Basis appraise_sram(const Appraisal& appraisal, const Equipment& equipment,
                     Coefficients& coefficients);
 

@@ -15,25 +15,24 @@ const RealParameter kGpuPrice =
         .between("0", "1000000000");
 const RealParameter kGpuWatts =
     declare("cost.step.gpu_watts", "1000",
-            "The power of the same, busy or idle. Assumed: a round figure with no source.")
+            "The power of a GPU with its share of the server and of NVLink, whether busy or idle. "
+            "Assumed: a round figure with no source.")
         .between("0", "1000000000");
-const RealParameter kYears =
-    declare(
-        "cost.step.years", "4",
-        "Capital is spread evenly over so many years of 8,760 hours, with no interest. Assumed.")
-        .between("0.001", "1000");
+const RealParameter kYears = declare("cost.step.years", "4",
+                                     "The number of years, of 8,760 hours each, over which capital "
+                                     "is spread evenly, with no interest. Assumed.")
+                                 .between("0.001", "1000");
 const RealParameter kEnergyPrice =
     declare("cost.step.price_per_kwh", "0.1", "The price of electricity. Assumed.")
         .between("0", "1000000000");
-const RealParameter kPue =
-    declare(
-        "cost.step.pue", "1.3",
-        "Power usage effectiveness: what the site draws, over what its equipment does. Assumed.")
-        .between("1", "100");
+const RealParameter kPue = declare("cost.step.pue", "1.3",
+                                   "Power usage effectiveness: the power that the site draws, "
+                                   "divided by the power of its equipment. Assumed.")
+                               .between("1", "100");
 
 const Metric kStepCost("step_cost",
-                       "What a training step, or a whole Chakra trace, costs in capital and "
-                       "energy: its GPUs, and their share of the fabric.",
+                       "The cost in capital and energy of one training step, or of a whole Chakra "
+                       "trace. It covers the job's GPUs and their share of the fabric.",
                        Metric::Scope::kSources);
 const Metric kStepFabricCost("step_fabric_cost", "The fabric's part of `step_cost`.",
                              Metric::Scope::kSources);
@@ -41,7 +40,7 @@ const Metric kStepFabricCost("step_fabric_cost", "The fabric's part of `step_cos
 constexpr double kHoursPerYear = 8760;
 constexpr double kNanosecondsPerHour = 3600e9;
 
-/// Of a job that has ended. A trace is one step.
+/// The time of one step, if the traffic is a job that has ended. A whole trace counts as one step.
 std::optional<double> step_ns_of(const Metrics& metrics, const std::string& prefix) {
   if (!metrics.find(prefix + job_gpus_metric().name())) return std::nullopt;
   const std::optional<double> step_ns = metrics.find(prefix + "step_ns");

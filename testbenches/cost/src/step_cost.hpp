@@ -6,8 +6,9 @@
 
 namespace weft {
 
-/// After a run, adds the cost of a step of each training job and trace, on a fabric of this price
-/// and power. Returns what the further coefficients rest on.
+/// After a run, adds the cost of one step of each training job and each trace. `fabric` is the
+/// price and power of the fabric. Returns whether the `cost.step` coefficients were defaults or
+/// given.
 Basis appraise_steps(const Appraisal& appraisal, const Quote& fabric, Coefficients& coefficients);
 
 }  // namespace weft

@@ -7,14 +7,15 @@
 namespace weft {
 namespace {
 
-// Frames from each port. An overload shows once it has built up a frame's worth of backlog, so
-// these see one of 0.07% and of 0.01%.
+// The frames that each port sends in a trial. An overload shows once it has built up a backlog of
+// one frame. So the short trial detects an overload of 0.07%, and the long trial one of 0.01%.
 constexpr std::int64_t kTrialFrames = 2'400;
 constexpr std::int64_t kLongTrialFrames = 19'200;
-/// A trial is at least this many times a shaper's burst, which would pass for throughput.
+/// A trial is at least this many times as long as a shaper's burst. Otherwise the burst would be
+/// mistaken for throughput.
 constexpr std::int64_t kShaperBursts = 200;
 
-// Frames from all ports.
+// These numbers of frames are totals over all ports.
 constexpr std::int64_t kTimedFrames = 60'000;
 constexpr std::int64_t kLongestBurst = 6'000'000;
 
@@ -66,7 +67,8 @@ std::optional<SwitchBenchmarks::Latency> SwitchBenchmarks::latency(const FrameMi
                  *p999, *std::max_element(p999, samples.end()), result.lost_frames};
 }
 
-/// What happens to a frame depends on no later one, so one long burst stands for all the shorter.
+/// What happens to a frame does not depend on any later frame. So one long burst also shows what
+/// every shorter burst would do.
 SwitchBenchmarks::Burst SwitchBenchmarks::burst(const FrameMix& mix, PortPattern pattern,
                                                 std::int64_t senders) {
   const std::int64_t frames = kLongestBurst / senders;
@@ -79,11 +81,13 @@ bool SwitchBenchmarks::keeps_line_rate(Bytes frame_bytes) {
   return sustains({frame_bytes}, 1, kTrialFrames) && sustains({frame_bytes}, 1, kLongTrialFrames);
 }
 
-/// No larger frame goes at more packets a second, so each size that fails rules out all that would
-/// need more than it reached. That holds even where larger frames fall short again.
+/// A larger frame is never forwarded at more packets per second. So a size that fails rules out
+/// every size whose line rate needs more packets per second than the failed size reached. This
+/// holds even where larger frames miss the line rate again.
 std::optional<Bytes> SwitchBenchmarks::smallest_line_rate_frame(Bytes least_bytes,
                                                                 Bytes most_bytes) {
-  constexpr int kSingleSteps = 6;  // then they double, for a switch that always falls just short
+  // After this many rounds the steps double, in case the switch falls just short at every size.
+  constexpr int kSingleSteps = 6;
   const Bytes gap_bytes = bench_.plan().link.framing.gap_bytes();
   Bytes failing = least_bytes - 1;
   Bytes passing = least_bytes;

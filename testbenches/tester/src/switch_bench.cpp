@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// Tester port n is host n.
+/// Routes in which host n is the tester's port n.
 RouteTable routes_to_tester(PortId ports) {
   std::vector<HostAttachment> attachments;
   for (PortId port = 0; port < ports; ++port) attachments.push_back({0, port});
@@ -24,7 +24,8 @@ RouteTable routes_to_tester(PortId ports) {
           {}};
 }
 
-/// The switch's memory is still divided for its real peers.
+/// Removes the loss from every cable. The rest of each port's configuration stays, so the switch's
+/// memory is still divided for its real peers.
 std::vector<PortConfig> on_clean_cables(std::vector<PortConfig> ports) {
   for (PortConfig& port : ports) port.cable.loss = 0;
   return ports;
@@ -75,7 +76,7 @@ struct SwitchBench::Parts {
 
   Picoseconds now() const { return from_sc_time(sc_core::sc_time_stamp()); }
 
-  /// Skips any idle time first.
+  /// Skips ahead to the next event if the switch is idle, and then runs for `time_ps`.
   void run_for(Picoseconds time_ps) {
     const Picoseconds next_ps = wheel.next_event_time();
     const Picoseconds until_ps =
@@ -84,10 +85,10 @@ struct SwitchBench::Parts {
     wheel.run_kernel_until(until_ps);
   }
 
-  /// From the switch's counters, if it has Weft's ports.
+  /// Counts from the switch's own counters. They are 0 unless the switch has Weft's ports.
   struct Counts {
     std::int64_t drops = 0;
-    std::int64_t most_received = 0;  ///< by one port
+    std::int64_t most_received = 0;  ///< by any one port
   };
   Counts counts_since(const std::vector<PortCounters>& before) {
     Counts counts;
@@ -160,11 +161,12 @@ StreamResult SwitchBench::run(const TestStream& stream) {
     if (counts.drops > 0 || parts.tester.was_held_back()) parts.tester.stop_sending();
     if (counts.drops == 0) received_without_drop = counts.most_received;
   }
-  // The last credits and resumes come home.
+  // Let the last credits and resumes arrive.
   parts.run_for(round_trip_ps + plan_.switch_latency_ps(node_) + look_ps);
 
   StreamResult result = parts.tester.finish();
-  // What is evicted was sent well before the burst became too long.
+  // An evicted frame was sent well before the burst became too long. So the length of the burst is
+  // taken from the time of the first drop.
   if (result.lost_frames > 0 && plan_.switch_config(node_).buffer.policy_traits.evicts &&
       !parts.tester.was_held_back())
     result.absorbed_frames = std::max(result.absorbed_frames.value(), received_without_drop);

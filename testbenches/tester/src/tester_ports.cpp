@@ -95,7 +95,8 @@ void TesterPorts::transmit(PortId id, Picoseconds now) {
     packet.source = id;
     packet.destination = sender.destinations[sender.sent % sender.destinations.size()];
     packet.priority = config_.priority;
-    packet.sequence = 1U << 23;  // far from a connection's first round trip
+    // Some switches treat a connection's first round trip specially, so stay far from it.
+    packet.sequence = 1U << 23;
     packet.transport_word = static_cast<std::uint32_t>(sender.sent++);
     packet.sent_ps = now;
     output.send(std::move(packet), lane_, now);
@@ -131,8 +132,8 @@ void TesterPorts::receive(Slot slot, Picoseconds now) {
   pool().take(slot);
 }
 
-/// The least latency takes no notice of contention that comes and goes. It may still move by a
-/// frame's turn, and by the phase of the clock at either end.
+/// Compares minimum latencies, because passing contention does not raise a minimum. Even with no
+/// backlog, the minimum may move by one frame's time, and by a clock cycle at each end.
 bool TesterPorts::builds_backlog(const Sender& sender) const {
   if (sender.early_ps == kNever || sender.late_ps == kNever) return false;
   const double frame_ps = sender.byte_ps * (mean_bytes_of(stream_.mix) +

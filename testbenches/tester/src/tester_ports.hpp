@@ -8,14 +8,14 @@
 
 namespace weft {
 
-/// A tester with a port for each of a switch's. It sends frames that have no transport, takes in
-/// all that comes, obeys flow control, and adds no delay of its own.
+/// A tester that has one port for each port of a switch. It sends frames with no transport, accepts
+/// every frame that arrives, obeys flow control, and adds no delay of its own.
 class TesterPorts final : public Device {
  public:
   struct Config {
     Priority priority;
-    /// Latency runs from a frame's last bit into the switch, and not its first, to its first bit
-    /// out.
+    /// If true, latency runs from a frame's last bit into the switch. If false, it runs from the
+    /// first bit. Either way it ends at the first bit out.
     bool times_from_tail;
     Picoseconds switch_cycle_ps;
   };
@@ -23,25 +23,25 @@ class TesterPorts final : public Device {
   TesterPorts(const sc_core::sc_module_name& name, const DeviceContext& context,
               const std::vector<PortConfig>& ports, const Config& config);
 
-  /// The last stream must have left the switch.
+  /// Starts a stream. The previous stream must have left the switch.
   void start(const TestStream& stream, Picoseconds now);
   void stop_sending();
   bool is_sending() const;
   bool was_held_back() const { return held_at_.has_value(); }
-  /// Once the stream has left the switch.
+  /// Returns the result. Call it once the stream has left the switch.
   StreamResult finish();
 
  private:
   /// A port's part of the stream.
   struct Sender {
-    std::vector<PortId> destinations{};  ///< in turn; empty if it is idle
+    std::vector<PortId> destinations{};  ///< used in turn; empty if the port is idle
     std::int64_t frames = 0;
     std::int64_t sent = 0;
     std::size_t place_in_mix = 0;
-    double byte_ps = 0;  ///< at its load
+    double byte_ps = 0;  ///< the time per byte at the stream's load
     double due_ps = 0;
     std::vector<bool> has_arrived{};
-    /// The least latency early in the stream, and at its end.
+    /// The minimum latency in the second eighth of the stream, and in the last eighth.
     Picoseconds early_ps = kNever;
     Picoseconds late_ps = kNever;
   };
@@ -57,7 +57,8 @@ class TesterPorts final : public Device {
   Random random_;
   TestStream stream_;
   std::vector<Sender> senders_;
-  std::optional<std::int64_t> held_at_;  ///< frames
+  /// The fewest frames that a port had sent when flow control held it back.
+  std::optional<std::int64_t> held_at_;
   std::vector<Picoseconds> latencies_ps_;
 };
 

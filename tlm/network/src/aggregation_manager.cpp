@@ -5,9 +5,11 @@
 namespace weft {
 namespace {
 
-const Counter kOperationStall("reduction.operation_stall_ns",
-                              "The same, because it had all its operations outstanding.",
-                              Counter::Kind::kPeakTime);
+const Counter kOperationStall(
+    "reduction.operation_stall_ns",
+    "The maximum, over all members of aggregation trees, of the total time for which a member "
+    "could not send because it had all its operations outstanding.",
+    Counter::Kind::kPeakTime);
 
 const Resource kOperationLimit{
     Resource::Kind::kDelay,
@@ -64,8 +66,8 @@ HostAdapter& AggregationManager::adapter_of(HostId host) const {
   return dynamic_cast<HostAdapter&>(*devices_[host]);
 }
 
-/// A window of packets always holds one that asks for an acknowledgement, so a loss is noticed even
-/// if it stops the whole tree.
+/// `ack_every` is at most the window, so every window has a packet that asks for an
+/// acknowledgement. A loss is then noticed even if it stops the whole tree.
 TreeMembership AggregationManager::membership_of(TreeId id, const AggregationTree& shape,
                                                  HostId first_host) const {
   TreeMembership membership{id, plan_.hca_config(first_host).reliability};

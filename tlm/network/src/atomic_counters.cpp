@@ -7,14 +7,15 @@ namespace weft {
 namespace {
 
 const Counter kCounterSum("atomics.counter_sum",
-                          "What the counters of all hosts add up to at the end.");
+                          "The sum of the counters of all hosts at the end of the run.");
 const Counter kFailedCompares("atomics.failed_compares",
                               "Compare-and-swaps that found another value than they expected.");
 const Counter kWrongValues("atomics.wrong_values",
-                           "Values that atomics returned twice or not at all, and counters that "
-                           "disagree with them. Each adds 8 to `data.wrong_bytes`.");
+                           "Values that atomics returned twice or not at all, plus counters that "
+                           "disagree with the returned values. Each adds 8 to `data.wrong_bytes`.");
 
-// These have the upper half of each host's range in CheckedMemory: counters, and then places.
+// Atomics use the upper half of each host's range of addresses. Its first part holds the counters,
+// and its second part the places for results.
 constexpr int kHostShift = 46;
 constexpr std::uint64_t kAtomicsBit = std::uint64_t{1} << 45;
 constexpr std::uint64_t kPlacesBit = std::uint64_t{1} << 44;

@@ -104,7 +104,7 @@ void CheckedMemory::read(const Segment& from, std::uint8_t* data) {
   }
   if (const auto after = given_.upper_bound(from.address); after != given_.begin()) {
     const auto& [address, piece] = *std::prev(after);
-    // A peer in RTL may ask for any bytes.
+    // A peer in RTL may ask for any bytes, even some outside the payload.
     if (const std::uint64_t offset = from.address - address;
         from.bytes <= piece.second &&
         offset <= static_cast<std::uint64_t>(piece.second - from.bytes)) {

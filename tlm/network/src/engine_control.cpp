@@ -19,7 +19,8 @@ void EngineControl::send(EngineOrder order) {
   orders_.send(0, to, due_ps, /*rank=*/0, std::move(order));
 }
 
-/// The plan gives no trees to a switch of any other kind.
+/// The casts cannot fail, because the plan gives trees only to Weft's own switch with a reduction
+/// engine.
 void EngineControl::obey(PartitionId partition, EngineOrder& order) {
   partitions_.scheduler(partition).catch_up();
   auto& engine =

@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-/// A smaller fabric stays in the cache.
+/// A smaller fabric stays in the CPU's cache, so prefetching would not help.
 constexpr NodeId kMinNodesToPrefetch = 256;
 
 }  // namespace
@@ -54,7 +54,8 @@ std::unique_ptr<NodeModule> FabricPartition::make_device(NodeId node) {
   const NodeId number = is_host ? node : node - plan.topology.host_count();
   DeviceContext device{scheduler, plan.link, packets, payloads, plan.seed, number};
   device.names_blocks = context_.names_blocks || !plan.is_thread_safe(node);
-  // Only the actors up to the count of switches are decoupled.
+  // The scheduler decouples only the actors whose numbers are below the count of switches. So a
+  // switch that must keep strict time order gets a higher number.
   if (const auto ordered = plan.ordered_switches.find(node); ordered != plan.ordered_switches.end())
     device.number =
         plan.topology.switch_count() + std::distance(plan.ordered_switches.begin(), ordered);

@@ -24,7 +24,8 @@ FaultDriver::FaultDriver(const NetworkContext& context, PartitionId partition, R
     faults_by_site_[site_of(fault)].push_back(&fault);
     for (const Picoseconds time : {fault.start_ps, fault.end_ps}) {
       if (time == kNever || fault.kind == Fault::Kind::kSlowHost) continue;
-      // A port times a frame by its rate when that is announced.
+      // A port times a frame by the link's rate at the moment when the frame is announced. So no
+      // partition may run ahead past the start or end of a fault.
       context.partitions.add_barrier(time);
       scheduler_.schedule({time, actor, 0, kChanges, index});
       if (reroutes) scheduler_.schedule({time + fault.reroute_ps, actor, 0, kRoutesFollow, index});
@@ -97,7 +98,7 @@ void FaultDriver::on_events(Picoseconds now, const std::vector<Event>& events) {
   if (events.back().kind() == kRoutesFollow) follow_links(now);
 }
 
-/// Faults may overlap, so a place takes the worst of those that are in force.
+/// Faults may overlap, so each port gets the worst of the faults that are in force.
 void FaultDriver::apply(const Fault& fault, Picoseconds now) {
   const PortRef far = plan_.topology.far_end(fault.place);
   bool is_in_force = false;
@@ -129,7 +130,7 @@ void FaultDriver::apply(const Fault& fault, Picoseconds now) {
   }
 }
 
-/// Every switch changes at once, so no packet meets a passing loop.
+/// All switches change their routes at the same instant, so no packet meets a transient loop.
 void FaultDriver::follow_links(Picoseconds now) {
   ++reroutes_;
   routes_ = rerouter_.routes_at(now);

@@ -64,7 +64,8 @@ void FlowManager::add_unfinished_to(std::vector<Flow>& flows) const {
   }
 }
 
-/// For a flow that ends. True if its queue pair is its own, or is to close and has no other flow.
+/// Called when a flow ends. Returns true if the queue pair should close: either it is the flow's
+/// own, or it closes when idle and has no other flow.
 bool FlowManager::is_last_on_pair(const Message& message) {
   if (!message.shares_queue_pair) return true;
   const auto shared = shared_pairs_.find(queue_pair_key(message));
@@ -73,7 +74,8 @@ bool FlowManager::is_last_on_pair(const Message& message) {
   return true;
 }
 
-/// Adds any queue pair that the other end must open to the notice.
+/// Finds or opens the queue pairs for a message. If the other end must open a queue pair, that is
+/// added to the notice.
 FlowManager::QueuePairs FlowManager::pairs_for(const Message& message, FlowIdentity identity,
                                                FlowNotice& notice) {
   if (!message.shares_queue_pair) return connect(message, identity, notice);
@@ -131,7 +133,8 @@ void FlowManager::on_completion(const Completion& completion, Picoseconds now) {
                                                                  : Flow::State::kFailed;
   flow.timeline = completion.timeline;
   if (flow.message.operation != Operation::kRead) flow.tally = completion.tally;
-  // A repeat can leave by another port, and be acknowledged, while the first copy still waits.
+  // A retransmission can leave by another port and be acknowledged while the first copy still
+  // waits. The flow then completes before `on_sent`.
   if (!is_sent && flow.state == Flow::State::kCompleted) observer_.on_sent(flow.message, now);
   end_at_both_ends(completion.id, flow, pairs);
   observer_.on_finished(flow);

@@ -27,7 +27,8 @@ void FlowResponder::on_notice(FlowNotice& notice) {
   }
 }
 
-/// Any sender may be the first to ask for the datagrams' queue pair, so it takes nothing from one.
+/// Any sender may be the first to ask for the queue pair that receives datagrams. So that queue
+/// pair takes no options from the sender's message.
 void FlowResponder::open(const FlowNotice& notice) {
   HostAdapter& host = hosts_[notice.message.destination];
   const bool is_sink = notice.far == kDatagramSink;
@@ -54,7 +55,7 @@ void FlowResponder::end(const FlowNotice& notice) {
 
 void FlowResponder::on_completion(const Completion& completion, Picoseconds now) {
   const auto entry = awaited_.extract(completion.id);
-  if (!entry) return;  // its sender has given up on it
+  if (!entry) return;  // the sender has given up on the message
   if (entry.mapped().verifies) memory_.check(completion.id);
   if (entry.mapped().tells_receiver) observer_.on_received(entry.mapped(), now);
 }

@@ -11,8 +11,9 @@ void MarkCounter::note(const PacketHeaders& packet, Picoseconds now) {
   marks.latest_ps.push(now);
 }
 
-/// A read may finish at the instant when its last packet lands. At that instant another flow's
-/// packet may or may not have landed on another host, and so does not count.
+/// A read may finish at the instant when its last packet arrives, so a mark at that instant counts.
+/// Any other flow finishes on another host than its marks. A packet that arrives there at the same
+/// instant may not have been processed yet, so it does not count.
 std::int64_t MarkCounter::take(const Flow& flow) {
   const auto entry = marks_.find(flow.data_receiver().key());
   if (entry == marks_.end()) return 0;

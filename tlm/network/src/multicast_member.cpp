@@ -3,11 +3,12 @@
 namespace weft {
 namespace {
 
-const Counter kMulticastReceived("multicast.received",
-                                 "Multicast messages that arrived whole, once for each member.");
+const Counter kMulticastReceived(
+    "multicast.received", "Multicast messages that arrived whole, counted once for each member.");
 const Counter kMulticastMissed(
     "multicast.missed",
-    "Those that did not: the member had lost a datagram, or still awaited one as the run ended.");
+    "Multicast messages that did not arrive whole, counted once for each member. The member had "
+    "lost a datagram, or still awaited one when the run ended.");
 
 }  // namespace
 
@@ -29,7 +30,8 @@ void MulticastMember::on_notice(FlowNotice& notice) {
   awaited_.emplace(notice.request, Awaited{message, datagrams});
 }
 
-/// While a tree changes, a datagram may come twice, or back to its sender.
+/// While a multicast tree changes, a datagram may arrive twice, or come back to its sender. Such
+/// datagrams are ignored.
 void MulticastMember::on_completion(const Completion& completion, Picoseconds now) {
   auto entry = awaited_.upper_bound(completion.id);
   if (entry == awaited_.begin() || completion.status != Completion::Status::kSuccess) return;

@@ -5,10 +5,10 @@
 namespace weft {
 namespace {
 
-/// The most datagrams that a queue pair has posted and not seen complete.
+/// The maximum number of datagrams that a queue pair has posted and that have not completed.
 constexpr std::int64_t kSendQueueDepth = 4096;
 
-/// A host's datagrams are numbered in order, and apart from all other requests.
+/// A host numbers its datagrams consecutively, in a range that no other request uses.
 RequestId first_datagram_of(HostId host) { return RequestId{1} << 63U | RequestId{host} << 44U; }
 
 }  // namespace
@@ -68,7 +68,7 @@ MulticastSenders::SendQueue& MulticastSenders::queue_for(const Message& message,
   return queue;
 }
 
-/// A queue pair that has failed is replaced.
+/// Posts datagrams until the send queue is full. A queue pair that has failed is replaced first.
 void MulticastSenders::fill(SendQueue& queue, HostId host) {
   if (!hosts_[host].is_open(queue.number)) queue.number = hosts_[host].open(queue.options);
   const Bytes mtu_bytes = plan_.link.framing.mtu_bytes;
@@ -92,7 +92,8 @@ void MulticastSenders::on_sent(RequestId datagram, Picoseconds now) {
     observer_.on_sent(open.flow.message, now);
 }
 
-/// A flow has its first datagram's stages until that is fetched, and then its last one's.
+/// A flow's timeline takes its stages up to the DMA read from the first datagram, and the later
+/// stages from the last datagram.
 void MulticastSenders::on_completion(const Completion& completion, Picoseconds now) {
   OpenFlow& open = flow_with(completion.id);
   open.has_failed = open.has_failed || completion.status != Completion::Status::kSuccess;

@@ -7,7 +7,7 @@ namespace {
 
 const ChoiceParameter kFidelity =
     declare("fidelity", "packet",
-            "The level of detail. `packet` follows every frame through every device. `flow` takes "
+            "The level of detail. `packet` follows every frame through every device. `flow` models "
             "messages as rates, and has no buffers.")
         .one_from(Networks::names);
 
@@ -27,8 +27,8 @@ const PlanAmendments::Shipped kPlanForLevel("fidelity", [](const Settings& setti
 }  // namespace
 
 const Counter kNvlinkBytesCounter("nvlink.bytes", "Bytes copied between the GPUs of a server.");
-const Counter kReroutesCounter("routing.reroutes",
-                               "Times that the routes followed a link's going down or its return.");
+const Counter kReroutesCounter(
+    "routing.reroutes", "Times that the routes changed because a link went down or came back.");
 
 const NetworkTraits& network_traits_in(const Settings& settings) {
   return Networks::traits(settings.get(kFidelity));

@@ -18,7 +18,8 @@ enum NvlinkEvent : std::uint8_t {
   kHeadEntersChassis
 };
 
-/// No run goes past the latest time, so bookings stop there and never overflow.
+/// Occupies a link, and returns when that starts. No run goes past kLatestTime, so the time is
+/// capped there and cannot overflow.
 Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps) {
   const Picoseconds start_ps = std::max(now, link.free_ps);
   return link.book(start_ps, std::min(duration_ps, kLatestTime - start_ps));
@@ -78,8 +79,8 @@ void Nvlink::report_host(HostId host, const BlockReport& report) const {
                                       chassis_in_[chassis_of(host)].busy_ps));
 }
 
-/// Slots are reused in no useful order, so an instant's events are put in that of servers, and
-/// then of posting.
+/// Slots are reused in no useful order. So the events of an instant are sorted by server, and then
+/// by the order of posting.
 void Nvlink::on_events(Picoseconds now, const std::vector<Event>& events) {
   const auto place_of = [&](const Event& event) {
     const Copy& copy = copies_[event.argument()];

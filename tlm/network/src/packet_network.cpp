@@ -10,8 +10,8 @@
 namespace weft {
 namespace {
 
-/// A pattern may not have checked it, and RTL takes a host's place only after the patterns are
-/// made.
+/// Checks an atomic as it is posted. Its pattern may not have checked it, and RTL takes a host's
+/// place only after the patterns are made.
 void check_atomic(const FabricPlan& plan, const Message& message) {
   try {
     plan.check(message);
@@ -60,9 +60,10 @@ PacketNetwork::PacketNetwork(const sc_core::sc_module_name& name, EventWheel& wh
                              const FabricPlan& plan, NetworkObserver& observer)
     : PacketNetwork(name, {plan, PartitionMap(plan), wheel.partitions(), {&observer}}) {}
 
-/// SystemC looks for a module from the start of its list, and puts the last in its place. So once
-/// the first few have gone, which makes room for the kernel's own too, each of the others is found
-/// there. Sockets are looked for from the end.
+/// Destroys the devices in an order that avoids quadratic time. SystemC searches for a module from
+/// the start of its list, and moves the last module into the gap. So the first few devices go
+/// first, which also makes room for the kernel's own modules. Each later device is then found near
+/// the start. SystemC searches for sockets from the end, which also suits the reverse order.
 PacketNetwork::~PacketNetwork() {
   const std::size_t first_few = context_.names_blocks || plan().checks_links ? 0 : 8;
   for (std::size_t id = 0; id < std::min(first_few, devices_.size()); ++id) devices_[id].reset();
@@ -101,7 +102,8 @@ const Flow& PacketNetwork::post(const Message& message) {
 const Flow& PacketNetwork::post(const Message& message, FlowIdentity identity) {
   const bool is_for_group = is_multicast(message.destination);
   if (message.tree == kNoTree && !is_for_group)
-    plan().topology.check_path(message.source, message.destination);  // a pattern may not have
+    // a user's pattern may not have checked
+    plan().topology.check_path(message.source, message.destination);
   if (message.is_atomic()) check_atomic(plan(), message);
   FabricPartition& partition = partition_of(message.source);
   const RequestId request = partition.next_request(message.source);
@@ -168,14 +170,15 @@ bool PacketNetwork::is_quiet() const {
          std::none_of(partitions_.begin(), partitions_.end(), is_busy);
 }
 
-/// A Device keeps every such packet in its partition's pool.
+/// A Device keeps every queued packet in its partition's pool. So if the pools are empty, the
+/// devices need not be visited.
 bool PacketNetwork::has_queued_packets() const {
   std::int64_t candidates = unpooled_devices_ + wiring_.activity().packets_held;
   for (const FabricPartition& partition : partitions_) candidates += partition.packets.size();
   return candidates != 0 && activity().packets_held > 0;
 }
 
-/// Threads take runs of devices, unless some device needs the kernel's.
+/// Threads take the devices' snapshots in batches, unless some device needs the kernel's thread.
 void PacketNetwork::add_devices_to(NetworkSnapshot& snapshot) const {
   constexpr std::size_t kDevicesARun = 128;
   bool is_shared = plan().kernel_nodes.empty();

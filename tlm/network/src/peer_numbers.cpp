@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// The numbers lie in blocks, of which the first fits in the 24 bits that a header has.
+/// The numbers lie in blocks. The first block fits in the 24 bits that a packet's header has.
 constexpr std::uint32_t kBlockStride = 2 * kNamedByPeer;
 constexpr std::uint32_t kBlocks = (1U << Event::kArgumentBits) / kBlockStride;
 
@@ -22,7 +22,8 @@ PeerNumbers::PeerNumbers(HostId hosts, bool serves_all_hosts)
   while (kNamedByPeer / block_share_ < hosts) block_share_ /= 2;
 }
 
-/// Serial 0 is left out, as host 0's is the number of the datagrams' queue pair.
+/// Serial 0 is left out, because for host 0 it would give the number of the queue pair for
+/// datagrams.
 std::uint32_t PeerNumbers::serials() const { return kBlocks * block_share_ - 1; }
 
 QueuePairNumber PeerNumbers::take(HostId source, HostId destination) {
@@ -42,7 +43,8 @@ QueuePairNumber PeerNumbers::take(HostId source, HostId destination) {
                    "use --threads 1, and one partition");
 }
 
-/// Memory runs out long before one host has all 2^27 numbers in use.
+/// The loop always ends, because memory runs out long before one destination has all 2^27 numbers
+/// in use.
 QueuePairNumber PeerNumbers::borrow(HostId destination) {
   for (;;) {
     last_borrowed_ = (last_borrowed_ + 1) % (kBlocks * kNamedByPeer);

@@ -1,5 +1,5 @@
-// The values of `server.preset`. They span the fabric's keys and NCCL's, so they are in the first
-// layer that has both.
+// The values of `server.preset`. They set both the fabric's keys and NCCL's keys, so they are in
+// the first layer that has both.
 
 #include <weft/base/detail/preset.hpp>
 

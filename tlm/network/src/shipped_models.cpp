@@ -1,4 +1,5 @@
-// The devices and link elements that Weft ships, as a plan knows them.
+// Registers the switch, the adapter and the link checker that Weft ships, so that a plan can name
+// them.
 
 #include <weft/fabric/fabric_plan.hpp>
 #include <weft/hca/hca.hpp>

@@ -32,7 +32,7 @@ void TreeBroker::note_broken(TreeId tree, const std::string& cause) {
 
 void TreeBroker::report(const BlockReport& report) const { report.add(kTreesBuilt, trees_built()); }
 
-/// The broker learns of a failed link when the routes do.
+/// The broker learns of a failed link at the time when the routes change.
 void TreeBroker::watch_faults() {
   for (const Fault& fault : plan_.faults) {
     if (fault.kind == Fault::Kind::kLinkDown && fault.start_ps + fault.reroute_ps >= now())
@@ -40,12 +40,13 @@ void TreeBroker::watch_faults() {
   }
 }
 
-/// It comes last, so that a job which ends at that instant is not disturbed.
+/// The review comes last in its instant, so that it does not disturb a job that ends at that
+/// instant.
 void TreeBroker::review_at(Picoseconds time) {
   partitions_.meet(time, MeetingTime::kLate, /*rank=*/~std::uint64_t{0}, [this] { review(); });
 }
 
-/// Takes their trees from the jobs that have a broken one, and tries all that wait again.
+/// Takes the trees from each job that has a broken tree, and then tries every waiting job again.
 void TreeBroker::review() {
   for (const PortRef end : links_down(plan_.faults, plan_.topology, now(), true)) {
     for (auto& [id, tree] : trees_) {
@@ -71,7 +72,7 @@ void TreeBroker::review() {
   serve_waiting();
 }
 
-/// An answer may call back in, so each step starts afresh.
+/// A job's callback may call the broker again, so each step of the loop starts afresh.
 void TreeBroker::serve_waiting() {
   const DownLinks down = links_down(plan_.faults, plan_.topology, now(), true);
   for (;;) {
@@ -81,7 +82,7 @@ void TreeBroker::serve_waiting() {
   }
 }
 
-/// Of the jobs that may fit now. Returns false if there is none.
+/// Tries the oldest of the waiting jobs that may fit now. Returns false if there is no such job.
 bool TreeBroker::retry_oldest(const DownLinks& down) {
   const auto has_room = [&](SwitchIndex index) { return planner_->has_room(index); };
   auto line = lines_.end();

@@ -29,7 +29,8 @@ bool has_taken_packets(const LinkElement& element) {
 
 }  // namespace
 
-/// By which a cut is bound to a module. Where they lead is known only once all are bound.
+/// The sockets by which a LinkCut is bound to a module. Their target is known only once all sockets
+/// are bound, so calls are forwarded through this object.
 struct Wiring::CutSockets final : LinkEndpoint {
   CutSockets(const std::string& name, LinkCut& cut) : sockets(name, cut) { cut.announce_to(*this); }
 
@@ -69,7 +70,8 @@ void Wiring::insert(PortRef end, LinkElement& element) {
   if (dynamic_cast<const LinkTap*>(&element) == nullptr) holders_.push_back(&element);
 }
 
-/// Where an element alters frames, each device is judged by what it is really sent.
+/// A link gets one checker. If an element alters its frames, each end gets a checker, so that each
+/// device is judged by the frames that it really receives.
 void Wiring::add_checkers() {
   std::set<PortRef> altered;
   for (const PlannedElement& element : plan_.elements) {
@@ -121,13 +123,15 @@ void Wiring::join(NodeModule& near, NodeModule& far, PortRef end) {
   bind_link(near_side, bind_elements(far, far_end));
 }
 
-/// Null if it has sockets, or needs them for an element.
+/// Returns the port if it can be connected directly. Returns null if the port has sockets, or needs
+/// them for an element.
 Port* Wiring::bare_port(NodeModule& device, PortRef end) const {
   Port* port = device.find_port(end.port);
   return port == nullptr || port->has_sockets() || elements_.count(end) != 0 ? nullptr : port;
 }
 
-/// Returns the sockets that then face the middle of the link.
+/// Binds a port to the elements next to it. Returns the sockets that then face the middle of the
+/// link.
 LinkSide Wiring::bind_elements(NodeModule& device, PortRef end) {
   const LinkSide port = device.sockets(end.port);
   const auto entry = elements_.find(end);

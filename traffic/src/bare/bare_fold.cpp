@@ -12,6 +12,7 @@
 namespace weft {
 namespace {
 
+// Gives the strands and the times of one call's stream.
 class PlanFold {
  public:
   PlanFold(const CollectiveRun::Setup& setup, const CollectiveShape& shape)
@@ -21,7 +22,8 @@ class PlanFold {
     trees_.assign(first, first + shape.rails);
   }
 
-  /// Slices repeat with their channel and their tree, so a few stand for all but the last.
+  /// Visits the strands. The pattern of slices repeats with their channel and their binary tree, so
+  /// the first few slices stand for all but the last.
   void operator()(const StrandSink& visit) const {
     const std::int64_t last = plan_.slices() - 1;
     const std::int64_t period = std::lcm(shape().channels, std::int64_t{2});
@@ -46,8 +48,9 @@ class PlanFold {
     }
   }
 
-  /// Slices go through the stages in turn, and only so many are in progress. Where a stage sends
-  /// again and again on the same links, the other slices fill the waits of all but its last hop.
+  /// Computes the stream's times. Each slice goes through the stages in turn, and only a limited
+  /// number of slices are in progress. If a stage sends repeatedly on the same links, other slices
+  /// fill the waits of all its hops but the last.
   Stream stream() const {
     double slice_ps = 0;
     double tail_ps = 0;
@@ -74,7 +77,7 @@ class PlanFold {
   struct Hop {
     double send_ps = 0;
     double latency_ps = 0;
-    double overlap_ps = 0;  ///< of those two
+    double overlap_ps = 0;  ///< the time for which sending and latency overlap
   };
 
   const CollectiveShape& shape() const { return plan_.shape(); }
@@ -88,13 +91,15 @@ class PlanFold {
     return as_operand(message, trees_[rank % shape().rails], context_.grant.low_latency_bytes);
   }
 
-  /// Under `sharp` the tree's round trip is the wait that counts, and its operations the window.
+  /// Under `sharp`, the wait that counts is the tree's round trip, and the window is the tree's
+  /// limit on operations.
   std::int64_t slices_in_flight() const {
     if (trees_.empty()) return plan_.slices_in_flight();
     return context_.grant.operations + (shape().is_hierarchical() ? plan_.slices_in_flight() : 0);
   }
 
-  /// Queue pairs take turns by the packet, so the slices that have one each cross a link together.
+  /// How many slices cross a link together. Queue pairs take turns packet by packet, so slices on
+  /// different queue pairs share the link.
   double slices_abreast() const {
     const std::int64_t ways = shape().algorithm == Algorithm::kTree ? 2
                               : plan_.turns_rings()                 ? shape().servers->widest
@@ -102,11 +107,12 @@ class PlanFold {
     return static_cast<double>(divide_up(std::min(plan_.slices(), shape().channels), ways));
   }
 
-  /// Of the first slice. A rank that sends also receives, and so acknowledges.
+  /// The mean hop of a stage, for the first slice. A rank that sends also receives, so its link
+  /// carries acknowledgements too.
   Hop mean_hop(std::size_t stage, const PhaseOutline& outline) const {
     Hop sum;
     double count = 0;
-    // The members of a tree are all alike.
+    // All members of an aggregation tree have the same timing, so one member per rail is enough.
     for (Rank rank = 0; rank < (trees_.empty() ? shape().ranks : shape().rails); ++rank) {
       plan_.for_each_send(rank, 0, [&](const CollectivePlan::Sends& sends) {
         if (sends.stage != stage) return;

@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// All of a plan's messages as one stream, which waits for itself as the plan's slices would.
+/// Folds all of a plan's messages into one stream. The stream's minimum time covers the waits that
+/// the plan's slices would have for each other.
 FoldedCall fold_plan(const CollectiveRun::Setup& setup, const CollectiveShape& shape);
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// `library = "none"`: collectives as fast as the fabric allows, with no GPU or software in them.
+// The library `none`. It runs collectives as fast as the fabric allows, with no time for GPUs or
+// software.
 
 #include <algorithm>
 #include <deque>
@@ -16,15 +17,17 @@ namespace {
 
 const SizeParameter kChunk =
     job_key("chunk", "128KiB",
-            "The largest message of a ring, a tree or a stream; halving sends many chunks at once.")
+            "The largest message that a ring, a tree or a streaming reduction sends. "
+            "`halving_doubling` sends many chunks in one message.")
         .between("8B", "1GiB")
         .unless("traffic.*.pattern", {"barrier"})
         .when("traffic.*.library", {"none"});
 
 const ChoiceParameter kHierarchical =
     job_key("hierarchical", "auto",
-            "Uses NVLink inside each server, and the algorithm along each rail. `auto` does so if "
-            "the ranks span servers, with the same number in each.")
+            "A hierarchical collective uses NVLink inside each server, and runs the algorithm "
+            "along each rail. `auto` chooses this if the ranks span several servers, with the same "
+            "number in each.")
         .one_of({"auto", "true", "false"})
         .unless("traffic.*.pattern", {"all_to_all", "broadcast"})
         .when("traffic.*.library", {"none"});
@@ -113,13 +116,15 @@ class BareLibrary final : public CollectiveLibrary {
     return std::make_shared<BareRun>(std::move(setup), shape);
   }
 
-  /// An all-to-all has no steady pace: a rank that falls behind is sent to by ever more others.
+  /// An all-to-all is not folded, because it has no steady pace. A rank that falls behind gets data
+  /// from more and more senders.
   std::optional<FoldedCall> fold(const CollectiveRun::Setup& setup) override {
     if (setup.call.collective == Collective::kAllToAll) return std::nullopt;
     return fold_plan(setup, shape_of(setup.communicator, setup.call));
   }
 
-  /// Ranks of one server that are not hierarchical reduce in a tree, which an idle copy lacks.
+  /// A communicator in one server that is not hierarchical uses an aggregation tree under `sharp`.
+  /// An idle copy of the fabric has no trees.
   bool may_rehearse(const Communicator& communicator) const override {
     return communicator.layout.ranks_by_server.size() > 1 || runs_[communicator.id].rails > 1 ||
            algorithm_named(context_.algorithm) != Algorithm::kSharp;
@@ -138,22 +143,23 @@ class BareLibrary final : public CollectiveLibrary {
   void forecast(const Communicator& communicator, const CollectiveCall& call, double count,
                 const DemandSink& note) const override {
     CollectiveShape shape = shape_of(communicator, call);
-    shape.chunk_bytes = chunk_bytes_;  // a grant of trees has yet to say otherwise
+    shape.chunk_bytes = chunk_bytes_;  // a grant of trees may lower it, but there is none yet
     if (shape.algorithm == Algorithm::kMulticast)
-      shape.algorithm = Algorithm::kRing;  // as much lands
+      shape.algorithm = Algorithm::kRing;  // a ring delivers as many bytes
     forecast_collective(CollectivePlan(shape), communicator.hosts, context_.gpus_per_server, count,
                         note);
   }
 
  private:
-  /// A communicator's runs of consecutive ranks from one server.
+  /// How a communicator's ranks fall into runs: consecutive ranks in the same server.
   struct Runs {
-    std::vector<Rank> starts{};  ///< and then the number of ranks
+    std::vector<Rank> starts{};  ///< the first rank of each run, and then the number of ranks
     Rank widest = 1;
     Rank rails = 1;
   };
 
-  /// As the call would be done now. A send is a chain of two.
+  /// The shape that the call would have if it were made now. A send is a broadcast along a chain of
+  /// two ranks.
   CollectiveShape shape_of(const Communicator& communicator, const CollectiveCall& call) const {
     const Runs& runs = runs_[communicator.id];
     const bool is_send = call.collective == Collective::kSend;
@@ -174,7 +180,8 @@ class BareLibrary final : public CollectiveLibrary {
     return shape;
   }
 
-  /// A multicast group for each rail, unless it has them. Returns the first.
+  /// Adds a multicast group for each rail, unless the communicator already has them. Returns the
+  /// first group.
   HostId add_groups(const Communicator& communicator, Rank rails, const TrafficContext& fabric) {
     const std::pair key(communicator.id, rails);
     if (first_groups_.count(key) == 0) {
@@ -199,8 +206,9 @@ class BareLibrary final : public CollectiveLibrary {
                        "use a smaller chunk or size");
   }
 
-  /// In a fabric of several parts, such as rails that only NVLink joins, it follows the messages of
-  /// enough slices to see every channel and tree.
+  /// Checks that every message has a path. This is needed in a fabric of several parts, such as
+  /// rails that only NVLink joins. It follows enough slices to see every channel and both binary
+  /// trees.
   void check_reachable(const Communicator& communicator, CollectiveShape shape,
                        const TrafficContext& fabric) const {
     if (shape.algorithm == Algorithm::kSharp) shape.algorithm = algorithm_named(context_.fallback);

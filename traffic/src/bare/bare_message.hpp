@@ -5,13 +5,14 @@
 
 namespace weft {
 
-/// Gives a message all that its action decides, other than its ends and its tree.
+/// Sets the fields of a message that its action decides, apart from its ends and its tree.
 inline void fill_in(Message& message, const CollectiveShape& shape, std::int64_t slice,
                     const Action& action) {
   message.bytes = action.span.count * shape.element_bytes;
   message.may_use_nvlink = action.kind == Action::Kind::kSend;
   message.channel = static_cast<std::uint32_t>(slice % shape.channels);
-  // Lasting connections between all pairs would take memory by the square of the ranks.
+  // Permanent connections between all pairs would need memory in proportion to the square of the
+  // ranks.
   message.keeps_context = shape.collective == Collective::kAllToAll;
   message.shares_queue_pair = !message.keeps_context;
 }

@@ -20,8 +20,8 @@ std::uint64_t address(std::int64_t slice, std::int64_t label) {
 
 }  // namespace
 
-/// Rank 0's flows in the last slice count as unsent from the start, which spans the gaps between
-/// small messages.
+/// Rank 0's flows in the last slice are counted as unsent from the start. This keeps the count
+/// above 0 in the gaps between small messages.
 BareRun::BareRun(Setup setup, const CollectiveShape& shape)
     : CollectiveRun(std::move(setup)), plan_(shape), ranks_(shape.ranks) {
   if (context().prototype.verifies) oracle_.emplace(plan_, context().reduction, this->setup().salt);
@@ -35,7 +35,7 @@ std::int64_t BareRun::slice_of(const Message& message) {
   return static_cast<std::int64_t>(own_tag_of(message) >> CollectivePlan::kLabelBits);
 }
 
-/// What an action posts, without its payload and its tree.
+/// The message that an action posts, without its payload and its tree.
 Message BareRun::envelope_of(Rank rank, std::int64_t slice, const Action& action) const {
   Message message = message_between(rank, action.peer, address(slice, action.label));
   fill_in(message, shape(), slice, action);
@@ -50,7 +50,7 @@ bool BareRun::is_flow(const Message& message) const {
 
 void BareRun::on_sent(Rank sender, const Message& message) {
   if (is_flow(message)) count_unsent_flows(-1);
-  if (message.tree != kNoTree) return;  // it counts once its result has come
+  if (message.tree != kNoTree) return;  // an operand counts as sent once its result has arrived
   count_sent(sender, message);
   Slice& state = ranks_[sender].slices.at(slice_of(message));
   --state.unsent;
@@ -64,7 +64,7 @@ void BareRun::on_received(Rank receiver, const Message& message) {
   if (has_entered(receiver)) advance(receiver, slice_of(message));
 }
 
-/// Works on a slice, and then on whatever that has made room for.
+/// Works on a slice, and then starts any slices for which that has made room.
 void BareRun::advance(Rank rank, std::int64_t slice) {
   RankState& state = ranks_[rank];
   const bool aggregates = uses_trees();
@@ -108,7 +108,8 @@ void BareRun::work_on(Rank rank, std::int64_t slice) {
 /// Returns false if the action has to wait.
 bool BareRun::perform(Rank rank, std::int64_t slice, Slice& state, const Action& action) {
   if (action.sends()) {
-    // A rank that sent to more peers whenever it was slow would become slower still.
+    // The number of peers is limited. A rank that sent to more peers whenever it was slow would
+    // become slower still.
     if (shape().collective == Collective::kAllToAll && is_flow(envelope_of(rank, slice, action))) {
       if (state.peers_sent_to == plan_.sends_ahead()) return false;
       ++state.peers_sent_to;

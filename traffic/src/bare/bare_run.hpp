@@ -8,10 +8,11 @@
 
 namespace weft {
 
-/// Carries out a plan's actions as their messages come, and takes no time of its own.
+/// Runs one call of the library `none`. It performs a plan's actions as their messages arrive, and
+/// adds no time of its own.
 class BareRun final : public CollectiveRun {
  public:
-  /// Under `sharp`, each rail has a tree.
+  /// Under `sharp`, each rail has an aggregation tree.
   BareRun(Setup setup, const CollectiveShape& shape);
 
   void begin(Rank rank) override { advance(rank, 0); }
@@ -23,18 +24,19 @@ class BareRun final : public CollectiveRun {
   struct Slice {
     CollectivePlan::Cursor cursor{};
     std::int64_t unsent = 0;
-    std::int64_t peers_sent_to = 0;  ///< at present, in an all-to-all and in other servers
+    /// In an all-to-all, the peers in other servers to which the slice is being sent now.
+    std::int64_t peers_sent_to = 0;
     Oracle::Buffer buffer{};
   };
 
   struct RankState {
     std::map<std::int64_t, Slice> slices;  ///< those in progress
     std::int64_t next_slice = 0;
-    std::int64_t next_aggregate = 0;  ///< a tree takes the slices in order
+    std::int64_t next_aggregate = 0;  ///< an aggregation tree takes the slices in order
     std::int64_t aggregating = 0;
     Bytes checked_bytes = 0;
     std::uint64_t digest = 0;
-    /// Messages that have landed and that it has not come to, by slice and label.
+    /// Messages that have arrived before the rank needs them, by slice and label.
     std::map<std::uint64_t, std::shared_ptr<MessageData>> landed;
   };
 

@@ -7,12 +7,14 @@
 namespace weft {
 namespace {
 
-/// To follow every rank could take time in the square of their number, so a few stand for all.
+/// Following every rank could take time in proportion to the square of their number. So a few ranks
+/// stand for all.
 constexpr Rank kSampledRanks = 32;
-/// A rank that has more sends to hosts all over.
+/// A rank with more peers than this is treated as sending to any host.
 constexpr std::size_t kMaxPeers = 32;
 
-/// What a rank sends in the first slice, by how many ranks on its peer is. 0 is its tree.
+/// What a rank sends in the first slice. The key is the distance in ranks to the peer, or 0 for the
+/// rank's aggregation tree.
 std::map<Rank, Demand> demands_of(const CollectivePlan& plan, Rank rank) {
   const CollectiveShape& shape = plan.shape();
   std::map<Rank, Demand> demands;

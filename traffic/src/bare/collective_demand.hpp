@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// Tells what some calls of a collective will send between servers. `hosts` is by rank.
+/// Passes to `note` what `calls` calls of a collective will send between servers. `hosts` is
+/// indexed by rank.
 void forecast_collective(const CollectivePlan& plan, const std::vector<HostId>& hosts,
                          HostId gpus_per_server, double calls, const DemandSink& note);
 

@@ -5,18 +5,18 @@
 namespace weft {
 namespace {
 
-/// A buffer is spread over more channels only while its messages keep this size, and larger
-/// messages are multiples of it, so that their packets are full.
+/// A buffer is spread over more channels only while its messages keep at least this size. Larger
+/// messages are multiples of this size, so that their packets are full.
 constexpr Bytes kPageBytes = 4096;
 constexpr int kStageBits = 3;
 
-/// An all-to-all keeps this much on its way to other servers, to cover a round trip. The bounds on
-/// the number of messages keep its memory linear in the ranks.
+/// An all-to-all keeps this many bytes in flight to other servers, to cover a round trip. The
+/// bounds on the number of messages keep its memory linear in the ranks.
 constexpr Bytes kExchangeWindowBytes = Bytes{512} * 1024;
 constexpr std::int64_t kFewestSendsAhead = 4;
 constexpr std::int64_t kMaxSendsAhead = 16;
 
-/// Empty if the algorithm cannot do the collective.
+/// The phases of a collective. Returns none if the algorithm cannot do the collective.
 std::vector<Phase> phases_of(Algorithm algorithm, Collective collective) {
   using namespace phases;
   using Phases = std::vector<Phase>;
@@ -84,7 +84,8 @@ Span CollectivePlan::span_of(std::int64_t slice) const {
 
 std::int64_t CollectivePlan::slices_in_flight() const {
   const int tree_hops = shape_.algorithm == Algorithm::kTree ? 2 * log2_of(network_ranks()) : 0;
-  // A rank is further along one channel's chain than another's by up to two servers' ranks.
+  // A rank's place in one channel's chain can differ from its place in another's by up to two
+  // servers' ranks.
   const std::int64_t chain_hops =
       turns_rings_ && shape_.collective == Collective::kBroadcast ? 2 * shape_.servers->widest : 0;
   return shape_.channels * (static_cast<std::int64_t>(stages_.size()) + 3 + tree_hops + chain_hops);
@@ -104,7 +105,7 @@ std::optional<Action> CollectivePlan::action(Rank rank, std::int64_t slice, Curs
   return std::nullopt;
 }
 
-/// A ring's rank sends every block but that which it receives last.
+/// In a ring, a rank sends every block except the block that it receives last.
 void CollectivePlan::for_each_send(Rank rank, std::int64_t slice,
                                    const std::function<void(const Sends&)>& visit) const {
   for (Cursor cursor; const auto next = action(rank, slice, cursor); ++cursor.index) {
@@ -148,9 +149,11 @@ Rank CollectivePlan::rank_at(Rank place, Rank rank, std::int64_t slice, Level le
   return turned((place + turned(0, slice, 1)) % shape_.ranks, slice, -1);
 }
 
-/// A ring through servers passes each one's ranks in order, but turned so that it enters a server
-/// on the rail by which it left the last, and so that each channel leaves by another adapter. This
-/// gives a rank's place in the ring; or, backwards, the rank at a place.
+/// With `direction` 1, returns a rank's place in a ring. With -1, returns the rank at a place.
+///
+/// A ring passes the ranks of each server in order, but rotated. The rotation makes the ring enter
+/// a server on the rail by which it left the previous server. It also makes each channel leave by a
+/// different adapter.
 Rank CollectivePlan::turned(Rank rank, std::int64_t slice, int direction) const {
   if (!turns_rings_) return rank;
   const std::vector<Rank>& starts = *shape_.server_starts;
@@ -170,7 +173,7 @@ void CollectivePlan::choose_slices() {
   const std::int64_t chunk = std::max<Bytes>(1, shape_.chunk_bytes / shape_.element_bytes);
   const std::int64_t page = kPageBytes / shape_.element_bytes;
 
-  // An all-to-all has many peers to keep its link busy, and so does not cut a chunk any smaller.
+  // An all-to-all has many peers to keep its link busy, so it does not cut a chunk any smaller.
   const std::int64_t chunks = divide_up(block_elements, chunk);
   const std::int64_t slices =
       shape_.collective == Collective::kAllToAll

@@ -13,7 +13,7 @@ bool rounds(std::uint64_t key) { return (key & 1) != 0; }
 
 double power_of_half(std::uint64_t bits) { return 1.0 / static_cast<double>(1 << (bits & 7)); }
 
-/// What the terms of an element that does not round are.
+/// The kinds of term that an element which does not round can have.
 enum class Terms : std::uint8_t { kNormal, kSubnormal, kOneInfinity, kTwoInfinities, kOneNan };
 
 Terms terms_of(const CollectivePlan& plan, std::uint64_t key) {
@@ -27,7 +27,8 @@ Terms terms_of(const CollectivePlan& plan, std::uint64_t key) {
 
 }  // namespace
 
-/// An all-gather's inputs are made up by block, since its ranks' blocks differ from slice to slice.
+/// An all-gather's inputs are made up by block and not by rank, because a rank's block differs from
+/// slice to slice.
 Oracle::Buffer Oracle::input(Rank rank, std::int64_t slice) const {
   const Collective collective = plan_.shape().collective;
   const NumberFormat& format = reduction_.format;
@@ -86,7 +87,8 @@ std::uint64_t Oracle::key_of(std::int64_t slice, std::int64_t element) const {
 std::uint64_t Oracle::operand(Rank rank, std::uint64_t key) const {
   const NumberFormat& format = reduction_.format;
   if (format.is_float()) return format.bits_of(float_operand(rank, key));
-  // With random bits from every rank, an `and` would always be 0.
+  // With random bits from every rank, an `and` would always be 0. So most ranks give a neutral
+  // value.
   const bool is_neutral = (key + static_cast<std::uint64_t>(rank)) % plan_.shape().ranks > 1;
   const std::uint64_t bits = is_neutral && reduction_.op == Operator::kAnd  ? ~std::uint64_t{0}
                              : is_neutral && reduction_.op == Operator::kOr ? 0
@@ -94,8 +96,8 @@ std::uint64_t Oracle::operand(Rank rank, std::uint64_t key) const {
   return bits >> (64 - 8 * format.bytes);
 }
 
-/// A whole number that fits the significand, times a power of two. Where the sum is not to round,
-/// the power is the same for all ranks, and their numbers together fit the significand.
+/// An operand is a whole number that fits the significand, times a power of two. If the sum must
+/// not round, all ranks use the same power, and the sum of their numbers also fits the significand.
 double Oracle::float_operand(Rank rank, std::uint64_t key) const {
   const std::uint64_t bits = mix_bits(key + rank);
   const std::uint64_t whole = std::uint64_t{1} << reduction_.format.precision_bits;
@@ -113,8 +115,9 @@ double Oracle::float_operand(Rank rank, std::uint64_t key) const {
   return sign * static_cast<double>((bits >> 4) % (whole / terms) + 1) * scale;
 }
 
-/// The finite terms never overflow, so these decide the result in any order. Each infinity has a
-/// sign of its own, and opposite ones add up to a NaN.
+/// Returns an infinity or a NaN, if this rank has one. The finite terms never overflow, so these
+/// terms decide the result in any order. Each infinity has its own sign, and opposite infinities
+/// add up to a NaN.
 std::optional<double> Oracle::special_operand(Rank rank, std::uint64_t key) const {
   const auto ranks = static_cast<std::uint64_t>(plan_.shape().ranks);
   const bool is_first = static_cast<std::uint64_t>(rank) == mix_bits(key - 1) % ranks;
@@ -166,15 +169,16 @@ Oracle::Expected Oracle::reduce_floats(std::uint64_t key) const {
   }
   if (reduction_.op != Operator::kSum)
     return {format.bits_of(reduction_.op == Operator::kMin ? least : greatest)};
-  // Each of the additions, and the rounding of this sum, is off by at most half a unit of its
-  // result.
+  // Each addition, and the rounding of this sum, is wrong by at most half a unit in the last place
+  // of its result.
   const double growth = std::expm1(static_cast<double>(plan_.shape().ranks + 1) *
                                    std::ldexp(1, -format.precision_bits));
   return {format.bits_of(static_cast<double>(sum)), rounds(key) ? growth * magnitude : 0,
           std::isnan(sum)};
 }
 
-/// The first rank to come within the slack, or to have a NaN, fixes the bits for the others.
+/// The first rank whose result is within the slack, or is an expected NaN, fixes the bits for the
+/// other ranks.
 std::uint64_t Oracle::expect_reduced(Reduced& reduced, std::int64_t element,
                                      std::uint64_t actual) const {
   Expected& expected = reduced.elements[element];

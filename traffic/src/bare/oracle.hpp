@@ -9,15 +9,16 @@
 
 namespace weft {
 
-/// Makes up the ranks' inputs to a collective, and judges their results without using
-/// Reduction::combine or knowing the order of combination.
+/// Makes up the ranks' inputs to a collective, and checks their results. It does not use
+/// Reduction::combine, and does not know the order in which elements were combined.
 ///
 /// Integers, minima and maxima have one right answer. So do half of the floating-point sums, whose
-/// terms are chosen to add up without rounding. The other half do round: each must be within the
-/// bound that holds for any order, and have the same bits at every rank.
+/// terms are chosen to add up without rounding. The other half do round. Each of those must be
+/// within the error bound that holds for any order, and must have the same bits at every rank.
 ///
 /// Of the elements that do not round, a quarter have only subnormal terms, and a quarter have
-/// infinities or a NaN among theirs. Any NaN stands for another, if every rank has the same.
+/// infinities or a NaN among their terms. Where a NaN is expected, any NaN is accepted if every
+/// rank has the same one.
 class Oracle {
  public:
   using Buffer = std::vector<std::uint8_t>;
@@ -25,17 +26,18 @@ class Oracle {
   struct Verdict {
     Bytes checked_bytes = 0;
     Bytes wrong_bytes = 0;
-    std::uint64_t digest = 0;  ///< of the result; those of different slices may be added
+    /// A hash of the result. The digests of different slices may be added.
+    std::uint64_t digest = 0;
   };
 
   /// The plan must outlive the oracle.
   Oracle(const CollectivePlan& plan, const Reduction& reduction, std::uint64_t salt)
       : plan_(plan), reduction_(reduction), salt_(salt) {}
 
-  /// A rank's buffer as it starts on a slice.
+  /// The contents of a rank's buffer when it starts on a slice.
   Buffer input(Rank rank, std::int64_t slice) const;
 
-  /// Each rank may ask once for each slice.
+  /// Checks a rank's result. It may be called once for each rank and slice.
   Verdict judge(Rank rank, std::int64_t slice, const Buffer& result);
 
  private:
@@ -64,7 +66,7 @@ class Oracle {
   const CollectivePlan& plan_;
   Reduction reduction_;
   std::uint64_t salt_;
-  std::map<std::int64_t, Reduced> reduced_;  ///< by slice, until every rank has had it
+  std::map<std::int64_t, Reduced> reduced_;  ///< by slice; kept until every rank has been checked
 };
 
 }  // namespace weft

@@ -21,14 +21,14 @@ Rank around(const RankView& view, std::int64_t steps) {
 
 Span block_of(const RankView& view, Rank rank) { return view.span.block(rank, view.ranks); }
 
-// Where a rank hears from a peer only once in a phase, the sender's rank is the label.
+// If a rank receives from each peer only once in a phase, the label is the sender's rank.
 Action send(const RankView& view, Rank peer, Span span) {
   return {Kind::kSend, span, peer, view.me};
 }
 Action receive(Kind kind, Rank peer, Span span) { return {kind, span, peer, peer}; }
 
-/// At each step a rank passes on the block that it has just had, the first being `lag` behind its
-/// own.
+/// At each step, a rank passes on the block that it has just received. The first block that it
+/// sends is `lag` blocks behind its own.
 std::optional<Action> ring(const RankView& view, std::int64_t index, std::int64_t lag, Kind kind) {
   const std::int64_t step = index / 2;
   if (step == view.ranks - 1) return std::nullopt;
@@ -37,8 +37,8 @@ std::optional<Action> ring(const RankView& view, std::int64_t index, std::int64_
   return Action{kind, block_of(view, around(view, -step - lag - 1)), 0, step};
 }
 
-/// Sends to the ranks ahead in turn, and receives from those behind. Sending to all at once would
-/// take memory by the square of the ranks.
+/// Sends to the following ranks in turn, and receives from the preceding ranks. Sending to all
+/// ranks at once would need memory in proportion to the square of their number.
 template <class Make>
 std::optional<Action> with_each_peer(const RankView& view, std::int64_t index,
                                      std::int64_t sends_ahead, Make make) {
@@ -49,8 +49,8 @@ std::optional<Action> with_each_peer(const RankView& view, std::int64_t index,
                                           : make(around(view, is_send ? shift : -shift), is_send);
 }
 
-/// The first ranks pair up, and the odd one of each pair stands for both, until a power of two of
-/// members is left.
+/// Reduces the ranks to a number of members that is a power of two. To do so, the first ranks form
+/// pairs, and the odd rank of each pair acts for both.
 struct Members {
   explicit Members(const RankView& view)
       : rounds(log2_of(view.ranks)),
@@ -62,7 +62,7 @@ struct Members {
   Rank first_rank(Rank member) const { return member + std::min(member, pairs); }
   Rank acting_rank(Rank member) const { return first_rank(member + 1) - 1; }
 
-  /// The blocks of the aligned run of `width` members that holds this one.
+  /// The blocks of the aligned run of `width` members that contains `member`.
   Span blocks(const RankView& view, Rank member, Rank width) const {
     const Rank first = member / width * width;
     return view.span.cut(first_rank(first), first_rank(first + width), view.ranks);
@@ -77,6 +77,7 @@ struct Members {
   Rank me;
 };
 
+// The transfer between the two ranks of a pair: to the acting rank, or with `is_back` from it.
 std::optional<Action> hand(const RankView& view, std::int64_t index, bool is_back, bool is_block) {
   const Members members(view);
   if (index > 0 || !members.is_paired) return std::nullopt;
@@ -126,9 +127,9 @@ std::optional<Action> direct_all_gather(const RankView& view, std::int64_t index
   });
 }
 
-/// The sends inside the server come first and their receives last, so NVLink works while the
-/// adapter does. In each step between servers all ranks go equally far round the servers and round
-/// the GPUs, so no two send to the same one.
+/// The sends inside the server come first and their receives come last, so NVLink works while the
+/// adapter does. In each step between servers, every rank's peer is the same number of servers and
+/// of GPUs onwards. So no two ranks send to the same peer.
 std::optional<Action> shift_exchange(const RankView& view, std::int64_t index) {
   const ServerLayout& layout = *view.servers;
   const ServerLayout::Place me = layout.places[view.me];
@@ -164,7 +165,8 @@ std::optional<Action> shift_exchange(const RankView& view, std::int64_t index) {
   });
 }
 
-/// From the two children, to the parent; and then from the parent, to the children.
+/// A rank receives from its two children and sends to its parent. It then receives from its parent
+/// and sends to its children.
 std::optional<Action> tree_all_reduce(const RankView& view, std::int64_t index) {
   if (index == 6) return std::nullopt;
   const BinaryTree tree(view.ranks, view.me, view.takes_second_tree);
@@ -174,7 +176,7 @@ std::optional<Action> tree_all_reduce(const RankView& view, std::int64_t index) 
   return receive(index == 3 ? Kind::kCopy : Kind::kReduce, *peer, view.span);
 }
 
-/// The trees are of the other ranks, and rank 0 feeds their roots.
+/// The trees hold every rank but rank 0, which sends to their roots.
 std::optional<Action> tree_broadcast(const RankView& view, std::int64_t index) {
   if (index == (view.me == 0 ? 1 : 3)) return std::nullopt;
   const BinaryTree tree(view.ranks - 1, std::max<Rank>(0, view.me - 1), view.takes_second_tree);

@@ -8,9 +8,10 @@
 namespace weft {
 namespace {
 
-/// A shorter call has no steady pace to stand for it, and is quick enough message by message.
+/// A call with fewer messages has no steady pace, so a stream cannot stand for it. It is also quick
+/// enough to run message by message.
 constexpr double kFewestMessagesARank = 64;
-/// Of all ranks' buffers. A rehearsal of more would take seconds.
+/// A limit on the total of all ranks' buffers. A larger rehearsal would take seconds.
 constexpr Bytes kMostRehearsedBytes = Bytes{64} << 30;
 
 std::shared_ptr<const Fold> fold_of(const RehearsedCall& call, const CollectiveRun::Setup& setup) {
@@ -20,7 +21,7 @@ std::shared_ptr<const Fold> fold_of(const RehearsedCall& call, const CollectiveR
   return std::make_shared<Fold>(std::move(fold));
 }
 
-/// Null if it has too few messages.
+/// Returns null if the call has too few messages to fold.
 std::shared_ptr<const Fold> fold_of(FoldedCall call, const CollectiveRun::Setup& setup) {
   const CollectiveContext& context = setup.context;
   const Communicator& communicator = setup.communicator;
@@ -62,7 +63,7 @@ std::shared_ptr<CollectiveRun> CallFolder::start(CollectiveRun::Setup setup) {
   }
   if (known.fold) return std::make_shared<FoldedRun>(std::move(setup), known.fold);
   std::shared_ptr<CollectiveRun> run = library_.start(std::move(setup));
-  if (run->uses_trees()) known.awaits_rehearsal = false;  // an idle copy has none
+  if (run->uses_trees()) known.awaits_rehearsal = false;  // an idle copy has no trees
   return run;
 }
 

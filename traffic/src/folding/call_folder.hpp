@@ -7,26 +7,26 @@
 
 namespace weft {
 
-/// Starts a job's calls at flow level. It works each different call of a communicator out once, as
-/// one stream:
+/// Starts a job's calls at flow level. It folds each different call of a communicator into one
+/// stream, once, and sends that stream whenever the call is made.
 ///
-/// - Inside a server, by a rehearsal that holds for all servers.
-/// - Otherwise as the library folds it, unless it has too few messages to be worth that.
-/// - If the library cannot, by a rehearsal once it is made a second time.
+/// A call inside one server is folded by a rehearsal, whose result holds for all servers. Any other
+/// call is folded by the library, unless it has too few messages to be worth that. If the library
+/// cannot fold a call, the call is rehearsed when it is made for the second time.
 ///
-/// Any other call is run message by message.
+/// A call that is not folded is run message by message.
 class CallFolder {
  public:
-  /// The library must outlive it.
+  /// The library must outlive the folder.
   explicit CallFolder(CollectiveLibrary& library) : library_(library) {}
 
   std::shared_ptr<CollectiveRun> start(CollectiveRun::Setup setup);
-  /// For when the library will do the same calls in another way.
+  /// Discards the folded calls. Call it when the library will do the same calls in another way.
   void forget() { known_.clear(); }
 
  private:
   using CallKey = std::tuple<Collective, Bytes, decltype(CollectiveCall::block_shares), bool>;
-  /// With the ranks' places in their server, `may_stay_local` and the job's algorithm.
+  /// A call, the ranks' places in their server, `may_stay_local` and the job's algorithm.
   using ServerKey = std::tuple<CallKey, std::vector<HostId>, bool, std::string>;
 
   struct KnownCall {

@@ -6,7 +6,7 @@ namespace weft {
 
 /// One call of one communicator, ready to be sent as a stream any number of times.
 struct Fold {
-  /// What a rank sends in it.
+  /// What one rank sends in the call.
   struct Share {
     Bytes moved_bytes = 0;
     Bytes sent_bytes = 0;
@@ -21,8 +21,8 @@ struct Fold {
   std::function<void()> on_sent{};
 };
 
-/// Sends a fold once its ranks have entered. They all finish when it has landed, except that the
-/// sender of a send does when it has been sent.
+/// Runs a folded call. It sends the stream once the ranks have entered. All ranks finish when the
+/// stream has arrived, except that the sender of a send finishes when the stream has been sent.
 class FoldedRun final : public CollectiveRun {
  public:
   FoldedRun(Setup setup, std::shared_ptr<const Fold> fold)
@@ -31,7 +31,7 @@ class FoldedRun final : public CollectiveRun {
   void begin(Rank rank) override;
   bool uses_trees() const override { return fold_->uses_trees; }
 
-  // It has no messages of its own.
+  // A folded run has no messages of its own.
   void on_sent(Rank /*sender*/, const Message& /*message*/) override {}
   void on_received(Rank /*receiver*/, const Message& /*message*/) override {}
 

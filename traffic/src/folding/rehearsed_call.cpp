@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// All of a call's ranks, on hosts of its own that note what they post.
+/// Runs all the ranks of a call on stand-in hosts, which record every message that is posted.
 class Understudy final : public HostProgram, private HostRuntime {
  public:
   Understudy(CollectiveLibrary& library, const CollectiveRun::Setup& like, RehearsedCall& notes)
@@ -61,7 +61,7 @@ class Understudy final : public HostProgram, private HostRuntime {
     copy_->meet(latency_ps, std::move(call));
   }
 
-  /// Among the notes' connections. NVLink does not tell channels apart.
+  /// The index of a message's connection in the notes. NVLink does not distinguish channels.
   std::size_t place_of(const Message& message) {
     const RehearsedCall::Traffic way{
         ranks_.at(message.source), ranks_.at(message.destination), message.leg,
@@ -80,7 +80,7 @@ class Understudy final : public HostProgram, private HostRuntime {
   std::vector<CollectiveSeat> seats_;
   std::shared_ptr<CollectiveRun> run_;
   std::map<std::tuple<Rank, Rank, NvlinkLeg, std::uint32_t>, std::size_t> places_;
-  std::map<std::size_t, std::int64_t> sending_;  ///< rank 0's unsent flows, by place
+  std::map<std::size_t, std::int64_t> sending_;  ///< rank 0's unsent flows, by connection
 };
 
 }  // namespace

@@ -4,10 +4,10 @@
 
 namespace weft {
 
-/// What a call sends and how long it takes, found by running it once on an idle copy of the fabric,
-/// message by message.
+/// What a call sends and how long it takes. Both are found by running the call once, message by
+/// message, on an idle copy of the fabric.
 struct RehearsedCall {
-  /// All that one connection carries.
+  /// Everything that one connection carries in the call.
   struct Traffic {
     Rank sender;
     Rank receiver;
@@ -19,13 +19,14 @@ struct RehearsedCall {
 
   RehearsedCall(CollectiveLibrary& library, const CollectiveRun::Setup& setup);
 
-  /// For any communicator whose ranks lie alike. All three must outlive the stream.
+  /// The call as a stream, for any communicator whose ranks have the same layout. This object and
+  /// both arguments must outlive the stream.
   Stream stream_among(const Communicator& communicator, const Message& prototype) const;
 
   Picoseconds time_ps = 0;
   std::vector<Traffic> connections;
   std::vector<Fold::Share> shares;  ///< by rank
-  /// The most connections on which rank 0 was sending through its adapter at once.
+  /// The maximum number of connections on which rank 0 was sending through its adapter at once.
   std::size_t widest_turn = 0;
 };
 

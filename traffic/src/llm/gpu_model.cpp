@@ -9,19 +9,20 @@ namespace {
 
 const RealParameter kGpuTflops =
     llm_key("gpu.tflops", "989",
-            "A GPU's peak, in TFLOP/s. The defaults are for dense 16-bit products, and without a "
-            "`server.preset` an H100's.")
+            "A GPU's peak rate, in TFLOP/s. The defaults are for dense 16-bit products. Without a "
+            "`server.preset`, the default is an H100's.")
         .between("0.000001", "1000000000")
         .default_when("server.preset", "a100", "312")
         .default_when("server.preset", "b200", "2250")
         .default_when("server.preset", "gb200", "2500");
 const RealParameter kGpuEfficiency =
-    llm_key("gpu.efficiency", "0.65", "The share of that peak which its matrix products reach.")
+    llm_key("gpu.efficiency", "0.65",
+            "The share of the peak rate that a GPU's matrix products reach.")
         .between("0.001", "1");
 const RateParameter kGpuMemoryRate =
     llm_key("gpu.memory_rate", "26.8Tbps",
-            "Of its memory, which sets the time of norms, activation functions, softmax and the "
-            "optimizer. With `none` they take no time.")
+            "The bandwidth of a GPU's memory. It sets the time of norms, activation functions, "
+            "softmax and the optimizer. With `none` they take no time.")
         .between("1Gbps", "100000Tbps")
         .or_word("none")
         .default_when("server.preset", "a100", "16.312Tbps")
@@ -33,8 +34,8 @@ const FlagParameter kFlashAttention =
         .unless("traffic.*.gpu.memory_rate", {"none"});
 const ChoiceParameter kRecompute =
     llm_key("recompute", "none",
-            "What a layer's backward pass computes again: `selective` is attention's scores, and "
-            "`full` the whole forward pass with its collectives.")
+            "What a layer's backward pass computes again. `selective` repeats attention's scores, "
+            "and `full` repeats the whole forward pass with its collectives.")
         .one_of({"none", "selective", "full"});
 const SizeParameter kElementSize =
     llm_key("element", "2B", "The size of an activation or a weight.").between("1B", "8B");

@@ -4,10 +4,10 @@
 
 namespace weft {
 
-/// Some computing on one GPU.
+/// An amount of computing on one GPU.
 struct GpuWork {
-  double operations = 0;    ///< of matrix products
-  double memory_bytes = 0;  ///< that the kernels between those read and write
+  double operations = 0;    ///< floating-point operations in matrix products
+  double memory_bytes = 0;  ///< bytes that the kernels between the products read and write
 
   GpuWork operator+(const GpuWork& other) const {
     return {operations + other.operations, memory_bytes + other.memory_bytes};
@@ -22,15 +22,15 @@ struct GpuModel {
   /// Throws InputError.
   explicit GpuModel(const SourceContext& context);
 
-  /// Throws ValueError if it is too long to simulate.
+  /// The time that some work takes. Throws ValueError if that is too long to simulate.
   Picoseconds time_of(const GpuWork& work) const;
 
-  double peak_flops;  ///< a second
+  double peak_flops;  ///< operations per second
   double efficiency;
   std::optional<BitsPerSecond> memory_rate;
   bool fuses_attention;
   Recomputation recomputation = Recomputation::kNone;
-  double element_bytes;  ///< of an activation or a weight
+  double element_bytes;  ///< the size of an activation or a weight
   double gradient_bytes;
 };
 

@@ -9,8 +9,8 @@ namespace {
 constexpr double kBackwardPasses = 2;
 /// A norm reads and writes an activation, and a residual sum reads two and writes one.
 constexpr double kNormAndResidualAccesses = 5;
-/// Unfused scores are written by one product and read by another, and between those softmax and
-/// dropout each read and write them.
+/// Without fused attention, the scores are written by one product and read by another. Between
+/// those, softmax and dropout each read and write the scores.
 constexpr double kScoreAccesses = 6;
 /// Adam reads and writes a weight's 32-bit copy and two moments.
 constexpr double kOptimizerStateBytes = 24;
@@ -60,7 +60,8 @@ std::vector<LayerTasks::WeightSet> LayerTasks::weights_of(Layer layer) const {
     if (expert_ranks == 1) return {dense(own + routed)};
     return {dense(own), {routed / tensor_ranks_, kExpertGathers, kExpertReductions}};
   }
-  // A last stage has its own copy of tied weights.
+  // With tied embeddings, the output layer has weights of its own only if it is in another stage
+  // than the embedding.
   if (layer == Layer::kOutput && model_.ties_embeddings && plan_.schedule.stages == 1) return {};
   return {dense(model_.embedding_weights())};
 }
@@ -77,7 +78,8 @@ LayerTasks::Tasks LayerTasks::gather(Layer layer, bool is_backward) const {
   return tasks;
 }
 
-/// Under FSDP a rank has room for only one layer's whole gradients beside those that it reduces.
+/// Under FSDP, a rank has room for the whole gradients of only one layer, in addition to the
+/// gradients that are being reduced. So it waits for the previous reduction first.
 void LayerTasks::add_reductions(Tasks& tasks, Layer layer) const {
   const bool is_fsdp = plan_.sharding == ParallelPlan::Sharding::kFsdp;
   const Collective collective = plan_.sharding == ParallelPlan::Sharding::kNone
@@ -119,8 +121,8 @@ LayerTasks::Tasks LayerTasks::pass(Layer layer, std::optional<Layer> next, bool 
   return tasks;
 }
 
-// The passes. A layer is two blocks, attention and feed-forward. Every tensor-parallel rank takes
-// all of a block's input, and makes a part of a sum that is its output.
+// The passes. A layer has two blocks: attention and feed-forward. Every tensor-parallel rank takes
+// all of a block's input, and computes one term of the sum that is the block's output.
 
 void LayerTasks::add_forward(Tasks& tasks, Layer layer) const {
   if (layer == Layer::kEmbedding) return add_sum_of_parts(tasks);
@@ -168,8 +170,8 @@ void LayerTasks::add_backward(Tasks& tasks, Layer layer) const {
 }
 
 /// Ends a block's backward pass, as Megatron-LM does. Under sequence parallelism the block's input
-/// was not kept, and is gathered again while its gradient is found. That gradient is summed while
-/// the first matrix's is found.
+/// was not kept, so it is gathered again while the input's gradient is computed. That gradient is
+/// then summed over the ranks while the first matrix's gradient is computed.
 void LayerTasks::add_block_backward(Tasks& tasks, const GpuWork& rest,
                                     double first_matrix_weights) const {
   add_work(tasks, rest * kBackwardPasses);
@@ -179,8 +181,8 @@ void LayerTasks::add_block_backward(Tasks& tasks, const GpuWork& rest,
   add_sum_of_parts(tasks, product(first_matrix_weights));
 }
 
-/// Each rank of the ring attends to one block of keys and values while it passes that block on.
-/// Backward, their gradients go with them.
+/// Ring attention: each rank attends to one block of keys and values while it passes that block on.
+/// In the backward pass, the gradients of the keys and values travel with them.
 void LayerTasks::add_attention_core(Tasks& tasks, double passes) const {
   const Rank blocks = plan_.degree(Parallelism::kContext);
   const double scores = tokens_ * static_cast<double>(model_.sequence * model_.heads);
@@ -233,7 +235,7 @@ void LayerTasks::add_sum_of_parts(Tasks& tasks, const GpuWork& meanwhile) const 
 
 // Tasks.
 
-/// Computing that follows computing joins it, to save the run an event.
+/// Work that directly follows other work is merged into the same task, which saves an event.
 void LayerTasks::add_work(Tasks& tasks, const GpuWork& work) const {
   const Picoseconds time_ps = gpu_.time_of(work);
   if (time_ps == 0) return;
@@ -263,7 +265,7 @@ GpuWork LayerTasks::norm_and_residual() const {
   return {0, kNormAndResidualAccesses * held_bytes_};
 }
 
-/// It reads what the widening matrices made, and writes one result.
+/// The activation function reads the outputs of the widening matrices, and writes one result.
 GpuWork LayerTasks::activation_function(std::int64_t inner_width) const {
   return {0, (model_.is_gated ? 3 : 2) * gpu_.element_bytes * tokens_ *
                  static_cast<double>(inner_width) / tensor_ranks_};

@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// What one rank computes and calls to take one microbatch through one layer of a model.
+/// Makes the tasks, both computing and calls, by which one rank takes one microbatch through one
+/// layer of a model.
 class LayerTasks {
  public:
   using Task = TrainingStep::Task;
@@ -13,23 +14,27 @@ class LayerTasks {
 
   enum class Layer : std::uint8_t { kEmbedding, kDense, kExperts, kOutput };
 
-  /// The arguments must outlive it. Its functions throw ValueError if a size or time is too large.
+  /// The arguments must outlive this object. Its functions throw ValueError if a size or a time is
+  /// too large.
   LayerTasks(const ModelShape& model, const ParallelPlan& plan, const GpuModel& gpu);
 
-  /// Those that the tasks refer to.
+  /// The groupings that the tasks refer to.
   const std::vector<RankGrouping>& groupings() const { return groupings_; }
 
-  /// Starts to gather a layer's weights, if they are sharded and this pass needs that.
+  /// The tasks that start to gather a layer's weights, if the weights are sharded and this pass
+  /// needs them gathered.
   Tasks gather(Layer layer, bool is_backward) const;
-  /// Waits for the layer's weights, starts to gather those of the next, and goes through the layer.
+  /// The tasks of one pass. They wait for the layer's weights, start to gather the next layer's
+  /// weights, and go through the layer.
   Tasks pass(Layer layer, std::optional<Layer> next, bool is_backward) const;
-  /// The optimizer's, for the weights that a rank updates.
+  /// The optimizer's work on those weights of a layer that one rank updates.
   GpuWork update_work(Layer layer) const;
-  /// What a rank gives to the next stage.
+  /// The bytes that a rank sends to the next stage.
   Bytes boundary_bytes() const;
 
  private:
-  /// The places of the groupings. Gathers and reductions do not queue behind each other.
+  /// Indices into the groupings. Gathers and reductions have separate groupings, so that they do
+  /// not queue behind each other.
   enum Group : std::uint8_t {
     kTensorGroup,
     kContextRing,
@@ -40,9 +45,9 @@ class LayerTasks {
     kExpertReductions,
   };
 
-  /// Weights of which the same ranks have copies.
+  /// A set of weights that is replicated on the same ranks.
   struct WeightSet {
-    double weights;  ///< of one rank, before sharding
+    double weights;  ///< the number on one rank, before sharding
     Group gathers;
     Group reductions;
   };
@@ -63,7 +68,7 @@ class LayerTasks {
   void add_call(Tasks& tasks, Collective collective, double bytes, Group group, bool waits) const;
   void add_wait(Tasks& tasks, Group group) const;
 
-  // Of the forward pass.
+  // These give the work of the forward pass.
   GpuWork product(double weights) const;
   GpuWork norm_and_residual() const;
   GpuWork activation_function(std::int64_t inner_width) const;
@@ -73,9 +78,9 @@ class LayerTasks {
   const GpuModel& gpu_;
   std::vector<RankGrouping> groupings_;
   double tensor_ranks_;
-  double tokens_;            ///< of a microbatch, in one tensor-parallel group
-  double activation_bytes_;  ///< of those
-  double held_bytes_;        ///< of those that one rank holds between blocks
+  double tokens_;            ///< the tokens of a microbatch, in one tensor-parallel group
+  double activation_bytes_;  ///< the size of those tokens' activations
+  double held_bytes_;        ///< the part of that size which one rank holds between blocks
 };
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The pattern `llm`: deals a model's layers to the stages of a training step.
+// The pattern `llm`. It divides a model's layers among the stages of a training step.
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ struct LayerRun {
   std::int64_t count;
 };
 
-/// Of the n-th of all the pipeline's chunks, in the forward order.
+/// The layers of the n-th chunk of the whole pipeline, in forward order.
 std::vector<LayerRun> layers_of_chunk(const ModelShape& model, const ParallelPlan& plan,
                                       std::int64_t chunk) {
   using Layer = LayerTasks::Layer;
@@ -31,7 +31,8 @@ std::vector<LayerRun> layers_of_chunk(const ModelShape& model, const ParallelPla
   return runs;
 }
 
-/// Each layer gathers the weights of the next, and the last those of the `following` one, if any.
+/// A pass through some layers. Each layer gathers the weights of the next layer. The last layer
+/// gathers the weights of `following`, if that is set.
 TrainingStep::Pass pass_through(const std::vector<LayerRun>& runs, const LayerTasks& tasks,
                                 bool is_backward, std::optional<LayerTasks::Layer> following) {
   TrainingStep::Pass pass;
@@ -44,7 +45,8 @@ TrainingStep::Pass pass_through(const std::vector<LayerRun>& runs, const LayerTa
   return pass;
 }
 
-/// It must wait for the weights of its first layer.
+/// A pass for which no earlier pass gathers weights. So it gathers the weights of its first layer
+/// itself, and waits for them.
 TrainingStep::Pass lone_pass(std::vector<LayerRun> runs, const LayerTasks& tasks,
                              bool is_backward) {
   if (is_backward) std::reverse(runs.begin(), runs.end());
@@ -74,7 +76,7 @@ TrainingStep llm_step(const ModelShape& model, const ParallelPlan& plan, const G
     const auto layers_of = [&](std::int64_t chunk) {
       return layers_of_chunk(model, plan, chunk * plan.schedule.stages + index);
     };
-    // Weights that are gathered once a step need not wait for the pipeline to reach their chunk.
+    // Weights that are gathered once per step need not wait for the pipeline to reach their chunk.
     const bool gathers_once = plan.sharding == ParallelPlan::Sharding::kZero1;
     if (gathers_once) stage.before = {{tasks.gather(layers_of(0).front().layer, false)}};
     GpuWork update;
@@ -108,7 +110,8 @@ const Patterns::Shipped kLlmPattern("llm", [](SourceContext& context) {
   const ParallelPlan plan(context, model, static_cast<Rank>(options.hosts.size()));
   options.keep_ranks(plan.ranks);
   const GpuModel gpu(context);
-  // A job reduces one type. That matters only to the switches, which get gradients.
+  // A job has one element type. The type matters only to switches that reduce, and those get the
+  // gradients.
   options.reduction.format = gpu.gradient_bytes == 4 ? kFloat32 : kFloat16;
   return make_training(context, std::move(options), llm_step(model, plan, gpu));
 });

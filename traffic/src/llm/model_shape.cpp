@@ -25,7 +25,7 @@ ModelKeys gated_keys(const char* layers, const char* width, const char* heads,
               {"heads", heads},
               {"feed_forward", feed_forward},
               {"gated", "true"},
-              // Llama 3's, unless the model has its own.
+              // These are Llama 3's values. They apply unless `own` has others.
               {"kv_heads", "8"},
               {"vocabulary", "128256"},
               {"sequence", "8192"}});
@@ -44,7 +44,8 @@ const std::map<std::string, ModelKeys> kShippedModels{
     {"mixtral_8x7b",
      gated_keys("32", "4096", "32", "14336",
                 {{"vocabulary", "32000"}, {"sequence", "32768"}, {"experts", "8"}})},
-    // Plain attention, of nearly as many weights, stands for its latent attention.
+    // This model has latent attention. Plain attention with nearly as many weights stands in for
+    // it.
     {"deepseek_v3", gated_keys("61", "7168", "128", "18432",
                                {{"kv_heads", "128"},
                                 {"vocabulary", "129280"},
@@ -78,21 +79,24 @@ Declaration expert_key(const std::string& name, const std::string& default_text,
 }
 
 const ChoiceParameter kModelName =
-    llm_key("model", "custom", "A published model, whose shape the other keys may change.")
+    llm_key("model", "custom",
+            "A published model, which gives the defaults of the keys for the model's shape.")
         .one_from([] {
           std::vector<std::string> names = shipped_model_names();
           names.insert(names.begin(), "custom");
           return names;
         });
 const IntegerParameter kModelLayers =
-    shape_key("layers", "", "Transformer layers.").between("1", "10000");
+    shape_key("layers", "", "The number of transformer layers.").between("1", "10000");
 const IntegerParameter kModelWidth =
-    shape_key("width", "", "The hidden size: elements of one token between layers.")
+    shape_key("width", "",
+              "The hidden size: the number of elements that one token has between layers.")
         .between("1", "262144");
 const IntegerParameter kModelHeads =
-    shape_key("heads", "", "Attention heads.").between("1", "4096");
+    shape_key("heads", "", "The number of attention heads.").between("1", "4096");
 const IntegerParameter kModelKvHeads =
-    shape_key("kv_heads", "auto", "Heads of keys and values. `auto` is as many as `heads`.")
+    shape_key("kv_heads", "auto",
+              "The number of heads for keys and values. `auto` is as many as `heads`.")
         .between("1", "4096")
         .or_word("auto");
 const IntegerParameter kModelFeedForward =
@@ -104,7 +108,7 @@ const FlagParameter kModelGated = shape_key(
     "gated", "false", "A feed-forward block has three matrices, as with SwiGLU, and not two.");
 const IntegerParameter kModelVocabulary =
     shape_key("vocabulary", "0",
-              "Different tokens. 0 leaves out the embedding and the output layer.")
+              "The number of different tokens. 0 leaves out the embedding and the output layer.")
         .between("0", "10000000");
 const FlagParameter kModelCausal =
     llm_key("causal", "false",
@@ -118,16 +122,18 @@ const IntegerParameter kModelExperts =
     shape_key("experts", "0", "Routed experts in each expert layer. 0 makes a dense model.")
         .between("0", "4096");
 const IntegerParameter kModelTopK =
-    expert_key("top_k", "2", "Routed experts that each token goes to.").between("1", "4096");
+    expert_key("top_k", "2", "The number of routed experts that each token goes to.")
+        .between("1", "4096");
 const IntegerParameter kModelSharedExperts =
-    expert_key("shared_experts", "0", "Further experts, which every token uses on its own GPU.")
+    expert_key("shared_experts", "0",
+               "The number of further experts that every token uses, on its own GPU.")
         .between("0", "4096");
 const IntegerParameter kModelExpertWidth =
     expert_key("expert_width", "auto", "The inner width of an expert. `auto` is `feed_forward`.")
         .between("1", "1048576")
         .or_word("auto");
 const IntegerParameter kModelDenseLayers =
-    expert_key("dense_layers", "0", "The first layers, which have no experts.")
+    expert_key("dense_layers", "0", "How many of the first layers have no experts.")
         .between("0", "9999");
 
 }  // namespace
@@ -205,8 +211,9 @@ double ModelShape::parameters() const {
   return layer_weights(experts) + (ties_embeddings ? 1 : 2) * embedding_weights();
 }
 
-/// A weight takes a multiplication and an addition, and the backward pass twice the forward one.
-/// The embedding is looked up, so only the output layer counts.
+/// Each weight takes a multiplication and an addition, and the backward pass takes twice the
+/// forward pass. The embedding is only looked up, so the vocabulary counts once, for the output
+/// layer.
 double ModelShape::operations_per_token() const {
   return 3 * (2 * (layer_weights(top_k) + embedding_weights()) +
               static_cast<double>(layers) * attention_operations());

@@ -18,24 +18,30 @@ Declaration degree_key(const std::string& name, const std::string& description) 
   return llm_key("parallel." + name, "1", description).between("1", "262144");
 }
 
-const IntegerParameter kTensorDegree =
-    degree_key("tensor", "Ranks among which each matrix is split.");
+const IntegerParameter kTensorDegree = degree_key(
+    "tensor", "Tensor parallelism: the number of ranks among which each matrix is split.");
 const IntegerParameter kContextDegree =
-    degree_key("context", "Ranks among which each sequence is split, for ring attention.")
+    degree_key("context",
+               "Context parallelism: the number of ranks among which each sequence is split, for "
+               "ring attention.")
         .between("1", "1024");
-const IntegerParameter kPipelineDegree = degree_key("pipeline", "Stages of the pipeline.");
+const IntegerParameter kPipelineDegree =
+    degree_key("pipeline", "Pipeline parallelism: the number of stages.");
 const IntegerParameter kExpertDegree =
-    degree_key("expert", "Ranks, of those that are data-parallel, among which experts are dealt.")
+    degree_key("expert",
+               "Expert parallelism: the number of ranks among which the experts are divided. They "
+               "are taken from the data-parallel ranks.")
         .unless("traffic.*.experts", {"0"});
 const IntegerParameter kDataDegree =
     llm_key("parallel.data", "auto",
-            "Replicas of the model, with different sequences. `auto` is as many as the ranks hold, "
-            "and fewer leave the last ranks idle.")
+            "Data parallelism: the number of replicas of the model, each with different sequences. "
+            "`auto` is as many as the ranks can hold. A smaller number leaves the last ranks idle.")
         .between("1", "262144")
         .or_word("auto");
 const IntegerParameter kStageChunks =
     llm_key("parallel.chunks", "1",
-            "Runs of layers in each stage. 1 is the 1F1B schedule, and more interleave it.")
+            "The number of runs of consecutive layers in each stage. 1 gives the 1F1B schedule, "
+            "and more give its interleaved form.")
         .between("1", "10000")
         .unless("traffic.*.parallel.pipeline", {"1"});
 const FlagParameter kSplitsSequence =
@@ -44,17 +50,19 @@ const FlagParameter kSplitsSequence =
         .unless("traffic.*.parallel.tensor", {"1"});
 const ChoiceParameter kSharding =
     llm_key("parallel.sharding", "none",
-            "What data-parallel ranks split. With `none` they all-reduce the gradients, `zero1` "
-            "splits the optimizer's state, and `fsdp` the weights and gradients too.")
+            "What the data-parallel ranks split among themselves. With `none` they split nothing, "
+            "and all-reduce the gradients. `zero1` splits the optimizer's state, and `fsdp` also "
+            "splits the weights and the gradients.")
         .one_of({"none", "zero1", "fsdp"});
 const FlagParameter kKeepsWeights =
     llm_key("parallel.keep_weights", "false",
             "The weights that a forward pass has gathered are kept for the backward one.")
         .when("traffic.*.parallel.sharding", {"fsdp"});
-const TextParameter kAxisOrder = llm_key(
-    "parallel.order", "[tensor, context, expert, data, pipeline]",
-    "The placement: a list of the kinds of parallelism, from that whose ranks are consecutive to "
-    "that whose ranks are furthest apart. Any that it leaves out follow, in the default's order.");
+const TextParameter kAxisOrder =
+    llm_key("parallel.order", "[tensor, context, expert, data, pipeline]",
+            "How ranks are placed: a list of the kinds of parallelism. The first kind has "
+            "consecutive ranks, and the last has the ranks that are furthest apart. Kinds that are "
+            "left out follow, in the default's order.");
 
 const IntegerParameter kBatchSequences =
     llm_key("batch", "auto",
@@ -66,12 +74,12 @@ const IntegerParameter kMicrobatchSequences =
     llm_key("microbatch", "1", "Sequences that go through a stage together.").between("1", "65536");
 const RealParameter kExpertSkew =
     llm_key("expert_skew", "0",
-            "The n-th most popular expert gets tokens in proportion to 1 / n to this power. The "
-            "experts are dealt to their ranks in that order.")
+            "The n-th most popular expert gets tokens in proportion to 1 / n raised to this power. "
+            "The experts are given to their ranks in round robin, in order of popularity.")
         .between("0", "10")
         .unless("traffic.*.parallel.expert", {"1"});
 
-/// Places in `kParallelismNames`.
+/// Reads `parallel.order`, as indices into `kParallelismNames`.
 std::vector<std::size_t> read_axis_order(const SourceContext& context) {
   const std::vector<std::string> kinds(kParallelismNames.begin(), kParallelismNames.end());
   const std::string text = context.settings.get(kAxisOrder, context.names);

@@ -10,32 +10,36 @@ namespace weft {
 struct ParallelPlan {
   enum class Sharding : std::uint8_t { kNone, kZero1, kFsdp };
 
-  /// It takes all the ranks, unless `parallel.data` is given. Throws InputError or ValueError.
+  /// The plan uses all `max_ranks` ranks, unless `parallel.data` is given. Throws InputError or
+  /// ValueError.
   ParallelPlan(const SourceContext& context, const ModelShape& model, Rank most_ranks);
 
-  /// Expert parallelism takes its ranks from data parallelism, whose axis has what is left.
+  /// The axis of one kind of parallelism. Expert parallelism takes its ranks from data parallelism,
+  /// so the data axis has only what is left.
   const RankAxis& axis(Parallelism kind) const { return axes[static_cast<std::size_t>(kind)]; }
   Rank degree(Parallelism kind) const { return axis(kind).size; }
-  /// The groups of ranks that have different microbatches.
+  /// The number of groups of ranks that work on different microbatches.
   Rank replicas() const { return degree(Parallelism::kData) * degree(Parallelism::kExpert); }
-  /// The ranks that differ only along some axes.
+  /// Groups the ranks that differ only along these axes.
   RankGrouping grouping(Parallelism kind, const std::vector<Parallelism>& along) const;
 
-  /// Where the n-th of all the pipeline's chunks begins. If the layers do not divide, the chunks at
-  /// both ends have one fewer, since they have the embedding and the output layer.
+  /// The first layer of the n-th chunk of the whole pipeline. If the layers do not divide evenly,
+  /// the chunks at both ends get one layer fewer, because they also have the embedding and the
+  /// output layer.
   std::int64_t first_layer(std::int64_t chunk, std::int64_t layers) const;
 
-  /// "tensor 8 x data 4 x pipeline 2, with 16 microbatches".
+  /// Returns text such as "tensor 8 x data 4 x pipeline 2, with 16 microbatches".
   std::string text() const;
 
   std::array<RankAxis, kParallelismNames.size()> axes{};
   Rank ranks = 0;
   PipelineSchedule schedule;
-  std::int64_t microbatch = 1;  ///< sequences
+  std::int64_t microbatch = 1;  ///< the number of sequences in a microbatch
   bool splits_sequence = false;
   Sharding sharding = Sharding::kNone;
   bool keeps_weights = false;
-  /// Of the tokens that are routed, along the expert axis. Empty if they are all equal.
+  /// The share of the routed tokens that each rank along the expert axis gets. Empty if the shares
+  /// are equal.
   std::vector<double> expert_shares;
 
  private:

@@ -1,4 +1,5 @@
-// The figures are those of NCCL 2.30, in microseconds and GB/s. They decide only what is chosen.
+// NCCL's own estimates of a call's time, with the figures of NCCL 2.30 in microseconds and GB/s.
+// They decide only which algorithm and protocol are chosen, and not the simulated time.
 
 #include "estimates.hpp"
 
@@ -18,16 +19,16 @@ struct Latencies {
 constexpr ByProtocol<Latencies> kRingLatencies{{{{6.6, 0.6, 2.7}, {14, 1.9, 4}, {8.4, 3.4, 14}}}};
 constexpr ByProtocol<Latencies> kTreeLatencies{{{{6.8, 0.6, 5}, {14, 1.25, 8.5}, {8.4, 4, 14}}}};
 
-/// For one server, two, and more.
+/// A figure for one server, for two servers, and for more.
 using ByScale = std::array<double, 3>;
 
-/// The bus bandwidth of one path through the servers, which two channels run.
+/// Limits on the bus bandwidth of one path through the servers. Two channels run each path.
 struct PathCaps {
   double ring_ll128;
   ByScale tree_ll128;
   ByScale tree;
   ByScale nvls_tree;
-  ByScale ll_in_all;  ///< of all the paths together
+  ByScale ll_in_all;  ///< this limit is for all the paths together
 };
 
 constexpr std::array<PathCaps, 3> kCapsByGeneration{{
@@ -36,7 +37,8 @@ constexpr std::array<PathCaps, 3> kCapsByGeneration{{
     {40, {55.6, 31.67, 20}, {70, 42.8, 24}, {0, 96, 80}, {282, 39, 20.4}},
 }};
 
-/// The tenths of its bandwidth that a tree is expected to reach, for each power of two from 64 B.
+/// The tenths of its bandwidth that a tree is expected to reach, for each size that is a power of
+/// two from 64 B up.
 constexpr ByProtocol<std::array<std::uint8_t, 23>> kTreeTenths{{{
     {10, 10, 10, 10, 9, 8, 7, 7, 7, 7, 6, 5, 4, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10},
     {10, 10, 10, 10, 10, 9, 8, 8, 8, 7, 6, 6, 6, 6, 6, 6, 8, 9, 9, 9, 9, 10, 10},
@@ -67,7 +69,7 @@ class Estimator {
                            : std::min(kMostPaths, static_cast<double>(cluster.rails()))),
         adapter_(kAdapterShare * in_gbytes_per_s(cluster.adapter_rate)),
         bus_(in_gbytes_per_s(cluster.hardware.nvlink_rate)) {
-    // One hop of each lap through a server goes by an adapter.
+    // In each lap of a ring, one hop per server goes through an adapter.
     if (scale_ > 0)
       bus_ = width_ == 1 ? adapter_ : std::min(bus_ * width_ / (width_ - 1), paths_ * adapter_);
   }
@@ -78,7 +80,7 @@ class Estimator {
                        : protocol_ == Protocol::kLl128
                            ? std::min(0.92 * bus_, paths_ * caps_.ring_ll128)
                            : bus_;
-    // In one server all channels take the same way, and NCCL counts a single hop.
+    // In one server all channels take the same path, and NCCL counts a single hop.
     if (collective_ == Collective::kBroadcast)
       return own.base + (scale_ == 0 ? own.nvlink_hop : ranks_ * own.network_hop) + time_at(bus);
     const double laps = is_all_reduce(collective_) ? 2 : 1;
@@ -117,7 +119,8 @@ class Estimator {
     return 25 + 18 + time_at(std::min(switch_rate(), rails() * adapter_ / 2));
   }
 
-  /// On Blackwell it is corrected like a tree, unless the CPU is the Grace of a rack.
+  /// On Blackwell, the estimate gets a tree's correction for size, unless the GPUs are in a rack
+  /// with Grace CPUs.
   double nvls_tree() const {
     const double rail = std::min(adapter_ * (scale_ == 1 ? 2 : 1), caps_.nvls_tree[scale_]);
     const bool is_corrected = generation_ == Generation::kBlackwell && cluster_.hardware.gpus <= 8;
@@ -131,7 +134,8 @@ class Estimator {
     return static_cast<double>(bytes_) / 1000 / gbytes_per_s;
   }
   double rails() const { return static_cast<double>(cluster_.rails()); }
-  /// Each adapter sends the buffer's share once, where a ring's sends it twice.
+  /// Under CollNet each adapter sends its share of the buffer once. In a ring it sends that share
+  /// twice.
   double collnet_bus() const {
     return std::min(in_gbytes_per_s(cluster_.hardware.nvlink_rate), 2 * paths_ * adapter_);
   }
@@ -158,7 +162,7 @@ class Estimator {
   std::size_t scale_;
   double paths_;
   double adapter_;
-  double bus_;  ///< what the links let rings have
+  double bus_;  ///< the bus bandwidth that the links allow a ring
 };
 
 }  // namespace

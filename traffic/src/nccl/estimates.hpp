@@ -4,7 +4,8 @@
 
 namespace weft::nccl {
 
-/// The time that NCCL expects a call to take: a latency, and the size over a bandwidth.
+/// The time that NCCL expects a call to take. It is a latency, plus the size divided by a
+/// bandwidth.
 double estimate_us(const Cluster& cluster, const Terms& terms, Algorithm algorithm,
                    Protocol protocol, Collective collective, Bytes bytes);
 

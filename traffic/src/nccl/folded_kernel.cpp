@@ -13,7 +13,7 @@ namespace {
 
 Bytes mean_slice(Bytes bytes, std::int64_t slices) { return divide_up(count_of(bytes), slices); }
 
-/// Each slice ends with a whole line.
+/// The bytes with the protocol's flags. Each slice is rounded up to a whole line.
 Bytes framed_bytes(const FoldedKernel::Freight& freight) {
   if (!has_flags(freight.protocol)) return freight.payload_bytes;
   return with_flags(mean_slice(freight.payload_bytes, freight.slices), freight.protocol) *
@@ -42,8 +42,8 @@ void FoldedKernel::visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool 
   visit(strand);
 }
 
-/// Clearances and notices are left out: so small a strand would hold the whole stream to its share
-/// of a link that others fill.
+/// Clearances and notifying writes are left out. Such a small strand would limit the whole stream
+/// to its own share of a link that other traffic fills.
 void FoldedKernel::visit_route(const Route& route, const Freight& freight,
                                const StrandSink& visit) const {
   const Span payload{0, count_of(freight.payload_bytes)};
@@ -59,7 +59,7 @@ void FoldedKernel::visit_route(const Route& route, const Freight& freight,
   }
 }
 
-/// Every member posts every operation, even one for which it has nothing.
+/// Every member posts every operation, even an operation for which it has no data.
 void FoldedKernel::visit_operands(Rank rank, Rank rail, const Freight& freight,
                                   const StrandSink& visit) const {
   const Bytes bytes = std::max(freight.payload_bytes, element_bytes());
@@ -79,7 +79,7 @@ IdleTiming FoldedKernel::time_copy(Rank sender, Rank receiver, NvlinkLeg leg, By
   return time(message);
 }
 
-/// A slice's queue pairs cross the link together, and its notice follows it at once.
+/// The queue pairs of a slice cross the link together, and its notifying write follows at once.
 FoldedKernel::Crossing FoldedKernel::time_route(const Route& route, Bytes payload_bytes,
                                                 Protocol protocol) const {
   const Message slice = between(route.outlet, route.receiver, with_flags(payload_bytes, protocol));

@@ -6,11 +6,12 @@
 
 namespace weft::nccl {
 
-/// What every folded call has, as KernelRun is for those that run: its connections as strands, and
-/// their times in an idle fabric. Times that are summed and divided are real numbers.
+/// The common part of all NCCL calls that are folded into streams, as KernelRun is for calls that
+/// are run. It turns connections into strands, and gives their times in an idle fabric. Times that
+/// are summed and divided are kept as doubles.
 class FoldedKernel {
  public:
-  /// All that one connection carries.
+  /// Everything that one connection carries in a call.
   struct Freight {
     Bytes payload_bytes;
     std::int64_t slices;
@@ -18,17 +19,19 @@ class FoldedKernel {
     std::int64_t slices_in_flight = kSlots;
   };
 
-  /// A slice's way between servers, or through an aggregation tree.
+  /// The times of one slice on its way between servers, or through an aggregation tree.
   struct Crossing {
-    double posts_ps = 0;  ///< of its proxy
-    double send_ps = 0;   ///< of its link, or of its tree's operations
-    /// The rest: from its hand-over until it is posted, and from its leaving until it can be used.
+    double posts_ps = 0;  ///< the proxy's time to post the slice
+    double send_ps = 0;   ///< the time on the link, or of the tree's operations
+    /// The latency from when the slice is handed to the proxy until it is posted, and from when it
+    /// has left until the receiver can use it.
     double before_ps = 0;
     double after_ps = 0;
-    double clearance_ps = 0;  ///< from a slot's being free until the sender knows
+    double clearance_ps = 0;  ///< The time from when a slot is freed until the sender knows.
   };
 
-  /// It may outlive the setup, but nothing that either refers to.
+  /// The kernel may outlive the setup. It must not outlive the terms, the group, or anything that
+  /// the setup refers to.
   FoldedKernel(const CollectiveRun::Setup& setup, const Terms& terms, const Group& group)
       : context_(setup.context),
         communicator_(setup.communicator),
@@ -40,16 +43,17 @@ class FoldedKernel {
   const Group& group() const { return group_; }
   const Cluster& cluster() const { return group_.cluster; }
   Bytes element_bytes() const { return context_.reduction.format.bytes; }
-  /// By rank, the first rank that has the same adapter.
+  /// For each rank, the first rank that uses the same adapter.
   std::vector<Rank> adapters() const;
 
-  /// `is_payload` is false for a copy whose data another strand counts.
+  /// Visits the strand of a connection's NVLink copies. `is_payload` is false if another strand
+  /// already counts the same data as payload.
   void visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool is_payload,
                     const Freight& freight, const StrandSink& visit) const;
   void visit_route(const Route& route, const Freight& freight, const StrandSink& visit) const;
   void visit_operands(Rank rank, Rank rail, const Freight& freight, const StrandSink& visit) const;
 
-  /// For one copy of a slice, on its channel's engine.
+  /// The time that a channel's engine takes to make one copy of a slice.
   double engine_ps(Bytes payload_bytes, Protocol protocol) const;
   IdleTiming time_copy(Rank sender, Rank receiver, NvlinkLeg leg, Bytes payload_bytes,
                        Protocol protocol) const;
@@ -66,7 +70,8 @@ class FoldedKernel {
   const Terms& terms_;
   const Group& group_;
   std::size_t first_tree_;
-  /// By rail and size. Finding one visits the whole tree, and every member asks.
+  /// A cache, by rail and size. Computing one timing visits the whole tree, and every member asks
+  /// for it.
   mutable std::map<std::pair<Rank, Bytes>, IdleTiming> operand_timings_{};
 };
 

@@ -10,7 +10,8 @@ void Gpu::spend_in_channel(std::int64_t channel, const Resource* resource, Picos
   spent_in_channels_ps_[channel][resource] += time_ps;
 }
 
-/// A channel that copies and fences by turns is one resource, named for what it does most.
+/// A channel copies and fences by turns. It is offered as one resource, under the name of whichever
+/// took longest.
 void Gpu::offer_resources(const BlockReport& report, const Terms& terms) const {
   report.offer(*terms.proxy_post.resource, proxy.busy_ps);
   for (const auto& [resource, time_ps] : spent_ps_) report.offer(*resource, time_ps);

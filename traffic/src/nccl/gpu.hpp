@@ -9,20 +9,20 @@
 
 namespace weft::nccl {
 
-/// What a job's calls share on one host, and what they have spent there. Only calls for the hosts
-/// of its server touch it.
+/// The state that a job's calls share on one host, and the time that they have spent there. Only
+/// calls for the hosts of the same server may touch it.
 class Gpu {
  public:
-  /// Of the adapter that the host has.
+  /// The proxy thread of the host's adapter.
   SerialResource proxy;
 
-  /// Notes `count` times the term on a call's longest path, and returns that time.
+  /// Records that a term occurs `count` times on a call's longest path, and returns that time.
   Picoseconds spend(const TimeTerm& term, std::int64_t count = 1) {
     spent_ps_[term.resource] += term.time_ps * count;
     return term.time_ps * count;
   }
 
-  /// Notes a channel's time in copying, or in one kind of fence.
+  /// Records time that a channel spent in copying, or in one kind of fence.
   void spend_in_channel(std::int64_t channel, const Resource* resource, Picoseconds time_ps);
 
   void offer_resources(const BlockReport& report, const Terms& terms) const;

@@ -8,7 +8,8 @@
 namespace weft::nccl {
 namespace {
 
-/// A Simple ring's chunk has two slices, but the first takes at least this much.
+/// Under the Simple protocol, a ring's chunk has two slices. The first slice takes at least this
+/// much.
 constexpr Bytes kLeastRingSlice = kibibytes(32);
 
 std::int64_t ring_steps_of(const Method& method, Collective collective, Rank ranks) {
@@ -72,7 +73,7 @@ Graph::Step Graph::step(const Worker& worker, std::int64_t index) const {
           turn < ring_steps_};
 }
 
-/// A ring's rank sends every block once in each lap, but for one.
+/// In each lap of a ring, a rank sends every block but one.
 Bytes Graph::bytes_sent_by(const Worker& worker) const {
   const auto elements_in = [&](Span loop) {
     if (!is_ring()) return (worker.block ? loop.block(*worker.block, blocks_) : loop).count;
@@ -121,10 +122,10 @@ void Graph::adopt(Node parent, Node child) {
   connect(parent.down, child.down);
 }
 
-/// It passes even servers forwards and odd ones backwards, between the channel's head and the rank
-/// after it. So it enters a server on the rail by which it left the last, and only the way back
-/// from an odd number of servers needs PXN. A broadcast is the ring from rank 0, without that way
-/// back.
+/// Adds one channel's ring. In each server the ring runs between the channel's head and the rank
+/// after the head: forwards in even servers, and backwards in odd servers. So it enters a server on
+/// the rail by which it left the previous server. PXN is needed only to close a ring through an odd
+/// number of servers. A broadcast uses the same ring from rank 0, but does not close it.
 void Graph::add_ring(std::int64_t channel) {
   std::vector<Rank> order;
   for (Rank server = 0; server < cluster_.servers(); ++server) {
@@ -144,7 +145,8 @@ void Graph::add_ring(std::int64_t channel) {
   if (is_ring()) connect(static_cast<Id>(workers_.size() - 1), first);
 }
 
-/// Every algorithm but the ring gathers a server's sum in its heads, and joins those of one rail.
+/// Adds one channel of any algorithm but the ring. Each gathers a server's sum in the server's
+/// heads, and then joins the heads of each rail.
 void Graph::add_reductions(std::int64_t channel) {
   std::vector<std::vector<Node>> heads_by_rail(blocks_);
   for (Rank server = 0; server < cluster_.servers(); ++server) {
@@ -157,7 +159,7 @@ void Graph::add_reductions(std::int64_t channel) {
     join_servers(heads_by_rail[rail], channel, has_rails() ? rail : channel % cluster_.rails());
 }
 
-/// Returns its head.
+/// Adds a chain through a server's ranks, and returns its head.
 Graph::Node Graph::add_chain(Rank server, std::int64_t channel, bool is_root) {
   const std::vector<Rank>& ranks = cluster_.ranks_in(server);
   const std::size_t first = cluster_.head_place(server, channel % cluster_.rails());
@@ -171,7 +173,7 @@ Graph::Node Graph::add_chain(Rank server, std::int64_t channel, bool is_root) {
   return head;
 }
 
-/// Each has its rail's part of the data from all of the server's GPUs.
+/// Adds a server's heads. Each head gets its rail's part of the data from all of the server's GPUs.
 std::vector<Graph::Node> Graph::add_rail_heads(Rank server, std::int64_t channel) {
   std::vector<Node> heads;
   heads.reserve(blocks_);
@@ -207,7 +209,8 @@ void Graph::add_switch(Rank server, const std::vector<Node>& heads) {
   add(std::move(multicast));
 }
 
-/// `heads` is by server.
+/// Joins the heads of one rail, by an aggregation tree or a binary tree. `heads` is indexed by
+/// server.
 void Graph::join_servers(const std::vector<Node>& heads, std::int64_t channel, Rank rail) {
   for (Rank server = 0; server < cluster_.servers(); ++server) {
     const Node head = heads[server];
@@ -225,7 +228,7 @@ bool Graph::is_root(Rank server, std::int64_t channel) const {
          BinaryTree(cluster_.servers(), server, takes_second_tree(channel)).root() == server;
 }
 
-/// Half of the channels on each rail do.
+/// Half of the channels on each rail take the second binary tree.
 bool Graph::takes_second_tree(std::int64_t channel) const {
   const Rank rails = has_rails() ? 1 : cluster_.rails();
   return (channel / rails + channel % rails) % 2 == 1;

@@ -10,29 +10,33 @@
 
 namespace weft::nccl {
 
-/// The flow of one call's data: workers on the GPUs, and the connections between them. Its size
-/// follows the ranks and channels alone, since the steps of a worker are computed.
+/// The data flow of one NCCL call: workers on the GPUs, and the connections between them. A
+/// worker's steps are computed and not stored, so the size of a graph depends only on the ranks and
+/// the channels.
 class Graph {
  public:
   using Id = std::uint32_t;
 
-  /// Some of a channel's threads on one GPU. In each step they take a slice from every input, and
-  /// give one to every output.
+  /// Some of a channel's threads on one GPU. In each step, a worker takes a slice from every input
+  /// and gives a slice to every output.
   struct Worker {
     Rank rank = 0;
     std::int64_t channel = 0;
-    /// Its place in a ring, or the rail whose part of the data it has. Unset if it has all parts.
+    /// The worker's place in a ring, or the rail whose part of the data it handles. Unset if it
+    /// handles all parts.
     std::optional<Rank> block{};
     std::vector<Id> inputs{};
     std::vector<Id> outputs{};
-    /// It only moves data between the user's buffer and NVLS's.
+    /// True if the worker only moves data between the user's buffer and NVLS's buffer.
     bool is_staging = false;
   };
 
+  /// What carries a connection's data.
   enum class Way : std::uint8_t {
     kNvlink,
     kNetwork,
-    kNvlinkSwitch,  ///< it reduces, or multicasts, between all the senders and all the receivers
+    /// The NVLink switch reduces or multicasts, between all the senders and all the receivers.
+    kNvlinkSwitch,
     kAggregationTree,
   };
 
@@ -40,8 +44,8 @@ class Graph {
     Way way = Way::kNvlink;
     std::vector<Id> senders;
     std::vector<Id> receivers;
-    Rank outlet = 0;  ///< whose adapter sends
-    Rank rail = 0;    ///< of an aggregation tree
+    Rank outlet = 0;  ///< the rank whose adapter sends
+    Rank rail = 0;    ///< for an aggregation tree, its rail
   };
 
   struct Step {
@@ -50,13 +54,14 @@ class Graph {
     bool sends = false;
   };
 
-  /// Of each kind, on the longest way that a byte goes.
+  /// The number of hops of each kind on the longest path that a byte takes.
   struct Hops {
     std::int64_t nvlink = 0;
     std::int64_t network = 0;
   };
 
-  /// The cluster must outlive it. Channels do not touch, so one can be had alone.
+  /// The cluster must outlive the graph. Channels are independent, so `only_channel` can build the
+  /// graph of one channel alone.
   Graph(const Cluster& cluster, const Method& method, Collective collective, std::int64_t elements,
         Bytes element_bytes, std::optional<std::int64_t> only_channel = std::nullopt);
 
@@ -64,18 +69,18 @@ class Graph {
   const std::vector<Connection>& connections() const { return connections_; }
   const Hops& hops() const { return hops_; }
   bool is_ring() const { return ring_steps_ > 0; }
-  /// Of a connection between servers.
+  /// The route of a connection between servers.
   Route route_of(const Connection& connection) const;
-  /// Its receiver starts on a slice while that is still coming.
+  /// True if the connection's receiver starts on a slice while the slice is still arriving.
   bool streams(const Connection& connection) const {
     return has_flags(method_.protocol) && connection.way == Way::kNvlink;
   }
   bool feeds_adapter(const Worker& worker) const;
-  /// That share a channel, and so hide each other's fences.
+  /// How many workers share a channel, and so hide each other's fences.
   std::int64_t workers_abreast() const { return is_ring() ? 1 : 2; }
 
-  /// Visits the receiver and leg of each NVLink copy in a step, and whether that copy is all of an
-  /// output's way.
+  /// Calls `visit(receiver, leg, is_all)` for each NVLink copy in a worker's step. `is_all` is true
+  /// if the copy is the whole path of an output.
   template <class Visit>
   void for_each_copy(const Worker& worker, bool sends, Visit visit) const {
     for (const Id input : worker.inputs) {
@@ -93,24 +98,28 @@ class Graph {
     }
   }
 
-  /// Each takes a part of the buffer all the way. Only the last may be short.
+  /// The number of loops. Each loop takes one part of the buffer through the whole algorithm. Only
+  /// the last loop may be short.
   std::int64_t loops() const { return loops_; }
-  /// In each loop of a ring: the turns in which a rank sends, and the slices of each.
+  /// In each loop of a ring, a rank sends in `turns` turns, and each turn has `slices_per_turn`
+  /// slices.
   std::int64_t turns() const { return ring_steps_; }
   std::int64_t slices_a_turn() const { return slices_; }
-  /// Every worker takes as many.
+  /// The number of steps, which is the same for every worker.
   std::int64_t steps() const { return loops_ * (is_ring() ? (ring_steps_ + 1) * slices_ : 1); }
   Step step(const Worker& worker, std::int64_t index) const;
-  /// That each connection carries, and that may be in one at once.
+  /// The number of slices that each connection carries, and the number that it may hold at once.
   std::int64_t slices() const { return loops_ * (is_ring() ? ring_steps_ * slices_ : 1); }
   std::int64_t slices_in_flight() const { return kSlots / slices_; }
-  /// All that a worker sends to each of its outputs, or that it takes in if it has none.
+  /// The total that a worker sends to each of its outputs. For a worker with no outputs, it is the
+  /// total that it receives.
   Bytes bytes_sent_by(const Worker& worker) const;
-  /// The same if elements could be split, so that it is never 0.
+  /// The same total if elements could be split. So it is never 0.
   double mean_bytes_sent_by(const Worker& worker) const;
 
  private:
-  /// A rank's two workers in a reduction: towards the root, and back. A root has one for both.
+  /// A rank's two workers in a reduction: one towards the root, and one away from it. The root has
+  /// a single worker for both.
   struct Node {
     Id up;
     Id down;
@@ -139,9 +148,11 @@ class Graph {
   Collective collective_;
   Span buffer_;
   Bytes element_bytes_;
-  std::int64_t ring_steps_;  ///< in which a ring's rank sends; 0 for all else, and for a chain
-  std::int64_t slices_;      ///< of a chunk
-  Rank blocks_;              ///< the chunks of a loop
+  /// The steps in which a rank of a ring sends. It is 0 for other algorithms, and for a broadcast's
+  /// chain.
+  std::int64_t ring_steps_;
+  std::int64_t slices_;  ///< per chunk
+  Rank blocks_;          ///< the number of chunks in a loop
   std::int64_t loop_elements_;
   std::int64_t loops_;
   std::vector<Worker> workers_;

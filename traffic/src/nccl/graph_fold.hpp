@@ -4,7 +4,7 @@
 
 namespace weft::nccl {
 
-/// What GraphRun does, as one stream.
+/// Folds the call that a GraphRun would run into one stream.
 FoldedCall fold_graph(const FoldedKernel& kernel, const CollectiveCall& call, const Method& method);
 
 }  // namespace weft::nccl

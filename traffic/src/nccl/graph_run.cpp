@@ -53,7 +53,7 @@ void GraphRun::on_launched(Rank rank) {
 
 // A worker's steps.
 
-/// Ends its step if it can, and then starts the next if it can.
+/// Ends the worker's step if possible, and then starts its next step if possible.
 void GraphRun::advance(Id id) {
   WorkerState& state = workers_[id];
   if (state.is_in_step) {
@@ -138,7 +138,7 @@ void GraphRun::on_copied(Subject subject) {
   advance(static_cast<Id>(subject));
 }
 
-/// Its own counts move first, since a neighbour that it wakes may look at them.
+/// The worker's own counts are updated first, because a neighbour that it wakes may read them.
 void GraphRun::end_step(Id id) {
   const Graph::Worker& own = worker(id);
   WorkerState& state = workers_[id];

@@ -7,8 +7,9 @@
 
 namespace weft::nccl {
 
-/// Runs a graph. A worker's step waits for a slice from each input and a free slot in each output,
-/// takes its turn on the channel's engine, and ends when its NVLink copies have landed too.
+/// Runs a Graph message by message. A worker's step waits for a slice from each input and a free
+/// slot in each output. It then takes its turn on the channel's engine. The step ends when the
+/// engine is done and the step's NVLink copies have arrived.
 class GraphRun final : public KernelRun {
  public:
   GraphRun(Setup setup, const Terms& terms, const Group& group, const Method& method);
@@ -25,38 +26,40 @@ class GraphRun final : public KernelRun {
     std::int64_t sent = 0;
     bool is_in_step = false;
     Graph::Step step{};
-    int awaited = 0;  ///< the engine, and copies
+    int awaited = 0;  ///< how many of the engine's turn and the copies have not ended
   };
 
-  /// Counts the slices that all of several parties have done with, each in order.
+  /// Counts, for each slice, how many of several parties have finished with it. Each party takes
+  /// the slices in order.
   struct Quorum {
-    /// Returns true if this completes a slice.
+    /// Returns true if this was the last party for the slice.
     bool add(std::int64_t slice, std::size_t parties);
 
     std::array<std::uint16_t, kSlots> counts{};
   };
 
-  /// Between servers, its two halves are touched by different threads.
+  /// For a connection between servers, different threads touch the two halves of this state.
   struct ConnectionState {
-    // The senders'.
+    // The senders' half.
     std::int64_t freed = 0;
-    std::int64_t clearances = 0;  ///< not yet used
+    std::int64_t clearances = 0;  ///< received and not yet used
     Pieces sent{};
     Fifo<Bytes> unposted{};
     Quorum giving{};
-    // The receivers'.
+    // The receivers' half.
     std::int64_t begun = 0;  ///< slices whose first flags can be seen
     std::int64_t arrived = 0;
     Pieces landed{};
     Quorum taking{};
   };
 
-  /// A tree takes the slices of its channels in turn, as every member must post them.
+  /// An aggregation tree takes the slices of its channels in round robin, because every member must
+  /// post them in the same order.
   struct TreeTurns {
     std::vector<Id> connections{};
     std::size_t next = 0;
-    Bytes posted_bytes = 0;     ///< of the next slice
-    Fifo<Bytes> outstanding{};  ///< what each operation leaves of its slice
+    Bytes posted_bytes = 0;     ///< the part of the next slice that has been posted
+    Fifo<Bytes> outstanding{};  ///< for each operation, the bytes of its slice that come after it
   };
 
   struct RankState {

@@ -1,5 +1,5 @@
-// How long a graph takes in an idle fabric. Its steps form a timed event graph, so it goes at the
-// pace of its slowest cycle, and takes one slice's longest path besides.
+// Computes how long a Graph takes in an idle fabric. Its steps form a timed event graph. So it
+// advances at the pace of its slowest cycle, and also takes the longest path of one slice.
 #pragma once
 
 #include "folded_kernel.hpp"
@@ -7,7 +7,8 @@
 
 namespace weft::nccl {
 
-/// A call's graph, made one channel at a time, since all of a large one would not fit in memory.
+/// A call's graph, which is made one channel at a time, because a large graph would not fit in
+/// memory.
 struct ChannelGraphs {
   Graph of(std::int64_t channel) const {
     return {kernel.cluster(), method, collective, elements, kernel.element_bytes(), channel};
@@ -21,32 +22,33 @@ struct ChannelGraphs {
 
 struct GraphTime {
   double whole_ps = 0;
-  double tail_ps = 0;  ///< of that, what is left however slow the links are
+  double tail_ps = 0;  ///< the part of `whole_ps` that remains however slow the links are
 };
 
 GraphTime time_ring(const ChannelGraphs& graphs);
-/// Of any other graph, whose slices all go one way from its sources to its sinks.
+/// Times any graph that is not a ring. Its slices all go one way, from its sources to its sinks.
 GraphTime time_pipeline(const ChannelGraphs& graphs);
 
-/// A worker's step on one slice, with nothing in its way.
+/// The times of a worker's step on one slice, when nothing delays it.
 struct StepTime {
   StepTime(const ChannelGraphs& graphs, const Graph& graph, const Graph::Worker& worker,
            Bytes bytes);
 
   double engine_ps = 0;
-  double nvlink_ps = 0;  ///< on the link out of its GPU
-  double whole_ps = 0;   ///< until its NVLink copies have landed too
+  double nvlink_ps = 0;  ///< the time on the link out of the worker's GPU
+  double whole_ps = 0;   ///< until the step's NVLink copies have arrived too
 };
 
-/// A slice's way along a connection. Inside a server it has only `after_ps`.
+/// The times of a slice along a connection. Inside a server, only `after_ps` is set.
 FoldedKernel::Crossing crossing_of(const ChannelGraphs& graphs, const Graph& graph,
                                    const Graph::Connection& connection, Bytes bytes);
 
-/// From a step's start until that of the step which it streams to.
+/// The time from the start of a step until the start of the step that it streams to.
 double streaming_lag_ps(const ChannelGraphs& graphs);
 
-/// The time for which a slice holds a slot: its sender's, or its receiver's if that is longer.
-/// `send_ps` is the crossing's, with the slices that cross beside it.
+/// The time for which a slice holds a slot. This is the sender's slot, or the receiver's slot if
+/// that is held longer. `send_ps` is the time of the crossing, including the slices that cross at
+/// the same time.
 double slot_loop_ps(const ChannelGraphs& graphs, const Graph& graph,
                     const Graph::Connection& connection, const FoldedKernel::Crossing& crossing,
                     double send_ps, double sender_ps, double receiver_ps);

@@ -10,7 +10,7 @@ namespace weft::nccl {
 namespace {
 
 constexpr Bytes kLargestWithImmediate = kibibytes(8);
-/// In place of the empty messages that NCCL sends, which an adapter here cannot.
+/// NCCL sends some empty messages. Weft's adapter cannot, so they have this size.
 constexpr Bytes kEmptyBytes = 1;
 
 }  // namespace
@@ -59,8 +59,8 @@ void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
   }
 }
 
-/// Even a worker that sends nothing reads its slice at the channel's rate, but it leaves the engine
-/// to the others.
+/// A worker that sends nothing still reads its slice at the channel's rate, but it does not occupy
+/// the engine.
 KernelRun::Booking KernelRun::book(const Pass& pass) {
   if (pass.bytes == 0) return {now(pass.rank), now(pass.rank)};
   const ProtocolTerms& protocol = terms_.protocols.of(pass.protocol);

@@ -8,15 +8,15 @@
 
 namespace weft::nccl {
 
-/// What a communicator has for all of its calls.
+/// The state that all calls of one communicator share.
 struct Group {
   Cluster cluster;
   std::vector<Gpu*> gpus{};      ///< by rank
-  std::vector<Gpu*> adapters{};  ///< by rank: of the host whose adapter it uses
+  std::vector<Gpu*> adapters{};  ///< by rank: the GPU whose adapter that rank uses
 };
 
-/// What every call has: a kernel to launch, a serial engine for each channel of each GPU, and the
-/// proxies that post for them.
+/// The base class of NCCL's runs. It models what every call has: the launch of a kernel, a serial
+/// engine for each channel of each GPU, and the proxy threads that post messages for the channels.
 class KernelRun : public CollectiveRun {
  public:
   void begin(Rank rank) final;
@@ -24,13 +24,14 @@ class KernelRun : public CollectiveRun {
   void on_received(Rank receiver, const Message& message) final;
 
  protected:
-  /// The derived class's own number for whatever a message concerns.
+  /// A number that the derived class chooses, to identify what a message is about.
   using Subject = std::uint64_t;
 
-  /// Joins the pieces of a connection's slices, which keep their order only on each queue pair.
+  /// Reassembles the slices of a connection. Each slice has one piece on each queue pair, and
+  /// pieces keep their order only within a queue pair.
   class Pieces {
    public:
-    /// Returns true if that completes a slice.
+    /// Counts a piece. Returns true if that piece completes a slice.
     bool add(std::int64_t queue_pair, std::int64_t queue_pairs);
 
    private:
@@ -43,9 +44,9 @@ class KernelRun : public CollectiveRun {
     std::int64_t channel;
     Protocol protocol;
     Bytes bytes;
-    std::int64_t copies;  ///< that it sends
+    std::int64_t copies;  ///< how many copies of the slice the channel sends
     bool feeds_adapter;
-    /// That share the channel, and so hide each other's fences.
+    /// How many workers share the channel, and so hide each other's fences.
     std::int64_t workers;
   };
 
@@ -54,21 +55,23 @@ class KernelRun : public CollectiveRun {
     Picoseconds end_ps;  ///< after the fence
   };
 
-  /// What it refers to outlives it.
+  /// The terms and the group must outlive the run.
   KernelRun(Setup setup, const Terms& terms, const Group& group, std::int64_t channels);
 
-  /// The rank has made its call, so its proxy can act. Returns the peers that it pays for.
+  /// Called when a rank has made its call, so that its proxy can act. Returns the number of peers
+  /// for which the rank pays `nccl.peer`.
   virtual std::int64_t prepare(Rank rank) = 0;
-  /// True if that work is the CPU's, and so holds up the thread's other GPUs.
+  /// True if the work for each peer is done by the CPU, and so delays the other GPUs of the same
+  /// thread.
   virtual bool issues_each_peer() const { return false; }
   virtual void on_launched(Rank rank) = 0;
-  /// A message of `copy` has landed.
+  /// Called when a message of `copy` has arrived.
   virtual void on_copied(Subject subject) = 0;
-  /// A message of `post_slice` or `post_operand` has gone out, or has landed. Of those of one slice
-  /// it hears `messages_a_slice`, one on each queue pair.
+  /// These are called when a message of `post_slice` or `post_operand` has been sent, and when it
+  /// has arrived. A slice has `messages_per_slice` such messages, one on each queue pair.
   virtual void on_piece_sent(Subject subject, std::int64_t queue_pair) = 0;
   virtual void on_piece_landed(Subject subject, std::int64_t queue_pair) = 0;
-  /// The receiver has made room for one more slice.
+  /// Called when the receiver has made room for one more slice.
   virtual void on_cleared(Subject subject) = 0;
 
   const Terms& terms() const { return terms_; }
@@ -78,20 +81,23 @@ class KernelRun : public CollectiveRun {
   bool is_launched(Rank rank) const { return ranks_[rank].is_launched; }
   std::int64_t messages_a_slice() const { return terms_.queue_pairs; }
 
+  /// Gives a slice its turn on the channel's engine, and returns when that starts and ends.
   Booking book(const Pass& pass);
-  /// Over NVLink, now.
+  /// Starts a copy over NVLink now.
   void copy(Rank sender, Rank receiver, Bytes bytes, Subject subject,
             NvlinkLeg leg = NvlinkLeg::kGpuToGpu);
-  /// When the proxy comes to it. Its `messages_a_slice` flows must have been counted as unsent.
+  /// Posts a slice when the proxy is free. Its `messages_per_slice` flows must already have been
+  /// counted as unsent.
   void post_slice(const Route& route, Bytes payload_bytes, Protocol protocol, Subject subject);
-  /// Likewise, into a rail's aggregation tree, as one flow.
+  /// Posts an operand into a rail's aggregation tree when the proxy is free. Its one flow must
+  /// already have been counted as unsent.
   void post_operand(Rank rank, Rank rail, Bytes bytes, Subject subject);
-  /// Tells the sender where a slice may go.
+  /// Posts a clearance, which is the receiver's message that tells the sender where a slice may go.
   void post_clearance(const Route& route, Subject subject);
   void count_moved(Rank rank, Bytes payload_bytes) {
     setup().seats[rank].moved_bytes += payload_bytes;
   }
-  /// The rank's kernel has done its work.
+  /// Call this when the rank's kernel has done its work.
   void conclude(Rank rank);
 
  private:

@@ -4,7 +4,8 @@
 
 namespace weft::nccl {
 
-/// What a folded call spends on its GPUs each time, so that the run's bottleneck can name a term.
+/// The time that a folded call spends on its GPUs each time that it is sent. It is charged to the
+/// GPUs so that the run's bottleneck can name an NCCL term.
 class Ledger {
  public:
   /// One channel's work on one GPU.
@@ -21,13 +22,13 @@ class Ledger {
   explicit Ledger(const FoldedKernel& kernel)
       : terms_(kernel.terms()), group_(kernel.group()), ranks_(kernel.cluster().ranks()) {}
 
-  /// For every rank. Returns that time.
+  /// Adds a term `count` times for every rank, and returns that time.
   Picoseconds add(const TimeTerm& term, std::int64_t count = 1);
-  /// Only a rank's busiest is kept.
+  /// Adds a channel's work. Only each rank's busiest channel is kept.
   void add(Rank rank, const Channel& channel);
   void add_posts(Rank outlet, double time_ps) { ranks_[outlet].posts_ps += time_ps; }
 
-  /// Spends it all once.
+  /// Charges the whole account to the GPUs, once.
   void operator()() const;
 
  private:

@@ -1,4 +1,5 @@
-// `library = "nccl"`: checks a job's calls, and gives each the run that NCCL would choose.
+// The library `nccl`. It checks a job's calls, and runs each call by the method that NCCL would
+// choose.
 
 #include <algorithm>
 #include <deque>
@@ -17,13 +18,15 @@ namespace weft::nccl {
 namespace {
 
 const ChoiceParameter kProtocol =
-    job_key("protocol", "auto", "As NCCL_PROTO. Sends, and so all-to-alls, choose their own.")
+    job_key("protocol", "auto",
+            "NCCL's protocol, as NCCL_PROTO sets it. Sends choose their own protocol, and so do "
+            "all-to-alls, which are made of sends.")
         .one_of({"auto", "ll", "ll128", "simple"})
         .when("traffic.*.library", {"nccl"})
         .unless("traffic.*.pattern", {"all_to_all"})
         .when("traffic.*.algorithm", {"auto", "ring", "tree"});
 
-/// What each value of `algorithm` allows.
+/// The NCCL algorithms that each value of the key `algorithm` allows.
 const std::map<std::string, std::vector<Algorithm>> kAlgorithmSets{
     {"auto",
      {Algorithm::kTree, Algorithm::kRing, Algorithm::kCollnetDirect, Algorithm::kCollnetChain,
@@ -118,7 +121,8 @@ class Library final : public CollectiveLibrary {
     return fold_graph(kernel, setup.call, method);
   }
 
-  /// Between servers its runs share the proxies.
+  /// Only a communicator in one server may be rehearsed, because runs between servers share the
+  /// proxies.
   bool may_rehearse(const Communicator& communicator) const override {
     return communicator.layout.ranks_by_server.size() == 1;
   }
@@ -175,7 +179,8 @@ class Library final : public CollectiveLibrary {
  private:
   Bytes element_bytes() const { return context_.reduction.format.bytes; }
 
-  /// To name an algorithm that needs aggregation trees is to allow them.
+  /// A scenario that names an algorithm which needs aggregation trees allows them, even without
+  /// `nccl.collnet`.
   std::optional<Method> choose_among(const std::string& name, bool may_have_trees,
                                      const Cluster& cluster, const CollectiveCall& call) const {
     const std::vector<Algorithm>& algorithms = kAlgorithmSets.at(name);
@@ -206,7 +211,7 @@ class Library final : public CollectiveLibrary {
     return {cluster, call, method.channels, element_bytes()};
   }
 
-  /// Each rank's transfer to one peer in another server stands for all of those.
+  /// Each rank's transfer to one peer in another server stands for its transfers to all such peers.
   template <class Note>
   void forecast_pairs(const Cluster& cluster, const CollectiveCall& call, const Method& method,
                       Note note) const {
@@ -227,7 +232,8 @@ class Library final : public CollectiveLibrary {
     }
   }
 
-  /// In a fabric of several parts it follows every connection, as they would be without trees.
+  /// Checks that the fabric can carry the call. In a fabric of several parts, it checks every
+  /// connection that the call would have without aggregation trees.
   void check_paths(const Cluster& cluster, const CollectiveCall& call,
                    const TrafficContext& fabric) const {
     Method method = choose(cluster, call);

@@ -12,11 +12,12 @@ constexpr Bytes kLeastPart = kibibytes(64);
 constexpr Bytes kLargestLlPart = kibibytes(16);
 constexpr Bytes kNvlinkChunk = kibibytes(512);
 constexpr Bytes kNetworkChunk = kibibytes(128);
-/// A peer in another server has two channels for each so much of the adapter's rate.
+/// A peer in another server gets two channels for each multiple of this in the adapter's rate.
 constexpr BitsPerSecond kRateOfTwoParts = 200 * kGbps;
-/// The parts on a channel share this many slots between servers.
+/// Between servers, the parts on one channel share this many slots.
 constexpr std::int64_t kSharedSlots = 16;
-/// Lasting connections between all pairs take memory by the square of the ranks.
+/// Permanent connections between all pairs need memory in proportion to the square of the ranks. So
+/// a larger communicator closes its connections after each call.
 constexpr Rank kMostRanksWithLastingPairs = 64;
 
 }  // namespace
@@ -47,7 +48,8 @@ std::optional<Rank> Pairs::peer_of(Rank rank, std::int64_t round, bool is_sender
   return place < ranks.size() ? std::optional(ranks[place]) : std::nullopt;
 }
 
-/// The fewer the peers, the more channels each may have, so that every channel has two to work on.
+/// With fewer peers, each peer may have more channels, so that every channel has two parts to work
+/// on.
 Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
   Transfer transfer{bytes_between(sender, receiver)};
   if (transfer.bytes == 0) return transfer;
@@ -66,7 +68,8 @@ Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
   return transfer;
 }
 
-/// Under PXN one adapter has a connection to the receiver for each GPU of its server.
+/// Under PXN, one adapter has a separate connection to the receiver for each GPU of the adapter's
+/// server.
 Route Pairs::route_of(Rank sender, Rank receiver, std::int64_t part) const {
   return {cluster_.outlet_for(sender, receiver), receiver,
           static_cast<std::uint32_t>(cluster_.layout().places[sender].gpu * kMostParts + part),

@@ -7,14 +7,15 @@
 
 namespace weft::nccl {
 
-/// The sends and receives of an all-to-all, or of one send: who is paired in each round, and how
-/// their data is cut. Both ends compute the same.
+/// Plans the sends and receives of an all-to-all, or of one send. It says which ranks are paired in
+/// each round, and how their data is cut. Both ends of a transfer compute the same plan.
 class Pairs {
  public:
   /// What one rank sends to another.
   struct Transfer {
     Bytes bytes = 0;
-    std::int64_t parts = 0;  ///< each on a channel, with a connection of its own; 0 if it is empty
+    /// Each part has a channel and a connection of its own. An empty transfer has no parts.
+    std::int64_t parts = 0;
     Protocol protocol = Protocol::kSimple;
     Bytes chunk_bytes = 0;
 
@@ -22,24 +23,25 @@ class Pairs {
   };
 
   static constexpr std::int64_t kMostParts = 64;
-  /// The parts that a channel works on at once, in each direction.
+  /// How many parts a channel works on at once, in each direction.
   static constexpr std::int64_t kBatch = 8;
 
-  /// The cluster must outlive it.
+  /// The cluster must outlive this object.
   Pairs(const Cluster& cluster, CollectiveCall call, std::int64_t channels, Bytes element_bytes);
 
   std::int64_t channels() const { return channels_; }
-  /// In each, all ranks go equally far round the servers and round the GPUs, their own server
-  /// first.
+  /// The number of rounds. In each round, every rank's peer is the same number of servers and the
+  /// same number of GPUs onwards. The rounds inside a rank's own server come first.
   std::int64_t rounds() const { return cluster_.servers() * cluster_.layout().widest; }
-  /// Nothing in round 0, or where a smaller server has no such GPU.
+  /// A rank's peer in a round. There is none in round 0, or if the peer's server is smaller and has
+  /// no such GPU.
   std::optional<Rank> peer_of(Rank rank, std::int64_t round, bool is_sender) const;
   Transfer transfer(Rank sender, Rank receiver) const;
-  /// Of one part of a transfer between servers.
+  /// The route of one part of a transfer between servers.
   Route route_of(Rank sender, Rank receiver, std::int64_t part) const;
-  /// About how many are open at once.
+  /// About how many parts are open at once on one channel.
   std::int64_t parts_a_channel() const { return parts_a_channel_; }
-  /// The slices that a part may have on their way.
+  /// How many slices of one part may be in flight.
   std::int64_t slots(bool is_local) const;
 
  private:

@@ -40,8 +40,9 @@ void visit_parts(const FoldedKernel& kernel, const Pairs& pairs, const StrandSin
   }
 }
 
-/// The call goes at the pace of its slowest part, channel, proxy, or window of open parts. The
-/// network adds that of the links.
+/// Computes how long a pairwise call takes. The call advances at the pace of its slowest part,
+/// channel, proxy, or window of open parts. The limit that the links set is added later, by the
+/// network.
 class PairwiseTimer {
  public:
   PairwiseTimer(const FoldedKernel& kernel, const Pairs& pairs, Ledger& ledger)
@@ -53,16 +54,17 @@ class PairwiseTimer {
         receiving_ps_(adapters_.size()) {
     for (Rank sender = 0; sender < kernel.cluster().ranks(); ++sender) add_sender(sender);
     for (const double time_ps : receiving_ps_) whole_ps_ = std::max(whole_ps_, time_ps / window());
-    if (lead_ps_ > whole_ps_) lead_ps_ = 0;  // nothing leaves its server
+    if (lead_ps_ > whole_ps_) lead_ps_ = 0;  // no data leaves the server
     for (const double time_ps : posts_ps_)
       whole_ps_ = std::max(whole_ps_, lead_ps_ + time_ps + tail_ps_);
   }
 
   double whole_ps() const { return whole_ps_; }
-  /// Until the links have their first slice, and from when they have sent their last.
+  /// `lead_ps` is the time until the links have their first slice. `tail_ps` is the time after they
+  /// have sent their last slice.
   double lead_ps() const { return lead_ps_; }
   double tail_ps() const { return tail_ps_; }
-  /// What one of the connections that are open at a time sends in all.
+  /// The value for `Stream::turn_bytes`: the total that each of the simultaneous connections sends.
   Bytes turn_bytes() const { return std::llround(turn_bytes_); }
 
  private:
@@ -141,12 +143,12 @@ class PairwiseTimer {
   Ledger& ledger_;
   std::vector<Rank> adapters_;
   std::vector<double> posts_ps_;      ///< by adapter
-  std::vector<double> receiving_ps_;  ///< by rank: how long its parts are open, in all
+  std::vector<double> receiving_ps_;  ///< by rank: the total time for which its parts are open
   double whole_ps_ = 0;
   double lead_ps_ = std::numeric_limits<double>::infinity();
   double tail_ps_ = 0;
   double turn_bytes_ = 0;
-  // Of the sender in hand.
+  // These are for the sender that is being added.
   std::vector<Ledger::Channel> channels_;
   std::int64_t opened_ = 0;
   double sent_bytes_ = 0;

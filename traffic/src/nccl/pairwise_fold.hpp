@@ -5,7 +5,7 @@
 
 namespace weft::nccl {
 
-/// What PairwiseRun does, as one stream.
+/// Folds the call that a PairwiseRun would run into one stream.
 FoldedCall fold_pairs(const FoldedKernel& kernel, const Pairs& pairs);
 
 }  // namespace weft::nccl

@@ -46,7 +46,8 @@ Route PairwiseRun::route_of(const Part& part, bool is_at_last_slice) const {
   return route;
 }
 
-/// Nothing if the rank has no room for another part, or has no more.
+/// Opens a rank's next part. Returns nothing if the rank has no room for another part, or has no
+/// more parts.
 std::optional<std::pair<PairwiseRun::Part, PairwiseRun::End>> PairwiseRun::open_next(
     Rank rank, bool is_sender) {
   Cursor& cursor = is_sender ? ranks_[rank].out : ranks_[rank].in;

@@ -7,8 +7,9 @@
 
 namespace weft::nccl {
 
-/// Runs sends and receives. A rank works on the parts of its transfers in the order of the rounds,
-/// eight to a channel at once in each direction, so its memory does not grow with its peers.
+/// Runs the sends and receives of an all-to-all, or one send, message by message. A rank works on
+/// the parts of its transfers in the order of the rounds. It has at most eight parts open per
+/// channel in each direction, so its memory does not grow with its peers.
 class PairwiseRun final : public KernelRun {
  public:
   PairwiseRun(Setup setup, const Terms& terms, const Group& group, std::int64_t channels);
@@ -24,13 +25,13 @@ class PairwiseRun final : public KernelRun {
     Subject subject() const;
   };
 
-  /// What either end knows of a part that it has opened.
+  /// What the sender or the receiver knows about a part that it has opened.
   struct End {
     Protocol protocol = Protocol::kSimple;
     Bytes bytes = 0;
     Bytes chunk_bytes = 0;
     std::int64_t channel = 0;
-    std::int64_t slices = 0;  ///< 0 until it is opened
+    std::int64_t slices = 0;  ///< 0 until the part is opened
     std::int64_t slices_done = 0;
     bool is_in_step = false;
 
@@ -38,9 +39,9 @@ class PairwiseRun final : public KernelRun {
   };
 
   struct Sending : End {
-    std::int64_t clearances = 0;  ///< they may come before it is opened
+    std::int64_t clearances = 0;  ///< these may arrive before the part is opened
     std::int64_t pieces_sent = 0;
-    int awaited = 0;  ///< the engine, and a copy
+    int awaited = 0;  ///< how many of the engine's turn and the copy have not ended
   };
 
   struct Receiving : End {
@@ -62,7 +63,7 @@ class PairwiseRun final : public KernelRun {
     Cursor in{};
     std::unordered_map<Subject, Sending> sendings{};
     std::unordered_map<Subject, Receiving> receivings{};
-    std::vector<Subject> before_launch{};  ///< receivings
+    std::vector<Subject> before_launch{};  ///< the receivings that were opened before the launch
   };
 
   std::int64_t prepare(Rank rank) override;

@@ -10,7 +10,7 @@ namespace {
 
 using Id = Graph::Id;
 
-/// A channel's workers, each after all that feed it.
+/// Sorts a channel's workers so that each comes after all the workers that feed it.
 struct Stages {
   explicit Stages(const Graph& graph) : depths(graph.workers().size()) {
     std::vector<std::size_t> unfed(depths.size());
@@ -40,6 +40,8 @@ Waits longer_of(Waits a, Waits b) {
   return {std::max(a.first_ps, b.first_ps), std::max(a.last_ps, b.last_ps)};
 }
 
+// Computes the time of a graph that is not a ring, as the longest of the paths and cycles through
+// its workers, links and proxies.
 class PipelineTimer {
  public:
   explicit PipelineTimer(const ChannelGraphs& graphs)
@@ -53,7 +55,8 @@ class PipelineTimer {
     }
   }
 
-  /// It is timed again with the waits on shared links that the first timing finds.
+  /// The graph is timed twice. The second timing includes the waits on shared links that the first
+  /// timing found.
   GraphTime time() {
     time_once();
     earlier_ = std::exchange(ranks_, std::vector<RankLoad>(ranks_.size()));
@@ -61,30 +64,32 @@ class PipelineTimer {
   }
 
  private:
-  using Counts = std::unordered_map<std::int64_t, int>;  ///< of connections, by `ends_of`
+  // The number of connections at each end that `ends_of` gives.
+  using Counts = std::unordered_map<std::int64_t, int>;
 
-  /// The last three are its adapter's, if it is the first rank there.
+  /// The resources of one rank. The last three belong to an adapter, and are used only at the first
+  /// rank of that adapter.
   struct RankLoad {
     RoundRobin nvlink_out, nvlink_in, out, in, proxy;
   };
 
-  /// Of a channel's first slice.
+  /// The times of one worker for a channel's first slice.
   struct WorkerTime {
     std::int64_t depth;
     Bytes bytes;
-    double slices;  ///< of that size, to which all of its data comes
+    double slices;  ///< the worker's total data, as a number of slices of that size
     StepTime step;
     Waits waits{};
     double start_ps = 0;
     double end_ps = 0;
-    /// The longest ways on from those two.
+    /// The longest paths onwards from `start_ps` and from `end_ps`.
     double from_start_ps = 0;
     double from_end_ps = 0;
   };
 
   struct ConnectionTime {
     FoldedKernel::Crossing crossing;
-    double send_ps;  ///< with the slices that cross beside it
+    double send_ps;  ///< including the slices that cross at the same time
     Waits waits;
 
     double whole_ps() const { return crossing.before_ps + send_ps + crossing.after_ps; }
@@ -111,7 +116,8 @@ class PipelineTimer {
     return {whole_ps_, std::min(path_ps_, whole_ps_ - busiest_ps)};
   }
 
-  /// Slices that are equally far along their channels come to an adapter at the same time.
+  /// Returns keys for a connection's two ends. Slices that are equally far along their channels
+  /// reach an adapter at the same time, so they get the same key.
   std::array<std::int64_t, 2> ends_of(const Graph& graph, const Stages& stages,
                                       const Graph::Connection& connection) const {
     const auto end = [&](Rank rank, Id worker) {
@@ -147,7 +153,8 @@ class PipelineTimer {
     }
   }
 
-  /// NVLink takes the channels' first steps in turn, and the slices that this parts stay apart.
+  /// NVLink takes the first steps of the channels in turn. The slices that it spreads out in this
+  /// way stay spread out.
   void time_connections(const Graph& graph, const Stages& stages) {
     const StepTime& first = workers_[stages.order.front()].step;
     const double spread_ps = std::max(
@@ -270,11 +277,11 @@ class PipelineTimer {
   std::vector<RankLoad> ranks_;
   std::vector<RankLoad> earlier_;  ///< from the first timing
   Counts abreast_;
-  // Of the channel in hand.
+  // These two are for the channel that is being timed.
   std::vector<WorkerTime> workers_;
   std::vector<ConnectionTime> connections_;
   double path_ps_ = 0;
-  double whole_ps_ = 0;  ///< by the cycles inside a channel
+  double whole_ps_ = 0;  ///< the longest time that any cycle has given so far
 };
 
 }  // namespace

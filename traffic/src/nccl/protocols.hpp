@@ -44,16 +44,18 @@ constexpr bool is_nvls(Algorithm algorithm) {
   return algorithm == Algorithm::kNvls || algorithm == Algorithm::kNvlsTree;
 }
 
-/// Of each connection's buffer.
+/// The number of slots in each connection's buffer.
 constexpr std::int64_t kSlots = 8;
 
-/// Of one connection.
+/// The maximum number of queue pairs in one connection.
 constexpr std::int64_t kMostQueuePairs = 16;
 
-/// Flags among the data let a GPU use each line as it comes. Under Simple it waits for a fence.
+/// True for LL and LL128. Their flags among the data let a GPU use each line as it arrives. Under
+/// Simple, the GPU waits for a fence.
 constexpr bool has_flags(Protocol protocol) { return protocol != Protocol::kSimple; }
 
-/// LL has 8 B of data in a line of 16, and LL128 has 120 in 128.
+/// The size of a payload with its flags. LL has 8 B of data in a line of 16 B, and LL128 has 120 B
+/// in 128 B.
 constexpr Bytes with_flags(Bytes payload_bytes, Protocol protocol) {
   if (!has_flags(protocol)) return payload_bytes;
   return protocol == Protocol::kLl ? divide_up(payload_bytes, Bytes{8}) * Bytes{16}
@@ -65,7 +67,8 @@ struct Method {
   Algorithm algorithm = Algorithm::kRing;
   Protocol protocol = Protocol::kSimple;
   std::int64_t channels = 1;
-  /// The payload that a channel takes through each step. A Simple ring cuts it into two slices.
+  /// The payload that a channel takes through each step. Under Simple, a ring cuts it into two
+  /// slices.
   Bytes chunk_bytes = 0;
 };
 

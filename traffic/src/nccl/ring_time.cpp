@@ -6,7 +6,7 @@
 namespace weft::nccl {
 namespace {
 
-/// The channels whose slices cross each adapter's link together.
+/// Counts the channels whose slices cross each adapter's link together.
 class RingSharing {
  public:
   explicit RingSharing(const ChannelGraphs& graphs)
@@ -32,9 +32,10 @@ class RingSharing {
   std::vector<int> in_;
 };
 
-/// A slice's mean time on a link, if so many start together. The proxy parts them a little, and
-/// each time that they find the link idle, the first one's lead is multiplied by the number of the
-/// others, until it is clear of them. So they end in pairs, a post apart.
+/// The mean time of a slice on a link, if `concurrent` slices start together. The proxy posts them
+/// one at a time, so the first slice gets a small lead. Each time that the slices find the link
+/// idle, this lead is multiplied by the number of other slices, until the first is clear of them.
+/// In the end the slices travel in pairs, one post apart.
 double mean_send_ps(double abreast, const FoldedKernel::Crossing& crossing, double idle_times) {
   const double together_ps = abreast * crossing.send_ps;
   if (abreast < 2 || crossing.posts_ps == 0) return together_ps;
@@ -46,8 +47,9 @@ double mean_send_ps(double abreast, const FoldedKernel::Crossing& crossing, doub
   return std::min(mean * crossing.send_ps - crossing.posts_ps, together_ps);
 }
 
-/// One loop of one channel. In each turn the longest path either follows a chunk's first slice to
-/// the next rank, or stays for all of the chunk at a worker, a link, a proxy or a loop of slots.
+/// Times one loop of one channel's ring. In each turn, the longest path does one of two things. It
+/// follows a chunk's first slice to the next rank, or it stays for the whole chunk at a worker, a
+/// link, a proxy or a loop of slots.
 class RingLoop {
  public:
   RingLoop(const ChannelGraphs& graphs, const Graph& graph, const RingSharing& sharing,
@@ -55,7 +57,8 @@ class RingLoop {
       : turns_(static_cast<double>(graph.turns())) {
     const Cluster& cluster = graphs.kernel.cluster();
     const std::int64_t step = graph.steps() / graph.loops() * loop;
-    const Graph::Worker& any = graph.workers().back();  // whose block is never the smaller
+    // the last worker's block is never a smaller one
+    const Graph::Worker& any = graph.workers().back();
     const Bytes first_bytes = graph.step(any, step).bytes;
     const bool has_second = graph.slices_a_turn() > 1;
     const Bytes second_bytes = has_second ? graph.step(any, step + 1).bytes : Bytes{0};
@@ -76,7 +79,8 @@ class RingLoop {
       const double second_share = ratio(second_bytes, std::max(first_bytes, Bytes{1}));
       const double link_ps = abreast * crossing.send_ps * (1 + second_share);
       const double waits_ps = first_ps + crossing.before_ps + crossing.after_ps;
-      // If the second slices fill the first ones' waits, the link is idle only between loops.
+      // If the second slices fill the waits of the first slices, the link is idle only between
+      // loops.
       const double idle_turns = abreast * crossing.send_ps * second_share < waits_ps ? turns_ : 1;
       const double send_ps =
           mean_send_ps(abreast, crossing, idle_turns * static_cast<double>(graph.loops()));
@@ -96,15 +100,16 @@ class RingLoop {
     }
   }
 
-  /// A rank starts a loop only when it has read the last. The path then goes on to the next place
-  /// that is as slow, or it has stayed at one all along.
+  /// The time of a loop that another loop follows. A rank starts a loop only when it has read the
+  /// previous loop. So the longest path either moves on to the next place that is as slow, or stays
+  /// at one place throughout.
   double whole_ps() const {
     const double moving_ps = (turns_ - spacing_) * std::max(turn_ps_, mean_hop_ps_) +
                              spacing_ * mean_hop_ps_ + trail_ps_ + read_ps_;
     return std::max({moving_ps, turns_ * turn_ps_, work_ps_});
   }
 
-  /// If no loop follows, it may end wherever it takes longest.
+  /// The time of the last loop, whose longest path may end at whichever hop takes longest.
   double as_last_ps() const {
     return std::max(whole_ps(), (turns_ - 1) * turn_ps_ + longest_hop_ps_ + trail_ps_ + read_ps_);
   }
@@ -113,12 +118,12 @@ class RingLoop {
 
  private:
   double turns_;
-  double spacing_ = 1;  ///< the hops from one way out of a server to the next
+  double spacing_ = 1;  ///< the number of hops from one exit of a server to the next
   double mean_hop_ps_ = 0;
   double longest_hop_ps_ = 0;
-  double turn_ps_ = 0;   ///< of the slowest cycle that stays in one place
-  double work_ps_ = 0;   ///< all the steps of the slowest worker
-  double trail_ps_ = 0;  ///< by which a chunk's second slice follows its first
+  double turn_ps_ = 0;   ///< the time of the slowest cycle that stays in one place
+  double work_ps_ = 0;   ///< the time of all the steps of the slowest worker
+  double trail_ps_ = 0;  ///< the time by which a chunk's second slice follows its first
   double read_ps_ = 0;
   double tail_ps_ = 0;
 };

@@ -32,7 +32,8 @@ double RoundRobin::solve() {
   const auto left_ps = [&](const Stage* stage) {
     return (stage->slices - stage->done) * pace_ps(stage);
   };
-  // Another stage is in the way only with as much of a slice as it has left, or has begun.
+  // Another stage delays this one by at most one slice. It delays a first slice only by what it has
+  // left, and a last slice only by what it has begun.
   const auto wait_ps = [&](const Stage* stage, bool is_first) {
     double sum_ps = 0;
     for (const Stage* other : active) {

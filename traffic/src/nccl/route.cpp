@@ -5,13 +5,14 @@
 namespace weft::nccl {
 namespace {
 
-/// One entry of the sender's list of buffers, which the receiver writes inline.
+/// The size of one entry in the sender's list of buffers. The receiver writes the entry inline.
 constexpr Bytes kClearanceBytes = 64;
-/// This leaves room in a message's channel for the queue pair, and for GPUs that share an adapter.
+/// This leaves room in a message's `channel` for the queue pair, and for the GPUs that share an
+/// adapter.
 constexpr std::uint64_t kRouteHashes = 1 << 20;
 
-/// Each communicator has queue pairs of its own, and so have clearances, which then wait behind no
-/// data that goes their way.
+/// Chooses a message's queue pair. Each communicator has its own queue pairs. Clearances also have
+/// their own, so that they do not wait behind data that goes in the same direction.
 void put_on_route(Message& message, const Communicator& communicator, const Route& route,
                   bool is_clearance, std::int64_t queue_pair) {
   const std::uint64_t hash = mix_bits(mix_bits(communicator.id) + 2 * std::uint64_t{route.number} +

@@ -1,4 +1,5 @@
-// The messages of connections between servers, whether a call is run or folded.
+// The messages of NCCL's connections between servers. Calls that are run and calls that are folded
+// both use them.
 #pragma once
 
 #include <weft/traffic/collective.hpp>
@@ -9,19 +10,21 @@ namespace weft::nccl {
 
 /// The two ends of a connection between servers.
 struct Route {
-  Rank outlet;  ///< whose adapter sends
+  Rank outlet;  ///< the rank whose adapter sends
   Rank receiver;
-  std::uint32_t number;  ///< among the connections of those two
-  /// It is one of too many to keep, so its queue pairs close after a call's last slice.
+  std::uint32_t number;  ///< among the connections between those two ranks
+  /// True if there are too many connections to keep. The queue pairs then close after a call's last
+  /// slice.
   bool is_fleeting = false;
   bool is_at_last_slice = false;
 };
 
-// Each completes a message from the route's outlet to its receiver.
+// Each function takes a message from the route's outlet to its receiver, and completes it.
 
 Message as_data(Message message, const Communicator& communicator, const Route& route,
                 std::int64_t queue_pair);
-/// It goes the other way, and tells the sender where a slice may go.
+/// Makes a clearance. It goes from the receiver to the outlet, and tells the sender where a slice
+/// may go.
 Message as_clearance(Message message, const Communicator& communicator, const Route& route);
 
 }  // namespace weft::nccl

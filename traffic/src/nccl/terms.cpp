@@ -7,7 +7,8 @@ namespace {
 
 const TableCondition kOnlyWithNccl("nccl", {"traffic.*.library", {"nccl"}});
 
-/// The resource behind a key. It keeps pace with no link, so no backlog forms behind it.
+/// The resource that stands for a key in a bottleneck finding. It does not take its work from a
+/// link, so no backlog forms behind it.
 class NamedResource {
  public:
   NamedResource(const std::string& what, const std::string& key)
@@ -28,6 +29,7 @@ class NamedResource {
   Resource resource_;
 };
 
+// A key that gives a time, with its resource.
 class TimeKey {
  public:
   TimeKey(const std::string& key, const std::string& default_text, const std::string& what,
@@ -45,21 +47,25 @@ class TimeKey {
 };
 
 const TimeKey kLaunch("launch", "10us", "NCCL's kernel launches",
-                      "From a call until its kernel works, with the kernel's own start and end.");
+                      "The time from a call until its kernel starts to work. It includes the "
+                      "kernel's own start and end.");
 const TimeKey kIssue("issue", "4.3us", "one thread's issuing of calls to several GPUs",
-                     "A thread's time to issue a call to one GPU. With several `gpus_per_thread`, "
-                     "no call takes less than that many of these.");
-const TimeKey kPeer("peer", "320ns", "NCCL's work for each peer",
-                    "Added to an all-to-all or an NVLS call for each of a GPU's peers in it.");
+                     "A CPU thread's time to issue a call to one GPU. No call takes less than this "
+                     "time multiplied by `gpus_per_thread`.");
+const TimeKey kPeer(
+    "peer", "320ns", "NCCL's work for each peer",
+    "The time that an all-to-all or an NVLS call adds for each of a GPU's peers in the call.");
 const TimeKey kProxyPost(
     "proxy_post", "800ns", "NCCL's proxy thread",
-    "The CPU's time to post one slice. An adapter's proxy does one at a time.");
-const TimeKey kNvlsBarrier("nvls_barrier", "14us", "NVLS's barriers",
-                           "For a server's GPUs to learn that all have reached a slice, which they "
-                           "do before the NVLink switch reduces it, and after it multicasts.");
+    "The CPU's time to post one slice. An adapter's proxy thread posts one slice at a time.");
+const TimeKey kNvlsBarrier(
+    "nvls_barrier", "14us", "NVLS's barriers",
+    "The time for a server's GPUs to learn that all of them have reached a slice. They do so "
+    "before the NVLink switch reduces the slice, and again after it multicasts the result.");
 
 const IntegerParameter kGpusPerThread =
-    declare("nccl.gpus_per_thread", "1", "GPUs that one thread drives, as nccl-tests' `-g` gives.")
+    declare("nccl.gpus_per_thread", "1",
+            "The number of GPUs that one CPU thread drives, as nccl-tests' `-g` sets it.")
         .between("1", "256");
 
 class ProtocolKeys {
@@ -73,9 +79,10 @@ class ProtocolKeys {
   };
 
   ProtocolKeys(const std::string& table, const std::string& name, const Defaults& defaults)
-      : rate_(declare("nccl." + table + ".channel_rate", defaults.rate,
-                      "The payload that one channel sends to its peers, with every copy counted.")
-                  .between("1Gbps", "1000Tbps")),
+      : rate_(
+            declare("nccl." + table + ".channel_rate", defaults.rate,
+                    "The rate at which one channel sends payload to its peers. Every copy counts.")
+                .between("1Gbps", "1000Tbps")),
         channel_(fmt::format("an NCCL channel, mostly copying under {}, for {{}}", name),
                  table + ".channel_rate"),
         nvlink_fence_(table + ".nvlink_fence", defaults.nvlink_fence,
@@ -83,13 +90,16 @@ class ProtocolKeys {
                       "A channel's wait after each slice that it sends only by NVLink."),
         network_fence_(table + ".network_fence", defaults.network_fence,
                        "an NCCL channel, mostly in " + name + "'s fences for the network",
-                       "Its wait after each slice for an adapter, until the CPU may see the data."),
-        nvlink_hop_(table + ".nvlink_hop", defaults.nvlink_hop, name + "'s hops over NVLink",
-                    "From data's landing in a GPU until its channel works on it."),
-        network_hop_(
-            table + ".network_hop", defaults.network_hop, name + "'s hops over the network",
-            "The same for a slice from an adapter, with the polling of both proxies and any "
-            "flush. The fabric's own time is simulated, and is not in it.") {}
+                       "A channel's wait after each slice that it sends to an adapter, until the "
+                       "CPU may see the data."),
+        nvlink_hop_(
+            table + ".nvlink_hop", defaults.nvlink_hop, name + "'s hops over NVLink",
+            "The time from when data arrives in a GPU over NVLink until the channel works on it."),
+        network_hop_(table + ".network_hop", defaults.network_hop,
+                     name + "'s hops over the network",
+                     "The time from when a slice arrives from an adapter until the channel works "
+                     "on it. It includes the polling of both proxy threads and any flush. It does "
+                     "not include the fabric's own time, which is simulated.") {}
 
   ProtocolTerms read(const Settings& settings) const {
     return {settings.get(rate_),          channel_.get(),
@@ -112,12 +122,13 @@ const ProtocolKeys kSimple("simple", "Simple", {"190Gbps", "3us", "6us", "2us", 
 
 const ChoiceParameter kGeneration =
     declare("nccl.generation", "hopper",
-            "The GPUs whose figures NCCL takes to choose an algorithm.")
+            "The generation of GPUs whose figures NCCL uses to choose an algorithm.")
         .one_of({"ampere", "hopper", "blackwell"});
 
 const IntegerParameter kDomainChannels =
     declare("nccl.server_channels", "24",
-            "Channels of a communicator inside one server, and the most that any has by itself.")
+            "The number of channels of a communicator inside one server. It is also the maximum "
+            "that NCCL chooses for a communicator between servers.")
         .between("1", "256");
 
 const IntegerParameter kNvlsChannels =
@@ -126,13 +137,14 @@ const IntegerParameter kNvlsChannels =
 
 const SizeParameter kBuffer =
     declare("nccl.buffer", "4MiB",
-            "A connection's eight slots under Simple, as NCCL_BUFFSIZE. A ring sends two at once.")
+            "The size of a connection's buffer under Simple, as NCCL_BUFFSIZE sets it. The buffer "
+            "has eight slots, and a ring sends two at once.")
         .between("64KiB", "1GiB");
 
-const IntegerParameter kQueuePairs =
-    declare("nccl.queue_pairs", "1",
-            "Among which each slice is split, as NCCL_IB_QPS_PER_CONNECTION.")
-        .between("1", std::to_string(kMostQueuePairs));
+const IntegerParameter kQueuePairs = declare("nccl.queue_pairs", "1",
+                                             "The number of queue pairs among which each slice is "
+                                             "split, as NCCL_IB_QPS_PER_CONNECTION sets it.")
+                                         .between("1", std::to_string(kMostQueuePairs));
 
 const FlagParameter kNotifiesApart =
     declare("nccl.adaptive_routing", "false",

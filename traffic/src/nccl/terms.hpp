@@ -7,12 +7,14 @@
 
 namespace weft::nccl {
 
-/// A time that NCCL takes, and the name under which it may be a run's bottleneck.
+/// A time that NCCL takes, and the resource under which that time may be named as a run's
+/// bottleneck.
 struct TimeTerm {
   Picoseconds time_ps = 0;
   const Resource* resource = nullptr;
 };
 
+/// The keys of one protocol, such as `nccl.ll128`.
 struct ProtocolTerms {
   BitsPerSecond channel_rate = 0;
   const Resource* channel = nullptr;
@@ -22,10 +24,10 @@ struct ProtocolTerms {
   TimeTerm network_hop{};
 };
 
-/// Whose figures NCCL's choice of algorithm takes.
+/// The generation of GPUs whose figures NCCL uses to choose an algorithm.
 enum class Generation : std::uint8_t { kAmpere, kHopper, kBlackwell };
 
-/// The `nccl` table.
+/// The values of the `nccl` table.
 struct Terms {
   explicit Terms(const Settings& settings);
 

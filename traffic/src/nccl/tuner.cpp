@@ -35,8 +35,9 @@ bool is_possible(Algorithm algorithm, Collective collective, const Cluster& clus
   }
 }
 
-/// Two channels run each path, and a path has at most 400 Gb/s of an adapter. They are doubled if
-/// they are few and the paths that fast, and CollNet adds half as many again.
+/// The number of channels. Two channels run each path, and a path has at most 400 Gb/s of an
+/// adapter. CollNet adds half as many channels again. From Hopper on, fewer than 16 channels are
+/// doubled if the adapters have at least 400 Gb/s.
 std::int64_t channels_for(const Cluster& cluster, const Terms& terms, const Allowed& allowed) {
   if (cluster.servers() == 1) return terms.domain_channels;
   constexpr BitsPerSecond kPathRate = 400 * kGbps;
@@ -47,7 +48,7 @@ std::int64_t channels_for(const Cluster& cluster, const Terms& terms, const Allo
   return std::min(channels, terms.domain_channels);
 }
 
-/// A channel that would have less than this of a call is left out.
+/// The minimum part of a call that a channel gets. A smaller call uses fewer channels.
 Bytes least_share(const Method& method, const Cluster& cluster) {
   if (is_nvls(method.algorithm)) return 16;
   if (method.protocol == Protocol::kLl)
@@ -56,8 +57,8 @@ Bytes least_share(const Method& method, const Cluster& cluster) {
   return kibibytes(32 * (method.algorithm == Algorithm::kCollnetDirect ? cluster.rails() : 1));
 }
 
-/// A slot, which the deeper algorithms cut down until a call has enough of them to fill its
-/// pipeline.
+/// The size of a chunk. It starts as one slot. The deeper algorithms halve it until the call has
+/// enough chunks to fill its pipeline.
 Bytes chunk_for(const Method& method, Collective collective, Bytes bytes, const Cluster& cluster,
                 const Terms& terms) {
   Bytes chunk_bytes = method.protocol == Protocol::kLl      ? kibibytes(32)

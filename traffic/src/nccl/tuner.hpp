@@ -7,7 +7,7 @@
 
 namespace weft::nccl {
 
-/// What a job lets NCCL choose from, as its environment variables would.
+/// The choices that a job leaves to NCCL. A real job would set them by environment variables.
 struct Allowed {
   std::vector<Algorithm> algorithms;
   std::optional<Protocol> protocol;
@@ -15,11 +15,12 @@ struct Allowed {
   bool has_collnet = false;
 };
 
-/// True if it reduces in the fabric's switches.
+/// True if the algorithm reduces in the fabric's switches, and so needs aggregation trees.
 bool needs_trees(Algorithm algorithm, const Cluster& cluster);
 
-/// Chooses as NCCL does, by its own estimates, which the terms do not change and which are often
-/// not the fastest. Returns nothing if no allowed algorithm can do the call.
+/// Chooses a method as NCCL does, by NCCL's own estimates. The times in `terms` do not change those
+/// estimates, and the choice is often not the fastest. Returns nothing if no allowed algorithm can
+/// do the call.
 std::optional<Method> choose_method(const Cluster& cluster, const Terms& terms,
                                     const Allowed& allowed, Collective collective, Bytes bytes);
 

@@ -6,7 +6,8 @@
 namespace weft {
 namespace {
 
-/// Each node that still waits does so for another that waits, so going back leads into a cycle.
+/// Finds a node on a cycle, and names it in an error. Each node that still waits does so for
+/// another waiting node, so following the waits leads into a cycle.
 InputError cycle_error(const TraceGraph& graph, const std::vector<TraceNode::Index>& waits,
                        const ExecutionTrace& trace) {
   std::vector<TraceNode::Index> awaited(waits.size());

@@ -62,7 +62,8 @@ void RankReplay::start(Index node) {
   }
 }
 
-/// Streams choose last, among all the nodes that have become ready.
+/// Starts whatever the ended nodes allow. The streams choose last, so that each can choose among
+/// all the nodes that have become ready.
 void RankReplay::settle() {
   while (!ended_.empty()) {
     const Index node = ended_.back();

@@ -6,15 +6,17 @@
 
 namespace weft {
 
-/// One rank's way through its graph. It decides what starts, and keeps no time.
+/// Follows one rank through its graph. It decides which nodes start, and leaves all timing to its
+/// driver.
 class RankReplay {
  public:
   using Index = TraceNode::Index;
 
-  /// It may not call the replay back before it has returned.
+  /// Performs the nodes that a replay starts. Its functions must return before they call the replay
+  /// again.
   class Driver {
    public:
-    /// It must `complete` the node after its `compute_ps`.
+    /// Starts a node that computes. The driver must call `complete` after the node's `compute_ps`.
     virtual void start_computing(Rank rank, Index node) = 0;
     /// The node's dependencies have ended, so the rank may make its calls.
     virtual void start_communicating(Rank rank, Index node) = 0;
@@ -24,12 +26,13 @@ class RankReplay {
     ~Driver() = default;
   };
 
-  /// A replay for each rank. The trace and the driver must outlive them.
+  /// Makes a replay for each rank. The trace and the driver must outlive the replays.
   static std::vector<RankReplay> of_all(const ExecutionTrace& trace, const TraceCalls& calls,
                                         Driver& driver);
 
   void begin();
-  /// The node's computing is over, or one of its calls. A receive's may be over before it starts.
+  /// Reports that a node's computing, or one of its calls, is over. A receive's call may be over
+  /// before the node has started.
   void complete(Index node);
 
   bool has_started(Index node) const { return has_begun_ && states_[node].waits == 0; }
@@ -40,11 +43,12 @@ class RankReplay {
 
  private:
   struct State {
-    Index waits = 0;  ///< for dependencies
-    Index parts = 0;  ///< its calls, or its computing, that are not over
+    Index waits = 0;  ///< the dependencies that have not ended
+    Index parts = 0;  ///< the node's calls, or its computing, that are not over
   };
 
-  /// Of the nodes that could take it, the first in program order does.
+  /// A CPU thread or GPU stream. When it is free, it takes the ready node that is first in program
+  /// order.
   struct Stream {
     bool is_busy = false;
     std::priority_queue<Index, std::vector<Index>, std::greater<>> ready{};
@@ -60,8 +64,8 @@ class RankReplay {
   Driver& driver_;
   std::vector<State> states_;
   std::vector<Stream> streams_;
-  std::vector<Index> ended_;            ///< nodes whose dependents have not been told
-  std::vector<Index> changed_streams_;  ///< which may have a node to start
+  std::vector<Index> ended_;            ///< nodes whose dependents have not yet been updated
+  std::vector<Index> changed_streams_;  ///< streams that may have a node to start
   std::size_t nodes_left_;
   bool has_begun_ = false;
 };

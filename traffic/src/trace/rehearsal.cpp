@@ -48,7 +48,7 @@ class Rehearsal final : private RankReplay::Driver {
  private:
   using Index = TraceNode::Index;
   using Caller = TraceCalls::Caller;
-  /// The time is a real number, since nothing bounds it before the run.
+  /// The time is a double, because nothing limits it before the run.
   using Completion = std::tuple<double, Rank, Index>;
 
   struct Part {
@@ -81,7 +81,7 @@ class Rehearsal final : private RankReplay::Driver {
     }
   }
 
-  /// A node of another rank that has not started, and that this one waits for.
+  /// Finds a node of another rank that has not started, and that `waiting` waits for.
   Caller absentee_for(Caller waiting) const {
     const auto [first, end] = parts_of(waiting.rank, waiting.node);
     const TraceCalls::Exchange& exchange =
@@ -93,7 +93,8 @@ class Rehearsal final : private RankReplay::Driver {
     });
   }
 
-  /// A node that has started and holds this one back, or nothing if a cycle does.
+  /// Finds a node that has started and holds `absent` back. Returns nothing if a cycle holds it
+  /// back.
   std::optional<Index> blocker_of(Caller absent) const {
     const std::vector<TraceNode>& nodes = trace_.graph_of(absent.rank).nodes;
     const RankReplay& replay = replays_[absent.rank];
@@ -113,7 +114,8 @@ class Rehearsal final : private RankReplay::Driver {
     const TraceGraph& graph = trace_.graph_of(rank);
     const std::optional<Index> waiting = replays_[rank].first_waiting();
     if (!waiting) {
-      // Program order has no cycle, so a receive from its own rank has closed one.
+      // Program order has no cycle, so the cycle must come from a receive whose sender is the same
+      // rank.
       Index node = 0;
       while (replays_[rank].has_started(node)) ++node;
       throw trace_.error(graph, node,

@@ -4,12 +4,13 @@
 
 namespace weft {
 
-/// Plays a trace with no fabric, each call taking its bytes' time at `rate`, and sorts the
-/// exchanges by when they begin.
+/// Plays a trace without a fabric, and sorts the exchanges by the time at which they begin. Each
+/// call takes the time of its bytes at `rate`.
 ///
-/// The ranks of a communicator must make its calls in one order, which a graph does not give. This
-/// order is close to what the fabric will find, and since the trace has once finished in it, it
-/// will whatever the timing. Throws InputError, which names a node that waits, if it cannot finish.
+/// The ranks of a communicator must make its calls in one order, and a graph does not give that
+/// order. The order found here is close to what the fabric would give. The trace has finished once
+/// in this order, so it will finish whatever the timing. Throws InputError, which names a waiting
+/// node, if the trace cannot finish.
 void rehearse(const ExecutionTrace& trace, TraceCalls& calls, BitsPerSecond rate);
 
 }  // namespace weft

@@ -132,7 +132,8 @@ class CallMatcher {
     }
   }
 
-  /// Ranks rightly differ in what they put into an all-to-all, and only a scatter's root has input.
+  /// Checks that all ranks make the same call. Sizes may differ in an all-to-all, and in a scatter,
+  /// where only the root has input.
   void check_agreement(const std::vector<Caller>& callers) const {
     const TraceNode& first = node_of(callers.front());
     const bool sizes_may_differ = first.kind == Kind::kAllToAll || first.kind == Kind::kScatter;
@@ -169,14 +170,14 @@ class CallMatcher {
     if (kind == Kind::kAllGather) call = {Collective::kAllGather, call.bytes * ranks};
     if (call.bytes > kLargestMessageBytes)
       refuse(root, "its result is over the limit of 16 TiB", "give the size of one rank's part");
-    // A reduce's chain ends at its root, where a broadcast's begins.
+    // A reduce is run as a broadcast along the reversed chain, which ends at the root.
     if (kind == Kind::kReduce) std::reverse(callers.begin(), callers.end());
     const std::size_t communicator =
         communicator_for(group_communicators_, std::pair(group, kind == Kind::kReduce), callers);
     calls_.exchanges.push_back({std::move(call), communicator, std::move(callers)});
   }
 
-  /// Each rank deals its own input out evenly.
+  /// Each rank divides its own input evenly among all the ranks.
   CollectiveCall all_to_all_of(const std::vector<Caller>& callers) const {
     Bytes total_bytes = 0;
     for (const Caller& caller : callers) total_bytes += node_of(caller).bytes;
@@ -217,7 +218,7 @@ class CallMatcher {
   std::map<std::tuple<Rank, Rank, std::int64_t>, Ends> transfers_;  ///< by sender, receiver and tag
   std::map<std::size_t, std::map<Rank, std::vector<Caller>>> collectives_;  ///< by group and member
   std::map<std::pair<std::size_t, bool>, std::size_t>
-      group_communicators_;  ///< forward or reversed
+      group_communicators_;  ///< by group, and by whether the order is reversed
   std::map<std::pair<Rank, Rank>, std::size_t> pair_communicators_;
   TraceCalls calls_;
 };

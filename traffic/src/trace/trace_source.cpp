@@ -21,16 +21,16 @@ const Metric kTraceCommunication(
     "trace.communication_ns",
     "The mean time for which a rank of a Chakra trace is in a collective, a send or a receive.",
     Metric::Scope::kSources);
-const Metric kTraceExposed("trace.exposed_ns",
-                           "The part of that communication in which the GPU does not compute.",
-                           Metric::Scope::kSources);
+const Metric kTraceExposed(
+    "trace.exposed_ns", "The part of `trace.communication_ns` in which the GPU does not compute.",
+    Metric::Scope::kSources);
 
 constexpr Rank kMaxTraceRows = 8;
 
 /// Adds up how one GPU's time is spent.
 class GpuActivity {
  public:
-  /// Places among `activities`.
+  /// Indices into `activities`.
   enum : std::uint8_t { kInCompute, kInExposed, kInIdle, kInCalls };
 
   static std::vector<GpuTimeline::Activity> activities() {
@@ -41,7 +41,7 @@ class GpuActivity {
             {"communication outstanding", Role::kOutstanding}};
   }
 
-  /// Counts a node in or out.
+  /// Counts a node that starts, with `change` 1, or that ends, with -1.
   void count(const TraceNode& node, int change, Picoseconds now) {
     if (node.kind == TraceNode::Kind::kCpuCompute) return;
     (node.computes() ? computing_nodes_ : communicating_nodes_) += change;
@@ -56,13 +56,14 @@ class GpuActivity {
   Stopwatch computing;
   Stopwatch communicating;
   Stopwatch exposed;
-  std::unique_ptr<RowRecorder> row;  ///< if it is in the timeline
+  std::unique_ptr<RowRecorder> row;  ///< null unless the GPU is in the timeline
 
  private:
   int computing_nodes_ = 0;
   int communicating_nodes_ = 0;
 };
 
+// The job that replays an execution trace.
 class TraceSource final : public Job, private RankReplay::Driver {
  public:
   TraceSource(const SourceContext& context, JobOptions chosen, ExecutionTrace trace,
@@ -77,7 +78,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
       std::vector<HostId> hosts;
       hosts.reserve(ranks.size());
       for (const Rank rank : ranks) hosts.push_back(options().hosts[rank]);
-      add_communicator(std::move(hosts), true, nullptr);  // its nodes are logged instead
+      add_communicator(std::move(hosts), true, nullptr);  // the nodes are logged, and not the calls
     }
     for (const Exchange& exchange : calls_.exchanges) add_exchange(exchange, context.fabric);
     for (RankState& state : states_) {
@@ -152,7 +153,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
   using Index = TraceNode::Index;
   using Exchange = TraceCalls::Exchange;
 
-  /// A rank's place in a communicator.
+  /// A rank's membership of a communicator.
   struct Seat {
     Rank member = 0;
     std::size_t calls_made = 0;
@@ -227,7 +228,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
     if (work.compute_ps > 0 || !work.computes()) count(rank, node, -1);
   }
 
-  /// Counts a node in or out.
+  /// Counts and logs a node that starts, with `change` 1, or that ends, with -1.
   void count(Rank rank, Index node, int change) {
     const TraceNode& work = trace_.graph_of(rank).nodes[node];
     const Picoseconds now = all_ranks().now(rank);
@@ -238,7 +239,8 @@ class TraceSource final : public Job, private RankReplay::Driver {
     log->begin(node, trace_.slice_of(work), now);
   }
 
-  /// In the communicator's order, up to one whose node has not started.
+  /// Makes a rank's calls in the communicator's order, and stops at the first call whose node has
+  /// not started.
   void make_calls(Rank rank, CommunicatorId communicator) {
     Seat& seat = states_[rank].seats.at(communicator);
     for (; seat.calls_made < orders_[communicator].size(); ++seat.calls_made) {

@@ -17,14 +17,16 @@ Declaration training_key(const std::string& name, const std::string& default_tex
 }
 
 const DurationParameter kCompute =
-    training_key("compute", "1ms", "A GPU's forward and backward passes, in each step.")
+    training_key("compute", "1ms", "The time of a GPU's forward and backward passes in each step.")
         .between("1ns", "1000s");
-const RealParameter kBackwardShare =
-    training_key("backward_share", "0.667",
-                 "The part of that which is the backward pass, over which the buckets fill evenly.")
-        .between("0", "1");
+const RealParameter kBackwardShare = training_key("backward_share", "0.667",
+                                                  "The share of `compute` that is the backward "
+                                                  "pass. The buckets fill evenly during that pass.")
+                                         .between("0", "1");
 const IntegerParameter kBuckets =
-    training_key("buckets", "4", "Parts of the gradients, each all-reduced as soon as it is ready.")
+    training_key("buckets", "4",
+                 "The number of parts into which the gradients are split. Each part is all-reduced "
+                 "as soon as it is ready.")
         .between("1", "100000");
 
 const Patterns::Shipped kTraining("training", [](SourceContext& context) {

@@ -10,11 +10,11 @@ class PassCursor {
   using Task = TrainingStep::Task;
 
   PassCursor() = default;
-  /// The pass must outlive it.
+  /// The pass must outlive the cursor.
   PassCursor(const TrainingStep::Pass& pass, std::int64_t microbatch, std::int64_t microbatches)
       : pass_(&pass), is_first_(microbatch == 0), is_last_(microbatch == microbatches - 1) {}
 
-  /// The next task that is for this microbatch, or null after the last.
+  /// Returns the next task that applies to this microbatch, or null after the last.
   const Task* next() {
     while (block_ < pass_->size()) {
       const TrainingStep::Block& block = (*pass_)[block_];

@@ -9,7 +9,8 @@ namespace {
 
 const Metric kStep("step_ns", "The mean time of a training step, without any wait for trees.",
                    Metric::Scope::kSources);
-const Metric kJobGpus("gpus", "The GPUs of a training job or a Chakra trace that has ended.",
+const Metric kJobGpus("gpus",
+                      "The number of GPUs of a training job or a Chakra trace that has ended.",
                       Metric::Scope::kSources);
 const Metric kStepCompute(
     "compute_ns",
@@ -29,18 +30,22 @@ const Metric kUtilisation(
     "The share of the GPUs' time that is computing, without jitter or stragglers' delay.",
     Metric::Scope::kSources);
 const Metric kIdleCost("idle_cost_per_hour",
-                       "What the rest of all the GPUs' time costs in an hour of training.",
+                       "The cost, per hour of training, of the time in which the GPUs do not "
+                       "compute, by `gpu_utilisation`.",
                        Metric::Scope::kSources);
-const Metric kMfu("mfu",
-                  "Model FLOP/s utilisation: the operations that a step's tokens need, without "
-                  "recomputation, over those that the GPUs could do in that time at their peak.",
-                  Metric::Scope::kSources);
-const Metric kTokenRate("tokens_per_second", "What an `llm` job trains on, over all its GPUs.",
+const Metric kMfu(
+    "mfu",
+    "Model FLOP/s utilisation: the operations that a step's tokens need, without recomputation, "
+    "divided by the operations that the GPUs could do in that time at their peak.",
+    Metric::Scope::kSources);
+const Metric kTokenRate("tokens_per_second",
+                        "The tokens that an `llm` job trains on per second, over all its GPUs.",
                         Metric::Scope::kSources);
-const Metric kModelParameters("parameters", "The weights of an `llm` job's model.",
+const Metric kModelParameters("parameters", "The number of weights in an `llm` job's model.",
                               Metric::Scope::kSources);
 
-/// In the order of `Parallelism`, whose names fill the braces.
+/// Makes a metric for each Parallelism, in the enum's order. The kind's name fills the braces in
+/// the name and the description.
 std::vector<Metric> metric_for_each_parallelism(const std::string& name,
                                                 const std::string& description) {
   std::vector<Metric> metrics;

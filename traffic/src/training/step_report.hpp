@@ -12,15 +12,15 @@ struct ByParallelism {
   std::array<Amount, kParallelismNames.size()> amounts{};
 };
 
-/// Where a training job's time went. Each time is the mean of all GPUs and steps.
+/// Where a training job's time went. Each time is the mean over all GPUs and steps.
 struct StepReport {
   Rank gpus = 0;
   double step_ps = 0;
   double planned_compute_ps = 0;  ///< without jitter or stragglers' delay
-  double compute_ps = 0;          ///< with them
+  double compute_ps = 0;          ///< with jitter and stragglers' delay
   double bubble_ps = 0;
   ByParallelism<double> exposed_ps{};
-  ByParallelism<double> moved_bytes{};  ///< by all GPUs in a step
+  ByParallelism<double> moved_bytes{};  ///< the total of all GPUs in one step
   std::optional<double> cost_per_hour{};
   std::optional<TrainingStep::Model> model{};
 

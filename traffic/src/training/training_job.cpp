@@ -22,13 +22,14 @@ Declaration step_key(const std::string& name, const std::string& default_text,
       .when("traffic.*.pattern", {"training", "llm", "file"});
 }
 
-const IntegerParameter kSteps = step_key("steps", "1", "Training steps.").between("1", "1000000");
-const RealParameter kJitter =
-    step_key("jitter", "0",
-             "Each GPU's computing in each step takes longer by a random share, up to this.")
-        .between("0", "100");
+const IntegerParameter kSteps =
+    step_key("steps", "1", "The number of training steps.").between("1", "1000000");
+const RealParameter kJitter = step_key("jitter", "0",
+                                       "In each step, each GPU's computing takes longer by a "
+                                       "random share of its time, from 0 up to this share.")
+                                  .between("0", "100");
 const RealParameter kCost =
-    step_key("cost_per_hour", "none", "What one GPU costs an hour, in any currency.")
+    step_key("cost_per_hour", "none", "The cost of one GPU per hour, in any currency.")
         .between("0", "1000000000")
         .or_word("none");
 
@@ -100,7 +101,7 @@ class Training final : public Job {
   }
 
   bool forecast(Picoseconds stop_ps, const DemandSink& note) const override {
-    // A step takes no less than its computing.
+    // A step takes at least as long as its computing.
     const double steps =
         std::clamp(static_cast<double>(stop_ps - start_ps()) / std::max(compute_ps_, 1.0), 0.0,
                    static_cast<double>(steps_));
@@ -128,25 +129,28 @@ class Training final : public Job {
   /// The different calls that a stage makes in one grouping.
   using CallTally = std::map<std::tuple<Collective, Bytes, bool>, CountedCall>;
 
-  /// A rank's place in one grouping.
+  /// A rank's membership of its group in one grouping.
   struct Seat {
     CommunicatorId communicator = 0;
     Rank place = 0;
-    CommunicatorId incoming = 0;  ///< in a ring, where it sends on `communicator`
+    // In a ring, the rank receives on this communicator and sends on the other.
+    CommunicatorId incoming = 0;
     std::int64_t calls_outstanding = 0;
   };
 
-  /// What comes from the stage on one side.
+  /// The inputs that come from the neighbouring stage on one side.
   struct Inbox {
-    std::int64_t unposted = 0;  ///< receives of this step
-    std::int64_t landed = 0;    ///< and not yet used
-    Fifo<Picoseconds> sent_ps;  ///< of those not yet used; the sender adds to it, under a mutex
+    std::int64_t unposted = 0;  ///< the receives of this step that have not been posted
+    std::int64_t landed = 0;    ///< the inputs that have arrived and have not been used
+    // When each unused input was sent. The sender adds to this, under `sent_times_mutex_`.
+    Fifo<Picoseconds> sent_ps;
     bool is_awaited = false;
   };
 
   struct Gpu {
     std::int64_t step = 0;
-    std::int64_t turn = 0;  ///< of the schedule; -1 is the pass before it
+    // The index in the pipeline's schedule. It is -1 during the pass before the schedule.
+    std::int64_t turn = 0;
     PassCursor cursor;
     std::vector<Seat> seats;       ///< by grouping
     std::array<Inbox, 2> inboxes;  ///< forward and backward
@@ -154,8 +158,8 @@ class Training final : public Job {
     Continuation after_wait = nullptr;
     Picoseconds idle_since_ps = 0;
     Parallelism last_awaited = Parallelism::kData;
-    RowRecorder* row = nullptr;  ///< in its first step, if it is in the timeline
-    // In all steps.
+    RowRecorder* row = nullptr;  ///< set during the first step, if the GPU is in the timeline
+    // The rest are totals over all steps.
     Picoseconds busy_ps = 0;
     Picoseconds busy_until_ps = 0;
     Picoseconds bubble_ps = 0;
@@ -342,7 +346,7 @@ class Training final : public Job {
       return begin_step(rank);
     }
     gpu.idle_since_ps = all_ranks().now(rank);
-    if (gpu.row != nullptr) {  // as `step_report` counts it
+    if (gpu.row != nullptr) {  // this must agree with `step_report`
       gpu.row->enter(step_.schedule.stages > 1 ? StepTimeline::kInBubble
                                                : StepTimeline::exposed(gpu.last_awaited),
                      gpu.idle_since_ps);
@@ -353,7 +357,8 @@ class Training final : public Job {
     });
   }
 
-  /// It depends on the rank and step alone, so that two algorithms meet the same stragglers.
+  /// Adds jitter to a time. The jitter depends only on the rank and the step, so that runs with
+  /// different algorithms have the same stragglers.
   Picoseconds jittered(Rank rank, Picoseconds time_ps) const {
     const double share = Random(jitter_salt_ + gpus_[rank].step * ranks() + rank, "").fraction();
     return time_ps + std::llround(static_cast<double>(time_ps) * jitter_ * share);
@@ -366,7 +371,8 @@ class Training final : public Job {
                                                                  : StepTimeline::kForward;
   }
 
-  /// Work in a microbatch's pass is named after that instead.
+  /// The slice for a rank's log. It is called `name`, unless the work is in a microbatch's pass,
+  /// which names it instead.
   TimelineSlice slice_of_work(Rank rank, const char* name) const {
     const Gpu& gpu = gpus_[rank];
     TimelineSlice slice{"compute", name, {{"step", gpu.step}}};
@@ -381,7 +387,7 @@ class Training final : public Job {
 
   void keep_busy(Rank rank, const char* name, Picoseconds time_ps, std::function<void()> then) {
     if (RankLog* log = log_of(rank); log != nullptr && time_ps > 0) {
-      constexpr RankLog::Key kWork = ~RankLog::Key{0};  // no communicator's id
+      constexpr RankLog::Key kWork = ~RankLog::Key{0};  // no communicator has this id
       log->begin(kWork, slice_of_work(rank, name), all_ranks().now(rank));
       then = [this, rank, log, next = std::move(then)] {
         log->end(kWork, all_ranks().now(rank));
@@ -428,7 +434,8 @@ class Training final : public Job {
       gpu.row->enter(StepTimeline::exposed(gpu.last_awaited), gpu.idle_since_ps);
   }
 
-  // Between stages. A stage uses its inputs in the order in which its neighbour sends them.
+  // Transfers between stages. A stage uses its inputs in the order in which its neighbour sends
+  // them.
 
   Inbox& inbox_of(Rank rank, bool is_backward) { return gpus_[rank].inboxes[is_backward ? 1 : 0]; }
 
@@ -442,7 +449,7 @@ class Training final : public Job {
     start_call(rank, grouping, gpus_[rank].seats[grouping].communicator, 0, boundary_send());
   }
 
-  /// One receive is always posted, so a send need not wait for the receiver's computing.
+  /// One receive is always posted, so that a send need not wait for the receiver's computing.
   void post_receive(Rank rank, bool is_backward) {
     Inbox& inbox = inbox_of(rank, is_backward);
     if (inbox.unposted == 0) return;
@@ -455,7 +462,8 @@ class Training final : public Job {
          });
   }
 
-  /// The wait for an input is a bubble until it is sent, and exposed from then on.
+  /// The wait for an input counts as a bubble until the input is sent, and as exposed time from
+  /// then on.
   void take_input(Rank rank, bool is_backward) {
     Inbox& inbox = inbox_of(rank, is_backward);
     if (!inbox.is_awaited || inbox.landed == 0) return;
@@ -472,8 +480,9 @@ class Training final : public Job {
     take_task(rank);
   }
 
-  /// A GPU that ends before the job does is in its pipeline's bubble. Where there is no pipeline,
-  /// the others are still in the call that it last waited for.
+  /// A GPU that ends before the job does spends the rest in its pipeline's bubble. Without a
+  /// pipeline, the other GPUs are still in the call that this GPU last waited for, so the rest
+  /// counts as exposed to that call.
   StepReport step_report() const {
     StepReport sums{ranks(), ratio(end_ps_ - first_step_ps_, steps_), compute_ps_};
     const auto mean = [this](Picoseconds time_ps) { return ratio(time_ps, steps_ * ranks()); };

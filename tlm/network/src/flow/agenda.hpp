@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// Makes calls at their times, and those of one time in the order in which they were asked for.
+/// Calls functions at given times. Functions with the same time are called in the order in which
+/// they were added.
 class Agenda final : private Actor {
  public:
   Agenda(Scheduler& scheduler, EventPhase phase)

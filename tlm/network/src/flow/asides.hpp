@@ -6,13 +6,15 @@
 
 namespace weft {
 
-/// Acknowledgements, credits and PCIe's read requests get through however full their way is. So
-/// they are no part of their flow's claim, but are set aside from what the others share. That
-/// follows the rates only to a thousandth, so that a change does not ripple through the whole
-/// fabric.
+/// Reserves capacity for acknowledgements, credits and PCIe read requests.
+///
+/// These get through however full their path is. So they are not part of their flow's claim, but
+/// are subtracted from the capacity that the claims share. A reservation is updated only when it
+/// changes by a thousandth of the capacity, so that a small change does not ripple through the
+/// whole fabric.
 class Asides {
  public:
-  /// A claim's rate, which has these asides for each unit, has changed.
+  /// Records that a claim's rate has changed. `overheads` is what the claim needs per unit of rate.
   void follow(const std::vector<FairShares::Use>& asides, double old_rate, double new_rate) {
     for (const auto [id, amount] : asides) {
       if (id >= amounts_.size()) amounts_.resize(id + 1);
@@ -23,7 +25,7 @@ class Asides {
     }
   }
 
-  /// Returns true if the rates must be worked out again.
+  /// Updates the reservations in `shares`. Returns true if the rates must be computed again.
   bool apply_to(FairShares& shares) {
     constexpr double kLeastChange = 1e-3;
     bool has_moved = false;

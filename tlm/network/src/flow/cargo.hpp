@@ -8,44 +8,49 @@
 
 namespace weft {
 
-/// What a stream takes of the fabric, under the routes that are in force. Its rate is counted in
-/// bytes of one connection's turn, so that a link is shared equally among connections.
+/// The resources of the fabric that a stream uses, under the routes that are in force.
+///
+/// A stream's rate is measured in the bytes that one of its connections sends, and `turn_bytes` is
+/// the total of those bytes. Equal rates then share a link equally among connections.
 struct Load {
-  std::vector<FairShares::Use> uses{};    ///< for each of those bytes
-  std::vector<FairShares::Use> asides{};  ///< likewise; see Asides
+  std::vector<FairShares::Use> uses{};  ///< The amount of each resource per byte of `turn_bytes`.
+  /// The same for acknowledgements and credits; see ControlOverhead.
+  std::vector<FairShares::Use> asides{};
   double turn_bytes = 1;
   Lane lane = 0;
-  /// How long the resource that it uses most would take, without faults.
+  /// The time that the stream needs on its busiest resource, without faults.
   double busy_ps = 0;
-  /// The same among those that come before any switch, and which that is.
+  /// The same time for the busiest resource that comes before any switch, and that resource.
   double sender_busy_ps = 0;
   FairShares::ResourceId sender = FairShares::kNoResource;
-  /// What its pace, or its trees' windows, make it take at the least.
+  /// The minimum time that the stream's pace, or the windows of its trees, allow.
   double least_ps = 0;
 
-  /// Its first message between adapters, with the bytes of all. Unset if it has none.
+  /// The stream's first message between adapters, holding the bytes of all such messages. Unset if
+  /// the stream has none.
   std::optional<Message> in_fabric{};
-  std::uint16_t entropy = 0;  ///< of that one
-  std::int64_t strands = 0;   ///< between adapters
+  std::uint16_t entropy = 0;  ///< of that first message
+  std::int64_t strands = 0;   ///< the number that go between adapters
   Bytes nvlink_bytes = 0;
   std::vector<TreeId> trees{};
-  /// Of several strands, sorted: each link to which they all come by one other link, and that one.
+  /// Only for a stream of several strands. Each pair is a link that all of its strands reach by one
+  /// other link, and that other link. The list is sorted.
   std::vector<std::pair<FairShares::ResourceId, FairShares::ResourceId>> feeders{};
 };
 
-/// A message or a stream, as the flow level moves it.
+/// A message or a stream that the flow level can send, with the load that its routes give it.
 struct Cargo {
-  /// Its messages are between adapters, unless NVLink carries them.
+  /// The ends of each message are adapters, unless NVLink carries the message.
   Stream stream;
-  /// Of a lone message. A stream's connections each have their own.
+  /// Set only for a single message. Each connection of a stream has its own identity.
   std::optional<FlowIdentity> identity{};
 
   Load load{};
-  std::int64_t routing = -1;  ///< how often the routes had changed when that was found
+  std::int64_t routing = -1;  ///< How many times the routes had changed when `load` was computed.
 
-  /// The least time in which it can be sent, however fast the links are.
+  /// The minimum time in which the stream can be sent, however fast the links are.
   double least_ps() const { return std::max(load.least_ps, static_cast<double>(stream.least_ps)); }
-  /// What it takes to send in the idle fabric.
+  /// The time that the stream takes to send in an idle fabric.
   double idle_ps() const { return std::max(load.busy_ps, least_ps()); }
 };
 

@@ -5,15 +5,17 @@
 namespace weft {
 namespace {
 
-/// Less is what acknowledgements make of a link that is just full.
+/// Acknowledgements can make a link that is exactly full seem overloaded by up to this factor.
 constexpr double kLeastOverload = 1.02;
-/// Any switch has room for a few such at each port.
+/// Any switch has room for a few messages of this size at each port.
 constexpr Bytes kShortMessageBytes = Bytes{64} * 1024;
 constexpr std::size_t kMomentsKept = 5;
-/// Amounts that differ by a smaller share are the same, so that the first of equals is kept.
+/// Amounts within this factor count as equal, so that rounding does not replace the first of two
+/// equal amounts.
 constexpr double kSameShare = 1 + 1e-6;
 
-/// Of links in a row that carry the same flows, acknowledgements decide which is quite full.
+/// Where consecutive links carry the same flows, only their acknowledgements decide which link is
+/// exactly full. So a link within 2% of full counts as full.
 bool is_nearly_full(const FairShares& shares, FairShares::ResourceId id) {
   return shares.load(id) * kLeastOverload >= shares.room(id);
 }
@@ -43,7 +45,8 @@ ContentionWatch::Watched& ContentionWatch::note_change(NodeId node, Picoseconds 
   return state;
 }
 
-/// New routes may have given a trunk's number to another switch.
+/// Updates one output. The old amounts are removed from their own switch first, because new routes
+/// may have given a trunk's number to another switch.
 void ContentionWatch::look_at(Id id, Picoseconds now) {
   if (const Output old = std::exchange(outputs_[id], {}); old.carried > 0 || old.excess > 0) {
     Watched& state = note_change(old.node, now);
@@ -77,8 +80,9 @@ void ContentionWatch::look_at(Id id, Picoseconds now) {
     so_far_.absorbing_port = outlet->first;
 }
 
-/// A flow that is held here would rise until its sender was full, with the sender's other flows.
-/// One that is slower has been held elsewhere.
+/// The rate that the flows would offer to this resource if it did not limit them. A flow that is
+/// limited here would speed up, with its sender's other flows, until the sender was full. A slower
+/// flow is limited elsewhere, and offers only its present rate.
 double ContentionWatch::offered_to(Id id) const {
   const FairShares& shares = engine_.shares;
   double highest = 0;
@@ -94,7 +98,8 @@ double ContentionWatch::offered_to(Id id) const {
   return offered;
 }
 
-/// A flow gets only its share of a full link that comes earlier, and queues there.
+/// The rate at which a flow would reach a resource. If an earlier link is full, the flow gets only
+/// its share of that link, and queues there.
 double ContentionWatch::arriving_rate(FairShares::ClaimId claim, Id id) const {
   const FairShares& shares = engine_.shares;
   const Load& load = engine_.transfers.cargo_of(claim).load;
@@ -111,7 +116,9 @@ double ContentionWatch::arriving_rate(FairShares::ClaimId claim, Id id) const {
   return rate;
 }
 
-/// A stream's own strands may be its victims. A lone message's uses are in the order of its path.
+/// True if lossless flows that are held here may block other traffic on an earlier link. The
+/// victims of a stream may be its own strands. The code relies on a single message's uses being in
+/// the order of its path.
 bool ContentionWatch::blocks_others(Id id) const {
   const FairShares& shares = engine_.shares;
   const LinkConfig& link = engine_.plan.link;
@@ -131,7 +138,8 @@ bool ContentionWatch::blocks_others(Id id) const {
          });
 }
 
-/// Where a switch's inputs are full too, the queues are in the devices before it.
+/// The capacity that a switch's inputs have to spare. If its inputs are full too, the queues are in
+/// the devices before the switch.
 double ContentionWatch::spare_input_of(NodeId node, double carried) const {
   const Topology& topology = engine_.plan.topology;
   double capacity = 0;

@@ -6,38 +6,43 @@
 
 namespace weft {
 
-/// Follows what each switch is offered beyond its outputs' rates, whenever the rates change.
+/// Tracks how much traffic each switch is offered beyond the rates of its outputs, and keeps the
+/// worst periods. `weft zoom` can replay those in packets.
 class ContentionWatch {
  public:
-  /// The engine must outlive it, and tell it of each change.
+  /// The engine must outlive this object.
   explicit ContentionWatch(const FlowEngine& engine)
       : engine_(engine), switches_(engine.plan.topology.switch_count()) {}
 
+  /// Must be called whenever the rates have changed.
   void look(Picoseconds now);
+  /// Returns the contention from the start of the run until `now`.
   Contention until(Picoseconds now) const;
 
  private:
   using Id = FabricResources::Id;
 
-  /// What a link or a trunk adds to its first switch, in bytes a picosecond.
+  /// What a link or a trunk adds to the totals of its first switch, in bytes per picosecond.
   struct Output {
     NodeId node = 0;
     double carried = 0;
     double excess = 0;
   };
 
+  /// A period for which a switch is overloaded without a break.
   struct Episode {
     ContendedMoment moment;
     double peak_excess = 0;
-    double queued_bytes = 0;  ///< by `moment.end_ps`
+    double queued_bytes = 0;  ///< up to `moment.end_ps`
   };
 
+  /// The state of one switch. Its rates are in bytes per picosecond.
   struct Watched {
     double carried = 0;
-    double excess = 0;  ///< of all its outputs
+    double excess = 0;  ///< summed over all of the switch's outputs
     std::int64_t overloaded_outputs = 0;
-    double queueing = 0;  ///< of that, what its inputs could bring
-    /// Of the outputs that have changed at this instant.
+    double queueing = 0;  ///< the part of `excess` that the switch's inputs could bring
+    /// The most overloaded of the outputs that have changed at this instant.
     PortId fullest_port = 0;
     double fullest_overload = 0;
     bool has_changed = false;
@@ -63,7 +68,7 @@ class ContentionWatch {
   std::vector<Output> outputs_;  ///< by resource
   std::vector<Watched> switches_;
   std::vector<NodeId> changed_;
-  Contention so_far_;  ///< without its switches
+  Contention so_far_;  ///< Its `switches` stay empty until `until` fills a copy.
   ContendedMoment busiest_;
   double most_carried_ = 0;
   bool is_busiest_now_ = false;

@@ -20,14 +20,14 @@ const Resource kStartRate{
     Resource::Kind::kCapacity,
     "the start of messages, busy {} (see hca.message_rate and hca.post_interval)", 120};
 
-/// Of the parts that are counted in time.
+/// How the bottleneck names each Part that is measured in time.
 const std::array<const Resource*, FabricResources::kSlowFetches> kResourceOfPart{
     &kFetchRate,  &kStoreRate,  &kStartRate,   &kStartRate,
     &kNvlinkRate, &kNvlinkRate, &kNvlinkTaper, &kNvlinkTaper};
 
 double in_bytes_a_ps(BitsPerSecond rate) { return static_cast<double>(rate) / 8 / kSecond; }
 
-/// Of a host that is not slow at present.
+/// The capacity of kSlowFetches and kSlowStores while the host is not slow.
 const double kAmpleRate = in_bytes_a_ps(kFastestRate) * kMaxAdapterPorts;
 
 bool may_spread(const FabricPlan& plan) {
@@ -77,7 +77,8 @@ const FairShares::LaneWeights* FabricResources::weights_at(PortRef end) {
   return &entry->second;
 }
 
-/// A switch's datapath takes whole cycles for each frame.
+/// A link's capacity may be less than its rate, because a switch's datapath takes a whole number of
+/// cycles for each frame.
 double FabricResources::capacity_at(PortRef end, BitsPerSecond rate) const {
   const Framing& framing = plan_.link.framing;
   double capacity = in_bytes_a_ps(rate);
@@ -112,7 +113,8 @@ std::optional<FabricResources::Outlet> FabricResources::outlet_of(Id id) const {
 
 // Trunks.
 
-/// Congestion control has no say in how an adapter's own ports are used.
+/// A link to a host is fully usable, because congestion control does not affect how an adapter uses
+/// its own ports.
 double FabricResources::usable_share(PortRef end) const {
   const Topology& topology = plan_.topology;
   const bool is_of_host = topology.is_host(end.node) || topology.is_host(topology.link(end).peer);
@@ -148,7 +150,7 @@ void FabricResources::regroup(const DownLinks& down) {
 
 // Faults.
 
-/// They may overlap, so a place takes the worst of those that are in force.
+/// Faults may overlap, so each link or host gets the worst of the faults that are in force.
 void FabricResources::follow_faults(Picoseconds now) {
   close_totals();
   std::map<Id, double> capacities;
@@ -171,7 +173,7 @@ void FabricResources::follow_faults(Picoseconds now) {
 
 // What has been carried.
 
-/// What was spread over a trunk is shared evenly among its links.
+/// The bytes that were spread over a trunk are divided evenly among its links.
 std::vector<FabricResources::LinkTotals> FabricResources::link_totals() const {
   std::vector<double> bytes(carried_.begin(), carried_.begin() + nowhere_);
   for (std::size_t index = 0; trunks_ && index < trunks_->bundles.size(); ++index) {

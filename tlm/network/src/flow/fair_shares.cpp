@@ -5,10 +5,12 @@
 namespace weft {
 namespace {
 
-/// Each round offers the lanes what others have left, and most of that is taken in the first few.
+/// Each round offers the lanes what other lanes have left over. Most of that is taken in the first
+/// few rounds.
 constexpr int kMostRounds = 24;
 
-/// A claim is left as it is if its rate is fair to within this share. That ends a ripple.
+/// A claim keeps its rate if that is fair to within this share. This stops a small change from
+/// rippling through the fabric.
 constexpr double kLeastWrong = 1e-3;
 
 bool has_several(LaneMask lanes) { return without_lowest(lanes) != 0; }
@@ -57,14 +59,14 @@ void FairShares::remove(ClaimId id) {
     const User moved = resource.users[claim.places[index]] = resource.users.back();
     claims_[moved.claim].places[moved.use] = claim.places[index];
     resource.users.pop_back();
-    if (resource.users.empty()) resource.load = 0;  // sheds the errors of rounding
+    if (resource.users.empty()) resource.load = 0;  // discards rounding errors
     changed_.push_back(used);
   }
   claim.uses = nullptr;
   claims_.remove(id);
 }
 
-// Which claims to work out.
+// Choosing the claims to open.
 
 const std::vector<FairShares::ClaimId>& FairShares::solve() {
   open_.clear();
@@ -120,8 +122,11 @@ void FairShares::hold_at(Claim& claim, ResourceId id) {
   claim.bottleneck = id;
 }
 
-/// Sharing is fair if every claim has the highest rate of a resource that is full. Where that holds
-/// of all that the open claims touch, it holds everywhere. Lanes are not compared, but opened.
+/// Opens the claims on a resource whose rates are now unfair, and returns true if there were any.
+///
+/// The rates are fair if every claim has the highest rate on some resource that is full. If that
+/// holds on every resource that the open claims touch, it holds everywhere. Rates in different
+/// lanes cannot be compared, so a resource with several lanes opens all its claims.
 bool FairShares::open_wronged_users(ResourceId id) {
   const SharedResource& resource = resources_[id];
   const bool is_over = resource.load > resource.room * (1 + kTolerance);
@@ -151,17 +156,18 @@ bool FairShares::open_wronged_users(ResourceId id) {
   return open_.size() > before;
 }
 
-// Their rates.
+// Computing the rates of the open claims.
 
-/// Raises the open claims together from nothing, and stops each when something that it uses runs
-/// out. A lane that is stopped elsewhere leaves some of its part, so then there are more rounds.
+/// Raises the rates of the open claims together from 0. Each claim stops when a resource that it
+/// uses runs out. A lane whose claims are stopped elsewhere leaves some of its budget, so with
+/// several lanes there are further rounds.
 void FairShares::fill() {
   for (const ClaimId id : open_) take_back(claims_[id]);
   const int rounds = make_budgets() ? kMostRounds : 1;
   for (int round = 0; round < rounds && start_rising(); ++round) raise();
 }
 
-/// Returns true if some resource has several.
+/// Returns true if some resource has several budgets.
 bool FairShares::make_budgets() {
   budgets_.clear();
   bool has_lanes = false;
@@ -182,7 +188,8 @@ FairShares::Budget& FairShares::budget_of(ResourceId id, Lane lane) {
   return *budget;
 }
 
-/// Returns false if no claim has room to.
+/// Marks the open claims that can still rise, and finds their ceilings. Returns false if there are
+/// none.
 bool FairShares::start_rising() {
   ceilings_.clear();
   for (const ClaimId id : open_) {
@@ -215,8 +222,8 @@ bool FairShares::start_rising() {
   return !ceilings_.empty();
 }
 
-/// Brings the rising lanes as near to the ratio of their weights as the spare capacity allows. One
-/// that already has more than its part gets nothing.
+/// Divides the spare capacity so that the rising lanes come as near as possible to the ratio of
+/// their weights. A lane that already has more than its part gets nothing.
 void FairShares::divide_among_lanes(const SharedResource& resource) {
   const auto first = budgets_.begin() + resource.first_budget;
   const auto last = first + __builtin_popcount(resource.open_lanes);
@@ -240,7 +247,8 @@ void FairShares::divide_among_lanes(const SharedResource& resource) {
   }
 }
 
-/// A budget's ceiling only rises as claims stop, so it is renewed when it comes to the top.
+/// Stops the rising claims in the order of their ceilings. A budget's ceiling can only go up as
+/// claims stop, so it is updated only when it reaches the top of the heap.
 void FairShares::raise() {
   std::make_heap(ceilings_.begin(), ceilings_.end());
   auto rising = std::count_if(open_.begin(), open_.end(),

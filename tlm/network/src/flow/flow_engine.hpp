@@ -4,9 +4,9 @@
 
 namespace weft {
 
-/// What messages, operands and streams all go through at flow level.
+/// The parts of the flow level that messages, tree operands and streams all use.
 struct FlowEngine {
-  /// All three must outlive it.
+  /// The plan, the scheduler and the observer must outlive the engine.
   FlowEngine(const FabricPlan& its_plan, Scheduler& its_scheduler, NetworkObserver& its_observer)
       : plan(its_plan), scheduler(its_scheduler), observer(its_observer) {}
 

@@ -1,4 +1,5 @@
-// `fidelity = "flow"`: messages as rates, with no packet and no device.
+// The network for `fidelity = "flow"`. It models messages as rates, and has no packets and no
+// devices.
 
 #include <set>
 
@@ -24,7 +25,7 @@ class FlowNetwork final : public Network {
   const Flow& post(const Message& message, FlowIdentity identity) override {
     if (message.tree != kNoTree) return trees_.post(message);
     engine_.plan.topology.check_path(message.source,
-                                     message.destination);  // a pattern may not have
+                                     message.destination);  // a user's pattern may not have checked
     return messages_.post(message, identity);
   }
   void copy_in_server(const Message& message) override { messages_.copy_in_server(message); }
@@ -76,14 +77,15 @@ class FlowNetwork final : public Network {
     return snapshot;
   }
 
-  // It holds no packet.
+  // The flow level holds no packets, so these are empty.
   Activity activity() const override { return {}; }
   BufferSnapshot buffer_snapshot(NodeId /*node*/) const override { return {}; }
   LaneSnapshot lane_snapshot(PortRef /*end*/, Lane /*lane*/) const override { return {}; }
 
  private:
   void schedule_faults() {
-    std::map<Picoseconds, bool> changes;  // and whether flows may then take other ways
+    // The value is true if flows may take other paths after the change.
+    std::map<Picoseconds, bool> changes;
     std::set<Picoseconds> reroutes;
     for (const Fault& fault : engine_.plan.faults) {
       const bool is_cut = fault.kind == Fault::Kind::kLinkDown;

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// A path with less than this of the mean rate is slow.
+/// A path counts as slow if it has less than this share of the mean rate.
 constexpr double kEvenShare = 0.95;
 
 }  // namespace
@@ -29,7 +29,8 @@ void FlowPaths::regroup() {
   resources_.regroup(avoided_);
 }
 
-/// It follows the switches for as long as their choices are certain, and is spread from there on.
+/// The flow follows a single path for as long as each switch's choice can be predicted. From there
+/// on, the flow is spread over all paths.
 const std::vector<FlowPaths::Crossing>& FlowPaths::crossings(const Packet& header,
                                                              bool keeps_order) {
   const Topology& topology = plan_.topology;
@@ -61,7 +62,8 @@ const std::vector<FlowPaths::Crossing>& FlowPaths::crossings(const Packet& heade
   return crossings_;
 }
 
-/// A lone link is used even while it is down, so that the flow goes on when it returns.
+/// The ports by which a host can reach a destination. A host's only link is used even while it is
+/// down, so that the flow goes on when the link returns.
 PortMask FlowPaths::ports_to(HostId host, HostId destination) const {
   const Topology& topology = plan_.topology;
   PortMask ports = topology.ports_between(host, destination);
@@ -75,7 +77,8 @@ PortMask FlowPaths::ports_to(HostId host, HostId destination) const {
   return ports;
 }
 
-/// What it takes of the link is also lost to the flows that are spread beside it.
+/// Puts the whole flow on one link. It also loads the link's trunk, because the flows that are
+/// spread over the trunk lose that capacity.
 void FlowPaths::pin(PortRef end) {
   crossings_.push_back({resources_.link(end), 1});
   if (resources_.trunk(end) != resources_.link(end))
@@ -95,7 +98,7 @@ void FlowPaths::spread(const Branches& branches, const Packet& header) {
   }
 }
 
-/// Takes a share of the packets one hop on.
+/// Moves a share of the packets one hop further.
 void FlowPaths::follow(const Branches& branches, double share, const Packet& header) {
   const std::vector<double> parts =
       branches.size() > 1 ? shares_among(branches, header) : std::vector<double>();
@@ -112,7 +115,8 @@ void FlowPaths::follow(const Branches& branches, double share, const Packet& hea
   }
 }
 
-/// In proportion to their paths' rates, except that each path that works has some of an even share.
+/// Divides a flow among branches, in proportion to the rates of their paths. But every working path
+/// gets at least `slow_path_share` of an even share.
 std::vector<double> FlowPaths::shares_among(const Branches& branches, const Packet& header) {
   std::vector<double> rates;
   double links = 0;
@@ -124,7 +128,7 @@ std::vector<double> FlowPaths::shares_among(const Branches& branches, const Pack
   }
   std::vector<double> shares(branches.size());
   if (capacity == 0) {
-    shares.front() = 1;  // it stops wherever it goes
+    shares.front() = 1;  // every path is dead, so any branch will do
     return shares;
   }
   const double least = slow_path_share(branches.front().first, header.source);
@@ -143,8 +147,8 @@ std::vector<double> FlowPaths::shares_among(const Branches& branches, const Pack
   return shares;
 }
 
-/// The mean, over the paths that begin with it, of their slowest link's. A link that all of them
-/// end with tells none apart, and is left out.
+/// The rate of the slowest link on a path, averaged over the paths that begin with this branch. A
+/// last link that all paths share is left out, because it does not distinguish them.
 double FlowPaths::path_rate(const Branch& branch, HostId destination) {
   const NodeId peer = plan_.topology.link(branch.first).peer;
   const double own = resources_.capacity(branch.first);
@@ -164,8 +168,9 @@ double FlowPaths::path_rate(const Branch& branch, HostId destination) {
   return std::min(own, onward_rates_[kind]);
 }
 
-/// An adapter gives each packet to a port that is free. A slow link may be a trunk by itself, and
-/// so its packets count for as much more as a trunk's capacity counts for less.
+/// How much of an even share a slow path still gets, from 0 to 1. It is 0 at an adapter, which
+/// gives each packet to a port that is free. A slow link may form a trunk by itself, whose capacity
+/// is not reduced by `usable_share`. Its share is divided by that factor to compensate.
 double FlowPaths::slow_path_share(PortRef end, HostId source) const {
   if (plan_.topology.is_host(end.node)) return 0;
   const RoutingTraits& routing = plan_.switch_config(end.node).routing.traits;

@@ -9,42 +9,43 @@
 
 namespace weft {
 
-/// The links and trunks that a connection's packets cross, by the tables and hashes that the
-/// switches have.
+/// Finds the links and trunks that a connection's packets cross. It uses the same route tables and
+/// hashes as the switches.
 class FlowPaths {
  public:
-  /// The part of the packets that crosses one.
+  /// A link or a trunk, and the share of the packets that cross it.
   struct Crossing {
     FabricResources::Id resource;
     double share;
   };
 
-  /// Both must outlive it.
+  /// The plan and the resources must outlive this object.
   FlowPaths(const FabricPlan& plan, FabricResources& resources)
       : plan_(plan), resources_(resources), model_(plan) {}
 
   const PathModel& model() const { return model_; }
 
-  /// Takes the routes that are in force from now on. No claim may be left.
+  /// Changes to the routes that are in force from now on. No claim may be left.
   void follow_routes(Picoseconds now);
-  /// Likewise for the links' present rates. An adapter sees its own links fail at once.
+  /// Follows a change in the links' rates or states. No claim may be left. An adapter sees its own
+  /// links fail at once, before the routes change.
   void follow_links(Picoseconds now);
 
-  /// The first device that has had to spread a flow over paths of unlike rates.
+  /// The first device that had to spread a flow over paths of different rates.
   std::optional<NodeId> uneven_device() const { return uneven_device_; }
 
-  /// Unless the connection `keeps_order`, its adapter may spray it. The list lasts until the next
-  /// call.
+  /// Returns what the packets with this header cross. Unless `keeps_order`, the adapter may spray
+  /// them over several paths. The list lasts until the next call.
   const std::vector<Crossing>& crossings(const Packet& header, bool keeps_order);
 
  private:
-  /// The part of some packets that has reached a device, or any other of its kind.
+  /// The share of a flow's packets that has reached a device, or any other device of the same kind.
   struct Arrival {
     NodeId node;
     double share;
   };
 
-  /// A device's links of one trunk.
+  /// The links of one device that belong to one trunk.
   struct Branch {
     PortRef first;
     double links = 0;
@@ -65,14 +66,15 @@ class FlowPaths {
   const FabricPlan& plan_;
   FabricResources& resources_;
   PathModel model_;
-  Rerouter::Routes routes_;  ///< null while those of the plan hold
+  Rerouter::Routes routes_;  ///< null while the plan's routes are in force
   DownLinks down_;
-  DownLinks avoided_;  ///< by the routes
+  DownLinks avoided_;  ///< the links that the routes avoid
   std::optional<NodeId> uneven_device_;
   std::unordered_map<const PortGroup*, Branches> branches_;
-  /// By kind of switch, for the flow in hand: the mean rate of its paths from there on.
+  /// For the flow that is being spread, by kind of switch: the mean rate of the paths from that
+  /// switch to the destination.
   std::unordered_map<std::uint32_t, double> onward_rates_;
-  // Kept only to spare allocations.
+  // These are members only to save allocations.
   Branches last_hop_{1};
   std::vector<Crossing> crossings_;
   std::vector<Arrival> reached_;

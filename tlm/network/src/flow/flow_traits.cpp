@@ -1,4 +1,5 @@
-// Whatever is not listed here needs packets, so a new key or metric is refused until it is added.
+// The keys and metrics that the flow level supports. Anything that is not listed here needs
+// packets, so a new key or metric is refused at flow level until it is added.
 
 #include "flow_traits.hpp"
 
@@ -17,13 +18,14 @@
 namespace weft {
 namespace {
 
-/// The topology and the sources are the same at either level, whoever wrote them.
+/// Every key of these tables is supported, apart from the exceptions. The topology and the traffic
+/// sources are the same at both levels, even if a user wrote them.
 const std::set<std::string> kWholeTables{"cost", "fabric", "nccl", "override", "server", "traffic"};
 const std::set<std::string> kExceptions{"fabric.round_trip", "fabric.router_latency",
                                         "fabric.routers",    "fabric.subnets",
                                         "traffic.*.pkey",    "traffic.*.verify"};
 
-/// The other keys, by table.
+/// The other supported keys, by table.
 const std::map<std::string, std::string> kListedKeys{
     {"", "fidelity format seed stop warmup"},
     {"fault.*.", "count duration host kind link period plane rate reroute_delay start"},
@@ -40,19 +42,21 @@ const std::map<std::string, std::string> kListedKeys{
     {"link.qos.", "dscp_map high high_limit lanes low sl_to_vl strict weights"},
     {"switch.", "capacity clock forwarding preset"},
     {"switch.class.*.", "level ports priorities weight"},
-    {"switch.pfc.", "priorities"},  // the first is the usual one of traffic
+    {"switch.pfc.", "priorities"},  // the first of these is the traffic's default priority
     {"switch.pipeline.",
      "admit_cycles arbitrate_cycles egress_cycles parse_cycles route_cycles width"},
     {"switch.reduction.",
      "alus depth interval_cycles low_latency_payload memory operations streaming trees width"},
     {"switch.routing.", "policy"}};
 
-/// These change no rate. They decide a run's warnings, and what is replayed in packets.
+/// These keys change no rate. They are supported because they decide a run's warnings, and what
+/// `weft zoom` replays in packets.
 const std::set<std::string> kMechanisms{"hca.congestion",      "link.flow_control",
                                         "switch.architecture", "switch.ecn.enabled",
                                         "switch.pfc.enabled",  "switch.trim.enabled"};
 
-/// Beside the sources' own. One that ends in a dot stands for all that begin so.
+/// The supported metrics, in addition to the traffic sources' own. A name that ends in a dot stands
+/// for every metric that starts with it.
 const std::vector<std::string> kFlowMetrics{"contention.",
                                             "fabric.",
                                             "fct.",
@@ -93,7 +97,8 @@ bool flow_level_measures(const Metric& metric) {
   });
 }
 
-/// No default could stand for such a value, so it is refused even if a later layer chose the level.
+/// Refuses any value of `key` that is not allowed. No default could stand in for such a value. So
+/// it is refused even if the flow level was chosen by a later layer of settings.
 void allow_only(const Settings& settings, const std::string& key, const Names& allowed) {
   Condition other{key, {}};
   for (const std::string& word : declarations().at(key).words()) {
@@ -111,7 +116,8 @@ void allow_only(const Settings& settings, const std::string& key, const Names& a
   }
 }
 
-/// To leave either out would lose hosts, or let flows arrive that cannot.
+/// Subnets and P_Keys cannot just be ignored. That would lose hosts, or deliver flows that the
+/// fabric would not.
 [[noreturn]] void refuse_divided_fabric(const Settings& settings) {
   throw settings.error("fidelity", {"the flow level has neither P_Keys nor routers between subnets",
                                     R"(set fidelity = "packet")"});

@@ -4,7 +4,8 @@
 
 namespace weft {
 
-/// What the flow level takes, measures, refuses and warns of.
+/// Says which keys and metrics the flow level supports, which values it refuses, and what it warns
+/// of.
 NetworkTraits flow_level_traits();
 
 }  // namespace weft

@@ -5,11 +5,12 @@
 namespace weft {
 namespace {
 
-/// Tags come free in bursts, so a mean needs many of their round trips.
+/// PCIe tags are freed in bursts, so a good mean needs many of their round trips.
 constexpr std::int64_t kRoundTrips = 16;
 constexpr std::int64_t kFewestTimedPackets = 64;
 
-/// The mean time from one packet's end to the next's, once the first have filled the pipeline.
+/// The mean time from the end of one packet to the end of the next, once the first packets have
+/// filled the pipeline.
 template <class Move>
 double steady_interval_ps(std::int64_t packets, Move move) {
   Picoseconds first_ps = 0;
@@ -42,8 +43,8 @@ HostCosts::HostCosts(const DmaConfig& dma, Bytes packet_bytes) {
   post_ps = std::max(take_in_ps, own_share * static_cast<double>(dma.post_interval_ps));
 }
 
-/// `min_latency` ends with the completion's way to the poster, and lacks the payload's to memory
-/// and to a GPU.
+/// `min_latency` includes the completion's way to the posting host, which is removed here. It lacks
+/// the payload's way to memory and to a GPU, which is added.
 Picoseconds landing_delay_ps(const Message& message, const DmaConfig& poster,
                              const DmaConfig& far) {
   const DmaConfig& receiver = message.operation == Operation::kRead ? poster : far;

@@ -4,21 +4,23 @@
 
 namespace weft {
 
-/// What an adapter's host side takes for each packet and message of a long run of them.
+/// The time that an adapter's host side takes per byte and per message, in a long steady run of
+/// packets.
 struct HostCosts {
-  /// Runs the adapter's own model of PCIe on a few hundred packets.
+  /// Measures the costs by running the adapter's own PCIe model on a few hundred packets.
   HostCosts(const DmaConfig& dma, Bytes packet_bytes);
 
-  // For each byte of payload.
+  // These are per byte of payload.
   double fetch_ps = 0;
   double store_ps = 0;
-  double request_ps = 0;  ///< what a fetch takes from the stores, which go the same way
-  // For each message.
+  /// The time that read requests take from the stores. Both travel towards the host.
+  double request_ps = 0;
+  // These are per message.
   double post_ps = 0;
   double take_in_ps = 0;
 };
 
-/// What two hosts add to a message's time until it has landed.
+/// The latency that the two hosts add to a message, until its payload is in the receiver's memory.
 Picoseconds landing_delay_ps(const Message& message, const DmaConfig& poster, const DmaConfig& far);
 
 }  // namespace weft

@@ -6,11 +6,12 @@
 
 namespace weft {
 
-/// The fabric again, with no faults, no other traffic and a time of its own, for
-/// `StreamCarrier::rehearse`. Nothing has to share its NVLinks, so they are the packet level's.
+/// A copy of the fabric for `StreamCarrier::rehearse`. It has no faults and no other traffic, and
+/// keeps its own time. No other traffic shares its NVLinks, so it can use the packet level's model
+/// of them.
 class IdleCopy final : private TimeKeeper, private NetworkObserver, private HostRuntime {
  public:
-  /// The context must outlive it.
+  /// The context must outlive the copy.
   explicit IdleCopy(const NetworkContext& context) : context_(context) {}
 
   void run(HostProgram& program);

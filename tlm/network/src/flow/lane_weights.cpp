@@ -12,7 +12,8 @@ constexpr int kUnlimitedHighTable = 255;
 constexpr Bytes kHighLimitUnitBytes = 4096;
 constexpr Bytes kWeightBlockBytes = 64;
 
-/// An entry's turn lasts for whole packets, and for at least one.
+/// Each lane's share of an arbitration table. An entry's turn lasts for a whole number of packets,
+/// rounded up.
 FairShares::LaneWeights shares_in(const std::vector<LaneWeight>& table, Bytes frame_bytes) {
   FairShares::LaneWeights packets{};
   for (const auto& [lane, blocks] : table)

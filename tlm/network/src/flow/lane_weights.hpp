@@ -5,8 +5,8 @@
 
 namespace weft {
 
-/// The ratio in which a port's scheduler serves lanes that all have packets waiting. A lane that
-/// goes strictly first has a million times the weight of the next.
+/// The ratio in which a port's scheduler serves its lanes when all of them have packets waiting. A
+/// lane with strict priority gets a million times the weight of the next lane.
 FairShares::LaneWeights lane_weights_of(const QosConfig& qos, const Framing& framing);
 
 }  // namespace weft

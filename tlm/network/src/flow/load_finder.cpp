@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// Small packets' costs are found for this many sizes in each power of two.
+/// The host costs of small packets are measured for this many sizes in each power of two.
 constexpr std::int64_t kTimedSizes = 16;
 
 bool keeps_order(const Message& message) {
@@ -79,7 +79,8 @@ void LoadFinder::add_copies(const Strand& strand) {
   use_part(message.destination / gpus * gpus, FabricResources::kChassisIn, tapered_ps);
 }
 
-/// InfiniBand returns credits for each packet, whether data or acknowledgement.
+/// Adds a strand between two adapters. Its acknowledgements are overhead on the way back. So are
+/// InfiniBand's credits, which are returned for data and for acknowledgements alike.
 void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers) {
   const Message& message = strand.message;
   const Framing& framing = plan_.link.framing;
@@ -105,8 +106,8 @@ void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers
     tally_of(id).aside += static_cast<double>(back_bytes) * strand.messages() * share;
 }
 
-/// Each member's operands cross its own link. The first member's stand for those that the switches
-/// combine and pass on.
+/// Adds a member's operands, which cross the member's own link. The links between switches carry
+/// the combined operands, and those are counted once, with the first member.
 void LoadFinder::add_operands(const Strand& strand) {
   const Message& message = strand.message;
   const Topology& topology = plan_.topology;
@@ -134,7 +135,8 @@ void LoadFinder::add_operands(const Strand& strand) {
   window_times_ps_[message.tree] += packets * ratio(tree.round_trip_ps, tree.window_packets);
 }
 
-/// A large message takes so little of the message rate that small ones must not hold it up there.
+/// Adds the host sides of both ends. A large message uses very little of the message rate. That use
+/// is left out, so that small messages cannot hold the large one up there.
 void LoadFinder::add_hosts(const Strand& strand, HostId sender, HostId receiver) {
   const Message& message = strand.message;
   const auto bytes = static_cast<double>(strand.bytes);

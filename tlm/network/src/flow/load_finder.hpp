@@ -11,8 +11,8 @@
 
 namespace weft {
 
-/// The headers of a connection's two directions, with the entropies that its queue pairs would
-/// have.
+/// The packet headers for both directions of a connection, with the entropies that its queue pairs
+/// would have at packet level.
 struct ConnectionHeaders {
   ConnectionHeaders(const Message& message, FlowIdentity identity);
 
@@ -24,27 +24,29 @@ struct ConnectionHeaders {
   bool is_read;
 };
 
-/// An aggregation tree, as its operands' rates see it.
+/// What the flow level needs to know about an aggregation tree to find its operands' rates.
 struct TreeLayout {
   const AggregationTree& shape;
   HostId first_member;
   std::size_t members;
-  std::map<NodeId, std::size_t> alus{};  ///< the unit that it has in each switch
+  std::map<NodeId, std::size_t> alus{};  ///< the ALU that the tree has in each switch
   std::int64_t window_packets = 0;
   HostId furthest_member = 0;
-  Picoseconds round_trip_ps = 0;  ///< of a full packet, from that one's memory and back
+  /// The time of a full packet from the furthest member's memory to the root and back.
+  Picoseconds round_trip_ps = 0;
 };
 
-/// Adds up what messages take of links, host sides, NVLinks and reduction engines.
+/// Computes a stream's Load. It adds up what the messages use of links, host sides, NVLinks and
+/// reduction engines.
 class LoadFinder {
  public:
-  /// All that it refers to must outlive it.
+  /// All the arguments must outlive this object.
   LoadFinder(const FabricPlan& plan, FabricResources& resources, FlowPaths& paths,
              const std::map<TreeId, TreeLayout>& trees, NetworkObserver& observer)
       : plan_(plan), resources_(resources), paths_(paths), trees_(trees), observer_(observer) {}
 
   Load load_of(const Cargo& cargo);
-  /// Of one of the cargo's messages.
+  /// The headers of one of the stream's messages.
   ConnectionHeaders headers_of(const Cargo& cargo, const Message& message) const;
   FlowIdentity identity_of(const Cargo& cargo, const Message& message) const {
     return cargo.identity ? *cargo.identity : observer_.identity_of(message);
@@ -53,6 +55,7 @@ class LoadFinder {
  private:
   using Id = FabricResources::Id;
 
+  /// What the stream uses of one resource.
   struct Tally {
     double amount = 0;
     double aside = 0;
@@ -78,9 +81,9 @@ class LoadFinder {
   const std::map<TreeId, TreeLayout>& trees_;
   NetworkObserver& observer_;
   std::map<std::pair<const DmaConfig*, Bytes>, HostCosts> costs_;
-  std::vector<Tally> tallies_;  ///< by resource, and empty between loads
+  std::vector<Tally> tallies_;  ///< by resource; reset after each load
   std::vector<Id> tallied_;
-  std::map<TreeId, double> window_times_ps_;  ///< likewise
+  std::map<TreeId, double> window_times_ps_;  ///< also reset after each load
 };
 
 }  // namespace weft

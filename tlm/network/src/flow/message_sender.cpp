@@ -18,8 +18,8 @@ const Flow& MessageSender::post(const Message& message, FlowIdentity identity) {
   return flow;
 }
 
-/// A GPU's link takes its copies in turn, and so does the link into it those from the switch
-/// itself.
+/// The link out of a GPU takes its copies one at a time. The link into the GPU does the same with
+/// copies that come from the NVLink switch itself.
 void MessageSender::copy_in_server(const Message& message) {
   Fifo<Message>& copies = copies_[{message.source, message.leg == NvlinkLeg::kFromSwitch}];
   copies.push(message);
@@ -41,7 +41,7 @@ void MessageSender::send_first_of(Fifo<Message>& copies) {
 void MessageSender::send(Posted posted) {
   const Message& message = posted.flow->message;
   auto cargo = std::make_shared<Cargo>(cargo_of(message, posted.identity));
-  // A queue pair finishes only so many reads in the time that one takes.
+  // A queue pair can finish at most `outstanding_reads` reads in the time that one read takes.
   const auto reads = engine_.plan.hca_config(message.source).reliability.outstanding_reads;
   if (reads && message.operation == Operation::kRead && message.shares_queue_pair)
     cargo->stream.least_ps = posted.flow->best_ps / *reads;
@@ -51,7 +51,7 @@ void MessageSender::send(Posted posted) {
                           });
 }
 
-/// When a queue pair fails, so does all that waits on it.
+/// When a queue pair fails, all the messages that wait on it fail too.
 void MessageSender::on_end(Posted posted, Transfers::Outcome outcome, Bytes undelivered_bytes) {
   OpenFlows& flows = engine_.flows;
   const Flow& flow = *posted.flow;
@@ -85,7 +85,7 @@ void MessageSender::on_end(Posted posted, Transfers::Outcome outcome, Bytes unde
   engine_.observer.on_sent(message, flows.now());
 }
 
-/// The packets ahead of a short last one set its pace, so it is timed as a full one.
+/// A short last packet is held up by the full packets ahead of it, so it is timed as a full packet.
 Picoseconds MessageSender::latency_of(const Message& message,
                                       const ConnectionHeaders& headers) const {
   const FabricPlan& plan = engine_.plan;
@@ -101,7 +101,8 @@ Picoseconds MessageSender::latency_of(const Message& message,
                           plan.hca_config(message.destination).dma);
 }
 
-/// The acknowledgement's way, or that of a read's request, and then the completion's.
+/// The time of the acknowledgement, or of a read's request, plus the time of the completion to the
+/// host.
 Picoseconds MessageSender::answer_ps(const Message& message,
                                      const ConnectionHeaders& headers) const {
   const Bytes frame_bytes = engine_.plan.link.framing.frame_bytes(

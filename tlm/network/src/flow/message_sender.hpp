@@ -8,20 +8,23 @@
 
 namespace weft {
 
-/// Sends lone messages: each at its fair rate, after those before it on its queue pair. Its path's
-/// latency and its hosts' come after that, so that a queue pair's messages follow without a gap.
+/// Sends single messages at flow level. Each goes at its fair rate, after the earlier messages of
+/// its queue pair. The latency of the path and the hosts is added after the sending, so that a
+/// queue pair's messages follow each other without a gap.
 class MessageSender {
  public:
-  /// The engine must outlive it.
+  /// The engine must outlive the sender.
   explicit MessageSender(FlowEngine& engine) : engine_(engine) {}
 
   const Flow& post(const Message& message, FlowIdentity identity);
   void copy_in_server(const Message& message);
 
-  /// From the sending of a message's last byte until it has landed.
+  /// The time from the sending of a message's last byte until the message is in the receiver's
+  /// memory.
   Picoseconds latency_of(const Message& message, const ConnectionHeaders& headers) const;
 
-  /// Calls `visit(message, identity)` for each that waits for its queue pair, in their order there.
+  /// Calls `visit(message, identity)` for each message that waits for its queue pair, in each queue
+  /// pair's order.
   template <class Visit>
   void for_each_waiting(Visit visit) const {
     for (const auto& [pair, posted] : waiting_) {
@@ -43,7 +46,8 @@ class MessageSender {
 
   FlowEngine& engine_;
   std::map<QueuePairKey, Fifo<Posted>> waiting_;  ///< for each shared queue pair that is sending
-  std::map<std::pair<HostId, bool>, Fifo<Message>> copies_;  ///< by GPU, and whether they come in
+  /// The NVLink copies, by GPU and by whether they come from the NVLink switch.
+  std::map<std::pair<HostId, bool>, Fifo<Message>> copies_;
 };
 
 }  // namespace weft

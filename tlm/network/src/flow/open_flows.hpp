@@ -9,14 +9,14 @@
 
 namespace weft {
 
-/// The flows that have not finished, and the time that follows their sending.
+/// Keeps the flows that have not finished, and times the latency that follows their sending.
 class OpenFlows {
  public:
-  /// All three must outlive it.
+  /// The plan, the scheduler and the observer must outlive this object.
   OpenFlows(const FabricPlan& plan, Scheduler& scheduler, NetworkObserver& observer)
       : plan_(plan), observer_(observer), agenda_(scheduler, EventPhase::kNvlink) {}
 
-  /// It lasts until it is finished or abandoned.
+  /// Adds a flow that starts now. The reference is valid until `close`.
   Flow& open(const Message& message) {
     Flow& flow = flows_.emplace(next_id_, Flow{next_id_, message}).first->second;
     ++next_id_;
@@ -30,7 +30,7 @@ class OpenFlows {
     observer_.on_delivered({flow.message.group, bytes, now(), now()}, now());
   }
 
-  /// Tells the observer of its end, now.
+  /// Ends a flow now, and notifies the observer.
   void close(FlowId id, Transfers::Outcome outcome = Transfers::Outcome::kSent) {
     Flow flow = std::move(flows_.extract(id).mapped());
     if (outcome == Transfers::Outcome::kAbandoned) return observer_.on_abandoned(flow);
@@ -46,7 +46,7 @@ class OpenFlows {
   }
 
   bool is_open(FlowId id) const { return flows_.count(id) != 0; }
-  /// True if nothing waits to land.
+  /// True if nothing that has been sent is still on its way.
   bool is_quiet() const { return agenda_.empty(); }
   const std::unordered_map<FlowId, Flow>& all() const { return flows_; }
 

@@ -9,7 +9,8 @@ Message StreamSender::as_carried(const Message& message) const {
   return servers.carries(message) ? message : servers.between_adapters(message);
 }
 
-/// Any member's operand takes as long as the first's, which has the switches' part.
+/// An operand of any member is timed as the first member's, because only that one's load includes
+/// the switches.
 IdleTiming StreamSender::idle_timing(const Message& message) {
   const Servers& servers = engine_.plan.topology.servers;
   if (servers.carries(message)) return {servers.duration_of(message), servers.latency_of(message)};
@@ -63,7 +64,7 @@ void StreamSender::send(StreamId stream, std::function<void()> on_sent,
 
   Flow& flow = flows.open(*load.in_fabric);
   flow.entropy = load.entropy;
-  // Its end is rounded from its rate, and so may be a picosecond sooner than this time.
+  // The stream's end is rounded from its rate, so it may come a picosecond before the idle time.
   flow.best_ps = std::max<Picoseconds>(1, std::llround(cargo->idle_ps()) - 1 + tail_ps);
   engine_.observer.on_stream_started(flow);
   const auto land = [&flows, id = flow.id, landed = std::move(on_landed)](Bytes undelivered_bytes) {

@@ -5,11 +5,11 @@
 
 namespace weft {
 
-/// Carries the sources' streams. One that leaves a server is one flow, between the ends of its
-/// first strand there and with the bytes of all.
+/// Sends the traffic sources' streams. A stream that leaves a server counts as one flow. That flow
+/// has the ends of the first strand between adapters, and the bytes of all such strands.
 class StreamSender final : public StreamCarrier {
  public:
-  /// All that it refers to must outlive it.
+  /// All the arguments must outlive the sender.
   StreamSender(const NetworkContext& context, FlowEngine& engine, const MessageSender& messages,
                TreeSender& trees)
       : engine_(engine), messages_(messages), trees_(trees), idle_copy_(context) {}

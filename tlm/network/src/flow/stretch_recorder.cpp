@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// Above those that sources use, so that a strand has its queue pair to itself.
+/// This is above the channels that sources use, so that each strand has a queue pair to itself.
 constexpr std::uint32_t kFirstChannelOfStrands = 1U << 28;
 
 }  // namespace
@@ -30,7 +30,8 @@ void StretchRecorder::look(Picoseconds now) {
   });
 }
 
-/// A lone message starts when it was posted, since its queue pair will make it wait again.
+/// A single message keeps the time at which it was posted, because in the replay its queue pair
+/// will make it wait again.
 StretchRecorder::Record StretchRecorder::record_of(const Cargo& cargo, double left,
                                                    Picoseconds now) const {
   Record record;
@@ -64,8 +65,7 @@ void StretchRecorder::route(Record& record, std::int64_t routing) {
   }
   for (auto& [sending, whole, used, pushed_rate] : record.connections) {
     used.clear();
-    Id pinned_trunk =
-        FairShares::kNoResource;  // it is listed after the one link of it that is used
+    Id pinned_trunk = FairShares::kNoResource;  // a pinned link's trunk follows it in the list
     for (const auto [id, amount] :
          engine_.loads.load_of(cargo_of(sending.message, sending.identity)).uses) {
       used.push_back(id);
@@ -131,8 +131,8 @@ Stretch StretchRecorder::finish(Picoseconds now) {
   return stretch;
 }
 
-/// It has a queue pair of its own, since the streams on one take turns, and whole strands would
-/// not.
+/// Adds a strand as one paced message with its own queue pair. Streams that share a queue pair take
+/// turns on it, which messages as long as whole strands could not do.
 void StretchRecorder::add_paced(Connection connection, double rate, Stretch& stretch) const {
   const Strand& whole = connection.whole;
   Message& message = stretch.sendings.emplace_back(std::move(connection.sending)).message;
@@ -144,7 +144,8 @@ void StretchRecorder::add_paced(Connection connection, double rate, Stretch& str
     message.pace = std::max<BitsPerSecond>(1, std::llround(pace));
 }
 
-/// Each message starts when the library would have it ready and its window would have room.
+/// Adds a strand as separate messages. Each starts when the library would have it ready and the
+/// strand's window would have room.
 void StretchRecorder::add_in_turn(const Connection& connection, double rate,
                                   Stretch& stretch) const {
   const Strand& whole = connection.whole;

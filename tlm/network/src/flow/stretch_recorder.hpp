@@ -8,13 +8,14 @@
 
 namespace weft {
 
-/// Notes all that is being sent from its first look on.
+/// Records everything that the flow level sends from the first call of `look` on, as a Stretch.
 ///
-/// A collective is clocked by its own messages. So the strands that cross what holds their stream
-/// back push as hard as their senders and their library allow, and the others only keep pace.
+/// A collective is paced by its own messages, and a replay must imitate that. The strands that
+/// cross their stream's bottleneck push as hard as their senders and their library allow. The other
+/// strands only keep pace with the stream.
 class StretchRecorder {
  public:
-  /// Both must outlive it.
+  /// The engine and the sender must outlive the recorder.
   StretchRecorder(FlowEngine& engine, const MessageSender& messages)
       : engine_(engine), messages_(messages), from_ps_(engine.scheduler.now()) {}
 
@@ -33,7 +34,7 @@ class StretchRecorder {
     double pushed_rate = 0;
   };
 
-  /// Rates are in shares of the cargo a picosecond.
+  /// One transfer. Its rates are in shares of the whole transfer per picosecond.
   struct Record {
     std::vector<Connection> connections{};
     std::int64_t routing = -1;
@@ -58,8 +59,9 @@ class StretchRecorder {
   std::map<std::uint64_t, Record> records_;  ///< in the order of starting
   std::vector<Record*> active_;
   std::int64_t routing_ = -1;
-  std::map<Id, std::vector<PortRef>> trunks_;  ///< under those routes
-  std::map<Id, std::size_t> places_;           ///< likewise, among the hops
+  /// the links of each trunk, under the routes of `routing_`
+  std::map<Id, std::vector<PortRef>> trunks_;
+  std::map<Id, std::size_t> places_;  ///< each resource's index in `hops_`, under the same routes
   std::vector<std::vector<PortRef>> hops_;
 };
 

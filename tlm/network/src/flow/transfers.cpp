@@ -6,9 +6,11 @@
 namespace weft {
 namespace {
 
-/// In bytes a picosecond: less than a bit a second is what rounding leaves of no rate at all.
+/// A rate below this, in bytes per picosecond, counts as 0. It is less than one bit per second, and
+/// comes only from rounding.
 constexpr double kStandstill = 1e-13;
-/// Each leaves an error of the asides' share of the one before.
+/// Rates and overheads depend on each other, so they are solved in rounds. Each round multiplies
+/// the error by the overheads' share of the capacity.
 constexpr int kMostRoundsOfAsides = 6;
 
 }  // namespace
@@ -42,7 +44,7 @@ void Transfers::claim(Slot slot) {
   ask_for_solving();
 }
 
-/// One that is cut off keeps its deadline.
+/// Removes a transfer's claim. A transfer that is cut off keeps its deadline.
 void Transfers::release(Slot slot) {
   Transfer& transfer = transfers_[slot];
   count_carried(transfer);
@@ -113,7 +115,8 @@ std::vector<Slot> Transfers::all_slots() const {
 
 // Time.
 
-/// What those that end start in turn gets its rate from a further event of this instant.
+/// A transfer that ends may start others. Those get their rates from a further event at the same
+/// instant.
 void Transfers::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
   timer_.ring(now);
   const auto next_end_ps = [this] {

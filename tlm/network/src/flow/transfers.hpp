@@ -10,47 +10,49 @@
 
 namespace weft {
 
-/// The cargoes that are being sent, each at its fair rate. Rates are brought up to date once an
-/// instant, after all that starts or ends in it.
+/// The messages and streams that are being sent, each at its fair rate. The rates are brought up to
+/// date once per instant, after everything that starts or ends in that instant.
 class Transfers final : private Actor {
  public:
   enum class Outcome : std::uint8_t {
     kSent,
-    kCutOff,     ///< it had no way for as long as its adapter would have tried
+    kCutOff,     ///< It had no path for as long as its adapter would have retried.
     kAbandoned,  ///< its tree was closed
   };
 
-  /// Gets the bytes between adapters that `settle` has not already delivered.
+  /// Called when a transfer ends. It gets the bytes between adapters that `settle` has not already
+  /// reported as delivered.
   using OnEnd = std::function<void(Outcome outcome, Bytes undelivered_bytes)>;
 
-  /// All that it refers to must outlive it.
+  /// All the arguments must outlive this object.
   Transfers(const FabricPlan& plan, Scheduler& scheduler, NetworkObserver& observer,
             FairShares& shares, FabricResources& resources, LoadFinder& loads);
 
-  /// Finds its load, unless that is known for the present routes.
+  /// Computes a stream's load, unless that is already known for the present routes.
   const Load& route(Cargo& cargo);
   void start(std::shared_ptr<Cargo> cargo, OnEnd on_end);
   void abandon_all_in(TreeId tree);
 
-  /// Counts what each has sent so far, as carried and as delivered.
+  /// Counts what each transfer has sent so far, as carried by its resources and as delivered.
   void settle();
-  /// `change` may alter capacities.
+  /// Calls `change`, which may alter capacities, and then updates the rates.
   void resize(const std::function<void()>& change);
-  /// `change` may alter the routes, and is called with no claim left.
+  /// Calls `change`, which may alter the routes, and then routes every transfer again. No claim
+  /// exists during the call.
   void reroute(const std::function<void()>& change);
 
-  /// Called after the rates have changed.
+  /// Sets a function to call whenever the rates have changed.
   void after_solving(std::function<void(Picoseconds now)> call) {
     after_solving_ = std::move(call);
   }
-  /// About what its rate would be if only its sender limited it.
+  /// Estimates the rate that a claim would have if only its sender limited it.
   double unheld_rate(FairShares::ClaimId claim) const;
   const Cargo& cargo_of(FairShares::ClaimId claim) const {
     return *transfers_[slots_[claim]].cargo;
   }
 
-  /// Calls `visit(order, claim, left)` for each. No two have the same `order`, which rises with
-  /// their starts, and `left` is a share of the cargo.
+  /// Calls `visit(order, claim, left)` for each transfer. `order` is unique, and rises with the
+  /// time of starting. `left` is the share of the transfer that has not been sent.
   template <class Visit>
   void for_each(Visit visit) const {
     for (const Slot slot : all_slots())
@@ -58,17 +60,17 @@ class Transfers final : private Actor {
   }
 
   bool empty() const { return transfers_.size() == 0; }
-  /// Between adapters.
+  /// The bytes that have been sent between adapters.
   Bytes sent_bytes() const;
   Bytes nvlink_bytes() const { return nvlink_bytes_; }
 
  private:
   struct Transfer {
-    std::shared_ptr<Cargo> cargo;  ///< null once it has ended
+    std::shared_ptr<Cargo> cargo;  ///< null once the transfer has ended
     OnEnd on_end;
     std::uint64_t order = 0;
     FairShares::ClaimId claim = 0;
-    // Shares of the cargo.
+    // The next two are shares of the whole transfer.
     double left = 1;  ///< at `since_ps`
     double uncounted = 1;
     double rate = 0;
@@ -79,7 +81,7 @@ class Transfers final : private Actor {
     Slot next = kNoSlot;
   };
 
-  /// Those that end together do so in the order in which they started.
+  /// Transfers that end at the same time do so in the order in which they started.
   using Ending = std::tuple<Picoseconds, std::uint64_t, Slot>;
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;

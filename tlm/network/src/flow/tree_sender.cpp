@@ -38,7 +38,7 @@ void TreeSender::close(TreeId id, const AggregationTree& /*shape*/) {
   queues_.erase(id);
 }
 
-/// An engine takes a packet whole, on the way up and on the way down.
+/// Each engine stores a whole packet before it forwards it, both on the way up and on the way down.
 Picoseconds TreeSender::round_trip_ps(const AggregationTree& shape, const Message& operand) const {
   const FabricPlan& plan = engine_.plan;
   const DmaConfig& dma = plan.hca_config(operand.source).dma;

@@ -10,7 +10,8 @@
 namespace weft {
 namespace {
 
-/// An adapter that keeps each queue pair to one port tells its ports apart, and so their planes.
+/// Links with different labels never share a trunk. An adapter that keeps each queue pair on one
+/// port can tell its ports apart, and so also their planes.
 PortId label_of(const FabricPlan& plan, PortRef end) {
   for (const PortRef each : {end, plan.topology.far_end(end)}) {
     if (!plan.topology.is_host(each.node)) continue;
@@ -21,8 +22,8 @@ PortId label_of(const FabricPlan& plan, PortRef end) {
   return 0;
 }
 
-/// Splits each kind of switch by its neighbours' kinds and its links' rates. Returns how many there
-/// then are.
+/// Splits each kind of switch by the kinds of its neighbours and the rates of its links. Returns
+/// the new number of kinds.
 std::size_t refine(const FabricPlan& plan, const Trunks::CapacityOf& capacity_of,
                    std::vector<std::uint32_t>& kind_of) {
   const Topology& topology = plan.topology;

@@ -8,17 +8,20 @@
 
 namespace weft {
 
+/// Groups a fabric's links into trunks.
+///
 /// Switches that no host can tell apart, such as a pod's spines, are of one kind. A trunk is all
-/// the links of one rate that lead from one kind to another. A flow that is spread loads them all
-/// alike, so it uses one trunk a hop where it would use thousands of links.
+/// the links of one rate that lead from one kind of device to another. A flow that is spread loads
+/// all the links of a trunk equally. So it can use one trunk per hop in place of thousands of
+/// links.
 struct Trunks {
-  /// Nothing for a link that the routes take to be down.
+  /// Gives a link's capacity, or nothing if the routes treat the link as down.
   using CapacityOf = std::function<std::optional<double>(PortRef)>;
 
   Trunks(const FabricPlan& plan, const CapacityOf& capacity_of);
 
   std::vector<std::uint32_t> kind_of;  ///< by node; each host is a kind of its own
-  /// Those of several links, whose ends are in rising order.
+  /// The trunks that have several links. Each lists its sending ports in rising order.
   std::vector<std::vector<PortRef>> bundles;
 };
 

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// The place that keeps the least share of its line rate.
+/// Keeps the port that reaches the lowest share of its line rate.
 struct WorstShare {
   void offer(double other_share, PortRef other_end) {
     if (other_share < share) *this = {other_share, other_end};
@@ -19,7 +19,7 @@ struct WorstShare {
   PortRef end{};
 };
 
-/// Of the link into a port.
+/// The share of the line rate that the credits allow on the link into a port.
 double share_that_credits_allow(const FabricPlan& plan, PortRef end) {
   const LinkConfig& link = plan.link;
   if (link.credited_lanes(plan.topology.link(end).cable) == 0) return 1;
@@ -31,7 +31,8 @@ double share_that_credits_allow(const FabricPlan& plan, PortRef end) {
   return ratio(std::min(port.near.lane_blocks, link.max_credits()), loop.blocks);
 }
 
-/// Of a switch's busiest pipeline, with all of its ports in use.
+/// The share of the line rate that a switch's busiest pipeline allows, with all of its ports in
+/// use.
 double share_that_pipelines_allow(const FabricPlan& plan, NodeId node) {
   const PipelineConfig& config = plan.switch_config(node).pipeline;
   std::vector<BitsPerSecond> rates;

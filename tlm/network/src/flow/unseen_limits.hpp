@@ -4,9 +4,10 @@
 
 namespace weft {
 
-/// Warns where full packets could not keep a link at line rate, for a cause that rates do not have:
-/// too few credits, a pipeline's packet rate, or a topology file's loss. Send buffers are no such
-/// cause, since by default they follow the latency of a read.
+/// Warns where full packets could not keep a link at line rate, for a reason that the flow level
+/// does not model. The reasons are too few credits, a pipeline's packet rate, and loss in a
+/// topology file. Send buffers are not checked, because by default they are sized for the latency
+/// of a read.
 void warn_of_unseen_limits(FabricPlan& plan);
 
 }  // namespace weft

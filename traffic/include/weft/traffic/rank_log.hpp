@@ -11,19 +11,22 @@
 
 namespace weft {
 
-/// Something that takes a stretch of time, as a timeline shows it. Its texts may hold any bytes.
+/// One bar of a timeline: something that takes a stretch of time. Its strings may hold any bytes.
 struct TimelineSlice {
+  /// A name and a value to show with the slice.
   using Detail = std::pair<const char*, std::variant<std::int64_t, double, std::string>>;
 
-  std::string track;  ///< such as "compute". Its slices may overlap
+  /// The row of the timeline, such as "compute". The slices of a track may overlap.
+  std::string track;
   std::string name;
   std::vector<Detail> details{};
 };
 
-/// Hears what one rank of a job does, as it happens, on the thread of the rank's host.
+/// Receives what one rank of a job does, as it happens. It is called on the thread of the rank's
+/// host.
 class RankLog {
  public:
-  /// Tells apart the rank's slices that are in progress.
+  /// Identifies a slice among those of the rank that are in progress.
   using Key = std::uint64_t;
 
   virtual void begin(Key key, TimelineSlice slice, Picoseconds now) = 0;
@@ -33,7 +36,8 @@ class RankLog {
   ~RankLog() = default;
 };
 
-/// Gives the log of a rank, which lasts for the whole run, or null if none is wanted.
+/// Returns the log for a rank, or null if that rank is not to be logged. The log lasts for the
+/// whole run.
 using RankLogOpener = std::function<RankLog*(std::int64_t rank, HostId host)>;
 
 }  // namespace weft

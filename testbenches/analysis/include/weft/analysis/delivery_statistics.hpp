@@ -7,12 +7,13 @@
 
 namespace weft {
 
-/// Measures the payload that reaches hosts, in all and for each traffic source. A partition may
-/// keep one of its own, since they merge exactly.
+/// Measures the payload that reaches hosts, in total and for each traffic source. Each partition
+/// may keep its own statistics, because they merge exactly.
 class DeliveryStatistics {
  public:
+  /// What has been delivered for one source, or for all sources.
   struct Tally {
-    Bytes bytes = 0;  ///< after the warm-up
+    Bytes bytes = 0;  ///< delivered after the warm-up
     Bytes warmup_bytes = 0;
     Picoseconds last_ps = 0;
     Distribution latency_ns{};
@@ -22,11 +23,11 @@ class DeliveryStatistics {
 
   void add_source();
   void on_delivered(const Delivery& delivery, Picoseconds now);
-  /// Moves all that another has measured into this one. They must have the same sources.
+  /// Moves the measurements of `other` into this object. Both must have the same sources.
   void take_from(DeliveryStatistics& other);
 
   const Tally& all() const { return all_; }
-  /// For its latency, ask `latency_ns`.
+  /// The tally of one source. Its latency may be empty, so use `latency_ns` for that.
   const Tally& of(SourceId source) const { return sources_[source]; }
   const Distribution& latency_ns(SourceId source) const {
     return (sources_.size() > 1 ? sources_[source] : all_).latency_ns;
@@ -35,7 +36,8 @@ class DeliveryStatistics {
  private:
   Picoseconds warmup_ps_;
   Tally all_;
-  std::vector<Tally> sources_;  ///< a lone source's latency is kept only in `all_`
+  /// If there is only one source, its latency is kept only in `all_`.
+  std::vector<Tally> sources_;
 };
 
 }  // namespace weft

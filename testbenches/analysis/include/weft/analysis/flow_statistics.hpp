@@ -14,7 +14,7 @@
 
 namespace weft {
 
-/// The stages of Timeline, as in the metrics stage.NAME_ns.
+/// The names of a Timeline's stages, as the metrics `stage.NAME_ns` have them.
 constexpr std::array<const char*, Timeline::kStages> kStageNames{
     "post", "doorbell", "descriptor", "schedule", "dma_read", "send", "network", "completion"};
 
@@ -23,32 +23,33 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
  public:
   explicit FlowStatistics(Picoseconds warmup_ps) : warmup_ps_(warmup_ps), deliveries_(warmup_ps) {}
 
-  /// The number of the source with this name, which is added if it is new.
+  /// Returns the number of the source with this name, and adds the source if it is new.
   std::uint16_t source_named(const std::string& name);
   const std::string& name_of(SourceId group) const { return sources_[group].name; }
 
-  /// Declares how many flows a source will start; unset, it goes on for ever.
+  /// Declares how many flows a source will start. With no value, the source goes on for ever.
   void set_planned(SourceId group, std::optional<std::int64_t> flows) {
     sources_[group].planned = flows;
   }
 
-  /// A source has begun to send, though perhaps not as flows.
+  /// Records that a source has begun to send. What it sends need not be flows.
   void on_began(SourceId source, Picoseconds now);
   void on_started(const Flow& flow);
   void on_finished(const Flow& flow);
-  /// The flow counts as never having started.
+  /// Removes an abandoned flow from the counts, as if it had never started.
   void on_abandoned(const Flow& flow);
-  /// A source that did not know how many flows it would start has started its last.
+  /// Records that a source which could not declare its number of flows has started its last flow.
   void on_ended(SourceId group, Picoseconds now);
   DeliveryStatistics& deliveries() { return deliveries_; }
   const DeliveryStatistics& deliveries() const { return deliveries_; }
 
-  /// The completed flows that lost the most time, the worst first; there are at most a few hundred.
+  /// The completed flows that lost the most time against their best, worst first. At most 256 are
+  /// kept.
   std::vector<Flow> slowest_flows() const;
 
   std::int64_t started() const { return all_.started; }
   std::int64_t finished() const { return all_.completed + all_.failed; }
-  /// Both are 0 until a flow has started.
+  /// This time and `last_activity_ps` are 0 until a flow has started.
   Picoseconds first_start_ps() const { return all_.started == 0 ? 0 : all_.first_start_ps; }
   Picoseconds last_activity_ps() const {
     return std::max(last_finish_ps_, deliveries_.all().last_ps);
@@ -57,7 +58,8 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
   const Distribution& latency_ns() const { return deliveries_.all().latency_ns; }
   Bytes delivered_bytes() const { return deliveries_.all().bytes; }
 
-  /// `cut_off_ps` is when the run ended, if traffic was still going on then.
+  /// Sets the metrics. `cut_off_ps` is the time at which the run ended, if traffic was still going
+  /// on then.
   void report(Metrics& metrics, std::optional<Picoseconds> cut_off_ps) const;
 
  private:
@@ -83,7 +85,7 @@ class FlowStatistics : public ReleasedMembers<FlowStatistics> {
   std::vector<Tally> sources_;
   std::map<std::string, std::uint16_t> source_ids_;
 
-  std::vector<Flow> slowest_;  ///< a heap, with the least slow on top
+  std::vector<Flow> slowest_;  ///< a heap, with the flow that lost least on top
 };
 
 }  // namespace weft

@@ -7,12 +7,12 @@
 
 namespace weft {
 
-/// The procedures of RFC 2544 and RFC 2889, on one bench and pattern.
+/// Runs the test procedures of RFC 2544 and RFC 2889 on one bench, with one pattern of ports.
 class SwitchBenchmarks {
  public:
   struct Throughput {
-    double load = 0;         ///< the greatest that is sustained, as a share of the line rate
-    double failed_load = 1;  ///< the least that was not, if any was
+    double load = 0;         ///< the maximum load that was sustained, as a share of the line rate
+    double failed_load = 1;  ///< the minimum load that failed, or 1 if none failed
   };
 
   struct Latency {
@@ -23,24 +23,27 @@ class SwitchBenchmarks {
   };
 
   struct Burst {
-    std::int64_t frames = 0;      ///< from each port that sends
-    bool is_lower_bound = false;  ///< the longest that was tried
+    std::int64_t frames = 0;      ///< sent by each sending port
+    bool is_lower_bound = false;  ///< true if even the longest burst that was tried was absorbed
   };
 
-  /// The bench must outlive it.
+  /// The bench must outlive this object.
   SwitchBenchmarks(SwitchBench& bench, PortPattern pattern);
 
-  /// To within 0.05% of itself. It is 0 if a ten-thousandth of the line rate is too much.
+  /// Finds the maximum sustained load, to within 0.05% of its value. The load is 0 if the switch
+  /// cannot sustain a ten-thousandth of the line rate.
   Throughput throughput(const FrameMix& mix);
-  /// Nothing if no frame arrives.
+  /// Measures the latency at a load. Returns nothing if no frame arrives.
   std::optional<Latency> latency(const FrameMix& mix, double load);
-  /// Frames at line rate, from all ports or from two into one. The latter needs three of one rate.
+  /// These find the longest burst at line rate that the switch absorbs: from all ports, or from two
+  /// ports into one. The second test needs three ports of the same rate.
   Burst back_to_back_burst(const FrameMix& mix) { return burst(mix, pattern_, senders_); }
   Burst two_into_one_burst(const FrameMix& mix) { return burst(mix, PortPattern::kTwoIntoOne, 2); }
 
-  /// The least size in the range at which every port keeps its line rate.
+  /// Finds the smallest frame size in the range at which every port keeps its line rate.
   std::optional<Bytes> smallest_line_rate_frame(Bytes least_bytes, Bytes most_bytes);
-  /// Just past a whole number of cells or datapath beats, a larger frame may fall short again.
+  /// Returns sizes above `smallest_bytes` that miss the line rate again. This can happen just past
+  /// a whole number of cells or of datapath beats, so those two sizes are tried.
   std::vector<Bytes> frames_short_again(Bytes smallest_bytes, Bytes most_bytes);
 
  private:
@@ -51,7 +54,7 @@ class SwitchBenchmarks {
   SwitchBench& bench_;
   PortPattern pattern_;
   std::int64_t senders_ = 0;
-  Bytes shaper_burst_bytes_ = 0;  ///< the largest
+  Bytes shaper_burst_bytes_ = 0;  ///< the largest burst of any shaper
 };
 
 }  // namespace weft

@@ -8,14 +8,15 @@
 
 namespace weft {
 
-/// Who sends to whom. Only ports of one rate send to each other.
+/// Which ports send to which. A port sends only to ports of its own rate.
 enum class PortPattern : std::uint8_t {
-  kPairs,       ///< each to the port that is half of the switch away
-  kMesh,        ///< each to all the others in turn, as in RFC 2889
-  kTwoIntoOne,  ///< the first and the middle port to the last, and no other
+  kPairs,       ///< each port sends to the port half way round the switch
+  kMesh,        ///< each port sends to all the others in turn, as in RFC 2889
+  kTwoIntoOne,  ///< only the first and the middle port send, both to the last port
 };
 
-/// The sizes of frames that repeat in this order, with headers and checksums.
+/// The sizes of frames, with headers and checksums. A port sends them in this order, again and
+/// again.
 using FrameMix = std::vector<Bytes>;
 
 inline double mean_bytes_of(const FrameMix& mix) {
@@ -27,21 +28,21 @@ inline double mean_bytes_of(const FrameMix& mix) {
 struct TestStream {
   FrameMix mix;
   PortPattern pattern = PortPattern::kPairs;
-  double load = 1;  ///< of each port's rate
-  /// From each of the fastest ports. The others send for as long.
+  double load = 1;  ///< as a share of each port's rate
+  /// The frames that each of the fastest ports sends. Slower ports send for the same time.
   std::int64_t frames = 0;
-  /// Each port starts at its own time and place in the mix, and every latency is kept.
-  /// Otherwise the ports keep in step, and the trial ends early if it fails.
+  /// If true, each port starts at a random time and place in the mix, and every latency is kept. If
+  /// false, the ports keep in step, and a trial that fails ends early.
   bool times_frames = false;
 };
 
-/// What came of a stream.
+/// The result of one trial.
 struct StreamResult {
   std::int64_t lost_frames = 0;
-  /// The frames that a port had sent when the first was lost, or flow control first held one back.
-  /// Unset if neither happened.
+  /// How many frames a port had sent when a frame was first lost, or first held back by flow
+  /// control. Unset if neither happened.
   std::optional<std::int64_t> absorbed_frames{};
-  /// Latency grew through the trial, so a longer one would have filled a queue.
+  /// True if latency grew during the trial, so that a longer trial would have filled a queue.
   bool builds_backlog = false;
   std::vector<Picoseconds> latencies_ps{};
 

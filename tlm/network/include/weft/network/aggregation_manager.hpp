@@ -15,54 +15,59 @@
 
 namespace weft {
 
-/// Does what SHARP's aggregation manager does, with no packets: sets up the engines and queue pairs
-/// of the trees that its broker gives out. It serves hosts in no time, so it acts only in meetings,
-/// or in the partition that has all of them.
+/// Sets up the reduction engines and the queue pairs of each aggregation tree that its TreeBroker
+/// grants. This is the job of SHARP's aggregation manager, but the model uses no packets for it.
+///
+/// The manager answers hosts in zero time. So it acts only in a meeting, or in a partition that has
+/// all the hosts.
 class AggregationManager final : private TreeBroker::Builder {
  public:
-  /// A host's place in a tree.
+  /// The state of one host in one tree.
   struct Member {
     QueuePairNumber queue_pair = 0;
-    Picoseconds min_round_trip_ps = 0;  ///< of a bit, to the root and back
+    Picoseconds min_round_trip_ps = 0;  ///< the time of one bit to the root and back
     std::int64_t outstanding = 0;
     std::int64_t unsent = 0;
-    Stopwatch at_limit{};  ///< it has sent all the operations that it may have outstanding
+    /// Runs while the host has sent all the operations that it may have outstanding.
+    Stopwatch at_limit{};
   };
 
-  /// Members' queue pairs are opened with `options_at` their hosts. `on_closed` is called for each
-  /// tree that ends. The context and the devices must outlive the manager.
+  /// `options_at` gives the options for a member's queue pair. `on_closed` is called for each tree
+  /// that is closed. The context and the devices must outlive the manager.
   AggregationManager(const NetworkContext& context,
                      const std::vector<std::unique_ptr<NodeModule>>& devices,
                      std::function<QueuePairOptions(HostId)> options_at,
                      std::function<void(TreeId)> on_closed);
 
-  /// The answer may come before this returns.
+  /// Asks for a job's trees. The request's callback may be called before this returns.
   void reserve(TreeRequest request) { broker_.reserve(std::move(request)); }
 
-  /// Frees the job that has this tree, with all its others.
+  /// Frees this tree, and all other trees of the same job.
   void release(TreeId tree) { broker_.release(tree); }
 
-  // These three are for a device's own partition.
+  // A device calls the next three functions from its own partition.
 
-  /// The tree's job loses its trees, after the control latency.
+  /// Reports that a link of a tree has run out of retries. The tree's job loses all its trees after
+  /// the control latency.
   void note_out_of_retries(TreeId tree, PortRef end);
 
   const Member& member(TreeId tree, HostId host) const { return trees_.at(tree).members.at(host); }
 
-  /// Follows a member's operations as they are posted, sent and answered.
+  /// Adds to a member's counts of outstanding and of unsent operations. It is called as each
+  /// operation is posted, sent and answered.
   void count_operations(TreeId tree, HostId host, int outstanding, int unsent);
 
   std::int64_t trees_built() const { return broker_.trees_built(); }
   void report(const BlockReport& report) const;
 
  private:
-  /// How long in all a member had been at its limit of operations, at some time.
+  /// The total time that a member had spent at its limit of operations, as seen at `seen_ps`.
   struct Wait {
     Picoseconds length_ps = 0;
     Picoseconds seen_ps = 0;
     HostId host = 0;
 
-    /// Of two that are as long, the first to be seen counts.
+    /// Between two waits of equal length, the one that was seen first is the greater.
     bool operator<(const Wait& other) const {
       return std::tie(length_ps, other.seen_ps, other.host) <
              std::tie(other.length_ps, seen_ps, host);

@@ -11,39 +11,49 @@ namespace weft {
 
 struct NetworkSnapshot;
 
-/// The counters that a partition's hosts have for atomics, and what those hosts' own atomics have
-/// returned. A counter starts at 0, and each atomic that succeeds adds 1. So all that succeed must
-/// return different values, which are those below the counter's last.
+/// The counters on which atomics work, for the hosts of one partition, and a check of the values
+/// that the atomics return.
+///
+/// A counter starts at 0, and each atomic that succeeds adds 1. So the successful atomics must all
+/// return different values, and each must be below the counter's final value.
 class AtomicCounters {
  public:
-  /// Gives a request its operands and addresses. A compare-and-swap expects what its host last
-  /// found in the counter, plus one for each that the host has posted to it since.
+  /// Gives a request its operands and addresses. A compare-and-swap expects the value that its host
+  /// last found in the counter, plus one for each compare-and-swap that the host has posted to that
+  /// counter since.
   void begin(const Message& message, WorkRequest& work);
-  /// Returns the word that a completed one has brought.
+  /// Ends a request. Returns the word that the atomic fetched, if it completed.
   std::optional<std::uint64_t> end(RequestId id, const Message& message, bool is_completed);
 
-  /// True of the counters, and of the places for what atomics return. No message is laid out there.
+  /// True if the segment is a counter, or the place for an atomic's result. No message uses these
+  /// addresses.
   static bool owns(const Segment& segment);
   std::uint64_t read(std::uint64_t address) const;
   void write(std::uint64_t address, std::uint64_t word) { words_[address] = word; }
 
-  /// Checks what all the partitions have seen, at any time at which they are at rest.
+  /// Checks the atomics of all partitions together, and adds the result to the snapshot. The
+  /// partitions must be at rest.
   static void add_checks_to(NetworkSnapshot& snapshot,
                             const std::vector<const AtomicCounters*>& partitions);
 
  private:
-  /// What posters know of one counter.
+  /// What the posting hosts know about one counter.
   struct History {
     std::uint64_t successes = 0;
-    std::uint64_t unknown = 0;  ///< in progress, failed or not verified, and so perhaps executed
-    std::uint64_t least_value = 0;                      ///< that agrees with all that was returned
-    std::map<std::uint64_t, std::uint64_t> returned{};  ///< by successes, as bits in groups of 64
+    /// Atomics that may have been executed: those in progress, failed or not verified.
+    std::uint64_t unknown = 0;
+    /// The minimum value of the counter that agrees with every returned value.
+    std::uint64_t least_value = 0;
+    /// A bitmap of the values that successful atomics returned, in words of 64 bits.
+    std::map<std::uint64_t, std::uint64_t> returned{};
 
     void add(const History& other);
-    /// Successes that returned the value of another, and one more if `value` cannot be right.
+    /// Counts the successful atomics that returned the same value as another. Adds 1 if the counter
+    /// cannot have `value`.
     std::int64_t faults(std::uint64_t value) const;
   };
 
+  /// An atomic in progress.
   struct Open {
     std::uint64_t counter;
     std::uint64_t place;
@@ -51,8 +61,8 @@ class AtomicCounters {
     std::uint64_t corrections;
   };
 
-  /// What a poster's next compare-and-swap is to expect. One that was posted before the last
-  /// correction makes no other.
+  /// The value that a host's next compare-and-swap expects. A failed compare corrects the guess,
+  /// unless it was posted before the last correction.
   struct Guess {
     std::uint64_t value = 0;
     std::uint64_t corrections = 0;
@@ -65,7 +75,7 @@ class AtomicCounters {
   std::map<std::pair<HostId, std::uint64_t>, Guess> guesses_;  ///< by poster and counter
   std::unordered_map<HostId, std::uint64_t> places_taken_;     ///< by poster
   std::int64_t checked_ = 0;
-  std::int64_t missing_ = 0;  ///< completed, though no word had landed
+  std::int64_t missing_ = 0;  ///< atomics that completed although no word had arrived
   std::int64_t failed_compares_ = 0;
 };
 

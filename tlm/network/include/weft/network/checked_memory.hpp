@@ -9,37 +9,41 @@
 
 namespace weft {
 
-/// Where a verified message's bytes are, at both of its ends.
+/// The addresses of a verified message's bytes, at both of its ends.
 struct MemoryLayout {
   Segments source{};
   Segments destination{};
 };
 
-/// The memory of a partition's hosts, for messages that are verified. Each byte of a source is a
-/// hash of its address, so sources take no room; a destination is a real buffer. A payload, if a
-/// message has one, gives the bytes and takes those that land.
+/// The memory of a partition's hosts, for messages that are verified.
+///
+/// Each source byte is a hash of its address, so a source takes no memory. A destination is a real
+/// buffer. If a message has a payload, that payload gives the source bytes and receives the bytes
+/// that arrive.
 class CheckedMemory final : public HostMemory {
  public:
-  /// Gives a request addresses at both ends, from a range that only its poster uses. The poster's
-  /// side is cut into segments with gaps between them.
+  /// Gives a request addresses at both ends, from a range that only the posting host uses. The
+  /// poster's side is split into segments with gaps between them.
   MemoryLayout allocate(HostId poster, WorkRequest& work, int segments);
 
-  /// At the host that the bytes come from. Without a payload there is nothing to do.
+  /// Registers a message's bytes at the host that they come from. It does nothing for a message
+  /// without a payload.
   void offer(RequestId id, const MemoryLayout& layout, const std::shared_ptr<MessageData>& payload);
+  /// Undoes `offer`.
   void withdraw(RequestId id);
 
-  /// At the host that they go to.
+  /// Registers a buffer for a message at the host that its bytes go to.
   void expect(RequestId id, MemoryLayout layout, std::shared_ptr<MessageData> payload);
-  /// Compares a message that has landed with its source, and frees it.
+  /// Compares a message that has arrived with its source, and frees its buffer.
   void check(RequestId id);
-  /// Frees a message that will never land.
+  /// Frees the buffer of a message that will never arrive.
   void abandon(RequestId id);
 
-  /// Allocates, offers and expects a message whose ends are both here.
+  /// Calls `allocate`, `offer` and `expect`, for a message that has both ends in this memory.
   void lay_out(WorkRequest& work, int segments, const std::shared_ptr<MessageData>& payload = {},
                HostId poster = 0);
 
-  /// Adds what has been checked elsewhere.
+  /// Adds bytes that were checked elsewhere to the totals.
   void count(Bytes checked_bytes, Bytes wrong_bytes) {
     checked_bytes_ += checked_bytes;
     wrong_bytes_ += wrong_bytes;
@@ -49,7 +53,7 @@ class CheckedMemory final : public HostMemory {
   void write(const Segment& to, const std::uint8_t* data) override;
 
   Bytes checked_bytes() const { return checked_bytes_; }
-  /// A byte that was never written is wrong.
+  /// A byte that was never written counts as wrong.
   Bytes wrong_bytes() const { return wrong_bytes_; }
 
   AtomicCounters counters;
@@ -62,7 +66,7 @@ class CheckedMemory final : public HostMemory {
 
   struct Buffer {
     Bytes bytes;
-    std::vector<std::uint8_t> data{};  ///< made at the first write
+    std::vector<std::uint8_t> data{};  ///< allocated at the first write
     std::vector<bool> is_written{};
   };
 
@@ -77,7 +81,7 @@ class CheckedMemory final : public HostMemory {
   Bytes wrong_bytes_ = 0;
 };
 
-/// `count` nearly equal lengths, none of them zero, that add up to `bytes`.
+/// Splits `bytes` into `count` nearly equal lengths. It returns fewer if a length would be zero.
 std::vector<Bytes> segment_lengths(Bytes bytes, int count);
 
 }  // namespace weft

@@ -11,20 +11,23 @@
 
 namespace weft {
 
-/// From the aggregation manager to a switch: open this part of a tree, or close that tree.
+/// An order from the aggregation manager to a switch: to open the switch's part of a tree, or to
+/// close that tree.
 struct EngineOrder {
   NodeId node = 0;
   bool opens = false;
   TreeNode part{};
 };
 
-/// Carries the aggregation manager's orders to the reduction engines, in the control latency.
+/// Carries the aggregation manager's orders to the reduction engines. Each order takes the control
+/// latency.
 class EngineControl {
  public:
-  /// Is called in an engine's partition, when a link of one of its trees has run out of retries.
+  /// Called in an engine's partition, when a link of one of the engine's trees has run out of
+  /// retries.
   using OnFailure = std::function<void(PortRef end, TreeId tree)>;
 
-  /// The devices must outlive it.
+  /// The devices must outlive this object.
   EngineControl(const NetworkContext& context,
                 const std::vector<std::unique_ptr<NodeModule>>& devices, OnFailure on_failure);
 
@@ -42,7 +45,7 @@ class EngineControl {
   OnFailure on_failure_;
 };
 
-/// The switch's own partition adds `on_out_of_retries`.
+/// `on_out_of_retries` is not sent, because the switch's own partition sets it.
 template <>
 struct Members<EngineOrder> {
   template <class Value>

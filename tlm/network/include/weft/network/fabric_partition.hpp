@@ -16,10 +16,11 @@
 
 namespace weft {
 
-/// All that the devices of one partition use and do not own.
+/// Everything that the devices of one partition share: the scheduler, the pools, the faults, NVLink
+/// and the hosts' software.
 class FabricPartition final : private DeliveryObserver {
  public:
-  /// The software of its hosts.
+  /// The software of the partition's hosts, which posts messages and handles their completions.
   struct Software {
     Software(FabricPartition& partition, const std::vector<std::unique_ptr<NodeModule>>& devices,
              AggregationManager& aggregation, const std::function<void(FlowNotice)>& send_notice);
@@ -35,19 +36,21 @@ class FabricPartition final : private DeliveryObserver {
     std::map<HostId, MulticastMember> members;
   };
 
-  /// The context and the rerouter must outlive it. `paths_like` is any model of the same plan.
+  /// The context and the rerouter must outlive the partition. `paths_like` is any path model of the
+  /// same plan, and is copied.
   FabricPartition(const NetworkContext& context, PartitionId id, Rerouter& rerouter,
                   const PathModel& paths_like);
 
-  /// Throws InputError.
+  /// Makes the device of a node in this partition. Throws InputError.
   std::unique_ptr<NodeModule> make_device(NodeId node);
-  /// Must follow the making of all devices. Throws InputError.
+  /// Connects the faults and the software to the devices. Call it after all devices have been made.
+  /// Throws InputError.
   void attach(const std::vector<std::unique_ptr<NodeModule>>& devices,
               AggregationManager& aggregation, Channel<FlowNotice>& notices);
 
-  /// Starts a flow now, numbered within this partition.
+  /// Makes a flow that starts now. Its number is unique only within this partition.
   Flow next_flow(const Message& message);
-  /// A number that no other request in the fabric has.
+  /// Returns a number that no other request in the fabric has.
   RequestId next_request(HostId host);
 
   Scheduler& scheduler;
@@ -57,7 +60,7 @@ class FabricPartition final : private DeliveryObserver {
   PathModel paths;
   Nvlink nvlink;
   MarkCounter marks;
-  std::optional<Software> software;  ///< once it is attached
+  std::optional<Software> software;  ///< set by `attach`
 
  private:
   void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) override {
@@ -68,7 +71,7 @@ class FabricPartition final : private DeliveryObserver {
   const NetworkContext& context_;
   PartitionId id_;
   NetworkObserver& observer_;
-  std::vector<std::uint64_t> requests_posted_;  ///< by its hosts' places
+  std::vector<std::uint64_t> requests_posted_;  ///< by a host's place in the partition
   FlowId flows_posted_ = 0;
 };
 

@@ -14,25 +14,28 @@
 
 namespace weft {
 
-/// Starts and ends a plan's faults at the ports of one partition, and keeps its switches' copies of
-/// the routes that follow them. Their times are in the plan, so partitions need not confer.
+/// Starts and ends the plan's faults at the ports of one partition, and updates the routes of that
+/// partition's switches to follow them. The plan gives the time of every fault, so the partitions
+/// need not communicate.
 class FaultDriver final : public PortReach, private Actor {
  public:
-  /// The context and the rerouter must outlive it.
+  /// The context and the rerouter must outlive the driver.
   FaultDriver(const NetworkContext& context, PartitionId partition, Rerouter& rerouter);
 
-  /// Must come before time zero. Throws InputError if a fault is at a device that lacks Weft's
-  /// ports.
+  /// Finds the ports that have faults. Call it before time zero. Throws InputError if a fault is at
+  /// a device that does not have Weft's ports.
   void attach(const std::vector<std::unique_ptr<NodeModule>>& devices);
 
-  /// The table that is in force in one of its switches. It stays at its address.
+  /// The route table that is in force in a switch of this partition. Its address does not change
+  /// when the routes do.
   const RouteTable& routes_of(NodeId node);
-  /// `follow` gets the tables of all switches whenever they change. They last until the next call.
+  /// Sets a function that gets the tables of all switches whenever the routes change. The tables
+  /// last until its next call.
   void on_reroute(std::function<void(const std::vector<RouteTable>&)> follow) {
     follow_ = std::move(follow);
   }
 
-  // For the hosts of its partition.
+  // These two take a host of this partition.
   PortMask working_ports(HostId host) const override;
   PortMask ports_to(HostId host, HostId destination) const override;
 
@@ -50,12 +53,13 @@ class FaultDriver final : public PortReach, private Actor {
   const FabricPlan& plan_;
   const PartitionMap& partition_map_;
   Rerouter& rerouter_;
-  std::map<PortRef, Port*> ports_;  ///< of this partition, at which there are faults
+  std::map<PortRef, Port*> ports_;  ///< the ports of this partition that have faults
   std::map<std::pair<Fault::Kind, PortRef>, std::vector<const Fault*>> faults_by_site_;
-  DownLinks down_;                               ///< of those ports
-  std::map<HostId, HostAdapter*> multi_ported_;  ///< of this partition, if links can fail
+  DownLinks down_;  ///< those of `ports_` whose links are down
+  /// This partition's adapters that use several ports. Empty if no link can go down.
+  std::map<HostId, HostAdapter*> multi_ported_;
   bool may_reroute_ = false;
-  std::map<NodeId, RouteTable> own_routes_;  ///< empty unless it may reroute
+  std::map<NodeId, RouteTable> own_routes_;  ///< empty unless `may_reroute_`
   Rerouter::Routes routes_;
   std::function<void(const std::vector<RouteTable>&)> follow_;
   std::int64_t reroutes_ = 0;

@@ -11,15 +11,16 @@
 
 namespace weft {
 
-/// A request for a message, without addresses if it is to be verified.
+/// Makes the work request for a message. A verified message gets its addresses later, from
+/// CheckedMemory.
 WorkRequest work_for(RequestId request, const Message& message);
 
-/// The software that posts flows, for one partition's hosts: it turns messages into work requests
-/// on queue pairs, which it opens and closes, and turns their completions into flows' ends. It
-/// reaches the other end of a flow only by notices.
+/// The software that posts flows, for the hosts of one partition. It opens and closes queue pairs,
+/// turns messages into work requests, and ends each flow when its completion arrives. It reaches
+/// the other end of a flow only by sending a FlowNotice.
 class FlowManager final : private QueuePairListener {
  public:
-  /// All that it refers to must outlive it.
+  /// Every argument that is passed by reference must outlive the manager.
   FlowManager(const FabricPlan& plan, const PathModel& paths, const PartitionHosts& hosts,
               CheckedMemory& memory, NetworkObserver& observer,
               std::function<void(FlowNotice)> send_notice);
@@ -30,7 +31,7 @@ class FlowManager final : private QueuePairListener {
   void add_unfinished_to(std::vector<Flow>& flows) const;
 
  private:
-  /// A queue pair at the poster, and the one at the other end.
+  /// The queue pair at the posting host, and the queue pair at the other end.
   struct QueuePairs {
     QueuePairNumber near = 0;
     QueuePairNumber far = 0;
@@ -39,7 +40,8 @@ class FlowManager final : private QueuePairListener {
 
   struct SharedPairs {
     QueuePairs pairs;
-    std::uint32_t openings = 0;  ///< one that has failed is replaced, with new entropy
+    /// A queue pair that has failed is replaced, and this count gives it new entropy.
+    std::uint32_t openings = 0;
     std::int64_t open_flows = 0;
     bool closes_when_idle = false;
   };

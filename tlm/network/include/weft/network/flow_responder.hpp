@@ -9,16 +9,18 @@
 
 namespace weft {
 
-/// What the poster of a flow asks of the host at its other end, as a connection manager would.
+/// A request from the host that posts a flow to the host at its other end. It stands for the
+/// messages of a connection manager.
 struct FlowNotice {
-  Flow::State state = Flow::State::kUnfinished;  ///< which is so as the flow starts
+  Flow::State state = Flow::State::kUnfinished;  ///< kUnfinished means that the flow is starting
   RequestId request = 0;
   Message message{};
-  /// A queue pair to open at the flow's start, or to close at its end; 0 if there is none.
+  /// The far queue pair to open at the flow's start, or to close at its end. It is 0 if there is
+  /// none.
   QueuePairNumber far = 0;
   QueuePairNumber near = 0;
   std::uint16_t far_entropy = 0;
-  MemoryLayout layout{};  ///< if the message is verified
+  MemoryLayout layout{};  ///< set if the message is verified
 };
 
 template <>
@@ -31,10 +33,10 @@ struct Members<FlowNotice> {
   }
 };
 
-/// The number of the queue pair that takes all of a host's datagrams.
+/// The number of the queue pair that receives all of a host's datagrams.
 constexpr QueuePairNumber kDatagramSink = kNamedByPeer;
 
-/// True if the host at a message's other end is to know when it has landed.
+/// True if the host at a message's other end must be notified when the message has arrived.
 inline bool is_awaited(const Message& message) {
   return (message.tells_receiver || message.verifies) && message.operation != Operation::kRead;
 }
@@ -42,14 +44,14 @@ inline bool is_awaited(const Message& message) {
 /// True if a message has buffers at both ends, which its notice describes.
 inline bool has_layout(const Message& message) { return message.verifies && !message.is_atomic(); }
 
-/// For one end of a message's connection, whose other end is at `peer`.
+/// The options of the queue pair at one end of a message's connection. The other end is at `peer`.
 QueuePairOptions options_for(const FabricPlan& plan, const Message& message, HostId peer);
 
-/// The software at the far end of flows, for one partition's hosts. It acts on notices, and reports
-/// the messages that land.
+/// The software at the far end of flows, for the hosts of one partition. It acts on each
+/// FlowNotice, and reports the messages that arrive.
 class FlowResponder final : private QueuePairListener {
  public:
-  /// All that it refers to must outlive it.
+  /// All the arguments must outlive the responder.
   FlowResponder(const FabricPlan& plan, const PartitionHosts& hosts, CheckedMemory& memory,
                 NetworkObserver& observer)
       : plan_(plan), hosts_(hosts), memory_(memory), observer_(observer) {}
@@ -65,7 +67,8 @@ class FlowResponder final : private QueuePairListener {
   const PartitionHosts& hosts_;
   CheckedMemory& memory_;
   NetworkObserver& observer_;
-  std::unordered_map<RequestId, Message> awaited_;  ///< perhaps after their senders have finished
+  /// A message may stay here after its sender has finished.
+  std::unordered_map<RequestId, Message> awaited_;
 };
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// Lets messages and flows go into a Mailbox. A new member fails to compile until it is listed.
+// Lets messages and flows be sent between partitions in a Mailbox. If a member is added to one of
+// these types, this file does not compile until the member is listed here.
 #pragma once
 
 #include <weft/network/flow.hpp>

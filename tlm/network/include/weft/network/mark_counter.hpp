@@ -7,16 +7,18 @@
 
 namespace weft {
 
-/// Counts the marked packets that one partition's hosts accept, for each queue pair. A flow's end
-/// may be told up to a window late, so the times of the latest marks are kept.
+/// Counts, for each queue pair, the ECN-marked packets that the hosts of one partition accept. The
+/// end of a flow may be reported up to one window late, so the times of the latest marks are kept.
 class MarkCounter {
  public:
   explicit MarkCounter(Picoseconds window_ps) : window_ps_(window_ps) {}
 
+  /// Counts a marked packet.
   [[gnu::noinline]] void note(const PacketHeaders& packet, Picoseconds now);
-  /// Those that came before a flow finished, and that no earlier flow has taken.
+  /// Removes and returns the marks that arrived before a flow finished, and that no earlier flow
+  /// has taken.
   std::int64_t take(const Flow& flow);
-  /// All that are left on its queue pair.
+  /// The number of marks that are left on a flow's queue pair.
   std::int64_t left_for(const Flow& flow) const;
 
  private:

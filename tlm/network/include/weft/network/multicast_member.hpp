@@ -7,17 +7,17 @@
 
 namespace weft {
 
-/// The software of a host that is in some multicast group. One queue pair takes the datagrams of
-/// all its groups, and it puts their messages together. Nothing is sent again, so a message that
-/// has lost a datagram never lands.
+/// The receiving software of a host that belongs to a multicast group. One queue pair receives the
+/// datagrams of all the host's groups, and this class reassembles their messages. Nothing is
+/// retransmitted, so a message that has lost a datagram never arrives.
 class MulticastMember final : private QueuePairListener {
  public:
-  /// The adapter and the observer must outlive it.
+  /// The adapter and the observer must outlive the member.
   MulticastMember(HostAdapter& adapter, Bytes mtu_bytes, NetworkObserver& observer);
   MulticastMember(const MulticastMember&) = delete;
   MulticastMember& operator=(const MulticastMember&) = delete;
 
-  /// From MulticastSenders.
+  /// Prepares for a message that MulticastSenders has announced.
   void on_notice(FlowNotice& notice);
 
   void add_to(NetworkSnapshot& snapshot) const;
@@ -27,15 +27,17 @@ class MulticastMember final : private QueuePairListener {
     Message message;
     std::size_t datagrams;
     std::size_t arrived = 0;
-    std::vector<bool> has_datagram{};  ///< up to the last so far, since a run may stop long before
+    /// Grows only as datagrams arrive, because a run may stop long before the last one.
+    std::vector<bool> has_datagram{};
   };
 
   void on_completion(const Completion& completion, Picoseconds now) override;
 
   Bytes mtu_bytes_;
   NetworkObserver& observer_;
-  CheckedMemory memory_;  ///< its own, since all members take a message at one address
-  std::map<RequestId, Awaited> awaited_;  ///< by first datagram
+  /// Each member has its own memory, because all members receive a message at the same address.
+  CheckedMemory memory_;
+  std::map<RequestId, Awaited> awaited_;  ///< by the number of the first datagram
   std::int64_t received_ = 0;
 };
 

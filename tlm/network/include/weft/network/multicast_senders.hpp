@@ -10,12 +10,14 @@
 
 namespace weft {
 
-/// The software that sends to multicast groups, for one partition's hosts. It posts a message as
-/// datagrams of one MTU, each a work request, and the flow completes with the last of them.
+/// The software that sends to multicast groups, for the hosts of one partition. It posts a message
+/// as datagrams of one MTU, with one work request each. The flow completes when its last datagram
+/// does.
 class MulticastSenders final : private QueuePairListener {
  public:
-  /// All that it refers to must outlive it. Each other member gets a notice of each message, as if
-  /// that were for it alone, whose `request` is the first datagram's.
+  /// Every argument that is passed by reference must outlive this object. For each message, every
+  /// other member gets a notice that is addressed to it alone. The notice's `request` is the number
+  /// of the first datagram.
   MulticastSenders(const FabricPlan& plan, const PathModel& paths, const PartitionHosts& hosts,
                    CheckedMemory& memory, NetworkObserver& observer,
                    std::function<void(FlowNotice)> send_notice)
@@ -34,7 +36,7 @@ class MulticastSenders final : private QueuePairListener {
  private:
   struct OpenFlow {
     Flow flow;
-    WorkRequest whole;  ///< with the first datagram's number
+    WorkRequest whole;  ///< its id is that of the first datagram
     std::int64_t datagrams = 0;
     std::int64_t posted = 0;
     std::int64_t completed = 0;
@@ -64,7 +66,7 @@ class MulticastSenders final : private QueuePairListener {
   NetworkObserver& observer_;
   std::function<void(FlowNotice)> send_notice_;
   std::unordered_map<HostId, RequestId> datagrams_numbered_;
-  std::map<RequestId, OpenFlow> flows_;  ///< by first datagram
+  std::map<RequestId, OpenFlow> flows_;  ///< by the number of the first datagram
   std::map<QueuePairKey, SendQueue> queues_;
 };
 

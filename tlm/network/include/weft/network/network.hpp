@@ -16,148 +16,171 @@ namespace weft {
 
 class StreamCarrier;
 
-/// Payload that has been written to a host's memory.
+/// Some payload that has been written to a host's memory.
 struct Delivery {
   SourceId group = kNoSource;
   Bytes bytes = 0;
-  Picoseconds sent_ps = 0;     ///< when its first bit left
-  Picoseconds arrived_ps = 0;  ///< and when its last came in
+  Picoseconds sent_ps = 0;     ///< when its first bit left the sender
+  Picoseconds arrived_ps = 0;  ///< when its last bit reached the receiver
 };
 
-/// Whoever drives the hosts of one partition. It may post from within these calls, other than
-/// `on_delivered`.
+/// Receives a network's reports about the hosts of one partition. The observer may post messages
+/// from within any of these calls except `on_delivered`.
 class NetworkObserver {
  public:
   virtual ~NetworkObserver() = default;
-  /// The last of the message has started out.
+  /// The last packet of the message has started to leave its adapter.
   virtual void on_sent(const Message& message, Picoseconds now) = 0;
-  /// Likewise, in place of that, for a message in an aggregation tree.
+  /// Called instead of `on_sent` for a message in an aggregation tree.
   virtual void on_operand_sent(const Message& /*message*/) {}
   /// The flow has completed or failed at its sender.
   virtual void on_finished(const Flow& flow) = 0;
-  /// The flow was in an aggregation tree that has been closed, and is forgotten.
+  /// The flow's aggregation tree has been closed, so the flow will never finish.
   virtual void on_abandoned(const Flow& flow) = 0;
-  /// A message that `tells_receiver` is in its destination's memory.
+  /// A message that has `tells_receiver` set is now in its destination's memory.
   virtual void on_received(const Message& message, Picoseconds now) = 0;
+  /// Some payload has been written to a host's memory.
   virtual void on_delivered(const Delivery& delivery, Picoseconds now) = 0;
 
-  // For a network that carries streams, which are not posted through the observer.
+  // The next two are called only by a network that carries streams. The observer does not post
+  // streams itself, so it hears of them here.
 
-  /// What `post` would be given if the message were on a shared queue pair.
+  /// Returns the identity that the observer would pass to `Network::post`, if the message were on a
+  /// shared queue pair.
   virtual FlowIdentity identity_of(const Message& /*message*/) { return 0; }
+  /// A stream has started, and counts as this flow.
   virtual void on_stream_started(const Flow& /*flow*/) {}
 };
 
-/// A plan, built and running, at some level of detail. It takes messages, keeps its events in the
-/// schedulers, reports what becomes of flows, and gives snapshots. It never shows a packet.
+/// A fabric that has been built from a plan and is running, at some level of detail. It takes
+/// messages, keeps its events in the partitions' schedulers, reports what becomes of each flow, and
+/// gives snapshots. Its interface never shows a packet.
 class Network {
  public:
   virtual ~Network() = default;
 
-  /// Starts a message now, from its source's partition, within which the flow is numbered. It must
-  /// have passed FabricPlan::check.
+  /// Starts a message now. Call it from the partition of the message's source; the flow is numbered
+  /// within that partition. The message must have passed FabricPlan::check.
   virtual const Flow& post(const Message& message, FlowIdentity identity) = 0;
-  /// Likewise for a message between two GPUs of one server, which is no flow.
+  /// Starts a message between two GPUs of one server, under the same rules as `post`. Such a
+  /// message crosses NVLink and is not a flow.
   virtual void copy_in_server(const Message& message) = 0;
-  /// The answer may come before this returns. If hosts are spread over partitions, this and the
-  /// next call must come from a meeting, as the answer and any failure do.
+  /// Asks for a job's aggregation trees. The request's callback may be called before this returns.
+  /// If the hosts are in several partitions, this function and `release_trees` must be called in a
+  /// meeting. The answer, and any later failure, also come in a meeting.
   virtual void reserve_trees(TreeRequest request) = 0;
-  /// Frees all the trees that were granted with this one.
+  /// Frees this tree, and all the trees that were granted with it.
   virtual void release_trees(TreeId tree) = 0;
 
-  /// A finished flow's marks, which its receiver has counted. It is asked once, with all hosts at
-  /// rest or in the caller's partition, within a window of the flow's end.
+  /// Returns the ECN marks that a finished flow's receiver has counted. It is called once for each
+  /// flow, within one window of the flow's end. All hosts are then at rest, or in the caller's
+  /// partition.
   virtual std::int64_t take_marks(const Flow& /*flow*/) { return 0; }
 
-  /// Null unless it can carry a whole collective as one flow.
+  /// Returns null unless the network can carry a whole collective as one flow.
   virtual StreamCarrier* streams() { return nullptr; }
 
-  // For one that tells of a flow's bytes only at its end.
+  // The next two are for a network that reports a flow's bytes only when the flow ends.
 
-  /// The payload that it has sent, told of or not.
+  /// The payload that the network has sent so far, whether or not it has been reported.
   virtual std::optional<Bytes> sent_bytes() const { return std::nullopt; }
-  /// Has it deliver all that its unfinished flows have sent, and count that in its snapshots.
+  /// Reports all that the unfinished flows have sent so far as delivered, and counts it in later
+  /// snapshots.
   virtual void settle() {}
 
-  // For one whose traffic can be replayed in packets.
+  // The next two are for a network whose traffic can be replayed in packets.
 
-  /// Has it note what it is sending at this time, and all that starts later. False if it cannot.
+  /// Starts to record what the network is sending at `from_ps`, and everything that starts later.
+  /// Returns false if the network cannot record.
   virtual bool record_from(Picoseconds /*from_ps*/) { return false; }
-  /// What it has noted until now.
+  /// Stops recording, and returns what was recorded.
   virtual Stretch end_recording() { return {}; }
 
-  /// False if a part of it has SystemC processes. Otherwise it may run ahead of the kernel.
+  /// False if a part of the network has SystemC processes. If true, the network may run ahead of
+  /// the kernel.
   virtual bool is_self_contained() const { return true; }
-  /// Nothing else is in the simulation, so its parts may run in any order that gives the same
-  /// results. An observer may then find the switches a little behind. The first partition keeps the
-  /// order of time unless the network `is_self_contained`.
+  /// Declares that nothing else is in the simulation. The network may then run its parts in any
+  /// order that gives the same results, so an observer may find the switches a little behind in
+  /// time. The first partition keeps strict time order unless `is_self_contained` is true.
   virtual void run_alone() {}
 
+  /// The number of flows that have been posted and have not finished.
   virtual std::int64_t unfinished_count() const = 0;
-  /// In the order of posting.
+  /// The unfinished flows, in the order in which they were posted.
   virtual std::vector<Flow> unfinished_flows() const = 0;
-  /// True if nothing is on its way, and no host has a completion still to see.
+  /// True if nothing is in flight, and no host has a completion still to see.
   virtual bool is_quiet() const = 0;
-  /// The ports by which a flow's data leaves each device; where that varies, one way of several.
+  /// The port by which a flow's data leaves each device. If the data takes several paths, this is
+  /// one of them.
   virtual std::vector<PortRef> path_of(const Flow& flow) const = 0;
 
+  /// The sum of all devices' activity, from which a stall is detected.
   virtual Activity activity() const = 0;
-  /// True if some packet is on a link or waits for one. It may be much faster than `activity`.
+  /// True if some packet is on a link or waits for one. This may be much faster than `activity`.
   virtual bool has_queued_packets() const { return activity().packets_held > 0; }
+  /// The counters and metrics of the whole network.
   virtual NetworkSnapshot snapshot(Picoseconds now) const = 0;
+  /// The present state of one device's buffer.
   virtual BufferSnapshot buffer_snapshot(NodeId node) const = 0;
-  /// Of that snapshot, and maybe much sooner.
+  /// The `held_bytes` of `buffer_snapshot`. This may be much faster than taking the snapshot.
   virtual Bytes held_bytes(NodeId node) const { return buffer_snapshot(node).held_bytes; }
+  /// The present state of one lane of a port.
   virtual LaneSnapshot lane_snapshot(PortRef end, Lane lane) const = 0;
 };
 
-/// Traffic that is no flow.
+/// The metric `nvlink.bytes`, which counts traffic that is not a flow.
 extern const Counter kNvlinkBytesCounter;
+/// The metric `routing.reroutes`.
 extern const Counter kReroutesCounter;
 
-/// What it refers to outlives the network.
+/// What a network is made from. Everything that it refers to outlives the network.
 struct NetworkContext {
   const FabricPlan& plan;
   PartitionMap partition_map;
   Partitions& partitions;
   std::vector<NetworkObserver*> observers;  ///< by partition
-  /// As in DeviceContext, for the devices that are thread-safe.
+  /// The value of `DeviceContext::names_blocks` for the devices that are thread-safe.
   bool names_blocks = true;
-  /// What is delivered by this time must be told apart from what comes later.
+  /// The end of the warm-up. The network must report what it has delivered by this time separately
+  /// from what comes later.
   Picoseconds warmup_ps = 0;
 };
 
-/// What a level of detail lacks. By default it claims all that the packet level has, but atomics.
+/// Says what a level of detail supports. The defaults claim everything that the packet level has,
+/// except atomics.
 struct NetworkTraits {
-  /// Without packets it has no buffers or queues to plan, size, trace or report.
+  /// A level without packets has no buffers or queues to plan, size, trace or report.
   bool has_packets = true;
-  /// False keeps its runs to one partition and one thread.
+  /// If false, every run has one partition and one thread.
   bool can_be_cut = true;
-  /// Whether a key, as declared, has an effect; or of a table, whether any key in it has.
+  /// Says whether a key has an effect. It is given the key as declared, such as `traffic.*.size`.
+  /// Given a table, it says whether any key in that table has an effect.
   std::function<bool(const std::string& key_or_table)> takes = [](const auto&) { return true; };
-  /// Any other metric is left out of its results, and is refused where it is asked for.
+  /// Says whether the level has a metric. Any other metric is left out of its results, and is
+  /// refused where a scenario asks for it.
   std::function<bool(const Metric&)> measures = [](const auto&) { return true; };
-  /// Before the plan is made, throws InputError for a value that it cannot model.
+  /// Called before the plan is made. Throws InputError for a value that the level cannot model.
   std::function<void(const Settings&)> check = [](const auto&) {};
-  /// Adds its warnings to the findings of a finished plan.
+  /// Adds the level's warnings to the findings of a finished plan.
   std::function<void(const Settings&, FabricPlan&)> review = [](const auto&, auto&) {};
-  /// It executes a message's `atomic`. Otherwise atomics are refused.
+  /// True if the network executes a message's `atomic`. If false, atomics are refused.
   bool has_atomics = false;
 };
 
-/// The values of `fidelity`.
+/// The registry of networks. Its names are the values of `fidelity`.
 using Networks = Registry<std::unique_ptr<Network>(const NetworkContext&), NetworkTraits>;
 
-/// Of the one that the settings choose.
+/// The traits of the network that the settings choose.
 const NetworkTraits& network_traits_in(const Settings& settings);
 
-/// Throws InputError unless that one has packets. `what` is as in "a capture".
+/// Throws InputError unless the chosen network has packets. `what` names the feature that needs
+/// them, such as "a capture".
 void require_packets(const Settings& settings, const std::string& what);
 
-/// False if the one that the settings choose is not a thread-safe entry.
+/// True if the chosen network was registered as thread-safe.
 bool is_network_thread_safe(const Settings& settings);
 
-/// The network that the settings choose.
+/// Makes the network that the settings choose.
 std::unique_ptr<Network> make_network(const Settings& settings, const NetworkContext& context);
 
 }  // namespace weft

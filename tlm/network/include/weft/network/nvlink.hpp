@@ -10,20 +10,20 @@
 
 namespace weft {
 
-// What a run's bottleneck may be.
+// The resources under which NVLink may be named as a run's bottleneck.
 extern const Resource kNvlinkRate;
 extern const Resource kNvlinkTaper;
 
-/// The NVLink domains of a partition's servers. A message takes its turn on the link out of its
-/// GPU, and then on the link into the other. Between two chassis it also takes its turn on the
-/// links out of the one and into the other. Nothing else blocks.
+/// The NVLink domains of a partition's servers. A message waits its turn on the link out of its
+/// GPU, and then on the link into the other GPU. Between two chassis, it also waits its turn on the
+/// links out of the first chassis and into the second. Nothing else blocks it.
 class Nvlink final : private Actor {
  public:
-  /// The context must outlive it.
+  /// The context must outlive this object.
   Nvlink(const NetworkContext& context, PartitionId partition)
       : Nvlink(context, partition, context.partitions.scheduler(partition),
                *context.observers[partition]) {}
-  /// Apart from the run, with a time and an observer of its own.
+  /// Makes domains that are separate from the run, with their own scheduler and observer.
   Nvlink(const NetworkContext& context, PartitionId partition, Scheduler& scheduler,
          NetworkObserver& observer);
 
@@ -57,7 +57,8 @@ class Nvlink final : private Actor {
   std::vector<SerialResource> in_;
   std::vector<SerialResource> chassis_out_;
   std::vector<SerialResource> chassis_in_;
-  std::vector<Picoseconds> leg_ps_;  ///< of each GPU's link out, towards the switch itself
+  /// The time that each GPU's outgoing link has spent on data for the NVLink switch itself.
+  std::vector<Picoseconds> leg_ps_;
   Pool<Copy> copies_;
   std::uint64_t next_order_ = 0;
   Bytes bytes_carried_ = 0;

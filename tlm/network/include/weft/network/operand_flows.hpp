@@ -9,12 +9,12 @@
 
 namespace weft {
 
-/// The flows in aggregation trees, of one partition's hosts. An operand is a write that a host
-/// sends to its switch, and that comes back to it as its tree's result. It completes when that has
-/// landed.
+/// The software that posts flows into aggregation trees, for the hosts of one partition. Such a
+/// flow is an operand: a write that a host sends to its switch. It completes when the tree's result
+/// is back in that host's memory.
 class OperandFlows final : private QueuePairListener {
  public:
-  /// All that it refers to must outlive it.
+  /// All the arguments must outlive this object.
   OperandFlows(const FabricPlan& plan, const PartitionHosts& hosts, CheckedMemory& memory,
                NetworkObserver& observer, AggregationManager& aggregation)
       : plan_(plan),
@@ -23,7 +23,7 @@ class OperandFlows final : private QueuePairListener {
         memory_(memory),
         aggregation_(aggregation) {}
 
-  /// For a member's queue pair.
+  /// The options for a tree member's queue pair.
   QueuePairOptions options() { return {ServiceType::kReliable, 0, this, &memory_}; }
   const Flow& post(RequestId request, Flow flow);
   void abandon_all_in(TreeId tree);

@@ -13,14 +13,15 @@ namespace weft {
 
 class EventWheel;
 
-/// The packet-level network: a plan's devices as child modules, bound link by link.
+/// The packet-level network. It makes each device of a plan as a child module, and binds the
+/// devices link by link.
 class PacketNetwork final : public sc_core::sc_module,
                             public Network,
                             public ReleasedMembers<PacketNetwork> {
  public:
-  /// Throws InputError.
+  /// Builds the network that the context describes. Throws InputError.
   PacketNetwork(const sc_core::sc_module_name& name, NetworkContext context);
-  /// In one partition. The wheel, the plan and the observer must outlive the network.
+  /// Builds the network in one partition. The wheel, the plan and the observer must outlive it.
   PacketNetwork(const sc_core::sc_module_name& name, EventWheel& wheel, const FabricPlan& plan,
                 NetworkObserver& observer);
   PacketNetwork(const PacketNetwork&) = delete;
@@ -28,18 +29,22 @@ class PacketNetwork final : public sc_core::sc_module,
   ~PacketNetwork() override;
 
   const FabricPlan& plan() const { return context_.plan; }
-  /// That of partition 0.
+  /// The scheduler of partition 0.
   Scheduler& scheduler() const { return context_.partitions.scheduler(0); }
+  /// The device of a host or a switch.
   NodeModule& node(NodeId id) { return *devices_.at(id); }
   const NodeModule& node(NodeId id) const { return *devices_.at(id); }
 
-  /// During elaboration, puts an element into a link, with side 0 facing `end`. It must outlive the
-  /// simulation, add no delay and have no processes: any other goes into the scenario, as
-  /// [element.NAME]. It is called on the thread of the port's device, and sees frames in the order
-  /// of time if the plan was told to `keep_in_order` both ends.
+  /// Puts an element into a link, with side 0 facing `end`. Call it during elaboration.
+  ///
+  /// The element must outlive the simulation, add no delay and have no processes. Any other element
+  /// must be given in the scenario, as [element.NAME]. The element is called on the thread of the
+  /// port's device. It sees frames in time order if `FabricPlan::keep_in_order` was called for both
+  /// ends of the link.
   void insert(PortRef end, LinkElement& element) { wiring_.insert(end, element); }
 
-  /// Posts a message whose identity is only its place among those that are posted in this way.
+  /// Posts a message without an identity. It gets an identity from the number of messages that were
+  /// posted in this way before it.
   const Flow& post(const Message& message);
 
   const Flow& post(const Message& message, FlowIdentity identity) override;

@@ -12,14 +12,14 @@ namespace weft {
 /// The adapters of one partition's hosts.
 class PartitionHosts {
  public:
-  /// Throws InputError if one of the devices is no HostAdapter. The map must outlive it.
+  /// Throws InputError if a host's device is not a HostAdapter. The map must outlive this object.
   PartitionHosts(const FabricPlan& plan, const PartitionMap& partition_map, PartitionId partition,
                  const std::vector<std::unique_ptr<NodeModule>>& devices);
 
   HostId count() const { return static_cast<HostId>(adapters_.size()); }
   /// Throws std::out_of_range for a host of another partition.
   HostAdapter& operator[](HostId host) const;
-  /// True while one of them has a completion still to see.
+  /// True while some adapter has a completion that its host has not yet seen.
   bool have_reports() const;
 
  private:

@@ -7,19 +7,21 @@
 
 namespace weft {
 
-/// Lets a host name the far end of a connection without asking it. Of the numbers that have
-/// kNamedByPeer, each host has a share of its own, which it uses in turn.
+/// Lets a host choose the number of the queue pair at the far end of a connection, without asking
+/// that end. These numbers have the bit kNamedByPeer. Each host has its own share of them, which it
+/// uses in turn.
 class PeerNumbers {
  public:
-  /// If it `serves_all_hosts`, one that has used up its share at a destination borrows another's.
+  /// With `serves_all_hosts`, a host that has used up its share at a destination borrows numbers
+  /// from other hosts' shares.
   PeerNumbers(HostId hosts, bool serves_all_hosts);
 
-  /// How many one host has at each destination.
+  /// How many numbers one host has at each destination.
   static std::uint32_t share_of_each(HostId hosts) { return PeerNumbers(hosts, false).serials(); }
 
   /// Throws InputError if no number is left.
   QueuePairNumber take(HostId source, HostId destination);
-  /// Returns false if it was not in use.
+  /// Frees a number. Returns false if the number was not in use.
   bool give_back(HostId source, HostId destination, QueuePairNumber number);
 
  private:
@@ -32,7 +34,7 @@ class PeerNumbers {
   std::unordered_map<std::uint64_t, std::uint32_t> open_counts_;  ///< by destination and source
   std::uint32_t block_share_ = kNamedByPeer;
   std::unordered_map<HostId, std::uint32_t> last_serials_;
-  std::unordered_set<std::uint64_t> in_use_;  ///< with their destinations
+  std::unordered_set<std::uint64_t> in_use_;  ///< each number, combined with its destination
 };
 
 }  // namespace weft

@@ -9,12 +9,13 @@
 
 namespace weft {
 
-/// Works out the routes that follow a plan's faults, once for all partitions. Any thread may ask.
+/// Computes the routes that avoid a plan's failed links, once for all partitions. Any thread may
+/// call it.
 class Rerouter {
  public:
   using Routes = std::shared_ptr<const std::vector<RouteTable>>;
 
-  /// The plan must outlive it.
+  /// The plan must outlive the rerouter.
   explicit Rerouter(const FabricPlan& plan) : plan_(plan) {}
 
   Routes routes_at(Picoseconds time) {

@@ -10,14 +10,16 @@
 
 namespace weft {
 
-/// Gives jobs their aggregation trees in turn, and takes a job's away if one of them breaks. It
-/// serves hosts in no time, so it acts only in meetings, or in the partition that has all of them.
+/// Grants aggregation trees to jobs in turn, and takes all of a job's trees away if one of them
+/// breaks. The broker answers hosts in zero time. So it acts only in a meeting, or in a partition
+/// that has all the hosts.
 class TreeBroker {
  public:
-  /// Sets a tree up in a network, and takes it down.
+  /// Sets up a tree in a network, and removes it again.
   class Builder {
    public:
-    /// All that it is given lasts until `close`. The grant's limits may fall with later trees.
+    /// The arguments last until `close`. The grant's limits may fall as the job's later trees are
+    /// opened.
     virtual void open(TreeId tree, const AggregationTree& shape, const TreeRequest& request,
                       const TreeGrant& grant) = 0;
     virtual void close(TreeId tree, const AggregationTree& shape) = 0;
@@ -26,15 +28,16 @@ class TreeBroker {
     ~Builder() = default;
   };
 
-  /// Both must outlive it.
+  /// The context and the builder must outlive the broker.
   TreeBroker(const NetworkContext& context, Builder& builder)
       : partitions_(context.partitions), plan_(context.plan), builder_(builder) {}
 
-  /// The answer may come before this returns.
+  /// Asks for a job's trees. The request's callback may be called before this returns.
   void reserve(TreeRequest request);
-  /// Frees the job that has this tree, with all its others.
+  /// Frees this tree, and all other trees of the same job.
   void release(TreeId tree);
-  /// The tree's job, if it still has it, loses its trees at the end of this instant.
+  /// Reports a broken tree. If the tree is still open, its job loses all its trees at the end of
+  /// this instant.
   void note_broken(TreeId tree, const std::string& cause);
 
   std::int64_t trees_built() const { return last_tree_; }
@@ -50,7 +53,7 @@ class TreeBroker {
 
   using Jobs = std::list<Job>;
 
-  /// Jobs that wait for the same switches, by serial.
+  /// A queue of jobs that wait for the same switches, by serial number.
   using Line = std::map<std::int64_t, Jobs::iterator>;
 
   struct Tree {
@@ -73,11 +76,11 @@ class TreeBroker {
   const FabricPlan& plan_;
   Builder& builder_;
   std::optional<TreePlanner> planner_;  ///< made for the first job
-  Jobs arrivals_;                       ///< not yet tried on the links that work now
+  Jobs arrivals_;                       ///< jobs not yet tried on the links that work now
   Jobs waiting_;
   std::map<std::set<SwitchIndex>, Line> lines_;  ///< by TreePlanner::blockers_of
-  /// The waiting jobs that no one switch blocks have been tried up to this serial since room was
-  /// made.
+  /// Some waiting jobs are not blocked by any single switch. Those up to this serial number have
+  /// been tried again since a tree was last freed.
   std::int64_t retried_serial_ = 0;
   std::int64_t jobs_seen_ = 0;
   Jobs running_;
@@ -85,10 +88,11 @@ class TreeBroker {
   TreeId last_tree_ = kNoTree;
 };
 
-/// How many packets a member may be ahead of its results, for the engines' memories.
+/// How many packets a member may send ahead of its results. The smallest engine memory in the tree
+/// sets this.
 std::int64_t window_packets_of(const FabricPlan& plan, const AggregationTree& shape);
 
-/// Of a bit, from a member to the root and back.
+/// The time of one bit from a member to the root of its tree and back.
 Picoseconds min_round_trip_ps(const FabricPlan& plan, const AggregationTree& shape, HostId host);
 
 }  // namespace weft

@@ -16,9 +16,9 @@
 
 namespace weft {
 
-/// The links of a fabric: it binds the devices' sockets, through any elements and checkers, and
-/// joins ports that have no sockets directly. An element is in the partition of the port that it is
-/// next to.
+/// Makes the links of a fabric. It binds the devices' sockets to each other, through any link
+/// elements and checkers. Two ports that have no sockets are connected directly. An element belongs
+/// to the partition of the port next to it.
 class Wiring {
  public:
   /// Makes the plan's elements and checkers, as children of the module that is being constructed.
@@ -27,13 +27,14 @@ class Wiring {
   Wiring& operator=(const Wiring&) = delete;
   ~Wiring();
 
-  /// Puts an element next to a port, with side 0 facing it. It must outlive the simulation.
+  /// Puts an element next to a port, with side 0 facing the port. The element must outlive the
+  /// simulation.
   void insert(PortRef end, LinkElement& element);
-  /// Nothing can be inserted after this.
+  /// Binds every link. No element can be inserted after this.
   void bind(const std::vector<std::unique_ptr<NodeModule>>& devices);
 
   Activity activity() const;
-  /// The snapshot must have its devices.
+  /// Adds the elements' counts and violations. The snapshot must already have its devices.
   void add_to(NetworkSnapshot& snapshot) const;
 
  private:
@@ -54,10 +55,10 @@ class Wiring {
   std::vector<std::unique_ptr<LinkElement>> owned_;
   /// The elements at each end, from the middle of the link to the port.
   std::map<PortRef, std::vector<LinkElement*>> elements_;
-  std::vector<const LinkElement*> holders_;  ///< those that may hold packets
+  std::vector<const LinkElement*> holders_;  ///< the elements that may hold packets
   std::vector<std::deque<LinkCut>> cuts_;    ///< by partition
   std::vector<std::unique_ptr<CutSockets>> cut_sockets_;
-  /// The first few of each partition, with their times.
+  /// The first few violations of each partition, with their times.
   std::vector<std::multiset<Violation>> violations_;
   bool is_bound_ = false;
 };

@@ -7,9 +7,9 @@
 
 namespace weft {
 
-/// One operation of one rank.
+/// One operation of one rank in an execution trace.
 struct TraceNode {
-  /// A place in its graph's `nodes`.
+  /// An index into a graph's `nodes`.
   using Index = std::uint32_t;
 
   enum class Kind : std::uint8_t {
@@ -35,20 +35,21 @@ struct TraceNode {
   bool is_collective() const { return kind > Kind::kReceive; }
 
   std::uint64_t id = 0;
-  Index name = 0;  ///< a place in the trace's `names`
+  Index name = 0;  ///< an index into the trace's `names`
   Kind kind = Kind::kGpuCompute;
-  /// A CPU thread or GPU stream of its graph. A node that computes for any time has one.
+  /// The CPU thread or GPU stream on which the node runs. Every node that computes for some time
+  /// has one.
   Index stream = kNoStream;
-  Index group = 0;          ///< of a collective: a place in the trace's `group_names`
-  Index prerequisites = 0;  ///< how many nodes list it among their `dependents`
+  Index group = 0;          ///< For a collective, an index into the trace's `group_names`.
+  Index prerequisites = 0;  ///< how many nodes list this node among their `dependents`
   Picoseconds compute_ps = 0;
-  Bytes bytes = 0;  ///< of this rank's input; for a receive, of its buffer
+  Bytes bytes = 0;  ///< the size of this rank's input, or of a receive's buffer
   Rank peer = 0;
   std::int64_t tag = 0;
   std::vector<Index> dependents{};
 };
 
-/// What one rank does.
+/// The nodes of one rank, with their dependencies.
 struct TraceGraph {
   std::string file;
   std::vector<TraceNode> nodes{};
@@ -60,8 +61,9 @@ struct TraceGraph {
   }
 };
 
-/// The ranks that each name of a process group stands for. Groups with no rank in common may share
-/// a name. Unless they are defined otherwise, "" and "0" are one group of all.
+/// Says which ranks each name of a process group stands for. Groups that have no rank in common may
+/// share a name. The names "" and "0" both mean the one group of all ranks, unless they are defined
+/// otherwise.
 class ProcessGroups {
  public:
   struct Seat {
@@ -71,13 +73,15 @@ class ProcessGroups {
 
   explicit ProcessGroups(Rank ranks);
 
-  /// An empty list stands for all ranks. To say the same again changes nothing. Throws ValueError
-  /// if a rank is listed twice, or is in another group of that name, or past the limit.
+  /// Defines a group. An empty list stands for all ranks. Repeating a definition changes nothing.
+  /// Throws ValueError if a rank is listed twice, if a rank is in another group of the same name,
+  /// or if the lists together exceed their limit.
   void define(const std::string& name, std::vector<Rank> ranks);
 
-  /// Throws ValueError unless the rank is in a group of that name.
+  /// Finds a rank's group of this name, and its number in that group. Throws ValueError if it is in
+  /// no such group.
   Seat seat_of(const std::string& name, Rank rank) const;
-  /// They may include ranks that the trace lacks.
+  /// The ranks of a group. They may include ranks that the trace does not have.
   const std::vector<Rank>& ranks_of(std::size_t group) const;
 
  private:
@@ -87,7 +91,7 @@ class ProcessGroups {
   };
 
   std::vector<Rank> all_;
-  std::deque<std::vector<Rank>> groups_;  ///< empty for a group of all
+  std::deque<std::vector<Rank>> groups_;  ///< a group of all ranks has an empty list
   std::map<std::string, Named> names_;
   std::int64_t entries_ = 0;
 };
@@ -98,22 +102,23 @@ struct ExecutionTrace {
 
   const TraceGraph& graph_of(Rank rank) const { return graphs[graphs.size() == 1 ? 0 : rank]; }
 
-  /// `node 7 ("name")`.
+  /// Returns text such as `node 7 ("name")`.
   std::string label_of(const TraceNode& node) const;
   TimelineSlice slice_of(const TraceNode& node) const;
-  /// A refusal that names a node and its file.
+  /// Makes an error that names a node and its file.
   InputError error(const TraceGraph& graph, TraceNode::Index node, const ValueError& fault) const;
 
   Rank ranks;
-  std::vector<TraceGraph> graphs{};  ///< by rank, or one that they all replay
+  /// one for each rank, or a single graph that every rank replays
+  std::vector<TraceGraph> graphs{};
   std::vector<std::string> names{};  ///< valid UTF-8
   std::vector<std::string> group_names{};
   ProcessGroups groups;
   std::vector<std::string> warnings{};
 };
 
-/// Replays a trace, whose nodes must be in order of id, on `options.hosts`. Throws InputError if it
-/// could not finish, or ValueError.
+/// Makes a source that replays a trace on `options.hosts`. The trace's nodes must be in order of
+/// id. Throws InputError if the trace could never finish, and may throw ValueError.
 std::unique_ptr<Source> make_trace_source(const SourceContext& context, JobOptions options,
                                           ExecutionTrace trace);
 

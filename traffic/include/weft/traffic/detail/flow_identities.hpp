@@ -9,23 +9,24 @@
 
 namespace weft {
 
-/// Gives each flow an identity, from the seed, its traffic's name and its two hosts. One that
-/// shares a queue pair has that connection's. Any other is told from its like as each member below
-/// says.
+/// Gives each flow an identity, from which its entropy and so its path are drawn. The identity
+/// comes from the seed, the name of the flow's traffic and its two hosts. A flow that shares a
+/// queue pair has the identity of that connection. Other flows between the same hosts are told
+/// apart as the functions below describe.
 class FlowIdentities {
  public:
   explicit FlowIdentities(std::uint64_t seed) : seed_(seed) {}
 
-  /// In the order of their numbers.
+  /// Sources must be added in the order of their numbers.
   void add_source(const std::string& name, Picoseconds start_ps);
 
-  /// For a message whose start was planned: by that time, counted from its source's own start. Such
-  /// messages must come in order of start.
+  /// For a message whose start was planned. Such messages are told apart by their start, counted
+  /// from the start of their source. They must be given in order of start.
   FlowIdentity of_planned(const Message& message);
-  /// For one that answers something, and so starts at a time that the fabric decides: by how many
-  /// answers its source has made on its host.
+  /// For a message that answers something, so that the fabric decides when it starts. Such messages
+  /// are told apart by how many answers their source has made on their host.
   FlowIdentity of_answer(const Message& message);
-  /// Either of those, for a message that shares its queue pair.
+  /// For a message that shares its queue pair, whether it was planned or is an answer.
   FlowIdentity of_connection(const Message& message) const;
 
  private:
@@ -37,7 +38,8 @@ class FlowIdentities {
   std::uint64_t seed_;
   std::vector<Origin> sources_;
   Picoseconds last_start_ps_ = 0;
-  std::map<FlowIdentity, std::uint64_t> twins_;               ///< planned for that same instant
+  /// How many messages with each identity are planned for `last_start_ps_`.
+  std::map<FlowIdentity, std::uint64_t> twins_;
   std::unordered_map<std::uint64_t, std::uint64_t> answers_;  ///< by source and host
 };
 

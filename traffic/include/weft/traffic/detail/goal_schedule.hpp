@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// A schedule in GOAL, the language of LogGOPSim: what each rank sends, receives and computes, and
-/// what waits for what.
+/// A schedule in GOAL, the language of LogGOPSim. It says what each rank sends, receives and
+/// computes, and which operations wait for which.
 struct GoalSchedule {
   static constexpr std::int64_t kAny = MessageMatcher::kAny;
 
@@ -31,14 +31,14 @@ struct GoalSchedule {
   std::string name;
   Rank ranks = 0;
   std::vector<Operation> operations{};
-  std::int64_t nics = 1;  ///< the adapters of each rank, each of which is a host
+  std::int64_t nics = 1;  ///< the number of adapters per rank; each adapter is a host
 };
 
-/// Throws InputError.
+/// Reads a schedule. Throws InputError.
 GoalSchedule read_goal(RowReader rows, Rank max_hosts);
 
-/// Runs a schedule on these hosts, of which each rank takes the next `nics`. Throws InputError if
-/// the fabric cannot carry its messages.
+/// Makes a source that runs a schedule. Each rank takes the next `nics` of the hosts. Throws
+/// InputError if the fabric cannot carry the schedule's messages.
 std::unique_ptr<Source> make_goal_source(const SourceContext& context, GoalSchedule schedule,
                                          std::vector<HostId> hosts);
 

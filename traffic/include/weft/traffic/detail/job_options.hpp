@@ -8,23 +8,24 @@
 
 namespace weft {
 
-/// The values of `traffic.NAME.pattern` that call one collective, with others.
+/// The values of `traffic.NAME.pattern` that call one collective, followed by `others`.
 std::vector<std::string> collective_patterns_and(const std::vector<std::string>& others);
 
-/// A key of every traffic that is a job: a collective, `training`, `llm`, or a `file` of
-/// collectives.
+/// Declares a key that applies to every traffic that is a job: a collective, `training`, `llm`, or
+/// a `file` of collectives.
 Declaration job_key(const std::string& name, const std::string& default_text,
                     const std::string& description);
 
 /// The hosts that `traffic.NAME.ranks` names, in order of rank. Throws InputError.
 std::vector<HostId> read_ranks(const SourceContext& context);
 
-/// What a traffic table says of how its collectives are done.
+/// What a traffic table says about how its collectives are done.
 struct JobOptions {
   /// Throws InputError.
   explicit JobOptions(const SourceContext& context);
 
-  /// Keeps the first ranks. Throws ValueError if a straggler is among the others.
+  /// Keeps only the first `count` ranks. Throws ValueError if a straggler is among the ranks that
+  /// are dropped.
   void keep_ranks(Rank count);
 
   Picoseconds delay_of(Rank rank) const {

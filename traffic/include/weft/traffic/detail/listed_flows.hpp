@@ -4,7 +4,8 @@
 
 namespace weft {
 
-/// Flows that are given one by one. A message's tag is its identity, unless that is 0.
+/// A source of flows that a scenario lists one by one. A message's tag, unless it is 0, is the
+/// flow's identity.
 class ListedFlows final : public ListSource {
  public:
   using ListSource::ListSource;

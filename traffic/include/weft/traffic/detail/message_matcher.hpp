@@ -7,8 +7,9 @@
 
 namespace weft {
 
-/// One rank's unmatched receives and messages. As in MPI, each is matched with the oldest of the
-/// others that fits it, and that takes no search.
+/// Matches one rank's receives with the messages that reach it. As in MPI, a receive gets the
+/// oldest message that fits, and a message gets the oldest receive that fits. Neither needs a
+/// linear search.
 class MessageMatcher {
  public:
   /// In a receive's envelope, matches every sender or every tag.
@@ -22,7 +23,8 @@ class MessageMatcher {
   /// The caller's number for a receive or a message.
   using Id = std::size_t;
 
-  // Each returns what it is matched with, or else is kept.
+  // Each of these returns the match. If there is none, the receive or the message is kept for
+  // later.
   std::optional<Id> post_receive(Id receive, Envelope wanted);
   std::optional<Id> deliver(Id message, Envelope envelope);
 
@@ -30,7 +32,7 @@ class MessageMatcher {
   std::optional<Id> oldest_message() const;
 
  private:
-  /// Sender, tag and order of coming.
+  /// The sender, the tag and the order of arrival.
   using Key = std::tuple<std::int64_t, std::int64_t, std::int64_t>;
 
   struct Letter {
@@ -39,7 +41,8 @@ class MessageMatcher {
   };
 
   std::map<Key, Id> receives_;
-  std::map<Key, Letter> messages_;  ///< each under all the envelopes that would match it
+  /// Each message is listed under every envelope that would match it.
+  std::map<Key, Letter> messages_;
   std::int64_t next_order_ = 0;
 };
 

@@ -6,8 +6,9 @@
 
 namespace weft {
 
-/// The order in which each stage of a pipeline takes its forward and backward passes: 1F1B, or with
-/// several chunks a stage Megatron-LM's interleaved form of it. Nothing is stored for a pass.
+/// The order in which each stage of a pipeline takes its forward and backward passes. The order is
+/// 1F1B: one forward pass, then one backward pass. With several chunks per stage, it is
+/// Megatron-LM's interleaved form of 1F1B. The passes are computed and not stored.
 ///
 /// A microbatch goes through chunk 0 of every stage, then through chunk 1, and so on.
 struct PipelineSchedule {
@@ -17,13 +18,15 @@ struct PipelineSchedule {
     std::int64_t chunk = 0;
   };
 
-  /// Interleaving takes the microbatches in rounds of one for each stage.
+  /// Interleaving takes the microbatches in rounds of one per stage, so their number must be a
+  /// multiple of the stages.
   bool is_valid() const { return chunks == 1 || microbatches % stages == 0; }
 
-  /// Of each stage in a step.
+  /// The number of passes that each stage takes in a step.
   std::int64_t turns() const { return 2 * microbatches * chunks; }
 
-  /// A stage takes some forward passes, then one of each kind in turn, and then those left.
+  /// A stage's n-th pass. The stage first takes some forward passes, then forward and backward
+  /// passes in turn, and then the backward passes that are left.
   Turn turn(Rank stage, std::int64_t index) const {
     const std::int64_t passes = microbatches * chunks;
     const Rank later = stages - 1 - stage;
@@ -35,7 +38,8 @@ struct PipelineSchedule {
     return steady % 2 == 0 ? nth_pass(false, warm_up + steady / 2) : nth_pass(true, steady / 2);
   }
 
-  /// True if the pass takes its input from another stage, or gives its output to one.
+  /// These say whether a pass takes its input from another stage, and whether it gives its output
+  /// to another stage.
   bool receives(Rank stage, const Turn& turn) const {
     return !(turn.is_backward ? is_last(stage, turn) : is_first(stage, turn));
   }
@@ -43,7 +47,7 @@ struct PipelineSchedule {
     return !(turn.is_backward ? is_first(stage, turn) : is_last(stage, turn));
   }
 
-  /// How many of a stage's passes in one direction do so in a step.
+  /// These count a stage's passes in one direction that receive, or that send, in a step.
   std::int64_t receive_count(Rank stage, bool is_backward) const {
     return microbatches * (stage == (is_backward ? stages - 1 : 0) ? chunks - 1 : chunks);
   }
@@ -52,7 +56,7 @@ struct PipelineSchedule {
   }
 
   Rank stages = 1;
-  std::int64_t chunks = 1;  ///< of each stage
+  std::int64_t chunks = 1;  ///< per stage
   std::int64_t microbatches = 1;
 
  private:

@@ -9,19 +9,20 @@
 
 namespace weft {
 
-/// A distribution of message sizes, linear between the points of its cumulative curve. A step is
-/// two points of one size.
+/// A distribution of message sizes. Its cumulative curve is linear between its points. A step in
+/// the curve is two points with the same size.
 class SizeDistribution {
  public:
   /// Every message has this size.
   explicit SizeDistribution(Bytes bytes) : points_{{static_cast<double>(bytes), 1}} {}
 
-  /// Reads rows of "size cumulative", or of pHost's "packets 1 cumulative". The last row tells
-  /// fractions from percentages. Unless `unit_bytes` is given, a size is in bytes, or in pHost's
-  /// packets of 1,460. A file of Homa's starts with its mean, and has only the sizes that it lists.
+  /// Reads rows of "size cumulative", or pHost's rows of "packets 1 cumulative". The last row shows
+  /// whether the file has fractions or percentages. Unless `unit_bytes` is given, a size is in
+  /// bytes, or in pHost's packets of 1,460 B. A file in Homa's format starts with its mean, and its
+  /// messages have only the sizes that it lists.
   SizeDistribution(RowReader& rows, std::optional<Bytes> unit_bytes);
 
-  /// The size that this fraction of messages do not exceed; at least 1.
+  /// The size that this fraction of the messages do not exceed. It is at least 1.
   Bytes quantile(double fraction) const;
 
   /// The mean of a function of the size.

@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// What a collective is for. Exposed time and bytes are reported by these.
+/// The kind of parallelism that a collective serves. Exposed time and moved bytes are reported for
+/// each kind.
 enum class Parallelism : std::uint8_t { kTensor, kContext, kExpert, kData, kPipeline };
 constexpr std::array<const char*, 5> kParallelismNames{"tensor", "context", "expert", "data",
                                                        "pipeline"};
@@ -18,22 +19,23 @@ struct RankAxis {
   Rank place_of(Rank rank) const { return rank / stride % size; }
 };
 
-/// Divides the ranks into groups, whose members differ only along some axes.
+/// Divides the ranks into groups. The members of a group differ only in their places along `axes`.
 struct RankGrouping {
   Parallelism kind = Parallelism::kData;
   std::vector<RankAxis> axes{};  ///< by rising stride
-  /// Unless it is 0, the group is a ring whose only calls are sends, this many places onwards.
+  /// If this is not 0, each group is a ring. Its only calls are sends, to the rank this many places
+  /// onwards.
   Rank ring_step = 0;
 
   Rank size() const;
   Rank place_of(Rank rank) const;
-  /// The rank at a place in another rank's group.
+  /// The rank that is at `place` in the group of `rank`.
   Rank member(Rank rank, Rank place) const;
 };
 
 /// What the ranks do in one step of training.
 struct TrainingStep {
-  /// Computes, then makes its call if that has any bytes, and then may wait.
+  /// A task computes, then makes its call if the call has any bytes, and then may wait.
   struct Task {
     enum class When : std::uint8_t { kAlways, kFirstMicrobatch, kLastMicrobatch };
 
@@ -41,19 +43,21 @@ struct TrainingStep {
     /// A send goes from every rank of a ring to the next.
     CollectiveCall call{};
     std::size_t grouping = 0;
-    /// The next task waits for all the calls that the rank has made in the grouping.
+    /// If true, the next task waits for all the calls that the rank has made in the grouping.
     bool waits = false;
     When when = When::kAlways;
-    bool is_of_experts = false;  ///< its computing is multiplied by the rank's expert load
+    /// If true, the compute time is multiplied by the rank's expert load.
+    bool is_of_experts = false;
   };
 
+  /// A list of tasks that is repeated, such as the tasks of one layer.
   struct Block {
     std::vector<Task> tasks;
     std::int64_t repeats = 1;
   };
   using Pass = std::vector<Block>;
 
-  /// Some consecutive layers, as one microbatch goes through them.
+  /// Some consecutive layers, and the passes that take one microbatch through them.
   struct Chunk {
     Pass forward{};
     Pass backward{};
@@ -66,41 +70,43 @@ struct TrainingStep {
     Picoseconds update_ps = 0;  ///< computed last, once every call has finished
   };
 
-  /// What is known only if the step comes from a model's shape.
+  /// Figures that are known only if the step comes from a model's shape.
   struct Model {
     std::string description;
     double parameters = 0;
     double tokens = 0;      ///< in a step
-    double operations = 0;  ///< that those need, without recomputation
-    double peak_flops = 0;  ///< of one GPU, a second
+    double operations = 0;  ///< the operations that those tokens need, without recomputation
+    double peak_flops = 0;  ///< operations per second, for one GPU
   };
 
   std::vector<RankGrouping> groupings;
-  std::vector<Stage> stages{};  ///< or only one, if all are alike
+  std::vector<Stage> stages{};  ///< a single stage stands for all, if they are alike
   PipelineSchedule schedule{};
   Rank stage_stride = 1;
-  Bytes boundary_bytes = 1;  ///< that a rank sends to the next stage after a pass
+  Bytes boundary_bytes = 1;  ///< what a rank sends to the next stage after a pass
   RankAxis expert_axis{};
   std::vector<double> expert_loads{1.0};  ///< along that axis; their mean is 1
   std::optional<Model> model{};
-  std::vector<std::string> caveats{};  ///< where the step departs from what was asked
+  /// warnings, where the step departs from what the scenario asked
+  std::vector<std::string> caveats{};
 
   RankAxis stage_axis() const { return {schedule.stages, stage_stride}; }
   const Stage& stage(Rank index) const { return stages[stages.size() == 1 ? 0 : index]; }
 
-  /// Visits each task of a stage, with how often a step takes it.
+  /// Visits each task of a stage, with the number of times that a step takes it.
   void for_each_task(const Stage& stage,
                      const std::function<void(const Task&, double)>& visit) const;
 };
 
-/// Repeats a step, and measures how well the GPUs are used. Throws ValueError or InputError.
+/// Makes a source that repeats a step, and measures how well the GPUs are used. Throws ValueError
+/// or InputError.
 std::unique_ptr<Source> make_training(const SourceContext& context, JobOptions options,
                                       TrainingStep step);
 
 /// The metric traffic.NAME.gpus.
 const Metric& job_gpus_metric();
 
-/// What the traffic of this name says that one GPU costs an hour.
+/// The cost of one GPU per hour, if the traffic of this name gives it.
 std::optional<double> gpu_cost_per_hour(const Settings& settings, const std::string& name);
 
 }  // namespace weft

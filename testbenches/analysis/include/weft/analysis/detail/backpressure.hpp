@@ -7,18 +7,21 @@
 
 namespace weft {
 
-/// The cycle of ports that wait for each other, for a fabric that has stalled.
+/// Describes a fabric that has stalled, and names any cycle of ports that wait for each other.
 Finding describe_stall(const NetworkSnapshot& network);
 
-/// For a run that was cut off while other traffic still moved: a cycle of ports that have all been
-/// blocked since `since_ps`.
+/// Looks for a cycle of ports that have all been blocked since `since_ps`. This finds a deadlock in
+/// a run that reached its stop time while other traffic still moved.
 std::optional<Finding> warn_of_deadlock(const NetworkSnapshot& network, Picoseconds since_ps);
 
-/// Where the worst pause or credit stall of a run began, how far it spread, and its victims.
+/// Reports where the worst pause or credit stall of a run began, how far it spread, and which flows
+/// were its victims.
 ///
-/// A port that was blocked for a tenth as long as the worst blames the output in whose long queue
-/// its packets most often ended up; following the blame leads to a port that did not wait, or to a
-/// host. The victims are those of `slow_flows` whose lane was blocked at a port on the way, and not
+/// The search starts at each port that was blocked for more than a tenth as long as the worst port.
+/// Such a port blames the next switch's output in whose long queue its packets most often ended up.
+/// The blame is followed to the origin: a port that did not wait, or that leads to a host. A victim
+/// is one of `slow_flows` that does not use the origin, but whose lane was blocked at a port to
+/// which the stall spread.
 /// that origin.
 std::optional<Finding> describe_backpressure(
     const NetworkSnapshot& network, const std::vector<Flow>& slow_flows,

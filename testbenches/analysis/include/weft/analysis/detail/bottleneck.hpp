@@ -4,11 +4,11 @@
 
 namespace weft {
 
-/// Names what limited the traffic from `start_ps` to the snapshot.
+/// Names what limited the traffic between `start_ps` and the time of the snapshot.
 ///
-/// A resource of a link, switch or adapter that was nearly always busy is the answer. Failing that,
-/// it is the longest wait, looking at causes before their effects: a crossbar that holds packets
-/// from idle outputs also starves the hosts of credits.
+/// If a resource of a link, switch or adapter was nearly always busy, that resource is the answer.
+/// Otherwise the answer is the longest wait. Causes are tested before their effects: for example, a
+/// crossbar that keeps packets from idle outputs also leaves the hosts without credits.
 Finding find_bottleneck(const NetworkSnapshot& network, Picoseconds start_ps);
 
 }  // namespace weft

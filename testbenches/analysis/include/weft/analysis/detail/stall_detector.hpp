@@ -5,19 +5,21 @@
 
 namespace weft {
 
-/// Tells a deadlock from a long wait. A fabric has stalled if it holds packets, and neither a
-/// packet nor a credit nor a resume has moved for longer than any flight, or wait for a lost frame,
-/// can last. Refreshed pauses and pending timeouts do not count as movement.
+/// Distinguishes a deadlock from a long wait. A fabric has stalled if it holds packets, and no
+/// packet, credit or resume has moved for longer than the detector's patience. Refreshed pauses and
+/// pending timeouts do not count as movement.
 class StallDetector {
  public:
-  /// Both must outlive the detector.
+  /// The plan and the network must outlive the detector.
   StallDetector(const FabricPlan& plan, const Network& network);
 
+  /// The time at which `has_stalled` should next be called.
   Picoseconds next_look_ps() const { return next_look_ps_; }
 
-  /// Longer than anything on its way can take to have an effect.
+  /// A time that is longer than anything in flight can take to have an effect. It includes a port's
+  /// wait for a timer after a lost frame.
   Picoseconds patience_ps() const { return patience_ps_; }
-  /// To be called at `next_look_ps` or later, with all events before `now` run.
+  /// Call this at `next_look_ps` or later, when all events before `now` have run.
   bool has_stalled(Picoseconds now, Picoseconds last_delivery_ps, Picoseconds next_event_ps);
 
  private:
