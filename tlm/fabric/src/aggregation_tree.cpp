@@ -106,8 +106,9 @@ std::optional<SwitchIndex> TreePlanner::choose_root(const SwitchGraph& graph,
                                                     const std::vector<SwitchIndex>& edges) const {
   constexpr int kOutOfReach = std::numeric_limits<int>::max();
   std::vector<int> depths(graph.size());
-  // Edges with the same neighbours, as a pod's leaves are, lie equally far from every other switch.
-  // So two of them speak for all: the second gives the depth of the first.
+  // Edge switches with the same neighbours, such as the leaves of a pod, are equally far from every
+  // other switch. So it is enough to search from two of them. The second search gives the distance
+  // to the first of the two.
   std::map<std::vector<std::pair<SwitchIndex, int>>, int> edges_alike;
   for (const SwitchIndex edge : edges) {
     if (!has_room(edge)) return std::nullopt;

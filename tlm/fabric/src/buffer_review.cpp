@@ -15,14 +15,14 @@ namespace {
 
 const std::string kCanDrop = "a lossless priority can drop";
 
-/// Gathers findings, and makes one of those that are the same for several switches.
+/// Collects findings, and merges those that are the same for several switches.
 class SwitchFindings {
  public:
   void add(const std::string& kind, const std::string& name, const std::string& message) {
     add(kind, name, std::vector{message});
   }
 
-  /// The messages stay together.
+  /// Adds several messages that are merged, and printed, as one unit.
   void add(const std::string& kind, const std::string& name,
            const std::vector<std::string>& messages) {
     const auto [place, is_new] = places_.try_emplace(messages, entries_.size());
@@ -50,10 +50,12 @@ class SwitchFindings {
   };
 
   std::vector<Entry> entries_;
-  std::map<std::vector<std::string>, std::size_t> places_;  ///< by messages
+  // the index of each entry, by its messages
+  std::map<std::vector<std::string>, std::size_t> places_;
 };
 
-/// The most of one packet that an empty switch takes from a port, and sends on by the same one.
+/// Returns the largest packet, in cells, that an empty switch admits from a port and to that same
+/// port.
 Cells room_when_empty(const BufferConfig& buffer, const BufferPartition& ledger, PortId port,
                       Lane priority) {
   const BufferPartition::Slice& slice = ledger.slices[ledger.slice_of_port[port]];
@@ -122,8 +124,8 @@ void warn_of_headroom(const BufferConfig& buffer, const std::string& name,
   }
 }
 
-/// What can drop a lossless packet at its output queue, or "". A limit that is beyond all that its
-/// slice can hold cannot.
+/// Returns the name of a setting that can drop a lossless packet at its output queue, or "". A
+/// limit that exceeds all that the slice can hold is ignored, since it is never reached.
 std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartition& ledger) {
   const BufferPartition::Slice& slice = ledger.slices.front();
   for (PortId port = 0; port < ledger.port_count(); ++port) {
@@ -143,7 +145,8 @@ std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartit
   return "";
 }
 
-/// A chip of so many pipelines may have ports that a fabric does not use.
+/// Warns if some slice has no pipeline. A fixed `switch.pipeline.count` is not reduced to the
+/// pipelines in use, since a fabric need not use all of a chip's ports.
 void warn_of_unwritten_slices(const SwitchConfig& config, const BufferPartition& ledger,
                               const std::string& name, SwitchFindings& findings) {
   const std::int64_t pipelines = config.pipeline.ports
@@ -174,7 +177,8 @@ void warn_of_credited_classes(const LinkConfig& link, const BufferConfig& buffer
                    ", which credits keep in buffers of their own");
 }
 
-/// A file's tables may well describe more ports than a fabric uses.
+/// Warns of a class whose ports no switch has. This is not an error, since a chip's description may
+/// cover more ports than a fabric uses.
 void warn_of_absent_ports(const Settings& settings, FabricPlan& plan) {
   PortId most = 0;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
@@ -202,7 +206,8 @@ void warn_of_capacity(std::optional<BitsPerSecond> capacity, const Topology::Nod
                            format_rate(static_cast<double>(*capacity))));
 }
 
-/// A model of a user's own states its buffer in its link end.
+/// Checks that each user-defined model offers credits for one full packet. Such a model states its
+/// buffer size in its LinkEnd.
 void check_own_lane_buffers(const Settings& settings, const FabricPlan& plan) {
   const std::int64_t blocks = plan.link.blocks_in(plan.link.framing.largest_frame_bytes());
   for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
@@ -219,7 +224,8 @@ void check_own_lane_buffers(const Settings& settings, const FabricPlan& plan) {
   }
 }
 
-/// True if a link that has a retry can lose a pause for good.
+/// True if some link with link-level retry can still lose a pause frame, because the retry does not
+/// cover pauses.
 bool has_unprotected_pauses(const FabricPlan& plan) {
   const auto is_exposed = [&](const Cable& cable) {
     const auto& replay = plan.link.layer_of(cable).replay;

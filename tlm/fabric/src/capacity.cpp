@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// Dinic's algorithm.
+/// Computes a maximum flow with Dinic's algorithm.
 class MaxFlow {
  public:
   explicit MaxFlow(std::size_t vertices) : arcs_of_(vertices) {}
@@ -62,7 +62,7 @@ class MaxFlow {
     return 0;
   }
 
-  std::vector<Arc> arcs_;  ///< in pairs, one each way
+  std::vector<Arc> arcs_;  ///< in pairs, one for each direction
   std::vector<std::vector<std::size_t>> arcs_of_;
   std::vector<int> levels_;
   std::vector<std::size_t> tried_;
@@ -72,11 +72,11 @@ bool is_used(const Topology& topology, const Topology::Link& link) {
   return !topology.is_host(link.peer) || link.peer_port < topology.used_ports(link.peer);
 }
 
-/// The most that one half of the hosts can send to the other, and the lesser of what they can
-/// offer.
+/// Returns the maximum flow from one half of the hosts to the other, and the total link rate of the
+/// slower half.
 template <class IsUpper>
 std::pair<BitsPerSecond, BitsPerSecond> flow_across(const Topology& topology, IsUpper is_upper) {
-  // Each half of the hosts is one vertex, and the switches follow.
+  // Vertices 0 and 1 are the two halves of the hosts. The switches follow.
   const auto vertex = [&](NodeId node) -> std::size_t {
     return topology.is_host(node) ? (is_upper(node) ? 1 : 0) : 2 + node - topology.host_count();
   };
@@ -92,7 +92,8 @@ std::pair<BitsPerSecond, BitsPerSecond> flow_across(const Topology& topology, Is
   return {flow.between(0, 1), std::min(offered[0], offered[1])};
 }
 
-/// A host's number, if the grid were numbered with this dimension changing slowest.
+/// Returns the number that a host would have if the grid were numbered with the dimension `slowest`
+/// changing slowest.
 HostId number_along(const SwitchGrid& grid, int slowest, HostId host) {
   int number = 0;
   for (int i = 0; i < SwitchGrid::kDimensions; ++i) {
@@ -120,7 +121,7 @@ Capacity::Capacity(const Topology& topology) {
       return (grid ? number_along(*grid, split, host) : host) >= topology.host_count() / 2;
     });
     bisection = split == 0 ? most : std::min(bisection, most);
-    // Otherwise the halves are separate fabrics.
+    // A flow of 0 means that the halves are separate fabrics.
     if (most > 0) oversubscription = std::max(oversubscription, ratio(offered, most));
   }
 }

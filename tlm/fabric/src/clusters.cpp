@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 constexpr PartitionId kUndealt = kMaxPartitions;
-/// A partition may pass its share by this much to keep a switch with its neighbours.
+/// A partition may exceed its share by this factor in order to keep a switch with its neighbours.
 constexpr double kLeeway = 1.02;
 
 }  // namespace
@@ -21,7 +21,7 @@ struct Clusters::Dealing {
 
   std::vector<PartitionId> homes;  ///< by cluster
   std::vector<double> loads;       ///< by partition
-  double share = 0;                ///< of the load, for each
+  double share = 0;                ///< the target load of each partition
 };
 
 Clusters::Clusters(const Topology& topology, const DeviceLoads& loads,
@@ -62,7 +62,7 @@ void Clusters::join_hosts_to_switches(double max_load) {
   }
 }
 
-/// The largest cluster that is left goes to the thread that has the least.
+/// This is greedy: the largest remaining cluster goes to the thread with the lowest load.
 double Clusters::busiest_load(int threads) const {
   std::vector<double> sorted = loads_;
   std::sort(sorted.begin(), sorted.end(), std::greater<>());
@@ -99,7 +99,8 @@ std::vector<PartitionId> Clusters::deal(PartitionId partitions, bool sets_pinned
   return of_node;
 }
 
-/// The clusters that have hosts go in equal runs; or, if all those are pinned, their switches do.
+/// Assigns the clusters that have hosts, in consecutive runs of equal load. If all the hosts are
+/// pinned, it assigns their switches in that way instead.
 void Clusters::deal_edge(Dealing& dealing, PartitionId first) {
   std::vector<NodeId> edge;
   std::vector<bool> is_listed(parents_.size());

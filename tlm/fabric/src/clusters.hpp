@@ -8,29 +8,31 @@
 
 namespace weft {
 
-/// Nodes that are to stay in one partition, and the dealing of those clusters among partitions.
+/// Groups the nodes that must stay in one partition into clusters, and assigns the clusters to
+/// partitions.
 class Clusters {
  public:
-  /// Each node starts alone, but for `pinned`, which will be in partition 0.
+  /// Each node starts as its own cluster, except that the `pinned` nodes form one cluster, which
+  /// goes in partition 0.
   Clusters(const Topology& topology, const DeviceLoads& loads, const std::vector<NodeId>& pinned);
 
   void join(NodeId one, NodeId other);
-  /// Joins each switch with its hosts, unless that would pass `max_load`.
+  /// Joins each switch with its hosts, unless the cluster's load would exceed `max_load`.
   void join_hosts_to_switches(double max_load);
 
   std::size_t count() const { return count_; }
-  /// The load of the busiest of some threads, if the clusters are shared among them with care.
+  /// Estimates the load of the busiest thread if the clusters were balanced over this many threads.
   double busiest_load(int threads) const;
 
-  /// Gives each node its partition. Hosts stay near their neighbours by number, and a switch goes
-  /// where most of its links lead, as far as there is room. With `sets_pinned_apart`, partition 0
-  /// gets nothing else.
+  /// Returns the partition of each node. Hosts with consecutive numbers stay together. A switch
+  /// goes to the partition that most of its links lead to, if that partition has room. With
+  /// `sets_pinned_apart`, partition 0 gets only the pinned nodes.
   std::vector<PartitionId> deal(PartitionId partitions, bool sets_pinned_apart);
 
  private:
   struct Dealing;
 
-  /// Each cluster is known by its lowest node.
+  /// Returns the representative of a node's cluster, which is its lowest node.
   NodeId find(NodeId node);
   void deal_edge(Dealing& dealing, PartitionId first);
   PartitionId best_home(const Dealing& dealing, NodeId node, PartitionId first);
@@ -38,7 +40,7 @@ class Clusters {
   const Topology& topology_;
   const DeviceLoads& devices_;
   std::vector<NodeId> parents_;
-  std::vector<double> loads_;  ///< of a cluster, at the node by which it is known; otherwise 0
+  std::vector<double> loads_;  ///< a cluster's load at its representative, and otherwise 0
   std::size_t count_;
   std::optional<NodeId> pinned_;
 };

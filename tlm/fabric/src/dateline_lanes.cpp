@@ -3,8 +3,9 @@
 namespace weft {
 namespace {
 
-/// The first lane never crosses a dateline. Every way in the second does, and is at most half a
-/// ring long, so those leave the far side of the ring free. Neither lane closes a cycle.
+/// A packet in the first lane never crosses a dateline. Every path in the second lane crosses it,
+/// and is at most half a ring long, so no such path uses the far side of the ring. Thus neither
+/// lane has a cyclic dependency.
 LaneRule dateline_rule(const Topology& topology, NodeId node) {
   const SwitchGrid grid = topology.grid.value();
   const NodeId index = node - topology.host_count();

@@ -6,7 +6,8 @@
 namespace weft {
 namespace {
 
-/// Of the mean load, which every host is given on top of its own, so that idle ones are spread too.
+/// Every host gets this fraction of the mean load on top of its own, so that idle hosts are spread
+/// over the partitions too.
 constexpr double kIdleShare = 0.01;
 constexpr int kUnseen = -1;
 
@@ -34,7 +35,7 @@ DeviceLoads::DeviceLoads(const Topology& topology, const std::vector<double>& ho
     }
     for (const NodeId upper : above)
       of_node[upper] += of_node[node] / static_cast<double>(above.size());
-    // A packet passes lower switches on its way up and down, and a top one only once.
+    // A packet passes through the lower tiers twice, up and down, but through the top tier once.
     if (above.empty() && heights[node] > 1) of_node[node] /= 2;
     total += of_node[node];
   }

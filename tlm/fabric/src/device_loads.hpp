@@ -6,16 +6,16 @@
 
 namespace weft {
 
-/// Roughly what each node will cost to simulate, if all traffic climbs as far as it can.
+/// Estimates the cost of simulating each node, assuming that all traffic climbs to the top tier.
 struct DeviceLoads {
-  /// `host_loads` may be empty, for equal ones.
+  /// An empty `host_loads` means that all hosts have the same load.
   DeviceLoads(const Topology& topology, const std::vector<double>& host_loads);
 
   std::vector<double> of_node;
   double total = 0;
-  /// All nodes: the hosts, then their switches in the same order, and so on upwards.
+  /// All the nodes from the bottom up: the hosts, then their switches in the same order, and so on.
   std::vector<NodeId> upwards;
-  std::vector<int> heights;  ///< by node: the links from it to the nearest host
+  std::vector<int> heights;  ///< each node's distance from the nearest host, in links
 };
 
 }  // namespace weft

@@ -37,7 +37,7 @@ PlannedModel PlannedModel::of_host(const Settings& settings) {
   return planned_model<HostModels>(settings, kHostModel);
 }
 
-/// A model's own keys are those that have a condition on the model.
+/// A key whose condition names the model belongs to that model, and is allowed.
 void refuse_unfollowed_keys(const std::string& table, const Settings& own,
                             const Settings& elsewhere) {
   const std::string model_key = table + ".model";

@@ -1,4 +1,4 @@
-// Routes that go along x, then y, then z.
+// The dimension-order routing engine, whose routes go along x, then y, then z.
 
 #include <algorithm>
 
@@ -22,7 +22,7 @@ const ChoiceParameter kHalfWay =
         .when("fabric.topology", {"torus"})
         .when("fabric.routing_engine", {"dimension_order"});
 
-/// The working links of a grid, as the lines and rings along each dimension.
+/// The working links of a grid, arranged as the lines and rings along each dimension.
 class GridLines {
  public:
   GridLines(const Topology& topology, const DownLinks& down)
@@ -43,8 +43,8 @@ class GridLines {
     }
   }
 
-  /// The ports of the shorter way that works to another coordinate. If two are as short, their
-  /// ports alternate.
+  /// Returns the ports of the shorter working path to another coordinate. If both directions are
+  /// equally short and `splits_ties` is set, their ports alternate in the group.
   PortGroup ports_to(SwitchIndex from, int dimension, int to, bool splits_ties) const {
     const auto& [down, up] = sides_[from][dimension];
     const int hops = hops_up(from, dimension, to);
@@ -61,7 +61,7 @@ class GridLines {
     return ports;
   }
 
-  /// True if each leg of the route between two switches of a plane can be gone.
+  /// True if every leg of the route between two switches of one plane is unbroken.
   bool joins(SwitchIndex from, SwitchIndex to) const {
     for (int dimension = 0; dimension < SwitchGrid::kDimensions; ++dimension) {
       const int goal = grid_.coordinate(to, dimension);
@@ -74,11 +74,11 @@ class GridLines {
   }
 
  private:
-  /// One way out of a switch.
+  /// One direction out of a switch.
   struct Side {
     PortGroup ports;
     SwitchIndex next = 0;
-    int reach = 0;  ///< how many other switches lie that way, before an end or a break
+    int reach = 0;  ///< how many switches lie in this direction, before an end or a break
   };
 
   int hops_up(SwitchIndex from, int dimension, int to) const {
@@ -96,7 +96,7 @@ class GridLines {
   }
 
   SwitchGrid grid_;
-  /// By switch and dimension: down, and then up.
+  /// Indexed by switch and dimension, and then by direction: down first, then up.
   std::vector<std::array<std::array<Side, 2>, SwitchGrid::kDimensions>> sides_;
 };
 
@@ -137,8 +137,9 @@ class DimensionOrder {
     }
   }
 
-  /// Hosts take a group's ports in turn along every dimension. By their numbers, all those of a
-  /// ring along y could have the same.
+  /// Spreads the hosts of one switch over a group's ports. The choice depends on the sum of the
+  /// coordinates, so it rotates along every dimension. If it depended on the host's number, all the
+  /// hosts of a ring along y could get the same port.
   void deal(RouteTable& table, const std::vector<HostId>& hosts) const {
     const SwitchIndex index = grid_.switch_of(hosts.front());
     std::size_t diagonal = 0;

@@ -35,7 +35,8 @@ LinkConfig link_config_in(const Settings& settings) {
   return link;
 }
 
-/// `switch.pfc.enabled` holds for the whole fabric, and `link.flow_control` for each link.
+/// Checks that `switch.pfc.enabled`, which applies to the whole fabric, agrees with each link's
+/// `link.flow_control`.
 void check_flow_controls(const Settings& settings, const FabricPlan& plan) {
   bool has_pauses = false;
   for (NodeId node = 0; node < plan.topology.node_count(); ++node) {
@@ -53,7 +54,8 @@ void check_flow_controls(const Settings& settings, const FabricPlan& plan) {
                               "set switch.pfc.enabled = false, or change link.flow_control"));
 }
 
-/// A key that only Weft's own device reads must reach one.
+/// Refuses a key or a fault that only Weft's own device supports, if it applies only to other
+/// models.
 void check_models(const Settings& settings, const Overrides& overrides, const FabricPlan& plan) {
   for (const bool of_hosts : {true, false}) {
     std::set<std::uint16_t> other_kinds;
@@ -98,7 +100,7 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
     plan.switch_configs.back().reduction.trees = 0;
     plan.switch_configs.back().ecn.reset();
   }
-  // If any switch reorders, all adapters take the defaults for that.
+  // If any switch can reorder packets, all the adapters use the recovery defaults for reordering.
   const auto reordered =
       std::find_if(plan.hca_configs.begin(), plan.hca_configs.end(),
                    [](const HcaConfig& config) { return config.reliability.is_selective; });
@@ -120,7 +122,7 @@ void configure_devices(const Settings& settings, FabricPlan& plan) {
       plan.topology.lane_scheme.lanes_needed(takes_detours || takes_links_down(plan));
 }
 
-/// A model of a user's own, or RTL, has one port.
+/// Limits the ports that each host uses. A user-defined model, or RTL, uses only one.
 void choose_host_ports(const Settings& settings, FabricPlan& plan) {
   Topology& topology = plan.topology;
   std::int64_t hosts_with_spares = 0;

@@ -84,7 +84,7 @@ const IntegerParameter kFlaps =
 
 constexpr Limit kFlapLimit{"the scenario", 10'000, "flaps", "give a longer period, or a count"};
 
-/// There are several for a whole plane.
+/// Returns the links that a fault applies to. A fault on a whole plane has several.
 std::vector<PortRef> read_places(const Settings& settings, const Names& names,
                                  const Topology& topology) {
   const auto host = settings.find(kFaultyHost, names);
@@ -141,7 +141,7 @@ Fault read_fault(const Settings& settings, const Names& names, PortRef place,
   return fault;
 }
 
-/// How many times a fault begins.
+/// Returns how many times a flapping fault begins.
 std::int64_t count_flaps(const Settings& settings, const Names& names, const Fault& first,
                          Picoseconds period_ps) {
   if (first.end_ps == kNever || first.end_ps - first.start_ps >= period_ps)

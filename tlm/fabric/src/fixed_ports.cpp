@@ -80,7 +80,7 @@ void FixedPortChooser::choose(SwitchIndex index, const std::vector<HostId>& host
       return node.links[a].*count < node.links[b].*count;
     });
   };
-  // Going round the ways finds the least used as `least` would, without a look at all each time.
+  // A round robin over the links finds the least used one without scanning them all for each host.
   int fewest_spares = node.links[least(paths_, &Link::spares)].spares;
   std::size_t turn = 0;
   const auto next_spare = [&] {

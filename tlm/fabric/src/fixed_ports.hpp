@@ -7,41 +7,46 @@
 
 namespace weft {
 
-/// Fills in the tables of `static` routing, as a subnet manager does for a fat tree. Each host gets
-/// a trunk, which climbs from it by the least used links. Every other switch then takes the way
-/// that meets the trunk furthest from the host, and among those the least used.
+/// Fills in the tables of `static` routing, as a subnet manager does for a fat tree.
+///
+/// Each host gets a trunk, which is a path that climbs from the host by the least used links. Every
+/// other switch then takes the path that joins the trunk furthest from the host. Among equal paths,
+/// it takes the least used link.
 class FixedPortChooser {
  public:
   /// The graph must outlive the chooser.
   FixedPortChooser(const SwitchGraph& graph, std::vector<int> tiers);
 
-  /// For the hosts of one edge.
+  /// Chooses every switch's port towards the hosts of one edge.
   void route(const std::vector<HostId>& hosts, const PathsToRoots& from_edge,
              std::vector<RouteTable>& tables);
 
  private:
-  /// One direction of a link between switches, with the destinations routed over it. Those that
-  /// meet their trunk only at its foot carry no traffic in a tree, so they are counted apart.
+  /// Counts the destinations that are routed over one direction of a link between switches. Routes
+  /// that join their trunk only at the edge switch carry no traffic in a tree, so they are counted
+  /// separately, as spares.
   struct Link {
     int trunks = 0;
     int branches = 0;
     int spares = 0;
   };
 
-  /// A switch's route to a host, given by its place at its edge, meets the trunk this far from it.
+  /// Where a switch's route to a host joins that host's trunk. `host` is the host's index within
+  /// its edge, and `distance` is measured from the edge.
   struct Meeting {
     std::size_t host;
     int distance;
   };
 
   struct Node {
-    std::vector<Link> links{};  ///< as in the graph
+    std::vector<Link> links{};  ///< in the order of the graph's neighbours
     int trunks = 0;
-    /// For the present edge's hosts: its own trunks, then the routes that meet one above its foot.
+    /// For the hosts of the current edge: the trunks through this switch, and then its routes that
+    /// join a trunk above the edge switch.
     std::vector<Meeting> meetings{};
   };
 
-  /// A switch's links that meet one host's trunk furthest up.
+  /// The links of a switch that join one host's trunk at the highest point.
   struct Options {
     bool is_on_trunk = false;
     int distance = 0;
@@ -57,7 +62,7 @@ class FixedPortChooser {
   std::vector<int> tiers_;
   std::vector<Node> nodes_;
 
-  // Of the switch that is choosing.
+  // Scratch space for the switch whose ports are being chosen.
   std::vector<std::size_t> paths_;  ///< the links that lead towards the edge
   std::vector<Options> options_;    ///< by host
 };

@@ -1,4 +1,4 @@
-// The regular topologies.
+// The generated topologies: direct, single switch, Clos networks and dragonflies.
 
 #include "generators.hpp"
 
@@ -98,7 +98,7 @@ Clos clos_of(const Settings& settings) {
   return clos;
 }
 
-/// A group's global ports lead, in order, to the groups that follow it.
+/// Adds a dragonfly's global links. A group's global ports lead, in order, to the groups after it.
 void join_groups(Topology& topology, const Settings& settings, NodeId first_switch,
                  NodeId switches_per_group) {
   const auto links = static_cast<NodeId>(settings.get(kGlobalLinks));
@@ -159,7 +159,7 @@ const Topologies::Shipped kFatTree("fat_tree", [](const Settings& settings) {
   }
   clos.leaves_per_pod = clos.spines_per_pod = clos.cores_per_spine = radix / 2;
   if (settings.get(kPackedCore)) {
-    // A spine's uplinks go to its cores in equal bundles, and a core takes one from each pod.
+    // A spine's uplinks go to its cores in equal bundles. Each core takes one bundle from each pod.
     std::int64_t bundle = std::min(radix / clos.pods, radix / 2);
     while (radix / 2 % bundle != 0) --bundle;
     clos.cores_per_spine /= bundle;
@@ -169,7 +169,8 @@ const Topologies::Shipped kFatTree("fat_tree", [](const Settings& settings) {
   return clos.build();
 });
 
-/// A pod has all the rails of its servers. The last pod may have fewer servers.
+/// Divides a rail fabric into pods. A pod has all the rails of its servers. The last pod may have
+/// fewer servers.
 void divide_into_pods(Clos& clos, const Settings& settings, std::int64_t gpus,
                       std::int64_t servers_per_leaf) {
   const std::int64_t servers_per_pod =

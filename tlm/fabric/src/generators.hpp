@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// The cable between two switches of a regular topology.
+/// Returns the cable that joins two switches of a generated topology.
 Cable uplink_cable(const Settings& settings);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The mesh and the torus.
+// The mesh and torus topologies.
 
 #include <algorithm>
 

@@ -16,8 +16,9 @@ Picoseconds IdlePath::send(Bytes frame_bytes, std::int64_t count) {
     stage.reach_ps +=
         hop.pipeline->intake_delay(hop.ingress_rate, hop.rate, frame_bytes, before.wire_ps);
   }
-  // The first frame waits for some link to come free; the rest follow at the pace of the slowest
-  // link from there on. Going backwards leaves the earlier links' old times in place.
+  // The first frame waits until some link is free. The other frames follow at the rate of the
+  // slowest link from there on. The loop runs backwards so that it still reads the earlier links'
+  // old times.
   for (std::size_t last = hops_.size(); last-- > 0;) {
     Picoseconds start_ps = 0;
     Picoseconds slowest_ps = 0;
@@ -37,7 +38,7 @@ Picoseconds IdlePath::send(const Message& message) {
   Picoseconds arrival_ps = send(framing_.packet_of(message, 0).frame_bytes, 1);
   if (packets > 2) send(framing_.packet_of(message, 1).frame_bytes, packets - 2);
   if (packets > 1) arrival_ps = send(framing_.packet_of(message, packets - 1).frame_bytes, 1);
-  // A short last packet that has another path can overtake, and fill a gap on the last link.
+  // A short last packet can overtake by another path, and fill a gap on the last link.
   const bool may_overtake = std::any_of(
       hops_.begin(), hops_.end(), [](const Stage& stage) { return stage.hop.has_alternatives; });
   return may_overtake && packets > 1 && message.bytes % framing_.mtu_bytes != 0

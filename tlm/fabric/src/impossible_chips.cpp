@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// One slice of one switch.
+/// Checks that the reserves, pools and descriptors of one memory slice fit.
 class SliceCheck {
  public:
   SliceCheck(const Settings& settings, const FabricPlan& plan, NodeId node,
@@ -75,7 +75,7 @@ class SliceCheck {
   }
 
  private:
-  /// The keys that set this slice's memory aside, or divide it.
+  /// Lists the keys that set aside or divide this slice's memory.
   std::string claimants() const {
     if (!ledger_.has_shared_pool) return "switch.credits.lane_buffer or link.qos.lanes";
     std::string keys;
@@ -101,7 +101,7 @@ class SliceCheck {
     return ledger_.text_of(slice_) + ", and " + pools_text(buffer_, ledger_, slice_);
   }
 
-  /// The `switch.buffer.size` that gives the slice so many more cells.
+  /// Returns the `switch.buffer.size` that would give the slice this many more cells.
   Bytes size_with(Cells more) const {
     const Cells now = buffer_.size_bytes.value_or(0) / buffer_.cell_bytes / buffer_.slices;
     return bytes_in(now + more, buffer_.cell_bytes) * buffer_.slices;
@@ -124,7 +124,7 @@ void check_least_rates(const Settings& settings, const FabricPlan& plan, PortRef
   BitsPerSecond sum = 0;
   std::vector<std::string> parts;
   for (const Shaping& shaping : qos.lane_shaping) {
-    // A rate in packets is taken at the smallest frame.
+    // A rate in packets per second is converted with the smallest frame.
     const BitsPerSecond rate =
         shaping.min.bits +
         shaping.min.packets_per_second * 8 * count_of(plan.link.framing.smallest_frame_bytes());

@@ -14,7 +14,7 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-/// "1", "1 and 2", "1, 2 and 3".
+/// Returns text such as "1", "1 and 2" or "1, 2 and 3".
 std::string listed(std::vector<int> numbers) {
   const int last = numbers.back();
   numbers.pop_back();
@@ -22,7 +22,7 @@ std::string listed(std::vector<int> numbers) {
                          : fmt::format("{} and {}", fmt::join(numbers, ", "), last);
 }
 
-/// "4", or "4 to 8".
+/// Returns text such as "4" or "4 to 8".
 std::string range_text(std::int64_t least, std::int64_t most) {
   return least == most ? with_commas(least) : with_commas(least) + " to " + with_commas(most);
 }
@@ -65,7 +65,7 @@ Lines slice_lines(const BufferConfig& buffer, const BufferPartition& ledger,
   return lines;
 }
 
-/// Slices that are alike share their lines.
+/// Adds the lines of the slices. Identical slices are described once.
 void add_slices(Lines& lines, const BufferConfig& buffer, const BufferPartition& ledger) {
   std::vector<Lines> of_slice;
   std::map<Lines, std::vector<int>> alike;

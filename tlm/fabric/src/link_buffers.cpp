@@ -1,4 +1,5 @@
-// The buffers whose size follows a link's round trip: for replay, and for Ethernet's credits.
+// Sizes and checks the buffers that depend on a link's round trip: replay buffers, and the buffers
+// behind Ethernet's credits.
 
 #include <algorithm>
 #include <map>
@@ -14,7 +15,8 @@ namespace weft {
 namespace {
 
 constexpr Bytes kLeastAutomaticLaneBytes = Bytes{128} * 1024;
-/// What `auto` adds to a loop: for a switch's crossbar, and for an adapter's write to its host.
+/// The margins that `auto` adds to a credit loop: for a switch's crossbar, and for an adapter's
+/// write to its host.
 constexpr std::int64_t kSparePackets = 2;
 constexpr Picoseconds kHostWritePs = kMicrosecond;
 
@@ -35,7 +37,7 @@ void for_each_link_end(const FabricPlan& plan, Visit visit) {
   }
 }
 
-/// An adapter that takes no time frees a packet as its tail comes in.
+/// An adapter has no transit time here: it is taken to free a packet as soon as the tail arrives.
 CreditLoop credit_loop_of(const FabricPlan& plan, NodeId node, const PortConfig& port) {
   return {plan.link, port,
           plan.topology.is_host(node) || !plan.model_of(node).follows_config
@@ -43,7 +45,7 @@ CreditLoop credit_loop_of(const FabricPlan& plan, NodeId node, const PortConfig&
               : switch_transit_ps(plan.switch_config(node).pipeline, plan.link, port.cable)};
 }
 
-/// Adapters of one kind share a config, and so get what the neediest of them does.
+/// Adapters of one kind share a configuration, so they all get the largest size that any needs.
 void size_receive_buffers(const Settings& settings, FabricPlan& plan) {
   std::map<std::uint16_t, std::pair<NodeId, std::int64_t>> needs;  // a host, and blocks
   for_each_link_end(plan, [&](PortRef end, const PortConfig& port) {
@@ -69,7 +71,8 @@ void allow_for_retry_in_headroom(FabricPlan& plan) {
   });
 }
 
-/// Its name puts it after the amendment for RTL, which can lengthen the loops.
+/// Amendments run in order of name. This one must follow the amendment for RTL, which can lengthen
+/// the loops.
 const PlanAmendments::Shipped kSizeLinkBuffers("size_link_buffers",
                                                [](const Settings& settings, FabricPlan& plan) {
                                                  if (has_ethernet_credits(plan.link))
@@ -78,7 +81,7 @@ const PlanAmendments::Shipped kSizeLinkBuffers("size_link_buffers",
                                                    allow_for_retry_in_headroom(plan);
                                                });
 
-/// Keeps, for each key, the port that has the least of what it needs.
+/// Finds, for each key, the port with the worst shortfall, and warns of that port only.
 class LinkReview {
  public:
   LinkReview(const Settings& settings, const FabricPlan& plan) : settings_(settings), plan_(plan) {}

@@ -1,4 +1,4 @@
-// What a planned fabric can carry.
+// The part of FabricPlan that checks whether the fabric can carry a message.
 
 #include <algorithm>
 
@@ -29,7 +29,7 @@ Lane checked_lane(Priority priority, const QosConfig& qos) {
   return lane;
 }
 
-/// Under a lane scheme, each lossless priority needs the lanes above its own to itself.
+/// Under a lane scheme, each lossless priority needs exclusive use of the lanes just above its own.
 void check_lane_steps(Lane lane, const LinkConfig& link) {
   const int lanes = link.lanes_a_priority;
   if (lanes == 1 || !link.is_lossless(lane)) return;

@@ -56,7 +56,7 @@ void check_members(const FabricPlan& plan, const std::vector<HostId>& members) {
   }
 }
 
-/// A tree may pass through any switch, if only after a fault.
+/// Checks the members and every switch, since a fault can move a tree to any switch.
 void check_devices_multicast(const FabricPlan& plan, const std::vector<HostId>& members) {
   const auto check = [&](NodeId node) {
     if (plan.model_of(node).follows_config) return;
@@ -78,10 +78,10 @@ void mark_tree(const Topology& topology, const AggregationTree& tree, HostId gro
   }
 }
 
-/// The links of a grid that are outside its master tree. That has one line along x through the
-/// middle, the lines along y that cross it, and all those along z. Copies then turn against the
-/// order of dimensions only in the middle, to which nothing that has left it comes back. It crosses
-/// a dateline only if that ring is broken.
+/// Returns the links of a grid that are outside its master tree. The master tree has one line along
+/// x through the middle, the lines along y that cross that line, and all the lines along z. A copy
+/// then turns against dimension order only towards the middle, and a packet that has left the
+/// middle never returns to it. The tree crosses a dateline only if that ring is broken.
 DownLinks links_off_master_tree(const Topology& topology, const DownLinks& down) {
   DownLinks links;
   if (!topology.grid) return links;
@@ -114,7 +114,8 @@ SwitchIndex first_switch_of(const Topology& topology, HostId host) {
   return topology.link({host, 0}).peer - topology.host_count();
 }
 
-/// Those that are down, and those outside a master tree if it joins the members.
+/// Returns the links that are down, plus the links outside the master tree if that tree connects
+/// all the members.
 DownLinks links_to_avoid(const Topology& topology, const std::vector<HostId>& members,
                          const DownLinks& down) {
   DownLinks links = links_off_master_tree(topology, down);
@@ -127,17 +128,17 @@ DownLinks links_to_avoid(const Topology& topology, const std::vector<HostId>& me
   return joins_all ? links : down;
 }
 
-/// Lays a tree over each set of members that the other links join.
+/// Lays one tree over each set of members that the working links connect.
 void lay_trees(const FabricPlan& plan, HostId group, DownLinks down, TreePlanner& planner,
                std::vector<RouteTable>& tables) {
   const Topology& topology = plan.topology;
-  for (const NodeId router : topology.routers()) {  // a tree keeps to its subnet
+  for (const NodeId router : topology.routers()) {  // a tree stays within its subnet
     for (PortRef end{router, 0}; end.port < topology.port_count(router); ++end.port) {
       if (!topology.is_host(topology.link(end).peer)) down.insert({end, topology.far_end(end)});
     }
   }
   std::vector<HostId> left = plan.members_of(group);
-  if (topology.is_host(topology.link({left.front(), 0}).peer)) return;  // two, back to back
+  if (topology.is_host(topology.link({left.front(), 0}).peer)) return;  // two hosts with no switch
   down = links_to_avoid(topology, left, down);
   const SwitchGraph graph = switch_graph(topology, down);
   while (!left.empty()) {
@@ -151,7 +152,7 @@ void lay_trees(const FabricPlan& plan, HostId group, DownLinks down, TreePlanner
   }
 }
 
-/// A packet that comes in by one port of a tree waits for all its others.
+/// A packet that enters a switch by one port of a tree waits for all the tree's other ports there.
 OtherWaits waits_in_trees(const Topology& topology, const std::vector<RouteTable>& tables) {
   OtherWaits waits;
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
@@ -170,7 +171,8 @@ OtherWaits waits_in_trees(const Topology& topology, const std::vector<RouteTable
   return waits;
 }
 
-/// Returns true if it has reported one. `when` starts the message.
+/// Reports a loop that only the trees create, and returns true if there is one. `when` is the start
+/// of the message.
 bool report_loop(FabricPlan& plan, const std::vector<RouteTable>& tables, bool has_detours,
                  const std::string& when) {
   const Topology& topology = plan.topology;
@@ -186,7 +188,7 @@ bool report_loop(FabricPlan& plan, const std::vector<RouteTable>& tables, bool h
   return true;
 }
 
-/// Reports the first loop that the routes lack and the trees close, in any tables of the run.
+/// Reports the first loop that the trees create, in any of the route tables that the run will use.
 void review_trees(FabricPlan& plan) {
   const Topology& topology = plan.topology;
   if (plan.link.lossless_lanes == 0) return;
@@ -229,7 +231,7 @@ void route_multicast_groups(FabricPlan& plan) {
   review_trees(plan);
 }
 
-/// A member whose own link is down stays in its tree, and its copies are dropped there.
+/// A member whose own link is down stays in its tree, and its copies are dropped at that link.
 void reroute_multicast_groups(const FabricPlan& plan, const DownLinks& down,
                               std::vector<RouteTable>& tables) {
   if (plan.multicast_groups.empty()) return;

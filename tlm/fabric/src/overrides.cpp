@@ -21,7 +21,8 @@ const TextParameter kMatch =
 constexpr Limit kKindLimit{"the fabric", 1'024, "kinds of overridden device",
                            "match devices that are alike with one pattern"};
 
-/// Finds the devices that a pattern matches, without trying those that begin with other letters.
+/// Finds the devices that a pattern matches. It tests only the names that start with the pattern's
+/// literal prefix.
 class DeviceIndex {
  public:
   explicit DeviceIndex(const Topology& topology) {

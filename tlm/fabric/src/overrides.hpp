@@ -7,28 +7,31 @@
 
 namespace weft {
 
-/// True for a key on which both ends of every link, or of every connection, must agree.
+/// True for a key that no override may set, because both ends of every link or connection must
+/// agree on it.
 bool is_fabric_wide(const std::string& key);
 
-/// Sorts a fabric's devices into kinds, by which [override.NAME] tables match them.
+/// Sorts a fabric's devices into kinds. Two devices are of one kind if the same [override.NAME]
+/// tables match them.
 class Overrides {
  public:
-  /// Throws InputError for a table that matches nothing, or sets what must be the same everywhere.
+  /// Throws InputError for a table that matches no device, or that sets a fabric-wide key.
   Overrides(const Settings& settings, const Topology& topology);
 
   std::uint16_t kind_of(NodeId node) const { return kind_of_[node]; }
   std::size_t kind_count() const { return tables_of_kind_.size(); }
 
   Names names_of_kind(std::size_t kind) const { return names_of(tables_of_kind_[kind]); }
-  /// Kind 0 has no override. Where several match, the last by name wins.
+  /// Returns the settings of a kind. Kind 0 has no override. If several tables set a key, the last
+  /// by name wins.
   Settings settings_of_kind(std::size_t kind) const { return settings_with(tables_of_kind_[kind]); }
 
-  /// Gives every link its PHY latency and loss, and the `link` keys of the tables that match either
-  /// end.
+  /// Gives every link its PHY latency and loss, and applies the `link` keys of the tables that
+  /// match either of its ends.
   void finish_cables(Topology& topology, LinkConfig& config) const;
 
  private:
-  /// Places in `names_`, in rising order.
+  /// Indices into `names_`, in ascending order.
   using Tables = std::vector<std::uint16_t>;
 
   struct CableChange {

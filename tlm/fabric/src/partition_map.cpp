@@ -18,12 +18,13 @@ Picoseconds lookahead_of(const FabricPlan& plan) {
   return min_ps;
 }
 
-/// Longer cables are cut in place of shorter ones if the busiest thread then has no more than this
-/// much more to do.
+/// Cutting only at longer cables gives longer windows. Such a cut is preferred if it multiplies the
+/// busiest thread's load by no more than this.
 constexpr double kTolerableImbalance = 1.1;
 
-/// A module of a user's own may act between any two events, and RTL that sends unasked opens queue
-/// pairs on other hosts. Hosts also ask routing policies for their flows' paths.
+/// True if a device needs all the hosts in one partition. A user's module may act between any two
+/// events. RTL that sends by itself opens queue pairs on other hosts. Hosts also call the switches'
+/// routing policies to predict their flows' paths.
 bool ties_hosts_together(const FabricPlan& plan, NodeId node, bool has_threads) {
   if (!plan.topology.is_host(node))
     return has_threads && !RoutingPolicies::is_thread_safe(plan.switch_config(node).routing.policy);
@@ -89,7 +90,8 @@ void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
     return;
   }
 
-  // Reduction engines get their orders, and programs their signals, in the least latency.
+  // Orders to reduction engines, and signals between host programs, arrive within the lookahead. So
+  // a longer window is possible only if there are neither.
   std::optional<Clusters> chosen;
   if (lookahead_ps_ > 0) chosen.emplace(least);
   const int ways = request.threads > 1 ? request.threads : request.count;

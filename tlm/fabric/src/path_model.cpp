@@ -13,10 +13,10 @@ struct NoLoads final : PortLoads {
 
 const NoLoads kNoLoads;
 
-/// It begins and ends, and the routes follow each.
+/// A link fault changes the paths four times: it begins, it ends, and the routes follow each.
 constexpr int kChangesInFault = 4;
 
-/// Each datagram of a multicast is a request of its own, and only the first's time is added.
+/// Each datagram of a multicast is a separate request, so only the first datagram's time is added.
 Picoseconds time_in_hosts(const FabricPlan& plan, const Message& message) {
   const DmaConfig& near = plan.hca_config(message.source).dma;
   if (!is_multicast(message.destination))
@@ -26,7 +26,8 @@ Picoseconds time_in_hosts(const FabricPlan& plan, const Message& message) {
   return near.min_latency(first, near);
 }
 
-/// The static routes of a topology file may go a long way round, until a failure replaces them.
+/// The static routes of a topology file may be longer than necessary, and a failure can replace
+/// them with shorter ones.
 bool may_get_shorter_routes(const FabricPlan& plan) {
   const Topology& topology = plan.topology;
   const auto has_way_round = [&](NodeId node) { return topology.port_count(node) > 1; };
@@ -78,7 +79,8 @@ Picoseconds PathModel::best_time(const Message& message, const Packet& out,
   const Framing& framing = framing_between(message.source, message.destination);
   const std::int64_t last = message.pace > 0 ? framing.packets_in(message.bytes) - 1 : 0;
   if (last == 0) return unpaced_ps;
-  // Its last packet waits for all the others. A queue pair that has sent before may be one ahead.
+  // Under pacing, the last packet waits for the intervals of all the others. A queue pair that has
+  // sent before may be one interval ahead.
   const Bytes before_last = framing.wire_bytes(message) -
                             framing.packet_of(message, last).frame_bytes - framing.gap_bytes();
   const Picoseconds interval_ps = time_to_send(framing.largest_wire_bytes(), message.pace);
@@ -86,8 +88,8 @@ Picoseconds PathModel::best_time(const Message& message, const Packet& out,
   return std::max(unpaced_ps, time_to_send(before_last, message.pace) - head_start_ps);
 }
 
-/// A queue pair that moves from a port may still have a send buffer's packets there, and so uses
-/// two for a while.
+/// A queue pair that moves to another port may still have packets in the old port's send buffer. So
+/// it can use two ports for a while.
 Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& out,
                                          const Packet& back) const {
   const HostId sender =
@@ -106,7 +108,7 @@ Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& o
                                          const Packet& back, bool uses_all_ports) const {
   const Framing& framing = framing_between(message.source, message.destination);
   const Picoseconds hosts_ps = time_in_hosts(plan_, message);
-  if (message.transport != ServiceType::kReliable) {  // complete as soon as it has left
+  if (message.transport != ServiceType::kReliable) {  // it completes as soon as it has left
     return hosts_ps + time_to_send(framing.wire_bytes(message),
                                    best_link_of(message.source, uses_all_ports).rate);
   }
@@ -140,7 +142,8 @@ Picoseconds PathModel::frame_time(const Packet& header, Bytes frame_bytes) const
   return least_time(header, false, [&](IdlePath path) { return path.send(frame_bytes, 1); });
 }
 
-/// All of a host's links as one: the fastest, or their sum if a message can spread over them.
+/// Treats all of a host's links as one link. Its rate is that of the fastest, or the sum of the
+/// rates if a message can spread over them.
 IdlePath::Hop PathModel::best_link_of(HostId host, bool is_spread, bool is_inward) const {
   IdlePath::Hop best{0, kNever};
   for (PortId id = 0; id < plan_.topology.used_ports(host); ++id) {
@@ -152,8 +155,7 @@ IdlePath::Hop PathModel::best_link_of(HostId host, bool is_spread, bool is_inwar
   return best;
 }
 
-/// Unless it follows the routers, this is a path of the unbroken fabric, than which none is
-/// shorter.
+/// Without `follows_routers`, this returns a shortest path of the fabric with all links up.
 std::vector<PortRef> PathModel::path_of(const Packet& header, PortId first_port,
                                         bool follows_routers, bool& is_certain) const {
   std::vector<PortRef> path{{header.source, first_port}};
@@ -169,8 +171,8 @@ std::vector<PortRef> PathModel::path_of(const Packet& header, PortId first_port,
   return path;
 }
 
-/// A model of a user's own is taken to follow the table, and to choose as it likes where that has a
-/// choice.
+/// A user-defined switch model is assumed to follow the route table. Where the table offers several
+/// ports, its choice is unknown.
 std::optional<PortId> PathModel::predict(NodeId node, const Packet& header) const {
   const RouteTable& table = routes_of(node);
   if (!plan_.model_of(node).follows_config) {
@@ -193,7 +195,7 @@ bool PathModel::has_choice(const std::vector<PortRef>& path, HostId destination)
   });
 }
 
-/// A path that is not certain is given the best that any could have.
+/// If the path is not certain, each hop gets the best values that any path could have.
 IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool is_spread) const {
   const Topology& topology = plan_.topology;
   const HcaConfig& sender = plan_.hca_config(header.source);
@@ -201,7 +203,7 @@ IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool is_s
   const std::vector<PortRef> ports = path_of(header, first_port, !has_link_faults(), is_certain);
   const bool has_several =
       topology.used_ports(header.source) > 1 || topology.used_ports(header.destination) > 1;
-  // Even an ordered message has answers that take the entropy of the packets that they answer.
+  // Even for an ordered message, a reply takes its entropy from the packet that it answers.
   if (has_several || ((!sender.keeps_path || sender.transport_traits.has_delivery_modes) &&
                       has_choice(ports, header.destination)))
     is_certain = false;
@@ -216,7 +218,7 @@ IdlePath PathModel::idle_path(const Packet& header, PortId first_port, bool is_s
     } else if (has_several && i + 1 == ports.size()) {
       hop = best_link_of(header.destination, true, true);
     }
-    // No other path has fewer routers.
+    // No other path crosses fewer routers between subnets, so their latency always counts.
     hop.min_latency_ps =
         topology.node(ports[i].node).is_router ? best_router_ps_ : best_inner_hop_.min_latency_ps;
     if (const NodeId node = ports[i].node;

@@ -50,7 +50,7 @@ const FlagParameter kEnforcesPkeys =
             "A packet whose P_Key its host would refuse is dropped by that host's switch.")
         .when(fabric_has_pkeys());
 
-/// By the names of the tables.
+/// Returns the P_Key of each table, by the table's name.
 std::map<std::string, Pkey> read_partitions(const Settings& settings, const Names& names) {
   std::map<Pkey, std::string> names_by_key;
   for (const std::string& name : names) {
@@ -76,7 +76,7 @@ std::map<std::string, Pkey> read_partitions(const Settings& settings, const Name
   return partitions;
 }
 
-/// Returns whether there are any.
+/// Adds the hosts that one key lists to a partition. Returns true if the key lists any.
 bool add_members(const Settings& settings, const IntegerListParameter& members,
                  const std::string& name, Pkey entry, HostId host_count, PkeyTables& tables) {
   auto hosts = settings.find(members, {name}).value_or(std::vector<std::int64_t>());

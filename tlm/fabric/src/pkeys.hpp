@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// Gives the devices the P_Keys of the `pkey` tables, if there are any. Throws InputError.
+/// Gives the devices the P_Keys that the `pkey` tables define, if there are any. Throws InputError.
 void plan_pkeys(const Settings& settings, FabricPlan& plan);
 
 }  // namespace weft

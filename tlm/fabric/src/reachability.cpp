@@ -8,7 +8,7 @@ namespace weft {
 
 namespace {
 
-/// The switches that a host's working links lead to.
+/// Returns the switches that a host's working links lead to.
 std::vector<SwitchIndex> switches_of(const Topology& topology, HostId host, const DownLinks& down) {
   std::vector<SwitchIndex> switches;
   for (PortRef end{host, 0}; end.port < topology.used_ports(host); ++end.port) {
@@ -26,7 +26,7 @@ bool are_linked(const Topology& topology, HostId one, HostId other, const DownLi
   return false;
 }
 
-/// "" if a path joins all the hosts that one did.
+/// Describes a host that these failed links cut off, or returns "" if there is none.
 std::string describe_lost_host(const Topology& topology, const DownLinks& down) {
   std::set<SwitchIndex> roots;
   for (HostId host = 0; host < topology.host_count(); ++host) {

@@ -27,14 +27,15 @@ const DurationParameter kRoundTrip =
         .when(something_follows_round_trip());
 
 constexpr Picoseconds kTimeoutFloorPs = 15 * kMicrosecond;
-/// A path there and back in a fat tree may well meet this many full queues.
+/// The timeout allows for this many full queues, which a round trip in a fat tree can meet.
 constexpr int kQueuesInTimeout = 6;
-/// What one host's window may add to a queue that nothing limits.
+/// One host's window, in round trips. Each host can add that much to a queue that has no limit.
 constexpr int kRoundTripsInWindow = 2;
-/// Beyond this many looks at a link, only some of the hosts' switches are started from.
+/// If the search would visit more links than this, it starts from only a sample of the edge
+/// switches.
 constexpr std::int64_t kMaxLinksSearched = 20'000'000;
 
-/// Times a packet and its acknowledgement over the slowest of the shortest paths.
+/// Computes the time of a packet and its acknowledgement over the slowest of the shortest paths.
 class RoundTrips {
  public:
   explicit RoundTrips(const FabricPlan& plan)
@@ -66,7 +67,7 @@ class RoundTrips {
   }
 
  private:
-  /// The two longest links from one switch to hosts.
+  /// The round-trip times of the two slowest links from one switch to its hosts.
   struct HostLinks {
     Picoseconds longest_ps = 0;
     Picoseconds second_ps = 0;
@@ -117,8 +118,8 @@ class RoundTrips {
   const FabricPlan& plan_;
   HostId hosts_;
   SwitchGraph graph_;
-  std::vector<Picoseconds> switch_ps_;              ///< both ways
-  std::vector<std::vector<Picoseconds>> links_ps_;  ///< as the graph has them
+  std::vector<Picoseconds> switch_ps_;              ///< each switch's latency, counted twice
+  std::vector<std::vector<Picoseconds>> links_ps_;  ///< in the order of the graph's neighbours
   std::map<SwitchIndex, HostLinks> edges_;
   Picoseconds direct_ps_ = 0;
 };
@@ -132,9 +133,9 @@ bool follows_round_trip(const FabricPlan& plan) {
          std::any_of(plan.hca_configs.begin(), plan.hca_configs.end(), of_host);
 }
 
-/// The most that a packet and its acknowledgement may wait in queues. Where those have no
-/// threshold, every host's window may be ahead of it, or on a lossy fabric as much of that as a
-/// memory holds.
+/// Returns the longest time that a packet and its acknowledgement can wait in queues. If the queues
+/// have no threshold, the windows of all hosts may be ahead of the packet. On a lossy fabric, the
+/// switch's memory limits that amount.
 Picoseconds longest_waits_ps(const FabricPlan& plan) {
   const Picoseconds round_trip_ps = plan.link.base_round_trip_ps;
   Picoseconds queue_ps = round_trip_ps;

@@ -4,7 +4,8 @@
 
 namespace weft {
 
-/// Works out the fabric's base round trip, if anything follows it, and the timeouts that do.
+/// Computes the fabric's base round trip if any setting depends on it, and sets the automatic
+/// timeouts from it.
 void fit_to_round_trip(const Settings& settings, FabricPlan& plan);
 
 }  // namespace weft

@@ -18,8 +18,8 @@ const ChoiceParameter kRoutingEngine =
 
 constexpr std::int64_t kMaxTableEntries = std::int64_t{1} << 29;
 
-/// The switch ports that lead to a host. One with several links is not sought by those that are
-/// down, unless they all are.
+/// Returns the switch ports that lead to a host. Links that are down are left out, unless all the
+/// host's links are down.
 std::vector<PortRef> ports_to_host(const Topology& topology, HostId host, const DownLinks& down) {
   std::vector<PortRef> all;
   std::vector<PortRef> working;
@@ -52,7 +52,7 @@ RouteTableBuilder::RouteTableBuilder(const RouteContext& context)
         would_fit_unfixed ? "use ecmp routing, or a smaller fabric" : "use a smaller fabric");
   }
   for (RouteTable& table : tables_) {
-    table.groups.emplace_back();  // for the edges that cannot be reached
+    table.groups.emplace_back();  // the empty group, for unreachable edges
     table.way_to_edge.resize(edges_.size());
     table.fixed_port.resize(fixed_entries);
     for (const auto& [host, ports] : table.own_hosts) {
@@ -76,7 +76,7 @@ RouteTable::Way RouteTableBuilder::way_by(SwitchIndex from, const PortGroup& por
   return {entry->second, ports.size() == 1 ? ports.front() : RouteTable::kNoSolePort};
 }
 
-/// Gives the tables their attachments, and their own hosts.
+/// Fills in the host attachments, and each table's own hosts.
 void RouteTableBuilder::attach_hosts(const RouteContext& context) {
   const Topology& topology = context.topology;
   const auto attachments = std::make_shared<std::vector<HostAttachment>>();

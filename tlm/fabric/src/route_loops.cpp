@@ -9,11 +9,12 @@
 namespace weft {
 namespace {
 
-/// Which ports may have to wait for which, in which lanes, as the vertices of `find_cycle`.
+/// The channel dependency graph: which ports may have to wait for which, and in which lanes.
 ///
-/// A switch sends to a host by one port or by any of a group, and has few such choices. So each
-/// port and lane keeps a bit for each choice of the next switch, and a route costs no more than its
-/// ports. A lane scheme may treat a group's ports differently, so under one each is a choice.
+/// A switch sends to a host either by one port or by any port of a group. Call each of these a
+/// choice; a switch has few of them. Each port and lane keeps one bit for each choice of the next
+/// switch, so a route costs no more than its number of ports. A lane scheme may treat the ports of
+/// a group differently, so under a scheme each port is a separate choice.
 class Dependencies {
  public:
   Dependencies(const Topology& topology, const std::vector<RouteTable>& routes, int lanes)
@@ -49,7 +50,7 @@ class Dependencies {
     }
   }
 
-  /// Those that some route uses, in ascending order.
+  /// Returns the vertices that some route uses, in ascending order.
   std::vector<std::uint64_t> vertices() const {
     std::vector<std::uint64_t> used;
     for (int step = 0; step < lanes_; ++step) {
@@ -62,7 +63,7 @@ class Dependencies {
     return used;
   }
 
-  /// In ascending order.
+  /// Returns the vertices that this vertex may wait for, in ascending order.
   std::vector<std::uint64_t> awaited_by(std::uint64_t vertex) const {
     const NodeId next = topology_.link(port_of(vertex)).peer;
     const std::vector<bool>& bits = awaited_[place_of(port_of(vertex), lane_step_of(vertex))];
@@ -95,7 +96,7 @@ class Dependencies {
                       lanes_ - 1);
   }
 
-  /// A port's number, or a group's after all those.
+  /// Returns a switch's choice for a host. Ports are numbered first, and groups follow them.
   std::size_t choice_for(NodeId node, HostId host) const {
     const RouteTable& table = table_of(node);
     const std::size_t group = table.way_to_edge[(*table.attachments)[host].edge].group;
@@ -112,7 +113,7 @@ class Dependencies {
     for (const PortId port : table_of(node).groups[choice - port_count(node)]) visit(port);
   }
 
-  /// Sets the bits of the choices, by lane, that a packet which comes in so may wait for.
+  /// Sets a bit for each choice and lane that a packet which arrives by `ingress` may wait for.
   void note_waits(std::vector<bool>& bits, PortRef ingress, int step, HostId host) const {
     const std::size_t choices = choice_count(ingress.node);
     if (bits.empty()) bits.resize(choices * static_cast<std::size_t>(lanes_));
@@ -126,7 +127,8 @@ class Dependencies {
     });
   }
 
-  /// Only a lane scheme minds by which port a packet came.
+  /// Adds an arrival to the search, if it is new. The ingress port matters only under a lane
+  /// scheme.
   void reach(PortRef ingress, int step, HostId host) {
     const std::size_t place = place_of(rules_.empty() ? PortRef{ingress.node, 0} : ingress, step);
     if (std::exchange(last_hosts_[place], host) != host) frontier_.emplace_back(ingress, step);
@@ -136,20 +138,21 @@ class Dependencies {
   const std::vector<RouteTable>& routes_;
   int lanes_;
   std::vector<LaneRule> rules_;             ///< by switch, if there is a scheme
-  std::vector<PortRef> entries_;            ///< of each switch that has hosts, a port to one
-  std::vector<std::size_t> first_ports_;    ///< by switch, among the ports of all
+  std::vector<PortRef> entries_;            ///< one host port of each switch that has hosts
+  std::vector<std::size_t> first_ports_;    ///< each switch's offset among all ports
   std::vector<std::vector<bool>> awaited_;  ///< by lane and egress: the next switch's choices
-  std::vector<HostId> last_hosts_;          ///< by lane and ingress: whose routes reached it last
+  std::vector<HostId> last_hosts_;  ///< By lane and ingress: the last host whose routes reached it.
   std::vector<std::pair<PortRef, int>> frontier_;
 };
 
-/// Where a group of ports leads, among switches that are ordered by their distance from the hosts.
+/// Whether a group of ports leads up or down, when switches are ordered by their distance from the
+/// hosts.
 struct Slope {
   bool goes_up = false;
   std::vector<SwitchIndex> lower_switches;
 };
 
-/// By switch, and then by group.
+/// Returns the slopes, indexed by switch and then by port group.
 std::vector<std::vector<Slope>> slopes_of(const Topology& topology,
                                           const std::vector<RouteTable>& routes) {
   std::vector<SwitchIndex> edges;
@@ -173,8 +176,9 @@ std::vector<std::vector<Slope>> slopes_of(const Topology& topology,
   return slopes;
 }
 
-/// A cycle must turn up again somewhere after going down. No route of a whole tree does, and this
-/// shows it without following each route over each of its many ways up.
+/// A quick test that rules out most fabrics. A cycle must turn upwards again somewhere after going
+/// down. No route of an intact tree does so, and this test shows that without following each route
+/// over its many upward paths.
 bool may_turn_up_again(const Topology& topology, const std::vector<RouteTable>& routes) {
   const auto slopes = slopes_of(topology, routes);
   const auto slope_at = [&](SwitchIndex index, std::size_t edge) -> const Slope& {

@@ -4,11 +4,12 @@
 
 namespace weft {
 
-/// Makes a router of each switch that is one: slower, and with no reduction engine. Tells the
-/// adapters which hosts are in other subnets.
+/// Configures the switches that are routers between subnets: they are slower, and have no reduction
+/// engine. It also gives the adapters the subnet of each host.
 void configure_routers(const Settings& settings, FabricPlan& plan);
 
-/// Throws InputError if a device's model would leave out a router's latency or a global header.
+/// Throws InputError if a host or a router has a model that does not support subnets. Such a model
+/// would omit the router's latency or the global route header.
 void check_models_of_subnets(const Settings& settings, const FabricPlan& plan);
 
 }  // namespace weft

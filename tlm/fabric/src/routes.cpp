@@ -14,14 +14,15 @@ namespace {
 
 using Edge = RouteTableBuilder::Edge;
 
-/// Fills in the tables' ways to edges. Edges that have the same neighbours, as the leaves of a pod
-/// do, are twins: only they and those neighbours tell them apart.
+/// Fills in each table's entry for each edge. Edges with the same neighbours, such as the leaves of
+/// a pod, are called twins. The routes to two twins differ only at the twins and their neighbours,
+/// so one search serves them all.
 class WayFinder {
  public:
   WayFinder(const SwitchGraph& graph, RouteTableBuilder& builder)
       : graph_(graph), builder_(builder), edges_(builder.edges()), tables_(builder.tables()) {}
 
-  /// The first edge after this one that is not its twin.
+  /// Returns the first edge after this one that is not its twin.
   std::uint32_t end_of_twins(std::uint32_t edge) const {
     const std::vector<SwitchIndex>& own = edges_[edge].switches;
     const auto is_alike = [](const Neighbour& a, const Neighbour& b) {
@@ -40,7 +41,7 @@ class WayFinder {
         std::find_if_not(edges_.begin() + edge + 1, edges_.end(), is_twin) - edges_.begin());
   }
 
-  /// Gives all the edges from `first` to before `end` the ways of the first.
+  /// Gives each edge in [first, end) the routes that lead to the edge `first`.
   void add_ways(const PathsToRoots& paths, std::uint32_t first, std::uint32_t end) {
     for (const SwitchIndex index : paths.order) {
       const auto ways = tables_[index].way_to_edge.begin();
@@ -48,7 +49,8 @@ class WayFinder {
     }
   }
 
-  /// Then corrects them for one of its twins, to which `paths` now lead.
+  /// After `add_ways`, corrects the entries that differ for one twin. `paths` must now lead to that
+  /// twin.
   void correct_ways(const PathsToRoots& paths, std::uint32_t first, std::uint32_t twin) {
     const auto correct = [&](SwitchIndex index) {
       tables_[index].way_to_edge[twin] = way_from(index, paths);
@@ -108,7 +110,7 @@ Ranking ranking_for(const SwitchGraph& graph, const std::vector<Edge>& edges,
   return rank_switches(graph, with_hosts, tiers);
 }
 
-/// Turns the paths to one edge into those to its twin, or back.
+/// Turns the paths to one edge into the paths to its twin. A second call undoes that.
 void swap_roots(PathsToRoots& paths, const Edge& edge, const Edge& twin) {
   for (std::size_t i = 0; i < edge.switches.size(); ++i)
     paths.swap_twins(edge.switches[i], twin.switches[i]);
@@ -128,7 +130,7 @@ std::vector<RouteTable> make_tables(const Topology& topology, const DownLinks& d
   if (fixed_ports) chooser.emplace(graph, tiers);
   WayFinder ways(graph, builder);
   for (std::uint32_t first = 0, end = 0; first < edges.size(); first = end) {
-    end = up_down ? first + 1 : ways.end_of_twins(first);  // a ranking tells twins apart
+    end = up_down ? first + 1 : ways.end_of_twins(first);  // twins have different ranks
     const std::vector<SwitchIndex>& roots = edges[first].switches;
     PathsToRoots paths = up_down ? PathsToRoots(graph, roots, ranking) : PathsToRoots(graph, roots);
     ways.add_ways(paths, first, end);

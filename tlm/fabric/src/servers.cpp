@@ -132,7 +132,7 @@ Picoseconds Servers::duration_of(const Message& message) const {
   return std::max<Picoseconds>(1, time_to_send(message.bytes, rate));
 }
 
-/// The channel carries each GPU's place on its adapter.
+/// Each GPU's index on its adapter is encoded in the message's channel.
 Message Servers::between_adapters(Message message) const {
   if (gpus_per_adapter == 1) return message;
   for (HostId* end : {&message.source, &message.destination}) {

@@ -8,27 +8,28 @@
 namespace weft {
 namespace {
 
-/// One subnet's hosts and switches, and a host more for each link that leaves them.
+/// One subnet as a topology of its own. Each link that leaves the subnet ends at an extra host.
 struct Subnet {
-  /// A router's port.
+  /// A router's port on this subnet.
   struct Gateway {
     HostId host;
     NodeId router;
-    PortRef way_out;  ///< the switch's end of its link, in the whole fabric
+    PortRef way_out;  ///< the switch's end of the link, as numbered in the whole fabric
   };
 
   Topology topology{2};
-  std::vector<NodeId> switches;   ///< as the whole fabric numbers them
-  std::vector<Gateway> gateways;  ///< every router's first, then every second one, and so on
+  std::vector<NodeId> switches;  ///< as numbered in the whole fabric
+  // Each router's first port, then each router's second port, and so on.
+  std::vector<Gateway> gateways;
   RouteEngine engine;
 };
 
 struct Subnets {
   std::vector<Subnet> all;
-  std::vector<NodeId> local_ids;  ///< by node of the whole fabric: its number in its subnet
+  std::vector<NodeId> local_ids;  ///< each node's number within its own subnet
 };
 
-/// True if it leads to a router, or to a host that does not use it.
+/// True if the link leads to a router, or to a host that does not use the link.
 bool leaves_subnet(const Topology& whole, const Topology::Link& link) {
   return whole.node(link.peer).is_router ||
          (whole.is_host(link.peer) && link.peer_port >= whole.used_ports(link.peer));
@@ -42,7 +43,8 @@ void interleave_routers(std::vector<Subnet::Gateway>& gateways) {
   for (const auto& entry : sorted) gateways.push_back(entry.second);
 }
 
-/// Ports keep their places, so its tables hold in the whole fabric.
+/// Builds a subnet's own topology. Ports keep their numbers, so the subnet's route tables are valid
+/// in the whole fabric.
 void cut_out(const Topology& whole, const std::vector<HostId>& hosts, Subnet& subnet,
              std::vector<NodeId>& local_ids) {
   auto host_count = static_cast<std::int64_t>(hosts.size());
@@ -84,7 +86,7 @@ void cut_out(const Topology& whole, const std::vector<HostId>& hosts, Subnet& su
   interleave_routers(subnet.gateways);
 }
 
-/// As each subnet numbers its nodes.
+/// Returns each subnet's failed links, with the nodes numbered as in that subnet.
 std::vector<DownLinks> down_by_subnet(const Subnets& subnets, const Topology& whole,
                                       const DownLinks& down) {
   std::vector<DownLinks> downs(subnets.all.size());
@@ -109,7 +111,7 @@ std::string describe_first_failure(const Subnets& subnets, const std::vector<Dow
   return "";
 }
 
-/// Makes one set of tables of the subnets' own.
+/// Joins the route tables of the subnets into one set of tables for the whole fabric.
 class SubnetTableJoiner {
  public:
   SubnetTableJoiner(const Subnets& subnets, const RouteContext& context)
@@ -137,24 +139,25 @@ class SubnetTableJoiner {
   }
 
  private:
-  /// Links, and a great many for each router.
+  /// The cost of a path: one per link, plus kRouterCost per router, which outweighs any number of
+  /// links.
   using Cost = std::int64_t;
   static constexpr Cost kRouterCost = Cost{1} << 32;
   static constexpr Cost kFar = Cost{1} << 60;
 
-  /// How a switch leaves its subnet for one edge.
+  /// How a switch sends out of its subnet towards one edge.
   struct Exit {
     RouteTable::Way way{};
-    std::vector<std::size_t> choices{};  ///< places among the usable gateways, in order
+    std::vector<std::size_t> choices{};  ///< indices into State::usable, in ascending order
   };
 
   struct State {
     std::vector<RouteTable> tables;
     std::vector<std::vector<Cost>> to_gateways;  ///< by switch and gateway
 
-    // For the last edge, which the next one most often shares.
+    // Cached for the previous edge, since the next edge usually has the same values.
     std::vector<Cost> beyond_gateways;
-    std::vector<std::size_t> usable;  ///< the gateways with the fewest routers beyond them
+    std::vector<std::size_t> usable;  ///< the gateways that are the best for some switch
     std::vector<Exit> exits;          ///< by switch
   };
 
@@ -175,7 +178,8 @@ class SubnetTableJoiner {
     }
   }
 
-  /// From a switch to a host as its subnet numbers them, by the subnet's tables.
+  /// Counts the links from a switch to a host, by the subnet's own tables. `host` is numbered as in
+  /// the subnet.
   Cost links_to(NodeId start, HostId host) const {
     const SubnetId id = whole_.node(start).subnet;
     const Topology& topology = subnets_.all[id].topology;
@@ -189,7 +193,7 @@ class SubnetTableJoiner {
     return links;
   }
 
-  /// From a router's port to a host, with the routers' costs as far as they are known.
+  /// Returns the cost from a router's port to a host, using the routers' costs found so far.
   Cost cost_by(PortRef end, HostId host) const {
     const NodeId peer = whole_.link(end).peer;
     if (whole_.is_host(peer))
@@ -230,7 +234,8 @@ class SubnetTableJoiner {
     }
     table.way_to_edge[edge] = builder_.way_by(router - whole_.host_count(), ports);
     if (table.fixed_port.empty()) return;
-    // The remainder has chosen the router.
+    // The remainder of this division has already chosen the router, so the quotient chooses the
+    // port.
     for (const HostId host : hosts)
       table.fixed_port[host] = ports[host / routers_.size() % ports.size()];
   }
@@ -249,8 +254,9 @@ class SubnetTableJoiner {
     }
   }
 
-  /// A host's gateway is the switch's first choice from a place that follows from the host alone.
-  /// So every switch on the way takes the same, as if the packet had that port's LID.
+  /// For a fixed port, each switch takes its first best gateway at or after an index that depends
+  /// only on the host. So every switch on the path picks the same gateway, as if the packet carried
+  /// the LID of that router port.
   void route_out_of(SubnetId id, std::uint32_t edge) {
     const Subnet& subnet = subnets_.all[id];
     const State& state = states_[id];
@@ -319,7 +325,7 @@ class SubnetTableJoiner {
   RouteTableBuilder builder_;
   std::vector<NodeId> routers_;
   std::vector<State> states_;  ///< by subnet
-  std::vector<Cost> costs_;    ///< by node: from each router to the present edge
+  std::vector<Cost> costs_;    ///< by node: the cost from each router to the current edge
 };
 
 }  // namespace

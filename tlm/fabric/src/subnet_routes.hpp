@@ -4,9 +4,10 @@
 
 namespace weft {
 
-/// For a topology with routers. Each subnet has an engine of its own from `engine_for`, to which a
-/// router's port is one more host. A packet for another subnet goes to such a port: of those that
-/// lead there through the fewest routers, one with the fewest links in all.
+/// Returns the routing engine of a topology with routers. Each subnet gets its own engine from
+/// `engine_for`, and that engine sees each router port as one more host. A packet for another
+/// subnet goes to such a port. The port is chosen for the fewest routers on the path, and then for
+/// the fewest links.
 RouteEngine route_between_subnets(const Topology& topology,
                                   const std::function<RouteEngine(const Topology&)>& engine_for);
 

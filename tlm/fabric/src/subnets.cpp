@@ -41,7 +41,8 @@ constexpr Limit kLidLimit{"a subnet", 49'151, "LIDs for its switches and the por
 
 constexpr NodeId kNoNode = ~NodeId{0};
 
-/// By node: the lowest that it reaches without a router, and without a host's later links.
+/// Returns, for each node, the lowest node that it can reach without crossing a router. Only the
+/// first link of each host counts.
 std::vector<NodeId> first_nodes_of_subnets(const Topology& topology) {
   std::vector<NodeId> firsts(topology.node_count(), kNoNode);
   for (NodeId first = 0; first < topology.node_count(); ++first) {
@@ -65,7 +66,7 @@ std::vector<NodeId> first_nodes_of_subnets(const Topology& topology) {
   return firsts;
 }
 
-/// Gives the nodes of several topologies their places in one.
+/// Copies the nodes and links of several topologies into one, and renumbers them.
 class Joiner {
  public:
   Joiner(const std::vector<Topology>& pieces, const std::set<NodeId>& left_out)
@@ -147,7 +148,7 @@ class Joiner {
   const std::vector<Topology>& pieces_;
   const std::set<NodeId>& left_out_;
   Topology whole_;
-  std::vector<std::vector<NodeId>> places_;  ///< by piece and node
+  std::vector<std::vector<NodeId>> places_;  ///< the new number, by piece and node
   NodeId next_host_ = 0;
   std::map<std::pair<std::uint64_t, std::string>, NodeId> routers_;
 };
@@ -220,7 +221,7 @@ Topology join_at_routers(const std::vector<Topology>& pieces, const std::set<Nod
   return Joiner(pieces, left_out).join();
 }
 
-/// A link to another router is a subnet too, unless that one is lone.
+/// A link to another router counts as a subnet too, unless that router is itself lone.
 std::set<NodeId> find_lone_routers(const Topology& topology) {
   std::set<NodeId> lone;
   const std::vector<NodeId> routers = topology.routers();

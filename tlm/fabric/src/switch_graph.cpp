@@ -5,8 +5,8 @@
 namespace weft {
 namespace {
 
-/// One global link and two local ones cost less than two global ones, so that a dragonfly's
-/// shortest ways cross between groups once.
+/// One global link plus two local links cost less than two global links. So a dragonfly's shortest
+/// paths cross between groups only once.
 constexpr int kGlobalCost = 3;
 
 }  // namespace
@@ -48,7 +48,7 @@ void PathsToRoots::search(const SwitchGraph& graph, const std::vector<SwitchInde
   for (const SwitchIndex root : roots) distance[root] = 0;
   for (std::size_t reach = 0; reach < by_distance.size(); ++reach) {
     for (const SwitchIndex index : std::vector(std::move(by_distance[reach]))) {
-      if (distance[index] != static_cast<int>(reach)) continue;  // a cheaper way was found since
+      if (distance[index] != static_cast<int>(reach)) continue;  // a cheaper path was found later
       order.push_back(index);
       if (ranking_ != nullptr) goes_down_[index] = goes_only_down(graph, index);
       for (const Neighbour& next : graph[index]) {
@@ -63,9 +63,9 @@ void PathsToRoots::search(const SwitchGraph& graph, const std::vector<SwitchInde
   }
 }
 
-/// Where ways up and ways down are equally short, a switch keeps to the latter, so that others may
-/// come down through it. But if they climb the physical tree, nothing comes that way, and it takes
-/// both.
+/// If upward and downward paths are equally short, a switch keeps only the downward ones, so that
+/// other switches may route down through it. There is one exception. If those downward paths climb
+/// the physical tree, no traffic would come down that way, so the switch keeps both kinds.
 bool PathsToRoots::goes_only_down(const SwitchGraph& graph, SwitchIndex index) const {
   bool has_way_up = false;
   bool descends = false;

@@ -9,7 +9,8 @@
 namespace weft {
 namespace {
 
-/// Gives each switch its rank only after a neighbour, so that all have a way up to the first.
+/// Ranks each switch only after one of its neighbours, so that every switch has an upward path to
+/// the first.
 class Ranker {
  public:
   Ranker(const SwitchGraph& graph, std::vector<int> tiers)
@@ -23,7 +24,7 @@ class Ranker {
   Ranking rank_from(std::vector<SwitchIndex> edges) {
     std::stable_sort(edges.begin(), edges.end(),
                      [&](SwitchIndex a, SwitchIndex b) { return uplinks_[a] > uplinks_[b]; });
-    for (const SwitchIndex root : edges) {  // more than one, if the fabric is in parts
+    for (const SwitchIndex root : edges) {  // a fabric in several parts needs several roots
       for (offer(root); !frontier_.empty();) {
         const SwitchIndex highest = std::get<3>(frontier_.top());
         frontier_.pop();
@@ -64,16 +65,17 @@ class Ranker {
   const SwitchGraph& graph_;
   Ranking ranking_;
   std::vector<std::int64_t> uplinks_;
-  /// The highest first, then the one with most uplinks, then the first to be offered.
+  /// The switches to rank next: the highest tier first, then the most uplinks, then the oldest
+  /// offer.
   std::priority_queue<std::tuple<int, std::int64_t, std::int64_t, SwitchIndex>> frontier_;
   std::int64_t offers_ = 0;
   int next_rank_ = 0;
 };
 
-/// By distance.
+/// The number of hosts at each distance from a switch.
 using HostCounts = std::vector<std::int64_t>;
 
-/// The fewest hops that reach more than a share of the hosts.
+/// Returns the minimum number of hops that reaches more than `percent` of the hosts.
 int reach_of(const HostCounts& counts, std::int64_t percent) {
   const std::int64_t all = std::accumulate(counts.begin(), counts.end(), std::int64_t{});
   int distance = 0;
@@ -84,8 +86,8 @@ int reach_of(const HostCounts& counts, std::int64_t percent) {
   return distance;
 }
 
-/// The links that a tree would not have: those within a tier, those down from a switch with hosts,
-/// and those of a switch that has nothing below it.
+/// Counts the links that a true tree would not have: links within a tier, links down from a switch
+/// with hosts, and the links of a switch with nothing below it.
 std::int64_t count_misfits(const SwitchGraph& graph, const std::vector<int>& tiers,
                            const std::map<SwitchIndex, std::int64_t>& hosts_of_edge) {
   std::int64_t misfits = 0;
@@ -130,8 +132,9 @@ std::vector<int> find_tiers(const Topology& topology) {
       counts[distance] += hosts;
     }
   }
-  // With too high a share, a switch that lacks a cable sinks. With one that some pods just make up,
-  // a single host tips the balance. So the share is the one that gives the best tree.
+  // No one share suits every fabric. If the share is too high, a switch that lacks one cable drops
+  // a tier. If some pods add up to exactly the share, a single host changes the result. So several
+  // shares are tried, and the one that gives the best tree is kept.
   std::map<std::int64_t, std::vector<int>> tiers_by_misfits;
   for (const std::int64_t percent : {90, 80, 70, 60, 50}) {
     std::vector<int> tiers;

@@ -206,11 +206,13 @@ void Topology::find_parts() {
     fill_from(host, static_cast<std::uint32_t>(first_hosts_.size()));
     first_hosts_.push_back(host);
   }
-  // Switches that only later links lead to go by the number of the first of them.
+  // A set of switches that no host's first link reaches takes the number of its first switch as its
+  // part.
   for (NodeId id = host_count_; id < node_count(); ++id) {
     if (parts_[id] == kNoPart) fill_from(id, id);
   }
-  // Routes know a host by its switch, so hosts can do without one only if they are alone.
+  // Routes identify a host by its switch. So two hosts can be linked directly only if they are the
+  // whole fabric.
   for (HostId host = 0; host < host_count_ && part_count() > 1; ++host) {
     if (is_host(link({host, 0}).peer)) check_path(0, parts_[host] == 0 ? first_hosts_[1] : host);
   }

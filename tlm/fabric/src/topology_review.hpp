@@ -4,8 +4,8 @@
 
 namespace weft {
 
-/// Gives a plan that has its routes the findings about them and its topology: hosts that cannot be
-/// reached, ports that are not used, and any loop.
+/// Adds the findings about a plan's topology and routes: unreachable hosts, unused ports and any
+/// loop. The plan must already have its routes.
 void review_topology(FabricPlan& plan);
 
 }  // namespace weft

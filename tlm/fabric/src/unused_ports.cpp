@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// By switch and port.
+/// Returns whether some route uses each port, indexed by switch and then by port.
 std::vector<std::vector<bool>> find_used_ports(const Topology& topology,
                                                const std::vector<RouteTable>& routes) {
   const HostId hosts = topology.host_count();

@@ -45,7 +45,7 @@ void AtomicUnit::read(Serial serial, Picoseconds now) {
   due_.emplace(engine_.pcie().read(kAtomicBytes, engine_.config().payload_path, now), serial);
 }
 
-/// A compare that fails writes the old word back.
+/// A compare-and-swap whose comparison fails writes the old word back.
 void AtomicUnit::write(Serial serial, Picoseconds now) {
   Job& job = jobs_.at(serial);
   const Segment word{job.address, kAtomicBytes};

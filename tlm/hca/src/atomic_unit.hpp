@@ -7,8 +7,9 @@
 
 namespace weft {
 
-/// Executes atomics over PCIe. Each locks its address, reads the word, and keeps the lock until its
-/// write has left, which no later read can pass. Those of one queue pair start in order.
+/// Executes atomic operations over PCIe. Each atomic locks its address and reads the word. It keeps
+/// the lock until its write has left the adapter, since no later read can overtake that write. The
+/// atomics of one queue pair start in order.
 class AtomicUnit {
  public:
   struct Order {
@@ -16,19 +17,21 @@ class AtomicUnit {
     Atomic atomic{};
     std::uint64_t address = 0;
     HostMemory* memory = nullptr;
-    DmaPort* port = nullptr;  ///< if there is no `memory`
+    DmaPort* port = nullptr;  ///< used if `memory` is null
     EndpointOwner::AtomicDone done{};
   };
 
-  /// `wake` asks for a call of `advance` at once, and returns the time.
+  /// `wake` schedules a call of `advance` at the current time, and returns that time.
   AtomicUnit(DmaEngine& engine, HcaCounters& counters, std::function<Picoseconds()> wake)
       : engine_(engine), counters_(counters), wake_(std::move(wake)) {}
 
   void add(Order order, Picoseconds now);
-  /// The queue pair has closed. Its atomics are still executed, but nobody is told.
+  /// Called when a queue pair has closed. Its atomics are still executed, but their `done`
+  /// callbacks are not called.
   void forget(QueuePairNumber number);
 
-  /// `on_done` follows each order's own `done`.
+  /// Does the work that is due. For each atomic that finishes, it calls the order's `done` and then
+  /// `on_done`.
   void advance(Picoseconds now, const std::function<void(QueuePairNumber)>& on_done);
   Picoseconds next_due_ps() const { return due_.empty() ? kNever : due_.begin()->first; }
 
@@ -39,8 +42,8 @@ class AtomicUnit {
   using Serial = std::uint64_t;
 
   struct Job : Order {
-    std::vector<std::uint8_t> bytes{};        ///< as read, and then as written
-    std::optional<std::uint64_t> original{};  ///< once it has been read
+    std::vector<std::uint8_t> bytes{};        ///< the word as read, and later as written
+    std::optional<std::uint64_t> original{};  ///< set once the word has been read
     bool is_refused = false;
   };
 
@@ -59,7 +62,8 @@ class AtomicUnit {
   HcaCounters& counters_;
   std::function<Picoseconds()> wake_;
   std::unordered_map<Serial, Job> jobs_;
-  std::unordered_map<std::uint64_t, Fifo<Serial>> lines_;  ///< by address; the first has the lock
+  /// The atomics that wait for each address. The first in a queue holds the lock.
+  std::unordered_map<std::uint64_t, Fifo<Serial>> lines_;
   std::unordered_map<QueuePairNumber, PairJobs> pairs_;
   std::multimap<Picoseconds, Serial> due_;  ///< when a read or a write ends
   Serial next_serial_ = 0;

@@ -22,7 +22,7 @@ tlm::tlm_sync_enum BlockingAdapter::forward(tlm::tlm_generic_payload& payload,
   return tlm::TLM_ACCEPTED;
 }
 
-/// A request ends when a thread takes it, so the initiator is held back while all are busy.
+/// A request ends (END_REQ) when a thread takes it, so the initiator waits while all are busy.
 void BlockingAdapter::serve() {
   while (true) {
     while (requests_.empty()) wait(request_arrived_);

@@ -249,7 +249,7 @@ Picoseconds DmaEngine::write_payload(const Segments& segments, Bytes bytes,
       segments.empty() ? pcie_.write(bytes, config_.payload_path, earliest_ps) : earliest_ps;
   for (const Segment& segment : segments)
     end_ps = pcie_.write(segment.bytes, config_.payload_path, earliest_ps);
-  // Host memory takes data no faster than the copies to the GPU carry it away.
+  // Host memory accepts data no faster than the staging copies move it on to the GPU.
   return config_.staging_rate
              ? copies_[kInbound].book(end_ps, time_to_send(bytes, *config_.staging_rate))
              : end_ps;

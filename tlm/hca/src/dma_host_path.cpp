@@ -13,14 +13,14 @@ Picoseconds read_time_ps(const DmaConfig& dma) {
 
 }  // namespace
 
-/// Unless it is given: twice what the link carries in a read's round trip, and a few packets for
-/// their transfer.
+/// The automatic size is twice what the link carries in a read's round trip, plus a few packets to
+/// cover their own transfer time.
 Bytes send_buffer_bytes(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing) {
   return dma.send_buffer_bytes.value_or(2 * bytes_sent_in(read_time_ps(dma), rate) +
                                         4 * framing.largest_frame_bytes());
 }
 
-/// A write is taken to last no longer than a read.
+/// This assumes that a write takes no longer than a read.
 Bytes bytes_in_host_path(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing) {
   return send_buffer_bytes(dma, rate, framing) + bytes_sent_in(read_time_ps(dma), rate);
 }
@@ -76,8 +76,8 @@ void DmaHostPath::append(Posting posting, Picoseconds now) {
   }
 }
 
-/// A write's receiver sees the data itself arrive; all else takes a completion entry. Data that
-/// came in to a staged GPU is then copied on.
+/// The receiver of an RDMA write sees the data itself arrive. Everything else needs a completion
+/// entry. If payload is staged, incoming data must then still be copied to the GPU.
 Picoseconds DmaHostPath::write_completion(const Completion& completion, Picoseconds now) {
   const DmaConfig& config = engine_.config();
   const bool is_received = completion.kind == Completion::Kind::kReceived;
@@ -91,7 +91,7 @@ Picoseconds DmaHostPath::write_completion(const Completion& completion, Picoseco
 
 // The send buffer.
 
-/// The lanes take turns, since they share the DMA engine.
+/// The lanes fetch round robin, since they share the DMA engine.
 [[gnu::flatten]] LaneMask DmaHostPath::ready_lanes(OnlyPort id, Picoseconds now) {
   const QueuePairScheduler& turns = hca_.turns_;
   for (LaneMask with_room = turns.ready_lanes(); with_room != 0; with_room &= turns.ready_lanes()) {
@@ -112,7 +112,7 @@ LaneMask DmaHostPath::ready_lanes(PortId id, Picoseconds now) {
   return fetched_lanes(id, now);
 }
 
-/// So do the ports, a packet at a time.
+/// The ports also fetch round robin, one packet per lane at a time.
 void DmaHostPath::fill_all(Picoseconds now) {
   const QueuePairScheduler& turns = hca_.turns_;
   PortId id = next_filled_;
@@ -170,7 +170,7 @@ void DmaHostPath::fetch_next(Lane lane, Id id, Picoseconds now) {
   ports_[id].buffered_lanes |= lane_bit(lane);
 }
 
-/// Returns kNever, since the port will say when the data is there.
+/// Returns kNever, because the DmaPort's callback will set the time at which the data arrived.
 Picoseconds DmaHostPath::fetch_through_port(TxDescriptor& descriptor, SendBuffer& buffer,
                                             Picoseconds earliest_ps) {
   const std::int64_t count = buffer.taken + static_cast<std::int64_t>(buffer.packets.size());
@@ -221,7 +221,7 @@ void DmaHostPath::write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
   writes_.push(std::move(write));
 }
 
-/// `place` is the one that it has, or is about to have, among the writes.
+/// `place` is the write's index in `writes_`, or the index that it is about to have.
 void DmaHostPath::store_through_port(DmaWrite& write, std::size_t place) {
   const std::int64_t count = writes_done_ + static_cast<std::int64_t>(place);
   ++port_transfers_;
@@ -278,7 +278,7 @@ void DmaHostPath::forget(QueuePairNumber number) {
   if (atomics_) atomics_->forget(number);
 }
 
-/// A write or a send lands after the atomics that came before it on its queue pair.
+/// A write or a send must reach memory after the earlier atomics of its queue pair.
 bool DmaHostPath::is_behind_atomics(const DmaWrite& write) const {
   const Opcode opcode = write.packet.opcode;
   return write.descriptor.is_accepted && carries_data(opcode) && !is_read_response(opcode) &&
@@ -313,7 +313,7 @@ void DmaHostPath::advance_with_atomics(Picoseconds now) {
   }
 }
 
-// Time.
+// Timers.
 
 void DmaHostPath::advance(Picoseconds now) {
   if (atomics_) {
@@ -326,12 +326,12 @@ void DmaHostPath::advance(Picoseconds now) {
 
 void DmaHostPath::set_timer(Picoseconds now) {
   Picoseconds due_ps = writes_.empty() ? kNever : writes_.front().due_ps;
-  // A write that is overdue waits for an atomic.
+  // A write that is overdue is waiting for an atomic, so it needs no timer of its own.
   if (atomics_) due_ps = std::min(due_ps > now ? due_ps : kNever, atomics_->next_due_ps());
   due_ps = std::min({due_ps, posts_.next_due(), hca_.completions_.next_due_ps()});
   for (PortId id = 0; id < hca_.used_ports_; ++id) {
     for (LaneMask rest = ports_[id].buffered_lanes; rest != 0; rest = without_lowest(rest)) {
-      // One that is fetched already waits for the port, which has its own events.
+      // A packet that has already been fetched waits only for the port, which has its own events.
       const Picoseconds fetched_ps =
           send_buffers_[place_of(lowest_lane(rest), id)].packets.front().fetched_ps;
       if (fetched_ps > now)

@@ -8,12 +8,13 @@
 
 namespace weft {
 
-/// What a port's packets come to, at line rate, while they are fetched and while they are written.
+/// Returns the bytes that one port has in flight at line rate while packets are being fetched from
+/// the host and written to it.
 Bytes bytes_in_host_path(const DmaConfig& dma, BitsPerSecond rate, const Framing& framing);
 
-/// For a host side that takes time: the doorbell and descriptors, and for each port send buffers
-/// that the DMA engine fills, and a receive buffer that it empties. InstantHostPath describes the
-/// members that both have.
+/// The host path of an adapter whose host side takes time. It has the doorbell and descriptor path.
+/// For each port, it has send buffers that the DMA engine fills, and a receive buffer that the
+/// engine empties. InstantHostPath documents the members that the two classes share.
 class DmaHostPath {
  public:
   explicit DmaHostPath(Hca& hca);
@@ -23,10 +24,10 @@ class DmaHostPath {
 
   void post(const QueuePair& pair, WorkRequest work, Picoseconds now);
   void ring(const QueuePair& pair, std::vector<WorkRequest> requests, Picoseconds now);
-  /// When the host can see a completion that the adapter makes now.
+  /// Returns when the host can see a completion that the adapter makes now.
   Picoseconds write_completion(const Completion& completion, Picoseconds now);
 
-  /// Also starts to fetch as many packets as there is room for.
+  /// Returns the lanes with a fetched packet. It first starts to fetch as many packets as fit.
   [[gnu::noinline]] LaneMask ready_lanes(OnlyPort id, Picoseconds now);
   [[gnu::noinline]] LaneMask ready_lanes(PortId id, Picoseconds now);
   HeadPacket head(Lane lane, PortId id) const {
@@ -39,7 +40,7 @@ class DmaHostPath {
   [[gnu::noinline]] void write(DmaWrite& write, QueuePair* pair, Picoseconds now);
 
   void execute(AtomicUnit::Order order);
-  /// The queue pair has closed.
+  /// Called when a queue pair has closed.
   void forget(QueuePairNumber number);
 
   [[gnu::noinline]] void advance(Picoseconds now);
@@ -47,9 +48,10 @@ class DmaHostPath {
   void on_timer(Picoseconds now) { timer_.ring(now); }
 
   Bytes peak_receive_bytes() const;
-  /// Of the fullest port, from 0 to 1.
+  /// Returns how full a lane's receive buffer is at the fullest port, from 0 to 1.
   double receive_fill(Lane lane) const;
-  /// A memory behind the DmaPort may take any time.
+  /// Returns when the scheduled work ends. A memory behind the DmaPort may take any time, so the
+  /// path counts as busy while such a transfer or an atomic is in progress.
   Picoseconds busy_until(Picoseconds now) const {
     return std::max(engine_.busy_until(),
                     port_transfers_ > 0 || (atomics_ && atomics_->is_busy()) ? now : 0);
@@ -61,11 +63,11 @@ class DmaHostPath {
   struct SendBuffer {
     Fifo<OutboundPacket> packets;
     Bytes bytes = 0;
-    std::int64_t taken = 0;  ///< how many have ever left it
+    std::int64_t taken = 0;  ///< the total number of packets that have left the buffer
   };
 
   struct PortBuffers {
-    Bytes send_bytes;  ///< the room of each lane's buffer
+    Bytes send_bytes;  ///< the size of each lane's send buffer
     LaneMask buffered_lanes;
     ReceiveBuffer receive;
   };
@@ -100,9 +102,9 @@ class DmaHostPath {
   Fifo<DmaWrite> writes_;
   std::int64_t writes_done_ = 0;
   DmaPort* port_ = nullptr;
-  std::int64_t port_transfers_ = 0;  ///< in progress
+  std::int64_t port_transfers_ = 0;  ///< the DmaPort transfers in progress
   Timer timer_;
-  std::unique_ptr<AtomicUnit> atomics_;  ///< null until the first arrives
+  std::unique_ptr<AtomicUnit> atomics_;  ///< null until the first atomic arrives
 };
 
 }  // namespace weft

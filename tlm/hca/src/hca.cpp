@@ -86,7 +86,7 @@ TransportContext Hca::transport_context(std::uint64_t seed) {
           spreads ? scale(port_bytes, all, fastest) : count_of(port_bytes)};
 }
 
-// For the host.
+// Calls from the host.
 
 QueuePairNumber Hca::open(const QueuePairOptions& options) {
   const QueuePairNumber number = options.number ? *options.number : pairs_.unused_number();
@@ -241,15 +241,15 @@ void Hca::delay_control(Slot slot, PortId id, Picoseconds delay_ps) {
   schedule(scheduler().now() + delay_ps, 0, kControlDue);
 }
 
-// The way in.
+// Receiving.
 
-/// Acknowledgements and CNPs have nothing for the host, so they pass the receive buffer by.
+/// Acknowledgements and CNPs carry nothing for the host, so they bypass the receive buffer.
 template <class HostPath, class Id>
 void Hca::receive(HostPath& path, Id id, Slot slot, Picoseconds now) {
   const bool is_taken = port(id).accept(pool()[slot], lane_of(pool()[slot].packet), now);
   Packet packet = pool().take(slot);
   if (!is_taken) return note_packet_gone();
-  QueuePair* pair = pairs_.find(packet.queue_pair);  // a repeat can outlive its connection
+  QueuePair* pair = pairs_.find(packet.queue_pair);  // a duplicate can outlive its connection
   if (packet.has_bad_icrc || (packet.destination != host_ && !is_multicast(packet.destination)) ||
       (pair == nullptr && !pairs_.may_have_been_open(packet.queue_pair)))
     return drop_on_arrival(packet, id);
@@ -284,7 +284,7 @@ void Hca::receive(HostPath& path, Id id, Slot slot, Picoseconds now) {
 void Hca::count_reordering(const ReorderMeter::Reading& reading) {
   counters_.packets_overtaken += reading.depth > 0 ? 1 : 0;
   counters_.deepest_reorder = std::max(counters_.deepest_reorder, reading.depth);
-  // They turn out to have been drops, and so no longer count as having arrived.
+  // These discards turn out to be drops caused by reordering, so they no longer count as arrivals.
   counters_.packets_arrived -= reading.needless_discards;
   port(0).counters().count_drop(DropCause::kOutOfOrder, reading.needless_discards);
 }
@@ -295,7 +295,7 @@ void Hca::retire(const Packet& packet, PortId id) {
   port(id).release(lane_of(packet), packet.frame_bytes);
 }
 
-/// InfiniBand counts a wrong ICRC among a port's receive errors.
+/// InfiniBand counts a wrong ICRC as a receive error of the port.
 void Hca::drop_on_arrival(const Packet& packet, PortId id) {
   note_packet_gone();
   port(id).release(lane_of(packet), packet.frame_bytes);
@@ -325,7 +325,7 @@ void Hca::finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
   if (pair != nullptr) pair->endpoint->on_written(packet, write.descriptor, write.is_refused, now);
 }
 
-// The way out.
+// Sending.
 
 template <class HostPath, class Id>
 LaneMask Hca::transmit(HostPath& path, Id id, Picoseconds now) {
@@ -340,7 +340,8 @@ LaneMask Hca::transmit(HostPath& path, Id id, Picoseconds now) {
   };
   LaneMask backlog = waiting();
   const bool has_jitter = config_.jitter_ps > 0;
-  // The port's own frames still go in a gap, and the packet before it can be pre-empted.
+  // During a jitter gap, the port still sends its own control frames. The gap does not apply while
+  // the previous packet is being sent in flits, so that packet can still be pre-empted.
   const bool is_in_gap =
       has_jitter && now < gaps_end_ps_[id] && !(output.has_flits() && now < output.free_at());
   if (is_in_gap && backlog != 0) output.wake_at(gaps_end_ps_[id]);
@@ -355,8 +356,8 @@ LaneMask Hca::transmit(HostPath& path, Id id, Picoseconds now) {
   return backlog;
 }
 
-/// A port that sends may leave a packet for one that has been asked already, so all are asked
-/// again.
+/// When one port sends, a packet may become ready for a port that has already been served. So the
+/// loop repeats until no port sends.
 template <class HostPath>
 void Hca::transmit_on_all(HostPath& path, Picoseconds now) {
   LaneMask backlog = 0;
@@ -392,7 +393,7 @@ void Hca::send_next(HostPath& path, Id id, Lane lane, Picoseconds now) {
                                 {outbound.scheduled_ps, outbound.fetched_ps, tail_ps});
 }
 
-/// Times each reason for which its ports will be idle once their frames are out.
+/// Runs a stopwatch for each reason why the ports will be idle after their current frames.
 void Hca::time_idle_port(LaneMask backlog, Picoseconds free_ps, Picoseconds now) {
   const bool may_have_reason = backlog == 0 && (dma_path_ || turns_.has_any(Turn::kWaiting) ||
                                                 turns_.has_any(Turn::kAwaitsResults));
@@ -438,7 +439,7 @@ DeviceSnapshot Hca::snapshot(const BlockReport& report) const {
   return snapshot;
 }
 
-/// A host that is slow, but has its work booked, will move again.
+/// A slow host that still has work scheduled counts as active, since it will make progress again.
 Activity Hca::activity() const {
   return Device::activity() += {0, 0, dma_path_ ? dma_path_->busy_until(scheduler().now()) : 0};
 }

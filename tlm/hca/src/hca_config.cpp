@@ -64,8 +64,8 @@ const PresetEntry kIdeal(
      "The defaults: sends and receives at line rate, with no host delay. It is no product.",
      {}});
 
-/// The latencies come from one measurement of an mlx5 adapter, and are assumed for them all. The
-/// pause response is not published, so it is the most that SONiC allows.
+/// The latencies come from one measurement of an mlx5 adapter, and are assumed for every ConnectX.
+/// The pause response is not published, so it is the maximum that SONiC allows.
 Preset connectx(int number, const std::string& description, std::vector<PresetValue> values) {
   values.insert(values.end(), {{"hca.pcie.max_payload", "256B"},
                                {"hca.pcie.max_read_request", "512B"},

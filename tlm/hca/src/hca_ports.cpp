@@ -1,4 +1,4 @@
-// Which of an adapter's ports each queue pair uses.
+// The part of Hca that chooses which of the adapter's ports each queue pair uses.
 
 #include <algorithm>
 
@@ -14,12 +14,13 @@ void Hca::on_paths_change() {
   schedule(scheduler().now(), 0, kWake);
 }
 
-/// Aggregation and multicast trees are built on the hosts' first links.
+/// Aggregation and multicast trees use each host's first link, so their queue pairs stay on port 0.
 void Hca::choose_ports(QueuePair& pair) {
   if (used_ports_ == 1 || pair.options.membership != nullptr || pair.options.is_multicast) return;
   const Picoseconds now = scheduler().now();
   const PortMask reaching = reach_->ports_to(host_, pair.connection().peer_host);
-  if (reaching != 0) pair.usable_ports = reaching;  // with none, it goes on losing packets
+  // If no port reaches the peer, the queue pair keeps its old ports, and goes on losing packets.
+  if (reaching != 0) pair.usable_ports = reaching;
   PortMask ports = pair.usable_ports;
   for (PortId id = 0; id < static_cast<PortId>(pair.rests_until_ps.size()); ++id) {
     if (now < pair.rests_until_ps[id]) ports = without(ports, port_bit(id));
@@ -39,7 +40,7 @@ void Hca::rest_port(QueuePair& pair, PortId id, Picoseconds until_ps) {
   schedule(until_ps, 0, kTurnDue, pair.number());
 }
 
-/// An answer goes back the way that its packet came, which has just been seen to work.
+/// A reply leaves by the port on which its packet arrived, since that path has just worked.
 PortId Hca::control_port(const QueuePair& pair) const {
   return has_port(pair.usable_ports, pair.arrival_port) ? pair.arrival_port
                                                         : PortId{lowest_lane(pair.ports)};

@@ -1,4 +1,4 @@
-// What an adapter asks of memory ahead of its events. Nothing here changes a result.
+// Prefetches an adapter's state into the CPU's cache ahead of its events. This changes no result.
 
 #include <weft/link/detail/port_prefetcher.hpp>
 
@@ -6,10 +6,11 @@
 
 namespace weft {
 
-/// Each step reads only what those before it have fetched.
+/// Each step reads only the memory that the earlier steps have fetched.
 template <>
 struct Prefetcher<Hca> {
-  /// Their sizes are not known here. This much of the shipped ones serves most packets.
+  /// The sizes of an endpoint and a transport are not known here. For the shipped classes, this
+  /// many cache lines cover what most packets use.
   static constexpr std::size_t kEndpointLines = 7;
   static constexpr std::size_t kTransportLines = 3;
 
@@ -47,7 +48,7 @@ struct Prefetcher<Hca> {
     if (hca.dma_path_) hca.dma_path_->send_buffers_[lane()].packets.prefetch_ends();
   }
 
-  /// A packet's own queue pair, or else any that has been busy of late.
+  /// Visits the queue pair of an arriving packet. For any other event, visits those used recently.
   template <class Visit>
   void for_each_pair(Visit visit) const {
     const auto visit_if_known = [&](const QueuePairTable::Recent& recent) {

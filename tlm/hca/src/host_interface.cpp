@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-/// No PCIe request may cross a multiple of this.
+/// No PCIe request may cross an address that is a multiple of this.
 constexpr std::uint64_t kBoundaryBytes = 4096;
 
 }  // namespace
@@ -175,7 +175,7 @@ void HostInterface::end_request(const Access* access, Picoseconds time) {
   });
 }
 
-/// A response implies the end of its request.
+/// BEGIN_RESP implies END_REQ, if the target has not sent that phase.
 void HostInterface::take_response(Access* access, Picoseconds time) {
   end_request(access, time);
   if (access->is_response_error()) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// The way between a host's memory and its adapter's port. Hca chooses one of the two kinds, and
-// calls it directly, so they have the same members and no base.
+// A host path moves packets between a host's memory and its adapter's ports. There are two kinds:
+// InstantHostPath and DmaHostPath. Hca chooses one and calls it through templates, so the two have
+// the same members but no base class.
 
 #include <weft/hca/hca.hpp>
 
@@ -11,7 +12,7 @@ namespace weft {
 struct OutboundPacket {
   Packet packet;
   QueuePairNumber queue_pair = 0;
-  bool is_refused = false;  ///< by the memory, so it must not be sent
+  bool is_refused = false;  ///< the memory refused the read, so the packet must not be sent
   std::int64_t cookie = TxDescriptor::kNoCookie;
   Picoseconds scheduled_ps = 0;
   Picoseconds fetched_ps = 0;
@@ -23,24 +24,25 @@ struct DmaWrite {
   RxDescriptor descriptor{};
   Picoseconds arrived_ps = 0;
   Picoseconds due_ps = 0;
-  bool is_refused = false;      ///< by the memory
-  PortId port = 0;              ///< by which it came in
-  bool is_stored_late = false;  ///< through the DmaPort, once earlier atomics have ended
+  bool is_refused = false;  ///< the memory refused the write
+  PortId port = 0;          ///< the port by which the packet arrived
+  /// The write goes through the DmaPort only after the earlier atomics have ended.
+  bool is_stored_late = false;
 };
 
-/// Copies a packet's data from a memory that takes no time.
+/// Copies a packet's data from a memory that has no timing of its own.
 [[gnu::noinline]] inline void read_from(HostMemory& memory, TxDescriptor& descriptor) {
   std::uint8_t* data = descriptor.packet.payload.edit().bytes.data();
   for (const Segment& segment : descriptor.source)
     memory.read(segment, std::exchange(data, data + segment.bytes));
 }
 
-/// For a host side that takes no time.
+/// The host path of an adapter whose host side takes no time.
 class InstantHostPath {
  public:
   explicit InstantHostPath(Hca& hca) : hca_(hca) {}
 
-  /// The lanes that have a data packet for a port. `Id` is PortId or OnlyPort.
+  /// Returns the lanes that have a data packet for a port. `Id` is PortId or OnlyPort.
   template <class Id>
   LaneMask ready_lanes(Id id, Picoseconds /*now*/) const {
     return hca_.turns_.ready_lanes(id);
@@ -59,16 +61,16 @@ class InstantHostPath {
     return {std::move(descriptor.packet), pair.number(), false, descriptor.cookie, now, now};
   }
 
-  /// Takes room in the receive buffer. False if the packet is dropped.
+  /// Allocates space in the receive buffer. Returns false if the packet must be dropped.
   static bool admit(const Packet& /*packet*/, PortId /*id*/) { return true; }
-  /// `pair` is null if it has been closed.
+  /// Writes a packet's payload to the host. `pair` is null if the queue pair has been closed.
   void write(DmaWrite& write, QueuePair* pair, Picoseconds now) {
     hca_.finish_write(write, pair, now);
   }
 
-  /// Does what is due, after the adapter's events of an instant.
+  /// Does the work that is due. It is called after the adapter's events of each instant.
   static void advance(Picoseconds /*now*/) {}
-  /// Asks for an event when something is next due, once the adapter is done with an instant.
+  /// Schedules an event for the next work that will be due. It is called last at each instant.
   static void set_timer(Picoseconds /*now*/) {}
 
  private:

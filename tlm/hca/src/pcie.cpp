@@ -50,10 +50,10 @@ const DurationParameter kRequestInterval =
 constexpr Bytes kRequestHeaderBytes = 16;  // with a 64-bit address
 constexpr Bytes kCompletionHeaderBytes = 12;
 
-/// A flit has the link layer's checks and updates in bytes of its own.
+/// From generation 6, the link uses flits, which have their own bytes for checks and updates.
 bool uses_flits(const PcieConfig& config) { return config.generation >= 6; }
 
-/// What the link layer adds to each TLP: framing, a sequence number and an LCRC.
+/// Returns the bytes that the link layer adds to each TLP: framing, a sequence number and an LCRC.
 Bytes link_layer_bytes(const PcieConfig& config) { return uses_flits(config) ? 0 : 8; }
 
 Bytes power_of_two(const Settings& settings, const SizeParameter& parameter) {
@@ -63,7 +63,7 @@ Bytes power_of_two(const Settings& settings, const SizeParameter& parameter) {
                        {"PCIe has only powers of two", "use 128B, 256B, 512B, 1KiB, 2KiB or 4KiB"});
 }
 
-/// Symbol times between a receiver's acknowledgements, and between its credit updates.
+/// Returns the symbol times between a receiver's acknowledgements, and between its credit updates.
 double update_interval(int lanes, Bytes max_payload_bytes) {
   const bool is_small = max_payload_bytes <= 256;
   const double factor = lanes >= 16 ? (is_small ? 3 : 2) : !is_small ? 1 : lanes == 8 ? 2.5 : 1.4;
@@ -87,7 +87,7 @@ PcieConfig PcieConfig::from(const Settings& settings) {
 double PcieConfig::usable_rate() const {
   const double raw = 8e9 * (1 << (generation.value() - 3)) * lanes;
   if (uses_flits(*this)) return raw * 236 / 256;
-  // Two 8-byte DLLPs an interval, and a 4-symbol skip set every 1,538.
+  // Subtract two 8-byte DLLPs per interval, and a 4-symbol SKP ordered set per 1,538 symbols.
   return raw * (128.0 / 130) * (1 - 16 / update_interval(lanes, max_payload_bytes) - 4.0 / 1538);
 }
 
@@ -136,7 +136,8 @@ Picoseconds PcieLink::write(Bytes bytes, const MemoryPath& path, Picoseconds ear
              end_of(bytes, time_ps, path, std::max(earliest_ps, writes_free_ps_), slowed_[0]);
 }
 
-/// Like a request, it slips in between the TLPs that are booked, and those after them pay for it.
+/// The write does not wait behind the completions that are already scheduled. Its time delays the
+/// later completions instead.
 Picoseconds PcieLink::receive_write(Bytes bytes, Picoseconds now) {
   const Picoseconds time_ps = wire_ps(bytes, kRequestHeaderBytes);
   busy_from_host_ps_ += time_ps;
@@ -144,7 +145,8 @@ Picoseconds PcieLink::receive_write(Bytes bytes, Picoseconds now) {
   return time_ps;
 }
 
-/// A request does not wait behind a backlog of writes, but its time is taken from them.
+/// A read request does not wait behind a backlog of writes. Its time delays the later writes
+/// instead.
 Picoseconds PcieLink::send_request(Picoseconds earliest_ps) {
   busy_to_host_ps_ += request_ps_;
   writes_free_ps_ += request_ps_;

@@ -66,7 +66,8 @@ void PostPath::send_doorbell(std::vector<Posting> postings, Picoseconds time, Pi
   ringing_.push(std::move(batch));
 }
 
-/// A descriptor that came with the doorbell is of use only if no other is ahead of it.
+/// A descriptor that came with the doorbell can be used only if its queue pair has no earlier
+/// request. Otherwise it is fetched like any other.
 void PostPath::answer_doorbell(Batch batch, Picoseconds now) {
   for (Posting& posting : batch.postings) posting.timeline.end(Stage::kDoorbell, now);
   const QueuePairNumber number = batch.postings.front().queue_pair;

@@ -46,7 +46,8 @@ void QueuePair::request_turn(Picoseconds earliest_ps, Picoseconds now) {
   if (turn_timer.arm(due_ps)) hca_.schedule(due_ps, 0, Hca::kTurnDue, number());
 }
 
-/// A packet that was late by up to its own interval, as behind another's, does not delay the next.
+/// Advances the pacing time. A packet may be late by up to its own interval, for example behind
+/// another queue pair's packet, without delaying the next packet.
 void QueuePair::charge_pace(Picoseconds now) {
   const Bytes wire_bytes = next_frame_bytes() + hca_.link().framing.gap_bytes();
   const Picoseconds interval_ps = divide_up(8 * kSecond * count_of(wire_bytes), options.pace);

@@ -1,4 +1,4 @@
-// What an adapter does in a fabric that has P_Keys or several subnets. No transport sees any of it.
+// The part of Hca that handles P_Keys and global route headers. The transports see neither.
 
 #include <weft/hca/hca.hpp>
 #include <weft/wire/pkey_tables.hpp>
@@ -10,7 +10,8 @@ bool Hca::is_in_other_subnet(HostId peer) const {
   return subnets && peer < subnets->size() && (*subnets)[peer] != (*subnets)[host_];
 }
 
-/// Credits and pacing need the size of a packet that has yet to be made.
+/// Tells the queue pair the size of the global header on its next packet. Credits and pacing need a
+/// packet's size before the packet is made.
 void Hca::expect_packet_to(QueuePair& pair, HostId peer) const {
   const Bytes bytes = is_in_other_subnet(peer) ? link().framing.global_header_bytes() : Bytes{0};
   pair.set_added_bytes(static_cast<std::uint8_t>(count_of(bytes)));

@@ -88,7 +88,7 @@ std::vector<WorkRequest> Verbs::take_staged(QueuePairNumber number, std::uint32_
   return requests;
 }
 
-/// A queue pair that has failed flushes whatever it is given.
+/// A queue pair that has failed flushes every request that it is given.
 void Verbs::ring(QueuePairNumber number, const std::vector<WorkRequest>& requests) {
   if (hca().is_open(number)) return hca().ring(number, requests);
   for (const WorkRequest& work : requests)
@@ -147,7 +147,7 @@ WorkRequest Verbs::checked(QueuePairHandle pair, const Request& request) {
     Message message{0, 1, work.bytes, 0, work.operation, state.transport};
     message.atomic = request.atomic.kind;
     check_shape(message, framing);
-    message.verifies = true;  // its bytes are real
+    message.verifies = true;  // the message carries real data
     check_transport(message, hca().config().transport_traits);
   } catch (const ValueError& fault) {
     throw fault.at({name()});

@@ -1,4 +1,4 @@
-// How a traffic manager finds memory for a packet.
+// The part of TrafficManager that allocates memory to a packet, and evicts packets to make room.
 
 #include <weft/switch/switch_config.hpp>
 #include <weft/switch/switch_shell.hpp>
@@ -22,13 +22,14 @@ bool TrafficManager::admit(Slot slot, Picoseconds now) {
   return true;
 }
 
-/// Before the pool come the class's own account and queue, WRED, and the queue's reserve.
+/// Applies the packet's class and WRED, then tries the queue's reserve, and only then the pool.
 bool TrafficManager::admit_by_class(Slot slot, Picoseconds now) {
   return passes_class(slot, now) &&
          (admit_to_reserve(pool_[slot], EgressReserve::kQueue) || admit_to_pool(slot, now));
 }
 
-/// Returns false if the packet has been dropped.
+/// Maps the packet to its class's account and queue, and applies WRED. Returns false if the packet
+/// has been dropped.
 bool TrafficManager::passes_class(Slot slot, Picoseconds now) {
   Descriptor& descriptor = pool_[slot];
   if (const auto& classes = shell_.config().buffer.classes; !classes.empty()) {
@@ -44,7 +45,7 @@ bool TrafficManager::passes_class(Slot slot, Picoseconds now) {
   return true;
 }
 
-/// A multicast packet outlasts any one of its copies, so it takes no output's reserve.
+/// A multicast packet outlives any one of its copies, so it never uses an output's reserve.
 bool TrafficManager::admit_to_reserve(Descriptor& descriptor, EgressReserve reserve) {
   if (is_multicast(descriptor.packet.destination) ||
       !slice_of(descriptor.ingress).mmu.admit_to(reserve, request_for(BufferClaim::of(descriptor))))
@@ -76,7 +77,8 @@ bool TrafficManager::admit_by_policy(Slot slot, Picoseconds now) {
   return true;
 }
 
-/// Returns false if the packet has been dropped.
+/// Starts a pause or drops the packet, as the MMU's outcome demands. A packet that the MMU refused
+/// may still fit in its port's reserve, or be trimmed. Returns false if it has been dropped.
 bool TrafficManager::pause_or_drop(Slot slot, Mmu::Outcome outcome, Picoseconds now) {
   Descriptor& descriptor = pool_[slot];
   const AdmissionRequest request = request_for(BufferClaim::of(descriptor));
@@ -98,7 +100,7 @@ bool TrafficManager::pause_or_drop(Slot slot, Mmu::Outcome outcome, Picoseconds 
   return false;
 }
 
-/// Trims and evicts for as long as the policy asks for that.
+/// Asks the policy for its decision, and repeats that after each trim or eviction that it orders.
 Admission TrafficManager::consult_policy(Slot slot, Picoseconds now) {
   Descriptor& descriptor = pool_[slot];
   Slice& slice = slice_of(descriptor.ingress);
@@ -127,7 +129,7 @@ void TrafficManager::check_queue_of(const Admission& answer) const {
     throw std::out_of_range("a buffer policy named a queue that its switch lacks");
 }
 
-/// Returns false if the queue has nothing in the slice's pools.
+/// Returns false if the queue has no packet in the pools of this slice.
 bool TrafficManager::evict(Slice& slice, const Admission& answer, Picoseconds now) {
   check_queue_of(answer);
   if (!shell_.config().buffer.policy_traits.evicts)

@@ -8,18 +8,18 @@
 
 namespace weft {
 
-/// Joins a switch to its agent: it counts the agent's packets, and shares each port between the
+/// Connects a switch to its agent. It counts the agent's packets, and shares each port between the
 /// agent and the output queues.
 class AgentPort final : private AgentOwner {
  public:
-  /// The shell must outlive it.
+  /// The shell must outlive this object.
   explicit AgentPort(SwitchShell& shell);
 
   SwitchAgent& agent() const { return *agent_; }
 
   void receive(Packet packet, PortId ingress, Picoseconds now);
-  /// The lanes of a port in which the agent goes next. `waiting` has its own, and `backlog` the
-  /// queues'.
+  /// Returns the lanes of a port in which the agent sends next. `waiting` has the lanes in which
+  /// the agent has a packet, and `backlog` has the lanes in which an output queue has one.
   LaneMask lanes_won(PortId egress, LaneMask waiting, LaneMask backlog) const {
     return without(waiting, backlog & went_last_[egress]);
   }
@@ -36,7 +36,7 @@ class AgentPort final : private AgentOwner {
   }
 
   SwitchShell& shell_;
-  std::vector<LaneMask> went_last_;  ///< by port
+  std::vector<LaneMask> went_last_;  ///< by port: the lanes in which the agent sent last
   PacketAccount packets_;
   std::unique_ptr<SwitchAgent> agent_;
 };

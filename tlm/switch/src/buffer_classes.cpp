@@ -12,7 +12,7 @@
 namespace weft {
 namespace {
 
-/// The thresholds that a pool and a class both have.
+/// The threshold keys that both a pool and a class have.
 class ThresholdKeys {
  public:
   explicit ThresholdKeys(const std::string& table)
@@ -106,7 +106,7 @@ const IntegerParameter kQueue =
     class_key("queue", "Another lossy priority, in whose output queue a lossy one waits.")
         .between("0", "7");
 
-/// For fmt, which the text of a Resource goes through.
+/// Escapes braces, because the text of a Resource is used as a format string.
 std::string with_braces_doubled(const std::string& text) {
   std::string doubled;
   for (const char letter : text) doubled.append(letter == '{' || letter == '}' ? 2 : 1, letter);
@@ -174,7 +174,7 @@ void check_class(const BufferClass& of, Lane priority, const LinkConfig& link,
   }
 }
 
-/// Keys that only a lossless priority reads must reach one.
+/// Refuses a PFC key in a class that has no lossless priority.
 void check_pause_keys(const Settings& settings, const ClassTables& tables, const LinkConfig& link) {
   std::map<std::string, bool> has_lossless;
   tables.resolve(

@@ -160,7 +160,7 @@ const SizeParameter kLaneBuffer =
 
 void read_lanes(const Settings& settings, const LinkConfig& link, BufferConfig& config) {
   const std::optional<Bytes> given = settings.find(kLaneBuffer);
-  if (!given && !link.framing.is_infiniband()) return;  // the plan sizes each port's
+  if (!given && !link.framing.is_infiniband()) return;  // the plan sizes each port's buffer
   config.lane_bytes = given.value_or(128 * 1024);
   const Bytes least = link.blocks_in(link.framing.largest_frame_bytes()) * link.credit_block_bytes;
   if (config.lane_bytes < least) {

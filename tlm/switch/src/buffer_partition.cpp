@@ -12,8 +12,8 @@
 namespace weft {
 namespace {
 
-/// The most cells that frames take if they fill some units of another size, such as credits. That
-/// peaks at the smallest frame, and just past each cell boundary.
+/// Returns the maximum number of cells that frames can need if they fill `units` of another size,
+/// such as credits. The worst frame size is the smallest, or one byte past a cell boundary.
 Cells most_cells_of(std::int64_t units, Bytes unit_bytes, const BufferConfig& buffer,
                     const Framing& framing) {
   if (buffer.cell_bytes == unit_bytes) return units;
@@ -26,9 +26,9 @@ Cells most_cells_of(std::int64_t units, Bytes unit_bytes, const BufferConfig& bu
   return cells;
 }
 
-/// What can still come in at a port once a pause has been decided.
+/// The data that can still arrive at a port after the switch has decided to pause it.
 struct PauseWindow {
-  Cells cells = 0;  ///< with all that waits before the lookup
+  Cells cells = 0;  ///< including the contents of the lookup queue
   Bytes frame_bytes = 0;
 };
 
@@ -56,7 +56,7 @@ BufferProfile profile_from(const BufferClass& of, bool is_lossless, Cells headro
           buffer.cells_in(of.xon_offset_bytes)};
 }
 
-/// Ports that are alike share their profiles.
+/// Gives each port and priority its profile. Ports with the same settings share their profiles.
 void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
                      const PipelineConfig& pipeline, const LinkConfig& link,
                      const std::vector<PortConfig>& ports) {
@@ -99,7 +99,8 @@ void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
   }
 }
 
-/// A lossy priority that is in no pool uses what is left, which is a pool's if one has no size.
+/// Gives each priority its pools. A lossy priority that no pool lists uses the memory that is left
+/// over. If an ingress pool has no size, that memory belongs to that pool.
 void assign_pools(BufferPartition& ledger, const std::vector<PoolConfig>& pools) {
   const auto open_pool = std::find_if(pools.begin(), pools.end(), [](const PoolConfig& pool) {
     return !pool.is_egress && !pool.size_bytes;
@@ -115,7 +116,8 @@ void assign_pools(BufferPartition& ledger, const std::vector<PoolConfig>& pools)
   }
 }
 
-/// An input's memory is in the slice that it writes to. An output needs some in every slice.
+/// Sets aside the reserves and the headroom. An input needs them only in the slice that it writes
+/// to, but an output needs them in every slice.
 void set_aside(BufferPartition& ledger, const BufferConfig& buffer, const LinkConfig& link,
                const std::vector<PortConfig>& ports) {
   Cells queue_reserves = 0;

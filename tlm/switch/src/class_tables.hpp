@@ -9,26 +9,27 @@
 
 namespace weft {
 
-/// A key of the [switch.class.NAME] tables, which refines a more general one.
+/// Declares a key of the [switch.class.NAME] tables, which overrides a more general key.
 inline Declaration class_key(const std::string& name, const std::string& description) {
   return declare("switch.class.*." + name, kInherit, description).or_word(kInherit);
 }
 
-/// Such a key that is true or false.
+/// Declares a class key whose value is true or false.
 inline Declaration class_flag(const std::string& name, const std::string& description) {
   return class_key(name, description).one_of({"true", "false", kInherit});
 }
 
-/// Says which of the [switch.class.NAME] tables hold for each port and priority. Each block
-/// declares and reads its own keys of them.
+/// Works out which of the [switch.class.NAME] tables apply to each port and priority. Each block
+/// declares and reads its own keys in those tables.
 class ClassTables {
  public:
   /// Throws InputError.
   explicit ClassTables(const Settings& settings);
 
-  /// Starts each kind of port from `general`, and calls `refine(value, priority, names)` for each
-  /// table that holds there, the one that wins last. Then `check(value, priority, names)` is called
-  /// for each priority that has a table, with that one's names.
+  /// Computes a value for each kind of port, starting from `general`. For each priority, it calls
+  /// `refine(value, priority, names)` for every table that applies, with the winning table last. If
+  /// any table applied, it then calls `check(value, priority, names)` with the winning table's
+  /// names.
   template <class Value, class Refine, class Check>
   ByPort<Value> resolve(const Value& general, Refine refine, Check check) const {
     ByPort<Value> values{{}, tables_at_.kind_of_port};
@@ -51,11 +52,11 @@ class ClassTables {
   struct Table {
     Names names;
     LaneMask priorities;
-    std::optional<std::vector<std::int64_t>> ports;  ///< unset for all
+    std::optional<std::vector<std::int64_t>> ports;  ///< unset means all ports
   };
 
   std::vector<Table> tables_;
-  ByPort<std::vector<std::size_t>> tables_at_;  ///< places in `tables_`
+  ByPort<std::vector<std::size_t>> tables_at_;  ///< indices into `tables_`
 };
 
 }  // namespace weft

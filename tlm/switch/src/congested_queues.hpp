@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// How many of each priority's queues are congested, as ABM and Reverie count them: a queue counts
-/// in proportion to its length up to 20 KiB, and as one beyond that.
+/// Counts the congested queues of each priority, as ABM and Reverie do. A queue of up to 20 KiB
+/// counts as a fraction, in proportion to its length. A longer queue counts as one.
 class CongestedQueues {
  public:
   CongestedQueues(PortId ports, const BufferConfig& config)
@@ -22,7 +22,7 @@ class CongestedQueues {
     sums_[priority] += counted - std::exchange(counted_[port][priority], counted);
   }
 
-  /// Some cells, divided by the priority's count if that is above one.
+  /// Divides `cells` by the priority's number of congested queues, if that number is above one.
   Cells share_of(Cells cells, Lane priority) const {
     return scale(cells, long_cells_, std::max(sums_[priority], long_cells_));
   }

@@ -89,7 +89,7 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   if (queue == queues.end()) {
     queue = queues.insert(queue, {{}, request_for(slot), descriptor.ingress_lane});
     note_wanted(queue->request);
-    // Otherwise it is found when the one that is busy comes free.
+    // If the input or the output is busy, the request is found when that port becomes free.
     if (!inputs_[descriptor.ingress].is_busy && !outputs_[descriptor.egress].is_busy) {
       pending_inputs_.insert(descriptor.ingress);
       may_start_ = true;
@@ -202,9 +202,10 @@ void Crossbar::reopen(PortId id) {
   }
 }
 
-/// An input that can go nowhere else accepts any grant, so iSLIP never gets to those after it. They
-/// are left out, or each packet of an incast would cost a look at every input. The output then
-/// stays reopened until it is matched. Any other arbiter hears all inputs.
+/// Marks as pending the inputs that could win an output, in the order of its grant pointer. An
+/// input with no other possible output accepts any grant, so iSLIP never reaches the inputs after
+/// it. The search stops there, or each packet of an incast would cost a visit to every input. The
+/// output then stays reopened until it is matched. Any other arbiter is given all the inputs.
 void Crossbar::find_contenders(PortId output, Lane lane) {
   const Islip* islip = arbiter_.shipped();
   wanting_.go_round(index_of(output, lane),
@@ -223,8 +224,8 @@ void Crossbar::find_contenders(PortId output, Lane lane) {
                     });
 }
 
-/// Each output hears only the lane whose turn it is, so that lane weights hold even when the
-/// crossbar, and not the link, is the narrowest point.
+/// Collects the requests for the arbiter. Each output keeps only the requests of the lane whose
+/// turn it is. Lane weights then hold even when the crossbar, and not the link, is the bottleneck.
 void Crossbar::gather_requests() {
   for (const PortId id : reopened_) {
     Output& output = outputs_[id];
@@ -282,7 +283,7 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
   return {slot, end_ps};
 }
 
-/// Returns when the packet has crossed.
+/// Makes the request's input and output busy, and returns when the packet will have crossed.
 Picoseconds Crossbar::occupy(const Request& request, Picoseconds now) {
   Input& from = inputs_[request.input];
   Output& to = outputs_[request.output];

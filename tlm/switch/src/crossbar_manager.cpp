@@ -46,11 +46,12 @@ void CrossbarManager::enqueue_alone(Slot slot, Picoseconds now) {
   if ((has_interval_ || started.empty()) && crossbar_.had_requests()) rest_arbiter(now);
 }
 
-/// A match holds its input and its output while the arbiter's latency passes. Returns its end.
+/// Schedules the events of a crossing, and returns its end. The match also holds its input and its
+/// output during the arbiter's latency.
 Picoseconds CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseconds now) {
   const Descriptor& descriptor = shell().pool()[crossing.slot];
-  // Under cut-through a packet cannot cross faster than it comes down the pipeline. A trimmed one
-  // has no tail to wait for.
+  // Under cut-through, a packet cannot finish crossing before its tail has left the pipeline. A
+  // trimmed packet has no tail to wait for.
   const Picoseconds tail_ps =
       descriptor.packet.is_trimmed ? now : descriptor.tail_ps + shell().pipeline().latency_ps();
   const Picoseconds end_ps = std::max(crossing.end_ps + arbiter_latency_ps_, tail_ps);
@@ -65,7 +66,7 @@ Picoseconds CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseco
   return end_ps;
 }
 
-/// An arbiter that has granted nothing is asked again in the next cycle.
+/// Holds off the arbiter for its interval, or for one cycle if it has none and granted nothing.
 void CrossbarManager::rest_arbiter(Picoseconds now) {
   const SwitchConfig& config = shell().config();
   const Cycles cycles = std::max<Cycles>(1, config.crossbar->arbiter.timing.interval_cycles);

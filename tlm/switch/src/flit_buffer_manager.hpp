@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// SharedBufferManager for links of flits. There a port can have two packets in progress, and each
-/// keeps its memory until its tail is really out.
+/// The counterpart of SharedBufferManager for links that carry flits. On such a link, a port can
+/// have two packets in progress. Each packet keeps its memory until its tail has really been sent.
 class FlitBufferManager final : public TrafficManager {
  public:
   explicit FlitBufferManager(const TrafficManagerContext& context)
@@ -22,7 +22,7 @@ class FlitBufferManager final : public TrafficManager {
   }
   void on_discard(const BufferClaim& claim, Picoseconds now) override { release(claim, now); }
 
-  /// The packet that began last ends first.
+  /// Frees the packets whose tails have left. The packet that started last always ends first.
   void on_wake(PortId id, Picoseconds now) override {
     Port& port = shell().port(id);
     for (std::vector<BufferClaim>& claims = departures_[id]; !claims.empty(); claims.pop_back()) {

@@ -1,4 +1,5 @@
-// What a switch that cuts through does on links of flits, where a packet's tail can be late.
+// The part of Switch that cuts through on links that carry flits, where a packet's tail can be
+// late.
 
 #include <weft/link/flit_receiver.hpp>
 #include <weft/switch/switch.hpp>
@@ -15,7 +16,7 @@ void Switch::set_flit_passage() {
   }
 }
 
-/// Returns true if the packet must be stored whole, and so goes on only once its tail is in.
+/// Returns true if the packet must be stored whole. It then continues once its tail has arrived.
 bool Switch::holds_for_tail(Slot slot, PortId fastest_egress, Picoseconds now) {
   const Descriptor& descriptor = pool()[slot];
   Port& ingress = port(descriptor.ingress);
@@ -27,7 +28,8 @@ bool Switch::holds_for_tail(Slot slot, PortId fastest_egress, Picoseconds now) {
   return true;
 }
 
-/// Of a multicast packet, the slot is the first copy's.
+/// Sends a packet that was stored whole down the pipeline. For a multicast packet, `slot` is that
+/// of the first copy.
 void Switch::pass_whole(Slot slot) {
   const Descriptor& descriptor = pool()[slot];
   const Picoseconds ready_ps =
@@ -40,7 +42,7 @@ void Switch::pass_whole(Slot slot) {
            slot);
 }
 
-/// As Port::forward, and the gaps in the packet's arrival then follow it.
+/// Forwards a packet as Port::forward does, and repeats on the output any gaps in its arrival.
 Picoseconds Switch::forward_flits(Slot slot, PortId egress, Lane lane, Picoseconds now) {
   const Descriptor& descriptor = pool()[slot];
   const Picoseconds head_ps = descriptor.head_ps;

@@ -20,7 +20,7 @@ std::int64_t LoadMonitor::level_at(PortId id, Picoseconds time) const {
   const Port& output = device_.port(id);
   const std::int64_t top = config_.levels - 1;
   if (output.is_any_paused()) return top;
-  // Under credits the frame on the wire is among the uncredited bytes.
+  // With credits, the uncredited bytes already include the frame on the wire.
   const Bytes sent_bytes = output.is_metered()
                                ? output.uncredited_bytes()
                                : bytes_sent_in(std::max<Picoseconds>(0, output.free_at() - time),
@@ -28,7 +28,8 @@ std::int64_t LoadMonitor::level_at(PortId id, Picoseconds time) const {
   return std::min(top, (loads_[id].routed_bytes + sent_bytes) / config_.level_bytes);
 }
 
-/// Nothing has happened here since the period began, so the loads are still those of that instant.
+/// Nothing has happened in the switch since the sample period began, so the loads of that earlier
+/// instant can still be computed.
 void LoadMonitor::sample(Picoseconds now) {
   const Picoseconds sample_ps = now - now % config_.sample_period_ps;
   next_sample_ps_ = sample_ps + config_.sample_period_ps;

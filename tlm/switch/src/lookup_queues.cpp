@@ -31,7 +31,7 @@ bool LookupQueues::starts_at_once(PortId port, Picoseconds now) {
   return true;
 }
 
-/// An empty queue takes a packet of any size, since that starts on its way as it arrives.
+/// An empty queue accepts a packet of any size, since the packet starts to move on as it arrives.
 bool LookupQueues::push(Slot slot, Picoseconds now) {
   const Descriptor& descriptor = shell_.pool()[slot];
   PortQueue& queue = ports_[descriptor.ingress];
@@ -50,7 +50,7 @@ bool LookupQueues::push(Slot slot, Picoseconds now) {
   return true;
 }
 
-/// Lossy packets may keep a queue full, so a pause also ends once the lossless ones have gone.
+/// Lossy packets may keep a queue full, so a pause also ends when no lossless packet is left.
 Slot LookupQueues::pop(PortId port, Picoseconds now) {
   PortQueue& queue = ports_[port];
   const Slot slot = queue.packets.pop(shell_.pool());
@@ -75,7 +75,8 @@ void LookupQueues::make_due(PipelineId pipeline) {
   if (!std::exchange(pipelines_[pipeline].is_due, true)) due_.push_back(pipeline);
 }
 
-/// Events come in port order, so ports that start to wait at one instant take turns at being first.
+/// Events arrive in port order. For fairness, the order of the ports that start to wait at one
+/// instant is rotated.
 const std::vector<Slot>& LookupQueues::take_due(Picoseconds now) {
   taken_.clear();
   if (newcomers_.size() > 1)

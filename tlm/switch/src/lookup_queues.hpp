@@ -9,25 +9,27 @@
 
 namespace weft {
 
-/// The queue in which each port's packets wait for their pipeline, before they take any memory. A
-/// pipeline serves its ports round robin, and each at most once a cycle.
+/// The queues in which each port's packets wait for their pipeline, before they take any buffer
+/// memory. A pipeline serves its ports round robin, and serves each port at most once per cycle.
 ///
-/// A full queue drops a lossy packet. A lossless one goes to the queue's headroom, and pauses all
-/// of the port's lossless priorities. One that has credits already has a buffer, and takes no room.
+/// A full queue drops a lossy packet. A lossless packet goes into the queue's headroom, and pauses
+/// all the lossless priorities of the port. A packet that uses credits already has a buffer, and
+/// takes no room here.
 class LookupQueues {
  public:
   /// The shell and its pipeline must outlive the queues.
   LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferPartition& ledger);
 
-  /// Starts the lookup of a packet that has no rival at this instant, if it need not wait.
+  /// A fast path for the only packet to arrive at this instant. If the packet need not wait, this
+  /// starts its lookup and returns true.
   bool starts_at_once(PortId port, Picoseconds now);
-  /// Returns false if there is no room, and the caller must drop the packet.
+  /// Queues a packet. Returns false if there is no room, in which case the caller must drop it.
   bool push(Slot slot, Picoseconds now);
-  /// A kLookupDue event.
+  /// Handles a kLookupDue event.
   void on_timer(PipelineId pipeline, Picoseconds now);
   bool has_due() const { return !newcomers_.empty() || !due_.empty(); }
-  /// The packets whose lookups start at the edge at or after `now`. To be called once an instant's
-  /// events have been handled.
+  /// Removes and returns the packets whose lookups start at the first edge at or after `now`. Call
+  /// it after all the events of an instant have been handled.
   const std::vector<Slot>& take_due(Picoseconds now);
 
  private:
@@ -60,7 +62,7 @@ class LookupQueues {
   Bytes fifo_bytes_;
   std::vector<PortQueue> ports_;
   std::vector<PipelineQueue> pipelines_;
-  // Of this instant.
+  // The work of the current instant.
   std::vector<PortId> newcomers_;
   std::vector<PipelineId> due_;
   std::vector<Slot> taken_;

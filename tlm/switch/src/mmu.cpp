@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// Moves as much of `wanted` as `held` has, and returns how much that was.
+/// Subtracts as much as possible from both `held` and `wanted`, and returns that amount.
 Cells take(Cells& held, Cells& wanted) {
   const Cells taken = std::min(held, wanted);
   held -= taken;
@@ -95,7 +95,7 @@ Mmu::Outcome Mmu::admit_to_headroom(AdmissionRequest request) {
     peak_headroom_ = std::max(peak_headroom_, held.headroom);
     count_for_queue(request, 1);
   }
-  // Only a release resumes, so an ingress that holds nothing must not pause.
+  // Only the release of a packet can resume an ingress, so an empty ingress must not be paused.
   const bool holds_cells = held.reserved + held.shared + held.headroom > 0;
   outcome.starts_pause = holds_cells && !held.is_paused;
   held.is_paused = holds_cells;

@@ -140,7 +140,8 @@ std::vector<PipelineId> PipelineConfig::pipelines_of(
   BitsPerSecond before = 0;
   for (const BitsPerSecond rate : port_rates) {
     const auto port = static_cast<std::int64_t>(pipelines.size());
-    // A port that is faster than a pipeline's share still has only one, and leaves no gap.
+    // A port that is faster than one pipeline's share still uses one pipeline. No number is
+    // skipped.
     pipelines.push_back(static_cast<PipelineId>(
         ports ? port / *ports
               : std::min<std::int64_t>(scale(before, count, whole),
@@ -207,7 +208,7 @@ void Pipeline::stall(PipelineId pipeline, Picoseconds time) {
     ports_[port].last_ready = std::max(ports_[port].last_ready, edge - 1);
 }
 
-/// Counts from the edge before, since the transmit MAC's FIFO hides the phase of the clock.
+/// Counts from the previous clock edge, because the transmit MAC's FIFO hides the clock's phase.
 void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
   const Cycles cycles = std::max(beats(frame_bytes), config_.min_read_cycles);
   const Cycles edge = clock_.edge_at_or_before(now);
@@ -217,7 +218,8 @@ void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
   if (config_.egress_packets_per_cycle) book_egress_pipeline(egress, edge);
 }
 
-/// That FIFO also lets the pipeline be a packet a port behind, before any port waits for it.
+/// The transmit MAC's FIFO also lets the egress pipeline lag by one packet per port before any port
+/// must wait.
 void Pipeline::book_egress_pipeline(PortId egress, Cycles edge) {
   Stages& stages = stages_[pipeline_of(egress)];
   stages.egress.book(edge);

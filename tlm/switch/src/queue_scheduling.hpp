@@ -6,8 +6,8 @@
 
 namespace weft {
 
-/// The levels, weights and rates that classes give a switch's output queues, in place of the
-/// link's. Throws InputError.
+/// Reads the levels, weights and rates that the [switch.class] tables give a switch's output
+/// queues. They override those of the link. Throws InputError.
 ByPort<QosConfig> read_queue_scheduling(const Settings& settings, const QosConfig& of_link);
 
 }  // namespace weft

@@ -12,7 +12,7 @@ namespace weft {
 /// The watchdogs of all of a switch's output queues, and their timers.
 class QueueWatchdogs {
  public:
-  /// All three must outlive it.
+  /// The configuration, the shell and the manager must outlive this object.
   QueueWatchdogs(const WatchdogConfig& config, SwitchShell& shell, TrafficManager& manager)
       : config_(config),
         shell_(shell),
@@ -21,12 +21,12 @@ class QueueWatchdogs {
         watchdogs_(shell.port_count() * static_cast<std::size_t>(lanes_)),
         timers_(shell.port_count()) {}
 
-  /// True if what comes in by this port and lane is to be dropped.
+  /// True if packets that arrive by this port and lane are to be dropped.
   bool blocks_ingress(PortId id, Lane lane) {
     return config_.drops_ingress && watchdog(id, lane).is_tripped();
   }
-  /// Discards what has waited too long at a port. To be called whenever its queues or pauses
-  /// change.
+  /// Discards the packets that have waited too long at a port. Call it whenever the port's queues
+  /// or pauses change.
   [[gnu::noinline]] void run(PortId egress, Picoseconds now);
   void note_sent(PortId egress, Lane lane, Picoseconds now) {
     watchdog(egress, lane).note_sent();

@@ -13,7 +13,7 @@ void AluCombiner::close(TreeId tree) {
   trees_.erase(tree);
 }
 
-/// Each child's operands come in order, so it is always the first slot that fills.
+/// Each child's operands arrive in order, so the first slot is always the next to become full.
 void AluCombiner::add(Operand operand, Picoseconds now) {
   Tree& tree = trees_.at(operand.tree);
   if (tree.slots.empty()) tree.first = operand.index;

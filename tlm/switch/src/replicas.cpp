@@ -30,7 +30,7 @@ void Replicas::note_dropped(const Descriptor& copy) {
   Fifo<Share>& shares = shares_like(BufferClaim::of(copy));
   std::size_t place = 0;
   while (place < shares.size() && shares[place].head_ps != copy.head_ps) ++place;
-  if (place == shares.size()) return;  // it has crossed a crossbar, and so has been released
+  if (place == shares.size()) return;  // The copy was released when it crossed the crossbar.
   for (; place > 0; --place) std::swap(shares[place], shares[place - 1]);
 }
 
@@ -47,7 +47,7 @@ Fifo<Replicas::Share>& Replicas::shares_like(const BufferClaim& copy) {
                  std::uint64_t{copy.ingress_lane} << 8U | copy.egress_lane];
 }
 
-/// They are in the order of their ports.
+/// The copies are sorted by output port.
 std::vector<Replicas::Copy>::iterator Replicas::find_arriving(const Descriptor& copy) {
   std::vector<Copy>& copies = arrivals_[copy.ingress].copies;
   return std::lower_bound(copies.begin(), copies.end(), copy.egress,

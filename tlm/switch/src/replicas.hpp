@@ -9,30 +9,32 @@
 
 namespace weft {
 
-/// The multicast packets in a switch's memory. Each is stored once, and has a copy for each of its
-/// outputs: a descriptor that waits and leaves as any packet's does, and has no cells of its own.
+/// Tracks the multicast packets in a switch's memory. Each packet is stored once, and has one copy
+/// for each of its outputs. A copy is a descriptor that is queued and sent like any packet, but has
+/// no cells of its own.
 class Replicas {
  public:
   struct Copy {
-    Slot slot;  ///< kNoSlot once it has started out
+    Slot slot;  ///< kNoSlot once the output has started to send the copy
     PortId egress;
   };
 
-  /// The pool must outlive it.
+  /// The pool must outlive this object.
   Replicas(PacketPool& pool, PortId ports) : pool_(pool), arrivals_(ports) {}
 
-  /// These copies of one packet have been admitted, the first with its cells. It links them by
-  /// their `next`, for their way through the pipeline.
+  /// Records the admitted copies of one packet, of which the first holds the cells. It also chains
+  /// the copies by their `next` fields, so that they pass through the pipeline together.
   void store(const std::vector<Slot>& copies);
 
   void note_sent(const Descriptor& copy);
-  /// It must come before the copy's `release`.
+  /// Records that a copy has been dropped. Call it before `release` for that copy.
   void note_dropped(const Descriptor& copy);
-  /// If this copy was its packet's last, gives the egress lane in which the first was admitted.
+  /// Releases a copy. If it was its packet's last, returns the egress lane in which the first copy
+  /// was admitted.
   std::optional<Lane> release(const BufferClaim& copy);
 
-  /// The copies of the packet whose tail is still to come in by a port, but for any that have been
-  /// dropped. Null if there is no such packet.
+  /// Returns the copies of the multicast packet that is still arriving by a port, except any that
+  /// have been dropped. Null if no such packet is arriving.
   const std::vector<Copy>* arriving_at(PortId ingress, Picoseconds now) const {
     return now < arrivals_[ingress].tail_ps ? &arrivals_[ingress].copies : nullptr;
   }
@@ -46,7 +48,7 @@ class Replicas {
 
   struct Share {
     Slot stored = kNoSlot;
-    Picoseconds head_ps = 0;  ///< which tells one input's packets apart
+    Picoseconds head_ps = 0;  ///< distinguishes the packets of one input
   };
 
   struct Arrival {
@@ -60,10 +62,11 @@ class Replicas {
 
   PacketPool& pool_;
   Pool<Stored> stored_;
-  /// A claim has no room to name its packet, and needs none: the copies between two ports, in one
-  /// pair of lanes, are released in order unless they are dropped.
+  /// The stored packet of each copy, queued by ports and lanes. A BufferClaim does not identify its
+  /// packet, and need not: the copies with the same ports and lanes are released in order, unless
+  /// they are dropped.
   std::unordered_map<std::uint64_t, Fifo<Share>> shares_;
-  std::vector<Arrival> arrivals_;  ///< by ingress, of its last multicast packet
+  std::vector<Arrival> arrivals_;  ///< the last multicast packet of each ingress
 };
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// A multicast packet's way through a switch, where it differs from any other's.
+// The path of a multicast packet through a switch, where it differs from that of a unicast packet.
 
 #include <algorithm>
 
@@ -9,9 +9,9 @@
 
 namespace weft {
 
-// The switch.
+// Routing and the pipeline.
 
-/// The packet contends for admission at the first of its outputs.
+/// The packet competes for admission at the first of its outputs.
 bool Switch::look_up_group(Slot slot, Picoseconds now) {
   Descriptor& descriptor = pool()[slot];
   descriptor.is_for_agent = false;
@@ -23,8 +23,8 @@ bool Switch::look_up_group(Slot slot, Picoseconds now) {
   return false;
 }
 
-/// The packet is written once, and its copies leave the pipeline together. So it cuts through only
-/// if it can to the fastest of its outputs.
+/// The packet is written once, and its copies leave the pipeline together. So the packet cuts
+/// through only if it can cut through to the fastest of its outputs.
 bool Switch::replicate(Slot slot, Picoseconds now) {
   const Descriptor arrival = pool()[slot];
   PortId fastest = arrival.egress;
@@ -69,9 +69,9 @@ void Switch::enqueue_copies(Slot first, Picoseconds now) {
   }
 }
 
-// Its memory.
+// The memory.
 
-/// The packet has its cells, so a copy can be refused only by its own queue.
+/// The packet already has its cells, so only a copy's own output queue can refuse the copy.
 bool TrafficManager::admit_copy(Slot slot, Picoseconds now) {
   Descriptor& descriptor = pool_[slot];
   descriptor.reserve = EgressReserve::kNone;
@@ -90,7 +90,7 @@ bool TrafficManager::admit_copy(Slot slot, Picoseconds now) {
   return true;
 }
 
-/// The last copy leaves as if it had been the packet.
+/// The last copy to be released frees the packet's memory, as a unicast packet would.
 void TrafficManager::release_copy(BufferClaim claim, Picoseconds now) {
   const std::optional<Lane> first_lane = shell_.replicas()->release(claim);
   if (has_lane(ingresses_[claim.ingress].pooled_lanes, claim.ingress_lane)) {
@@ -107,9 +107,10 @@ void TrafficManager::release_copy(BufferClaim claim, Picoseconds now) {
   if (first_lane) release(claim, now);
 }
 
-// Its crossbar.
+// The crossbar.
 
-/// One crossing serves every copy that can take part. The others cross later, as they are matched.
+/// One crossing serves every copy whose output is free. The other copies are matched and cross
+/// later.
 void CrossbarManager::fan_out(const Crossbar::Crossing& matched, Picoseconds now) {
   const PortId input = shell().pool()[matched.slot].ingress;
   Crossbar::Crossing longest = matched;

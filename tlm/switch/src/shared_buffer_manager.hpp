@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// An output-queued switch: a packet goes from the pipeline straight to its output queue, and keeps
-/// its memory until its tail is on the wire.
+/// The traffic manager of an output-queued switch. A packet goes from the pipeline straight to its
+/// output queue, and keeps its memory until its tail is on the wire.
 class SharedBufferManager final : public TrafficManager {
  public:
   explicit SharedBufferManager(const TrafficManagerContext& context)

@@ -42,7 +42,7 @@ Cycles SliceBandwidth::book(CellCadence& cadence, std::int64_t ports, Bytes fram
                           cadence.free_cycle() - cadence.cycles_for(ports * largest_packet_) - 1);
 }
 
-/// A slice is named by the first port that writes to it.
+/// Each port reports the slice that it writes to, so a bottleneck names a slice by its first port.
 void SliceBandwidth::report(const BlockReport& report) const {
   for (std::size_t port = 0; port < slice_of_port_.size(); ++port) {
     const Slice& slice = slices_[slice_of_port_[port]];

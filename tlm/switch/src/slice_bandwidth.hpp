@@ -9,15 +9,17 @@
 
 namespace weft {
 
-/// The rates at which a memory's slices are written and read. A memory interleaves its ports'
-/// cells, so no packet waits for another until a slice is more than a packet a port behind.
+/// Limits the rates at which a memory's slices are written and read. A memory interleaves the cells
+/// of its ports. So no packet waits for another until a slice lags by more than one packet per
+/// port.
 class SliceBandwidth {
  public:
   SliceBandwidth(const BufferConfig& config, const BufferPartition& ledger, Hertz clock);
 
-  /// Books the writing of a packet. Returns the cycle before which its pipeline must not go on.
+  /// Schedules the writing of a packet. Returns the cycle until which its pipeline must stall.
   Cycles write(PortId ingress, Bytes frame_bytes, Picoseconds now);
-  /// Books its reading. Returns the time before which its output must not start another.
+  /// Schedules the reading of a packet. Returns the time before which its output must not start
+  /// another packet.
   Picoseconds read(PortId ingress, Bytes frame_bytes, Picoseconds now);
 
   void report(const BlockReport& report) const;
@@ -35,7 +37,7 @@ class SliceBandwidth {
   Clock clock_;
   std::vector<std::uint8_t> slice_of_port_;
   std::vector<Slice> slices_;
-  Cells largest_packet_ = 0;  ///< so far
+  Cells largest_packet_ = 0;  ///< the largest seen so far
 };
 
 }  // namespace weft

@@ -98,7 +98,8 @@ void Switch::run_turn(Manager& manager, ActorTurn& turn) {
   }
 }
 
-/// Whatever ends at this instant is freed before anything that arrives at it is admitted.
+/// Handles the events of one instant. Memory that becomes free at this instant is freed before any
+/// packet that arrives at this instant is admitted.
 template <bool HasExtras, class Manager>
 void Switch::run_together(Manager& manager, EventSpan events, Picoseconds now) {
   loads().advance(now);
@@ -122,7 +123,7 @@ void Switch::run_together(Manager& manager, EventSpan events, Picoseconds now) {
   move_packets<HasExtras>(manager, now);
 }
 
-/// The same for an event that has its instant to itself, as most have, and so meets no arbiter.
+/// The fast path for an instant with a single event, which is the usual case. It needs no arbiter.
 template <bool HasExtras, class Manager>
 void Switch::run_alone(Manager& manager, const Event& event, Picoseconds now) {
   loads().advance(now);
@@ -192,9 +193,10 @@ void Switch::handle_rare(const Event& event) {
   activate(id);
 }
 
-// The way in.
+// Ingress.
 
-/// Returns true if the packet has been routed. It `is_alone` if nothing else happens now.
+/// Takes in a packet, and returns true if it has been routed. `is_alone` is true if this is the
+/// only event of the instant.
 template <bool HasExtras>
 bool Switch::receive(Slot slot, bool is_alone, Picoseconds now) {
   Descriptor& descriptor = pool()[slot];
@@ -221,7 +223,7 @@ void Switch::queue_for_lookup(Slot slot, Picoseconds now) {
   if (!lookup_queues_->push(slot, now)) refuse(slot, DropCause::kLookup, now);
 }
 
-/// A packet that is refused may give credits back, which its port then has to send.
+/// A refused packet may return credits. Its ingress port is activated so that it sends them.
 void Switch::look_up_queued(Picoseconds now) {
   for (const Slot slot : lookup_queues_->take_due(now)) {
     if (const PortId ingress = pool()[slot].ingress; port(ingress).is_metered()) activate(ingress);
@@ -230,15 +232,15 @@ void Switch::look_up_queued(Picoseconds now) {
   }
 }
 
-/// Drops a packet that has its credits, and nothing else.
+/// Drops a packet that has not been admitted, and returns any credits that it holds.
 void Switch::refuse(Slot slot, DropCause cause, Picoseconds now) {
   const BufferClaim claim = BufferClaim::of(pool()[slot]);
   port(claim.ingress).release(claim.ingress_lane, claim.frame_bytes);
   count_drop(claim.ingress, take(slot, now), cause);
 }
 
-/// Returns false if the packet has been dropped. One for the agent counts against its own port, by
-/// which any answer goes back.
+/// Routes a packet, and returns false if it has been dropped. A packet for the agent uses its
+/// ingress port as its egress, since any reply leaves by that port.
 template <bool HasExtras>
 bool Switch::look_up(Slot slot, Picoseconds now) {
   Descriptor& descriptor = pool()[slot];
@@ -277,7 +279,7 @@ void Switch::step_lane(Descriptor& descriptor, bool was_chosen) {
       !rule || port(descriptor.egress).config().far.is_host
           ? 0
           : rule({packet.destination, descriptor.ingress, descriptor.egress, packet.lane_step});
-  // The long ways round failed links may run out of lanes.
+  // A long path around failed links may need more lanes than there are, so the step is clamped.
   packet.lane_step = static_cast<unsigned>(std::clamp(step, 0, link().lanes_a_priority - 1)) & 3U;
   descriptor.egress_lane = link().lane_of(packet);
 }
@@ -330,7 +332,7 @@ void Switch::hand_to_agent(Slot slot, Picoseconds now) {
   agent_port_->receive(take(slot, now), claim.ingress, now);
 }
 
-// The way out.
+// Egress.
 
 template <bool HasExtras, class Manager>
 void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
@@ -341,7 +343,7 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   const LaneMask agent_lanes = has_agent ? agent_port_->agent().waiting(egress) : 0;
   const LaneMask lanes = queues.backlog(egress) | agent_lanes;
   if (lanes == 0 && output.is_idle()) return;
-  if (!output.is_metered()) loads().note_change(egress);  // even a pause frame counts
+  if (!output.is_metered()) loads().note_change(egress);  // even a pause frame adds to the load
 
   const bool can_read = lanes == 0 || now >= pipeline().read_free_at(egress);
   if (!can_read) output.wake_at(std::max(pipeline().read_free_at(egress), output.free_at()));
@@ -388,7 +390,7 @@ void Switch::transmit_from_agent(PortId egress, Lane lane, Picoseconds now) {
     port(egress).wake_at(tail_ps);
 }
 
-/// A port that is itself short of credits only suffers from congestion further on: it is a victim.
+/// A port that is short of credits is a victim: the congestion is further downstream.
 void Switch::mark(Descriptor& descriptor, Picoseconds now) {
   Packet& packet = descriptor.packet;
   if (!carries_data(packet.opcode)) return;

@@ -19,7 +19,7 @@
 namespace weft {
 namespace {
 
-// The exempt keys are rules of the link, which hold between two adapters as well.
+// The exempt keys describe the link, so they also apply between two adapters with no switch.
 const TableCondition kHasSwitches("switch", {"fabric.topology", {"direct"}, true},
                                   {"switch.credits.block", "switch.pfc.enabled",
                                    "switch.pfc.priorities"});

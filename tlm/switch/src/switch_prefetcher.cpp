@@ -1,4 +1,4 @@
-// What a switch asks of memory ahead of its events. Nothing here changes a result.
+// Prefetches a switch's state into the CPU's cache ahead of its events. This changes no result.
 
 #include <weft/link/detail/port_prefetcher.hpp>
 #include <weft/switch/crossbar_manager.hpp>
@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// Each function gives `fetch(first, bytes)` some of a switch's memory, and reads only what those
-/// before it give.
+/// Each function passes a part of a switch's memory to `fetch(first, bytes)`. It reads only the
+/// memory that the functions above it have fetched.
 template <>
 struct Prefetcher<Switch> {
   template <class Fetch>
@@ -71,7 +71,7 @@ struct Prefetcher<Switch> {
     }
   }
 
-  /// What is too scattered to be worth a look for a few events.
+  /// Fetches the tables, which are too scattered to be worth fetching for only a few events.
   template <class Fetch>
   static void tables(const Switch& device, Fetch fetch) {
     const RouteTable& routes = device.router_.table_;
@@ -157,7 +157,7 @@ void Switch::prefetch_for(const Event* events, std::size_t count, PrefetchStep s
   for (const Event& event : EventSpan(events, events + count)) {
     if (step == PrefetchStep::kSecondStep) {
       Memory::ports(*this, event.port(), 1, FetchNow());
-      pool().prefetch_slot(event.argument());  // a wrong address does no harm
+      pool().prefetch_slot(event.argument());  // if this is not a slot, the prefetch is harmless
       continue;
     }
     Memory::behind_ports(*this, event.port(), 1, FetchNow());

@@ -1,4 +1,4 @@
-// The values of `switch.preset`.
+// The presets that `switch.preset` can name.
 
 #include <array>
 
@@ -81,7 +81,8 @@ const PresetEntry kSpectrum4(
      true,
      "roce"});
 
-/// NVIDIA publishes the ports of the box alone, so the rest is Quantum-2's at twice the width.
+/// NVIDIA publishes only the ports of this product. The other values are Quantum-2's, with the
+/// datapath twice as wide.
 const PresetEntry kQuantumX800({"switch.preset",
                                 "quantum_x800",
                                 "NVIDIA Quantum-X800, as one switch: the Q3400's four chips each "
@@ -126,7 +127,7 @@ const PresetEntry kOmniPathSwitch(
 
 const char* const kSonicCounts = "the counts in SONiC's QoS tests";
 
-/// `stage_cycles` are those of parse, admit, route, arbitrate and egress.
+/// `stage_cycles` gives the parse, admit, route, arbitrate and egress stages, in that order.
 Preset tomahawk(int number, const std::string& latency, std::vector<PresetValue> values,
                 const std::array<int, 5>& stage_cycles) {
   values.insert(values.end(), {{"switch.pipeline.packets_per_cycle", "auto"},

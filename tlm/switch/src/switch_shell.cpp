@@ -7,8 +7,9 @@
 namespace weft {
 namespace {
 
-/// In the argument of a kPauseRequest, above the priorities that the lookup queue stops. The
-/// buffer's request is a priority, and then a bit that is set for a pause.
+/// Marks the argument of a kPauseRequest that comes from the lookup queue. The lower bits then hold
+/// the mask of priorities to pause. In a request from the buffer, bit 0 is set for a pause, and the
+/// bits above it hold the priority.
 constexpr std::uint32_t kFromFifo = 1U << kEthernetPriorities;
 
 }  // namespace
@@ -42,8 +43,8 @@ void SwitchShell::request_port_pause(PortId ingress, LaneMask priorities, Picose
   schedule_pause_request(ingress, kFromFifo | priorities, priorities == 0, now);
 }
 
-/// Events of one instant put a resume before a pause, so a resume that follows a pause within a
-/// cycle is made a picosecond later.
+/// Within one instant, a resume event sorts before a pause event. So a resume that follows a pause
+/// in the same cycle is scheduled one picosecond later.
 void SwitchShell::schedule_pause_request(PortId ingress, std::uint32_t argument, bool is_resume,
                                          Picoseconds now) {
   Picoseconds& last_ps = states_[ingress].last_pause_request_ps;
@@ -89,7 +90,8 @@ void SwitchShell::trim(Descriptor& descriptor, Priority priority) {
   descriptor.egress_lane = link().lane_of(packet);
 }
 
-/// A trimmed packet has its own CRC, and ends long before the tail that was cut off.
+/// An abort is not passed on to a trimmed packet, which has its own CRC and ends long before the
+/// original tail.
 void SwitchShell::let_go(const Descriptor& descriptor, Picoseconds now, PortId egress) {
   if (now < descriptor.tail_ps) {
     states_[descriptor.ingress].cut_through_tail_ps = descriptor.tail_ps;

@@ -62,7 +62,7 @@ const RealParameter kTrimShare =
         .when("link.scheduler", {"weighted"});
 
 constexpr int kRoundTripsWithoutTrimming = 5;
-/// Ethernet with its tag, IP, and the 24 B.
+/// The minimum trimmed frame with a VLAN tag: the Ethernet and IP headers, plus 24 B.
 constexpr Bytes kLeastTaggedTrimBytes = 66;
 constexpr Bytes kNoLimitBytes = Bytes{1} << 50;
 
@@ -116,7 +116,8 @@ TrimConfig::Limits TrimConfig::limits_at(BitsPerSecond rate, const LinkConfig& l
 
 bool TrimConfig::limits_data() const { return threshold_bytes != kNoLimitBytes; }
 
-/// Without a threshold there is no telling, so that is taken to be as without trimming.
+/// With no threshold the wait has no bound, so the default for a fabric without trimming is
+/// assumed.
 Picoseconds TrimConfig::longest_wait_ps(BitsPerSecond rate, Picoseconds round_trip_ps) const {
   if (threshold_bytes.value_or(kNoLimitBytes) != kNoLimitBytes)
     return std::max(round_trip_ps, time_to_send(*threshold_bytes, rate));
@@ -127,7 +128,7 @@ void TrimConfig::share_out(ByPort<QosConfig>& qos, const LinkConfig& link) const
   if (!trims || !share) return;
   if (qos.empty()) qos.kinds = {link.qos};
   const Lane data = link.default_priority;
-  // The scheduler counts frames, and the share is of the wire.
+  // The scheduler counts only frame bytes, but the share is of wire time, which includes the gaps.
   const Framing& framing = link.framing;
   const double gap_factor = ratio(frame_bytes, frame_bytes + framing.gap_bytes()) *
                             ratio(framing.largest_wire_bytes(), framing.largest_frame_bytes());

@@ -1,4 +1,4 @@
-// How a traffic manager keeps its queues to Ultra Ethernet's limits, whatever its buffer policy.
+// The part of TrafficManager that enforces Ultra Ethernet's queue limits, under any buffer policy.
 
 #include <weft/switch/switch_config.hpp>
 #include <weft/switch/switch_shell.hpp>
@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// The queue is judged as the packet reaches it. What is still in the pipeline would otherwise
-/// count for a queue that it has not joined.
+/// The limit is checked when the packet reaches its queue, and not at admission. Otherwise packets
+/// that are still in the pipeline would count towards a queue that they have not joined.
 bool TrafficManager::keep_to_limit(Slot slot, Picoseconds now) {
   const Descriptor& descriptor = pool_[slot];
   const Packet& packet = descriptor.packet;
@@ -33,7 +33,7 @@ bool TrafficManager::trim_or_drop(Slot slot, Picoseconds now) {
   return false;
 }
 
-/// Nobody would answer for a datagram.
+/// A datagram is never trimmed, because no receiver would ask for it again.
 bool TrafficManager::may_trim(const Descriptor& descriptor) const {
   const std::optional<TrimConfig>& config = shell_.config().trim;
   return config && config->trims && descriptor.packet.payload_bytes > 0 &&
@@ -41,13 +41,13 @@ bool TrafficManager::may_trim(const Descriptor& descriptor) const {
          !shell_.link().is_lossless(descriptor.ingress_lane);
 }
 
-/// It must hold no memory. From now on it counts as if it had come in as a trimmed packet.
+/// The packet must hold no memory. From now on it is treated as if it had arrived already trimmed.
 void TrafficManager::trim(Descriptor& descriptor) {
   shell_.trim(descriptor, shell_.config().trim->priority);
   descriptor.ingress_lane = descriptor.egress_lane;
 }
 
-/// Its header may take no other packet's place.
+/// Trims and requeues an evicted packet. Its header is not allowed to evict another packet.
 void TrafficManager::trim_evicted(Slot slot, Picoseconds now) {
   on_discard(BufferClaim::of(pool_[slot]), now);
   trim(pool_[slot]);

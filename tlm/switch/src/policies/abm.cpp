@@ -1,4 +1,4 @@
-// Active Buffer Management (Addanki and others, SIGCOMM 2022).
+// The buffer policy Active Buffer Management, or ABM (Addanki and others, SIGCOMM 2022).
 
 #include <weft/base/settings.hpp>
 #include <weft/switch/dynamic_thresholds.hpp>
@@ -17,7 +17,7 @@ const DurationParameter kAbmRoundTrip =
         .or_word("auto")
         .when("switch.buffer.policy", {"abm"});
 
-/// What ABM knows of a switch's inputs, or of its output queues.
+/// The congestion and drain rates that ABM tracks, either for the inputs or for the output queues.
 class AbmSide {
  public:
   explicit AbmSide(const BufferPolicyContext& context)
@@ -35,8 +35,8 @@ class AbmSide {
     drain_at(port, priority, now).in_this_period += cells;
   }
 
-  /// The free cells, times the queue's share of its port's rate, over the count of congested
-  /// queues.
+  /// Returns the free cells, multiplied by the fraction of its port's rate at which the queue
+  /// drains, and divided by the number of congested queues.
   Cells share_of(Cells free, PortId port, Lane priority, Cells length, Picoseconds now) {
     const Cells sent = std::min(drain_at(port, priority, now).in_last_period, period_cells_[port]);
     if (congested_.is_long(length) && sent > idle_cells_)
@@ -63,11 +63,11 @@ class AbmSide {
   CongestedQueues congested_;
   Cells idle_cells_;
   std::vector<std::array<Drain, kEthernetPriorities>> drains_;
-  std::vector<Cells> period_cells_;  ///< that each port can send in a period
+  std::vector<Cells> period_cells_;  ///< what each port can send in one period
 };
 
-/// Dynamic thresholds, on a share of the free pool: a priority's congested queues divide one
-/// allowance, and one that drains slowly gets less of it.
+/// Applies dynamic thresholds to a share of the free pool. The congested queues of a priority
+/// divide one allowance, and a queue that drains slowly gets less of it.
 class Abm final : public BufferPolicy {
  public:
   Abm(const BufferPolicyContext& context, std::optional<Picoseconds> round_trip_ps,
@@ -141,7 +141,7 @@ class Abm final : public BufferPolicy {
   AbmSide inputs_;
   AbmSide queues_;
   std::int64_t first_index_;                 ///< every connection's first sequence number
-  std::vector<std::int64_t> first_packets_;  ///< by ingress: how many make a round trip
+  std::vector<std::int64_t> first_packets_;  ///< by ingress: the packets in one round trip
   Picoseconds released_ps_ = 0;
 };
 

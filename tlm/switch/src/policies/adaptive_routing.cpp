@@ -1,4 +1,4 @@
-// The policies whose choice changes from packet to packet.
+// The routing policies whose choice can change from one packet of a connection to the next.
 
 #include <algorithm>
 
@@ -68,9 +68,10 @@ class FlowletRouting final : public AdaptiveRouting {
   std::vector<Entry> table_;
 };
 
-/// UGAL on local queues. A packet's first switch weighs the shortest way against one random detour,
-/// which leaves by one of its own global links, or in a Dragonfly+ by another spine's. From the
-/// group that it reaches it goes the shortest way, so it need carry no note of the detour.
+/// UGAL, judged by the local queues. A packet's first switch compares the shortest path with one
+/// random detour. The detour leaves by one of that switch's global links or, in a Dragonfly+, by
+/// another spine. From the group that it then reaches, the packet takes the shortest path. So the
+/// packet needs no header field for the detour.
 class UgalRouting final : public AdaptiveRouting {
  public:
   using AdaptiveRouting::AdaptiveRouting;

@@ -22,7 +22,7 @@ Admission DynamicThresholds::admit_below(const AdmissionRequest& request, Cells 
   return Admission::drop(is_over ? DropCause::kIngressThreshold : DropCause::kPoolFull);
 }
 
-/// A full pool pauses as a threshold does, so it too must have room again.
+/// A full pool also causes a pause, so the pool too must have room again before a resume.
 bool DynamicThresholds::may_resume_below(const AdmissionRequest& released,
                                          Cells ingress_limit) const {
   const Cells xon_offset = mmu_.profile(released.ingress, released.priority).xon_offset;

@@ -62,7 +62,7 @@ const RealParameter kPmax = declare("switch.ecn.pmax", "0.2", "The chance of a m
                                 .when("switch.ecn.enabled", {"true"})
                                 .when("switch.ecn.marker", {"red"});
 
-// A product's curve is the one that it has for DCQCN.
+// A preset's ECN curve is meant for DCQCN, so Ultra Ethernet does not use it.
 const PresetExemption kOwnMin("switch.ecn.kmin", fabric_is_ultra_ethernet());
 const PresetExemption kOwnMax("switch.ecn.kmax", fabric_is_ultra_ethernet());
 const PresetExemption kOwnPmax("switch.ecn.pmax", fabric_is_ultra_ethernet());

@@ -1,11 +1,11 @@
-// The policies that keep a connection on one path.
+// The routing policies that keep a connection on one path.
 
 #include <weft/switch/router.hpp>
 
 namespace weft {
 namespace {
 
-/// A policy whose choice follows from the addresses.
+/// The base of a policy whose choice depends only on the packet's addresses.
 template <class Policy>
 class FixedRouting : public RoutingPolicy {
  public:

@@ -1,4 +1,4 @@
-// Occamy (Shan and others, EuroSys 2025).
+// The buffer policy Occamy (Shan and others, EuroSys 2025).
 
 #include <weft/switch/dynamic_thresholds.hpp>
 #include <weft/switch/output_queues.hpp>
@@ -6,8 +6,9 @@
 namespace weft {
 namespace {
 
-/// Dynamic thresholds with a large alpha. A lossy queue that is over its threshold also loses
-/// packets from its head, with the read bandwidth that sending leaves over.
+/// Applies dynamic thresholds with a large alpha. A lossy queue that is over its threshold also
+/// loses packets from its head. These drops use the read bandwidth that sending leaves unused,
+/// which a token bucket measures.
 class Occamy final : public BufferPolicy {
  public:
   explicit Occamy(const BufferPolicyContext& context)
@@ -27,7 +28,7 @@ class Occamy final : public BufferPolicy {
   }
   Cells ingress_limit() const override { return thresholds_.ingress_limit(); }
 
-  /// Sent or dropped, a packet takes its tokens, and may leave the bucket in debt.
+  /// A packet takes tokens whether it is sent or dropped, and may leave the bucket in debt.
   void on_release(const AdmissionRequest& released, Picoseconds now) override {
     const auto now_ps = static_cast<double>(now);
     solvent_ps_ = std::min(std::max(solvent_ps_, now_ps - depth_ps_) + time_of(released.cells),
@@ -52,7 +53,8 @@ class Occamy final : public BufferPolicy {
   }
 
  private:
-  /// A memory whose bandwidth is not given is as fast as all the ports together.
+  /// Returns the time to read one cell. If no read bandwidth is set, the memory is as fast as all
+  /// the ports together.
   static double cell_time_ps(const BufferPolicyContext& context) {
     if (const auto cells = context.config.read_cells_per_cycle)
       return ratio(kSecond, context.pipeline.clock) / *cells;
@@ -73,8 +75,9 @@ class Occamy final : public BufferPolicy {
   DynamicThresholds thresholds_;
   LaneMask lossless_lanes_;
   double cell_ps_;
-  double depth_ps_;        ///< the most credit, and the most debt: a full packet for each port
-  double solvent_ps_ = 0;  ///< when the bucket is out of debt
+  // The limit on both the bucket's credit and its debt: one full packet per port.
+  double depth_ps_;
+  double solvent_ps_ = 0;  ///< when the bucket will be out of debt
   int last_queue_ = 0;
 };
 

@@ -5,9 +5,9 @@
 namespace weft {
 namespace {
 
-/// Longest queue drop: any packet may use free memory. When there is none, the longest lossy queue
-/// of the same pool loses its newest packet. If the packet's own queue is the longest, it is
-/// dropped itself, or pauses its input.
+/// The push-out policy, or longest queue drop. Any packet may use free memory. When no memory is
+/// free, the longest lossy queue of the same pool loses its newest packet. If the arriving packet's
+/// own queue is the longest, that packet is dropped, or pauses its input.
 class PushOut final : public BufferPolicy {
  public:
   explicit PushOut(const BufferPolicyContext& context)
@@ -18,7 +18,7 @@ class PushOut final : public BufferPolicy {
     const Mmu::Usage& held = mmu_.usage(request.ingress, request.priority);
     if (held.is_paused) return Admission::pause();
     if (mmu_.has_room(request)) return Admission::accept();
-    // The Mmu names what a lossy packet lacks, when it finds that it cannot accept it.
+    // A lossy packet is "accepted", so that the MMU refuses it and records the exact cause.
     Admission answer = held.is_lossless ? Admission::pause() : Admission::accept();
     if (mmu_.lacks_egress_room(request)) return answer;
 

@@ -1,4 +1,4 @@
-// Reverie (Addanki and others, NSDI 2024).
+// The buffer policy Reverie (Addanki and others, NSDI 2024).
 
 #include <weft/base/settings.hpp>
 #include <weft/switch/dynamic_thresholds.hpp>
@@ -14,9 +14,9 @@ const RealParameter kReverieGamma =
         .between("0", "0.9999999")
         .when("switch.buffer.policy", {"reverie"});
 
-/// Lossless traffic counts only at its input, and lossy traffic only at its output queue. Each is
-/// judged by a length that follows the true one slowly upwards, so a burst may take all that is
-/// free.
+/// Counts lossless traffic only at its input, and lossy traffic only at its output queue. The
+/// thresholds apply to a low-pass filtered length, which rises slowly towards the true length. So a
+/// short burst may use all the free memory.
 class Reverie final : public BufferPolicy {
  public:
   Reverie(const BufferPolicyContext& context, double gamma)
@@ -86,8 +86,8 @@ class Reverie final : public BufferPolicy {
             inputs_.congested.share_of(mmu_.free_shared(request.priority), request.priority));
   }
 
-  /// A static threshold, and the size of the pool, hold for the true lengths. So does an alpha that
-  /// a lossy input's own class or pool gives it.
+  /// Checks the limits that apply to the true lengths: the static thresholds, the size of the pool,
+  /// and any alpha that a lossy input gets from its own class or pool.
   Admission within_static_limits(const AdmissionRequest& request) const {
     return thresholds_.admit_below(
         request,

@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// Marks nothing, and adds its output's state to each packet that collects Telemetry.
+/// A marker that sets no mark. It adds the output's state to each packet that collects telemetry.
 class TelemetryMarker final : public Marker {
  public:
   TelemetryMarker(const MarkerContext& context, Bytes gap_bytes)

@@ -9,30 +9,32 @@ namespace weft {
 
 /// The switches of an aggregation tree, and the links between them.
 struct AggregationTree {
+  /// One switch's ports in the tree. The root has no parent.
   struct Branch {
-    std::vector<PortId> children;  ///< in order of port
+    std::vector<PortId> children;  ///< in ascending order
     std::optional<PortId> parent;
   };
 
   std::map<NodeId, Branch> branches;
 };
 
-/// Lays trees over a topology, and keeps count of those that are in use.
+/// Lays aggregation trees over a topology, and counts the trees that use each switch and link.
 class TreePlanner {
  public:
   /// The plan must outlive the planner.
   explicit TreePlanner(const FabricPlan& plan);
-  /// For trees that take no room in a switch. The topology must outlive the planner.
+  /// Makes a planner for trees that use no resources in a switch, such as multicast trees. The
+  /// topology must outlive the planner.
   explicit TreePlanner(const Topology& topology);
 
-  /// For each group, or for none: a shallowest tree that joins its hosts through working links and
-  /// switches with room. Among equal ways it takes a switch that the tree already has, and then the
-  /// least used.
+  /// Allocates a tree for every group of hosts, or allocates nothing if some group cannot have one.
+  /// Each tree has the minimum depth, and uses only working links and switches with room. Among
+  /// equal paths, it prefers a switch that is already in the tree, and then the least used link.
   std::optional<std::vector<AggregationTree>> take_all(
       const std::vector<std::vector<HostId>>& groups, const DownLinks& down);
 
-  /// Full switches, of which one must have room before these groups can all have trees. It is empty
-  /// if they only stand in each other's way.
+  /// Returns full switches, at least one of which must gain room before all these groups can have
+  /// trees. The set is empty if the groups only compete with each other.
   std::set<SwitchIndex> blockers_of(const std::vector<std::vector<HostId>>& groups,
                                     const DownLinks& down) const;
   bool has_room(SwitchIndex index) const { return trees_through_[index] < room_[index]; }

@@ -6,20 +6,21 @@
 
 namespace weft {
 
-/// For any two nodes, the longest cable that a path between them cannot avoid.
+/// Finds, for any two nodes, the longest cable that no path between them can avoid.
 class CableReach {
  public:
   explicit CableReach(const Topology& topology);
 
-  /// That cable's delay; or the fabric's longest, if no path joins them.
+  /// Returns the delay of that cable. If no path joins the nodes, returns the last of `steps_ps`.
   Picoseconds between(NodeId one, NodeId other) const;
-  /// A node that stands for all those that cables of less than this delay join to `node`.
+  /// Returns the representative of a node's island. An island is a set of nodes that are joined by
+  /// cables with less than this delay.
   NodeId island_of(NodeId node, Picoseconds delay_ps) const;
-  /// The delays at which islands merge, in rising order.
+  /// Returns the delays at which islands merge, in ascending order.
   const std::vector<Picoseconds>& steps_ps() const { return steps_ps_; }
 
  private:
-  /// The forest of Kruskal's algorithm, in which delays rise towards each root.
+  /// A node's entry in the union-find forest of Kruskal's algorithm. Delays rise towards each root.
   struct Tie {
     NodeId parent;
     Picoseconds delay_ps = kNever;

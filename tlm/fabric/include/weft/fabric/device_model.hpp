@@ -18,72 +18,84 @@ class PortReach;
 struct DeviceContext;
 struct FabricPlan;
 
-/// What the device of one node is made from. All but `ports` outlives the device.
+/// What the device of one node is constructed from. Everything that it refers to outlives the
+/// device, except `device` and `ports`.
 struct NodeContext {
   const char* name;
-  const DeviceContext& device;  ///< only for the constructor, but what it refers to lasts
+  /// Valid only during the constructor, but the objects that it refers to outlive the device.
+  const DeviceContext& device;
   const FabricPlan& plan;
   NodeId node;
   const std::vector<PortConfig>& ports;
-  /// Of a switch. The contents change when links fail.
+  /// A switch's route table. Its contents change when links fail.
   const RouteTable* routes;
-  /// For a host to tell of what it receives.
+  /// A host reports the data that it receives to this observer.
   DeliveryObserver& deliveries;
-  /// For a host that uses several ports.
+  /// Tells a host that uses several ports which of them reach a destination.
   const PortReach* reach = nullptr;
 };
 
+/// Constructs the device of one node.
 using DeviceFactory = std::function<std::unique_ptr<NodeModule>(const NodeContext&)>;
 
-/// A model of a switch or of an adapter, with its settings read and checked.
+/// A model of a switch or of an adapter, with its settings already read and checked.
 struct DeviceModel {
   DeviceFactory make{};
-  /// What its end does to each link. A device must include `egress_ps` in the delays that it
-  /// annotates.
+  /// The delays and the buffer of the device's end of each link. The device must include
+  /// `egress_ps` in the delays that it annotates.
   LinkEnd link_end{};
-  /// Of a switch: the least time from a packet's first bit in to its first bit out, without its
-  /// link end.
+  /// For a switch, the minimum time from a packet's first bit in to its first bit out. It excludes
+  /// the delays in `link_end`.
   Picoseconds min_latency_ps = 0;
 };
 
+/// The properties that a device model declares when it registers.
 struct DeviceTraits {
-  /// It is a Switch or an Hca, made from the plan's SwitchConfig or HcaConfig, which then also give
-  /// its link end and its latency. Any other model has keys of its own.
+  /// The device is a Switch or an Hca, made from the plan's SwitchConfig or HcaConfig. That
+  /// configuration then also gives its link end and its latency. Any other model has its own keys.
   bool follows_config = false;
-  /// It has SystemC processes, so the fabric may not run ahead of the kernel.
+  /// The device has SystemC processes, so the fabric must not run ahead of the kernel.
   bool has_processes = true;
-  /// It allows for the gaps in packets on a link of flits, as any that follows its config does.
+  /// The device supports links that carry flits, on which a packet can have gaps. A device with
+  /// `follows_config` always does.
   bool takes_flits = false;
 };
 
-/// The values of `switch.model`.
+/// The registry of switch models, whose names are the values of `switch.model`.
 using SwitchModels = Registry<DeviceModel(const Settings&), struct SwitchTraits>;
-/// The values of `hca.model`. The device must also be a HostAdapter.
+/// The registry of adapter models, whose names are the values of `hca.model`. Each device must also
+/// be a HostAdapter.
 using HostModels = Registry<DeviceModel(const Settings&), struct HostTraits>;
 
+/// The traits of an entry of SwitchModels.
 struct SwitchTraits : DeviceTraits {};
+/// The traits of an entry of HostModels.
 struct HostTraits : DeviceTraits {};
 
-/// The model that some nodes of a plan have.
+/// A device model together with its traits, as a FabricPlan stores it for some of its nodes.
 struct PlannedModel : DeviceModel, DeviceTraits {
   std::string name;
-  /// Of a host that sends unasked, as RTL does: the traffic source that its data counts as.
+  /// For a host that sends by itself, as RTL can: the name of the traffic source that its data is
+  /// counted under.
   std::string own_source{};
-  /// It and all its blocks are thread-safe entries of their registries.
+  /// True if the model and all its blocks are registered as thread-safe.
   bool is_thread_safe = false;
-  /// It is another model than Weft's switch, and yet has the buffer that the SwitchConfig
-  /// describes.
+  /// True for a model other than Weft's switch that nevertheless has the buffer which the
+  /// SwitchConfig describes.
   bool has_configs_buffer = false;
 
+  /// True if the plan checks and reports the division of this switch's memory.
   bool has_ledger() const { return follows_config || has_configs_buffer; }
 
-  /// These throw InputError.
+  /// Reads the model that `switch.model` names. Throws InputError.
   static PlannedModel of_switch(const Settings& settings);
+  /// Reads the model that `hca.model` names. Throws InputError.
   static PlannedModel of_host(const Settings& settings);
 };
 
-/// Throws InputError if `own` changes a key of Weft's own device, under `table`, that is not the
-/// same in `elsewhere`. It is for devices whose model does not follow those keys.
+/// Refuses keys that would have no effect on a device whose model does not have `follows_config`.
+/// It throws InputError if `own` changes a key of Weft's own device under `table`, unless
+/// `elsewhere` gives that key the same value.
 void refuse_unfollowed_keys(const std::string& table, const Settings& own,
                             const Settings& elsewhere);
 

@@ -14,46 +14,49 @@ namespace weft {
 class LinkElement;
 class Scheduler;
 
-/// What an element in a link is made from. All but `port` outlives the element.
+/// What a link element is constructed from. Everything but `port` outlives the element.
 struct ElementContext {
   const char* name;
   Scheduler& scheduler;
   const LinkConfig& link;
-  const PortConfig& port;  ///< of the device that side 0 faces
+  const PortConfig& port;  ///< the port of the device that side 0 faces
   std::uint64_t seed;      ///< different for each element
-  /// Fails the run, with a message.
+  /// Makes the run fail, with this message.
   std::function<void(const std::string& violation)> report_violation;
 };
 
-/// A model of something in a link, with its settings read and checked.
+/// A model of a module that sits in a link, with its settings already read and checked.
 struct ElementModel {
   std::function<std::unique_ptr<LinkElement>(const ElementContext&)> make{};
-  /// What it adds to a frame's delay, each way. Best times count the least, and automatic headroom
-  /// the most.
+  /// The minimum delay that the element adds to a frame, in each direction. A message's best time
+  /// includes it.
   Picoseconds min_delay_ps = 0;
+  /// The maximum delay that the element adds. Automatic headroom includes it.
   Picoseconds max_delay_ps = min_delay_ps;
 };
 
+/// The properties that an element model declares when it registers.
 struct ElementTraits {
-  /// It has SystemC processes, so the fabric may not run ahead of the kernel.
+  /// The element has SystemC processes, so the fabric must not run ahead of the kernel.
   bool has_processes = true;
-  /// False if it passes every frame on at once, as it came.
+  /// False if the element passes every frame on at once and unchanged.
   bool alters_frames = true;
 };
 
-/// The values of `element.NAME.model`. `Names` has the table's name, with which to read its keys.
+/// The registry of element models, whose names are the values of `element.NAME.model`. The `Names`
+/// argument holds the table's name, which the model needs to read its own keys.
 using ElementModels = Registry<ElementModel(const Settings&, const Names&), ElementTraits>;
 
-/// One [element.NAME] table, or an element that a higher layer adds.
+/// A link element in a plan. It comes from an `[element.NAME]` table, or from a higher layer.
 struct PlannedElement : ElementModel, ElementTraits {
   std::string name;
-  PortRef end;  ///< which side 0 faces
+  PortRef end;  ///< the end of the link that side 0 faces
   std::string table = "element." + name;
   bool is_thread_safe = false;
 };
 
-/// The scenario's elements, in order of name. Their delays go into the topology's cables. Throws
-/// InputError.
+/// Returns the scenario's elements in order of name, and adds their delays to the topology's
+/// cables. Throws InputError.
 std::vector<PlannedElement> plan_elements(const Settings& settings, Topology& topology);
 
 }  // namespace weft

@@ -7,21 +7,24 @@
 
 namespace weft {
 
-/// A route through an otherwise empty fabric, with which a flow's best time is computed. It counts
-/// serialization, flight and the switches' stage latencies, all rounded down, so no flow can beat
-/// it. It leaves out waits for credits, datapaths and clock edges, which thus show as slowdown.
+/// A route through an otherwise empty fabric, from which a flow's best time is computed.
+///
+/// It counts serialization, link latencies and the switches' stage latencies. All are rounded down,
+/// so no flow can be faster. It leaves out waits for credits, datapaths and clock edges, so those
+/// appear as slowdown.
 class IdlePath {
  public:
-  /// One link, and the switch that sends on it; the first link has none.
+  /// One link, and the switch that sends on it. The first hop has no switch.
   struct Hop {
     BitsPerSecond rate = 0;
     Picoseconds latency_ps = 0;
-    /// Set if the switch is known, and so whether it cuts through.
+    /// The switch's pipeline, which says whether it cuts through. Null if the switch is not known.
     const PipelineConfig* pipeline = nullptr;
     BitsPerSecond ingress_rate = 0;
-    /// Of the switch; or, where that is not known, the least of any.
+    /// The switch's latency. If the switch is not known, it is the minimum over all switches.
     Picoseconds min_latency_ps = 0;
-    /// Packets may take other links beside it, so it adds latency and sets no pace.
+    /// True if packets may take parallel paths here. The hop then adds latency, but does not limit
+    /// the rate.
     bool has_alternatives = false;
   };
 
@@ -29,10 +32,10 @@ class IdlePath {
 
   void add(const Hop& hop) { hops_.push_back({hop, 0, 0, 0}); }
 
-  /// Sends frames of one size behind those sent before, and returns when the last has arrived.
+  /// Sends `count` frames of one size behind any earlier frames. Returns when the last has arrived.
   Picoseconds send(Bytes frame_bytes, std::int64_t count);
 
-  /// The same for all of a message's packets.
+  /// Sends all the packets of a message, and returns when the last has arrived.
   Picoseconds send(const Message& message);
 
  private:
@@ -40,7 +43,7 @@ class IdlePath {
     Hop hop;
     Picoseconds free_ps;
     Picoseconds wire_ps;
-    Picoseconds reach_ps;  ///< from starting on the first link to starting on this one
+    Picoseconds reach_ps;  ///< from a frame's start on the first link to its start on this one
   };
 
   const Framing& framing_;

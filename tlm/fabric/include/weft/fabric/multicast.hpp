@@ -7,22 +7,25 @@
 
 namespace weft {
 
-/// Returns the `destination` by which any member sends to all the others. Throws ValueError.
+/// Adds a multicast group. Returns the `destination` with which a member sends to all the other
+/// members. Throws ValueError.
 HostId add_multicast_group(FabricPlan& plan, std::vector<HostId> members);
 
-/// Once a plan has all its groups: gives its routes their trees, and reports any loop that they
-/// close.
+/// Adds the groups' trees to the plan's routes, and reports any loop that the trees create. Call it
+/// once the plan has all its groups.
 void route_multicast_groups(FabricPlan& plan);
 
-/// Gives the plan's trees to tables that are without some links. A tree that has lost a link
-/// between two switches is laid again, or one for each part if its members are no longer joined.
+/// Adds the plan's trees to tables that were computed without some links. A tree that has lost a
+/// link between two switches is laid again. If its members are no longer connected, each part gets
+/// its own tree.
 void reroute_multicast_groups(const FabricPlan& plan, const DownLinks& down,
                               std::vector<RouteTable>& tables);
 
-/// Throws ValueError unless the message, which is for a group, is one that a member can send.
+/// Checks a message whose destination is a group. Throws ValueError unless its source can multicast
+/// it.
 void check_multicast(const FabricPlan& plan, const Message& message);
 
-/// The ports by which a member's packets leave each device, in the unbroken fabric.
+/// Returns the ports by which a sender's packets leave each device while all links are up.
 std::vector<PortRef> multicast_ports(const FabricPlan& plan, HostId sender, HostId group);
 
 }  // namespace weft

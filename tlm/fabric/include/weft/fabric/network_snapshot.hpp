@@ -10,23 +10,26 @@
 
 namespace weft {
 
-/// A network at one instant. It is a value, and is all that an analysis reads.
+/// The state and the counters of a network at one instant. It is a plain value, and an analysis
+/// reads nothing else.
 struct NetworkSnapshot {
   const FabricPlan& plan;
   Picoseconds now = 0;
   std::vector<DeviceSnapshot> devices{};  ///< by node
   Measurements measurements{};
-  PacketAccount packets{};  ///< of all devices and link elements
-  /// Broken invariants that belong to no device: those that hold always, and those that hold once
-  /// all traffic has drained.
+  PacketAccount packets{};  ///< summed over all devices and link elements
+  /// Broken invariants that must hold at all times, and that belong to no single device.
   std::vector<std::string> violations{};
+  /// Broken invariants that must hold once all traffic has drained, and that belong to no single
+  /// device.
   std::vector<std::string> leaks{};
-  /// Of verified messages.
+  /// The bytes of verified messages that were compared. `wrong_bytes` counts those that differed.
   Bytes checked_bytes = 0;
   Bytes wrong_bytes = 0;
   Contention contention{};  ///< only at flow level
 
-  /// Of a network in which nothing has happened: it has every port, and counts nothing.
+  /// Returns the snapshot of a network in which nothing has happened. It has every port, and all
+  /// its counters are zero.
   static NetworkSnapshot idle(const FabricPlan& plan, Picoseconds now) {
     NetworkSnapshot snapshot{plan, now};
     for (NodeId node = 0; node < plan.topology.node_count(); ++node)

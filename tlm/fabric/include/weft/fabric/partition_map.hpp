@@ -8,49 +8,52 @@
 
 namespace weft {
 
-/// How a fabric is to be cut, and what its traffic allows.
+/// A request to cut a fabric into partitions, with the limits that its traffic imposes.
 struct CutRequest {
   PartitionId count = 1;
-  /// With more than one, the devices that are not thread-safe all go in partition 0.
+  /// With more than one thread, the devices that are not thread-safe all go in partition 0.
   int threads = 1;
   /// False keeps all hosts in partition 0.
   bool may_spread_hosts = false;
-  /// Hosts may signal each other in the least latency of any link, so no window can be longer.
+  /// True if hosts may signal each other within the minimum link latency. No window can then be
+  /// longer than that latency.
   bool has_signals = false;
-  /// What each host will send and receive, in any unit. Empty if that is not known.
+  /// The amount that each host will send and receive, in any unit. Empty if that is not known.
   std::vector<double> host_loads{};
-  /// Why the fabric must stay whole, if its plan does not show that.
+  /// If not empty, a reason why the fabric cannot be cut that the plan itself does not show.
   std::string obstacle{};
 };
 
-/// False if some device needs all the hosts in one partition.
+/// False if some device needs all the hosts to be in one partition.
 bool devices_let_hosts_spread(const FabricPlan& plan, bool has_threads);
 
-/// Which partition each device of a plan is in. The devices that need the kernel's thread are all
-/// in partition 0, and a server is never cut, since NVLink has no cable.
+/// Assigns each device of a plan to a partition. The devices that need the kernel's thread are all
+/// in partition 0. A server is never cut, since NVLink has no cable at which to cut it.
 class PartitionMap {
  public:
   /// A fabric that cannot be cut gets one partition.
   explicit PartitionMap(const FabricPlan& plan, const CutRequest& request = {});
 
   PartitionId count() const { return static_cast<PartitionId>(hosts_.size()); }
-  /// If it has one partition, and more were asked for.
+  /// Explains why there is only one partition, if more were requested.
   const std::string& why_uncut() const { return why_uncut_; }
   bool spreads_hosts() const { return spreads_hosts_; }
   PartitionId of(NodeId node) const { return of_node_[node]; }
-  /// In rising order.
+  /// Returns the hosts of a partition, in ascending order.
   const std::vector<HostId>& hosts_in(PartitionId partition) const { return hosts_[partition]; }
-  /// A host's place among those.
+  /// Returns a host's index among the hosts of its partition.
   std::size_t place_of(HostId host) const { return places_[host]; }
 
-  /// The least time that a frame takes on any link.
+  /// Returns the lookahead: the minimum latency of any link.
   Picoseconds lookahead_ps() const { return lookahead_ps_; }
-  /// Nothing passes from one partition to another in less. It is a multiple of the lookahead.
+  /// Returns the minimum time in which anything passes from one partition to another. It is a
+  /// multiple of the lookahead.
   Picoseconds window_ps() const { return window_ps_; }
-  /// What it takes to ask something of another device without packets. No packet is sooner, and it
-  /// is the same however the fabric is cut.
+  /// Returns the latency of a request to another device that uses no packets. No packet is faster,
+  /// and the value does not depend on how the fabric is cut.
   Picoseconds control_latency_ps() const { return std::max<Picoseconds>(1, lookahead_ps_); }
-  /// Likewise for a host to tell another of a flow, as to open a queue pair there.
+  /// Returns the latency with which one host notifies another of a flow, for example to open a
+  /// queue pair there. It too is never longer than a packet's.
   Picoseconds notice_latency_ps(HostId from, HostId to) const {
     return std::max(control_latency_ps(), reach_.between(from, to));
   }

@@ -10,27 +10,30 @@
 
 namespace weft {
 
-/// The paths that packets take, and the least time that a message needs, from the plan alone.
+/// Predicts, from the plan alone, the paths that packets take and the minimum time that a message
+/// needs.
 class PathModel {
  public:
-  /// The plan must outlive the model, which starts with its routes.
+  /// The plan must outlive the model. The model starts with the plan's routes.
   explicit PathModel(const FabricPlan& plan);
 
-  /// These routes are in force from now on. They must last until the next call.
+  /// Uses these routes from now on. They must stay valid until the next call.
   void follow(const std::vector<RouteTable>& routes) {
     routes_ = &routes;
     routers_.clear();
   }
 
-  /// The ports by which packets with this header now leave each device; where that varies, one way
-  /// of several.
+  /// Returns the ports by which packets with this header now leave each device. If the path can
+  /// vary, it returns one of the possible paths.
   std::vector<PortRef> path_of(const Packet& header) const;
-  /// What a message would take alone. `out` has the header of its packets, and `back` that of the
-  /// answers.
+  /// Returns the time that a message would take in an otherwise empty fabric. `out` has the header
+  /// of the source's packets, and `back` has the header of the replies.
   Picoseconds best_time(const Message& message, const Packet& out, const Packet& back) const;
-  /// From the first bit of a lone frame with this header leaving, until its last has arrived.
+  /// Returns the time from the first bit of a single frame leaving its host until its last bit
+  /// arrives.
   Picoseconds frame_time(const Packet& header, Bytes frame_bytes) const;
-  /// The port by which a switch now sends packets with this header, if that is always the same.
+  /// Returns the port by which a switch now sends packets with this header, if it is always the
+  /// same.
   std::optional<PortId> predict(NodeId node, const Packet& header) const;
   const RouteTable& routes_of(NodeId node) const {
     return (*routes_)[node - plan_.topology.host_count()];
@@ -38,7 +41,7 @@ class PathModel {
 
  private:
   bool has_link_faults() const { return link_changes_ > 0; }
-  /// No routes that the run has are shorter than these.
+  /// Returns a switch's table from the shortest routes that the run can ever have.
   const RouteTable& least_routes_of(NodeId node) const {
     return (shortest_routes_ ? *shortest_routes_
                              : plan_.routes)[node - plan_.topology.host_count()];
@@ -55,21 +58,26 @@ class PathModel {
   bool has_choice(const std::vector<PortRef>& path, HostId destination) const;
   IdlePath::Hop best_link_of(HostId host, bool is_spread, bool is_inward = false) const;
   IdlePath idle_path(const Packet& header, PortId first_port, bool is_spread) const;
-  /// Of `time_on(path)`, over the ports by which the packet may leave its host.
+  /// Returns the minimum of `time_on(path)` over the ports by which the packet may leave its host.
   template <class TimeOn>
   Picoseconds least_time(const Packet& header, bool is_spread, TimeOn time_on) const;
 
   const FabricPlan& plan_;
   const std::vector<RouteTable>* routes_;
-  std::shared_ptr<const std::vector<RouteTable>> shortest_routes_;  ///< unless the plan's will do
+  /// Null if the plan's own routes are the shortest.
+  std::shared_ptr<const std::vector<RouteTable>> shortest_routes_;
   Framing global_framing_;
-  /// By switch, made when first asked. They only predict, and so never change.
+  /// A router for each switch, made on first use. They are used only to predict, so their state
+  /// never changes.
   mutable std::unordered_map<NodeId, std::shared_ptr<const Router>> routers_;
   std::vector<Picoseconds> latencies_ps_;  ///< by switch
-  IdlePath::Hop best_inner_hop_;  ///< the fastest rate, flight and switch anywhere between switches
+  /// The best rate, link latency and switch latency found anywhere between switches.
+  IdlePath::Hop best_inner_hop_;
   Picoseconds best_router_ps_ = kNever;
-  bool is_uniform_ = true;         ///< all those links and all switches are alike
-  std::int64_t link_changes_ = 0;  ///< the most times that faults can move a queue pair
+  /// True if all switches are of one kind, and all links between them have one rate.
+  bool is_uniform_ = true;
+  /// The maximum number of times that faults can move a queue pair to another port.
+  std::int64_t link_changes_ = 0;
 };
 
 }  // namespace weft

@@ -11,40 +11,44 @@
 
 namespace weft {
 
+/// What a routing engine computes the route tables from.
 struct RouteContext {
   const Topology& topology;
   const DownLinks& down;
-  /// Some switch's policy follows RouteTable::fixed_port.
+  /// True if some switch's policy uses RouteTable::fixed_port, which must then be filled.
   bool needs_fixed_ports;
 };
 
-/// Makes the switches' tables, as a subnet manager's routing engine does. A routing policy then
-/// chooses among the ports that its table allows.
+/// Computes the switches' route tables, as a subnet manager's routing engine does. Each switch's
+/// routing policy then chooses among the ports that its table allows.
 struct RouteEngine {
-  /// A table for each switch, in their order. It is called while the fabric is planned, when it may
-  /// throw ValueError, and again on any thread whenever links fail or return.
+  /// Returns a table for each switch, in the order of the switches. It is called while the fabric
+  /// is planned, and may then throw ValueError. It is called again, on any thread, whenever links
+  /// fail or recover.
   std::function<std::vector<RouteTable>(const RouteContext&)> make{};
-  /// What a user should know of these routes.
+  /// Notes and warnings about these routes, which are shown to the user.
   Findings findings{};
-  /// Ends the finding that they have a loop.
+  /// The advice that ends the finding if the routes have a loop.
   std::string loop_remedy = "use another routing engine";
-  /// Only the fixed ports are routes, so a policy that chooses among a group is refused.
+  /// True if only the fixed ports are valid routes. A policy that chooses within a port group is
+  /// then refused.
   bool leaves_no_choice = false;
-  /// What a user should be warned of in its routes without these links, or "".
+  /// Returns a warning about the routes while these links are down, or "" if there is none.
   std::function<std::string(const Topology&, const DownLinks&)> describe_failure{};
 };
 
-/// The values of `fabric.routing_engine`. They throw InputError, and keep no reference to what they
-/// are given.
+/// The registry of routing engines, whose names are the values of `fabric.routing_engine`. An entry
+/// may throw InputError, and must keep no reference to its arguments.
 using RouteEngines = Registry<RouteEngine(const Settings&, const Topology&)>;
 
-/// The one that the settings name.
+/// Returns the routing engine that the settings name.
 RouteEngine route_engine_in(const Settings& settings, const Topology& topology);
 
-/// Tables in the making. At first each switch reaches only its own hosts.
+/// Helps a routing engine to fill in the route tables. At first, each switch reaches only its own
+/// hosts.
 class RouteTableBuilder {
  public:
-  /// Some hosts, and the switches to which each of them is linked.
+  /// A set of hosts that are all linked to the same switches, and so share a table entry.
   struct Edge {
     std::vector<SwitchIndex> switches;
     std::vector<HostId> hosts{};
@@ -56,10 +60,11 @@ class RouteTableBuilder {
   const std::vector<Edge>& edges() const { return edges_; }
   std::vector<RouteTable>& tables() { return tables_; }
 
-  /// Has a switch send to another's edge by these ports, which lead to switches. Fixed ports are
-  /// dealt among them in turn.
+  /// Makes the switch `from` send to another edge by these ports, which must lead to switches. The
+  /// edge's hosts get their fixed ports from the group round robin.
   void set_way(SwitchIndex from, std::uint32_t edge, const PortGroup& ports);
-  /// The entry of a switch's `way_to_edge` that stands for these ports.
+  /// Returns the `way_to_edge` entry for these ports in a switch's table, and adds their group if
+  /// it is new.
   RouteTable::Way way_by(SwitchIndex from, const PortGroup& ports);
 
  private:

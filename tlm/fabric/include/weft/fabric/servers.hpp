@@ -6,38 +6,43 @@ namespace weft {
 
 class Settings;
 
-/// A fabric's servers, and the way of a message out of them.
+/// A fabric's GPU servers. It decides whether a message goes by NVLink or through the adapters.
 struct Servers : ServerHardware {
-  /// The topology says that each server has one GPU. Any greater number says so by itself.
+  /// True if the topology states that each server has one GPU. Otherwise `gpus == 1` only means
+  /// that the topology states nothing.
   bool has_lone_gpus = false;
 
-  /// What the `server` table makes of those that a topology has. Throws InputError.
+  /// Returns the topology's servers with the `server` keys applied. Throws InputError.
   Servers with(const Settings& settings, HostId hosts) const;
 
-  /// `server.gpus`, or else the preset's, if either is given.
+  /// Returns `server.gpus` or else `server.nvlink.chassis`, if the scenario or a preset sets
+  /// either.
   static std::optional<std::int64_t> gpus_in(const Settings& settings);
 
+  /// True if the message goes by NVLink.
   bool carries(const Message& message) const { return goes_by_nvlink(message, gpus); }
 
-  // Of a message that it carries.
+  // The next three functions are for a message that goes by NVLink.
 
-  /// On its GPU's link.
+  /// Returns the time for which the message occupies its GPU's link.
   Picoseconds duration_of(const Message& message) const;
   Picoseconds latency_of(const Message& message) const {
     return nvlink_latency_ps / (message.leg == NvlinkLeg::kGpuToGpu ? 1 : 2);
   }
-  /// A chassis' own switches reduce and copy, so only one of all its GPUs' legs would leave it, and
-  /// that has room.
+  /// True if the message crosses the second tier of NVLink switches. The legs of a reduction or a
+  /// multicast never count. A chassis's own switches combine and copy them, so only one leg's worth
+  /// of data would leave the chassis, and the second tier has room for that.
   bool leaves_chassis(const Message& message) const {
     return chassis_gpus && message.source / *chassis_gpus != message.destination / *chassis_gpus;
   }
 
-  /// The message as the fabric sees it, between the adapters of its two GPUs. Each pair of GPUs
-  /// keeps queue pairs of its own.
+  /// Returns the message as the fabric sees it, between the adapters of its two GPUs. Each pair of
+  /// GPUs still has its own queue pairs.
   Message between_adapters(Message message) const;
-  /// Undoes that.
+  /// The inverse of `between_adapters`.
   Message between_gpus(Message message) const;
-  /// For the members of aggregation trees. Throws ValueError if two of a group share an adapter.
+  /// Replaces each member of some aggregation trees with its adapter. Throws ValueError if two
+  /// members of one group share an adapter.
   std::vector<std::vector<HostId>> adapters_of(std::vector<std::vector<HostId>> groups) const;
 };
 

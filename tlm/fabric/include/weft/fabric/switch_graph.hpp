@@ -7,12 +7,13 @@
 
 namespace weft {
 
-/// A switch's place among the switches.
+/// A switch's index among the switches: its NodeId minus the number of hosts.
 using SwitchIndex = std::uint32_t;
 
-/// The ends of the links that are down.
+/// The links that are down. The set holds both ends of each link.
 using DownLinks = std::set<PortRef>;
 
+/// A link from a switch to another switch, with its cost for routing.
 struct Neighbour {
   SwitchIndex index;
   PortId port;
@@ -20,35 +21,37 @@ struct Neighbour {
   int cost;
 };
 
-/// The working links between switches.
+/// The working links between switches, indexed by SwitchIndex.
 using SwitchGraph = std::vector<std::vector<Neighbour>>;
 
 SwitchGraph switch_graph(const Topology& topology, const DownLinks& down);
 
-/// An order of switches, in which routes that never go up after going down cannot deadlock.
+/// An order of the switches for up*/down* routing. Routes that never go up after going down cannot
+/// deadlock.
 struct Ranking {
-  std::vector<int> ranks;  ///< by switch; a lower one is up
-  std::vector<int> tiers;  ///< by switch, in the physical tree; a higher one is up
+  std::vector<int> ranks;  ///< by switch; up is towards a lower rank
+  std::vector<int> tiers;  ///< by switch, in the physical tree; up is towards a higher tier
 };
 
-/// The ways from every switch to some roots.
+/// The paths from every switch to the nearest of some root switches.
 class PathsToRoots {
  public:
   static constexpr int kUnreached = -1;
 
-  /// The cheapest.
+  /// Finds the cheapest paths.
   PathsToRoots(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots);
 
-  /// Those that never go up after going down. A packet comes down only to a switch whose own ways
-  /// all go down, so a switch need not know how a packet came. The ranking must outlive them.
+  /// Finds the cheapest paths that never go up after going down. A packet goes down only to a
+  /// switch whose own paths all go down, so a switch need not know where a packet came from. The
+  /// ranking must outlive this object.
   PathsToRoots(const SwitchGraph& graph, const std::vector<SwitchIndex>& roots,
                const Ranking& ranking);
 
-  /// Has the cheapest ways to one switch lead to another, which has the same neighbours, and the
-  /// reverse.
+  /// Exchanges the roles of two switches that have the same neighbours. Paths that led to one
+  /// switch then lead to the other.
   void swap_twins(SwitchIndex one, SwitchIndex other);
 
-  /// True if a way from `index` goes on to this neighbour.
+  /// True if a path from the switch `index` continues to this neighbour.
   bool leads(SwitchIndex index, const Neighbour& next) const {
     if (distance[next.index] == kUnreached || distance[next.index] + next.cost != distance[index])
       return false;

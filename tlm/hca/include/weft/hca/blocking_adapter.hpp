@@ -11,9 +11,12 @@
 
 namespace weft {
 
-/// Lets a non-blocking initiator, such as an adapter's DMA socket, use a target that has only
-/// `b_transport`. Each of its threads makes one call at a time, so their number is how many
-/// accesses the target sees at once. It is opt-in because threads are slow and large.
+/// Connects a non-blocking initiator, such as an adapter's DMA socket, to a target that has only
+/// `b_transport`.
+///
+/// Each of its threads makes one call at a time, so `threads` is the number of accesses that the
+/// target can see at once. Weft does not add this module by itself, because SystemC threads are
+/// slow and use much memory.
 class BlockingAdapter : public sc_core::sc_module {
  public:
   tlm_utils::simple_target_socket<BlockingAdapter> target{"target"};

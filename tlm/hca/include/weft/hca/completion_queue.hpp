@@ -8,13 +8,15 @@
 
 namespace weft {
 
-/// What an adapter has yet to tell its host's software. It is told only once the adapter's own work
-/// of that instant is done, so that a listener may call back in.
+/// Holds the completions that an adapter has not yet delivered to its host's software. They are
+/// delivered only after the adapter has finished its own work of that instant, so a listener may
+/// safely call back into the adapter.
 class CompletionQueue {
  public:
   void push_sent(QueuePairListener& listener, RequestId id) { sent_.emplace_back(&listener, id); }
 
-  /// The listener may be null. Entries are seen in the order of these calls.
+  /// Queues a completion. The listener may be null. Entries are delivered in the order of these
+  /// calls.
   void push(QueuePairListener* listener, const Completion& completion, Picoseconds due_ps) {
     entries_.push({listener, completion, due_ps});
   }
@@ -22,7 +24,8 @@ class CompletionQueue {
   bool empty() const { return entries_.empty(); }
   Picoseconds next_due_ps() const { return entries_.empty() ? kNever : entries_.front().due_ps; }
 
-  /// Calls `on_seen(completion)` before each entry's listener.
+  /// Delivers the entries that are due. It calls `on_seen(completion)` before each entry's
+  /// listener.
   template <class OnSeen>
   void deliver(Picoseconds now, OnSeen on_seen) {
     for (const auto& [listener, id] : sent_) listener->on_sent(id, now);

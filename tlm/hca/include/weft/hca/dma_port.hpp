@@ -6,7 +6,8 @@
 
 namespace weft {
 
-/// Moves payload to and from a memory whose timing is its own. `done` is called from an event.
+/// Moves payload to and from a memory model that has its own timing. The implementation calls
+/// `done` from an event when a transfer has ended.
 class DmaPort {
  public:
   virtual ~DmaPort() = default;
@@ -15,7 +16,7 @@ class DmaPort {
   virtual void store(const Segments& to, std::uint8_t* data, Picoseconds earliest_ps,
                      std::function<void()> done) = 0;
 
-  /// Asked from within `done`: true if the memory refused some of that transfer.
+  /// Returns true if the memory refused part of the transfer. Call it only from within `done`.
   virtual bool was_refused() const { return false; }
 };
 

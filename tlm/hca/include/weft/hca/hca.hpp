@@ -19,33 +19,42 @@ namespace weft {
 class DmaHostPath;
 struct DmaWrite;
 
+/// The counters of one adapter, including those of its transport.
 struct HcaCounters : TransportCounters {
-  Stopwatch throttled;  ///< the port is idle only because congestion control holds packets back
-  Stopwatch send_buffer_full;  ///< the port is idle while a full send buffer is still being fetched
-  Stopwatch awaiting_results;  ///< the port is idle while a tree has no room for more operands
-  std::int64_t packets_arrived = 0;    ///< whole, whether or not the transport then took them
-  std::int64_t packets_discarded = 0;  ///< data that the transport did not take
+  /// The time for which the port was idle only because congestion control held packets back.
+  Stopwatch throttled;
+  /// The time for which the port was idle while a full send buffer was still being fetched.
+  Stopwatch send_buffer_full;
+  /// The time for which the port was idle because an aggregation tree had no room for more
+  /// operands.
+  Stopwatch awaiting_results;
+  /// The packets that arrived intact, whether or not the transport then accepted them.
+  std::int64_t packets_arrived = 0;
+  std::int64_t packets_discarded = 0;  ///< data packets that the transport did not accept
+  /// The packets that arrived after a packet that was sent later.
   std::int64_t packets_overtaken = 0;
+  /// The maximum number of sequence numbers by which a packet was overtaken.
   std::int64_t deepest_reorder = 0;
   std::int64_t atomics_executed = 0;
-  Stopwatch atomics_locked_out;  ///< an atomic waits for an earlier one on its address
+  /// The time for which some atomic waited for an earlier atomic on the same address.
+  Stopwatch atomics_locked_out;
 };
 
-/// A host channel adapter. It joins ports, a scheduler of queue pairs, a transport and a host
-/// path:
+/// A host adapter (host channel adapter, or HCA). It connects the ports, a queue-pair scheduler, a
+/// transport and a host path:
 ///
 ///     post -> host path -> endpoint -> queue pairs' turns -> host path (DMA read) -> port
 ///     port -> endpoint -> host path (DMA write) -> endpoint -> acknowledgement, completion
 ///
-/// Its ports share the host path, and each has its own buffers. Where the host side takes no time
-/// there is no DMA engine, and a packet is made at the moment that the port can send it.
+/// The ports share the host path, and each port has its own buffers. If the host side takes no
+/// time, there is no DMA engine, and a packet is made at the moment when the port can send it.
 class Hca final : public Device,
                   public HostAdapter,
                   private TransportOwner,
                   public ReleasedMembers<Hca> {
  public:
-  /// The configuration, the observer and the reach must outlive the adapter. It uses its first
-  /// `used_ports` ports, and needs a reach if that is more than one.
+  /// The configuration, the observer and `reach` must outlive the adapter. The adapter uses only
+  /// its first `used_ports` ports. It needs `reach` if it uses more than one.
   Hca(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
       const std::vector<PortConfig>& ports, HostId host, DeliveryObserver& observer,
       PortId used_ports = 1, const PortReach* reach = nullptr);
@@ -61,25 +70,28 @@ class Hca final : public Device,
   bool has_reports() const override { return !completions_.empty(); }
   void on_paths_change() override;
 
-  /// A CPU model has written these requests, and its doorbell leaves it now.
+  /// Rings the doorbell now, for requests that a user's CPU model has already written.
   void ring(QueuePairNumber number, std::vector<WorkRequest> requests);
+  /// Posts a buffer for an incoming send.
   void post_receive(QueuePairNumber number, const ReceiveRequest& request);
 
-  /// These two must come before any traffic; slowdowns in order of start.
+  /// Makes the DMA engine move payload through `port`. Call it before any traffic starts.
   void attach(DmaPort& port);
+  /// Adds a time in which the host's memory is slow. Add all slowdowns before any traffic starts,
+  /// in order of their start times.
   void add_slowdown(const SlowdownInterval& slowdown);
 
-  /// Gives what stands in an endpoint's place, and may pass calls on to it.
+  /// Returns an endpoint to use in place of the given one. It may forward calls to the original.
   using EndpointDecorator =
       std::function<std::unique_ptr<Endpoint>(std::unique_ptr<Endpoint>, const EndpointOwner&)>;
-  /// For the queue pairs that are opened from now on.
+  /// Applies a decorator to the endpoints of all queue pairs that are opened from now on.
   void decorate_endpoints(EndpointDecorator decorator) { decorator_ = std::move(decorator); }
 
   HostId host() const { return host_; }
   const HcaConfig& config() const { return config_; }
   const HcaCounters& counters() const { return counters_; }
   Bytes peak_receive_bytes() const;
-  /// Null if the host side takes no time.
+  /// Returns the DMA engine, or null if the host side takes no time.
   DmaEngine* dma() const;
 
   DeviceSnapshot snapshot(const BlockReport& report) const override;
@@ -95,9 +107,9 @@ class Hca final : public Device,
     kHostPathDue = kFirstDeviceEvent,
     kControlDue,
     kTransportDue,
-    kEarlyTimers,  ///< two of an endpoint's
+    kEarlyTimers,  ///< two kinds, for an endpoint's timers 0 and 1
     kTurnDue = kEarlyTimers + 2,
-    kLateTimers,  ///< and the other two
+    kLateTimers,  ///< two kinds, for an endpoint's timers 2 and 3
   };
   static_assert(kLateTimers + 2 <= Event::kKinds);
 
@@ -108,7 +120,8 @@ class Hca final : public Device,
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
   void prefetch_for(const Event* events, std::size_t count, PrefetchStep step) const override;
 
-  /// `Id` is OnlyPort, or PortId if it uses several.
+  /// Handles the events of one instant. `Id` is OnlyPort, or PortId if the adapter uses several
+  /// ports.
   template <class Id, class HostPath>
   void run(HostPath& path, Picoseconds now, const std::vector<Event>& events);
   [[gnu::noinline, gnu::flatten]] void run_with_ports(Picoseconds now,
@@ -119,11 +132,11 @@ class Hca final : public Device,
   [[gnu::noinline]] void count_reordering(const ReorderMeter::Reading& reading);
   void retire(const Packet& packet, PortId id);
   [[gnu::noinline]] void drop_on_arrival(const Packet& packet, PortId id);
-  /// Of a packet that has been retired.
+  /// Counts as a malformed drop a packet that `retire` has already counted as arrived.
   [[gnu::noinline]] void count_malformed(const Packet& packet, PortId id);
-  /// A packet's data has landed, or it had none to write.
+  /// Called when a packet's data has been written to memory, or when it had no data to write.
   void finish_write(DmaWrite& write, QueuePair* pair, Picoseconds now);
-  /// Returns the lanes that still have a packet for the port.
+  /// Sends a packet if the port can. Returns the lanes that still have a packet for the port.
   template <class HostPath, class Id>
   LaneMask transmit(HostPath& path, Id id, Picoseconds now);
   template <class HostPath>
@@ -135,9 +148,9 @@ class Hca final : public Device,
   bool is_in_other_subnet(HostId peer) const;
   void expect_packet_to(QueuePair& pair, HostId peer) const;
   void expect_datagram(QueuePair& pair, HostId destination) const;
-  /// Its global route header and its P_Key, if it needs them.
+  /// Adds a packet's global route header and its P_Key, if it needs them.
   [[gnu::noinline]] void add_subnet_headers(Packet& packet, QueuePair& pair);
-  /// Returns false if the packet has been dropped.
+  /// Checks an arriving packet's P_Key. Returns false if the packet has been dropped.
   [[gnu::noinline]] bool take_pkey(Packet& packet, PortId id);
 
   void choose_ports(QueuePair& pair);
@@ -152,26 +165,27 @@ class Hca final : public Device,
   DmaHostPath& dma_path();
   Lane lane_of(const Packet& packet) const { return link().qos.lane_of[packet.priority]; }
 
-  // In the order of how many packets use them.
+  // The members that most packets use come first, so that they share cache lines.
   const HcaConfig& config_;
   DeliveryObserver& observer_;
   HostId host_;
   PortId used_ports_;
-  bool has_subnet_headers_;                ///< the fabric has P_Keys or routers
-  bool may_be_timing_idle_ = false;        ///< if not, none of `time_idle_port`'s stopwatches runs
+  bool has_subnet_headers_;  ///< the fabric has P_Keys or routers
+  /// If false, none of the stopwatches of `time_idle_port` is running.
+  bool may_be_timing_idle_ = false;
   std::unique_ptr<DmaHostPath> dma_path_;  ///< null if the host side takes no time
   QueuePairScheduler turns_;
   QueuePairTable pairs_;
   CompletionQueue completions_;
   std::vector<std::unique_ptr<QueuePair>>
-      failed_;  ///< kept until their endpoints' calls have ended
+      failed_;  ///< failed queue pairs, kept until the calls into their endpoints have returned
   HcaCounters counters_;
   std::unique_ptr<TransportLayer> transport_;
   std::multimap<Picoseconds, std::pair<Slot, PortId>> delayed_control_;
-  /// By port: when the `hca.jitter` after its last packet ends. Empty without that.
+  /// For each port, when the `hca.jitter` gap after its last packet ends. Empty without jitter.
   std::vector<Picoseconds> gaps_end_ps_;
   const PortReach* reach_;
-  PortId first_served_ = 0;  ///< the ports take turns to be asked first
+  PortId first_served_ = 0;  ///< the port that is served first; it rotates round robin
   Random random_;
   Random jitter_random_;
   EndpointDecorator decorator_;

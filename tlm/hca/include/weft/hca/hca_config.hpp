@@ -10,30 +10,31 @@ namespace weft {
 
 class PkeyTables;
 
+/// All the settings of one adapter, read from the `hca` keys and checked.
 struct HcaConfig {
   ReliabilityConfig reliability;
   CongestionScheme congestion;
   TransportScheme transport;
   TransportTraits transport_traits;
   DmaConfig dma;
-  Bytes receive_buffer_bytes = 0;  ///< for each lane
+  Bytes receive_buffer_bytes = 0;  ///< per lane
   Bytes credit_block_bytes = 1;
   Picoseconds send_latency_ps = 0;
   Picoseconds receive_latency_ps = 0;
   Picoseconds pause_response_ps = 0;
   Picoseconds jitter_ps = 0;
-  /// If set, `pause_response_ps` holds only at `link.rate`.
+  /// If true, `pause_response_ps` is valid only at `link.rate`, and is recomputed for other rates.
   bool pause_response_follows_rate = false;
   std::string preset{};
-  /// The fastest link that the product that is modelled is made for.
+  /// The maximum link rate of the product that is modelled.
   std::optional<BitsPerSecond> max_link_rate{};
   FlowControlTiming flow_control{};
-  /// A connection's packets all have its own entropy, as far as `hca.paths` goes.
+  /// True if `hca.paths` gives all the packets of a connection the same entropy, and so one path.
   bool keeps_path = true;
-  double slow_path_share = 1;                 ///< see PathSelectorTraits
-  double sprayed_link_share = 1;              ///< see CongestionTraits; 1 if it keeps its path
+  double slow_path_share = 1;     ///< see PathSelectorTraits
+  double sprayed_link_share = 1;  ///< See CongestionTraits. It is 1 if `keeps_path` is true.
   std::shared_ptr<const PkeyTables> pkeys{};  ///< null if the fabric has none
-  /// Null if the fabric has no router.
+  /// The subnet of each host. Null if the fabric has no router.
   std::shared_ptr<const std::vector<std::uint32_t>> subnet_of_host{};
 
   static HcaConfig from(const Settings& settings, const LinkConfig& link);
@@ -41,7 +42,7 @@ struct HcaConfig {
     return from(settings, LinkConfig::from(settings));
   }
 
-  /// On a link of the scenario's `link.rate`.
+  /// Returns the delays and buffer of the adapter's end of a link that runs at `link.rate`.
   LinkEnd link_end() const {
     return LinkEnd{send_latency_ps, pause_response_ps, receive_buffer_bytes / credit_block_bytes,
                    receive_latency_ps, true}

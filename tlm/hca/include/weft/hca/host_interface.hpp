@@ -13,17 +13,19 @@
 
 namespace weft {
 
-/// An adapter's host side as two TLM-2.0 base-protocol sockets. Each binds to a socket of any
-/// width, or may be left unbound.
+/// The host side of an adapter, as two TLM-2.0 base-protocol sockets. Each socket binds to a socket
+/// of any width, or may be left unbound.
 ///
-/// `dma` reads and writes payload with non-blocking transport: a transaction for each read request,
-/// of which no more than the tags are outstanding, and for each posted write. The target's delays
-/// come on top of the PCIe link's. Use a BlockingAdapter for a target that has only `b_transport`.
-/// No transaction crosses a 4 KiB boundary. An error response raises the report `weft/dma`; if you
-/// let the simulation go on, the request completes with an access error.
+/// `dma` reads and writes payload with non-blocking transport. It makes one transaction for each
+/// PCIe read request and for each posted write. The number of tags limits the outstanding reads,
+/// and no transaction crosses a 4 KiB boundary. The target's delays add to those of the PCIe link.
+/// Use a BlockingAdapter for a target that has only `b_transport`.
 ///
-/// `doorbell` takes 8-byte writes to address 0: a queue pair's number and then a count of requests,
-/// each 32 bits in the host's byte order.
+/// An error response raises the SystemC report `weft/dma`. If you let the simulation continue, the
+/// request completes with an access error.
+///
+/// `doorbell` accepts 8-byte writes to address 0. The data is a queue pair's number followed by a
+/// count of requests, each as 32 bits in the host's byte order.
 class HostInterface : public sc_core::sc_module,
                       private DmaPort,
                       private Actor,
@@ -39,26 +41,27 @@ class HostInterface : public sc_core::sc_module,
  protected:
   HostInterface(const sc_core::sc_module_name& name, Hca& hca);
 
-  /// Takes the requests that a doorbell is for. Returns nothing if there are not that many.
+  /// Removes and returns the `count` staged requests that a doorbell announces. Returns an empty
+  /// vector if fewer are staged.
   virtual std::vector<WorkRequest> take_staged(QueuePairNumber number, std::uint32_t count) = 0;
 
-  /// Gives them to the adapter, at the doorbell's time.
+  /// Passes the requests to the adapter. It is called at the time of the doorbell.
   virtual void ring(QueuePairNumber number, const std::vector<WorkRequest>& requests) = 0;
 
-  /// Known once elaboration has ended.
+  /// True if `dma` is bound. The answer is valid once elaboration has ended.
   bool has_own_memory() const { return dma.size() > 0; }
 
   Hca& hca() const { return hca_; }
 
  private:
-  /// A packet's payload, being moved.
+  /// The transfer of one packet's payload.
   struct Job {
     std::size_t accesses_left;
     std::function<void()> done;
     bool is_refused = false;
   };
 
-  /// One PCIe request, as a transaction.
+  /// One PCIe request, as a TLM transaction.
   struct Access : tlm::tlm_generic_payload {
     using tlm_generic_payload::tlm_generic_payload;
 
@@ -119,7 +122,7 @@ class HostInterface : public sc_core::sc_module,
   Fifo<Access*> waiting_for_target_;
   const Access* requesting_ = nullptr;  ///< between BEGIN_REQ and END_REQ
   bool is_target_busy_ = false;
-  bool was_refused_ = false;  ///< of the job that finished last
+  bool was_refused_ = false;  ///< the outcome of the job that finished last
 };
 
 }  // namespace weft

@@ -13,56 +13,61 @@ namespace weft {
 
 class Settings;
 
+/// The settings of an adapter's PCIe link, from the `hca.pcie` keys.
 struct PcieConfig {
-  std::optional<int> generation{};  ///< unset: the link's rate is no limit
+  std::optional<int> generation{};  ///< unset: the link's rate is unlimited
   int lanes = 16;
   Bytes max_payload_bytes = 256;
   Bytes max_read_request_bytes = 512;
   std::optional<std::int64_t> tags{};
   Picoseconds read_latency_ps = 0;
-  // Of the DMA engine.
+  // The DMA engine's timing for read requests.
   Picoseconds request_latency_ps = 0;
   Picoseconds request_interval_ps = 0;
 
   static PcieConfig from(const Settings& settings);
 
-  /// Bits a second that are left for TLPs in each direction, after line coding, link-layer
-  /// acknowledgements, credit updates and clock compensation. There must be a generation.
+  /// Returns the bits per second that are left for TLPs in each direction. This excludes line
+  /// coding, link-layer acknowledgements, credit updates and clock compensation. `generation` must
+  /// be set.
   double usable_rate() const;
 };
 
-/// What is at the far end of a transfer.
+/// The latency and the rate of the path to a memory, beyond the adapter's PCIe link.
 struct MemoryPath {
-  Picoseconds read_latency_ps = 0;      ///< a round trip
-  std::optional<BitsPerSecond> rate{};  ///< of payload, in each direction
+  Picoseconds read_latency_ps = 0;      ///< the round trip of a read
+  std::optional<BitsPerSecond> rate{};  ///< the payload rate in each direction
 
-  /// How long a posted write, in either direction, takes to arrive.
+  /// Returns how long a posted write takes to arrive, in either direction.
   Picoseconds one_way_ps() const { return read_latency_ps / 2; }
 };
 
-/// A time in which a host's memory serves the adapter slowly, or not at all.
+/// An interval in which a host's memory serves the adapter slowly, or not at all.
 struct SlowdownInterval {
   Picoseconds start_ps = 0;
   Picoseconds end_ps = 0;
-  std::optional<BitsPerSecond> rate{};  ///< unset: it stalls
+  std::optional<BitsPerSecond> rate{};  ///< unset: the memory stalls
 };
 
-/// The part of a DMA engine that cuts reads into PCIe requests, and keeps their tags. `outstanding`
-/// is how many requests are: all older ones are complete.
+/// The part of a DMA engine that splits reads into PCIe requests and manages their tags. In each
+/// call, `outstanding` is the number of requests in flight. They are always the newest, since
+/// requests complete in order.
 class ReadEngine {
  public:
   virtual ~ReadEngine() = default;
 
+  /// Called before the first request of each read.
   virtual void start_read(Bytes /*bytes*/, Picoseconds /*earliest_ps*/) {}
-  /// When the next request is ready, which is not before `earliest_ps`. kNever makes it wait for
-  /// the oldest, of which there must be one; that is complete at `oldest_done_ps`.
+  /// Returns when the next request is ready, which must not be before `earliest_ps`. Returning
+  /// kNever makes the request wait for the oldest outstanding request, which must exist. That
+  /// request completes at `oldest_done_ps`.
   virtual Picoseconds request_time(std::size_t outstanding, Picoseconds earliest_ps,
                                    Picoseconds oldest_done_ps) = 0;
-  /// From 1 B to what is left of the read.
+  /// Returns the size of the next request, from 1 B to `bytes_left`.
   virtual Bytes next_request_bytes(std::size_t outstanding, Bytes bytes_left) = 0;
 };
 
-/// Makes each request as large as it may be, as long as it has tags.
+/// The default read engine. It makes requests of the maximum size for as long as it has free tags.
 class TaggedReads final : public ReadEngine {
  public:
   explicit TaggedReads(const PcieConfig& config)
@@ -84,30 +89,32 @@ class TaggedReads final : public ReadEngine {
   Bytes max_bytes_;
 };
 
-/// The timing of an adapter's PCIe link. Each direction carries one TLP at a time. Writes and read
-/// requests share the direction to the host; completions and doorbells share the other.
+/// Computes the timing of an adapter's PCIe link. Each direction carries one transaction-layer
+/// packet (TLP) at a time. Writes and read requests share the direction to the host. Completions
+/// and doorbells share the other direction.
 class PcieLink {
  public:
   explicit PcieLink(const PcieConfig& config);
 
-  /// During elaboration, another may take the place of TaggedReads. The tags must then be limited.
+  /// Replaces TaggedReads with another engine, during elaboration. The number of tags must then be
+  /// limited.
   void replace_read_engine(std::unique_ptr<ReadEngine> engine) { own_engine_ = std::move(engine); }
 
-  /// Slowdowns must be added in order of start.
+  /// Slowdowns must be added in order of their start times.
   void add_slowdown(const SlowdownInterval& slowdown) { slowdowns_.push_back(slowdown); }
 
-  /// Reads in pipelined requests, each of which holds a tag until its last completion. Returns when
-  /// all the data has arrived.
+  /// Schedules a read as pipelined requests, each of which holds a tag until its last completion.
+  /// Returns when all the data has arrived.
   Picoseconds read(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps);
 
-  /// Posts writes, and returns when the last has left the adapter.
+  /// Schedules posted writes, and returns when the last has left the adapter.
   Picoseconds write(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps);
 
-  /// The host writes to the adapter. Returns how long the link takes to carry that.
+  /// Schedules a write from the host to the adapter. Returns how long the link takes to carry it.
   Picoseconds receive_write(Bytes bytes, Picoseconds now);
 
-  // The two halves of one read request, for a caller that gets its latency elsewhere and keeps its
-  // own tags. Each returns when its TLPs have crossed the link.
+  // The two halves of one read request. They are for a caller that models the memory's latency and
+  // the tags itself. Each returns when its TLPs have crossed the link.
   Picoseconds send_request(Picoseconds earliest_ps);
   Picoseconds return_data(Bytes bytes, const MemoryPath& path, Picoseconds earliest_ps);
   void count_tag_time(Picoseconds time) { tag_time_ps_ += time; }
@@ -115,19 +122,20 @@ class PcieLink {
   const PcieConfig& config() const { return config_; }
   void prefetch_tags() const { tags_free_ps_.prefetch_ends(); }
 
-  /// When all that has been asked for will be done.
+  /// Returns when all the scheduled transfers will be done.
   Picoseconds busy_until() const { return std::max(writes_free_ps_, completions_free_ps_); }
 
   Picoseconds busy_to_host_ps() const { return busy_to_host_ps_; }
   Picoseconds busy_from_host_ps() const { return busy_from_host_ps_; }
-  /// How long the DMA engine's interval has kept it from another request.
+  /// Returns the total time that the DMA engine has spent in its interval between requests.
   Picoseconds engine_busy_ps() const { return requests_ * config_.request_interval_ps; }
-  /// How long the average tag has been held.
+  /// Returns the total time for which a tag has been held, averaged over the tags.
   Picoseconds tags_busy_ps() const { return config_.tags ? tag_time_ps_ / *config_.tags : 0; }
-  /// Time by which slowdowns and a slow path have held up the busier direction.
+  /// Returns the time that slowdowns have cost the direction that they delayed more.
   Picoseconds slow_host_ps() const {
     return std::max(slowed_[0].by_host_ps, slowed_[1].by_host_ps);
   }
+  /// Returns the time that the memory path's limited rate has taken, in the busier direction.
   Picoseconds slow_path_ps() const {
     return std::max(slowed_[0].by_path_ps, slowed_[1].by_path_ps);
   }
@@ -155,12 +163,12 @@ class PcieLink {
   std::unique_ptr<ReadEngine> own_engine_;
   double ps_per_byte_;
   Picoseconds request_ps_;
-  Picoseconds request_spacing_ps_;  ///< that, or the engine's interval
-  Picoseconds full_completion_ps_;  ///< of the answer to a request of the largest size
+  Picoseconds request_spacing_ps_;  ///< the longer of `request_ps_` and the engine's interval
+  Picoseconds full_completion_ps_;  ///< the wire time of the answer to a maximum request
   Picoseconds requests_free_ps_ = 0;
   Picoseconds writes_free_ps_ = 0;
   Picoseconds completions_free_ps_ = 0;
-  Fifo<Picoseconds> tags_free_ps_;  ///< of those in use, in order
+  Fifo<Picoseconds> tags_free_ps_;  ///< when each tag in use becomes free, oldest first
   std::vector<SlowdownInterval> slowdowns_;
   Picoseconds busy_to_host_ps_ = 0;
   Picoseconds busy_from_host_ps_ = 0;

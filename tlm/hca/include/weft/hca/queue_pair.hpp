@@ -13,8 +13,8 @@ namespace weft {
 
 class Hca;
 
-/// An adapter's record of one queue pair: its place in line for the port, and the endpoint that has
-/// its protocol.
+/// An adapter's state for one queue pair: its position in the queue for the port, and the endpoint
+/// that runs its transport protocol.
 class QueuePair final : public EndpointOwner {
  public:
   QueuePair(Hca& hca, const Connection& connection, const QueuePairOptions& chosen)
@@ -34,7 +34,7 @@ class QueuePair final : public EndpointOwner {
     return options.lasting_context ? *options.lasting_context | ContextId{1} << 63 : number();
   }
 
-  /// Leaves the line for the port, and has the endpoint make its packet.
+  /// Removes the queue pair from the ready queue, and asks the endpoint to make its next packet.
   TxDescriptor take_turn(PortId port, Picoseconds now);
 
   SendTally tally_of(RequestId request) const;
@@ -67,20 +67,22 @@ class QueuePair final : public EndpointOwner {
 
  public:
   std::unique_ptr<Endpoint> endpoint;
-  QueuePair* ahead = nullptr;  ///< in the line of those that are ready
+  QueuePair* ahead = nullptr;  ///< the links of the scheduler's ready queue
   QueuePair* behind = nullptr;
   QueuePairOptions options;
   ReorderMeter request_order;
   ReorderMeter response_order;
   Timer turn_timer;
 
-  // These change only in an adapter with several ports.
-  PortMask ports = port_bit(0);               ///< by which its data may leave
-  PortMask usable_ports = port_bit(0);        ///< from which the routes lead to its peer
-  PortId arrival_port = kMaxAdapterPorts;     ///< of the last packet from its peer
-  std::vector<Picoseconds> rests_until_ps{};  ///< by port; empty if none has ever rested
+  // These members change only in an adapter with several ports.
+  PortMask ports = port_bit(0);            ///< the ports by which its data may leave
+  PortMask usable_ports = port_bit(0);     ///< the ports from which routes lead to its peer
+  PortId arrival_port = kMaxAdapterPorts;  ///< the port of the last packet from its peer
+  /// Until when the queue pair avoids each port. Empty if it has never avoided one.
+  std::vector<Picoseconds> rests_until_ps{};
 
-  /// In a fabric with routers: the destinations of the datagrams that it has yet to make.
+  /// The destinations of the datagrams that it has not yet sent. It is used only in a fabric with
+  /// routers.
   std::unique_ptr<Fifo<HostId>> datagram_ends{};
 };
 

@@ -11,12 +11,13 @@
 
 namespace weft {
 
-/// In place of a PortId, in an adapter that uses one port. Its code then looks for no other.
+/// Replaces PortId in an adapter that uses one port, so that its code is compiled without port
+/// loops.
 using OnlyPort = std::integral_constant<PortId, 0>;
 
-/// The order in which an adapter sends. Within a lane, acknowledgements and other control packets
-/// go first, and then the queue pairs that are ready take turns, a packet each. With several
-/// ports, each takes the first queue pair in line that may use it.
+/// Decides the order in which an adapter sends. Within a lane, acknowledgements and other control
+/// packets go first. The ready queue pairs then send round robin, one packet each. With several
+/// ports, each port takes the first ready queue pair that may use it.
 class QueuePairScheduler {
  public:
   using Turn = EndpointOwner::Turn;
@@ -24,7 +25,7 @@ class QueuePairScheduler {
   QueuePairScheduler(const QosConfig& qos, PacketPool& pool, PortId ports = 1)
       : qos_(qos), pool_(pool), lanes_(static_cast<std::size_t>(qos.lanes * ports)) {}
 
-  /// One that becomes ready joins the back of its lane's line.
+  /// Changes a queue pair's state. If it becomes ready, it joins the back of its lane's queue.
   void move(QueuePair& pair, Turn turn) {
     if (pair.turn_ == turn) return;
     const Lane lane = qos_.lane_of[pair.connection().priority];
@@ -40,10 +41,10 @@ class QueuePairScheduler {
     ++counts_[static_cast<std::size_t>(turn)];
   }
 
-  /// Those with a queue pair that is ready.
+  /// Returns the lanes that have a ready queue pair.
   LaneMask ready_lanes() const { return ready_lanes_; }
   LaneMask ready_lanes(OnlyPort /*port*/) const { return ready_lanes_; }
-  /// Those with one that may use a port.
+  /// Returns the lanes that have a ready queue pair which may use this port.
   LaneMask ready_lanes(PortId port) const {
     LaneMask lanes = 0;
     for (LaneMask rest = ready_lanes_; rest != 0; rest = without_lowest(rest)) {
@@ -51,10 +52,10 @@ class QueuePairScheduler {
     }
     return lanes;
   }
-  /// The lane must have one.
+  /// Returns the next queue pair to send in a lane, which must have a ready one.
   QueuePair& first_ready(Lane lane, OnlyPort /*port*/) const { return *lanes_[lane].ready.front(); }
   QueuePair& first_ready(Lane lane, PortId port) const { return *find_ready(lane, port); }
-  /// Of the turns other than kIdle.
+  /// True if any queue pair is in this state. The answer is not valid for kIdle.
   bool has_any(Turn turn) const { return counts_[static_cast<std::size_t>(turn)] > 0; }
 
   void push_control(Slot slot, PortId port) {
@@ -94,9 +95,9 @@ class QueuePairScheduler {
 
   const QosConfig& qos_;
   PacketPool& pool_;
-  /// By port and lane. Those that are ready are all in the first port's lines.
+  /// Indexed by port and lane. The ready queue pairs of all ports are in the first port's entries.
   std::vector<LaneLines> lanes_;
-  std::array<std::int32_t, 5> counts_{};  ///< by turn
+  std::array<std::int32_t, 5> counts_{};  ///< the queue pairs in each state
   LaneMask ready_lanes_ = 0;
   std::array<LaneMask, kMaxAdapterPorts> control_lanes_{};
 };

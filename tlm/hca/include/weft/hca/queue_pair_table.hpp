@@ -10,20 +10,21 @@
 
 namespace weft {
 
-/// An adapter's open queue pairs, by number.
+/// The open queue pairs of an adapter, indexed by number.
 class QueuePairTable {
  public:
   bool has(QueuePairNumber number) const { return pairs_.count(number) != 0; }
-  /// Throws std::out_of_range if it is not open.
+  /// Throws std::out_of_range if the queue pair is not open.
   QueuePair& at(QueuePairNumber number) const { return *pairs_.at(number); }
 
-  /// Null if it is not open.
+  /// Returns null if the queue pair is not open.
   QueuePair* find(QueuePairNumber number) {
     QueuePair* pair = recent(number).pair;
     return pair != nullptr && pair->number() == number ? pair : look_up(number);
   }
 
-  /// Numbers are not reused until they wrap, so a late packet never reaches the wrong queue pair.
+  /// Returns a number for a new queue pair. Numbers are not reused until they wrap, so a late
+  /// packet never reaches the wrong queue pair.
   QueuePairNumber unused_number() {
     do {
       if ((++last_number_ & kNamedByPeer) != 0) last_number_ += kNamedByPeer;
@@ -39,20 +40,20 @@ class QueuePairTable {
     pairs_[number] = std::move(pair);
   }
 
-  /// False if it surely never was. Only the ends of each kind's numbers are kept, since a set of
-  /// them all would grow with a run's length.
+  /// Returns false if this number has certainly never been open. Only the minimum and maximum of
+  /// each kind of number are kept, since a set of all the numbers would grow with the run.
   bool may_have_been_open(QueuePairNumber number) const {
     const Span& span = opened_[kind_of(number)];
     return number >= span.least && number <= span.greatest;
   }
 
-  /// In no particular order.
+  /// Calls `visit(pair)` for each open queue pair, in no particular order.
   template <class Visit>
   void for_each(Visit visit) const {
     for (const auto& entry : pairs_) visit(*entry.second);
   }
 
-  /// It must be open.
+  /// The queue pair must be open.
   std::unique_ptr<QueuePair> remove(QueuePairNumber number) {
     recent(number) = {};
     return std::move(pairs_.extract(number).mapped());
@@ -75,7 +76,8 @@ class QueuePairTable {
     return (number & kNamedByPeer) != 0 ? 1 : 0;
   }
 
-  /// Both kinds of number count from 1, so those that peers name start two places on.
+  /// Returns a number's index in `recent_`. Both kinds of number count from 1, so the numbers that
+  /// peers choose are offset by two to avoid collisions.
   static std::size_t place_of(QueuePairNumber number) {
     return (number + number / (kNamedByPeer / 2)) % 4;
   }
@@ -87,11 +89,12 @@ class QueuePairTable {
     return (recent(number) = {entry->second.get(), entry->second->endpoint.get()}).pair;
   }
 
-  std::array<Recent, 4> recent_{};  ///< a cache of the map, by the number's low bits
+  std::array<Recent, 4> recent_{};  ///< a cache of `pairs_`, indexed by `place_of`
   std::unordered_map<QueuePairNumber, std::unique_ptr<QueuePair>> pairs_;
   QueuePairNumber last_number_ = 0;
   std::array<Span, 2>
-      opened_{};  ///< of the numbers that it has chosen, and of those that peers have
+      /// the range of the numbers that the adapter chose, and of those that peers chose
+      opened_{};
 };
 
 }  // namespace weft

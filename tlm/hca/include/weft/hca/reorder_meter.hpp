@@ -7,12 +7,13 @@
 
 namespace weft {
 
-/// Tells reordering from loss in one stream of packets, by the times at which they were sent.
+/// Distinguishes reordering from loss in one stream of packets, by comparing their send times.
 class ReorderMeter {
  public:
   struct Reading {
     std::int64_t depth = 0;  ///< how many sequence numbers have overtaken this packet
-    /// Discards beyond a gap, now known to be due to a packet that was only late.
+    /// The number of packets that were discarded after a gap, where the missing packet has now
+    /// turned out to be only late.
     std::int64_t needless_discards = 0;
   };
 

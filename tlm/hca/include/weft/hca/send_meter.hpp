@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// Keeps the SendTally of a queue pair's requests. It is throttled while it waits for congestion
-/// control, but for the time that its own packets need on the wire.
+/// Keeps the SendTally of a queue pair's requests. A queue pair counts as throttled while it waits
+/// for congestion control, except for the time that its own packets need on the wire.
 class SendMeter {
  public:
   void note_packet(Bytes wire_bytes, Picoseconds now) {
@@ -34,7 +34,7 @@ class SendMeter {
             throttled_ps_ +
                 (waits_from_ps_ < now ? wait_after(burst_end_ps(line_rate), now) : Picoseconds{0})};
   }
-  /// For a request that completes.
+  /// Returns the tally of a request that completes, and resets the counts for the next request.
   SendTally take(RequestId request, BitsPerSecond line_rate, Picoseconds now) {
     SendTally taken = tally(request, line_rate, now);
     taken.repeats += repeats_of(std::nullopt);
@@ -60,11 +60,13 @@ class SendMeter {
     return repeats_ && repeats_->count(request) != 0 ? repeats_->at(request) : 0;
   }
 
-  Bytes burst_bytes_ = 0;  ///< made since the last wait that outlasted them
+  /// The bytes of the current burst. A burst ends with a wait that lasts until they have all been
+  /// sent.
+  Bytes burst_bytes_ = 0;
   Picoseconds burst_from_ps_ = 0;
   Picoseconds waits_from_ps_ = kNever;
   Picoseconds throttled_ps_ = 0;
-  std::unique_ptr<Repeats> repeats_;  ///< null until there is one
+  std::unique_ptr<Repeats> repeats_;  ///< null until a packet is retransmitted
 };
 
 }  // namespace weft

@@ -7,36 +7,42 @@
 
 namespace weft {
 
-/// A small verbs-like driver for one adapter, with the sockets of a HostInterface. Make it during
-/// elaboration, and call it from any process once the simulation has started. Misuse, such as a
-/// buffer that is not registered, throws InputError.
+/// A small driver for one adapter, in the style of the verbs API, with the sockets of a
+/// HostInterface.
 ///
-/// With `dma` bound, addresses are those of the memory behind it. Unbound, they are this process's
-/// own pointers.
+/// Construct it during elaboration. Once the simulation has started, any process may call it.
+/// Misuse, such as a buffer that is not registered, throws InputError.
+///
+/// If `dma` is bound, addresses refer to the memory behind that socket. If it is unbound, addresses
+/// are ordinary pointers of this program.
 class Verbs final : public HostInterface, private QueuePairListener, private HostMemory {
  public:
-  /// One side's view of a queue pair.
+  /// Identifies one end of a connection: a queue pair and the driver that created it.
   struct QueuePairHandle {
     Verbs* owner = nullptr;
     QueuePairNumber number = 0;
   };
 
+  /// A work request: a write, a read, a send or an atomic.
   struct Request {
     RequestId id = 0;
     Operation operation = Operation::kWrite;
     Segments local{};
     std::uint64_t remote_address = 0;         ///< for a write or a read
-    std::vector<std::uint8_t> inline_data{};  ///< in place of `local`
+    std::vector<std::uint8_t> inline_data{};  ///< data that is sent in place of `local`
     QueuePairHandle destination{};            ///< for a datagram
-    Atomic atomic{};                          ///< of a read of one word
+    Atomic atomic{};                          ///< if set, makes a one-word read an atomic
   };
 
-  /// Atomics on the aligned 8 B at `remote_address`. What they held before lands in `result`, and
-  /// the completion is a read's. Words have the host's byte order.
+  /// Makes a request that atomically adds to the aligned 8-byte word at `remote_address`. The
+  /// word's old value is stored in `result`, and the completion is that of a read. Words have the
+  /// host's byte order.
   static Request fetch_add(RequestId id, Segment result, std::uint64_t remote_address,
                            std::uint64_t addend) {
     return {id, Operation::kRead, {result}, remote_address, {}, {}, Atomic::fetch_add(addend)};
   }
+  /// Makes a request that atomically replaces the word with `desired` if it equals `expected`. The
+  /// other rules are those of `fetch_add`.
   static Request compare_swap(RequestId id, Segment result, std::uint64_t remote_address,
                               std::uint64_t expected, std::uint64_t desired) {
     return {id,
@@ -50,25 +56,31 @@ class Verbs final : public HostInterface, private QueuePairListener, private Hos
 
   Verbs(const sc_core::sc_module_name& name, Hca& hca) : HostInterface(name, hca) {}
 
+  /// Registers a buffer of this program, for use when `dma` is unbound.
   Segment register_memory(void* data, Bytes bytes);
+  /// Registers a region of the memory behind `dma`, for use when that socket is bound.
   Segment register_memory(std::uint64_t address, Bytes bytes);
 
-  /// Without a priority, the fabric's default. All of an adapter's share one completion queue.
+  /// Creates a queue pair, by default in the fabric's default priority. All the queue pairs of an
+  /// adapter share one completion queue.
   QueuePairHandle create_queue_pair(ServiceType transport = ServiceType::kReliable,
                                     std::optional<Priority> priority = {});
+  /// Connects two new queue pairs on different hosts. Both must be RC, or both UC.
   static void connect(QueuePairHandle a, QueuePairHandle b);
 
-  /// Takes `hca.post_interval`, and rings the doorbell.
+  /// Posts a request. This takes `hca.post_interval`, and then rings the doorbell.
   void post(QueuePairHandle pair, const Request& request);
 
-  /// Only writes the descriptor; a CPU model then rings through the `doorbell` socket.
+  /// Only writes a request's descriptor. A CPU model must then ring through the `doorbell` socket.
   void stage(QueuePairHandle pair, const Request& request);
 
+  /// Posts a buffer for an incoming send.
   void post_receive(QueuePairHandle pair, const ReceiveRequest& request);
 
+  /// Removes and returns the oldest entry of the completion queue, if there is one.
   std::optional<Completion> poll();
 
-  /// Notified in the delta cycle after an entry joins the completion queue.
+  /// Returns an event that is notified one delta cycle after an entry joins the completion queue.
   const sc_core::sc_event& completion_event() const { return completed_; }
 
  private:

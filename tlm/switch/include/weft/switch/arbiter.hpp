@@ -12,18 +12,21 @@ namespace weft {
 
 struct LinkConfig;
 
+/// What an Arbiter is constructed from.
 struct ArbiterContext {
   PortId ports;
   const LinkConfig& link;
   std::uint64_t seed;  ///< different for each switch
 };
 
-/// Matches a crossbar's inputs to its outputs. It is asked when a port comes free or a new request
-/// is made, and again after its interval, or in the next cycle if it has granted nothing.
+/// Matches a crossbar's inputs to its outputs.
+///
+/// The crossbar calls the arbiter when a port becomes free or a new request is made. It calls again
+/// after the arbiter's initiation interval, or in the next cycle if nothing was granted.
 class Arbiter : public Block {
  public:
-  /// A free input whose first packet is for a free output. All of an output's requests are for one
-  /// lane.
+  /// A request from a free input that has a head packet for a free output. In one call of `match`,
+  /// all the requests for an output are for the same lane.
   struct Request {
     PortId input;
     PortId output;
@@ -31,16 +34,18 @@ class Arbiter : public Block {
     std::uint16_t bytes = 1;
   };
 
-  /// Returns some of the requests, with no input and no output twice. They must last until the next
-  /// call. There is at least one request, and they are in order of input.
+  /// Returns the requests that are granted, in which no input and no output may appear twice. The
+  /// returned vector must stay valid until the next call. `requests` is never empty, and is sorted
+  /// by input.
   virtual const std::vector<Request>& match(const std::vector<Request>& requests) = 0;
-  /// After it has granted nothing: it need not be asked again before this time.
+  /// After a call that granted nothing, returns the time before which `match` need not be called.
   virtual Picoseconds busy_until_ps() const { return 0; }
 };
 
-/// Its latency passes between a match and its crossing, and its interval between two matchings.
+/// The factory and the timing of an arbiter. The latency is the time from a match to the start of
+/// its crossing. The interval is the minimum time between two calls of `match`.
 using ArbiterScheme = TimedScheme<Arbiter, ArbiterContext>;
-/// The values of `switch.crossbar.arbiter`.
+/// The registry of arbiters, whose names are the values of `switch.crossbar.arbiter`.
 using Arbiters = Registry<ArbiterScheme(const Settings&)>;
 
 }  // namespace weft

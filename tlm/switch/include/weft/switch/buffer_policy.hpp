@@ -19,7 +19,7 @@ struct LinkConfig;
 struct PipelineConfig;
 struct PortConfig;
 
-/// Room in a switch's cell pool for one packet.
+/// A request for the cells that one packet needs in a switch's memory.
 struct AdmissionRequest {
   PortId ingress = 0;
   PortId egress = 0;
@@ -28,25 +28,30 @@ struct AdmissionRequest {
   Lane egress_priority = priority;
 };
 
+/// One end of an output queue.
 enum class QueueEnd : std::uint8_t { kHead, kTail };
 
-/// A buffer policy's answer to a packet.
+/// A buffer policy's decision on a packet.
 struct Admission {
   enum class Action : std::uint8_t { kAccept, kPause, kDrop, kTrim, kEvict };
 
-  /// Into its ingress's reserve, and then the shared pool. If there is no room, it is dropped.
+  /// Stores the packet in its ingress reserve and then in the shared pool. The packet is dropped if
+  /// there is no room.
   static Admission accept() { return {Action::kAccept}; }
-  /// Into headroom, and its ingress is paused. Only for a priority that is lossless there.
+  /// Stores the packet in headroom and pauses its ingress. This is valid only for a priority that
+  /// is lossless at that ingress.
   static Admission pause() { return {Action::kPause}; }
+  /// Drops the packet, and counts the drop under `cause`.
   static Admission drop(DropCause cause) { return {Action::kDrop, cause}; }
-  /// It is cut down to its headers and moved to `priority`, and the policy is asked again. One that
-  /// is lossless, or has no payload, is dropped instead.
+  /// Cuts the packet down to its headers and moves it to `priority`, after which the policy is
+  /// asked again. A packet that is lossless, or has no payload, is dropped instead.
   static Admission trim(Priority priority) {
     return {Action::kTrim, DropCause::kPoolFull, priority};
   }
-  /// Of the packets that this queue has in the policy's slice, the one nearest to that end is
-  /// dropped, and the policy is asked again. If there is none, the new packet is dropped, or if it
-  /// is lossless, pauses its ingress.
+  /// Drops a queued packet to make room, after which the policy is asked again. The victim is the
+  /// packet nearest to `end` among those that the given queue has in this policy's slice. If the
+  /// queue has no such packet, a new lossy packet is dropped, and a new lossless packet pauses its
+  /// ingress.
   static Admission evict(PortId egress, Lane priority, QueueEnd end = QueueEnd::kTail) {
     return {Action::kEvict, DropCause::kPoolFull, priority, end, egress};
   }
@@ -58,13 +63,13 @@ struct Admission {
   PortId egress = 0;
 };
 
-/// What a policy wants dropped while no packet asks for room.
+/// A buffer policy's request to drop a queued packet while no new packet is asking for room.
 struct Expulsion {
-  std::optional<Admission> eviction{};  ///< an `evict`
-  Picoseconds not_before_ps = kNever;   ///< if there is none: when to ask again
+  std::optional<Admission> eviction{};  ///< a value made by Admission::evict
+  Picoseconds not_before_ps = kNever;   ///< without an eviction: when to call `expel` again
 };
 
-/// All of it outlives the policy.
+/// What a BufferPolicy is constructed from. Everything but `ports` outlives the policy.
 struct BufferPolicyContext {
   const BufferConfig& config;
   const LinkConfig& link;
@@ -72,46 +77,54 @@ struct BufferPolicyContext {
   const OutputQueues& queues;
   std::uint64_t seed;  ///< different for each switch and slice
   const PipelineConfig& pipeline;
-  const std::vector<PortConfig>& ports;  ///< only for the constructor
+  const std::vector<PortConfig>& ports;  ///< valid only during the constructor
 };
 
-/// Decides what enters one slice of a switch's memory. That slice's Mmu keeps the accounts. The
-/// policy never sees a packet that has credits, or that fits in its output queue's reserve.
+/// Decides which packets enter one slice of a switch's memory.
 ///
-/// It is asked about, and told of, each copy of a multicast packet. Only the first to be admitted
-/// takes cells, and of the answers for the others only a drop for kEgressThreshold counts.
+/// The slice's Mmu keeps the accounts. The policy never sees a packet that uses credits, or a
+/// packet that fits in its output queue's reserve.
+///
+/// The policy is called for each copy of a multicast packet. Only the first copy to be admitted
+/// takes cells. For the later copies, every decision is ignored except a drop with the cause
+/// kEgressThreshold.
 class BufferPolicy : public Block {
  public:
+  /// Decides what happens to a packet that has been routed.
   virtual Admission admit(const AdmissionRequest& request, const Packet& packet,
                           Picoseconds now) = 0;
-  /// A packet has got the cells that it asked for, and the accounts have it.
+  /// Called when a packet has been given its cells. The Mmu's accounts already include it.
   virtual void on_admit(const AdmissionRequest& /*admitted*/, Picoseconds /*now*/) {}
-  /// Asked of a policy that evicts: after each `on_admit`, and again for as long as it names a
-  /// queue or a time.
+  /// Lets a policy drop queued packets of its own accord. It is called only if the policy has the
+  /// trait `evicts`: after each `on_admit`, and then again for as long as it returns a queue or a
+  /// time.
   virtual Expulsion expel(Picoseconds /*now*/) { return {}; }
-  /// This packet has left a paused ingress, whose headroom is now empty. True resumes it. One that
-  /// holds nothing in the shared pool resumes unasked.
+  /// Returns true if a paused ingress is to resume. It is called when a packet leaves a paused
+  /// ingress whose headroom is now empty. An ingress that holds nothing in the shared pool resumes
+  /// without this call.
   virtual bool may_resume(const AdmissionRequest& /*released*/) { return true; }
-  /// A packet that it admitted has left the pool, and the accounts no longer have it.
+  /// Called when an admitted packet has left the pool. The Mmu's accounts no longer include it.
   virtual void on_release(const AdmissionRequest& /*released*/, Picoseconds /*now*/) {}
-  /// For traces: how much of the shared pool an ingress may hold now.
+  /// Returns how many cells of the shared pool an ingress may hold now. Only traces use it.
   virtual Cells ingress_limit() const { return kUnlimited; }
 };
 
+/// The properties that a buffer policy declares when it registers.
 struct BufferPolicyTraits {
-  /// It may answer `evict`, and so needs a switch whose packets wait in the output queues.
+  /// The policy may evict packets, and so needs a switch whose packets wait in output queues.
   bool evicts = false;
-  /// It reads the thresholds of the Mmu's profiles, so a scenario may give their keys.
+  /// The policy reads the thresholds in the Mmu's profiles, so a scenario may set their keys.
   bool uses_thresholds = false;
-  /// If false, `switch.buffer.alpha` is only for the lossless priorities.
+  /// If false, `switch.buffer.alpha` applies only to the lossless priorities.
   bool has_lossy_ingress_alpha = true;
-  /// What `switch.buffer.egress_alpha = "auto"` gives the lossy ones.
+  /// The alpha that `switch.buffer.egress_alpha = "auto"` gives the lossy priorities.
   double lossy_egress_alpha = 1;
 };
 
-/// Its latency adds to `switch.pipeline.admit_cycles`, and its interval limits the packet rate.
+/// The factory and the timing of a buffer policy. The latency adds to
+/// `switch.pipeline.admit_cycles`, and the interval limits the packet rate.
 using BufferPolicyScheme = TimedScheme<BufferPolicy, BufferPolicyContext>;
-/// The values of `switch.buffer.policy`.
+/// The registry of buffer policies, whose names are the values of `switch.buffer.policy`.
 using BufferPolicies = Registry<BufferPolicyScheme(const Settings&), BufferPolicyTraits>;
 
 }  // namespace weft

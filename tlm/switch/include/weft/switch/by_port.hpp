@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// A value for each port of a switch, which the ports that are alike share. It is empty if no
-/// [switch.class] table tells ports or priorities apart.
+/// A value for each port of a switch. Ports with the same settings are of one kind, and share one
+/// value. It is empty if no `[switch.class]` table gives any port or priority its own settings.
 template <class Value>
 struct ByPort {
   bool empty() const { return kinds.empty(); }
@@ -18,13 +18,14 @@ struct ByPort {
   }
   const Value& operator[](PortId port) const { return kinds[kind_of(port)]; }
 
-  std::vector<Value> kinds{};  ///< the first is for the ports that no table names
+  std::vector<Value> kinds{};  ///< the first is for ports that no table lists
   std::vector<std::uint16_t> kind_of_port{};
 };
 
 class Settings;
 
-/// Of the ports that a [switch.class.NAME] table lists; 0 if it holds for all.
+/// Returns the lowest port that a `[switch.class.NAME]` table lists, or 0 if the table applies to
+/// all ports.
 std::int64_t lowest_port_of_class(const Settings& settings, const std::string& name);
 
 }  // namespace weft

@@ -7,17 +7,17 @@
 
 namespace weft {
 
-/// A stage that several ports share, and that takes so many items in a cycle, in the order asked.
-/// The time of an item is a fixed-point number of cycles.
+/// The timing of a stage that several ports share. The stage handles a fixed number of items per
+/// cycle, in the order of the requests. The time per item is a fixed-point number of cycles.
 template <int FractionBits>
 class Cadence {
  public:
-  /// Unset, the rate has no limit.
+  /// Without `items_per_cycle`, the rate is unlimited.
   explicit Cadence(std::optional<double> items_per_cycle)
       : interval_(items_per_cycle ? std::llround(static_cast<double>(kOne) / *items_per_cycle)
                                   : 0) {}
 
-  /// Returns the cycle in which it starts on them.
+  /// Schedules some items that arrive in a cycle, and returns the cycle in which the first starts.
   Cycles book(Cycles arrival, std::int64_t items = 1) {
     stall_until(arrival);
     const Cycles start = free_;
@@ -34,9 +34,9 @@ class Cadence {
     fraction_ = 0;
   }
 
-  /// The first cycle that still has room.
+  /// Returns the first cycle that still has room for an item.
   Cycles free_cycle() const { return free_; }
-  /// Rounded down.
+  /// Returns the cycles that this many items take, rounded down.
   Cycles cycles_for(std::int64_t items) const { return scale(items, interval_, kOne); }
   Cycles busy_cycles() const { return cycles_for(items_); }
 
@@ -50,7 +50,7 @@ class Cadence {
 };
 
 using PacketCadence = Cadence<16>;
-/// A cycle may have many more cells than packets.
+/// Has more fraction bits, since a cycle may hold many more cells than packets.
 using CellCadence = Cadence<32>;
 
 }  // namespace weft

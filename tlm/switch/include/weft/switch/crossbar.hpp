@@ -16,6 +16,7 @@ namespace weft {
 
 class Switch;
 
+/// The settings of a crossbar, from the `switch.crossbar` keys.
 struct CrossbarConfig {
   bool has_virtual_output_queues = true;  ///< otherwise one FIFO for each input and lane
   double speedup = 1;
@@ -23,56 +24,60 @@ struct CrossbarConfig {
   Bytes cell_bytes = 1;
 
   ArbiterScheme arbiter{};
-  /// In place of the link's, for the turns of an output's lanes.
+  /// If set, this replaces the link's QoS when an output chooses among its lanes.
   std::shared_ptr<const QosConfig> qos{};
 
   static CrossbarConfig from(const Settings& settings);
 };
 
 /// The input queues of an input-queued switch, and the crossbar behind them. A match holds its
-/// input and output for a whole packet; ports are matched again whenever one comes free.
+/// input and its output for a whole packet. Ports are matched again whenever a port becomes free.
 class Crossbar {
  public:
+  /// A packet that has started to cross, and the time at which it will have crossed.
   struct Crossing {
     Slot slot;
     Picoseconds end_ps;
   };
 
-  /// The pool and the link rules must outlive the crossbar.
+  /// The pool and the link configuration must outlive the crossbar.
   Crossbar(const CrossbarConfig& config, const LinkConfig& link,
            const std::vector<BitsPerSecond>& port_rates, PacketPool& pool, std::uint64_t seed = 0);
 
   void enqueue(Slot slot, Picoseconds now);
 
-  /// For a packet that has no rival at this instant. If nothing else could take part in a matching,
-  /// it does what `enqueue` and `start_crossings` would, and gives the crossing's end.
+  /// A fast path for a packet that is the only one to arrive at this instant. If no other request
+  /// could take part in the matching, this does the work of `enqueue` and `start_crossings`, and
+  /// returns when the crossing ends. Otherwise it does nothing and returns no value.
   std::optional<Picoseconds> cross_at_once(Slot slot, Picoseconds now);
 
   /// True if something has changed since the last `start_crossings`.
   bool may_start() const { return may_start_; }
 
+  /// Makes `may_start` true if any input is waiting.
   void ask_again() { may_start_ = waiting_inputs_ > 0; }
-  /// Takes packets off their input queues. Each may be sent from its output at once, and the caller
-  /// must `finish` it, at its end or later.
+  /// Runs the arbiter, and takes the matched packets off their input queues. An output may start to
+  /// send such a packet at once. The caller must call `finish` for each, at or after its end.
   const std::vector<Crossing>& start_crossings(Picoseconds now);
 
-  /// True if that call had something to put to the arbiter.
+  /// True if the last `start_crossings` had any request for the arbiter.
   bool had_requests() const { return !requests_.empty(); }
   void finish(PortId input, Picoseconds now);
 
-  /// A copy of a multicast packet has just started to cross. Its other copies that are first in
-  /// their queues, and whose outputs are free, cross with it. The caller must `finish_copy` each.
+  /// Starts the other copies of a multicast packet whose `matched` copy has just started to cross.
+  /// A copy joins if it is first in its queue and its output is free. The caller must call
+  /// `finish_copy` for each copy that is returned.
   const std::vector<Crossing>& join_copies(Slot matched, Picoseconds now);
   void finish_copy(PortId output);
 
-  /// A packet that has crossed is now being sent, which makes room at its output.
+  /// Frees space in an output's buffer, when the output starts to send a packet that has crossed.
   void drain(PortId output, Lane lane, Bytes frame_bytes);
 
-  /// The outputs that an input's first packets wait for.
+  /// Returns the outputs that the head packets of an input's queues are waiting for.
   std::vector<PortId> outputs_wanted_by(PortId input) const;
 
   void report(const BlockReport& report) const;
-  /// An arbiter can be replaced, or wrapped, during elaboration.
+  /// Gives access to the arbiter, which can be replaced or wrapped during elaboration.
   Pluggable<Arbiter, Islip>& arbiter() { return arbiter_; }
 
  private:
@@ -80,10 +85,10 @@ class Crossbar {
 
   using Request = Arbiter::Request;
 
-  /// Only queues that hold something exist.
+  /// An input queue. It exists only while it holds a packet.
   struct Queue {
     SlotQueue packets;
-    Request request;  ///< for its first packet
+    Request request;  ///< for the head packet
     Lane input_lane;
   };
 
@@ -104,7 +109,7 @@ class Crossbar {
     Lane chosen = kNoLane;
     bool is_contended = false;
     Picoseconds busy_ps = 0;
-    double ps_per_byte = 0;  ///< of the port, sped up
+    double ps_per_byte = 0;  ///< the port's rate, with the speed-up
     std::unique_ptr<WeightedScheduler> scheduler;
   };
 
@@ -132,9 +137,11 @@ class Crossbar {
 
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
-  std::vector<Bytes> staged_bytes_;  ///< by lane, then output
-  PortSets wanting_;                 ///< likewise, the inputs that have a first packet for it
-  std::vector<PortId> reopened_;     ///< outputs that have come free or got room, and are unmatched
+  std::vector<Bytes> staged_bytes_;  ///< indexed by lane, then by output
+  /// The inputs that have a head packet for each lane and output, indexed like `staged_bytes_`.
+  PortSets wanting_;
+  /// The unmatched outputs that have become free or have gained buffer space.
+  std::vector<PortId> reopened_;
   /// The inputs that may have a request which the last matching did not see or grant.
   PortSet pending_inputs_;
   std::int64_t waiting_inputs_ = 0;

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// An input-queued switch: a packet waits before the crossbar, and keeps its memory until its tail
-/// has crossed. Its output may start to send it as soon as its head has.
+/// The traffic manager of an input-queued switch. A packet waits before the crossbar, and keeps its
+/// memory until its tail has crossed. Its output may start to send it once its head has crossed.
 class CrossbarManager final : public TrafficManager {
  public:
   explicit CrossbarManager(const TrafficManagerContext& context);
@@ -56,7 +56,7 @@ class CrossbarManager final : public TrafficManager {
   Picoseconds arbiter_latency_ps_;
   std::vector<Crossing> crossings_;  ///< by input
   Crossbar crossbar_;
-  /// By input: the copies of a multicast packet that cross with the one that was matched.
+  /// For each input, the copies of a multicast packet that cross together with the matched copy.
   std::unordered_map<PortId, std::vector<Crossing>> fan_outs_;
 };
 

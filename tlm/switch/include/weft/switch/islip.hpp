@@ -10,27 +10,31 @@ namespace weft {
 
 class Switch;
 
-/// McKeown's iSLIP. In each iteration every unmatched output grants the requesting input nearest
-/// after its pointer, and every input accepts the nearest grant. Pointers move past a partner only
-/// for a match made in the first iteration, which pulls them apart and starves nobody.
+/// McKeown's iSLIP arbiter.
 ///
-/// Two things adapt it to packets. An output has a pointer for each lane, or one lane's grants
-/// would keep resetting another's turn. And that pointer stays on an input until it has had about a
-/// turn's worth of bytes, or an acknowledgement would cost as much as a full packet.
+/// In each iteration, every unmatched output grants the first requesting input at or after its
+/// pointer, and every input accepts the first grant at or after its own pointer. A pointer moves
+/// past its partner only for a match made in the first iteration. This spreads the pointers out,
+/// and prevents starvation.
+///
+/// Two changes adapt it to packets. First, an output has a pointer for each lane, so that the
+/// grants of one lane do not disturb the round robin of another. Second, that pointer stays on an
+/// input until the input has sent about `turn_bytes`. Otherwise a short acknowledgement would use
+/// up a turn as a full packet does.
 class Islip final : public Arbiter {
  public:
   Islip(PortId ports, int lanes, int iterations, Bytes turn_bytes);
 
-  /// Returns a matching in the order of its outputs, valid until the next call. It has a pair if
-  /// there is any request.
+  /// Returns a matching that is sorted by output, and is valid until the next call. It contains at
+  /// least one pair if there is any request.
   const std::vector<Request>& match(const std::vector<Request>& requests) override;
 
-  /// As `match`, for one request.
+  /// Has the effect of `match` for a single request, which is always granted.
   void grant_lone(const Request& request) { move_pointers(request); }
 
   int iterations() const { return iterations_; }
 
-  /// The input that an output grants first.
+  /// Returns the input that has the highest priority at an output.
   PortId grant_pointer(PortId output, Lane lane) const {
     return turns_[lane * outputs_.size() + output].input;
   }
@@ -40,7 +44,7 @@ class Islip final : public Arbiter {
 
   static constexpr PortId kNone = kMaxPorts;
 
-  /// An input or an output, during one matching.
+  /// The state of an input or an output during one matching.
   struct Side {
     PortId choice = kNone;
     bool is_matched = false;
@@ -64,7 +68,7 @@ class Islip final : public Arbiter {
   std::vector<Side> inputs_;
   std::vector<Side> outputs_;
   std::vector<PortId> accept_pointers_;  ///< by input
-  std::vector<Turn> turns_;              ///< the grant pointers, by lane and then output
+  std::vector<Turn> turns_;              ///< the grant pointers, by lane and then by output
   std::vector<Request> matching_;
 };
 

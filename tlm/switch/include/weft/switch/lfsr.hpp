@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// Xorshift: a maximal-length LFSR that renews the whole word at each step.
+/// A 32-bit xorshift generator: a maximal-length LFSR that renews the whole word at each step.
 class Lfsr {
  public:
   explicit Lfsr(std::uint32_t seed) : state_(seed == 0 ? 1 : seed) {}

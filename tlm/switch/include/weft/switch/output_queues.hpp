@@ -10,7 +10,7 @@ namespace weft {
 
 class Switch;
 
-/// The queues from which a switch's ports send: one for each port and lane.
+/// The queues from which a switch's ports send. There is one queue for each port and lane.
 class OutputQueues {
  public:
   /// The pool must outlive the queues.
@@ -20,15 +20,16 @@ class OutputQueues {
         ports_(ports),
         queues_(ports * static_cast<std::size_t>(lanes)) {}
 
-  /// The lanes of a port that have a packet.
+  /// Returns the lanes of a port whose queues are not empty.
   LaneMask backlog(PortId egress) const { return ports_[egress].backlog; }
-  /// The lane must have one.
+  /// Returns the first packet of a queue, which must not be empty.
   const Packet& head(PortId egress, Lane lane) const {
     return pool_[queue(egress, lane).packets.front()].packet;
   }
-  /// What has left the pipeline for a queue and has not been sent, wherever in the switch it waits.
+  /// Returns a queue's length. It counts every packet that has left the pipeline for this queue and
+  /// has not been sent, including those that wait before a crossbar.
   Cells cells(PortId egress, Lane lane) const { return queue(egress, lane).cells; }
-  /// Returns the new length.
+  /// Adds to a queue's length, and returns the new length.
   Cells add_cells(PortId egress, Lane lane, Cells cells) {
     return queue(egress, lane).cells += cells;
   }
@@ -42,6 +43,7 @@ class OutputQueues {
     queue(descriptor.egress, descriptor.egress_lane).packets.push(pool_, slot);
   }
 
+  /// Removes the packet at one end of a queue, which must not be empty.
   Slot pop(PortId egress, Lane lane, QueueEnd end) {
     SlotQueue& packets = queue(egress, lane).packets;
     const Slot slot = end == QueueEnd::kHead ? packets.pop(pool_) : packets.pop_back(pool_);
@@ -51,7 +53,8 @@ class OutputQueues {
     return slot;
   }
 
-  /// Takes out the packet nearest to one end for which `is_wanted(descriptor)`, or gives kNoSlot.
+  /// Removes the packet nearest to `end` for which `is_wanted(descriptor)` is true. Returns kNoSlot
+  /// if there is none.
   template <class IsWanted>
   Slot take_nearest(PortId egress, Lane lane, QueueEnd end, IsWanted is_wanted) {
     SlotQueue& packets = queue(egress, lane).packets;

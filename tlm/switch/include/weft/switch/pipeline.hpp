@@ -15,86 +15,93 @@ namespace weft {
 class Settings;
 class Switch;
 
-/// One of a switch's pipelines, each of which serves some consecutive ports.
+/// The number of one of a switch's pipelines. Each pipeline serves some consecutive ports.
 using PipelineId = std::uint16_t;
 
+/// The clock, stage latencies and rate limits of a switch's pipelines.
 struct PipelineConfig {
   Hertz clock = 1'000'000'000;
   bool cut_through = false;
-  std::optional<Bytes> width_bytes{};         ///< a cycle, for each port and direction
-  std::optional<double> packets_per_cycle{};  ///< of each ingress pipeline
+  std::optional<Bytes> width_bytes{};         ///< per cycle, port and direction
+  std::optional<double> packets_per_cycle{};  ///< per ingress pipeline
   Cycles parse_cycles = 0;
   Cycles admit_cycles = 0;
   Cycles route_cycles = 0;
   Cycles arbitrate_cycles = 0;
   Cycles egress_cycles = 0;
-  Cycles min_read_cycles = 0;  ///< from one packet of an output to the next
+  Cycles min_read_cycles = 0;  ///< the minimum between two packets of one output
 
   std::optional<double> egress_packets_per_cycle{};
-  /// The ports of a pipeline; or else how many pipelines divide the switch's capacity.
+  /// The number of ports per pipeline. If it is unset, `count` pipelines divide the switch's
+  /// capacity between them.
   std::optional<std::int64_t> ports{};
   std::int64_t count = 1;
   std::optional<BitsPerSecond> capacity{};
-  /// Of each port's queue before the lookup. Unset, a packet takes its memory first, and waits
-  /// there.
+  /// The size of each port's lookup queue. If it is unset, a packet takes its buffer memory first,
+  /// and waits there for its lookup.
   std::optional<Bytes> fifo_bytes{};
   std::optional<Bytes> fifo_headroom_bytes{};  ///< unset: computed for each port
 
   static PipelineConfig from(const Settings& settings);
 
-  /// Each port's. They rise from 0.
+  /// Returns the pipeline of each port. The numbers rise from 0, without gaps.
   std::vector<PipelineId> pipelines_of(const std::vector<BitsPerSecond>& port_rates) const;
 
-  /// From the edge at which a packet is taken in to the edge at which it may be sent.
+  /// Returns the cycles from the edge at which a packet is taken in to the edge at which it may be
+  /// sent.
   Cycles forwarding_cycles() const {
     return parse_cycles + admit_cycles + route_cycles + arbitrate_cycles;
   }
 
-  /// From that same edge to the buffer's request for a pause.
+  /// Returns the cycles from the edge at which a packet is taken in to the buffer's pause request.
   Cycles admission_cycles() const { return parse_cycles + admit_cycles; }
   Picoseconds latency_ps() const { return Clock(clock).min_duration(forwarding_cycles()); }
-  /// A faster egress would run out of bits, so such packets are stored whole.
+  /// True if a packet may cut through between ports of these rates. A faster egress would run out
+  /// of bits to send, so a packet for it is stored whole.
   bool cuts_through(BitsPerSecond ingress_rate, BitsPerSecond egress_rate) const {
     return cut_through && egress_rate <= ingress_rate;
   }
-  /// How much of a packet's time on its ingress link passes before the switch can start to send it.
+  /// Returns how much of a packet's time on its ingress link must pass before the switch can start
+  /// to send it.
   Picoseconds intake_delay(BitsPerSecond ingress_rate, BitsPerSecond egress_rate, Bytes frame_bytes,
                            Picoseconds wire_ps) const {
     return cuts_through(ingress_rate, egress_rate) ? header_time(frame_bytes, ingress_rate)
                                                    : wire_ps;
   }
 
-  /// Makes room for a block through which every packet passes: its latency goes into `stage`, and
-  /// its interval limits the packet rate.
+  /// Adds the timing of a block through which every packet passes. The block's latency adds to
+  /// `stage`, and its interval limits the packet rate.
   void add_block(Cycles PipelineConfig::*stage, const BlockTiming& timing);
 };
 
-/// The timing of a switch's clocked stages. Ports share an ingress and an egress pipeline of
-/// limited packet rates, and each port writes and reads its packets through a datapath of limited
-/// width.
+/// Computes the timing of a switch's clocked stages. Several ports share an ingress and an egress
+/// pipeline, each with a limited packet rate. Each port writes and reads its packets through a
+/// datapath of limited width.
 class Pipeline {
  public:
   Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond>& port_rates);
 
-  /// When the switch starts on an arriving packet: at its header's end, or at its tail. In a
-  /// running switch, the port that the packet comes to works this out.
+  /// Returns when the switch takes in an arriving packet: at the end of its header under
+  /// cut-through, and otherwise at its tail. In a running switch, the receiving port computes this
+  /// time itself.
   Picoseconds intake_time(PortId ingress, Bytes frame_bytes, Picoseconds head_ps,
                           Picoseconds tail_ps) const {
     return config_.cut_through ? head_ps + header_time(frame_bytes, ports_[ingress].rate) : tail_ps;
   }
 
-  /// Books the ingress datapath for a packet taken in `now`, and its lookup unless it has queued
-  /// for one. Returns when it may be sent. One port's packets come out in order, on different
-  /// edges.
+  /// Schedules a packet that is taken in `now` on the ingress datapath, and returns when the packet
+  /// may be sent. It also schedules the lookup, unless the switch has lookup queues. The packets of
+  /// one port come out in order, on different clock edges.
   Picoseconds pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
                    Picoseconds tail_ps, Picoseconds now) {
     return adds_no_delay_ ? now : book(ingress, egress, frame_bytes, head_ps, tail_ps, now);
   }
 
-  /// Books the egress pipeline and datapath for a packet that is sent `now`.
+  /// Schedules a packet that is sent `now` on the egress pipeline and datapath.
   void read(PortId egress, Bytes frame_bytes, Picoseconds now) {
     if (limits_reads_) book_read(egress, frame_bytes, now);
   }
+  /// Returns the earliest time at which an output may start its next packet.
   Picoseconds read_free_at(PortId egress) const {
     return limits_reads_ ? ports_[egress].read_free_ps : 0;
   }
@@ -105,22 +112,22 @@ class Pipeline {
     ports_[egress].read_free_ps = std::max(ports_[egress].read_free_ps, time);
   }
 
-  /// Lets no further packet through an ingress pipeline before `time`, for a block that is busy.
+  /// Lets no further packet through an ingress pipeline before `time`. A busy block calls this.
   void stall(PipelineId pipeline, Picoseconds time);
 
   std::size_t count() const { return stages_.size(); }
   PipelineId pipeline_of(PortId port) const { return ports_[port].pipeline; }
   PacketCadence& lookups(PipelineId pipeline) { return stages_[pipeline].lookups; }
-  /// Until when some pipeline or output is taken up by work that it has begun.
+  /// Returns when all the pipelines and outputs will have finished the work that they have begun.
   Picoseconds busy_until_ps() const;
 
-  /// When a pause or resume that the buffer decides on `now` reaches the port.
+  /// Returns when a pause or a resume that the buffer decides on `now` reaches the port.
   Picoseconds pause_request_time(Picoseconds now) const {
     return clock_.time_of(clock_.edge_at_or_after(now) + config_.admission_cycles());
   }
 
-  /// The least time from a packet's head arriving to its being sent; `wire_ps` is its time on the
-  /// ingress link.
+  /// Returns the minimum time from the arrival of a packet's head until the packet is sent.
+  /// `wire_ps` is the packet's time on the ingress link.
   Picoseconds min_delay(PortId ingress, PortId egress, Bytes frame_bytes,
                         Picoseconds wire_ps) const {
     return latency_ps_ +
@@ -131,7 +138,7 @@ class Pipeline {
 
   Picoseconds latency_ps() const { return latency_ps_; }
 
-  /// The longest that a packet can keep the lookup pipeline or a datapath to itself.
+  /// Returns an upper bound on the time for which one packet occupies the lookup or a datapath.
   Picoseconds longest_service(Bytes frame_bytes) const;
 
   void report(const BlockReport& report) const;
@@ -154,7 +161,8 @@ class Pipeline {
     PacketCadence egress;
     PortId first_port;
     PortId ports = 0;
-    Cycles egress_lag = 0;  ///< how far `egress` may be behind, before a port waits for it
+    /// How many cycles the egress pipeline may lag before a port must wait for it.
+    Cycles egress_lag = 0;
   };
 
   Cycles beats(Bytes frame_bytes) const {

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// Some sets of a switch's ports, side by side, with a bit for each port.
+/// An array of sets of a switch's ports. Each set is a bitmap, and all share one allocation.
 class PortSets {
  public:
   PortSets(std::size_t sets, std::size_t ports)
@@ -18,7 +18,7 @@ class PortSets {
   void insert(std::size_t set, PortId port) { word_of(set, port) |= bit_of(port); }
   void erase(std::size_t set, PortId port) { word_of(set, port) &= ~bit_of(port); }
 
-  /// Visits a set's members from `first` up and then from 0, until `visit` returns false.
+  /// Visits a set's members from `first` upwards and then from 0, until `visit` returns false.
   template <class Visit>
   void go_round(std::size_t set, PortId first, Visit visit) const {
     if (first >= words_each_ * kWordBits) first = 0;
@@ -57,7 +57,7 @@ class PortSets {
   std::vector<std::uint64_t> words_;
 };
 
-/// One such set, which is emptied in a time that does not depend on the number of ports.
+/// One set of ports. The time to empty it does not depend on the number of ports in the switch.
 class PortSet {
  public:
   explicit PortSet(std::size_t ports) : words_((ports + kWordBits - 1) / kWordBits) {}
@@ -74,7 +74,7 @@ class PortSet {
     fetch(words_.data(), words_.size() * sizeof(std::uint64_t));
   }
 
-  /// Empties it, and visits what was in it in rising order.
+  /// Visits the members in ascending order, and empties the set.
   template <class Visit>
   void drain(Visit visit) {
     for (auto words = std::exchange(words_in_use_, 0); words != 0; words &= words - 1) {

@@ -9,36 +9,38 @@
 
 namespace weft {
 
-/// The arithmetic units of a reduction engine: when they have made a result, and what it is.
+/// The arithmetic units of a reduction engine. They compute each result, and the time at which it
+/// is ready.
 class ReductionAlu {
  public:
-  /// Does what Reduction::fold does.
+  /// A function with the contract of Reduction::fold.
   using Fold = std::function<void(const Reduction& reduction, std::uint8_t* accumulator,
                                   const std::uint8_t* operand, Bytes bytes)>;
 
-  /// What other arithmetic has taken for a packet.
+  /// The timing that substituted arithmetic, such as RTL, has shown for one packet.
   struct Pace {
-    double cycles_a_beat;    ///< its initiation interval
-    Picoseconds latency_ps;  ///< from its last beat to its result
+    double cycles_a_beat;    ///< the initiation interval
+    Picoseconds latency_ps;  ///< from the last beat to the result
   };
-  /// Called for each packet, after any folds.
+  /// Returns the substitute's timing. It is called for each packet, after any calls of the Fold.
   using Timing = std::function<Pace(Cycles beats)>;
 
   /// The configuration must outlive the ALU.
   explicit ReductionAlu(const ReductionConfig& config);
 
-  /// Gives a tree the unit that the fewest others have.
+  /// Assigns a new tree to the unit that has the fewest trees, and returns that unit.
   std::size_t take_unit();
   void return_unit(std::size_t unit) { --units_[unit].trees; }
 
-  /// Books a unit for a packet whose last operand is in `now`, and returns when its result is out.
+  /// Schedules a packet whose last operand arrives `now` on a unit. Returns when the result is
+  /// ready.
   Picoseconds book(std::size_t unit, Bytes result_bytes, Picoseconds now);
 
   void fold(const Reduction& reduction, std::vector<std::uint8_t>& accumulator,
             const std::vector<std::uint8_t>& operand) const;
 
-  /// Has something else, such as RTL, do the arithmetic. The timing is the model's, except where
-  /// `timing` is slower.
+  /// Lets something else, such as RTL, do the arithmetic. The model's own timing still applies,
+  /// except where `timing` is slower.
   void substitute(Fold fold, Timing timing = {}) {
     fold_ = std::move(fold);
     timing_ = std::move(timing);
@@ -46,7 +48,7 @@ class ReductionAlu {
 
   const ReductionConfig& config() const { return config_; }
 
-  /// Of the busiest unit.
+  /// Returns the busy time of the busiest unit.
   Picoseconds busy_ps() const;
 
  private:

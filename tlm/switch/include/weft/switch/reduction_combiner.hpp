@@ -11,23 +11,23 @@
 
 namespace weft {
 
-/// The part of a reduction engine that keeps operands until a packet has them all, and combines
-/// them. The engine keeps the connections, so a combiner gets each operand once, and a child's in
-/// order.
+/// The part of a reduction engine that stores operands until all the operands of a packet have
+/// arrived, and then combines them. The engine runs the reliable connections. So a combiner
+/// receives each operand exactly once, and receives each child's operands in order.
 class ReductionCombiner {
  public:
   struct Operand {
     TreeId tree;
-    std::int64_t index;  ///< of the packet, among the tree's
-    std::size_t child;   ///< its place in the order of combination
+    std::int64_t index;  ///< the packet's index in the tree's stream
+    std::size_t child;   ///< the child's position in the order of combination
     Bytes bytes;
-    std::vector<std::uint8_t> value;  ///< empty unless data is moved
+    std::vector<std::uint8_t> value;  ///< empty unless packets carry real data
   };
 
   struct Result {
     TreeId tree;
     std::int64_t index;
-    Picoseconds ready_ps;  ///< not in the past
+    Picoseconds ready_ps;  ///< must not be in the past
     std::vector<std::uint8_t> value;
   };
 
@@ -37,11 +37,12 @@ class ReductionCombiner {
   virtual void close(TreeId tree) = 0;
   virtual void add(Operand operand, Picoseconds now) = 0;
 
-  /// How long its busiest ALU has been making results.
+  /// Returns the time that the busiest ALU has spent making results.
   virtual Picoseconds busy_ps() const = 0;
 };
 
-/// Takes one result for each packet that has had all of its operands, unless its tree has closed.
+/// Receives a combiner's results. There is one result for each packet that has had all its
+/// operands, unless the tree has been closed.
 class CombinerOwner {
  public:
   virtual void on_result(ReductionCombiner::Result result) = 0;
@@ -50,11 +51,11 @@ class CombinerOwner {
   ~CombinerOwner() = default;
 };
 
-/// The model's own. It gives a result as soon as the last operand is in, for the time at which the
-/// ALU will have made it.
+/// The default combiner. It delivers a result as soon as the last operand arrives, stamped with the
+/// later time at which the ALU will have computed it.
 class AluCombiner final : public ReductionCombiner {
  public:
-  /// Both must outlive it.
+  /// The ALU and the owner must outlive the combiner.
   AluCombiner(ReductionAlu& alu, CombinerOwner& owner) : alu_(alu), owner_(owner) {}
 
   void open(TreeId tree, const Reduction& reduction, std::size_t children) override;
@@ -65,14 +66,14 @@ class AluCombiner final : public ReductionCombiner {
  private:
   struct Slot {
     std::size_t operands = 0;
-    std::vector<std::vector<std::uint8_t>> values{};  ///< by child, if data is moved
+    std::vector<std::vector<std::uint8_t>> values{};  ///< by child, if there is real data
   };
 
   struct Tree {
     Reduction reduction;
     std::size_t children;
     std::size_t unit;
-    Fifo<Slot> slots{};  ///< of the packets that lack an operand
+    Fifo<Slot> slots{};  ///< one for each packet that still lacks an operand
     std::int64_t first = 0;
   };
 

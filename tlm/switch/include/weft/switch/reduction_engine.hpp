@@ -19,9 +19,9 @@
 
 namespace weft {
 
-/// One switch's part in an aggregation tree.
+/// Describes one switch's part in an aggregation tree.
 struct TreeNode {
-  /// A link of the tree. An engine knows its connections by their tree's number.
+  /// A link of the tree. An engine uses the tree's number as its own queue-pair number.
   struct Edge {
     PortId port = 0;
     HostId peer = kReductionEngine;
@@ -41,25 +41,28 @@ struct ReductionCounters {
   std::int64_t packets_discarded = 0;
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
-  std::int64_t operations = 0;  ///< finished here, as a tree's root
+  std::int64_t operations = 0;  ///< the operations that finished here, at a tree's root
 
   Bytes peak_operand_bytes = 0;
   Picoseconds longest_skew_ps = 0;  ///< from a packet's first operand to its last
 };
 
-/// Combines the n-th packets of a tree's children, and sends the result to its parent; and copies
-/// the root's results to each child. Every link of a tree is a reliable connection.
+/// The switch agent that performs in-network reductions.
 ///
-/// The engine never refuses a packet, so it cannot block a lane: hosts keep within its memory by
-/// sending no more than that beyond the results that they have had.
+/// It combines the n-th packets of a tree's children, and sends the result to its parent. It also
+/// copies the root's results down to each child. Every link of a tree is a reliable connection.
+///
+/// The engine never refuses a packet, so it cannot block a lane. The hosts prevent overflow
+/// instead: a host sends at most the tree's accumulator memory ahead of the results that it has
+/// received.
 class ReductionEngine final : public SwitchAgent, public CombinerOwner {
  public:
-  /// All that it refers to must outlive the engine.
+  /// The configuration, the link, the pool and the owner must outlive the engine.
   ReductionEngine(const ReductionConfig& config, const LinkConfig& link, PayloadPool& payloads,
                   PortId ports, AgentOwner& owner);
 
   void open(const TreeNode& node);
-  /// Packets that come for the tree later are discarded.
+  /// Closes a tree. Packets that arrive for it later are discarded.
   void close(TreeId tree);
 
   bool claims(const Packet& packet) const override {
@@ -67,15 +70,16 @@ class ReductionEngine final : public SwitchAgent, public CombinerOwner {
   }
   void receive(Packet packet, PortId port, Picoseconds now) override;
   void on_timer(PortId port, TreeId tree, Picoseconds now) override;
-  /// A port's trees take turns.
+  /// Returns the lanes with a packet for a port. The trees that share the port send round robin.
   LaneMask waiting(PortId port) const override;
   HeadPacket head(PortId port, Lane lane) const override;
   Packet emit(PortId port, Lane lane, Picoseconds now) override;
   SenderSnapshot sender() const override { return {0, counters_.timeouts}; }
   void report(const BlockReport& report) const override;
 
-  /// Has something else, such as RTL, keep and combine the operands, and so decide each result and
-  /// its time. Call it before any tree opens. The combiner gives its results to this engine.
+  /// Lets something else, such as RTL, store and combine the operands, and so decide each result
+  /// and its time. Call this before any tree opens. The combiner must give its results to this
+  /// engine.
   void substitute(ReductionCombiner& combiner) { combiner_ = &combiner; }
   void on_result(ReductionCombiner::Result result) override;
 
@@ -99,19 +103,20 @@ class ReductionEngine final : public SwitchAgent, public CombinerOwner {
     bool has_packet() const { return answer_owed || has_data(); }
   };
 
-  /// One packet's worth of a tree's work, kept until every neighbour has acknowledged it.
+  /// The state of one packet of a tree. It is kept until every neighbour has acknowledged it.
   struct Accumulator {
     PacketHeaders shape;
     Picoseconds opened_ps = 0;
     Picoseconds reduced_ps = kNever;
     std::size_t operands = 0;  ///< for the statistics
-    /// By child, if its packets have payload blocks: a result goes to the address that its operand
-    /// named.
+    /// The header of each child's operand, if the packets have payload blocks. A result goes to the
+    /// address that the child's operand named.
     std::vector<MessageHeader> headers{};
     std::vector<std::uint8_t> value{};
   };
 
-  /// The counts are packet indices, as on its connections.
+  /// The state of one tree. `first`, `reduced` and `results` are packet indices, numbered as on the
+  /// tree's connections.
   struct Tree {
     TreeNode node;
     Lane lane = 0;
@@ -155,7 +160,7 @@ class ReductionEngine final : public SwitchAgent, public CombinerOwner {
   ReductionCounters counters_;
 };
 
-/// Reports how long one of a switch's ALUs has been making results.
+/// Reports the time that one of a switch's ALUs has spent making results.
 void report_alu_time(const BlockReport& report, Picoseconds busy_ps);
 
 }  // namespace weft

@@ -8,8 +8,9 @@
 
 namespace weft {
 
-/// Orders the packets that reach a stage at one instant. Events come in port order, which would
-/// always favour the lowest port; here each egress takes its contenders round robin instead.
+/// Orders the packets that reach a stage at the same instant. Events arrive in port order, which
+/// would always favour the lowest port. With this arbiter, each egress serves its inputs round
+/// robin.
 class RoundRobinArbiter {
  public:
   explicit RoundRobinArbiter(PortId ports) : ports_(ports), favoured_(ports) {}
@@ -22,8 +23,9 @@ class RoundRobinArbiter {
     }
   }
 
-  /// Offers each contender in turn to `take`, which returns whether it got what it came for. An
-  /// egress's first such packet moves its ingress to the back. `take` may free the slot.
+  /// Calls `take(slot)` for each packet, in round-robin order. `take` returns true if the packet
+  /// succeeded, and may free the slot. The first success at each egress gives its ingress the
+  /// lowest priority there.
   template <class Take>
   void serve(const PacketPool& pool, Take take) {
     if (first_ == kNoSlot) return;
@@ -59,11 +61,11 @@ class RoundRobinArbiter {
 
   int distance(int from, int to) const { return to >= from ? to - from : to + ports_ - from; }
 
-  Slot first_ = kNoSlot;  ///< most contenders are alone
+  Slot first_ = kNoSlot;  ///< kept apart, since most packets have no competitor
   PortId ports_;
   PortId first_egress_ = 0;
   std::vector<Slot> others_;
-  std::vector<PortId> favoured_;  ///< by egress
+  std::vector<PortId> favoured_;  ///< the highest-priority ingress of each egress
 };
 
 }  // namespace weft

@@ -10,23 +10,25 @@
 
 namespace weft {
 
-/// What a router can see of its switch's outputs.
+/// The loads of a switch's outputs, as its router sees them.
 class PortLoads {
  public:
   virtual ~PortLoads() = default;
-  /// The bytes bound for a port, and those that it has sent and not yet had credit back for, in
-  /// levels of `switch.routing.quantum`. A paused port is at the top level.
+  /// Returns a port's load, in units of `switch.routing.quantum`. The load is the bytes that are
+  /// routed to the port, plus the bytes that it has sent and whose credits have not come back. A
+  /// paused port is at the highest level.
   virtual std::int64_t level(PortId port) const = 0;
 };
 
-/// Chooses the least loaded of some ports, which are in rising order. There is at least one.
+/// Chooses the least loaded of some ports. The ports are in ascending order, and there is at least
+/// one.
 class LoadComparator {
  public:
   virtual ~LoadComparator() = default;
   virtual PortId least_loaded(const PortGroup& ports, const PortLoads& loads) = 0;
 };
 
-/// Among the ports that tie, one draw a request decides.
+/// The default comparator. It breaks ties with one random draw per request.
 class RandomTieComparator final : public LoadComparator {
  public:
   explicit RandomTieComparator(std::uint32_t seed) : lfsr_(seed) {}
@@ -60,7 +62,7 @@ class RouteSelector : public ReleasedMembers<RouteSelector> {
     return comparator_.visit(
         [&](auto& comparator) { return comparator.least_loaded(ports, loads); });
   }
-  /// It can be replaced, or wrapped, during elaboration.
+  /// Gives access to the comparator, which can be replaced or wrapped during elaboration.
   Pluggable<LoadComparator, RandomTieComparator>& comparator() { return comparator_; }
 
  private:

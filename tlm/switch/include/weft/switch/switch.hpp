@@ -20,7 +20,8 @@ class QueueWatchdogs;
 class SharedBufferManager;
 class SliceBandwidth;
 
-/// A switch ASIC. It only moves packets between its blocks, which make the decisions:
+/// A switch ASIC. This class only moves packets between its blocks, and the blocks make the
+/// decisions:
 ///
 ///     port -> lookup queue -> router -> admission -> pipeline -> traffic manager -> marker -> port
 ///                                                             -> agent ---------------------> port
@@ -35,9 +36,10 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   const Router& router() const { return router_; }
   TrafficManager& traffic_manager() { return *manager_; }
   const TrafficManager& traffic_manager() const { return *manager_; }
-  /// Empty if marking is off. A marker can be replaced, or wrapped, during elaboration.
+  /// Gives access to the marker, which is empty if marking is off. It can be replaced or wrapped
+  /// during elaboration.
   Pluggable<Marker, EcnMarker>& marker() { return marker_; }
-  /// Makes the agent, if nothing has needed it yet.
+  /// Returns the switch's agent, and constructs it if nothing has needed it yet.
   SwitchAgent& agent();
 
   DeviceSnapshot snapshot(const BlockReport& report) const override;
@@ -55,10 +57,10 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   void survey(Footprint& footprint) const override;
   ItemArray items() const override;
 
-  /// Calls `run(manager, has_extras)`, with the manager as its own class, and with a constant that
-  /// is false if the switch has no agent, watchdog, limit of bandwidth or of queues, lane steps or
-  /// multicast. So the templates below are compiled for each kind of switch, and test for no block
-  /// that it lacks.
+  /// Calls `run(manager, has_extras)`, where `manager` has its concrete type and `has_extras` is a
+  /// compile-time constant. The extras are the rarer features: an agent, watchdogs, bandwidth or
+  /// queue limits, lane steps, multicast, P_Key checks and a watcher. The templates below are thus
+  /// compiled for each kind of switch, and a plain switch never tests for an extra.
   template <class Run>
   void specialise(Run run);
   template <bool HasExtras, class Manager>
@@ -97,19 +99,20 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   [[gnu::noinline]] void hand_to_agent(Slot slot, Picoseconds now);
   [[gnu::noinline]] void transmit_from_agent(PortId egress, Lane lane, Picoseconds now);
 
-  // For links of flits.
+  // These members serve links that carry flits.
   void set_flit_passage();
   bool holds_for_tail(Slot slot, PortId fastest_egress, Picoseconds now);
   void pass_whole(Slot slot);
   Picoseconds forward_flits(Slot slot, PortId egress, Lane lane, Picoseconds now);
 
   std::unique_ptr<TrafficManager> manager_;
-  SharedBufferManager* shared_buffer_;  ///< each is the manager, if it is of that kind
+  /// These two point to `manager_` if it has their type, and are otherwise null.
+  SharedBufferManager* shared_buffer_;
   CrossbarManager* crossbar_manager_;
   std::unique_ptr<AgentPort> agent_port_;        ///< null until there is an agent
   std::unique_ptr<QueueWatchdogs> watchdogs_;    ///< null if there are none
-  std::unique_ptr<LookupQueues> lookup_queues_;  ///< likewise
-  std::unique_ptr<SliceBandwidth> bandwidth_;    ///< null if it has no limit
+  std::unique_ptr<LookupQueues> lookup_queues_;  ///< null if there are none
+  std::unique_ptr<SliceBandwidth> bandwidth_;    ///< null if the bandwidth is unlimited
   Pluggable<Marker, EcnMarker> marker_;
   RoundRobinArbiter arrivals_;
   RoundRobinArbiter enqueues_;
@@ -118,8 +121,8 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   bool enforces_pkeys_;
   std::int64_t detours_ = 0;
   std::int64_t copies_made_ = 0;
-  std::vector<Slot> admitted_copies_;         ///< of the packet in hand
-  std::unique_ptr<const EcnConfig> own_ecn_;  ///< null unless the curves follow its ports
+  std::vector<Slot> admitted_copies_;         ///< of the packet that is being replicated
+  std::unique_ptr<const EcnConfig> own_ecn_;  ///< null unless the ECN curves depend on the ports
 };
 
 }  // namespace weft

@@ -13,7 +13,8 @@ class Replicas;
 class Switch;
 struct SwitchConfig;
 
-/// A switch's own events, in the order in which they are handled at one port and instant.
+/// The kinds of event that only a switch has. At one port and instant, they are handled in this
+/// order.
 enum SwitchEvent : std::uint8_t {
   kLeavesPipeline = kFirstDeviceEvent,
   kManagerDue,
@@ -25,37 +26,41 @@ enum SwitchEvent : std::uint8_t {
   kPolicyDue,
 };
 
-/// What a switch offers its blocks: its ports and their pipeline, and the ways in which a packet
-/// ends.
+/// The services that a switch offers to its blocks: the ports, the pipeline, pause requests, and
+/// dropping or trimming a packet.
 class SwitchShell : public Device {
  public:
   ~SwitchShell() override;
 
   const SwitchConfig& config() const { return config_; }
-  /// Null unless the fabric has multicast groups.
+  /// Returns the record of the stored multicast packets. Null unless the fabric has multicast
+  /// groups.
   Replicas* replicas() const { return replicas_.get(); }
   const Pipeline& pipeline() const { return pipeline_; }
 
-  /// Has a port look for something to send, before this instant is over.
+  /// Makes a port look for a packet to send before this instant ends.
   void activate(PortId id) {
     if (std::exchange(states_[id].is_active, true)) return;
     (first_active_ == kNoPort ? first_active_ : states_[last_active_].next_active) = id;
     last_active_ = id;
   }
-  /// Asks an ingress's peer to stop or resume a priority, once the pipeline has let the request
-  /// through.
+  /// Asks the peer of an ingress port to pause or resume a priority. The request reaches the port
+  /// after the pipeline's admission latency.
   [[gnu::noinline]] void request_pause(PortId ingress, Lane priority, bool pause, Picoseconds now);
-  /// Likewise for the queue before the lookup, which stops these priorities and no others. A
-  /// priority resumes once neither that queue nor the buffer wants it stopped.
+  /// Sets the priorities that a port's lookup queue wants paused, with the same latency as
+  /// `request_pause`. A priority resumes once neither the lookup queue nor the buffer wants it
+  /// paused.
   void request_port_pause(PortId ingress, LaneMask priorities, Picoseconds now);
-  /// Frees the slot of a packet that has been routed, and counts it as dropped at `place`.
+  /// Frees the slot of a routed packet, and counts the drop at the port `place`.
   [[gnu::noinline]] void drop(Slot slot, PortId place, DropCause cause, Picoseconds now);
-  /// Cuts a routed packet down to its headers.
+  /// Cuts a routed packet down to its headers, and moves it to `priority`.
   [[gnu::noinline]] void trim(Descriptor& descriptor, Priority priority);
-  /// For a block whose pace is its own, such as RTL: see Pipeline's `stall` and `hold_reads`.
+  /// Lets no packet through an ingress pipeline before `time`. This is for a block that sets its
+  /// own pace, such as RTL.
   void stall_ingress(PipelineId pipeline, Picoseconds time) { pipeline_.stall(pipeline, time); }
+  /// Keeps an output from starting another packet before `time`.
   void stall_egress(PortId egress, Picoseconds time) { pipeline_.hold_reads(egress, time); }
-  /// Tells the stall detector that a packet has moved inside the switch.
+  /// Notifies the stall detector that a packet has moved inside the switch.
   void note_step() { ++steps_; }
 
   Activity activity() const override {
@@ -66,12 +71,12 @@ class SwitchShell : public Device {
   SwitchShell(const sc_core::sc_module_name& name, const DeviceContext& context,
               const SwitchConfig& config, const std::vector<PortConfig>& ports);
 
-  /// A packet is leaving. If its tail is still to come and it goes on by `egress`, an abort follows
-  /// it.
+  /// Records that a packet is leaving the switch by `egress`. If its tail has not arrived yet, a
+  /// later abort on its ingress link is passed on to that port.
   void let_go(const Descriptor& descriptor, Picoseconds now, PortId egress);
-  /// For one that goes no further: frees its slot.
+  /// Frees the slot of a packet that ends in this switch, and returns the packet.
   Packet take(Slot slot, Picoseconds now);
-  /// Calls `serve(id)` for each active port, which may activate others.
+  /// Calls `serve(id)` for each active port. A call may activate further ports.
   template <class Serve>
   void serve_active_ports(Serve serve) {
     while (first_active_ != kNoPort) {
@@ -81,7 +86,9 @@ class SwitchShell : public Device {
       serve(id);
     }
   }
+  /// Prepares the switch to store multicast packets.
   void expect_multicast();
+  /// Passes the pause or resume of a kPauseRequest event to its port.
   void apply_pause_request(const Event& event);
   LoadMonitor& loads() { return loads_; }
   Pipeline& mutable_pipeline() { return pipeline_; }
@@ -92,12 +99,13 @@ class SwitchShell : public Device {
 
   struct PortState {
     Picoseconds last_pause_request_ps = 0;
-    /// Of the last packet from this ingress to be sent on, or dropped, before its tail had arrived.
+    /// The tail time of the last packet from this ingress that was forwarded or dropped before its
+    /// tail had arrived.
     Picoseconds cut_through_tail_ps = 0;
     PortId cut_through_egress = kNoPort;
     PortId next_active = kNoPort;
     bool is_active = false;
-    std::uint8_t paused_by_buffer = 0;  ///< priorities
+    std::uint8_t paused_by_buffer = 0;  ///< a mask of priorities
     std::uint8_t paused_by_fifo = 0;
   };
 

@@ -8,26 +8,30 @@ namespace weft {
 
 class Settings;
 
+/// The settings of the PFC watchdog, or of InfiniBand's head-of-queue lifetime.
 struct WatchdogConfig {
   Picoseconds patience_ps = 0;
-  /// Set for PFC's watchdog; unset for InfiniBand's head-of-queue lifetime.
+  /// The watchdog's restoration time. It is unset for a head-of-queue lifetime.
   std::optional<Picoseconds> restore_ps{};
   bool drops_ingress = false;
 
-  /// Nothing if the switch has neither.
+  /// Returns no value if the switch has neither a watchdog nor a lifetime.
   static std::optional<WatchdogConfig> from(const Settings& settings);
 };
 
-/// Watches one output queue, with an exact timer.
+/// Watches one output queue for a stall, with an exact timer.
 ///
-/// PFC's watchdog trips when the queue has held packets under an unbroken pause for its patience.
-/// It then discards all that comes, until there has been no pause for the restoration time. A
-/// lifetime discards one packet each time that the first has waited so long.
+/// The PFC watchdog trips when the queue has held packets under a continuous pause for the timeout.
+/// It then discards every packet, until there has been no pause for the restoration time.
+///
+/// A head-of-queue lifetime instead discards the head packet each time that it has waited for the
+/// timeout.
 class Watchdog {
  public:
   enum class Verdict : std::uint8_t { kKeep, kDiscard, kTrip };
 
-  /// To be called whenever the queue or its pause changes, at `next_look`, and after each discard.
+  /// Decides whether to discard the head packet. Call it whenever the queue or its pause changes,
+  /// at `next_look`, and after each discard.
   Verdict judge(const WatchdogConfig& config, bool has_packets, bool is_paused, Picoseconds now);
 
   void note_sent() {
@@ -38,7 +42,7 @@ class Watchdog {
   Picoseconds next_look() const { return due_ps_; }
 
  private:
-  Picoseconds due_ps_ = kNever;  ///< of the trip, or once tripped of the restoration
+  Picoseconds due_ps_ = kNever;  ///< when it will trip or, once tripped, be restored
   bool is_tripped_ = false;
 };
 

@@ -5,20 +5,23 @@
 
 namespace weft {
 
-/// A switch's ports, with the delays that its SwitchConfig gives its own ends, whatever its model.
+/// Returns a switch's ports as its buffer sees them. The switch's own ends have the delays from its
+/// SwitchConfig, even if the switch has another model.
 std::vector<PortConfig> ports_of_buffer(const FabricPlan& plan, NodeId node);
 
-/// How a switch of the plan divides its memory.
+/// Returns how a switch of the plan divides its memory.
 BufferPartition buffer_partition_of(const FabricPlan& plan, NodeId node);
 
-/// The same in words: its whole memory, and then a line for each part that the switch has.
+/// Returns a switch's ledger, which describes that division in words. The first line covers the
+/// whole memory, and each later line covers one part.
 std::vector<std::string> ledger_of(const FabricPlan& plan, NodeId node);
 
-/// Draws up each switch's memory ledger, and fills in the plan's findings and admissible sizes.
-/// Throws InputError for a switch that cannot be built.
+/// Checks each switch's memory, and adds its ledger, its warnings and the admissible frame sizes to
+/// the plan. Throws InputError for a switch that cannot be built.
 void review_buffers(const Settings& settings, FabricPlan& plan);
 
-/// True for the warnings that a buffer's ledger helps to explain.
+/// True for a warning that a lossless priority can drop. The ledger helps to explain such a
+/// warning.
 bool warns_of_lossless_drop(const Finding& finding);
 
 }  // namespace weft

@@ -4,16 +4,18 @@
 
 namespace weft {
 
+/// The bisection bandwidth and the oversubscription of a topology.
 struct Capacity {
   explicit Capacity(const Topology& topology);
 
-  /// The most that the lower half of the hosts, by number, can send to the upper half over any
-  /// paths. Another split may allow less; finding the worst is NP-hard. A grid is split across each
-  /// dimension, and the least counts.
+  /// The maximum rate at which the lower-numbered half of the hosts can send to the other half,
+  /// over any paths. Another split may allow less, but finding the worst split is NP-hard. A mesh
+  /// or a torus is split across each dimension, and the minimum is taken.
   BitsPerSecond bisection = 0;
 
-  /// What the hosts can offer over what the fabric can take: the worst of that split and of any
-  /// switch's hosts against its other links. 1 if neither is a limit.
+  /// The rate that hosts can offer, divided by the rate that the fabric can carry. It is the worst
+  /// such ratio, for the bisection and for each switch's host links against its other links. It is
+  /// 1 if neither is a limit.
   double oversubscription = 1;
 };
 

@@ -6,13 +6,15 @@
 
 namespace weft {
 
-/// The device that a user names, in any letter case. Throws ValueError, with the nearest name.
+/// Returns the device with this name, in any letter case. If there is none, throws a ValueError
+/// that suggests the nearest name.
 NodeId device_named(const Topology& topology, std::string_view name);
 
-/// Likewise, and it refuses a host.
+/// Works as `device_named` does, but also refuses a host.
 NodeId switch_named(const Topology& topology, std::string_view name);
 
-/// The first device's end of the link that `["leaf0", "spine1"]` names. Throws ValueError.
+/// Finds a link from text such as `["leaf0", "spine1"]`, and returns its end at the first device.
+/// Throws ValueError.
 PortRef link_named(const Topology& topology, std::string_view text);
 
 }  // namespace weft

@@ -4,30 +4,32 @@
 
 namespace weft {
 
-/// From a full packet's first bit reaching a switch's port until it can start out at the same rate.
+/// Returns the time from a full packet's first bit reaching a switch until the packet can start out
+/// on a port of the same rate.
 Picoseconds switch_transit_ps(const PipelineConfig& pipeline, const LinkConfig& link,
                               const Cable& cable);
 
-/// The longest from a full packet's start until its sender has the credits for it back, in
-/// bytes of wire time. `port` is the receiver's.
+/// The credit loop of a link: the longest time from the start of a full packet until its sender has
+/// the credits back. Times are given as bytes at the link's rate.
 struct CreditLoop {
-  /// `transit_ps` is from the packet's first bit arriving until it starts to leave the buffer.
+  /// `port` is the receiver's port. `transit_ps` runs from the packet's first bit arriving until
+  /// the packet starts to leave the buffer.
   CreditLoop(const LinkConfig& link, const PortConfig& port, Picoseconds transit_ps);
 
-  Bytes spacing_bytes;  ///< each lane may send an update before this one's
-  /// The packet as it leaves, and the update behind a full frame.
+  Bytes spacing_bytes;  ///< the wait while each lane sends its own credit update first
+  /// The packet as it leaves the buffer, plus the update and a full frame ahead of the update.
   Bytes frames_in_progress_bytes;
   Bytes wire_bytes;
-  std::int64_t packets;  ///< the full ones that are sent in that time
-  std::int64_t blocks;   ///< and their credits
+  std::int64_t packets;  ///< the full packets that are sent during the loop
+  std::int64_t blocks;   ///< the credits that those packets need
 };
 
-/// Where a switch's end of a link has an `auto` lane buffer, and so no blocks yet, gives it enough
-/// for the loop. `port` is the link as seen from `end`.
+/// Sizes each `auto` lane buffer at a switch's end of a link, so that it covers the credit loop.
+/// `port` is the link as seen from `end`.
 void size_lane_buffers(const FabricPlan& plan, PortRef end, PortConfig& port);
 
 /// Warns of replay buffers, replay timers and Ethernet lane buffers that cannot keep their links at
-/// line rate. Throws InputError for a buffer that cannot hold a packet.
+/// line rate. Throws InputError for a buffer that cannot hold one packet.
 void review_link_buffers(const Settings& settings, FabricPlan& plan);
 
 }  // namespace weft

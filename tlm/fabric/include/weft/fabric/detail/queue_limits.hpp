@@ -6,15 +6,16 @@
 
 namespace weft {
 
-/// The lengths at which an output queue acts, where no class gives others. Each is unset if it
-/// never does so.
+/// The lengths at which an output queue marks, trims or drops packets, unless a class overrides
+/// them. A length is unset if the queue never takes that action.
 struct QueueLimits {
   std::optional<Bytes> kmin_bytes{};
   std::optional<Bytes> kmax_bytes{};
-  std::optional<Bytes> threshold_bytes{};  ///< Ultra Ethernet's, for trimming or else dropping
+  /// Ultra Ethernet's threshold, above which data is trimmed or dropped.
+  std::optional<Bytes> threshold_bytes{};
 };
 
-/// Of a switch's port.
+/// Returns the limits of a switch's port.
 QueueLimits queue_limits_at(const FabricPlan& plan, PortRef end);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The shape of a fabric that has routers.
+// Builds the topology of a fabric that has routers between InfiniBand subnets.
 #pragma once
 
 #include <set>
@@ -8,16 +8,17 @@
 
 namespace weft {
 
-/// One topology of several. Hosts are numbered from the first to the last, and the switches of
-/// the second are named as `leaf0_subnet1` is. Routers that have one GUID, or one label and no
-/// GUID, become one. Throws ValueError past a limit.
+/// Joins several topologies into one. Hosts are numbered through the pieces in order. The switches
+/// of the second piece get names such as `leaf0_subnet1`, and so on. Routers are merged if they
+/// have the same GUID, or the same label and no GUID. Throws ValueError if the result exceeds a
+/// size limit.
 Topology join_at_routers(const std::vector<Topology>& pieces,
                          const std::set<NodeId>& left_out = {});
 
-/// The routers that lead to fewer than two subnets.
+/// Returns the routers that lead to fewer than two subnets.
 std::set<NodeId> find_lone_routers(const Topology& topology);
 
-/// What `fabric.subnets` makes of a topology, with its subnets numbered. Throws ValueError.
+/// Applies `fabric.subnets` to a topology, and numbers its subnets. Throws ValueError.
 Topology with_subnets(Topology topology, const Settings& settings);
 
 }  // namespace weft

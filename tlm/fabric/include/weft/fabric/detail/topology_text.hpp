@@ -4,15 +4,15 @@
 
 namespace weft {
 
-/// A node's name, and in quotes what its topology file calls it.
+/// Returns a node's name, followed in quotes by its label from the topology file, if it has one.
 std::string name_and_label(const Topology::Node& node);
 
-/// The topology in Graphviz's DOT language.
+/// Returns the topology in Graphviz's DOT language.
 std::string graphviz_of(const Topology& topology);
 
-/// The route between two hosts, a link a line, in the manner of `ibtracert`. Where the policy has a
-/// choice that the addresses do not settle, it follows the first port and lists the others. Throws
-/// ValueError for a host that does not exist.
+/// Describes the route between two hosts, one link per line, as `ibtracert` does. Where the routing
+/// policy has a choice, it follows the first port and lists the others. Throws ValueError for a
+/// host that does not exist.
 std::string describe_route(const FabricPlan& plan, HostId source, HostId destination);
 
 }  // namespace weft

@@ -16,17 +16,18 @@ struct Posting {
 };
 
 /// Takes requests, in order, through the staging copy, the CPU, the doorbell and the descriptor
-/// fetch. It has no events: call `advance` at `next_due`.
+/// fetch. It schedules no events, so its owner must call `advance` at `next_due`.
 class PostPath {
  public:
-  /// `is_idle` says whether a queue pair has no request in the adapter, and `deliver` gives it one.
+  /// `is_idle` returns true if a queue pair has no request in the adapter. `deliver` passes a
+  /// request to its queue pair.
   PostPath(DmaEngine& engine, std::function<bool(QueuePairNumber)> is_idle,
            std::function<void(Posting)> deliver)
       : engine_(engine), is_idle_(std::move(is_idle)), deliver_(std::move(deliver)) {}
 
   void post(Posting posting, Picoseconds now);
 
-  /// A CPU model of the user's own has written these descriptors, and now rings for them.
+  /// Rings the doorbell now, for descriptors that a user's CPU model has already written.
   void ring(std::vector<Posting> postings, Picoseconds now);
 
   void advance(Picoseconds now);
@@ -57,7 +58,8 @@ class PostPath {
   Fifo<Waiting> waiting_;
   Fifo<Batch> ringing_;
   Fifo<Batch> fetching_;
-  std::unordered_map<QueuePairNumber, std::int64_t> fetches_;  ///< in progress, by queue pair
+  /// the descriptor fetches in progress
+  std::unordered_map<QueuePairNumber, std::int64_t> fetches_;
 };
 
 }  // namespace weft

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// The bytes of each lane that wait to be written to the host. A lossless priority is paused above
-/// the buffer's size, may fill its headroom meanwhile, and resumes at half the size.
+/// Counts the bytes of each lane that wait to be written to the host. A lossless priority is paused
+/// when it exceeds the buffer's size, and may then fill its headroom. It resumes at half the size.
 class ReceiveBuffer {
  public:
   enum class Admission : std::uint8_t { kAdmitted, kStartsPause, kDropped };
@@ -27,7 +27,7 @@ class ReceiveBuffer {
     return Admission::kStartsPause;
   }
 
-  /// Returns true if the priority is to resume.
+  /// Frees a packet's space. Returns true if its priority is to resume.
   bool release(Lane lane, Bytes frame_bytes) {
     held_bytes_[lane] -= frame_bytes;
     if (!has_lane(paused_, lane) || held_bytes_[lane] > size_bytes_ / 2) return false;
@@ -35,9 +35,9 @@ class ReceiveBuffer {
     return true;
   }
 
-  /// From 0 to 1, or more in headroom.
+  /// Returns how full a lane's buffer is: from 0 to 1, or above 1 while headroom is in use.
   double fill(Lane lane) const { return ratio(held_bytes_[lane], size_bytes_); }
-  /// Of the fullest lane.
+  /// Returns the most bytes that any one lane has held.
   Bytes peak_bytes() const { return peak_bytes_; }
 
  private:
