@@ -7,15 +7,15 @@
 namespace weft {
 namespace {
 
-const ChoiceParameter kSwitchModel =
-    declare("switch.model", "weft",
-            "The class that stands for a switch. `weft` is the one that the other keys describe.")
-        .one_from(SwitchModels::names);
+const ChoiceParameter kSwitchModel = declare("switch.model", "weft",
+                                             "The model of a switch. `weft` is Weft's own switch, "
+                                             "which the other `switch` keys describe.")
+                                         .one_from(SwitchModels::names);
 
-const ChoiceParameter kHostModel =
-    declare("hca.model", "weft",
-            "The class that stands for an adapter. `weft` is the one that the other keys describe.")
-        .one_from(HostModels::names);
+const ChoiceParameter kHostModel = declare("hca.model", "weft",
+                                           "The model of an adapter. `weft` is Weft's own adapter, "
+                                           "which the other `hca` keys describe.")
+                                       .one_from(HostModels::names);
 
 template <class Models>
 PlannedModel planned_model(const Settings& settings, const ChoiceParameter& key) {

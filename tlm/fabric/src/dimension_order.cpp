@@ -15,9 +15,9 @@ const DefaultRule kEngineOfGrid("fabric.routing_engine", {"fabric.topology", {"m
 
 const ChoiceParameter kHalfWay =
     declare("fabric.half_way", "both",
-            "The way to a switch that is half-way round a ring: `both` leaves it to the routing "
-            "policy, and `no_dateline` takes the one that does not cross the dateline, as OpenSM "
-            "does.")
+            "The direction to a switch that is exactly half-way round a ring. `both` leaves the "
+            "choice to the routing policy. `no_dateline` takes the direction that does not cross "
+            "the dateline, as OpenSM does.")
         .one_of({"both", "no_dateline"})
         .when("fabric.topology", {"torus"})
         .when("fabric.routing_engine", {"dimension_order"});

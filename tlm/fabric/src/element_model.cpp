@@ -6,12 +6,13 @@ namespace {
 
 const ChoiceParameter kElementModel =
     declare("element.*.model", "",
-            "The module that sits in a link. `checker` judges that link as `link.check` does all.")
+            "The module that is placed in the link. `checker` checks the protocol on this one "
+            "link, as `link.check` does on all links.")
         .one_from(ElementModels::names);
 
-const TextParameter kElementLink =
-    declare("element.*.link", "",
-            R"(The link's two devices, as in ["leaf0", "spine1"]. Of parallel links, the first.)");
+const TextParameter kElementLink = declare("element.*.link", "",
+                                           R"(The link's two devices, as in ["leaf0", "spine1"]. )"
+                                           "If they have parallel links, the first is used.");
 
 PortRef free_link(const Settings& settings, const std::string& name, const Topology& topology,
                   const std::vector<PlannedElement>& others) {

@@ -18,23 +18,27 @@ std::vector<std::string> kind_names() {
 }
 
 const ChoiceParameter kKind =
-    declare("fault.*.kind", "",
-            "A link drops all that it is given, or runs slowly; a host pauses its link without a "
-            "break, or its memory serves its adapter slowly; or a link corrupts frames.")
+    declare(
+        "fault.*.kind", "",
+        "The kind of fault. `link_down` drops every frame on a link, and `link_degrade` slows a "
+        "link down. `pause_storm` makes a host pause its link continuously. `slow_host` makes a "
+        "host's memory serve its adapter slowly. `link_errors` makes a link corrupt frames.")
         .one_of(kind_names());
 const IntegerParameter kFaultyHost =
-    declare("fault.*.host", "none",
-            "The host's number; for a link's fault, that host's first link.")
+    declare(
+        "fault.*.host", "none",
+        "The number of the faulty host. For a fault of a link, this selects the host's first link.")
         .between("0", "262143")
         .or_word("none");
-const TextParameter kLink =
-    declare("fault.*.link", "none",
-            R"(The link's two devices, as in ["leaf0", "spine1"]. Of parallel links, the first.)")
-        .or_word("none")
-        .when("fault.*.kind", {"link_down", "link_degrade", "link_errors"});
+const TextParameter kLink = declare("fault.*.link", "none",
+                                    R"(The link's two devices, as in ["leaf0", "spine1"]. )"
+                                    "If they have parallel links, the first is used.")
+                                .or_word("none")
+                                .when("fault.*.kind", {"link_down", "link_degrade", "link_errors"});
 const IntegerParameter kFaultyPlane =
     declare("fault.*.plane", "none",
-            "With `host`, that host's link to this plane. Alone, every host's.")
+            "With `host`, this selects that host's link to this plane. Without `host`, it selects "
+            "every host's link to this plane.")
         .between("0", "15")
         .or_word("none")
         .unless("fabric.planes", {"1"})
@@ -43,41 +47,43 @@ const DurationParameter kStart =
     declare("fault.*.start", "0us", "When the fault begins.").between("0us", "100000s");
 const DurationParameter kDuration =
     declare("fault.*.duration", "forever",
-            "How long it lasts. A pause storm or slow host must end.")
+            "How long the fault lasts. A pause storm or a slow host must have an end.")
         .between("1ps", "100000s")
         .or_word("forever")
         .default_when("fault.*.kind", "pause_storm", "1ms")
         .default_when("fault.*.kind", "slow_host", "1ms");
-const RateParameter kRate = declare("fault.*.rate", "auto",
-                                    "What the link, or the host's DMA, carries meanwhile. `auto` "
-                                    "is half of a link's rate, and nothing for a host.")
-                                .between("1Mbps", "100Tbps")
-                                .or_word("auto")
-                                .when("fault.*.kind", {"link_degrade", "slow_host"});
-const DurationParameter kRerouteDelay =
-    declare("fault.*.reroute_delay", "100us",
-            "How long the routes take to follow the link's going down, and its return.")
-        .between("0us", "100000s")
-        .when("fault.*.kind", {"link_down"});
+const RateParameter kRate =
+    declare("fault.*.rate", "auto",
+            "The rate of the link, or of the host's DMA, during the fault. `auto` is half of the "
+            "link's rate, or a complete stall for a host.")
+        .between("1Mbps", "100Tbps")
+        .or_word("auto")
+        .when("fault.*.kind", {"link_degrade", "slow_host"});
+const DurationParameter kRerouteDelay = declare("fault.*.reroute_delay", "100us",
+                                                "How long the routes take to change after the link "
+                                                "goes down, and again after it comes back.")
+                                            .between("0us", "100000s")
+                                            .when("fault.*.kind", {"link_down"});
 
 const RealParameter kFaultLoss =
     declare("fault.*.loss", "0",
-            "The chance that the link corrupts a frame, on top of `link.loss`.")
+            "The probability that the link corrupts a frame, in addition to `link.loss`.")
         .between("0", "0.99")
         .when("fault.*.kind", {"link_errors"});
 const RealParameter kBitErrorRate =
-    declare(
-        "fault.*.bit_error_rate", "0",
-        "The chance that it corrupts each bit, after error correction. Longer frames suffer more.")
+    declare("fault.*.bit_error_rate", "0",
+            "The probability that the link corrupts each bit, after error correction. Longer "
+            "frames are corrupted more often.")
         .between("0", "0.001")
         .when("fault.*.kind", {"link_errors"});
 const DurationParameter kPeriod =
     declare("fault.*.period", "none",
-            "The fault flaps: it begins again this long after it last began.")
+            "Makes the fault repeat, or flap. This is the time from one start to the next.")
         .between("1ns", "100000s")
         .or_word("none");
 const IntegerParameter kFlaps =
-    declare("fault.*.count", "auto", "How many times it begins. `auto` goes on until `stop`.")
+    declare("fault.*.count", "auto",
+            "How many times the fault begins. `auto` repeats it until `stop`.")
         .between("1", "10000")
         .or_word("auto")
         .unless("fault.*.period", {"none"});

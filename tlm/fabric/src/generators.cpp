@@ -17,76 +17,88 @@ Declaration count_key(const std::string& name, const std::string& default_text,
 }
 
 const IntegerParameter kHosts =
-    count_key("hosts", "8", "Hosts on the switch.", {"single_switch"}).between("2", "4096");
-const IntegerParameter kLeaves =
-    count_key("leaves", "4", "Leaf switches; in a Dragonfly+, of each group.",
-              {"leaf_spine", "dragonfly_plus"});
-const IntegerParameter kSpines = count_key(
-    "spines", "4", "Spine switches, each linked to every leaf; with pods or groups, those of each.",
-    {"leaf_spine", "rail", "dragonfly_plus"});
-const IntegerParameter kHostsPerLeaf =
-    count_key("hosts_per_leaf", "4", "Hosts on each leaf.", {"leaf_spine", "dragonfly_plus"});
+    count_key("hosts", "8", "The number of hosts on the switch.", {"single_switch"})
+        .between("2", "4096");
+const IntegerParameter kLeaves = count_key(
+    "leaves", "4", "The number of leaf switches. In a Dragonfly+, it is the number per group.",
+    {"leaf_spine", "dragonfly_plus"});
+const IntegerParameter kSpines =
+    count_key("spines", "4",
+              "The number of spine switches, each of which is linked to every leaf. With pods or "
+              "groups, it is the number per pod or group.",
+              {"leaf_spine", "rail", "dragonfly_plus"});
+const IntegerParameter kHostsPerLeaf = count_key(
+    "hosts_per_leaf", "4", "The number of hosts on each leaf.", {"leaf_spine", "dragonfly_plus"});
 const IntegerParameter kRadix =
     count_key("radix", "8",
-              "Ports on each switch, before oversubscription and parallel links; even.",
+              "The number of ports on each switch, before oversubscription and parallel links add "
+              "more. It must be even.",
               {"fat_tree"})
         .between("2", "256");
 const IntegerParameter kPods =
-    count_key("pods", "auto", "Pods, up to the radix, which is what `auto` gives.", {"fat_tree"})
+    count_key("pods", "auto",
+              "The number of pods, which may not exceed the radix. `auto` is the radix.",
+              {"fat_tree"})
         .or_word("auto");
 const FlagParameter kPackedCore =
     declare("fabric.packed_core", "false",
-            "With fewer pods than the radix, uses fewer cores, each with several links to a spine.")
+            "If there are fewer pods than the radix, this uses fewer core switches, each with "
+            "several links to each of its spines.")
         .when("fabric.topology", {"fat_tree"});
 const IntegerParameter kOversubscription =
     count_key("oversubscription", "1",
-              "Each leaf has this many times radix/2 hosts, on the same uplinks.", {"fat_tree"});
+              "Multiplies the radix/2 hosts of each leaf by this factor, without adding uplinks.",
+              {"fat_tree"});
 const IntegerParameter kParallelLinks =
-    count_key("parallel_links", "1", "Links between each pair of linked switches.",
+    count_key("parallel_links", "1", "The number of links between each pair of linked switches.",
               {"leaf_spine", "fat_tree", "rail", "mesh", "torus"});
 const IntegerParameter kServers = count_key(
-    "servers", "4", "GPU servers. Host n is GPU n mod gpus_per_server of its server.", {"rail"});
-const IntegerParameter kRailGpus =
-    count_key("gpus_per_server", "8", "Hosts in a server, each on a rail of its own.", {"rail"});
-const IntegerParameter kServersPerLeaf =
-    count_key("servers_per_leaf", "32", "Servers that share a leaf on each rail.", {"rail"});
-const ChoiceParameter kTiers =
-    declare("fabric.tiers", "2", "With 3, the leaves and spines are in pods, which cores join.")
-        .one_of({"2", "3"})
-        .when("fabric.topology", {"rail"});
+    "servers", "4", "The number of GPU servers. Host n is GPU n mod gpus_per_server of its server.",
+    {"rail"});
+const IntegerParameter kRailGpus = count_key(
+    "gpus_per_server", "8", "The number of hosts in a server. Each is on its own rail.", {"rail"});
+const IntegerParameter kServersPerLeaf = count_key(
+    "servers_per_leaf", "32", "The number of servers that share a leaf on each rail.", {"rail"});
+const ChoiceParameter kTiers = declare("fabric.tiers", "2",
+                                       "The number of switch tiers. With 3, the leaves and spines "
+                                       "form pods, and core switches join the pods.")
+                                   .one_of({"2", "3"})
+                                   .when("fabric.topology", {"rail"});
 const IntegerParameter kServersPerPod =
     count_key("servers_per_pod", "auto",
-              "A multiple of `servers_per_leaf`. `auto` gives a spine as many leaves as a leaf has "
-              "servers, in whole sets of rails.",
+              "The number of servers in a pod, which must be a multiple of `servers_per_leaf`. "
+              "`auto` gives a spine as many leaves as a leaf has servers, in whole sets of rails.",
               {"rail"})
         .or_word("auto")
         .when("fabric.tiers", {"3"});
 const IntegerParameter kCoresPerSpine =
-    count_key(
-        "cores_per_spine", "auto",
-        "Cores that the nth spines of all pods share. `auto` is as many as a spine has leaves.",
-        {"rail"})
+    count_key("cores_per_spine", "auto",
+              "The number of core switches that the n-th spines of all pods share. `auto` is the "
+              "number of leaves on a spine.",
+              {"rail"})
         .or_word("auto")
         .when("fabric.tiers", {"3"});
-const IntegerParameter kHostsPerSwitch =
-    count_key("hosts_per_switch", "2", "Hosts on each switch.", {"dragonfly", "mesh", "torus"});
+const IntegerParameter kHostsPerSwitch = count_key(
+    "hosts_per_switch", "2", "The number of hosts on each switch.", {"dragonfly", "mesh", "torus"});
 const IntegerParameter kSwitchesPerGroup = count_key(
-    "switches_per_group", "4", "Switches in a group, all linked to each other.", {"dragonfly"});
-const IntegerParameter kGlobalLinks =
-    count_key("global_links", "2",
-              "Links from each switch, or Dragonfly+ spine, to other groups. There are as many "
-              "groups as they reach, with one link between each pair.",
-              {"dragonfly", "dragonfly_plus"});
+    "switches_per_group", "4",
+    "The number of switches in a group. They are all linked to each other.", {"dragonfly"});
+const IntegerParameter kGlobalLinks = count_key(
+    "global_links", "2",
+    "The number of links from each switch, or from each Dragonfly+ spine, to other groups. The "
+    "fabric has as many groups as these links can join, with one link between each pair of groups.",
+    {"dragonfly", "dragonfly_plus"});
 
 const RateParameter kUplinkRate =
-    declare("fabric.uplink_rate", "auto", "The rate between switches. `auto` is `link.rate`.")
+    declare("fabric.uplink_rate", "auto",
+            "The rate of the links between switches. `auto` is `link.rate`.")
         .between("1Mbps", "6.4Tbps")
         .or_word("auto")
         .unless("fabric.topology", {"direct", "single_switch", "file"});
 
 const LengthParameter kGlobalLength =
     declare("fabric.global_length", "auto",
-            "The length of a link between groups. `auto` is that of the others.")
+            "The length of a link between groups. `auto` is the length of the other links.")
         .between("0m", "40000km")
         .or_word("auto")
         .when("fabric.topology", {"dragonfly", "dragonfly_plus"});

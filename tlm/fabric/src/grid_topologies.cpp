@@ -14,24 +14,24 @@ namespace weft {
 namespace {
 
 const IntegerListParameter kDimensions =
-    declare("fabric.dimensions", "[4, 4]", "The switches along each of one to three dimensions.")
+    declare("fabric.dimensions", "[4, 4]",
+            "The number of switches along each of one to three dimensions.")
         .between("1", "4096")
         .when("fabric.topology", {"mesh", "torus"});
 
 const FlagParameter kDatelines =
-    declare(
-        "fabric.datelines", "true",
-        "A lossless packet whose way along a ring crosses from its last switch to its first, or "
-        "back, takes the next lane for all of that way. Without this a torus can deadlock.")
+    declare("fabric.datelines", "true",
+            "Whether datelines prevent deadlock. A ring's dateline is the link between its last "
+            "switch and its first. A lossless packet that will cross it uses the next lane for its "
+            "whole path in that ring. Without datelines, a torus can deadlock.")
         .when("fabric.topology", {"torus"});
 
-const LengthParameter kWrapLength =
-    declare("fabric.wrap_length", "auto",
-            "The length of the link that closes a ring. `auto` is that of the others, as in a "
-            "folded torus.")
-        .between("0m", "40000km")
-        .or_word("auto")
-        .when("fabric.topology", {"torus"});
+const LengthParameter kWrapLength = declare("fabric.wrap_length", "auto",
+                                            "The length of the link that closes a ring. `auto` is "
+                                            "the length of the other links, as in a folded torus.")
+                                        .between("0m", "40000km")
+                                        .or_word("auto")
+                                        .when("fabric.topology", {"torus"});
 
 const DefaultRule kOneHostOnGridSwitch("fabric.hosts_per_switch",
                                        {"fabric.topology", {"mesh", "torus"}}, "1");

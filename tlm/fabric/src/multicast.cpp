@@ -80,7 +80,7 @@ void mark_tree(const Topology& topology, const AggregationTree& tree, HostId gro
 
 /// Returns the links of a grid that are outside its master tree. The master tree has one line along
 /// x through the middle, the lines along y that cross that line, and all the lines along z. A copy
-/// then turns against dimension order only towards the middle, and a packet that has left the
+/// then turns against dimension order only in the middle, and a packet that has left the
 /// middle never returns to it. The tree crosses a dateline only if that ring is broken.
 DownLinks links_off_master_tree(const Topology& topology, const DownLinks& down) {
   DownLinks links;

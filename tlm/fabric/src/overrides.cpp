@@ -12,11 +12,10 @@
 namespace weft {
 namespace {
 
-const TextParameter kMatch =
-    declare("override.*.match", "",
-            "The devices, as a shell pattern such as `spine*` or `host[0-3]`. The table's "
-            "`switch`, `hca` and `link` keys hold for "
-            "them, and their links, alone.");
+const TextParameter kMatch = declare(
+    "override.*.match", "",
+    "The devices that the table applies to, as a shell pattern such as `spine*` or `host[0-3]`. "
+    "The table's `switch`, `hca` and `link` keys apply only to those devices and their links.");
 
 constexpr Limit kKindLimit{"the fabric", 1'024, "kinds of overridden device",
                            "match devices that are alike with one pattern"};

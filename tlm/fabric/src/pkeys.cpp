@@ -19,9 +19,9 @@ Condition fabric_has_pkeys() {
 
 const IntegerParameter kPartitionKey =
     declare("pkey.*.key", "auto",
-            "The P_Key of an InfiniBand partition, whose top bit does not count. 0x7fff is the "
-            "default partition, of which every host is at least a limited member. `auto` is the "
-            "lowest that is free.")
+            "The P_Key of an InfiniBand partition. Its top bit is ignored. 0x7fff is the default "
+            "partition, of which every host is at least a limited member. `auto` is the lowest "
+            "unused key.")
         .between("1", "65535")
         .or_word("auto")
         .when(fabric_has_pkeys());
@@ -35,20 +35,23 @@ Declaration members_key(const std::string& name, const std::string& description)
 
 const IntegerListParameter kFullMembers =
     members_key("full", "The hosts that are full members, and so may talk to any member.");
-const IntegerListParameter kLimitedMembers = members_key(
-    "limited", "The hosts that may talk only to full members, unless they are full ones too.");
+const IntegerListParameter kLimitedMembers =
+    members_key("limited",
+                "The hosts that are limited members, and so may talk only to full members. A host "
+                "that is also listed in `full` is a full member.");
 
 const TextParameter kPkeyOfTraffic =
     declare("traffic.*.pkey", "auto",
-            "The name of the `pkey` table whose partition it is sent in. `auto` is the sender's "
-            "first in which it may talk to the receiver, or else its first.")
+            "The name of the `pkey` table in whose partition this traffic is sent. `auto` is the "
+            "sender's first partition in which it may talk to the receiver. If there is none, it "
+            "is the sender's first partition.")
         .or_word("auto")
         .when(fabric_has_pkeys());
 
-const FlagParameter kEnforcesPkeys =
-    declare("switch.enforces_pkeys", "false",
-            "A packet whose P_Key its host would refuse is dropped by that host's switch.")
-        .when(fabric_has_pkeys());
+const FlagParameter kEnforcesPkeys = declare("switch.enforces_pkeys", "false",
+                                             "Whether a switch drops a packet for one of its own "
+                                             "hosts if that host would refuse the packet's P_Key.")
+                                         .when(fabric_has_pkeys());
 
 /// Returns the P_Key of each table, by the table's name.
 std::map<std::string, Pkey> read_partitions(const Settings& settings, const Names& names) {

@@ -18,10 +18,11 @@ Condition something_follows_round_trip() {
 }
 
 const DurationParameter kRoundTrip =
-    declare("fabric.round_trip", "auto",
-            "The base round trip, from which windows, timeouts and queue thresholds follow. `auto` "
-            "is that of a full packet and its acknowledgement between the two hosts that are "
-            "furthest apart, by their slowest path, if every switch stores and forwards.")
+    declare(
+        "fabric.round_trip", "auto",
+        "The base round-trip time, from which windows, timeouts and queue thresholds are derived. "
+        "`auto` is the time of a full packet and its acknowledgement on the slowest path between "
+        "the two hosts that are furthest apart. It assumes that every switch stores and forwards.")
         .between("1ns", "10s")
         .or_word("auto")
         .when(something_follows_round_trip());

@@ -10,9 +10,9 @@ namespace {
 
 const ChoiceParameter kRoutingEngine =
     declare("fabric.routing_engine", "shortest",
-            "What makes the switches' tables. `shortest` allows all shortest paths, "
-            "`dimension_order` goes along x, y and z of a mesh or a torus, and `file` "
-            "follows those of a subnet manager.")
+            "The algorithm that computes the switches' route tables. `shortest` allows all "
+            "shortest paths. `dimension_order` goes along x, then y, then z of a mesh or a torus. "
+            "`file` reads the tables of a subnet manager.")
         .one_from(RouteEngines::names)
         .unless("fabric.topology", {"direct"});
 

@@ -9,8 +9,8 @@ namespace {
 
 const DurationParameter kRouterLatency =
     declare("fabric.router_latency", "100ns",
-            "What a router between subnets takes beyond a switch's latency, in whole cycles of "
-            "its clock.")
+            "The latency that a router between subnets adds to that of a switch. It is rounded up "
+            "to whole cycles of the router's clock.")
         .between("0ns", "1ms")
         .when(fabric_is_infiniband());
 

@@ -13,55 +13,60 @@ namespace {
 
 const ChoiceParameter kServerPreset =
     declare("server.preset", "none",
-            "A kind of GPU server: its NVLink, and what NCCL takes on it. It does not choose the "
-            "adapters or their links.")
+            "A kind of GPU server. It sets the server's NVLink, and NCCL's settings on that "
+            "server. It does not choose the adapters or their links.")
         .one_from([] { return preset_names("server.preset"); });
 
 const PresetEntry kNoServer({"server.preset", "none", "The defaults. It is no product.", {}});
 
 const IntegerParameter kGpus =
     declare("server.gpus", "auto",
-            "Consecutive hosts that share an NVLink domain, which collectives and schedules use. "
-            "`auto` is a `rail` fabric's or a SimAI topology's own, or else one chassis, or else "
-            "1. Unless it is given, it is no more than the hosts.")
+            "The number of consecutive hosts that share an NVLink domain, which collectives and "
+            "schedules use. `auto` is the number that a `rail` fabric or a SimAI topology gives, "
+            "or else one chassis, or else 1. Unless the scenario sets it, it is limited to the "
+            "number of hosts.")
         .between("1", "4096")
         .or_word("auto");
 
 const IntegerParameter kGpusPerAdapter =
     declare("server.gpus_per_adapter", "1",
-            "So many consecutive hosts all send and receive by the adapter of the first. The links "
-            "of the others stay idle.")
+            "This many consecutive hosts all send and receive through the adapter of the first of "
+            "them. The links of the other hosts stay idle.")
         .between("1", "16");
 
-const RateParameter kNvlinkRate = declare("server.nvlink.rate", "auto",
-                                          "The payload that each GPU can send, and receive. `auto` "
-                                          "is a SimAI topology's, or else 3.6Tbps.")
-                                      .between("1Mbps", "1000Tbps")
-                                      .or_word("auto");
+const RateParameter kNvlinkRate =
+    declare("server.nvlink.rate", "auto",
+            "The payload rate at which each GPU can send, and receive, over NVLink. `auto` is the "
+            "rate in a SimAI topology, or else 3.6Tbps.")
+        .between("1Mbps", "1000Tbps")
+        .or_word("auto");
 
 const DurationParameter kNvlinkLatency =
     declare("server.nvlink.latency", "auto",
-            "From one GPU to another. `auto` is a SimAI topology's, or else 1us.")
+            "The NVLink latency from one GPU to another. `auto` is the latency in a SimAI "
+            "topology, or else 1us.")
         .between("0ns", "1s")
         .or_word("auto");
 
 const RateParameter kNvlinkReductionRate =
     declare("server.nvlink.reduction_rate", "none",
             "The rate of a GPU's link for data that the NVLink switch reduces or multicasts, as in "
-            "NCCL's NVLS. `none` if the switch cannot.")
+            "NCCL's NVLS. `none` means that the switch can do neither.")
         .between("1Mbps", "1000Tbps")
         .or_word("none");
 
 const IntegerParameter kChassis =
-    declare("server.nvlink.chassis", "none",
-            "GPUs under one tier of NVLink switches. A second tier joins the chassis of a larger "
-            "domain. With `none`, one tier joins any domain.")
+    declare(
+        "server.nvlink.chassis", "none",
+        "The number of GPUs in a chassis, which one tier of NVLink switches joins. A second tier "
+        "joins the chassis of a larger domain. With `none`, one tier joins a domain of any size.")
         .between("2", "4096")
         .or_word("none");
 
 const RealParameter kTaper =
     declare("server.nvlink.taper", "1",
-            "The links of a chassis' GPUs, over those that leave it for the second tier.")
+            "The oversubscription of the second NVLink tier: the links of a chassis's GPUs, "
+            "divided by the links that leave the chassis.")
         .between("1", "4096")
         .unless("server.nvlink.chassis", {"none"});
 

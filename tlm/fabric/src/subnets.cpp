@@ -18,18 +18,18 @@ const Condition kCanBeCopied =
         "routers are linked to the top of a tree; a topology file has its own");
 
 const IntegerParameter kSubnetCount =
-    declare(
-        "fabric.subnets", "1",
-        "Copies of the topology, each an InfiniBand subnet with hosts of its own, which routers "
-        "join. The switches of subnet 1 are named as `leaf0_subnet1` is, and so on.")
+    declare("fabric.subnets", "1",
+            "The number of InfiniBand subnets. Each is a copy of the topology with its own hosts, "
+            "and routers join them. The switches of subnet 1 have names such as `leaf0_subnet1`.")
         .between("1", "64")
         .when(kHasRouters)
         .when(kCanBeCopied);
 
 const IntegerParameter kRouterCount =
     declare("fabric.routers", "auto",
-            "Each has a link to every subnet, whose top switches take them in turn. `auto` is one "
-            "for each of a subnet's top switches.")
+            "The number of routers. Each router has one link to every subnet, and the routers are "
+            "spread round robin over a subnet's top switches. `auto` is one router per top switch "
+            "of a subnet.")
         .between("1", "1024")
         .or_word("auto")
         .when(kHasRouters)

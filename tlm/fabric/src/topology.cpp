@@ -11,19 +11,19 @@ namespace {
 
 const ChoiceParameter kTopology =
     declare("fabric.topology", "single_switch",
-            "`direct` is two hosts and a cable; `fat_tree` has three tiers; `rail` gives each of a "
-            "server's GPUs its own leaves.")
+            "The shape of the fabric. `direct` is two hosts and a cable. `fat_tree` has three "
+            "tiers. `rail` gives each of a server's GPUs its own leaf switches.")
         .one_from(Topologies::names);
 
 const IntegerParameter kPlanes =
     declare("fabric.planes", "1",
-            "Copies of the topology. Each adapter has a port on each. The switches of plane 1 are "
-            "named as `leaf0_plane1` is, and so on.")
+            "The number of planes. Each plane is a copy of the topology, and each adapter has a "
+            "port on each plane. The switches of plane 1 have names such as `leaf0_plane1`.")
         .between("1", "16");
 
 const ChoiceParameter kHostLinks =
     declare("fabric.host_links", "all",
-            "Which of its links a host uses, where a topology file gives it several.")
+            "Which of its links a host uses, if a topology file gives it several.")
         .one_of({"all", "first"})
         .when("fabric.topology", {"file"})
         .when("fabric.planes", {"1"});

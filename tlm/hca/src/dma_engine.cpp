@@ -10,80 +10,84 @@ namespace {
 
 const DurationParameter kPostInterval =
     declare("hca.post_interval", "0ns",
-            "The host's time to post a request and ring its doorbell. It posts one at a time.")
+            "The time that the host's CPU takes to post a request and ring its doorbell. The CPU "
+            "posts one request at a time.")
         .between("0ns", "1s");
 
 const IntegerParameter kDoorbellBatch =
-    declare(
-        "hca.doorbell.batch", "1",
-        "The most waiting requests of a queue pair that share a doorbell and a descriptor fetch.")
+    declare("hca.doorbell.batch", "1",
+            "The maximum number of a queue pair's waiting requests that share one doorbell and one "
+            "descriptor fetch.")
         .between("1", "4096");
 
-const RealParameter kDoorbellShare =
-    declare("hca.doorbell.share", "0.5",
-            "The doorbell's part of `post_interval`, which a batch pays only once.")
-        .between("0", "1")
-        .unless("hca.doorbell.batch", {"1"});
+const RealParameter kDoorbellShare = declare("hca.doorbell.share", "0.5",
+                                             "The fraction of `post_interval` that the doorbell "
+                                             "takes. A batch pays this part only once.")
+                                         .between("0", "1")
+                                         .unless("hca.doorbell.batch", {"1"});
 
 const SizeParameter kDoorbellDescriptor =
-    declare("hca.doorbell.descriptor", "256B",
-            "A lone descriptor of up to this size, for an idle queue pair, goes with its doorbell "
-            "and is not fetched (BlueFlame).")
+    declare(
+        "hca.doorbell.descriptor", "256B",
+        "The maximum size of a descriptor that is written together with its doorbell, and so is "
+        "not fetched (BlueFlame). This applies only to a single request on an idle queue pair.")
         .between("0B", "4KiB");
 
 const RealParameter kMessageRate =
     declare("hca.message_rate", "unlimited",
-            "Millions of messages that the adapter can start a second, in each direction.")
+            "The millions of messages per second that the adapter can start, in each direction.")
         .between("0.001", "100000")
         .or_word("unlimited");
 
 const IntegerParameter kCachedContexts =
     declare("hca.cache.queue_pairs", "unlimited",
-            "Queue-pair contexts that the adapter holds. The one used longest ago makes room.")
+            "The number of queue-pair contexts in the adapter's cache. A miss evicts the least "
+            "recently used context.")
         .between("1", "16777216")
         .or_word("unlimited");
 
 const DurationParameter kMissPenalty =
     declare("hca.cache.miss_penalty", "400ns",
-            "How long a miss holds up its direction of the adapter.")
+            "How long a cache miss stalls the adapter, in the direction of the packet that missed.")
         .between("0ns", "1s")
         .unless("hca.cache.queue_pairs", {"unlimited"});
 
 const SizeParameter kSendBuffer =
     declare("hca.send_buffer", "auto",
-            "Payload, for each lane, that is being fetched or waits for the wire. `auto` is enough "
-            "for line rate at the read latency.")
+            "The size of each lane's send buffer, which holds the packets that are being fetched "
+            "or are waiting for the wire. `auto` is enough for line rate at the read latency.")
         .between("1B", "1GiB")
         .or_word("auto");
 
 const ChoiceParameter kMemory =
-    declare(
-        "hca.memory", "host",
-        "Where payload lives: in host memory; in a GPU that the adapter reaches directly; or in "
-        "a GPU, and copied through host memory at each end.")
+    declare("hca.memory", "host",
+            "Where payload is stored. `host` is host memory. `gpu_direct` is GPU memory that the "
+            "adapter reaches directly. `gpu_staged` is GPU memory that is copied through host "
+            "memory at each end.")
         .one_of({"host", "gpu_direct", "gpu_staged"});
 
 const DurationParameter kGpuReadLatency =
-    declare("hca.gpu.read_latency", "1us", "A read's round trip to GPU memory.")
+    declare("hca.gpu.read_latency", "1us", "The round-trip time of a read from GPU memory.")
         .between("0ns", "1s")
         .when("hca.memory", {"gpu_direct"});
 
 const RateParameter kGpuRate = declare("hca.gpu.rate", "unlimited",
-                                       "What the path to the GPU carries each way. One that "
-                                       "crosses a CPU can be far slower than PCIe.")
+                                       "The rate of the path to the GPU, in each direction. A path "
+                                       "that crosses a CPU can be much slower than PCIe.")
                                    .between("1Mbps", "100Tbps")
                                    .or_word("unlimited")
                                    .when("hca.memory", {"gpu_direct"});
 
 const RateParameter kCopyRate =
     declare("hca.gpu.copy_rate", "200Gbps",
-            "The rate of copies between the GPU and host memory, each way.")
+            "The rate of copies between the GPU and host memory, in each direction.")
         .between("1Mbps", "100Tbps")
         .when("hca.memory", {"gpu_staged"});
 
 const DurationParameter kCopyLatency =
-    declare("hca.gpu.copy_latency", "5us",
-            "The time to launch a copy and see it end; copies overlap in it.")
+    declare(
+        "hca.gpu.copy_latency", "5us",
+        "The time to launch a copy and to detect its end. This time overlaps for different copies.")
         .between("0ns", "1s")
         .when("hca.memory", {"gpu_staged"});
 

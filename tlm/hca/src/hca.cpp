@@ -7,20 +7,21 @@
 namespace weft {
 namespace {
 
-const Counter kRnrWaits("retransmits.not_ready", "Waits after a receiver-not-ready NAK.");
-const Counter kCnps("ecn.notifications", "Congestion notifications sent.");
+const Counter kRnrWaits("retransmits.not_ready",
+                        "The times that a sender waited after a receiver-not-ready (RNR) NAK.");
+const Counter kCnps("ecn.notifications", "The congestion notifications that adapters sent.");
 const Counter kOvertaken("reorder.packets",
-                         "Packets that arrived after one of their connection that was sent later.");
-const Counter kReorderDepth("reorder.max_depth",
-                            "The most sequence numbers by which one was overtaken.",
-                            Counter::Kind::kPeak);
+                         "The packets that arrived after a later packet of the same connection.");
+const Counter kReorderDepth(
+    "reorder.max_depth", "The maximum number of sequence numbers by which a packet was overtaken.",
+    Counter::Kind::kPeak);
 const Counter kReceivePeak(
     "hca.receive_peak_bytes",
-    "The most in one lane of an adapter's receive buffer, headroom included.",
+    "The peak use of one lane of an adapter's receive buffer, including headroom.",
     Counter::Kind::kPeak);
 const Counter kTreeMemoryStall("reduction.memory_stall_ns",
-                               "The longest that one adapter was idle, in all, because its tree's "
-                               "accumulators were full.",
+                               "The longest total time for which any one adapter was idle because "
+                               "its tree's accumulators were full.",
                                Counter::Kind::kPeakTime);
 const Counter kExecutedAtomics("atomics.executed", "Atomics that responders have executed.");
 

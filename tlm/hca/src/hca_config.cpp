@@ -13,31 +13,33 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kPreset =
-    declare("hca.preset", "ideal", "A set of values in place of the defaults below.").one_from([] {
-      return preset_names("hca.preset");
-    });
+    declare("hca.preset", "ideal",
+            "A named set of values that replace the defaults of the other `hca` keys.")
+        .one_from([] { return preset_names("hca.preset"); });
 
 const SizeParameter kReceiveBuffer =
-    declare(
-        "hca.receive_buffer", "auto",
-        "Packets, for each lane, that wait to be written to the host. It is what credits offer, "
-        "or where a pause is sent, with headroom on top. `auto` is 2,048 credits, or 128 KiB.")
+    declare("hca.receive_buffer", "auto",
+            "The size of each lane's receive buffer, which holds packets that wait to be written "
+            "to the host. With credits, this is the space that the adapter offers. With PFC, it is "
+            "the pause threshold, and headroom is added to it. `auto` is 2,048 credits, or 128 KiB "
+            "without credits.")
         .between("1B", "1GiB")
         .or_word("auto");
 
 const DurationParameter kSendLatency =
     declare("hca.send_latency", "0ns",
-            "The adapter's pipeline and MAC, for every frame that it sends.")
+            "The latency of the adapter's pipeline and MAC for each frame that it sends.")
         .between("0ns", "1s");
 
 const DurationParameter kReceiveLatency =
-    declare("hca.receive_latency", "0ns", "The same, for every frame that it receives.")
+    declare("hca.receive_latency", "0ns",
+            "The latency of the adapter's MAC and pipeline for each frame that it receives.")
         .between("0ns", "1s");
 
 const DurationParameter kPauseResponse =
     declare("hca.pfc.response_delay", "0ns",
-            "How long after it has seen a pause frame an adapter may still start a packet. `sonic` "
-            "is what SONiC allows a peer at the link's rate.")
+            "How long an adapter may still start packets after it has seen a pause frame. `sonic` "
+            "is the time that SONiC allows a peer at the link's rate.")
         .between("0ns", "1s")
         .or_word("sonic")
         .when("switch.pfc.enabled", {"true"});
@@ -46,13 +48,13 @@ const FlowControlTimingKeys kHcaFlowControl("hca");
 
 const DurationParameter kJitter =
     declare("hca.jitter", "0ns",
-            "After each packet, the port stays idle for a random time of up to this much. It keeps "
-            "equal senders from locking in phase.")
+            "After each packet, the port stays idle for a random time of up to this value. This "
+            "keeps identical senders from locking in phase.")
         .between("0ns", "1ms");
 
 const RateParameter kMaxLinkRate =
     declare("hca.max_link_rate", "unlimited",
-            "The fastest link that the adapter is made for. A faster one gets a warning.")
+            "The fastest link that the adapter is made for. A faster link gets a warning.")
         .between("1Mbps", "6.4Tbps")
         .or_word("unlimited");
 

@@ -8,43 +8,46 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kGeneration =
-    declare("hca.pcie.generation", "unlimited", "8, 16, 32 or 64 GT/s a lane.")
+    declare("hca.pcie.generation", "unlimited",
+            "The PCIe generation. Generations 3 to 6 run at 8, 16, 32 and 64 GT/s per lane.")
         .one_of({"3", "4", "5", "6", "unlimited"});
 
-const ChoiceParameter kLanes = declare("hca.pcie.lanes", "16", "The link's width.")
-                                   .one_of({"1", "2", "4", "8", "16", "32"})
-                                   .unless("hca.pcie.generation", {"unlimited"});
+const ChoiceParameter kLanes =
+    declare("hca.pcie.lanes", "16", "The number of lanes of the PCIe link.")
+        .one_of({"1", "2", "4", "8", "16", "32"})
+        .unless("hca.pcie.generation", {"unlimited"});
 
 const SizeParameter kMaxPayload =
     declare("hca.pcie.max_payload", "256B",
-            "The most data in one write or completion; a power of two.")
+            "The maximum payload of one write or completion. It must be a power of two.")
         .between("128B", "4KiB")
         .unless("hca.pcie.generation", {"unlimited"});
 
 const SizeParameter kMaxReadRequest =
     declare("hca.pcie.max_read_request", "512B",
-            "The most that one read request, with its one tag, asks for; a power of two.")
+            "The maximum size of one read request, which uses one tag. It must be a power of two.")
         .between("128B", "4KiB");
 
 const IntegerParameter kTags =
-    declare("hca.pcie.tags", "unlimited", "Read requests that may be outstanding.")
+    declare("hca.pcie.tags", "unlimited", "The maximum number of outstanding read requests.")
         .between("1", "16384")
         .or_word("unlimited");
 
 const DurationParameter kReadLatency =
     declare("hca.pcie.read_latency", "0ns",
-            "A read's round trip to host memory, without its TLPs' own time. A doorbell or a "
-            "posted write takes half.")
+            "The round-trip time of a read from host memory, without the time of its packets "
+            "(TLPs) on the link. A doorbell or a posted write takes half of this.")
         .between("0ns", "1s");
 
 const DurationParameter kRequestLatency =
     declare("hca.pcie.request_latency", "0ns",
-            "The DMA engine's time to make a read request, once it has the read and a free tag.")
+            "The time that the DMA engine takes to make a read request, once it has both the read "
+            "and a free tag.")
         .between("0ns", "1ms");
 
 const DurationParameter kRequestInterval =
     declare("hca.pcie.request_interval", "0ns",
-            "The least time between two of the DMA engine's read requests.")
+            "The minimum time between two read requests of the DMA engine.")
         .between("0ns", "1ms");
 
 constexpr Bytes kRequestHeaderBytes = 16;  // with a 64-bit address

@@ -32,7 +32,7 @@ class ThresholdKeys {
 
  private:
   static Declaration key(const std::string& table, const std::string& name) {
-    return declare(table + ".*." + name, kInherit, "In place of `switch.buffer." + name + "`.")
+    return declare(table + ".*." + name, kInherit, "Overrides `switch.buffer." + name + "`.")
         .one_of({"none", kInherit})
         .when(policy_uses_thresholds());
   }
@@ -47,22 +47,23 @@ const TableCondition kPoolsAreEthernet("switch.pool", fabric_is_ethernet());
 
 const SizeParameter kPoolSize =
     declare("switch.pool.*.size", "auto",
-            "The memory that its priorities share, over all slices. Reserves and headroom come on "
-            "top. The pools that say `auto` divide what is left, and an egress pool has it all.")
+            "The memory that the pool's priorities share, summed over all slices. Reserves and "
+            "headroom are in addition to it. Ingress pools with `auto` divide the remaining memory "
+            "equally. An egress pool with `auto` is as large as the whole memory.")
         .between("1B", "1TiB")
         .or_word("auto");
 
 const IntegerListParameter kPoolPriorities =
     declare("switch.pool.*.priorities", "",
-            "The priorities that use the pool. A lossy one that is in none uses what is left.")
+            "The priorities that use the pool. A lossy priority that no pool lists uses the memory "
+            "that is left over.")
         .between("0", "7");
 
 const ChoiceParameter kPoolSide =
-    declare(
-        "switch.pool.*.side", "ingress",
-        "An ingress pool is a part of the memory, and the thresholds at both ends follow it. An "
-        "egress pool counts the same cells again by their output queues, for those queues' "
-        "thresholds.")
+    declare("switch.pool.*.side", "ingress",
+            "An ingress pool is a part of the memory, and both the ingress and the egress "
+            "thresholds depend on its free cells. An egress pool counts the same cells a second "
+            "time, by output queue, for the thresholds of those queues.")
         .one_of({"ingress", "egress"});
 
 const ThresholdKeys kPoolThresholds("switch.pool");
@@ -73,37 +74,39 @@ Declaration class_size(const std::string& name, const std::string& description) 
 }
 
 const SizeParameter kClassReserved = class_size(
-    "reserved", "In place of `switch.buffer.reserved`. Here a lossy priority may have one too.");
+    "reserved",
+    "Overrides `switch.buffer.reserved`. In a class, a lossy priority may have a reserve too.");
 const SizeParameter kClassQueueReserved =
-    class_size("queue_reserved", "In place of `switch.buffer.queue_reserved`.");
-const SizeParameter kClassHeadroom = class_size("headroom", "In place of `switch.pfc.headroom`.")
+    class_size("queue_reserved", "Overrides `switch.buffer.queue_reserved`.");
+const SizeParameter kClassHeadroom = class_size("headroom", "Overrides `switch.pfc.headroom`.")
                                          .one_of({"auto", kInherit})
                                          .when("switch.pfc.enabled", {"true"});
-const SizeParameter kClassXonOffset =
-    class_size("xon_offset", "In place of `switch.pfc.xon_offset`.")
-        .when("switch.pfc.enabled", {"true"})
-        .when(policy_uses_thresholds());
+const SizeParameter kClassXonOffset = class_size("xon_offset", "Overrides `switch.pfc.xon_offset`.")
+                                          .when("switch.pfc.enabled", {"true"})
+                                          .when(policy_uses_thresholds());
 const ChoiceParameter kClassPfc =
-    class_flag(
-        "pfc",
-        "If false, the ports treat one of `switch.pfc.priorities` as lossy, and never pause it.")
+    class_flag("pfc",
+               "If false, the class's ports treat its priorities as lossy and never pause them, "
+               "even if they are in `switch.pfc.priorities`.")
         .when("switch.pfc.enabled", {"true"});
 
 const SizeParameter kWredMin =
     class_size("wred_kmin",
-               "The output queue above which WRED starts to drop the packets that arrive.")
+               "The output queue length above which WRED (weighted random early detection) starts "
+               "to drop arriving packets.")
         .one_of({"none", kInherit});
-const SizeParameter kWredMax = class_size("wred_kmax", "The queue above which it drops them all.");
+const SizeParameter kWredMax = class_size(
+    "wred_kmax", "The output queue length above which WRED drops every arriving packet.");
 const RealParameter kWredPmax =
-    class_key("wred_pmax", "The chance of a drop at `wred_kmax`: 1 unless it is given.")
+    class_key("wred_pmax", "The probability of a drop at `wred_kmax`. It is 1 unless it is set.")
         .between("0", "1");
 
-const IntegerParameter kGroup =
-    class_key("group",
-              "Another lossy priority, whose account and thresholds a lossy one uses at its input.")
-        .between("0", "7");
+const IntegerParameter kGroup = class_key("group",
+                                          "Makes a lossy priority use the ingress account and "
+                                          "thresholds of this other lossy priority.")
+                                    .between("0", "7");
 const IntegerParameter kQueue =
-    class_key("queue", "Another lossy priority, in whose output queue a lossy one waits.")
+    class_key("queue", "Makes a lossy priority use the output queue of this other lossy priority.")
         .between("0", "7");
 
 /// Escapes braces, because the text of a Resource is used as a format string.

@@ -11,16 +11,16 @@
 namespace weft {
 namespace {
 
-const SizeParameter kSize =
-    declare(
-        "switch.buffer.size", "64MiB",
-        "The packet memory of a switch. On InfiniBand, `auto` is what the lanes' buffers come to.")
-        .between("1B", "1TiB")
-        .or_word("auto")
-        .default_when(fabric_has_virtual_lanes(), "auto");
+const SizeParameter kSize = declare("switch.buffer.size", "64MiB",
+                                    "The size of a switch's packet memory. On InfiniBand, `auto` "
+                                    "is the sum of the lane buffers.")
+                                .between("1B", "1TiB")
+                                .or_word("auto")
+                                .default_when(fabric_has_virtual_lanes(), "auto");
 
 const SizeParameter kCell =
-    declare("switch.buffer.cell", "256B", "The unit of memory; a packet takes whole cells.")
+    declare("switch.buffer.cell", "256B",
+            "The unit in which memory is allocated. A packet takes a whole number of cells.")
         .between("1B", "64KiB")
         .when(fabric_is_ethernet());
 
@@ -29,15 +29,16 @@ const std::vector<std::string> kExtraNames{"nothing", "reserves", "reserves_and_
 
 const ChoiceParameter kSizeExcludes =
     declare("switch.buffer.size_excludes", "nothing",
-            "What is further memory, and does not come out of `size`. Some vendors give only the "
-            "size of their pool. Shared headroom always comes out of `size`.")
+            "The memory that is in addition to `size`, and is not taken out of it. Use this when a "
+            "vendor gives only the size of the shared pool. Shared headroom is always taken out of "
+            "`size`.")
         .one_of(kExtraNames)
         .when(fabric_is_ethernet());
 
 const IntegerParameter kSlices =
     declare("switch.buffer.slices", "1",
-            "Equal parts of the memory, each with its own accounts. Pipeline i writes to slice i "
-            "modulo this number.")
+            "The number of equal parts, or slices, into which the memory is divided. Each slice "
+            "has its own accounts. Pipeline i writes to slice i modulo this number.")
         .between("1", "64")
         .when(fabric_is_ethernet());
 
@@ -49,52 +50,57 @@ Declaration slice_bandwidth(const std::string& name, const std::string& descript
 }
 
 const RealParameter kWriteCells = slice_bandwidth(
-    "write", "Cells that each slice takes in a cycle. Beyond that, its pipelines stall.");
+    "write", "The cells that each slice can write per cycle. If more arrive, its pipelines stall.");
 const RealParameter kReadCells =
-    slice_bandwidth("read", "Cells that each slice gives in a cycle. Beyond that, outputs wait.")
+    slice_bandwidth(
+        "read",
+        "The cells that each slice can read per cycle. If more are needed, the outputs wait.")
         .when("switch.architecture", {"shared_buffer"});
 
 const IntegerParameter kDescriptors =
-    declare("switch.buffer.descriptors", "unlimited",
-            "Packets that the memory can keep track of, over all slices. Enough to fill the "
-            "reserves and the headroom with the smallest are set aside.")
+    declare(
+        "switch.buffer.descriptors", "unlimited",
+        "The maximum number of packets in the memory, summed over all slices. Enough descriptors "
+        "are set aside to fill the reserves and the headroom with the smallest packets.")
         .between("1", "1000000000000")
         .or_word("unlimited")
         .when(fabric_is_ethernet());
 
 const ChoiceParameter kBufferPolicy =
     declare("switch.buffer.policy", "dynamic",
-            "What decides which packets enter the shared pool: dynamic thresholds, ABM, Reverie, "
-            "Occamy, or push-out from the longest queue.")
+            "The policy that decides which packets enter the shared pool: dynamic thresholds, ABM, "
+            "Reverie, Occamy, or push-out from the longest queue.")
         .one_from(BufferPolicies::names)
         .when(fabric_is_ethernet());
 
-const SizeParameter kReserved = declare("switch.buffer.reserved", "4KiB",
-                                        "Memory that each port keeps for each lossless priority.")
-                                    .between("0B", "1TiB")
-                                    .when(fabric_is_ethernet())
-                                    .when("switch.pfc.enabled", {"true"});
+const SizeParameter kReserved =
+    declare("switch.buffer.reserved", "4KiB",
+            "The memory that each input port reserves for each lossless priority.")
+        .between("0B", "1TiB")
+        .when(fabric_is_ethernet())
+        .when("switch.pfc.enabled", {"true"});
 
 const SizeParameter kQueueReserved =
     declare("switch.buffer.queue_reserved", "0B",
-            "Memory that each of a port's 8 output queues keeps in each slice, and uses first.")
+            "The memory that each of a port's 8 output queues reserves in each slice. A queue uses "
+            "its reserve before the shared pool.")
         .between("0B", "1TiB")
         .when(fabric_is_ethernet());
 
 const SizeParameter kPortReserved =
-    declare(
-        "switch.buffer.port_reserved", "0B",
-        "Memory that each port keeps beyond those, over all slices. While less than that is "
-        "bound for the port, it takes a packet that would be dropped. If a scenario "
-        "changes only `size`, a preset's value shrinks so that it takes at most a tenth of that.")
+    declare("switch.buffer.port_reserved", "0B",
+            "A further reserve for each output port, summed over all slices. While the port has "
+            "less than this queued, the reserve takes a packet that would otherwise be dropped. If "
+            "a scenario changes `size` but not this key, a preset's value is reduced so that all "
+            "the ports together take at most a tenth of `size`.")
         .between("0B", "1TiB")
         .when(fabric_is_ethernet());
 
 const RealParameter kAlpha =
-    declare(
-        "switch.buffer.alpha", "0.125",
-        "The dynamic ingress threshold: a port and priority may hold alpha times the free "
-        "shared pool. Past it a lossless priority pauses, and under `dynamic` a lossy one drops.")
+    declare("switch.buffer.alpha", "0.125",
+            "The dynamic ingress threshold: each port and priority may hold alpha times the free "
+            "shared pool. Above the threshold, a lossless priority is paused. Under the `dynamic` "
+            "policy, a lossy priority is dropped.")
         .between("0.0001", "10000")
         .or_word("none")
         .when(fabric_is_ethernet())
@@ -102,7 +108,8 @@ const RealParameter kAlpha =
 
 const SizeParameter kIngressLimit =
     declare("switch.buffer.ingress_limit", "none",
-            "The static ingress threshold, on the same share as `alpha`. The lower one holds.")
+            "The static ingress threshold: how much of the shared pool each port and priority may "
+            "hold. If `alpha` is set too, the lower threshold applies.")
         .between("0B", "1TiB")
         .or_word("none")
         .when(fabric_is_ethernet())
@@ -110,9 +117,9 @@ const SizeParameter kIngressLimit =
 
 const RealParameter kEgressAlpha =
     declare("switch.buffer.egress_alpha", "auto",
-            "The dynamic egress threshold: past alpha times the free shared pool, a queue drops. "
-            "`auto` is 1 for lossy priorities, or 8 under `occamy`, and none for lossless ones; a "
-            "number holds for both.")
+            "The dynamic egress threshold: an output queue drops packets above alpha times the "
+            "free shared pool. With `auto`, lossy priorities have an alpha of 1, or 8 under "
+            "`occamy`, and lossless priorities have no threshold. A number applies to both kinds.")
         .between("0.0001", "10000")
         .one_of({"auto", "none"})
         .when(fabric_is_ethernet())
@@ -120,7 +127,8 @@ const RealParameter kEgressAlpha =
 
 const SizeParameter kEgressLimit =
     declare("switch.buffer.egress_limit", "none",
-            "The static egress threshold of every queue, lossless ones included.")
+            "The static egress threshold: the length above which an output queue drops packets. It "
+            "applies to lossless queues too.")
         .between("1B", "1TiB")
         .or_word("none")
         .when(fabric_is_ethernet())
@@ -128,31 +136,32 @@ const SizeParameter kEgressLimit =
 
 const SizeParameter kHeadroom =
     declare("switch.pfc.headroom", "auto",
-            "Memory, for each port and lossless priority, for what arrives after a pause is "
-            "decided. `auto` is enough at any packet size.")
+            "The memory, per port and lossless priority, for the packets that still arrive after "
+            "the switch has decided to pause. `auto` is enough for any packet size.")
         .between("0B", "1TiB")
         .or_word("auto")
         .when("switch.pfc.enabled", {"true"});
 
 const SizeParameter kSharedHeadroom =
     declare("switch.pfc.shared_headroom", "none",
-            "One headroom pool for all ports, in place of private headroom. A port and priority "
-            "may take up to `headroom` of it.")
+            "The size of one headroom pool for all ports, which replaces their private headroom. "
+            "Each port and priority may take up to `headroom` from it.")
         .between("0B", "1TiB")
         .or_word("none")
         .when("switch.pfc.enabled", {"true"});
 
 const SizeParameter kXonOffset =
-    declare("switch.pfc.xon_offset", "16KiB",
-            "How far below its threshold a paused priority must fall to resume.")
+    declare(
+        "switch.pfc.xon_offset", "16KiB",
+        "How far a paused priority's occupancy must fall below its threshold before it resumes.")
         .between("0B", "1TiB")
         .when("switch.pfc.enabled", {"true"})
         .when(policy_uses_thresholds());
 
 const SizeParameter kLaneBuffer =
     declare("switch.credits.lane_buffer", "128KiB",
-            "The input buffer of each port and lane. `auto` is 128 KiB, or on Ethernet more where "
-            "a link needs it to carry full packets at line rate.")
+            "The size of the input buffer of each port and lane. `auto` is 128 KiB. On Ethernet, "
+            "`auto` is larger where a link needs more to carry full packets at line rate.")
         .between("1B", "1GiB")
         .or_word("auto")
         .default_when(fabric_is_ethernet(), "auto")

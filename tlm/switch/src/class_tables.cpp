@@ -14,15 +14,15 @@ const TableCondition kClassesAreEthernet("switch.class", fabric_is_ethernet());
 
 const IntegerListParameter kClassPriorities =
     declare("switch.class.*.priorities", "auto",
-            "The priorities for which the table holds. `auto` is its name, if that is 0 to 7, and "
-            "otherwise all.")
+            "The priorities to which the table applies. `auto` is the table's name if that is a "
+            "number from 0 to 7, and otherwise all priorities.")
         .between("0", "7")
         .or_word("auto");
 
 const IntegerListParameter kClassPorts =
     declare("switch.class.*.ports", "all",
-            "The ports at which it holds, counted from 0. A table that lists ports wins over one "
-            "that does not, and otherwise the last by name wins.")
+            "The ports to which the table applies, counted from 0. A table that lists ports wins "
+            "over a table that does not. Otherwise the last table by name wins.")
         .between("0", "4095")
         .or_word("all");
 

@@ -12,34 +12,38 @@ const TableCondition kHasCrossbar("switch.crossbar", {"switch.architecture", {},
                                                             &TrafficManagerTraits::has_crossbar);
                                                       }});
 
-const ChoiceParameter kArbiter = declare("switch.crossbar.arbiter", "islip",
-                                         "What matches the crossbar's inputs to its outputs.")
-                                     .one_from(Arbiters::names);
+const ChoiceParameter kArbiter =
+    declare("switch.crossbar.arbiter", "islip",
+            "The arbiter that matches the crossbar's inputs to its outputs.")
+        .one_from(Arbiters::names);
 
-const RealParameter kSpeedup =
-    declare("switch.crossbar.speedup", "2",
-            "The crossbar's rate, over that of the faster of the two ports that it joins.")
-        .between("0.1", "1024")
-        .default_when("switch.architecture", "input_fifo", "1");
+const RealParameter kSpeedup = declare("switch.crossbar.speedup", "2",
+                                       "The crossbar's rate, as a multiple of the rate of the "
+                                       "faster of the two ports that it connects.")
+                                   .between("0.1", "1024")
+                                   .default_when("switch.architecture", "input_fifo", "1");
 
 const SizeParameter kOutputBuffer =
     declare("switch.crossbar.output_buffer", "16KiB",
-            "A lane's packets may cross to an output while less than this waits there.")
+            "The buffer of each output and lane behind the crossbar. A packet may cross while less "
+            "than this is waiting there.")
         .between("1B", "1GiB");
 
 const SizeParameter kCrossbarCell =
-    declare("switch.crossbar.cell", "1B",
-            "Packets cross in whole cells of this size, so small ones get less of the speed-up.")
+    declare(
+        "switch.crossbar.cell", "1B",
+        "Packets cross in whole cells of this size, so small packets gain less from the speed-up.")
         .between("1B", "64KiB");
 
 const IntegerParameter kArbiterLatency =
     declare("switch.crossbar.latency_cycles", "0",
-            "Cycles from a match to its crossing, in which its input and output are held.")
+            "The cycles from a match to the start of its crossing. The input and the output are "
+            "held during these cycles.")
         .between("0", "1000000");
 
 const IntegerParameter kArbiterInterval =
     declare("switch.crossbar.interval_cycles", "0",
-            "The least cycles from one matching to the next. 0 sets no limit.")
+            "The minimum number of cycles from one matching to the next. 0 sets no limit.")
         .between("0", "1000000");
 
 const Resource kCrossbarSpeed{Resource::Kind::kCapacity,

@@ -11,63 +11,65 @@ namespace {
 
 const ChoiceParameter kForwarding =
     declare("switch.forwarding", "cut_through",
-            "Whether a packet may leave before its tail has arrived. One bound for a faster port "
-            "is always stored whole.")
+            "Whether a packet may leave before its tail has arrived. A packet for a faster port is "
+            "always stored whole.")
         .one_of({"cut_through", "store_and_forward"});
 
 const FrequencyParameter kClock =
-    declare("switch.clock", "1GHz", "The core clock, on whose edges packets are taken in.")
+    declare("switch.clock", "1GHz", "The core clock. Packets are taken in on its edges.")
         .between("1MHz", "1000GHz");
 
-const SizeParameter kWidth =
-    declare("switch.pipeline.width", "256B",
-            "Bytes that each port writes to the buffer, and reads from it, in a cycle. A packet "
-            "takes whole cycles.")
-        .between("1B", "64KiB")
-        .or_word("unlimited")
-        .default_when(fabric_is_omni_path(), "unlimited")
-        .when(fabric_is_not_omni_path().because(
-            "its switches move flits at the rate of their links"));
+const SizeParameter kWidth = declare("switch.pipeline.width", "256B",
+                                     "The bytes per cycle that each port writes to the buffer, and "
+                                     "reads from it. A packet takes a whole number of cycles.")
+                                 .between("1B", "64KiB")
+                                 .or_word("unlimited")
+                                 .default_when(fabric_is_omni_path(), "unlimited")
+                                 .when(fabric_is_not_omni_path().because(
+                                     "its switches move flits at the rate of their links"));
 const PresetExemption kFlitsHaveNoWidth("switch.pipeline.width", fabric_is_omni_path());
 
 const RateParameter kCapacity =
     declare("switch.capacity", "unlimited",
-            "What a switch's port rates may add up to. A fabric that asks for more gets a warning.")
+            "The maximum total rate of a switch's ports. A fabric that needs more gets a warning.")
         .between("1Gbps", "100000Tbps")
         .or_word("unlimited");
 
-const IntegerParameter kPipelinePorts = declare("switch.pipeline.ports", "all",
-                                                "Consecutive ports that share an ingress and an "
-                                                "egress pipeline. `all` leaves it to `count`.")
-                                            .between("1", "4096")
-                                            .or_word("all");
+const IntegerParameter kPipelinePorts =
+    declare("switch.pipeline.ports", "all",
+            "The number of consecutive ports that share an ingress and an egress pipeline. With "
+            "`all`, `count` sets the number of pipelines.")
+        .between("1", "4096")
+        .or_word("all");
 
 const IntegerParameter kPipelineCount =
     declare("switch.pipeline.count", "1",
-            "Pipelines that divide `switch.capacity`, or the ports' rates if those come to more or "
-            "there is no capacity. The ports fill them in order.")
+            "The number of pipelines. They divide `switch.capacity` equally, and the ports fill "
+            "them in order. If no capacity is set, or the ports' total rate is higher, they divide "
+            "that total instead.")
         .between("1", "4096")
         .when("switch.pipeline.ports", {"all"});
 
 const RealParameter kPacketsPerCycle =
-    declare(
-        "switch.pipeline.packets_per_cycle", "16",
-        "Packets looked up in a cycle: by each pipeline if `ports` is a number, and otherwise by "
-        "the whole switch, in equal shares. `auto` is one for each pipeline.")
+    declare("switch.pipeline.packets_per_cycle", "16",
+            "The packets that are looked up per cycle. If `ports` is a number, this is the rate of "
+            "each pipeline. Otherwise it is the rate of the whole switch, which its pipelines "
+            "share equally. `auto` is one packet per pipeline.")
         .between("0.0001", "1024")
         .one_of({"auto", "unlimited"});
 
 const RealParameter kEgressPacketsPerCycle =
     declare("switch.pipeline.egress_packets_per_cycle", "auto",
-            "Packets that each egress pipeline sends in a cycle. `auto` is an ingress pipeline's "
-            "rate if there are several, and otherwise unlimited.")
+            "The packets that each egress pipeline sends per cycle. `auto` is the rate of an "
+            "ingress pipeline if there are several pipelines, and is otherwise unlimited.")
         .between("0.0001", "1024")
         .one_of({"auto", "unlimited"});
 
 const SizeParameter kFifo =
     declare("switch.pipeline.fifo", "none",
-            "Each port's queue before its pipeline, which drops or pauses when it is full. With "
-            "`none`, a packet takes buffer memory at once, and waits there.")
+            "The size of each port's lookup queue, in which packets wait for their pipeline. A "
+            "full queue drops or pauses. With `none`, a packet takes buffer memory at once, and "
+            "waits there.")
         .between("1B", "1GiB")
         .or_word("none")
         .default_when({"switch.pipeline.ports", {"all"}, true}, "32KiB")
@@ -76,9 +78,9 @@ const SizeParameter kFifo =
         .when(fabric_is_ethernet());
 
 const SizeParameter kFifoHeadroom =
-    declare(
-        "switch.pipeline.fifo_headroom", "auto",
-        "Room on top of `fifo`, for what arrives after it has decided to pause. `auto` is enough.")
+    declare("switch.pipeline.fifo_headroom", "auto",
+            "The space in addition to `fifo`, for packets that still arrive after the lookup queue "
+            "has decided to pause. `auto` is enough for the worst timing.")
         .between("0B", "1GiB")
         .or_word("auto")
         .unless("switch.pipeline.fifo", {"none"})

@@ -7,41 +7,45 @@ namespace {
 
 const IntegerParameter kLevel =
     class_key("level",
-              "A higher level sends first, and the queues of one level share by weight. "
-              "`link.qos.strict` puts priority n on level n + 1, and the others on 0.")
+              "The queue's scheduling level. A higher level sends first, and the queues of one "
+              "level share the link by weight. `link.qos.strict` puts each priority n that it "
+              "lists on level n + 1, and the other priorities on level 0.")
         .between("0", "8")
         .when("link.scheduler", {"weighted"});
 
-const IntegerParameter kWeight = class_key("weight", "In place of its entry in `link.qos.weights`.")
-                                     .between("1", "1000")
-                                     .when("link.scheduler", {"weighted"});
+const IntegerParameter kWeight =
+    class_key("weight", "Overrides the priority's entry in `link.qos.weights`.")
+        .between("1", "1000")
+        .when("link.scheduler", {"weighted"});
 
 Declaration bit_rate(const std::string& name, const std::string& description) {
   return class_key(name, description).between("1Kbps", "6.4Tbps").one_of({"none", kInherit});
 }
 
 Declaration packet_rate(const std::string& name, const std::string& bit_rate_name) {
-  return class_key(name, "In place of `" + bit_rate_name + "`, in packets a second.")
+  return class_key(name, "An alternative to `" + bit_rate_name + "`, in packets per second.")
       .between("1", "10000000000");
 }
 
 const RateParameter kMinRate =
     bit_rate("min_rate",
-             "A queue that has sent less than this goes before all others. Rates count frames, "
-             "without their preamble and gap.");
-const RateParameter kMaxRate = bit_rate("max_rate", "A queue waits rather than send faster.");
+             "The queue's guaranteed rate. While it has sent less than this, it goes before all "
+             "other queues. Rates count frames, without their preamble and gap.");
+const RateParameter kMaxRate = bit_rate(
+    "max_rate", "The queue's maximum rate. The queue waits if it would otherwise send faster.");
 const RateParameter kPortMaxRate =
-    bit_rate("port_max_rate", "The same, for all of a port's queues together.");
+    bit_rate("port_max_rate", "The maximum rate of all of a port's queues together.");
 const IntegerParameter kMinPacketRate = packet_rate("min_packet_rate", "min_rate");
 const IntegerParameter kMaxPacketRate = packet_rate("max_packet_rate", "max_rate");
 
 const SizeParameter kBurst =
     class_key("burst",
-              "What a queue that has been idle may send at once, whatever its rates: 16 KiB unless "
-              "it is given, and never less than a packet.")
+              "How much a queue may send at once after it has been idle, regardless of its rates. "
+              "It is 16 KiB unless it is set, and is never less than one packet.")
         .between("1B", "1GiB");
 const SizeParameter kPortBurst =
-    class_key("port_burst", "The same, for `port_max_rate`.").between("1B", "1GiB");
+    class_key("port_burst", "The burst that `port_max_rate` allows, as `burst` is for a queue.")
+        .between("1B", "1GiB");
 
 void refine_rate(MeterRate& rate, const Settings& settings, const Names& names,
                  const RateParameter& bits, const IntegerParameter* packets = nullptr) {

@@ -9,15 +9,19 @@ namespace weft {
 namespace {
 
 const Counter kOperationsDone(
-    "reduction.operations", "Low-latency operations, and chunks of streams, that a root finished.");
-const Counter kAluBusy("reduction.alu_busy_ns", "How long the busiest ALU was making results.",
+    "reduction.operations",
+    "The low-latency operations and the chunks of streams that finished at the root of a tree.");
+const Counter kAluBusy("reduction.alu_busy_ns",
+                       "The time that the busiest ALU spent computing results.",
                        Counter::Kind::kPeakTime);
 const Counter kOperandPeak("reduction.operand_peak_bytes",
-                           "The most operands of one tree that waited in a switch for their last.",
+                           "The most bytes of one tree's operands that waited in a switch for "
+                           "their packet's last operand.",
                            Counter::Kind::kPeak);
-const Counter kSkew("reduction.skew_ns",
-                    "The longest that an operand waited in a switch for a late child's.",
-                    Counter::Kind::kPeakTime);
+const Counter kSkew(
+    "reduction.skew_ns",
+    "The longest time that an operand waited in a switch for the operand of a late child.",
+    Counter::Kind::kPeakTime);
 
 const Resource kEngineWidth{
     Resource::Kind::kCapacity,

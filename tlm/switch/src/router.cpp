@@ -6,16 +6,16 @@
 namespace weft {
 namespace {
 
-const ChoiceParameter kPolicy = declare("switch.routing.policy", "ecmp",
-                                        "The choice among shortest paths: `static` follows "
-                                        "balanced, deadlock-free destination tables; `ecmp` hashes "
-                                        "each queue pair onto one path; `adaptive` takes the "
-                                        "least-loaded port for each packet, and `flowlet` for "
-                                        "each burst; `spray` takes one at random; `ugal` may also "
-                                        "detour through a third group of a dragonfly.")
-                                    .one_from(RoutingPolicies::names)
-                                    .default_when(paths_reorder(), "ecmp")
-                                    .default_when(fabric_has_virtual_lanes(), "static");
+const ChoiceParameter kPolicy =
+    declare(
+        "switch.routing.policy", "ecmp",
+        "How a switch chooses among shortest paths. `static` follows balanced, deadlock-free "
+        "destination tables. `ecmp` hashes each queue pair onto one path. `adaptive` takes the "
+        "least loaded port for each packet, and `flowlet` does so for each burst. `spray` takes a "
+        "random port. `ugal` may also take a detour through a third group of a dragonfly.")
+        .one_from(RoutingPolicies::names)
+        .default_when(paths_reorder(), "ecmp")
+        .default_when(fabric_has_virtual_lanes(), "static");
 
 Condition routing_keeps_order() {
   return {"switch.routing.policy", {}, false, [] {
@@ -36,14 +36,15 @@ Declaration load_key(const std::string& name, const std::string& default_text,
 }
 
 const SizeParameter kQuantum =
-    load_key("quantum", "2KiB", "The load that makes one level; ports on one level tie.")
+    load_key("quantum", "2KiB",
+             "The load that makes one level. Ports on the same level count as equally loaded.")
         .between("1B", "1GiB");
 const IntegerParameter kLevels =
-    load_key("levels", "256", "How many levels of load a router tells apart.")
+    load_key("levels", "256", "The number of load levels that a router distinguishes.")
         .between("2", "1000000000");
 const DurationParameter kSamplePeriod =
     load_key("sample_period", "50ns",
-             "How often the router's view of the loads is renewed; 0 is always.")
+             "How often the router samples the loads. With 0, it always sees the current loads.")
         .between("0ns", "1s");
 
 const DurationParameter kFlowletGap =
@@ -54,14 +55,15 @@ const DurationParameter kFlowletGap =
 
 const IntegerParameter kFlowletEntries =
     declare("switch.routing.flowlet_entries", "4096",
-            "The size of the flowlet table. Flows that hash alike move together.")
+            "The number of entries in the flowlet table. Flows that hash to the same entry change "
+            "port together.")
         .between("1", "1048576")
         .when("switch.routing.policy", {"flowlet"});
 
 const IntegerParameter kDetourBias =
-    declare(
-        "switch.routing.detour_bias", "4",
-        "A packet goes the shortest way while its level is at most twice the detour's plus this.")
+    declare("switch.routing.detour_bias", "4",
+            "A packet takes the shortest path if that port's load level is at most twice the "
+            "detour's level plus this bias.")
         .between("-1000000000", "1000000000")
         .when("switch.routing.policy", {"ugal"});
 

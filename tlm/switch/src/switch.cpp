@@ -13,10 +13,10 @@
 namespace weft {
 namespace {
 
-const Counter kDetours("routing.detours", "Packets that UGAL sent the long way.");
-const Counter kCopies("multicast.copies",
-                      "Packets that switches added: one for each output of a multicast packet "
-                      "after its first.");
+const Counter kDetours("routing.detours", "The packets that UGAL sent on a detour.");
+const Counter kCopies(
+    "multicast.copies",
+    "The copies that switches made: one for each output of a multicast packet, except its first.");
 
 }  // namespace
 

@@ -25,7 +25,8 @@ const TableCondition kHasSwitches("switch", {"fabric.topology", {"direct"}, true
                                    "switch.pfc.priorities"});
 
 const ChoiceParameter kPreset =
-    declare("switch.preset", "generic", "A set of values in place of the defaults below.")
+    declare("switch.preset", "generic",
+            "A named set of values that replace the defaults of the other `switch` keys.")
         .one_from([] { return preset_names("switch.preset"); })
         .default_when(fabric_is_omni_path(), "opa100");
 
@@ -49,7 +50,7 @@ const TrafficManagers::Shipped kInputFifo("input_fifo", TrafficManagerScheme::of
                                           {/*has_crossbar=*/true});
 
 const ChoiceParameter kAgent =
-    declare("switch.agent", "reduction", "What sits on the switch's internal port.")
+    declare("switch.agent", "reduction", "The block on the switch's internal port.")
         .one_from(SwitchAgents::names);
 
 const TableCondition kAgentReduces("switch.reduction",
@@ -59,8 +60,8 @@ const TableCondition kAgentReduces("switch.reduction",
 
 const DurationParameter kResponseDelay =
     declare("switch.pfc.response_delay", "200ns",
-            "How long after a pause frame arrives a switch may still start a packet. `sonic` is "
-            "what SONiC allows a peer at the port's rate.")
+            "How long a switch may still start packets after a pause frame has arrived. `sonic` is "
+            "the time that SONiC allows a peer at the port's rate.")
         .between("0ns", "1s")
         .or_word("sonic")
         .when("switch.pfc.enabled", {"true"});
@@ -69,7 +70,8 @@ const FlowControlTimingKeys kSwitchFlowControl("switch");
 
 const SizeParameter kWaitTick =
     declare("switch.credits.wait_tick", "4B",
-            "A tick of the `PortXmitWait` counter is the time that a port takes to send this much.")
+            "The unit of the `PortXmitWait` counter: one tick is the time that a port takes to "
+            "send this many bytes.")
         .between("1B", "4KiB")
         .when(fabric_has_virtual_lanes().because("Ethernet has no such counter"));
 

@@ -7,11 +7,10 @@
 
 namespace weft {
 
-const Counter kHeadroomPeakCounter(
-    "headroom.peak_bytes", "The most headroom in use at once, in the fullest port and priority.",
-    Counter::Kind::kPeak);
-const Counter kBufferPeakCounter("buffer.peak_bytes",
-                                 "The most memory in use at once, in the fullest switch.",
+const Counter kHeadroomPeakCounter("headroom.peak_bytes",
+                                   "The peak headroom use of any one port and priority.",
+                                   Counter::Kind::kPeak);
+const Counter kBufferPeakCounter("buffer.peak_bytes", "The peak memory use of any one switch.",
                                  Counter::Kind::kPeak);
 
 TrafficManager::TrafficManager(const TrafficManagerContext& context)

@@ -11,9 +11,9 @@ namespace {
 const TableCondition kTrimIsUltraEthernets("switch.trim", fabric_is_ultra_ethernet());
 
 const FlagParameter kTrimEnabled =
-    declare(
-        "switch.trim.enabled", "true",
-        "Lossy data that finds no room is cut down to its headers and sent on, and not dropped.")
+    declare("switch.trim.enabled", "true",
+            "Whether a lossy data packet that does not fit is trimmed to its headers and "
+            "forwarded. If false, it is dropped.")
         .default_when({"fabric.protocol", {"ultra_ethernet"}, true}, "false")
         .default_when("switch.pfc.enabled", "true", "false")
         .default_when(some_link_has_credits(), "false");
@@ -30,34 +30,37 @@ Declaration trim_key(const std::string& name, const std::string& default_text,
       .when("switch.trim.enabled", {"true"});
 }
 
-const SizeParameter kTrimThreshold =
-    trim_limit("threshold",
-               "The output queue past which lossy data is trimmed, or without trimming dropped. "
-               "`auto` is what "
-               "the port sends in `fabric.round_trip`, or without trimming five times that.");
+const SizeParameter kTrimThreshold = trim_limit(
+    "threshold",
+    "The output queue length above which lossy data is trimmed, or is dropped if trimming is off. "
+    "`auto` is what the port sends in `fabric.round_trip`, or five times that if trimming is off.");
 
-const SizeParameter kHeaderLimit = trim_limit(
-    "header_limit",
-    "The output queue past which trimmed packets and control packets are dropped, in whole cells. "
-    "`auto` is the memory of the full packets that the port sends in `fabric.round_trip`.");
+const SizeParameter kHeaderLimit =
+    trim_limit("header_limit",
+               "The output queue length, counted in whole cells, above which trimmed packets and "
+               "control packets are dropped. `auto` is the memory needed by the full packets that "
+               "the port sends in `fabric.round_trip`.");
 
 const RealParameter kResentFactor =
-    trim_key("resent_factor", "1.5", "Data that is sent again has this many times the threshold.")
+    trim_key("resent_factor", "1.5",
+             "The threshold for retransmitted data, as a multiple of `threshold`.")
         .between("1", "100")
         .unless("switch.trim.threshold", {"none"});
 
 const SizeParameter kTrimmedSize =
-    trim_key("size", "64B", "The frame that is left. It keeps at least 24 B after the IP header.")
+    trim_key("size", "64B",
+             "The size of a trimmed frame. It keeps at least 24 B after the IP header.")
         .between("64B", "1KiB")
         .when("link.overhead", {"auto"});
 
 const IntegerParameter kTrimPriority =
-    trim_key("priority", "6", "The priority in which trimmed packets go on.").between("0", "7");
+    trim_key("priority", "6", "The priority in which trimmed packets are forwarded.")
+        .between("0", "7");
 
 const RealParameter kTrimShare =
     trim_key("share", "0.5",
-             "The most of a link that trimmed packets take while data of the default priority "
-             "waits. With 1 they always go first.")
+             "The maximum share of a link that trimmed packets take while data of the default "
+             "priority is waiting. With 1, they always go first.")
         .between("0.01", "1")
         .when("link.scheduler", {"weighted"});
 

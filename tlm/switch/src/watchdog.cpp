@@ -8,16 +8,17 @@ namespace weft {
 namespace {
 
 const DurationParameter kWatchdog =
-    declare(
-        "switch.pfc.watchdog", "none",
-        "A queue that has held packets under an unbroken pause for this long starts to discard.")
+    declare("switch.pfc.watchdog", "none",
+            "The timeout of the PFC watchdog. A queue that has held packets under a continuous "
+            "pause for this long starts to discard them.")
         .between("1ns", "1000s")
         .or_word("none")
         .when("switch.pfc.enabled", {"true"});
 
 const DurationParameter kRestore =
     declare("switch.pfc.watchdog_restore", "auto",
-            "It forwards again after this long without a pause. `auto` is the watchdog's own time.")
+            "A queue whose watchdog has tripped forwards again after this long without a pause. "
+            "`auto` is the same time as `watchdog`.")
         .between("1ns", "1000s")
         .or_word("auto")
         .when("switch.pfc.enabled", {"true"})
@@ -25,8 +26,8 @@ const DurationParameter kRestore =
 
 const FlagParameter kDropsIngress =
     declare("switch.pfc.watchdog_ingress", "false",
-            "A queue that has tripped also drops what comes in by its port in its priority, as "
-            "SONiC's drop action does.")
+            "Whether a queue whose watchdog has tripped also drops the packets that arrive by its "
+            "port in its priority, as SONiC's drop action does.")
         .when("switch.pfc.enabled", {"true"})
         .unless("switch.pfc.watchdog", {"none"});
 

@@ -10,9 +10,10 @@ namespace weft {
 namespace {
 
 const DurationParameter kAbmRoundTrip =
-    declare("switch.buffer.abm_round_trip", "auto",
-            "What a connection sends in this time, at line rate, is its first round trip, and has "
-            "an alpha of 1,024. `auto` is the round trip through this switch alone.")
+    declare(
+        "switch.buffer.abm_round_trip", "auto",
+        "The length of a connection's first round trip. The packets that it can send in this time "
+        "at line rate get an alpha of 1,024. `auto` is the round trip through this switch alone.")
         .between("0ns", "1s")
         .or_word("auto")
         .when("switch.buffer.policy", {"abm"});

@@ -16,17 +16,17 @@ namespace {
 
 const FlagParameter kEnabled =
     declare("switch.ecn.enabled", "true",
-            "Marks data packets as they leave a long queue: with ECN on "
-            "RoCEv2, and with FECN on InfiniBand.")
+            "Whether the switch marks data packets that leave a long queue. It uses ECN on RoCEv2, "
+            "and FECN on InfiniBand.")
         .default_when("hca.congestion", "infiniband", "true")
         .default_when(congestion_scheme_has(&CongestionTraits::uses_telemetry), "true")
         .default_when(fabric_has_virtual_lanes(), "false");
 
 const ChoiceParameter kMarker =
     declare("switch.ecn.marker", "red",
-            "What chooses the packets to mark. `red` follows the curve of `kmin`, `kmax` and "
-            "`pmax`. `telemetry` marks "
-            "none, and tells HPCC of each queue.")
+            "The block that chooses the packets to mark. `red` follows the curve of `kmin`, `kmax` "
+            "and `pmax`. `telemetry` marks no packet, but writes each queue's state into the "
+            "packets for HPCC.")
         .one_from(Markers::names)
         .default_when(congestion_scheme_has(&CongestionTraits::uses_telemetry), "telemetry")
         .when("switch.ecn.enabled", {"true"});
@@ -49,18 +49,19 @@ Declaration curve_end(const std::string& name, const std::string& default_text,
 }
 
 const SizeParameter kMin = curve_end("kmin", "400KB",
-                                     "The queue above which marking starts. `auto` is 20% of what "
-                                     "the port sends in `fabric.round_trip`.");
-
-const SizeParameter kMax = curve_end("kmax", "1600KB",
-                                     "The queue above which every packet is marked. `auto` is 80% "
+                                     "The queue length above which marking starts. `auto` is 20% "
                                      "of what the port sends in `fabric.round_trip`.");
 
-const RealParameter kPmax = declare("switch.ecn.pmax", "0.2", "The chance of a mark at `kmax`.")
-                                .default_when(fabric_is_ultra_ethernet(), "1")
-                                .between("0", "1")
-                                .when("switch.ecn.enabled", {"true"})
-                                .when("switch.ecn.marker", {"red"});
+const SizeParameter kMax = curve_end("kmax", "1600KB",
+                                     "The queue length above which every packet is marked. `auto` "
+                                     "is 80% of what the port sends in `fabric.round_trip`.");
+
+const RealParameter kPmax =
+    declare("switch.ecn.pmax", "0.2", "The probability of a mark at `kmax`.")
+        .default_when(fabric_is_ultra_ethernet(), "1")
+        .between("0", "1")
+        .when("switch.ecn.enabled", {"true"})
+        .when("switch.ecn.marker", {"red"});
 
 // A preset's ECN curve is meant for DCQCN, so Ultra Ethernet does not use it.
 const PresetExemption kOwnMin("switch.ecn.kmin", fabric_is_ultra_ethernet());
@@ -69,8 +70,8 @@ const PresetExemption kOwnPmax("switch.ecn.pmax", fabric_is_ultra_ethernet());
 
 const FlagParameter kMarksLastHop =
     declare("switch.ecn.last_hop", "true",
-            "Ports that lead to a host mark too. Receivers that grant credit see to that hop "
-            "themselves.")
+            "Whether ports that lead to a host mark packets too. A receiver that grants credit "
+            "controls congestion on that last hop itself.")
         .default_when(congestion_scheme_has(&CongestionTraits::grants_credit), "false")
         .when(fabric_is_ultra_ethernet())
         .when("switch.ecn.enabled", {"true"})
@@ -82,32 +83,33 @@ const TableCondition kIsEnabled("switch.fecn", {"switch.ecn.enabled", {"true"}})
 
 const IntegerParameter kMarkingRate =
     declare("switch.fecn.marking_rate", "0",
-            "The mean number of packets let through between two marks.")
+            "The mean number of packets that pass unmarked between two marks.")
         .between("0", "65535")
         .when("switch.ecn.marker", {"red"});
 
 const SizeParameter kPacketSize =
-    declare("switch.fecn.packet_size", "0B", "Smaller packets are never marked.")
+    declare("switch.fecn.packet_size", "0B", "Packets that are smaller than this are never marked.")
         .between("0B", "64KiB")
         .when("switch.ecn.marker", {"red"});
 
-const ChoiceParameter kVictimMask = declare("switch.fecn.victim_mask", "hosts",
-                                            "The ports that mark even when they are short of "
-                                            "credits, and so are not the root of the congestion.")
-                                        .one_of({"none", "hosts", "all"});
+const ChoiceParameter kVictimMask =
+    declare("switch.fecn.victim_mask", "hosts",
+            "The ports that mark packets even while they are short of credits. Such a port is a "
+            "victim of congestion further downstream, and not its root.")
+        .one_of({"none", "hosts", "all"});
 
 Declaration of_red_marker(Declaration declaration) {
   return declaration.when("switch.ecn.enabled", {"true"}).when("switch.ecn.marker", {"red"});
 }
 
 const ChoiceParameter kClassMarks =
-    of_red_marker(class_flag("ecn", "If false, its queues mark nothing."));
+    of_red_marker(class_flag("ecn", "If false, the class's queues mark no packets."));
 const SizeParameter kClassMin =
-    of_red_marker(class_key("kmin", "In place of `switch.ecn.kmin`.").between("0B", "1TiB"));
+    of_red_marker(class_key("kmin", "Overrides `switch.ecn.kmin`.").between("0B", "1TiB"));
 const SizeParameter kClassMax =
-    of_red_marker(class_key("kmax", "In place of `switch.ecn.kmax`.").between("0B", "1TiB"));
+    of_red_marker(class_key("kmax", "Overrides `switch.ecn.kmax`.").between("0B", "1TiB"));
 const RealParameter kClassPmax =
-    of_red_marker(class_key("pmax", "In place of `switch.ecn.pmax`.").between("0", "1"));
+    of_red_marker(class_key("pmax", "Overrides `switch.ecn.pmax`.").between("0", "1"));
 
 ByPort<EcnConfig::Curves> read_curves(const Settings& settings, const RedCurve& general_curve) {
   EcnConfig::Curves general;

@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 const IntegerParameter kIterations =
-    declare("switch.crossbar.iterations", "4", "iSLIP iterations for each matching.")
+    declare("switch.crossbar.iterations", "4", "The number of iSLIP iterations in each matching.")
         .between("1", "64")
         .when("switch.crossbar.arbiter", {"islip"});
 

@@ -10,7 +10,8 @@ namespace {
 
 const RealParameter kReverieGamma =
     declare("switch.buffer.reverie_gamma", "0.999",
-            "The weight of the past in a queue's filtered length, at each packet that leaves it.")
+            "The weight of the old value in a queue's filtered length. The filter is updated each "
+            "time that a packet leaves the queue.")
         .between("0", "0.9999999")
         .when("switch.buffer.policy", {"reverie"});
 

@@ -26,7 +26,7 @@ using SwitchGraph = std::vector<std::vector<Neighbour>>;
 
 SwitchGraph switch_graph(const Topology& topology, const DownLinks& down);
 
-/// An order of the switches for up*/down* routing. Routes that never go up after going down cannot
+/// An order of the switches for up/down routing. Routes that never go up after going down cannot
 /// deadlock.
 struct Ranking {
   std::vector<int> ranks;  ///< by switch; up is towards a lower rank

@@ -136,8 +136,7 @@ class Topology {
     kTree,  ///< shortest paths go up and then down, and so cannot deadlock
     /// The switches are in groups. Unless the topology has its own lane scheme, `from` gives it
     /// `group_lanes`.
-    kDragonfly,  ///< its switches have groups, and `from` gives it `group_lanes` unless it has a
-                 ///< scheme
+    kDragonfly,
   };
 
   Shape shape = Shape::kAny;  ///< with routers, the shape of each subnet

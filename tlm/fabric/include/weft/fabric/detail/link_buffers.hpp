@@ -19,7 +19,7 @@ struct CreditLoop {
   Bytes spacing_bytes;  ///< the wait while each lane sends its own credit update first
   /// The packet as it leaves the buffer, plus the update and a full frame ahead of the update.
   Bytes frames_in_progress_bytes;
-  Bytes wire_bytes;
+  Bytes wire_bytes;      ///< the whole loop
   std::int64_t packets;  ///< the full packets that are sent during the loop
   std::int64_t blocks;   ///< the credits that those packets need
 };

@@ -12,7 +12,7 @@ namespace weft {
 /// not a tree, and all switches get the same tier.
 std::vector<int> find_tiers(const Topology& topology);
 
-/// Ranks the switches for up*/down* routing. Every connected pair of switches keeps a path, and a
+/// Ranks the switches for up/down routing. Every connected pair of switches keeps a path, and a
 /// tree keeps its usual paths that go up and then down.
 ///
 /// The leaf with the most uplinks comes first, followed by all the switches above it, from the
