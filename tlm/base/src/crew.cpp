@@ -17,9 +17,9 @@
 namespace weft {
 namespace {
 
-/// A sleeper takes tens of microseconds to wake, and so misses whole rounds.
+/// A sleeping thread takes tens of microseconds to wake, and would miss whole rounds.
 constexpr std::chrono::microseconds kSpinBeforeSleep(500);
-/// After these, a waiting thread offers its core to any other that needs one.
+/// After this many spins, a waiting thread yields its core to any thread that needs it.
 constexpr int kSpinsBeforeYield = 2000;
 
 void spin(int& spins) {
@@ -27,8 +27,8 @@ void spin(int& spins) {
   asm volatile("" ::: "memory");
 }
 
-/// The tasks that one thread has still to start. It takes them from the front, and others from the
-/// back.
+/// The tasks that one thread has still to start. That thread takes tasks from the front, and other
+/// threads steal from the back.
 class alignas(kCacheLineBytes) TaskRange {
  public:
   void fill(std::uint64_t first, std::uint64_t end) { bounds_ = first << 32 | end; }
@@ -72,7 +72,7 @@ class Crew::Shift {
     try {
       for (std::size_t own = 1; own < ranges_.size(); ++own)
         helpers_.emplace_back([this, own] { help(own); });
-    } catch (const std::system_error&) {  // their ranges are taken over
+    } catch (const std::system_error&) {  // the other threads steal the missing threads' tasks
     }
   }
 

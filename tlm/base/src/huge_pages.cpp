@@ -34,7 +34,8 @@ void gather_heap_on_huge_pages() {
   gathered_bytes = bytes;
 }
 
-/// The room is made by a block that comes from the heap, and is not given back when it is freed.
+/// Allocates one block from the heap and frees it again. Trimming is turned off, so the heap keeps
+/// the space.
 void reserve_heap(std::size_t bytes, int threads) {
   constexpr int kMostMappings = 65'536;  // the C library's default
   if (bytes < kMinHeapBytes) return;

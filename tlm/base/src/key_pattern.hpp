@@ -6,8 +6,9 @@
 
 namespace weft {
 
-/// What is left of a declared key after the parts that `key` matches: "" if it is that key, ".size"
-/// if it is a table that holds it, and nothing if it is neither. A `*` matches any one part.
+/// Matches a user's key against a declared key, in which a `*` matches any one part. Returns the
+/// unmatched rest of the declared key: "" if `key` is that key, or a suffix such as ".size" if
+/// `key` is a table that holds it. Returns nothing if there is no match.
 inline std::optional<std::string_view> rest_after(std::string_view declared, std::string_view key) {
   while (!declared.empty()) {
     if (declared.front() == '*') {

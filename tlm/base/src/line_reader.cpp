@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::int64_t kMebibyte = 1 << 20;
 constexpr std::streamsize kChunkBytes = 1 << 16;
-/// A pipe's size is known only as it is read, and an endless one must be refused soon.
+/// A pipe's size is not known in advance. This lower limit refuses an endless pipe quickly.
 constexpr int kMaxPipeMebibytes = 64;
 
 /// The C library's conversion between two encodings.
@@ -33,7 +33,8 @@ class Iconv {
   Iconv& operator=(const Iconv&) = delete;
   ~Iconv() { iconv_close(handle_); }
 
-  /// Takes characters off the front of `bytes`, up to one that is invalid or incomplete.
+  /// Converts characters from the front of `bytes`, and removes them. Stops at the first character
+  /// that is invalid or incomplete.
   std::string take(std::string_view& bytes) {
     std::string text;
     for (bool is_full = true; is_full && !bytes.empty();) {
@@ -53,7 +54,8 @@ class Iconv {
   std::string buffer_ = std::string(kChunkBytes, 0);
 };
 
-/// Windows shells save UTF-16. Unless `is_last`, a character that is cut short stays in `bytes`.
+/// Converts UTF-16, which Windows shells write. Unless `is_last`, an incomplete character at the
+/// end stays in `bytes`.
 std::string take_utf16(std::string& bytes, bool is_little_endian, bool is_last) {
   thread_local Iconv little("UTF-16LE", "UTF-8");
   thread_local Iconv big("UTF-16BE", "UTF-8");
@@ -68,9 +70,9 @@ std::string take_utf16(std::string& bytes, bool is_little_endian, bool is_last) 
   return text;
 }
 
-/// A line that is not UTF-8 is Latin-1, as old editors save it.
+/// A line that is not valid UTF-8 is read as Latin-1, which old editors write.
 std::string as_utf8(std::string_view line) {
-  // From UTF-8 to itself, glibc would pass numbers that are beyond Unicode.
+  // The check converts to UTF-16: from UTF-8 to UTF-8, glibc accepts code points beyond Unicode.
   thread_local Iconv check("UTF-8", "UTF-16LE");
   thread_local Iconv latin1("ISO-8859-1", "UTF-8");
   std::string_view invalid = line;
@@ -78,8 +80,8 @@ std::string as_utf8(std::string_view line) {
   return invalid.empty() ? std::string(line) : latin1.take(line);
 }
 
-/// Web pages put no-break and thin spaces before units. Files that were joined keep their
-/// byte-order marks.
+/// Replaces no-break and thin spaces, which text copied from web pages has before units. Also
+/// removes a byte-order mark, which concatenated files have at the start of a line.
 std::string with_plain_spaces(std::string_view text) {
   std::string plain;
   if (starts_with(text, "\ufeff")) text.remove_prefix(3);
@@ -146,7 +148,7 @@ bool LineReader::next() {
   return true;
 }
 
-/// Reads on if the chunk is used up.
+/// True if there is more input. Reads the next chunk if the current chunk is used up.
 bool LineReader::has_more() {
   if (position_ < chunk_.size()) return true;
   chunk_.resize(kChunkBytes);

@@ -15,7 +15,8 @@ To same_bits(From from) {
   return to;
 }
 
-/// Drops low bits, rounding to nearest even. A carry runs on into the exponent, as it should.
+/// Drops low bits, rounding to nearest even. A carry propagates into the exponent, which is
+/// correct.
 std::uint32_t round_off(std::uint32_t bits, int dropped) {
   return (bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
 }
@@ -24,7 +25,7 @@ constexpr std::uint32_t kHalfSign = 0x8000;
 constexpr std::uint32_t kHalfInfinity = 0x7C00;
 constexpr std::uint32_t kHalfLeastNormal = 0x0400;
 constexpr int kHalfDroppedBits = 24 - 11;
-/// What separates the two formats' exponent biases, in float32's exponent field.
+/// The difference between the exponent biases of float32 and float16, in float32's exponent field.
 constexpr std::uint32_t kHalfRebias = (127 - 15) << 23;
 
 float value_of_half(std::uint32_t bits) {
@@ -47,8 +48,9 @@ std::uint32_t half_of(float value) {
   return sign | round_off(same_bits<std::uint32_t>(magnitude) - kHalfRebias, kHalfDroppedBits);
 }
 
-/// Rounding a sum to double and then to a narrower format gives what rounding once would, since
-/// each format on the way has at least twice the next one's precision and two bits more.
+/// A sum is rounded to double and then to the narrower format. That gives the same result as
+/// rounding once, because each format on the way has at least 2p + 2 bits of precision, where the
+/// next format has p.
 std::uint64_t combine_floats(const Reduction& reduction, std::uint64_t a, std::uint64_t b) {
   const double x = reduction.format.value_of(a);
   const double y = reduction.format.value_of(b);

@@ -51,7 +51,7 @@ bool parse_flag(const std::string& text) {
   throw ValueError(excerpt(text) + " is not a flag", "write true or false");
 }
 
-/// The numbers in a value, which its range bounds.
+/// The numbers in a value: those that must lie within the key's range.
 std::vector<long double> numbers_in(const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) {
     return {static_cast<long double>(*whole)};

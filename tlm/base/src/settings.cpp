@@ -61,7 +61,7 @@ void erase_prefixed(Map& map, const std::string& prefix) {
 template <class Map>
 Map without_overrides(const Map& map) {
   Map rest(map.begin(), map.lower_bound("override."));
-  rest.insert(map.lower_bound("override/"), map.end());  // the next letter after the dot
+  rest.insert(map.lower_bound("override/"), map.end());  // '/' is the character after '.'
   return rest;
 }
 
@@ -270,7 +270,8 @@ std::string Settings::fill_names(const std::string& declared_key, const Names& n
 std::string Settings::text_of(const Declaration& declaration, const Names& names) const {
   const std::string key = fill_names(declaration.key, names);
   if (const auto given = given_.find(key); given != given_.end()) {
-    // A value that a later layer made idle must not come back as the default of something else.
+    // A given value that has no effect must be ignored, or the defaults of other keys would still
+    // follow it.
     if (!broken_condition(declaration, names)) return given->second.text;
   }
   return default_text_of(declaration, names);
@@ -354,7 +355,8 @@ std::optional<std::string> Settings::preset_text(const std::string& key) const {
   return std::nullopt;
 }
 
-/// The names themselves, unless there are none for a key in a named table.
+/// The named tables in which to test a key. That is `names`, if it is not empty or the key has no
+/// `*`. Otherwise it is every named table that can hold the key.
 std::vector<Names> Settings::instances_of(const std::string& declared_key,
                                           const Names& names) const {
   const std::size_t star = declared_key.find(".*");
@@ -393,7 +395,8 @@ std::optional<Condition> Settings::broken_condition(const Declaration& declarati
   return std::nullopt;
 }
 
-/// The layer that gave a key its value, itself or through a key that its default follows.
+/// The layer that decided a key's value: the layer that gave the key, or else the latest layer that
+/// gave a key on which its default depends.
 int Settings::deciding_layer(const std::string& declared_key, const Names& names) const {
   const auto given = given_.find(fill_names(declared_key, names));
   if (given != given_.end()) return given->second.layer;
@@ -403,7 +406,7 @@ int Settings::deciding_layer(const std::string& declared_key, const Names& names
   return layer;
 }
 
-/// True if an override may give some device another value of the key.
+/// True if an override may give the key a different value on some device.
 bool Settings::may_vary(const std::string& declared_key, const Names& names) const {
   if (overridden_keys_.empty()) return false;
   const Declaration& declaration = declarations().at(declared_key);

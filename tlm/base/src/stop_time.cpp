@@ -4,8 +4,8 @@ namespace weft {
 namespace {
 
 const DurationParameter kStop = declare("stop", "none",
-                                        "The simulated time at which the run ends, if traffic has "
-                                        "not by then. No run goes past 1000000s.")
+                                        "The simulated time at which the run ends, even if traffic "
+                                        "has not finished. No run goes past 1000000s.")
                                     .between("1ps", "1000000s")
                                     .or_word("none");
 

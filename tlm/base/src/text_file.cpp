@@ -16,7 +16,8 @@ std::vector<std::string> words_before_comment(std::string_view line) {
 
 bool is_unit(const std::string& word) {
   const auto first = static_cast<unsigned char>(word.front());
-  const bool is_infiniband_rate = lowercase(word).find("dr") == 1;  // which stands alone
+  // "NDR" is a whole rate, not a unit
+  const bool is_infiniband_rate = lowercase(word).find("dr") == 1;
   return (std::isalpha(first) != 0 || first >= 0x80) && !is_infiniband_rate;
 }
 

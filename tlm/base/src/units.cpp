@@ -45,7 +45,7 @@ struct Amount {
 
 Amount take_apart(std::string_view text) {
   text = trim(text);
-  // No unit begins with an e, so one always belongs to an exponent.
+  // No unit begins with an e, so an e always belongs to an exponent.
   const auto end = std::min(text.find_first_not_of("0123456789.,+-eE"), text.size());
   return {text.substr(0, end), trim(text.substr(end))};
 }

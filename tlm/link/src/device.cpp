@@ -24,7 +24,7 @@ Device::~Device() {
   destroy_in_reverse(ports_);
 }
 
-/// Both counts may wrap.
+/// The subtraction is correct even if the counts have wrapped.
 std::int64_t Device::packets_held() const {
   std::uint32_t packets = 0;
   for (const auto& each : ports_) packets += each->packets_announced();
@@ -51,7 +51,8 @@ DeviceSnapshot Device::snapshot(const BlockReport& report) const {
     const PortCounters& counters = port(id).counters();
     snapshot.ports.push_back({counters, port(id).is_at_rest()});
     if (!port(id).has_flits()) snapshot.packets.made += counters.replays;
-    // A packet that a flush has lost was among the discards, until it turned out to be a drop.
+    // A packet lost in a flush was first counted as a discard. It is now a drop, so it is not also
+    // consumed.
     snapshot.packets.consumed +=
         counters.retry_discards - counters.dropped(DropCause::kReplayFlush);
     port(id).report(report.at_port(id));
@@ -82,7 +83,7 @@ LaneSnapshot Device::lane_snapshot(PortId id, Lane lane) const {
   return snapshot;
 }
 
-/// Going through the socket on each call would be slow.
+/// Each port keeps its peer's interface, because a call through the socket would be slow.
 void Device::end_of_elaboration() {
   for (auto& each : ports_) {
     if (each->has_sockets()) each->connect(*each->sockets().tx.operator->());

@@ -5,10 +5,10 @@
 namespace weft {
 namespace {
 
-const Counter kCreditSyncs("credits.syncs",
-                           "Frames in which an Ethernet port said what it had consumed.");
+const Counter kCreditSyncs(
+    "credits.syncs", "Sync frames, in which an Ethernet port sent its total of consumed credits.");
 const Counter kCreditsRepaired("credits.repaired",
-                               "Credits of lost packets that those frames gave back.");
+                               "Credits of lost packets that sync frames recovered.");
 
 }  // namespace
 
@@ -29,7 +29,7 @@ void EthernetCredits::on_send(Lane lane, Bytes frame_bytes) {
   if (!has_lane(unsynced_, lane)) sync_later(lane, port_.now());
 }
 
-/// Syncs go at multiples of the interval, as if their timer had always run.
+/// Syncs are sent at multiples of the interval, as if their timer had been running all the time.
 void EthernetCredits::sync_later(Lane lane, Picoseconds now) {
   const bool has_timer = unsynced_ != 0;
   unsynced_ |= lane_bit(lane);
@@ -38,7 +38,7 @@ void EthernetCredits::sync_later(Lane lane, Picoseconds now) {
   port_.set_flow_control_timer(sync_ps_, kOwnTimer, kSyncDue);
 }
 
-/// A lane that has all its credits back has lost nothing.
+/// A lane with no credits outstanding has lost nothing, and needs no sync.
 void EthernetCredits::start_syncs() {
   for (; unsynced_ != 0; unsynced_ = without_lowest(unsynced_)) {
     if (const Lane lane = lowest_lane(unsynced_); outstanding(lane) > 0)
@@ -46,7 +46,8 @@ void EthernetCredits::start_syncs() {
   }
 }
 
-/// While a link retry keeps packets, the peer may have to ignore it.
+/// The peer may have to ignore a sync while the link retry still holds packets, so the sync is then
+/// repeated later.
 void EthernetCredits::send_sync(Picoseconds now) {
   const Lane lane = lowest_lane(syncs_due_);
   syncs_due_ = without_lowest(syncs_due_);
@@ -82,7 +83,8 @@ void EthernetCredits::free_credits(Lane lane, std::int64_t count, Picoseconds no
   offer_frames(now);
 }
 
-/// What the peer has consumed and this port has not received is lost, unless a replay can bring it.
+/// Credits that the peer has consumed and this port has not received belong to lost packets, unless
+/// a replay can still deliver those packets.
 void EthernetCredits::take_sync(const Sync& sync, Picoseconds now) {
   if (port_.retry() != nullptr && !port_.retry()->is_settled_before(sync.link_sequence)) return;
   const auto [lane, consumed] = sync.consumed;
@@ -93,7 +95,7 @@ void EthernetCredits::take_sync(const Sync& sync, Picoseconds now) {
   free_credits(lane, lost, now);
 }
 
-/// Lanes take turns, so that one whose credits flow fast cannot hold back another's.
+/// Lanes are served round robin, so that a lane with frequent updates cannot starve another.
 void EthernetCredits::send_update(Picoseconds now) {
   const auto later = static_cast<LaneMask>(updates_due_ & ~1U << last_updated_lane_);
   const Lane lane = last_updated_lane_ = lowest_lane(later != 0 ? later : updates_due_);
@@ -110,7 +112,7 @@ void EthernetCredits::send_update(Picoseconds now) {
   if (repeat_timer_.arm(due_ps)) port_.set_flow_control_timer(due_ps, kOwnTimer, kRepeatDue);
 }
 
-// Both.
+// Both directions.
 
 void EthernetCredits::offer_frames(Picoseconds now) {
   const bool is_spaced = now >= next_update_ps_;
@@ -128,7 +130,8 @@ void EthernetCredits::send_frame(Picoseconds now) {
   offer_frames(now);
 }
 
-/// An update waits for its time as a timer's argument: the total above a 4-bit lane.
+/// An update is packed into the argument of the timer that applies it: the total above a 4-bit
+/// lane.
 void EthernetCredits::on_frame(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) {
   const CreditTotal total{transfer.total.lane, wrap_link_counter(transfer.total.credits)};
   if (total.lane >= kEthernetPriorities || !has_lane(lanes_, total.lane)) return;

@@ -8,12 +8,13 @@
 
 namespace weft {
 
-/// Ultra Ethernet's credit-based flow control (CBFC). For each lane the sender counts the credits
-/// that it has consumed, and the receiver returns the total that it has freed. The sender may be
-/// ahead of that by the size of the lane's buffer.
+/// Ultra Ethernet's credit-based flow control (CBFC). For each lane, the sender counts the credits
+/// that it has consumed, and the receiver sends updates with the total that it has freed. Consumed
+/// may exceed freed by at most the size of the lane's buffer. The sender also sends its consumed
+/// total in a sync frame, so that the receiver can return the credits of lost packets.
 ///
-/// Real ports repeat both totals all the time. Only a repeat that can change something is
-/// simulated, so an idle link costs nothing.
+/// Real ports repeat both totals continually. Only a repeat that can change something is simulated,
+/// so an idle link costs nothing.
 class EthernetCredits final : public FlowControl {
  public:
   explicit EthernetCredits(const PortContext& context);
@@ -39,7 +40,7 @@ class EthernetCredits final : public FlowControl {
 
  private:
   enum CreditTimer : std::uint8_t { kUpdateArrives, kSyncArrives, kOwnTimer };
-  /// The arguments of kOwnTimer. `with_timing` uses 1.
+  /// The arguments of kOwnTimer. The value 1 is reserved for `with_timing`.
   enum OwnTimer : std::uint8_t { kSpacingEnds = 0, kRepeatDue = 2, kSyncDue };
 
   /// One lane's counters, which wrap.
@@ -69,7 +70,7 @@ class EthernetCredits final : public FlowControl {
   Port& port_;
   const LinkConfig& link_;
   LaneMask lanes_;
-  std::int64_t window_;           ///< the most that a lane may have outstanding
+  std::int64_t window_;           ///< the maximum credits that a lane may have outstanding
   std::int64_t outstanding_ = 0;  ///< in all lanes
   std::array<Totals, kEthernetPriorities> totals_{};
 
@@ -82,7 +83,7 @@ class EthernetCredits final : public FlowControl {
 
   LaneMask unsynced_ = 0;  ///< the lanes that may have lost a packet since their last sync
   LaneMask syncs_due_ = 0;
-  Picoseconds sync_ps_ = 0;  ///< when the latest sync timer rings, or rang
+  Picoseconds sync_ps_ = 0;  ///< the time for which the sync timer was last set
   Fifo<Sync> syncs_arriving_;
   std::int64_t syncs_sent_ = 0;
   std::int64_t credits_repaired_ = 0;

@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// Two wheels in one simulation would otherwise give way to each other for ever.
+/// Without this limit, two wheels in one simulation would yield to each other for ever.
 constexpr int kMaxDeltasYielded = 64;
 
 }  // namespace
@@ -25,7 +25,8 @@ EventWheel::EventWheel(const sc_core::sc_module_name& name)
 Picoseconds EventWheel::current_time() const { return from_sc_time(sc_core::sc_time_stamp()); }
 
 void EventWheel::wake_for(Picoseconds time) {
-  // Before the simulation starts there is no need: every method runs once at time zero.
+  // No notification is needed before the simulation starts, since every method runs once at time
+  // zero.
   if (!sc_core::sc_start_of_simulation_invoked() || current_time() >= stop_ps_) return;
   wake_.notify(to_sc_time(std::min(time, stop_ps_) - current_time()));
 }
@@ -46,8 +47,8 @@ void EventWheel::at_checkpoints(Picoseconds period_ps, std::function<void()> cal
 }
 
 void EventWheel::drain() {
-  // What a user's process posts at this instant joins this instant's events, whichever of the two
-  // the kernel happens to run first.
+  // Yield to the other processes of this instant. A message that a user's process posts now then
+  // joins this instant's events, whichever process the kernel happens to run first.
   if (sc_core::sc_pending_activity_at_current_time() && ++deltas_yielded_ < kMaxDeltasYielded) {
     wake_.notify(sc_core::SC_ZERO_TIME);
     return;

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// A packet no longer than its header is whole before it can cut through.
+/// A packet no longer than the cut-through header is treated as store and forward.
 void FlitReceiver::on_packet(Slot slot, Picoseconds arrival_ps, Picoseconds duration_ps) {
   Descriptor& arrival = port_.pool_[slot];
   Port::Inlet& inlet = *port_.inlet_;
@@ -21,10 +21,10 @@ void FlitReceiver::on_packet(Slot slot, Picoseconds arrival_ps, Picoseconds dura
                                                                      arrival.tail_ps};
 }
 
-/// It has no effect until it is here, whenever the peer has made the call.
+/// A gap takes effect only when it arrives, however early the peer announces it.
 void FlitReceiver::on_gap(const Transfer& transfer, Picoseconds arrival_ps) {
   Span& packet = last_announced_[transfer.gap.lane % kServiceLevels];
-  if (arrival_ps >= packet.tail_ps) return;  // an element in the link has taken its packet
+  if (arrival_ps >= packet.tail_ps) return;  // a link element has removed the gap's packet
   const Gap gap{arrival_ps + 1, packet.head_ps, arrival_ps + transfer.duration_ps,
                 transfer.gap.left_ps};
   packet.tail_ps = std::max(packet.tail_ps, gap.tail_ps());
@@ -69,7 +69,7 @@ void FlitReceiver::take_gap(const Gap& gap, Picoseconds now) {
   }
 }
 
-/// A packet that has waited for its output has bits in store, which fill its gaps.
+/// A packet that has waited for its output has data buffered, which can fill its gaps.
 void FlitReceiver::relay(Picoseconds head_ps, Picoseconds tail_ps, Port& egress, Lane lane,
                          Picoseconds now) {
   const Span packet{head_ps, tail_of({head_ps, tail_ps})};

@@ -10,7 +10,9 @@
 namespace weft {
 namespace {
 
-const Counter kPreemptions("link.preemptions", "Packets that were sent in the middle of another.");
+const Counter kPreemptions(
+    "link.preemptions",
+    "Packets that pre-empted another packet, and were sent in the middle of it.");
 
 const Resource kTimeInTransferReplays{
     Resource::Kind::kShortage,
@@ -86,7 +88,8 @@ Lane FlitSender::preempt(LaneMask waiting, const HeadPackets& heads, Picoseconds
   return lane;
 }
 
-/// The next end of a flit, after the header by which the next switch routes the packet.
+/// The next time at which the outer packet can be pre-empted. That is the end of a flit, after the
+/// header that the next switch needs for routing.
 Picoseconds FlitSender::next_break_ps(Picoseconds now) const {
   const Bytes frame_bytes = outer_.frame_bytes;
   const Picoseconds header_ps = scale(outer_.duration_ps, kCutThroughBytes, frame_bytes);
@@ -94,7 +97,7 @@ Picoseconds FlitSender::next_break_ps(Picoseconds now) const {
       std::max({outer_.start_ps + header_ps, inner_.progress.tail_ps(), replay_ends_ps_});
   if (now < from_ps) return from_ps;
   const Picoseconds left_ps = outer_.progress.left_at(now);
-  if (left_ps == outer_.progress.left_at(now + 1)) return now;  // it is being held
+  if (left_ps == outer_.progress.left_at(now + 1)) return now;  // the packet is already stopped
   const std::int64_t flits = divide_up(frame_bytes, kFlitBytes);
   // Adding a picosecond makes this the inverse of the rounding below.
   const std::int64_t flits_left = ((left_ps + 1) * flits - 1) / outer_.duration_ps;
@@ -139,7 +142,7 @@ void FlitSender::hold(Outgoing& outgoing, Picoseconds until_ps, Picoseconds left
   announce_gap(outgoing, until_ps, left_ps, now);
 }
 
-/// The outer packet stops until the inner one is out.
+/// Stops the outer packet until the inner packet has been sent.
 void FlitSender::make_room(Picoseconds now) {
   const Picoseconds left_ps = outer_.progress.left_at(now);
   outer_.progress.hold(inner_.progress.tail_ps(), left_ps, now);
@@ -159,7 +162,8 @@ void FlitSender::announce_gap(const Outgoing& outgoing, Picoseconds until_ps, Pi
 
 // Replay.
 
-/// `link.loss` stays the chance that a packet is hit, wherever in it that is.
+/// Draws the position of the packet's next error. The error rate per byte is chosen so that
+/// `link.loss` remains the probability that a packet has an error anywhere.
 void FlitSender::draw_error(Outgoing& outgoing, Bytes from_bytes) {
   outgoing.error_at_bytes.reset();
   if (!port_.is_lossy_ || !outgoing.is_announced) return;
@@ -173,7 +177,7 @@ void FlitSender::draw_error(Outgoing& outgoing, Bytes from_bytes) {
         static_cast<std::int64_t>(at) / kTransferPacketBytes * kTransferPacketBytes;
 }
 
-/// The packet stops before the last flit that it has in the bad transfer packet.
+/// When the replay starts. The packet stops before its last flit in the bad transfer packet.
 Picoseconds FlitSender::error_due_ps(const Outgoing& outgoing) const {
   if (!outgoing.error_at_bytes) return kNever;
   const Bytes frame_bytes = outgoing.frame_bytes;
@@ -183,8 +187,8 @@ Picoseconds FlitSender::error_due_ps(const Outgoing& outgoing) const {
   return std::max({outgoing.progress.time_with(left_ps), replay_ends_ps_, outgoing.start_ps + 1});
 }
 
-/// The link carries nothing of use until the receiver's request is back, in a transfer packet, and
-/// the bad one has gone again. That one may be hit too.
+/// The link carries no useful data until the receiver's replay request has come back, in a transfer
+/// packet, and the bad transfer packet has been sent again. The repeated one may be corrupted too.
 void FlitSender::replay(Outgoing& outgoing, Picoseconds now) {
   const Picoseconds stall_ps =
       port_.config().max_round_trip_ps() + time_to_send(2 * kTransferPacketBytes, port_.rate());

@@ -4,12 +4,12 @@
 
 namespace weft {
 
-/// A link of flits has no LinkRetry, and so takes the port's retry timer. These are its arguments,
-/// in the order in which they act at one instant.
+/// The arguments of the port's retry timer on a link of flits. Such a link has no LinkRetry, so the
+/// timer is free for this use. At one instant, they act in this order.
 enum FlitTimer : std::uint8_t {
   kGapArrives,
   kFlitSenderDue,
-  kFirstTailDue,  ///< plus twice a packet's slot, and 1 if the device has taken it in
+  kFirstTailDue,  ///< plus twice the packet's slot, plus 1 if the device has accepted the packet
 };
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The shipped values of `link.flow_control` that stop a sender.
+// Registers the flow controls `credits` and `pfc`.
 
 #include <weft/link/credit_flow_control.hpp>
 #include <weft/link/detail/slow_flow_control.hpp>

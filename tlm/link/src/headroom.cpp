@@ -17,8 +17,8 @@ HeadroomFormula::HeadroomFormula(const Framing& framing, const PortConfig& port,
       std::max(largest + framing.gap_bytes(), kPauseFrameWireBytes) + kPauseFrameWireBytes;
   window_bytes = scale(delays_ps, port.cable.rate, 8 * kSecond) + 1 + control_bytes;
 
-  // Cells for each byte of wire peak at the smallest frame and just past each cell boundary. With
-  // cells of a byte, they only rise.
+  // The cells per byte of wire time peak at the smallest frame, and just past each cell boundary.
+  // With cells of one byte, the peak is at the largest frame.
   for (Bytes frame = cell_bytes == 1 ? largest : framing.smallest_frame_bytes(); frame <= largest;
        frame = divide_up(frame, cell_bytes) * cell_bytes + 1) {
     window_cells = std::max<Cells>(window_cells, scale(window_bytes, divide_up(frame, cell_bytes),

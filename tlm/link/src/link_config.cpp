@@ -11,9 +11,9 @@ namespace {
 
 const RateParameter kRate =
     declare("link.rate", "400Gbps",
-            "Data rate after line coding, or a four-lane InfiniBand name "
-            "from `SDR` to `XDR`. `file` is what a topology "
-            "file lists for each link, or else 400Gbps, or on Omni-Path 100Gbps.")
+            "A link's data rate after line coding, or the name of a four-lane InfiniBand rate from "
+            "`SDR` to `XDR`. `file` uses the rate that a topology file lists for each link; if it "
+            "lists none, the rate is 400Gbps, or 100Gbps on Omni-Path.")
         .between("1Mbps", "6.4Tbps")
         .or_word("file")
         .default_when("fabric.topology", "file", "file")
@@ -25,56 +25,57 @@ const DurationParameter kDelay =
         .or_word("auto")
         .rival("link.length");
 
-const LengthParameter kLength = declare("link.length", "5m",
-                                        "Length of a cable, in which signals travel at 198,000 "
-                                        "km/s. `file` is the delay that a topology file lists "
-                                        "for each link, or else 5m.")
-                                    .between("0m", "40000km")
-                                    .or_word("file")
-                                    .default_when("fabric.topology", "file", "file")
-                                    .when("link.delay", {"auto"})
-                                    .rival("link.delay");
+const LengthParameter kLength =
+    declare("link.length", "5m",
+            "The length of a cable, in which signals travel at 198,000 km/s. `file` uses the delay "
+            "that a topology file lists for each link, or 5m if it lists none.")
+        .between("0m", "40000km")
+        .or_word("file")
+        .default_when("fabric.topology", "file", "file")
+        .when("link.delay", {"auto"})
+        .rival("link.delay");
 
 const DurationParameter kPhyLatency =
     declare("link.phy_latency", "0ns",
-            "Latency of coding, error correction and optics, each way, beyond the devices' own.")
+            "The latency of coding, error correction and optics in each direction, in addition to "
+            "the devices' own latency.")
         .between("0ns", "1s");
 
 const RealParameter kLoss =
     declare("link.loss", "0",
-            "The chance that a link corrupts a frame, data and control alike. It comes on top of "
-            "a topology file's error rates. Omni-Path's links replay what is corrupted.")
+            "The probability that a link corrupts a frame, whether data or control. It adds to a "
+            "topology file's error rates. Omni-Path's links replay corrupted data.")
         .between("0", "0.99");
 
-const SizeParameter kCreditBlock = declare("switch.credits.block", "64B",
-                                           "The size of a credit. A lane has at most 2,048 on "
-                                           "InfiniBand and Omni-Path, and 524,288 on Ethernet, "
-                                           "so long, fast links need larger blocks.")
-                                       .between("1B", "64KiB")
-                                       .default_when(fabric_is_ethernet(), "128B")
-                                       .when(some_link_has_credits());
+const SizeParameter kCreditBlock =
+    declare("switch.credits.block", "64B",
+            "The size of one credit. A lane can have at most 2,048 credits on InfiniBand and "
+            "Omni-Path, and 524,288 on Ethernet, so long, fast links need larger blocks.")
+        .between("1B", "64KiB")
+        .default_when(fabric_is_ethernet(), "128B")
+        .when(some_link_has_credits());
 
 const Condition kCreditsAreEthernets =
     fabric_is_ethernet().because("only Ethernet's credits have this setting");
 
 const SizeParameter kCreditOverhead =
     declare("link.credits.overhead", "0B",
-            "What a packet costs beyond its size, before that is rounded up to whole credits.")
+            "Bytes that are added to a packet's size before it is rounded up to whole credits.")
         .between("0B", "1KiB")
         .when(kCreditsAreEthernets)
         .when(some_link_has_credits());
 
 const SizeParameter kCreditSpacing =
     declare("link.credits.spacing", "6400B",
-            "The least wire time from one of a port's credit updates to its next.")
+            "The minimum distance between two credit updates from a port, in bytes of wire time.")
         .between("64B", "256KiB")
         .when(kCreditsAreEthernets)
         .when(some_link_has_credits());
 
 const DurationParameter kCreditSync =
     declare("link.credits.sync_interval", "256us",
-            "How often a sender says how many credits it has consumed, which gives back those of "
-            "lost packets.")
+            "How often a sender sends its total of consumed credits. The receiver uses the total "
+            "to return the credits of lost packets.")
         .between("1us", "1s")
         .when(kCreditsAreEthernets)
         .when(some_link_has_credits());
@@ -84,14 +85,14 @@ const Condition kMayHavePfc =
 const TableCondition kSwitchPfcIsEthernets("switch.pfc", kMayHavePfc, {"switch.pfc.enabled"});
 const TableCondition kAdapterPfcIsEthernets("hca.pfc", kMayHavePfc);
 
-const FlagParameter kPfcEnabled =
-    declare("switch.pfc.enabled", "true",
-            "Priority flow control. Off, every priority is lossy, unless links have credits.")
-        .default_when(fabric_has_virtual_lanes(), "false");
+const FlagParameter kPfcEnabled = declare("switch.pfc.enabled", "true",
+                                          "Turns on priority flow control (PFC). Without it every "
+                                          "priority is lossy, unless links use credits.")
+                                      .default_when(fabric_has_virtual_lanes(), "false");
 
 const IntegerListParameter kPfcPriorities =
     declare("switch.pfc.priorities", "[3]",
-            "The lossless priorities. Traffic uses the first unless told otherwise.")
+            "The lossless priorities. Traffic that sets no priority uses the first.")
         .between("0", "7");
 
 const IntegerParameter kPauseQuanta =
@@ -101,8 +102,8 @@ const IntegerParameter kPauseQuanta =
 
 const IntegerParameter kRefreshQuanta =
     declare("switch.pfc.refresh_quanta", "auto",
-            "How long after a pause frame it is repeated, if still wanted. `auto` is half of "
-            "`quanta`.")
+            "The time after which a pause frame is repeated, if the pause is still needed. `auto` "
+            "is half of `quanta`.")
         .between("8", "65535")
         .or_word("auto")
         .when("switch.pfc.enabled", {"true"});
@@ -111,7 +112,7 @@ constexpr double kSignalMetresPerSecond = 1.98e8;
 constexpr double kUnlistedMetres = 5;
 constexpr BitsPerSecond kUnlistedRate = 400 * kGbps;
 constexpr BitsPerSecond kOmniPathRate = 100 * kGbps;
-/// Refreshing any faster would leave a link little time for anything but pause frames.
+/// With more frequent refreshes, a link would carry little but pause frames.
 constexpr std::int64_t kMinRefreshQuanta = 8;
 
 void read_credits(const Settings& settings, LinkConfig& config) {

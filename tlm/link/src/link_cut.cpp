@@ -16,7 +16,8 @@ struct Members<PayloadBlock> {
 
 namespace {
 
-/// All of a call on a link but its packet's payload, which follows it if there is one.
+/// One call on a link, without the packet's payload block. The block follows in the mail, if there
+/// is one.
 struct MailedFrame {
   Picoseconds arrival_ps;
   Picoseconds duration_ps;

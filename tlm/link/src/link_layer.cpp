@@ -12,9 +12,9 @@ std::vector<std::string> flow_controls_with(Backpressure backpressure) {
 
 const ChoiceParameter kFlowControl =
     declare("link.flow_control", "auto",
-            "What keeps a link's lossless lanes from overflowing. `auto` is `credits` on "
-            "InfiniBand and Omni-Path, "
-            "and on Ethernet `pfc`, or `none` if `switch.pfc.enabled` is false.")
+            "The flow control that keeps a link's lossless lanes from overflowing. On InfiniBand "
+            "and Omni-Path, `auto` is `credits`. On Ethernet it is `pfc`, or `none` if "
+            "`switch.pfc.enabled` is false.")
         .one_from([] {
           std::vector<std::string> names = FlowControls::names();
           names.insert(names.begin(), "auto");
@@ -31,8 +31,9 @@ const DefaultRule kNoPfcWithNone(
     "false");
 
 const ChoiceParameter kScheduler =
-    declare("link.scheduler", "weighted",
-            "What chooses the lane that a port sends next. `weighted` follows `link.qos`.")
+    declare(
+        "link.scheduler", "weighted",
+        "The scheduler that chooses which lane a port sends next. `weighted` follows `link.qos`.")
         .one_from(TxSchedulers::names);
 
 const Condition kMayChooseRetry =
@@ -41,18 +42,18 @@ const TableCondition kReplayIsChosen("link.replay", kMayChooseRetry);
 
 const FlagParameter kRetry =
     declare("link.retry", "false",
-            "Link-level retry: a port keeps the packets that it sends, and sends them again if the "
-            "link corrupts them. Omni-Path's links always do, by transfer packets.")
+            "Turns on link-level retry: a port keeps the packets that it sends, and sends them "
+            "again if the link corrupts them. Omni-Path's links always retry, in units of link "
+            "transfer packets.")
         .default_when(fabric_is_omni_path(), "true");
 
 const TableCondition kPreemptionIsOmniPaths(
     "link.preemption", fabric_is_omni_path().because("only Omni-Path's links interrupt a packet"));
 
 const ChoiceParameter kPreemption =
-    declare(
-        "link.preemption.policy", "ranked",
-        "What chooses the packets that are sent in the middle of another. With `ranked`, a small "
-        "packet pre-empts a large one on a lane of lower rank.")
+    declare("link.preemption.policy", "ranked",
+            "The policy that chooses which packets are sent in the middle of another packet. With "
+            "`ranked`, a small packet pre-empts a large packet on a lane of lower rank.")
         .one_from(Preemptions::names);
 
 const Preemptions::Shipped kNoPreemption("none",
@@ -60,7 +61,8 @@ const Preemptions::Shipped kNoPreemption("none",
 
 const ChoiceParameter kRetryScheme =
     declare("link.retry_scheme", kShippedRetry,
-            "How it does so. `llr` is Ultra Ethernet's, which follows `link.replay`.")
+            "The implementation of link-level retry. `llr` is Ultra Ethernet's, and is configured "
+            "by `link.replay`.")
         .one_from(LinkRetries::names)
         .when(kMayChooseRetry)
         .when("link.retry", {"true"});
@@ -98,7 +100,7 @@ LinkLayer LinkLayer::from(const Settings& settings) {
     throw settings.error(
         kRetry, {"Omni-Path's links always replay a bad transfer packet", "remove the key"});
   }
-  const bool has_retry = settings.get(kRetry) && !has_flits;  // FlitSender does its own
+  const bool has_retry = settings.get(kRetry) && !has_flits;  // FlitSender replays by itself
   const std::string retry = settings.get(kRetryScheme);
   const PreemptionScheme preemption =
       has_flits ? Preemptions::find(settings.get(kPreemption))(settings) : PreemptionScheme{};

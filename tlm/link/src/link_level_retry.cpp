@@ -15,11 +15,13 @@ namespace weft {
 namespace {
 
 const Counter kRetryNacks("link.nacks", "Negative acknowledgements that link-level retry sent.");
-const Counter kRetryTimeouts("link.replay_timeouts", "Times that a port's replay timer ran out.");
-const Counter kRetryFlushes("link.replay_flushes",
-                            "Times that a port gave up, and emptied its replay buffer.");
+const Counter kRetryTimeouts("link.replay_timeouts", "Times that a port's replay timer expired.");
+const Counter kRetryFlushes(
+    "link.replay_flushes",
+    "Times that a port abandoned its unacknowledged packets and flushed its replay buffer.");
 const Counter kRetryPauses("link.repeated_pauses", "Corrupted pause frames that were sent again.");
-const Counter kRetryPeak("link.replay_peak_bytes", "The most in one port's replay buffer.",
+const Counter kRetryPeak("link.replay_peak_bytes",
+                         "The peak occupancy of any one port's replay buffer.",
                          Counter::Kind::kPeak);
 
 const Resource kTimeInReplays{
@@ -52,8 +54,9 @@ class LinkLevelRetry final : public LinkRetry {
     if (!buffer_.empty()) buffer_.newest().packet.is_corrupt = true;
   }
 
-  /// A pause frame has no number, so that it never waits behind a replay. If it is corrupted, what
-  /// no later frame has restated goes again when the peer's complaint would be back.
+  /// A pause frame has no sequence number, so that it never waits behind a replay. If a pause frame
+  /// is corrupted, it is sent again at the time when the peer's NACK would have come back. The
+  /// repeat leaves out any priority that a later frame has already covered.
   void on_control(LinkPhase phase, Transfer& transfer, bool is_corrupt, Picoseconds now) override {
     transfer.link_sequence = buffer_.next_sequence();
     if (phase != LinkPhase::kPause || !config_.covers_pauses) return;
@@ -92,7 +95,7 @@ class LinkLevelRetry final : public LinkRetry {
       has_complained_ = false;
       answer_ = RetrySignal::kAck;
     } else if (!is_corrupt && ahead >= kMaxLinkWindow) {
-      // It has come before, so its acknowledgement was lost or late.
+      // This is a duplicate, so its acknowledgement was lost or late.
       if (!answer_) answer_ = RetrySignal::kAck;
     } else if (!std::exchange(has_complained_, true)) {
       answer_ = RetrySignal::kNack;
@@ -103,9 +106,9 @@ class LinkLevelRetry final : public LinkRetry {
 
   bool is_settled_before(std::uint32_t sequence) const override { return sequence == expected_; }
 
-  // Both.
+  // Both directions.
 
-  /// A signal waits for its time as a timer's argument, above its sequence number.
+  /// A signal is packed into the argument of the timer that applies it, above its sequence number.
   void on_frame(const Transfer& transfer, Picoseconds tail_ps) override {
     const auto signal = static_cast<std::uint32_t>(signal_of(transfer));
     port_.set_retry_timer(tail_ps, signal << kLinkCounterBits | transfer.link_sequence);
@@ -144,12 +147,13 @@ class LinkLevelRetry final : public LinkRetry {
   }
 
  private:
-  // They are above every signal, so that one that comes at the deadline is in time.
+  // These timer arguments are greater than every signal's. A signal that arrives exactly at a
+  // deadline is therefore handled first.
   static constexpr std::uint32_t kDeadlineDue = 4U << kLinkCounterBits;
   static constexpr std::uint32_t kFrameDue = kDeadlineDue + 1;
   static constexpr std::uint32_t kRestartDue = kDeadlineDue + 2;
 
-  /// These follow the rate, which a fault may lower.
+  /// The times that depend on the link's rate, which a fault may lower.
   struct Times {
     BitsPerSecond rate = 0;
     Picoseconds timeout_ps = 0;
@@ -167,7 +171,7 @@ class LinkLevelRetry final : public LinkRetry {
     if (!answer_) return kNever;
     return *answer_ == RetrySignal::kNack ? Picoseconds{0} : next_ack_ps_;
   }
-  // These two need a packet in the buffer.
+  // These two may be called only if the buffer holds a packet.
   Picoseconds replay_due_ps() const {
     return std::max(buffer_.oldest().deadline_ps, replay_deadline_ps_);
   }
@@ -175,7 +179,7 @@ class LinkLevelRetry final : public LinkRetry {
     return config_.max_age_ps ? buffer_.oldest().first_sent_ps + *config_.max_age_ps : kNever;
   }
 
-  /// Tells the port whether a frame is due, and sets the timers.
+  /// Notifies the port of whether a frame is due, and sets the timers.
   void update(Picoseconds now) {
     const Picoseconds frame_ps = std::min(pause_due_ps(), answer_due_ps());
     port_.set_retry_frame_due(frame_ps <= now || buffer_.is_replaying());
@@ -230,14 +234,15 @@ class LinkLevelRetry final : public LinkRetry {
     start_replay(now);
   }
 
-  /// The timer runs even if the replay cannot go, so a dead link ends in a flush.
+  /// The replay timer runs even if the replay cannot be sent, so a dead link ends in a flush.
   void start_replay(Picoseconds now) {
     if (failed_replays_++ == config_.max_replays) return flush(now);
     buffer_.rewind();
     replay_deadline_ps_ = now + times().timeout_ps;
   }
 
-  /// The two ends take a round trip to agree on the next number.
+  /// After a flush, sending stops for a round trip, while the two ends agree on the next sequence
+  /// number.
   void flush(Picoseconds now) {
     ++flushes_;
     failed_replays_ = 0;
@@ -253,21 +258,21 @@ class LinkLevelRetry final : public LinkRetry {
   ReplayConfig config_;
   ReplayLoop loop_;
   std::int64_t max_frames_;
-  Bytes max_start_bytes_;  ///< with more than this kept, a full packet would not fit
+  Bytes max_start_bytes_;  ///< with more than this in the buffer, a full packet would not fit
   Times times_;
   Timer deadline_timer_;
   Timer frame_timer_;
 
   ReplayBuffer buffer_;
   std::int64_t failed_replays_ = 0;     ///< since a packet was last acknowledged
-  Picoseconds replay_deadline_ps_ = 0;  ///< of the latest replay
-  Picoseconds restart_ps_ = 0;          ///< after the latest flush
+  Picoseconds replay_deadline_ps_ = 0;  ///< the deadline of the latest replay
+  Picoseconds restart_ps_ = 0;          ///< when sending resumes after the latest flush
   PauseFrame lost_pause_;
   Picoseconds pause_due_ps_ = 0;
 
   Fifo<std::uint32_t> announced_;
   std::uint32_t expected_ = 0;
-  bool has_complained_ = false;  ///< of the packet that is expected
+  bool has_complained_ = false;  ///< a NACK has been raised for the expected packet
   std::optional<RetrySignal> answer_;
   Picoseconds next_ack_ps_ = 0;
 

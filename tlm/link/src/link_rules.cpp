@@ -139,7 +139,7 @@ std::optional<std::string> LinkRules::check_packet(Sender& sender, const Transfe
   const Lane lane = packet.priority < kServiceLevels ? link_.lane_of(packet) : kNoLane;
   if (lane >= link_.qos.lanes) return fmt::format("priority {} has no lane", packet.priority);
   if (auto broken = check_sequence(sender, transfer, start_ps)) return broken;
-  if (transfer.is_replay) return std::nullopt;  // flow control let it go the first time
+  if (transfer.is_replay) return std::nullopt;  // flow control applied to the first transmission
   if (start_ps < sender.paused_until_ps[lane] && !sender.may_respond_sooner) {
     return fmt::format("a packet starts on priority {} while it is paused", lane);
   }

@@ -25,10 +25,10 @@ const Resource kReplayBuffer{
     Resource::Kind::kDelay,
     "the replay buffer, which was full {} (see link.replay.buffer and link.replay.frames)"};
 
-const Counter kReplayStall(
-    "link.replay_stall_ns",
-    "The longest that one port was idle, in all, with a packet and a full replay buffer.",
-    Counter::Kind::kPeakTime);
+const Counter kReplayStall("link.replay_stall_ns",
+                           "The total time for which a port had a packet to send but was idle "
+                           "because its replay buffer was full, at the worst port.",
+                           Counter::Kind::kPeakTime);
 
 constexpr std::uint32_t kAtHeadPs = 1;
 
@@ -36,22 +36,23 @@ std::string port_name(PortId id) { return "port" + std::to_string(id); }
 
 }  // namespace
 
-/// What no packet needs on its usual way.
+/// The state that an ordinary packet does not need. It is kept apart, so that Port's own state
+/// fills fewer cache lines.
 struct Port::ColdState {
   Device& device;
   Random random;
   std::unique_ptr<BlockName> name{};
   std::unique_ptr<LinkSockets> sockets{};
   const QosConfig* qos = &device.link().qos;
-  ErrorRate errors{};  ///< of faults
+  ErrorRate errors{};  ///< the errors that faults have injected
   std::unique_ptr<LinkRetry> retry{};
   Picoseconds held_back_until_ps = 0;
   Stopwatch held_back{};
   Stopwatch without_room{};
-  bool is_last_packet_kept = false;  ///< by the retry
-  /// Under a retry: when those packets end that the peer has stomped itself.
+  bool is_last_packet_kept = false;  ///< the retry holds a copy of the last packet
+  /// With a retry: the tail times of the packets whose CRC the peer itself has stomped.
   Fifo<Picoseconds> stomped_tails{};
-  std::unique_ptr<PacketHeaders> last_sent{};  ///< if it is watched
+  std::unique_ptr<PacketHeaders> last_sent{};  ///< only if the device has a watcher
   std::unique_ptr<FlitSender> flit_sender{};
   std::unique_ptr<FlitReceiver> flit_receiver{};
 };
@@ -112,7 +113,7 @@ void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
   flow_control_.replace(std::move(flow_control));
 }
 
-/// It may be called again, with another peer.
+/// This may be called again, with another peer.
 void Port::connect(LinkInterface& peer) {
   if (direct_peer_ != nullptr) *(direct_peer_->inlet_ = &direct_peer_->own_inlet_) = outlet_;
   peer_ = &peer;
@@ -172,7 +173,7 @@ Picoseconds Port::send_by_call(Packet packet, Lane lane, Picoseconds now) {
   return tail_ps;
 }
 
-/// Returns its time on the wire.
+/// Returns the packet's duration on the wire.
 Picoseconds Port::start_packet(const Packet& packet, Lane lane, Picoseconds now) {
   const Bytes frame_bytes = packet.frame_bytes;
   counters_.count_sent(packet);
@@ -220,7 +221,8 @@ void Port::abort(Picoseconds now) {
   spoil(true, now);
 }
 
-/// Unless it `is_stomp`, it is the link's doing.
+/// Announces a bad CRC for the packet being sent. With `is_stomp` the device caused it, and
+/// otherwise the link did.
 void Port::spoil(bool is_stomp, Picoseconds now) {
   if (sending_lane_ == kNoLane) return;
   Transfer transfer;
@@ -294,7 +296,7 @@ void Port::make_tx_scheduler() {
     tx_scheduler_ = std::make_unique<Shaper>(*cold_->qos, std::move(tx_scheduler_));
 }
 
-/// kNever ends the hold.
+/// Holds all lanes back until this time. kNever ends the hold.
 void Port::hold_back(Picoseconds until_ps, Picoseconds now) {
   cold_->held_back.set(is_held_back_ = until_ps != kNever, now);
   if (is_held_back_) wake_at(cold_->held_back_until_ps = until_ps);
@@ -306,7 +308,7 @@ void Port::tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now) {
 
 void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
   const bool is_stomped = transfer.packet.is_corrupt;
-  if (is_stomped) transfer.packet.is_corrupt = false;  // the peer learns of it by an abort
+  if (is_stomped) transfer.packet.is_corrupt = false;  // the abort below notifies the peer
   call_peer(LinkPhase::kPacket, transfer, now);
   sending_lane_ = lane;
   if (!is_corrupted(transfer.packet.frame_bytes) && !is_stomped) return;
@@ -327,7 +329,7 @@ Picoseconds Port::occupy_wire(Bytes wire_bytes, Picoseconds now) {
 }
 
 bool Port::draw_error(Bytes frame_bytes) {
-  if (has_flits()) return false;  // a replay mends it
+  if (has_flits()) return false;  // FlitSender replays errors instead
   const double bits = 8 * static_cast<double>(frame_bytes);
   const double by_bits = -std::expm1(bits * std::log1p(-cold_->errors.of_bit));
   return cold_->random.chance(cold_->errors.with({config_.cable.loss}).with({by_bits}).of_frame);
@@ -414,11 +416,12 @@ bool Port::accept(const Descriptor& arrival, Lane lane, Picoseconds now) {
   return false;
 }
 
-/// Under cut-through the CRC comes too late to stop a packet.
+/// Under cut-through, the CRC arrives too late to stop the packet.
 bool Port::passes_crc(const Descriptor& arrival, Picoseconds now) {
   if (now < arrival.tail_ps) return true;
   if (has_retry_) {
-    // A packet that was already bad when it was sent takes its place in the sequence, and is lost.
+    // A packet that was already bad when it was sent is not replayed. It uses up its sequence
+    // number, and is dropped.
     Fifo<Picoseconds>& stomped = cold_->stomped_tails;
     const bool is_stomped = !stomped.empty() && stomped.front() == arrival.tail_ps;
     if (is_stomped) stomped.pop();
@@ -450,7 +453,7 @@ void Port::handle_rare(const Event& event) {
     if (event.argument() == kFlitSenderDue) return flit_sender().on_timer(event.time());
     flit_receiver().on_timer(event.argument(), event.time());
   } else if (event.kind() == kRetryTimer) {
-    cold_->without_room.set(false, event.time());  // until a packet next finds none
+    cold_->without_room.set(false, event.time());  // restarts when a packet next finds no room
     cold_->retry->on_timer(event.argument(), event.time());
   } else if (event.kind() == kAbortArrives) {
     cold_->device.on_abort(address_.port(), event.argument());
@@ -459,7 +462,7 @@ void Port::handle_rare(const Event& event) {
 
 // Faults and snapshots.
 
-/// A link of flits finishes the packets that it has begun.
+/// A link of flits finishes the packets that it has already started.
 void Port::set_down(bool is_down, Picoseconds now) {
   if (is_down && now < wire_.free_at() && !has_flits()) {
     if (is_watched_ && !has_retry_ && sending_lane_ != kNoLane)

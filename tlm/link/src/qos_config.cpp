@@ -10,14 +10,15 @@
 namespace weft {
 namespace {
 
-const IntegerParameter kLanes = declare("link.qos.lanes", "8", "Virtual lanes that carry data.")
-                                    .between("1", "15")
-                                    .when(fabric_has_virtual_lanes());
+const IntegerParameter kLanes =
+    declare("link.qos.lanes", "8", "The number of virtual lanes that carry data.")
+        .between("1", "15")
+        .when(fabric_has_virtual_lanes());
 
 const IntegerListParameter kSlToVl =
     declare("link.qos.sl_to_vl", "auto",
-            "The lane of each service level, from level 0; 15, or no entry, makes a level "
-            "unusable. `auto` maps level n to lane n modulo the number of lanes.")
+            "The lane of each service level, starting with level 0. A level with lane 15, or with "
+            "no entry, cannot be used. `auto` maps level n to lane n modulo the number of lanes.")
         .between("0", "15")
         .or_word("auto")
         .when(fabric_has_virtual_lanes());
@@ -30,8 +31,8 @@ const TextParameter kHighTable =
 
 const TextParameter kLowTable =
     declare("link.qos.low", "auto",
-            "The low-priority arbitration table. `auto` gives weight 4 to each lane that has none "
-            "in the high table.")
+            "The low-priority arbitration table. `auto` gives weight 4 to each lane that has no "
+            "weight in the high-priority table.")
         .or_word("auto")
         .when(fabric_has_virtual_lanes());
 

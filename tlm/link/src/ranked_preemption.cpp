@@ -1,4 +1,4 @@
-// Omni-Path's pre-emption, with the limits that its fabric manager has.
+// Omni-Path's pre-emption by rank, with the limits that its fabric manager can set.
 
 #include <algorithm>
 
@@ -17,24 +17,27 @@ Declaration ranked_key(const std::string& name, const std::string& default_text,
 }
 
 const IntegerListParameter kRanks =
-    ranked_key(
-        "ranks", "auto",
-        "The rank of each lane, from lane 0. A lane pre-empts those of lower rank; rank 0, "
-        "or no entry, takes no part. `auto` ranks lanes by their number, but alike those that "
-        "one priority passes through in a dragonfly or a torus.")
+    ranked_key("ranks", "auto",
+               "The rank of each lane, starting with lane 0. A lane pre-empts lanes of lower rank. "
+               "A lane with rank 0, or with no entry, neither pre-empts nor is pre-empted. `auto` "
+               "ranks lanes by number, but gives the same rank to the lanes that one priority "
+               "passes through in a dragonfly or a torus.")
         .between("0", "127")
         .or_word("auto");
 
 const SizeParameter kSmallPacket =
-    ranked_key("small_packet", "256B", "The longest packet that pre-empts, with its headers.")
+    ranked_key("small_packet", "256B",
+               "The maximum size, with headers, of a packet that may pre-empt another.")
         .between("32B", "8KiB");
 
 const SizeParameter kLargePacket =
-    ranked_key("large_packet", "4096B", "The shortest packet that is pre-empted, with its headers.")
+    ranked_key("large_packet", "4096B",
+               "The minimum size, with headers, of a packet that may be pre-empted.")
         .between("512B", "8KiB");
 
 const SizeParameter kPreemptLimit =
-    ranked_key("limit", "4096B", "The most that may pre-empt one packet on one link, in all.")
+    ranked_key("limit", "4096B",
+               "The maximum total size of the packets that pre-empt one packet on one link.")
         .between("0B", "65024B")
         .or_word("unlimited");
 
@@ -47,7 +50,8 @@ struct RankedConfig {
   LaneRanks ranks{};
 };
 
-/// A step to the next lane only avoids deadlock, and must not make a packet more urgent.
+/// Lanes that one priority passes through share a rank. A packet moves to the next lane only to
+/// avoid deadlock, and must not become more urgent by doing so.
 LaneRanks ranks_by_number(const LinkConfig& link) {
   LaneRanks ranks{};
   for (Lane lane = 0; lane < link.qos.lanes; ++lane)

@@ -9,15 +9,15 @@
 
 namespace weft {
 
-/// The packets that a port has sent and that its peer has not acknowledged, in the order of their
-/// numbers, and how far a replay of them has come.
+/// Holds the packets that a port has sent and its peer has not yet acknowledged, in sequence order.
+/// It also tracks the progress of a replay.
 class ReplayBuffer {
  public:
   struct Entry {
     Packet packet;
     Lane lane = 0;
     Picoseconds first_sent_ps = 0;
-    Picoseconds deadline_ps = 0;  ///< for the acknowledgement of its latest sending
+    Picoseconds deadline_ps = 0;  ///< for the acknowledgement of its latest transmission
   };
 
   bool empty() const { return entries_.empty(); }
@@ -29,15 +29,15 @@ class ReplayBuffer {
   Entry& newest() { return entries_.back(); }
   std::uint32_t next_sequence() const { return wrap_link_counter(oldest_sequence_ + packets()); }
 
-  /// Not during a replay.
+  /// Adds a packet. It must not be called during a replay.
   void keep(Entry entry) {
     count(entry, entry.packet.frame_bytes);
     peak_bytes_ = std::max(peak_bytes_, bytes_);
     entries_.push(std::move(entry));
   }
 
-  /// Frees the packets before this number, and says if there were any. A number from before a flush
-  /// frees none.
+  /// Frees the packets before this sequence number, and returns true if there were any. A number
+  /// from before a flush frees nothing.
   bool release_before(std::uint32_t sequence) {
     const std::int64_t released = wrap_link_counter(std::int64_t{sequence} - oldest_sequence_);
     if (released == 0 || released > packets()) return false;
@@ -50,7 +50,7 @@ class ReplayBuffer {
     return true;
   }
 
-  /// Frees them all, and returns the lanes that had some.
+  /// Frees every packet, and returns the lanes that had any.
   LaneMask flush() {
     LaneMask lanes = 0;
     for (Lane lane = 0; lane < kEthernetPriorities; ++lane)
@@ -61,7 +61,7 @@ class ReplayBuffer {
 
   void rewind() { left_to_replay_ = packets(); }
   bool is_replaying() const { return left_to_replay_ > 0; }
-  /// The number of the packet that `take_replay` gives next.
+  /// The sequence number of the packet that `take_replay` returns next.
   std::uint32_t replay_sequence() const {
     return wrap_link_counter(next_sequence() - left_to_replay_);
   }
@@ -75,7 +75,7 @@ class ReplayBuffer {
 
   Fifo<Entry> entries_;
   std::uint32_t oldest_sequence_ = 0;
-  std::int64_t left_to_replay_ = 0;  ///< the newest so many
+  std::int64_t left_to_replay_ = 0;  ///< how many of the newest packets are still to be replayed
   Bytes bytes_ = 0;
   Bytes peak_bytes_ = 0;
   std::array<Bytes, kEthernetPriorities> lane_bytes_{};

@@ -13,44 +13,48 @@ Declaration replay_key(const std::string& name, const std::string& default_text,
 
 const SizeParameter kReplayBufferSize =
     replay_key("buffer", "auto",
-               "The most that a port keeps for replay. It starts a packet only with room for a "
-               "full one. `auto` keeps its link at line rate.")
+               "The size of a port's replay buffer. A port starts a packet only if the buffer has "
+               "room for a full-size packet. `auto` is large enough to keep the link at line rate.")
         .between("1B", "1TiB")
         .or_word("auto");
 
 const IntegerParameter kReplayFrames =
     replay_key("frames", "auto",
-               "The most packets that it keeps. `auto` keeps the smallest at line rate.")
+               "The maximum number of packets in the replay buffer. `auto` is enough to send the "
+               "smallest packets at line rate.")
         .between("1", "524288")
         .or_word("auto");
 
 const SizeParameter kReplayAckSpacing =
     replay_key("ack_spacing", "2048B",
-               "The least wire time from one of a port's acknowledgements to its next.")
+               "The minimum distance between two link-level acknowledgements from a port, in bytes "
+               "of wire time.")
         .between("64B", "64KiB");
 
 const DurationParameter kReplayTimeout =
-    replay_key("timeout", "auto",
-               "How long after a packet was last sent it is replayed, if nothing has acknowledged "
-               "it. `auto` is twice the longest that an acknowledgement can take.")
+    replay_key(
+        "timeout", "auto",
+        "How long a port waits for a packet's acknowledgement, from when it last sent the packet, "
+        "before it replays. `auto` is twice the maximum time that an acknowledgement can take.")
         .between("1ns", "10s")
         .or_word("auto");
 
 const IntegerParameter kMaxReplays =
     replay_key("max_replays", "3",
-               "How many replays in a row may fail to get a packet through, before the port "
-               "flushes its replay buffer.")
+               "How many consecutive replays may fail to deliver a packet before the port flushes "
+               "its replay buffer.")
         .between("0", "255");
 
 const DurationParameter kReplayMaxAge =
-    replay_key("max_age", "none", "It also flushes when it has kept a packet for this long.")
+    replay_key("max_age", "none",
+               "A port also flushes its replay buffer when it has kept a packet for this long.")
         .between("1ns", "10s")
         .or_word("none");
 
 const FlagParameter kCoversPauses =
     replay_key("covers_pauses", "true",
-               "A corrupted pause frame is sent again a round trip later, and `auto` headroom "
-               "allows for that once.")
+               "Sends a corrupted pause frame again after one round trip. `auto` headroom then "
+               "allows for one such repeat.")
         .when("switch.pfc.enabled", {"true"})
         .when("link.flow_control", {"auto", "pfc"});
 

@@ -19,7 +19,7 @@ Picoseconds ReplayLoop::duration_ps(BitsPerSecond rate) const {
 }
 
 std::int64_t ReplayLoop::needed_frames() const {
-  // A transport's acknowledgement may be longer than its shortest data.
+  // A transport's acknowledgement may be longer than its shortest data packet.
   const Bytes smallest_bytes =
       std::min(framing_.smallest_frame_bytes(), framing_.frame_bytes(Opcode::kSend, 1));
   return divide_up(wire_bytes(), smallest_bytes + framing_.gap_bytes()) + 1;
@@ -33,7 +33,7 @@ Picoseconds ReplayLoop::timeout_ps(BitsPerSecond rate) const {
   return config_.timeout_ps.value_or(2 * duration_ps(rate));
 }
 
-/// The bytes, the frames and the timer each limit what can be unacknowledged.
+/// The buffer's bytes, its frames and the timeout each limit how much can be unacknowledged.
 Picoseconds ReplayLoop::backlog_ps() const {
   const BitsPerSecond rate = port_.cable.rate;
   const Bytes most_bytes =

@@ -4,8 +4,9 @@
 
 namespace weft {
 
-/// What the two ends of Weft's own link retry tell each other, in the phase kRetry. Its
-/// `link_sequence` is the next number that the receiver expects, or after a flush should expect.
+/// The signals between the two ends of Weft's own link retry, which are sent in the phase kRetry.
+/// The transfer's `link_sequence` is the next number that the receiver expects. For kFlush, it is
+/// the number that the receiver should expect from now on.
 enum class RetrySignal : std::uint8_t { kAck, kNack, kFlush };
 
 inline Transfer transfer_of(RetrySignal signal, std::uint32_t sequence) {

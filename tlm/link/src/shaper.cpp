@@ -33,7 +33,8 @@ Shaper::Shaper(const QosConfig& qos, std::unique_ptr<TxScheduler> scheduler)
   }
 }
 
-/// The port's own rate holds all lanes back alike, or small frames would starve large ones.
+/// The port's maximum rate holds all lanes back together. Otherwise small frames would starve large
+/// frames.
 TxScheduler::Choice Shaper::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
   LaneMask allowed = 0;
   Picoseconds next_allowed_ps = kNever;
@@ -59,8 +60,8 @@ TxScheduler::Choice Shaper::pick(LaneMask ready, const HeadPackets& heads, Picos
   return {choice.lane, std::min(choice.not_before_ps, next_allowed_ps)};
 }
 
-/// All that a lane sends counts towards its least rate, so it gets the greater of that and its
-/// share.
+/// Everything that a lane sends counts towards its minimum rate. The lane therefore gets the
+/// greater of its minimum rate and its weighted share, not their sum.
 void Shaper::on_send(Lane lane, Bytes frame_bytes, Picoseconds now) {
   min_[lane].take(frame_bytes, now);
   max_[lane].take(frame_bytes, now);

@@ -8,8 +8,9 @@
 
 namespace weft {
 
-/// Adds least and greatest rates to a port's scheduler. A lane that is behind its least rate goes
-/// before all others, and one that is ahead of its greatest waits. The scheduler has the rest.
+/// Adds minimum and maximum rates to a port's scheduler. A lane that is below its minimum rate goes
+/// before all others, and a lane that is above its maximum rate waits. The wrapped scheduler
+/// chooses among the remaining lanes.
 class Shaper final : public TxScheduler {
  public:
   Shaper(const QosConfig& qos, std::unique_ptr<TxScheduler> scheduler);
@@ -19,7 +20,7 @@ class Shaper final : public TxScheduler {
   void report(const BlockReport& report) const override { scheduler_->report(report); }
 
  private:
-  /// A token bucket, kept as the time at which it will be full. It holds at least one frame.
+  /// A token bucket, stored as the time at which it will be full. Its depth is at least one frame.
   class TokenBucket {
    public:
     TokenBucket() = default;
@@ -27,9 +28,10 @@ class Shaper final : public TxScheduler {
         : rate_(rate), depth_bytes_(depth_bytes) {}
 
     bool has_rate() const { return static_cast<bool>(rate_); }
-    /// When it has the tokens for a frame. One with no rate always has.
+    /// The time at which the bucket has enough tokens for a frame. A bucket with no rate always has
+    /// enough.
     Picoseconds allows_at(Bytes frame_bytes) const;
-    /// It never owes more than its depth.
+    /// Takes a frame's tokens. The bucket's debt is limited to its depth.
     void take(Bytes frame_bytes, Picoseconds now);
 
    private:

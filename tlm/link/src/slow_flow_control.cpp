@@ -20,8 +20,9 @@ Declaration timing_key(const std::string& key, const std::string& description) {
       .when(has_flow_control);
 }
 
-/// Requests of one kind go in order. The first of each kind waits only for the requests that the
-/// block had when it came to the front, so no kind can starve another.
+/// The wrapper that `with_timing` makes. Requests of one kind are served in order. The first
+/// request of each kind waits only for the requests that the block already had when it reached the
+/// front, so no kind can starve another.
 class SlowFlowControl final : public FlowControl {
  public:
   SlowFlowControl(const PortContext& context, std::unique_ptr<FlowControl> block,
@@ -82,7 +83,8 @@ class SlowFlowControl final : public FlowControl {
     } else if (port_.is_metered()) {
       take_credit_update(argument, now);
     } else {
-      // The interval does not hold a pause up, since the peer's headroom relies on the response.
+      // The interval does not delay a pause, because the peer's headroom relies on the response
+      // time.
       pauses_.push({next_turn_ ? next_turn_() : now, 0, argument});
     }
     serve(now);
@@ -98,8 +100,8 @@ class SlowFlowControl final : public FlowControl {
   void report(const BlockReport& report) const override { block_->report(report); }
 
  private:
-  // The shipped blocks take a frame in at their first timer, with its lane in the argument's low
-  // bits, and none gives the last timer this argument.
+  // This relies on how the shipped blocks use their timers. Timer 0 applies a received frame, with
+  // the lane in the argument's low bits. No block uses timer 2 with the argument 1.
   static constexpr unsigned kFrameTakesEffect = 0;
   static constexpr unsigned kSharedTimer = 2;
   static constexpr std::uint32_t kOwnArgument = 1;
@@ -119,7 +121,8 @@ class SlowFlowControl final : public FlowControl {
       port_.set_flow_control_timer(time, kSharedTimer, kOwnArgument);
   }
 
-  /// The block has it at once, since its FCTBS must keep its place among the arriving packets.
+  /// The block receives the update at once, because its FCTBS must stay in order with the arriving
+  /// packets. The credits gained are withheld until the latency has passed.
   void take_credit_update(std::uint32_t argument, Picoseconds now) {
     const Lane lane = argument & 0xF;
     const Picoseconds due_ps = turn(now) + timing_.latency_ps;
@@ -182,10 +185,11 @@ class SlowFlowControl final : public FlowControl {
   Picoseconds last_wake_ps_ = 0;
   Timer timer_;
 
-  Fifo<Deferred> releases_;  ///< a frame's bytes
-  Fifo<Deferred> wishes_;    ///< 1 to pause, and 0 to resume
-  Fifo<Deferred> pauses_;    ///< from the peer, as the argument of the block's timer
-  Fifo<Deferred> gains_;     ///< blocks of credit
+  Fifo<Deferred> releases_;  ///< the value is the frame's size
+  Fifo<Deferred> wishes_;    ///< the value is 1 to pause, and 0 to resume
+  // pauses from the peer; the value is the argument for the block's timer
+  Fifo<Deferred> pauses_;
+  Fifo<Deferred> gains_;                          ///< the value is the blocks of credit gained
   std::array<std::int64_t, kNoLane> withheld_{};  ///< the sums of `gains_`, by lane
   std::int64_t all_withheld_ = 0;
 };
@@ -193,12 +197,14 @@ class SlowFlowControl final : public FlowControl {
 }  // namespace
 
 FlowControlTimingKeys::FlowControlTimingKeys(const std::string& device)
-    : latency_(timing_key(device + ".flow_control.latency",
-                          "The further time that a port's credit manager or PFC takes to tell the "
-                          "peer of its buffer, and again to act on the peer's frame.")),
+    : latency_(timing_key(
+          device + ".flow_control.latency",
+          "The extra time that a port's credit manager or PFC block takes to report its buffer's "
+          "state to the peer. It takes the same time again to act on a frame from the peer.")),
       interval_(timing_key(device + ".flow_control.interval",
-                           "The least time between two of its requests: a control frame in or "
-                           "out, or a packet with credits that is sent, received or freed.")) {}
+                           "The minimum time between two requests to a port's credit manager or "
+                           "PFC block. A request is a control frame that is sent or received, or a "
+                           "packet on a credited lane that is sent, received or freed.")) {}
 
 FlowControlTiming FlowControlTimingKeys::read(const Settings& settings) const {
   return {settings.get(latency_), settings.get(interval_)};

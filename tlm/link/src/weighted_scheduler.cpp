@@ -11,8 +11,8 @@ constexpr Bytes kWeightBlockBytes = 64;
 constexpr Bytes kHighLimitUnitBytes = 4096;
 constexpr int kUnlimitedHigh = 255;
 
-/// One InfiniBand table. An entry keeps its turn while it has weight left and its lane is ready;
-/// a packet may overdraw the weight, and the debt is forgotten.
+/// One InfiniBand arbitration table. An entry keeps its turn while it has weight left and its lane
+/// is ready. A packet may exceed the remaining weight, and the excess is not carried over.
 class WeightedTable {
  public:
   explicit WeightedTable(std::vector<LaneWeight> entries)
@@ -63,9 +63,9 @@ class VirtualLaneArbiter final : public WeightedScheduler {
   bool picked_high_ = false;
 };
 
-/// Strict priority between levels, and deficit round robin within each. A lane sends while its
-/// balance is positive and carries any overdraft into its next turn, so it need not know a packet's
-/// size in advance.
+/// Strict priority between levels, and deficit round robin within each level. A lane sends while
+/// its balance is positive, and carries any deficit into its next turn. The scheduler therefore
+/// need not know a packet's size in advance.
 class EthernetScheduler final : public WeightedScheduler {
  public:
   explicit EthernetScheduler(const QosConfig& config) : quantum_bytes_(config.quantum_bytes) {
@@ -85,7 +85,7 @@ class EthernetScheduler final : public WeightedScheduler {
     ready &= level->lanes;
     Lane& turn = level->turn;
     while (!has_lane(ready, turn) || balance_bytes_[turn] <= 0) {
-      // An idle lane saves nothing up.
+      // An idle lane does not accumulate a balance.
       if (has_lane(level->lanes, turn))
         balance_bytes_[turn] = std::min<Bytes>(balance_bytes_[turn], 0);
       turn = static_cast<Lane>((turn + 1) % kEthernetPriorities);

@@ -63,7 +63,7 @@ bool CalendarQueue::take_slice(Picoseconds limit) {
   return true;
 }
 
-/// Deals a slice's events into about as many buckets of time, which leaves little to compare.
+/// A bucket sort by time. There are about as many buckets as events, so few comparisons are left.
 void CalendarQueue::sort_onto_taken(const std::vector<Event>& events) {
   constexpr std::size_t kMinToDeal = 6;
   const auto sorted = static_cast<std::ptrdiff_t>(taken_.size());

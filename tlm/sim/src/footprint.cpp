@@ -11,7 +11,7 @@ void Footprint::add(const void* first, std::size_t bytes) {
     lines_.push_back(static_cast<const char*>(first) - offset + at);
 }
 
-/// The last is repeated up to a whole number of steps.
+/// The last line is repeated to fill a whole number of PacedPrefetch's steps.
 void Footprint::compact() {
   std::sort(lines_.begin(), lines_.end(), std::less<>());
   lines_.erase(std::unique(lines_.begin(), lines_.end()), lines_.end());

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// A turn is busy if it has an event for so many lines of its actor's footprint.
+/// A turn is busy if it has at least one event per this many cache lines of its actor's footprint.
 constexpr std::size_t kLinesAnEvent = 24;
 constexpr std::size_t kMinBusyEvents = 4;
 constexpr std::uint32_t kMaxTurnsBetweenSurveys = 512;
@@ -48,8 +48,9 @@ void LogicalProcesses::run(Picoseconds end_ps) {
   running_until_ps_ = 0;
 }
 
-/// A counting sort by process. A probe may have a window run in many small steps, so after a small
-/// one the rest of the window waits in the calendar, and is not gone through each time.
+/// Groups the events before `end_ps` by process, with a counting sort. A probe may cause a window
+/// to run in many small steps. After a small step, the window's remaining events are therefore
+/// moved to the calendar, so that each later step does not scan them again.
 void LogicalProcesses::sort_due_events(Picoseconds end_ps) {
   const WindowRing::Pile pile = ring_.take(window_);
   const auto tally_of = [tallies = tallies_.data(), first = first_](Event event) -> std::uint32_t& {
@@ -93,15 +94,16 @@ bool LogicalProcesses::is_busy(std::size_t turn) const {
          events * kLinesAnEvent >= processes_[due_[turn].process].footprint.lines().size();
 }
 
-/// Even a small fabric has more packets under way than the cache holds, so items are always
-/// fetched.
+/// Items are prefetched even if the turn is not busy, because even a small fabric has more packets
+/// in flight than the cache holds.
 void LogicalProcesses::start_paced_prefetch(std::size_t turn) {
   const Process& process = processes_[due_[turn].process];
   turn_.upcoming_.start(is_busy(turn) ? &process.footprint : nullptr, events_of(turn),
                         process.actor->items());
 }
 
-/// A busy actor has its whole footprint fetched. Any other fetches what its events name.
+/// Prefetches the whole footprint of an actor whose turn is busy. Any other actor prefetches only
+/// the state that its events refer to.
 void LogicalProcesses::prefetch_ahead(std::size_t turn) {
   const auto process = [&](std::size_t ahead) -> Process& {
     return processes_[due_[turn + ahead].process];

@@ -67,10 +67,10 @@ void Partitions::run_windows(Picoseconds end_ps, Picoseconds horizon_ps) {
     run_round(window_end_ps_, std::min(window_end_ps_, end_ps));
     if (window_end_ps_ > end_ps) return;
   }
-  if (has_mail()) run_round(0, 0);  // whoever looks now finds every frame announced
+  if (has_mail()) run_round(0, 0);  // deliver it, so that an observer sees every frame in flight
 }
 
-/// Mail that has not been read may be for any time from the last window's end.
+/// Unread mail may be due at any time from the end of the last window.
 Picoseconds Partitions::next_window_start() const {
   Picoseconds time = std::min(scheduler(coordinator()).next_event_time(), meetings_.next().time());
   for (PartitionId partition = 0; partition < count_; ++partition)
@@ -113,7 +113,8 @@ void Partitions::run_in_unison(Picoseconds end_ps) {
   for (Member& member : members_) member.next_ps = member.scheduler->next_event_time();
 }
 
-/// Partition 0 runs to `first_end_ps`. It takes two that have work for threads to be of use.
+/// Partition 0 runs to `first_end_ps`, and the others to `end_ps`. Threads are used only if at
+/// least two partitions have work.
 void Partitions::run_round(Picoseconds end_ps, Picoseconds first_end_ps) {
   int busy = 0;
   for (PartitionId partition = 0; partition < count_ && busy < 2; ++partition)

@@ -80,7 +80,7 @@ void Scheduler::return_time() {
   is_running_ = false;
 }
 
-/// Runs the earliest event, with the others of its actor and instant.
+/// Runs the earliest event, together with the same actor's other events at that instant.
 inline void Scheduler::run_batch(const Event* event) {
   now_ps_ = event->time();
   const ActorId actor = event->actor();

@@ -1,6 +1,7 @@
 #pragma once
 
-// The opcodes of the base transport header that Weft knows, and the packets that they stand for.
+// The opcodes of the base transport header (BTH) that Weft supports, and the kind of packet that
+// each means.
 
 #include <array>
 #include <cstdint>
@@ -11,11 +12,11 @@
 namespace weft {
 
 struct BthOperation {
-  Opcode opcode;  ///< kAck stands for the NAKs too
+  Opcode opcode;  ///< kAck also covers the NAKs
   bool starts_message;
   bool ends_message;
   bool has_immediate = false;
-  bool is_atomic = false;  ///< a request or a reply
+  bool is_atomic = false;  ///< an atomic request, or the reply to one
 
   bool has_reth() const {
     return opcode == Opcode::kWriteFirst || (opcode == Opcode::kReadRequest && !is_atomic);
@@ -26,7 +27,7 @@ struct BthOperation {
   bool has_deth() const { return opcode == Opcode::kDatagram; }
 };
 
-/// RC's, by opcode. UC has the sends and writes.
+/// The operations of RC, indexed by BTH opcode. UC has only the sends and writes.
 inline constexpr std::array<BthOperation, 21> kRcOperations{{
     {Opcode::kSend, true, false},
     {Opcode::kSend, false, false},

@@ -48,8 +48,9 @@ std::uint16_t ip_checksum(const std::uint8_t* header) {
   return static_cast<std::uint16_t>(~sum);
 }
 
-/// The fields that may change on the way count as ones. On RoCEv2 so does the local route header
-/// that the packet does not have, and with a global route header so does all of the local one.
+/// Fields that may change in transit are replaced by all ones. On RoCEv2, the CRC starts with a
+/// dummy local route header of all ones. If a packet has a global route header, its whole local
+/// route header counts as ones.
 std::uint32_t invariant_crc(Protocol protocol, const std::uint8_t* packet, std::size_t bytes) {
   using namespace layout;
   const bool is_roce = protocol == Protocol::kRoce;

@@ -1,4 +1,4 @@
-// What a MAC or a monitor does with a frame's bytes, short of decoding them.
+// Operations on a frame's bytes that a MAC or a monitor needs, and that do not decode the frame.
 
 #include <algorithm>
 

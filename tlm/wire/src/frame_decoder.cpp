@@ -9,12 +9,12 @@ namespace {
 
 using Decoded = std::variant<WireFrame, Malformed>;
 
-/// Reads fields in turn. The caller sees to it that they are there.
+/// Reads a frame's fields in order. The caller must check that enough bytes are left.
 class FieldReader {
  public:
   explicit FieldReader(const Octets& octets) : at_(octets.data()), end_(at_ + octets.size()) {}
 
-  /// A number whose most significant byte is first.
+  /// Reads a big-endian number.
   template <class Number>
   Number take(std::size_t bytes = sizeof(Number)) {
     std::uint64_t number = 0;
@@ -54,7 +54,7 @@ void take_extensions(FieldReader& in, const BthOperation& operation, TransportHe
   if (operation.opcode == Opcode::kCnp) in.skip(layout::kCnpReservedBytes);
 }
 
-/// From the base transport header on. `packet` is where the ICRC starts to cover.
+/// Decodes from the base transport header on. `packet` is the first byte that the ICRC covers.
 Decoded take_transport(FieldReader& in, RdmaFrame frame, Protocol protocol,
                        const std::uint8_t* packet) {
   using namespace layout;
@@ -92,7 +92,7 @@ Decoded take_transport(FieldReader& in, RdmaFrame frame, Protocol protocol,
   return WireFrame{std::move(frame)};
 }
 
-/// From the IP header on. Only a frame of the least size may have padding.
+/// Decodes from the IP header on. Only a frame of the minimum size may have padding.
 Decoded take_roce(FieldReader& in, RoceHeaders headers, bool may_be_padded) {
   using namespace layout;
   const std::uint8_t* ip = in.here();
@@ -124,7 +124,7 @@ Decoded take_roce(FieldReader& in, RoceHeaders headers, bool may_be_padded) {
   return take_transport(in, {headers}, Protocol::kRoce, ip);
 }
 
-/// From the MAC control opcode on.
+/// Decodes from the MAC control opcode on.
 Decoded take_pause(FieldReader& in, const RoceHeaders& headers) {
   if (headers.vlan || headers.destination_mac != layout::kMacControlAddress)
     return Malformed{"it is a MAC control frame with a tag, or not to 01:80:C2:00:00:01"};
@@ -137,7 +137,8 @@ Decoded take_pause(FieldReader& in, const RoceHeaders& headers) {
   return WireFrame{frame};
 }
 
-/// The least frame has room for all the headers up to UDP's, and for PFC's times.
+/// A frame of the minimum size is long enough for all headers up to UDP, and for PFC's pause times.
+/// One length check therefore covers them.
 Decoded decode_ethernet(const Octets& octets) {
   using namespace layout;
   if (octets.size() < kLeastEthernetBytes) return Malformed{"it is a runt"};
@@ -154,7 +155,7 @@ Decoded decode_ethernet(const Octets& octets) {
   }
   if (type == kMacControlType) return take_pause(in, headers);
   if (type != kIpv4Type) return Malformed{"its EtherType is neither IPv4 nor MAC control"};
-  // A bridge may have tagged it after it was padded.
+  // A bridge may have added the VLAN tag after the frame was padded.
   return take_roce(in, headers,
                    octets.size() <= kLeastEthernetBytes + (headers.vlan ? kVlanTagBytes : 0));
 }
@@ -162,7 +163,7 @@ Decoded decode_ethernet(const Octets& octets) {
 Decoded take_flow_control(FieldReader& in) {
   const auto sent = in.take<std::uint16_t>();
   const auto limit = in.take<std::uint16_t>();
-  // 0 is the usual packet, and 1 that of a link that is starting.
+  // The operand is 0 in a normal flow-control packet, and 1 while a link is initialising.
   if (sent >> 12 > 1) return Malformed{"it is a link packet other than flow control"};
   const CreditUpdate update{static_cast<Lane>(limit >> 12),
                             static_cast<std::uint16_t>(sent & layout::kCreditCountBits),
@@ -171,7 +172,7 @@ Decoded take_flow_control(FieldReader& in) {
   return WireFrame{update};
 }
 
-/// From the global route header on.
+/// Decodes from the global route header on.
 Decoded take_global(FieldReader& in, RdmaFrame frame, const std::uint8_t* packet) {
   using namespace layout;
   if (in.bytes_left() < kGrhBytes) return Malformed{"it is too short for a global route header"};

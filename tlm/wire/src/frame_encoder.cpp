@@ -12,13 +12,13 @@ namespace {
 /// Fills a frame of a known size, which starts as zeros.
 class FieldWriter {
  public:
-  /// Leaves room for a link CRC, so that adding one does not move the frame.
+  /// Reserves room for a link CRC, so that appending the CRC does not reallocate.
   explicit FieldWriter(std::size_t bytes) {
     octets_.reserve(bytes + link_crc_bytes(Protocol::kRoce));
     octets_.resize(bytes);
   }
 
-  /// The low bytes of a number, the most significant first.
+  /// Writes the low bytes of a number, big-endian.
   FieldWriter& put(int bytes, std::uint64_t number) {
     while (bytes-- > 0) octets_[at_++] = static_cast<std::uint8_t>(number >> 8 * bytes);
     return *this;
@@ -45,7 +45,7 @@ std::size_t reserved_bytes(const RdmaFrame& frame, Protocol protocol) {
   return frame.transport.opcode == bth::cnp(protocol) ? layout::kCnpReservedBytes : 0;
 }
 
-/// From the base transport header to the end of the ICRC.
+/// The size from the base transport header to the end of the ICRC.
 std::size_t transport_bytes(const RdmaFrame& frame, Protocol protocol) {
   using namespace layout;
   const TransportHeaders& headers = frame.transport;
@@ -56,7 +56,7 @@ std::size_t transport_bytes(const RdmaFrame& frame, Protocol protocol) {
          frame.payload.size() + padding_bytes(frame) + kIcrcBytes;
 }
 
-/// `packet` is where the ICRC starts to cover.
+/// `packet` is the first byte that the ICRC covers.
 void put_transport(FieldWriter& out, const RdmaFrame& frame, Protocol protocol,
                    const std::uint8_t* packet) {
   using namespace layout;

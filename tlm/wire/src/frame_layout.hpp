@@ -1,6 +1,6 @@
 #pragma once
 
-// The sizes, places and fixed values of the fields of frames.
+// The sizes, offsets and fixed values of the fields in frames.
 
 #include <cstddef>
 #include <cstdint>

@@ -8,19 +8,21 @@ namespace weft {
 namespace {
 
 const ChoiceParameter kProtocol =
-    declare("fabric.protocol", "roce", "RoCEv2, InfiniBand, Ultra Ethernet or Omni-Path.")
+    declare("fabric.protocol", "roce",
+            "The fabric's protocol: RoCEv2, InfiniBand, Ultra Ethernet or Omni-Path.")
         .one_of({"roce", "infiniband", "ultra_ethernet", "omni_path"});
 
 const SizeParameter kMtu = declare("link.mtu", "4096B",
-                                   "Payload bytes in a full packet. Omni-Path's is a power of two "
-                                   "from 256 to 8,192, or 10,240.")
+                                   "The payload size of a full packet. On Omni-Path it must be a "
+                                   "power of two from 256 to 8,192, or 10,240.")
                                .between("1B", "32KiB")
                                .default_when(fabric_is_omni_path(), "10240B");
 
 const ChoiceParameter kCrcBits =
     declare("link.crc_bits", "14",
-            "The CRC of a link transfer packet. 14 leaves two bits for credits. With 16 a credit "
-            "update takes a flit, and 48 also takes 1/34 of the link's rate.")
+            "The size of the CRC in a link transfer packet. A CRC of 14 bits leaves two bits to "
+            "carry credits. With 16 or 48, each credit update takes a flit. With 48, the CRC also "
+            "takes 1/34 of the link's rate.")
         .one_of({"14", "16", "48"})
         .when(fabric_is_omni_path().because("only Omni-Path has link transfer packets"));
 
@@ -35,17 +37,17 @@ const SizeParameter kOverhead =
 
 const IntegerParameter kVlan =
     declare("link.vlan", "none",
-            "The VLAN of an 802.1Q tag on every packet, which adds 4 B and has the packet's "
-            "priority. Pause frames have no tag.")
+            "The VLAN ID of an 802.1Q tag that every packet then has. The tag adds 4 B and carries "
+            "the packet's priority. Pause frames have no tag.")
         .between("0", "4094")
         .or_word("none")
         .when(fabric_is_ethernet().because("only Ethernet has VLAN tags"))
         .when("link.overhead", {"auto"});
 
 const FlagParameter kRoomForMulticast =
-    declare(
-        "link.multicast", "false",
-        "The largest packet, by which buffers are sized, has a multicast's global route header.")
+    declare("link.multicast", "false",
+            "Adds a multicast's global route header to the size of the largest packet, from which "
+            "buffers are sized.")
         .when(fabric_has_virtual_lanes().because("Ethernet has no such header"));
 
 constexpr Bytes kTransportBytes = 12 + 4;          // BTH, ICRC

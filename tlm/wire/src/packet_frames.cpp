@@ -15,19 +15,20 @@ constexpr std::uint16_t kEngineLid = 0xBFFF;
 constexpr std::uint64_t kDefaultSubnetPrefix = 0xFE80'0000'0000'0000;
 constexpr std::uint64_t kLocallyAdministeredId = 0x0200'0000'0000'0000;
 constexpr std::uint32_t kQueuePairBits = 0xFFFFFF;
-// Those of multicast group 0.
+// The addresses of multicast group 0.
 constexpr std::uint16_t kFirstGroupLid = 0xC000;
-constexpr std::uint32_t kFirstGroupIp = 0xEF'01'00'00;         // administratively scoped
-constexpr MacAddress kFirstGroupMac = 0x01'00'5E'01'00'00;     // which IPv4 makes of that
+constexpr std::uint32_t kFirstGroupIp = 0xEF'01'00'00;  // administratively scoped
+// the MAC address that this IP address maps to
+constexpr MacAddress kFirstGroupMac = 0x01'00'5E'01'00'00;
 constexpr std::uint64_t kGroupPrefix = 0xFF12'0000'0000'0000;  // transient, and link-local
-/// Room for every PSN at the largest MTU.
+/// Each queue pair's address region is large enough for every PSN at the largest MTU.
 constexpr int kRegionBits = 40;
 
 constexpr std::uint8_t kEcnCapable = 0b10;
 /// A priority is the top three bits of a DSCP.
 constexpr int kDscpShift = 3;
 
-// An AETH's syndrome is a kind, and five bits whose meaning depends on it.
+// An AETH's syndrome has a kind, and five bits of detail whose meaning depends on the kind.
 constexpr std::uint8_t kSyndromeDetail = 0x1F;
 constexpr std::uint8_t kAckKind = 0x00;
 constexpr std::uint8_t kRnrNakKind = 0x20;
@@ -78,8 +79,8 @@ std::uint32_t on_wire(QueuePairNumber number) {
   return (number + kFirstQueuePair) & kQueuePairBits;
 }
 
-/// A message that moves no data has no address in the model. It is given one by its PSN, in a
-/// region of its queue pair's own, so that no two messages overlap.
+/// A message that moves no real data has no address in the model. Its address is derived from its
+/// PSN, within a separate region for each queue pair, so that no two messages overlap.
 std::uint64_t address_of(const Packet& packet, Bytes mtu_bytes) {
   const MessageHeader* header = packet.payload ? &packet.payload->header : nullptr;
   if (header != nullptr && (header->moves_bytes || header->address != 0))
@@ -122,7 +123,8 @@ bool find_group(PacketHeaders& packet, HostId number) {
   return number < kMaxMulticastGroups;
 }
 
-/// These fill in a packet's ends, priority and mark, and return false if an address is nobody's.
+/// These two fill in a packet's source, destination, priority and congestion mark. They return
+/// false if an address is unknown.
 bool read_network(PacketHeaders& packet, const RoceHeaders& headers, const Framing& framing,
                   HostId hosts) {
   const auto find = [&](HostId& host, std::uint32_t ip) {
@@ -151,8 +153,8 @@ bool read_network(PacketHeaders& packet, const LocalRouteHeader& header, bool fe
           find_group(packet, HostId{header.destination_lid} - kFirstGroupLid));
 }
 
-/// Returns false for a syndrome that is reserved. Each of the NAKs that end a connection is taken
-/// for an access error.
+/// Returns false for a reserved syndrome. Every NAK that ends a connection is treated as an access
+/// error.
 bool read_answer(PacketHeaders& packet, const Aeth& aeth, bool becn) {
   const int kind = aeth.syndrome & ~kSyndromeDetail;
   const int detail = aeth.syndrome & kSyndromeDetail;
@@ -216,7 +218,7 @@ Gid gid_of(HostId host) {
   return {kDefaultSubnetPrefix, kLocallyAdministeredId | lid_of(host)};
 }
 
-/// The low byte of a key is its owner's to vary, and is 0 here.
+/// The low byte of a key is for its owner to choose, and is 0 here.
 std::uint32_t remote_key_of(HostId host) { return ip_of(host) << 8; }
 
 RoceHeaders roce_headers_of(const PacketHeaders& packet, const Framing& framing) {

@@ -2,7 +2,7 @@
 
 namespace weft {
 
-/// It is freed by the pool or by the last of its blocks, whichever lasts longer.
+/// The pool's storage. It is deleted when both the pool and all of its blocks are gone.
 struct PayloadPtr::Store {
   std::vector<std::unique_ptr<Node>> unused;
   std::int64_t in_use = 0;

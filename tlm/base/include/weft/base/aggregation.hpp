@@ -9,27 +9,31 @@
 
 namespace weft {
 
-/// The aggregation trees that a job has been given, and the limits that hold on all of them.
+/// The aggregation trees that a job has been granted, and the limits that apply to all of them. An
+/// aggregation tree reduces the hosts' data inside the switches.
 ///
-/// A message that names a tree is a host's operand. Each member must post the same sizes in the
-/// same order, and each then receives the result in place of its own message.
+/// A message that names a tree is one host's operand. Every member of the tree must post the same
+/// sizes in the same order. Each member then receives the result in place of its own message.
 struct TreeGrant {
-  std::vector<TreeId> trees{};  ///< one for each group asked for; none if the job is refused
-  std::string refusal{};
-  std::int64_t operations = 0;  ///< that a member may have outstanding
+  std::vector<TreeId> trees{};  ///< one per group in the request; empty if the job is refused
+  std::string refusal{};        ///< why the job is refused
+  std::int64_t operations = 0;  ///< the maximum that a member may have outstanding
   Bytes low_latency_bytes = 0;
-  bool streams = true;  ///< otherwise no message may exceed `low_latency_bytes`
+  bool streams = true;  ///< if false, no message may exceed `low_latency_bytes`
 };
 
-/// A job gets all of its trees or none, so that two jobs never wait for each other.
+/// A job's request for aggregation trees, one per group of hosts. A job gets all of its trees or
+/// none, so that two jobs never wait for each other.
 struct TreeRequest {
   std::vector<std::vector<HostId>> groups;
   Reduction reduction;
   std::optional<Priority> priority;
-  bool waits;  ///< for other jobs to end, if they have the room that it needs
+  /// If other jobs hold the resources that this job needs, wait for those jobs to end.
+  bool waits;
 
+  /// Called when the request is granted or refused.
   std::function<void(const TreeGrant&)> on_answer;
-  /// The trees are gone, and the messages that were in them will never finish.
+  /// Called if the trees are lost. The messages that were in the trees will never finish.
   std::function<void(const std::string& cause)> on_failure;
 };
 

@@ -14,7 +14,7 @@ namespace weft {
 /// the clock never drifts.
 class Clock : public ReleasedMembers<Clock> {
  public:
-  /// An edge a picosecond.
+  /// One edge per picosecond.
   static constexpr Hertz kFastest = 1'000'000'000'000;
 
   explicit Clock(Hertz frequency)
@@ -38,14 +38,14 @@ class Clock : public ReleasedMembers<Clock> {
     return time <= 0 ? 0 : edge_at_or_before(time - 1) + 1;
   }
 
-  /// The least time between two edges that are `cycles` apart.
+  /// The minimum time between two edges that are `cycles` apart.
   Picoseconds min_duration(Cycles cycles) const {
     return is_quick(cycles) ? by_cycles_.divide(count_of(cycles) * picoseconds_)
                             : scale_down(cycles, picoseconds_, cycles_);
   }
 
  private:
-  /// True if it is not negative, and no product of it overflows.
+  /// True if the amount is not negative, and is small enough to convert with 64-bit products.
   bool is_quick(std::int64_t amount) const {
     return static_cast<std::uint64_t>(amount) < quick_below_;
   }
@@ -66,7 +66,7 @@ class Clock : public ReleasedMembers<Clock> {
                        : 0);
   }
 
-  // This many picoseconds hold exactly this many cycles.
+  // The period as a fraction: `picoseconds_` picoseconds hold exactly `cycles_` cycles.
   std::int64_t picoseconds_;
   std::int64_t cycles_;
   std::uint64_t quick_below_;

@@ -8,17 +8,19 @@ namespace weft {
 
 constexpr int kMaxThreads = 256;
 
-/// How many cores this process may use, by its affinity and by its control group's quota.
+/// How many cores this process may use, given its CPU affinity and its control group's quota.
 int usable_cores();
 
-/// Threads that share out rounds of short tasks. A round may last only microseconds, so they spin
-/// for a while between rounds, and only then sleep.
+/// A thread pool that runs rounds of short tasks. A round may last only microseconds, so between
+/// rounds the threads spin for a while before they sleep.
 ///
-/// Each thread has the same run of tasks in every round, whose memory is then in its core's cache,
-/// and takes over from the others once that is done. So nobody waits for a thread that has no core.
+/// Each thread starts with the same range of tasks in every round, so those tasks' memory stays in
+/// its core's cache. A thread that finishes its range steals tasks from the others. A round
+/// therefore never waits for a thread that the system has not scheduled.
 class Crew {
  public:
-  /// The caller's thread is one of them. If the system refuses some, the others do their work.
+  /// The count includes the caller's thread. If the system refuses to start some threads, the other
+  /// threads do their work.
   explicit Crew(int threads);
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
@@ -26,8 +28,9 @@ class Crew {
 
   int threads() const;
 
-  /// Calls `work(task)` for each task below `tasks`, and task 0 on this thread. Once all have
-  /// ended, it throws what the lowest has thrown.
+  /// Calls `work(task)` for each task from 0 to `tasks` - 1. Task 0 runs on the caller's thread. If
+  /// tasks throw, this waits for all tasks to end and rethrows the exception of the lowest-numbered
+  /// task.
   void run(std::size_t tasks, const std::function<void(std::size_t)>& work);
 
  private:

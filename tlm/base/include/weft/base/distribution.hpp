@@ -7,9 +7,9 @@
 
 namespace weft {
 
-/// Summarises samples from 0 to 2^63 in bounded memory. The count, least, mean and greatest are
-/// always exact. Percentiles are exact up to kExactSamples samples, and within 0.1% beyond. Nothing
-/// depends on the order of the samples, or on how they were shared out before a `merge`.
+/// Summarises samples from 0 to 2^63 in bounded memory. The count, minimum, mean and maximum are
+/// always exact. Percentiles are exact up to kExactSamples samples, and within 0.1% beyond that. No
+/// result depends on the order of the samples, or on how they were divided before a `merge`.
 class Distribution : public ReleasedMembers<Distribution> {
  public:
   static constexpr std::size_t kExactSamples = 65'536;
@@ -22,7 +22,7 @@ class Distribution : public ReleasedMembers<Distribution> {
   double max() const { return max_; }
   double mean() const;
 
-  /// The nearest-rank percentile. There must be a sample.
+  /// The nearest-rank percentile. There must be at least one sample.
   double percentile(int percent) const;
 
  private:
@@ -41,7 +41,8 @@ class Distribution : public ReleasedMembers<Distribution> {
   __int128_t whole_sum_ = 0;
   __int128_t fraction_sum_ = 0;  ///< in units of 2^-62
   std::vector<double> samples_;
-  /// By binary exponent, then by the top bits of the mantissa. An unused octave is empty.
+  /// The histogram, indexed by binary exponent and then by the top bits of the mantissa. An octave
+  /// with no samples is an empty vector.
   std::vector<std::vector<Bin>> octaves_;
 };
 

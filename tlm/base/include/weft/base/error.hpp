@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// Where a piece of input came from: a file and line, a file alone, a flag, or nowhere.
+/// Where a piece of input came from: a file and line, a file alone, or a command-line flag. It is
+/// empty if that is not known.
 struct Origin {
   std::string source;
   int line = 0;
@@ -14,7 +15,8 @@ struct Origin {
   std::string text() const { return line > 0 ? source + ":" + std::to_string(line) : source; }
 };
 
-/// Input that Weft refuses, or output that it cannot write. Reads "origin: cause; remedy".
+/// Thrown for input that Weft refuses, or output that it cannot write. Its message has the form
+/// "origin: cause; remedy".
 class InputError : public std::runtime_error {
  public:
   InputError(const Origin& origin, const std::string& cause, const std::string& remedy)
@@ -22,13 +24,14 @@ class InputError : public std::runtime_error {
                            remedy) {}
 };
 
-/// A fault in a value, raised by code that does not know where the value came from. Whoever knows
-/// turns it into an InputError.
+/// An error in a value, thrown by code that does not know where the value came from. The caller
+/// that knows the origin converts it to an InputError with `at`.
 class ValueError : public std::runtime_error {
  public:
   ValueError(const std::string& cause, const std::string& remedy)
       : std::runtime_error(cause + "; " + remedy), cause_(cause), remedy_(remedy) {}
 
+  /// This error as an InputError. The subject, such as a key's name, is put before the cause.
   InputError at(const Origin& origin, const std::string& subject = "") const {
     return {origin, subject.empty() ? cause_ : subject + ": " + cause_, remedy_};
   }

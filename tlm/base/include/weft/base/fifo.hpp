@@ -8,15 +8,15 @@
 
 namespace weft {
 
-/// A first-in first-out queue on a ring. Unlike std::deque it takes no memory until it is used,
-/// which matters when every queue pair has several. `push` invalidates references.
+/// A first-in first-out queue on a ring buffer. Unlike std::deque, it takes no memory until it is
+/// used, which matters because every queue pair has several queues. `push` invalidates references.
 template <class Item>
 class Fifo {
  public:
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
 
-  /// Counts from the front.
+  /// Place 0 is the front of the queue.
   Item& operator[](std::size_t place) { return ring_[(first_ + place) & mask_]; }
   const Item& operator[](std::size_t place) const { return ring_[(first_ + place) & mask_]; }
   Item& front() { return ring_[first_]; }
@@ -37,7 +37,7 @@ class Fifo {
 
   void drop_back() { --size_; }
 
-  /// Of the first item, and of the place for the next.
+  /// Prefetches the first item, and the place that the next `push` will fill.
   void prefetch_ends() const {
     if (ring_.empty()) return;
     prefetch_all(&front(), 1);
@@ -54,7 +54,7 @@ class Fifo {
     first_ = 0;
   }
 
-  std::vector<Item> ring_;  ///< a power of two long
+  std::vector<Item> ring_;  ///< its size is a power of two
   std::uint32_t capacity_ = 0;
   std::uint32_t mask_ = 0;
   std::uint32_t first_ = 0;

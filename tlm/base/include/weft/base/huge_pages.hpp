@@ -1,25 +1,28 @@
 #pragma once
 
-// A large fabric's state lies on more small pages than the processor can keep addresses for. All
-// here is a hint to Linux, and changes nothing but speed.
+// A large fabric's state covers more small pages than the processor's TLB can map. These functions
+// ask Linux for huge pages instead. They are only hints, and change nothing but speed.
 
 #include <cstddef>
 #include <cstdlib>
 
 namespace weft {
 
-/// Moves a large heap onto huge pages, if it has grown much since the last call. It does nothing
-/// before Linux 6.1. The heap is the whole process's, so only a program's own commands may call it.
+/// Moves a large heap onto huge pages, if the heap has grown much since the last call. It does
+/// nothing before Linux 6.1. The heap belongs to the whole process, so only a program's own
+/// commands may call this, and library code may not.
 void gather_heap_on_huge_pages();
 
-/// Before a large fabric is built: grows the heap by this much, on huge pages that some threads
-/// clear side by side. To fault in small pages one by one takes longer than all the rest of the
-/// building. Only a program's own commands may call it.
+/// Grows the heap by `bytes` on huge pages, which `threads` threads clear in parallel. Call it
+/// before a large fabric is built: page faults on small pages would take longer than all the rest
+/// of the construction. Only a program's own commands may call it.
 void reserve_heap(std::size_t bytes, int threads);
 
-/// For std::free. Large blocks are not in the heap, and so ask for huge pages of their own.
+/// Allocates a block that must be freed with std::free. A large block is mapped outside the heap,
+/// so it asks for huge pages of its own.
 void* allocate_on_huge_pages(std::size_t bytes, std::size_t alignment);
 
+/// A standard allocator that uses `allocate_on_huge_pages`.
 template <class Item>
 struct HugePageAllocator {
   using value_type = Item;

@@ -11,12 +11,12 @@
 
 namespace weft {
 
-/// A metric to which the blocks of all devices contribute. Every run has it, if only as zero.
-/// Define it as a constant beside the block.
+/// A metric that combines amounts from the blocks of all devices. Every run reports it, even if it
+/// is zero. Define it as a constant beside the block.
 class Counter : public Metric {
  public:
-  /// How the blocks' amounts are combined. A time is given in picoseconds, and shown in
-  /// nanoseconds.
+  /// How the blocks' amounts are combined: as a sum or as a maximum. Blocks give times in
+  /// picoseconds, and the metric shows them in nanoseconds.
   enum class Kind : std::uint8_t { kTotal, kPeak, kTotalTime, kPeakTime };
 
   Counter(std::string name, std::string description, Kind kind = Kind::kTotal);
@@ -29,49 +29,57 @@ class Counter : public Metric {
   Kind kind_;
 };
 
-/// Something that can limit traffic, and so be named as a run's bottleneck. Define it as a constant
-/// beside its block.
+/// Something that can limit traffic, and so can be named as a run's bottleneck. Define it as a
+/// constant beside its block.
 struct Resource {
+  /// How the bottleneck analysis decides that the resource limits traffic.
   enum class Kind : std::uint8_t {
-    kCapacity,    ///< it limits if it is nearly always busy
-    kDelay,       ///< it holds a link back, and so comes before the pauses and waits that it causes
-    kContention,  ///< it limits if packets wait for it longer than for the links behind it
-    kShortage,    ///< packets are dropped or paused for want of it; it limits if no output is full
+    kCapacity,  ///< is the bottleneck if it is nearly always busy
+    /// It delays a link, so it is named in preference to the pauses and waits that it causes.
+    kDelay,
+    /// It is the bottleneck if packets wait longer for it than for the links behind it.
+    kContention,
+    /// Packets are dropped or paused when it runs out. It is the bottleneck if no output is full.
+    kShortage,
   };
 
   Kind kind;
-  /// "the lookup pipeline, busy {} (see its.key)", where {} becomes "93% of the time".
+  /// How a finding names it, such as "the lookup pipeline, busy {} (see its.key)". The {} is
+  /// replaced by text such as "93% of the time".
   const char* text;
-  /// Of two that are about equally used, the lower rank is named.
+  /// If two resources are about equally used, the one with the lower rank is named.
   int rank = 0;
-  /// False if it merely keeps pace with other resources, however full it is.
+  /// False if work never queues for the resource, however busy it is, because it only keeps pace
+  /// with other resources.
   bool can_have_backlog = true;
 };
 
-/// The place that spent the most time on something, or did it most often.
+/// The node or port that spent the most time on something, or did it most often.
 struct Busiest {
   std::int64_t amount = 0;
   std::uint32_t node = 0;
   std::optional<std::uint16_t> port{};
 
+  /// Keeps whichever of the two has the larger amount.
   void offer(const Busiest& other) {
     if (other.amount > amount) *this = other;
   }
 };
 
-/// What all of a network's blocks have reported.
+/// The counters and resource use that all of a network's blocks have reported.
 class Measurements {
  public:
   void add(const Counter& counter, std::int64_t amount);
+  /// Records one place's use of a resource. Only the busiest place is kept.
   void offer(const Resource& resource, const Busiest& use);
-  /// As if the other's blocks had reported here, after those that have.
+  /// Adds another set of measurements, as if its blocks had reported here last.
   void append(const Measurements& other);
 
   std::int64_t amount_of(const Counter& counter) const;
-  /// Those that were used at all, in order of rank.
+  /// The resources of this kind that were used at all, in order of rank.
   std::vector<std::pair<const Resource*, Busiest>> resources(Resource::Kind kind) const;
 
-  /// Sets every declared counter.
+  /// Sets the metric of every declared counter.
   void report(Metrics& metrics) const;
 
  private:
@@ -79,7 +87,7 @@ class Measurements {
   std::map<const Resource*, Busiest> uses_;
 };
 
-/// Takes what the blocks of one device, or of one of its ports, have done up to `now`.
+/// Collects what the blocks of one device, or of one port, have done up to `now`.
 class BlockReport {
  public:
   BlockReport(Measurements& measurements, Picoseconds now)
@@ -96,7 +104,7 @@ class BlockReport {
     measurements_.add(counter, amount);
   }
 
-  /// The resource has been busy here, or waited for, for this long in all.
+  /// Reports the total time for which the resource has been busy here, or has been waited for.
   void offer(const Resource& resource, Picoseconds time) const {
     if (time > 0) measurements_.offer(resource, {time, place_.node, place_.port});
   }
@@ -110,12 +118,13 @@ class BlockReport {
   Busiest place_;
 };
 
-/// The base of every seam's interface.
+/// The base class of every seam, which is an interface whose implementation a key chooses.
 class Block {
  public:
   virtual ~Block() = default;
 
-  /// Adds the block's own counters and resources. It may be asked more than once in a run.
+  /// Adds the block's own counters and resources to the report. It may be called more than once in
+  /// a run.
   virtual void report(const BlockReport& /*report*/) const {}
 };
 

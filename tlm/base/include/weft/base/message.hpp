@@ -11,10 +11,11 @@ namespace weft {
 
 using HostId = std::uint32_t;
 
-/// Multicast group n is the destination this + n, which is no host's number.
+/// Multicast group n has the destination kFirstMulticastGroup + n. No host has such a number.
 constexpr HostId kFirstMulticastGroup = 1'000'000;
-/// As many as InfiniBand has multicast LIDs.
+/// The number of multicast LIDs in InfiniBand.
 constexpr HostId kMaxMulticastGroups = 16'383;
+/// True if the destination is a multicast group rather than a host.
 constexpr bool is_multicast(HostId destination) {
   return destination - kFirstMulticastGroup < kMaxMulticastGroups;
 }
@@ -22,23 +23,26 @@ constexpr bool is_multicast(HostId destination) {
 /// An Ethernet priority (0 to 7) or an InfiniBand service level (0 to 15).
 using Priority = std::uint8_t;
 
+/// The RDMA operation that carries a message.
 enum class Operation : std::uint8_t { kWrite, kSend, kRead };
-/// An atomic is a read of one word that also changes it.
+/// Which atomic operation a read is, if any. An atomic reads one word and also changes it.
 enum class AtomicKind : std::uint8_t { kNone, kFetchAdd, kCompareSwap };
 constexpr Bytes kAtomicBytes = 8;
 
-/// RC, UC and UD.
+/// The transport service: reliable connection (RC), unreliable connection (UC) or unreliable
+/// datagram (UD).
 enum class ServiceType : std::uint8_t { kReliable, kUnreliable, kDatagram };
 
-/// What a reliable message asks of a transport that has several ways to deliver it: Ultra
-/// Ethernet's RUD, ROD and RUDI.
+/// How a reliable message is to be delivered, if the transport offers a choice. After the
+/// transport's default come Ultra Ethernet's RUD, ROD and RUDI.
 enum class DeliveryMode : std::uint8_t { kUsual, kUnordered, kOrdered, kIdempotent };
 
-/// What a message crosses of an NVLink domain. A reduction or a multicast in the NVLink switch is
-/// made of halves: messages from a GPU to itself, which cross only its link in one direction.
+/// Which NVLink links a message crosses. A reduction or a multicast in the NVLink switch is
+/// modelled as half transfers. Each half is a message from a GPU to itself, which crosses only that
+/// GPU's link, in one direction.
 enum class NvlinkLeg : std::uint8_t { kGpuToGpu, kToSwitch, kFromSwitch };
 
-/// A traffic source, by its place among a run's sources.
+/// The index of a traffic source among a run's sources.
 using SourceId = std::uint16_t;
 constexpr SourceId kNoSource = 0xFFFF;
 
@@ -48,18 +52,20 @@ constexpr Bytes kLargestMessageBytes = Bytes{1} << 44;
 using TreeId = std::uint32_t;
 constexpr TreeId kNoTree = 0;
 
-/// A hash of what makes a flow itself, or of its connection if it shares one. Its path follows from
-/// this, and so from no other flow.
+/// A hash that identifies a flow, or its connection if flows share one. The flow's path is derived
+/// from this hash, so it does not depend on any other flow.
 using FlowIdentity = std::uint64_t;
 
-/// The bytes of a message whose source cares what they are.
+/// The payload of a message whose traffic source supplies and checks real bytes.
 struct MessageData {
   std::vector<std::uint8_t> sent;
-  std::vector<std::uint8_t> landed{};  ///< once the message is received
+  /// the bytes that arrived, filled in once the message is received
+  std::vector<std::uint8_t> landed{};
 };
 
-/// What an application hands to an adapter. A message that has been posted is a flow. The source is
-/// the host that posts it, so the data of a read flows from the destination.
+/// A transfer that an application asks an adapter to make. Once posted, a message is called a flow.
+/// The source is the host that posts the message, so the data of a read travels from the
+/// destination to the source.
 struct Message {
   HostId source = 0;
   HostId destination = 0;
@@ -67,42 +73,48 @@ struct Message {
   Picoseconds start_ps = 0;
   Operation operation = Operation::kWrite;
   ServiceType transport = ServiceType::kReliable;
-  /// Unset, the fabric's default: its first lossless priority, or service level 0.
+  /// If unset, the fabric's default is used: its first lossless priority, or service level 0.
   std::optional<Priority> priority{};
-  /// Messages of a group, priority and channel may share a queue pair for each destination, and
-  /// datagrams one for all. Otherwise each opens its own, which only a reliable one can.
+  /// If true, messages with the same group, priority and channel share one queue pair per
+  /// destination; datagrams share one for all destinations. If false, a reliable message opens a
+  /// queue pair of its own. Unreliable messages always share.
   bool shares_queue_pair = false;
   std::uint32_t channel = 0;
-  /// How many pieces of local memory it is gathered from, or scattered to.
+  /// How many pieces of local memory the payload is gathered from, or scattered to.
   std::uint8_t segments = 1;
-  /// Up to this size, a write's or send's payload goes in its descriptor and need not be fetched.
+  /// A write or send of up to this size carries its payload in its descriptor, so the adapter does
+  /// not have to fetch the payload.
   std::uint16_t inline_limit_bytes = 0;
-  /// Real bytes are moved and checked.
+  /// If true, real bytes are moved and checked.
   bool verifies = false;
-  /// Its source is told when it has landed in the destination's memory.
+  /// If true, the traffic source is notified when the message has reached the destination's memory.
   bool tells_receiver = false;
   /// The number of the traffic source, under which the statistics are kept.
   SourceId group = 0;
-  /// It goes by NVLink, and is no flow, if its ends are in one server.
+  /// If true, and both hosts are in one server, the message goes by NVLink and does not count as a
+  /// flow.
   bool may_use_nvlink = false;
-  /// If set, it is an operand of this tree, and its destination is its source.
+  /// If set, the message is an operand of this aggregation tree, and its destination is its source.
   TreeId tree = kNoTree;
-  /// The traffic source's own.
+  /// For the traffic source's own use.
   std::uint64_t tag = 0;
-  /// With `verifies`: bytes for the source to check, in place of ones that the fabric makes up.
+  /// With `verifies`: the bytes to send, which the traffic source checks itself. If null, the
+  /// fabric generates the bytes.
   std::shared_ptr<MessageData> payload{};
-  /// Its queue pair stands for a lasting one. So messages of a group and channel between two hosts,
-  /// in either direction, have one entry in each adapter's context cache.
+  /// If true, the message's queue pair represents a long-lived one. All messages of one group and
+  /// channel between two hosts, in either direction, then share one entry in each adapter's context
+  /// cache.
   bool keeps_context = false;
-  /// Its queue pair sends no faster than this on the wire. 0 sets no limit.
+  /// The maximum wire rate of the message's queue pair. 0 sets no limit.
   BitsPerSecond pace = 0;
   DeliveryMode mode = DeliveryMode::kUsual;
   NvlinkLeg leg = NvlinkLeg::kGpuToGpu;
-  /// Its shared queue pair is closed once it is idle, unless a later message says otherwise.
+  /// If true, the shared queue pair is closed once it is idle, unless a later message clears this
+  /// flag.
   bool closes_queue_pair = false;
-  /// Of a read: it is an atomic, which tries to add 1 to a counter at its destination.
+  /// Makes a read an atomic, which tries to add 1 to a counter at the destination.
   AtomicKind atomic = AtomicKind::kNone;
-  /// A host's atomics go to this many of their destination's counters in turn.
+  /// A host's atomics go round robin to this many counters at their destination.
   std::uint32_t counters = 1;
 
   bool uses_shared_queue_pair() const {

@@ -11,10 +11,11 @@ namespace weft {
 /// A declared metric. Define it as a constant beside the code that measures it.
 class Metric {
  public:
+  /// What the metric is measured for.
   enum class Scope : std::uint8_t {
-    kRun,
-    kRunAndSources,  ///< also measured for each traffic source, as traffic.NAME.<name>
-    kSources,        ///< only so
+    kRun,            ///< the whole run
+    kRunAndSources,  ///< the run, and each traffic source as traffic.NAME.<name>
+    kSources,        ///< only each traffic source
   };
 
   Metric(std::string name, std::string description, Scope scope = Scope::kRun);
@@ -34,7 +35,7 @@ class Metric {
   Scope scope_;
 };
 
-/// The measurements of a run. A statistic with no sample is absent, never zero.
+/// The values of a run's metrics. A statistic with no samples is absent, never zero.
 class Metrics {
  public:
   using Number = std::variant<std::int64_t, double>;
@@ -43,6 +44,7 @@ class Metrics {
     values_[prefix + metric.name()] = value;
   }
 
+  /// The metric's value, or nothing if it is absent.
   std::optional<double> find(const std::string& name) const;
 
   /// Throws std::out_of_range if the metric is absent.

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// The element of a buffer that is reduced. Elements are little-endian.
+/// The data type of the elements of a buffer that is reduced. Elements are little-endian.
 struct NumberFormat {
   enum class Kind : std::uint8_t { kSigned, kUnsigned, kFloat };
 
@@ -19,15 +19,16 @@ struct NumberFormat {
   bool is_float() const { return kind == Kind::kFloat; }
 
   std::uint64_t load(const std::uint8_t* element) const;
-  /// Keeps as many low bits as an element has.
+  /// Stores the low bits, as many as an element has.
   void store(std::uint64_t bits, std::uint8_t* element) const;
 
-  /// For floating-point formats. `bits_of` rounds to nearest even, by way of float32 for the 16-bit
-  /// formats, and gives every NaN as the quiet one with no sign or payload.
+  /// Convert between an element's bits and its value, for floating-point formats. `bits_of` rounds
+  /// to nearest even, through float32 for the 16-bit formats. It encodes every NaN as the quiet NaN
+  /// with no sign or payload.
   double value_of(std::uint64_t bits) const;
   std::uint64_t bits_of(double value) const;
 
-  /// For signed integers.
+  /// The value of an element of a signed integer format.
   std::int64_t extend_sign(std::uint64_t bits) const {
     return static_cast<std::int64_t>(bits << (64 - 8 * bytes)) >> (64 - 8 * bytes);
   }
@@ -55,15 +56,17 @@ constexpr std::array<NumberFormat, 12> kNumberFormats{{
     kFloat64,
 }};
 
+/// How a reduction combines two elements.
 enum class Operator : std::uint8_t { kSum, kMin, kMax, kAnd, kOr, kXor };
 
-/// In the order of Operator.
+/// The operators' names, in the order of Operator.
 constexpr std::array<const char*, 6> kOperatorNames{"sum", "min", "max", "and", "or", "xor"};
 
+/// True for and, or and xor.
 constexpr bool is_bitwise(Operator op) { return op >= Operator::kAnd; }
 
-/// An operator on a format. Integer sums wrap. Floating-point sums are IEEE 754's, rounded to
-/// nearest even; min and max pass a NaN on and put -0 below +0.
+/// An operator applied to elements of one format. Integer sums wrap. Floating-point sums follow
+/// IEEE 754, rounded to nearest even. Min and max propagate a NaN, and order -0 below +0.
 struct Reduction {
   NumberFormat format = kFloat32;
   Operator op = Operator::kSum;

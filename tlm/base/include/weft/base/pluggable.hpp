@@ -5,8 +5,8 @@
 
 namespace weft {
 
-/// Holds one implementation of a seam. If that is `Shipped`, which is a final class, `visit` calls
-/// it directly, so the seam costs the usual path no virtual call.
+/// Owns one implementation of a seam's interface. If the implementation is `Shipped`, which is a
+/// final class, `visit` calls it directly. The usual case therefore costs no virtual call.
 template <class Seam, class Shipped>
 class Pluggable {
  public:
@@ -17,7 +17,7 @@ class Pluggable {
   Seam& operator*() const { return *block_; }
   Seam* operator->() const { return block_.get(); }
 
-  /// Null if it is another implementation.
+  /// The block as a `Shipped`, or null if it is another implementation.
   Shipped* shipped() const { return shipped_; }
 
   /// Calls `call(block)`, whose parameter should be `auto&`.
@@ -26,10 +26,11 @@ class Pluggable {
     return shipped_ != nullptr ? call(*shipped_) : call(*block_);
   }
 
-  /// Gives the block away, as to a decorator. `replace` must follow.
+  /// Gives up ownership of the block, for example to wrap it in a decorator. The caller must then
+  /// call `replace`.
   std::unique_ptr<Seam> release() { return std::move(block_); }
 
-  /// Only during elaboration.
+  /// Installs another block. Call it only during elaboration.
   void replace(std::unique_ptr<Seam> block) {
     block_ = std::move(block);
     shipped_ = dynamic_cast<Shipped*>(block_.get());

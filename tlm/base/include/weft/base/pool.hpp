@@ -9,12 +9,13 @@
 
 namespace weft {
 
+/// The index of an item in a Pool.
 using Slot = std::uint32_t;
 constexpr Slot kNoSlot = ~Slot{0};
 
-/// Holds items by slot number and reuses the slot freed last, which is the likeliest to be in
-/// cache. An item has a `Slot next` member, for the pool's free list.
-/// `add` invalidates references, but never slots.
+/// Stores items by slot number. It reuses the slot that was freed last, which is the most likely to
+/// be in cache. An item must have a `Slot next` member, for the pool's free list. `add` invalidates
+/// references, but never slots.
 template <class Item>
 class Pool {
  public:
@@ -24,7 +25,7 @@ class Pool {
     return slot;
   }
 
-  /// The item is left as it was, for the caller to fill in.
+  /// Allocates a slot. Its item keeps its old contents, and the caller fills it in.
   Slot add() {
     ++size_;
     if (free_ == kNoSlot) return grow();
@@ -41,10 +42,10 @@ class Pool {
   const Item& operator[](Slot slot) const { return items_[slot]; }
   std::int64_t size() const { return size_; }
 
-  /// For prefetching: the items lie side by side, up to the highest slot that has been used.
+  /// For prefetching: the items are contiguous, up to the highest slot that has been used.
   const Item* data() const { return items_.data(); }
   Slot slot_count() const { return end_; }
-  /// Any number will do, so the caller needs no test.
+  /// Accepts any number, even one that is not a slot, so the caller needs no test.
   void prefetch_slot(Slot slot) const { prefetch_all(items_.data() + (slot < end_ ? slot : 0), 1); }
 
  private:
@@ -59,8 +60,8 @@ class Pool {
   std::uint32_t size_ = 0;
 };
 
-/// A queue threaded through the items of a pool, which have `Slot next` and `Slot previous`. It
-/// takes 8 bytes however long it is.
+/// A queue of a pool's items, linked through their `Slot next` and `Slot previous` members. The
+/// queue itself takes 8 bytes, whatever its length.
 class SlotQueue {
  public:
   bool empty() const { return head_ == kNoSlot; }

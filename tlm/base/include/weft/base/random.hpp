@@ -13,8 +13,9 @@ constexpr std::uint64_t mix_bits(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
-/// A random stream that depends only on the seed and its owner's name. The standard library's
-/// distributions differ between implementations, so the few that Weft needs are here.
+/// A stream of random numbers that depends only on the seed and its owner's name. The standard
+/// library's distributions differ between implementations, so this class has the few that Weft
+/// needs.
 class Random {
  public:
   Random(std::uint64_t seed, std::string_view name) : state_(mix_bits(seed + kStride)) {

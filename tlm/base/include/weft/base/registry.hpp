@@ -8,10 +8,12 @@
 
 namespace weft {
 
+/// The traits of a registry whose entries have none.
 struct NoTraits {};
 
-/// Tells whether, since it was made, this thread has looked up any registry's entry that is not
-/// thread-safe. So a plan learns what its devices are made of, without a list of all seams.
+/// Detects whether this thread has looked up an entry that is not thread-safe, in any registry,
+/// since the watch was constructed. A plan uses it to learn whether its devices can run on threads,
+/// without needing a list of all seams.
 class EntryWatch {
  public:
   bool all_were_thread_safe() const { return unsafe_lookups() == at_start_; }
@@ -28,33 +30,35 @@ class EntryWatch {
   unsigned at_start_ = unsafe_lookups();
 };
 
-/// Factories of one signature, by name. A policy adds itself with a constant in its own file:
+/// Factories of one signature, by name. An implementation registers itself with a constant in its
+/// own file:
 ///
 ///     const RoutingPolicies::Entry kMine("mine", [](const RouterContext& context) { ... });
 ///
-/// Its traits say what other layers need to know of it, so that none has to test its name.
+/// An entry's traits say what other layers need to know about it, so that no layer has to test its
+/// name.
 template <class Signature, class Traits = NoTraits>
 class Registry {
  public:
   using Factory = std::function<Signature>;
 
-  /// A user's entry. It takes the place of a shipped one of the same name. The devices that use it
-  /// all run on the kernel's thread.
+  /// Registers a user's implementation. It replaces a shipped implementation of the same name. The
+  /// devices that use it all run on the SystemC kernel's thread.
   struct Entry {
     Entry(const std::string& name, Factory factory, Traits traits = {}) {
       records()[name] = {std::move(factory), std::move(traits), false};
     }
   };
 
-  /// A user's entry whose devices may run on any thread. Its factory and its instances must share
-  /// nothing that changes, and call nothing of SystemC's while the simulation runs.
+  /// Registers a user's implementation whose devices may run on any thread. Its factory and its
+  /// instances must share no mutable state, and must not call SystemC while the simulation runs.
   struct ThreadSafeEntry {
     ThreadSafeEntry(const std::string& name, Factory factory, Traits traits = {}) {
       records()[name] = {std::move(factory), std::move(traits), true};
     }
   };
 
-  /// One of Weft's own.
+  /// Registers one of Weft's own implementations, unless a user's entry has the name.
   struct Shipped {
     Shipped(const std::string& name, Factory factory, Traits traits = {}) {
       records().emplace(name, Record{std::move(factory), std::move(traits), true});
@@ -70,7 +74,7 @@ class Registry {
     return names_if([](const Traits&) { return true; });
   }
 
-  /// Of the entries whose traits pass a test.
+  /// The names of the entries whose traits pass a test.
   template <class Test>
   static std::vector<std::string> names_if(Test test) {
     std::vector<std::string> names;
@@ -87,8 +91,9 @@ class Registry {
     bool is_thread_safe;
   };
 
-  /// GCC and Clang give different symbols to a local static whose type names std::string. A policy
-  /// compiled by one would then be missing from a Weft compiled by the other.
+  /// This is a struct, not an alias, because GCC and Clang mangle the name of a local static
+  /// differently if its type mentions std::string. An entry compiled by one compiler would then be
+  /// missing from a Weft compiled by the other.
   struct Records : std::map<std::string, Record> {};
 
   static const Record& look_up(const std::string& name) {

@@ -2,8 +2,9 @@
 
 namespace weft {
 
-/// An empty base of the classes that release 0.1 published. For users' programs, the headers in
-/// compat/ give it the members that those classes have lost since. Weft's own code sees none.
+/// An empty base of the classes that release 0.1 published. The headers in compat/ specialise it
+/// with the members that those classes no longer have, so that users' programs still compile.
+/// Weft's own code does not see those members.
 template <class Class>
 struct ReleasedMembers {};
 

@@ -13,15 +13,15 @@ class Settings;
 /// How long a block takes to decide, in cycles of its switch's clock.
 struct BlockTiming {
   Cycles latency_cycles = 0;
-  /// The initiation interval: the least time from one decision to the next. 0 sets no limit.
+  /// The initiation interval: the minimum time from one decision to the next. 0 sets no limit.
   Cycles interval_cycles = 0;
 };
 
-/// An implementation of a block, with its settings read and checked. Settings are read once, while
-/// a run is planned, and `make` is then called for each device or port.
+/// A factory for one implementation of a block, with its settings already read and checked. The
+/// settings are read once, while a run is planned. `make` is then called for each device or port.
 template <class Block, class Context>
 struct Scheme {
-  /// For an implementation that has no keys, and is constructed from its context:
+  /// The scheme of an implementation that has no keys, and is constructed from its context:
   ///
   ///     const Arbiters::Entry kMine("mine", ArbiterScheme::of<Mine>);
   template <class Implementation>
@@ -32,7 +32,7 @@ struct Scheme {
   std::function<std::unique_ptr<Block>(const Context&)> make{};
 };
 
-/// The same, for a block of a switch that takes time.
+/// A Scheme for a block of a switch that takes time to decide.
 template <class Block, class Context>
 struct TimedScheme {
   template <class Implementation>

@@ -6,21 +6,23 @@
 
 namespace weft {
 
-/// How hosts, each a GPU, are grouped into servers. A server is one NVLink domain, even if that is
-/// a rack, and host n is in server n / gpus.
+/// How hosts are grouped into servers. Each host is one GPU, and host n is in server n / `gpus`. A
+/// server is one NVLink domain, which may be as large as a rack.
 struct ServerHardware {
   HostId gpus = 1;
-  BitsPerSecond nvlink_rate = 3'600 * kGbps;  ///< of each GPU, in each direction
+  BitsPerSecond nvlink_rate = 3'600 * kGbps;  ///< per GPU, in each direction
   Picoseconds nvlink_latency_ps = kMicrosecond;
-  /// Of each GPU's link, for what the NVLink switch reduces or multicasts. Unset if it cannot.
+  /// The rate per GPU of data that the NVLink switch reduces or multicasts. Unset if the switch can
+  /// do neither.
   std::optional<BitsPerSecond> reduction_rate{};
-  /// If the domain has a second tier: the GPUs under one switch of the first, and how many times
-  /// their links exceed those that leave it.
+  /// Set if the domain has two tiers of NVLink switches: the number of GPUs under one switch of the
+  /// first tier. `taper` is the capacity of those GPUs' links divided by that of the switch's
+  /// uplinks.
   std::optional<HostId> chassis_gpus{};
   double taper = 1;
   HostId gpus_per_adapter = 1;
 
-  /// The host whose adapter this one uses.
+  /// The host whose adapter `host` uses.
   HostId adapter_of(HostId host) const { return host - host % gpus_per_adapter; }
 };
 

@@ -18,36 +18,41 @@ class Settings;
 /// The names that stand for the `*`s of a declared key, in order.
 using Names = std::vector<std::string>;
 
-/// The values that a file in another tool's format gives some keys, and what was assumed or left
-/// out.
+/// The values that a file in another tool's format gives to keys, with notes on what was assumed or
+/// left out.
 struct Import {
   std::map<std::string, std::string> values;
   std::vector<std::string> notes;
-  /// For a value that refines more general keys: those. A scenario that gives one replaces the
-  /// value.
+  /// For an imported key that refines more general keys, lists those general keys. If the scenario
+  /// gives any of them, the imported value is ignored.
   std::map<std::string, std::vector<std::string>> general_keys{};
 };
 
-/// By the key that names such a file. They throw ValueError or InputError.
+/// Readers of other tools' files, registered under the key that names the file. A reader throws
+/// ValueError or InputError.
 using Importers = Registry<Import(const std::string& path)>;
 
+/// The keys on which a dependent importer's result depends.
 struct DependentImporterTraits {
-  /// The file is read again whenever one of these is set, other than by an override.
+  /// The file is read again whenever one of these keys is set, except by an override.
   std::vector<std::string> reads_keys{};
 };
 
-/// The same, for a file whose meaning depends on other keys.
+/// Like Importers, for a file whose meaning depends on other keys.
 using DependentImporters =
     Registry<Import(const std::string& path, const Settings&), DependentImporterTraits>;
 
 /// The default of a key that refines a more general one. A resolved scenario leaves such keys out.
 constexpr const char* kInherit = "inherit";
 
-/// The values of the declared keys: those given, then those imported, then those of the chosen
-/// presets, then the defaults. Given values come in layers, such as a file and then the command
-/// line.
+/// The values of all declared keys.
+///
+/// A key takes the first value that exists among these: a value that was given, an imported value,
+/// the value of a chosen preset, and the default. Given values come in layers, such as the scenario
+/// file and then the command line.
 class Settings {
  public:
+  /// A key with the value that applies to it.
   struct Resolved {
     std::string key;
     std::string text;
@@ -55,22 +60,23 @@ class Settings {
   };
 
   /// Gives a key a value, written as in a scenario but without quotes. Throws InputError if the key
-  /// is unknown or the value is not one that it takes.
+  /// is unknown or does not accept the value.
   Settings& set(const std::string& key, const std::string& text, const Origin& origin = {});
 
-  /// Makes a named table exist though it may have no keys, as an empty [traffic.NAME] does.
+  /// Creates a named table even though it has no keys, as an empty [traffic.NAME] does.
   void add_table(const std::string& table, const Origin& origin);
 
   /// Removes a table and all that is in it.
   void erase_table(const std::string& table);
 
-  /// Later values override the earlier ones, and may leave some of them without effect.
+  /// Starts a new layer. Its values override those of earlier layers, and may leave some earlier
+  /// values without effect.
   void begin_layer() { ++layer_; }
 
-  /// Where to point when a default is at fault.
+  /// Sets the origin that an error names when the cause is a default rather than a given value.
   void set_home(const Origin& origin) { home_ = origin; }
 
-  /// The value, or nothing if a word such as "auto" stands in its place.
+  /// A key's value, or nothing if the key is set to a word such as "auto".
   template <ValueKind Kind, class Type>
   std::optional<Type> find(const Parameter<Kind, Type>& parameter, const Names& names = {}) const {
     const Declaration& declaration = parameter.declaration();
@@ -81,13 +87,14 @@ class Settings {
     return std::get<std::conditional_t<kIsQuantity, std::int64_t, Type>>(declaration.parse(given));
   }
 
+  /// A key's value. The key must not be set to a word such as "auto".
   template <ValueKind Kind, class Type>
   Type get(const Parameter<Kind, Type>& parameter, const Names& names = {}) const {
     return find(parameter, names).value();
   }
 
-  /// Gives `value` that of a key whose default is kInherit, unless it still has that. An optional
-  /// is emptied by any other word.
+  /// Overwrites `value` with the value of a key whose default is kInherit, unless the key is still
+  /// kInherit. If `value` is an optional, any other word empties it.
   template <ValueKind Kind, class Type, class Target>
   void refine(Target& value, const Parameter<Kind, Type>& parameter, const Names& names) const {
     if (text(parameter, names) == kInherit) return;
@@ -107,7 +114,8 @@ class Settings {
   /// The value of a key that another file declares, as written.
   std::string text(const std::string& key) const;
 
-  /// An error that points at where a key was given, or else at the nearest table around it.
+  /// Makes an InputError that points at where a key was given. If the key was not given, it points
+  /// at the nearest enclosing table.
   InputError error(const std::string& key, const ValueError& fault) const;
 
   template <ValueKind Kind, class Type>
@@ -116,36 +124,39 @@ class Settings {
     return error(fill_names(parameter.declaration().key, names), fault);
   }
 
-  /// These settings as they hold for a device that the named [override.NAME] tables match.
+  /// The settings for a device that is matched by the [override.NAME] tables with these names.
   Settings with_overrides(const std::vector<std::string>& names) const;
 
-  /// The keys that an [override.NAME] table sets, without its prefix.
+  /// The keys that an [override.NAME] table sets, without the table's prefix.
   std::vector<std::string> keys_of_override(const std::string& name) const;
 
-  /// True if a condition on a choice holds here, or for the devices of some override.
+  /// True if a condition on a choice holds in these settings, or for the devices of any override.
   bool holds_anywhere(const Condition& condition) const;
 
   bool is_given(const std::string& key) const { return given_.count(key) != 0; }
 
-  /// True if the key is given a value that it would not have otherwise. Unlike `is_given`, this is
-  /// the same for a scenario and for its resolved form.
+  /// True if the key is given a value that differs from the value it would have otherwise. Unlike
+  /// `is_given`, the answer is the same for a scenario and for its resolved form.
   bool is_changed(const std::string& key) const;
 
-  /// The names that stand for a `*` directly inside a table, sorted; numbers sort by value.
+  /// The names directly inside a table, such as each NAME of [traffic.NAME]. They are sorted, with
+  /// numbers in numerical order.
   std::vector<std::string> names_in(const std::string& table) const;
 
-  /// Refuses a given key that can have no effect. One that a later layer made idle, as by turning
-  /// its block off, is returned as a warning instead, as are the notes of imports.
+  /// Throws InputError if a given key can have no effect. If the key lost its effect only through a
+  /// later layer, such as one that turns the key's block off, this returns a warning instead. The
+  /// notes of imports are returned as warnings too.
   Findings check_effects() const;
 
-  /// Every key that has an effect, with its value. A given key counts if an override may give it
-  /// one.
+  /// Every key that has an effect, with its value. A given key is also included if it may have an
+  /// effect under some override.
   std::vector<Resolved> resolved() const;
 
-  /// True if the key is not given, and an override may change its default. To give it the value
-  /// that it has here would undo that.
+  /// True if the key is not given, and an override may change its default. Writing the key's
+  /// present value into a scenario would stop the override from changing it.
   bool follows_override(const Resolved& entry) const;
 
+  /// Replaces each `*` of a declared key with the next name.
   static std::string fill_names(const std::string& declared_key, const Names& names);
 
  private:
@@ -174,15 +185,16 @@ class Settings {
   Origin origin_near(std::string key) const;
 
   std::map<std::string, Given> given_;
-  std::map<std::string, Given> overrides_;  ///< by their whole keys
+  std::map<std::string, Given> overrides_;  ///< by full key, with the "override.NAME." prefix
   std::map<std::string, Import> imports_;   ///< by the key that names the file
-  std::set<std::string> overridden_keys_;   ///< without their tables' prefixes
-  /// The keys and values of the choices that other devices have.
+  std::set<std::string> overridden_keys_;   ///< without the "override.NAME." prefix
+  /// The choices that apply to other devices of the fabric, as pairs of key and value.
   std::set<std::pair<std::string, std::string>> choices_elsewhere_;
   std::map<std::string, Origin> tables_;
   Origin home_;
   int layer_ = 0;
-  int first_judged_layer_ = 0;  ///< `check_effects` has seen the earlier ones, before any override
+  /// `check_effects` skips earlier layers, which were checked before any override was applied.
+  int first_judged_layer_ = 0;
 };
 
 }  // namespace weft

@@ -2,8 +2,8 @@
 
 namespace weft {
 
-/// A first-in first-out queue that an item may leave from anywhere. It is threaded through its
-/// items, which have `Item* ahead` and `Item* behind` members and must stay where they are.
+/// A first-in first-out queue from which any item can be removed. It is linked through the items'
+/// `Item* ahead` and `Item* behind` members, so the items must not move in memory.
 template <class Item>
 class WaitingLine {
  public:

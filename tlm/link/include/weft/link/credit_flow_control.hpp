@@ -6,8 +6,8 @@
 
 namespace weft {
 
-/// Credit flow control, as InfiniBand has it: it sends an update whenever a lane's credit limit has
-/// moved. `Accounts` keeps the counts, and has the interface of CreditManager; it may be RTL.
+/// InfiniBand's credit-based flow control. It sends an update whenever a lane's credit limit has
+/// changed. `Accounts` keeps the counters, and has the interface of CreditManager; it may be RTL.
 template <class Accounts>
 class BasicCreditFlowControl : public FlowControl {
  public:
@@ -44,7 +44,7 @@ class BasicCreditFlowControl : public FlowControl {
     note_change(lane);
   }
 
-  /// Lanes take turns, so that one whose credits flow fast cannot hold back another's.
+  /// Lanes are served round robin, so that a lane with frequent updates cannot starve another.
   void send_frame(Picoseconds now) final {
     const auto later = static_cast<LaneMask>(updates_due_ & ~1U << last_updated_lane_);
     const Lane lane = last_updated_lane_ = lowest_lane(later != 0 ? later : updates_due_);
@@ -79,7 +79,8 @@ class BasicCreditFlowControl : public FlowControl {
     note_change(lane);
   }
 
-  /// For accounts with a timer of their own, whose lanes may come to need an update unasked.
+  /// Checks all lanes for pending updates at this time. It is for `Accounts` with a timer of their
+  /// own, which can make an update due without any request.
   void look_for_updates_at(Picoseconds time) { port_.set_flow_control_timer(time, kLookDue); }
 
   Bytes uncredited_bytes() const final { return uncredited_blocks_ * block_bytes_; }
@@ -99,13 +100,14 @@ class BasicCreditFlowControl : public FlowControl {
  private:
   enum CreditTimer : std::uint8_t { kUpdateArrives, kRepeatDue, kLookDue };
 
-  /// An update waits for its time as a timer's argument: two 12-bit counts above a 4-bit lane.
+  /// Packs an arriving update into the argument of the timer that applies it: two 12-bit counts
+  /// above a 4-bit lane.
   static std::uint32_t argument_of(const CreditUpdate& update) {
     const std::uint32_t sent = wrap_credits(update.blocks_sent);
     return (sent << 12 | wrap_credits(update.credit_limit)) << 4 | update.lane;
   }
 
-  /// Returns false if the link has corrupted it.
+  /// Returns false if the link has corrupted the update.
   bool send_update(const CreditUpdate& update, Picoseconds now) {
     if (port_.has_direct_credits()) {
       port_.send_timer(update_bytes_, kUpdateArrives, argument_of(update), now);
@@ -131,8 +133,8 @@ class BasicCreditFlowControl : public FlowControl {
 
   void set_updates_due(LaneMask lanes) { port_.set_frame_due((updates_due_ = lanes) != 0); }
 
-  /// Real ports repeat their updates all the time. Only a repeat that follows a loss can change
-  /// anything, so only those are simulated, and an idle link costs nothing.
+  /// Real ports repeat their updates continually. A repeat can change something only after a loss,
+  /// so only those repeats are simulated, and an idle link costs nothing.
   [[gnu::noinline]] void repeat_later(Lane lane, Picoseconds now) {
     updates_to_repeat_ |= lane_bit(lane);
     const Picoseconds due_ps = now + time_to_send(kCreditRepeatBytes, port_.config().cable.rate);
@@ -152,6 +154,7 @@ class BasicCreditFlowControl : public FlowControl {
   Accounts accounts_;
 };
 
+/// InfiniBand's credit-based flow control, with Weft's own CreditManager.
 class CreditFlowControl final : public BasicCreditFlowControl<CreditManager> {
  public:
   explicit CreditFlowControl(const PortContext& context)

@@ -8,33 +8,35 @@
 
 namespace weft {
 
-/// InfiniBand counts blocks in 12-bit totals that wrap.
+/// Wraps a count of blocks to 12 bits, as InfiniBand's credit totals do.
 constexpr std::uint16_t wrap_credits(std::int64_t blocks) {
   return static_cast<std::uint16_t>(blocks & 0xFFF);
 }
 
-/// Half of the counters' range: any more could not be told from a deficit.
+/// The maximum credits that a receiver advertises. It is half the counters' range, since a larger
+/// difference would look negative.
 constexpr std::int64_t kMaxCreditsAdvertised = 2048;
 
-/// The sending end of one virtual lane.
+/// The sender's credit counters for one virtual lane.
 class CreditSender {
  public:
-  /// Starts as link training leaves it, with the receiver's first advertisement in hand.
+  /// Starts in the state after link training, with the receiver's first advertisement already
+  /// applied.
   explicit CreditSender(std::int64_t receiver_blocks)
       : credit_limit_(wrap_credits(std::min(receiver_blocks, kMaxCreditsAdvertised))) {}
 
   std::int64_t available() const { return wrap_credits(credit_limit_ - blocks_sent_); }
   void send(std::int64_t blocks) { blocks_sent_ = wrap_credits(blocks_sent_ + blocks); }
 
-  /// Takes the FCCL of a flow-control packet. It is a total, so it makes up for any lost before.
-  /// Returns the credits gained.
+  /// Applies the credit limit (FCCL) of a flow-control packet, and returns the credits gained. The
+  /// limit is a running total, so it makes up for any earlier update that was lost.
   std::int64_t set_limit(std::uint16_t credit_limit) {
     const std::int64_t before = available();
     credit_limit_ = credit_limit;
     return available() - before;
   }
 
-  /// FCTBS.
+  /// The total of blocks sent (FCTBS).
   std::uint16_t blocks_sent() const { return blocks_sent_; }
 
  private:
@@ -42,13 +44,14 @@ class CreditSender {
   std::uint16_t credit_limit_;
 };
 
-/// The receiving end of one virtual lane.
+/// The receiver's credit counters for one virtual lane.
 class CreditReceiver {
  public:
   explicit CreditReceiver(std::int64_t buffer_blocks)
       : free_blocks_(static_cast<std::int32_t>(buffer_blocks)), advertised_(credit_limit()) {}
 
-  /// Takes room for a packet. False if there is none, which only a faulty sender can cause.
+  /// Allocates buffer space for a packet. Returns false if there is none, which only a faulty
+  /// sender can cause.
   bool receive(std::int64_t blocks) {
     if (blocks > free_blocks_) return false;
     free_blocks_ -= static_cast<std::int32_t>(blocks);
@@ -58,10 +61,11 @@ class CreditReceiver {
 
   void release(std::int64_t blocks) { free_blocks_ += static_cast<std::int32_t>(blocks); }
 
-  /// Takes the FCTBS of a flow-control packet, which gives back the credit of lost packets.
+  /// Applies the sender's total (FCTBS) from a flow-control packet. This returns the credits of
+  /// packets that were lost.
   void synchronise(std::uint16_t blocks_sent) { blocks_received_ = blocks_sent; }
 
-  /// FCCL.
+  /// The current credit limit (FCCL).
   std::uint16_t credit_limit() const {
     return wrap_credits(blocks_received_ +
                         std::min<std::int64_t>(free_blocks_, kMaxCreditsAdvertised));
@@ -69,18 +73,18 @@ class CreditReceiver {
 
   bool update_pending() const { return credit_limit() != advertised_; }
 
-  /// The FCCL for a flow-control packet that is about to go.
+  /// Returns the credit limit for a flow-control packet that is about to be sent.
   std::uint16_t advertise() { return advertised_ = credit_limit(); }
 
   std::int64_t free_blocks() const { return free_blocks_; }
 
  private:
   std::int32_t free_blocks_;
-  std::uint16_t blocks_received_ = 0;  ///< ABR
+  std::uint16_t blocks_received_ = 0;  ///< ABR: adjusted blocks received
   std::uint16_t advertised_;
 };
 
-/// Both ends of a port's credits, by lane.
+/// A port's credit counters: a sender and a receiver for each lane.
 class CreditManager {
  public:
   CreditManager(std::int64_t own_blocks, std::int64_t peer_blocks) {
@@ -90,21 +94,21 @@ class CreditManager {
   std::int64_t available(Lane lane) const { return lanes_[lane].sender.available(); }
   std::int64_t free_blocks(Lane lane) const { return lanes_[lane].receiver.free_blocks(); }
   bool update_pending(Lane lane) const { return lanes_[lane].receiver.update_pending(); }
-  /// The FCCL that `advertise` would give.
+  /// The credit limit that `advertise` would send.
   std::uint16_t credit_limit(Lane lane) const { return lanes_[lane].receiver.credit_limit(); }
 
   void send(Lane lane, std::int64_t blocks) { lanes_[lane].sender.send(blocks); }
   bool receive(Lane lane, std::int64_t blocks) { return lanes_[lane].receiver.receive(blocks); }
   void release(Lane lane, std::int64_t blocks) { lanes_[lane].receiver.release(blocks); }
 
-  /// Takes a flow-control packet from the peer. Under a link retry no packet is lost for good, so
-  /// its FCTBS must give no credit back.
+  /// Applies a flow-control packet from the peer. With link retry no packet is lost permanently, so
+  /// pass `may_lose_packets` as false: the FCTBS must then return no credits.
   void take_update(const CreditUpdate& update, bool may_lose_packets = true) {
     lanes_[update.lane].sender.set_limit(update.credit_limit);
     if (may_lose_packets) lanes_[update.lane].receiver.synchronise(update.blocks_sent);
   }
 
-  /// Makes one for the peer.
+  /// Makes a flow-control packet for the peer.
   CreditUpdate advertise(Lane lane) {
     return {lane, lanes_[lane].sender.blocks_sent(), lanes_[lane].receiver.advertise()};
   }

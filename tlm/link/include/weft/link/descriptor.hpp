@@ -5,12 +5,13 @@
 
 namespace weft {
 
-/// Memory that a switch keeps for an output queue, or for all of a port's queues. A copy of a
-/// multicast packet is in neither, but shares that packet's memory.
+/// Which of a switch's egress reserves holds a packet: memory set aside for one output queue, or
+/// for all of a port's queues. kCopy marks a copy of a multicast packet, which shares the
+/// original's memory.
 enum class EgressReserve : std::uint8_t { kNone, kQueue, kPort, kCopy };
 
-/// A packet and a device's notes on it, from its announcement until the device sends it on or
-/// consumes it.
+/// A packet together with a device's metadata about it. It exists from the packet's announcement
+/// until the device forwards or consumes the packet.
 struct Descriptor {
   Packet packet;
   Picoseconds head_ps = 0;  ///< when its first bit arrives
@@ -21,15 +22,15 @@ struct Descriptor {
   PortId egress = 0;
   Lane ingress_lane = 0;
   Lane egress_lane = 0;
-  EgressReserve reserve = EgressReserve::kNone;  ///< that holds it, in place of a pool
+  EgressReserve reserve = EgressReserve::kNone;  ///< the reserve that holds it instead of a pool
   bool is_for_agent = false;
 };
 
-/// One serves all the devices of a partition, so a packet that is sent on takes the slot that it
-/// has just left, which is still in the cache.
+/// Holds the descriptors of all the devices in a partition. The pool is shared so that a forwarded
+/// packet reuses the slot that it has just left, which is still in the cache.
 class PacketPool : public Pool<Descriptor> {
  public:
-  /// Frees a slot, and gives its packet.
+  /// Frees a slot, and returns its packet.
   Packet take(Slot slot) {
     Packet packet = std::move((*this)[slot].packet);
     remove(slot);

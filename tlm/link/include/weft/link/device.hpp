@@ -10,8 +10,9 @@
 
 namespace weft {
 
-/// A device that has Weft's ports and no SystemC process: its events are in the scheduler. It gets
-/// its ports' events with its own, and passes each to `Port::accept` or `Port::handle`.
+/// The base of a switch or an adapter that uses Weft's ports. It has no SystemC process: its events
+/// are in the scheduler. It receives its ports' events together with its own, and must pass each
+/// port event to `Port::accept` or `Port::handle`.
 class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
  public:
   Device(const Device&) = delete;
@@ -24,28 +25,33 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   ActorId actor() const { return actor_; }
   Scheduler& scheduler() const { return scheduler_; }
   const LinkConfig& link() const { return link_; }
-  /// A port puts each packet that is announced to it here, and raises kPacketArrives with its slot.
+  /// The pool of descriptors. A port stores each announced packet here, and raises kPacketArrives
+  /// with the slot as its argument.
   PacketPool& pool() const { return pool_; }
   PayloadPool& payloads() const { return payloads_; }
 
+  /// Schedules an event for this device.
   void schedule(Picoseconds time, PortId port, unsigned kind, std::uint32_t argument = 0) {
     scheduler_.schedule({time, actor_, port, kind, argument});
   }
 
-  /// The device has sent on, consumed or dropped a packet that was announced to it.
+  /// Call this when the device has forwarded, consumed or dropped a packet that was announced to
+  /// it.
   void note_packet_gone(std::int64_t count = 1) {
     packets_gone_ += static_cast<std::uint32_t>(count);
   }
-  /// Packets on their way in or waiting inside.
+  /// The number of packets that are on their way to the device or waiting inside it.
   std::int64_t packets_held() const;
+  /// Counts a dropped packet at a port, and notifies the watcher.
   void count_drop(PortId id, const Packet& packet, DropCause cause);
 
-  /// During elaboration. The watcher must outlive the device's last event.
+  /// Attaches a watcher. Call it during elaboration. The watcher must outlive the device's last
+  /// event.
   void set_watcher(DeviceWatcher& watcher);
-  /// Null unless it is watched.
+  /// Null unless a watcher is attached.
   DeviceWatcher* watcher() const { return watcher_; }
 
-  // A derived class adds its own state to these three.
+  // A derived class overrides these three to add its own state.
   DeviceSnapshot snapshot(const BlockReport& report) const override;
   Activity activity() const override;
   LaneSnapshot lane_snapshot(PortId id, Lane lane) const override;
@@ -57,12 +63,14 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   Device(const sc_core::sc_module_name& name, const DeviceContext& context, EventPhase phase,
          const std::vector<PortConfig>& ports);
 
-  /// The packet that is coming in on this port, and was given this slot, is corrupt. Its tail has
-  /// not arrived.
+  /// Called when the packet in `slot`, which is arriving on `port`, turns out to be corrupt. Its
+  /// tail has not yet arrived.
   virtual void on_abort(PortId /*port*/, Slot slot) { pool_[slot].packet.is_corrupt = true; }
+  /// Called when a fault changes a port's rate.
   virtual void on_rate_change(PortId /*port*/, BitsPerSecond /*rate*/) {}
 
-  /// From the constructor, gives one of its blocks a name in the hierarchy.
+  /// Gives one of the device's blocks a name in the SystemC hierarchy. Call it from the
+  /// constructor.
   void name_block(const char* name) {
     if (names_blocks_) block_names_.emplace_front(name);
   }
@@ -79,7 +87,8 @@ class Device : public NodeModule, public Actor, public ReleasedMembers<Device> {
   Scheduler& scheduler_;
   const LinkConfig& link_;
   PacketPool& pool_;
-  std::vector<std::optional<Port>> ports_;  ///< side by side, though a port cannot be moved
+  /// optional, since a Port cannot be moved into a vector
+  std::vector<std::optional<Port>> ports_;
   DeviceWatcher* watcher_ = nullptr;
   PayloadPool& payloads_;
   std::vector<std::int64_t> cnps_dropped_;  ///< by cause; empty if there are none

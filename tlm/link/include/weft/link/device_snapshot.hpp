@@ -10,18 +10,19 @@
 
 namespace weft {
 
-/// What one port has done, and what holds it up.
+/// What one port has done, and what is blocking it.
 struct PortSnapshot {
   PortCounters counters{};
-  bool is_at_rest = true;  ///< every credit is back, and no priority is paused
-  /// As an input of a switch: the output whose long queue its packets have most often joined, and
-  /// the outputs for which its packets wait now.
+  bool is_at_rest = true;  ///< every credit has been returned, and no priority is paused
+  /// For an input of a switch: the output whose long queue this input's packets have joined most
+  /// often.
   std::optional<PortId> blamed_output{};
+  /// For an input of a switch: the outputs for which its packets are waiting now.
   std::vector<PortId> awaited_outputs{};
 };
 
-/// The packets of a device or a link element since time zero. The audit holds that all that were
-/// made have been consumed, are held, or are among some port's drops.
+/// The packet counts of a device or a link element since time zero. The audit checks that every
+/// packet that was made has been consumed, is still held, or is counted as a drop at some port.
 struct PacketAccount {
   std::int64_t made = 0;
   std::int64_t consumed = 0;
@@ -32,7 +33,7 @@ struct PacketAccount {
   }
 };
 
-/// What has held a sender up, for the bottleneck.
+/// What has delayed a sender. The bottleneck analysis reads it.
 struct SenderSnapshot {
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
@@ -46,19 +47,20 @@ struct DeviceSnapshot {
   PacketAccount packets{};
   SenderSnapshot sender{};
   std::array<std::int64_t, kDropCauses.size()> cnps_dropped{};  ///< by cause
-  /// Broken invariants: those that hold always, and those that hold once all traffic has drained.
+  /// Violations of invariants that must always hold.
   std::vector<std::string> violations{};
+  /// Violations of invariants that must hold once all traffic has drained.
   std::vector<std::string> leaks{};
 };
 
-/// Whether something is going on. It is cheap, and is asked often.
+/// Whether a device is making progress. It is read often, so it must be cheap to compute.
 struct Activity {
   std::int64_t packets_held = 0;
-  /// Grows whenever a packet, a credit or a resume moves.
+  /// A count that grows whenever a packet, a credit update or a resume is sent.
   std::int64_t steps = 0;
-  /// It has work in hand until then, and so is not stuck.
+  /// The device has work in progress until this time, and so is not stuck.
   Picoseconds busy_until_ps = 0;
-  /// Clocks that have nothing to do, each of which has one event waiting.
+  /// The number of idle clocks. Each has one pending event, which is not a sign of work.
   std::int64_t idle_clocks = 0;
 
   Activity& operator+=(const Activity& other) {
@@ -73,25 +75,25 @@ struct Activity {
 /// A switch's memory at one instant, for traces.
 struct BufferSnapshot {
   Bytes held_bytes = 0;
-  /// What an ingress may hold of the shared pool, if there is one.
+  /// How much of the shared pool one ingress may hold, if there is a shared pool.
   std::optional<Bytes> ingress_limit_bytes{};
   LaneMask lanes_used = 0;   ///< 0 if that is not known
-  Bytes capacity_bytes = 0;  ///< only of a model that has no ledger in the plan
+  Bytes capacity_bytes = 0;  ///< only for a model whose buffer the plan does not describe
 };
 
 /// One lane of one port at one instant, for traces.
 struct LaneSnapshot {
   bool is_paused = false;  ///< by the peer
   std::int64_t credits = 0;
-  // Only in a switch.
+  // The next five are only for a switch.
   Bytes queue_bytes = 0;
-  Bytes ingress_bytes = 0;   ///< what came in here and has not left the buffer
-  Bytes shared_bytes = 0;    ///< of that, in the shared pool or the lane's buffer
-  Bytes headroom_bytes = 0;  ///< and in headroom
+  Bytes ingress_bytes = 0;   ///< bytes that arrived here and are still in the buffer
+  Bytes shared_bytes = 0;    ///< the part of those in the shared pool or the lane's buffer
+  Bytes headroom_bytes = 0;  ///< the part of those in headroom
   bool is_pausing = false;
-  // Only under a link retry.
-  Bytes replay_bytes = 0;     ///< of this lane, in the port's replay buffer
-  bool is_replaying = false;  ///< the port is, in whichever lane
+  // The next two are only for a link with retry.
+  Bytes replay_bytes = 0;     ///< this lane's bytes in the port's replay buffer
+  bool is_replaying = false;  ///< the port is replaying, in any lane
 };
 
 }  // namespace weft

@@ -5,29 +5,31 @@
 
 namespace weft {
 
-/// Why a port sends nothing of a lane that has a packet.
+/// The reason why a port cannot send a lane's waiting packet.
 enum class PortHold : std::uint8_t { kPause, kCredits, kScheduler, kReplayBuffer };
 
-/// Is told what one device does with each packet, as it does so. Only a device that has one pays
-/// for the calls, and it must change nothing.
+/// An observer that is notified of what one device does with each packet. It must not change the
+/// model. A device without a watcher does not pay for the calls.
 class DeviceWatcher {
  public:
-  /// A switch has taken a packet in, which will leave its pipeline at `ready_ps`.
+  /// A switch has admitted a packet, which will leave the pipeline at `ready_ps`.
   virtual void on_admit(const Descriptor& descriptor, Picoseconds ready_ps) = 0;
-  /// A packet starts out now.
+  /// A port starts to send a packet.
   virtual void on_send(PortId port, const PacketHeaders& packet, Lane lane,
                        Picoseconds tail_ps) = 0;
-  /// Likewise, when the link's retry sends it again.
+  /// The link retry starts to send a packet again.
   virtual void on_replay(PortId port, const PacketHeaders& packet, Picoseconds tail_ps) = 0;
-  /// Likewise for a frame of flow control or of the retry.
+  /// A port starts to send a frame of flow control or link retry.
   virtual void on_control_frame(PortId port, Picoseconds tail_ps) = 0;
-  /// On a link of flits, a lane's packet has been held up, and will be out at `tail_ps`.
+  /// On a link of flits, a lane's packet has been interrupted, and will now end at `tail_ps`.
   virtual void on_gap(PortId /*port*/, Lane /*lane*/, Picoseconds /*tail_ps*/) {}
-  /// There a replay takes the link from now on. `on_gap` has told of the packets that it holds up.
+  /// On a link of flits, a replay occupies the link from now until `end_ps`. `on_gap` has already
+  /// reported the packets that it interrupts.
   virtual void on_stall(PortId /*port*/, Picoseconds /*end_ps*/) {}
-  /// From now on these lanes, and no others, are held for this reason.
+  /// From now on, exactly these lanes are held for this reason.
   virtual void on_hold(PortId port, PortHold hold, LaneMask lanes) = 0;
-  /// A packet that a link corrupts is told of by its sender, and again wherever it ends.
+  /// A packet has been dropped. A packet that a link corrupts is reported twice: by its sender, and
+  /// by the device that discards it.
   virtual void on_drop(PortId port, const PacketHeaders& packet, DropCause cause) = 0;
 
  protected:

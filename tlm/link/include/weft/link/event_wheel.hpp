@@ -11,39 +11,44 @@
 
 namespace weft {
 
-/// Runs a Scheduler from one SC_METHOD, which is far faster than a process or an sc_event for each
-/// port. The kernel still owns time: each event runs at its exact time, after the other processes
-/// of that instant, unless the wheel has been allowed to run ahead.
+/// Connects a Scheduler to the SystemC kernel. It runs all events from one SC_METHOD, which is far
+/// faster than a process or an sc_event per port. The kernel still owns time: each event runs at
+/// its exact time, after the other processes of that instant, unless the wheel is allowed to run
+/// ahead.
 class EventWheel : public sc_core::sc_module,
                    private TimeKeeper,
                    public Scheduler,
                    public ReleasedMembers<EventWheel> {
  public:
-  /// Throws InputError unless the kernel's time resolution is its default, a picosecond.
+  /// Throws InputError unless the kernel's time resolution is the default of one picosecond.
   explicit EventWheel(const sc_core::sc_module_name& name);
 
-  /// The wheel is itself the scheduler of partition 0, and runs any others with it.
+  /// The simulation's partitions. The wheel is itself the scheduler of partition 0, and also runs
+  /// the others.
   Partitions& partitions() { return partitions_; }
-  /// Of any partition.
+  /// The time of the next event in any partition.
   Picoseconds next_event_time() const { return partitions_.next_event_time(); }
 
   /// Temporal decoupling: lets events before `time` run without waiting for the kernel. Results are
   /// the same, provided that nothing outside the wheel acts on the fabric before that time.
   void allow_run_ahead_until(Picoseconds time) { run_ahead_until_ps_ = time; }
-  /// The same for all partitions but the first, which alone has the modules with processes.
+  /// The same, for every partition but partition 0, which is the only one that has modules with
+  /// processes.
   void allow_others_ahead_until(Picoseconds time) { others_ahead_until_ps_ = time; }
 
-  /// Calls `sc_start`. An InputError from an event comes out as itself, and not as an sc_report.
+  /// Calls `sc_start`. An InputError thrown by an event reaches the caller as an InputError, not as
+  /// an sc_report.
   void run_kernel_until(Picoseconds time);
 
   /// Events at or after `time` never run.
   void stop_at(Picoseconds time) { stop_ps_ = time; }
 
-  /// Has `call` made each time that the wheel has run some events. It must change no model.
+  /// Registers a function to call after each batch of events. It must not change the model.
   void after_events(std::function<void()> call) { watchers_.push_back(std::move(call)); }
 
-  /// Has `call` made before the first event of each `period_ps` that has one, with all partitions
-  /// at rest. Those times do not depend on how the fabric is cut.
+  /// Registers a function to call once in each period that has events, before the period's first
+  /// event, with all partitions stopped. The times of the calls do not depend on how the fabric is
+  /// partitioned.
   void at_checkpoints(Picoseconds period_ps, std::function<void()> call);
 
  private:
@@ -65,17 +70,19 @@ class EventWheel : public sc_core::sc_module,
   std::vector<std::function<void()>> watchers_;
 };
 
+/// Converts picoseconds to SystemC's time.
 inline sc_core::sc_time to_sc_time(Picoseconds time) {
   return sc_core::sc_time::from_value(static_cast<sc_core::sc_time::value_type>(time));
 }
 
-/// The same for a link's delay, which is less than an hour, so that a double holds it exactly. It
-/// is far faster, and unlike `to_sc_time` writes nothing that threads share.
+/// Like `to_sc_time`, but far faster, and it writes no state that threads share. It is exact for a
+/// link's delay: a delay of less than an hour fits a double exactly.
 inline sc_core::sc_time link_delay(Picoseconds delay_ps) {
   static const sc_core::sc_time picosecond = to_sc_time(1);
   return picosecond * static_cast<double>(delay_ps);
 }
 
+/// Converts SystemC's time to picoseconds.
 inline Picoseconds from_sc_time(const sc_core::sc_time& time) {
   return static_cast<Picoseconds>(time.value());
 }

@@ -9,31 +9,33 @@
 
 namespace weft {
 
-/// The sending side of a port on a link of flits. There a packet that has started can still be held
-/// up: by one that pre-empts it, by the replay of a bad transfer packet, or by a gap in its own
-/// arrival. The peer is told of each with LinkPhase::kGap.
+/// The sending side of a port on a link of flits. On such a link, a packet that has started can
+/// still be interrupted: by a packet that pre-empts it, by the replay of a bad transfer packet, or
+/// by a gap in its own arrival. Each interruption is announced to the peer with LinkPhase::kGap.
 class FlitSender {
  public:
   FlitSender(const PortContext& context, Random& random);
 
-  // For the device. A packet is known by its lane, which has at most one in progress.
+  // Called by the device. A packet is identified by its lane, since a lane has at most one packet
+  // in progress.
 
-  /// As far as is known now. It is in the past if the lane is sending nothing.
+  /// When the lane's packet will end, as far as is known now. The time is in the past if the lane
+  /// is sending nothing.
   Picoseconds tail_ps(Lane lane) const;
-  /// True if the packet is still in progress, and would not be had nothing held it up.
+  /// True if the lane's packet is still in progress only because it was interrupted.
   bool is_overdue(Lane lane, Picoseconds now) const;
-  /// The packet's last `left_ps` of wire time do not start before `until_ps`.
+  /// Interrupts the lane's packet: its last `left_ps` of wire time do not start before `until_ps`.
   void hold(Lane lane, Picoseconds until_ps, Picoseconds left_ps, Picoseconds now);
 
-  // For its port.
+  // Called by the port.
 
-  /// As Port::arbitrate, but it may also choose a lane in the middle of a packet.
+  /// Like Port::arbitrate, but it may also choose a lane that pre-empts the packet in progress.
   Lane arbitrate(LaneMask waiting, const HeadPackets& heads, Picoseconds now);
-  /// A packet has taken the wire, and is about to be announced.
+  /// Records that a packet has started on the wire, and is about to be announced.
   void on_start(const Transfer& transfer, Lane lane, Picoseconds now);
-  /// True if the flow control's frames go in the transfer packets' spare bits.
+  /// True if flow control's frames travel in the spare bits of the transfer packets.
   bool has_sideband() const { return format_.has_credit_bits; }
-  /// Returns how long such a frame takes.
+  /// Sends a frame in those spare bits, and returns how long the frame takes.
   Picoseconds use_sideband(Picoseconds now);
   void set_errors(const ErrorRate& errors) { errors_ = errors; }
   void on_timer(Picoseconds now);
@@ -44,10 +46,10 @@ class FlitSender {
     PacketProgress progress;
     Bytes frame_bytes = 0;
     Lane lane = kNoLane;
-    bool is_announced = false;  ///< it is not if the link was down
+    bool is_announced = false;  ///< false if the link was down
     Picoseconds start_ps = 0;
-    Picoseconds duration_ps = 0;  ///< of its own flits
-    /// Where in it the next bad transfer packet begins.
+    Picoseconds duration_ps = 0;  ///< the time of its own flits, without gaps
+    /// The offset in the packet at which the next bad transfer packet begins.
     std::optional<Bytes> error_at_bytes;
   };
 
@@ -72,7 +74,7 @@ class FlitSender {
   Timer timer_;
 
   Outgoing outer_;
-  Outgoing inner_;  ///< which has pre-empted it
+  Outgoing inner_;  ///< the packet that has pre-empted `outer_`
   LaneMask lanes_above_ = 0;
   LaneMask last_waiting_ = 0;
   Bytes inserted_bytes_ = 0;

@@ -8,7 +8,8 @@
 
 namespace weft {
 
-/// Sits in a link, passes every call on unchanged, and reports those that break the protocol.
+/// A protocol checker for a link. It passes every call on unchanged, and reports each call that
+/// breaks the protocol. Bind it between two ports:
 ///
 ///     bind_link(one_port, checker.side(0));
 ///     bind_link(checker.side(1), other_port);
@@ -21,7 +22,8 @@ class LinkChecker : public LinkTap {
   LinkChecker(const sc_core::sc_module_name& name, const LinkConfig& link, const PortConfig& port,
               Reporter reporter = {});
 
-  /// For a link in which an element changes the frames before they reach side 1.
+  /// Checks only the calls from side 0. Use it if a link element changes the frames before they
+  /// reach side 1.
   void judge_only_side_0() { judges_side_1_ = false; }
 
  private:

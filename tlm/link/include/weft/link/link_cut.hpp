@@ -5,18 +5,19 @@
 
 namespace weft {
 
-/// One shore of a link whose ends are in different partitions. It mails each frame as bytes, and
-/// the other announces it after the next barrier, which is still before the frame arrives.
+/// One end of a link whose two ports are in different partitions. It serializes each frame and
+/// mails it to the LinkCut at the other end. That one announces the frame after the next barrier,
+/// which is still before the frame's arrival time.
 class LinkCut final : public LinkEndpoint, private MailReader {
  public:
-  /// `ingress_ps` is that of the port on this side.
+  /// `ingress_ps` is the ingress delay of the port at this end.
   LinkCut(Partitions& partitions, PartitionId partition, PayloadPool& payloads,
           Picoseconds ingress_ps);
   LinkCut(const LinkCut&) = delete;
   LinkCut& operator=(const LinkCut&) = delete;
 
   static void join(LinkCut& one, LinkCut& other);
-  /// Frames from the other shore go to `receiver`.
+  /// Passes the frames from the other end to `receiver`.
   void announce_to(LinkInterface& receiver) { receiver_ = &receiver; }
 
   tlm::tlm_sync_enum nb_transport_fw(Transfer& transfer, LinkPhase& phase,

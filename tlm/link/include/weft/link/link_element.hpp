@@ -4,21 +4,22 @@
 
 namespace weft {
 
-/// Something in a link, which sees every frame in both directions: a checker, a capture, a retimer
-/// or a piece of RTL. What comes in on one side's `rx` goes out on the other's `tx`, by the rules
-/// in protocol.hpp. It may change, delay or drop frames.
+/// A module in the middle of a link, such as a checker, a capture, a retimer or a piece of RTL. It
+/// sees every frame in both directions. A frame that comes in on one side's `rx` goes out on the
+/// other side's `tx`, by the rules in protocol.hpp. The element may change, delay or drop frames.
 class LinkElement : public sc_core::sc_module {
  public:
-  /// Side 0 faces the first of the two devices by which the link was named.
+  /// The sockets of side 0 or 1. Side 0 faces the first of the two devices in the link's name.
   virtual LinkSide sockets(int side) = 0;
 
-  /// An element that holds, drops or makes packets must say so, or the audit fails. A packet that
-  /// it drops is one that it has consumed.
+  /// The element's packet counts. An element that holds, drops or makes packets must override this,
+  /// or the audit fails. Count a dropped packet as consumed.
   virtual PacketAccount packets() const { return {}; }
-  /// One that holds packets for long must say so too, or it is taken for a stall.
+  /// The element's progress. An element that holds packets for a long time must override this, or
+  /// the wait is reported as a stall.
   virtual Activity activity() const { return {packets().held}; }
-  /// Adds its own drops, pauses and marks to those of the ports that its sides face. A drop that it
-  /// adds here is not also consumed.
+  /// Adds the element's own drops, pauses and marks to the counters of the ports on its two sides.
+  /// A drop that is added here must not also be counted as consumed.
   virtual void add_counts(PortCounters& /*side0*/, PortCounters& /*side1*/) const {}
   virtual void report(const BlockReport& /*report*/) const {}
 
@@ -26,7 +27,7 @@ class LinkElement : public sc_core::sc_module {
   explicit LinkElement(const sc_core::sc_module_name& name) : sc_module(name) {}
 };
 
-/// An element that only looks: it passes each call on at once, unchanged.
+/// A link element that only observes. It passes each call on at once, unchanged.
 class LinkTap : public LinkElement {
  public:
   LinkSockets& side(int index) { return (index == 0 ? side0_ : side1_).sockets; }
@@ -38,7 +39,7 @@ class LinkTap : public LinkElement {
   /// The device on side `from` announces a frame, whose first bit arrives at `arrival_ps`.
   virtual void observe(int from, LinkPhase phase, const Transfer& transfer,
                        Picoseconds arrival_ps) = 0;
-  /// The device on side `to` has answered that call.
+  /// The device on side `to` has returned from that call.
   virtual void observe_return(int /*to*/, tlm::tlm_sync_enum /*status*/,
                               Picoseconds /*arrival_ps*/) {}
 

@@ -11,8 +11,8 @@
 
 namespace weft {
 
-/// The blocks that both ports of a link have. They are chosen for each link, whatever its wire
-/// format.
+/// The blocks that both ports of a link use: flow control, transmit scheduler, retry and
+/// pre-emption. They are chosen per link, independently of the wire format.
 struct LinkLayer {
   std::string flow_control_name;
   Backpressure backpressure = Backpressure::kNone;
@@ -21,11 +21,11 @@ struct LinkLayer {
   TxSchedulerScheme scheduler;
   bool is_work_conserving = true;
   LinkRetryScheme retry;
-  bool is_thread_safe = false;           ///< all of them are
-  std::optional<ReplayConfig> replay{};  ///< if the retry is Weft's own
+  bool is_thread_safe = false;           ///< true if all of the blocks are thread-safe
+  std::optional<ReplayConfig> replay{};  ///< set if the retry is Weft's own
   PreemptionScheme preemption{};
 
-  /// Throws InputError.
+  /// Reads the choices from the settings. Throws InputError.
   static LinkLayer from(const Settings& settings);
 };
 

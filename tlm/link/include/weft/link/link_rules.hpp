@@ -10,19 +10,19 @@
 
 namespace weft {
 
-/// Judges the calls on both directions of one link: framing, timing, credits, pauses and retry.
-/// It keeps its own unwrapped totals and shares no logic with the ports that it watches.
+/// Checks the calls in both directions of one link: framing, timing, credits, pauses and retry. It
+/// keeps its own totals, which do not wrap, and shares no logic with the ports that it checks.
 class LinkRules {
  public:
   /// `port` is the link as seen from side 0.
   LinkRules(LinkConfig link, const PortConfig& port);
 
-  /// Takes a call by side 0 or 1, with the arrival time that it announces. Returns the rule that
-  /// the call breaks, if any.
+  /// Checks a call from side 0 or 1, with the arrival time that the call announces. Returns the
+  /// rule that the call breaks, if any.
   std::optional<std::string> observe(int side, LinkPhase phase, const Transfer& transfer,
                                      Picoseconds arrival_ps);
 
-  /// Takes a call only for what it tells the other side.
+  /// Records a call's effect on the other side, without checking the call.
   void trust(int side, LinkPhase phase, const Transfer& transfer, Picoseconds arrival_ps);
 
  private:
@@ -40,9 +40,9 @@ class LinkRules {
     Picoseconds last_tail_ps = 0;
     bool may_abort = false;
     // On a link of flits.
-    Lane outer_lane = kNoLane;    ///< of the packet that ends at `last_tail_ps`
-    Picoseconds gap_ends_ps = 0;  ///< of that packet
-    Lane inner_lane = kNoLane;    ///< of the last packet in that gap
+    Lane outer_lane = kNoLane;    ///< the lane of the packet that ends at `last_tail_ps`
+    Picoseconds gap_ends_ps = 0;  ///< when the latest gap in that packet ends
+    Lane inner_lane = kNoLane;    ///< the lane of the last packet sent in that gap
     Picoseconds inner_tail_ps = 0;
     Picoseconds sideband_free_ps = 0;
     std::deque<ControlFrame> incoming;  ///< control frames on their way to this sender
@@ -53,7 +53,7 @@ class LinkRules {
     std::optional<Picoseconds> last_update_ps;  ///< when its last update of freed credits started
     // Under Weft's own link retry.
     std::int64_t packets_numbered = 0;
-    std::deque<Bytes> unacknowledged;  ///< the last of those
+    std::deque<Bytes> unacknowledged;  ///< the sizes of the packets not yet acknowledged
     Bytes unacknowledged_bytes = 0;
     std::deque<ControlFrame> acknowledgements;  ///< on their way to this sender
   };
@@ -78,7 +78,7 @@ class LinkRules {
   LaneMask pausable_;
   BitsPerSecond rate_;
   bool may_slow_;
-  /// What a replay buffer holds; no frames unless the link has Weft's own retry.
+  /// The capacity of a replay buffer. It is 0 unless the link has Weft's own retry.
   std::int64_t replay_frames_ = 0;
   Bytes replay_bytes_ = 0;
   std::array<Sender, 2> senders_;

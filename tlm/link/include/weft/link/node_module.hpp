@@ -13,50 +13,60 @@ namespace weft {
 
 class Port;
 
-/// What every device of a partition is built with. What it refers to must outlive the device.
+/// The context from which every device of a partition is constructed. Everything that it refers to
+/// must outlive the device.
 struct DeviceContext {
   Scheduler& scheduler;
   const LinkConfig& link;
   PacketPool& packets;
   PayloadPool& payloads;
   std::uint64_t seed = 0;
-  /// The device's number among the hosts, or among the switches, which orders its events.
+  /// The device's number among the hosts, or among the switches. It orders the device's events
+  /// within an instant.
   std::optional<std::uint32_t> number{};
-  /// False keeps its ports and blocks out of SystemC's hierarchy, which is most of the time and
-  /// memory that it takes to build. A port then has sockets only if they are asked for.
+  /// If false, the device's ports and blocks are left out of SystemC's hierarchy, which saves most
+  /// of the time and memory of construction. A port's sockets are then created only on request.
   bool names_blocks = true;
 };
 
-/// A node of a fabric, as the fabric sees it: a module with link sockets, which can say what it has
-/// done. A model of your own may use any SystemC behind them, or derive from Device.
+/// The interface of a host or a switch in a fabric: a module with link sockets that can report what
+/// it has done. Your own model may use any SystemC behind the sockets, or may derive from Device.
 class NodeModule : public sc_core::sc_module {
  public:
+  /// The sockets of one port.
   virtual LinkSide sockets(PortId port) = 0;
 
-  /// Fills in a port for each of its links. Its own counters and resources go to `report`.
+  /// The node's state now, with one PortSnapshot per link. The node's own counters and resources go
+  /// to `report`.
   virtual DeviceSnapshot snapshot(const BlockReport& report) const = 0;
+  /// Whether the node is making progress.
   virtual Activity activity() const = 0;
 
+  /// The state of the node's packet memory, for traces.
   virtual BufferSnapshot buffer_snapshot() const { return {}; }
-  /// Of that snapshot. Every switch is asked for it often, so a quicker way is worth having.
+  /// The `held_bytes` of `buffer_snapshot`. It is read often from every switch, so override it if
+  /// there is a faster way.
   virtual Bytes held_bytes() const { return buffer_snapshot().held_bytes; }
+  /// The state of one lane of one port, for traces.
   virtual LaneSnapshot lane_snapshot(PortId /*port*/, Lane /*lane*/) const { return {}; }
 
-  /// Null unless it has Weft's own MAC there, which faults of links need.
+  /// The Port behind a port's sockets, or null if the node does not use Weft's Port there. Link
+  /// faults need a Port.
   virtual Port* find_port(PortId /*port*/) { return nullptr; }
 
  protected:
   explicit NodeModule(const sc_core::sc_module_name& name) : sc_module(name) {}
 };
 
-/// Names a block, which is a plain class, in the SystemC hierarchy.
+/// Gives a block, which is a plain class, a name in the SystemC hierarchy.
 class BlockName final : public sc_core::sc_object {
  public:
   explicit BlockName(const char* name) : sc_object(name) {}
   const char* kind() const override { return "weft_block"; }
 };
 
-/// SystemC searches its lists of objects from the end, so any other order takes quadratic time.
+/// Destroys SystemC objects, last first. SystemC searches its lists of objects from the end, so any
+/// other order takes quadratic time.
 template <class Owner>
 void destroy_in_reverse(std::vector<Owner>& objects) {
   while (!objects.empty()) objects.pop_back();

@@ -7,8 +7,9 @@
 
 namespace weft {
 
-/// How far a packet has got on a wire on which it can be held up. What is left of it is measured in
-/// wire time. Holds that overlap cost their time once.
+/// Tracks the progress of a packet on a wire where packets can be interrupted. The unsent part of
+/// the packet is measured in wire time. Interruptions ("holds") that overlap delay the packet only
+/// once.
 class PacketProgress {
  public:
   void start(Picoseconds now, Picoseconds duration_ps) {
@@ -18,14 +19,15 @@ class PacketProgress {
 
   Picoseconds tail_ps() const { return tail_ps_; }
 
-  /// What is still to be sent at a time, which is not before the last `now`.
+  /// The wire time still to be sent at `time`, which must not be before the latest `now`.
   Picoseconds left_at(Picoseconds time) const {
     Picoseconds left_ps = 0;
     for (const Hold& hold : holds_) left_ps = std::max(left_ps, hold.left_at(time));
     return left_ps;
   }
 
-  /// When no more than this is left, or some earlier time if that is so already.
+  /// The time at which only `left_ps` remains to be sent. If that is already so, returns some time
+  /// in the past.
   Picoseconds time_with(Picoseconds left_ps) const {
     Picoseconds time = 0;
     for (const Hold& hold : holds_) {
@@ -34,7 +36,8 @@ class PacketProgress {
     return time;
   }
 
-  /// Its last `left_ps` do not start before `until_ps`. Returns false if they would not have.
+  /// Keeps the packet's last `left_ps` from starting before `until_ps`. Returns false if that
+  /// changes nothing.
   bool hold(Picoseconds until_ps, Picoseconds left_ps, Picoseconds now) {
     const Hold added{until_ps, left_ps};
     const Picoseconds from_ps = std::max(now, until_ps);

@@ -7,22 +7,24 @@
 
 namespace weft {
 
-/// Turns a buffer's wish to stop and start priorities into pause frames, and repeats a pause for as
-/// long as it is wanted.
+/// The sending half of PFC. It turns the set of priorities that a buffer wants paused into pause
+/// frames, and refreshes a pause for as long as it is wanted.
 class PauseGenerator {
  public:
   PauseGenerator(std::uint16_t quanta, Picoseconds refresh_ps)
       : quanta_(quanta), refresh_ps_(refresh_ps) {}
 
-  /// A wish that is withdrawn before its frame goes needs no frame.
+  /// True if a pause frame is due. A request that is withdrawn before its frame is sent needs no
+  /// frame.
   bool has_frame(LaneMask wanted, Picoseconds now) const {
     return wanted != told_ || now >= refresh_at_ps_;
   }
 
-  /// If true, there is no frame until some priority is wanted.
+  /// True if no pause is in force. No frame is then due until some priority is wanted.
   bool is_quiet() const { return told_ == 0; }
 
-  /// Every frame restates all the pauses in force, so one timer refreshes them all.
+  /// Makes the next frame. Every frame restates all the pauses in force, so one timer refreshes
+  /// them all.
   PauseFrame take_frame(LaneMask wanted, Picoseconds now) {
     PauseFrame frame;
     frame.enabled = wanted | told_;
@@ -42,12 +44,13 @@ class PauseGenerator {
   Picoseconds refresh_ps_;
 };
 
-/// Holds a transmitter's priorities for the times that pause frames give.
+/// The receiving half of PFC. It pauses a transmitter's priorities for the times that pause frames
+/// give.
 class PauseTimer {
  public:
   explicit PauseTimer(BitsPerSecond rate) : rate_(rate) {}
 
-  /// A new time replaces what is left of the old one.
+  /// Starts a pause. The new time replaces whatever is left of the previous pause.
   void load(Lane priority, std::uint16_t quanta, Picoseconds now) {
     until_ps_[priority] = now + time_to_send(quanta * kPauseQuantumBytes, rate_);
   }
@@ -77,7 +80,7 @@ class PauseTimer {
   std::array<Picoseconds, kEthernetPriorities> until_ps_{};
 };
 
-/// Both ends of a port's PFC.
+/// Both halves of a port's PFC.
 struct PfcBlock : PauseGenerator, PauseTimer {
   PfcBlock(std::uint16_t quanta, std::uint16_t refresh_quanta, BitsPerSecond rate)
       : PauseGenerator(quanta, time_to_send(refresh_quanta * kPauseQuantumBytes, rate)),

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-/// Priority flow control. `Pfc` makes the frames and keeps the times, and has the interface of
-/// PfcBlock; it may be RTL.
+/// Priority flow control (PFC). `Pfc` makes the pause frames and keeps the pause timers. It has the
+/// interface of PfcBlock, and may be RTL.
 template <class Pfc>
 class PfcFlowControl final : public FlowControl {
  public:
@@ -40,7 +40,8 @@ class PfcFlowControl final : public FlowControl {
     port_.send_control(LinkPhase::kPause, transfer, kPauseFrameWireBytes, now);
   }
 
-  /// Each priority's pause waits for its time as a timer's argument: the quanta above a 4-bit lane.
+  /// Each priority's pause is packed into the argument of the timer that applies it: the quanta
+  /// above a 4-bit lane.
   void on_frame(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) override {
     if (phase != LinkPhase::kPause) return;
     for (LaneMask rest = transfer.pause.enabled & priorities_; rest != 0;

@@ -11,6 +11,7 @@
 
 namespace weft {
 
+/// Why a packet was dropped. kDropCauses describes each cause.
 enum class DropCause : std::uint8_t {
   kIngressThreshold,
   kEgressThreshold,
@@ -35,12 +36,13 @@ enum class DropCause : std::uint8_t {
   kPkey,
 };
 
+/// How results name and explain a DropCause.
 struct DropCauseName {
   const char* key;  ///< as in the metric drops.KEY
   const char* reason;
 };
 
-/// In the order of DropCause.
+/// The name of each DropCause, in the enum's order.
 constexpr std::array<DropCauseName, 21> kDropCauses{{
     {"ingress", "a lossy priority was over its ingress threshold"},
     {"egress", "a queue was over its egress threshold"},
@@ -65,12 +67,13 @@ constexpr std::array<DropCauseName, 21> kDropCauses{{
     {"pkey", "their P_Key was of no partition of their destination, or both were limited members"},
 }};
 
-/// The lanes of a port that have a packet and may not send it, whatever its other lanes do.
+/// Tracks the lanes of a port that have a packet and may not send it, even while other lanes are
+/// sending.
 struct Blockage {
   LaneMask ever = 0;
   LaneMask lasting = 0;  ///< blocked without a break since `lasting_since_ps`
   Picoseconds lasting_since_ps = 0;
-  Stopwatch time;  ///< for which some lane has been
+  Stopwatch time;  ///< the time for which at least one lane has been blocked
 
   void note(LaneMask blocked, Picoseconds now) {
     if ((blocked | lasting) == 0) return;
@@ -86,7 +89,7 @@ struct Blockage {
 struct PortCounters {
   std::int64_t packets_sent = 0;
   std::int64_t data_packets_sent = 0;
-  Bytes bytes_sent = 0;  ///< of packets, without preamble and gap
+  Bytes bytes_sent = 0;  ///< the bytes of packets, without preamble and gap
   Picoseconds busy_ps = 0;
   std::int64_t packets_received = 0;
   Bytes bytes_received = 0;
@@ -98,19 +101,19 @@ struct PortCounters {
   Stopwatch paused;  ///< some priority is paused
 
   std::int64_t watchdog_trips = 0;
-  std::int64_t watchdog_ingress_drops = 0;  ///< those of its drops that were coming in
+  std::int64_t watchdog_ingress_drops = 0;  ///< the watchdog's drops of arriving packets
   std::int64_t receive_errors = 0;
   std::int64_t replays = 0;
-  std::int64_t retry_discards = 0;  ///< packets that arrived, and that the link retry did not want
+  std::int64_t retry_discards = 0;  ///< packets that arrived and that the link retry discarded
 
   std::int64_t pauses_sent = 0;
   std::int64_t resumes_sent = 0;
   std::int64_t pauses_received = 0;
   std::int64_t ecn_marks = 0;
-  std::int64_t trims = 0;  ///< of packets that were to leave by it
+  std::int64_t trims = 0;  ///< trimmed packets that were to leave by this port
 
-  /// A drop at an output queue or on a dead link counts at the port that the packet was to leave
-  /// by, and any other where it came in.
+  /// Drops by cause. A drop at an output queue or on a dead link counts at the packet's egress
+  /// port. Any other drop counts at its ingress port.
   std::array<std::int64_t, kDropCauses.size()> drops{};
 
   void count_sent(const PacketHeaders& packet) {

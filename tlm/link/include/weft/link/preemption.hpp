@@ -4,23 +4,23 @@
 
 namespace weft {
 
-/// On a link of flits, chooses the packets that go out in the middle of another. One that does so
-/// is never pre-empted itself.
+/// On a link of flits, chooses the packets that pre-empt another packet, and so are sent in the
+/// middle of it. A pre-empting packet is never pre-empted itself.
 class Preemption : public Block {
  public:
-  /// The lanes that may pre-empt a packet which starts now. Its own never does.
+  /// The lanes that may pre-empt a packet that is starting now. The packet's own lane never does.
   virtual LaneMask lanes_above(Lane lane, Bytes frame_bytes) = 0;
 
-  /// Which of those lanes goes, or kNoLane. `ready` has the ones with a packet and its credits, and
-  /// `inserted_bytes` have pre-empted this packet already. It may be asked again before anything is
-  /// sent.
+  /// Chooses the lane that pre-empts now, or kNoLane. `ready` holds those of `lanes_above` that
+  /// have a packet and enough credits. `inserted_bytes` is how much has already pre-empted the
+  /// packet in progress. This may be called again before anything is sent.
   virtual Lane pick(LaneMask ready, const HeadPackets& heads, Bytes inserted_bytes) = 0;
 };
 
-/// With no `make`, nothing is pre-empted.
+/// If the scheme's `make` is empty, nothing is pre-empted.
 using PreemptionScheme = Scheme<Preemption, PortContext>;
 
-/// The values of `link.preemption.policy`.
+/// The registry of pre-emption policies. Its names are the values of `link.preemption.policy`.
 using Preemptions = Registry<PreemptionScheme(const Settings&)>;
 
 }  // namespace weft

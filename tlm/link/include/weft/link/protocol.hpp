@@ -10,30 +10,33 @@ namespace weft {
 
 /// The TLM-2.0 protocol of one direction of a link, for InfiniBand and Ethernet alike.
 ///
-/// A sender calls `nb_transport_fw` once a frame, no later than the frame's first bit leaves. The
-/// annotated delay says when that bit reaches the receiver, and `Transfer::duration_ps` how much
-/// later the last one does. The receiver copies what it needs and returns TLM_COMPLETED. A copy of
-/// a packet is whole, and nobody has anything to free. Frames may not overlap. There is no backward
-/// path, blocking transport, DMI or debug access.
+/// A sender announces each frame with one call of `nb_transport_fw`, no later than the frame's
+/// first bit leaves. The annotated delay says when that bit reaches the receiver, and
+/// `Transfer::duration_ps` says how much later the last bit arrives. The receiver copies what it
+/// needs and returns TLM_COMPLETED. A copy of a packet is self-contained, and neither side has
+/// anything to free. Frames must not overlap. There is no backward path, blocking transport, DMI or
+/// debug access.
 ///
-/// A kAbort call stomps the CRC of the packet announced last, and has a delay as a frame does. It
-/// must arrive before that packet's tail; the packet still takes its whole time on the wire.
+/// A kAbort call stomps the CRC of the last packet that was announced. It has an annotated delay
+/// like a frame, and must arrive before that packet's tail. The packet still takes its whole time
+/// on the wire.
 ///
-/// On a link of flits a kGap call holds a packet up, and must arrive before its tail. A packet of
-/// another lane may go in the gap. Credit updates may go beside the packets.
+/// On a link of flits, a kGap call interrupts a packet, and must arrive before that packet's tail.
+/// A packet of another lane may be sent in the gap. Credit updates may overlap packets.
 struct LinkProtocol {
   using tlm_payload_type = Transfer;
   using tlm_phase_type = LinkPhase;
 };
 
-/// A link has no bus, so the width that TLM asks for means nothing.
+/// The bus width that TLM's sockets require. A link has no bus, so the value has no meaning.
 constexpr unsigned kLinkSocketWidth = 32;
 
 using LinkInitiatorSocket = tlm::tlm_initiator_socket<kLinkSocketWidth, LinkProtocol>;
 using LinkTargetSocket = tlm::tlm_target_socket<kLinkSocketWidth, LinkProtocol>;
 using LinkInterface = tlm::tlm_fw_transport_if<LinkProtocol>;
 
-/// The base of whatever terminates a link: it leaves only `nb_transport_fw` to be written.
+/// The base of any class that terminates a link. A derived class has only to implement
+/// `nb_transport_fw`.
 class LinkEndpoint : public LinkInterface, public tlm::tlm_bw_transport_if<LinkProtocol> {
  public:
   void b_transport(Transfer& /*transfer*/, sc_core::sc_time& /*delay*/) final {
@@ -51,7 +54,8 @@ class LinkEndpoint : public LinkInterface, public tlm::tlm_bw_transport_if<LinkP
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) final {}
 };
 
-/// One end of a link, as the sockets of any module: LinkSockets, or TLM's convenience sockets.
+/// References to the two sockets at one end of a link. They may be LinkSockets, or TLM's
+/// convenience sockets in any module.
 struct LinkSide {
   tlm::tlm_base_initiator_socket<kLinkSocketWidth, LinkInterface,
                                  tlm::tlm_bw_transport_if<LinkProtocol>>& tx;
@@ -67,7 +71,7 @@ struct LinkSockets {
     rx.bind(endpoint);
   }
 
-  // NOLINTNEXTLINE(google-explicit-constructor): it is one
+  // these sockets are one side of a link
   operator LinkSide() { return {tx, rx}; }
 
   LinkInitiatorSocket tx;
@@ -82,9 +86,9 @@ inline void bind_link(const LinkSide& a, const LinkSide& b) {
 
 }  // namespace weft
 
-// The simple target sockets convert between the base protocol's blocking and non-blocking calls,
-// which a link does not have. For a link they are therefore the passthrough ones, which have the
-// same members.
+// TLM's simple target sockets convert between the base protocol's blocking and non-blocking calls,
+// and a link has no blocking call. For LinkProtocol they are therefore specialised as the
+// passthrough sockets, which have the same members.
 namespace tlm_utils {
 
 template <class Module, unsigned Width, class Types>

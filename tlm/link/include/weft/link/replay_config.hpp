@@ -9,10 +9,11 @@ namespace weft {
 
 class Settings;
 
-/// Weft's own value of `link.retry_scheme`.
+/// The value of `link.retry_scheme` that selects Weft's own retry.
 constexpr const char* kShippedRetry = "llr";
 
-/// The keys of `link.replay`. ReplayLoop works out what is left to `auto`, for each port.
+/// The values of the `link.replay` keys. A value that is `auto` is unset here, and ReplayLoop
+/// computes it for each port.
 struct ReplayConfig {
   std::optional<Bytes> buffer_bytes{};
   std::optional<std::int64_t> buffer_frames{};

@@ -6,15 +6,15 @@
 
 namespace weft {
 
-/// Times frames on one wire. Back-to-back frames carry the fraction of a picosecond from one to the
-/// next, so a burst ends within a picosecond of its true end however long it is.
+/// Times frames on one wire. Between back-to-back frames it carries over the fraction of a
+/// picosecond, so a burst of any length ends within a picosecond of its true end.
 class Serializer {
  public:
   explicit Serializer(BitsPerSecond rate)
       : picoseconds_(8 * kSecond / std::gcd(count_of(8 * kSecond), count_of(rate))),
         bytes_(scale(rate, picoseconds_, 8 * kSecond)) {}
 
-  /// The frame in progress keeps its time.
+  /// Changes the rate. The frame in progress still ends at its original time.
   void set_rate(BitsPerSecond rate) {
     const Picoseconds free_at_ps = free_at_ps_;
     *this = Serializer(rate);
@@ -23,7 +23,7 @@ class Serializer {
 
   Picoseconds free_at() const { return free_at_ps_; }
 
-  /// The frame in progress has been held up.
+  /// Moves the end of the frame in progress, which has been interrupted.
   void hold_until(Picoseconds time) { free_at_ps_ = time; }
 
   /// Starts a frame of up to a megabyte on a free wire, and returns when its last bit is out.
@@ -36,7 +36,7 @@ class Serializer {
   }
 
  private:
-  // This many picoseconds carry exactly this many bytes.
+  // The rate as a fraction: `picoseconds_` picoseconds carry exactly `bytes_` bytes.
   std::int64_t picoseconds_;
   std::int64_t bytes_;
   Picoseconds free_at_ps_ = 0;

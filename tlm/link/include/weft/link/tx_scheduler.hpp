@@ -7,13 +7,14 @@ namespace weft {
 /// The first packet of a lane.
 struct HeadPacket {
   Bytes frame_bytes = 0;
-  const Packet* packet = nullptr;  ///< null if it is made only at the moment of sending
+  const Packet* packet = nullptr;  ///< null if the packet is made only when it is sent
 };
 
-/// The first packets of the lanes that are ready. It lasts only for the call that it is given to.
+/// A view of the first packet of each ready lane. It is valid only during the call to which it is
+/// passed.
 class HeadPackets {
  public:
-  /// `head_of(lane)` gives a HeadPacket.
+  /// `head_of(lane)` must return a HeadPacket.
   template <class HeadOf>
   explicit HeadPackets(const HeadOf& head_of)
       : source_(&head_of), read_([](const void* source, Lane lane) {
@@ -30,29 +31,31 @@ class HeadPackets {
 /// Chooses which lane of a port sends next.
 class TxScheduler : public Block {
  public:
-  /// A lane; or kNoLane, and the later time at which to ask again.
+  /// The chosen lane, or else kNoLane and a future time at which to ask again.
   struct Choice {
     Lane lane = kNoLane;
     Picoseconds not_before_ps = kNever;
   };
 
-  /// `ready` has the lanes that have a packet, and leave from flow control to send it. It may be
-  /// asked again before anything is sent, and sooner than it has said.
+  /// Chooses a lane. `ready` holds the lanes that have a packet and that flow control allows to
+  /// send. This may be called again before anything is sent, and earlier than a `not_before_ps`
+  /// that it has returned.
   virtual Choice pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) = 0;
 
-  /// The lane that it picked last starts its packet.
+  /// Called when the lane that was last picked starts to send its packet.
   virtual void on_send(Lane lane, Bytes frame_bytes, Picoseconds now) = 0;
 };
 
+/// What a port needs to know about a transmit scheduler.
 struct TxSchedulerTraits {
-  /// It never holds back a lane that is alone. It is then asked, and told of a packet, only when
-  /// several lanes are ready.
+  /// True if the scheduler never holds back the only ready lane. The port then calls `pick` and
+  /// `on_send` only when several lanes are ready.
   bool is_work_conserving = false;
 };
 
 using TxSchedulerScheme = Scheme<TxScheduler, PortContext>;
 
-/// The values of `link.scheduler`.
+/// The registry of transmit schedulers. Its names are the values of `link.scheduler`.
 using TxSchedulers = Registry<TxSchedulerScheme(const Settings&), TxSchedulerTraits>;
 
 }  // namespace weft

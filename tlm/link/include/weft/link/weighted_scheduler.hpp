@@ -7,11 +7,12 @@
 
 namespace weft {
 
-/// Shares an output between lanes as `link.qos` says. It is asked only when several are ready, so
-/// weights count contended traffic alone.
+/// Shares an output between lanes according to `link.qos`. It is called only when several lanes are
+/// ready, so the weights count only traffic that was sent under contention.
 class WeightedScheduler : public TxScheduler {
  public:
-  /// InfiniBand's arbitration tables, or Ethernet's strict levels of deficit round robin.
+  /// Makes a scheduler with InfiniBand's arbitration tables, or with Ethernet's strict priority and
+  /// deficit round robin.
   static std::unique_ptr<WeightedScheduler> make(const QosConfig& config);
 
   /// The lane whose turn it is. Asking again before `charge` gives the same answer.

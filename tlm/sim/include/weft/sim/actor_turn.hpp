@@ -5,10 +5,12 @@
 
 namespace weft {
 
-/// One decoupled actor's events in one window of time, with those that it adds as it goes.
+/// One decoupled actor's events in one window of time, including the events that the actor
+/// schedules for itself during that window.
 class ActorTurn {
  public:
-  /// Moves the scheduler's time on to the next instant that has events. False if there is none.
+  /// Advances the scheduler's time to the next instant that has events. Returns false if there is
+  /// none.
   bool advance() {
     if (queue_.empty()) return false;
     events_ = queue_.pop_instant();
@@ -18,7 +20,7 @@ class ActorTurn {
   }
 
   Picoseconds now() const { return events_.front().time(); }
-  /// Of this instant, in order.
+  /// The events of the current instant, in order.
   EventSpan events() const { return events_; }
 
  private:

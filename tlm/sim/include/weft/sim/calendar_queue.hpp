@@ -9,11 +9,12 @@
 
 namespace weft {
 
-/// A priority queue of events, built as a calendar: near events drop unsorted into a ring of
-/// short slices of time, and a slice is sorted when it is reached. Far events wait in a heap.
+/// A priority queue of events, built as a calendar queue. Events in the near future are added,
+/// unsorted, to a ring of short time slices. When time reaches a slice, the slice is taken off the
+/// ring and sorted. Events beyond the ring wait in a heap.
 class CalendarQueue {
  public:
-  /// The event may not be earlier than the last one popped.
+  /// The event must not be earlier than the last event that was popped.
   void push(Event event) {
     const std::int64_t slice = event.time() >> kSliceBits;
     if (slice <= current_slice_) {
@@ -30,22 +31,25 @@ class CalendarQueue {
 
   std::size_t size() const;
 
-  /// The earliest event, if it is before `limit`. The pointer lasts until the queue next changes.
+  /// The earliest event, or null unless it is before `limit`. The pointer is valid until the queue
+  /// next changes.
   const Event* peek(Picoseconds limit) {
     const Event* event = earliest_taken();
     if (event == nullptr && take_slice(limit)) event = earliest_taken();
     return event != nullptr && event->time() < limit ? event : nullptr;
   }
 
-  /// The same, looking only at the slices already taken, which hold all of the current instant.
+  /// The earliest event in the slices that have already been taken, or null. Those slices hold all
+  /// the events of the current instant.
   const Event* earliest_taken() const {
     const Event* sorted = position_ < taken_.size() ? &taken_[position_] : nullptr;
     return late_.empty() || (sorted != nullptr && *sorted < late_.top()) ? sorted : &late_.top();
   }
 
-  /// Removes the earliest event.
+  /// Removes the earliest event, given the pointer that `peek` or `earliest_taken` returned.
   void pop(const Event* event) {
-    // With some allocators, the heap's storage may begin just where the sorted events end.
+    // The bound is tested first, because with some allocators the heap's storage may begin exactly
+    // where the sorted events end.
     if (position_ < taken_.size() && event == &taken_[position_]) {
       ++position_;
     } else {
@@ -53,13 +57,13 @@ class CalendarQueue {
     }
   }
 
-  /// An event that is about this many places behind the earliest, if one is at hand.
+  /// An event about `places` places after the earliest, or null if not that many are sorted yet.
   const Event* upcoming(std::size_t places) const {
     return position_ + places < taken_.size() ? &taken_[position_ + places] : nullptr;
   }
 
-  /// Sorts the next slices early if few sorted events are left, so that `upcoming` has some to
-  /// show.
+  /// Takes and sorts the next slices early if few sorted events are left, so that `upcoming` has
+  /// events to return.
   void look_ahead(Picoseconds now) {
     if (taken_.size() - position_ < kEventsInSight && next_look_ps_ <= now) extend_sight(now);
   }
@@ -69,7 +73,8 @@ class CalendarQueue {
   static constexpr std::int64_t kSlices = 2048;
   static constexpr std::size_t kWordBits = 64;
   static constexpr std::size_t kEventsInSight = 8;
-  /// Looking further would send many new events through the slower heap.
+  /// How far `look_ahead` looks. New events for a slice that is already taken go through the slower
+  /// heap, so looking further would cost more than it saves.
   static constexpr Picoseconds kSightPs = Picoseconds{1} << kSliceBits;
 
   using Heap = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
@@ -90,14 +95,14 @@ class CalendarQueue {
   void sort_onto_taken(const std::vector<Event>& events);
   void extend_sight(Picoseconds now);
 
-  std::int64_t current_slice_ = 0;  ///< the last one taken off the ring
+  std::int64_t current_slice_ = 0;  ///< the last slice that was taken off the ring
   std::vector<Event> taken_;        ///< sorted
   std::size_t position_ = 0;
   Picoseconds next_look_ps_ = 0;
-  Heap late_;  ///< pushed into a slice after it was taken
+  Heap late_;  ///< events that were pushed after their slice was taken
   std::vector<std::vector<Event>> ring_ = std::vector<std::vector<Event>>(kSlices);
   std::array<std::uint64_t, kSlices / kWordBits> occupied_{};
-  /// Emptied slices' storage, reused while it is still in cache.
+  /// The storage of emptied slices, which is reused while it is still in cache.
   std::vector<std::vector<Event>> spare_;
   std::vector<std::uint32_t> bucket_starts_;
   Heap far_;

@@ -10,14 +10,15 @@
 
 namespace weft {
 
-/// Carries letters of one type, within a partition or to another, with the same timing either way.
-/// A letter to another partition is serialized.
+/// Carries control messages ("letters") of one type, within a partition or between partitions. The
+/// timing is the same in both cases. A letter to another partition is serialized.
 template <class Letter>
 class Channel {
  public:
   using Handler = std::function<void(PartitionId, Letter&)>;
 
-  /// `handle` gets each letter in its partition, at its time, and in this phase of that instant.
+  /// `handle` is called for each letter in the receiving partition, at the letter's due time, in
+  /// the given phase of that instant.
   Channel(Partitions& partitions, EventPhase phase, Handler handle)
       : partitions_(partitions), handle_(std::move(handle)) {
     for (PartitionId partition = 0; partition < partitions.count(); ++partition)
@@ -26,15 +27,16 @@ class Channel {
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
 
-  /// Letters that are due together are handled in order of rank, and then of sending. So a rank
-  /// must belong to one sender, and come from the plan.
+  /// Sends a letter. Letters that are due at the same time are handled in order of rank, and then
+  /// in the order of sending. For a run to repeat exactly, each rank must belong to one sender and
+  /// must come from the plan.
   void send(PartitionId from, PartitionId to, Picoseconds due_ps, std::uint64_t rank,
             Letter letter) {
     if (from == to) return inboxes_[to].add(due_ps, rank, std::move(letter));
     partitions_.mail(from, to, inboxes_[to]).put(due_ps, rank, letter);
   }
 
-  /// True if, between windows, no letter is on its way.
+  /// True if no letter is in flight. Call it only between windows.
   bool empty() const {
     return std::all_of(inboxes_.begin(), inboxes_.end(),
                        [](const Inbox& inbox) { return inbox.letters.empty(); });

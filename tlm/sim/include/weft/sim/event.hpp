@@ -10,10 +10,11 @@ namespace weft {
 /// An actor's place in the order of events: see EventPhase.
 using ActorId = std::uint32_t;
 
-/// Something that is to happen to an actor. Events order by (time, actor, port, kind, argument),
-/// never by when they were scheduled, so a run repeats exactly. The numbers of a pool's slots
-/// depend on the order in which devices run, so two events that carry slots must differ in
-/// something else.
+/// Something that is to happen to an actor at a given time.
+///
+/// Events are ordered by (time, actor, port, kind, argument), never by when they were scheduled, so
+/// a run repeats exactly. An argument may be a pool's slot number, which depends on the order in
+/// which devices run. Two events that carry slots must therefore differ in another field.
 class Event {
  public:
   static constexpr int kActorBits = 20;
@@ -29,7 +30,7 @@ class Event {
   };
 
   Event() = default;
-  /// The kind and the argument mean what the actor wants them to.
+  /// The actor defines the meaning of the kind and the argument.
   Event(Picoseconds time, ActorId actor, std::uint16_t port = 0, unsigned kind = 0,
         std::uint32_t argument = 0)
       : Event(time, Address(actor, port), kind, argument) {}
@@ -53,7 +54,7 @@ class Event {
   std::uint64_t rest_ = 0;
 };
 
-/// Some events that lie side by side.
+/// A view of events that are contiguous in memory.
 class EventSpan {
  public:
   EventSpan() = default;
@@ -71,8 +72,8 @@ class EventSpan {
   const Event* end_ = nullptr;
 };
 
-/// As push_back, but straight from registers: that would store the event's halves and at once load
-/// the whole, which stalls the processor.
+/// Appends an event straight from registers. `push_back` would store the event's two halves on the
+/// stack and at once load them as a whole, which stalls the processor.
 inline void append(std::vector<Event>& events, Event event) { events.emplace_back() = event; }
 
 }  // namespace weft

@@ -10,11 +10,12 @@
 
 namespace weft {
 
-/// The memory that an actor uses when it is busy. It is only a hint, so it may be out of date.
+/// The cache lines that an actor uses when it is busy. It is only a hint for prefetching, so it may
+/// be out of date.
 class Footprint {
  public:
   void add(const void* first, std::size_t bytes);
-  /// Leaves each cache line once, in order of address.
+  /// Sorts the cache lines by address, and removes duplicates.
   void compact();
   void clear() { lines_.clear(); }
 
@@ -24,15 +25,15 @@ class Footprint {
   std::vector<const char*> lines_;
 };
 
-/// The items that an actor's events name by their arguments, such as packets in a pool.
+/// The array that the arguments of an actor's events index, such as the packets in a pool.
 struct ItemArray {
   const void* first = nullptr;
   std::uint32_t count = 0;
   std::uint32_t bytes_each = 0;
 };
 
-/// Fetches the memory of an actor's next turn, a little at each step of the turn before. All at
-/// once, it would fill the processor's queue of misses and stall it.
+/// Prefetches the memory of the next actor's turn, a little at each instant of the current turn.
+/// Prefetching it all at once would fill the processor's queue of cache misses, and stall it.
 class PacedPrefetch {
  public:
   static constexpr std::size_t kLinesAStep = 8;
@@ -52,7 +53,8 @@ class PacedPrefetch {
       line_ += kLinesAStep;
     }
     if (event_ == events_end_) return;
-    // Some events' arguments are no items, but a wrong address does no harm.
+    // Some events' arguments are not indices of items, but prefetching a wrong address does no
+    // harm.
     const std::size_t item = std::min(event_++->argument(), items_.count - 1);
     const char* bytes = static_cast<const char*>(items_.first) + item * items_.bytes_each;
     prefetch(bytes);

@@ -9,26 +9,29 @@
 
 namespace weft {
 
-/// How much of an actor, from its Actor base on, is fetched before it is told to prefetch.
+/// How many cache lines of an actor, from its Actor base on, are prefetched before `prefetch_for`
+/// is called.
 constexpr std::size_t kActorCacheLines = 5;
 
-/// Runs actors as logical processes: each in its turn runs all of its events in a window of time,
-/// so its state is fetched once for them all. That gives the results of strict time order, provided
-/// that nothing an actor does can reach another within the window.
+/// Runs actors as logical processes, decoupled in time. Each actor takes a turn in which it runs
+/// all of its events in a window of time, so its state is fetched from memory once for all of them.
+/// The results equal those of strict time order, provided that nothing an actor does can affect
+/// another actor within the same window.
 class LogicalProcesses {
  public:
-  /// It keeps `now` at the time of the event that is running. Events that are not yet near wait in
-  /// `calendar`, whose owner must `push` each before its window is run.
+  /// `now` is kept at the time of the running event. Events beyond the next few windows wait in
+  /// `calendar`. The calendar's owner must `push` each such event here before its window runs.
   LogicalProcesses(Picoseconds& now, CalendarQueue& calendar) : calendar_(calendar), turn_(now) {}
 
-  /// The actors have consecutive numbers from `first`. With `prefetches`, their memory is fetched
-  /// ahead of their turns.
+  /// Adds the actors, which have consecutive numbers from `first`. With `prefetches`, their memory
+  /// is prefetched before their turns.
   void enrol(ActorId first, const std::vector<Actor*>& actors, Picoseconds window_ps,
              bool prefetches);
 
   bool has(ActorId actor) const { return actor - first_ < count_; }
 
-  /// False if the event is another actor's, or is for the calendar.
+  /// Takes an event if it is for one of these actors and is near enough. Otherwise returns false,
+  /// and the caller must put the event in the calendar.
   bool offer(Event event) {
     if (!has(event.actor())) return false;
     if (event.time() < running_until_ps_ && event.actor() == running_) {
@@ -40,16 +43,17 @@ class LogicalProcesses {
     }
     return true;
   }
-  /// For an event of the window that is open.
+  /// Adds an event that is in the open window.
   void push(Event event) { ring_.push(event); }
 
   /// The time of the earliest event, or kNever.
   Picoseconds next_time() const { return ring_.next_time(window_); }
   std::size_t size() const { return ring_.size(); }
 
-  /// Moves on to the window that has this time, and returns its end. No event may be earlier.
+  /// Opens the window that contains `time`, and returns the window's end. No pending event may be
+  /// earlier than `time`.
   Picoseconds open_window(Picoseconds time);
-  /// Until the next window is opened, it is offered nothing.
+  /// Makes `offer` refuse every event until the next window is opened.
   void close() { near_until_ps_ = 0; }
   /// Runs every event before `end_ps`, which is in the open window or at its end.
   void run(Picoseconds end_ps);
@@ -58,11 +62,11 @@ class LogicalProcesses {
   struct Process {
     Actor* actor = nullptr;
     std::uint32_t busy_turns = 0;
-    std::uint32_t next_survey = 1;  ///< the busy turn at which its footprint is next renewed
+    std::uint32_t next_survey = 1;  ///< the busy turn at which the footprint is next rebuilt
     Footprint footprint{};
   };
 
-  /// A process that has a turn in this window, and where its events end.
+  /// A process that has a turn in this window, and the index in `sorted_` at which its events end.
   struct Due {
     std::uint32_t process;
     std::uint32_t end;
@@ -85,10 +89,10 @@ class LogicalProcesses {
   std::int64_t window_ = 0;
   CalendarQueue& calendar_;
   std::vector<Process> processes_;
-  std::vector<std::uint32_t> tallies_;  ///< by process; all 0 but while events are sorted
-  std::vector<Due> due_;                ///< its first `turns_`
+  std::vector<std::uint32_t> tallies_;  ///< by process; all 0 except while events are sorted
+  std::vector<Due> due_;                ///< only the first `turns_` entries are valid
   std::size_t turns_ = 0;
-  std::vector<Event> sorted_;  ///< by turn
+  std::vector<Event> sorted_;  ///< the due events, grouped by turn
   WindowRing ring_;
   ActorTurn turn_;
 };

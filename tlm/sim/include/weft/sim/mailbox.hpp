@@ -9,13 +9,13 @@
 
 namespace weft {
 
-/// To let a type that owns memory go into a Mailbox, specialise this with a function template `of`,
-/// which ties the members of a value, whether or not that is const.
+/// Lets a type that owns memory be put into a Mailbox. Specialise it with a function template `of`
+/// that returns std::tie of a value's members, for both const and non-const values.
 template <class Value>
 struct Members;
 
-/// Bytes on their way from one partition to another. Values are taken in the order in which they
-/// were put, as copies that share nothing with the originals.
+/// A buffer of serialized values, from one partition to another. Values are taken in the order in
+/// which they were put, as copies that share no memory with the originals.
 class Mailbox {
  public:
   bool empty() const { return taken_bytes_ == put_bytes_; }

@@ -13,24 +13,25 @@ namespace weft {
 using PartitionId = std::uint16_t;
 constexpr PartitionId kMaxPartitions = 256;
 
-/// Whom a piece of mail is for.
+/// The recipient of a piece of mail from another partition.
 class MailReader {
  public:
-  /// It must take all of that piece.
+  /// Reads one piece of mail. It must take every value of that piece from the mailbox.
   virtual void read(Mailbox& mail) = 0;
 
  protected:
   ~MailReader() = default;
 };
 
-/// A mailbox from each partition to each other, twice over. In a round, partitions write to one set
-/// while they read what the round before left in the other, so they need no lock.
+/// Holds two mailboxes from each partition to each other partition. In a round, partitions write to
+/// one set of mailboxes while they read what the previous round wrote to the other set, so they
+/// need no lock.
 class PostOffice {
  public:
-  /// For up to one more than kMaxPartitions.
+  /// The maximum count is kMaxPartitions + 1, to allow for the coordinator.
   explicit PostOffice(std::size_t partitions = 0);
 
-  /// Starts a piece of mail, which the caller then puts into the box.
+  /// Starts a piece of mail. The caller then puts the contents into the returned mailbox.
   Mailbox& mail(PartitionId from, PartitionId to, MailReader& reader) {
     Mailbox& box = sets_[writing_].boxes[from * partitions_ + to];
     if (box.empty()) {
@@ -41,16 +42,16 @@ class PostOffice {
     return box;
   }
 
-  // Only between rounds.
+  // The next three functions may be called only between rounds.
 
   /// True if mail for a partition has been written since the round began.
   bool has_new_mail(PartitionId to) const;
   void deliver_new_mail(PartitionId to) { empty_boxes(sets_[writing_], to); }
-  /// The last round must have had all its mail delivered.
+  /// Swaps the two sets. All mail in the set that was being read must have been delivered.
   void start_round() { writing_ ^= 1; }
 
-  /// Has a partition's readers read the mail of the round before, in order of sender. Returns
-  /// false if there was none.
+  /// Passes a partition's mail from the previous round to its readers, in order of sender. Returns
+  /// false if there was no mail.
   bool deliver(PartitionId to) { return empty_boxes(sets_[writing_ ^ 1], to); }
 
  private:
@@ -65,7 +66,7 @@ class PostOffice {
   };
   struct BoxSet {
     std::vector<Box> boxes;        ///< by sender, then receiver
-    std::vector<Senders> senders;  ///< by receiver: those whose boxes hold something
+    std::vector<Senders> senders;  ///< by receiver: the senders whose mailboxes are not empty
   };
 
   bool empty_boxes(BoxSet& set, PartitionId to) const;

@@ -10,12 +10,13 @@
 
 namespace weft {
 
-/// Whoever owns time while no event runs. For a model in SystemC, that is the kernel.
+/// The owner of simulated time while no event is running. For a SystemC model, that is the kernel.
 class TimeKeeper {
  public:
   virtual ~TimeKeeper() = default;
   virtual Picoseconds current_time() const = 0;
-  /// An event has been scheduled from outside any other.
+  /// Called when an event is scheduled while no event is running. The keeper must run the scheduler
+  /// at that time.
   virtual void wake_for(Picoseconds time) = 0;
 };
 
@@ -24,7 +25,8 @@ class Scheduler {
  public:
   explicit Scheduler(TimeKeeper& keeper) : keeper_(keeper) {}
 
-  /// Without a number, or if that one is taken, the actor gets the next free one of its phase.
+  /// Registers an actor with a number in its phase. If no number is given, or the number is taken,
+  /// the actor gets the next free number.
   ActorId add(Actor& actor, EventPhase phase, std::optional<std::uint32_t> number = {});
 
   void schedule(Event event) {
@@ -37,30 +39,33 @@ class Scheduler {
   /// The time from which TLM delays count.
   Picoseconds kernel_time() const { return is_running_ ? kernel_ps_ : keeper_.current_time(); }
 
-  /// While an actor other than a switch has its events, its phase.
+  /// The phase of the running actor. It is not valid while a switch is running.
   EventPhase running_phase() const;
 
   Picoseconds next_event_time() const {
     return std::min(queue_.next_time(), processes_.next_time());
   }
 
-  /// How many wait. It takes a while to count them.
+  /// The number of pending events. Counting them is slow.
   std::size_t event_count() const { return queue_.size() + processes_.size(); }
 
   /// Runs every event before `end_ps`.
   void run_until(Picoseconds end_ps);
 
-  /// For a fabric that does not fit in the cache: has actors' memory fetched ahead of their events.
-  /// Must come before `decouple_switches`.
+  /// Turns on the prefetching of actors' memory before their events, for a fabric that does not fit
+  /// in the cache. Call it before `decouple_switches`.
   void prefetch_for_actors() { prefetches_ = true; }
 
-  /// Decouples the switches in time. Time then moves in windows of `lookahead_ps`: the other actors
-  /// run through a window in order, and then each switch by itself. Results are the same, provided
-  /// that whatever passes to or from a switch takes that long, or follows a `catch_up`. Switches
-  /// whose numbers are `limit` or more stay with the other actors.
+  /// Decouples the switches in time. Time then advances in windows of `lookahead_ps`. The other
+  /// actors run through a window in time order, and then each switch runs through the window by
+  /// itself.
+  ///
+  /// The results do not change, provided that everything that passes to or from a switch takes at
+  /// least the lookahead, or follows a call of `catch_up`. Switches numbered `limit` or higher are
+  /// not decoupled.
   void decouple_switches(Picoseconds lookahead_ps, ActorId limit = ~ActorId{0});
 
-  /// Brings the switches up to the present, for another actor to act on them at once.
+  /// Runs the decoupled switches up to the present, so that another actor can act on them directly.
   void catch_up();
 
  private:
@@ -68,14 +73,15 @@ class Scheduler {
 
   static constexpr ActorId kPageActors = 1024;
 
-  // The three steps of `run_until`. The second leaves `now` at its end, and may be repeated.
+  // The three steps of `run_until`. `advance` leaves `now` at `end_ps`, and may be repeated.
   void take_time();
   void advance(Picoseconds end_ps);
   void return_time();
 
-  // For unison, which leaves decoupled switches to the next `advance`.
+  // The next two functions are for unison (see Partitions::meet). They leave the decoupled
+  // switches' events for the next `advance`.
 
-  /// The time of the next event, or kNever unless that is before `end_ps`.
+  /// The time of the next event if that is before `end_ps`, and otherwise kNever.
   Picoseconds next_instant(Picoseconds end_ps) {
     const Event* event = queue_.peek(end_ps);
     return event != nullptr ? event->time() : kNever;

@@ -4,8 +4,8 @@
 
 namespace weft {
 
-/// Keeps one live event for a deadline that mostly moves later. Events are never cancelled: the
-/// owner lets an early one ring, looks at the real deadline and arms again.
+/// Tracks the pending event for a deadline that usually moves later. Events are never cancelled.
+/// When an event arrives too early, the owner checks the real deadline and arms the timer again.
 class Timer {
  public:
   /// True if the caller must schedule an event at `time`.
@@ -15,7 +15,7 @@ class Timer {
     return true;
   }
 
-  /// To be called when one of the events arrives.
+  /// Call this when one of the timer's events arrives.
   void ring(Picoseconds now) {
     if (now >= rings_at_ps_) rings_at_ps_ = kNever;
   }

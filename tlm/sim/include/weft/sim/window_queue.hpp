@@ -10,13 +10,14 @@
 
 namespace weft {
 
-/// Orders one actor's events within a short window of time. The window is cut into so many buckets
-/// that most events have one to themselves, and are never compared with another.
+/// A priority queue for one actor's events within a short window of time. The window is divided
+/// into so many buckets that most events are alone in their bucket, and are never compared with
+/// another event.
 class WindowQueue {
  public:
   WindowQueue() { first_.fill(kNone); }
 
-  /// The queue must be empty. It then takes events from `start_ps` to just before `end_ps`.
+  /// Sets the window, from `start_ps` up to but not including `end_ps`. The queue must be empty.
   void open(Picoseconds start_ps, Picoseconds end_ps) {
     start_ps_ = start_ps;
     for (bucket_bits_ = 0; (end_ps - start_ps - 1) >> bucket_bits_ >= Picoseconds{kBuckets};)
@@ -25,7 +26,7 @@ class WindowQueue {
 
   bool empty() const { return occupied_words_ == 0; }
 
-  /// Starts afresh with these events. The queue must be empty.
+  /// Resets the queue's storage and adds these events. The queue must be empty.
   void fill(EventSpan events) {
     used_ = 0;
     for (const Event& event : events) push(event);
@@ -35,14 +36,14 @@ class WindowQueue {
     const auto bucket = static_cast<std::size_t>((event.time() - start_ps_) >> bucket_bits_);
     if (used_ == capacity_) grow();
     const std::uint32_t place = used_++;
-    entries_[place].event = event;  // apart, for the reason that `append` gives
+    entries_[place].event = event;  // assigned separately, for the reason given at `append`
     entries_[place].next = std::exchange(first_[bucket], place);
     occupied_[bucket / kWordBits] |= std::uint64_t{1} << bucket % kWordBits;
     occupied_words_ |= std::uint64_t{1} << bucket / kWordBits;
   }
 
-  /// Takes the events of the earliest instant, of which there must be one. They are in order, and
-  /// last until the next call.
+  /// Removes and returns the events of the earliest instant, in order. The queue must not be empty.
+  /// The span is valid until the next call.
   EventSpan pop_instant() {
     const std::size_t word = __builtin_ctzll(occupied_words_);
     const std::uint64_t buckets = occupied_[word];
@@ -68,7 +69,7 @@ class WindowQueue {
 
   struct Entry {
     Event event;
-    std::uint32_t next = kNone;  ///< in the same bucket
+    std::uint32_t next = kNone;  ///< the next entry in the same bucket
   };
 
   [[gnu::noinline]] void grow() { entries_.resize(capacity_ = 2 * capacity_ + 64); }

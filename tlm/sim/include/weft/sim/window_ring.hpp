@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// Piles events, in no order, by the window of time that they are in. Windows start at the
-/// multiples of their length.
+/// Collects events, unsorted, in one pile per window of time. Windows start at multiples of their
+/// length.
 class WindowRing {
   struct Chunk {
     std::array<Event, 255> events;
@@ -20,6 +20,7 @@ class WindowRing {
  public:
   static constexpr std::int64_t kWindows = 64;
 
+  /// The events of one window, stored as a list of chunks.
   class Pile {
    public:
     template <class Visit>
@@ -34,17 +35,17 @@ class WindowRing {
     friend class WindowRing;
 
     Event* tail_ = nullptr;
-    Event* end_ = nullptr;  ///< of the last chunk
+    Event* end_ = nullptr;  ///< the end of the last chunk
     Picoseconds earliest_ps_ = kNever;
     Chunk* first_ = nullptr;
     Chunk* last_ = nullptr;
   };
 
-  /// The ring must be empty.
+  /// Sets the windows' length. The ring must be empty.
   void set_window(Picoseconds window_ps) { by_window_ = Divider(window_ps); }
   std::int64_t window_of(Picoseconds time) const { return by_window_.divide(time); }
 
-  /// All events must lie within kWindows windows.
+  /// All events in the ring must lie within kWindows consecutive windows.
   void push(Event event) {
     const std::size_t place = place_of(window_of(event.time()));
     Pile& pile = piles_[place];
@@ -53,11 +54,11 @@ class WindowRing {
     pile.earliest_ps_ = std::min(pile.earliest_ps_, event.time());
   }
 
-  /// The time of the earliest event, or kNever. None may be before this window.
+  /// The time of the earliest event, or kNever. No event may be earlier than `window`.
   Picoseconds next_time(std::int64_t window) const;
   std::size_t size() const;
 
-  /// Takes out a window's events. The pile must be given back.
+  /// Removes a window's events. The caller must then pass the pile to `give_back`.
   Pile take(std::int64_t window);
   void give_back(const Pile& pile);
 
@@ -69,7 +70,8 @@ class WindowRing {
 
   Divider by_window_;
   std::uint64_t occupied_ = 0;
-  Chunk* spare_ = nullptr;  ///< the one freed last, which is the likeliest to be in the cache
+  /// the free list, newest first, since that chunk is likeliest to be in cache
+  Chunk* spare_ = nullptr;
   std::array<Pile, kWindows> piles_{};
   std::deque<Chunk> chunks_;
 };

@@ -7,16 +7,16 @@
 
 namespace weft {
 
-/// A credit update for one lane, as in InfiniBand's flow-control packet. Both counts are 12-bit
-/// totals of blocks.
+/// A credit update for one lane, as in InfiniBand's flow-control packet. Both counts are running
+/// totals of blocks, which wrap at 12 bits.
 struct CreditUpdate {
   Lane lane = 0;
-  std::uint16_t blocks_sent = 0;   ///< FCTBS
-  std::uint16_t credit_limit = 0;  ///< FCCL
+  std::uint16_t blocks_sent = 0;   ///< FCTBS: flow control total blocks sent
+  std::uint16_t credit_limit = 0;  ///< FCCL: flow control credit limit
 };
 
-/// Under Ethernet's credits, a 20-bit total for one lane: of those that the receiver has freed, or
-/// that the sender has consumed.
+/// A 20-bit running total for one lane, under Ethernet's credit-based flow control. It counts
+/// either the credits that the receiver has freed, or the credits that the sender has consumed.
 struct CreditTotal {
   Lane lane = 0;
   std::uint32_t credits = 0;
@@ -28,22 +28,25 @@ struct PauseFrame {
   std::array<std::uint16_t, kEthernetPriorities> quanta{};
 };
 
-/// A 64-byte frame, its preamble and its gap.
+/// A 64-byte frame, with its preamble and inter-frame gap.
 constexpr Bytes kPauseFrameWireBytes = 84;
 /// A pause quantum is 512 bit times.
 constexpr Bytes kPauseQuantumBytes = 64;
 
-/// What Ethernet's link retry and credits send between two frames.
+/// The size of an ordered set: a control word that Ethernet's link retry and credits send between
+/// two frames.
 constexpr Bytes kOrderedSetBytes = 8;
-/// The frame that has a sender's consumed credits is as long as a pause frame.
+/// The frame that carries a sender's total of consumed credits is as long as a pause frame.
 constexpr Bytes kCreditSyncWireBytes = kPauseFrameWireBytes;
 
-/// Their sequence numbers and totals have 20 bits, and wrap.
+/// Ethernet's link retry sequence numbers and credit totals have 20 bits, and wrap.
 constexpr int kLinkCounterBits = 20;
+/// Wraps a count to kLinkCounterBits.
 constexpr std::uint32_t wrap_link_counter(std::int64_t count) {
   return static_cast<std::uint32_t>(count & ((1 << kLinkCounterBits) - 1));
 }
-/// The most frames or credits that may be outstanding: any more could not be told from a deficit.
+/// The maximum number of frames or credits that may be outstanding. It is half the counters' range,
+/// since a larger difference would look negative.
 constexpr std::int64_t kMaxLinkWindow = std::int64_t{1} << (kLinkCounterBits - 1);
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 #pragma once
 
-// Frames as their headers have them. frame_codec.hpp turns them into bytes and back, and
-// packet_frames.hpp makes them from a model's packets.
+// Frames as structures of header fields. frame_codec.hpp converts them to bytes and back, and
+// packet_frames.hpp makes them from the model's packets.
 
 #include <cstdint>
 #include <optional>
@@ -12,16 +12,18 @@
 
 namespace weft {
 
+/// The bytes of a frame, or of a part of one.
 using Octets = std::vector<std::uint8_t>;
-/// In the low 48 bits.
+/// An Ethernet address, in the low 48 bits.
 using MacAddress = std::uint64_t;
 
+/// An IEEE 802.1Q tag.
 struct VlanTag {
   std::uint8_t priority = 0;
   std::uint16_t id = 0;
 };
 
-/// Ethernet, IPv4 and UDP.
+/// The Ethernet, IPv4 and UDP headers of a RoCEv2 packet.
 struct RoceHeaders {
   static constexpr std::uint8_t kCongestionExperienced = 0b11;
 
@@ -45,7 +47,7 @@ struct LocalRouteHeader {
   std::uint16_t source_lid = 0;
 };
 
-/// The address of an InfiniBand port in all subnets.
+/// A global identifier (GID): the address of an InfiniBand port across subnets.
 struct Gid {
   std::uint64_t subnet_prefix = 0;
   std::uint64_t interface_id = 0;
@@ -60,14 +62,14 @@ struct GlobalRouteHeader {
   Gid destination{};
 };
 
-/// The RDMA extended transport header.
+/// The RDMA extended transport header (RETH).
 struct Reth {
   std::uint64_t address = 0;
   std::uint32_t key = 0;
   std::uint32_t length = 0;
 };
 
-/// The atomic request's.
+/// The atomic extended transport header (AtomicETH), which an atomic request has.
 struct AtomicEth {
   std::uint64_t address = 0;
   std::uint32_t key = 0;
@@ -75,19 +77,19 @@ struct AtomicEth {
   std::uint64_t compare = 0;
 };
 
-/// The acknowledgement's.
+/// The ACK extended transport header (AETH).
 struct Aeth {
   std::uint8_t syndrome = 0;
-  std::uint32_t message_number = 0;  ///< the MSN
+  std::uint32_t message_number = 0;  ///< the message sequence number (MSN)
 };
 
-/// The datagram's.
+/// The datagram extended transport header (DETH).
 struct Deth {
   std::uint32_t key = 0;
   std::uint32_t source_queue_pair = 0;
 };
 
-/// The base transport header, and the extended ones that its opcode calls for.
+/// The base transport header (BTH), and the extended headers that its opcode requires.
 struct TransportHeaders {
   std::uint8_t opcode = 0;
   Pkey partition_key = kDefaultPkey;
@@ -95,7 +97,7 @@ struct TransportHeaders {
   bool becn = false;
   std::uint32_t queue_pair = 0;  ///< at the destination
   bool wants_ack = false;
-  std::uint32_t sequence = 0;  ///< the PSN
+  std::uint32_t sequence = 0;  ///< the packet sequence number (PSN)
   std::optional<Reth> reth{};
   std::optional<Aeth> aeth{};
   std::optional<Deth> deth{};
@@ -104,7 +106,7 @@ struct TransportHeaders {
   std::optional<std::uint64_t> original_word{};  ///< the AtomicAckETH
 };
 
-/// A packet of RoCEv2 or of InfiniBand. A CNP is one too.
+/// A RoCEv2 or InfiniBand packet, including a congestion notification packet (CNP).
 struct RdmaFrame {
   std::variant<RoceHeaders, LocalRouteHeader> network{};
   TransportHeaders transport{};
@@ -119,7 +121,7 @@ struct MacControlFrame {
   PauseFrame pause{};
 };
 
-/// CreditUpdate stands for InfiniBand's flow-control packet.
+/// Any frame on a link. CreditUpdate represents InfiniBand's flow-control packet.
 using WireFrame = std::variant<RdmaFrame, MacControlFrame, CreditUpdate>;
 
 }  // namespace weft

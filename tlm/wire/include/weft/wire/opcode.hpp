@@ -7,34 +7,36 @@
 
 namespace weft {
 
-/// Packet kinds, as far as they differ in size or handling. A transport of a user's own takes those
-/// that are nearest to its own, and says the rest in its header.
+/// The kinds of packet that differ in size or handling. A user's own transport uses the nearest of
+/// these, and puts any finer distinction in its own header.
 enum class Opcode : std::uint8_t {
-  kWriteFirst,  ///< opens a write, and carries its remote address
+  kWriteFirst,  ///< the first packet of a write, which carries the remote address
   kWrite,
   kSend,
   kDatagram,
   kReadResponse,
-  kReadResponseEdge,  ///< the first or last, which also carries an acknowledgement
-  kReadRequest,       ///< or an atomic request, which a kReadResponseEdge answers
+  kReadResponseEdge,  ///< the first or last response, which also carries an acknowledgement
+  kReadRequest,       ///< or an atomic request, whose reply is a kReadResponseEdge
   kAck,
   kNak,
-  kRnrNak,  ///< for a send that finds no receive buffer
+  kRnrNak,  ///< receiver not ready: a send found no receive buffer
   kCnp,     ///< a congestion notification: RoCEv2's CNP, or InfiniBand's BECN
 
-  // As release 0.1 named them.
+  // The names that release 0.1 used.
   kNotReady = kRnrNak,
   kCongestionNotice = kCnp,
 };
 
+/// The properties of one kind of packet.
 struct OpcodeTraits {
-  std::uint8_t extension_bytes;  ///< of the RETH, DETH or AETH after the base transport header
+  /// the size of the RETH, DETH or AETH after the base transport header
+  std::uint8_t extension_bytes;
   bool carries_data;
-  bool is_for_host;  ///< it waits in an adapter's receive buffer; the others are used at once
+  bool is_for_host;  ///< waits in an adapter's receive buffer; other kinds are handled at once
   bool is_read_response;
 };
 
-/// In the order of Opcode.
+/// The traits of each Opcode, in the enum's order.
 inline constexpr std::array<OpcodeTraits, 11> kOpcodeTraits{{
     {16, true, true, false},    // kWriteFirst
     {0, true, true, false},     // kWrite
@@ -49,10 +51,13 @@ inline constexpr std::array<OpcodeTraits, 11> kOpcodeTraits{{
     {16, false, false, false},  // kCnp, whose 16 bytes are reserved
 }};
 
+/// Looks up an opcode's traits.
 constexpr const OpcodeTraits& traits_of(Opcode opcode) {
   return kOpcodeTraits[static_cast<std::size_t>(opcode)];
 }
+/// True if packets of this kind have a payload.
 constexpr bool carries_data(Opcode opcode) { return traits_of(opcode).carries_data; }
+/// True for any packet of the response to a read.
 constexpr bool is_read_response(Opcode opcode) { return traits_of(opcode).is_read_response; }
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #pragma once
 
-// The frames that a model's packets stand for, and the addresses that hosts have in them.
+// Converts between the model's packets and real frames, and gives hosts their addresses.
 
 #include <optional>
 
@@ -9,46 +9,55 @@
 
 namespace weft {
 
-/// Queue pairs 0 and 1 are those of management, so a frame has the model's number plus this.
+/// Queue pairs 0 and 1 are reserved for management. A frame's queue pair number is therefore the
+/// model's number plus this.
 constexpr std::uint32_t kFirstQueuePair = 2;
 /// The Q_Key of every datagram.
 constexpr std::uint32_t kQueueKey = 0x1111'1111;
 
-/// Of a node of the topology, whose hosts come first.
+/// The MAC address of a node. The topology numbers its hosts first, so a host's node number is its
+/// HostId.
 MacAddress mac_of(std::uint32_t node);
-/// Hosts count up from 10.0.0.1 and from LID 1. A reduction engine has the last of each.
-/// Multicast groups count up from 239.1.0.0 and from LID 0xC000.
+/// The IPv4 address of a host. Hosts count up from 10.0.0.1, and multicast groups from 239.1.0.0. A
+/// reduction engine has 10.255.255.254.
 std::uint32_t ip_of(HostId host);
+/// The InfiniBand local identifier (LID) of a host. Hosts count up from 1, and multicast groups
+/// from 0xC000. A reduction engine has 0xBFFF.
 std::uint16_t lid_of(HostId host);
-/// With the default subnet prefix, and the LID in its low bits.
+/// The GID of a host. It has the default subnet prefix, and the LID in its low bits.
 Gid gid_of(HostId host);
-/// The key of all of a host's memory.
+/// The remote key (R_Key) that gives access to all of a host's memory.
 std::uint32_t remote_key_of(HostId host);
 
-/// Its MAC addresses are those of its two hosts.
+/// The Ethernet, IPv4 and UDP headers of a packet. The MAC addresses are those of the source and
+/// destination hosts.
 RoceHeaders roce_headers_of(const PacketHeaders& packet, const Framing& framing);
 
-/// With its link CRC, it has `packet.frame_bytes`, or Ethernet's least 64 B. Its MAC addresses are
-/// those of its two hosts. The payload of a packet that moves no data is zeros.
+/// Makes the frame that a packet represents. With its link CRC, the frame is `packet.frame_bytes`
+/// long, or Ethernet's minimum of 64 B. The MAC addresses are those of the source and destination
+/// hosts. If the packet moves no real data, the payload is zeros.
 RdmaFrame frame_of(const Packet& packet, const Framing& framing, Lane lane);
 
-/// What a frame brings for its receiver's memory: its payload, or the word of an atomic's reply.
+/// The data that a frame carries for its receiver's memory: its payload, or the word in an atomic's
+/// reply.
 Octets data_of(const RdmaFrame& frame);
 
-/// The bytes of another transport's packet, from all that follows its UDP header. A trimmed one is
-/// cut short.
+/// Encodes a packet of a transport other than RoCEv2. `datagram` is everything after the UDP
+/// header. A trimmed packet is truncated.
 Octets encode_packet(const PacketHeaders& packet, const RoceHeaders& headers,
                      std::uint16_t udp_port, const Octets& datagram);
 
-/// The reverse of `frame_of`, as far as a frame tells: all of the packet's headers but `sent_ps`
-/// and `group`. The P_Key is no part of those. Nothing if Weft has no such opcode, or an address is
-/// not that of one of `hosts` hosts or of a reduction engine. A packet with immediate data is taken
-/// for the same one without.
+/// The reverse of `frame_of`: recovers a packet's headers from a frame. A frame with immediate data
+/// is treated as the same frame without it.
 ///
-/// Nothing, too, for a payload above the MTU, a management queue pair or a reserved syndrome.
-/// No frame tells `lane_step`, which on RoCEv2 is added to the priority; InfiniBand's `entropy`;
-/// a CNP's `transport_word`; or that an answer is for a packet other than the one of its PSN. An
-/// answer's `group` is part of its MSN.
+/// Returns nothing if Weft does not support the opcode, or if an address belongs neither to one of
+/// the `hosts` hosts nor to a reduction engine or multicast group. It also returns nothing for a
+/// payload above the MTU, a management queue pair or a reserved syndrome.
+///
+/// A frame does not carry `sent_ps`, a data packet's `group`, InfiniBand's `entropy` or a CNP's
+/// `transport_word`. Nor does it carry `lane_step`, which on RoCEv2 is added to the priority. An
+/// acknowledgement or NAK is taken to answer the packet with its own PSN, and its `group` holds
+/// part of its MSN. The P_Key is not in PacketHeaders, so it is not returned.
 std::optional<PacketHeaders> headers_of(const RdmaFrame& frame, const Framing& framing,
                                         HostId hosts);
 

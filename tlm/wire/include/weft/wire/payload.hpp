@@ -14,30 +14,34 @@
 
 namespace weft {
 
-/// What a packet says of the message that it belongs to.
+/// The fields of a packet that describe the message to which the packet belongs.
 struct MessageHeader {
   std::uint64_t message_id = 0;  ///< the sender's own number for the message
   Bytes message_bytes = 0;
-  Bytes offset = 0;               ///< of this packet, or of what it asks for, within the message
-  std::uint64_t address = 0;      ///< of the message in the responder's memory
-  std::int64_t sends_before = 0;  ///< on this connection, which tells a send's receive buffer
+  Bytes offset = 0;  ///< within the message, of this packet's data or of the data that it requests
+  std::uint64_t address = 0;  ///< the message's address in the responder's memory
+  /// earlier sends on this connection; selects a send's receive buffer
+  std::int64_t sends_before = 0;
   std::int64_t read_packets = 0;  ///< how many responses a read request asks for
   bool moves_bytes = false;
   bool tells_receiver = false;
-  /// Of an atomic request: the requester is done with all that is further back than this.
+  /// In an atomic request: the requester has finished with every packet that is more than this many
+  /// packets earlier.
   std::uint32_t open_packets = UINT32_MAX;
   Atomic atomic{};
 };
 
-/// What a packet carries only when someone needs it. The packets of a write that moves no real data
-/// have none, but for the last if its receiver is to be told.
+/// The optional part of a packet, which is allocated only when it is needed. For example, the
+/// packets of a write that moves no real data have no payload block. The last packet does have one
+/// if the receiver is to be notified.
 struct PayloadBlock {
   MessageHeader header{};
-  std::vector<std::uint8_t> bytes{};  ///< empty unless data is moved
+  std::vector<std::uint8_t> bytes{};  ///< empty unless real data is moved
   /// For a transport whose own header does not fit in Packet::transport_word.
   std::vector<std::uint8_t> transport_header{};
   Pkey pkey = kDefaultPkey;
-  bool is_only_for_pkey = false;  ///< an adapter added it, and the receiving one takes it off
+  /// the block exists only to carry `pkey`; the receiver removes it
+  bool is_only_for_pkey = false;
 
   template <class Header>
   void set_transport_header(const Header& value) {
@@ -46,7 +50,7 @@ struct PayloadBlock {
     std::memcpy(transport_header.data(), &value, sizeof value);
   }
 
-  /// It must have been set as this type.
+  /// Reads the transport's header, which must have been set with the same type.
   template <class Header>
   Header get_transport_header() const {
     Header value;
@@ -55,8 +59,8 @@ struct PayloadBlock {
   }
 };
 
-/// A packet's hold on its PayloadBlock. Copies of a packet share the block, and the last one frees
-/// it, so whoever drops a packet has nothing to do.
+/// A reference-counted pointer from a packet to its PayloadBlock. Copies of a packet share the
+/// block, and the last copy frees it, so code that drops a packet has nothing to free.
 class PayloadPtr {
  public:
   PayloadPtr() = default;
@@ -77,7 +81,7 @@ class PayloadPtr {
   const PayloadBlock& operator*() const { return *node_; }
   const PayloadBlock* operator->() const { return node_; }
 
-  /// To change the block. If other packets share it, this one gets a copy first.
+  /// Returns the block for writing. If other packets share the block, it is copied first.
   PayloadBlock& edit();
 
  private:
@@ -95,7 +99,8 @@ class PayloadPtr {
   Node* node_ = nullptr;
 };
 
-/// Makes a partition's payload blocks, and uses the freed ones again. A block may outlive its pool.
+/// Allocates a partition's payload blocks, and reuses those that are freed. A block may outlive its
+/// pool.
 class PayloadPool : public ReleasedMembers<PayloadPool> {
  public:
   PayloadPool();
@@ -103,10 +108,10 @@ class PayloadPool : public ReleasedMembers<PayloadPool> {
   PayloadPool& operator=(const PayloadPool&) = delete;
   ~PayloadPool();
 
-  /// An empty block.
+  /// Allocates an empty block.
   PayloadPtr make() { return PayloadPtr::take_from(*store_); }
 
-  /// How many of its blocks packets still hold.
+  /// The number of this pool's blocks that packets still hold.
   std::int64_t size() const;
 
  private:

@@ -1,7 +1,8 @@
 #pragma once
 
-// What a switch that trims reads and writes in a data packet. On the wire these are values of the
-// DSCP. A packet has no room to spare, so they lie in flags that otherwise only answers use.
+// The fields of a data packet that a trimming switch reads and writes. On the wire they are encoded
+// in the DSCP. A Packet has no spare room, so they reuse flags that otherwise only acknowledgements
+// and NAKs have.
 
 #include <weft/wire/packet.hpp>
 
@@ -13,7 +14,8 @@ inline bool is_resent(const PacketHeaders& packet) { return packet.is_access_err
 inline void set_trimmed_at_last_hop(PacketHeaders& packet) { packet.echoes_mark = true; }
 inline bool is_trimmed_at_last_hop(const PacketHeaders& packet) { return packet.echoes_mark; }
 
-/// Cuts a packet down to a frame of this size, which goes on in another priority.
+/// Trims a packet: removes its payload, leaves a frame of `frame_bytes`, and moves it to another
+/// priority.
 inline void trim_packet(Packet& packet, Bytes frame_bytes, Priority priority, bool is_at_last_hop) {
   if (is_at_last_hop) set_trimmed_at_last_hop(packet);
   packet.frame_bytes = static_cast<std::uint16_t>(frame_bytes);

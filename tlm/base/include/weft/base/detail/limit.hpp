@@ -8,19 +8,19 @@
 
 namespace weft {
 
-/// A bound on what input may ask for. docs/reference/limits.md lists them.
+/// A limit on what input may ask for. docs/reference/limits.md lists the limits.
 struct Limit {
-  const char* holder;  ///< "the fabric"
+  const char* holder;  ///< what the limit applies to, such as "the fabric"
   std::int64_t max;
-  const char* things;  ///< "hosts"
+  const char* things;  ///< what is counted, such as "hosts"
   const char* remedy;
 
-  /// Throws ValueError past the limit.
+  /// Throws ValueError if the count exceeds the limit.
   void check(std::int64_t count) const {
     if (count > max) throw breach();
   }
 
-  /// Throws InputError past the limit.
+  /// Throws InputError if the count exceeds the limit.
   void check(std::int64_t count, const Origin& origin) const {
     if (count > max) throw breach().at(origin);
   }

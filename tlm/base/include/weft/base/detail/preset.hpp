@@ -10,7 +10,7 @@ struct PresetValue {
   std::string text;
   /// Where the value is published. Empty if it is assumed.
   std::string source{};
-  /// The source does not give it, but has figures that it was chosen to meet.
+  /// True if the source does not give the value, and the value was fitted to the source's figures.
   bool is_fitted = false;
 };
 
@@ -31,7 +31,7 @@ inline std::vector<Preset>& presets() {
   return all;
 }
 
-/// As a constant, adds a preset.
+/// Registers a preset. Define it as a constant.
 struct PresetEntry {
   explicit PresetEntry(const Preset& preset) { presets().push_back(preset); }
 };

@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// The value of the top-level key `stop`, which both faults and runs follow.
+/// Reads the top-level key `stop`. Both the fault plan and the run need it.
 std::optional<Picoseconds> read_stop_time(const Settings& settings);
 
 }  // namespace weft

@@ -6,14 +6,14 @@ namespace weft {
 
 template <>
 struct Prefetcher<Port> {
-  /// `fetch(first, bytes)` is given what every packet uses.
+  /// Calls `fetch(first, bytes)` for the state that every packet uses.
   template <class Fetch>
   static void fetch_state(const Port& port, Fetch fetch) {
     fetch(&port, reinterpret_cast<const char*>(&port.counters_.waiting) -
                      reinterpret_cast<const char*>(&port));
   }
 
-  /// Follows pointers in that state.
+  /// Fetches the blocks to which that state points.
   template <class Fetch>
   static void fetch_blocks(const Port& port, Fetch fetch) {
     if (port.is_metered() || port.frames_due_ != 0) fetch(&*port.flow_control_, kFlowControlBytes);

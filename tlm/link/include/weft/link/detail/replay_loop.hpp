@@ -4,41 +4,47 @@
 
 namespace weft {
 
-/// The longest from a packet's first bit leaving a port to its acknowledgement being back, in bytes
-/// of wire time, and the sizes and times that follow from it.
+/// Computes the link retry's loop time, and the buffer sizes and timeouts that follow from it. The
+/// loop time is the maximum from a packet's first bit leaving a port until its acknowledgement is
+/// back.
 ///
-/// The packet crosses the link and is checked. Its acknowledgement waits for the spacing, and then
-/// for a full frame and a frame of flow control, and crosses back.
+/// The packet crosses the link and is checked. Its acknowledgement waits for the acknowledgement
+/// spacing, then for a full frame and a flow-control frame, and then crosses back.
 class ReplayLoop {
  public:
-  /// The three must outlive it.
+  /// The three arguments must outlive this object.
   ReplayLoop(const Framing& framing, const ReplayConfig& config, const PortConfig& port)
       : framing_(framing), config_(config), port_(port) {}
 
-  /// The part that is neither the link's round trip nor the spacing.
+  /// The part of the loop that is neither the link's round trip nor the spacing, in bytes of wire
+  /// time.
   Bytes frames_in_progress_bytes() const;
+  /// The whole loop, in bytes of wire time.
   Bytes wire_bytes() const;
-  /// While the link runs at this rate.
+  /// The loop's duration while the link runs at this rate.
   Picoseconds duration_ps(BitsPerSecond rate) const;
 
-  /// What keeps any mix of sizes at line rate. The frames may be more than the numbers allow.
+  /// The buffer that keeps any mix of packet sizes at line rate. `needed_frames` may exceed the
+  /// range of the sequence numbers.
   Bytes needed_bytes() const { return wire_bytes() + framing_.largest_frame_bytes(); }
   std::int64_t needed_frames() const;
 
-  // As configured, or else `auto`.
+  // The next three return the configured value, or else the value for `auto`.
 
   Bytes buffer_bytes() const { return config_.buffer_bytes.value_or(needed_bytes()); }
   std::int64_t buffer_frames() const;
   Picoseconds timeout_ps(BitsPerSecond rate) const;
 
-  // What the retry adds to the time for which packets can arrive after a pause.
+  // The rest give the time that the retry adds to the window in which packets can arrive after a
+  // pause.
 
-  /// Replays obey no pause, so all that is unacknowledged can still come. This is how much more
-  /// that is than the link holds.
+  /// Replays ignore pauses, so every unacknowledged packet can still arrive. This is the wire time
+  /// of those packets beyond what the link itself holds.
   Picoseconds backlog_ps() const;
-  /// From a corrupted pause frame's start until it is due again.
+  /// The time from the start of a corrupted pause frame until its repeat is due.
   Picoseconds pause_recovery_ps(BitsPerSecond rate) const;
-  /// That, and a full frame for which it then waits; 0 unless the retry covers pauses.
+  /// `pause_recovery_ps`, plus a full frame that the repeat may wait for. It is 0 unless the retry
+  /// covers pauses.
   Picoseconds repeated_pause_ps() const;
   Picoseconds max_retry_ps() const { return backlog_ps() + repeated_pause_ps(); }
 

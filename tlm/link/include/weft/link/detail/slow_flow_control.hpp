@@ -9,7 +9,8 @@
 
 namespace weft {
 
-/// The keys `DEVICE.flow_control.latency` and `interval`. Define one for each kind of device.
+/// Declares the keys `DEVICE.flow_control.latency` and `DEVICE.flow_control.interval`. Define one
+/// as a constant for each kind of device.
 class FlowControlTimingKeys {
  public:
   explicit FlowControlTimingKeys(const std::string& device);
@@ -20,16 +21,17 @@ class FlowControlTimingKeys {
   DurationParameter interval_;
 };
 
-/// When a block whose pace is its own, such as RTL, can take its next request.
+/// Returns when a block that sets its own pace, such as RTL, can take its next request.
 using NextTurn = std::function<Picoseconds()>;
 
-/// Gives Weft's own credits or PFC the latency and the interval of the port's near end. With
-/// neither, and no `next_turn`, it returns the block as it is.
+/// Wraps Weft's own credits or PFC to add the latency and the interval of the port's near end. If
+/// both are 0 and there is no `next_turn`, it returns the block unchanged.
 ///
-/// The latency passes before a pause, a resume or freed credit is told to the peer, and before the
-/// peer's credit may be spent. (The port's pause response has it already.) Each packet that has
-/// credits, when sent, received and freed, and each frame in or out, is a request that keeps the
-/// block for an interval.
+/// The latency passes before a pause, a resume or freed credit is sent to the peer, and before
+/// credit from the peer may be spent. The port's pause response already includes the latency.
+///
+/// Each request occupies the block for one interval. A request is a control frame that is sent or
+/// received, or a packet on a credited lane that is sent, received or freed.
 std::unique_ptr<FlowControl> with_timing(const PortContext& context,
                                          std::unique_ptr<FlowControl> block,
                                          NextTurn next_turn = {});
