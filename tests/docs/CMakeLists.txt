@@ -12,4 +12,8 @@ foreach(page IN LISTS pages guides ITEMS README.md)
   string(REGEX REPLACE "^docs/|\\.md$" "" name ${page})
   weft_add_docs_test(${name} ${CMAKE_CURRENT_SOURCE_DIR}/check_page.py ${root}/${page})
 endforeach()
+if(NOT WEFT_INSTALL)
+  # The tutorial installs Weft, to build the reader's RTL against it.
+  set_tests_properties(Docs.learning/tutorial PROPERTIES DISABLED ON)
+endif()
 weft_add_docs_test(WholeManual ${CMAKE_CURRENT_SOURCE_DIR}/manual_test.py)

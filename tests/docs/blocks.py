@@ -19,9 +19,10 @@ def wrong_blocks(page: Page) -> Iterator[tuple[int, str]]:
     with tempfile.TemporaryDirectory(prefix="weft-docs-") as scratch:
         folder = Path(scratch).resolve()
         checkout.copy_to(folder)
+        shell = commands.Shell(folder)
         for block in page.blocks:
             if block.language in commands.LANGUAGES:
-                yield from commands.failing_commands(page, block, folder)
+                yield from commands.failing_commands(page, block, shell)
             elif block.language not in unchecked and (fault := _fault_in(block, folder)):
                 yield block.line, fault
 
@@ -34,6 +35,8 @@ def _fault_in(block: Piece, folder: Path) -> str | None:
             return _fault_in_excerpt(block.text, "examples/*.[ch]pp", "tests/*.[ch]pp")
         case "cmake":
             return _fault_in_excerpt(block.text, "examples/*CMakeLists.txt", "tests/*CMake*.txt")
+        case "systemverilog":
+            return _fault_in_excerpt(block.text, "examples/*.sv")
         case "json":
             return _fault_in_json(block.text)
         case "text":

@@ -72,13 +72,23 @@ def ask_weft(*arguments: str) -> str:
 
 
 def copy_to(folder: Path) -> None:
-    """Makes a checkout in which the programs under test are build/bin, and nothing is built or
-    installed. It is a copy because the scripts would follow links back to the real one."""
+    """Makes a checkout that is already built: its build/bin has the programs under test, and
+    `cmake --install build` installs the build under test. Its scripts build nothing and install no
+    package. It is a copy because the scripts would follow links back to the real checkout."""
     for name in files():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     (folder / "build").mkdir()
     (folder / "build/bin").symlink_to(PROGRAM.parent)
+    _copy_install_script(folder / "build")
     (folder / "scripts/build").write_text("#!/bin/sh\n")
     (folder / "scripts/install-packages").write_text(
         '#!/bin/sh\necho "A test of the manual installs nothing: $*" >&2\nexit 1\n')
+
+
+def _copy_install_script(build: Path) -> None:
+    """Copies the script that `cmake --install` runs. The copy writes its list of installed files
+    into `build`, so that the list of the user's own installation is not overwritten."""
+    script = (BUILD / "cmake_install.cmake").read_text()
+    script = re.sub(r'"[^"\n]*(?=/\$\{CMAKE_INSTALL_MANIFEST\}")', f'"{build}', script)
+    (build / "cmake_install.cmake").write_text(script)

@@ -16,7 +16,7 @@ from page import Page, Piece, matches
 
 LANGUAGES = ("", "sh", "console")
 LIST = "tests/docs/run_elsewhere.toml"
-NEEDS_RTL = r"scenarios/rtl\b|\brtl_bench\b|\b(own|frame)_rtl\b|rtl\.mine\."
+NEEDS_RTL = r"scenarios/rtl\b|\brtl_bench\b|\b(own|frame)_rtl\b|rtl\.mine\.|\brtl/build\b"
 
 
 @dataclass
@@ -83,10 +83,14 @@ def _fault_in_exception(entry: dict, command: Command) -> str | None:
 
 
 class Shell:
-    """Runs one command at a time, and keeps the folder, variables and status from each."""
+    """The reader's terminal for one page. It starts in `folder`, which is a copy of the checkout,
+    and has an empty home folder. It keeps the working folder, the exported variables and the
+    status from one command to the next."""
 
     def __init__(self, folder: Path):
         self.folder = folder
+        self.home = folder / "build/home"
+        self.home.mkdir()
         self.state = ""
         self.status = 0
 
@@ -95,19 +99,19 @@ class Shell:
         keep = f'{{ declare -px; printf "cd %q" "$PWD"; }} >{shlex.quote(str(state))}'
         script = f"{self.state}\ntrap {shlex.quote(keep)} EXIT\n(exit {self.status})\n{text}"
         path = f"{self.folder}/build/bin{os.pathsep}{os.environ['PATH']}"
+        environment = {**os.environ, "PATH": path, "HOME": str(self.home)}
         done = subprocess.run(["bash", "-o", "pipefail", "-c", script], cwd=self.folder,
-                              env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL,
+                              env=environment, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
         self.state, self.status = state.read_text(), done.returncode
         return done.stdout
 
 
-def failing_commands(page: Page, block: Piece, folder: Path) -> Iterator[tuple[int, str]]:
-    """Runs a block's commands in `folder`, which is a copy of the checkout."""
+def failing_commands(page: Page, block: Piece, shell: Shell) -> Iterator[tuple[int, str]]:
+    """Runs a block's commands, and yields the line and the error of each that fails."""
     commands = commands_in(block)
     if not checkout.HAS_RTL and any(re.search(NEEDS_RTL, c.text) for c in commands):
         commands = [command for command in commands if exception_for(page, command)]
-    shell = Shell(folder)
     for command, following in zip(commands, [*commands[1:], None]):
         if entry := exception_for(page, command):
             fault = _fault_in_exception(entry, command)

@@ -71,6 +71,8 @@ class PlantedFaults(unittest.TestCase):
         self.assertEqual(self.faults("\n".join([
             "[here](#a-page) `tlm/link` `Credits.*` `Switch` `link.rate` `weft run --json`\n",
             block("sh", "cd docs\nexport NAME=README.md\ntest -f ../$NAME  # state is kept"),
+            block("sh", "cd ..\ntest -f $NAME  # from one block to the next too"),
+            block("console", "$ ls -A ~"),
             block("console", f"$ {LONE_FLOW} \\\n  --set seed=2\n...: completed at ...\n..."),
             block("console", "$ false\n$ echo $?\n1"),
             block("toml", "link.rate = 'NDR'"),
@@ -102,6 +104,7 @@ class PlantedFaults(unittest.TestCase):
             (block("sh", r"printf '| a |\n|---|\n| 1 |\n'") + "\n| a |\n|---|\n| 2 |", "lacks"),
             (block("toml", "link.absent = 1"), "weft check refuses"),
             (block("cpp", "};\n// ...\n#include <weft/switch/absent.hpp>"), "not an excerpt"),
+            (block("systemverilog", "logic absent_q;"), r"not an excerpt of examples/\*\.sv"),
             (block("json", "{"), "not JSON"),
             (block("text", "weft run s.toml"), "belongs in an sh"),
             (block("python", "pass"), "no test knows"),
