@@ -1,7 +1,7 @@
-// The parts of a replay bench. Edge N of a clock is N periods after time 0. Inputs change when the
-// clock falls, and outputs are read when it rises.
+// The modules that a replay bench is built from. Edge N of a clock is N periods after time 0.
+// Inputs change when the clock falls, and outputs are read when it rises.
 
-// CYCLES periods take PICOSECONDS.
+// A clock. CYCLES of its periods take PICOSECONDS, so a period need not be a whole picosecond.
 module weft_clock #(
     parameter logic [63:0] PICOSECONDS = 1000,
     parameter logic [63:0] CYCLES = 1
@@ -25,7 +25,7 @@ module weft_clock #(
   end
 endmodule
 
-// Each line of FILE is an edge, and the value from that edge on.
+// Drives levels. Each line of FILE has an edge's number, and the value from that edge on.
 module weft_levels #(
     parameter FILE = "",
     parameter int BITS = 4
@@ -47,7 +47,8 @@ module weft_levels #(
   end
 endmodule
 
-// Each line of FILE is an edge, and a beat that is offered from that edge on until it is taken.
+// Drives AXI-Stream beats. Each line of FILE has an edge's number, and a beat that is offered from
+// that edge until it is taken.
 module weft_beats #(
     parameter FILE = "",
     parameter int BITS = 4
@@ -77,8 +78,8 @@ module weft_beats #(
   end
 endmodule
 
-// Each line of FILE is a frame: a group, 1 if it is bad, its length, and its bytes. A frame must be
-// the first of its group that has not yet been seen.
+// Compares received frames with FILE. Each line has a group number, 1 if the frame is bad or else
+// 0, its length, and its bytes. A received frame must be the first unseen frame of some group.
 module weft_frames #(
     parameter FILE = "",
     parameter int FRAMES = 0,
@@ -113,7 +114,7 @@ module weft_frames #(
     received_bytes++;
   endtask
 
-  // How many of the first bytes that were received are this frame's.
+  // Returns how many leading bytes of the received frame match this expected frame.
   function automatic int common_bytes(input int frame);
     int count = 0;
     while (count < received_bytes && start[frame] + count < start[frame+1] &&
@@ -147,7 +148,7 @@ module weft_frames #(
     is_done = first_unseen == FRAMES;
   endtask
 
-  // Takes the last four bytes for an FCS.
+  // Ends a frame whose last four bytes are its FCS.
   task automatic end_frame_with_fcs(input logic has_error);
     logic [31:0] crc = '1;
     for (int at = 0; at < received_bytes; at++) begin
@@ -159,6 +160,7 @@ module weft_frames #(
   endtask
 endmodule
 
+// Checks the frames on an AXI-Stream output, and that a beat is held until it is taken.
 module weft_axis_check #(
     parameter FILE = "",
     parameter int FRAMES = 0,
@@ -197,6 +199,7 @@ module weft_axis_check #(
     end
 endmodule
 
+// Checks the frames on a 64-bit XGMII output.
 module weft_xgmii_check #(
     parameter FILE = "",
     parameter int FRAMES = 0,
@@ -213,7 +216,7 @@ module weft_xgmii_check #(
 
   weft_frames #(FILE, FRAMES, BYTES) frames (next_edge, is_done);
 
-  int place = 0;  // in a frame, from its start character on; 0 between frames
+  int place = 0;  // bytes since the frame's start character; 0 between frames
   logic has_error;
   logic [8:0] character;
 

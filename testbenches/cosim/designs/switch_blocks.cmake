@@ -1,5 +1,5 @@
-# These sizes take a switch of up to 64 ports with any preset but `ideal`, whose cell is one byte.
-# Loops are left as loops, or 64 x 64 ports would take minutes to compile.
+# These sizes suit a switch of up to 64 ports, with any preset except `ideal`, whose cell is one
+# byte. Loops are not unrolled, because 64 x 64 ports would then take minutes to compile.
 set(rolled OPTIONS --unroll-count 4)
 weft_ship_rtl(ingress_buffer BLOCK ingress_buffer
               PARAMETERS Ports=64 Priorities=8 Cells=1048576 AlphaBits=28)

@@ -19,6 +19,7 @@ const CrossbarConfig& crossbar_of(const Placement& placement) {
                    "set switch.architecture to input_voq or input_fifo");
 }
 
+// Runs RTL as a crossbar's arbiter, and checks it against the iSLIP model.
 class ArbiterTransactor final : public Transactor {
  public:
   explicit ArbiterTransactor(const Placement& placement)
@@ -84,8 +85,9 @@ class ArbiterTransactor final : public Transactor {
     return rtl_.has_failed() ? expected : matching_;
   }
 
-  /// Requests gather while the RTL refuses. It is asked for its turn only once for each matching,
-  /// or one that is ready in few cycles might always be asked in another.
+  /// True while the RTL is not ready for a new matching; requests accumulate meanwhile. The RTL is
+  /// asked when it will be ready only once per matching. Otherwise a design that is ready in few
+  /// cycles might always be asked in one of the others.
   bool is_busy() {
     if (!rtl_.sets_pace()) return false;
     if (!has_turn_) busy_until_ps_ = rtl_.next_turn();
@@ -105,7 +107,7 @@ class ArbiterTransactor final : public Transactor {
     }
   }
 
-  /// The crossbar can carry out only a matching of what was requested.
+  /// Reads the RTL's grants, and fails the instance unless they are a matching of the requests.
   void read_grants(const Requests& requests) {
     for (PortId output = 0; output < used_ports_ && !rtl_.has_failed(); ++output) {
       for (PortId input = 0; input < used_ports_; ++input) {
@@ -131,7 +133,7 @@ class ArbiterTransactor final : public Transactor {
   Requests matching_;
   Picoseconds busy_until_ps_ = 0;
   bool has_turn_ = false;
-  bool withholds_ = false;  ///< its last matching was empty
+  bool withholds_ = false;  ///< the RTL's last matching was empty
   PortId used_ports_;
   int ports_ = 0;
   int lane_bits_ = 0;

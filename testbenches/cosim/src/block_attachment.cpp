@@ -1,4 +1,5 @@
-// RTL in the place of one of a device's blocks, or beside it.
+// Puts RTL in the place of one block of a device (`replace`), or runs it beside the block
+// (`shadow`).
 
 #include <fmt/format.h>
 
@@ -21,7 +22,8 @@ const IntegerParameter kPort =
         .or_word("all")
         .when({"rtl.*.block", {}, false, blocks_of_ports});
 
-/// A lead of fewer cycles is a burst of requests, and soon made up.
+/// The RTL's clock may run this many cycles ahead of the fabric's without a warning. A burst of
+/// requests causes such a lead, and the fabric soon catches up.
 constexpr std::int64_t kHarmlessLeadCycles = 1000;
 
 BlockClocks clocks_of(const RtlTable& table, const FabricPlan& plan, NodeId node) {
@@ -44,7 +46,8 @@ BlockClocks clocks_of(const RtlTable& table, const FabricPlan& plan, NodeId node
   return {own.value_or(nominal), nominal};
 }
 
-/// One empty place for a block of the whole device.
+/// Returns the ports that get an instance. For a block of the whole device, that is one empty
+/// entry.
 std::vector<std::optional<PortId>> chosen_ports(const RtlTable& table, const Topology& topology,
                                                 NodeId node) {
   if (!Transactors::traits(table.design().block).is_of_port) return {std::nullopt};
@@ -63,7 +66,8 @@ std::vector<std::optional<PortId>> chosen_ports(const RtlTable& table, const Top
   return ports;
 }
 
-/// A table that does not fit its device is left for the transactor to refuse.
+/// Adds to the plan the latency that the design has beyond the shipped block's. If the table does
+/// not fit its device, nothing is added, and the transactor reports the error later.
 void plan_block_latency(const RtlTable& table, FabricPlan& plan) {
   const NodeId node = table.device(plan.topology);
   if (!table.replaces() || !plan.model_of(node).follows_config) return;

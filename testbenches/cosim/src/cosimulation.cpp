@@ -1,4 +1,4 @@
-// The [rtl.NAME] tables: which RTL goes where, and what came of it.
+// The extension that reads the [rtl.NAME] tables, attaches each design, and reports on it.
 
 #include <algorithm>
 #include <deque>
@@ -19,7 +19,7 @@ const Metric kMismatches("rtl.mismatches",
                          "Instances of RTL that differed from the model, broke their block's "
                          "rules or failed an assertion. Each stops at its first.");
 
-/// Its name in Attachments.
+/// Returns the name of the entry in Attachments that serves a design.
 std::string attachment_for(const Design& design) {
   return Attachments::names_if([&](const AttachmentTraits& traits) {
            const std::vector<std::string> blocks = traits.blocks();
@@ -29,7 +29,7 @@ std::string attachment_for(const Design& design) {
       .at(0);
 }
 
-/// These blocks' transactors and scoreboards take each packet to have one output.
+/// The transactors and scoreboards of these blocks assume that each packet has one output.
 void refuse_multicast(const std::string& block, const FabricPlan& plan) {
   const std::set<std::string> unicast_blocks{"adapter", "ingress_buffer", "link", "switch"};
   if (plan.multicast_groups.empty() || unicast_blocks.count(block) == 0) return;
@@ -100,7 +100,7 @@ class Cosimulation final : public Extension {
     std::unique_ptr<Attachment> attachment{};
   };
 
-  /// A whole switch leaves no room for other RTL in that device.
+  /// Refuses two tables for the same block, or any other RTL in a switch that is itself RTL.
   void refuse_overlap(const Entry& entry) const {
     const std::string& block = entry.table.design().block;
     for (const Entry& other : entries_) {
@@ -120,7 +120,8 @@ class Cosimulation final : public Extension {
     }
   }
 
-  /// Of a table's instances, only the first to fail is described.
+  /// Reports on a table's instances. If several have failed, only the earliest failure is
+  /// described.
   static void report_units(const Entry& entry, Result& result) {
     const std::vector<Attachment::Unit> units = entry.attachment->units();
     std::int64_t cycles = 0;

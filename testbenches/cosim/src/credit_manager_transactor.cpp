@@ -7,7 +7,8 @@ namespace {
 
 constexpr int kCounterBits = 12;
 
-/// One more than the highest lane that has credits.
+/// Returns one more than the highest lane that has credits. Throws ValueError unless the port has
+/// InfiniBand's credits.
 Lane credited_lanes(const Placement& placement) {
   const LinkConfig& link = placement.plan.link;
   const Cable& cable = placement.plan.topology.link({placement.node, placement.port}).cable;
@@ -25,7 +26,8 @@ Lane credited_lanes(const Placement& placement) {
                    R"(set fabric.protocol = "infiniband", or use the block pfc)");
 }
 
-/// Keeps the accounts of a port's credit flow control, in CreditManager's place.
+/// Runs RTL in the place of a port's CreditManager, which keeps the counters of credit flow
+/// control.
 class CreditManagerTransactor final : public Transactor {
  public:
   explicit CreditManagerTransactor(const Placement& placement)
@@ -55,8 +57,8 @@ class CreditManagerTransactor final : public Transactor {
     rtl_.allow_refusal();
   }
 
-  /// The model starts with its link trained. The RTL gets there by one flow-control packet each
-  /// way.
+  /// The model starts with its link trained. The RTL reaches the same state by one flow-control
+  /// packet in each direction, for each lane.
   void attach(NodeModule& device) override {
     for (Lane lane = 0; lane < used_lanes_; ++lane) {
       drive_update({lane, 0, wrap_credits(model_.available(lane))});
@@ -125,7 +127,7 @@ class CreditManagerTransactor final : public Transactor {
  private:
   using Credits = BasicCreditFlowControl<CreditManagerTransactor&>;
 
-  /// A strobe and its lane.
+  /// The pins of one kind of request.
   struct Request {
     Pin strobe;
     Pin lane;
@@ -154,7 +156,8 @@ class CreditManagerTransactor final : public Transactor {
     return update;
   }
 
-  /// All lanes, so that a request that disturbs another is caught in its own cycle.
+  /// Reads the outputs of all lanes, so that a request that disturbs another lane is caught in the
+  /// cycle in which it does so.
   void read_outputs() {
     read_ps_ = rtl_.now();
     withholds_ = false;
@@ -172,8 +175,9 @@ class CreditManagerTransactor final : public Transactor {
     if (withholds_ && !rtl_.design().may_skip_idle) look_again();
   }
 
-  /// A timer may yet let the update go, so the RTL is read in each cycle for as long as that is
-  /// likely. A threshold never will.
+  /// The RTL is holding back an update that the model would send. If it waits for a timer, it will
+  /// send the update later, so it is polled in each cycle for up to kPatienceCycles. If it waits
+  /// for a threshold, polling does not help.
   void look_again() {
     const Picoseconds next_ps = read_ps_ + rtl_.duration_of(1);
     look_timer_.ring(read_ps_);

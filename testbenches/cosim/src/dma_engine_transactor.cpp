@@ -28,8 +28,10 @@ const PcieConfig& tagged_pcie_of(const Placement& placement) {
                    "set hca.pcie.read_latency, or choose an hca.preset");
 }
 
-/// Plays the host. The model's reads have no addresses, so each starts a page. It times their
-/// completions in order; those that are due together reach the RTL in a random interleaving.
+/// Runs RTL in the place of an adapter's DMA read engine, and plays the host.
+///
+/// The model's reads have no addresses, so each read starts at a new page. The model times the
+/// completions in order. Completions that are due together reach the RTL in a random interleaving.
 class DmaEngineTransactor final : public Transactor {
  public:
   explicit DmaEngineTransactor(const Placement& placement)
@@ -90,7 +92,8 @@ class DmaEngineTransactor final : public Transactor {
     rtl_.pulse(descriptor_valid_);
   }
 
-  /// The model works out a whole read when it starts, so these times are ahead of the fabric's.
+  /// The model computes a whole read when the read starts, so these times are ahead of the
+  /// fabric's.
   Picoseconds request_time(std::size_t outstanding, Picoseconds earliest_ps,
                            Picoseconds oldest_done_ps) {
     rtl_.catch_up(earliest_ps);
@@ -131,7 +134,8 @@ class DmaEngineTransactor final : public Transactor {
     return bytes;
   }
 
-  /// The RTL then has a cycle for each tag, in which to free it and report its read.
+  /// Completes the oldest requests, until only `outstanding` remain. The RTL then gets one cycle
+  /// per tag, in which to free the tag and report any finished read.
   void complete_all_but(std::size_t outstanding) {
     if (rtl_.has_failed() || requests_.size() == outstanding) return;
     const auto end = requests_.end() - static_cast<std::ptrdiff_t>(outstanding);
@@ -174,7 +178,7 @@ class DmaEngineTransactor final : public Transactor {
   TaggedReads model_{config_};
   Random random_;
   std::uint64_t address_ = 0;
-  std::uint64_t offset_ = 0;  ///< in the send buffer, before it wraps
+  std::uint64_t offset_ = 0;  ///< in the send buffer; it is cut to the pin's width when used
   Bytes bytes_left_ = 0;
   std::deque<Request> requests_;
 

@@ -11,6 +11,7 @@ const EcnConfig& marking_of(const Placement& placement) {
   throw ValueError(placement.device_name() + " does not mark", "set switch.ecn.enabled = true");
 }
 
+// Runs RTL as a switch's ECN marker, and checks it against the RED model.
 class EcnMarkerTransactor final : public Transactor {
  public:
   explicit EcnMarkerTransactor(const Placement& placement)
@@ -22,7 +23,7 @@ class EcnMarkerTransactor final : public Transactor {
                                 "the largest frame")) {
     placement.require_choice("switch.ecn.marker", "red");
     configure(model_.curve());
-    // Whatever does not fit the RTL is refused now, and not in the middle of a run.
+    // Try every curve now, so that one that does not fit the RTL is refused before the run.
     for (const EcnConfig::Curves& curves : config_.curves.kinds) {
       for (const std::optional<RedCurve>& curve : curves) configure(curve.value_or(model_.curve()));
     }
@@ -54,7 +55,7 @@ class EcnMarkerTransactor final : public Transactor {
     EcnMarkerTransactor& owner;
   };
 
-  /// The RTL has one curve, which is set for each request to that of its class.
+  /// The RTL holds only one curve, so each request first loads the curve of its class.
   void configure(const RedCurve& curve) {
     rtl_.input("queue_bytes_i", curve.kmax_bytes + 1, "a queue above kmax");
     rtl_.configure("kmin_bytes_i", curve.kmin_bytes, "switch.ecn.kmin");
@@ -63,7 +64,7 @@ class EcnMarkerTransactor final : public Transactor {
   }
 
   bool should_mark(Bytes queue_bytes, Bytes frame_bytes, bool is_victim) {
-    // A queue too long for the port is above kmax all the same.
+    // A length that does not fit the pin becomes the pin's maximum, which is above kmax too.
     queue_bytes_.set(queue_bytes_.can_hold(queue_bytes) ? count_of(queue_bytes) : -1);
     frame_bytes_.set(frame_bytes);
     is_victim_.set(is_victim);
@@ -72,7 +73,8 @@ class EcnMarkerTransactor final : public Transactor {
     return rtl_.decide(mark_, model_.should_mark(queue_bytes, frame_bytes, is_victim)) != 0;
   }
 
-  /// This packet is on its way, so it is the port's next that waits.
+  /// The packet that was just judged is already leaving, so a busy marker delays the port's next
+  /// packet.
   void hold_until_ready(PortId egress) {
     if (rtl_.sets_pace()) switch_->stall_egress(egress, rtl_.next_turn());
   }

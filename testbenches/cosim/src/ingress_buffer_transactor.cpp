@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-/// By the value of drop_o.
+/// The drop cause for each value of drop_o.
 constexpr std::array<std::optional<DropCause>, 5> kDrops{
     std::nullopt, DropCause::kIngressThreshold, DropCause::kEgressThreshold, DropCause::kPoolFull,
     DropCause::kHeadroomFull};
@@ -43,9 +43,12 @@ BufferPartition pool_ledger_of(const Placement& placement) {
   return ledger;
 }
 
-/// The model only counts cells. Here each is also written and read, and must be a free one when it
-/// is given out and leave its queue in order. The RTL stands for the first slice, and has one set
-/// of thresholds, which are set for each claim to those of its class.
+/// Runs RTL as a switch's MMU and buffer policy.
+///
+/// The model only counts cells. The RTL also writes and reads each cell, so the transactor checks
+/// that a cell is free when it is allocated, and that cells leave a queue in order. The RTL stands
+/// for the first slice. It has one set of thresholds, so each request first loads those of its
+/// class.
 class IngressBufferTransactor final : public Transactor {
  public:
   explicit IngressBufferTransactor(const Placement& placement)
@@ -61,7 +64,7 @@ class IngressBufferTransactor final : public Transactor {
     rtl_.configure("lossless_i", placement.plan.link.pfc_priorities, "the mask of PFC priorities");
     configure_cells("shared_cells_i", slice().shared, "the shared pool");
     configure_cells("headroom_cells_i", slice().headroom, "the headroom pool");
-    // Whatever does not fit the RTL is refused now, and not in the middle of a run.
+    // Try every profile now, so that one that does not fit the RTL is refused before the run.
     for (PortId port = 0; port < ledger_.port_count(); ++port) {
       for (Lane priority = 0; priority < kEthernetPriorities; ++priority)
         configure_for({port, port, priority});
@@ -91,7 +94,8 @@ class IngressBufferTransactor final : public Transactor {
     bool resumes = false;
   };
 
-  /// More than the whole memory is the same as any other amount that can never be had.
+  /// Limits a count to one more than the memory has. All larger counts behave alike, and might not
+  /// fit the pins.
   Cells clamped(Cells cells) const { return std::min<Cells>(cells, cells_ + 1); }
 
   void configure_cells(const std::string& name, Cells cells, const std::string& what) {
@@ -123,7 +127,8 @@ class IngressBufferTransactor final : public Transactor {
     }
   }
 
-  /// The switch's own Mmu carries the answer out, so the RTL's is put in a policy's words.
+  /// The switch's own Mmu carries out the decision, so the RTL's answer is returned as an
+  /// Admission.
   Admission admit(const AdmissionRequest& claim, const Packet& packet, Picoseconds now) {
     const Cells headroom_before = accounts_.usage(claim.ingress, claim.priority).headroom;
     const Admission answer = thresholds_.admit(claim, packet, now);
@@ -168,7 +173,7 @@ class IngressBufferTransactor final : public Transactor {
     rtl_.expect_answer(valid_);
   }
 
-  /// Returns the ingress's headroom.
+  /// Checks the RTL's counts of cells. Returns the headroom that the request's input is using.
   Cells read_accounts(const AdmissionRequest& claim) {
     rtl_.decide(free_shared_, accounts_.free_shared());
     return rtl_.decide(headroom_, accounts_.usage(claim.ingress, claim.priority).headroom);

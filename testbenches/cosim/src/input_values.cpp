@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-/// A number's `width` bits, the lowest first. Nothing if it needs more.
+/// Returns a number as `width` bits, the lowest first, or nothing if it needs more bits.
 std::optional<std::vector<bool>> bits_of_number(std::string_view written, int width) {
   const std::string text = lowercase(trim(written));
   const std::size_t base = starts_with(text, "0x") ? 16 : starts_with(text, "0b") ? 2 : 10;

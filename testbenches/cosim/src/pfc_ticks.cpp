@@ -10,12 +10,14 @@
 namespace weft {
 namespace {
 
-/// Loads a pause, and sees whether one edge with the greatest `elapsed_i` ends it.
+/// Loads a pause into a spare instance, and tests whether one edge with the maximum `elapsed_i`
+/// ends the pause.
 class ElapsedTrial : private PinBinder {
  public:
   explicit ElapsedTrial(const Design& design) : PinBinder(design) {}
 
-  /// Unset if the design does not even pause, as one may that needs inputs from the scenario.
+  /// Returns nothing if the design does not pause at all, which happens if it needs inputs from the
+  /// scenario.
   std::optional<PfcTick> run(const LinkConfig& link, std::uint64_t quantum) {
     if (!elapsed_) return PfcTick::kCycle;
     if (const auto alias = design().aliases.find("quantum_i");
@@ -59,7 +61,7 @@ class ElapsedTrial : private PinBinder {
     run_cycles(design().latency_cycles + kSettlingCycles);
   }
 
-  /// The instance in the fabric prints the same.
+  /// The output is muted, because the instance in the fabric prints the same messages.
   void run_cycles(int cycles) {
     const Muted muted;
     for (int level = 0; level < 2 * cycles; ++level) {
@@ -76,7 +78,7 @@ class ElapsedTrial : private PinBinder {
 }  // namespace
 
 PfcTick find_pfc_tick(const Design& design, const LinkConfig& link, std::uint64_t quantum) {
-  // Cycles are right for any design whose clock always runs.
+  // If the trial tells nothing, counting cycles is correct for any design whose clock always runs.
   const PfcTick tick = ElapsedTrial(design)
                            .run(link, quantum)
                            .value_or(design.may_skip_idle ? PfcTick::kPicosecond : PfcTick::kCycle);

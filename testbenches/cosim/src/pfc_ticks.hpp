@@ -5,14 +5,14 @@
 
 namespace weft {
 
-/// What a tick of a PFC design's timers is.
+/// The unit in which a PFC design's timers count.
 enum class PfcTick : std::uint8_t {
-  kPicosecond,  ///< `elapsed_i` says how many pass at an edge
+  kPicosecond,  ///< `elapsed_i` gives the picoseconds that pass at each edge
   kCycle,
 };
 
-/// Tries a spare instance, since a design may have `elapsed_i` and take no notice of it. Throws
-/// ValueError if it counts cycles and yet lets idle ones be skipped.
+/// Finds the unit by testing a spare instance, because a design may have `elapsed_i` and ignore it.
+/// Throws ValueError if the design counts cycles but allows idle cycles to be skipped.
 PfcTick find_pfc_tick(const Design& design, const LinkConfig& link, std::uint64_t quantum);
 
 }  // namespace weft

@@ -23,11 +23,11 @@ const LinkConfig& pausing_link(const Placement& placement) {
                                                    : "set switch.pfc.enabled = true");
 }
 
-/// Makes the frames and keeps the times of a port's PFC, in PfcBlock's place.
+/// Runs RTL in the place of a port's PfcBlock, which makes PFC frames and keeps the pause timers.
 ///
-/// Timers that count picoseconds end exactly when the model's do, and say when that will be. Those
-/// that count cycles are only near the model's. In `replace` they are read in each cycle for as
-/// long as they run.
+/// Timers that count picoseconds expire exactly when the model's do, and the RTL reports when that
+/// will be. Timers that count cycles only come close to the model's. In `replace` mode they are
+/// polled in each cycle while they run.
 class PfcTransactor final : public Transactor {
  public:
   explicit PfcTransactor(const Placement& placement)
@@ -79,7 +79,7 @@ class PfcTransactor final : public Transactor {
     if (without(port_holds_, model_.paused(rtl_.now())) != 0) stall_for_endless_pause();
   }
 
-  /// The RTL is always asked.
+  /// The port must always ask the RTL, even when no priority is paused.
   static bool is_quiet() { return false; }
 
   bool has_frame(LaneMask wanted, Picoseconds now) {
@@ -92,7 +92,7 @@ class PfcTransactor final : public Transactor {
     }
     const bool expected = model_.has_frame(wanted, now);
     if (counts_cycles_ && !rtl_.replaces()) {
-      // Its refresh may be a little early or late.
+      // The RTL may refresh a pause a little earlier or later than the model.
       if (expected) rtl_.await(has_frame_, count_of(slack_ps() / rtl_.duration_of(1)));
       if (!expected && model_.has_frame(wanted, now + slack_ps())) return false;
     }
@@ -164,13 +164,13 @@ class PfcTransactor final : public Transactor {
   bool is_polled() const { return counts_cycles_ && rtl_.replaces() && !rtl_.has_failed(); }
   Picoseconds patience_ps() const { return rtl_.duration_of(RtlHarness::kPatienceCycles); }
 
-  /// A port is also woken by timers that have outlived their flows, and one for an acknowledgement
-  /// would cost millions of cycles.
+  /// True if the traffic ended long ago. Timers of finished flows still wake the port, and clocking
+  /// the RTL up to an acknowledgement timeout would cost millions of cycles.
   bool is_long_after_traffic(Picoseconds now) const {
     return !rtl_.design().may_skip_idle && now > time_ps_ + patience_ps() && is_done_();
   }
 
-  /// By how much a timer that counts cycles, or whole quanta, may differ from the model's.
+  /// The tolerance for a timer that counts cycles or whole quanta, compared with the model's timer.
   Picoseconds slack_ps() const {
     constexpr int kRoundingCycles = 4;
     return rtl_.max_lead_ps() + rtl_.lead_ps() + quantum_ps_ +
@@ -184,7 +184,7 @@ class PfcTransactor final : public Transactor {
     if (counts_cycles_) {
       if (!rtl_.replaces()) compare_timers(now);
     } else {
-      // A gap too long for the port runs every timer out all the same.
+      // A gap that does not fit the pin becomes the pin's maximum, which expires every timer too.
       rtl_.pulse(*elapsed_, elapsed_->can_hold(now - time_ps_) ? count_of(now - time_ps_) : -1);
     }
     time_ps_ = now;
@@ -208,7 +208,8 @@ class PfcTransactor final : public Transactor {
     }
   }
 
-  /// A design need not send a resume, since the pause runs out.
+  /// Polls the RTL for a PFC frame in the next cycle. A pause that never comes is a stall. A resume
+  /// is optional, because the pause expires by itself.
   void look_for_frame_again(LaneMask wanted, Picoseconds now) {
     const bool is_overdue = now > wanted_since_ps_ + patience_ps();
     if (is_overdue && without(wanted, told_) != 0) {
@@ -236,7 +237,7 @@ class PfcTransactor final : public Transactor {
   Picoseconds refresh_at_ps_ = kNever;
   Picoseconds wanted_since_ps_ = 0;
   Picoseconds pauses_end_ps_ = 0;  ///< no pause from the peer lasts beyond this
-  LaneMask told_ = 0;              ///< what was wanted when the last frame was taken
+  LaneMask told_ = 0;  ///< the priorities that the last frame was to pause
   LaneMask port_holds_ = 0;
   Pin wanted_ = rtl_.input("wanted_i", link_.pfc_priorities, "the mask of priorities");
   Pin take_frame_ = rtl_.input("take_frame_i");

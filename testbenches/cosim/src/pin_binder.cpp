@@ -64,7 +64,8 @@ void PinBinder::configure(const std::string& name, std::uint64_t value, const st
 }
 
 void PinBinder::check_aliases() const {
-  // A pattern may match ports that the block has no use for, if it also matches one that it has.
+  // A pattern may match ports that the block does not use, if it also matches one that the block
+  // uses.
   std::set<std::string> patterns_in_use;
   for (const auto& [alias, pattern] : design_.alias_patterns) {
     if (names_asked_for_.count(alias) != 0) patterns_in_use.insert(pattern);

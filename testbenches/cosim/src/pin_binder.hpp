@@ -9,34 +9,38 @@
 
 namespace weft {
 
-/// An instance of a design, with its ports and parameters under Weft's names for them. The design's
-/// PORTS give the names that differ. Calls throw ValueError if the design lacks what is asked for,
-/// or is too small.
+/// Owns an instance of a design, and finds its ports and parameters by Weft's names for them. Where
+/// the design uses another name, its PORTS list in CMake gives that name. Calls throw ValueError if
+/// the design lacks the port or parameter, or if that is too small.
 class PinBinder {
  public:
   explicit PinBinder(const Design& design) : design_(design), instance_(design.instantiate()) {}
 
-  /// An input that must be able to hold `max`; `what` says what that is, for the message.
+  /// Binds an input that must be wide enough for `max`. `what` names that value in the error
+  /// message.
   Pin input(const std::string& name, std::uint64_t max = 1, const std::string& what = "");
   Pin output(const std::string& name);
   std::optional<Pin> optional_input(const std::string& name);
   std::optional<Pin> optional_output(const std::string& name);
   int parameter(const std::string& name);
-  /// A parameter that must be at least `needed`. `what` is a phrase such as "the switch's ports".
+  /// Returns a parameter that must be at least `needed`. `what` is a phrase for the error message,
+  /// such as "the switch's ports".
   int capacity(const std::string& name, std::int64_t needed, const std::string& what);
-  /// The width of each of a flat vector's fields, which must be able to hold `max`.
+  /// Returns the width of each field of a flat vector. A field must be wide enough for `max`.
   int field_bits(const Pin& pin, int fields, std::uint64_t max = 1,
                  const std::string& what = "") const;
-  /// Drives a constant input. Where the design has a parameter in its place, that must be equal.
+  /// Drives a constant input. If the design has a parameter in place of the input, the parameter
+  /// must equal `value`.
   void configure(const std::string& name, std::uint64_t value, const std::string& what);
-  /// Refuses a name in the design's map that nothing above has asked for.
+  /// Refuses an entry of PORTS that none of the calls above has asked for.
   void check_aliases() const;
 
   /// All ports, under the design's own names.
   const std::vector<Pin>& own_pins() const { return instance_->pins(); }
-  /// True if a transactor has bound this input of the design's.
+  /// True if a transactor has bound the input. `own` is the design's own name for it.
   bool is_driven(const std::string& own) const { return driven_.count(own) != 0; }
-  /// For a pin that was found among `own_pins`, and any name in the map that led to it.
+  /// For a caller that finds pins in `own_pins` itself: these record that it drives a pin, and that
+  /// it has used an entry of PORTS.
   void note_driven(const Pin& pin) { driven_.insert(pin.name()); }
   void note_asked_for(const std::string& name) { names_asked_for_.insert(name); }
 

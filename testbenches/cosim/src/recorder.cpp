@@ -58,14 +58,15 @@ void Recorder::write_waveform(const std::string& path, Picoseconds next_edge_ps)
     const Muted muted;
     echo_->evaluate();
   } catch (const DesignHalted&) {
-    // So did the live instance, here.
+    // The live instance halted at this point too.
   }
   dump(end_ps);
   dump((end_ps + next_edge_ps) / 2);
   echo_->close_waveform();
 }
 
-/// The inputs change, and the clocks fall, half way from one edge to the next.
+/// Runs one recorded edge on the echo. The inputs change, and the clocks fall, half way between two
+/// edges.
 void Recorder::replay(std::int64_t number) {
   const Muted muted;
   const Edge& edge = edges_[place_of(number)];
@@ -83,7 +84,8 @@ void Recorder::replay(std::int64_t number) {
 }
 
 void Recorder::dump(Picoseconds time) {
-  if (std::exchange(dumped_ps_, std::max(dumped_ps_, time)) >= time) return;  // after a halt
+  // a halt repeats a time
+  if (std::exchange(dumped_ps_, std::max(dumped_ps_, time)) >= time) return;
   echo_->dump_waveform(static_cast<std::uint64_t>(count_of(time)));
 }
 

@@ -10,10 +10,11 @@
 
 namespace weft {
 
-/// Some of a design's clocks, a bit each.
+/// A set of a design's clocks, with one bit per clock.
 using ClockMask = std::uint64_t;
 
-/// While it lasts, nothing that RTL prints is shown: a spare instance would repeat the live one.
+/// Hides all that RTL prints, while this object exists. A spare instance would otherwise repeat the
+/// messages of the live instance.
 struct Muted {
   Muted() { Instance::is_muted() = true; }
   Muted(const Muted&) = delete;
@@ -21,20 +22,22 @@ struct Muted {
   ~Muted() { Instance::is_muted() = false; }
 };
 
-/// Can show the last cycles of a running design, with all of its inner signals, though nothing is
-/// traced while all is well. It keeps those cycles' inputs, and a second instance that is that many
-/// cycles behind.
+/// Writes a waveform of the last cycles before a failure, with all of the design's inner signals.
+///
+/// Nothing is traced until then. The recorder keeps the inputs of the last cycles, and runs a
+/// second instance (the echo) that many cycles behind the live one. On a failure, the echo replays
+/// those inputs with tracing on.
 class Recorder {
  public:
   /// The instance must outlive the recorder.
   Recorder(const Design& design, Instance& live, const std::vector<Pin>& clocks,
            std::int64_t window_edges);
 
-  /// Call it before each rising edge.
+  /// Records the inputs. Call it before each rising edge.
   void note_edge(Picoseconds time, ClockMask rising);
 
-  /// Writes an FST file that ends with the inputs as they are now, before the next edge. The
-  /// recorder is then used up.
+  /// Writes an FST file that ends with the present inputs, before the next edge. The recorder
+  /// cannot be used afterwards.
   void write_waveform(const std::string& path, Picoseconds next_edge_ps);
 
  private:
@@ -57,9 +60,9 @@ class Recorder {
   std::int64_t window_edges_;
   std::int64_t edges_noted_ = 0;
   Picoseconds dumped_ps_ = -1;
-  Picoseconds echo_ps_ = 0;  ///< of the last edge that the echo has run
+  Picoseconds echo_ps_ = 0;  ///< the time of the last edge that the echo has run
   std::vector<Edge> edges_;
-  std::vector<std::uint8_t> inputs_;  ///< before each of those
+  std::vector<std::uint8_t> inputs_;  ///< the input bytes before each edge in `edges_`
 };
 
 }  // namespace weft

@@ -13,7 +13,8 @@ namespace {
 
 constexpr int kStages = 3;
 
-/// The model's ALU is a row of such slices, and the one instance does the work of each in turn.
+/// Runs RTL as the ALU of a switch's reduction engine. The design may be narrower than the model's
+/// ALU. The one instance then does the work of each slice of that ALU in turn.
 class ReductionAluTransactor final : public Transactor {
  public:
   explicit ReductionAluTransactor(const Placement& placement)
@@ -49,13 +50,14 @@ class ReductionAluTransactor final : public Transactor {
   }
 
  private:
-  /// What the vectors since the last packet have taken, in cycles.
+  /// The cycles that the RTL has spent on vectors since the last packet was timed.
   struct Tally {
     std::int64_t vectors = 0;
-    std::int64_t offering = 0;  ///< in which one was offered
-    std::int64_t gaps = 0;      ///< between two vectors of one stream
+    std::int64_t offering = 0;  ///< cycles in which a vector was offered
+    std::int64_t gaps = 0;  ///< pairs of consecutive vectors in a stream
+    // The cycles between the two vectors of those pairs, in all.
     std::int64_t in_gaps = 0;
-    std::int64_t latency = 0;  ///< the longest of a stream's last vector
+    std::int64_t latency = 0;  ///< the maximum latency of a stream's last vector
   };
 
   Bytes vector_bytes() const { return words_ * kWordBytes; }
@@ -93,7 +95,8 @@ class ReductionAluTransactor final : public Transactor {
     tally_.latency = std::max(tally_.latency, moved_at - taken_at + 1);
   }
 
-  /// A packet that has no values, or too few to show an interval, is timed with zeros.
+  /// Returns the timing that the RTL showed for the last packet. If the packet has no values, or
+  /// too few to show an interval, the RTL is timed on zeros.
   ReductionAlu::Pace pace_of(Cycles beats) {
     if (tally_.gaps <= 0) {
       for (const Pin* pin : {&a_, &b_, &format_, &operation_}) pin->set(0);
@@ -102,7 +105,8 @@ class ReductionAluTransactor final : public Transactor {
     }
     const Tally tally = std::exchange(tally_, {});
     if (rtl_.has_failed()) return {1, 0};
-    // The first shows a steady interval exactly, and the second has the wait for a first vector.
+    // The first ratio is exact for a steady interval. The second includes the wait for the first
+    // vector.
     const double interval =
         std::max(ratio(tally.in_gaps, tally.gaps), ratio(tally.offering, tally.vectors));
     const BlockClocks& clocks = rtl_.clocks();

@@ -41,7 +41,7 @@ std::int64_t engine_vectors_of(const Placement& placement, int words) {
   return vectors;
 }
 
-/// Zero beyond the value's end.
+/// Returns one word of a value, or zero beyond the value's end.
 std::uint32_t word_in(const std::vector<std::uint8_t>& value, std::int64_t place) {
   const auto first = static_cast<std::size_t>(place * kWordBytes);
   std::uint32_t word = 0;
@@ -109,7 +109,7 @@ void ReductionEngineDriver::grant_slots() {
   }
 }
 
-/// An empty packet takes a vector too.
+/// Even an empty packet takes one vector.
 std::int64_t ReductionEngineDriver::vectors_of(const Job& job) const {
   return std::max<std::int64_t>(1, count_of(divide_up(job.bytes, words_ * kWordBytes)));
 }
@@ -140,7 +140,7 @@ void ReductionEngineDriver::run_cycle() {
     note_operands_taken();
     if (result_valid_.get() != 0) done = take_result_vector();
   });
-  // Until the next call, any edges are idle ones.
+  // Any edges that run before the next call must be idle.
   valid_.pin.set(0);
   result_ready_.set(0);
 
@@ -155,7 +155,8 @@ void ReductionEngineDriver::run_cycle() {
     rtl_.stall_on(has_offer() ? ready_ : results_owed_ > 0 ? result_valid_ : is_idle_);
 }
 
-/// A format that the RTL lacks has no values, and takes as long as any other.
+/// Offers a child's next vector. A job in a format that the RTL lacks has no values, so format 0 is
+/// used to time it.
 void ReductionEngineDriver::offer(std::size_t child, const Job& job) const {
   valid_.set(child, 1);
   slot_.set(child, *job.slot);

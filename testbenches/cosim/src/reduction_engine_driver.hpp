@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// Works the pins of rtl_model/sv/reduction_engine.sv. It gives each packet a slot, offers each
-/// child's operands in the order of their arrival, and gathers the results.
+/// Drives the pins of rtl_model/sv/reduction_engine.sv. It gives each packet a slot, offers each
+/// child's operands in the order of their arrival, and collects the results.
 class ReductionEngineDriver {
  public:
   /// One packet of a tree, from its first operand until its result is out.
@@ -27,7 +27,7 @@ class ReductionEngineDriver {
     Reduction reduction;
     Bytes bytes;
     std::vector<Operand> operands;  ///< by child
-    /// What the model makes of them, which only a shadowed design must agree with.
+    /// The model's result. The design must match it only in `shadow` mode.
     std::vector<std::uint8_t> expected{};  ///< empty if no data is moved
     Picoseconds filled_ps = 0;
     Picoseconds expected_ps = kNever;
@@ -38,7 +38,8 @@ class ReductionEngineDriver {
     std::vector<std::uint8_t> result{};
   };
 
-  /// Called with the fabric's time at the end of the cycle that took a result's last vector.
+  /// Called with a finished job, and the fabric's time at the end of the cycle in which the last
+  /// vector of its result came out.
   using OnResult = std::function<void(Job&, Picoseconds)>;
 
   /// Throws ValueError if the switch does not fit the design.
@@ -47,13 +48,15 @@ class ReductionEngineDriver {
   /// Runs the design from its reset until it is idle.
   void await_start();
 
-  /// The job lasts until its result has been passed on. If no slot is free, it waits for one.
+  /// Starts a job, which waits if no slot is free. The reference is valid until the job's result
+  /// has been passed on.
   Job& open(Job job);
   void add(Job& job, std::size_t child, std::vector<std::uint8_t> value);
 
-  /// False while the design can only wait for another operand.
+  /// False while the design has nothing to do but wait for another operand.
   bool has_work() const;
-  /// Runs the edges before a time of the fabric's; or with kNever, as many as there is work for.
+  /// Runs the edges before `time`, which is in the fabric's time. With kNever, runs until the
+  /// design has no work.
   void run_until(Picoseconds time);
 
   /// Cycles in which `is_combining_o` was high.
@@ -77,7 +80,7 @@ class ReductionEngineDriver {
   void run_cycle();
   void offer(std::size_t child, const Job& job) const;
   void note_operands_taken();
-  /// Returns its job, if it is the last.
+  /// Returns the job if this was the last vector of its result, and otherwise null.
   std::unique_ptr<Job> take_result_vector();
 
   RtlHarness& rtl_;
@@ -88,7 +91,7 @@ class ReductionEngineDriver {
   std::deque<int> free_slots_;
   std::deque<std::unique_ptr<Job>> slotless_;
   std::int64_t results_owed_ = 0;
-  std::int64_t still_cycles_ = 0;  ///< since a vector went in or out
+  std::int64_t still_cycles_ = 0;  ///< cycles since a vector last went in or came out
   Cycles busy_cycles_ = 0;
 
   ChildPin valid_;

@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-/// Refuses what would have no effect on the RTL.
+/// Refuses the settings that would have no effect on the RTL.
 void check_engine_keys(const Placement& placement) {
   const ReductionConfig& config = engine_config_of(placement);
   const Design& design = placement.rtl.design();
@@ -40,10 +40,11 @@ void check_engine_keys(const Placement& placement) {
   }
 }
 
-/// Gives each operand to the model's combiner and to the RTL, and the engine the results of one.
+/// Runs RTL as a switch's reduction combiner. Each operand goes both to the model's combiner and to
+/// the RTL. The mode chooses whose results the engine gets.
 ///
-/// In `replace`, each cycle in which the RTL has work is an event. In `shadow` nothing waits for
-/// it, so it only catches up at each operand, and at the end.
+/// In `replace` mode, each cycle in which the RTL has work is an event. In `shadow` mode nothing
+/// waits for the RTL, so it catches up only at each operand and at the end of the run.
 class ReductionEngineTransactor final : public Transactor,
                                         private ReductionCombiner,
                                         private CombinerOwner,
@@ -91,7 +92,7 @@ class ReductionEngineTransactor final : public Transactor,
     std::map<std::int64_t, Job*> jobs{};  ///< by index
   };
 
-  /// The share of its time in the model by which a result may differ without a warning.
+  /// The RTL's time for a result may differ from the model's by this fraction without a warning.
   static constexpr double kTolerance = 0.05;
 
   void open(TreeId tree, const Reduction& reduction, std::size_t children) override {
@@ -99,7 +100,7 @@ class ReductionEngineTransactor final : public Transactor,
     trees_.insert_or_assign(tree, Tree{reduction, children});
   }
 
-  /// The RTL frees a slot only by combining it, so it is given zeros for the missing operands.
+  /// The RTL frees a slot only by finishing its job, so it is given zeros for the missing operands.
   void close(TreeId tree) override {
     driver_.run_until(rtl_.now());
     model_->close(tree);
@@ -135,7 +136,7 @@ class ReductionEngineTransactor final : public Transactor,
     return rtl_.replaces() ? rtl_.duration_of(driver_.busy_cycles()) : model_->busy_ps();
   }
 
-  /// The model's.
+  /// Receives a result from the model's combiner.
   void on_result(Result result) override {
     if (!rtl_.has_failed()) {
       Job& job = *trees_.at(result.tree).jobs.at(result.index);
@@ -155,7 +156,8 @@ class ReductionEngineTransactor final : public Transactor,
     if (rtl_.replaces()) engine_->on_result({job.tree, job.index, ready_ps, std::move(job.result)});
   }
 
-  /// An operand may wait a cycle for each other child's to be tracked.
+  /// Records how far the RTL's time for a result is from the model's. One cycle per child is
+  /// allowed, because an operand may wait a cycle for each other child's operand to be tracked.
   void compare_times(const Job& job, Picoseconds ready_ps) {
     const Picoseconds gap_ps = std::max(ready_ps - job.expected_ps, job.expected_ps - ready_ps);
     const Picoseconds excess_ps =
@@ -173,7 +175,8 @@ class ReductionEngineTransactor final : public Transactor,
     look_ahead();
   }
 
-  /// Books the next cycle. Once the RTL has failed, the model answers for it until the run stops.
+  /// Schedules the next cycle. If the RTL has failed, the model's results are used until the run
+  /// stops.
   void look_ahead() {
     if (!rtl_.replaces()) return;
     if (driver_.has_work() && timer_.arm(rtl_.next_step_ps()))
@@ -195,7 +198,7 @@ class ReductionEngineTransactor final : public Transactor,
   ActorId actor_ = 0;
   Timer timer_;
   std::map<TreeId, Tree> trees_;
-  Picoseconds worst_gap_ps_ = 0;  ///< of those beyond the tolerance
+  Picoseconds worst_gap_ps_ = 0;  ///< the largest difference that exceeded the tolerance
   bool was_later_ = false;
   bool has_values_ = false;
 };

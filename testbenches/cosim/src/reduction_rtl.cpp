@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// A bitwise operator takes no notice of the format.
+/// A bitwise operator works on any format.
 std::optional<std::size_t> format_code_of(const std::string& format, Operator op) {
   const std::array<std::string, 4> formats{"int32", "float32", "bfloat16", "float16"};
   const auto* found = std::find(formats.begin(), formats.end(), format);

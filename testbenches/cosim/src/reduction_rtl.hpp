@@ -10,7 +10,7 @@
 
 namespace weft {
 
-/// The RTL's vectors are of such words.
+/// The size of a word in the RTL's vectors.
 constexpr Bytes kWordBytes = 4;
 
 constexpr const char* kTimedWithZeros =
@@ -20,7 +20,8 @@ constexpr const char* kTimedWithZeros =
 const ReductionConfig& engine_config_of(const Placement& placement);
 ReductionEngine& engine_of(NodeModule& device);
 
-/// As reduction_alu.sv numbers the formats. Unset if it lacks this one.
+/// Returns the number that reduction_alu.sv gives to a reduction's format, or nothing if the RTL
+/// lacks the format.
 std::optional<std::size_t> format_code_of(const Reduction& reduction);
 
 /// Throws ValueError if any traffic moves values that the RTL cannot combine.

@@ -8,7 +8,8 @@
 
 namespace weft {
 
-/// The clock that a block's RTL runs on, and the one for which the model's timing holds.
+/// The frequency of a block's RTL (`own`), and the frequency that the model's timing assumes
+/// (`nominal`).
 struct BlockClocks {
   Hertz own;
   Hertz nominal;
@@ -16,28 +17,30 @@ struct BlockClocks {
 
 /// Works out when, in the fabric's time, a block's RTL takes each request.
 ///
-/// The model asks for all of an instant's answers at once, so the RTL's clock may be ahead of the
-/// fabric's and cannot be read as the time. One instance also stands for as many as the model has,
-/// so a request a nominal cycle costs nothing. What counts is the interval, from a request's being
-/// taken until the RTL is ready again, and the cycles for which it refuses at other times.
+/// The model asks for all the answers of an instant at once. So the RTL's clock may run ahead of
+/// the fabric's, and cannot be read as the time. One instance also stands for all the model's
+/// copies of the block, so one request per nominal cycle causes no delay.
+///
+/// Two things do cause delay. One is the interval, from the edge that takes a request until the RTL
+/// is ready again. The other is the cycles for which the RTL refuses a request outside an interval.
 class RequestPace {
  public:
   explicit RequestPace(BlockClocks clocks) : clocks_(clocks), clock_(clocks.own) {}
 
-  /// The RTL's clock is not ahead of the fabric's.
+  /// Notes that the RTL's clock is not ahead of the fabric's.
   void note_level() { is_level_ = true; }
-  /// A request has waited for a cycle. While the clock is ahead, that may be part of an interval
-  /// which in the fabric is over.
+  /// Notes that a request has waited one cycle. The cycle is not counted if the RTL's clock is
+  /// ahead and in an interval, because in the fabric's time that interval may be over.
   void note_refusal() { refusals_ += is_level_ || !is_in_interval() ? 1 : 0; }
 
-  /// A request that was made at `asked_ps` is taken at this edge, which starts an interval.
+  /// Notes that this edge takes a request that was made at `asked_ps`. An interval starts.
   void note_taken(std::int64_t edge, Picoseconds asked_ps) {
     taken_ps_ = turn(asked_ps);
     taken_edge_ = edge;
     is_level_ = false;
   }
   bool is_in_interval() const { return taken_edge_.has_value(); }
-  /// The RTL could take a request at this edge.
+  /// Notes that the RTL could take a request at this edge. The interval ends.
   void note_ready(std::int64_t edge) {
     if (!taken_edge_) return;
     const std::int64_t cycles = edge - *std::exchange(taken_edge_, std::nullopt);
@@ -45,7 +48,8 @@ class RequestPace {
       free_ps_ = std::max(free_ps_, taken_ps_ + clock_.min_duration(cycles));
   }
 
-  /// When a request that was made at `asked_ps` can be taken, by what is known so far.
+  /// Returns the earliest time at which the RTL can take a request that was made at `asked_ps`,
+  /// from what is known so far.
   Picoseconds turn(Picoseconds asked_ps) {
     const Picoseconds refused_ps = clock_.min_duration(std::exchange(refusals_, 0));
     return free_ps_ = std::max(free_ps_, std::max(asked_ps, taken_ps_) + refused_ps);

@@ -23,6 +23,7 @@ const RoutingConfig& adaptive_routing_of(const Placement& placement) {
                    "set switch.routing.policy to adaptive, flowlet or ugal");
 }
 
+// Runs RTL as the part of adaptive routing that picks the least loaded port.
 class RouterTransactor final : public Transactor {
  public:
   explicit RouterTransactor(const Placement& placement) : rtl_(placement.rtl) {
@@ -67,7 +68,7 @@ class RouterTransactor final : public Transactor {
     return expected;
   }
 
-  /// All of them share the one selector.
+  /// Stalls every ingress pipeline, because they all share the one route selector.
   void stall_pipelines() {
     for (std::size_t pipeline = 0; pipeline < switch_->pipeline().count(); ++pipeline)
       switch_->stall_ingress(static_cast<PipelineId>(pipeline), rtl_.taken_ps());

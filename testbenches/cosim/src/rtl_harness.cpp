@@ -108,7 +108,8 @@ Picoseconds RtlHarness::next_turn() {
   return has_failed() ? now() : turn();
 }
 
-/// The next edge takes the request. The setup is not in the fabric's time.
+/// Notes that the next edge takes a request. Requests during the setup take none of the fabric's
+/// time.
 void RtlHarness::note_taken() {
   if (!origin_ps_ || has_failed()) return;
   note_work();
@@ -140,7 +141,7 @@ void RtlHarness::expect(const Pin& pin, int index, int bits, std::uint64_t value
   const std::string range = bits == 0   ? ""
                             : bits == 1 ? fmt::format("[{}]", first)
                                         : fmt::format("[{}:{}]", first + bits - 1, first);
-  // As the waveform shows them.
+  // For an inverted pin, print the values as the waveform shows them.
   const std::uint64_t flips =
       pin.is_inverted() ? ~0ULL >> (64 - (bits == 0 ? std::min(pin.width(), 64) : bits)) : 0;
   fail(fmt::format("{}{} is {} in the RTL and {} in the model", pin.name(), range,

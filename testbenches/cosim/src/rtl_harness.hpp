@@ -8,11 +8,12 @@
 
 namespace weft {
 
-/// An instance that stands for one of Weft's blocks: it takes requests, and its answers are judged.
-/// Its clock follows the fabric's time from the end of its setup, and catches up before a request.
+/// An RTL instance that stands for one of Weft's blocks. A transactor uses it to make requests and
+/// to check the answers. Once the setup has ended, the RTL's clock follows the fabric's time: it
+/// catches up before each request.
 ///
-/// After the first failure, clocking does nothing and `decide` gives the model's answer. So a
-/// transactor need not look for failure after each step.
+/// After the first failure, clocking does nothing and `decide` returns the model's answer. So a
+/// transactor need not test for failure after each step.
 class RtlHarness : public RtlInstance {
  public:
   /// A design that keeps a transactor waiting for this long has stalled.
@@ -23,15 +24,16 @@ class RtlHarness : public RtlInstance {
 
   // Setting up.
 
-  /// Binds `ready_o`, if the design has it, and its map gives it no other job.
+  /// Binds `ready_o`, if the design has that port and its PORTS list does not use it for something
+  /// else.
   void allow_refusal();
-  /// For a block that has a handshake of its own.
+  /// Uses another output as `ready_o`, for a block that has a handshake of its own.
   void pace_by(const Pin& ready) { ready_ = ready; }
   /// Holds the reset for a few cycles. The scheduler gives the fabric's time.
   void start(const Scheduler& scheduler);
-  /// Resets again, with a constant input that was not known before the device was built.
+  /// Resets the design again, with a constant input that was not known before the device was built.
   void restart_with(const Pin& setting, std::uint64_t value);
-  /// The last edge becomes the fabric's time 0.
+  /// Ends the setup. The last edge becomes time 0 of the fabric.
   void end_setup() { origin_ps_ = time_ps(); }
 
   // Time.
@@ -39,17 +41,18 @@ class RtlHarness : public RtlInstance {
   Picoseconds now() const;
   const BlockClocks& clocks() const { return clocks_; }
   Picoseconds duration_of(Cycles cycles) const { return clock_.min_duration(cycles); }
-  /// Runs the edges before a time of the fabric's, or skips them if the design allows that. The
-  /// inputs must be idle. Requests then count as made at that time, unless one has been later.
+  /// Runs the edges before `time`, which is in the fabric's time, or skips them if the design
+  /// allows that. The inputs must be idle. Later requests count as made at `time`, or at the time
+  /// of an earlier call if that is later.
   void catch_up(Picoseconds time);
   void catch_up() { catch_up(now()); }
-  /// For a transactor that runs this instant's edge itself.
+  /// Takes the place of `catch_up` for a transactor that runs the present instant's edge itself.
   void note_time() { asked_ps_ = now(); }
   /// The fabric's time of the edge that the next `step` runs.
   Picoseconds next_step_ps() const { return clock_.time_of(cycle() + 1) - origin_ps_.value_or(0); }
-  /// How far its last edge is beyond the time to which it has caught up.
+  /// How far the RTL's last edge is ahead of the time to which it has caught up.
   Picoseconds lead_ps() const;
-  /// The most that it has been, not counting waits that the fabric has shared.
+  /// The maximum lead so far. It excludes the time for which the fabric waited for the RTL.
   Picoseconds max_lead_ps() const { return max_lead_ps_; }
 
   // Clocking.
@@ -60,10 +63,11 @@ class RtlHarness : public RtlInstance {
   void step() {
     step([] {});
   }
-  /// Waits for the outputs to follow inputs that are held.
+  /// Runs the design's LATENCY cycles with the inputs held, so that the outputs reflect them.
   void await_outputs();
-  /// Gives an input a value for one cycle, and waits for the registered outputs that it causes.
-  /// `read_at_once` is called when the shipped block's combinational answer would be there.
+  /// Drives an input for one cycle, and waits for the registered outputs that result.
+  /// `read_at_once` is called in the cycle that corresponds to the shipped block's combinational
+  /// answer.
   template <class Read>
   void pulse(const Pin& strobe, std::uint64_t value, Read read_at_once);
   void pulse(const Pin& strobe, std::uint64_t value = 1) {
@@ -78,46 +82,49 @@ class RtlHarness : public RtlInstance {
   void request(const Pin& strobe) {
     request(strobe, [] {});
   }
-  /// Runs until an output is high, and counts those cycles as refusals. False if it is not within
-  /// so many.
+  /// Runs until an output is high, and counts the cycles as refusals. Returns false if the output
+  /// is still low after `max_cycles`.
   bool await(const Pin& pin, std::int64_t max_cycles);
-  /// The same, and a stall if it never is.
+  /// Runs until an output is high, and reports a stall if that takes more than kPatienceCycles.
   void await(const Pin& pin);
   void await_ready();
-  /// Ends the run as a stall, for an output that has been low for all of its patience.
+  /// Ends the run as a stall, because an output has been low for kPatienceCycles.
   void stall_on(const Pin& pin);
-  /// Ends the last request's interval at one cycle, if a low ready will not mean that it is busy.
+  /// Counts the last request's interval as one cycle. Call it when a low ready will not mean that
+  /// the design is busy.
   void excuse_interval() { pace_.note_ready(taken_edge_ + 1); }
 
-  /// True if the fabric may have to wait for it to take a request.
+  /// True if the fabric may have to wait for the RTL to take a request.
   bool sets_pace() const { return replaces_ && (ready_ || clocks_.own < clocks_.nominal); }
-  /// The fabric's time at which it takes a request, after the refusals so far.
+  /// The fabric's time at which the RTL can take a request, given its refusals so far.
   Picoseconds turn() { return replaces_ ? pace_.turn(asked_ps_) : asked_ps_; }
-  /// Catches up, and runs on until the design is ready. Returns the fabric's time for that.
+  /// Catches up, and runs until the design is ready. Returns the fabric's time at which it is
+  /// ready.
   Picoseconds next_turn();
-  /// The fabric's time at which it took the last request.
+  /// The fabric's time at which the RTL took the last request.
   Picoseconds taken_ps() const { return replaces_ && !has_failed() ? pace_.taken_ps() : asked_ps_; }
 
-  // Judging.
+  // Checking the answers.
 
-  /// The answer for the fabric to act on. In shadow mode that is the model's, and the RTL fails if
-  /// it differs.
+  /// Returns the answer that the fabric acts on. In `replace` mode that is the pin's value. In
+  /// `shadow` mode it is `model`, and the instance fails if the pin differs.
   std::uint64_t decide(const Pin& pin, std::uint64_t model) { return decide(pin, 0, 0, model); }
-  /// Likewise for one of a flat vector's fields.
+  /// The same for one field of a flat vector.
   std::uint64_t decide(const Pin& pin, int index, int bits, std::uint64_t model);
-  /// An answer that is the only right one in either mode.
+  /// Fails the instance unless the pin has this value, in either mode.
   void expect(const Pin& pin, std::uint64_t value) { expect(pin, 0, 0, value); }
   void expect(const Pin& pin, int index, int bits, std::uint64_t value);
-  /// The flag of an answer must be high now. Later is a failure, and never is a stall.
+  /// Requires an answer's valid flag to be high now. If it rises later, the instance fails. If it
+  /// never rises, the run stalls.
   void expect_answer(const Pin& valid);
 
   bool replaces() const { return replaces_; }
-  /// True once traffic has reached it. `request` notes that by itself.
+  /// True once traffic has reached the RTL. `request` calls `note_work` itself.
   bool has_worked() const { return has_worked_; }
   void note_work() { has_worked_ = origin_ps_.has_value(); }
 
  private:
-  /// The inputs must have settled.
+  /// Ends the interval if the design is ready again. The inputs must have settled.
   void look_at_ready() {
     if (pace_.is_in_interval() && cycle() >= taken_edge_ && ready_->get() != 0)
       pace_.note_ready(cycle() + 1);
@@ -129,7 +136,7 @@ class RtlHarness : public RtlInstance {
   Clock clock_;
   RequestPace pace_;
   std::optional<Pin> ready_;
-  std::optional<Picoseconds> origin_ps_;  ///< the fabric's time 0 in the instance's
+  std::optional<Picoseconds> origin_ps_;  ///< the instance's own time when the fabric's is 0
   Picoseconds asked_ps_ = 0;
   Picoseconds max_lead_ps_ = 0;
   std::int64_t taken_edge_ = 0;

@@ -56,8 +56,9 @@ const TextParameter kInput =
             "Holds the port of this name at a value: a number, in quotes and after `0x` if it has "
             "more than 63 bits; or a list of equal fields, the lowest first.");
 
-/// Of several shipped switches, the first for the fabric's protocol. Only InfiniBand's have pins of
-/// their own.
+/// Chooses the default among the shipped designs for a block. If there are several, they are
+/// switches, and the first that suits the protocol is taken. Only the InfiniBand switches have
+/// packet_switch's pins.
 std::string usual_among(const std::vector<std::string>& shipped, Protocol protocol) {
   const auto suited = std::find_if(shipped.begin(), shipped.end(), [&](const std::string& name) {
     return shipped.size() == 1 ||
@@ -91,7 +92,7 @@ const Design& choose_design(const std::string& block, const std::optional<std::s
   return Design::named(name ? *name : own.empty() ? usual_among(all, protocol) : own.front());
 }
 
-/// Keys have no letter case, so neither has the name.
+/// Finds an input by name. Letter case is ignored, as it is in keys.
 Pin input_named(const RtlInstance& rtl, const std::string& name) {
   std::vector<std::string> names;
   for (const Pin& pin : rtl.own_pins()) {

@@ -10,16 +10,17 @@
 
 namespace weft {
 
-/// Of a host, and of a switch whose own clock is only there to take no time.
+/// The default clock of RTL in a host or a link. It is also used in a switch whose own clock is
+/// above kFastestRealClock, since such a clock only serves to make the model's stages take no time.
 constexpr Hertz kUsualRtlClock = 1'000'000'000;
 constexpr Hertz kFastestRealClock = 10'000'000'000;
 
 struct FabricPlan;
 
-/// The clock of RTL in a device, unless its table or XGMII gives it another.
+/// Returns the clock of RTL in a device. The table's `clock` key, or XGMII, overrides it.
 Hertz usual_clock_at(const FabricPlan& plan, NodeId node);
 
-/// One [rtl.NAME] table, and the keys that all such tables have. The settings must outlive it.
+/// Reads the keys that every [rtl.NAME] table has. The settings must outlive this object.
 class RtlTable {
  public:
   /// Chooses the design. Throws InputError.
@@ -27,7 +28,7 @@ class RtlTable {
 
   const Settings& settings() const { return settings_; }
   const std::string& name() const { return name_; }
-  /// "rtl.NAME", or with `part`, one of its keys.
+  /// Returns "rtl.NAME", or "rtl.NAME.PART" if `part` is given.
   std::string key(const std::string& part = "") const {
     return "rtl." + name_ + (part.empty() ? "" : "." + part);
   }
@@ -42,19 +43,21 @@ class RtlTable {
     return settings_.find(parameter, {name_});
   }
 
-  /// Throws InputError.
+  /// Returns the node that the `device` key names. Throws InputError.
   NodeId device(const Topology& topology) const;
   bool replaces() const;
   std::int64_t window_cycles() const;
-  /// Unset if it is `auto`.
+  /// Returns nothing if the `clock` key is `auto`.
   std::optional<Hertz> clock() const;
 
-  /// Gives an instance the table's further clocks and resets. Throws InputError.
+  /// Adds the table's `clocks` and `resets` to an instance. Throws InputError.
   void add_clocks_and_resets(RtlInstance& rtl) const;
-  /// Drives the table's inputs, once the transactors have bound theirs. Throws InputError.
+  /// Drives the table's `inputs`. Call it after the transactors have bound their pins. Throws
+  /// InputError.
   void drive_inputs(RtlInstance& rtl) const;
 
-  /// Runs `read`, and points any ValueError at one of the table's keys, or with "" at the table.
+  /// Calls `read`, and turns any ValueError into an InputError that points at the key `part`. If
+  /// `part` is empty, the error points at the whole table.
   template <class Read>
   decltype(auto) blaming(const std::string& part, Read read) const {
     try {

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// What `write` puts in the file whose path it is given, since Verilator writes only to files.
-/// Empty if no scratch file can be made.
+/// Calls `write` with the path of a temporary file, and returns what it wrote there. This is needed
+/// because Verilator writes only to files. The result is empty if no file can be made.
 template <class Write>
 std::string bytes_written_by(Write write) {
   std::error_code error;

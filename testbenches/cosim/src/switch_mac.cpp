@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kCountBits = 12;
 
-/// The model marks only data, but a design may take an atomic's operands for that.
+/// The model marks only data packets, but a design may treat an atomic's operands as data.
 bool may_be_marked(const Packet& packet) {
   return carries_data(packet.opcode) || atomic_kind(packet) != AtomicKind::kNone;
 }
@@ -98,7 +98,7 @@ void SwitchMac::drive(Picoseconds now, Picoseconds period_ps) {
 void SwitchMac::sample(Picoseconds now, Picoseconds period_ps) {
   rtl_.expect(pins_.rx_dropped, id_, 1, 0);
   if (!is_high(pins_.tx_ready)) rtl_.expect(pins_.tx_valid, id_, 1, 0);
-  // The MAC has a cycle of slack; after that the wire would run dry.
+  // A beat may be one cycle late. After that, the wire would have no byte to send.
   if (outgoing_ && now > outgoing_start_ps_ + wire_time(bytes_out_) + period_ps)
     rtl_.expect(pins_.tx_valid, id_, 1, 1);
   if (!is_high(pins_.tx_valid)) return;
@@ -113,7 +113,8 @@ Picoseconds SwitchMac::next_need_ps() const {
   return outgoing_ || !updates_.empty() || is_high(pins_.tx_credit.valid) ? 0 : next_arrival_ps();
 }
 
-/// The settings rule out pauses and aborts.
+/// Only packets and credit updates arrive, because check_switch_settings rules out pauses and
+/// aborts.
 tlm::tlm_sync_enum SwitchMac::nb_transport_fw(Transfer& transfer, LinkPhase& phase,
                                               sc_core::sc_time& delay) {
   const Picoseconds head_ps = scheduler_.kernel_time() + from_sc_time(delay);
@@ -195,7 +196,8 @@ void SwitchMac::check_beat(const std::uint8_t* beat) {
   if (bytes_out_ == packet.frame_bytes) outgoing_.reset();
 }
 
-/// Returns when the frame starts, which is behind any that the wire still has.
+/// Sends a frame to the peer. Returns its start time, which is after any frame that is still on the
+/// wire.
 Picoseconds SwitchMac::announce(LinkPhase phase, Transfer transfer, Bytes bytes, Picoseconds now) {
   const Picoseconds start_ps = std::max(now, wire_.free_at());
   transfer.duration_ps = wire_.send(bytes, start_ps) - start_ps;

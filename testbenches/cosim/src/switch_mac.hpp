@@ -15,7 +15,8 @@
 
 namespace weft {
 
-/// The link side of the RTL switch. rtl_model/sv/packet_switch.sv describes the pins.
+/// The pins of the RTL InfiniBand switch that face its links. rtl_model/sv/packet_switch.sv
+/// describes them.
 struct SwitchPins {
   explicit SwitchPins(RtlHarness& rtl);
 
@@ -29,34 +30,36 @@ struct SwitchPins {
   int lane_bits;
 };
 
-/// The transactor of one port of the RTL switch, which plays its MAC.
+/// The transactor for one port of the RTL InfiniBand switch. It plays the port's MAC.
 ///
 /// On the way in, a beat reaches the pins at the first edge after its last byte has left the cable.
-/// On the way out, the MAC asks for a beat in the cycle in which the wire will need it, and
-/// announces a packet when it sees the first. It checks each byte against those that went in.
+/// On the way out, the MAC asks for each beat in the cycle in which the wire needs it. It announces
+/// a packet to the link when it sees the first beat, and checks each byte against the byte that
+/// went in.
 class SwitchMac final : public LinkEndpoint {
  public:
   /// The arguments must outlive the MAC. `on_arrival` is called when a frame has been announced.
   SwitchMac(const DeviceContext& device, const PortConfig& port, PortId id, RtlHarness& rtl,
             const SwitchPins& pins, Scoreboard& scoreboard, std::function<void()> on_arrival);
 
-  /// Link training: gives the RTL one lane's first credits, and takes a lane's from it.
+  /// Trains one lane: gives the RTL the peer's first credits, and checks the first credits that the
+  /// RTL offers.
   void train(Lane lane);
 
   /// Sets the inputs for the edge at `now`.
   void drive(Picoseconds now, Picoseconds period_ps);
-  /// Reads the outputs after it.
+  /// Reads the outputs after that edge.
   void sample(Picoseconds now, Picoseconds period_ps);
 
-  /// When the RTL next needs an edge for this port: 0 for at once, or kNever.
+  /// The time at which this port next needs a clock edge: 0 if it needs every edge, or kNever.
   Picoseconds next_need_ps() const;
 
-  /// Packets announced to this port, less those that it has announced.
+  /// The packets that this port has received, minus those that it has sent.
   std::int64_t packets_gained() const {
     return counters_.packets_received - counters_.packets_sent;
   }
   const PortCounters& counters() const { return counters_; }
-  /// What the pins have been told that a lane may send, less what it has sent.
+  /// The credits that the RTL has been given for a lane, minus those that it has used.
   std::int64_t credits(Lane lane) const { return credits_[lane].available(); }
   LinkSockets& sockets() { return sockets_; }
 
@@ -96,7 +99,7 @@ class SwitchMac final : public LinkEndpoint {
   std::function<void()> on_arrival_;
 
   std::deque<Arrival> arrivals_;
-  std::map<Lane, CreditUpdate> updates_;  ///< each lane's latest, while it waits for the pins
+  std::map<Lane, CreditUpdate> updates_;  ///< each lane's latest update, until the pins take it
   std::shared_ptr<const Frame> incoming_;
   Bytes bytes_in_ = 0;
 

@@ -19,25 +19,26 @@ struct Frame {
   bool has_one_exit() const { return (exits & (exits - 1)) == 0; }
 };
 
-/// The packets that the RTL switch has been given and has not begun to send. It turns packets into
-/// bytes, and knows them again by their first beats.
+/// Keeps the packets that have gone into the RTL InfiniBand switch and have not begun to come out.
+/// It encodes each packet as a frame, and recognises the frame at an output by its first beat.
 class Scoreboard {
  public:
-  /// Of a frame's first beat; all else must come out as it went in.
+  /// Where FECN is in a frame's first beat. Every other bit must come out as it went in.
   static constexpr std::size_t kFecnByte = 12;
   static constexpr std::uint8_t kFecnBit = 0x80;
 
-  /// `routes` has the exits for each host.
+  /// `routes` gives, for each host, a mask of the ports that lead to it.
   explicit Scoreboard(std::vector<std::uint64_t> routes) : routes_(std::move(routes)) {}
 
   const std::vector<std::uint64_t>& routes() const { return routes_; }
 
-  /// A packet with no data of its own is given a pseudo-random payload. Its partition key is a
-  /// serial number, since repeats that come in by different ports would otherwise look alike.
+  /// Encodes a packet and keeps it. A packet with no data gets a pseudo-random payload. The frame's
+  /// partition key is a serial number, because copies of a packet that enter by different ports
+  /// would otherwise look alike.
   std::shared_ptr<const Frame> add(const LinkConfig& link, PortId ingress, const Packet& packet);
 
-  /// Removes the frame that this beat should be the first of: of those that may be next at the
-  /// port, the one most like it. Null if there is none.
+  /// Removes and returns the frame that starts with this beat. Of the frames that may leave next by
+  /// the port, that is the one most like the beat. Returns null if no frame may leave there.
   std::shared_ptr<const Frame> take(PortId egress, const std::uint8_t* beat);
 
   bool is_empty() const { return frames_.empty(); }

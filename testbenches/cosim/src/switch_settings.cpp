@@ -11,10 +11,12 @@
 namespace weft {
 namespace {
 
-/// The output register, and the slack with which the MAC hides the phase of a cut-through's beats.
+/// One cycle for the output register, and one of slack. The slack lets the MAC cut through whatever
+/// the phase of the arriving beats.
 constexpr Cycles kEgressCycles = 2;
 
-/// A shipped switch, and the edges after the one that takes a beat in, by the model's stages.
+/// A shipped design and its preset. The cycles are the edges after the one that takes a beat in,
+/// grouped into the model's stages.
 struct ShippedSwitch {
   const char* design;
   const char* preset;
@@ -26,7 +28,7 @@ struct ShippedSwitch {
   Cycles forwarding_cycles() const { return route_cycles + admit_cycles + arbitrate_cycles; }
 };
 
-/// Route; admit; match and cross.
+/// One cycle to route, one to admit, and one each to match and to cross.
 constexpr ShippedSwitch kPacketSwitch{
     "packet_switch",
     "rtl",
@@ -36,8 +38,9 @@ constexpr ShippedSwitch kPacketSwitch{
     1,
     2};
 
-/// A lookup and port_selector's four; the push; the size's list, the match, linked_queues' two, the
-/// read, the crossing, the choice of a lane, the mark and the pins' register.
+/// Routing takes one cycle for the lookup and four in port_selector. Admission takes one, for the
+/// push. Arbitration takes two in linked_queues, and one each for the list of sizes, the match, the
+/// read, the crossing, the choice of a lane, the mark and the register at the pins.
 constexpr ShippedSwitch kPipelinedSwitch{
     "pipelined_switch",
     "rtl_pipelined",
@@ -77,7 +80,7 @@ Cycles forwarding_cycles_of(RtlHarness& rtl) {
   return stated_forwarding_cycles(rtl).value_or(kPacketSwitch.forwarding_cycles());
 }
 
-/// Null if neither has so many.
+/// Returns the shipped switch that has this latency, or null.
 const ShippedSwitch* shipped_switch_with(Cycles forwarding_cycles) {
   for (const ShippedSwitch* shipped : {&kPacketSwitch, &kPipelinedSwitch}) {
     if (shipped->forwarding_cycles() == forwarding_cycles) return shipped;
@@ -94,11 +97,12 @@ void require(bool holds, const std::string& fact, const std::string& remedy) {
   if (!holds) throw ValueError("the RTL switch " + fact, remedy);
 }
 
-/// If they do so with the smallest packets, no weight lets a lane send two in a row.
+/// True if the scheduler serves the lanes round robin, one packet each. It is enough to test the
+/// smallest packets, since they are the most likely to be sent two in a row.
 bool do_lanes_take_turns(const LinkConfig& link) {
   const auto all = static_cast<LaneMask>(lane_bit(link.qos.lanes) - 1);
   const auto scheduler = WeightedScheduler::make(link.qos);
-  constexpr int kPicks = 256;  // twice what the two tables can hold
+  constexpr int kPicks = 256;  // twice the entries that the two arbitration tables can hold
   std::vector<Lane> picks;
   for (int pick = 0; pick < kPicks; ++pick) {
     picks.push_back(scheduler->pick_lane(all));
@@ -178,7 +182,7 @@ void check_datapath(const Placement& placement) {
         "set " + preset_setting_for(placement.rtl) + ", and leave switch.architecture alone");
   }
   check_stages(placement);
-  // The preset's stages are counted in that clock, and they are the model of this RTL.
+  // The preset is the model of this RTL, and counts its stages in cycles of switch.clock.
   const BlockClocks& clocks = placement.rtl.clocks();
   require(clocks.own == pipeline.clock ||
               (clocks.own == clocks.nominal && placement.rtl.design().may_skip_idle),
@@ -222,7 +226,7 @@ const RouteTable& table_of(const Placement& placement) {
   return placement.plan.routes[placement.node - placement.plan.topology.host_count()];
 }
 
-/// Spraying is adaptive routing that can tell no loads apart.
+/// The RTL sprays by routing adaptively with only one level of load.
 void configure_routing(const Placement& placement) {
   const RoutingConfig& config = placement.switch_config().routing;
   const std::vector<PortGroup>& groups = table_of(placement).groups;
@@ -286,7 +290,8 @@ void check_switch_settings(const Placement& placement) {
 
 void configure_switch(const Placement& placement) {
   const LinkConfig& link = placement.plan.link;
-  // Each port changes the low bits of the seed or of its inverse, which must not make it zero.
+  // Each port changes the low bits of the seed, or of its inverse. Bits 30 and 31 keep the result
+  // from being zero.
   const std::uint64_t seed = routing_salt(placement.plan.seed, placement.device_name());
   placement.rtl.configure("seed_i", seed >> 34 | 1U << 30, "a seed");
   placement.rtl.configure("largest_cells_i", link.blocks_in(link.framing.largest_frame_bytes()),

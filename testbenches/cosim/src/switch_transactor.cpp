@@ -21,13 +21,14 @@ struct ControlPins {
         update_cycles(stated_forwarding_cycles(rtl).value_or(0)) {}
 
   Pin route_write, route_lid, route_ports, held_cells;
-  Cycles update_cycles;  ///< for which the design may still be at work on a credit update
+  Cycles update_cycles;  ///< for how long a credit update may keep the design busy
 };
 
-/// The RTL switch as a node of a fabric, clocked by the scheduler. The edges at which it is empty
-/// and nothing arrives are skipped if the design allows that. Otherwise the scheduler goes on for a
-/// time in which a timer may send a credit update, and any later edges are run when a frame next
-/// arrives.
+/// The RTL InfiniBand switch as a node of a fabric, clocked by the scheduler.
+///
+/// If the design allows it, edges are skipped while the switch is empty and nothing arrives.
+/// Otherwise the clock runs on for kPatienceCycles, in case a timer sends a credit update. Any
+/// edges after that are run when the next frame arrives.
 class RtlSwitch final : public NodeModule, private Actor {
  public:
   /// The harness, the pins and the scoreboard must outlive it.
@@ -62,7 +63,7 @@ class RtlSwitch final : public NodeModule, private Actor {
     rest_inputs();
   }
 
-  /// True if no output is short of credits, so that whatever it holds could leave.
+  /// True if every output has credits for a packet of this size in every lane.
   bool may_send_all(std::int64_t packet_blocks) const {
     for (const SwitchMac& mac : macs_) {
       for (int lane = 0; lane < lanes_; ++lane) {
@@ -120,7 +121,7 @@ class RtlSwitch final : public NodeModule, private Actor {
     look_ahead();
   }
 
-  /// For edges that are run late, at which nothing can come in or go out.
+  /// Makes the inputs idle, so that nothing goes in or comes out at the edges that are run late.
   void rest_inputs() const {
     if (rtl_.design().may_skip_idle) return;
     for (const Pin* pin :
@@ -128,7 +129,7 @@ class RtlSwitch final : public NodeModule, private Actor {
       pin->set(0);
   }
 
-  /// Books the next edge that matters.
+  /// Schedules the next edge that the design needs.
   void look_ahead() {
     Picoseconds need_ps = scoreboard_.is_empty() && next_edge_ >= awake_until_ ? kNever : 0;
     for (const SwitchMac& mac : macs_) need_ps = std::min(need_ps, mac.next_need_ps());

@@ -1,4 +1,4 @@
-// RTL in the place of a host and its adapter.
+// Puts RTL in the place of a host and its adapter (`block = "adapter"`).
 
 #include <weft/base/detail/text.hpp>
 #include <weft/wire/rdma_fields.hpp>
@@ -18,6 +18,8 @@ bool is_request(Opcode opcode) {
   return traits_of(opcode).is_for_host && !is_read_response(opcode);
 }
 
+// The RTL adapter as a device. It translates queue pair numbers and PSNs between the model's
+// packets and the design's frames, and checks the design against the transport's rules.
 class AdapterDevice final : public FrameDevice, public HostAdapter {
  public:
   AdapterDevice(const NodeContext& context, FrameUnit& unit, AdapterSite& site)
@@ -28,7 +30,8 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
         design_requests_(site),
         host_requests_(site, context.deliveries) {}
 
-  /// Only a peer names a queue pair.
+  /// The model cannot post work to RTL. So a queue pair is opened here only for a peer, which must
+  /// give its number.
   QueuePairNumber open(const QueuePairOptions& options) override {
     if (!options.number) throw cannot_post();
     host_requests_.open(*options.number, options);
@@ -88,7 +91,7 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
     auto& packet = std::get<Packet>(read);
     packet.sent_ps = out.head_ps;
     malformed_since_cycle_.reset();
-    const PacketHeaders as_sent = packet;  // with the design's own numbers
+    const PacketHeaders as_sent = packet;  // for messages, which quote the design's own numbers
     try {
       if (packet.has_bad_icrc || address(packet, frame))
         return Departure::sent(std::move(packet), true);
@@ -99,7 +102,8 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
     return {};
   }
 
-  /// A design that repeats such frames would keep the run going for ever.
+  /// Drops a malformed frame. A design that sends nothing else would keep the run going for ever,
+  /// so it is reported as stalled after `patience` cycles.
   Departure malformed(const Malformed& fault) {
     if (!malformed_since_cycle_) malformed_since_cycle_ = rtl_.cycle();
     if (const std::int64_t cycles = rtl_.cycle() - *malformed_since_cycle_;
@@ -110,6 +114,8 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
     return Departure::malformed(fault.reason, true);
   }
 
+  // Gives a packet from the design the model's numbers. Returns false if its flow has ended. Throws
+  // TransportBreach.
   bool address(Packet& packet, const RdmaFrame& frame) {
     if (packet.source != site_.host || packet.destination == site_.host)
       throw TransportBreach(fmt::format("is not from host{} to another", site_.host));
@@ -142,7 +148,8 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
       stall("it has not answered " + describe_packet(*request) + " in {}");
   }
 
-  /// A design that has only ever answered is taken to have nothing of its own to send.
+  /// A design that has answered requests, and made none, is assumed to have nothing of its own to
+  /// send.
   bool may_send() const override {
     return unit_.design.ports.front().output &&
            (design_requests_.has_any() || !host_requests_.has_had_any()) &&
@@ -151,7 +158,8 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
 
   AdapterSite& site_;
   DeliveryObserver& deliveries_;
-  /// Where the fabric's PSNs start. Those that the two kinds of requests see start at 0.
+  /// The PSN at which the fabric's queue pairs start. DesignRequests and HostRequests count PSNs
+  /// from 0.
   std::int64_t first_index_;
   std::optional<std::int64_t> malformed_since_cycle_;
   DesignRequests design_requests_;

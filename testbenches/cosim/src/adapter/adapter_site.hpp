@@ -11,23 +11,25 @@
 
 namespace weft {
 
-/// What a design that stands for a host knows of the fabric. It outlives the device.
+/// What an RTL adapter needs to know about the fabric around it. It outlives the adapter's device.
 struct AdapterSite {
   const RtlTable& table;
   HostId host;
-  /// If there are none, a queue pair has one number at both ends, and any key will do.
+  /// The table's `queue_pairs`. If none is listed, a queue pair has the same number at both ends,
+  /// and any remote key is accepted.
   std::vector<ListedQueuePair> listed;
   std::function<HostAdapter&(HostId)> adapter_of{};
   std::function<bool(HostId)> is_rtl{};
   std::function<SourceId()> begin_source{};
   std::map<HostId, LandedMemory> memories{};
 
-  /// The listed queue pair to which a frame of the design's belongs; null if none is listed at all.
-  /// Throws TransportBreach.
+  /// Returns the listed queue pair that a frame from the design belongs to, or null if the table
+  /// lists no queue pairs. Throws TransportBreach if it lists some and none matches.
   const ListedQueuePair* pair_for(HostId peer, std::uint32_t peer_number) const;
 };
 
-/// A frame of the design's breaks the rules of its connection. The text follows the frame's name.
+/// Thrown when a frame from the design breaks the rules of its connection. The text continues a
+/// sentence that names the frame: "..., which is on UD".
 class TransportBreach : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -34,7 +34,7 @@ bool DesignRequests::address(RdmaFrame& frame, const Packet& answer) {
   frame.transport.sequence =
       wrap_sequence(std::int64_t{answer.sequence} + connection.wire.first_psn);
 
-  // The peer has all messages before the one that this is about.
+  // The peer has received every message before the one that this response refers to.
   auto& messages = connection.messages;
   const auto later = messages.upper_bound(unwrap_sequence(answer.sequence, connection.last_index));
   if (later != messages.begin()) messages.erase(messages.begin(), std::prev(later));
@@ -67,7 +67,8 @@ DesignRequests::Connection& DesignRequests::connection_for(const Packet& request
   return *(by_peer_[{peer, peer_number}] = &connections_.back());
 }
 
-/// Only a message's first packet says where it goes, and how long it and its packets are.
+/// Fills in a request's message header. Only the first packet of a message gives the address, the
+/// length and the packet size, so they are kept for the later packets.
 void DesignRequests::place_in_message(Connection& connection, Packet& request,
                                       const RdmaFrame& frame) {
   PayloadBlock& block = request.payload.edit();
@@ -86,7 +87,7 @@ void DesignRequests::place_in_message(Connection& connection, Packet& request,
     messages[index] = {block.header, request.payload_bytes};
   }
   const auto later = messages.upper_bound(index);
-  if (later == messages.begin()) {  // a repeat, of a message that the peer has
+  if (later == messages.begin()) {  // a retransmission of a message that the peer already has
     block.header.moves_bytes = false;
     return;
   }

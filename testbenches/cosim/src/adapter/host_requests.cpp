@@ -78,7 +78,8 @@ bool HostRequests::address(RdmaFrame& frame, const Packet& request) {
   return true;
 }
 
-/// Other RTL has named the queue pair that it wants.
+/// Chooses a free listed queue pair for a new flow. If the requester is RTL too, its frames have
+/// already named the queue pair.
 ListedQueuePair HostRequests::choose_pair(const Packet& request) const {
   const std::uint32_t usual = wrap_sequence(std::int64_t{request.queue_pair} + kFirstQueuePair);
   if (site_.listed.empty()) return {usual, request.source, usual};

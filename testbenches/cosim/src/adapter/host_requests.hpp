@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// The connections on which a design is the responder. A flow takes one of the design's listed
-/// queue pairs for as long as it lasts, and the next goes on with its PSNs.
+/// The connections on which an RTL adapter is the responder. A flow uses one of the design's listed
+/// queue pairs until it ends. The next flow on that queue pair continues its PSNs.
 class HostRequests {
  public:
   HostRequests(AdapterSite& site, DeliveryObserver& deliveries);
@@ -21,17 +21,17 @@ class HostRequests {
   void close(QueuePairNumber number);
   bool is_open(QueuePairNumber number) const { return connections_.count(number) != 0; }
 
-  /// Gives a request the design's numbers. False if its flow has ended. Throws InputError if the
-  /// design cannot serve it.
+  /// Gives a request the design's queue pair number and PSN. Returns false if its flow has ended.
+  /// Throws InputError if the design cannot serve the request.
   bool address(RdmaFrame& frame, const Packet& request);
-  /// The design has all of a request that was addressed.
+  /// Called when the design has taken the last byte of a request that `address` accepted.
   void on_taken(const InboundFrame& request, Picoseconds now);
-  /// Gives an answer or a CNP of the design's the model's numbers. False if its flow has ended.
-  /// Throws TransportBreach.
+  /// Gives a response or a CNP from the design the model's queue pair number and PSN. Returns false
+  /// if its flow has ended. Throws TransportBreach.
   bool address(Packet& answer, const RdmaFrame& frame, Picoseconds now);
 
   bool has_had_any() const { return has_had_any_; }
-  /// A request that came in order and asked for an answer, and has had none.
+  /// Returns a request that arrived in order and needs a response, but has had none.
   std::optional<PacketHeaders> unanswered() const;
 
  private:
@@ -42,16 +42,18 @@ class HostRequests {
 
   struct Connection {
     ServiceType service;
-    QueuePairNumber peer_number = 0;  ///< the model's
+    QueuePairNumber peer_number = 0;  ///< the peer's queue pair number in the model
     std::optional<ListedQueuePair> wire{};
     SourceId group = kNoSource;
     bool moves_bytes = false;
-    std::int64_t end_index = 0;       ///< past the highest that the design has been offered
-    std::int64_t taken_index = 0;     ///< past those that it has had whole and sound, with no gap
-    std::int64_t expected_index = 0;  ///< past those that it has had so in order
-    std::int64_t answered_index = 0;  ///< past those that it has acknowledged
+    std::int64_t end_index = 0;  ///< one past the highest packet offered to the design
+    std::int64_t taken_index = 0;  ///< the design has taken all packets before this one intact
+    std::int64_t expected_index = 0;  ///< the next packet that the design expects in order
+    std::int64_t answered_index = 0;  ///< the design has acknowledged all packets before this one
     std::map<std::int64_t, Arrival> unacknowledged{};
-    std::map<std::int64_t, std::int64_t> taken_early{};  ///< from each one's index to its end
+    /// Requests that were taken after a gap: from the index of each to the index after its last
+    /// PSN.
+    std::map<std::int64_t, std::int64_t> taken_early{};
   };
 
   ListedQueuePair choose_pair(const Packet& request) const;
@@ -60,9 +62,9 @@ class HostRequests {
   AdapterSite& site_;
   DeliveryObserver& deliveries_;
   std::map<QueuePairNumber, Connection> connections_;
-  /// By the peer, and its number in the design's frames.
+  /// The key is the peer, and the peer's queue pair number in the design's frames.
   std::map<std::pair<HostId, std::uint32_t>, QueuePairNumber> by_peer_;
-  std::map<std::uint32_t, std::uint32_t> next_psns_;  ///< of the listed ones, by number
+  std::map<std::uint32_t, std::uint32_t> next_psns_;  ///< of the listed queue pairs, by number
   std::map<QueuePairNumber, PacketHeaders> unanswered_;
   bool has_had_any_ = false;
 };

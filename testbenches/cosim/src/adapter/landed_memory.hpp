@@ -9,10 +9,10 @@
 
 namespace weft {
 
-/// The memory of a modelled host that a design writes to and reads from. It starts as zeros.
+/// The memory of a modelled host, which an RTL adapter writes and reads. It starts as zeros.
 class LandedMemory final : public HostMemory {
  public:
-  /// Writes to further pages are counted and not kept.
+  /// The maximum number of pages that are stored. Writes to further pages are only counted.
   static constexpr std::size_t kMostPages = 1024;
 
   void read(const Segment& from, std::uint8_t* data) override;
@@ -20,7 +20,7 @@ class LandedMemory final : public HostMemory {
 
   Bytes landed_bytes() const { return landed_bytes_; }
   bool has_overflowed() const { return has_overflowed_; }
-  /// The bytes that were written, for $readmemh.
+  /// Returns the bytes that were written, in the format of $readmemh.
   std::string as_hex() const;
 
  private:

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// One of a design's queue pairs, with its numbers as they are in frames.
+/// One entry of `rtl.NAME.queue_pairs`. The numbers are those that appear in frames.
 struct ListedQueuePair {
   std::uint32_t number = 0;
   HostId peer = 0;
@@ -21,7 +21,7 @@ struct ListedQueuePair {
   std::optional<std::uint32_t> peer_key{};
 };
 
-/// Those of `rtl.NAME.queue_pairs`, for the design at `host`. Throws InputError.
+/// Reads `rtl.NAME.queue_pairs` for the design that replaces `host`. Throws InputError.
 std::vector<ListedQueuePair> listed_queue_pairs(const RtlTable& table, const Topology& topology,
                                                 HostId host);
 

@@ -1,5 +1,5 @@
-// What rtl_model/sv/shared_buffer_switch.sv is, in the model's keys, and which of them it cannot
-// follow.
+// The preset that describes rtl_model/sv/shared_buffer_switch.sv, and the checks that refuse
+// settings which that design cannot follow.
 
 #include "shared_buffer_design.hpp"
 
@@ -54,7 +54,8 @@ void require_parameter(const Design& design, const std::string& name, std::int64
           "change the scenario, or compile the RTL with other PARAMETERS");
 }
 
-/// Half of the other ports may get their turns at the memory first.
+/// How many cycles ahead a port chooses its next packet. Half of the other ports may use the memory
+/// first.
 Cycles lookahead_cycles(int ports) { return kFetchCycles + kEgressCycles + ports / 2; }
 
 bool is_power_of_two(std::int64_t number) { return number > 0 && (number & (number - 1)) == 0; }
@@ -78,7 +79,7 @@ void check_links(const Instance& rtl, const Design& design) {
   }
 }
 
-/// `auto` headroom comes from these keys, so they must be true of the RTL.
+/// Automatic headroom is computed from these keys, so they must match the RTL.
 void check_timing(const Instance& rtl) {
   const PipelineConfig& pipeline = rtl.config().pipeline;
   require(!pipeline.cut_through && pipeline.width_bytes == kBeatBytes &&
@@ -94,21 +95,22 @@ void check_timing(const Instance& rtl) {
 }
 
 void check_pause_timing(const Instance& rtl) {
-  // A frame may wait a cycle for each other port and one for a release, and the MAC takes a beat up
-  // to a cycle early. AXI-Stream then holds a beat that is on offer, and the next frame is on offer
-  // for as long as the last beat of the one before is on the wire.
+  // A frame may wait one cycle for each other port and one for a release, and the MAC takes a beat
+  // up to one cycle early. AXI-Stream then holds any beat that is already on offer. The next frame
+  // is on offer while the last beat of the previous frame is on the wire.
   const Bytes beat_wire_bytes = kBeatBytes + kFcsBytes + rtl.plan.link.framing.gap_bytes();
   Picoseconds latency_ps = 0;
   for (PortId port = 0; port < rtl.linked_ports(); ++port) {
     latency_ps = std::max(
         latency_ps, rtl.time_of(rtl.ports + 1) + time_to_send(beat_wire_bytes, rtl.rate_of(port)));
   }
-  // A pause is obeyed once it is parsed, but for what has been chosen by then. The model adds the
-  // latency above, which has the same beat, and its egress.
+  // The design obeys a pause once it has parsed it, but still sends the packets that it has already
+  // chosen. The model adds the latency above, which includes the same beat, and its egress cycles.
+  // So those are subtracted here.
   const Picoseconds response_ps = rtl.time_of(std::max<Cycles>(
       0, kParseCycles + lookahead_cycles(rtl.ports) - (rtl.ports + 1) - kEgressCycles));
   const SwitchConfig& config = rtl.config();
-  // A few cycles too many are safe, and let the preset stand for faster links.
+  // A few cycles too many are safe, and let the preset serve faster links too.
   const auto is_near = [&](Picoseconds given_ps, Picoseconds own_ps) {
     return given_ps >= own_ps && given_ps <= own_ps + rtl.time_of(rtl.ports + 1);
   };

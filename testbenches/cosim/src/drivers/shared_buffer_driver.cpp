@@ -16,13 +16,13 @@ namespace {
 
 constexpr std::uint64_t kWordMax = UINT32_MAX;
 
-/// In the order of their codes.
+/// The names of the verdicts, in the order of their codes.
 constexpr std::array<const char*, 8> kVerdictNames{"admitted",  "over_ingress",  "over_egress",
                                                    "pool_full", "headroom_full", "trimmed",
                                                    "no_route",  "malformed"};
 
-/// The RTL multiplies by a shift. An alpha is rounded down, and not refused, so that `weft size`
-/// can search for one.
+/// Returns log2 of an alpha, since the RTL multiplies by shifting. An alpha that is not a power of
+/// two is rounded down instead of refused, so that `weft size` can search over alphas.
 int shift_of(double alpha) {
   const int shift = std::ilogb(alpha);
   require(std::abs(shift) <= 7, fmt::format("cannot have an alpha of {:.6g}", alpha),
@@ -51,7 +51,8 @@ std::vector<std::string> warn_of_alphas(const Instance& rtl) {
   return {warnings.begin(), warnings.end()};
 }
 
-/// What the shared pipeline cannot take waits in the rings, and then in the transactors.
+/// Warns if the links can bring more packets than the shared pipeline takes. The excess waits in
+/// the design's input rings, and then in the transactors.
 std::optional<std::string> warn_of_rate(const Instance& rtl) {
   const Framing& framing = rtl.plan.link.framing;
   const double wire_bits =
@@ -72,7 +73,7 @@ std::optional<std::string> warn_of_rate(const Instance& rtl) {
       load, std::ceil(load * static_cast<double>(count_of(rtl.clock)) / 1e7) / 100);
 }
 
-/// The writes of one setup.
+/// Lists the register writes that configure the switch.
 class Setup {
  public:
   explicit Setup(const Instance& rtl)
@@ -100,7 +101,7 @@ class Setup {
   void add(Page page, std::uint64_t index, std::uint64_t value) {
     writes.push_back({address_of(page, index), value});
   }
-  /// More than the memory has is no limit.
+  /// A count above the size of the memory means no limit.
   std::uint64_t cells_word(Cells cells) const {
     return count_of(std::min(cells, rtl_.usable_cells));
   }
@@ -125,7 +126,7 @@ class Setup {
     add(Page::kSwitch, kMacAddressHigh, mac_of(rtl_.node) >> 32);
   }
 
-  /// Trimmed packets have cells of their own, beyond the model's memory.
+  /// Trimmed packets have cells of their own, in addition to the model's buffer size.
   void add_memory() {
     const BufferPartition::Slice& slice = ledger_.slices.front();
     rtl_.require_cells(ledger_.total, "the buffer has");
@@ -181,7 +182,8 @@ class Setup {
         profile.is_lossless ? profile.lossless_egress : profile.lossy_egress;
     Cells limit = threshold.limit();
     if (config_.trim && !profile.is_lossless) {
-      // The RTL counts a packet until it has been sent, and this limit only those that wait.
+      // The model's limit counts only waiting packets. The RTL also counts the packet that is being
+      // sent.
       const TrimConfig::Limits limits = limits_at(ports_[port]);
       limit = std::min<Cells>(
           limit, priority == config_.trim->priority || priority == rtl_.control_priority
@@ -274,7 +276,8 @@ class Driver final : public SwitchDriver {
 
   Picoseconds min_latency_ps() const override { return rtl_.config().pipeline.latency_ps(); }
 
-  /// The pause's own way in, all that was chosen by then, and PFC frames of its own in between.
+  /// The sum of the time to receive the pause, to send the packets already chosen, and to send the
+  /// design's own PFC frames between them.
   std::optional<Picoseconds> pause_response_ps(BitsPerSecond rate) const override {
     return rtl_.time_of(kParseCycles + kPriorities + kFetchCycles + kEgressCycles + rtl_.ports) +
            time_to_send(rtl_.lookahead_bytes(rate) + (2 + kPriorities) * kPauseFrameWireBytes,

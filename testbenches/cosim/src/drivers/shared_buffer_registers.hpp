@@ -10,7 +10,7 @@ namespace weft::shared_buffer {
 enum class Page : std::uint8_t {
   kSwitch,
   kPorts,
-  // By account or queue, which is 8 x port + priority.
+  // These are indexed by input account or output queue: 8 x port + priority.
   kIngressThresholds,
   kReserves,
   kHeadroom,
@@ -20,11 +20,11 @@ enum class Page : std::uint8_t {
   kKmax,
   kSlopes,
   kSchedule,
-  // These are only read.
+  // These four are read-only.
   kStatus,
   kArrivals,    ///< by 8 x port + verdict
-  kDepartures,  ///< by 2 x port, and 1 more if it was marked
-  kPauses,      ///< by 2 x port, and 1 more if it was sent
+  kDepartures,  ///< by 2 x port; add 1 for marked packets
+  kPauses,  ///< by 2 x port for PFC frames received; add 1 for those sent
   kRoutes = 16,
 };
 

@@ -1,5 +1,5 @@
-// AXI-Stream of any width. A frame has no preamble or link CRC, and its first byte is in the lowest
-// lane.
+// The driver and the monitor for AXI-Stream of any width. A frame has no preamble and no link CRC,
+// and its first byte is in the lowest byte lane.
 
 #include <algorithm>
 #include <cstring>
@@ -54,7 +54,8 @@ class AxisDriver final : public StreamDriver {
  private:
   bool is_last() const { return beat_end_ == frame_->octets.size(); }
 
-  /// The last waits for the link CRC, which decides `tuser`.
+  /// Finds the next beat's bytes, and when they will have arrived. The last beat waits for the link
+  /// CRC, which decides `tuser`.
   void plan_beat() {
     beat_end_ = std::min(bytes_taken_ + beat_bytes_, frame_->octets.size());
     beat_ready_ps_ = is_last() ? frame_->tail_ps : frame_->arrival_ps(beat_end_);
@@ -75,8 +76,8 @@ class AxisDriver final : public StreamDriver {
   bool is_valid_high_ = false;
 };
 
-/// It is ready for a beat when the link would have sent the one before, so a queue builds in the
-/// RTL and not in its MAC.
+/// Takes frames from an AXI-Stream output. It is ready for a beat only when the link would have
+/// sent the previous beat, so that a queue builds in the RTL and not in the transactor.
 class AxisMonitor final : public StreamMonitor {
  public:
   explicit AxisMonitor(const StreamContext& context)
@@ -130,7 +131,8 @@ class AxisMonitor final : public StreamMonitor {
     bool is_last = false;
   };
 
-  /// Counting bytes from the start of a burst keeps rounding from adding up.
+  /// Starts a new burst if the link has been idle. Times are computed from the start of a burst, so
+  /// that rounding errors do not add up.
   void forget_idle_time(Picoseconds now) {
     if (wire_free_ps_ >= now - slack_ps_) return;
     burst_start_ps_ = now - slack_ps_;
@@ -177,11 +179,11 @@ class AxisMonitor final : public StreamMonitor {
   BitsPerSecond rate_;
   int beat_bytes_;
   Bytes overhead_bytes_;
-  Picoseconds slack_ps_;  ///< by which it may run ahead of the link
+  Picoseconds slack_ps_;  ///< how far the monitor may run ahead of the link
   Picoseconds burst_start_ps_ = 0;
   Bytes burst_bytes_ = 0;
   Picoseconds wire_free_ps_ = -kSecond;
-  std::size_t beats_ = 0;  ///< of this frame
+  std::size_t beats_ = 0;  ///< in the present frame
   bool is_ready_ = false;
   bool is_waiting_ = false;
   Beat held_;

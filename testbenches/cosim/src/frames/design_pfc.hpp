@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// The flow control of a port at which the RTL does PFC. It hands each PFC frame on, holds nothing
-/// back, and knows when the RTL ought to.
+/// The flow control of a port whose PFC is done by the RTL. It passes each PFC frame to the RTL,
+/// and never holds a packet back itself. It keeps the pause timers, so that the RTL can be checked.
 class DesignPfc final : public FlowControl {
  public:
   /// `on_arrival` is called at a frame's first bit.
@@ -21,11 +21,12 @@ class DesignPfc final : public FlowControl {
   void on_frame(LinkPhase phase, const Transfer& transfer, Picoseconds tail_ps) override;
   void on_timer(unsigned timer, std::uint32_t argument, Picoseconds now) override;
 
-  /// The RTL has taken the last of a PFC frame.
+  /// Called when the RTL has taken the last byte of a PFC frame.
   void on_taken(const PauseFrame& pause, Picoseconds now);
   bool is_any_paused() const { return port_.counters().paused.running(); }
 
-  /// How long a priority had been paused at a recent time; 0 if it was not.
+  /// Returns how long a priority had been paused at `time`, which must be recent, or 0 if it was
+  /// not paused.
   Picoseconds paused_for_ps(Lane priority, Picoseconds time) const;
 
  private:

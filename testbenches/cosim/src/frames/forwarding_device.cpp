@@ -7,7 +7,7 @@ namespace {
 
 constexpr unsigned kForwardedVerdict = 0;
 constexpr unsigned kTrimmedVerdict = 5;
-/// By code. Those of the two above are not used.
+/// The drop cause for each verdict code. The entries for the two codes above are not used.
 constexpr std::array<DropCause, 1 << VerdictPins::kBits> kVerdictCauses{
     DropCause::kRtl,      DropCause::kIngressThreshold, DropCause::kEgressThreshold,
     DropCause::kPoolFull, DropCause::kHeadroomFull,     DropCause::kRtl,
@@ -59,7 +59,8 @@ void ForwardingDevice::on_verdict(PortId id, unsigned code) {
   scoreboard_.expect_trimmed(frame, std::move(packet));
 }
 
-/// XGMII has no way to leave a gap in a frame.
+/// An XGMII output cannot leave a gap in a frame, so only AXI-Stream needs the frame to keep up
+/// with the link.
 std::optional<Packet> ForwardingDevice::foresee(PortId id, const Octets& headers) {
   const bool may_lag = unit_.design.ports[id].output->axis() != nullptr;
   return scoreboard_.foresee(id, headers, may_lag ? port(id).rate() : 0);

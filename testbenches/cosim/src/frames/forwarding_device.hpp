@@ -5,16 +5,16 @@
 
 namespace weft {
 
-/// RTL that is to pass on the frames that it is given: a switch, or something in a link.
+/// A FrameDevice whose RTL forwards the frames that it is given: a switch, or a design in a link.
 class ForwardingDevice : public FrameDevice {
  protected:
   ForwardingDevice(const sc_core::sc_module_name& name, const DeviceContext& context,
                    const std::vector<PortConfig>& ports, FrameUnit& unit);
 
-  /// Gives a frame its exits, and any `tdest`. With no exit, it is dropped.
+  /// Sets a frame's exits, and its `tdest` if the design needs one. A frame with no exit is
+  /// dropped.
   virtual void steer(InboundFrame& frame, Picoseconds now) = 0;
-  /// Makes a packet what it is once this device has trimmed it. False if the fabric has no
-  /// trimming.
+  /// Trims a packet as this device would. Returns false if the fabric has no trimming.
   virtual bool trim(Packet& /*packet*/) const { return false; }
 
   const FrameScoreboard& scoreboard() const { return scoreboard_; }

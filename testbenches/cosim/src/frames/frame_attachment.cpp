@@ -18,7 +18,7 @@ const Metric kMeasuredResponse(
     "rtl.pause_response_ns",
     "The longest that a priority had been paused when RTL that does PFC started a frame of it.");
 
-/// More than a pipeline takes.
+/// A design that is silent for this long is stuck, since no pipeline is so deep.
 constexpr std::int64_t kNotableSilenceCycles = 2000;
 
 void raise_metric(Metrics& metrics, const Metric& metric, std::int64_t peak) {
@@ -26,7 +26,8 @@ void raise_metric(Metrics& metrics, const Metric& metric, std::int64_t peak) {
               std::max(peak, static_cast<std::int64_t>(metrics.find(metric.name()).value_or(0))));
 }
 
-/// The table's own counters are the last, and are also shown.
+/// Writes all counters to a CSV file. The table's own counters follow the driver's, and are also
+/// shown in a finding.
 void report_counters(const FrameUnit& unit, const std::string& prefix, Result& result) {
   std::string rows;
   std::vector<std::string> shown;
@@ -135,7 +136,8 @@ void FrameAttachment::follow_traffic(const std::function<bool()>& is_done) {
   for (FrameUnit& unit : units_) unit.is_traffic_done = is_done;
 }
 
-/// A run may stop before a design's patience has run out.
+/// Reads the counters. Also reports a design that was stuck when the run ended, since a run may end
+/// before `patience` cycles have passed.
 void FrameAttachment::finish(const Result& /*result*/) {
   for (FrameUnit& unit : units_) {
     FrameTotals& totals = unit.totals;
@@ -202,7 +204,8 @@ void FrameAttachment::report(Result& result) const {
   }
 }
 
-/// A frame that has started at the pins waits for its headers at the least, and may be stored.
+/// A frame that has started at the pins reaches the link only after its headers are out, or all of
+/// it if it is stored. So one frame's time is added.
 Picoseconds design_pause_response_ps(const FrameUnit& unit, const Framing& framing,
                                      BitsPerSecond rate) {
   return unit.pause_response_ps(rate) + time_to_send(framing.largest_wire_bytes(), rate);
@@ -239,8 +242,8 @@ void plan_rtl_node(const RtlTable& table, NodeId node, FabricPlan& plan) {
                      framing.largest_frame_bytes() + plan.link.credit_block_bytes)});
   }
 
-  // As for any model of a user's own, the plan must count on no reduction engine there. It can
-  // count on a marker only if a driver sets that up.
+  // As with any model of a user's own, the plan must not assume a reduction engine in this switch.
+  // It may assume an ECN marker only if a driver configures one.
   SwitchConfig config = plan.switch_config(node);
   config.reduction.trees = 0;
   if (unit.driver) {

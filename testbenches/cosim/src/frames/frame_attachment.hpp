@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// What the places of designs that take whole frames have in common.
+/// The base of the attachments for designs that take whole frames: in a link, as a switch, or as an
+/// adapter.
 class FrameAttachment : public Attachment {
  public:
   void follow_traffic(const std::function<bool()>& is_done) final;
@@ -17,10 +18,11 @@ class FrameAttachment : public Attachment {
   void report(Result& result) const override;
 
  protected:
-  /// Throws ValueError or InputError if the fabric's packets are not real frames.
+  /// Throws ValueError or InputError if the fabric's packets cannot be encoded as real frames.
   FrameAttachment(const RtlTable& table, const FabricPlan& plan);
 
-  /// Adds an instance whose ports have these links, each named by the end that is nearer to it.
+  /// Adds an instance. `ends` gives the link of each of its ports, by the end that is nearer to the
+  /// instance.
   FrameUnit& add_unit(const std::vector<PortRef>& ends, std::string place, std::string device);
   /// Adds the instance that stands for a switch or a host.
   FrameUnit& add_unit(NodeId node);
@@ -32,15 +34,15 @@ class FrameAttachment : public Attachment {
   std::deque<FrameUnit> units_;
 };
 
-/// From a pause's arrival until a port at which the design does PFC starts no more frames on its
-/// link, at the most.
+/// For a port whose PFC is done by the design: returns the maximum time from the arrival of a pause
+/// until the last frame starts on the link.
 Picoseconds design_pause_response_ps(const FrameUnit& unit, const Framing& framing,
                                      BitsPerSecond rate);
 
-/// Gives a node of a plan a model of its own, which is the table's design.
+/// Makes the table's design the model of a node in the plan.
 void plan_rtl_node(const RtlTable& table, NodeId node, FabricPlan& plan);
 
-/// Adds to a metric, which several tables may have.
+/// Adds `amount` to a metric. Several tables may add to the same metric.
 void add_to_metric(Metrics& metrics, const Metric& metric, std::int64_t amount);
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// Ethernet allows each of two clocks 100 parts in a million.
+/// Ethernet allows each of the two clocks an error of 100 parts per million.
 constexpr double kXgmiiClockTolerance = 200e-6;
 
 Hertz xgmii_clock_for(BitsPerSecond rate) { return count_of(rate) / (8 * XgmiiPins::kBytes); }
@@ -62,7 +62,8 @@ void choose_pfc_owners(const RtlTable& table, const FrameOptions& options,
   using Owner = FrameOptions::PfcOwner;
   bool does_any = false;
   for (DesignPort& port : ports) {
-    // On a link, the side that faces the first device is a MAC's client unless it is XGMII.
+    // In a link, the side that faces the first device is the client side of a MAC, unless it is
+    // XGMII.
     const bool is_client = table.design().block == "link" && &port == &ports.front();
     port.does_pfc =
         port.input && port.output && options.pfc_owner != Owner::kTransactor &&
@@ -82,7 +83,8 @@ void choose_pfc_owners(const RtlTable& table, const FrameOptions& options,
   }
 }
 
-/// The inputs may share one code.
+/// Binds the verdict pins, if the design has them. `verdict` has a code for each input, or one code
+/// that all inputs share.
 void bind_verdicts(PortNames& names, std::vector<DesignPort>& ports) {
   const std::optional<Pin> valid = names.bind("verdict_valid", Pin::kOutput);
   if (!valid) return;

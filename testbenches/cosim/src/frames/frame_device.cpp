@@ -1,4 +1,4 @@
-// A FrameDevice's links and clock. frame_device_pins.cpp has what it does at an edge.
+// The links and the clock of a FrameDevice. frame_device_pins.cpp has the work at each clock edge.
 
 #include "frame_device.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 const Resource kRtlInput{Resource::Kind::kCapacity,
                          "the RTL, whose input was busy {} with its outputs free (see its clock)"};
 
-/// How often it asks whether the RTL is stuck, or has finished.
+/// How often the device tests whether the RTL is stuck or has finished.
 constexpr int kEdgesBetweenReviews = 64;
 
 }  // namespace
@@ -71,7 +71,8 @@ void FrameDevice::add_link(FramePort& added) {
                          queue_bytes, transactor_headroom_bytes(framing, mac.config()),
                          pins.input && unit_.options.stores_input);
 
-  // An output that cannot be refused needs room for what any input's peer may still send.
+  // An output without `tready` cannot be stopped. Its queue needs headroom for all that the peers
+  // of every input may still send.
   std::optional<ReceiveBuffer> output_queue;
   if (pins.output && !pins.output->has_ready()) {
     Bytes size_bytes = 0;
@@ -91,7 +92,8 @@ void FrameDevice::add_link(FramePort& added) {
   mac.replace_flow_control(std::move(pfc));
 }
 
-/// The streams stand still meanwhile, as if no time passed on the links.
+/// Reads the counter registers and stops the clock. No frames move meanwhile, as if no time passed
+/// on the links.
 std::vector<std::optional<std::uint64_t>> FrameDevice::read_counters() {
   std::vector<std::optional<std::uint64_t>> values(unit_.counters.size());
   if (rtl_.has_failed()) return values;
@@ -162,7 +164,7 @@ void FrameDevice::admit(FramePort& at, const FramePtr& frame, Picoseconds now) {
   peak_bytes = std::max(peak_bytes, at.receiver->peak_bytes());
 }
 
-/// Frames do not overlap, so until the latest one's tail an abort can only be its own.
+/// Frames do not overlap, so an abort before the latest frame's tail is for that frame.
 void FrameDevice::on_abort(PortId id, Slot slot) {
   const Picoseconds now = scheduler().now();
   if (now >= ports_[id].latest_tail_ps) return Device::on_abort(id, slot);
@@ -179,8 +181,8 @@ void FrameDevice::serve_links(Picoseconds now) {
   for (PortId id = 0; id < port_count(); ++id) ports_[id].transmitter->transmit(now);
 }
 
-/// The direction of a link that the design does not carry goes round it. An adapter that only sends
-/// hears nothing.
+/// Handles the packets at a port that has no input stream. In a link, they bypass the design. At an
+/// adapter that only sends, they are discarded.
 void FrameDevice::pass_by(FramePort& from, Picoseconds now) {
   TransmitMac& exit = *ports_.front().transmitter;
   const bool is_relayed = from.id != 0;
@@ -208,7 +210,8 @@ void FrameDevice::consume() {
   note_packet_gone();
 }
 
-// The clock. It stops only when no frame can come, or for a design that may skip idle cycles.
+// The clock. It stops only when no more frames can come, or if the design allows idle cycles to be
+// skipped.
 
 void FrameDevice::restart_clock(Picoseconds now) {
   if (rtl_.design().may_skip_idle) rtl_.skip_to(now + reset_ps_);
@@ -232,7 +235,8 @@ void FrameDevice::review() {
   if (unit_.totals.silent_cycles >= unit_.options.patience_cycles) lose_patience();
 
   if (!is_idle || may_send()) return;
-  // A MAC in the RTL counts its pauses down, and has yet to refresh or end those that it has sent.
+  // Pauses keep the clock running. A MAC in the RTL must count down the pauses that it has
+  // received, and refresh or end those that it has sent.
   const bool has_pauses = std::any_of(ports_.begin(), ports_.end(), [](const FramePort& at) {
     return at.paused_at_peer != 0 || (at.design_pfc != nullptr && at.design_pfc->is_any_paused());
   });
@@ -292,7 +296,8 @@ void FrameDevice::report(const BlockReport& block_report) const {
     block_report.at_port(id).offer(kRtlInput, ports_[id].limiting_ps);
 }
 
-/// While its links are free, its own patience judges the RTL.
+/// While the RTL has work and its links are free, the device reports itself busy. The `patience`
+/// key then decides whether the RTL has stalled, and not the fabric's stall detector.
 Activity FrameDevice::activity() const {
   const bool is_working = is_clocked_ && has_work() && !is_held_up();
   const bool is_idle = is_clocked_ && !has_work() && !may_send();

@@ -10,15 +10,15 @@
 
 namespace weft {
 
-/// A device whose inside is RTL that takes whole frames. It clocks the RTL in the fabric's time,
-/// and is the MAC of each port. A derived class says what the frames mean.
+/// A device that contains RTL which takes whole frames. It clocks the RTL in the fabric's time, and
+/// acts as the MAC of each port. A derived class decides what should happen to each frame.
 class FrameDevice : public Device {
  public:
   void on_events(Picoseconds now, const std::vector<Event>& events) final;
 
   DeviceSnapshot snapshot(const BlockReport& block_report) const override;
   Activity activity() const override;
-  /// Its packets, without the work of a snapshot.
+  /// Returns the account of packets, at less cost than a snapshot.
   PacketAccount packets() const { return {packets_made_, packets_consumed_, packets_held()}; }
   void report(const BlockReport& block_report) const;
 
@@ -26,34 +26,39 @@ class FrameDevice : public Device {
   FrameDevice(const sc_core::sc_module_name& name, const DeviceContext& context,
               const std::vector<PortConfig>& ports, FrameUnit& unit);
 
-  /// A packet is about to go in. This gives it its octets and its way, or else disposes of it and
-  /// returns false.
+  /// Called before a packet goes into the RTL. It fills in the frame's octets and exits, or
+  /// disposes of the packet and returns false.
   virtual bool begin_input(const FramePtr& frame, Picoseconds now) = 0;
   virtual void end_input(const InboundFrame& /*frame*/, Picoseconds /*now*/) {}
-  /// The RTL says what it has done with the oldest frame of an input that has had no verdict.
+  /// Called when the RTL gives a verdict at an input. The verdict is for the oldest frame there
+  /// that has had none.
   virtual void on_verdict(PortId /*port*/, unsigned /*code*/) {}
-  /// Called every few edges while the clock runs, and when it starts again.
+  /// Lets a derived class write registers. Called every few edges while the clock runs, and when
+  /// the clock restarts.
   virtual void tend_registers(RegisterBus& /*bus*/) {}
-  /// The headers of a frame are out. Returns its packet, if that may start on the link at once.
+  /// Called when a frame's headers have come out. Returns its packet, if the packet may start on
+  /// the link at once.
   virtual std::optional<Packet> foresee(PortId /*port*/, const Octets& /*headers*/) { return {}; }
-  /// All of it is out. The port may be one that has no link.
+  /// Called when a whole frame has come out, to decide what becomes of it. The port may have no
+  /// link.
   virtual Departure judge(PortId port, const OutboundBytes& frame) = 0;
 
-  /// The RTL has frames to pass on, or to answer.
+  /// True if the RTL has frames to forward or to answer.
   virtual bool owes_frames() const = 0;
-  /// Those that should come out as they went in.
+  /// Returns the frames inside the RTL that should come out unchanged.
   virtual std::vector<FramePtr> frames_owed() const { return {}; }
-  /// It has made no progress with those since this cycle, for all of its patience.
+  /// Called when the RTL has made no progress for `patience` cycles. Frames that went in by
+  /// `since_cycle` are overdue.
   virtual void on_silence(std::int64_t since_cycle) = 0;
-  /// It may send something unasked, so its clock must not stop.
+  /// True if the RTL may send a frame of its own accord, so that its clock must not stop.
   virtual bool may_send() const { return false; }
 
   void note_progress() { progress_cycle_ = rtl_.cycle(); }
-  /// Since one went in or came out.
+  /// The cycles since a frame last went in or came out.
   std::int64_t cycles_since_frame() const { return rtl_.cycle() - last_frame_cycle_; }
   void drop(PortId id, const Packet& packet, DropCause cause);
   void consume();
-  /// Ends the run as a stall. `fault` has {} for the count of cycles.
+  /// Ends the run as a stall. The `{}` in `problem` is replaced by the number of cycles.
   void stall(const std::string& fault);
 
   FrameUnit& unit_;
@@ -99,7 +104,7 @@ class FrameDevice : public Device {
   void send(FramePort& at, Packet packet);
 
   std::deque<FramePort> ports_;
-  FramePtr passed_by_;  ///< the last packet that went round the design
+  FramePtr passed_by_;  ///< the last packet that bypassed the design
   std::size_t header_bytes_;
   Picoseconds reset_ps_ = 0;  ///< the RTL's own time when the fabric's is 0
   Picoseconds scheduled_edge_ps_ = 0;

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// Without its FCS.
+/// The size of a PFC frame without its FCS.
 constexpr std::size_t kPauseFrameBytes = 60;
 
 }  // namespace
@@ -84,7 +84,7 @@ void FrameDevice::feed(FramePort& at, Picoseconds now) {
       frame->octets = encode(MacControlFrame{mac_of(unit_.neighbours[at.id]), *frame->pause});
       return at.driver->start(std::move(frame), now);
     }
-    // On AXI-Stream the transactor is the MAC, and so the one to check the FCS.
+    // On AXI-Stream the transactor is the MAC, so the transactor checks the FCS.
     if (frame->packet.is_corrupt && unit_.design.ports[at.id].input->axis() != nullptr) {
       drop(at.id, frame->packet, DropCause::kLinkLoss);
     } else if (begin_input(frame, now)) {
@@ -103,7 +103,7 @@ LaneMask FrameDevice::congested_lanes(PortId except) const {
   return lanes;
 }
 
-/// The MAC's client is at port 0.
+/// Drives the pause pins of an RTL MAC, whose client is at port 0.
 void FrameDevice::drive_pause_pins() {
   const PausePins& pins = unit_.design.pause_pins;
   if (pins.wanted)
@@ -146,7 +146,7 @@ void FrameDevice::finish_output(FramePort& at, Picoseconds now) {
   const OutboundBytes& frame = at.monitor->frame();
   Departure departure = judge(at.id, frame);
   if (departure.packet) check_pause_rule(at, *departure.packet);
-  if (rtl_.has_failed()) return;  // the fabric does not act on a breach
+  if (rtl_.has_failed()) return;  // the fabric must not act on a frame that broke a rule
   if (departure.reason != nullptr && !std::exchange(has_warned_of_malformed_, true)) {
     unit_.totals.warnings.push_back(fmt::format(
         "the first malformed frame began on {} at cycle {}: {}",
@@ -171,7 +171,7 @@ bool FrameDevice::pass_pause_frame(FramePort& at) {
   const auto decoded = decode(link().framing.protocol, frame.octets);
   const auto* control = std::get_if<MacControlFrame>(std::get_if<WireFrame>(&decoded));
   if (control == nullptr) return false;
-  // A MAC may show its client the PFC frames that it has used, marked as bad.
+  // A MAC may also pass the PFC frames that it has obeyed to its client, marked as bad.
   if (frame.is_bad || !at.transmitter) return true;
   for (LaneMask rest = control->pause.enabled; rest != 0; rest = without_lowest(rest)) {
     const LaneMask lane = lane_bit(lowest_lane(rest));
@@ -184,7 +184,8 @@ bool FrameDevice::pass_pause_frame(FramePort& at) {
   return true;
 }
 
-/// The link was given the packet on the strength of its headers.
+/// Checks a frame that started on the link when only its headers were out. It is aborted if it
+/// turns out to be bad. If it fell behind the link, later frames are stored first.
 void FrameDevice::check_cut_through(FramePort& at, const Departure& departure, Picoseconds now) {
   if (!departure.packet) at.transmitter->spoil_last(scheduler().now());
   const StreamPins& pins = *unit_.design.ports[at.id].output;

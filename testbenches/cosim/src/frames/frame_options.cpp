@@ -178,7 +178,8 @@ Bytes FrameOptions::queue_bytes(const Framing& framing, const PortConfig& port) 
       std::max<Bytes>(Bytes{32} * 1024, 2 * transactor_headroom_bytes(framing, port)));
 }
 
-/// A negative `ingress_ps` only takes back a cable that the peer's own port has counted.
+/// A negative `ingress_ps` is ignored. It only cancels a cable delay that the peer's own port has
+/// counted.
 Bytes transactor_headroom_bytes(const Framing& framing, PortConfig port) {
   port.near.ingress_ps = std::max<Picoseconds>(0, port.near.ingress_ps);
   return bytes_in(lossless_headroom(framing, port, 0, 1), 1);

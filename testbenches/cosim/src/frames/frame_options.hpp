@@ -24,10 +24,11 @@ struct FrameOptions {
 
   /// Throws InputError.
   static FrameOptions from(const RtlTable& table);
-  /// For a design that takes no frames. Throws InputError if the table changes one of these keys.
+  /// Throws InputError if the table changes one of these keys. Call it for a design that takes no
+  /// frames.
   static void refuse_in(const RtlTable& table);
 
-  /// Of a lane at a port, above which it pauses its peer.
+  /// Returns how many bytes of one lane a port queues before it pauses its peer.
   Bytes queue_bytes(const Framing& framing, const PortConfig& port) const;
   bool uses_registers() const { return driver || !register_writes.empty() || !counters.empty(); }
 
@@ -40,12 +41,12 @@ struct FrameOptions {
   std::optional<Bytes> given_queue_bytes{};
   std::optional<Picoseconds> given_pause_response_ps{};
   std::optional<std::string> driver{};  ///< its name in SwitchDrivers
-  // The table's own, which follow the driver's.
+  // From the table's keys. They come after the driver's writes and counters.
   std::vector<RegisterWrite> register_writes{};
   std::vector<CounterRegister> counters{};
 };
 
-/// What a port of a transactor's needs above its queue to lose nothing.
+/// Returns the headroom that a transactor's port needs above its queue, to lose no packet.
 Bytes transactor_headroom_bytes(const Framing& framing, PortConfig port);
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the fabric's packets and the frames at a design's pins.
+// Conversions between the fabric's packets and the frames at a design's pins.
 
 #include <optional>
 #include <string>
@@ -23,31 +23,32 @@ struct Departure {
     return {{}, DropCause::kMalformed, is_new, reason};
   }
 
-  // With neither, it was never a packet of the fabric's.
+  // If neither is set, the frame was never a packet of the fabric.
   std::optional<Packet> packet{};
   std::optional<DropCause> drop{};
-  bool is_new = false;           ///< the RTL made it, or made a further copy
-  const char* reason = nullptr;  ///< for which it is malformed
+  bool is_new = false;  ///< the RTL made the frame, or made an extra copy of it
+  const char* reason = nullptr;  ///< why the frame is malformed
   bool was_marked_here = false;
 };
 
-/// Where a packet moves no data, its payload is a pattern and not zeros, so that a design which
-/// mixes bytes up is caught.
+/// Returns a packet as an RDMA frame. If the packet moves no data, the payload is a pseudo-random
+/// pattern, so that a design which mixes up bytes is caught.
 RdmaFrame frame_for(const InboundFrame& inbound, const Framing& framing);
 
-/// The same as bytes, or those of `wire` if the transport has one. On Ethernet, `identification`
-/// goes into the IP header.
+/// Returns the bytes of a packet's frame. `wire` encodes them if it has an encoder, and otherwise
+/// they are those of `frame_for`. On Ethernet, `identification` goes into the IP header.
 Octets octets_for(const InboundFrame& inbound, const Framing& framing, const TransportWire& wire,
                   std::uint16_t identification);
 
-/// Refuses the frames that are not packets.
+/// Decodes a frame. A flow-control frame counts as malformed.
 std::variant<RdmaFrame, Malformed> decode_packet(const Framing& framing, const Octets& octets);
 
-/// The packet that a frame alone describes. It moves no data, and belongs to no traffic source.
+/// Builds a packet from nothing but a frame. The packet moves no data, and belongs to no traffic
+/// source.
 std::variant<Packet, Malformed> packet_from(const RdmaFrame& frame, const LinkConfig& link,
                                             HostId hosts, PayloadPool& payloads);
 
-/// "the write from host1 to host0 with PSN 7".
+/// Names a packet for a message: "the write from host1 to host0 with PSN 7".
 std::string describe_packet(const PacketHeaders& packet);
 
 }  // namespace weft

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// All that lies between one link and the design's pins.
+/// The state of one port of a FrameDevice: everything between a link and the design's pins.
 struct FramePort {
   /// How the frame that is coming out reaches the link.
   enum class Passage : std::uint8_t { kUndecided, kCutThrough, kStored };
@@ -18,11 +18,11 @@ struct FramePort {
   static constexpr Bytes kCutThroughRoomBytes = 256;
 
   PortId id = 0;
-  // Unset at a port of the design's that has no link.
+  // These are unset if the design's port has no link.
   std::optional<ReceiveMac> receiver{};
   std::optional<TransmitMac> transmitter{};
   DesignPfc* design_pfc = nullptr;
-  LaneMask paused_at_peer = 0;           ///< by the design's own PFC frames
+  LaneMask paused_at_peer = 0;  ///< the lanes that the design's own PFC frames have paused
   std::weak_ptr<InboundFrame> latest{};  ///< the last packet to arrive
   Picoseconds latest_tail_ps = 0;
 
@@ -31,14 +31,16 @@ struct FramePort {
   std::unique_ptr<StreamMonitor> monitor{};
   ClockMask input_clock = 0;
   ClockMask output_clock = 0;
-  BitsPerSecond input_rate = 0;  ///< of the bus
+  BitsPerSecond input_rate = 0;  ///< the bit rate of the input bus
 
   Passage passage = Passage::kUndecided;
   bool stores_output = false;
-  Bytes room_bytes = kCutThroughRoomBytes;  ///< with more than this waiting, it takes no frame
+  /// No new frame is taken from the RTL while more than this waits for the link.
+  Bytes room_bytes = kCutThroughRoomBytes;
 
   Picoseconds input_period_ps = 0;
-  Picoseconds limiting_ps = 0;  ///< for which it offered a beat, and no output was held up
+  /// The time for which a beat was on offer at the input while no output was held up.
+  Picoseconds limiting_ps = 0;
 };
 
 }  // namespace weft

@@ -9,9 +9,10 @@
 namespace weft {
 namespace {
 
-/// A copy of an older frame than these is taken for one that the design made.
+/// How many past frames are kept. A copy of an older frame is treated as a frame that the design
+/// made.
 constexpr std::size_t kFramesRemembered = 4096;
-/// A damaged frame is looked for among this many of the oldest.
+/// A damaged frame is compared with this many of the oldest frames inside.
 constexpr int kFramesCompared = 16;
 constexpr int kIcrcBytes = 4;
 
@@ -19,7 +20,7 @@ bool has_exit(const std::vector<PortId>& exits, PortId port) {
   return std::find(exits.begin(), exits.end(), port) != exits.end();
 }
 
-/// 0 is left to the frames that a design makes.
+/// The IP identification of a frame. It is never 0, which is left for frames that a design makes.
 std::uint16_t identification_of(std::int64_t serial) {
   return static_cast<std::uint16_t>((serial - 1) % 0xFFFF + 1);
 }
@@ -51,10 +52,10 @@ void FrameScoreboard::drop(const InboundFrame& frame, DropCause cause) {
   remove(inside_.find(frame.serial));
 }
 
-/// The design may still be taking the old frame in, so that stays as it is.
+/// The design may still be taking the original frame in, so a copy is changed.
 void FrameScoreboard::expect_trimmed(const FramePtr& frame, Packet packet) {
   const auto changed = std::make_shared<InboundFrame>(*frame);
-  changed->is_doomed = packet.opcode == Opcode::kDatagram;  // nobody would answer for its header
+  changed->is_doomed = packet.opcode == Opcode::kDatagram;  // nobody answers a trimmed datagram
   changed->lane = link_.lane_of(packet);
   changed->packet = std::move(packet);
   remove(inside_.find(frame->serial));
@@ -139,7 +140,7 @@ std::vector<FramePtr> FrameScoreboard::frames_owed() const {
   return frames;
 }
 
-// Which frame it is.
+// Identifying a frame.
 
 FrameScoreboard::FlowKey FrameScoreboard::flow_of(const InboundFrame& frame) {
   return {frame.ingress, frame.lane, frame.packet.source, frame.packet.destination};
@@ -164,7 +165,7 @@ std::optional<std::size_t> FrameScoreboard::first_change(const Octets& before,
   return at == common && before.size() == after.size() ? std::nullopt : std::optional(at);
 }
 
-/// Of twins, the oldest that is unchanged.
+/// Finds the frame that has these headers. Of several, it prefers the oldest that is unchanged.
 FrameScoreboard::Inside::iterator FrameScoreboard::find_by_headers(const Octets& octets) {
   const std::string key = key_of(octets);
   const auto has_key = [&](auto place) { return place != by_key_.end() && place->first == key; };
@@ -177,8 +178,9 @@ FrameScoreboard::Inside::iterator FrameScoreboard::find_by_headers(const Octets&
   return inside_.find(first->second);
 }
 
-/// A frame whose checksums hold still has its number, or on InfiniBand its ICRC. The headers of any
-/// other cannot be trusted, so it is the one of its length that it is most like.
+/// Finds the frame that a changed frame came from. If its checksums are right, it is identified by
+/// its IP identification, or on InfiniBand by its ICRC. Otherwise its headers cannot be trusted,
+/// and the most similar frame of the same length is chosen.
 FrameScoreboard::Inside::iterator FrameScoreboard::find_changed(PortId port,
                                                                 const OutboundBytes& out,
                                                                 Inside::iterator by_headers) {
@@ -188,7 +190,8 @@ FrameScoreboard::Inside::iterator FrameScoreboard::find_changed(PortId port,
   const auto* roce = is_damaged ? nullptr : std::get_if<RoceHeaders>(&frame->network);
   const auto distance_to = [&](const Entry& entry) {
     const Octets& octets = entry.frame->octets;
-    if (octets.size() != out.octets.size()) return std::size_t{0};  // only its headers can tell
+    // only the headers can be compared
+    if (octets.size() != out.octets.size()) return std::size_t{0};
     return std::inner_product(octets.begin(), octets.end(), out.octets.begin(), std::size_t{0},
                               std::plus<>(), std::not_equal_to<>());
   };
@@ -220,7 +223,7 @@ FrameScoreboard::Inside::iterator FrameScoreboard::find_changed(PortId port,
   return best;
 }
 
-// What becomes of it.
+// Deciding what becomes of a frame.
 
 Departure FrameScoreboard::pass(Inside::iterator entry, PortId port, const OutboundBytes& out) {
   Departure departure = judge_bytes(*entry->second.frame, port, out);
@@ -256,7 +259,8 @@ Departure FrameScoreboard::judge_bytes(const InboundFrame& in, PortId port,
   return as_changed(in, std::get<RdmaFrame>(decoded));
 }
 
-/// Of another transport's frame, only what forwarding may change is read.
+/// Checks a frame of a transport other than RDMA. Only the fields that forwarding may change are
+/// decoded.
 Departure FrameScoreboard::judge_undecodable(const InboundFrame& in, PortId port,
                                              const Octets& octets) {
   std::string change = describe_change(in, octets);
@@ -279,7 +283,8 @@ std::string FrameScoreboard::describe_change(const InboundFrame& in, const Octet
   return in.packet.congestion_marked && !is_marked(link_.framing, octets) ? "its mark is gone" : "";
 }
 
-/// While its ends and its transport headers stand, it is still a part of its message.
+/// Makes the packet for a frame that the design has changed. It still belongs to its message if its
+/// addresses, its transport headers and its length are unchanged.
 Departure FrameScoreboard::as_changed(const InboundFrame& in, const RdmaFrame& frame) {
   auto read = packet_from(frame, link_, unit_.hosts, payloads_);
   const RdmaFrame before = std::get<RdmaFrame>(decode_packet(link_.framing, in.octets));
@@ -288,7 +293,8 @@ Departure FrameScoreboard::as_changed(const InboundFrame& in, const RdmaFrame& f
   with_old_headers.transport.fecn = frame.transport.fecn;
   const auto read_before = packet_from(before, link_, unit_.hosts, payloads_);
   Packet* now = std::get_if<Packet>(&read);
-  const Packet* then = std::get_if<Packet>(&read_before);  // null for a reduction engine's
+  // null if it is to or from a reduction engine
+  const Packet* then = std::get_if<Packet>(&read_before);
   const bool is_same_part =
       frame.payload.size() == before.payload.size() && encode(with_old_headers) == encode(frame) &&
       (then == nullptr ||
@@ -356,8 +362,9 @@ Departure FrameScoreboard::as_made(const OutboundBytes& out) {
   return Departure::sent(std::get<Packet>(std::move(read)), true);
 }
 
-/// Only frames of one flow that leave by one port have an order. Any other that has been overtaken
-/// is waited for as long as patience lasts.
+/// Checks that a frame has not overtaken another. Only the frames of one flow that leave by one
+/// port must keep their order. Any other overtaken frame counts as lost only after `patience`
+/// cycles.
 void FrameScoreboard::check_order(Inside::iterator entry, PortId port) {
   if (entry->second.has_twin) return;
   const InboundFrame& frame = *entry->second.frame;

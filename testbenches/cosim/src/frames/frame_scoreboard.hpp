@@ -13,42 +13,45 @@
 
 namespace weft {
 
-/// Follows each frame through a design that forwards them, and fails the instance if one is lost,
-/// repeated, changed, reordered or misrouted, unless that is allowed.
+/// Follows each frame through a design that forwards frames. It fails the instance if a frame is
+/// lost, repeated, changed, reordered or misrouted, unless the table's `allow` key permits that.
 ///
-/// A frame is known by its headers, less the bits that forwarding may change. On RoCEv2 each is
-/// numbered in the IP header's identification. On InfiniBand two may be alike, and either then
-/// stands for the other.
+/// A frame is recognised by its headers, without the bits that forwarding may change. On RoCEv2,
+/// each frame also has a serial number in the IP header's identification field. On InfiniBand,
+/// frames of different flows may have the same headers. They are called twins, and either may stand
+/// for the other.
 class FrameScoreboard {
  public:
-  /// `on_lost` is told of each frame that is given up.
+  /// `on_lost` is called for each frame that the design drops or loses.
   FrameScoreboard(FrameUnit& unit, const LinkConfig& link, PayloadPool& payloads,
                   std::function<void(const InboundFrame&, DropCause)> on_lost);
 
-  /// Gives a frame its octets. It must have its exits.
+  /// Encodes a frame that is about to go in, and starts to follow it. Its exits must be set.
   void enter(const FramePtr& frame);
-  /// True if it is inside, and has not begun to come out.
+  /// True if the frame is inside the design, and has not begun to come out.
   bool is_waiting(const InboundFrame& frame) const;
-  /// The design says that it has dropped such a frame, or trimmed it to this packet.
+  /// These record the design's verdict on a waiting frame: it was dropped, or trimmed to `packet`.
   void drop(const InboundFrame& frame, DropCause cause);
   void expect_trimmed(const FramePtr& frame, Packet packet);
-  /// The packet that these headers begin, if nothing but a breach can make it another, and its
-  /// bytes can keep up with that rate.
+  /// Returns the packet of a frame whose headers have come out, if it may cut through. That needs
+  /// the frame to be identified for certain, and its bytes to keep up with `rate`.
   std::optional<Packet> foresee(PortId port, const Octets& headers, BitsPerSecond rate);
+  /// Checks a whole frame that has come out, and decides what becomes of it.
   Departure judge(PortId port, const OutboundBytes& out);
-  /// The frames that began to go in by this cycle will not come out. Returns false, and keeps them,
-  /// if that is not allowed and none has ever come out.
+  /// Treats as lost the frames that began to go in by `cycle`. Returns false, and keeps them, if
+  /// loss is not allowed and no frame has ever come out.
   bool give_up_until(std::int64_t cycle);
 
   std::int64_t frames_inside() const { return static_cast<std::int64_t>(inside_.size()); }
-  /// Those of them that are whole and sound, oldest first. A breach leaves its frame among them.
+  /// Returns the frames inside that are whole and not corrupt, oldest first. A frame on which the
+  /// design broke a rule is still among them.
   std::vector<FramePtr> frames_owed() const;
-  /// Of the frames inside whose first exit is this.
+  /// The bytes of the frames inside whose first exit is this port.
   Bytes bytes_bound_for(PortId port) const { return bytes_bound_[port]; }
 
  private:
   using Serial = std::int64_t;
-  /// Its ingress, lane, source and destination.
+  /// A frame's ingress, lane, source and destination.
   using FlowKey = std::tuple<PortId, Lane, HostId, HostId>;
 
   struct Entry {
@@ -59,7 +62,8 @@ class FrameScoreboard {
   };
   using Inside = std::map<Serial, Entry>;
 
-  /// A frame that has left or was given up. It holds no payload, which the audit would find.
+  /// A frame that has come out or was lost. It holds no payload block, which the audit would report
+  /// as a leak.
   struct Past {
     PacketHeaders headers;
     std::optional<MessageHeader> message;
@@ -72,7 +76,7 @@ class FrameScoreboard {
   void add(const FramePtr& frame);
   void remove(Inside::iterator entry);
   std::string key_of(const Octets& octets) const;
-  /// The first byte that differs in a bit that forwarding may not change.
+  /// Returns the first byte that differs in a bit that forwarding may not change.
   std::optional<std::size_t> first_change(const Octets& before, const Octets& after) const;
   Inside::iterator find_by_headers(const Octets& octets);
   Inside::iterator find_changed(PortId port, const OutboundBytes& out, Inside::iterator by_headers);
@@ -80,7 +84,8 @@ class FrameScoreboard {
   Departure pass(Inside::iterator entry, PortId port, const OutboundBytes& out);
   Departure judge_bytes(const InboundFrame& in, PortId port, const OutboundBytes& out);
   Departure judge_undecodable(const InboundFrame& in, PortId port, const Octets& octets);
-  /// What is wrong with these bytes for that frame, as far as can be told without decoding them.
+  /// Says how `octets` differ from the frame that went in, without decoding them. Empty if they do
+  /// not.
   std::string describe_change(const InboundFrame& in, const Octets& octets) const;
   Departure as_changed(const InboundFrame& in, const RdmaFrame& frame);
   Departure as_copy(const Past& past, PortId port, const OutboundBytes& out);
@@ -91,9 +96,10 @@ class FrameScoreboard {
   void retire(Inside::iterator entry, bool was_lost);
 
   std::string describe(const InboundFrame& frame) const;
-  /// Null in a link, where nothing allows a frame out of the wrong side.
+  /// Returns the `allow` word for a misrouted frame. It is null in a link, where nothing allows
+  /// that.
   const char* flooding_word() const;
-  /// `allowance` is the word that would allow it, or null.
+  /// Fails the instance. `allowance` is the `allow` word that would permit the problem, or null.
   void breach(PortId port, const std::string& fault, const char* allowance);
 
   FrameUnit& unit_;

@@ -7,10 +7,10 @@ namespace weft {
 namespace {
 
 constexpr int kTrialFrames = 4;
-/// Beyond the time that its frames take on the link.
+/// The trial lasts this many cycles longer than its frames take on the link.
 constexpr Cycles kTrialCycles = 4000;
 
-/// From host 0 at port 0, to host 1 at port 1.
+/// Makes a full frame from host 0 at port 0, to host 1 at port 1.
 FramePtr trial_frame(const FrameDesign& design, const Framing& framing, int number,
                      Picoseconds head_ps, Picoseconds wire_ps) {
   auto frame = std::make_shared<InboundFrame>();
@@ -35,7 +35,7 @@ struct TrialOutput {
   Picoseconds period_ps;
   Picoseconds headers_ps = kNever;
 
-  /// Returns how long a frame took, less a cycle, if it ends now.
+  /// If a frame ends now, returns how long it took, minus one cycle.
   std::optional<Picoseconds> sample(Picoseconds now, std::size_t header_bytes) {
     const StreamMonitor::Progress progress = monitor->sample(now);
     if (progress == StreamMonitor::Progress::kNone) return std::nullopt;

@@ -6,9 +6,10 @@
 
 namespace weft {
 
-/// True if a spare instance of a link or a switch, given a few full frames at this rate, lets one
-/// fall behind the link on AXI-Stream. A frame that has started on a link cannot wait for its
-/// bytes, so this has to be known before the first one does.
+/// True if a design leaves gaps in the frames on its AXI-Stream output, so that they fall behind
+/// the link. A frame that has started on a link cannot wait for its bytes, so this must be known
+/// before the run. The test gives a few full frames at `rate` to a spare instance of a link or
+/// switch design.
 bool leaves_gaps(const FrameUnit& unit, const Framing& framing, BitsPerSecond rate,
                  const Scheduler& scheduler);
 

@@ -1,4 +1,5 @@
-// RTL in a link. It sits at the first device's end, and ends the flow control on both of its sides.
+// Puts RTL in a link (`block = "link"`). The RTL sits at the first device's end of the cable, and
+// each of its two sides has its own flow control.
 
 #include <algorithm>
 
@@ -18,7 +19,7 @@ const FlagParameter kBothDirections =
     declare("rtl.*.both_directions", "false", "Puts a second instance in the other direction.")
         .when("rtl.*.block", {"link"});
 
-/// The end at which each instance sits.
+/// Returns the end of the link at which each instance sits.
 std::vector<PortRef> ends_of(const RtlTable& table, const Topology& topology) {
   const PortRef end =
       table.blaming("link", [&] { return link_named(topology, table.get(kRtlLink)); });
@@ -26,11 +27,11 @@ std::vector<PortRef> ends_of(const RtlTable& table, const Topology& topology) {
   return {end};
 }
 
-/// Each of the element's ports stands in for the device that is behind it, so that both devices'
-/// buffers are put to the same test as without it.
+/// Returns the configurations of the element's two ports. Each port imitates the device behind it,
+/// so that the buffers of both devices are tested as they would be without the element.
 std::vector<PortConfig> inner_ports(const PortConfig& first) {
   Cable cable = first.cable;
-  cable.loss = 0;  // the devices' own ports draw that
+  cable.loss = 0;  // the devices' own ports already lose frames at this rate
   cable.min_element_ps = cable.max_element_ps = 0;
 
   PortConfig to_first{cable, first.far, first.near};
@@ -42,7 +43,8 @@ std::vector<PortConfig> inner_ports(const PortConfig& first) {
 
   PortConfig to_second{cable, first.near, first.far};
   to_second.near.egress_ps = 0;
-  // It sees a frame a picosecond after its first bit, which the other direction is not to wait for.
+  // The element sees a frame one picosecond after its first bit. This cancels that delay for the
+  // other direction.
   to_second.near.ingress_ps = cable.delay_ps > 1 ? -1 : 0;
   return {to_first, to_second};
 }
@@ -71,8 +73,9 @@ class RtlLinkElement final : public LinkElement {
   Activity activity() const override { return device_.activity(); }
   void report(const BlockReport& report) const override { device_.report(report); }
 
-  /// It is a part of the first device's port, so all that it does counts there, but for the pauses
-  /// between the two.
+  /// The element counts as part of the first device's port, so its marks and drops are added there.
+  /// The exception is the pauses that it sends to the first device, which count as the second
+  /// device's.
   void add_counts(PortCounters& first, PortCounters& second) const override {
     for (PortId id = 0; id < device_.port_count(); ++id) {
       const PortCounters& own = device_.port(id).counters();
@@ -143,7 +146,7 @@ void plan_rtl_link(const RtlTable& table, FabricPlan& plan) {
   for (const PortRef end : ends_of(table, topology)) {
     const PortRef far = topology.far_end(end);
     for (const PlannedElement& other : plan.elements) {
-      // RTL at each end of a link can work together.
+      // Two RTL elements may share a link, one at each end.
       if (other.end == end || (other.end == far && other.make)) {
         throw table.settings().error(table.key("link"), {other.table + " is already in this link",
                                                          "put at most one in each direction"});
@@ -155,7 +158,7 @@ void plan_rtl_link(const RtlTable& table, FabricPlan& plan) {
     plan.elements.push_back(std::move(element));
     for (const NodeId node : {end.node, far.node}) plan.keep_in_order(node);
 
-    // Automatic headroom has to allow for a design that obeys pauses later than its device would.
+    // Automatic headroom must allow for a design that obeys a pause later than its device would.
     const PortConfig first = plan.port_config(end);
     const FrameUnit unit(table, first.cable.rate, kUsualRtlClock);
     if (!unit.design.ports.back().does_pfc) continue;

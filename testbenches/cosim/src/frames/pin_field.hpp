@@ -10,7 +10,8 @@
 
 namespace weft {
 
-/// One port's part of a pin that is a flat vector of several ports' signals; or a whole pin.
+/// One port's field of a pin that is a flat vector of several ports' signals. With a count of 1, it
+/// is the whole pin.
 class PinField {
  public:
   PinField(Pin pin, int index, int count)
@@ -18,14 +19,14 @@ class PinField {
 
   int width() const { return width_; }
   const Pin& pin() const { return pin_; }
-  /// As SystemVerilog writes it: "m_axis_tdata[127:64]".
+  /// The field's name as SystemVerilog writes it: "m_axis_tdata[127:64]".
   std::string name() const {
     return width_ == pin_.width() ? pin_.name()
            : width_ == 1          ? fmt::format("{}[{}]", pin_.name(), first_)
                          : fmt::format("{}[{}:{}]", pin_.name(), first_ + width_ - 1, first_);
   }
 
-  /// Up to 64 bits, from bit `from` on.
+  /// These read and write up to 64 bits, starting at bit `from` of the field.
   std::uint64_t get(int from = 0) const { return pin_.bits(first_ + from, bits_from(from)); }
   void set(std::uint64_t value, int from = 0) const {
     pin_.set_bits(first_ + from, bits_from(from), value);
@@ -38,7 +39,7 @@ class PinField {
     }
   }
 
-  /// Only for a field of whole bytes that is not inverted.
+  /// Valid only for a field of whole bytes that is not inverted.
   std::uint8_t* bytes() const { return pin_.bytes() + first_ / 8; }
 
  private:

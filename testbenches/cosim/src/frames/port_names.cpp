@@ -9,7 +9,8 @@
 namespace weft {
 namespace {
 
-// A name's first group, or its second, tells which streams a clock or reset belongs to.
+// The first or second group of a clock's name says which streams the clock belongs to. A reset is
+// active low if any group of its name matches some text.
 const char* const kClockName =
     "(?:(.*)_)?(?:a?clk|clock)|(?:a?clk|clock)_(?!.*(?:en|enable|sel|div|ok)$)(.*)";
 const char* const kResetName =
@@ -158,7 +159,8 @@ Pin PortNames::take(const Named& named) {
   return named.pin;
 }
 
-/// `tvalid` has a bit for each of the ports that share these pins.
+/// Binds the streams on one set of pins. Several ports may share the pins; `tvalid` has one bit per
+/// port.
 void PortNames::add_axis(const std::string& prefix, const std::string& element,
                          Pin::Direction direction, std::vector<StreamPins>& streams) {
   const auto name_of = [&](const char* signal) { return prefix + signal + element; };
@@ -196,8 +198,9 @@ void PortNames::add_axis(const std::string& prefix, const std::string& element,
   }
 }
 
-/// Of the clocks whose other words are all in the stream's name, the one with the most: `rx_clk`
-/// for `xgmii_rx`, and `s_axis_aclk` for `s_axis`. A FIFO's `wr_clk` is for its input.
+/// A clock fits a stream if the stream's name has all the other words of the clock's name. The
+/// clock with the most such words wins: `rx_clk` for `xgmii_rx`, and `s_axis_aclk` for `s_axis`. A
+/// FIFO's `wr_clk` fits its input.
 std::size_t PortNames::clock_of(const std::string& stream, Pin::Direction direction) const {
   const std::regex clock_name(kClockName);
   const std::vector<std::string> words =

@@ -8,25 +8,28 @@
 
 namespace weft {
 
-/// Finds a design's clocks, resets and streams by their conventional names, after any PORTS of its
-/// own. Letter case, and an `_i` or `_o` at the end, do not count. Calls throw ValueError.
+/// Finds a design's clocks, resets and streams by their conventional names, after applying the
+/// design's PORTS list. Letter case is ignored, and so is an `_i` or `_o` at the end. Calls throw
+/// ValueError.
 class PortNames {
  public:
-  /// The instance must outlive this. Inputs that the table holds at a value are left out.
+  /// The instance must outlive this object. Inputs that the table holds at a value are ignored.
   PortNames(RtlInstance& rtl, const RtlTable& table);
 
   void bind_clocks_and_resets(Hertz frequency);
 
   bool has_xgmii() const;
-  /// In the order of the numbers in their names. The clocks must have been bound.
+  /// Binds the XGMII streams, in the order of the numbers in their names. The clocks must have been
+  /// bound.
   std::vector<StreamPins> bind_xgmii(Pin::Direction direction);
-  /// If some are named as s_axis, m_axis, s00_axis or m_axis_1 are, only those.
+  /// Binds the AXI-Stream streams. If some have usual names (s_axis, m_axis, s00_axis, m_axis_1),
+  /// the others are ignored.
   std::vector<StreamPins> bind_axis(Pin::Direction direction);
 
   std::optional<Pin> bind(const std::string& name, Pin::Direction direction);
-  /// What comes before `ending` in the name of the first input that has it.
+  /// Finds the first input whose name ends in `ending`, and returns the rest of its name.
   std::optional<std::string> prefix_of_input(const std::string& ending) const;
-  /// The place among the instance's clocks of the one for the pins with this prefix.
+  /// Returns the index of the clock for the pins whose names start with `stream`.
   std::size_t clock_of(const std::string& stream, Pin::Direction direction) const;
 
  private:

@@ -10,18 +10,19 @@
 
 namespace weft {
 
-/// The frames that have come off a link and wait to go into the RTL. A full lane pauses the peer,
-/// or withholds its credits.
+/// Queues the frames that have come from a link, until they go into the RTL. When a lane is full,
+/// it pauses the peer or withholds credits.
 class ReceiveMac {
  public:
   ReceiveMac(Port& port, LaneMask pausable_lanes, Bytes queue_bytes, Bytes headroom_bytes,
              bool stores);
 
-  /// False if there is no room for it.
+  /// Queues a frame. Returns false if there is no room.
   bool admit(FramePtr frame);
-  /// The oldest that may start now, outside the `held` lanes; or null.
+  /// Removes and returns the oldest frame that may start now and is not in a `held` lane. Returns
+  /// null if there is none.
   FramePtr take(LaneMask held, Picoseconds now);
-  /// Frees the room of a frame that was taken.
+  /// Frees the buffer space of a frame that `take` returned.
   void release(const InboundFrame& frame);
 
   bool is_empty() const { return waiting_ == 0; }
@@ -34,7 +35,8 @@ class ReceiveMac {
   LaneMask credited_;
   bool stores_;
   ReceiveBuffer buffer_;
-  std::array<std::deque<FramePtr>, kServiceLevels> lanes_;  ///< kNoLane has the PFC frames
+  /// the entry for kNoLane has PFC frames
+  std::array<std::deque<FramePtr>, kServiceLevels> lanes_;
   LaneMask waiting_ = 0;
 };
 

@@ -10,11 +10,11 @@
 
 namespace weft {
 
-/// The manager on a design's AXI4-Lite port. It makes one access at a time, in order. An error
-/// response fails the instance, and an access that is not answered is a stall.
+/// The bus manager on a design's AXI4-Lite port. It makes one access at a time, in order. An error
+/// response fails the instance, and an access that is never answered is a stall.
 class RegisterBus {
  public:
-  /// The instance must outlive this. Throws ValueError if the design has no such port.
+  /// The instance must outlive this object. Throws ValueError if the design has no such port.
   RegisterBus(RtlInstance& rtl, PortNames& names, std::int64_t patience_cycles);
 
   /// These throw ValueError if the port cannot carry the access.
@@ -22,28 +22,29 @@ class RegisterBus {
   void check_read(std::uint64_t address) const;
 
   void write(const std::vector<RegisterWrite>& writes);
-  /// `value` is set when the answer comes.
+  /// Queues a read. `value` is set when the response comes.
   void read(std::uint64_t address, std::optional<std::uint64_t>& value);
   bool is_idle() const { return accesses_.empty(); }
 
-  /// Before each edge of the instance, `drive` it, let it settle, and `sample`.
+  /// Before each edge of the instance, call `drive`, let the instance settle, and call `sample`.
   void drive();
   void sample();
-  /// Runs edges until it is idle. The two calls are for the instance's other pins.
+  /// Runs edges until all accesses are done. The two callbacks drive and sample the instance's
+  /// other pins.
   void finish(const std::function<void()>& drive_others = {},
               const std::function<void()>& sample_others = {});
 
   std::size_t clock() const { return clock_; }
-  /// All that it drives.
+  /// The design's inputs that the bus drives.
   const std::vector<PinField>& inputs() const { return inputs_; }
 
  private:
-  /// One of the five channels. It either offers `payload`, or takes it.
+  /// One of the five AXI4-Lite channels.
   struct Channel {
     Pin valid;
     Pin ready;
     std::optional<Pin> payload;
-    bool is_open = false;  ///< the access has yet to pass it
+    bool is_open = false;  ///< the present access still needs a handshake here
 
     bool passes() const { return is_open && valid.get() != 0 && ready.get() != 0; }
   };
@@ -64,7 +65,7 @@ class RegisterBus {
   std::optional<Channel> write_address_, write_data_, write_response_, read_address_, read_data_;
   std::optional<Pin> strobes_, read_response_;
   std::deque<Access> accesses_;
-  std::int64_t cycles_waited_ = 0;  ///< by the oldest; 0 until it has begun
+  std::int64_t cycles_waited_ = 0;  ///< by the oldest access; 0 until it has begun
   bool are_pins_idle_ = true;
 };
 

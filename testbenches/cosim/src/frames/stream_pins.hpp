@@ -30,16 +30,16 @@ struct XgmiiPins {
 /// The pins by which frames go into a design, or come out of it.
 struct StreamPins {
   std::variant<AxisPins, XgmiiPins> signals;
-  std::size_t clock = 0;  ///< its place among the instance's
+  std::size_t clock = 0;  ///< an index into the instance's clocks
 
   const AxisPins* axis() const { return std::get_if<AxisPins>(&signals); }
   const XgmiiPins* xgmii() const { return std::get_if<XgmiiPins>(&signals); }
-  /// Its receiver can refuse a beat.
+  /// True if the stream's receiver can refuse a beat.
   bool has_ready() const { return axis() != nullptr && axis()->ready; }
   const PinField& data() const { return axis() != nullptr ? axis()->data : xgmii()->data; }
 };
 
-/// By which a switch says what it has done with each frame of an input, in order.
+/// The pins on which a switch reports what it has done with each frame of an input, in order.
 struct VerdictPins {
   static constexpr int kBits = 3;
 
@@ -47,11 +47,12 @@ struct VerdictPins {
   PinField code;
 };
 
-/// By which a MAC in the RTL and its client tell each other of pauses, a bit for each priority.
+/// The pins on which an RTL MAC and its client signal pauses to each other, with one bit per
+/// priority.
 struct PausePins {
-  std::optional<Pin> received{};      ///< rx_pfc_req: the client must start no such frame
-  std::optional<Pin> acknowledged{};  ///< rx_pfc_ack: it has stopped
-  std::optional<Pin> wanted{};        ///< tx_pfc_req: the MAC is to pause its peer
+  std::optional<Pin> received{};  ///< rx_pfc_req: the client must start no frame
+  std::optional<Pin> acknowledged{};  ///< rx_pfc_ack: the client has stopped
+  std::optional<Pin> wanted{};  ///< tx_pfc_req: the MAC must pause its peer
 };
 
 }  // namespace weft

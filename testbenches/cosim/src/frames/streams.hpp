@@ -1,7 +1,8 @@
 #pragma once
 
-// The transactors that move frames over a stream's pins. Before each edge of a stream's clock they
-// `drive` its inputs; the RTL then settles, and they `sample` what that edge will see.
+// The transactors that move frames over a stream's pins. Before each edge of the stream's clock,
+// they `drive` the design's inputs. The RTL then settles, and they `sample` the values that the
+// edge will see.
 
 #include <memory>
 #include <vector>
@@ -13,30 +14,30 @@
 
 namespace weft {
 
-/// A frame that has come off a link, from then until it has left the RTL.
+/// A frame that has come from a link. This record lasts until the frame has left the RTL.
 struct InboundFrame {
-  /// Its `is_corrupt` may be set at any time before its tail.
+  /// Its `is_corrupt` may be set at any time before the frame's tail arrives.
   Packet packet;
-  std::optional<PauseFrame> pause{};  ///< if set, it is no packet
+  std::optional<PauseFrame> pause{};  ///< set if this is a PFC frame, and not a packet
   PortId ingress = 0;
   Lane lane = 0;
   Picoseconds head_ps = 0;
   Picoseconds tail_ps = 0;
   Bytes wire_bytes = 1;
 
-  // From when it starts to go in.
+  // The rest is set when the frame starts to go into the RTL.
   Octets octets{};
-  std::int64_t serial = 0;  ///< the scoreboard's
+  std::int64_t serial = 0;  ///< given by the scoreboard
   std::int64_t first_cycle = 0;
   std::vector<PortId> exits{};  ///< the ports by which it may leave
   PortId tdest = 0;
   bool is_tdest_one_hot = false;
-  BitsPerSecond rate = 0;    ///< at which its bytes can reach the RTL
-  bool is_whole = false;     ///< the RTL has all of them
+  BitsPerSecond rate = 0;  ///< the rate at which its bytes can reach the RTL
+  bool is_whole = false;  ///< the RTL has taken all of its bytes
   bool is_doomed = false;    ///< it is to be dropped when it has come out
   bool has_bad_fcs = false;  ///< it went in on XGMII with a wrong FCS
 
-  /// When that many of its bytes have come off the link.
+  /// Returns the time at which the first `bytes` of the frame have arrived from the link.
   Picoseconds arrival_ps(Bytes bytes) const {
     return head_ps + scale(tail_ps - head_ps, bytes, wire_bytes);
   }
@@ -44,13 +45,14 @@ struct InboundFrame {
 
 using FramePtr = std::shared_ptr<InboundFrame>;
 
-/// What a stream is made from. The instance outlives it.
+/// What a driver or a monitor is made from. The instance outlives both.
 struct StreamContext {
   RtlInstance& rtl;
   StreamPins pins;
   Framing framing;
   BitsPerSecond link_rate;
-  /// The design's PFC frames share the stream, so nothing may wait ahead of them outside it.
+  /// True if the design's PFC frames use this stream. No data may then queue ahead of them outside
+  /// the design.
   bool has_pause_frames = false;
 
   Picoseconds period_ps() const { return Clock(rtl.frequency(pins.clock)).time_of(1); }
@@ -59,20 +61,21 @@ struct StreamContext {
   }
 };
 
-/// Puts frames on an input of the RTL, one at a time, and no byte before it has arrived.
+/// Puts frames on an input of the RTL, one at a time. It drives no byte before that byte has
+/// arrived from the link.
 class StreamDriver {
  public:
   virtual ~StreamDriver() = default;
 
-  /// Null if it can take another.
+  /// The frame that is going in, or null if the driver can start another.
   const FramePtr& frame() const { return frame_; }
   virtual void start(FramePtr frame, Picoseconds now) = 0;
 
   virtual void drive(Picoseconds now) = 0;
-  /// Returns the frame, if the RTL takes the last of it at this edge.
+  /// Returns the frame if the RTL takes its last byte at this edge, and otherwise null.
   virtual FramePtr sample() = 0;
 
-  /// It has a beat on the pins of a stream whose pace the RTL sets.
+  /// True if a beat is on the pins, in a stream whose pace the RTL sets.
   virtual bool is_offering() const { return false; }
 
  protected:
@@ -84,7 +87,7 @@ struct OutboundBytes {
   Octets octets;
   Picoseconds head_ps = 0;
   std::int64_t first_cycle = 0;
-  bool is_bad = false;  ///< by its FCS, an error character or `tuser`
+  bool is_bad = false;  ///< it has a wrong FCS, an error character, or `tuser` set
 };
 
 /// Takes frames from an output of the RTL, no faster than the link, and fails the instance if the
@@ -93,19 +96,21 @@ class StreamMonitor {
  public:
   enum class Progress : std::uint8_t { kNone, kBytes, kEnd };
 
-  /// A longer frame is taken never to end.
+  /// A frame that grows beyond this is reported as endless.
   static constexpr std::size_t kLongestFrameBytes = 65'536;
 
   virtual ~StreamMonitor() = default;
 
-  /// Without room it takes no new frame, if the stream lets it refuse one.
+  /// If `has_room` is false, the monitor takes no new frame, provided that the stream lets it
+  /// refuse.
   virtual void drive(Picoseconds now, bool has_room) = 0;
   virtual Progress sample(Picoseconds now) = 0;
 
-  /// After kEnd it is whole, without its link CRC, until the next `sample`.
+  /// The frame so far. After kEnd, and until the next `sample`, it is the whole frame without its
+  /// link CRC.
   const OutboundBytes& frame() const { return frame_; }
   bool is_mid_frame() const { return is_mid_frame_; }
-  /// The RTL has a beat on the pins, which it was not ready for.
+  /// True if the RTL has a beat on the pins, and the monitor was not ready for it.
   virtual bool is_refusing() const { return false; }
 
  protected:

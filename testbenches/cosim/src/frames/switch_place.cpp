@@ -1,4 +1,5 @@
-// RTL in the place of a whole switch, with a stream each way for each port.
+// Puts RTL in the place of a whole switch (`block = "switch"`), with one stream in each direction
+// per port.
 
 #include <algorithm>
 #include <numeric>
@@ -68,7 +69,8 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
       frame.exits = attachment.edge == table.own_edge ? PortGroup{attachment.port}
                                                       : table.group_to(destination);
       if (frame.exits.empty() || written_routes_.empty()) return;
-      // Its table may be a little behind the fabric's, or may change before the frame is looked up.
+      // Allow any exit. The design's route table may lag behind the fabric's, or may change before
+      // the frame is looked up.
       frame.exits.resize(port_count());
       std::iota(frame.exits.begin(), frame.exits.end(), PortId{0});
       return;
@@ -99,7 +101,7 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
     return true;
   }
 
-  /// What is inside the RTL for a port stands for its queue.
+  /// The frames inside the RTL that are bound for a port count as that port's queue.
   std::int64_t level(PortId id) const override {
     if (port(id).is_any_paused()) return routing_.levels - 1;
     const Bytes load_bytes = scoreboard().bytes_bound_for(id) + port(id).uncredited_bytes();
@@ -110,7 +112,7 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
   const RoutingConfig& routing_;
   Router router_;
   const std::optional<TrimConfig>& trim_;
-  std::vector<RegisterWrite> written_routes_;  ///< empty unless a driver may have to change them
+  std::vector<RegisterWrite> written_routes_;  ///< empty unless a driver may have to change routes
 };
 
 class SwitchAttachment final : public FrameAttachment {
@@ -135,7 +137,8 @@ class SwitchAttachment final : public FrameAttachment {
   Steering steering_;
 };
 
-/// The RTL has buffers and stages of its own. `weft compare-rtl` gives such keys to the model.
+/// Warns of `switch.*` keys that have no effect because every switch is RTL, with its own buffers
+/// and stages. `weft compare-rtl` uses such keys for the model.
 void warn_of_model_keys(const RtlTable& table, FabricPlan& plan) {
   if (FrameOptions::from(table).driver) return;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {

@@ -51,7 +51,7 @@ void TransmitMac::transmit(Picoseconds now) {
     }
   }
   if (!is_empty() && now < port_.free_at()) port_.wake_at(port_.free_at());
-  if (!queue_) return;  // the queue is then in the design, and not to be seen
+  if (!queue_) return;  // the queue is inside the design, where it cannot be measured
   Bytes& peak_bytes = port_.counters().peak_queue_bytes;
   peak_bytes = std::max(peak_bytes, waiting_bytes_);
 }

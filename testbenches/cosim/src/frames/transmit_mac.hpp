@@ -9,19 +9,22 @@
 
 namespace weft {
 
-/// The frames that have come out of the RTL and wait for a link. It obeys the link's flow control.
+/// Queues the frames that have come out of the RTL, and sends them on a link under the link's flow
+/// control.
 class TransmitMac {
  public:
-  /// With a `queue`, its source cannot be refused a frame: it is to stop the `congested_lanes`
-  /// itself.
+  /// Give a `queue` if the RTL's output cannot be refused. The caller must then stop the
+  /// `congested_lanes` at their source.
   TransmitMac(Device& device, PortId id, std::optional<ReceiveBuffer> queue);
 
-  /// The packet is dropped if there is no room. It may start before all of it has come out.
+  /// Queues a packet, or drops it if there is no room. It may start on the link before all of it
+  /// has left the RTL.
   void push(Packet packet, Lane lane);
   void push(const PauseFrame& pause) { pauses_.push_back(pause); }
-  /// The packet that was pushed last has turned out to be corrupt.
+  /// Marks the last pushed packet as corrupt, or aborts it if it is already on the link.
   void spoil_last(Picoseconds now);
-  /// When that packet's tail is out; kNever unless it has started.
+  /// When the tail of the last pushed packet leaves the port; kNever if that packet has not
+  /// started.
   Picoseconds last_tail_ps() const { return last_tail_ps_; }
 
   /// Starts a frame, if the link can take one.
@@ -44,7 +47,7 @@ class TransmitMac {
   LaneMask waiting_ = 0;
   LaneMask congested_ = 0;
   Bytes waiting_bytes_ = 0;
-  Lane last_lane_ = kNoLane;  ///< while the last packet waits
+  Lane last_lane_ = kNoLane;  ///< the lane of the last pushed packet, while it waits
   Picoseconds last_tail_ps_ = kNever;
 };
 

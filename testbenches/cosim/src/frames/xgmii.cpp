@@ -1,4 +1,5 @@
-// 64-bit XGMII: a word of eight lanes at each edge, with the preamble, the FCS and the gap.
+// The driver and the monitor for 64-bit XGMII. Each edge carries a word of eight byte lanes, and
+// the stream includes the preamble, the FCS and the gap.
 
 #include <algorithm>
 #include <array>
@@ -23,11 +24,12 @@ constexpr std::array<std::uint8_t, 8> kPreamble{
     kStartCharacter, 0x55, 0x55, 0x55, 0x55, 0x55, 0x55, 0xD5};
 constexpr std::int64_t kStartAlignment = 4;
 constexpr std::int64_t kMeanGapBytes = 12;
-/// The least that a receiver must take, the terminate character included.
+/// The minimum gap that a receiver must accept, including the terminate character.
 constexpr std::int64_t kLeastGapBytes = 5;
 
-/// Bytes are numbered by their place in the stream. A frame starts at the first aligned place at
-/// or after its exact one, so gaps are 9 to 15 bytes and the stream keeps the link's rate.
+/// Puts frames on an XGMII input. A byte's place is its index in the stream. A frame starts at the
+/// first aligned place at or after its exact place. So gaps are 9 to 15 bytes, and the stream keeps
+/// the link's rate.
 class XgmiiDriver final : public StreamDriver {
  public:
   explicit XgmiiDriver(const StreamContext& context)
@@ -35,7 +37,7 @@ class XgmiiDriver final : public StreamDriver {
     put_word();
   }
 
-  /// The word of an edge has what arrived in the period before it.
+  /// The word at an edge holds the bytes that arrived in the period before that edge.
   void start(FramePtr frame, Picoseconds now) override {
     frame_ = std::move(frame);
     const Picoseconds into_word_ps = std::max<Picoseconds>(0, frame_->head_ps - (now - period_ps_));
@@ -83,9 +85,9 @@ class XgmiiDriver final : public StreamDriver {
   XgmiiPins pins_;
   Picoseconds period_ps_;
   Octets characters_;
-  std::int64_t place_ = 0;  ///< of the next word
+  std::int64_t place_ = 0;  ///< the place of the next word
   std::int64_t first_place_ = 0;
-  std::int64_t exact_end_ = 0;  ///< of the last frame and its mean gap
+  std::int64_t exact_end_ = 0;  ///< the place after the last frame and its mean gap
 };
 
 class XgmiiMonitor final : public StreamMonitor {

@@ -8,8 +8,8 @@
 namespace weft {
 namespace {
 
-/// Writes the top module of a replay bench. Its own names begin with weft_, and the design's ports
-/// keep theirs.
+/// Writes the top module of a replay bench. The bench's own names begin with weft_, and the
+/// design's ports keep their names.
 class BenchWriter {
  public:
   BenchWriter(const VectorLog& log, std::string prefix)
@@ -36,7 +36,7 @@ class BenchWriter {
     text_ += fmt::format(format, std::forward<Values>(values)...) + "\n";
   }
 
-  /// As its transactor sees it.
+  /// Returns an expression for a field's value as the transactor sees it, which may be inverted.
   static std::string sense_of(const PinField& field) {
     return (field.pin().is_inverted() ? "~" : "") + field.name();
   }
@@ -49,7 +49,8 @@ class BenchWriter {
     driven_.insert(field.pin().name());
   }
 
-  /// The elements of an unpacked port are pins in a row, by rising index.
+  /// Instantiates the design. The elements of an unpacked port are consecutive pins, in order of
+  /// index.
   void add_design() {
     const std::vector<Pin>& pins = rtl_.own_pins();
     const auto port_of = [](const Pin& pin) { return pin.name().substr(0, pin.name().find('[')); };
@@ -108,7 +109,7 @@ class BenchWriter {
     } else {
       line("  weft_levels {} {}_source (weft_edge{}, {});", setting, name, stimulus.clock, name);
     }
-    // After the record, a receiver that is always ready lets the design empty itself.
+    // After the recording ends, `tready` stays high so that the design can drain.
     const bool is_ready = stimulus.name.find("ready") == 0;
     for (const PinField& field : stimulus.fields) {
       bits -= padded_bits(field);
@@ -144,7 +145,8 @@ class BenchWriter {
     outputs_.push_back(output.name);
   }
 
-  /// A run that did not fail may have ended with frames on their way.
+  /// Adds the final checks. Unless the design failed, its inputs are not checked, since the run may
+  /// have ended with frames still going in.
   void add_verdict(std::int64_t patience_cycles) {
     std::vector<std::string> done_wires{"1'b1"};
     if (!rtl_.has_failed() || log_.is_full()) inputs_.clear();
@@ -173,7 +175,7 @@ class BenchWriter {
   std::string prefix_;
   std::string text_;
   std::set<std::string> driven_;
-  std::vector<std::string> inputs_;  ///< that have a handshake
+  std::vector<std::string> inputs_;  ///< the input streams that have a handshake
   std::vector<std::string> outputs_;
 };
 

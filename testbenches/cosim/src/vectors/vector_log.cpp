@@ -15,7 +15,7 @@ std::vector<PinField> payload_of(const AxisPins& pins) {
   return fields;
 }
 
-/// Each field takes whole digits.
+/// Returns the fields in hexadecimal. Each field is padded to a whole number of digits.
 std::string values_of(const std::vector<PinField>& fields) {
   std::string text;
   for (const PinField& field : fields) {

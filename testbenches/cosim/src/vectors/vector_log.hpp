@@ -9,26 +9,28 @@
 
 namespace weft {
 
-/// What a design was given and what it sent, as the text of the files that a replay bench reads.
+/// Records a design's inputs and the frames that it sent, as the text of the files that a replay
+/// bench reads.
 class VectorLog {
  public:
-  /// It stops when its text has grown to this.
+  /// The log stops when its text has reached this size.
   static constexpr Bytes kMostBytes = Bytes{256} << 20;
 
-  /// Inputs that change together. A line is the number of an edge of their clock, and their values.
+  /// A group of inputs that change together. Each line of `text` has the number of an edge of their
+  /// clock, and their values.
   struct Stimulus {
     std::string name;  ///< "in0"
     std::size_t clock;
     std::vector<PinField> fields;
-    /// If set, a line is a beat, which is offered from its edge on and held until it is taken.
+    /// If set, each line is a beat, which is offered from its edge until it is taken.
     const AxisPins* handshake = nullptr;
     std::string text{};
     std::string last_values{};
     bool is_waiting = false;
   };
 
-  /// The frames of one output. A line is a group, within which frames keep their order; 1 if the
-  /// frame is bad; its length; and its bytes.
+  /// The frames of one output. Each line of `text` has a group number, 1 if the frame is bad or
+  /// else 0, the frame's length, and its bytes. Frames must keep their order within a group.
   struct Expected {
     std::string name;
     const StreamPins* pins;
@@ -37,19 +39,20 @@ class VectorLog {
     Bytes bytes = 0;
   };
 
-  /// The design must have just been reset, and must outlive this.
+  /// The design must have just been reset, and must outlive the log.
   explicit VectorLog(const FrameDesign& design);
 
-  /// The inputs have settled for the next edge.
+  /// Records the inputs. Call it when they have settled for the next edge.
   void note_edge();
   void note_frame(PortId port, const OutboundBytes& frame);
-  /// The frames that the design still had are expected too.
+  /// Ends the log at a failure, and adds the frames that the design still held to the expected
+  /// frames.
   void note_failure(const std::vector<FramePtr>& owed);
 
   const RtlInstance& rtl() const { return rtl_; }
   const std::vector<Stimulus>& stimuli() const { return stimuli_; }
   const std::map<PortId, Expected>& expected() const { return expected_; }
-  /// In the RTL's own time.
+  /// These two are in the RTL's own time.
   Picoseconds reset_end_ps() const { return reset_end_ps_; }
   Picoseconds end_ps() const { return end_ps_; }
   std::int64_t last_cycle() const { return last_cycle_; }

@@ -12,7 +12,7 @@
 
 namespace weft {
 
-/// Addresses on AXI4-Lite are of bytes.
+/// One write on a design's AXI4-Lite port. The address counts bytes.
 struct RegisterWrite {
   std::uint64_t address = 0;
   std::uint64_t value = 0;
@@ -22,53 +22,58 @@ struct RegisterWrite {
 struct CounterRegister {
   std::string name;
   std::uint64_t address = 0;
-  /// If set, it counts towards this metric, `unit` for each of its own.
+  /// If set, the register's value times `unit` goes into this metric.
   const Counter* metric = nullptr;
   std::int64_t unit = 1;
 };
 
-/// The plan and the design outlive the driver. The plan is complete only after its constructor.
+/// What a SwitchDriver is made from. The plan and the design outlive the driver. The plan is not
+/// yet complete while the driver's constructor runs.
 struct SwitchDriverContext {
   const FabricPlan& plan;
   NodeId node;
   const Design& design;
   Hertz clock;
-  /// As they hold for this switch. Only for the constructor.
+  /// The settings that apply to this switch. They are valid only in the driver's constructor.
   const Settings& settings;
 };
 
-/// The software of a switch in RTL. It turns a scenario's `switch.*` keys and its routes into
-/// writes on the design's AXI4-Lite port. Its constructor throws ValueError for a setting that the
-/// design cannot follow, and so may `setup`.
+/// The driver software of an RTL switch. It turns a scenario's `switch.*` keys and its routes into
+/// writes on the design's AXI4-Lite port. The constructor or `setup` throws ValueError for a
+/// setting that the design cannot follow.
 class SwitchDriver {
  public:
   virtual ~SwitchDriver() = default;
 
-  /// They follow the reset, before the fabric's time 0.
+  /// Returns the writes that configure the switch. They are made after the reset, before the
+  /// fabric's time 0.
   virtual std::vector<RegisterWrite> setup() const = 0;
-  /// They follow those. When links fail or come back, the ones that differ are written again, so
-  /// give the same addresses in the same order every time.
+  /// Returns the writes that load the routes, which are made after those of `setup`. When a link
+  /// fails or recovers, this is called again and the values that changed are rewritten. So always
+  /// return the same addresses in the same order.
   virtual std::vector<RegisterWrite> routes(const RouteTable& table) const = 0;
+  /// Returns the registers to read when the run has ended.
   virtual std::vector<CounterRegister> counters() const { return {}; }
 
-  /// Each becomes a warning of `run` and `check`.
+  /// Returns warnings for `weft run` and `weft check` to print.
   virtual std::vector<std::string> warnings() const { return {}; }
-  /// From a packet's first bit in to its first bit out, at the least.
+  /// Returns the minimum time from a packet's first bit in to its first bit out.
   virtual Picoseconds min_latency_ps() const { return 0; }
-  /// If the design does PFC: how long after a pause it may still start a frame. By default, what
-  /// SONiC allows.
+  /// For a design that does PFC: returns how long after a pause it may still start a frame. The
+  /// default is the time that SONiC allows.
   virtual std::optional<Picoseconds> pause_response_ps(BitsPerSecond /*rate*/) const { return {}; }
 };
 
+/// What the plan must know about the design that a driver serves.
 struct SwitchDriverTraits {
   /// The design sends and obeys PFC frames.
   bool does_pfc = false;
-  /// It divides the design's memory as `buffer_partition_of` says. The plan then reviews that
-  /// buffer, and prints its ledger, as for the model.
+  /// The driver divides the design's memory as `buffer_partition_of` says. The plan then reviews
+  /// that buffer and prints its ledger, as it does for the model.
   bool has_models_buffer = false;
 };
 
-/// By the name of the design's top module.
+/// The registry of switch drivers, by the name of the design's top module.
 using SwitchDrivers =
     Registry<std::unique_ptr<SwitchDriver>(const SwitchDriverContext&), SwitchDriverTraits>;
 
