@@ -32,8 +32,9 @@ constexpr LineReader::Bounds kTableFileBounds{/*file_mebibytes=*/4000};
 
 const char* const kSameFabric = "dump the tables and the topology of one fabric, at one time";
 
-/// Turns forwarding tables into Weft's, and checks on the way that every route arrives. A port's
-/// LID is the one that its own switch sends to it, so the topology need give none.
+/// Turns a subnet manager's forwarding tables into Weft's route tables, and checks that every route
+/// reaches its host. A host's LID is taken from the table of its own switch, so the topology need
+/// not give LIDs.
 class TableFollower {
  public:
   TableFollower(const Topology& topology, std::vector<ForwardingTable> tables, std::string path)
@@ -75,7 +76,8 @@ class TableFollower {
     throw InputError({path_, table_at(at).line}, cause, kSameFabric);
   }
 
-  /// By GUID, or by description where the topology has none, as an ibsim file need not.
+  /// Finds each switch's table by GUID. If the topology has no GUIDs, as an ibsim file may not, the
+  /// description is used.
   void match_switches() {
     std::map<std::uint64_t, const ForwardingTable*> by_guid;
     std::map<std::string, const ForwardingTable*> by_name;
@@ -101,7 +103,7 @@ class TableFollower {
                                     [&](const auto& table) { return used.count(&table) == 0; });
     if (stray == tables_.end()) return;
     for (HostId host = 0; host < topology_.host_count(); ++host) {
-      if (topology_.node(host).is_router) return;  // they may be another subnet's
+      if (topology_.node(host).is_router) return;  // the tables may be another subnet's
     }
     findings_.push_back(
         {"warning", "fabric.routes",
@@ -110,7 +112,7 @@ class TableFollower {
                      counted(static_cast<std::int64_t>(tables_.size() - used.size()), "table"))});
   }
 
-  /// Switches that no link joins have LIDs of their own.
+  /// Groups the switches into subnets. Switches that no links join have separate ranges of LIDs.
   void find_subnets() {
     const SwitchGraph graph = switch_graph(topology_, {});
     constexpr SwitchIndex kNone = ~SwitchIndex{0};
@@ -124,7 +126,7 @@ class TableFollower {
     }
   }
 
-  /// The lowest that a switch sends to a host, by its port `end`.
+  /// Returns the lowest LID that a switch sends to the host on its port `end`.
   std::size_t lid_beyond(PortRef end) {
     const auto& lowest = table_at(index_of(end.node)).lowest_by_port;
     const Topology::Link& link = topology_.link(end);
@@ -145,7 +147,8 @@ class TableFollower {
     return remark.lid;
   }
 
-  /// In each subnet, a host is addressed at the first of its ports.
+  /// Finds each host's LID in each subnet. A host with several ports there is addressed at the
+  /// first.
   void find_addresses() {
     std::set<HostId> with_spares;
     for (HostId host = 0; host < topology_.host_count(); ++host) {
@@ -194,7 +197,8 @@ class TableFollower {
     }
   }
 
-  /// By switch: its port towards a host, or kNoPort if it is the last, or on no host's way there.
+  /// Returns each switch's port towards a host. That is kNoPort at the host's own switch, and at a
+  /// switch that no route to the host crosses.
   std::vector<PortId> ports_to(HostId host) const {
     std::vector<PortId> ports(table_of_.size(), kNoPort);
     std::vector<SwitchIndex> reached_from(table_of_.size());
@@ -215,7 +219,7 @@ class TableFollower {
     return ports;
   }
 
-  /// Of a switch that is not the host's own.
+  /// Returns a switch's port for a LID. The switch must not be the host's own.
   PortId next_port(SwitchIndex at, HostId host, std::size_t lid) const {
     const int number = table_at(at).port_to(lid);
     if (number == ForwardingTable::kNoEntry) refuse_route(at, host, lid, "by no port");
@@ -236,18 +240,20 @@ class TableFollower {
   std::string path_;
   HostIdentities identities_;
   Findings findings_;
-  std::vector<std::string> strangers_;  ///< a warning for each host that its table does not know
+  // a warning for each host that its switch's table names differently
+  std::vector<std::string> strangers_;
   std::vector<std::map<SwitchIndex, Address>> addresses_;  ///< by host, and then by subnet
-  DownLinks unaddressed_;                                  ///< hosts' ports that only send
+  DownLinks unaddressed_;  ///< hosts' ports that only send
   std::set<SwitchIndex> entries_;                          ///< the switches that hosts send to
 
   // By switch.
   std::vector<const ForwardingTable*> table_of_;
-  std::vector<SwitchIndex> subnet_of_;                  ///< the first switch of it
-  std::vector<std::map<int, PortId>> ports_by_number_;  ///< those that lead to switches
+  std::vector<SwitchIndex> subnet_of_;  ///< a subnet is named by its first switch
+  std::vector<std::map<int, PortId>> ports_by_number_;  ///< only the ports that lead to switches
 };
 
-/// There is no way round a host's only link.
+/// True if routes must be recomputed for these failed links. A host's only link does not count,
+/// since no route can avoid it.
 bool needs_new_routes(const Topology& topology, const DownLinks& down) {
   const auto is_lone = [&](NodeId node) {
     return topology.is_host(node) && topology.used_ports(node) == 1;

@@ -40,14 +40,14 @@ class ForwardingTableReader {
   }
 
  private:
-  /// The columns' names, and the count that ends a table.
+  /// True for a line of column names, or for the count that ends a table.
   static bool is_caption(const std::vector<std::string>& words) {
     const std::string first = lowercase(words.front());
     return first == "lid" || first == "port" || lowercase(words.back()) == "dumped";
   }
 
-  /// "Unicast lids [0-9] of switch Lid 1 guid 0x2 ('name'):", or "dump_ucast_routes: Switch 0x2",
-  /// to which ibdiagnet gives a prefix.
+  /// Reads "Unicast lids [0-9] of switch Lid 1 guid 0x2 ('name'):", or "dump_ucast_routes: Switch
+  /// 0x2". ibdiagnet puts a prefix on the second form.
   void read_heading(std::string_view line, int line_number) {
     const auto open = line.find('(');
     const std::vector<std::string> words =
@@ -66,7 +66,7 @@ class ForwardingTableReader {
     kTableLimit.check(static_cast<std::int64_t>(tables_.size()));
   }
 
-  /// "LID port", or "LID : port", and then remarks.
+  /// Reads "LID port" or "LID : port", which a comment may follow.
   void read_entry(const RowReader& rows) {
     const std::vector<std::string>& words = rows.fields();
     if (tables_.empty()) throw ValueError("an entry comes before any switch's heading", kWhichFile);
@@ -90,7 +90,8 @@ class ForwardingTableReader {
     if (is_new || lid < lowest->second.lid) lowest->second = destination_of(lid, rows);
   }
 
-  /// A remark is as in "Channel Adapter portguid 0x2: 'name'". It may be anything else, too.
+  /// Reads an entry's comment if it has the form "Channel Adapter portguid 0x2: 'name'". Any other
+  /// comment is ignored.
   static ForwardingTable::Destination destination_of(std::size_t lid, const RowReader& rows) {
     ForwardingTable::Destination destination{lid, rows.origin().line};
     const std::string_view line = rows.line();

@@ -13,7 +13,7 @@ namespace weft {
 struct ForwardingTable {
   static constexpr std::uint8_t kNoEntry = 255;
 
-  /// An entry, and what its remark says of the port that has the LID.
+  /// An entry of the table, with what its comment says about the port that has the LID.
   struct Destination {
     std::size_t lid = 0;
     int line = 0;
@@ -27,6 +27,7 @@ struct ForwardingTable {
   std::string name;                   ///< the switch's description, if the file has it
   int line = 0;                       ///< of its heading
   std::vector<std::uint8_t> ports{};  ///< by LID
+  /// For each port: the entry with the lowest LID that leaves by it.
   std::map<int, Destination> lowest_by_port{};
 };
 

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// A port has its adapter's GUID, or that plus its number.
+/// A port's GUID is its adapter's GUID, or that plus the port's number.
 constexpr std::uint64_t kMostPortGuidOffset = 2;
 
 }  // namespace

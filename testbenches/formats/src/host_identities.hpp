@@ -10,14 +10,16 @@
 
 namespace weft {
 
-/// Finds the host that a forwarding table's remark is about. Neither sign is sure alone: adapters
-/// share descriptions and change them, and a port's GUID is only near its adapter's.
+/// Finds the host that a forwarding table's comment refers to, by its description and its GUID.
+/// Neither is reliable alone: adapters share descriptions and change them, and a port's GUID is
+/// only close to its adapter's.
 class HostIdentities {
  public:
-  /// The topology must outlive it.
+  /// The topology must outlive this object.
   explicit HostIdentities(const Topology& topology);
 
-  /// `likely`, unless another fits better. None if the remark names a stranger.
+  /// Returns `likely`, unless another host matches better. Returns nothing if the comment has a
+  /// name and matches no host.
   std::optional<HostId> find(const ForwardingTable::Destination& remark, HostId likely) const;
 
  private:

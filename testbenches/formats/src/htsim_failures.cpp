@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// A switch's first port to each of its neighbours of a kind.
+/// Returns a switch's first port to each neighbour whose name starts with `kind`.
 std::vector<PortRef> ports_to(const Topology& topology, NodeId node, std::string_view kind) {
   std::vector<PortRef> ports;
   for (PortRef end{node, 0}; end.port < topology.node(node).ports.size(); ++end.port) {
@@ -22,8 +22,8 @@ std::vector<PortRef> ports_to(const Topology& topology, NodeId node, std::string
   return ports;
 }
 
-/// Of a bundle, htsim fails the first link. Its numbering of uplinks holds only for as many as a
-/// pod has spines.
+/// Returns the link that a failure names. In a bundle of links, htsim fails the first. htsim's
+/// link_id is valid only below the number of spines in a pod.
 PortRef link_of(const HtsimMatrix::Failure& failure, const Topology& topology) {
   const auto refuse = [&](const std::string& cause) {
     throw InputError(failure.origin, cause,

@@ -11,6 +11,7 @@
 namespace weft {
 namespace {
 
+// The index of the header's block of keys, which follows those of tiers 0 to 2.
 constexpr std::size_t kHeader = 3;
 
 std::int64_t read_value(const RowReader& rows, const std::string& key) {
@@ -21,7 +22,7 @@ std::int64_t read_value(const RowReader& rows, const std::string& key) {
                       starts_with(key, "queue_") ? count_of(kLargestMessageBytes) : kMaxHosts);
 }
 
-/// The keys of tiers 0 to 2, and then of the header.
+/// The keys of an htsim topology file, in one block per tier and one for the header.
 class Parameters {
  public:
   Parameters(RowReader& rows, bool sizes_buffers) {
@@ -64,7 +65,7 @@ class Parameters {
         "add it");
   }
 
-  /// The value over a divisor that must go into it.
+  /// Returns a key's value divided by `divisor`. Refuses the key if there is a remainder.
   std::int64_t over(std::size_t block, const std::string& key, std::int64_t divisor) const {
     if (get(block, key) % divisor != 0)
       refuse(block, key, fmt::format("a multiple of {}", divisor));
@@ -94,7 +95,8 @@ class Parameters {
   Origin end_;
 };
 
-/// The radixes and speeds decide the tree, so a ratio that is given must agree with them.
+/// The radixes and speeds define the tree, so an oversubscription that is given must agree with
+/// them.
 void check_oversubscription(const Parameters& file, std::size_t tier) {
   const std::int64_t given = file.get(tier, "oversubscribed", 0);
   const std::int64_t down_gbps =

@@ -8,7 +8,8 @@
 namespace weft {
 namespace {
 
-/// The same subnet, dumped twice, would pass for two.
+/// Refuses a switch that is in two dumps, since one subnet that was dumped twice would look like
+/// two.
 void refuse_shared_switches(const std::vector<InfinibandDump>& dumps) {
   std::map<std::uint64_t, const InfinibandDump*> dump_of_guid;
   for (const InfinibandDump& dump : dumps) {

@@ -9,11 +9,11 @@
 
 namespace weft {
 
-/// What one InfiniBand topology file holds, with all its routers.
+/// The contents of one InfiniBand topology file, before any router is left out.
 struct InfinibandDump {
   struct Router {
     int line = 0;
-    /// In one of its links' speeds, which does not matter if it is left out.
+    /// An error in the speed of one of its links. It is reported only if the router is kept.
     std::optional<InputError> fault{};
   };
 
@@ -26,8 +26,8 @@ struct InfinibandDump {
                              std::int64_t gpus_per_server);
 };
 
-/// Joins dumps at the routers that they share. A router that then joins no two subnets is left out,
-/// with a warning. Throws InputError.
+/// Joins dumps at the routers that they share. A router that still does not join two subnets is
+/// left out, with a warning. Throws InputError.
 Topology join_dumps(std::vector<InfinibandDump> dumps);
 
 }  // namespace weft

@@ -18,7 +18,7 @@ namespace {
 constexpr Limit kNodeLimit{"the file", kMaxHosts + 2 * kMaxSwitches, "nodes", "make it smaller"};
 constexpr Limit kPortLimit{"the file", 2 * kMaxLinks, "linked ports", "make it smaller"};
 
-/// Takes what is between the next pair of delimiters off the front of `text`.
+/// Returns the text between the next pair of delimiters, and advances `text` past them.
 std::string take_between(std::string_view& text, char open, char close) {
   const auto first = text.find(open);
   const auto last = first == std::string_view::npos ? first : text.find(close, first + 1);
@@ -31,7 +31,8 @@ std::string take_between(std::string_view& text, char open, char close) {
   return inside;
 }
 
-/// A dump's ids are as in "S-0002c90300a1b2c0". An ibsim file's may be anything.
+/// Returns the GUID in an id such as a dump's "S-0002c90300a1b2c0", or 0. An ibsim file may have
+/// any ids.
 std::uint64_t guid_in_id(const std::string& id) {
   const bool has_guid = id.size() == 18 && id[1] == '-' &&
                         lowercase(id).find_first_not_of("0123456789abcdef", 2) == std::string::npos;
@@ -45,8 +46,8 @@ std::optional<InfinibandListing::Kind> node_kind_of(const std::string& word) {
   return std::nullopt;
 }
 
-/// It describes a cluster's network too, so people try it. `first` is a line's first word, in lower
-/// case.
+/// Refuses Slurm's topology.conf, which users may try because it also describes a cluster's
+/// network. `first` is a line's first word, in lower case.
 void refuse_slurm(const std::string& first) {
   const std::string remedy = "run ibnetdiscover on a host of the fabric, and give its output";
   const std::string key = first.substr(0, first.find('='));
@@ -82,7 +83,7 @@ class ListingReader {
       default_speed_.read_default(first.substr(0, equals), first.substr(equals + 1));
     } else if (keyword != "[" && is_terminal_text(line)) {
       listing_.terminal_lines.add(line_);
-      // It could be a damaged header, whose ports must not go to the node before it.
+      // The line could be a damaged header, whose ports must not be given to the previous node.
       is_in_record_ = false;
     } else if (kind) {
       read_header(trim(line).substr(keyword.size()), *kind);
@@ -95,20 +96,21 @@ class ListingReader {
   }
 
  private:
-  /// A port listing names each node many times.
+  /// Defines a node unless it is known already. A port listing names each node many times.
   void mention(const std::string& guid, const std::string& label, InfinibandListing::Kind kind) {
     if (listing_.places.count(guid) == 0)
       listing_.define({guid, label, kind, line_}).guid = parse_hexadecimal(guid);
   }
 
-  /// `rest` follows the keyword: the count of ports, the id, and perhaps a description.
+  /// Reads a node's header. `rest` follows the keyword, and has the number of ports, the id, and
+  /// perhaps a description.
   void read_header(std::string_view rest, InfinibandListing::Kind kind) {
     const std::string_view count = trim(rest.substr(0, rest.find('"')));
     const std::string id = take_between(rest, '"', '"');
     const bool has_label = std::count(rest.begin(), rest.end(), '"') >= 2;
     record_id_ = id;
     is_in_record_ = true;
-    // Dumps that are put end to end each list a router's ports in their own subnet.
+    // If dumps are concatenated, each lists the ports that a router has in that dump's subnet.
     if (const auto known = listing_.places.find(id); kind == InfinibandListing::Kind::kRouter &&
                                                      known != listing_.places.end() &&
                                                      listing_.nodes[known->second].kind == kind)
@@ -128,8 +130,8 @@ class ListingReader {
     listing_.add_link(record_id_, port, link);
   }
 
-  /// "CA lid port guid width speed - SW lid port guid ( 'name' - 'name' )", or with no peer,
-  /// 'name'.
+  /// Reads a line of a port listing: "CA lid port guid width speed - SW lid port guid ( 'name' -
+  /// 'name' )". A port with no peer has only 'name' after the speed.
   void read_listed_port(std::string_view line, const std::vector<std::string>& words,
                         InfinibandListing::Kind kind) {
     if (words.size() > 6 && words[6].front() == '\'') return;

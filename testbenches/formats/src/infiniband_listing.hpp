@@ -35,7 +35,7 @@ struct InfinibandListing {
     std::uint64_t guid = 0;                    ///< 0 if the file does not give it
   };
 
-  /// Things of one kind, which share a warning.
+  /// Counts the lines that need the same warning, and remembers the first.
   struct Tally {
     std::int64_t count = 0;
     int first_line = 0;
@@ -46,18 +46,18 @@ struct InfinibandListing {
   /// Reads the output of `ibnetdiscover` or `iblinkinfo`, or an ibsim file. Throws InputError.
   static InfinibandListing read(RowReader& rows);
 
-  /// These throw ValueError for a repeat, or past a limit.
+  /// These throw ValueError if a node or port is repeated, or if the file exceeds a limit.
   Node& define(Node node);
   void add_link(const std::string& id, int port, const Link& link);
   static void check_size(std::size_t node_count, std::size_t linked_ports);
 
   std::vector<Node> nodes;                    ///< in the file's order
-  std::map<std::string, std::size_t> places;  ///< in `nodes`, by id
+  std::map<std::string, std::size_t> places;  ///< indices into `nodes`, by id
   /// Prompts and the tool's own warnings, which a copy from a terminal includes.
   Tally terminal_lines;
-  /// Those that are cabled, and that no subnet manager has brought up.
+  /// Links that are cabled, but that no subnet manager has brought up.
   Tally inactive_links;
-  /// Those that are known only as a switch's peers.
+  /// Adapters that the file mentions only as the peer of a switch.
   Tally unlisted_adapters;
 
  private:

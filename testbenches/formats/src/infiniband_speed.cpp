@@ -15,16 +15,16 @@ namespace {
 
 constexpr int kUsualLanes = 4;
 
-/// A bit of the width mask and its lanes, the widest first.
+/// Each bit of the width mask with its number of lanes, the widest first.
 constexpr std::array<std::pair<unsigned, int>, 5> kLanesOfBit{
     {{8, 12}, {4, 8}, {2, 4}, {16, 2}, {1, 1}}};
 
-/// By bit: the three of `s=`, and then the four of `e=`.
+/// The speed for each bit of a mask: the three bits of `s=`, and then the four of `e=`.
 constexpr std::array kSpeedOfBit{"SDR", "DDR", "QDR", "FDR", "EDR", "HDR", "NDR"};
 constexpr unsigned kBaseSpeedBits = 3;
 constexpr unsigned kQdrBit = 4;
 
-/// In decimal, or in hexadecimal after 0x.
+/// Parses a number in decimal, or in hexadecimal after 0x.
 unsigned parse_bounded(std::string_view text, const std::string& meaning, int least, int most) {
   const std::string digits(text);
   char* end = nullptr;
@@ -36,7 +36,8 @@ unsigned parse_bounded(std::string_view text, const std::string& meaning, int le
   return static_cast<unsigned>(mask);
 }
 
-/// ibsim's code takes a mask, but its example gives 1, 4 and 12 as counts of lanes.
+/// ibsim's code reads a width as a mask, but its example file gives 1, 4 and 12 as numbers of
+/// lanes. Both are accepted.
 unsigned parse_width_mask(std::string_view text) {
   const unsigned mask = parse_bounded(text, "a width", 1, 31);
   for (const auto& [bit, lanes] : kLanesOfBit) {
@@ -45,7 +46,7 @@ unsigned parse_width_mask(std::string_view text) {
   return mask;
 }
 
-/// What both ends allow. An end that says nothing allows what the other does.
+/// Returns the bits that both ends allow. An end with no mask allows whatever the other end does.
 unsigned common_bits(unsigned near, unsigned far, const std::string& noun) {
   if (near == 0 || far == 0) return near | far;
   if ((near & far) != 0) return near & far;
@@ -125,7 +126,7 @@ std::optional<BitsPerSecond> PortSpeed::rate_with(const PortSpeed& far,
   return scale(four_lane_rate, max_lanes_in(widths), kUsualLanes);
 }
 
-/// Takes the first width and speed in the text. False if there is none.
+/// Reads the first width and speed in the text. Returns false if there is none.
 bool PortSpeed::find_name(std::string_view text) {
   const std::vector<std::string> words = split_words(lowercase(text));
   for (std::size_t i = 0; i < words.size(); ++i) {

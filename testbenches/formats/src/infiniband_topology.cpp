@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-/// Makes a topology of the hosts, switches and links that a listing has.
+/// Builds a topology from the hosts, switches and links of a listing.
 class ListedFabric {
  public:
   using Kind = InfinibandListing::Kind;
@@ -28,7 +28,7 @@ class ListedFabric {
         is_rate_overruled_(make_cable(kSlowestRate, {}).rate == make_cable(kFastestRate, {}).rate) {
   }
 
-  /// Throws ValueError, which is about the line that `origin` then gives.
+  /// Throws ValueError. `origin` then gives the line that caused the error.
   InfinibandDump build(std::int64_t gpus_per_server) {
     complete_links();
     std::vector<const Node*> kept = hosts_in_order();
@@ -69,8 +69,8 @@ class ListedFabric {
                      "correct the port, or that count");
   }
 
-  /// iblinkinfo and a port listing give only a port's GUID, which differs from subnet to subnet. So
-  /// there a router is known by its description.
+  /// Names a router so that dumps can be joined at it. iblinkinfo and a port listing give only a
+  /// port's GUID, which differs from subnet to subnet, so for those the description is used.
   void name_router(const Node& listed, Topology::Node& router) {
     if (starts_with(listed.id, "0x") && !listed.label.empty()) {
       router.guid = 0;
@@ -81,7 +81,8 @@ class ListedFabric {
 
   Node& peer_of(const Link& link) { return listing_.nodes[listing_.places.at(link.peer)]; }
 
-  /// Most links are listed from both ends, which must agree.
+  /// Adds the other end of each link that is listed only once. If both ends are listed, they must
+  /// agree.
   void complete_links() {
     for (const Node& node : listing_.nodes) {
       for (const auto& [port, link] : node.links) {
@@ -106,7 +107,7 @@ class ListedFabric {
     }
   }
 
-  /// By the switch, and its port, that each is linked to first.
+  /// Returns the hosts, sorted by the switch and the port to which each is first linked.
   std::vector<const Node*> hosts_in_order() {
     std::vector<const Node*> hosts;
     for (const Node& node : listing_.nodes) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the outputs of InfiniBand's tools have in common. The parsers throw ValueError.
+// Parsers for the words that InfiniBand's tools have in common. They throw ValueError.
 
 #include <cstdint>
 #include <string>
@@ -10,14 +10,15 @@ namespace weft {
 
 int parse_port(std::string_view text);
 
-/// Of "0x" and hexadecimal digits, as GUIDs and LIDs are written.
+/// Parses "0x" and hexadecimal digits, the form of GUIDs and LIDs.
 std::uint64_t parse_hexadecimal(std::string_view text);
 
 /// True for a prompt, such as "[root@a ~]# ibnetdiscover" or "sw1 (config) #", and for what a tool
 /// prints when a node does not answer.
 bool is_terminal_text(std::string_view line);
 
-/// A node's description with single spaces, since a terminal may change those outside quotes.
+/// Returns a node's description with single spaces, since a terminal may change the spacing outside
+/// quotes.
 std::string plain_name(std::string_view text);
 
 }  // namespace weft

@@ -12,14 +12,14 @@
 namespace weft {
 namespace {
 
-/// The names of a lane's signalling rates, which are in Gb/s.
+/// The name of each signalling rate of a lane, in Gb/s.
 const std::map<std::string, std::string> kSpeedOfLane{
     {"2.5", "SDR"},      {"5.0", "DDR"},    {"10.0", "QDR"},   {"14.0625", "FDR"},
     {"25.78125", "EDR"}, {"53.125", "HDR"}, {"106.25", "NDR"}, {"212.5", "XDR"}};
 
 const char* const kAsPrinted = "give the whole output of iblinkinfo, as it prints it";
 
-/// Of the words "4X 10.0 Gbps (FDR10)", and whatever follows them.
+/// Reads a speed from words such as "4X 10.0 Gbps (FDR10)". Any later words are ignored.
 PortSpeed lane_speed(const std::vector<std::string>& words) {
   PortSpeed speed;
   const auto name = kSpeedOfLane.find(words[1]);
@@ -30,7 +30,7 @@ PortSpeed lane_speed(const std::vector<std::string>& words) {
   return speed;
 }
 
-/// Takes the description in quotes out of one side of a line, if it has one.
+/// Removes the quoted description from one side of a line, and returns it, or "" if there is none.
 std::string take_name(std::string& side) {
   const auto first = side.find('"');
   const auto last = first == std::string::npos ? first : side.find('"', first + 1);
@@ -53,7 +53,7 @@ bool LinkInfoReader::read_line(std::string_view line, int line_number) {
   return true;
 }
 
-/// "CA: name:" or "Switch: GUID name:". Older releases have no colon after "Switch".
+/// Reads "CA: name:" or "Switch: GUID name:". Older releases have no colon after "Switch".
 bool LinkInfoReader::read_heading(std::string_view line) {
   if (!line.empty() && line.back() != ':') line = trim(line.substr(0, line.find('#')));
   const std::vector<std::string> words = split_words(lowercase(line));
@@ -109,8 +109,8 @@ void LinkInfoReader::read_port(std::string_view near, std::string_view state,
   InfinibandListing::check_size(nodes_.size(), rows_.size());
 }
 
-/// Under `-l` nothing says what a node is. A switch's ports have one GUID, and an adapter's have
-/// GUIDs that follow each other.
+/// Decides whether a line of `-l` output starts a new node, and what kind of node it is. All ports
+/// of a switch have the same GUID, and the ports of an adapter have consecutive GUIDs.
 void LinkInfoReader::find_node_of_line(const End& near) {
   const auto guid = [](const End& end) { return parse_hexadecimal(end.guid); };
   if (!nodes_.empty() && near.guid == last_.guid) {
@@ -141,7 +141,7 @@ void LinkInfoReader::add_to(InfinibandListing& listing, const std::string& sourc
     }
     const bool has_only_switches = std::all_of(
         nodes_.begin(), nodes_.end(), [](const auto& node) { return node.kind == Kind::kSwitch; });
-    std::set<std::int64_t> lids;  // that no unlisted adapter can have
+    std::set<std::int64_t> lids;  // an unlisted adapter cannot have these
     for (const Row& row : rows_) lids.insert(row.near.lid);
     for (const Row& row : rows_) {
       line_ = row.line;
@@ -164,7 +164,8 @@ void LinkInfoReader::add_to(InfinibandListing& listing, const std::string& sourc
   }
 }
 
-/// `--switches-only` shows an adapter's port only as a switch's peer.
+/// Defines an adapter that has no lines of its own. `--switches-only` shows it only as a switch's
+/// peer.
 std::string LinkInfoReader::define_unlisted(const Row& row, InfinibandListing& listing) {
   std::string id = !row.far.guid.empty() ? row.far.guid
                    : row.far.lid != 0    ? fmt::format("lid {}", row.far.lid)

@@ -10,17 +10,17 @@
 
 namespace weft {
 
-/// Reads what `iblinkinfo` prints: a heading for each node and a line for each of its ports, or
-/// under `-l` the lines alone. A line names its peer only by LID, port and description, so the
-/// nodes are known only once all the lines are.
+/// Reads the output of `iblinkinfo`: a heading for each node, and a line for each of its ports.
+/// With `-l` there are no headings. A line names its peer only by LID, port and description, so
+/// links can be resolved only after the last line.
 class LinkInfoReader {
  public:
-  /// False if the line is none of `iblinkinfo`'s. Throws ValueError.
+  /// Returns false if the line is not in `iblinkinfo`'s format. Throws ValueError.
   bool read_line(std::string_view line, int line_number);
 
   bool is_empty() const { return nodes_.empty(); }
 
-  /// Throws InputError, which names a line of `source`.
+  /// Adds the nodes and links to a listing. Throws an InputError that names a line of `source`.
   void add_to(InfinibandListing& listing, const std::string& source);
 
  private:
@@ -28,7 +28,7 @@ class LinkInfoReader {
 
   /// One end of a link, as the line of either end gives it.
   struct End {
-    std::string guid;  ///< only under `-l`
+    std::string guid;  ///< printed only with `-l`
     std::int64_t lid = 0;
     int port = 0;
     std::string name;
@@ -55,8 +55,8 @@ class LinkInfoReader {
   static std::string define_unlisted(const Row& row, InfinibandListing& listing);
 
   std::vector<InfinibandListing::Node> nodes_;
-  std::vector<Row> rows_;  ///< of the ports that have a peer
-  End last_;               ///< the near end of the line before
+  std::vector<Row> rows_;  ///< one for each port that has a peer
+  End last_;  ///< the near end of the previous line
   int line_ = 0;
 };
 

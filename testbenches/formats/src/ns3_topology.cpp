@@ -14,7 +14,7 @@ struct Header {
   std::int64_t nodes;
   std::int64_t switches;
   std::int64_t links;
-  // SimAI's.
+  // Only SimAI's files give these.
   std::int64_t nvswitches = 0;
   std::int64_t gpus_per_server = 1;
 
@@ -39,8 +39,9 @@ bool is_link_rate(const std::string& text) {
   }
 }
 
-/// PowerTCP puts a count of top-of-rack switches before the links, and Reverie adds two rates.
-/// SimAI also has six fields, but ends with a GPU's name.
+/// Reads the first line. PowerTCP puts a count of top-of-rack switches before the count of links,
+/// and Reverie adds two rates to that. SimAI's line also has six fields, but ends with a GPU's
+/// name.
 Header read_header(RowReader& rows) {
   if (!rows.next()) rows.refuse("the file is empty", "begin it with \"nodes switches links\"");
   if (rows.fields().size() > 6) rows.join_units();
@@ -90,7 +91,8 @@ double parse_error_rate(const std::string& text) {
   throw ValueError(excerpt(text) + " is out of range", "use 0 to 0.99");
 }
 
-/// The count rules, and real files go on with prose, or with links between nodes that they lack.
+/// True if a valid link follows the declared number of links. Other text is no cause for a warning:
+/// real files continue with prose, or with links between nodes that they do not have.
 bool has_surplus_link(RowReader& rows, const Header& header) {
   try {
     if (!rows.next() || rows.fields().size() < 5) return false;

@@ -19,7 +19,8 @@ struct NamedServer {
   std::int64_t size() const { return static_cast<std::int64_t>(adapters.size()); }
 };
 
-/// Adapters whose whole descriptions are the same have their maker's, which names no server.
+/// Groups adapters by the first word of their descriptions. A description of several words that is
+/// used more than once is the maker's default, and names no server.
 std::vector<NamedServer> servers_named_in(const std::vector<std::string>& descriptions) {
   std::map<std::string, int> uses;
   for (const std::string& description : descriptions) ++uses[description];
@@ -50,7 +51,7 @@ ServerOrder::ServerOrder(const std::vector<std::string>& descriptions, std::int6
         gpus);
     return;
   }
-  // A domain may span servers, as in a rack, if they all have the usual size.
+  // A domain may span several servers, as in a rack, if they all have the most common size.
   std::map<std::int64_t, std::int64_t> adapters_by_size;
   for (const NamedServer& server : servers) adapters_by_size[server.size()] += server.size();
   const std::int64_t usual =

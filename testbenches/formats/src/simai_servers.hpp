@@ -6,13 +6,13 @@
 
 namespace weft {
 
-/// Gathers a SimAI topology's links between GPUs and NVSwitches into servers.
+/// Turns the links between GPUs and NVSwitches in a SimAI topology into servers.
 class SimaiServers {
  public:
   SimaiServers(HostId gpus, HostId gpus_per_server)
       : gpus_per_server_(gpus_per_server), gpus_(gpus) {}
 
-  /// These throw ValueError unless all servers are alike, and hold consecutive GPUs.
+  /// These throw ValueError unless all servers are alike, and each holds consecutive GPUs.
   void add_link(HostId gpu, std::int64_t nvswitch, BitsPerSecond rate, Picoseconds delay_ps);
   Servers servers() const;
 

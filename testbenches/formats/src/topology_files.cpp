@@ -26,7 +26,7 @@ const ChoiceParameter kFormat =
         .when("fabric.topology", {"file"});
 
 std::string format_of(const std::string& word) {
-  if (starts_with(word, "0x")) return "ibnetdiscover";  // a GUID, as `iblinkinfo -l` begins with
+  if (starts_with(word, "0x")) return "ibnetdiscover";  // `iblinkinfo -l` starts with a GUID
   if (word.empty() || std::isdigit(static_cast<unsigned char>(word.front())) != 0) return "ns3";
   return word == "nodes" || word == "tiers" || word == "podsize" ? "htsim" : "ibnetdiscover";
 }

@@ -10,10 +10,11 @@
 namespace weft {
 namespace {
 
-/// With fewer, a thread spends more time at barriers than it saves.
+/// With fewer links, a thread spends more time at barriers than it saves.
 constexpr std::int64_t kLinksForAThread = 192;
 
-/// Hosts that stay together send every frame across a cut, which costs more than threads save.
+/// Returns the number of threads for `--threads auto`. If all hosts must stay in one partition,
+/// every frame crosses a cut, which costs more than threads save.
 int threads_that_help(const RunPlan& plan, const CutRequest& request) {
   if (!request.may_spread_hosts || !devices_let_hosts_spread(plan.fabric, true)) return 1;
   return static_cast<int>(std::clamp<std::int64_t>(
@@ -28,7 +29,8 @@ bool may_be_cut(const RunPlan& plan, const CutRequest& request) {
 void heed_forecast(RunPlan& plan, CutRequest& request) {
   const TrafficForecast forecast(plan);
   if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
-  // Threads that nobody asked for must not bring a run up against a limit.
+  // Spreading the hosts limits the queue pairs of each. Automatic threads must not make a run hit
+  // that limit.
   if (!plan.threads && forecast.max_listed_messages() >
                            PeerNumbers::share_of_each(plan.fabric.topology.host_count()))
     request.may_spread_hosts = false;
@@ -51,7 +53,8 @@ PartitionMap divide(RunPlan& plan) {
   }
   if (may_be_cut(plan, request)) heed_forecast(plan, request);
   request.threads = plan.threads ? *plan.threads : threads_that_help(plan, request);
-  // Modules with processes keep a partition to themselves, which runs while the others rest.
+  // Modules that have SystemC processes get a partition of their own, which runs while the others
+  // wait.
   const int own_count =
       request.threads + (request.threads > 1 && plan.fabric.has_processes() ? 1 : 0);
   request.count = plan.partitions.value_or(std::min<int>(own_count, kMaxPartitions));

@@ -5,8 +5,9 @@
 
 namespace weft {
 
-/// Cuts a plan's fabric for its threads, and sets `plan.threads` to how many can be used. Throws
-/// InputError if the plan gives a number of partitions, and links of no latency forbid a cut.
+/// Cuts a plan's fabric into partitions, and sets `plan.threads` to the number of threads that can
+/// be used. Throws InputError if the plan asks for more partitions than links of zero latency
+/// allow.
 PartitionMap divide(RunPlan& plan);
 
 }  // namespace weft

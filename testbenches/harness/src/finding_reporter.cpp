@@ -16,7 +16,8 @@ void FindingReporter::report(const Findings& findings) {
       SC_REPORT_INFO_VERB(type.c_str(), message.c_str(), sc_core::SC_HIGH);
       continue;
     }
-    // A program that makes every warning fatal means the kernel's, and judges these by its Result.
+    // A program that makes every warning fatal means the kernel's warnings, and checks findings
+    // through its Result. So findings are only displayed, unless their type has actions of its own.
     const sc_core::sc_actions chosen = sc_core::sc_report_handler::set_actions(
         type.c_str(), sc_core::SC_LOG | sc_core::SC_DISPLAY);
     if (chosen != sc_core::SC_UNSPECIFIED)

@@ -10,27 +10,29 @@
 
 namespace weft {
 
-/// Gathers the starts and ends of flows from all partitions. At each barrier it tells them in the
-/// order, and with the numbers, that they would have had in one partition. While the hosts are all
-/// in one, it tells them at once.
+/// Collects the starts and ends of flows from all partitions. At each barrier, it passes them on in
+/// the order, and with the flow numbers, that they would have had in one partition. If all hosts
+/// are in one partition, it passes them on at once.
 class FlowLog final : private MailReader {
  public:
-  /// `tell` gets each flow as it starts, and again as it finishes.
+  /// `on_flow` is called for each flow as it starts, and again as it finishes.
   FlowLog(Partitions& partitions, const PartitionMap& partition_map, HostId gpus_per_server,
           std::function<void(const Flow&)> tell);
 
-  /// `feed_order` is given for a flow that the traffic driver has posted.
+  /// Records that a flow has started or finished. `feed_order` is given for a flow that the traffic
+  /// driver has posted.
   void note(PartitionId partition, const Flow& flow, std::uint64_t feed_order = 0);
 
-  /// For a flow that will never finish. It must have been told of.
+  /// Forgets a flow that will never finish. Its start must have been passed on.
   void forget(const Flow& flow) { numbers_.erase(local_name(flow)); }
 
-  /// Gives flows that are unfinished their numbers in the whole run, and sorts them by those.
+  /// Gives unfinished flows their numbers in the whole run, and sorts them by number.
   void renumber(std::vector<Flow>& unfinished) const;
 
  private:
-  /// Within an instant's phase, the driver posts in its own order, and all else goes server by
-  /// server. What is still equal comes from one partition, whose order stands.
+  /// An entry's position in the order. Within one instant and phase, `rank` is the traffic driver's
+  /// order of posting, or otherwise the number of the server. Entries that still tie come from one
+  /// partition, and keep its order.
   struct Place {
     Picoseconds time_ps;
     EventPhase phase;
@@ -52,8 +54,8 @@ class FlowLog final : private MailReader {
   HostId gpus_per_server_;
   std::function<void(const Flow&)> tell_;
   std::vector<Flow> gathered_;
-  std::vector<std::pair<Place, std::size_t>> order_;   ///< of those, by their indices
-  std::unordered_map<std::uint64_t, FlowId> numbers_;  ///< of the unfinished flows
+  std::vector<std::pair<Place, std::size_t>> order_;  ///< with indices into `gathered_`
+  std::unordered_map<std::uint64_t, FlowId> numbers_;  ///< of unfinished flows, by local name
   FlowId next_number_ = 0;
 };
 

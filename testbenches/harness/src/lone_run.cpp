@@ -18,7 +18,7 @@ class LoneRun {
     if (!bench.mirror_) bench.network().run_alone();
   }
 
-  /// The wheel runs on after the last flow, so that the audit can see every credit come back.
+  /// The run continues after the last flow, so that the audit can see every credit come back.
   Result run(const std::function<bool()>& carry_on) {
     const Picoseconds stop_ps = bench_.plan().stop_ps;
     for (Picoseconds next_ps = next_time(); wheel_.now() < stop_ps && !has_drained(next_ps);
@@ -34,8 +34,9 @@ class LoneRun {
  private:
   using Lead = Stepper::Lead;
 
-  /// How far a lone fabric runs ahead of the kernel. That only sets how often the kernel and the
-  /// caller get a turn, so it is less for a fabric whose microsecond takes long.
+  /// Returns the time up to which the fabric may run ahead of the kernel. This only sets how often
+  /// the kernel and the caller get control. A large fabric takes long to simulate, so its steps are
+  /// shorter.
   Picoseconds end_of_step(Picoseconds start_ps) const {
     constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
     constexpr std::int64_t kLinksForAQuantum = 8192;
@@ -46,7 +47,8 @@ class LoneRun {
     return (start_ps + std::max(quantum_ps, window_ps)) / window_ps * window_ps;
   }
 
-  /// A module of a user's own has its events in the kernel.
+  /// Returns the time of the next event. A user's own module has its events in the kernel, and not
+  /// in the wheel.
   Picoseconds next_time() const {
     if (bench_.network().is_self_contained() || !sc_core::sc_pending_activity())
       return wheel_.next_event_time();
@@ -54,8 +56,8 @@ class LoneRun {
                     wheel_.now() + from_sc_time(sc_core::sc_time_to_pending_activity()));
   }
 
-  /// Such a module may have a clock that never stops, so it is given only time enough to empty
-  /// itself.
+  /// True if the traffic is done and nothing is left to run. A user's own module may have a clock
+  /// that never stops, so it gets only a limited time in which to drain.
   bool has_drained(Picoseconds next_ps) {
     if (wheel_.next_event_time() != kNever || !bench_.is_done()) {
       idle_since_ps_ = kNever;

@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-/// Null if there is none.
+/// Returns the metric of this name, ignoring any "traffic.NAME." prefix, or null.
 const Metric* metric_named(const std::string& name) {
   const auto dot = starts_with(name, "traffic.") ? name.find('.', 8) : std::string::npos;
   const auto entry = Metric::all().find(dot == std::string::npos ? name : name.substr(dot + 1));
@@ -50,7 +50,7 @@ Metrics measured_at_level(const Settings& settings, const Metrics& metrics) {
   const NetworkTraits& traits = network_traits_in(settings);
   Metrics kept;
   for (const auto& [name, value] : metrics.values()) {
-    // Whatever the prefix, the longest ending that is declared is the metric's own name.
+    // The name may have any prefix. Its longest suffix that is declared is the metric's own name.
     std::size_t start = 0;
     while (Metric::all().count(name.substr(start)) == 0) ++start;
     const Metric& metric = Metric::all().at(name.substr(start));

@@ -22,8 +22,8 @@ namespace {
 
 constexpr std::string_view kPartSuffix = ".part";
 
-/// The temporary files that a folder had when this process first asked, by the names that they were
-/// to take. A sweep writes very many files into one folder, and so does not look each time.
+/// Returns the temporary files in a folder, by the names that they were to get. The folder is
+/// listed only once per process, because a sweep writes very many files into one folder.
 std::multimap<std::string, fs::path>& parts_in(const fs::path& folder) {
   static std::map<fs::path, std::multimap<std::string, fs::path>> listings;
   const auto [listing, is_new] = listings.try_emplace(folder);
@@ -38,7 +38,7 @@ std::multimap<std::string, fs::path>& parts_in(const fs::path& folder) {
   return listing->second;
 }
 
-/// A writer holds a lock on its temporary file for as long as it lives.
+/// Removes a temporary file if its writer is dead. A live writer holds a lock on the file.
 void remove_if_abandoned(const fs::path& part) {
   const int file = open(part.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (file < 0) return;
@@ -50,7 +50,7 @@ void remove_if_abandoned(const fs::path& part) {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_.empty()) throw InputError({}, "an output file has no name", "give it one");
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error, as a full disk is
+  std::signal(SIGXFSZ, SIG_IGN);  // exceeding a file size limit is then an error, like a full disk
   std::error_code error;
   if (fs::is_directory(path_, error)) fail("it is a folder");
   if (!fs::is_other(path_, error)) {
@@ -67,7 +67,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (file_ == nullptr) fail(std::strerror(errno));
   if (temporary_path_.empty()) return;
   lock_ = fcntl(fileno(file_), F_DUPFD_CLOEXEC, 0);
-  flock(lock_, LOCK_EX | LOCK_NB);  // where there are no locks, no file counts as abandoned either
+  flock(lock_, LOCK_EX | LOCK_NB);  // if locks do not work here, no file ever counts as abandoned
 }
 
 OutputFile::~OutputFile() {

@@ -10,6 +10,7 @@
 
 namespace weft {
 
+/// A signal from one host program to another, on its way between their partitions.
 struct HostSignal {
   SourceId group = 0;
   HostId sender = 0;
@@ -22,13 +23,13 @@ class ProgramRunner final : private Actor {
  public:
   using Post = std::function<void(const Message&)>;
 
-  /// All that it refers to must outlive it.
+  /// The arguments must outlive the runner.
   ProgramRunner(const RunPlan& plan, const PartitionMap& partition_map, Partitions& partitions,
                 PartitionId partition, Channel<HostSignal>& signals, Post post);
 
   void add(SourceId group, HostProgram& program, Picoseconds start_ps);
 
-  /// If the message's source has a program on this host, calls `call(program, runtime)`.
+  /// If the message's traffic source has a program on this host, calls `call(program, runtime)`.
   template <class Call>
   void tell(const Message& message, HostId host, Call call) {
     const auto entry = processes_.find(key_of(message.group, host));
@@ -44,7 +45,7 @@ class ProgramRunner final : private Actor {
   bool is_idle() const { return calls_.empty() && meetings_ == 0; }
 
  private:
-  /// A program, with its view of the run.
+  /// One host program, with the HostRuntime through which it acts.
   struct Process final : HostRuntime {
     Process(ProgramRunner& its_runner, SourceId its_group, HostProgram& its_program)
         : runner(its_runner), group(its_group), program(its_program) {}
@@ -78,15 +79,16 @@ class ProgramRunner final : private Actor {
   ActorId actor_;
   ActorId after_nvlink_;
   ActorId after_host_;
-  /// Which of those three makes a call that is asked for now, for now. It comes as soon as the
-  /// asker's turn is over, so hosts act in the same order in any partition.
+  /// Which of the three actors above runs a call that is scheduled for the present instant. The
+  /// call then runs as soon as the current phase is over, so hosts act in the same order however
+  /// the fabric is partitioned.
   ActorId present_actor_ = actor_;
   Channel<HostSignal>& signals_;
   Post post_;
   std::unordered_map<std::uint64_t, Process> processes_;
   std::multimap<std::pair<Picoseconds, HostId>, std::function<void()>>
-      calls_;                  ///< by time and server
-  std::int64_t meetings_ = 0;  ///< called, and not yet held
+      calls_;  ///< by time and server
+  std::int64_t meetings_ = 0;  ///< scheduled, and not yet held
 };
 
 }  // namespace weft

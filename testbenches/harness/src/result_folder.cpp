@@ -12,14 +12,16 @@ namespace {
 /// perfquery counts data in words of four bytes.
 constexpr Bytes kWordBytes = 4;
 
-/// It counts an InfiniBand packet from its first header up to, but without, the VCRC.
+/// Returns a byte count as perfquery would. It counts an InfiniBand packet from its first header up
+/// to, but not including, the VCRC.
 std::int64_t words_in(Bytes frame_bytes, std::int64_t packets, const Framing& framing) {
   const Bytes vcrc_bytes =
       framing.is_infiniband() && !framing.overhead_bytes && !framing.flits ? 2 : 0;
   return (frame_bytes - packets * vcrc_bytes) / kWordBytes;
 }
 
-/// What only some runs write, so that an earlier run's could pass for this one's.
+/// The files that only some runs write. An earlier run's are removed, so that they are not mistaken
+/// for this run's.
 constexpr std::array kOptionalFiles{"series.csv",    "trace.vcd",   "capture.pcap",
                                     "timeline.json", "senders.csv", "rtl.*.fst"};
 
@@ -107,7 +109,7 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
   for (const DropCauseName& cause : kDropCauses) ports_.write(fmt::format(",drops_{}", cause.key));
   ports_.write(",trims,replays\n");
 
-  // Threads make the rows of a batch of devices, which is then written in order.
+  // Threads format the rows of a batch of devices, and the batch is then written in order.
   constexpr std::size_t kDevicesABatch = 512;
   const NetworkSnapshot snapshot = bench_.network().snapshot(end_ps);
   for (std::size_t first = 0; first < snapshot.devices.size(); first += kDevicesABatch) {

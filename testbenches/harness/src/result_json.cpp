@@ -21,7 +21,7 @@ Json to_json(const Metrics::Number& number) {
 }
 
 Json to_json(const Metrics& metrics) {
-  Json::object_t object;  // appended to, since it finds a name only by comparing it with all
+  Json::object_t object;  // append directly, because inserting by name searches the whole object
   for (const auto& [name, number] : metrics.values()) object.emplace_back(name, to_json(number));
   return object;
 }

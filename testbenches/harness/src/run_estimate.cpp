@@ -1,5 +1,6 @@
-// A run's cost, from the work that its plan foretells. The unit costs are round figures from runs
-// on the machine of docs/reference/performance.md, and scripts/benchmark-estimates checks them.
+// Estimates a run's CPU time and memory from its traffic forecast. The unit costs are round figures
+// from runs on the machine that docs/reference/performance.md describes, and
+// scripts/benchmark-estimates checks them.
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +14,7 @@
 namespace weft {
 namespace {
 
-// Seconds. A packet is a data packet or an acknowledgement.
+// Unit costs in seconds. A packet is a data packet or an acknowledgement.
 constexpr double kStartSeconds = 0.01;
 constexpr double kPortSeconds = 6e-6;
 constexpr double kMessageSeconds = 2e-6;
@@ -22,22 +23,22 @@ constexpr double kPipelinePacketSeconds = 0.15e-6;
 constexpr double kCrossbarPacketSeconds = 0.3e-6;
 constexpr double kHostPacketSeconds = 0.3e-6;
 constexpr double kDmaPacketSeconds = 0.6e-6;
-/// All that is for a fabric that fits in the cache. It grows by this much of itself each time that
-/// the hosts at work double beyond so many.
+/// The costs above are for a fabric that fits in the cache. They grow by this fraction each time
+/// that the number of busy hosts doubles beyond kHostsInTheCache.
 constexpr double kSlowingEachDoubling = 0.2;
 constexpr double kHostsInTheCache = 128;
 
-// Bytes.
+// Unit costs in bytes.
 constexpr double kProgramBytes = 16e6;
 constexpr double kHostBytes = 1500;
 constexpr double kPortBytes = 1600;
 constexpr double kPlanAndSnapshotBytes = 700;  ///< for each port
 constexpr double kFlowBytes = 3000;
 constexpr double kPacketBytes = 160;
-/// For each host that sends.
+/// The packets in flight for each busy host.
 constexpr double kPacketsUnderWay = 100;
 
-/// The switches between two hosts.
+/// Returns the number of switches on the usual path between two hosts.
 double switches_between(const FabricPlan& plan, HostId source, HostId destination) {
   const Topology& topology = plan.topology;
   if (topology.first_host_of_part(source) != topology.first_host_of_part(destination)) return 0;
@@ -62,8 +63,9 @@ double mean_switches_between(const FabricPlan& plan) {
   return total / kSamples;
 }
 
-/// By each aggregation tree's first member: the links that a packet crosses for each member. Data
-/// crosses each link of a tree twice, as does a round trip of its members, taken leaf by leaf.
+/// Returns the link crossings per member for one packet of each aggregation tree, by the tree's
+/// first member. Data crosses each link of a tree twice. A tour of the members, leaf by leaf, does
+/// the same, so the length of that tour is used.
 std::map<HostId, double> tree_hops_a_member(const FabricPlan& plan,
                                             const TrafficForecast& forecast) {
   std::map<HostId, std::set<std::pair<NodeId, HostId>>> trees;
@@ -81,7 +83,7 @@ std::map<HostId, double> tree_hops_a_member(const FabricPlan& plan,
   return hops;
 }
 
-/// A mean over the switches.
+/// Returns the mean cost of a packet in a switch.
 double switch_packet_seconds(const FabricPlan& plan) {
   double total = 0;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
@@ -93,13 +95,13 @@ double switch_packet_seconds(const FabricPlan& plan) {
   return total / std::max<NodeId>(1, plan.topology.switch_count());
 }
 
-/// What all the traffic adds up to.
+/// The total work of all the traffic.
 struct Work {
   explicit Work(const RunPlan& plan, const TrafficForecast& forecast);
 
   double messages = 0;
-  double listed_flows = 0;   ///< which the plan holds
-  double opening_flows = 0;  ///< of those, the ones that start at time zero
+  double listed_flows = 0;  ///< flows that the plan stores one by one
+  double opening_flows = 0;  ///< the listed flows that start at time zero
   double data_packets = 0;
   double data_hops = 0;
   double switch_packets = 0;

@@ -5,13 +5,13 @@
 namespace weft {
 namespace {
 
-/// To start and finish a flow costs about as much as this many of its packets.
+/// Starting and finishing a flow costs about as much as simulating this many packets.
 constexpr double kPacketsOfWorkAFlow = 2;
 
 }  // namespace
 
 RunGauge::RunGauge(const RunPlan& plan) : stop_ps_(plan.stop_ps) {
-  if (!plan.fabric.has_packets) {  // the sources count and weigh their messages for packets
+  if (!plan.fabric.has_packets) {  // the sources' counts and sizes assume the packet level
     planned_flows_.reset();
     return;
   }

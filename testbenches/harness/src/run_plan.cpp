@@ -107,7 +107,7 @@ RunPlan::RunPlan(Scenario source)
   }
   if (const auto host = fabric.topology.first_host_apart(); host && sources.empty()) {
     try {
-      fabric.topology.check_path(0, *host);  // there is no telling who will talk
+      fabric.topology.check_path(0, *host);  // with no traffic, any two hosts may talk
     } catch (const ValueError& fault) {
       throw scenario.settings.error("fabric.file", fault);
     }
@@ -117,7 +117,7 @@ RunPlan::RunPlan(Scenario source)
   route_multicast_groups(fabric);
   add_htsim_failures(fabric, sources);
   const EntryWatch extensions;
-  make_extensions(scenario.settings, fabric);  // only to check them: a plan may yet be moved
+  make_extensions(scenario.settings, fabric);  // only as a check, since the plan may still move
   fabric.needs_one_thread = fabric.needs_one_thread || !extensions.all_were_thread_safe() ||
                             !is_network_thread_safe(scenario.settings);
   network_traits_in(scenario.settings).review(scenario.settings, fabric);
@@ -134,8 +134,8 @@ void RunPlan::check(const Message& message) const {
   check_any_ends(message);
 }
 
-/// A flow's best time is computed as it starts, and must fit in 64 bits even if the run stops
-/// first.
+/// A flow's best time is computed when the flow starts. It must fit in 64 bits, even if the run
+/// would stop first.
 void RunPlan::check_any_ends(const Message& message) const {
   fabric.check_any_ends(message);
   const Bytes wire_bytes = fabric.link.framing.wire_bytes(message);

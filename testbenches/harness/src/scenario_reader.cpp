@@ -29,12 +29,13 @@ constexpr int kMaxScenarioMebibytes = 8;
 constexpr Limit kTableLimit{"the scenario", 10'000, "entries in one table",
                             "use a pattern or a file of flows"};
 constexpr Limit kFlowLimit{"the scenario", 65'536, "listed flows", "put them in a file of flows"};
-/// Found before parsing, which takes 30 times a text's size in memory.
+/// These two are checked before parsing, because parsing takes 30 times the text's size in memory.
 constexpr Limit kBraceLimit{"the scenario", 2 * kFlowLimit.max, "inline tables", kFlowLimit.remedy};
 constexpr Limit kValueLimit{"the scenario", 1 << 20, "keys and list entries",
                             "use a pattern or a file of flows, and shorter lists"};
 
-/// A key's parts may be in any letter case. The names that the user chooses keep theirs.
+/// Converts a key to lower case, except for the name that the user gave a table such as
+/// [traffic.NAME].
 std::string with_plain_case(const std::string& key) {
   std::vector<std::string> parts = split(key, '.');
   const std::size_t table = lowercase(parts.front()) == "expect" ? 1 : 0;
@@ -60,7 +61,7 @@ bool is_list_of_tables(const std::string& key) {
 /// Turns TOML nodes into settings and expectations.
 class Reader {
  public:
-  /// `flag` is empty for a file.
+  /// `flag` is the command-line option that is being read, or empty for a file.
   Reader(Scenario& scenario, const std::string& flag)
       : scenario_(scenario), flag_(flag), from_command_line_(!flag.empty()) {}
 
@@ -97,7 +98,8 @@ class Reader {
     return {scenario_.path, static_cast<int>(node.source().begin.line)};
   }
 
-  /// On the command line, a path that names nothing beside the scenario is taken as typed.
+  /// Returns a path as an absolute path. It is relative to the scenario's folder; but on the
+  /// command line, if nothing exists there, it is relative to the working folder.
   std::string locate(const std::string& text) const {
     std::error_code error;
     fs::path path = fs::path(scenario_.path).parent_path() / text;
@@ -126,7 +128,8 @@ class Reader {
                        "give it a value: " + find_declaration(key)->accepted_text());
     }
     kTableLimit.check(static_cast<std::int64_t>(table.size()), origin_of(table));
-    // A misspelt table is best reported through one of its keys, which makes a better suggestion.
+    // Read the keys first. A misspelt table is best reported through one of them, which gives a
+    // better suggestion.
     for (const auto& [name, node] : table) read(key + "." + std::string(name.str()), node);
     scenario_.settings.add_table(key, origin_of(table));
   }
@@ -143,7 +146,8 @@ class Reader {
     }
   }
 
-  /// A table is a metric's bounds if its name is a metric, and otherwise part of a dotted name.
+  /// Reads an entry of [expect]. A table is a metric's bounds if its name is a metric. Otherwise
+  /// its name is the first part of a dotted name.
   void read_expectation(const std::string& name, const toml::node& node) {
     const toml::table* table = node.as_table();
     if (name == "status") {
@@ -253,7 +257,7 @@ Scenario Scenario::parse(const std::string& toml, const std::string& path) {
   scenario.settings.set_home({path});
   Reader reader(scenario, "");
   const toml::table document = parse_toml(toml, path, true);
-  // A later format may have keys that this version does not know.
+  // Check the format first, because a later format may have keys that this version does not know.
   if (const toml::node* format = document.get("format")) reader.read("format", *format);
   for (const auto& [name, node] : document) {
     if (name != "format") reader.read(std::string(name.str()), node);
@@ -274,7 +278,8 @@ void Scenario::override_with(const std::vector<std::string>& assignments, const 
     }
     const std::string key = key_of(assignment);
     std::string value(trim(assignment.substr(equals + 1)));
-    // A list of quantities needs no quotes either.
+    // A value is parsed as TOML only if it has quotes or braces, so a list of quantities needs no
+    // quotes.
     const bool is_toml =
         value.find_first_of("{\"'") == 0 ||
         (starts_with(value, "[") && value.find_first_of("{\"'") != std::string::npos);

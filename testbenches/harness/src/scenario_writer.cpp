@@ -56,10 +56,10 @@ std::string toml_bounds(const Expectation& expectation) {
 }
 
 constexpr std::int64_t kNotInList = -1;
-/// The lines of each, by its name and its place in a list.
+/// The lines of each table, by its name and its index in a list of tables.
 using TomlTables = std::map<std::pair<std::string, std::int64_t>, std::string>;
 
-/// Makes each list a key of the table that it is in, with a line for each entry.
+/// Turns each list of tables into a key of its parent table, with one inline table per line.
 void put_lists_inline(TomlTables& tables) {
   std::map<std::string, std::string> lists;
   for (auto entry = tables.begin(); entry != tables.end();) {
@@ -78,7 +78,8 @@ void put_lists_inline(TomlTables& tables) {
   }
 }
 
-/// A named table is written even if it has no key, since it exists by being named.
+/// Writes a scenario as TOML. A named table is written even if it has no key, since its name alone
+/// makes it exist.
 std::string toml_of(const Scenario& scenario, bool has_defaults) {
   const auto& [settings, expectations, expected_status, path] = scenario;
   TomlTables tables;

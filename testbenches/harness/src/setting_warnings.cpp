@@ -15,8 +15,8 @@ namespace {
 /// The value of `rnr_retry` that means "for ever" in the verbs API.
 constexpr std::int64_t kVerbsEndlessRetries = 7;
 
-/// Gives one warning for all the devices, from `first` to before `end`, that have the same
-/// message. An empty message is none.
+/// Calls `message_of` for the devices from `first` up to `end`, and adds one warning per distinct
+/// message. An empty message means no warning.
 template <class MessageOf>
 void warn_of_devices(const Topology& topology, NodeId first, NodeId end, Findings& findings,
                      MessageOf message_of) {
@@ -59,7 +59,8 @@ std::string doubt_of_engine(const SwitchConfig& config) {
       config.preset);
 }
 
-/// How many traffic tables give this value to one of their keys. It must not be a default.
+/// Counts the traffic tables in which `key` has this value. The value must not be the key's
+/// default.
 std::size_t count_traffic_with(const Settings& settings, const std::string& key,
                                const std::string& value) {
   const std::string declared_key = "traffic.*." + key;
@@ -67,7 +68,7 @@ std::size_t count_traffic_with(const Settings& settings, const std::string& key,
   const bool is_ever_given = std::any_of(names.begin(), names.end(), [&](const std::string& name) {
     return settings.is_changed(Settings::fill_names(declared_key, {name}));
   });
-  if (!is_ever_given) return 0;  // spares resolving every key
+  if (!is_ever_given) return 0;  // avoids resolving every key
   const std::vector<Settings::Resolved> entries = settings.resolved();
   return static_cast<std::size_t>(
       std::count_if(entries.begin(), entries.end(), [&](const Settings::Resolved& entry) {
@@ -75,7 +76,7 @@ std::size_t count_traffic_with(const Settings& settings, const std::string& key,
       }));
 }
 
-/// The first key of congestion control that the scenario changes, or "".
+/// Returns the first key of congestion control that the scenario changes, or "".
 std::string given_congestion_key(const Settings& settings) {
   const std::string scheme = settings.text("hca.congestion");
   const std::string table = fmt::format("hca.{}.", scheme);
@@ -106,7 +107,7 @@ void warn_of_idle_congestion_keys(const Settings& settings, Findings& findings) 
            (multicast_tables == datagram_tables ? "remove it" : R"(use transport "rc" or "uc")")});
 }
 
-/// Fixed tables take no notice of a packet's entropy.
+/// Warns if adapters vary their packets' entropy, but the switches' fixed routes ignore it.
 void warn_of_idle_paths(const FabricPlan& plan, Findings& findings) {
   if (plan.hca_configs.front().keeps_path || plan.topology.switch_count() < 2) return;
   const std::string& policy = plan.switch_configs.front().routing.policy;

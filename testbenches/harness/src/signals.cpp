@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kByteBits = 48;
 constexpr int kCreditBits = 12;
-/// Of packets that no traffic table names.
+/// The keys that give a priority to packets which belong to no traffic table.
 const std::set<std::string> kOwnPriorities{"switch.trim.priority", "hca.uet.control_priority"};
 
 }  // namespace

@@ -10,11 +10,12 @@
 
 namespace weft {
 
-/// What a run does for one source. If that couples hosts, it acts in their partition. Otherwise it
-/// acts in meetings.
+/// The Runtime through which one traffic source acts. If the source couples hosts, its calls run in
+/// the partition that has all the hosts. Otherwise they run in meetings, with all partitions
+/// stopped.
 class SourceRuntime final : public Runtime {
  public:
-  /// All that it refers to must outlive it.
+  /// The arguments must outlive the runtime.
   SourceRuntime(const RunPlan& plan, SourceId group, Partitions& partitions, Network& network,
                 TrafficDriver& driver, FlowStatistics& statistics,
                 std::function<void(const Message&)> post);

@@ -32,7 +32,8 @@ void StallWatch::look() {
   const Picoseconds next_ps = wheel_.next_event_time();
   bool is_stalled = false;
   if (now >= detector_.next_look_ps()) {
-    // A user's process may post at any time, so no look is put off until the wheel's next event.
+    // A user's process may post at any time, so the next check must not wait for the wheel's next
+    // event.
     is_stalled = detector_.has_stalled(now, statistics_.last_activity_ps(), now);
     if (is_stalled && !has_stalled()) {
       steps_at_stall_ = network_.activity().steps;

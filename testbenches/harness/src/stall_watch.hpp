@@ -9,18 +9,19 @@
 
 namespace weft {
 
-/// Asks a StallDetector whenever that is due, whoever calls `sc_start`. It never keeps the kernel
-/// busy for longer than the fabric would, unless the fabric holds packets.
+/// Polls a StallDetector when it is due, so that stalls are found under a user's own `sc_start`
+/// too. It keeps the kernel running past the fabric's last event only if the fabric still holds
+/// packets.
 class StallWatch final : public sc_core::sc_module {
  public:
-  /// All that it refers to must outlive it. `on_stall` is called once for each stall.
+  /// The arguments must outlive the module. `on_stall` is called once for each stall.
   StallWatch(const sc_core::sc_module_name& name, EventWheel& wheel, const FabricPlan& plan,
              const Network& network, const FlowStatistics& statistics, Picoseconds stop_ps,
              std::function<void()> on_stall);
 
-  /// From now on the caller asks the detector itself.
+  /// Stops polling, and returns the detector for the caller to poll.
   StallDetector& take_over();
-  /// True if it has found a stall, and nothing has moved since.
+  /// True if a stall was found, and nothing has moved since.
   bool has_stalled() const {
     return steps_at_stall_ && steps_at_stall_ == network_.activity().steps;
   }

@@ -24,14 +24,15 @@ namespace {
 
 const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
 
-/// How often an extension's view of the traffic is renewed: after whole windows, unless they are
-/// long.
+/// Returns how often to refresh the `is_done` answer that extensions see. That is a whole number of
+/// windows, but at most a microsecond.
 Picoseconds checkpoint_period_ps(Picoseconds window_ps) {
   return std::min<Picoseconds>(kMicrosecond,
                                divide_up(100 * kNanosecond, window_ps) * count_of(window_ps));
 }
 
-/// A job that computes, or whose library takes time, works before its first flow and may have none.
+/// Returns when the traffic began to work. A job that computes, or whose library takes time, works
+/// before its first flow, and may have no flows at all.
 Picoseconds first_work_ps(const RunPlan& plan, const FlowStatistics& statistics, Picoseconds now) {
   Picoseconds first_ps = statistics.started() > 0 ? statistics.first_start_ps() : kNever;
   for (const NamedSource& named : plan.sources) {
@@ -92,7 +93,8 @@ std::vector<std::unique_ptr<Extension>> Testbench::make_amending_extensions() {
   return extensions;
 }
 
-/// Each device or element has at most one clock, so a busy fabric is spared a visit to them all.
+/// Updates `was_over_`. Each device or element has at most one clock event. So if there are more
+/// events than that, the fabric is busy, and the devices need not be asked.
 void Testbench::check_whether_over() {
   const std::size_t events = wheel_.partitions().event_count();
   was_over_ =
@@ -155,8 +157,7 @@ Result Testbench::result(Status unless_done) const {
                     result.tables, result.findings);
   report_counters(snapshot, result.metrics, result.findings);
   report_watched_switch(*this, result.end_ps, result.metrics);
-  // A module of a user's own may still hold a credit, for as long as the kernel has something to
-  // do.
+  // A user's own module may still hold a credit, for as long as the kernel has events.
   const bool is_drained = has_completed && wheel_.next_event_time() == kNever &&
                           (network_->is_self_contained() || !sc_core::sc_pending_activity());
   audit(snapshot, is_drained, result.findings);

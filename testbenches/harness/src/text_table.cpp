@@ -13,7 +13,7 @@ bool is_negative_number(const std::string& text) {
   return text.size() > 1 && text[0] == '-' && text.find_first_not_of("0123456789.", 1) == text.npos;
 }
 
-/// Counts UTF-8 characters.
+/// Returns the number of UTF-8 characters.
 std::size_t width_of(const std::string& text) {
   return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
 }

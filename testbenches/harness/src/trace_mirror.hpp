@@ -8,10 +8,10 @@
 
 namespace weft {
 
-/// Keeps signals in variables, which is all that SystemC's trace files can read.
+/// Copies signals into variables, because SystemC's trace files can read only variables.
 class TraceMirror {
  public:
-  /// Each is named `prefix`, and then as in ".leaf0.port3.lane3.queue_bytes".
+  /// Traces the signals, with names such as `prefix` + ".leaf0.port3.lane3.queue_bytes".
   void add(sc_core::sc_trace_file* file, const std::string& prefix, std::vector<Signal> signals) {
     for (Signal& signal : signals) {
       std::string name = prefix;

@@ -11,14 +11,14 @@
 
 namespace weft {
 
-/// Posts the messages whose starts are planned, and makes the sources' calls, when they are due.
+/// Posts each planned message at its start time, and makes the calls that sources have scheduled.
 class TrafficDriver final : private Actor {
  public:
   /// The scheduler and the sources must outlive the driver.
   TrafficDriver(Scheduler& scheduler, const std::vector<NamedSource>& sources,
                 std::function<void(const Message&)> post);
 
-  /// Posts a message from no source, at its start.
+  /// Posts a message that belongs to none of the sources, at its start time.
   void add(const Message& message) { push(message, false); }
   void call_at(Picoseconds time, std::function<void()> call);
 

@@ -20,7 +20,7 @@ TrafficForecast::TrafficForecast(const RunPlan& plan)
   const DemandSink add = [this](const Demand& demand) {
     if (demand.start_ps >= plan_.stop_ps) return;
     first_start_ps_ = std::min(first_start_ps_, demand.start_ps);
-    // What goes to hosts all over, or up a tree, is taken to come back in equal measure.
+    // A host that sends to any host, or up a tree, is assumed to receive as much as it sends.
     const bool is_aimed = demand.goal == Demand::Goal::kDestination;
     const double bytes = demand.mean_bytes * demand.messages;
     hosts_.at(demand.source).sent_bytes += bytes;

@@ -143,7 +143,7 @@ void TrafficRun::record(const Flow& flow) {
   });
 }
 
-// In one partition.
+// The part in one partition.
 
 TrafficRun::Part::Part(TrafficRun& whole, PartitionId its_id)
     : run(whole),

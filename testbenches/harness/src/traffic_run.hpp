@@ -30,41 +30,43 @@ struct Members<PlannedPost> {
   }
 };
 
-/// A run's traffic: it joins the sources to the network, and keeps their statistics.
+/// Runs the traffic: it joins the sources to the network, and keeps their statistics.
 ///
-/// If a source couples hosts, they are all in partition 0 with the driver, and everything is a
-/// direct call. Otherwise the driver is in the coordinator, and mails each message to its host.
+/// If a source couples hosts, all hosts are in partition 0 with the driver, and everything is a
+/// direct call. Otherwise the driver is in the coordinator, and mails each message to its host's
+/// partition.
 class TrafficRun {
  public:
-  /// All that it refers to must outlive it. `on_flow` gets each flow as it starts and as it ends.
+  /// The arguments must outlive this object. `on_flow` is called for each flow as it starts and as
+  /// it ends.
   TrafficRun(const RunPlan& plan, const PartitionMap& partition_map, Partitions& partitions,
              FlowStatistics& statistics, std::function<void(const Flow&)> on_flow);
 
-  /// By partition, for the network.
+  /// Returns an observer for each partition, for the network to call.
   std::vector<NetworkObserver*> observers();
-  /// Must come before time zero. Throws InputError.
+  /// Starts the sources. Call it before time zero. Throws InputError.
   void attach(Network& network);
 
-  /// The number of the traffic with this name, which is added if it is new.
+  /// Returns the number of the traffic source with this name, and adds the source if it is new.
   SourceId source_named(const std::string& name, Picoseconds start_ps = 0);
   Picoseconds earliest_start_ps() const {
     return partition_map_.spreads_hosts() ? partitions_.earliest_open_time() : scheduler_.now();
   }
-  /// Posts a message from no source, at its start.
+  /// Posts a message that belongs to none of the sources, at its start time.
   void add(const Message& message) { driver_.add(message); }
 
-  /// Brings the partitions' deliveries into the statistics.
+  /// Merges the partitions' deliveries into the statistics.
   void gather();
 
   /// True if nothing more will be posted, unless in answer to a flow.
   bool is_exhausted() const;
-  /// In the order of posting.
+  /// Returns the unfinished flows, in the order in which they were posted.
   std::vector<Flow> unfinished_flows() const;
-  /// Adds what the sources have checked themselves.
+  /// Adds the bytes that the sources have verified themselves.
   void add_checks_to(NetworkSnapshot& snapshot) const;
 
  private:
-  /// The part that is in one partition, with its hosts.
+  /// The part of the traffic that runs in one partition, with that partition's hosts.
   struct Part final : NetworkObserver {
     Part(TrafficRun& whole, PartitionId its_id);
 
@@ -90,8 +92,9 @@ class TrafficRun {
     TrafficRun& run;
     PartitionId id;
     DeliveryStatistics own_deliveries;
-    DeliveryStatistics& deliveries;  ///< the run's, unless hosts are spread
-    FlowIdentities identities;       ///< of its programs' flows
+    /// the whole run's, unless the hosts are in several partitions
+    DeliveryStatistics& deliveries;
+    FlowIdentities identities;  ///< for the flows that host programs start
     ProgramRunner programs;
   };
 
@@ -103,7 +106,8 @@ class TrafficRun {
   bool couples_hosts(const Message& message) const {
     return message.group < runtimes_.size() && runtimes_[message.group].couples_hosts();
   }
-  /// Lets a message's source react through `call(source, answers)`.
+  /// Calls `call(source, answers)` for a message's source, and posts the messages that it answers
+  /// with.
   template <class Call>
   void tell_source(const Message& message, Call call);
 

@@ -140,7 +140,8 @@ ConnectionBook::Ends* ConnectionBook::find(const Connection& end, bool& is_near)
                                                                            : nullptr;
 }
 
-/// Responses that begin no message of their own have their requests' numbers.
+/// Finds the flow of a packet. Responses that do not start a message of their own have their
+/// requests' sequence numbers.
 ConnectionBook::Item* ConnectionBook::Ends::item_with(std::uint32_t sequence, bool is_from_near) {
   if (!is_from_near && far.begun > 0) return far.item_with(sequence);
   Item* request = near.item_with(sequence);
@@ -157,7 +158,7 @@ ConnectionBook::Item* ConnectionBook::End::item_with(std::uint32_t sequence) {
   return after == items.begin() ? nullptr : &*std::prev(after);
 }
 
-/// The number of items, if it has none for that flow.
+/// Returns the index of a flow's item, or the number of items if the flow has none.
 std::size_t ConnectionBook::End::place_of(FlowId flow) const {
   const auto found =
       std::lower_bound(items.begin(), items.end(), flow,

@@ -11,15 +11,16 @@
 
 namespace weft {
 
-/// Of the queue pair that a packet is for.
+/// Returns the key of the queue pair that a packet is addressed to.
 inline std::uint64_t receiver_key(const PacketHeaders& packet) {
   return QueuePairEnd{packet.destination, packet.queue_pair}.key();
 }
 
-/// Knows the flows of each connection, and so whose a packet is. It keeps the followed ones.
+/// Tracks the flows on each connection, so that it can say which flow a packet belongs to. It
+/// stores the records of the followed flows.
 class ConnectionBook {
  public:
-  /// Whose a packet is. It has a journey if that flow is followed.
+  /// The flow that a packet belongs to, and the packet's journey if it is recorded.
   struct Claim {
     Occupant owner{};
     Journey* journey = nullptr;
@@ -33,7 +34,7 @@ class ConnectionBook {
   bool on_start(const Flow& flow);
   bool on_finish(const Flow& flow);
 
-  // What an endpoint has done.
+  // A watched endpoint calls these.
   void on_append(RequestId request, Picoseconds now) {
     last_append_ = {request, now};
     note_append();
@@ -48,7 +49,8 @@ class ConnectionBook {
     connections_.erase(QueuePairEnd{end.host, end.number}.key());
   }
 
-  /// For a packet that no watched endpoint has made as data, such as an answer or a tree's result.
+  /// Attributes a packet that no watched endpoint made as data, such as an acknowledgement or a
+  /// tree's result.
   Claim claim_stray(const PacketHeaders& packet);
 
   bool keeps_all() const { return !keeps_; }
@@ -57,25 +59,26 @@ class ConnectionBook {
   Bytes delivered_bytes(const Flow& flow) const;
 
  private:
-  /// A flow, at an end that makes packets for it.
+  /// A flow's state at one end that makes packets for it.
   struct Item {
     Occupant owner;
-    Sending* sending = nullptr;  ///< if it is followed
+    Sending* sending = nullptr;  ///< null unless the flow is followed
     bool is_reliable = true;
     bool has_finished = false;
-    std::int64_t first_index = 0;  ///< once it has begun
+    std::int64_t first_index = 0;  ///< of its first packet, once it has begun
     Bytes delivered_bytes = 0;
-    std::optional<std::int64_t> first_made_index{};  ///< a response may begin no message
-    Bytes multicast_bytes = 0;  ///< all of a multicast's datagrams start a message
+    std::optional<std::int64_t> first_made_index{};  ///< a response may not start a message
+    /// a multicast's size, since each of its datagrams starts a message
+    Bytes multicast_bytes = 0;
   };
 
-  /// Its items begin in order.
+  /// One end of a connection. Its flows begin in order.
   struct End {
     std::deque<Item> items{};
     std::size_t begun = 0;
     std::int64_t latest_index = 0;
     SenderChange last_change{};
-    std::shared_ptr<std::vector<SenderChange>> changes{};  ///< while some flow is followed
+    std::shared_ptr<std::vector<SenderChange>> changes{};  ///< set while some flow is followed
 
     Item* item_with(std::uint32_t sequence);
     std::size_t place_of(FlowId flow) const;
@@ -86,23 +89,25 @@ class ConnectionBook {
     QueuePairEnd far_end{};
     End near{};
     End far{};
-    std::vector<FollowedFlow*> followed{};  ///< that are open
+    std::vector<FollowedFlow*> followed{};  ///< the followed flows that are open
 
     Item* item_with(std::uint32_t sequence, bool is_from_near);
   };
 
-  /// Null for a queue pair that carries no flow. `is_near` says which end it is.
+  /// Finds an endpoint's connection, and sets `is_near` to say which end it is. Returns null if the
+  /// queue pair carries no flow.
   Ends* find(const Connection& end, bool& is_near);
   void note_append();
 
   std::function<bool(const Flow&)> follows_;
   std::function<bool(std::int64_t)> keeps_;
   std::size_t max_journeys_;
-  std::size_t values_ = 0;                               ///< samples and round trips
+  std::size_t values_ = 0;  ///< samples and round trips
   std::unordered_map<std::uint64_t, Ends> connections_;  ///< by the near end
   std::map<FlowId, FollowedFlow> flows_;
   std::deque<Journey> journeys_;
-  /// A host side that takes no time appends a request before its flow is told of.
+  /// The last request that was appended. A host path that takes no time appends it before
+  /// `on_start` is called.
   std::pair<RequestId, Picoseconds> last_append_{0, kNever};
   std::unordered_map<RequestId, FollowedFlow*> unappended_;
 };

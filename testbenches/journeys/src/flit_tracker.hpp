@@ -8,12 +8,12 @@
 
 namespace weft {
 
-/// On links of flits, follows what holds a packet up once it has started.
+/// Records what delays a packet after it has started, on a link of flits.
 class FlitTracker {
  public:
   explicit FlitTracker(PortBook& ports) : ports_(ports) {}
 
-  /// `journey` may be null. Otherwise its last step is this wire.
+  /// `journey` may be null. Otherwise its last step must be this transmission.
   void on_send(PortBook::Outlet outlet, const Occupant& occupant, Journey* journey, Picoseconds now,
                Picoseconds tail_ps);
   void on_gap(PortBook::Outlet outlet, Picoseconds tail_ps);

@@ -22,7 +22,8 @@ JourneyRecorder::JourneyRecorder(Testbench& bench, const std::function<bool(cons
       watch_endpoints(*hca, *connections_, tracker_.get());
   }
 
-  // Its queue pairs wait for their adapters' ports before they have packets to show.
+  // Log the hosts' ports for the whole of a flow, since its queue pairs wait for them even before
+  // they have made packets.
   const auto add_interest = [this, &network, &topology](const Flow& flow, int change) {
     if (!connections_->keeps_all()) return;
     for (const HostId host : {flow.message.source, flow.message.destination}) {

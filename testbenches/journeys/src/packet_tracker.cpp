@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// What no device changes, once the packet has been made.
+/// Returns the header fields that identify a packet. No device changes them.
 auto name_in(const PacketHeaders& packet) {
   return std::tuple(packet.source, packet.destination, packet.queue_pair, packet.sequence,
                     packet.opcode);
@@ -28,7 +28,7 @@ PacketTracker::PacketTracker(const FabricPlan& plan, const Scheduler& scheduler,
       ports_(plan.topology),
       made_(plan.topology.host_count()) {}
 
-/// When its data was fetched is known only once it has been sent.
+/// The end of the fetch is filled in later, because it is known only once the packet has been sent.
 void PacketTracker::on_made(PortRef port, const PacketHeaders& packet, const Claim& claim) {
   made_[port.node].push_back({packet, claim});
   if (claim.journey == nullptr) return;
@@ -153,9 +153,10 @@ void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause ca
   in_flight_.erase(entry);
 }
 
-/// Answers may be alike in all their headers, so one that is at the node, and kept there if
-/// `may_be_kept`, comes before one that is anywhere on its way. A copy of a multicast packet is
-/// known only by its place, and among those in one switch by its `egress`.
+/// Finds a packet in flight. Acknowledgements may have identical headers, so a packet that is at
+/// `node` (and queued there, if `may_be_kept`) is preferred to one that is elsewhere on its way.
+/// Copies of a multicast packet differ only in their position, and within one switch in their
+/// `egress`.
 PacketTracker::InFlights::iterator PacketTracker::find(const PacketHeaders& packet, NodeId node,
                                                        bool may_be_kept, PortId egress) {
   auto found = in_flight_.end();
@@ -186,7 +187,7 @@ PacketTracker::Claim PacketTracker::take_claim(NodeId node, const PacketHeaders&
   return claim;
 }
 
-/// It leaves the queue that it is in, if any.
+/// Takes the packet out of the queue that it is in, if any.
 void PacketTracker::let_go(InFlight& in_flight) {
   Journey* journey = in_flight.claim.journey;
   if (journey != nullptr && !journey->steps.empty() && journey->steps.back().end_ps == kNever) {
@@ -198,7 +199,7 @@ void PacketTracker::let_go(InFlight& in_flight) {
     ports_.note_gone(in_flight.from, *std::exchange(in_flight.kept, std::nullopt), now());
 }
 
-/// Those that began while the copy that arrived was on its way.
+/// Removes the replays that began while the copy that arrived was already on its way.
 void PacketTracker::forget_needless_replays(Journey& journey, Picoseconds tail_ps) const {
   std::vector<PacketStep>& steps = journey.steps;
   while (steps.size() > 1 && steps[steps.size() - 2].kind == PacketStep::Kind::kWire &&

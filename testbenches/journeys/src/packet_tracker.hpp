@@ -8,22 +8,24 @@
 
 namespace weft {
 
-/// Follows every packet from device to device by its headers. It tells the PortBook whose packets
-/// the ports send and the switches keep, and gives journeys their steps.
+/// Follows every packet from device to device, recognising it by its headers. It adds the steps to
+/// journeys, and notifies the PortTracker of the packets that ports send and that switches queue.
 class PacketTracker {
  public:
-  /// What it refers to must outlive it.
+  /// The arguments must outlive the tracker.
   PacketTracker(const FabricPlan& plan, const Scheduler& scheduler, ConnectionBook& connections);
 
   DeviceWatcher& make_watcher(NodeId node) { return watchers_.emplace_back(*this, node); }
   PortBook& ports() { return ports_; }
 
-  /// An adapter has made a packet, and will send it by this port.
+  /// Called when an adapter has made a packet, which it will send by this port.
   void on_made(PortRef port, const PacketHeaders& packet, const ConnectionBook::Claim& claim);
-  /// Its last bit has reached its endpoint. Returns its journey, if any, whose last step has begun.
+  /// Called when a packet's last bit has reached its endpoint. Begins the last step of its journey,
+  /// and returns the journey, or null if it has none.
   Journey* on_arrival(const PacketHeaders& packet);
   void on_accepted(const PacketHeaders& packet);
-  /// For a receiver that takes packets only in order: the drop, if any, for which it refuses this.
+  /// Returns the drop of an earlier packet, if any, that makes an in-order receiver refuse this
+  /// packet.
   std::optional<Drop> drop_before(const PacketHeaders& packet) const;
 
  private:
@@ -37,9 +39,10 @@ class PacketTracker {
   struct InFlight {
     PacketHeaders packet;
     Claim claim;
-    PortBook::Outlet from{};             ///< that last sent it
-    std::optional<std::int64_t> kept{};  ///< its number there, while the peer keeps it
-    PortId egress = kNoPort;             ///< of that peer
+    PortBook::Outlet from{};  ///< the outlet that last sent it
+    /// its number at that outlet, while the next switch queues it
+    std::optional<std::int64_t> kept{};
+    PortId egress = kNoPort;  ///< its output at that switch
   };
   using InFlights = std::unordered_multimap<std::uint64_t, InFlight>;
 
@@ -95,9 +98,10 @@ class PacketTracker {
   PortBook ports_;
   FlitTracker flits_{ports_};
   std::deque<Watcher> watchers_;
-  std::vector<std::vector<Made>> made_;  ///< by host: not yet sent, oldest first
+  std::vector<std::vector<Made>> made_;  ///< by host: packets not yet sent, oldest first
   InFlights in_flight_;                  ///< by a hash of the headers
-  /// By receiving queue pair and sequence number: the drops after the last packet that it accepted.
+  /// The drops after the last packet that a queue pair accepted, by that queue pair and sequence
+  /// number.
   std::unordered_map<std::uint64_t, std::map<std::uint32_t, Drop>> gaps_;
 };
 

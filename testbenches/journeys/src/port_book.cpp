@@ -5,15 +5,16 @@
 namespace weft {
 namespace {
 
-/// An output that was blocked for less than one part in this many of a packet's wait is itself the
-/// reason for that wait.
+/// If an output was blocked for less than a tenth of a packet's wait, the output itself is the
+/// cause of the wait.
 constexpr int kLeastBlockedPart = 10;
 
 bool is_flow_control(std::optional<PortHold> hold) {
   return hold == PortHold::kPause || hold == PortHold::kCredits;
 }
 
-/// On a link of flits a span may lie within earlier ones, which it cuts.
+/// Appends a span. On a link of flits it may lie inside earlier spans, which are then split around
+/// it.
 void lay_over(std::vector<PortLog::Busy>& spans, const PortLog::Busy& span) {
   std::vector<PortLog::Busy> after;
   while (!spans.empty() && spans.back().to_ps > span.from_ps) {
@@ -45,7 +46,8 @@ void PortBook::add_interest(PortRef port, int change, Picoseconds now) {
   state.interest_ended_ps = state.interest > 0 ? kNever : now;
 }
 
-/// A scheduler and a retry say that a hold is over only when they are next asked.
+/// A scheduler or a link retry reports the end of a hold only when it is next asked. So sending a
+/// packet ends those holds.
 void PortBook::note_busy(PortRef port, const Occupant& occupant, Picoseconds now,
                          Picoseconds until_ps) {
   PortState& state = ports_[place_of(port)];
@@ -126,7 +128,8 @@ void PortBook::end_hold(Outlet outlet, Picoseconds now) {
   state.hold.reset();
 }
 
-/// The queue that caused a blockage may have drained by its end, so it is looked at as it drains.
+/// Updates a blockage's origin. This is done while the peer's queue drains, since the queue may be
+/// empty by the end of the blockage.
 void PortBook::review_origin(Outlet outlet, Picoseconds now) {
   LaneState& state = state_of(outlet);
   if (!is_flow_control(state.hold)) return;
@@ -134,8 +137,9 @@ void PortBook::review_origin(Outlet outlet, Picoseconds now) {
   state.longest_wait_ps = std::max(state.longest_wait_ps, state.oldest_wait_ps(now));
 }
 
-/// From each blocked outlet, it follows the packet that has waited longest in the peer. Credits
-/// that are wanted for twice as long as that are on the link, and not in a queue.
+/// Traces a blockage downstream. From each blocked outlet, it follows the packet that has waited
+/// longest in the peer. If credits have been lacking for twice that wait or more, they are in
+/// flight on the link, and no queue is the cause.
 HoldOrigin PortBook::origin_of(Outlet outlet, Picoseconds now) {
   for (std::vector<const LaneState*> passed;;) {
     const LaneState& state = state_of(outlet);

@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// Follows what every port sends and what holds it, traces each hold to its origin, and keeps a log
-/// of the ports that are of interest.
+/// Tracks what every port sends and what holds it back, and traces each hold to its origin. It
+/// keeps a log only for the ports that are of interest.
 class PortBook {
  public:
   /// One lane of one port.
@@ -18,22 +18,23 @@ class PortBook {
     Lane lane = 0;
   };
 
-  /// The topology must outlive it.
+  /// The topology must outlive the tracker.
   explicit PortBook(const Topology& topology);
 
-  /// A port is logged while these add up to more than 0.
+  /// Adds `change` to a port's count of interest. The port is logged while the count is above 0.
   void add_interest(PortRef port, int change, Picoseconds now);
 
   void note_busy(PortRef port, const Occupant& occupant, Picoseconds now, Picoseconds until_ps);
-  /// A packet on a link of flits has been held up, and takes this span too.
+  /// Extends a packet's time on a link of flits by this span, because the packet was interrupted.
   void prolong(PortRef port, const PortLog::Busy& span);
   void note_hold(PortRef port, PortHold hold, LaneMask lanes, Picoseconds now);
 
-  /// A switch keeps a packet that came from one outlet, for another. Returns its number there.
+  /// Records that a switch has queued a packet that came from outlet `from`, for outlet `to`.
+  /// Returns the packet's number, for `note_gone`.
   std::int64_t note_kept(Outlet from, Outlet to, Picoseconds ready_ps, Picoseconds now);
   void note_gone(Outlet from, std::int64_t number, Picoseconds now);
 
-  /// Ends the holds that are still on.
+  /// Ends the holds that are still in force.
   void finish(Picoseconds now);
   const PortLog& log_of(PortRef port) const { return ports_[place_of(port)].log; }
 
@@ -41,7 +42,8 @@ class PortBook {
   struct Kept {
     Outlet to;
     Picoseconds ready_ps = 0;
-    Picoseconds blocked_before_ps = 0;  ///< for how long `to` had ever been, when it came
+    /// the total time that `to` had been blocked when the packet came
+    Picoseconds blocked_before_ps = 0;
     bool is_gone = false;
   };
 
@@ -49,10 +51,10 @@ class PortBook {
     Lane lane = 0;
     std::optional<PortHold> hold{};
     Picoseconds held_since_ps = 0;
-    Stopwatch blocked{};              ///< by flow control
-    HoldOrigin origin{};              ///< of its last blockage, so far
-    Picoseconds longest_wait_ps = 0;  ///< of the packets by which that was judged
-    Fifo<Kept> kept{};                ///< by the peer, oldest first
+    Stopwatch blocked{};  ///< by flow control
+    HoldOrigin origin{};  ///< of its last blockage, as known so far
+    Picoseconds longest_wait_ps = 0;  ///< the longest wait of a packet that `origin` is based on
+    Fifo<Kept> kept{};  ///< its packets that the peer has queued, oldest first
     std::int64_t first_kept = 0;
 
     HoldOrigin own_origin(PortRef port) const {
@@ -65,11 +67,11 @@ class PortBook {
   };
 
   struct PortState {
-    std::vector<LaneState> lanes{};  ///< those that have been used
+    std::vector<LaneState> lanes{};  ///< the lanes that have been used
     LaneMask held = 0;
     int interest = 0;
     Picoseconds interest_ended_ps = -1;
-    std::vector<PortLog::Busy> latest{};  ///< its last frame, and what has interrupted that
+    std::vector<PortLog::Busy> latest{};  ///< its last frame, and any interruptions
     PortLog log{};
   };
 

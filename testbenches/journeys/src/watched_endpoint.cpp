@@ -3,6 +3,7 @@
 namespace weft {
 namespace {
 
+// Forwards every call to the real endpoint, and records what that does.
 class WatchedEndpoint final : public Endpoint {
  public:
   WatchedEndpoint(std::unique_ptr<Endpoint> inner, const EndpointOwner& owner, const Hca& hca,
@@ -57,7 +58,8 @@ class WatchedEndpoint final : public Endpoint {
  private:
   using State = SenderChange::State;
 
-  /// A packet that has been made, and whose sending someone is to be told of.
+  /// A packet that has been made, and whose transmission the journey or the real endpoint needs to
+  /// know of.
   struct Unsent {
     std::int64_t inner_cookie;
     Journey* journey;
@@ -78,7 +80,7 @@ class WatchedEndpoint final : public Endpoint {
   ConnectionBook& connections_;
   PacketTracker* tracker_;
   State state_ = State::kIdle;
-  std::map<std::int64_t, Unsent> unsent_;  ///< by a cookie of its own
+  std::map<std::int64_t, Unsent> unsent_;  ///< by this wrapper's own cookie
   std::int64_t next_cookie_ = 0;
   Fifo<Journey*> writing_;
 };
@@ -101,7 +103,8 @@ SenderChange::State WatchedEndpoint::state(Picoseconds now) const {
 TxDescriptor WatchedEndpoint::packetize(Picoseconds now) {
   const std::int64_t retransmits_before = hca_.counters().retransmits;
   TxDescriptor descriptor = inner_->packetize(now);
-  // The adapter would add it only after the packet has been recorded.
+  // The adapter adds the global route header only after the packet has been recorded, so add it
+  // here.
   if (owner_.connection().added_bytes != 0)
     hca_.link().framing.add_global_header(descriptor.packet);
   note_state(now);
@@ -119,7 +122,7 @@ TxDescriptor WatchedEndpoint::packetize(Picoseconds now) {
 void WatchedEndpoint::on_transmit(const PacketHeaders& packet, std::int64_t cookie,
                                   const TxTimes& times) {
   const auto entry = unsent_.extract(cookie);
-  if (!entry) return;  // of an earlier queue pair with this number
+  if (!entry) return;  // the packet is of an earlier queue pair with this number
   const auto [inner_cookie, journey] = entry.mapped();
   if (journey != nullptr) {
     journey->packet.sent_ps = packet.sent_ps;
@@ -149,7 +152,8 @@ void WatchedEndpoint::receive_control(const Packet& packet, Picoseconds now) {
     journey->steps.back().end_ps = now;
     journey->fate = Journey::Fate::kAccepted;
   }
-  if (packet.opcode == Opcode::kAck && packet.source != kReductionEngine)  // which echoes no time
+  // an engine echoes no time
+  if (packet.opcode == Opcode::kAck && packet.source != kReductionEngine)
     connections_.on_round_trip(owner_.connection(), packet.sequence, {now, now - packet.sent_ps});
   inner_->receive_control(packet, now);
   note_state(now);

@@ -6,7 +6,8 @@
 
 namespace weft {
 
-/// Has the adapter's endpoints tell the book, and the tracker if there is one, what they do.
+/// Wraps an adapter's endpoints, so that they report to `connections`, and to `tracker` unless that
+/// is null.
 void watch_endpoints(Hca& hca, ConnectionBook& connections, PacketTracker* tracker);
 
 }  // namespace weft

@@ -23,7 +23,7 @@ const Pin* Instance::find_pin(const std::string& name) {
 }
 
 Design::Entry::Entry(Design design) {
-  // A user's design takes the place of a shipped one of its name, whichever registers first.
+  // A user's design replaces a shipped design of the same name, whichever registers first.
   const auto [entry, is_new] = designs().try_emplace(design.name);
   if (is_new || !design.is_shipped) entry->second = std::move(design);
 }

@@ -23,7 +23,7 @@ Pin Pin::inverted() const {
 }
 
 void Pin::set(std::uint64_t value) const {
-  if (width_ <= 8) {  // a clock is set twice a cycle
+  if (width_ <= 8) {  // the fast path, since a clock is set twice per cycle
     bytes_[0] = static_cast<std::uint8_t>((value ^ inversion_) & ((1U << width_) - 1));
     return;
   }

@@ -13,15 +13,15 @@ namespace weft {
 namespace {
 
 constexpr int kSnapshotBytes = 65'535;
-/// What the length field of InfiniBand's local route header is defined for.
+/// The largest MTU for which the length field of InfiniBand's local route header is defined.
 constexpr Bytes kLargestInfinibandMtu = 4096;
-/// Wireshark first reads a flow-control packet as data, and calls it malformed if those headers run
-/// out.
+/// A flow-control packet is padded to this size. Wireshark first reads it as a data packet, and
+/// calls it malformed if it is too short for those headers.
 constexpr std::size_t kPaddedFlowControlBytes = 48;
 
-/// Telemetry has no standard header, so it follows the IP packet, where no tool mistakes it. A hop
-/// has 8 bits of rate in 25 Gb/s, 20 of time in ns, and 20 and 16 of bytes sent and queued, in
-/// units of 128 B.
+/// Telemetry has no standard header, so it goes after the IP packet, where no tool misreads it.
+/// Each hop has its rate in units of 25 Gb/s (8 bits), its time in ns (20 bits), and its bytes sent
+/// (20 bits) and queued (16 bits) in units of 128 B.
 void append_telemetry(Octets& octets, const Telemetry& telemetry) {
   append_big_endian(octets, 2, telemetry.count);
   for (const Telemetry::Hop& hop : telemetry.hops) {
@@ -64,7 +64,8 @@ Capture::Capture(const sc_core::sc_module_name& name, OutputFile& file, Testbenc
   bench.packet_network().insert(end, *this);
 }
 
-/// On Ethernet, freed credits and a retry's acknowledgements are ordered sets, and no frames.
+/// On Ethernet, credit returns and a link retry's acknowledgements are ordered sets and not frames,
+/// so they are not captured.
 void Capture::observe(int from, LinkPhase phase, const Transfer& transfer,
                       Picoseconds /*arrival_ps*/) {
   const bool is_link_packet = phase == LinkPhase::kCredit && plan_.link.framing.is_infiniband();
@@ -85,7 +86,8 @@ void Capture::observe(int from, LinkPhase phase, const Transfer& transfer,
   pcap_dump(reinterpret_cast<u_char*>(dumper_), &header, octets.data());
 }
 
-/// As on a routed link, the MAC addresses are those of the link's two ends, or a group's.
+/// The MAC addresses are those of the link's two ends, as on a routed link. A multicast keeps its
+/// group's address.
 Octets Capture::octets_of(const Packet& packet, PortRef sender) const {
   const Framing& framing = plan_.link.framing;
   RoceHeaders headers = roce_headers_of(packet, framing);
@@ -107,7 +109,7 @@ Octets Capture::in_erf_record(const Octets& octets, bool is_link_packet, bool is
   constexpr int kInfinibandLink = 25;
   constexpr int kVaryingLength = 0b100;
   constexpr std::size_t kHeaderBytes = 16;
-  // Seconds in 32.32 fixed point, and alone in being little-endian.
+  // The time is seconds in 32.32 fixed point. It is the only little-endian field.
   const std::uint64_t time = scale(bench_.wheel().now(), std::int64_t{1} << 32, kSecond);
   Octets record;
   for (int byte = 0; byte < 8; ++byte)

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// Gives a device a process in a timeline when it first has something to show.
+/// Gives each device a process in a timeline, when the device first has something to show.
 class DeviceProcesses {
  public:
   DeviceProcesses(TimelineFile& file, const Topology& topology)

@@ -7,14 +7,14 @@
 namespace weft {
 namespace {
 
-/// A packet in one device.
+/// The time that a packet spends in one device.
 struct Stay {
   FlowId flow;
   const Journey* journey;
   NodeId node;
   Picoseconds begin_ps;
   std::size_t first_step;
-  std::size_t end_step;  ///< one that is dropped as it arrives has no steps
+  std::size_t end_step;  ///< equals `first_step` if the packet is dropped as it arrives
   bool is_last = false;
 };
 
@@ -106,7 +106,7 @@ class StayWriter {
     return {{"port", std::int64_t{link.number}}, {"peer", topology.node(link.peer).name}};
   }
 
-  /// Returns its end, or kNever.
+  /// Writes one stage. Returns its end, or kNever if it is unfinished.
   Picoseconds write_step(TimelineFile::Row row, const Journey& journey, std::size_t index) {
     const PacketStep& step = journey.steps[index];
     const bool is_wire = step.kind == PacketStep::Kind::kWire;
@@ -127,7 +127,7 @@ class StayWriter {
     return until_ps;
   }
 
-  /// Returns the end of the stay.
+  /// Marks how the journey ended, unless it ended normally. Returns the end of the stay.
   Picoseconds write_fate(TimelineFile::Row row, const Journey& journey, Picoseconds until_ps) {
     if (journey.fate == Journey::Fate::kOnItsWay || journey.fate == Journey::Fate::kAccepted)
       return until_ps;
@@ -144,7 +144,7 @@ class StayWriter {
   DeviceProcesses& devices_;
   TimelineFile& file_;
   Picoseconds end_ps_;
-  std::map<const Journey*, TimelineFile::Arrow> arrows_;  ///< that have begun
+  std::map<const Journey*, TimelineFile::Arrow> arrows_;  ///< the arrows that have begun
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace weft {
 
 /// Writes a slice for each stay of a data packet in a device, with its stages inside, and an arrow
-/// to its next stay. What is not over at `end_ps` gets no end.
+/// to its next stay. A slice that is not over at `end_ps` is left unfinished.
 void write_packet_tracks(DeviceProcesses& devices, const std::map<FlowId, FollowedFlow>& flows,
                          Picoseconds end_ps);
 

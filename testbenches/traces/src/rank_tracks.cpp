@@ -9,7 +9,7 @@ namespace weft {
 RankTracks::RankTracks(TimelineFile& file, Testbench& bench, const NumberChoice& ranks)
     : file_(file), bench_(bench) {
   const Topology& topology = bench.plan().fabric.topology;
-  // Perfetto sorts names as text.
+  // Pad ranks with zeros, because Perfetto sorts names as text.
   const std::size_t digits = std::to_string(topology.host_count() - 1).size();
   std::int64_t last_rank = -1;
   for (const NamedSource& named : bench.plan().sources) {

@@ -6,12 +6,12 @@
 
 namespace weft {
 
-// The rate, window and round trip of the end that sends each flow's data.
+// These write the rate, window and round trip of the end that sends each flow's data.
 
-/// Every change, as counters of its host.
+/// Writes every change to the timeline, as counters of the sending host.
 void write_sender_counters(DeviceProcesses& devices, const std::map<FlowId, FollowedFlow>& flows);
 
-/// As CSV, with a row for each packet and each acknowledgement.
+/// Writes a CSV table, with a row for each packet and each acknowledgement.
 void write_sender_table(OutputFile& file, const std::map<FlowId, FollowedFlow>& flows);
 
 }  // namespace weft

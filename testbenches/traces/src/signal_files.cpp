@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// A signal's short name in a dump: its number in base 94, in printable characters.
+/// Returns a signal's identifier in a VCD file: its index in base 94, in printable characters.
 std::string code_of(std::size_t index) {
   constexpr std::size_t kPrintable = 94;
   const std::string digit(1, static_cast<char>('!' + index % kPrintable));
@@ -70,7 +70,7 @@ WaveformFile::WaveformFile(OutputFile& file, const EventWheel& wheel, std::vecto
   file_.write("$enddefinitions $end\n");
 }
 
-/// Each look comes a picosecond after an instant that had events.
+/// Each call comes one picosecond after an instant that had events.
 Picoseconds WaveformFile::look(Picoseconds now) {
   const Picoseconds instant_ps = std::max<Picoseconds>(now - 1, 0);
   for (std::size_t i = 0; i < signals_.size(); ++i) {

@@ -23,7 +23,7 @@ std::optional<SubnetId> SubnetAddresses::subnet_at(PortRef end) const {
   return std::nullopt;
 }
 
-/// A router takes the LID from the low bits.
+/// The low bits of a GID give the host's LID, which a router takes from there.
 Gid SubnetAddresses::gid_at(HostId host) const {
   constexpr std::uint64_t kSiteLocalPrefix = 0xFEC0'0000'0000'0000;
   return {kSiteLocalPrefix + topology_.node(host).subnet,
@@ -49,7 +49,7 @@ void SubnetAddresses::readdress(RdmaFrame& frame, const Packet& packet, PortRef 
     if (lid != router_lids_.end()) local.destination_lid = lid->second;
     return lid != router_lids_.end();
   };
-  bool has_arrived = false;  // in this link's subnet
+  bool has_arrived = false;  // the path has reached this link's subnet
   for (const PortRef from : paths_.path_of(packet)) {
     if (topology_.node(from.node).is_router) --global.hop_limit;
     has_arrived =

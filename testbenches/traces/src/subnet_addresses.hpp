@@ -8,11 +8,11 @@
 
 namespace weft {
 
-/// The addresses in a fabric with routers. Each subnet counts LIDs from 1: its hosts, and then its
-/// routers' ports.
+/// The addresses in a fabric that has routers. Each subnet numbers its LIDs from 1: first its
+/// hosts, and then its routers' ports.
 class SubnetAddresses {
  public:
-  /// The plan must outlive them.
+  /// The plan must outlive this object.
   explicit SubnetAddresses(const FabricPlan& plan);
 
   /// Gives a packet's frame the LIDs, GIDs and hop limit that it has as it leaves by `sender`.
@@ -20,7 +20,7 @@ class SubnetAddresses {
 
  private:
   Gid gid_at(HostId host) const;
-  /// Of a link: its subnet, or nothing if it joins two routers.
+  /// Returns the subnet of a link, or nothing if the link joins two routers.
   std::optional<SubnetId> subnet_at(PortRef end) const;
 
   const Topology& topology_;

@@ -1,4 +1,4 @@
-// A table with the columns size_bytes and time_us, and perhaps busbw.
+// Parses a CSV table with the columns size_bytes and time_us, and optionally busbw.
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 namespace weft::benchmark_log {
 namespace {
 
-/// Without their quotes and the space around them.
+/// Splits a line into cells, without their quotes and the space around them.
 Parser::Words cells_of(const std::string& line, char separator) {
   Parser::Words cells(1);
   bool is_quoted = false;
@@ -55,10 +55,11 @@ class CsvParser final : public Parser {
   }
 
  private:
-  /// nccl-tests prints times to five digits, and a table may give them more.
+  /// The relative error allowed in a time. nccl-tests prints only five digits, though a table may
+  /// show more.
   static constexpr double kSlack = 1e-4;
 
-  /// "1024.0" is, but "1.024" and "1.02E+03" have lost what they meant.
+  /// True for "1024.0". "1.024" may have a separator of thousands, and "1.02E+03" has lost digits.
   static bool is_whole(const std::string& cell) {
     return cell.size() > 2 && cell.compare(cell.size() - 2, 2, ".0") == 0;
   }
@@ -70,7 +71,7 @@ class CsvParser final : public Parser {
   }
 
   bool read_heading(const std::string& line, const Origin& origin) {
-    // "Time (us)" is as good as "time_us".
+    // Ignore case and punctuation, so that "Time (us)" matches "time_us".
     std::string lower = lowercase(line);
     const auto is_filler = [](char letter) {
       return std::string_view(" _-()[]").find(letter) != std::string_view::npos;

@@ -1,5 +1,6 @@
-// nccl-tests' output. Its columns vary with version and collective, a launcher may put a prefix on
-// each line, and NCCL's own log may break into a row. So a row is found by its type's name.
+// Parses the output of nccl-tests. The columns vary with the version and the collective, a launcher
+// may put a prefix on each line, and NCCL's own log may interrupt a row. So a row is recognised by
+// the name of its data type.
 
 #include <algorithm>
 #include <map>
@@ -30,11 +31,11 @@ const std::map<std::string, std::string> kPatternsByProgram{
 constexpr const char* kKnownTests =
     "measure all_reduce, all_gather, reduce_scatter, alltoall or broadcast";
 
-/// A time below this has a point, so a whole number below it is the root.
+/// A time below this is printed with a decimal point, so a whole number below it must be the root.
 constexpr std::int64_t kLeastWholeTimeUs = 10'000;
 constexpr std::int64_t kMaxRanksListed = 1 << 20;
 
-/// The word that comes so many after `name`, or "".
+/// Returns the word that is `distance` words after `name`, or "".
 std::string word_after(const Parser::Words& words, const char* name, std::size_t distance = 1) {
   const std::size_t place = std::find(words.begin(), words.end(), name) - words.begin() + distance;
   return place < words.size() ? words[place] : "";
@@ -80,7 +81,7 @@ class TestRun {
     has_operator_column_ = has_word(words, "redop");
   }
 
-  /// Passes over a line that is no part of a row.
+  /// Reads a row or the rest of one. Any other line is ignored.
   void read_row(const Parser::Words& words, const Origin& origin) {
     for (std::size_t type = 2; type < words.size(); ++type) {
       const auto element = kElementBytes.find(words[type]);
@@ -93,11 +94,11 @@ class TestRun {
       read_results(words, read_operator_and_root(words, type + 1));
       return;
     }
-    // The rest of a row that a log line broke into, perhaps after a launcher's prefix.
+    // This may be the rest of a row that a log line interrupted, perhaps after a launcher's prefix.
     if (open_row_ && !read_results(words, 0)) read_results(words, 1);
   }
 
-  /// Only if it has rows.
+  /// Call it only if the run has rows.
   MeasuredSweep finish() {
     drop_open_row();
     sweep_.origin = first_row_->origin;
@@ -112,13 +113,13 @@ class TestRun {
   /// The part of a row that is printed before the test is run.
   struct Head {
     std::int64_t bytes;
-    std::int64_t block_bytes;  ///< what `count` stands for
+    std::int64_t block_bytes;  ///< the `count` column, in bytes
     Origin origin;
     bool reduces = false;
     bool has_root = false;
   };
 
-  /// Returns the place of the word after them.
+  /// Reads the optional operator and root columns. Returns the index of the next word.
   std::size_t read_operator_and_root(const Parser::Words& words, std::size_t place) {
     const auto word = [&] { return place < words.size() ? words[place] : std::string(); };
     open_row_->reduces = kReducingOperators.count(word()) != 0;
@@ -127,7 +128,8 @@ class TestRun {
     return open_row_->has_root || word() == "-1" ? place + 1 : place;
   }
 
-  /// The out-of-place time, algbw, busbw and errors, if they are there.
+  /// Reads the out-of-place time, algbw, busbw and errors. Returns false if they are not at
+  /// `first`.
   bool read_results(const Parser::Words& words, std::size_t first) {
     if (first + 4 > words.size()) return false;
     const auto time = number_in(words[first]);
@@ -157,7 +159,8 @@ class TestRun {
     open_row_.reset();
   }
 
-  /// Only an all-to-all has no check in place, or in the old layout a heading over blank cells.
+  /// Infers the collective from a row. An all-to-all differs from an all-gather only in that it has
+  /// no in-place check. In the old layout, it also has a `redop` heading over blank cells.
   std::vector<std::string> patterns_of(const Head& row, bool has_blocks) const {
     if (row.has_root && (row.reduces || has_blocks))
       throw InputError(row.origin, "Weft has no pattern for reduce, gather or scatter",
@@ -169,7 +172,8 @@ class TestRun {
     return {"all_gather", "all_to_all"};
   }
 
-  /// An excerpt may have only the first `Rank` lines, so the bus factor must bear them out.
+  /// An excerpt may have only the first few `Rank` lines, so their count is used only if it agrees
+  /// with the bus factor.
   void count_ranks(std::int64_t blocks) {
     const std::int64_t listed = machine_by_rank_.empty() ? 0 : machine_by_rank_.rbegin()->first + 1;
     const auto& factor = sweep_.bus_factor;
@@ -220,7 +224,7 @@ class NcclTestsParser final : public Parser {
   }
 
  private:
-  /// A header after some rows is that of the next run.
+  /// Returns the run that a header line belongs to. A header after some rows starts the next run.
   TestRun& run_for_header() {
     if (run_.has_rows()) sweeps_.push_back(std::exchange(run_, {}).finish());
     return run_;

@@ -1,5 +1,5 @@
-// The output of perftest's ib_write_bw, ib_send_lat and so on: a title, lines of "Name : value",
-// and a table whose heading begins with #bytes.
+// Parses the output of perftest's ib_write_bw, ib_send_lat and so on. That has a title, lines of
+// "Name : value", and a table whose heading begins with #bytes.
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ bool mentions(const std::string& line, const char* text) {
   return line.find(text) != std::string::npos;
 }
 
-/// The word after "NAME :", without a unit in brackets; or "".
+/// Returns the word after "NAME :", without any unit in brackets, or "".
 std::string setting_in(const std::string& line, const std::string& name) {
   const std::size_t at = line.find(name);
   if (at == std::string::npos) return "";
@@ -24,7 +24,8 @@ std::string setting_in(const std::string& line, const std::string& name) {
   return lowercase(value.substr(0, value.find_first_of(" \t[")));
 }
 
-/// A word for each column. "BW average[Gb/sec]" and "99% percentile[usec]" are one each.
+/// Returns one word per column. "BW average[Gb/sec]" and "99% percentile[usec]" are each one
+/// column.
 Parser::Words columns_in(const Parser::Words& heading) {
   Parser::Words columns;
   for (const std::string& word : heading) {
@@ -100,7 +101,7 @@ class PerftestParser final : public Parser {
   }
 
   void read_heading(const Words& words, const Origin& origin) {
-    if (!columns_.empty() && columns_ != columns_in(words)) end_table();  // an excerpt of another
+    if (!columns_.empty() && columns_ != columns_in(words)) end_table();  // a table of another test
     if (columns_.empty()) sweep_.origin = origin;
     columns_ = columns_in(words);
     const bool has_rate = column_of("average[").has_value();
@@ -137,8 +138,8 @@ class PerftestParser final : public Parser {
     }
   }
 
-  /// From whichever has more digits: the message rate for small sizes, and else the bandwidth.
-  /// perftest's MB has always been 2^20 bytes.
+  /// Computes the time from the more precise figure: the message rate for small sizes, and
+  /// otherwise the bandwidth. perftest's MB has always been 2^20 bytes.
   double message_time_us(std::int64_t bytes, Printed average, std::optional<Printed> mpps) const {
     if (mpps && mpps->rounding * average.value < average.rounding * mpps->value)
       return 1 / mpps->value;

@@ -1,4 +1,4 @@
-// SONiC's buffer tables, as settings: the profiles of priority groups, queues and ports.
+// Imports SONiC's buffer tables as settings: the profiles of priority groups, queues and ports.
 
 #include <cmath>
 
@@ -29,7 +29,7 @@ const PathParameter kPgProfiles =
         .or_word("none")
         .unless(kSonicBuffersKey, {"none"});
 
-/// The priority groups that SONiC makes lossless unless it is told otherwise.
+/// The priority groups that are lossless by default in SONiC.
 const std::vector<std::int64_t> kUsualLossless{3, 4};
 
 void add_threshold(ClassValues& values, const SonicRow& profile, const std::string& alpha_key,
@@ -87,7 +87,8 @@ class BufferImport {
     return profiles;
   }
 
-  /// Without a QoS file's word, a priority is lossless if a profile gives it an xoff.
+  /// Unless the QoS file or the scenario lists the lossless priorities, they are those that have a
+  /// profile with an xoff.
   LaneMask find_lossless(const Profiles& groups) {
     if (!sonic_.lossless.empty()) return lane_mask(sonic_.lossless);
     std::vector<std::int64_t> found;
@@ -102,7 +103,8 @@ class BufferImport {
     return lane_mask(found.empty() ? kUsualLossless : found);
   }
 
-  /// As SONiC does at run time. A port with no speed in the file has the scenario's.
+  /// Gives each port that lacks a lossless profile the one from pg_profile_lookup.ini, as SONiC
+  /// does at run time. A port with no speed in the file has the scenario's link rate.
   void look_up_missing(Profiles& groups, LaneMask lossless) {
     const auto path = settings_.find(kPgProfiles);
     if (!path) return;
@@ -173,7 +175,8 @@ class BufferImport {
     pools.import_from(file_.table("BUFFER_POOL"), import_);
   }
 
-  /// With private headroom, a lossless profile's size is its reserve and its xoff together.
+  /// Returns a priority group's keys. Without shared headroom, a lossless profile's size includes
+  /// both its reserve and its xoff.
   ClassValues group_values(const SonicRow& profile) const {
     ClassValues values;
     add_threshold(values, profile, "alpha", "ingress_limit");
@@ -205,13 +208,13 @@ class BufferImport {
       }
     }
     classes.write_general(general);
-    // A lossy priority's are all written, so that they do not depend on the buffer policy.
+    // All of a lossy priority's keys are written, so that they do not depend on the buffer policy.
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority)
       classes.write_class(priority,
                           has_lane(lossless, priority) ? general : ClassValues{{"reserved", "0"}});
   }
 
-  /// Returns what the queues of most ports reserve together.
+  /// Imports the queues' profiles. Returns the total that the queues of a typical port reserve.
   Bytes import_queues(const Profiles& queues) {
     ClassImport classes(import_, "queue");
     Bytes reserved = 0;
@@ -228,7 +231,8 @@ class BufferImport {
     return reserved;
   }
 
-  /// A preset's reserve for a port stands for all that its queues keep, so the file's replace it.
+  /// Sets the reserve of a port. A preset's value includes the reserves of the port's queues, so
+  /// the file's queue reserves are subtracted from it.
   void import_port_reserve(Bytes queues_bytes) {
     const std::string key = "switch.buffer.port_reserved";
     Bytes bytes = std::max<Bytes>(

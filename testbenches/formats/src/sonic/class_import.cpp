@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-/// The key that each key of a class refines.
+/// The general key that each key of a class overrides.
 const std::map<std::string, std::string> kGeneralKeys{
     {"alpha", "switch.buffer.alpha"},
     {"ingress_limit", "switch.buffer.ingress_limit"},
@@ -47,7 +47,7 @@ void ClassImport::write_general(const ClassValues& values) {
   }
 }
 
-/// The names of the tables for ports sort before a scenario's own, which so win over them.
+/// The tables for ports have names that sort before a scenario's own tables, so the scenario's win.
 void ClassImport::write_class(Lane priority, const ClassValues& implied) {
   const ClassValues usual = commonest(priority);
   for (const auto& [key, text] : usual) {

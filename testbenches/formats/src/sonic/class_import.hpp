@@ -4,31 +4,32 @@
 
 namespace weft {
 
-/// Keys of a [switch.class] table, without the table's name, and their texts.
+/// Keys of a [switch.class] table, without the table's name, and their values as text.
 using ClassValues = std::map<std::string, std::string>;
 
-/// Turns what a file gives each port and priority into keys, as few as will say it: the general
-/// ones, then a table for each priority that differs, then one for each set of ports that does. So
-/// a port that the file omits has what is commonest.
+/// Turns the values that a file gives each port and priority into as few keys as possible. It
+/// writes the general keys, then a table for each priority that differs from those, and then a
+/// table for each set of ports that differs from its priority. A port that the file omits therefore
+/// gets the most common values.
 class ClassImport {
  public:
-  /// `subject` goes into the names of the tables for ports.
+  /// `subject` becomes part of the names of the tables for sets of ports.
   ClassImport(Import& import, std::string subject)
       : import_(import), subject_(std::move(subject)) {}
 
   void add(Lane priority, PortId port, ClassValues values) {
     values_[priority][port] = std::move(values);
   }
-  /// For a priority that has no values at any port.
+  /// Gives a priority these values, if it has none at any port.
   void add_default(Lane priority, ClassValues values);
 
-  /// Empty if there are none.
+  /// Returns the most common values, or none if nothing was added.
   ClassValues commonest(Lane priority) const { return commonest_of(lane_bit(priority)); }
   ClassValues commonest_of(LaneMask priorities) const;
 
-  /// Makes these the values of the general keys, such as `switch.buffer.alpha`.
+  /// Writes these values to the general keys, such as `switch.buffer.alpha`.
   void write_general(const ClassValues& values);
-  /// `implied` is what the priority has if its table says nothing.
+  /// Writes a priority's tables. `implied` has the values that the priority gets without a table.
   void write_class(Lane priority, const ClassValues& implied);
 
  private:

@@ -12,7 +12,8 @@ constexpr const char* kMemoryKey = "switch.buffer.size";
 
 using PrioritiesByPool = std::map<std::string, std::vector<int>>;
 
-/// The type and the mode follow from the profiles that name a pool.
+/// Returns a pool's size. Its type and mode are marked as used, since they follow from the profiles
+/// that name the pool.
 Bytes size_of_pool(const SonicTable& table, const std::string& name) {
   const SonicRow& pool = row_of(table, name, "pool");
   pool.read("type");
@@ -20,7 +21,8 @@ Bytes size_of_pool(const SonicTable& table, const std::string& name) {
   return pool.number("size");
 }
 
-/// A scenario that sets the memory's size leaves the pools to follow it.
+/// Writes a [switch.pool] table. If the scenario sets the memory's size itself, the pool's size
+/// from the file is dropped.
 void write_pool(std::string name, const char* side, const std::vector<int>& priorities, Bytes bytes,
                 Import& import) {
   std::replace(name.begin(), name.end(), '.', '_');
@@ -32,8 +34,9 @@ void write_pool(std::string name, const char* side, const std::vector<int>& prio
   import.general_keys[table + "size"] = {kMemoryKey};
 }
 
-/// Vendors differ in what a pool's size includes. A lone ingress pool that leaves no room for its
-/// xoff in the file's largest pool is the whole memory. Any other is only what is shared.
+/// Imports the memory's size, and returns it. Vendors differ in what a pool's size includes. If
+/// there is one ingress pool, and the file's largest pool has no room for it plus its xoff, it is
+/// taken to be the whole memory. Otherwise the ingress pools are only the shared part.
 Bytes import_memory(Bytes pooled, std::size_t pools, Bytes headroom, Bytes largest,
                     Import& import) {
   if (pooled == 0) {
@@ -62,7 +65,7 @@ Bytes import_memory(Bytes pooled, std::size_t pools, Bytes headroom, Bytes large
 
 void SonicPools::import_from(const SonicTable& table, Import& import) const {
   Bytes largest = 0;
-  // Copies are read, so that the pools that no profile names are still told as not used.
+  // Read copies of the rows, so that a pool that no profile names is still reported as not used.
   for (const auto& entry : table)
     largest = std::max<Bytes>(largest, SonicRow(entry.second).number("size"));
   PrioritiesByPool at_ingress{{lossless, {}}};

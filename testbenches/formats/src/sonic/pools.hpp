@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// The pools that a buffer file's profiles name.
+/// The pools that the profiles of a SONiC buffer file use.
 struct SonicPools {
   using ByPriority =
       std::array<std::string, kEthernetPriorities>;  ///< "" where there is no profile
@@ -15,7 +15,8 @@ struct SonicPools {
   /// The lossless priorities whose queues have a dynamic threshold.
   LaneMask lossless_with_alpha = 0;
 
-  /// Gives the memory's size, its shared headroom and its [switch.pool] tables. Throws ValueError.
+  /// Imports the memory's size, its shared headroom and the [switch.pool] tables. Throws
+  /// ValueError.
   void import_from(const SonicTable& table, Import& import) const;
 };
 

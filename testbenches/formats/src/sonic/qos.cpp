@@ -1,4 +1,5 @@
-// SONiC's QoS tables, as settings: PFC, marking and WRED, schedulers and shapers, and class maps.
+// Imports SONiC's QoS tables as settings: PFC, marking and WRED, schedulers, shapers and class
+// maps.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,7 +22,8 @@ constexpr std::array kEcnModes{"ecn_none",         "ecn_green",     "ecn_yellow"
 
 const ClassValues kNoWred{{"ecn", "false"}, {"wred_kmin", "none"}};
 
-/// All packets are green, and all can be marked. So a profile either marks or drops.
+/// Returns the keys for a WRED profile. In Weft all packets are green and ECN-capable, so a profile
+/// either marks or drops.
 ClassValues wred_values(const SonicRow& profile, Import& import) {
   const std::string colours = profile.read("ecn");
   if (!colours.empty() && std::find(kEcnModes.begin(), kEcnModes.end(), colours) == kEcnModes.end())
@@ -90,7 +92,7 @@ void import_wred(SonicFile& file, const SonicSwitch& sonic, Import& import) {
     classes.write_class(priority, general);
 }
 
-/// SONiC's rates are in bytes or packets a second, and 0 is none.
+/// Adds a shaper's rate. SONiC gives it in bytes or packets per second, and 0 means no limit.
 void add_rate(ClassValues& values, const SonicRow& scheduler, const std::string& field,
               const std::string& bound) {
   const std::string meter = scheduler.read("meter_type");
@@ -104,7 +106,7 @@ void add_rate(ClassValues& values, const SonicRow& scheduler, const std::string&
   }
 }
 
-/// A burst in packets is left unread, since Weft's are in bytes.
+/// Adds a shaper's burst. A burst in packets is left unread, since Weft's bursts are in bytes.
 void add_burst(ClassValues& values, const SonicRow& scheduler, const std::string& key) {
   if (scheduler.read("meter_type") == "packets") return;
   const std::int64_t bytes =
@@ -124,7 +126,7 @@ ClassValues scheduler_values(const SonicRow& scheduler, Lane queue) {
   return values;
 }
 
-/// The commonest weights and strict queues are the link's, and so hold for the hosts too.
+/// The most common weights and strict queues go into `link.qos`, so they apply to the hosts too.
 void import_schedulers(SonicFile& file, const SonicSwitch& sonic, Import& import) {
   const SonicTable& schedulers = file.table("SCHEDULER");
   if (schedulers.empty()) return;

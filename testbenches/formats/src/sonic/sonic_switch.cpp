@@ -19,7 +19,8 @@ const TableCondition kIsEthernet("switch.sonic", fabric_is_ethernet());
 constexpr Limit kSonicPortLimit{"the file", kMaxPorts, "ports", "describe one switch"};
 constexpr const char* kDigits = "0123456789";
 
-/// Sorts "ethernet8" before "ethernet16": each run of digits follows its length.
+/// Returns a sort key that puts "ethernet8" before "ethernet16". It prefixes each run of digits
+/// with its length.
 std::string numeric_order_of(const std::string& name) {
   std::string order;
   for (std::size_t start = 0; start < name.size();) {
@@ -32,7 +33,7 @@ std::string numeric_order_of(const std::string& name) {
   return order;
 }
 
-/// Names with no number, such as "global" and "cpu", are no ports.
+/// Splits a list of ports. Names with no digit, such as "global" and "cpu", are not ports.
 std::vector<std::string> port_names_in(const std::string& list) {
   std::vector<std::string> names;
   for (const std::string& name : split(list, ',')) {
@@ -41,7 +42,8 @@ std::vector<std::string> port_names_in(const std::string& list) {
   return names;
 }
 
-/// "ethernet0" and 3 to 4, for "ethernet0|3-4". A chassis puts more parts before those.
+/// A key such as "ethernet0|3-4", split into its ports and its range. A chassis puts more parts in
+/// front.
 struct RangeKey {
   explicit RangeKey(const std::string& key) {
     const std::vector<std::string> parts = split(key, '|');
@@ -171,7 +173,7 @@ SonicSwitch::ClassMap SonicSwitch::read_map(SonicFile& qos, const std::string& f
   return map;
 }
 
-/// A class is lossless where its priority group has PFC.
+/// A traffic class is lossless at a port if its priority group has PFC there.
 void SonicSwitch::read_classes(SonicFile& qos) {
   group_of = read_map(qos, "tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP");
   queue_of = read_map(qos, "tc_to_queue_map", "TC_TO_QUEUE_MAP");
@@ -205,7 +207,8 @@ void SonicSwitch::read_classes(SonicFile& qos) {
   }
 }
 
-/// Where nothing says which are lossless, those that are by default in some topology stay apart.
+/// If nothing says which priorities are lossless, 3 to 5 are kept apart, since each is lossless by
+/// default in some topology.
 Lane SonicSwitch::first_sharer(const ClassMap& map, Lane priority) const {
   const LaneMask alone =
       lossless.empty() ? lane_bit(3) | lane_bit(4) | lane_bit(5) : lane_mask(lossless);

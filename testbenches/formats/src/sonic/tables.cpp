@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-/// A table may have a row for each queue of each port, and a map a field for each DSCP.
+/// A note lists only this many names, since a table may have a row for each queue of each port.
 constexpr std::size_t kMaxNamesShown = 6;
 
 ValueError not_a_json_object(const std::string& part) {
@@ -35,7 +35,7 @@ SonicRow sonic_row_of(const nlohmann::json& fields) {
   return row;
 }
 
-/// What nothing has read in a table. The names are in quotes.
+/// The keys and fields of a table that were not read, as quoted names.
 struct UnreadParts {
   explicit UnreadParts(const SonicTable& table) {
     std::set<std::string> read_somewhere;
@@ -54,7 +54,7 @@ struct UnreadParts {
     }
   }
 
-  /// "" if all was read.
+  /// Returns "" if everything was read.
   std::string text() const {
     std::vector<std::string> parts;
     if (!fields.empty())

@@ -14,10 +14,11 @@ class SonicRow {
   void set(const std::string& field, std::string text) { texts_[field] = std::move(text); }
   bool has(const std::string& field) const { return texts_.count(field) != 0; }
 
-  /// The field's text, or "" if it is absent. The field then counts as used.
+  /// Returns the field's text, or "" if it is absent, and marks the field as used.
   std::string read(const std::string& field) const;
 
-  /// Throws ValueError unless the field is a whole number in the range. It may be absent if 0 is.
+  /// Returns the field as a whole number. Throws ValueError if it is out of range. An absent field
+  /// is 0, if the range allows that.
   std::int64_t number(const std::string& field, std::int64_t least = 0,
                       std::int64_t most = std::int64_t{1} << 40) const;
 
@@ -30,24 +31,25 @@ class SonicRow {
   mutable std::set<std::string> read_;
 };
 
-/// By key.
+/// The rows of a table, by key.
 using SonicTable = std::map<std::string, SonicRow>;
 
-/// Throws ValueError, which calls the row a `noun`, if the table lacks it.
+/// Returns a row. If the table lacks it, throws a ValueError that calls the row a `noun`.
 const SonicRow& row_of(const SonicTable& table, const std::string& key, const std::string& noun);
 
-/// SONiC's JSON: { "TABLE": { "key": { "field": "value" } } }. Keys, fields and values are given in
-/// lower case, and an older release's `[TABLE|name]` as the name alone.
+/// A file of SONiC's JSON: { "TABLE": { "key": { "field": "value" } } }. Keys, fields and values
+/// are converted to lower case, and an older release's `[TABLE|name]` to the name alone.
 class SonicFile {
  public:
   /// Throws InputError or ValueError. A table, key or field that is given twice is refused.
   explicit SonicFile(const std::string& path);
 
-  /// Empty if it is absent. Throws ValueError if it does not have a table's shape.
+  /// Returns a table, which is empty if the file lacks it. Throws ValueError if it does not have
+  /// the shape above.
   const SonicTable& table(const std::string& name);
 
-  /// Sentences that name what nothing has read. `other_tables` are those that `other_key` reads,
-  /// which may be given the same file.
+  /// Returns sentences that name the parts of the file that were not read. `other_tables` are the
+  /// tables that `other_key` reads, since both keys may name the same file.
   std::vector<std::string> name_unused(const std::string& other_key,
                                        const std::vector<std::string>& other_tables) const;
 
@@ -55,7 +57,7 @@ class SonicFile {
   struct Entry {
     std::string name;  ///< as the file spells it
     SonicTable rows;
-    std::string misshapen_part;  ///< the first that is not a JSON object
+    std::string misshapen_part;  ///< the first part that is not a JSON object
     bool was_asked_for = false;
   };
 

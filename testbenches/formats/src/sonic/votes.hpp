@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// Finds the commonest of some values. Of equals, the lowest wins.
+/// Finds the most common of some values. In a tie, the lowest value wins.
 template <class Value>
 class Votes {
  public:

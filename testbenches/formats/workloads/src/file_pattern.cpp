@@ -1,4 +1,4 @@
-// The pattern that reads a file, and tells its format.
+// The traffic pattern `file`. It detects a file's format, and calls the reader for that format.
 
 #include <algorithm>
 #include <cctype>
@@ -34,7 +34,7 @@ const DurationParameter kStartUnit =
         .or_word("none")
         .when("traffic.*.pattern", {"file"});
 
-/// "ns3" stands for either dialect.
+/// Guesses the format from the file's first word. "ns3" stands for any of the ns-3 dialects.
 std::string format_of(const std::string& word) {
   if (word == "num_ranks" || word == "rank" || word.front() == '/') return "goal";
   if (word == "src") return "weft";
@@ -59,12 +59,13 @@ bool is_read_by(const Declaration& declaration, const std::string& format) {
   if (key == "start_unit") return format == "htsim";
   if (key == "eager_limit") return format == "goal";
   if (is_chakra_key(declaration.key)) return format == "chakra";
-  // A trace has the keys of a collective, and a workload those of training too.
+  // A Chakra trace reads the keys of a collective. A SimAI workload reads those of training too.
   if (format == "chakra") return is_for_pattern(declaration, "all_reduce");
   return format == "simai" || (key == "ranks" && format == "goal");
 }
 
-/// Which of this pattern's keys apply is known only once the file has been opened.
+/// Refuses keys that the file's format does not read. That is known only once the file has been
+/// opened.
 void refuse_idle_keys(const SourceContext& context, const std::string& format) {
   for (const auto& [declared_key, declaration] : declarations()) {
     if (!starts_with(declared_key, "traffic.*.") || !is_for_pattern(declaration, "file")) continue;

@@ -7,7 +7,8 @@ namespace {
 
 enum FlowColumn : std::uint8_t { kSrc, kDst, kSize, kStartTime, kPace, kChannel, kIdentity };
 
-/// A cell takes what the key of its name takes in the pattern `flows`. Unset for a word.
+/// Parses a cell as the key of the same name in the pattern `flows`. Returns nothing for a word
+/// such as `none`.
 std::optional<std::int64_t> cell_of(const RowReader& rows, FlowColumn column) {
   static const std::vector<std::string> kNames = split_words(kFlowTableHeader);
   const Declaration& key = declarations().at("traffic.*.flows.*." + kNames[column]);

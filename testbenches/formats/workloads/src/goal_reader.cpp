@@ -12,6 +12,7 @@ namespace {
 constexpr std::int64_t kMaxComputeNs = 1'000'000'000'000;
 constexpr std::int64_t kLargestTag = 0xFFFFFFFF;
 
+// Parses a schedule in the GOAL language.
 class Parser {
  public:
   Parser(RowReader rows, Rank max_hosts)
@@ -50,7 +51,7 @@ class Parser {
     Origin origin;
   };
 
-  /// In lower case, without comments, and with the punctuation set apart.
+  /// Splits a line into lower-case words, without comments. Each brace or colon is a word.
   std::vector<std::string> words_in(std::string_view line) {
     std::string plain;
     for (; !line.empty(); line.remove_prefix(1)) {
@@ -72,7 +73,7 @@ class Parser {
     return split_words(lowercase(plain));
   }
 
-  /// The next word, or "" at the end.
+  /// Returns the next word without taking it, or "" at the end of the file.
   std::string peek() {
     if (field_ >= rows_.fields().size()) {
       field_ = 0;
@@ -190,7 +191,7 @@ class Parser {
   RowReader rows_;
   Rank max_hosts_;
   std::size_t field_ = 0;
-  int comment_line_ = 0;  ///< where a comment that is still open began
+  int comment_line_ = 0;  ///< the line on which an open comment began, or 0
   GoalSchedule schedule_;
 };
 

@@ -14,16 +14,17 @@ using Connection = HtsimMatrix::Connection;
 
 constexpr std::int64_t kLargestId = 0xFFFFFFFF;
 
-/// The counts, by their keywords.
+/// The header's counts, by keyword.
 using Header = std::map<std::string, std::int64_t>;
-/// The field that holds each keyword's value.
+/// For each keyword of a row, the index of the field that holds its value.
 using Values = std::map<std::string, std::size_t>;
 
 bool is_word(const std::string& field) {
   return std::isalpha(static_cast<unsigned char>(field.front())) != 0;
 }
 
-/// `Nodes` often exceeds the hosts in use, so only the hosts that the rows name must exist.
+/// `Nodes` often exceeds the hosts in use, so it is not checked. Only the hosts that the rows name
+/// must exist.
 Header read_header(RowReader& rows) {
   const std::vector<std::string> keywords{"nodes", "connections", "triggers", "failures"};
   Header header;

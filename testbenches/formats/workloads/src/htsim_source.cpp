@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-/// Which of a matrix's flows start as its triggers are set off.
+/// Counts the firings of a matrix's triggers, and says which flows each firing starts.
 class Triggers {
  public:
   explicit Triggers(const HtsimMatrix& matrix) : matrix_(matrix) {}
@@ -23,7 +23,8 @@ class Triggers {
   std::map<std::int64_t, std::int64_t> times_;
 };
 
-/// Whether a flow starts does not depend on the order in which the others finish.
+/// Refuses a flow that can never start. One pass is enough, because whether a flow starts does not
+/// depend on the order in which the others finish.
 void check_all_start(const HtsimMatrix& matrix) {
   Triggers triggers(matrix);
   std::vector<bool> starts(matrix.connections.size());

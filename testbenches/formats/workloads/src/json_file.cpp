@@ -15,8 +15,8 @@ namespace {
 /// Parsed JSON can take 40 times the memory of its text.
 constexpr int kMaxJsonMebibytes = 4;
 
-/// Refuses text that is not JSON, and a name that an object has twice. The parser itself would keep
-/// the last of the two.
+/// Refuses text that is not JSON, and a name that appears twice in an object. The parser itself
+/// would silently keep the second.
 class StrictJsonCheck : public nlohmann::json::json_sax_t {
  public:
   StrictJsonCheck(const std::string& path, const std::string& text, const std::string& advice)
@@ -75,7 +75,7 @@ class StrictJsonCheck : public nlohmann::json::json_sax_t {
   const std::string& text_;
   const std::string& advice_;
   std::istringstream stream_;
-  /// For each: its names so far, in lower case, and the offset of each in the text.
+  /// For each open object: its names so far, in lower case, and their offsets in the text.
   std::vector<std::map<std::string, std::size_t>> open_objects_;
 };
 

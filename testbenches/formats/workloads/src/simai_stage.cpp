@@ -8,8 +8,8 @@
 namespace weft {
 namespace {
 
-/// SimAI's generator puts about 15 rows around those that it repeats. A limit keeps the search
-/// linear in the rows.
+/// SimAI's generator puts about 15 rows around the rows that it repeats. This limit keeps the
+/// search linear in the number of rows.
 constexpr std::int64_t kMaxRowsAroundRepeats = 64;
 
 struct RowRange {
@@ -19,7 +19,8 @@ struct RowRange {
   std::int64_t end() const { return first + count; }
 };
 
-/// The longest run of rows that comes `times` times in a row, within a range.
+/// Finds the longest sequence of rows that occurs `times` times in succession within a range.
+/// Returns its first occurrence.
 std::optional<RowRange> first_of_repeats(const std::vector<SimaiLayer>& layers, RowRange within,
                                          std::int64_t times) {
   if (times == 1) return within;
@@ -37,7 +38,7 @@ std::optional<RowRange> first_of_repeats(const std::vector<SimaiLayer>& layers, 
   return std::nullopt;
 }
 
-/// Forward in order, and backward in reverse.
+/// The forward pass runs the rows in order, and the backward pass in reverse.
 TrainingStep::Chunk chunk_of_rows(const std::vector<SimaiLayer>& layers, std::int64_t first,
                                   std::int64_t end) {
   TrainingStep::Block forward;
@@ -49,7 +50,7 @@ TrainingStep::Chunk chunk_of_rows(const std::vector<SimaiLayer>& layers, std::in
   return {{std::move(forward)}, {std::move(backward)}};
 }
 
-/// Gives the first of the repeats the mean times of them all.
+/// Gives the first occurrence the mean times of all the occurrences.
 void average_repeats(std::vector<SimaiLayer>& layers, RowRange first, std::int64_t times) {
   for (std::int64_t row = first.first; row < first.end(); ++row) {
     for (const auto pass : {&SimaiLayer::forward, &SimaiLayer::backward}) {
@@ -75,7 +76,8 @@ void divide_rows(std::vector<SimaiLayer>& layers, std::int64_t parts) {
   }
 }
 
-/// If a model's layer repeats for each chunk, the rows around those go to the chunks at the ends.
+/// Divides a microbatch into `count` chunks. If its rows repeat once per chunk, the rows before and
+/// after the repeats go to the first and the last chunk.
 std::vector<TrainingStep::Chunk> chunks_of_rows(const std::vector<SimaiLayer>& layers,
                                                 RowRange microbatch, std::int64_t count) {
   const std::optional<RowRange> repeated = first_of_repeats(layers, microbatch, count);

@@ -13,7 +13,7 @@ namespace {
 
 using Task = TrainingStep::Task;
 
-/// The places of a step's groupings.
+/// The indices of a step's groupings of ranks.
 enum WorkloadGroup : std::uint8_t { kTensor, kData, kExpert, kDataOfExperts };
 
 constexpr std::int64_t kMaxLayers = 1'000'000;
@@ -97,7 +97,7 @@ bool remove_suffix(std::string& text, const std::string& suffix) {
   return has_it;
 }
 
-/// A pass is a time, an operation and a size, from `field` on.
+/// Reads one pass of a layer: a time, an operation and a size, starting at `field`.
 std::vector<Task> read_pass(const RowReader& rows, std::size_t field, bool is_of_weights) {
   static const std::map<std::string, std::vector<Collective>> operations{
       {"none", {}},
@@ -124,7 +124,7 @@ std::vector<Task> read_pass(const RowReader& rows, std::size_t field, bool is_of
   return tasks;
 }
 
-/// Only the weight gradients' collectives overlap with computing.
+/// Reads a layer's row. Only the collectives of the weight gradients overlap with computation.
 SimaiLayer read_layer(const RowReader& rows) {
   rows.expect_layout(
       "name -1 fwd_time fwd_op fwd_bytes ig_time ig_op ig_bytes wg_time wg_op wg_bytes "

@@ -39,7 +39,7 @@ std::map<std::int64_t, std::string> chakra_files(const std::string& path) {
   if (!named) return {};
   if (!named->rank) return {{0, path}};
 
-  // Where `gzip -k` has left both, those like the named one count.
+  // If a rank has both files, as after `gzip -k`, prefer the one with the same ending as `path`.
   std::map<std::int64_t, std::pair<bool, std::string>> best;
   for (fs::directory_iterator entry(given.has_parent_path() ? given.parent_path() : ".", error);
        entry != fs::directory_iterator(); entry.increment(error)) {

@@ -51,7 +51,7 @@ enum : std::uint8_t {
 };
 }  // namespace attribute_field
 
-/// Of a list, and of a node's inputs.
+/// The field that holds the values, both in a list and in a node's inputs.
 constexpr protozero::pbf_tag_type kValuesField = 1;
 
 constexpr std::array<std::pair<std::string_view, std::optional<std::int64_t> ChakraNode::*>, 10>
@@ -70,7 +70,7 @@ ValueError not_chakra(const std::string& cause) {
   return {cause, "check that this is a Chakra trace, of schema 0.0.4 or later"};
 }
 
-/// The library leaves this check to its caller.
+/// Checks a field's wire type, which protozero leaves to its caller.
 pbf_reader& as_type(pbf_reader& message, pbf_wire_type type) {
   if (message.wire_type() == type) return message;
   throw not_chakra(fmt::format("its field {} has the wrong type", message.tag()));
@@ -100,7 +100,7 @@ std::optional<std::int64_t> rounded(double number) {
   return std::nullopt;
 }
 
-/// Writers differ in the type that they give an attribute, so any number will do.
+/// Writers differ in the type that they give an attribute, so any numeric type is accepted.
 std::optional<std::int64_t> take_number(pbf_reader& value) {
   switch (value.tag()) {
     case attribute_field::kDouble:
@@ -136,7 +136,7 @@ bool lists_false(pbf_reader list) {
 
 void decode_attribute(pbf_reader attribute, ChakraNode& node) {
   std::string_view name;
-  std::optional<pbf_reader> value;  // at its field, which may come before the name
+  std::optional<pbf_reader> value;  // kept, since it may come before the name
   while (attribute.next()) {
     if (attribute.tag() == attribute_field::kName) {
       name = take_bytes(attribute);
@@ -211,7 +211,7 @@ ChakraNode decode_chakra_node(std::string_view record) {
   return node;
 }
 
-/// Its fields are strings and messages, where a node has numbers too.
+/// The metadata has only strings and messages, whereas a node has numbers too.
 void check_chakra_metadata(std::string_view record) {
   for_each_field(record, [](pbf_reader& message) {
     if (message.wire_type() != pbf_wire_type::length_delimited)

@@ -8,7 +8,7 @@
 
 namespace weft {
 
-/// What Weft uses of a Chakra `Node` message. Its views are of the record.
+/// The fields of a Chakra `Node` message that Weft uses. The string views point into the record.
 struct ChakraNode {
   enum Type : std::uint8_t {
     kInvalid,
@@ -29,7 +29,7 @@ struct ChakraNode {
   std::uint64_t duration_us = 0;
   std::string_view input_values;
 
-  // Attributes, under their own names.
+  // The node's attributes, under Chakra's names for them.
   std::optional<std::int64_t> comm_type;
   std::optional<std::int64_t> comm_size;
   std::optional<std::int64_t> comm_src;
@@ -41,14 +41,14 @@ struct ChakraNode {
   std::optional<std::int64_t> num_ops;
   std::optional<std::int64_t> tensor_size;
   std::string pg_name;
-  /// Its `involved_dim` leaves out a dimension of ASTRA-sim's network.
+  /// True if the node's `involved_dim` leaves out a dimension of ASTRA-sim's network.
   bool omits_dimension = false;
 };
 
 // These throw ValueError.
 
 ChakraNode decode_chakra_node(std::string_view record);
-/// A file's first record, of which nothing is used.
+/// Checks a file's first record, which is the GlobalMetadata. Its contents are not used.
 void check_chakra_metadata(std::string_view record);
 
 }  // namespace weft

@@ -20,14 +20,15 @@ constexpr Limit kTraceNodes{"the trace", 10'000'000, "nodes on all its ranks",
                             "record fewer steps, or use fewer ranks"};
 constexpr Limit kTraceDependencies{"the trace", 40'000'000, "dependencies", "record fewer steps"};
 
-/// By `comm_type`.
+/// The collective for each value of `comm_type`.
 constexpr std::array kChakraCollectives{
     TraceNode::Kind::kAllReduce, TraceNode::Kind::kReduce,        TraceNode::Kind::kAllGather,
     TraceNode::Kind::kGather,    TraceNode::Kind::kScatter,       TraceNode::Kind::kBroadcast,
     TraceNode::Kind::kAllToAll,  TraceNode::Kind::kReduceScatter, TraceNode::Kind::kReduceScatter,
     TraceNode::Kind::kBarrier};
 
-/// Throws ValueError unless the node has the attribute, from 0 to `max`.
+/// Returns an attribute's value. Throws ValueError unless the node has it, and it is from 0 to
+/// `max`.
 std::int64_t attribute_within(const std::optional<std::int64_t>& value, const char* name,
                               std::int64_t max) {
   if (!value) throw ValueError(fmt::format("it has no {}", name), "add that attribute");
@@ -40,7 +41,8 @@ Bytes comm_bytes_of(const ChakraNode& given) {
   return attribute_within(given.comm_size, "comm_size", kLargestMessageBytes);
 }
 
-/// PyTorch gives the CPU's call of a collective the same type as its kernel, but no size.
+/// PyTorch gives the CPU's call of a collective the same node type as the GPU's kernel, but no
+/// size.
 bool communicates(const ChakraNode& given) {
   return given.type >= ChakraNode::kSend && (given.is_cpu_op.value_or(0) == 0 || given.comm_size);
 }
@@ -181,9 +183,10 @@ void ChakraReader::link_nodes(File& file) const {
   }
 }
 
-/// Names repeat from step to step and from rank to rank, so each is kept once.
+/// Returns the index of a name. Names repeat from step to step and from rank to rank, so each is
+/// stored once.
 ChakraReader::Index ChakraReader::name_index(std::string_view name) {
-  constexpr std::size_t kKeptBytes = 256;  // a kernel's name may have thousands
+  constexpr std::size_t kKeptBytes = 256;  // a kernel's name may have thousands of bytes
   const auto [place, is_new] =
       name_places_.try_emplace(std::string(name.substr(0, kKeptBytes)), name_places_.size());
   if (is_new) {

@@ -11,20 +11,20 @@ namespace weft {
 /// How a trace's nodes are to be read.
 struct ChakraOptions {
   bool follows_ctrl_deps = false;
-  /// The roofline. Without either, a node takes its duration.
+  /// The GPU's roofline. If neither rate is set, a node takes its recorded duration.
   std::optional<double> flops{};
   std::optional<double> memory_bytes_per_second{};
 };
 
-/// Adds Chakra files to a trace, a graph each.
+/// Adds Chakra files to a trace, with one graph per file.
 class ChakraReader {
  public:
   ChakraReader(ExecutionTrace& trace, ChakraOptions options) : trace_(trace), options_(options) {}
 
-  /// The file stands for `copies` ranks, from `rank` on. Throws InputError.
+  /// Reads a file that `copies` ranks replay, starting with `rank`. Throws InputError.
   void read(const std::string& path, Rank rank, Rank copies);
 
-  /// True if some node has had its time from the roofline.
+  /// True if the roofline has given some node its time.
   bool has_used_roofline() const { return has_used_roofline_; }
 
  private:
@@ -35,7 +35,7 @@ class ChakraReader {
     TraceGraph graph;
     Rank rank;
     Rank copies;
-    std::unordered_map<std::uint64_t, Index> places{};             ///< by id
+    std::unordered_map<std::uint64_t, Index> places{};  ///< by node id
     std::vector<std::pair<std::uint64_t, std::uint64_t>> edges{};  ///< earlier and later id
     std::map<std::pair<bool, std::int64_t>, Index>
         streams{};  ///< by whether on the CPU, and number

@@ -1,4 +1,4 @@
-// From a traffic table to the replay of a Chakra trace.
+// The keys of a Chakra trace, and the source that replays it.
 
 #include <algorithm>
 #include <array>
@@ -59,7 +59,8 @@ ChakraOptions chakra_options_of(const SourceContext& context) {
   return options;
 }
 
-/// In order of rank. To replicate, it is the named file, or else the first with that prefix.
+/// Returns the files in order of rank. With `replicates` there is only one: the named file, or else
+/// the first with that prefix.
 std::vector<std::string> files_to_read(const std::string& path, bool replicates) {
   const std::map<std::int64_t, std::string> files = chakra_files(path);
   std::error_code error;
@@ -77,7 +78,8 @@ std::vector<std::string> files_to_read(const std::string& path, bool replicates)
   return paths;
 }
 
-/// Alone, it would run with no traffic, which is never what was meant.
+/// Refuses a trace of one rank that has collectives. It would run with no traffic, which the user
+/// cannot have meant.
 void refuse_lone_rank(const ExecutionTrace& trace) {
   const std::vector<TraceNode>& nodes = trace.graphs.front().nodes;
   const auto collective = std::find_if(nodes.begin(), nodes.end(),

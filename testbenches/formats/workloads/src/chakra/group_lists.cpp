@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// As for a file of JSON.
+/// The same limit as for a JSON file.
 constexpr Limit kGroupMetadata{"it", 4 << 20, "bytes of JSON", "list only the groups of this rank"};
 
 std::vector<Rank> ranks_in(const nlohmann::json& list, const std::string& name) {

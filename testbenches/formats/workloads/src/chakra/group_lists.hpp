@@ -1,4 +1,4 @@
-// The two JSON forms in which a trace's process groups come.
+// Reads a trace's process groups, which come in two JSON forms.
 #pragma once
 
 #include <string_view>
@@ -7,11 +7,11 @@
 
 namespace weft {
 
-/// ASTRA-sim's file: an object that gives each group's ranks. Throws InputError, or ValueError if
-/// the file cannot be opened.
+/// Reads ASTRA-sim's file, which is an object that gives each group's ranks. Throws InputError, or
+/// ValueError if the file cannot be opened.
 void read_group_file(const std::string& path, ProcessGroups& groups);
 
-/// The input values of a metadata node. Those that name no group are passed over. Throws
+/// Reads the input values of a metadata node. Values that name no group are ignored. Throws
 /// ValueError.
 void read_group_metadata(std::string_view values, ProcessGroups& groups);
 

@@ -39,7 +39,8 @@ bool RecordReader::next() {
   };
   ++number_;
   start_bytes_ = read_bytes_;
-  // Five bytes hold any length within the limit. The sixth ends the varint.
+  // Five bytes hold any length within the limit. The sixth stays zero, so that the varint always
+  // ends.
   std::array<char, 6> varint{};
   for (std::size_t at = 0; at + 1 < varint.size() && (at == 0 || (varint[at - 1] & 0x80) != 0);
        ++at) {

@@ -15,15 +15,16 @@ class RecordReader {
   /// Throws InputError.
   explicit RecordReader(std::string path);
 
-  /// Moves to the next record; false at the end. Throws InputError.
+  /// Moves to the next record. Returns false at the end of the file. Throws InputError.
   bool next();
   const std::string& record() const { return record_; }
 
-  /// A refusal that gives the record's number, from 1, and its offset after any gunzip.
+  /// Returns an error that gives the record's number, counted from 1, and its offset in the
+  /// uncompressed data.
   InputError error(const ValueError& fault) const;
 
  private:
-  /// Fewer than `bytes` only at the end of the file.
+  /// Returns the number of bytes read, which is less than `bytes` only at the end of the file.
   std::size_t read(char* into, std::size_t bytes);
 
   std::string path_;

@@ -7,14 +7,15 @@
 
 namespace weft {
 
-/// Bounds on a metric, both inclusive. An exact value is both.
+/// The bounds that a scenario's [expect] table puts on a metric. Both are inclusive, so an exact
+/// value has `min` equal to `max`.
 struct Expectation {
   std::string metric;
   std::optional<double> min{};
   std::optional<double> max{};
   Origin origin{};
 
-  /// A metric that was not measured meets no expectation.
+  /// True if the value is within the bounds. A metric that was not measured meets no expectation.
   bool admits(std::optional<double> value) const {
     return value && *value >= min.value_or(*value) && *value <= max.value_or(*value);
   }

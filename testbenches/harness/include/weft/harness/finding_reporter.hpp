@@ -7,12 +7,12 @@
 
 namespace weft {
 
-/// Passes findings to SystemC's report handler, each one once, with the message type
-/// "weft/finding/KIND".
+/// Passes findings to SystemC's report handler, with the message type "weft/finding/KIND". Each
+/// finding is reported only once.
 ///
-/// Warnings, loops, drops, stalls and violations have the severity SC_WARNING. Unless you set the
-/// actions of their types, they are displayed and no more. The rest are SC_INFO, at the verbosity
-/// SC_HIGH.
+/// Warnings, loops, drops, stalls and violations have the severity SC_WARNING. They are only logged
+/// and displayed, unless you set other actions for their message types. All other findings are
+/// SC_INFO, at the verbosity SC_HIGH.
 class FindingReporter {
  public:
   void report(const Findings& findings);

@@ -6,20 +6,20 @@
 
 namespace weft {
 
-/// Watches a run from between its events, so it costs the packets nothing and changes no result.
+/// Observes a run between its events, so it does not slow the packets and changes no result.
 class Probe {
  public:
   virtual ~Probe() = default;
 
-  /// Every event before `now` has run, and no other. The first look is at the start. Returns the
-  /// later time of the next, or kNever.
+  /// Called when exactly the events before `now` have run. The first call is at the start of the
+  /// run. Returns the time of the next call, which must be later than `now`, or kNever.
   virtual Picoseconds look(Picoseconds now) = 0;
 };
 
-/// Runs the kernel for a wheel that is alone in it, and stops wherever a probe wants to look.
+/// Runs the SystemC kernel when an EventWheel is alone in it, and stops whenever a probe is due.
 class Stepper {
  public:
-  /// Which partitions run ahead of the kernel. `kOthers` is all but the first.
+  /// Which partitions may run ahead of the kernel. `kOthers` is all but the first.
   enum class Lead : std::uint8_t { kNone, kOthers, kAll };
 
   Stepper(EventWheel& wheel, const std::vector<Probe*>& probes, Lead lead = Lead::kAll);

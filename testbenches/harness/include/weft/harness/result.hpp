@@ -13,16 +13,18 @@
 
 namespace weft {
 
+/// How a run ended.
 enum class Status : std::uint8_t {
   kCompleted,    ///< all traffic has finished
-  kStopped,      ///< time ran out first
-  kStalled,      ///< packets wait for each other for ever
-  kInterrupted,  ///< by the user
+  kStopped,  ///< the stop time came first
+  kStalled,  ///< packets wait for each other for ever
+  kInterrupted,  ///< the user stopped the run
 };
 
+/// Returns a status as summary.json spells it, such as "completed".
 const char* name_of(Status status);
 
-/// The program's exit statuses.
+/// The exit statuses of the `weft` program.
 enum ExitStatus : std::uint8_t {
   kExitPassed = 0,
   kExitFailed = 1,
@@ -31,6 +33,7 @@ enum ExitStatus : std::uint8_t {
   kExitInterrupted = 130,
 };
 
+/// An expectation, with the value that the run measured for its metric.
 struct Verdict {
   Expectation expectation;
   std::optional<double> value;  ///< unset if the metric had no sample
@@ -38,6 +41,8 @@ struct Verdict {
   bool passed() const { return expectation.admits(value); }
 };
 
+/// The outcome of a run: its status, metrics, findings and tables, and the verdicts on its
+/// expectations.
 struct Result {
   Status status = Status::kCompleted;
   std::optional<std::string> expected_status{};
@@ -46,17 +51,19 @@ struct Result {
   std::vector<Verdict> verdicts{};
   Findings findings{};
   std::vector<Table> tables{};
-  /// More files for the result folder, by name.
+  /// Further files for the result folder: their contents, by name.
   std::map<std::string, std::string> files{};
 
-  /// Why the run does not pass, a line for each reason: an expectation that does not hold, a broken
-  /// invariant, or a stall or failed flow that was not expected.
+  /// Returns the reasons why the run does not pass, or none if it passes. A reason is an
+  /// expectation that does not hold, a broken invariant, or a stall or failed flow that was not
+  /// expected.
   std::vector<std::string> failures() const;
 
+  /// Returns the status with which `weft run` exits for this result.
   ExitStatus exit_status() const;
 };
 
-/// "87,931.5, expected 87,900 to 87,960".
+/// Describes a verdict, as in "87,931.5, expected 87,900 to 87,960".
 std::string describe(const Verdict& verdict);
 
 }  // namespace weft

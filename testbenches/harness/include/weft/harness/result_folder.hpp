@@ -8,14 +8,17 @@
 
 namespace weft {
 
-/// Writes summary.json, scenario.toml, flows.csv and ports.csv. It opens them before the run, so a
-/// folder that cannot be written is refused at once, and streams flows out as they finish.
+/// Writes a run's result folder: summary.json, scenario.toml, flows.csv and ports.csv.
+///
+/// It opens the files before the run, so that a folder that cannot be written is refused at once.
+/// Each flow is written as it finishes.
 class ResultFolder : public OutputFolder {
  public:
-  /// The testbench must not run after this is gone. Throws InputError.
+  /// The testbench must not run after this object is destroyed. Throws InputError.
   ResultFolder(const std::string& folder, Testbench& bench);
 
-  /// Writes the four files, and commits them with any that have been added. Throws InputError.
+  /// Completes the four files, and commits them with any other files that were added. Throws
+  /// InputError.
   void finish(const Result& result, const HostUsage& usage);
 
  private:

@@ -9,39 +9,39 @@
 
 namespace weft {
 
-/// Weft's version, as in "0.1.0".
+/// Returns Weft's version, as in "0.2.0".
 const char* version();
 
-/// What this process has used so far.
+/// The time and memory that this process has used so far.
 struct HostUsage {
   double cpu_seconds = 0;
   Bytes peak_rss_bytes = 0;
   double elapsed_seconds = 0;
-  double parallel_seconds = 0;  ///< of those, spent on work that threads can share
+  double parallel_seconds = 0;  ///< the part of the elapsed time that threads can share
   int threads = 1;
 
   static HostUsage measure();
-  /// With the threads of a simulation.
+  /// Also fills in `threads` and `parallel_seconds`, from a simulation's partitions.
   static HostUsage measure(const Partitions& partitions);
 };
 
-/// The text of summary.json.
+/// Returns the text of summary.json.
 std::string summary_json(const Result& result, const HostUsage& usage);
 
-/// The metrics, tables and findings that need no run.
+/// Returns the metrics, tables and findings that are known without a run.
 Result result_of_plan(const RunPlan& plan);
 
-/// What `weft check --json` prints of that.
+/// Returns the text that `weft check --json` prints. `planned` is from `result_of_plan`.
 std::string check_json(const RunPlan& plan, const Result& planned);
 
-/// What a study needs of a summary.json.
+/// The parts of a summary.json that a study needs.
 struct RunSummary {
   std::string status;
   std::map<std::string, double> metrics{};
   std::vector<std::string> failures{};
   Findings findings{};
 
-  /// Nothing if the text is not a summary.
+  /// Returns nothing if the text is not a summary.
   static std::optional<RunSummary> parse(const std::string& json);
 };
 

@@ -11,21 +11,23 @@
 
 namespace weft {
 
-/// A scenario that has been read in full and found sound, and that is ready to be built.
+/// A scenario that has been read and checked, with its fabric planned and its traffic sources made.
+/// A Testbench is built from it.
 struct RunPlan {
   /// Throws InputError.
   explicit RunPlan(Scenario source);
 
-  /// Throws ValueError if the fabric cannot carry a message, or not within the latest time.
+  /// Throws ValueError if the fabric cannot carry a message, or would need more than the maximum
+  /// simulated time.
   void check(const Message& message) const;
-  /// The same, whichever its hosts are.
+  /// Like `check`, but does not check the message's source and destination.
   void check_any_ends(const Message& message) const;
 
-  /// The `fabric.*` metrics.
+  /// Returns the `fabric.*` metrics.
   Metrics fabric_metrics() const;
 
   Scenario scenario;
-  /// The memory ledgers and the warnings.
+  /// What planning has found: warnings, and how each switch's memory is divided.
   Findings findings;
   Picoseconds stop_ps;
   Picoseconds warmup_ps;
@@ -33,14 +35,14 @@ struct RunPlan {
   BitsPerSecond slowest_rate;
   std::vector<NamedSource> sources;
 
-  // How it is built and run, which changes no result.
+  // How the run is built and executed. These change no result.
 
-  /// The most that `run_alone` uses. Unset, those that help, of the cores that there are.
+  /// The maximum number of threads that `run_alone` uses. If unset, it uses as many cores as help.
   std::optional<int> threads = 1;
-  /// Into how many parts the fabric is cut. Unset, one for each thread.
+  /// The number of partitions into which the fabric is cut. If unset, there is one per thread.
   std::optional<PartitionId> partitions{};
-  /// False leaves the ports and blocks of Weft's own devices out of SystemC's hierarchy, which
-  /// makes a large fabric far smaller and quicker to build.
+  /// If false, the ports and blocks of Weft's own devices are left out of SystemC's hierarchy. A
+  /// large fabric then takes far less memory, and is built faster.
   bool names_blocks = true;
 };
 

@@ -15,58 +15,61 @@ namespace weft {
 /// One stage of a packet in one device.
 struct PacketStep {
   enum class Kind : std::uint8_t {
-    kFetch,     ///< from its being made until its adapter has the data
-    kQueue,     ///< it waits for `port`
-    kWire,      ///< from its first bit leaving `port` to its last; a link retry adds one a replay
+    kFetch,  ///< from the making of the packet until its adapter has the data
+    kQueue,  ///< waiting for `port`
+    kWire,  ///< from its first bit leaving `port` to its last; each replay adds one
     kPipeline,  ///< from its first bit reaching `port` until it may be queued
-    kWrite,     ///< from its last bit reaching `port` until its data has landed
+    kWrite,  ///< from its last bit reaching `port` until its data is in memory
   };
 
   Picoseconds begin_ps = 0;
-  Picoseconds end_ps = kNever;  ///< if it has not ended
+  Picoseconds end_ps = kNever;  ///< kNever if it has not ended
   PortRef port{};
   Kind kind = Kind::kFetch;
   Lane lane = 0;
-  Picoseconds held_ps = 0;  ///< of a wire of flits: how much of it was not the packet's own
+  Picoseconds held_ps = 0;  ///< on a link of flits: the time that something else had the wire
 };
 
-/// Something that took a link of flits in the middle of a packet.
+/// Something that used a link of flits in the middle of a packet.
 struct WireInterruption {
   PortRef port{};
   Occupant occupant;
   Picoseconds length_ps = 0;
 };
 
+/// Where, why and when a packet was dropped.
 struct Drop {
   PortRef port{};
   DropCause cause = DropCause::kLinkLoss;
   Picoseconds time_ps = 0;
 };
 
-/// What became of one copy of a packet. A device that is not Weft's own shows few steps or none.
+/// The history of one transmission of a packet. A device that is not Weft's own adds few steps or
+/// none.
 struct Journey {
   enum class Fate : std::uint8_t {
     kOnItsWay,
     kAccepted,
-    kReduced,    ///< a switch's engine took it
-    kBeyondGap,  ///< its receiver discarded it, because an earlier one was missing
-    kDiscarded,  ///< it had come before, was trimmed, or found no receive buffer
+    kReduced,  ///< a switch's reduction engine took it
+    kBeyondGap,  ///< its receiver discarded it, because an earlier packet was missing
+    kDiscarded,  ///< it was a duplicate, was trimmed, or found no receive buffer
     kDropped,
   };
 
-  PacketHeaders packet;  ///< as it was made
+  PacketHeaders packet;  ///< the headers as the sender made them
   std::vector<PacketStep> steps{};
   bool is_repeat = false;
-  /// Among the packets that its end makes for its flow. A repeat keeps it.
+  /// The packet's index among those that its sender makes for the flow. A retransmission has the
+  /// same index.
   std::int64_t number = 0;
   Fate fate = Fate::kOnItsWay;
-  std::optional<Drop> drop{};  ///< its own, or that which left the gap
+  std::optional<Drop> drop{};  ///< its own drop, or the one that left the gap
   std::optional<PortRef> marked_at{};
   std::optional<PortRef> trimmed_at{};
   std::vector<WireInterruption> interruptions{};
 };
 
-/// What a queue pair does from some time on.
+/// A change in the state of a sending queue pair.
 struct SenderChange {
   enum class State : std::uint8_t {
     kIdle,
@@ -79,35 +82,36 @@ struct SenderChange {
 
   Picoseconds time_ps = 0;
   State state = State::kIdle;
-  bool is_by_timer = false;  ///< one of its transport's own brought the change
+  bool is_by_timer = false;  ///< one of the transport's timers caused the change
 };
 
-/// The packets that one end made for a flow, and what that end did meanwhile.
+/// The packets that one end made for a flow, and the state of that end meanwhile.
 struct Sending {
   struct Sample {
     Picoseconds time_ps = 0;
     SendLimits limits;
-    std::int64_t packet = 0;  ///< as a journey's `number`
+    std::int64_t packet = 0;  ///< the packet's Journey::number
   };
   struct RoundTrip {
     Picoseconds time_ps = 0;
     Picoseconds round_trip_ps = 0;
   };
 
-  std::vector<const Journey*> packets{};  ///< in the order of making
-  /// Those of its queue pair, which may begin before the flow and go on after it.
+  std::vector<const Journey*> packets{};  ///< in the order in which they were made
+  /// The state changes of the queue pair. They may begin before the flow, and go on after it.
   std::shared_ptr<const std::vector<SenderChange>> changes{};
-  std::vector<Sample> samples{};         ///< one a packet
-  std::vector<RoundTrip> round_trips{};  ///< one an acknowledgement
+  std::vector<Sample> samples{};  ///< one per packet
+  std::vector<RoundTrip> round_trips{};  ///< one per acknowledgement
 };
 
-/// Of several on one queue pair, the oldest that is open gets the answers and a tree's results.
+/// All that was recorded about one flow. If several followed flows share a queue pair, the oldest
+/// open flow gets the acknowledgements and any results of an aggregation tree.
 struct FollowedFlow {
   Flow flow;
   Picoseconds appended_ps = kNever;  ///< when its request reached the adapter
-  Sending requests{};                ///< from its source: a write's or a send's data
-  Sending responses{};               ///< back to it: a read's data, or a tree's results
-  /// The acknowledgements and the like that went to its source while it was open.
+  Sending requests{};  ///< from its source: a write's or a send's data
+  Sending responses{};  ///< to its source: a read's data, or a tree's results
+  /// The acknowledgements and other control packets that went to its source while it was open.
   std::vector<const Journey*> answers{};
 
   const Sending& data() const {

@@ -12,31 +12,32 @@ namespace weft {
 class ConnectionBook;
 class PacketTracker;
 
-/// Records the packets of chosen flows, stage by stage, and what held them up. It changes no
+/// Records the packets of chosen flows, stage by stage, and what delayed them. Recording changes no
 /// result.
 class JourneyRecorder {
  public:
-  /// About 2 GB.
+  /// The maximum number of journeys, which take about 2 GB.
   static constexpr std::size_t kMaxJourneys = 4'000'000;
 
-  /// Made during elaboration, for a bench that has one partition, and kept until its last event.
-  /// Without `follows` it watches only the adapters, for `delivered_bytes`.
+  /// Make the recorder during elaboration, and keep it until the last event. The bench must have
+  /// one partition. `follows` chooses the flows. Without it, only the adapters are watched, which
+  /// is enough for `delivered_bytes`.
   ///
-  /// With `keeps`, a flow has journeys only for the packets with such numbers. It has all its
-  /// samples and round trips, which then count towards kMaxJourneys, and nothing of what held it
-  /// up.
+  /// If `keeps` is given, it chooses by number the packets that get journeys, and what delayed them
+  /// is not recorded. All samples and round trips are still kept, and count towards kMaxJourneys.
   explicit JourneyRecorder(Testbench& bench, const std::function<bool(const Flow&)>& follows = {},
                            const std::function<bool(std::int64_t)>& keeps = {});
   ~JourneyRecorder();
 
-  /// Must come once the run has ended, before anything is read.
+  /// Call it when the run has ended, before reading anything.
   void finish(Picoseconds end_ps);
 
-  /// It has kMaxJourneys, and records no more.
+  /// True if the recorder has reached kMaxJourneys, and has stopped recording.
   bool is_full() const;
   const std::map<FlowId, FollowedFlow>& flows() const;
   const PortLog& log_of(PortRef port) const;
-  /// Of any unfinished flow: what its receiver has accepted, or if it is unreliable, what was sent.
+  /// Returns the bytes of an unfinished flow that its receiver has accepted. For an unreliable
+  /// flow, returns the bytes that were sent.
   Bytes delivered_bytes(const Flow& flow) const;
 
  private:

@@ -13,65 +13,77 @@
 
 namespace weft {
 
-/// The RTL failed an assertion or ended the simulation. Its instance is of no further use.
+/// Thrown when the RTL fails an assertion or ends the simulation. The instance cannot be used
+/// afterwards.
 class DesignHalted : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A running copy of a design, clocked by hand.
+/// A running copy of a Verilated design. The caller clocks it, by setting pins and calling
+/// `evaluate`.
 class Instance {
  public:
   virtual ~Instance() = default;
 
+  /// Returns the ports of the top module.
   virtual std::vector<Pin>& pins() = 0;
 
-  /// Lets changed inputs take effect. Throws DesignHalted.
+  /// Evaluates the design, so that changed inputs take effect. Throws DesignHalted.
   virtual void evaluate() = 0;
 
-  /// An FST file of every signal. Only a design that was compiled for a block can write one.
+  /// Opens an FST file of every signal. Only a design that was compiled for a block can write one.
   virtual void open_waveform(const std::string& path) = 0;
+  /// Writes the present values of all signals to the open waveform.
   virtual void dump_waveform(std::uint64_t time_ps) = 0;
   virtual void close_waveform() = 0;
 
-  /// In the format of verilator_coverage. Empty unless the design was compiled with coverage.
+  /// Writes coverage in the format of verilator_coverage. The file is empty unless the design was
+  /// compiled with coverage.
   virtual void write_coverage(const std::string& path) = 0;
 
-  /// While this is set, nothing that any RTL prints is shown.
+  /// Returns a flag that hides everything that any RTL prints, while it is set.
   static bool& is_muted();
 
-  /// Null if there is no such port.
+  /// Returns the port of this name, or null.
   const Pin* find_pin(const std::string& name);
 };
 
 /// A module with its parameters fixed, compiled into this program by `weft_verilate` in CMake.
 struct Design {
+  /// Registers a design when it is constructed. A user's design replaces a shipped one of the same
+  /// name.
   struct Entry {
     explicit Entry(Design design);
   };
 
+  /// Returns every design in this program, by name.
   static const std::map<std::string, Design>& all();
-  /// Throws std::out_of_range.
+  /// Returns the design of this name. Throws std::out_of_range.
   static const Design& named(const std::string& name) { return all().at(name); }
 
+  /// Returns a parameter's value, by the design's own name for it, or nothing if there is no such
+  /// parameter.
   std::optional<std::int64_t> find_parameter(const std::string& own_name) const;
 
   std::string name;
   std::string module;
-  std::string block;  ///< for which it can stand in a fabric, if any
+  std::string block;  ///< the block that it can replace in a fabric, if any
   bool is_shipped = false;
   bool has_coverage = false;
-  int latency_cycles = 0;  ///< by which its outputs lag the shipped block's
-  /// In the order of their declaration.
+  int latency_cycles = 0;  ///< how much later its outputs are than the shipped block's
+  /// The module's parameters and their values, in the order of their declaration.
   std::vector<std::pair<std::string, std::int64_t>> parameters;
-  /// From the shipped block's names of ports and parameters to its own. A leading "!" inverts.
+  /// Maps the shipped block's names of ports and parameters to the design's own. A leading "!"
+  /// inverts the port.
   std::map<std::string, std::string> aliases;
+  /// Makes a new instance.
   std::function<std::unique_ptr<Instance>()> instantiate;
-  /// It has no timer, so the cycles in which it has nothing to do need not be run.
+  /// True if the design has no timer, so that cycles in which it is idle need not be run.
   bool may_skip_idle = false;
-  /// For each of the `aliases` that an entry of PORTS with a `*` made: that entry.
+  /// For each of the `aliases` that came from an entry of PORTS with a `*`: that entry.
   std::map<std::string, std::string> alias_patterns{};
-  /// Its PARAMETERS, with their values as SystemVerilog writes them.
+  /// The PARAMETERS given in CMake, with their values as SystemVerilog writes them.
   std::map<std::string, std::string> overrides{};
 };
 

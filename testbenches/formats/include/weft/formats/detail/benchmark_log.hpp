@@ -1,4 +1,4 @@
-// What nccl-tests and perftest print, and plain tables of sizes and times.
+// Reads the output of nccl-tests and perftest, and CSV tables of sizes and times.
 #pragma once
 
 #include <optional>
@@ -10,17 +10,19 @@
 
 namespace weft {
 
-/// One table of a log: a test's time at each of its sizes, and what the log tells of the set-up.
+/// One table of a log: a test's time at each message size, and what the log says about the set-up.
 struct MeasuredSweep {
   static constexpr std::int64_t kMaxSizes = 256;
 
   struct Row {
     Bytes bytes = 0;
-    /// Of one call; of one message for a bandwidth test; and as perftest gives it for latency.
+    /// The time of one collective call, of one message in a bandwidth test, or the latency that
+    /// perftest prints.
     double time_us = 0;
   };
 
-  /// The value of a scenario key that a line implies. `traffic.*` stands for the test's table.
+  /// A scenario key and value that a line of the log implies. `traffic.*` stands for the test's
+  /// traffic table.
   struct Fact {
     std::string key;
     std::string value;
@@ -35,24 +37,26 @@ struct MeasuredSweep {
   /// "nccl-tests", "perftest" or "csv".
   std::string format;
   Origin origin;
-  /// The values of `traffic.NAME.pattern` that it may be. Empty if it does not say.
+  /// The values of `traffic.NAME.pattern` that could have produced the table. Empty if the log does
+  /// not say.
   std::vector<std::string> patterns{};
-  /// In order of size, with none of size 0. A size that is repeated has its median.
+  /// In order of size, without size 0. A size that the log repeats has the median of its times.
   std::vector<Row> rows{};
   std::vector<Fact> facts{};
 
   std::optional<std::int64_t> ranks{};
-  /// Where busbw over algbw lies, given the digits that were printed.
+  /// The range of busbw / algbw that is consistent with the printed digits.
   std::optional<Range> bus_factor{};
   /// How many machines the ranks are on, if every rank is listed.
   std::optional<std::int64_t> machines{};
   std::string gpu_name{};
 
-  /// The lines of rows that were cut short, and so left out.
+  /// The line numbers of rows that were incomplete, and were left out.
   std::vector<int> broken_lines{};
 };
 
-/// Every table of a log, in any of the formats. There is at least one. Throws InputError.
+/// Returns every table of a log, in any of the formats. Throws InputError, as it does if the log
+/// has no table.
 std::vector<MeasuredSweep> read_benchmark_log(LineReader lines);
 std::vector<MeasuredSweep> read_benchmark_log(const std::string& path);
 

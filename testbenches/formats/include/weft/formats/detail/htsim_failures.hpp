@@ -7,9 +7,9 @@
 
 namespace weft {
 
-/// Makes a fault of each `failure` line in the sources' htsim matrices: its link is down, and
-/// routed around, from time zero. Throws InputError if a line does not name one link of this
-/// fabric.
+/// Adds a fault to the plan for each `failure` line in the sources' htsim matrices. The link is
+/// down from time zero, and routes avoid it. Throws InputError if a line does not name one link of
+/// this fabric.
 void add_htsim_failures(FabricPlan& plan, const std::vector<NamedSource>& sources);
 
 }  // namespace weft

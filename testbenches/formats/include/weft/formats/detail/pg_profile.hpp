@@ -15,12 +15,13 @@ struct PgProfile {
   Bytes size_bytes = 0;
   Bytes xon_bytes = 0;
   Bytes xoff_bytes = 0;  ///< the headroom, and not the level at which a pause is sent
-  /// From -8 to 7, alpha is 2 to this power. Above that it is a static threshold, in bytes.
+  /// A value from -8 to 7 is log2 of alpha. A larger value is a static threshold, in bytes.
   std::int64_t threshold = 0;
   Bytes xon_offset_bytes = 0;
 };
 
-/// Throws InputError. `origin` is where the path was given.
+/// Reads the file's rows. Throws InputError. `origin` is where the path was given, for the message
+/// if the file cannot be opened.
 std::vector<PgProfile> read_pg_profiles(const std::string& path, const Origin& origin = {});
 
 }  // namespace weft

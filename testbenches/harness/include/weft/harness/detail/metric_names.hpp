@@ -7,18 +7,19 @@
 
 namespace weft {
 
-/// True if a name stands for a declared metric, with or without "traffic.NAME." before it.
+/// True if `name` is a declared metric. It may start with "traffic.NAME.", if the metric is
+/// measured per source.
 bool is_metric_name(const std::string& name);
 
-/// The nearest name, or where to find them all.
+/// Returns advice for an unknown metric: the nearest name, or the command that lists them all.
 std::string remedy_for_unknown_metric(const std::string& name);
 
-/// False if a name stands for a metric that the scenario's `fidelity` lacks.
+/// False if `name` is a metric that the scenario's `fidelity` does not measure.
 bool level_measures(const Settings& settings, const std::string& name);
-/// Throws InputError for such a name.
+/// Throws InputError if `level_measures` is false.
 void check_level_measures(const Settings& settings, const std::string& name, const Origin& origin);
 
-/// Without those that it lacks.
+/// Returns the metrics without those that the scenario's `fidelity` does not measure.
 Metrics measured_at_level(const Settings& settings, const Metrics& metrics);
 
 /// Throws InputError unless a run of this scenario could have the metric.

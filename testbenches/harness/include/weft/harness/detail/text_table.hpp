@@ -5,11 +5,11 @@
 
 namespace weft {
 
-/// A field of a CSV file. Quotes what needs it, and keeps a spreadsheet from taking text for a
-/// formula.
+/// Returns text as a field of a CSV file. It adds quotes if needed, and stops a spreadsheet from
+/// reading the text as a formula.
 std::string csv_text(std::string text);
 
-/// A line of such fields.
+/// Returns a line of CSV fields.
 std::string csv_line(std::vector<std::string> cells);
 
 /// Cells of text under headings, for a terminal, a CSV file or a page.
@@ -19,11 +19,11 @@ struct TextTable {
   Row headings;
   std::vector<Row> rows{};
 
-  /// True if the column holds quantities, which are set to the right.
+  /// True if the column holds mostly numbers, which are then aligned to the right.
   bool is_numeric(std::size_t column) const;
 
   std::string csv() const;
-  /// In columns, indented by two spaces.
+  /// Returns the table in aligned columns, indented by two spaces.
   std::string aligned() const;
 };
 

@@ -13,8 +13,8 @@ namespace weft {
 
 class SubnetAddresses;
 
-/// Writes the frames of one link, both ways, as pcap, each at the time that it is sent. InfiniBand
-/// goes in ERF records, as ibdump writes it.
+/// Writes the frames of one link, in both directions, to a pcap file. Each frame has the time at
+/// which it was sent. InfiniBand frames go in ERF records, as ibdump writes them.
 class Capture final : public LinkTap {
  public:
   /// Must be made before the simulation starts. Throws ValueError.
@@ -28,10 +28,10 @@ class Capture final : public LinkTap {
 
   Testbench& bench_;
   const FabricPlan& plan_;
-  std::shared_ptr<const SubnetAddresses> subnets_;  ///< null if there is only one
+  std::shared_ptr<const SubnetAddresses> subnets_;  ///< null if there is only one subnet
   TransportWire wire_;                              ///< empty for RDMA's headers
   std::array<PortRef, 2> ends_;                     ///< by side
-  pcap_dumper* dumper_ = nullptr;                   ///< the file's stream, which the file closes
+  pcap_dumper* dumper_ = nullptr;  ///< OutputFile closes the stream behind it
 };
 
 }  // namespace weft

@@ -6,15 +6,15 @@
 
 namespace weft {
 
-/// Follows chosen flows. Their chosen packets go in a timeline, and their senders' rates, windows
-/// and round trips both there and in a table.
+/// Traces chosen flows. The timeline gets their chosen packets. Both the timeline and a CSV table
+/// get their senders' rates, windows and round trips.
 class FlowTraces {
  public:
   /// Must be made before the simulation starts, for a bench that has one partition.
   FlowTraces(TimelineFile& timeline, OutputFile& table, Testbench& bench, const NumberChoice& flows,
              const NumberChoice& packets);
 
-  /// Once the run has ended. Returns warnings of what the files lack.
+  /// Writes the traces, after the run has ended. Returns warnings about what the files lack.
   std::vector<std::string> write(Picoseconds end_ps);
 
   const std::map<FlowId, FollowedFlow>& flows() const { return recorder_.flows(); }
@@ -26,7 +26,7 @@ class FlowTraces {
   OutputFile& table_;
   const Testbench& bench_;
   std::optional<std::int64_t> highest_flow_;
-  std::int64_t multicasts_ = 0;  ///< chosen flows, which cannot be followed
+  std::int64_t multicasts_ = 0;  ///< chosen flows that are multicasts, which cannot be followed
   JourneyRecorder recorder_;
 };
 

@@ -7,14 +7,14 @@
 
 namespace weft {
 
-/// Some ranks, flows or packets, as a user types them: "all", or "0,4,8-11".
+/// A set of ranks, flows or packets, as a user types it: "all", or "0,4,8-11".
 class NumberChoice {
  public:
   /// Throws ValueError.
   explicit NumberChoice(const std::string& text);
 
   bool has(std::int64_t number) const;
-  /// The highest that was typed. "all" has none.
+  /// Returns the highest number that was typed, or nothing for "all".
   std::optional<std::int64_t> highest() const { return highest_; }
 
  private:

@@ -9,25 +9,25 @@
 
 namespace weft {
 
-/// Puts in a timeline what the chosen ranks of every job do. Each rank keeps notes on its own
-/// thread. Those of each millisecond are then written in order of time, so the file is the same on
-/// any number of threads.
+/// Writes the activity of the chosen ranks of every job to a timeline. Each rank takes notes on its
+/// own thread. The notes of each millisecond are then written in order of time, so the file is the
+/// same for any number of threads.
 class RankTracks final : public Probe {
  public:
-  /// Must be made before the simulation starts, which must not go on after this is gone. Throws
+  /// Make it before the simulation starts, and keep it until the simulation ends. Throws
   /// ValueError.
   RankTracks(TimelineFile& file, Testbench& bench, const NumberChoice& ranks);
 
   Picoseconds look(Picoseconds now) override;
 
-  /// Writes the notes so far. All hosts must be at rest.
+  /// Writes the notes so far. No host may be running.
   void flush();
 
  private:
   struct Note {
     Picoseconds time_ps;
     RankLog::Key key;
-    std::optional<TimelineSlice> begun;  ///< or else it ends
+    std::optional<TimelineSlice> begun;  ///< unset if the note ends a slice
   };
 
   struct Log final : RankLog {

@@ -6,7 +6,8 @@
 
 namespace weft {
 
-/// What a sender has recorded, as values over time. It has none of a limit that it lacks.
+/// A sender's rate, window and round trip over time. A curve is empty if the sender has no such
+/// limit.
 struct SenderCurves {
   using Curve = std::vector<std::pair<Picoseconds, double>>;
 
@@ -20,7 +21,7 @@ struct SenderCurves {
       round_trip_ns.emplace_back(trip.time_ps, in_ns(trip.round_trip_ps));
   }
 
-  /// To a megabit a second, since a rate comes from a gap of whole picoseconds.
+  /// Rounds to 1 Mb/s, since a rate is computed from a gap of whole picoseconds.
   static double in_gbps(double bits_per_second) { return std::round(bits_per_second / 1e6) / 1e3; }
 
   Curve rate_gbps;

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// Writes a Sample and some signals as a row of CSV at each multiple of an interval. It leaves out
-/// a row if no event has run since the last, so idle time costs nothing.
+/// Writes a Sample and some signals as a row of CSV, at each multiple of an interval. It skips a
+/// row if no event has run since the previous row, so idle time costs nothing.
 class SeriesFile final : public Probe {
  public:
   SeriesFile(OutputFile& file, Testbench& bench, Picoseconds interval_ps,
@@ -24,7 +24,7 @@ class SeriesFile final : public Probe {
   std::vector<Signal> signals_;
 };
 
-/// Writes every change of some signals, at its exact time, as a value change dump.
+/// Writes every change of some signals, at its exact time, to a VCD file.
 class WaveformFile final : public Probe {
  public:
   WaveformFile(OutputFile& file, const EventWheel& wheel, std::vector<Signal> signals);

@@ -10,11 +10,12 @@
 
 namespace weft {
 
-/// Writes a timeline as it goes, in the JSON of Chrome's trace events, which Perfetto opens.
+/// Streams a timeline to a file, in Chrome's trace event format, which Perfetto opens.
 ///
-/// Perfetto drops a slice that overlaps another on its row without lying inside it. So a track has
-/// as many rows as it has slices at once. And it rounds to nanoseconds, where a start and a length
-/// could add up to beyond the next start. So each slice is a pair of events.
+/// Perfetto drops a slice that overlaps another on its row without lying inside it. So a track gets
+/// as many rows as it has simultaneous slices. Perfetto also rounds times to nanoseconds, and a
+/// rounded start plus a rounded length could pass the next start. So each slice is written as a
+/// begin event and an end event.
 class TimelineFile {
  public:
   /// A heading over some tracks, such as a rank or a device.
@@ -22,24 +23,25 @@ class TimelineFile {
   using Row = std::size_t;
   using Arrow = std::int64_t;
 
-  /// Of slices and counter values. They take about 200 B each, and Perfetto reads them in a
-  /// browser.
+  /// The maximum number of slices and counter values. Each takes about 200 B, and Perfetto must
+  /// load them all in a browser.
   static constexpr std::int64_t kMaxEntries = 2'000'000;
 
   explicit TimelineFile(OutputFile& file, std::int64_t max_entries = kMaxEntries);
 
   Process add_process(const std::string& name);
 
-  /// A track's slices must begin in order of time. Gives nothing if the file is full. A slice that
-  /// never ends is shown as such.
+  /// Begins a slice, and returns its row, or nothing if the file is full. The slices of a track
+  /// must begin in order of time. A slice that never ends is shown as unfinished.
   std::optional<Row> begin(Process process, const TimelineSlice& slice, Picoseconds time);
   void end(Row row, Picoseconds time);
 
-  /// Puts a slice inside the one that is open on a row, after any others there. Its track is not
-  /// used. If it ends at kNever, the outer one may not end either.
+  /// Puts a slice inside the open slice of a row, after any other slices there. `slice.track` is
+  /// ignored. If `end_ps` is kNever, the outer slice must not be ended either.
   void nest(Row row, const TimelineSlice& slice, Picoseconds begin_ps, Picoseconds end_ps);
 
-  /// An arrow joins the slices that have just begun on two rows, at those times.
+  /// An arrow joins two slices. Call each function just after its slice has begun, with the same
+  /// row and time.
   Arrow begin_arrow(Row row, Picoseconds time);
   void end_arrow(Arrow arrow, Row row, Picoseconds time);
 
@@ -47,7 +49,7 @@ class TimelineFile {
   void count(Process process, const std::string& group, const char* name, double value,
              Picoseconds time);
 
-  /// The earliest time of anything that there was no room for.
+  /// The time of the earliest entry that did not fit, if any.
   std::optional<Picoseconds> full_at_ps() const { return full_at_ps_; }
 
   void close();
@@ -57,13 +59,13 @@ class TimelineFile {
     using Ending = std::pair<Picoseconds, Row>;
 
     std::set<Row> free_rows;
-    /// Rows whose last slice has been given its end, which may be still to come.
+    /// The rows whose last slice has been given an end time, which may still be in the future.
     std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings;
   };
 
   struct RowPlace {
     Process process;
-    std::size_t id;  ///< from the same count as the processes
+    std::size_t id;  ///< rows and processes share one series of ids
     Track* track;
   };
 

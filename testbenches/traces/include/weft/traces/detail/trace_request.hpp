@@ -6,16 +6,17 @@
 
 namespace weft {
 
-/// The traces that a user wants of a run, as typed. What is empty is not wanted.
+/// The traces that a user has asked for, as typed on the command line. An empty field asks for
+/// nothing.
 struct TraceRequest {
   std::string sample_interval{};
   std::vector<std::string> traced_ports{};
-  std::vector<int> lanes{};  ///< of those ports; empty, those that the scenario names
+  std::vector<int> lanes{};  ///< to trace; if empty, those that the scenario uses
   std::string captured_port{};
-  // Each as a NumberChoice reads it.
+  // These three have the syntax of a NumberChoice.
   std::optional<std::string> ranks{};
   std::optional<std::string> flows{};
-  std::string packets = "0-15";  ///< of each of those flows
+  std::string packets = "0-15";  ///< of each traced flow
 };
 
 }  // namespace weft

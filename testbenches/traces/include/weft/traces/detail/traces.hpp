@@ -12,25 +12,26 @@
 
 namespace weft {
 
-/// Writes series.csv, trace.vcd, capture.pcap, timeline.json and senders.csv, as far as they are
+/// Writes whichever of series.csv, trace.vcd, capture.pcap, timeline.json and senders.csv were
 /// asked for.
 class Traces {
  public:
-  /// Has a plan run the ends of a captured link in the order of time, and traced flows in one
-  /// partition. Throws InputError.
+  /// Adjusts a plan for the traces. The two ends of a captured link must run in strict time order,
+  /// and traced flows need one partition. Throws InputError.
   static void prepare(const TraceRequest& request, RunPlan& plan);
 
-  /// The testbench's plan must have been prepared. Must be made before the simulation starts.
+  /// Make it before the simulation starts, for a testbench whose plan has been through `prepare`.
   /// Throws InputError.
   Traces(const TraceRequest& request, OutputFolder& folder, Testbench& bench);
 
-  /// For `run_alone`.
+  /// Returns the probes to pass to `run_alone`.
   std::vector<Probe*> probes();
 
-  /// After the run, and before the folder is committed. Returns warnings of what the files lack.
+  /// Call it after the run, and before the folder is committed. Returns warnings about what the
+  /// files lack.
   std::vector<std::string> finish(Picoseconds end_ps);
 
-  /// Those of `--trace-flows`.
+  /// Returns the flows that `--trace-flows` chose.
   const std::map<FlowId, FollowedFlow>& flows() const;
 
  private:

@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// In one file. Flows that are generated take no memory until they start, and may be far more.
+/// The maximum number of flows in one file. A pattern may generate far more, because those take no
+/// memory until they start.
 constexpr std::int64_t kMaxFlows = 20'000'000;
 
 /// A flow of this size is endless, by the convention of the ns-3 simulators.
@@ -20,22 +21,24 @@ enum class Ns3Dialect : std::uint8_t {
   kNs3Rdma,   ///< src dst priority packets start_seconds stop_seconds
 };
 
-/// A flow list of the ns-3 RDMA simulators: a count, then that many rows, after which nothing is
-/// read. Its node numbers are those of the topology file, if there is one. Without a dialect, five
-/// columns are ConWeave's, and six are refused as ambiguous. It begins on the first row, and
-/// returns copies of the prototype. A flow with a stop time has it as its tag.
+/// Reads a flow list of the ns-3 RDMA simulators: a count, and then that many rows. `rows` must be
+/// at the first row. Each flow is a copy of `prototype` with the row's values, and a flow's stop
+/// time becomes its tag.
+///
+/// Node numbers are those of the topology file, if there is one. If no dialect is given, five
+/// columns are read as ConWeave's, and six are refused as ambiguous.
 std::vector<Message> read_ns3_flows(RowReader& rows, std::optional<Ns3Dialect> dialect,
                                     const Message& prototype, const TrafficContext& fabric);
 
-/// The same as a source. It warns of rows beyond the count, of an assumed packet size, and, since
-/// Weft cannot cut a flow short, of flows that outlast their stop times.
+/// Makes a source from such a list. It warns of rows beyond the count, and of an assumed packet
+/// size. It also warns of flows that run past their stop times, since Weft cannot cut a flow short.
 std::unique_ptr<Source> make_ns3_source(RowReader& rows, std::optional<Ns3Dialect> dialect,
                                         const SourceContext& context);
 
-/// Weft's own list of flows has this row, and then those keys of the pattern `flows` for each.
+/// The first row of Weft's own table of flows. Each column is a key of the pattern `flows`.
 constexpr const char* kFlowTableHeader = "src dst size start pace channel identity";
 
-/// `rows` is at the header.
+/// Makes a source from Weft's own table of flows. `rows` must be at the header.
 std::unique_ptr<Source> make_flow_table_source(RowReader& rows, const SourceContext& context);
 
 }  // namespace weft

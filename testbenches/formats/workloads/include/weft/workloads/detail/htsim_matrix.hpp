@@ -7,10 +7,10 @@
 
 namespace weft {
 
-/// An htsim connection matrix: flows that start at a time or on a trigger, and that may set off
-/// triggers as they finish.
+/// An htsim connection matrix: flows that start at a time or on a trigger, and that may fire
+/// triggers when they finish.
 struct HtsimMatrix {
-  /// Ids are never 0, so that stands for none.
+  /// One flow. A trigger id of 0 means no trigger.
   struct Connection {
     Message message;
     std::int64_t trigger = 0;
@@ -20,12 +20,14 @@ struct HtsimMatrix {
   };
 
   struct Trigger {
-    bool starts_one = false;  ///< each time, as a `multishot` does; otherwise all, once
-    std::int64_t count = 1;   ///< how often it must be set off first
+    /// a `multishot` starts one target per firing; others start all, once
+    bool starts_one = false;
+    std::int64_t count = 1;  ///< how many firings it takes to start the targets
     std::vector<std::size_t> targets{};
   };
 
-  /// A link that is down throughout: one from a switch of a fat tree's middle tier to a core.
+  /// A link that is down for the whole run. It joins a switch of a fat tree's middle tier to a
+  /// core.
   struct Failure {
     std::int64_t spine = 0;
     std::int64_t uplink = 0;
@@ -39,15 +41,16 @@ struct HtsimMatrix {
   bool has_priorities = false;
 };
 
-/// Begins on the file's first row, and makes copies of the prototype. htsim's programs disagree on
-/// the unit of `start`, so any start but 0 needs `start_unit_ps`. Throws InputError.
+/// Reads a matrix. `rows` must be at the first row, and each flow starts as a copy of `prototype`.
+/// htsim's programs disagree on the unit of `start`, so any start other than 0 needs
+/// `start_unit_ps`. Throws InputError.
 HtsimMatrix read_htsim_matrix(RowReader& rows, std::optional<Picoseconds> start_unit_ps,
                               const Message& prototype, const TrafficContext& fabric);
 
-/// Throws InputError if some flow could never start.
+/// Makes a source that runs a matrix. Throws InputError if some flow could never start.
 std::unique_ptr<Source> make_htsim_source(HtsimMatrix matrix);
 
-/// Those of a source that was made from a matrix; none for any other.
+/// Returns the failures of a source that was made from a matrix. Any other source has none.
 std::vector<HtsimMatrix::Failure> htsim_failures_of(const Source& source);
 
 }  // namespace weft

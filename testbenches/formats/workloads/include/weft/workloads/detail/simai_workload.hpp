@@ -10,8 +10,8 @@ struct SimaiWorkload {
   TrainingStep step;
 };
 
-/// Reads a SimAI workload, from its first row, for at most `max_gpus`; it takes them all unless
-/// its header gives a number. Throws InputError.
+/// Reads a SimAI workload. `rows` must be at the first row. The workload runs on `max_gpus` GPUs,
+/// unless its header gives a smaller number. Throws InputError.
 SimaiWorkload read_simai_workload(RowReader& rows, Rank max_gpus);
 
 }  // namespace weft
