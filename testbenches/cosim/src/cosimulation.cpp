@@ -170,6 +170,7 @@ class Cosimulation final : public Extension {
   }
 
   std::deque<Entry> entries_;
+  /// The instances in `replace` mode. The run stops if one of them fails.
   std::vector<const RtlInstance*> relied_on_;
 };
 

@@ -237,7 +237,7 @@ class PfcTransactor final : public Transactor {
   Picoseconds refresh_at_ps_ = kNever;
   Picoseconds wanted_since_ps_ = 0;
   Picoseconds pauses_end_ps_ = 0;  ///< no pause from the peer lasts beyond this
-  LaneMask told_ = 0;  ///< the priorities that the last frame was to pause
+  LaneMask told_ = 0;              ///< the priorities that the last frame was to pause
   LaneMask port_holds_ = 0;
   Pin wanted_ = rtl_.input("wanted_i", link_.pfc_priorities, "the mask of priorities");
   Pin take_frame_ = rtl_.input("take_frame_i");

@@ -54,7 +54,7 @@ class ReductionAluTransactor final : public Transactor {
   struct Tally {
     std::int64_t vectors = 0;
     std::int64_t offering = 0;  ///< cycles in which a vector was offered
-    std::int64_t gaps = 0;  ///< pairs of consecutive vectors in a stream
+    std::int64_t gaps = 0;      ///< pairs of consecutive vectors in a stream
     // The cycles between the two vectors of those pairs, in all.
     std::int64_t in_gaps = 0;
     std::int64_t latency = 0;  ///< the maximum latency of a stream's last vector

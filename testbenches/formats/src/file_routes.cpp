@@ -243,12 +243,12 @@ class TableFollower {
   // a warning for each host that its switch's table names differently
   std::vector<std::string> strangers_;
   std::vector<std::map<SwitchIndex, Address>> addresses_;  ///< by host, and then by subnet
-  DownLinks unaddressed_;  ///< hosts' ports that only send
+  DownLinks unaddressed_;                                  ///< hosts' ports that only send
   std::set<SwitchIndex> entries_;                          ///< the switches that hosts send to
 
   // By switch.
   std::vector<const ForwardingTable*> table_of_;
-  std::vector<SwitchIndex> subnet_of_;  ///< a subnet is named by its first switch
+  std::vector<SwitchIndex> subnet_of_;                  ///< a subnet is named by its first switch
   std::vector<std::map<int, PortId>> ports_by_number_;  ///< only the ports that lead to switches
 };
 

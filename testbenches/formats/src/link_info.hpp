@@ -56,7 +56,7 @@ class LinkInfoReader {
 
   std::vector<InfinibandListing::Node> nodes_;
   std::vector<Row> rows_;  ///< one for each port that has a peer
-  End last_;  ///< the near end of the previous line
+  End last_;               ///< the near end of the previous line
   int line_ = 0;
 };
 

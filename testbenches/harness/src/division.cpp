@@ -13,7 +13,7 @@ namespace {
 /// With fewer links, a thread spends more time at barriers than it saves.
 constexpr std::int64_t kLinksForAThread = 192;
 
-/// Returns the number of threads for `--threads auto`. If all hosts must stay in one partition,
+/// Returns the default number of threads. If all hosts must stay in one partition,
 /// every frame crosses a cut, which costs more than threads save.
 int threads_that_help(const RunPlan& plan, const CutRequest& request) {
   if (!request.may_spread_hosts || !devices_let_hosts_spread(plan.fabric, true)) return 1;
@@ -29,7 +29,7 @@ bool may_be_cut(const RunPlan& plan, const CutRequest& request) {
 void heed_forecast(RunPlan& plan, CutRequest& request) {
   const TrafficForecast forecast(plan);
   if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
-  // Spreading the hosts limits the queue pairs of each. Automatic threads must not make a run hit
+  // Spread hosts have a limit on their queue pairs. The default threads must not make a run hit
   // that limit.
   if (!plan.threads && forecast.max_listed_messages() >
                            PeerNumbers::share_of_each(plan.fabric.topology.host_count()))

@@ -54,7 +54,7 @@ class FlowLog final : private MailReader {
   HostId gpus_per_server_;
   std::function<void(const Flow&)> tell_;
   std::vector<Flow> gathered_;
-  std::vector<std::pair<Place, std::size_t>> order_;  ///< with indices into `gathered_`
+  std::vector<std::pair<Place, std::size_t>> order_;   ///< with indices into `gathered_`
   std::unordered_map<std::uint64_t, FlowId> numbers_;  ///< of unfinished flows, by local name
   FlowId next_number_ = 0;
 };

@@ -87,7 +87,7 @@ class ProgramRunner final : private Actor {
   Post post_;
   std::unordered_map<std::uint64_t, Process> processes_;
   std::multimap<std::pair<Picoseconds, HostId>, std::function<void()>>
-      calls_;  ///< by time and server
+      calls_;                  ///< by time and server
   std::int64_t meetings_ = 0;  ///< scheduled, and not yet held
 };
 

@@ -100,7 +100,7 @@ struct Work {
   explicit Work(const RunPlan& plan, const TrafficForecast& forecast);
 
   double messages = 0;
-  double listed_flows = 0;  ///< flows that the plan stores one by one
+  double listed_flows = 0;   ///< flows that the plan stores one by one
   double opening_flows = 0;  ///< the listed flows that start at time zero
   double data_packets = 0;
   double data_hops = 0;

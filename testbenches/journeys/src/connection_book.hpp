@@ -102,7 +102,7 @@ class ConnectionBook {
   std::function<bool(const Flow&)> follows_;
   std::function<bool(std::int64_t)> keeps_;
   std::size_t max_journeys_;
-  std::size_t values_ = 0;  ///< samples and round trips
+  std::size_t values_ = 0;                               ///< samples and round trips
   std::unordered_map<std::uint64_t, Ends> connections_;  ///< by the near end
   std::map<FlowId, FollowedFlow> flows_;
   std::deque<Journey> journeys_;

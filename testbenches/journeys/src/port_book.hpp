@@ -51,10 +51,10 @@ class PortBook {
     Lane lane = 0;
     std::optional<PortHold> hold{};
     Picoseconds held_since_ps = 0;
-    Stopwatch blocked{};  ///< by flow control
-    HoldOrigin origin{};  ///< of its last blockage, as known so far
+    Stopwatch blocked{};              ///< by flow control
+    HoldOrigin origin{};              ///< of its last blockage, as known so far
     Picoseconds longest_wait_ps = 0;  ///< the longest wait of a packet that `origin` is based on
-    Fifo<Kept> kept{};  ///< its packets that the peer has queued, oldest first
+    Fifo<Kept> kept{};                ///< its packets that the peer has queued, oldest first
     std::int64_t first_kept = 0;
 
     HoldOrigin own_origin(PortRef port) const {

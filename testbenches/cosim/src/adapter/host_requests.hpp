@@ -46,8 +46,8 @@ class HostRequests {
     std::optional<ListedQueuePair> wire{};
     SourceId group = kNoSource;
     bool moves_bytes = false;
-    std::int64_t end_index = 0;  ///< one past the highest packet offered to the design
-    std::int64_t taken_index = 0;  ///< the design has taken all packets before this one intact
+    std::int64_t end_index = 0;       ///< one past the highest packet offered to the design
+    std::int64_t taken_index = 0;     ///< the design has taken all packets before this one intact
     std::int64_t expected_index = 0;  ///< the next packet that the design expects in order
     std::int64_t answered_index = 0;  ///< the design has acknowledged all packets before this one
     std::map<std::int64_t, Arrival> unacknowledged{};

@@ -24,7 +24,7 @@ enum class Page : std::uint8_t {
   kStatus,
   kArrivals,    ///< by 8 x port + verdict
   kDepartures,  ///< by 2 x port; add 1 for marked packets
-  kPauses,  ///< by 2 x port for PFC frames received; add 1 for those sent
+  kPauses,      ///< by 2 x port for PFC frames received; add 1 for those sent
   kRoutes = 16,
 };
 

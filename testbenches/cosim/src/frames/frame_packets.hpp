@@ -26,7 +26,7 @@ struct Departure {
   // If neither is set, the frame was never a packet of the fabric.
   std::optional<Packet> packet{};
   std::optional<DropCause> drop{};
-  bool is_new = false;  ///< the RTL made the frame, or made an extra copy of it
+  bool is_new = false;           ///< the RTL made the frame, or made an extra copy of it
   const char* reason = nullptr;  ///< why the frame is malformed
   bool was_marked_here = false;
 };

@@ -22,7 +22,7 @@ struct FramePort {
   std::optional<ReceiveMac> receiver{};
   std::optional<TransmitMac> transmitter{};
   DesignPfc* design_pfc = nullptr;
-  LaneMask paused_at_peer = 0;  ///< the lanes that the design's own PFC frames have paused
+  LaneMask paused_at_peer = 0;           ///< the lanes that the design's own PFC frames have paused
   std::weak_ptr<InboundFrame> latest{};  ///< the last packet to arrive
   Picoseconds latest_tail_ps = 0;
 

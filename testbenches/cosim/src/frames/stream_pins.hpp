@@ -50,9 +50,9 @@ struct VerdictPins {
 /// The pins on which an RTL MAC and its client signal pauses to each other, with one bit per
 /// priority.
 struct PausePins {
-  std::optional<Pin> received{};  ///< rx_pfc_req: the client must start no frame
+  std::optional<Pin> received{};      ///< rx_pfc_req: the client must start no frame
   std::optional<Pin> acknowledged{};  ///< rx_pfc_ack: the client has stopped
-  std::optional<Pin> wanted{};  ///< tx_pfc_req: the MAC must pause its peer
+  std::optional<Pin> wanted{};        ///< tx_pfc_req: the MAC must pause its peer
 };
 
 }  // namespace weft

@@ -32,8 +32,8 @@ struct InboundFrame {
   std::vector<PortId> exits{};  ///< the ports by which it may leave
   PortId tdest = 0;
   bool is_tdest_one_hot = false;
-  BitsPerSecond rate = 0;  ///< the rate at which its bytes can reach the RTL
-  bool is_whole = false;  ///< the RTL has taken all of its bytes
+  BitsPerSecond rate = 0;    ///< the rate at which its bytes can reach the RTL
+  bool is_whole = false;     ///< the RTL has taken all of its bytes
   bool is_doomed = false;    ///< it is to be dropped when it has come out
   bool has_bad_fcs = false;  ///< it went in on XGMII with a wrong FCS
 

@@ -35,7 +35,7 @@ class ChakraReader {
     TraceGraph graph;
     Rank rank;
     Rank copies;
-    std::unordered_map<std::uint64_t, Index> places{};  ///< by node id
+    std::unordered_map<std::uint64_t, Index> places{};             ///< by node id
     std::vector<std::pair<std::uint64_t, std::uint64_t>> edges{};  ///< earlier and later id
     std::map<std::pair<bool, std::int64_t>, Index>
         streams{};  ///< by whether on the CPU, and number

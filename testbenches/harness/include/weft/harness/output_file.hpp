@@ -39,7 +39,7 @@ class OutputFile {
   [[noreturn]] void fail(const std::string& reason) const;
 
   std::string path_;
-  std::string target_path_;  ///< the path after following symbolic links
+  std::string target_path_;     ///< the path after following symbolic links
   std::string temporary_path_;  ///< empty for a device or pipe
   std::FILE* file_ = nullptr;
   int error_ = 0;

@@ -16,8 +16,8 @@ namespace weft {
 /// How a run ended.
 enum class Status : std::uint8_t {
   kCompleted,    ///< all traffic has finished
-  kStopped,  ///< the stop time came first
-  kStalled,  ///< packets wait for each other for ever
+  kStopped,      ///< the stop time came first
+  kStalled,      ///< packets wait for each other for ever
   kInterrupted,  ///< the user stopped the run
 };
 

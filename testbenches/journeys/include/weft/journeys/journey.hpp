@@ -15,11 +15,11 @@ namespace weft {
 /// One stage of a packet in one device.
 struct PacketStep {
   enum class Kind : std::uint8_t {
-    kFetch,  ///< from the making of the packet until its adapter has the data
-    kQueue,  ///< waiting for `port`
-    kWire,  ///< from its first bit leaving `port` to its last; each replay adds one
+    kFetch,     ///< from the making of the packet until its adapter has the data
+    kQueue,     ///< waiting for `port`
+    kWire,      ///< from its first bit leaving `port` to its last; each replay adds one
     kPipeline,  ///< from its first bit reaching `port` until it may be queued
-    kWrite,  ///< from its last bit reaching `port` until its data is in memory
+    kWrite,     ///< from its last bit reaching `port` until its data is in memory
   };
 
   Picoseconds begin_ps = 0;
@@ -50,7 +50,7 @@ struct Journey {
   enum class Fate : std::uint8_t {
     kOnItsWay,
     kAccepted,
-    kReduced,  ///< a switch's reduction engine took it
+    kReduced,    ///< a switch's reduction engine took it
     kBeyondGap,  ///< its receiver discarded it, because an earlier packet was missing
     kDiscarded,  ///< it was a duplicate, was trimmed, or found no receive buffer
     kDropped,
@@ -100,7 +100,7 @@ struct Sending {
   std::vector<const Journey*> packets{};  ///< in the order in which they were made
   /// The state changes of the queue pair. They may begin before the flow, and go on after it.
   std::shared_ptr<const std::vector<SenderChange>> changes{};
-  std::vector<Sample> samples{};  ///< one per packet
+  std::vector<Sample> samples{};         ///< one per packet
   std::vector<RoundTrip> round_trips{};  ///< one per acknowledgement
 };
 
@@ -109,8 +109,8 @@ struct Sending {
 struct FollowedFlow {
   Flow flow;
   Picoseconds appended_ps = kNever;  ///< when its request reached the adapter
-  Sending requests{};  ///< from its source: a write's or a send's data
-  Sending responses{};  ///< to its source: a read's data, or a tree's results
+  Sending requests{};                ///< from its source: a write's or a send's data
+  Sending responses{};               ///< to its source: a read's data, or a tree's results
   /// The acknowledgements and other control packets that went to its source while it was open.
   std::vector<const Journey*> answers{};
 

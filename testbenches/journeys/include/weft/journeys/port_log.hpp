@@ -29,8 +29,8 @@ struct HoldOrigin {
   enum class Kind : std::uint8_t {
     kOverloaded,  ///< more traffic came for this output than could leave
     kHeldByPeer,  ///< the peer held the port, and no queue of its packets there shows why
-    kUnseen,  ///< the peer held the port, and has never been seen to queue its packets
-    kCycle,  ///< the port is in a cycle of ports that wait for each other
+    kUnseen,      ///< the peer held the port, and has never been seen to queue its packets
+    kCycle,       ///< the port is in a cycle of ports that wait for each other
   };
 
   PortRef port{};

@@ -31,7 +31,7 @@ class Capture final : public LinkTap {
   std::shared_ptr<const SubnetAddresses> subnets_;  ///< null if there is only one subnet
   TransportWire wire_;                              ///< empty for RDMA's headers
   std::array<PortRef, 2> ends_;                     ///< by side
-  pcap_dumper* dumper_ = nullptr;  ///< OutputFile closes the stream behind it
+  pcap_dumper* dumper_ = nullptr;                   ///< OutputFile closes the stream behind it
 };
 
 }  // namespace weft

@@ -11,7 +11,7 @@ namespace weft {
 struct Sample {
   Picoseconds time_ps = 0;
   Bytes delivered_bytes = 0;  ///< payload, to all hosts, since the warm-up
-  NodeId fullest = 0;  ///< the fullest switch; a host if there is no switch
+  NodeId fullest = 0;         ///< the fullest switch; a host if there is no switch
   Bytes buffer_bytes = 0;
   Bytes memory_bytes = 0;
   Bytes queue_bytes = 0;  ///< of its longest output queue
