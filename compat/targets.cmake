@@ -1,4 +1,4 @@
-# The targets of release 0.1 bring all that they brought then.
+# Each CMake target of release 0.1 still links every library that it provided in 0.1.
 
 weft_add_interface(studies)
 target_link_libraries(weft_studies_interface INTERFACE weft::sizing weft::sweep weft::regression)

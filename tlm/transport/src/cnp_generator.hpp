@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// Answers a marked packet with a CNP, but no more often than an interval allows a connection.
+/// Answers a marked packet with a congestion notification packet (CNP), at most once per interval
+/// for each connection.
 class CnpGenerator final : public ReceiverControl {
  public:
   CnpGenerator(const CongestionScheme::Notices& config, CnpSender& sender)

@@ -7,8 +7,9 @@
 namespace weft {
 namespace {
 
-/// InfiniBand's own recovery: a NAK, a gap in a read's responses, an acknowledgement that passes an
-/// unfinished read, or a timeout sends everything again from the oldest packet that is not done.
+/// InfiniBand's standard recovery. It sends everything again, from the oldest packet that is not
+/// done, after any of these: a NAK, a gap in a read's responses, an acknowledgement beyond an
+/// unfinished read, or a timeout.
 class GoBackN final : public Requester {
  public:
   explicit GoBackN(const ReliabilityConfig& config)
@@ -19,14 +20,15 @@ class GoBackN final : public Requester {
   void on_ack(const Answer& answer, Picoseconds now) override {
     const std::int64_t index = index_of(answer.expected);
     confirm(index, now);
-    // A responder answers in order, so the responses were lost.
+    // A responder answers in order. An acknowledgement beyond an unfinished read therefore means
+    // that the read's responses were lost.
     if (!reads_.empty() && index > reads_.front().next && index <= frontier() && !is_read_repeated_)
       go_back();
   }
 
   void on_nak(const Answer& answer, Picoseconds now) override {
     const std::int64_t index = index_of(answer.expected);
-    if (index < confirmed_ || index > frontier()) return;  // old news
+    if (index < confirmed_ || index > frontier()) return;  // a stale NAK
     confirm(index, now);
     go_back();
   }
@@ -44,7 +46,7 @@ class GoBackN final : public Requester {
   }
 
  private:
-  /// The responses that a read still lacks.
+  /// The range of responses that a read is still waiting for.
   struct Read {
     std::int64_t next;
     std::int64_t end;
@@ -76,10 +78,10 @@ class GoBackN final : public Requester {
   }
 
   std::int64_t next_;
-  std::int64_t confirmed_;  ///< the responder has every request before this
+  std::int64_t confirmed_;  ///< the responder has received every request before this index
   Fifo<Read> reads_;
   bool gap_is_known_ = false;
-  bool is_read_repeated_ = false;  ///< and no response has come since
+  bool is_read_repeated_ = false;  ///< a read was repeated, and no response has come since
 };
 
 }  // namespace

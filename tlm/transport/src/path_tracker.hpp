@@ -8,7 +8,8 @@
 
 namespace weft {
 
-/// A connection's PathSelector, and the entropy that it gave to each packet that is not yet done.
+/// Holds a connection's PathSelector, and remembers the entropy of each packet that is not yet
+/// done.
 class PathTracker {
  public:
   PathTracker(std::unique_ptr<PathSelector> selector, std::int64_t first_index)

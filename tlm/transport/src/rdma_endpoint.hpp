@@ -9,8 +9,9 @@
 
 namespace weft {
 
-/// One end of an RC or UC connection, or a source and sink of datagrams. Its read responses and its
-/// own requests share one turn at the port and one congestion control; responses go first.
+/// One end of an RC or UC connection, or a queue pair that sends and receives datagrams. Its read
+/// responses and its own requests share one turn at the port and one congestion control. Responses
+/// go first.
 class RdmaEndpoint final : public Endpoint {
  public:
   RdmaEndpoint(RdmaTransport& transport, EndpointOwner& owner, const QueuePairOptions& options);
@@ -79,7 +80,7 @@ class RdmaEndpoint final : public Endpoint {
   [[gnu::noinline]] void complete_oldest(Completion::Status status, Picoseconds now);
   [[gnu::noinline]] void fail(Completion::Status status, Picoseconds now);
 
-  // In the order of how many packets use them.
+  // The members that most packets use come first, so that they share cache lines.
   EndpointOwner& owner_;
   RdmaTransport& transport_;
   const TreeMembership* membership_;
@@ -88,18 +89,18 @@ class RdmaEndpoint final : public Endpoint {
   ServiceType service_;
   bool is_selective_;
   bool is_at_read_limit_ = false;
-  std::int32_t responses_fetching_ = 0;  ///< made, and not yet sent
+  std::int32_t responses_fetching_ = 0;  ///< responses that are made but not yet sent
   Timer timeout_timer_;
   BitsPerSecond line_rate_ = 0;
   Pacer pacer_;
   SendQueue sends_;
   ReceiveQueue receives_;
   std::int64_t rnr_naks_ = 0;  ///< since a request last completed
-  /// The serials of the unreliable requests whose last packets are on a wire, and when those end.
-  /// After a change of port there may be several.
+  /// The unreliable requests whose last packets are on a wire: each one's serial number, and when
+  /// its packet ends. After a change of port there may be several.
   Fifo<std::pair<std::int64_t, Picoseconds>> leaving_;
-  Fifo<std::uint32_t> cnp_words_;   ///< of those that have yet to take effect
-  std::optional<Packet> held_ack_;  ///< until the responses before it have left
+  Fifo<std::uint32_t> cnp_words_;   ///< the words of the CNPs that have yet to take effect
+  std::optional<Packet> held_ack_;  ///< held until the earlier read responses have left
   const HostMemory* memory_;
 };
 

@@ -8,7 +8,8 @@
 
 namespace weft {
 
-/// What the RDMA endpoints of one adapter share: its congestion control, and its statistics.
+/// The RDMA transport of one adapter. It holds what the endpoints share: the congestion control
+/// scheme and the statistics.
 class RdmaTransport final : public TransportLayer, private CnpSender {
  public:
   struct Config {
@@ -25,16 +26,17 @@ class RdmaTransport final : public TransportLayer, private CnpSender {
 
   const TransportContext& context() const { return context_; }
   const Config& config() const { return *config_; }
-  /// Of the packets that such a queue pair sends.
+  /// The framing of the packets that a queue pair with these options sends.
   const Framing& framing_for(const QueuePairOptions& options);
-  /// Empty if marks are ignored.
+  /// The receiving side of congestion control. It is empty if marks are ignored.
   const Pluggable<ReceiverControl, CnpGenerator>& receiver() const { return receiver_; }
 
-  /// An endpoint has come to its limit of outstanding reads (1), or has left it (-1).
+  /// An endpoint has reached its limit of outstanding reads (`change` is 1), or has dropped below
+  /// it (-1).
   void note_read_limit(int change, Picoseconds now) {
     context_.counters.at_read_limit.set((endpoints_at_read_limit_ += change) > 0, now);
   }
-  /// Packets of one tree that are made and not yet answered.
+  /// Records how many packets of one aggregation tree have been made and not yet answered.
   void note_operands_ahead(std::int64_t packets) {
     context_.counters.most_operands_ahead =
         std::max(context_.counters.most_operands_ahead, packets);

@@ -20,7 +20,8 @@ Requester::Sent Requester::send(std::int64_t count, bool is_read, bool must_be_a
                                 Picoseconds now) {
   const std::int64_t index = next();
   const bool is_repeat = index < frontier_;
-  // A repeat may have no later packet to speak for it.
+  // A retransmission asks for an acknowledgement, because no later packet may follow to acknowledge
+  // it implicitly.
   const bool wants_ack = must_be_answered || config_.ack_every == 1 || is_repeat ||
                          (index + 1 - config_.first_index) % config_.ack_every == 0;
   if (wants_ack) {

@@ -7,9 +7,10 @@
 namespace weft {
 namespace {
 
-/// Sends again only what is lost. Loss is judged by time and not by counting later packets, so no
-/// depth of reordering is taken for it: a packet becomes suspect when one sent after it is known to
-/// have arrived, and is lost if it is still missing a reorder window later.
+/// Retransmits only the packets that are lost. Loss is judged by time, not by counting later
+/// packets, so no depth of reordering is mistaken for loss. A packet becomes suspect when a packet
+/// that was sent after it is known to have arrived. It is declared lost if it is still missing one
+/// reorder window later.
 class SelectiveRepeat final : public Requester {
  public:
   explicit SelectiveRepeat(const ReliabilityConfig& config)
@@ -39,7 +40,8 @@ class SelectiveRepeat final : public Requester {
     if (const std::int64_t index = index_of(answer.answered);
         is_outstanding(index) && !state(index).is_done) {
       lost_.insert(index);
-      // It did arrive, and while NAKs hold the timeout off nothing else may show what did not.
+      // The refused packet did arrive, so packets sent before it become suspect. While NAKs hold
+      // off the timeout, nothing else may reveal their loss.
       if (answer.sent_ps >= state(index).repeated_ps) note_arrival(state(index));
     }
     settle(now);
@@ -49,7 +51,8 @@ class SelectiveRepeat final : public Requester {
     if (!is_outstanding(index) || state(index).is_done) return false;
     const std::int64_t order = state(index).order;
     finish(index);
-    // A responder serves a read only once it has all that comes before, and serves reads in order.
+    // A responder serves a read only after it has received every earlier request, and it serves
+    // reads in order.
     confirm_before(index + 1);
     while (!responses_due_.empty() && responses_due_.front().order <= order &&
            (responses_due_.front().index <= index || !lacks(responses_due_.front()))) {
@@ -73,14 +76,14 @@ class SelectiveRepeat final : public Requester {
   static constexpr Picoseconds kNotRepeated = -1;
 
   struct State {
-    std::int64_t order = 0;  ///< of its last transmission among all
+    std::int64_t order = 0;  ///< the position of its last transmission among all transmissions
     bool is_read = false;
-    bool has_arrived = false;  ///< the packet, or for a read the request
+    bool has_arrived = false;  ///< the packet has arrived, or for a read the request has
     bool is_done = false;
     Picoseconds repeated_ps = kNotRepeated;
   };
 
-  /// One sending of a packet or a read request, or one response that such a request asks for.
+  /// One transmission of a packet or a read request, or one response that a read request asks for.
   struct Transmission {
     std::int64_t index = 0;
     std::int64_t order = 0;
@@ -121,8 +124,8 @@ class SelectiveRepeat final : public Requester {
     State& packet = state(index);
     if (packet.has_arrived) return;
     packet.has_arrived = has_news_ = true;
-    // If it was repeated, it may be the first copy that has arrived, which says nothing of those
-    // since.
+    // If the packet was retransmitted, the copy that arrived may be the first. That says nothing
+    // about the packets sent since.
     if (packet.repeated_ps == kNotRepeated) note_arrival(packet);
     if (!packet.is_read) finish(index);
   }

@@ -7,8 +7,8 @@ namespace {
 
 const ChoiceParameter kTransport =
     declare("hca.transport", "rdma",
-            "The protocol between adapters. `rdma` has InfiniBand's "
-            "RC, UC and UD, on either wire format. `uet` is Ultra Ethernet's.")
+            "The transport protocol between adapters. `rdma` is InfiniBand's RC, UC and UD, over "
+            "InfiniBand or RoCEv2. `uet` is Ultra Ethernet Transport.")
         .one_from(Transports::names)
         .default_when(fabric_is_ultra_ethernet(), "uet");
 
@@ -17,10 +17,9 @@ const ChoiceParameter kTransport =
 const Counter kRetransmitCounter("retransmits.packets",
                                  "Data packets and read requests sent again.");
 const Counter kTimeoutCounter("retransmits.timeouts", "Acknowledgement timeouts.");
-const Counter kDiscardCounter(
-    "packets.discarded",
-    "Data packets that arrived whole and were not taken: repeats, those beyond "
-    "a gap, and those with no receive buffer.");
+const Counter kDiscardCounter("packets.discarded",
+                              "Data packets that arrived intact and were discarded: duplicates, "
+                              "packets beyond a gap, and packets with no receive buffer.");
 
 std::string transport_in(const Settings& settings) { return settings.get(kTransport); }
 

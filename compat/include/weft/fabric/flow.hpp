@@ -5,9 +5,10 @@
 
 namespace weft {
 
+/// Release 0.1's observer, which is notified of each delivery as a Packet.
 class FlowObserver : public NetworkObserver {
  public:
-  /// The packet has only its group, its size and the time at which it was sent.
+  /// Only the packet's group, payload size and sending time are filled in.
   virtual void on_delivery(const Packet& packet, Picoseconds arrived_ps, Picoseconds now) = 0;
 
  private:

@@ -25,8 +25,8 @@ struct ReleasedMembers<Port> {
 
 namespace weft {
 
-/// Waits for the sockets to be bound, and then has the far port call another endpoint. It lasts as
-/// long as the program.
+/// Implements `divert`. Once the sockets are bound, it connects the far port to another endpoint.
+/// It is never freed.
 class ReleasedMembers<Port>::Diversion : public sc_core::sc_module {
  public:
   Diversion(const sc_core::sc_module_name& name, Port& port, LinkEndpoint& endpoint)

@@ -11,7 +11,7 @@ class Router;
 
 template <>
 struct ReleasedMembers<Router> {
-  // These were only hints.
+  // These two were only prefetch hints, and now do nothing.
   void prefetch_table() const {}
   void prefetch_ways(std::size_t /*packets*/) const {}
 

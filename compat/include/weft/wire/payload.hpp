@@ -8,12 +8,13 @@ class PayloadPool;
 struct Packet;
 struct PayloadBlock;
 
-/// Stands for the number of a packet's cargo. It takes no room, so its address is the packet's.
+/// Replaces release 0.1's index of a packet's payload block. It is an empty member, so its address
+/// is the packet's address, through which the pool finds the block.
 struct Attachment {};
 
 template <>
 struct ReleasedMembers<PayloadPool> {
-  /// A packet now frees its own payload.
+  /// Does nothing, because a packet now frees its own payload.
   void discard(const Packet& /*packet*/) {}
   const PayloadBlock& operator[](const Attachment& attachment) const;
   PayloadBlock& operator[](const Attachment& attachment);

@@ -13,7 +13,8 @@ Condition transport_lacks_rdma_keys() {
 }
 
 const ChoiceParameter kCongestion =
-    declare("hca.congestion", "dcqcn", "Congestion control for connections; datagrams have none.")
+    declare("hca.congestion", "dcqcn",
+            "The congestion control of connections. Datagrams have none.")
         .one_from(CongestionSchemes::names)
         .when(transport_has_rdma_keys())
         .default_when(transport_lacks_rdma_keys(), "none")

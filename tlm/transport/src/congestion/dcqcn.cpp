@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// By squaring, which gives the same bits with every maths library.
+/// Exponentiation by squaring. Unlike std::pow, it gives the same bits with every maths library.
 double power(double base, std::int64_t exponent) {
   double result = 1;
   for (; exponent > 0; exponent /= 2, base *= base) {
@@ -51,7 +51,7 @@ void Dcqcn::on_packet_sent(Bytes wire_bytes, Picoseconds now) {
   }
 }
 
-/// A cut that is owed starts the increase timer again.
+/// A pending cut will restart the increase timer.
 std::optional<Picoseconds> Dcqcn::next_rate_rise_ps() const {
   return next_increase_ps_ < next_decrease_ps_ || next_decrease_ps_ == kNever
              ? next_increase_ps_
@@ -91,7 +91,7 @@ void Dcqcn::decrease() {
   next_decrease_ps_ = kNever;
 }
 
-/// For the increase that has just been counted.
+/// How much the target rate rises for the increase that has just been counted.
 BitsPerSecond Dcqcn::target_step() const {
   const std::int64_t steps = config_.fast_recovery_steps;
   if (std::max(timer_increases_, byte_increases_) <= steps) return 0;

@@ -1,4 +1,4 @@
-// DCQCN's keys and named sets of values.
+// DCQCN's keys and presets.
 
 #include <algorithm>
 
@@ -18,88 +18,91 @@ const TableCondition kHasSwitches("hca.dcqcn", {"fabric.topology", {"direct"}, t
 const TableCondition kHasMarks("hca.dcqcn", {"switch.ecn.enabled", {"true"}});
 
 const RealParameter kG = declare("hca.dcqcn.g", "0.00390625",
-                                 "How far alpha moves towards 1 or 0 in each of its periods.")
+                                 "The gain g: the fraction by which alpha, the estimate of "
+                                 "congestion, moves towards 1 or 0 in each `alpha_period`.")
                              .between("0", "1");
 
 const DurationParameter kCnpInterval =
     declare("hca.dcqcn.cnp_interval", "0us",
-            "The least time between a queue pair's congestion notifications.")
+            "The minimum time between two congestion notifications (CNPs) for one queue pair.")
         .between("0us", "1s");
 
 const DurationParameter kCnpDelay =
-    declare("hca.dcqcn.cnp_delay", "0us", "From a marked packet's arrival to its notification.")
+    declare("hca.dcqcn.cnp_delay", "0us",
+            "The time from a marked packet's arrival until its CNP is sent.")
         .between("0us", "1s");
 
 const DurationParameter kReactionDelay =
     declare("hca.dcqcn.reaction_delay", "0us",
-            "From a notification's arrival to the sender's taking note of it.")
+            "The time from a CNP's arrival until the sender acts on it.")
         .between("0us", "1s");
 
 const IntegerParameter kCnpPriority =
-    declare("hca.dcqcn.cnp_priority", "6", "The priority in which notifications travel.")
-        .between("0", "7");
+    declare("hca.dcqcn.cnp_priority", "6", "The priority in which CNPs travel.").between("0", "7");
 
 const DurationParameter kAlphaPeriod =
-    declare("hca.dcqcn.alpha_period", "1us", "How often alpha moves.").between("1ns", "1s");
+    declare("hca.dcqcn.alpha_period", "1us", "How often alpha is updated.").between("1ns", "1s");
 
 const DurationParameter kDecreasePeriod =
-    declare("hca.dcqcn.decrease_period", "4us",
-            "How often the rate is cut by alpha/2, if a notification has come.")
+    declare(
+        "hca.dcqcn.decrease_period", "4us",
+        "How often the rate is cut by the fraction alpha/2, if a CNP has arrived in that period.")
         .between("1ns", "1s");
 
 const DurationParameter kIncreasePeriod =
     declare("hca.dcqcn.increase_period", "auto",
-            "How often, without a cut, the rate moves halfway to its target. `auto` is 300us on "
-            "links of up to 100 Gb/s, and on faster ones twice the longer of `decrease_period` and "
-            "`cnp_interval`.")
+            "How often the rate moves halfway to the target rate, while there is no cut. `auto` is "
+            "300us on links of up to 100 Gb/s. On faster links it is twice the longer of "
+            "`decrease_period` and `cnp_interval`.")
         .between("1ns", "1s")
         .or_word("auto");
 
-const SizeParameter kByteCounter =
-    declare(
-        "hca.dcqcn.byte_counter", "none",
-        "The rate also moves halfway to its target each time that this much is sent without a cut.")
-        .between("64B", "1TiB")
-        .or_word("none");
+const SizeParameter kByteCounter = declare("hca.dcqcn.byte_counter", "none",
+                                           "The rate also moves halfway to the target rate each "
+                                           "time that this many bytes are sent without a cut.")
+                                       .between("64B", "1TiB")
+                                       .or_word("none");
 
 const IntegerParameter kFastRecoverySteps =
-    declare("hca.dcqcn.fast_recovery_steps", "1", "Increases before the target starts to rise.")
+    declare("hca.dcqcn.fast_recovery_steps", "1",
+            "The number of rate increases after a cut before the target rate starts to rise.")
         .between("0", "1000000");
 
 const RateParameter kAdditiveIncrease =
     declare("hca.dcqcn.additive_increase", "auto",
-            "The target's rise after fast recovery. `auto` is 20Mbps, or above 100 Gb/s the same "
-            "share of the link.")
+            "How much the target rate rises at each increase after fast recovery. `auto` is "
+            "20Mbps, scaled up in proportion to the link's rate above 100 Gb/s.")
         .between("0Mbps", "6.4Tbps")
         .or_word("auto");
 
-const RateParameter kHyperIncrease = declare("hca.dcqcn.hyper_increase", "auto",
-                                             "The target's later rises. `auto` is 200Mbps, or "
-                                             "above 100 Gb/s the same share of the link.")
-                                         .between("0Mbps", "6.4Tbps")
-                                         .or_word("auto");
-
-const RateParameter kDcqcnMinRate =
-    declare(
-        "hca.dcqcn.min_rate", "auto",
-        "No cut goes below this. `auto` is 1Gbps, or above 100 Gb/s the same share of the link.")
-        .between("1Mbps", "6.4Tbps")
+const RateParameter kHyperIncrease =
+    declare("hca.dcqcn.hyper_increase", "auto",
+            "How much the target rate rises at each later (hyper) increase. `auto` is 200Mbps, "
+            "scaled up in proportion to the link's rate above 100 Gb/s.")
+        .between("0Mbps", "6.4Tbps")
         .or_word("auto");
 
+const RateParameter kDcqcnMinRate = declare("hca.dcqcn.min_rate", "auto",
+                                            "The minimum rate. `auto` is 1Gbps, scaled up in "
+                                            "proportion to the link's rate above 100 Gb/s.")
+                                        .between("1Mbps", "6.4Tbps")
+                                        .or_word("auto");
+
 const ChoiceParameter kDcqcnPreset =
-    declare("hca.dcqcn.preset", "auto", "A set of values in place of this table's defaults.")
+    declare("hca.dcqcn.preset", "auto",
+            "A named set of values that replaces this table's defaults.")
         .one_from([] { return preset_names("hca.dcqcn.preset"); });
 
 const PresetEntry kAutoValues({"hca.dcqcn.preset",
                                "auto",
                                "The defaults: the values of `hpcc` on links of up to 100 Gb/s, and "
-                               "a faster recovery on faster links. It is no product.",
+                               "a faster recovery on faster links. It does not describe a product.",
                                {}});
 
 const PresetEntry kHpccValues({"hca.dcqcn.preset",
                                "hpcc",
                                "The values that the HPCC simulator uses for 100 Gb/s, unchanged at "
-                               "every rate. It is no product.",
+                               "every rate. It does not describe a product.",
                                {{"hca.dcqcn.increase_period", "300us"},
                                 {"hca.dcqcn.additive_increase", "20Mbps"},
                                 {"hca.dcqcn.hyper_increase", "200Mbps"},
@@ -123,7 +126,8 @@ const PresetEntry kConnectxValues(
       {"hca.dcqcn.min_rate", "1Mbps", "mlxconfig's `RPG_MIN_RATE`"}},
      true});
 
-/// The values as the scenario has them. One that is unset follows the link.
+/// DCQCN's keys as the scenario gives them. An unset value is `auto`, and depends on the link's
+/// rate.
 class DcqcnSettings {
  public:
   explicit DcqcnSettings(const Settings& settings)
@@ -139,8 +143,8 @@ class DcqcnSettings {
         byte_counter_bytes_(settings.find(kByteCounter)) {}
 
   DcqcnConfig at(BitsPerSecond line_rate) const {
-    // While congestion lasts there is a cut in each such time, so two without one show that it is
-    // over.
+    // While congestion lasts, the rate is cut once per `cut_spacing_ps`. Twice that time without a
+    // cut therefore shows that the congestion is over.
     const Picoseconds cut_spacing_ps = std::max(decrease_period_ps_, cnp_interval_ps_);
     return {g_,
             alpha_period_ps_,

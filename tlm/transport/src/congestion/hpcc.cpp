@@ -14,16 +14,17 @@ namespace {
 const TableCondition kHpccIsChosen("hca.hpcc", {"hca.congestion", {"hpcc"}});
 
 const RealParameter kUtilisation =
-    declare("hca.hpcc.utilisation", "0.95", "The share of the busiest link that it aims at: eta.")
+    declare("hca.hpcc.utilisation", "0.95",
+            "The target utilisation of the path's busiest link: HPCC's eta.")
         .between("0.01", "1");
-const IntegerParameter kMaxStage =
-    declare("hca.hpcc.max_stage", "5",
-            "Round trips of additive increase, after which the window is scaled up.")
-        .between("0", "1000");
+const IntegerParameter kMaxStage = declare("hca.hpcc.max_stage", "5",
+                                           "The number of round trips of additive increase, after "
+                                           "which the window is increased multiplicatively.")
+                                       .between("0", "1000");
 const SizeParameter kWindowStep =
     declare("hca.hpcc.additive_increase", "auto",
-            "What the window gains in a round trip. `auto` lets 100 flows fill the share of the "
-            "link that `utilisation` leaves, but is at least 1 B.")
+            "How much the window grows in each round trip. With `auto`, 100 flows together fill "
+            "the share of the link that `utilisation` leaves free; the value is at least 1 B.")
         .between("1B", "1GiB")
         .or_word("auto");
 
@@ -33,8 +34,9 @@ struct HpccConfig {
   std::optional<Bytes> step_bytes;
 };
 
-/// High Precision Congestion Control: from the telemetry of two packets it works out how full the
-/// busiest link of the path is, and scales its window to bring that to the target.
+/// High Precision Congestion Control. From the telemetry of two packets it estimates the
+/// utilisation of the path's busiest link. It then scales its window to bring that utilisation to
+/// the target.
 class Hpcc final : public CongestionControl {
  public:
   Hpcc(const HpccConfig& config, const ControlContext& context)
@@ -55,7 +57,7 @@ class Hpcc final : public CongestionControl {
 
   double rate(Picoseconds /*now*/) override { return line_rate_ * share(); }
   std::optional<Picoseconds> next_rate_rise_ps() const override { return kNever; }
-  /// The adapters' part of the round trip is not in the base one.
+  /// The base round trip leaves out the time inside the adapters, so the window adds their bytes.
   Bytes window_bytes() const override {
     return static_cast<std::int64_t>(window_ + share() * static_cast<double>(host_bytes_)) +
            ack_bytes_;
@@ -66,7 +68,8 @@ class Hpcc final : public CongestionControl {
     const bool scales = load_ >= config_.utilisation || stage_ >= config_.max_stage;
     const double factor = scales ? config_.utilisation / std::max(load_, 1e-3) : 1;
     window_ = std::min(full_window_, reference_ * factor + step_);
-    // Once a round trip, so that it does not answer one queue many times.
+    // The reference window changes only once per round trip, so that the sender does not react to
+    // the same queue many times.
     if (ack.sent_ps < referred_ps_) return;
     referred_ps_ = ack.now;
     reference_ = window_;
@@ -76,7 +79,8 @@ class Hpcc final : public CongestionControl {
  private:
   double share() const { return window_ / full_window_; }
 
-  /// Returns false if there is no earlier report of any of its links.
+  /// Updates the estimate of the load. Returns false if none of the reported links has an earlier
+  /// report to compare with.
   bool measure(const Telemetry& telemetry) {
     std::optional<std::pair<double, Picoseconds>> busiest;
     for (std::size_t i = 0; i < telemetry.count; ++i) {
@@ -108,7 +112,7 @@ class Hpcc final : public CongestionControl {
   double load_ = 1;
   std::int64_t stage_ = 0;
   Picoseconds referred_ps_ = 0;
-  /// By link, since a connection may use several ports or paths.
+  /// The latest report for each link. A connection may use several ports or paths.
   std::map<std::uint64_t, Telemetry::Hop> latest_;
 };
 

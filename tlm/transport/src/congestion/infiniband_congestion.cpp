@@ -16,37 +16,38 @@ const TableCondition kInfinibandHasSwitches("hca.infiniband",
 const TableCondition kInfinibandHasMarks("hca.infiniband", {"switch.ecn.enabled", {"true"}});
 
 const IntegerListParameter kTable =
-    declare(
-        "hca.infiniband.table", "auto",
-        "The congestion control table: for each index, the delay after a packet in 64ths of its "
-        "own time. Its last index is CCTI_Limit. `auto` has 128 entries, each its index squared.")
+    declare("hca.infiniband.table", "auto",
+            "The congestion control table. Each entry is the delay after a packet, in 64ths of the "
+            "packet's own wire time. The last index is CCTI_Limit. `auto` has 128 entries, each "
+            "the square of its index.")
         .between("0", "1048575")
         .or_word("auto");
 const IntegerParameter kIndexIncrease =
     declare("hca.infiniband.ccti_increase", "auto",
-            "What each BECN adds to the index. `auto` is 1, but above 100 Gb/s only three BECNs "
-            "count in each period of the timer.")
+            "How much each BECN adds to a connection's index into the table. `auto` is 1, but "
+            "above 100 Gb/s only three BECNs count in each period of `ccti_timer`.")
         .between("1", "255")
         .or_word("auto");
 const IntegerParameter kMin =
     declare("hca.infiniband.ccti_min", "0",
             "The index at which a connection starts, and to which it recovers.")
         .between("0", "16383");
-const DurationParameter kTimer = declare("hca.infiniband.ccti_timer", "auto",
-                                         "How often the index falls by one. `auto` is 10.24us, or "
-                                         "above 100 Gb/s shorter in proportion to the link's rate.")
-                                     .between("1ns", "1s")
-                                     .or_word("auto");
+const DurationParameter kTimer =
+    declare("hca.infiniband.ccti_timer", "auto",
+            "How often the index falls by one. `auto` is 10.24us, shortened in proportion to the "
+            "link's rate above 100 Gb/s.")
+        .between("1ns", "1s")
+        .or_word("auto");
 
 constexpr std::int64_t kDefaultEntries = 128;
 constexpr Picoseconds kBaseTimerPs = 10'240 * kNanosecond;
 constexpr double kDelayUnitsAPacket = 64;
 
-/// A faster link returns more BECNs in the time that a cut takes to have an effect. If they all
-/// counted, a connection would go far up the table for one short queue.
+/// A faster link returns more BECNs in the time that a rate cut needs to take effect. If they all
+/// counted, one short queue would move a connection far up the table.
 constexpr std::int64_t kFastLinkBecnsAPeriod = 3;
 
-/// A value that is unset follows the link.
+/// The keys of `hca.infiniband`. An unset value is `auto`, and depends on the link's rate.
 struct TableConfig {
   std::vector<std::int64_t> delays;
   std::optional<std::int64_t> increase;
@@ -54,8 +55,9 @@ struct TableConfig {
   std::optional<Picoseconds> timer_ps;
 };
 
-/// InfiniBand's congestion control at the source: BECNs move a connection up a table of injection
-/// delays, and a free-running timer moves it back down.
+/// InfiniBand's congestion control at the source. Each backward explicit congestion notification
+/// (BECN) moves a connection up a table of injection delays, and a free-running timer moves it back
+/// down.
 class TableControl final : public CongestionControl {
  public:
   TableControl(std::shared_ptr<const TableConfig> config, BitsPerSecond line_rate)

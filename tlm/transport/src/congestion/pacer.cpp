@@ -10,8 +10,8 @@ Picoseconds pacing_gap_ps(Bytes wire_bytes, double rate) {
   return std::llround(static_cast<double>(8 * wire_bytes) * kSecond / rate);
 }
 
-/// For a scheme that does not say when its rate rises. The steps grow with the wait, so a long wait
-/// costs few events and ends at most an eighth too late.
+/// When to poll a scheme that does not say when its rate will rise. The interval grows with the
+/// wait, so a long wait costs few events and ends at most an eighth too late.
 Picoseconds next_poll_ps(Picoseconds waited_ps, Picoseconds now) {
   return now + std::max(kMicrosecond, waited_ps / 8);
 }
@@ -43,7 +43,8 @@ Picoseconds Pacer::review(CongestionControl& control, Picoseconds now) {
     const Picoseconds gap_ps = pacing_gap_ps(wire_bytes_, control.rate(now));
     until_ps_ = std::min(until_ps_, from_ps_ + gap_ps);
   }
-  // A time that is not in the future would stop the clock, so it counts as unknown.
+  // A time that is not in the future would keep simulated time from advancing, so it is treated as
+  // unknown.
   const Picoseconds rise_ps = control.next_rate_rise_ps().value_or(now);
   return std::min(until_ps_, rise_ps > now ? rise_ps : next_poll_ps(now - from_ps_, now));
 }

@@ -14,39 +14,40 @@ const TableCondition kTimelyIsChosen("hca.timely", {"hca.congestion", {"timely"}
 
 const DurationParameter kLow =
     declare("hca.timely.t_low", "auto",
-            "Below this round trip the rate always rises. `auto` is 50us, or above 100 Gb/s a "
-            "quarter of that, but no more than `t_high`.")
+            "Below this round-trip time, the rate always rises. `auto` is 50us, or a quarter of "
+            "that above 100 Gb/s, but no more than `t_high`.")
         .between("0us", "1s")
         .or_word("auto");
 const DurationParameter kHigh =
-    declare("hca.timely.t_high", "500us", "Above this round trip the rate always falls.")
+    declare("hca.timely.t_high", "500us", "Above this round-trip time, the rate always falls.")
         .between("1ns", "1s");
 const DurationParameter kMinRtt =
     declare("hca.timely.min_rtt", "auto",
-            "The round trip by which its gradient is divided, and the least time between updates. "
-            "`auto` is 20us, or above 100 Gb/s a quarter of that.")
+            "The time by which changes of the round-trip time are divided to give the gradient. It "
+            "is also the minimum time between updates. `auto` is 20us, or a quarter of that above "
+            "100 Gb/s.")
         .between("1ns", "1s")
         .or_word("auto");
 const RealParameter kAlpha =
-    declare("hca.timely.alpha", "0.875", "The weight of the newest difference in the gradient.")
+    declare("hca.timely.alpha", "0.875",
+            "The weight of the newest sample in the gradient's moving average.")
         .between("0", "1");
-const RealParameter kBeta =
-    declare("hca.timely.beta", "auto",
-            "The strength of a cut. `auto` is 0.8, or above 100 Gb/s a quarter of that.")
-        .between("0", "1")
-        .or_word("auto");
+const RealParameter kBeta = declare("hca.timely.beta", "auto",
+                                    "The factor of the multiplicative decrease. `auto` is 0.8, or "
+                                    "a quarter of that above 100 Gb/s.")
+                                .between("0", "1")
+                                .or_word("auto");
 const RateParameter kIncrease =
     declare("hca.timely.additive_increase", "auto",
-            "A rise; after five in a row, each is five times this. `auto` is 100Mbps, or above 100 "
-            "Gb/s 0.4% of the link's rate.")
+            "The step of the additive increase. After five increases in a row, each step is five "
+            "times this. `auto` is 100Mbps, or 0.4% of the link's rate above 100 Gb/s.")
         .between("0Mbps", "6.4Tbps")
         .or_word("auto");
-const RateParameter kTimelyMinRate =
-    declare(
-        "hca.timely.min_rate", "auto",
-        "No cut goes below this. `auto` is 1Gbps, or above 100 Gb/s the same share of the link.")
-        .between("1Mbps", "6.4Tbps")
-        .or_word("auto");
+const RateParameter kTimelyMinRate = declare("hca.timely.min_rate", "auto",
+                                             "The minimum rate. `auto` is 1Gbps, scaled up in "
+                                             "proportion to the link's rate above 100 Gb/s.")
+                                         .between("1Mbps", "6.4Tbps")
+                                         .or_word("auto");
 
 struct TimelyConfig {
   Picoseconds low_ps;
@@ -58,7 +59,8 @@ struct TimelyConfig {
   double min_rate;
 };
 
-/// The values as the scenario has them. One that is unset follows the link.
+/// TIMELY's keys as the scenario gives them. An unset value is `auto`, and depends on the link's
+/// rate.
 struct TimelySettings {
   std::optional<Picoseconds> low_ps;
   Picoseconds high_ps;
@@ -68,9 +70,10 @@ struct TimelySettings {
   std::optional<BitsPerSecond> increase;
   std::optional<BitsPerSecond> min_rate;
 
-  /// On a fast link the updates are four times as frequent and a quarter as strong. So a queue that
-  /// grows is answered sooner, and by the same cut for each microsecond of growth. Messages end
-  /// sooner too, so a rise is four times the share of the link.
+  /// On a fast link, updates are four times as frequent and each cut is a quarter as strong. A
+  /// growing queue is therefore answered sooner, with the same total cut per microsecond of growth.
+  /// Messages also end sooner, so each increase is four times as large a fraction of the link's
+  /// rate.
   TimelyConfig at(BitsPerSecond line_rate) const {
     const int divisor = is_fast_link(line_rate) ? 4 : 1;
     return {
@@ -84,7 +87,8 @@ struct TimelySettings {
   }
 };
 
-/// TIMELY: follows the gradient of the round-trip time between two bounds, once a round trip.
+/// TIMELY congestion control. It updates the rate once per round trip. While the round-trip time is
+/// between two bounds, the rate follows the round-trip time's gradient.
 class Timely final : public CongestionControl {
  public:
   Timely(const TimelyConfig& config, BitsPerSecond line_rate)

@@ -6,10 +6,11 @@
 
 namespace weft {
 
-/// The entropy values among which one connection sprays, each known by its place.
+/// The entropy values over which one connection sprays its packets. A "place" is a value's index in
+/// the set.
 class EntropySet {
  public:
-  /// `hca.path_count`. Throws InputError.
+  /// Reads `hca.path_count`. Throws InputError.
   static unsigned count_in(const Settings& settings);
 
   EntropySet(unsigned count, const PathContext& context)
@@ -25,7 +26,7 @@ class EntropySet {
   unsigned place_of(std::uint16_t entropy) const { return (entropy - first_) & mask_; }
 
   unsigned random_place() { return static_cast<unsigned>(random_.bits()) & mask_; }
-  /// Each pass has every place once, in a new order.
+  /// The next place in a rotation. Each pass visits every place once, in a new order.
   unsigned next_place() {
     turn_ = (turn_ + 1) & mask_;
     if (turn_ == 0) scramble_ = static_cast<std::uint16_t>(random_place());

@@ -9,12 +9,13 @@ namespace {
 
 const DurationParameter kFreeze =
     declare("hca.reps.freeze", "10ms",
-            "After a timeout, how long a connection keeps to the paths that are known to work.")
+            "How long, after a timeout, a connection uses only paths that are known to work.")
         .between("0us", "1000s")
         .when("hca.paths", {"reps"});
 
-/// Recycled entropy packet spraying: a packet takes the entropy of one that has come back unmarked,
-/// or else a random one. After a timeout it freezes, and tries no new value for a while.
+/// Recycled entropy packet spraying (REPS). A packet reuses the entropy of a packet that was
+/// acknowledged without a congestion mark. If there is none, it takes a random entropy. After a
+/// timeout the selector freezes: for a while it tries no new value.
 class Reps final : public PathSelector {
  public:
   Reps(const EntropySet& entropies, Picoseconds freeze_ps)
@@ -43,7 +44,8 @@ class Reps final : public PathSelector {
     if (thaw_ps_ == kNever) {
       if (to_explore_ == 0) thaw_ps_ = (frozen_ps_ = loss.now) + freeze_ps_;
     } else if (loss.sent_ps > std::max(frozen_ps_, recycled_ps_)) {
-      // Nothing has come back since it was sent, so every slot may be of a dead path.
+      // Nothing has been acknowledged since the lost packet was sent, so every slot may hold a dead
+      // path.
       written_ = unused_ = 0;
     }
   }
@@ -67,7 +69,7 @@ class Reps final : public PathSelector {
   EntropySet entropies_;
   std::array<std::uint16_t, kSlots> slots_{};
   std::uint64_t written_ = 0;
-  std::uint8_t unused_ = 0;  ///< the newest so many
+  std::uint8_t unused_ = 0;  ///< how many of the newest slots have not been reused yet
   std::uint8_t to_explore_ = 0;
   std::uint8_t reused_ = 0;
   Picoseconds thaw_ps_ = kNever;
@@ -76,8 +78,9 @@ class Reps final : public PathSelector {
   Picoseconds freeze_ps_;
 };
 
-/// A share r of the packets reuse a value, and the rest take any. A slow path has its even share of
-/// those, and keeps the unmarked half of its own among the first: s = (1 - r) + r s / 2.
+/// Let r be the fraction of packets that reuse an entropy; the rest take a random one. A slow path
+/// gets its even share of the random packets. It also gets back the unmarked half of its own
+/// packets among those that reuse. Its share s therefore satisfies s = (1 - r) + r s / 2.
 double reps_slow_path_share(std::int64_t ack_every) {
   const double reused = ratio(1, ack_every);
   return (1 - reused) / (1 - reused / 2);

@@ -1,4 +1,5 @@
-// The path selectors that go through all of a connection's entropy values in turn.
+// The path selectors `oblivious` and `bitmap`, which rotate through all of a connection's entropy
+// values.
 
 #include <algorithm>
 #include <vector>
@@ -11,8 +12,9 @@ namespace weft {
 namespace {
 
 const IntegerParameter kPathCount =
-    declare("hca.path_count", "256",
-            "How many entropy values a connection sprays over; a power of two.")
+    declare(
+        "hca.path_count", "256",
+        "How many entropy values a connection sprays its packets over. It must be a power of two.")
         .between("2", "16384")
         .when("hca.paths", {"oblivious", "bitmap", "reps"});
 
@@ -28,8 +30,8 @@ class ObliviousSpraying final : public PathSelector {
   EntropySet entropies_;
 };
 
-/// Skips the values that have a penalty. The first that a packet skips loses one point, so a value
-/// rests for about as many passes as it has points.
+/// Skips the entropy values that have penalty points. The first value that a packet skips loses one
+/// point, so a value is avoided for about as many passes as it has points.
 class BitmapSpraying final : public PathSelector {
  public:
   explicit BitmapSpraying(const EntropySet& entropies)
@@ -39,7 +41,7 @@ class BitmapSpraying final : public PathSelector {
     unsigned place = entropies_.next_place();
     if (penalties_[place] == 0) return entropies_.entropy_at(place);
     if (--penalties_[place] == 0) --resting_;
-    // Where half are congested, the others are no better.
+    // If half of the values are congested, skipping would not find a better path.
     if (2 * resting_ >= entropies_.size()) return entropies_.entropy_at(place);
     do {
       place = entropies_.next_place();
@@ -82,7 +84,7 @@ PathSelectorScheme read_spraying(const Settings& settings) {
   }};
 }
 
-/// A value sits out one pass for every two that it is used in.
+/// A value on a slow path is skipped for one pass after every two passes in which it is used.
 double bitmap_slow_path_share(std::int64_t /*ack_every*/) { return 2.0 / 3; }
 
 const PathSelectors::Shipped kOblivious("oblivious", read_spraying<ObliviousSpraying>);

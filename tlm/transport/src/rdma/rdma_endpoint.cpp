@@ -59,7 +59,7 @@ RdmaEndpoint::RdmaEndpoint(RdmaTransport& transport, EndpointOwner& owner,
                                            sends_.next_index());
 }
 
-// The turn at the port.
+// Requesting a turn at the port.
 
 [[gnu::flatten]] void RdmaEndpoint::update(Picoseconds now) {
   if (const Picoseconds deadline_ps = sends_.requester().deadline();
@@ -170,7 +170,8 @@ void RdmaEndpoint::on_fetch_refused(const Packet& packet, Picoseconds now) {
 
 // Receiving.
 
-/// Of a packet for the host. Nothing is read from a trimmed one.
+/// Checks a packet that is for the host. A trimmed packet passes, since none of its contents are
+/// used.
 bool RdmaEndpoint::is_well_formed(const Packet& packet) const {
   if (packet.source != owner_.connection().peer_host && service_ != ServiceType::kDatagram)
     return false;
@@ -188,7 +189,8 @@ bool RdmaEndpoint::is_well_formed(const Packet& packet) const {
   return is_well_formed(packet) ? judge(packet, now) : malformed();
 }
 
-/// A packet is judged as it arrives; what follows from that waits for its data to land.
+/// A packet is accepted or refused when it arrives. The acknowledgement and any completion wait
+/// until its data has been written to the host.
 RxDescriptor RdmaEndpoint::judge(const Packet& packet, Picoseconds now) {
   if (control_ && transport_.receiver())
     transport_.receiver().visit(
@@ -222,8 +224,8 @@ RxDescriptor RdmaEndpoint::judge(const Packet& packet, Picoseconds now) {
   if (complete_finished(now)) update(now);
 }
 
-/// Under go-back-N, an acknowledgement that overtook a read's responses would say that they are
-/// lost.
+/// Sends an acknowledgement or a NAK. Under go-back-N, an acknowledgement waits for earlier read
+/// responses: if it overtook them, the requester would conclude that they were lost.
 void RdmaEndpoint::answer(Packet packet) {
   owner_.connection().address(packet);
   if (packet.opcode == Opcode::kRnrNak)
@@ -286,7 +288,8 @@ void RdmaEndpoint::receive_control(const Packet& packet, Picoseconds now) {
   update(now);
 }
 
-/// Gives an acknowledgement or a NAK to the send queue, and tells congestion control what it says.
+/// Passes an acknowledgement or a NAK to the send queue, and then to congestion control and the
+/// path selector.
 void RdmaEndpoint::take_response(const Packet& response, Picoseconds now) {
   if (!control_ && !paths_) return sends_.on_response(response, now);
   const Bytes done_before = sends_.bytes_done();
@@ -327,7 +330,7 @@ void RdmaEndpoint::tell_of_loss(LossInfo::Sign sign, Picoseconds now) {
   if (path) paths_->selector().on_loss(loss);
 }
 
-/// After an RNR NAK. Returns false if the queue pair has failed.
+/// Starts the wait after an RNR NAK. Returns false if the queue pair has failed.
 bool RdmaEndpoint::wait_for_receiver(Picoseconds now) {
   if (now < owner_.awaits_receiver_until_ps() || !sends_.is_repeating()) return true;
   const TransportContext& context = transport_.context();

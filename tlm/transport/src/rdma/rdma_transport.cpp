@@ -9,8 +9,8 @@ namespace {
 
 const Counter kClaimedAccumulators(
     "reduction.peak_bytes",
-    "The most of `switch.reduction.memory` that a host had claimed at once. With "
-    "less, it would have waited.",
+    "The maximum amount of `switch.reduction.memory` that one host had claimed at once. With less "
+    "memory, the host would have had to wait.",
     Counter::Kind::kPeak);
 
 const Counter kRepeatedAtomics(

@@ -76,21 +76,23 @@ void ReceiveQueue::receive_reliably(const Packet& packet, RxDescriptor& receptio
   } else if (is_read && index < responder_.expected()) {
     finished_.push(task_of(packet, index)).is_repeat = true;
   }
-  // A read's responses answer it, unless a gap holds them up. Around a gap the sender needs to hear
-  // of every packet.
+  // A read needs no acknowledgement, since its responses serve as one, unless a gap delays them.
+  // Near a gap, every packet is acknowledged, because the sender needs to know which have arrived.
   const bool is_near_gap = is_selective_ && (had_gap || responder_.has_gap());
   if (is_near_gap || (packet.wants_ack && !is_read))
     reception.answer = answer(Opcode::kAck, packet);
 }
 
-/// Of a new packet on a reliable connection: it starts a message inside another, continues none, or
-/// is for a receive buffer that has been used.
+/// Checks a new packet on a reliable connection. It is out of place if it starts a message inside
+/// another, continues a message that has not started, or is for a receive buffer that has already
+/// been used.
 bool ReceiveQueue::is_out_of_place(const Packet& packet) const {
   return (packet.starts_message == is_mid_message_ && !is_selective_) ||
          (is_send(packet) && packet.payload->header.sends_before < first_posted_);
 }
 
-/// A gap or a missing buffer loses the rest of the message, and the next one starts afresh.
+/// After a gap or a missing receive buffer, the rest of the message is discarded. Reception resumes
+/// with the next message.
 void ReceiveQueue::receive_unreliably(const Packet& packet, RxDescriptor& reception) {
   const std::int64_t index = responder_.index_of(packet.sequence);
   if (service_ == ServiceType::kUnreliable) {
@@ -240,8 +242,8 @@ void ReceiveQueue::serve(const Task& read) {
   reads_.push(read);
 }
 
-/// Under go-back-N, a repeated read means that the requester will discard all responses from there
-/// on, so those that are still to go are abandoned.
+/// Under go-back-N, a repeated read means that the requester will discard all responses from that
+/// index on. The responses that are still queued are therefore abandoned.
 void ReceiveQueue::abandon_from(const Task& read, Fifo<Task>& tasks) const {
   while (read.is_repeat && !is_selective_ && !tasks.empty() &&
          tasks.back().index + tasks.back().header.read_packets > read.index) {
@@ -257,7 +259,8 @@ std::optional<ReceiveQueue::AtomicRequest> ReceiveQueue::next_atomic() const {
   return AtomicRequest{task.index, task.header.address, task.header.atomic, task.is_repeat};
 }
 
-/// A repeat whose result is gone is a late copy, and the requester has had its answer.
+/// A repeat whose result has been freed is a late duplicate. The requester already has its reply,
+/// so the repeat is ignored.
 void ReceiveQueue::serve_among_atomics(const Task& read) {
   if (!atomics_) atomics_ = std::make_unique<Atomics>();
   if (read.header.atomic) {

@@ -10,7 +10,7 @@ namespace weft {
                                        const HostMemory* memory) {
   const MessageHeader& header = packet.payload->header;
   if (packet.moves_bytes() && packet.payload->bytes.size() != packet.payload_bytes) return false;
-  if (is_read_response(packet.opcode)) return true;  // its request says where it goes
+  if (is_read_response(packet.opcode)) return true;  // the read request decides where the data goes
   if (header.offset < 0 || header.atomic.kind != atomic_kind(packet)) return false;
   if (header.atomic &&
       (!header.moves_bytes || header.offset != 0 || header.message_bytes != kAtomicBytes ||
@@ -19,7 +19,7 @@ namespace weft {
   Bytes bytes = packet.payload_bytes;
   if (packet.opcode == Opcode::kReadRequest) {
     bytes = header.message_bytes - header.offset;
-    // A read of nothing has one response.
+    // A read of zero bytes has one response.
     const std::int64_t most =
         std::clamp<std::int64_t>(divide_up(bytes, mtu_bytes), 1, kSequenceWindow);
     if (bytes < 0 || header.offset % mtu_bytes != 0 || header.read_packets < 1 ||

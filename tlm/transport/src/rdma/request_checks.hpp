@@ -1,17 +1,19 @@
 #pragma once
 
-// What a responder checks in a request by itself, since RTL may have made it or changed it.
+// The checks that a responder makes on a single request packet. They are needed because RTL may
+// have made or changed the packet.
 
 #include <weft/transport/work_request.hpp>
 #include <weft/wire/rdma_fields.hpp>
 
 namespace weft {
 
-/// Whether a packet's payload block agrees with its headers, and names only memory that it may.
-/// `memory` is null if there is none to ask.
+/// True if a packet's payload block agrees with its headers, and names only memory that the peer
+/// may access. `memory` is null if there is no memory to check against.
 bool has_sound_block(const Packet& packet, Bytes mtu_bytes, const HostMemory* memory);
 
-/// Its opcode is one of the queue pair's service, and its length is one that the opcode allows.
+/// True if a request's opcode belongs to the queue pair's service type, and its length is valid for
+/// that opcode.
 inline bool is_well_formed_request(const Packet& packet, ServiceType service, Bytes mtu_bytes) {
   const ServiceType own = packet.opcode == Opcode::kDatagram ? ServiceType::kDatagram
                           : is_unreliable(packet)            ? ServiceType::kUnreliable

@@ -62,7 +62,7 @@ TxDescriptor SendQueue::emit(Picoseconds now) {
   packet.queue_pair = work.destination_queue_pair;
   if (service_ == ServiceType::kReliable) {
     packet.wants_ack = sent.wants_ack;
-  } else {  // nobody answers, so the packet is done with
+  } else {  // unreliable packets are never acknowledged, so this one is done
     requester_->on_ack({wrap_sequence(index + 1)}, now);
   }
 

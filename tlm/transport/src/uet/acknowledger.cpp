@@ -38,7 +38,7 @@ bool Acknowledger::accept(const PacketHeaders& packet, std::int64_t index, Picos
   const bool is_whole = window_.out_of_order() == 0;
   const bool was_owed = owes_ack_when_whole_ && is_whole;
   owes_ack_when_whole_ = (owes_ack_when_whole_ || packet.wants_ack) && !is_whole;
-  // An ACK names its own packet, so only the others must fit in its bitmap.
+  // An ACK names the packet that triggers it, so only the other packets must fit in its bitmap.
   if (std::max(highest_, index) - std::min(lowest_, index) >= kSackBits) return true;
   lowest_ = std::min(lowest_, index);
   highest_ = std::max(highest_, index);
@@ -51,7 +51,7 @@ bool Acknowledger::accept(const PacketHeaders& packet, std::int64_t index, Picos
   return false;
 }
 
-/// The bitmap reaches back as far as it can, to make up for ACKs that were lost.
+/// The bitmap starts as early as it can, to make up for ACKs that were lost.
 Packet Acknowledger::make_ack(const PacketHeaders& trigger) {
   const std::int64_t last = unreported_ > 0 ? highest_ : index_of(trigger.sequence);
   const std::int64_t base = std::max(window_.expected() + 1, last - (kSackBits - 1));
@@ -71,14 +71,16 @@ void Acknowledger::send(Packet ack, Picoseconds arrived_ps, Picoseconds now) {
   owner_.send_control(std::move(ack));
 }
 
-/// It rises from nothing at a quarter of the receive buffer to its greatest at three quarters.
+/// The penalty rises from 0 when the receive buffer is a quarter full to 127 when it is three
+/// quarters full.
 std::uint8_t Acknowledger::penalty() const {
   if (landing_ == 0) return 0;
   const double fill = shared_.context.adapter.receive_fill(owner_.connection().priority);
   return static_cast<std::uint8_t>(std::lround(127 * std::clamp(2 * fill - 0.5, 0.0, 1.0)));
 }
 
-/// While data is landing, its own ACKs are on their way.
+/// A probe needs no reply while data is being written to the host, because the ACKs for that data
+/// will follow.
 void Acknowledger::on_probe(const Packet& probe, Picoseconds now) {
   if (landing_ > 0) return;
   PacketHeaders trigger = probe;
@@ -88,8 +90,8 @@ void Acknowledger::on_probe(const Packet& probe, Picoseconds now) {
   send(std::move(ack), now, now);
 }
 
-/// A sender that is paced, or shares its port with many, may leave a long gap after a packet that
-/// asked for no ACK.
+/// Sends a delayed ACK. A sender that is paced, or that shares its port with many others, may leave
+/// a long gap after a packet that did not ask for an ACK.
 void Acknowledger::on_timer(Picoseconds now) {
   timer_.ring(now);
   if (unreported_ == 0) return;

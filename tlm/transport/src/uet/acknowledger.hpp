@@ -8,19 +8,21 @@
 
 namespace weft::uet {
 
-/// The answer to a packet, by the same entropy, which echoes its mark and its time.
+/// Makes the reply to a packet. The reply has the packet's entropy, and echoes its congestion mark
+/// and its sending time.
 Packet answer_to(const Shared& shared, const Connection& connection, const PacketHeaders& packet,
                  Opcode opcode);
-/// Says that a packet has been trimmed, unless the caller gives it another reason.
+/// Makes a NACK. It reports that the packet was trimmed, unless the caller sets another reason.
 Packet nack_for(const Shared& shared, const Connection& connection, const PacketHeaders& packet,
                 Opcode opcode = Opcode::kNak);
 
-/// The receiving half of a RUD or ROD connection: which packets have arrived, and when to say so.
-/// An ACK is made when its packet arrives, and sent once that has landed. So it covers no data that
-/// is still on its way to the host.
+/// The receiving half of a RUD or ROD connection. It tracks which packets have arrived, and decides
+/// when to acknowledge them. An ACK is made when its packet arrives, and is sent once that packet
+/// has been written to host memory. An ACK therefore never covers data that is still on its way to
+/// the host.
 class Acknowledger {
  public:
-  /// Both must outlive it.
+  /// Both arguments must outlive this object.
   Acknowledger(Shared& shared, EndpointOwner& owner)
       : shared_(shared), owner_(owner), window_(shared.context.reliability.first_index) {}
 
@@ -29,16 +31,16 @@ class Acknowledger {
     return unwrap(sequence, window_.expected());
   }
 
-  /// Takes a new packet. Returns true if it is to be answered with `make_ack`.
+  /// Records a new packet. Returns true if the caller must acknowledge it with `make_ack`.
   bool accept(const PacketHeaders& packet, std::int64_t index, Picoseconds now);
-  /// Covers all that has arrived since the last.
+  /// Makes an ACK that covers every packet that has arrived since the previous ACK.
   Packet make_ack(const PacketHeaders& trigger);
   void send(Packet ack, Picoseconds arrived_ps, Picoseconds now);
 
-  /// Counts the packets that are on their way to the host.
+  /// Counts the packets that are on their way to host memory.
   void note_landing(int change) { landing_ += change; }
   void on_probe(const Packet& probe, Picoseconds now);
-  /// For kAckDue.
+  /// Handles the timer kAckDue.
   void on_timer(Picoseconds now);
 
  private:
@@ -53,7 +55,7 @@ class Acknowledger {
   std::int32_t landing_ = 0;
   bool owes_ack_when_whole_ = false;
 
-  // Of the packets that no ACK has covered.
+  // The packets that no ACK has covered yet.
   std::int64_t unreported_ = 0;
   std::int64_t lowest_ = 0;
   std::int64_t highest_ = 0;

@@ -1,7 +1,8 @@
 #pragma once
 
-// Receiver-credit congestion control (RCCC). Grants and targets are totals, so a later one makes up
-// for any that is lost.
+// Receiver-credit congestion control (RCCC). A sender states a target, which is the credit that it
+// wants, and the receiver sends grants. Both are running totals, so a later one makes up for any
+// that is lost.
 
 #include <weft/base/waiting_line.hpp>
 #include <weft/sim/timer.hpp>
@@ -11,7 +12,8 @@
 
 namespace weft::uet {
 
-/// A sender's credit. It starts with a full window of its own, which ends with the first reply.
+/// A sender's credit. The sender starts with a full window of speculative credit, and loses what is
+/// left of it when the first reply arrives.
 class CreditAccount {
  public:
   explicit CreditAccount(Bytes max_bytes) : max_bytes_(max_bytes), credit_bytes_(max_bytes) {}
@@ -29,15 +31,15 @@ class CreditAccount {
     granted_units_ = total;
   }
 
-  /// The target to send, for a sender that has this much waiting. While it has any, that is at
-  /// least `least_bytes` beyond its grants.
+  /// Returns the target to send, given how much data is waiting. If any is waiting, the target is
+  /// at least `least_bytes` beyond what has been granted.
   CreditTarget ask(Bytes waiting_bytes, Bytes least_bytes) {
     const Bytes lacking = std::min(waiting_bytes, max_bytes_) - credit_bytes_;
     const Bytes wanted = waiting_bytes > 0 ? std::max(lacking, least_bytes) : Bytes{0};
     asked_units_ = std::max(asked_units_, granted_units_ + divide_up(wanted, kByteUnit));
     return {wrap(asked_units_)};
   }
-  /// True if it has asked for credit that has not come.
+  /// True if the sender has asked for credit that has not yet arrived.
   bool awaits_grant() const { return asked_units_ > granted_units_; }
 
  private:
@@ -48,29 +50,31 @@ class CreditAccount {
   bool is_speculating_ = true;
 };
 
-/// What a receiver knows of one sender's credit.
+/// A receiver's record of one sender's credit.
 struct CreditClaim {
   enum class Line : std::uint8_t { kNone, kWanting, kSatisfied };
 
   EndpointOwner& owner;
-  std::int64_t spare_units;  ///< the most that it is granted beyond its target
+  std::int64_t spare_units;  ///< the maximum that is granted beyond the target
   std::int64_t target_units = 0;
   std::int64_t granted_units = 0;
-  std::uint16_t entropy = 0;  ///< of its last packet, whose path works
+  std::uint16_t entropy = 0;  ///< that of the sender's last packet, whose path is known to work
   Line line = Line::kNone;
   CreditClaim* ahead = nullptr;
   CreditClaim* behind = nullptr;
 };
 
-/// Grants credit to an adapter's senders in turn, at the rate of its links. Turns that nobody wants
-/// go to those that have all that they asked for, so that their next message need not wait.
+/// Grants credit to an adapter's senders, round robin, at the rate of the adapter's links. When no
+/// sender is short of its target, the grants go to senders that have reached theirs, so that their
+/// next message need not wait.
 class CreditGranter {
  public:
   explicit CreditGranter(Shared& shared) : shared_(shared) {}
 
   void on_target(CreditClaim& claim, const CreditTarget& target, std::uint16_t entropy,
                  Picoseconds now);
-  /// For a request, whose sender may have missed a grant.
+  /// Sends the current total again. It answers a credit request, whose sender may have missed a
+  /// grant.
   void repeat_grant(const CreditClaim& claim) const;
   void remove(CreditClaim& claim) { move(claim, CreditClaim::Line::kNone); }
   void on_timer(Picoseconds now);

@@ -4,14 +4,15 @@
 
 namespace weft::uet {
 
-// All that these refer to must outlive the endpoint.
+// Everything that these functions take by reference must outlive the endpoint.
 
-/// One end of a RUD or a ROD connection.
+/// Makes one end of a connection for reliable unordered delivery (RUD) or reliable ordered delivery
+/// (ROD).
 std::unique_ptr<Endpoint> make_reliable_endpoint(Shared& shared, CreditGranter& granter,
                                                  EndpointOwner& owner,
                                                  const QueuePairOptions& options);
 
-/// One end of RUDI.
+/// Makes one end for reliable unordered delivery of idempotent operations (RUDI).
 std::unique_ptr<Endpoint> make_idempotent_endpoint(Shared& shared, EndpointOwner& owner,
                                                    const QueuePairOptions& options);
 

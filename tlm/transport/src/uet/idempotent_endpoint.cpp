@@ -8,8 +8,9 @@
 namespace weft::uet {
 namespace {
 
-/// RUDI: each packet stands alone and gets its own answer, which for a read is the data. There is
-/// no congestion control, but a sender keeps track of no more than the greatest window.
+/// An endpoint for RUDI. Each packet is independent and gets its own reply; the reply to a read is
+/// the data. There is no congestion control, but a sender limits its packets in flight to the
+/// maximum window.
 class IdempotentEndpoint final : public Endpoint {
  public:
   IdempotentEndpoint(Shared& shared, EndpointOwner& owner, const QueuePairOptions& options)
@@ -73,8 +74,8 @@ class IdempotentEndpoint final : public Endpoint {
   std::int64_t max_packets_;
   Inbox inbox_;
   Fifo<TxDescriptor> responses_;
-  /// The protocol has no such state. The model has it so that a repeat does not count as goodput,
-  /// and to know when a message's data can be checked.
+  /// Which packets have arrived. The real protocol keeps no such state. The model needs it so that
+  /// a duplicate does not count as goodput, and to know when a message's data can be checked.
   ReceiveWindow counted_;
 };
 

@@ -8,30 +8,30 @@
 
 namespace weft::uet {
 
-/// Where a packet's data goes in its message.
+/// The offset of a packet's data within its message.
 inline Bytes offset_of(const PacketHeaders& packet, const Framing& framing) {
   return packet.transport_word * framing.mtu_bytes;
 }
 
-/// False for a request or a response that no peer of this mode could have sent.
+/// False for a request or a response that no correct peer in this delivery mode could have sent.
 bool is_well_formed(const Packet& packet, const Connection& connection, DeliveryMode mode,
                     const Framing& framing);
 
-/// False if a request names bytes that its peer may not reach. `memory` may be null.
+/// False if a request names memory that the peer may not access. `memory` may be null.
 bool is_allowed(const Packet& request, const HostMemory* memory);
 
-/// The messages that come in on a connection. Each is finished as soon as it is whole, whatever is
-/// missing of others.
+/// The messages that arrive on a connection. Each message finishes as soon as all its packets have
+/// arrived, even if earlier messages are incomplete.
 class Inbox {
  public:
-  /// A message that something must be done about.
+  /// A received message that needs an action, such as a completion or a response.
   struct Arrival {
     Opcode opcode = Opcode::kWrite;
     SourceId group = 0;
     MessageHeader header{};
   };
 
-  /// The context must outlive it.
+  /// The context must outlive this object.
   Inbox(const TransportContext& context, bool posts_receives);
 
   void post(const ReceiveRequest& request) { posted_[buffers_end_++] = request; }
@@ -42,15 +42,16 @@ class Inbox {
 
   /// Where the data of a write or a send goes.
   Segments target_of(const Packet& packet) const;
-  /// Takes a new packet, which the window already has. Returns true if it makes an Arrival whole.
+  /// Takes a new packet, which the caller has already added to the window. Returns true if the
+  /// packet completes an Arrival.
   bool add(const Packet& packet, std::int64_t index, const ReceiveWindow& window) {
     return packet.ends_message ? add_last(packet, index, window)
                                : !unfinished_.empty() && fill(index);
   }
-  /// In the order in which they were made whole.
+  /// Removes the next complete Arrival, in order of completion.
   Arrival pop() { return whole_.pop(); }
 
-  /// Tells the host of a write or a send that has landed.
+  /// Notifies the host of a write or a send that has been written to memory.
   void complete(const Arrival& arrival, bool is_refused, EndpointOwner& owner, Picoseconds now);
 
  private:
@@ -64,11 +65,12 @@ class Inbox {
                                   const ReceiveWindow& window);
   [[gnu::noinline]] bool fill(std::int64_t index);
 
-  std::map<std::int64_t, Unfinished> unfinished_;  ///< by the index of the last, which has come
+  /// Messages whose last packet has arrived while others are missing, by the last packet's index.
+  std::map<std::int64_t, Unfinished> unfinished_;
   const Framing& framing_;
   Fifo<Arrival> whole_;
   std::int64_t buffers_end_;
-  std::map<std::int64_t, ReceiveRequest> posted_;  ///< by how many sends came before
+  std::map<std::int64_t, ReceiveRequest> posted_;  ///< by the number of earlier sends
 };
 
 }  // namespace weft::uet

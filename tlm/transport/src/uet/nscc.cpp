@@ -1,5 +1,6 @@
-// Network-signal congestion control: one window for all the paths to a peer, which follows ECN
-// marks, queueing delay and trims.
+// Network-signal congestion control (NSCC). A sender keeps one window for all the paths to a peer,
+// and adjusts it by ECN marks, queueing delay and trims. "The simulator" here is htsim, the
+// specification's reference simulator.
 
 #include <algorithm>
 
@@ -14,21 +15,22 @@ const TableCondition kNsccIsChosen("hca.nscc", {"hca.congestion", {"nscc", "nscc
 
 const DurationParameter kTargetDelay =
     declare("hca.nscc.target_delay", "auto",
-            "The queueing delay that it aims at. `auto` is three quarters of `fabric.round_trip`, "
-            "or without trimming all of it.")
+            "The target queueing delay. `auto` is three quarters of `fabric.round_trip`, or all of "
+            "it if trimming is off.")
         .between("1ns", "1s")
         .or_word("auto");
 
 const SizeParameter kMaxWindow =
     declare("hca.nscc.max_window", "auto",
-            "The first and the greatest window. `auto` is one and a half times what the link "
-            "carries in the least round trip seen, and what the adapters hold.")
+            "The initial and maximum window. `auto` is 1.5 times what the link carries in the "
+            "minimum round trip seen, plus the data that the adapters hold.")
         .between("1B", "1GiB")
         .or_word("auto");
 
 const ChoiceParameter kRules =
-    declare("hca.nscc.rules", "specification",
-            "Whose rules to follow where the specification and its reference simulator differ.")
+    declare(
+        "hca.nscc.rules", "specification",
+        "Which rules to follow where the specification and its reference simulator, htsim, differ.")
         .one_of({"specification", "htsim"});
 
 struct NsccConfig {
@@ -90,14 +92,14 @@ class Nscc final : public CongestionControl {
 
   double window_ = 0;
   double max_window_ = 0;
-  Picoseconds round_trip_ps_;  ///< the least so far
+  Picoseconds round_trip_ps_;  ///< the minimum so far
   Picoseconds target_ps_;
-  double scale_;       ///< the path's bytes, over the reference's
-  double step_bytes_;  ///< a packet, at that scale
+  double scale_;       ///< the path's bandwidth-delay product divided by kReferenceBytes
+  double step_bytes_;  ///< a packet's size times `scale_`
   double mean_delay_ps_ = 0;
   Picoseconds delay_noted_ps_ = 0;
 
-  double increase_ = 0;  ///< in bytes, times the window
+  double increase_ = 0;  ///< the pending increase in bytes, multiplied by the window
   Bytes received_bytes_ = 0;
   Picoseconds adjusted_ps_ = kNever;
   Picoseconds decreased_ps_ = 0;
@@ -148,7 +150,8 @@ void Nscc::on_loss(const LossInfo& loss) {
     set_window(window_ - real(loss.bytes));
 }
 
-/// The specification's mean is over about a round trip, and the simulator's over 80 samples.
+/// Updates the mean delay. The specification averages over about a round trip, and the simulator
+/// over 80 samples.
 void Nscc::note_delay(Picoseconds delay_ps, bool is_marked, Picoseconds now) {
   double weight = std::min(1.0, ratio(now - std::exchange(delay_noted_ps_, now), round_trip_ps_));
   if (config_.is_as_htsim) {
@@ -158,8 +161,9 @@ void Nscc::note_delay(Picoseconds delay_ps, bool is_marked, Picoseconds now) {
   mean_delay_ps_ += weight * (real(delay_ps) - mean_delay_ps_);
 }
 
-/// Quick adapt: under heavy congestion the window becomes what got through in the last period, and
-/// the marks of the packets that were then in flight are ignored. Returns true in both cases.
+/// Quick adapt. Under heavy congestion, the window is set to the bytes that were delivered in the
+/// last period. The marks of the packets that were in flight at that moment are then ignored.
+/// Returns true if it has set the window, or is ignoring this mark.
 bool Nscc::adapts_quickly(bool is_marked, Picoseconds delay_ps, Bytes in_flight_bytes,
                           Picoseconds now) {
   if (config_.has_credit && !config_.is_as_htsim) return false;
@@ -184,15 +188,17 @@ bool Nscc::adapts_quickly(bool is_marked, Picoseconds delay_ps, Bytes in_flight_
   return has_adapted;
 }
 
-/// Above the target every flow gains alike, and below it in proportion to the room. After a whole
-/// window with next to no delay, it grows at once.
+/// When the delay is above the target, every flow gains the same amount. Below the target, the gain
+/// is proportional to the distance from the target. After a whole window with almost no delay, the
+/// window grows immediately (fast increase).
 void Nscc::increase(Bytes acked_bytes, Picoseconds delay_ps) {
   const double acked = real(acked_bytes);
   if (delay_ps >= target_ps_) {
     increase_ += 5 * step_bytes_ * acked;
     return;
   }
-  // The simulator's 1 us is near zero only where the target is several times that.
+  // The simulator treats 1 us as almost no delay. That is true only if the target is several times
+  // longer.
   const bool is_calm = delay_ps < std::min<Picoseconds>(kMicrosecond, target_ps_ / 4);
   calm_bytes_ = is_calm ? calm_bytes_ + acked_bytes : Bytes{0};
   is_fast_ = is_calm && (is_fast_ || real(calm_bytes_) > window_);
@@ -244,7 +250,7 @@ CongestionScheme read_nscc(const Settings& settings) {
   return scheme;
 }
 
-/// The transport keeps the credit, so there is nothing more to a sender.
+/// RCCC needs no CongestionControl, because the transport itself keeps the credit.
 CongestionScheme read_rccc(const Settings& settings) {
   require_ultra_ethernet(settings);
   CongestionScheme scheme;
@@ -255,9 +261,10 @@ CongestionScheme read_rccc(const Settings& settings) {
 constexpr CongestionTraits kWithCredit{/*needs_round_trip=*/true, /*uses_telemetry=*/false,
                                        /*grants_credit=*/true};
 
-/// Spraying makes queues by chance before the links are full, and NSCC cuts its window for them. In
-/// 24 packet-level permutations and shifts, of 16 to 128 hosts at 100 and 400 Gb/s and from full
-/// bisection to 4:1, full uplinks carried a median of 88% of their rate, and mostly 81% to 96%.
+/// Spraying builds queues by chance before the links are full, and NSCC cuts its window for them.
+/// This value comes from 24 packet-level runs of permutations and shifts, with 16 to 128 hosts, at
+/// 100 and 400 Gb/s, from full bisection to 4:1. Saturated uplinks carried a median of 88% of their
+/// rate, and mostly 81% to 96%.
 constexpr double kSprayedLinkShare = 0.9;
 
 constexpr CongestionTraits nscc_traits(bool grants_credit) {

@@ -31,7 +31,8 @@ void Outbox::append_response(const MessageHeader& read, SourceId group) {
   push(std::move(item));
 }
 
-/// An idempotent read asks for each packet by itself, and the data is the answer.
+/// An idempotent read sends one request for each packet of data, and the data serves as the
+/// acknowledgement.
 void Outbox::push(Item item) {
   const bool is_read = asks_for_data(item);
   const bool has_one_request = is_read && !is_idempotent();
@@ -85,7 +86,7 @@ Packet Outbox::shape(std::int64_t serial, std::int64_t index) const {
   return packet;
 }
 
-/// A read goes by its serial number, which the response brings back.
+/// A read's message ID is its serial number, which the response carries back.
 PayloadPtr Outbox::make_block(const Item& item, std::int64_t serial) const {
   const WorkRequest& work = item.work;
   PayloadPtr block = context_.payloads.make();

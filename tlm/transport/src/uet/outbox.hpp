@@ -5,8 +5,9 @@
 
 namespace weft::uet {
 
-/// The messages that one end sends: its host's requests, and its responses to the peer's reads.
-/// Each has a serial number and a run of packet indices. They may end in any order.
+/// The messages that one end of a connection sends: its host's requests, and its responses to the
+/// peer's reads. Each message has a serial number and a range of packet indices. Messages may
+/// finish in any order.
 class Outbox {
  public:
   struct Item {
@@ -14,45 +15,48 @@ class Outbox {
     Timeline timeline;
     std::int64_t first_index = 0;
     std::int64_t end_index = 0;
-    /// Its packets that are not yet acknowledged, and for a read its data.
+    /// The number of its packets that are not yet acknowledged, plus one while a read waits for its
+    /// data.
     std::int64_t awaited = 0;
     std::int64_t sends_before = 0;
     bool is_response = false;
   };
 
-  /// The context must outlive it.
+  /// The context must outlive this object.
   Outbox(const TransportContext& context, DeliveryMode mode)
       : context_(context), mode_(mode), end_index_(context.reliability.first_index) {}
 
-  /// A read beyond `hca.outstanding_reads` waits, and so do the requests behind it.
+  /// Adds a request. A read that exceeds `hca.outstanding_reads` is held, and so are the requests
+  /// behind it.
   void append(WorkRequest work, const Timeline& timeline);
-  /// For a read that the peer has asked for.
+  /// Adds the response to a read that the peer has requested.
   void append_response(const MessageHeader& read, SourceId group);
 
   bool has_requests() const { return requests_ > 0; }
   bool has_reads() const { return reads_ > 0; }
   bool is_at_read_limit() const { return !held_.empty(); }
-  /// About what is still to be sent for the first time.
+  /// The number of packets from this index to the end of the last message that is not held.
   std::int64_t packets_from(std::int64_t index) const { return end_index_ - index; }
   Bytes unsent_payload_bytes() const { return unsent_bytes_; }
 
-  /// The message of the first packet that has never been sent.
+  /// The serial number of the message that contains the first packet that has never been sent.
   std::int64_t sending_serial() const { return sending_; }
-  /// True if that packet, which has this index, exists and may go.
+  /// True if the first unsent packet, whose index is given, exists and may be sent.
   bool has_new_packet(std::int64_t index) const;
-  /// Null if it has ended.
+  /// The message with this serial number, or null if it has finished.
   Item* find(std::int64_t serial);
   std::int64_t serial_with(std::uint32_t low_bits) const;
 
-  /// The kind and the sizes of one of a message's packets.
+  /// One of a message's packets, with its opcode and sizes but no payload block.
   Packet shape(std::int64_t serial, std::int64_t index) const;
-  /// The whole of it, but for its addresses and the delivery sublayer's fields.
+  /// Makes the complete packet, except for its addresses and the delivery sublayer's fields.
   TxDescriptor emit(std::int64_t serial, std::int64_t index, bool is_new);
 
-  /// One of the things that a message awaits has come. Gives the completion of a request that has
-  /// then ended.
+  /// Records one acknowledgement, or a read's data, for a message. If that finishes a request,
+  /// returns its completion.
   std::optional<Completion> note_answer(std::int64_t serial);
-  /// Ends every request. One gets `status`: this one if it is there, or else the oldest.
+  /// Ends every request as flushed, except for one that gets `status`. That is the request with
+  /// this serial number, or else the oldest.
   std::vector<Completion> flush(std::int64_t serial, Completion::Status status);
 
  private:
@@ -60,8 +64,9 @@ class Outbox {
     return items_[static_cast<std::size_t>(serial - first_serial_)];
   }
   bool is_idempotent() const { return mode_ == DeliveryMode::kIdempotent; }
-  /// An idempotent receiver cannot tell when it has a whole message. So one that is to be told gets
-  /// an empty write, once all the others are answered.
+  /// True if an empty write must follow the message. An idempotent receiver cannot tell when a
+  /// message is complete. If it is to be notified, it gets the empty write once all the other
+  /// packets are acknowledged.
   bool ends_in_notice(const WorkRequest& work) const {
     return is_idempotent() && work.tells_receiver && !work.is_only_checked &&
            work.operation == Operation::kWrite;
@@ -76,12 +81,12 @@ class Outbox {
   std::int64_t first_serial_ = 0;
   std::int64_t sending_ = 0;
   std::int64_t end_index_;
-  PayloadPtr sending_block_;  ///< which that message's packets share
+  PayloadPtr sending_block_;  ///< shared by the packets of the message being sent
   Bytes unsent_bytes_ = 0;
   Fifo<Item> held_;
-  std::int64_t requests_ = 0;  ///< that have not ended
-  std::int64_t reads_ = 0;     ///< likewise, of those that are not held
-  std::int64_t sends_ = 0;     ///< ever
+  std::int64_t requests_ = 0;  ///< requests that have not finished
+  std::int64_t reads_ = 0;     ///< reads that have not finished, and are not held
+  std::int64_t sends_ = 0;     ///< all sends so far
 };
 
 }  // namespace weft::uet

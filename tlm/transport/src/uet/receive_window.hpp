@@ -6,21 +6,22 @@
 
 namespace weft::uet {
 
-/// Which of a connection's packets have arrived: all before one index, and a bit for each after it.
+/// Records which of a connection's packets have arrived: all those before one index, and a bitmap
+/// for those after it.
 class ReceiveWindow {
  public:
   explicit ReceiveWindow(std::int64_t first_index) : expected_(first_index) {}
 
   /// The first index that has not arrived.
   std::int64_t expected() const { return expected_; }
-  /// How many have arrived beyond that.
+  /// How many packets have arrived beyond `expected`.
   std::int64_t out_of_order() const { return out_of_order_; }
 
   bool has(std::int64_t index) const {
     return index < expected_ || (word_of(index) >> (index % kWordBits) & 1U) != 0;
   }
 
-  /// It must be new.
+  /// Records an arrival. The index must not have arrived before.
   void add(std::int64_t index) {
     if (index != expected_) {
       while (words_.size() <= place_of(index)) words_.push(0);
@@ -31,14 +32,14 @@ class ReceiveWindow {
     for (advance(); out_of_order_ > 0 && has(expected_); advance()) --out_of_order_;
   }
 
-  /// A bit for each of 64 indices from `base`, which must not be before `expected`.
+  /// The bitmap of the 64 indices from `base`, which must not be before `expected`.
   std::uint64_t bits_from(std::int64_t base) const {
     const std::int64_t shift = base % kWordBits;
     return word_of(base) >> shift |
            (shift == 0 ? 0 : word_of(base + kWordBits) << (kWordBits - shift));
   }
 
-  /// From `first` to before `end`.
+  /// How many packets are missing, from `first` up to but not including `end`.
   std::int64_t count_missing(std::int64_t first, std::int64_t end) const {
     std::int64_t count = 0;
     for (first = std::max(first, expected_); first < end; ++first) count += has(first) ? 0 : 1;
@@ -60,7 +61,7 @@ class ReceiveWindow {
 
   std::int64_t expected_;
   std::int64_t out_of_order_ = 0;
-  Fifo<std::uint64_t> words_;  ///< from the one that has `expected_`
+  Fifo<std::uint64_t> words_;  ///< the bitmap, from the word that holds `expected_`
 };
 
 }  // namespace weft::uet

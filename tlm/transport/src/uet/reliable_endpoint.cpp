@@ -6,8 +6,8 @@
 namespace weft::uet {
 namespace {
 
-/// Each direction has its own sequence numbers and congestion control. A read's data comes back as
-/// a message of the other direction.
+/// An endpoint for RUD or ROD. Each direction has its own sequence numbers and congestion control.
+/// A read's data comes back as a message in the other direction.
 class ReliableEndpoint final : public Endpoint {
  public:
   ReliableEndpoint(Shared& shared, CreditGranter& granter, EndpointOwner& owner,
@@ -72,7 +72,8 @@ class ReliableEndpoint final : public Endpoint {
   EndpointOwner& owner_;
   const HostMemory* memory_;
   DeliveryMode mode_;
-  /// The packet that the host's memory refused. Nothing is acknowledged after that.
+  /// The PSN of a packet that the host's memory refused. Once it is set, nothing more is
+  /// acknowledged.
   std::optional<std::uint32_t> refused_;
   Acknowledger acknowledger_;
   Inbox inbox_;
@@ -125,8 +126,8 @@ void ReliableEndpoint::send_access_error(std::uint32_t sequence) {
   return descriptor;
 }
 
-/// Of a packet that has not come before. A NACK acknowledges nothing, and so need not wait for data
-/// to land.
+/// Checks a packet that has not arrived before, and sends a NACK if it is refused. A NACK
+/// acknowledges nothing, so it need not wait for earlier data to be written.
 bool ReliableEndpoint::refuses(const Packet& packet, std::int64_t index, RxDescriptor& descriptor) {
   const std::int64_t expected = acknowledger_.window().expected();
   descriptor.is_beyond_gap =

@@ -4,7 +4,7 @@ namespace weft::uet {
 namespace {
 
 constexpr std::int64_t kLeastOutOfOrderPackets = 5;
-// In round trips.
+// These two are in round trips.
 constexpr int kFirstProbeDelay = 3;
 constexpr int kProbeInterval = 5;
 
@@ -26,7 +26,7 @@ Sender::Sender(Shared& shared, EndpointOwner& owner, DeliveryMode mode)
 
 // Sending.
 
-/// With nothing in flight no ACK is coming, so the window must not be what stops it.
+/// With nothing in flight no ACK will come, so the window must then not block sending.
 bool Sender::may_send() const {
   if (credit_ && !credit_->has_credit()) return false;
   return fits_window() || scoreboard().packets_in_flight() == 0 ||
@@ -68,7 +68,7 @@ TxDescriptor Sender::packetize(Picoseconds now) {
   return descriptor;
 }
 
-// Answers.
+// ACKs and NACKs.
 
 void Sender::note_reply(Picoseconds now) {
   has_had_reply_ = true;
@@ -141,7 +141,8 @@ void Sender::tell_control(LossInfo loss) {
   if (control_) control_->on_loss(loss);
 }
 
-/// An ordered receiver discards all that follows a gap.
+/// Marks every packet from this index on as lost, because an ordered receiver discards everything
+/// after a gap.
 void Sender::go_back(std::int64_t index, Picoseconds now) {
   for (; index < scoreboard().frontier(); ++index) transmitter_.lose(index, std::nullopt, now);
 }
@@ -160,7 +161,7 @@ void Sender::wait_for_receiver(const Packet& nack, Picoseconds now) {
   owner_.withdraw();
 }
 
-/// The data shows that the request arrived, even if its ACK did not.
+/// A read's data shows that the request arrived, even if the request's ACK was lost.
 void Sender::on_read_landed(std::int64_t serial, Picoseconds now) {
   const Outbox::Item* read = transmitter_.outbox().find(serial);
   if (read == nullptr) return;
@@ -179,10 +180,11 @@ void Sender::on_timer(Picoseconds now) {
   if (credit_request_ps_ > now) transmitter_.wake_by(credit_request_ps_);
 }
 
-// Losses that nobody reports.
+// Inferring losses that no NACK reports.
 
-/// Recovery begins when more packets have passed a gap than spraying explains, or when a probe
-/// comes back through short queues. It sends each gap's packet again once, a window at a time.
+/// Recovery begins when more packets have overtaken a gap than spraying can explain, or when a
+/// probe comes back through short queues. Each missing packet is then retransmitted once, one
+/// window at a time.
 void Sender::infer_losses(const Packet& ack, const AckState& state, Picoseconds now) {
   const Picoseconds target_delay_ps = shared_.context.base_round_trip_ps;
   probe_in(transmitter_.has_packet() ? kFirstProbeDelay * least_round_trip_ps_
@@ -220,8 +222,9 @@ void Sender::probe_in(Picoseconds delay_ps, Picoseconds now) {
   transmitter_.wake_by(probe_ps_);
 }
 
-/// A probe waits in the queues of the data, and so measures them. Probes that bring no progress
-/// grow rarer, as repeats do, or they would crowd those out.
+/// A probe uses the data's priority, so it waits in the same queues and measures them. Probes that
+/// bring no progress back off exponentially, as retransmissions do. Otherwise they would crowd out
+/// the retransmissions.
 void Sender::probe(Picoseconds now) {
   probe_in(kProbeInterval * shared_.context.base_round_trip_ps, now);
   idle_probes_ = std::min(idle_probes_ + 1, Scoreboard::kMaxDoublings);
@@ -248,7 +251,8 @@ CreditTarget Sender::ask_for_credit() {
                       shared_.packet_bytes);
 }
 
-/// At once if the receiver does not know of the need, and then after each timeout without a grant.
+/// Sends a credit request at once if the receiver does not yet know that credit is needed. After
+/// that, repeats it at each timeout without a grant.
 void Sender::request_credit(Picoseconds now) {
   const bool is_known = credit_->awaits_grant();
   const bool is_waiting = credit_request_ps_ != kNever;

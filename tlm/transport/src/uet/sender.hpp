@@ -6,38 +6,38 @@
 
 namespace weft::uet {
 
-/// The sending half of a RUD or ROD connection: it reads ACKs and NACKs, and lets packets go as
-/// congestion control allows.
+/// The sending half of a RUD or ROD connection. It processes ACKs and NACKs, and releases packets
+/// as congestion control allows.
 class Sender {
  public:
-  /// All that it refers to must outlive it.
+  /// Everything that is passed by reference must outlive this object.
   Sender(Shared& shared, EndpointOwner& owner, DeliveryMode mode);
 
   Transmitter& transmitter() { return transmitter_; }
   const Transmitter& transmitter() const { return transmitter_; }
   Bytes max_window_bytes() const { return max_window_bytes_; }
 
-  /// As Endpoint's.
+  /// These three implement the functions of Endpoint that have the same names.
   void update(Picoseconds now);
   TxDescriptor packetize(Picoseconds now);
   SendLimits limits(Picoseconds now) const {
     return pacer_.limits(control_.get(), line_rate_, now);
   }
 
-  /// These return false if no packet that it has sent could have called for the answer.
+  /// These three return false if the packet is not a valid reply to anything that was sent.
   bool on_ack(const Packet& ack, Picoseconds now);
   bool on_nack(const Packet& nack, Picoseconds now);
   bool on_credit(const Packet& credit, Picoseconds now);
-  /// All the data of a read has landed.
+  /// All the data of a read has been written to memory.
   void on_read_landed(std::int64_t serial, Picoseconds now);
-  /// For kRecoveryDue.
+  /// Handles the timer kRecoveryDue.
   void on_timer(Picoseconds now);
 
   void prefetch() const;
 
  private:
   const Scoreboard& scoreboard() const { return transmitter_.scoreboard(); }
-  /// It may be below zero, since the receiver rounds up.
+  /// The result may be negative, since the receiver rounds its count up.
   Bytes in_flight_bytes() const { return scoreboard().sent_bytes() - received_units_ * kByteUnit; }
   Bytes window_bytes() const { return control_ ? control_->window_bytes() : Bytes{kUnlimited}; }
   bool fits_window() const { return in_flight_bytes() <= window_bytes() - shared_.packet_bytes; }
@@ -78,7 +78,8 @@ class Sender {
   Picoseconds probe_ps_ = kNever;
   int idle_probes_ = 0;  ///< since a packet was last acknowledged
   std::int64_t recovery_next_ = 0;
-  Picoseconds suspect_before_ps_ = 0;  ///< a packet that was sent later is no part of this recovery
+  /// packets sent after this time are not part of this recovery
+  Picoseconds suspect_before_ps_ = 0;
 };
 
 }  // namespace weft::uet

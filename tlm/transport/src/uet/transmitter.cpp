@@ -6,8 +6,8 @@
 namespace weft::uet {
 namespace {
 
-/// A port that has lost a packet is tried again after this many timeouts, and after twice as long
-/// each time that it then carries none.
+/// A port that has lost a packet is avoided for this many timeouts. The time doubles whenever the
+/// port is tried again and delivers nothing.
 constexpr int kTimeoutsOfRest = 8;
 
 }  // namespace
@@ -94,7 +94,8 @@ std::uint16_t Transmitter::fresh_entropy(Picoseconds now) const {
   return is_sprayed_ ? entropy_from(mix_bits(static_cast<std::uint64_t>(now) << 16U | own)) : own;
 }
 
-/// With several ports, a packet that a later ACK has already covered no longer tells which it took.
+/// If a later ACK has already covered the packet, its record is gone. With several ports it is then
+/// unknown which port the packet took, so the ACK is skipped.
 void Transmitter::note_path(std::int64_t index, const AckInfo& ack) {
   const Scoreboard::Record* record = scoreboard_.find(index);
   if (ports_.empty() || (record == nullptr && ports_.size() > 1)) return;
@@ -132,7 +133,7 @@ LossInfo Transmitter::describe_loss(const Scoreboard::Record& record, LossInfo::
   return loss;
 }
 
-/// The packets of one outage time out one after another, and count as one timeout.
+/// The packets of one outage time out one after another, but are counted as one timeout.
 LossInfo Transmitter::note_timeout(std::int64_t index, Picoseconds now) {
   const Picoseconds timeout_ps = shared_.context.reliability.ack_timeout_ps;
   const Scoreboard::Record& record = *scoreboard_.find(index);

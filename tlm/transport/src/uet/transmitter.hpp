@@ -12,11 +12,12 @@ namespace weft::uet {
 /// An endpoint's timers.
 enum TimerId : std::uint8_t { kAckDue, kRecoveryDue = 2, kReposted };
 
-/// The sending that all reliable modes have in common: it makes packets, gives each a path, sends
-/// the lost ones again, and completes requests. The mode says what has arrived, and when to send.
+/// The sending logic that all reliable delivery modes share. It makes packets, gives each a path,
+/// retransmits the lost ones, and completes requests. The mode's own class reports what has
+/// arrived, and decides when to send.
 class Transmitter {
  public:
-  /// All that it refers to must outlive it.
+  /// Everything that is passed by reference must outlive this object.
   Transmitter(Shared& shared, EndpointOwner& owner, DeliveryMode mode);
 
   Outbox& outbox() { return outbox_; }
@@ -37,46 +38,52 @@ class Transmitter {
   TxDescriptor emit(Picoseconds now);
   void on_transmit(const PacketHeaders& packet, std::int64_t serial, const TxTimes& times);
 
-  /// The peer is alive.
+  /// Records that the peer is alive.
   void note_heard(Picoseconds now) { heard_ps_ = now; }
   void acknowledge(std::int64_t index, Picoseconds now) {
     if (const auto message = scoreboard_.acknowledge(index))
       note_answer(outbox_.serial_with(*message), now);
   }
-  /// The two halves of that, for an answer that has data to land.
+  /// The two halves of `acknowledge`, for a reply whose data must be written to memory in between.
   std::optional<std::int64_t> take_answer(std::int64_t index);
   void note_answer(std::int64_t serial, Picoseconds now);
 
-  /// For a control packet that answers nothing. Each takes another path, if the data does.
+  /// The entropy for a control packet that is not a reply. If the data is sprayed, each such packet
+  /// takes a different path.
   std::uint16_t fresh_entropy(Picoseconds now) const;
-  /// Tells the path selector of an ACK, before `acknowledge`.
+  /// Notifies the path selector of an ACK. Call it before `acknowledge`.
   void note_path(std::int64_t index, const AckInfo& ack);
-  /// Null unless a NACK is of the copy that is in flight.
+  /// The record of the packet that a NACK refuses, or null unless the NACK is for the copy that is
+  /// in flight.
   const Scoreboard::Record* refused_by(const Packet& nack) const;
-  /// A packet that is in flight is to be sent again. Tells the path selector if there is a sign.
+  /// Marks a packet in flight for retransmission. If `sign` is set, also notifies the path
+  /// selector.
   LossInfo lose(std::int64_t index, std::optional<LossInfo::Sign> sign, Picoseconds now,
                 bool is_marked = false);
-  /// The same for the packet of a NACK for a trim.
+  /// Like `lose`, for the packet that a NACK reports as trimmed.
   LossInfo lose_trimmed(const Packet& nack, Picoseconds now);
 
-  /// Has kRecoveryDue ring no later than this.
+  /// Makes the timer kRecoveryDue expire no later than this.
   void wake_by(Picoseconds time) {
     if (timer_.arm(time)) owner_.set_timer(time, kRecoveryDue);
   }
-  /// For kRecoveryDue: calls `on_timeout(index, loss)` for each packet that has timed out. It fails
-  /// the connection if it awaits something, and has heard nothing for all of `hca.retries`.
+  /// Handles the timer kRecoveryDue, and calls `on_timeout(index, loss)` for each packet that has
+  /// timed out. It fails the connection if a reply is awaited, and the peer has been silent for all
+  /// the timeouts that `hca.retries` allows.
   template <class OnTimeout>
   void expire(Picoseconds now, OnTimeout on_timeout);
 
-  /// Completes every request and closes the queue pair. The one that has this packet gets `status`.
+  /// Completes every request and closes the queue pair. The request that contains this packet gets
+  /// `status`.
   void fail(std::uint32_t sequence, Completion::Status status, Picoseconds now);
 
  private:
-  /// Each of the adapter's ports has paths of its own.
+  /// The state for one of the adapter's ports. Each port has its own paths, and so its own
+  /// selector.
   struct PortState {
     std::unique_ptr<PathSelector> selector;  ///< made when it is first used
     Picoseconds rests_until_ps = 0;
-    int rests = 0;  ///< in a row
+    int rests = 0;  ///< how many times in a row the port has been avoided
   };
 
   std::int64_t next_serial() const {
@@ -97,10 +104,10 @@ class Transmitter {
   bool is_sprayed_;
   bool has_failed_ = false;
   Timer timer_;
-  /// When the peer was last heard, or when this end began to await it.
+  /// When the peer was last heard, or when this end began to wait for it.
   Picoseconds heard_ps_ = 0;
   Scoreboard scoreboard_;
-  std::vector<PortState> ports_;  ///< empty unless it sprays
+  std::vector<PortState> ports_;  ///< empty unless packets are sprayed
   Outbox outbox_;
   Picoseconds next_counted_timeout_ps_ = 0;
 };

@@ -9,7 +9,8 @@ namespace {
 
 const TableCondition kIsChosen("hca.uet", {"hca.transport", {"uet"}});
 
-// The specification advises against pauses under its congestion control.
+// PFC is off by default, because the specification advises against it under Ultra Ethernet's
+// congestion control.
 const DefaultRule kPfcIfNamed("switch.pfc.enabled", {"link.flow_control", {"pfc"}}, "true");
 const DefaultRule kOtherwiseNoPfc("switch.pfc.enabled", fabric_is_ultra_ethernet(), "false");
 
@@ -19,18 +20,20 @@ const IntegerParameter kControlPriority =
 
 const FlagParameter kInferLosses =
     declare("hca.uet.infer_losses", "true",
-            "Finds lost packets from how many others have overtaken them, and by probes. Otherwise "
-            "only a NACK or a timeout does.")
+            "Lets a sender infer that a packet is lost, from how many others have overtaken it and "
+            "from probes. Otherwise only a NACK or a timeout reveals a loss.")
         .default_when("switch.trim.enabled", "true", "false")
         .default_when("switch.pfc.enabled", "true", "false")
         .default_when("link.flow_control", "credits", "false");
 
 const FlagParameter kCrc =
-    declare("hca.uet.crc", "true", "Each packet ends in a CRC of 4 B, before Ethernet's own.")
+    declare("hca.uet.crc", "true",
+            "Adds a CRC of 4 B to the end of each packet, before Ethernet's own CRC.")
         .when("link.overhead", {"auto"});
 
 const SizeParameter kGrant =
-    declare("hca.uet.grant", "16KiB", "The most credit that a receiver gives one sender in a turn.")
+    declare("hca.uet.grant", "16KiB",
+            "The maximum credit that a receiver gives one sender in one grant.")
         .between("256B", "16MiB")
         .when(congestion_scheme_has(&CongestionTraits::grants_credit));
 

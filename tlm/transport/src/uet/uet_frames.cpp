@@ -1,5 +1,6 @@
-// A packet has a header of the delivery sublayer (PDS), and most then one of the semantic sublayer
-// (SES). The layouts are those of the consortium's reference provider.
+// Encodes Ultra Ethernet's headers. Every packet has a header of the packet delivery sublayer
+// (PDS), and most also have one of the semantic sublayer (SES). The layouts follow the consortium's
+// reference provider.
 
 #include "uet_frames.hpp"
 
@@ -60,7 +61,7 @@ HeaderSizes sizes_of(const WireOptions& options) {
           by_opcode(kIdempotentPds, kIdempotentPds + kResponseSes)};
 }
 
-/// Writes one packet. A frame does not name its sender's own context, so that field is zero.
+/// Encodes one packet. A Packet does not record its sender's own context, so that field is zero.
 class Encoder {
  public:
   Encoder(const Packet& packet, Bytes mtu_bytes) : packet_(packet), mtu_bytes_(mtu_bytes) {}

@@ -9,7 +9,7 @@ struct WireOptions {
   bool has_crc = false;
 };
 
-/// The sizes and the bytes of Ultra Ethernet's headers.
+/// The sizes of Ultra Ethernet's headers, and an encoder for them.
 TransportWire wire_of(const Framing& framing, const WireOptions& options);
 
 }  // namespace weft::uet

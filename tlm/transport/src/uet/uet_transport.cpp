@@ -1,4 +1,4 @@
-// Ultra Ethernet Transport, as an entry of `hca.transport`.
+// Ultra Ethernet Transport (UET), registered as the value `uet` of `hca.transport`.
 
 #include <weft/base/error.hpp>
 
@@ -8,16 +8,17 @@
 namespace weft::uet {
 namespace {
 
-const Counter kDerivedWindow(
-    "congestion.max_window_bytes",
-    "The window that Ultra Ethernet derives from the base round trip, at the "
-    "adapter that has the largest.",
-    Counter::Kind::kPeak);
+const Counter kDerivedWindow("congestion.max_window_bytes",
+                             "The maximum window that Ultra Ethernet derives from the base round "
+                             "trip, at the adapter where it is largest.",
+                             Counter::Kind::kPeak);
 const Counter kNacks("retransmits.trimmed",
-                     "Packets that Ultra Ethernet's senders were told had been trimmed.");
-const Counter kInferred("retransmits.inferred",
-                        "Packets that they took to be lost, from reordering or from a probe.");
-const Counter kProbes("retransmits.probes", "Probes that they sent for want of an ACK.");
+                     "Packets that a NACK reported as trimmed to an Ultra Ethernet sender.");
+const Counter kInferred(
+    "retransmits.inferred",
+    "Packets that Ultra Ethernet's senders inferred to be lost, from reordering or from a probe.");
+const Counter kProbes("retransmits.probes",
+                      "Probes that Ultra Ethernet's senders sent because no ACK had come.");
 
 class UltraEthernetTransport final : public TransportLayer {
  public:
@@ -57,7 +58,8 @@ class UltraEthernetTransport final : public TransportLayer {
  private:
   Shared shared_;
   CreditGranter granter_{shared_};
-  /// UUD differs from RDMA's datagrams only in its headers, which the framing gives.
+  /// Unreliable unordered delivery (UUD) differs from RDMA's datagrams only in its headers, and the
+  /// framing supplies those.
   RdmaTransport datagrams_;
 };
 

@@ -7,14 +7,15 @@
 
 namespace weft {
 
-/// What a ReceiverControl can do.
+/// The services that the transport provides to a ReceiverControl.
 class CnpSender {
  public:
-  /// Sends a CNP to the peer of an open queue pair, whose CongestionControl then gets `word`.
-  /// Without a priority, it has the connection's.
+  /// Sends a congestion notification packet (CNP) to the peer of an open queue pair. The peer's
+  /// CongestionControl receives `word`. If no priority is given, the CNP has the connection's
+  /// priority.
   virtual void send_cnp(QueuePairNumber number, std::uint32_t word, Picoseconds delay_ps,
                         std::optional<Priority> priority) = 0;
-  /// Asks for a call of ReceiverControl::on_timer.
+  /// Schedules a call of ReceiverControl::on_timer.
   virtual void wake_at(Picoseconds time) = 0;
 
  protected:

@@ -9,8 +9,8 @@ namespace weft {
 
 class Settings;
 
-/// Packet sequence numbers are 24 bits on the wire. Each end counts packets without wrapping, and
-/// calls that count an index.
+/// Converts an index to a packet sequence number (PSN), which has 24 bits on the wire. An index is
+/// each end's own count of packets, which does not wrap.
 constexpr std::uint32_t wrap_sequence(std::int64_t index) {
   return static_cast<std::uint32_t>(index & 0xFFFFFF);
 }
@@ -21,10 +21,11 @@ constexpr std::int64_t unwrap_sequence(std::uint32_t sequence, std::int64_t refe
   return reference + wrap_sequence(sequence - reference + kHalf) - kHalf;
 }
 
-/// No packet is started this far past the oldest unacknowledged one, and no read is longer, so all
-/// that is outstanding stays within half of the numbers' range.
+/// A requester starts no packet this far beyond its oldest unacknowledged packet, and no read has
+/// more packets than this. Everything outstanding therefore stays within half of the PSN's range.
 constexpr std::int64_t kSequenceWindow = std::int64_t{1} << 22;
 
+/// The settings for acknowledgement and recovery, from the `hca` table.
 struct ReliabilityConfig {
   std::int64_t ack_every = 1;
   Picoseconds ack_timeout_ps = kMillisecond;
@@ -35,12 +36,13 @@ struct ReliabilityConfig {
   Picoseconds not_ready_delay_ps = kMicrosecond;
   std::optional<std::int64_t> not_ready_retries{};
   std::optional<std::int64_t> outstanding_reads{};
-  /// Receives that a scenario's host keeps posted on each queue pair, and its time to replace one.
+  /// How many receives a scenario's host keeps posted on each queue pair. It takes
+  /// `repost_delay_ps` to replace one.
   std::optional<std::int64_t> receive_queue_depth{};
   Picoseconds repost_delay_ps = 0;
-  /// The plan is to work `ack_timeout_ps` out from the fabric.
+  /// If true, the plan must compute `ack_timeout_ps` from the fabric.
   bool has_auto_timeout = false;
-  /// A connection's packets may leave by any of the adapter's ports.
+  /// If true, a connection's packets may leave by any of the adapter's ports.
   bool spreads_packets = false;
 
   static ReliabilityConfig from(const Settings& settings);

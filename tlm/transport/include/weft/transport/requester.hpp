@@ -6,44 +6,49 @@
 
 namespace weft {
 
-/// The sending half of a reliable connection: which packet to send next, and which are done. It
-/// knows nothing of what packets hold. A read takes one index for each response, and is done only
-/// when those have arrived; any other packet is done when it is acknowledged.
+/// The sending half of a reliable connection. It decides which packet to send next and tracks which
+/// packets are done, without knowing their contents.
+///
+/// Packets are identified by index (see `wrap_sequence`). A read takes one index per response, and
+/// is done only when those responses have arrived. Any other packet is done when it is
+/// acknowledged.
 class Requester {
  public:
+  /// What the caller must know about a packet that it is sending.
   struct Sent {
     bool wants_ack;
     bool is_repeat;
   };
 
-  /// With the recovery that the configuration names, which must outlive the requester.
+  /// Makes a requester with the configured recovery. The configuration must outlive the requester.
   static std::unique_ptr<Requester> make(const ReliabilityConfig& config);
 
   virtual ~Requester() = default;
 
-  /// The index to send next. It is `frontier()` unless something is to be repeated.
+  /// The index to send next. It is `frontier()` unless a packet must be retransmitted.
   virtual std::int64_t next() const = 0;
 
-  /// How many indices from `next()` on, and before `end`, one read request should ask for.
+  /// How many indices, from `next()` and before `end`, one read request should ask for.
   virtual std::int64_t run_length(std::int64_t end) const { return end - next(); }
 
-  /// Sends packet `next()`. The last of a message always asks for an acknowledgement.
+  /// Records the sending of packet `next()`. The last packet of a message always asks for an
+  /// acknowledgement.
   Sent send(bool ends_message, Picoseconds now);
   Sent send_read_request(std::int64_t count, Picoseconds now);
 
-  /// What an acknowledgement or a NAK says.
+  /// The contents of an acknowledgement or a NAK.
   struct Answer {
-    std::uint32_t expected;      ///< everything before this has reached the responder
-    std::uint32_t answered = 0;  ///< the packet that called for the answer
-    Picoseconds sent_ps = 0;     ///< when that copy of it started out
+    std::uint32_t expected;      ///< every packet before this PSN has reached the responder
+    std::uint32_t answered = 0;  ///< the PSN of the packet that caused this answer
+    Picoseconds sent_ps = 0;     ///< when that copy of the packet was sent
   };
 
   virtual void on_ack(const Answer& answer, Picoseconds now) = 0;
 
-  /// The responder did not take the packet that it answers.
+  /// Takes a NAK: the responder did not accept the packet `answered`.
   virtual void on_nak(const Answer& answer, Picoseconds now) = 0;
 
-  /// Returns true if the response's data is to be placed.
+  /// Takes a read response. Returns true if its data is to be written to memory.
   virtual bool on_read_response(std::int64_t index, Picoseconds now) = 0;
 
   /// When `on_timer` is next needed, or kNever.
@@ -52,10 +57,10 @@ class Requester {
   enum class Expiry : std::uint8_t { kNone, kTimeout, kOutOfRetries };
   virtual Expiry on_timer(Picoseconds now);
 
-  /// Stops the timeout while the queue pair sits out a receiver-not-ready NAK.
+  /// Stops the timeout while the queue pair waits after a receiver-not-ready NAK.
   void hold_timer() { timeout_ps_ = kNever; }
 
-  /// All before this index are done.
+  /// Every packet before this index is done.
   std::int64_t done() const { return done_; }
   /// The first index that has never been sent.
   std::int64_t frontier() const { return frontier_; }
@@ -68,13 +73,13 @@ class Requester {
   virtual void note_sent(std::int64_t index, std::int64_t count, bool is_read, bool is_repeat,
                          Picoseconds now) = 0;
 
-  /// After a timeout: all that is not done is to be sent again.
+  /// Marks every packet that is not done for retransmission, as after a timeout.
   virtual void repeat_all() = 0;
 
-  /// Moves `done()` on, and restarts the timeout if an answer is still owed.
+  /// Advances `done()`, and restarts the timeout if an acknowledgement is still awaited.
   void note_progress(std::int64_t done, Picoseconds now);
 
-  /// No answer is owed until something is sent again.
+  /// Stops the timeout. No acknowledgement is awaited until a packet is sent again.
   void forget_awaited();
 
   const ReliabilityConfig& config() const { return config_; }
@@ -85,12 +90,14 @@ class Requester {
   const ReliabilityConfig& config_;
   std::int64_t done_;
   std::int64_t frontier_;
-  std::int64_t awaited_;  ///< past the last index that has asked for an answer
+  std::int64_t awaited_;  ///< one past the last index that has asked for an acknowledgement
   Picoseconds timeout_ps_ = kNever;
   std::int64_t timeouts_ = 0;  ///< since the last progress
 };
 
+/// Makes a requester that retransmits everything from a lost packet on.
 std::unique_ptr<Requester> make_go_back_n(const ReliabilityConfig& config);
+/// Makes a requester that retransmits only the lost packets.
 std::unique_ptr<Requester> make_selective_repeat(const ReliabilityConfig& config);
 
 }  // namespace weft

@@ -6,10 +6,12 @@
 
 namespace weft {
 
-/// The receiving half of a reliable connection: which packets have arrived. Under go-back-N it
-/// takes them in order only; under selective recovery, in any order.
+/// The receiving half of a reliable connection, which tracks the packets that have arrived. Under
+/// go-back-N it accepts packets only in order. Under selective recovery it accepts them in any
+/// order.
 class Responder {
  public:
+  /// What to do with an arriving packet.
   enum class Verdict : std::uint8_t {
     kNew,
     kDuplicate,  ///< acknowledge it again, since the first acknowledgement may be lost
@@ -24,16 +26,18 @@ class Responder {
     return unwrap_sequence(sequence, expected_);
   }
 
-  /// A new packet must then be accepted or refused.
+  /// Classifies an arriving packet. After kNew, the caller must call `accept` or `refuse`.
   Verdict judge(std::int64_t index);
 
-  /// `count` is 1, or the number of responses that a read request asks for.
+  /// Accepts a packet. `count` is 1, or the number of responses that a read request asks for.
   void accept(std::int64_t index, std::int64_t count = 1);
 
-  /// The caller sends a NAK of its own, so the gap that this leaves needs none.
+  /// Refuses a packet. The caller sends a NAK for it, so the gap that it leaves causes no second
+  /// NAK.
   void refuse() { gap_is_known_ = true; }
 
-  /// For an unreliable connection, which gives up on what it has missed.
+  /// Skips any missing packets up to this index. It is for an unreliable connection, which does not
+  /// recover them.
   void skip_past(std::int64_t index) { expected_ = index + 1; }
 
   /// The first index that has not arrived.
@@ -44,7 +48,8 @@ class Responder {
   std::int64_t expected_;
   bool is_selective_;
   bool gap_is_known_ = false;
-  std::map<std::int64_t, std::int64_t> beyond_gap_;  ///< ranges that have arrived, first to end
+  /// the ranges that have arrived: first index to end index
+  std::map<std::int64_t, std::int64_t> beyond_gap_;
 };
 
 }  // namespace weft

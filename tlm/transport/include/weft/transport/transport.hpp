@@ -14,52 +14,55 @@
 
 namespace weft {
 
-/// What an adapter's transport counts. The adapter reports it.
+/// The counters of an adapter's transport, which the adapter reports.
 struct TransportCounters {
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
-  std::int64_t not_ready_naks = 0;       ///< RNR NAKs that were sat out
+  std::int64_t not_ready_naks = 0;       ///< RNR NAKs that caused a wait
   std::int64_t congestion_notices = 0;   ///< CNPs that were sent
-  std::int64_t most_operands_ahead = 0;  ///< packets of one tree, made and not yet answered
-  Stopwatch at_read_limit;               ///< a read waits for an earlier one to end
+  std::int64_t most_operands_ahead = 0;  ///< peak of one tree's packets made and not yet answered
+  Stopwatch at_read_limit;               ///< runs while a read waits for an earlier read to end
 };
 
-// Reduction engines add to these too.
+// These counters are declared here because reduction engines add to them too.
 extern const Counter kRetransmitCounter;
 extern const Counter kTimeoutCounter;
 extern const Counter kDiscardCounter;
 
-/// What an adapter does for its transport as a whole.
+/// The services that an adapter provides to its transport as a whole.
 class TransportOwner {
  public:
-  /// Null if no such queue pair is open.
+  /// The owner of an open queue pair, or null if no such queue pair is open.
   virtual EndpointOwner* find_queue_pair(QueuePairNumber number) = 0;
-  /// Asks for a call of TransportLayer::on_timer.
+  /// Schedules a call of TransportLayer::on_timer.
   virtual void wake_transport(Picoseconds time) = 0;
-  /// What its ports that are up come to.
+  /// The total rate of the adapter's ports that are up.
   virtual BitsPerSecond working_rate() const = 0;
-  /// How much of its receive buffer a priority has filled, from 0 to 1.
+  /// The fraction of the receive buffer that a priority has filled, from 0 to 1.
   virtual double receive_fill(Priority priority) const = 0;
 
  protected:
   ~TransportOwner() = default;
 };
 
-/// All of it outlives the transport.
+/// The context from which an adapter's transport is constructed. Everything in it outlives the
+/// transport.
 struct TransportContext {
   TransportOwner& adapter;
   const Framing& framing;
   const ReliabilityConfig& reliability;
   PayloadPool& payloads;
   TransportCounters& counters;
-  BitsPerSecond line_rate;  ///< of its fastest port
+  BitsPerSecond line_rate;  ///< the rate of the adapter's fastest port
   std::uint64_t seed;       ///< different for each host
-  /// What an endpoint that `may_spread_packets` can reach: with `hca.spread = "packet"`, all ports.
+  /// The rate that an endpoint with `may_spread_packets` can reach. With `hca.spread = "packet"` it
+  /// is the sum over all ports.
   BitsPerSecond spread_rate = line_rate;
-  // As in ControlContext. The bytes are for `spread_rate`.
+  // The next two are as in ControlContext. `host_bytes` is for `spread_rate`.
   Picoseconds base_round_trip_ps = 0;
   Bytes host_bytes = 0;
 
+  /// The context for one connection's congestion control.
   ControlContext control_context(bool may_spread, Bytes packet_bytes) const {
     const BitsPerSecond rate = may_spread ? spread_rate : line_rate;
     return {rate, base_round_trip_ps, packet_bytes, reliability.ack_every * packet_bytes,
@@ -67,10 +70,11 @@ struct TransportContext {
   }
 };
 
-/// One adapter's transport: it makes the endpoints, and keeps whatever they share.
+/// One adapter's transport. It makes the endpoints, and keeps the state that they share.
 class TransportLayer : public Block {
  public:
-  /// The owner and the options outlive the endpoint. Its peer is known before its first packet.
+  /// Makes a queue pair's endpoint. The owner and the options outlive the endpoint. The
+  /// connection's peer is set before the first packet.
   virtual std::unique_ptr<Endpoint> make_endpoint(EndpointOwner& owner,
                                                   const QueuePairOptions& options) = 0;
 
@@ -92,46 +96,50 @@ class PlainTransport final : public TransportLayer {
   TransportContext context_;
 };
 
-/// The headers of a transport over UDP, where they differ from packet to packet.
+/// The wire format of a transport over UDP whose headers depend on the kind of packet.
 struct TransportWire {
   HeaderSizes sizes{};
   std::uint16_t udp_port = 0;
-  /// For captures: all of a packet that follows its UDP header. Of a trimmed one, what it had
-  /// before.
+  /// Encodes everything after a packet's UDP header, for captures. For a trimmed packet it returns
+  /// the bytes from before the trim.
   std::function<std::vector<std::uint8_t>(const Packet&)> encode{};
 };
 
+/// What other layers need to know about a transport.
 struct TransportTraits {
-  /// In place of RDMA's transport headers and ICRC, in every packet.
+  /// If set, the header size of every packet, which replaces RDMA's transport headers and ICRC.
   std::optional<Bytes> header_bytes{};
-  /// Throws ValueError for a message that it cannot carry. Unset, it carries all.
+  /// Throws ValueError for a message that the transport cannot carry. If empty, it carries every
+  /// message.
   std::function<void(const Message&)> check{};
-  /// It speaks to reduction engines, and so can take part in aggregation trees.
+  /// The transport can communicate with reduction engines, and so can take part in aggregation
+  /// trees.
   bool joins_trees = false;
-  /// It follows `hca.congestion` and `hca.paths`, and the keys of ReliabilityConfig.
+  /// The transport obeys `hca.congestion`, `hca.paths` and the keys of ReliabilityConfig.
   bool has_rdma_keys = false;
-  /// It has the modes of DeliveryMode, which decide how it recovers in place of `hca.recovery`.
+  /// The transport supports DeliveryMode. The mode then decides the recovery, instead of
+  /// `hca.recovery`.
   bool has_delivery_modes = false;
-  /// In place of `header_bytes`.
+  /// If set, gives the wire format, and is used instead of `header_bytes`.
   std::function<TransportWire(const Settings&)> wire{};
-  /// It makes endpoints for queue pairs that are `is_multicast`.
+  /// The transport makes endpoints for queue pairs with `is_multicast`.
   bool multicasts = false;
-  /// It carries out a request's `atomic`. Otherwise atomics are refused.
+  /// The transport executes a request's `atomic`. If false, atomics are refused.
   bool has_atomics = false;
 };
 
 using TransportScheme = Scheme<TransportLayer, TransportContext>;
 
-/// The values of `hca.transport`.
+/// The registry of transports. Its names are the values of `hca.transport`.
 using Transports = Registry<TransportScheme(const Settings&), TransportTraits>;
 
-/// The name that `hca.transport` gives.
+/// The value of `hca.transport`.
 std::string transport_in(const Settings& settings);
 
-/// The framing that the protocol, the transport and its congestion control come to.
+/// The framing that results from the protocol, the transport and its congestion control.
 Framing framing_in(const Settings& settings);
 
-/// For a key that has an effect only under a transport that `has_rdma_keys`.
+/// A condition for keys that apply only to a transport with `has_rdma_keys`.
 Condition transport_has_rdma_keys();
 
 }  // namespace weft

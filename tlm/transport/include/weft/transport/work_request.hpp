@@ -9,10 +9,10 @@
 
 namespace weft {
 
-/// The poster's own number for a request.
+/// The number that the poster of a request has chosen for it.
 using RequestId = std::uint64_t;
 
-/// A piece of a host's memory.
+/// A contiguous range of a host's memory.
 struct Segment {
   std::uint64_t address = 0;
   Bytes bytes = 0;
@@ -20,7 +20,8 @@ struct Segment {
 
 using Segments = std::vector<Segment>;
 
-/// The pieces that hold `bytes` bytes from `offset` on, of the segments laid end to end.
+/// Treats the segments as one buffer, and returns the pieces that hold `bytes` bytes from `offset`
+/// on.
 inline Segments slice(const Segments& segments, Bytes offset, Bytes bytes) {
   Segments pieces;
   for (const Segment& segment : segments) {
@@ -34,36 +35,40 @@ inline Segments slice(const Segments& segments, Bytes offset, Bytes bytes) {
   return pieces;
 }
 
-/// What a host puts on a send queue.
+/// A request that a host posts to a send queue.
 struct WorkRequest {
   RequestId id = 0;
   Operation operation = Operation::kWrite;
   Bytes bytes = 0;
-  /// What it is gathered from, or a read is scattered to. Empty stands for one segment.
+  /// The local memory that the data is gathered from or, for a read, scattered to. Empty means one
+  /// segment.
   Segments local{};
-  /// For a send, this is used only if the receiver posts no buffers of its own.
+  /// The address in the responder's memory. A send uses it only if the receiver posts no buffers of
+  /// its own.
   std::uint64_t remote_address = 0;
   bool moves_bytes = false;
   bool is_inline = false;
   std::vector<std::uint8_t> inline_data{};  ///< if empty, inline bytes are read from `local`
   bool tells_receiver = false;
   SourceId group = kNoSource;
-  /// For a datagram.
+  /// The destination host and queue pair, for a datagram.
   HostId destination = 0;
   QueuePairNumber destination_queue_pair = 0;
-  /// Its receiver is told only so that the model can check the data, which must cost no packet.
+  /// True if the receiver is notified only so that the model can check the data. The notification
+  /// must then add no packet.
   bool is_only_checked = false;
-  /// Of a read of one word that moves bytes. Only for a transport that `has_atomics`.
+  /// Makes a read into an atomic. The read must be of one word and move real bytes, and the
+  /// transport must have `has_atomics`.
   Atomic atomic{};
 };
 
-/// What a host puts on a receive queue.
+/// A buffer that a host posts to a receive queue.
 struct ReceiveRequest {
   RequestId id = 0;
   Segments local{};
 };
 
-/// The stages of a request at its sender, each of which ends where the next begins.
+/// The stages of a request at its sender. Each stage ends where the next begins.
 enum class Stage : std::uint8_t {
   kPost,
   kDoorbell,
@@ -83,7 +88,7 @@ class Timeline {
   Timeline() = default;
   explicit Timeline(Picoseconds start_ps) { ends_ps_.fill(start_ps); }
 
-  /// Stages that are skipped take no time.
+  /// Records the end of a stage. Stages that were skipped take no time.
   void end(Stage stage, Picoseconds time) {
     for (std::size_t i = static_cast<std::size_t>(stage) + 1; i <= kStages; ++i) {
       ends_ps_[i] = std::max(ends_ps_[i], time);
@@ -92,7 +97,7 @@ class Timeline {
 
   Picoseconds end_of(Stage stage) const { return ends_ps_[static_cast<std::size_t>(stage) + 1]; }
 
-  /// Without the stages after this one.
+  /// A copy in which the stages after this one take no time.
   Timeline until(Stage stage) const {
     Timeline shorter = *this;
     for (Picoseconds& end_ps : shorter.ends_ps_) end_ps = std::min(end_ps, end_of(stage));
@@ -105,30 +110,33 @@ class Timeline {
   std::array<Picoseconds, kStages + 1> ends_ps_{};
 };
 
-/// What has held a request's sending up.
+/// What has delayed the sending of a request.
 struct SendTally {
-  std::int64_t repeats = 0;      ///< packets
-  Picoseconds throttled_ps = 0;  ///< of its queue pair, since the last request completed
+  std::int64_t repeats = 0;      ///< retransmitted packets
+  Picoseconds throttled_ps = 0;  ///< the queue pair's throttled time since its last completion
 };
 
 /// An entry of a completion queue.
 struct Completion {
+  /// Whether the entry is for a message that was sent or received.
   enum class Kind : std::uint8_t {
     kSent,      ///< a request of this host has finished
-    kReceived,  ///< a message from another has landed here
+    kReceived,  ///< a message from another host has been written here
   };
 
+  /// How the request ended.
   enum class Status : std::uint8_t {
     kSuccess,
     kOutOfRetries,
-    kReceiverNotReady,   ///< out of the retries for that
+    kReceiverNotReady,   ///< out of retries after receiver-not-ready NAKs
     kFlushed,            ///< an earlier request of the queue pair failed
-    kTooLong,            ///< a send did not fit its receive buffer, and was cut short
+    kTooLong,            ///< a send did not fit its receive buffer, and was truncated
     kLocalAccessError,   ///< this host's memory refused a read or a write
-    kRemoteAccessError,  ///< the far host's did
+    kRemoteAccessError,  ///< the remote host's memory refused
   };
 
-  /// For a received message: its receive request's, if it used one, and otherwise the sender's.
+  /// The request's ID. For a received message, it is the ID of the receive request that was used,
+  /// or else the sender's ID.
   RequestId id = 0;
   Kind kind = Kind::kSent;
   Status status = Status::kSuccess;
@@ -136,32 +144,35 @@ struct Completion {
   QueuePairNumber queue_pair = 0;
   Bytes bytes = 0;
   Timeline timeline{};
-  /// Of a sent request. Unset if the adapter keeps none.
+  /// Only for a sent request. Unset if the adapter keeps no tally.
   std::optional<SendTally> tally{};
 };
 
+/// Makes the completion of a sent request.
 inline Completion completion_of(const WorkRequest& work, QueuePairNumber queue_pair,
                                 const Timeline& timeline, Completion::Status status) {
   return {work.id, Completion::Kind::kSent, status, work.operation, queue_pair, work.bytes,
           timeline};
 }
 
-/// The bytes of a host, reached in no time: the DMA engine accounts for that apart.
+/// The contents of a host's memory. Accesses take no simulated time, because the DMA engine models
+/// their timing separately.
 class HostMemory {
  public:
   virtual ~HostMemory() = default;
   virtual void read(const Segment& from, std::uint8_t* data) = 0;
   virtual void write(const Segment& to, const std::uint8_t* data) = 0;
-  /// Whether a peer's request may name these bytes.
+  /// True if a peer's request may access these bytes.
   virtual bool is_registered(const Segment& /*segment*/) const { return true; }
 };
 
-/// The host software behind a queue pair. It may post and close from within these calls.
+/// The host software behind a queue pair. It may post requests and close queue pairs from inside
+/// these calls.
 class QueuePairListener {
  public:
   virtual ~QueuePairListener() = default;
 
-  /// A request's last packet has started out, for the first time.
+  /// The first transmission of a request's last packet has started.
   virtual void on_sent(RequestId /*id*/, Picoseconds /*now*/) {}
 
   virtual void on_completion(const Completion& completion, Picoseconds now) = 0;

@@ -6,11 +6,12 @@
 
 namespace weft {
 
-/// What a responder keeps of a connection's atomics, by their packets' indices, so that it can
-/// answer a repeated request without executing it.
+/// The results of a connection's atomics, by packet index. A responder keeps them so that it can
+/// answer a repeated request without executing it again.
 class AtomicResults {
  public:
-  /// An atomic is to be executed. The requester has had its answers to all before `done`.
+  /// Records that an atomic is about to be executed. Results before `done` are freed, since the
+  /// requester has received them.
   void begin(std::int64_t index, std::int64_t done) {
     words_.erase(words_.begin(), words_.lower_bound(done));
     words_[index];
@@ -20,7 +21,8 @@ class AtomicResults {
   }
 
   bool has(std::int64_t index) const { return words_.count(index) != 0; }
-  /// Of one that it has. Unset while that is being executed.
+  /// The result of an atomic for which `has` is true. It is unset while the atomic is being
+  /// executed.
   std::optional<std::uint64_t> word_of(std::int64_t index) const { return words_.at(index); }
 
  private:

@@ -16,10 +16,12 @@ struct DcqcnConfig {
   std::optional<Bytes> byte_counter_bytes{};
 };
 
-/// DCQCN by the rules that the HPCC simulator gives for ConnectX adapters. They differ from the
-/// paper: alpha moves once a period and not once a CNP, cuts come only at period ends, and
-/// back-to-back cuts keep the target rate. The first CNP sets alpha to 1 and starts the periods.
-/// That simulator has no byte counter, so the rules for it are the paper's.
+/// DCQCN, following the rules that the HPCC simulator gives for ConnectX adapters.
+///
+/// These rules differ from the DCQCN paper in three ways. Alpha is updated once per period, not
+/// once per CNP. The rate is cut only at the end of a period. Consecutive cuts leave the target
+/// rate unchanged. The first CNP sets alpha to 1 and starts the periods. The HPCC simulator has no
+/// byte counter, so the byte counter follows the paper.
 class Dcqcn final : public CongestionControl {
  public:
   Dcqcn(const DcqcnConfig& config, BitsPerSecond line_rate);
@@ -45,10 +47,10 @@ class Dcqcn final : public CongestionControl {
   bool cnp_in_alpha_period_ = false;
   std::int64_t timer_increases_ = 0;  ///< since the last cut
   std::int64_t byte_increases_ = 0;   ///< since the last cut
-  Bytes counted_bytes_ = 0;           ///< towards the next of those
+  Bytes counted_bytes_ = 0;           ///< towards the next byte increase
   Picoseconds first_cnp_ps_ = kNever;
   Picoseconds next_alpha_ps_ = kNever;
-  Picoseconds next_decrease_ps_ = kNever;  ///< set only while a cut is owed
+  Picoseconds next_decrease_ps_ = kNever;  ///< set only while a cut is pending
   Picoseconds next_increase_ps_ = kNever;
 };
 

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// Throws ValueError unless a message's size, operation and transport go together.
+/// Throws ValueError unless a message's size, operation and service type are compatible.
 void check_shape(const Message& message, const Framing& framing);
 
 /// Throws ValueError unless the transport can carry the message.

@@ -9,29 +9,30 @@
 
 namespace weft {
 
-/// The responder's side of a queue pair: judges requests, says where their data goes and how to
-/// answer, and serves reads. Whatever order packets come in, messages finish in the order sent.
+/// The responder's side of a queue pair. It accepts or refuses requests, decides where their data
+/// goes and how to acknowledge them, and serves reads. Messages finish in the order in which they
+/// were sent, whatever the order of their packets.
 class ReceiveQueue {
  public:
-  /// With `buffers`, the host keeps that many receives posted at no particular address, and calls
-  /// `repost` to replace each. Otherwise there are only those given to `post`.
+  /// If `buffers` is set, the host keeps that many receives posted, with no addresses, and calls
+  /// `repost` to replace each one. Otherwise the only receives are those passed to `post`.
   ReceiveQueue(const Framing& framing, const ReliabilityConfig& config, ServiceType service,
                PayloadPool& payloads, std::optional<std::int64_t> buffers);
 
   void post(ReceiveRequest request);
   void repost() { ++buffers_end_; }
 
-  /// Takes a request that `is_well_formed_request`. Call `finish_next` for each message that it has
-  /// `finished`, once its data has landed.
+  /// Takes a request that has passed `is_well_formed_request`. Once its data has been written, call
+  /// `finish_next` as many times as the result's `finished` says.
   RxDescriptor receive(const Packet& packet);
 
   struct Finished {
     Completion completion;
-    bool is_wanted;  ///< by a listener; a send takes a completion entry in any case
+    bool is_wanted;  ///< a listener wants it; a send uses a completion entry in any case
   };
 
-  /// Gives a message that has arrived; or nothing, if it is a read, which is now ready to be
-  /// served.
+  /// Finishes the next message, and returns its completion. For a read it returns nothing, and
+  /// queues the responses.
   std::optional<Finished> finish_next();
 
   struct AtomicRequest {
@@ -41,29 +42,33 @@ class ReceiveQueue {
     bool is_repeat;
   };
 
-  /// Set if what `finish_next` takes next is an atomic. Unless that is a repeat, the caller must
-  /// then have it executed. Its reply and all later responses wait for `on_executed`.
+  /// Returns the atomic that `finish_next` will take next, if the next message is one. Unless it is
+  /// a repeat, the caller must then have it executed. Its reply and all later responses wait for
+  /// `on_executed`.
   std::optional<AtomicRequest> next_atomic() const;
-  /// Without a word the memory has refused, and this returns the NAK to send.
+  /// Takes an atomic's result. An unset `word` means that the memory refused, and this then returns
+  /// the NAK to send.
   std::optional<Packet> on_executed(std::int64_t index, std::optional<std::uint64_t> word);
   bool awaits_atomics() const { return atomics_ && !atomics_->waiting.empty(); }
 
   std::int64_t expected_index() const { return responder_.expected(); }
 
-  /// The host's memory has refused a packet's data, or a read response's. That message fails, and
-  /// on a reliable connection so do all later ones.
+  /// Records that the host's memory has refused to take a packet's data, or to supply a read
+  /// response's data. That message fails. On a reliable connection, all later messages fail too.
   void note_access_error(std::uint32_t sequence);
   bool has_access_error() const { return refused_index_ != kUnlimited; }
 
-  /// After an access error: the NAK to send in place of an answer that would pass it, or of the
-  /// responses to a read.
+  /// After an access error, returns the NAK to send instead of an acknowledgement that would cover
+  /// the failed packet, or instead of a read's responses.
   std::optional<Packet> refusal_of(const Packet& request, const std::optional<Packet>& usual) const;
 
-  /// An unreliable message is on its own, so an earlier one's error is forgotten.
+  /// Clears the access error. Unreliable messages are independent, so an error does not affect the
+  /// next message.
   void forgive() { refused_index_ = kUnlimited; }
 
   bool has_response() const { return !reads_.empty(); }
-  /// A read that is asked for again may have a rest that has never been sent.
+  /// True if the next response has been sent before. A repeated read may also cover responses that
+  /// have never been sent.
   bool is_response_a_repeat() const {
     return reads_.front().is_repeat && reads_.front().index < responses_end_;
   }
@@ -79,7 +84,7 @@ class ReceiveQueue {
     bool is_repeat = false;
     MessageHeader header{};
     std::uint32_t message_number = 0;
-    std::uint64_t original_word = 0;  ///< of an atomic that has been executed
+    std::uint64_t original_word = 0;  ///< the result of an atomic that has been executed
   };
 
   struct Atomics {
@@ -102,24 +107,24 @@ class ReceiveQueue {
   void abandon_from(const Task& read, Fifo<Task>& tasks) const;
   void release_waiting();
 
-  Fifo<Task> reads_;  ///< first, since the sending side looks at it too
+  Fifo<Task> reads_;  ///< first, because the sending side reads it too
   const Framing& framing_;
   PayloadPool& payloads_;
   ServiceType service_;
   bool is_selective_;
   bool has_own_buffers_;
-  bool is_mid_message_ = false;     ///< one has started, and is whole so far; not kept if selective
-  std::int64_t responses_end_ = 0;  ///< past the highest index that has been sent
-  std::uint32_t messages_ = 0;      ///< that have arrived whole and in order: the MSN, unwrapped
+  bool is_mid_message_ = false;     ///< inside a message with no gap so far; unused if selective
+  std::int64_t responses_end_ = 0;  ///< one past the highest response index sent
+  std::uint32_t messages_ = 0;      ///< the MSN, unwrapped: messages received whole and in order
   Responder responder_;
   std::int64_t buffers_end_;
-  std::int64_t buffers_used_ = 0;  ///< unreliable only
+  std::int64_t buffers_used_ = 0;  ///< only for unreliable service
   std::int64_t first_posted_ = 0;
   std::int64_t refused_index_ = kUnlimited;
   Fifo<ReceiveRequest> posted_;
   std::map<std::int64_t, std::optional<Task>> early_;  ///< messages that ended beyond a gap
   Fifo<Task> finished_;
-  std::unique_ptr<Atomics> atomics_;  ///< null until the first
+  std::unique_ptr<Atomics> atomics_;  ///< null until the first atomic
 };
 
 }  // namespace weft

@@ -13,7 +13,8 @@
 
 namespace weft {
 
-/// The requester's side of a queue pair: makes packets of requests, and completes them in order.
+/// The requester's side of a queue pair. It divides requests into packets, and completes the
+/// requests in order.
 class SendQueue {
  public:
   struct Request {
@@ -24,11 +25,11 @@ class SendQueue {
     Bytes bytes_before = 0;
     std::int64_t sends_before = 0;
     std::int64_t reads_before = 0;
-    std::int64_t responses_writing = 0;  ///< accepted, and not yet in memory
+    std::int64_t responses_writing = 0;  ///< read responses accepted but not yet in memory
     Completion::Status status = Completion::Status::kSuccess;
   };
 
-  /// All that it refers to must outlive the queue.
+  /// Everything that is passed by reference must outlive the queue.
   SendQueue(const Framing& framing, const ReliabilityConfig& config, ServiceType service,
             PayloadPool& payloads);
 
@@ -40,14 +41,14 @@ class SendQueue {
   bool is_repeating() const { return requester_->next() < requester_->frontier(); }
   std::int64_t next_index() const { return requester_->next(); }
   Bytes next_frame_bytes() const;
-  /// The cookie is the request's serial number, on its first and last packets the first time that
-  /// they go.
+  /// Makes the next packet. On the first transmission of a request's first and last packets, the
+  /// descriptor's cookie is the request's serial number.
   TxDescriptor emit(Picoseconds now);
 
-  /// Payload that is done, in all.
+  /// The total payload of the packets that are done.
   Bytes bytes_done() const;
 
-  /// Payload that is sent and not done, counting each packet as full.
+  /// The payload that is sent and not yet done, counting each packet as full.
   Bytes bytes_in_flight() const {
     return (requester_->frontier() - requester_->done()) * framing_.mtu_bytes;
   }
@@ -55,7 +56,7 @@ class SendQueue {
   /// False for an acknowledgement or a NAK of a packet that was never sent.
   bool is_plausible_answer(const Packet& answer) const {
     const std::int64_t index = requester_->index_of(answer.sequence);
-    // Under selective recovery an acknowledgement may say that nothing has arrived in order yet.
+    // Under selective recovery, an acknowledgement may say that nothing has arrived in order yet.
     return service_ == ServiceType::kReliable && index < requester_->frontier() &&
            index >= config_.first_index - 1;
   }
@@ -70,23 +71,23 @@ class SendQueue {
     std::int64_t serial;
   };
 
-  /// Where a read response's data goes, unless it is to be discarded. The read completes only after
-  /// `on_landed` for each.
+  /// Returns where a read response's data goes, or nothing if it is to be discarded. The read
+  /// completes only after `on_landed` has been called for each response.
   std::optional<Placement> on_read_response(const Packet& response, Picoseconds now);
   void on_landed(std::int64_t serial) { --find(serial)->responses_writing; }
 
-  /// The tail of a request's last packet is out, which is all that an unreliable one waits for.
-  /// A change of port may reorder these.
+  /// The tail of a request's last packet has left the port, which completes an unreliable request.
+  /// After a change of port, these calls may come out of order.
   void on_tx_done(std::int64_t serial) { left_ = std::max(left_, serial + 1); }
 
   Requester& requester() { return *requester_; }
   const Requester& requester() const { return *requester_; }
 
-  /// Null once it has completed.
+  /// The request with this serial number, or null once it has completed.
   Request* find(std::int64_t serial);
 
-  /// The request that has this packet, if it is still here, completes with an error as soon as it
-  /// is the oldest.
+  /// Marks the request that contains this packet as failed, if it is still queued. It completes
+  /// with the error once it is the oldest request.
   void note_error(std::int64_t index, Completion::Status status);
   Completion::Status oldest_status() const {
     return requests_.empty() ? Completion::Status::kSuccess : requests_.front().status;
