@@ -94,7 +94,7 @@ TEST(NcclTestsLog, ALoneRankLineCountsOnlyIfTheBusBandwidthBearsItOut) {
   EXPECT_EQ(with_rank(99).ranks, 100);
   EXPECT_EQ(with_rank(99).machines, std::nullopt);
   EXPECT_EQ(with_rank(7).ranks, std::nullopt);
-  EXPECT_NEAR(with_rank(7).bus_factor->least, 197.995 / 100.005, 1e-9);
+  EXPECT_NEAR(with_rank(7).bus_factor->min, 197.995 / 100.005, 1e-9);
 }
 
 TEST(NcclTestsLog, FindsRowsThatALauncherOrNcclBrokeInto) {

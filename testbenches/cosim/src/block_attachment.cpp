@@ -30,7 +30,7 @@ BlockClocks clocks_of(const RtlTable& table, const FabricPlan& plan, NodeId node
   const Hertz nominal = usual_clock_at(plan, node);
   const std::optional<Hertz> own = table.clock();
   const Design& design = table.design();
-  table.blaming("clock", [&] {
+  table.with_errors_at("clock", [&] {
     if (own && design.may_skip_idle && !table.replaces()) {
       throw ValueError(
           design.name +

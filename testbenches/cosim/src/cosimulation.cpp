@@ -42,7 +42,7 @@ class Cosimulation final : public Extension {
   Cosimulation(const Settings& settings, const FabricPlan& plan) {
     for (const std::string& name : settings.names_in("rtl")) {
       Entry& entry = entries_.emplace_back(Entry{RtlTable(settings, name)});
-      entry.table.blaming("", [&] {
+      entry.table.with_errors_at("", [&] {
         refuse_multicast(entry.table.design().block, plan);
         entry.attachment =
             Attachments::find(attachment_for(entry.table.design()))(entry.table, plan);
@@ -184,7 +184,7 @@ const PlanAmendments::Shipped kRtlTiming("rtl", [](const Settings& settings, Fab
   for (const std::string& name : settings.names_in("rtl")) {
     const RtlTable table(settings, name);
     if (const auto& amend = Attachments::traits(attachment_for(table.design())).plan)
-      table.blaming("", [&] { amend(table, plan); });
+      table.with_errors_at("", [&] { amend(table, plan); });
   }
 });
 

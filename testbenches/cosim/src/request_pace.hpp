@@ -28,16 +28,16 @@ class RequestPace {
   explicit RequestPace(BlockClocks clocks) : clocks_(clocks), clock_(clocks.own) {}
 
   /// Notes that the RTL's clock is not ahead of the fabric's.
-  void note_level() { is_level_ = true; }
+  void note_not_ahead() { is_not_ahead_ = true; }
   /// Notes that a request has waited one cycle. The cycle is not counted if the RTL's clock is
   /// ahead and in an interval, because in the fabric's time that interval may be over.
-  void note_refusal() { refusals_ += is_level_ || !is_in_interval() ? 1 : 0; }
+  void note_refusal() { refusals_ += is_not_ahead_ || !is_in_interval() ? 1 : 0; }
 
   /// Notes that this edge takes a request that was made at `asked_ps`. An interval starts.
   void note_taken(std::int64_t edge, Picoseconds asked_ps) {
     taken_ps_ = turn(asked_ps);
     taken_edge_ = edge;
-    is_level_ = false;
+    is_not_ahead_ = false;
   }
   bool is_in_interval() const { return taken_edge_.has_value(); }
   /// Notes that the RTL could take a request at this edge. The interval ends.
@@ -63,7 +63,7 @@ class RequestPace {
   Picoseconds taken_ps_ = 0;
   Picoseconds free_ps_ = 0;
   std::int64_t refusals_ = 0;
-  bool is_level_ = true;
+  bool is_not_ahead_ = true;
 };
 
 }  // namespace weft

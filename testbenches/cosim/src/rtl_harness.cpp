@@ -57,7 +57,7 @@ void RtlHarness::catch_up(Picoseconds time) {
   if (!origin_ps_ || has_failed()) return;
   asked_ps_ = std::max(asked_ps_, time);
   const Picoseconds end_ps = *origin_ps_ + asked_ps_;
-  if (time_ps() < end_ps) pace_.note_level();
+  if (time_ps() < end_ps) pace_.note_not_ahead();
   max_lead_ps_ = std::max(max_lead_ps_, time_ps() - *origin_ps_ - std::max(asked_ps_, taken_ps()));
   while (next_edge_ps() < end_ps && !has_failed()) {
     // A design that is not yet ready again is not idle.

@@ -48,14 +48,14 @@ void RtlInstance::reset(const Scheduler& scheduler, Cycles cycles) {
   scheduler_ = &scheduler;
   std::vector<Pin> clock_pins;
   Picoseconds end_ps = 0;
-  double edges_a_cycle = 0;
+  double edges_per_cycle = 0;
   for (const ClockInput& input : clocks_) {
     clock_pins.push_back(input.pin);
     end_ps = std::max(end_ps, input.clock.time_of(input.next_edge - 1 + cycles));
-    edges_a_cycle += input.frequency == frequency() ? 0 : ratio(input.frequency, frequency());
+    edges_per_cycle += input.frequency == frequency() ? 0 : ratio(input.frequency, frequency());
   }
   if (window_cycles_ > 0 && !recorder_) {
-    const auto more_edges = edges_a_cycle * static_cast<double>(window_cycles_);
+    const auto more_edges = edges_per_cycle * static_cast<double>(window_cycles_);
     recorder_.emplace(design(), instance(), clock_pins,
                       window_cycles_ + static_cast<std::int64_t>(more_edges));
   }

@@ -126,12 +126,12 @@ RtlTable::RtlTable(const Settings& settings, std::string name)
                           R"(set fabric.protocol = "infiniband", or choose a block of a device)"});
   }
   const auto chosen = find(kDesign);
-  design_ = blaming(chosen ? "design" : "",
-                    [&] { return &choose_design(block, chosen, read_protocol(settings)); });
+  design_ = with_errors_at(chosen ? "design" : "",
+                           [&] { return &choose_design(block, chosen, read_protocol(settings)); });
 }
 
 NodeId RtlTable::device(const Topology& topology) const {
-  return blaming("device", [&] { return device_named(topology, get(kDevice)); });
+  return with_errors_at("device", [&] { return device_named(topology, get(kDevice)); });
 }
 
 bool RtlTable::replaces() const { return get(kMode) == "replace"; }
@@ -140,14 +140,14 @@ std::optional<Hertz> RtlTable::clock() const { return find(kClock); }
 
 void RtlTable::add_clocks_and_resets(RtlInstance& rtl) const {
   for (const std::string& port : settings_.names_in(key("clocks"))) {
-    blaming("clocks." + port, [&] {
+    with_errors_at("clocks." + port, [&] {
       const Pin pin = input_named(rtl, port);
       if (!rtl.find_clock(pin.name())) refuse_if_driven(rtl, pin);
       rtl.set_clock(pin, settings_.get(kOtherClock, {name_, port}));
     });
   }
   for (const std::string& port : settings_.names_in(key("resets"))) {
-    blaming("resets." + port, [&] {
+    with_errors_at("resets." + port, [&] {
       const Pin pin = input_named(rtl, port);
       if (!rtl.is_reset(pin.name())) refuse_if_driven(rtl, pin);
       rtl.set_reset(settings_.get(kOtherReset, {name_, port}) == "low" ? pin : pin.inverted());
@@ -157,7 +157,7 @@ void RtlTable::add_clocks_and_resets(RtlInstance& rtl) const {
 
 void RtlTable::drive_inputs(RtlInstance& rtl) const {
   for (const std::string& port : settings_.names_in(key("inputs"))) {
-    blaming("inputs." + port, [&] {
+    with_errors_at("inputs." + port, [&] {
       const Pin pin = input_named(rtl, port);
       refuse_if_driven(rtl, pin);
       drive_from_text(pin, settings_.get(kInput, {name_, port}));

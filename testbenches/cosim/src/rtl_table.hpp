@@ -59,11 +59,11 @@ class RtlTable {
   /// Calls `read`, and turns any ValueError into an InputError that points at the key `part`. If
   /// `part` is empty, the error points at the whole table.
   template <class Read>
-  decltype(auto) blaming(const std::string& part, Read read) const {
+  decltype(auto) with_errors_at(const std::string& part, Read read) const {
     try {
       return read();
-    } catch (const ValueError& fault) {
-      throw settings_.error(key(part), fault);
+    } catch (const ValueError& error) {
+      throw settings_.error(key(part), error);
     }
   }
 

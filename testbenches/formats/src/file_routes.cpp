@@ -135,16 +135,17 @@ class TableFollower {
       refuse(index_of(end.node), fmt::format("{} sends no LID to {}, which is on its port {}",
                                              name_of(end.node), name_of(link.peer), link.number));
     }
-    const ForwardingTable::Destination& remark = entry->second;
-    const std::optional<HostId> owner = identities_.find(remark, link.peer);
-    if (owner == link.peer) return remark.lid;
-    const Origin origin{path_, remark.line};
-    const std::string fault = fmt::format(
-        "{} sends LID {:#06x}, of {}, by port {}, which leads to {}", name_of(end.node), remark.lid,
-        owner ? name_of(*owner) : excerpt(remark.name), link.number, name_of(link.peer));
-    if (owner) throw InputError(origin, fault, kSameFabric);
-    strangers_.push_back(origin.text() + ": " + fault + "; that host takes the LID's routes");
-    return remark.lid;
+    const ForwardingTable::Destination& comment = entry->second;
+    const std::optional<HostId> owner = identities_.find(comment, link.peer);
+    if (owner == link.peer) return comment.lid;
+    const Origin origin{path_, comment.line};
+    const std::string cause =
+        fmt::format("{} sends LID {:#06x}, of {}, by port {}, which leads to {}", name_of(end.node),
+                    comment.lid, owner ? name_of(*owner) : excerpt(comment.name), link.number,
+                    name_of(link.peer));
+    if (owner) throw InputError(origin, cause, kSameFabric);
+    unknown_hosts_.push_back(origin.text() + ": " + cause + "; that host takes the LID's routes");
+    return comment.lid;
   }
 
   /// Finds each host's LID in each subnet. A host with several ports there is addressed at the
@@ -166,11 +167,11 @@ class TableFollower {
         }
       }
     }
-    if (!strangers_.empty()) {
+    if (!unknown_hosts_.empty()) {
       findings_.push_back(
           {"warning", "fabric.routes",
-           fmt::format("{} ({} in all)", strangers_.front(),
-                       counted(static_cast<std::int64_t>(strangers_.size()), "host"))});
+           fmt::format("{} ({} in all)", unknown_hosts_.front(),
+                       counted(static_cast<std::int64_t>(unknown_hosts_.size()), "host"))});
     }
     if (with_spares.empty()) return;
     findings_.push_back(
@@ -241,7 +242,7 @@ class TableFollower {
   HostIdentities identities_;
   Findings findings_;
   // a warning for each host that its switch's table names differently
-  std::vector<std::string> strangers_;
+  std::vector<std::string> unknown_hosts_;
   std::vector<std::map<SwitchIndex, Address>> addresses_;  ///< by host, and then by subnet
   DownLinks unaddressed_;                                  ///< hosts' ports that only send
   std::set<SwitchIndex> entries_;                          ///< the switches that hosts send to
@@ -284,8 +285,8 @@ RouteEngine follow_file(const Settings& settings, const Topology& topology) {
                  : "";
     };
     return engine;
-  } catch (const ValueError& fault) {
-    throw settings.error(kRoutesFile, fault);
+  } catch (const ValueError& error) {
+    throw settings.error(kRoutesFile, error);
   }
 }
 

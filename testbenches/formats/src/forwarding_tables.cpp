@@ -117,8 +117,8 @@ std::vector<ForwardingTable> read_forwarding_tables(LineReader lines) {
   ForwardingTableReader reader(tables);
   try {
     while (rows.next()) reader.read_line(rows);
-  } catch (const ValueError& fault) {
-    throw fault.at(rows.origin());
+  } catch (const ValueError& error) {
+    throw error.at(rows.origin());
   }
   if (tables.empty()) rows.refuse("the file has no forwarding table", kWhichFile);
   return tables;

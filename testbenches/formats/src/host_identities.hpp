@@ -20,10 +20,10 @@ class HostIdentities {
 
   /// Returns `likely`, unless another host matches better. Returns nothing if the comment has a
   /// name and matches no host.
-  std::optional<HostId> find(const ForwardingTable::Destination& remark, HostId likely) const;
+  std::optional<HostId> find(const ForwardingTable::Destination& comment, HostId likely) const;
 
  private:
-  int signs_of(HostId host, const ForwardingTable::Destination& remark) const;
+  int matches_of(HostId host, const ForwardingTable::Destination& comment) const;
 
   const Topology& topology_;
   std::map<std::uint64_t, HostId> by_guid_;

@@ -141,8 +141,8 @@ Topology read_htsim_topology(RowReader& rows, const CableMaker& make_cable, bool
   }
   try {
     return clos.build();
-  } catch (const ValueError& fault) {
-    throw fault.at(file.end());
+  } catch (const ValueError& error) {
+    throw error.at(file.end());
   }
 }
 

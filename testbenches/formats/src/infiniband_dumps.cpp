@@ -24,13 +24,13 @@ void refuse_shared_switches(const std::vector<InfinibandDump>& dumps) {
   }
 }
 
-void refuse_faults_of_others(const std::set<NodeId>& lone, const Topology& whole,
-                             const std::vector<InfinibandDump>& dumps) {
+void refuse_errors_of_kept_routers(const std::set<NodeId>& lone, const Topology& whole,
+                                   const std::vector<InfinibandDump>& dumps) {
   std::set<std::string> left_out;
   for (const NodeId id : lone) left_out.insert(whole.node(id).label);
   for (const InfinibandDump& dump : dumps) {
     for (const auto& [label, router] : dump.routers) {
-      if (router.fault && left_out.count(label) == 0) throw InputError(*router.fault);
+      if (router.error && left_out.count(label) == 0) throw InputError(*router.error);
     }
   }
 }
@@ -58,12 +58,12 @@ Topology join_dumps(std::vector<InfinibandDump> dumps) {
   try {
     Topology whole = join_at_routers(pieces);
     const std::set<NodeId> lone = find_lone_routers(whole);
-    refuse_faults_of_others(lone, whole, dumps);
+    refuse_errors_of_kept_routers(lone, whole, dumps);
     if (lone.empty()) return whole;
     whole.warnings.push_back(warning_of(lone, whole, dumps));
     return join_at_routers({whole}, lone);
-  } catch (const ValueError& fault) {
-    throw fault.at({dumps.back().source});
+  } catch (const ValueError& error) {
+    throw error.at({dumps.back().source});
   }
 }
 

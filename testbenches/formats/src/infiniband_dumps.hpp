@@ -14,7 +14,7 @@ struct InfinibandDump {
   struct Router {
     int line = 0;
     /// An error in the speed of one of its links. It is reported only if the router is kept.
-    std::optional<InputError> fault{};
+    std::optional<InputError> error{};
   };
 
   Topology topology;

@@ -169,8 +169,8 @@ InfinibandListing InfinibandListing::read(RowReader& rows) {
         throw ValueError("this line is not iblinkinfo's, as those before it are",
                          "give the output of one tool");
     }
-  } catch (const ValueError& fault) {
-    throw fault.at(rows.origin());
+  } catch (const ValueError& error) {
+    throw error.at(rows.origin());
   }
   link_info.add_to(listing, rows.origin().source);
   return listing;

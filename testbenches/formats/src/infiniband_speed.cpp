@@ -25,13 +25,13 @@ constexpr unsigned kBaseSpeedBits = 3;
 constexpr unsigned kQdrBit = 4;
 
 /// Parses a number in decimal, or in hexadecimal after 0x.
-unsigned parse_bounded(std::string_view text, const std::string& meaning, int least, int most) {
+unsigned parse_bounded(std::string_view text, const std::string& meaning, int min, int max) {
   const std::string digits(text);
   char* end = nullptr;
   const auto mask = std::strtoll(digits.c_str(), &end, starts_with(digits, "0x") ? 16 : 10);
-  if (digits.empty() || *end != 0 || mask < least || mask > most) {
+  if (digits.empty() || *end != 0 || mask < min || mask > max) {
     throw ValueError(fmt::format("{} is not {}", excerpt(text), meaning),
-                     fmt::format("use {} to {}", least, most));
+                     fmt::format("use {} to {}", min, max));
   }
   return static_cast<unsigned>(mask);
 }

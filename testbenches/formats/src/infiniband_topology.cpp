@@ -156,8 +156,8 @@ class ListedFabric {
   Cable cable_to_router(const Topology::Node& router, const PortSpeed& near, const PortSpeed& far) {
     try {
       if (!is_rate_overruled_) return cable_of(near, far);
-    } catch (const ValueError& fault) {
-      routers_[router.label].fault = fault.at(origin_);
+    } catch (const ValueError& error) {
+      routers_[router.label].error = error.at(origin_);
     }
     return make_cable_({}, {});
   }
@@ -217,8 +217,8 @@ InfinibandDump InfinibandDump::read(RowReader& rows, const CableMaker& make_cabl
   ListedFabric fabric(std::move(listing), rows.origin(), make_cable);
   try {
     return fabric.build(gpus_per_server);
-  } catch (const ValueError& fault) {
-    throw fault.at(fabric.origin());
+  } catch (const ValueError& error) {
+    throw error.at(fabric.origin());
   }
 }
 

@@ -159,8 +159,8 @@ void LinkInfoReader::add_to(InfinibandListing& listing, const std::string& sourc
       if (!row.is_active && (back == by_ends.end() || row.line <= back->second->line))
         listing.inactive_links.add(row.line);
     }
-  } catch (const ValueError& fault) {
-    throw fault.at({source, line_});
+  } catch (const ValueError& error) {
+    throw error.at({source, line_});
   }
 }
 

@@ -151,8 +151,8 @@ Topology read_ns3_topology(RowReader& rows, const CableMaker& make_cable) {
                       rows.origin().text(), header.links));
     }
     return topology;
-  } catch (const ValueError& fault) {
-    throw fault.at(rows.origin());
+  } catch (const ValueError& error) {
+    throw error.at(rows.origin());
   }
 }
 

@@ -22,8 +22,8 @@ double parse_cable(const std::string& text) {
 RowReader open_table(const std::string& path, const Origin& origin) {
   try {
     return RowReader(LineReader(path, LineReader::Bounds{}));
-  } catch (const ValueError& fault) {
-    throw fault.at(origin);
+  } catch (const ValueError& error) {
+    throw error.at(origin);
   }
 }
 

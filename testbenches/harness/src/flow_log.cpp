@@ -7,16 +7,16 @@
 namespace weft {
 
 FlowLog::FlowLog(Partitions& partitions, const PartitionMap& partition_map, HostId gpus_per_server,
-                 std::function<void(const Flow&)> tell)
+                 std::function<void(const Flow&)> on_flow)
     : partitions_(partitions),
       partition_map_(partition_map),
       gpus_per_server_(gpus_per_server),
-      tell_(std::move(tell)) {
-  partitions.at_barriers([this] { tell_gathered(); });
+      on_flow_(std::move(on_flow)) {
+  partitions.at_barriers([this] { pass_on_gathered(); });
 }
 
 void FlowLog::note(PartitionId partition, const Flow& flow, std::uint64_t feed_order) {
-  if (!partition_map_.spreads_hosts()) return tell_(flow);
+  if (!partition_map_.spreads_hosts()) return on_flow_(flow);
   const Scheduler& scheduler = partitions_.scheduler(partition);
   const EventPhase running = scheduler.running_phase();
   const EventPhase phase = running == EventPhase::kAfterHost ? EventPhase::kHosts : running;
@@ -38,7 +38,7 @@ void FlowLog::read(Mailbox& mail) {
   order_.emplace_back(place, order_.size());
 }
 
-void FlowLog::tell_gathered() {
+void FlowLog::pass_on_gathered() {
   std::sort(order_.begin(), order_.end());
   for (const auto& [place, index] : order_) {
     Flow& flow = gathered_[index];
@@ -48,7 +48,7 @@ void FlowLog::tell_gathered() {
     } else {
       flow.id = numbers_.extract(local_name(flow)).mapped();
     }
-    tell_(flow);
+    on_flow_(flow);
   }
   order_.clear();
   gathered_.clear();

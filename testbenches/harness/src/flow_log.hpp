@@ -17,7 +17,7 @@ class FlowLog final : private MailReader {
  public:
   /// `on_flow` is called for each flow as it starts, and again as it finishes.
   FlowLog(Partitions& partitions, const PartitionMap& partition_map, HostId gpus_per_server,
-          std::function<void(const Flow&)> tell);
+          std::function<void(const Flow&)> on_flow);
 
   /// Records that a flow has started or finished. `feed_order` is given for a flow that the traffic
   /// driver has posted.
@@ -44,7 +44,7 @@ class FlowLog final : private MailReader {
   };
 
   void read(Mailbox& mail) override;
-  void tell_gathered();
+  void pass_on_gathered();
   std::uint64_t local_name(const Flow& flow) const {
     return flow.id * kMaxPartitions + partition_map_.of(flow.message.source);
   }
@@ -52,7 +52,7 @@ class FlowLog final : private MailReader {
   Partitions& partitions_;
   const PartitionMap& partition_map_;
   HostId gpus_per_server_;
-  std::function<void(const Flow&)> tell_;
+  std::function<void(const Flow&)> on_flow_;
   std::vector<Flow> gathered_;
   std::vector<std::pair<Place, std::size_t>> order_;   ///< with indices into `gathered_`
   std::unordered_map<std::uint64_t, FlowId> numbers_;  ///< of unfinished flows, by local name

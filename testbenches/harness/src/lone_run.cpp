@@ -39,11 +39,11 @@ class LoneRun {
   /// shorter.
   Picoseconds end_of_step(Picoseconds start_ps) const {
     constexpr Picoseconds kQuantumPs = 2 * kMicrosecond;
-    constexpr std::int64_t kLinksForAQuantum = 8192;
+    constexpr std::int64_t kLinksPerQuantum = 8192;
     const std::int64_t links = bench_.plan().fabric.topology.link_count();
     const Picoseconds window_ps = bench_.partition_map().control_latency_ps();
     if (window_ps > kQuantumPs) return start_ps + kQuantumPs;
-    const Picoseconds quantum_ps = kQuantumPs / divide_up(links, kLinksForAQuantum);
+    const Picoseconds quantum_ps = kQuantumPs / divide_up(links, kLinksPerQuantum);
     return (start_ps + std::max(quantum_ps, window_ps)) / window_ps * window_ps;
   }
 

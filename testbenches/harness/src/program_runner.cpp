@@ -20,7 +20,7 @@ ProgramRunner::ProgramRunner(const RunPlan& plan, const PartitionMap& partition_
 void ProgramRunner::add(SourceId group, HostProgram& program, Picoseconds start_ps) {
   const auto [entry, is_new] =
       processes_.try_emplace(key_of(group, program.host()), *this, group, program);
-  if (!is_new) throw fault_of(group, program.host(), "is there twice", "give a host only one");
+  if (!is_new) throw error_of(group, program.host(), "is there twice", "give a host only one");
   Process& process = entry->second;
   program.attach(process);
   process.at(start_ps, [&process] { process.program.begin(process); });
@@ -29,7 +29,7 @@ void ProgramRunner::add(SourceId group, HostProgram& program, Picoseconds start_
 void ProgramRunner::on_signal(const HostSignal& signal) {
   const auto entry = processes_.find(key_of(signal.group, signal.receiver));
   if (entry == processes_.end()) {
-    throw fault_of(signal.group, signal.sender,
+    throw error_of(signal.group, signal.sender,
                    fmt::format("signals host{}, which has none", signal.receiver),
                    "give that host a program too");
   }
@@ -44,7 +44,7 @@ void ProgramRunner::on_events(Picoseconds now, const std::vector<Event>& /*event
     calls_.extract(calls_.begin()).mapped()();
 }
 
-InputError ProgramRunner::fault_of(SourceId group, HostId host, const std::string& cause,
+InputError ProgramRunner::error_of(SourceId group, HostId host, const std::string& cause,
                                    const std::string& remedy) const {
   return plan_.scenario.settings.error(
       "traffic." + plan_.sources[group].name,
@@ -53,15 +53,15 @@ InputError ProgramRunner::fault_of(SourceId group, HostId host, const std::strin
 
 void ProgramRunner::Process::start(Message message) {
   if (message.source != program.host()) {
-    throw runner.fault_of(group, program.host(), fmt::format("posts from host{}", message.source),
+    throw runner.error_of(group, program.host(), fmt::format("posts from host{}", message.source),
                           "signal the program there, and let that post");
   }
   message.group = group;
   try {
     message.tree == kNoTree ? runner.plan_.check(message) : runner.plan_.check_any_ends(message);
-  } catch (const ValueError& fault) {
+  } catch (const ValueError& error) {
     throw runner.plan_.scenario.settings.error("traffic." + runner.plan_.sources[group].name,
-                                               fault);
+                                               error);
   }
   runner.post_(message);
 }
@@ -75,11 +75,11 @@ void ProgramRunner::Process::at(Picoseconds time, std::function<void()> call) {
 
 void ProgramRunner::Process::signal(HostId host, std::uint64_t word, Picoseconds latency_ps) {
   if (host >= runner.plan_.fabric.topology.host_count()) {
-    throw runner.fault_of(group, program.host(), fmt::format("signals host{}", host),
+    throw runner.error_of(group, program.host(), fmt::format("signals host{}", host),
                           "choose one that the fabric has");
   }
   if (latency_ps < min_signal_latency_ps()) {
-    throw runner.fault_of(
+    throw runner.error_of(
         group, program.host(), "signals faster than any link could",
         "state a latency of at least " + format_duration(min_signal_latency_ps()));
   }
@@ -90,7 +90,7 @@ void ProgramRunner::Process::signal(HostId host, std::uint64_t word, Picoseconds
 
 void ProgramRunner::Process::meet(Picoseconds latency_ps, std::function<void()> call) {
   if (latency_ps < 0 || !runner.partitions_.can_meet_at(now() + latency_ps)) {
-    throw runner.fault_of(group, program.host(), "calls a meeting that other hosts may have passed",
+    throw runner.error_of(group, program.host(), "calls a meeting that other hosts may have passed",
                           "state a latency of at least " +
                               format_duration(min_signal_latency_ps()) +
                               ", or have its source say that it needs unison");

@@ -31,7 +31,7 @@ class ProgramRunner final : private Actor {
 
   /// If the message's traffic source has a program on this host, calls `call(program, runtime)`.
   template <class Call>
-  void tell(const Message& message, HostId host, Call call) {
+  void notify(const Message& message, HostId host, Call call) {
     const auto entry = processes_.find(key_of(message.group, host));
     if (entry == processes_.end()) return;
     present_actor_ = plan_.fabric.topology.servers.carries(message) ? after_nvlink_ : after_host_;
@@ -69,7 +69,7 @@ class ProgramRunner final : private Actor {
   }
 
   void on_events(Picoseconds now, const std::vector<Event>& events) override;
-  InputError fault_of(SourceId group, HostId host, const std::string& cause,
+  InputError error_of(SourceId group, HostId host, const std::string& cause,
                       const std::string& remedy) const;
 
   const RunPlan& plan_;

@@ -110,10 +110,10 @@ void ResultFolder::write_ports(Picoseconds end_ps) {
   ports_.write(",trims,replays\n");
 
   // Threads format the rows of a batch of devices, and the batch is then written in order.
-  constexpr std::size_t kDevicesABatch = 512;
+  constexpr std::size_t kDevicesPerBatch = 512;
   const NetworkSnapshot snapshot = bench_.network().snapshot(end_ps);
-  for (std::size_t first = 0; first < snapshot.devices.size(); first += kDevicesABatch) {
-    std::vector<std::string> rows(std::min(kDevicesABatch, snapshot.devices.size() - first));
+  for (std::size_t first = 0; first < snapshot.devices.size(); first += kDevicesPerBatch) {
+    std::vector<std::string> rows(std::min(kDevicesPerBatch, snapshot.devices.size() - first));
     bench_.wheel().partitions().share_out(rows.size(), [&](std::size_t place) {
       for (PortRef end{static_cast<NodeId>(first + place)};
            end.port < snapshot.devices[end.node].ports.size(); ++end.port)

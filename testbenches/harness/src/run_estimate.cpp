@@ -66,8 +66,8 @@ double mean_switches_between(const FabricPlan& plan) {
 /// Returns the link crossings per member for one packet of each aggregation tree, by the tree's
 /// first member. Data crosses each link of a tree twice. A tour of the members, leaf by leaf, does
 /// the same, so the length of that tour is used.
-std::map<HostId, double> tree_hops_a_member(const FabricPlan& plan,
-                                            const TrafficForecast& forecast) {
+std::map<HostId, double> tree_hops_per_member(const FabricPlan& plan,
+                                              const TrafficForecast& forecast) {
   std::map<HostId, std::set<std::pair<NodeId, HostId>>> trees;
   forecast.for_each([&](const Demand& demand) {
     if (demand.goal == Demand::Goal::kAggregationTree)
@@ -113,7 +113,7 @@ struct Work {
 Work::Work(const RunPlan& plan, const TrafficForecast& forecast) {
   const FabricPlan& fabric = plan.fabric;
   const double mean_switches = mean_switches_between(fabric);
-  const std::map<HostId, double> tree_hops = tree_hops_a_member(fabric, forecast);
+  const std::map<HostId, double> tree_hops = tree_hops_per_member(fabric, forecast);
   forecast.for_each([&](const Demand& demand) {
     const HcaConfig& adapter = fabric.hca_config(demand.source);
     const double each =

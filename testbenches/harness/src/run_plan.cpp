@@ -108,8 +108,8 @@ RunPlan::RunPlan(Scenario source)
   if (const auto host = fabric.topology.first_host_apart(); host && sources.empty()) {
     try {
       fabric.topology.check_path(0, *host);  // with no traffic, any two hosts may talk
-    } catch (const ValueError& fault) {
-      throw scenario.settings.error("fabric.file", fault);
+    } catch (const ValueError& error) {
+      throw scenario.settings.error("fabric.file", error);
     }
   }
   for (const Expectation& expectation : scenario.expectations)

@@ -246,8 +246,8 @@ std::string key_of(const std::string& assignment) {
 Scenario Scenario::load(const std::string& path) {
   try {
     return parse(read_text_file(path, kMaxScenarioMebibytes), path);
-  } catch (const ValueError& fault) {
-    throw fault.at({});
+  } catch (const ValueError& error) {
+    throw error.at({});
   }
 }
 

@@ -33,13 +33,13 @@ void warn_of_devices(const Topology& topology, NodeId first, NodeId end, Finding
   }
 }
 
-std::string doubt_of_rnr_retries(const HcaConfig& config) {
+std::string warning_of_rnr_retries(const HcaConfig& config) {
   if (config.reliability.not_ready_retries != kVerbsEndlessRetries) return "";
   return "hca.rnr_retries = 7 is seven retries here, but in the verbs API 7 means no limit; for "
          "that, write \"unlimited\"";
 }
 
-std::string doubt_of_link_rate(const HcaConfig& config, const Topology::Node& host) {
+std::string warning_of_link_rate(const HcaConfig& config, const Topology::Node& host) {
   if (!config.max_link_rate || host.ports.empty()) return "";
   BitsPerSecond rate = 0;
   for (const Topology::Link& link : host.ports) rate = std::max(rate, link.cable.rate);
@@ -51,7 +51,7 @@ std::string doubt_of_link_rate(const HcaConfig& config, const Topology::Node& ho
       format_rate(static_cast<double>(rate)));
 }
 
-std::string doubt_of_engine(const SwitchConfig& config) {
+std::string warning_of_engine(const SwitchConfig& config) {
   if (!config.has_hypothetical_engine) return "";
   return fmt::format(
       "the reduction engine that sharp uses is hypothetical: no public source gives {} one; "
@@ -125,13 +125,13 @@ void warn_of_doubtful_settings(const Settings& settings, const FabricPlan& plan,
   const Topology& topology = plan.topology;
   const HostId hosts = topology.host_count();
   warn_of_devices(topology, 0, hosts, findings,
-                  [&](HostId host) { return doubt_of_rnr_retries(plan.hca_config(host)); });
+                  [&](HostId host) { return warning_of_rnr_retries(plan.hca_config(host)); });
   warn_of_devices(topology, 0, hosts, findings, [&](HostId host) {
-    return doubt_of_link_rate(plan.hca_config(host), topology.node(host));
+    return warning_of_link_rate(plan.hca_config(host), topology.node(host));
   });
   if (count_traffic_with(settings, "algorithm", "sharp") > 0) {
     warn_of_devices(topology, hosts, topology.node_count(), findings,
-                    [&](NodeId node) { return doubt_of_engine(plan.switch_config(node)); });
+                    [&](NodeId node) { return warning_of_engine(plan.switch_config(node)); });
   }
   warn_of_idle_congestion_keys(settings, findings);
   warn_of_idle_paths(plan, findings);

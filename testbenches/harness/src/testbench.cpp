@@ -13,7 +13,7 @@
 #include <weft/harness/detail/metric_names.hpp>
 #include <weft/harness/testbench.hpp>
 
-#include "division.hpp"
+#include "partitioning.hpp"
 #include "stall_watch.hpp"
 #include "trace_mirror.hpp"
 #include "traffic_run.hpp"
@@ -49,12 +49,12 @@ Picoseconds first_work_ps(const RunPlan& plan, const FlowStatistics& statistics,
 Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
     : sc_module(name),
       plan_(std::move(plan)),
-      partition_map_(divide(plan_)),
+      partition_map_(partition_fabric(plan_)),
       statistics_(plan_.warmup_ps) {
   wheel_.stop_at(plan_.stop_ps);
   wheel_.partitions().split(partition_map_.count(), partition_map_.window_ps(), *plan_.threads);
   traffic_ = std::make_unique<TrafficRun>(plan_, partition_map_, wheel_.partitions(), statistics_,
-                                          [this](const Flow& flow) { tell_of(flow); });
+                                          [this](const Flow& flow) { notify_flow(flow); });
   if (partition_map_.spreads_hosts()) wheel_.after_events([this] { traffic_->gather(); });
   network_ = make_network(plan_.scenario.settings,
                           {plan_.fabric, partition_map_, wheel_.partitions(), traffic_->observers(),
@@ -81,7 +81,7 @@ Testbench::Testbench(const sc_core::sc_module_name& name, RunPlan plan)
 
 Testbench::~Testbench() = default;
 
-void Testbench::tell_of(const Flow& flow) {
+void Testbench::notify_flow(const Flow& flow) {
   const bool has_finished = flow.state != Flow::State::kUnfinished;
   for (const auto& callback : has_finished ? callbacks_ : start_callbacks_) callback(flow);
   if (has_finished) flow_finished_.notify(sc_core::SC_ZERO_TIME);
@@ -110,8 +110,8 @@ void Testbench::post(Message message, const std::string& source) {
       throw ValueError("the scenario has traffic named " + excerpt(source),
                        "post under another name");
     }
-  } catch (const ValueError& fault) {
-    throw fault.at({name()});
+  } catch (const ValueError& error) {
+    throw error.at({name()});
   }
   message.start_ps = std::max(message.start_ps, traffic_->earliest_start_ps());
   was_over_ = false;
@@ -212,8 +212,8 @@ void Testbench::trace_ports_as(const std::string& prefix, sc_core::sc_trace_file
     if (lanes == 0) lanes = lanes_named_in(plan_);
     for (const PortRef end : ports_named(plan_.fabric.topology, ports))
       mirror_->add(file, prefix, signals_of(plan_.fabric, *network_, end, lanes));
-  } catch (const ValueError& fault) {
-    throw fault.at({name()});
+  } catch (const ValueError& error) {
+    throw error.at({name()});
   }
 }
 

@@ -36,8 +36,8 @@ TrafficForecast::TrafficForecast(const RunPlan& plan)
 
 double TrafficForecast::share_that_fits(HostId host, double bytes) const {
   const auto rate = static_cast<double>(plan_.fabric.topology.host_rate(host));
-  const double most_bytes = rate / 8 * ratio(plan_.stop_ps - first_start_ps_, kSecond);
-  return bytes > most_bytes && bytes > 0 ? most_bytes / bytes : 1;
+  const double max_bytes = rate / 8 * ratio(plan_.stop_ps - first_start_ps_, kSecond);
+  return bytes > max_bytes && bytes > 0 ? max_bytes / bytes : 1;
 }
 
 void TrafficForecast::for_each(const DemandSink& note) const {
@@ -69,9 +69,9 @@ std::vector<double> TrafficForecast::host_loads() const {
 }
 
 double TrafficForecast::max_listed_messages() const {
-  double most = 0;
-  for (const Host& host : hosts_) most = std::max(most, host.listed_messages);
-  return most;
+  double max_messages = 0;
+  for (const Host& host : hosts_) max_messages = std::max(max_messages, host.listed_messages);
+  return max_messages;
 }
 
 }  // namespace weft

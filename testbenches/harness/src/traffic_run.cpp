@@ -117,7 +117,7 @@ void TrafficRun::post_planned(const Message& message) {
 }
 
 template <class Call>
-void TrafficRun::tell_source(const Message& message, Call call) {
+void TrafficRun::notify_source(const Message& message, Call call) {
   std::vector<Message> answers;
   call(*plan_.sources[message.group].source, answers);
   for (const Message& answer : answers) runtimes_[message.group].start(answer);
@@ -137,7 +137,7 @@ void TrafficRun::record(const Flow& flow) {
     on_flow_(flow);
   }
   if (flow.message.group >= plan_.sources.size()) return;
-  tell_source(flow.message, [&](Source& source, auto& answers) {
+  notify_source(flow.message, [&](Source& source, auto& answers) {
     source.on_finished(servers().between_gpus(flow.message), flow.state == Flow::State::kCompleted,
                        flow.finish_ps, answers);
   });
@@ -168,20 +168,20 @@ void TrafficRun::Part::post(const Message& message, FlowIdentity identity,
 void TrafficRun::Part::on_sent(const Message& carried, Picoseconds /*now*/) {
   const Message message = run.servers().between_gpus(carried);
   if (run.couples_hosts(message))
-    run.tell_source(message,
-                    [&](Source& source, auto& answers) { source.on_sent(message, answers); });
-  tell_program_sent(message);
+    run.notify_source(message,
+                      [&](Source& source, auto& answers) { source.on_sent(message, answers); });
+  notify_program_sent(message);
 }
 
-void TrafficRun::Part::tell_program_sent(const Message& message) {
-  programs.tell(message, message.source,
-                [&](HostProgram& program, HostRuntime& host) { program.on_sent(host, message); });
+void TrafficRun::Part::notify_program_sent(const Message& message) {
+  programs.notify(message, message.source,
+                  [&](HostProgram& program, HostRuntime& host) { program.on_sent(host, message); });
 }
 
 void TrafficRun::Part::on_finished(const Flow& flow) {
   run.log_.note(id, flow);
   const Message message = run.servers().between_gpus(flow.message);
-  programs.tell(message, message.source, [&](HostProgram& program, HostRuntime& host) {
+  programs.notify(message, message.source, [&](HostProgram& program, HostRuntime& host) {
     program.on_finished(host, message, flow.state == Flow::State::kCompleted);
   });
 }
@@ -194,10 +194,10 @@ void TrafficRun::Part::on_abandoned(const Flow& flow) {
 void TrafficRun::Part::on_received(const Message& carried, Picoseconds now) {
   const Message message = run.servers().between_gpus(carried);
   if (run.couples_hosts(message)) {
-    run.tell_source(
+    run.notify_source(
         message, [&](Source& source, auto& answers) { source.on_received(message, now, answers); });
   }
-  programs.tell(message, message.destination, [&](HostProgram& program, HostRuntime& host) {
+  programs.notify(message, message.destination, [&](HostProgram& program, HostRuntime& host) {
     program.on_received(host, message);
   });
 }

@@ -74,7 +74,7 @@ class TrafficRun {
 
     void on_sent(const Message& carried, Picoseconds now) override;
     void on_operand_sent(const Message& message) override {
-      tell_program_sent(run.servers().between_gpus(message));
+      notify_program_sent(run.servers().between_gpus(message));
     }
     void on_finished(const Flow& flow) override;
     void on_abandoned(const Flow& flow) override;
@@ -87,7 +87,7 @@ class TrafficRun {
     }
     void on_stream_started(const Flow& flow) override { run.log_.note(id, flow); }
 
-    void tell_program_sent(const Message& message);
+    void notify_program_sent(const Message& message);
 
     TrafficRun& run;
     PartitionId id;
@@ -109,7 +109,7 @@ class TrafficRun {
   /// Calls `call(source, answers)` for a message's source, and posts the messages that it answers
   /// with.
   template <class Call>
-  void tell_source(const Message& message, Call call);
+  void notify_source(const Message& message, Call call);
 
   const RunPlan& plan_;
   const PartitionMap& partition_map_;

@@ -19,8 +19,8 @@ std::optional<NodeId> watched_switch(const Settings& settings, const Topology& t
   const auto name = settings.find(kWatch);
   try {
     return name ? std::optional(switch_named(topology, *name)) : std::nullopt;
-  } catch (const ValueError& fault) {
-    throw settings.error(kWatch, fault);
+  } catch (const ValueError& error) {
+    throw settings.error(kWatch, error);
   }
 }
 

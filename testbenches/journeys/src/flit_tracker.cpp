@@ -2,14 +2,14 @@
 
 namespace weft {
 
-void FlitTracker::on_send(PortBook::Outlet outlet, const Occupant& occupant, Journey* journey,
+void FlitTracker::on_send(PortTracker::Outlet outlet, const Occupant& occupant, Journey* journey,
                           Picoseconds now, Picoseconds tail_ps) {
   interrupt(outlet.port, occupant, now, tail_ps);
   last_sent_[outlet.port][outlet.lane] = {
       occupant, journey, journey != nullptr ? journey->steps.size() - 1 : 0, tail_ps};
 }
 
-void FlitTracker::on_gap(PortBook::Outlet outlet, Picoseconds tail_ps) {
+void FlitTracker::on_gap(PortTracker::Outlet outlet, Picoseconds tail_ps) {
   Sent& sent = last_sent_[outlet.port][outlet.lane];
   if (tail_ps <= sent.tail_ps) return;
   ports_.prolong(outlet.port, {sent.tail_ps, tail_ps, sent.occupant});

@@ -8,7 +8,7 @@ namespace weft {
 
 JourneyRecorder::JourneyRecorder(Testbench& bench, const std::function<bool(const Flow&)>& follows,
                                  const std::function<bool(std::int64_t)>& keeps)
-    : connections_(std::make_unique<ConnectionBook>(follows, keeps, kMaxJourneys)) {
+    : connections_(std::make_unique<ConnectionTracker>(follows, keeps, kMaxJourneys)) {
   if (bench.partition_map().count() > 1)
     throw std::logic_error("journeys can be recorded only in one partition");
   PacketNetwork& network = bench.packet_network();

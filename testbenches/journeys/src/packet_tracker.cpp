@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 /// Returns the header fields that identify a packet. No device changes them.
-auto name_in(const PacketHeaders& packet) {
+auto identity_of(const PacketHeaders& packet) {
   return std::tuple(packet.source, packet.destination, packet.queue_pair, packet.sequence,
                     packet.opcode);
 }
@@ -21,7 +21,7 @@ std::uint64_t hash_of(const PacketHeaders& packet) {
 }  // namespace
 
 PacketTracker::PacketTracker(const FabricPlan& plan, const Scheduler& scheduler,
-                             ConnectionBook& connections)
+                             ConnectionTracker& connections)
     : plan_(plan),
       scheduler_(scheduler),
       connections_(connections),
@@ -29,12 +29,13 @@ PacketTracker::PacketTracker(const FabricPlan& plan, const Scheduler& scheduler,
       made_(plan.topology.host_count()) {}
 
 /// The end of the fetch is filled in later, because it is known only once the packet has been sent.
-void PacketTracker::on_made(PortRef port, const PacketHeaders& packet, const Claim& claim) {
-  made_[port.node].push_back({packet, claim});
-  if (claim.journey == nullptr) return;
+void PacketTracker::on_made(PortRef port, const PacketHeaders& packet,
+                            const Attribution& attribution) {
+  made_[port.node].push_back({packet, attribution});
+  if (attribution.journey == nullptr) return;
   const Lane lane = plan_.link.qos.lane_of[packet.priority];
-  claim.journey->steps = {{now(), now(), port, PacketStep::Kind::kFetch, lane},
-                          {now(), kNever, port, PacketStep::Kind::kQueue, lane}};
+  attribution.journey->steps = {{now(), now(), port, PacketStep::Kind::kFetch, lane},
+                                {now(), kNever, port, PacketStep::Kind::kQueue, lane}};
 }
 
 Journey* PacketTracker::on_arrival(const PacketHeaders& packet) {
@@ -43,7 +44,7 @@ Journey* PacketTracker::on_arrival(const PacketHeaders& packet) {
   if (entry == in_flight_.end()) return nullptr;
   const InFlight in_flight = entry->second;
   in_flight_.erase(entry);
-  Journey* journey = in_flight.claim.journey;
+  Journey* journey = in_flight.attribution.journey;
   if (journey == nullptr) return nullptr;
   forget_needless_replays(*journey, now());
   const PortRef far_end = plan_.topology.far_end(in_flight.from.port);
@@ -70,7 +71,7 @@ void PacketTracker::on_accepted(const PacketHeaders& packet) {
 void PacketTracker::admit(NodeId node, const Descriptor& descriptor, Picoseconds ready_ps) {
   const Packet& packet = descriptor.packet;
   const PortRef ingress{node, descriptor.ingress};
-  const PortBook::Outlet to{{node, descriptor.egress}, descriptor.egress_lane};
+  const PortTracker::Outlet to{{node, descriptor.egress}, descriptor.egress_lane};
   auto entry = find(packet, node, false);
   if (entry == in_flight_.end() && is_multicast(packet.destination)) {
     if (const auto sibling = find(packet, node, true); sibling != in_flight_.end())
@@ -79,10 +80,10 @@ void PacketTracker::admit(NodeId node, const Descriptor& descriptor, Picoseconds
   if (entry == in_flight_.end()) {
     entry = in_flight_.emplace(
         hash_of(packet),
-        InFlight{packet, connections_.claim_stray(packet), {{}, descriptor.ingress_lane}});
+        InFlight{packet, connections_.attribute_stray(packet), {{}, descriptor.ingress_lane}});
   }
   InFlight& in_flight = entry->second;
-  Journey* journey = in_flight.claim.journey;
+  Journey* journey = in_flight.attribution.journey;
   if (journey != nullptr) {
     forget_needless_replays(*journey, descriptor.tail_ps);
     journey->steps.push_back(
@@ -101,20 +102,21 @@ void PacketTracker::admit(NodeId node, const Descriptor& descriptor, Picoseconds
   ports_.add_interest(to.port, 1, now());
 }
 
-void PacketTracker::send(PortBook::Outlet outlet, const PacketHeaders& packet,
+void PacketTracker::send(PortTracker::Outlet outlet, const PacketHeaders& packet,
                          Picoseconds tail_ps) {
   const Topology& topology = plan_.topology;
   const auto [port, lane] = outlet;
   auto entry =
       topology.is_host(port.node) ? in_flight_.end() : find(packet, port.node, true, port.port);
   if (entry == in_flight_.end())
-    entry = in_flight_.emplace(hash_of(packet), InFlight{packet, take_claim(port.node, packet)});
+    entry =
+        in_flight_.emplace(hash_of(packet), InFlight{packet, take_attribution(port.node, packet)});
   InFlight& in_flight = entry->second;
-  in_flight.claim.owner.frame_bytes = packet.frame_bytes;
-  ports_.note_busy(port, in_flight.claim.owner, now(), tail_ps);
-  let_go(in_flight);
+  in_flight.attribution.owner.frame_bytes = packet.frame_bytes;
+  ports_.note_busy(port, in_flight.attribution.owner, now(), tail_ps);
+  dequeue(in_flight);
   in_flight.from = outlet;
-  Journey* journey = in_flight.claim.journey;
+  Journey* journey = in_flight.attribution.journey;
   if (journey != nullptr) {
     if (packet.congestion_marked && !journey->marked_at) journey->marked_at = port;
     if (packet.is_trimmed && !journey->trimmed_at) journey->trimmed_at = port;
@@ -123,7 +125,7 @@ void PacketTracker::send(PortBook::Outlet outlet, const PacketHeaders& packet,
     journey->steps.push_back({now(), tail_ps, port, PacketStep::Kind::kWire, lane});
   }
   if (plan_.link.framing.flits)
-    flits_.on_send(outlet, in_flight.claim.owner, journey, now(), tail_ps);
+    flits_.on_send(outlet, in_flight.attribution.owner, journey, now(), tail_ps);
   if (journey == nullptr && topology.is_host(topology.link(port).peer)) in_flight_.erase(entry);
 }
 
@@ -132,8 +134,8 @@ void PacketTracker::replay(PortRef port, const PacketHeaders& packet, Picosecond
   const auto entry = find(packet, plan_.topology.link(port).peer, false);
   if (entry == in_flight_.end()) return;
   const InFlight& in_flight = entry->second;
-  if (in_flight.claim.journey != nullptr && in_flight.from.port == port)
-    in_flight.claim.journey->steps.push_back(
+  if (in_flight.attribution.journey != nullptr && in_flight.from.port == port)
+    in_flight.attribution.journey->steps.push_back(
         {now(), tail_ps, port, PacketStep::Kind::kWire, in_flight.from.lane});
 }
 
@@ -143,10 +145,10 @@ void PacketTracker::drop(PortRef port, const PacketHeaders& packet, DropCause ca
   if (entry == in_flight_.end()) entry = find(packet, plan_.topology.link(port).peer, true);
   if (entry == in_flight_.end()) return;
   if (cause == DropCause::kLinkLoss) port = entry->second.from.port;
-  let_go(entry->second);
+  dequeue(entry->second);
   if (traits_of(packet.opcode).is_for_host)
     gaps_[receiver_key(packet)][packet.sequence] = {port, cause, now()};
-  if (Journey* journey = entry->second.claim.journey) {
+  if (Journey* journey = entry->second.attribution.journey) {
     journey->fate = Journey::Fate::kDropped;
     journey->drop = {port, cause, now()};
   }
@@ -164,7 +166,8 @@ PacketTracker::InFlights::iterator PacketTracker::find(const PacketHeaders& pack
   for (auto entry = in_flight_.find(hash); entry != in_flight_.end() && entry->first == hash;
        ++entry) {
     const InFlight& each = entry->second;
-    if (name_in(each.packet) != name_in(packet) || each.packet.sent_ps != packet.sent_ps) continue;
+    if (identity_of(each.packet) != identity_of(packet) || each.packet.sent_ps != packet.sent_ps)
+      continue;
     const bool is_here = plan_.topology.link(each.from.port).peer == node;
     if (is_multicast(packet.destination) &&
         (!is_here || (each.kept && egress != kNoPort && each.egress != egress)))
@@ -175,21 +178,22 @@ PacketTracker::InFlights::iterator PacketTracker::find(const PacketHeaders& pack
   return found;
 }
 
-PacketTracker::Claim PacketTracker::take_claim(NodeId node, const PacketHeaders& packet) {
-  if (!plan_.topology.is_host(node)) return connections_.claim_stray(packet);
+PacketTracker::Attribution PacketTracker::take_attribution(NodeId node,
+                                                           const PacketHeaders& packet) {
+  if (!plan_.topology.is_host(node)) return connections_.attribute_stray(packet);
   std::vector<Made>& made = made_[node];
   const auto found = std::find_if(made.begin(), made.end(), [&](const Made& each) {
-    return name_in(each.packet) == name_in(packet);
+    return identity_of(each.packet) == identity_of(packet);
   });
-  if (found == made.end()) return connections_.claim_stray(packet);
-  const Claim claim = found->claim;
+  if (found == made.end()) return connections_.attribute_stray(packet);
+  const Attribution attribution = found->attribution;
   made.erase(found);
-  return claim;
+  return attribution;
 }
 
 /// Takes the packet out of the queue that it is in, if any.
-void PacketTracker::let_go(InFlight& in_flight) {
-  Journey* journey = in_flight.claim.journey;
+void PacketTracker::dequeue(InFlight& in_flight) {
+  Journey* journey = in_flight.attribution.journey;
   if (journey != nullptr && !journey->steps.empty() && journey->steps.back().end_ps == kNever) {
     PacketStep& queue = journey->steps.back();
     queue.end_ps = std::max(queue.begin_ps, now());

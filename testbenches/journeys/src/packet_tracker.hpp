@@ -2,9 +2,9 @@
 
 #include <weft/fabric/fabric_plan.hpp>
 
-#include "connection_book.hpp"
+#include "connection_tracker.hpp"
 #include "flit_tracker.hpp"
-#include "port_book.hpp"
+#include "port_tracker.hpp"
 
 namespace weft {
 
@@ -13,13 +13,14 @@ namespace weft {
 class PacketTracker {
  public:
   /// The arguments must outlive the tracker.
-  PacketTracker(const FabricPlan& plan, const Scheduler& scheduler, ConnectionBook& connections);
+  PacketTracker(const FabricPlan& plan, const Scheduler& scheduler, ConnectionTracker& connections);
 
   DeviceWatcher& make_watcher(NodeId node) { return watchers_.emplace_back(*this, node); }
-  PortBook& ports() { return ports_; }
+  PortTracker& ports() { return ports_; }
 
   /// Called when an adapter has made a packet, which it will send by this port.
-  void on_made(PortRef port, const PacketHeaders& packet, const ConnectionBook::Claim& claim);
+  void on_made(PortRef port, const PacketHeaders& packet,
+               const ConnectionTracker::Attribution& attribution);
   /// Called when a packet's last bit has reached its endpoint. Begins the last step of its journey,
   /// and returns the journey, or null if it has none.
   Journey* on_arrival(const PacketHeaders& packet);
@@ -29,17 +30,17 @@ class PacketTracker {
   std::optional<Drop> drop_before(const PacketHeaders& packet) const;
 
  private:
-  using Claim = ConnectionBook::Claim;
+  using Attribution = ConnectionTracker::Attribution;
 
   struct Made {
     PacketHeaders packet;
-    Claim claim;
+    Attribution attribution;
   };
 
   struct InFlight {
     PacketHeaders packet;
-    Claim claim;
-    PortBook::Outlet from{};  ///< the outlet that last sent it
+    Attribution attribution;
+    PortTracker::Outlet from{};  ///< the outlet that last sent it
     /// its number at that outlet, while the next switch queues it
     std::optional<std::int64_t> kept{};
     PortId egress = kNoPort;  ///< its output at that switch
@@ -82,20 +83,20 @@ class PacketTracker {
 
   Picoseconds now() const { return scheduler_.now(); }
   void admit(NodeId node, const Descriptor& descriptor, Picoseconds ready_ps);
-  void send(PortBook::Outlet outlet, const PacketHeaders& packet, Picoseconds tail_ps);
+  void send(PortTracker::Outlet outlet, const PacketHeaders& packet, Picoseconds tail_ps);
   void replay(PortRef port, const PacketHeaders& packet, Picoseconds tail_ps);
   void drop(PortRef port, const PacketHeaders& packet, DropCause cause);
 
   InFlights::iterator find(const PacketHeaders& packet, NodeId node, bool may_be_kept,
                            PortId egress = kNoPort);
-  Claim take_claim(NodeId node, const PacketHeaders& packet);
-  void let_go(InFlight& in_flight);
+  Attribution take_attribution(NodeId node, const PacketHeaders& packet);
+  void dequeue(InFlight& in_flight);
   void forget_needless_replays(Journey& journey, Picoseconds tail_ps) const;
 
   const FabricPlan& plan_;
   const Scheduler& scheduler_;
-  ConnectionBook& connections_;
-  PortBook ports_;
+  ConnectionTracker& connections_;
+  PortTracker ports_;
   FlitTracker flits_{ports_};
   std::deque<Watcher> watchers_;
   std::vector<std::vector<Made>> made_;  ///< by host: packets not yet sent, oldest first

@@ -7,7 +7,7 @@ namespace {
 class WatchedEndpoint final : public Endpoint {
  public:
   WatchedEndpoint(std::unique_ptr<Endpoint> inner, const EndpointOwner& owner, const Hca& hca,
-                  ConnectionBook& connections, PacketTracker* tracker)
+                  ConnectionTracker& connections, PacketTracker* tracker)
       : inner_(std::move(inner)),
         owner_(owner),
         hca_(hca),
@@ -77,7 +77,7 @@ class WatchedEndpoint final : public Endpoint {
   std::unique_ptr<Endpoint> inner_;
   const EndpointOwner& owner_;
   const Hca& hca_;
-  ConnectionBook& connections_;
+  ConnectionTracker& connections_;
   PacketTracker* tracker_;
   State state_ = State::kIdle;
   std::map<std::int64_t, Unsent> unsent_;  ///< by this wrapper's own cookie
@@ -108,13 +108,13 @@ TxDescriptor WatchedEndpoint::packetize(Picoseconds now) {
   if (owner_.connection().added_bytes != 0)
     hca_.link().framing.add_global_header(descriptor.packet);
   note_state(now);
-  const ConnectionBook::Claim claim =
+  const ConnectionTracker::Attribution attribution =
       connections_.on_made(owner_.connection(), descriptor.packet,
                            hca_.counters().retransmits > retransmits_before, {now, limits(now)});
   if (tracker_ != nullptr)
-    tracker_->on_made({hca_.host(), owner_.port()}, descriptor.packet, claim);
-  if (claim.journey != nullptr || descriptor.cookie != TxDescriptor::kNoCookie)
-    unsent_[next_cookie_] = {std::exchange(descriptor.cookie, next_cookie_), claim.journey};
+    tracker_->on_made({hca_.host(), owner_.port()}, descriptor.packet, attribution);
+  if (attribution.journey != nullptr || descriptor.cookie != TxDescriptor::kNoCookie)
+    unsent_[next_cookie_] = {std::exchange(descriptor.cookie, next_cookie_), attribution.journey};
   ++next_cookie_;
   return descriptor;
 }
@@ -161,7 +161,7 @@ void WatchedEndpoint::receive_control(const Packet& packet, Picoseconds now) {
 
 }  // namespace
 
-void watch_endpoints(Hca& hca, ConnectionBook& connections, PacketTracker* tracker) {
+void watch_endpoints(Hca& hca, ConnectionTracker& connections, PacketTracker* tracker) {
   hca.decorate_endpoints([&hca, &connections, tracker](std::unique_ptr<Endpoint> inner,
                                                        const EndpointOwner& owner) {
     return std::make_unique<WatchedEndpoint>(std::move(inner), owner, hca, connections, tracker);

@@ -8,6 +8,6 @@ namespace weft {
 
 /// Wraps an adapter's endpoints, so that they report to `connections`, and to `tracker` unless that
 /// is null.
-void watch_endpoints(Hca& hca, ConnectionBook& connections, PacketTracker* tracker);
+void watch_endpoints(Hca& hca, ConnectionTracker& connections, PacketTracker* tracker);
 
 }  // namespace weft

@@ -15,11 +15,11 @@ Sample Sampler::take(Picoseconds now) {
   Sample sample{now, bench_.network().sent_bytes().value_or(bench_.statistics().delivered_bytes())};
   const FabricPlan& plan = bench_.plan().fabric;
   if (plan.topology.switch_count() == 0 || !plan.has_packets) return sample;
-  Bytes most_bytes = -1;
+  Bytes max_bytes = -1;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node) {
     const Bytes held_bytes = bench_.network().held_bytes(node);
-    if (held_bytes <= most_bytes) continue;
-    most_bytes = held_bytes;
+    if (held_bytes <= max_bytes) continue;
+    max_bytes = held_bytes;
     sample.fullest = node;
   }
   const BufferSnapshot buffer = bench_.network().buffer_snapshot(sample.fullest);

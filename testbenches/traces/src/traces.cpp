@@ -13,8 +13,8 @@ template <class Read>
 auto from_flag(const char* flag, Read read) {
   try {
     return read();
-  } catch (const ValueError& fault) {
-    throw fault.at({flag});
+  } catch (const ValueError& error) {
+    throw error.at({flag});
   }
 }
 

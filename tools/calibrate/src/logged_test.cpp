@@ -98,9 +98,9 @@ std::string unused_table_name(const Settings& settings) {
 /// If only one number gives an all-reduce the log's bus bandwidth.
 std::optional<std::int64_t> ranks_by_bus_factor(const LoggedTest& test) {
   const auto& range = test.sweep.bus_factor;
-  if (!range || test.pattern != "all_reduce" || range->most >= 2) return std::nullopt;
-  const double fewest = std::ceil(2 / (2 - range->least));
-  if (fewest < 2 || fewest != std::floor(2 / (2 - range->most))) return std::nullopt;
+  if (!range || test.pattern != "all_reduce" || range->max >= 2) return std::nullopt;
+  const double fewest = std::ceil(2 / (2 - range->min));
+  if (fewest < 2 || fewest != std::floor(2 / (2 - range->max))) return std::nullopt;
   return std::llround(fewest);
 }
 
@@ -136,11 +136,11 @@ void check_ranks(const LoggedTest& test, const CollectiveSweep& source, HostId g
   // A table may have been pasted under the Rank lines of a slightly larger run.
   const double slack = sweep.ranks == ranks ? 0.01 : 0;
   if (const auto& range = sweep.bus_factor;
-      range && (factor < range->least || factor > range->most + slack)) {
+      range && (factor < range->min || factor > range->max + slack)) {
     throw InputError(
         sweep.origin,
         fmt::format("its busbw is {:.4f} times its algbw, but {} has {:.4f}",
-                    (range->least + range->most) / 2, test.description, factor),
+                    (range->min + range->max) / 2, test.description, factor),
         fmt::format("set {} and {} to those measured", test.key("pattern"), test.key("ranks")));
   }
   std::set<HostId> servers;

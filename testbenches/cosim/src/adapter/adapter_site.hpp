@@ -6,8 +6,8 @@
 
 #include <weft/hca/host_adapter.hpp>
 
-#include "landed_memory.hpp"
 #include "queue_pair_list.hpp"
+#include "sparse_memory.hpp"
 
 namespace weft {
 
@@ -21,7 +21,7 @@ struct AdapterSite {
   std::function<HostAdapter&(HostId)> adapter_of{};
   std::function<bool(HostId)> is_rtl{};
   std::function<SourceId()> begin_source{};
-  std::map<HostId, LandedMemory> memories{};
+  std::map<HostId, SparseMemory> memories{};
 
   /// Returns the listed queue pair that a frame from the design belongs to, or null if the table
   /// lists no queue pairs. Throws TransportBreach if it lists some and none matches.

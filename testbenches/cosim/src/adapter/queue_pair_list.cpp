@@ -60,7 +60,7 @@ std::vector<ListedQueuePair> listed_queue_pairs(const RtlTable& table, const Top
     pair.key = find(kOwnKey);
     pair.address = static_cast<std::uint64_t>(settings.get(kOwnAddress, names));
     pair.peer_key = find(kPeerKey);
-    pair.peer = table.blaming("queue_pairs." + place + ".peer", [&] {
+    pair.peer = table.with_errors_at("queue_pairs." + place + ".peer", [&] {
       const NodeId peer = device_named(topology, settings.get(kPairPeer, names));
       if (topology.is_host(peer) && peer != host) return peer;
       throw ValueError("the design cannot be connected to " + topology.node(peer).name,

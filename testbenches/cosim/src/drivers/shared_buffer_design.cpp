@@ -13,7 +13,7 @@ namespace weft::shared_buffer {
 namespace {
 
 constexpr Bytes kBeatBytes = 64;
-constexpr std::int64_t kMostLevels = 256;
+constexpr std::int64_t kMaxLevels = 256;
 const char* const kPreset = R"(set switch.preset = "rtl_ethernet")";
 
 const PresetEntry kRtlEthernet(
@@ -166,8 +166,8 @@ void check_policies(const Instance& rtl, const Settings& settings) {
           "cannot route by " + excerpt(routing.policy),
           "set switch.routing.policy to adaptive, ecmp, spray or static");
   if (routing.policy == "adaptive") {
-    require(routing.levels <= kMostLevels && routing.sample_period_ps == 0,
-            fmt::format("tells {} levels of load apart, and sees them at once", kMostLevels),
+    require(routing.levels <= kMaxLevels && routing.sample_period_ps == 0,
+            fmt::format("tells {} levels of load apart, and sees them at once", kMaxLevels),
             "lower switch.routing.levels, and set switch.routing.sample_period = \"0ns\"");
     require(routing.level_bytes % rtl.cell_bytes == 0 &&
                 is_power_of_two(routing.level_bytes / rtl.cell_bytes) &&

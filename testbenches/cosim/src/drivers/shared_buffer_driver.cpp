@@ -57,14 +57,14 @@ std::optional<std::string> warn_of_rate(const Instance& rtl) {
   const Framing& framing = rtl.plan.link.framing;
   const double wire_bits =
       8 * static_cast<double>(count_of(framing.smallest_frame_bytes() + framing.gap_bytes()));
-  double packets_a_cycle = 0;
+  double packets_per_cycle = 0;
   double fastest = 0;
   for (PortId port = 0; port < rtl.linked_ports(); ++port) {
     const double of_port = ratio(count_of(rtl.rate_of(port)), count_of(rtl.clock)) / wire_bits;
-    packets_a_cycle += of_port;
+    packets_per_cycle += of_port;
     fastest = std::max(fastest, of_port);
   }
-  const double load = std::max(packets_a_cycle, fastest * count_of(kChoiceCycles));
+  const double load = std::max(packets_per_cycle, fastest * count_of(kChoiceCycles));
   if (load <= 1) return std::nullopt;
   return fmt::format(
       "with the smallest frames, its links can bring {:.2g} times what the RTL "

@@ -40,9 +40,9 @@ bool ForwardingDevice::begin_input(const FramePtr& frame, Picoseconds now) {
 }
 
 void ForwardingDevice::on_verdict(PortId id, unsigned code) {
-  const auto fail = [&](const char* fault) {
+  const auto fail = [&](const char* problem) {
     rtl_.fail(fmt::format("{} gave verdict {} {}", unit_.design.ports[id].verdict->valid.name(),
-                          code, fault));
+                          code, problem));
   };
   if (awaiting_verdict_[id].empty()) return fail("when no frame was waiting for one");
   const FramePtr frame = awaiting_verdict_[id].front().lock();

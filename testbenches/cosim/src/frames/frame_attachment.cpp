@@ -200,7 +200,7 @@ void FrameAttachment::report(Result& result) const {
     result.findings.push_back(
         {"warning", table_.key("vectors"),
          fmt::format("they end at cycle {}, having reached {}",
-                     with_commas(unit.vectors->last_cycle()), format_size(VectorLog::kMostBytes))});
+                     with_commas(unit.vectors->last_cycle()), format_size(VectorLog::kMaxBytes))});
   }
 }
 

@@ -171,19 +171,19 @@ void FrameDevice::on_abort(PortId id, Slot slot) {
   const FramePtr frame = ports_[id].latest.lock();
   if (!frame) return;
   frame->packet.is_corrupt = true;
-  if (frame == passed_by_) ports_.front().transmitter->spoil_last(now);
+  if (frame == last_bypassed_) ports_.front().transmitter->corrupt_last(now);
 }
 
 void FrameDevice::serve_links(Picoseconds now) {
   for (PortId id = 0; id < port_count(); ++id) {
-    if (!ports_[id].driver) pass_by(ports_[id], now);
+    if (!ports_[id].driver) bypass(ports_[id], now);
   }
   for (PortId id = 0; id < port_count(); ++id) ports_[id].transmitter->transmit(now);
 }
 
 /// Handles the packets at a port that has no input stream. In a link, they bypass the design. At an
 /// adapter that only sends, they are discarded.
-void FrameDevice::pass_by(FramePort& from, Picoseconds now) {
+void FrameDevice::bypass(FramePort& from, Picoseconds now) {
   TransmitMac& exit = *ports_.front().transmitter;
   const bool is_relayed = from.id != 0;
   for (;;) {
@@ -193,7 +193,7 @@ void FrameDevice::pass_by(FramePort& from, Picoseconds now) {
     from.receiver->release(*frame);
     if (is_relayed) {
       exit.push(std::move(frame->packet), frame->lane);
-      passed_by_ = frame;
+      last_bypassed_ = frame;
     } else {
       consume();
     }
@@ -217,13 +217,13 @@ void FrameDevice::restart_clock(Picoseconds now) {
   if (rtl_.design().may_skip_idle) rtl_.skip_to(now + reset_ps_);
   while (next_edge_ps() < now && !rtl_.has_failed()) run_edge();
   is_clocked_ = !rtl_.has_failed();
-  if (unit_.design.registers) tend_registers(*unit_.design.registers);
+  if (unit_.design.registers) update_registers(*unit_.design.registers);
   note_progress();
 }
 
 void FrameDevice::review() {
   edges_to_review_ = kEdgesBetweenReviews;
-  if (unit_.design.registers) tend_registers(*unit_.design.registers);
+  if (unit_.design.registers) update_registers(*unit_.design.registers);
   const bool is_idle = !has_work();
   if (is_idle || is_held_up()) note_progress();
   for (PortId id = 0; id < port_count(); ++id) {
@@ -232,7 +232,7 @@ void FrameDevice::review() {
       unit_.totals.last_held_up_cycle = rtl_.cycle();
   }
   unit_.totals.silent_cycles = rtl_.cycle() - progress_cycle_;
-  if (unit_.totals.silent_cycles >= unit_.options.patience_cycles) lose_patience();
+  if (unit_.totals.silent_cycles >= unit_.options.patience_cycles) report_timeout();
 
   if (!is_idle || may_send()) return;
   // Pauses keep the clock running. A MAC in the RTL must count down the pauses that it has
@@ -259,7 +259,7 @@ bool FrameDevice::is_held_up() const {
   });
 }
 
-void FrameDevice::lose_patience() {
+void FrameDevice::report_timeout() {
   const std::int64_t long_ago = progress_cycle_ + unit_.options.patience_cycles / 2;
   for (const FramePort& at : ports_) {
     const DesignPort& pins = unit_.design.ports[at.id];
@@ -276,8 +276,8 @@ void FrameDevice::lose_patience() {
   note_progress();
 }
 
-void FrameDevice::stall(const std::string& fault) {
-  std::string message = fault;
+void FrameDevice::stall(const std::string& problem) {
+  std::string message = problem;
   message.replace(message.find("{}"), 2, counted(unit_.options.patience_cycles, "cycle"));
   rtl_.stall(message + ", though its links were free; raise patience if it needs longer");
 }

@@ -35,7 +35,7 @@ class FrameDevice : public Device {
   virtual void on_verdict(PortId /*port*/, unsigned /*code*/) {}
   /// Lets a derived class write registers. Called every few edges while the clock runs, and when
   /// the clock restarts.
-  virtual void tend_registers(RegisterBus& /*bus*/) {}
+  virtual void update_registers(RegisterBus& /*bus*/) {}
   /// Called when a frame's headers have come out. Returns its packet, if the packet may start on
   /// the link at once.
   virtual std::optional<Packet> foresee(PortId /*port*/, const Octets& /*headers*/) { return {}; }
@@ -59,7 +59,7 @@ class FrameDevice : public Device {
   void drop(PortId id, const Packet& packet, DropCause cause);
   void consume();
   /// Ends the run as a stall. The `{}` in `problem` is replaced by the number of cycles.
-  void stall(const std::string& fault);
+  void stall(const std::string& problem);
 
   FrameUnit& unit_;
   RtlInstance& rtl_;
@@ -77,7 +77,7 @@ class FrameDevice : public Device {
   void admit(FramePort& at, const FramePtr& frame, Picoseconds now);
   void on_abort(PortId id, Slot slot) override;
   void serve_links(Picoseconds now);
-  void pass_by(FramePort& from, Picoseconds now);
+  void bypass(FramePort& from, Picoseconds now);
 
   // The clock.
   Picoseconds next_edge_ps() const { return rtl_.next_edge_ps() - reset_ps_; }
@@ -86,7 +86,7 @@ class FrameDevice : public Device {
   void review();
   bool has_work() const;
   bool is_held_up() const;
-  void lose_patience();
+  void report_timeout();
 
   // The pins.
   void drive_pins(ClockMask rising, Picoseconds now);
@@ -104,7 +104,7 @@ class FrameDevice : public Device {
   void send(FramePort& at, Packet packet);
 
   std::deque<FramePort> ports_;
-  FramePtr passed_by_;  ///< the last packet that bypassed the design
+  FramePtr last_bypassed_;  ///< the last packet that bypassed the design
   std::size_t header_bytes_;
   Picoseconds reset_ps_ = 0;  ///< the RTL's own time when the fabric's is 0
   Picoseconds scheduled_edge_ps_ = 0;

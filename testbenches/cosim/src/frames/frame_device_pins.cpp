@@ -187,7 +187,7 @@ bool FrameDevice::pass_pause_frame(FramePort& at) {
 /// Checks a frame that started on the link when only its headers were out. It is aborted if it
 /// turns out to be bad. If it fell behind the link, later frames are stored first.
 void FrameDevice::check_cut_through(FramePort& at, const Departure& departure, Picoseconds now) {
-  if (!departure.packet) at.transmitter->spoil_last(scheduler().now());
+  if (!departure.packet) at.transmitter->corrupt_last(scheduler().now());
   const StreamPins& pins = *unit_.design.ports[at.id].output;
   const Picoseconds tail_ps = at.transmitter->last_tail_ps();
   if (now - Clock(rtl_.frequency(pins.clock)).time_of(1) <= tail_ps) return;

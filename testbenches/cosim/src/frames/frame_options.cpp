@@ -94,10 +94,10 @@ void read_registers(const RtlTable& table, FrameOptions& options) {
                                   "add one to SwitchDrivers, or remove the key"});
   }
   if (const auto text = table.find(kRegisters))
-    options.register_writes = table.blaming("registers", [&] { return writes_in(*text); });
+    options.register_writes = table.with_errors_at("registers", [&] { return writes_in(*text); });
   for (const std::string& name : table.settings().names_in(table.key("counters"))) {
     options.counters.push_back(
-        {name, table.blaming("counters." + name, [&] {
+        {name, table.with_errors_at("counters." + name, [&] {
            return number_from_text(table.settings().get(kCounterRegister, {table.name(), name}));
          })});
   }
@@ -132,7 +132,7 @@ FrameOptions FrameOptions::from(const RtlTable& table) {
   FrameOptions options;
   if (const auto words = table.find(kAllow))
     options.allowed =
-        table.blaming("allow", [&] { return allowances_in(*words, table.design().block); });
+        table.with_errors_at("allow", [&] { return allowances_in(*words, table.design().block); });
   options.patience_cycles = table.get(kPatience);
   const std::string store = table.get(kStore);
   options.stores_input = store == "input" || store == "both";

@@ -65,7 +65,7 @@ Octets octets_for(const InboundFrame& inbound, const Framing& framing, const Tra
 
 std::variant<RdmaFrame, Malformed> decode_packet(const Framing& framing, const Octets& octets) {
   auto decoded = decode(framing.protocol, octets);
-  if (const auto* fault = std::get_if<Malformed>(&decoded)) return *fault;
+  if (const auto* defect = std::get_if<Malformed>(&decoded)) return *defect;
   if (auto* frame = std::get_if<RdmaFrame>(&std::get<WireFrame>(decoded))) return std::move(*frame);
   return Malformed{"it is a flow-control packet, which is the transactor's to send"};
 }

@@ -199,7 +199,7 @@ FrameScoreboard::Inside::iterator FrameScoreboard::find_changed(PortId port,
   if (!is_damaged && has_headers) return by_headers;
 
   auto best = by_headers;
-  std::size_t least = has_headers ? distance_to(best->second) : out.octets.size() / 2;
+  std::size_t min_distance = has_headers ? distance_to(best->second) : out.octets.size() / 2;
   auto entry = inside_.begin();
   for (int tried = 0; entry != inside_.end() && tried < kFramesCompared; ++entry) {
     const InboundFrame& in = *entry->second.frame;
@@ -215,8 +215,8 @@ FrameScoreboard::Inside::iterator FrameScoreboard::find_changed(PortId port,
       continue;
     }
     ++tried;
-    if (const std::size_t distance = distance_to(entry->second); distance < least) {
-      least = distance;
+    if (const std::size_t distance = distance_to(entry->second); distance < min_distance) {
+      min_distance = distance;
       best = entry;
     }
   }
@@ -249,13 +249,13 @@ Departure FrameScoreboard::judge_bytes(const InboundFrame& in, PortId port,
   if (unit_.wire.encode) return judge_undecodable(in, port, out.octets);
 
   const auto decoded = decode_packet(link_.framing, out.octets);
-  const auto* fault = std::get_if<Malformed>(&decoded);
+  const auto* defect = std::get_if<Malformed>(&decoded);
   if (!allowed_.change) {
     std::string change = describe_change(in, out.octets);
-    if (change.empty() && fault != nullptr) change = fault->reason;
+    if (change.empty() && defect != nullptr) change = defect->reason;
     if (!change.empty()) breach(port, "has " + describe(in) + ", but " + change, "change");
   }
-  if (fault != nullptr) return Departure::malformed(fault->reason, false);
+  if (defect != nullptr) return Departure::malformed(defect->reason, false);
   return as_changed(in, std::get<RdmaFrame>(decoded));
 }
 
@@ -353,11 +353,11 @@ Departure FrameScoreboard::as_copy(const Past& past, PortId port, const Outbound
 Departure FrameScoreboard::as_made(const OutboundBytes& out) {
   if (out.is_bad) return Departure::dropped(DropCause::kLinkLoss, true);
   const auto decoded = decode_packet(link_.framing, out.octets);
-  if (const auto* fault = std::get_if<Malformed>(&decoded))
-    return Departure::malformed(fault->reason, true);
+  if (const auto* defect = std::get_if<Malformed>(&decoded))
+    return Departure::malformed(defect->reason, true);
   auto read = packet_from(std::get<RdmaFrame>(decoded), link_, unit_.hosts, payloads_);
-  if (const auto* fault = std::get_if<Malformed>(&read))
-    return Departure::malformed(fault->reason, true);
+  if (const auto* defect = std::get_if<Malformed>(&read))
+    return Departure::malformed(defect->reason, true);
   std::get<Packet>(read).sent_ps = out.head_ps;
   return Departure::sent(std::get<Packet>(std::move(read)), true);
 }
@@ -435,9 +435,9 @@ const char* FrameScoreboard::flooding_word() const {
   return unit_.design.rtl.design().block == "switch" ? "flooding" : nullptr;
 }
 
-void FrameScoreboard::breach(PortId port, const std::string& fault, const char* allowance) {
+void FrameScoreboard::breach(PortId port, const std::string& problem, const char* allowance) {
   unit_.design.rtl.fail(
-      unit_.design.ports[port].output->data().name() + " " + fault +
+      unit_.design.ports[port].output->data().name() + " " + problem +
       (allowance == nullptr ? "" : fmt::format(R"(; if that is meant, allow "{}")", allowance)));
 }
 

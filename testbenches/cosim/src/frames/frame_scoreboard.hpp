@@ -100,7 +100,7 @@ class FrameScoreboard {
   /// that.
   const char* flooding_word() const;
   /// Fails the instance. `allowance` is the `allow` word that would permit the problem, or null.
-  void breach(PortId port, const std::string& fault, const char* allowance);
+  void breach(PortId port, const std::string& problem, const char* allowance);
 
   FrameUnit& unit_;
   const Allowances& allowed_;

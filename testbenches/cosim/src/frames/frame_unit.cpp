@@ -21,10 +21,10 @@ void FrameUnit::plan_registers(const RouteTable* routes) {
     counters = driver->counters();
     for (const CounterRegister& counter : counters) design.registers->check_read(counter.address);
   }
-  table.blaming("registers", [&] { add(options.register_writes); });
+  table.with_errors_at("registers", [&] { add(options.register_writes); });
   for (const CounterRegister& counter : options.counters) {
-    table.blaming("counters." + counter.name,
-                  [&] { design.registers->check_read(counter.address); });
+    table.with_errors_at("counters." + counter.name,
+                         [&] { design.registers->check_read(counter.address); });
     counters.push_back(counter);
   }
 }

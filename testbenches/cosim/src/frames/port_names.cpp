@@ -206,7 +206,7 @@ std::size_t PortNames::clock_of(const std::string& stream, Pin::Direction direct
   const std::vector<std::string> words =
       split(stream + (direction == Pin::kInput ? "_in_w_wr_write" : "_out_r_rd_read"), '_');
   std::optional<std::size_t> best;
-  std::size_t most_words = 0;
+  std::size_t max_words = 0;
   for (const Named& named : pins_) {
     std::smatch parts;
     const auto place = rtl_.find_clock(named.pin.name());
@@ -217,9 +217,9 @@ std::size_t PortNames::clock_of(const std::string& stream, Pin::Direction direct
     const bool fits = std::all_of(own.begin(), own.end(), [&](const std::string& word) {
       return std::count(words.begin(), words.end(), word) != 0;
     });
-    if (!fits || (best && own.size() <= most_words)) continue;
+    if (!fits || (best && own.size() <= max_words)) continue;
     best = place;
-    most_words = own.size();
+    max_words = own.size();
   }
   for (std::size_t clock = 1; !best && clock < rtl_.clock_count(); ++clock) {
     if (rtl_.frequency(clock) == rtl_.frequency()) continue;

@@ -23,7 +23,7 @@ void TransmitMac::push(Packet packet, Lane lane) {
   lanes_[lane].push_back(std::move(packet));
 }
 
-void TransmitMac::spoil_last(Picoseconds now) {
+void TransmitMac::corrupt_last(Picoseconds now) {
   if (last_lane_ != kNoLane) {
     lanes_[last_lane_].back().is_corrupt = true;
   } else if (last_tail_ps_ != kNever && now < last_tail_ps_) {

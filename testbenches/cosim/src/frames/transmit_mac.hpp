@@ -22,7 +22,7 @@ class TransmitMac {
   void push(Packet packet, Lane lane);
   void push(const PauseFrame& pause) { pauses_.push_back(pause); }
   /// Marks the last pushed packet as corrupt, or aborts it if it is already on the link.
-  void spoil_last(Picoseconds now);
+  void corrupt_last(Picoseconds now);
   /// When the tail of the last pushed packet leaves the port; kNever if that packet has not
   /// started.
   Picoseconds last_tail_ps() const { return last_tail_ps_; }

@@ -25,7 +25,7 @@ constexpr std::array<std::uint8_t, 8> kPreamble{
 constexpr std::int64_t kStartAlignment = 4;
 constexpr std::int64_t kMeanGapBytes = 12;
 /// The minimum gap that a receiver must accept, including the terminate character.
-constexpr std::int64_t kLeastGapBytes = 5;
+constexpr std::int64_t kMinGapBytes = 5;
 
 /// Puts frames on an XGMII input. A byte's place is its index in the stream. A frame starts at the
 /// first aligned place at or after its exact place. So gaps are 9 to 15 bytes, and the stream keeps
@@ -120,9 +120,9 @@ class XgmiiMonitor final : public StreamMonitor {
       is_ordered_set_ = is_control && character == kSequenceCharacter;
     if (is_control && character == kStartCharacter) {
       if (lane % kStartAlignment != 0) return refuse(lane, "starts a frame, as only 0 and 4 may");
-      if (gap_bytes_ < kLeastGapBytes)
+      if (gap_bytes_ < kMinGapBytes)
         return refuse(lane, fmt::format("starts a frame after a gap of {} B, and the least is {}",
-                                        gap_bytes_, kLeastGapBytes));
+                                        gap_bytes_, kMinGapBytes));
       begin_frame(now + period_ps_ * lane / kLanes, rtl_.cycle() + 1);
       preamble_bytes_ = 1;
       return;
@@ -158,9 +158,9 @@ class XgmiiMonitor final : public StreamMonitor {
     }
   }
 
-  void refuse(int lane, const std::string& fault) {
+  void refuse(int lane, const std::string& problem) {
     rtl_.fail(fmt::format("lane {} of {} and {} {}", lane, pins_.data.name(), pins_.control.name(),
-                          fault));
+                          problem));
   }
 
   RtlInstance& rtl_;

@@ -62,7 +62,7 @@ VectorLog::VectorLog(const FrameDesign& design)
 }
 
 void VectorLog::note_edge() {
-  is_full_ = text_bytes_ >= kMostBytes;
+  is_full_ = text_bytes_ >= kMaxBytes;
   if (is_full_ || has_noted_failure_) return;
   end_ps_ = rtl_.next_edge_ps();
   last_cycle_ = rtl_.next_edge(0);

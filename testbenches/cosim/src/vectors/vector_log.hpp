@@ -14,7 +14,7 @@ namespace weft {
 class VectorLog {
  public:
   /// The log stops when its text has reached this size.
-  static constexpr Bytes kMostBytes = Bytes{256} << 20;
+  static constexpr Bytes kMaxBytes = Bytes{256} << 20;
 
   /// A group of inputs that change together. Each line of `text` has the number of an edge of their
   /// clock, and their values.

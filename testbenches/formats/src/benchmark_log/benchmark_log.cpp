@@ -33,8 +33,8 @@ std::vector<MeasuredSweep> read_benchmark_log(LineReader lines) {
     if (words.empty()) continue;
     try {
       for (const auto& parser : parsers) parser->read(lines.line(), words, lines.origin());
-    } catch (const ValueError& fault) {
-      throw fault.at(lines.origin());
+    } catch (const ValueError& error) {
+      throw error.at(lines.origin());
     }
   }
   std::vector<MeasuredSweep> sweeps;
@@ -53,8 +53,8 @@ std::vector<MeasuredSweep> read_benchmark_log(LineReader lines) {
 std::vector<MeasuredSweep> read_benchmark_log(const std::string& path) {
   try {
     return read_benchmark_log(LineReader(path, LineReader::Bounds{}));
-  } catch (const ValueError& fault) {
-    throw fault.at({});
+  } catch (const ValueError& error) {
+    throw error.at({});
   }
 }
 

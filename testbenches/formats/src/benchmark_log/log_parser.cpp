@@ -51,7 +51,7 @@ void note_bus_factor(MeasuredSweep& sweep, Printed busbw, Printed algbw) {
   const MeasuredSweep::Range range{(busbw.value - busbw.rounding) / (algbw.value + algbw.rounding),
                                    (busbw.value + busbw.rounding) / (algbw.value - algbw.rounding)};
   const auto& known = sweep.bus_factor;
-  if (!known || range.most - range.least < known->most - known->least) sweep.bus_factor = range;
+  if (!known || range.max - range.min < known->max - known->min) sweep.bus_factor = range;
 }
 
 }  // namespace weft::benchmark_log

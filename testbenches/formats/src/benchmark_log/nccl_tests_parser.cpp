@@ -32,7 +32,7 @@ constexpr const char* kKnownTests =
     "measure all_reduce, all_gather, reduce_scatter, alltoall or broadcast";
 
 /// A time below this is printed with a decimal point, so a whole number below it must be the root.
-constexpr std::int64_t kLeastWholeTimeUs = 10'000;
+constexpr std::int64_t kMinWholeTimeUs = 10'000;
 constexpr std::int64_t kMaxRanksListed = 1 << 20;
 
 /// Returns the word that is `distance` words after `name`, or "".
@@ -124,7 +124,7 @@ class TestRun {
     const auto word = [&] { return place < words.size() ? words[place] : std::string(); };
     open_row_->reduces = kReducingOperators.count(word()) != 0;
     if (open_row_->reduces || word() == "none") ++place;
-    open_row_->has_root = count_in(word()).value_or(kLeastWholeTimeUs) < kLeastWholeTimeUs;
+    open_row_->has_root = count_in(word()).value_or(kMinWholeTimeUs) < kMinWholeTimeUs;
     return open_row_->has_root || word() == "-1" ? place + 1 : place;
   }
 
@@ -180,7 +180,7 @@ class TestRun {
     if (blocks > 1) {
       sweep_.ranks = blocks;
       sweep_.bus_factor.reset();
-    } else if (listed > 0 && (!factor || factor->least <= 2 * ratio(listed - 1, listed) ||
+    } else if (listed > 0 && (!factor || factor->min <= 2 * ratio(listed - 1, listed) ||
                               sweep_.patterns.front() != "all_reduce")) {
       sweep_.ranks = listed;
     }

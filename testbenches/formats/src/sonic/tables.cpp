@@ -82,13 +82,12 @@ std::string SonicRow::read(const std::string& field) const {
   return texts_.at(field);
 }
 
-std::int64_t SonicRow::number(const std::string& field, std::int64_t least,
-                              std::int64_t most) const {
-  if (!has(field) && least <= 0) return 0;
+std::int64_t SonicRow::number(const std::string& field, std::int64_t min, std::int64_t max) const {
+  if (!has(field) && min <= 0) return 0;
   const std::string remedy =
-      fmt::format("give {} as a whole number from {} to {}", field, least, most);
+      fmt::format("give {} as a whole number from {} to {}", field, min, max);
   try {
-    if (const std::int64_t number = parse_integer(read(field)); number >= least && number <= most)
+    if (const std::int64_t number = parse_integer(read(field)); number >= min && number <= max)
       return number;
   } catch (const ValueError&) {
     throw ValueError(fmt::format("{} is {}", field, excerpt(read(field))), remedy);

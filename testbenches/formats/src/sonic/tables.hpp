@@ -19,8 +19,8 @@ class SonicRow {
 
   /// Returns the field as a whole number. Throws ValueError if it is out of range. An absent field
   /// is 0, if the range allows that.
-  std::int64_t number(const std::string& field, std::int64_t least = 0,
-                      std::int64_t most = std::int64_t{1} << 40) const;
+  std::int64_t number(const std::string& field, std::int64_t min = 0,
+                      std::int64_t max = std::int64_t{1} << 40) const;
 
   bool is_used() const { return !read_.empty(); }
   const std::set<std::string>& read_fields() const { return read_; }

@@ -14,10 +14,10 @@ class Votes {
   bool is_split() const { return counts_.size() > 1; }
 
   std::optional<Value> winner() const {
-    const auto most =
+    const auto top =
         std::max_element(counts_.begin(), counts_.end(),
                          [](const auto& a, const auto& b) { return a.second < b.second; });
-    return counts_.empty() ? std::nullopt : std::optional(most->first);
+    return counts_.empty() ? std::nullopt : std::optional(top->first);
   }
 
  private:

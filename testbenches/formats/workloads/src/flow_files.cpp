@@ -52,8 +52,8 @@ void check_flow(const Message& message, const RowReader& rows, const TrafficCont
   }
   try {
     fabric.check(message);
-  } catch (const ValueError& fault) {
-    throw fault.at(rows.origin());
+  } catch (const ValueError& error) {
+    throw error.at(rows.origin());
   }
 }
 

@@ -100,9 +100,9 @@ class Parser {
                    "write statements such as \"l1: send 8b to 1 tag 0\"");
   }
 
-  std::int64_t number(const std::string& meaning, std::int64_t least, std::int64_t most) {
+  std::int64_t number(const std::string& meaning, std::int64_t min, std::int64_t max) {
     take();
-    return rows_.integer(field_ - 1, meaning, least, most);
+    return rows_.integer(field_ - 1, meaning, min, max);
   }
 
   Bytes size() {
@@ -156,17 +156,17 @@ class Parser {
                                                      : GoalSchedule::Operation::Kind::kSend,
                                       rank};
     operation.line = origin.line;
-    const std::int64_t least = receives ? GoalSchedule::kAny : 0;
+    const std::int64_t min = receives ? GoalSchedule::kAny : 0;
     if (operation.kind == GoalSchedule::Operation::Kind::kCompute) {
       operation.amount = number("time", 0, kMaxComputeNs);
     } else {
       operation.amount = size();
       expect(receives ? "from" : "to");
-      operation.peer = number("rank", least, schedule_.ranks - 1);
+      operation.peer = number("rank", min, schedule_.ranks - 1);
     }
     while (true) {
       if (accept("tag")) {
-        operation.tag = number("tag", least, kLargestTag);
+        operation.tag = number("tag", min, kLargestTag);
       } else if (accept("cpu")) {
         operation.cpu = number("cpu", 0, 65'535);
       } else if (accept("nic")) {

@@ -8,7 +8,7 @@ class Triggers {
  public:
   explicit Triggers(const HtsimMatrix& matrix) : matrix_(matrix) {}
 
-  std::vector<std::size_t> set_off(std::int64_t id) {
+  std::vector<std::size_t> fire(std::int64_t id) {
     if (id == 0) return {};
     const HtsimMatrix::Trigger& trigger = matrix_.triggers.at(id);
     const std::int64_t times = ++times_[id];
@@ -36,7 +36,7 @@ void check_all_start(const HtsimMatrix& matrix) {
     const HtsimMatrix::Connection& connection = matrix.connections[started[done]];
     starts[started[done]] = true;
     for (const std::int64_t id : {connection.send_done_trigger, connection.recv_done_trigger}) {
-      for (const std::size_t target : triggers.set_off(id)) started.push_back(target);
+      for (const std::size_t target : triggers.fire(id)) started.push_back(target);
     }
   }
   for (std::size_t index = 0; index < starts.size(); ++index) {
@@ -77,19 +77,19 @@ class MatrixSource final : public ListSource {
 
   void on_finished(const Message& message, bool completed, Picoseconds /*now*/,
                    std::vector<Message>& answers) override {
-    if (completed) set_off(matrix_.connections[message.tag].send_done_trigger, answers);
+    if (completed) fire(matrix_.connections[message.tag].send_done_trigger, answers);
   }
 
   void on_received(const Message& message, Picoseconds /*now*/,
                    std::vector<Message>& answers) override {
-    set_off(matrix_.connections[message.tag].recv_done_trigger, answers);
+    fire(matrix_.connections[message.tag].recv_done_trigger, answers);
   }
 
   const HtsimMatrix& matrix() const { return matrix_; }
 
  private:
-  void set_off(std::int64_t id, std::vector<Message>& answers) {
-    for (const std::size_t target : triggers_.set_off(id))
+  void fire(std::int64_t id, std::vector<Message>& answers) {
+    for (const std::size_t target : triggers_.fire(id))
       answers.push_back(matrix_.connections[target].message);
   }
 

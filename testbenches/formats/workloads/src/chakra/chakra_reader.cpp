@@ -56,8 +56,8 @@ void ChakraReader::read(const std::string& path, Rank rank, Rank copies) {
   try {
     check_chakra_metadata(records.record());
     while (records.next()) add_node(file, decode_chakra_node(records.record()));
-  } catch (const ValueError& fault) {
-    throw records.error(fault);
+  } catch (const ValueError& error) {
+    throw records.error(error);
   }
   link_nodes(file);
   trace_.graphs.push_back(std::move(file.graph));
@@ -88,8 +88,8 @@ void ChakraReader::add_node(File& file, const ChakraNode& given) {
     } else {
       set_transfer(file, given, node);
     }
-  } catch (const ValueError& fault) {
-    throw fault.at({file.graph.file}, trace_.label_of(node));
+  } catch (const ValueError& error) {
+    throw error.at({file.graph.file}, trace_.label_of(node));
   }
 
   const bool is_on_cpu = given.is_cpu_op.value_or(0) != 0;

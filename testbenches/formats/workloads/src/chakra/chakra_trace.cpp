@@ -120,8 +120,8 @@ std::unique_ptr<Source> make_chakra_source(const SourceContext& context, const s
   try {
     if (const auto groups = settings.find(kGroupFile, context.names))
       read_group_file(*groups, trace.groups);
-  } catch (const ValueError& fault) {
-    throw settings.error(kGroupFile, fault, context.names);
+  } catch (const ValueError& error) {
+    throw settings.error(kGroupFile, error, context.names);
   }
   const ChakraOptions how = chakra_options_of(context);
   ChakraReader reader(trace, how);

@@ -31,8 +31,8 @@ void read_group_file(const std::string& path, ProcessGroups& groups) {
     if (!lists.is_object())
       throw ValueError("the file is not a JSON object", R"(write { "1": [0, 1], "2": [2, 3] })");
     for (const auto& [name, list] : lists.items()) groups.define(name, ranks_in(list, name));
-  } catch (const ValueError& fault) {
-    throw fault.at({path});
+  } catch (const ValueError& error) {
+    throw error.at({path});
   }
 }
 

@@ -59,8 +59,8 @@ bool RecordReader::next() {
   return true;
 }
 
-InputError RecordReader::error(const ValueError& fault) const {
-  return fault.at({path_}, fmt::format("record {}, at byte {}", number_, start_bytes_));
+InputError RecordReader::error(const ValueError& cause) const {
+  return cause.at({path_}, fmt::format("record {}, at byte {}", number_, start_bytes_));
 }
 
 std::size_t RecordReader::read(char* into, std::size_t bytes) {

@@ -21,7 +21,7 @@ class RecordReader {
 
   /// Returns an error that gives the record's number, counted from 1, and its offset in the
   /// uncompressed data.
-  InputError error(const ValueError& fault) const;
+  InputError error(const ValueError& cause) const;
 
  private:
   /// Returns the number of bytes read, which is less than `bytes` only at the end of the file.

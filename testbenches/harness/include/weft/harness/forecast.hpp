@@ -76,8 +76,8 @@ class RunGauge {
   Picoseconds stop_ps_;
   std::optional<std::int64_t> planned_flows_ = 0;
   // Work is counted in full packets. Work that cannot be predicted is not counted.
-  double work_a_byte_ = 0;
-  double work_a_flow_ = 0;
+  double work_per_byte_ = 0;
+  double work_per_flow_ = 0;
   double planned_work_ = 0;
 };
 

@@ -27,14 +27,14 @@ class Stepper {
   void run_until(Picoseconds until_ps);
 
  private:
-  struct Appointment {
+  struct DueProbe {
     Probe* probe;
     Picoseconds time_ps;
   };
 
   EventWheel& wheel_;
   Lead lead_;
-  std::vector<Appointment> appointments_;
+  std::vector<DueProbe> probes_;
 };
 
 }  // namespace weft

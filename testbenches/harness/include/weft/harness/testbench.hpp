@@ -103,7 +103,7 @@ class Testbench final : public sc_core::sc_module, public ReleasedMembers<Testbe
 
   std::vector<std::unique_ptr<Extension>> make_amending_extensions();
   void check_whether_over();
-  void tell_of(const Flow& flow);
+  void notify_flow(const Flow& flow);
 
   RunPlan plan_;
   std::vector<std::unique_ptr<Extension>> extensions_{make_amending_extensions()};

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-class ConnectionBook;
+class ConnectionTracker;
 class PacketTracker;
 
 /// Records the packets of chosen flows, stage by stage, and what delayed them. Recording changes no
@@ -41,7 +41,7 @@ class JourneyRecorder {
   Bytes delivered_bytes(const Flow& flow) const;
 
  private:
-  std::unique_ptr<ConnectionBook> connections_;
+  std::unique_ptr<ConnectionTracker> connections_;
   std::unique_ptr<PacketTracker> tracker_;
 };
 

@@ -30,8 +30,8 @@ struct MeasuredSweep {
   };
 
   struct Range {
-    double least = 0;
-    double most = 0;
+    double min = 0;
+    double max = 0;
   };
 
   /// "nccl-tests", "perftest" or "csv".

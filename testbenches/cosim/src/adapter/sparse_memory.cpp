@@ -1,4 +1,4 @@
-#include "landed_memory.hpp"
+#include "sparse_memory.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -8,11 +8,11 @@
 namespace weft {
 namespace {
 
-constexpr std::uint64_t kHexBytesALine = 32;
+constexpr std::uint64_t kHexBytesPerLine = 32;
 
 }  // namespace
 
-void LandedMemory::read(const Segment& from, std::uint8_t* data) {
+void SparseMemory::read(const Segment& from, std::uint8_t* data) {
   for (std::uint64_t done = 0, count = 0; done < static_cast<std::uint64_t>(from.bytes);
        done += count) {
     const std::uint64_t at = (from.address + done) % kPageBytes;
@@ -25,14 +25,14 @@ void LandedMemory::read(const Segment& from, std::uint8_t* data) {
   }
 }
 
-void LandedMemory::write(const Segment& to, const std::uint8_t* data) {
+void SparseMemory::write(const Segment& to, const std::uint8_t* data) {
   landed_bytes_ += to.bytes;
   for (std::uint64_t done = 0, count = 0; done < static_cast<std::uint64_t>(to.bytes);
        done += count) {
     const std::uint64_t number = (to.address + done) / kPageBytes;
     const std::uint64_t at = (to.address + done) % kPageBytes;
     count = std::min(kPageBytes - at, static_cast<std::uint64_t>(to.bytes) - done);
-    if (pages_.size() == kMostPages && pages_.count(number) == 0) {
+    if (pages_.size() == kMaxPages && pages_.count(number) == 0) {
       has_overflowed_ = true;
       continue;
     }
@@ -42,7 +42,7 @@ void LandedMemory::write(const Segment& to, const std::uint8_t* data) {
   }
 }
 
-std::string LandedMemory::as_hex() const {
+std::string SparseMemory::as_hex() const {
   std::string text;
   std::optional<std::uint64_t> next_address;
   for (const auto& [number, page] : pages_) {
@@ -52,7 +52,7 @@ std::string LandedMemory::as_hex() const {
       if (address != next_address) {
         fmt::format_to(std::back_inserter(text), "{}@{:x}\n", text.empty() ? "" : "\n", address);
       } else {
-        text += address % kHexBytesALine == 0 ? '\n' : ' ';
+        text += address % kHexBytesPerLine == 0 ? '\n' : ' ';
       }
       fmt::format_to(std::back_inserter(text), "{:02x}", page.bytes[at]);
       next_address = address + 1;

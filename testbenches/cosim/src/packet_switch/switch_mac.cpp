@@ -48,7 +48,7 @@ SwitchPins::SwitchPins(RtlHarness& rtl)
 }
 
 SwitchMac::SwitchMac(const DeviceContext& device, const PortConfig& port, PortId id,
-                     RtlHarness& rtl, const SwitchPins& pins, Scoreboard& scoreboard,
+                     RtlHarness& rtl, const SwitchPins& pins, PacketSwitchScoreboard& scoreboard,
                      std::function<void()> on_arrival)
     : scheduler_(device.scheduler),
       link_(device.link),
@@ -172,7 +172,7 @@ void SwitchMac::start_packet(const std::uint8_t* beat, Picoseconds now) {
   if (!outgoing_) return rtl_.expect(pins_.tx_valid, id_, 1, 0);
   Packet packet = outgoing_->packet;
   if (may_be_marked(packet) && !packet.congestion_marked &&
-      (beat[Scoreboard::kFecnByte] & Scoreboard::kFecnBit) != 0) {
+      (beat[PacketSwitchScoreboard::kFecnByte] & PacketSwitchScoreboard::kFecnBit) != 0) {
     packet.congestion_marked = true;
     ++counters_.ecn_marks;
   }
@@ -189,7 +189,8 @@ void SwitchMac::check_beat(const std::uint8_t* beat) {
   std::array<std::uint8_t, kBeatBytes> expected{};
   std::copy_n(outgoing_->octets.begin() + bytes_out_, count_of(count), expected.begin());
   if (bytes_out_ == 0 && may_be_marked(packet))
-    expected[Scoreboard::kFecnByte] |= beat[Scoreboard::kFecnByte] & Scoreboard::kFecnBit;
+    expected[PacketSwitchScoreboard::kFecnByte] |=
+        beat[PacketSwitchScoreboard::kFecnByte] & PacketSwitchScoreboard::kFecnBit;
   if (const Bytes at = std::mismatch(beat, beat + count, expected.begin()).first - beat; at < count)
     rtl_.expect(pins_.tx_data, static_cast<int>(id_ * kBeatBytes + at), 8, expected[at]);
   bytes_out_ += count;

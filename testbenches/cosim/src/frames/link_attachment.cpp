@@ -22,7 +22,7 @@ const FlagParameter kBothDirections =
 /// Returns the end of the link at which each instance sits.
 std::vector<PortRef> ends_of(const RtlTable& table, const Topology& topology) {
   const PortRef end =
-      table.blaming("link", [&] { return link_named(topology, table.get(kRtlLink)); });
+      table.with_errors_at("link", [&] { return link_named(topology, table.get(kRtlLink)); });
   if (table.get(kBothDirections)) return {end, topology.far_end(end)};
   return {end};
 }
@@ -170,12 +170,12 @@ void plan_rtl_link(const RtlTable& table, FabricPlan& plan) {
   }
 }
 
-const Attachments::Shipped kLinkPlace("link",
-                                      [](const RtlTable& table, const FabricPlan& plan) {
-                                        return std::make_unique<LinkAttachment>(table, plan);
-                                      },
-                                      {[] { return std::vector<std::string>{"link"}; },
-                                       [](const Design&) { return true; }, plan_rtl_link});
+const Attachments::Shipped kLinkAttachment("link",
+                                           [](const RtlTable& table, const FabricPlan& plan) {
+                                             return std::make_unique<LinkAttachment>(table, plan);
+                                           },
+                                           {[] { return std::vector<std::string>{"link"}; },
+                                            [](const Design&) { return true; }, plan_rtl_link});
 
 }  // namespace
 }  // namespace weft

@@ -110,7 +110,7 @@ class ReductionEngineTransactor final : public Transactor,
       }
     }
     trees_.erase(tree);
-    look_ahead();
+    schedule_next_edge();
   }
 
   void add(Operand operand, Picoseconds now) override {
@@ -118,7 +118,7 @@ class ReductionEngineTransactor final : public Transactor,
     Tree& tree = trees_.at(operand.tree);
     if (!operand.value.empty() && !format_code_of(tree.reduction))
       rtl_.fail(fmt::format("the RTL has no format {}", tree.reduction.format.name));
-    look_ahead();
+    schedule_next_edge();
     if (!rtl_.has_failed()) {
       Job*& job = tree.jobs[operand.index];
       if (job == nullptr) {
@@ -127,7 +127,7 @@ class ReductionEngineTransactor final : public Transactor,
       }
       has_values_ = has_values_ || !operand.value.empty();
       driver_.add(*job, operand.child, operand.value);
-      look_ahead();
+      schedule_next_edge();
     }
     model_->add(std::move(operand), now);
   }
@@ -172,12 +172,12 @@ class ReductionEngineTransactor final : public Transactor,
   void on_events(Picoseconds now, const std::vector<Event>& /*events*/) override {
     timer_.ring(now);
     driver_.run_until(now + 1);
-    look_ahead();
+    schedule_next_edge();
   }
 
   /// Schedules the next cycle. If the RTL has failed, the model's results are used until the run
   /// stops.
-  void look_ahead() {
+  void schedule_next_edge() {
     if (!rtl_.replaces()) return;
     if (driver_.has_work() && timer_.arm(rtl_.next_step_ps()))
       scheduler_->schedule({rtl_.next_step_ps(), actor_});

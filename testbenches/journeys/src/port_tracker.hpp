@@ -10,7 +10,7 @@ namespace weft {
 
 /// Tracks what every port sends and what holds it back, and traces each hold to its origin. It
 /// keeps a log only for the ports that are of interest.
-class PortBook {
+class PortTracker {
  public:
   /// One lane of one port.
   struct Outlet {
@@ -19,7 +19,7 @@ class PortBook {
   };
 
   /// The topology must outlive the tracker.
-  explicit PortBook(const Topology& topology);
+  explicit PortTracker(const Topology& topology);
 
   /// Adds `change` to a port's count of interest. The port is logged while the count is above 0.
   void add_interest(PortRef port, int change, Picoseconds now);

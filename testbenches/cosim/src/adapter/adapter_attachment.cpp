@@ -84,10 +84,10 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
   Departure judge(PortId /*port*/, const OutboundBytes& out) override {
     if (out.is_bad) return Departure::dropped(DropCause::kLinkLoss, true);
     const auto decoded = decode_packet(link().framing, out.octets);
-    if (const auto* fault = std::get_if<Malformed>(&decoded)) return malformed(*fault);
+    if (const auto* defect = std::get_if<Malformed>(&decoded)) return malformed(*defect);
     const auto& frame = std::get<RdmaFrame>(decoded);
     auto read = packet_from(frame, link(), unit_.hosts, payloads());
-    if (const auto* fault = std::get_if<Malformed>(&read)) return malformed(*fault);
+    if (const auto* defect = std::get_if<Malformed>(&read)) return malformed(*defect);
     auto& packet = std::get<Packet>(read);
     packet.sent_ps = out.head_ps;
     malformed_since_cycle_.reset();
@@ -104,14 +104,14 @@ class AdapterDevice final : public FrameDevice, public HostAdapter {
 
   /// Drops a malformed frame. A design that sends nothing else would keep the run going for ever,
   /// so it is reported as stalled after `patience` cycles.
-  Departure malformed(const Malformed& fault) {
+  Departure malformed(const Malformed& defect) {
     if (!malformed_since_cycle_) malformed_since_cycle_ = rtl_.cycle();
     if (const std::int64_t cycles = rtl_.cycle() - *malformed_since_cycle_;
         cycles >= unit_.options.patience_cycles) {
       rtl_.stall(fmt::format("it has sent only malformed frames for {}; of the last, {}",
-                             counted(cycles, "cycle"), fault.reason));
+                             counted(cycles, "cycle"), defect.reason));
     }
-    return Departure::malformed(fault.reason, true);
+    return Departure::malformed(defect.reason, true);
   }
 
   // Gives a packet from the design the model's numbers. Returns false if its flow has ended. Throws
@@ -209,7 +209,7 @@ class AdapterAttachment final : public FrameAttachment {
           {"warning", table_.key(),
            fmt::format("host{} keeps only the first {} that the design wrote to; the rest reads as "
                        "zeros, and is not in {}",
-                       host, counted(LandedMemory::kMostPages, "page"), file)});
+                       host, counted(SparseMemory::kMaxPages, "page"), file)});
     }
   }
 
@@ -225,12 +225,14 @@ void plan_rtl_adapter(const RtlTable& table, FabricPlan& plan) {
   plan_rtl_node(table, node, plan);
 }
 
-const Attachments::Shipped kAdapterPlace("adapter",
-                                         [](const RtlTable& table, const FabricPlan& plan) {
-                                           return std::make_unique<AdapterAttachment>(table, plan);
-                                         },
-                                         {[] { return std::vector<std::string>{"adapter"}; },
-                                          [](const Design&) { return true; }, plan_rtl_adapter});
+const Attachments::Shipped kAdapterAttachment("adapter",
+                                              [](const RtlTable& table, const FabricPlan& plan) {
+                                                return std::make_unique<AdapterAttachment>(table,
+                                                                                           plan);
+                                              },
+                                              {[] { return std::vector<std::string>{"adapter"}; },
+                                               [](const Design&) { return true; },
+                                               plan_rtl_adapter});
 
 }  // namespace
 }  // namespace weft

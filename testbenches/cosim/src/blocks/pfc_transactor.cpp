@@ -83,7 +83,7 @@ class PfcTransactor final : public Transactor {
   static bool is_quiet() { return false; }
 
   bool has_frame(LaneMask wanted, Picoseconds now) {
-    if ((wanted | told_) == 0 && is_long_after_traffic(now)) return false;
+    if ((wanted | paused_at_peer_) == 0 && is_long_after_traffic(now)) return false;
     advance_to(now);
     if (wanted != wanted_.get()) {
       wanted_.set(wanted);
@@ -111,7 +111,7 @@ class PfcTransactor final : public Transactor {
           static_cast<std::uint16_t>(rtl_.decide(frame_quanta_, priority, kQuantaBits, quanta));
     }
     rtl_.request(take_frame_);
-    told_ = wanted;
+    paused_at_peer_ = wanted;
 
     const bool is_due = model_.refresh_at() != kNever;
     if (counts_cycles_) {
@@ -212,11 +212,12 @@ class PfcTransactor final : public Transactor {
   /// is optional, because the pause expires by itself.
   void look_for_frame_again(LaneMask wanted, Picoseconds now) {
     const bool is_overdue = now > wanted_since_ps_ + patience_ps();
-    if (is_overdue && without(wanted, told_) != 0) {
+    if (is_overdue && without(wanted, paused_at_peer_) != 0) {
       rtl_.stall(fmt::format("{} has offered no pause in {}", has_frame_.name(),
                              format_duration(patience_ps())));
     }
-    if (wanted != 0 || (told_ != 0 && !is_overdue)) port_->wake_at(now + rtl_.duration_of(1));
+    if (wanted != 0 || (paused_at_peer_ != 0 && !is_overdue))
+      port_->wake_at(now + rtl_.duration_of(1));
   }
 
   void stall_for_endless_pause() {
@@ -237,7 +238,7 @@ class PfcTransactor final : public Transactor {
   Picoseconds refresh_at_ps_ = kNever;
   Picoseconds wanted_since_ps_ = 0;
   Picoseconds pauses_end_ps_ = 0;  ///< no pause from the peer lasts beyond this
-  LaneMask told_ = 0;              ///< the priorities that the last frame was to pause
+  LaneMask paused_at_peer_ = 0;    ///< the priorities that the last frame was to pause
   LaneMask port_holds_ = 0;
   Pin wanted_ = rtl_.input("wanted_i", link_.pfc_priorities, "the mask of priorities");
   Pin take_frame_ = rtl_.input("take_frame_i");

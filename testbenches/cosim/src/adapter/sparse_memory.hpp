@@ -10,10 +10,10 @@
 namespace weft {
 
 /// The memory of a modelled host, which an RTL adapter writes and reads. It starts as zeros.
-class LandedMemory final : public HostMemory {
+class SparseMemory final : public HostMemory {
  public:
   /// The maximum number of pages that are stored. Writes to further pages are only counted.
-  static constexpr std::size_t kMostPages = 1024;
+  static constexpr std::size_t kMaxPages = 1024;
 
   void read(const Segment& from, std::uint8_t* data) override;
   void write(const Segment& to, const std::uint8_t* data) override;

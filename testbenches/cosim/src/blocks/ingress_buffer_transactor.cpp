@@ -104,13 +104,13 @@ class IngressBufferTransactor final : public Transactor {
 
   const BufferPartition::Slice& slice() const { return ledger_.slices.front(); }
 
-  void configure_for(const AdmissionRequest& claim) {
-    const BufferProfile& input = ledger_.profile(claim.ingress, claim.priority);
-    const BufferProfile& output = ledger_.profile(claim.egress, claim.egress_priority);
+  void configure_for(const AdmissionRequest& request) {
+    const BufferProfile& input = ledger_.profile(request.ingress, request.priority);
+    const BufferProfile& output = ledger_.profile(request.egress, request.egress_priority);
     if (input.is_lossless) {
       const int count_bits =
           rtl_.field_bits(port_headroom_, ports_, cells_ + 1, "a count of cells");
-      port_headroom_.set_field(claim.ingress, count_bits, clamped(input.headroom));
+      port_headroom_.set_field(request.ingress, count_bits, clamped(input.headroom));
     }
     if (std::exchange(configured_, {&input, &output}) == std::pair(&input, &output)) return;
     if (input.is_lossless || ledger_.pausable_lanes.front() == 0) {
@@ -129,13 +129,13 @@ class IngressBufferTransactor final : public Transactor {
 
   /// The switch's own Mmu carries out the decision, so the RTL's answer is returned as an
   /// Admission.
-  Admission admit(const AdmissionRequest& claim, const Packet& packet, Picoseconds now) {
-    const Cells headroom_before = accounts_.usage(claim.ingress, claim.priority).headroom;
-    const Admission answer = thresholds_.admit(claim, packet, now);
-    const Mmu::Outcome expected = accounts_.admit(claim, answer);
-    present(claim, admit_);
+  Admission admit(const AdmissionRequest& request, const Packet& packet, Picoseconds now) {
+    const Cells headroom_before = accounts_.usage(request.ingress, request.priority).headroom;
+    const Admission answer = thresholds_.admit(request, packet, now);
+    const Mmu::Outcome expected = accounts_.admit(request, answer);
+    present(request, admit_);
     if (rtl_.taken_ps() > now)
-      switch_->stall_ingress(switch_->pipeline().pipeline_of(claim.ingress), rtl_.taken_ps());
+      switch_->stall_ingress(switch_->pipeline().pipeline_of(request.ingress), rtl_.taken_ps());
     const std::uint64_t code =
         rtl_.decide(drop_, std::find(kDrops.begin(), kDrops.end(), expected.drop) - kDrops.begin());
     if (code >= kDrops.size()) {
@@ -144,48 +144,48 @@ class IngressBufferTransactor final : public Transactor {
     }
     const std::optional<DropCause> drop = kDrops[code];
     const bool pauses = rtl_.decide(pause_, expected.starts_pause) != 0;
-    const bool takes_headroom = read_accounts(claim) > headroom_before;
-    if (!drop) write_cells(claim);
+    const bool takes_headroom = read_accounts(request) > headroom_before;
+    if (!drop) write_cells(request);
     if (drop == expected.drop && pauses == expected.starts_pause) return answer;
     return drop                       ? Admission::drop(*drop)
            : pauses || takes_headroom ? Admission::pause()
                                       : Admission::accept();
   }
 
-  bool release(const AdmissionRequest& claim, Picoseconds now) {
-    const bool resumes = accounts_.release(claim, thresholds_, now);
-    present(claim, release_);
+  bool release(const AdmissionRequest& request, Picoseconds now) {
+    const bool resumes = accounts_.release(request, thresholds_, now);
+    present(request, release_);
     const bool decided = rtl_.decide(resume_, resumes) != 0;
-    read_accounts(claim);
-    read_cells(claim);
+    read_accounts(request);
+    read_cells(request);
     return decided;
   }
 
-  void present(const AdmissionRequest& claim, const Pin& strobe) {
+  void present(const AdmissionRequest& request, const Pin& strobe) {
     rtl_.catch_up();
-    configure_for(claim);
-    ingress_.set(claim.ingress);
-    priority_.set(claim.priority);
-    egress_.set(claim.egress);
-    egress_priority_.set(claim.egress_priority);
-    claimed_cells_.set(clamped(claim.cells));
+    configure_for(request);
+    ingress_.set(request.ingress);
+    priority_.set(request.priority);
+    egress_.set(request.egress);
+    egress_priority_.set(request.egress_priority);
+    requested_cells_.set(clamped(request.cells));
     rtl_.request(strobe);
     rtl_.expect_answer(valid_);
   }
 
   /// Checks the RTL's counts of cells. Returns the headroom that the request's input is using.
-  Cells read_accounts(const AdmissionRequest& claim) {
+  Cells read_accounts(const AdmissionRequest& request) {
     rtl_.decide(free_shared_, accounts_.free_shared());
-    return rtl_.decide(headroom_, accounts_.usage(claim.ingress, claim.priority).headroom);
+    return rtl_.decide(headroom_, accounts_.usage(request.ingress, request.priority).headroom);
   }
 
-  std::deque<std::uint64_t>& queue_of(const AdmissionRequest& claim) {
-    return queues_[claim.egress * kEthernetPriorities + claim.egress_priority];
+  std::deque<std::uint64_t>& queue_of(const AdmissionRequest& request) {
+    return queues_[request.egress * kEthernetPriorities + request.egress_priority];
   }
 
-  void write_cells(const AdmissionRequest& claim) {
-    held_ += claim.cells;
-    for (Cells left = claim.cells; left > 0 && !rtl_.has_failed(); --left) {
+  void write_cells(const AdmissionRequest& request) {
+    held_ += request.cells;
+    for (Cells left = request.cells; left > 0 && !rtl_.has_failed(); --left) {
       rtl_.expect(is_writing_, 1);
       const std::uint64_t cell = write_cell_.get();
       if (cell >= is_held_.size() || is_held_[cell]) {
@@ -193,17 +193,17 @@ class IngressBufferTransactor final : public Transactor {
             fmt::format("{} is {}, which is not a free cell", write_cell_.name(), cell));
       }
       is_held_[cell] = true;
-      queue_of(claim).push_back(cell);
+      queue_of(request).push_back(cell);
       rtl_.pulse(write_);
     }
     rtl_.expect(is_writing_, 0);
     rtl_.expect(free_cells_, cells_ - held_);
   }
 
-  void read_cells(const AdmissionRequest& claim) {
-    held_ -= claim.cells;
-    std::deque<std::uint64_t>& queue = queue_of(claim);
-    for (Cells left = claim.cells; left > 0 && !rtl_.has_failed(); --left) {
+  void read_cells(const AdmissionRequest& request) {
+    held_ -= request.cells;
+    std::deque<std::uint64_t>& queue = queue_of(request);
+    for (Cells left = request.cells; left > 0 && !rtl_.has_failed(); --left) {
       rtl_.expect(can_read_, 1);
       rtl_.expect(read_cell_, queue.front());
       is_held_[queue.front()] = false;
@@ -236,7 +236,7 @@ class IngressBufferTransactor final : public Transactor {
   Pin priority_ = rtl_.input("priority_i", kEthernetPriorities - 1, "the last priority");
   Pin egress_priority_ =
       rtl_.input("egress_priority_i", kEthernetPriorities - 1, "the last priority");
-  Pin claimed_cells_ = rtl_.input("cells_i", cells_ + 1, "a count of cells");
+  Pin requested_cells_ = rtl_.input("cells_i", cells_ + 1, "a count of cells");
   Pin write_ = rtl_.input("write_i");
   Pin read_ = rtl_.input("read_i");
   Pin valid_ = rtl_.output("valid_o");

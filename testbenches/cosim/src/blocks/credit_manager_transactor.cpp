@@ -48,7 +48,7 @@ class CreditManagerTransactor final : public Transactor {
     rtl_.configure("buffer_blocks_i", blocks, "the port's buffer for a lane, in blocks");
     if (free_blocks_)
       room_bits_ = rtl_.field_bits(*free_blocks_, lanes_, blocks, "a lane's buffer");
-    rtl_.field_bits(has_news_, lanes_);
+    rtl_.field_bits(update_pending_, lanes_);
     for (const Pin& totals : {credits_, limit_, blocks_sent_}) {
       if (rtl_.field_bits(totals, lanes_) == kCounterBits) continue;
       throw ValueError(totals.name() + " does not have InfiniBand's 12 bits for each lane",
@@ -72,7 +72,8 @@ class CreditManagerTransactor final : public Transactor {
   }
 
   void explain_stall() override {
-    if (withholds_) rtl_.stall(has_news_.name() + " does not offer the credit that has been freed");
+    if (withholds_)
+      rtl_.stall(update_pending_.name() + " does not offer the credit that has been freed");
   }
 
   std::int64_t available(Lane lane) const { return outputs_[lane].credits; }
@@ -169,7 +170,8 @@ class CreditManagerTransactor final : public Transactor {
         outputs.free_blocks = rtl_.decide(*free_blocks_, lane, room_bits_, outputs.free_blocks);
       }
       rtl_.decide(limit_, lane, kCounterBits, model_.credit_limit(lane));
-      outputs.update_pending = rtl_.decide(has_news_, lane, 1, model_.update_pending(lane)) != 0;
+      outputs.update_pending =
+          rtl_.decide(update_pending_, lane, 1, model_.update_pending(lane)) != 0;
       withholds_ = withholds_ || (model_.update_pending(lane) && !outputs.update_pending);
     }
     if (withholds_ && !rtl_.design().may_skip_idle) look_again();
@@ -218,7 +220,7 @@ class CreditManagerTransactor final : public Transactor {
   Pin overrun_ = rtl_.output("overrun_o");
   Pin limit_ = rtl_.output("limit_o");
   Pin blocks_sent_ = rtl_.output("blocks_sent_o");
-  Pin has_news_ = rtl_.output("has_news_o");
+  Pin update_pending_ = rtl_.output("has_news_o");
   std::optional<Pin> free_blocks_ = rtl_.optional_output("free_blocks_o");
 };
 

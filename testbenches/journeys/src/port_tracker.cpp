@@ -1,4 +1,4 @@
-#include "port_book.hpp"
+#include "port_tracker.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@ namespace {
 
 /// If an output was blocked for less than a tenth of a packet's wait, the output itself is the
 /// cause of the wait.
-constexpr int kLeastBlockedPart = 10;
+constexpr int kWaitToBlockedRatio = 10;
 
 bool is_flow_control(std::optional<PortHold> hold) {
   return hold == PortHold::kPause || hold == PortHold::kCredits;
@@ -30,14 +30,14 @@ void lay_over(std::vector<PortLog::Busy>& spans, const PortLog::Busy& span) {
 
 }  // namespace
 
-PortBook::PortBook(const Topology& topology) : topology_(topology) {
+PortTracker::PortTracker(const Topology& topology) : topology_(topology) {
   std::size_t count = 0;
   for (NodeId node = 0; node < topology.node_count(); ++node)
     first_places_.push_back(std::exchange(count, count + topology.port_count(node)));
   ports_.resize(count);
 }
 
-void PortBook::add_interest(PortRef port, int change, Picoseconds now) {
+void PortTracker::add_interest(PortRef port, int change, Picoseconds now) {
   PortState& state = ports_[place_of(port)];
   for (const PortLog::Busy& span : state.latest) {
     if (state.interest == 0 && span.to_ps > now) lay_over(state.log.busy, span);
@@ -48,8 +48,8 @@ void PortBook::add_interest(PortRef port, int change, Picoseconds now) {
 
 /// A scheduler or a link retry reports the end of a hold only when it is next asked. So sending a
 /// packet ends those holds.
-void PortBook::note_busy(PortRef port, const Occupant& occupant, Picoseconds now,
-                         Picoseconds until_ps) {
+void PortTracker::note_busy(PortRef port, const Occupant& occupant, Picoseconds now,
+                            Picoseconds until_ps) {
   PortState& state = ports_[place_of(port)];
   if (!state.latest.empty() && state.latest.back().to_ps <= now) state.latest.clear();
   prolong(port, {now, until_ps, occupant});
@@ -58,13 +58,13 @@ void PortBook::note_busy(PortRef port, const Occupant& occupant, Picoseconds now
   note_hold(port, PortHold::kReplayBuffer, 0, now);
 }
 
-void PortBook::prolong(PortRef port, const PortLog::Busy& span) {
+void PortTracker::prolong(PortRef port, const PortLog::Busy& span) {
   PortState& state = ports_[place_of(port)];
   lay_over(state.latest, span);
   if (state.interest > 0) lay_over(state.log.busy, span);
 }
 
-void PortBook::note_hold(PortRef port, PortHold hold, LaneMask lanes, Picoseconds now) {
+void PortTracker::note_hold(PortRef port, PortHold hold, LaneMask lanes, Picoseconds now) {
   for (LaneMask rest = lanes | ports_[place_of(port)].held; rest != 0;
        rest = without_lowest(rest)) {
     const Outlet outlet{port, lowest_lane(rest)};
@@ -75,21 +75,21 @@ void PortBook::note_hold(PortRef port, PortHold hold, LaneMask lanes, Picosecond
   }
 }
 
-std::int64_t PortBook::note_kept(Outlet from, Outlet to, Picoseconds ready_ps, Picoseconds now) {
+std::int64_t PortTracker::note_kept(Outlet from, Outlet to, Picoseconds ready_ps, Picoseconds now) {
   const Picoseconds blocked_ps = state_of(to).blocked.elapsed(now);
   LaneState& state = state_of(from);
   state.kept.push({to, ready_ps, blocked_ps});
   return state.first_kept + static_cast<std::int64_t>(state.kept.size()) - 1;
 }
 
-void PortBook::note_gone(Outlet from, std::int64_t number, Picoseconds now) {
+void PortTracker::note_gone(Outlet from, std::int64_t number, Picoseconds now) {
   LaneState& state = state_of(from);
   if (number == state.first_kept) review_origin(from, now);
   state.kept[static_cast<std::size_t>(number - state.first_kept)].is_gone = true;
   for (; !state.kept.empty() && state.kept.front().is_gone; ++state.first_kept) state.kept.pop();
 }
 
-void PortBook::finish(Picoseconds now) {
+void PortTracker::finish(Picoseconds now) {
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
     for (PortRef port{node, 0}; port.port < topology_.port_count(node); ++port.port) {
       for (LaneMask rest = ports_[place_of(port)].held; rest != 0; rest = without_lowest(rest))
@@ -98,7 +98,7 @@ void PortBook::finish(Picoseconds now) {
   }
 }
 
-PortBook::LaneState& PortBook::state_of(Outlet outlet) {
+PortTracker::LaneState& PortTracker::state_of(Outlet outlet) {
   std::vector<LaneState>& lanes = ports_[place_of(outlet.port)].lanes;
   for (LaneState& state : lanes) {
     if (state.lane == outlet.lane) return state;
@@ -106,7 +106,7 @@ PortBook::LaneState& PortBook::state_of(Outlet outlet) {
   return lanes.emplace_back(LaneState{outlet.lane});
 }
 
-void PortBook::begin_hold(Outlet outlet, PortHold hold, Picoseconds now) {
+void PortTracker::begin_hold(Outlet outlet, PortHold hold, Picoseconds now) {
   ports_[place_of(outlet.port)].held |= lane_bit(outlet.lane);
   LaneState& state = state_of(outlet);
   state.hold = hold;
@@ -117,7 +117,7 @@ void PortBook::begin_hold(Outlet outlet, PortHold hold, Picoseconds now) {
   state.longest_wait_ps = 0;
 }
 
-void PortBook::end_hold(Outlet outlet, Picoseconds now) {
+void PortTracker::end_hold(Outlet outlet, Picoseconds now) {
   PortState& port = ports_[place_of(outlet.port)];
   port.held = without(port.held, lane_bit(outlet.lane));
   LaneState& state = state_of(outlet);
@@ -130,7 +130,7 @@ void PortBook::end_hold(Outlet outlet, Picoseconds now) {
 
 /// Updates a blockage's origin. This is done while the peer's queue drains, since the queue may be
 /// empty by the end of the blockage.
-void PortBook::review_origin(Outlet outlet, Picoseconds now) {
+void PortTracker::review_origin(Outlet outlet, Picoseconds now) {
   LaneState& state = state_of(outlet);
   if (!is_flow_control(state.hold)) return;
   state.origin = origin_of(outlet, now);
@@ -140,7 +140,7 @@ void PortBook::review_origin(Outlet outlet, Picoseconds now) {
 /// Traces a blockage downstream. From each blocked outlet, it follows the packet that has waited
 /// longest in the peer. If credits have been lacking for twice that wait or more, they are in
 /// flight on the link, and no queue is the cause.
-HoldOrigin PortBook::origin_of(Outlet outlet, Picoseconds now) {
+HoldOrigin PortTracker::origin_of(Outlet outlet, Picoseconds now) {
   for (std::vector<const LaneState*> passed;;) {
     const LaneState& state = state_of(outlet);
     if (!is_flow_control(state.hold)) return state.origin;
@@ -154,7 +154,7 @@ HoldOrigin PortBook::origin_of(Outlet outlet, Picoseconds now) {
     passed.push_back(&state);
     const Kept& oldest = state.kept.front();
     outlet = oldest.to;
-    if (kLeastBlockedPart * (state_of(outlet).blocked.elapsed(now) - oldest.blocked_before_ps) <
+    if (kWaitToBlockedRatio * (state_of(outlet).blocked.elapsed(now) - oldest.blocked_before_ps) <
         waited_ps)
       return {outlet.port, HoldOrigin::Kind::kOverloaded};
   }

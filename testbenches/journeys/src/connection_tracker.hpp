@@ -7,7 +7,7 @@
 
 #include <weft/journeys/journey.hpp>
 
-#include "port_book.hpp"
+#include "port_tracker.hpp"
 
 namespace weft {
 
@@ -18,16 +18,16 @@ inline std::uint64_t receiver_key(const PacketHeaders& packet) {
 
 /// Tracks the flows on each connection, so that it can say which flow a packet belongs to. It
 /// stores the records of the followed flows.
-class ConnectionBook {
+class ConnectionTracker {
  public:
   /// The flow that a packet belongs to, and the packet's journey if it is recorded.
-  struct Claim {
+  struct Attribution {
     Occupant owner{};
     Journey* journey = nullptr;
   };
 
-  ConnectionBook(std::function<bool(const Flow&)> follows, std::function<bool(std::int64_t)> keeps,
-                 std::size_t max_journeys)
+  ConnectionTracker(std::function<bool(const Flow&)> follows,
+                    std::function<bool(std::int64_t)> keeps, std::size_t max_journeys)
       : follows_(std::move(follows)), keeps_(std::move(keeps)), max_journeys_(max_journeys) {}
 
   /// These two return true if the flow is followed.
@@ -39,8 +39,8 @@ class ConnectionBook {
     last_append_ = {request, now};
     note_append();
   }
-  Claim on_made(const Connection& end, const PacketHeaders& packet, bool is_repeat,
-                const Sending::Sample& sample);
+  Attribution on_made(const Connection& end, const PacketHeaders& packet, bool is_repeat,
+                      const Sending::Sample& sample);
   void on_change(const Connection& end, const SenderChange& change);
   void on_accepted(const Connection& end, const PacketHeaders& packet);
   void on_round_trip(const Connection& end, std::uint32_t sequence,
@@ -51,7 +51,7 @@ class ConnectionBook {
 
   /// Attributes a packet that no watched endpoint made as data, such as an acknowledgement or a
   /// tree's result.
-  Claim claim_stray(const PacketHeaders& packet);
+  Attribution attribute_stray(const PacketHeaders& packet);
 
   bool keeps_all() const { return !keeps_; }
   bool is_full() const { return journeys_.size() + (keeps_all() ? 0 : values_) >= max_journeys_; }

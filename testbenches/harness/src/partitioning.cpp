@@ -1,4 +1,4 @@
-#include "division.hpp"
+#include "partitioning.hpp"
 
 #include <algorithm>
 
@@ -11,14 +11,14 @@ namespace weft {
 namespace {
 
 /// With fewer links, a thread spends more time at barriers than it saves.
-constexpr std::int64_t kLinksForAThread = 192;
+constexpr std::int64_t kLinksPerThread = 192;
 
 /// Returns the default number of threads. If all hosts must stay in one partition,
 /// every frame crosses a cut, which costs more than threads save.
 int threads_that_help(const RunPlan& plan, const CutRequest& request) {
   if (!request.may_spread_hosts || !devices_let_hosts_spread(plan.fabric, true)) return 1;
   return static_cast<int>(std::clamp<std::int64_t>(
-      plan.fabric.topology.link_count() / kLinksForAThread, 1, usable_cores()));
+      plan.fabric.topology.link_count() / kLinksPerThread, 1, usable_cores()));
 }
 
 bool may_be_cut(const RunPlan& plan, const CutRequest& request) {
@@ -26,7 +26,7 @@ bool may_be_cut(const RunPlan& plan, const CutRequest& request) {
   return (plan.threads ? *plan.threads : threads_that_help(plan, request)) > 1;
 }
 
-void heed_forecast(RunPlan& plan, CutRequest& request) {
+void apply_forecast(RunPlan& plan, CutRequest& request) {
   const TrafficForecast forecast(plan);
   if (forecast.unknown_sources().empty()) request.host_loads = forecast.host_loads();
   // Spread hosts have a limit on their queue pairs. The default threads must not make a run hit
@@ -38,7 +38,7 @@ void heed_forecast(RunPlan& plan, CutRequest& request) {
 
 }  // namespace
 
-PartitionMap divide(RunPlan& plan) {
+PartitionMap partition_fabric(RunPlan& plan) {
   CutRequest request;
   if (const Settings& settings = plan.scenario.settings; !network_traits_in(settings).can_be_cut) {
     request.count = plan.partitions > 1 || plan.threads > 1 ? 2 : 1;
@@ -51,7 +51,7 @@ PartitionMap divide(RunPlan& plan) {
     if (named.source->couples_hosts()) request.may_spread_hosts = false;
     if (!named.source->host_programs().empty()) request.has_signals = true;
   }
-  if (may_be_cut(plan, request)) heed_forecast(plan, request);
+  if (may_be_cut(plan, request)) apply_forecast(plan, request);
   request.threads = plan.threads ? *plan.threads : threads_that_help(plan, request);
   // Modules that have SystemC processes get a partition of their own, which runs while the others
   // wait.

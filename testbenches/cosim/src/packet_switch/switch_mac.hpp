@@ -40,7 +40,8 @@ class SwitchMac final : public LinkEndpoint {
  public:
   /// The arguments must outlive the MAC. `on_arrival` is called when a frame has been announced.
   SwitchMac(const DeviceContext& device, const PortConfig& port, PortId id, RtlHarness& rtl,
-            const SwitchPins& pins, Scoreboard& scoreboard, std::function<void()> on_arrival);
+            const SwitchPins& pins, PacketSwitchScoreboard& scoreboard,
+            std::function<void()> on_arrival);
 
   /// Trains one lane: gives the RTL the peer's first credits, and checks the first credits that the
   /// RTL offers.
@@ -95,16 +96,16 @@ class SwitchMac final : public LinkEndpoint {
   PortId id_;
   RtlHarness& rtl_;
   const SwitchPins& pins_;
-  Scoreboard& scoreboard_;
+  PacketSwitchScoreboard& scoreboard_;
   std::function<void()> on_arrival_;
 
   std::deque<Arrival> arrivals_;
   std::map<Lane, CreditUpdate> updates_;  ///< each lane's latest update, until the pins take it
-  std::shared_ptr<const Frame> incoming_;
+  std::shared_ptr<const SwitchFrame> incoming_;
   Bytes bytes_in_ = 0;
 
   Serializer wire_;
-  std::shared_ptr<const Frame> outgoing_;
+  std::shared_ptr<const SwitchFrame> outgoing_;
   Picoseconds outgoing_start_ps_ = 0;
   Bytes bytes_out_ = 0;
 };

@@ -82,7 +82,7 @@ class SwitchDevice final : public ForwardingDevice, private PortLoads {
     frame.is_tdest_one_hot = steering_ == Steering::kOneHot;
   }
 
-  void tend_registers(RegisterBus& bus) override {
+  void update_registers(RegisterBus& bus) override {
     if (written_routes_.empty() || !bus.is_idle()) return;
     const std::vector<RegisterWrite> routes = unit_.driver->routes(router_.table());
     for (std::size_t place = 0; place < routes.size(); ++place) {
@@ -121,7 +121,7 @@ class SwitchAttachment final : public FrameAttachment {
       : FrameAttachment(table, plan),
         node_(table.device(plan.topology)),
         unit_(add_unit(node_)),
-        steering_(table.blaming("tdest", [&] {
+        steering_(table.with_errors_at("tdest", [&] {
           return steering_of(table, unit_.design, plan.topology.port_count(node_));
         })) {}
 
@@ -169,7 +169,7 @@ void plan_rtl_switch(const RtlTable& table, FabricPlan& plan) {
   warn_of_model_keys(table, plan);
 }
 
-const Attachments::Shipped kSwitchPlace(
+const Attachments::Shipped kSwitchAttachment(
     "switch",
     [](const RtlTable& table, const FabricPlan& plan) {
       return std::make_unique<SwitchAttachment>(table, plan);

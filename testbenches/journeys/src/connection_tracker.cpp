@@ -1,10 +1,10 @@
-#include "connection_book.hpp"
+#include "connection_tracker.hpp"
 
 #include <algorithm>
 
 namespace weft {
 
-bool ConnectionBook::on_start(const Flow& flow) {
+bool ConnectionTracker::on_start(const Flow& flow) {
   const Message& message = flow.message;
   Ends& ends = connections_[flow.near_end().key()];
   ends.far_end = flow.far_end();
@@ -30,7 +30,7 @@ bool ConnectionBook::on_start(const Flow& flow) {
   return is_followed;
 }
 
-bool ConnectionBook::on_finish(const Flow& flow) {
+bool ConnectionTracker::on_finish(const Flow& flow) {
   const auto followed = flows_.find(flow.id);
   if (followed != flows_.end()) followed->second.flow = flow;
   if (const auto entry = connections_.find(flow.near_end().key()); entry != connections_.end()) {
@@ -47,14 +47,16 @@ bool ConnectionBook::on_finish(const Flow& flow) {
   return followed != flows_.end();
 }
 
-void ConnectionBook::note_append() {
+void ConnectionTracker::note_append() {
   if (last_append_.second == kNever) return;
   if (const auto entry = unappended_.extract(last_append_.first))
     entry.mapped()->appended_ps = last_append_.second;
 }
 
-ConnectionBook::Claim ConnectionBook::on_made(const Connection& end, const PacketHeaders& packet,
-                                              bool is_repeat, const Sending::Sample& sample) {
+ConnectionTracker::Attribution ConnectionTracker::on_made(const Connection& end,
+                                                          const PacketHeaders& packet,
+                                                          bool is_repeat,
+                                                          const Sending::Sample& sample) {
   bool is_near = false;
   Ends* ends = find(end, is_near);
   if (ends == nullptr) return {};
@@ -82,7 +84,7 @@ ConnectionBook::Claim ConnectionBook::on_made(const Connection& end, const Packe
   return {owner, &journey};
 }
 
-void ConnectionBook::on_change(const Connection& end, const SenderChange& change) {
+void ConnectionTracker::on_change(const Connection& end, const SenderChange& change) {
   bool is_near = false;
   Ends* ends = find(end, is_near);
   if (ends == nullptr) return;
@@ -91,15 +93,15 @@ void ConnectionBook::on_change(const Connection& end, const SenderChange& change
   if (changed.changes && keeps_all() && !is_full()) changed.changes->push_back(change);
 }
 
-void ConnectionBook::on_accepted(const Connection& end, const PacketHeaders& packet) {
+void ConnectionTracker::on_accepted(const Connection& end, const PacketHeaders& packet) {
   bool is_near = false;
   Ends* ends = find(end, is_near);
   Item* item = ends != nullptr ? ends->item_with(packet.sequence, !is_near) : nullptr;
   if (item != nullptr && item->is_reliable) item->delivered_bytes += packet.payload_bytes;
 }
 
-void ConnectionBook::on_round_trip(const Connection& end, std::uint32_t sequence,
-                                   const Sending::RoundTrip& round_trip) {
+void ConnectionTracker::on_round_trip(const Connection& end, std::uint32_t sequence,
+                                      const Sending::RoundTrip& round_trip) {
   bool is_near = false;
   Ends* ends = find(end, is_near);
   const Item* item =
@@ -109,19 +111,19 @@ void ConnectionBook::on_round_trip(const Connection& end, std::uint32_t sequence
   ++values_;
 }
 
-ConnectionBook::Claim ConnectionBook::claim_stray(const PacketHeaders& packet) {
+ConnectionTracker::Attribution ConnectionTracker::attribute_stray(const PacketHeaders& packet) {
   const bool is_answer = !traits_of(packet.opcode).is_for_host;
-  Claim claim{{is_answer ? Occupant::Kind::kAnswer : Occupant::Kind::kOtherData}};
+  Attribution attribution{{is_answer ? Occupant::Kind::kAnswer : Occupant::Kind::kOtherData}};
   const auto entry = connections_.find(receiver_key(packet));
   if (entry == connections_.end() || entry->second.followed.empty() || !keeps_all() || is_full())
-    return claim;
-  claim.journey = &journeys_.emplace_back(Journey{packet});
+    return attribution;
+  attribution.journey = &journeys_.emplace_back(Journey{packet});
   FollowedFlow& oldest = *entry->second.followed.front();
-  (is_answer ? oldest.answers : oldest.responses.packets).push_back(claim.journey);
-  return claim;
+  (is_answer ? oldest.answers : oldest.responses.packets).push_back(attribution.journey);
+  return attribution;
 }
 
-Bytes ConnectionBook::delivered_bytes(const Flow& flow) const {
+Bytes ConnectionTracker::delivered_bytes(const Flow& flow) const {
   const auto entry = connections_.find(flow.near_end().key());
   if (entry == connections_.end()) return 0;
   const End& end =
@@ -130,7 +132,7 @@ Bytes ConnectionBook::delivered_bytes(const Flow& flow) const {
   return place < end.items.size() ? end.items[place].delivered_bytes : Bytes{0};
 }
 
-ConnectionBook::Ends* ConnectionBook::find(const Connection& end, bool& is_near) {
+ConnectionTracker::Ends* ConnectionTracker::find(const Connection& end, bool& is_near) {
   const std::uint64_t own = QueuePairEnd{end.host, end.number}.key();
   auto entry = connections_.find(own);
   is_near = entry != connections_.end();
@@ -142,7 +144,8 @@ ConnectionBook::Ends* ConnectionBook::find(const Connection& end, bool& is_near)
 
 /// Finds the flow of a packet. Responses that do not start a message of their own have their
 /// requests' sequence numbers.
-ConnectionBook::Item* ConnectionBook::Ends::item_with(std::uint32_t sequence, bool is_from_near) {
+ConnectionTracker::Item* ConnectionTracker::Ends::item_with(std::uint32_t sequence,
+                                                            bool is_from_near) {
   if (!is_from_near && far.begun > 0) return far.item_with(sequence);
   Item* request = near.item_with(sequence);
   if (is_from_near || request == nullptr) return request;
@@ -150,7 +153,7 @@ ConnectionBook::Item* ConnectionBook::Ends::item_with(std::uint32_t sequence, bo
   return place < far.items.size() ? &far.items[place] : nullptr;
 }
 
-ConnectionBook::Item* ConnectionBook::End::item_with(std::uint32_t sequence) {
+ConnectionTracker::Item* ConnectionTracker::End::item_with(std::uint32_t sequence) {
   const auto after = std::upper_bound(
       items.begin(), items.begin() + static_cast<std::ptrdiff_t>(begun),
       unwrap_sequence(sequence, latest_index),
@@ -159,14 +162,14 @@ ConnectionBook::Item* ConnectionBook::End::item_with(std::uint32_t sequence) {
 }
 
 /// Returns the index of a flow's item, or the number of items if the flow has none.
-std::size_t ConnectionBook::End::place_of(FlowId flow) const {
+std::size_t ConnectionTracker::End::place_of(FlowId flow) const {
   const auto found =
       std::lower_bound(items.begin(), items.end(), flow,
                        [](const Item& item, FlowId id) { return item.owner.flow < id; });
   return found != items.end() && found->owner.flow == flow ? found - items.begin() : items.size();
 }
 
-void ConnectionBook::End::finish(FlowId flow) {
+void ConnectionTracker::End::finish(FlowId flow) {
   if (const std::size_t place = place_of(flow); place < items.size())
     items[place].has_finished = true;
   for (; !items.empty() && items.front().has_finished; begun -= begun > 0 ? 1 : 0)

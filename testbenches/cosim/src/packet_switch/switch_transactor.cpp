@@ -33,7 +33,7 @@ class RtlSwitch final : public NodeModule, private Actor {
  public:
   /// The harness, the pins and the scoreboard must outlive it.
   RtlSwitch(const sc_core::sc_module_name& name, const NodeContext& context, RtlHarness& rtl,
-            const SwitchPins& pins, const ControlPins& control, Scoreboard& scoreboard)
+            const SwitchPins& pins, const ControlPins& control, PacketSwitchScoreboard& scoreboard)
       : NodeModule(name),
         scheduler_(context.device.scheduler),
         actor_(scheduler_.add(*this, EventPhase::kModules)),
@@ -45,7 +45,7 @@ class RtlSwitch final : public NodeModule, private Actor {
         lanes_(context.device.link.qos.lanes) {
     for (PortId id = 0; id < context.plan.topology.port_count(context.node); ++id)
       macs_.emplace_back(context.device, context.ports[id], id, rtl, pins, scoreboard,
-                         [this] { look_ahead(); });
+                         [this] { schedule_next_edge(); });
   }
 
   /// After the reset: writes the routes, and trains the links.
@@ -60,7 +60,7 @@ class RtlSwitch final : public NodeModule, private Actor {
       for (SwitchMac& mac : macs_) mac.train(static_cast<Lane>(lane));
       rtl_.tick();
     }
-    rest_inputs();
+    drive_idle_inputs();
   }
 
   /// True if every output has credits for a packet of this size in every lane.
@@ -116,13 +116,13 @@ class RtlSwitch final : public NodeModule, private Actor {
         awake_until_ = edge + RtlHarness::kPatienceCycles;
       if (pins_.rx_credit.valid.get() != 0)
         awake_until_ = std::max(awake_until_, next_edge_ + control_.update_cycles);
-      if (next_edge_ >= awake_until_) rest_inputs();
+      if (next_edge_ >= awake_until_) drive_idle_inputs();
     }
-    look_ahead();
+    schedule_next_edge();
   }
 
   /// Makes the inputs idle, so that nothing goes in or comes out at the edges that are run late.
-  void rest_inputs() const {
+  void drive_idle_inputs() const {
     if (rtl_.design().may_skip_idle) return;
     for (const Pin* pin :
          {&pins_.rx_valid, &pins_.rx_credit.valid, &pins_.tx_ready, &pins_.tx_credit_ready})
@@ -130,7 +130,7 @@ class RtlSwitch final : public NodeModule, private Actor {
   }
 
   /// Schedules the next edge that the design needs.
-  void look_ahead() {
+  void schedule_next_edge() {
     Picoseconds need_ps = scoreboard_.is_empty() && next_edge_ >= awake_until_ ? kNever : 0;
     for (const SwitchMac& mac : macs_) need_ps = std::min(need_ps, mac.next_need_ps());
     if (need_ps == kNever || rtl_.has_failed()) return;
@@ -144,7 +144,7 @@ class RtlSwitch final : public NodeModule, private Actor {
   RtlHarness& rtl_;
   const SwitchPins& pins_;
   const ControlPins& control_;
-  Scoreboard& scoreboard_;
+  PacketSwitchScoreboard& scoreboard_;
   Clock clock_;
   int lanes_;
   std::deque<SwitchMac> macs_;
@@ -194,7 +194,7 @@ class SwitchTransactor final : public Transactor {
   const LinkConfig& link_;
   NodeId node_;
   RtlSwitch* switch_ = nullptr;
-  Scoreboard scoreboard_;
+  PacketSwitchScoreboard scoreboard_;
   SwitchPins pins_{rtl_};
   ControlPins control_{rtl_};
 };
