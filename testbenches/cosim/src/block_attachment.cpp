@@ -17,7 +17,8 @@ std::vector<std::string> blocks_of_ports() {
 }
 
 const IntegerParameter kPort =
-    declare("rtl.*.port", "all", "The device's port; with `all`, each has an instance.")
+    declare("rtl.*.port", "all",
+            "The port whose block runs as RTL. With `all`, each port has its own instance.")
         .between("0", "4095")
         .or_word("all")
         .when({"rtl.*.block", {}, false, blocks_of_ports});
@@ -210,19 +211,5 @@ const Attachments::Shipped kBlocks("block",
                                     plan_block_latency});
 
 }  // namespace
-
-void Placement::require_choice(const std::string& key, const std::string& choice) const {
-  const std::string chosen = plan.settings_of(settings, node).text(key);
-  if (chosen != choice)
-    throw ValueError(
-        fmt::format("the RTL is checked against {}, and {} has {}", choice, device_name(), chosen),
-        fmt::format("set {} = \"{}\"", key, choice));
-}
-
-const SwitchConfig& Placement::switch_config() const {
-  if (!plan.topology.is_host(node)) return plan.switch_config(node);
-  throw ValueError(fmt::format("{} is a host, which has no {}", device_name(), rtl.design().block),
-                   "name a switch");
-}
 
 }  // namespace weft

@@ -14,10 +14,11 @@
 namespace weft {
 namespace {
 
-const Metric kCycles("rtl.cycles", "Clock cycles of RTL that were run, over all instances.");
+const Metric kCycles("rtl.cycles",
+                     "The clock cycles of RTL that were run, summed over all instances.");
 const Metric kMismatches("rtl.mismatches",
-                         "Instances of RTL that differed from the model, broke their block's "
-                         "rules or failed an assertion. Each stops at its first.");
+                         "The instances of RTL that differed from the model, broke their block's "
+                         "rules or failed an assertion. An instance stops at its first mismatch.");
 
 /// Returns the name of the entry in Attachments that serves a design.
 std::string attachment_for(const Design& design) {

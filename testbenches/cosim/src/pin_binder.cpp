@@ -5,6 +5,8 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/error.hpp>
 
+#include "refusals.hpp"
+
 namespace weft {
 
 Pin PinBinder::input(const std::string& name, std::uint64_t max, const std::string& what) {
@@ -40,7 +42,7 @@ int PinBinder::capacity(const std::string& name, std::int64_t needed, const std:
   if (value >= needed) return value;
   throw ValueError(fmt::format("{} was compiled with {} = {}, and {} need {}", design_.module,
                                own_name(name), value, what, needed),
-                   "change the scenario, or compile the RTL with other PARAMETERS");
+                   kRecompileRemedy);
 }
 
 int PinBinder::field_bits(const Pin& pin, int fields, std::uint64_t max,
@@ -60,7 +62,7 @@ void PinBinder::configure(const std::string& name, std::uint64_t value, const st
   if (static_cast<std::uint64_t>(*fixed) == value) return;
   throw ValueError(fmt::format("{} was compiled with {} = {}, and {} is {}", design_.module,
                                own_name(name), *fixed, what, value),
-                   "change the scenario, or compile the RTL with other PARAMETERS");
+                   kRecompileRemedy);
 }
 
 void PinBinder::check_aliases() const {
@@ -119,7 +121,7 @@ void PinBinder::require_width(const std::string& name, int bits, std::uint64_t m
   if (bits >= 64 || max >> bits == 0) return;
   throw ValueError(fmt::format("{} was compiled with {} for {}, too few for {} ({})",
                                design_.module, counted(bits, "bit"), name, what, max),
-                   "change the scenario, or compile the RTL with other PARAMETERS");
+                   kRecompileRemedy);
 }
 
 }  // namespace weft

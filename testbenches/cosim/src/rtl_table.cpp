@@ -15,13 +15,12 @@
 namespace weft {
 namespace {
 
-const ChoiceParameter kBlock =
-    declare("rtl.*.block", "",
-            "The block that runs as RTL; or `link`, `switch` or `adapter`, for a design that takes "
-            "whole frames.")
-        .one_from(rtl_block_names);
+const ChoiceParameter kBlock = declare("rtl.*.block", "",
+                                       "The block that runs as RTL. For a design that takes whole "
+                                       "frames, use `link`, `switch` or `adapter`.")
+                                   .one_from(rtl_block_names);
 const TextParameter kDevice =
-    declare("rtl.*.device", "", "The name of the switch or host that has it, such as `leaf0`.")
+    declare("rtl.*.device", "", "The switch or host that has the RTL, such as `leaf0`.")
         .unless("rtl.*.block", {"link"});
 const ChoiceParameter kMode =
     declare("rtl.*.mode", "shadow",
@@ -30,18 +29,20 @@ const ChoiceParameter kMode =
         .default_when({"rtl.*.block", {"link", "switch", "adapter"}}, "replace");
 const TextParameter kDesign =
     declare("rtl.*.design", "auto",
-            "Which of the program's RTL for the block. `auto` is your own if there is one, and "
-            "else the shipped one for the protocol.")
+            "The name of the design, among those that were compiled into the program for this "
+            "block. `auto` is your own design if there is one, and otherwise the shipped design "
+            "for the protocol.")
         .or_word("auto");
 const IntegerParameter kWindow =
     declare("rtl.*.window", "256",
-            "How many cycles before a mismatch its waveform shows. 0 keeps none, which halves the "
-            "cost of the RTL.")
+            "How many cycles before a mismatch the waveform shows. With 0 there is no waveform, "
+            "and the RTL runs twice as fast.")
         .between("0", "1000000");
 const FrequencyParameter kClock =
     declare("rtl.*.clock", "auto",
-            "The design's own frequency. `auto` is what XGMII needs for the link's rate, or else "
-            "`switch.clock` in a switch, up to 10GHz, or else 1GHz.")
+            "The frequency of the design's clock. For XGMII, `auto` is the frequency that the "
+            "link's rate needs. In a switch it is `switch.clock`, if that is at most 10GHz. "
+            "Otherwise it is 1GHz.")
         .between("1MHz", "1000GHz")
         .or_word("auto");
 const FrequencyParameter kOtherClock =
@@ -53,8 +54,8 @@ const ChoiceParameter kOtherReset =
         .one_of({"high", "low"});
 const TextParameter kInput =
     declare("rtl.*.inputs.*", "",
-            "Holds the port of this name at a value: a number, in quotes and after `0x` if it has "
-            "more than 63 bits; or a list of equal fields, the lowest first.");
+            "Holds the port of this name at a value. Give a number, or a list of numbers for equal "
+            "fields, the lowest first. Write a number of more than 63 bits in quotes, after `0x`.");
 
 /// Chooses the default among the shipped designs for a block. If there are several, they are
 /// switches, and the first that suits the protocol is taken. Only the InfiniBand switches have

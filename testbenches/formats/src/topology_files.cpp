@@ -13,15 +13,15 @@ const PathParameter kFile =
 
 const PathParameter kOtherDump =
     declare("fabric.dump.*.file", "",
-            "The dump of another InfiniBand subnet, which is joined to the rest at the routers "
-            "that have the same GUID in both. Its hosts follow those of `fabric.file`, in the "
-            "order of the tables' names.")
+            "The dump of another InfiniBand subnet. It is joined to the other dumps at the routers "
+            "that have the same GUID in both. Its hosts are numbered after those of `fabric.file`, "
+            "in the order of the tables' names.")
         .when("fabric.topology", {"file"});
 
 const ChoiceParameter kFormat =
     declare("fabric.format", "auto",
-            "The file's format; `auto` tells it from the first word. "
-            "`ns3` takes SimAI's files too, and `ibnetdiscover` those of ibsim and `iblinkinfo`.")
+            "The file's format. `auto` detects it from the first word. `ns3` also reads SimAI's "
+            "files, and `ibnetdiscover` also reads those of ibsim and `iblinkinfo`.")
         .one_of({"auto", "ns3", "ibnetdiscover", "htsim"})
         .when("fabric.topology", {"file"});
 

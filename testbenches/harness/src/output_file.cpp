@@ -9,7 +9,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 #include <utility>
-#include <vector>
 
 #include <weft/base/error.hpp>
 #include <weft/harness/output_file.hpp>

@@ -1,6 +1,4 @@
-#include <chrono>
 #include <cmath>
-#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 
@@ -13,8 +11,6 @@ namespace weft {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-const auto kProgramStart = std::chrono::steady_clock::now();
 
 Json to_json(const Metrics::Number& number) {
   return std::visit([](auto value) { return Json(value); }, number);
@@ -78,24 +74,6 @@ std::string dump(const Json& json) {
 }  // namespace
 
 const char* version() { return WEFT_VERSION; }
-
-HostUsage HostUsage::measure() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const auto microseconds = [](const timeval& time) {
-    return time.tv_sec * 1'000'000 + time.tv_usec;
-  };
-  return {ratio(microseconds(usage.ru_utime) + microseconds(usage.ru_stime), 1'000'000),
-          usage.ru_maxrss * 1024,
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - kProgramStart).count()};
-}
-
-HostUsage HostUsage::measure(const Partitions& partitions) {
-  HostUsage usage = measure();
-  usage.parallel_seconds = partitions.parallel_time().count();
-  usage.threads = partitions.threads();
-  return usage;
-}
 
 std::string summary_json(const Result& result, const HostUsage& usage) {
   return dump({{"format", kFormatVersion},

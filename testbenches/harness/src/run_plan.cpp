@@ -3,7 +3,6 @@
 
 #include <weft/base/detail/stop_time.hpp>
 #include <weft/fabric/aggregation_tree.hpp>
-#include <weft/fabric/detail/capacity.hpp>
 #include <weft/fabric/multicast.hpp>
 #include <weft/formats/detail/htsim_failures.hpp>
 #include <weft/harness/detail/metric_names.hpp>
@@ -17,28 +16,9 @@ namespace {
 
 const DurationParameter kWarmup =
     declare("warmup", "0us",
-            "Payload delivered, and flows and packets started, before this time are left out of "
-            "rates and latencies.")
+            "The time at which measurement begins. Rates and latencies leave out the payload that "
+            "is delivered, and the flows and packets that start, before this time.")
         .between("0us", "1000000s");
-
-const Metric kHosts("fabric.hosts", "Hosts.");
-const Metric kSwitches("fabric.switches", "Switches.");
-const Metric kLinks("fabric.links", "Cables, those of hosts included.");
-const Metric kSubnets("fabric.subnets", "InfiniBand subnets, if there are several.");
-const Metric kRouters("fabric.routers", "The routers between them, which count as switches too.");
-const Metric kRoundTrip("fabric.round_trip_ns",
-                        "The base round trip, if any window, timeout or threshold follows it.");
-
-const Metric kUnusedPorts("fabric.unused_ports",
-                          "For a topology file under `static` routing: the ports between switches "
-                          "by which no route between two hosts leaves.");
-
-const Metric kBisection("fabric.bisection_gbps",
-                        "The most that the lower half of the hosts, by number, can send to the "
-                        "upper half. A mesh or torus is halved across its weakest dimension.");
-const Metric kOversubscription("fabric.oversubscription",
-                               "What hosts can offer over what the fabric can take, across that "
-                               "split or out of any one switch; at least 1.");
 
 BitsPerSecond slowest_rate_in(const Topology& topology) {
   BitsPerSecond slowest = topology.servers.gpus > 1 ? topology.servers.nvlink_rate : kFastestRate;
@@ -143,24 +123,6 @@ void RunPlan::check_any_ends(const Message& message) const {
   throw ValueError("at " + format_rate(static_cast<double>(slowest_rate)) +
                        ", the fabric's slowest, a message would pass the limit of 1000000s",
                    "send less at a time");
-}
-
-Metrics RunPlan::fabric_metrics() const {
-  Metrics metrics;
-  metrics.set(kHosts, std::int64_t{fabric.topology.host_count()});
-  metrics.set(kSwitches, std::int64_t{fabric.topology.switch_count()});
-  metrics.set(kLinks, fabric.topology.link_count());
-  if (fabric.topology.subnet_count > 1) {
-    metrics.set(kSubnets, std::int64_t{fabric.topology.subnet_count});
-    metrics.set(kRouters, static_cast<std::int64_t>(fabric.topology.routers().size()));
-  }
-  if (fabric.link.base_round_trip_ps > 0)
-    metrics.set(kRoundTrip, in_ns(fabric.link.base_round_trip_ps));
-  if (fabric.unused_ports) metrics.set(kUnusedPorts, *fabric.unused_ports);
-  const Capacity capacity(fabric.topology);
-  metrics.set(kBisection, ratio(capacity.bisection, kGbps));
-  metrics.set(kOversubscription, capacity.oversubscription);
-  return metrics;
 }
 
 }  // namespace weft

@@ -22,7 +22,9 @@
 namespace weft {
 namespace {
 
-const Metric kEnd("time.end_ns", "When the last flow finished, or else when the run ended.");
+const Metric kEnd("time.end_ns",
+                  "The time at which the last flow finished, or at which the run ended if some "
+                  "flow did not finish.");
 
 /// Returns how often to refresh the `is_done` answer that extensions see. That is a whole number of
 /// windows, but at most a microsecond.

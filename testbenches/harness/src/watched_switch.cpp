@@ -7,13 +7,15 @@ namespace weft {
 namespace {
 
 const TextParameter kWatch =
-    declare("watch", "none", "A switch whose own figures are reported, as the `watched` metrics.")
+    declare("watch", "none",
+            "The name of a switch whose own figures are reported, as the `watched` metrics.")
         .or_word("none");
 
 const Metric kWatchedPeak("watched.peak_bytes",
-                          "The most memory in use at once in the switch that `watch` names.");
-const Metric kWatchedDrops("watched.drops", "Packets that it dropped.");
-const Metric kWatchedPauses("watched.pauses", "PFC frames by which it paused a peer.");
+                          "The peak memory in use in the switch that `watch` names.");
+const Metric kWatchedDrops("watched.drops", "The packets that the watched switch dropped.");
+const Metric kWatchedPauses("watched.pauses",
+                            "The PFC frames with which the watched switch paused a peer.");
 
 std::optional<NodeId> watched_switch(const Settings& settings, const Topology& topology) {
   const auto name = settings.find(kWatch);

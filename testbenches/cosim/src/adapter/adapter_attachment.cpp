@@ -6,6 +6,7 @@
 #include "design_requests.hpp"
 #include "frames/frame_attachment.hpp"
 #include "frames/frame_device.hpp"
+#include "frames/frame_planning.hpp"
 #include "host_requests.hpp"
 
 namespace weft {

@@ -1,7 +1,5 @@
 #include "queue_pair_list.hpp"
 
-#include <fmt/format.h>
-
 #include <weft/fabric/detail/device_names.hpp>
 
 namespace weft {
@@ -14,11 +12,14 @@ Declaration pair_key(const std::string& name, const std::string& default_text,
 }
 
 const IntegerParameter kPairNumber =
-    pair_key("number", "", "The number of the design's queue pair, which frames to it carry.")
+    pair_key("number", "",
+             "The number of the design's queue pair, as frames to the design carry it.")
         .between("2", "16777215");
-const TextParameter kPairPeer = pair_key("peer", "", "The host at its other end, such as `host0`.");
+const TextParameter kPairPeer =
+    pair_key("peer", "", "The host at the other end of the queue pair, such as `host0`.");
 const IntegerParameter kPeerNumber =
-    pair_key("peer_number", "same", "The number that the design puts in its frames to the peer.")
+    pair_key("peer_number", "same",
+             "The queue pair number that the design puts in its frames to the peer.")
         .between("2", "16777215")
         .or_word("same");
 const IntegerParameter kFirstPsn =
@@ -26,14 +27,14 @@ const IntegerParameter kFirstPsn =
 const IntegerParameter kPeerFirstPsn =
     pair_key("peer_psn", "0", "The PSN of the peer's first request.").between("0", "16777215");
 const IntegerParameter kOwnKey =
-    pair_key(
-        "key", "auto",
-        "The remote key of the design's memory, which the peer's requests carry. `auto` is that "
-        "of the host that it stands for.")
+    pair_key("key", "auto",
+             "The remote key of the design's memory, which the peer's requests carry. `auto` is "
+             "the key of the host that the design replaces.")
         .between("0", "4294967295")
         .or_word("auto");
 const IntegerParameter kOwnAddress =
-    pair_key("address", "0", "Where in the design's memory the peer's writes and reads start.")
+    pair_key("address", "0",
+             "The address in the design's memory at which the peer's writes and reads start.")
         .between("0", "9223372036854775807");
 const IntegerParameter kPeerKey =
     pair_key("peer_key", "any", "The remote key that the design's writes and reads must carry.")

@@ -7,6 +7,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 
+#include "refusals.hpp"
 #include "shared_buffer_registers.hpp"
 
 namespace weft::shared_buffer {
@@ -16,28 +17,29 @@ constexpr Bytes kBeatBytes = 64;
 constexpr std::int64_t kMaxLevels = 256;
 const char* const kPreset = R"(set switch.preset = "rtl_ethernet")";
 
-const PresetEntry kRtlEthernet(
-    {"switch.preset",
-     "rtl_ethernet",
-     "The shipped Ethernet switch in RTL, with eight ports of up to 100 Gb/s. It is no product.",
-     {{"switch.forwarding", "store_and_forward"},
-      {"switch.clock", "1.25GHz"},
-      {"switch.pipeline.width", "64B"},
-      {"switch.pipeline.packets_per_cycle", "1"},
-      {"switch.pipeline.parse_cycles", fmt::to_string(kParseCycles)},
-      {"switch.pipeline.admit_cycles", fmt::to_string(kAdmitCycles)},
-      {"switch.pipeline.route_cycles", "0"},
-      {"switch.pipeline.arbitrate_cycles", fmt::to_string(kArbitrateCycles)},
-      {"switch.pipeline.egress_cycles", fmt::to_string(kEgressCycles)},
-      {"switch.buffer.size", "3584KiB"},
-      {"switch.buffer.cell", "256B"},
-      {"switch.flow_control.latency", "14.24ns"},
-      {"switch.pfc.response_delay", "6.4ns"},
-      {"switch.routing.sample_period", "0ns"},
-      {"switch.trim.resent_factor", "1"},
-      {"switch.reduction.trees", "0"}},
-     false,
-     "roce"});
+const PresetEntry kRtlEthernet({"switch.preset",
+                                "rtl_ethernet",
+                                "The shipped Ethernet switch in RTL, with eight ports of up to 100 "
+                                "Gb/s. It models no real product.",
+                                {{"switch.forwarding", "store_and_forward"},
+                                 {"switch.clock", "1.25GHz"},
+                                 {"switch.pipeline.width", "64B"},
+                                 {"switch.pipeline.packets_per_cycle", "1"},
+                                 {"switch.pipeline.parse_cycles", fmt::to_string(kParseCycles)},
+                                 {"switch.pipeline.admit_cycles", fmt::to_string(kAdmitCycles)},
+                                 {"switch.pipeline.route_cycles", "0"},
+                                 {"switch.pipeline.arbitrate_cycles",
+                                  fmt::to_string(kArbitrateCycles)},
+                                 {"switch.pipeline.egress_cycles", fmt::to_string(kEgressCycles)},
+                                 {"switch.buffer.size", "3584KiB"},
+                                 {"switch.buffer.cell", "256B"},
+                                 {"switch.flow_control.latency", "14.24ns"},
+                                 {"switch.pfc.response_delay", "6.4ns"},
+                                 {"switch.routing.sample_period", "0ns"},
+                                 {"switch.trim.resent_factor", "1"},
+                                 {"switch.reduction.trees", "0"}},
+                                false,
+                                "roce"});
 
 std::int64_t parameter_of(const Design& design, const std::string& name) {
   const std::optional<std::int64_t> value = design.find_parameter(name);
@@ -51,7 +53,7 @@ void require_parameter(const Design& design, const std::string& name, std::int64
   require(parameter_of(design, name) >= needed,
           fmt::format("was compiled with {} = {}, and {} need {}", name, parameter_of(design, name),
                       what, needed),
-          "change the scenario, or compile the RTL with other PARAMETERS");
+          kRecompileRemedy);
 }
 
 /// How many cycles ahead a port chooses its next packet. Half of the other ports may use the memory
@@ -178,7 +180,7 @@ void check_policies(const Instance& rtl, const Settings& settings) {
   require(!config.ecn || settings.text("switch.ecn.marker") == "red", "marks by a RED curve",
           "leave switch.ecn.marker alone");
   for (const QosConfig& qos : config.qos.kinds)
-    require(!qos.is_shaped(), "has no shapers", "remove the classes' least and greatest rates");
+    require(!qos.is_shaped(), "has no shapers", "remove the classes' minimum and maximum rates");
   require(settings.text("switch.agent") == "reduction" && config.reduction.trees == 0,
           "has no reduction engine or other agent",
           kPreset + std::string(", and leave switch.agent and switch.reduction alone"));
@@ -216,10 +218,6 @@ void Instance::require_cells(Cells cells, const std::string& what) const {
           fmt::format("has {} for packets, and {} {}", counted(count_of(usable_cells), "cell"),
                       what, with_commas(cells)),
           "lower switch.buffer.size, or compile the RTL with more Cells");
-}
-
-void require(bool holds, const std::string& fact, const std::string& remedy) {
-  if (!holds) throw ValueError("the RTL switch " + fact, remedy);
 }
 
 }  // namespace weft::shared_buffer

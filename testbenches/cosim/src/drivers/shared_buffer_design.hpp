@@ -52,7 +52,4 @@ struct Instance {
   Bytes cell_bytes;
 };
 
-/// Unless `holds`, throws a ValueError that says "the RTL switch " and then `fact`.
-void require(bool holds, const std::string& fact, const std::string& remedy);
-
 }  // namespace weft::shared_buffer

@@ -8,6 +8,7 @@
 #include <weft/switch/traffic_manager.hpp>
 #include <weft/wire/packet_frames.hpp>
 
+#include "refusals.hpp"
 #include "shared_buffer_design.hpp"
 #include "shared_buffer_registers.hpp"
 

@@ -4,19 +4,22 @@
 
 #include <weft/base/detail/text.hpp>
 
+#include "refusals.hpp"
 #include "vectors/replay_bench.hpp"
 
 namespace weft {
 namespace {
 
-const Metric kFramesIn("rtl.frames_in", "Frames that went into RTL, its own PFC frames included.");
-const Metric kFramesOut("rtl.frames_out", "Frames that came out of it.");
-const Metric kTransactorPeak(
-    "rtl.queue_peak_bytes",
-    "The most that waited to go into RTL in one lane without credits, headroom included.");
-const Metric kMeasuredResponse(
-    "rtl.pause_response_ns",
-    "The longest that a priority had been paused when RTL that does PFC started a frame of it.");
+const Metric kFramesIn(
+    "rtl.frames_in",
+    "The frames that went into RTL, including PFC frames that the RTL handles itself.");
+const Metric kFramesOut("rtl.frames_out", "The frames that came out of RTL.");
+const Metric kTransactorPeak("rtl.queue_peak_bytes",
+                             "The maximum bytes that waited to go into RTL in one lane that has no "
+                             "credits, including headroom.");
+const Metric kMeasuredResponse("rtl.pause_response_ns",
+                               "For RTL that does PFC: the maximum time for which a priority had "
+                               "been paused when the RTL started a frame of that priority.");
 
 /// A design that is silent for this long is stuck, since no pipeline is so deep.
 constexpr std::int64_t kNotableSilenceCycles = 2000;
@@ -88,7 +91,7 @@ FrameUnit& FrameAttachment::add_unit(const std::vector<PortRef>& ends, std::stri
         fmt::format("{} has {}, and {} has {}", table_.design().module,
                     counted(static_cast<std::int64_t>(unit.design.ports.size()), "port"), device,
                     ends.size()),
-        "change the scenario, or compile the RTL with other PARAMETERS");
+        kRecompileRemedy);
   }
   if (const auto& wire = plan_.hca_configs.front().transport_traits.wire) {
     if (unit.options.allowed.change || unit.options.allowed.repeat)
@@ -202,59 +205,6 @@ void FrameAttachment::report(Result& result) const {
          fmt::format("they end at cycle {}, having reached {}",
                      with_commas(unit.vectors->last_cycle()), format_size(VectorLog::kMaxBytes))});
   }
-}
-
-/// A frame that has started at the pins reaches the link only after its headers are out, or all of
-/// it if it is stored. So one frame's time is added.
-Picoseconds design_pause_response_ps(const FrameUnit& unit, const Framing& framing,
-                                     BitsPerSecond rate) {
-  return unit.pause_response_ps(rate) + time_to_send(framing.largest_wire_bytes(), rate);
-}
-
-void plan_rtl_node(const RtlTable& table, NodeId node, FabricPlan& plan) {
-  const std::vector<PortConfig> ports = plan.ports_of(node);
-  FrameUnit unit(table, ports.front().cable.rate, usual_clock_at(plan, node));
-  unit.make_driver(plan, node);
-  const Framing& framing = plan.link.framing;
-
-  PlannedModel model;
-  model.name = table.design().name;
-  model.has_processes = false;
-  if (plan.topology.is_host(node)) model.own_source = "rtl_" + table.name();
-  LinkEnd& end = model.link_end;
-  end.may_respond_sooner = unit.design.ports.front().does_pfc;
-  Bytes queue_bytes = 0;
-  for (PortConfig port : ports) {
-    end.pause_response_ps =
-        std::max(end.pause_response_ps,
-                 end.may_respond_sooner ? design_pause_response_ps(unit, framing, port.cable.rate)
-                                        : port.near.pause_response_ps);
-    port.near = {};
-    queue_bytes = std::max(queue_bytes, unit.options.queue_bytes(framing, port));
-  }
-  end.lane_blocks = count_of(queue_bytes / plan.link.credit_block_bytes);
-  if (plan.link.has_credits &&
-      end.lane_blocks < plan.link.blocks_in(framing.largest_frame_bytes())) {
-    throw table.settings().error(
-        table.key("queue"),
-        {"it has too few credits for one full packet",
-         fmt::format("make it at least {}B",
-                     framing.largest_frame_bytes() + plan.link.credit_block_bytes)});
-  }
-
-  // As with any model of a user's own, the plan must not assume a reduction engine in this switch.
-  // It may assume an ECN marker only if a driver configures one.
-  SwitchConfig config = plan.switch_config(node);
-  config.reduction.trees = 0;
-  if (unit.driver) {
-    model.has_configs_buffer = SwitchDrivers::traits(*unit.options.driver).has_models_buffer;
-    model.min_latency_ps = unit.driver->min_latency_ps();
-    for (const std::string& warning : unit.driver->warnings())
-      plan.findings.push_back({"warning", table.key(), warning});
-  } else {
-    config.ecn.reset();
-  }
-  plan.give_own_kind(node, std::move(config), model);
 }
 
 void add_to_metric(Metrics& metrics, const Metric& metric, std::int64_t amount) {

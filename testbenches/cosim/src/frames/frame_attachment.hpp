@@ -34,14 +34,6 @@ class FrameAttachment : public Attachment {
   std::deque<FrameUnit> units_;
 };
 
-/// For a port whose PFC is done by the design: returns the maximum time from the arrival of a pause
-/// until the last frame starts on the link.
-Picoseconds design_pause_response_ps(const FrameUnit& unit, const Framing& framing,
-                                     BitsPerSecond rate);
-
-/// Makes the table's design the model of a node in the plan.
-void plan_rtl_node(const RtlTable& table, NodeId node, FabricPlan& plan);
-
 /// Adds `amount` to a metric. Several tables may add to the same metric.
 void add_to_metric(Metrics& metrics, const Metric& metric, std::int64_t amount);
 

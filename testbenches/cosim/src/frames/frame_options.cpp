@@ -18,38 +18,39 @@ Declaration frame_key(const std::string& name, const std::string& default_text,
 }
 
 const TextParameter kAllow =
-    frame_key("allow", "none",
-              "What the design may do to frames: a list of `loss`, `repeat`, `change`, `reorder` "
-              "and, in a switch, `flooding`. Marking is always allowed.")
+    frame_key(
+        "allow", "none",
+        "What the design may do to frames without failing the run: a list of `loss`, `repeat`, "
+        "`change`, `reorder` and, in a switch, `flooding`. ECN marking is always allowed.")
         .unless("rtl.*.block", {"adapter"})
         .or_word("none");
 const IntegerParameter kPatience =
     frame_key("patience", "100000",
-              "How many cycles a design may hold frames and send none, though its links are free. "
-              "An adapter that has sent nothing for this long has finished.")
+              "For how many cycles a design may hold frames and send none while its links are "
+              "free. An adapter that has sent nothing for this long is treated as finished.")
         .between("100", "1000000000000");
 const SizeParameter kQueue =
     frame_key("queue", "auto",
-              "What a transactor holds of each lane before it pauses its peer, or has credits for. "
-              "`auto` is twice its headroom, and at least 32KiB.")
+              "The bytes per lane that the transactor queues before it pauses its peer, or for "
+              "which it gives credits. `auto` is twice its headroom, and at least 32KiB.")
         .between("64B", "1GiB")
         .or_word("auto");
 const ChoiceParameter kStore =
     frame_key("store", "none",
-              "Where a transactor waits for a frame's last byte before it passes on the first: "
-              "`input` for a design that takes no gaps in a frame, `output` for one that leaves "
-              "them.")
+              "Where the transactor stores a whole frame before it forwards the first byte. Use "
+              "`input` for a design that cannot accept gaps in a frame, and `output` for a design "
+              "that leaves gaps.")
         .one_of({"none", "input", "output", "both"});
 const ChoiceParameter kPfcOwner =
     frame_key("pfc", "auto",
-              "Who sends and obeys PFC frames at the design's ports. `auto` is `design` at a port "
-              "that has XGMII both ways, or if the design's driver says so.")
+              "Whether the transactor or the design sends and obeys PFC frames. `auto` is `design` "
+              "at a port that has XGMII in both directions, or if the design's driver says so.")
         .one_of({"auto", "transactor", "design"});
 const DurationParameter kDesignPauseResponse =
     frame_key("pause_response", "auto",
-              "Where the design does PFC: how long after a pause it may still start a frame. "
-              "Automatic headroom allows for it. `auto` is its driver's figure, or else SONiC's "
-              "for the rate.")
+              "If the design does PFC: how long after a pause it may still start a frame. "
+              "Automatic headroom allows for this time. `auto` is the driver's figure, or "
+              "otherwise SONiC's figure for the link's rate.")
         .between("0ns", "1ms")
         .or_word("auto");
 const FlagParameter kVectors =
@@ -60,12 +61,12 @@ const FlagParameter kVectors =
 const ChoiceParameter kHasDriver =
     declare("rtl.*.driver", "auto",
             "Whether a driver writes the `switch.*` keys and the routes to the design's registers. "
-            "`auto` is `true` if the program has one for its top module.")
+            "`auto` is `true` if the program has a driver for the design's top module.")
         .one_of({"auto", "true", "false"})
         .when("rtl.*.block", {"switch"});
 const TextParameter kRegisters =
     frame_key("registers", "none",
-              "What is written on the design's AXI4-Lite port after the reset, and after any "
+              "The writes to make on the design's AXI4-Lite port, after the reset and after any "
               "driver's writes: a list of `\"ADDRESS=VALUE\"`, in order.")
         .or_word("none");
 const TextParameter kCounterRegister =

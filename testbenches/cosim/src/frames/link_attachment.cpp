@@ -7,16 +7,19 @@
 
 #include "forwarding_device.hpp"
 #include "frame_attachment.hpp"
+#include "frame_planning.hpp"
 
 namespace weft {
 namespace {
 
 const TextParameter kRtlLink =
     declare("rtl.*.link", "",
-            R"(The devices that its frames go from and to, as in ["switch0", "host0"].)")
+            "The link that has the RTL, as the device that sends the frames and the device that "
+            R"(receives them: ["switch0", "host0"].)")
         .when("rtl.*.block", {"link"});
 const FlagParameter kBothDirections =
-    declare("rtl.*.both_directions", "false", "Puts a second instance in the other direction.")
+    declare("rtl.*.both_directions", "false",
+            "Puts a second instance of the design in the link's other direction.")
         .when("rtl.*.block", {"link"});
 
 /// Returns the end of the link at which each instance sits.

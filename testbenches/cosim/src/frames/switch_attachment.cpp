@@ -11,6 +11,8 @@
 
 #include "forwarding_device.hpp"
 #include "frame_attachment.hpp"
+#include "frame_planning.hpp"
+#include "refusals.hpp"
 
 namespace weft {
 namespace {
@@ -18,9 +20,9 @@ namespace {
 const ChoiceParameter kTdest =
     declare(
         "rtl.*.tdest", "auto",
-        "How a switch is told each frame's port, which `switch.routing.policy` chooses. With "
-        "`none` it looks that up itself. `auto` is `none` if it has no `tdest`, `one_hot` if that "
-        "has a bit for each port, and else `binary`.")
+        "How `tdest` gives the switch each frame's output port, which `switch.routing.policy` "
+        "chooses. With `none`, the design looks up the port itself. `auto` is `none` if the design "
+        "has no `tdest`, `one_hot` if `tdest` has one bit per port, and otherwise `binary`.")
         .one_of({"auto", "binary", "one_hot", "none"})
         .when("rtl.*.block", {"switch"});
 
@@ -39,7 +41,7 @@ Steering steering_of(const RtlTable& table, const FrameDesign& design, PortId li
   if (is_one_hot ? bits < links : bits < 16 && 1 << bits < links) {
     throw ValueError(fmt::format("{} has {}, too few for {}", input->destination->name(),
                                  counted(bits, "bit"), counted(links, "port")),
-                     "change the scenario, or compile the RTL with other PARAMETERS");
+                     kRecompileRemedy);
   }
   return is_one_hot ? Steering::kOneHot : Steering::kBinary;
 }

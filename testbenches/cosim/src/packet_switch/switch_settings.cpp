@@ -1,3 +1,6 @@
+// The presets that describe the RTL InfiniBand switches, and the checks that refuse settings which
+// those designs cannot follow.
+
 #include "switch_settings.hpp"
 
 #include <algorithm>
@@ -7,6 +10,8 @@
 
 #include <weft/base/detail/preset.hpp>
 #include <weft/link/weighted_scheduler.hpp>
+
+#include "refusals.hpp"
 
 namespace weft {
 namespace {
@@ -32,8 +37,8 @@ struct ShippedSwitch {
 constexpr ShippedSwitch kPacketSwitch{
     "packet_switch",
     "rtl",
-    "The shipped RTL switch, with 2 lanes at 400 Gb/s. At another rate or clock, the speed-up is "
-    "64 B a cycle over the rate. It is no product.",
+    "The shipped InfiniBand switch in RTL, with 2 lanes at 400 Gb/s. At another rate or clock, its "
+    "crossbar's speed-up is 64 B per cycle divided by the link's rate. It models no real product.",
     1,
     1,
     2};
@@ -41,13 +46,13 @@ constexpr ShippedSwitch kPacketSwitch{
 /// Routing takes one cycle for the lookup and four in port_selector. Admission takes one, for the
 /// push. Arbitration takes two in linked_queues, and one each for the list of sizes, the match, the
 /// read, the crossing, the choice of a lane, the mark and the register at the pins.
-constexpr ShippedSwitch kPipelinedSwitch{
-    "pipelined_switch",
-    "rtl_pipelined",
-    "As `rtl`, with the stages of the RTL design `pipelined_switch`. It is no product.",
-    1 + 4,
-    1,
-    1 + 1 + 2 + 1 + 1 + 1 + 1 + 1};
+constexpr ShippedSwitch kPipelinedSwitch{"pipelined_switch",
+                                         "rtl_pipelined",
+                                         "Like `rtl`, but with the stages of the RTL design "
+                                         "`pipelined_switch`. It models no real product.",
+                                         1 + 4,
+                                         1,
+                                         1 + 1 + 2 + 1 + 1 + 1 + 1 + 1};
 
 Preset preset_of(const ShippedSwitch& shipped) {
   return {"switch.preset",
@@ -91,10 +96,6 @@ const ShippedSwitch* shipped_switch_with(Cycles forwarding_cycles) {
 std::string preset_setting_for(RtlHarness& rtl) {
   const ShippedSwitch* shipped = shipped_switch_with(forwarding_cycles_of(rtl));
   return fmt::format(R"(switch.preset = "{}")", (shipped ? *shipped : kPacketSwitch).preset);
-}
-
-void require(bool holds, const std::string& fact, const std::string& remedy) {
-  if (!holds) throw ValueError("the RTL switch " + fact, remedy);
 }
 
 /// True if the scheduler serves the lanes round robin, one packet each. It is enough to test the
@@ -222,49 +223,6 @@ void check_datapath(const Placement& placement) {
           fmt::format("set switch.crossbar.speedup = {:.5g}", speedup));
 }
 
-const RouteTable& table_of(const Placement& placement) {
-  return placement.plan.routes[placement.node - placement.plan.topology.host_count()];
-}
-
-/// The RTL sprays by routing adaptively with only one level of load.
-void configure_routing(const Placement& placement) {
-  const RoutingConfig& config = placement.switch_config().routing;
-  const std::vector<PortGroup>& groups = table_of(placement).groups;
-  const bool has_choice = std::any_of(groups.begin(), groups.end(),
-                                      [](const PortGroup& group) { return group.size() > 1; });
-  const bool adapts = config.policy == "adaptive";
-  require(!has_choice || adapts || config.policy == "static" || config.policy == "spray",
-          "cannot route by " + config.policy,
-          "set switch.routing.policy to static, adaptive or spray");
-  const int shift = __builtin_ctzll(divide_up(config.level_bytes, kBeatBytes));
-  if (adapts) {
-    require(config.sample_period_ps == 0, "sees its loads at once",
-            R"(set switch.routing.sample_period = "0ns")");
-    require(config.level_bytes == kBeatBytes << shift, "shifts a load to get its level",
-            "make switch.routing.quantum a power of two, from 64B");
-  }
-  placement.rtl.configure("level_shift_i", adapts ? shift : 0, "switch.routing.quantum's power");
-  placement.rtl.configure("top_level_i", adapts ? config.levels - 1 : 0,
-                          "the top of switch.routing.levels");
-}
-
-void configure_marking(const Placement& placement) {
-  RtlHarness& rtl = placement.rtl;
-  const auto& config = placement.switch_config().ecn;
-  const EcnConfig ecn = config.value_or(EcnConfig{});
-  const EcnMarker marker(ecn, 1);
-  require(ecn.least_frame_bytes == 0, "marks packets of any size",
-          "remove switch.fecn.packet_size");
-  rtl.configure("kmin_bytes_i", ecn.kmin_bytes, "switch.ecn.kmin");
-  rtl.configure("kmax_bytes_i", ecn.kmax_bytes, "switch.ecn.kmax");
-  rtl.configure("pmax_i", marker.pmax(), "switch.ecn.pmax in 65,536ths");
-  rtl.configure("thinning_i", config ? marker.thinning() : 0, "the share of marks kept");
-  const Pin victim_mask = rtl.input("victim_mask_i");
-  int index = 0;
-  for (const PortConfig& port : placement.plan.ports_of(placement.node))
-    victim_mask.set_field(index++, 1, ecn.marks_victims(port.far.is_host) ? 1 : 0);
-}
-
 }  // namespace
 
 std::optional<Cycles> stated_forwarding_cycles(RtlHarness& rtl) {
@@ -286,31 +244,6 @@ void check_switch_settings(const Placement& placement) {
     placement.require_choice(key, choice);
   check_links(placement);
   check_datapath(placement);
-}
-
-void configure_switch(const Placement& placement) {
-  const LinkConfig& link = placement.plan.link;
-  // Each port changes the low bits of the seed, or of its inverse. Bits 30 and 31 keep the result
-  // from being zero.
-  const std::uint64_t seed = routing_salt(placement.plan.seed, placement.device_name());
-  placement.rtl.configure("seed_i", seed >> 34 | 1U << 30, "a seed");
-  placement.rtl.configure("largest_cells_i", link.blocks_in(link.framing.largest_frame_bytes()),
-                          "the cells of the largest packet");
-  configure_routing(placement);
-  configure_marking(placement);
-}
-
-std::vector<std::uint64_t> routes_of(const Placement& placement) {
-  const RouteTable& table = table_of(placement);
-  std::vector<std::uint64_t> routes(placement.plan.topology.host_count());
-  for (HostId host = 0; host < routes.size(); ++host) {
-    const bool is_own = (*table.attachments)[host].edge == table.own_edge;
-    if (!is_own && table.group_to(host).empty()) continue;
-    const bool is_fixed = is_own || placement.switch_config().routing.traits.uses_fixed_ports;
-    for (const PortId port : is_fixed ? PortGroup{table.usual_port(host)} : table.group_to(host))
-      routes[host] |= std::uint64_t{1} << port;
-  }
-  return routes;
 }
 
 }  // namespace weft

@@ -16,11 +16,4 @@ std::optional<Cycles> stated_forwarding_cycles(RtlHarness& rtl);
 /// fabric. So the same scenario without its [rtl] table is a model of the RTL.
 void check_switch_settings(const Placement& placement);
 
-/// Drives the RTL's configuration inputs from the scenario. Throws ValueError if a value does not
-/// fit.
-void configure_switch(const Placement& placement);
-
-/// Returns, for each host, a mask of the ports by which the RTL may send to it.
-std::vector<std::uint64_t> routes_of(const Placement& placement);
-
 }  // namespace weft

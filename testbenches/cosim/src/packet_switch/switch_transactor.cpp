@@ -4,6 +4,7 @@
 #include <weft/sim/timer.hpp>
 #include <weft/switch/traffic_manager.hpp>
 
+#include "switch_configuration.hpp"
 #include "switch_mac.hpp"
 #include "switch_settings.hpp"
 #include "transactor.hpp"

@@ -22,10 +22,9 @@ const PathParameter kBuffers =
         .or_word("none");
 
 const PathParameter kPgProfiles =
-    declare(
-        "switch.sonic.pg_profiles", "none",
-        "SONiC's pg_profile_lookup.ini, for the ports to which the buffer file gives no lossless "
-        "profile. Each takes the row of its speed and cable length in that file.")
+    declare("switch.sonic.pg_profiles", "none",
+            "SONiC's pg_profile_lookup.ini. A port that has no lossless profile in the buffer file "
+            "gets the row for its speed and cable length.")
         .or_word("none")
         .unless(kSonicBuffersKey, {"none"});
 

@@ -1,7 +1,6 @@
 #include "sonic_switch.hpp"
 
 #include <numeric>
-#include <set>
 
 #include <fmt/format.h>
 

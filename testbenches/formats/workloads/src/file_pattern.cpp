@@ -14,15 +14,16 @@
 namespace weft {
 namespace {
 
-const PathParameter kFile = declare("traffic.*.file", "",
-                                    "The flow list, connection matrix, schedule or workload; or "
-                                    "any one file of a Chakra trace, or their prefix.")
-                                .when("traffic.*.pattern", {"file"});
+const PathParameter kFile =
+    declare("traffic.*.file", "",
+            "The file to read: a flow list, connection matrix, schedule or workload. For a Chakra "
+            "trace, give any one of its files, or their common prefix.")
+        .when("traffic.*.pattern", {"file"});
 
 const ChoiceParameter kFormat =
     declare("traffic.*.format", "auto",
-            "The file's format. It must be given for `hpcc` and `ns3_rdma`, which both have six "
-            "columns; the latter counts packets of `link.mtu`.")
+            "The file's format. `auto` cannot tell `hpcc` from `ns3_rdma`, which both have six "
+            "columns. `ns3_rdma` gives sizes in packets of `link.mtu`.")
         .one_of(
             {"auto", "hpcc", "conweave", "ns3_rdma", "htsim", "goal", "simai", "chakra", "weft"})
         .when("traffic.*.pattern", {"file"});

@@ -25,26 +25,27 @@ const PathParameter kGroupFile =
     chakra_key("groups", "none", "A JSON file with the ranks of a Chakra trace's process groups.")
         .or_word("none");
 
-const FlagParameter kReplicate =
-    chakra_key("replicate", "false",
-               "All of `ranks` replay one file of a Chakra trace, as in a data-parallel job.");
+const FlagParameter kReplicate = chakra_key("replicate", "false",
+                                            "Makes every rank in `ranks` replay the same file of a "
+                                            "Chakra trace, as in a data-parallel job.");
 
 const FlagParameter kCtrlDeps =
     chakra_key("ctrl_deps", "false",
-               "A Chakra node also waits for its control dependencies. In a trace from PyTorch "
-               "they are its callers, and cannot be followed.");
+               "Makes a Chakra node wait for its control dependencies too. Leave it off for a "
+               "trace from PyTorch, where they are the node's callers.");
 
 const RealParameter kRooflineTflops =
-    chakra_key(
-        "roofline.tflops", "none",
-        "The TFLOP/s at which a GPU does a Chakra node's `num_ops`, in place of its duration.")
+    chakra_key("roofline.tflops", "none",
+               "A GPU's compute rate in TFLOP/s. If set, a Chakra node's time comes from its "
+               "`num_ops`, and not from its duration.")
         .between("0.001", "1000000")
         .or_word("none");
 
 const RateParameter kRooflineMemory =
-    chakra_key("roofline.memory_rate", "none",
-               "The rate at which a GPU's memory moves a Chakra node's `tensor_size`. The node "
-               "takes the longer of the two times.")
+    chakra_key(
+        "roofline.memory_rate", "none",
+        "A GPU's memory bandwidth. If set, a Chakra node's time comes from its `tensor_size`. If "
+        "`roofline.tflops` is set too, the node takes the longer of the two times.")
         .between("1Gbps", "10000Tbps")
         .or_word("none");
 
