@@ -84,7 +84,7 @@ void Recorder::replay(std::int64_t number) {
 }
 
 void Recorder::dump(Picoseconds time) {
-  // a halt repeats a time
+  // A waveform's times must rise. After a halt, the same time may come again.
   if (std::exchange(dumped_ps_, std::max(dumped_ps_, time)) >= time) return;
   echo_->dump_waveform(static_cast<std::uint64_t>(count_of(time)));
 }

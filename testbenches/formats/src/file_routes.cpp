@@ -241,7 +241,7 @@ class TableFollower {
   std::string path_;
   HostIdentities identities_;
   Findings findings_;
-  // a warning for each host that its switch's table names differently
+  // A warning for each host that its switch's table names differently.
   std::vector<std::string> unknown_hosts_;
   std::vector<std::map<SwitchIndex, Address>> addresses_;  ///< by host, and then by subnet
   DownLinks unaddressed_;                                  ///< hosts' ports that only send

@@ -92,7 +92,7 @@ class TrafficRun {
     TrafficRun& run;
     PartitionId id;
     DeliveryStatistics own_deliveries;
-    /// the whole run's, unless the hosts are in several partitions
+    /// The whole run's statistics, or `own_deliveries` if the hosts are in several partitions.
     DeliveryStatistics& deliveries;
     FlowIdentities identities;  ///< for the flows that host programs start
     ProgramRunner programs;

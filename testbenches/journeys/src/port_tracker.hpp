@@ -42,7 +42,7 @@ class PortTracker {
   struct Kept {
     Outlet to;
     Picoseconds ready_ps = 0;
-    /// the total time that `to` had been blocked when the packet came
+    /// The total time for which `to` had been blocked when the packet came.
     Picoseconds blocked_before_ps = 0;
     bool is_gone = false;
   };

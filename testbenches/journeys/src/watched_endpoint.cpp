@@ -152,7 +152,7 @@ void WatchedEndpoint::receive_control(const Packet& packet, Picoseconds now) {
     journey->steps.back().end_ps = now;
     journey->fate = Journey::Fate::kAccepted;
   }
-  // an engine echoes no time
+  // A reduction engine's acknowledgement does not echo the time of sending.
   if (packet.opcode == Opcode::kAck && packet.source != kReductionEngine)
     connections_.on_round_trip(owner_.connection(), packet.sequence, {now, now - packet.sent_ps});
   inner_->receive_control(packet, now);

@@ -190,7 +190,7 @@ FrameScoreboard::Inside::iterator FrameScoreboard::find_changed(PortId port,
   const auto* roce = is_damaged ? nullptr : std::get_if<RoceHeaders>(&frame->network);
   const auto distance_to = [&](const Entry& entry) {
     const Octets& octets = entry.frame->octets;
-    // only the headers can be compared
+    // If the lengths differ, only the headers can be compared.
     if (octets.size() != out.octets.size()) return std::size_t{0};
     return std::inner_product(octets.begin(), octets.end(), out.octets.begin(), std::size_t{0},
                               std::plus<>(), std::not_equal_to<>());
@@ -293,7 +293,7 @@ Departure FrameScoreboard::as_changed(const InboundFrame& in, const RdmaFrame& f
   with_old_headers.transport.fecn = frame.transport.fecn;
   const auto read_before = packet_from(before, link_, unit_.hosts, payloads_);
   Packet* now = std::get_if<Packet>(&read);
-  // null if it is to or from a reduction engine
+  // This is null if the frame is to or from a reduction engine.
   const Packet* then = std::get_if<Packet>(&read_before);
   const bool is_same_part =
       frame.payload.size() == before.payload.size() && encode(with_old_headers) == encode(frame) &&

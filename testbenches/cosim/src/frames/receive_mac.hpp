@@ -35,7 +35,7 @@ class ReceiveMac {
   LaneMask credited_;
   bool stores_;
   ReceiveBuffer buffer_;
-  /// the entry for kNoLane has PFC frames
+  /// The waiting frames, by lane. The entry for kNoLane has the PFC frames.
   std::array<std::deque<FramePtr>, kServiceLevels> lanes_;
   LaneMask waiting_ = 0;
 };

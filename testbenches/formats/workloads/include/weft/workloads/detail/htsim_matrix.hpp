@@ -20,7 +20,7 @@ struct HtsimMatrix {
   };
 
   struct Trigger {
-    /// a `multishot` starts one target per firing; others start all, once
+    /// True for a `multishot`, which starts one target per firing. Others start all, once.
     bool starts_one = false;
     std::int64_t count = 1;  ///< how many firings it takes to start the targets
     std::vector<std::size_t> targets{};
