@@ -6,6 +6,8 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/detail/routes.hpp>
 
+#include "port_sums.hpp"
+
 namespace weft {
 namespace {
 
@@ -48,14 +50,6 @@ const std::vector<Metric> kDropsByCause = [] {
   }
   return metrics;
 }();
-
-template <class Count>
-std::int64_t sum_over_ports(const NetworkSnapshot& network, Count count) {
-  std::int64_t sum = 0;
-  network.for_each_port(
-      [&](PortRef, const PortCounters& counters) { sum += std::invoke(count, counters); });
-  return sum;
-}
 
 void report_imbalance(const NetworkSnapshot& network, Metrics& metrics) {
   // Routes that avoid a credit loop have smaller groups of ports, which would hide the ports that
@@ -173,35 +167,6 @@ void report_counters(const NetworkSnapshot& network, Metrics& metrics, Findings&
   report_imbalance(network, metrics);
   report_drops(network, metrics, findings);
   report_trims(network, metrics, findings);
-}
-
-void audit(const NetworkSnapshot& network, bool is_drained, Findings& findings) {
-  const Topology& topology = network.plan.topology;
-  const auto violate = [&](const std::string& where, const std::vector<std::string>& messages) {
-    for (const std::string& message : messages) findings.push_back({"violation", where, message});
-  };
-  violate("", network.violations);
-  for (NodeId node = 0; node < topology.node_count(); ++node)
-    violate(topology.node(node).name, network.devices[node].violations);
-
-  const auto [sent, arrived, held] = network.packets;
-  if (const std::int64_t dropped = sum_over_ports(network, &PortCounters::total_drops);
-      sent != arrived + dropped + held)
-    violate("",
-            {fmt::format("packets are not conserved: {} sent, {} arrived, {} dropped, {} in flight",
-                         sent, arrived, dropped, held)});
-  if (network.wrong_bytes > 0)
-    violate("", {counted(network.wrong_bytes, "byte") + " arrived wrong"});
-  if (!is_drained) return;
-
-  violate("", network.leaks);
-  for (NodeId node = 0; node < topology.node_count(); ++node)
-    violate(topology.node(node).name, network.devices[node].leaks);
-  const DownLinks down = links_down(network.plan.faults, topology, kLatestTime, false);
-  network.for_each_port([&](PortRef end, const PortCounters&) {
-    if (!network.port(end).is_at_rest && down.count(end) == 0)
-      violate(topology.describe_port(end), {"a credit or a resume never came back"});
-  });
 }
 
 }  // namespace weft

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <weft/analysis/appraisal.hpp>
+#include <weft/analysis/detail/audit.hpp>
 #include <weft/analysis/detail/backpressure.hpp>
 #include <weft/analysis/detail/bottleneck.hpp>
 #include <weft/analysis/detail/contention_report.hpp>
+#include <weft/analysis/detail/deadlock.hpp>
 #include <weft/analysis/detail/fabric_report.hpp>
 #include <weft/analysis/detail/stall_detector.hpp>
 #include <weft/base/detail/text.hpp>

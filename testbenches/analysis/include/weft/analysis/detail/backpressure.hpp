@@ -7,13 +7,6 @@
 
 namespace weft {
 
-/// Describes a fabric that has stalled, and names any cycle of ports that wait for each other.
-Finding describe_stall(const NetworkSnapshot& network);
-
-/// Looks for a cycle of ports that have all been blocked since `since_ps`. This finds a deadlock in
-/// a run that reached its stop time while other traffic still moved.
-std::optional<Finding> warn_of_deadlock(const NetworkSnapshot& network, Picoseconds since_ps);
-
 /// Reports where the worst pause or credit stall of a run began, how far it spread, and which flows
 /// were its victims.
 ///
@@ -22,7 +15,6 @@ std::optional<Finding> warn_of_deadlock(const NetworkSnapshot& network, Picoseco
 /// The blame is followed to the origin: a port that did not wait, or that leads to a host. A victim
 /// is one of `slow_flows` that does not use the origin, but whose lane was blocked at a port to
 /// which the stall spread.
-/// that origin.
 std::optional<Finding> describe_backpressure(
     const NetworkSnapshot& network, const std::vector<Flow>& slow_flows,
     const std::function<std::vector<PortRef>(const Flow&)>& path_of,

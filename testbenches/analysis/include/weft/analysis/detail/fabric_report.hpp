@@ -12,9 +12,4 @@ Picoseconds longest_blockage_ps(const NetworkSnapshot& network);
 /// Adds the metrics that the devices count, and a finding for each cause of drops.
 void report_counters(const NetworkSnapshot& network, Metrics& metrics, Findings& findings);
 
-/// Adds a violation for each invariant that is broken. Every packet must have been delivered or
-/// dropped, or still be held, and the link checkers must have reported nothing. If `is_drained`,
-/// every cell and every credit must also have been returned.
-void audit(const NetworkSnapshot& network, bool is_drained, Findings& findings);
-
 }  // namespace weft
