@@ -3,6 +3,8 @@
 #include <weft/fabric/network_snapshot.hpp>
 #include <weft/network/atomic_counters.hpp>
 
+#include "host_addresses.hpp"
+
 namespace weft {
 namespace {
 
@@ -16,12 +18,11 @@ const Counter kWrongValues("atomics.wrong_values",
 
 // Atomics use the upper half of each host's range of addresses. Its first part holds the counters,
 // and its second part the places for results.
-constexpr int kHostShift = 46;
-constexpr std::uint64_t kAtomicsBit = std::uint64_t{1} << 45;
-constexpr std::uint64_t kPlacesBit = std::uint64_t{1} << 44;
+constexpr std::uint64_t kAtomicsBit = std::uint64_t{1} << (kHostRangeBits - 1);
+constexpr std::uint64_t kPlacesBit = kAtomicsBit / 2;
 
 std::uint64_t word_address(HostId host, std::uint64_t number) {
-  return std::uint64_t{host} << kHostShift | kAtomicsBit | number * sizeof number % kPlacesBit;
+  return first_address_of(host) | kAtomicsBit | number * sizeof number % kPlacesBit;
 }
 
 }  // namespace

@@ -3,13 +3,12 @@
 #include <weft/base/random.hpp>
 #include <weft/network/checked_memory.hpp>
 
+#include "host_addresses.hpp"
+
 namespace weft {
 namespace {
 
 constexpr std::uint64_t kGapBytes = 67;
-/// Of each poster's range of addresses, which leaves room for the most hosts. The upper half is for
-/// atomics.
-constexpr int kRangeBits = 46;
 
 }  // namespace
 
@@ -136,7 +135,7 @@ void CheckedMemory::write(const Segment& to, const std::uint8_t* data) {
 Segment CheckedMemory::next_segment(HostId poster, Bytes bytes) {
   std::uint64_t& offset = allocated_bytes_[poster];
   offset += kGapBytes;
-  const Segment segment{(std::uint64_t{poster} << kRangeBits) + offset, bytes};
+  const Segment segment{first_address_of(poster) + offset, bytes};
   offset += static_cast<std::uint64_t>(bytes);
   return segment;
 }

@@ -30,7 +30,9 @@ void TreeBroker::note_broken(TreeId tree, const std::string& cause) {
   review_at(now());
 }
 
-void TreeBroker::report(const BlockReport& report) const { report.add(kTreesBuilt, trees_built()); }
+void TreeBroker::report(const BlockReport& report) const {
+  report.add(kTreesBuilt, std::int64_t{last_tree_});
+}
 
 /// The broker learns of a failed link at the time when the routes change.
 void TreeBroker::watch_faults() {
