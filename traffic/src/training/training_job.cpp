@@ -10,6 +10,7 @@
 
 #include "job.hpp"
 #include "pass_cursor.hpp"
+#include "step_communicators.hpp"
 #include "step_report.hpp"
 #include "step_timeline.hpp"
 
@@ -44,13 +45,13 @@ class Training final : public Job {
         jitter_(context.settings.get(kJitter, context.names)),
         cost_per_hour_(context.settings.find(kCost, context.names)),
         gpus_(options().hosts.size()),
-        jitter_salt_(Random(context.fabric.seed, "jitter." + context.names.front()).bits()) {
-    for (const Rank ring_step : {1, -1})
-      step_.groupings.push_back({Parallelism::kPipeline, {step_.stage_axis()}, ring_step});
-    tally_stages();
-    for (std::size_t grouping = 0; grouping < step_.groupings.size(); ++grouping)
-      add_groups(grouping);
-    for_each_call([&](CommunicatorId group, const Call& each, double /*count*/) {
+        jitter_salt_(Random(context.fabric.seed, "jitter." + context.names.front()).bits()),
+        compute_ps_(checked_mean_compute_ps()),
+        communicators_(step_, ranks(), [this](const std::vector<Rank>& members, Parallelism kind) {
+          return add_group(members, kind);
+        }) {
+    for (Gpu& gpu : gpus_) gpu.calls_outstanding.resize(communicators_.groupings().size());
+    communicators_.for_each_call([&](CommunicatorId group, const Call& each, double /*count*/) {
       declare_call(group, each, context.fabric);
     });
     end_declarations(context.fabric);
@@ -105,7 +106,7 @@ class Training final : public Job {
     const double steps =
         std::clamp(static_cast<double>(stop_ps - start_ps()) / std::max(compute_ps_, 1.0), 0.0,
                    static_cast<double>(steps_));
-    for_each_call([&](CommunicatorId group, const Call& each, double count) {
+    communicators_.for_each_call([&](CommunicatorId group, const Call& each, double count) {
       forecast_calls(group, each, count * steps, note);
     });
     return true;
@@ -122,22 +123,6 @@ class Training final : public Job {
   using Task = TrainingStep::Task;
   using Continuation = void (Training::*)(Rank);
 
-  struct CountedCall {
-    Call call;
-    double count = 0;  ///< in a step
-  };
-  /// The different calls that a stage makes in one grouping.
-  using CallTally = std::map<std::tuple<Collective, Bytes, bool>, CountedCall>;
-
-  /// A rank's membership of its group in one grouping.
-  struct Seat {
-    CommunicatorId communicator = 0;
-    Rank place = 0;
-    // In a ring, the rank receives on this communicator and sends on the other.
-    CommunicatorId incoming = 0;
-    std::int64_t calls_outstanding = 0;
-  };
-
   /// The inputs that come from the neighbouring stage on one side.
   struct Inbox {
     std::int64_t unposted = 0;  ///< the receives of this step that have not been posted
@@ -152,9 +137,9 @@ class Training final : public Job {
     // The index in the pipeline's schedule. It is -1 during the pass before the schedule.
     std::int64_t turn = 0;
     PassCursor cursor;
-    std::vector<Seat> seats;       ///< by grouping
-    std::array<Inbox, 2> inboxes;  ///< forward and backward
-    const Seat* awaited = nullptr;
+    std::vector<std::int64_t> calls_outstanding;  ///< by grouping
+    std::array<Inbox, 2> inboxes;                 ///< forward and backward
+    std::optional<std::size_t> awaited_grouping;
     Continuation after_wait = nullptr;
     Picoseconds idle_since_ps = 0;
     Parallelism last_awaited = Parallelism::kData;
@@ -168,93 +153,38 @@ class Training final : public Job {
 
   Rank ranks() const { return static_cast<Rank>(gpus_.size()); }
   Rank stage_of(Rank rank) const { return step_.stage_axis().place_of(rank); }
-  Call boundary_send() const { return {Collective::kSend, step_.boundary_bytes}; }
-  /// The job adds the pipeline's two rings after the step's own groupings.
-  std::size_t pipeline_grouping(bool is_backward) const {
-    return step_.groupings.size() - (is_backward ? 1 : 2);
+  Parallelism kind_of(std::size_t grouping) const {
+    return communicators_.groupings()[grouping].kind;
   }
 
   // Before the run.
 
-  /// Finds each stage's calls and the mean of their computing.
-  void tally_stages() {
-    const double most_load =
-        *std::max_element(step_.expert_loads.begin(), step_.expert_loads.end());
+  /// The time for which the mean GPU computes in a step. Throws ValueError if the steps of some GPU
+  /// could be too long to simulate.
+  double checked_mean_compute_ps() const {
+    const double max_load = *std::max_element(step_.expert_loads.begin(), step_.expert_loads.end());
+    double mean_ps = 0;
     for (const TrainingStep::Stage& stage : step_.stages) {
-      std::vector<CallTally>& tallies = calls_.emplace_back(step_.groupings.size());
       auto stage_ps = static_cast<double>(stage.update_ps);
       step_.for_each_task(stage, [&](const Task& task, double count) {
         stage_ps += static_cast<double>(task.compute_ps) * count;
-        const Call& made = task.call;
-        if (made.bytes == 0) return;
-        CountedCall& entry = tallies[task.grouping][{made.collective, made.bytes, made.is_return}];
-        entry = {made, entry.count + count};
       });
-      if ((stage_ps * most_load * (1 + jitter_) +
-           static_cast<double>(options().straggler_delay_ps)) *
-              static_cast<double>(steps_) >
-          0.5 * kLatestTime)
+      const double max_step_ps =
+          stage_ps * max_load * (1 + jitter_) + static_cast<double>(options().straggler_delay_ps);
+      if (max_step_ps * static_cast<double>(steps_) > 0.5 * kLatestTime)
         throw ValueError("the steps compute for more than 500,000 seconds",
                          "take fewer or shorter ones");
-      compute_ps_ += stage_ps / static_cast<double>(step_.stages.size());
+      mean_ps += stage_ps / static_cast<double>(step_.stages.size());
     }
+    return mean_ps;
   }
 
-  /// A grouping that makes no calls gets no communicators.
-  void add_groups(std::size_t index) {
-    const RankGrouping& grouping = step_.groupings[index];
-    for (Gpu& gpu : gpus_) gpu.seats.emplace_back();
-    const bool is_used = grouping.kind == Parallelism::kPipeline
-                             ? step_.schedule.stages > 1
-                             : std::any_of(calls_.begin(), calls_.end(), [&](const auto& tallies) {
-                                 return !tallies[index].empty();
-                               });
-    std::vector<Rank>& leaders = leaders_.emplace_back();
-    for (Rank rank = 0; is_used && rank < ranks(); ++rank) {
-      if (grouping.ring_step == 0 && grouping.place_of(rank) != 0) continue;
-      leaders.push_back(rank);
-      if (grouping.ring_step == 0) {
-        add_group(index, rank);
-      } else {
-        const Rank next = next_in_ring(grouping, rank);
-        gpus_[next].seats[index].incoming = gpus_[rank].seats[index].communicator =
-            add_communicator({options().hosts[rank], options().hosts[next]}, true,
-                             track_of(grouping));
-      }
-    }
-  }
-
-  void add_group(std::size_t index, Rank leader) {
-    const RankGrouping& grouping = step_.groupings[index];
-    std::vector<HostId> hosts(grouping.size());
-    for (Rank place = 0; place < grouping.size(); ++place)
-      hosts[place] = options().hosts[grouping.member(leader, place)];
-    const CommunicatorId group = add_communicator(std::move(hosts), true, track_of(grouping));
-    for (Rank place = 0; place < grouping.size(); ++place)
-      gpus_[grouping.member(leader, place)].seats[index] = {group, place};
-  }
-
-  static const char* track_of(const RankGrouping& grouping) {
-    return kParallelismNames[static_cast<std::size_t>(grouping.kind)];
-  }
-
-  static Rank next_in_ring(const RankGrouping& ring, Rank rank) {
-    return ring.member(rank, (ring.place_of(rank) + ring.ring_step + ring.size()) % ring.size());
-  }
-
-  /// Visits each different call of each communicator, with how often a step makes it.
-  void for_each_call(const std::function<void(CommunicatorId, const Call&, double)>& visit) const {
-    for (std::size_t index = 0; index < leaders_.size(); ++index) {
-      for (const Rank leader : leaders_[index]) {
-        const CommunicatorId group = gpus_[leader].seats[index].communicator;
-        const Rank stage = stage_of(leader);
-        for (const auto& entry : calls_[calls_.size() == 1 ? 0 : stage][index])
-          visit(group, entry.second.call, entry.second.count);
-        if (step_.groupings[index].kind != Parallelism::kPipeline) continue;
-        if (const auto sends = step_.schedule.send_count(stage, index == pipeline_grouping(true)))
-          visit(group, boundary_send(), static_cast<double>(sends));
-      }
-    }
+  CommunicatorId add_group(const std::vector<Rank>& members, Parallelism kind) {
+    std::vector<HostId> hosts;
+    hosts.reserve(members.size());
+    for (const Rank rank : members) hosts.push_back(options().hosts[rank]);
+    return add_communicator(std::move(hosts), true,
+                            kParallelismNames[static_cast<std::size_t>(kind)]);
   }
 
   // A rank's way through a step.
@@ -293,13 +223,13 @@ class Training final : public Job {
   }
 
   void communicate(Rank rank, const Task& task) {
-    const Seat& seat = gpus_[rank].seats[task.grouping];
+    const StepCommunicators::Membership& seat = communicators_.membership(rank, task.grouping);
     if (task.call.bytes > 0) {
       if (task.call.collective == Collective::kSend)
         start_call(rank, task.grouping, seat.incoming, 1, task.call);
       start_call(rank, task.grouping, seat.communicator, seat.place, task.call);
     }
-    if (task.waits && seat.calls_outstanding > 0)
+    if (task.waits && gpus_[rank].calls_outstanding[task.grouping] > 0)
       return await_calls(rank, task.grouping, &Training::take_task);
     take_task(rank);
   }
@@ -329,10 +259,9 @@ class Training final : public Job {
   }
 
   void update_weights(Rank rank) {
-    const std::vector<Seat>& seats = gpus_[rank].seats;
-    for (std::size_t grouping = 0; grouping < seats.size(); ++grouping) {
-      if (seats[grouping].calls_outstanding > 0)
-        return await_calls(rank, grouping, &Training::update_weights);
+    const std::vector<std::int64_t>& outstanding = gpus_[rank].calls_outstanding;
+    for (std::size_t grouping = 0; grouping < outstanding.size(); ++grouping) {
+      if (outstanding[grouping] > 0) return await_calls(rank, grouping, &Training::update_weights);
     }
     keep_busy(rank, "optimizer", jittered(rank, step_.stage(stage_of(rank)).update_ps),
               [this, rank] { end_step(rank); });
@@ -404,31 +333,30 @@ class Training final : public Job {
 
   void start_call(Rank rank, std::size_t grouping, CommunicatorId group, Rank place,
                   const Call& made) {
-    Gpu& gpu = gpus_[rank];
-    Seat& seat = gpu.seats[grouping];
-    ++seat.calls_outstanding;
-    record_call(rank, seat, 1);
-    call(group, place, made, [this, rank, &gpu, &seat] {
-      record_call(rank, seat, -1);
-      if (--seat.calls_outstanding > 0 || gpu.awaited != &seat) return;
-      gpu.awaited = nullptr;
+    count_calls(rank, grouping, 1);
+    call(group, place, made, [this, rank, grouping] {
+      Gpu& gpu = gpus_[rank];
+      count_calls(rank, grouping, -1);
+      if (gpu.calls_outstanding[grouping] > 0 || gpu.awaited_grouping != grouping) return;
+      gpu.awaited_grouping.reset();
       gpu.exposed_ps[gpu.last_awaited] += all_ranks().now(rank) - gpu.idle_since_ps;
       (this->*gpu.after_wait)(rank);
     });
   }
 
-  void record_call(Rank rank, const Seat& seat, int change) {
-    const Gpu& gpu = gpus_[rank];
+  void count_calls(Rank rank, std::size_t grouping, int change) {
+    Gpu& gpu = gpus_[rank];
+    gpu.calls_outstanding[grouping] += change;
     if (gpu.row == nullptr) return;
-    const Parallelism kind = step_.groupings[&seat - gpu.seats.data()].kind;
-    gpu.row->count_calls(StepTimeline::outstanding(kind), change, all_ranks().now(rank));
+    gpu.row->count_calls(StepTimeline::outstanding(kind_of(grouping)), change,
+                         all_ranks().now(rank));
   }
 
   void await_calls(Rank rank, std::size_t grouping, Continuation then) {
     Gpu& gpu = gpus_[rank];
-    gpu.awaited = &gpu.seats[grouping];
+    gpu.awaited_grouping = grouping;
     gpu.after_wait = then;
-    gpu.last_awaited = step_.groupings[grouping].kind;
+    gpu.last_awaited = kind_of(grouping);
     gpu.idle_since_ps = all_ranks().now(rank);
     if (gpu.row != nullptr)
       gpu.row->enter(StepTimeline::exposed(gpu.last_awaited), gpu.idle_since_ps);
@@ -440,13 +368,14 @@ class Training final : public Job {
   Inbox& inbox_of(Rank rank, bool is_backward) { return gpus_[rank].inboxes[is_backward ? 1 : 0]; }
 
   void send_to_stage(Rank rank, bool is_backward) {
-    const std::size_t grouping = pipeline_grouping(is_backward);
+    const std::size_t grouping = communicators_.pipeline_grouping(is_backward);
     {
       const std::lock_guard lock(sent_times_mutex_);
-      inbox_of(next_in_ring(step_.groupings[grouping], rank), is_backward)
+      inbox_of(communicators_.next_in_ring(grouping, rank), is_backward)
           .sent_ps.push(all_ranks().now(rank));
     }
-    start_call(rank, grouping, gpus_[rank].seats[grouping].communicator, 0, boundary_send());
+    start_call(rank, grouping, communicators_.membership(rank, grouping).communicator, 0,
+               communicators_.boundary_send());
   }
 
   /// One receive is always posted, so that a send need not wait for the receiver's computing.
@@ -454,7 +383,8 @@ class Training final : public Job {
     Inbox& inbox = inbox_of(rank, is_backward);
     if (inbox.unposted == 0) return;
     --inbox.unposted;
-    call(gpus_[rank].seats[pipeline_grouping(is_backward)].incoming, 1, boundary_send(),
+    const std::size_t grouping = communicators_.pipeline_grouping(is_backward);
+    call(communicators_.membership(rank, grouping).incoming, 1, communicators_.boundary_send(),
          [this, rank, is_backward, &inbox] {
            ++inbox.landed;
            post_receive(rank, is_backward);
@@ -494,12 +424,9 @@ class Training final : public Job {
       (step_.schedule.stages > 1 ? sums.bubble_ps : sums.exposed_ps[gpu.last_awaited]) +=
           mean(end_ps_ - gpu.idle_since_ps);
     }
-    for (std::size_t index = 0; index < leaders_.size(); ++index) {
-      for (const Rank leader : leaders_[index]) {
-        sums.moved_bytes[step_.groupings[index].kind] +=
-            ratio(moved_bytes(gpus_[leader].seats[index].communicator), steps_);
-      }
-    }
+    communicators_.for_each_communicator([&](CommunicatorId group, Parallelism kind) {
+      sums.moved_bytes[kind] += ratio(moved_bytes(group), steps_);
+    });
     sums.cost_per_hour = cost_per_hour_;
     sums.model = step_.model;
     return sums;
@@ -511,9 +438,8 @@ class Training final : public Job {
   std::optional<double> cost_per_hour_;
   std::vector<Gpu> gpus_;
   std::uint64_t jitter_salt_;
-  std::vector<std::vector<CallTally>> calls_;  ///< as the step's stages, and then by grouping
-  std::vector<std::vector<Rank>> leaders_;     ///< by grouping: rank 0 of each communicator
-  double compute_ps_ = 0;                      ///< of the mean GPU in one step
+  double compute_ps_;  ///< of the mean GPU in one step
+  StepCommunicators communicators_;
   std::mutex sent_times_mutex_;
   StepTimeline timeline_;
   Picoseconds first_step_ps_ = 0;
