@@ -11,7 +11,7 @@ namespace {
 class FanOut final : public CollectiveRun {
  public:
   explicit FanOut(Setup setup)
-      : CollectiveRun(std::move(setup)), has_landed_(this->setup().seats.size()) {}
+      : CollectiveRun(std::move(setup)), has_landed_(this->setup().memberships.size()) {}
 
   void begin(Rank rank) override {
     if (rank != 0) return has_landed_[rank] != 0 ? finish(rank) : void();

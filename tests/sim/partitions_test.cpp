@@ -68,19 +68,20 @@ TEST(PeerNumbers, NeverClashAtADestination) {
   std::set<QueuePairNumber> taken;
   // 2^27 numbers among 2^18 hosts, less one each.
   for (const HostId source : {HostId{0}, HostId{1}, HostId{kMaxHosts - 1}}) {
-    for (int count = 0; count < 511; ++count) taken.insert(numbers.take(source, 5));
+    for (int count = 0; count < 511; ++count) taken.insert(numbers.allocate(source, 5));
   }
   EXPECT_EQ(taken.size(), 3 * 511);
-  ASSERT_TRUE(numbers.give_back(0, 5, *taken.begin()));
-  EXPECT_EQ(numbers.take(0, 5), *taken.begin());
-  EXPECT_THAT(error_of([&] { numbers.take(0, 5); }), HasSubstr("511 connections open to host5"));
+  ASSERT_TRUE(numbers.free(0, 5, *taken.begin()));
+  EXPECT_EQ(numbers.allocate(0, 5), *taken.begin());
+  EXPECT_THAT(error_of([&] { numbers.allocate(0, 5); }),
+              HasSubstr("511 connections open to host5"));
 }
 
 TEST(PeerNumbers, AreBorrowedWhileAllHostsAreTogether) {
   PeerNumbers numbers(kMaxHosts, /*serves_all_hosts=*/true);
   std::set<QueuePairNumber> taken;
   for (const HostId source : {0, 1, 2}) {
-    for (int count = 0; count < 2000; ++count) taken.insert(numbers.take(source, 5));
+    for (int count = 0; count < 2000; ++count) taken.insert(numbers.allocate(source, 5));
   }
   EXPECT_EQ(taken.size(), 3 * 2000);
   for (const QueuePairNumber number : taken) ASSERT_NE(number & kNamedByPeer, 0);

@@ -5,7 +5,7 @@
 namespace weft {
 
 CollectiveRun::CollectiveRun(Setup setup)
-    : setup_(std::move(setup)), entries_(setup_.seats.size()) {}
+    : setup_(std::move(setup)), entries_(setup_.memberships.size()) {}
 
 void CollectiveRun::enter(Rank rank, std::function<void()> done) {
   entries_[rank] = {true, std::move(done)};

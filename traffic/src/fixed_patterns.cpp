@@ -79,8 +79,8 @@ const Patterns::Shipped kFlows("flows", [](SourceContext& context) -> std::uniqu
     message.start_ps += settings.get(kFlowStart, names);
     try {
       context.fabric.check(message);
-    } catch (const ValueError& fault) {
-      throw settings.error(fmt::format("{}.{}", list, number), fault);
+    } catch (const ValueError& error) {
+      throw settings.error(fmt::format("{}.{}", list, number), error);
     }
     message.pace = settings.find(kFlowPace, names).value_or(paced(message, context).pace);
     const auto channel = settings.find(kFlowChannel, names);

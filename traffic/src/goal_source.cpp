@@ -46,8 +46,8 @@ class GoalSource final : public Source {
       try {
         if (step.kind == Step::Kind::kSend && step.peer != step.rank)
           context.fabric.check(message_of(index, kData));
-      } catch (const ValueError& fault) {
-        throw fault.at({schedule_.name, step.line});
+      } catch (const ValueError& error) {
+        throw error.at({schedule_.name, step.line});
       }
     }
   }
@@ -213,9 +213,9 @@ class GoalSource final : public Source {
   /// Returns signs that the file is cut short or wrong, although every operation has ended.
   Findings mismatches(bool is_idle) const {
     Findings findings;
-    const auto warn = [&](std::size_t send, const std::string& fault) {
+    const auto warn = [&](std::size_t send, const std::string& problem) {
       const Origin origin{schedule_.name, schedule_.operations[send].line};
-      findings.push_back({"warning", "", "the send at " + origin.text() + " " + fault});
+      findings.push_back({"warning", "", "the send at " + origin.text() + " " + problem});
     };
     const auto unread =
         std::find_if(mailboxes_.begin(), mailboxes_.end(),

@@ -87,25 +87,25 @@ bool Job::needs_unison(Picoseconds until_ps) const {
 
 /// Calls `notify(run, rank)` for a message's run, unless another run has taken over or the job has
 /// stopped.
-template <class Tell>
-void Job::tell_run(const Message& message, HostId host, Tell tell) {
+template <class Notify>
+void Job::notify_run(const Message& message, HostId host, Notify notify) {
   std::unique_lock lock(runs_mutex_);
   const auto entry = runs_.find(CollectiveRun::serial_of(message));
   if (entry == runs_.end()) return;
   const std::shared_ptr<CollectiveRun> run = entry->second.run;
   const Group& group = groups_[entry->second.communicator];
   lock.unlock();
-  tell(*run, group.rank_of.at(host));
+  notify(*run, group.rank_of.at(host));
 }
 
 void Job::on_sent_by_rank(const Message& message) {
-  tell_run(message, message.source,
-           [&](CollectiveRun& run, Rank rank) { run.on_sent(rank, message); });
+  notify_run(message, message.source,
+             [&](CollectiveRun& run, Rank rank) { run.on_sent(rank, message); });
 }
 
 void Job::on_received_by_rank(const Message& message) {
-  tell_run(message, message.destination,
-           [&](CollectiveRun& run, Rank rank) { run.on_received(rank, message); });
+  notify_run(message, message.destination,
+             [&](CollectiveRun& run, Rank rank) { run.on_received(rank, message); });
 }
 
 /// A lost message is never sent again. So the job stops, and frees its trees for other jobs.
@@ -154,8 +154,8 @@ Job::CommunicatorId Job::add_communicator(std::vector<HostId> hosts, bool may_st
   Group& group = groups_.emplace_back(Group{
       {groups_.size(), hosts, layout_of(hosts, context_.gpus_per_server), may_stay_local}, track});
   for (const HostId host : hosts) {
-    group.rank_of[host] = static_cast<Rank>(group.seats.size());
-    group.seats.push_back({&ranks_.on_host(host)});
+    group.rank_of[host] = static_cast<Rank>(group.memberships.size());
+    group.memberships.push_back({&ranks_.on_host(host)});
   }
   group.members.resize(hosts.size());
   library_->add_communicator(group.communicator);
@@ -191,7 +191,7 @@ void Job::call(CommunicatorId communicator, Rank rank, const Call& call,
                std::function<void()> done) {
   Group& group = groups_[communicator];
   if (group.communicator.ranks() == 1) {
-    HostRuntime& alone = *group.seats.front().host->runtime;
+    HostRuntime& alone = *group.memberships.front().host->runtime;
     return alone.at(alone.now(), std::move(done));
   }
   Fifo<Waiting>& calls = group.members[rank].calls;
@@ -211,7 +211,8 @@ CollectiveMethod Job::method_of(CommunicatorId communicator, const Call& call) c
 
 Bytes Job::moved_bytes(CommunicatorId communicator) const {
   Bytes bytes = 0;
-  for (const CollectiveSeat& seat : groups_[communicator].seats) bytes += seat.moved_bytes;
+  for (const CollectiveMembership& membership : groups_[communicator].memberships)
+    bytes += membership.moved_bytes;
   return bytes;
 }
 
@@ -261,11 +262,11 @@ void Job::fall_back(const std::string& cause) {
     forget_run(broken.communicator, broken.number);
     const auto run = find_or_add_run(broken.communicator, broken.number, broken.call);
     for (const Rank rank : run->take_over(*broken.run)) {
-      groups_[broken.communicator].seats[rank].host->runtime->at(runtime().now(),
-                                                                 [this, run, rank] {
-                                                                   if (!has_failed_)
-                                                                     run->begin(rank);
-                                                                 });
+      groups_[broken.communicator].memberships[rank].host->runtime->at(runtime().now(),
+                                                                       [this, run, rank] {
+                                                                         if (!has_failed_)
+                                                                           run->begin(rank);
+                                                                       });
     }
   }
 }
@@ -275,11 +276,12 @@ void Job::enter_next(CommunicatorId communicator, Rank rank) {
   Group& group = groups_[communicator];
   Member& member = group.members[rank];
   if (RankLog* log = log_of_member(group, rank))
-    log->begin(communicator, slice_of_call(group, rank), group.seats[rank].host->runtime->now());
+    log->begin(communicator, slice_of_call(group, rank),
+               group.memberships[rank].host->runtime->now());
   find_or_add_run(communicator, member.calls_done, member.calls.front().call)
       ->enter(rank, [this, communicator, rank, &member] {
         if (RankLog* log = log_of_member(groups_[communicator], rank))
-          log->end(communicator, groups_[communicator].seats[rank].host->runtime->now());
+          log->end(communicator, groups_[communicator].memberships[rank].host->runtime->now());
         const Waiting finished = member.calls.pop();
         ++member.calls_done;
         if (!member.calls.empty()) enter_next(communicator, rank);
@@ -326,7 +328,7 @@ std::shared_ptr<CollectiveRun> Job::find_or_add_run(CommunicatorId communicator,
   } while (runs_.count(next_serial_) != 0);
   CollectiveRun::Setup setup{context_,
                              group.communicator,
-                             group.seats,
+                             group.memberships,
                              call,
                              group.first_tree.value_or(0),
                              next_serial_,

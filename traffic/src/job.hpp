@@ -101,7 +101,7 @@ class Job : public ProgramSource, private JobRanks::Listener {
   struct Group {
     Communicator communicator;
     const char* track;
-    std::vector<CollectiveSeat> seats{};
+    std::vector<CollectiveMembership> memberships{};
     std::unordered_map<HostId, Rank> rank_of{};
     std::optional<std::size_t> first_tree{};
     std::vector<Member> members{};
@@ -129,8 +129,8 @@ class Job : public ProgramSource, private JobRanks::Listener {
   TimelineSlice slice_of_call(const Group& group, Rank member) const;
   std::shared_ptr<CollectiveRun> find_or_add_run(CommunicatorId communicator, std::int64_t number,
                                                  const Call& call);
-  template <class Tell>
-  void tell_run(const Message& message, HostId host, Tell tell);
+  template <class Notify>
+  void notify_run(const Message& message, HostId host, Notify notify);
   void forget_run(CommunicatorId communicator, std::int64_t number);
   void release_trees();
 

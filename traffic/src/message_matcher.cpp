@@ -35,11 +35,11 @@ std::optional<MessageMatcher::Id> MessageMatcher::post_receive(Id receive, Envel
     receives_.emplace(Key{wanted.sender, wanted.tag, next_order_++}, receive);
     return std::nullopt;
   }
-  const Letter letter = oldest->second;
+  const PendingMessage pending = oldest->second;
   const std::int64_t order = order_of(*oldest);
-  for (const auto [sender, tag] : matches_of(letter.envelope))
+  for (const auto [sender, tag] : matches_of(pending.envelope))
     messages_.erase({sender, tag, order});
-  return letter.id;
+  return pending.id;
 }
 
 std::optional<MessageMatcher::Id> MessageMatcher::deliver(Id message, Envelope envelope) {
@@ -52,7 +52,7 @@ std::optional<MessageMatcher::Id> MessageMatcher::deliver(Id message, Envelope e
   }
   if (oldest != receives_.end()) return receives_.extract(oldest).mapped();
   for (const auto [sender, tag] : matches_of(envelope))
-    messages_.emplace(Key{sender, tag, next_order_}, Letter{message, envelope});
+    messages_.emplace(Key{sender, tag, next_order_}, PendingMessage{message, envelope});
   ++next_order_;
   return std::nullopt;
 }

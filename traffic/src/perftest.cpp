@@ -115,10 +115,10 @@ class Bandwidth final : public Perftest {
         static_cast<std::size_t>(message.channel + (message.source == 1 ? 0 : queue_pairs_));
     if (posted_[stream] < iterations()) answers.push_back(post(stream));
     if (++finished_ < streams_ * iterations()) return;
-    const double messages_a_second = ratio(completed_, now - started_ps_) * kSecond;
-    const double bytes_a_second = messages_a_second * static_cast<double>(message.bytes);
+    const double messages_per_second = ratio(completed_, now - started_ps_) * kSecond;
+    const double bytes_per_second = messages_per_second * static_cast<double>(message.bytes);
     add_row(completed_,
-            {bytes_a_second * 8e-9, bytes_a_second / (1 << 20), messages_a_second * 1e-6});
+            {bytes_per_second * 8e-9, bytes_per_second / (1 << 20), messages_per_second * 1e-6});
     if (has_size_left()) begin_size(now, answers);
   }
 

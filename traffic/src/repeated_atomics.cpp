@@ -22,7 +22,7 @@ const IntegerParameter kAtomicsPosted =
         .between("1", "65536")
         .unless("traffic.*.atomics", {"1"});
 
-constexpr std::int64_t kMostAtomicsPosted = 4'000'000;
+constexpr std::int64_t kMaxAtomicsPosted = 4'000'000;
 
 /// Posts another atomic whenever one ends. A message's tag is the index of its Run.
 class AtomicPoster final : public HostProgram {
@@ -81,7 +81,7 @@ class RepeatedAtomics final : public ProgramSource {
       : ProgramSource(context.prototype.start_ps),
         count_(each * static_cast<std::int64_t>(messages.size())) {
     const std::int64_t posted = std::min(each, context.settings.get(kAtomicsPosted, context.names));
-    if (count_ / each * posted > kMostAtomicsPosted)
+    if (count_ / each * posted > kMaxAtomicsPosted)
       throw ValueError("more than 4,000,000 atomics would be posted at once",
                        "lower atomics_posted");
     for (const Message& message : messages) {

@@ -156,8 +156,8 @@ std::vector<NamedSource> make_sources(const Settings& settings, const TrafficCon
     try {
       if (sources.size() == kMaxSources) throw ValueError("too many sources", "use at most 10,000");
       sources.push_back({name, Patterns::find(settings.get(kPattern, {name}))(context)});
-    } catch (const ValueError& fault) {
-      throw settings.error(table, fault);
+    } catch (const ValueError& error) {
+      throw settings.error(table, error);
     }
   }
   return sources;

@@ -62,8 +62,8 @@ void RowRecorder::widen_bins_for(Picoseconds length_ps) {
   }
 }
 
-std::vector<Rank> evenly_chosen(Rank count, Rank most) {
-  std::vector<Rank> chosen(std::min(count, most));
+std::vector<Rank> evenly_chosen(Rank count, Rank max_count) {
+  std::vector<Rank> chosen(std::min(count, max_count));
   const auto gaps = static_cast<std::int64_t>(chosen.size()) - 1;
   for (std::int64_t place = 1; place <= gaps; ++place)
     chosen[place] = static_cast<Rank>(scale(count - 1, place, gaps));

@@ -49,6 +49,6 @@ class RowRecorder {
 };
 
 /// Returns up to `max_count` numbers below `count`, evenly spaced from the first to the last.
-std::vector<Rank> evenly_chosen(Rank count, Rank most);
+std::vector<Rank> evenly_chosen(Rank count, Rank max_count);
 
 }  // namespace weft

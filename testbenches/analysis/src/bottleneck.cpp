@@ -46,9 +46,9 @@ struct Survey {
 };
 
 /// The tests for a bottleneck. Each test looks for one kind of limit.
-class Judge {
+class BottleneckTests {
  public:
-  Judge(const NetworkSnapshot& network, Picoseconds start_ps)
+  BottleneckTests(const NetworkSnapshot& network, Picoseconds start_ps)
       : network_(network),
         plan_(network.plan),
         survey_(network),
@@ -86,14 +86,14 @@ class Judge {
   /// True if nothing holds the outputs back, so that a shortage of memory is itself the limit.
   /// Memory also runs short behind an output that is saturated or blocked.
   bool are_outputs_starved() const {
-    const auto [resource, use] = most_used();
+    const auto [resource, use] = busiest_resource();
     return share(survey_.switch_link) < kSaturatedShare &&
            share(survey_.blocked_switch) < kNotableShare &&
            (resource == &kLinkRate || share(use) < kSaturatedShare) && !delay();
   }
 
   std::optional<Finding> saturation() const {
-    const auto [resource, use] = most_used();
+    const auto [resource, use] = busiest_resource();
     return share(use) >= kSaturatedShare ? std::optional(finding(use, resource->text))
                                          : std::nullopt;
   }
@@ -138,7 +138,7 @@ class Judge {
   }
 
   Finding offered_load() const {
-    const auto [resource, use] = most_used();
+    const auto [resource, use] = busiest_resource();
     return finding(
         use, std::string("the offered load or the path's latency; the most used resource is ") +
                  resource->text);
@@ -160,15 +160,15 @@ class Judge {
   /// Returns the busiest resource. A resource must be 2% busier than an earlier one to take its
   /// place, because it may only be keeping pace, as PCIe's tags do with a full PCIe link. But a
   /// full link may only be feeding a backlog, so a resource that is never idle wins over the link.
-  std::pair<const Resource*, Busiest> most_used() const {
+  std::pair<const Resource*, Busiest> busiest_resource() const {
     const bool has_backlog = survey_.drops > 0 || network_.packets.held > 0;
-    std::pair<const Resource*, Busiest> most{&kLinkRate, survey_.link};
+    std::pair<const Resource*, Busiest> busiest{&kLinkRate, survey_.link};
     for (const auto& [resource, use] : network_.measurements.resources(Resource::Kind::kCapacity)) {
-      const bool is_behind_link = most.first == &kLinkRate && resource->can_have_backlog &&
+      const bool is_behind_link = busiest.first == &kLinkRate && resource->can_have_backlog &&
                                   share(use) >= kFullShare && has_backlog;
-      if (is_behind_link || share(use) > share(most.second) * 1.02) most = {resource, use};
+      if (is_behind_link || share(use) > share(busiest.second) * 1.02) busiest = {resource, use};
     }
-    return most;
+    return busiest;
   }
 
   std::optional<Finding> first_notable(Resource::Kind kind, double min_share) const {
@@ -184,22 +184,23 @@ class Judge {
   Picoseconds span_ps_;
 };
 
-Finding first_limit(const Judge& judge) {
+Finding first_limit(const BottleneckTests& tests) {
   for (const auto test :
-       {&Judge::retransmission, &Judge::saturation, &Judge::timeouts, &Judge::delay,
-        &Judge::throttling, &Judge::contention, &Judge::flow_control}) {
-    if (const auto found = (judge.*test)()) return *found;
+       {&BottleneckTests::retransmission, &BottleneckTests::saturation, &BottleneckTests::timeouts,
+        &BottleneckTests::delay, &BottleneckTests::throttling, &BottleneckTests::contention,
+        &BottleneckTests::flow_control}) {
+    if (const auto found = (tests.*test)()) return *found;
   }
-  return judge.offered_load();
+  return tests.offered_load();
 }
 
 }  // namespace
 
 Finding find_bottleneck(const NetworkSnapshot& network, Picoseconds start_ps) {
-  const Judge judge(network, start_ps);
-  const std::optional<Finding> shortage = judge.shortage();
-  if (shortage && judge.are_outputs_starved()) return *shortage;
-  Finding limit = first_limit(judge);
+  const BottleneckTests tests(network, start_ps);
+  const std::optional<Finding> shortage = tests.shortage();
+  if (shortage && tests.are_outputs_starved()) return *shortage;
+  Finding limit = first_limit(tests);
   if (shortage) limit.message += fmt::format("; and at {}, {}", shortage->where, shortage->message);
   return limit;
 }

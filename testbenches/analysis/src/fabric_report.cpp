@@ -62,14 +62,14 @@ void report_imbalance(const NetworkSnapshot& network, Metrics& metrics) {
   for (NodeId index = 0; index < plan.topology.switch_count(); ++index) {
     for (const PortGroup& group : (plan.unused_ports ? shortest : plan.routes)[index].groups) {
       if (group.size() < 2) continue;
-      Bytes most = 0;
+      Bytes max_bytes = 0;
       for (const PortId port : group) {
         const Bytes sent =
             network.port({plan.topology.host_count() + index, port}).counters.bytes_sent;
-        most = std::max(most, sent);
+        max_bytes = std::max(max_bytes, sent);
         mean_bytes += ratio(sent, static_cast<std::int64_t>(group.size()));
       }
-      busiest_bytes += static_cast<double>(most);
+      busiest_bytes += static_cast<double>(max_bytes);
     }
   }
   if (mean_bytes > 0) metrics.set(kImbalance, busiest_bytes / mean_bytes);

@@ -76,13 +76,13 @@ bool StallDetector::has_stalled(Picoseconds now, Picoseconds last_delivery_ps,
   }
   // A device that has work scheduled will move again. So will a port under a pause storm that has
   // an end.
-  Picoseconds booked_until_ps = activity.busy_until_ps;
+  Picoseconds busy_until_ps = activity.busy_until_ps;
   for (const Fault& fault : plan_.faults) {
     if (fault.kind == Fault::Kind::kPauseStorm && fault.start_ps <= now)
-      booked_until_ps = std::max(booked_until_ps, fault.end_ps);
+      busy_until_ps = std::max(busy_until_ps, fault.end_ps);
   }
-  if (booked_until_ps > now - patience_ps_) {
-    next_look_ps_ = std::max(now, booked_until_ps) + patience_ps_;
+  if (busy_until_ps > now - patience_ps_) {
+    next_look_ps_ = std::max(now, busy_until_ps) + patience_ps_;
     return false;
   }
   // A fault that has started since the last check may raise the patience. The fabric is then

@@ -18,7 +18,7 @@ namespace {
 
 /// Reports the cables that no optic reaches. This is not a warning, because a long delay in a
 /// scenario often stands for something other than a cable.
-void tell_of_unreached(const Appraisal& appraisal, const std::vector<CableGroup>& cables) {
+void report_unreached(const Appraisal& appraisal, const std::vector<CableGroup>& cables) {
   std::int64_t count = 0;
   const CableGroup* longest = nullptr;
   for (const CableGroup& group : cables) {
@@ -37,22 +37,22 @@ void tell_of_unreached(const Appraisal& appraisal, const std::vector<CableGroup>
 
 /// Reports the lengths that were inferred from delays. A delay often stands for more than a cable,
 /// and the bill then has optics that nobody would buy.
-void tell_of_inferred_lengths(const std::vector<CableGroup>& cables, Findings& findings) {
+void report_inferred_lengths(const std::vector<CableGroup>& cables, Findings& findings) {
   std::int64_t count = 0;
-  double most_metres = 0;
+  double max_metres = 0;
   for (const CableGroup& group : cables) {
     if (!group.is_length_inferred) continue;
     count += group.count;
-    most_metres = std::max(most_metres, group.metres());
+    max_metres = std::max(max_metres, group.metres());
   }
   if (count == 0) return;
   findings.push_back({"estimate", "",
                       fmt::format("{} inferred from delays, up to {} m",
                                   counted(count, "cable's length is", "cables' lengths are"),
-                                  with_commas(std::llround(most_metres)))});
+                                  with_commas(std::llround(max_metres)))});
 }
 
-void tell_of_far_rates(const std::set<BitsPerSecond>& rates, Findings& findings) {
+void report_far_rates(const std::set<BitsPerSecond>& rates, Findings& findings) {
   if (rates.empty()) return;
   std::vector<std::string> names;
   names.reserve(rates.size());
@@ -62,7 +62,7 @@ void tell_of_far_rates(const std::set<BitsPerSecond>& rates, Findings& findings)
                                   list_alternatives(names))});
 }
 
-void tell_of_transit_switches(std::int64_t count, Findings& findings) {
+void report_transit_switches(std::int64_t count, Findings& findings) {
   if (count == 0) return;
   findings.push_back(
       {"estimate", "",
@@ -79,8 +79,8 @@ Basis basis_of_lengths(const Settings& settings, const std::vector<CableGroup>& 
   return basis;
 }
 
-void tell_of_defaults(const std::vector<std::pair<std::string, Basis>>& figures,
-                      Findings& findings) {
+void report_defaults(const std::vector<std::pair<std::string, Basis>>& figures,
+                     Findings& findings) {
   std::vector<std::string> names;
   for (const auto& [name, basis] : figures) {
     if (basis.has_defaults) names.push_back((basis.has_given ? "some " : "") + name);
@@ -98,21 +98,21 @@ const Appraisers::Shipped kCostAppraiser("cost", [](const Appraisal& appraisal) 
   const BillOfMaterials bill(appraisal.plan, equipment, cables, coefficients);
   bill.report(appraisal.metrics);
   appraisal.tables.push_back(bill.table());
-  tell_of_unreached(appraisal, cables);
+  report_unreached(appraisal, cables);
   const Basis of_sram = appraise_sram(appraisal, equipment, coefficients);
   const Basis of_steps = appraise_steps(appraisal, bill.total(), coefficients);
-  tell_of_defaults({{"prices (US dollars)", bill.total().price_basis},
-                    {"watts", bill.total().watts_basis},
-                    {"cable lengths", basis_of_lengths(appraisal.settings, cables)},
-                    {"SRAM figures", of_sram},
-                    {"GPU and site costs", of_steps}},
-                   appraisal.findings);
-  tell_of_far_rates(bill.far_rates(), appraisal.findings);
+  report_defaults({{"prices (US dollars)", bill.total().price_basis},
+                   {"watts", bill.total().watts_basis},
+                   {"cable lengths", basis_of_lengths(appraisal.settings, cables)},
+                   {"SRAM figures", of_sram},
+                   {"GPU and site costs", of_steps}},
+                  appraisal.findings);
+  report_far_rates(bill.far_rates(), appraisal.findings);
   if (appraisal.plan.link.framing.flits) {
     appraisal.findings.push_back({"estimate", "", "InfiniBand's figures stand in for Omni-Path's"});
   }
-  tell_of_inferred_lengths(cables, appraisal.findings);
-  tell_of_transit_switches(equipment.transit_switches(), appraisal.findings);
+  report_inferred_lengths(cables, appraisal.findings);
+  report_transit_switches(equipment.transit_switches(), appraisal.findings);
   coefficients.warn_of_other_rates(appraisal.findings);
   coefficients.warn_of_unused(
       "cost.", "the fabric has no such part; `weft check` lists its parts and their rates",

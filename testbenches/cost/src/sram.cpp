@@ -59,7 +59,7 @@ const Metric kBufferPower("power.buffer_watts",
                           "`power.watts` already includes it.");
 
 /// True if two switches are certain to have memories of the same size.
-bool have_like_ledgers(const FabricPlan& plan, NodeId one, NodeId other) {
+bool have_equal_memories(const FabricPlan& plan, NodeId one, NodeId other) {
   const auto traits_of = [&](const Topology::Link& link) {
     return std::tuple(link.cable.rate, link.cable.delay_ps, link.cable.layer,
                       link.cable.max_element_ps, plan.kind_of[link.peer],
@@ -110,7 +110,7 @@ std::optional<Bytes> largest_memory(const Appraisal& appraisal, const Equipment&
   const FabricPlan& plan = appraisal.plan;
   if (plan.topology.switch_count() == 0) return Bytes{0};
   std::optional<Bytes> largest;
-  NodeId last_drawn_up = 0;
+  NodeId last_sized = 0;
   std::optional<std::int64_t> last_ports;
   std::optional<NodeId> unmodelled;
   const bool is_stated = appraisal.settings.find(kStatedMemory).has_value();
@@ -119,9 +119,9 @@ std::optional<Bytes> largest_memory(const Appraisal& appraisal, const Equipment&
     const std::int64_t ports = ports_with_memory(equipment, node);
     if (!plan.model_of(node).has_ledger() || (is_stated && !plan.has_packets)) {
       unmodelled = unmodelled.value_or(node);
-    } else if (ports != last_ports || !have_like_ledgers(plan, last_drawn_up, node)) {
+    } else if (ports != last_ports || !have_equal_memories(plan, last_sized, node)) {
       largest = std::max(largest.value_or(0), memory_of(plan, node, ports));
-      last_drawn_up = node;
+      last_sized = node;
       last_ports = ports;
     }
   }
@@ -153,7 +153,7 @@ double area_mm2_of(Bytes memory_bytes, Coefficients& coefficients, Basis& basis)
 void add_sram_energy(const NetworkSnapshot& snapshot, double write_joules, double read_joules,
                      Metrics& metrics) {
   double all_joules = 0;
-  double most_joules = 0;
+  double max_joules = 0;
   for (NodeId node = snapshot.plan.topology.host_count(); node < snapshot.devices.size(); ++node) {
     double joules = 0;
     for (const PortSnapshot& port : snapshot.devices[node].ports) {
@@ -161,10 +161,10 @@ void add_sram_energy(const NetworkSnapshot& snapshot, double write_joules, doubl
                 read_joules * static_cast<double>(port.counters.bytes_sent);
     }
     all_joules += joules;
-    most_joules = std::max(most_joules, joules);
+    max_joules = std::max(max_joules, joules);
   }
   metrics.set(kBufferEnergy, all_joules);
-  if (snapshot.now > 0) metrics.set(kBufferPower, most_joules / ratio(snapshot.now, kSecond));
+  if (snapshot.now > 0) metrics.set(kBufferPower, max_joules / ratio(snapshot.now, kSecond));
 }
 
 }  // namespace

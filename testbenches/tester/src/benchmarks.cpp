@@ -20,7 +20,7 @@ constexpr std::int64_t kTimedFrames = 60'000;
 constexpr std::int64_t kLongestBurst = 6'000'000;
 
 constexpr double kResolution = 0.0005;
-constexpr double kLeastLoad = 0.0001;
+constexpr double kMinLoad = 0.0001;
 
 }  // namespace
 
@@ -46,7 +46,7 @@ SwitchBenchmarks::Throughput SwitchBenchmarks::throughput(const FrameMix& mix) {
   if (sustains(mix, 1, kTrialFrames)) return {1, 1};
   Throughput found;
   while (found.failed_load - found.load > kResolution * found.failed_load &&
-         found.failed_load > kLeastLoad) {
+         found.failed_load > kMinLoad) {
     const double load = (found.load + found.failed_load) / 2;
     (sustains(mix, load, kTrialFrames) ? found.load : found.failed_load) = load;
   }
@@ -84,37 +84,36 @@ bool SwitchBenchmarks::keeps_line_rate(Bytes frame_bytes) {
 /// A larger frame is never forwarded at more packets per second. So a size that fails rules out
 /// every size whose line rate needs more packets per second than the failed size reached. This
 /// holds even where larger frames miss the line rate again.
-std::optional<Bytes> SwitchBenchmarks::smallest_line_rate_frame(Bytes least_bytes,
-                                                                Bytes most_bytes) {
+std::optional<Bytes> SwitchBenchmarks::smallest_line_rate_frame(Bytes min_bytes, Bytes max_bytes) {
   // After this many rounds the steps double, in case the switch falls just short at every size.
   constexpr int kSingleSteps = 6;
   const Bytes gap_bytes = bench_.plan().link.framing.gap_bytes();
-  Bytes failing = least_bytes - 1;
-  Bytes passing = least_bytes;
+  Bytes failing = min_bytes - 1;
+  Bytes passing = min_bytes;
   for (int round = 0;; ++round) {
     const Throughput found = throughput({passing});
     if (found.load == 1 && sustains({passing}, 1, kLongTrialFrames)) break;
-    if (passing == most_bytes) return std::nullopt;
+    if (passing == max_bytes) return std::nullopt;
     failing = passing;
     const auto possible =
         static_cast<Bytes>(static_cast<double>(failing + gap_bytes) / found.failed_load) -
         gap_bytes;
     passing = std::min(
-        most_bytes, std::max<Bytes>(possible, failing + (1 << std::max(0, round - kSingleSteps))));
+        max_bytes, std::max<Bytes>(possible, failing + (1 << std::max(0, round - kSingleSteps))));
   }
   for (Bytes size = passing - 1; size > failing; size = failing + (passing - failing) / 2)
     (keeps_line_rate(size) ? passing : failing) = size;
   return passing;
 }
 
-std::vector<Bytes> SwitchBenchmarks::frames_short_again(Bytes smallest_bytes, Bytes most_bytes) {
+std::vector<Bytes> SwitchBenchmarks::frames_short_again(Bytes smallest_bytes, Bytes max_bytes) {
   const SwitchConfig& config = bench_.plan().switch_config(bench_.node());
   std::set<Bytes> sizes;
   for (const Bytes unit : {config.buffer.cell_bytes, config.pipeline.width_bytes.value_or(1)})
     sizes.insert(divide_up(smallest_bytes, unit) * unit + 1);
   std::vector<Bytes> short_again;
   for (const Bytes size : sizes) {
-    if (size <= most_bytes && !sustains({size}, 1, kTrialFrames)) short_again.push_back(size);
+    if (size <= max_bytes && !sustains({size}, 1, kTrialFrames)) short_again.push_back(size);
   }
   return short_again;
 }

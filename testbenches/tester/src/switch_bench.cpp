@@ -88,15 +88,15 @@ struct SwitchBench::Parts {
   /// Counts from the switch's own counters. They are 0 unless the switch has Weft's ports.
   struct Counts {
     std::int64_t drops = 0;
-    std::int64_t most_received = 0;  ///< by any one port
+    std::int64_t max_received = 0;  ///< by any one port
   };
   Counts counts_since(const std::vector<PortCounters>& before) {
     Counts counts;
     for (std::size_t id = 0; id < before.size(); ++id) {
       const PortCounters& counters = device->find_port(static_cast<PortId>(id))->counters();
       counts.drops += counters.total_drops() - before[id].total_drops();
-      counts.most_received =
-          std::max(counts.most_received, counters.packets_received - before[id].packets_received);
+      counts.max_received =
+          std::max(counts.max_received, counters.packets_received - before[id].packets_received);
     }
     return counts;
   }
@@ -132,8 +132,8 @@ bool SwitchBench::times_from_tail(const FabricPlan& plan, NodeId node) {
 }
 
 StreamResult SwitchBench::run(const TestStream& stream) {
-  constexpr int kFramesALook = 32;
-  constexpr int kMostIdleLooks = 100'000;
+  constexpr int kFramesPerCheck = 32;
+  constexpr int kMaxIdleChecks = 100'000;
   Parts& parts = *parts_;
   BitsPerSecond fastest = 0;
   Picoseconds round_trip_ps = 0;
@@ -141,28 +141,28 @@ StreamResult SwitchBench::run(const TestStream& stream) {
     fastest = std::max(fastest, port.cable.rate);
     round_trip_ps = std::max(round_trip_ps, port.max_round_trip_ps() + port.far.pause_response_ps);
   }
-  const auto look_ps = static_cast<Picoseconds>(1 + kFramesALook * mean_bytes_of(stream.mix) *
-                                                        ratio(8 * kSecond, fastest) / stream.load);
+  const auto check_interval_ps = static_cast<Picoseconds>(
+      1 + kFramesPerCheck * mean_bytes_of(stream.mix) * ratio(8 * kSecond, fastest) / stream.load);
 
   const std::vector<PortCounters> before = parts.counters();
   std::int64_t received_without_drop = 0;
   parts.tester.start(stream, parts.now());
-  for (std::int64_t idle_looks = 0, steps = 0;;) {
-    parts.run_for(look_ps);
+  for (std::int64_t idle_checks = 0, steps = 0;;) {
+    parts.run_for(check_interval_ps);
     const Activity activity = parts.device->activity() += parts.tester.activity();
     const bool is_sending = parts.tester.is_sending();
     if (!is_sending && activity.packets_held == 0) break;
-    idle_looks = std::exchange(steps, activity.steps) == activity.steps ? idle_looks + 1 : 0;
-    if (idle_looks > kMostIdleLooks)
+    idle_checks = std::exchange(steps, activity.steps) == activity.steps ? idle_checks + 1 : 0;
+    if (idle_checks > kMaxIdleChecks)
       throw InputError({}, "the switch has stopped forwarding the tester's frames",
                        "see what `weft run` finds");
     if (!is_sending || stream.times_frames) continue;
     const Parts::Counts counts = parts.counts_since(before);
     if (counts.drops > 0 || parts.tester.was_held_back()) parts.tester.stop_sending();
-    if (counts.drops == 0) received_without_drop = counts.most_received;
+    if (counts.drops == 0) received_without_drop = counts.max_received;
   }
   // Let the last credits and resumes arrive.
-  parts.run_for(round_trip_ps + plan_.switch_latency_ps(node_) + look_ps);
+  parts.run_for(round_trip_ps + plan_.switch_latency_ps(node_) + check_interval_ps);
 
   StreamResult result = parts.tester.finish();
   // An evicted frame was sent well before the burst became too long. So the length of the burst is

@@ -70,7 +70,7 @@ std::optional<std::uint64_t> AtomicCounters::end(RequestId id, const Message& me
   if (!message.verifies) return word;
   History& history = histories_.at(open.counter);
   --history.unknown;
-  history.least_value = std::max({history.least_value, word, word + (has_added ? 1 : 0)});
+  history.min_value = std::max({history.min_value, word, word + (has_added ? 1 : 0)});
   if (has_added) {
     ++history.successes;
     history.returned[word / 64] |= std::uint64_t{1} << word % 64;
@@ -90,15 +90,14 @@ std::uint64_t AtomicCounters::read(std::uint64_t address) const {
 void AtomicCounters::History::add(const History& other) {
   successes += other.successes;
   unknown += other.unknown;
-  least_value = std::max(least_value, other.least_value);
+  min_value = std::max(min_value, other.min_value);
   for (const auto& [group, bits] : other.returned) returned[group] |= bits;
 }
 
-std::int64_t AtomicCounters::History::faults(std::uint64_t value) const {
+std::int64_t AtomicCounters::History::errors(std::uint64_t value) const {
   auto repeats = static_cast<std::int64_t>(successes);
   for (const auto& group : returned) repeats -= __builtin_popcountll(group.second);
-  const bool is_possible =
-      value >= std::max(successes, least_value) && value <= successes + unknown;
+  const bool is_possible = value >= std::max(successes, min_value) && value <= successes + unknown;
   return repeats + (is_possible ? 0 : 1);
 }
 
@@ -118,7 +117,7 @@ void AtomicCounters::add_checks_to(NetworkSnapshot& snapshot,
   }
   std::uint64_t sum = 0;
   for (const auto& [address, counter] : counters) {
-    wrong += counter.first.faults(counter.second);
+    wrong += counter.first.errors(counter.second);
     sum += counter.second;
   }
   snapshot.measurements.add(kCounterSum, static_cast<std::int64_t>(sum));

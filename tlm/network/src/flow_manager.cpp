@@ -99,7 +99,7 @@ FlowManager::QueuePairs FlowManager::connect(const Message& message, FlowIdentit
   HostAdapter& host = hosts_[message.source];
   if (message.transport == ServiceType::kDatagram) return {host.open(options), kDatagramSink};
 
-  notice.far = far_numbers_.take(message.source, message.destination);
+  notice.far = far_numbers_.allocate(message.source, message.destination);
   notice.far_entropy = entropies.far;
   notice.near = host.open(options);
   host.set_peer(notice.near, message.destination, notice.far);
@@ -147,8 +147,7 @@ void FlowManager::end_at_both_ends(RequestId request, const Flow& flow, const Qu
   notice.message.payload.reset();
   if (is_last_on_pair(message) || has_failed) {
     hosts_[message.source].close(pairs.near);
-    if (far_numbers_.give_back(message.source, message.destination, pairs.far))
-      notice.far = pairs.far;
+    if (far_numbers_.free(message.source, message.destination, pairs.far)) notice.far = pairs.far;
   }
   const bool has_read_memory = has_layout(message) && message.operation == Operation::kRead;
   if (message.is_atomic()) {

@@ -20,7 +20,7 @@ enum NvlinkEvent : std::uint8_t {
 
 /// Occupies a link, and returns when that starts. No run goes past kLatestTime, so the time is
 /// capped there and cannot overflow.
-Picoseconds book(SerialResource& link, Picoseconds now, Picoseconds duration_ps) {
+Picoseconds occupy(SerialResource& link, Picoseconds now, Picoseconds duration_ps) {
   const Picoseconds start_ps = std::max(now, link.free_ps);
   return link.book(start_ps, std::min(duration_ps, kLatestTime - start_ps));
 }
@@ -52,7 +52,7 @@ void Nvlink::post(const Message& message) {
   const Picoseconds duration_ps = duration_of(message);
   const Picoseconds start_ps = message.leg == NvlinkLeg::kFromSwitch
                                    ? scheduler_.now()
-                                   : book(out_[place], scheduler_.now(), duration_ps);
+                                   : occupy(out_[place], scheduler_.now(), duration_ps);
   if (message.leg == NvlinkLeg::kToSwitch) {
     leg_ps_[place] += duration_ps;
     scheduler_.schedule({start_ps + duration_ps + latency_of(message), actor_, 0, kLands, slot});
@@ -98,7 +98,7 @@ void Nvlink::advance(Picoseconds now, const Event& event) {
   const auto cross = [&](SerialResource& links, NvlinkEvent next) {
     const double share = servers_.taper / *servers_.chassis_gpus;
     const Picoseconds duration_ps = std::llround(static_cast<double>(duration_of(message)) * share);
-    scheduler_.schedule({book(links, now, duration_ps), actor_, 0, next, slot});
+    scheduler_.schedule({occupy(links, now, duration_ps), actor_, 0, next, slot});
   };
   switch (event.kind()) {
     case kHeadLeavesChassis:
@@ -107,7 +107,7 @@ void Nvlink::advance(Picoseconds now, const Event& event) {
       return cross(chassis_in_[chassis_of(message.destination)], kHeadArrives);
     case kHeadArrives: {
       const Picoseconds start_ps =
-          book(in_[partition_map_.place_of(message.destination)], now, duration_of(message));
+          occupy(in_[partition_map_.place_of(message.destination)], now, duration_of(message));
       return scheduler_.schedule({start_ps + duration_of(message), actor_, 0, kLands, slot});
     }
     case kDeparts:

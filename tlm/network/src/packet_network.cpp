@@ -15,8 +15,8 @@ namespace {
 void check_atomic(const FabricPlan& plan, const Message& message) {
   try {
     plan.check(message);
-  } catch (const ValueError& fault) {
-    throw fault.at({"traffic"});
+  } catch (const ValueError& error) {
+    throw error.at({"traffic"});
   }
 }
 
@@ -180,22 +180,22 @@ bool PacketNetwork::has_queued_packets() const {
 
 /// Threads take the devices' snapshots in batches, unless some device needs the kernel's thread.
 void PacketNetwork::add_devices_to(NetworkSnapshot& snapshot) const {
-  constexpr std::size_t kDevicesARun = 128;
+  constexpr std::size_t kDevicesPerBatch = 128;
   bool is_shared = plan().kernel_nodes.empty();
   for (NodeId id = 0; is_shared && id < devices_.size(); ++id)
     is_shared = plan().is_thread_safe(id);
-  const std::size_t length = is_shared ? kDevicesARun : devices_.size();
-  std::vector<Measurements> of_runs((devices_.size() + length - 1) / length);
+  const std::size_t length = is_shared ? kDevicesPerBatch : devices_.size();
+  std::vector<Measurements> of_batches((devices_.size() + length - 1) / length);
   snapshot.devices.resize(devices_.size());
-  context_.partitions.share_out(of_runs.size(), [&](std::size_t run) {
-    const BlockReport report(of_runs[run], snapshot.now);
-    const std::size_t end = std::min(devices_.size(), (run + 1) * length);
-    for (auto id = static_cast<NodeId>(run * length); id < end; ++id) {
+  context_.partitions.share_out(of_batches.size(), [&](std::size_t batch) {
+    const BlockReport report(of_batches[batch], snapshot.now);
+    const std::size_t end = std::min(devices_.size(), (batch + 1) * length);
+    for (auto id = static_cast<NodeId>(batch * length); id < end; ++id) {
       snapshot.devices[id] = devices_[id]->snapshot(report.at_node(id));
       snapshot.devices[id].ports.resize(plan().topology.node(id).ports.size());
     }
   });
-  for (const Measurements& of_run : of_runs) snapshot.measurements.append(of_run);
+  for (const Measurements& of_batch : of_batches) snapshot.measurements.append(of_batch);
   for (const DeviceSnapshot& device : snapshot.devices) snapshot.packets += device.packets;
 }
 

@@ -26,7 +26,7 @@ PeerNumbers::PeerNumbers(HostId hosts, bool serves_all_hosts)
 /// datagrams.
 std::uint32_t PeerNumbers::serials() const { return kBlocks * block_share_ - 1; }
 
-QueuePairNumber PeerNumbers::take(HostId source, HostId destination) {
+QueuePairNumber PeerNumbers::allocate(HostId source, HostId destination) {
   const std::uint32_t serials = this->serials();
   std::uint32_t& serial = last_serials_[source];
   const bool is_used_up = open_counts_[place_of(destination, source)]++ >= serials;
@@ -54,7 +54,7 @@ QueuePairNumber PeerNumbers::borrow(HostId destination) {
   }
 }
 
-bool PeerNumbers::give_back(HostId source, HostId destination, QueuePairNumber number) {
+bool PeerNumbers::free(HostId source, HostId destination, QueuePairNumber number) {
   if (in_use_.erase(place_of(destination, number)) == 0) return false;
   const auto count = open_counts_.find(place_of(destination, source));
   if (--count->second == 0) open_counts_.erase(count);

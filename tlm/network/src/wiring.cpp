@@ -110,8 +110,8 @@ void Wiring::bind(const std::vector<std::unique_ptr<NodeModule>>& devices) {
 void Wiring::join(NodeModule& near, NodeModule& far, PortRef end) {
   const PortRef far_end = plan_.topology.far_end(end);
   if (context_.partition_map.of(end.node) != context_.partition_map.of(far_end.node)) {
-    LinkCut& near_shore = add_cut(near, end);
-    return LinkCut::join(near_shore, add_cut(far, far_end));
+    LinkCut& near_cut = add_cut(near, end);
+    return LinkCut::join(near_cut, add_cut(far, far_end));
   }
   Port* near_port = bare_port(near, end);
   Port* far_port = bare_port(far, far_end);
@@ -153,9 +153,9 @@ LinkCut& Wiring::add_cut(NodeModule& device, PortRef end) {
     cut.announce_to(*port);
     return cut;
   }
-  const LinkSide shore = bind_elements(device, end);
+  const LinkSide side = bind_elements(device, end);
   const std::string name = fmt::format("{}_port{}_cut", device.basename(), end.port);
-  bind_link(shore, cut_sockets_.emplace_back(std::make_unique<CutSockets>(name, cut))->sockets);
+  bind_link(side, cut_sockets_.emplace_back(std::make_unique<CutSockets>(name, cut))->sockets);
   return cut;
 }
 

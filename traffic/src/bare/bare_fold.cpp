@@ -100,7 +100,7 @@ class PlanFold {
 
   /// How many slices cross a link together. Queue pairs take turns packet by packet, so slices on
   /// different queue pairs share the link.
-  double slices_abreast() const {
+  double concurrent_slices() const {
     const std::int64_t ways = shape().algorithm == Algorithm::kTree ? 2
                               : plan_.turns_rings()                 ? shape().servers->widest
                                                                     : 1;
@@ -121,8 +121,8 @@ class PlanFold {
         const bool takes_turns =
             !goes_by_nvlink(message, context_.gpus_per_server) && message.tree == kNoTree;
         const double send_ps =
-            static_cast<double>(timing.send_ps + timing.answers_ps) * outline.sends_a_hop;
-        const double others_ps = takes_turns ? send_ps * (slices_abreast() - 1) : 0;
+            static_cast<double>(timing.send_ps + timing.answers_ps) * outline.sends_per_hop;
+        const double others_ps = takes_turns ? send_ps * (concurrent_slices() - 1) : 0;
         sum.send_ps += send_ps + others_ps;
         sum.latency_ps += static_cast<double>(timing.latency_ps);
         if (outline.reuses_links)

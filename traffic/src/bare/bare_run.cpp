@@ -158,7 +158,7 @@ void BareRun::post(Rank rank, std::int64_t slice, const Slice& state, const Acti
 }
 
 void BareRun::count_sent(Rank sender, const Message& message) {
-  setup().seats[sender].moved_bytes += message.bytes;
+  setup().memberships[sender].moved_bytes += message.bytes;
   if (!is_flow(message)) return;
   CollectiveTally& tally = host_of(sender).tally;
   tally.sent_bytes += message.bytes;

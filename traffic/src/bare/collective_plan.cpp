@@ -13,7 +13,7 @@ constexpr int kStageBits = 3;
 /// An all-to-all keeps this many bytes in flight to other servers, to cover a round trip. The
 /// bounds on the number of messages keep its memory linear in the ranks.
 constexpr Bytes kExchangeWindowBytes = Bytes{512} * 1024;
-constexpr std::int64_t kFewestSendsAhead = 4;
+constexpr std::int64_t kMinSendsAhead = 4;
 constexpr std::int64_t kMaxSendsAhead = 16;
 
 /// The phases of a collective. Returns none if the algorithm cannot do the collective.
@@ -183,8 +183,8 @@ void CollectivePlan::choose_slices() {
   std::int64_t message = divide_up(block_elements, slices);
   if (message > page) message = std::min(chunk, divide_up(message, page) * page);
   slice_elements_ = message * blocks;
-  sends_ahead_ = std::clamp(kExchangeWindowBytes / (message * shape_.element_bytes),
-                            kFewestSendsAhead, kMaxSendsAhead);
+  sends_ahead_ = std::clamp(kExchangeWindowBytes / (message * shape_.element_bytes), kMinSendsAhead,
+                            kMaxSendsAhead);
 }
 
 }  // namespace weft

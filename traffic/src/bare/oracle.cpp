@@ -138,18 +138,18 @@ Oracle::Expected Oracle::reduce_integers(std::uint64_t key) const {
       format.kind == NumberFormat::Kind::kSigned ? std::uint64_t{1} << (63 - unused_bits) : 0;
   std::array<std::uint64_t, kOperatorNames.size()> results{0, ~std::uint64_t{0}, 0,
                                                            ~std::uint64_t{0}};
-  auto& [sum, least, greatest, all, any, parity] = results;
+  auto& [sum, minimum, maximum, all, any, parity] = results;
   for (Rank rank = 0; rank < plan_.shape().ranks; ++rank) {
     const std::uint64_t bits = operand(rank, key);
     sum += bits;
-    least = std::min(least, bits ^ flip);
-    greatest = std::max(greatest, bits ^ flip);
+    minimum = std::min(minimum, bits ^ flip);
+    maximum = std::max(maximum, bits ^ flip);
     all &= bits;
     any |= bits;
     parity ^= bits;
   }
-  least ^= flip;
-  greatest ^= flip;
+  minimum ^= flip;
+  maximum ^= flip;
   return {results[static_cast<std::size_t>(reduction_.op)] << unused_bits >> unused_bits};
 }
 
@@ -157,18 +157,18 @@ Oracle::Expected Oracle::reduce_floats(std::uint64_t key) const {
   const NumberFormat& format = reduction_.format;
   long double sum = 0;
   double magnitude = 0;
-  double least = HUGE_VAL;
-  double greatest = -HUGE_VAL;
+  double minimum = HUGE_VAL;
+  double maximum = -HUGE_VAL;
   for (Rank rank = 0; rank < plan_.shape().ranks; ++rank) {
     const double value = float_operand(rank, key);
     if (std::isnan(value)) return {format.bits_of(value), 0, true};
     sum += value;
     magnitude += std::abs(value);
-    least = std::min(least, value);
-    greatest = std::max(greatest, value);
+    minimum = std::min(minimum, value);
+    maximum = std::max(maximum, value);
   }
   if (reduction_.op != Operator::kSum)
-    return {format.bits_of(reduction_.op == Operator::kMin ? least : greatest)};
+    return {format.bits_of(reduction_.op == Operator::kMin ? minimum : maximum)};
   // Each addition, and the rounding of this sum, is wrong by at most half a unit in the last place
   // of its result.
   const double growth = std::expm1(static_cast<double>(plan_.shape().ranks + 1) *

@@ -10,9 +10,9 @@ namespace {
 
 /// A call with fewer messages has no steady pace, so a stream cannot stand for it. It is also quick
 /// enough to run message by message.
-constexpr double kFewestMessagesARank = 64;
+constexpr double kMinMessagesPerRank = 64;
 /// A limit on the total of all ranks' buffers. A larger rehearsal would take seconds.
-constexpr Bytes kMostRehearsedBytes = Bytes{64} << 30;
+constexpr Bytes kMaxRehearsedBytes = Bytes{64} << 30;
 
 std::shared_ptr<const Fold> fold_of(const RehearsedCall& call, const CollectiveRun::Setup& setup) {
   Fold fold{setup.context.runtime->streams()->add(
@@ -44,7 +44,7 @@ std::shared_ptr<const Fold> fold_of(FoldedCall call, const CollectiveRun::Setup&
         std::llround(static_cast<double>(context.wire_bytes(message)) * strand.messages());
   });
   if (setup.call.collective != Collective::kSend &&
-      messages < kFewestMessagesARank * static_cast<double>(ranks.size()))
+      messages < kMinMessagesPerRank * static_cast<double>(ranks.size()))
     return nullptr;
   fold.stream = context.runtime->streams()->add(std::move(call.stream));
   return std::make_shared<Fold>(std::move(fold));
@@ -72,7 +72,7 @@ CallFolder::KnownCall CallFolder::work_out(const CollectiveRun::Setup& setup) {
   const bool may_rehearse =
       setup.call.collective != Collective::kSend && library_.may_rehearse(communicator);
   if (may_rehearse && communicator.layout.ranks_by_server.size() == 1 &&
-      setup.call.bytes <= kMostRehearsedBytes / communicator.ranks())
+      setup.call.bytes <= kMaxRehearsedBytes / communicator.ranks())
     return {fold_of(rehearsal_in_server(setup), setup)};
   if (std::optional<FoldedCall> call = library_.fold(setup))
     return {fold_of(std::move(*call), setup)};

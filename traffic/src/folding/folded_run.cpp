@@ -19,7 +19,7 @@ void FoldedRun::on_stream_sent() {
   if (is_abandoned()) return;
   for (Rank rank = 0; rank < ranks(); ++rank) {
     const Fold::Share& share = fold_->shares[rank];
-    setup().seats[rank].moved_bytes += share.moved_bytes;
+    setup().memberships[rank].moved_bytes += share.moved_bytes;
     host_of(rank).tally.sent_bytes += share.sent_bytes;
     host_of(rank).tally.wire_bytes += share.wire_bytes;
   }

@@ -8,9 +8,9 @@ namespace weft {
 namespace {
 
 /// Runs all the ranks of a call on stand-in hosts, which record every message that is posted.
-class Understudy final : public HostProgram, private HostRuntime {
+class RehearsalHosts final : public HostProgram, private HostRuntime {
  public:
-  Understudy(CollectiveLibrary& library, const CollectiveRun::Setup& like, RehearsedCall& notes)
+  RehearsalHosts(CollectiveLibrary& library, const CollectiveRun::Setup& like, RehearsedCall& notes)
       : HostProgram(like.communicator.hosts.front()),
         gpus_per_server_(like.context.gpus_per_server),
         notes_(notes) {
@@ -18,17 +18,17 @@ class Understudy final : public HostProgram, private HostRuntime {
       ranks_[host] = static_cast<Rank>(hosts_.size());
       hosts_.push_back({host, this});
     }
-    for (CollectiveHost& host : hosts_) seats_.push_back({&host});
-    run_ = library.start({like.context, like.communicator, seats_, like.call, like.first_tree,
+    for (CollectiveHost& host : hosts_) memberships_.push_back({&host});
+    run_ = library.start({like.context, like.communicator, memberships_, like.call, like.first_tree,
                           like.serial, like.salt, [] {}});
   }
 
-  const std::vector<CollectiveSeat>& seats() const { return seats_; }
+  const std::vector<CollectiveMembership>& memberships() const { return memberships_; }
 
  private:
   void begin(HostRuntime& copy) override {
     copy_ = &copy;
-    for (Rank rank = 0; rank < static_cast<Rank>(seats_.size()); ++rank)
+    for (Rank rank = 0; rank < static_cast<Rank>(memberships_.size()); ++rank)
       run_->enter(rank, [this, start_ps = now()] { notes_.time_ps = now() - start_ps; });
   }
   void on_sent(HostRuntime& /*copy*/, const Message& message) override {
@@ -77,7 +77,7 @@ class Understudy final : public HostProgram, private HostRuntime {
   HostRuntime* copy_ = nullptr;
   std::map<HostId, Rank> ranks_;
   std::vector<CollectiveHost> hosts_;
-  std::vector<CollectiveSeat> seats_;
+  std::vector<CollectiveMembership> memberships_;
   std::shared_ptr<CollectiveRun> run_;
   std::map<std::tuple<Rank, Rank, NvlinkLeg, std::uint32_t>, std::size_t> places_;
   std::map<std::size_t, std::int64_t> sending_;  ///< rank 0's unsent flows, by connection
@@ -86,10 +86,11 @@ class Understudy final : public HostProgram, private HostRuntime {
 }  // namespace
 
 RehearsedCall::RehearsedCall(CollectiveLibrary& library, const CollectiveRun::Setup& setup) {
-  Understudy understudy(library, setup, *this);
-  setup.context.runtime->streams()->rehearse(understudy);
-  for (const CollectiveSeat& seat : understudy.seats())
-    shares.push_back({seat.moved_bytes, seat.host->tally.sent_bytes, seat.host->tally.wire_bytes});
+  RehearsalHosts hosts(library, setup, *this);
+  setup.context.runtime->streams()->rehearse(hosts);
+  for (const CollectiveMembership& membership : hosts.memberships())
+    shares.push_back({membership.moved_bytes, membership.host->tally.sent_bytes,
+                      membership.host->tally.wire_bytes});
 }
 
 Stream RehearsedCall::stream_among(const Communicator& communicator,

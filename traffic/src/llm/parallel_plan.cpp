@@ -104,8 +104,8 @@ std::vector<std::size_t> read_axis_order(const SourceContext& context) {
 
 }  // namespace
 
-ParallelPlan::ParallelPlan(const SourceContext& context, const ModelShape& model, Rank most_ranks)
-    : ranks(most_ranks),
+ParallelPlan::ParallelPlan(const SourceContext& context, const ModelShape& model, Rank max_ranks)
+    : ranks(max_ranks),
       microbatch(context.settings.get(kMicrobatchSequences, context.names)),
       splits_sequence(context.settings.get(kSplitsSequence, context.names)),
       keeps_weights(context.settings.get(kKeepsWeights, context.names)) {

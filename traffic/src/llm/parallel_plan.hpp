@@ -12,7 +12,7 @@ struct ParallelPlan {
 
   /// The plan uses all `max_ranks` ranks, unless `parallel.data` is given. Throws InputError or
   /// ValueError.
-  ParallelPlan(const SourceContext& context, const ModelShape& model, Rank most_ranks);
+  ParallelPlan(const SourceContext& context, const ModelShape& model, Rank max_ranks);
 
   /// The axis of one kind of parallelism. Expert parallelism takes its ranks from data parallelism,
   /// so the data axis has only what is left.

@@ -46,7 +46,7 @@ constexpr ByProtocol<std::array<std::uint8_t, 23>> kTreeTenths{{{
 }}};
 
 constexpr double kAdapterShare = 0.96;  ///< 48 GB/s of 400 Gb/s
-constexpr double kMostPaths = 16;
+constexpr double kMaxPaths = 16;
 
 double in_gbytes_per_s(BitsPerSecond rate) { return ratio(rate, kGbps) / 8; }
 
@@ -66,7 +66,7 @@ class Estimator {
         levels_(log2_of(cluster.servers())),
         scale_(std::min<Rank>(cluster.servers(), 3) - 1),
         paths_(scale_ == 0 ? ratio(terms.domain_channels, 2)
-                           : std::min(kMostPaths, static_cast<double>(cluster.rails()))),
+                           : std::min(kMaxPaths, static_cast<double>(cluster.rails()))),
         adapter_(kAdapterShare * in_gbytes_per_s(cluster.adapter_rate)),
         bus_(in_gbytes_per_s(cluster.hardware.nvlink_rate)) {
     // In each lap of a ring, one hop per server goes through an adapter.
@@ -107,9 +107,9 @@ class Estimator {
   double collnet_chain() const { return 2 * (width_ - 1) * 2.8 + 30 + time_at(collnet_bus() / 2); }
 
   double collnet_direct() const {
-    const double gpus_an_adapter = width_ / static_cast<double>(cluster_.rails());
+    const double gpus_per_adapter = width_ / static_cast<double>(cluster_.rails());
     const double share =
-        (generation_ == Generation::kAmpere ? 1 : 0.85) / ((gpus_an_adapter + 1) / 2);
+        (generation_ == Generation::kAmpere ? 1 : 0.85) / ((gpus_per_adapter + 1) / 2);
     return 2 * (std::min(1.0, width_ - 1) * 3.7 + (width_ - 1) * 0.4) + 31 +
            time_at(collnet_bus() * share / 2);
   }

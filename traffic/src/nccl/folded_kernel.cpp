@@ -14,10 +14,9 @@ namespace {
 Bytes mean_slice(Bytes bytes, std::int64_t slices) { return divide_up(count_of(bytes), slices); }
 
 /// The bytes with the protocol's flags. Each slice is rounded up to a whole line.
-Bytes framed_bytes(const FoldedKernel::Freight& freight) {
-  if (!has_flags(freight.protocol)) return freight.payload_bytes;
-  return with_flags(mean_slice(freight.payload_bytes, freight.slices), freight.protocol) *
-         freight.slices;
+Bytes framed_bytes(const FoldedKernel::ConnectionLoad& load) {
+  if (!has_flags(load.protocol)) return load.payload_bytes;
+  return with_flags(mean_slice(load.payload_bytes, load.slices), load.protocol) * load.slices;
 }
 
 }  // namespace
@@ -33,37 +32,37 @@ std::vector<Rank> FoldedKernel::adapters() const {
 // Strands.
 
 void FoldedKernel::visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool is_payload,
-                                const Freight& freight, const StrandSink& visit) const {
-  const Bytes bytes = framed_bytes(freight);
+                                const ConnectionLoad& load, const StrandSink& visit) const {
+  const Bytes bytes = framed_bytes(load);
   if (bytes == 0) return;
-  Strand strand{between(sender, receiver, mean_slice(bytes, freight.slices)), bytes,
-                is_payload ? freight.payload_bytes : Bytes{0}};
+  Strand strand{between(sender, receiver, mean_slice(bytes, load.slices)), bytes,
+                is_payload ? load.payload_bytes : Bytes{0}};
   strand.message.leg = leg;
   visit(strand);
 }
 
 /// Clearances and notifying writes are left out. Such a small strand would limit the whole stream
 /// to its own share of a link that other traffic fills.
-void FoldedKernel::visit_route(const Route& route, const Freight& freight,
+void FoldedKernel::visit_route(const Route& route, const ConnectionLoad& load,
                                const StrandSink& visit) const {
-  const Span payload{0, count_of(freight.payload_bytes)};
-  const Span framed{0, count_of(framed_bytes(freight))};
+  const Span payload{0, count_of(load.payload_bytes)};
+  const Span framed{0, count_of(framed_bytes(load))};
   for (std::int64_t pair = 0; pair < terms_.queue_pairs; ++pair) {
     const Bytes payload_bytes = payload.block(pair, terms_.queue_pairs).count;
     const Bytes bytes =
         std::max(payload_bytes, Bytes{framed.block(pair, terms_.queue_pairs).count});
     if (bytes == 0) continue;
-    const Message slice = between(route.outlet, route.receiver, mean_slice(bytes, freight.slices));
-    visit({as_data(slice, communicator_, route, pair), bytes, payload_bytes,
-           freight.slices_in_flight});
+    const Message slice = between(route.outlet, route.receiver, mean_slice(bytes, load.slices));
+    visit(
+        {as_data(slice, communicator_, route, pair), bytes, payload_bytes, load.slices_in_flight});
   }
 }
 
 /// Every member posts every operation, even an operation for which it has no data.
-void FoldedKernel::visit_operands(Rank rank, Rank rail, const Freight& freight,
+void FoldedKernel::visit_operands(Rank rank, Rank rail, const ConnectionLoad& load,
                                   const StrandSink& visit) const {
-  const Bytes bytes = std::max(freight.payload_bytes, element_bytes());
-  visit({operand(rank, rail, mean_slice(bytes, freight.slices)), bytes, freight.payload_bytes});
+  const Bytes bytes = std::max(load.payload_bytes, element_bytes());
+  visit({operand(rank, rail, mean_slice(bytes, load.slices)), bytes, load.payload_bytes});
 }
 
 // Times.

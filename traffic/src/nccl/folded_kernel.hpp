@@ -12,7 +12,7 @@ namespace weft::nccl {
 class FoldedKernel {
  public:
   /// Everything that one connection carries in a call.
-  struct Freight {
+  struct ConnectionLoad {
     Bytes payload_bytes;
     std::int64_t slices;
     Protocol protocol;
@@ -49,9 +49,10 @@ class FoldedKernel {
   /// Visits the strand of a connection's NVLink copies. `is_payload` is false if another strand
   /// already counts the same data as payload.
   void visit_copies(Rank sender, Rank receiver, NvlinkLeg leg, bool is_payload,
-                    const Freight& freight, const StrandSink& visit) const;
-  void visit_route(const Route& route, const Freight& freight, const StrandSink& visit) const;
-  void visit_operands(Rank rank, Rank rail, const Freight& freight, const StrandSink& visit) const;
+                    const ConnectionLoad& load, const StrandSink& visit) const;
+  void visit_route(const Route& route, const ConnectionLoad& load, const StrandSink& visit) const;
+  void visit_operands(Rank rank, Rank rail, const ConnectionLoad& load,
+                      const StrandSink& visit) const;
 
   /// The time that a channel's engine takes to make one copy of a slice.
   double engine_ps(Bytes payload_bytes, Protocol protocol) const;

@@ -18,11 +18,11 @@ void Gpu::offer_resources(const BlockReport& report, const Terms& terms) const {
   for (const Spent& channel : spent_in_channels_ps_) {
     Picoseconds busy_ps = 0;
     for (const auto& entry : channel) busy_ps += entry.second;
-    const auto most =
+    const auto longest =
         std::max_element(channel.begin(), channel.end(), [](const auto& a, const auto& b) {
           return std::pair(a.second, a.first->rank) < std::pair(b.second, b.first->rank);
         });
-    if (most != channel.end()) report.offer(*most->first, busy_ps);
+    if (longest != channel.end()) report.offer(*longest->first, busy_ps);
   }
 }
 

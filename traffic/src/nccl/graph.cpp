@@ -10,7 +10,7 @@ namespace {
 
 /// Under the Simple protocol, a ring's chunk has two slices. The first slice takes at least this
 /// much.
-constexpr Bytes kLeastRingSlice = kibibytes(32);
+constexpr Bytes kMinRingSlice = kibibytes(32);
 
 std::int64_t ring_steps_of(const Method& method, Collective collective, Rank ranks) {
   if (method.algorithm != Algorithm::kRing || collective == Collective::kBroadcast) return 0;
@@ -58,17 +58,17 @@ Span Graph::loop_of(const Worker& worker, std::int64_t loop) const {
 }
 
 Graph::Step Graph::step(const Worker& worker, std::int64_t index) const {
-  const std::int64_t steps_a_loop = steps() / loops_;
-  const Span loop = loop_of(worker, index / steps_a_loop);
+  const std::int64_t steps_per_loop = steps() / loops_;
+  const Span loop = loop_of(worker, index / steps_per_loop);
   if (!is_ring()) {
     return {(worker.block ? loop.block(*worker.block, blocks_) : loop).count * element_bytes_,
             !worker.inputs.empty(), !worker.outputs.empty()};
   }
-  const std::int64_t turn = index % steps_a_loop / slices_;
+  const std::int64_t turn = index % steps_per_loop / slices_;
   const std::int64_t chunk =
       loop.block((*worker.block + 2 * blocks_ - turn) % blocks_, blocks_).count;
   const std::int64_t first =
-      std::min(chunk, std::max(divide_up(chunk, slices_), kLeastRingSlice / element_bytes_));
+      std::min(chunk, std::max(divide_up(chunk, slices_), kMinRingSlice / element_bytes_));
   return {(index % slices_ == 0 ? first : chunk - first) * element_bytes_, turn > 0,
           turn < ring_steps_};
 }

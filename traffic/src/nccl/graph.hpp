@@ -77,7 +77,7 @@ class Graph {
   }
   bool feeds_adapter(const Worker& worker) const;
   /// How many workers share a channel, and so hide each other's fences.
-  std::int64_t workers_abreast() const { return is_ring() ? 1 : 2; }
+  std::int64_t concurrent_workers() const { return is_ring() ? 1 : 2; }
 
   /// Calls `visit(receiver, leg, is_all)` for each NVLink copy in a worker's step. `is_all` is true
   /// if the copy is the whole path of an output.
@@ -104,7 +104,7 @@ class Graph {
   /// In each loop of a ring, a rank sends in `turns` turns, and each turn has `slices_per_turn`
   /// slices.
   std::int64_t turns() const { return ring_steps_; }
-  std::int64_t slices_a_turn() const { return slices_; }
+  std::int64_t slices_per_turn() const { return slices_; }
   /// The number of steps, which is the same for every worker.
   std::int64_t steps() const { return loops_ * (is_ring() ? (ring_steps_ + 1) * slices_ : 1); }
   Step step(const Worker& worker, std::int64_t index) const;

@@ -96,20 +96,20 @@ void GraphRun::start_step(Id id, const Graph::Step& step) {
             own.is_staging ? 0 : step.bytes,
             0,
             graph_.feeds_adapter(own),
-            graph_.workers_abreast()};
+            graph_.concurrent_workers()};
   for (std::size_t index = 0; step.sends && index < own.outputs.size(); ++index) {
     ++pass.copies;
     if (connection(own.outputs[index]).way != Way::kNetwork) continue;
-    ranks_[own.rank].unsent_pieces += messages_a_slice();
-    count_unsent_flows(messages_a_slice());
+    ranks_[own.rank].unsent_pieces += messages_per_slice();
+    count_unsent_flows(messages_per_slice());
   }
-  const Booking booking = book(pass);
-  if (booking.start_ps == now(own.rank)) {
+  const PassTimes times = schedule_pass(pass);
+  if (times.start_ps == now(own.rank)) {
     start_copies(id);
   } else {
-    at(own.rank, booking.start_ps, [this, id] { start_copies(id); });
+    at(own.rank, times.start_ps, [this, id] { start_copies(id); });
   }
-  at(own.rank, booking.end_ps, [this, id] { on_copied(id); });
+  at(own.rank, times.end_ps, [this, id] { on_copied(id); });
 }
 
 void GraphRun::start_copies(Id id) {
@@ -231,7 +231,7 @@ void GraphRun::on_piece_sent(Subject subject, std::int64_t queue_pair) {
   const Graph::Connection& own = connection(static_cast<Id>(subject));
   if (own.way != Way::kNetwork) return;  // an operand keeps its slot until its result has been used
   ConnectionState& state = connections_[subject];
-  state.freed += state.sent.add(queue_pair, messages_a_slice()) ? 1 : 0;
+  state.freed += state.sent.add(queue_pair, messages_per_slice()) ? 1 : 0;
   const Rank rank = worker(own.senders.front()).rank;
   --ranks_[rank].unsent_pieces;
   conclude_if_done(rank);
@@ -243,7 +243,7 @@ void GraphRun::on_piece_landed(Subject subject, std::int64_t queue_pair) {
   const Graph::Connection& own = connection(id);
   const bool is_result = own.way == Way::kAggregationTree;
   if (is_result ? ranks_[own.outlet].tree.outstanding.pop() == 0
-                : connections_[id].landed.add(queue_pair, messages_a_slice()))
+                : connections_[id].landed.add(queue_pair, messages_per_slice()))
     arrive_after(id, protocol().network_hop.time_ps);
   if (is_result) post_operands(own.outlet);
 }

@@ -44,7 +44,7 @@ void KernelRun::begin(Rank rank) {
 void KernelRun::on_sent(Rank /*sender*/, const Message& message) {
   if (own_tag_of(message) % kKinds != kPiece) return;
   count_unsent_flows(-1);
-  on_piece_sent(own_tag_of(message) / kKinds, message.channel % kMostQueuePairs);
+  on_piece_sent(own_tag_of(message) / kKinds, message.channel % kMaxQueuePairs);
 }
 
 void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
@@ -53,7 +53,7 @@ void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
     case kCopy:
       return on_copied(subject);
     case kPiece:
-      return on_piece_landed(subject, message.channel % kMostQueuePairs);
+      return on_piece_landed(subject, message.channel % kMaxQueuePairs);
     default:
       return on_cleared(subject);
   }
@@ -61,7 +61,7 @@ void KernelRun::on_received(Rank /*receiver*/, const Message& message) {
 
 /// A worker that sends nothing still reads its slice at the channel's rate, but it does not occupy
 /// the engine.
-KernelRun::Booking KernelRun::book(const Pass& pass) {
+KernelRun::PassTimes KernelRun::schedule_pass(const Pass& pass) {
   if (pass.bytes == 0) return {now(pass.rank), now(pass.rank)};
   const ProtocolTerms& protocol = terms_.protocols.of(pass.protocol);
   const Picoseconds once_ps = time_to_send(pass.bytes, protocol.channel_rate);
@@ -94,7 +94,7 @@ void KernelRun::post_slice(const Route& route, Bytes payload_bytes, Protocol pro
         return as_data(envelope(route.outlet, route.receiver, kind, subject), setup().communicator,
                        route, pair);
       };
-      Message data = on_route(notifies_apart ? kUnheard : kPiece);
+      Message data = on_route(notifies_apart ? kUnnotified : kPiece);
       data.bytes = std::max(kEmptyBytes, Bytes{framed.block(pair, terms_.queue_pairs).count});
       start_flow(route.outlet, std::move(data), payload.block(pair, terms_.queue_pairs).count);
       if (!notifies_apart) continue;
@@ -127,7 +127,7 @@ void KernelRun::conclude(Rank rank) {
 
 Message KernelRun::envelope(Rank sender, Rank receiver, Kind kind, Subject subject) const {
   Message message = message_between(sender, receiver, subject * kKinds + kind);
-  message.tells_receiver = kind != kUnheard;
+  message.tells_receiver = kind != kUnnotified;
   return message;
 }
 

@@ -35,7 +35,7 @@ class KernelRun : public CollectiveRun {
     bool add(std::int64_t queue_pair, std::int64_t queue_pairs);
 
    private:
-    std::array<std::uint8_t, kMostQueuePairs> ahead_{};
+    std::array<std::uint8_t, kMaxQueuePairs> ahead_{};
   };
 
   /// A slice's turn on a channel.
@@ -50,7 +50,7 @@ class KernelRun : public CollectiveRun {
     std::int64_t workers;
   };
 
-  struct Booking {
+  struct PassTimes {
     Picoseconds start_ps;
     Picoseconds end_ps;  ///< after the fence
   };
@@ -79,10 +79,10 @@ class KernelRun : public CollectiveRun {
   Gpu& gpu_of(Rank rank) const { return *group_.gpus[rank]; }
   Picoseconds now(Rank rank) const { return host_of(rank).runtime->now(); }
   bool is_launched(Rank rank) const { return ranks_[rank].is_launched; }
-  std::int64_t messages_a_slice() const { return terms_.queue_pairs; }
+  std::int64_t messages_per_slice() const { return terms_.queue_pairs; }
 
   /// Gives a slice its turn on the channel's engine, and returns when that starts and ends.
-  Booking book(const Pass& pass);
+  PassTimes schedule_pass(const Pass& pass);
   /// Starts a copy over NVLink now.
   void copy(Rank sender, Rank receiver, Bytes bytes, Subject subject,
             NvlinkLeg leg = NvlinkLeg::kGpuToGpu);
@@ -95,13 +95,13 @@ class KernelRun : public CollectiveRun {
   /// Posts a clearance, which is the receiver's message that tells the sender where a slice may go.
   void post_clearance(const Route& route, Subject subject);
   void count_moved(Rank rank, Bytes payload_bytes) {
-    setup().seats[rank].moved_bytes += payload_bytes;
+    setup().memberships[rank].moved_bytes += payload_bytes;
   }
   /// Call this when the rank's kernel has done its work.
   void conclude(Rank rank);
 
  private:
-  enum Kind : std::uint8_t { kCopy, kPiece, kUnheard, kClearance, kKinds };
+  enum Kind : std::uint8_t { kCopy, kPiece, kUnnotified, kClearance, kKinds };
 
   struct RankState {
     bool is_launched = false;

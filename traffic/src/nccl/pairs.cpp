@@ -8,7 +8,7 @@
 namespace weft::nccl {
 namespace {
 
-constexpr Bytes kLeastPart = kibibytes(64);
+constexpr Bytes kMinPart = kibibytes(64);
 constexpr Bytes kLargestLlPart = kibibytes(16);
 constexpr Bytes kNvlinkChunk = kibibytes(512);
 constexpr Bytes kNetworkChunk = kibibytes(128);
@@ -18,7 +18,7 @@ constexpr BitsPerSecond kRateOfTwoParts = 200 * kGbps;
 constexpr std::int64_t kSharedSlots = 16;
 /// Permanent connections between all pairs need memory in proportion to the square of the ranks. So
 /// a larger communicator closes its connections after each call.
-constexpr Rank kMostRanksWithLastingPairs = 64;
+constexpr Rank kMaxRanksWithLastingPairs = 64;
 
 }  // namespace
 
@@ -32,7 +32,7 @@ Pairs::Pairs(const Cluster& cluster, CollectiveCall call, std::int64_t channels,
       call_(std::move(call)),
       channels_(channels),
       element_bytes_(element_bytes),
-      parts_a_channel_(std::clamp<std::int64_t>(
+      parts_per_channel_(std::clamp<std::int64_t>(
           (cluster.ranks() - 1) * transfer(0, cluster.ranks() - 1).parts / channels, 1, kBatch)) {}
 
 std::optional<Rank> Pairs::peer_of(Rank rank, std::int64_t round, bool is_sender) const {
@@ -56,10 +56,10 @@ Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
   const bool is_local = cluster_.are_in_one_server(sender, receiver);
   const std::int64_t fair =
       std::max<std::int64_t>(is_local ? 1 : 2, 2 * channels_ / (cluster_.ranks() - 1));
-  const std::int64_t most =
-      is_local ? kMostParts : 2 * divide_up(cluster_.adapter_rate, kRateOfTwoParts);
+  const std::int64_t max_parts =
+      is_local ? kMaxParts : 2 * divide_up(cluster_.adapter_rate, kRateOfTwoParts);
   transfer.parts =
-      std::min({divide_up(transfer.bytes, kLeastPart), fair, most, channels_, kMostParts});
+      std::min({divide_up(transfer.bytes, kMinPart), fair, max_parts, channels_, kMaxParts});
   if (transfer.bytes <= kLargestLlPart * transfer.parts) transfer.protocol = Protocol::kLl;
   transfer.chunk_bytes = is_local                                  ? kNvlinkChunk
                          : transfer.bytes < kNetworkChunk          ? kNetworkChunk / 4
@@ -72,12 +72,12 @@ Pairs::Transfer Pairs::transfer(Rank sender, Rank receiver) const {
 /// server.
 Route Pairs::route_of(Rank sender, Rank receiver, std::int64_t part) const {
   return {cluster_.outlet_for(sender, receiver), receiver,
-          static_cast<std::uint32_t>(cluster_.layout().places[sender].gpu * kMostParts + part),
-          cluster_.ranks() > kMostRanksWithLastingPairs};
+          static_cast<std::uint32_t>(cluster_.layout().places[sender].gpu * kMaxParts + part),
+          cluster_.ranks() > kMaxRanksWithLastingPairs};
 }
 
 std::int64_t Pairs::slots(bool is_local) const {
-  return is_local ? kSlots : std::min(kSlots, kSharedSlots / parts_a_channel_);
+  return is_local ? kSlots : std::min(kSlots, kSharedSlots / parts_per_channel_);
 }
 
 Bytes Pairs::bytes_between(Rank sender, Rank receiver) const {

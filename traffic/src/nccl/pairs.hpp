@@ -22,7 +22,7 @@ class Pairs {
     Bytes bytes_of(std::int64_t part) const;
   };
 
-  static constexpr std::int64_t kMostParts = 64;
+  static constexpr std::int64_t kMaxParts = 64;
   /// How many parts a channel works on at once, in each direction.
   static constexpr std::int64_t kBatch = 8;
 
@@ -40,7 +40,7 @@ class Pairs {
   /// The route of one part of a transfer between servers.
   Route route_of(Rank sender, Rank receiver, std::int64_t part) const;
   /// About how many parts are open at once on one channel.
-  std::int64_t parts_a_channel() const { return parts_a_channel_; }
+  std::int64_t parts_per_channel() const { return parts_per_channel_; }
   /// How many slices of one part may be in flight.
   std::int64_t slots(bool is_local) const;
 
@@ -51,7 +51,7 @@ class Pairs {
   CollectiveCall call_;
   std::int64_t channels_;
   Bytes element_bytes_;
-  std::int64_t parts_a_channel_;
+  std::int64_t parts_per_channel_;
 };
 
 }  // namespace weft::nccl

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "ledger.hpp"
+#include "time_account.hpp"
 
 namespace weft::nccl {
 namespace {
@@ -25,16 +25,16 @@ void visit_parts(const FoldedKernel& kernel, const Pairs& pairs, const StrandSin
     for_each_transfer(pairs, sender, [&](Rank receiver, const Pairs::Transfer& transfer) {
       for (std::int64_t part = 0; part < transfer.parts; ++part) {
         const Bytes bytes = transfer.bytes_of(part);
-        const FoldedKernel::Freight freight{bytes, divide_up(bytes, transfer.chunk_bytes),
-                                            transfer.protocol};
+        const FoldedKernel::ConnectionLoad load{bytes, divide_up(bytes, transfer.chunk_bytes),
+                                                transfer.protocol};
         if (kernel.cluster().are_in_one_server(sender, receiver)) {
-          kernel.visit_copies(sender, receiver, NvlinkLeg::kGpuToGpu, true, freight, visit);
+          kernel.visit_copies(sender, receiver, NvlinkLeg::kGpuToGpu, true, load, visit);
           continue;
         }
         const Route route = pairs.route_of(sender, receiver, part);
         if (route.outlet != sender)
-          kernel.visit_copies(sender, route.outlet, NvlinkLeg::kGpuToGpu, false, freight, visit);
-        kernel.visit_route(route, freight, visit);
+          kernel.visit_copies(sender, route.outlet, NvlinkLeg::kGpuToGpu, false, load, visit);
+        kernel.visit_route(route, load, visit);
       }
     });
   }
@@ -45,10 +45,10 @@ void visit_parts(const FoldedKernel& kernel, const Pairs& pairs, const StrandSin
 /// network.
 class PairwiseTimer {
  public:
-  PairwiseTimer(const FoldedKernel& kernel, const Pairs& pairs, Ledger& ledger)
+  PairwiseTimer(const FoldedKernel& kernel, const Pairs& pairs, TimeAccount& account)
       : kernel_(kernel),
         pairs_(pairs),
-        ledger_(ledger),
+        account_(account),
         adapters_(kernel.adapters()),
         posts_ps_(adapters_.size()),
         receiving_ps_(adapters_.size()) {
@@ -77,8 +77,8 @@ class PairwiseTimer {
     for_each_transfer(pairs_, sender, [&](Rank receiver, const Pairs::Transfer& transfer) {
       add_transfer(sender, receiver, transfer);
     });
-    for (const Ledger::Channel& channel : channels_) {
-      ledger_.add(sender, channel);
+    for (const TimeAccount::Channel& channel : channels_) {
+      account_.add(sender, channel);
       whole_ps_ = std::max(whole_ps_, channel.copying_ps + tail_ps_);
     }
     turn_bytes_ = std::max(turn_bytes_, sent_bytes_ / window());
@@ -103,7 +103,7 @@ class PairwiseTimer {
       target = route.outlet;
       const double posts_ps = parts * std::ceil(slices) * crossing.posts_ps;
       posts_ps_[adapters_[target]] += posts_ps;
-      ledger_.add_posts(target, posts_ps);
+      account_.add_posts(target, posts_ps);
       lead_ps_ = std::min(lead_ps_, step_ps + crossing.before_ps);
       sent_bytes_ +=
           static_cast<double>(transfer.bytes) / static_cast<double>(kernel_.terms().queue_pairs);
@@ -129,18 +129,18 @@ class PairwiseTimer {
 
     for (std::int64_t part = 0; part < transfer.parts; ++part) {
       const std::int64_t number = opened_++ % pairs_.channels();
-      Ledger::Channel& channel = channels_[number];
+      TimeAccount::Channel& channel = channels_[number];
       channel.number = number;
       if (slices * read_ps > channel.copying_ps) channel.protocol = transfer.protocol;
       channel.copying_ps += slices * read_ps;
       (is_local ? channel.nvlink_fences_ps : channel.network_fences_ps) +=
-          std::ceil(slices) * fence_ps / static_cast<double>(pairs_.parts_a_channel());
+          std::ceil(slices) * fence_ps / static_cast<double>(pairs_.parts_per_channel());
     }
   }
 
   const FoldedKernel& kernel_;
   const Pairs& pairs_;
-  Ledger& ledger_;
+  TimeAccount& account_;
   std::vector<Rank> adapters_;
   std::vector<double> posts_ps_;      ///< by adapter
   std::vector<double> receiving_ps_;  ///< by rank: the total time for which its parts are open
@@ -149,7 +149,7 @@ class PairwiseTimer {
   double tail_ps_ = 0;
   double turn_bytes_ = 0;
   // These are for the sender that is being added.
-  std::vector<Ledger::Channel> channels_;
+  std::vector<TimeAccount::Channel> channels_;
   std::int64_t opened_ = 0;
   double sent_bytes_ = 0;
 };
@@ -159,16 +159,16 @@ class PairwiseTimer {
 FoldedCall fold_pairs(const FoldedKernel& kernel, const Pairs& pairs) {
   const Terms& terms = kernel.terms();
   const Cluster& cluster = kernel.cluster();
-  Ledger ledger(kernel);
+  TimeAccount account(kernel);
   const ProtocolTerms& protocol =
       terms.protocols.of(pairs.transfer(0, cluster.ranks() - 1).protocol);
-  ledger.add(cluster.servers() > 1 ? protocol.network_hop : protocol.nvlink_hop);
-  const Picoseconds peers_ps = ledger.add(terms.peer, cluster.ranks() - 1);
-  const Picoseconds launch_ps = ledger.add(terms.launch) + peers_ps;
+  account.add(cluster.servers() > 1 ? protocol.network_hop : protocol.nvlink_hop);
+  const Picoseconds peers_ps = account.add(terms.peer, cluster.ranks() - 1);
+  const Picoseconds launch_ps = account.add(terms.launch) + peers_ps;
   const Picoseconds issued_ps =
-      ledger.add(terms.issue, terms.gpus_per_thread) + peers_ps * terms.gpus_per_thread;
+      account.add(terms.issue, terms.gpus_per_thread) + peers_ps * terms.gpus_per_thread;
 
-  const PairwiseTimer timer(kernel, pairs, ledger);
+  const PairwiseTimer timer(kernel, pairs, account);
   const double whole_ps = std::max(timer.whole_ps(), real(issued_ps - launch_ps));
   const auto strands = [kernel, pairs](const StrandSink& visit) {
     visit_parts(kernel, pairs, visit);
@@ -177,7 +177,7 @@ FoldedCall fold_pairs(const FoldedKernel& kernel, const Pairs& pairs) {
            std::llround(timer.tail_ps()), timer.turn_bytes()},
           launch_ps + std::llround(timer.lead_ps()),
           false,
-          std::move(ledger)};
+          std::move(account)};
 }
 
 }  // namespace weft::nccl

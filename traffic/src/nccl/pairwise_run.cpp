@@ -5,18 +5,18 @@
 namespace weft::nccl {
 namespace {
 
-constexpr std::uint64_t kMostRanks = 1 << 18;
+constexpr std::uint64_t kMaxRanks = 1 << 18;
 
 }  // namespace
 
 PairwiseRun::Part PairwiseRun::Part::of(Subject subject) {
-  const Subject pair = subject / Pairs::kMostParts;
-  return {static_cast<Rank>(pair / kMostRanks), static_cast<Rank>(pair % kMostRanks),
-          static_cast<std::int64_t>(subject % Pairs::kMostParts)};
+  const Subject pair = subject / Pairs::kMaxParts;
+  return {static_cast<Rank>(pair / kMaxRanks), static_cast<Rank>(pair % kMaxRanks),
+          static_cast<std::int64_t>(subject % Pairs::kMaxParts)};
 }
 
 KernelRun::Subject PairwiseRun::Part::subject() const {
-  return (sender * kMostRanks + receiver) * Pairs::kMostParts + number;
+  return (sender * kMaxRanks + receiver) * Pairs::kMaxParts + number;
 }
 
 PairwiseRun::PairwiseRun(Setup setup, const Terms& terms, const Group& group, std::int64_t channels)
@@ -77,7 +77,7 @@ void PairwiseRun::open_sendings(Rank rank) {
   while (const auto opened = open_next(rank, true)) {
     const auto& [part, end] = *opened;
     static_cast<End&>(ranks_[rank].sendings[part.subject()]) = end;
-    if (!is_local(part)) count_unsent_flows(end.slices * messages_a_slice());
+    if (!is_local(part)) count_unsent_flows(end.slices * messages_per_slice());
     send_next(part);
   }
 }
@@ -96,18 +96,19 @@ void PairwiseRun::send_next(const Part& part) {
   state.is_in_step = true;
   state.awaited = 1;
   count_moved(part.sender, state.next_bytes());
-  const Booking booking = book({part.sender, state.channel, state.protocol, state.next_bytes(), 1,
-                                !is_local(part), pairs_.parts_a_channel()});
+  const PassTimes times =
+      schedule_pass({part.sender, state.channel, state.protocol, state.next_bytes(), 1,
+                     !is_local(part), pairs_.parts_per_channel()});
   if (const Rank target = is_local(part) ? part.receiver : route_of(part).outlet;
       target != part.sender) {
     ++state.awaited;
-    at(part.sender, booking.start_ps,
+    at(part.sender, times.start_ps,
        [this, sender = part.sender, target, subject,
         bytes = with_flags(state.next_bytes(), state.protocol)] {
          copy(sender, target, bytes, subject);
        });
   }
-  at(part.sender, booking.end_ps, [this, subject] { on_copied(subject); });
+  at(part.sender, times.end_ps, [this, subject] { on_copied(subject); });
 }
 
 void PairwiseRun::on_copied(Subject subject) {
@@ -127,7 +128,7 @@ void PairwiseRun::on_copied(Subject subject) {
 void PairwiseRun::on_piece_sent(Subject subject, std::int64_t /*queue_pair*/) {
   const Part part = Part::of(subject);
   Sending& state = ranks_[part.sender].sendings.at(subject);
-  if (++state.pieces_sent == state.slices * messages_a_slice()) close_sending(part);
+  if (++state.pieces_sent == state.slices * messages_per_slice()) close_sending(part);
 }
 
 void PairwiseRun::close_sending(const Part& part) {
@@ -159,7 +160,7 @@ void PairwiseRun::clear_next(const Part& part, Receiving& state) {
 void PairwiseRun::on_piece_landed(Subject subject, std::int64_t queue_pair) {
   const Part part = Part::of(subject);
   Receiving& state = ranks_[part.receiver].receivings.at(subject);
-  if (state.landed.add(queue_pair, messages_a_slice()))
+  if (state.landed.add(queue_pair, messages_per_slice()))
     arrive_after(part, terms().protocols.of(state.protocol).network_hop.time_ps);
 }
 
@@ -175,9 +176,9 @@ void PairwiseRun::receive_next(const Part& part) {
   Receiving& state = rank.receivings.at(part.subject());
   if (state.is_in_step || state.slices_done == state.arrived || !is_launched(part.receiver)) return;
   state.is_in_step = true;
-  const Booking booking =
-      book({part.receiver, state.channel, state.protocol, state.next_bytes(), 0, false, 1});
-  at(part.receiver, booking.end_ps, [this, part, &rank, &state] {
+  const PassTimes times = schedule_pass(
+      {part.receiver, state.channel, state.protocol, state.next_bytes(), 0, false, 1});
+  at(part.receiver, times.end_ps, [this, part, &rank, &state] {
     state.is_in_step = false;
     if (++state.slices_done < state.slices) {
       clear_next(part, state);

@@ -51,7 +51,7 @@ class PipelineTimer {
         earlier_(adapters_.size()) {
     for (std::int64_t channel = 0; channel < graphs.method.channels; ++channel) {
       const Graph graph = graphs.of(channel);
-      count_abreast(graph, Stages(graph), abreast_);
+      count_concurrent(graph, Stages(graph), concurrent_);
     }
   }
 
@@ -127,7 +127,7 @@ class PipelineTimer {
             end(graph.route_of(connection).receiver, connection.receivers.front()) + 1};
   }
 
-  void count_abreast(const Graph& graph, const Stages& stages, Counts& counts) const {
+  void count_concurrent(const Graph& graph, const Stages& stages, Counts& counts) const {
     for (const Graph::Connection& connection : graph.connections()) {
       if (connection.way != Graph::Way::kNetwork) continue;
       for (const std::int64_t end : ends_of(graph, stages, connection)) ++counts[end];
@@ -160,7 +160,7 @@ class PipelineTimer {
     const double spread_ps = std::max(
         0.0, static_cast<double>(graphs_.method.channels) * first.nvlink_ps - first.whole_ps);
     Counts in_channel;
-    count_abreast(graph, stages, in_channel);
+    count_concurrent(graph, stages, in_channel);
     connections_.clear();
     for (const Graph::Connection& connection : graph.connections()) {
       const FoldedKernel::Crossing crossing =
@@ -169,7 +169,7 @@ class PipelineTimer {
       if (connection.way == Graph::Way::kNetwork) {
         for (const std::int64_t end : ends_of(graph, stages, connection)) {
           send_ps = std::max({send_ps, in_channel.at(end) * crossing.send_ps,
-                              abreast_.at(end) * crossing.send_ps - spread_ps});
+                              concurrent_.at(end) * crossing.send_ps - spread_ps});
         }
       }
       const std::int64_t depth = stages.depths[connection.senders.front()];
@@ -276,7 +276,7 @@ class PipelineTimer {
   std::vector<Rank> adapters_;
   std::vector<RankLoad> ranks_;
   std::vector<RankLoad> earlier_;  ///< from the first timing
-  Counts abreast_;
+  Counts concurrent_;
   // These two are for the channel that is being timed.
   std::vector<WorkerTime> workers_;
   std::vector<ConnectionTime> connections_;

@@ -48,7 +48,7 @@ constexpr bool is_nvls(Algorithm algorithm) {
 constexpr std::int64_t kSlots = 8;
 
 /// The maximum number of queue pairs in one connection.
-constexpr std::int64_t kMostQueuePairs = 16;
+constexpr std::int64_t kMaxQueuePairs = 16;
 
 /// True for LL and LL128. Their flags among the data let a GPU use each line as it arrives. Under
 /// Simple, the GPU waits for a fence.

@@ -22,7 +22,7 @@ class RingSharing {
     }
   }
 
-  double abreast(const Route& route) const {
+  double concurrent(const Route& route) const {
     return std::max(out_[adapters_[route.outlet]], in_[adapters_[route.receiver]]);
   }
 
@@ -36,13 +36,13 @@ class RingSharing {
 /// one at a time, so the first slice gets a small lead. Each time that the slices find the link
 /// idle, this lead is multiplied by the number of other slices, until the first is clear of them.
 /// In the end the slices travel in pairs, one post apart.
-double mean_send_ps(double abreast, const FoldedKernel::Crossing& crossing, double idle_times) {
-  const double together_ps = abreast * crossing.send_ps;
-  if (abreast < 2 || crossing.posts_ps == 0) return together_ps;
+double mean_send_ps(double concurrent, const FoldedKernel::Crossing& crossing, double idle_times) {
+  const double together_ps = concurrent * crossing.send_ps;
+  if (concurrent < 2 || crossing.posts_ps == 0) return together_ps;
   if (crossing.send_ps <= crossing.posts_ps) return crossing.send_ps;
   const double growth = std::log(crossing.send_ps / crossing.posts_ps);
   double mean = 2;
-  for (int others = 2; others < abreast; ++others)
+  for (int others = 2; others < concurrent; ++others)
     mean += (others - 1) * growth / std::log(others) / idle_times;
   return std::min(mean * crossing.send_ps - crossing.posts_ps, together_ps);
 }
@@ -60,7 +60,7 @@ class RingLoop {
     // the last worker's block is never a smaller one
     const Graph::Worker& any = graph.workers().back();
     const Bytes first_bytes = graph.step(any, step).bytes;
-    const bool has_second = graph.slices_a_turn() > 1;
+    const bool has_second = graph.slices_per_turn() > 1;
     const Bytes second_bytes = has_second ? graph.step(any, step + 1).bytes : Bytes{0};
     const auto ranks = static_cast<double>(cluster.ranks());
     spacing_ = cluster.servers() > 1 ? ranks / static_cast<double>(cluster.servers()) : 1;
@@ -74,29 +74,31 @@ class RingLoop {
       const double first_ps = StepTime(graphs, graph, sender, first_bytes).whole_ps;
       const double second_ps = StepTime(graphs, graph, sender, second_bytes).whole_ps;
       const FoldedKernel::Crossing crossing = crossing_of(graphs, graph, connection, first_bytes);
-      const double abreast =
-          connection.way == Graph::Way::kNetwork ? sharing.abreast(graph.route_of(connection)) : 0;
+      const double concurrent = connection.way == Graph::Way::kNetwork
+                                    ? sharing.concurrent(graph.route_of(connection))
+                                    : 0;
       const double second_share = ratio(second_bytes, std::max(first_bytes, Bytes{1}));
-      const double link_ps = abreast * crossing.send_ps * (1 + second_share);
+      const double link_ps = concurrent * crossing.send_ps * (1 + second_share);
       const double waits_ps = first_ps + crossing.before_ps + crossing.after_ps;
       // If the second slices fill the waits of the first slices, the link is idle only between
       // loops.
-      const double idle_turns = abreast * crossing.send_ps * second_share < waits_ps ? turns_ : 1;
+      const double idle_turns =
+          concurrent * crossing.send_ps * second_share < waits_ps ? turns_ : 1;
       const double send_ps =
-          mean_send_ps(abreast, crossing, idle_turns * static_cast<double>(graph.loops()));
+          mean_send_ps(concurrent, crossing, idle_turns * static_cast<double>(graph.loops()));
       const double hop_ps = waits_ps + send_ps;
       const double slots_ps = slot_loop_ps(graphs, graph, connection, crossing, send_ps, first_ps,
                                            StepTime(graphs, graph, receiver, first_bytes).whole_ps);
-      const auto slices = static_cast<double>(graph.slices_a_turn());
+      const auto slices = static_cast<double>(graph.slices_per_turn());
 
       mean_hop_ps_ += (graph.streams(connection) ? streaming_lag_ps(graphs) : hop_ps) / ranks;
       longest_hop_ps_ = std::max(longest_hop_ps_, hop_ps);
       tail_ps_ = std::max(tail_ps_, waits_ps + read_ps_);
       trail_ps_ = std::max({trail_ps_, second_ps, send_ps * second_share});
       work_ps_ = std::max(work_ps_, turns_ * (first_ps + second_ps) + read_ps_ + second_read_ps);
-      turn_ps_ =
-          std::max({turn_ps_, first_ps + second_ps, link_ps, slices * abreast * crossing.posts_ps,
-                    slices * slots_ps / static_cast<double>(graph.slices_in_flight())});
+      turn_ps_ = std::max({turn_ps_, first_ps + second_ps, link_ps,
+                           slices * concurrent * crossing.posts_ps,
+                           slices * slots_ps / static_cast<double>(graph.slices_in_flight())});
     }
   }
 

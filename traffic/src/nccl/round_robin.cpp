@@ -14,7 +14,7 @@ void RoundRobin::add(const User& user) {
   same->each_ps += user.each_ps;
   same->slices = work_ps / same->each_ps;
   same->start_ps = std::min(same->start_ps, user.start_ps);
-  same->least_ps = std::max(same->least_ps, user.least_ps);
+  same->min_ps = std::max(same->min_ps, user.min_ps);
   same->after_ps = std::max(same->after_ps, user.after_ps);
 }
 
@@ -28,7 +28,7 @@ double RoundRobin::solve() {
   double round_ps = 0;
   double now_ps = 0;
   double end_ps = 0;
-  const auto pace_ps = [&](const Stage* stage) { return std::max(round_ps, stage->least_ps); };
+  const auto pace_ps = [&](const Stage* stage) { return std::max(round_ps, stage->min_ps); };
   const auto left_ps = [&](const Stage* stage) {
     return (stage->slices - stage->done) * pace_ps(stage);
   };
@@ -41,7 +41,7 @@ double RoundRobin::solve() {
         sum_ps +=
             other->each_ps * std::min(1.0, is_first ? other->slices - other->done : other->done);
     }
-    return round_ps < stage->least_ps ? 0 : sum_ps;
+    return round_ps < stage->min_ps ? 0 : sum_ps;
   };
   while (!waiting.empty() || !active.empty()) {
     const auto first =

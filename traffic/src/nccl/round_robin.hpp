@@ -14,7 +14,7 @@ class RoundRobin {
     double start_ps;     ///< when the user has its first slice
     double slices;
     double each_ps;   ///< the time that one slice takes here
-    double least_ps;  ///< the minimum time from one slice to the next
+    double min_ps;    ///< the minimum time from one slice to the next
     double after_ps;  ///< the time from the last slice until the call can end
   };
 

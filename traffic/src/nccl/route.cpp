@@ -17,9 +17,9 @@ void put_on_route(Message& message, const Communicator& communicator, const Rout
                   bool is_clearance, std::int64_t queue_pair) {
   const std::uint64_t hash = mix_bits(mix_bits(communicator.id) + 2 * std::uint64_t{route.number} +
                                       (is_clearance ? 1 : 0));
-  message.channel = static_cast<std::uint32_t>(hash % kRouteHashes * kMostQueuePairs + queue_pair);
-  message.keeps_context = route.is_fleeting;
-  message.closes_queue_pair = route.is_fleeting && route.is_at_last_slice;
+  message.channel = static_cast<std::uint32_t>(hash % kRouteHashes * kMaxQueuePairs + queue_pair);
+  message.keeps_context = route.is_temporary;
+  message.closes_queue_pair = route.is_temporary && route.is_at_last_slice;
 }
 
 }  // namespace

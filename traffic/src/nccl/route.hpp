@@ -15,7 +15,7 @@ struct Route {
   std::uint32_t number;  ///< among the connections between those two ranks
   /// True if there are too many connections to keep. The queue pairs then close after a call's last
   /// slice.
-  bool is_fleeting = false;
+  bool is_temporary = false;
   bool is_at_last_slice = false;
 };
 

@@ -144,7 +144,7 @@ const SizeParameter kBuffer =
 const IntegerParameter kQueuePairs = declare("nccl.queue_pairs", "1",
                                              "The number of queue pairs among which each slice is "
                                              "split, as NCCL_IB_QPS_PER_CONNECTION sets it.")
-                                         .between("1", std::to_string(kMostQueuePairs));
+                                         .between("1", std::to_string(kMaxQueuePairs));
 
 const FlagParameter kNotifiesApart =
     declare("nccl.adaptive_routing", "false",

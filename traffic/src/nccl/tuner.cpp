@@ -49,7 +49,7 @@ std::int64_t channels_for(const Cluster& cluster, const Terms& terms, const Allo
 }
 
 /// The minimum part of a call that a channel gets. A smaller call uses fewer channels.
-Bytes least_share(const Method& method, const Cluster& cluster) {
+Bytes min_share(const Method& method, const Cluster& cluster) {
   if (is_nvls(method.algorithm)) return 16;
   if (method.protocol == Protocol::kLl)
     return kibibytes(4 * (method.algorithm == Algorithm::kRing ? cluster.ranks() : 1));
@@ -64,9 +64,9 @@ Bytes chunk_for(const Method& method, Collective collective, Bytes bytes, const 
   Bytes chunk_bytes = method.protocol == Protocol::kLl      ? kibibytes(32)
                       : method.protocol == Protocol::kLl128 ? kibibytes(600) / 128 * 120
                                                             : terms.buffer_bytes / kSlots;
-  const auto cut = [&](double wanted_chunks, std::int64_t least_kibibytes) {
+  const auto cut = [&](double wanted_chunks, std::int64_t min_kibibytes) {
     while (ratio(bytes, chunk_bytes) < wanted_chunks * static_cast<double>(method.channels) &&
-           chunk_bytes > kibibytes(least_kibibytes))
+           chunk_bytes > kibibytes(min_kibibytes))
       chunk_bytes = chunk_bytes / 2;
   };
   const auto rails = static_cast<double>(cluster.rails());
@@ -132,7 +132,7 @@ std::optional<Method> choose_method(const Cluster& cluster, const Terms& terms,
   }
   if (!best) return std::nullopt;
   if (is_nvls(best->algorithm)) best->channels = allowed.channels.value_or(terms.nvls_channels);
-  best->channels = std::clamp<std::int64_t>(bytes / least_share(*best, cluster), 1, best->channels);
+  best->channels = std::clamp<std::int64_t>(bytes / min_share(*best, cluster), 1, best->channels);
   best->chunk_bytes = chunk_for(*best, collective, bytes, cluster, terms);
   return best;
 }

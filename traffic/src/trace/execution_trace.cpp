@@ -26,7 +26,7 @@ void ProcessGroups::define(const std::string& name, std::vector<Rank> ranks) {
     return ValueError("the group " + excerpt(name) + " is defined twice, with different ranks",
                       "make its lists the same, or rename one");
   };
-  if (ranks.empty() ? !named.seats.empty() : named.of_all.has_value()) throw conflict();
+  if (ranks.empty() ? !named.memberships.empty() : named.of_all.has_value()) throw conflict();
   if (ranks.empty()) {
     if (named.of_all) return;
     kGroupEntries.check(++entries_);
@@ -34,12 +34,12 @@ void ProcessGroups::define(const std::string& name, std::vector<Rank> ranks) {
     groups_.emplace_back();
     return;
   }
-  const auto known = named.seats.find(ranks.front());
-  if (known != named.seats.end() && groups_[known->second.group] == ranks) return;
+  const auto known = named.memberships.find(ranks.front());
+  if (known != named.memberships.end() && groups_[known->second.group] == ranks) return;
   kGroupEntries.check(entries_ += static_cast<std::int64_t>(ranks.size()));
   for (std::size_t member = 0; member < ranks.size(); ++member) {
-    const auto [entry, is_new] =
-        named.seats.try_emplace(ranks[member], Seat{groups_.size(), static_cast<Rank>(member)});
+    const auto [entry, is_new] = named.memberships.try_emplace(
+        ranks[member], Membership{groups_.size(), static_cast<Rank>(member)});
     if (is_new) continue;
     if (entry->second.group != groups_.size()) throw conflict();
     throw ValueError(fmt::format("the group {} lists rank {} twice", excerpt(name), ranks[member]),
@@ -48,7 +48,7 @@ void ProcessGroups::define(const std::string& name, std::vector<Rank> ranks) {
   groups_.push_back(std::move(ranks));
 }
 
-ProcessGroups::Seat ProcessGroups::seat_of(const std::string& name, Rank rank) const {
+ProcessGroups::Membership ProcessGroups::membership_of(const std::string& name, Rank rank) const {
   const auto named = names_.find(name);
   if (named == names_.end()) {
     if (name.empty() || name == "0") return {0, rank};
@@ -56,8 +56,8 @@ ProcessGroups::Seat ProcessGroups::seat_of(const std::string& name, Rank rank) c
                      "name a JSON file that lists its ranks, with the key groups");
   }
   if (named->second.of_all) return {*named->second.of_all, rank};
-  const auto seat = named->second.seats.find(rank);
-  if (seat != named->second.seats.end()) return seat->second;
+  const auto membership = named->second.memberships.find(rank);
+  if (membership != named->second.memberships.end()) return membership->second;
   throw ValueError(fmt::format("rank {} is not in its group {}", rank, excerpt(name)),
                    "add the rank to the group, or give that rank a trace of its own");
 }
@@ -92,8 +92,8 @@ TimelineSlice ExecutionTrace::slice_of(const TraceNode& node) const {
 }
 
 InputError ExecutionTrace::error(const TraceGraph& graph, TraceNode::Index node,
-                                 const ValueError& fault) const {
-  return fault.at({graph.file}, label_of(graph.nodes[node]));
+                                 const ValueError& cause) const {
+  return cause.at({graph.file}, label_of(graph.nodes[node]));
 }
 
 }  // namespace weft

@@ -22,8 +22,8 @@ class CallMatcher {
       for (TraceNode::Index node = 0; node < nodes.size(); ++node) {
         try {
           if (!nodes[node].computes()) sort_in({rank, node});
-        } catch (const ValueError& fault) {
-          throw trace_.error(trace_.graph_of(rank), node, fault);
+        } catch (const ValueError& error) {
+          throw trace_.error(trace_.graph_of(rank), node, error);
         }
       }
     }
@@ -66,7 +66,7 @@ class CallMatcher {
     const TraceNode& node = node_of(caller);
     if (node.is_collective()) {
       const auto [group, member] =
-          trace_.groups.seat_of(trace_.group_names[node.group], caller.rank);
+          trace_.groups.membership_of(trace_.group_names[node.group], caller.rank);
       collectives_[group][member].push_back(caller);
       return;
     }
@@ -108,18 +108,18 @@ class CallMatcher {
 
   void match_collectives(std::size_t group, const std::map<Rank, std::vector<Caller>>& by_member) {
     const std::vector<Rank>& ranks = trace_.groups.ranks_of(group);
-    const std::vector<Caller>& most =
+    const std::vector<Caller>& longest =
         std::max_element(by_member.begin(), by_member.end(), [](const auto& a, const auto& b) {
           return a.second.size() < b.second.size();
         })->second;
-    std::vector<std::vector<Caller>> matches(most.size());
+    std::vector<std::vector<Caller>> matches(longest.size());
     for (std::size_t member = 0; member < ranks.size(); ++member) {
-      check_exists(ranks[member], most.front());
+      check_exists(ranks[member], longest.front());
       const auto own = by_member.find(static_cast<Rank>(member));
       const std::size_t count = own == by_member.end() ? 0 : own->second.size();
-      if (count < most.size()) {
+      if (count < longest.size()) {
         refuse(
-            most[count],
+            longest[count],
             fmt::format("it is collective {} of its group, and waits for rank {}, which calls {}",
                         count + 1, ranks[member], count),
             fmt::format("add it to {}, or correct the group", trace_.graph_of(ranks[member]).file));

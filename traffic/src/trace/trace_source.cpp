@@ -82,7 +82,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
     }
     for (const Exchange& exchange : calls_.exchanges) add_exchange(exchange, context.fabric);
     for (RankState& state : states_) {
-      std::stable_sort(state.seats_of_nodes.begin(), state.seats_of_nodes.end());
+      std::stable_sort(state.communicators_of_nodes.begin(), state.communicators_of_nodes.end());
     }
     end_declarations(context.fabric);
   }
@@ -154,15 +154,15 @@ class TraceSource final : public Job, private RankReplay::Driver {
   using Exchange = TraceCalls::Exchange;
 
   /// A rank's membership of a communicator.
-  struct Seat {
+  struct Membership {
     Rank member = 0;
     std::size_t calls_made = 0;
   };
 
   struct RankState {
-    std::map<CommunicatorId, Seat> seats;
+    std::map<CommunicatorId, Membership> memberships;
     /// The communicators that each node calls, sorted.
-    std::vector<std::pair<Index, CommunicatorId>> seats_of_nodes;
+    std::vector<std::pair<Index, CommunicatorId>> communicators_of_nodes;
     GpuActivity gpu;
   };
 
@@ -175,8 +175,8 @@ class TraceSource final : public Job, private RankReplay::Driver {
     orders_[exchange.communicator].push_back(&exchange);
     for (std::size_t member = 0; member < exchange.callers.size(); ++member) {
       const auto [rank, node] = exchange.callers[member];
-      states_[rank].seats[exchange.communicator].member = static_cast<Rank>(member);
-      states_[rank].seats_of_nodes.emplace_back(node, exchange.communicator);
+      states_[rank].memberships[exchange.communicator].member = static_cast<Rank>(member);
+      states_[rank].communicators_of_nodes.emplace_back(node, exchange.communicator);
     }
     Use& use = uses_[{exchange.communicator, exchange.call.collective, exchange.call.bytes}];
     ++use.count;
@@ -185,9 +185,9 @@ class TraceSource final : public Job, private RankReplay::Driver {
     use.first = &exchange;
     try {
       declare_call(exchange.communicator, exchange.call, fabric);
-    } catch (const ValueError& fault) {
+    } catch (const ValueError& error) {
       const auto [rank, node] = exchange.callers.front();
-      throw trace_.error(trace_.graph_of(rank), node, fault);
+      throw trace_.error(trace_.graph_of(rank), node, error);
     }
   }
 
@@ -201,7 +201,7 @@ class TraceSource final : public Job, private RankReplay::Driver {
     for (Rank rank = 0; rank < trace_.ranks; ++rank) {
       all_ranks().at(rank, all_ranks().now(rank) + options().delay_of(rank), [this, rank] {
         replays_[rank].begin();
-        for (const auto& entry : states_[rank].seats) make_calls(rank, entry.first);
+        for (const auto& entry : states_[rank].memberships) make_calls(rank, entry.first);
         arrive_if_done(rank);
       });
     }
@@ -217,9 +217,10 @@ class TraceSource final : public Job, private RankReplay::Driver {
   void start_communicating(Rank rank, Index node) override {
     RankState& state = states_[rank];
     count(rank, node, 1);
-    for (auto entry = std::lower_bound(state.seats_of_nodes.begin(), state.seats_of_nodes.end(),
+    for (auto entry = std::lower_bound(state.communicators_of_nodes.begin(),
+                                       state.communicators_of_nodes.end(),
                                        std::pair(node, CommunicatorId{0}));
-         entry != state.seats_of_nodes.end() && entry->first == node; ++entry)
+         entry != state.communicators_of_nodes.end() && entry->first == node; ++entry)
       make_calls(rank, entry->second);
   }
 
@@ -242,12 +243,12 @@ class TraceSource final : public Job, private RankReplay::Driver {
   /// Makes a rank's calls in the communicator's order, and stops at the first call whose node has
   /// not started.
   void make_calls(Rank rank, CommunicatorId communicator) {
-    Seat& seat = states_[rank].seats.at(communicator);
-    for (; seat.calls_made < orders_[communicator].size(); ++seat.calls_made) {
-      const Exchange& exchange = *orders_[communicator][seat.calls_made];
-      const TraceCalls::Caller& caller = exchange.callers[seat.member];
-      if (exchange.waits_for(seat.member) && !replays_[rank].has_started(caller.node)) return;
-      call(communicator, seat.member, exchange.call,
+    Membership& membership = states_[rank].memberships.at(communicator);
+    for (; membership.calls_made < orders_[communicator].size(); ++membership.calls_made) {
+      const Exchange& exchange = *orders_[communicator][membership.calls_made];
+      const TraceCalls::Caller& caller = exchange.callers[membership.member];
+      if (exchange.waits_for(membership.member) && !replays_[rank].has_started(caller.node)) return;
+      call(communicator, membership.member, exchange.call,
            [this, &caller] { complete(caller.rank, caller.node); });
     }
   }

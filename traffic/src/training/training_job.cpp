@@ -223,11 +223,12 @@ class Training final : public Job {
   }
 
   void communicate(Rank rank, const Task& task) {
-    const StepCommunicators::Membership& seat = communicators_.membership(rank, task.grouping);
+    const StepCommunicators::Membership& membership =
+        communicators_.membership(rank, task.grouping);
     if (task.call.bytes > 0) {
       if (task.call.collective == Collective::kSend)
-        start_call(rank, task.grouping, seat.incoming, 1, task.call);
-      start_call(rank, task.grouping, seat.communicator, seat.place, task.call);
+        start_call(rank, task.grouping, membership.incoming, 1, task.call);
+      start_call(rank, task.grouping, membership.communicator, membership.place, task.call);
     }
     if (task.waits && gpus_[rank].calls_outstanding[task.grouping] > 0)
       return await_calls(rank, task.grouping, &Training::take_task);

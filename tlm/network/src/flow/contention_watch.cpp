@@ -6,7 +6,7 @@ namespace weft {
 namespace {
 
 /// Acknowledgements can make a link that is exactly full seem overloaded by up to this factor.
-constexpr double kLeastOverload = 1.02;
+constexpr double kMinOverload = 1.02;
 /// Any switch has room for a few messages of this size at each port.
 constexpr Bytes kShortMessageBytes = Bytes{64} * 1024;
 constexpr std::size_t kMomentsKept = 5;
@@ -17,7 +17,7 @@ constexpr double kSameShare = 1 + 1e-6;
 /// Where consecutive links carry the same flows, only their acknowledgements decide which link is
 /// exactly full. So a link within 2% of full counts as full.
 bool is_nearly_full(const FairShares& shares, FairShares::ResourceId id) {
-  return shares.load(id) * kLeastOverload >= shares.room(id);
+  return shares.load(id) * kMinOverload >= shares.room(id);
 }
 
 bool is_worse(const ContendedMoment& a, const ContendedMoment& b) {
@@ -64,7 +64,7 @@ void ContentionWatch::look_at(Id id, Picoseconds now) {
   const Output& output =
       outputs_[id] = {outlet->first.node,
                       engine_.resources.trunk(outlet->first) == id ? shares.load(id) / devices : 0,
-                      overload > kLeastOverload ? (offered - shares.room(id)) / devices : 0};
+                      overload > kMinOverload ? (offered - shares.room(id)) / devices : 0};
   Watched& state = note_change(output.node, now);
   state.carried += output.carried;
   state.excess += output.excess;
@@ -102,7 +102,7 @@ double ContentionWatch::offered_to(Id id) const {
 /// its share of that link, and queues there.
 double ContentionWatch::arriving_rate(FairShares::ClaimId claim, Id id) const {
   const FairShares& shares = engine_.shares;
-  const Load& load = engine_.transfers.cargo_of(claim).load;
+  const Load& load = engine_.transfers.routed_stream_of(claim).load;
   const auto fed = std::lower_bound(load.feeders.begin(), load.feeders.end(), std::pair(id, Id{0}));
   if (fed != load.feeders.end() && fed->first == id && is_nearly_full(shares, fed->second))
     return shares.rate(claim);
@@ -125,11 +125,11 @@ bool ContentionWatch::blocks_others(Id id) const {
   std::map<Id, std::size_t> users_held;  // by the earlier link
   bool has_stream = false;
   shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
-    const Cargo& cargo = engine_.transfers.cargo_of(claim);
-    if (!link.is_lossless(cargo.load.lane)) return;
-    has_stream = has_stream || cargo.load.strands > 1;
-    for (auto use = cargo.load.uses.begin(); use->resource != id; ++use) {
-      if (cargo.load.strands == 1 && engine_.resources.outlet_of(use->resource))
+    const RoutedStream& routed = engine_.transfers.routed_stream_of(claim);
+    if (!link.is_lossless(routed.load.lane)) return;
+    has_stream = has_stream || routed.load.strands > 1;
+    for (auto use = routed.load.uses.begin(); use->resource != id; ++use) {
+      if (routed.load.strands == 1 && engine_.resources.outlet_of(use->resource))
         ++users_held[use->resource];
     }
   });
@@ -145,14 +145,14 @@ double ContentionWatch::spare_input_of(NodeId node, double carried) const {
   double capacity = 0;
   for (PortRef end{node}; end.port < topology.port_count(node); ++end.port)
     capacity += engine_.shares.capacity(engine_.resources.link(topology.far_end(end)));
-  return capacity > carried * kLeastOverload ? capacity - carried : 0;
+  return capacity > carried * kMinOverload ? capacity - carried : 0;
 }
 
 bool ContentionWatch::would_drop(Id id) const {
   const LinkConfig& link = engine_.plan.link;
   bool drops = false;
   engine_.shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
-    const Load& load = engine_.transfers.cargo_of(claim).load;
+    const Load& load = engine_.transfers.routed_stream_of(claim).load;
     const Message& message = *load.in_fabric;
     const CongestionScheme& scheme = engine_.plan.hca_config(message.source).congestion;
     const bool is_controlled =
@@ -167,7 +167,7 @@ bool ContentionWatch::has_only_short_messages(Id id) const {
   Bytes longest_bytes = 0;
   engine_.shares.for_each_user(id, [&](FairShares::ClaimId claim, double /*amount*/) {
     longest_bytes =
-        std::max(longest_bytes, engine_.transfers.cargo_of(claim).load.in_fabric->bytes);
+        std::max(longest_bytes, engine_.transfers.routed_stream_of(claim).load.in_fabric->bytes);
   });
   return longest_bytes <= kShortMessageBytes;
 }
@@ -176,11 +176,11 @@ void ContentionWatch::follow(NodeId node, Picoseconds now) {
   Watched& state = watched(node);
   const ContendedMoment present{{node, state.fullest_port}, now, now, now, state.fullest_overload};
   state.has_changed = false;
-  if (is_busiest_now_ && busiest_.port.node == node && state.carried * kSameShare < most_carried_) {
+  if (is_busiest_now_ && busiest_.port.node == node && state.carried * kSameShare < max_carried_) {
     busiest_.end_ps = now;
     is_busiest_now_ = false;
-  } else if (state.carried > most_carried_ * kSameShare) {
-    most_carried_ = state.carried;
+  } else if (state.carried > max_carried_ * kSameShare) {
+    max_carried_ = state.carried;
     busiest_ = present;
     is_busiest_now_ = true;
   }
@@ -236,7 +236,7 @@ Contention ContentionWatch::until(Picoseconds now) const {
   }
   std::sort(contention.switches.begin(), contention.switches.end(),
             [](const auto& a, const auto& b) { return is_worse(a.worst, b.worst); });
-  if (contention.moments.empty() && most_carried_ > 0) {
+  if (contention.moments.empty() && max_carried_ > 0) {
     contention.moments.push_back(busiest_);
     if (is_busiest_now_) contention.moments.back().end_ps = now;
   }

@@ -70,7 +70,7 @@ class ContentionWatch {
   std::vector<NodeId> changed_;
   Contention so_far_;  ///< Its `switches` stay empty until `until` fills a copy.
   ContendedMoment busiest_;
-  double most_carried_ = 0;
+  double max_carried_ = 0;
   bool is_busiest_now_ = false;
 };
 

@@ -25,10 +25,10 @@ const std::array<const Resource*, FabricResources::kSlowFetches> kResourceOfPart
     &kFetchRate,  &kStoreRate,  &kStartRate,   &kStartRate,
     &kNvlinkRate, &kNvlinkRate, &kNvlinkTaper, &kNvlinkTaper};
 
-double in_bytes_a_ps(BitsPerSecond rate) { return static_cast<double>(rate) / 8 / kSecond; }
+double in_bytes_per_ps(BitsPerSecond rate) { return static_cast<double>(rate) / 8 / kSecond; }
 
 /// The capacity of kSlowFetches and kSlowStores while the host is not slow.
-const double kAmpleRate = in_bytes_a_ps(kFastestRate) * kMaxAdapterPorts;
+const double kAmpleRate = in_bytes_per_ps(kFastestRate) * kMaxAdapterPorts;
 
 bool may_spread(const FabricPlan& plan) {
   const auto sprays = [](const HcaConfig& config) {
@@ -81,7 +81,7 @@ const FairShares::LaneWeights* FabricResources::weights_at(PortRef end) {
 /// cycles for each frame.
 double FabricResources::capacity_at(PortRef end, BitsPerSecond rate) const {
   const Framing& framing = plan_.link.framing;
-  double capacity = in_bytes_a_ps(rate);
+  double capacity = in_bytes_per_ps(rate);
   for (const NodeId node : {end.node, plan_.topology.link(end).peer}) {
     if (plan_.topology.is_host(node)) continue;
     const PipelineConfig& pipeline = plan_.switch_config(node).pipeline;
@@ -157,10 +157,10 @@ void FabricResources::follow_faults(Picoseconds now) {
   for (const Fault& fault : plan_.faults) {
     const bool is_in_force = fault.start_ps <= now && now < fault.end_ps;
     const auto lower = [&](Id id, double rate) {
-      double& least = capacities.try_emplace(id, nominal_[id]).first->second;
-      if (is_in_force) least = std::min(least, rate);
+      double& min_capacity = capacities.try_emplace(id, nominal_[id]).first->second;
+      if (is_in_force) min_capacity = std::min(min_capacity, rate);
     };
-    const double rate = in_bytes_a_ps(fault.rate.value_or(0));
+    const double rate = in_bytes_per_ps(fault.rate.value_or(0));
     if (fault.is_of_link()) {
       for (const PortRef end : {fault.place, plan_.topology.far_end(fault.place)})
         lower(link(end), rate);
@@ -168,7 +168,7 @@ void FabricResources::follow_faults(Picoseconds now) {
       for (const Part each : {kSlowFetches, kSlowStores}) lower(part(fault.place.node, each), rate);
     }
   }
-  for (const auto& [id, least] : capacities) shares_.set_capacity(id, least);
+  for (const auto& [id, min_capacity] : capacities) shares_.set_capacity(id, min_capacity);
 }
 
 // What has been carried.

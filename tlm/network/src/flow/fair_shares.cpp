@@ -7,11 +7,11 @@ namespace {
 
 /// Each round offers the lanes what other lanes have left over. Most of that is taken in the first
 /// few rounds.
-constexpr int kMostRounds = 24;
+constexpr int kMaxRounds = 24;
 
 /// A claim keeps its rate if that is fair to within this share. This stops a small change from
 /// rippling through the fabric.
-constexpr double kLeastWrong = 1e-3;
+constexpr double kMinUnfairness = 1e-3;
 
 bool has_several(LaneMask lanes) { return without_lowest(lanes) != 0; }
 
@@ -80,7 +80,7 @@ const std::vector<FairShares::ClaimId>& FairShares::solve() {
     has_grown = false;
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (std::size_t index = 0, count = touched_.size(); index < count; ++index)
-      has_grown = open_wronged_users(touched_[index]) || has_grown;
+      has_grown = open_unfairly_served(touched_[index]) || has_grown;
   }
   for (const ClaimId id : open_) claims_[id].is_open = false;
   for (const ResourceId id : touched_) {
@@ -127,7 +127,7 @@ void FairShares::hold_at(Claim& claim, ResourceId id) {
 /// The rates are fair if every claim has the highest rate on some resource that is full. If that
 /// holds on every resource that the open claims touch, it holds everywhere. Rates in different
 /// lanes cannot be compared, so a resource with several lanes opens all its claims.
-bool FairShares::open_wronged_users(ResourceId id) {
+bool FairShares::open_unfairly_served(ResourceId id) {
   const SharedResource& resource = resources_[id];
   const bool is_over = resource.load > resource.room * (1 + kTolerance);
   if (resource.open_users == resource.users.size() || (resource.held == 0 && !is_over))
@@ -149,9 +149,10 @@ bool FairShares::open_wronged_users(ResourceId id) {
   for (const User& user : resource.users) {
     const Claim& claim = claims_[user.claim];
     const bool could_rise =
-        claim.bottleneck == id && ((resource.room - resource.load) > held_load * kLeastWrong ||
-                                   highest > claim.rate * (1 + kLeastWrong));
-    if (opens_all || could_rise || claim.rate > lowest_held * (1 + kLeastWrong)) open(user.claim);
+        claim.bottleneck == id && ((resource.room - resource.load) > held_load * kMinUnfairness ||
+                                   highest > claim.rate * (1 + kMinUnfairness));
+    if (opens_all || could_rise || claim.rate > lowest_held * (1 + kMinUnfairness))
+      open(user.claim);
   }
   return open_.size() > before;
 }
@@ -163,7 +164,7 @@ bool FairShares::open_wronged_users(ResourceId id) {
 /// several lanes there are further rounds.
 void FairShares::fill() {
   for (const ClaimId id : open_) take_back(claims_[id]);
-  const int rounds = make_budgets() ? kMostRounds : 1;
+  const int rounds = make_budgets() ? kMaxRounds : 1;
   for (int round = 0; round < rounds && start_rising(); ++round) raise();
 }
 

@@ -118,7 +118,7 @@ class FlowNetwork final : public Network {
   StreamSender streams_{context_, engine_, messages_, trees_};
   ContentionWatch contention_{engine_};
   std::optional<StretchRecorder> recorder_;
-  Agenda changes_{engine_.scheduler, EventPhase::kFaults};
+  CallQueue changes_{engine_.scheduler, EventPhase::kFaults};
   std::int64_t reroutes_ = 0;
 };
 

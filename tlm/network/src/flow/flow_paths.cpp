@@ -131,16 +131,16 @@ std::vector<double> FlowPaths::shares_among(const Branches& branches, const Pack
     shares.front() = 1;  // every path is dead, so any branch will do
     return shares;
   }
-  const double least = slow_path_share(branches.front().first, header.source);
+  const double min_share = slow_path_share(branches.front().first, header.source);
   const auto surplus_of = [&](std::size_t index) {
-    return std::max(0.0, rates[index] / capacity - least / links) * branches[index].links;
+    return std::max(0.0, rates[index] / capacity - min_share / links) * branches[index].links;
   };
   double surplus = 0;
   for (std::size_t index = 0; index < branches.size(); ++index) surplus += surplus_of(index);
   for (std::size_t index = 0; index < branches.size(); ++index) {
     if (rates[index] == 0) continue;
-    shares[index] = least * branches[index].links / links +
-                    (surplus > 0 ? (1 - least) * surplus_of(index) / surplus : 0);
+    shares[index] = min_share * branches[index].links / links +
+                    (surplus > 0 ? (1 - min_share) * surplus_of(index) / surplus : 0);
     if (!uneven_device_ && rates[index] * links < kEvenShare * capacity)
       uneven_device_ = branches.front().first.node;
   }

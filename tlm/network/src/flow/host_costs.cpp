@@ -7,7 +7,7 @@ namespace {
 
 /// PCIe tags are freed in bursts, so a good mean needs many of their round trips.
 constexpr std::int64_t kRoundTrips = 16;
-constexpr std::int64_t kFewestTimedPackets = 64;
+constexpr std::int64_t kMinTimedPackets = 64;
 
 /// The mean time from the end of one packet to the end of the next, once the first packets have
 /// filled the pipeline.
@@ -25,7 +25,7 @@ double steady_interval_ps(std::int64_t packets, Move move) {
 HostCosts::HostCosts(const DmaConfig& dma, Bytes packet_bytes) {
   const std::int64_t requests = divide_up(packet_bytes, dma.pcie.max_read_request_bytes);
   const std::int64_t packets =
-      std::max(kFewestTimedPackets, kRoundTrips * dma.pcie.tags.value_or(0) / requests);
+      std::max(kMinTimedPackets, kRoundTrips * dma.pcie.tags.value_or(0) / requests);
   const auto bytes = static_cast<double>(packet_bytes);
   const double copy_ps = dma.staging_rate ? ratio(8 * kSecond, *dma.staging_rate) : 0;
 

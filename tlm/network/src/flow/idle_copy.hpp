@@ -48,8 +48,8 @@ class IdleCopy final : private TimeKeeper, private NetworkObserver, private Host
   HostProgram* program_ = nullptr;
   Picoseconds rest_ps_ = 0;  ///< all earlier events have run
   Scheduler scheduler_{*this};
-  Agenda calls_{scheduler_, EventPhase::kHostPrograms};
-  Agenda calls_for_now_{scheduler_, EventPhase::kAfterNvlink};
+  CallQueue calls_{scheduler_, EventPhase::kHostPrograms};
+  CallQueue calls_for_now_{scheduler_, EventPhase::kAfterNvlink};
   Nvlink nvlink_{context_, 0, scheduler_, *this};
   std::unique_ptr<Fabric> fabric_;  ///< made for the first message that leaves a server
   std::uint64_t unshared_posts_ = 0;

@@ -23,22 +23,22 @@ ConnectionHeaders::ConnectionHeaders(const Message& message, FlowIdentity identi
   back.entropy = entropies.far;
 }
 
-ConnectionHeaders LoadFinder::headers_of(const Cargo& cargo, const Message& message) const {
-  return {message, identity_of(cargo, message)};
+ConnectionHeaders LoadFinder::headers_of(const RoutedStream& routed, const Message& message) const {
+  return {message, identity_of(routed, message)};
 }
 
-Load LoadFinder::load_of(const Cargo& cargo) {
+Load LoadFinder::load_of(const RoutedStream& routed) {
   Load load;
   Bytes largest_copy_bytes = 1;
   Bytes largest_bytes = 0;
-  cargo.stream.strands([&](const Strand& strand) {
+  routed.stream.strands([&](const Strand& strand) {
     const Message& message = strand.message;
     if (plan_.topology.servers.carries(message)) {
       largest_copy_bytes = std::max(largest_copy_bytes, strand.bytes);
       if (message.leg != NvlinkLeg::kFromSwitch) load.nvlink_bytes += strand.bytes;
       return add_copies(strand);
     }
-    const ConnectionHeaders headers = headers_of(cargo, message);
+    const ConnectionHeaders headers = headers_of(routed, message);
     if (load.strands++ == 0) {
       load.in_fabric.emplace(message).bytes = 0;
       load.entropy = headers.data().entropy;
@@ -48,15 +48,14 @@ Load LoadFinder::load_of(const Cargo& cargo) {
     if (message.tree != kNoTree) return add_operands(strand);
     add_flow(strand, headers);
     if (message.pace > 0) {
-      load.least_ps =
-          std::max(load.least_ps, wire_bytes_of(strand) * ratio(8 * kSecond, message.pace));
+      load.min_ps = std::max(load.min_ps, wire_bytes_of(strand) * ratio(8 * kSecond, message.pace));
     }
   });
   const std::optional<Priority> priority = load.in_fabric ? load.in_fabric->priority : std::nullopt;
   load.lane = plan_.link.qos.lane_of[priority.value_or(plan_.link.default_priority)];
-  load.turn_bytes = static_cast<double>(cargo.stream.turn_bytes > 0 ? cargo.stream.turn_bytes
-                                        : load.in_fabric            ? largest_bytes
-                                                                    : largest_copy_bytes);
+  load.turn_bytes = static_cast<double>(routed.stream.turn_bytes > 0 ? routed.stream.turn_bytes
+                                        : load.in_fabric             ? largest_bytes
+                                                                     : largest_copy_bytes);
   take_tallies(load);
   return load;
 }
@@ -103,7 +102,7 @@ void LoadFinder::add_flow(const Strand& strand, const ConnectionHeaders& headers
       acks * (framing.frame_bytes(Opcode::kAck, 0, message.mode) + framing.gap_bytes()) +
       (framing.is_infiniband() ? (packets + acks) * framing.credit_update_bytes() : Bytes{0});
   for (const auto [id, share] : paths_.crossings(headers.answer(), keeps_order(message)))
-    tally_of(id).aside += static_cast<double>(back_bytes) * strand.messages() * share;
+    tally_of(id).overhead += static_cast<double>(back_bytes) * strand.messages() * share;
 }
 
 /// Adds a member's operands, which cross the member's own link. The links between switches carry
@@ -149,7 +148,7 @@ void LoadFinder::add_hosts(const Strand& strand, HostId sender, HostId receiver)
     const HostCosts& costs = costs_of(sender, packet_bytes);
     if (!message.is_inline()) {
       use(part(sender, FabricResources::kFetches), costs.fetch_ps * bytes, true);
-      tally_of(part(sender, FabricResources::kStores)).aside += costs.request_ps * bytes;
+      tally_of(part(sender, FabricResources::kStores)).overhead += costs.request_ps * bytes;
     }
     if (2 * costs.post_ps > wire_ps)
       use(part(message.source, FabricResources::kPosts), costs.post_ps * strand.messages(), true);
@@ -195,7 +194,7 @@ void LoadFinder::use(Id id, double amount, bool is_of_sender) {
 void LoadFinder::take_tallies(Load& load) {
   for (const Id id : tallied_) {
     const Tally tally = std::exchange(tallies_[id], {});
-    if (tally.aside > 0) load.asides.push_back({id, tally.aside / load.turn_bytes});
+    if (tally.overhead > 0) load.overheads.push_back({id, tally.overhead / load.turn_bytes});
     if (tally.amount == 0) continue;
     load.uses.push_back({id, tally.amount / load.turn_bytes});
     if (load.strands > 1 && tally.feeder != FairShares::kNoResource)
@@ -210,7 +209,7 @@ void LoadFinder::take_tallies(Load& load) {
   std::sort(load.feeders.begin(), load.feeders.end());
   for (const auto& [tree, time_ps] : std::exchange(window_times_ps_, {})) {
     load.trees.push_back(tree);
-    load.least_ps = std::max(load.least_ps, time_ps);
+    load.min_ps = std::max(load.min_ps, time_ps);
   }
 }
 

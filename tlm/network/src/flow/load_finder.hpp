@@ -5,9 +5,9 @@
 #include <weft/fabric/aggregation_tree.hpp>
 #include <weft/network/network.hpp>
 
-#include "cargo.hpp"
 #include "flow_paths.hpp"
 #include "host_costs.hpp"
+#include "routed_stream.hpp"
 
 namespace weft {
 
@@ -45,11 +45,11 @@ class LoadFinder {
              const std::map<TreeId, TreeLayout>& trees, NetworkObserver& observer)
       : plan_(plan), resources_(resources), paths_(paths), trees_(trees), observer_(observer) {}
 
-  Load load_of(const Cargo& cargo);
+  Load load_of(const RoutedStream& routed);
   /// The headers of one of the stream's messages.
-  ConnectionHeaders headers_of(const Cargo& cargo, const Message& message) const;
-  FlowIdentity identity_of(const Cargo& cargo, const Message& message) const {
-    return cargo.identity ? *cargo.identity : observer_.identity_of(message);
+  ConnectionHeaders headers_of(const RoutedStream& routed, const Message& message) const;
+  FlowIdentity identity_of(const RoutedStream& routed, const Message& message) const {
+    return routed.identity ? *routed.identity : observer_.identity_of(message);
   }
 
  private:
@@ -58,7 +58,7 @@ class LoadFinder {
   /// What the stream uses of one resource.
   struct Tally {
     double amount = 0;
-    double aside = 0;
+    double overhead = 0;
     Id feeder = FairShares::kNoResource;
     bool is_of_sender = false;
     bool is_listed = false;

@@ -35,17 +35,18 @@ void MessageSender::send_first_of(Fifo<Message>& copies) {
     });
     if (message.leg == NvlinkLeg::kGpuToGpu) engine_.observer.on_sent(message, engine_.flows.now());
   };
-  engine_.transfers.start(std::make_shared<Cargo>(cargo_of(copies.front(), 0)), on_end);
+  engine_.transfers.start(std::make_shared<RoutedStream>(routed_stream_of(copies.front(), 0)),
+                          on_end);
 }
 
 void MessageSender::send(Posted posted) {
   const Message& message = posted.flow->message;
-  auto cargo = std::make_shared<Cargo>(cargo_of(message, posted.identity));
+  auto routed = std::make_shared<RoutedStream>(routed_stream_of(message, posted.identity));
   // A queue pair can finish at most `outstanding_reads` reads in the time that one read takes.
   const auto reads = engine_.plan.hca_config(message.source).reliability.outstanding_reads;
   if (reads && message.operation == Operation::kRead && message.shares_queue_pair)
-    cargo->stream.least_ps = posted.flow->best_ps / *reads;
-  engine_.transfers.start(std::move(cargo),
+    routed->stream.min_ps = posted.flow->best_ps / *reads;
+  engine_.transfers.start(std::move(routed),
                           [this, posted](Transfers::Outcome outcome, Bytes undelivered_bytes) {
                             on_end(posted, outcome, undelivered_bytes);
                           });

@@ -4,7 +4,7 @@
 
 #include <weft/network/network.hpp>
 
-#include "agenda.hpp"
+#include "call_queue.hpp"
 #include "transfers.hpp"
 
 namespace weft {
@@ -14,7 +14,7 @@ class OpenFlows {
  public:
   /// The plan, the scheduler and the observer must outlive this object.
   OpenFlows(const FabricPlan& plan, Scheduler& scheduler, NetworkObserver& observer)
-      : plan_(plan), observer_(observer), agenda_(scheduler, EventPhase::kNvlink) {}
+      : plan_(plan), observer_(observer), calls_(scheduler, EventPhase::kNvlink) {}
 
   /// Adds a flow that starts now. The reference is valid until `close`.
   Flow& open(const Message& message) {
@@ -40,20 +40,20 @@ class OpenFlows {
     observer_.on_finished(flow);
   }
 
-  Picoseconds now() const { return agenda_.now(); }
+  Picoseconds now() const { return calls_.now(); }
   void after(Picoseconds delay_ps, std::function<void()> call) {
-    agenda_.at(now() + delay_ps, std::move(call));
+    calls_.at(now() + delay_ps, std::move(call));
   }
 
   bool is_open(FlowId id) const { return flows_.count(id) != 0; }
   /// True if nothing that has been sent is still on its way.
-  bool is_quiet() const { return agenda_.empty(); }
+  bool is_quiet() const { return calls_.empty(); }
   const std::unordered_map<FlowId, Flow>& all() const { return flows_; }
 
  private:
   const FabricPlan& plan_;
   NetworkObserver& observer_;
-  Agenda agenda_;
+  CallQueue calls_;
   std::unordered_map<FlowId, Flow> flows_;
   FlowId next_id_ = 0;
 };

@@ -27,7 +27,7 @@ class StreamSender final : public StreamCarrier {
   const MessageSender& messages_;
   TreeSender& trees_;
   IdleCopy idle_copy_;
-  std::vector<std::shared_ptr<Cargo>> cargoes_;
+  std::vector<std::shared_ptr<RoutedStream>> streams_;
 };
 
 }  // namespace weft

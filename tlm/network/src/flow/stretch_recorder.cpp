@@ -18,12 +18,12 @@ void StretchRecorder::look(Picoseconds now) {
     record->sending_ps += passed_ps;
   }
   engine_.transfers.for_each([&](std::uint64_t order, FairShares::ClaimId claim, double left) {
-    const Cargo& cargo = engine_.transfers.cargo_of(claim);
-    if (!cargo.load.in_fabric || left == 0) return;
+    const RoutedStream& routed = engine_.transfers.routed_stream_of(claim);
+    if (!routed.load.in_fabric || left == 0) return;
     const auto [entry, is_new] = records_.try_emplace(order);
     Record& record = entry->second;
-    if (is_new) record = record_of(cargo, left, now);
-    if (record.routing != cargo.routing) route(record, cargo.routing);
+    if (is_new) record = record_of(routed, left, now);
+    if (record.routing != routed.routing) route(record, routed.routing);
     if (!record.is_stream) return;
     follow_rate(record, claim);
     active_.push_back(&record);
@@ -32,15 +32,15 @@ void StretchRecorder::look(Picoseconds now) {
 
 /// A single message keeps the time at which it was posted, because in the replay its queue pair
 /// will make it wait again.
-StretchRecorder::Record StretchRecorder::record_of(const Cargo& cargo, double left,
+StretchRecorder::Record StretchRecorder::record_of(const RoutedStream& routed, double left,
                                                    Picoseconds now) const {
   Record record;
-  record.is_stream = !cargo.identity;
-  record.pools_windows = cargo.stream.pools_windows;
-  cargo.stream.strands([&](const Strand& strand) {
+  record.is_stream = !routed.identity;
+  record.pools_windows = routed.stream.pools_windows;
+  routed.stream.strands([&](const Strand& strand) {
     Message message = strand.message;
     if (engine_.plan.topology.servers.carries(message)) return;
-    const FlowIdentity identity = engine_.loads.identity_of(cargo, message);
+    const FlowIdentity identity = engine_.loads.identity_of(routed, message);
     message.bytes = std::llround(left * static_cast<double>(strand.bytes));
     message.start_ps = record.is_stream ? now : std::max(from_ps_, message.start_ps);
     if (message.bytes > 0) record.connections.push_back({{message, identity}, strand});
@@ -67,7 +67,7 @@ void StretchRecorder::route(Record& record, std::int64_t routing) {
     used.clear();
     Id pinned_trunk = FairShares::kNoResource;  // a pinned link's trunk follows it in the list
     for (const auto [id, amount] :
-         engine_.loads.load_of(cargo_of(sending.message, sending.identity)).uses) {
+         engine_.loads.load_of(routed_stream_of(sending.message, sending.identity)).uses) {
       used.push_back(id);
       const auto outlet = resources.outlet_of(id);
       if (!outlet || id == pinned_trunk) continue;
@@ -88,7 +88,7 @@ std::size_t StretchRecorder::hop_of(Id id) {
 
 void StretchRecorder::follow_rate(Record& record, FairShares::ClaimId claim) const {
   const FairShares& shares = engine_.shares;
-  const double turn_bytes = engine_.transfers.cargo_of(claim).load.turn_bytes;
+  const double turn_bytes = engine_.transfers.routed_stream_of(claim).load.turn_bytes;
   const double rate = shares.rate(claim) / turn_bytes;
   if (std::exchange(record.rate, rate) == rate ||
       shares.bottleneck(claim) == FairShares::kNoResource)
@@ -105,9 +105,9 @@ Stretch StretchRecorder::finish(Picoseconds now) {
   look(now);
   std::uint64_t order = records_.empty() ? 0 : records_.rbegin()->first;
   messages_.for_each_waiting([&](const Message& message, FlowIdentity identity) {
-    Cargo cargo = cargo_of(message, identity);
-    engine_.transfers.route(cargo);
-    route(records_[++order] = record_of(cargo, 1, now), cargo.routing);
+    RoutedStream routed = routed_stream_of(message, identity);
+    engine_.transfers.route(routed);
+    route(records_[++order] = record_of(routed, 1, now), routed.routing);
   });
 
   Stretch stretch{{}, std::move(hops_)};

@@ -45,7 +45,7 @@ class StretchRecorder {
     Picoseconds sending_ps = 0;
   };
 
-  Record record_of(const Cargo& cargo, double left, Picoseconds now) const;
+  Record record_of(const RoutedStream& routed, double left, Picoseconds now) const;
   void route(Record& record, std::int64_t routing);
   void follow_rate(Record& record, FairShares::ClaimId claim) const;
   std::size_t hop_of(Id id);

@@ -11,7 +11,7 @@ namespace {
 constexpr double kStandstill = 1e-13;
 /// Rates and overheads depend on each other, so they are solved in rounds. Each round multiplies
 /// the error by the overheads' share of the capacity.
-constexpr int kMostRoundsOfAsides = 6;
+constexpr int kMaxOverheadRounds = 6;
 
 }  // namespace
 
@@ -25,20 +25,20 @@ Transfers::Transfers(const FabricPlan& plan, Scheduler& scheduler, NetworkObserv
       resources_(resources),
       loads_(loads) {}
 
-const Load& Transfers::route(Cargo& cargo) {
-  if (std::exchange(cargo.routing, routing_) != routing_) cargo.load = loads_.load_of(cargo);
-  return cargo.load;
+const Load& Transfers::route(RoutedStream& routed) {
+  if (std::exchange(routed.routing, routing_) != routing_) routed.load = loads_.load_of(routed);
+  return routed.load;
 }
 
-void Transfers::start(std::shared_ptr<Cargo> cargo, OnEnd on_end) {
-  claim(transfers_.add({std::move(cargo), std::move(on_end), next_order_++}));
+void Transfers::start(std::shared_ptr<RoutedStream> routed, OnEnd on_end) {
+  claim(transfers_.add({std::move(routed), std::move(on_end), next_order_++}));
 }
 
 void Transfers::claim(Slot slot) {
   Transfer& transfer = transfers_[slot];
-  const Load& load = route(*transfer.cargo);
-  transfer.claim = shares_.add(load.uses, load.lane,
-                               load.turn_bytes / std::max(1.0, transfer.cargo->least_ps()));
+  const Load& load = route(*transfer.routed);
+  transfer.claim =
+      shares_.add(load.uses, load.lane, load.turn_bytes / std::max(1.0, transfer.routed->min_ps()));
   slots_.resize(std::max<std::size_t>(slots_.size(), transfer.claim + 1));
   slots_[transfer.claim] = slot;
   ask_for_solving();
@@ -57,7 +57,7 @@ void Transfers::release(Slot slot) {
 
 void Transfers::abandon_all_in(TreeId tree) {
   for (const Slot slot : all_slots()) {
-    const std::vector<TreeId>& trees = transfers_[slot].cargo->load.trees;
+    const std::vector<TreeId>& trees = transfers_[slot].routed->load.trees;
     if (std::count(trees.begin(), trees.end(), tree) != 0) end(slot, Outcome::kAbandoned);
   }
 }
@@ -70,7 +70,7 @@ void Transfers::settle() {
     const Bytes sent_bytes = sent_bytes_of(transfer);
     if (const Bytes new_bytes = sent_bytes - std::exchange(transfer.delivered_bytes, sent_bytes);
         new_bytes > 0)
-      observer_.on_delivered({transfer.cargo->load.in_fabric->group, new_bytes, now, now}, now);
+      observer_.on_delivered({transfer.routed->load.in_fabric->group, new_bytes, now, now}, now);
   }
 }
 
@@ -95,9 +95,9 @@ void Transfers::reroute(const std::function<void()>& change) {
 }
 
 double Transfers::unheld_rate(FairShares::ClaimId claim) const {
-  const Cargo& cargo = cargo_of(claim);
-  const Load& load = cargo.load;
-  const double alone = load.turn_bytes / std::max({1.0, load.sender_busy_ps, cargo.least_ps()});
+  const RoutedStream& routed = routed_stream_of(claim);
+  const Load& load = routed.load;
+  const double alone = load.turn_bytes / std::max({1.0, load.sender_busy_ps, routed.min_ps()});
   if (load.sender == FairShares::kNoResource || shares_.load(load.sender) <= 0) return alone;
   double demand = 0;
   shares_.for_each_user(load.sender, [&](FairShares::ClaimId, double amount) { demand += amount; });
@@ -108,7 +108,7 @@ double Transfers::unheld_rate(FairShares::ClaimId claim) const {
 std::vector<Slot> Transfers::all_slots() const {
   std::vector<Slot> slots;
   for (Slot slot = 0; slot < transfers_.slot_count(); ++slot) {
-    if (transfers_[slot].cargo) slots.push_back(slot);
+    if (transfers_[slot].routed) slots.push_back(slot);
   }
   return slots;
 }
@@ -131,11 +131,11 @@ void Transfers::on_events(Picoseconds now, const std::vector<Event>& /*events*/)
 }
 
 void Transfers::solve(Picoseconds now) {
-  asides_.apply_to(shares_);
+  overheads_.apply_to(shares_);
   for (int round = 1;; ++round) {
     for (const FairShares::ClaimId claim : shares_.solve()) follow_rate(slots_[claim]);
     if (after_solving_) after_solving_(now);
-    if (round == kMostRoundsOfAsides || !asides_.apply_to(shares_)) return;
+    if (round == kMaxOverheadRounds || !overheads_.apply_to(shares_)) return;
   }
 }
 
@@ -151,20 +151,20 @@ void Transfers::wake_at(Picoseconds time) {
 double Transfers::left_of(const Transfer& transfer) const {
   const double sent_bytes =
       transfer.rate * static_cast<double>(scheduler_.now() - transfer.since_ps);
-  return std::max(0.0, transfer.left - sent_bytes / transfer.cargo->load.turn_bytes);
+  return std::max(0.0, transfer.left - sent_bytes / transfer.routed->load.turn_bytes);
 }
 
 Bytes Transfers::sent_bytes_of(const Transfer& transfer) const {
-  const std::optional<Message>& whole = transfer.cargo->load.in_fabric;
+  const std::optional<Message>& whole = transfer.routed->load.in_fabric;
   if (!whole) return 0;
   return std::llround((1 - left_of(transfer)) * static_cast<double>(whole->bytes));
 }
 
 void Transfers::count_carried(Transfer& transfer) {
-  const Load& load = transfer.cargo->load;
+  const Load& load = transfer.routed->load;
   const double left = left_of(transfer);
   const double turn_bytes = (std::exchange(transfer.uncounted, left) - left) * load.turn_bytes;
-  for (const auto* uses : {&load.uses, &load.asides}) {
+  for (const auto* uses : {&load.uses, &load.overheads}) {
     for (const auto [resource, amount] : *uses)
       resources_.count_carried(resource, amount * turn_bytes);
   }
@@ -173,12 +173,12 @@ void Transfers::count_carried(Transfer& transfer) {
 void Transfers::set_rate(Transfer& transfer, double rate) {
   transfer.left = left_of(transfer);
   transfer.since_ps = scheduler_.now();
-  asides_.follow(transfer.cargo->load.asides, std::exchange(transfer.rate, rate), rate);
+  overheads_.follow(transfer.routed->load.overheads, std::exchange(transfer.rate, rate), rate);
 }
 
 void Transfers::follow_rate(Slot slot) {
   Transfer& transfer = transfers_[slot];
-  const Load& load = transfer.cargo->load;
+  const Load& load = transfer.routed->load;
   const bool is_stopped = shares_.rate(transfer.claim) < kStandstill;
   const bool is_cut_off =
       is_stopped && std::any_of(load.uses.begin(), load.uses.end(), [this](FairShares::Use use) {
@@ -206,14 +206,14 @@ void Transfers::end(Slot slot, Outcome outcome) {
   Transfer& transfer = transfers_[slot];
   if (outcome == Outcome::kSent) {
     transfer.left = 0;
-    nvlink_bytes_ += transfer.cargo->load.nvlink_bytes;
+    nvlink_bytes_ += transfer.routed->load.nvlink_bytes;
   }
   ended_bytes_ += sent_bytes_of(transfer);
   transfer.is_cut_off = false;
   release(slot);
   const Transfer ended = std::exchange(transfer, {});
   transfers_.remove(slot);
-  const std::optional<Message>& whole = ended.cargo->load.in_fabric;
+  const std::optional<Message>& whole = ended.routed->load.in_fabric;
   ended.on_end(outcome, whole ? whole->bytes - ended.delivered_bytes : Bytes{0});
 }
 

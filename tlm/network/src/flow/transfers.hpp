@@ -5,7 +5,7 @@
 
 #include <weft/sim/timer.hpp>
 
-#include "asides.hpp"
+#include "control_overhead.hpp"
 #include "load_finder.hpp"
 
 namespace weft {
@@ -29,8 +29,8 @@ class Transfers final : private Actor {
             FairShares& shares, FabricResources& resources, LoadFinder& loads);
 
   /// Computes a stream's load, unless that is already known for the present routes.
-  const Load& route(Cargo& cargo);
-  void start(std::shared_ptr<Cargo> cargo, OnEnd on_end);
+  const Load& route(RoutedStream& routed);
+  void start(std::shared_ptr<RoutedStream> routed, OnEnd on_end);
   void abandon_all_in(TreeId tree);
 
   /// Counts what each transfer has sent so far, as carried by its resources and as delivered.
@@ -47,8 +47,8 @@ class Transfers final : private Actor {
   }
   /// Estimates the rate that a claim would have if only its sender limited it.
   double unheld_rate(FairShares::ClaimId claim) const;
-  const Cargo& cargo_of(FairShares::ClaimId claim) const {
-    return *transfers_[slots_[claim]].cargo;
+  const RoutedStream& routed_stream_of(FairShares::ClaimId claim) const {
+    return *transfers_[slots_[claim]].routed;
   }
 
   /// Calls `visit(order, claim, left)` for each transfer. `order` is unique, and rises with the
@@ -66,7 +66,7 @@ class Transfers final : private Actor {
 
  private:
   struct Transfer {
-    std::shared_ptr<Cargo> cargo;  ///< null once the transfer has ended
+    std::shared_ptr<RoutedStream> routed;  ///< null once the transfer has ended
     OnEnd on_end;
     std::uint64_t order = 0;
     FairShares::ClaimId claim = 0;
@@ -108,7 +108,7 @@ class Transfers final : private Actor {
   std::function<void(Picoseconds)> after_solving_;
   Pool<Transfer> transfers_;
   std::vector<Slot> slots_;  ///< by claim
-  Asides asides_;
+  ControlOverhead overheads_;
   std::set<Ending> endings_;
   Timer timer_;
   bool must_solve_ = false;

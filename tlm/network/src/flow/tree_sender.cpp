@@ -92,7 +92,7 @@ void TreeSender::send_next(TreeId id) {
   const auto strands = [operands = queue.operations.front()](const StrandSink& visit) {
     for (const Flow* flow : operands) visit({flow->message, flow->message.bytes});
   };
-  engine_.transfers.start(std::make_shared<Cargo>(Cargo{{strands}, 0}),
+  engine_.transfers.start(std::make_shared<RoutedStream>(RoutedStream{{strands}, 0}),
                           [this, id](Transfers::Outcome outcome, Bytes undelivered_bytes) {
                             if (outcome == Transfers::Outcome::kSent)
                               on_sent(id, undelivered_bytes);

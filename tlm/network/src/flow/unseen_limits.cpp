@@ -45,8 +45,8 @@ double share_that_pipelines_allow(const FabricPlan& plan, NodeId node) {
     double& offered = packets_per_cycle.at(pipelines[port]);
     offered += ratio(rates[port], config.clock) /
                static_cast<double>(8 * plan.link.framing.largest_wire_bytes());
-    for (const auto& most : {config.packets_per_cycle, config.egress_packets_per_cycle})
-      share = std::min(share, most.value_or(offered) / offered);
+    for (const auto& limit : {config.packets_per_cycle, config.egress_packets_per_cycle})
+      share = std::min(share, limit.value_or(offered) / offered);
   }
   return share;
 }

@@ -34,7 +34,7 @@ struct CollectiveHost {
 };
 
 /// One host's membership of one communicator.
-struct CollectiveSeat {
+struct CollectiveMembership {
   CollectiveHost* host = nullptr;
   /// Payload that the host has sent in this communicator, by NVLink or by adapter.
   Bytes moved_bytes = 0;
@@ -77,7 +77,7 @@ class CollectiveRun : public std::enable_shared_from_this<CollectiveRun> {
   struct Setup {
     const CollectiveContext& context;
     const Communicator& communicator;
-    std::vector<CollectiveSeat>& seats;  ///< by rank
+    std::vector<CollectiveMembership>& memberships;  ///< by rank
     CollectiveCall call;
     /// The index in the context's grant of the first tree that `declare` asked for.
     std::size_t first_tree;
@@ -118,7 +118,7 @@ class CollectiveRun : public std::enable_shared_from_this<CollectiveRun> {
  protected:
   const Setup& setup() const { return setup_; }
   const CollectiveContext& context() const { return setup_.context; }
-  CollectiveHost& host_of(Rank rank) const { return *setup_.seats[rank].host; }
+  CollectiveHost& host_of(Rank rank) const { return *setup_.memberships[rank].host; }
   bool has_entered(Rank rank) const { return entries_[rank].has_entered; }
   bool is_abandoned() const { return is_abandoned_; }
   /// False for a rank that had already finished when this run took over.

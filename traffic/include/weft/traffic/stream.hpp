@@ -34,7 +34,7 @@ struct Stream {
   std::function<void(const StrandSink&)> strands;
   /// The minimum time to send the stream, however fast the links are. A stream needs such a time if
   /// it waits for its own messages, for example.
-  Picoseconds least_ps = 0;
+  Picoseconds min_ps = 0;
   /// The time from when the stream has been sent until it has arrived. This is the time for its
   /// pipeline to fill and drain.
   Picoseconds tail_ps = 0;

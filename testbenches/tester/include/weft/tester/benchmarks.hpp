@@ -41,10 +41,10 @@ class SwitchBenchmarks {
   Burst two_into_one_burst(const FrameMix& mix) { return burst(mix, PortPattern::kTwoIntoOne, 2); }
 
   /// Finds the smallest frame size in the range at which every port keeps its line rate.
-  std::optional<Bytes> smallest_line_rate_frame(Bytes least_bytes, Bytes most_bytes);
+  std::optional<Bytes> smallest_line_rate_frame(Bytes min_bytes, Bytes max_bytes);
   /// Returns sizes above `smallest_bytes` that miss the line rate again. This can happen just past
   /// a whole number of cells or of datapath beats, so those two sizes are tried.
-  std::vector<Bytes> frames_short_again(Bytes smallest_bytes, Bytes most_bytes);
+  std::vector<Bytes> frames_short_again(Bytes smallest_bytes, Bytes max_bytes);
 
  private:
   bool sustains(const FrameMix& mix, double load, std::int64_t frames);

@@ -43,14 +43,14 @@ class AtomicCounters {
     /// Atomics that may have been executed: those in progress, failed or not verified.
     std::uint64_t unknown = 0;
     /// The minimum value of the counter that agrees with every returned value.
-    std::uint64_t least_value = 0;
+    std::uint64_t min_value = 0;
     /// A bitmap of the values that successful atomics returned, in words of 64 bits.
     std::map<std::uint64_t, std::uint64_t> returned{};
 
     void add(const History& other);
     /// Counts the successful atomics that returned the same value as another. Adds 1 if the counter
     /// cannot have `value`.
-    std::int64_t faults(std::uint64_t value) const;
+    std::int64_t errors(std::uint64_t value) const;
   };
 
   /// An atomic in progress.

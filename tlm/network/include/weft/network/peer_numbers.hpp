@@ -20,9 +20,9 @@ class PeerNumbers {
   static std::uint32_t share_of_each(HostId hosts) { return PeerNumbers(hosts, false).serials(); }
 
   /// Throws InputError if no number is left.
-  QueuePairNumber take(HostId source, HostId destination);
+  QueuePairNumber allocate(HostId source, HostId destination);
   /// Frees a number. Returns false if the number was not in use.
-  bool give_back(HostId source, HostId destination, QueuePairNumber number);
+  bool free(HostId source, HostId destination, QueuePairNumber number);
 
  private:
   std::uint32_t serials() const;

@@ -66,7 +66,7 @@ struct TraceGraph {
 /// otherwise.
 class ProcessGroups {
  public:
-  struct Seat {
+  struct Membership {
     std::size_t group;
     Rank member;
   };
@@ -80,14 +80,14 @@ class ProcessGroups {
 
   /// Finds a rank's group of this name, and its number in that group. Throws ValueError if it is in
   /// no such group.
-  Seat seat_of(const std::string& name, Rank rank) const;
+  Membership membership_of(const std::string& name, Rank rank) const;
   /// The ranks of a group. They may include ranks that the trace does not have.
   const std::vector<Rank>& ranks_of(std::size_t group) const;
 
  private:
   struct Named {
     std::optional<std::size_t> of_all{};
-    std::map<Rank, Seat> seats{};
+    std::map<Rank, Membership> memberships{};
   };
 
   std::vector<Rank> all_;
@@ -106,7 +106,7 @@ struct ExecutionTrace {
   std::string label_of(const TraceNode& node) const;
   TimelineSlice slice_of(const TraceNode& node) const;
   /// Makes an error that names a node and its file.
-  InputError error(const TraceGraph& graph, TraceNode::Index node, const ValueError& fault) const;
+  InputError error(const TraceGraph& graph, TraceNode::Index node, const ValueError& cause) const;
 
   Rank ranks;
   /// one for each rank, or a single graph that every rank replays

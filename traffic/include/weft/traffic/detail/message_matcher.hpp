@@ -35,14 +35,14 @@ class MessageMatcher {
   /// The sender, the tag and the order of arrival.
   using Key = std::tuple<std::int64_t, std::int64_t, std::int64_t>;
 
-  struct Letter {
+  struct PendingMessage {
     Id id;
     Envelope envelope;
   };
 
   std::map<Key, Id> receives_;
   /// Each message is listed under every envelope that would match it.
-  std::map<Key, Letter> messages_;
+  std::map<Key, PendingMessage> messages_;
   std::int64_t next_order_ = 0;
 };
 

@@ -63,8 +63,8 @@ using Phase = std::optional<Action> (*)(const RankView& view, std::int64_t index
 
 /// How a phase's messages follow each other. The flow level uses this instead of running them.
 struct PhaseOutline {
-  double hops = 1;         ///< on the phase's longest path
-  double sends_a_hop = 1;  ///< the sends that a rank makes, or waits for, together
+  double hops = 1;           ///< on the phase's longest path
+  double sends_per_hop = 1;  ///< the sends that a rank makes, or waits for, together
   /// True if a rank sends in every hop. Its link can then carry other slices while one slice is on
   /// its way.
   bool reuses_links = false;

@@ -131,7 +131,7 @@ class FairShares {
   void open(ClaimId id);
   void take_back(Claim& claim);
   void hold_at(Claim& claim, ResourceId id);
-  bool open_wronged_users(ResourceId id);
+  bool open_unfairly_served(ResourceId id);
 
   void fill();
   bool make_budgets();

@@ -15,7 +15,7 @@ namespace weft {
 struct Load {
   std::vector<FairShares::Use> uses{};  ///< The amount of each resource per byte of `turn_bytes`.
   /// The same for acknowledgements and credits; see ControlOverhead.
-  std::vector<FairShares::Use> asides{};
+  std::vector<FairShares::Use> overheads{};
   double turn_bytes = 1;
   Lane lane = 0;
   /// The time that the stream needs on its busiest resource, without faults.
@@ -24,7 +24,7 @@ struct Load {
   double sender_busy_ps = 0;
   FairShares::ResourceId sender = FairShares::kNoResource;
   /// The minimum time that the stream's pace, or the windows of its trees, allow.
-  double least_ps = 0;
+  double min_ps = 0;
 
   /// The stream's first message between adapters, holding the bytes of all such messages. Unset if
   /// the stream has none.
@@ -39,7 +39,7 @@ struct Load {
 };
 
 /// A message or a stream that the flow level can send, with the load that its routes give it.
-struct Cargo {
+struct RoutedStream {
   /// The ends of each message are adapters, unless NVLink carries the message.
   Stream stream;
   /// Set only for a single message. Each connection of a stream has its own identity.
@@ -49,12 +49,12 @@ struct Cargo {
   std::int64_t routing = -1;  ///< How many times the routes had changed when `load` was computed.
 
   /// The minimum time in which the stream can be sent, however fast the links are.
-  double least_ps() const { return std::max(load.least_ps, static_cast<double>(stream.least_ps)); }
+  double min_ps() const { return std::max(load.min_ps, static_cast<double>(stream.min_ps)); }
   /// The time that the stream takes to send in an idle fabric.
-  double idle_ps() const { return std::max(load.busy_ps, least_ps()); }
+  double idle_ps() const { return std::max(load.busy_ps, min_ps()); }
 };
 
-inline Cargo cargo_of(const Message& message, std::optional<FlowIdentity> identity) {
+inline RoutedStream routed_stream_of(const Message& message, std::optional<FlowIdentity> identity) {
   return {{[message](const StrandSink& visit) { visit({message, message.bytes}); }}, identity};
 }
 

@@ -9,9 +9,9 @@ namespace weft {
 
 /// Calls functions at given times. Functions with the same time are called in the order in which
 /// they were added.
-class Agenda final : private Actor {
+class CallQueue final : private Actor {
  public:
-  Agenda(Scheduler& scheduler, EventPhase phase)
+  CallQueue(Scheduler& scheduler, EventPhase phase)
       : scheduler_(scheduler), actor_(scheduler.add(*this, phase)) {}
 
   Picoseconds now() const { return scheduler_.now(); }

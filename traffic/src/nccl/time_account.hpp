@@ -6,7 +6,7 @@ namespace weft::nccl {
 
 /// The time that a folded call spends on its GPUs each time that it is sent. It is charged to the
 /// GPUs so that the run's bottleneck can name an NCCL term.
-class Ledger {
+class TimeAccount {
  public:
   /// One channel's work on one GPU.
   struct Channel {
@@ -19,7 +19,7 @@ class Ledger {
     double busy_ps() const { return copying_ps + nvlink_fences_ps + network_fences_ps; }
   };
 
-  explicit Ledger(const FoldedKernel& kernel)
+  explicit TimeAccount(const FoldedKernel& kernel)
       : terms_(kernel.terms()), group_(kernel.group()), ranks_(kernel.cluster().ranks()) {}
 
   /// Adds a term `count` times for every rank, and returns that time.

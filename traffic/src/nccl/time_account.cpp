@@ -1,19 +1,19 @@
-#include "ledger.hpp"
+#include "time_account.hpp"
 
 #include <cmath>
 
 namespace weft::nccl {
 
-Picoseconds Ledger::add(const TimeTerm& term, std::int64_t count) {
+Picoseconds TimeAccount::add(const TimeTerm& term, std::int64_t count) {
   if (count > 0) common_.emplace_back(&term, count);
   return term.time_ps * count;
 }
 
-void Ledger::add(Rank rank, const Channel& channel) {
+void TimeAccount::add(Rank rank, const Channel& channel) {
   if (channel.busy_ps() > ranks_[rank].busiest.busy_ps()) ranks_[rank].busiest = channel;
 }
 
-void Ledger::operator()() const {
+void TimeAccount::operator()() const {
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
     Gpu& gpu = *group_.gpus[rank];
     for (const auto& [term, count] : common_) gpu.spend(*term, count);

@@ -12,11 +12,11 @@ namespace weft {
 /// are subtracted from the capacity that the claims share. A reservation is updated only when it
 /// changes by a thousandth of the capacity, so that a small change does not ripple through the
 /// whole fabric.
-class Asides {
+class ControlOverhead {
  public:
   /// Records that a claim's rate has changed. `overheads` is what the claim needs per unit of rate.
-  void follow(const std::vector<FairShares::Use>& asides, double old_rate, double new_rate) {
-    for (const auto [id, amount] : asides) {
+  void follow(const std::vector<FairShares::Use>& overheads, double old_rate, double new_rate) {
+    for (const auto [id, amount] : overheads) {
       if (id >= amounts_.size()) amounts_.resize(id + 1);
       Amount& entry = amounts_[id];
       entry.claims += (new_rate > 0 ? 1 : 0) - (old_rate > 0 ? 1 : 0);
@@ -27,13 +27,13 @@ class Asides {
 
   /// Updates the reservations in `shares`. Returns true if the rates must be computed again.
   bool apply_to(FairShares& shares) {
-    constexpr double kLeastChange = 1e-3;
+    constexpr double kMinChange = 1e-3;
     bool has_moved = false;
     for (const FairShares::ResourceId id : changed_) {
       Amount& entry = amounts_[id];
       entry.has_changed = false;
-      const double least = entry.claims == 0 ? 0 : kLeastChange * shares.capacity(id);
-      if (std::abs(entry.wanted - entry.applied) <= least) continue;
+      const double min_change = entry.claims == 0 ? 0 : kMinChange * shares.capacity(id);
+      if (std::abs(entry.wanted - entry.applied) <= min_change) continue;
       shares.set_aside(id, entry.applied = entry.wanted);
       has_moved = true;
     }
