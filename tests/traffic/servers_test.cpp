@@ -37,6 +37,19 @@ TEST(Servers, APresetGivesTheDomainUnlessTheScenarioDoes) {
             72);
 }
 
+TEST(Servers, WarnIfAPresetsDomainShrinksToFitTheFabric) {
+  const auto warnings_with = [](const std::vector<std::string>& assignments) {
+    return run_job(kAnyServers, "size=9216B", assignments).findings_of("warning");
+  };
+  const std::string warning =
+      "server.gpus: it is 72, but the fabric has only 16 hosts, so the NVLink domain has 16 GPUs";
+  EXPECT_THAT(warnings_with({"server.preset=gb200", "server.gpus=72"}), HasSubstr(warning));
+  EXPECT_THAT(warnings_with({"server.preset=gb200"}), HasSubstr(warning));
+  EXPECT_EQ(warnings_with({"server.preset=gb200", "server.gpus=16"}), "");
+  EXPECT_EQ(warnings_with({"server.preset=gb200", "fabric.hosts=72"}), "");
+  EXPECT_EQ(warnings_with({"server.preset=a100", "fabric.hosts=4"}), "");
+}
+
 /// A chassis of 8 sends 8 (n - 8) / n buffers to the others, over 8 / taper GPUs' worth of links.
 TEST(Servers, TheTaperLimitsWhatLeavesAChassis) {
   for (const int gpus : {32, 256}) {

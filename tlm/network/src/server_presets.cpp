@@ -1,7 +1,11 @@
 // The values of `server.preset`. They set both the fabric's keys and NCCL's keys, so they are in
 // the first layer that has both.
 
+#include <fmt/format.h>
+
 #include <weft/base/detail/preset.hpp>
+#include <weft/base/detail/text.hpp>
+#include <weft/fabric/fabric_plan.hpp>
 
 namespace weft {
 namespace {
@@ -56,6 +60,19 @@ const PresetEntry kGb200(server("gb200",
                                  fitted("nccl.ll.nvlink_hop", "1.1us"),
                                  fitted("nccl.ll128.nvlink_fence", "3us"),
                                  fitted("nccl.nvls_barrier", "18us")}));
+
+/// A preset's `server.gpus` shrinks to fit a fabric of fewer hosts. The warning is the same whether
+/// or not the scenario repeats the preset's value, because a resolved scenario always repeats it.
+const PlanAmendments::Shipped kShrunkDomainWarning("server.gpus", [](const Settings& settings,
+                                                                     FabricPlan& plan) {
+  const std::int64_t gpus = plan.topology.servers.gpus;
+  if (settings.text("server.gpus") == "auto" || Servers::gpus_in(settings) <= gpus) return;
+  plan.findings.push_back(
+      {"warning", "server.gpus",
+       fmt::format("it is {}, but the fabric has only {}, so the NVLink domain has {}",
+                   settings.text("server.gpus"), counted(plan.topology.host_count(), "host"),
+                   counted(gpus, "GPU"))});
+});
 
 }  // namespace
 }  // namespace weft
