@@ -56,15 +56,15 @@ class SwitchFindings {
 
 /// Returns the largest packet, in cells, that an empty switch admits from a port and to that same
 /// port.
-Cells room_when_empty(const BufferConfig& buffer, const BufferPartition& ledger, PortId port,
+Cells room_when_empty(const BufferConfig& buffer, const BufferPartition& partition, PortId port,
                       Lane priority) {
-  const BufferPartition::Slice& slice = ledger.slices[ledger.slice_of_port[port]];
+  const BufferPartition::Slice& slice = partition.slices[partition.slice_of_port[port]];
   const Lane group = buffer.classes.empty() ? priority : buffer.classes[port][priority].group;
   const Lane queue = buffer.classes.empty() ? priority : buffer.classes[port][priority].queue;
-  const BufferProfile& input = ledger.profile(port, group);
-  const BufferProfile& output = ledger.profile(port, queue);
-  const Cells pool = slice.pools[ledger.ingress_pool[group]];
-  const Cells egress_pool = slice.pools[ledger.egress_pool[queue]];
+  const BufferProfile& input = partition.profile(port, group);
+  const BufferProfile& output = partition.profile(port, queue);
+  const Cells pool = slice.pools[partition.ingress_pool[group]];
+  const Cells egress_pool = slice.pools[partition.egress_pool[queue]];
   const Cells at_input = std::max(input.reserved + std::min(pool, input.ingress.at(pool)),
                                   std::min(input.headroom, slice.headroom));
   const Cells at_output =
@@ -74,69 +74,69 @@ Cells room_when_empty(const BufferConfig& buffer, const BufferPartition& ledger,
 }
 
 void note_admissible_sizes(FabricPlan& plan, const BufferConfig& buffer,
-                           const BufferPartition& ledger) {
-  for (PortId port = 0; port < ledger.port_count(); ++port) {
+                           const BufferPartition& partition) {
+  for (PortId port = 0; port < partition.port_count(); ++port) {
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
       const bool is_lossless = has_lane(plan.link.pfc_priorities, priority);
-      if (is_lossless && !has_lane(ledger.pausable_lanes[port], priority)) continue;
+      if (is_lossless && !has_lane(partition.pausable_lanes[port], priority)) continue;
       const Bytes bytes =
-          bytes_in(room_when_empty(buffer, ledger, port, priority), buffer.cell_bytes);
-      for (Bytes* least :
+          bytes_in(room_when_empty(buffer, partition, port, priority), buffer.cell_bytes);
+      for (Bytes* min_bytes :
            {&plan.admissible_bytes[priority],
             is_lossless ? &plan.admissible_lossless_bytes : &plan.admissible_lossy_bytes})
-        *least = std::min(*least, bytes);
+        *min_bytes = std::min(*min_bytes, bytes);
     }
   }
 }
 
 void warn_of_headroom(const BufferConfig& buffer, const std::string& name,
-                      const BufferPartition& ledger, SwitchFindings& findings) {
-  const auto bytes = [&](Cells cells) { return with_commas(cells * ledger.cell_bytes); };
+                      const BufferPartition& partition, SwitchFindings& findings) {
+  const auto bytes = [&](Cells cells) { return with_commas(cells * partition.cell_bytes); };
   const auto shortest = std::max_element(
-      ledger.profiles.begin(), ledger.profiles.end(), [](const auto& a, const auto& b) {
+      partition.profiles.begin(), partition.profiles.end(), [](const auto& a, const auto& b) {
         return a.headroom_needed - a.headroom < b.headroom_needed - b.headroom;
       });
-  if (shortest != ledger.profiles.end() && shortest->headroom < shortest->headroom_needed) {
+  if (shortest != partition.profiles.end() && shortest->headroom < shortest->headroom_needed) {
     findings.add(
         "warning", name,
         kCanDrop + fmt::format(": switch.pfc.headroom is {} B, and the "
                                "worst packet size and timing need {} B",
                                bytes(shortest->headroom), bytes(shortest->headroom_needed)));
   }
-  std::vector<Cells> needs(ledger.slices.size());
-  for (PortId port = 0; port < ledger.port_count(); ++port) {
+  std::vector<Cells> needs(partition.slices.size());
+  for (PortId port = 0; port < partition.port_count(); ++port) {
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority)
-      needs[ledger.slice_of_port[port]] += ledger.profile(port, priority).headroom_needed;
+      needs[partition.slice_of_port[port]] += partition.profile(port, priority).headroom_needed;
   }
   const Cells all = *std::max_element(needs.begin(), needs.end()) * buffer.slices;
-  if (buffer.shared_headroom_bytes && ledger.headroom < all) {
+  if (buffer.shared_headroom_bytes && partition.headroom < all) {
     findings.add("warning", name,
                  kCanDrop + fmt::format(": switch.pfc.shared_headroom is {} B, and "
                                         "all ports pausing at once can need {} B",
-                                        bytes(ledger.headroom), bytes(all)));
+                                        bytes(partition.headroom), bytes(all)));
   }
-  if (ledger.fifo_headroom_lacking_bytes > 0) {
+  if (partition.fifo_headroom_lacking_bytes > 0) {
     findings.add(
         "warning", name,
         kCanDrop +
             fmt::format(": switch.pipeline.fifo_headroom is {} B too small for the worst timing",
-                        with_commas(ledger.fifo_headroom_lacking_bytes)));
+                        with_commas(partition.fifo_headroom_lacking_bytes)));
   }
 }
 
 /// Returns the name of a setting that can drop a lossless packet at its output queue, or "". A
 /// limit that exceeds all that the slice can hold is ignored, since it is never reached.
-std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartition& ledger) {
-  const BufferPartition::Slice& slice = ledger.slices.front();
-  for (PortId port = 0; port < ledger.port_count(); ++port) {
-    for (LaneMask rest = ledger.pausable_lanes[port]; rest != 0; rest = without_lowest(rest)) {
+std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartition& partition) {
+  const BufferPartition::Slice& slice = partition.slices.front();
+  for (PortId port = 0; port < partition.port_count(); ++port) {
+    for (LaneMask rest = partition.pausable_lanes[port]; rest != 0; rest = without_lowest(rest)) {
       const Lane priority = lowest_lane(rest);
-      const Threshold& threshold = ledger.profile(port, priority).lossless_egress;
-      const Cells most = slice.pools[ledger.ingress_pool[priority]] + slice.headroom +
-                         slice.reserved - slice.port_reserves - slice.queue_reserves;
+      const Threshold& threshold = partition.profile(port, priority).lossless_egress;
+      const Cells max_cells = slice.pools[partition.ingress_pool[priority]] + slice.headroom +
+                              slice.reserved - slice.port_reserves - slice.queue_reserves;
       if (threshold.alpha() != 0) return "switch.buffer.egress_alpha";
-      if (threshold.limit() < most) return "switch.buffer.egress_limit";
-      if (const std::size_t pool = ledger.egress_pool[priority]; slice.pools[pool] < most)
+      if (threshold.limit() < max_cells) return "switch.buffer.egress_limit";
+      if (const std::size_t pool = partition.egress_pool[priority]; slice.pools[pool] < max_cells)
         return "switch.pool." + buffer.pools[pool].name + ".size";
       if (!buffer.classes.empty() && buffer.classes[port][priority].wred.kmin_bytes != kUnlimited)
         return "its class's wred_kmin";
@@ -147,10 +147,10 @@ std::string lossless_egress_limit(const BufferConfig& buffer, const BufferPartit
 
 /// Warns if some slice has no pipeline. A fixed `switch.pipeline.count` is not reduced to the
 /// pipelines in use, since a fabric need not use all of a chip's ports.
-void warn_of_unwritten_slices(const SwitchConfig& config, const BufferPartition& ledger,
+void warn_of_unwritten_slices(const SwitchConfig& config, const BufferPartition& partition,
                               const std::string& name, SwitchFindings& findings) {
   const std::int64_t pipelines = config.pipeline.ports
-                                     ? divide_up(ledger.port_count(), *config.pipeline.ports)
+                                     ? divide_up(partition.port_count(), *config.pipeline.ports)
                                      : config.pipeline.count;
   if (pipelines >= config.buffer.slices) return;
   findings.add("warning", name,
@@ -180,17 +180,17 @@ void warn_of_credited_classes(const LinkConfig& link, const BufferConfig& buffer
 /// Warns of a class whose ports no switch has. This is not an error, since a chip's description may
 /// cover more ports than a fabric uses.
 void warn_of_absent_ports(const Settings& settings, FabricPlan& plan) {
-  PortId most = 0;
+  PortId max_ports = 0;
   for (NodeId node = plan.topology.host_count(); node < plan.topology.node_count(); ++node)
-    most = std::max(most, plan.topology.port_count(node));
+    max_ports = std::max(max_ports, plan.topology.port_count(node));
   for (const std::string& name : settings.names_in("switch.class")) {
     const std::string key = "switch.class." + name + ".ports";
-    if (settings.is_changed(key) && lowest_port_of_class(settings, name) >= most) {
+    if (settings.is_changed(key) && lowest_port_of_class(settings, name) >= max_ports) {
       plan.findings.push_back(
           {"warning", key,
            fmt::format("no switch has any of these ports, so the class has no effect; "
                        "they count from 0 to {}",
-                       most - 1)});
+                       max_ports - 1)});
     }
   }
 }
@@ -291,16 +291,16 @@ void review_buffers(const Settings& settings, FabricPlan& plan) {
       continue;
     }
     const std::vector<PortConfig> ports = ports_of_buffer(plan, id);
-    const BufferPartition ledger(config.buffer, config.pipeline, plan.link, ports);
-    refuse_impossible_chip(settings, plan, id, ledger);
-    findings.add("ledger", node.name, ledger_lines(config, ledger, plan.link, ports));
+    const BufferPartition partition(config.buffer, config.pipeline, plan.link, ports);
+    refuse_impossible_chip(settings, plan, id, partition);
+    findings.add("ledger", node.name, ledger_lines(config, partition, plan.link, ports));
     warn_of_capacity(config.capacity, node, findings);
-    if (!ledger.has_shared_pool) continue;
-    note_admissible_sizes(plan, config.buffer, ledger);
+    if (!partition.has_shared_pool) continue;
+    note_admissible_sizes(plan, config.buffer, partition);
     warn_of_credited_classes(plan.link, config.buffer, node.name, findings);
-    warn_of_headroom(config.buffer, node.name, ledger, findings);
-    warn_of_unwritten_slices(config, ledger, node.name, findings);
-    if (const std::string limit = lossless_egress_limit(config.buffer, ledger); !limit.empty())
+    warn_of_headroom(config.buffer, node.name, partition, findings);
+    warn_of_unwritten_slices(config, partition, node.name, findings);
+    if (const std::string limit = lossless_egress_limit(config.buffer, partition); !limit.empty())
       findings.add("warning", node.name, kCanDrop + fmt::format(" at {}, before any pause", limit));
   }
   findings.append_to(plan.findings);

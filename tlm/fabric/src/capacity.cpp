@@ -117,12 +117,12 @@ Capacity::Capacity(const Topology& topology) {
   }
   const std::optional<SwitchGrid>& grid = topology.grid;
   for (int split = 0; split < (grid ? SwitchGrid::kDimensions : 1); ++split) {
-    const auto [most, offered] = flow_across(topology, [&](HostId host) {
+    const auto [max_flow, offered] = flow_across(topology, [&](HostId host) {
       return (grid ? number_along(*grid, split, host) : host) >= topology.host_count() / 2;
     });
-    bisection = split == 0 ? most : std::min(bisection, most);
+    bisection = split == 0 ? max_flow : std::min(bisection, max_flow);
     // A flow of 0 means that the halves are separate fabrics.
-    if (most > 0) oversubscription = std::max(oversubscription, ratio(offered, most));
+    if (max_flow > 0) oversubscription = std::max(oversubscription, ratio(offered, max_flow));
   }
 }
 

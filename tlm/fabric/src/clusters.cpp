@@ -7,21 +7,21 @@
 namespace weft {
 namespace {
 
-constexpr PartitionId kUndealt = kMaxPartitions;
+constexpr PartitionId kUnassigned = kMaxPartitions;
 /// A partition may exceed its share by this factor in order to keep a switch with its neighbours.
-constexpr double kLeeway = 1.02;
+constexpr double kMaxOverload = 1.02;
 
 }  // namespace
 
-struct Clusters::Dealing {
+struct Clusters::Assignment {
   void put(NodeId cluster, double load, PartitionId partition) {
-    homes[cluster] = partition;
+    partition_of[cluster] = partition;
     loads[partition] += load;
   }
 
-  std::vector<PartitionId> homes;  ///< by cluster
-  std::vector<double> loads;       ///< by partition
-  double share = 0;                ///< the target load of each partition
+  std::vector<PartitionId> partition_of;  ///< by cluster
+  std::vector<double> loads;              ///< by partition
+  double share = 0;                       ///< the target load of each partition
 };
 
 Clusters::Clusters(const Topology& topology, const DeviceLoads& loads,
@@ -50,15 +50,15 @@ void Clusters::join(NodeId one, NodeId other) {
 
 void Clusters::join_hosts_to_switches(double max_load) {
   for (NodeId node = topology_.host_count(); node < topology_.node_count(); ++node) {
-    std::set<NodeId> family{find(node)};
+    std::set<NodeId> neighbours{find(node)};
     for (const Topology::Link& link : topology_.node(node).ports) {
-      if (topology_.is_host(link.peer)) family.insert(find(link.peer));
+      if (topology_.is_host(link.peer)) neighbours.insert(find(link.peer));
     }
-    if (pinned_) family.erase(find(*pinned_));
+    if (pinned_) neighbours.erase(find(*pinned_));
     double load = 0;
-    for (const NodeId cluster : family) load += loads_[cluster];
+    for (const NodeId cluster : neighbours) load += loads_[cluster];
     if (load > max_load) continue;
-    for (const NodeId cluster : family) join(*family.begin(), cluster);
+    for (const NodeId cluster : neighbours) join(*neighbours.begin(), cluster);
   }
 }
 
@@ -77,65 +77,69 @@ double Clusters::busiest_load(int threads) const {
   return busiest;
 }
 
-std::vector<PartitionId> Clusters::deal(PartitionId partitions, bool sets_pinned_apart) {
-  Dealing dealing{std::vector(parents_.size(), kUndealt), std::vector<double>(partitions),
-                  devices_.total / partitions};
+std::vector<PartitionId> Clusters::assign(PartitionId partitions, bool sets_pinned_apart) {
+  Assignment assignment{std::vector(parents_.size(), kUnassigned), std::vector<double>(partitions),
+                        devices_.total / partitions};
   PartitionId first = 0;
   if (pinned_) {
-    dealing.put(find(*pinned_), loads_[find(*pinned_)], 0);
-    if (sets_pinned_apart || dealing.loads[0] >= dealing.share) {
+    assignment.put(find(*pinned_), loads_[find(*pinned_)], 0);
+    if (sets_pinned_apart || assignment.loads[0] >= assignment.share) {
       first = 1;
-      dealing.share = (devices_.total - dealing.loads[0]) / (partitions - 1);
+      assignment.share = (devices_.total - assignment.loads[0]) / (partitions - 1);
     }
   }
-  deal_edge(dealing, first);
+  assign_edge(assignment, first);
   std::vector<PartitionId> of_node(parents_.size());
   for (const NodeId node : devices_.upwards) {
     const NodeId cluster = find(node);
-    if (dealing.homes[cluster] == kUndealt)
-      dealing.put(cluster, loads_[cluster], best_home(dealing, node, first));
-    of_node[node] = dealing.homes[cluster];
+    if (assignment.partition_of[cluster] == kUnassigned)
+      assignment.put(cluster, loads_[cluster], best_partition(assignment, node, first));
+    of_node[node] = assignment.partition_of[cluster];
   }
   return of_node;
 }
 
 /// Assigns the clusters that have hosts, in consecutive runs of equal load. If all the hosts are
 /// pinned, it assigns their switches in that way instead.
-void Clusters::deal_edge(Dealing& dealing, PartitionId first) {
+void Clusters::assign_edge(Assignment& assignment, PartitionId first) {
   std::vector<NodeId> edge;
   std::vector<bool> is_listed(parents_.size());
-  double total = first == 0 ? dealing.loads[0] : 0;
+  double total = first == 0 ? assignment.loads[0] : 0;
   double before = total;
   int height = 1;
   for (const NodeId node : devices_.upwards) {
     const NodeId cluster = find(node);
     if (devices_.heights[node] > height) break;
-    if (dealing.homes[cluster] != kUndealt || is_listed[cluster]) continue;
+    if (assignment.partition_of[cluster] != kUnassigned || is_listed[cluster]) continue;
     height = devices_.heights[node];
     is_listed[cluster] = true;
     edge.push_back(cluster);
     total += loads_[cluster];
   }
-  const auto partitions = static_cast<double>(dealing.loads.size() - first);
+  const auto partitions = static_cast<double>(assignment.loads.size() - first);
   for (const NodeId cluster : edge) {
     const double middle = (before + loads_[cluster] / 2) / total;
-    dealing.put(cluster, loads_[cluster],
-                static_cast<PartitionId>(first + std::min(middle * partitions, partitions - 1)));
+    assignment.put(cluster, loads_[cluster],
+                   static_cast<PartitionId>(first + std::min(middle * partitions, partitions - 1)));
     before += loads_[cluster];
   }
 }
 
-PartitionId Clusters::best_home(const Dealing& dealing, NodeId node, PartitionId first) {
-  std::vector<int> links(dealing.loads.size());
+PartitionId Clusters::best_partition(const Assignment& assignment, NodeId node, PartitionId first) {
+  std::vector<int> links(assignment.loads.size());
   for (const Topology::Link& link : topology_.node(node).ports) {
-    const PartitionId home = dealing.homes[find(link.peer)];
-    if (home != kUndealt && dealing.loads[home] + loads_[find(node)] <= kLeeway * dealing.share)
-      ++links[home];
+    const PartitionId partition = assignment.partition_of[find(link.peer)];
+    if (partition != kUnassigned &&
+        assignment.loads[partition] + loads_[find(node)] <= kMaxOverload * assignment.share)
+      ++links[partition];
   }
-  const auto merit = [&](PartitionId home) { return std::pair(links[home], -dealing.loads[home]); };
+  const auto merit = [&](PartitionId partition) {
+    return std::pair(links[partition], -assignment.loads[partition]);
+  };
   PartitionId best = first;
-  for (std::size_t home = first; home < links.size(); ++home) {
-    if (merit(static_cast<PartitionId>(home)) > merit(best)) best = static_cast<PartitionId>(home);
+  for (std::size_t partition = first; partition < links.size(); ++partition) {
+    if (merit(static_cast<PartitionId>(partition)) > merit(best))
+      best = static_cast<PartitionId>(partition);
   }
   return best;
 }

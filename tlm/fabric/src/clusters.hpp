@@ -27,15 +27,15 @@ class Clusters {
   /// Returns the partition of each node. Hosts with consecutive numbers stay together. A switch
   /// goes to the partition that most of its links lead to, if that partition has room. With
   /// `sets_pinned_apart`, partition 0 gets only the pinned nodes.
-  std::vector<PartitionId> deal(PartitionId partitions, bool sets_pinned_apart);
+  std::vector<PartitionId> assign(PartitionId partitions, bool sets_pinned_apart);
 
  private:
-  struct Dealing;
+  struct Assignment;
 
   /// Returns the representative of a node's cluster, which is its lowest node.
   NodeId find(NodeId node);
-  void deal_edge(Dealing& dealing, PartitionId first);
-  PartitionId best_home(const Dealing& dealing, NodeId node, PartitionId first);
+  void assign_edge(Assignment& assignment, PartitionId first);
+  PartitionId best_partition(const Assignment& assignment, NodeId node, PartitionId first);
 
   const Topology& topology_;
   const DeviceLoads& devices_;

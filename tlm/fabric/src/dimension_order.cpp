@@ -132,7 +132,7 @@ class DimensionOrder {
         if (!is_whole_ && !lines_.joins(from, to)) continue;
         const int dimension = grid_.heading(from, to).dimension;
         table.way_to_edge[edge] = ways[dimension][grid_.coordinate(to, dimension)];
-        if (!table.fixed_port.empty()) deal(table, builder_.edges()[edge].hosts);
+        if (!table.fixed_port.empty()) spread_fixed_ports(table, builder_.edges()[edge].hosts);
       }
     }
   }
@@ -140,7 +140,7 @@ class DimensionOrder {
   /// Spreads the hosts of one switch over a group's ports. The choice depends on the sum of the
   /// coordinates, so it rotates along every dimension. If it depended on the host's number, all the
   /// hosts of a ring along y could get the same port.
-  void deal(RouteTable& table, const std::vector<HostId>& hosts) const {
+  void spread_fixed_ports(RouteTable& table, const std::vector<HostId>& hosts) const {
     const SwitchIndex index = grid_.switch_of(hosts.front());
     std::size_t diagonal = 0;
     for (int dimension = 0; dimension < SwitchGrid::kDimensions; ++dimension)

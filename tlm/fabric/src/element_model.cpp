@@ -24,8 +24,8 @@ PortRef free_link(const Settings& settings, const std::string& name, const Topol
                          "put at most one in a link");
     }
     return end;
-  } catch (const ValueError& fault) {
-    throw settings.error(kElementLink, fault, {name});
+  } catch (const ValueError& error) {
+    throw settings.error(kElementLink, error, {name});
   }
 }
 

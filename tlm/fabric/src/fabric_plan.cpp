@@ -128,10 +128,10 @@ void choose_host_ports(const Settings& settings, FabricPlan& plan) {
   std::int64_t hosts_with_spares = 0;
   bool has_several = false;
   for (HostId host = 0; host < topology.host_count(); ++host) {
-    PortId& most = topology.node(host).max_used_ports;
-    const bool is_by_choice = most == 1;
-    if (!plan.model_of(host).follows_config) most = 1;
-    hosts_with_spares += topology.port_count(host) > most && !is_by_choice ? 1 : 0;
+    PortId& max_ports = topology.node(host).max_used_ports;
+    const bool is_by_choice = max_ports == 1;
+    if (!plan.model_of(host).follows_config) max_ports = 1;
+    hosts_with_spares += topology.port_count(host) > max_ports && !is_by_choice ? 1 : 0;
     has_several = has_several || topology.used_ports(host) > 1;
   }
   if (hosts_with_spares > 0) {
@@ -189,8 +189,8 @@ FabricPlan::FabricPlan(const Settings& settings)
   choose_route_engine(settings, *this);
   try {
     routes = routes_without({});
-  } catch (const ValueError& fault) {
-    throw settings.error("fabric.topology", fault);
+  } catch (const ValueError& error) {
+    throw settings.error("fabric.topology", error);
   }
   review_topology(*this);
 }

@@ -75,19 +75,19 @@ void FixedPortChooser::find_options(SwitchIndex index, const PathsToRoots& from_
 void FixedPortChooser::choose(SwitchIndex index, const std::vector<HostId>& hosts,
                               RouteTable& table) {
   Node& node = nodes_[index];
-  const auto least = [&](const std::vector<std::size_t>& links, int Link::*count) {
+  const auto least_used = [&](const std::vector<std::size_t>& links, int Link::*count) {
     return *std::min_element(links.begin(), links.end(), [&](std::size_t a, std::size_t b) {
       return node.links[a].*count < node.links[b].*count;
     });
   };
   // A round robin over the links finds the least used one without scanning them all for each host.
-  int fewest_spares = node.links[least(paths_, &Link::spares)].spares;
+  int min_spares = node.links[least_used(paths_, &Link::spares)].spares;
   std::size_t turn = 0;
   const auto next_spare = [&] {
-    while (node.links[paths_[turn]].spares != fewest_spares) {
+    while (node.links[paths_[turn]].spares != min_spares) {
       if (++turn < paths_.size()) continue;
       turn = 0;
-      ++fewest_spares;
+      ++min_spares;
     }
     return paths_[turn];
   };
@@ -95,7 +95,7 @@ void FixedPortChooser::choose(SwitchIndex index, const std::vector<HostId>& host
     const Options& options = options_[place];
     if (options.is_on_trunk) continue;
     const bool meets = options.distance > 0;
-    const std::size_t link = meets ? least(options.links, &Link::branches) : next_spare();
+    const std::size_t link = meets ? least_used(options.links, &Link::branches) : next_spare();
     ++(meets ? node.links[link].branches : node.links[link].spares);
     table.fixed_port[hosts[place]] = graph_[index][link].port;
     if (meets) node.meetings.push_back({place, options.distance});

@@ -55,8 +55,8 @@ SwitchGrid grid_in(const Settings& settings, bool wraps) {
   }
   try {
     Limit{"the fabric", kMaxSwitches, "switches", "make it smaller"}.check(switches);
-  } catch (const ValueError& fault) {
-    throw settings.error(kDimensions, fault);
+  } catch (const ValueError& error) {
+    throw settings.error(kDimensions, error);
   }
   return grid;
 }

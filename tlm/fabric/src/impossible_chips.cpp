@@ -14,13 +14,13 @@ namespace {
 class SliceCheck {
  public:
   SliceCheck(const Settings& settings, const FabricPlan& plan, NodeId node,
-             const BufferPartition& ledger, std::size_t slice)
+             const BufferPartition& partition, std::size_t slice)
       : settings_(settings),
         link_(plan.link),
         buffer_(plan.switch_config(node).buffer),
         has_lookup_queue_(plan.switch_config(node).pipeline.fifo_bytes.has_value()),
-        ledger_(ledger),
-        slice_(ledger.slices[slice]),
+        partition_(partition),
+        slice_(partition.slices[slice]),
         place_((buffer_.slices > 1 ? fmt::format("slice {} of ", slice) : "") +
                plan.topology.node(node).name) {}
 
@@ -28,9 +28,9 @@ class SliceCheck {
     if (slice_.shared >= 0) return;
     throw settings_.error(
         "switch.buffer.size",
-        {fmt::format("the buffer of {} is too small: {}", place_, ledger_.text_of(slice_)),
-         fmt::format("raise it above {}B, or lower {}{}", size_with(-slice_.shared), claimants(),
-                     retry_hint())});
+        {fmt::format("the buffer of {} is too small: {}", place_, partition_.text_of(slice_)),
+         fmt::format("raise it above {}B, or lower {}{}", size_with(-slice_.shared),
+                     reserving_keys(), retry_hint())});
   }
 
   void check_pools() const {
@@ -57,7 +57,7 @@ class SliceCheck {
            "make it smaller"});
     }
     LaneMask pausable = 0;
-    for (const LaneMask lanes : ledger_.pausable_lanes) pausable |= lanes;
+    for (const LaneMask lanes : partition_.pausable_lanes) pausable |= lanes;
     if (pooled == 0 || without(pausable, pooled) == 0) return;
     throw settings_.error("switch.pool",
                           {fmt::format("no pool of {} lists the lossless {}: {}", place_,
@@ -76,8 +76,8 @@ class SliceCheck {
 
  private:
   /// Lists the keys that set aside or divide this slice's memory.
-  std::string claimants() const {
-    if (!ledger_.has_shared_pool) return "switch.credits.lane_buffer or link.qos.lanes";
+  std::string reserving_keys() const {
+    if (!partition_.has_shared_pool) return "switch.credits.lane_buffer or link.qos.lanes";
     std::string keys;
     if (buffer_.slices > 1) keys += "switch.buffer.slices, ";
     if (slice_.headroom > 0 && has_lookup_queue_) keys += "switch.pipeline.fifo, ";
@@ -98,7 +98,7 @@ class SliceCheck {
   }
 
   std::string sums() const {
-    return ledger_.text_of(slice_) + ", and " + pools_text(buffer_, ledger_, slice_);
+    return partition_.text_of(slice_) + ", and " + pools_text(buffer_, partition_, slice_);
   }
 
   /// Returns the `switch.buffer.size` that would give the slice this many more cells.
@@ -111,15 +111,15 @@ class SliceCheck {
   const LinkConfig& link_;
   const BufferConfig& buffer_;
   bool has_lookup_queue_;
-  const BufferPartition& ledger_;
+  const BufferPartition& partition_;
   const BufferPartition::Slice& slice_;
   std::string place_;
 };
 
-void check_least_rates(const Settings& settings, const FabricPlan& plan, PortRef end) {
+void check_min_rates(const Settings& settings, const FabricPlan& plan, PortRef end) {
   const QosConfig& qos = plan.switch_config(end.node).qos[end.port];
-  BitsPerSecond most = plan.topology.link(end).cable.rate;
-  if (qos.port_shaping.max) most = std::min(most, qos.port_shaping.max.bits);
+  BitsPerSecond port_rate = plan.topology.link(end).cable.rate;
+  if (qos.port_shaping.max) port_rate = std::min(port_rate, qos.port_shaping.max.bits);
   const auto text = [](BitsPerSecond rate) { return format_rate(static_cast<double>(rate)); };
   BitsPerSecond sum = 0;
   std::vector<std::string> parts;
@@ -131,27 +131,27 @@ void check_least_rates(const Settings& settings, const FabricPlan& plan, PortRef
     sum += rate;
     if (rate > 0) parts.push_back(text(rate));
   }
-  if (sum <= most) return;
+  if (sum <= port_rate) return;
   throw settings.error(
       "switch.class",
-      {fmt::format("the least rates of {} are beyond its own: {} > {}",
-                   plan.topology.describe_port(end), fmt::join(parts, " + "), text(most)),
+      {fmt::format("the minimum rates of {} add up to more than its rate: {} > {}",
+                   plan.topology.describe_port(end), fmt::join(parts, " + "), text(port_rate)),
        "lower a min_rate"});
 }
 
 }  // namespace
 
 void refuse_impossible_chip(const Settings& settings, const FabricPlan& plan, NodeId node,
-                            const BufferPartition& ledger) {
-  for (std::size_t slice = 0; slice < ledger.slices.size(); ++slice) {
-    const SliceCheck check(settings, plan, node, ledger, slice);
+                            const BufferPartition& partition) {
+  for (std::size_t slice = 0; slice < partition.slices.size(); ++slice) {
+    const SliceCheck check(settings, plan, node, partition, slice);
     check.check_cells();
     check.check_pools();
     check.check_descriptors();
   }
   if (plan.switch_config(node).qos.empty()) return;
-  for (PortId port = 0; port < ledger.port_count(); ++port)
-    check_least_rates(settings, plan, {node, port});
+  for (PortId port = 0; port < partition.port_count(); ++port)
+    check_min_rates(settings, plan, {node, port});
 }
 
 }  // namespace weft

@@ -9,6 +9,6 @@ namespace weft {
 /// Throws InputError if a switch's settings need more cells, descriptors or bandwidth than the
 /// switch has, or leave a lossless priority in no pool. The error shows the sum that does not fit.
 void refuse_impossible_chip(const Settings& settings, const FabricPlan& plan, NodeId node,
-                            const BufferPartition& ledger);
+                            const BufferPartition& partition);
 
 }  // namespace weft

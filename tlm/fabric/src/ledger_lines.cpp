@@ -23,8 +23,8 @@ std::string listed(std::vector<int> numbers) {
 }
 
 /// Returns text such as "4" or "4 to 8".
-std::string range_text(std::int64_t least, std::int64_t most) {
-  return least == most ? with_commas(least) : with_commas(least) + " to " + with_commas(most);
+std::string range_text(std::int64_t min, std::int64_t max) {
+  return min == max ? with_commas(min) : with_commas(min) + " to " + with_commas(max);
 }
 
 std::string pool_text(const PoolConfig& pool, Cells cells) {
@@ -48,15 +48,15 @@ std::string bandwidth_text(const SwitchConfig& config) {
                                      fmt::join(parts, " and "));
 }
 
-Lines slice_lines(const BufferConfig& buffer, const BufferPartition& ledger,
+Lines slice_lines(const BufferConfig& buffer, const BufferPartition& partition,
                   const BufferPartition::Slice& slice) {
   Lines lines;
   if (buffer.slices > 1)
     lines.push_back(
-        fmt::format("{}, written by {}", ledger.text_of(slice), counted(slice.writers, "port")));
+        fmt::format("{}, written by {}", partition.text_of(slice), counted(slice.writers, "port")));
   const auto is_egress = [](const PoolConfig& pool) { return pool.is_egress; };
   if (!std::all_of(buffer.pools.begin(), buffer.pools.end(), is_egress))
-    lines.push_back(pools_text(buffer, ledger, slice));
+    lines.push_back(pools_text(buffer, partition, slice));
   for (std::size_t place = 0; place < buffer.pools.size(); ++place) {
     if (buffer.pools[place].is_egress)
       lines.push_back("at egress, at most " + pool_text(buffer.pools[place], slice.pools[place]));
@@ -66,11 +66,11 @@ Lines slice_lines(const BufferConfig& buffer, const BufferPartition& ledger,
 }
 
 /// Adds the lines of the slices. Identical slices are described once.
-void add_slices(Lines& lines, const BufferConfig& buffer, const BufferPartition& ledger) {
+void add_slices(Lines& lines, const BufferConfig& buffer, const BufferPartition& partition) {
   std::vector<Lines> of_slice;
   std::map<Lines, std::vector<int>> alike;
   for (int slice = 0; slice < buffer.slices; ++slice)
-    alike[of_slice.emplace_back(slice_lines(buffer, ledger, ledger.slices[slice]))].push_back(
+    alike[of_slice.emplace_back(slice_lines(buffer, partition, partition.slices[slice]))].push_back(
         slice);
   for (int slice = 0; slice < buffer.slices; ++slice) {
     const std::vector<int>& numbers = alike[of_slice[slice]];
@@ -89,24 +89,24 @@ std::string pipelines_text(const PipelineConfig& pipeline, const std::vector<Por
     sizes.resize(id + 1U);
     ++sizes[id];
   }
-  const auto [fewest, most] = std::minmax_element(sizes.begin(), sizes.end());
+  const auto [min, max] = std::minmax_element(sizes.begin(), sizes.end());
   const auto rate = [&](std::optional<double> packets) {
     return packets ? fmt::format("{:.4g} G", *packets * ratio(pipeline.clock, 1'000'000'000))
                    : "any number of";
   };
   return fmt::format(
       "{} in use, of {} {}; each looks up {} packets a second, and sends {}",
-      counted(static_cast<std::int64_t>(sizes.size()), "pipeline"), range_text(*fewest, *most),
-      *most == 1 ? "port" : "ports", rate(pipeline.packets_per_cycle),
+      counted(static_cast<std::int64_t>(sizes.size()), "pipeline"), range_text(*min, *max),
+      *max == 1 ? "port" : "ports", rate(pipeline.packets_per_cycle),
       pipeline.egress_packets_per_cycle ? rate(pipeline.egress_packets_per_cycle) : "any number");
 }
 
-std::string fifo_text(Bytes fifo_bytes, const BufferPartition& ledger) {
-  const auto [least, most] =
-      std::minmax_element(ledger.fifo_headroom_bytes.begin(), ledger.fifo_headroom_bytes.end());
+std::string fifo_text(Bytes fifo_bytes, const BufferPartition& partition) {
+  const auto [min, max] = std::minmax_element(partition.fifo_headroom_bytes.begin(),
+                                              partition.fifo_headroom_bytes.end());
   return fmt::format(
       "apart from the buffer, each port queues {} B before its lookup{}", with_commas(fifo_bytes),
-      *most == 0 ? "" : ", and has " + range_text(*least, *most) + " B of headroom there");
+      *max == 0 ? "" : ", and has " + range_text(*min, *max) + " B of headroom there");
 }
 
 void add_replay_buffers(Lines& lines, const LinkConfig& link,
@@ -117,11 +117,11 @@ void add_replay_buffers(Lines& lines, const LinkConfig& link,
       sizes.push_back(ReplayLoop(link.framing, *replay, port).buffer_bytes());
   }
   if (sizes.empty()) return;
-  const auto [least, most] = std::minmax_element(sizes.begin(), sizes.end());
+  const auto [min, max] = std::minmax_element(sizes.begin(), sizes.end());
   lines.push_back(
       fmt::format("apart from the buffer, {} a replay buffer of {} B",
                   counted(static_cast<std::int64_t>(sizes.size()), "port has", "ports each have"),
-                  range_text(*least, *most)));
+                  range_text(*min, *max)));
 }
 
 }  // namespace
@@ -133,12 +133,12 @@ std::string describe_priorities(LaneMask priorities) {
   return (numbers.size() > 1 ? "priorities " : "priority ") + listed(numbers);
 }
 
-std::string pools_text(const BufferConfig& buffer, const BufferPartition& ledger,
+std::string pools_text(const BufferConfig& buffer, const BufferPartition& partition,
                        const BufferPartition::Slice& slice) {
   const auto users_of = [&](std::size_t place) {
     LaneMask users = 0;
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority)
-      users |= ledger.ingress_pool[priority] == place ? lane_bit(priority) : LaneMask{0};
+      users |= partition.ingress_pool[priority] == place ? lane_bit(priority) : LaneMask{0};
     return users;
   };
   std::vector<std::string> parts;
@@ -166,24 +166,25 @@ std::string descriptors_text(const BufferPartition::Slice& slice) {
                      with_commas(std::abs(shared)), shared < 0 ? "lacking" : "shared");
 }
 
-std::vector<std::string> ledger_lines(const SwitchConfig& config, const BufferPartition& ledger,
+std::vector<std::string> ledger_lines(const SwitchConfig& config, const BufferPartition& partition,
                                       const LinkConfig& link,
                                       const std::vector<PortConfig>& ports) {
-  Lines lines{ledger.text()};
-  if (const Cells at_outputs = ledger.port_reserves + ledger.queue_reserves; at_outputs > 0) {
-    const Cells reserved = ledger.reserved - ledger.lane_buffers;
+  Lines lines{partition.text()};
+  if (const Cells at_outputs = partition.port_reserves + partition.queue_reserves; at_outputs > 0) {
+    const Cells reserved = partition.reserved - partition.lane_buffers;
     lines.push_back(fmt::format("{} reserved = {} for inputs + {} for output queues + {} for ports",
                                 with_commas(reserved), with_commas(reserved - at_outputs),
-                                with_commas(ledger.queue_reserves),
-                                with_commas(ledger.port_reserves)));
+                                with_commas(partition.queue_reserves),
+                                with_commas(partition.port_reserves)));
   }
-  add_slices(lines, config.buffer, ledger);
+  add_slices(lines, config.buffer, partition);
   if (const std::string bandwidth = bandwidth_text(config); !bandwidth.empty())
     lines.push_back(bandwidth);
   if (ports.empty()) return lines;
   if (config.pipeline.ports || config.pipeline.count > 1)
     lines.push_back(pipelines_text(config.pipeline, ports));
-  if (config.pipeline.fifo_bytes) lines.push_back(fifo_text(*config.pipeline.fifo_bytes, ledger));
+  if (config.pipeline.fifo_bytes)
+    lines.push_back(fifo_text(*config.pipeline.fifo_bytes, partition));
   add_replay_buffers(lines, link, ports);
   return lines;
 }

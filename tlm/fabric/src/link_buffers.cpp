@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-constexpr Bytes kLeastAutomaticLaneBytes = Bytes{128} * 1024;
+constexpr Bytes kMinAutomaticLaneBytes = Bytes{128} * 1024;
 /// The margins that `auto` adds to a credit loop: for a switch's crossbar, and for an adapter's
 /// write to its host.
 constexpr std::int64_t kSparePackets = 2;
@@ -195,7 +195,7 @@ void size_lane_buffers(const FabricPlan& plan, PortRef end, PortConfig& port) {
     const std::int64_t blocks = credit_loop_of(plan, node, from_node).blocks +
                                 kSparePackets * link.blocks_in(link.framing.largest_frame_bytes());
     own.lane_blocks =
-        std::min(std::max(blocks, count_of(kLeastAutomaticLaneBytes / link.credit_block_bytes)),
+        std::min(std::max(blocks, count_of(kMinAutomaticLaneBytes / link.credit_block_bytes)),
                  kMaxLinkWindow);
   };
   size(end.node, port, port.near);

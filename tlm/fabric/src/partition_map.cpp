@@ -82,10 +82,10 @@ void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
   const bool spreads_hosts =
       request.may_spread_hosts && devices_let_hosts_spread(plan, request.threads > 1);
   const DeviceLoads loads(topology, request.host_loads);
-  Clusters least(topology, loads, pinned_nodes(plan, request.threads > 1, spreads_hosts));
+  Clusters finest(topology, loads, pinned_nodes(plan, request.threads > 1, spreads_hosts));
   for (HostId host = 0; host < topology.host_count(); ++host)
-    least.join(host, host - host % topology.servers.gpus);
-  if (least.count() == 1) {
+    finest.join(host, host - host % topology.servers.gpus);
+  if (finest.count() == 1) {
     why_uncut_ = "all of its devices have to stay on the kernel's thread";
     return;
   }
@@ -93,13 +93,13 @@ void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
   // Orders to reduction engines, and signals between host programs, arrive within the lookahead. So
   // a longer window is possible only if there are neither.
   std::optional<Clusters> chosen;
-  if (lookahead_ps_ > 0) chosen.emplace(least);
+  if (lookahead_ps_ > 0) chosen.emplace(finest);
   const int ways = request.threads > 1 ? request.threads : request.count;
   for (const Picoseconds delay_ps : reach_.steps_ps()) {
     if (!spreads_hosts || request.has_signals || delay_ps <= 2 * window_ps_) continue;
-    const Clusters coarser = with_islands(least, topology, reach_, delay_ps);
+    const Clusters coarser = with_islands(finest, topology, reach_, delay_ps);
     if (coarser.count() == 1 ||
-        (chosen && coarser.busiest_load(ways) > kTolerableImbalance * least.busiest_load(ways)))
+        (chosen && coarser.busiest_load(ways) > kTolerableImbalance * finest.busiest_load(ways)))
       break;
     chosen.emplace(coarser);
     window_ps_ = lookahead_ps_ > 0 ? delay_ps - delay_ps % lookahead_ps_ : delay_ps;
@@ -109,7 +109,7 @@ void PartitionMap::cut(const FabricPlan& plan, const CutRequest& request) {
     return;
   }
   chosen->join_hosts_to_switches(loads.total / request.count);
-  of_node_ = chosen->deal(request.count, plan.has_processes());
+  of_node_ = chosen->assign(request.count, plan.has_processes());
   hosts_.resize(request.count);
   spreads_hosts_ = spreads_hosts;
 }

@@ -124,22 +124,21 @@ Picoseconds PathModel::best_unpaced_time(const Message& message, const Packet& o
   const Packet& data = is_read ? back : out;
   const Packet& other = is_read ? out : back;
   return hosts_ps +
-         least_time(data, spreads(data), [&](IdlePath path) { return path.send(message); }) +
-         least_time(other, spreads(other),
-                    [&](IdlePath path) { return path.send(other_bytes, 1); });
+         min_time(data, spreads(data), [&](IdlePath path) { return path.send(message); }) +
+         min_time(other, spreads(other), [&](IdlePath path) { return path.send(other_bytes, 1); });
 }
 
 template <class TimeOn>
-Picoseconds PathModel::least_time(const Packet& header, bool is_spread, TimeOn time_on) const {
-  Picoseconds least_ps = kNever;
+Picoseconds PathModel::min_time(const Packet& header, bool is_spread, TimeOn time_on) const {
+  Picoseconds min_ps = kNever;
   for (PortMask rest = plan_.topology.ports_between(header.source, header.destination); rest != 0;
        rest = without_lowest(rest))
-    least_ps = std::min(least_ps, time_on(idle_path(header, lowest_lane(rest), is_spread)));
-  return least_ps;
+    min_ps = std::min(min_ps, time_on(idle_path(header, lowest_lane(rest), is_spread)));
+  return min_ps;
 }
 
 Picoseconds PathModel::frame_time(const Packet& header, Bytes frame_bytes) const {
-  return least_time(header, false, [&](IdlePath path) { return path.send(frame_bytes, 1); });
+  return min_time(header, false, [&](IdlePath path) { return path.send(frame_bytes, 1); });
 }
 
 /// Treats all of a host's links as one link. Its rate is that of the fastest, or the sum of the
@@ -166,7 +165,7 @@ std::vector<PortRef> PathModel::path_of(const Packet& header, PortId first_port,
         follows_routers && (predicted || !has_link_faults());  // old and new routes could loop
     is_certain = is_certain && predicted;
     path.push_back(
-        {node, predicted ? *predicted : least_routes_of(node).usual_port(header.destination)});
+        {node, predicted ? *predicted : shortest_routes_of(node).usual_port(header.destination)});
   }
   return path;
 }
@@ -191,7 +190,7 @@ std::optional<PortId> PathModel::predict(NodeId node, const Packet& header) cons
 
 bool PathModel::has_choice(const std::vector<PortRef>& path, HostId destination) const {
   return std::any_of(path.begin() + 1, path.end(), [&](PortRef end) {
-    return least_routes_of(end.node).group_to(destination).size() > 1;
+    return shortest_routes_of(end.node).group_to(destination).size() > 1;
   });
 }
 

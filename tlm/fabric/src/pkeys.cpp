@@ -95,8 +95,8 @@ bool add_members(const Settings& settings, const IntegerListParameter& members,
       }
       tables.add(static_cast<HostId>(host), entry);
     }
-  } catch (const ValueError& fault) {
-    throw settings.error(members, fault, {name});
+  } catch (const ValueError& error) {
+    throw settings.error(members, error, {name});
   }
   return !hosts.empty();
 }

@@ -99,12 +99,12 @@ class RoundTrips {
     const PathsToRoots paths(graph_, {root});
     std::vector<Picoseconds> times_ps(graph_.size(), kNever);
     for (const SwitchIndex index : paths.order) {
-      Picoseconds most_ps = index == root ? edges_.at(root).longest_ps : Picoseconds{0};
+      Picoseconds max_ps = index == root ? edges_.at(root).longest_ps : Picoseconds{0};
       for (std::size_t i = 0; i < graph_[index].size(); ++i) {
         if (paths.leads(index, graph_[index][i]))
-          most_ps = std::max(most_ps, times_ps[graph_[index][i].index] + links_ps_[index][i]);
+          max_ps = std::max(max_ps, times_ps[graph_[index][i].index] + links_ps_[index][i]);
       }
-      times_ps[index] = most_ps + switch_ps_[index];
+      times_ps[index] = max_ps + switch_ps_[index];
     }
     std::pair<Picoseconds, SwitchIndex> furthest{0, root};
     for (const auto& [index, links] : edges_) {

@@ -71,10 +71,11 @@ void cut_out(const Topology& whole, const std::vector<HostId>& hosts, Subnet& su
       if (leaves_subnet(whole, link)) {
         const Topology::Node& peer = whole.node(link.peer);
         if (peer.is_router) subnet.gateways.push_back({next_host, link.peer, end});
-        Topology::Node& stand_in = topology.node(next_host);
-        stand_in.name = peer.name;
-        stand_in.is_router = peer.is_router;
-        stand_in.ports = {{local_ids[id], end.port, link.cable, peer.ports[link.peer_port].number}};
+        Topology::Node& extra_host = topology.node(next_host);
+        extra_host.name = peer.name;
+        extra_host.is_router = peer.is_router;
+        extra_host.ports = {
+            {local_ids[id], end.port, link.cable, peer.ports[link.peer_port].number}};
         link.peer = next_host++;
         link.peer_port = 0;
       } else {
@@ -205,10 +206,10 @@ class SubnetTableJoiner {
     if (subnet.switches.empty()) return kFar;
     if (id == whole_.node(host).subnet) return links_to(peer, subnets_.local_ids[host]) + 1;
     const std::vector<Cost>& to_gateways = states_[id].to_gateways[local_index(peer)];
-    Cost least = kFar;
+    Cost min_cost = kFar;
     for (std::size_t i = 0; i < to_gateways.size(); ++i)
-      least = std::min(least, 1 + to_gateways[i] + costs_[subnet.gateways[i].router]);
-    return least;
+      min_cost = std::min(min_cost, 1 + to_gateways[i] + costs_[subnet.gateways[i].router]);
+    return min_cost;
   }
 
   void cost_routers(HostId host) {
@@ -286,11 +287,11 @@ class SubnetTableJoiner {
     std::set<std::size_t> usable;
     for (const std::vector<Cost>& to_gateways : state.to_gateways) {
       std::vector<std::size_t>& own = nearest.emplace_back();
-      Cost least = kFar - 1;
+      Cost min_cost = kFar - 1;
       for (std::size_t i = 0; i < beyond.size(); ++i) {
         const Cost cost = to_gateways[i] + beyond[i];
-        if (cost < least) own.clear();
-        if ((least = std::min(least, cost)) == cost) own.push_back(i);
+        if (cost < min_cost) own.clear();
+        if ((min_cost = std::min(min_cost, cost)) == cost) own.push_back(i);
       }
       usable.insert(own.begin(), own.end());
     }

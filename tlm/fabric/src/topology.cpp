@@ -86,9 +86,9 @@ Topology Topology::from(const Settings& settings) {
     topology.find_parts();
     topology.servers = topology.servers.with(settings, topology.host_count());
     return topology;
-  } catch (const ValueError& fault) {
+  } catch (const ValueError& error) {
     throw settings.error(settings.is_given("fabric.file") ? "fabric.file" : "fabric.topology",
-                         fault);
+                         error);
   }
 }
 

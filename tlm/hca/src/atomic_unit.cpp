@@ -4,15 +4,15 @@ namespace weft {
 
 void AtomicUnit::add(Order order, Picoseconds now) {
   const QueuePairNumber number = order.queue_pair;
-  lines_[order.address].push(next_serial_);
+  lock_queues_[order.address].push(next_serial_);
   pairs_[number].unstarted.push(next_serial_);
   ++pairs_[number].unfinished;
   jobs_.emplace(next_serial_++, Job{std::move(order), bytes_of_word(0)});
-  counters_.atomics_locked_out.set(jobs_.size() > lines_.size(), now);
+  counters_.atomics_locked_out.set(jobs_.size() > lock_queues_.size(), now);
   start_next_of(number, now);
 }
 
-void AtomicUnit::forget(QueuePairNumber number) {
+void AtomicUnit::on_close(QueuePairNumber number) {
   if (!is_busy_for(number)) return;
   for (auto& entry : jobs_) {
     if (entry.second.queue_pair == number) entry.second.done = nullptr;
@@ -33,7 +33,7 @@ void AtomicUnit::advance(Picoseconds now, const std::function<void(QueuePairNumb
 void AtomicUnit::start_next_of(QueuePairNumber number, Picoseconds now) {
   Fifo<Serial>& unstarted = pairs_.at(number).unstarted;
   while (!unstarted.empty() &&
-         lines_.at(jobs_.at(unstarted.front()).address).front() == unstarted.front())
+         lock_queues_.at(jobs_.at(unstarted.front()).address).front() == unstarted.front())
     read(unstarted.pop(), now);
 }
 
@@ -70,14 +70,14 @@ QueuePairNumber AtomicUnit::finish(Serial serial, Picoseconds now) {
   const Job job = std::move(jobs_.extract(serial).mapped());
   counters_.atomics_executed += job.is_refused ? 0 : 1;
   if (--pairs_.at(job.queue_pair).unfinished == 0) pairs_.erase(job.queue_pair);
-  Fifo<Serial>& line = lines_.at(job.address);
-  line.pop();
-  if (line.empty()) {
-    lines_.erase(job.address);
+  Fifo<Serial>& waiting = lock_queues_.at(job.address);
+  waiting.pop();
+  if (waiting.empty()) {
+    lock_queues_.erase(job.address);
   } else {
-    start_next_of(jobs_.at(line.front()).queue_pair, now);
+    start_next_of(jobs_.at(waiting.front()).queue_pair, now);
   }
-  counters_.atomics_locked_out.set(jobs_.size() > lines_.size(), now);
+  counters_.atomics_locked_out.set(jobs_.size() > lock_queues_.size(), now);
   if (job.done) job.done(job.is_refused ? std::nullopt : job.original);
   return job.queue_pair;
 }

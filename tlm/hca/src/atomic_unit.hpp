@@ -28,7 +28,7 @@ class AtomicUnit {
   void add(Order order, Picoseconds now);
   /// Called when a queue pair has closed. Its atomics are still executed, but their `done`
   /// callbacks are not called.
-  void forget(QueuePairNumber number);
+  void on_close(QueuePairNumber number);
 
   /// Does the work that is due. For each atomic that finishes, it calls the order's `done` and then
   /// `on_done`.
@@ -63,7 +63,7 @@ class AtomicUnit {
   std::function<Picoseconds()> wake_;
   std::unordered_map<Serial, Job> jobs_;
   /// The atomics that wait for each address. The first in a queue holds the lock.
-  std::unordered_map<std::uint64_t, Fifo<Serial>> lines_;
+  std::unordered_map<std::uint64_t, Fifo<Serial>> lock_queues_;
   std::unordered_map<QueuePairNumber, PairJobs> pairs_;
   std::multimap<Picoseconds, Serial> due_;  ///< when a read or a write ends
   Serial next_serial_ = 0;

@@ -163,8 +163,8 @@ Picoseconds DmaConfig::min_latency(const Message& message, const DmaConfig& far)
   return staging_time(message.bytes) + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
 }
 
-bool ContextCache::touch_older(ContextId context) {
-  settle_pair();
+bool ContextCache::touch_in_list(ContextId context) {
+  apply_swap();
   const auto place = places_.find(context);
   const bool is_hit = place != places_.end();
   if (is_hit) {
@@ -173,22 +173,22 @@ bool ContextCache::touch_older(ContextId context) {
     if (places_.size() == entries_) evict(newest_first_.back());
     places_[context] = newest_first_.insert(newest_first_.begin(), context);
   }
-  note_pair();
+  copy_newest();
   return is_hit;
 }
 
 void ContextCache::evict(ContextId context) {
-  settle_pair();
+  apply_swap();
   if (const auto place = places_.extract(context)) newest_first_.erase(place.mapped());
-  note_pair();
+  copy_newest();
 }
 
-void ContextCache::settle_pair() {
+void ContextCache::apply_swap() {
   if (std::exchange(is_pair_swapped_, false))
     newest_first_.splice(newest_first_.begin(), newest_first_, std::next(newest_first_.begin()));
 }
 
-void ContextCache::note_pair() {
+void ContextCache::copy_newest() {
   newest_.fill(kNoContext);
   std::copy_n(newest_first_.begin(), std::min(newest_first_.size(), newest_.size()),
               newest_.begin());

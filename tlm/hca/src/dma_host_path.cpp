@@ -93,8 +93,8 @@ Picoseconds DmaHostPath::write_completion(const Completion& completion, Picoseco
 
 /// The lanes fetch round robin, since they share the DMA engine.
 [[gnu::flatten]] LaneMask DmaHostPath::ready_lanes(OnlyPort id, Picoseconds now) {
-  const QueuePairScheduler& turns = hca_.turns_;
-  for (LaneMask with_room = turns.ready_lanes(); with_room != 0; with_room &= turns.ready_lanes()) {
+  const QueuePairScheduler& pairs = hca_.pair_scheduler_;
+  for (LaneMask with_room = pairs.ready_lanes(); with_room != 0; with_room &= pairs.ready_lanes()) {
     for (LaneMask rest = with_room; rest != 0; rest = without_lowest(rest)) {
       const Lane lane = lowest_lane(rest);
       if (has_room(lane, id)) {
@@ -114,14 +114,14 @@ LaneMask DmaHostPath::ready_lanes(PortId id, Picoseconds now) {
 
 /// The ports also fetch round robin, one packet per lane at a time.
 void DmaHostPath::fill_all(Picoseconds now) {
-  const QueuePairScheduler& turns = hca_.turns_;
+  const QueuePairScheduler& pairs = hca_.pair_scheduler_;
   PortId id = next_filled_;
-  for (std::size_t passed = 0; passed < ports_.size() && turns.ready_lanes() != 0;) {
+  for (std::size_t passed = 0; passed < ports_.size() && pairs.ready_lanes() != 0;) {
     const auto next = static_cast<PortId>((id + 1U) % ports_.size());
     ++passed;
-    for (LaneMask rest = turns.ready_lanes(); rest != 0; rest = without_lowest(rest)) {
+    for (LaneMask rest = pairs.ready_lanes(); rest != 0; rest = without_lowest(rest)) {
       const Lane lane = lowest_lane(rest);
-      if (!has_room(lane, id) || !has_lane(turns.ready_lanes(id), lane)) continue;
+      if (!has_room(lane, id) || !has_lane(pairs.ready_lanes(id), lane)) continue;
       fetch_next(lane, id, now);
       next_filled_ = next;
       passed = 0;
@@ -149,7 +149,7 @@ LaneMask DmaHostPath::fetched_lanes(Id id, Picoseconds now) {
 
 template <class Id>
 void DmaHostPath::fetch_next(Lane lane, Id id, Picoseconds now) {
-  QueuePair& pair = hca_.turns_.first_ready(lane, id);
+  QueuePair& pair = hca_.pair_scheduler_.first_ready(lane, id);
   TxDescriptor descriptor = pair.take_turn(id, now);
   const Packet& packet = descriptor.packet;
   SendBuffer& buffer = send_buffers_[place_of(lane, id)];
@@ -273,9 +273,9 @@ void DmaHostPath::execute(AtomicUnit::Order order) {
   atomics().add(std::move(order), hca_.scheduler().now());
 }
 
-void DmaHostPath::forget(QueuePairNumber number) {
+void DmaHostPath::on_close(QueuePairNumber number) {
   engine_.forget(number);
-  if (atomics_) atomics_->forget(number);
+  if (atomics_) atomics_->on_close(number);
 }
 
 /// A write or a send must reach memory after the earlier atomics of its queue pair.

@@ -41,7 +41,7 @@ class DmaHostPath {
 
   void execute(AtomicUnit::Order order);
   /// Called when a queue pair has closed.
-  void forget(QueuePairNumber number);
+  void on_close(QueuePairNumber number);
 
   [[gnu::noinline]] void advance(Picoseconds now);
   [[gnu::noinline]] void set_timer(Picoseconds now);

@@ -48,7 +48,7 @@ Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, cons
       host_(host),
       used_ports_(used_ports),
       has_subnet_headers_(config.pkeys || config.subnet_of_host),
-      turns_(context.link.qos, context.packets, used_ports),
+      pair_scheduler_(context.link.qos, context.packets, used_ports),
       gaps_end_ps_(config.jitter_ps > 0 ? used_ports : 0),
       reach_(reach),
       random_(context.seed, basename()),
@@ -111,16 +111,16 @@ void Hca::set_peer(QueuePairNumber number, HostId peer, QueuePairNumber peer_num
 }
 
 void Hca::close(QueuePairNumber number) {
-  if (is_open(number)) take_out(number);
+  if (is_open(number)) remove_queue_pair(number);
 }
 
-std::unique_ptr<QueuePair> Hca::take_out(QueuePairNumber number) {
+std::unique_ptr<QueuePair> Hca::remove_queue_pair(QueuePairNumber number) {
   std::unique_ptr<QueuePair> pair = pairs_.remove(number);
   pair->endpoint->on_close(scheduler().now());
   pair->withdraw();
-  if (!turns_.has_any(Turn::kAwaitsResults))
+  if (!pair_scheduler_.has_any(Turn::kAwaitsResults))
     counters_.awaiting_results.set(false, scheduler().now());
-  if (dma_path_) dma_path_->forget(number);
+  if (dma_path_) dma_path_->on_close(number);
   return pair;
 }
 
@@ -224,7 +224,7 @@ void Hca::handle(const Event& event) {
   if (kind == kHostPathDue) return dma_path_->on_timer(now);
   if (kind == kControlDue) {
     const auto [slot, id] = delayed_control_.extract(delayed_control_.begin()).mapped();
-    return turns_.push_control(slot, id);
+    return pair_scheduler_.push_control(slot, id);
   }
   if (kind == kTransportDue) return transport_->on_timer(now);
   QueuePair* pair = pairs_.find(event.argument());
@@ -333,11 +333,12 @@ LaneMask Hca::transmit(HostPath& path, Id id, Picoseconds now) {
   Port& output = port(id);
   const auto waiting = [&] {
     const LaneMask with_data = path.ready_lanes(id, now);
-    return static_cast<LaneMask>(with_data | turns_.control_lanes(id));
+    return static_cast<LaneMask>(with_data | pair_scheduler_.control_lanes(id));
   };
   const auto head_of = [this, &path, id](Lane lane) {
-    if (!has_lane(turns_.control_lanes(id), lane)) return path.head(lane, id);
-    return HeadPacket{turns_.first_control(lane, id).frame_bytes, &turns_.first_control(lane, id)};
+    if (!has_lane(pair_scheduler_.control_lanes(id), lane)) return path.head(lane, id);
+    return HeadPacket{pair_scheduler_.first_control(lane, id).frame_bytes,
+                      &pair_scheduler_.first_control(lane, id)};
   };
   LaneMask backlog = waiting();
   const bool has_jitter = config_.jitter_ps > 0;
@@ -380,8 +381,8 @@ void Hca::transmit_on_all(HostPath& path, Picoseconds now) {
 
 template <class HostPath, class Id>
 void Hca::send_next(HostPath& path, Id id, Lane lane, Picoseconds now) {
-  if (has_lane(turns_.control_lanes(id), lane)) {
-    port(id).send(turns_.pop_control(lane, id), lane, now);
+  if (has_lane(pair_scheduler_.control_lanes(id), lane)) {
+    port(id).send(pair_scheduler_.pop_control(lane, id), lane, now);
     return;
   }
   OutboundPacket outbound = path.take(lane, id, now);
@@ -396,17 +397,19 @@ void Hca::send_next(HostPath& path, Id id, Lane lane, Picoseconds now) {
 
 /// Runs a stopwatch for each reason why the ports will be idle after their current frames.
 void Hca::time_idle_port(LaneMask backlog, Picoseconds free_ps, Picoseconds now) {
-  const bool may_have_reason = backlog == 0 && (dma_path_ || turns_.has_any(Turn::kWaiting) ||
-                                                turns_.has_any(Turn::kAwaitsResults));
+  const bool may_have_reason =
+      backlog == 0 && (dma_path_ || pair_scheduler_.has_any(Turn::kWaiting) ||
+                       pair_scheduler_.has_any(Turn::kAwaitsResults));
   if (!may_have_reason && !may_be_timing_idle_) return;
   may_be_timing_idle_ = may_have_reason;
   const auto time_idle = [&](Stopwatch& watch, bool is_the_reason) {
     watch.set(false, now);
     watch.set(backlog == 0 && is_the_reason, std::max(now, free_ps));
   };
-  time_idle(counters_.throttled, turns_.has_any(Turn::kWaiting) && turns_.ready_lanes() == 0);
-  if (dma_path_) time_idle(counters_.send_buffer_full, turns_.ready_lanes() != 0);
-  time_idle(counters_.awaiting_results, turns_.has_any(Turn::kAwaitsResults));
+  time_idle(counters_.throttled,
+            pair_scheduler_.has_any(Turn::kWaiting) && pair_scheduler_.ready_lanes() == 0);
+  if (dma_path_) time_idle(counters_.send_buffer_full, pair_scheduler_.ready_lanes() != 0);
+  time_idle(counters_.awaiting_results, pair_scheduler_.has_any(Turn::kAwaitsResults));
 }
 
 // Snapshots.

@@ -139,10 +139,11 @@ Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
   const Bytes bytes =
       settings.find(kReceiveBuffer)
           .value_or(link.has_credits ? kMaxCreditsAdvertised * unit : kEthernetReceiveBytes);
-  const Bytes least = divide_up(link.framing.largest_frame_bytes(), unit) * unit;
-  if (bytes >= least) return bytes;
-  throw settings.error(kReceiveBuffer, {fmt::format("{} B cannot hold one full packet", bytes),
-                                        fmt::format("use at least {}B, or lower link.mtu", least)});
+  const Bytes min_bytes = divide_up(link.framing.largest_frame_bytes(), unit) * unit;
+  if (bytes >= min_bytes) return bytes;
+  throw settings.error(kReceiveBuffer,
+                       {fmt::format("{} B cannot hold one full packet", bytes),
+                        fmt::format("use at least {}B, or lower link.mtu", min_bytes)});
 }
 
 }  // namespace

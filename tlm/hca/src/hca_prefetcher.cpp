@@ -15,17 +15,17 @@ struct Prefetcher<Hca> {
   static constexpr std::size_t kTransportLines = 3;
 
   void members() const {
-    prefetch_members(hca.turns_, hca.transport_);
+    prefetch_members(hca.pair_scheduler_, hca.transport_);
     if (event.kind() == kPacketArrives) hca.pool().prefetch_slot(event.argument());
     Prefetcher<Port>::fetch_state(hca.port(0), FetchNow());
-    prefetch_all(&hca.turns_.lanes_[lane()], 1);
+    prefetch_all(&hca.pair_scheduler_.lanes_[lane()], 1);
     if (hca.dma_path_) prefetch_all(hca.dma_path_.get(), 1);
   }
 
   void blocks() const {
     Prefetcher<Port>::fetch_blocks(hca.port(0), FetchNow());
     prefetch<kTransportLines>(hca.transport_.get());
-    if (const SlotQueue& control = hca.turns_.lanes_[lane()].control; !control.empty()) {
+    if (const SlotQueue& control = hca.pair_scheduler_.lanes_[lane()].control; !control.empty()) {
       hca.pool().prefetch_slot(control.front());
       hca.pool().prefetch_slot(control.back());
     }

@@ -45,9 +45,9 @@ void HostInterface::store(const Segments& to, std::uint8_t* data, Picoseconds ea
 }
 
 void HostInterface::on_events(Picoseconds now, const std::vector<Event>& /*events*/) {
-  while (!agenda_.empty() && agenda_.top().time_ps <= now) {
-    const std::function<void()> action = agenda_.top().action;
-    agenda_.pop();
+  while (!steps_.empty() && steps_.top().time_ps <= now) {
+    const std::function<void()> action = steps_.top().action;
+    steps_.pop();
     action();
   }
 }
@@ -128,7 +128,7 @@ std::vector<HostInterface::Access*> HostInterface::split(tlm::tlm_command comman
 }
 
 void HostInterface::at(Picoseconds time, std::function<void()> action) {
-  agenda_.push({time, next_order_++, std::move(action)});
+  steps_.push({time, next_order_++, std::move(action)});
   hca_.scheduler().schedule({time, actor_, 0, 0, 0});
 }
 

@@ -45,16 +45,16 @@ class InstantHostPath {
   /// Returns the lanes that have a data packet for a port. `Id` is PortId or OnlyPort.
   template <class Id>
   LaneMask ready_lanes(Id id, Picoseconds /*now*/) const {
-    return hca_.turns_.ready_lanes(id);
+    return hca_.pair_scheduler_.ready_lanes(id);
   }
   template <class Id>
   HeadPacket head(Lane lane, Id id) const {
-    return {hca_.turns_.first_ready(lane, id).next_frame_bytes()};
+    return {hca_.pair_scheduler_.first_ready(lane, id).next_frame_bytes()};
   }
 
   template <class Id>
   OutboundPacket take(Lane lane, Id id, Picoseconds now) {
-    QueuePair& pair = hca_.turns_.first_ready(lane, id);
+    QueuePair& pair = hca_.pair_scheduler_.first_ready(lane, id);
     TxDescriptor descriptor = pair.take_turn(id, now);
     if (descriptor.packet.moves_bytes() && !descriptor.source.empty())
       read_from(*pair.options.memory, descriptor);

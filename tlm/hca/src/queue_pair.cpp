@@ -8,7 +8,7 @@ namespace weft {
 TxDescriptor QueuePair::take_turn(PortId port, Picoseconds now) {
   port_ = port;
   if (paced_until_ps_ != kUnpaced) charge_pace(now);
-  hca_.turns_.move(*this, Turn::kIdle);
+  hca_.pair_scheduler_.move(*this, Turn::kIdle);
   const std::int64_t retransmits_before = hca_.counters_.retransmits;
   TxDescriptor descriptor = endpoint->packetize(now);
   if (hca_.has_subnet_headers_) hca_.add_subnet_headers(descriptor.packet, *this);
@@ -19,7 +19,7 @@ TxDescriptor QueuePair::take_turn(PortId port, Picoseconds now) {
 
 void QueuePair::move_to(Turn turn) {
   if ((turn == Turn::kWaiting) != (turn_ == Turn::kWaiting)) meter_wait(turn == Turn::kWaiting);
-  hca_.turns_.move(*this, turn);
+  hca_.pair_scheduler_.move(*this, turn);
 }
 
 void QueuePair::meter_wait(bool begins) {
@@ -63,7 +63,7 @@ void QueuePair::send_control(Packet packet, Picoseconds delay_ps) {
   hca_.pool()[slot].packet = std::move(packet);
   const PortId id = hca_.used_ports_ == 1 ? PortId{0} : hca_.control_port(*this);
   if (delay_ps == 0) {
-    hca_.turns_.push_control(slot, id);
+    hca_.pair_scheduler_.push_control(slot, id);
   } else {
     hca_.delay_control(slot, id, delay_ps);
   }
@@ -112,6 +112,6 @@ void QueuePair::execute(const Atomic& atomic, std::uint64_t address, const Atomi
   done(original);
 }
 
-void QueuePair::close() { hca_.failed_.push_back(hca_.take_out(number())); }
+void QueuePair::close() { hca_.failed_.push_back(hca_.remove_queue_pair(number())); }
 
 }  // namespace weft

@@ -18,16 +18,17 @@ void Hca::expect_packet_to(QueuePair& pair, HostId peer) const {
 }
 
 void Hca::expect_datagram(QueuePair& pair, HostId destination) const {
-  if (!pair.datagram_ends) pair.datagram_ends = std::make_unique<Fifo<HostId>>();
-  pair.datagram_ends->push(destination);
-  expect_packet_to(pair, pair.datagram_ends->front());
+  if (!pair.datagram_destinations) pair.datagram_destinations = std::make_unique<Fifo<HostId>>();
+  pair.datagram_destinations->push(destination);
+  expect_packet_to(pair, pair.datagram_destinations->front());
 }
 
 void Hca::add_subnet_headers(Packet& packet, QueuePair& pair) {
   if (is_in_other_subnet(packet.destination)) link().framing.add_global_header(packet);
-  if (const auto& ends = pair.datagram_ends; ends && !ends->empty() && packet.ends_message) {
-    ends->pop();
-    if (!ends->empty()) expect_packet_to(pair, ends->front());
+  if (const auto& destinations = pair.datagram_destinations;
+      destinations && !destinations->empty() && packet.ends_message) {
+    destinations->pop();
+    if (!destinations->empty()) expect_packet_to(pair, destinations->front());
   }
   if (!config_.pkeys) return;
   const bool is_bare = !packet.payload;

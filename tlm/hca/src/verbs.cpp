@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-constexpr std::size_t kLargestInlineBytes = 1024;
+constexpr std::size_t kMaxInlineBytes = 1024;
 
 std::uint8_t* pointer_to(const Segment& segment) {
   return reinterpret_cast<std::uint8_t*>(segment.address);  // NOLINT(performance-no-int-to-ptr)
@@ -135,7 +135,7 @@ WorkRequest Verbs::checked(QueuePairHandle pair, const Request& request) {
                    !request.inline_data.empty(),
                    request.inline_data};
   require(!work.is_inline || (request.local.empty() && work.operation != Operation::kRead &&
-                              request.inline_data.size() <= kLargestInlineBytes),
+                              request.inline_data.size() <= kMaxInlineBytes),
           "the request cannot be inline", "write or send at most 1 KiB, with no segments");
   if (work.is_inline) work.bytes = static_cast<Bytes>(request.inline_data.size());
   work.atomic = request.atomic;
@@ -149,8 +149,8 @@ WorkRequest Verbs::checked(QueuePairHandle pair, const Request& request) {
     check_shape(message, framing);
     message.verifies = true;  // the message carries real data
     check_transport(message, hca().config().transport_traits);
-  } catch (const ValueError& fault) {
-    throw fault.at({name()});
+  } catch (const ValueError& error) {
+    throw error.at({name()});
   }
   if (state.transport == ServiceType::kDatagram) {
     Verbs* far = request.destination.owner;

@@ -171,11 +171,12 @@ void read_lanes(const Settings& settings, const LinkConfig& link, BufferConfig& 
   const std::optional<Bytes> given = settings.find(kLaneBuffer);
   if (!given && !link.framing.is_infiniband()) return;  // the plan sizes each port's buffer
   config.lane_bytes = given.value_or(128 * 1024);
-  const Bytes least = link.blocks_in(link.framing.largest_frame_bytes()) * link.credit_block_bytes;
-  if (config.lane_bytes < least) {
+  const Bytes min_bytes =
+      link.blocks_in(link.framing.largest_frame_bytes()) * link.credit_block_bytes;
+  if (config.lane_bytes < min_bytes) {
     throw settings.error(kLaneBuffer,
                          {fmt::format("{} B cannot hold one full packet", config.lane_bytes),
-                          fmt::format("use at least {}B, or lower link.mtu", least)});
+                          fmt::format("use at least {}B, or lower link.mtu", min_bytes)});
   }
 }
 

@@ -14,8 +14,8 @@ namespace {
 
 /// Returns the maximum number of cells that frames can need if they fill `units` of another size,
 /// such as credits. The worst frame size is the smallest, or one byte past a cell boundary.
-Cells most_cells_of(std::int64_t units, Bytes unit_bytes, const BufferConfig& buffer,
-                    const Framing& framing) {
+Cells max_cells_of(std::int64_t units, Bytes unit_bytes, const BufferConfig& buffer,
+                   const Framing& framing) {
   if (buffer.cell_bytes == unit_bytes) return units;
   Cells cells = 0;
   for (Bytes frame = framing.smallest_frame_bytes(); frame <= framing.largest_frame_bytes();
@@ -57,27 +57,27 @@ BufferProfile profile_from(const BufferClass& of, bool is_lossless, Cells headro
 }
 
 /// Gives each port and priority its profile. Ports with the same settings share their profiles.
-void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
+void assign_profiles(BufferPartition& partition, const BufferConfig& buffer,
                      const PipelineConfig& pipeline, const LinkConfig& link,
                      const std::vector<PortConfig>& ports) {
   const BufferClasses general = buffer.general_classes();
   std::map<std::tuple<std::size_t, LaneMask, LaneMask, BitsPerSecond, Picoseconds>, PortId>
       first_alike;
   for (const PortConfig& port : ports) {
-    const auto id = static_cast<PortId>(ledger.profile_of.size());
+    const auto id = static_cast<PortId>(partition.profile_of.size());
     const LaneMask credited = link.credited_lanes(port.cable);
     const auto [first, is_new] =
         first_alike.try_emplace({buffer.classes.kind_of(id), link.pausable_lanes(port.cable),
                                  credited, port.cable.rate, pause_loop_ps(port)},
                                 id);
     if (!is_new) {
-      ledger.profile_of.push_back(ledger.profile_of[first->second]);
-      ledger.pausable_lanes.push_back(ledger.pausable_lanes[first->second]);
-      ledger.fifo_headroom_bytes.push_back(ledger.fifo_headroom_bytes[first->second]);
+      partition.profile_of.push_back(partition.profile_of[first->second]);
+      partition.pausable_lanes.push_back(partition.pausable_lanes[first->second]);
+      partition.fifo_headroom_bytes.push_back(partition.fifo_headroom_bytes[first->second]);
       continue;
     }
     BufferClasses classes = buffer.classes.empty() ? general : buffer.classes[id];
-    LaneMask& pausable = ledger.pausable_lanes.emplace_back(link.pausable_lanes(port.cable));
+    LaneMask& pausable = partition.pausable_lanes.emplace_back(link.pausable_lanes(port.cable));
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
       BufferClass& of = classes[priority];
       if (!of.may_pause) pausable = without(pausable, lane_bit(priority));
@@ -86,14 +86,15 @@ void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
     }
     const PauseWindow window =
         pausable != 0 ? pause_window_of(port, buffer, pipeline, link.framing) : PauseWindow();
-    ledger.fifo_headroom_bytes.push_back(
+    partition.fifo_headroom_bytes.push_back(
         pausable != 0 ? pipeline.fifo_headroom_bytes.value_or(window.frame_bytes) : Bytes{0});
-    ledger.fifo_headroom_lacking_bytes = std::max(
-        ledger.fifo_headroom_lacking_bytes, window.frame_bytes - ledger.fifo_headroom_bytes.back());
-    auto& places = ledger.profile_of.emplace_back();
+    partition.fifo_headroom_lacking_bytes =
+        std::max(partition.fifo_headroom_lacking_bytes,
+                 window.frame_bytes - partition.fifo_headroom_bytes.back());
+    auto& places = partition.profile_of.emplace_back();
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
-      places[priority] = static_cast<std::uint16_t>(ledger.profiles.size());
-      ledger.profiles.push_back(
+      places[priority] = static_cast<std::uint16_t>(partition.profiles.size());
+      partition.profiles.push_back(
           profile_from(classes[priority], has_lane(pausable, priority), window.cells, buffer));
     }
   }
@@ -101,16 +102,16 @@ void assign_profiles(BufferPartition& ledger, const BufferConfig& buffer,
 
 /// Gives each priority its pools. A lossy priority that no pool lists uses the memory that is left
 /// over. If an ingress pool has no size, that memory belongs to that pool.
-void assign_pools(BufferPartition& ledger, const std::vector<PoolConfig>& pools) {
+void assign_pools(BufferPartition& partition, const std::vector<PoolConfig>& pools) {
   const auto open_pool = std::find_if(pools.begin(), pools.end(), [](const PoolConfig& pool) {
     return !pool.is_egress && !pool.size_bytes;
   });
-  ledger.ingress_pool.fill(open_pool == pools.end()
-                               ? BufferPartition::kUnpooled
-                               : static_cast<std::uint8_t>(open_pool - pools.begin()));
-  ledger.egress_pool.fill(BufferPartition::kNoPool);
+  partition.ingress_pool.fill(open_pool == pools.end()
+                                  ? BufferPartition::kUnpooled
+                                  : static_cast<std::uint8_t>(open_pool - pools.begin()));
+  partition.egress_pool.fill(BufferPartition::kNoPool);
   for (std::size_t place = 0; place < pools.size(); ++place) {
-    auto& pool_of = pools[place].is_egress ? ledger.egress_pool : ledger.ingress_pool;
+    auto& pool_of = pools[place].is_egress ? partition.egress_pool : partition.ingress_pool;
     for (LaneMask rest = pools[place].priorities; rest != 0; rest = without_lowest(rest))
       pool_of[lowest_lane(rest)] = static_cast<std::uint8_t>(place);
   }
@@ -118,32 +119,32 @@ void assign_pools(BufferPartition& ledger, const std::vector<PoolConfig>& pools)
 
 /// Sets aside the reserves and the headroom. An input needs them only in the slice that it writes
 /// to, but an output needs them in every slice.
-void set_aside(BufferPartition& ledger, const BufferConfig& buffer, const LinkConfig& link,
+void set_aside(BufferPartition& partition, const BufferConfig& buffer, const LinkConfig& link,
                const std::vector<PortConfig>& ports) {
   Cells queue_reserves = 0;
-  for (PortId id = 0; id < ledger.port_count(); ++id) {
-    BufferPartition::Slice& slice = ledger.slices[ledger.slice_of_port[id]];
+  for (PortId id = 0; id < partition.port_count(); ++id) {
+    BufferPartition::Slice& slice = partition.slices[partition.slice_of_port[id]];
     ++slice.writers;
     if (const LaneMask credited = link.credited_lanes(ports[id].cable); credited != 0) {
       const std::int64_t blocks = buffer.lane_bytes > 0
                                       ? count_of(buffer.lane_bytes / link.credit_block_bytes)
                                       : ports[id].near.lane_blocks;
       slice.lane_buffers += __builtin_popcount(credited) *
-                            most_cells_of(blocks, link.credit_block_bytes, buffer, link.framing);
+                            max_cells_of(blocks, link.credit_block_bytes, buffer, link.framing);
     }
     for (Lane priority = 0; priority < kEthernetPriorities; ++priority) {
-      slice.reserved += ledger.profile(id, priority).reserved;
-      slice.headroom += ledger.profile(id, priority).headroom;
-      queue_reserves += ledger.profile(id, priority).queue_reserved;
+      slice.reserved += partition.profile(id, priority).reserved;
+      slice.headroom += partition.profile(id, priority).headroom;
+      queue_reserves += partition.profile(id, priority).queue_reserved;
     }
   }
   Cells port_reserved = divide_up(buffer.cells_in(buffer.port_reserved_bytes), buffer.slices);
   if (buffer.caps_port_reserves && !ports.empty())
     port_reserved = std::min(port_reserved, buffer.cells_in(*buffer.size_bytes / 10) /
-                                                buffer.slices / ledger.port_count());
-  for (BufferPartition::Slice& slice : ledger.slices) {
+                                                buffer.slices / partition.port_count());
+  for (BufferPartition::Slice& slice : partition.slices) {
     slice.port_reserved = port_reserved;
-    slice.port_reserves = slice.port_reserved * ledger.port_count();
+    slice.port_reserves = slice.port_reserved * partition.port_count();
     slice.queue_reserves = queue_reserves;
     slice.reserved += slice.lane_buffers + slice.port_reserves + slice.queue_reserves;
   }
@@ -180,7 +181,7 @@ void divide_slice(BufferPartition::Slice& slice, const BufferConfig& buffer, boo
 
 Cells lookup_queue_cells(const BufferConfig& buffer, const PipelineConfig& pipeline,
                          const Framing& framing) {
-  return pipeline.fifo_bytes ? most_cells_of(*pipeline.fifo_bytes, 1, buffer, framing) : Cells{0};
+  return pipeline.fifo_bytes ? max_cells_of(*pipeline.fifo_bytes, 1, buffer, framing) : Cells{0};
 }
 
 BufferPartition::BufferPartition(const BufferConfig& buffer, const PipelineConfig& pipeline,

@@ -75,8 +75,8 @@ Crossbar::Crossbar(const CrossbarConfig& config, const LinkConfig& link,
       pool_(pool),
       inputs_(port_rates.size()),
       outputs_(port_rates.size()),
-      staged_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
-      wanting_(staged_bytes_.size(), port_rates.size()),
+      output_bytes_(port_rates.size() * static_cast<std::size_t>(link.qos.lanes)),
+      requesters_(output_bytes_.size(), port_rates.size()),
       pending_inputs_(port_rates.size()),
       arbiter_(config.arbiter.make({static_cast<PortId>(port_rates.size()), link, seed})) {
   for (std::size_t port = 0; port < port_rates.size(); ++port)
@@ -92,7 +92,7 @@ void Crossbar::enqueue(Slot slot, Picoseconds now) {
   });
   if (queue == queues.end()) {
     queue = queues.insert(queue, {{}, request_for(slot), descriptor.ingress_lane});
-    note_wanted(queue->request);
+    note_request(queue->request);
     // If the input or the output is busy, the request is found when that port becomes free.
     if (!inputs_[descriptor.ingress].is_busy && !outputs_[descriptor.egress].is_busy) {
       pending_inputs_.insert(descriptor.ingress);
@@ -108,7 +108,7 @@ std::optional<Picoseconds> Crossbar::cross_at_once(Slot slot, Picoseconds now) {
   const Input& input = inputs_[request.input];
   Islip* islip = arbiter_.shipped();
   if (islip == nullptr || input.is_busy || !input.queues.empty() || !may_cross(request) ||
-      has_news())
+      has_pending_ports())
     return std::nullopt;
   islip->grant_lone(request);
   return occupy(request, now);
@@ -159,12 +159,12 @@ void Crossbar::finish(PortId input, Picoseconds now) {
     pending_inputs_.insert(input);
   }
   reopen(inputs_[input].crossing_to);
-  may_start_ = waiting_inputs_ > 0 && has_news();
+  may_start_ = waiting_inputs_ > 0 && has_pending_ports();
 }
 
 void Crossbar::drain(PortId output, Lane lane, Bytes frame_bytes) {
   const LaneMask was_full = outputs_[output].full;
-  add_staged(output, lane, -frame_bytes);
+  add_output_bytes(output, lane, -frame_bytes);
   if (outputs_[output].full == was_full || outputs_[output].is_busy) return;
   reopen(output);
   may_start_ = true;
@@ -191,16 +191,16 @@ Crossbar::Request Crossbar::request_for(Slot slot) const {
           descriptor.packet.frame_bytes};
 }
 
-void Crossbar::note_wanted(const Request& request) {
-  wanting_.insert(index_of(request.output, request.lane), request.input);
-  outputs_[request.output].ever_wanted |= lane_bit(request.lane);
+void Crossbar::note_request(const Request& request) {
+  requesters_.insert(index_of(request.output, request.lane), request.input);
+  outputs_[request.output].ever_requested |= lane_bit(request.lane);
 }
 
 void Crossbar::reopen(PortId id) {
   Output& output = outputs_[id];
   if (waiting_inputs_ == 0 || output.is_reopened) return;
-  for (LaneMask rest = output.ever_wanted; rest != 0; rest = without_lowest(rest)) {
-    if (wanting_.empty(index_of(id, lowest_lane(rest)))) continue;
+  for (LaneMask rest = output.ever_requested; rest != 0; rest = without_lowest(rest)) {
+    if (requesters_.empty(index_of(id, lowest_lane(rest)))) continue;
     output.is_reopened = true;
     return reopened_.push_back(id);
   }
@@ -212,20 +212,20 @@ void Crossbar::reopen(PortId id) {
 /// output then stays reopened until it is matched. Any other arbiter is given all the inputs.
 void Crossbar::find_contenders(PortId output, Lane lane) {
   const Islip* islip = arbiter_.shipped();
-  wanting_.go_round(index_of(output, lane),
-                    islip != nullptr ? islip->grant_pointer(output, lane) : 0, [&](PortId id) {
-                      const Input& input = inputs_[id];
-                      if (input.is_busy) return true;
-                      pending_inputs_.insert(id);
-                      const bool has_choice =
-                          islip == nullptr ||
-                          std::any_of(
-                              input.queues.begin(), input.queues.end(), [&](const Queue& queue) {
-                                return queue.request.output != output && may_cross(queue.request);
-                              });
-                      outputs_[output].is_reopened |= !has_choice;
-                      return has_choice;
-                    });
+  requesters_.visit_round_robin(
+      index_of(output, lane), islip != nullptr ? islip->grant_pointer(output, lane) : 0,
+      [&](PortId id) {
+        const Input& input = inputs_[id];
+        if (input.is_busy) return true;
+        pending_inputs_.insert(id);
+        const bool has_choice =
+            islip == nullptr ||
+            std::any_of(input.queues.begin(), input.queues.end(), [&](const Queue& queue) {
+              return queue.request.output != output && may_cross(queue.request);
+            });
+        outputs_[output].is_reopened |= !has_choice;
+        return has_choice;
+      });
 }
 
 /// Collects the requests for the arbiter. Each output keeps only the requests of the lane whose
@@ -234,7 +234,7 @@ void Crossbar::gather_requests() {
   for (const PortId id : reopened_) {
     Output& output = outputs_[id];
     output.is_reopened = false;
-    for (LaneMask rest = without(output.ever_wanted, output.full); rest != 0;
+    for (LaneMask rest = without(output.ever_requested, output.full); rest != 0;
          rest = without_lowest(rest))
       find_contenders(id, lowest_lane(rest));
   }
@@ -278,8 +278,8 @@ Crossbar::Crossing Crossbar::start(PortId input, PortId output, Picoseconds now)
     queue->request = request_for(queue->packets.front());
     pool_.prefetch_slot(pool_[queue->packets.front()].next);
   }
-  wanting_.erase(index_of(output, to.chosen), input);
-  for (const Queue& left : from.queues) note_wanted(left.request);
+  requesters_.erase(index_of(output, to.chosen), input);
+  for (const Queue& left : from.queues) note_request(left.request);
   const Request request = request_for(slot);
   if (to.is_contended) to.scheduler->charge(request.bytes);
   const Picoseconds end_ps = occupy(request, now);
@@ -293,7 +293,7 @@ Picoseconds Crossbar::occupy(const Request& request, Picoseconds now) {
   Output& to = outputs_[request.output];
   from.is_busy = to.is_busy = true;
   from.crossing_to = request.output;
-  add_staged(request.output, request.lane, request.bytes);
+  add_output_bytes(request.output, request.lane, request.bytes);
   Bytes crossing_bytes = request.bytes + link_.framing.gap_bytes();
   if (config_.cell_bytes > 1)
     crossing_bytes = divide_up(crossing_bytes, config_.cell_bytes) * config_.cell_bytes;
@@ -313,9 +313,9 @@ void Crossbar::note_input(PortId input, Picoseconds now) {
   waiting_inputs_ += waits ? 1 : -1;
 }
 
-void Crossbar::add_staged(PortId output, Lane lane, Bytes bytes) {
+void Crossbar::add_output_bytes(PortId output, Lane lane, Bytes bytes) {
   const bool is_full =
-      (staged_bytes_[index_of(output, lane)] += bytes) >= config_.output_buffer_bytes;
+      (output_bytes_[index_of(output, lane)] += bytes) >= config_.output_buffer_bytes;
   LaneMask& full = outputs_[output].full;
   full = is_full ? full | lane_bit(lane) : without(full, lane_bit(lane));
 }

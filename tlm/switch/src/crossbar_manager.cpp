@@ -31,7 +31,7 @@ void CrossbarManager::on_timer(PortId input, std::uint32_t timer, Picoseconds no
 void CrossbarManager::enqueue_alone(Slot slot, Picoseconds now) {
   const auto end_ps = has_interval_ ? std::nullopt : crossbar_.cross_at_once(slot, now);
   if (!end_ps) return enqueue(slot, now);
-  follow({slot, *end_ps}, now);
+  schedule_crossing({slot, *end_ps}, now);
 }
 
 [[gnu::flatten]] void CrossbarManager::advance(Picoseconds now) {
@@ -40,15 +40,16 @@ void CrossbarManager::enqueue_alone(Slot slot, Picoseconds now) {
     if (shell().pool()[crossing.slot].reserve == EgressReserve::kCopy) {
       fan_out(crossing, now);
     } else {
-      follow(crossing, now);
+      schedule_crossing(crossing, now);
     }
   }
-  if ((has_interval_ || started.empty()) && crossbar_.had_requests()) rest_arbiter(now);
+  if ((has_interval_ || started.empty()) && crossbar_.had_requests()) hold_off_arbiter(now);
 }
 
 /// Schedules the events of a crossing, and returns its end. The match also holds its input and its
 /// output during the arbiter's latency.
-Picoseconds CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseconds now) {
+Picoseconds CrossbarManager::schedule_crossing(const Crossbar::Crossing& crossing,
+                                               Picoseconds now) {
   const Descriptor& descriptor = shell().pool()[crossing.slot];
   // Under cut-through, a packet cannot finish crossing before its tail has left the pipeline. A
   // trimmed packet has no tail to wait for.
@@ -67,7 +68,7 @@ Picoseconds CrossbarManager::follow(const Crossbar::Crossing& crossing, Picoseco
 }
 
 /// Holds off the arbiter for its interval, or for one cycle if it has none and granted nothing.
-void CrossbarManager::rest_arbiter(Picoseconds now) {
+void CrossbarManager::hold_off_arbiter(Picoseconds now) {
   const SwitchConfig& config = shell().config();
   const Cycles cycles = std::max<Cycles>(1, config.crossbar->arbiter.timing.interval_cycles);
   awaits_arbiter_ = true;

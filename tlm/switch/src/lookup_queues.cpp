@@ -6,7 +6,7 @@
 
 namespace weft {
 
-LookupQueues::LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferPartition& ledger)
+LookupQueues::LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferPartition& partition)
     : shell_(shell),
       pipeline_(pipeline),
       clock_(shell.config().pipeline.clock),
@@ -14,20 +14,20 @@ LookupQueues::LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferP
       ports_(shell.port_count()),
       pipelines_(pipeline.count()) {
   for (PortId id = 0; id < shell.port_count(); ++id) {
-    ports_[id].headroom_bytes = ledger.fifo_headroom_bytes[id];
-    ports_[id].pausable = ledger.pausable_lanes[id];
+    ports_[id].headroom_bytes = partition.fifo_headroom_bytes[id];
+    ports_[id].pausable = partition.pausable_lanes[id];
     ports_[id].credited = shell.link().credited_lanes(shell.port(id).config().cable);
   }
 }
 
 bool LookupQueues::starts_at_once(PortId port, Picoseconds now) {
   const PipelineId pipeline = pipeline_.pipeline_of(port);
-  PacketCadence& lookups = pipeline_.lookups(pipeline);
+  PacketRateLimiter& lookups = pipeline_.lookups(pipeline);
   const Cycles edge = clock_.edge_at_or_after(now);
   if (!pipelines_[pipeline].waiting.empty() || lookups.free_cycle() > edge ||
       ports_[port].last_lookup == edge)
     return false;
-  lookups.book(ports_[port].last_lookup = edge);
+  lookups.schedule(ports_[port].last_lookup = edge);
   return true;
 }
 
@@ -43,7 +43,7 @@ bool LookupQueues::push(Slot slot, Picoseconds now) {
       shell_.request_port_pause(descriptor.ingress, queue.pausable, now);
     if (!is_lossless || queue.bytes + bytes > fifo_bytes_ + queue.headroom_bytes) return false;
   }
-  if (queue.packets.empty()) newcomers_.push_back(descriptor.ingress);
+  if (queue.packets.empty()) newly_waiting_.push_back(descriptor.ingress);
   queue.packets.push(shell_.pool(), slot);
   queue.bytes += bytes;
   if (is_lossless) queue.lossless_bytes += bytes;
@@ -79,14 +79,14 @@ void LookupQueues::make_due(PipelineId pipeline) {
 /// instant is rotated.
 const std::vector<Slot>& LookupQueues::take_due(Picoseconds now) {
   taken_.clear();
-  if (newcomers_.size() > 1)
-    std::rotate(newcomers_.begin(), newcomers_.begin() + ++rotation_ % newcomers_.size(),
-                newcomers_.end());
-  for (const PortId port : newcomers_) {
+  if (newly_waiting_.size() > 1)
+    std::rotate(newly_waiting_.begin(),
+                newly_waiting_.begin() + ++rotation_ % newly_waiting_.size(), newly_waiting_.end());
+  for (const PortId port : newly_waiting_) {
     pipelines_[pipeline_.pipeline_of(port)].waiting.push(port);
     make_due(pipeline_.pipeline_of(port));
   }
-  newcomers_.clear();
+  newly_waiting_.clear();
   for (const PipelineId pipeline : due_) serve(pipeline, now);
   due_.clear();
   return taken_;
@@ -95,12 +95,12 @@ const std::vector<Slot>& LookupQueues::take_due(Picoseconds now) {
 void LookupQueues::serve(PipelineId pipeline, Picoseconds now) {
   auto& [waiting, timer, is_due] = pipelines_[pipeline];
   is_due = false;
-  PacketCadence& lookups = pipeline_.lookups(pipeline);
+  PacketRateLimiter& lookups = pipeline_.lookups(pipeline);
   const Cycles edge = clock_.edge_at_or_after(now);
   for (std::size_t turns = waiting.size(); turns > 0 && lookups.free_cycle() <= edge; --turns) {
     const PortId port = waiting.pop();
     if (std::exchange(ports_[port].last_lookup, edge) < edge) {
-      lookups.book(edge);
+      lookups.schedule(edge);
       taken_.push_back(pop(port, now));
     }
     if (!ports_[port].packets.empty()) waiting.push(port);

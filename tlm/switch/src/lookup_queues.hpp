@@ -18,7 +18,7 @@ namespace weft {
 class LookupQueues {
  public:
   /// The shell and its pipeline must outlive the queues.
-  LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferPartition& ledger);
+  LookupQueues(SwitchShell& shell, Pipeline& pipeline, const BufferPartition& partition);
 
   /// A fast path for the only packet to arrive at this instant. If the packet need not wait, this
   /// starts its lookup and returns true.
@@ -27,7 +27,7 @@ class LookupQueues {
   bool push(Slot slot, Picoseconds now);
   /// Handles a kLookupDue event.
   void on_timer(PipelineId pipeline, Picoseconds now);
-  bool has_due() const { return !newcomers_.empty() || !due_.empty(); }
+  bool has_due() const { return !newly_waiting_.empty() || !due_.empty(); }
   /// Removes and returns the packets whose lookups start at the first edge at or after `now`. Call
   /// it after all the events of an instant have been handled.
   const std::vector<Slot>& take_due(Picoseconds now);
@@ -63,7 +63,7 @@ class LookupQueues {
   std::vector<PortQueue> ports_;
   std::vector<PipelineQueue> pipelines_;
   // The work of the current instant.
-  std::vector<PortId> newcomers_;
+  std::vector<PortId> newly_waiting_;
   std::vector<PipelineId> due_;
   std::vector<Slot> taken_;
   std::size_t rotation_ = 0;

@@ -17,9 +17,11 @@ const Resource kUnpooledShortage{
     Resource::Kind::kShortage,
     "the memory that is in no pool, which dropped or paused packets {} (see switch.pool)"};
 
-const Resource* shortage_outside_pools(const BufferConfig& config, const BufferPartition& ledger) {
+const Resource* shortage_outside_pools(const BufferConfig& config,
+                                       const BufferPartition& partition) {
   if (!config.pools.empty()) return &kUnpooledShortage;
-  if (ledger.port_reserves + ledger.queue_reserves > ledger.shared) return &kReserveShortage;
+  if (partition.port_reserves + partition.queue_reserves > partition.shared)
+    return &kReserveShortage;
   return config.slices > 1 ? &kSliceShortage : nullptr;
 }
 
@@ -30,10 +32,10 @@ bool MemoryShortages::is_divided(const BufferConfig& config) {
          !config.classes.empty() || config.port_reserved_bytes + config.queue_reserved_bytes > 0;
 }
 
-MemoryShortages::MemoryShortages(const BufferConfig& config, const BufferPartition& ledger)
+MemoryShortages::MemoryShortages(const BufferConfig& config, const BufferPartition& partition)
     : config_(config),
-      egress_pool_(ledger.egress_pool),
-      unpooled_(shortage_outside_pools(config, ledger)) {}
+      egress_pool_(partition.egress_pool),
+      unpooled_(shortage_outside_pools(config, partition)) {}
 
 const Resource* MemoryShortages::lacked_by(const Mmu& mmu, const AdmissionRequest& request,
                                            bool at_egress) const {

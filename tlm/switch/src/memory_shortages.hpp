@@ -16,7 +16,7 @@ class MemoryShortages {
   static bool is_divided(const BufferConfig& config);
 
   /// The configuration must outlive any report.
-  MemoryShortages(const BufferConfig& config, const BufferPartition& ledger);
+  MemoryShortages(const BufferConfig& config, const BufferPartition& partition);
 
   /// Records a drop. The shortage is taken to last for the packet's time on its link, `wire_ps`.
   void note_drop(const Mmu& mmu, const AdmissionRequest& request, DropCause cause,

@@ -176,15 +176,15 @@ Pipeline::Pipeline(const PipelineConfig& config, const std::vector<BitsPerSecond
     ports_.push_back({port_rates[port]});
     ports_.back().pipeline = pipeline;
     if (pipeline == stages_.size())
-      stages_.push_back({PacketCadence(config.packets_per_cycle),
-                         PacketCadence(config.egress_packets_per_cycle), port});
+      stages_.push_back({PacketRateLimiter(config.packets_per_cycle),
+                         PacketRateLimiter(config.egress_packets_per_cycle), port});
     Stages& stages = stages_.back();
     stages.egress_lag = stages.egress.cycles_for(++stages.ports) + 1;
   }
 }
 
-Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
-                           Picoseconds tail_ps, Picoseconds now) {
+Picoseconds Pipeline::schedule_pass(PortId ingress, PortId egress, Bytes frame_bytes,
+                                    Picoseconds head_ps, Picoseconds tail_ps, Picoseconds now) {
   Datapath& port = ports_[ingress];
   const Cycles length = beats(frame_bytes);
   const Cycles write_start = std::max(clock_.edge_at_or_after(head_ps), port.write_free);
@@ -196,7 +196,7 @@ Picoseconds Pipeline::book(PortId ingress, PortId egress, Bytes frame_bytes, Pic
                                 ? write_start
                                 : std::max(clock_.edge_at_or_after(tail_ps), port.write_free);
   const Cycles edge = clock_.edge_at_or_after(now);
-  const Cycles lookup = config_.fifo_bytes ? edge : lookups(port.pipeline).book(edge);
+  const Cycles lookup = config_.fifo_bytes ? edge : lookups(port.pipeline).schedule(edge);
   port.last_ready = std::max({lookup, data_ready, port.last_ready + 1});
   return clock_.time_of(port.last_ready + forwarding_cycles_);
 }
@@ -211,20 +211,20 @@ void Pipeline::stall(PipelineId pipeline, Picoseconds time) {
 }
 
 /// Counts from the previous clock edge, because the transmit MAC's FIFO hides the clock's phase.
-void Pipeline::book_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
+void Pipeline::schedule_read(PortId egress, Bytes frame_bytes, Picoseconds now) {
   const Cycles cycles = std::max(beats(frame_bytes), config_.min_read_cycles);
   const Cycles edge = clock_.edge_at_or_before(now);
   ports_[egress].read_free_ps =
       std::max(ports_[egress].read_free_ps, clock_.time_of(edge + cycles));
   ports_[egress].cycles_read += cycles;
-  if (config_.egress_packets_per_cycle) book_egress_pipeline(egress, edge);
+  if (config_.egress_packets_per_cycle) schedule_egress_pipeline(egress, edge);
 }
 
 /// The transmit MAC's FIFO also lets the egress pipeline lag by one packet per port before any port
 /// must wait.
-void Pipeline::book_egress_pipeline(PortId egress, Cycles edge) {
+void Pipeline::schedule_egress_pipeline(PortId egress, Cycles edge) {
   Stages& stages = stages_[pipeline_of(egress)];
-  stages.egress.book(edge);
+  stages.egress.schedule(edge);
 
   const Cycles next = stages.egress.free_cycle() - stages.egress_lag;
   if (next > edge) hold_reads(egress, clock_.time_of(next));
@@ -240,7 +240,7 @@ Picoseconds Pipeline::busy_until_ps() const {
 
 Picoseconds Pipeline::longest_service(Bytes frame_bytes) const {
   return clock_.time_of(beats(frame_bytes) + config_.min_read_cycles +
-                        PacketCadence(config_.packets_per_cycle).cycles_for(1) + 1);
+                        PacketRateLimiter(config_.packets_per_cycle).cycles_for(1) + 1);
 }
 
 void Pipeline::report(const BlockReport& report) const {

@@ -85,7 +85,8 @@ ByPort<QosConfig> read_queue_scheduling(const Settings& settings, const QosConfi
     if ((max.bits == 0 || min.bits <= max.bits) &&
         (max.packets_per_second == 0 || min.packets_per_second <= max.packets_per_second))
       return;
-    throw settings.error(kMinRate, {"the least rate is above the greatest", "lower it"}, names);
+    throw settings.error(kMinRate, {"the minimum rate is above the maximum rate", "lower it"},
+                         names);
   };
   return ClassTables(settings).resolve(of_link, refine, check);
 }

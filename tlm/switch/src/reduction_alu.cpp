@@ -16,14 +16,14 @@ std::size_t ReductionAlu::take_unit() {
 }
 
 Picoseconds ReductionAlu::book(std::size_t unit, Bytes result_bytes, Picoseconds now) {
-  if (timing_) return book_substitute(units_[unit], result_bytes, now);
+  if (timing_) return schedule_substitute(units_[unit], result_bytes, now);
   return occupy(units_[unit], config_.cycles_for(result_bytes), config_.depth_cycles, now);
 }
 
-Picoseconds ReductionAlu::book_substitute(Unit& unit, Bytes result_bytes, Picoseconds now) {
+Picoseconds ReductionAlu::schedule_substitute(Unit& unit, Bytes result_bytes, Picoseconds now) {
   const Cycles beats = config_.beats_in(result_bytes);
   const Pace pace = timing_(beats);
-  const Cycles cycles = std::llround(static_cast<double>(beats) * pace.cycles_a_beat);
+  const Cycles cycles = std::llround(static_cast<double>(beats) * pace.cycles_per_beat);
   return occupy(unit, std::max(cycles, config_.cycles_for(result_bytes)),
                 std::max(config_.depth_cycles, clock_.edge_at_or_after(pace.latency_ps)), now);
 }
@@ -44,9 +44,9 @@ void ReductionAlu::fold(const Reduction& reduction, std::vector<std::uint8_t>& a
 }
 
 Picoseconds ReductionAlu::busy_ps() const {
-  Cycles most = 0;
-  for (const Unit& unit : units_) most = std::max(most, unit.busy);
-  return clock_.min_duration(most);
+  Cycles max_cycles = 0;
+  for (const Unit& unit : units_) max_cycles = std::max(max_cycles, unit.busy);
+  return clock_.min_duration(max_cycles);
 }
 
 }  // namespace weft

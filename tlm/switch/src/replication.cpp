@@ -46,7 +46,7 @@ bool Switch::replicate(Slot slot, Picoseconds now) {
   if (admitted_copies_.empty()) return false;
   replicas()->store(admitted_copies_);
 
-  if (bandwidth_) book_write(arrival, now);
+  if (bandwidth_) schedule_write(arrival, now);
   if (holds_for_tail(admitted_copies_.front(), fastest, now)) return true;
   const Picoseconds ready_ps = mutable_pipeline().pass(
       arrival.ingress, fastest, arrival.packet.frame_bytes, arrival.head_ps, arrival.tail_ps, now);
@@ -119,7 +119,7 @@ void CrossbarManager::fan_out(const Crossbar::Crossing& matched, Picoseconds now
     longest.end_ps = std::max(longest.end_ps, other.end_ps);
     others.push_back({BufferClaim::of(shell().pool()[other.slot]), other.slot});
   }
-  shell().schedule(follow(longest, now), input, kManagerDue, kCopiesCrossed);
+  shell().schedule(schedule_crossing(longest, now), input, kManagerDue, kCopiesCrossed);
   if (arbiter_latency_ps_ == 0) return on_copies_timer(input, kCopiesGranted, now);
   shell().schedule(now + arbiter_latency_ps_, input, kManagerDue, kCopiesGranted);
 }
@@ -150,7 +150,7 @@ const std::vector<Crossbar::Crossing>& Crossbar::join_copies(Slot matched, Picos
       continue;
     }
     copies_.push_back({queue.packets.pop(pool_), occupy(request, now)});
-    wanting_.erase(index_of(request.output, request.lane), lead.ingress);
+    requesters_.erase(index_of(request.output, request.lane), lead.ingress);
     if (queue.packets.empty()) {
       queue = input.queues.back();
       input.queues.pop_back();
@@ -158,7 +158,7 @@ const std::vector<Crossbar::Crossing>& Crossbar::join_copies(Slot matched, Picos
       queue.request = request_for(queue.packets.front());
     }
   }
-  for (const Queue& left : input.queues) note_wanted(left.request);
+  for (const Queue& left : input.queues) note_request(left.request);
   input.crossing_to = lead.egress;
   input.busy_ps = busy_ps;
   return copies_;
@@ -167,7 +167,7 @@ const std::vector<Crossbar::Crossing>& Crossbar::join_copies(Slot matched, Picos
 void Crossbar::finish_copy(PortId output) {
   outputs_[output].is_busy = false;
   reopen(output);
-  may_start_ = waiting_inputs_ > 0 && has_news();
+  may_start_ = waiting_inputs_ > 0 && has_pending_ports();
 }
 
 }  // namespace weft

@@ -15,31 +15,31 @@ const Resource kSliceReads{
 
 }  // namespace
 
-SliceBandwidth::SliceBandwidth(const BufferConfig& config, const BufferPartition& ledger,
+SliceBandwidth::SliceBandwidth(const BufferConfig& config, const BufferPartition& partition,
                                Hertz clock)
-    : config_(config), clock_(clock), slice_of_port_(ledger.slice_of_port) {
-  for (const BufferPartition::Slice& slice : ledger.slices)
-    slices_.push_back({CellCadence(config.write_cells_per_cycle),
-                       CellCadence(config.read_cells_per_cycle), slice.writers});
+    : config_(config), clock_(clock), slice_of_port_(partition.slice_of_port) {
+  for (const BufferPartition::Slice& slice : partition.slices)
+    slices_.push_back({CellRateLimiter(config.write_cells_per_cycle),
+                       CellRateLimiter(config.read_cells_per_cycle), slice.writers});
 }
 
 Cycles SliceBandwidth::write(PortId ingress, Bytes frame_bytes, Picoseconds now) {
   Slice& slice = slices_[slice_of_port_[ingress]];
-  return book(slice.writes, slice.writers, frame_bytes, now);
+  return schedule(slice.writes, slice.writers, frame_bytes, now);
 }
 
 Picoseconds SliceBandwidth::read(PortId ingress, Bytes frame_bytes, Picoseconds now) {
   const auto ports = static_cast<std::int64_t>(slice_of_port_.size());
-  return clock_.time_of(book(slices_[slice_of_port_[ingress]].reads, ports, frame_bytes, now));
+  return clock_.time_of(schedule(slices_[slice_of_port_[ingress]].reads, ports, frame_bytes, now));
 }
 
-Cycles SliceBandwidth::book(CellCadence& cadence, std::int64_t ports, Bytes frame_bytes,
-                            Picoseconds now) {
+Cycles SliceBandwidth::schedule(CellRateLimiter& limiter, std::int64_t ports, Bytes frame_bytes,
+                                Picoseconds now) {
   const Cells cells = config_.cells_in(frame_bytes);
   largest_packet_ = std::max(largest_packet_, cells);
-  cadence.book(clock_.edge_at_or_after(now), cells);
+  limiter.schedule(clock_.edge_at_or_after(now), cells);
   return std::max<Cycles>(0,
-                          cadence.free_cycle() - cadence.cycles_for(ports * largest_packet_) - 1);
+                          limiter.free_cycle() - limiter.cycles_for(ports * largest_packet_) - 1);
 }
 
 /// Each port reports the slice that it writes to, so a bottleneck names a slice by its first port.

@@ -5,7 +5,7 @@
 #include <weft/base/clock.hpp>
 #include <weft/base/measurements.hpp>
 #include <weft/switch/buffer_partition.hpp>
-#include <weft/switch/cadence.hpp>
+#include <weft/switch/rate_limiter.hpp>
 
 namespace weft {
 
@@ -14,7 +14,7 @@ namespace weft {
 /// port.
 class SliceBandwidth {
  public:
-  SliceBandwidth(const BufferConfig& config, const BufferPartition& ledger, Hertz clock);
+  SliceBandwidth(const BufferConfig& config, const BufferPartition& partition, Hertz clock);
 
   /// Schedules the writing of a packet. Returns the cycle until which its pipeline must stall.
   Cycles write(PortId ingress, Bytes frame_bytes, Picoseconds now);
@@ -26,12 +26,12 @@ class SliceBandwidth {
 
  private:
   struct Slice {
-    CellCadence writes;
-    CellCadence reads;
+    CellRateLimiter writes;
+    CellRateLimiter reads;
     PortId writers;
   };
 
-  Cycles book(CellCadence& cadence, std::int64_t ports, Bytes frame_bytes, Picoseconds now);
+  Cycles schedule(CellRateLimiter& limiter, std::int64_t ports, Bytes frame_bytes, Picoseconds now);
 
   const BufferConfig& config_;
   Clock clock_;

@@ -35,11 +35,12 @@ Switch::Switch(const sc_core::sc_module_name& name, const DeviceContext& context
   if (config.watchdog)
     watchdogs_ = std::make_unique<QueueWatchdogs>(*config.watchdog, *this, *manager_);
   if (config.pipeline.fifo_bytes || config.buffer.read_cells_per_cycle) {
-    const BufferPartition ledger(config.buffer, config.pipeline, link(), ports);
+    const BufferPartition partition(config.buffer, config.pipeline, link(), ports);
     if (config.pipeline.fifo_bytes)
-      lookup_queues_ = std::make_unique<LookupQueues>(*this, mutable_pipeline(), ledger);
+      lookup_queues_ = std::make_unique<LookupQueues>(*this, mutable_pipeline(), partition);
     if (config.buffer.write_cells_per_cycle || config.buffer.read_cells_per_cycle)
-      bandwidth_ = std::make_unique<SliceBandwidth>(config.buffer, ledger, config.pipeline.clock);
+      bandwidth_ =
+          std::make_unique<SliceBandwidth>(config.buffer, partition, config.pipeline.clock);
   }
   if (config.ecn) {
     Random random(context.seed, basename() + std::string(".ecn_marker"));
@@ -291,7 +292,7 @@ bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
     return replicate(slot, now);
   if (!manager.admit(slot, now)) return false;
   const Descriptor& descriptor = pool()[slot];
-  if (HasExtras && bandwidth_) book_write(descriptor, now);
+  if (HasExtras && bandwidth_) schedule_write(descriptor, now);
   if (HasExtras && link().framing.flits && holds_for_tail(slot, descriptor.egress, now))
     return true;
   const Picoseconds ready_ps =
@@ -308,7 +309,7 @@ bool Switch::admit(Manager& manager, Slot slot, Picoseconds now) {
   return true;
 }
 
-void Switch::book_write(const Descriptor& descriptor, Picoseconds now) {
+void Switch::schedule_write(const Descriptor& descriptor, Picoseconds now) {
   if (!config().buffer.write_cells_per_cycle) return;
   mutable_pipeline()
       .lookups(pipeline().pipeline_of(descriptor.ingress))
@@ -365,18 +366,18 @@ void Switch::transmit(Manager& manager, PortId egress, Picoseconds now) {
   loads().add_routed(egress, -claim.frame_bytes);
   if (marker_) mark(descriptor, now);
   if (HasExtras && claim.reserve == EgressReserve::kCopy) replicas()->note_sent(descriptor);
-  let_go(descriptor, now, egress);
+  note_departure(descriptor, now, egress);
   mutable_pipeline().read(egress, claim.frame_bytes, now);
   const Picoseconds tail_ps = HasExtras && output.has_flits()
                                   ? forward_flits(slot, egress, lane, now)
                                   : output.forward(slot, lane, now);
-  if (HasExtras && bandwidth_) book_read(claim, now);
+  if (HasExtras && bandwidth_) schedule_read(claim, now);
   manager.on_transmit(claim, tail_ps);
   if ((queues.backlog(egress) | agent_lanes) != 0) output.wake_at(tail_ps);
   if (HasExtras && watchdogs_) watchdogs_->note_sent(egress, lane, now);
 }
 
-void Switch::book_read(BufferClaim claim, Picoseconds now) {
+void Switch::schedule_read(BufferClaim claim, Picoseconds now) {
   mutable_pipeline().hold_reads(claim.egress,
                                 bandwidth_->read(claim.ingress, claim.frame_bytes, now));
 }

@@ -104,7 +104,7 @@ void read_traffic_manager(const Settings& settings, SwitchConfig& config) {
 }
 
 void give_trimmed_packets_their_share(SwitchConfig& config, const LinkConfig& link) {
-  config.trim->share_out(config.qos, link);
+  config.trim->apply_share(config.qos, link);
   if (config.crossbar && !config.qos.empty())
     config.crossbar->qos = std::make_shared<const QosConfig>(config.qos.kinds.front());
 }

@@ -66,8 +66,8 @@ struct Prefetcher<Switch> {
         of_ports(slice.mmu.account(first, lowest_lane(rest)));
       if (crossbar == nullptr) continue;
       const std::size_t index = crossbar->index_of(first, lowest_lane(rest));
-      of_ports(crossbar->staged_bytes_[index]);
-      crossbar->wanting_.fetch_sets(index, count, fetch);
+      of_ports(crossbar->output_bytes_[index]);
+      crossbar->requesters_.fetch_sets(index, count, fetch);
     }
   }
 
@@ -75,7 +75,7 @@ struct Prefetcher<Switch> {
   template <class Fetch>
   static void tables(const Switch& device, Fetch fetch) {
     const RouteTable& routes = device.router_.table_;
-    if (routes.way_to_edge.size() <= kWaysAPort * device.port_count())
+    if (routes.way_to_edge.size() <= kMaxWaysPerPort * device.port_count())
       all_of(routes.way_to_edge, fetch);
     if (routes.groups.size() <= 2U * device.port_count()) {
       for (const PortGroup& group : routes.groups) {
@@ -137,7 +137,7 @@ struct Prefetcher<Switch> {
     fetch(items.data(), items.size() * sizeof(Item));
   }
 
-  static constexpr std::size_t kWaysAPort = 32;
+  static constexpr std::size_t kMaxWaysPerPort = 32;
 };
 
 void Switch::survey(Footprint& footprint) const {

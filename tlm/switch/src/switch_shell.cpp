@@ -92,7 +92,7 @@ void SwitchShell::trim(Descriptor& descriptor, Priority priority) {
 
 /// An abort is not passed on to a trimmed packet, which has its own CRC and ends long before the
 /// original tail.
-void SwitchShell::let_go(const Descriptor& descriptor, Picoseconds now, PortId egress) {
+void SwitchShell::note_departure(const Descriptor& descriptor, Picoseconds now, PortId egress) {
   if (now < descriptor.tail_ps) {
     states_[descriptor.ingress].cut_through_tail_ps = descriptor.tail_ps;
     states_[descriptor.ingress].cut_through_egress =
@@ -102,7 +102,7 @@ void SwitchShell::let_go(const Descriptor& descriptor, Picoseconds now, PortId e
 }
 
 Packet SwitchShell::take(Slot slot, Picoseconds now) {
-  let_go(pool()[slot], now, kNoPort);
+  note_departure(pool()[slot], now, kNoPort);
   return pool().take(slot);
 }
 

@@ -26,15 +26,15 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
   const BufferConfig& buffer = shell_.config().buffer;
   const LinkConfig& link = shell_.link();
   if (!buffer.has_shared_pool) return;
-  const BufferPartition ledger(buffer, shell_.config().pipeline, link, context.ports);
+  const BufferPartition partition(buffer, shell_.config().pipeline, link, context.ports);
 
-  has_class_rules_ = !buffer.classes.empty() || ledger.queue_reserves > 0;
+  has_class_rules_ = !buffer.classes.empty() || partition.queue_reserves > 0;
   if (MemoryShortages::is_divided(buffer))
-    shortages_ = std::make_unique<MemoryShortages>(buffer, ledger);
+    shortages_ = std::make_unique<MemoryShortages>(buffer, partition);
   Random seeds(context.seed, shell_.basename() + std::string(".buffer_policy"));
-  slices_.reserve(ledger.slices.size());  // each policy refers to its Mmu
-  while (slices_.size() < ledger.slices.size()) {
-    Slice& slice = slices_.emplace_back(Slice{{}, Mmu(ledger, slices_.size())});
+  slices_.reserve(partition.slices.size());  // each policy refers to its Mmu
+  while (slices_.size() < partition.slices.size()) {
+    Slice& slice = slices_.emplace_back(Slice{{}, Mmu(partition, slices_.size())});
     slice.policy.replace(buffer.policy.make(
         {buffer, link, slice.mmu, queues_, seeds.bits(), shell_.config().pipeline, context.ports}));
   }
@@ -42,7 +42,7 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
     if (const std::optional<TrimConfig>& trim = shell_.config().trim)
       queue_limits_.push_back(
           trim->limits_at(context.ports[id].cable.rate, link, buffer.cell_bytes));
-    ingresses_[id].slice = &slices_[ledger.slice_of_port[id]];
+    ingresses_[id].slice = &slices_[partition.slice_of_port[id]];
     ingresses_[id].pooled_lanes =
         without(first_lanes(link.qos.lanes), link.credited_lanes(context.ports[id].cable));
   }

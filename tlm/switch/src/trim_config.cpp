@@ -66,7 +66,7 @@ const RealParameter kTrimShare =
 
 constexpr int kRoundTripsWithoutTrimming = 5;
 /// The minimum trimmed frame with a VLAN tag: the Ethernet and IP headers, plus 24 B.
-constexpr Bytes kLeastTaggedTrimBytes = 66;
+constexpr Bytes kMinTaggedTrimBytes = 66;
 constexpr Bytes kNoLimitBytes = Bytes{1} << 50;
 
 std::optional<Bytes> read_limit(const Settings& settings, const SizeParameter& key) {
@@ -83,14 +83,13 @@ std::int64_t packets_in_round_trip(const LinkConfig& link, BitsPerSecond rate) {
 std::optional<TrimConfig> TrimConfig::from(const Settings& settings, const LinkConfig& link) {
   if (!settings.holds_anywhere(fabric_is_ultra_ethernet())) return std::nullopt;
   const Framing& framing = link.framing;
-  TrimConfig config{
-      settings.get(kTrimEnabled),
-      read_limit(settings, kTrimThreshold),
-      settings.get(kTrimEnabled) ? settings.get(kResentFactor) : 1,
-      read_limit(settings, kHeaderLimit),
-      framing.overhead_bytes.value_or(
-          std::max(settings.get(kTrimmedSize), framing.vlan ? kLeastTaggedTrimBytes : Bytes{0})),
-      static_cast<Priority>(settings.get(kTrimPriority))};
+  TrimConfig config{settings.get(kTrimEnabled),
+                    read_limit(settings, kTrimThreshold),
+                    settings.get(kTrimEnabled) ? settings.get(kResentFactor) : 1,
+                    read_limit(settings, kHeaderLimit),
+                    framing.overhead_bytes.value_or(std::max(
+                        settings.get(kTrimmedSize), framing.vlan ? kMinTaggedTrimBytes : Bytes{0})),
+                    static_cast<Priority>(settings.get(kTrimPriority))};
   if (settings.text("link.scheduler") == "weighted") config.share = settings.get(kTrimShare);
   for (const SizeParameter* key : {&kTrimThreshold, &kHeaderLimit}) {
     if (read_limit(settings, *key).value_or(kNoLimitBytes) >= framing.largest_frame_bytes())
@@ -127,7 +126,7 @@ Picoseconds TrimConfig::longest_wait_ps(BitsPerSecond rate, Picoseconds round_tr
   return round_trip_ps * (trims && !threshold_bytes ? 1 : kRoundTripsWithoutTrimming);
 }
 
-void TrimConfig::share_out(ByPort<QosConfig>& qos, const LinkConfig& link) const {
+void TrimConfig::apply_share(ByPort<QosConfig>& qos, const LinkConfig& link) const {
   if (!trims || !share) return;
   if (qos.empty()) qos.kinds = {link.qos};
   const Lane data = link.default_priority;

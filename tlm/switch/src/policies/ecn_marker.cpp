@@ -98,18 +98,18 @@ const ChoiceParameter kVictimMask =
             "victim of congestion further downstream, and not its root.")
         .one_of({"none", "hosts", "all"});
 
-Declaration of_red_marker(Declaration declaration) {
+Declaration only_for_red_marker(Declaration declaration) {
   return declaration.when("switch.ecn.enabled", {"true"}).when("switch.ecn.marker", {"red"});
 }
 
 const ChoiceParameter kClassMarks =
-    of_red_marker(class_flag("ecn", "If false, the class's queues mark no packets."));
+    only_for_red_marker(class_flag("ecn", "If false, the class's queues mark no packets."));
 const SizeParameter kClassMin =
-    of_red_marker(class_key("kmin", "Overrides `switch.ecn.kmin`.").between("0B", "1TiB"));
+    only_for_red_marker(class_key("kmin", "Overrides `switch.ecn.kmin`.").between("0B", "1TiB"));
 const SizeParameter kClassMax =
-    of_red_marker(class_key("kmax", "Overrides `switch.ecn.kmax`.").between("0B", "1TiB"));
+    only_for_red_marker(class_key("kmax", "Overrides `switch.ecn.kmax`.").between("0B", "1TiB"));
 const RealParameter kClassPmax =
-    of_red_marker(class_key("pmax", "Overrides `switch.ecn.pmax`.").between("0", "1"));
+    only_for_red_marker(class_key("pmax", "Overrides `switch.ecn.pmax`.").between("0", "1"));
 
 ByPort<EcnConfig::Curves> read_curves(const Settings& settings, const RedCurve& general_curve) {
   EcnConfig::Curves general;

@@ -31,8 +31,8 @@ class Occamy final : public BufferPolicy {
   /// A packet takes tokens whether it is sent or dropped, and may leave the bucket in debt.
   void on_release(const AdmissionRequest& released, Picoseconds now) override {
     const auto now_ps = static_cast<double>(now);
-    solvent_ps_ = std::min(std::max(solvent_ps_, now_ps - depth_ps_) + time_of(released.cells),
-                           now_ps + depth_ps_);
+    debt_ends_ps_ = std::min(std::max(debt_ends_ps_, now_ps - depth_ps_) + time_of(released.cells),
+                             now_ps + depth_ps_);
   }
 
   Expulsion expel(Picoseconds now) override {
@@ -44,7 +44,7 @@ class Occamy final : public BufferPolicy {
       const LaneMask lossy = without(queues_.backlog(port), lossless_lanes_);
       if (lossy == 0) step += kEthernetPriorities - 1 - lane;
       if (!has_lane(lossy, lane) || !is_over(port, lane)) continue;
-      if (const auto due_ps = static_cast<Picoseconds>(std::ceil(solvent_ps_)); due_ps > now)
+      if (const auto due_ps = static_cast<Picoseconds>(std::ceil(debt_ends_ps_)); due_ps > now)
         return {std::nullopt, due_ps};
       last_queue_ = queue;
       return {Admission::evict(port, lane, QueueEnd::kHead)};
@@ -77,7 +77,7 @@ class Occamy final : public BufferPolicy {
   double cell_ps_;
   // The limit on both the bucket's credit and its debt: one full packet per port.
   double depth_ps_;
-  double solvent_ps_ = 0;  ///< when the bucket will be out of debt
+  double debt_ends_ps_ = 0;  ///< when the bucket will be out of debt
   int last_queue_ = 0;
 };
 

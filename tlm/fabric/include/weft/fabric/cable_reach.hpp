@@ -21,12 +21,12 @@ class CableReach {
 
  private:
   /// A node's entry in the union-find forest of Kruskal's algorithm. Delays rise towards each root.
-  struct Tie {
+  struct ForestNode {
     NodeId parent;
     Picoseconds delay_ps = kNever;
   };
 
-  std::vector<Tie> ties_;
+  std::vector<ForestNode> forest_;
   std::vector<Picoseconds> steps_ps_;
 };
 

@@ -42,7 +42,7 @@ class PathModel {
  private:
   bool has_link_faults() const { return link_changes_ > 0; }
   /// Returns a switch's table from the shortest routes that the run can ever have.
-  const RouteTable& least_routes_of(NodeId node) const {
+  const RouteTable& shortest_routes_of(NodeId node) const {
     return (shortest_routes_ ? *shortest_routes_
                              : plan_.routes)[node - plan_.topology.host_count()];
   }
@@ -60,7 +60,7 @@ class PathModel {
   IdlePath idle_path(const Packet& header, PortId first_port, bool is_spread) const;
   /// Returns the minimum of `time_on(path)` over the ports by which the packet may leave its host.
   template <class TimeOn>
-  Picoseconds least_time(const Packet& header, bool is_spread, TimeOn time_on) const;
+  Picoseconds min_time(const Packet& header, bool is_spread, TimeOn time_on) const;
 
   const FabricPlan& plan_;
   const std::vector<RouteTable>* routes_;

@@ -66,16 +66,16 @@ class ContextCache {
       std::swap(newest_[0], newest_[1]);
       is_pair_swapped_ = !is_pair_swapped_;
     }
-    return context == newest_[0] || touch_older(context);
+    return context == newest_[0] || touch_in_list(context);
   }
   void evict(ContextId context);
 
  private:
   static constexpr ContextId kNoContext = ~ContextId{0};
 
-  [[gnu::noinline]] bool touch_older(ContextId context);
-  void settle_pair();
-  void note_pair();
+  [[gnu::noinline]] bool touch_in_list(ContextId context);
+  void apply_swap();
+  void copy_newest();
 
   /// A copy of the first two entries of the list. An adapter mostly alternates between one sending
   /// and one receiving queue pair. A swap of those two is applied to the list only when the list is

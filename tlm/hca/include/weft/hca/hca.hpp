@@ -161,7 +161,7 @@ class Hca final : public Device,
   void delay_control(Slot slot, PortId id, Picoseconds delay_ps);
   [[gnu::noinline]] void complete(QueuePairListener* listener, Completion completion,
                                   Picoseconds now);
-  std::unique_ptr<QueuePair> take_out(QueuePairNumber number);
+  std::unique_ptr<QueuePair> remove_queue_pair(QueuePairNumber number);
   DmaHostPath& dma_path();
   Lane lane_of(const Packet& packet) const { return link().qos.lane_of[packet.priority]; }
 
@@ -174,7 +174,7 @@ class Hca final : public Device,
   /// If false, none of the stopwatches of `time_idle_port` is running.
   bool may_be_timing_idle_ = false;
   std::unique_ptr<DmaHostPath> dma_path_;  ///< null if the host side takes no time
-  QueuePairScheduler turns_;
+  QueuePairScheduler pair_scheduler_;
   QueuePairTable pairs_;
   CompletionQueue completions_;
   std::vector<std::unique_ptr<QueuePair>>

@@ -113,7 +113,7 @@ class HostInterface : public sc_core::sc_module,
 
   Hca& hca_;
   ActorId actor_;
-  std::priority_queue<Step, std::vector<Step>, std::greater<>> agenda_;
+  std::priority_queue<Step, std::vector<Step>, std::greater<>> steps_;
   std::uint64_t next_order_ = 0;
   std::vector<std::unique_ptr<Access>> accesses_;
   std::vector<Access*> unused_;

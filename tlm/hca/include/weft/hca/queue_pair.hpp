@@ -83,7 +83,7 @@ class QueuePair final : public EndpointOwner {
 
   /// The destinations of the datagrams that it has not yet sent. It is used only in a fabric with
   /// routers.
-  std::unique_ptr<Fifo<HostId>> datagram_ends{};
+  std::unique_ptr<Fifo<HostId>> datagram_destinations{};
 };
 
 }  // namespace weft

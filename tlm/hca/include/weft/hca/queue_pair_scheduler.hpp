@@ -88,7 +88,7 @@ class QueuePairScheduler {
     return pair;
   }
 
-  struct LaneLines {
+  struct LaneQueues {
     SlotQueue control;
     WaitingLine<QueuePair> ready;
   };
@@ -96,7 +96,7 @@ class QueuePairScheduler {
   const QosConfig& qos_;
   PacketPool& pool_;
   /// Indexed by port and lane. The ready queue pairs of all ports are in the first port's entries.
-  std::vector<LaneLines> lanes_;
+  std::vector<LaneQueues> lanes_;
   std::array<std::int32_t, 5> counts_{};  ///< the queue pairs in each state
   LaneMask ready_lanes_ = 0;
   std::array<LaneMask, kMaxAdapterPorts> control_lanes_{};

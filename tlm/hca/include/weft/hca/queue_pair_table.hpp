@@ -35,16 +35,16 @@ class QueuePairTable {
 
   void add(std::unique_ptr<QueuePair> pair) {
     const QueuePairNumber number = pair->number();
-    Span& span = opened_[kind_of(number)];
-    span = {std::min(span.least, number), std::max(span.greatest, number)};
+    NumberRange& range = opened_[kind_of(number)];
+    range = {std::min(range.min, number), std::max(range.max, number)};
     pairs_[number] = std::move(pair);
   }
 
   /// Returns false if this number has certainly never been open. Only the minimum and maximum of
   /// each kind of number are kept, since a set of all the numbers would grow with the run.
   bool may_have_been_open(QueuePairNumber number) const {
-    const Span& span = opened_[kind_of(number)];
-    return number >= span.least && number <= span.greatest;
+    const NumberRange& range = opened_[kind_of(number)];
+    return number >= range.min && number <= range.max;
   }
 
   /// Calls `visit(pair)` for each open queue pair, in no particular order.
@@ -67,9 +67,9 @@ class QueuePairTable {
     Endpoint* endpoint = nullptr;
   };
 
-  struct Span {
-    QueuePairNumber least = ~QueuePairNumber{0};
-    QueuePairNumber greatest = 0;
+  struct NumberRange {
+    QueuePairNumber min = ~QueuePairNumber{0};
+    QueuePairNumber max = 0;
   };
 
   static std::size_t kind_of(QueuePairNumber number) {
@@ -92,7 +92,7 @@ class QueuePairTable {
   std::array<Recent, 4> recent_{};  ///< a cache of `pairs_`, indexed by `place_of`
   std::unordered_map<QueuePairNumber, std::unique_ptr<QueuePair>> pairs_;
   QueuePairNumber last_number_ = 0;
-  std::array<Span, 2>
+  std::array<NumberRange, 2>
       /// the range of the numbers that the adapter chose, and of those that peers chose
       opened_{};
 };

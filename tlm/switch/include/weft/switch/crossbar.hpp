@@ -103,7 +103,7 @@ class Crossbar {
   struct Output {
     bool is_busy = false;
     LaneMask full = 0;
-    LaneMask ever_wanted = 0;
+    LaneMask ever_requested = 0;
     LaneMask requested = 0;
     bool is_reopened = false;
     Lane chosen = kNoLane;
@@ -119,9 +119,9 @@ class Crossbar {
     const Output& output = outputs_[request.output];
     return !output.is_busy && !has_lane(output.full, request.lane);
   }
-  void note_wanted(const Request& request);
+  void note_request(const Request& request);
   void reopen(PortId id);
-  bool has_news() const { return !pending_inputs_.empty() || !reopened_.empty(); }
+  bool has_pending_ports() const { return !pending_inputs_.empty() || !reopened_.empty(); }
   void find_contenders(PortId output, Lane lane);
   void gather_requests();
   void choose_lane(Output& output) const;
@@ -129,7 +129,7 @@ class Crossbar {
   Crossing start(PortId input, PortId output, Picoseconds now);
   Picoseconds occupy(const Request& request, Picoseconds now);
   void note_input(PortId input, Picoseconds now);
-  void add_staged(PortId output, Lane lane, Bytes bytes);
+  void add_output_bytes(PortId output, Lane lane, Bytes bytes);
 
   CrossbarConfig config_;
   const LinkConfig& link_;
@@ -137,9 +137,9 @@ class Crossbar {
 
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
-  std::vector<Bytes> staged_bytes_;  ///< indexed by lane, then by output
-  /// The inputs that have a head packet for each lane and output, indexed like `staged_bytes_`.
-  PortSets wanting_;
+  std::vector<Bytes> output_bytes_;  ///< indexed by lane, then by output
+  /// The inputs that have a head packet for each lane and output, indexed like `output_bytes_`.
+  PortSets requesters_;
   /// The unmatched outputs that have become free or have gained buffer space.
   std::vector<PortId> reopened_;
   /// The inputs that may have a request which the last matching did not see or grant.

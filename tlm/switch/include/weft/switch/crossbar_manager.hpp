@@ -46,10 +46,10 @@ class CrossbarManager final : public TrafficManager {
     Slot slot = kNoSlot;
   };
 
-  Picoseconds follow(const Crossbar::Crossing& crossing, Picoseconds now);
+  Picoseconds schedule_crossing(const Crossbar::Crossing& crossing, Picoseconds now);
   [[gnu::noinline]] void fan_out(const Crossbar::Crossing& matched, Picoseconds now);
   [[gnu::noinline]] void on_copies_timer(PortId input, std::uint32_t timer, Picoseconds now);
-  [[gnu::noinline]] void rest_arbiter(Picoseconds now);
+  [[gnu::noinline]] void hold_off_arbiter(Picoseconds now);
 
   bool awaits_arbiter_ = false;
   bool has_interval_;

@@ -7,7 +7,7 @@
 #include <weft/base/measurements.hpp>
 #include <weft/base/prefetch.hpp>
 #include <weft/base/scheme.hpp>
-#include <weft/switch/cadence.hpp>
+#include <weft/switch/rate_limiter.hpp>
 #include <weft/wire/packet.hpp>
 
 namespace weft {
@@ -94,12 +94,13 @@ class Pipeline {
   /// one port come out in order, on different clock edges.
   Picoseconds pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
                    Picoseconds tail_ps, Picoseconds now) {
-    return adds_no_delay_ ? now : book(ingress, egress, frame_bytes, head_ps, tail_ps, now);
+    return adds_no_delay_ ? now
+                          : schedule_pass(ingress, egress, frame_bytes, head_ps, tail_ps, now);
   }
 
   /// Schedules a packet that is sent `now` on the egress pipeline and datapath.
   void read(PortId egress, Bytes frame_bytes, Picoseconds now) {
-    if (limits_reads_) book_read(egress, frame_bytes, now);
+    if (limits_reads_) schedule_read(egress, frame_bytes, now);
   }
   /// Returns the earliest time at which an output may start its next packet.
   Picoseconds read_free_at(PortId egress) const {
@@ -117,7 +118,7 @@ class Pipeline {
 
   std::size_t count() const { return stages_.size(); }
   PipelineId pipeline_of(PortId port) const { return ports_[port].pipeline; }
-  PacketCadence& lookups(PipelineId pipeline) { return stages_[pipeline].lookups; }
+  PacketRateLimiter& lookups(PipelineId pipeline) { return stages_[pipeline].lookups; }
   /// Returns when all the pipelines and outputs will have finished the work that they have begun.
   Picoseconds busy_until_ps() const;
 
@@ -157,8 +158,8 @@ class Pipeline {
   };
 
   struct Stages {
-    PacketCadence lookups;
-    PacketCadence egress;
+    PacketRateLimiter lookups;
+    PacketRateLimiter egress;
     PortId first_port;
     PortId ports = 0;
     /// How many cycles the egress pipeline may lag before a port must wait for it.
@@ -169,10 +170,10 @@ class Pipeline {
     return config_.width_bytes ? by_width_.divide(frame_bytes - 1) + 1 : 0;
   }
 
-  Picoseconds book(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
-                   Picoseconds tail_ps, Picoseconds now);
-  void book_read(PortId egress, Bytes frame_bytes, Picoseconds now);
-  void book_egress_pipeline(PortId egress, Cycles edge);
+  Picoseconds schedule_pass(PortId ingress, PortId egress, Bytes frame_bytes, Picoseconds head_ps,
+                            Picoseconds tail_ps, Picoseconds now);
+  void schedule_read(PortId egress, Bytes frame_bytes, Picoseconds now);
+  void schedule_egress_pipeline(PortId egress, Cycles edge);
 
   bool adds_no_delay_;
   bool limits_reads_;

@@ -20,7 +20,7 @@ class PortSets {
 
   /// Visits a set's members from `first` upwards and then from 0, until `visit` returns false.
   template <class Visit>
-  void go_round(std::size_t set, PortId first, Visit visit) const {
+  void visit_round_robin(std::size_t set, PortId first, Visit visit) const {
     if (first >= words_each_ * kWordBits) first = 0;
     const std::uint64_t before_first = bit_of(first) - 1;
     for (std::size_t step = 0, word = first / kWordBits; step <= words_each_; ++step) {

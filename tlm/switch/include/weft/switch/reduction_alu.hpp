@@ -19,7 +19,7 @@ class ReductionAlu {
 
   /// The timing that substituted arithmetic, such as RTL, has shown for one packet.
   struct Pace {
-    double cycles_a_beat;    ///< the initiation interval
+    double cycles_per_beat;  ///< the initiation interval
     Picoseconds latency_ps;  ///< from the last beat to the result
   };
   /// Returns the substitute's timing. It is called for each packet, after any calls of the Fold.
@@ -58,7 +58,8 @@ class ReductionAlu {
     int trees = 0;
   };
 
-  [[gnu::noinline]] Picoseconds book_substitute(Unit& unit, Bytes result_bytes, Picoseconds now);
+  [[gnu::noinline]] Picoseconds schedule_substitute(Unit& unit, Bytes result_bytes,
+                                                    Picoseconds now);
   Picoseconds occupy(Unit& unit, Cycles cycles, Cycles depth_cycles, Picoseconds now) const;
 
   const ReductionConfig& config_;

@@ -13,7 +13,7 @@ namespace weft {
 /// robin.
 class RoundRobinArbiter {
  public:
-  explicit RoundRobinArbiter(PortId ports) : ports_(ports), favoured_(ports) {}
+  explicit RoundRobinArbiter(PortId ports) : ports_(ports), first_ingresses_(ports) {}
 
   void add(Slot slot) {
     if (first_ == kNoSlot) {
@@ -44,7 +44,7 @@ class RoundRobinArbiter {
     const auto rank = [&](Slot slot) {
       const Descriptor& descriptor = pool[slot];
       return std::pair(distance(first_egress_, descriptor.egress),
-                       distance(favoured_[descriptor.egress], descriptor.ingress));
+                       distance(first_ingresses_[descriptor.egress], descriptor.ingress));
     };
     std::sort(others_.begin(), others_.end(), [&](Slot a, Slot b) { return rank(a) < rank(b); });
     int settled_egress = -1;
@@ -52,7 +52,7 @@ class RoundRobinArbiter {
       const PortId ingress = pool[slot].ingress;
       const PortId egress = pool[slot].egress;
       if (take(slot) && egress != settled_egress) {
-        favoured_[egress] = static_cast<PortId>((ingress + 1) % ports_);
+        first_ingresses_[egress] = static_cast<PortId>((ingress + 1) % ports_);
         settled_egress = egress;
       }
     }
@@ -65,7 +65,7 @@ class RoundRobinArbiter {
   PortId ports_;
   PortId first_egress_ = 0;
   std::vector<Slot> others_;
-  std::vector<PortId> favoured_;  ///< the highest-priority ingress of each egress
+  std::vector<PortId> first_ingresses_;  ///< the highest-priority ingress of each egress
 };
 
 }  // namespace weft

@@ -34,12 +34,12 @@ class RandomTieComparator final : public LoadComparator {
   explicit RandomTieComparator(std::uint32_t seed) : lfsr_(seed) {}
 
   PortId least_loaded(const PortGroup& ports, const PortLoads& loads) override {
-    std::int64_t least = kUnlimited;
+    std::int64_t min_level = kUnlimited;
     for (const PortId port : ports) {
       const std::int64_t level = loads.level(port);
-      if (level < least) ties_.clear();
-      if (level > least) continue;
-      least = level;
+      if (level < min_level) ties_.clear();
+      if (level > min_level) continue;
+      min_level = level;
       ties_.push_back(port);
     }
     return ties_[(lfsr_.step() >> 16) * ties_.size() >> 16];

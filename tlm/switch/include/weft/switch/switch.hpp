@@ -88,8 +88,8 @@ class Switch final : public SwitchShell, public ReleasedMembers<Switch> {
   [[gnu::noinline]] void handle_rare(const Event& event);
   [[gnu::noinline]] void queue_for_lookup(Slot slot, Picoseconds now);
   [[gnu::noinline]] void look_up_queued(Picoseconds now);
-  [[gnu::noinline]] void book_write(const Descriptor& descriptor, Picoseconds now);
-  [[gnu::noinline]] void book_read(BufferClaim claim, Picoseconds now);
+  [[gnu::noinline]] void schedule_write(const Descriptor& descriptor, Picoseconds now);
+  [[gnu::noinline]] void schedule_read(BufferClaim claim, Picoseconds now);
   [[gnu::noinline]] void refuse(Slot slot, DropCause cause, Picoseconds now);
   [[gnu::noinline]] void step_lane(Descriptor& descriptor, bool was_chosen);
   [[gnu::noinline]] bool look_up_group(Slot slot, Picoseconds now);

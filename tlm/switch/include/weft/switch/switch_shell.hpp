@@ -73,7 +73,7 @@ class SwitchShell : public Device {
 
   /// Records that a packet is leaving the switch by `egress`. If its tail has not arrived yet, a
   /// later abort on its ingress link is passed on to that port.
-  void let_go(const Descriptor& descriptor, Picoseconds now, PortId egress);
+  void note_departure(const Descriptor& descriptor, Picoseconds now, PortId egress);
   /// Frees the slot of a packet that ends in this switch, and returns the packet.
   Packet take(Slot slot, Picoseconds now);
   /// Calls `serve(id)` for each active port. A call may activate further ports.

@@ -41,7 +41,7 @@ struct TrimConfig {
   Picoseconds longest_wait_ps(BitsPerSecond rate, Picoseconds round_trip_ps) const;
   /// Sets the level and weight of the trimmed packets' queue at each port, so that the queue gets
   /// its `share`. A level that a class has set is kept.
-  void share_out(ByPort<QosConfig>& qos, const LinkConfig& link) const;
+  void apply_share(ByPort<QosConfig>& qos, const LinkConfig& link) const;
 };
 
 }  // namespace weft

@@ -10,7 +10,7 @@ class Settings;
 
 /// The settings of the PFC watchdog, or of InfiniBand's head-of-queue lifetime.
 struct WatchdogConfig {
-  Picoseconds patience_ps = 0;
+  Picoseconds patience_ps = 0;  ///< the timeout
   /// The watchdog's restoration time. It is unset for a head-of-queue lifetime.
   std::optional<Picoseconds> restore_ps{};
   bool drops_ingress = false;

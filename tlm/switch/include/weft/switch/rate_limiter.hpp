@@ -10,15 +10,15 @@ namespace weft {
 /// The timing of a stage that several ports share. The stage handles a fixed number of items per
 /// cycle, in the order of the requests. The time per item is a fixed-point number of cycles.
 template <int FractionBits>
-class Cadence {
+class RateLimiter {
  public:
   /// Without `items_per_cycle`, the rate is unlimited.
-  explicit Cadence(std::optional<double> items_per_cycle)
+  explicit RateLimiter(std::optional<double> items_per_cycle)
       : interval_(items_per_cycle ? std::llround(static_cast<double>(kOne) / *items_per_cycle)
                                   : 0) {}
 
   /// Schedules some items that arrive in a cycle, and returns the cycle in which the first starts.
-  Cycles book(Cycles arrival, std::int64_t items = 1) {
+  Cycles schedule(Cycles arrival, std::int64_t items = 1) {
     stall_until(arrival);
     const Cycles start = free_;
     fraction_ += items * interval_;
@@ -49,8 +49,8 @@ class Cadence {
   std::int64_t items_ = 0;
 };
 
-using PacketCadence = Cadence<16>;
+using PacketRateLimiter = RateLimiter<16>;
 /// Has more fraction bits, since a cycle may hold many more cells than packets.
-using CellCadence = Cadence<32>;
+using CellRateLimiter = RateLimiter<32>;
 
 }  // namespace weft
