@@ -117,7 +117,7 @@ TEST(Classes, WhatMakesNoSenseIsRefusedOrNamed) {
            {"switch.class.fast.alpha=1", R"("fast" is no priority)"},
            {"switch.class.0.wred_kmin=1MB", "needs both"},
            {"switch.class.0={ wred_kmin = '2MB', wred_kmax = '1MB' }", "above wred_kmax"},
-           {"switch.class.0={ min_rate = '2Gbps', max_rate = '1Gbps' }", "above the greatest"},
+           {"switch.class.0={ min_rate = '2Gbps', max_rate = '1Gbps' }", "above the maximum rate"},
            {"switch.class.0.burst=1KB", "has no rate for it"},
            {"switch.class.0.min_packet_rate=1000000000", "528 Gb/s > 100 Gb/s"},
            {"switch.class.0.queue=3", "priority 3 is lossless"},

@@ -90,7 +90,7 @@ class TableFollower {
       const Topology::Node& node = topology_.node(node_of(index));
       const ForwardingTable* table = node.guid != 0 ? by_guid[node.guid] : by_name[node.label];
       if (table == nullptr && node.guid == 0)  // its label may end in its id
-        table = by_name[node.label.substr(0, node.label.rfind(" ("))];
+        table = by_name[node.description()];
       table_of_.push_back(node.label.empty() ? nullptr : table);
       if (table_of_.back() != nullptr) used.insert(table);
     }

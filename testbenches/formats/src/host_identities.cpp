@@ -16,7 +16,7 @@ HostIdentities::HostIdentities(const Topology& topology) : topology_(topology) {
   for (HostId host = 0; host < topology.host_count(); ++host) {
     const Topology::Node& node = topology.node(host);
     by_guid_.emplace(node.guid, host);
-    by_name_.emplace(plain_name(node.label.substr(0, node.label.rfind(" ("))), host);
+    by_name_.emplace(plain_name(node.description()), host);
   }
 }
 

@@ -42,11 +42,8 @@ TrafficContext traffic_context(RunPlan& plan) {
   }
   context.host_of_file_node = fabric.topology.host_of_file_node;
   context.wire_bytes = [framing = fabric.link.framing,
-                        subnets =
-                            fabric.hca_configs.front().subnet_of_host](const Message& message) {
-    const bool is_global = subnets &&
-                           std::max(message.source, message.destination) < subnets->size() &&
-                           (*subnets)[message.source] != (*subnets)[message.destination];
+                        subnets = fabric.topology.host_subnets](const Message& message) {
+    const bool is_global = subnets.are_apart(message.source, message.destination);
     return is_global ? framing.global().wire_bytes(message) : framing.wire_bytes(message);
   };
   context.check = [&](const Message& message) { plan.check(message); };

@@ -99,10 +99,7 @@ std::vector<PortRef> read_places(const Settings& settings, const Names& names,
   if ((host || plane) == link_text.has_value())
     throw ValueError("the fault needs one place", "give it a host, or for a link's fault a link");
   if (link_text) return {link_named(topology, *link_text)};
-  if (host >= topology.host_count()) {
-    throw ValueError(fmt::format("host {} does not exist", *host),
-                     fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1));
-  }
+  if (host) topology.check_host(*host);
   if (plane >= topology.planes) {
     throw ValueError(fmt::format("plane {} does not exist", *plane),
                      fmt::format("the fabric has planes 0 to {}", topology.planes - 1));

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
-#include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/topology.hpp>
 
@@ -54,7 +51,7 @@ SwitchGrid grid_in(const Settings& settings, bool wraps) {
     switches *= sizes[dimension];
   }
   try {
-    Limit{"the fabric", kMaxSwitches, "switches", "make it smaller"}.check(switches);
+    Topology::check_switch_count(switches);
   } catch (const ValueError& error) {
     throw settings.error(kDimensions, error);
   }

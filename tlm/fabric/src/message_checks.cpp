@@ -97,11 +97,8 @@ void FabricPlan::check(const Message& message) const {
 
 void FabricPlan::check_ends(const Message& message) const {
   if (is_multicast(message.destination)) return check_multicast(*this, message);
-  for (const HostId host : {message.source, message.destination}) {
-    if (host < topology.host_count()) continue;
-    throw ValueError(fmt::format("host {} does not exist", host),
-                     fmt::format("the fabric has hosts 0 to {}", topology.host_count() - 1));
-  }
+  topology.check_host(message.source);
+  topology.check_host(message.destination);
   const Servers& servers = topology.servers;
   if (message.is_atomic()) check_atomic_ends(*this, message);
   if (message.leg != NvlinkLeg::kGpuToGpu) {

@@ -81,18 +81,16 @@ std::map<std::string, Pkey> read_partitions(const Settings& settings, const Name
 
 /// Adds the hosts that one key lists to a partition. Returns true if the key lists any.
 bool add_members(const Settings& settings, const IntegerListParameter& members,
-                 const std::string& name, Pkey entry, HostId host_count, PkeyTables& tables) {
+                 const std::string& name, Pkey entry, const Topology& topology,
+                 PkeyTables& tables) {
   auto hosts = settings.find(members, {name}).value_or(std::vector<std::int64_t>());
   if (settings.text(members, {name}) == "all") {
-    hosts.resize(host_count);
+    hosts.resize(topology.host_count());
     std::iota(hosts.begin(), hosts.end(), 0);
   }
   try {
     for (const std::int64_t host : hosts) {
-      if (host >= host_count) {
-        throw ValueError(fmt::format("host {} does not exist", host),
-                         fmt::format("the fabric has hosts 0 to {}", host_count - 1));
-      }
+      topology.check_host(host);
       tables.add(static_cast<HostId>(host), entry);
     }
   } catch (const ValueError& error) {
@@ -134,8 +132,9 @@ void plan_pkeys(const Settings& settings, FabricPlan& plan) {
   const auto tables = std::make_shared<PkeyTables>(hosts);
   for (const std::string& name : names) {
     const Pkey key = partitions.at(name);
-    add_members(settings, kLimitedMembers, name, key, hosts, *tables);
-    if (add_members(settings, kFullMembers, name, key | kFullMember, hosts, *tables)) continue;
+    add_members(settings, kLimitedMembers, name, key, plan.topology, *tables);
+    if (add_members(settings, kFullMembers, name, key | kFullMember, plan.topology, *tables))
+      continue;
     plan.findings.push_back({"warning", "pkey." + name,
                              "this partition has no full member, so no packet in it arrives"});
   }

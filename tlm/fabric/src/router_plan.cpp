@@ -24,10 +24,7 @@ void configure_routers(const Settings& settings, FabricPlan& plan) {
                                "fabric.router_latency has no effect: no router joins subnets"});
     return;
   }
-  const auto subnets = std::make_shared<std::vector<SubnetId>>();
-  for (HostId host = 0; host < plan.topology.host_count(); ++host)
-    subnets->push_back(plan.topology.node(host).subnet);
-  for (HcaConfig& config : plan.hca_configs) config.subnet_of_host = subnets;
+  for (HcaConfig& config : plan.hca_configs) config.subnets = plan.topology.host_subnets;
 
   std::map<std::uint16_t, std::uint16_t> router_kinds;
   for (const NodeId router : routers) {

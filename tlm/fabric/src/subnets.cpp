@@ -182,6 +182,10 @@ void number_subnets(Topology& topology) {
     if (node.is_router) continue;
     node.subnet = firsts[id] == id ? topology.subnet_count++ : topology.node(firsts[id]).subnet;
   }
+  std::vector<SubnetId> of_hosts(topology.host_count());
+  for (HostId host = 0; host < topology.host_count(); ++host)
+    of_hosts[host] = topology.node(host).subnet;
+  topology.host_subnets = HostSubnets(std::move(of_hosts));
 }
 
 void check_lid_counts(const Topology& topology) {

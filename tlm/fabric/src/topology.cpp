@@ -171,6 +171,12 @@ PortMask Topology::ports_between(HostId from, HostId to) const {
   return ports;
 }
 
+void Topology::check_host(std::int64_t host) const {
+  if (host < host_count_) return;
+  throw ValueError(fmt::format("host {} does not exist", host),
+                   fmt::format("the fabric has hosts 0 to {}", host_count_ - 1));
+}
+
 void Topology::check_path(HostId from, HostId to) const {
   if (first_host_of_part(from) == first_host_of_part(to) || ports_between(from, to) != 0) return;
   throw ValueError(
@@ -219,5 +225,7 @@ void Topology::find_parts() {
 }
 
 void Topology::check_link_count(std::int64_t links) { kLinkLimit.check(links); }
+
+void Topology::check_switch_count(std::int64_t switches) { kSwitchLimit.check(switches); }
 
 }  // namespace weft

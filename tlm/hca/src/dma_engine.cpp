@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include <weft/base/settings.hpp>
 #include <weft/hca/dma_engine.hpp>
@@ -161,37 +160,6 @@ Picoseconds DmaConfig::min_latency(const Message& message, const DmaConfig& far)
       message.is_inline() ? 0
                           : source.pcie.request_latency_ps + source.payload_path.read_latency_ps;
   return staging_time(message.bytes) + post_interval_ps + 2 * host_path().one_way_ps() + fetch_ps;
-}
-
-bool ContextCache::touch_in_list(ContextId context) {
-  apply_swap();
-  const auto place = places_.find(context);
-  const bool is_hit = place != places_.end();
-  if (is_hit) {
-    newest_first_.splice(newest_first_.begin(), newest_first_, place->second);
-  } else {
-    if (places_.size() == entries_) evict(newest_first_.back());
-    places_[context] = newest_first_.insert(newest_first_.begin(), context);
-  }
-  copy_newest();
-  return is_hit;
-}
-
-void ContextCache::evict(ContextId context) {
-  apply_swap();
-  if (const auto place = places_.extract(context)) newest_first_.erase(place.mapped());
-  copy_newest();
-}
-
-void ContextCache::apply_swap() {
-  if (std::exchange(is_pair_swapped_, false))
-    newest_first_.splice(newest_first_.begin(), newest_first_, std::next(newest_first_.begin()));
-}
-
-void ContextCache::copy_newest() {
-  newest_.fill(kNoContext);
-  std::copy_n(newest_first_.begin(), std::min(newest_first_.size(), newest_.size()),
-              newest_.begin());
 }
 
 DmaEngine::DmaEngine(const DmaConfig& config) : config_(config), pcie_(config.pcie) {

@@ -47,7 +47,7 @@ Hca::Hca(const sc_core::sc_module_name& name, const DeviceContext& context, cons
       observer_(observer),
       host_(host),
       used_ports_(used_ports),
-      has_subnet_headers_(config.pkeys || config.subnet_of_host),
+      has_subnet_headers_(config.pkeys || config.subnets.has_routers()),
       pair_scheduler_(context.link.qos, context.packets, used_ports),
       gaps_end_ps_(config.jitter_ps > 0 ? used_ports : 0),
       reach_(reach),
@@ -129,7 +129,7 @@ void Hca::post(QueuePairNumber number, WorkRequest work) {
   QueuePair& pair = pairs_.at(number);
   if (used_ports_ > 1 && pair.connection().is_datagram)
     set_peer(number, work.destination, work.destination_queue_pair);
-  if (config_.subnet_of_host && pair.connection().is_datagram)
+  if (config_.subnets.has_routers() && pair.connection().is_datagram)
     expect_datagram(pair, work.destination);
   if (dma_path_) return dma_path_->post(pair, std::move(work), now);
   pair.endpoint->append(std::move(work), Timeline(now));

@@ -5,11 +5,6 @@
 
 namespace weft {
 
-bool Hca::is_in_other_subnet(HostId peer) const {
-  const auto& subnets = config_.subnet_of_host;
-  return subnets && peer < subnets->size() && (*subnets)[peer] != (*subnets)[host_];
-}
-
 /// Tells the queue pair the size of the global header on its next packet. Credits and pacing need a
 /// packet's size before the packet is made.
 void Hca::expect_packet_to(QueuePair& pair, HostId peer) const {

@@ -9,14 +9,13 @@
 #include <weft/fabric/lane_scheme.hpp>
 #include <weft/fabric/servers.hpp>
 #include <weft/fabric/switch_grid.hpp>
+#include <weft/hca/host_subnets.hpp>
 #include <weft/link/link_config.hpp>
 
 namespace weft {
 
 /// The number of a host or a switch in a Topology.
 using NodeId = std::uint32_t;
-/// The number of an InfiniBand subnet.
-using SubnetId = std::uint32_t;
 
 /// One end of a link.
 struct PortRef {
@@ -58,11 +57,16 @@ class Topology {
     /// its ports as a host.
     bool is_router = false;
     SubnetId subnet = 0;  ///< set by `from`, for every node but a router
+
+    /// Returns the label without the identifier in brackets that may end it.
+    std::string description() const { return label.substr(0, label.rfind(" (")); }
   };
 
   /// Throws ValueError if a fabric may not have this many links. A generator can call this before
   /// it spends time on making them.
   static void check_link_count(std::int64_t links);
+  /// Throws ValueError if a fabric may not have this many switches.
+  static void check_switch_count(std::int64_t switches);
 
   /// Makes a topology with this many hosts and no links. Throws ValueError if there are fewer than
   /// two hosts, or more than kMaxHosts.
@@ -105,8 +109,7 @@ class Topology {
   /// True if two hosts are in different subnets. It is false if either is not a host, such as the
   /// address of a reduction engine.
   bool are_in_two_subnets(HostId one, HostId other) const {
-    return subnet_count > 1 && is_host(one) && is_host(other) &&
-           node(one).subnet != node(other).subnet;
+    return host_subnets.are_apart(one, other);
   }
 
   /// Returns the number of disconnected parts of the fabric, counting only each host's first link.
@@ -120,6 +123,8 @@ class Topology {
   std::optional<HostId> first_host_apart() const;
   /// Returns the ports of the host `from` from which a path leads to the host `to`.
   PortMask ports_between(HostId from, HostId to) const;
+  /// Throws ValueError unless the fabric has a host of this number.
+  void check_host(std::int64_t host) const;
   /// Throws ValueError unless a path joins the two hosts.
   void check_path(HostId from, HostId to) const;
 
@@ -141,6 +146,7 @@ class Topology {
 
   Shape shape = Shape::kAny;  ///< with routers, the shape of each subnet
   SubnetId subnet_count = 1;
+  HostSubnets host_subnets;  ///< set by `from`
   Servers servers;
   /// The number of planes. A plane is a copy of the graph, with its own switches. A host's links
   /// are in the order of the planes.

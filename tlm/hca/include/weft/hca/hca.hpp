@@ -145,7 +145,7 @@ class Hca final : public Device,
   void send_next(HostPath& path, Id id, Lane lane, Picoseconds now);
   void time_idle_port(LaneMask backlog, Picoseconds free_ps, Picoseconds now);
 
-  bool is_in_other_subnet(HostId peer) const;
+  bool is_in_other_subnet(HostId peer) const { return config_.subnets.are_apart(host_, peer); }
   void expect_packet_to(QueuePair& pair, HostId peer) const;
   void expect_datagram(QueuePair& pair, HostId destination) const;
   /// Adds a packet's global route header and its P_Key, if it needs them.

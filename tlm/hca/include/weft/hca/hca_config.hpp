@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/hca/dma_engine.hpp>
+#include <weft/hca/host_subnets.hpp>
 #include <weft/link/link_config.hpp>
 #include <weft/transport/congestion_control.hpp>
 #include <weft/transport/reliability_config.hpp>
@@ -34,8 +35,7 @@ struct HcaConfig {
   double slow_path_share = 1;     ///< see PathSelectorTraits
   double sprayed_link_share = 1;  ///< See CongestionTraits. It is 1 if `keeps_path` is true.
   std::shared_ptr<const PkeyTables> pkeys{};  ///< null if the fabric has none
-  /// The subnet of each host. Null if the fabric has no router.
-  std::shared_ptr<const std::vector<std::uint32_t>> subnet_of_host{};
+  HostSubnets subnets{};
 
   static HcaConfig from(const Settings& settings, const LinkConfig& link);
   static HcaConfig from(const Settings& settings) {
