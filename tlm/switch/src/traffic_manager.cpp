@@ -50,7 +50,7 @@ TrafficManager::TrafficManager(const TrafficManagerContext& context)
 
 TrafficManager::~TrafficManager() = default;
 
-// The way in.
+// Ingress.
 
 void TrafficManager::count_queued(Slot slot) {
   const Descriptor& descriptor = pool_[slot];
@@ -74,7 +74,7 @@ void TrafficManager::push_to_output(Slot slot) {
   shell_.activate(pool_[slot].egress);
 }
 
-// The way out.
+// Egress.
 
 Slot TrafficManager::dequeue(PortId egress, Lane lane, QueueEnd end) {
   const Slot slot = queues_.pop(egress, lane, end);
