@@ -100,8 +100,8 @@ class MulticastTrees {
 
  private:
   struct UsableLinks {
-    UsableLinks(const Topology& topology, DownLinks without)
-        : avoided(std::move(without)), graph(switch_graph(topology, avoided)) {}
+    UsableLinks(const Topology& topology, DownLinks links)
+        : avoided(std::move(links)), graph(switch_graph(topology, avoided)) {}
 
     DownLinks avoided;
     SwitchGraph graph;
