@@ -1,5 +1,7 @@
-// What pcie-bench measures, on the model's PCIe link alone: Gen3 x8, payloads of 256 B, read
-// requests of 512 B. Usage: weft_pcie_bench write|read|latency BYTES; prints Gb/s or ns.
+// Repeats the measurements of pcie-bench on Weft's model of a PCIe link, with no adapter. The link
+// is Gen3 x8, with payloads of 256 B and read requests of 512 B.
+//
+// Usage: weft_pcie_bench write|read|latency BYTES. It prints Gb/s, or ns for the latency.
 
 #include <cstdio>
 #include <string>
@@ -15,7 +17,7 @@ int sc_main(int argc, char** argv) {
     return 2;
   }
   const weft::Bytes bytes = weft::parse_size(argv[2]);
-  // Chosen so that the smallest read takes what was measured.
+  // This memory latency makes the smallest read take the time that pcie-bench measured.
   const weft::MemoryPath host{585 * weft::kNanosecond};
   weft::PcieLink link({3, 8, 256, 512});
   const int transfers = test == "latency" ? 1 : 100'000;
