@@ -1,4 +1,4 @@
-"""Draws what an incast pays in buffer and in time for each ECN threshold.
+"""Plots an incast's buffer use and completion time for each ECN threshold.
 
 usage: ecn_thresholds.py FIGURE.png
 """

@@ -45,7 +45,7 @@ def test_every_unit_of_the_program_is_known():
     ("traffic.one.size", "B", 2**40), ("traffic.one.start", "ns", 1000), ("link.rate", "Gb/s", 400),
     ("switch.clock", "Hz", 1e9), ("link.length", "m", 200)])
 def test_every_unit_has_the_programs_size(key, unit, largest, tmp_path):
-    """The program's comparison, which parses both, finds no setting that differs."""
+    """`weft compare` parses both spellings of each value, and must find no difference."""
     texts = [f"{largest / factor:.17g}{name.upper() if unit == 'B' else name}"
              for name, factor in _values.UNITS[unit].items()]
     pairs = [(text, f"{largest:.0f}{unit}") for text in texts]

@@ -19,7 +19,7 @@ ONE_WRITE = {"fabric.hosts": 2, "traffic.one.size": "4KiB"}
 
 
 def lone_flow_ns(gbps, delay_ns):
-    """1,001 packets' serializations, four crossings, and two of the last acknowledgement's."""
+    """1,001 packets of 1,048 B, a 48 B acknowledgement on two links, and four cable delays."""
     return (1001 * 1048 + 2 * 48) * 8 / gbps + 4 * delay_ns
 
 

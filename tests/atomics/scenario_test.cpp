@@ -58,7 +58,8 @@ TEST(Atomics, AreNotExecutedAgainByTimeoutsThatComeTooSoon) {
                        "hca.ack_timeout=2us", "hca.retries=1000", "traffic.t.atomics_posted=2"});
     expect_each_once(result, 200);
     EXPECT_EQ(result["drops.total"], 0);
-    EXPECT_GE(result["atomics.repeated"], 150);  // each waits 8 us, and hears nothing for 4 of them
+    // Each atomic waits 8 us. Its sender hears nothing for 4 us of that, and so times out.
+    EXPECT_GE(result["atomics.repeated"], 150);
   }
 }
 
@@ -72,7 +73,7 @@ TEST(Atomics, ThatFailMayHaveBeenExecutedAndAreNoFault) {
   EXPECT_EQ(result["atomics.wrong_values"], 0);
 }
 
-/// The time that each further atomic adds, which leaves out the start and the end.
+/// The time that one more atomic adds. The difference of two runs cancels their start and end.
 double ns_an_atomic(std::vector<std::string> keys) {
   const double short_ns = run(kCounter, keys)["time.end_ns"];
   keys.emplace_back("traffic.t.atomics=100");
@@ -85,8 +86,8 @@ TEST(AtomicRate, OnOneAddressFollowsFromThePcieRoundTrip) {
   };
   for (const Pcie& pcie :
        {Pcie{3, 1, 200, 0}, Pcie{3, 8, 350, 0}, Pcie{5, 16, 900, 40}, Pcie{6, 2, 100, 0}}) {
-    // A request of 16 B, a completion of 12 + 8 and a write of 16 + 8. Without flits the link layer
-    // adds 8 B to each.
+    // An atomic has three PCIe packets: a read request of 16 B, a completion of 12 + 8 B and a
+    // write of 16 + 8 B. Before generation 6, which uses flits, the link layer adds 8 B to each.
     const double bits = 8 * (16 + 20 + 24 + (pcie.generation < 6 ? 3 * 8 : 0));
     const double tlps_ns = 1e9 * bits / PcieConfig{pcie.generation, pcie.lanes}.usable_rate();
     EXPECT_NEAR(ns_an_atomic({fmt::format("hca.pcie.generation={}", pcie.generation),
@@ -122,8 +123,8 @@ TEST(Atomics, TakeTheTimeOfTheirHeaders) {
   for (const auto& [protocol, lower_bytes] : {std::pair("infiniband", 10), std::pair("roce", 46)}) {
     const test::Run result = run(kCable, {fmt::format("fabric.protocol={}", protocol)});
     const double wire_ns = 0.08 * (2 * (lower_bytes + 16) + 28 + 4 + 8);
-    // Ethernet has gaps. On InfiniBand the reply waits for a credit update, which is no part of the
-    // best time.
+    // Ethernet adds 20 B of preamble and gap to each frame. On InfiniBand the reply waits behind a
+    // 6 B credit update, which the best time does not include.
     const double best_ns = 2000 + wire_ns + (lower_bytes == 46 ? 0.08 * 2 * 20 : 0);
     EXPECT_NEAR(result["fct.min_ns"], best_ns + (lower_bytes == 46 ? 0 : 0.08 * 6), 0.01);
     EXPECT_NEAR(result["fct.min_ns"] / result["slowdown.min"], best_ns, 0.01);
@@ -134,7 +135,8 @@ TEST(Atomics, KeepToTheLimitOnOutstandingReads) {
   const test::Run result = run(kCable, {"traffic.t.pattern=bandwidth", "traffic.t.iterations=200",
                                         "hca.outstanding_reads=4", "traffic.t.op=compare_swap"});
   EXPECT_NEAR(result.tables.at("t").front().at("message_rate_mpps"), 4 / 2.016, 0.01);
-  EXPECT_EQ(result["atomics.counter_sum"], 200);  // a lone host always expects what it finds
+  // With only one host, every compare finds the value that it expects.
+  EXPECT_EQ(result["atomics.counter_sum"], 200);
 }
 
 TEST(Atomics, RunInEveryPatternOfMessagesAndShareTheirCounters) {
@@ -205,7 +207,7 @@ TEST(Atomics, AreDecodedByTshark) {
                            .out);
   };
   EXPECT_THAT(decoded("_ws.malformed", "-e frame.number"), testing::IsEmpty());
-  // The first compare expects 0 and finds 2, and the others then succeed.
+  // The first compare-and-swap expects 0 but finds 2. The next two succeed.
   EXPECT_THAT(
       decoded("infiniband.atomiceth",
               "-e infiniband.bth.opcode -e infiniband.atomiceth.swapdt "

@@ -15,7 +15,7 @@ const std::string kTenAtomics = R"(
   traffic.t = { pattern = "incast", op = "fetch_add", atomics = 10 }
 )";
 
-/// Is given each packet that passes, in either direction.
+/// Called with each packet that passes the element, in either direction.
 std::function<void(Packet&)> meddle;
 
 class Meddler final : public LinkElement {
@@ -142,7 +142,7 @@ TEST(AtomicsAndOlderBlocks, AreRefusedAsTheyStartIfAHostHasBeenReplaced) {
   const PlanAmendments::Entry replacing("replacing", [](const Settings&, FabricPlan& plan) {
     plan.replace_device(2, plan.model_of(2).make);
   });
-  // This pattern checks only the first two hosts.
+  // Before the run, this pattern checks only the first two hosts, so the error comes later.
   EXPECT_THAT(error_of([] {
                 run_here(
                     "fabric.hosts = 3\nstop = '10us'\n"

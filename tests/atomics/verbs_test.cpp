@@ -17,7 +17,8 @@ namespace {
 using Word = std::uint64_t;
 constexpr std::size_t kWords = 1024;
 
-/// A host, whose words are behind its `dma` socket if it is given their latency.
+/// A host with an array of words. If `memory_ns` is not 0, the adapter reaches the words through
+/// its `dma` socket, with that latency.
 class WordHost : public sc_core::sc_module {
  public:
   WordHost(const sc_core::sc_module_name& name, Hca& hca, int memory_ns)
@@ -28,7 +29,7 @@ class WordHost : public sc_core::sc_module {
     adapter_->initiator.bind(*socket_);
   }
 
-  /// Behind a socket, it registers a word more than it has.
+  /// With a socket, this registers one word more than the array has.
   void register_words() {
     base_ = socket_ ? verbs.register_memory(Word{0}, 8 * (kWords + 1)).address
                     : verbs.register_memory(words.data(), 8 * kWords).address;
@@ -65,7 +66,7 @@ class WordHost : public sc_core::sc_module {
   std::optional<BlockingAdapter> adapter_;
 };
 
-/// Each host but the first has a connection to that.
+/// Every other host has a connection to host 0.
 struct WordFabric {
   WordFabric(const std::string& toml, HostId count, int memory_ns)
       : bench("bench", Scenario::parse(toml)) {
@@ -95,7 +96,8 @@ const std::string kTwoHosts = "fabric.topology = 'direct'\n";
 const std::string kSlowPcie = "hca.pcie.read_latency = '400ns'\n";
 constexpr auto kDone = Completion::Status::kSuccess;
 
-/// All are posted at once on one queue pair, and each must see what those before it did.
+/// Posts several operations at once on one queue pair. Each must see the effects of the earlier
+/// ones.
 void expect_program_order(const std::string& toml, int memory_ns) {
   WordFabric fabric(kTwoHosts + toml, 2, memory_ns);
   WordHost& near = fabric.hosts[1];

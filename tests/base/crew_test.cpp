@@ -23,7 +23,7 @@ TEST(Crew, DoesEachTaskOnceInEachRoundAndTheFirstOnTheCallersThread) {
   }
 }
 
-/// Neither task can end until the other has begun, and the helper has gone to sleep by then.
+/// Neither task can end until the other has begun, so the sleeping helper thread must be woken.
 TEST(Crew, WakesAHelperAndRunsTasksSideBySide) {
   Crew crew(2);
   std::this_thread::sleep_for(std::chrono::milliseconds(20));

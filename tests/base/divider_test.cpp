@@ -21,7 +21,8 @@ TEST(Divider, IsExactAtEverySize) {
   }
 }
 
-/// 1.325 GHz has 53 cycles in 40 ns, and the products overflow after 174,000 s.
+/// A 1.325 GHz clock has exactly 53 cycles in 40 ns. Cycles x 40,000 ps overflows 64 bits after
+/// 174,000 s.
 TEST(Clock, IsExactOnBothSidesOfAnOverflow) {
   const Clock clock(1'325'000'000);
   for (const std::int64_t periods :

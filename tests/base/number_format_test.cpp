@@ -15,7 +15,7 @@ TEST(NumberFormats, SixteenBitFloatsHaveTheirPublishedValues) {
   EXPECT_EQ(kFloat16.bits_of(65520), 0x7C00);
   EXPECT_EQ(kBfloat16.value_of(0xC049), -3.140625);
   EXPECT_EQ(kBfloat16.value_of(0x0001), 0x1p-133);
-  EXPECT_EQ(kBfloat16.bits_of(1 + 0x1p-8), 0x3F80);  // a tie goes to the even one
+  EXPECT_EQ(kBfloat16.bits_of(1 + 0x1p-8), 0x3F80);  // a tie rounds to even
   EXPECT_EQ(kBfloat16.bits_of(1 + 0x3p-8), 0x3F82);
 }
 

@@ -1,4 +1,5 @@
-// A block's time counts: its clock, its latency and its refusals, and the model's keys for them.
+// The fabric waits for an RTL block's clock, latency and back-pressure, and the model has keys that
+// give the same timing.
 
 #include <sstream>
 #include <tuple>
@@ -18,13 +19,14 @@ const std::string kStream = R"(
   traffic.stream = { pattern = "incast", senders = 1, size = "2MiB", transport = "uc" }
 )";
 const std::string kOnEthernet = " fabric.protocol=roce";
-/// Three packets fit, and their credits come back after two crossings of 1 us, the switch's 250 ns
-/// and a packet's 83 ns.
+/// The buffer holds three packets. Their credits return after two cable delays of 1 us, the
+/// switch's 250 ns and a packet time of 83 ns.
 const std::string kShortOfCredits =
     " link.qos.lanes=2 link.delay=1us switch.credits.lane_buffer=16KiB";
 constexpr double kCreditLoopNs = 2333;
 
-/// One scenario, with the model alone or with RTL in `replace`. Assignments are parted by spaces.
+/// Runs one scenario with the model alone, or with RTL in `replace` mode. Assignments are separated
+/// by spaces.
 class Study {
  public:
   explicit Study(std::string scenario, std::string assignments = "")
@@ -40,7 +42,7 @@ class Study {
                 const std::string& assignments = "") const {
     return run(design == "auto" ? "weft" : "weft_slow_rtl", table(block, design) + assignments);
   }
-  /// For the designs of the other tests.
+  /// Like rtl(), for a design that tests/cosim builds.
   test::Run other_rtl(const std::string& block, const std::string& design,
                       const std::string& assignments = "") const {
     return run("weft_other_rtl", table(block, design) + assignments);
@@ -90,7 +92,8 @@ TEST(BlockTiming, AnArbiterThatIs200CyclesSlowerChangesThroughputAsTheModelDoes)
               within_2_percent_of(goodput(saturated.model("switch.crossbar.latency_cycles=200"))));
   EXPECT_LT(slow, 0.5 * goodput(saturated.model()));
 
-  // A match holds its ports for the latency, and for 41 ns while a packet crosses at 800 Gb/s.
+  // A match holds its ports for the 200 ns latency, and then for the 41 ns in which a packet
+  // crosses at 800 Gb/s.
   EXPECT_THAT(goodput(Study(kStream).rtl("arbiter", "slow_arbiter")),
               within_2_percent_of(kPacketBits / (200 + 41)));
 }
@@ -122,7 +125,8 @@ TEST(BlockTiming, LatencyDelaysNothingInShadowAndOnlyItsOwnSwitchInReplace) {
 }
 
 TEST(BlockTiming, ATimerInRtlFiresOnTime) {
-  // 512 packets take 334 ns each at 100 Gb/s, and so 171 us. That is 17 periods at 1 GHz.
+  // 512 packets of 334 ns at 100 Gb/s take 171 us. The timer's period is 10 us at 1 GHz, so it
+  // fires 17 times.
   const Study stream(kStream, kOnEthernet + " link.rate=100Gbps");
   const std::string period = "rtl.it.inputs.period_i=10000 ";
   const test::Run run = stream.rtl("ecn_marker", "timed_marker", period);
@@ -135,7 +139,8 @@ TEST(BlockTiming, ATimerInRtlFiresOnTime) {
   EXPECT_EQ(marks("rtl.it.clock=500MHz"), 8);
   EXPECT_EQ(marks("switch.clock=2GHz"), 34);
   EXPECT_EQ(marks("switch.preset=ideal switch.ecn.enabled=true switch.buffer.size=8MiB"), 17);
-  // It rings at 10 us, whether or not traffic has come. This packet leaves 0.3 us after its start.
+  // The timer fires at 10 us even if no traffic has come. A packet leaves the switch 0.3 us after
+  // its start, so only the second of these leaves late enough to be marked.
   EXPECT_EQ(marks("traffic.stream.size=1B traffic.stream.start=9.5us"), 0);
   EXPECT_EQ(marks("traffic.stream.size=1B traffic.stream.start=9.9us"), 1);
 }
@@ -147,7 +152,7 @@ TEST(BlockTiming, AMarkerThatRefusesHoldsItsPortsBack) {
               expected);
   EXPECT_THAT(goodput(stream.model("switch.pipeline.egress_packets_per_cycle=0.002")), expected);
 
-  // Two ports share it evenly.
+  // Two ports share the marker's rate equally.
   const test::Run both = Study(R"(
     fabric = { protocol = "roce", topology = "single_switch", hosts = 2 }
     hca.congestion = "none"
@@ -165,7 +170,8 @@ TEST(BlockTiming, ASlowClockGivesAPipelinesBlockLatencyAndAnInterval) {
     switch.routing.policy = "adaptive"
     hca.congestion = "none"
     traffic.stream = { pattern = "incast", senders = 1, size = "2MiB", transport = "uc" })");
-  // A cycle is 200 ns, of which the model has 1. The buffer also takes one to release a packet.
+  // The RTL's cycle takes 200 ns, where the model's takes 1 ns. The buffer takes a second cycle to
+  // release a packet.
   for (const auto& [block, study, device, packet_ns] :
        {std::tuple{"router", &routed, "leaf1", 200},
         {"ecn_marker", &stream, "switch0", 200},
@@ -184,7 +190,7 @@ TEST(BlockTiming, ASlowClockGivesAPipelinesBlockLatencyAndAnInterval) {
 }
 
 TEST(BlockTiming, AnAluThatIsReadyEveryOtherCycleRunsAtHalfRate) {
-  // 16 B a cycle is 128 Gb/s, and so the engine and not the link sets the time.
+  // 16 B per cycle is 128 Gb/s, so the engine limits the rate, and the link does not.
   const Study sum(R"(
     fabric = { protocol = "infiniband", topology = "single_switch", hosts = 2 }
     switch.reduction.width = "16B"
@@ -218,7 +224,7 @@ TEST(BlockTiming, ADmaEngineThatRestsReadsOnceAnInterval) {
   const test::Run model = stream.model("hca.pcie.request_interval=50ns");
   EXPECT_THAT(goodput(model), expected);
   EXPECT_THAT(model.findings_of("bottleneck"), HasSubstr("hca.pcie.request_interval"));
-  // Each of 32 tags then takes 1 us.
+  // With the added latency, each of the 32 tags is in use for 1 us per read of 512 B.
   EXPECT_THAT(goodput(stream.model("hca.pcie.request_latency=500ns")),
               within_2_percent_of(32 * 512.0 * 8 / 1000));
 }
@@ -234,7 +240,7 @@ TEST(BlockTiming, ACreditManagersLatencyLengthensTheLoopAtEachEnd) {
 }
 
 TEST(BlockTiming, ACreditManagerThatRefusesTakesARequestAnInterval) {
-  // The sender has two for each packet: the packet, and the update that gives its credit back.
+  // The sender makes two requests per packet: one to send it, and one for its returning credits.
   const Study stream(kStream, "link.qos.lanes=2 link.check=true");
   const auto expected = within_2_percent_of(kPacketBits / (2 * 100));
   EXPECT_THAT(goodput(stream.rtl("credit_manager", "paced_credits",
@@ -255,8 +261,8 @@ TEST(BlockTiming, ACreditManagersTimerSendsUpdatesUnasked) {
 }
 
 TEST(BlockTiming, PfcThatCountsCyclesLosesNothing) {
-  // The switch is paused for 40 us, and must refresh its own pauses of 10 us. Around that, 2 MB
-  // with headers take 41 us.
+  // The switch is paused for 40 us, during which it must refresh its own pauses of 10 us. Sending
+  // the 2 MB with headers takes another 41 us.
   const Study storm =
       Study::shipped("pfc",
                      "traffic.incast.size=500KB switch.buffer.size=1MiB switch.pfc.quanta=8000 "
@@ -267,10 +273,11 @@ TEST(BlockTiming, PfcThatCountsCyclesLosesNothing) {
     const test::Run run = storm.rtl("pfc", "tied_pfc", assignments);
     EXPECT_EQ(passing(run, "drops.total"), 0);
     EXPECT_GT(run["pfc.pauses"], 5 * 4);
-    EXPECT_LT(run["rtl.cycles"], 5 * 100'000);  // and not until a sender's timer of 67 ms rings
+    // The run must not continue until a sender's 67 ms timer fires.
+    EXPECT_LT(run["rtl.cycles"], 5 * 100'000);
     EXPECT_THAT(run["fct.max_ns"], within_2_percent_of(40'000 + 41'000));
   }
-  // A quantum of 1.28 cycles is 83,887 65,536ths, so this is 1% too long.
+  // A quantum of 1.28 cycles is 83,887 / 65,536, so adding 839 makes it 1% too long.
   const test::Run wrong =
       storm.rtl("pfc", "tied_pfc", "rtl.it.mode=shadow rtl.it.inputs.stretch_i=839");
   EXPECT_THAT(wrong.findings_of("violation"), HasSubstr("pause_left_o"));
@@ -285,7 +292,7 @@ TEST(BlockTiming, PfcsLatencyTakesHeadroom) {
     EXPECT_EQ(run["drops.total"], 0);
     return passing(run, "headroom.peak_bytes");
   };
-  // 500 ns at 400 Gb/s, to within a packet.
+  // 500 ns at 400 Gb/s is 25,000 B. The tolerance is one packet.
   const auto expected = testing::DoubleNear(headroom(stopped.model()) + 25'000, 4200);
   for (const char* device : {"switch0", "host1"}) {
     EXPECT_THAT(headroom(stopped.rtl("pfc", "late_pfc", std::string("rtl.it.device=") + device)),
@@ -320,7 +327,7 @@ TEST(BlockTiming, AWholeSwitchWithoutSkipIdleIsClockedWhileItIsEmpty) {
       Study::shipped("switch", "traffic.incast.start=5us traffic.across.start=5us")
           .other_rtl("switch", "corrupting_switch");
   EXPECT_THAT(run.findings_of("violation"), HasSubstr("tx_data_o"));
-  EXPECT_NEAR(run["rtl.cycles"], 5000, 300);  // its first packet is the wrong one
+  EXPECT_NEAR(run["rtl.cycles"], 5000, 300);  // the first packet, at 5 us, is already wrong
 }
 
 TEST(BlockTiming, AClockThatCannotCountIsRefused) {

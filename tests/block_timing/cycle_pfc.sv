@@ -1,6 +1,6 @@
-// The shipped PFC as silicon has it, counting cycles, with its outputs Lag cycles late. With
-// HAS_ELAPSED it has the ports of the timers, and takes no notice of elapsed_i. Its quantum is
-// longer by stretch_i.
+// The shipped PFC block, changed to count every cycle as silicon would. Its outputs are Lag cycles
+// late, and its pause quantum is longer by stretch_i. With HAS_ELAPSED it keeps the timers' ports,
+// but ignores elapsed_i.
 module cycle_pfc #(
     parameter int Priorities = 4,
     parameter int Lag        = 0

@@ -1,4 +1,4 @@
-// Adds 32-bit integers. It is ready in one cycle of each period_i, and has a result 100 cycles later.
+// Adds 32-bit integers. It is ready once every period_i cycles, and has a latency of 100 cycles.
 module slow_alu #(
     parameter int Words = 1
 ) (

@@ -1,5 +1,5 @@
-// The shipped arbiter, with its grants 200 cycles late. After a matching it rests for rest_i cycles,
-// and with mute_i it grants nothing.
+// The shipped arbiter, with its grants 200 cycles late. After each matching it is not ready for
+// rest_i cycles. With mute_i it grants nothing.
 module slow_arbiter #(
     parameter int Ports      = 8,
     parameter int Lanes      = 8,

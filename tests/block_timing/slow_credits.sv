@@ -1,5 +1,5 @@
-// The shipped credit manager, with its outputs Lag cycles late. After a request it rests for rest_i
-// cycles. With a period_i, it offers only one update in each so many cycles.
+// The shipped credit manager, with its outputs Lag cycles late. After each request it is not ready
+// for rest_i cycles. If period_i is not 0, it offers only one update every period_i cycles.
 module slow_credits #(
     parameter int Lanes = 2,
     parameter int Lag   = 0

@@ -1,4 +1,4 @@
-// The shipped DMA engine, which rests for rest_i cycles after each request.
+// The shipped DMA engine, changed so that it is not ready for rest_i cycles after each request.
 module slow_dma #(
     parameter int Tags = 32
 ) (

@@ -1,12 +1,12 @@
-// Marks the first packet after each period_i cycles, whatever the queue. After a request it rests
-// for rest_i cycles. Its answer comes late_i cycles after it should.
+// Marks the first packet after every period_i cycles, whatever the queue's length. After each
+// request it is not ready for rest_i cycles. Its answer is late_i cycles late.
 module timed_marker (
     input  logic        clk_i,
     input  logic        rst_ni,
     input  logic [31:0] period_i,
     input  logic [31:0] rest_i,
     input  logic [31:0] late_i,
-    /* verilator lint_off UNUSEDSIGNAL */  // the block must have them, and a timer needs none
+    /* verilator lint_off UNUSEDSIGNAL */  // a marker must have these; a timer ignores them
     input  logic [31:0] seed_i,
     input  logic [23:0] kmin_bytes_i,
     input  logic [23:0] kmax_bytes_i,

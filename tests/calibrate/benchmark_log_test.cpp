@@ -1,4 +1,4 @@
-// The logs are written here, with the quirks of real ones.
+// The readers of nccl-tests and perftest logs. These logs are made up, with real logs' quirks.
 
 #include <weft/formats/detail/benchmark_log.hpp>
 
@@ -86,7 +86,7 @@ TEST(NcclTestsLog, TellsTheCollectiveWithoutItsName) {
 }
 
 TEST(NcclTestsLog, ALoneRankLineCountsOnlyIfTheBusBandwidthBearsItOut) {
-  // 2 x 99/100 = 1.98
+  // An all-reduce on 100 ranks has busbw / algbw = 2 x 99/100 = 1.98.
   const std::string row = "100000000 25000000 float sum -1 1000.0 100.00 198.00 0\n";
   const auto with_rank = [&](int rank) {
     return sweep_in(fmt::format("# Rank {} Group 0 Pid 1 on a device 3 [0x01] G\n{}", rank, row));
@@ -129,7 +129,8 @@ TEST(PerftestLog, GivesAMessagesTimeInEachUnit) {
         .rows.front()
         .time_us;
   };
-  // 1 MiB in 100 us. The message rate has fewer digits here than the bandwidth, and more for 2 B.
+  // The first three rows are 1 MiB in 100 us. The reader must use the more precise column: the
+  // bandwidth for 1 MiB, and the message rate for 2 B.
   EXPECT_NEAR(time_us("Gb/sec", "1048576 5000 0.00 83.89 0.0100"), 100, 0.01);
   EXPECT_NEAR(time_us("MB/sec", "1048576 5000 0.00 10000.00 0.010000"), 100, 1e-6);
   EXPECT_NEAR(time_us("MiB/sec", "1048576 5000 0.00 10000.00 0.010000"), 100, 1e-6);

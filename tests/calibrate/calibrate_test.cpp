@@ -1,4 +1,4 @@
-// `weft calibrate`, on logs that are printed from runs with known terms.
+// `weft calibrate`, on logs made from runs whose true parameters are known.
 
 #include <weft/base/detail/text.hpp>
 #include <weft/base/detail/text_file.hpp>
@@ -31,7 +31,7 @@ Figures simulated(const std::string& toml, const Keys& keys) {
   return run(toml, keys).tables.at("test");
 }
 
-/// Of one large size, and so without the protocol checkers.
+/// Simulates one size, of 2^power bytes. The size is large, so the protocol checkers are off.
 Figures whole_run(const std::string& toml, int power) {
   const Workspace space;
   space.write("s.toml", toml);
@@ -39,7 +39,7 @@ Figures whole_run(const std::string& toml, int power) {
   return space.results_in("whole").tables.at("test");
 }
 
-/// Of an all-reduce on 8 ranks.
+/// Formats the rows as the nccl-tests log of an all-reduce on 8 ranks.
 std::string nccl_log(const Figures& rows, const std::string& header = "") {
   std::string log = header + "# size count type redop root time algbw busbw #wrong\n";
   for (const auto& row : rows) {
@@ -110,7 +110,7 @@ TEST(Calibrate, FindsPlantedTermsAndWritesAScenarioThatHasThem) {
   EXPECT_GT(parse_real(json.at("/errors/left_out/before/median")), 0.1);
   EXPECT_LT(parse_real(json.at("/errors/left_out/after/worst")), 0.03);
 
-  // What it reports is what its scenario gives, and so do its printed keys.
+  // Running the fitted scenario, or the printed keys, must give the reported times.
   const std::string text = site.shell("weft calibrate s.toml a.log").out;
   const std::string pasted = kServer + kAllReduce + text.substr(text.find("# Keys"));
   for (const std::string& toml : {site.read("fit/fitted.toml"), pasted}) {
@@ -190,7 +190,7 @@ TEST(Calibrate, FitsAnAdapterToSeveralPerftestLogsTogether) {
   EXPECT_LT(parse_real(json.at("/errors/left_out/after/worst")), 0.05);
 }
 
-/// The reference is a whole simulation of every size, which the budget here does not allow.
+/// The log comes from full simulations, which the calibration's own budget does not allow.
 TEST(Calibrate, ItsShortCutsAreNearTheWholeSimulation) {
   const std::string cluster =
       "server.preset = 'h100'\nfabric = { protocol = 'infiniband', topology = 'rail', servers = "
@@ -208,7 +208,7 @@ TEST(Calibrate, ItsShortCutsAreNearTheWholeSimulation) {
   }
 }
 
-/// Two servers go round once for 512 MiB, and the budget allows only smaller sizes.
+/// On two servers, 512 MiB takes one round of the ring. The budget allows only smaller sizes.
 TEST(Calibrate, CountsARingsHopsInEachRound) {
   const std::string toml =
       kAllReduce +
@@ -219,8 +219,8 @@ TEST(Calibrate, CountsARingsHopsInEachRound) {
   EXPECT_NEAR(parse_real(json.at("/tests/0/sizes/0/before/error")), 0, 0.03);
 }
 
-/// NCCL doubles the chunk at 512 MiB here, between the two largest sizes that the budget allows.
-/// The line through those is a quarter too slow.
+/// NCCL doubles its chunk size at 512 MiB here, between the two largest sizes that the budget
+/// allows. Extrapolating from those two sizes would give a time that is 25% too long.
 TEST(Calibrate, TakesNoSlopeAcrossAChangeOfChunk) {
   const std::string toml =
       kAllReduce +
@@ -269,7 +269,7 @@ TEST(Calibrate, RefusesALogThatContradictsTheScenario) {
 }
 
 TEST(Calibrate, TakesEitherCountOfRanksFromALogThatHasTwo) {
-  // 2 x 31/32 = 1.9375, where 36 ranks would have 1.9444.
+  // busbw / algbw is 387.5 / 200 = 2 x 31/32, which means 32 ranks. For 36 it would be 1.9444.
   const Site site(
       "server.preset = 'gb200'\nfabric = { topology = 'rail', servers = 1, gpus_per_server = 72 "
       "}\n",

@@ -1,4 +1,4 @@
-// The fit alone, on closed forms.
+// The fitting algorithm alone, on times that come from formulas.
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// A latency, two limits of which the slower counts, and a term that bears on nothing.
+/// Four terms: a latency, two costs per byte of which the larger counts, and a term with no effect.
 const std::vector<FitTerm> kPlainTerms{
     {10, 1, 100, 1}, {1, 0.8, 5, 0, true}, {0.5, 0.4, 2.5, 0, true}, {3, 0, 30, 1}};
 

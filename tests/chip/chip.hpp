@@ -1,6 +1,6 @@
 #pragma once
 
-// Scenarios that the tests of a chip share.
+// Scenarios and helpers that the tests of this folder share.
 
 #include <string>
 #include <vector>
@@ -30,11 +30,11 @@ inline const std::string kBareSwitch = R"(
 )";
 inline const std::string kLossySwitch = kBareSwitch + "switch.pfc.enabled = false\n";
 
-/// A full packet of a write, and the cells of 256 B that it takes.
+/// The frame of a write's full packet, and the memory that it takes in cells of 256 B.
 constexpr double kFrameBytes = 4096 + 58;
 constexpr double kPacketMemoryBytes = 17 * 256;
 
-/// An unreliable write that outlasts the run, for each pair of hosts.
+/// A traffic table with one unreliable write for each pair of hosts. The writes outlast the run.
 inline std::string streams(const std::string& name, const std::vector<std::pair<int, int>>& pairs,
                            const std::string& more = "") {
   std::string flows;
@@ -44,13 +44,13 @@ inline std::string streams(const std::string& name, const std::vector<std::pair<
                      flows, more.empty() ? "" : ", ", more);
 }
 
-/// Outputs that send one packet, and then no more.
+/// A setting that makes these output ports stop after their first packet.
 inline std::string stopped(const std::string& ports) {
   return "switch.class.stopped={ ports = [" + ports +
          "], port_max_rate = '1Kbps', port_burst = 1 }";
 }
 
-/// Of frames, over the 2 ms of kBareSwitch.
+/// The port's mean rate of frame bytes, over the 2 ms of kBareSwitch.
 inline double gbps_sent(const test::Run& result, int port) {
   return 8 * 4 * result.port("switch0", port, "PortXmitData") / 2e6;
 }

@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-/// The frames of a saturated port of 100 Gb/s.
+/// The rate of frame bytes on a saturated 100 Gb/s port. Each frame has 20 B of preamble and gap.
 constexpr double kPortGbps = 100 * kFrameBytes / (kFrameBytes + 20);
 
 /// Host n + 1 sends priority n to host 0. Returns the rates at which the frames get through.
@@ -54,12 +54,13 @@ TEST(Classes, EachHasItsOwnMarkingCurve) {
 }
 
 TEST(Classes, WredSettlesWhereItDropsTheExcess) {
-  // Two senders must lose half, which a curve from 1 MB to 2 MB does at 1.5 MB.
+  // Half of the two senders' packets must be dropped. A curve that rises from 1 MB to 2 MB drops
+  // half at 1.5 MB.
   const auto result =
       run(kLossySwitch, {"warmup=1ms", "switch.class.3={ wred_kmin = '1MB', wred_kmax = '2MB' }",
                          streams("t", {{1, 0}, {2, 0}})});
   EXPECT_EQ(result["drops.wred"], result["drops.total"]);
-  EXPECT_NEAR(peak_queue(result, 0), 1.55e6, 0.1e6);  // and its noise
+  EXPECT_NEAR(peak_queue(result, 0), 1.55e6, 0.1e6);  // noise adds to the peak
   EXPECT_NEAR(gbps_sent(result, 0), kPortGbps, 0.1);
 }
 

@@ -8,8 +8,8 @@ TEST(Rails, ThreeTiersPutWholeServersInPodsThatCoresJoin) {
   const std::string rails =
       "fabric = { topology = 'rail', tiers = 3, servers = 10, gpus_per_server = 2, "
       "servers_per_leaf = 4, spines = 4 }";
-  // Pods of 8 and of 2 servers, with 4 and 2 leaves; 4 spines each; and 4 cores for each of a pod's
-  // spines.
+  // One pod has 8 servers and 4 leaves, and the other has 2 servers and 2 leaves. Each pod has 4
+  // spines, and each of those 4 spine positions has 4 cores.
   const Topology topology = RunPlan(Scenario::parse(rails)).fabric.topology;
   EXPECT_EQ(topology.switch_count(), 6 + 8 + 16U);
   EXPECT_EQ(topology.link_count(), 20 + 6 * 4 + 8 * 4);

@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// With no ingress threshold, a lone lossy queue takes half of what it can reach.
+/// With no ingress threshold, a lone lossy queue takes half of the memory that it may use.
 const Keys kFourMegabytes{"switch.buffer={ size = '4MB', alpha = 'none' }"};
 
 }  // namespace
@@ -23,7 +23,7 @@ TEST(Slices, AnInputReachesOnlyItsOwn) {
 
 TEST(Slices, TheirBandwidthLimitsTheCellsThatPass) {
   for (const std::string side : {"write", "read"}) {
-    // 0.05 cells in a nanosecond, in each slice, are 97.7 Gb/s of full frames.
+    // Each slice moves 0.05 cells per nanosecond. At 17 cells per full frame, that is 97.7 Gb/s.
     const auto result = run(
         kLossySwitch, {"switch.buffer.slices=2", "switch.pipeline.ports=2",
                        "switch.buffer.size=1MB", "switch.buffer." + side + "_cells_per_cycle=0.05",
@@ -107,14 +107,16 @@ TEST(Descriptors, LimitThePacketsAndAreNamed) {
                                          "switch.buffer.descriptors=10", streams("t", {{1, 0}})});
   EXPECT_EQ(result["buffer.peak_bytes"], 10 * 256);
   EXPECT_EQ(result["drops.descriptors"], result["drops.total"]);
-  // Little's law. Each is held for 200 ns of pipeline, and then for up to two frames' times.
+  // By Little's law, from 10 descriptors in 100 us. A packet holds its descriptor for the 200 ns of
+  // the pipeline, and then for one or two frame times of 11.36 ns.
   EXPECT_NEAR(result.port("switch0", 0, "PortXmitPkts"), 10 * 100'000 / (200 + 1.5 * 11.36), 130);
   EXPECT_THAT(result.findings_of("bottleneck"),
               testing::StartsWith("switch0: the packet descriptors"));
 }
 
 TEST(Descriptors, PauseALosslessPriorityAndLoseNothing) {
-  // Each port's 16 cells of reserve and 400 of headroom have theirs set aside.
+  // Each of the 12 ports keeps descriptors for its 16 reserved cells and its 400 cells of headroom.
+  // That leaves 500 to share.
   const auto result = run(kBareSwitch, {"link.mtu=64B", "stop=100us", "switch.pfc.headroom=100KiB",
                                         fmt::format("switch.buffer.descriptors={}", 12 * 416 + 500),
                                         streams("t", {{1, 0}, {2, 0}})});

@@ -16,7 +16,7 @@ TEST(PacedFlows, TakeTheirShareOfTheLinkAndLoseNoTimeToEachOther) {
   for (const std::string pattern : {"shift", "permutation"}) {
     const auto result = run(
         kBareSwitch, {"traffic.t={ pattern = '" + pattern + "', size = '4096KB', load = 0.25 }"});
-    // The last packet and its acknowledgement then take a few microseconds.
+    // 999 packet times at 25 Gb/s, and about 2 us for the last packet and its acknowledgement.
     EXPECT_NEAR(result["fct.max_ns"], 999 * (kFrameBytes + 20) * 8 / 25 + 2000, 1500);
     EXPECT_NEAR(result["slowdown.min"], 1.001, 0.001);
   }
@@ -24,7 +24,7 @@ TEST(PacedFlows, TakeTheirShareOfTheLinkAndLoseNoTimeToEachOther) {
 
 TEST(Sizing, FindsTheGreatestValueThatPasses) {
   const Workspace space;
-  // With 0.4 of its port taken, a queue loses nothing while the other flow's load is up to 0.6.
+  // Flow a takes 0.4 of the port, so nothing is lost while flow b's load is at most 0.6.
   space.write("s.toml", kLossySwitch +
                             "switch.buffer.egress_limit = '40KB'\nexpect.drops.total = 0\n" +
                             streams("a", {{1, 0}}, "load = 0.4") + "\n" + streams("b", {{2, 0}}));

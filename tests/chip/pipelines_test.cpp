@@ -5,7 +5,8 @@
 namespace weft {
 namespace {
 
-/// Frames of 122 B come at 88 million a second from each port, and a pipeline looks up 100 million.
+/// Each port receives 88 million frames of 122 B per second, and a pipeline of four ports can look
+/// up only 100 million.
 const Keys kSlowPipelines{"stop=200us", "link.mtu=64B",
                           "switch.pipeline={ ports = 4, packets_per_cycle = 0.1, fifo = '8KiB' }"};
 constexpr double kPipelinePackets = 0.1 * 200'000;
@@ -27,7 +28,7 @@ TEST(Pipelines, EachHasItsOwnRateAndWhatWaitsTakesNoMemory) {
   EXPECT_NEAR(packets_sent(result, {4}), kPipelinePackets / 3, 40);
   EXPECT_GT(result["drops.lookup"], 0);
   EXPECT_EQ(result["drops.lookup"], result["drops.total"]);
-  // Only what is within the switch's 250 ns: 25 packets of each pipeline.
+  // The buffer holds only the packets that are within the switch's 250 ns: 25 per pipeline.
   EXPECT_LT(result["buffer.peak_bytes"], 60 * 256);
   EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("the lookup pipeline"));
 }
@@ -59,7 +60,7 @@ TEST(Pipelines, AutomaticHeadroomHoldsWhatWaitsBeforeTheLookup) {
           and_keys(kSlowPipelines, {"switch.pipeline.fifo=64KiB", "switch.buffer.ingress_limit=1MB",
                                     stopped("4"), streams("t", {{0, 4}, {1, 4}, {2, 4}})}));
   EXPECT_EQ(result["drops.total"], 0);
-  // Three quarters of the queue are there at the least, in frames of 122 B and a cell each.
+  // At least three quarters of the lookup FIFO ends up in headroom. Each 122 B frame takes a cell.
   EXPECT_GT(result["headroom.peak_bytes"], 0.7 * 65'536 / 122 * 256);
 }
 
@@ -108,7 +109,7 @@ TEST(Pipelines, ARateWithoutPortsIsTheWholeSwitchs) {
   EXPECT_EQ(pipeline_of(chip + "switch.pipeline = { packets_per_cycle = 4, ports = 8 }")
                 .packets_per_cycle,
             4);
-  // A pipeline has 3.2 Tb/s, whatever its ports.
+  // Each pipeline carries 3.2 Tb/s, which is 16 ports of 200 Gb/s or 4 of 800 Gb/s.
   EXPECT_EQ(pipeline_of(chip).pipelines_of(std::vector(256, 200 * kGbps))[16], 1);
   EXPECT_EQ(pipeline_of(chip).pipelines_of(std::vector(64, 800 * kGbps))[16], 4);
 }

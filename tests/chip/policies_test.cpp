@@ -1,4 +1,5 @@
-// Each policy against its closed forms. B is the pool, and N the saturated queues.
+// Each buffer policy against its formulas. B is the pool's size, and N the number of saturated
+// queues.
 
 #include "chip/chip.hpp"
 
@@ -12,7 +13,7 @@ test::Run run_policy(const std::string& policy, const Keys& keys) {
              and_keys({"switch.buffer.policy=" + policy}, keys));
 }
 
-/// Two senders for each of the first queues.
+/// Saturates `count` output queues, from port `first` on, with two senders each.
 std::string saturating(const std::string& name, int first, int count,
                        const std::string& more = "") {
   std::vector<std::pair<int, int>> pairs;
@@ -27,7 +28,7 @@ Keys stalled_in_turn() {
           streams("b", {{5, 1}}, "start = '1ms'"), streams("c", {{6, 2}}, "start = '2ms'")};
 }
 
-/// What a port holds when the run stops.
+/// The memory that the stream from `ingress` to `egress` holds when the run stops.
 double held_at_end(const test::Run& result, int egress, int ingress) {
   double packets = result.port("switch0", ingress, "PortRcvPkts") -
                    result.port("switch0", egress, "PortXmitPkts");
@@ -60,8 +61,8 @@ TEST(Abm, APriorityHoldsAlphaBOverOnePlusTheSumOfAlphasWhateverNIs) {
 }
 
 TEST(Abm, AQueueThatDrainsSlowlyGetsLess) {
-  // At mu = 1/4 it holds mu B / (1 + mu). A period has 19 packets, so mu is known to one part
-  // in 19.
+  // A queue that drains at mu = 1/4 of its port's rate holds mu B / (1 + mu) = B / 5. ABM measures
+  // mu over a period of 19 packets, so the tolerance is 5%.
   const auto result =
       run_policy("abm", {"switch.class.3.max_rate=24Gbps", streams("t", {{4, 0}}, "load = 0.5")});
   EXPECT_NEAR(peak_queue(result, 0), kPoolBytes / 5, 0.05 * kPoolBytes / 5);
@@ -89,7 +90,7 @@ TEST(Reverie, AStalledQueueTakesNearlyAllThatIsFree) {
 TEST(AbmAndReverie, LosslessInputsShareOneAllowanceAndLoseNothing) {
   for (const Keys& policy : {Keys{"switch.buffer.policy=abm"},
                              {"switch.buffer.policy=reverie", "switch.buffer.reverie_gamma=0"}}) {
-    // Each input drains at half of its rate, which only ABM counts against it.
+    // Each input drains at half of its rate. Only ABM lowers the threshold for that.
     const double alpha = policy.size() == 1 ? 0.5 : 1;
     const auto result = run(
         kBareSwitch,
@@ -99,7 +100,7 @@ TEST(AbmAndReverie, LosslessInputsShareOneAllowanceAndLoseNothing) {
              saturating("t", 0, 4)}));
     EXPECT_EQ(result["drops.total"], 0);
     EXPECT_GT(result["pfc.pauses"], 0);
-    // Reverie sees a length only when a packet leaves, so an input may be a few packets over.
+    // Reverie samples a length only when a packet leaves, so an input may be a few packets over.
     const double outside_pool = 8 * (4096 + result["headroom.peak_bytes"]);
     EXPECT_NEAR(result["buffer.peak_bytes"] - outside_pool, kPoolBytes * alpha / (1 + alpha),
                 0.05 * kPoolBytes)
@@ -115,12 +116,13 @@ TEST(Occamy, StalledQueuesReachEqualSharesInWhateverOrderTheyStart) {
 }
 
 TEST(Occamy, HeadDropsWaitForSpareBandwidth) {
-  // The memory reads a packet in 17 us. The first queue is at its threshold after 273 us.
+  // The memory takes 17 us to read a packet. Evictions begin at 273 us, when the first queue
+  // reaches its threshold, and go on until 2,000 us. The token bucket also starts with one packet
+  // for each of the 12 ports.
   const auto result = run_policy(
       "occamy",
       and_keys(stalled_in_turn(), {"stop=2ms", "switch.buffer.read_cells_per_cycle=0.001"}));
-  EXPECT_NEAR(result["drops.evicted"], (2000 - 273) / 17.0 + 12,
-              3);  // and the bucket had a packet a port
+  EXPECT_NEAR(result["drops.evicted"], (2000 - 273) / 17.0 + 12, 3);
 }
 
 TEST(PushOut, LosesNothingUntilThePoolIsFullAndThenEvensTheQueues) {
@@ -135,7 +137,8 @@ TEST(PushOut, LosesNothingUntilThePoolIsFullAndThenEvensTheQueues) {
 }
 
 TEST(PushOut, EvictsOnlyFromTheSliceThatIsFull) {
-  // Queue 0 has packets of both slices. Only slice 1, to which hosts 6 and 7 write, has to share.
+  // Queue 0 has packets in both slices. Only slice 1, to which hosts 6 and 7 write, is full. Its B
+  // / 2 is then divided equally between the two queues.
   const auto result =
       run_policy("push_out", {"switch.buffer.slices=2", "switch.pipeline.ports=6", stopped("0, 1"),
                               streams("a", {{6, 0}}), streams("b", {{4, 0}}, "start = '500us'"),

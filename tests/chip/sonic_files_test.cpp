@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-// In the order of their numbers, Ethernet16 is port 2. Port 3 is only in CABLE_LENGTH.
+// Ports are sorted by number, so Ethernet16 is port 2. Port 3 appears only in CABLE_LENGTH.
 const std::string kSonicBuffers = R"({
   "CABLE_LENGTH": { "site": { "Ethernet0": "5m", "Ethernet8": "5m", "Ethernet16": "40m", "Ethernet104": "5m" } },
   "BUFFER_POOL": {
@@ -45,7 +45,7 @@ struct SonicFiles : Workspace {
                keys);
   }
 
-  /// In the pool and the reserve, when an input is paused.
+  /// The bytes that an input holds in the pool and in its reserve when it is paused.
   double held_by(int ingress, const Keys& keys = {}) const {
     const auto result = with(and_keys(keys, {stopped("0"), streams("t", {{ingress, 0}})}));
     return result["buffer.peak_bytes"] - result["headroom.peak_bytes"];
@@ -55,7 +55,7 @@ struct SonicFiles : Workspace {
 }  // namespace
 
 TEST(SonicFiles, GivePoolsAndReserves) {
-  // Five ports have 10 cells of reserve and 200 of headroom, and one has twice that.
+  // Five ports have 10 cells of reserve and 200 of headroom, and the sixth has twice as much.
   EXPECT_THAT(
       SonicFiles().with({streams("t", {{1, 0}})}).findings_of("ledger"),
       AllOf(

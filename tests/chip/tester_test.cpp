@@ -17,7 +17,7 @@ struct Characterized {
   std::map<std::string, std::string> json;
 };
 
-/// Two pipelines of 1.6 Tb/s, at 1 G packets a second each.
+/// Two pipelines of 1.6 Tb/s, each of which looks up 1 G packets per second.
 const std::string kTesterChip = R"(
   fabric.hosts = 8
   switch.pipeline = { ports = 4, packets_per_cycle = 1, fifo = "16KiB" }
@@ -28,7 +28,7 @@ const std::string kTesterChip = R"(
 }  // namespace
 
 TEST(Characterize, FindsTheSmallestLineRateFrameThatArithmeticGives) {
-  // A pipeline's rate over 8 times its packet rate, less 20 B, rounded up.
+  // The expected size is a pipeline's bit rate / (8 x its packet rate) - 20 B, rounded up.
   for (const auto& [toml, bytes] : std::vector<std::pair<std::string, double>>{
            {kTesterChip, 180},
            {"fabric.hosts = 8\nlink.rate = '800Gbps'\nswitch.preset = 'tomahawk5'", 282},
@@ -46,13 +46,13 @@ TEST(Characterize, GivesThroughputLatencyAndBursts) {
     EXPECT_NEAR(found["/frames/0/throughput/wire_gbps"], 2 * 84 * 8, 1.4);
     EXPECT_EQ(found["/frames/1/throughput/wire_gbps"], 3200);
     EXPECT_NEAR(found["/frames/2/frame_bytes"], (7 * 64 + 4 * 594 + 1518) / 12.0, 1e-9);
-    // 64 B at 400 Gb/s, half a cycle on average, and the stages.
+    // The first 64 B at 400 Gb/s, half a cycle on average to a clock edge, and 250 ns of pipeline.
     EXPECT_NEAR(found["/frames/1/latency/0/mean_ns"], 1.28 + 0.5 + 250, 0.5);
     EXPECT_LE(found["/frames/1/latency/0/p999_ns"], found["/frames/1/latency/0/max_ns"]);
-    // A queue of 256 frames keeps 1 - 0.42 of those that come.
+    // The pipeline serves 0.42 of the arriving frames, and the rest fill a FIFO of 256 frames.
     EXPECT_NEAR(found["/frames/0/back_to_back_burst/frames"], 256 / (1 - 0.42), 3);
     EXPECT_EQ(found.json.at("/frames/1/back_to_back_burst"), "null");
-    // Half of the pool, less the 10 frames of each port that are in the pipeline.
+    // The queue may take half of the pool, less the 10 frames per port that are in the pipeline.
     EXPECT_NEAR(found["/frames/1/two_into_one_burst/frames"], 1250 - 10, 3);
     EXPECT_THAT(found.space.read("out/report.html"),
                 HasSubstr("The smallest frame at line rate is 180 B"));
@@ -60,7 +60,8 @@ TEST(Characterize, GivesThroughputLatencyAndBursts) {
 }
 
 TEST(Characterize, SeesThroughALargeBufferAndNamesFramesThatFallShortAgain) {
-  // Each port writes 64 B in a cycle, and gets 50 B: 65 B take two cycles, and come in 1.7.
+  // A port's datapath moves 64 B per cycle, and its link brings 50 B. A 65 B frame therefore needs
+  // two cycles, but arrives, with its 20 B gap, in 1.7.
   const Characterized found("fabric.hosts = 2\nswitch.pipeline.width = '64B'", "--frames 65");
   EXPECT_NEAR(found["/frames/0/throughput/load"], 1.7 / 2, 0.001);
   EXPECT_EQ(found["/smallest_line_rate_frame_bytes"], 64);

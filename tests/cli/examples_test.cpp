@@ -1,4 +1,4 @@
-// `weft examples`, against the files that it was made from.
+// `weft examples`, compared with the files in testbenches/scenarios.
 
 #include <filesystem>
 
@@ -62,7 +62,7 @@ TEST(Examples, OverwriteNothing) {
             "mine/lone_flow.toml (already there)\n");
 
   std::string edited = workspace.read("mine/lone_flow.toml");
-  edited.front() = ';';  // of the same size
+  edited.front() = ';';  // an edit that keeps the file's size
   workspace.write("mine/lone_flow.toml", edited);
   const auto outcome = workspace.shell("weft examples --out mine");
   EXPECT_EQ(outcome.exit_status, 2);

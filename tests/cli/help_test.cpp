@@ -32,7 +32,7 @@ void expect_to_work(const Workspace& workspace, const std::string& example) {
     EXPECT_EQ(outcome.exit_status, 0) << example << "\n" << outcome.out << outcome.err;
     return;
   }
-  // With Slurm off the path, it gets as far as it can without submitting anything.
+  // With Slurm removed from PATH, the command must get as far as submitting its jobs.
   EXPECT_THAT(workspace.shell("PATH=${PATH%%:*}; " + example).err,
               HasSubstr("run this on a login node"));
 }
@@ -51,7 +51,7 @@ TEST(Help, TheProgramAndEachCommandHaveExamplesThatWork) {
     const auto examples =
         lines_under("Examples", workspace.shell("weft " + command + " --help").out);
     EXPECT_FALSE(examples.empty()) << command;
-    // Those before the last may make what it reads.
+    // Only the last example must use this command. Earlier ones may prepare its input.
     if (!examples.empty()) {
       EXPECT_THAT(examples.back(), testing::StartsWith("weft " + command));
     }

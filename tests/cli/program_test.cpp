@@ -1,4 +1,4 @@
-// The program, as a user meets it.
+// The `weft` program from the outside: its output, its errors and its exit status.
 
 #include <algorithm>
 

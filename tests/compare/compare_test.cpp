@@ -1,4 +1,4 @@
-// `weft compare`, on folders whose figures are made up, on real runs, and on release 0.1's.
+// `weft compare`, on made-up result folders, on real runs, and on release 0.1's folders.
 
 #include <cmath>
 
@@ -29,7 +29,8 @@ class Compare : public testing::Test {
                      fmt::format("format = 1\nseed = {}\n{}", seed, toml));
   }
 
-  /// Folders NAME1, NAME2 and so on, by seed, with the metric m.
+  /// Stores one folder per value, named NAME1, NAME2 and so on after its seed. The value is metric
+  /// m.
   void store_seeds(const std::string& name, const std::vector<double>& values, int seed = 1) const {
     for (const double value : values) {
       store(name + std::to_string(seed), fmt::format(R"("m": {})", value),
@@ -56,7 +57,7 @@ class Compare : public testing::Test {
 
   double number(const std::string& path) const { return std::stod(json_.at(path)); }
 
-  /// What a list has at `member` of each entry.
+  /// The value at `member` of each entry of a JSON list.
   Lines each(const std::string& list, const std::string& member = "") const {
     Lines values;
     while (json_.count(fmt::format("{}/{}{}", list, values.size(), member)) != 0)
@@ -114,7 +115,7 @@ TEST_F(Compare, PutsTheMainMetricsFirstAndThenTheLargestChanges) {
 }
 
 TEST_F(Compare, JudgesAChangeAgainstTheSeeds) {
-  constexpr double kT = 4.3027;  // for two degrees of freedom
+  constexpr double kT = 4.3027;  // Student's t for 95% and two degrees of freedom
   const double margin = kT * 10 / std::sqrt(3);
   const auto expect_margin = [&](const char* folders, double expected, const char* is_within) {
     compare(folders);

@@ -42,7 +42,7 @@ TEST(Released, AFabricShowsItsDevicesAndTheirMemory) {
   EXPECT_TRUE(device.has_freed_all_cells() && device.ingress_buffer()->is_empty());
   EXPECT_EQ(device.peak_buffer_bytes(), bench.result().metrics.at("buffer.peak_bytes"));
   EXPECT_EQ(device.steps_taken(),
-            2 * 2 * 20);  // each packet and acknowledgement is admitted, and queued
+            2 * 2 * 20);  // 20 packets and 20 acknowledgements, each admitted and then queued
   EXPECT_EQ(device.crossbar(), nullptr);
   EXPECT_EQ(device.engine(), nullptr);
   EXPECT_EQ(fabric.hosts().size(), 3);

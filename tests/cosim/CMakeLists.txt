@@ -4,8 +4,8 @@ include(../support/planting.cmake)
 
 set(designs "")
 
-# Adds to `designs` a shipped module with the text RIGHT in one of its files changed to WRONG.
-# Any further words go to weft_verilate.
+# Adds to `designs` a copy of a shipped module with a planted bug: in one of its files, the text
+# RIGHT is changed to WRONG. Any further arguments go to weft_verilate.
 function(weft_plant_design design block module parameters file right wrong)
   weft_plant_in_module(sources ${CMAKE_CURRENT_BINARY_DIR}/${design} ${module} ${file}
                        "${right}" "${wrong}")
@@ -14,7 +14,7 @@ function(weft_plant_design design block module parameters file right wrong)
       OPTIONS -Wno-lint --unroll-count 4 PARENT_SCOPE)
 endfunction()
 
-# These differ from the model, but give answers that a fabric can act on.
+# These designs differ from the model, but their answers are valid, so a fabric can run with them.
 weft_plant_design(other_ingress_buffer ingress_buffer ingress_buffer
                   "Ports=9 Priorities=8 Cells=4096" admission.sv ">> 16" ">> 17")
 weft_plant_design(other_credit_manager credit_manager credit_manager "Lanes=8"
@@ -35,7 +35,7 @@ weft_plant_design(finite_alu reduction_alu reduction_alu "Words=1"
                   float_adder.sv "is_nan_q ? QuietNan" "is_nan_q || is_infinite_q ? '0")
 weft_plant_design(other_dma_engine dma_engine dma_engine "Tags=32"
                   dma_engine.sv "13'd128 <<" "13'd64 <<")
-# These do not.
+# These designs give invalid answers.
 weft_plant_design(corrupting_switch switch packet_switch "Lids=8"
                   switch_output.sv "data[FecnBit-1:0]" "data[FecnBit-1:1], 1'b1")
 weft_plant_design(double_grants arbiter islip "Ports=8 Lanes=8 Iterations=4"

@@ -112,7 +112,7 @@ TEST(Rtl, TheWaveformEndsAtTheMismatchAndHasInnerSignals) {
   EXPECT_EQ(times_ps.front(), edge_ps - 9'500);
   EXPECT_THAT(times_ps, testing::Contains(edge_ps));
   EXPECT_LT(times_ps.back(), edge_ps + 1000);
-  // The planted marker wrongly spares a queue on the slope, and the waveform must show that too.
+  // The planted bug leaves a packet unmarked between kmin and kmax. The waveform must show that.
   ASSERT_TRUE(std::regex_search(dump, found, std::regex(R"(1 (\S+) is_drawn )")));
   const std::string code = found[1];
   const std::size_t last_edge = dump.find(fmt::format("\n#{}\n", edge_ps));
@@ -142,7 +142,7 @@ TEST(Rtl, AMapCopesWithLatencyInversionAndABuiltInSetting) {
   const Bare bare("ecn_marker");
   const test::Run run = bare.with("late", "replace", "--json");
   EXPECT_EQ(run.exit_status, 0) << run.err;
-  // Its two cycles add to the stage's 50.
+  // The design's two cycles of latency add to the egress stage's 50.
   EXPECT_EQ(fabric_metrics(run), bare.alone("--set switch.pipeline.egress_cycles=52").metrics);
   EXPECT_EQ(run.out.front(), '{');
   EXPECT_EQ(run.err, "late_marker starts\n");
@@ -206,7 +206,7 @@ TEST(Rtl, RtlThatNoTrafficReachesIsPointedOut) {
   EXPECT_THAT(run.findings_of("warning"), HasSubstr("no traffic reached route_selector in spine0"));
 }
 
-// This test program has the adapters and no design, like a build without Verilator.
+// This test program has the transactors but no design, like a build without Verilator.
 TEST(Rtl, ABuildWithoutVerilatorSaysSo) {
   EXPECT_THAT(error_of([] { RunPlan(Scenario::load(scenario_path("pfc"))); }),
               HasSubstr("built without Verilator"));

@@ -1,5 +1,5 @@
-// `weft compare-rtl`. The preset `rtl` is the shipped switch's true model, so a fit must undo what
-// --model does to that.
+// `weft compare-rtl`. The preset `rtl` is the correct model of the shipped switch. The tests spoil
+// that model with --model, and the fit must find the correct keys again.
 
 #include <weft/base/detail/text.hpp>
 
@@ -27,7 +27,7 @@ struct Compared : test::Outcome {
 
   double operator[](const std::string& path) const { return parse_real(json.at(path)); }
 
-  /// The lines that it prints under "Fitted keys".
+  /// The lines that the command printed under "Fitted keys".
   std::vector<std::string> keys() const {
     std::vector<std::string> lines;
     for (const std::string& line : split(out, '\n')) {
@@ -54,11 +54,11 @@ TEST(CompareRtl, TheFiguresAreThoseOfArithmetic) {
     };
     // Two cables, the first 64 B, half a cycle to the next edge, 6 cycles, and a frame of 1,066 B.
     EXPECT_NEAR(figure(0, ".mean_latency_ns"), 20 + 1.28 + 0.5 + 6 + 21.32, 0.15);
-    // A link also carries a 30 B acknowledgement for each, and at most 1% of credits.
+    // For each packet, a link also carries a 30 B acknowledgement. Credits take at most 1% more.
     const double port_gbps = 400.0 * 1024 / (1066 + 30);
     EXPECT_NEAR(figure(1, ".goodput_gbps") / (2 * port_gbps), 0.994, 0.007);
     EXPECT_NEAR(figure(2, ".goodput_gbps") / (4 * port_gbps), 0.994, 0.007);
-    // The count of 4,000 Poisson arrivals has a deviation of 1.6%.
+    // A count of 4,000 Poisson arrivals has a standard deviation of 1.6%.
     EXPECT_NEAR(figure(3, ".goodput_gbps") / (4 * port_gbps), 0.5, 0.025);
     EXPECT_NEAR(figure(3, ".goodput_gbps") / parse_real(rows[3].at("offered_gbps")), 1, 0.005);
   }
@@ -91,12 +91,12 @@ TEST(CompareRtl, FindsTheWidthAndTheForwarding) {
   EXPECT_EQ(result.exit_status, 0) << result.out << result.err;
   EXPECT_THAT(result.keys(), ElementsAre(R"(switch.forwarding = "cut_through")",
                                          R"(switch.pipeline.width = "64B")"));
-  // Each port of that model reads 67 beats of a packet and 2 of an acknowledgement.
+  // In the spoilt model, a port reads 67 beats for each packet and 2 for its acknowledgement.
   EXPECT_NEAR(result["/rows/3/model/goodput_gbps"] / (2 * 8 * 1024 / 69.0), 1, 0.015);
 }
 
 TEST(CompareRtl, FindsTheClockAndTheBlockingOfASwitchOfFrames) {
-  // That crossbar takes each input's frames in order, and passes a beat on after one cycle.
+  // The example crossbar takes each input's frames in order, and forwards a beat after one cycle.
   const Compared result(R"(
     fabric = { protocol = "infiniband", topology = "single_switch", hosts = 4 }
     link.rate = "100G"
@@ -119,7 +119,7 @@ TEST(CompareRtl, PointsOutThatOnlyTheModelMarks) {
 }
 
 TEST(CompareRtl, SaysSoWhenNoSettingFits) {
-  // Credits for one packet a round trip halve the rate, and no key that is fitted mends that.
+  // Credits for only one packet per round trip halve the rate, and no fitted key can correct that.
   const Compared result(kComparedSwitch,
                         "--sizes 4096 --loads 0.2 --packets 100 "
                         "--model switch.credits.lane_buffer=4160B");
@@ -151,7 +151,8 @@ TEST(CompareRtl, InALargerFabricTheKeysAreForSwitchesLikeTheTestedOne) {
 }
 
 TEST(CompareRtl, AsGivenItRunsOnlyTheScenariosTraffic) {
-  // As in RtlSwitch.IdleLatencyIsThatOfItsStages. Stored whole, the frame is in at 31.32 ns.
+  // The sums are those of RtlSwitch.IdleLatencyIsThatOfItsStages. With store and forward, the whole
+  // frame has arrived at 31.32 ns.
   const Compared result(
       kComparedSwitch +
           std::string(R"(traffic.one = { pattern = "incast", senders = 1, size = 1024 }

@@ -1,4 +1,4 @@
-// What the reduction ALU and the DMA engine have beyond the other blocks.
+// Tests that apply only to the reduction ALU and the DMA engine.
 
 #include "bare_scenario.hpp"
 

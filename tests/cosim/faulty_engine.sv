@@ -1,5 +1,5 @@
-// A reduction engine as a user might attach one: the shipped one, for four children and 4 B at a
-// time, with an input for each of several faults.
+// The shipped reduction engine, for four children and vectors of 4 B, wrapped as a user's own
+// design. Each of its extra inputs turns on one bug.
 module faulty_engine #(
     parameter int Children = 4,
     parameter int Words    = 1,
@@ -9,12 +9,12 @@ module faulty_engine #(
     input logic clk_i,
     input logic rst_ni,
 
-    input logic       swaps_children_i,  // 2 and 3, which changes only the order of combination
+    input logic       swaps_children_i,  // children 2 and 3; changes only the order of additions
     input logic       flips_bit_i,
     input logic       names_wrong_slot_i,
-    input logic       forgets_child_i,   // 3
+    input logic       forgets_child_i,   // child 3
     input logic       is_mute_i,
-    input logic [3:0] rest_cycles_i,     // after each vector of a result
+    input logic [3:0] rest_cycles_i,     // idle cycles after each vector of a result
 
     input  logic [  3:0] operand_valid_i,
     output logic [  3:0] operand_ready_o,

@@ -1,5 +1,6 @@
-// A marker with the quirks that a map must cope with: it is two cycles late, has kmin built in and
-// an inverted answer, prints, and asserts that no queue passes 2 MB.
+// A marker with quirks that a port map must handle. It answers two cycles late, its kmin is a
+// parameter, and its answer is inverted. It also prints text, and asserts that no queue exceeds 2
+// MB.
 module late_marker #(
     parameter int KMIN = 50000
 ) (
@@ -28,7 +29,8 @@ module late_marker #(
       .*
   );
 
-  assign idle_o = !request_i;  // a pattern matches it, and the block has no use for it
+  // a map's pattern matches this port, but the block has no such signal
+  assign idle_o = !request_i;
 
   initial $display("late_marker starts");
 

@@ -10,7 +10,7 @@ using testing::ContainsRegex;
 constexpr const char* kDigest = "traffic.gradients.result_digest";
 constexpr const char* kTime = "traffic.gradients.time_ns";
 
-/// What faulty_engine.sv holds, and the keys that describe it: 2,000 vectors in two passes.
+/// The keys that describe faulty_engine.sv, and a job of 2,000 vectors that takes it two passes.
 const std::string kSmallEngine =
     "--set fabric.hosts=4 --set traffic.gradients.stragglers=[3] "
     "--set traffic.gradients.straggler_delay=5us "
@@ -87,7 +87,7 @@ TEST(RtlEngine, ServesTwoTreesAtOnce) {
   EXPECT_NEAR(model["time.end_ns"] / rtl["time.end_ns"], 1, 0.05);
 }
 
-// The first job's tree is lost while a late host's operands are missing from all 128 slots.
+// The first job's tree is lost while all 128 slots wait for a late host's operands.
 TEST(RtlEngine, FreesTheSlotsOfALostTree) {
   for (const char* mode : {"shadow", "replace"}) {
     const test::Run result = run(R"(
@@ -136,7 +136,8 @@ TEST(RtlEngine, TheFabricWaitsForResultsThatAreHeldBack) {
   const test::Run usual = with_fault("replace", "rest_cycles_i=0");
   const test::Run slow = with_fault("replace", "rest_cycles_i=4");
   EXPECT_EQ(slow[kDigest], usual[kDigest]);
-  // The last pass takes five cycles a vector in place of one, but for the few that can queue.
+  // The last pass takes five cycles per vector instead of one, except for the few vectors that fit
+  // in the output queue.
   EXPECT_NEAR(slow[kTime] - usual[kTime], 4 * 2'000, 100);
   EXPECT_EQ(usual.findings_of("warning"), "");
   EXPECT_THAT(slow.findings_of("warning"), HasSubstr("later than switch.reduction"));

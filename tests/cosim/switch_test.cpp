@@ -1,4 +1,4 @@
-// The whole InfiniBand switches of RTL in a fabric.
+// The RTL InfiniBand switches, each as a whole switch in a fabric.
 
 #include "bare_scenario.hpp"
 
@@ -45,8 +45,9 @@ TEST(RtlSwitch, TheModelIsWithinItsStatedErrorOfThePipelinedOne) {
 }
 
 TEST(RtlSwitch, IdleLatencyIsThatOfItsStages) {
-  // A 1,066 B frame takes 21.32 ns, and its first 64 B are in at 11.28 ns. The next edge is at 12,
-  // and 2 cycles after its stages it is on the second cable.
+  // A 1,066 B frame takes 21.32 ns to send. After a 10 ns cable, its first 64 B have arrived at
+  // 11.28 ns, and the next clock edge is at 12 ns. The frame enters the second cable 2 cycles after
+  // the forwarding stages.
   for (const SwitchDesign& design : kSwitchDesigns) {
     const test::Run result = run(R"(
       fabric = { protocol = "infiniband", topology = "single_switch", hosts = 2 }
@@ -55,14 +56,15 @@ TEST(RtlSwitch, IdleLatencyIsThatOfItsStages) {
       rtl.it = { block = "switch", device = "switch0" })",
                                  design.settings());
     EXPECT_DOUBLE_EQ(result["latency.mean_ns"], 12 + design.forwarding_cycles + 2 + 10 + 21.32);
-    // It skips the cycles in which the packet and its acknowledgement are on the cables.
+    // The RTL is not clocked while the packet and its acknowledgement are on the cables.
     EXPECT_LT(result["rtl.cycles"], 60 + 4 * (design.forwarding_cycles - 4)) << design.name;
   }
 }
 
 TEST(RtlSwitch, LosesNoCycleBetweenPackets) {
   // The links are as fast as the datapath, and a packet leaves part of its last beat empty. So each
-  // packet more takes as many cycles of 1.28 ns as it has beats, from one input or from three.
+  // further packet adds one cycle of 1.28 ns per beat, whether it comes from one input or from
+  // three.
   for (const SwitchDesign& design : kSwitchDesigns) {
     for (const auto& [mtu, beats] : {std::pair{16, 1}, {64, 2}, {256, 5}}) {
       for (const int senders : {1, 3}) {
@@ -104,7 +106,7 @@ TEST(RtlSwitch, CarriesTheSameDataUnderOtherSettings) {
 }
 
 TEST(RtlSwitch, MarksAsManyPacketsAsTheModel) {
-  // Three inputs' credits keep up to 48 KiB waiting, which is part of the way up this curve.
+  // The credits of three inputs let up to 48 KiB wait, which is between this kmin and kmax.
   const Bare bare("switch");
   const std::string flags =
       "--set link.mtu=256B --set switch.ecn.enabled=true --set switch.ecn.kmin=10KB "

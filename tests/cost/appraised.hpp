@@ -7,7 +7,7 @@
 
 namespace weft::test {
 
-/// What `weft check` makes of a scenario.
+/// The result of `weft check` for a scenario: its parts, cost, power and area.
 struct Appraised {
   explicit Appraised(const std::string& toml, const std::vector<std::string>& assignments = {}) {
     Scenario scenario = Scenario::parse(toml);

@@ -21,8 +21,8 @@ const Appraisers::Entry kUsersAppraiser("per_host", [](const Appraisal& appraisa
 
 }  // namespace
 
-/// 32 pods of 32 leaves and 32 spines, each leaf with 32 hosts, and so 32,768 links a tier. The
-/// spines' uplinks fill 512 cores of 64 ports.
+/// There are 32 pods of 32 leaves and 32 spines, and each leaf has 32 hosts, so each tier has
+/// 32,768 links. The spines' uplinks fill 512 cores of 64 ports.
 TEST(BillOfMaterials, OfA32768GpuFatTreeMatchArithmetic) {
   const std::string toml = R"(
     fabric = { topology = "fat_tree", radix = 64, pods = 32, packed_core = true }
@@ -61,7 +61,8 @@ TEST(BillOfMaterials, CountEachPlaneAndOneAdapterForAllItsPorts) {
   EXPECT_EQ(rails["cost.capital"], 48 * 1090 + 8 * 2248 + 32 * 200);
 }
 
-/// 9 groups of 4 switches: 6 links inside each, and one between each of the 36 pairs.
+/// There are 9 groups of 4 switches. Each group has 6 links inside it, and each of the 36 pairs of
+/// groups has one link.
 TEST(BillOfMaterials, OfADragonflyHaveOpticsOnlyBetweenGroups) {
   EXPECT_THAT(
       Appraised("fabric = { topology = 'dragonfly', global_length = '50m' }").parts(),
@@ -69,7 +70,7 @@ TEST(BillOfMaterials, OfADragonflyHaveOpticsOnlyBetweenGroups) {
                   "36 fibre", "72 pluggable optic, 400 Gb/s"));
 }
 
-/// Its delays are 50 ns and 500 ns, which are 9.9 m and 99 m.
+/// The file's delays of 50 ns and 500 ns mean cables of 9.9 m and 99 m.
 TEST(BillOfMaterials, OfATopologyFileFollowItsRatesAndDelays) {
   const Appraised file("fabric.topology = 'file'", {"fabric.file=" WEFT_SOURCE_DIR
                                                     "/testbenches/scenarios/inputs/two_leaves.txt",
@@ -89,7 +90,8 @@ TEST(BillOfMaterials, LeaveOutNvlinkAndTheLinksOfGpusThatShareAnAdapter) {
       ElementsAre("1 switch, 4 x 400 Gb/s", "4 adapter, 400 Gb/s", "4 active copper, 400 Gb/s"));
 }
 
-/// 4 servers use 4 of their 8 rails: 4 leaves with 4 hosts and 4 uplinks, and 4 spines.
+/// The 4 servers use only 4 of their 8 rails. That needs 4 leaves, each with 4 hosts and 4 uplinks,
+/// and 4 spines.
 TEST(BillOfMaterials, LeaveOutTheRailsThatHaveNoAdapter) {
   const Appraised rails("fabric.topology = 'rail'\nserver.gpus_per_adapter = 2");
   EXPECT_EQ(rails["parts.switches"], 8);
@@ -97,7 +99,7 @@ TEST(BillOfMaterials, LeaveOutTheRailsThatHaveNoAdapter) {
   EXPECT_EQ(rails.findings_of("estimate"), "");
 }
 
-/// Each of its 36 switches has one host, and every other host has an adapter.
+/// Each of the 36 switches has one host, but only every second host has an adapter.
 TEST(BillOfMaterials, KeepAndTellOfSwitchesWithNoAdapterOutsideATree) {
   const Appraised dragonfly(R"(
     fabric = { topology = "dragonfly", hosts_per_switch = 1 }

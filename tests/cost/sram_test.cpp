@@ -102,8 +102,8 @@ TEST(SramArea, OfAUsersModelIsAbsentUnlessItIsStated) {
   EXPECT_EQ(Appraised("switch.model = 'opaque'\ncost.sram.memory = '6MiB'")["area.buffer_mm2"], 3);
 }
 
-/// 1,024 frames of 4,158 B cross three switches. Each has at most one acknowledgement, of 86 B
-/// on the wire.
+/// 1,024 frames of 4,158 B cross three switches. Each frame has at most one acknowledgement, which
+/// is 86 B on the wire.
 TEST(SramEnergy, FollowsTheBytesWrittenAndReadAndLeavesTheRatedPowerAlone) {
   const std::string toml = R"(
     fabric.topology = "leaf_spine"

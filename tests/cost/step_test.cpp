@@ -6,8 +6,9 @@
 namespace weft {
 namespace {
 
-/// For each host, the fabric costs 8,760 and draws 100 W. So it comes to 0.5 + 0.1 x 1.5 x 2 an
-/// hour, and a GPU to 5 + 0.4 x 1.5 x 2.
+/// Two years are 17,520 hours. For each host, the fabric costs 8,760 and draws 0.1 kW. With a PUE
+/// of 1.5 and a price of 2 per kWh, that is 0.5 + 0.1 x 1.5 x 2 per hour. In the same way, a GPU
+/// costs 5 + 0.4 x 1.5 x 2 per hour.
 const std::string kSitePrices = R"(
   [cost]
   switch_port = { price_400g = 8760, watts_400g = 100 }

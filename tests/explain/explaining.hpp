@@ -8,7 +8,7 @@ namespace weft {
 
 /// What `weft explain --json` printed.
 struct Explained {
-  /// Of the causes with this name, at the places whose names begin so.
+  /// The total time of the causes with this name, at the places whose names start with `where`.
   double ns(const std::string& cause, const std::string& where = "") const {
     double sum = 0;
     for (const auto& part : json["causes"]) {
@@ -43,7 +43,7 @@ inline Explained explained(const std::string& toml, const std::string& options =
   return explain_in(workspace, "s.toml " + options);
 }
 
-/// A packet takes 84 ns on a link, and nothing else takes any time but the cables.
+/// A packet takes 84 ns to send and a cable takes 1 us. Switches and adapters take no time.
 inline const std::string kPlainLinks = R"(
   link = { rate = "100Gbps", delay = "1us", mtu = "1000B", overhead = "50B" }
   switch.preset = "ideal"

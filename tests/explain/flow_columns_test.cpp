@@ -1,4 +1,4 @@
-// The marks, repeats and time throttled in flows.csv.
+// The columns of flows.csv that give a flow's marks, retransmissions and time throttled.
 
 #include "explain/explaining.hpp"
 
@@ -35,7 +35,7 @@ TEST(FlowColumns, CountEveryMarkOfAFlowThatDoesNotFinish) {
     hca.congestion = "none"
     switch.ecn = { kmin = "1B", kmax = "1B" }
     traffic.incast = { pattern = "incast", senders = 2, size = "1GB" })");
-  // All but the first few are marked, and the first lands after two crossings.
+  // Packets arrive for 98 us, after two cables of 1 us. All but the first few are marked.
   EXPECT_NEAR(sum_of(marked, "marks"), 98'000 / kPacketNs, 5);
 }
 
@@ -64,8 +64,8 @@ TEST(FlowColumns, GiveEachMessageOfAQueuePairItsOwnRepeats) {
   }
 }
 
-/// With no pause and a port to itself, a sender is either sending or throttled until its last
-/// packet.
+/// A sender that is never paused and has its own port is either sending or throttled, until its
+/// last packet.
 TEST(FlowColumns, GiveTheTimeThatASenderCouldHaveUsed) {
   for (const char* scheme : {"dcqcn", "hpcc"}) {
     const test::Run slowed =

@@ -60,8 +60,8 @@ TEST(Explain, FindsNothingLostBehindASlowLinkOfItsOwn) {
   EXPECT_LT(slow.json["overlap_ns"], 1);
 }
 
-/// Its sender is paused for three quarters of the time, of which only what starves the slow link is
-/// lost.
+/// The slow link alone pauses the sender for three quarters of the time. Only a pause that leaves
+/// the slow link idle counts as lost time.
 TEST(Explain, KeepsThePausesThatSetItsPaceApartFromAStorm) {
   const Explained slow = explained(kPlainFabric + R"(
     traffic.lone = { pattern = "flows", flows = [{ src = 1, dst = 0, size = "10MB" }] }
@@ -276,8 +276,9 @@ TEST(Explain, ChoosesByTimeLostAndNotByTimeTaken) {
   EXPECT_EQ(chosen.json["traffic"], "pair");
 }
 
-/// The parts are made to add up, so what shows a wrong chain is how much that has to move. Where
-/// paths vary, the best time is only a bound, and the rest is `path`.
+/// The causes are adjusted so that they add up to the lost time. A wrong chain of events therefore
+/// shows as a large adjustment, `overlap_ns`. Where paths differ in length, the best time is only a
+/// bound, and the remainder has the cause `path`.
 TEST(Explain, AccountsForTheFlowsOfRandomScenarios) {
   double lost_ns = 0;
   double overlap_ns = 0;

@@ -80,7 +80,7 @@ TEST(ExplainJob, GoesThroughTheSlowMemberOfATree) {
   EXPECT_GT(tree.lost_ns(), 0.4 * tree.fct_ns());
 }
 
-/// Rank 0 computes while a message that it does not wait for is held up.
+/// Rank 0 is computing while a message to it is delayed, so that delay costs the job nothing.
 TEST(ExplainJob, LeavesOutWhatComputingHides) {
   const Workspace workspace;
   workspace.write("job.goal", R"(

@@ -1,4 +1,4 @@
-// Whole fabrics against closed forms: the adapter's host side and its transports.
+// Whole fabrics against formulas: the adapter's host path and its transports.
 
 #include "support/testing.hpp"
 
@@ -11,7 +11,7 @@ link = { rate = "NDR", length = "0m" }
 traffic.t = { pattern = "bandwidth", size = "64KiB", iterations = 2000 }
 )";
 
-/// No link or PCIe time to speak of, so that only the named latencies count.
+/// Sending on the link or on PCIe takes almost no time, so only the latencies named here count.
 const std::string kLatency = R"(
 fabric.topology = "direct"
 link = { rate = "6.4Tbps", delay = "10ns" }
@@ -38,7 +38,7 @@ TEST(AdapterLimits, EachResourceSetsTheRateAndIsNamed) {
   expect_limit({"hca.preset=connectx7"}, 400.0 * 4096 / 4128, "the link");
   expect_limit({"hca.pcie.generation=4", "hca.pcie.lanes=8"}, 105.8, "PCIe to the host");
   expect_limit({"hca.pcie.tags=16", "hca.pcie.max_read_request=1KiB", "hca.pcie.read_latency=2us"},
-               16 * 1024 * 8 / 2000.0 * 64 / 65, "tags");  // one read in 65 is a descriptor's
+               16 * 1024 * 8 / 2000.0 * 64 / 65, "tags");  // one read in 65 fetches a descriptor
   expect_limit({"hca.message_rate=10", "traffic.t.size=256"}, 10 * 256 * 8e-3, "message rate");
   expect_limit({"hca.post_interval=500ns", "traffic.t.size=256"}, 256 * 8 / 500.0,
                "the CPU that posts");
@@ -76,13 +76,16 @@ TEST(AdapterLimits, AStagedGpuTakesNoMoreThanItsCopiesCarry) {
   const auto result =
       run("traffic.t = { pattern = 'incast', size = '4MiB' }",
           {"hca.memory=gpu_staged", "hca.gpu.copy_rate=50Gbps", "hca.congestion=none"});
-  EXPECT_NEAR(result["fct.max_ns"], 8 * 4194304.0 * 8 / 50, 10e3);  // one copy out, and seven in
+  // Eight copies of 4 MiB at 50 Gb/s: one out of a sender's GPU, and seven into the receiver's.
+  EXPECT_NEAR(result["fct.max_ns"], 8 * 4194304.0 * 8 / 50, 10e3);
 }
 
 TEST(AdapterLimits, EachSegmentTakesAReadOfItsOwn) {
   const auto result = run(kBandwidth, {"hca.pcie.tags=8", "hca.pcie.read_latency=1us",
                                        "traffic.t.size=400", "traffic.t.segments=2"});
-  EXPECT_NEAR(result["goodput_gbps"], 8 / 3.0 * 400 * 8 / 1000, 0.1);  // and one for the descriptor
+  // Each message takes three of the 8 tags for 1 us: two for its segments and one for its
+  // descriptor.
+  EXPECT_NEAR(result["goodput_gbps"], 8 / 3.0 * 400 * 8 / 1000, 0.1);
 }
 
 TEST(AdapterLatency, IsTheSumOfItsNamedTerms) {
@@ -166,7 +169,7 @@ TEST(Transport, EveryByteArrivesOnceDespiteLoss) {
       EXPECT_EQ(result["data.wrong_bytes"], 0);
       EXPECT_EQ(result.exit_status, 0);
       repeats[recovery] = result["retransmits.packets"];
-      // A lost response costs a request and a response.
+      // To recover one lost read response, both a request and a response are repeated.
       if (recovery == "selective") {
         EXPECT_LE(repeats[recovery], (operation == "read" ? 2.1 : 1) * result["drops.total"])
             << operation;
@@ -202,7 +205,8 @@ TEST(Transport, ASendWaitsForAReceiveOrFails) {
                                   "hca.repost_delay=100us", "hca.recovery=" + recovery};
     const auto result = run(kBandwidth, keys);
     EXPECT_EQ(result["data.checked_bytes"], 40 * 65'536);
-    EXPECT_NEAR(result["fct.max_ns"], 9 * 107e3, 9 * 8e3);  // four messages for each repost
+    // The 40 messages need 9 reposts of four receives, each after a little over 100 us.
+    EXPECT_NEAR(result["fct.max_ns"], 9 * 107e3, 9 * 8e3);
     EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("posted receives"));
     keys.emplace_back("hca.rnr_retries=2");
     EXPECT_EQ(run_failing(kBandwidth, keys)["flows.failed"], 36);
@@ -230,7 +234,7 @@ TEST(Congestion, FecnFreesAVictimOfAnIncast) {
     traffic.hot = { pattern = "flows", flows = [
       { src = 1, dst = 0, size = "1GB" }, { src = 4, dst = 0, size = "1GB" }, { src = 5, dst = 0, size = "1GB" }] }
     traffic.victim = { pattern = "flows", flows = [{ src = 6, dst = 3, size = "1GB" }] })";
-  // Behind two flows that share half of a link, the victim gets what each of them does.
+  // Hosts 4 and 5 share half of host 0's link. The victim queues behind them, and gets their rate.
   EXPECT_NEAR(run(scenario)["traffic.victim.goodput_gbps"], 99.2 / 4, 1);
   const auto result = run(scenario, {"hca.congestion=infiniband"});
   EXPECT_GT(result["traffic.victim.goodput_gbps"], 90);

@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-/// 100 bytes a nanosecond, and 500 ns a cable.
+/// A link carries 100 B per nanosecond, and each cable takes 500 ns.
 const std::string kFatTree = R"(
   fabric = { topology = "fat_tree", radix = 4 }
   link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }
@@ -146,7 +146,7 @@ TEST(Aggregation, ResultsRepeatBitForBitWhateverTheArrivalOrder) {
   EXPECT_EQ(digest({"traffic.a.stragglers=[0,5,8]"}), in_step);
   EXPECT_EQ(digest({"link.loss=0.01"}), in_step);
   EXPECT_NE(digest({"traffic.a.algorithm=ring"}),
-            in_step);  // so the order does matter to these sums
+            in_step);  // which shows that these sums depend on the order of addition
 }
 
 TEST(Aggregation, APlantedFaultInOneAluFailsVerification) {

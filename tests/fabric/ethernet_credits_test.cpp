@@ -24,7 +24,7 @@ TEST(EthernetCredits, CarryTheirWindowOnceARoundTrip) {
                                          {"switch.credits.block=4KiB", 5}}) {
     const auto result = run(
         kCreditedLink, {"switch.credits.lane_buffer=42240B", setting, "link.credits.spacing=64B"});
-    // The round trip has two packet times as well as the cable.
+    // The round trip is two cable delays of 5 us and two packet times.
     EXPECT_NEAR(result["goodput_gbps"], packets * 4096 * 8 / (10'000 + 2 * 83.56), 0.1) << setting;
     EXPECT_EQ(result["drops.total"], 0);
     EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("switch.credits.lane_buffer"));
@@ -53,7 +53,7 @@ TEST(EthernetCredits, UpdatesKeepTheirSpacing) {
 }
 
 TEST(EthernetCredits, TheSyncFrameGivesBackThoseOfLostPackets) {
-  // The first four packets are lost, and they have all the credits.
+  // The first four packets are lost, and with them all 4 x 33 credits.
   const std::string lossy = kCreditedLink + R"(
     fault.e = { kind = "link_errors", host = 1, loss = 0.99, duration = "1us" }
     fault.f = { kind = "link_errors", host = 1, loss = 0.99, duration = "1us" })";
@@ -63,13 +63,14 @@ TEST(EthernetCredits, TheSyncFrameGivesBackThoseOfLostPackets) {
     const auto result = run(lossy, settings);
     EXPECT_EQ(result["drops.link_loss"], 4);
     EXPECT_EQ(result["credits.repaired"], 4 * 33);
-    // The frame of 84 B crosses, the ordered set comes back, and the fifth packet leaves.
+    // After the interval, the 84 B sync frame is sent (1.68 ns) and an ordered set returns the
+    // credits (0.16 ns). They cross the 5 us cable once each, and then the fifth packet is sent.
     EXPECT_NEAR(result["fct.max_ns"], interval_ns + 1.68 + 10'000 + 0.16 + 83.56, 0.01);
   }
 }
 
 TEST(EthernetCredits, AllComeBackOverLossyLinksAsTheCountersWrap) {
-  // Each flow costs over 4,000,000 credits of 1 B. The audit holds that they all come back.
+  // Each flow costs over 4,000,000 credits of 1 B. The run's audit checks that they all come back.
   for (int seed = 1; seed <= 8; ++seed) {
     const auto result =
         run(R"(

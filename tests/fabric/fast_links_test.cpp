@@ -1,4 +1,4 @@
-// Congestion control and flow control that follow the link's rate.
+// The defaults of congestion control and flow control, which scale with the link's rate.
 
 #include <weft/hca/hca_config.hpp>
 #include <weft/switch/switch_config.hpp>
@@ -20,7 +20,8 @@ TEST(FastLinks, EachSchemeKeepsAnIncastsLinkBusyAndItsQueueShort) {
             gbps * 150'000 / senders));
         SCOPED_TRACE(fmt::format("{} at {} with {}", scheme, gbps, senders));
         EXPECT_GT(result["goodput_gbps"], 0.75 * gbps);
-        // Without control, senders would be held back by the fabric for most of the time.
+        // Without congestion control, flow control would hold the senders back for most of the
+        // time.
         EXPECT_LT(result.port("host1", 0, "wait_ns"), 0.1 * result["time.end_ns"]);
       }
     }
@@ -51,7 +52,8 @@ TEST(FastLinks, ThePresetsObeyAPauseAsSlowlyAsSonicAllows) {
 }
 
 TEST(Pacing, AWaitShortensWhenTheRateRises) {
-  // The queue drains slowly, so the senders are cut to the floor, where one packet takes 33 ms.
+  // The queue drains slowly, so DCQCN cuts the senders to its minimum rate of 1 Mb/s. At that rate
+  // one packet takes 33 ms. The flows must end in less than half of that.
   const auto result = run(R"(
     fabric.hosts = 9
     link.rate = "100G"

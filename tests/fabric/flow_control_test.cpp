@@ -1,4 +1,4 @@
-// Whole fabrics against closed forms: headroom, pauses, credits and loss.
+// Whole fabrics against formulas: headroom, pauses, credits and loss.
 
 #include <weft/fabric/fabric_plan.hpp>
 
@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// An 800G sender 500 ns away, and a receiver so slow that it has as good as stopped.
+/// An 800G sender on a 500 ns cable, and a receiver so slow that it has almost stopped.
 test::Run run_into_a_wall(const std::vector<std::string>& assignments) {
   const Workspace workspace;
   workspace.write("wall.txt", "3 1 2\n2\n0 2 100Mbps 10ns 0\n1 2 800Gbps 500ns 0\n");
@@ -39,7 +39,7 @@ traffic.in = { pattern = "incast", size = "2MB" }
 }  // namespace
 
 TEST(Headroom, AutoLosesNothingAtAnyPacketSize) {
-  // With 62 B of headers, these fall on and just past cell boundaries.
+  // With 62 B of headers, these frames end on a cell boundary or just past one.
   for (const int mtu : {4, 128, 132, 320, 324, 1024, 4096, 9000}) {
     for (const std::string forwarding : {"cut_through", "store_and_forward"}) {
       const auto result =
@@ -68,7 +68,9 @@ TEST(Headroom, AutoLosesNothingUnderFanInWithTrafficBothWays) {
 }
 
 TEST(Headroom, TakesTheLoopsBytesTimesTheCellWaste) {
-  // Two crossings, 80 cycles to ask for the pause and 50 to send it: 113,084 B with the frame.
+  // The pause takes two cable delays, 80 cycles to request and 50 cycles to send. With the pause
+  // frame itself, 113,084 B arrive in that time. Each packet is 86 B on the wire, and takes one
+  // cell.
   const double packets = 113'084.0 / 86;
   EXPECT_NEAR(run_into_a_wall({"link.mtu=4"})["headroom.peak_bytes"] / 192, packets, 3);
 }
@@ -98,11 +100,12 @@ TEST(Pauses, ExpireWhenRefreshedTooLate) {
 }
 
 TEST(Credits, TheCounterRangeLimitsALongLinkUntilBlocksGrow) {
-  // 2,048 blocks hold 31 packets, which come back after two crossings and a serialization.
+  // 2,048 credit blocks hold 31 packets. Their credits return after two cable delays and one packet
+  // time.
   const auto limited = run(kLongLink);
   EXPECT_NEAR(limited["goodput_gbps"], 31 * 4096 * 8 / 20'082.6, 0.3);
   EXPECT_THAT(limited.findings_of("bottleneck"), HasSubstr("credits"));
-  // PortXmitWait counts the times of 4-byte words.
+  // PortXmitWait counts in units of the time to send 4 B, which is 0.08 ns here.
   EXPECT_NEAR(limited.port("host1", 0, "PortXmitWait"), limited.port("host1", 0, "wait_ns") / 0.08,
               1);
   EXPECT_GT(run(kLongLink, {"switch.credits.block=1KiB"})["goodput_gbps"], 396);
@@ -153,7 +156,8 @@ TEST(Stall, ALoopOfWaitsEndsTheRunWithItsPorts) {
     hca.congestion = "none"
     traffic.round = { pattern = "shift", offset = 2, size = "100MB" }
   )";
-  // With room for one packet, each switch's first one fills the buffer that the next one needs.
+  // Each buffer has room for one packet. Every switch's first packet therefore fills the buffer
+  // that the next switch's packet needs.
   for (std::vector<std::string> keys : std::vector<std::vector<std::string>>{
            {"fabric.protocol=infiniband", "switch.credits.lane_buffer=5KB"},
            {"switch.buffer.ingress_limit=5KB"}}) {
@@ -186,9 +190,9 @@ TEST(EthernetOverCredits, IsLosslessWithNoPauseAndKeepsItsFrames) {
     traffic.t = { pattern = "incast", size = "4MiB", verify = true })");
   EXPECT_EQ(result["drops.total"] + result["pfc.pauses"] + result["retransmits.packets"], 0);
   EXPECT_GT(result["credits.stall_ns"], 0);
-  // Ethernet's 82 B a packet, and 8 B for the credits of every second acknowledgement.
+  // Ethernet adds 82 B per packet. Every second acknowledgement also costs an 8 B credit update.
   EXPECT_NEAR(result["goodput_gbps"], 400 * 4096 / (4178.0 + 4), 0.6);
-  // Each of eight lanes holds at most 128 KiB of frames, in cells of 256 B.
+  // Each of eight lane buffers holds 128 KiB, which is 31 frames. A frame takes 17 cells of 256 B.
   EXPECT_NEAR(result["buffer.peak_bytes"], 8 * 31 * 17 * 256, 8 * 17 * 256);
 }
 

@@ -1,11 +1,13 @@
-// A flow's path is its own, so two runs that differ in other traffic can be compared.
+// A flow's path does not depend on other flows, so runs that differ in other traffic can be
+// compared.
 
 #include "support/testing.hpp"
 
 namespace weft {
 namespace {
 
-/// The spines differ in their cables, so a flow's time tells which ones it and its answers took.
+/// Each spine has cables of a different delay, so a flow's completion time shows which spines its
+/// data and its acknowledgements took.
 const std::string kUnequalSpines = R"(
   fabric = { topology = "leaf_spine", leaves = 2, hosts_per_leaf = 2, spines = 4 }
   override.a = { match = "spine1", link.delay = "1us" }
@@ -57,7 +59,7 @@ TEST(FlowIdentity, SpreadsFlowsThatAreAlikeInAllElse) {
   for (int index = 0; index < 400; ++index) flows += "{ src = 0, dst = 2, size = 64 },";
   const test::Run result =
       run(kUnequalSpines + "traffic.t = { pattern = 'flows', flows = [" + flows + "] }");
-  // Binomial, with a mean of 100 and a deviation of 8.7.
+  // A spine's count is binomial, with a mean of 100 and a standard deviation of 8.7.
   for (const char* spine : {"spine0", "spine1", "spine2", "spine3"})
     EXPECT_NEAR(result.port(spine, 0, "PortRcvPkts"), 100, 35);
 }

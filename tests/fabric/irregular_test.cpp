@@ -1,5 +1,5 @@
-// Fabrics as they are really built: with cables missing, in parts, or with servers on many
-// switches.
+// Fabrics as they are really built: with missing cables, in separate parts, or with each server on
+// several switches.
 
 #include <weft/base/random.hpp>
 #include <weft/fabric/detail/route_loops.hpp>
@@ -40,7 +40,7 @@ struct Cluster {
     return ports;
   }
 
-  /// The most flows on one link, over all shifts.
+  /// The maximum number of flows that share a link, over every offset of the shift pattern.
   int worst_sharing() const {
     int worst = 0;
     for (HostId shift = 1; shift < 128; ++shift) {
@@ -53,7 +53,7 @@ struct Cluster {
     return worst;
   }
 
-  /// By pair of leaves.
+  /// Counts the pairs of leaves whose path is longer than it would be in a complete tree.
   int count_detours() const {
     int detours = 0;
     for (HostId from = 0; from < 128; from += 4) {
@@ -66,7 +66,8 @@ struct Cluster {
   std::vector<RouteTable> routes;
 };
 
-/// Two servers' GPUs 0 and 1, in SimAI's dialect. Each rail has a switch, and nothing joins those.
+/// Two servers of two GPUs, in SimAI's format. Each rail has one switch, and the two switches are
+/// not connected.
 const std::string kTwoRails =
     "8 2 2 2 8 A100\n4 5 6 7\n0 4 2400Gbps 50ns 0\n1 4 2400Gbps 50ns 0\n2 5 2400Gbps 50ns 0\n"
     "3 5 2400Gbps 50ns 0\n0 6 200Gbps 1us 0\n1 7 200Gbps 1us 0\n2 6 200Gbps 1us 0\n3 7 200Gbps 1us "
@@ -94,7 +95,8 @@ TEST(IrregularTree, TiersAreFoundWithAnyNumberOfPods) {
     for (const char* side_peer : {"leaf0", "spine1", "core2"}) {
       const Topology whole = Topology::from(
           settings_of({{"fabric.topology", "fat_tree"}}).set("fabric.pods", std::to_string(pods)));
-      // The same, as a file would give it, and with a management switch. Its host comes first.
+      // The same tree without tiers, as a file would give it, and with a management switch whose
+      // host is host 0.
       Topology listed(whole.host_count() + 1);
       const NodeId side =
           listed.add_switches("switch", whole.switch_count() + 1) + whole.switch_count();
@@ -128,7 +130,7 @@ TEST(IrregularTree, ASmallTreesTiersSurviveALeafThatHalfOfItsPlanesCannotReach) 
 }
 
 TEST(IrregularTree, OnlyPairsWithNoWayUpAndDownTakeADetour) {
-  // Leaf 4 is left with no plane in common with leaf 0, or with leaf 9.
+  // With these links missing, leaf 4 shares no plane of spines with leaf 0 or with leaf 9.
   using C = Cluster;
   const Cluster cluster({{C::kLeaf, C::kSpine},
                          {C::kLeaf, C::kSpine + 1},
@@ -147,7 +149,7 @@ TEST(IrregularTree, RandomDamageLeavesNearlyEveryPortInUse) {
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     Random random(seed, "damage");
     const auto below = [&](NodeId count) { return static_cast<NodeId>(random.below(count)); };
-    // Two leaves with no plane in common force the search for routes without a loop.
+    // Two leaves that share no plane of spines make Weft search for routes without a credit loop.
     const NodeId a = below(16), b = 16 + below(16);
     std::set<std::pair<NodeId, NodeId>> missing;
     for (NodeId plane = 0; plane < 4; ++plane) {

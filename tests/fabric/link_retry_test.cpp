@@ -1,5 +1,5 @@
-// Link-level retry. Every run has the link checker, which holds the numbers and the buffer's
-// limits.
+// Link-level retry. Every run has the link checker, which checks the sequence numbers and the
+// limits of the replay buffer.
 
 #include <cmath>
 
@@ -11,11 +11,11 @@
 namespace weft {
 namespace {
 
-/// A packet takes 4,178 B of wire, which is 83.56 ns.
+/// A packet is 4,178 B on the wire, which take 83.56 ns at 400 Gb/s.
 constexpr double kRetryPacketNs = 83.56;
 constexpr double kRetryLineGbps = 400 * 4096 / 4178.0;
 
-/// Nothing but the link can mend a loss here, since the transport is unreliable.
+/// The transport is unreliable, so only the link can recover from a loss.
 const std::string kRetriedLink = R"(
   fabric.topology = "direct"
   link = { rate = "400Gbps", delay = "1us", flow_control = "none", retry = true }
@@ -27,7 +27,7 @@ std::string retried_flow_of(const std::string& size) {
   return fmt::format("traffic.t.flows=[{{ src = 1, dst = 0, size = '{}' }}]", size);
 }
 
-/// The packets that start before a corrupted one's NACK is back, itself included.
+/// How many packets start before the NACK for a corrupted packet returns, including that packet.
 double packets_a_replay(double delay_ns) {
   return std::ceil((kRetryPacketNs + 2 * delay_ns + 0.16) / kRetryPacketNs);
 }
@@ -45,7 +45,8 @@ TEST(LinkRetry, LosesNothingAndGivesTheGoodputOfItsRoundTrip) {
     EXPECT_EQ(result["drops.total"], 0);
     EXPECT_EQ(packets_taken(result), kPackets);
     const double replays = kPackets * packets_a_replay(delay_ns) * kLoss / (1 - kLoss);
-    // About 525 packets are hit, give or take 23.
+    // About 525 packets are corrupted, with a standard deviation of 23. The tolerance is three
+    // times that.
     EXPECT_NEAR(result["link.replays"], replays, 0.14 * replays) << delay_ns;
     EXPECT_NEAR(result["link.replays"] / result["link.nacks"], packets_a_replay(delay_ns),
                 0.02 * packets_a_replay(delay_ns));
@@ -55,7 +56,7 @@ TEST(LinkRetry, LosesNothingAndGivesTheGoodputOfItsRoundTrip) {
 }
 
 TEST(LinkRetry, ReplaysThatTakeMuchOfALinkAreInTheBottleneck) {
-  // Each of 1% of the packets costs 25, which is a fifth of the link's time.
+  // 1% of the packets are corrupted and each costs 25 replays, so replays take a fifth of the link.
   EXPECT_THAT(run(kRetriedLink, {"link.loss=0.01"}).findings_of("bottleneck"),
               HasSubstr("link-level retry, which sent packets again"));
 }
@@ -73,7 +74,7 @@ TEST(LinkRetry, AutoSustainsLineRateAtAnyRateLengthAndSize) {
                             {retried_flow_of(size), fmt::format("link.rate={}Gbps", gbps),
                              "link.length=" + length, fmt::format("link.mtu={}", mtu)});
     EXPECT_EQ(result["link.replay_stall_ns"] + result["link.replays"], 0) << gbps;
-    // Only acknowledgements slow it: at most 8 B in 2,048.
+    // Only the link's own acknowledgements slow the flow. They take at most 8 B in every 2,048.
     EXPECT_LT(result["slowdown.p99"], 1 + 8 / 2040.0 + 0.001) << gbps;
     EXPECT_EQ(result.findings_of("warning"), "");
   }
@@ -93,13 +94,14 @@ TEST(LinkRetry, ASmallBufferCarriesItsPacketsOnceARoundTrip) {
 }
 
 TEST(LinkRetry, AcknowledgesNoMoreOftenThanItsSpacing) {
-  // Host 0 sends nothing else, and an ordered set takes 0.16 ns.
+  // Host 0 sends only acknowledgements, each an ordered set of 0.16 ns. The spacing allows one for
+  // every 10 of the 16,384 packets.
   const auto result = run(kRetriedLink, {"link.replay.ack_spacing=41780B"});
   EXPECT_NEAR(result.port("host0", 0, "busy_ns") / 0.16, 16'384 / 10.0, 2);
 }
 
 TEST(LinkRetry, TheTimerMendsAReplayThatIsCorruptedToo) {
-  // All that starts in the first 3 us is hit: the packet, and the NACK that it draws.
+  // Everything sent in the first 3 us is corrupted: the packet, and then its NACK.
   const auto result =
       run(kRetriedLink +
               R"(fault.e = { kind = "link_errors", host = 0, loss = 0.99, duration = "3us" })",
@@ -126,7 +128,7 @@ TEST(LinkRetry, FlushesAfterTooManyReplaysOrTooOldAFrame) {
 }
 
 TEST(LinkRetry, AFlushDropsOnlyWhatNeverArrived) {
-  // The link dies for good after both packets have left, and before they can be acknowledged.
+  // The link fails permanently after both packets have left, and before they are acknowledged.
   const auto result =
       run(kRetriedLink + R"(fault.d = { kind = "link_down", host = 0, start = "0.5us" })",
           {retried_flow_of("8KiB")});
@@ -136,7 +138,7 @@ TEST(LinkRetry, AFlushDropsOnlyWhatNeverArrived) {
 }
 
 TEST(LinkRetry, NumbersAndCreditsWrap) {
-  // 1,310,720 packets of one credit each, and both counters have 20 bits.
+  // 1,310,720 packets of one credit each are enough to wrap both 20-bit counters.
   const auto result = run(kRetriedLink, {retried_flow_of("5MiB"), "link.mtu=4", "link.delay=20ns",
                                          "link.loss=0.001", "link.flow_control=credits"});
   EXPECT_EQ(packets_taken(result), 1'310'720);
@@ -215,7 +217,7 @@ TEST(LinkRetry, ALongTimerIsNoStall) {
   EXPECT_EQ(packets_taken(result), 256);
 }
 
-// The audit holds in each run that packets are conserved, and that every credit comes back.
+// In each run, the audit also checks that packets are conserved and that every credit comes back.
 TEST(LinkRetry, DeliversEveryByteThroughLossFlushesAndOutages) {
   double flushed = 0;
   double repaired = 0;

@@ -1,4 +1,4 @@
-// Where a fabric is cut.
+// How a fabric is divided into partitions.
 
 #include <weft/fabric/partition_map.hpp>
 #include <weft/harness/run_plan.hpp>
@@ -16,7 +16,7 @@ RunPlan eight_pods(const std::string& more = "") {
                       more));
 }
 
-/// The cut links, by the kind of the device at their upper end.
+/// Counts the links between partitions, by the kind of device at their upper end.
 std::map<std::string, int> cuts_by_tier(const Topology& topology, const PartitionMap& map) {
   std::map<std::string, int> cuts;
   for (NodeId node = 0; node < topology.node_count(); ++node) {
@@ -31,7 +31,7 @@ std::map<std::string, int> cuts_by_tier(const Topology& topology, const Partitio
 
 }  // namespace
 
-/// Each core keeps the links to the two pods that are with it, and loses its six others.
+/// Each of the 16 cores shares a partition with two pods, so its links to the six others are cut.
 TEST(PartitionMap, KeepsPodsWholeAndSharesOutTheCores) {
   const RunPlan plan = eight_pods();
   const PartitionMap map(plan.fabric, {/*count=*/4, /*threads=*/4, /*may_spread_hosts=*/true});
@@ -56,7 +56,7 @@ TEST(PartitionMap, CutsLongCablesIfThatBalances) {
   EXPECT_EQ(by_pods.window_ps(), 500 * kNanosecond);
   EXPECT_EQ(by_pods.notice_latency_ps(0, 15), 10 * kNanosecond);
   EXPECT_EQ(by_pods.notice_latency_ps(0, 16), 500 * kNanosecond);
-  // Eight pods cannot keep 16 threads busy.
+  // Eight pods cannot keep 16 threads busy, so the pods are divided and their 10 ns links are cut.
   EXPECT_EQ(PartitionMap(plan.fabric, {16, 16, true}).window_ps(), 10 * kNanosecond);
   EXPECT_EQ(PartitionMap(plan.fabric, {4, 4, true, /*has_signals=*/true}).window_ps(),
             10 * kNanosecond);

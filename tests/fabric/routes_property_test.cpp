@@ -31,7 +31,7 @@ std::pair<Topology, DownLinks> random_fabric(Random& random) {
   return {topology, down};
 }
 
-/// By node: the lowest node that it can reach.
+/// For each node, the lowest-numbered node that it can reach. This identifies the node's component.
 std::vector<NodeId> parts_of(const Topology& topology, const DownLinks& down) {
   std::vector<NodeId> parts(topology.node_count());
   std::iota(parts.begin(), parts.end(), 0);
@@ -46,8 +46,8 @@ std::vector<NodeId> parts_of(const Topology& topology, const DownLinks& down) {
   return parts;
 }
 
-/// Follows the tables, by random ports where they leave a choice. False if they say that there is
-/// no route.
+/// Follows the route tables from one host to another, and picks a random port where they give a
+/// choice. Returns false if the tables have no route.
 bool reaches(const Topology& topology, const DownLinks& down, const std::vector<RouteTable>& routes,
              HostId from, HostId to, Random& random) {
   std::set<NodeId> visited;
@@ -89,7 +89,7 @@ TEST(RoutesProperty, ExactlyTheReachablePairsAreRoutedAndStaticNeverDeadlocks) {
       }
     }
   }
-  EXPECT_GT(looped, 20);  // so the up/down routes were needed
+  EXPECT_GT(looped, 20);  // enough graphs had a loop for the up/down routes to be tested
 }
 
 TEST(RoutesProperty, ADragonflysLanesLeaveNoLoop) {

@@ -42,24 +42,25 @@ TEST(Routing, PacketByPacketPoliciesBalanceAndReorderWithoutRepeats) {
       EXPECT_GT(result["reorder.max_depth"], 0);
       EXPECT_EQ(result["retransmits.packets"], 0);
       EXPECT_EQ(result["routing.decisions"],
-                2 * 8 * 1024);  // each packet and acknowledgement, once
+                2 * 8 * 1024);  // one decision for each packet and each acknowledgement
     }
   }
 }
 
 TEST(Routing, AdaptiveAvoidsASlowLinkUnlessItsViewIsCoarseOrStale) {
-  // A router sees only its own ports, so the traffic goes the way in which the slow link comes
-  // first.
+  // A switch sees only the load on its own ports, so the traffic starts at the leaf that has the
+  // slow uplink.
   const std::string slow = kShift.substr(0, kShift.find("traffic")) + R"(
     traffic.t = { pattern = "flows", flows = [{ src = 0, dst = 4 }, { src = 1, dst = 5 }, { src = 2, dst = 6 }, { src = 3, dst = 7 }] }
     fault.f = { kind = "link_degrade", link = ["leaf0", "spine1"], rate = "10Gbps" })";
   const auto time_ns = [&](const std::string& key) {
     return run(slow, {"switch.routing.policy=adaptive", key})["fct.max_ns"];
   };
-  // Of the 400 Gb/s that come, 90 pile up, equally on the four ports; then the slow one drains.
+  // 400 Gb/s arrive and the uplinks carry 310, so 90 Gb/s accumulate, equally on the four ports.
+  // The slow port then drains its quarter at 10 Gb/s.
   const double sending_ns = 256 * 4178 * 8 / 100.0;
   EXPECT_NEAR(time_ns("seed=1"), sending_ns * (1 + 90 / 4.0 / 10), 0.1 * sending_ns);
-  // A router that is blind gives the slow link a quarter of everything.
+  // A router that cannot see the load gives the slow link a quarter of the traffic.
   EXPECT_NEAR(time_ns("switch.routing.quantum=1GiB"), 10 * sending_ns, 1.5 * sending_ns);
   EXPECT_NEAR(time_ns("switch.routing.sample_period=1s"), 10 * sending_ns, 1.5 * sending_ns);
 }
@@ -73,7 +74,7 @@ TEST(Routing, AFlowletMovesOnlyAfterItsGap) {
   };
   EXPECT_EQ(with_gap("1ms")["reorder.packets"], 0);
   EXPECT_GT(with_gap("0ns")["reorder.packets"], 0);
-  // With one entry, all of a switch's flows keep to one uplink.
+  // With one flowlet entry, all of a switch's flows use the same uplink.
   EXPECT_NEAR(run(kShift, {"switch.routing.policy=flowlet",
                            "switch.routing.flowlet_entries=1"})["routing.imbalance"],
               4, 0.01);
@@ -152,7 +153,8 @@ TEST(Faults, ALinkDropsUntilTheRoutesFollowIt) {
                             {"fabric.protocol=" + protocol});
     EXPECT_EQ(result["data.checked_bytes"], 8 << 20);
     EXPECT_NEAR(result.port("leaf1", 1, "drops_link_down"), 50e3 / 332, 3);
-    // The other spine carries it from 150 us until the routes come back at 450 us.
+    // The other spine carries the flow from 150 us until the routes are restored at 450 us. A
+    // packet takes about 332 ns.
     EXPECT_NEAR(result.port("leaf1", 2, "PortXmitPkts"), 300e3 / 332, 15);
   }
 }

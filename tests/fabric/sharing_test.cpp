@@ -1,4 +1,4 @@
-// Whole fabrics against closed forms: how memory, links and losses are shared.
+// Whole fabrics against formulas: how memory, links and losses are shared.
 
 #include "support/testing.hpp"
 
@@ -20,7 +20,7 @@ double b_over_a(const test::Run& result) {
   return result["traffic.b.goodput_gbps"] / result["traffic.a.goodput_gbps"];
 }
 
-/// Hosts 1 to `senders` each send 2,000 datagrams to host 0, in a source of their own.
+/// Hosts 1 to `senders` each send 2,000 datagrams to host 0. Each has its own traffic table.
 std::string datagram_incast(int senders) {
   std::string toml = fmt::format("fabric.hosts = {}\nswitch.pfc.enabled = false\n", senders + 1);
   for (int host = 1; host <= senders; ++host) {
@@ -126,7 +126,8 @@ TEST(EqualSenders, LoseEquallyAtAFullQueue) {
     for (const std::string preset : {"ideal", "generic"}) {
       const auto result = run(datagram_incast(senders),
                               {"switch.preset=" + preset, "switch.buffer.egress_limit=100KB"});
-      // One packet leaves for each round of arrivals, and the queue keeps 24 or fewer.
+      // In each packet time, every sender's packet arrives and only one leaves. The rest are
+      // dropped, except for the 24 or fewer that the queue holds.
       EXPECT_NEAR(result["drops.total"], 2000 * (senders - 1), 24);
       for (int host = 1; host <= senders; ++host) {
         EXPECT_NEAR(result[fmt::format("traffic.h{}.goodput_gbps", host)] * senders /
@@ -148,7 +149,7 @@ TEST(QueuePairs, OfOneHostTakeTurns) {
 TEST(Dcqcn, ASlowerFeedbackLoopLetsTheQueueGrow) {
   const std::string incast = R"(traffic.in = { pattern = "incast", senders = 2, size = "20MB" })";
   const double prompt_bytes = run(incast)["buffer.peak_bytes"];
-  // The queue grows at line rate for as long as the loop is delayed: 1 MB in 20 us.
+  // The queue grows at 400 Gb/s while the feedback is delayed, which adds 1 MB in 20 us.
   for (const std::string delay : {"cnp_delay", "reaction_delay"}) {
     EXPECT_NEAR(run(incast, {"hca.dcqcn." + delay + "=20us"})["buffer.peak_bytes"] - prompt_bytes,
                 1e6, 1e5);

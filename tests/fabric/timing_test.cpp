@@ -1,4 +1,4 @@
-// Whole fabrics against closed forms: latency and rate.
+// Whole fabrics against formulas: latency and rate.
 
 #include "support/testing.hpp"
 
@@ -23,7 +23,8 @@ traffic.stream = { pattern = "incast", size = "1GB" }
 }  // namespace
 
 TEST(IdleLatency, CutThroughToTheCycle) {
-  // The header is in at 105.12 ns, so the packet is taken in at the next edge.
+  // The first 64 B have arrived at 105.12 ns, so the switch accepts the packet at the clock edge at
+  // 106 ns. The pipeline's 250 cycles, the second cable and the packet's own time follow.
   for (const std::string architecture : {"shared_buffer", "input_voq", "input_fifo"}) {
     EXPECT_DOUBLE_EQ(run(kOnePacket, {"switch.architecture=" + architecture})["latency.p50_ns"],
                      106 + 250 + 100 + 87.2);
@@ -54,7 +55,7 @@ TEST(LineRate, IsWhatTheHeadersLeaveAtEveryRate) {
     EXPECT_NEAR(result["goodput_gbps"], gbps * 4096.0 / 4178, gbps * 0.001);
     EXPECT_THAT(result.findings_of("bottleneck"), HasSubstr("the link"));
   }
-  // Each acknowledgement costs the data's direction a credit update.
+  // For each acknowledgement, a 6 B credit update travels in the same direction as the data.
   for (const auto& [name, gbps] :
        std::map<std::string, double>{{"SDR", 8}, {"FDR", 600.0 / 11}, {"XDR", 800}}) {
     const auto result =

@@ -17,7 +17,8 @@ struct Wish {
   double limit = FairShares::kNoLimit;
 };
 
-/// The textbook's way: all rise together until a resource fills or a limit is reached.
+/// The textbook algorithm, progressive filling: all rates rise together, and each stops when one of
+/// its resources is full or it reaches its own limit.
 std::map<Slot, double> filled_from_scratch(std::vector<double> spare,
                                            std::map<Slot, const Wish*> rising) {
   std::map<Slot, double> rates;
@@ -90,7 +91,7 @@ TEST(FairShares, FollowEachChangeAsIfWorkedOutAfresh) {
       if (random.chance(0.2)) wish.limit = random.fraction();
       claims[shares.add(wish.uses, 0, wish.limit)] = &wish;
     }
-    if (random.chance(0.3)) continue;  // changes also come together
+    if (random.chance(0.3)) continue;  // sometimes solve after several changes
     shares.solve();
     for (const auto& [id, rate] : filled_from_scratch(capacities, claims))
       ASSERT_NEAR(shares.rate(id), rate, 0.01) << "after change " << change;
@@ -122,7 +123,7 @@ TEST(FairShares, DivideALinkAmongLanesBeforeClaims) {
   EXPECT_NEAR(shares.rate(heavy[0]), 25, 1e-6);
   EXPECT_NEAR(shares.rate(light), 25, 1e-6);
 
-  // A strict lane takes what it wants, and the others share the rest as before.
+  // A strict-priority lane takes its 60, and the other lanes share the rest in the same ratio.
   const Slot strict = shares.add(link, 2, 60);
   shares.solve();
   EXPECT_NEAR(shares.rate(strict), 60, 1e-6);

@@ -1,4 +1,5 @@
-// Collectives and training steps at flow level, without NCCL.
+// Collectives and training steps at flow level, without NCCL. The flow level folds all the messages
+// of a collective into one stream.
 
 #include "levels.hpp"
 
@@ -31,7 +32,7 @@ TEST(Folding, MakesOneFlowOfTheSameBytesInNearlyTheSameTime) {
       {"broadcast", "tree"}};
   for (const std::string& fabric : {kAdaptiveLeaves, kFourServers}) {
     for (const auto& [pattern, algorithm] : calls) {
-      // The last slice is short, and the blocks are uneven.
+      // With this size, the last slice is short and the ranks' blocks are unequal.
       const std::string toml = fabric + collective_of(pattern, algorithm, "40000004B");
       const auto flows = run_flows(toml);
       const auto packets = run_at("packet", toml);
@@ -45,12 +46,12 @@ TEST(Folding, MakesOneFlowOfTheSameBytesInNearlyTheSameTime) {
 }
 
 TEST(Folding, KeepsARingsWaitForItself) {
-  // Each of 126 hops takes two cables of 5 us, and 1 KiB takes almost nothing.
+  // The ring has 2 x 63 steps. Each crosses two cables of 5 us, and its 1 KiB takes almost no time.
   const auto run = run_flows("fabric.hosts = 64\nlink.delay = '5us'\n" +
                              collective_of("all_reduce", "ring", "64KiB"));
   EXPECT_EQ(run["flows.total"], 1);
   EXPECT_NEAR(run["traffic.t.time_ns"] / (126 * 10'000), 1.02, 0.02);
-  // Two slices' sending hides most of a shorter wait.
+  // With shorter cables, most of the wait overlaps with the sending of two slices.
   for (const char* length : {"2m", "100m"}) {
     EXPECT_NEAR(flows_over_packets("fabric = { protocol = 'infiniband', hosts = 32 }\n" +
                                        collective_of("all_reduce", "ring", "8MiB"),
@@ -68,7 +69,8 @@ TEST(Folding, LeavesAShortCallToItsMessages) {
 }
 
 TEST(Folding, SharesLinksWithOtherTrafficByTheConnection) {
-  // The ring's two channels get two thirds of host 0's link, and 87.5 MB cross it.
+  // The ring's two channels share host 0's link with one bulk flow, and get two thirds of 50 B/ns.
+  // They carry 2 x 7/8 x 50 MB = 87.5 MB.
   const auto run = run_flows(
       "link.overhead = '1B'\n" + collective_of("all_reduce", "ring", "50MB") +
       "traffic.bulk = { pattern = 'flows', flows = [{ src = 0, dst = 5, size = '1GB' }] }");
@@ -124,7 +126,7 @@ TEST(Folding, AJobWhoseStreamIsCutOffStops) {
 }
 
 TEST(Folding, AnAllToAllsSlowRanksDoNotPileUpTheirSends) {
-  // With full bisection, each host's 127 blocks of 256 KiB take 666 us and 1.7% for the headers.
+  // With full bisection, each host's 127 blocks of 256 KiB take 666 us, or 677 us with headers.
   const auto run =
       run_flows(kAdaptiveLeaves + "traffic.t = { pattern = 'all_to_all', size = '32MiB' }",
                 {"fabric.leaves=8", "fabric.spines=16", "fabric.hosts_per_leaf=16"});

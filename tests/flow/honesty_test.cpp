@@ -31,7 +31,7 @@ const std::string kTwoIntoOne = R"(
   traffic.t = { pattern = "incast", senders = 2, size = "1MiB" }
 )";
 
-/// Keys of every sort that need packets, as a scenario for the packet level may have them.
+/// Keys of every kind that only the packet level can model.
 const std::string kPacketKeys = R"(
   link = { retry = true, replay.max_replays = 5, loss = 0.001 }
   switch.buffer.size = "16MiB"
@@ -65,7 +65,8 @@ test::Run run_as_written(const Workspace& space, const std::string& toml,
 
 const std::set<std::string> kHardwareFamilies{"area", "cost", "energy", "parts", "power"};
 
-/// A key may change the price of a fabric, and not its traffic.
+/// A run's metrics without cost, power and area. A key may change those and still have no effect on
+/// the traffic.
 std::map<std::string, double> without_hardware(const test::Run& run) {
   std::map<std::string, double> kept;
   for (const auto& metric : run.metrics) {
@@ -86,7 +87,7 @@ bool is_refused_for_fidelity(const Declaration& declaration) {
          std::string::npos;
 }
 
-/// With `value`, a key of a device must change how long `scenario` takes.
+/// Setting the device's `key` to `value` must change how long `scenario` takes.
 struct KeyEffect {
   std::string key;
   std::string value;
@@ -188,8 +189,8 @@ std::vector<KeyEffect> key_effects() {
 }  // namespace
 
 TEST(FlowLevelKeys, AreEachRefusedOrKnownToBeModelled) {
-  // The protocol fixes the shipped transports. The keys after that only decide warnings, and what
-  // is replayed in packets.
+  // The protocol decides which shipped transport is used. The keys after hca.transport affect only
+  // warnings, and the stretches that are run again at packet level.
   std::set<std::string> known{"fidelity",
                               "format",
                               "seed",
@@ -211,7 +212,7 @@ TEST(FlowLevelKeys, AreEachRefusedOrKnownToBeModelled) {
       "fabric.round_trip", "fabric.router_latency",  "fabric.routers", "fabric.subnets",
       "traffic.*.pkey",    "fault.*.bit_error_rate", "fault.*.loss",   "traffic.*.verify"};
   for (const auto& [key, declaration] : declarations()) {
-    if (key == "fabric.file") continue;  // it is read at once
+    if (key == "fabric.file") continue;  // setting this key reads the file
     const bool is_modelled =
         known.count(key) != 0 || (tables.count(split(key, '.')[0]) != 0 && but.count(key) == 0);
     EXPECT_EQ(is_refused_for_fidelity(declaration), !is_modelled) << key;
@@ -229,7 +230,7 @@ TEST(FlowLevelKeys, OfDevicesEachChangeAResult) {
   }
 }
 
-/// Or else a key that has no effect would decide one that has.
+/// Otherwise a key that the flow level ignores could change a key that it uses.
 TEST(FlowLevelKeys, DependOnNoKeyThatIsRefused) {
   const NetworkTraits& level = Networks::traits("flow");
   for (const auto& [key, declaration] : declarations()) {
@@ -237,7 +238,7 @@ TEST(FlowLevelKeys, DependOnNoKeyThatIsRefused) {
     std::vector<Condition> conditions = declaration.all_conditions();
     for (const auto& other : declaration.all_other_defaults()) conditions.push_back(other.first);
     for (const Condition& condition : conditions) {
-      // The defaults of these two are all that a flow-level switch has.
+      // At flow level, these two keys always have their defaults.
       EXPECT_TRUE(level.takes(condition.key) || condition.key == "switch.agent" ||
                   condition.key == "link.scheduler")
           << key << " follows " << condition.key;
@@ -396,7 +397,7 @@ TEST(FlowLevelResults, KeepThePortsColumnsAndFillOnlyThoseOfBytesAndTime) {
                                      "rate_gbps", "PortXmitData", "PortRcvData", "busy_ns"};
   for (const auto& [column, cell] : result.ports.at(0))
     EXPECT_EQ(cell.empty(), filled.count(column) == 0) << column;
-  // 256 packets of 4,178 B on the wire, at 50 B a nanosecond.
+  // 256 packets of 4,178 B on the wire, at 50 B per nanosecond.
   EXPECT_NEAR(result.port("host1", 0, "busy_ns"), 256 * 4178 / 50.0, 20);
 }
 
@@ -461,7 +462,7 @@ TEST(FlowLevelCommands, SizeFindsTheLinkRateForAStep) {
     expect."traffic.job.step_ns" = { max = 2e7 })");
   const auto outcome = space.shell("weft size s.toml --find link.rate --json --out out");
   ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
-  // Each of 8 ranks sends 2 x 7/8 of the buffer, in 20 ms, with 82 B on top of each 4,096.
+  // Each of 8 ranks sends 2 x 7/8 of the buffer in 20 ms, with 82 B of overhead per 4,096 B.
   const double gbps = 8 * 1.75 * (256 << 20) * 4178 / 4096 / 2e7;
   const auto passing = space.results_in("out/passing");
   EXPECT_NEAR(passing.port("host0", 0, "rate_gbps"), gbps, 0.04 * gbps);

@@ -4,7 +4,7 @@
 
 namespace weft::test {
 
-/// A run at one level, with no checker in its links, which only packets could have.
+/// Runs a scenario at the given level. It adds no link checkers, since those need packets.
 inline Run run_at(const std::string& fidelity, const std::string& toml,
                   const std::vector<std::string>& assignments = {},
                   Ending expected = Ending::kPasses) {
@@ -23,7 +23,7 @@ inline Run run_flows(const std::string& toml, const std::vector<std::string>& as
   return run_at("flow", toml, assignments);
 }
 
-/// The flow level's value of a metric over the packet level's.
+/// A metric's value at flow level, divided by its value at packet level.
 inline double flows_over_packets(const std::string& toml,
                                  const std::vector<std::string>& assignments = {},
                                  const std::string& metric = "time.end_ns") {

@@ -8,7 +8,8 @@
 namespace weft {
 namespace {
 
-/// With three servers, a ring's way back needs PXN and a tree has an inner server.
+/// With three servers, a tree has an inner server, and the link that closes a ring needs PXN
+/// (sending through another GPU's adapter).
 const std::string kFoldedServers = R"(
   fabric = { protocol = "infiniband", topology = "rail", servers = 3, gpus_per_server = 4 }
   link.rate = "NDR"
@@ -29,7 +30,8 @@ test::Run run_folded(const FoldCase& each) {
   return test::run_flows(kFoldedServers, keys);
 }
 
-/// Returns the run at flow level. Its time and its counts of bytes must be the packet level's.
+/// Runs a case at both levels, checks that their times and byte counts agree, and returns the flow
+/// level's run.
 test::Run folded_like_packets(const FoldCase& each) {
   SCOPED_TRACE(each.keys + " " + testing::PrintToString(each.others));
   const test::Run packets = run_job(kFoldedServers, each.keys, each.others);
@@ -50,7 +52,7 @@ void expect_one_stream_like_packets(const std::vector<FoldCase>& cases) {
     EXPECT_EQ(folded_like_packets(each)["flows.total"], 1) << each.keys;
 }
 
-/// No number of ranks, channels or slices divides it.
+/// This size is not a multiple of any number of ranks, channels or slices.
 const std::string kUnevenAllReduce = "pattern=all_reduce size=20000012 ";
 
 }  // namespace
@@ -83,7 +85,7 @@ TEST(NcclFold, QueuePairsSharedAdaptersAndASlowProxy) {
   }
 }
 
-/// Their slices start together on one link, and drift apart.
+/// The channels' slices start together on one link, and then drift apart.
 TEST(NcclFold, TheChannelsOfOneRankAServer) {
   expect_one_stream_like_packets({{"pattern=all_reduce algorithm=ring protocol=ll128 size=32MiB",
                                    {"fabric.servers=8", "fabric.gpus_per_server=1"},
@@ -115,7 +117,7 @@ TEST(NcclFold, AStepWithSendsAndUnevenAllToAlls) {
                        {"fabric.servers=2"}});
 }
 
-/// Each of three calls must count, or the term would seem to take a third of the time.
+/// All three calls must be counted, or the term would appear to take only a third of the time.
 TEST(NcclFold, TheBottleneckNamesTheTermThatSetsThePace) {
   for (const auto& [key, value] : {std::pair{"nccl.launch", "5ms"},
                                    {"nccl.proxy_post", "200us"},

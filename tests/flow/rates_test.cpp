@@ -9,13 +9,13 @@ using test::flows_over_packets;
 using test::run_at;
 using test::run_flows;
 
-/// With next to no headers a link carries 50 B a nanosecond, so 50 MB take a millisecond.
+/// With almost no headers a link carries 50 B per nanosecond, so 50 MB take one millisecond.
 const std::string kBareLinks = "link = { rate = '400Gbps', overhead = '1B' }\n";
 const std::string kTwoLeaves =
     "fabric = { topology = 'leaf_spine', leaves = 2, spines = 4, hosts_per_leaf = 4 }\n";
 const std::string kAcrossLeaves = "traffic.t = { pattern = 'shift', offset = 4, size = '50MB' }\n";
 constexpr double kMillisecondNs = 1e6;
-/// A path's latency, and the thousandth to which rates are fair.
+/// The tolerance, which covers a path's latency and the solver's error of 0.1% in a rate.
 constexpr double kSlackNs = 5e3;
 
 double fct_ns(const test::Run& run, int source) {
@@ -38,7 +38,8 @@ TEST(FlowRates, ALoneFlowTakesWhatItsPacketsWould) {
 }
 
 TEST(FlowRates, AreMaxMinFair) {
-  // Three share host 0's link. Host 1's other flow has the two thirds that are left of its own.
+  // Three flows each get a third of host 0's link. Host 1's second flow gets the remaining two
+  // thirds of host 1's link.
   const auto run = run_flows(kBareLinks + R"(traffic.t = { pattern = "flows", flows = [
       { src = 1, dst = 0, size = "50MB" }, { src = 2, dst = 0, size = "50MB" },
       { src = 3, dst = 0, size = "25MB" }, { src = 1, dst = 4, size = "40MB" }] })");
@@ -103,7 +104,8 @@ TEST(FlowPaths, AreThoseOfThePacketsTablesAndHashes) {
     const auto packets = run_at("packet", toml);
     ASSERT_EQ(flows.ports.size(), packets.ports.size());
     for (std::size_t port = 0; port < flows.ports.size(); ++port) {
-      // A flow is 65,536 words, and InfiniBand's credits a few hundred.
+      // A flow is 65,536 words of 4 B. The tolerance covers InfiniBand's credit updates, a few
+      // hundred words, which only the packet level has.
       EXPECT_NEAR(std::stod(flows.ports[port].at("PortXmitData")),
                   std::stod(packets.ports[port].at("PortXmitData")), 2000)
           << keys << ", port " << port;
@@ -114,7 +116,7 @@ TEST(FlowPaths, AreThoseOfThePacketsTablesAndHashes) {
 TEST(FlowPaths, AreSpreadByAdaptiveRoutingAndSpraying) {
   for (const char* key :
        {"switch.routing.policy=adaptive", "switch.routing.policy=spray", "hca.paths=oblivious"}) {
-    // A leaf's four hosts have two uplinks, whichever of the other fifteen leaves they send to.
+    // A leaf's four hosts share two uplinks, so each flow gets half of its link's rate.
     const auto run = run_flows(kBareLinks + R"(
       fabric = { topology = "fat_tree", radix = 4, oversubscription = 2 }
       traffic.t = { pattern = "shift", offset = 16, size = "50MB" })",
@@ -149,14 +151,14 @@ TEST(FlowFaults, ASlowLinkCostsAsMuchAsItsPacketsCannotAvoid) {
               4 / 3.25 * kMillisecondNs, kSlackNs);
   EXPECT_NEAR(run_flows(toml, {"switch.routing.policy=spray"})["fct.max_ns"], 4 * kMillisecondNs,
               kSlackNs);
-  // It lasts for 0.4 ms, in which a quarter is sent of what could have been.
+  // During the 0.4 ms fault the flows run at a quarter of their rate, and so lose 0.3 ms.
   EXPECT_NEAR(run_flows(toml, {"switch.routing.policy=spray", "fault.f.start=0.1ms",
                                "fault.f.duration=0.4ms"})["fct.max_ns"],
               1.3 * kMillisecondNs, kSlackNs);
 }
 
 TEST(FlowFaults, APathIsNoFasterThanItsSlowestLink) {
-  // Each of two spines has one link of 10 Gb/s, on different sides.
+  // Each of the two spines has one link of 10 Gb/s: spine0 to leaf0, and spine1 to leaf1.
   const auto run = run_flows(kBareLinks + kTwoLeaves + kAcrossLeaves + R"(
     fault.a = { kind = "link_degrade", link = ["leaf0", "spine0"], rate = "10Gbps" }
     fault.b = { kind = "link_degrade", link = ["leaf1", "spine1"], rate = "10Gbps" })",
@@ -209,7 +211,8 @@ TEST(FlowFaults, ASlowHostHoldsItsFlows) {
 }
 
 TEST(FlowRates, CountTowardsGoodputBeforeTheirFlowsEnd) {
-  // Only the second flow's first 0.2 ms at half rate are before the warm-up's end.
+  // The flows share the link until flow a ends at 0.4 ms. After the warm-up, flow b therefore has
+  // 0.2 ms at half rate and 0.8 ms at full rate.
   const auto run = run_flows(kBareLinks + R"(warmup = "0.2ms"
     stop = "1.2ms"
     traffic.a = { pattern = "flows", flows = [{ src = 1, dst = 0, size = "10MB" }] }
@@ -229,7 +232,8 @@ TEST(Contention, ListsTheWorstMomentFirst) {
   EXPECT_EQ(worst.at("from_us"), 1000);
   EXPECT_NEAR(worst.at("to_us"), 1600, 0.5);
   EXPECT_NEAR(worst.at("overload"), 3, 1e-3);
-  EXPECT_NEAR(worst.at("backlog_bytes"), 2 * 50 * 100'000, 5e3);  // two links' worth, for 100 us
+  // an excess of two links' rate for 100 us
+  EXPECT_NEAR(worst.at("backlog_bytes"), 2 * 50 * 100'000, 5e3);
   EXPECT_NEAR(run.tables.at("contention.switches").back().at("contended_us"), 400, 0.5);
   EXPECT_EQ(run["contention.switches"], 2);
 }

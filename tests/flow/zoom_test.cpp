@@ -1,4 +1,4 @@
-// `weft zoom`, against arithmetic and against whole runs in packets.
+// `weft zoom`, against arithmetic and against whole runs at packet level.
 
 #include <algorithm>
 
@@ -14,12 +14,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-/// A scenario, and what is zoomed out of it into the folder `z`.
+/// A scenario s.toml, and the scenario that `weft zoom` writes from it into the folder `z`.
 class ZoomBench : public test::Workspace {
  public:
   explicit ZoomBench(const std::string& toml) { write("s.toml", toml); }
 
-  /// Gives what it prints as JSON.
+  /// Runs `weft zoom --json`, and returns its output by JSON path.
   std::map<std::string, std::string> zoom(const std::string& options = "") const {
     const test::Outcome outcome = shell("weft zoom s.toml --out z --json " + options);
     if (outcome.exit_status != 0) throw std::runtime_error(outcome.err);
@@ -54,7 +54,7 @@ std::string four_leaves(int spines, const std::string& protocol = "roce") {
       protocol, spines);
 }
 
-/// Sorted, with the columns' values joined by spaces.
+/// One line per row, with the values of the given columns joined by spaces. The lines are sorted.
 std::vector<std::string> columns_of(const std::vector<test::CsvRow>& rows,
                                     const std::vector<std::string>& columns) {
   std::vector<std::string> lines;
@@ -98,7 +98,8 @@ const std::string kWithDcqcn = "--set hca.congestion=dcqcn";
 const std::string kOnInfiniBand = "--set fabric.protocol=infiniband";
 const std::string kOnUltraEthernet = "--set fabric.protocol=ultra_ethernet";
 
-/// Of the switch that the zoom chooses: with all traffic, and then with only that around it.
+/// Compares the peak buffer use of the switch that the zoom chooses with that in the whole run. It
+/// zooms twice: with all the traffic, and with only the traffic around that switch.
 void expect_peak_within_15_percent(const std::string& toml, const std::vector<std::string>& fabrics,
                                    const std::string& times = "") {
   const ZoomBench bench(toml);
@@ -134,7 +135,7 @@ TEST(ZoomedPeak, OfAnOversubscribedRing) {
                                 {kOnlyPfc, kWithDcqcn, kOnInfiniBand, kOnUltraEthernet});
 }
 
-/// One uplink is the bottleneck, so the whole ring's messages gather before it.
+/// One uplink is the bottleneck, so all the ring's messages queue in front of it.
 TEST(ZoomedPeak, OfARingWhoseHashesCollide) {
   expect_peak_within_15_percent(four_leaves(4) + kRingAcrossLeaves,
                                 {kOnlyPfc + " --set traffic.job.size=64MiB"});
@@ -164,7 +165,7 @@ TEST(ZoomedPeak, ThatComesLateInALongEpisode) {
   expect_peak_within_15_percent(toml, {""});
 }
 
-/// A spine's output is as full as the uplink that feeds it, but has no queue.
+/// A spine's output is as busy as the uplink that feeds it, but only the leaf has a queue.
 TEST(Zoom, ChoosesTheSwitchInWhichTheQueuesAre) {
   EXPECT_EQ(ZoomBench(four_leaves(1) + kRingAcrossLeaves).zoom().at("/device"), "leaf0");
   for (const char* traffic :
@@ -178,7 +179,7 @@ TEST(Zoom, ChoosesTheSwitchInWhichTheQueuesAre) {
   }
 }
 
-// What is kept.
+// Which flows a zoom keeps.
 
 TEST(Zoom, KeepsWhatIsLeftAndWhatStarts) {
   const ZoomBench bench(R"(
@@ -203,7 +204,8 @@ TEST(Zoom, KeepsWhatIsLeftAndWhatStarts) {
   EXPECT_EQ(run["time.end_ns"], 100'000);
   EXPECT_THAT(columns_of(run.flows, {"traffic", "src", "dst", "priority", "start_ns"}),
               ElementsAre("mine 2 3 1 0.000", "mine 4 5 1 30000.000", "paced 6 0 3 0.000"));
-  // At 10 B/ns for 100 us, and at a quarter of that for 80 us.
+  // Before the zoom starts, host 2 has sent at 10 B/ns for 100 us, and host 6 at a quarter of that
+  // rate for 80 us.
   const std::map<std::string, double> left{{"2", 4e6}, {"4", 7e3}, {"6", 1.8e6}};
   for (const test::CsvRow& flow : run.flows)
     EXPECT_NEAR(std::stod(flow.at("size_bytes")) / left.at(flow.at("src")), 1, 0.001);
@@ -211,8 +213,8 @@ TEST(Zoom, KeepsWhatIsLeftAndWhatStarts) {
   EXPECT_NEAR(run.port("host6", 0, "busy_ns"), 25'000, 1'000);
 }
 
-/// Nothing is cut, so every flow must hash, queue and end exactly as it did. The second traffic is
-/// too long for a list, and shares its queue pairs.
+/// The zoom covers the whole run, so every flow must hash, queue and end exactly as before. The
+/// second pattern has too many flows for a list in the scenario, and its flows share queue pairs.
 TEST(Zoom, OfAWholeRunRepeatsItsPackets) {
   for (const char* traffic : {"pattern = 'permutation', size = '1MB', op = 'read'",
                               "pattern = 'uniform', size = '32KiB', load = 0.7"}) {
@@ -316,7 +318,7 @@ TEST(Zoom, HasTheRoutesOfALinkThatWentDownBefore) {
   EXPECT_GT(bench.run_zoomed()["drops.link_down"], 0);
 }
 
-// The scenario that it writes.
+// The scenario that `weft zoom` writes.
 
 TEST(Zoom, TakesAFlowLevelScenarioWithBufferKeysAndFiles) {
   const ZoomBench bench(R"(
@@ -342,7 +344,8 @@ TEST(Zoom, TakesAFlowLevelScenarioWithBufferKeysAndFiles) {
   EXPECT_THAT(run.findings_of("warning"), IsEmpty());
 }
 
-/// A lone queue may have alpha times what is free, so with an alpha of 1 it needs twice its peak.
+/// A lone queue may hold alpha times the free memory. With an alpha of 1, the buffer must therefore
+/// be twice the queue's peak.
 TEST(Zoom, LetsItsSwitchBeSized) {
   const ZoomBench bench(
       four_leaves(4) + kLateIncast +

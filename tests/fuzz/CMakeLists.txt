@@ -12,7 +12,7 @@ file(GLOB includes ${root}/tlm/*/include ${root}/traffic/include ${root}/testben
      ${root}/testbenches/formats/*/include ${root}/tools/*/include ${root}/tlm/transport/src
      ${root}/tlm/switch/src ${root}/traffic/src)
 
-# The sources of some layers whose names match a pattern.
+# Appends to `variable` the source files of the given layers whose names match a pattern.
 function(find_sources variable pattern)
   list(TRANSFORM ARGN REPLACE ".+" "${root}/\\0/src/*.cpp" OUTPUT_VARIABLE globs)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${globs})
@@ -30,7 +30,8 @@ find_sources(readers "execution_trace|program_order|rank_replay|rehearsal|trace_
 find_sources(readers "scenario_.*|file_url|baseline|pg_profile" testbenches/harness tools/regression
              tools/sizing)
 
-# What declares the other keys and plans a run. It is checked for overflow, but guides no search.
+# The code that declares the other keys and plans a run. It is checked for overflow, but its
+# coverage does not guide the fuzzer.
 find_sources(planners ".*" tlm/sim tlm/wire tlm/link tlm/transport tlm/switch tlm/hca tlm/fabric
              tlm/network traffic)
 find_sources(planners "run_plan|metric_names|result|setting_warnings|text_table" testbenches/harness)

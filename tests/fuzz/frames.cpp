@@ -13,7 +13,7 @@ void require(bool holds, const char* breach) {
   if (!holds) throw std::logic_error(breach);
 }
 
-/// A search would seldom get past the IP checksum by itself.
+/// Corrects the IP checksum, since random mutation would seldom produce a valid one.
 Octets with_right_ip_checksum(Octets octets) {
   const std::size_t ip = octets.size() > 12 && octets[12] == 0x81 ? 18 : 14;
   if (octets.size() < ip + 20) return octets;
@@ -26,7 +26,8 @@ Octets with_right_ip_checksum(Octets octets) {
   return octets;
 }
 
-/// Decoding loses reserved bits, so it is the second encoding that must equal the first.
+/// Decodes and encodes a frame twice. The first decoding loses reserved bits, so the two encodings
+/// are compared with each other and not with the input.
 std::string account_of_frame(const Framing& framing, const Octets& octets) {
   if (octets.size() >= identifying_bytes(framing) + 4) is_marked(framing, octets);
   const auto decoded = decode(framing.protocol, octets);

@@ -11,7 +11,8 @@
 
 namespace {
 
-/// A second, at the sanitizers' pace. It is CPU time, so that a busy machine fails nothing.
+/// The limit is about one second of an ordinary build, which the sanitizers slow down. It counts
+/// CPU time, so that a busy machine causes no failure.
 constexpr std::clock_t kLongestRun = 5 * CLOCKS_PER_SEC;
 
 weft::test::FuzzTarget chosen_target() {
@@ -28,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     target(std::string(data, data + size));
   } catch (const weft::InputError&) {
-    // A refusal is a right answer.
+    // Refusing the input is correct behaviour.
   }
   if (std::clock() - start > kLongestRun) throw std::runtime_error("the input took too long");
   return 0;

@@ -29,7 +29,8 @@
 namespace weft::test {
 namespace {
 
-/// A few lines may rightly ask for a fabric that takes seconds to route.
+/// Larger fabrics are not planned: a short, valid input can ask for one that takes seconds to
+/// route.
 constexpr NodeId kMaxNodesPlanned = 100;
 constexpr HostId kHosts = 16;
 constexpr int kMaxMessagesDrawn = 64;
@@ -71,7 +72,7 @@ std::string account_of(const RunPlan& plan) {
   return text;
 }
 
-/// Quantities in their base units, so that spelling does not show.
+/// Lists the settings with quantities in their base units, so that two spellings compare equal.
 std::string account_of(const Settings& settings) {
   std::string text;
   for (const auto& [key, written, declaration] : settings.resolved()) {
@@ -109,7 +110,7 @@ std::string plan_traffic_file(const std::string& bytes, Keys keys = {}) {
   return plan_traffic(keys);
 }
 
-/// A scenario that passes can name no file outside its folder.
+/// True only if the scenario cannot name a file outside its own folder.
 bool stays_in_its_folder(const std::string& toml) {
   for (std::size_t at = toml.find('/'); at != std::string::npos; at = toml.find('/', at + 1)) {
     if (at == 0 || std::isalpha(static_cast<unsigned char>(toml[at - 1])) == 0) return false;
@@ -127,7 +128,7 @@ void check_repeatable(const Scenario& scenario) {
   throw std::logic_error("the resolved scenario resolves to another");
 }
 
-/// A line that begins with #! is given as --set would give it.
+/// Reads a scenario. A line that begins with #! is applied as a --set option.
 std::string read_scenario(const std::string& bytes) {
   const std::string toml = read_text_file(path_to(bytes));
   if (!stays_in_its_folder(toml)) return "";
@@ -175,7 +176,7 @@ std::string read_infiniband(const std::string& bytes) {
   return plan_topology(read_infiniband_topology(rows, listed_cable), bytes);
 }
 
-/// Lasts for the reading of one input.
+/// A temporary folder for the files of one input.
 struct ScratchFolder {
   ScratchFolder() { std::filesystem::create_directory(path); }
   ScratchFolder(const ScratchFolder&) = delete;
@@ -185,7 +186,8 @@ struct ScratchFolder {
   std::string path = std::filesystem::temp_directory_path() / fmt::format("weft_fuzz_{}", getpid());
 };
 
-/// For two leaves with GUIDs 1 and 2 and two hosts each, under two spines with GUIDs 3 and 4.
+/// Reads forwarding tables for a fixed fabric: two leaves (GUIDs 1 and 2) with two hosts each, and
+/// two spines (GUIDs 3 and 4).
 std::string read_routes(const std::string& bytes) {
   const std::string fabric = R"(
 Switch 4 "S-0000000000000001"
@@ -266,8 +268,9 @@ std::string read_job(const std::string& bytes) {
   return text + plan_traffic_file(bytes);
 }
 
-/// "@@" parts the ranks' files. Before them may come the groups' JSON, and "roofline" or
-/// "ctrl_deps" to set those keys. A lone file is replicated.
+/// Reads a Chakra trace. "@@" separates the files of the ranks. They may be preceded by the groups'
+/// JSON, and by "roofline" or "ctrl_deps", which set those keys. A single file is replicated for
+/// every rank.
 std::string read_chakra(const std::string& bytes) {
   const ScratchFolder folder;
   Keys keys{{"traffic.a.pattern", "file"}};
@@ -287,7 +290,7 @@ std::string read_chakra(const std::string& bytes) {
     }
   }
   if (ranks == 1) keys.emplace_back("traffic.a.replicate", "true");
-  // To plan a fabric would take far longer than all the rest, and depends on none of the input.
+  // No fabric is planned, because that is slow and does not depend on the input.
   TrafficContext fabric{std::vector(4, 100 * kGbps)};
   fabric.check = fabric.check_any_ends = [](const Message&) {};
   Settings settings;

@@ -5,8 +5,8 @@
 
 namespace weft::test {
 
-/// Gives a file's bytes to some readers, and then what they accept to the planning of a run.
-/// Returns an account of all that was read. Whatever the bytes, it may throw only InputError.
+/// Gives a file's bytes to one or more readers, and plans a run from whatever they accept. Returns
+/// a description of everything that was read. For any bytes, it may throw only InputError.
 using FuzzTarget = std::string (*)(const std::string& bytes);
 
 /// By the name of their folder in seeds/.

@@ -1,4 +1,5 @@
-// What `weft check` foretells. The work is counted here; scripts/benchmark-estimates has the times.
+// The estimates of `weft check`. These tests check the counts of work; scripts/benchmark-estimates
+// checks the times.
 
 #include <weft/harness/forecast.hpp>
 
@@ -7,7 +8,8 @@
 namespace weft {
 namespace {
 
-/// Four leaves of four hosts, so a path has two links or four.
+/// The estimated data hops on four leaves of four hosts. A host reaches 3 others over two links,
+/// and 12 over four.
 double hops_foretold(const std::string& traffic) {
   return RunEstimate(RunPlan(Scenario::parse("fabric.topology = 'leaf_spine'\n" + traffic)))
       .data_hops;
@@ -35,7 +37,7 @@ TEST(Estimate, StopsAtWhatTheLinksCarryBeforeTheStop) {
   }
 }
 
-/// Each rank of a ring sends 2 (n - 1) / n of the buffer, and one in four to another leaf.
+/// Each rank of a ring sends 2 (n - 1) / n of the buffer. One rank in four sends to another leaf.
 TEST(Estimate, FollowsACollective) {
   EXPECT_NEAR(
       hops_foretold("traffic.t = { pattern = 'all_reduce', algorithm = 'ring', size = '64MiB' }"),
@@ -52,7 +54,7 @@ TEST(Estimate, FollowsAnAggregationTree) {
       16384 * 2 * (16 + 4), 1);
 }
 
-/// Ranks on two leaves, in no order, make a tree of 4 + 2 links.
+/// These ranks alternate between two leaves. Their tree has 4 host links and 2 leaf links.
 TEST(Estimate, FollowsATreeOfSomeHosts) {
   EXPECT_NEAR(hops_foretold("fabric.protocol = 'infiniband'\nswitch.preset = 'quantum2'\n"
                             "traffic.t = { pattern = 'all_reduce', algorithm = 'sharp', "
@@ -109,7 +111,8 @@ TEST(Estimate, IsPrintedByCheck) {
             2 << 20);
 }
 
-/// A flow counts for two packets, so the small ones are 200 packets of work and the large 1,800.
+/// A flow counts as two packets of work. The 100 small flows are then about 200 packets, and the
+/// 100 large ones 1,800.
 TEST(Gauge, WeighsFlowsAsWellAsBytes) {
   const RunGauge gauge(RunPlan(Scenario::parse(
       "traffic.t = { pattern = 'bandwidth', size = ['1B', '64KiB'], iterations = 100 }")));

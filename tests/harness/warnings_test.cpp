@@ -1,11 +1,12 @@
-// What is accepted, but may not be what the user means.
+// Warnings about input that is valid, but may not be what the user means.
 
 #include "support/testing.hpp"
 
 namespace weft {
 namespace {
 
-/// What `weft check` warns of, which must be all that `weft run` does. The scenario may name "f".
+/// Returns the warnings of `weft check`, and checks that `weft run` gives the same ones. `file` is
+/// written to a file "f", which the scenario may name.
 std::string warnings_of(const std::string& toml, const std::string& file = "") {
   const Workspace space;
   space.write("s.toml", toml);

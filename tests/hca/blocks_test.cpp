@@ -38,7 +38,8 @@ TEST(Dcqcn, RecoversHalfwayToATargetThatThenRises) {
   const double first_cut = control.rate(4 * kUs);
   const double target = (first_cut + 100e9) / 2;
   EXPECT_EQ(control.rate(304 * kUs), target);
-  control.on_congestion_notice(305 * kUs + 1);  // after an increase, so the target takes the rate
+  // This CNP follows an increase, so the current rate becomes the target.
+  control.on_congestion_notice(305 * kUs + 1);
   double rate = control.rate(308 * kUs);
   Picoseconds now = 308 * kUs;
   for (const double rise : {0.0, 20e6, 220e6, 420e6}) {
@@ -67,7 +68,8 @@ TEST(Timely, FollowsTheGradientBetweenItsBounds) {
   EXPECT_NEAR(rate_after(105), 100e9 * (1 - 0.8 * 5 / 20), 1);
   EXPECT_NEAR(rate_after(104), 80.1e9, 1);
   EXPECT_NEAR(rate_after(1000), 80.1e9 * (1 - 0.8 * (1 - 0.5)), 1);
-  for (int rise = 0; rise < 5; ++rise) rate_after(10 + rise);  // below t_low, whatever the gradient
+  // Below t_low the rate rises, even though the round-trip time is growing.
+  for (int rise = 0; rise < 5; ++rise) rate_after(10 + rise);
   EXPECT_NEAR(rate_after(20), 80.1e9 * 0.6 + 5 * 0.1e9 + 0.5e9, 1);
 }
 

@@ -14,7 +14,7 @@ double gbps_of(const PcieConfig& config, bool reads, const MemoryPath& path = {}
   return 10'000.0 * 4096 * 8 / in_ns(end_ps);
 }
 
-/// When each of some requests, all posted at time zero, reaches the adapter.
+/// Posts the requests at time zero, and returns the time at which each reaches the adapter.
 std::vector<double> arrivals_ns(const DmaConfig& config, const std::vector<WorkRequest>& requests) {
   DmaEngine engine(config);
   std::vector<double> times;
@@ -38,7 +38,7 @@ TEST(Pcie, CarriesWhatItsOverheadsLeave) {
     EXPECT_NEAR(gbps_of({generation, lanes}, false), write, 0.1);
     EXPECT_NEAR(gbps_of({generation, lanes}, true), read, 0.1);
   }
-  // A flit has 236 B for TLPs, whose headers have 16 or 12 B.
+  // A 256 B flit has 236 B for TLPs. A write's header has 16 B, and a completion's 12 B.
   EXPECT_NEAR(gbps_of({6, 16}, false), 1024.0 * 236 / 256 * 256 / 272, 0.2);
   EXPECT_NEAR(gbps_of({6, 16}, true), 1024.0 * 236 / 256 * 256 / 268, 0.5);
 }

@@ -60,7 +60,7 @@ TEST(ChakraFiles, AnAttributeMayHaveAnyTypeOfNumber) {
        {number_field(7, 800), number_field(11, 800), number_field(13, 800), number_field(17, 1600),
         varint(19 << 3 | 5) + eight_hundred.substr(0, 4), varint(25 << 3 | 1) + eight_hundred,
         varint(3 << 3 | 1) + std::string("\0\0\0\0\0\0\x89\x40", 8)}) {
-    // Its dependency is not packed, and field 99 is unknown.
+    // The node's dependency is in protobuf's unpacked form, and the reader does not know field 99.
     const Node out = Node(2, 5, "out")
                          .with("comm_dst", 1)
                          .attribute("comm_size", value)
@@ -224,7 +224,7 @@ TEST(ChakraLimits, GzipDoesNotGetRoundTheLimitOnBytes) {
   const Trace trace({});
   trace.write("head", file_of({}));
   trace.write("fill", std::string(15 << 20, 'x'));
-  // Members of a gzip file may be joined, so the filling is compressed only once.
+  // Gzip files can be concatenated, so the 15 MiB of filler is compressed only once.
   std::string command = "gzip head fill && cat head.gz";
   for (int id = 1; id <= 70; ++id) {
     const std::string start = number_field(1, id) + varint(99 << 3 | 2) + varint(15 << 20);

@@ -20,8 +20,8 @@ Run collective_of_four(CommType type, std::int64_t bytes) {
   return Trace(std::vector<Nodes>(4, {collective(1, type, bytes)})).replay();
 }
 
-/// Two stages of two ranks, which pass microbatches on and back, and all-reduce each. Only their
-/// dependencies order the microbatches.
+/// A pipeline of two stages with two ranks each. The stages pass microbatches forward and back, and
+/// each runs an all-reduce per microbatch. Only dependencies order the microbatches.
 std::vector<Nodes> two_stages(int microbatches, std::int64_t bytes) {
   std::vector<Nodes> ranks(4);
   for (int rank = 0; rank < 4; ++rank) {
@@ -205,8 +205,8 @@ TEST(Chakra, GroupsComeFromAFileOrFromAMetadataNode) {
 }
 
 TEST(Chakra, MicrobatchesFillAPipelineThoughTheirIdsAreInTurn) {
-  // The second stage is busy from the first forward pass until the last backward one. Three sends
-  // and all-reduces, of 1 or 2 us, come before and after that.
+  // The second stage is busy from the first forward pass until the last backward pass. Before and
+  // after that come the first stage's passes, and sends and all-reduces of 1 or 2 us each.
   EXPECT_NEAR(Trace(two_stages(4, 8)).time_ns(), 100'000 + 4 * 200'000 + 100'000 + 8'000, 100);
 }
 

@@ -1,4 +1,4 @@
-// Writes Chakra files for tests, byte by byte and so without the library that reads them.
+// Writes Chakra files for tests byte by byte, independently of the code that reads them.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +38,7 @@ inline std::string bytes_field(std::uint64_t field, const std::string& value) {
   return varint(field << 3 | 2) + record(value);
 }
 
-/// A node's message. Each function returns it with a field more.
+/// A node's protobuf message. Each function returns a copy with one more field.
 struct Node {
   Node(std::uint64_t id, std::uint64_t type, const std::string& name)
       : bytes((id == 0 ? "" : number_field(1, id)) + bytes_field(2, name) + number_field(3, type)) {
@@ -95,8 +95,8 @@ inline std::string file_of(const Nodes& nodes) {
 
 /// A folder with the files t.RANK.et, and s.toml to run them.
 struct Trace : Workspace {
-  /// A message of n hundred bytes is out after n ns, and has landed 1 us later, plus the time
-  /// for which the switch stores its longest packet: 41 ns for a full one.
+  /// A message of n hundred bytes takes n ns to send, and has arrived 1 us later. The switch adds
+  /// the time to store its longest packet, which is 41 ns for a full packet.
   static constexpr const char* kScenario = R"(
     fabric = { topology = "single_switch", hosts = 8 }
     link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }

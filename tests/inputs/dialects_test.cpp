@@ -1,4 +1,4 @@
-// What a file leaves open, or could be misread in.
+// Input files that leave something unstated, or that could be read in more than one way.
 
 #include "inputs/refusal.hpp"
 

@@ -1,4 +1,5 @@
-// A subnet manager's tables, as the routes. scripts/test-opensm holds them against ibtracert.
+// Routes that come from a subnet manager's forwarding tables. scripts/test-opensm compares them
+// with ibtracert's.
 
 #include <weft/base/detail/text_file.hpp>
 
@@ -22,7 +23,8 @@ std::string ring_of_four() {
   return net;
 }
 
-/// Each word is a switch's ports for LIDs 1 onwards, where "-" is none. A table has five lines.
+/// Makes a dump of tables. Each string is one switch's output ports for LIDs 1 onwards, with "-"
+/// for no route. A table takes five lines of the dump.
 std::string tables_of(const std::vector<std::string>& ports) {
   std::string text;
   for (std::size_t n = 0; n < ports.size(); ++n) {
@@ -108,7 +110,7 @@ TEST(ForwardingTables, LeaveNoFlowFasterThanItsBestTimeAfterAFailure) {
                     "fault.cut = { kind = 'link_down', reroute_delay = '1us', " +
                     link + " }\n");
   };
-  // There and back, it crosses 6 links the short way, and 10 the long way.
+  // The packet and its acknowledgement cross 6 links in all the short way, and 10 the long way.
   const auto rerouted = after_failure_of("link = ['switch1', 'switch2']");
   EXPECT_NEAR(rerouted["fct.max_ns"], 7'000, 1'000);
   EXPECT_NEAR(rerouted["slowdown.min"], 1.025, 0.025);
@@ -154,7 +156,7 @@ TEST(ForwardingTables, FromBeforeTwoHostsChangedPlacesAreRefused) {
                                    names[0], names[1]))
         .shell("weft check s.toml");
   };
-  // As they are, renamed, and replaced under their names.
+  // These are accepted: the same hosts, renamed hosts, and new hardware under the old names.
   EXPECT_EQ(said("0xa1: 'a'", "0xb0: 'b'").err, "");
   EXPECT_EQ(said("0xa1: 'x'", "0xb1: 'y'").err, "");
   EXPECT_EQ(said("0x11: 'a'", "0x21: 'b'").err, "");

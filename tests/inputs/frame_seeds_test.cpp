@@ -1,5 +1,5 @@
-// The fuzzer's first frames. Scapy made those of RoCEv2, and the InfiniBand specification has the
-// others as examples.
+// The frames from which the fuzzer starts. Scapy made the RoCEv2 frames, and the others are
+// examples from the InfiniBand specification.
 
 #include <fstream>
 

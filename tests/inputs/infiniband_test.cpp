@@ -21,7 +21,7 @@ std::string infiniband_error(const std::string& text) {
   return error_of([&] { infiniband_fabric(text); });
 }
 
-/// Lines 1 to 5. More of the switch's ports may follow.
+/// A dump of five lines. A test may append more of the switch's ports.
 std::string two_host_dump(const std::string& speed = "4xEDR") {
   return fmt::format(
       "Ca\t1 \"a\"\nCa\t2 \"b\"\nSwitch\t8 \"s\"\t\t# \"top\" lid 1\n"
@@ -29,7 +29,7 @@ std::string two_host_dump(const std::string& speed = "4xEDR") {
       speed);
 }
 
-/// The warnings of a file that must come to two hosts on one switch.
+/// Checks that the file gives two hosts on one switch, and returns its warnings.
 std::string warnings_of_two_hosts(const std::string& text) {
   const Topology topology = infiniband_fabric(text);
   EXPECT_EQ(std::tuple(topology.host_count(), topology.switch_count(), topology.link_count()),
@@ -63,7 +63,7 @@ TEST(InfinibandDump, ARouterIsLeftOutWithItsLinks) {
 }
 
 TEST(InfinibandDump, ALoopbackCableIsLeftOut) {
-  // Listed from both ends, listed from one, and a plug in one port.
+  // Three loopbacks: a cable listed at both ends, a cable listed at one end, and a loopback plug.
   EXPECT_THAT(warnings_of_two_hosts(two_host_dump() +
                                     "[3] \"s\"[4]\n[4] \"s\"[3]\n[6] \"s\"[5]\n[7] \"s\"[7]\n"),
               AllOf(HasSubstr("f:6: this loopback cable"), HasSubstr("3 cables in all")));
@@ -99,7 +99,7 @@ TEST(InfinibandDump, AnUnknownSpeedNeedsTheScenariosRate) {
        {two_host_dump("4x???"), two_host_dump("??QDR"), two_host_dump("4xZDR"),
         std::string("CA 1 1 0xa ?? EDR - CA 2 1 0xb ( 'a' - 'b' )")}) {
     EXPECT_THAT(refusal_of(scenario, file), HasSubstr("set link.rate"));
-    // A resolved scenario spells the default out.
+    // A resolved scenario states the default, 'file', explicitly. It must get the same error.
     EXPECT_THAT(refusal_of("link.rate = 'file'\n" + scenario, file), HasSubstr("set link.rate"));
   }
 

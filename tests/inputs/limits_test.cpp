@@ -11,7 +11,7 @@
 namespace weft::test {
 namespace {
 
-/// `pattern` with each number below `count` in turn.
+/// Repeats `pattern` `count` times, with the numbers from 0 in place of its "{}".
 std::string repeated(const std::string& pattern, int count) {
   std::string text;
   for (int i = 0; i < count; ++i) text += fmt::format(fmt::runtime(pattern), i);

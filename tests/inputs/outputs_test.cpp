@@ -11,7 +11,7 @@ const std::string kScenario = R"(
   expect."fct.max_ns" = { max = 9000 }
 )";
 
-/// Each command that writes results, with `folder` as their place.
+/// Every command that writes results, with `folder` as its output folder.
 std::vector<std::string> commands_into(const std::string& folder) {
   return {
       "weft run s.toml --out " + folder, "weft size s.toml --find link.rate --out " + folder,

@@ -6,7 +6,8 @@
 
 namespace weft::test {
 
-/// What `weft check` says of a scenario that it must refuse. The scenario may name a file "f".
+/// The error that `weft check` gives for a scenario that it must refuse. `file` is written to a
+/// file "f", which the scenario may name.
 inline std::string refusal_of(const std::string& toml, const std::string& file = "") {
   const Workspace space;
   space.write("s.toml", toml);

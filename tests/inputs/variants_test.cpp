@@ -1,4 +1,4 @@
-// Every format, as people and their editors save it.
+// Every input format, in the encodings, line endings and spacing that people and editors produce.
 
 #include <algorithm>
 #include <cctype>
@@ -18,7 +18,7 @@ const std::string kSeeds = WEFT_SOURCE_DIR "/tests/fuzz/seeds/";
 struct Sample {
   std::string target;
   std::string file;
-  /// Empty for the baseline, which Weft writes in plain JSON, where letter case matters too.
+  /// Empty for the baseline, which is plain JSON: it has no comments, and letter case matters.
   std::string comment_mark = "#";
 };
 
@@ -86,14 +86,14 @@ std::string as_utf16(const std::string& ascii, bool is_little_endian) {
   return as_utf16(std::u16string(ascii.begin(), ascii.end()), is_little_endian);
 }
 
-/// With a bar after each.
+/// The lines that LineReader finds in the bytes, each followed by "|".
 std::string lines_of(const std::string& bytes) {
   std::string text;
   for (LineReader lines("f", bytes); lines.next();) text += lines.line() + "|";
   return text;
 }
 
-/// By what was done to the text.
+/// Equivalent forms of the text, each under a description of the change.
 std::map<std::string, std::string> variants_of(const std::string& text, const std::string& mark) {
   std::map<std::string, std::string> variants{
       {"a byte-order mark", "\xEF\xBB\xBF" + text},
@@ -161,7 +161,7 @@ TEST(Variants, EachFuzzTargetReadsItsSeeds) {
 }
 
 TEST(LineReader, ALineEndMayStraddleTwoPiecesOfAFile) {
-  // Wherever a piece ends, it does so within a CRLF in one of these.
+  // The reader takes a file in blocks. In one of these two files, a block must end inside a CRLF.
   for (const std::string first : {"", " "}) {
     RowReader rows("f", first + replaced(std::string(100'000, '\n'), "\n", "\r\n") + "last");
     ASSERT_TRUE(rows.next());
@@ -170,7 +170,7 @@ TEST(LineReader, ALineEndMayStraddleTwoPiecesOfAFile) {
 }
 
 TEST(LineReader, KeepsAUtf16CharacterThatStraddlesTwoPiecesOfAFile) {
-  // Wherever a piece ends, it does so within a surrogate pair in one of these.
+  // In one of these two files, a block must end inside a surrogate pair.
   for (const std::string first : {"", "a"}) {
     std::u16string units(first.begin(), first.end());
     std::string expected = first;

@@ -171,7 +171,7 @@ struct Rig {
   Verbs::QueuePairHandle pair, far_pair;
 };
 
-/// Writes the memory's first half out, and reads it back into the second.
+/// Sends the first part of host 1's memory to host 0, and reads it back into the second part.
 void expect_round_trip(Style style, int latency_ns, double ns_a_read) {
   Rig rig(style, latency_ns);
   rig.near.post(rig.pair, {1, Operation::kWrite, {{0, kBytes}}, rig.remote.address});
@@ -191,7 +191,7 @@ void expect_round_trip(Style style, int latency_ns, double ns_a_read) {
 
 }  // namespace
 
-// A tag is held for the link's 200 ns and the memory's own time.
+// A read holds its tag for the PCIe link's 200 ns plus the memory's latency.
 TEST(DmaSocket, WithABlockingTarget) { expect_round_trip(Style::kBlocking, 600, 800.0 / kTags); }
 TEST(DmaSocket, WithAFourPhaseTarget) { expect_round_trip(Style::kFourPhase, 600, 800.0 / kTags); }
 TEST(DmaSocket, WithASlowerFourPhaseTarget) {
@@ -200,7 +200,7 @@ TEST(DmaSocket, WithASlowerFourPhaseTarget) {
 TEST(DmaSocket, WithEndReqInTheReturnPath) {
   expect_round_trip(Style::kEndsRequestInReturn, 600, 800.0 / kTags);
 }
-// These end a request only with its response, so they serve one at a time.
+// These targets end a request only with its response, so they serve one request at a time.
 TEST(DmaSocket, WithBeginRespInTheReturnPath) {
   expect_round_trip(Style::kRespondsInReturn, 100, 100);
 }
@@ -213,8 +213,8 @@ TEST(DmaSocket, AnErrorResponseIsReported) {
               HasSubstr("TLM_ADDRESS_ERROR_RESPONSE at address 0x61a80"));
 }
 
-/// Posts a request that works, one that touches memory which is not there, and another that would
-/// work. Returns their statuses.
+/// Posts three requests, of which only the second touches memory that does not exist. Returns their
+/// statuses.
 std::vector<Completion::Status> statuses_around_error(Operation operation, bool is_remote) {
   sc_core::sc_report_handler::set_actions("weft/dma", sc_core::SC_DO_NOTHING);
   Rig rig(Style::kFourPhase, 10);

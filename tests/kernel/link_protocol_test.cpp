@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// Makes calls by hand, and records those that it gets.
+/// A link endpoint that makes the calls that a test asks for, and records the calls that it gets.
 class Probe : public sc_core::sc_module, public LinkEndpoint {
  public:
   explicit Probe(const sc_core::sc_module_name& name) : sc_module(name) {}

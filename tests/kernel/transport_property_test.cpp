@@ -14,7 +14,7 @@ constexpr Picoseconds kJitterPs = 3 * kMicrosecond;
 constexpr int kMessages = 40;
 constexpr Bytes kSlotBytes = 6000;
 
-/// One direction of a cable that drops packets, or holds them back so that others overtake.
+/// One direction of a cable that drops packets, or delays them so that others overtake them.
 class Mangler : public sc_core::sc_module, public LinkEndpoint {
  public:
   Mangler(const sc_core::sc_module_name& name, Random random, double loss, bool reorders)
@@ -41,8 +41,8 @@ struct Unobserved : DeliveryObserver {
                    Picoseconds /*now*/) override {}
 };
 
-/// A host that posts a random mix of writes, sends and reads, each with a slot of its own in four
-/// arrays, and checks each completion as it comes.
+/// A host that posts a random mix of writes, sends and reads, and checks each completion. Each
+/// message has its own slot in the host's four arrays.
 class Host : public sc_core::sc_module {
  public:
   Host(const sc_core::sc_module_name& name, const DeviceContext& context, const HcaConfig& config,
@@ -112,7 +112,7 @@ class Host : public sc_core::sc_module {
     return {{address, static_cast<Bytes>(cut)}, {address + cut, bytes - static_cast<Bytes>(cut)}};
   }
 
-  /// Slowly enough that some sends find no receive.
+  /// Receives are posted so slowly that some sends find none.
   void post_next_receive() {
     if (peer_ != nullptr) {
       verbs.post_receive(

@@ -37,8 +37,8 @@ class User : public sc_core::sc_module {
   sc_core::sc_clock clock_{"clock", 3, sc_core::SC_NS};
 };
 
-/// A congested mix at odd times. Every fifth is posted on a clock edge of the switches, where it
-/// meets their events, and some are posted together.
+/// A congested mix of messages at irregular times. Every fifth is posted on a clock edge of the
+/// switches, at the same instant as their events. Some are posted at the same time as another.
 std::vector<Message> odd_messages() {
   Random random(1, "messages");
   std::vector<Message> messages;

@@ -36,7 +36,7 @@ TEST(Cable, AHundredMetresHold101010BytesARoundTripAt800G) {
 }
 
 TEST(Serializer, AccumulatesNoRoundingError) {
-  Serializer wire(3 * kGbps);  // 2,666 2/3 ps a byte
+  Serializer wire(3 * kGbps);  // 2,666 2/3 ps per byte
   for (int i = 0; i < 3'000'000; ++i) wire.send(1, wire.free_at());
   EXPECT_EQ(wire.free_at(), 8 * kMillisecond);
 }
@@ -102,7 +102,7 @@ TEST(Pfc, AQuantumIs512BitTimesAndZeroResumes) {
   EXPECT_EQ(timer.paused(60'000), 0);
 }
 
-/// The bytes that each lane sends when all in `frame_bytes` are always ready.
+/// The bytes that each lane sends when every lane in `frame_bytes` always has a frame ready.
 std::map<Lane, double> shares(const Settings& settings, const std::map<Lane, Bytes>& frame_bytes) {
   const QosConfig config = QosConfig::from(settings);
   const auto scheduler = WeightedScheduler::make(config);

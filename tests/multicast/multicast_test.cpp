@@ -21,7 +21,7 @@ const std::string kSharedBuffer = "switch.architecture=shared_buffer";
 
 std::string of_packets(int count) { return fmt::format("traffic.m.size={}", count * 4096); }
 
-/// Hosts 1 to 3, from the start.
+/// Faults of the given kind, which block hosts 1 to 3 for the first 100 us.
 std::string blocked_members(const char* kind) {
   std::string text;
   for (int host = 1; host <= 3; ++host)
@@ -51,7 +51,7 @@ TEST_P(MulticastTree, HasEachLinkCrossedOnce) {
   const auto result =
       run(kGroup + "fabric = { topology = 'fat_tree', radix = 4 }\ntraffic.m.verify = true",
           design_and("traffic.m.size=20000"));
-  // 16 hosts, 8 leaves and 4 pods each have one link up.
+  // The tree has one uplink for each of the 16 hosts, 8 leaves and 4 pods. Each carries 5 packets.
   EXPECT_EQ(packets_by_port(result), std::vector<int>(16 + 8 + 4, 5));
   EXPECT_EQ(result["multicast.copies"], 5 * 14);
   EXPECT_EQ(result["multicast.received"], 15);
@@ -95,7 +95,7 @@ TEST(MulticastUse, SpreadsGroupsOverSpinesAndKeepsToOnePlane) {
   EXPECT_EQ(result["multicast.received"], 10);
 }
 
-/// A packet for a faster link waits for its tail, and one for an equal link cuts through.
+/// A packet that leaves on a faster link waits for its tail. At equal rates it cuts through.
 TEST(MulticastUse, WorksOnOmniPath) {
   for (const char* rate : {"100Gbps", "25Gbps"}) {
     const auto result =
@@ -116,7 +116,7 @@ TEST(MulticastUse, SendsMoreDatagramsThanItsSendQueueHolds) {
   EXPECT_EQ(result["data.checked_bytes"], 17000);
 }
 
-/// A bit for each datagram would take 512 MiB at each member.
+/// A receiver that kept one bit for each of these datagrams would need 512 MiB.
 TEST(MulticastUse, TakesNoMemoryForDatagramsThatAreNeverSent) {
   const auto result = run(kOneSwitch, {"traffic.m.size=16TiB", "stop=2us"});
   EXPECT_EQ(result["multicast.missed"], 7);
@@ -203,8 +203,8 @@ TEST(MulticastFaults, ABadCrcSpoilsEveryCopy) {
   }
 }
 
-/// Static routes in a ring never pass through one of its switches. The shallowest trees for the
-/// five pairs of switches that are two apart pass through one each.
+/// Static routes in a ring avoid a loop by never passing through one particular switch. But the
+/// shallowest trees for the five pairs of switches two hops apart pass through every switch.
 TEST(MulticastFaults, TreesThatCloseALoopAreReported) {
   const Workspace workspace;
   std::string ring;
@@ -242,7 +242,7 @@ const std::string kGroupsInAGrid = R"(
     traffic.d = { pattern = "multicast", ranks = [2, 4, 13, 15] }
 )";
 
-/// What `weft check` says, warnings and all.
+/// The output of `weft check`, including its warnings.
 std::string check_of(const std::string& scenario) {
   const Workspace workspace;
   workspace.write("s.toml", scenario);
@@ -293,7 +293,8 @@ TEST(MulticastFaults, ATreeLeavesTheMiddleOfAMeshThatIsCutThere) {
   EXPECT_EQ(result["multicast.received"], 15);
 }
 
-/// Without both links no core has a way down to every leaf, so a tree must go down and up again.
+/// With both links down, no core reaches every leaf by going only down, so a tree must go down and
+/// then up again.
 TEST(MulticastFaults, ALoopThatFaultsBringIsReported) {
   const std::string scenario = kGroup + R"(
       fabric = { protocol = "infiniband", topology = "fat_tree", radix = 4 }

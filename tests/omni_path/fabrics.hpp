@@ -9,7 +9,8 @@ namespace weft::omni {
 constexpr double kByteNs = 0.08;
 constexpr double kFlitNs = 8 * kByteNs;
 
-/// A write's first packet has 40 B of headers and ICRC and a tail byte, in whole flits.
+/// A write's first packet has 40 B of headers and ICRC, and a tail byte. Padded to whole flits of 8
+/// B, that is 48 B.
 constexpr int kLargeBytes = 10'240 + 48;
 constexpr int kSmallBytes = 8 + 48;
 

@@ -7,7 +7,8 @@
 namespace weft::omni {
 namespace {
 
-/// Four lanes, and 128 B of data in each transfer packet of sixteen 65-bit flits and what follows.
+/// The data rate of a link with four lanes. A transfer packet carries 128 B of data in sixteen
+/// 65-bit flits, which are followed by `bits_after_flits` more bits.
 double data_gbps(int bits_after_flits) {
   return 4 * 25.78125 * 1024 / (16 * 65 + bits_after_flits);
 }
@@ -43,7 +44,8 @@ TEST(OmniPathFraming, GivesTheLineRateAtEachMtuAndCrc) {
                       "t");
       };
       const int credit_bytes = crc_bits == 14 ? 0 : 8;  // for each packet's acknowledgement
-      // The switch's clock moves each of a packet and its acknowledgement by up to 1 ns.
+      // Waiting for the switch's clock delays a packet, and its acknowledgement, by up to 1 ns
+      // each.
       EXPECT_NEAR(fct_of(2 * kPackets) - fct_of(kPackets),
                   kPackets * (mtu + 32 + credit_bytes) * 8 / data_gbps(bits_after_flits), 2)
           << mtu << " " << crc_bits;

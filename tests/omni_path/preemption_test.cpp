@@ -1,4 +1,4 @@
-// Pre-emption. Every run has the link checker, which holds each link to its rate.
+// Pre-emption. Every run has the link checker, which checks that no link exceeds its rate.
 
 #include <weft/link/packet_progress.hpp>
 
@@ -12,7 +12,8 @@ constexpr double kSmallNs = kSmallBytes * kByteNs;
 
 const Write kLarge{"large", 0, 2, 10'240};
 
-/// How much longer each write takes for the other's being there. Without clock edges, it is exact.
+/// How much each of two writes delays the other. The switch's clock is so fast that waiting for its
+/// edges adds no error.
 struct Delays {
   Delays(const std::string& fabric, const Write& small, std::vector<std::string> keys = {},
          const Write& large = kLarge) {
@@ -39,7 +40,7 @@ Write small_write(int source, int destination, int priority = 1, int count = 1) 
 TEST(PacketProgress, HoldsThatOverlapCostTheirTimeOnce) {
   PacketProgress progress;
   progress.start(0, 1'000);
-  EXPECT_TRUE(progress.hold(450, 600, 100));  // it would have come to that at 400
+  EXPECT_TRUE(progress.hold(450, 600, 100));  // it would have reached that point at 400
   EXPECT_EQ(progress.tail_ps(), 1'050);
   EXPECT_EQ(progress.left_at(420), 600);
   EXPECT_EQ(progress.time_with(590), 460);
@@ -54,17 +55,17 @@ TEST(Preemption, ASmallPacketWaitsForAFlitAndNotForThePacket) {
   const std::string small = small_write(1, 2).toml();
   const auto both = run(kStar + kLarge.toml() + small);
   EXPECT_EQ(both["link.preemptions"], 1);
-  // Its acknowledgement may then miss an edge of the switch's clock.
+  // The tolerance is one cycle, because the acknowledgement may miss an edge of the switch's clock.
   EXPECT_NEAR(fct_ns(both, "small"), fct_ns(run(kStar + small), "small"), 1.001);
 }
 
 TEST(Preemption, TheLargePacketIsLaterByWhatWasInsertedHoweverManyHopsTheyShare) {
-  // The small one's source and destination, and the links that they share.
+  // The small write's source and destination, and the number of links that the two writes share.
   for (const auto& [source, destination, links] :
        {std::tuple(0, 1, 1), {0, 2, 4}, {0, 3, 3}, {1, 2, 3}, {1, 3, 2}, {3, 2, 1}}) {
     for (const char* forwarding : {"cut_through", "store_and_forward"}) {
       const bool is_stored = forwarding[0] == 's';
-      if (is_stored && source != 0) continue;  // the small one is then long gone
+      if (is_stored && source != 0) continue;  // the two packets would not meet
       Write small = small_write(source, destination);
       small.start_ns += source == 3 ? 200 : 0;
       const Delays delays(kTwoLeaves, small, {fmt::format("switch.forwarding={}", forwarding)});
@@ -135,7 +136,8 @@ TEST(Preemption, OtherwiseItWaitsForThePacket) {
   }
 }
 
-/// On the link from switch 0 to switch 1, only a packet from switch 4 has crossed the dateline.
+/// On the link from switch 0 to switch 1, only the packet from switch 4 has crossed the dateline,
+/// and so changed its lane.
 TEST(Preemption, ADatelineMakesNoPacketMoreUrgent) {
   const auto preemptions = [](int large_source, int small_source, int priority) {
     return run(

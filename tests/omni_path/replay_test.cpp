@@ -15,7 +15,8 @@ std::string errors_on_host0(double bit_error_rate) {
                      bit_error_rate);
 }
 
-/// The cable and the switch's way out, and two transfer packets.
+/// The time that a replay costs: the cable's round trip, 20 ns in the switch's output, and two
+/// transfer packets.
 double replay_ns(double delay_ns) { return 2 * delay_ns + 20 + 2 * 128 * kByteNs; }
 
 /// Drops the first packet that comes to it.
@@ -83,7 +84,7 @@ TEST(TransferReplay, AnErrorCostsALinksRoundTripAndNothingIsRepeated) {
     const double expected = kPackets * (10'240 + 32) / 128.0 * bad / (1 - bad);
     const double replays = noisy.port("host0", 0, "replays");
     EXPECT_NEAR(replays, expected, 3 * std::sqrt(expected));
-    // The last acknowledgement may be hit too, which is rare.
+    // In rare cases the last acknowledgement is corrupted too.
     EXPECT_NEAR(fct_ns(noisy, "t") - fct_ns(run(toml, keys), "t"), replays * replay_ns(delay_ns),
                 6);
   }

@@ -40,14 +40,15 @@ TABLES = {"fts": "dump_fts", "fts_all": "dump_fts -a", "fts_bare": "dump_fts -n"
 
 
 def hops_in(route):
-    """Of what ibtracert or `weft route` prints: the port out, and the next node's port and name."""
+    """Each hop that ibtracert or `weft route` prints: the output port, and the next node's port
+    and name."""
     return [(*re.findall(r"\[(\d+)\]", line), re.search(r'"([^"]*?)( \(.*)?"', line)[1])
             for line in route.splitlines() if line.startswith("[")]
 
 
 class ManagedFabric(unittest.TestCase):
     def manage(self, net, opensm_options):
-        """Leaves the fabric running, and its dumps in the folder."""
+        """Starts ibsim and OpenSM. The fabric stays running, and its dumps are in the folder."""
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.environment = os.environ | {
             "IBSIM_SOCKNAME": self.folder.name, "OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."}

@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// Takes each key's place, from 0 to 1, and the number of the seed.
+/// A function to optimise. It takes each key's position in its range, from 0 to 1, and a seed.
 using Problem = std::function<Observation(const std::vector<double>& x, int seed)>;
 
 struct Searched {
@@ -37,7 +37,7 @@ struct Searched {
   }
 };
 
-/// Between the points and 1.1 in each of the objectives up to `last`.
+/// The volume between the points and the reference point 1.1, over objectives 0 to `last`.
 double hypervolume(std::vector<Costs> points, std::size_t last) {
   constexpr double kReference = 1.1;
   std::sort(points.begin(), points.end(),
@@ -53,8 +53,8 @@ double hypervolume(std::vector<Costs> points, std::size_t last) {
   return volume;
 }
 
-/// Zitzler, Deb and Thiele's first problem. Its front is 1 - sqrt(x), where the other keys are at
-/// their best.
+/// Zitzler, Deb and Thiele's first problem. Its Pareto front is 1 - sqrt(x), which is reached when
+/// the other keys have their best values.
 Observation zdt1(double x, double distance_from_best) {
   const double g = 1 + 9 * distance_from_best;
   return {true, {x, g * (1 - std::sqrt(x / g))}};
@@ -96,7 +96,7 @@ TEST(FrontSearch, FindsAFrontOfThreeObjectives) {
   EXPECT_GT(hypervolume(found.front, 2), 0.98 * hypervolume(truth, 2));
 }
 
-// The area above 1 - sqrt(x) is 2/3, and the reference adds 0.21.
+// The area above 1 - sqrt(x) in the unit square is 2/3. The reference point adds 1.1^2 - 1 = 0.21.
 TEST(FrontSearch, SearchesRangesTooLargeToList) {
   const Searched found(KeyScales(3, {1'000'000'001}), 2,
                        [](const std::vector<double>& x, int) {
@@ -106,7 +106,7 @@ TEST(FrontSearch, SearchesRangesTooLargeToList) {
   EXPECT_GT(hypervolume(found.front, 1), 0.97 * (2.0 / 3 + 0.21));
 }
 
-// A ball that is 0.05% of the space passes, and x + y + z is least at its edge.
+// Only a ball that is 0.05% of the space passes. The minimum of x + y + z is on its surface.
 TEST(FrontSearch, FollowsItsMissesToASmallRegionThatPasses) {
   const Searched found(KeyScales(3, {1001}), 1,
                        [](const std::vector<double>& x, int) {
@@ -143,7 +143,7 @@ TEST(FrontSearch, KnowsADesignThatWasOnTheFrontByLuck) {
   EXPECT_EQ(found.search.beaten_by(front[2]), front[1]);
 }
 
-// 15% of the runs are 15, which would give five of the ten designs a second seed.
+// 15 of the 100 runs may use fresh seeds. That is enough for one for each of ten designs, not two.
 TEST(FrontSearch, GivesTheWholeFrontTheSameSeeds) {
   const Searched found({{10}, {100}}, 2,
                        [](const std::vector<double>& x, int) {

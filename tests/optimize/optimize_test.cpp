@@ -1,4 +1,4 @@
-// `weft optimize` on one machine. scripts/test-slurm has the rest.
+// `weft optimize` on one machine. scripts/test-slurm tests it on a cluster.
 
 #include <algorithm>
 
@@ -109,7 +109,7 @@ TEST_F(OptimizeTest, SaysWhichDesignsDidNotHoldUp) {
   const auto time_of = [&](int seed, const std::string& rate) {
     return run(read("s.toml"), {"seed=" + std::to_string(seed), "link.rate=" + rate})["fct.max_ns"];
   };
-  // A seed whose successor draws far larger flows.
+  // Find a seed such that the next seed draws much larger flows.
   int seed = 1;
   while (time_of(seed + 1, "100G") < 1.2 * time_of(seed, "100G")) ASSERT_LT(++seed, 50);
   const std::string search =
@@ -153,7 +153,7 @@ TEST_F(OptimizeTest, KeepsAFolderForOneSearch) {
                              "--vary link.mtu=1024,2048", "--search-seed 2"})
     expect_refusal(kSearch + change + " --out out", "holds another search");
 
-  // More runs go on from there, and leave no scenario of the earlier front.
+  // The same search with more runs continues in that folder, and removes the earlier front's files.
   write("out/front/99/scenario.toml", "");
   ASSERT_EQ(shell(kSearch + "--out out").exit_status, 0);
   ASSERT_EQ(shell(kSearch + "--out new").exit_status, 0);
@@ -182,7 +182,8 @@ TEST_F(OptimizeTest, NamesAChoiceThatCouldNeverRun) {
   EXPECT_THAT(out, testing::Not(HasSubstr("with switch.pfc.enabled=false")));
 }
 
-// Dynamic thresholds have 3 values of alpha and push-out none; ECN has 2 thresholds, or is off.
+// Dynamic thresholds have 3 values of alpha, and push-out ignores alpha. ECN has 2 thresholds, or
+// is off. That makes (3 + 1) x (2 + 1) = 12 distinct designs.
 TEST_F(OptimizeTest, RunsADesignOnceWithoutItsIdleKeys) {
   const auto outcome = shell(
       "weft optimize s.toml --vary switch.buffer.alpha=0.03,0.125,1 --vary "

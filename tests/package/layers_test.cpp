@@ -75,7 +75,8 @@ class LayerCheck {
     Lines includes{};
   };
 
-  /// A header is known by the name with which it is included; any other file by its layer too.
+  /// Reads a folder's files. A header is stored under the name by which it is included, and any
+  /// other file under a name that begins with its layer.
   void read(const fs::path& folder, std::size_t layer) {
     static const std::regex kInclude(R"(\s*#\s*include\s*([<"])([^>"]+).*)");
     if (!fs::exists(folder)) return;
@@ -128,7 +129,7 @@ class LayerCheck {
   std::set<std::string> with_systemc_;
 };
 
-/// The breaches in a small tree, to which one file is added.
+/// The violations in a small source tree, to which `file` is added with one #include.
 Lines breaches_of(const std::string& file, const std::string& included) {
   const Workspace tree;
   tree.write("tlm/link/include/weft/link/socket.hpp", "#include <systemc>");
@@ -145,7 +146,7 @@ TEST(Layers, PointOneWay) {
   EXPECT_GT(check.includes_seen, 1000);
 }
 
-// The linker would take one type's inline functions for the other's, and say nothing.
+// If two types had one name, the linker would silently use one's inline functions for both.
 TEST(Layers, GiveNoTwoTypesOneName) {
   const std::regex type(R"((?:struct|class) (\w+) (?:final )?[:{].*)");
   std::map<std::string, fs::path> homes;

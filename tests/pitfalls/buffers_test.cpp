@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// A cable holds this much of a round trip for each metre, at 400 Gb/s and 198,000 km/s.
+/// The bytes in flight in a round trip, per metre of cable, at 400 Gb/s and 198,000 km/s.
 constexpr double kRoundTripBytesAMetre = 2 * 50e9 / 198e6;
 
 /// The first link of a `weft headroom` study.
@@ -34,7 +34,7 @@ class Sized {
 TEST(AutoHeadroom, LosesNothingAtAnyCableLengthOrFanIn) {
   for (const int metres : {0, 3, 300, 2000}) {
     for (const int senders : {1, 5}) {
-      // The receiver takes nothing, so every sender's whole round trip lands in its headroom.
+      // The receiver has stopped, so each sender's whole round trip of data ends up in headroom.
       const auto result = run(
           R"(
         stop = "60us"
@@ -76,15 +76,16 @@ TEST(UnsafeBuffer, IsPointedOutByCheckAndRunWithTheLedgerInCells) {
       EXPECT_THAT(outcome.err + outcome.out, AllOf(HasSubstr(complaint), HasSubstr(ledger)))
           << command;
     }
-    // One picosecond shows nothing, so this comes from the settings alone.
+    // The run lasts one picosecond, so the message must come from the settings alone.
     EXPECT_THAT(workspace.shell(fmt::format("weft run s.toml --set {} >/dev/null", setting)).err,
                 AllOf(HasSubstr(complaint), HasSubstr(ledger)));
   }
 }
 
 TEST(HeadroomSizing, NamesTheFrameSizeThatWastesMostOfItsCells) {
-  // Frames are 62 B and a payload padded to 4 B, and take 20 B more on the wire. The least has
-  // 66 B; the first past a cell of 96 B has 98, and takes 192 B for 118.
+  // A frame is 62 B plus a payload that is padded to 4 B, and takes 20 B more on the wire. The
+  // smallest frame has 66 B. With 96 B cells, the first frame that needs two cells has 98 B: it
+  // takes 192 B of memory for 118 B of wire.
   for (const auto& [cell_bytes, frame_bytes] : {std::pair{96, 98}, {144, 146}, {256, 66}}) {
     const Sized sized(
         fmt::format("--length 100m --set link.mtu=512 --set switch.buffer.cell={}", cell_bytes));
@@ -98,7 +99,8 @@ TEST(HeadroomSizing, NamesTheFrameSizeThatWastesMostOfItsCells) {
 TEST(HeadroomSizing, TriesTheLeastFrameAndOnePastEachCellFromAnEmptyBuffer) {
   const Workspace workspace;
   workspace.write("s.toml", "link.mtu = 512\nswitch.buffer.cell = 96");
-  // Frames of 66 to 574 B cross 5 boundaries, and the full one is tried too.
+  // The 7 sizes are the smallest frame (66 B), one just past each of 5 cell boundaries, and the
+  // full frame (574 B).
   EXPECT_THAT(workspace.shell("weft headroom s.toml --out out").out,
               HasSubstr("the worst of 7 sizes"));
   const auto passing = workspace.results_in("out/passing");
@@ -109,7 +111,8 @@ TEST(HeadroomSizing, TriesTheLeastFrameAndOnePastEachCellFromAnEmptyBuffer) {
 TEST(HeadroomSizing, EachDelayMovesItsOwnTermAndTheWatermarkFollows) {
   const std::string common = "--set link.mtu=128 ";
   const Sized before(common);
-  // Each adds 400 ns to the loop, or 20,000 B. A frame of 66 B takes a cell of 256 B for 86 B.
+  // Each option adds 400 ns to the pause's round trip, which is 20,000 B. A frame of 66 B takes a
+  // cell of 256 B for its 86 B of wire.
   const std::map<std::string, std::string> inputs{
       {"cable", "--length 44.6m"},
       {"phy", "--set link.phy_latency=200ns"},

@@ -1,5 +1,5 @@
-// A user's flop beside RTL in a fabric. SystemC runs the processes of an instant in an order that
-// follows from that of their making, so the two tests make them in opposite orders.
+// A user's flip-flop beside RTL in a fabric. The order in which SystemC runs the processes of one
+// instant depends on the order of their creation, so the two tests create them in opposite orders.
 
 #include <optional>
 
@@ -23,7 +23,8 @@ rtl.decides = { block = "credit_manager", device = "host1", mode = "replace" }
 rtl.agrees = { block = "credit_manager", device = "switch0", mode = "shadow" }
 )";
 
-/// On each edge of a clock like the switch's, it samples what host 1 has sent. On one it posts.
+/// Samples host 1's packet count on each edge of a clock like the switch's. On one edge it posts
+/// two messages.
 class Flop : public sc_core::sc_module {
  public:
   Flop(const sc_core::sc_module_name& name, std::optional<Testbench>& bench)
@@ -63,7 +64,7 @@ void expect_agreement(bool is_flop_first) {
   if (!is_flop_first) flop.emplace("flop", bench);
   sc_core::sc_start(20, sc_core::SC_US);
 
-  // The first packet leaves at the posting edge, and so the flop has it at the next.
+  // The first packet leaves at the posting edge, so the flip-flop sees it at the next edge.
   EXPECT_EQ(flop->packets_sent.at(kPostingEdge), 0);
   EXPECT_EQ(flop->packets_sent.at(kPostingEdge + 1), 1);
   const Result result = bench->result();

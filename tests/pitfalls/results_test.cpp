@@ -10,7 +10,7 @@ namespace {
 
 using testing::ContainsRegex;
 
-/// What a name may be without ending in a unit: an identifier, a count or a ratio.
+/// Matches the names that end in a unit, and those that need none: identifiers, counts and ratios.
 const std::string kUnitOrPlain =
     "_(ns|bytes|gbps)$|^(flow|traffic|src|dst|priority|slowdown|status|marks|repeats|device|port|"
     "peer|peer_port|"
@@ -45,7 +45,7 @@ TEST(Symmetry, EqualLanesGetEqualService) {
     for (int lane = 1; lane <= 4; ++lane) {
       EXPECT_NEAR(result[fmt::format("traffic.lane{}.goodput_gbps", lane)], 400.0 / 4, 3);
       EXPECT_NEAR(result[fmt::format("traffic.lane{}.goodput_gbps", lane)],
-                  result["goodput_gbps"] / 4, 0.2)  // a packet is 0.16 Gb/s
+                  result["goodput_gbps"] / 4, 0.2)  // one packet is 0.16 Gb/s here
           << protocol << lane;
     }
   }
@@ -67,7 +67,7 @@ TEST(Deadlock, EndsTheRunWithWhoWaitsForWhatAndPartialResults) {
   for (int i = 0; i < 4; ++i)
     ring += fmt::format("{0} {1} 100G 50ns 0\n{1} {2} 100G 50ns 0\n", i, 4 + i, 4 + (i + 1) % 4);
   workspace.write("ring.txt", ring);
-  // It has no stop. Spraying sends some of every flow each way round the ring.
+  // The scenario has no stop time. Spraying sends part of every flow each way round the ring.
   const auto result = workspace.run(R"(
     fabric = { protocol = "infiniband", topology = "file", file = "ring.txt" }
     switch = { routing.policy = "spray", credits.lane_buffer = "5KB" }
@@ -116,7 +116,7 @@ TEST(Extremes, ASwitchOfVeryHighRadixRuns) {
   const auto result = run(R"(
     fabric = { protocol = "infiniband", hosts = 1024 }
     traffic.in = { pattern = "incast", size = 4096 })");
-  // The packets queue for one link, with 42 B of headers each. Under 1 us is the way and back.
+  // The packets queue for one link, with 42 B of headers each. The round trip adds under 1 us.
   EXPECT_EQ(result["flows.completed"], 1023);
   EXPECT_NEAR(result["fct.max_ns"], 1023 * 4138 / 50.0 + 500, 500);
 }

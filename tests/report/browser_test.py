@@ -20,7 +20,7 @@ BROWSER_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disa
     --disable-background-networking --disable-component-update --disable-dev-shm-usage
     --hide-scrollbars""".split()
 
-# What Chart.js has made of each chart, by its caption.
+# JavaScript that returns each chart's axes, ticks and data from Chart.js, by its caption.
 CHARTS = """
 return Object.fromEntries([...document.querySelectorAll("figure.chart")].map((figure) => {
   const chart = Chart.getChart(figure.querySelector("canvas"));
@@ -94,7 +94,7 @@ class BrowserCase(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def open_report(self, *arguments, status=0):
-        """Runs weft, opens its report, and checks what must hold of every one."""
+        """Runs weft, opens its report, and checks what must be true of every report."""
         command = [ROOT / "build/bin/weft", *arguments, "--out", self.folder]
         run = subprocess.run(command, capture_output=True, text=True)
         self.assertEqual(run.returncode, status, run.stdout + run.stderr)
@@ -188,7 +188,7 @@ class ReportTest(BrowserCase):
             delta=0.02,
         )
 
-        # The first stage waits through the 5th to the 10th of 45 forward passes' time.
+        # The step lasts 45 forward passes. The first stage is idle from the 5th to the 10th.
         canvas = self.browser.find_element(By.CSS_SELECTOR, ".timeline canvas")
         pointer = webdriver.ActionChains(self.browser)
         pointer.move_to_element_with_offset(canvas, -270, 15 - canvas.size["height"] // 2).perform()

@@ -2,7 +2,8 @@
 
 from browser_test import SCENARIOS, BrowserCase
 
-# Where the pointer first finds each device, as it goes over the map row by row.
+# JavaScript that moves the pointer over the map row by row, and returns where it first finds each
+# device.
 PLACES = """
 const canvas = document.querySelector(".map canvas");
 const { left, top, width, height } = canvas.getBoundingClientRect();

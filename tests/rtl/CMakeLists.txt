@@ -21,10 +21,11 @@ weft_add_bench_program(rtl_bench)
 # Runs MODULE_bench.cpp on each variant of the module, as the design MODULE_name. A variant gives
 # every parameter, in the order of the SystemVerilog and of the SystemC template.
 #
-# The first variant is also built with the text RIGHT in rtl_model/sv/FILE changed to WRONG, and the
-# bench must then fail. The others count their line coverage. On request, each is built from the
-# netlist netlists/DESIGN.v in this folder of the build tree, as rtl_bench_netlist_DESIGN.
-# designs.txt there lists each design, module and parameters.
+# The first variant is also built with a planted bug: the text RIGHT in rtl_model/sv/FILE is changed
+# to WRONG, and the bench must then fail. The builds without the bug count their line coverage.
+#
+# The optional target rtl_bench_netlist_DESIGN builds a variant from the netlist netlists/DESIGN.v
+# in this folder of the build tree. designs.txt there lists each design, module and parameters.
 function(weft_add_bench module)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "VARIANTS;BUG")
   set(cpp_variants "")

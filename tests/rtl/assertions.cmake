@@ -1,5 +1,6 @@
-# An assertion that fires fails a bench and a run. This engine forgets to count the tags that it
-# takes back, which its assertions find a cycle before any output is wrong.
+# An assertion that fires must fail both a bench and a run. This DMA engine has a planted bug: it
+# does not count the tags that it frees. Its assertions find that a cycle before any output is
+# wrong.
 weft_plant_in_module(sources ${CMAKE_CURRENT_BINARY_DIR}/planted/miscounting dma_engine
                      dma_engine.sv " - CountBits'(retires)" "")
 weft_add_program(weft_asserting_rtl RTL miscounting BLOCK dma_engine ${sources})

@@ -7,7 +7,8 @@
 namespace weft::test::axi_lite_port_bench {
 namespace {
 
-/// A manager that has a write and a read on their way at once, and registers behind the block.
+/// Plays an AXI manager, which may have a write and a read in progress at once, and also the
+/// registers behind the block.
 class Bus {
  public:
   explicit Bus(Lockstep& bench) : bench_(bench) {}
@@ -36,7 +37,7 @@ class Bus {
     if (bench_["write_o"].get() != 0 && exists(word)) words_[word] = bench_["write_data_o"].get();
   }
 
-  /// A write's address and data come apart.
+  /// Starts new requests. A write's address and its data are offered independently.
   void ask() {
     if (!has_address_ && bench_.sometimes(0)) {
       has_address_ = true;

@@ -20,8 +20,8 @@ struct Claim {
   bool is_trimmed = false;
 };
 
-/// Senders that take no notice of a pause, and outputs that release in any order. The twins must
-/// agree on each verdict, and the bench checks that nothing is left over.
+/// Plays senders that ignore pauses, and outputs that free packets in any order. The SystemC and
+/// the Verilog must agree on each verdict, and the bench checks that no cell is leaked.
 class Traffic {
  public:
   explicit Traffic(Lockstep& bench)

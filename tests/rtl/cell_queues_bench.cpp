@@ -8,7 +8,8 @@
 namespace weft::test::cell_queues_bench {
 namespace {
 
-/// Pushes and pops take no notice of a full pool or an empty queue. Plain queues give the answers.
+/// Pushes even when the pool is full, and pops even when a queue is empty. The reference is a set
+/// of std::deque.
 void stimulate(Lockstep& bench) {
   const auto cells = static_cast<std::uint64_t>(bench.parameter("Cells"));
   std::vector<std::deque<std::uint64_t>> queues;

@@ -9,7 +9,7 @@
 namespace weft::test::dma_engine_bench {
 namespace {
 
-/// A host that answers reads in pieces and in any order, and checks what the engine makes of them.
+/// A host that answers reads in pieces and in any order, and checks the engine's outputs.
 class Host {
  public:
   explicit Host(Lockstep& bench)
@@ -88,7 +88,7 @@ class Host {
     skip(unasked_, bytes);
   }
 
-  /// A few are for a tag that is not in use, or longer than what was asked for.
+  /// A few completions are invalid: for a tag that is not in use, or longer than their request.
   void send_completion() {
     const bool is_stray = bench_.chance(0.02);
     const bool sends = is_stray || (!reads_.empty() && bench_.sometimes(2));

@@ -1,5 +1,5 @@
-# The blocks of shared_buffer_switch. The first design of each has the sizes that it has there,
-# unless those would keep the bench from filling it.
+# The benches of the blocks of shared_buffer_switch. Each block's first variant has the same sizes
+# as in that switch, unless those are too large for the bench to fill.
 weft_add_bench(frame_parser
   VARIANTS "typical FrameBeats=5"
   BUG frame_parser.sv "is_tagged_q ? 16'd18 : 16'd14" "16'd14")

@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kWords = 4'000'000;
 
-/// What the pairs have brought about, so that a test cannot pass on easy numbers.
+/// Counts the special cases that the operands have produced, so that a test cannot pass on easy
+/// numbers alone.
 struct Tally {
   int subnormals = 0;
   int overflows = 0;

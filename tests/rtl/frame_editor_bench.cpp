@@ -9,14 +9,14 @@
 namespace weft::test::frame_editor_bench {
 namespace {
 
-/// The block corrects a checksum, and the bench works it out afresh.
+/// The block updates the IP checksum incrementally, and the bench computes it again in full.
 void stimulate(Lockstep& bench) {
   const std::size_t header_bytes = bench["header_i"].byte_count();
   std::deque<TestFrame> expected;
   while (bench.next_cycle()) {
     if (bench.was_reset()) expected.clear();
     TestFrame frame = TestFrame::packet(bench, 100, 0, 0);
-    // A checksum near either end carries when it is corrected.
+    // Half of the frames get a checksum near 0 or 0xFFFF, where the update causes a carry.
     if (const std::size_t at = frame.ip() + TestFrame::kIdentification; bench.chance(0.5)) {
       frame.put(at, (frame.word(at) + frame.word(frame.ip() + TestFrame::kChecksum) + 0xFFFC +
                      bench.below(7)) %

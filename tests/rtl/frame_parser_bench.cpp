@@ -20,7 +20,7 @@ struct Sent {
   std::optional<std::size_t> beat_with_gap{};
 };
 
-/// Half of the frames have one fault.
+/// Makes a random frame. Half of the frames have one defect.
 Sent make_frame(Lockstep& bench) {
   const std::size_t longest = 64UL * bench.parameter("FrameBeats");
   Sent sent;

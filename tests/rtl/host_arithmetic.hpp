@@ -1,6 +1,6 @@
 #pragma once
 
-// What the reduction ALU should answer, by the host's own arithmetic.
+// The results that the reduction ALU should give, computed with this computer's own arithmetic.
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace weft::test {
 
-/// As the ALU's ports number them.
+/// The formats and operations, numbered as on the ALU's ports.
 enum AluFormat : std::uint8_t { kInt32, kFloat32, kBfloat16, kFloat16 };
 enum AluOperation : std::uint8_t { kSum, kMin, kMax, kAnd, kOr, kXor };
 
@@ -30,7 +30,7 @@ struct HostFloat {
   std::uint32_t hidden() const { return 1U << fraction_bits; }
   std::uint32_t infinity() const { return sign() - hidden(); }
   std::uint32_t quiet_nan() const { return infinity() | hidden() >> 1; }
-  /// The least subnormal is 2 to this power.
+  /// The smallest subnormal is 2 to this power.
   int min_power() const { return 2 - (1 << (exponent_bits - 1)) - fraction_bits; }
 
   double value_of(std::uint32_t number) const {
@@ -41,7 +41,7 @@ struct HostFloat {
     return (number & sign()) != 0 ? -value : value;
   }
 
-  /// The host rounds, to nearest even.
+  /// Rounds a value to this format, with ties to even, using the processor's own rounding.
   std::uint32_t nearest_to(double value) const {
     if (std::isnan(value)) return quiet_nan();
     const std::uint32_t sign_bit = std::signbit(value) ? sign() : 0;
@@ -52,8 +52,8 @@ struct HostFloat {
     return sign_bit | std::min(infinity(), binade * hidden() + units);
   }
 
-  /// A float is added as a float. A double has more than twice the digits of the other formats, so
-  /// rounding their sums twice does no harm.
+  /// float32 values are added as floats. The 16-bit formats are added as doubles and then rounded
+  /// again. That is exact, because a double has more than twice their digits.
   std::uint32_t sum(std::uint32_t a, std::uint32_t b) const {
     if (bits() < 32) return nearest_to(value_of(a) + value_of(b));
     float x = 0;
@@ -73,8 +73,8 @@ struct HostFloat {
     return is_a_greater == wants_greater ? a : b;
   }
 
-  /// Zeros, the ends of the subnormals and of the normals, one, infinities and NaNs, with their
-  /// neighbours.
+  /// A number at or near a special value: zero, the limits of the subnormals and of the normals,
+  /// one, infinity or NaN.
   std::uint32_t special(Random& random) const {
     const std::uint32_t one = (infinity() >> 1) & infinity();
     const std::array<std::uint32_t, 6> landmarks{0,   hidden(),   2 * hidden(),
@@ -83,7 +83,8 @@ struct HostFloat {
     return (static_cast<std::uint32_t>(magnitude) & (sign() - 1)) | any_sign(random);
   }
 
-  /// Evenly spread bits would seldom cancel, tie or be subnormal, so most pairs are made to.
+  /// A pair of operands. Uniformly random bits would seldom cancel, tie or be subnormal, so most
+  /// pairs are built to do so.
   std::array<std::uint32_t, 2> operands(Random& random) const {
     const auto any = [&] { return static_cast<std::uint32_t>(random.bits() >> (64 - bits())); };
     const auto near = [&](std::uint32_t number, std::uint64_t reach) {

@@ -9,7 +9,7 @@ constexpr std::array kClaimPorts{"ingress_i", "priority_i", "egress_i", "egress_
                                  "cells_i"};
 using AdmissionRequest = std::array<std::uint64_t, kClaimPorts.size()>;
 
-/// Divides the cells between the pools in some way that fits.
+/// Divides the cells between the pools at random, within the memory's size.
 void configure(Lockstep& bench) {
   const int ports = bench.parameter("Ports");
   const int count_bits = bench["cells_i"].width();
@@ -39,8 +39,8 @@ AdmissionRequest new_claim(Lockstep& bench) {
   return {port(), priority(), port(), priority(), 1 + bench.up_to(4)};
 }
 
-/// Packets are released in any order, at times before they are written. Claims also come while the
-/// buffer is busy, and both kinds at once.
+/// Packets are released in any order, sometimes before they are written. Claims also arrive while
+/// the buffer is busy, and an admission and a release may arrive together.
 void stimulate(Lockstep& bench) {
   std::vector<AdmissionRequest> held;
   AdmissionRequest claim{};

@@ -5,7 +5,7 @@
 namespace weft::test::islip_bench {
 namespace {
 
-/// Requests go from none to all, and a matching is not always taken up.
+/// The density of requests varies from none to all, and some matchings are not used.
 void stimulate(Lockstep& bench) {
   const int ports = bench.parameter("Ports");
   const int size_bits = bench.parameter("SizeBits");

@@ -8,13 +8,13 @@
 namespace weft::test::linked_queues_bench {
 namespace {
 
-/// Plain queues give the answers.
+/// The reference is a set of std::deque.
 void stimulate(Lockstep& bench) {
   const auto queue_count = static_cast<std::size_t>(bench.parameter("Queues"));
   const std::size_t room = bench.parameter("Cells") - queue_count;
   std::vector<std::deque<std::uint64_t>> queues;
   std::vector<int> lengths;
-  std::deque<std::uint64_t> pushes;  // the queues of those that have had no answer
+  std::deque<std::uint64_t> pushes;  // the queue of each push that is not yet answered
   std::deque<std::uint64_t> pops;
   std::set<std::uint64_t> held;
   int cycles_refusing = 0;

@@ -16,8 +16,9 @@
 
 namespace weft::test {
 
-/// Runs a SystemC block and its Verilated twin on the same inputs, and compares every output before
-/// and after every clock edge. Whatever goes wrong is thrown as std::runtime_error.
+/// Runs a SystemC block and its twin, the Verilated form of the same block, on the same inputs. It
+/// compares every output before and after every clock edge. Any failure is thrown as
+/// std::runtime_error.
 ///
 /// A stimulus sees one module, by the names of its ports:
 ///
@@ -30,7 +31,7 @@ class Lockstep {
  public:
   Lockstep(const Design& design, std::uint64_t seed, std::int64_t cycles);
 
-  /// Gives the bench one of the SystemC block's ports. Both twins must have the same ones.
+  /// Connects one of the SystemC block's ports. Both twins must have the same ports.
   template <class Value>
   void bind(sc_core::sc_in<Value>& port) {
     bind_port<Value>(port, Pin::kInput);
@@ -40,11 +41,11 @@ class Lockstep {
     bind_port<Value>(port, Pin::kOutput);
   }
 
-  /// Clocks the inputs in. False once the run is over.
+  /// Applies a clock edge with the current inputs. Returns false when the run is over.
   bool next_cycle();
 
-  /// True in the first cycle, and after each of the resets that come without warning. A reset takes
-  /// the inputs as they were left, and then clears them.
+  /// True in the first cycle, and after each reset. Resets come at random. The inputs keep their
+  /// values during the reset, and are cleared after it.
   bool was_reset() const { return was_reset_; }
 
   void settle();
@@ -54,22 +55,22 @@ class Lockstep {
 
   std::uint64_t below(std::uint64_t bound) { return random_.below(bound); }
   bool chance(double probability) { return random_.chance(probability); }
-  /// Up to `most`, and often one of the two ends or a small number.
+  /// A random number up to `most`. It is often 0, `most` or a small number.
   std::uint64_t up_to(std::uint64_t most);
-  /// Likewise, any value that the port can hold.
+  /// A random value that the port can hold, with the same bias as up_to().
   std::uint64_t any(const std::string& port);
 
-  /// True at a rate that changes every few hundred cycles, and is at times never or always. Each
-  /// `stream`, from 0 to 7, has its own, so that queues both fill and drain.
+  /// True with a probability that changes every few hundred cycles, and is sometimes 0 or 1. Each
+  /// `stream`, from 0 to 7, has its own probability, so that queues both fill and drain.
   bool sometimes(int stream) { return chance(rates_.at(static_cast<std::size_t>(stream))); }
 
-  /// For what the stimulus itself knows of the right answer.
+  /// Fails the run unless `holds`. A stimulus uses this to check outputs against its own reference.
   void require(bool holds, const std::string& what) const;
 
-  /// The run fails unless `happens` was true at least once, so that it cannot pass idly.
+  /// A coverage point: the run fails unless `happens` was true at least once.
   void cover(const std::string& what, bool happens) { covered_[what] |= happens; }
 
-  /// A bench that binds no port judges the Verilog by `require` alone.
+  /// False if no SystemC port is bound. The Verilog is then checked only by require().
   bool has_twin() const { return !ports_.empty(); }
 
   Instance& verilog() { return *verilog_; }
@@ -139,12 +140,13 @@ struct Variant {
   static std::vector<std::int64_t> values() { return {Values...}; }
 };
 
-/// By `bench_name`.
+/// The registry of benches, by bench_name().
 using Benches = Registry<void(Lockstep&)>;
 
 std::string bench_name(const std::string& module, const std::vector<std::int64_t>& parameters);
 
-/// As a constant, registers a module's bench. `ports_of` ties all of a block's ports together.
+/// A global constant of this type registers a module's bench. `ports_of` returns all of a block's
+/// ports as a tuple.
 template <template <unsigned...> class Block, class... Variants>
 struct Bench {
   template <class PortsOf>
@@ -156,7 +158,7 @@ struct Bench {
   template <class One, class PortsOf>
   static void add(const std::string& module, void (*stimulate)(Lockstep&), PortsOf ports_of) {
     const Benches::Entry entry(bench_name(module, One::values()), [=](Lockstep& bench) {
-      // Its threads are still waiting when the program ends, so it is never destroyed.
+      // The block's threads are still waiting when the program ends, so it is never destroyed.
       static auto& block = *new typename One::template Of<Block>("block");
       std::apply([&](auto&... port) { (bench.bind(port), ...); }, ports_of(block));
       stimulate(bench);

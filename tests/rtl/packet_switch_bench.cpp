@@ -1,6 +1,6 @@
-// The whole switches have no SystemC twin. Their bench plays the peer at each port, and checks
-// every byte, route and credit while links stall, packets come in fits and starts, and some are
-// bad.
+// The bench of the whole InfiniBand switches, which have no SystemC twin. It plays the peer at each
+// port, and checks every byte, route and credit. Meanwhile links stall, packets arrive with gaps,
+// and some packets are bad.
 
 #include "packet_switch_bench.hpp"
 
@@ -46,10 +46,10 @@ struct LaneCounts {
   bool is_overdrawn() const { return credits() > kCountMask / 2; }
 };
 
-/// Whether the switch drops the packet that started in some cycle.
+/// Whether the switch must drop the packet that started in a given cycle.
 struct Fate {
   bool is_bad = false;
-  /// The serial number of one without credit, for which there may have been room by then.
+  /// The serial number of a packet that was sent without credit. The switch may still accept it.
   std::optional<std::uint32_t> uncredited{};
 };
 
@@ -100,8 +100,8 @@ class Network {
   bool is_high(const char* pin, int port) const { return bench_[pin].field(port, 1) != 0; }
   void set(const char* pin, int port, bool level) { bench_[pin].set_field(port, 1, level ? 1 : 0); }
 
-  /// LID 0 has no route, and the others have one port or several. Those that are not written may
-  /// have had a route before the reset.
+  /// Writes the next route. LID 0 has no route, and the others have one port or several. The LIDs
+  /// that are not written may have had a route before the reset.
   bool write_route() {
     const bool writes = routes_.size() < lids_;
     bench_["route_write_i"].set(writes ? 1 : 0);

@@ -4,7 +4,7 @@
 
 namespace weft::test::packet_switch_bench {
 
-/// The edges from the one that takes a packet's first beat to the one that shows its fate.
+/// The clock edges from the one that takes a packet's first beat to the one that drops or sends it.
 struct Stages {
   int to_drop;
   int to_send;  ///< in an idle switch
@@ -12,7 +12,7 @@ struct Stages {
 
 void stimulate(Lockstep& bench, Stages stages);
 
-/// As a constant, registers the bench for a module that has packet_switch's pins.
+/// A global constant of this type registers the bench for a module that has packet_switch's pins.
 template <class... Variants>
 struct SwitchBench : BenchWithoutTwin<Variants...> {
   SwitchBench(const std::string& module, Stages stages)

@@ -5,7 +5,8 @@
 namespace weft::test::pfc_bench {
 namespace {
 
-/// Time mostly moves a tick a cycle, against pauses and refreshes short enough to run out.
+/// Time mostly advances by one tick per cycle. Pauses and refresh intervals are short enough to
+/// expire.
 void stimulate(Lockstep& bench) {
   const Pin& wanted = bench["wanted_i"];
   std::uint64_t was_paused = 0;

@@ -5,7 +5,7 @@
 namespace weft::test::pipelined_islip_bench {
 namespace {
 
-/// Outputs often keep their lane and their requests, so that turns run to their end.
+/// An output often keeps its lane and its requests, so that an input can use up its whole turn.
 void stimulate(Lockstep& bench) {
   const int ports = bench.parameter("Ports");
   const int size_bits = bench.parameter("SizeBits");

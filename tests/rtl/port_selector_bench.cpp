@@ -7,7 +7,7 @@
 namespace weft::test::port_selector_bench {
 namespace {
 
-/// The candidates that no other has a lower level than.
+/// The mask of the candidate ports that have the minimum load level.
 std::uint64_t least_loaded(Lockstep& bench) {
   std::uint64_t ports = 0;
   std::uint64_t least = UINT64_MAX;

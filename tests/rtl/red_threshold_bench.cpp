@@ -10,7 +10,8 @@
 namespace weft::test::red_threshold_bench {
 namespace {
 
-/// Draws must lie on their queue's curve, and in its lower half as often as in its upper.
+/// Each random threshold must be within its queue's curve, and in the lower half as often as in the
+/// upper half.
 void stimulate(Lockstep& bench) {
   using Curve = std::array<std::uint64_t, 3>;  // kmin, kmax and slope
   const auto queues = static_cast<std::uint64_t>(bench.parameter("Queues"));

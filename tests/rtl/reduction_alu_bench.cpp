@@ -8,7 +8,7 @@
 namespace weft::test::reduction_alu_bench {
 namespace {
 
-/// Presents new operands, and returns the words that the host makes of them.
+/// Drives new operands, and returns the expected result.
 std::vector<std::uint32_t> offer(Lockstep& bench, Random& random) {
   const auto format = static_cast<AluFormat>(bench.below(4));
   const auto operation = bench.chance(0.5) ? kSum : static_cast<AluOperation>(bench.below(6));

@@ -23,7 +23,7 @@ struct Job {
 
   int children() const { return static_cast<int>(operands.size()); }
 
-  /// By the host's arithmetic, with the children in this order.
+  /// The expected result, when the children's operands are combined in the order of `child_at`.
   template <class ChildAt>
   std::uint32_t result(int word, ChildAt child_at) const {
     std::uint32_t sum = operands[child_at(0)][word];
@@ -33,8 +33,9 @@ struct Job {
   }
 };
 
-/// Each child takes the slots that await it in an order of its own, and pauses within operands.
-/// Slots differ in their children, length, format and operation, and results are refused.
+/// Each child sends its operands to the waiting slots in its own order, with gaps inside an
+/// operand. The slots differ in their children, length, format and operation. The output is
+/// sometimes not ready.
 class Stimulus {
  public:
   explicit Stimulus(Lockstep& bench) : bench_(bench) {}
@@ -78,7 +79,8 @@ class Stimulus {
     return job;
   }
 
-  /// What goes with a first vector is noise at the others.
+  /// Drives a child's input. The fields that count only with a first vector are random with the
+  /// others.
   void offer(int child) {
     Input& input = inputs_[child];
     if (input.is_offering) return;
@@ -141,7 +143,8 @@ class Stimulus {
     if (is_last) job.reset();
   }
 
-  /// A slot that has all of its operands comes out, unless one before it waits for a vector.
+  /// A slot that has all of its operands must produce its result, unless an earlier slot is waiting
+  /// for a vector.
   void check_progress() {
     const auto has_begun = [](const auto& job) {
       return job && job->arrivals.size() == job->operands.size();
@@ -165,7 +168,7 @@ class Stimulus {
   int children_ = bench_.parameter("Children");
   int words_ = bench_.parameter("Words");
   int alus_ = bench_.parameter("Alus");
-  /// The most that a slot takes: its passes, and the latency.
+  /// The maximum cycles for one slot: its passes, and the latency.
   int slot_cycles_ =
       (children_ + alus_ - 1) / alus_ * std::max(bench_.parameter("Vectors"), 3 * alus_ + 4) +
       3 * alus_ + 10;

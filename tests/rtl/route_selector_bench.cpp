@@ -5,8 +5,8 @@
 namespace weft::test::route_selector_bench {
 namespace {
 
-/// Levels lie close together, so that ports often tie. The inputs of the last cycle are still there
-/// when its answer is judged.
+/// The load levels are close together, so that ports often tie. An answer is checked while the
+/// previous cycle's inputs are still on the pins.
 void stimulate(Lockstep& bench) {
   const int ports = bench.parameter("Ports");
   const int level_bits = bench.parameter("LevelBits");

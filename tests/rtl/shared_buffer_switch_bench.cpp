@@ -1,6 +1,6 @@
-// The whole Ethernet switch has no SystemC twin. The bench plays a peer at each port, and its
-// driver. It follows every frame to its verdict and out again, and reads the counters when all have
-// left.
+// The bench of the whole Ethernet switch, which has no SystemC twin. It plays the peer at each
+// port, and the driver software. It follows every frame to its verdict and out again, and reads the
+// counters when all the frames have left.
 
 #include <algorithm>
 #include <deque>
@@ -34,7 +34,7 @@ struct Access {
   bool is_refused = false;
 };
 
-/// The settings outlast a reset, so they are seldom chosen anew.
+/// The switch's settings. They survive a reset, so the bench changes them only rarely.
 struct Registers {
   void choose(Lockstep& bench) {
     const std::uint64_t frame_cells = bench.parameter("FrameCells");
@@ -139,7 +139,7 @@ class Network {
   }
 
  private:
-  /// True if it has nothing to do.
+  /// Runs one cycle of the register bus. Returns true if the bus is idle.
   bool run_bus() {
     std::deque<Access>& queue = registers_.unwritten.empty() ? accesses_ : registers_.unwritten;
     const Access* access = queue.empty() ? nullptr : &queue.front();

@@ -8,12 +8,12 @@
 
 namespace weft::test {
 
-/// True if a word goes over a channel at the next edge. The inputs must have settled.
+/// True if a valid/ready channel transfers a word at the next edge. The inputs must have settled.
 inline bool passes(const Lockstep& bench, const std::string& valid, const std::string& ready) {
   return bench[valid].get() != 0 && bench[ready].get() != 0;
 }
 
-/// Makes a stimulus anew after each reset, and calls its `run_cycle` in every cycle.
+/// Creates a new stimulus after each reset, and calls its `run_cycle` in every cycle.
 template <class Stimulus, class... Arguments>
 void run_afresh(Lockstep& bench, Arguments&... arguments) {
   std::optional<Stimulus> stimulus;
@@ -23,7 +23,7 @@ void run_afresh(Lockstep& bench, Arguments&... arguments) {
   }
 }
 
-/// As a constant, registers the bench of a module that has no SystemC form.
+/// A global constant of this type registers the bench of a module that has no SystemC form.
 template <class... Variants>
 struct BenchWithoutTwin {
   BenchWithoutTwin(const std::string& module, const std::function<void(Lockstep&)>& stimulate) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Ethernet frames for the benches, built apart from Weft's own codec.
+// Ethernet frames for the benches, built independently of Weft's own codec.
 
 #include <vector>
 
@@ -10,7 +10,7 @@ namespace weft::test {
 
 struct TestFrame {
   static constexpr std::size_t kLeastBytes = 60;
-  // Places in the IP header.
+  // Byte offsets in the IP header.
   static constexpr std::size_t kService = 1;
   static constexpr std::size_t kLength = 2;
   static constexpr std::size_t kIdentification = 4;
@@ -18,7 +18,7 @@ struct TestFrame {
   static constexpr std::size_t kSource = 12;
   static constexpr std::size_t kDestination = 16;
 
-  /// A sound IPv4 packet, of random bytes but for these.
+  /// A valid IPv4 packet with this size, priority and destination. Its other bytes are random.
   static TestFrame packet(Lockstep& bench, std::size_t size, unsigned priority,
                           std::uint32_t destination) {
     TestFrame frame = noise(bench, size);
@@ -35,7 +35,7 @@ struct TestFrame {
     return frame;
   }
 
-  /// The same time for each of the enabled priorities.
+  /// A PFC frame that pauses each of the enabled priorities for the same time.
   static TestFrame pause(Lockstep& bench, unsigned enabled, unsigned quanta) {
     TestFrame frame = noise(bench, kLeastBytes);
     frame.put(0, 0x0180).put(2, 0xC200).put(4, 1).put(12, 0x8808).put(14, 0x0101).put(16, enabled);
@@ -63,17 +63,17 @@ struct TestFrame {
   unsigned ecn() const { return bytes[ip() + kService] & 3U; }
   bool may_be_marked() const { return ecn() == 1 || ecn() == 2; }
   std::size_t beats() const { return (bytes.size() + 63) / 64; }
-  /// Of a beat's `tkeep`.
+  /// The value of `tkeep` for a beat.
   std::uint64_t keep(std::size_t beat) const {
     return beat + 1 < beats() ? UINT64_MAX : UINT64_MAX >> (64 * beats() - bytes.size());
   }
-  /// Puts a beat, or as much of it as fits in `count` bytes, on a pin from a byte on.
+  /// Writes the first `count` bytes of a beat to a pin, starting at the pin's byte `from`.
   void drive(std::size_t beat, const Pin& pin, std::size_t from, std::size_t count) const {
     for (std::size_t at = 0; at < count; ++at)
       pin.bytes()[from + at] = 64 * beat + at < bytes.size() ? bytes[64 * beat + at] : 0;
   }
 
-  /// Works the header checksum out afresh.
+  /// Computes the IP header's checksum again.
   void seal() {
     put(ip() + kChecksum, 0);
     unsigned sum = 0;
@@ -87,7 +87,7 @@ struct TestFrame {
     seal();
   }
 
-  /// Its headers become those of a frame of this size, which it is not cut down to.
+  /// Changes the headers to those of a frame trimmed to `size`, but does not remove any bytes.
   void relabel_as_trimmed(std::size_t size, unsigned dscp) {
     bytes[ip() + kService] = static_cast<std::uint8_t>(dscp << 2 | ecn());
     if (is_tagged()) bytes[14] = static_cast<std::uint8_t>((bytes[14] & 0x1F) | dscp >> 3 << 5);

@@ -19,7 +19,7 @@ traffic.a = { pattern = "incast", size = "40KB", verify = true }
 expect."slowdown.min" = { min = 1 }
 )";
 
-/// The first that has all of some texts, and so the checks and the fabric that a test needs.
+/// The first random scenario that contains all the texts, and so has what a test needs.
 std::string random_scenario_with(const std::vector<std::string>& texts) {
   for (std::uint64_t seed = 1; seed <= 100'000; ++seed) {
     if (!RandomScenario(seed).topology.empty()) continue;

@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-/// Is given each packet that passes towards the first device that the link was named by.
+/// Called with each packet that travels towards the first device in the element's `link` key.
 std::function<void(Packet&, const Framing&)> tamper;
 Framing tampered_framing;
 
@@ -47,7 +47,7 @@ const ElementModels::Entry kTamperer("tamperer", [](const Settings& settings, co
       [](const ElementContext& context) { return std::make_unique<Tamperer>(context.name); }};
 });
 
-/// Flips a bit of every 50th packet's frame, and counts those.
+/// Flips a bit in every 50th packet's frame, and counts the flips.
 void flip_bits(int& flips) {
   tamper = [&flips, seen = 0](Packet& packet, const Framing& framing) mutable {
     if (++seen % 50 != 0) return;
@@ -60,7 +60,8 @@ void flip_bits(int& flips) {
   };
 }
 
-/// Host 0 takes writes, sends and reads, and the answers to its own, with nothing else in the way.
+/// Host 0 receives writes, sends and reads, and the responses to its own. There is no other
+/// traffic.
 const std::string kBothWays = R"(
   fabric.hosts = 2
   link.mtu = 256
@@ -77,7 +78,7 @@ const std::string kBothWays = R"(
 const std::string kAtHost0 = "link = ['host0', 'switch0']";
 const std::string kAtHost1sSwitchPort = "link = ['switch0', 'host1']";
 
-/// Without the checker in every link, which takes a changed size for a breach.
+/// Runs a scenario without link checkers, which would report a changed size as a violation.
 Result run_unchecked(const std::string& toml, const std::vector<std::string>& assignments) {
   Scenario scenario = Scenario::parse(toml);
   scenario.override_with(assignments);
@@ -104,7 +105,7 @@ struct Change {
   void (*make)(Packet&);
 };
 
-/// Each makes a packet that no sound peer sends.
+/// Each change makes a packet that no correct peer would send.
 const std::vector<Change> kChanges{
     {Opcode::kWriteFirst, [](Packet& p) { p.ends_message = true; }},  // short of its DMA length
     {Opcode::kWriteFirst, [](Packet& p) { p.queue_pair = 0x123456; }},
@@ -155,7 +156,7 @@ void change_at_random(Packet& p, Random& random) {
   }
 }
 
-/// A changed packet may be a sound one that lies, so only the accounts must hold.
+/// A changed packet may look valid but be false, so this checks only the accounting, not the data.
 void expect_to_outlast_random_changes(const std::vector<std::string>& keys) {
   tamper = [random = Random(1, "changes")](Packet& packet, const Framing&) mutable {
     change_at_random(packet, random);

@@ -1,4 +1,4 @@
-// Traffic that runs as a program on each host, written from outside.
+// A user's own traffic source, which runs as a program on each host.
 
 #include <weft/traffic/host_program.hpp>
 
@@ -34,11 +34,11 @@ class Relay final : public HostProgram {
   Picoseconds signal_ps_;
 };
 
-/// How a test spoils the relay.
+/// The bug that a test puts into the relay.
 enum class Flaw : std::uint8_t { kNone, kHasty, kImpostor, kMissing };
 Flaw flaw = Flaw::kNone;
 
-/// Posts from the host after its own.
+/// A program on host 0 that wrongly posts a message from host 1.
 class Impostor final : public HostProgram {
  public:
   Impostor() : HostProgram(0) {}
@@ -102,8 +102,8 @@ TEST_P(HostProgramsInPartitions, SignalWithTheirStatedLatency) {
   const Metrics metrics = run_relay(GetParam());
   EXPECT_EQ(metrics.at("flows.completed"), 4);
   EXPECT_EQ(metrics.at("traffic.t.test_received"), 4);
-  // Four round trips of under 1 us, each as long as another but for a clock edge, and three
-  // signals.
+  // After the start at 5 us come four round trips, which are equal to within a clock cycle, and
+  // three signals of 1 us.
   EXPECT_NEAR(metrics.at("time.end_ns"), 5000 + 4 * (kOnePacketNs + 452 + 1.72) + 3 * 1000, 6);
 }
 

@@ -1,4 +1,4 @@
-// An adapter's blocks, whole devices and a whole network, written from outside.
+// A user's own adapter blocks, whole devices and whole network.
 
 #include <weft/transport/path_selector.hpp>
 #include <weft/transport/receiver_control.hpp>
@@ -56,7 +56,7 @@ const CongestionSchemes::Entry kDictated("dictated", [](const Settings&) {
   return scheme;
 });
 
-/// Has sockets, and takes no notice of what comes in.
+/// A device that has sockets, and ignores everything that arrives.
 class Deaf final : public NodeModule, private LinkEndpoint {
  public:
   explicit Deaf(const sc_core::sc_module_name& name) : NodeModule(name) {}
@@ -172,8 +172,8 @@ TEST(OwnReceiverControl, SetsItsSendersRate) {
 TEST(OwnHostModel, CarriesMessagesWithItsOwnLinkEnd) {
   const Result result =
       run_here(kOnePacket + "override.h = { match = 'host1', hca.model = 'sluggish' }");
-  // The packet is 70 ns late, and so is the acknowledgement: 638 ns, 250 ns of pipeline, a cable
-  // and 86 B.
+  // The packet is sent 70 ns late. Without that, its acknowledgement enters the switch at 638 ns.
+  // The pipeline's 250 ns, a cable of 100 ns and the time of 86 B follow.
   EXPECT_DOUBLE_EQ(result.metrics.at("fct.max_ns"), 70 + 638 + 250 + 100 + 1.72);
 }
 

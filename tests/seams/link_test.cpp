@@ -1,4 +1,4 @@
-// A link's blocks, and elements in a link, written from outside.
+// A user's own link blocks and link elements.
 
 #include <deque>
 
@@ -229,7 +229,7 @@ TEST(OwnElement, IsAllowedForInAutomaticHeadroom) {
           .metrics;
   EXPECT_EQ(metrics.at("drops.total"), 0);
   EXPECT_GT(metrics.at("headroom.peak_bytes"),
-            2 * 300 * 50);  // its delay, there and back, at 50 B a nanosecond
+            2 * 300 * 50);  // the element's delay, there and back, at 50 B per nanosecond
 }
 
 TEST(OwnElement, MayDropAPacket) {

@@ -1,4 +1,4 @@
-// Host programs that meet, with all hosts at rest.
+// Meetings: calls that host programs make while all the hosts are stopped at one instant.
 
 #include <atomic>
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr HostId kHosts = 4;
 
-/// How a test has the barrier made.
+/// The options with which a test builds the barrier.
 struct Manner {
   Picoseconds latency_ps = 0;
   bool asks_for_unison = true;

@@ -29,7 +29,8 @@ inline const std::string kOnePacket = R"(
   link.delay = "100ns"
   traffic.t = { pattern = "flows", flows = [{ src = 1, dst = 0, size = 4096 }] }
 )";
-/// Two cables; the edge after the header, at 102 ns; 250 ns of pipeline; and 4,194 B at 400 Gb/s.
+/// The latency of kOnePacket. Its header has crossed the first cable by the clock edge at 102 ns.
+/// Then come 250 ns of pipeline, the second cable, and 4,194 B at 400 Gb/s.
 constexpr double kOnePacketNs = 102 + 250 + 100 + 83.88;
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// A switch's blocks, written from outside.
+// A user's own switch blocks.
 
 #include <weft/switch/arbiter.hpp>
 #include <weft/switch/switch.hpp>
@@ -93,7 +93,7 @@ const RoutingPolicies::Entry kOwnSpray("spray", [](const RouterContext& context)
       RouterContext{context.table, config, context.loads, context.salt});
 });
 
-/// Grants one request a matching, and nothing the first time that it is asked.
+/// Grants one request per matching, and none in its first matching.
 class OneAtATime final : public Arbiter {
  public:
   const std::vector<Request>& match(const std::vector<Request>& requests) override {
@@ -131,7 +131,7 @@ class Deliberate final : public TrafficManager {
 
 const TrafficManagers::Entry kDeliberate("deliberate", TrafficManagerScheme::of<Deliberate>);
 
-/// Takes every acknowledgement in, and sends it on after a microsecond. Port n leads to host n.
+/// Captures every acknowledgement, and forwards it a microsecond later. Port n leads to host n.
 class AckHolder final : public SwitchAgent {
  public:
   explicit AckHolder(const AgentContext& context) : owner_(context.owner) {}
@@ -268,8 +268,8 @@ TEST(OwnTrafficManager, TakesItsOwnTime) {
 }
 
 TEST(OwnAgent, ConsumesAndMakesPackets) {
-  // The acknowledgement's header is in at the edge of 638 ns. Then come 200 ns of pipeline, the
-  // agent, 50 ns of egress, a cable, and 86 B.
+  // The acknowledgement's header has arrived by the clock edge at 638 ns. Then come 200 ns of
+  // pipeline, the agent's 1 us, 50 ns of egress, a cable, and the time of 86 B.
   EXPECT_DOUBLE_EQ(run_here(kOnePacket, {"switch.agent=ack_holder"}).metrics.at("fct.max_ns"),
                    638 + 200 + 1000 + 50 + 100 + 1.72);
 }

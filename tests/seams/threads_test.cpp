@@ -46,7 +46,7 @@ const Markers::Entry kUnsafeNoter("unsafe_noter", noter());
 const Markers::ThreadSafeEntry kSafeNoter("safe_noter", noter());
 const Markers::ThreadSafeEntry kFailingNoter("failing_noter", noter(5 * kMicrosecond));
 
-/// Holds each frame for a time, with a process of the kernel's.
+/// Delays each frame, using a SystemC process.
 class ClockedDelay final : public LinkElement {
  public:
   static constexpr Picoseconds kDelayPs = 70 * kNanosecond;
@@ -117,7 +117,7 @@ RunPlan plan_on(int threads, const std::string& more) {
   return plan;
 }
 
-/// In a process of its own, since each can elaborate only once.
+/// Runs the scenario in a child process, since a process can elaborate SystemC only once.
 void write_files_apart(int threads, const std::string& more, const std::string& folder) {
   const auto write_files = [&] {
     Testbench bench("bench", plan_on(threads, more));
@@ -142,7 +142,8 @@ TEST(OwnBlockOnThreads, KeepsItsDevicesOnTheKernelsThreadWhileTheRestRunElsewher
   EXPECT_NE(bench.partition_map().of(15), 0);
 }
 
-/// Hosts ask a routing policy for their paths. This `spray` is the tests' own.
+/// Hosts ask a routing policy for their paths, so a user's policy keeps them in one partition. This
+/// `spray` is the tests' own entry, not Weft's.
 TEST(OwnBlockOnThreads, LeavesOneThreadByDefaultIfItKeepsTheHostsTogether) {
   RunPlan plan(Scenario::parse(R"(
     fabric = { topology = "fat_tree", radix = 10 }

@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-/// A GPU does one operation a nanosecond, so passes take milliseconds and messages microseconds.
+/// A GPU does one operation per nanosecond, so passes take milliseconds and messages microseconds.
 const std::string kFourStages = R"(
   fabric = { topology = "single_switch", hosts = 40 }
   [traffic.m]
@@ -23,7 +23,8 @@ const std::string kFourStages = R"(
   gpu = { tflops = 0.002, efficiency = 0.5, memory_rate = "none" }
   parallel.pipeline = 4
 )";
-/// 2 s x 12 h h for the weights, and 4 s s h for attention.
+/// The operations of a layer's forward pass, for sequence s = 64 and width h = 128: 2 s x 12 h^2
+/// for the weights, and 4 s^2 h for attention.
 constexpr double kPassNs = 2 * 64 * 12 * 128 * 128 + 4 * 64 * 64 * 128;
 
 /// A run in this process, and its one source's timeline.
@@ -52,7 +53,8 @@ struct TimedRun {
     return in_ns(timeline.total_ps(activity(name))) / static_cast<double>(timeline.rows.size());
   }
 
-  /// The first letter of what fills a row's bin in the middle of each slot, or '.' if nothing does.
+  /// A row as text, with one letter per slot for the activity in its middle: F for forward, B for
+  /// backward, '-' for a bubble, and '.' for anything else.
   std::string letters(std::size_t row, double slot_ns) const {
     std::string text;
     for (int slot = 0; (slot + 0.5) * slot_ns < in_ns(timeline.length_ps); ++slot) {
@@ -87,7 +89,8 @@ TEST(GpuTimeline, ShowsOneForwardOneBackward) {
   EXPECT_FALSE(job.timeline.is_cut_short);
 }
 
-/// A GPU of each stage stands for the others only if they are alike, so a stage has just one.
+/// The timeline shows one GPU per stage. With jitter the GPUs differ, so each stage here has only
+/// one.
 TEST(GpuTimeline, AddsUpToTheStepsMetrics) {
   const TimedRun job(kFourStages, {"traffic.m.layers=8", "traffic.m.parallel.chunks=2",
                                    "traffic.m.batch=8", "traffic.m.jitter=0.3",

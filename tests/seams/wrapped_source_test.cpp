@@ -1,4 +1,4 @@
-// A source written for release 0.1 that wraps a shipped one, and passes on only the calls of then.
+// A source written for release 0.1, which wraps a shipped source and forwards only 0.1's calls.
 
 #include "seams/run_here.hpp"
 

@@ -66,7 +66,7 @@ TEST(Partitions, ThrowTheEarliestErrorOfAWindow) {
 TEST(PeerNumbers, NeverClashAtADestination) {
   PeerNumbers numbers(kMaxHosts, /*serves_all_hosts=*/false);
   std::set<QueuePairNumber> taken;
-  // 2^27 numbers among 2^18 hosts, less one each.
+  // The 2^27 numbers are divided among 2^18 hosts. That is 512 each, of which 511 can be used.
   for (const HostId source : {HostId{0}, HostId{1}, HostId{kMaxHosts - 1}}) {
     for (int count = 0; count < 511; ++count) taken.insert(numbers.allocate(source, 5));
   }

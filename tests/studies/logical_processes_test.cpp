@@ -1,4 +1,4 @@
-// Switches that run apart, against the same fabric in strict time order.
+// Temporally decoupled switches, against the same fabric in strict time order.
 
 #include <weft/harness/result_folder.hpp>
 #include <weft/regression/random_scenario.hpp>
@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-/// A port that is traced to SystemC makes the wheel keep strict order.
+/// Tracing a port with sc_trace forces strict time order.
 [[noreturn]] void write_files_in_strict_order(const std::string& folder) {
   Testbench bench("bench", Scenario::load(folder + "/fabric.toml"));
   bench.mute_reports();
@@ -23,7 +23,7 @@ void expect_same_in_strict_order(const std::string& toml, const Workspace& works
   workspace.write("fabric.toml", toml);
   const auto outcome = workspace.shell("weft run fabric.toml --out apart --threads 1");
   ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
-  // In a process of its own, since each can elaborate only once.
+  // This runs in a child process, since a process can elaborate SystemC only once.
   ASSERT_EXIT(write_files_in_strict_order(workspace.path()), testing::ExitedWithCode(0), "");
   EXPECT_EQ(workspace.results_in("apart").metrics, workspace.results_in("strict").metrics);
   for (const std::string file : {"/flows.csv", "/ports.csv"})

@@ -52,7 +52,7 @@ class PaperSwitch {
   Settings settings_;
 };
 
-/// What the default switch needs in order to behave as one with the `truth`.
+/// The keys that the fit finds, to make the default switch behave like a switch with `truth`.
 SwitchKeys fitted_to(const SwitchKeys& truth) {
   using Pattern = TrafficCase::Pattern;
   const PaperSwitch rtl(truth);
@@ -104,7 +104,7 @@ TEST(ModelFit, FindsTheKeysThatDifferAndNoOthers) {
 }
 
 TEST(ModelFit, LeavesAKeyThatTheTrafficCannotShow) {
-  // 64 B a cycle at 1 GHz is five times what a port brings.
+  // 64 B per cycle at 1 GHz is five times a port's rate, so the width never limits the traffic.
   EXPECT_EQ(fitted_to({{"switch.pipeline.width", "64B"}}), SwitchKeys{});
 }
 

@@ -1,4 +1,4 @@
-// A fabric that is cut into partitions, against the same fabric whole.
+// A fabric that is divided into partitions, against the same fabric in one partition.
 
 #include <regex>
 
@@ -32,7 +32,7 @@ TEST(Partitions, WriteTheSameFilesOnRandomScenarios) {
     const Workspace workspace;
     const RandomScenario scenario(seed);
     scenario.write_into(workspace.path());
-    // A fabric with a link of no length cannot be cut.
+    // A link of zero length gives no lookahead, so such a fabric cannot be divided.
     const std::string toml = std::regex_replace(scenario.toml, std::regex("\"0m\""), "\"1m\"");
     expect_same_when_cut(toml, seed % 4 == 0 ? 5 : 2, "", workspace);
   }

@@ -13,15 +13,16 @@ using testing::Not;
 
 const std::string kShortFlow =
     "traffic.a = { pattern = 'flows', flows = [{ src = 1, dst = 0, size = '10KB' }] }\n";
-/// It runs for many seconds.
+/// A scenario that runs for many seconds.
 const std::string kLongTraffic = "stop = '100s'\ntraffic.a = { pattern = 'uniform', size = 256 }\n";
 
 std::string without_times(const std::string& text) {
   return std::regex_replace(text, std::regex(R"(\([0-9.]+ s\)|time="[0-9.]+")"), "");
 }
 
-/// A job's tasks run one by one, in another folder, when squeue is first asked. Each reads
-/// mock/before_task first. While mock/hold exists, the job then stays in the queue.
+/// Mocks Slurm's commands. The first call of squeue runs a job's tasks one by one, in another
+/// folder. Each task first sources mock/before_task. The job then stays in the queue for as long as
+/// mock/hold exists.
 class RegressionOnSlurm : public testing::Test, protected Workspace {
  protected:
   RegressionOnSlurm() {
@@ -169,7 +170,8 @@ TEST_F(RegressionOnSlurm, ATaskThatTimesOutFailsOnlyTheRunThatTookTheTime) {
 
 TEST_F(RegressionOnSlurm, ARunThatDiesFailsAsItDoesLocally) {
   write("suite/a.toml", kLongTraffic);
-  // A soft limit sends SIGXCPU, and a hard one SIGKILL, which Slurm might have sent.
+  // A soft CPU limit sends SIGXCPU. A hard limit sends SIGKILL, which could also have come from
+  // Slurm, so that run is submitted a second time.
   for (const auto& [limit, submissions] :
        {std::pair("ulimit -c 0; ulimit -S -t 1", "1\n"), std::pair("ulimit -t 1", "2\n")}) {
     shell("rm mock/submissions");

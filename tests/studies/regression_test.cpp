@@ -40,8 +40,8 @@ TEST(Regression, ItsReportNeverReplacesItsInput) {
 
 TEST(Regression, AFailingSeedComesWithTheCommandThatRepeatsIt) {
   const Workspace space;
-  // One packet and its acknowledgement cross two links each, so about a third of the seeds lose
-  // one.
+  // One packet and its acknowledgement cross two links each, so 1 - 0.9^4, about a third, of the
+  // seeds lose a frame.
   space.write("it's $(x).toml",
               "seed = 11\nlink.loss = 0.1\ntraffic.a = { pattern = 'incast', senders = 1, size = 1 "
               "}\nexpect.drops.total = 0");
@@ -163,7 +163,7 @@ TEST(RandomScenarios, MayDropNotificationsWhichTheFindingThenNames) {
   const Workspace space;
   EXPECT_EQ(space.shell("weft random --seed 1841 --count 1 --out .").exit_status, 0);
   const auto result = space.run(space.read("random_1841.toml"));
-  // Its data is all in a lossless priority.
+  // All the scenario's data is in a lossless priority, so only notifications can be dropped.
   ASSERT_GT(result["drops.lookup"], 0);
   EXPECT_THAT(
       result.findings_of("drops"),

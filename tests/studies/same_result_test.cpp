@@ -10,7 +10,7 @@ namespace {
 void expect_same_by_every_route(const Workspace& space, const std::string& file,
                                 const std::string& options = "") {
   SCOPED_TRACE(space.read(file) + options);
-  // The least of a key that can take only the value that it has.
+  // The range of `weft size` has one value, the scenario's own, so it repeats the same run.
   const test::Outcome outcome = space.shell(fmt::format(
       "weft run {0} {1} --out direct && weft run direct/scenario.toml --out resolved && "
       "weft sweep {0} {1} --out swept && "

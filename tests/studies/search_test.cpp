@@ -95,7 +95,8 @@ TEST(Grid, SplitsOnlyAtCommasOutsideBracketsAndQuotes) {
 }
 
 TEST(Estimate, HasStudentsInterval) {
-  // 1 to n have a standard error of sqrt((n + 1) / 12). The points of t are those of the tables.
+  // The numbers 1 to n have a standard error of sqrt((n + 1) / 12). The values of Student's t are
+  // from published tables.
   for (const auto& [count, t] :
        {std::pair{2, 12.706}, {5, 2.776}, {11, 2.228}, {31, 2.042}, {121, 1.980}}) {
     std::vector<double> samples;

@@ -44,7 +44,8 @@ TEST(Size, GrowsByTheBytesInFlightTimesTheCellWaste) {
       Workspace(),
       "weft size" + kPort +
           "--find switch.pfc.headroom --over link.mtu=132,4096 --over link.length=100m,300m");
-  // A frame of 194 B takes two cells and 214 B of wire; one of 4,158 B, 22 cells and 4,178 B.
+  // A frame of 194 B takes two cells (384 B) for 214 B of wire. A frame of 4,158 B takes 22 cells
+  // (4,224 B) for 4,178 B of wire.
   EXPECT_NEAR(answer["/cases/1/least"] - answer["/cases/0/least"],
               200 * kWireBytesAMetre * 384 / 214, 384);
   EXPECT_NEAR(answer["/cases/3/least"] - answer["/cases/2/least"],
@@ -93,7 +94,7 @@ TEST(Size, SaysWhenPassingIsNotMonotonic) {
   EXPECT_EQ(answer.fields.at("/monotonic"), "false");
   EXPECT_THAT(answer.out, HasSubstr("not monotonic"));
 
-  // Each case passes somewhere, and both nowhere.
+  // Each case passes at some value, but no value passes in both.
   const Answer apart(
       at,
       "weft size s.toml --find fabric.hosts --to 64 --over 'expect.flows.total={max=8},{min=10}'");
@@ -143,9 +144,10 @@ TEST(Headroom, ExplainsTheLeastTermByTerm) {
   EXPECT_THAT(at.shell("weft run out/failing/scenario.toml").out, HasSubstr("headroom was full"));
 }
 
-// The formula counts a full first packet on top of a window of small ones. Only a switch that
-// stores before it decides can meet both, so a cut-through switch needs that packet's cells less.
-// One link cannot fill a queue before the lookup, which is a cell for each 66 B of its 32 KiB.
+// The formula counts a full first packet as well as a window of small packets. Only a
+// store-and-forward switch can see both at once, so a cut-through switch needs less by that
+// packet's cells (`spared`). The formula also counts the lookup FIFO, at one cell for each 66 B of
+// its 32 KiB (`queued`), which a single link cannot fill.
 TEST(Headroom, TheWorstTimingComesWithinAFewCellsOfTheFormula) {
   const Workspace at;
   at.write("s.toml", "");
@@ -166,7 +168,7 @@ TEST(Headroom, TheWorstTimingComesWithinAFewCellsOfTheFormula) {
 
 TEST(Headroom, JudgesATableAndWritesOneThatIsSafe) {
   const Workspace at;
-  // Whatever else, 300 m at 800 Gb/s holds 303,030 B, and 5 m at 100 Gb/s only 631 B.
+  // The cable alone holds 303,030 B for 300 m at 800 Gb/s, and only 631 B for 5 m at 100 Gb/s.
   at.write("vendor.ini",
            "\xEF\xBB\xBF# speed cable size xon xoff threshold\r\n\r\n"
            "800000\t300m 320000 19456 300000 0\r\n 100000 5 m 2019456 19456 2000000 -2 3556");
@@ -209,12 +211,13 @@ TEST(Headroom, AnInfinibandLaneHoldsTheRoundTripOutTo80Kilometres) {
     const double block = answer[link + "block_bytes"];
     const double packets =
         answer[link + "lanes"] * answer[link + "least_bytes"] / (std::ceil(4122 / block) * block);
-    // The switch's 250 ns, the packet itself and one the other way are under three more.
+    // The switch's 250 ns, the packet itself and a packet in the other direction add under three
+    // packets to the cable's.
     EXPECT_NEAR(packets, metres * kWireBytesAMetre / 8 / 4122 + 3, 2) << link;
     EXPECT_LE(answer[link + "least_bytes"] / block, 2048);
   }
   EXPECT_EQ(answer["/links/0/block_bytes"], 64);
-  EXPECT_EQ(answer["/links/2/lanes"], 2);  // 2,450 packets, and 2,048 credits a lane
+  EXPECT_EQ(answer["/links/2/lanes"], 2);  // 2,450 packets, and 2,048 credits per lane
   EXPECT_EQ(at.shell("weft run out/failing/scenario.toml").exit_status, 1);
 }
 
@@ -266,7 +269,8 @@ TEST(Headroom, AReplayBufferHoldsTheRoundTripUnderEachFlowControl) {
     EXPECT_EQ(term("cable") + term("phy") + term("ack_spacing") + term("frames_in_progress") +
                   term("next_packet"),
               answer["/links/0/replay.formula_bytes"]);
-    // One way, a packet's acknowledgement is back after the round trip, the packet and 8 B.
+    // With traffic in one direction, a packet is acknowledged after the round trip, its own 4,178 B
+    // and an 8 B ordered set.
     EXPECT_EQ(answer["/links/0/replay.simulated.one_way_bytes"],
               std::ceil((term("cable") + term("phy") + 4178 + 8) / 4178) * 4174);
     EXPECT_LE(answer["/links/0/replay.least_bytes"], answer["/links/0/replay.formula_bytes"]);
@@ -281,7 +285,7 @@ TEST(Headroom, ACorruptedPauseTakesAnotherRoundTrip) {
   const Workspace at;
   at.write("s.toml", "link = { rate = '800Gbps', length = '100m', retry = true }");
   const Answer answer(at, "weft headroom s.toml --out out");
-  // The round trip has the switch's 50 ns too. The pause, its NACK and a full frame come on top.
+  // The cable's round trip, the switch's 50 ns, the pause frame, its NACK and a full frame.
   const double wire_bytes = 101'010 + 5'000 + 84 + 8 + 4194;
   EXPECT_NEAR(answer["/links/0/formula.repeated_pause_bytes"], wire_bytes, 1);
   EXPECT_NEAR(answer["/links/0/least_bytes"] - answer["/links/0/simulated.worst_timing_bytes"],
@@ -291,8 +295,8 @@ TEST(Headroom, ACorruptedPauseTakesAnotherRoundTrip) {
 }
 
 TEST(Size, AlsoGivesTheValueFromWhichAllPass) {
-  // Of 12 hosts, a shift by n keeps (4 - n) / 4 of the flows inside their leaves, or for n above 8,
-  // (n - 8) / 4. Each of those crosses two links, and any other four.
+  // There are 12 hosts on 3 leaves. A shift by n keeps (4 - n) / 4 of the flows inside their
+  // leaves, or (n - 8) / 4 for n above 8. Those flows cross two links, and the others cross four.
   const Workspace at;
   at.write("s.toml", R"(
     fabric = { topology = "leaf_spine", leaves = 3 }

@@ -1,4 +1,4 @@
-// `weft sweep` on one machine. scripts/test-slurm has the rest.
+// `weft sweep` on one machine. scripts/test-slurm tests it on a cluster.
 
 #include <algorithm>
 #include <array>
@@ -126,7 +126,7 @@ TEST_F(SweepTest, AFailedPointIsARow) {
 }
 
 TEST_F(SweepTest, SaysWhenOnlySomeSeedsOrFlowsCount) {
-  // A seed's one flow completes if it is among the smaller ones.
+  // Each seed draws one flow, which completes before the stop only if it is small.
   const auto outcome = shell(
       "weft sweep s.toml --set traffic.a.count=1 --set stop=12us --set link.rate=100G --seeds 8 "
       "--vary fabric.hosts=2 --plot fct.max_ns --out out | tr -s ' \\n' ' '");
@@ -211,7 +211,8 @@ TEST_F(SweepTest, KeepsItsTablesUntilNewOnesReplaceThem) {
 }
 
 TEST_F(SweepTest, FollowsASlurmJobOnItsClusterWithoutTheUsersFilters) {
-  // The job ends at the second look. A filter, or another cluster, would hide it at the first.
+  // The job ends at the second call of squeue. If Weft kept the user's filters or asked the wrong
+  // cluster, the first call would not list the job.
   write("bin/scontrol", "#!/bin/sh\necho MaxArraySize = 1");
   write("bin/sbatch", "#!/bin/sh\necho >>submissions; echo '77;far'");
   write("bin/scancel", "#!/bin/sh\necho \"$SCANCEL_STATE$*\" >cancelled");

@@ -36,7 +36,7 @@ const std::string kSizes = "1000 0\n100000 1\n";
 
 }  // namespace
 
-/// RANDOM_SCENARIOS sets another number of them.
+/// The environment variable RANDOM_SCENARIOS sets the number of scenarios.
 TEST(Threads, WriteTheSameFilesOnRandomScenarios) {
   const char* count = std::getenv("RANDOM_SCENARIOS");
   for (std::uint64_t seed = 1; seed <= (count != nullptr ? std::stoul(count) : 150); ++seed) {
@@ -59,8 +59,8 @@ TEST(Threads, WriteTheSameCaptureAndTraces) {
   }
 }
 
-/// The windows are then as long as the cables to the cores, and those in the pods may have no
-/// length.
+/// A window is then as long as the delay of the cables to the cores, so the cables inside a pod may
+/// have zero length.
 TEST(Threads, WriteTheSameFilesWhereOnlyLongCablesAreCut) {
   for (const char* length : {"3m", "0m"}) {
     const Workspace workspace;
@@ -76,7 +76,7 @@ TEST(Threads, WriteTheSameFilesWhereOnlyLongCablesAreCut) {
   }
 }
 
-/// Most random jobs are verified, which keeps them in unison. These are not.
+/// Most random jobs verify their data, which makes one thread run all the hosts. These jobs do not.
 TEST(Threads, WriteTheSameFilesForJobs) {
   const std::string fabric = R"(
     fabric = { protocol = "infiniband", topology = "fat_tree", radix = 4 }
@@ -105,8 +105,8 @@ TEST(Threads, WriteTheSameFilesForJobs) {
   }
 }
 
-/// The data lands, and the link goes down under its acknowledgement. So a flow fails while the
-/// ranks update their weights, and they still come to the job's end.
+/// The data arrives, and then the link fails before the acknowledgement. The flow therefore fails
+/// while the ranks update their weights, but the ranks still reach the end of the job.
 TEST(Threads, LetAJobEndAfterAFlowHasFailed) {
   const Workspace workspace;
   workspace.write("step.txt",
@@ -151,7 +151,7 @@ TEST(Threads, LeavePartialResultsWhenInterrupted) {
 
 TEST(Threads, AreByDefaultOneForASmallFabricAndTheCoresThatHelpForALargeOne) {
   EXPECT_EQ(threads_by_default("fabric.topology = 'leaf_spine'"), 1);
-  // 3,072 links are enough for 16.
+  // 3,072 links are enough work for 16 threads.
   const std::string large = "fabric = { topology = 'fat_tree', radix = 16 }";
   EXPECT_EQ(threads_by_default(large), std::min(usable_cores(), 16));
   EXPECT_EQ(threads_by_default(large, "broadcast"), std::min(usable_cores(), 16));

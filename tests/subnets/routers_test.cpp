@@ -9,7 +9,8 @@
 namespace weft {
 namespace {
 
-/// A byte takes 0.08 ns, a cable 100 ns, and a switch stores a packet and takes no more.
+/// A byte takes 0.08 ns to send and a cable takes 100 ns. A switch stores and forwards, with no
+/// other delay.
 const std::string kPlainLinks = R"(
   link = { rate = "100Gbps", delay = "100ns" }
   switch.preset = "ideal"
@@ -98,7 +99,7 @@ TEST(Routers, EachDatagramOfOneQueuePairHasTheHeaderThatItNeeds) {
   const auto result = run(kTwoSwitches + R"(
     traffic.t = { pattern = "flows", transport = "ud", flows = [{ src = 0, dst = 1, size = 100 },
       { src = 0, dst = 2, size = 100 }, { src = 0, dst = 1, size = 100 }] })");
-  // These counters have words, without the VCRC.
+  // These counters count words of 4 B, and leave out the VCRC.
   EXPECT_EQ(result.port("host1", 0, "PortRcvData"), 2 * (8 + 12 + 8 + 100 + 4) / 4);
   EXPECT_EQ(result.port("host2", 0, "PortRcvData"), (8 + 40 + 12 + 8 + 100 + 4) / 4);
 }

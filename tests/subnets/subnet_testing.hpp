@@ -27,7 +27,7 @@ inline std::string refusal_of(const std::string& scenario, const Workspace& at =
   return outcome.err;
 }
 
-/// Of each packet in out/capture.pcap, with commas between them.
+/// The given fields of each packet in out/capture.pcap, joined by commas.
 inline std::vector<std::string> captured_fields(const Workspace& at, const std::string& fields) {
   const test::Outcome outcome = at.shell(
       "tshark -n -r out/capture.pcap -Y infiniband.bth -E separator=, -T fields " + fields);

@@ -116,7 +116,8 @@ TEST(BufferPartition, HeadroomGrowsWithTheCableByTheWorstCellWaste) {
   const auto cells = [&](Picoseconds delay_ps) {
     return lossless_headroom(link.framing, {{800 * kGbps, delay_ps}, {}, {}}, 0, 192);
   };
-  // A microsecond more each way is 200,000 B, and a cell for each acknowledgement's 86 B.
+  // One more microsecond each way is 200,000 B. In the worst case, every 86 B of that is an
+  // acknowledgement that takes a cell.
   EXPECT_NEAR(static_cast<double>(cells(2 * kMicrosecond) - cells(kMicrosecond)), 200'000.0 / 86,
               1);
 }

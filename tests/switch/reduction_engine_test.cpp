@@ -21,7 +21,7 @@ constexpr std::int64_t kPackets = 12;
 
 using Values = std::array<float, kElements>;
 
-/// An engine, or with no children a host.
+/// A node of the tree: an engine, or a host if it has no children.
 struct Node final : AgentOwner {
   void on_agent_packet(PortId /*port*/) override {}
   void set_agent_timer(Picoseconds time, PortId port, TreeId /*tree*/) override {
@@ -43,7 +43,7 @@ class RandomTree {
     grow(nodes_.emplace_back(), 3);
   }
 
-  /// In single precision, by the host's own adder, in the order of the children.
+  /// The expected sum, computed in single precision and in the order of the children.
   static Values expected(const Node& node, std::int64_t packet) {
     if (node.children.empty()) return node.operands[packet];
     Values sum = expected(*node.children.front(), packet);
@@ -89,7 +89,7 @@ class RandomTree {
     node.engine->open(part);
   }
 
-  /// A host sends its packets in any order, again and again, so most are repeats or beyond a gap.
+  /// A host sends a random one of its packets each time, so most are duplicates or out of order.
   void send_operand(Node& host) {
     const auto index = static_cast<std::int64_t>(random_.below(kPackets));
     Packet packet =

@@ -118,7 +118,7 @@ TEST_F(FlowTimeline, ShowsTheHostsStages) {
               0.001);
   const ReadSlice landing = timeline.on("host0", "flow 0 packets").at(1);
   EXPECT_EQ(landing.name, "write");
-  // That latency is measured at the cables, beyond each adapter's own 185 ns.
+  // latency.mean_ns is measured at the cables, so it leaves out each adapter's own 185 ns.
   EXPECT_NEAR(landing.begin_ns - timeline.on("host1", "flow 0 packets").back().begin_ns,
               metric("latency.mean_ns") + 2 * 185, 0.001);
 }
@@ -143,7 +143,7 @@ TEST_F(FlowTimeline, ShowsEveryDrop) {
     hca = { congestion = "none", ack_timeout = "50us", retries = 100 }
     traffic.t = { pattern = "incast", size = "300KB" }
   )");
-  // Each packet is accepted once, so every repeat stands for a copy that was not.
+  // Each packet is accepted once, so each retransmission replaces one copy that was not accepted.
   EXPECT_GT(timeline.count("beyond a gap"), 0);
   EXPECT_EQ(
       timeline.count("dropped") + timeline.count("beyond a gap") + timeline.count("discarded"),
@@ -165,7 +165,7 @@ TEST_F(FlowTimeline, LeavesOpenWhatAStoppedRunWasDoing) {
       ElementsAre("host1 wire 0-100", "switch0 pipeline 1000-1100", "switch0 wire 1100-inf"));
 }
 
-/// DCQCN's first notification sets alpha to 1, and a cut is by half of alpha.
+/// DCQCN's first CNP sets alpha to 1, and the rate is cut by a fraction alpha / 2.
 TEST_F(FlowTimeline, ShowsDcqcnHalveItsRate) {
   write("s.toml", kRoundNumbers + "traffic.t = { pattern = 'incast', size = '1MB' }");
   const ReadTimeline timeline = timeline_of(
@@ -181,7 +181,7 @@ TEST_F(FlowTimeline, ShowsDcqcnHalveItsRate) {
   EXPECT_EQ(counted, rates);
 }
 
-/// The window starts at its greatest, and four senders then share what one had.
+/// The window starts at its maximum, and then shrinks because four senders share one link.
 TEST_F(FlowTimeline, ShowsNsccsWindowShrink) {
   write("s.toml", R"(
     fabric = { protocol = "ultra_ethernet", hosts = 5 }
@@ -210,7 +210,7 @@ TEST_F(FlowTimeline, RefusesOrWarnsOfWhatItCannotShow) {
   EXPECT_EQ(shell("weft run s.toml --out out --trace-flows 0").err, "");
 }
 
-/// RANDOM_SCENARIOS sets another number of them.
+/// The environment variable RANDOM_SCENARIOS sets the number of scenarios.
 TEST(Timelines, ChangeNoResultOnRandomScenarios) {
   const char* count = std::getenv("RANDOM_SCENARIOS");
   const std::string flows = " --trace-flows 0-20 --packets 0-9";
@@ -221,7 +221,7 @@ TEST(Timelines, ChangeNoResultOnRandomScenarios) {
     const RandomScenario scenario(5000 + seed);
     SCOPED_TRACE(scenario.name);
     const std::string command = "weft run " + scenario.write_into(workspace.path());
-    // It may have no job, or no packets.
+    // A scenario with no job or no packets refuses some of these options.
     for (const std::string& options : {flows + ranks, flows, ranks}) {
       const int status =
           workspace.shell(fmt::format("{} --out traced{}", command, options)).exit_status;

@@ -13,7 +13,7 @@ using test::ReadTimeline;
 using test::refusal_of;
 using test::timeline_of;
 
-/// A message of n hundred bytes is out after n ns.
+/// A message of n hundred bytes takes n ns to send.
 const std::string kPlainSwitch = R"(
   fabric = { topology = "single_switch", hosts = 8 }
   link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }
@@ -24,7 +24,7 @@ const std::string kPlainSwitch = R"(
 const std::string kRingOfFour =
     kPlainSwitch + "traffic.t = { pattern = 'all_reduce', ranks = [4, 5, 6, 7], size = '4MB' }\n";
 
-/// A GPU does one operation a nanosecond, so passes take milliseconds and messages microseconds.
+/// A GPU does one operation per nanosecond, so passes take milliseconds and messages microseconds.
 const std::string kTwoStages = kPlainSwitch + R"(
   [traffic.t]
   pattern = "llm"
@@ -73,7 +73,7 @@ TEST_P(RankTimeline, ShowsACollective) {
   }
 }
 
-/// Two buckets fill in 10 us each, and take 50 us each, so the second waits for the first.
+/// Each of two buckets takes 10 us to fill and 50 us to reduce, so the second waits for the first.
 TEST_P(RankTimeline, ShowsTrainingThatOverlaps) {
   const ReadTimeline timeline = traced(kPlainSwitch + R"(
     [traffic.t]
@@ -103,7 +103,8 @@ TEST_P(RankTimeline, ShowsTrainingThatOverlaps) {
 
 TEST_P(RankTimeline, ShowsOneForwardOneBackward) {
   const ReadTimeline timeline = traced(kTwoStages);
-  // 2 s x 12 h h for the weights, and 4 s s h for attention.
+  // For sequence s = 64 and width h = 128: 2 s x 12 h^2 operations for the weights, and 4 s^2 h for
+  // attention.
   constexpr double kForwardNs = 2 * 64 * 12 * 128 * 128 + 4 * 64 * 64 * 128;
   std::vector<std::string> passes;
   std::map<std::string, double> lengths_ns;
@@ -143,8 +144,8 @@ TEST_P(RankTimeline, ShowsTheNodesOfAChakraTrace) {
             R"({"bytes":4096,"kind":"receive","node":2,"peer":0,"tag":0})");
 }
 
-/// The second calc waits for the CPU. The two receives overlap, so the reader fails unless they
-/// have a row each.
+/// The second calc waits for the CPU. The two receives overlap, so ReadTimeline fails unless each
+/// has its own row.
 TEST_P(RankTimeline, ShowsAGoalSchedule) {
   write("f", R"(num_ranks 2
     rank 0 { a: calc 300

@@ -1,5 +1,6 @@
-// Reads timeline.json, and fails the test unless it keeps the rules under which Perfetto drops
-// nothing: every row is named, its times never go back, and its slices and arrows are in pairs.
+// Reads timeline.json, and fails the test if it breaks a rule that Perfetto needs to show
+// everything: every row has a name, a row's times never decrease, and every slice and arrow has
+// both ends.
 #pragma once
 
 #include <cmath>
@@ -20,7 +21,7 @@ struct ReadSlice {
   nlohmann::json args;
   double begin_ns = 0;
   double end_ns = INFINITY;  ///< if it has not ended
-  // Places among all the slices.
+  // These are indices into ReadTimeline::slices.
   std::vector<std::size_t> inner{};
   std::optional<std::size_t> next{};  ///< by an arrow
 
@@ -50,7 +51,7 @@ class ReadTimeline {
     return found;
   }
 
-  /// How many slices have a name that ends so.
+  /// The number of slices whose names end with `ending`.
   double count(const std::string& ending) const {
     return static_cast<double>(std::count_if(slices.begin(), slices.end(), [&](const auto& slice) {
       return testing::Value(slice.name, testing::EndsWith(ending));
@@ -94,7 +95,7 @@ class ReadTimeline {
     Row& row = rows_.at(place);
     EXPECT_GE(now_ns, std::exchange(row.now_ns, now_ns)) << event;
     if (phase == "B") {
-      // Only a packet has slices inside, and they have none.
+      // Only a packet's slice has slices inside it, and only one level of them.
       ASSERT_LE(row.open.size(), starts_with(row.track, "flow ") ? 1U : 0U) << event;
       if (!row.open.empty()) slices[row.open.back()].inner.push_back(slices.size());
       row.open.push_back(slices.size());

@@ -50,7 +50,8 @@ struct Step {
   int lane;
 };
 
-/// Follows the tables, by random ports where they leave a choice. Nothing if there is no route.
+/// Follows the route tables, and picks a random port where they give a choice. Returns nothing if
+/// there is no route.
 std::optional<std::vector<Step>> walk(const Topology& topology, const Sizes& sizes,
                                       const std::vector<RouteTable>& routes, HostId from, HostId to,
                                       Random& random) {
@@ -105,7 +106,7 @@ void for_each_pair(const Topology& topology, Visit visit) {
   }
 }
 
-/// How many of all pairs' static routes cross the least and the most used link between switches.
+/// The minimum and maximum number of static routes on a link between switches, over all host pairs.
 std::pair<int, int> link_loads(const Sizes& sizes, Keys keys = {}) {
   const FabricPlan plan(grid_settings("torus", sizes, keys));
   Random random(1, "ports");
@@ -121,7 +122,7 @@ std::pair<int, int> link_loads(const Sizes& sizes, Keys keys = {}) {
   return {least->second, most->second};
 }
 
-/// At most one link of each ring, so that none is cut in two.
+/// Fails random links, but at most one in each ring, so that no ring is cut in two.
 DownLinks break_rings(const Topology& topology, Random& random) {
   const SwitchGrid& grid = *topology.grid;
   std::set<std::pair<int, SwitchIndex>> broken;
@@ -228,15 +229,16 @@ TEST(DimensionOrder, WithoutDatelinesHasALoopInAnyRingOfFourOrMore) {
 }
 
 TEST(DimensionOrder, LoadsAllLinksAsTheBoundDoes) {
-  // Each of N hosts sends to all. A link of an even ring of k then carries N k / 8 of those routes,
-  // and of an odd one N (k - 1/k) / 8.
+  // Each of N hosts sends to all the others. In a ring of k switches, a link then carries N k / 8
+  // routes if k is even, and N (k - 1/k) / 8 if k is odd.
   EXPECT_EQ(link_loads({8, 8}), std::pair(64, 64));
   EXPECT_EQ(link_loads({4, 4, 4}), std::pair(32, 32));
   EXPECT_EQ(link_loads({5, 5}), std::pair(15, 15));
-  // With two hosts a switch there are four times as many, and two links share them.
+  // Two hosts per switch make four times as many routes, which two parallel links share.
   EXPECT_EQ(link_loads({5, 5}, {{"fabric.hosts_per_switch", "2"}, {"fabric.parallel_links", "2"}}),
             std::pair(30, 30));
-  // OpenSM's ties put no route that goes half-way on the dateline, and four on the link opposite.
+  // Under OpenSM's rule, no route that goes half-way round crosses the dateline, and four cross the
+  // opposite link.
   EXPECT_EQ(link_loads({8}, {{"fabric.half_way", "no_dateline"}}), std::pair(6, 10));
 }
 

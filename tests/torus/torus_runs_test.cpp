@@ -27,7 +27,8 @@ std::string shipped_torus(const std::string& name) {
   return Workspace().shell("cat " WEFT_SOURCE_DIR "/testbenches/scenarios/" + name + ".toml").out;
 }
 
-/// What each host gets of its link's rate, in torus_saturation.toml with some changes.
+/// The fraction of its link's rate that each host gets in torus_saturation.toml, with these
+/// changes.
 double saturation_share(const std::vector<std::string>& assignments) {
   const std::string scenario = shipped_torus("torus_saturation");
   const auto result = run(scenario.substr(0, scenario.find("[expect]")), assignments);
@@ -82,7 +83,7 @@ TEST(Torus, RefusesAWrapLengthWithoutARing) {
       HasSubstr("no link closes a ring"));
 }
 
-/// 2^29 entries hold the tables of 13,377 switches with fixed ports, and of 16,384 without.
+/// The limit of 2^29 route entries allows 13,377 switches with static routes, and 16,384 with ECMP.
 TEST(Torus, TooLargeIsToldOfEcmpOnlyIfThatWouldFit) {
   const Workspace space;
   space.write("ring.toml", kFullRing);
@@ -101,7 +102,8 @@ TEST(Torus, RunsUnderEveryPolicyThatNeedsNoGroups) {
                         "switch.credits.lane_buffer=9KiB", "switch.routing.policy=" + policy});
     EXPECT_EQ(result["flows.completed"], 12) << policy;
     EXPECT_GT(result["routing.decisions"], 0) << policy;
-    // Three hops along x and two of hosts; half of the flows have one along y.
+    // Each of 12 flows has 32 packets, which cross three x links and two host links. Six of the
+    // flows also cross a y link.
     EXPECT_EQ(result["packets.data_hops"] - 6 * result["retransmits.packets"], 32 * (12 * 5 + 6))
         << policy;
   }
@@ -114,7 +116,8 @@ TEST(Torus, GivesALoneFlowItsBestTimeAndTheWrapLinkItsLength) {
   )";
   const auto folded = run(scenario);
   EXPECT_NEAR(folded["slowdown.p99"], 1.0025, 0.0025);  // a credit update may delay an ACK
-  // To (3, 2, 2) and back, it crosses the datelines of x and z twice. Each is now 100 ns longer.
+  // To (3, 2, 2) and back, the flow crosses the wrap links of x and z twice each. Each of those
+  // links is now 100 ns longer.
   const auto unfolded = run(scenario, {"fabric.wrap_length=24.8m", "fabric.half_way=no_dateline"});
   EXPECT_NEAR(unfolded["slowdown.p99"], 1.0025, 0.0025);
   EXPECT_NEAR(unfolded["fct.max_ns"] - folded["fct.max_ns"], 4 * 100, 0.01);

@@ -1,4 +1,4 @@
-// Link-level retry and Ethernet's credits in a run's files, however it is cut.
+// Link-level retry and Ethernet's credits in a run's files, on any partitions and threads.
 
 #include <algorithm>
 
@@ -57,7 +57,7 @@ TEST(LinkLayerFiles, ShowReplaysAndSyncFrames) {
   };
   EXPECT_EQ(count("infiniband.bth"), 1024 + result["link.replays"]);
   EXPECT_EQ(count("_ws.malformed || _ws.expert.severity >= warning"), 0);
-  // One that the link corrupts is not in it.
+  // A sync frame that the link corrupts is not in the capture.
   EXPECT_NEAR(count("eth.type == 0x88b5 && frame.len == 64"), result["credits.syncs"], 1);
   EXPECT_GE(result["credits.syncs"], 4);  // the flow takes 86 us at the least
 

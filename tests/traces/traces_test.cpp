@@ -121,7 +121,8 @@ TEST_F(TraceTest, ATagIsOnEveryPacketAndTakesItsTime) {
                              "--capture host1");
   EXPECT_EQ(decoded("vlan.id == 100 && vlan.priority == 3 && infiniband.bth").size(), 2 * 64);
   expect_right_checksums();
-  // 82 B of the usual headers and gap, the tag, and one RETH, at 12.5 B a nanosecond.
+  // Each of 64 packets has 82 B of headers and gap and a 4 B VLAN tag, and the first has a 16 B
+  // RETH. The link sends 12.5 B per nanosecond.
   EXPECT_DOUBLE_EQ(result.port("host1", 0, "busy_ns"), (64 * (1024 + 82 + 4) + 16) / 12.5);
 }
 
@@ -166,8 +167,9 @@ TEST_F(TraceTest, TsharkDecodesTheTrafficOfAReductionEngine) {
   EXPECT_GE(decoded("ip.dst == 10.255.255.254 && frame.len > 4096").size(), 16);
 }
 
-// A packet takes 100 ns, so the first is stored at 11.1 us and the eleventh, which is over the
-// threshold, at 12.1 us. The pause takes 6.72 ns and 1 us, by when the sender has started 32.
+// A packet takes 100 ns, so the first is stored at 11.1 us. The eleventh is stored at 12.1 us, and
+// passes the threshold. The pause takes 6.72 ns to send and 1 us to arrive. By then the sender has
+// started 32 packets.
 TEST_F(TraceTest, TheWaveformHasEachChangeAtItsTime) {
   traced(kBlocked, "--trace switch0:1");
   const auto ingress = changes_of("ingress_bytes");

@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-/// 100 bytes a nanosecond, with no headers to speak of and no delay but the cables'.
+/// A link carries 100 B per nanosecond. Headers are negligible, and only the cables add delay.
 const std::string kIdealSwitch = R"(
   fabric = { topology = "single_switch", hosts = 16 }
   link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }
@@ -250,8 +250,8 @@ TEST(Servers, NvlinkHasItsRateAndLatency) {
 }
 
 TEST(Training, OnlyTheLastBucketIsExposedWhileTheOthersHide) {
-  // A bucket of 1 MB takes 10 us on the link and 1 us in flight, and the next is ready 100 us
-  // later.
+  // A bucket of 1 MB takes 10 us to send and 1 us in flight. The next bucket is ready 100 us later,
+  // so only the last bucket's 11 us are exposed.
   const auto result = run_job(kIdealSwitch,
                               "pattern=training algorithm=sharp compute=800us backward_share=0.5 "
                               "size=4MB buckets=4 steps=3 cost_per_hour=2");
@@ -273,7 +273,8 @@ TEST(Training, EveryoneWaitsForAStraggler) {
   const auto result = run_job(kIdealSwitch, keys + "stragglers=[3] straggler_delay=160us");
   EXPECT_NEAR(result["traffic.job.step_ns"], 1'161'000, 5);
   EXPECT_NEAR(result["traffic.job.exposed_ns"], 1'000 + 160'000 * 15 / 16.0, 5);
-  // The greatest of 16 uniform shares has a mean of 16/17.
+  // A step waits for its slowest rank. The maximum of 16 uniform values from 0 to 1 has a mean of
+  // 16/17.
   EXPECT_NEAR(run_job(kIdealSwitch, keys + "jitter=0.1 steps=200")["traffic.job.step_ns"],
               1'001'000 + 100'000 * 16 / 17.0, 1'500);
 }

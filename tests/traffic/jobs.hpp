@@ -6,14 +6,14 @@
 
 namespace weft {
 
-/// `keys` are of the traffic named "job", with spaces between them.
+/// Runs a scenario. `keys` are assignments to the traffic table "job", separated by spaces.
 inline test::Run run_job(const std::string& toml, const std::string& keys,
                          std::vector<std::string> others = {}) {
   for (const std::string& key : split_words(keys)) others.push_back("traffic.job." + key);
   return run(toml, others);
 }
 
-/// The keys are added to the end of the scenario.
+/// The error that `weft check` gives for the scenario with `keys` appended.
 inline std::string refusal_of(const std::string& toml, const std::string& keys) {
   const Workspace space;
   space.write("s.toml", toml + keys);

@@ -12,8 +12,8 @@
 namespace weft {
 namespace {
 
-/// A link carries 100 bytes a nanosecond, and a GPU does one operation in that time. So computing
-/// takes seconds, and messages take microseconds.
+/// A link carries 100 B per nanosecond, and a GPU does one operation per nanosecond. Computing
+/// therefore takes seconds, while messages take only microseconds.
 const std::string kSmallModel = R"(
   fabric = { topology = "single_switch", hosts = 32 }
   link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }
@@ -28,7 +28,8 @@ const std::string kSmallModel = R"(
   gpu = { tflops = 0.002, efficiency = 0.5, memory_rate = "none" }
 )";
 
-// That model's figures, in the symbols of docs/tasks/training.md.
+// That model's figures, in the symbols of docs/tasks/training.md: layers, width, sequence length,
+// bytes per value, and bytes of one activation.
 constexpr double kL = 8;
 constexpr double kH = 128;
 constexpr double kS = 64;
@@ -49,7 +50,7 @@ std::vector<std::string> llm_keys(const std::string& words) {
   return keys;
 }
 
-/// The keys are the job's, unless they begin with a slash.
+/// Runs the small model. Each key is in the job's table, unless it begins with a slash.
 test::Run run_llm(const std::string& words) { return run(kSmallModel, llm_keys(words)); }
 
 test::Outcome check_llm(const std::string& scenario, const std::string& words) {
@@ -60,7 +61,8 @@ test::Outcome check_llm(const std::string& scenario, const std::string& words) {
   return space.shell(command);
 }
 
-/// What the mean rank sends in a step, under each library.
+/// Checks the mean bytes that a rank sends in a step for one kind of parallelism, under each
+/// library.
 void expect_rank_sends(const std::string& kind, double bytes, int ranks, const std::string& words) {
   for (const std::string& library : kLlmLibraries) {
     const auto result = run_llm(fmt::format("library={} ranks={} {}", library, ranks, words));
@@ -78,8 +80,8 @@ std::map<int, double> bytes_from(const test::Run& result, int source) {
   return by_destination;
 }
 
-/// When the last stage ends, if a forward pass of a chunk takes 1 and a backward one 2. It is -1 if
-/// the stages wait for each other for ever, or if any pass is not taken just once.
+/// The time at which the last stage ends, if a chunk's forward pass takes 1 and its backward pass
+/// 2. Returns -1 if the stages deadlock, or if a pass is not run exactly once.
 std::int64_t length_of(const PipelineSchedule& schedule) {
   std::map<std::tuple<bool, std::int64_t, std::int64_t>, std::int64_t> ends;
   std::vector<std::int64_t> next(schedule.stages);
@@ -157,8 +159,8 @@ TEST(Llm, TensorParallelismMovesTheBytesOfItsFormula) {
 }
 
 TEST(Llm, PipelineParallelismMovesTheBytesOfItsFormula) {
-  // Four stages of v chunks have 4 v - 1 boundaries, and eight microbatches of two cross each
-  // twice.
+  // Four stages of v chunks have 4 v - 1 boundaries. Eight microbatches of two sequences cross each
+  // boundary twice.
   const std::string keys = "parallel.pipeline=4 batch=16 microbatch=2 ";
   const double boundary = 8 * 2 * 2 * kA / 4;
   expect_rank_sends("pipeline", 3 * boundary, 4, keys + "steps=2");
@@ -205,7 +207,7 @@ TEST(Llm, ExpertParallelismMovesTheBytesOfItsFormula) {
 }
 
 TEST(Llm, APipelineWithNoCommunicationTakesItsClosedFormTime) {
-  // A stage computes for 0.08 s a microbatch, and a message takes about 1 us.
+  // A stage computes for 0.08 s per microbatch, and a message takes only about 1 us.
   const double stage_ns = 3 * kLayerForwardNs * kL / 4;
   for (const auto& [microbatches, chunks] : {std::pair(1, 1), {3, 1}, {9, 1}, {4, 2}, {12, 2}}) {
     const auto result = run_llm(fmt::format(
@@ -224,7 +226,7 @@ TEST(Llm, AStagesWaitIsExposedOnlyOnceItsInputIsSent) {
   // Each of two stages waits for one message, and for the other's computing.
   const auto result = run_llm("ranks=2 parallel.pipeline=2 batch=1 channels=1");
   const double message_ns = kFlightNs + kA / 100;
-  // The second stage also waits until the last packet of its answer is going out.
+  // The second stage also waits until the last packet of its backward message starts to leave.
   EXPECT_NEAR(result["traffic.m.exposed.pipeline_ns"], message_ns + (kA - 4096) / 100 / 2, 2);
   EXPECT_NEAR(result["traffic.m.step_ns"], 3 * kL * kLayerForwardNs + 2 * message_ns, 4);
 }
@@ -246,7 +248,8 @@ TEST(Llm, CausalAttentionSkipsHalfOfItsOperations) {
     return run_llm("ranks=2 batch=2 " + keys)["traffic.m.compute_ns"];
   };
   const double whole_ns = compute_ns("");
-  // Of a layer's 24 h + 4 s operations for each token and unit of width, it skips 2 s.
+  // A layer has 24 h + 4 s operations per token and unit of width. Causal attention skips 2 s of
+  // them.
   EXPECT_NEAR(compute_ns("causal=true") / whole_ns, (24.0 * kH + 2 * kS) / (24.0 * kH + 4 * kS),
               1e-6);
 }
@@ -294,10 +297,11 @@ TEST(Llm, OnlyWhatNothingHidesIsExposed) {
   const auto exposed_ns = [](const std::string& kind, const std::string& keys) {
     return run_llm("ranks=2 channels=1 chunk=1MiB " + keys)["traffic.m.exposed." + kind + "_ns"];
   };
-  // The two forward all-reduces. The backward ones hide behind a matrix's gradient.
+  // Only the two forward all-reduces are exposed. The backward ones overlap with computing a weight
+  // gradient.
   EXPECT_NEAR(exposed_ns("tensor", "parallel.tensor=2"), kL * 2 * 2 * activation_ns, 20);
   EXPECT_EQ(exposed_ns("context", "parallel.context=2"), 0);
-  // The first layer's gradients, and the weights with which a pass begins.
+  // Only the first layer's gradients are exposed, and the weights that a pass needs first.
   EXPECT_NEAR(exposed_ns("data", "batch=6"), 2 * weights_ns, 20);
   EXPECT_NEAR(exposed_ns("data", "batch=6 parallel.sharding=zero1"), 2 * weights_ns, 20);
   EXPECT_NEAR(exposed_ns("data", "parallel.sharding=fsdp"), 3 * weights_ns, 20);
@@ -309,7 +313,8 @@ TEST(Llm, OnlyWhatNothingHidesIsExposed) {
 }
 
 TEST(Llm, HotExpertsGetMoreTokensAndComputeForLonger) {
-  // The shares are as 1, 1/2, 1/3 and 1/4, so the two ranks have 16/25 and 9/25.
+  // The four experts get tokens in the ratio 1 : 1/2 : 1/3 : 1/4, so the two ranks get 16/25 and
+  // 9/25.
   for (const std::string& library : kLlmLibraries) {
     const auto result = run_llm(
         "ranks=2 layers=1 experts=4 top_k=2 parallel.expert=2 expert_skew=1 library=" + library);
@@ -319,7 +324,7 @@ TEST(Llm, HotExpertsGetMoreTokensAndComputeForLonger) {
     EXPECT_NEAR(result["traffic.m.step_ns"] / (others_ns + experts_ns * 32 / 25), 1, 0.005);
     EXPECT_NEAR(result["traffic.m.exposed.expert_ns"] / experts_ns, 7.0 / 25, 0.005);
   }
-  // Among four ranks the shares are 12, 6, 4 and 3 in 25. Two exchanges go each way.
+  // Four ranks get 12/25, 6/25, 4/25 and 3/25 of the tokens. Two exchanges go each way.
   const auto result = run_llm("ranks=4 layers=1 experts=4 top_k=2 parallel.expert=4 expert_skew=1");
   const std::map<int, double> sent = bytes_from(result, 2);
   EXPECT_NEAR(sent.at(0), 2 * 2 * kA * (12 + 4) / 25, 16);
@@ -327,7 +332,8 @@ TEST(Llm, HotExpertsGetMoreTokensAndComputeForLonger) {
 }
 
 TEST(Llm, TheOrderPlacesTheKindsOnTheRanks) {
-  // With one layer a stage and one microbatch, each kind sends an amount of its own.
+  // With one layer per stage and one microbatch, each kind of parallelism sends a different amount,
+  // which identifies it.
   const std::string keys = "layers=2 batch=2 parallel={tensor=2,data=2,pipeline=2} ";
   using Sent = std::map<int, double>;
   const double gradients = kW * kLayerWeights / 2;

@@ -1,4 +1,4 @@
-// `library = "nccl"`, through the program. Times are from arithmetic on the terms.
+// `library = "nccl"`, through the program. Expected times are sums of the [nccl] timing keys.
 
 #include <map>
 #include <set>
@@ -22,8 +22,8 @@ const std::string kNcclServers = R"(
   size = "3MiB"
 )";
 
-/// One server of four whose NVLink takes no time to speak of, with round terms. A channel copies 10
-/// bytes a nanosecond, and only the terms that a test sets take any other time.
+/// One server of four GPUs, whose NVLink takes almost no time. A channel copies 10 B per
+/// nanosecond, and every other [nccl] time is zero unless a test sets it.
 const std::string kRoundTerms = R"(
   fabric.hosts = 4
   server = { gpus = 4, nvlink = { rate = "1000Tbps", latency = "0ns" } }
@@ -62,8 +62,9 @@ bool keeps_to_rails(const test::Run& result) {
 
 }  // namespace
 
-/// With N = 4 servers, g = 4 GPUs in each and n = 16 ranks, in buffers. A ring has N network hops
-/// of n, and a tree N - 1 edges of n - 1. NVLink's count for NVLS is what goes into its switch.
+/// The counts are in multiples of the buffer's size, for N = 4 servers of g = 4 GPUs, so n = 16
+/// ranks. N of a ring's n hops cross the network, as do N - 1 of a tree's n - 1 edges. For NVLS,
+/// NVLink's count is the bytes that enter the NVLink switch.
 TEST(Nccl, EachAlgorithmMovesItsClosedFormByteCount) {
   struct Case {
     const char* keys;
@@ -77,7 +78,8 @@ TEST(Nccl, EachAlgorithmMovesItsClosedFormByteCount) {
         Case{"algorithm=nvls", 4, 16 + 4}, Case{"algorithm=nvls_tree", 2 * 3, 16 + 4},
         Case{"pattern=all_gather protocol=simple", 15 * 4 / 16.0, 15 * 12 / 16.0},
         Case{"pattern=reduce_scatter protocol=simple", 15 * 4 / 16.0, 15 * 12 / 16.0},
-        // Of 16 blocks, 3 stay in the server, and 9 of the 12 that leave change rail.
+        // Of a rank's 16 blocks, 3 go to GPUs in its own server and 12 go to other servers. 9 of
+        // those 12 first cross NVLink to change rail.
         Case{"pattern=all_to_all", 12, 3 + 9}}) {
     const auto result = run_job(kNcclServers, each.keys);
     EXPECT_EQ(result["traffic.job.sent_bytes"], each.by_adapters * 3 * kMebibyte) << each.keys;
@@ -88,7 +90,8 @@ TEST(Nccl, EachAlgorithmMovesItsClosedFormByteCount) {
   EXPECT_EQ(chain["traffic.job.sent_bytes"] + chain["nvlink.bytes"], 15 * 3 * kMebibyte);
 }
 
-/// Two ranks each send one block, and the receiver first says where each slice may go.
+/// Two ranks each send one block. The receiver first sends a 64 B clearance, which says where a
+/// slice may go.
 TEST(Nccl, PutsItsSlicesFlagsAndClearancesOnTheWire) {
   const auto sizes = [](const std::string& keys, std::vector<std::string> others = {}) {
     others.insert(others.end(), {"fabric.servers=2", "fabric.gpus_per_server=1"});
@@ -118,7 +121,8 @@ TEST(Nccl, ARingTakesTheSumOfItsTerms) {
   EXPECT_NEAR(time_ns_with("", {"nccl.issue=5us", "nccl.gpus_per_thread=4"}), 20'000, 1);
 }
 
-/// Down a chain of four, Simple stores the slice at each of three hops, and flags let it stream.
+/// In a chain of four GPUs, the Simple protocol stores the whole slice at each of three hops. The
+/// flags of LL let the data stream through.
 TEST(Nccl, FlagsLetDataStreamAlongNvlink) {
   const std::vector<std::string> hops{"nccl.simple.nvlink_hop=100ns", "nccl.ll.nvlink_hop=100ns"};
   EXPECT_NEAR(time_ns_with("pattern=broadcast size=30000", hops), 4 * 3000 + 300, 1);
@@ -138,7 +142,8 @@ TEST(Nccl, ANetworkHopAddsItsFenceItsPostAndItsOwnTime) {
   EXPECT_LE(time_ns("nccl.proxy_post=20us"), base_ns + 6 * 20'000);
 }
 
-/// Eight slots of 512 KiB go round a loop of a copy, a hop of 1 ms and a read.
+/// The eight 512 KiB slots limit the sender. A slot is free again after a copy, a hop of 1 ms and a
+/// read.
 TEST(Nccl, ASenderWaitsForAFreeSlot) {
   const auto time_ns = [](int slices) {
     return time_ns_with(fmt::format("pattern=broadcast ranks=2 size={}", slices << 19),
@@ -147,7 +152,8 @@ TEST(Nccl, ASenderWaitsForAFreeSlot) {
   EXPECT_NEAR(time_ns(24) - time_ns(8), 2 * (1e6 + 2 * 52'428.8), 10);
 }
 
-/// Each copy counts. A ring's rank sends 2 (n - 1) / n of the buffer, and a rank inside a chain 2.
+/// A channel makes one copy at a time. A ring's rank sends 2 (n - 1) / n of the buffer, and a rank
+/// in the middle of a chain sends it twice.
 TEST(Nccl, ChannelsAreSerialEngines) {
   const auto slope_ns = [](const std::string& keys) {
     const auto result = run_job(kRoundTerms, "pattern=all_reduce size=[128MiB,256MiB] " + keys);

@@ -18,7 +18,8 @@ const std::string kAnyServers = R"(
 
 }  // namespace
 
-/// Of each rank's n blocks, those for other domains go through its adapter.
+/// Only the blocks for other NVLink domains go through an adapter, so the bytes sent show a
+/// domain's size.
 TEST(Servers, APresetGivesTheDomainUnlessTheScenarioDoes) {
   const auto domain_of = [](const std::vector<std::string>& assignments) {
     const auto result = run_job(kAnyServers, "size=9216B", assignments);
@@ -50,7 +51,8 @@ TEST(Servers, WarnIfAPresetsDomainShrinksToFitTheFabric) {
   EXPECT_EQ(warnings_with({"server.preset=a100", "fabric.hosts=4"}), "");
 }
 
-/// A chassis of 8 sends 8 (n - 8) / n buffers to the others, over 8 / taper GPUs' worth of links.
+/// A chassis of 8 GPUs sends 8 (n - 8) / n buffers to the other chassis. Its links have the rate of
+/// 8 / taper GPUs.
 TEST(Servers, TheTaperLimitsWhatLeavesAChassis) {
   for (const int gpus : {32, 256}) {
     for (const int taper : {2, 4}) {

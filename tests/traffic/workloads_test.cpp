@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// A message of n hundred bytes is out after n ns, and has landed 1 us later.
+/// A message of n hundred bytes takes n ns to send, and has arrived 1 us later.
 const std::string kScenario = R"(
   fabric = { topology = "single_switch", hosts = 8 }
   link = { rate = "800Gbps", delay = "500ns", overhead = "1B" }
@@ -145,7 +145,8 @@ TEST(Simai, TheColumnAndTheSuffixPickTheGroup) {
 }
 
 TEST(Simai, OnlyWeightGradientsOverlapWithComputing) {
-  // Each all-reduce takes 1 us. The second layer's weights hide behind the first's backward pass.
+  // Each all-reduce takes 1 us. Three are exposed; that of the second layer's weight gradients
+  // overlaps with the first layer's backward pass.
   const auto result = run_file(
       "HYBRID_TRANSFORMER model_parallel_NPU_group: 2\n2\n"
       "first -1 10000 ALLREDUCE 8 10000 ALLREDUCE 8 10000 ALLREDUCE 8 100\n"
@@ -157,8 +158,9 @@ TEST(Simai, OnlyWeightGradientsOverlapWithComputing) {
 }
 
 TEST(Simai, PipelineStagesTakeTheMicrobatchesThatTheRowsRepeat) {
-  // As the generator writes it: a stage has two layers, whose rows come once for each of eight
-  // microbatches. A layer takes 3 ms in the mean, and the rows around them 7 ms.
+  // This is the layout that SimAI's generator writes. A stage has two layers, whose rows are
+  // repeated for each of eight microbatches. A layer takes 3 ms on average, and the first and last
+  // rows take 7 ms together.
   std::string rows = "18\ngrad_param_compute -1 1000000 NONE 0 2000000 NONE 0 0 ALLREDUCE 800 0\n";
   for (int row = 0; row < 16; ++row)
     rows +=

@@ -47,7 +47,7 @@ TEST(GoBackN, GoesBackToWhatANakNames) {
   EXPECT_EQ(requester->done(), 2);
   EXPECT_EQ(requester->next(), 2);
   EXPECT_TRUE(requester->send(false, 0).is_repeat);
-  requester->on_nak({1, 2}, 0);  // old news
+  requester->on_nak({1, 2}, 0);  // a stale NAK
   EXPECT_EQ(requester->next(), 3);
 }
 

@@ -57,7 +57,8 @@ TEST(UltraEthernetDelivery, AStreamFillsTheLinkInEveryMode) {
 
 TEST(UltraEthernetDelivery, AcknowledgementsAreCoalesced) {
   const std::string toml = kFourSpines + one_flow(0, 5, "4MiB");
-  EXPECT_NEAR(packets_sent_by(run(toml), "host5"), 1024.0 / 4, 2);  // and the first and the last
+  // One ACK for every four packets. The first and the last packet may each add one.
+  EXPECT_NEAR(packets_sent_by(run(toml), "host5"), 1024.0 / 4, 2);
   EXPECT_EQ(packets_sent_by(run(toml, {"hca.ack_every=1"}), "host5"), 1024);
   EXPECT_EQ(packets_sent_by(run(toml, {"traffic.t.transport=rudi"}), "host5"), 1024);
 }
@@ -101,7 +102,7 @@ TEST(UltraEthernetLoss, AProbeFindsALostTail) {
   EXPECT_LT(result["fct.max_ns"], 50e3);
 }
 
-/// The first comes after 3 round trips, and the others after 5, 10, 20 and so on.
+/// The first probe comes after 3 round trips, and the later ones after 5, 10, 20 and so on.
 TEST(UltraEthernetLoss, ProbesThatBringNothingGrowRarer) {
   const auto result = run(
       kSlowPair + one_flow(0, 1, "64B"),

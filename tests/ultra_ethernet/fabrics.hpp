@@ -25,12 +25,13 @@ inline const std::string kSixteenToOne = R"(
   traffic.t = { pattern = "incast", size = "1MiB" }
 )";
 
-/// Ethernet 18, IP 20, UDP 8, delivery 12, semantics 44 and a CRC of 4; and preamble and gap.
+/// A write's headers: Ethernet 18 B, IP 20, UDP 8, packet delivery 12, semantics 44 and a CRC of 4.
+/// The preamble and gap add 20 B on the wire.
 constexpr double kWriteHeaderBytes = 106;
 constexpr double kGapBytes = 20;
 constexpr double kPayloadShare = 4096 / (4096 + kWriteHeaderBytes + kGapBytes);
 
-/// What kSixteenToOne's receiver needs to take it all in.
+/// The minimum time in which the receiver's link in kSixteenToOne can carry all the data.
 constexpr double kSixteenToOneNs = 16 * 1048576.0 * 8 / (100 * kPayloadShare);
 
 inline std::string one_flow(int source, int destination, const std::string& size) {

@@ -74,7 +74,8 @@ TEST(Hpcc, ItsTelemetryIsInEveryFrameOfACapture) {
 
 TEST(UltraEthernetHeadroom, BuffersAreSizedForItsOwnFrames) {
   const std::string protocol = "--set fabric.protocol=ultra_ethernet ";
-  // One way, a packet's acknowledgement is back after the round trip, the packet and 8 B.
+  // With traffic in one direction, a packet is acknowledged after the round trip, its own 4,222 B
+  // and an 8 B ordered set.
   const std::string retry = protocol + "--set link.retry=true";
   const double loop_bytes = 50'505 + headroom_figure(retry, "replay.formula.phy_bytes") + 4222 + 8;
   EXPECT_EQ(headroom_figure(retry, "replay.simulated.one_way_bytes"),

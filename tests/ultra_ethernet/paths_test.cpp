@@ -22,7 +22,7 @@ std::multiset<std::uint16_t> next_entropies(PathSelector& paths, int count, Pico
 
 AckInfo ack_of(std::uint16_t entropy, bool is_marked) { return {0, 0, 4096, is_marked, entropy}; }
 
-/// Two hosts of one leaf write to two of another, so half of the uplinks would do.
+/// Two hosts of one leaf write to two hosts of another, so they need only two of the four uplinks.
 const std::string kTwoStreams = kFourSpines + R"(
   hca.ack_every = 1
   traffic.t = { pattern = "flows", flows = [{ src = 0, dst = 4, size = "32MiB" }, { src = 1, dst = 5, size = "32MiB" }] }

@@ -1,4 +1,4 @@
-// The runs that were measured in the consortium's simulator.
+// Compares Weft with runs of uet-htsim, the Ultra Ethernet Consortium's simulator.
 
 #include <weft/base/detail/text_file.hpp>
 

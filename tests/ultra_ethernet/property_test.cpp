@@ -38,7 +38,8 @@ Keys design_for(std::uint64_t seed) {
           "traffic.sends.transport=" + one_of(random, {"rud", "rod"})};
 }
 
-/// `evidence` is a metric that shows that the trouble happened.
+/// Every message must arrive under the settings in `trouble`. The metric `evidence` must be above
+/// zero, to show that those settings had an effect.
 void expect_delivery_despite(const Keys& trouble, const std::string& evidence) {
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
     SCOPED_TRACE(seed);

@@ -33,7 +33,8 @@ TEST(Trimming, TheThresholdCountsCells) {
   }
 }
 
-/// 199 senders would fill the link with headers alone: 199 x 84 B for each 4,222.
+/// Without a limit, the headers of 199 senders would fill the link: 199 x 84 B arrive in the time
+/// of one 4,222 B packet.
 TEST(Trimming, HeadersTakeNoMoreThanTheirShare) {
   for (const double share : {0.25, 0.5, 0.75}) {
     const auto result = run(
@@ -44,7 +45,7 @@ TEST(Trimming, HeadersTakeNoMoreThanTheirShare) {
   }
 }
 
-/// ABM and Reverie let a burst take the whole pool, so the headers have one of their own.
+/// ABM and Reverie let a burst take the whole pool, so trimmed headers get a separate pool.
 TEST(Trimming, EveryBufferPolicyTrimsWhatItWouldDrop) {
   for (const std::string policy : {"dynamic", "abm", "reverie", "occamy", "push_out"}) {
     const auto result =

@@ -1,4 +1,4 @@
-// NSCC, RCCC and HPCC: their rules one by one, and what they make of an incast.
+// NSCC, RCCC and HPCC: each of their rules, and how they behave in an incast.
 
 #include <weft/transport/congestion_control.hpp>
 
@@ -31,7 +31,7 @@ class NsccRules : public testing::Test {
           .control_for({400 * kGbps, kRoundTripPs, kPacket});
 };
 
-/// Of a packet at the published scale, which is the path's bytes over 150,000.
+/// One packet times the published scale factor, which is the bytes of a round trip / 150,000.
 constexpr double kStepBytes = 4160 * 366'896.0 / 150'000;
 
 double spread_of_finishes(const test::Run& result) {
@@ -84,7 +84,8 @@ TEST(UltraEthernetIncast, EachSchemeKeepsTheLinkBusyWithAQueueOfAboutARoundTrip)
         << scheme;
     EXPECT_EQ(result["drops.total"], 0) << scheme;
     EXPECT_EQ(result["retransmits.timeouts"], 0) << scheme;
-    // Data that is sent again has half as much again; cells and headers add a little.
+    // The trim threshold is one round trip of bytes, and 1.5 times that for retransmissions. Cells
+    // and headers add a little.
     EXPECT_LT(result["buffer.peak_bytes"], 2 * result["fabric.round_trip_ns"] * 100 / 8 + 16 * 4352)
         << scheme;
   }

@@ -1,4 +1,4 @@
-// The frame codec, against published examples and against itself run backwards.
+// The frame codec, against published examples, and by decoding what it has encoded.
 
 #include <fmt/ranges.h>
 
@@ -58,7 +58,7 @@ std::string all_fields_of(const WireFrame& frame) {
   return std::visit([](const auto& kind) { return fields_of(kind); }, frame);
 }
 
-/// The fields, or why there are none.
+/// A frame's decoded fields as text, or the reason why it is malformed.
 std::string decoding_of(Protocol protocol, const Octets& octets) {
   const auto decoded = decode(protocol, octets);
   if (const auto* fault = std::get_if<Malformed>(&decoded)) return fault->reason;
@@ -207,9 +207,10 @@ TEST(FrameCodec, AChangeIsSeenUnlessTheFieldIsVariant) {
     }
     return unseen;
   };
-  // The lane, and the byte that has FECN.
+  // The bytes that may change unnoticed are the virtual lane's, and the byte that has FECN.
   EXPECT_THAT(bytes_unseen(Protocol::kInfiniband), ElementsAre(0, 12));
-  // The MAC addresses, UDP's checksum and that byte. The IP checksum sees the class and the TTL.
+  // On RoCE they are the MAC addresses, the UDP checksum and FECN's byte. The IP checksum covers
+  // the traffic class and the TTL.
   EXPECT_THAT(bytes_unseen(Protocol::kRoce),
               ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 40, 41, 46));
 }
@@ -243,7 +244,8 @@ TEST(FrameCodec, NoPartOfAFrameIsAFrame) {
     Octets octets = encode(small_write(protocol));
     while (!octets.empty()) {
       octets.pop_back();
-      // Four bytes are InfiniBand's flow-control packet, which only its LPCRC tells from a stub.
+      // A 4 B frame looks like InfiniBand's flow-control packet. Only the LPCRC would show
+      // otherwise.
       if (protocol == Protocol::kInfiniband && octets.size() == 4) continue;
       EXPECT_TRUE(std::holds_alternative<Malformed>(decode(protocol, octets))) << octets.size();
     }

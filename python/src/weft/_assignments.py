@@ -1,4 +1,4 @@
-"""Writes Python's values as the command line takes them."""
+"""Formats Python values as arguments of the `weft` program."""
 
 import os
 import re
@@ -10,7 +10,8 @@ _NEEDS_NO_QUOTES = re.compile(r"[\w.:/+*-]+( [\w./]+)?")
 
 
 def _quoted(text: str) -> str:
-    """A list of values is split at commas outside quotes, so no quote is left inside."""
+    """A TOML string. Any quote inside it is escaped by its code, because the program splits a
+    list of values at the commas that are outside quotes."""
     return '"' + re.sub(r'["\\\x00-\x1f\x7f]', lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 
 
@@ -61,6 +62,6 @@ def grid_options(flag: str, grid: Mapping[str, Iterable[object]] | None) -> list
 
 
 def options(**values: object) -> list[str]:
-    """Those that are not None."""
+    """A `--name=value` option for each value that is not None."""
     return [f"--{name}={value if isinstance(value, str) else _toml(name, value)}"
             for name, value in values.items() if value is not None]

@@ -28,9 +28,11 @@ def _result_of(arguments: Sequence[str], read: Callable[[Path], _Result], scenar
 def run(scenario: PathLike | None = None, settings: Mapping[str, object] | None = None, *,
         out: PathLike | None = None, sample: str | None = None, threads: int | None = None,
         program: PathLike | None = None) -> Run:
-    """Simulates a scenario file with `settings` over it, or those alone: `weft run`.
+    """Runs one simulation, as `weft run` does.
 
-    The files are kept only if `out` names a folder. `sample`, such as "1us", asks for a series.
+    `settings` override the keys of the scenario file. With no file, they are the whole scenario.
+    The result files are kept only if `out` names a folder. Give `sample` an interval, such as
+    "1us", to get a time series.
     """
     arguments = ["run", *set_options(settings), *options(sample=sample, threads=threads)]
     return _result_of(arguments, read_run, scenario, out, program)
@@ -42,7 +44,7 @@ def sweep(scenario: PathLike | None = None, vary: Mapping[str, Iterable[object]]
           program: PathLike | None = None) -> Sweep:
     """Runs every combination of the values in `vary`, with `seeds` seeds each: `weft sweep`.
 
-    With `out`, the same call takes up a sweep that was interrupted.
+    If `out` names a folder, repeating the call resumes a sweep that was interrupted.
     """
     arguments = ["sweep", *set_options(settings), *grid_options("--vary", vary),
                  *options(seeds=seeds, jobs=jobs)]
@@ -54,10 +56,10 @@ def size(scenario: PathLike | None, find: str, settings: Mapping[str, object] | 
          low: str | float | None = None, high: str | float | None = None,
          step: str | float | None = None, out: PathLike | None = None, jobs: int | None = None,
          program: PathLike | None = None) -> Sizing:
-    """Finds the least, or the greatest, value of the key `find` at which the expectations hold in
-    every combination of the values in `over`: `weft size`.
+    """Finds the minimum value of the key `find` that meets the expectations: `weft size`.
 
-    It tries multiples of `step` from `low` to `high`.
+    With `greatest`, it finds the maximum. The expectations must hold for every combination of the
+    values in `over`. The search tries multiples of `step` from `low` to `high`.
     """
     arguments = ["size", *set_options(settings), *grid_options("--over", over),
                  *options(find=find, step=step, jobs=jobs, **{"from": low, "to": high}),

@@ -1,4 +1,4 @@
-"""What goes wrong. A failed expectation or a stall does not: it is a result."""
+"""The package's errors and warnings. A failed expectation or a stall is a result, not an error."""
 
 
 class WeftError(Exception):
@@ -6,8 +6,8 @@ class WeftError(Exception):
 
 
 class InputError(WeftError, ValueError):
-    """Bad input. The message has its place, its cause and a remedy."""
+    """Bad input. The message says where the input is, what is wrong and how to correct it."""
 
 
 class WeftWarning(UserWarning):
-    """What the program warns of, such as a lossless priority that can drop."""
+    """A warning from the program, such as that a lossless priority can drop packets."""

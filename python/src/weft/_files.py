@@ -25,7 +25,7 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+([eE][+-]?\d+)?")
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turns what a missing or damaged file causes into an InputError."""
+    """Raises an InputError in place of any exception that a missing or damaged file causes."""
     try:
         yield
     except InputError:
@@ -45,7 +45,7 @@ def _encoding_of(path: Path) -> str:
 
 
 def read_document(path: Path) -> dict[str, Any]:
-    """A JSON or TOML file, in a format that this package knows."""
+    """Reads a JSON or TOML file, and refuses a format that is newer than this package."""
     with reading(path):
         text = path.read_text(_encoding_of(path))
         document: dict[str, Any] = (json.loads(text) if path.suffix == ".json"
@@ -57,7 +57,8 @@ def read_document(path: Path) -> dict[str, Any]:
 
 
 def _find_headings(file: TextIO, known: str) -> tuple[list[str], str, int]:
-    """The headings, their separator and their line. A spreadsheet may have changed the last two."""
+    """Finds the row that has the heading `known`. Returns its headings, its separator and its
+    line number, since a spreadsheet may have changed the separator or added lines above."""
     for number, line in enumerate(itertools.islice(file, 100), 1):
         for separator in ",;\t":
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
@@ -67,8 +68,8 @@ def _find_headings(file: TextIO, known: str) -> tuple[list[str], str, int]:
 
 
 def _survey(path: Path, known: str) -> tuple[list[str], dict[str, Any]]:
-    """The headings, and pandas' options for the file. It would pad a short row and cut a long one,
-    so their lengths are checked here."""
+    """Returns the headings, and the options with which pandas can read the file. It also checks
+    the length of each row, because pandas would pad a short row and cut a long one."""
     with open(path, encoding=_encoding_of(path)) as file:
         headings, separator, line = _find_headings(file, known)
         options = {"encoding": file.encoding, "sep": separator, "skiprows": line, "decimal": "."}
@@ -84,7 +85,7 @@ def _survey(path: Path, known: str) -> tuple[list[str], dict[str, Any]]:
 
 
 def _texts(column: Any) -> Any:
-    """Without the apostrophe that keeps a spreadsheet from taking a name for a formula."""
+    """Removes the leading apostrophe that stops a spreadsheet from reading a name as a formula."""
     return column.map({text: re.sub(r"^'(?=[=+\-@\t\r])", "", text) for text in column.unique()
                        if isinstance(text, str)}).astype(column.dtype)
 
@@ -93,7 +94,7 @@ def _numbers(column: Any, heading: str) -> Any:
     if column.empty or pd.api.types.is_numeric_dtype(column):
         return column.astype(float) if column.empty else column
     if not any(re.match(r"\W*\d", str(cell)) for cell in column.dropna()):
-        return _texts(column)  # a later release's words, or somebody's remarks
+        return _texts(column)  # text, such as a later release's column or a user's notes
     try:
         return pd.to_numeric(_texts(column))
     except ValueError as error:
@@ -101,12 +102,16 @@ def _numbers(column: Any, heading: str) -> Any:
 
 
 def read_table(path: Path, known: str, keys_end_at: Collection[str] = ()) -> pd.DataFrame:
-    """A CSV file that has the heading `known`. The columns before the first of `keys_end_at` are
-    values of keys. Of the others, all but the names and messages are numbers."""
+    """Reads a CSV file that has the heading `known`.
+
+    The columns before the first heading in `keys_end_at` hold the values of keys. The other columns
+    hold numbers, except for those of names and messages.
+    """
     with reading(path):
         headings, options = _survey(path, known)
         keys = next((i for i, heading in enumerate(headings) if heading in keys_end_at), 0)
-        places = list(range(len(headings)))  # since a key and a metric may have one name
+        # by position, since a key and a metric may share a name
+        places = list(range(len(headings)))
         table = pd.read_csv(
             path, header=None, names=places, index_col=False, keep_default_na=False, na_values=[""],
             dtype={i: str for i in places if i < keys or headings[i] in _TEXT_COLUMNS},

@@ -25,8 +25,8 @@ def _find(program: PathLike | None) -> str:
 
 
 def _stop(child: subprocess.Popen[str]) -> None:
-    """The program first gets time to keep what it has, and to cancel any job on Slurm. If it has
-    to be killed, its own children die with it."""
+    """Stops the program. It first gets time to save its results and to cancel any Slurm job. If
+    it must then be killed, its child processes end with it."""
     try:
         child.terminate()
         child.communicate(timeout=_SECONDS_TO_STOP)
@@ -38,7 +38,7 @@ def _stop(child: subprocess.Popen[str]) -> None:
 
 
 def call(program: PathLike | None, arguments: Sequence[str]) -> None:
-    """Returns once the program has written its results."""
+    """Runs the program, and returns when it has written its results."""
     command = [_find(program), *arguments]
     try:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,

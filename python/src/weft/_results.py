@@ -1,4 +1,4 @@
-"""What a folder of results holds."""
+"""The contents of a result folder, as Python objects."""
 
 import math
 from collections.abc import Callable, Collection
@@ -25,14 +25,15 @@ class Run:
     version: str
     folder: Path | None
     metrics: "pd.Series[float]" = field(repr=False)
-    """Only those that were measured."""
+    """The metrics that the run measured, by name."""
     settings: dict[str, Any] = field(repr=False)
-    """Every key that had an effect, as a scenario has it. `run` takes these back, but only to
-    repeat the run: the defaults among them are fixed, and would not follow a change."""
+    """Every key that had an effect, with its value as a scenario would write it. Pass these to
+    `run` only to repeat the run: they include the defaults as fixed values, which would not
+    follow a change to another key."""
     expectations: pd.DataFrame = field(repr=False)
     findings: pd.DataFrame = field(repr=False)
     tables: dict[str, pd.DataFrame] = field(repr=False)
-    """Those of the sources, such as a collective's row for each size."""
+    """The traffic sources' tables, such as a collective's table with a row for each size."""
     flows: pd.DataFrame | None = field(repr=False)
     ports: pd.DataFrame | None = field(repr=False)
     series: pd.DataFrame | None = field(repr=False)
@@ -44,25 +45,25 @@ class Sweep:
 
     passed: bool
     units: dict[str, str]
-    """Of each varied key whose column is numeric."""
+    """The unit of each varied key whose column is numeric."""
     folder: Path | None
     runs: pd.DataFrame = field(repr=False)
-    """A row for each: the varied keys, seed, status, the metrics, bottleneck, passed, failure."""
+    """One row per run: the varied keys, seed, status, the metrics, bottleneck, passed, failure."""
     summary: pd.DataFrame = field(repr=False)
     """A row for each point and metric: runs, mean, ci95_low and ci95_high."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sizing:
-    """The search for the least or the greatest value of a key."""
+    """The result of a search for the minimum or the maximum value of a key."""
 
     key: str
     status: str
     """found, nothing_passes or interrupted."""
     value: float
-    """In `units[key]`; NaN if none was found."""
+    """The value that was found, in the unit `units[key]`; NaN if there is none."""
     setting: str | None
-    """The value as a scenario takes it."""
+    """The same value as a scenario would write it."""
     units: dict[str, str]
     monotonic: bool
     folder: Path | None
@@ -74,7 +75,8 @@ class Sizing:
 
 
 def _expectations(entries: list[dict[str, Any]]) -> pd.DataFrame:
-    """That of the status has no number, and shows in the failures."""
+    """The expectations as a table. An expectation on the status has no number, so it is left
+    out; if it fails, it appears in `Run.failures`."""
     rows = [entry for entry in entries if entry["metric"] != "status"]
     table = pd.DataFrame(rows, columns=["metric", "value", "min", "max", "passed"])
     return table.astype({"value": float, "min": float, "max": float, "passed": bool})
@@ -149,7 +151,10 @@ def read_sizing(folder: Path) -> Sizing:
 
 
 def load(folder: PathLike) -> Run | Sweep | Sizing:
-    """Opens what `run`, `sweep` or `size` of any release wrote there. It needs no program."""
+    """Reads a folder that `run`, `sweep` or `size` of any release wrote.
+
+    The `weft` program does not have to be installed.
+    """
     path = Path(folder)
     readers: dict[str, Callable[[Path], Run | Sweep | Sizing]] = {
         "summary.json": read_run, "results.csv": read_sweep, "size.json": read_sizing}

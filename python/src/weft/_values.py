@@ -1,4 +1,5 @@
-"""Turns the values of keys into columns. The tests hold these tables to the program's."""
+"""Turns the values of keys into columns. The tests check that the units and keys listed here
+agree with the program's."""
 
 import math
 import re
@@ -9,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-# The units of the metrics, and what each of a scenario's is in those.
+# For each unit that the metrics use, the units that a scenario may use and their factors.
 UNITS: dict[str, dict[str, float]] = {
     "B": {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
           "kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40},
@@ -37,7 +38,7 @@ _QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(\S*)")
 
 
 def quantity_in(text: str) -> tuple[float, str] | None:
-    """The number and its unit, which is one of UNITS. None for a word or a list."""
+    """Parses text into a number and one of UNITS. Returns None for a word or a list."""
     text = text.strip().lower()
     if text in INFINIBAND_GBPS:
         return INFINIBAND_GBPS[text], "Gb/s"
@@ -51,7 +52,7 @@ def quantity_in(text: str) -> tuple[float, str] | None:
 
 
 def flattened(value: Any, key: str = "") -> dict[str, Any]:
-    """The values in nested tables, by their whole keys."""
+    """The values in nested tables, by their full dotted keys."""
     if not isinstance(value, dict):
         return {key: value}
     return {whole: each for name, inner in value.items()
@@ -59,7 +60,7 @@ def flattened(value: Any, key: str = "") -> dict[str, Any]:
 
 
 def _texts_assigned(key: str, text: str) -> dict[str, str]:
-    """A table gives several keys at once."""
+    """The keys and values that an assignment sets. An inline table sets several keys."""
     if not text.startswith(("{", '"', "'")):
         return {key: text}
     try:
@@ -83,7 +84,7 @@ def _columns_of(key: str, texts: Sequence[str | None]) -> tuple[dict[str, list[A
                                         if text.lower() == "unlimited"}
     numbers.update({text: number for text, (number, _) in quantities.items()})
     column = [numbers.get(text, math.nan) for text in texts]
-    unit = max(unit for _, unit in quantities.values())  # a size needs none
+    unit = max(unit for _, unit in quantities.values())  # a size may be written without its unit
     if unit in ("", "B") and all(each.is_integer() and abs(each) < 2**53 for each in column):
         column = [int(each) for each in column]
     words = {f"{key}.text": list(texts)} if len(quantities) < len(given) else {}
@@ -91,7 +92,8 @@ def _columns_of(key: str, texts: Sequence[str | None]) -> tuple[dict[str, list[A
 
 
 def key_table(written: Mapping[str, Sequence[str]], rows: int) -> pd.DataFrame:
-    """Columns for keys, from their values as written. `attrs["units"]` has the numeric ones'."""
+    """Makes a column for each key from its values as written. `attrs["units"]` gives the unit of
+    each numeric column."""
     columns: dict[str, list[Any]] = {}
     units = {}
     for varied_key, texts in written.items():

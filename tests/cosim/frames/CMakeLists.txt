@@ -1,4 +1,4 @@
-# Designs that take whole frames. Those that behave are in examples/frame_rtl.
+# Test designs that exchange whole frames. The well-behaved designs are in examples/frame_rtl.
 
 set(examples ${PROJECT_SOURCE_DIR}/examples/frame_rtl)
 set(delay_line BLOCK link TOP delay_line SOURCES ${examples}/delay_line.sv)

@@ -1,4 +1,4 @@
-// RTL that stands for a host.
+// RTL that takes the place of a host's adapter.
 
 #include <sstream>
 
@@ -15,7 +15,7 @@ TEST(RtlAsAnAdapter, ASendersWritesLandInAModelledHost) {
         program.run(scenario, {"hca.preset=" + preset, "hca.first_sequence=500"});
     EXPECT_EQ(result.status, "completed");
     EXPECT_EQ(result["rtl.landed_bytes"], 16 * 256);
-    EXPECT_EQ(result["rtl.frames_in"], 16);  // it sends each only once the last is acknowledged
+    EXPECT_EQ(result["rtl.frames_in"], 16);  // each write waits for the previous acknowledgement
     EXPECT_GT(result["traffic.rtl_mine.goodput_gbps"], 0);
 
     std::istringstream memory(program.read("out/rtl.mine.host0.hex"));

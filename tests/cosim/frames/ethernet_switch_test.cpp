@@ -26,7 +26,7 @@ const std::string kRtlLeaf = R"(
 struct ShippedWeft : RtlProgram {
   ShippedWeft() : RtlProgram("weft") {}
 
-  /// Of the switch's own counters.
+  /// Sums the RTL's own counters whose names end in `name`.
   double count(const std::string& name) const {
     return std::stod(shell("awk -F, '$1 ~ /" + name +
                            "$/ { sum += $3 } END { print sum }' out/rtl.whole.counters.csv")
@@ -38,7 +38,7 @@ TEST(RtlEthernet, TheModelIsWithinItsStatedErrorOfIt) {
   const test::Outcome outcome = Workspace().shell(
       "'" WEFT_SOURCE_DIR "/scripts/compare-rtl-ethernet' --weft \"$(command -v weft)\" --quick");
   EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
-  // Its runs of headroom and thresholds are among the page's.
+  // The quick run's rows for headroom and thresholds must also be in the manual.
   const std::string page =
       Workspace().shell("cat '" WEFT_SOURCE_DIR "/docs/reference/validation.md'").out;
   std::istringstream rows(outcome.out.substr(0, outcome.out.find("| Traffic")));
@@ -58,7 +58,7 @@ TEST(RtlEthernet, AutoHeadroomLosesNothingWhenEveryPortPauses) {
   EXPECT_EQ(result["drops.total"], 0);
   EXPECT_GT(result["pfc.pauses"], 50);
   EXPECT_EQ(result["data.checked_bytes"], 7 * 60e3);
-  EXPECT_LE(result["rtl.queue_peak_bytes"], 2 * 4178);  // nothing has waited outside it
+  EXPECT_LE(result["rtl.queue_peak_bytes"], 2 * 4178);  // no backlog formed outside the RTL
 }
 
 TEST(RtlEthernet, ObeysAPauseWithinTheTimeOfItsLookahead) {
@@ -66,7 +66,8 @@ TEST(RtlEthernet, ObeysAPauseWithinTheTimeOfItsLookahead) {
     traffic.small = { pattern = "bandwidth", op = "send", size = "4B", iterations = 4000 }
     fault.storm = { kind = "pause_storm", host = 0, start = "1us", duration = "1us", period = "3us", count = 9 })");
   EXPECT_GT(result.port("switch0", 0, "paused_ns"), 8000);
-  EXPECT_LT(result["rtl.pause_response_ns"], 30);  // 150 B ahead, a frame of 86 B, and 13 cycles
+  // The switch prepares 150 B ahead, finishes a frame of 86 B, and takes 13 cycles to react.
+  EXPECT_LT(result["rtl.pause_response_ns"], 30);
   EXPECT_EQ(result["drops.total"], 0);
 }
 
@@ -135,7 +136,7 @@ TEST(RtlEthernet, AdaptiveRoutingAvoidsASlowUplinkThatSprayingDoesNot) {
     return packets / result.port("leaf0", 0, "PortRcvPkts");
   };
   EXPECT_NEAR(sent_by_fast_uplinks("spray"), 0.75, 0.08);
-  EXPECT_GT(sent_by_fast_uplinks("adaptive"), 0.88);  // the slow one can take a tenth
+  EXPECT_GT(sent_by_fast_uplinks("adaptive"), 0.88);  // the slow uplink can carry a tenth
 }
 
 TEST(RtlEthernet, ItsRoutesAreWrittenAgainWhenALinkFails) {
@@ -145,7 +146,7 @@ TEST(RtlEthernet, ItsRoutesAreWrittenAgainWhenALinkFails) {
     fault.cut = { kind = "link_down", link = ["leaf0", "spine0"], start = "5us", reroute_delay = "5us" })",
                         {"switch.routing.policy=spray", "hca.ack_timeout=30us"});
   EXPECT_EQ(result["data.checked_bytes"], 600e3);
-  // A quarter of the 15 packets that are sent before the routes follow.
+  // 15 packets are sent before the routes change, and about a quarter of them take the dead link.
   EXPECT_GT(result["drops.link_down"], 0);
   EXPECT_LE(result["drops.link_down"], 15);
 }
@@ -191,7 +192,7 @@ TEST(RtlEthernet, RoundsAnAlphaDownAndSaysSo) {
     traffic.all = { pattern = "incast", transport = "uc", size = "100KB" })";
   const test::Run rounded = ShippedWeft().run(incast, {"switch.buffer.alpha=0.03"});
   EXPECT_THAT(rounded.findings_of("warning"), HasSubstr("an alpha of 0.03 is 0.015625 there"));
-  // Each of seven inputs may hold a 64th of what is free, so together 7/71 of the 3,584 KiB.
+  // Each of seven inputs may hold 1/64 of the free memory, so together they hold 7/71 of 3,584 KiB.
   EXPECT_NEAR(rounded["buffer.peak_bytes"], 3584 * 1024 * 7.0 / 71, 7 * 4352);
 }
 

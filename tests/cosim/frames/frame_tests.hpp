@@ -28,7 +28,7 @@ class RtlProgram : public Workspace {
  public:
   explicit RtlProgram(std::string name) : name_(std::move(name)) {}
 
-  /// The test fails unless it ends in that way.
+  /// Runs a scenario. The test fails unless the run ends as `expected`.
   test::Run run(const std::string& toml, const std::vector<std::string>& assignments = {},
                 Ending expected = Ending::kPasses) const {
     const test::Outcome outcome = call("run", toml, assignments, "--out out --set link.check=true");
@@ -39,7 +39,7 @@ class RtlProgram : public Workspace {
     return result;
   }
 
-  /// What it says of a scenario that it must refuse.
+  /// Returns the error message for a scenario that the program must refuse.
   std::string refusal(const std::string& toml, const std::vector<std::string>& assignments,
                       const std::string& command = "check") const {
     const test::Outcome outcome = call(command, toml, assignments, "");

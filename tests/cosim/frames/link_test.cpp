@@ -22,7 +22,8 @@ TEST(RtlInALink, ADelayLineAddsExactlyItsCycles) {
   const double long_ns =
       TestDesigns().run(kOnePacket, {"rtl.mine.design=long_delay"})["latency.mean_ns"];
   EXPECT_NEAR(long_ns - short_ns, 100 * 4, 1e-6);
-  // The first beat's 64 B take 5.12 ns to arrive, and then wait for an edge.
+  // The design takes 25 cycles of 4 ns. Before that, the first beat's 64 B take 5.12 ns to arrive,
+  // and wait up to one cycle for a clock edge.
   EXPECT_GE(short_ns - bare_ns, 25 * 4 + 5.12 - 1e-6);
   EXPECT_LT(short_ns - bare_ns, 25 * 4 + 5.12 + 4);
 }
@@ -140,7 +141,7 @@ TEST(RtlInALink, AMarkerMakesTheSendersSlowDown) {
   EXPECT_EQ(silent["ecn.marks"], 0);
   EXPECT_GT(marking["ecn.notifications"], 0);
   EXPECT_EQ(marking.port("switch0", 0, "ecn_marks"), marking["ecn.marks"]);
-  // Senders that keep to the FIFO's rate need few pauses, and find short queues.
+  // When marks slow the senders to the FIFO's rate, there are few pauses and the queues are short.
   EXPECT_LT(marking["pfc.pauses"], silent["pfc.pauses"] / 2);
   EXPECT_LT(marking["latency.p50_ns"], silent["latency.p50_ns"] / 2);
 }

@@ -23,7 +23,7 @@ TEST(RtlMac, SendsAndReceivesInAnIncastWithNoDrop) {
   EXPECT_EQ(result["data.checked_bytes"], 300e3);
   EXPECT_GT(result.port("switch0", 1, "pauses_sent"), 1);
   EXPECT_NEAR(result["goodput_gbps"], 10.0 * 1024 / 1106, 0.2);
-  // It holds about a frame, of 885 ns, when the pause arrives.
+  // When the pause arrives, the MAC already holds about one frame, which takes 885 ns to send.
   EXPECT_LT(result["rtl.pause_response_ns"], 2 * 885);
 }
 
@@ -48,7 +48,8 @@ TEST(RtlMac, ALaterResponseNeedsThatMuchMoreHeadroom) {
     EXPECT_EQ(outcome.exit_status, 0) << outcome.out << outcome.err;
     return std::stod(test::flatten_json(outcome.out).at("/cases/0/least"));
   };
-  // A cycle is 8 B of the link. Meanwhile the switch drains a third as much, which frees headroom.
+  // 1,000 more cycles of lag let 8,000 B more arrive. The switch drains a third as much in that
+  // time, which frees headroom. The tolerance is one frame.
   const double more_bytes = least_headroom(2000) - least_headroom(1000);
   EXPECT_GT(more_bytes, 8000 * 0.5 - 1106);
   EXPECT_LT(more_bytes, 8000 + 1106);
@@ -85,7 +86,7 @@ TEST(RtlMac, EachStreamMustHaveTheClockThatItsLinkNeeds) {
               HasSubstr("carries only Ethernet"));
   EXPECT_THAT(program.refusal(kBehindMac, {"rtl.mine.both_directions=true"}), HasSubstr("already"));
   EXPECT_THAT(program.refusal(kBehindMac, {"link.overhead=64B"}), HasSubstr("their real size"));
-  // Clocks that are 100 parts in a million apart.
+  // Clocks that differ by 100 parts per million are accepted.
   EXPECT_EQ(program.run(kBehindMac, {"rtl.mine.clocks.tx_clk=156.265625MHz"})["drops.total"], 0);
 }
 

@@ -28,7 +28,7 @@ module meddler (
     logic [511:0] data;
   } beat_t;
 
-  // A pause of 1,000 quanta for priority 3, with its first byte highest.
+  // A PFC frame that pauses priority 3 for 1,000 quanta. Its first byte is in the highest bits.
   localparam logic [511:0] Pause = {
     48'h0180c2000001, 48'h020000000099, 32'h88080101, 16'h0008, 48'h0, 16'd1000, 304'h0
   };

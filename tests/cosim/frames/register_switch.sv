@@ -1,5 +1,6 @@
-// A switch of two ports that has registers: 0 enables it, 4 is the verdict that it gives every
-// frame whatever it does with it, 8 counts the frames of port 0, and 12 is never answered.
+// A two-port switch with AXI4-Lite registers. Address 0 enables the switch. Address 4 holds the
+// verdict that it reports for every frame, whatever it really does with the frame. Address 8 counts
+// port 0's frames. An access to address 12 is never answered.
 module register_switch (
     input  logic         clk,
     input  logic         rst,
@@ -42,7 +43,7 @@ module register_switch (
   assign s_axis_tready = enable != 0 ? {m_axis_tready[0], m_axis_tready[1]} : '0;
   assign verdict = {2{code}};
 
-  // It takes a write's data only with its address, and as soon as both are there.
+  // A write is accepted as soon as both its address and its data are valid, and not before.
   assign cfg_awready = cfg_awvalid && cfg_wvalid && !cfg_bvalid && cfg_awaddr != 12;
   assign cfg_wready = cfg_awready;
   assign cfg_arready = !cfg_rvalid;

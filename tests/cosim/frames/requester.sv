@@ -1,5 +1,6 @@
-// host1's requester, with go-back-N. It sends `messages` of three packets, of 256, 256 and 100 B, to
-// queue pair 5 of host0. It may then read the second one back.
+// A RoCEv2 requester for host1, with go-back-N. It sends `messages` messages to queue pair 5 of
+// host0, each in three packets of 256, 256 and 100 B. With reads_back, it then reads the second
+// message back.
 module requester (
     input  logic         clk,
     input  logic         rst,

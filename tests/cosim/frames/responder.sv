@@ -1,9 +1,10 @@
-// The least that receives RoCEv2 writes: it takes those that have its queue pair, key and next PSN,
-// and acknowledges each. With `qp` 0 it takes any queue pair, and answers to the same number.
+// A minimal receiver of RoCEv2 writes. It accepts and acknowledges each packet that has its queue
+// pair, its key and the next PSN. If `qp` is 0, it accepts any queue pair, and sends the
+// acknowledgement to the same number.
 module responder (
     input  logic         aclk,
     input  logic         aresetn,
-    input  logic         is_hasty,   // it answers at a frame's first beat
+    input  logic         is_hasty,  // answer at a frame's first beat
     input  logic [ 23:0] qp,
     input  logic [ 23:0] peer_qp,
     input  logic [ 23:0] first_psn,

@@ -1,4 +1,4 @@
-// What becomes of a design that does more than pass frames on.
+// How the scoreboard treats a design that changes, drops, delays or adds frames.
 
 #include "frame_tests.hpp"
 
@@ -35,7 +35,7 @@ class Meddling : public testing::TestWithParam<const char*> {
     return result;
   }
 
-  /// The one violation, which must have left a waveform.
+  /// Runs a design that must cause one violation and leave a waveform. Returns the message.
   std::string breach(Action action, const std::vector<std::string>& assignments = {}) {
     const test::Run result = meddle(action, assignments, Ending::kFails);
     EXPECT_EQ(result["rtl.mismatches"], 1);
@@ -122,9 +122,10 @@ TEST_P(Meddling, ADesignThatLeavesGapsHasItsFramesStored) {
   EXPECT_THAT(found.findings_of("rtl"), HasSubstr("stored as it leaves gaps"));
   EXPECT_EQ(found.findings_of("warning"), "");
   EXPECT_EQ(found["latency.mean_ns"], told["latency.mean_ns"]);
-  EXPECT_GT(found["time.end_ns"], 10 * 65 * 4 * 4);  // a beat in every four cycles
+  // 10 frames of 65 beats, one beat every four cycles of 4 ns
+  EXPECT_GT(found["time.end_ns"], 10 * 65 * 4 * 4);
 
-  // These gaps begin too late for the trial to find.
+  // These gaps begin too late for the trial run to detect them, so Weft can only warn.
   EXPECT_THAT(meddle(kLeavesGaps, {"rtl.mine.inputs.victim=8"}).findings_of("warning"),
               HasSubstr(R"(store = "output")"));
 }
@@ -145,7 +146,7 @@ TEST_P(Meddling, ALossIsFoundThoughTheTrafficGoesOn) {
 }
 
 TEST_P(Meddling, ATimerFiresOnTime) {
-  // It opens at that cycle after its reset, long after the only frame has come in.
+  // The design starts to forward at this cycle after its reset, long after a frame has arrived.
   const auto arrival_ns = [&](int cycle) {
     return meddle(kWaitsForTimer,
                   {"rtl.mine.inputs.place=" + std::to_string(cycle), "link.mtu=4096B",
@@ -154,7 +155,7 @@ TEST_P(Meddling, ATimerFiresOnTime) {
   const double first_ns = arrival_ns(10'000);
   EXPECT_NEAR(arrival_ns(60'000) - first_ns, 50'000 * 4, 1e-3);
   EXPECT_NEAR(first_ns, 10'000 * 4 + 10 * 4178 * 0.08 + 1000,
-              1000);  // then ten packets, and an answer
+              1000);  // the timer, then ten packets and an acknowledgement
 }
 
 TEST(Meddler, APauseThatItMakesIsObeyed) {

@@ -1,6 +1,6 @@
-// A 10G MAC between AXI-Stream and XGMII, with PFC for priority 3, which it obeys `lag` cycles late.
-// It has a clock and a reset for each direction, and stores each frame. Its client sees PFC frames too,
-// marked as bad.
+// A 10G MAC between AXI-Stream and XGMII, with PFC for priority 3. It obeys a pause `lag` cycles
+// late. Each direction has its own clock and reset, and stores each whole frame. PFC frames also
+// reach the MAC's client, marked as bad.
 module small_mac (
     input  logic        rx_clk,
     input  logic        rx_rst,
@@ -133,7 +133,7 @@ module small_mac (
       if (characters.size() != 0) character = characters.pop_front();
       {xgmii_txc[lane], xgmii_txd[8*lane+:8]} <= character;
     end
-    // It takes the next frame while it sends the last.
+    // The MAC accepts the next frame while it is still sending the previous one.
     tx_axis_tready <= tx_rst_n && to_send.size() + characters.size() < 1200;
   end
 endmodule

@@ -1,4 +1,4 @@
-// A FIFO between two clocks, with other names than the usual ones.
+// A FIFO between two clock domains, with unusual port names.
 module two_clock_fifo (
     input  logic         wr_clk,
     input  logic         rst_n_wr,

@@ -73,7 +73,7 @@ TEST(Vectors, AFailureOnXgmiiIsFoundAtTheSameCycleAndAMendedDesignPasses) {
   const std::string violation =
       program.run(kRepeated, {"rtl.mine.inputs.spoilt_word=100"}, Ending::kFails)
           .findings_of("violation");
-  // The message has the last edge that was run, and the bench the one that it is at.
+  // The violation names the last completed cycle, and the replay bench names the current one.
   const int cycle = std::stoi(violation.substr(violation.find("cycle ") + 6));
   expect_failure(replay(program, kTestFolder + "xgmii_repeater.sv"),
                  fmt::format("rtl.mine.out1.hex:3: cycle {}: a bad frame", cycle + 1));

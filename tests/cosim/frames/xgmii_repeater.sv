@@ -1,5 +1,5 @@
-// Passes XGMII on a cycle later. It flips a bit of its word of data number `spoilt_word`, counted
-// from 1.
+// Forwards XGMII with a delay of one cycle. It flips a bit in data word number `spoilt_word`,
+// counted from 1.
 module xgmii_repeater (
     input  logic        clk,
     input  logic        rst,

@@ -1,6 +1,6 @@
 // Makes megabytes of C++ that are quick to compile, since nearly all of those bytes are comments.
 `define FILLER $c(`COMMENT)  // of 20,000 B, which CMake defines
-// 1 where the C++ is optimised, and else 0.
+// 1 if the C++ is compiled with optimisation, and 0 if not.
 `define IS_OPTIMISED $c1("[] { int one = 1; return __builtin_constant_p(one); }()")
 
 module large_design #(

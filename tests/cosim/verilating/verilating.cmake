@@ -1,4 +1,4 @@
-# What weft_verilate makes of large designs, unpacked ports and awkward parameters.
+# Tests of weft_verilate on large designs, unpacked ports and unusual parameters.
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
 string(REPEAT x 20000 filler)

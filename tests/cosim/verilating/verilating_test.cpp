@@ -1,4 +1,4 @@
-// What weft_verilate makes of a design.
+// The models that weft_verilate builds from the designs of this folder.
 
 #include <filesystem>
 
@@ -48,7 +48,7 @@ TEST(Verilating, OnlyTheStartUpCodeIsUnoptimised) {
 }
 
 TEST(Verilating, HugeStartUpLoopsStayLoops) {
-  // Unrolled, they have 32 * 32 statements of 20,000 B.
+  // If the loops were unrolled, they would make 32 x 32 statements of 20,000 B each.
   std::uintmax_t bytes = 0;
   for (const auto& file : std::filesystem::directory_iterator(folder_of("large") / "model"))
     bytes += file.path().extension() == ".cpp" ? file.file_size() : 0;

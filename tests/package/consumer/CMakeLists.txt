@@ -1,5 +1,6 @@
-# A user's project that tries all that Weft offers to CMake. scripts/test-package builds it with Weft
-# got in each WAY: installed, fetched from WEFT_URL, or the subdirectory that fetching has left.
+# A user's project that uses every CMake feature of Weft. scripts/test-package builds it for each
+# WAY of getting Weft: installed, fetched from WEFT_URL, or added as the subdirectory that the fetch
+# left.
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES CXX)
 enable_testing()
@@ -16,7 +17,8 @@ else()
   add_subdirectory(${PROJECT_BINARY_DIR}/_deps/weft-src _deps/weft-build)
 endif()
 
-# Objects come through a private link of an archive, and come once however often they are named.
+# Weft's objects must reach a program through a static library's private link, and must be linked
+# only once however often they are named.
 add_library(archive STATIC ${examples}/fetched/main.cpp)
 target_link_libraries(archive PRIVATE weft::harness weft::shipped_rtl)
 file(CONFIGURE OUTPUT blocks.cpp CONTENT "#include <weft/rtl/islip.hpp>")

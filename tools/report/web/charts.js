@@ -18,7 +18,7 @@
   const format = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 6 });
 
   /**
-   * An axis in the multiple of its unit that suits its values.
+   * Chooses the multiple of an axis's unit, such as us for ns, that suits its values.
    * @param {Axis} axis @param {number[]} values
    */
   function fit(axis, values) {
@@ -43,8 +43,8 @@
   /** @typedef {ReturnType<typeof fit>} FittedAxis */
 
   /**
-   * Those of an axis's places whose labels have room. Chart.js thins labels as if they were evenly
-   * spaced, so it would print uneven ones over each other.
+   * The tick positions whose labels do not overlap. Chart.js removes labels as if they were evenly
+   * spaced, so it would print unevenly spaced labels over each other.
    * @param {FittedAxis} axis @param {number[]} places @param {ChartScale} built
    * @returns {number[]}
    */
@@ -108,7 +108,7 @@
   /** @param {Series} series @param {Series[]} all @param {FittedAxis} x @param {FittedAxis} y */
   function datasetOf(series, all, x, y) {
     const isLine = series.style === "curve" || series.style === "threshold";
-    // Points at named places stand side by side, so that their error bars can be told apart.
+    // On a category axis, the series are offset sideways, so that their error bars do not overlap.
     const isAside = series.style === "points" && x.labels.size > 0;
     const shift = isAside ? (0.3 * (all.indexOf(series) - (all.length - 1) / 2)) / all.length : 0;
     return {
@@ -157,7 +157,7 @@
   }
 
   /**
-   * Writes the names of points below and to the left, but for those that would cover another.
+   * Writes each point's name below it and to its left, unless that would cover another name.
    * @param {Chart} chart @param {Dataset[]} datasets
    */
   function drawNames(chart, datasets) {

@@ -2,7 +2,7 @@
 (() => {
   "use strict";
 
-  // The canvas has these units, and is stretched to the page.
+  // These sizes are in the canvas's own units. The canvas is scaled to the page's width.
   const WIDTH = 1092;
   const LEFT = 128;
   const PLOT = WIDTH - LEFT - 14;
@@ -66,7 +66,7 @@
   const xOf = (layout, ns) => LEFT + PLOT * Math.min(1, ns / layout.length);
 
   /**
-   * One outline for all the bins, since separate boxes would show seams.
+   * Fills all the bins as one shape, since separate rectangles would show lines between them.
    * @param {CanvasRenderingContext2D} pen @param {Layout} layout @param {number[]} percents
    * @param {number} bottom @param {number} height
    */

@@ -2,7 +2,7 @@
 (() => {
   "use strict";
 
-  // The canvas has these units, and is stretched to the page.
+  // These sizes are in the canvas's own units. The canvas is scaled to the page's width.
   const WIDTH = 1092;
   const LEFT = 96;
   const TOP = 44;
@@ -25,8 +25,8 @@
   }
 
   /**
-   * A band wraps into rows once its devices would be too small to see, and fills column by column
-   * so that neighbours stay under the same switch.
+   * Places each tier's devices in a band. If they would be too small to see, the band gets more
+   * rows. It is filled column by column, so that neighbours stay under the same switch.
    * @param {MapFigure} map
    */
   function layOut(map) {
@@ -103,7 +103,7 @@
   }
 
   /**
-   * How far a link bows up and to the left, so as to clear the devices between its ends.
+   * How far a link curves up and to the left, to avoid the devices between its ends.
    * @param {Box} a @param {Box} b @param {number} pitch of a grid, or 0
    */
   function bowOf(a, b, pitch) {
