@@ -1,5 +1,5 @@
 # What the program carries, so that it needs no file beside it: its version, the style and scripts
-# of a report, the modules of a replay bench, and the shipped scenarios.
+# of a report, the modules of a replay bench, the completion scripts and the shipped scenarios.
 
 set_source_files_properties(testbenches/harness/src/result_json.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
@@ -28,6 +28,18 @@ function(weft_embed_replay_modules)
   target_sources(weft_cosim PRIVATE ${PROJECT_BINARY_DIR}/embedded/replay_modules.cpp)
 endfunction()
 
+function(weft_embed_completion_scripts)
+  set(WEFT_SCRIPTS "")
+  foreach(shell IN ITEMS bash fish zsh)
+    set(path ${PROJECT_SOURCE_DIR}/tools/cli/completion/weft.${shell})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    string(APPEND WEFT_SCRIPTS "      {\"${shell}\", R\"script(${text})script\"},\n")
+  endforeach()
+  configure_file(tools/cli/src/completion_scripts.cpp.in embedded/completion_scripts.cpp @ONLY)
+  target_sources(weft_cli PRIVATE ${PROJECT_BINARY_DIR}/embedded/completion_scripts.cpp)
+endfunction()
+
 function(weft_embed_scenarios)
   set(WEFT_FILES "")
   foreach(path IN LISTS WEFT_SCENARIO_FILES)
@@ -51,4 +63,5 @@ endif()
 
 weft_embed_report_assets()
 weft_embed_replay_modules()
+weft_embed_completion_scripts()
 weft_embed_scenarios()

@@ -12,6 +12,15 @@ set(staging ${PROJECT_BINARY_DIR}/staging)
 set_target_properties(weft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS weft)
 
+# Shell completion. Debian's zsh searches vendor-completions under /usr, and site-functions only
+# under /usr/local. Other builds of zsh search site-functions. So both folders get the script.
+set(share ${CMAKE_INSTALL_DATAROOTDIR})
+install(FILES tools/cli/completion/weft.bash RENAME weft DESTINATION ${share}/bash-completion/completions)
+install(FILES tools/cli/completion/weft.fish DESTINATION ${share}/fish/vendor_completions.d)
+foreach(folder IN ITEMS site-functions vendor-completions)
+  install(FILES tools/cli/completion/weft.zsh RENAME _weft DESTINATION ${share}/zsh/${folder})
+endforeach()
+
 # A bundle's objects are linked into one, which weftConfig.cmake imports. Link-time optimisation is
 # done in that step and leaves plain machine code, so a user's compiler and flags need not be ours.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -20,17 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A scenario's name is its path without ".toml".
-std::vector<std::string> scenario_names() {
-  std::vector<std::string> names;
-  for (const auto& [path, text] : shipped_files()) {
-    if (fs::path(path).extension() == ".toml") names.push_back(fs::path(path).replace_extension());
-  }
-  return names;
-}
-
 std::string path_of(const std::string& name) {
-  const std::vector<std::string> names = scenario_names();
+  const std::vector<std::string> names = shipped_scenario_names();
   for (const std::string& known : names) {
     if (name == known || name == known + ".toml") return known + ".toml";
   }
@@ -39,19 +30,13 @@ std::string path_of(const std::string& name) {
                    guess ? "did you mean " + *guess + "?" : "`weft examples` lists them");
 }
 
-/// Each scenario's first line is a comment on what it shows.
-std::string_view description_of(const std::string& name) {
-  const std::string_view text = shipped_files().at(name + ".toml");
-  return starts_with(text, "#") ? trim(text.substr(1, text.find('\n') - 1)) : "";
-}
-
 std::string list_scenarios() {
-  const std::vector<std::string> names = scenario_names();
+  const std::vector<std::string> names = shipped_scenario_names();
   std::size_t indent = 0;
   for (const std::string& name : names) indent = std::max(indent, name.size() + 2);
   std::string text;
   for (const std::string& name : names)
-    text += fmt::format("{:<{}}{}\n", name, indent, description_of(name));
+    text += fmt::format("{:<{}}{}\n", name, indent, shipped_scenario_description(name));
   return text + "\n`weft examples NAME` prints one, and `--out DIR` copies it, or all of them.\n";
 }
 
@@ -92,6 +77,19 @@ std::string copy_files(const std::optional<std::string>& scenario, OutputFolder 
 }
 
 }  // namespace
+
+std::vector<std::string> shipped_scenario_names() {
+  std::vector<std::string> names;
+  for (const auto& [path, text] : shipped_files()) {
+    if (fs::path(path).extension() == ".toml") names.push_back(fs::path(path).replace_extension());
+  }
+  return names;
+}
+
+std::string_view shipped_scenario_description(const std::string& name) {
+  const std::string_view text = shipped_files().at(name + ".toml");
+  return starts_with(text, "#") ? trim(text.substr(1, text.find('\n') - 1)) : "";
+}
 
 int examples_command(const std::optional<std::string>& name,
                      const std::optional<std::string>& out_folder) {

@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-/// A test runs each example, among the shipped scenarios.
+/// A test runs each example in a folder that holds the shipped scenarios.
 Help help_of(const std::string& purpose, const std::vector<std::string>& examples,
              const std::string& note = "") {
   std::string footer = "Examples, with the scenarios that `weft examples --out .` copies:\n";
@@ -34,14 +34,14 @@ Help command_help(const std::string& command) {
                 "run incast_leaf_spine.toml --set hca.congestion=timely --out results",
                 "run slow_host.toml --out traces --sample 1us --trace switch0:0 --capture host0",
                 "run incast_dcqcn.toml --out timeline --trace-flows 0,1 --packets 0-3,500"})},
-      {"check", help_of("Validate a scenario and print its memory ledger",
+      {"check", help_of("Validate a scenario and print its buffer allocation",
                         {"check incast_leaf_spine.toml",
                          "check incast_leaf_spine.toml --set link.length=300m --json"})},
       {"topology", help_of("Print a scenario's topology for Graphviz",
                            {"topology incast_leaf_spine.toml > fabric.dot"})},
       {"route",
        help_of("Print the route between two hosts", {"route incast_leaf_spine.toml host15 host0"})},
-      {"test", help_of("Run scenarios and judge their expectations",
+      {"test", help_of("Run scenarios and check their expectations",
                        {"test collapse --junit report.xml",
                         "test slow_host.toml --seeds 3 --baseline baseline.json --record",
                         "test slow_host.toml --seeds 3 --baseline baseline.json --tolerance 0.05",
@@ -51,7 +51,7 @@ Help command_help(const std::string& command) {
                           "random --count 10000 --out random --slurm --sbatch=--time=10"})},
       {"size",
        help_of(
-           "Find the least or greatest value of a key at which the expectations hold",
+           "Find the minimum or maximum value of a key at which the expectations hold",
            {"size studies/buffer_port.toml --find switch.pfc.headroom --over link.length=5m,300m",
             "size tag_limit.toml --find hca.pcie.tags --to 32 --out sizing",
             "size studies/buffer_port.toml --set switch.pfc.headroom=500KB --find link.length "
@@ -73,10 +73,10 @@ Help command_help(const std::string& command) {
       {"calibrate", help_of("Fit a scenario to what nccl-tests or perftest measured",
                             {"calibrate calibrate.toml inputs/h100_all_reduce.csv --out fit",
                              "calibrate fit/fitted.toml inputs/h100_all_reduce.csv --no-fit"})},
-      {"zoom", help_of("Write a packet-level scenario for a stretch of a flow-level run",
+      {"zoom", help_of("Write a packet-level scenario for an interval of a flow-level run",
                        {"zoom incast_leaf_spine.toml --out worst",
                         "zoom ecmp_collides.toml --from 20us --to 60us --device leaf0 --out leaf"},
-                       "The scenario may be for either level. It is run at flow level.")},
+                       "The scenario may be written for flow level or packet level. It is run at flow level.")},
       {"explain",
        help_of("Say where a flow's or a collective's time went, by cause and place",
                {"explain incast_leaf_spine.toml", "explain incast_leaf_spine.toml --flow 3 --json",
@@ -91,10 +91,10 @@ Help command_help(const std::string& command) {
            "Put stored results side by side",
            {"run slow_host.toml --out near", "run slow_host.toml --set link.length=100m --out far",
             "compare near far --out both"},
-           "The first is the one that the others are compared with. Folders that differ only "
-           "in their\nseeds are one design, and each point of a sweep is one.")},
+           "The other designs are compared with the first. Folders that differ only "
+           "in their seeds\ncount as one design. Each point of a sweep is a design of its own.")},
       {"optimize",
-       help_of("Find the designs that meet the expectations, and that no other beats",
+       help_of("Find the best trade-offs (the Pareto front) among the designs that pass",
                {"optimize studies/area.toml --vary switch.buffer.size=1MiB..16MiB --runs 10 "
                 "--minimize area.buffer_mm2 fct.p99_ns --out front",
                 "optimize studies/dma.toml --vary hca.pcie.tags=16..512:16 --maximize goodput_gbps "
@@ -105,7 +105,11 @@ Help command_help(const std::string& command) {
       {"examples", help_of("List, print or copy the shipped scenarios",
                            {"examples", "examples all_reduce", "examples mixed_rates --out mine",
                             "examples --out all"},
-                           "A copy has the input files that it needs, and overwrites nothing.")}};
+                           "A copy has the input files that it needs, and overwrites nothing.")},
+      {"completion", help_of("Print the script with which a shell completes this program's arguments",
+                           {"completion bash > weft.bash", "completion zsh > _weft", "completion fish > weft.fish"},
+                           "To try it in this shell: `source <(weft completion bash)`, or likewise with zsh.\n"
+                           "In fish: `weft completion fish | source`.")}};
   return kHelps.at(command);
 }
 

@@ -49,7 +49,7 @@ CLI::Option* add_out(CLI::App* command, CommandLine& options, const std::string&
       ->type_name("DIR");
 }
 
-CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
+CLI::Option* add_count(CLI::App* command, const std::string& name, int max,
                        const std::string& purpose, const std::function<void(const int&)>& keep) {
   // CLI11 would read 010 as octal.
   const auto without_zeros = [](const std::string& text) {
@@ -58,7 +58,7 @@ CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
   };
   return command->add_option_function<int>(name, keep, purpose)
       ->transform(without_zeros)
-      ->check(CLI::Range(1, most).description(""))
+      ->check(CLI::Range(1, max).description(""))
       ->type_name("N");
 }
 
@@ -69,7 +69,7 @@ CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<
 }
 
 CLI::Option* add_jobs(CLI::App* command, CommandLine& options) {
-  return add_count(command, "--jobs", 256, "How many to run at once (default: one a core)",
+  return add_count(command, "--jobs", 256, "The number of simulations to run at once (default: one per core)",
                    [&options](int jobs) { options.study.jobs = jobs; });
 }
 
@@ -82,7 +82,7 @@ CLI::Option* add_jobs_or_slurm(CLI::App* command, CommandLine& options,
                  "An option for sbatch, as in --sbatch=--partition=short")
       ->needs(slurm);
   add_count(command, "--array-size", 1'000'000,
-            "The most tasks to submit (default: " + default_tasks + ")",
+            "The maximum number of tasks to submit (default: " + default_tasks + ")",
             [&options](int tasks) { options.slurm.array_size = tasks; })
       ->needs(slurm);
   return slurm;

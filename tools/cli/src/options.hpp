@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include <weft/base/crew.hpp>
 #include <weft/runners/slurm_runs.hpp>
@@ -12,13 +13,13 @@
 
 namespace weft {
 
-/// What the options of all commands are read into.
+/// The parsed values of the options that several commands share.
 struct CommandLine {
   ScenarioOptions scenario;
   StudyOptions study{usable_cores()};
   bool uses_slurm = false;
   SlurmOptions slurm;
-  /// Set by the command that was given.
+  /// Runs the command that was given. It is empty if none was.
   std::function<int()> command;
 
   std::optional<SlurmOptions> slurm_if_used() const {
@@ -27,7 +28,8 @@ struct CommandLine {
   RunPlace place() const { return {study.jobs, slurm_if_used(), study.out_folder.value_or(".")}; }
 };
 
-/// The command runs once the whole line has been read.
+/// Adds a command that `--help` and completion do not list. `run` is called once the whole command
+/// line has been parsed.
 CLI::App* add_unlisted_command(CLI::App& app, const std::string& name, CommandLine& options,
                                const std::function<int()>& run);
 CLI::App* add_command(CLI::App& app, const std::string& name, CommandLine& options,
@@ -41,12 +43,22 @@ CLI::App* add_scenario_command(CLI::App& app, const std::string& name, CommandLi
 
 void add_json(CLI::App* command, bool& json);
 CLI::Option* add_out(CLI::App* command, CommandLine& options, const std::string& files);
-CLI::Option* add_count(CLI::App* command, const std::string& name, int most,
+CLI::Option* add_count(CLI::App* command, const std::string& name, int max,
                        const std::string& purpose, const std::function<void(const int&)>& keep);
 CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<std::string>& kept,
                       const std::string& purpose);
+
+/// Adds an option that takes one of a few words, which `--help` and completion then list.
+template <class Target>
+CLI::Option* add_choice(CLI::App* command, const std::string& name, Target& target,
+                        const std::vector<std::string>& choices, const std::string& purpose) {
+  return command->add_option(name, target, purpose)
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name(fmt::format("{}", fmt::join(choices, "|")));
+}
+
 CLI::Option* add_jobs(CLI::App* command, CommandLine& options);
-/// Returns the option --slurm.
+/// Adds --jobs, and --slurm with its own options. Returns the option --slurm.
 CLI::Option* add_jobs_or_slurm(CLI::App* command, CommandLine& options,
                                const std::string& default_tasks);
 
