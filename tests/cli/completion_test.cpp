@@ -135,7 +135,8 @@ TEST(Completion, OffersFixedChoicesAndShippedScenarios) {
   EXPECT_THAT(candidates_for("weft run s --threads "), IsEmpty());
   EXPECT_THAT(candidates_for("weft zoom s --device "), IsEmpty());
   EXPECT_THAT(candidates_for("weft completion "), ElementsAre("bash", "fish", "zsh"));
-  EXPECT_THAT(candidates_for("weft examples studies/buffer_p"), ElementsAre("studies/buffer_port"));
+  EXPECT_THAT(candidates_for("weft examples studies/buffer_por"),
+              ElementsAre("studies/buffer_port"));
 }
 
 TEST(Completion, LeavesFilesAndFoldersToTheShell) {
@@ -184,8 +185,8 @@ TEST(Completion, OffersTheNamesOfTheScenariosTables) {
   EXPECT_THAT(candidates_for("weft run 'two sources.toml' --set traffic."),
               ElementsAre("traffic.bulk.", "traffic.victim."));
   EXPECT_THAT(candidates_for("weft run two\\ sources.toml --set override.spines."),
-              ElementsAre("override.spines.hca.", "override.spines.link.", "override.spines.match=",
-                          "override.spines.switch."));
+              ElementsAre("override.spines.hca.", "override.spines.link.",
+                          "override.spines.match=", "override.spines.switch."));
   EXPECT_THAT(candidates_for("weft explain \"two sources.toml\" --set traffic.a.load=1 --traffic "),
               ElementsAre("a", "bulk", "victim"));
   EXPECT_THAT(candidates_for("weft run bad.toml --set traffic."), IsEmpty());
@@ -213,7 +214,7 @@ TEST(Completion, BashFinishesWords) {
   const Workspace workspace;
   workspace.write("two sources.toml", kTwoSources);
   InteractiveBash bash(workspace);
-  EXPECT_EQ(bash.after("weft swe\t--va\thca.congestio\t"), "weft sweep --vary hca.congestion");
+  EXPECT_EQ(bash.after("weft swe\t--va\thca.congestio\t"), "weft sweep --vary hca.congestion=");
   EXPECT_EQ(bash.after("weft run --set lin\tchec\tt\t"), "weft run --set link.check=true ");
   EXPECT_EQ(bash.after("weft sweep --vary=hca.congestion=none,tim\t"),
             "weft sweep --vary=hca.congestion=none,timely ");

@@ -17,15 +17,16 @@ using Role = Calibration::Role;
 
 /// A size that takes this many times as long as a larger one is a spike.
 constexpr double kSpikeFactor = 1.5;
-/// The share of the budget that each of the search's many passes has.
+/// The share of the budget for each of the search's many rough passes.
 constexpr double kRoughShare = 0.1;
-/// The budgets that one search may take.
+/// One search may take this many times the budget.
 constexpr double kSearchShare = 1.5;
 constexpr double kSharePerPrediction = 0.4;
-/// To start the processes of one pass over one test.
+/// The CPU time to start the processes for one pass over one test.
 constexpr double kProcessSeconds = 0.04;
 constexpr int kSearches = 2;
-/// A second search is made if some time is this far from what the first expected.
+/// A second search is made if a full run's time differs by this share from the first search's
+/// prediction.
 constexpr double kSurprise = 0.02;
 
 Scenario load_scenario(const Calibration::Request& request) {
@@ -35,8 +36,8 @@ Scenario load_scenario(const Calibration::Request& request) {
   return scenario;
 }
 
-/// From the largest down, so that the plateau is fitted. A size that is left out decides nothing,
-/// not even what is a spike.
+/// Chooses every second size for the fit, starting from the largest so that the bandwidth plateau
+/// is always fitted. The other sizes have no influence, not even on which sizes count as spikes.
 void assign_roles(const std::vector<Row>::reverse_iterator& largest, std::size_t count) {
   double quickest_us = largest->measured_us;
   for (std::size_t place = 0; place < count; place += 2) {
@@ -77,8 +78,9 @@ std::vector<Calibration::Prediction> predict_rows(const Calibration& study, Reci
 
 }  // namespace
 
-/// Searches on short, rough runs, whose times it scales to those of the full ones. Only the full
-/// runs decide whether what it found is kept.
+/// Searches for the terms' values with short, rough runs, and scales the times of those runs to the
+/// times of the full runs. The values found are kept only if full runs confirm that they are
+/// better.
 class Calibration::Fitter {
  public:
   Fitter(Calibration& study, RecipeRuns& runs)
@@ -97,7 +99,7 @@ class Calibration::Fitter {
   using Times = TermFit::Times;
   using Values = TermFit::Values;
 
-  /// Fewer terms move than there are sizes to fit.
+  /// Limits how many terms may change, so that the fit has fewer unknowns than measured sizes.
   TermFit new_fit() {
     const Texts& kept = study_.request_.kept_keys;
     std::vector<FitTerm> ranges;
@@ -134,7 +136,8 @@ class Calibration::Fitter {
     return keys;
   }
 
-  /// Most of a search's predictions run only the sizes that one term bears on.
+  /// A prediction costs only a share of a pass, because it usually reruns only the sizes that one
+  /// term affects.
   std::size_t predictions_within_budget(const RecipeRuns::Recipes& recipes) const {
     double seconds = 0;
     for (const std::vector<Recipe>& of_test : recipes)
@@ -222,7 +225,7 @@ Calibration::Calibration(Request request)
     throw InputError({"--keep"}, excerpt(key) + " is not fitted to these logs",
                      "name " + list_alternatives(term_keys));
   }
-  // What is written in the end must be sound too.
+  // Refuse now, before the long fit, if the scenario that will be written is not valid.
   [[maybe_unused]] const RunPlan plan(logs_.scenario_with(logs_.keys_from_logs));
 
   for (std::size_t test = 0; test < logs_.tests.size(); ++test) {

@@ -19,7 +19,7 @@ using Outcome = Calibration::Term::Outcome;
 
 constexpr double kNearShare = 0.2;
 
-// In the order of their enumerations.
+// These names are in the order of the enumerators.
 constexpr std::array kRoleNames{"left out", "fitted", "spike"};
 constexpr std::array kOutcomeNames{"fitted", "at its bound", "not needed", "no effect", "kept"};
 
@@ -29,7 +29,7 @@ const char* name_of(Outcome outcome) { return kOutcomeNames[static_cast<std::siz
 double error_of(const SizeRow& row, Side side) { return (row.*side).time_us / row.measured_us - 1; }
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
-/// The errors in time of some sizes, without their signs.
+/// Statistics of the absolute relative error in time, over all sizes or over those with one role.
 struct Errors {
   Errors(const Calibration& study, Side side, std::optional<Calibration::Role> role = {}) {
     std::vector<double> errors;
@@ -61,7 +61,7 @@ std::string basis_of(const Calibration::Prediction& prediction) {
   return prediction.servers ? fmt::format("{}, {} servers", basis, *prediction.servers) : basis;
 }
 
-/// One text if the fit did not change it.
+/// Returns "before > after", or just the text if the fit did not change it.
 std::string before_and_after(const std::string& before, const std::string& after) {
   return before == after ? before : before + " > " + after;
 }

@@ -1,5 +1,6 @@
-// A size that is too long to simulate is first tried on fewer servers, and then put on a line
-// through two smaller sizes. Every run is held to the method that NCCL chooses for the real one.
+// The recipes for nccl-tests. If a size would take too long to simulate, it is first tried on fewer
+// servers, and then extrapolated linearly from two smaller sizes. Every run is forced to use the
+// algorithm and protocol that NCCL would choose for the measured size.
 
 #include <algorithm>
 #include <cmath>
@@ -17,18 +18,18 @@
 namespace weft {
 namespace {
 
-/// The fewest in which a tree has a server with a parent and two children.
+/// The minimum number of servers for a tree in which one server has a parent and two children.
 constexpr std::int64_t kServersOfTree = 4;
 /// In a smaller ring, the first and last steps are too large a part of the time.
 constexpr std::int64_t kRanksOfRing = 16;
-/// Past this, the first call's misses in the adapters' caches do not show.
+/// Above this size, the cache misses of the first call are negligible, so no warm-up call is run.
 constexpr Bytes kLargestWarmed = 32 << 20;
 
 std::string name_of(const CollectiveMethod& method) {
   return method.algorithm + "/" + method.protocol;
 }
 
-/// The first so many of a test's servers.
+/// Maps a test's ranks to servers, so that a run can use only the first few servers.
 class Placement {
  public:
   Placement(const std::vector<HostId>& hosts, HostId gpus_per_server) : hosts_(hosts) {
@@ -55,7 +56,7 @@ class Placement {
   std::int64_t servers_;
 };
 
-/// Runs of one method on some of the servers.
+/// Describes runs of one method (an algorithm and a protocol) on a given number of servers.
 class MethodRuns {
  public:
   MethodRuns(const LoggedTest& test, Collective collective, const CollectiveMethod& method,
@@ -74,7 +75,7 @@ class MethodRuns {
     if (its_servers < placement.servers()) {
       keys[test.key("ranks")] =
           fmt::format("[{}]", fmt::join(placement.hosts_in(its_servers), ","));
-      keys["nccl.gpus_per_thread"] = "1";  // a floor on the time must not be scaled up
+      keys["nccl.gpus_per_thread"] = "1";  // this sets a minimum time, which must not be scaled up
     }
     list_idle_terms();
   }
@@ -88,13 +89,14 @@ class MethodRuns {
     return run;
   }
 
-  /// From a count of the slices, connections and bytes. It is within about a factor of two.
+  /// Estimates the CPU time from the numbers of slices, connections and bytes. The estimate is
+  /// within about a factor of two.
   double cpu_seconds(double bytes) const {
     const bool is_ll = method_.protocol == "ll" && !is_pairwise_;
     const double slice_bytes = is_ll ? 0x1p15 : (is_nvls_ || is_pairwise_ ? 0x1p17 : 0x1p19);
     const double channels =
         std::min(static_cast<double>(method_.channels), is_nvls_ ? bytes : std::ceil(bytes / 4096));
-    // The buffer crosses the network so many times, on so many connections each time.
+    // The buffer crosses the network `crossings` times, on `connections` connections each time.
     double crossings = 2 * (servers - 1);
     double connections = channels * (is_nvls_ ? ranks / servers : 1);
     double slices = std::max(connections, bytes / slice_bytes);
@@ -115,8 +117,8 @@ class MethodRuns {
            crossings * (40e-6 * connections + 10e-6 * slices + byte_seconds * bytes);
   }
 
-  /// The largest power of two, up to `most_bytes`, that takes no longer. Setting up may take longer
-  /// by itself, and then the data may take half as long again.
+  /// The largest power-of-two size, up to `max_bytes`, that can be simulated in `seconds`. If the
+  /// set-up alone takes about that long or longer, the limit is 1.5 times the set-up instead.
   double largest_within(double seconds, double most_bytes) const {
     const double set_up = cpu_seconds(0x1p12 * static_cast<double>(method_.channels));
     const double allowed = std::max(seconds, 1.5 * set_up);
@@ -151,8 +153,8 @@ class MethodRuns {
 /// The recipes of the sizes for which NCCL chooses one algorithm and protocol.
 class MethodRecipes {
  public:
-  /// It takes the channels of the largest size, of which the library leaves out the same ones. The
-  /// source must outlive it.
+  /// Every run is given the number of channels of the largest size. For a smaller size, the library
+  /// then leaves the same channels unused as it would otherwise. `source` must outlive this object.
   MethodRecipes(const LoggedTest& test, const CollectiveSweep& source, const Placement& placement,
                 std::vector<double> sizes)
       : source_(source),
@@ -165,7 +167,7 @@ class MethodRecipes {
         more_(test, source.collective(), method_, placement,
               std::min(placement.servers(), 2 * fewest_servers(placement))) {}
 
-  /// With no run that takes more than `seconds`, if that can be.
+  /// The recipe for one size. If possible, none of its runs takes more than `seconds` of CPU time.
   Recipe of(double bytes, double seconds) const {
     if (all_.cpu_seconds(bytes) <= seconds) return whole(all_, bytes);
     if (shape_ == Shape::kRing) return of_ring(bytes, seconds);
@@ -195,14 +197,15 @@ class MethodRecipes {
     return std::max<std::int64_t>(2, shape_ == Shape::kRing ? divide_up(kRanksOfRing, width) : 0);
   }
 
-  /// A ring keeps its bytes a step, and an all-to-all its bytes through each adapter.
+  /// The factor that scales a size down for a run on few servers. It keeps a ring's bytes per step,
+  /// and an all-to-all's bytes per adapter.
   double size_factor() const {
     if (shape_ == Shape::kRing) return few_.ranks / all_.ranks;
     if (shape_ != Shape::kPairs || few_.servers == all_.servers) return 1;
     return (1 - 1 / all_.servers) / (1 - 1 / few_.servers);
   }
 
-  /// The nearest measured size, if one is near, since that is run anyway.
+  /// Replaces a size with a measured size that is within 2%, since that size is simulated anyway.
   double snapped(double bytes) const {
     for (const double size : sizes_) {
       if (std::abs(std::log(size * size_factor() / bytes)) < 0.02) return size * size_factor();
@@ -214,7 +217,8 @@ class MethodRecipes {
     return {{{runs.of(bytes), 1}}, {}, name_of(method_)};
   }
 
-  /// A tree with larger chunks takes longer to fill. That is a step in its time, and not a slope.
+  /// True if a tree's chunk size differs between two sizes. Larger chunks take longer to fill the
+  /// tree, which adds a step to the time. That step must not be extrapolated as a slope.
   bool changes_chunk(double low, double high) const {
     const CollectiveMethod before = source_.method_at(std::llround(low));
     const CollectiveMethod after = source_.method_at(std::llround(high));
@@ -226,8 +230,9 @@ class MethodRecipes {
     return snapped(few_.largest_within(seconds, 1.02 * sizes_.back() * size_factor()));
   }
 
-  /// A size below the two largest that fit is too long only because setting up is. It then lies
-  /// between the smaller of them and the smallest of all.
+  /// A size that takes too long to simulate is extrapolated from the two largest sizes that fit in
+  /// `seconds`. If it is below both of them, only its set-up is too long. It is then interpolated
+  /// between the smaller of the two and the smallest measured size.
   Recipe on_few_servers(double bytes, double seconds) const {
     if (few_.cpu_seconds(bytes) <= seconds) return whole(few_, bytes);
     double high = largest_on_few_servers(seconds);
@@ -245,9 +250,9 @@ class MethodRecipes {
     return {{{few_.of(low), 1 - weight}, {few_.of(high), weight}}, {}, name_of(method_), true};
   }
 
-  /// With the same bytes a step, the time after the launch is in proportion to the ranks. And a
-  /// ring goes round again for each chunk, with all its hops, which a line through two sizes of
-  /// less than one chunk would miss.
+  /// Scales a smaller ring up. With the same bytes per step, the time after the launch is
+  /// proportional to the number of ranks. A ring also repeats all its hops for each chunk.
+  /// Extrapolating from two sizes below one chunk would miss those rounds, so they are counted.
   Recipe of_ring(double bytes, double seconds) const {
     const double step_bytes = bytes / all_.ranks;
     const bool has_more = more_.cpu_seconds(step_bytes * more_.ranks) <= seconds;
@@ -267,14 +272,15 @@ class MethodRecipes {
     return recipe;
   }
 
-  /// Each further level of a tree, or link of a chain, adds what one does among a few more servers.
+  /// Adds the time of the tree levels or chain links that were not simulated. The time of one level
+  /// is measured by comparing a run on `more_` servers with a run on `few_`.
   void add_depth(Recipe& recipe, double bytes, double seconds) const {
     const auto depth = [&](const MethodRuns& runs) {
       return shape_ == Shape::kChain ? runs.servers : std::ceil(std::log2(runs.servers));
     };
     const double size = more_.largest_within(seconds, bytes);
     if (more_.cpu_seconds(size) > seconds) {
-      // Even that is too long, so only the hops are added, without their chunks' own time.
+      // Even that run is too long. Add only the hop latencies, without the time to transfer chunks.
       const double hops = (depth(all_) - depth(few_)) * (shape_ == Shape::kChain ? 1 : 2);
       recipe.terms["nccl." + method_.protocol + ".network_hop"] = hops;
       return;
@@ -285,7 +291,7 @@ class MethodRecipes {
   }
 
   const CollectiveSweep& source_;
-  std::vector<double> sizes_;  ///< in order
+  std::vector<double> sizes_;  ///< ascending
   CollectiveMethod method_;
   Shape shape_;
   MethodRuns all_;
@@ -300,7 +306,7 @@ std::vector<Recipe> collective_recipes(const LoggedTest& test, const KeyValues& 
   Scenario scenario = test.scenario;
   for (const auto& [key, value] : terms) {
     if (starts_with(key, "server."))
-      scenario.settings.set(key, value);  // NCCL's choice reads these
+      scenario.settings.set(key, value);  // NCCL's choice of method depends on these keys
   }
   const RunPlan plan(std::move(scenario));
   const auto& source = dynamic_cast<const CollectiveSweep&>(*plan.sources.front().source);
@@ -316,7 +322,7 @@ std::vector<Recipe> collective_recipes(const LoggedTest& test, const KeyValues& 
   for (const auto& [name, own] : sizes_by_method)
     methods.try_emplace(name, test, source, placement, own);
 
-  // The longest run is shortened until all fit.
+  // Lower the limit on a single run until all the runs together fit the budget.
   for (double longest = cpu_seconds;; longest *= 0.8) {
     std::vector<Recipe> recipes;
     for (std::size_t index = 0; index < sizes.size(); ++index)

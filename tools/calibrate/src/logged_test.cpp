@@ -42,7 +42,7 @@ const Texts& patterns_allowed_by(const MeasuredSweep& sweep) {
   return sweep.patterns.empty() ? kTestPatterns : sweep.patterns;
 }
 
-/// As all_gather is in "AllGather_2nodes.log".
+/// True if the log's file name contains the pattern, as "AllGather_2nodes.log" contains all_gather.
 bool is_in_file_name(std::string pattern, const MeasuredSweep& sweep) {
   std::string name = lowercase(std::filesystem::path(sweep.origin.source).filename().string());
   for (std::string* text : {&name, &pattern}) {
@@ -64,7 +64,7 @@ std::string pattern_told_by(const MeasuredSweep& sweep) {
       "give the scenario that traffic, as with --set traffic.test.pattern=" + allowed.front());
 }
 
-/// The scenario's traffic tables that the sweep may be of.
+/// The names of the scenario's traffic tables that could describe the sweep.
 Texts tables_for(const Settings& settings, const MeasuredSweep& sweep) {
   Texts names;
   Texts named_by_file;
@@ -95,7 +95,8 @@ std::string unused_table_name(const Settings& settings) {
   return name;
 }
 
-/// If only one number gives an all-reduce the log's bus bandwidth.
+/// Infers the number of ranks of an all-reduce from the log's ratio of bus bandwidth to algorithm
+/// bandwidth. Unset unless exactly one number fits.
 std::optional<std::int64_t> ranks_by_bus_factor(const LoggedTest& test) {
   const auto& range = test.sweep.bus_factor;
   if (!range || test.pattern != "all_reduce" || range->max >= 2) return std::nullopt;
@@ -196,7 +197,8 @@ LoggedTest set_up(const Scenario& given, const MeasuredSweep& sweep, const std::
   return test;
 }
 
-/// In the one table that the sweep does not contradict.
+/// Sets the test up in whichever of the named traffic tables agrees with the sweep. Throws
+/// InputError unless exactly one table does.
 LoggedTest set_up_in_one_of(const Scenario& given, const MeasuredSweep& sweep, const Texts& names) {
   std::vector<LoggedTest> fitting;
   for (const std::string& name : names) {
@@ -278,7 +280,8 @@ LoggedTests::LoggedTests(const Scenario& scenario, const Texts& log_paths) : giv
     for (MeasuredSweep& sweep : read_benchmark_log(path)) sweeps.push_back(std::move(sweep));
     kSweepLimit.check(static_cast<std::int64_t>(sweeps.size()), {path});
   }
-  // If the scenario's own test is among the logs, the others are further tests of its fabric.
+  // If one log matches a traffic table of the scenario, the other logs are taken as further tests
+  // of the same fabric.
   const bool has_own_test = std::any_of(sweeps.begin(), sweeps.end(), [&](const auto& sweep) {
     return !tables_for(given.settings, sweep).empty();
   });
@@ -294,7 +297,7 @@ LoggedTests::LoggedTests(const Scenario& scenario, const Texts& log_paths) : giv
   keys_from_logs = keys_told_by(tests, given.settings);
   const bool has_other_jobs = !has_own_test && !given.settings.names_in("traffic").empty();
   if (has_other_jobs)
-    keys_from_logs.erase("nccl.gpus_per_thread");  // it is the test's, not the site's
+    keys_from_logs.erase("nccl.gpus_per_thread");  // that key describes the test, not the site
 }
 
 Scenario LoggedTests::scenario_with(const KeyValues& keys) const {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t kFewestIterations = 4;
 constexpr std::int64_t kMostIterations = 2048;
-/// Their median leaves out the first, which misses the adapter's cache.
+/// The median of these round trips leaves out the first, which misses in the adapter's cache.
 constexpr std::int64_t kRoundTrips = 5;
 /// A message costs as much to simulate as this many bytes do.
 constexpr double kBytesAMessage = 8192;
@@ -20,7 +20,8 @@ constexpr Bytes kPlateauBytes = 8 << 20;
 
 }  // namespace
 
-/// Fewer iterations than perftest's do, since a model has no noise to average out.
+/// These recipes run fewer iterations than perftest does, since a model has no noise to average
+/// out.
 std::vector<Recipe> perftest_recipes(const LoggedTest& test, const std::vector<Bytes>& sizes,
                                      double cpu_seconds) {
   const bool is_latency = test.pattern == "latency";

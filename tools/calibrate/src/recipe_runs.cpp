@@ -12,7 +12,8 @@
 namespace weft {
 namespace {
 
-/// Long enough to be worth a process, and short enough to share among the cores.
+/// A batch is long enough to be worth starting a process, and short enough to spread over the
+/// cores.
 constexpr double kBatchSeconds = 0.3;
 constexpr double kShortestTimeUs = 1e-6;
 
@@ -59,7 +60,7 @@ RecipeRuns::RecipeRuns(const std::vector<LoggedTest>& tests, Runner& runner)
   }
 }
 
-/// The longest first, so that the cores end together.
+/// The longest batch comes first, so that the cores finish at about the same time.
 std::vector<RecipeRuns::Batch> RecipeRuns::batches_of(const Recipes& recipes) {
   std::map<std::tuple<std::size_t, KeyValues, Bytes>, const SizeRun*> distinct;
   for (std::size_t test = 0; test < recipes.size(); ++test) {
@@ -157,7 +158,7 @@ std::vector<std::vector<double>> RecipeRuns::times_us(const Recipes& recipes,
           const KeyValues& values = terms.count(key) != 0 ? terms : files_[test].values;
           time_us += weight * in_ns(parse_duration(values.at(key))) / 1000;
         }
-        // A line that slopes down, by noise, would reach zero.
+        // Noise can give an extrapolation a negative slope, which would otherwise reach zero.
         times.push_back(std::max({time_us, least_us, kShortestTimeUs}));
       }
     }

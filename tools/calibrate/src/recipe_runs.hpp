@@ -7,25 +7,26 @@
 
 namespace weft {
 
-/// Follows recipes in child processes, and runs nothing twice.
+/// Runs the simulations that recipes need in child processes. Results are cached, so no simulation
+/// runs twice.
 class RecipeRuns {
  public:
-  /// By test, and then by size.
+  /// Indexed by test, and then by size.
   using Recipes = std::vector<std::vector<Recipe>>;
 
-  /// Both must outlive it.
+  /// `tests` and `runner` must outlive this object.
   RecipeRuns(const std::vector<LoggedTest>& tests, Runner& runner);
 
-  /// For each set of terms, the time of every recipe, with one test's after another's. Throws
-  /// Interruption, or InputError if a run fails.
+  /// For each set of terms, returns the predicted time of every recipe, in the order of the tests.
+  /// Throws Interruption, or InputError if a run fails.
   std::vector<std::vector<double>> times_us(const Recipes& recipes,
                                             const std::vector<KeyValues>& term_sets);
 
  private:
   struct TestFile {
-    /// It has no name to be left behind. Children inherit it.
+    /// A temporary file without a name, so it cannot be left behind. Child processes inherit it.
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> scenario;
-    KeyValues values;  ///< of the keys that have an effect
+    KeyValues values;  ///< the values of the keys that have an effect
   };
 
   /// Sizes that one process runs.
@@ -42,7 +43,8 @@ class RecipeRuns {
   const std::vector<LoggedTest>& tests_;
   Runner& runner_;
   std::vector<TestFile> files_;
-  std::map<Arguments, std::vector<double>> rows_us_;  ///< with those of the warm-ups
+  /// the times that each child process gave, including warm-ups
+  std::map<Arguments, std::vector<double>> rows_us_;
 };
 
 }  // namespace weft

@@ -20,7 +20,7 @@ struct TimeBounds {
 
 struct RateBounds {
   const char* key;
-  double most_factor;  ///< of the scenario's value
+  double most_factor;  ///< the maximum rate, as a multiple of the scenario's value
 };
 
 const std::vector<TimeBounds> kNcclTimes{{"nccl.launch", 1, 200, 1},
@@ -37,7 +37,8 @@ const std::vector<TimeBounds> kNcclTimes{{"nccl.launch", 1, 200, 1},
                                          {"nccl.simple.network_fence", 0, 100, 2}};
 constexpr TimeBounds kIssueBounds{"nccl.issue", 0.5, 50, 0.5, true};
 
-/// NVLink's payload is about four fifths of its nominal rate, which no site can pass.
+/// NVLink's payload rate is about four fifths of its nominal rate. No site exceeds the nominal
+/// rate, hence the factor of 1.25.
 const std::vector<RateBounds> kNcclRates{{"nccl.ll.channel_rate", 4},
                                          {"nccl.ll128.channel_rate", 3},
                                          {"nccl.simple.channel_rate", 3},
@@ -101,7 +102,8 @@ void add_nccl_terms(const LoggedTest& test, TermList& list) {
   }
 }
 
-/// The path to memory has no limit by default. Its scale is the one that the log reached.
+/// The rate to memory is unlimited by default, so that term takes its scale from the highest rate
+/// in the log.
 void add_adapter_terms(const LoggedTest& test, TermList& list) {
   for (const TimeBounds& bounds : kAdapterTimes) list.add_time(bounds);
   if (test.pattern != "bandwidth") return;
@@ -120,7 +122,7 @@ void add_adapter_terms(const LoggedTest& test, TermList& list) {
   }
 }
 
-/// Without an exponent.
+/// Rounds to `digits` significant digits, and writes the number without an exponent.
 std::string with_digits(double value, int digits) {
   const int decimals = digits - 1 - static_cast<int>(std::floor(std::log10(value)));
   const double unit = std::pow(10.0, -std::min(decimals, 3));

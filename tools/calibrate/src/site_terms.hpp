@@ -8,15 +8,15 @@ namespace weft {
 /// A key whose value differs from site to site.
 struct SiteTerm {
   std::string key;
-  /// A time is in microseconds, and a rate is the microseconds that a megabit takes.
+  /// For a time, the unit is microseconds. A rate is inverted, as microseconds per megabit.
   FitTerm range;
   bool is_rate = false;
 
-  /// To three digits for a time and four for a rate, as a scenario takes it.
+  /// The value as a scenario would give it, with three digits for a time and four for a rate.
   std::string text_of(double value) const;
 };
 
-/// Those that the tests' kinds and settings give an effect, from their values in the scenario.
+/// The terms that can affect these tests. Each term starts from its value in the scenario.
 std::vector<SiteTerm> site_terms_of(const std::vector<LoggedTest>& tests);
 
 }  // namespace weft

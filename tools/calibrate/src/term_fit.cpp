@@ -8,10 +8,11 @@
 namespace weft {
 namespace {
 
-/// A size that is out by this share costs ln 2, which is the measure of the next three.
+/// A size with this relative error costs ln 2. The three penalties below are in the same unit.
 constexpr double kLossScale = 0.08;
 constexpr double kCostOfMoving = 0.25;
-/// Times the squared logarithm of the factor by which a term has moved. Rates vary less by site.
+/// These multiply the squared logarithm of the factor by which a term has moved. Limits such as
+/// rates vary less between sites, so their penalty is higher.
 constexpr double kPull = 0.15;
 constexpr double kPullOfLimit = 0.6;
 
@@ -26,14 +27,14 @@ constexpr double kLeastEffect = 0.005;
 
 }  // namespace
 
-/// The times near one set of values, as the sum of each term's own response. It costs no runs, so
-/// the search for the best terms is made on it.
+/// Approximates the times near one set of values as the sum of each term's own response. This needs
+/// no simulation, so the search for the best terms uses it.
 class TermFit::LinearModel {
  public:
   LinearModel(const TermFit& fit, const Values& centre, const Times& times)
       : fit_(fit), centre_(centre), times_(times) {}
 
-  /// Adds, drops or exchanges one term at a time, while that gains.
+  /// Adds, drops or exchanges one term at a time, for as long as that lowers the cost.
   Choice best() const {
     const Values start = fit_.start();
     for (Choice best = polish(centre_, moved_in(centre_));;) {
@@ -92,9 +93,10 @@ class TermFit::LinearModel {
     return std::clamp(trusted - term.scale, term.least, term.most);
   }
 
-  /// A compass search over some terms, which needs no gradient at the kinks.
+  /// Optimises the `free` terms by compass search, which needs no gradient and so copes with kinks.
   Choice polish(const Values& values, const std::vector<std::size_t>& free) const {
-    // Each of them is charged for moving from the first, or none would take a small step.
+    // Every free term pays the fixed penalty from the start. Otherwise no small first step could
+    // ever lower the cost.
     const auto charged = [&](const Values& tried) {
       const auto is_unmoved = [&](std::size_t term) {
         return tried[term] == fit_.terms_[term].start;
@@ -181,7 +183,8 @@ void TermFit::measure_responses(const std::vector<std::size_t>& terms, Stride st
     for (std::size_t size = 0; size < times.size(); ++size) {
       const double effect = results[step][size] - times[size];
       response.has_effect = response.has_effect || std::abs(effect) > kLeastEffect * times[size];
-      // No term speeds a run as it rises. What looks so is noise, which a fit must not use.
+      // Raising a term never makes a run faster. A negative slope is noise, which the fit must not
+      // use.
       slopes.push_back(std::max(0.0, effect / change));
     }
     if (change > 0) response.up = slopes;
@@ -189,8 +192,8 @@ void TermFit::measure_responses(const std::vector<std::size_t>& terms, Stride st
   }
 }
 
-/// A round may end in a worse place, as when a kink lay on the way. The next goes on from there,
-/// since it can see what lies behind the kink.
+/// A round may end at worse values, as when it crosses a kink. The next round still continues from
+/// those values, since it can then measure the slopes beyond the kink.
 TermFit::Values TermFit::improve(Values values, const Predict& predict, std::size_t predictions) {
   std::size_t made = 0;
   const auto counted = [&](const std::vector<Values>& value_sets) {

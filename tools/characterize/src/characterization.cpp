@@ -54,7 +54,7 @@ Priority checked_priority(const FabricPlan& plan, std::optional<int> given) {
   return *message.priority;
 }
 
-// What a child tells its parent.
+// A child process passes its results to its parent as JSON.
 
 Json burst_message(const std::optional<SwitchBenchmarks::Burst>& burst) {
   return burst ? Json{burst->frames, burst->is_lower_bound} : Json();
@@ -182,7 +182,7 @@ FabricPlan Characterization::plan_for(Bytes frame_bytes) const {
   return FabricPlan(scenario.settings);
 }
 
-/// The longest task, the search for the smallest frame, is the first.
+/// Task 0 searches for the smallest frame at line rate. It comes first because it takes longest.
 std::string Characterization::run_task(std::size_t task) const {
   const FrameMix mix = task == 0 ? FrameMix{jumbo_bytes_} : mix_of(frame_names_.at(task - 1));
   const FabricPlan plan = plan_for(*std::max_element(mix.begin(), mix.end()));

@@ -10,7 +10,7 @@ namespace {
 
 using Burst = std::optional<SwitchBenchmarks::Burst>;
 
-/// Of all the ports together.
+/// The rates of all the sending ports together.
 struct Rates {
   Rates(const Characterization& study, const FrameFigures& figures, double load)
       : wire_gbps(load * ratio(study.line_rate(), kGbps)),
@@ -148,7 +148,8 @@ std::vector<Chart> throughput_charts(const Characterization& study) {
   return {bits, packets};
 }
 
-/// Of the first, the last and the middle sizes, which is as many as can be told apart.
+/// Draws only the first, the middle and the last two sizes, since more lines could not be told
+/// apart.
 std::vector<Chart> latency_charts(const Characterization& study) {
   const Axis load{"Share of the line rate", "%"};
   Chart mean{"Mean latency", load, {"Latency", "ns"}};

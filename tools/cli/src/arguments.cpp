@@ -31,7 +31,8 @@ void add_params(CLI::App& app, CommandLine& options) {
     return kExitPassed;
   });
   CLI::Option* prefix =
-      params->add_option("PREFIX", given->prefix, "List only the names that begin with this")->type_name("");
+      params->add_option("PREFIX", given->prefix, "List only the names that begin with this")
+          ->type_name("");
   CLI::Option* metrics = params->add_flag("--metrics", given->metrics, "List the metrics instead");
   params->add_flag("--markdown", given->markdown, "Print the whole reference page")
       ->excludes(prefix, metrics);
@@ -54,7 +55,8 @@ void add_completion(CLI::App& app, CommandLine& options, const std::string& prog
   });
   std::vector<std::string> shells;
   for (const auto& [name, script] : completion_scripts()) shells.push_back(name);
-  add_choice(completion, "SHELL", *shell, shells, "The shell that will read the script")->required();
+  add_choice(completion, "SHELL", *shell, shells, "The shell that will read the script")
+      ->required();
 }
 
 [[noreturn]] void refuse(CLI::App& app, const CLI::ParseError& error) {
@@ -93,7 +95,8 @@ int dispatch(int argc, char** argv) {
 
   // The text of a completion request is an unfinished command line, which CLI11 must not parse.
   if (argc > 2 && argv[1] == kCompletionRequest) {
-    print(completion_reply(app, argv[2], argc > 3 ? std::optional<std::string>(argv[3]) : std::nullopt));
+    print(completion_reply(app, argv[2],
+                           argc > 3 ? std::optional<std::string>(argv[3]) : std::nullopt));
     return kExitPassed;
   }
 

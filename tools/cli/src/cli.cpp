@@ -15,7 +15,7 @@
 namespace weft {
 
 int run_command_line(int argc, char** argv) {
-  // SystemC prints its banner on standard output, among the results.
+  // Otherwise SystemC would print its banner on standard output, among the results.
   setenv("SC_COPYRIGHT_MESSAGE", "DISABLE", 1);
   reserve_standard_streams();
   try {
@@ -34,7 +34,8 @@ int run_command_line(int argc, char** argv) {
 
 }  // namespace weft
 
-// SystemC's library refers to this, but the program has a main of its own.
+// The SystemC library needs this symbol to link. It is never called, since the program has its own
+// main.
 extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) {
   return weft::kExitBadInput;
 }

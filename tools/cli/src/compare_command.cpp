@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-/// Only an earlier comparison's report may be replaced.
+/// Throws InputError if the folder holds any results other than an earlier comparison's.
 void refuse_other_results(const std::filesystem::path& folder) {
   std::error_code absent;
   const auto has = [&](const char* name) { return std::filesystem::exists(folder / name, absent); };

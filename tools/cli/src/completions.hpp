@@ -26,8 +26,8 @@ struct Completions {
 /// Completes the last of `words`, of which the first is the program's name.
 ///
 /// Commands and options come from `app`. What a value may be follows from its placeholder in
-/// `--help`: DIR, FILE, KEY, KEY=..., METRIC, or choices such as "pairs|mesh". Keys and metrics come
-/// from their declarations, so a user's program completes those that the user has added.
+/// `--help`: DIR, FILE, KEY, KEY=..., METRIC, or choices such as "pairs|mesh". Keys and metrics
+/// come from their declarations, so a user's program completes those that the user has added.
 Completions complete(const CLI::App& app, const std::vector<std::string>& words);
 
 }  // namespace weft

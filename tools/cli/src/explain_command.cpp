@@ -37,7 +37,7 @@ FlowId flow_in(const std::string& text) {
   }
 }
 
-/// SystemC elaborates only once in a process.
+/// The first run needs a child process, because SystemC can elaborate only once in a process.
 ChildRun run_first_time(const ScenarioOptions& scenario, const ExplainOptions& options) {
   Arguments arguments{"explain-task"};
   if (options.traffic) arguments.push_back("--traffic=" + *options.traffic);
@@ -72,7 +72,7 @@ std::string text_of(const ExplanationText& explanation) {
 
 int explain_command(const ScenarioOptions& scenario, const ExplainOptions& options) {
   RunPlan plan = plan_to_explain(scenario);
-  traffic_in(plan, options);  // to refuse it at once
+  traffic_in(plan, options);  // refuses an unknown name before the first run
   catch_interrupts();
   Subject subject;
   if (options.flow) {
@@ -97,7 +97,8 @@ int explain_command(const ScenarioOptions& scenario, const ExplainOptions& optio
   return kExitPassed;
 }
 
-/// A model of a user's own may have printed something, so the subject has the last line.
+/// The subject is printed on a last line of its own, since a user's model may have printed
+/// something too.
 int explain_task(const ScenarioOptions& scenario, const ExplainOptions& options) {
   RunPlan plan = plan_to_explain(scenario);
   const std::optional<SourceId> group = traffic_in(plan, options);

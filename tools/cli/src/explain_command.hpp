@@ -7,14 +7,16 @@
 
 namespace weft {
 
-/// With neither, the subject is the slowest flow, or its job.
+/// Chooses what to explain. If neither is set, the subject is the slowest flow, or the job to which
+/// that flow belongs.
 struct ExplainOptions {
   std::optional<std::string> flow;
   std::optional<std::string> traffic;
 };
 
 int explain_command(const ScenarioOptions& scenario, const ExplainOptions& options);
-/// Prints the subject, for the command's second run.
+/// The first of the command's two runs, in a child process. It finds the subject and prints it for
+/// the second run.
 int explain_task(const ScenarioOptions& scenario, const ExplainOptions& options);
 
 }  // namespace weft

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// The figures of area, power and cost and their findings, as the label and the text of each row.
-/// If `is_brief`, they do not say which of the figures rest on defaults.
+/// The summary's rows on area, power and price, each as a label and a text. If `is_brief`, the rows
+/// do not say which figures depend on default values.
 std::vector<std::pair<std::string, std::string>> describe_hardware(const RunPlan& plan,
                                                                    const Result& result,
                                                                    bool is_brief);

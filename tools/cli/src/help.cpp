@@ -73,10 +73,12 @@ Help command_help(const std::string& command) {
       {"calibrate", help_of("Fit a scenario to what nccl-tests or perftest measured",
                             {"calibrate calibrate.toml inputs/h100_all_reduce.csv --out fit",
                              "calibrate fit/fitted.toml inputs/h100_all_reduce.csv --no-fit"})},
-      {"zoom", help_of("Write a packet-level scenario for an interval of a flow-level run",
-                       {"zoom incast_leaf_spine.toml --out worst",
-                        "zoom ecmp_collides.toml --from 20us --to 60us --device leaf0 --out leaf"},
-                       "The scenario may be written for flow level or packet level. It is run at flow level.")},
+      {"zoom",
+       help_of(
+           "Write a packet-level scenario for an interval of a flow-level run",
+           {"zoom incast_leaf_spine.toml --out worst",
+            "zoom ecmp_collides.toml --from 20us --to 60us --device leaf0 --out leaf"},
+           "The scenario may be written for flow level or packet level. It is run at flow level.")},
       {"explain",
        help_of("Say where a flow's or a collective's time went, by cause and place",
                {"explain incast_leaf_spine.toml", "explain incast_leaf_spine.toml --flow 3 --json",
@@ -106,10 +108,12 @@ Help command_help(const std::string& command) {
                            {"examples", "examples all_reduce", "examples mixed_rates --out mine",
                             "examples --out all"},
                            "A copy has the input files that it needs, and overwrites nothing.")},
-      {"completion", help_of("Print the script with which a shell completes this program's arguments",
-                           {"completion bash > weft.bash", "completion zsh > _weft", "completion fish > weft.fish"},
-                           "To try it in this shell: `source <(weft completion bash)`, or likewise with zsh.\n"
-                           "In fish: `weft completion fish | source`.")}};
+      {"completion",
+       help_of(
+           "Print the script with which a shell completes this program's arguments",
+           {"completion bash > weft.bash", "completion zsh > _weft", "completion fish > weft.fish"},
+           "To try it in this shell: `source <(weft completion bash)`, or likewise with zsh.\n"
+           "In fish: `weft completion fish | source`.")}};
   return kHelps.at(command);
 }
 

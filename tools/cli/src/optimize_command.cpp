@@ -31,13 +31,14 @@ void search_in(const std::string& folder, Optimization& study, StoredRuns::Place
   try {
     study.run(*runs);
   } catch (const Interruption&) {
-    // What it has found is still written.
+    // The results so far are still written.
   }
   if (const auto resumed = static_cast<std::int64_t>(runs->count_resumed()); resumed > 0)
     progress.interject("resumed, with " + counted(resumed, "run") + " from the folder");
 }
 
-/// The folder is marked as this search's, unless the search turns out to be bad input.
+/// Searches in a folder, and marks the folder as this search's with search.txt. A new mark is
+/// removed again if the search fails on bad input before it finds a design.
 void search_in_own(const OutputFolder& folder, Optimization& study,
                    const StoredRuns::Place& place) {
   namespace fs = std::filesystem;
@@ -76,7 +77,7 @@ void write_optimization(const Optimization& study, const std::string& path) {
   folder.add("fresh_seeds.csv").write(fresh_seeds_csv(study));
   folder.add("optimize.json").write(optimization_json(study, true));
   folder.commit();
-  // A design of an earlier front must not pass for one of this.
+  // Remove the scenarios of an earlier front, which could be mistaken for results of this search.
   std::error_code ignored;
   for (const fs::path& earlier : fs::directory_iterator(folder.path_of("front"), ignored)) {
     const std::string name = earlier.filename();

@@ -69,7 +69,8 @@ CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<
 }
 
 CLI::Option* add_jobs(CLI::App* command, CommandLine& options) {
-  return add_count(command, "--jobs", 256, "The number of simulations to run at once (default: one per core)",
+  return add_count(command, "--jobs", 256,
+                   "The number of simulations to run at once (default: one per core)",
                    [&options](int jobs) { options.study.jobs = jobs; });
 }
 

@@ -42,7 +42,7 @@ std::string conditions_of(const Declaration& declaration) {
   return only_when(all);
 }
 
-/// Nothing if every level of detail measures it.
+/// The levels of detail that measure a metric, as a condition. Empty if every level does.
 std::vector<Condition> conditions_on(const Metric& metric) {
   const Names levels =
       Networks::names_if([&](const NetworkTraits& traits) { return traits.measures(metric); });
@@ -50,7 +50,7 @@ std::vector<Condition> conditions_on(const Metric& metric) {
   return {{"fidelity", levels}};
 }
 
-/// A table's rows, under the conditions that many of them share, each of which is stated once.
+/// A Markdown table. A condition that many rows share is stated once, above the table.
 class ReferenceTable {
  public:
   void add(const std::string& name, const std::string& cells,

@@ -33,15 +33,18 @@ void add_test(CLI::App& app, CommandLine& options) {
   test->add_option("PATH", given->paths, "Scenario files, or folders of them")
       ->required()
       ->type_name("");
-  add_count(test, "--seeds", 100'000, "Run each scenario with this many seeds, counting up from its own seed",
+  add_count(test, "--seeds", 100'000,
+            "Run each scenario with this many seeds, counting up from its own seed",
             [given](int seeds) { given->seeds = seeds; });
   test->add_option("--junit", given->junit_path, "Write a JUnit XML report")->type_name("FILE");
   CLI::Option* baseline = test->add_option("--baseline", given->baseline_path,
                                            "Compare the metrics with those stored in this file")
                               ->type_name("FILE");
-  test->add_flag("--record", given->records, "Store the metrics in the baseline file instead")->needs(baseline);
+  test->add_flag("--record", given->records, "Store the metrics in the baseline file instead")
+      ->needs(baseline);
   test->add_option("--tolerance", given->tolerance,
-                   "The relative change allowed in a metric (default: the baseline's; 0.01 in a new baseline)")
+                   "The relative change allowed in a metric (default: the baseline's; 0.01 in a "
+                   "new baseline)")
       ->check(CLI::Range(0.0, 1000.0).description(""))
       ->type_name("SHARE")
       ->needs(baseline);

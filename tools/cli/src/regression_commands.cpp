@@ -123,7 +123,8 @@ int test_command(const TestOptions& options, RunPlace place) {
   const auto carry_on = [&] {
     return !was_interrupted() && (junit || record || !is_output_lost());
   };
-  // Its lines show its progress, and a bar would be drawn among them.
+  // No progress bar: the line for each test shows progress, and a bar would be drawn among those
+  // lines.
   const auto outcomes = run_tests(tests, place, nullptr, judge, carry_on);
   if (junit) {
     junit->write(junit_xml(outcomes));

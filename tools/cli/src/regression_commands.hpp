@@ -9,8 +9,9 @@
 
 namespace weft {
 
-// Without --array-size. A scenario of the user's may take any time, so each has a task of its own
-// unless there are many. A random one takes a small part of a second.
+// The number of Slurm tasks without --array-size. A user's scenario may take any time, so each gets
+// its own task, up to this limit. A random scenario takes well under a second, so many share a
+// task.
 constexpr int kDefaultTestTasks = 64;
 constexpr int kRandomScenariosPerTask = 250;
 
@@ -31,7 +32,7 @@ struct RandomOptions {
 /// Where a regression's runs take place.
 struct RunPlace {
   int jobs = 1;
-  std::optional<SlurmOptions> slurm;  ///< in place of `jobs`
+  std::optional<SlurmOptions> slurm;  ///< if set, `jobs` is not used
   std::string folder;                 ///< for random scenarios, and for what Slurm's tasks write
 };
 

@@ -16,8 +16,7 @@ std::string RunProgress::describe() {
   const double done = gauge_->fraction_done(bench_.wheel().now(), statistics.finished(),
                                             delivered.warmup_bytes + delivered.bytes);
   const auto planned_flows = gauge_->planned_flows();
-  // Nothing is delivered while the fabric fills, so the pace counts from the first sign of
-  // progress.
+  // Nothing is delivered while the fabric fills, so the speed is measured from the first progress.
   if (!first_sign_ && done > 0) first_sign_ = {now, done};
   const double gained = first_sign_ ? done - first_sign_->second : 0;
   const std::chrono::duration<double> taken = now - (first_sign_ ? first_sign_->first : now);

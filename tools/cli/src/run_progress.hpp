@@ -19,7 +19,8 @@ class RunProgress {
 
  private:
   Testbench& bench_;
-  std::optional<RunGauge> gauge_;  ///< made when it is first needed, which in most runs is never
+  std::optional<RunGauge> gauge_;  ///< made on first use, since most runs never show progress
+  /// The wall-clock time and the fraction done when progress was first seen.
   std::optional<std::pair<std::chrono::steady_clock::time_point, double>> first_sign_;
 };
 

@@ -18,12 +18,14 @@ void add_run(CLI::App& app, CommandLine& options) {
   add_json(run, options.scenario.json);
   CLI::Option* out =
       add_out(run, options, "summary.json, scenario.toml, flows.csv, ports.csv and report.html");
-  run->add_option("--sample", traces->sample_interval, "Write series.csv, with one row for each interval of this length")
+  run->add_option("--sample", traces->sample_interval,
+                  "Write series.csv, with one row for each interval of this length")
       ->type_name("TIME")
       ->needs(out);
   CLI::Option* trace =
-      add_repeatable(run, "--trace", traces->traced_ports, "DEVICE[:PORT]",
-                     "Record the queues, credits and pauses of a device or port in trace.vcd and series.csv")
+      add_repeatable(
+          run, "--trace", traces->traced_ports, "DEVICE[:PORT]",
+          "Record the queues, credits and pauses of a device or port in trace.vcd and series.csv")
           ->needs(out);
   run->add_option("--lanes", traces->lanes,
                   "The lanes or priorities to trace (default: those that the scenario names)")
@@ -31,23 +33,27 @@ void add_run(CLI::App& app, CommandLine& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->needs(trace);
-  run->add_option("--capture", traces->captured_port, "Write the frames on this port's link to capture.pcap")
+  run->add_option("--capture", traces->captured_port,
+                  "Write the frames on this port's link to capture.pcap")
       ->type_name("DEVICE[:PORT]")
       ->needs(out);
   run->add_option("--trace-ranks", traces->ranks,
                   "Record the computation and calls of these ranks in timeline.json, for Perfetto")
       ->type_name("all|N,N-N,...")
       ->needs(out);
-  CLI::Option* flows = run->add_option("--trace-flows", traces->flows,
-                                       "Record the packets of these flows in timeline.json, stage by stage, and plot "
-                                       "their senders' rates, windows and round trips")
-                           ->type_name("all|N,N-N,...")
-                           ->needs(out);
+  CLI::Option* flows =
+      run->add_option(
+             "--trace-flows", traces->flows,
+             "Record the packets of these flows in timeline.json, stage by stage, and plot "
+             "their senders' rates, windows and round trips")
+          ->type_name("all|N,N-N,...")
+          ->needs(out);
   run->add_option("--packets", traces->packets,
                   "Which packets of each traced flow to record (default: " + traces->packets + ")")
       ->type_name("all|N,N-N,...")
       ->needs(flows);
-  add_count(run, "--threads", kMaxThreads, "The number of threads (default: as many cores as make the run faster)",
+  add_count(run, "--threads", kMaxThreads,
+            "The number of threads (default: as many cores as make the run faster)",
             [threading](int threads) { threading->threads = threads; });
   add_count(run, "--partitions", kMaxPartitions,
             "The number of partitions of the fabric (default: one per thread). Without --threads, "
@@ -88,7 +94,9 @@ void add_inspections(CLI::App& app, CommandLine& options) {
   CLI::App* route = add_scenario_command(app, "route", options, [&scenario, ends] {
     return route_command(scenario, ends->front(), ends->back());
   });
-  route->add_option("FROM", ends->front(), "The source host, by number or name")->required()->type_name("");
+  route->add_option("FROM", ends->front(), "The source host, by number or name")
+      ->required()
+      ->type_name("");
   route->add_option("TO", ends->back(), "The destination host")->required()->type_name("");
 }
 

@@ -28,7 +28,7 @@ RunPlan plan_from(const ScenarioOptions& options) {
   return RunPlan(std::move(scenario));
 }
 
-/// Prints the warnings that are not among those already told, and adds them.
+/// Prints the warnings that are not yet in `printed`, and adds them to it.
 void print_warnings(const Findings& findings, std::set<std::string>& told) {
   for (const Finding& finding : findings) {
     if (is_warning(finding) && told.insert(describe(finding)).second)
@@ -132,7 +132,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
 int check_command(const ScenarioOptions& options) {
   const RunPlan plan = plan_from(options);
   const Result planned = result_of_plan(plan);
-  Findings warnings;  // a loop is among what this command prints anyway
+  Findings warnings;  // without loops, which the summary prints anyway
   std::copy_if(planned.findings.begin(), planned.findings.end(), std::back_inserter(warnings),
                [](const Finding& finding) { return finding.kind == "warning"; });
   std::set<std::string> warned;

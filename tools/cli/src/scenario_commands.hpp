@@ -15,13 +15,13 @@ struct ScenarioOptions {
   bool json = false;
 };
 
-/// What is unset is chosen for the scenario.
+/// The options --threads and --partitions. Weft chooses a value for each that is unset.
 struct ThreadOptions {
   std::optional<int> threads{};
   std::optional<int> partitions{};
 };
 
-/// Throws InputError, as for a scenario without traffic.
+/// Loads the scenario and plans its run. Throws InputError, also if the scenario has no traffic.
 RunPlan plan_to_run(const ScenarioOptions& options);
 
 // Each prints its results and returns the exit status, or throws InputError.

@@ -29,7 +29,8 @@ void add_size(CLI::App& app, CommandLine& options) {
   size->add_option("--find", request->key, "The key to search")->required()->type_name("KEY");
   size->add_flag("--greatest", request->limits.descends,
                  "Find the maximum value that passes, instead of the minimum");
-  add_repeatable(size, "--over", request->over, "KEY=V1,V2,...", "A key and its values, with each of which the scenario must pass");
+  add_repeatable(size, "--over", request->over, "KEY=V1,V2,...",
+                 "A key and its values, with each of which the scenario must pass");
   size->add_option("--from", request->limits.from, "The lowest value to try")->type_name("VALUE");
   size->add_option("--to", request->limits.to, "The highest value to try")->type_name("VALUE");
   size->add_option("--step", request->limits.step, "Try only multiples of this value")
@@ -50,11 +51,14 @@ void add_headroom(CLI::App& app, CommandLine& options) {
   CLI::Option* lengths =
       headroom->add_option("--length", request->lengths, "Cable lengths (default: the scenario's)")
           ->type_name("L1,L2,...");
-  headroom->add_option("--table", request->table_path, "Check the rows of a SONiC pg_profile_lookup.ini")
+  headroom
+      ->add_option("--table", request->table_path,
+                   "Check the rows of a SONiC pg_profile_lookup.ini")
       ->type_name("FILE")
       ->excludes(rates, lengths);
   add_choice(headroom, "--peer", request->peer, {"host", "switch", "sonic"},
-   "The device at the far end of the link (default: the slower of the scenario's hosts and switches)");
+             "The device at the far end of the link (default: the slower of the scenario's hosts "
+             "and switches)");
   add_jobs(headroom, options);
   add_out(headroom, options, "headroom.json, headroom.csv, pg_profile_lookup.ini and report.html");
   add_json(headroom, options.study.json);
@@ -76,10 +80,12 @@ void add_characterize(CLI::App& app, CommandLine& options) {
   for (CLI::App* command : {study, task}) {
     command->add_option("--device", request->device, "The switch to measure (default: the first)")
         ->type_name("NAME");
-    add_choice(command, "--pattern", request->pattern, {"pairs", "mesh"}, "Which ports send to which (default: pairs)");
+    add_choice(command, "--pattern", request->pattern, {"pairs", "mesh"},
+               "Which ports send to which (default: pairs)");
     command
         ->add_option("--frames", request->frames,
-                     "Frame sizes, or imix for a mix of sizes (default: from the smallest frame to jumbo, and imix)")
+                     "Frame sizes, or imix for a mix of sizes (default: from the smallest frame to "
+                     "jumbo, and imix)")
         ->type_name("S1,S2,...")
         ->delimiter(',')
         ->allow_extra_args(false);
@@ -104,7 +110,8 @@ void add_compare_rtl(CLI::App& app, CommandLine& options) {
                  "Override a switch's key for the model alone");
   CLI::Option* as_given = compare->add_flag("--as-given", request->is_as_given,
                                             "Run only the scenario's traffic, and fit nothing");
-  compare->add_flag("--no-fit", request->skips_fit, "Only compare, and fit nothing")->excludes(as_given);
+  compare->add_flag("--no-fit", request->skips_fit, "Only compare, and fit nothing")
+      ->excludes(as_given);
   compare->add_option("--device", request->device, "The RTL switch to test (default: the first)")
       ->type_name("NAME")
       ->excludes(as_given);
@@ -138,8 +145,10 @@ void add_calibrate(CLI::App& app, CommandLine& options) {
                    "What nccl-tests or perftest printed, or a CSV file of size_bytes and time_us")
       ->required()
       ->type_name("");
-  CLI::Option* no_fit = calibrate->add_flag("--no-fit", request->skips_fit, "Only compare, and fit nothing");
-  add_repeatable(calibrate, "--keep", request->kept_keys, "KEY", "A key that the fit must not change")
+  CLI::Option* no_fit =
+      calibrate->add_flag("--no-fit", request->skips_fit, "Only compare, and fit nothing");
+  add_repeatable(calibrate, "--keep", request->kept_keys, "KEY",
+                 "A key that the fit must not change")
       ->excludes(no_fit);
   add_count(calibrate, "--budget", 100'000,
             "Seconds of CPU for one pass over the sizes; a fit takes about six (default: 8)",
@@ -175,10 +184,12 @@ void add_sweep(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Sweep::Request>();
   CLI::App* sweep = add_scenario_command(app, "sweep", options, [&options, request] {
     request->folder = *options.study.out_folder;
-    return sweep_command(with_given_scenario(*request, options), options.study.jobs, options.slurm_if_used());
+    return sweep_command(with_given_scenario(*request, options), options.study.jobs,
+                         options.slurm_if_used());
   });
   add_repeatable(sweep, "--vary", request->vary, "KEY=V1,V2,...", "A key and its values");
-  add_count(sweep, "--seeds", 100'000, "Run each point with this many seeds, counting up from the scenario's seed",
+  add_count(sweep, "--seeds", 100'000,
+            "Run each point with this many seeds, counting up from the scenario's seed",
             [request](int seeds) { request->seeds = seeds; });
   add_repeatable(sweep, "--plot", request->plots, "METRIC", "A metric to plot and print");
   add_out(sweep, options, "results.csv, summary.csv and report.html")->required();
@@ -200,24 +211,28 @@ void add_compare(CLI::App& app, CommandLine& options) {
 void add_optimize(CLI::App& app, CommandLine& options) {
   const auto request = std::make_shared<Optimization::Request>();
   CLI::App* optimize = add_scenario_command(app, "optimize", options, [&options, request] {
-    return optimize_command(with_given_scenario(*request, options), options.study, options.slurm_if_used());
+    return optimize_command(with_given_scenario(*request, options), options.study,
+                            options.slurm_if_used());
   });
   add_repeatable(optimize, "--vary", request->vary, "KEY=V1,V2,...|KEY=LOW..HIGH[:STEP]",
                  "A key and its values")
       ->required();
-  optimize->add_option("--minimize", request->minimize, "Metrics to minimize")
-      ->type_name("METRIC");
-  optimize->add_option("--maximize", request->maximize, "Metrics to maximize. Give one to three metrics in all")
+  optimize->add_option("--minimize", request->minimize, "Metrics to minimize")->type_name("METRIC");
+  optimize
+      ->add_option("--maximize", request->maximize,
+                   "Metrics to maximize. Give one to three metrics in all")
       ->type_name("METRIC");
   add_count(optimize, "--runs", 100'000,
             "The maximum number of runs (default: a tenth of the designs, from 60 to 300)",
             [request](int runs) { request->plan.runs = runs; });
   add_count(optimize, "--seeds", 1'000,
-            "New seeds with which to confirm each design on the Pareto front (default: 1 to 3, as the runs allow)",
+            "New seeds with which to confirm each design on the Pareto front (default: 1 to 3, as "
+            "the runs allow)",
             [request](int seeds) { request->plan.fresh_seeds = seeds; });
   add_count(optimize, "--batch", 1'000, "Designs to choose and run together (default: 8)",
             [request](int designs) { request->plan.batch = designs; });
-  add_count(optimize, "--search-seed", 1'000'000'000, "The seed of the search's own random choices (default: 1)",
+  add_count(optimize, "--search-seed", 1'000'000'000,
+            "The seed of the search's own random choices (default: 1)",
             [request](int seed) { request->plan.seed = static_cast<std::uint64_t>(seed); });
   CLI::Option* out = add_out(optimize, options,
                              "optimize.json, designs.csv, report.html and the front's scenarios");

@@ -39,12 +39,13 @@ bool see_through(int jobs, const std::function<void(Runner&)>& work,
   return true;
 }
 
-/// A study's --out folder: its page, and the runs that bear it out.
+/// A study's --out folder. It holds report.html, and the result folders of the runs that are the
+/// evidence for the answer.
 class StudyFolder : public OutputFolder {
  public:
   explicit StudyFolder(const std::string& path) : OutputFolder(path), page(add("report.html")) {}
 
-  /// Those of an earlier study must not pass for this one's.
+  /// Removes an earlier study's runs, which could be mistaken for this study's evidence.
   void forget_evidence(const std::vector<std::string>& folders = {"passing", "failing"}) const {
     for (const std::string& folder : folders) {
       std::error_code absent;

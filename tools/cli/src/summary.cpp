@@ -83,7 +83,8 @@ std::string fabric_row(const RunPlan& plan) {
          models_row(plan.fabric) + level_row(plan);
 }
 
-/// What follows from the base round trip, at host 0 and at the port that leads to it.
+/// The base round-trip time and the settings derived from it: host 0's timeout, and the queue
+/// limits of the switch port that leads to host 0.
 std::string round_trip_row(const FabricPlan& plan) {
   if (plan.link.base_round_trip_ps == 0 || !plan.has_packets) return "";
   std::string text = format_duration(plan.link.base_round_trip_ps);
@@ -168,7 +169,8 @@ class Figures {
     return row("training", text) + step_rows(prefix);
   }
 
-  /// Where a step's time and bytes went, unless the row above has told all of that.
+  /// Splits a training step's time and bytes by kind of parallelism. Empty if there is only data
+  /// parallelism, for which the training row already says everything.
   std::string step_rows(const std::string& prefix) const {
     std::vector<std::string> waits;
     std::vector<std::string> amounts;
@@ -336,7 +338,8 @@ std::string table_rows(const Table& table) {
                      table.caption, fmt::join(lines, "\n"));
 }
 
-/// A run whose traffic is over has the status `completed` even if that is because it failed.
+/// The first line of the summary. It names failed flows, because a run has the status `completed`
+/// even if its traffic ended by failing.
 std::string headline(const Result& result, std::int64_t failed_flows) {
   const std::string end = format_duration(result.end_ps);
   if (failed_flows == 0) return fmt::format("{} at {}", name_of(result.status), end);
@@ -360,7 +363,7 @@ std::string verdict_rows(const Result& result) {
   return rows.empty() ? "" : "\n" + rows;
 }
 
-/// To two digits.
+/// Rounds to two significant digits.
 std::int64_t roughly(double amount) {
   constexpr double kMost = 1e18;
   const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(amount)) - 1));
@@ -419,7 +422,8 @@ std::string run_summary(const RunPlan& plan, const Result& result, const HostUsa
   text += row("cost", fmt::format("{}{:.2f} s of CPU and {} to simulate{}", work, usage.cpu_seconds,
                                   format_size(usage.peak_rss_bytes), on_threads));
   for (const Table& table : result.tables) {
-    if (table.name != kPartsTable) text += table_rows(table);  // `check` shows that one
+    // `weft check` shows the bill of materials
+    if (table.name != kPartsTable) text += table_rows(table);
   }
   return text + verdict_rows(result);
 }

@@ -6,7 +6,8 @@
 
 namespace weft {
 
-/// True for what `weft run` says on standard error, and so leaves out of its summary.
+/// True for a finding that `weft run` prints on standard error, and therefore leaves out of its
+/// summary.
 bool is_warning(const Finding& finding);
 
 /// "where: message".

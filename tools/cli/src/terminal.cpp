@@ -35,7 +35,8 @@ void note_interrupt(int /*signal*/) { interrupted = 1; }
 
 void reserve_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // It takes the lowest free number. Opened the wrong way round, it fails as a closed one would.
+    // open() takes the lowest free descriptor. It is opened in the wrong direction, so that using
+    // it still fails as it would on a closed stream.
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
 }
@@ -85,10 +86,10 @@ std::string wrap(const std::string& label, const std::string& text) {
 void catch_interrupts(Hangup hangup) {
   handle(SIGINT, note_interrupt);
   handle(SIGTERM, note_interrupt);
-  handle(SIGPIPE, [](int /*signal*/) {});  // unlike SIG_IGN, this does not pass to other programs
+  handle(SIGPIPE, [](int /*signal*/) {});  // unlike SIG_IGN, a handler is not inherited across exec
   struct sigaction inherited {};
   sigaction(SIGHUP, nullptr, &inherited);
-  if (hangup == Hangup::kInterrupts && inherited.sa_handler != SIG_IGN)  // as under nohup
+  if (hangup == Hangup::kInterrupts && inherited.sa_handler != SIG_IGN)  // nohup ignores it
     handle(SIGHUP, note_interrupt);
 }
 

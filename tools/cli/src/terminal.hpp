@@ -7,16 +7,19 @@
 
 namespace weft {
 
-/// Keeps a file from taking the place of a standard stream that is closed. Call it first.
+/// Opens /dev/null in place of each closed standard stream, so that no result file can get that
+/// stream's descriptor. Call this first.
 void reserve_standard_streams();
 
-/// Writes to standard output. A failure waits for `check_output`, so that it costs no result file.
+/// Writes to standard output. A failure is reported later, by `check_output`, so that the result
+/// files are still written.
 void print(const std::string& text);
 
-/// Prints the text once the files are safe. If they cannot be written, it is still worth having.
+/// Writes the files, and then prints the text. The text is printed even if writing the files throws
+/// InputError.
 void print_after(const std::function<void()>& write_files, const std::string& text);
 
-/// Writes "weft: NEWS" as a line of standard error, if that can be written.
+/// Writes "weft: MESSAGE" as a line on standard error. A failure to write is ignored.
 void tell(const std::string& news);
 
 bool is_output_lost();
@@ -24,11 +27,11 @@ bool is_output_lost();
 /// If something could not be printed, throws InputError, or for a closed pipe raises SIGPIPE.
 void check_output();
 
-/// Fills text to the width of a terminal. The first line begins with `label`, and the rest are
-/// indented to match.
+/// Wraps text at 100 columns. The first line begins with `label`, and the other lines are indented
+/// to match.
 std::string wrap(const std::string& label, const std::string& text);
 
-/// What SIGHUP does.
+/// Whether SIGHUP interrupts the work as SIGINT does, or kills the program.
 enum class Hangup : std::uint8_t { kInterrupts, kKills };
 
 /// From here on, SIGINT and SIGTERM only set `was_interrupted`, and SIGPIPE does nothing.
@@ -50,10 +53,10 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
-  /// Asks for the text only when it is time to draw.
+  /// Redraws the line if that is due. `text` is called only then.
   void update(const std::function<std::string()>& text);
 
-  /// Tells news in a line that stays, on a terminal or not.
+  /// Prints a message on a permanent line, whether or not standard error is a terminal.
   void interject(const std::string& news) const;
 
  private:

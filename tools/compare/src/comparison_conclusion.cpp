@@ -56,7 +56,8 @@ std::string headline_of(const Comparison& comparison) {
                                                     : "");
 }
 
-/// True if it has A's release, seeds and settings, and so should have A's results.
+/// True if the design at `place` has the same release, seeds and settings as design A, and so
+/// should have the same results.
 bool should_repeat_first(const Comparison& comparison, std::size_t place) {
   const StoredDesign& first = comparison.designs[0];
   const StoredDesign& design = comparison.designs[place];
@@ -82,7 +83,7 @@ std::string unrepeated_line(const StoredDesign& first, const Texts& labels) {
       files.empty() ? "" : fmt::format("an input file was edited ({}), or ", first_of(files)));
 }
 
-/// Whether the changes may be chance.
+/// Sentences on whether the changes may be due to chance.
 Texts chance_lines(const Comparison& comparison) {
   const std::vector<StoredDesign>& designs = comparison.designs;
   Texts unrepeated;
@@ -124,7 +125,7 @@ Caveats caveats_in(const Comparison& comparison) {
   return caveats;
 }
 
-/// How far the differences can be trusted.
+/// Sentences on how far the differences can be trusted.
 Texts doubts_of(const Comparison& comparison) {
   Texts moved;
   for (const MetricChanges& changes : comparison.changes) {
@@ -164,7 +165,7 @@ Texts biases_of(const Comparison& comparison) {
                                  estimate.seeds));
     }
   }
-  // Flows' times are always shown, in the distributions if nowhere else.
+  // The caveats on flow times always apply, since the distributions always show those times.
   return partial_lines(partial_main + partial) + caveats_in(comparison).of_flows({"fct.max_ns"});
 }
 

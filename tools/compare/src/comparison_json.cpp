@@ -11,7 +11,7 @@ Json optional_json(const std::optional<double>& number) {
   return number ? json_number(*number) : Json();
 }
 
-/// Appended to, since an ordered object finds a name only by comparing it with all.
+/// Uses emplace_back, because inserting by name into an ordered JSON object takes linear time.
 Json estimates_json(const std::map<std::string, Estimate>& estimates) {
   Json::object_t object;
   for (const auto& [metric, estimate] : estimates) {

@@ -106,7 +106,8 @@ std::string estimate_text(const std::map<std::string, Estimate>& estimates,
   return estimates.count(metric) == 0 ? "" : format_estimate(metric, estimates.at(metric));
 }
 
-/// How many moved, and how many of them beyond the noise: "22 (20)".
+/// The number of metrics that changed, and the number that changed by more than the noise: "22
+/// (20)".
 std::string tally_of(const std::vector<Change>& moved) {
   const auto count = [&](auto test) { return std::count_if(moved.begin(), moved.end(), test); };
   return count([](const Change& change) { return change.margin.has_value(); }) == 0
@@ -167,7 +168,8 @@ CaptionedTable moved_table(const MetricChanges& changes, const std::string& labe
       table};
 }
 
-/// Every release adds counters, and most of them stay at zero.
+/// The metrics that only one of two designs has. Those that are zero are only counted, since every
+/// release adds counters and most stay at zero.
 CaptionedTable unmatched_table(const MetricChanges& changes, const std::string& label) {
   TextTable table{{"metric", "A", label}};
   std::size_t zeros = 0;
@@ -269,7 +271,7 @@ void add_metric_overview(Page& page, const Comparison& comparison) {
             fmt::format("{} is of {} of {} seeds. ", label_of(i), estimate.count, estimate.seeds);
     }
   }
-  // Two bare points say no more than a table's row.
+  // Two points without confidence intervals say no more than the table does.
   const auto& designs = comparison.designs;
   if (designs.size() > 2 || designs[0].runs.size() + designs[1].runs.size() > 2)
     page.add_charts(charts);
@@ -282,7 +284,7 @@ void add_metric_overview(Page& page, const Comparison& comparison) {
   page.add_folded("All " + count_text(metrics, "metric") + " side by side", table, "compare.json");
 }
 
-/// The first rows of a long table are followed by all of it, folded.
+/// Shows the first rows of a long table, followed by the whole table in a collapsed section.
 void add_tables(Page& page, const Tables& tables, std::size_t max_rows) {
   for (const auto& [title, caption, table] : tables) {
     if (table.rows.empty()) continue;

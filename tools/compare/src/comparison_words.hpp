@@ -22,7 +22,7 @@ inline constexpr std::array kFlowMeasures{
     FlowMeasure{"slowdown", "Slowdown", "completion time over the best alone",
                 &StoredDesign::slowdown}};
 
-/// A to Z, and then AA.
+/// A design's label: A to Z, and then AA, AB and so on.
 inline std::string label_of(std::size_t design) {
   return (design < 26 ? "" : label_of(design / 26 - 1)) + static_cast<char>('A' + design % 26);
 }
@@ -40,7 +40,7 @@ inline std::string bottleneck_of(const StoredDesign::Run& run) {
   return "";
 }
 
-/// Why the metrics may put the designs in the wrong order.
+/// Sentences on why the metrics may rank the designs wrongly.
 Texts biases_of(const Comparison& comparison);
 
 }  // namespace weft

@@ -20,7 +20,7 @@ LineReader lines_of(const std::string& path) {
   }
 }
 
-/// As "1,234" does, and "0,234" and "1234,567" do not.
+/// True if the comma could separate thousands, as in "1,234" but not in "0,234" or "1234,567".
 bool may_mark_thousands(const std::string& number, std::size_t comma) {
   return comma >= 1 && comma <= 3 && number[0] != '0' && number.size() == comma + 4;
 }

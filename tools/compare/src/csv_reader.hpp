@@ -7,21 +7,21 @@
 
 namespace weft {
 
-/// Reads a CSV file of Weft's a row at a time, also after a spreadsheet has saved it with its own
-/// separator and decimal mark. Everything throws InputError.
+/// Reads one of Weft's CSV files a row at a time. It also accepts a file that a spreadsheet has
+/// saved with another separator or decimal mark. All its functions report errors as InputError.
 class CsvReader {
  public:
   /// The headings are in the first line that has all of `needed`.
   CsvReader(const std::string& path, const std::vector<std::string>& needed);
 
   const std::vector<std::string>& headings() const { return headings_; }
-  /// Of one of the needed headings.
+  /// The index of one of the needed headings.
   std::size_t column(const std::string& heading) const;
 
   /// Moves to the next row that is not blank; false at the end.
   bool next();
 
-  /// Without the apostrophe that guards against a formula.
+  /// A cell's text, without the apostrophe that stops a spreadsheet from reading it as a formula.
   std::string text(std::size_t column) const;
   double number(std::size_t column) const;
   std::int64_t integer(std::size_t column) const;

@@ -10,7 +10,8 @@
 namespace weft {
 namespace {
 
-/// What a design is usually judged by, in order. A job's figures come under its source's name.
+/// The metrics by which a design is usually judged, most important first. A job's metrics have the
+/// prefix traffic.NAME.
 const std::vector<std::string> kJobHeadlines{"step_ns", "time_ns", "busbw_gbytes_per_s"};
 const std::vector<std::string> kRunHeadlines{
     "flows.failed", "fct.max_ns",     "fct.p99_ns",     "fct.p50_ns", "slowdown.p99",
@@ -37,7 +38,7 @@ Estimate estimate_from(const Samples& samples, std::size_t seeds) {
 std::optional<double> margin_of_difference(const MetricChanges::Change& change, const Samples& from,
                                            const Samples& to) {
   if (!change.from.margin || !change.to.margin) return std::nullopt;
-  // Runs with one seed have the same traffic, so much of their chance cancels.
+  // Runs with the same seed have the same traffic, so pairing them cancels much of the noise.
   std::vector<double> differences;
   for (const auto& [seed, value] : from) {
     if (to.count(seed) != 0) differences.push_back(to.at(seed) - value);
@@ -47,7 +48,8 @@ std::optional<double> margin_of_difference(const MetricChanges::Change& change, 
              : std::hypot(*change.from.margin, *change.to.margin);
 }
 
-/// A source's metric goes by the source's own flows.
+/// True if the metric leaves out unfinished flows. For a source's metric, only that source's flows
+/// count.
 bool omits_flows(const std::map<std::string, Samples>& samples, const std::string& metric) {
   if (!is_of_completed_flows(metric)) return false;
   const std::string own = without_source(metric);
@@ -64,7 +66,7 @@ bool is_expected(const StoredDesign& design, const std::string& metric) {
          0;
 }
 
-/// A place past the end of the lists if it is in neither.
+/// The metric's rank among the headline metrics, or a rank after them all if it is not one of them.
 std::size_t headline_place_of(const std::string& metric) {
   const auto job = std::find(kJobHeadlines.begin(), kJobHeadlines.end(), without_source(metric));
   if (job != kJobHeadlines.end()) return job - kJobHeadlines.begin();
@@ -72,7 +74,8 @@ std::size_t headline_place_of(const std::string& metric) {
          (std::find(kRunHeadlines.begin(), kRunHeadlines.end(), metric) - kRunHeadlines.begin());
 }
 
-/// From 0 to 1 for values of one sign, and the same for a doubling as for a halving.
+/// The size of a change. It is from 0 to 1 for values of the same sign, and the same for a doubling
+/// as for a halving.
 double size_of(const MetricChanges::Change& change) {
   return std::abs(change.difference()) /
          std::max(std::abs(change.from.mean), std::abs(change.to.mean));

@@ -14,13 +14,14 @@
 namespace weft {
 namespace {
 
-/// What a design's file says of each key, and what this program makes of those that it lacks.
+/// A design's stored settings, with this program's defaults for the keys that were not stored.
 class KnownSettings {
  public:
   explicit KnownSettings(const StoredDesign& design) : design_(design) {
     if (!design.has_all_settings) return;
     for (const auto& [key, text] : design.settings) {
-      // What such a file gave is stored under its own keys, and the file may be gone.
+      // Skip keys that name an imported file. The imported values are stored under their own keys,
+      // and the file may no longer exist.
       if (starts_with(key, "expect.") || Importers::has(key) || DependentImporters::has(key))
         continue;
       try {
@@ -30,8 +31,9 @@ class KnownSettings {
       }
     }
     for (const Settings::Resolved& entry : settings_.resolved()) {
-      // Another release has not written a default that an override may change, and one that lacks
-      // a key of cost has priced nothing by it.
+      // For another release's design, two kinds of default are unknown. That release did not store
+      // a default that an override may change. And if it stored no value for a cost key, it did not
+      // use that key.
       const bool is_unknown = design.release != version() && (settings_.follows_override(entry) ||
                                                               starts_with(entry.key, "cost."));
       if (!is_unknown && !has_written(entry.key)) defaults_[entry.key] = entry.text;
@@ -40,7 +42,8 @@ class KnownSettings {
 
   bool has_written(const std::string& key) const { return design_.settings.count(key) != 0; }
 
-  /// Its release may not have had the key, and then worked as the key's plain default does.
+  /// True if the design's release may not have had the key. That release then behaved as the key's
+  /// unconditional default does.
   bool may_predate(const std::string& key) const {
     return design_.release != version() && defaults_.count(key) != 0;
   }
@@ -51,17 +54,19 @@ class KnownSettings {
     return may_predate(key) ? declaration_of(key)->default_text : defaults_.at(key);
   }
 
-  /// True if it would have the value, were it run again by this program.
+  /// True if this program would give the key that value when it ran the design again.
   bool would_default_to(const std::string& key, const std::string& value) const {
     return may_predate(key) && is_same_value(key, defaults_.at(key), value);
   }
 
-  /// True if a written key says more than the choice that gave it an effect.
+  /// True if a stored key was really chosen, and is not just a default that came with another
+  /// choice.
   bool has_chosen(const std::string& key) const {
     const Declaration* declaration = declaration_of(key);
     if (declaration == nullptr || starts_with(key, "override.")) return true;
     if (!settings_.is_given(key)) return design_.settings.at(key) != declaration->default_text;
-    // Nothing else would show a source that has only defaults.
+    // These three keys always count. Without them, a table that has only defaults would not show at
+    // all.
     return declaration->key == "traffic.*.pattern" || declaration->key == "fault.*.kind" ||
            declaration->key == "rtl.*.block" || settings_.is_changed(key);
   }
@@ -76,7 +81,7 @@ class KnownSettings {
 
 enum class Likeness : std::uint8_t { kSame, kNewDefault, kDifferent };
 
-/// `writer` has written the key.
+/// Compares a key's value in two designs. `writer` must be a design that stored the key.
 Likeness likeness_of(const std::string& key, const KnownSettings& writer,
                      const KnownSettings& other) {
   const std::string written = writer.value_of(key).value_or("");

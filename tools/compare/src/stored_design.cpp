@@ -25,7 +25,8 @@ double warmup_ns_of(const StoredDesign& design, const fs::path& folder) {
   }
 }
 
-/// Adds a run's flows to its design's, and notes where they are not all that the run had.
+/// Adds a run's flows to its design's distributions. Adds a note if flows.csv does not have as many
+/// completed flows as the summary.
 void read_flows(const fs::path& folder, const RunSummary& summary, StoredDesign& design) {
   const std::string path = folder / "flows.csv";
   if (!fs::exists(path)) return;
@@ -56,7 +57,7 @@ void read_flows(const fs::path& folder, const RunSummary& summary, StoredDesign&
   }
 }
 
-/// Without its flows.
+/// Reads a result folder, except for its flows.
 StoredDesign read_result(const std::string& folder) {
   StoredSummary stored = read_summary(fs::path(folder) / "summary.json");
   StoredDesign design{folder, {folder}, stored.release};
@@ -90,8 +91,8 @@ bool is_sweep(const std::string& folder) {
                        : "name one that `weft run --out` or `weft sweep --out` wrote");
 }
 
-/// A seed that comes again is no new sample: it is the same run, or one of another program or
-/// input.
+/// True if the result is a run of the design with a new seed. A repeated seed is not a new sample:
+/// it is either the same run, or a run of another program or with other input files.
 bool is_another_seed(const StoredDesign& result, const StoredDesign& design) {
   return result.has_all_settings && design.has_all_settings && result.release == design.release &&
          std::none_of(

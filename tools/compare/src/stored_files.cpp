@@ -71,7 +71,7 @@ StoredSummary read_summary(const std::string& path, bool has_exit_status) {
     const std::string_view before = std::string_view(text).substr(0, error.byte);
     throw InputError({path, 1 + static_cast<int>(std::count(before.begin(), before.end(), '\n'))},
                      "this is not valid JSON, or is cut short", kRestoreRemedy);
-  } catch (const nlohmann::json::exception&) {  // a member is missing, as is told below
+  } catch (const nlohmann::json::exception&) {  // a member is missing, which is reported below
   }
   throw InputError({path},
                    "this is not a run's summary, with a format, version, status, metrics, "
@@ -102,7 +102,7 @@ StoredSettings settings_assigned(const std::string& key, const std::string& valu
   try {
     flatten(key, *toml::parse("value = " + value).get("value"), settings);
   } catch (const toml::parse_error&) {
-    settings[key] = value;  // a word or a quantity needs no quotes there
+    settings[key] = value;  // --set takes a word or a quantity without quotes
   }
   return settings;
 }

@@ -15,11 +15,12 @@ struct StoredSummary {
   RunSummary summary;
 };
 
-/// A summary.json, or a sweep's result, which has an exit status on the line before.
+/// Reads a summary.json. With `has_exit_status`, it reads a sweep's .result file, which has the
+/// exit status on its first line.
 StoredSummary read_summary(const std::string& path, bool has_exit_status = false);
 
-/// A resolved scenario, without its format. It is not checked, so it may be another program's, and
-/// its input files may be gone.
+/// Reads a resolved scenario, without its `format` key. The keys are not validated, so the scenario
+/// may come from another program, and its input files need not exist.
 StoredSettings read_settings(const std::string& path);
 
 /// What `--set KEY=VALUE` would store: one key, or those of a table.

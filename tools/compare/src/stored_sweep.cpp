@@ -18,8 +18,9 @@
 namespace weft {
 namespace {
 
-/// The columns are the varied keys, the seed, the status, the metrics, and then the bottleneck. A
-/// key and a metric may have one name, so only their places tell them apart.
+/// Reads results.csv. Its columns are the varied keys, the seed, the status, the metrics, and then
+/// the bottleneck. A key and a metric may have the same name, so only their positions distinguish
+/// them.
 std::vector<StoredDesign> read_points(const std::string& folder, const std::string& path) {
   CsvReader csv(path, {"seed", "status", "bottleneck", "failure"});
   const std::size_t seed = csv.column("seed");
@@ -60,7 +61,8 @@ std::vector<StoredDesign> read_points(const std::string& folder, const std::stri
   return points;
 }
 
-/// A key that is not stored had no effect there.
+/// True if a stored scenario has a point's varied values. A key that is not stored had no effect,
+/// and matches any value.
 bool has_varied_values(const StoredSettings& stored, const StoredSettings& varied) {
   return std::all_of(varied.begin(), varied.end(), [&](const auto& entry) {
     const auto& [key, text] = entry;
@@ -89,13 +91,14 @@ const StoredDesign::Run* first_measured(const StoredDesign& point) {
   return nullptr;
 }
 
-/// A run in points/.
+/// A run that is stored in the sweep's folder points/.
 struct PointFile {
   StoredSettings settings;
   StoredSummary stored;
 };
 
-/// Nothing is guessed: if scenarios that differ gave the point's results, neither is taken.
+/// Gives a point the settings of the stored runs that match it. If those runs have different
+/// settings, the point gets a note instead of a guess.
 void adopt(StoredDesign& point, const std::vector<PointFile>& matches) {
   if (first_measured(point) == nullptr) return;
   const bool is_certain =
@@ -121,8 +124,9 @@ void adopt(StoredDesign& point, const std::vector<PointFile>& matches) {
 
 }  // namespace
 
-/// results.csv names nothing in points/, which also keeps the runs of earlier sweeps. So a point is
-/// known there by the seed, the varied values and every metric of its first run that has any.
+/// results.csv does not name the files in points/, and that folder also keeps the runs of earlier
+/// sweeps. So a point is matched to its file by the seed, the varied values and all the metrics of
+/// its first run that has metrics.
 std::vector<StoredDesign> read_sweep(const std::string& folder) {
   const std::filesystem::path top(folder);
   std::vector<StoredDesign> points = read_points(folder, top / "results.csv");

@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// The pace is the slope between two long messages on the flow's path.
+/// The pace is the slope of time against bytes, between two long messages on the flow's path.
 BestPace::BestPace(const FabricPlan& plan, const PathModel& paths, const Flow& flow)
     : gap_bytes_(plan.link.framing.gap_bytes()),
       payload_bytes_(flow.message.bytes),

@@ -14,7 +14,7 @@ std::uint8_t bit_if(bool holds, Milestone milestone) {
 struct CriticalPath::Link {
   Link(Cause its_cause, Leg its_leg, bool follows_cause)
       : cause(std::move(its_cause)), leg(std::move(its_leg)), is_behind_cause(follows_cause) {}
-  /// A long chain would overflow the stack.
+  /// Frees the chain in a loop, since recursion along a long chain would overflow the stack.
   ~Link() {
     while (cause.use_count() == 1) cause = std::move(cause->cause);
   }
@@ -58,7 +58,8 @@ void CriticalPath::on_post(const Message& message, Picoseconds now) {
       Posted{cause_, {{}, message.source, message.destination, message.bytes, now}, awaited});
 }
 
-/// Messages that are alike in all their fields are taken to keep their order.
+/// Messages that are equal in all their fields are assumed to reach each milestone in the order of
+/// posting.
 void CriticalPath::on_news(const Message& message, Milestone milestone, Picoseconds now) {
   const std::uint8_t bit = bit_if(true, milestone);
   const auto [first, end] = posted_.equal_range(key_of(message));
@@ -84,7 +85,8 @@ CriticalPath::Cause CriticalPath::link_flow(const Posted& posted, const Leg& leg
   return ahead = std::make_shared<Link>(is_behind ? ahead : posted.cause, leg, is_behind);
 }
 
-/// A result is due to the member that sent last, if that was well after its own.
+/// If the last member to send did so well after this member, that member's operand becomes the
+/// cause of this member's result.
 void CriticalPath::heed_tree(TreeId tree, Posted& posted, Milestone milestone, Picoseconds now) {
   const auto entry = operations_.find({tree, posted.operation});
   TreeOperation& operation = entry->second;

@@ -8,35 +8,37 @@
 
 namespace weft {
 
-/// The chain of messages that decided when a job ended. Whatever the job does, it does because it
-/// has heard of a message, at once or after a wait of its own, so this needs to know nothing of its
-/// algorithm. That message is the cause of all that the job then posts, unless that has to wait for
-/// an earlier one on its queue pair, or for another member of its tree.
+/// Finds the chain of messages that decided when a job ended.
+///
+/// A job acts only in response to an event of a message, either at once or after a delay of its
+/// own. So this class needs no knowledge of the job's algorithm. That message is the cause of every
+/// message that the job then posts. There are two exceptions: a message that waits for an earlier
+/// message on its queue pair, and one that waits for another member of its reduction tree.
 class CriticalPath {
  public:
   struct Link;
-  /// A chain lives only as long as something that it has caused.
+  /// The last link of a chain. A chain is freed once nothing that it has caused refers to it.
   using Cause = std::shared_ptr<Link>;
 
   explicit CriticalPath(const Servers& servers) : servers_(servers) {}
 
-  /// That of whatever the job does now.
+  /// The cause of whatever the job does now.
   const Cause& cause() const { return cause_; }
   void resume(Cause cause) { cause_ = std::move(cause); }
 
   void on_flow_started(const Flow& flow, const FabricPlan& plan);
-  /// Only one that goes by NVLink counts, since any other becomes a flow.
+  /// Records a message that goes by NVLink. Any other message is recorded when its flow starts.
   void on_post(const Message& message, Picoseconds now);
   void on_news(const Message& message, Milestone milestone, Picoseconds now);
   void on_end(Picoseconds now);
 
   /// Unset unless the job has ended.
   std::optional<Picoseconds> end_ps() const { return end_ps_; }
-  /// In order.
+  /// The legs of the critical path, from the first to the last.
   std::vector<Leg> legs() const;
 
  private:
-  /// A tree, and a number among the operations of each member.
+  /// A tree, and the sequence number of an operation among each member's operations on that tree.
   using OperationKey = std::pair<TreeId, std::int64_t>;
   struct TreeOperation {
     Cause last_sent;
@@ -47,10 +49,10 @@ class CriticalPath {
     Cause cause;
     Leg leg;
     std::uint8_t awaited;  ///< a bit for each Milestone
-    // Of a flow.
+    // These are used only for a flow.
     std::uint64_t queue_pair = 0;
-    Picoseconds latency_ps = 0;  ///< its best time, without that of its bytes
-    // Of an operand.
+    Picoseconds latency_ps = 0;  ///< the best time, less the time to send the bytes
+    // These are used only for an operand of a reduction tree.
     std::int64_t operation = 0;
     Picoseconds sent_ps = kNever;
   };

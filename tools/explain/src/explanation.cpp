@@ -14,7 +14,7 @@ namespace {
 
 Picoseconds whole_ps(double ps) { return std::llround(ps); }
 
-/// Explains from what a recorder has kept of a run.
+/// Builds an explanation from the packet journeys that a recorder has kept.
 class Explainer {
  public:
   Explainer(const RunPlan& plan, const JourneyRecorder& recorder, Picoseconds end_ps)
@@ -32,7 +32,8 @@ class Explainer {
   Picoseconds end_ps_;
 };
 
-/// Makes a flow's losses come to what it has lost, and returns the overlap.
+/// Adjusts a flow's losses so that they add up to `lost_ps`. Returns the time that it subtracted,
+/// which is the overlap.
 Picoseconds reconcile(Losses& losses, Picoseconds lost_ps, HostId source) {
   const Picoseconds overlap_ps = whole_ps(losses.total_ps()) - lost_ps;
   losses.take_off(losses.total_ps() - static_cast<double>(lost_ps));
@@ -89,7 +90,7 @@ Explanation Explainer::of_flow(Subject subject) const {
   return explanation;
 }
 
-/// Flows of one queue pair, as if they were one.
+/// Merges flows of one queue pair into a single flow.
 FollowedFlow joined(const std::vector<FlowId>& ids, const JourneyRecorder& recorder) {
   const FollowedFlow& first = recorder.flows().at(ids.front());
   FollowedFlow all{recorder.flows().at(ids.back()).flow, first.appended_ps};
@@ -115,9 +116,10 @@ FollowedFlow joined(const std::vector<FlowId>& ids, const JourneyRecorder& recor
   return all;
 }
 
-/// A job's data has to cross its hosts' links, so a wait there for the rest of it is no loss. Nor
-/// is one anywhere for more from the same host. Whatever it waited for, a leg needs the time of all
-/// such data.
+/// A job's data must cross its hosts' links, so waiting on such a link behind the job's other data
+/// is not a loss. Neither is waiting on any link behind the job's data from the same host. The
+/// losses are also capped, so that the leg keeps the time that its host's ports needed for the
+/// job's data.
 Losses Explainer::losses_of(const Leg& leg) const {
   const Topology& topology = plan_.fabric.topology;
   const FollowedFlow followed = joined(leg.flows, recorder_);

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxPartsPrinted = 10;
 constexpr std::size_t kMaxNamesPrinted = 3;
 constexpr double kLeastSharePrinted = 0.005;
 
-/// The entries of a map, the greatest first.
+/// Pointers to the entries of a map, the largest entry first.
 template <class Map, class Size>
 auto ranked(const Map& map, Size size_of) {
   std::vector<const typename Map::value_type*> entries;
@@ -58,7 +58,7 @@ std::string name_ends(HostId source, HostId destination) {
              : fmt::format("host{} to {}", source, name_of_destination(destination));
 }
 
-/// Of a job: the time of its legs of one kind, without what they lost.
+/// The total time of a job's network legs, or of its NVLink legs, less the time that they lost.
 Picoseconds best_of_legs(const Subject& subject, bool are_flows) {
   Picoseconds time = 0;
   for (const Leg& leg : subject.legs) {
@@ -208,7 +208,7 @@ Paragraphs Writer::job_facts() const {
   return facts;
 }
 
-/// Where there are too many parts to print, each cause's are added up too.
+/// The largest losses get their own paragraphs. The smaller losses are summed by cause.
 Paragraphs Writer::parts() const {
   const double total_ps = of_.losses.total_ps();
   Paragraphs paragraphs;
@@ -245,7 +245,8 @@ Paragraphs Writer::parts() const {
   return paragraphs;
 }
 
-/// Many flows are named by their traffic.
+/// Says which flows a packet queued behind. If no few flows account for half of the wait, it names
+/// their traffic sources instead.
 std::string Writer::describe_behind(const Losses::Part& part) const {
   const auto is_notable = [&](double ps) { return ps >= kLeastSharePrinted * part.ps; };
   const auto entries = ranked(part.behind);

@@ -23,7 +23,7 @@ Picoseconds blame_interruptions(const Journey& journey, const PacketStep& wire, 
       }
     }
   }
-  // The rest was spent waiting for a packet that pre-empted it, and was held up itself.
+  // In the remaining time, the packet waited for a pre-empting packet that was itself delayed.
   losses.add({Cause::kQueueing, wire.port, "other packets pre-empted it"}, most_ps - blamed_ps);
   return most_ps;
 }

@@ -5,8 +5,8 @@
 
 namespace weft {
 
-/// Blames up to `most_ps` of a packet's time on a wire on what interrupted it there, or else on an
-/// earlier link. Returns how much it has blamed.
+/// Attributes up to `max_ps` of a packet's time on a link to the pre-emptions and replays that
+/// interrupted it, on this link or an earlier one. Returns the time that it attributed.
 Picoseconds blame_interruptions(const Journey& journey, const PacketStep& wire, Picoseconds most_ps,
                                 Losses& losses);
 

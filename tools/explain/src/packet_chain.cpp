@@ -11,7 +11,7 @@ namespace {
 
 using Kind = PacketStep::Kind;
 
-/// Unset while it is on its way, or if it was lost.
+/// When a packet's journey ended. Unset if the packet is still in flight or was dropped.
 std::optional<Picoseconds> end_of(const Journey& journey) {
   if (journey.fate == Journey::Fate::kOnItsWay || journey.fate == Journey::Fate::kDropped ||
       journey.steps.back().end_ps == kNever)
@@ -35,11 +35,12 @@ class PacketChain {
   Losses follow(Milestone milestone, Picoseconds time) &&;
 
  private:
-  /// The chain has come back to this time, within a step or, without one, before the packet's
-  /// making.
+  /// The point that the walk has reached: a time within one step of a packet. Without a step, the
+  /// time is before the packet was made.
   struct Link {
     const Train* train = nullptr;  ///< null for an answer
-    std::size_t packet = 0;        ///< of a train; its size stands for one not yet made
+    // the index in the train; the train's size means a packet not yet made
+    std::size_t packet = 0;
     const Journey* journey = nullptr;
     std::optional<std::size_t> step;
     Picoseconds time = 0;
@@ -53,14 +54,14 @@ class PacketChain {
 
   void walk(Milestone milestone, Picoseconds time);
 
-  // Where it starts.
+  // These find the link at which the walk starts.
   Next from_last_sent(Picoseconds time);
   Next from_last_landed(const Train& train, HostId host, Picoseconds time);
   Next from_completion(Picoseconds time);
   Next from_next_due(Picoseconds time);
   bool has_all_landed() const;
 
-  // Its links.
+  // These account for one link of the chain, and return the link before it.
   Next through_step(const Link& link);
   Next through_queue(const Link& link);
   Next through_stage(const Link& link, Picoseconds least_end_ps, const Reason& reason,
@@ -86,11 +87,12 @@ class PacketChain {
   Train requests_;
   Train responses_;
   Losses losses_;
-  Losses host_latencies_;  ///< of which the best time has the fixed part
+  Losses host_latencies_;  ///< the best time includes the fixed part of these
   const PortWaits& ports_;
-  /// The best flow needs its pace for each useful packet that the chain has passed, and for those
-  /// from the first of them on that it never passes, which went other ways. What the chain has not
-  /// yet had room for comes out of its next waits.
+  /// Even at its best, the flow needs its pace for each useful packet that the walk has passed. It
+  /// also needs that for the packets in between that the walk never meets, because they took other
+  /// paths. `owed_ps_` is the part of that time which has not yet fitted into an interval. It is
+  /// subtracted from the next waits.
   std::vector<bool> passed_requests_ = std::vector<bool>(requests_.size());
   std::vector<bool> passed_responses_ = std::vector<bool>(responses_.size());
   std::size_t first_passed_ = 0;
@@ -100,7 +102,7 @@ class PacketChain {
 constexpr std::string_view kWriting = "writing the data to its memory";
 constexpr std::string_view kCompleting = "telling its software";
 
-/// The first walk only finds which packets the chain passes.
+/// Walks twice. The first walk only finds which packets the chain passes.
 Losses PacketChain::follow(Milestone milestone, Picoseconds time) && {
   walk(milestone, time);
   losses_ = host_latencies_ = {};
@@ -126,8 +128,8 @@ void PacketChain::walk(Milestone milestone, Picoseconds time) {
   for (const Train* train = nullptr; link;
        link = link->step ? through_step(*link) : through_turn(*link)) {
     if (std::exchange(train, link->train) == link->train) continue;
-    // The best time of a flow that has ended has all its packets, even those that overtook this
-    // one.
+    // The best time of a flow that has ended includes all its packets, even those that overtook
+    // this packet.
     const bool has_all = milestone != Milestone::kGivenUp && train == &data();
     first_passed_ = has_all ? train->size() - 1 : link->packet;
   }
@@ -161,7 +163,7 @@ PacketChain::Next PacketChain::from_last_landed(const Train& train, HostId host,
       last = at_end(train, packet);
   }
   if (!last) return give_up(time);
-  // Its request ends no sooner than those ahead of it on the queue pair.
+  // A work request completes no sooner than the requests ahead of it on the queue pair.
   const Picoseconds ended_ps = followed_.flow.timeline.end_of(Stage::kNetwork);
   const Picoseconds told_ps =
       host == message_.source ? std::clamp(ended_ps, last->time, time) : last->time;
@@ -185,7 +187,7 @@ PacketChain::Next PacketChain::from_completion(Picoseconds time) {
   return Link{nullptr, 0, *last, (*last)->steps.size() - 1, ended_ps};
 }
 
-/// The oldest packet on its way, or else the one that is still to be made.
+/// Starts from the oldest packet in flight, or else from the next packet to be made.
 PacketChain::Next PacketChain::from_next_due(Picoseconds time) {
   const auto if_on_its_way = [&](const Train* train, std::size_t packet,
                                  const Journey& journey) -> Next {
@@ -276,8 +278,8 @@ PacketChain::Next PacketChain::through_queue(const Link& link) {
   return Link{link.train, link.packet, link.journey, *link.step - 1, step.begin_ps};
 }
 
-/// For a step that could have ended at `least_end_ps`. Gives the packet ahead, if that was still
-/// there then. Otherwise the wait goes to `alone`.
+/// Accounts for a step that could have ended at `min_end_ps`. If the packet ahead was still in the
+/// same stage at that time, returns that packet. Otherwise the wait is added to `alone`.
 PacketChain::Next PacketChain::through_stage(const Link& link, Picoseconds least_end_ps,
                                              const Reason& reason, Losses& alone) {
   if (link.train != nullptr) {
@@ -315,7 +317,8 @@ PacketChain::Next PacketChain::through_pipeline(const Link& link) {
   return ahead ? ahead : over_link(link, step.begin_ps);
 }
 
-/// To the wire that the step before is on. The packet's first bit reached this step at `head_ps`.
+/// Goes back over a link, to the previous step, in which the packet was on the wire. The packet's
+/// first bit reached the present step at `head_ps`.
 PacketChain::Next PacketChain::over_link(const Link& link, Picoseconds head_ps) {
   const PacketStep& step = link.journey->steps[*link.step];
   const PacketStep& wire = link.journey->steps[*link.step - 1];
@@ -336,7 +339,7 @@ PacketChain::Next PacketChain::over_link(const Link& link, Picoseconds head_ps) 
   return Link{link.train, link.packet, link.journey, *link.step - 1, wire.begin_ps};
 }
 
-/// From the first step of an answer or a tree's result.
+/// Goes from the first step of an answer, or of a tree's result, to the request that triggered it.
 PacketChain::Next PacketChain::to_trigger(const Link& link) {
   const PacketStep& first = link.journey->steps.front();
   const Next request = to_request(first.begin_ps, link.journey);
@@ -354,7 +357,8 @@ PacketChain::Next PacketChain::to_trigger(const Link& link) {
   return request;
 }
 
-/// The request that an answer echoes, or else the last to have ended by then.
+/// Goes to the request that the answer echoes, or else to the last request that had arrived by
+/// `time`.
 PacketChain::Next PacketChain::to_request(Picoseconds time, const Journey* answer) {
   Next last;
   for (std::size_t packet = 0; packet < requests_.size(); ++packet) {
@@ -368,20 +372,23 @@ PacketChain::Next PacketChain::to_request(Picoseconds time, const Journey* answe
   return last;
 }
 
-/// True of a response before which its maker had none left to make.
+/// True if the responder was idle before it made this response, so that a new request must have
+/// triggered it.
 bool PacketChain::was_asked_for_anew(const Link& link) const {
   if (link.train != &responses_ || link.journey == nullptr || link.journey->is_repeat) return false;
   const Picoseconds before_ps = responses_[link.packet - 1].steps.front().begin_ps;
   return std::prev(responses_.change_after(before_ps))->state == SenderChange::State::kIdle;
 }
 
-/// From a packet's making to that of the one before, or to what began the sending.
+/// Goes from the making of a packet to the making of the previous packet, or to whatever started
+/// the sending.
 PacketChain::Next PacketChain::through_turn(const Link& link) {
   const Train& train = *link.train;
   if (link.packet > 0 && !was_asked_for_anew(link)) {
     const Journey& before = train[link.packet - 1];
     const Picoseconds made_ps = std::min(before.steps.front().begin_ps, link.time);
-    // An adapter that fetches makes its packets ahead of the wire.
+    // An adapter that fetches payloads by DMA makes its packets before the wire is free, so the
+    // wire does not time them.
     const bool is_timed_by_wire = before.steps.size() > 2 && (before.steps[2].begin_ps == made_ps ||
                                                               train.waste_of(link.packet - 1));
     const PacketStep* wire = is_timed_by_wire ? &before.steps[2] : nullptr;
@@ -403,8 +410,9 @@ PacketChain::Next PacketChain::through_turn(const Link& link) {
   return std::nullopt;
 }
 
-/// Accounts for the start of an interval that begins with a packet ahead, which was on a `wire` or
-/// in some other stage. Returns when the rest begins.
+/// An interval begins with the packet ahead, which was on `wire` or, if that is null, in another
+/// stage. This accounts for that packet's share of the interval, and returns the time at which the
+/// rest of the interval begins.
 Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, const PacketStep* wire,
                                      Interval interval) {
   const Picoseconds length_ps = interval.to_ps - interval.from_ps;
@@ -426,7 +434,8 @@ Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, con
   }
   const Picoseconds own_ps = std::min(length_ps, owed_ps_);
   owed_ps_ -= own_ps;
-  if (wire != nullptr && wire_ps > own_ps + 1) {  // a wire keeps fractions of a picosecond
+  // a link carries fractions of a picosecond forward
+  if (wire != nullptr && wire_ps > own_ps + 1) {
     const Picoseconds held_ps =
         blame_interruptions(train[packet], *wire, wire_ps - own_ps, losses_);
     losses_.add(reason_for_slowness(train, *wire, paced_ps), wire_ps - own_ps - held_ps);
@@ -434,7 +443,8 @@ Picoseconds PacketChain::pass_packet(const Train& train, std::size_t packet, con
   return interval.from_ps + std::max(own_ps, wire_ps);
 }
 
-/// A link that is as fast as a port of the sender's should be has had to do another's work.
+/// Says why a link was slower than the flow's best pace. If the sender has several ports and the
+/// link was fast enough for one port's share, then the link carried another port's share too.
 Reason PacketChain::reason_for_slowness(const Train& train, const PacketStep& wire,
                                         Picoseconds paced_ps) const {
   const HostId sender = train[0].packet.source;
@@ -450,7 +460,8 @@ void PacketChain::blame_sender(const Link& link, Interval wait) {
                                                                       host_latencies_);
 }
 
-/// The chain is broken, as by an adapter that is not Weft's own.
+/// Attributes all the earlier time to "other". This happens when the chain is broken, as by an
+/// adapter that is not Weft's own model.
 PacketChain::Next PacketChain::give_up(Picoseconds time) {
   losses_.add({Cause::kOther, message_.source, "its packets could not be followed"},
               time - message_.start_ps);

@@ -8,10 +8,12 @@
 
 namespace weft {
 
-/// The time that a flow lost on its way to a milestone. It goes back from there along the chain of
-/// packets that decided it: from a packet's step to its step before, or to the packet ahead of it
-/// if that was what it waited for. Each link of that chain is either time that the best flow takes
-/// too, or a wait.
+/// The time that a flow lost before it reached a milestone.
+///
+/// The search walks back in time along the chain of packets that decided the milestone. It goes
+/// from a packet's step to that packet's previous step, or to the packet ahead if the step was
+/// waiting for that packet. Each link of the chain is either time that the flow would also take at
+/// its best, or a loss.
 Losses losses_until(Milestone milestone, Picoseconds time, const FollowedFlow& followed,
                     const BestPace& pace, const PortWaits& ports, const FabricPlan& plan);
 

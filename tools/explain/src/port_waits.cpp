@@ -46,7 +46,8 @@ Reason reason_for_hold(const Topology& topology, PortRef port, const PortLog::He
           describe(topology, held.origin, held.hold)};
 }
 
-/// Of some of a packet's time on a link, which a fault may have slowed.
+/// The part of `time` that the packet would have needed at the link's planned rate. It is less than
+/// `time` if a fault has slowed the link.
 Picoseconds planned_part(const FabricPlan& plan, PortRef port, const PortLog::Busy& busy,
                          Picoseconds time) {
   const Picoseconds wire_ps = busy.to_ps - busy.from_ps;

@@ -10,19 +10,20 @@ struct Interval {
   Picoseconds to_ps = 0;
 };
 
-/// Says what a port did while a packet of a flow waited for it.
+/// Attributes a packet's wait at a port to what the port was doing in that time.
 struct PortWaits {
-  /// Time in which the port was neither held nor sending for others goes to `idle`.
+  /// Time in which the port was neither held back nor sending other flows' packets is attributed to
+  /// `idle`.
   void blame(PortRef port, Lane lane, Interval wait, const Reason& idle, Losses& losses) const;
 
-  /// How long the port needs, at the rate that was planned, for what it sent of a job's in this
-  /// time.
+  /// The time that the port needs, at its planned rate, for the job's data that it sent in the
+  /// interval.
   Picoseconds time_needed_for(SourceId group, PortRef port, Interval interval) const;
 
   const FabricPlan& plan;
   const JourneyRecorder& recorder;
-  std::vector<FlowId> own_flows;  ///< in order
-  /// Holds for a packet that the flow must follow on this port even at its best.
+  std::vector<FlowId> own_flows;  ///< sorted
+  /// True for a packet behind which the flow would wait on this port even at its best.
   std::function<bool(PortRef, const Occupant&)> is_due_first{};
 };
 

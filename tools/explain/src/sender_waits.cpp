@@ -27,8 +27,9 @@ Reason reason_for_throttling(const Train& train, PortRef own_port) {
 
 }  // namespace
 
-/// A sender whose window is full of lost packets waits for its timeout, as an idle one does. One
-/// that is idle between two messages has not been given the second, which is no loss.
+/// A sender whose window is full of lost packets is waiting for its timeout, so it is treated as
+/// idle. A sender that is idle between two messages has not yet been given the second message,
+/// which is not a loss.
 void SenderWaits::blame(std::size_t packet, Interval wait, Losses& losses,
                         Losses& host_latencies) const {
   using State = SenderChange::State;

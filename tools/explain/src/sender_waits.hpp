@@ -5,14 +5,15 @@
 
 namespace weft {
 
-/// Says what a queue pair did while it made no packet of a flow.
+/// Attributes the time in which a queue pair made no packet of a flow to the state of that queue
+/// pair.
 struct SenderWaits {
-  /// For a wait before this packet of the train, or with its size, before one that is still to
-  /// come.
+  /// Attributes a wait before the train's packet with this index. An index equal to the train's
+  /// size means a packet that has not been made yet.
   void blame(std::size_t packet, Interval wait, Losses& losses, Losses& host_latencies) const;
 
   const Train& train;
-  const Train& responses;  ///< of the same flow; it may be the train itself
+  const Train& responses;  ///< the same flow's responses, which may be `train` itself
   const Message& message;
   const FabricPlan& plan;
   const PortWaits& ports;

@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// Of equal losers, the earliest.
+/// Keeps the flow that has lost the most time. In a tie, it keeps the lowest flow number.
 struct Slowest {
   void offer(const Flow& flow, Picoseconds its_lost_ps) {
     if (count++ > 0 && std::pair(its_lost_ps, id) < std::pair(lost_ps, flow.id)) return;
@@ -49,7 +49,7 @@ Subject Subject::from_text(const std::string& text) {
 }
 
 Subject find_subject(RunPlan plan, std::optional<SourceId> group) {
-  std::set<SourceId> multicasters;  // whose packets cannot be followed
+  std::set<SourceId> multicasters;  // sources whose packets cannot be followed
   const auto is_asked_for = [&](SourceId its) {
     return group.value_or(its) == its && multicasters.count(its) == 0;
   };

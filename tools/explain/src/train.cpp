@@ -47,13 +47,13 @@ const Train::Stage& Train::stage_of(const PacketStep& step) const {
 
 std::optional<Reason> Train::why_repeated(std::size_t packet) const {
   if (packet < size()) {
-    // Go-back-N starts from the last acknowledgement, which may be before what was lost.
+    // Go-back-N resends from the last acknowledged packet, which may be before the lost packet.
     for (std::size_t each = packet; each < size() && earlier_copies_[each]; ++each) {
       if (const auto& waste = wastes_[*earlier_copies_[each]]) return waste;
     }
     return wastes_[packet];
   }
-  // The last copy of the lowest sequence number that has not got through.
+  // Find the last copy of the lowest sequence number that has not been accepted.
   std::map<std::size_t, std::size_t> last_by_first;
   std::vector<std::size_t> firsts(size());
   for (std::size_t each = 0; each < size(); ++each) {
@@ -129,7 +129,8 @@ void Train::find_wastes(bool met_unready_receiver) {
   }
 }
 
-/// Those that follow a loss, and are discarded for it, are laid at the same door.
+/// Says why a packet was wasted. A packet that was discarded because an earlier packet was lost
+/// gets the reason for that loss.
 std::optional<Reason> Train::judge(std::size_t packet, bool met_unready_receiver) const {
   const Journey& journey = (*this)[packet];
   if (journey.trimmed_at)

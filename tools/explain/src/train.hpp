@@ -7,11 +7,11 @@
 
 namespace weft {
 
-/// The packets that one end made for a flow, indexed: which went before which at each stage, and
-/// why any was of no use.
+/// The packets that one end sent for a flow. The train indexes their order at each stage, and
+/// records why any of them was wasted.
 class Train {
  public:
-  /// A step of one of its packets.
+  /// One step of one of the train's packets.
   struct Place {
     Picoseconds end_ps = 0;
     std::size_t packet = 0;
@@ -22,16 +22,16 @@ class Train {
     }
   };
 
-  /// One kind of step at one port, or for a fetch or a write, in one adapter.
+  /// One kind of step at one port. For a DMA fetch or write, a stage covers the whole adapter.
   struct Stage {
-    std::vector<Place> passes{};  ///< in order
+    std::vector<Place> passes{};  ///< sorted by end time
     Picoseconds least_ps = kNever;
 
-    /// The last one that passed before this.
+    /// The last packet to pass the stage before `place`, or null.
     const Place* before(const Place& place) const;
   };
 
-  /// What it is given must outlive it. `answers` are those that its packets brought.
+  /// `answers` are the replies to the train's packets. The arguments must outlive the train.
   Train(const Sending& sending, const std::vector<const Journey*>& answers, bool is_reliable);
 
   const Sending& sending() const { return sending_; }
@@ -39,21 +39,24 @@ class Train {
   const Journey& operator[](std::size_t packet) const { return *sending_.packets[packet]; }
   const Stage& stage_of(const PacketStep& step) const;
 
-  /// Unset if its receiver took it or still may, or if nothing is ever sent again.
+  /// Why a packet was wasted. Unset if the receiver accepted it or still may, or if the service
+  /// never retransmits.
   const std::optional<Reason>& waste_of(std::size_t packet) const { return wastes_[packet]; }
-  /// For a repeat, or with `size()`, for the next packet. Unset if nothing is known to be lost.
+  /// Why a packet was retransmitted. The index `size()` means the next packet. Unset if nothing is
+  /// known to be lost.
   std::optional<Reason> why_repeated(std::size_t packet) const;
-  /// Of the last packet that was made by then and was of no use.
+  /// The reason for the last wasted packet that was made by `time`.
   std::optional<Reason> last_waste(Picoseconds time) const;
-  /// If an answer that was sent in this time was lost.
+  /// The reason for the loss of an answer that was sent in this interval, if there was such a loss.
   std::optional<Reason> lost_answer(Picoseconds from_ps, Picoseconds to_ps) const;
-  /// The port that marked or trimmed most of its packets.
+  /// The port that marked or trimmed the largest number of the train's packets.
   const std::optional<PortRef>& signalled_at() const { return signalled_at_; }
-  /// The port of a switch at which they waited longest in all.
+  /// The switch port at which the packets waited longest in total.
   const std::optional<PortRef>& queued_longest_at() const { return queued_longest_at_; }
-  /// Of a host's first so many.
+  /// The port that sent the fewest of the packets, among the host's first `ports` ports.
   PortRef least_used_port(HostId host, PortId ports) const;
-  /// Of its sender's changes, and never the first.
+  /// The sender's first change of state after `time`. The result is never the first change in the
+  /// list, so it has a predecessor.
   std::vector<SenderChange>::const_iterator change_after(Picoseconds time) const;
 
  private:

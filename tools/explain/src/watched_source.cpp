@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-/// A call that is made later has the cause of its asking.
+/// Wraps a deferred call, so that it runs with the cause that was current when it was scheduled.
 std::function<void()> with_cause(CriticalPath& path, std::function<void()> call) {
   return [&path, cause = path.cause(), call = std::move(call)] {
     path.resume(cause);
@@ -11,7 +11,7 @@ std::function<void()> with_cause(CriticalPath& path, std::function<void()> call)
   };
 }
 
-/// The causes of signals that are on their way, by sender, receiver and word.
+/// The causes of the signals in flight, by sender, receiver and word.
 using Signals = std::multimap<std::tuple<HostId, HostId, std::uint64_t>, CriticalPath::Cause>;
 
 class WatchedProgram final : public HostProgram, private HostRuntime {
@@ -105,7 +105,8 @@ class WatchedSource final : public Source, private Runtime {
   }
 
  private:
-  /// Where there are programs, the news is theirs.
+  /// Passes an event on to the inner source. If the source has host programs, they record the event
+  /// instead.
   template <class Call>
   void pass_on(const Message& message, Milestone milestone, const std::vector<Message>& answers,
                Call call) {

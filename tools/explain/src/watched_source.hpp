@@ -6,8 +6,9 @@
 
 namespace weft {
 
-/// A source that acts as the given one does, and tells the path, which must outlive it, what that
-/// hears and posts. It reports nothing, and is for a run with one partition.
+/// Wraps a source, so that `path` is notified of every message that the source posts and of every
+/// event that it receives. `path` must outlive the wrapper. The wrapper reports no results, and
+/// works only in a run with one partition.
 std::unique_ptr<Source> watch_source(std::unique_ptr<Source> source, CriticalPath& path);
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// The reasons that are found in more than one way, and must make one part.
+// The texts of reasons that several places report. Equal texts are summed into one part of the
+// losses.
 #pragma once
 
 #include <string_view>

@@ -13,7 +13,7 @@ Confirmation::Confirmation(const Optimization& study, std::size_t design) {
   const std::vector<Trial>& trials = study.trials_of(design);
   verdict = trials.size() == 1 ? "unconfirmed" : "held";
   if (trials.size() == 1) return;
-  // A design has no more seeds once it has failed.
+  // A design gets no more seeds after a failure, so only the last run can have failed.
   if (!trials.back().passed()) {
     verdict = "failed";
     reason =

@@ -9,11 +9,11 @@
 namespace weft {
 namespace {
 
-/// A space of no more designs than this is weighed whole in each round.
+/// If the space has no more designs than this, every design is a candidate in each round.
 constexpr int kMaxCandidates = 3000;
-/// A model's time grows with the cube of this.
+/// The time to fit a model grows with the cube of the number of runs that it learns from.
 constexpr std::size_t kMaxLessons = 300;
-/// How far from 0 the model of passing has a run that only just passed or failed.
+/// In the model of passing, the distance from 0 of a run that only just passed or failed.
 constexpr double kLeastVerdict = 0.3;
 
 /// Stretches the costs near the best and squeezes the rest, so that a few runs that collapsed do
@@ -34,7 +34,7 @@ class CostWarp {
   double unit_ = 1;
 };
 
-/// An equal counts for half.
+/// The share of `figures` that are below `figure`. An equal value counts as half.
 double share_below(double figure, const std::vector<double>& figures) {
   double below = 0;
   for (const double other : figures) below += other < figure ? 1 : other == figure ? 0.5 : 0;
@@ -60,7 +60,8 @@ double separation_from_all(const KeyScales& scales, const Design& design, const 
   return least;
 }
 
-/// The places of the `count` designs that gain most, each given those before it.
+/// The indices of the `count` designs with the greatest gain. Each gain allows for the designs
+/// already in the batch.
 std::vector<std::size_t> best_batch(std::size_t count, OpenRegion& region,
                                     const std::vector<OpenRegion::Chances>& chances,
                                     const std::vector<double>& chances_to_pass) {
@@ -71,7 +72,8 @@ std::vector<std::size_t> best_batch(std::size_t count, OpenRegion& region,
   while (batch.size() < count && !queue.empty()) {
     const std::size_t best = queue.top().second;
     queue.pop();
-    // Gains only fall, so one that still leads the others' old gains leads their new ones.
+    // Gains can only fall. So if this updated gain still beats the others' old gains, it beats
+    // their updated gains too.
     if (const double gain = gain_of(best); !queue.empty() && gain < queue.top().first) {
       queue.emplace(gain, best);
       continue;
@@ -102,7 +104,8 @@ Places DesignProposer::places_of(const Design& design) const {
 Design DesignProposer::random_design() {
   Design design;
   for (const KeyScale& scale : scales_) {
-    // The margin gives the two ends their share, and in a fine range more: optima are often there.
+    // The margin gives each end of a range its fair probability, and more in a fine range, because
+    // an optimum is often at an end.
     const double margin = std::max(0.05, 0.5 / std::max(static_cast<double>(scale.count - 1), 1.0));
     design.push_back(scale.value_near((1 + 2 * margin) * random_.fraction() - margin));
   }
@@ -124,10 +127,10 @@ Design DesignProposer::mutated(Design design) {
   return design;
 }
 
-/// In a random order, which settles ties.
+/// Returns the candidates in a random order, which breaks ties.
 std::vector<Design> DesignProposer::candidates(const std::vector<Design>& parents) {
   std::set<Design> found;
-  // Where few designs are left, chance might find none of them.
+  // List every design if few are left, since random draws might miss them all.
   if (count_designs(scales_) <= static_cast<double>(kMaxCandidates + 2 * proposed_.size())) {
     for (Design design(scales_.size()); found.insert(design).second;) {
       for (std::size_t key = 0; key < design.size() && ++design[key] == scales_[key].count; ++key)
@@ -166,8 +169,9 @@ std::vector<Design> DesignProposer::spread(std::size_t count) {
   return batch;
 }
 
-/// What the models learn from: all runs, or in a long search the first and those near the front,
-/// or near passing.
+/// The runs from which the models learn. In a short search these are all the runs. In a long search
+/// they are the first runs and those nearest the front or, while there is no front, those nearest
+/// to passing.
 std::vector<const DesignProposer::Tried*> DesignProposer::lessons(
     const std::vector<Tried>& tried, const std::vector<Design>& parents) const {
   std::vector<std::pair<double, const Tried*>> ranked;
@@ -183,12 +187,13 @@ std::vector<const DesignProposer::Tried*> DesignProposer::lessons(
   return chosen;
 }
 
-/// The model's figure is below 0 for a pass, and further from 0 the further a run is from its
-/// bounds. So it finds the edge of what passes, even from one side.
+/// The model predicts a score that is negative for a pass and positive for a failure, and that is
+/// further from 0 the further a run is from its bounds. So it can find the boundary of the passing
+/// region even from runs on only one side.
 std::vector<double> DesignProposer::chances_to_pass(const std::vector<const Tried*>& lessons,
                                                     const std::vector<Design>& designs) {
   std::vector<double> chances(designs.size(), 1);
-  std::array<std::vector<double>, 2> distances;  // of those that failed, and that passed
+  std::array<std::vector<double>, 2> distances;  // for the failed runs, and for the passed runs
   for (const Tried* each : lessons)
     distances.at(each->first.passes).push_back(std::abs(each->first.excess));
   if (distances[0].empty()) return chances;
@@ -206,7 +211,7 @@ std::vector<double> DesignProposer::chances_to_pass(const std::vector<const Trie
   return chances;
 }
 
-/// For each design, the chance that it is below each of the region's levels.
+/// For each design, the probability that its cost is below each of the region's levels.
 std::vector<OpenRegion::Chances> DesignProposer::chances_of_costs(
     const std::vector<const Tried*>& lessons, const std::vector<Design>& designs,
     const OpenRegion& region) {
@@ -246,7 +251,8 @@ std::vector<Design> DesignProposer::promising(std::size_t count, const std::vect
   const std::vector<double> to_pass = chances_to_pass(known, designs);
   std::vector<std::size_t> chosen;
   if (front.empty()) {
-    // Until something passes, half are the likeliest to, and the rest look elsewhere.
+    // Until a design passes, half of the batch are the designs most likely to pass, and the rest
+    // explore.
     chosen.resize(designs.size());
     std::iota(chosen.begin(), chosen.end(), 0);
     std::stable_sort(chosen.begin(), chosen.end(),

@@ -11,9 +11,9 @@
 
 namespace weft {
 
-/// Chooses the designs to run next, by Bayesian optimisation: it models each objective, and
-/// passing, on the runs so far, and takes the designs with the greatest expected gain in
-/// hypervolume.
+/// Chooses the designs to run next, by Bayesian optimisation. From the runs so far, it models each
+/// objective and the probability of passing. It then takes the designs with the greatest expected
+/// gain in hypervolume, which is the volume of objective space that the front dominates.
 class DesignProposer {
  public:
   using Tried = FrontSearch::Tried;
@@ -21,11 +21,12 @@ class DesignProposer {
   DesignProposer(KeyScales scales, std::size_t objectives, std::uint64_t seed,
                  FrontSearch::Canonical canonical);
 
-  // Each returns designs that it has not returned before: `count`, unless there are no more.
+  // Both functions return `count` designs that have not been returned before, or fewer if none are
+  // left.
 
-  /// Far from each other and from the earlier ones.
+  /// Designs that are far from each other and from the earlier designs.
   std::vector<Design> spread(std::size_t count);
-  /// `front` has places in `tried`.
+  /// The designs most likely to improve the front. `front` holds indices into `tried`.
   std::vector<Design> promising(std::size_t count, const std::vector<Tried>& tried,
                                 const std::vector<std::size_t>& front);
 

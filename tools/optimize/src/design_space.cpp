@@ -17,10 +17,10 @@ namespace weft {
 namespace {
 
 constexpr const char* kVaryFlag = "--vary";
-/// A key that is idle in so many random designs is taken to be idle in all.
+/// A key that is idle in this many random designs is assumed to be idle in all.
 constexpr int kDesignsToFindAUse = 2000;
 
-/// Nothing for a word, a table or a list.
+/// A value as a number. Unset for a word, a table or a list.
 std::optional<double> amount_written(const std::string& key, const std::string& text) {
   const Dimension alone{key, {text}};
   if (alone.is_quantity()) return alone.axis().ticks.front().first;
@@ -29,7 +29,7 @@ std::optional<double> amount_written(const std::string& key, const std::string& 
   return std::nullopt;
 }
 
-/// The two ends, then the step, which may be empty. Nothing if the text is no range.
+/// The two ends of a range, and its step, which may be empty. Unset if the text is not a range.
 std::optional<std::pair<Texts, std::string>> range_in(const std::string& text) {
   const Declaration* declaration = declaration_of(key_of(text));
   const std::size_t equals = text.find('=');
@@ -55,14 +55,15 @@ std::optional<std::pair<Texts, std::string>> range_in(const std::string& text) {
   return std::pair(ends, rest.size() == 2 ? rest[1] : "");
 }
 
-/// Empty where a SearchAxis has that step already.
+/// The smallest step for a kind of value. Empty if that is a SearchAxis's default step.
 std::string finest_step_of(ValueKind kind) {
   if (kind == ValueKind::kDuration) return "1ps";
   if (kind == ValueKind::kLength) return "0.000001m";
   return kind == ValueKind::kReal ? "0.000001" : "";
 }
 
-/// The greatest power of two, or 1, 2 or 5 times a power of ten, that is at most `most`; or 1.
+/// The largest round step up to `max_step`, and at least 1. A round step is a power of two if
+/// `is_binary`, and otherwise 1, 2 or 5 times a power of ten.
 Step round_step(Step most, bool is_binary) {
   const Step base = is_binary ? 2 : 10;
   Step power = 1;
@@ -70,8 +71,8 @@ Step round_step(Step most, bool is_binary) {
   return power * (most / power >= 5 ? 5 : most / power >= 2 ? 2 : 1);
 }
 
-/// The two ends and round values between them: a few hundred, or a few percent apart where the
-/// range spans a factor of ten.
+/// The two ends, and round values between them. There are a few hundred evenly spaced values. If
+/// the range spans a factor of ten, the values are instead a few percent apart.
 std::vector<Step> round_values(Step low, Step high, bool is_binary) {
   const bool is_wide = low > 0 && high / 10 >= low;
   std::vector<Step> values{low};
@@ -100,7 +101,7 @@ DesignSpace::DesignSpace(const Texts& texts, const Scenario& scenario, const Ass
       throw InputError({kVaryFlag}, "the seed is no part of a design",
                        "--seeds says on how many others the front is confirmed");
     }
-    // A grid for each key, since one of them all might be too large.
+    // Each key gets its own Grid, since one Grid of all the keys might exceed the limit on points.
     const auto range = range_in(text);
     const Grid grid(kVaryFlag,
                     {range ? fmt::format("{}={}", key, fmt::join(range->first, ",")) : text},
@@ -131,7 +132,7 @@ void DesignSpace::refuse_keys_never_used() const {
   }
 }
 
-/// Amounts are put in order, and any words after them.
+/// Sorts numeric values in ascending order, with any words after them.
 void DesignSpace::add_list(const std::string& key, Texts values) {
   const auto rank = [&](const std::string& text) {
     return amount_written(key, text).value_or(HUGE_VAL);

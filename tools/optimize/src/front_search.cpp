@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kFirstDesignsAKey = 6;
 
-/// A tenth of the designs, but enough to learn from, and no more than are worth waiting for.
+/// The default number of runs: a tenth of the designs, but at least enough to learn from, and few
+/// enough to wait for.
 int usual_runs(const KeyScales& scales) {
   return static_cast<int>(std::clamp(count_designs(scales) / 10, 60.0, 300.0));
 }
@@ -68,7 +69,7 @@ std::optional<std::size_t> FrontSearch::beaten_by(std::size_t design) const {
   return std::nullopt;
 }
 
-/// For the designs that take the places of any that fail on a fresh seed.
+/// The runs reserved for designs that may replace those that fail with a new seed.
 int FrontSearch::spare_runs() const {
   const auto is_near_miss = [](const Tried& each) {
     return each.has_failed_later() || (!each.first.passes && !each.first.costs.empty());
@@ -77,7 +78,8 @@ int FrontSearch::spare_runs() const {
   return std::min(2 + static_cast<int>(front().size()) / 8, max_runs_ / 20);
 }
 
-/// A large front has fewer seeds, since a run that confirms is one less that searches.
+/// The runs reserved for confirming the front. A large front gets fewer seeds per design, since
+/// every confirming run is taken from the search.
 int FrontSearch::runs_to_keep() const {
   const int designs = static_cast<int>(front().size());
   if (plan_.fresh_seeds) return (designs + spare_runs()) * *plan_.fresh_seeds;
@@ -93,9 +95,10 @@ void FrontSearch::try_out(const std::vector<Design>& designs, const Observe& obs
   runs_ += static_cast<int>(runs.size());
 }
 
-/// Gives one more seed to those designs of the front that have had fewest. So a design that takes
-/// the place of one that failed is the first to be run. After the first seed, all of them get one
-/// or none does, since means over different seeds cannot be compared.
+/// Runs one more seed for the designs of the front that have had the fewest seeds. A design that
+/// has replaced a failed one is therefore run first. After the first seed, either all those designs
+/// get the next seed or none does, since means over different seeds cannot be compared. Returns
+/// false if it ran nothing.
 bool FrontSearch::confirm(const Observe& observe) {
   const std::vector<std::size_t> members = front();
   std::vector<Run> runs;
@@ -121,7 +124,7 @@ bool FrontSearch::confirm(const Observe& observe) {
 
 void FrontSearch::run(const Observe& observe, const Canonical& canonical) {
   DesignProposer proposer(scales_, objectives_, plan_.seed, canonical);
-  // Each new design may join the front, and need its seeds too.
+  // Each new design may join the front, and will then need confirming runs too.
   const int runs_a_design = 1 + plan_.fresh_seeds.value_or(1);
   const int wanted = std::max(kFirstDesignsAKey * static_cast<int>(scales_.size()), plan_.batch);
   const int first_designs = std::min(wanted, max_runs_ / std::max(runs_a_design, 3));

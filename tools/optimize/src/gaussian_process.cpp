@@ -11,10 +11,11 @@ namespace {
 constexpr int kLearningSteps = 6;
 constexpr double kPriorDeviation = 2;  ///< of a weight's logarithm
 constexpr double kLeastNoise = 1e-6;   ///< keeps the matrix positive definite
-/// Far from every design the deviation is not scaled. This is that opinion's weight, in designs.
+/// Far from every known design, the deviation is not scaled. This is the weight of that prior, as a
+/// number of designs.
 constexpr double kUsualSurpriseWeight = 0.05;
 
-/// Four sums side by side, since one would wait for each addition.
+/// Keeps four independent sums, so that an addition need not wait for the previous one.
 double dot_product(const double* first, const double* second, std::size_t count) {
   std::array<double, 4> sums{};
   std::size_t i = 0;
@@ -38,7 +39,7 @@ double GaussianProcess::Forecast::chance_below(double figure) const {
 }
 
 GaussianProcess::GaussianProcess(const KeyScales& scales) {
-  // Before any run: a figure bends once or twice along a range, and choices differ somewhat.
+  // The prior: a metric bends once or twice along a range, and differs somewhat between choices.
   for (const KeyScale& scale : scales) {
     prior_logs_.push_back(std::log(scale.is_ordered ? 6 : 0.1));
     prior_logs_.push_back(std::log(scale.is_ordered ? 0.05 : 0.5));
@@ -81,7 +82,7 @@ void GaussianProcess::factorise() {
       dot_product(solved_figures_, solved_figures_) / static_cast<double>(figures_.size()), 1e-12);
 }
 
-/// Of the factor's inverse.
+/// One column of the inverse of the Cholesky factor.
 std::vector<double> GaussianProcess::inverse_column(std::size_t design) const {
   std::vector<double> column(designs_.size());
   column[design] = 1;
@@ -89,7 +90,7 @@ std::vector<double> GaussianProcess::inverse_column(std::size_t design) const {
   return column;
 }
 
-/// Of the logarithm of the posterior, by the logarithm of each weight.
+/// The gradient of the log posterior with respect to the logarithm of each weight.
 std::vector<double> GaussianProcess::gradient() const {
   const std::size_t count = designs_.size();
   std::vector<std::vector<double>> inverse(count);
@@ -128,7 +129,8 @@ void GaussianProcess::fit(std::vector<Places> designs, std::vector<double> figur
       std::accumulate(figures_.begin(), figures_.end(), 0.0) / static_cast<double>(figures_.size());
   for (double& figure : figures_) figure -= mean_;
 
-  // Each weight goes uphill by a stride of its own, which is halved whenever it turns.
+  // Each weight moves uphill with its own step size, which is halved whenever the direction
+  // reverses.
   std::vector<double> strides(logs_.size(), 0.5);
   factorise();
   for (int step = 0; step < kLearningSteps; ++step) {
@@ -159,7 +161,7 @@ GaussianProcess::Forecast GaussianProcess::forecast(const Places& design) const 
     weights += square * square;
   }
   solve(likeness);
-  // The noise counts, since another design draws it afresh.
+  // The noise is included, since a new design's run has noise of its own.
   const double unexplained = std::max(1 - dot_product(likeness, likeness), 0.0) + weights_.back();
   return {mean_ + dot_product(likeness, solved_figures_),
           std::sqrt(variance_ * unexplained * surprise / weights)};

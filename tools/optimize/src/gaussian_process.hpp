@@ -6,17 +6,20 @@
 
 namespace weft {
 
-/// A design as the place of each of its values, from 0 to 1.
+/// A design as the position of each of its values, from 0 to 1.
 using Places = std::vector<double>;
 
-/// Foretells a figure of any design from those of some, and says how sure it is.
+/// A Gaussian-process regression. It predicts a value for any design from the values of some
+/// designs, and gives the uncertainty of that prediction.
 ///
-/// Two designs are alike by a Matérn 3/2 kernel. In their distance each key has two weights: one
-/// for how far apart its values are, and one for their differing at all. The weights and the noise
-/// are learnt, so a key that does nothing comes to count for nothing.
+/// The covariance of two designs is a Matérn 3/2 kernel of their distance. In that distance, each
+/// key has two weights: one for how far apart its values are, and one for whether they differ at
+/// all. The weights and the noise are learnt, so a key that has no effect ends with weights near
+/// zero.
 ///
-/// A fabric is often calm where it has room and erratic where it drops. So a forecast's deviation
-/// is scaled by how well the designs near it would have been foretold from the others.
+/// A fabric's metrics are often smooth where it has enough buffer, and erratic where it drops
+/// packets. So a prediction's standard deviation is scaled by the leave-one-out errors of the
+/// designs near it.
 class GaussianProcess {
  public:
   struct Forecast {
@@ -28,8 +31,8 @@ class GaussianProcess {
 
   explicit GaussianProcess(const KeyScales& scales);
 
-  /// Replaces the data, and moves the weights some steps towards the most probable. There must be
-  /// a figure.
+  /// Replaces the data, and takes a few steps towards the most probable weights. `figures` must not
+  /// be empty.
   void fit(std::vector<Places> designs, std::vector<double> figures);
 
   Forecast forecast(const Places& design) const;
@@ -37,23 +40,24 @@ class GaussianProcess {
  private:
   double distance(const Places& first, const Places& second) const;
   void factorise();
-  /// Multiplies by the inverse of the factor, given that the first `zeros` entries are 0.
+  /// Multiplies a column by the inverse of the Cholesky factor. The column's first `zeros` entries
+  /// must be 0.
   void solve(std::vector<double>& column, std::size_t zeros = 0) const;
   std::vector<double> inverse_column(std::size_t design) const;
   std::vector<double> gradient() const;
 
-  // Two for each key, and then the noise.
+  // Each has two entries for each key, and then one for the noise.
   std::vector<double> prior_logs_;
   std::vector<double> logs_;
   std::vector<double> weights_;
 
   std::vector<Places> designs_;
-  std::vector<double> figures_;  ///< less their mean
+  std::vector<double> figures_;  ///< with their mean subtracted
   double mean_ = 0;
   double variance_ = 1;
   std::vector<std::vector<double>> factor_;  ///< the rows of the kernel matrix's Cholesky factor
   std::vector<double> solved_figures_;
-  /// For each design, the square of its error in deviations, had it been left out.
+  /// For each design, the square of its leave-one-out error, in standard deviations.
   std::vector<double> surprises_;
 };
 

@@ -19,7 +19,8 @@ IdleKeys::IdleKeys(Scenario scenario, Texts keys)
   }
 }
 
-/// Only an amount that no condition names is sure not to.
+/// True if this value may decide whether another key is idle. Only a number that no condition names
+/// is certain not to.
 bool IdleKeys::may_decide(std::size_t key, const std::string& value) const {
   const Declaration* declaration = declarations_[key];
   if (declaration == nullptr || declaration->min_text.empty() || declaration->is_word(value) ||
@@ -44,7 +45,7 @@ std::vector<bool> IdleKeys::find_among(const Texts& values) const {
                                [&](const auto& entry) { return entry.key == keys_[key]; });
     }
   } catch (const InputError&) {
-    // The design is refused with that reason if it is ever tried.
+    // If the design is ever tried, it is refused with this error.
   }
   return idle;
 }

@@ -9,8 +9,9 @@
 
 namespace weft {
 
-/// Tells which of some keys have no effect under the others' values, as `alpha` has none under
-/// `push_out`. A search asks this of thousands of designs a round, so answers are remembered.
+/// Finds which of the varied keys have no effect under the others' values. For example, `alpha` has
+/// no effect under the policy `push_out`. A search asks about thousands of designs per round, so
+/// the answers are cached.
 class IdleKeys {
  public:
   IdleKeys(Scenario scenario, Texts keys);
@@ -18,7 +19,7 @@ class IdleKeys {
   /// Takes a value for each key, and gives true for each that is idle.
   const std::vector<bool>& among(const Texts& values);
 
-  /// Throws the InputError that says why the key at that place is idle with these values.
+  /// Throws an InputError that says why the key with this index is idle with these values.
   void refuse(std::size_t key, const Texts& values);
 
  private:
@@ -30,7 +31,8 @@ class IdleKeys {
   std::vector<const Declaration*> declarations_;
   /// By declared key, the values that some condition names.
   std::map<std::string, std::set<std::string>> named_values_;
-  /// By the values, with a blank for each that decides nothing.
+  /// The cached answers, by the values. A value that cannot make any key idle is blank in the
+  /// index.
   std::map<Texts, std::vector<bool>> answers_;
 };
 

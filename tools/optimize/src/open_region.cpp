@@ -7,11 +7,12 @@ namespace weft {
 namespace {
 
 constexpr int kDraws = 3000;
-/// Of the levels, at each end: those that are better than the front's best, or worse than its
+/// The number of levels beyond each end of the front: better than its best cost, or worse than its
 /// worst.
 constexpr std::size_t kOuterLevels = 10;
 constexpr std::size_t kInnerLevels = OpenRegion::kLevels - 2 * kOuterLevels;
-/// The ends are often hard limits, such as a link's rate, which the models do not know.
+/// Outer levels count for less, because the front often ends at a hard limit, such as a link's
+/// rate, which the models do not know.
 constexpr double kOuterWeight = 0.25;
 
 std::vector<double> sorted_costs(const std::vector<Costs>& designs, std::size_t objective) {
@@ -22,8 +23,8 @@ std::vector<double> sorted_costs(const std::vector<Costs>& designs, std::size_t 
   return costs;
 }
 
-/// Most levels lie evenly along the front, so an objective's unit does not matter. The outer ones
-/// spread ever wider, for a design that would extend it.
+/// Most levels are spread evenly along the front, so the unit of an objective does not matter. The
+/// outer levels are spaced ever more widely, for designs that would extend the front.
 OpenRegion::Levels levels_around(const std::vector<double>& front,
                                  const std::vector<double>& passed, Random& random) {
   const double best = front.front();

@@ -39,7 +39,8 @@ std::vector<Optimization::Objective> objectives_in(const Optimization::Request& 
   return objectives;
 }
 
-/// An exact value that is met says nothing of how much there is to spare.
+/// Computes Observation::excess. An exact expectation that is met is skipped, since it says nothing
+/// about the margin.
 double excess_of(const std::vector<Expectation>& expectations, const RunSummary& summary) {
   std::optional<double> worst;
   for (const auto& [metric, min, max, origin] : expectations) {
@@ -63,7 +64,8 @@ Optimization::Optimization(Request request)
       objectives_(objectives_in(request_)),
       search_(space_.scales(), objectives_.size(), request_.plan) {
   scenario_.override_with(request_.assignments);
-  // A varied key may add a source or change the level, so the first design stands for them all.
+  // A varied key may add a source or change the fidelity, so the metrics are checked on the first
+  // design and not on the plain scenario.
   Scenario first = scenario_;
   first.override_with(space_.assignments_of(Design(space_.keys().size())), "--vary");
   for (const Objective& objective : objectives_)
@@ -118,7 +120,8 @@ std::vector<Trial> Optimization::run_round(const std::vector<Design>& designs,
   return trials;
 }
 
-/// Whether a run has a metric may depend on its traffic, which only a run shows.
+/// Refuses an objective that no run of the first round measured. This cannot be checked earlier,
+/// since a metric may depend on the traffic.
 void Optimization::check_measured(const std::vector<Trial>& trials) const {
   if (std::none_of(trials.begin(), trials.end(), std::mem_fn(&Trial::passed))) return;
   for (const Objective& objective : objectives_) {
@@ -145,7 +148,7 @@ Observation Optimization::observe(Trial& trial) const {
       trial.summary.failures.push_back(metric + " was not measured");
     }
   }
-  // What a run measured before it stalled is no figure of the design.
+  // The metrics of a run that stalled do not describe the design.
   if (observation.costs.size() < objectives_.size() || trial.exit_status == kExitStalled)
     observation.costs.clear();
   observation.passes = trial.passed();

@@ -13,14 +13,15 @@
 namespace weft {
 namespace {
 
-/// One side of a plot of the designs: an objective, or else the order in which they were tried.
+/// One axis of a plot of the designs. It shows an objective, or else the order in which the designs
+/// were tried.
 class PlotSide {
  public:
   PlotSide(const Optimization& study, std::optional<std::size_t> objective)
       : study_(study), objective_(objective) {
     if (!objective) return;
-    // Runs that collapsed would squeeze the front into a corner, so the plot reaches only twice
-    // as far as the front does, or else over the better half of the designs.
+    // Runs that collapsed would squeeze the front into a corner. So the axis ends at twice the span
+    // of the front, or further if that is needed to show the best three quarters of the designs.
     std::vector<double> costs;
     for (const FrontSearch::Tried& each : study.search().tried()) {
       if (!each.first.costs.empty()) costs.push_back(each.first.costs[*objective]);
@@ -66,7 +67,7 @@ Chart chart_of_designs(const Optimization& study, const std::string& title, cons
                        const PlotSide& y) {
   using Style = Series::Style;
   const std::size_t objectives = study.objectives().size();
-  // Of three objectives a chart has two, in which the front is no line.
+  // With three objectives, a chart shows only two, and in those the front is not a line.
   Series front{objectives == 1 ? "best" : "front",
                objectives == 2 ? Style::kJoinedPoints : Style::kPoints};
   Series fresh{"its mean on fresh seeds", Style::kPoints};

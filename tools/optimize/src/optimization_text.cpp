@@ -47,7 +47,8 @@ std::string search_headline(const Optimization& study, std::size_t on_front) {
                      fmt::join(aims.begin(), aims.end() - 1, ", "), aims.back());
 }
 
-/// How many designs ended in each way, and the first of those that gave no figures.
+/// Says how many designs ended in each way, and why the first refused design and the first dead run
+/// gave no metrics.
 Texts search_tally(const Optimization& study) {
   const FrontSearch& search = study.search();
   std::map<std::string, std::vector<std::size_t>> endings;
@@ -85,7 +86,8 @@ Texts search_tally(const Optimization& study) {
   return lines;
 }
 
-/// A choice that never ran has not lost.
+/// Names the choices with which every design was refused, lest the reader think that they were
+/// compared and lost.
 Texts choices_never_run(const Optimization& study) {
   std::map<std::string, bool> has_run;
   for (std::size_t design = 0; design < study.search().tried().size(); ++design) {
@@ -146,7 +148,8 @@ Texts confirmation_lines(const Optimization& study, const std::vector<std::size_
   return lines;
 }
 
-/// A search will exploit whatever flatters a design, so the first such doubt of each kind is told.
+/// A search exploits anything that makes a design look better than it is. So this reports the first
+/// unfinished flows and the first warning on the front.
 Texts doubts_of(const Optimization& study, const std::vector<std::size_t>& front) {
   const Texts metrics = objective_names(study);
   const bool counts_finished_flows =

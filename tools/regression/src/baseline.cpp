@@ -28,7 +28,8 @@ void check_share(double share) {
   throw ValueError(fmt::format("{} is no tolerance", share), "give a share, such as 0.01 for 1%");
 }
 
-/// Release 0.1 rounded a mean after each sample, so the last digits of a fraction mean nothing.
+/// Release 0.1 rounded a mean after each sample, so the last digits of a stored fraction are not
+/// significant.
 bool differs_by_rounding(double now, double stored) {
   const bool are_whole = now == std::floor(now) && stored == std::floor(stored);
   return !are_whole && std::abs(now - stored) <= 1e-11 * std::abs(stored);
@@ -80,7 +81,7 @@ void Baseline::check_level_of(const std::string& scenario, const std::string& se
   try {
     settings = Scenario::load(scenario).settings;
   } catch (const InputError&) {
-    return;  // its run will say why
+    return;  // the scenario's run will report the error
   }
   for (const auto& stored : seeds->second.at(seed)) {
     if (level_measures(settings, stored.first)) continue;
@@ -130,7 +131,7 @@ std::string Baseline::name_of(const std::string& scenario) const {
   return error ? scenario : name.generic_string();
 }
 
-/// Of those that are declared, or that a run has stored under its source's name.
+/// True if the pattern matches a declared metric, or a stored metric such as a traffic source's.
 bool Baseline::is_of_some_metric(const std::string& pattern) const {
   const auto has_match = [&](const auto& by_name) {
     return std::any_of(by_name.begin(), by_name.end(),

@@ -28,7 +28,7 @@ TextTable Coverage::table() const {
       {"reordering", "reorder.packets"},
       {"engine full", "reduction.memory_stall_ns"}};
   for (std::size_t index = 0; index < kDropCauses.size(); ++index) {
-    // Only RTL on a link makes these, and random scenarios have none.
+    // Only RTL on a link causes these drops, and random scenarios have no RTL.
     const auto cause = static_cast<DropCause>(index);
     if (cause == DropCause::kIcrc || cause == DropCause::kMalformed || cause == DropCause::kRtl)
       continue;

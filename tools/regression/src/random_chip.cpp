@@ -12,7 +12,8 @@ void add_pipelines(RandomDraft& draft) {
   draft.may_set(0.5, "switch.buffer.slices", {2, 3});
 }
 
-/// In cells of 64 B or more, so that the traffic still ends soon.
+/// Limits the memory's bandwidth, but only with cells of 64 B or more, so that the traffic still
+/// ends soon.
 void add_bandwidth(RandomDraft& draft) {
   if (draft.mentions("\"ideal\"")) return;
   draft.may_set(0.3, "switch.buffer.write_cells_per_cycle", {0.3, 2.5});

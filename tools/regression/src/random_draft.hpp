@@ -13,9 +13,11 @@
 
 namespace weft {
 
-/// A random scenario while it is written: its text, and what later choices and the scoreboard must
-/// know of earlier ones. Give each draw a statement of its own, since compilers evaluate arguments
-/// in different orders.
+/// A random scenario under construction. It holds the text so far, and the facts about earlier
+/// choices that later choices and the expectations need.
+///
+/// Give each random draw its own statement. Compilers evaluate arguments in different orders, so a
+/// seed would otherwise give different scenarios.
 class RandomDraft {
  public:
   explicit RandomDraft(std::uint64_t seed)
@@ -31,31 +33,32 @@ class RandomDraft {
     return values.begin()[random_.below(values.size())];
   }
 
-  /// Makes some choices from a second stream, so that a seed keeps all its others.
+  /// Makes some choices from a second random stream, so that they do not change a seed's other
+  /// choices.
   template <class Choose>
   void aside(Choose choose) {
     choose_from(other_random_, choose);
   }
 
-  /// The same, from a third.
+  /// The same, from a third stream.
   template <class Choose>
   void apart(Choose choose) {
     choose_from(third_random_, choose);
   }
 
-  /// The same, from a stream that only these choices have.
+  /// The same, from a named stream that only these choices use.
   template <class Choose>
   void on_its_own(std::uint64_t seed, const std::string& name, Choose choose) {
     Random stream(seed, name);
     choose_from(stream, choose);
   }
 
-  /// `value` is in TOML.
+  /// Adds a key. `value` must be written as TOML.
   void write(const std::string& key, const std::string& value) {
     text_ += key + " = " + value + "\n";
   }
 
-  /// Takes back keys that have been set.
+  /// Removes keys that have been set.
   void forget(std::initializer_list<std::string> keys) {
     for (const std::string& key : keys) {
       const std::size_t line = text_.find("\n" + key + " = ");
@@ -93,29 +96,29 @@ class RandomDraft {
   const std::string& text() const { return text_; }
   bool mentions(const std::string& words) const { return text_.find(words) != std::string::npos; }
 
-  std::string topology_name;  ///< of the file that it may have
+  std::string topology_name;  ///< the name of the topology file, if there is one
   std::string topology_text;
-  std::string routes_text;  ///< of a file with that name and ".lfts"
+  std::string routes_text;  ///< forwarding tables, for the file `topology_name` + ".lfts"
   bool is_infiniband = false;
   bool is_ultra_ethernet = false;
   bool has_packets = true;
   bool has_planes = false;
   bool has_switches = true;
   bool is_dragonfly = false;
-  bool has_lane_steps = false;  ///< so not every priority can be used
-  std::string inner_link;       ///< one between switches, if there is any
-  bool has_way_round = false;   ///< the routes can do without that link
+  bool has_lane_steps = false;  ///< routes change lanes, so not every priority can be used
+  std::string inner_link;       ///< a link between two switches, if there is any
+  bool has_way_round = false;   ///< the routes do not need `inner_link`
   bool has_pfc = false;
-  bool needs_incast = false;  ///< a heavy one, to fill the buffers
+  bool needs_incast = false;  ///< a heavy incast is needed to fill the buffers
   int hosts = 0;
   int mtu_bytes = 0;
   int rate_gbps = 0;
 
   std::set<DropCause> allowed_drops;
   bool keeps_order = true;
-  bool may_drop_notices = false;  ///< which costs no retransmission
+  bool may_drop_notices = false;  ///< a dropped CNP causes no retransmission
   bool may_refuse_sends = false;
-  bool is_cut_off = false;  ///< its traffic goes on to the stop
+  bool is_cut_off = false;  ///< the traffic does not end before the stop time
   Bytes min_checked_bytes = 0;
   /// Lines of the `expect` table that hold once the traffic has ended.
   std::string expected_at_end;
@@ -137,28 +140,31 @@ class RandomDraft {
 /// A fat tree that lacks some cables and may have a management switch, as a topology file.
 void add_damaged_tree(RandomDraft& draft);
 
-/// Sometimes a mesh or a torus, for a draft that has no fabric yet.
+/// Sometimes chooses a mesh or a torus. The draft must have no fabric yet.
 void add_random_grid(RandomDraft& draft);
 
 /// The topology, if the draft has none, and the links, switches, adapters and faults.
 void add_random_fabric(RandomDraft& draft);
 
-/// Planes, and for RDMA the spraying of packets. It comes before the transport's recovery.
+/// Chooses planes, and for RDMA whether packets are sprayed. Call it before choosing the
+/// transport's loss recovery.
 void add_random_paths(RandomDraft& draft);
 
 /// Ultra Ethernet's congestion control, paths and trimming.
 void add_random_ultra_ethernet(RandomDraft& draft);
 
-/// Pipelines, slices, pools, classes and a buffer policy, for Ethernet switches that have the rest.
+/// Chooses the pipelines, slices, pools, classes and buffer policy of Ethernet switches. Call it
+/// after add_random_fabric.
 void add_random_chip(RandomDraft& draft);
 
-/// Credits and link-level retry, for an Ethernet fabric that has all the rest.
+/// Chooses credits and link-level retry for an Ethernet fabric. Call it after the fabric's other
+/// choices.
 void add_random_link_layer(RandomDraft& draft);
 
 /// The flows, the jobs and the stop time, for the fabric that the draft has.
 void add_random_traffic(RandomDraft& draft);
 
-/// A multicast, or a collective that uses it, for a draft that has all its other traffic.
+/// Adds a multicast, or a collective that uses one. Call it after add_random_traffic.
 void add_random_multicast(RandomDraft& draft);
 
 /// Fetch-and-adds and compare-and-swaps, beside the other traffic.
@@ -167,10 +173,11 @@ void add_random_atomics(RandomDraft& draft);
 /// Moves some finished InfiniBand drafts to Omni-Path.
 void choose_random_omni_path(RandomDraft& draft);
 
-/// Makes some InfiniBand fabrics into several subnets. It comes before the traffic.
+/// Divides some InfiniBand fabrics into several subnets. Call it before adding traffic.
 void add_random_subnets(RandomDraft& draft);
 
-/// P_Keys, and traffic that they serve and bar, for a draft that has all its other traffic.
+/// Adds P_Keys, with one flow that they allow and one that they bar. Call it after adding all other
+/// traffic.
 void add_random_pkeys(RandomDraft& draft);
 
 /// Moves some finished drafts to the flow level, without the keys that need packets.

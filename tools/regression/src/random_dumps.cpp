@@ -1,4 +1,4 @@
-// A random fabric as the files that an operator has of it.
+// Writes a random fabric in the formats of the files that an operator would have.
 
 #include "random_dumps.hpp"
 
@@ -55,7 +55,8 @@ std::string iblinkinfo_text(const Cabling& cabling) {
   return switches + hosts;
 }
 
-/// By switch: which of its ports are in a spanning tree. Routes along one cannot deadlock.
+/// For each switch, the ports that are in a spanning tree. Routes along a spanning tree cannot
+/// deadlock.
 std::vector<std::set<int>> spanning_tree(const Cabling& cabling, int root) {
   std::vector<std::set<int>> ports(cabling.peers.size());
   std::vector<int> reached{root};

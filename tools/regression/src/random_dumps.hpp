@@ -21,8 +21,8 @@ struct Cabling {
   int hosts = 0;
 };
 
-/// Makes that the draft's topology, as an ibsim file or iblinkinfo's output, and may give it
-/// forwarding tables. Links must join all its switches.
+/// Makes `cabling` the draft's topology, as an ibsim file or as iblinkinfo's output, and sometimes
+/// adds forwarding tables. All the switches must be connected.
 void add_dumps(RandomDraft& draft, const Cabling& cabling);
 
 }  // namespace weft

@@ -83,7 +83,8 @@ class FabricChooser {
     draft_.may_set(0.15, "fabric.parallel_links", {2});
   }
 
-  /// With one global link a switch or spine, there is one group more than a group has of those.
+  /// Chooses a dragonfly. Each switch or spine has one global link, so the number of groups is one
+  /// more than the number of those in a group.
   void add_groups(bool has_spines) {
     draft_.is_dragonfly = draft_.has_lane_steps = true;
     draft_.set("fabric.global_links", 1);
@@ -179,7 +180,8 @@ class FabricChooser {
     block_incast("pause_storm");
   }
 
-  /// A guard against a blocked queue has nothing to do unless one is blocked.
+  /// Often adds a fault that blocks a queue, since a packet lifetime or a watchdog acts only on a
+  /// blocked queue.
   void block_incast(const char* kind) {
     draft_.needs_incast = true;
     if (!draft_.chance(0.5)) return;
@@ -191,7 +193,8 @@ class FabricChooser {
   void add_lossy_pool() {
     draft_.has_pfc = draft_.set("switch.pfc.enabled", false);
     draft_.set("switch.buffer.size", draft_.one_of({"64KiB", "256KiB"}));
-    draft_.set("switch.buffer.slices", 1);  // a preset's would each be too small for a packet
+    // a preset's slices would each be too small for a packet
+    draft_.set("switch.buffer.slices", 1);
     draft_.set("switch.buffer.alpha", draft_.one_of({"0.125", "1", "none", "none"}));
     draft_.set("switch.buffer.egress_alpha", draft_.one_of({"0.25", "none"}));
     draft_.needs_incast = true;
@@ -206,7 +209,7 @@ class FabricChooser {
     });
     draft_.set("hca.congestion", scheme);
     if (scheme == "dcqcn" && draft_.has_switches) {
-      draft_.may_drop_notices = true;  // their priority is lossy
+      draft_.may_drop_notices = true;  // CNPs use a lossy priority
       draft_.set("switch.ecn.kmin", "8KiB");
       draft_.set("switch.ecn.kmax", draft_.one_of({"32KiB", "200KB"}));
     }
@@ -267,7 +270,8 @@ class FabricChooser {
     draft_.may_set(0.5, "override.spines.link.length", {"2m", "500m"});
   }
 
-  /// Only one fault may take a link between switches down, since routes round several can deadlock.
+  /// Only one fault may take down a link between switches, since routes around several dead links
+  /// can deadlock.
   void add_fault(const std::string& table, bool may_be_inner) {
     const std::string kind = draft_.set(
         table + "kind", draft_.one_of({"link_down", "link_down", "link_degrade", "slow_host",
@@ -315,7 +319,7 @@ class FabricChooser {
   }
 
   RandomDraft& draft_;
-  int uplinks_ = 0;  ///< of the first leaf of a tree
+  int uplinks_ = 0;  ///< of the first leaf; 0 unless the fabric is a tree
   bool goes_back_ = false;
 };
 

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// Two to eighteen switches, of which the first two are neighbours.
+/// Chooses the dimensions for 2 to 18 switches. The first two switches are always neighbours.
 std::vector<int> choose_sizes(RandomDraft& draft) {
   std::vector<int> sizes{draft.between(2, 7)};
   int switches = sizes.front();
@@ -16,7 +16,7 @@ std::vector<int> choose_sizes(RandomDraft& draft) {
   return sizes;
 }
 
-/// Each packet goes two hops along x, which without datelines can fill a ring with waits.
+/// Each packet goes two hops along x. Without datelines, this pattern can deadlock a ring.
 void add_ring_traffic(RandomDraft& draft, int hosts_per_switch) {
   draft.set("traffic.ring.pattern", "shift");
   draft.set("traffic.ring.offset", 2 * hosts_per_switch);

@@ -3,7 +3,8 @@
 namespace weft {
 namespace {
 
-/// They take the place of PFC, unless the draft is there to test it.
+/// Sometimes replaces PFC with credits, unless the draft tests a feature of PFC. Returns true if it
+/// did.
 bool may_add_ethernet_credits(RandomDraft& draft) {
   if (!draft.has_pfc || draft.mentions("pause_storm") || draft.mentions("pfc.watchdog") ||
       draft.mentions("pfc.headroom") || !draft.chance(0.3))
@@ -44,7 +45,8 @@ void add_link_retry(RandomDraft& draft, bool has_pauses) {
 void add_random_link_layer(RandomDraft& draft) {
   if (draft.is_infiniband) return;
   const bool has_credits = may_add_ethernet_credits(draft);
-  // With so few descriptors, go-back-N can lose the same packet for ever once nothing cuts through.
+  // With so few descriptors, and with retry preventing cut-through, go-back-N can lose the same
+  // packet for ever.
   if (draft.mentions("buffer.descriptors")) return;
   if (draft.chance(0.3)) add_link_retry(draft, draft.has_pfc && !has_credits);
 }

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// Returns how many there are.
+/// Chooses the members of a group, and returns their number.
 int add_members(RandomDraft& draft, const std::string& table) {
   if (draft.chance(0.4)) return draft.hosts;
   std::vector<int> hosts(draft.hosts);
@@ -21,7 +21,7 @@ int add_members(RandomDraft& draft, const std::string& table) {
   return static_cast<int>(hosts.size());
 }
 
-/// Returns how many messages are for members.
+/// Returns the number of messages that the members should receive.
 int add_multicast_pattern(RandomDraft& draft, const std::string& table, bool loses_none) {
   draft.set(table + "pattern", "multicast");
   const int members = add_members(draft, table);
@@ -38,7 +38,8 @@ int add_multicast_pattern(RandomDraft& draft, const std::string& table, bool los
   return senders * (members - 1);
 }
 
-/// It would stall if it lost a datagram.
+/// Adds a collective over multicast. The fabric must drop nothing, since the job would stall on a
+/// lost datagram.
 void add_multicast_job(RandomDraft& draft, const std::string& table) {
   const std::string pattern =
       draft.set(table + "pattern", draft.one_of({"broadcast", "all_gather"}));
@@ -55,7 +56,7 @@ void add_multicast_job(RandomDraft& draft, const std::string& table) {
 
 void add_random_multicast(RandomDraft& draft) {
   std::vector<std::string> safe{"direct", "single_switch", "leaf_spine", "fat_tree", "rail"};
-  // Packets that are under way as a grid's tables change can deadlock.
+  // In a mesh or torus, packets in flight can deadlock when a failed link changes the routes.
   if (!draft.mentions(".link = " + draft.inner_link)) safe.insert(safe.end(), {"mesh", "torus"});
   const bool cannot_deadlock = std::any_of(safe.begin(), safe.end(), [&](const auto& name) {
     return draft.mentions("fabric.topology = \"" + name + '"');

@@ -5,7 +5,8 @@
 namespace weft {
 namespace {
 
-/// Presets of other products, crossbars and datapath widths, wherever they are set.
+/// Removes the presets of other products, crossbars and datapath widths, including those in
+/// overrides.
 void forget_what_omni_path_refuses(RandomDraft& draft) {
   for (const std::string& line : split(std::string(draft.text()), '\n')) {
     const std::string key = line.substr(0, line.find(" = "));
@@ -51,7 +52,8 @@ void add_traffic_that_preempts(RandomDraft& draft) {
   draft.expect_flows("traffic.small.", draft.set("traffic.small.iterations", draft.between(5, 40)));
 }
 
-/// Its links mend every error, and finish what they have begun when they go down.
+/// Omni-Path's links replay every corrupted packet, and finish a packet that has started when they
+/// go down. So link loss causes no drops.
 void add_replayed_errors(RandomDraft& draft) {
   if (!draft.mentions("link.loss")) draft.may_set(0.4, "link.loss", {0.01, 0.2});
   draft.allowed_drops.erase(DropCause::kLinkLoss);
@@ -63,7 +65,7 @@ void choose_random_omni_path(RandomDraft& draft) {
   if (!draft.is_infiniband || draft.mentions("fabric.subnets") || !draft.chance(0.35)) return;
   forget_what_omni_path_refuses(draft);
   draft.set("fabric.protocol", "omni_path");
-  // Its own switch has no reduction engine.
+  // The opa100 switch has no reduction engine.
   const bool reduces =
       draft.mentions("sharp") || draft.mentions("nvls") || draft.mentions("collnet");
   if (draft.has_switches && !draft.mentions("\nswitch.preset"))

@@ -48,7 +48,8 @@ RandomScenario::RandomScenario(std::uint64_t seed) : name(fmt::format("random_{}
   if (!draft.allowed_drops.empty()) {
     if (!draft.is_ultra_ethernet) draft.set("hca.ack_timeout", "2ms");
   } else if (!draft.keeps_order) {
-    draft.set("hca.reorder_window", "50ms");  // longer than any queue here, so nothing is repeated
+    // longer than any queue here, so nothing is retransmitted
+    draft.set("hca.reorder_window", "50ms");
   }
   draft.on_its_own(seed, "pkeys", [&] { add_random_pkeys(draft); });
   draft.apart([&] { choose_random_level(draft); });

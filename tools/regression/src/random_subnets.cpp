@@ -10,7 +10,7 @@ bool mentions_any(const RandomDraft& draft, std::initializer_list<const char*> w
   return std::any_of(words.begin(), words.end(), [&](auto* word) { return draft.mentions(word); });
 }
 
-/// Returns how many packets it sends.
+/// Returns the number of packets in the flow.
 int add_pkey_flow(RandomDraft& draft, const std::string& table, int source, int destination) {
   const int packets = draft.between(1, 5);
   draft.set(table + "pattern", "flows");
@@ -32,7 +32,7 @@ void add_random_subnets(RandomDraft& draft) {
   draft.may_set(0.5, "fabric.router_latency", {"0ns", "333ns", "2us"});
   if (draft.may_set(0.25, "override.routers.link.rate", {"50Gbps", "800Gbps"}))
     draft.set("override.routers.match", draft.one_of({"router0", "router*"}));
-  // With fewer routers than top switches, the way round a dead link can deadlock.
+  // With fewer routers than top switches, the routes around a dead link can deadlock.
   if (draft.mentions("link_down") || !draft.may_set(0.5, "fabric.routers", {1, 2, 3})) return;
   if (is_tree || !draft.chance(0.5)) return;
   draft.write("fault.router", R"({ kind = "link_down", link = ["switch0", "router0"], )"
@@ -42,8 +42,8 @@ void add_random_subnets(RandomDraft& draft) {
   draft.keeps_order = false;
 }
 
-/// All the other traffic is in one partition. In a second, host 0 is the only full member, host 1
-/// a limited one, and host 2 a limited one or none.
+/// All the other traffic uses the P_Key "work". For the P_Key "store", host 0 is the only full
+/// member, host 1 is a limited member, and host 2 is either a limited member or not a member.
 void add_random_pkeys(RandomDraft& draft) {
   const bool may_reduce =
       mentions_any(draft, {"\"sharp\"", "collnet", "nvls", "algorithm = \"auto"});

@@ -30,7 +30,7 @@ int add_flow_list(RandomDraft& draft, const std::string& table, int bytes) {
   return static_cast<int>(flows.size());
 }
 
-/// Writes the keys of a pattern's own, and returns the number of flows that they make.
+/// Writes the keys that are specific to a pattern, and returns the number of flows that they make.
 int add_pattern_keys(RandomDraft& draft, const std::string& table, const std::string& pattern,
                      int bytes, bool reads) {
   if (pattern == "flows") return add_flow_list(draft, table, bytes);
@@ -49,7 +49,7 @@ void add_flows(RandomDraft& draft, const std::string& table) {
   const std::string pattern = draft.set(
       table + "pattern", draft.one_of({"incast", "incast", "incast", "permutation", "shift",
                                        "flows", "bandwidth", "bandwidth", "latency"}));
-  // A ping-pong that lost a message would never go on.
+  // A ping-pong test must be reliable, since it would stall on a lost message.
   const std::string transport = draft.set(
       table + "transport",
       draft.is_ultra_ethernet
@@ -83,12 +83,13 @@ void add_heavy_incast(RandomDraft& draft) {
   draft.expect_flows("traffic.heavy.", senders);
 }
 
-/// Unreliable flows end at their senders, so some are measured however soon the run stops. That
-/// takes a third host, since faults may hold up the first two.
+/// Adds traffic that lasts until the stop time. Unreliable flows finish at their senders, so some
+/// finish however early the run stops. The fabric needs a third host for that, since faults may
+/// block the first two.
 void add_endless_flows(RandomDraft& draft) {
   draft.is_cut_off = true;
   const int packet_ns = 8 * draft.mtu_bytes / draft.rate_gbps;
-  // Copies through host memory take microseconds, and share PCIe with the jobs' own.
+  // Copies through host memory take microseconds, and share PCIe with the jobs' copies.
   const int least_ns = draft.mentions("gpu_staged") ? 45'000 : 15'000;
   draft.set("stop", fmt::format("{}ns", least_ns + draft.between(0, 100 * packet_ns)));
   draft.set("traffic.endless.pattern", "uniform");
@@ -154,7 +155,7 @@ bool add_job(RandomDraft& draft, const std::string& table) {
   return true;
 }
 
-/// These take all the hosts, so that they span servers.
+/// Adds an all-reduce on all the hosts, so that it spans several servers.
 void add_nccl_all_reduce(RandomDraft& draft, const std::string& table, bool has_wide_servers) {
   draft.set(table + "pattern", "all_reduce");
   const bool has_engines = draft.has_switches && !draft.is_ultra_ethernet;
@@ -211,7 +212,7 @@ void add_random_traffic(RandomDraft& draft) {
   if (reduces_in_switches) add_engines(draft);
   draft.apart([&] { add_nccl_job(draft, "traffic.nccl."); });
   if (draft.chance(0.06) && draft.hosts > 2) return add_endless_flows(draft);
-  draft.set("stop", "2s");  // far beyond the slowest recovery, but a livelock ends
+  draft.set("stop", "2s");  // far beyond the slowest recovery, but it ends a livelock
 }
 
 }  // namespace weft

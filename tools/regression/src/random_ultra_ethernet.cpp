@@ -25,7 +25,8 @@ void add_random_ultra_ethernet(RandomDraft& draft) {
   draft.may_set(0.2, "hca.uet.infer_losses", {true, false});
   draft.set("hca.retries", 1000);
   if (draft.has_switches && !draft.has_pfc) add_trimming(draft);
-  // Its control packets are lossy even under PFC, and an ordered connection goes back.
+  // Ultra Ethernet's control packets are lossy even under PFC, and an ordered connection uses
+  // go-back-N.
   draft.allow_lossy_priority();
   draft.allow({DropCause::kOutOfOrder});
   draft.keeps_order = false;

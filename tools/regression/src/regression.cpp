@@ -49,7 +49,7 @@ std::vector<std::string> scenarios_under(const std::string& folder) {
 constexpr std::size_t kMaxRuns = 1'000'000;
 constexpr std::uint64_t kLastSeed = std::numeric_limits<std::int64_t>::max();
 
-/// Nothing for a scenario that cannot be read, whose run will say why.
+/// Unset if the scenario cannot be read. Its run will report the error.
 std::optional<std::uint64_t> seed_of(const std::string& scenario) {
   try {
     return parse_integer(Scenario::load(scenario).settings.text("seed"));
@@ -58,7 +58,8 @@ std::optional<std::uint64_t> seed_of(const std::string& scenario) {
   }
 }
 
-/// XML has no way to write a control character, or a file name's bytes that are not UTF-8.
+/// Escapes text for XML. Control characters and bytes that are not UTF-8 are replaced, since XML
+/// cannot hold them.
 std::string xml_text(const std::string& text) {
   std::string escaped;
   for (const char letter : Json::parse(json_text(text)).get<std::string>()) {
@@ -145,7 +146,7 @@ std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests,
     early.emplace(index, run);
     while (const auto next = early.extract(outcomes.size())) conclude(next.key(), next.mapped());
   });
-  // A job that was cancelled leaves gaps.
+  // A cancelled Slurm job leaves gaps in the order, so some runs may still be waiting here.
   for (const auto& [index, run] : early) conclude(index, run);
   return outcomes;
 }

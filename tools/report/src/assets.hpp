@@ -2,7 +2,8 @@
 
 namespace weft {
 
-/// What the build embeds from report/web, and Chart.js.
+/// The style sheet and the scripts of tools/report/web, which the build embeds. The scripts include
+/// Chart.js.
 extern const char* const kPageStyle;
 extern const char* const kPageScript;
 

@@ -73,8 +73,9 @@ Json to_json(const TopologyMap& map) {
           {"grid", map.grid}};
 }
 
-/// Whole percents of each bin, where -n stands for n more like the last. Each bin's rounding error
-/// goes to the next, so that an activity of under half a percent keeps its share.
+/// A track as a whole percentage for each bin, with run-length coding: -n repeats the previous
+/// value n times. Each bin's rounding error is carried to the next, so that an activity below half
+/// a percent still shows.
 std::vector<int> packed_percents(const GpuTimeline& timeline, const GpuTimeline::Track& track) {
   std::vector<int> packed;
   int last = -1;
@@ -117,7 +118,8 @@ Json to_json(const GpuTimeline& timeline) {
           {"rows", rows}};
 }
 
-/// A script element ends at the first "</script", even within a string, so no "<" is left in it.
+/// Escapes every "<" in the JSON, because a script element ends at the first "</script", even
+/// within a string.
 std::string figure(const std::string& css, const std::string& title, const Json& data,
                    const std::string& note) {
   std::string json;

@@ -7,15 +7,17 @@ namespace {
 
 constexpr std::size_t kMaxSamples = 600;
 
-/// A sample of rates looks at every flow in progress, so they grow rarer as the run goes on. Rates
-/// change only at events.
+/// The time of the next sample at flow level. A sample visits every flow in progress, so samples
+/// become rarer as the run goes on. No sample is needed before the next event, since rates change
+/// only at events.
 Picoseconds next_look_at_rates_ps(Picoseconds first_ps, Picoseconds now, Picoseconds event_ps) {
   constexpr std::int64_t kSamplesInTimeSoFar = 64;
   return std::max(event_ps, now + std::max<Picoseconds>(100 * kNanosecond,
                                                         (now - first_ps) / kSamplesInTimeSoFar));
 }
 
-/// A sample looks at every port of a switch, so very large ones are sampled less often at first.
+/// A sample visits every port of a switch, so a fabric with very large switches starts with a
+/// longer interval.
 Picoseconds first_interval_ps(const Topology& topology) {
   Picoseconds interval_ps = 4 * kNanosecond;
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
@@ -58,8 +60,8 @@ Picoseconds RunRecorder::look(Picoseconds now) {
                                                        bench_.wheel().next_event_time()));
 }
 
-/// The length of a run is not known ahead, so the interval doubles as it goes. The fuller of each
-/// two samples stays, so that a burst that has been seen is not lost.
+/// Halves the number of samples and doubles the interval, since the length of a run is not known in
+/// advance. Of each pair, the sample with the fuller buffer is kept, so that a burst is not lost.
 void RunRecorder::thin_samples() {
   for (std::size_t i = 0; i < samples_.size() / 2; ++i) {
     const bool is_later_fuller = samples_[2 * i + 1].buffer_bytes > samples_[2 * i].buffer_bytes;

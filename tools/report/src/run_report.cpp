@@ -82,7 +82,8 @@ Series over_time(const std::vector<Sample>& samples, const std::string& name, St
   return series;
 }
 
-/// Packets come in lumps, and are averaged. Rates are drawn as steps, which may be long.
+/// At packet level, goodput is averaged over several samples, because packets arrive in bursts. At
+/// flow level, rates are drawn as steps.
 Chart goodput_chart(const std::vector<Sample>& samples, const RunPlan& plan) {
   Series goodput{""};
   const bool has_packets = plan.fabric.has_packets;
@@ -104,7 +105,7 @@ Chart goodput_chart(const std::vector<Sample>& samples, const RunPlan& plan) {
   return {"Goodput of all hosts", {"time", "ns"}, {"goodput", "Gb/s"}, {goodput}};
 }
 
-/// A threshold far above the curve would flatten it, and is given in words instead.
+/// A threshold far above the curve would flatten the curve, so it is given in a note instead.
 Chart occupancy_chart(const std::string& title, const Series& used,
                       const std::vector<Series>& limits) {
   const auto by_height = [](const Series::Point& a, const Series::Point& b) { return a.y < b.y; };
@@ -112,7 +113,7 @@ Chart occupancy_chart(const std::string& title, const Series& used,
   Chart chart{title, {"time", "ns"}, {"occupancy", "B"}, {used}};
   for (const Series& limit : limits) {
     if (std::max_element(limit.points.begin(), limit.points.end(), by_height)->y == 0)
-      continue;  // not known
+      continue;  // the limit is not known
     const double lowest = std::min_element(limit.points.begin(), limit.points.end(), by_height)->y;
     if (peak == 0 || lowest <= 8 * peak) {
       chart.series.push_back(limit);

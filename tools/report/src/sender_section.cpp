@@ -14,7 +14,8 @@ namespace {
 constexpr std::int64_t kMaxSenders = 8;
 constexpr std::int64_t kStretches = 300;
 
-/// Keeps the ends, and the lowest and highest point of each stretch of time, so no peak is lost.
+/// Thins a curve. It keeps both ends, and the lowest and highest point of each time interval, so no
+/// peak is lost.
 Series outline_of(const std::string& name, const SenderCurves::Curve& curve) {
   Series series{name};
   if (curve.empty()) return series;

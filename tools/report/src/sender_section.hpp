@@ -7,7 +7,8 @@
 
 namespace weft {
 
-/// The rates, windows and round trips of the first few traced flows, if they have any.
+/// Adds charts of the rates, windows and round-trip times of the first few traced flows that have
+/// any.
 void add_senders(Page& page, const Topology& topology, const std::map<FlowId, FollowedFlow>& flows);
 
 }  // namespace weft

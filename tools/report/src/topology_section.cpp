@@ -11,12 +11,12 @@
 namespace weft {
 namespace {
 
-/// More lines than this are a fog, and make the page large.
+/// More links than this cannot be told apart, and make the page large.
 constexpr std::size_t kMaxLinksDrawn = 800;
 constexpr std::size_t kLinksDrawnOfMany = 120;
 constexpr std::size_t kPortsListed = 5;
 
-/// What share of the run a port spent so.
+/// The shares of the run in which a port was sending, and in which flow control held it back.
 struct PortUse {
   PortRef end;
   double busy = 0;

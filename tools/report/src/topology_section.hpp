@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// Adds the topology by load and by pause time, and the ports that stand out.
+/// Adds maps of the topology, coloured by load and by pause time, and a table of the busiest and
+/// most paused ports.
 void add_topology(Page& page, const NetworkSnapshot& network, Picoseconds start_ps);
 
 }  // namespace weft

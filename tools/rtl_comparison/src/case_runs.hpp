@@ -15,16 +15,16 @@ namespace weft {
 /// The scenario with a flow list as its only traffic, and with no faults.
 Scenario with_flow_list(Scenario scenario, const FlowList& flows, const std::string& flows_path);
 
-/// Runs scenarios that exist only in memory, by way of a temporary folder. Calls throw InputError
-/// or Interruption.
+/// Runs scenarios that exist only in memory, by writing them to a temporary folder. Its functions
+/// throw InputError or Interruption.
 class CaseRuns {
  public:
   explicit CaseRuns(Runner& runner) : runner_(runner) {}
 
-  /// Gives the path of a new file with that text.
+  /// Writes the text to a new file, and returns that file's path.
   std::string store(const std::string& text);
 
-  /// One that has been run before is not run again.
+  /// A scenario that has been run before is not run again.
   std::vector<Trial> run(const std::vector<Scenario>& scenarios);
 
  private:
@@ -34,7 +34,7 @@ class CaseRuns {
   std::map<std::string, Trial> trials_;  ///< by the resolved scenario
 };
 
-/// Nothing if the run failed, or delivered nothing.
+/// Unset if the run failed, or delivered nothing.
 std::optional<RunFigures> figures_of(const Trial& trial);
 
 }  // namespace weft

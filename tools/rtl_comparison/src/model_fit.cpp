@@ -1,5 +1,6 @@
-// Each group of keys is searched on the rows that depend on it most: the latency on lone packets,
-// the datapath on pairs, and the queueing on uniform traffic. Keys that are not needed then go.
+// Fits the model's keys to an RTL switch. Each group of keys is searched on the rows that depend on
+// it most: the latency on lone packets, the datapath on pairs, and the queueing on uniform traffic.
+// Finally, the keys that are not needed are removed.
 
 #include <algorithm>
 #include <array>
@@ -27,7 +28,8 @@ constexpr const char* kPipelinePortsKey = "switch.pipeline.ports";
 constexpr const char* kArchitectureKey = "switch.architecture";
 constexpr const char* kSpeedupKey = "switch.crossbar.speedup";
 constexpr const char* kCrossbarCellKey = "switch.crossbar.cell";
-/// Only their sum shows. The first two come first because they delay no pause or credit.
+/// Only the sum of these stages can be measured. The first two are changed first, because they
+/// delay no pause frame or credit.
 constexpr std::array kStageKeys{"switch.pipeline.route_cycles", "switch.pipeline.arbitrate_cycles",
                                 "switch.pipeline.parse_cycles", "switch.pipeline.admit_cycles",
                                 "switch.pipeline.egress_cycles"};
@@ -47,7 +49,8 @@ std::int64_t power_of_two_from(double least) {
   return power;
 }
 
-/// The numbers of three digits, in order. Step 0 is 0.0001, and each 900 steps multiply it by 10.
+/// Enumerates the numbers with three significant digits. Step 0 is 0.0001, and every 900 steps
+/// multiply it by 10.
 double number_at(std::int64_t step) {
   const std::int64_t decade = step / 900;
   return static_cast<double>(100 + step % 900) * std::pow(10, decade - 6);
@@ -116,7 +119,8 @@ class ModelFitter {
                               [](const Deviation& one) { return one.is_within_tolerance(); });
   }
 
-  /// It grows slowly past the tolerance, so that one row that nothing fits does not spoil the rest.
+  /// The loss grows slowly beyond the tolerance, so that one row that cannot be fitted does not
+  /// spoil the others.
   double loss(const SwitchKeys& keys, const RowNumbers& rows) const {
     const auto all = deviations(keys, rows);
     if (!all) return std::numeric_limits<double>::infinity();
@@ -143,7 +147,8 @@ class ModelFitter {
     return *best;
   }
 
-  /// The least step at which the model delivers as much as the RTL in a row, or else `high`.
+  /// The lowest step at which the model delivers as much as the RTL in a row, or `high` if there is
+  /// none.
   std::int64_t least_step_that_keeps_up(
       std::size_t row, std::int64_t low, std::int64_t high,
       const std::function<SwitchKeys(std::int64_t)>& keys_at) const {
@@ -159,7 +164,8 @@ class ModelFitter {
     return high;
   }
 
-  /// Adds that search's result for a key that takes a number, the roundest form first.
+  /// Searches for a numeric key's value in that way, and adds it as candidates rounded to one, two
+  /// and three digits.
   void add_numbers(Candidates& candidates, const SwitchKeys& keys, const char* key, std::size_t row,
                    std::int64_t low, std::int64_t high) const {
     const auto keys_at = [&](std::int64_t step) {
@@ -197,7 +203,7 @@ class ModelFitter {
     return keys;
   }
 
-  /// The width, with all other limits lifted; and then the packet rate.
+  /// Fits the datapath's width with all other limits removed, and then the packet rate.
   SwitchKeys fit_datapath(const SwitchKeys& keys) const {
     if (agrees(keys, pairs_)) return keys;
     SwitchKeys open = with(keys, {{kPacketRateKey, "unlimited"}});
@@ -215,7 +221,8 @@ class ModelFitter {
     }
     widths.insert(widths.end(), odd_widths.begin(), odd_widths.end());
 
-    // A packet rate may explain the smallest packets, and then the largest alone tell the width.
+    // A limit on the packet rate may explain the smallest packets. Only the largest packets then
+    // show the width.
     Candidates candidates;
     const SwitchKeys for_all_sizes = best_of(widths, pairs_);
     const SwitchKeys for_largest = best_of(widths, rows_of_largest(pairs_));
@@ -236,7 +243,7 @@ class ModelFitter {
     return chosen;
   }
 
-  /// Of the pairs, the row that offers most packets a second.
+  /// Among the rows of pairs, the row that offers the most packets per second.
   std::size_t fullest_of_smallest() const {
     const auto packet_rate = [&](std::size_t number) {
       const ComparedRow& row = problem_.rows[number];
@@ -249,7 +256,8 @@ class ModelFitter {
 
   double port_bytes_per_cycle() const { return ratio(problem_.port_rate, 8 * problem_.rtl_clock); }
 
-  /// That of the datapath, and the least power of two that keeps up with a port.
+  /// The likely widths of a crossbar: the datapath's width, and the smallest power of two that
+  /// keeps up with a port.
   std::vector<std::int64_t> likely_crossbar_widths(const SwitchKeys& keys) const {
     std::vector<std::int64_t> widths{power_of_two_from(port_bytes_per_cycle())};
     if (const std::string width = value_of(keys, kWidthKey); width != "unlimited")
@@ -257,7 +265,7 @@ class ModelFitter {
     return widths;
   }
 
-  /// Where packets wait, and how fast a crossbar is.
+  /// Fits the architecture, which decides where packets wait, and the speed of any crossbar.
   SwitchKeys fit_queueing(SwitchKeys keys) const {
     keys.erase(kSpeedupKey);
     if (agrees(keys, loaded_)) return keys;

@@ -15,14 +15,15 @@
 namespace weft {
 namespace {
 
-/// Enough to keep every queue from running dry.
+/// This load is enough to keep every queue from becoming empty.
 constexpr double kOverload = 1.1;
 constexpr int kUsualPackets = 1'000;
 constexpr int kFewestPackets = 100;
 constexpr std::int64_t kMostPacketsInARun = 2'000'000;
 constexpr std::size_t kMostValues = 16;
 
-/// Its expectations are of one run of the RTL, and so do not apply.
+/// Loads the scenario without its expectations, which describe one particular run and do not apply
+/// to the test traffic.
 Scenario scenario_with_rtl(const RtlComparison::Request& request) {
   Scenario scenario = Scenario::load(request.scenario_path);
   scenario.override_with(request.assignments);
@@ -63,7 +64,8 @@ std::map<std::string, TableKeys> rtl_tables_in(const Settings& settings) {
   return tables;
 }
 
-/// All that makes one instance of a design behave as another.
+/// The keys that decide how an instance of a design behaves. Two instances with the same such keys
+/// behave alike.
 TableKeys design_keys(TableKeys keys) {
   keys.erase("device");
   keys.erase("window");
@@ -78,7 +80,7 @@ TableKeys switch_keys_in(const Settings& settings) {
   return keys;
 }
 
-/// In order, and each once.
+/// Parses the values of an option. The result is sorted and has no duplicates.
 template <class Parse>
 auto parsed_values(const Texts& texts, const std::string& flag, Parse parse) {
   std::set<decltype(parse(""))> values;
@@ -192,10 +194,10 @@ void RtlComparison::choose_traffic(const FabricPlan& plan) {
   flows_.resize(rows_.size());
 }
 
-/// The keys are for each switch that runs the tested design in the same way, and has the same
-/// model.
+/// Chooses where the fitted keys apply: to each switch that runs the tested design with the same
+/// keys, and whose model has the same settings.
 void RtlComparison::choose_fit_scopes(const FabricPlan& plan) {
-  // Of several overrides, the last by name wins.
+  // Of several overrides, the last by name wins, so the new tables need names that sort last.
   const Texts overrides = model_.settings.names_in("override");
   std::string stem = "override.fitted_";
   for (const std::string& name : overrides)
@@ -262,7 +264,8 @@ bool RtlComparison::keep_figures(const Trial& trial, const Scenario& scenario, s
 }
 
 bool RtlComparison::measure(CaseRuns& runs, std::size_t first_row, std::size_t end_row) {
-  // Under test traffic, other RTL would pass for the switch's.
+  // Remove all other RTL for the test traffic, since its effects would be attributed to the tested
+  // switch.
   Scenario rtl = with_rtl_;
   for (const std::string& table : with_rtl_.settings.names_in("rtl")) {
     if (first_row < flows_.size() && table != tested_->table)
@@ -292,7 +295,8 @@ bool RtlComparison::measure_test_traffic(CaseRuns& runs) {
     return from_ns(std::max(idle.rtl.mean_latency_ns, idle.model.mean_latency_ns));
   };
 
-  // The latency is not yet known. If it passes the guess, packets may have met, and go again.
+  // The latency is not yet known. If it exceeds the guess, the packets may have met, so they are
+  // sent again further apart.
   const Bytes largest_bytes = rows_[idle_rows_ - 1].traffic.payload_bytes;
   Picoseconds guess_ps = kMicrosecond + 4 * std::llround(traffic.wire_ps(largest_bytes));
   while (true) {

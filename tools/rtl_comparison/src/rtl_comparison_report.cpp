@@ -18,7 +18,7 @@ using Measure = Deviation::Measure;
 
 constexpr std::array kMeasures{Measure::kIdleLatency, Measure::kThroughput, Measure::kLatency};
 
-/// Which of a row's runs of the model.
+/// Selects one of a row's two runs of the model: as given, or fitted.
 enum class Side : std::uint8_t { kGiven, kFitted };
 
 std::vector<Side> sides_of(const RtlComparison& study) {
@@ -49,7 +49,7 @@ double figure_of(Measure measure, const RunFigures& figures) {
   return measure == Measure::kThroughput ? figures.goodput_gbps : figures.mean_latency_ns;
 }
 
-/// Nothing if the row is not judged by that measure.
+/// Unset if the row is not judged by that measure.
 std::optional<Deviation> deviation_in(const RtlComparison& study, const ComparedRow& row, Side side,
                                       Measure measure) {
   for (const Deviation& one : row.deviations_of(figures_on(side, row), study.cycle_ns())) {
@@ -103,7 +103,7 @@ std::string headline_of(const RtlComparison& study) {
                                : "The model does not agree with the RTL";
 }
 
-/// Over all rows: with the RTL, and with the model as it is at the end.
+/// Sums a count over all rows, for the RTL and for the final model.
 std::pair<std::int64_t, std::int64_t> totals_of(const RtlComparison& study,
                                                 std::int64_t RunFigures::*count) {
   std::pair<std::int64_t, std::int64_t> totals;
@@ -114,7 +114,7 @@ std::pair<std::int64_t, std::int64_t> totals_of(const RtlComparison& study,
   return totals;
 }
 
-/// What may explain an error, and is not fitted.
+/// Hints on things that may explain an error, and that the fit does not cover.
 Texts hints_on(const RtlComparison& study) {
   Texts hints;
   if (const auto [by_rtl, by_model] = totals_of(study, &RunFigures::drops); by_rtl + by_model > 0) {
@@ -178,7 +178,7 @@ Json figures_json(const RunFigures& figures) {
           {"marks", figures.marks}};
 }
 
-/// It has the same members for every row, with null for those that do not apply.
+/// Every row has the same members, with null for those that do not apply.
 Json row_json(const RtlComparison& study, const ComparedRow& row) {
   Json json{
       {"traffic", row.traffic.pattern_name()},
@@ -199,7 +199,7 @@ Json row_json(const RtlComparison& study, const ComparedRow& row) {
   return json;
 }
 
-/// Against the load, for uniform traffic of each size.
+/// A chart of the measure against the load, for uniform traffic of each size.
 std::vector<Chart> charts_of(const RtlComparison& study, Measure measure) {
   std::map<Bytes, Chart> by_size;
   for (const ComparedRow& row : study.rows()) {

@@ -13,7 +13,8 @@
 namespace weft {
 namespace {
 
-/// A line with the exit status, the seconds and the two lengths; then the output and the errors.
+/// The file has a line with the exit status, the seconds and the two lengths, followed by the
+/// output and the errors.
 std::string stored_form(const ChildRun& run) {
   return fmt::format("{} {} {} {}\n{}{}", run.exit_status, run.seconds, run.output.size(),
                      run.errors.size(), run.output, run.errors);
@@ -38,9 +39,11 @@ std::optional<ChildRun> read_stored(const std::string& path) {
 }  // namespace
 
 void ChildRunStore::keep(const std::string& name, const ChildRun& run) const {
-  // So Slurm ends a task, and it may reach the run first. That is no verdict on the run.
+  // Slurm ends a task with SIGTERM, which may reach the run before the task. That is not a result
+  // of the run.
   if (run.exit_status == kExitInterrupted || run.exit_status == 128 + SIGTERM) return;
-  // Slurm sends SIGKILL too. Any other crash is a result, which a second try might hide.
+  // SIGKILL may also come from Slurm. Any other crash is kept as a result, since a retry might hide
+  // it.
   const bool is_worth_a_retry =
       run.exit_status == 128 + SIGKILL || run.exit_status == ChildRun::kLost;
   write_file(folder_ + name + (is_worth_a_retry ? ".failed" : ".result"), stored_form(run));

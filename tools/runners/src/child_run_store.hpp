@@ -8,9 +8,9 @@
 
 namespace weft {
 
-/// How runs on other machines ended, on disk: NAME.result for one that ended by itself, and
-/// NAME.failed for the last try at one that is worth trying again. Several processes may use one
-/// store at once.
+/// Stores the results of runs on other machines, as files. NAME.result holds a run that ended by
+/// itself. NAME.failed holds the last attempt at a run that is worth retrying. Several processes
+/// may use one store at once.
 class ChildRunStore {
  public:
   explicit ChildRunStore(const std::string& folder) : folder_(folder + "/") {}
@@ -20,10 +20,11 @@ class ChildRunStore {
 
   std::set<std::string> finished_names() const;
 
-  /// Nothing if there is none, or it is damaged.
+  /// Unset if the run has no result, or its file is damaged.
   std::optional<ChildRun> result_of(const std::string& name) const;
 
-  /// Likewise. It is removed, so that it is not taken for the end of a later try.
+  /// The last failed attempt, if there is one. Its file is removed, so that it is not mistaken for
+  /// a later attempt.
   std::optional<ChildRun> take_failed_try(const std::string& name) const;
 
  private:

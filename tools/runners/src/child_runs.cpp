@@ -39,8 +39,9 @@ std::string contents_of(const File& file) {
   return text;
 }
 
-/// Waits for a child, but briefly, so that progress is shown while long runs go on. It holds
-/// SIGCHLD back meanwhile, or one that came just before the wait would be missed.
+/// Waits for a child to end, but only briefly, so that progress can be shown during long runs.
+/// SIGCHLD is blocked while this object exists. Otherwise a signal that came just before the wait
+/// would be missed.
 class Nap {
  public:
   Nap() {
@@ -61,7 +62,8 @@ class Nap {
   sigset_t child_ended_{};
 };
 
-/// Its output goes to files, which unlike pipes never fill while another child is waited for.
+/// A child process. Its output goes to files, because a pipe could fill while the parent waits for
+/// another child.
 struct Child {
   std::size_t index;
   File output = scratch_file();
@@ -91,7 +93,8 @@ struct Child {
   }
 };
 
-/// A full disk must not pass for a refused scenario. It may leave no room for the complaint either.
+/// Throws InputError if the child could not write its output, so that a full disk is not mistaken
+/// for a refused scenario. A full disk may also have left no room for the child's error message.
 ChildRun if_written(ChildRun run) {
   const std::string error = run.last_error();
   if (run.exit_status != kExitBadInput ||

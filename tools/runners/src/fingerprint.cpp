@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A piece at a time, since the file may be large.
+/// Reads a piece at a time, since the file may be large.
 std::size_t hash_of_bytes_in(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string piece(std::size_t{1} << 16, '\0');
@@ -28,7 +28,7 @@ std::string hash_name(const std::string& text) {
 }
 
 std::size_t Fingerprints::hash_of_file(const std::string& path) {
-  std::error_code missing;  // the run will say so
+  std::error_code missing;  // the run will report a missing file
   const auto modified = fs::last_write_time(path, missing);
   const auto [digest, is_new] = digests_.try_emplace(path);
   if (is_new || digest->second.modified != modified)

@@ -44,7 +44,7 @@ Dimension read_dimension(const std::string& flag, const std::string& text) {
   return dimension;
 }
 
-/// True if one's values are tables that may give the other's key too.
+/// True if the values of `outer` are tables that may also set the key of `inner`.
 bool covers(const Dimension& outer, const Dimension& inner) {
   const std::string last_part = split(inner.key, '.').back();
   return starts_with(inner.key, outer.key + ".") &&

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-/// The start of the UTF-8 character that has that byte.
+/// The index of the first byte of the UTF-8 character that contains the byte at `place`.
 std::size_t character_start(const std::string& text, std::size_t place) {
   while (place > 0 && (text[place] & 0xC0) == 0x80) --place;
   return place;

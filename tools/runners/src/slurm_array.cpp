@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr int kMaxSubmissions = 2;
-/// A controller that restarts is away for a minute or two.
+/// A Slurm controller that restarts does not answer for a minute or two.
 constexpr int kMaxUnansweredPolls = 20;
 constexpr auto kFirstPoll = 500ms;
 constexpr auto kSlowestPoll = 15'000ms;
@@ -39,13 +39,14 @@ struct SlurmJob {
     if (parts.size() > 1) cluster = parts[1];
   }
 
-  /// For a command about this job.
+  /// Adds the option that directs a Slurm command to this job's cluster.
   Arguments on_its_cluster(const Arguments& arguments) const {
     return cluster.empty() ? arguments : Arguments{"--clusters=" + cluster} + arguments;
   }
 };
 
-/// A user's standing filters could hide the job, which would then pass for ended.
+/// Filters in the user's environment could hide the job from squeue, and the job would then seem to
+/// have ended.
 void drop_inherited_filters() {
   std::vector<std::string> names;
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -55,8 +56,8 @@ void drop_inherited_filters() {
   for (const std::string& name : names) unsetenv(name.c_str());
 }
 
-/// Slurm expands a percent sign anywhere in the path, and takes a backslash to mean that it must
-/// not.
+/// Slurm expands a percent sign anywhere in the log's path, so each is doubled. A backslash would
+/// turn off the expansion altogether, and is refused.
 std::string log_pattern(const std::string& folder) {
   if (folder.find('\\') != std::string::npos)
     throw InputError({"--out"}, "Slurm cannot log to a path with a backslash", "choose another");
@@ -133,7 +134,7 @@ SlurmJob submit(const SlurmWork& work, const Texts& runs, std::size_t tasks,
   return job;
 }
 
-/// Returns false, having cancelled the job, if told to stop.
+/// Waits for the job to end. If `carry_on` returns false, this cancels the job and returns false.
 bool wait_for(const SlurmJob& job, const SlurmWork& work, const std::function<bool()>& carry_on) {
   const Arguments query = job.on_its_cluster({"--me", "--all", "--noheader", "--format=%F"});
   int unanswered = 0;
@@ -207,7 +208,8 @@ std::optional<LostRuns> run_job_arrays(const SlurmWork& work, const SlurmOptions
     Texts runs = work.runs_left();
     if (runs.empty()) break;
     if (!carry_on()) return std::nullopt;
-    // A run that outlasted its task must not keep the same runs waiting again.
+    // Reverse the order, so that a run that exceeded its task's time does not block the same runs
+    // again.
     if (round > 0) std::reverse(runs.begin(), runs.end());
     const std::size_t tasks = count_tasks(runs.size(), options);
     const SlurmJob job = submit(work, runs, tasks, options);

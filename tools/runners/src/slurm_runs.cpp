@@ -18,8 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Words in one line, with a space between them. A file's name may hold any byte, so a space, a
-/// line end and a percent sign are written as in a URL.
+/// Joins words into one line, with spaces between them. A file's name may hold any byte, so spaces,
+/// line ends and percent signs are escaped as in a URL.
 std::string list_line_of(const Texts& words) {
   std::string line;
   for (const std::string& word : words) {
@@ -47,8 +47,8 @@ std::string stored_name(const Arguments& arguments, const std::string& fingerpri
   return hash_name(list_line_of(arguments) + fingerprint);
 }
 
-/// The folder that one command shares with its tasks. It is named for the runs and locked, since
-/// commands that shared one would take up, and cancel, each other's jobs.
+/// The folder that one command shares with its tasks. Its name is a hash of the runs. It is locked,
+/// since two commands that shared it would resume and cancel each other's jobs.
 class SharedFolder {
  public:
   SharedFolder(const std::string& parent, const std::vector<Arguments>& argument_lists) {
@@ -76,12 +76,12 @@ class SharedFolder {
   const std::string& path() const { return path_; }
 
   void remove() {
-    lock_.reset();  // NFS does not let go of a file that is open
+    lock_.reset();  // NFS cannot remove a file that is open
     std::error_code ignored;
     fs::remove_all(path_, ignored);
   }
 
-  /// Unless it has the number of a job, or anything that a task wrote.
+  /// Removes the folder, unless it holds the number of a job or anything that a task wrote.
   void remove_if_unused() {
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
@@ -103,7 +103,8 @@ class AwaitedRuns {
               const ReportRun& report)
       : argument_lists_(argument_lists), store_(folder), report_(report) {}
 
-  /// Call it first. It reads every scenario, and returns false if told to stop meanwhile.
+  /// Names each run by its fingerprint. Call this first. It reads every scenario, and returns false
+  /// if `carry_on` stops it.
   bool prepare(const std::function<bool()>& carry_on) {
     Fingerprints fingerprints;
     std::string fingerprint;
@@ -119,7 +120,7 @@ class AwaitedRuns {
 
   std::size_t count() const { return names_.size(); }
 
-  /// For each, its name in the store and then its arguments.
+  /// A line for each run, with its name in the store and then its arguments.
   Texts lines() const {
     Texts lines;
     lines.reserve(names_.size());
@@ -127,7 +128,7 @@ class AwaitedRuns {
     return lines;
   }
 
-  /// Reports those that have a result by now.
+  /// Reports the runs that now have a result.
   void gather() {
     const std::set<std::string> finished = store_.finished_names();
     for (auto run = names_.begin(); run != names_.end();) {

@@ -14,7 +14,7 @@ Texts operator+(Texts first, const Texts& second) {
 Trial Trial::from(const ChildRun& run) {
   if (run.exit_status == kExitBadInput) {
     const std::string error = run.last_error();
-    // That is the machine's fault, and not the scenario's.
+    // Running out of memory is a problem of the machine, so the scenario does not count as refused.
     if (starts_with(error, "out of memory")) return {kExitFailed, {"died", {}, {error}}};
     return {kExitBadInput, {"refused", {}, {error}}};
   }

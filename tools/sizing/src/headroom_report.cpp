@@ -42,7 +42,7 @@ BufferNames names_of(SizedBuffer buffer) {
   return {"link.replay.buffer", "replay buffer"};
 }
 
-/// By rate, and then by length.
+/// Indexes the links by rate, and then by length.
 std::map<BitsPerSecond, std::map<double, const Link*>> arranged(const std::vector<Link>& all) {
   std::map<BitsPerSecond, std::map<double, const Link*>> links;
   for (const Link& link : all) links[link.sizing.rate][link.sizing.metres] = &link;

@@ -18,12 +18,12 @@ Picoseconds delay_of(const LinkEnd& end) {
   return end.egress_ps + end.ingress_ps + end.pause_response_ps;
 }
 
-/// To the centimetre.
+/// The length of a cable with this delay, rounded to a centimetre.
 double metres_in(Picoseconds delay_ps) {
   return std::round(100'000 * ratio(delay_ps, Cable::delay_of(1000))) / 100;
 }
 
-/// Each value is held to the range of the key that it stands for.
+/// Parses the list of an option. Each value must be within the range of `key`.
 template <class Parser>
 auto read_list(const std::string& flag, const std::string& key, const std::string& text,
                Parser parser) {
@@ -147,7 +147,8 @@ void HeadroomStudy::plan(BitsPerSecond rate, double metres, std::optional<PgProf
        vendor});
 }
 
-/// Unless the request names one, it is the slower at this rate of those that the scenario has.
+/// The peer that the request names, or else the kind of device in the scenario that is slower at
+/// this rate.
 std::string HeadroomStudy::peer_kind_at(BitsPerSecond rate) const {
   if (!request_.peer.empty()) return request_.peer;
   const bool is_switch_slower = delay_of(end_of("switch", rate)) > delay_of(end_of("host", rate));

@@ -1,4 +1,5 @@
-// A lane's buffer holds what its peer sends until the credits for the first of it are back.
+// Sizes a lane's buffer under credit flow control. The buffer must hold everything that the peer
+// sends until the credits for the first packet have returned.
 
 #include <algorithm>
 
@@ -12,10 +13,10 @@
 namespace weft {
 namespace {
 
-/// What the memory of a bench's switch has beside its lane buffers.
+/// The memory of the bench's switch, in addition to its lane buffers.
 constexpr Bytes kBenchPoolBytes = Bytes{64} << 20;
 
-/// They add up to the credit loop, in bytes of wire.
+/// The terms that add up to the credit loop, in bytes on the wire.
 std::vector<LinkSizing::Term> credit_loop_terms(const LinkBench& bench) {
   const LinkConfig& link = bench.link;
   std::vector<LinkSizing::Term> terms = latency_terms(bench);
@@ -39,8 +40,9 @@ std::vector<LinkSizing::Term> credit_loop_terms(const LinkBench& bench) {
   return terms;
 }
 
-/// A lane's credits are limited and a packet takes at least one, so a long loop needs larger
-/// blocks. On InfiniBand, a longer one needs more lanes.
+/// Chooses the block size and the number of lanes. A lane has a limited number of credits, so a
+/// long credit loop needs larger blocks. A packet takes at least one credit, so on InfiniBand a
+/// still longer loop needs more lanes.
 class LaneLayout {
  public:
   LaneLayout(const LinkBench& bench, Bytes loop_bytes)

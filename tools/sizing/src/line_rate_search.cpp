@@ -56,7 +56,8 @@ Assignments LineRateTrials::scenario_of(Bytes buffer_bytes) const {
   return scenario + test_;
 }
 
-/// The most that the answers to the traffic the other way add to one lane's flow.
+/// The maximum bytes of credit updates and acknowledgements that the reverse traffic adds to one
+/// lane's flow.
 Bytes LineRateTrials::control_bytes() const {
   if (!is_both_ways_) return 0;
   const int answers = (bench_.buffer == SizedBuffer::kLane ? 1 : 0) + (bench_.replay() ? 1 : 0);
@@ -104,7 +105,7 @@ std::int64_t LineRateTrials::min_packets() const {
       search.record(counts[i],
                     trials[i].passed() ? Search::Outcome::kPassed : Search::Outcome::kFailed);
   }
-  return search.least().value();  // the highest is the ample buffer
+  return search.least().value();  // the highest step is the ample buffer, which passes
 }
 
 }  // namespace

@@ -6,8 +6,9 @@
 
 namespace weft {
 
-/// Finds the least buffer, in whole packets, that keeps a bench's cable at line rate. It is at line
-/// rate if a flow of a few loops ends as soon as with ample buffer.
+/// Finds the minimum buffer, in whole packets, that keeps a bench's cable at line rate. The cable
+/// is at line rate if a flow that fills the loop a few times ends as soon as it does with ample
+/// buffer.
 struct LineRateSearch {
   /// Fills in `min_bytes`, `measured`, `passing` and `failing`, with traffic one way and both ways.
   /// Throws InputError.
@@ -15,8 +16,8 @@ struct LineRateSearch {
 
   const LinkBench& bench;
   int lanes;
-  std::int64_t loop_packets;  ///< of each lane, by the formula
-  Bytes packet_bytes;         ///< of the buffer
+  std::int64_t loop_packets;  ///< the packets in the loop for each lane, by the formula
+  Bytes packet_bytes;         ///< the buffer space that one packet takes
   /// The keys that give the buffer a size.
   std::function<Assignments(Bytes)> buffer_of;
 };

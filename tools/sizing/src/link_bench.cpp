@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-/// The keys, or their beginnings, that bear on the buffer.
+/// True for the keys of the scenario that affect the buffer, and that the bench therefore copies.
 bool is_kept(const std::string& key, const LinkBench& bench) {
   const SizedBuffer buffer = bench.buffer;
   if (!bench.replay() && starts_with(key, "link.replay.")) return false;
@@ -26,8 +26,9 @@ bool is_kept(const std::string& key, const LinkBench& bench) {
                      [&](const std::string& start) { return starts_with(key, start); });
 }
 
-/// Where headers differ from packet to packet, a bench has RDMA's shortest, and an MTU that makes
-/// up the difference. Its frames then span the transport's, from a NACK to a full write.
+/// If a transport's headers differ from packet to packet, the bench uses RDMA's shortest header,
+/// with a larger MTU to make up the difference. The bench's frames then cover the transport's whole
+/// range of sizes, from a NACK to a full write.
 Framing with_one_header_size(const Framing& own) {
   Framing framing = own;
   framing.header_sizes.reset();
@@ -80,24 +81,25 @@ LinkBench::LinkBench(const Settings& settings, SizedBuffer sized, BitsPerSecond 
                   fmt::format("override.cable.link.length={}m", metres),
                   fmt::format("hca.send_latency={}ps", peer.egress_ps),
                   fmt::format("hca.receive_latency={}ps", peer.ingress_ps)};
-  // The rate has had the CRC taken off already.
+  // The rate already allows for the CRC's overhead.
   if (link.framing.flits && !link.framing.flits->has_credit_bits)
     assignments.emplace_back("link.crc_bits=16");
-  // HPCC cannot slow unreliable packets, and gives them their telemetry.
+  // HPCC is kept because it adds telemetry to the packets. It cannot slow unreliable packets.
   assignments =
       assignments + (own_framing.telemetry_bytes > 0
                          ? Assignments{"hca.congestion=hpcc"}
                          : Assignments{"switch.ecn.enabled=false", "hca.congestion=none"});
   if (replay()) {
     assignments.emplace_back("link.retry=true");
-    config.pipeline.cut_through = false;  // its ports check each CRC first
+    config.pipeline.cut_through = false;  // with retry, a port checks each CRC before forwarding
   }
   port = {{rate, Cable::delay_of(metres) + Cable::added_by(settings).delay_ps},
           config.link_end(rate),
           peer};
 }
 
-/// A write's first packet is longer than the rest, which is not so with other headers.
+/// The first packet of an RDMA write is longer than the others. When the bench imitates another
+/// transport's headers, it therefore uses sends.
 std::string LinkBench::full_packets(const std::string& name, HostId source, HostId destination,
                                     std::int64_t packets, Picoseconds start_ps,
                                     int priority) const {

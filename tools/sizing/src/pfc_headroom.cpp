@@ -1,5 +1,6 @@
-// The switch has no reserve and a threshold of nothing, and its output is paused. So the first
-// packet sets off a pause, and the headroom's watermark is all that arrives from then on.
+// Sizes PFC headroom by simulation. The bench's switch has no reserved memory and a threshold of
+// zero, and its output is paused. So the first packet triggers a pause, and the peak headroom use
+// is everything that arrives from then on.
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,8 @@
 namespace weft {
 namespace {
 
-/// With tiny cells nearly every size is a boundary, and only the most wasteful can matter.
+/// With tiny cells, nearly every frame size is at a cell boundary. Only the most wasteful sizes can
+/// matter.
 constexpr std::size_t kMaxSizes = 64;
 constexpr std::size_t kSizesTimed = 3;
 
@@ -24,8 +26,9 @@ struct Stress {
   Bytes payload_bytes = 0;    ///< of each packet of the stream
   bool opens_full = false;    ///< a full packet goes first, and sets off the pause
   bool delays_pause = false;  ///< a full packet starts the other way just before the pause can
-  std::optional<int> closes_full{};  ///< a full packet takes the last turn, or this many before it
-  /// The link corrupts what starts within this time of when the pause is expected to.
+  // a full packet is the last before the pause acts, or comes this many packets earlier
+  std::optional<int> closes_full{};
+  /// The link corrupts any frame that starts within this time of the pause frame's expected start.
   std::optional<Picoseconds> corrupts_pause{};
 };
 
@@ -56,7 +59,8 @@ class HeadroomTrials {
                  frame_bytes + framing_.gap_bytes());
   }
 
-  /// The smallest, the first past each cell boundary and the largest; the most wasteful first.
+  /// The payload sizes to try, the most wasteful first: the smallest, the first past each cell
+  /// boundary, and the largest.
   std::vector<Bytes> payloads() const {
     std::vector<Bytes> sizes{1};
     for (Bytes payload = 2; payload <= framing_.mtu_bytes; ++payload) {
@@ -103,8 +107,8 @@ class HeadroomTrials {
   HeadroomFormula formula_;
 };
 
-/// When host 2 must start a full packet for it to begin on the cable, at `out_ps`, as shortly as
-/// can be before the request for a pause.
+/// Returns when host 2 must start a full packet for it to enter the cable just before the switch
+/// requests the pause. Sets `out_ps` to the time at which the packet enters the cable.
 Picoseconds HeadroomTrials::latest_reverse_start(Picoseconds request_ps,
                                                  Picoseconds& out_ps) const {
   const Bytes frame_bytes = framing_.largest_frame_bytes();
@@ -131,7 +135,8 @@ Assignments HeadroomTrials::scenario_of(const Stress& stress, Bytes headroom_byt
   const Bytes full_bytes = framing_.largest_frame_bytes();
   const Bytes first_bytes = stress.opens_full ? full_bytes : frame_of(stress.payload_bytes);
   const Picoseconds window_ps = time_to_send(formula_.window_bytes, port.cable.rate);
-  // Time enough for host 0's pause to hold the output, and for a packet to cross the switch.
+  // This is long enough for host 0's pause to hold the output, and for a packet to cross the
+  // switch.
   const Picoseconds settle_ps = 2 * window_ps + port.near.pause_response_ps + kMicrosecond +
                                 pipeline.latency_ps() + pipeline.longest_service(full_bytes);
 
@@ -164,7 +169,7 @@ Assignments HeadroomTrials::scenario_of(const Stress& stress, Bytes headroom_byt
   };
   if (stress.delays_pause) delay_pause("reverse");
   if (const auto& replay = bench_.replay(); replay && stress.corrupts_pause) {
-    // Two faults make it all but certain.
+    // With two faults, the corruption is almost certain.
     for (const char* name : {"corrupt", "corrupt_too"}) {
       scenario.push_back(
           fmt::format("fault.{}={{ kind = 'link_errors', host = 1, loss = 0.99, start = '{}ps', "
@@ -179,7 +184,7 @@ Assignments HeadroomTrials::scenario_of(const Stress& stress, Bytes headroom_byt
   if (stress.closes_full) {
     const Picoseconds obeyed_ps = pause_ps + time_to_send(kPauseFrameWireBytes, port.cable.rate) +
                                   port.latency_out_ps() + port.far.pause_response_ps;
-    // A queue pair that joins in the middle of a packet gets the turn after next.
+    // A queue pair that becomes ready in the middle of a packet gets the turn after the next.
     const std::int64_t turn =
         bench_.bytes_in(obeyed_ps - 1 - stream_ps) / slot_bytes - *stress.closes_full;
     const Picoseconds post_ps =
@@ -222,8 +227,9 @@ std::size_t place_of_greatest(const std::vector<Bytes>& marks) {
   return std::max_element(marks.begin(), marks.end()) - marks.begin();
 }
 
-/// None, unless a retry sends a pause again. An acknowledgement can move the pause a little, and a
-/// wider fault can hit the peer's packets too, so both are tried.
+/// The same stresses, with the pause frame corrupted. Empty unless link-level retry resends pause
+/// frames. Two widths of fault are tried: an acknowledgement can shift the pause out of a narrow
+/// fault, and a wide fault can also hit the peer's packets.
 std::vector<Stress> with_corrupted_pause(const LinkBench& bench,
                                          const std::vector<Stress>& stresses) {
   std::vector<Stress> corrupted;

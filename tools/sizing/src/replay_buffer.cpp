@@ -1,4 +1,5 @@
-// A replay buffer holds what a port sends until the acknowledgement of the first of it is back.
+// Sizes the replay buffer of link-level retry. The buffer must hold everything that a port sends
+// until the acknowledgement of the first packet has returned.
 
 #include <fmt/format.h>
 
@@ -39,7 +40,8 @@ LinkSizing size_replay_buffer(const LinkBench& bench, Runner& runner) {
   sizing.terms.push_back(
       {"next_packet", "The next packet", rest_bytes, "it starts only with room for a full one"});
 
-  // A port of the runs wants room for their own longest frame, though it may never send one.
+  // A port in the bench's runs needs room for the longest frame of the bench's framing, though it
+  // may never send one.
   const Bytes unused_bytes = bench.run_framing.largest_frame_bytes() - frame_bytes;
   const auto buffer_of = [&](Bytes bytes) {
     return Assignments{fmt::format("override.cable.link.replay.buffer={}B", bytes + unused_bytes)};

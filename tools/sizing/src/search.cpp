@@ -6,7 +6,8 @@
 namespace weft {
 namespace {
 
-/// How far above the least that passes to look for the end of a relapse.
+/// If higher steps fail again, the search looks for a pass up to this many times the lowest passing
+/// step.
 constexpr Step kFarthestFactor = 16;
 
 Step middle(Step low, Step high) { return low + (high - low) / 2; }
@@ -38,7 +39,7 @@ std::optional<Step> Search::relapse() const {
   return std::nullopt;
 }
 
-/// Upwards, to the highest step that is not refused, and then downwards.
+/// Searches upwards, to the highest step that is not refused, and then downwards.
 std::vector<Step> Search::look_for_a_pass() const {
   const auto top = std::find_if(tried_.rbegin(), tried_.rend(),
                                 [](const auto& each) { return each.second == Outcome::kFailed; });
@@ -61,7 +62,7 @@ std::vector<Step> Search::look_around(Step least) const {
   return {untried.begin(), untried.end()};
 }
 
-/// Until the three steps above it have been tried.
+/// Searches above the highest failure, until the three steps above that failure have been tried.
 std::vector<Step> Search::look_above_last_failure() const {
   const auto last = std::find_if(tried_.rbegin(), tried_.rend(),
                                  [](const auto& each) { return each.second == Outcome::kFailed; });

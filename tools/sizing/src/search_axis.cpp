@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 constexpr std::int64_t kMillion = 1'000'000;
-/// Leaves room to double a step.
+/// This limit leaves room to double a step without overflow.
 constexpr std::int64_t kMaxAmount = std::int64_t{1} << 61;
 
 std::vector<std::int64_t> numbered_choices(const Declaration& declaration) {

@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-/// Sizes that a switch keeps in whole units, and the key of each one's unit.
+/// The sizes that a switch rounds to whole cells or blocks, each with the key of that unit.
 const std::map<std::string, std::string> kUnitKeys{
     {"switch.buffer.egress_limit", "switch.buffer.cell"},
     {"switch.buffer.ingress_limit", "switch.buffer.cell"},
@@ -29,7 +29,7 @@ const std::map<std::string, std::string> kUnitKeys{
     {"switch.pfc.xon_offset", "switch.buffer.cell"},
     {"switch.pool.*.size", "switch.buffer.cell"}};
 
-/// The unit of which a key's size is a multiple on every device.
+/// The greatest common divisor of the key's unit on all devices, or 0 if the key has no unit.
 Bytes granule_of(const Declaration& declaration, const Settings& settings) {
   const auto unit = kUnitKeys.find(declaration.key);
   Bytes granule = 0;
@@ -79,7 +79,8 @@ Sizing::Sizing(Request request)
 
 SearchAxis Sizing::make_search_axis() const {
   const Declaration* declaration = declaration_of(request_.key);
-  if (declaration == nullptr) Settings().set(request_.key, "", {"--find"});  // names the nearest
+  // throws, and suggests the nearest key
+  if (declaration == nullptr) Settings().set(request_.key, "", {"--find"});
   if (declaration == nullptr)
     throw InputError({"--find"}, "the key has no order", "choose another");
   SearchAxis::Limits limits = request_.limits;
@@ -144,7 +145,7 @@ std::optional<Step> Sizing::least_safe() const {
   return safe;
 }
 
-/// Each case has tried values of its own, and this one must hold in them all.
+/// Each case has tried different steps, so the safe step must still be run in all the cases.
 void Sizing::confirm_least_safe(Runner& runner) {
   for (std::optional<Step> confirmed = least_; least_safe() && least_safe() != confirmed;) {
     confirmed = least_safe();
@@ -183,7 +184,8 @@ void Sizing::search_each_case(Runner& runner) {
   }
 }
 
-/// Where passing is monotonic, this only confirms the worst case's value in the others.
+/// Searches upwards from `start` for a step that passes in all cases. If passing is monotonic, this
+/// only confirms the worst case's value in the other cases.
 void Sizing::search_all_together(Step start, Runner& runner) {
   const auto first_to_fail = [&](Step step) {
     return std::find_if(cases_.begin(), cases_.end(),

@@ -97,7 +97,7 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Step least) {
   return conclusion;
 }
 
-/// Of the runs at the answer, or of all if there is none.
+/// The caveats of the runs at the answer, or of all the runs if there is no answer.
 Texts sizing_caveats(const Sizing& sizing) {
   const std::optional<Step> least = sizing.least();
   Caveats caveats;
@@ -135,7 +135,8 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
   const SearchAxis& search_axis = sizing.search_axis();
   Series passed{"passes", Series::Style::kPassed};
   Series failed{"fails", Series::Style::kFailed};
-  // The far ends of the search would squeeze what happens near the answer.
+  // Steps far from the answer are left out, since they would squeeze the interesting part of the
+  // chart.
   const Step farthest = sizing.least() ? 4 * std::abs(*sizing.least()) + 4 : kUnlimited;
   for (const auto& [step, trial] : sizing.cases()[sizing.worst_case()].trials) {
     const auto value = trial.summary.metrics.find(metric);
@@ -168,7 +169,7 @@ Chart cases_chart(const Sizing& sizing) {
   return chart;
 }
 
-/// The metrics in which the run one step below differs.
+/// The metrics that differ between the passing run and the run one step below it.
 TextTable evidence_table(const Sizing& sizing, Step least, const Trial& below) {
   TextTable table{{"Metric", "At " + sizing.search_axis().describe(least) + ": passes",
                    "At " + sizing.search_axis().describe(least - 1) + ": fails"}};

@@ -11,8 +11,8 @@
 namespace weft {
 namespace {
 
-/// The 97.5% point of Student's t: from the tables, and then from its expansion about the normal
-/// distribution's, which from there on is within 0.01%.
+/// The 97.5% quantile of Student's t. For few degrees of freedom it comes from a table. Beyond the
+/// table, a series around the normal quantile is within 0.01%.
 double student_t(std::size_t degrees_of_freedom) {
   constexpr std::array kFew{12.7062, 4.3027, 3.1824, 2.7764, 2.5706,
                             2.4469,  2.3646, 2.3060, 2.2622};
@@ -25,7 +25,7 @@ double student_t(std::size_t degrees_of_freedom) {
 
 Estimate::Estimate(const std::vector<double>& samples, std::size_t seeds_run)
     : count(samples.size()), seeds(std::max(seeds_run, count)) {
-  // Welford's update leaves equal samples exactly their value, and no spread.
+  // With Welford's update, equal samples give exactly their own value as the mean, and no spread.
   double taken = 0;
   double squares = 0;
   for (const double sample : samples) {

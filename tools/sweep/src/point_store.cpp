@@ -8,7 +8,8 @@
 namespace weft {
 namespace {
 
-/// A message that points into the stored scenario would differ from folder to folder.
+/// Removes the stored scenario's path from an error message, so that the message is the same in
+/// every folder.
 std::string without_origin(const std::string& message, const std::string& path) {
   return starts_with(message, path) ? message.substr(message.find(": ", path.size()) + 2) : message;
 }
@@ -44,11 +45,11 @@ bool PointStore::is_still_named(const std::string& name) {
     const Scenario scenario = Scenario::load(folder_ + name + ".toml");
     return fingerprints_.of(scenario, scenario.resolved_toml()) == name;
   } catch (const InputError&) {
-    return true;  // it lacks a key, and is refused whatever the files hold
+    return true;  // the scenario lacks a key, so it is refused whatever its input files hold
   }
 }
 
-/// A result is the exit status on a line, and then the summary or the refusal.
+/// Stores a result: a line with the exit status, followed by the summary or the error message.
 Trial PointStore::keep(const std::string& name, ChildRun run) {
   const std::string scenario_path = folder_ + name + ".toml";
   run.errors = without_origin(run.last_error(), scenario_path);

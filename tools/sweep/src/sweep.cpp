@@ -42,7 +42,8 @@ Sweep::Sweep(Request request, const OnPrepared& on_prepared)
   resumed_ = done_ - refused;
 }
 
-/// Every level of detail in the grid must measure it, or the plot would pass for a comparison.
+/// Every level of detail in the grid must measure a plotted metric. Otherwise the plot would seem
+/// to compare levels that it does not.
 void Sweep::check_plot(const std::string& metric) const {
   Texts levels{scenario_.settings.text("fidelity")};
   for (const Dimension& dimension : grid_.dimensions()) {
@@ -69,7 +70,7 @@ void Sweep::prepare(std::size_t point, const std::string& seed) {
   runs_named_.emplace(run.name, runs_.size() - 1);
 }
 
-/// `--vary seed=...` lists the seeds, and is no dimension of the grid.
+/// `--vary seed=...` lists the seeds, and is not a dimension of the grid.
 void Sweep::choose_seeds(const Scenario& file) {
   auto& vary = request_.vary;
   const auto listed = std::stable_partition(

@@ -19,12 +19,12 @@ constexpr std::size_t kMaxChartsAMetric = 12;
 constexpr std::size_t kMaxMetricsTabled = 5;
 constexpr std::size_t kMaxWarningsShown = 8;
 
-/// What is plotted, if it varies, when the user has not chosen.
+/// Without --plot, each of these metrics is plotted if it varies.
 const std::vector<std::string> kUsualMetrics{"goodput_gbps", "fct.max_ns",    "slowdown.p50",
                                              "slowdown.p99", "drops.total",   "buffer.peak_bytes",
                                              "pfc.pauses",   "latency.p99_ns"};
 
-/// One for each seed that measured the metric.
+/// A metric's value at a point, for each seed that measured it.
 std::vector<double> samples_of(const Sweep& sweep, std::size_t point, const std::string& metric) {
   std::vector<double> samples;
   const auto column = sweep.columns().find(metric);
@@ -70,7 +70,8 @@ std::size_t count_passed(const Sweep& sweep, std::size_t first, std::size_t coun
                        [](const Sweep::Run& run) { return run.outcome && run.outcome->passed(); });
 }
 
-/// The first key runs across, the second makes the lines, and the rest make a chart each.
+/// The first key is the x axis. The second key has a line for each value. Each combination of the
+/// other keys gets its own chart.
 std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
   const Grid& grid = sweep.grid();
   const auto& dimensions = grid.dimensions();
@@ -131,7 +132,7 @@ Caveats caveats_in(const Sweep& sweep) {
   return caveats;
 }
 
-/// Why the plots may put the points in the wrong order.
+/// Sentences on why the plots may rank the points wrongly.
 Texts plot_doubts(const Sweep& sweep) {
   const Texts metrics = plotted_metrics(sweep);
   Texts partial;

@@ -12,7 +12,7 @@
 namespace weft {
 namespace {
 
-/// More go in a file, which is far quicker to read.
+/// More flows than this go in a separate file, which is far quicker to read than TOML.
 constexpr std::size_t kMostListedFlows = 200;
 
 std::string time_text(Picoseconds time) {
@@ -45,7 +45,7 @@ std::vector<std::string> cells_of(const Stretch::Sending& sending, Picoseconds f
           fmt::to_string(static_cast<std::int64_t>(sending.identity))};
 }
 
-/// No character can end it early, or is one that TOML refuses.
+/// A TOML comment. Characters that would end it early, or that TOML refuses, are replaced.
 std::string comment_line(std::string text) {
   for (char& letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -81,7 +81,8 @@ std::string Replay::new_table(const std::string& parent, const std::string& name
 
 // Faults.
 
-/// A flap that has begun is a fault of its own.
+/// Moves a fault to the stretch's time. If a periodic fault has begun before the stretch, its
+/// current occurrence becomes a separate fault.
 void Replay::shift_fault(const std::string& name) {
   const std::string prefix = "fault." + name + ".";
   Keys keys;
@@ -117,7 +118,9 @@ void Replay::shift_fault(const std::string& name) {
   add_fault(name, keys);
 }
 
-/// A table's one delay holds for a link's going down and for its return, so they may need two.
+/// Adds a fault that began before the stretch. A fault table has one reroute delay, both for the
+/// link going down and for its return. Part of the first delay has already passed, so two tables
+/// may be needed.
 void Replay::add_begun_fault(const std::string& name, Keys keys, Picoseconds start_ps,
                              Picoseconds end_ps, Picoseconds reroute_ps) {
   if (end_ps <= 0) return;
@@ -153,7 +156,8 @@ void Replay::add_failures_of_sources() {
 
 // Traffic.
 
-/// Messages that differ in what a table says of all its own go in tables of their own.
+/// Groups the messages into traffic tables. Messages need separate tables if they differ in
+/// something that a table sets for all its messages.
 void Replay::add(const std::vector<Stretch::Sending>& sendings) {
   using Kind = std::tuple<TreeId, SourceId, Priority, Operation, ServiceType, DeliveryMode,
                           std::uint16_t, std::uint8_t>;
@@ -236,7 +240,7 @@ std::string Replay::watch(NodeId device) {
   return table + (has_credits ? ".switch.credits.lane_buffer" : ".switch.buffer.size");
 }
 
-/// A default that followed the whole run's traffic keeps the value that it had there.
+/// A default that depended on the whole run's traffic is set to the value that it had in that run.
 std::map<std::string, std::string> Replay::files(const std::vector<std::string>& comments) && {
   for (const Settings::Resolved& entry : scenario_.settings.resolved()) {
     const auto whole = whole_values_.find(entry.key);

@@ -9,18 +9,20 @@
 
 namespace weft {
 
-/// Makes the scenario of a stretch, whose time 0 is its start, from that of the whole run.
+/// Makes a scenario that replays one stretch (an interval of time) of a whole run. Time 0 in the
+/// new scenario is the start of the stretch.
 class Replay {
  public:
-  /// It has the same fabric and faults, and no traffic yet. The plan is of that run at any level,
-  /// and must outlive it.
+  /// Starts with the whole run's fabric and faults, and no traffic. `plan` is the whole run's plan,
+  /// at either level of detail, and must outlive this object.
   Replay(const Scenario& whole, const RunPlan& plan, Picoseconds from_ps, Picoseconds to_ps);
 
   void add(const std::vector<Stretch::Sending>& sendings);
-  /// Has its figures reported, and gives it an override. Returns the key of its memory there.
+  /// Makes the scenario report this switch's metrics, and gives the switch an override table.
+  /// Returns the key in that table that sizes the switch's memory.
   std::string watch(NodeId device);
 
-  /// By name. The first lines of scenario.toml are these comments.
+  /// The files to write, by name. scenario.toml begins with `comments`.
   std::map<std::string, std::string> files(const std::vector<std::string>& comments) &&;
 
  private:
@@ -41,7 +43,8 @@ class Replay {
   const RunPlan& plan_;
   Picoseconds from_ps_;
   Picoseconds to_ps_;
-  std::map<std::string, std::string> whole_values_;  ///< by key, but for the traffic's
+  /// the whole run's values, except for traffic keys
+  std::map<std::string, std::string> whole_values_;
   Scenario scenario_;
   std::set<std::string> tables_;
   std::map<std::string, std::string> files_;

@@ -6,7 +6,8 @@
 namespace weft {
 namespace {
 
-/// By sending: whether it, or another operand of its tree, may use a link that `is_wanted`.
+/// For each sending, whether it or another operand of its tree may use a link for which `is_wanted`
+/// is true.
 template <class Predicate>
 std::vector<bool> users_of(const Stretch& stretch, Predicate is_wanted) {
   std::vector<bool> hops;

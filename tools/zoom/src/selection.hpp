@@ -4,8 +4,8 @@
 
 namespace weft {
 
-/// Leaves only what may go through a switch, and what may share a link with that. An aggregation
-/// tree is kept or left out whole.
+/// Keeps only the messages that may cross a switch, and those that may share a link with them. An
+/// aggregation tree is kept or left out as a whole.
 void keep_around(NodeId device, Stretch& stretch);
 
 }  // namespace weft

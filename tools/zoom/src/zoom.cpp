@@ -14,13 +14,13 @@
 namespace weft {
 namespace {
 
-// The stretch of a moment. It begins with empty queues, so it needs time before the peak, and time
-// after it for the queues to build.
+// The extent of the stretch around a moment. The replay begins with empty queues, so it needs time
+// before the peak, and time after the peak for the queues to build.
 constexpr Picoseconds kBeforeEpisodePs = 20 * kMicrosecond;
 constexpr Picoseconds kMostBeforePeakPs = 400 * kMicrosecond;
 constexpr Picoseconds kAfterPeakPs = 400 * kMicrosecond;
 
-/// The level is a later layer, so the keys that it lacks are only idle.
+/// The fidelity is set in a later layer, so keys that have no effect at that level are not refused.
 Scenario at_level(Scenario scenario, const std::string& fidelity) {
   scenario.override_with({"fidelity=" + fidelity}, "zoom");
   scenario.expectations.clear();
@@ -75,7 +75,8 @@ std::int64_t count_flows(const Stretch& stretch) {
                        [](const auto& sending) { return sending.message.tree == kNoTree; });
 }
 
-/// Of those whose worst moments so far reach into the stretch, which ends the run.
+/// The most contended switch, among those whose worst moment lasts into the stretch. The run has
+/// stopped at the end of the stretch.
 std::optional<NodeId> most_contended(const Contention& contention, Picoseconds from_ps) {
   for (const Contention::OfSwitch& each : contention.switches) {
     if (each.worst.end_ps > from_ps) return each.worst.port.node;
@@ -105,7 +106,8 @@ Zoom::Zoom(Request request)
   if (from_ps_ >= plan_.stop_ps) throw past_the_end(plan_.stop_ps);
 }
 
-/// A device that was never overloaded is given the run's moment, with no backlog.
+/// If the requested switch was never overloaded, this gives the whole run's worst moment, with no
+/// backlog.
 std::string Zoom::run_task() && {
   Testbench bench("weft", std::move(plan_));
   bench.mute_reports();

@@ -52,7 +52,7 @@ Texts describe(const Zoom::Request& request, const Zoom::Outcome& outcome) {
 Texts next_commands(const Zoom::Outcome& outcome, const std::string& path) {
   Texts commands{"weft run " + shell_word(path)};
   if (outcome.device.empty()) return commands;
-  // Credits drop nothing at any size, and too few cost only goodput.
+  // With credits, no buffer size drops packets. A small buffer only lowers goodput.
   const bool has_credits = outcome.buffer_key.find(".credits.") != std::string::npos;
   commands.push_back(
       has_credits

@@ -9,8 +9,9 @@
 
 namespace weft {
 
-/// `weft calibrate`: sets a scenario beside measured sweeps, and fits the terms that differ by site
-/// on every second size.
+/// `weft calibrate`: compares a scenario with measured logs, and fits the terms (the keys whose
+/// values differ from site to site). The fit uses every second message size, and the other sizes
+/// test the fit.
 class Calibration {
  public:
   struct Request {
@@ -18,25 +19,26 @@ class Calibration {
     Assignments assignments{};
     Texts log_paths{};
     bool skips_fit = false;
-    /// Terms that must not move.
+    /// The keys of the terms that the fit must not change.
     Texts kept_keys{};
-    /// Of CPU time, for one pass over the sizes. It is estimated, so results do not depend on the
-    /// machine. A fit takes several times as long.
+    /// The CPU time for one pass over the sizes. A fit takes several times as long. The time is
+    /// estimated and not measured, so that results do not depend on the machine.
     double budget_seconds = 8;
   };
 
-  /// A measured size's part in the fit. A spike would have been fitted, but a larger size is far
-  /// quicker.
+  /// How the fit uses a measured size. A spike is a size that would have been fitted, but was
+  /// ignored because a larger size took much less time.
   enum class Role : std::uint8_t { kLeftOut, kFitted, kSpike };
 
   struct Prediction {
     double time_us = 0;
     std::string method{};  ///< such as "ring/ll128"; empty for perftest
     bool is_extrapolated = false;
-    /// How many servers were simulated, if that is not all.
+    /// The number of servers that were simulated. Unset if all were.
     std::optional<std::int64_t> servers{};
   };
 
+  /// One measured size of one test, with the model's predictions before and after the fit.
   struct Row {
     std::size_t test = 0;
     Bytes bytes = 0;
@@ -66,12 +68,12 @@ class Calibration {
 
   const Request& request() const { return request_; }
   const LoggedTests& logs() const { return logs_; }
-  /// By test, and then by size.
+  /// The rows are sorted by test, and then by size.
   const std::vector<Row>& rows() const { return rows_; }
   /// Empty if the fit was skipped.
   const std::vector<Term>& terms() const { return terms_; }
 
-  /// The terms that moved, and what the logs told.
+  /// The values of the terms that the fit changed, and of the keys that the logs stated.
   KeyValues keys() const;
 
  private:

@@ -7,9 +7,9 @@
 namespace weft {
 
 Conclusion conclusion_of(const Calibration& study);
-/// The errors in sum, the terms that moved, and then each test's sizes.
+/// A summary of the errors, a table of the terms, and then a table of sizes for each test.
 std::vector<CaptionedTable> tables_of(const Calibration& study);
-/// The study's `keys`, to paste into a scenario. Empty if there are none.
+/// The study's `keys()` as TOML, to paste into a scenario. Empty if there are none.
 std::string calibrated_keys_toml(const Calibration& study);
 
 std::string calibration_json(const Calibration& study);

@@ -13,24 +13,24 @@ namespace weft {
 /// Values of keys, as `--set` takes them.
 using KeyValues = std::map<std::string, std::string>;
 
-/// A measured sweep, and the scenario that repeats it.
+/// One measured sweep of message sizes, and the scenario that reproduces it.
 struct LoggedTest {
   MeasuredSweep sweep;
-  /// The user's, with this test as its only traffic, and with what the log tells.
+  /// The user's scenario, with this test as its only traffic and with the keys that the log states.
   Scenario scenario;
-  std::string name;  ///< of its traffic table
+  std::string name;  ///< the NAME of its [traffic.NAME] table
   std::string pattern;
   /// "all_reduce on 16 ranks", or "write bandwidth".
   std::string description{};
 
   bool is_collective() const { return pattern != "bandwidth" && pattern != "latency"; }
-  /// A key of its traffic table.
+  /// The whole name of a key in the test's traffic table.
   std::string key(const std::string& last) const { return "traffic." + name + "." + last; }
-  /// The value of such a key, as written.
+  /// The value of a key in the test's traffic table, as written.
   std::string value_of(const std::string& last) const;
 };
 
-/// Some logs, each set in one scenario.
+/// The tests of some log files, each applied to the same scenario.
 struct LoggedTests {
   /// Throws InputError if a log is bad, or contradicts the scenario.
   LoggedTests(const Scenario& scenario, const Texts& log_paths);
@@ -40,9 +40,10 @@ struct LoggedTests {
 
   Scenario given;
   std::vector<LoggedTest> tests;
-  /// Outside the traffic tables: what the logs tell and agree on, and the scenario did not say.
+  /// The keys outside traffic tables that the logs state and agree on, and that the scenario does
+  /// not set.
   KeyValues keys_from_logs;
-  /// What was assumed, left out or is doubtful.
+  /// Sentences for the user about what was assumed, what was left out and what is doubtful.
   Texts notes;
 };
 

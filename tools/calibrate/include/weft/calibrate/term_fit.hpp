@@ -6,44 +6,46 @@
 
 namespace weft {
 
-/// One unknown of a fit. It is a time, or the inverse of a rate, so that the times that it bears on
-/// are nearly linear in it.
+/// One unknown of a fit. It is a time or the inverse of a rate, so that the predicted times are
+/// nearly linear in it.
 struct FitTerm {
   double start = 0;
   double least = 0;
   double most = 0;
-  /// An amount that would be noticed. It must be above 0 if `least` is 0.
+  /// A change that would have a noticeable effect. It must be above 0 if `min` is 0.
   double scale = 0;
-  /// It counts only while it is the slowest of several, so it is tried both ways.
+  /// The term matters only while it is the slowest of several limits, so the fit probes it both
+  /// upwards and downwards.
   bool is_limit = false;
 };
 
 /// Chooses a few terms, and their values, to bring predicted times near to measured ones.
 ///
-/// The loss is Cauchy's on the logarithm of each ratio, so a size that is far out has little say.
-/// A term pays to leave its start, and more the further it goes.
+/// The cost is a Cauchy loss on the logarithm of each ratio of predicted to measured time, so an
+/// outlier has little weight. A term that leaves its start adds a fixed penalty, and a further
+/// penalty that grows with the distance.
 class TermFit {
  public:
   using Values = std::vector<double>;  ///< by term
   using Times = std::vector<double>;   ///< by size
-  /// For each of several sets of values, which may be run side by side.
+  /// Predicts the times for each of several sets of values, which may be simulated in parallel.
   using Predict = std::function<std::vector<Times>(const std::vector<Values>&)>;
 
   TermFit(std::vector<FitTerm> terms, Times measured, std::size_t most_moved);
 
   Values start() const;
-  /// Less is better.
+  /// The loss plus the penalties. Lower is better.
   double cost_of(const Values& values, const Times& predicted) const;
 
-  /// Values that cost no more than `values` do. It makes about so many predictions, but at least
-  /// one or two for each term, and a few more for each that it moves.
+  /// Returns values that cost no more than `values` do. `predictions` is a rough budget. The search
+  /// always makes one or two predictions for each term, and a few more for each term that it moves.
   Values improve(Values values, const Predict& predict, std::size_t predictions);
 
   /// False if no step of the term that `improve` has tried changed any time by 0.5%.
   bool has_effect(std::size_t term) const { return responses_[term].has_effect; }
 
  private:
-  /// Each time's slope as one term falls, and as it rises.
+  /// The slope of each time when one term falls, and when it rises.
   struct Response {
     Times down{};
     Times up{};
@@ -53,7 +55,7 @@ class TermFit {
     Values values;
     double cost;
   };
-  /// A long step finds a term whose effect is hidden behind another's.
+  /// The length of a probing step. A long step finds a term whose effect another term hides.
   enum class Stride : std::uint8_t { kShort, kLong };
   class LinearModel;
 

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-/// What a tester finds for one frame size, or for IMIX.
+/// What a network tester measures for one frame size, or for IMIX (a standard mix of sizes).
 struct FrameFigures {
   struct LatencyAtLoad {
     double share_of_throughput = 0;
@@ -21,9 +21,10 @@ struct FrameFigures {
   double mean_bytes = 0;
   double load = 0;  ///< the throughput, as a share of the line rate
   std::vector<LatencyAtLoad> latencies{};
-  /// Unset at line rate, where there is no longest.
+  /// The longest burst from all ports. Unset if the switch keeps up with line rate, since a burst
+  /// then has no limit.
   std::optional<SwitchBenchmarks::Burst> back_to_back{};
-  /// Unset if no three ports have one rate.
+  /// The longest burst from two ports into one. Unset unless three ports have the same rate.
   std::optional<SwitchBenchmarks::Burst> two_into_one{};
 };
 
@@ -40,7 +41,8 @@ class Characterization {
     std::optional<int> priority{};
   };
 
-  /// The least frame at which every port keeps its line rate.
+  /// The smallest frame at which every port keeps its line rate, and the larger sizes that fall
+  /// below line rate again.
   struct LineRateFrames {
     std::optional<Bytes> smallest_bytes{};
     Bytes searched_to_bytes = 0;
@@ -53,7 +55,7 @@ class Characterization {
   std::size_t count_tasks() const { return frame_names_.size() + 1; }
   /// Throws Interruption or InputError.
   void run(Runner& runner);
-  /// In a child process: does one task, and gives what `run` reads.
+  /// Runs one task in a child process. Returns the text for the child to print, which `run` reads.
   std::string run_task(std::size_t task) const;
 
   const Request& request() const { return request_; }
@@ -62,7 +64,7 @@ class Characterization {
   NodeId node() const { return node_; }
   Priority priority() const { return priority_; }
   const Findings& warnings() const { return warnings_; }
-  /// Of the ports that send.
+  /// The number of ports that send. `line_rate` is the sum of their rates.
   std::int64_t port_count() const { return port_count_; }
   BitsPerSecond line_rate() const { return line_rate_; }
 
@@ -71,7 +73,7 @@ class Characterization {
 
  private:
   void choose_frames();
-  /// With an MTU that is raised, if it has to be, to pass a frame.
+  /// The fabric's plan, with the MTU raised if a frame of this size needs that.
   FabricPlan plan_for(Bytes frame_bytes) const;
   FrameMix mix_of(const std::string& name) const;
   Arguments arguments_of(std::size_t task) const;

@@ -7,7 +7,7 @@
 namespace weft {
 
 Conclusion conclusion_of(const Characterization& study);
-/// Throughput, latency and bursts.
+/// The tables of throughput, latency and bursts.
 std::vector<CaptionedTable> tables_of(const Characterization& study);
 std::string characterization_json(const Characterization& study);
 std::string characterization_page(const Characterization& study);

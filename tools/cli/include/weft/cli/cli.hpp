@@ -2,7 +2,7 @@
 
 namespace weft {
 
-/// The whole `weft` program. Returns its exit status.
+/// Runs the whole `weft` program with these arguments, and returns its exit status.
 int run_command_line(int argc, char** argv);
 
 }  // namespace weft

@@ -19,7 +19,7 @@ struct Comparison {
 
   bool is_pair() const { return designs.size() == 2; }
 
-  /// At least two.
+  /// There are at least two designs.
   std::vector<StoredDesign> designs;
   SettingDifferences settings;
   /// From the first design to each of the others.

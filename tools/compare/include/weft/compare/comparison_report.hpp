@@ -10,9 +10,10 @@
 namespace weft {
 
 Conclusion conclusion_of(const Comparison& comparison);
-/// Cut short for a terminal. More than two designs get an overview, and no table for each.
+/// The tables for a terminal, with long ones cut short. With more than two designs, one overview
+/// replaces the tables of changes.
 std::vector<CaptionedTable> tables_of(const Comparison& comparison);
-/// One for each design, of its first run.
+/// A line for each design, which names the bottleneck of its first run.
 std::vector<std::string> bottleneck_lines(const Comparison& comparison);
 std::string comparison_json(const Comparison& comparison);
 std::string comparison_page(const Comparison& comparison);

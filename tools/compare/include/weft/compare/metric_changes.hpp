@@ -19,36 +19,38 @@ struct MetricChanges {
     std::string metric;
     Estimate from;
     Estimate to;
-    /// Half of the 95% confidence interval of the difference, if each design has several seeds and
-    /// all of them measured it.
+    /// Half the width of the 95% confidence interval of the difference. Set only if each design has
+    /// several seeds, all of which measured the metric.
     std::optional<double> margin{};
-    /// It is one of those that a design is usually judged by, or a scenario expects something of
-    /// it.
+    /// Designs are usually judged by this metric, or one of the scenarios has an expectation on it.
     bool is_headline = false;
-    /// It is a source's, and says what the whole run's does.
+    /// This is a traffic source's metric, and has the same values as the metric of the whole run.
     bool is_repeat = false;
-    /// It counts only completed flows, and either design had others.
+    /// The metric counts only completed flows, and one of the designs had flows that did not
+    /// complete.
     bool omits_flows = false;
 
     double difference() const { return to.mean - from.mean; }
-    /// Nothing if it began at zero.
+    /// The difference as a share of the first value. Unset if the first value is zero.
     std::optional<double> relative() const;
-    /// Without a margin, it is neither.
+    /// A change without a margin is neither within the noise nor beyond it.
     bool is_within_noise() const;
     bool is_beyond_noise() const { return margin && !is_within_noise(); }
   };
 
   MetricChanges(const StoredDesign& from, const StoredDesign& to);
 
-  /// The headline metrics, and then those beyond the noise and those within it, largest first.
+  /// The metrics that changed. The headline metrics come first, then the changes beyond the noise,
+  /// and then those within it. In the last two groups, the largest change is first.
   std::vector<Change> moved;
   std::vector<std::string> unchanged;
   std::map<std::string, Estimate> only_from;
   std::map<std::string, Estimate> only_to;
 };
 
-/// The few headline metrics that tell most about how the designs differ: the first that moved, and
-/// then those that moved most, with one of each family such as fct.
+/// Up to `max_count` headline metrics that best show how the designs differ: the first headline
+/// metric that changed, and then those that changed most. Only one metric of each family, such as
+/// fct, is taken.
 std::vector<std::string> main_metrics(const std::vector<MetricChanges>& all, std::size_t most);
 
 }  // namespace weft

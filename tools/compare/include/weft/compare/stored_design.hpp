@@ -12,8 +12,8 @@ namespace weft {
 /// Values as a scenario file has them, by whole key. They need not be keys that this program knows.
 using StoredSettings = std::map<std::string, std::string>;
 
-/// The share by which two figures may differ and be the same. Releases have summed in different
-/// ways, and a spreadsheet keeps 15 digits.
+/// Two figures count as equal if they differ by less than this share. Releases sum in different
+/// orders, and a spreadsheet keeps only 15 digits.
 constexpr double kRounding = 1e-9;
 
 /// The stored runs of one scenario, each with a seed of its own.
@@ -25,7 +25,7 @@ struct StoredDesign {
     bool passed() const;
   };
 
-  /// A folder, with the values of its varied keys if it is a sweep's.
+  /// The folder's name. For a point of a sweep, the values of the varied keys follow it.
   std::string name;
   std::vector<std::string> folders{};
   std::string release{};      ///< empty if it is not known
@@ -33,17 +33,17 @@ struct StoredDesign {
   bool has_all_settings = false;
   std::vector<Run> runs{};
 
-  // Of the flows that the metrics count, in all the runs that have a flows.csv.
+  // These cover the flows that the metrics count, in all the runs that have a flows.csv.
   Distribution fct_ns{};
   Distribution slowdown{};
 
-  /// What its files lack, in sentences.
+  /// Sentences on what is missing from the design's files.
   std::vector<std::string> notes{};
 };
 
-/// Reads result folders and sweep folders of any release, and none of their scenarios' inputs. Each
-/// point of a sweep is a design. Result folders that differ only in their seeds are one, unless
-/// that would leave nothing to compare it with. Throws InputError.
+/// Reads result folders and sweep folders from any release. The scenarios' input files are not
+/// read. Each point of a sweep is a design. Result folders that differ only in their seeds are
+/// merged into one design, unless only one design would then be left. Throws InputError.
 std::vector<StoredDesign> read_designs(const std::vector<std::string>& folders);
 
 }  // namespace weft

@@ -6,9 +6,9 @@
 
 namespace weft {
 
-/// Where a subject's time went. The losses come to `time_ps - best_ps`.
+/// Where the time of a flow or a job went. The losses add up to `time_ps - best_ps`.
 struct Explanation {
-  /// The ports that a flow's data left by, and how many of its packets went that way.
+  /// The output ports of one path, and how many of the flow's data packets took that path.
   struct Route {
     std::vector<PortRef> ports;
     std::int64_t packets = 0;
@@ -18,20 +18,21 @@ struct Explanation {
   Picoseconds time_ps = 0;
   Picoseconds best_ps = 0;
   Losses losses{};
-  /// Waits that were taken off the losses, because the best flow spends that time too.
+  /// Waiting time that was subtracted from the losses, because the flow would spend that time even
+  /// at its best.
   Picoseconds overlap_ps = 0;
 
-  // Of a flow.
+  // The rest are set only if the subject is a flow.
   std::optional<Flow> flow{};
   Bytes delivered_bytes = 0;
-  std::int64_t packets = 0;  ///< with its repeats
+  std::int64_t packets = 0;  ///< including retransmissions
   std::int64_t repeats = 0;
   std::int64_t marks = 0;
   std::vector<Route> routes{};  ///< the most used first
 };
 
-/// Runs a bench that has one partition, for as long as the subject needs. Unset if `carry_on` ends
-/// that. Throws InputError.
+/// Runs the testbench, which must have one partition, until the subject's flows have ended. Returns
+/// nothing if `carry_on` stops the run. Throws InputError.
 std::optional<Explanation> explain(Testbench& bench, Subject subject,
                                    const std::function<bool()>& carry_on);
 

@@ -6,18 +6,19 @@
 
 namespace weft {
 
-/// A moment of a message that something else may wait for.
+/// A point in a message's life for which something else may wait.
 enum class Milestone : std::uint8_t {
-  kSent,      ///< its last packet has started out
-  kReceived,  ///< its data has landed
+  kSent,      ///< its last packet has begun to leave the host
+  kReceived,  ///< its data is in the receiver's memory
   kFinished,
   kGivenUp,  ///< it has failed, or the run has ended
 };
 
-/// A message on a job's critical path, or a run of them that each waited behind the one before on a
-/// queue pair. It lasts from the first posting to the milestone that the path goes on from.
+/// One step of a job's critical path: a message, or several messages that each waited behind the
+/// previous one on a queue pair. A leg lasts from its first message's posting to the milestone from
+/// which the path continues.
 struct Leg {
-  std::vector<FlowId> flows{};  ///< none if it went by NVLink
+  std::vector<FlowId> flows{};  ///< empty if the leg went by NVLink
   HostId source = 0;
   HostId destination = 0;
   Bytes bytes = 0;

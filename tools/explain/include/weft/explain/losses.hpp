@@ -9,6 +9,7 @@
 
 namespace weft {
 
+/// The kinds of cause to which `weft explain` attributes lost time.
 enum class Cause : std::uint8_t {
   kQueueing,
   kPause,
@@ -24,10 +25,10 @@ enum class Cause : std::uint8_t {
   kOther,
 };
 
-/// As in "congestion_control".
+/// The name in the output, such as "congestion_control".
 const char* name_of(Cause cause);
 
-/// Why time was lost, and where the remedy lies.
+/// Why time was lost, and the device or port at which a change would help.
 struct Reason {
   Reason(Cause its_cause, PortRef at, std::string_view text)
       : cause(its_cause), node(at.node), port(at.port), why(text) {}
@@ -42,11 +43,11 @@ struct Reason {
   Cause cause;
   NodeId node;
   std::optional<PortId> port{};  ///< unset for the device as a whole
-  std::string_view why;          ///< a literal
-  bool is_of_answer = false;     ///< it was the last acknowledgement that waited
+  std::string_view why;          ///< must refer to a string literal
+  bool is_of_answer = false;     ///< the last acknowledgement waited, and not the data
 };
 
-/// Lost time by reason. Times are in picoseconds, and have fractions once they are scaled.
+/// Lost time, summed by reason. Times are in picoseconds, as doubles because they get scaled.
 class Losses {
  public:
   struct Behind {
@@ -56,8 +57,10 @@ class Losses {
 
   struct Part {
     double ps = 0;
-    std::map<std::pair<Occupant::Kind, FlowId>, Behind> behind{};  ///< of queueing
-    std::map<PortRef, double> held_ps{};  ///< where it waited, if the reason may lie elsewhere
+    /// for queueing: the packets that were ahead
+    std::map<std::pair<Occupant::Kind, FlowId>, Behind> behind{};
+    /// where the packet waited, which may not be the reason's place
+    std::map<PortRef, double> held_ps{};
   };
 
   // A time that is not above 0 adds nothing.
@@ -66,10 +69,10 @@ class Losses {
   void add_held(const Reason& reason, PortRef port, Picoseconds time);
   void add(const Losses& others);
 
-  /// All that it has so far were waits of an acknowledgement.
+  /// Marks all the losses so far as waits of an acknowledgement.
   void mark_as_answer();
 
-  /// Takes up to this much off all its parts, or off those of one cause, the same share of each.
+  /// Subtracts up to `ps` in total, by scaling down every part or only the parts with one cause.
   void take_off(double ps, std::optional<Cause> cause = std::nullopt);
 
   double total_ps(std::optional<Cause> cause = std::nullopt) const;

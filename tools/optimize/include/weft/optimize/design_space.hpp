@@ -13,22 +13,23 @@ namespace weft {
 
 class IdleKeys;
 
-/// The keys that a search may vary, and their values. Their combinations are never listed. A key
-/// that has no effect under a design's other values is idle there, and no part of that design.
+/// The keys that a search may vary, and their values. The combinations are never enumerated, so the
+/// space may be huge. A key is idle in a design if the design's other values leave it without
+/// effect. An idle key is not part of that design.
 class DesignSpace {
  public:
-  /// Reads "KEY=V1,V2,..." as a Grid does, or "KEY=LOW..HIGH" with or without ":STEP". No key may
-  /// be among `fixed` as well, or be idle in every design. Throws InputError.
+  /// Reads "KEY=V1,V2,..." as a Grid does, or "KEY=LOW..HIGH" with an optional ":STEP". Throws
+  /// InputError, also if a key is among `fixed` or is idle in every design.
   DesignSpace(const Texts& texts, const Scenario& scenario, const Assignments& fixed);
 
   const Texts& keys() const { return keys_; }
   const KeyScales& scales() const { return scales_; }
 
-  /// With a blank for each idle key.
+  /// The value of each key, or "" for an idle key.
   Texts values_of(const Design& design) const;
-  /// Without the idle keys.
+  /// "KEY=VALUE" for each key that is not idle.
   Assignments assignments_of(const Design& design) const;
-  /// The one that stands for all that differ from this only in idle keys.
+  /// The one design that represents all those that differ from `design` only in idle keys.
   Design canonical(Design design) const;
 
  private:

@@ -9,32 +9,35 @@
 
 namespace weft {
 
-/// Looks for the designs that pass and that no other beats, and then runs them on fresh seeds. It
-/// knows nothing of scenarios. What it asks for follows from its plan and the answers alone, so it
-/// is resumed by giving it the same answers again.
+/// Searches for the Pareto front: the passing designs that no other design beats in every
+/// objective. It then confirms those designs with new seeds.
+///
+/// This class knows nothing of scenarios. The runs that it requests depend only on its plan and on
+/// the earlier observations, so a search is resumed by giving it the same observations again.
 class FrontSearch {
  public:
   static constexpr int kUsualFreshSeeds = 3;
 
-  /// What is unset is chosen for the space.
+  /// The search chooses a value for each unset member.
   struct Plan {
-    std::optional<int> runs{};         ///< the most, with those on fresh seeds
+    std::optional<int> runs{};         ///< the maximum, including the runs with new seeds
     std::optional<int> fresh_seeds{};  ///< for each design of the front
     int batch = 8;                     ///< designs that are chosen together
     std::uint64_t seed = 1;
   };
 
   struct Run {
-    std::size_t design = 0;  ///< its place in `tried()`
-    int seed = 0;            ///< 0 for the search's, and from 1 for fresh ones
+    std::size_t design = 0;  ///< the index in `tried()`
+    int seed = 0;            ///< 0 for the search's own seed, and from 1 for the new seeds
   };
 
-  /// Gives an observation for each run. Whatever it throws leaves the earlier rounds' in place.
+  /// Makes a round of runs, and returns an observation for each. If it throws, the search keeps the
+  /// results of the earlier rounds.
   using Observe = std::function<std::vector<Observation>(const std::vector<Design>& designs,
                                                          const std::vector<Run>& runs)>;
 
-  /// Gives one design for all that are the same in effect, and only that one is tried. Empty if all
-  /// differ.
+  /// Maps all equivalent designs to one, which alone is tried. It may be empty if no designs are
+  /// equivalent.
   using Canonical = std::function<Design(Design)>;
 
   struct Tried {
@@ -47,7 +50,7 @@ class FrontSearch {
 
   FrontSearch(KeyScales scales, std::size_t objectives, const Plan& plan);
 
-  /// Call it once.
+  /// Runs the whole search. Call it only once.
   void run(const Observe& observe, const Canonical& canonical = {});
 
   int max_runs() const { return max_runs_; }
@@ -55,11 +58,13 @@ class FrontSearch {
   const std::vector<Tried>& tried() const { return tried_; }
   bool has_tried_all() const;
 
-  /// The places in `tried()` of the designs that passed on every seed, and that no other such
-  /// design beats on the search's seed. Of equals it has the first. They are in order of cost.
+  /// The Pareto front, as indices into `tried()`, sorted by cost. It has the designs that passed
+  /// with every seed, and that no other such design beats with the search's own seed. Of designs
+  /// with equal costs, it has only the first.
   std::vector<std::size_t> front() const;
 
-  /// Another design of the front that beats this one on the mean of the fresh seeds that both had.
+  /// Another design of the front that beats this one, on the mean over the new seeds that both have
+  /// had.
   std::optional<std::size_t> beaten_by(std::size_t design) const;
 
  private:
@@ -73,7 +78,7 @@ class FrontSearch {
   Plan plan_;
   int max_runs_;
   int runs_ = 0;
-  bool has_run_out_ = false;  ///< of designs
+  bool has_run_out_ = false;  ///< no untried design is left
   std::vector<Tried> tried_;
 };
 

@@ -10,7 +10,8 @@
 
 namespace weft {
 
-/// The designs of a scenario that meet its expectations, and that no other beats: `weft optimize`.
+/// `weft optimize`: finds the Pareto front among the designs of a scenario that meet its
+/// expectations.
 class Optimization {
  public:
   static constexpr std::size_t kMaxObjectives = 3;
@@ -32,10 +33,12 @@ class Optimization {
   /// Throws InputError.
   explicit Optimization(Request request);
 
-  /// Differs between searches, but not with how many runs one may make.
+  /// A text that identifies the search. It does not depend on the number of runs, so a search can
+  /// be resumed with more.
   std::string identity() const;
 
-  /// Throws InputError, or Interruption, which leaves the rounds that have ended.
+  /// Throws InputError or Interruption. After an Interruption, the results of the finished rounds
+  /// remain.
   void run(StoredRuns& runs);
   bool is_finished() const { return is_finished_; }
 
@@ -45,12 +48,12 @@ class Optimization {
   const std::vector<Objective>& objectives() const { return objectives_; }
   const FrontSearch& search() const { return search_; }
 
-  /// A design's runs, by its place in the search: that on the search's seed, and then those on
-  /// fresh ones. One that lacks an objective has failed.
+  /// The runs of the design with this index in `search().tried()`. The first has the search's seed,
+  /// and the others have new seeds. A run that did not measure every objective has failed.
   const std::vector<Trial>& trials_of(std::size_t design) const { return trials_.at(design); }
-  /// The seed of the run at that place.
+  /// The seed of the run with this index in `trials_of`.
   std::int64_t seed_of(std::size_t run) const;
-  /// Throws InputError if the values do not go together.
+  /// Throws InputError if the design's values are not valid together.
   Scenario scenario_of(const Design& design, std::size_t run = 0) const;
 
  private:

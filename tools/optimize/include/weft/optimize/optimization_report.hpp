@@ -11,15 +11,15 @@ namespace weft {
 
 Conclusion conclusion_of(const Optimization& study);
 
-/// The front, and how it did on fresh seeds. None is empty.
+/// A table of the front, and a table of its results with new seeds. An empty table is left out.
 std::vector<CaptionedTable> tables_of(const Optimization& study);
 
-/// Where a design of the front has its scenario, within the search's folder.
+/// The path of the scenario of a design on the front, relative to the search's folder.
 std::string scenario_name_of(std::size_t design);
 
 /// designs.csv: a row for each design, on the search's seed.
 std::string designs_csv(const Optimization& study);
-/// fresh_seeds.csv: a row for each other run.
+/// fresh_seeds.csv: a row for each run with a new seed.
 std::string fresh_seeds_csv(const Optimization& study);
 
 /// `has_folder` says whether the front's scenarios are written.

@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// Runs scenarios a round at a time, here or on Slurm, through a folder that is laid out as a
-/// sweep's. A run whose result is there is not made again.
+/// Runs scenarios a round at a time, locally or on Slurm, through a folder with the layout of a
+/// sweep's. A run whose result is already in the folder is not repeated.
 class StoredRuns {
  public:
   struct Place {
@@ -23,10 +23,12 @@ class StoredRuns {
   /// Throws InputError.
   StoredRuns(const std::string& folder, Place place);
 
-  /// In the order given. One that died is a trial too. Throws InputError or Interruption.
+  /// Returns a trial for each scenario, in order, even for a run that died. Throws InputError or
+  /// Interruption.
   std::vector<Trial> run(const std::vector<Scenario>& scenarios);
 
-  /// The runs that have ended, and those of them whose results were there at the start.
+  /// The number of runs that have ended, and the number of those whose results were already in the
+  /// folder.
   std::size_t count_done() const { return done_; }
   std::size_t count_resumed() const { return resumed_; }
 

@@ -9,21 +9,23 @@
 
 namespace weft {
 
-/// The metrics of earlier runs, and how far later ones may stray. Everything throws InputError.
+/// The metrics of earlier runs, and the tolerances within which later runs must stay. All its
+/// functions report errors as InputError.
 class Baseline {
  public:
   using Figures = std::map<std::string, double>;
 
-  /// A file that does not exist is an empty baseline if it `is_to_be_recorded`.
+  /// With `is_to_be_recorded`, a file that does not exist is an empty baseline.
   Baseline(std::string path, bool is_to_be_recorded);
 
-  /// For the metrics that no other pattern of the file matches, as a share of the stored value.
+  /// Sets the tolerance, as a share of the stored value, of the metrics that no more specific
+  /// pattern in the file matches.
   void set_tolerance(double share);
 
-  /// Refuses a stored metric that the scenario's `fidelity` lacks.
+  /// Throws InputError if a stored metric is not measured at the scenario's `fidelity`.
   void check_level_of(const std::string& scenario, const std::string& seed) const;
 
-  /// With a reason for each stored metric that the run lacks or has strayed from.
+  /// Gives a reason for each stored metric that the run lacks, or that is out of tolerance.
   Objection compare(const std::string& scenario, const std::string& seed,
                     const Figures& metrics) const;
 

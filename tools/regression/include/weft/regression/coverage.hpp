@@ -12,7 +12,8 @@ class Coverage {
  public:
   void add(const std::map<std::string, double>& metrics);
 
-  /// A row for each cover point: its name, its runs and the metric that shows it.
+  /// A row for each cover point: its name, the number of runs that reached it, and the metric that
+  /// shows it.
   TextTable table() const;
 
  private:

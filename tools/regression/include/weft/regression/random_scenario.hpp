@@ -5,15 +5,17 @@
 
 namespace weft {
 
-/// A small, legal scenario that follows from the seed alone. Its expectations are its scoreboard:
-/// it ends with all its flows and jobs done, no flow beats its best time, nothing is dropped for a
-/// cause that its settings rule out, and flows that keep to one path stay in order. The run itself
-/// checks conservation, verified data and the link protocol.
+/// A small, valid scenario that depends only on the seed.
+///
+/// Its expectations act as a scoreboard. All flows and jobs must finish. No flow may beat its best
+/// time. Nothing may be dropped for a cause that the settings rule out. Flows that keep to one path
+/// must stay in order. The run itself also checks conservation, verified data and the link
+/// protocol.
 struct RandomScenario {
   explicit RandomScenario(std::uint64_t seed);
 
-  /// Writes NAME.toml, and NAME.net and NAME.net.lfts if it has a topology file and forwarding
-  /// tables. Returns the path of the first.
+  /// Writes NAME.toml and returns its path. If the scenario has a topology file or forwarding
+  /// tables, this also writes NAME.net or NAME.net.lfts.
   std::string write_into(const std::string& folder) const;
 
   std::string name;

@@ -16,18 +16,18 @@ struct TestCase {
   std::string seed{};
   bool sets_seed = false;  ///< otherwise the seed is the scenario's own
   int earlier_seeds = 0;
-  /// The options of `weft test` without which it would pass.
+  /// The options of `weft test`, such as --baseline, that made the run fail.
   std::vector<std::string> failing_options{};
 
   std::string name() const { return sets_seed ? scenario + ", seed " + seed : scenario; }
-  /// What repeats it, for a shell.
+  /// A shell command that repeats the run.
   std::string command() const;
 };
 
-/// What a judge holds against a run, beyond the run's own expectations.
+/// Reasons to fail a run other than its own expectations, such as a difference from a baseline.
 struct Objection {
   std::vector<std::string> reasons;
-  std::vector<std::string> options;  ///< with which `weft test` judges so
+  std::vector<std::string> options;  ///< the options of `weft test` that reproduce the objection
 };
 
 struct TestOutcome {
@@ -41,18 +41,19 @@ struct TestOutcome {
   void fail_for(const Objection& objection);
 };
 
-/// The scenarios that paths name: a file itself, or all .toml files under a folder, sorted, and
-/// each once. Throws InputError if a path names none.
+/// The scenarios that the paths name, each only once. A folder names all the .toml files under it,
+/// in sorted order. Throws InputError if a path names no scenario.
 std::vector<std::string> find_scenarios(const std::vector<std::string>& paths);
 
-/// Each scenario with its own seed and those that follow it. Throws InputError past 1,000,000 runs.
+/// A test for each scenario and each of `seeds` seeds, counted up from the scenario's own. Throws
+/// InputError past 1,000,000 runs.
 std::vector<TestCase> over_seeds(const std::vector<std::string>& scenarios, int seeds);
 
-/// Sees each outcome with its run's metrics, in order, and may fail it.
+/// Is called for each outcome in order, with that run's metrics. It may fail the outcome.
 using Judge =
     std::function<void(TestOutcome& outcome, const std::map<std::string, double>& metrics)>;
 
-/// Runs each test in a process of its own. If `run_all` is stopped, some have no outcome.
+/// Runs each test in its own process. If `run_all` is stopped, some tests have no outcome.
 std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests,
                                         const RunChildren& run_all, const Judge& judge);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a page can draw. web/figures.d.ts is the same, as its scripts get it.
+// The figures that a page can draw. web/figures.d.ts describes the same data as the page's scripts
+// receive it.
 
 #include <cstdint>
 #include <string>
@@ -14,7 +15,7 @@ struct Axis {
   /// "ns" and "B" are shown in a multiple that fits the values.
   std::string unit;
   bool is_logarithmic = false;
-  /// The only places that are labelled, if there are any.
+  /// If this is not empty, only these positions on the axis are labelled.
   std::vector<std::pair<double, std::string>> ticks{};
 };
 
@@ -38,7 +39,7 @@ struct Series {
   std::string name;
   Style style = Style::kCurve;
   std::vector<Point> points{};
-  /// One for each point, or none. They are written beside the points where there is room.
+  /// Either empty, or a label for each point. A label is drawn beside its point if there is room.
   std::vector<std::string> labels{};
 };
 
@@ -48,10 +49,11 @@ struct Chart {
   Axis y;
   std::vector<Series> series{};
   std::string note{};
-  bool starts_at_zero = true;  ///< upwards
+  bool starts_at_zero = true;  ///< applies to the y axis
 };
 
-/// A topology in rows, hosts lowest, with one measure on its devices and links.
+/// A drawing of a topology in rows, with the hosts at the bottom. One measure colours its devices
+/// and links.
 struct TopologyMap {
   struct Link {
     std::uint32_t a = 0;
@@ -60,15 +62,17 @@ struct TopologyMap {
   };
 
   std::string title;
-  std::string measure;  ///< a share of the run, from 0 to 1
+  /// the name of the measure, whose values are shares of the run's time, from 0 to 1
+  std::string measure;
   bool is_harmful = false;
-  // By device.
+  // These three have an entry for each device.
   std::vector<std::string> names{};
   std::vector<int> tiers{};
   std::vector<double> shares{};
   std::vector<Link> links{};
   std::string note{};
-  /// Of a mesh or a torus: the sizes by which each plane's switches are laid out, x first.
+  /// For a mesh or a torus, the dimensions by which each plane's switches are laid out, with x
+  /// first.
   std::vector<int> grid{};
 };
 

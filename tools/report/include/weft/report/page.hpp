@@ -11,8 +11,8 @@
 
 namespace weft {
 
-/// A report, built from the top down, as one HTML file that needs no network. All text is escaped
-/// here. Only the figures need scripts.
+/// Builds a report from top to bottom, as one HTML file that needs no network. This class escapes
+/// all the text that it is given. Only the figures need JavaScript.
 class Page {
  public:
   enum class Tone : std::uint8_t { kGood, kBad, kWarning };
@@ -22,7 +22,7 @@ class Page {
     std::string value;
   };
 
-  /// A piece of a whole.
+  /// One segment of a stacked bar.
   struct Part {
     std::string name;
     double amount = 0;
@@ -31,7 +31,7 @@ class Page {
 
   /// `kind` is "Run", "Sweep" and so on.
   Page(const std::string& kind, const std::string& scenario_path);
-  /// For a page that is not of one scenario.
+  /// For a page that is not about a single scenario.
   Page(const std::string& kind, const std::string& name, const std::string& note);
 
   void add_verdict(Tone tone, const std::string& headline, const std::vector<std::string>& lines);
@@ -39,17 +39,19 @@ class Page {
   void add_paragraph(const std::string& text);
   void add_tiles(const std::vector<Tile>& tiles);
   void add_findings(const Findings& findings);
-  /// A long table is cut short, and names `whole_file` as the place of the rest.
+  /// If `whole_file` is given, a long table is cut short, with a note that this file has all the
+  /// rows.
   void add_table(const TextTable& table, const std::string& whole_file = "");
-  /// A table that opens on a click.
+  /// Adds a collapsed table, which opens on a click.
   void add_folded(const std::string& summary, const TextTable& table,
                   const std::string& whole_file = "");
   void add_bar(const std::string& label, const std::vector<Part>& parts);
-  /// Side by side. Those with nothing to draw are left out.
+  /// Adds charts side by side. A chart with nothing to draw is left out.
   void add_charts(const std::vector<Chart>& charts);
   void add_map(const TopologyMap& map);
   void add_timeline(const std::string& title, const GpuTimeline& timeline, const std::string& note);
-  /// A section with the keys that were given, and then all that have an effect.
+  /// Adds a section with the keys that were given, and then a collapsed table of all the keys that
+  /// have an effect.
   void add_settings(const Scenario& scenario, const std::vector<std::string>& varied_keys = {});
 
   std::string html() const;
@@ -68,7 +70,7 @@ Series cumulative(const std::string& name, const Distribution& distribution);
 /// An axis for a metric, in the unit that its name ends in.
 Axis axis_of_metric(const std::string& name);
 
-/// "2.544 ms", "197.9 Gb/s" or "10,344".
+/// A metric's value with a suitable unit, such as "2.544 ms", "197.9 Gb/s" or "10,344".
 std::string format_metric(const std::string& name, double value);
 
 }  // namespace weft

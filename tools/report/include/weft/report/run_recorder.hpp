@@ -8,19 +8,19 @@
 
 namespace weft {
 
-/// Gathers, in bounded memory, what a run's report shows beyond its Result.
+/// Gathers the data that a run's report shows in addition to its Result, in bounded memory.
 class RunRecorder final : public Probe {
  public:
-  /// The testbench must not run after this is gone.
+  /// The testbench must not run after this object is destroyed.
   explicit RunRecorder(Testbench& bench);
 
   Picoseconds look(Picoseconds now) override;
 
-  /// A few hundred, from the first flow's start to the end of the traffic.
+  /// A few hundred samples, from the first flow's start to the end of the traffic.
   const std::vector<Sample>& samples() const { return samples_; }
 
   const std::map<std::uint16_t, Distribution>& slowdown_by_source() const { return by_source_; }
-  /// Each holds the flows of up to its key's bytes, and of more than a quarter of that.
+  /// Each entry covers the flows whose size is at most its key, and more than a quarter of its key.
   const std::map<Bytes, Distribution>& slowdown_by_size() const { return by_size_; }
 
  private:

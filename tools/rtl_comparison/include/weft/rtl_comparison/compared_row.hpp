@@ -14,7 +14,7 @@ struct TrafficCase {
   enum class Pattern : std::uint8_t {
     kIdle,      ///< one packet at a time
     kOnePair,   ///< two hosts send to each other
-    kAllPairs,  ///< all do, in pairs, so that no two want the same output
+    kAllPairs,  ///< all hosts send, in pairs, so that no two use the same output
     kUniform,   ///< to random hosts, at random times
     kScenario,  ///< the scenario's own
   };
@@ -25,7 +25,7 @@ struct TrafficCase {
 
   Pattern pattern = Pattern::kScenario;
   Bytes payload_bytes = 0;
-  /// The share of a host's wire rate that packets and their acknowledgements ask for.
+  /// The share of a host's line rate that the packets and their acknowledgements need.
   double load = 0;
 };
 
@@ -49,21 +49,22 @@ struct Deviation {
   bool is_within_tolerance() const;
 
   Measure measure;
-  /// The model less the RTL: in nanoseconds for idle latency, and otherwise as a share of the RTL.
+  /// The model's figure minus the RTL's. It is in nanoseconds for idle latency, and otherwise a
+  /// share of the RTL's figure.
   double error;
   double tolerance;
 };
 
 /// The same traffic through the RTL and through the model.
 struct ComparedRow {
-  /// One for each figure that is judged. Idle latency may be out by `cycle_ns`.
+  /// A deviation for each figure that is judged. The tolerance of idle latency is `cycle_ns`.
   std::vector<Deviation> deviations_of(const RunFigures& figures, double cycle_ns) const;
-  /// True if the RTL delivers less than it is offered. Its latency then tells the size of its
-  /// buffers and the length of the run, and is not judged.
+  /// True if the RTL delivers less than it is offered. Its latency then depends only on the size of
+  /// its buffers and the length of the run, so latency is not judged.
   bool is_saturated() const;
 
   TrafficCase traffic;
-  std::optional<double> offered_gbps{};  ///< of payload, under a test load
+  std::optional<double> offered_gbps{};  ///< the payload rate; set only under a test load
   RunFigures rtl{};
   RunFigures model{};
   std::optional<RunFigures> fitted{};

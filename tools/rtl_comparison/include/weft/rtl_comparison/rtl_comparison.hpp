@@ -13,17 +13,18 @@ namespace weft {
 
 class CaseRuns;
 
-/// A scenario with its RTL and without it, and the model's keys that best reproduce an RTL switch:
-/// `weft compare-rtl`. It knows the RTL only by scenario keys and by the metrics of runs.
+/// `weft compare-rtl`: runs a scenario with its RTL and without it, and finds the model's keys that
+/// best reproduce an RTL switch. It sees the RTL only through scenario keys and the metrics of
+/// runs.
 class RtlComparison {
  public:
   struct Request {
     std::string scenario_path{};
     Assignments assignments{};
-    Assignments model_assignments{};  ///< for the runs without RTL alone
+    Assignments model_assignments{};  ///< applied only to the runs without RTL
     bool is_as_given = false;         ///< only the scenario's traffic, and no fit
     bool skips_fit = false;
-    // Of the test traffic. Each is empty for the usual.
+    // These describe the test traffic. An empty member means the default.
     std::string device{};
     Texts loads{};
     Texts sizes{};
@@ -36,7 +37,7 @@ class RtlComparison {
     bool is_of_rtl = false;
     int exit_status = kExitFailed;
     std::string reason{};
-    Scenario scenario{};  ///< with its own traffic
+    Scenario scenario{};  ///< with the scenario's own traffic, not `flows`
     std::optional<FlowList> flows{};
 
     /// A scenario that repeats the run, once `flows` has been written to that path.
@@ -46,7 +47,7 @@ class RtlComparison {
   /// The switch that takes the test traffic.
   struct TestedSwitch {
     std::string name;
-    std::string table;  ///< NAME of its [rtl.NAME]
+    std::string table;  ///< the NAME of its [rtl.NAME] table
     NodeId node = 0;
     Hertz clock = 0;
     TestTraffic traffic;
@@ -67,9 +68,9 @@ class RtlComparison {
   const std::optional<Failure>& failure() const { return failure_; }
   const std::vector<ComparedRow>& rows() const { return rows_; }
   bool has_tried_fit() const { return tested_ && !request_.skips_fit && !failure_; }
-  /// Whole keys and their values. Empty if no change brings the model nearer.
+  /// The fitted keys, by their whole names. Empty if no change brings the model nearer.
   const SwitchKeys& fitted_keys() const { return fitted_keys_; }
-  /// The scenario without RTL, and with those keys.
+  /// The scenario without RTL, and with the fitted keys.
   Scenario fitted_scenario() const { return model_with(fitted_keys_); }
 
   /// True if the model, with any fitted keys, is within the tolerances in a row.
@@ -97,13 +98,15 @@ class RtlComparison {
   Scenario model_;
   Findings warnings_;
   std::optional<TestedSwitch> tested_;
-  Settings tested_settings_;  ///< of the model, as they hold for that switch
-  /// The overrides that take the fitted keys, and their devices. None if the keys are the fabric's.
+  Settings tested_settings_;  ///< the model's settings for the tested switch
+  /// The override tables that get the fitted keys, with the device that each matches. Empty if the
+  /// keys apply to the whole fabric.
   std::map<std::string, std::string> fit_overrides_;
-  /// The idle ones, then the loads, and last any for the scenario's traffic.
+  /// The idle rows come first, then the rows under load, and last the row for the scenario's
+  /// traffic, if it has any.
   std::vector<ComparedRow> rows_;
   std::size_t idle_rows_ = 0;
-  std::vector<std::pair<FlowList, std::string>> flows_;  ///< and its path, for each test row
+  std::vector<std::pair<FlowList, std::string>> flows_;  ///< each test row's flows and their file
   SwitchKeys fitted_keys_;
   std::optional<Failure> failure_;
 };

@@ -7,7 +7,7 @@
 namespace weft {
 
 Conclusion conclusion_of(const RtlComparison& study);
-/// Idle latency, throughput and mean latency. None after a failure.
+/// The tables of idle latency, throughput and mean latency. Empty after a failure.
 std::vector<CaptionedTable> tables_of(const RtlComparison& study);
 /// The fitted keys, as lines of a scenario.
 Texts fitted_key_lines(const RtlComparison& study);

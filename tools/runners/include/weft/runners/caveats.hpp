@@ -18,18 +18,20 @@ bool is_of_completed_flows(const std::string& metric);
 /// "fct.max_ns" for "traffic.NAME.fct.max_ns", and "" for a metric of the whole run.
 std::string without_source(const std::string& metric);
 
-/// What a reader must know before weighing designs by some metrics, in sentences.
+/// Collects the sentences that a reader must see before comparing designs by some metrics.
 class Caveats {
  public:
-  /// The runs of one design come one after another. A lone design needs no name.
+  /// Adds a run. All the runs of one design must be added together. The name may be empty if there
+  /// is only one design.
   void add(const std::string& design, const RunSummary& run);
 
-  /// How rough the figures are, if one of the metrics is of area, power or cost.
+  /// Says how rough the figures of area, power and cost are, if one of the metrics is such a
+  /// figure.
   Texts of_hardware(const Texts& metrics) const;
-  /// The same, with the metrics of which a scenario expects something too.
+  /// The same, counting also the metrics on which the scenario has expectations.
   Texts of_hardware(Texts metrics, const Scenario& scenario) const;
 
-  /// Which designs left flows unfinished, if one of the metrics leaves those out.
+  /// Says which designs left flows unfinished, if one of the metrics counts only completed flows.
   Texts of_flows(const Texts& metrics) const;
 
  private:

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// A study's answer in a line, and then the evidence for it and any doubt of it.
+/// A study's answer in one line, followed by sentences with the evidence and any caveats.
 struct Conclusion {
   std::string headline;
   std::vector<std::string> lines{};

@@ -11,15 +11,15 @@ namespace weft {
 /// A hash in 16 hexadecimal digits, to name a file.
 std::string hash_name(const std::string& text);
 
-/// Hashes what decides the result of a run, so that a stored result is used for no other run.
-/// A file is read again only once it has been modified.
+/// Hashes everything that decides the result of a run, so that a stored result is never used for a
+/// different run. A file's hash is cached until the file is modified.
 class Fingerprints {
  public:
-  /// Of the scenario's `resolved_toml`, the files that it reads and this program.
+  /// The hash of the scenario's `resolved_toml`, the files that it reads, and this program.
   std::string of(const Scenario& scenario, const std::string& resolved_toml);
 
-  /// The same for a scenario file, which may be bad or missing. Its very text counts too, since
-  /// messages give its lines.
+  /// The same for a scenario file, which may be invalid or missing. The file's exact text counts
+  /// too, since error messages give its line numbers.
   std::string of_file(const std::string& scenario_path);
 
  private:

@@ -9,21 +9,23 @@
 
 namespace weft {
 
-/// The declaration of a key, in an override or not; null if there is none.
+/// The declaration of a key, which may have the prefix "override.NAME.". Null if there is none.
 const Declaration* declaration_of(const std::string& key);
 
-/// The pieces between those commas that are in no brackets or quotes.
+/// Splits a list at the commas that are outside brackets and quotes.
 std::vector<std::string> split_values(const std::string& text);
 
-/// The scenario with the values of one point. Throws InputError if they do not go together.
+/// The scenario with the values of one point. Throws InputError if the values are not valid
+/// together.
 Scenario point_of(Scenario scenario, const Assignments& values, const std::string& seed);
 
-/// A key and the values that it is to take.
+/// One axis of a grid: a key and its values.
 struct Dimension {
   std::string key;
   std::vector<std::string> values;
 
-  /// With a tick for each value, in order: to scale if they are all quantities, else evenly spaced.
+  /// A chart axis with a tick for each value. The ticks are to scale if all the values are
+  /// quantities, and otherwise evenly spaced.
   Axis axis() const;
   bool is_quantity() const;
 };
@@ -35,23 +37,23 @@ class Grid {
 
   Grid() = default;
 
-  /// Reads "KEY=V1,V2,..." as given with `flag`, and tries each value on the scenario. No key may
-  /// be among `fixed` as well. Throws InputError.
+  /// Reads each "KEY=V1,V2,..." of the option `flag`, and tries each value on the scenario. Throws
+  /// InputError, also if a key is among `fixed`.
   Grid(const std::string& flag, const std::vector<std::string>& texts, const Scenario& scenario,
        const Assignments& fixed);
 
   const std::vector<Dimension>& dimensions() const { return dimensions_; }
   std::vector<std::string> keys() const;
 
-  /// 1 if there are no keys.
+  /// The number of points, which is 1 if there are no keys.
   std::size_t size() const { return size_; }
 
-  /// Which of a dimension's values a point has.
+  /// The index of a point's value in one dimension.
   std::size_t index_in(std::size_t dimension, std::size_t point) const;
   std::vector<std::string> values_at(std::size_t point) const;
   Assignments assignments_at(std::size_t point) const;
 
-  /// "link.rate=400Gbps, link.mtu=1024B", of the dimensions from `first` on.
+  /// A point's values from the dimension `first` on, such as "link.rate=400Gbps, link.mtu=1024B".
   std::string label_of(std::size_t point, std::size_t first = 0) const;
 
  private:

@@ -8,14 +8,15 @@
 
 namespace weft {
 
-/// A file as it is, text or not. Empty if it cannot be read.
+/// A file's bytes, without any conversion. Empty if the file cannot be read.
 inline std::string bytes_of(const std::string& path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
   return bytes.str();
 }
 
-/// NAME for each NAME.result. On a shared file system, one listing costs less than a look for each.
+/// The NAME of each NAME.result in a folder. On a shared file system, one listing is cheaper than a
+/// lookup for each name.
 inline std::set<std::string> result_names_in(const std::string& folder) {
   std::set<std::string> names;
   std::error_code missing;

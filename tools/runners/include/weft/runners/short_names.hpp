@@ -6,10 +6,11 @@
 
 namespace weft {
 
-/// As many of the names as fit a line, and how many more there are.
+/// Lists as many of the names as fit on a line, and says how many more there are.
 std::string first_of(const Texts& names);
 
-/// Names that fit a chart's legend. Long ones lose the start that all share, and then their middle.
+/// Shortens names to fit a chart's legend. A long name first loses the prefix that all the names
+/// share, and then its middle.
 Texts legend_names(Texts names);
 
 }  // namespace weft

@@ -11,34 +11,36 @@ namespace weft {
 
 struct SlurmOptions {
   Arguments sbatch_options{};
-  /// The most tasks in an array, if fewer than the cluster allows.
+  /// The maximum number of tasks in an array. The cluster's own limit also applies.
   std::optional<int> array_size{};
-  /// Gets a line for each job that is submitted or waited for, or that leaves runs unfinished.
+  /// Is called with a message for the user when a job is submitted or waited for, or leaves runs
+  /// unfinished.
   std::function<void(const std::string&)> tell = [](const std::string&) {};
 };
 
-/// Throws InputError if an option is bad, or there is no Slurm that takes job arrays. It lets a
-/// command say so before it prepares many runs.
+/// Throws InputError if an option is bad, or if no Slurm that accepts job arrays is available. A
+/// command calls this before it spends time preparing many runs.
 void check_slurm(const SlurmOptions& options);
 
-/// Runs that tasks on other machines do, and whose results they leave in a shared folder.
+/// A set of runs for Slurm's tasks to do. The tasks leave their results in a shared folder.
 struct SlurmWork {
-  /// For the job script, the lists of runs, the logs and the number of the job that is under way.
+  /// The folder for the job script, the lists of runs, the logs and the number of the current job.
   std::string folder;
-  /// The arguments with which this program does a SlurmTask. That task's three members follow them.
+  /// The arguments that make this program run a SlurmTask. The task's three members are appended to
+  /// them.
   Arguments task_command;
-  /// A line, not empty, for each run that has no result yet.
+  /// Returns a line that describes each run that has no result yet. A line must not be empty.
   std::function<Texts()> runs_left;
   /// Looks for new results.
   std::function<void()> gather;
 };
 
-/// For each run that is left without a result, by its line: what its last task's log says.
+/// For each run that is left without a result, by its line: the end of its last task's log.
 using LostRuns = std::map<std::string, std::string>;
 
-/// Runs what is left of the work as a job array, and waits for it. Each task takes an equal share
-/// of the runs. Runs that a task leaves unfinished are submitted once more. If an earlier call was
-/// killed, its job is waited for first. Once `carry_on` returns false, it cancels the job and
+/// Runs the remaining work as a job array, and waits for it. Each task takes an equal share of the
+/// runs. Runs that a task leaves unfinished are submitted once more. If an earlier call was killed,
+/// this call first waits for that call's job. If `carry_on` returns false, this cancels the job and
 /// returns nothing. Throws InputError.
 std::optional<LostRuns> run_job_arrays(const SlurmWork& work, const SlurmOptions& options,
                                        const std::function<bool()>& carry_on);
@@ -49,7 +51,7 @@ struct SlurmTask {
   int number = 0;
   int count = 1;
 
-  /// The lines of its runs: every `count`th of the list. Throws InputError.
+  /// The lines of this task's runs: every `count`th line of the list. Throws InputError.
   Texts share() const;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// For the sources of this layer alone, which is the only one to link the JSON library.
+// Helpers for a study's JSON output. Only sources of layers that link the JSON library may include
+// this header.
 
 #include <cmath>
 
@@ -23,7 +24,7 @@ inline std::string json_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// The text of a study's result, after the format and the version.
+/// The text of a study's result: the members "format" and "version", followed by `members`.
 inline std::string json_document(const Json& members) {
   Json document{{"format", kFormatVersion}, {"version", version()}};
   document.update(members);

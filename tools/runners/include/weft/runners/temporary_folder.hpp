@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// A new folder, which is removed with all that is in it.
+/// A new folder, which the destructor removes with all its contents.
 class TemporaryFolder {
  public:
   /// Throws InputError.

@@ -11,7 +11,7 @@ namespace weft {
 
 using Texts = std::vector<std::string>;
 
-/// One list after the other.
+/// Concatenates two lists.
 Texts operator+(Texts first, const Texts& second);
 
 /// "KEY=VALUE" for each key, as `--set` takes them.
@@ -19,8 +19,8 @@ using Assignments = Texts;
 
 /// One run of a study.
 struct Trial {
-  /// A run that gave no summary has the status "refused", "interrupted" or "died", and the reason
-  /// as its failure.
+  /// A run that printed no summary gets the status "refused", "interrupted" or "died", with the
+  /// reason as its failure.
   static Trial from(const ChildRun& run);
 
   int exit_status = kExitPassed;
@@ -28,35 +28,36 @@ struct Trial {
 
   bool passed() const { return exit_status == kExitPassed; }
   bool was_refused() const { return summary.status == "refused"; }
-  /// False if running it again might end otherwise.
+  /// False if the run was interrupted or died, so that running it again might give a result.
   bool is_final() const { return summary.status != "interrupted" && summary.status != "died"; }
 
-  /// A metric in full, for a CSV file; empty if it was not measured.
+  /// A metric at full precision, for a CSV file. Empty if it was not measured.
   std::string text_of(const std::string& metric) const;
 
-  /// Why it did not pass, in one line.
+  /// Why the run did not pass, in one line.
   std::string reason() const;
 };
 
-/// A command and its options, and then a scenario with its assignments.
+/// Appends the --set options and the scenario's path to a command.
 Arguments with_scenario_arguments(Arguments command, const std::string& scenario_path,
                                   const Assignments& assignments);
 
-/// The arguments of a `run` that prints its summary, and writes its files if given a folder.
+/// The arguments for `weft run` that print the summary as JSON, and write the result files if a
+/// folder is given.
 Arguments run_arguments(const std::string& scenario_path, const Assignments& assignments,
                         const std::string& out_folder = "");
 
-/// Thrown by a study that its Runner has stopped.
+/// A study throws this when its Runner's `carry_on` stops it.
 struct Interruption {};
 
 /// How a study runs its trials.
 struct Runner {
   int jobs = 1;
-  /// Asked between runs, with the number that have ended.
+  /// Is called between runs, with the number that have ended. Returning false stops the study.
   std::function<bool(std::int64_t runs)> carry_on = [](std::int64_t) { return true; };
   std::int64_t runs = 0;
 
-  /// In the order given. Throws Interruption, or InputError if a run dies.
+  /// Returns a trial for each list, in order. Throws Interruption, or InputError if a run dies.
   std::vector<Trial> run(const std::vector<Arguments>& argument_lists);
 
   /// The same, for runs whose files are wanted. Throws InputError too if one cannot write them.

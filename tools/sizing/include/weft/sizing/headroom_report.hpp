@@ -6,20 +6,22 @@
 
 namespace weft {
 
-// All of these need a study that has finished a link.
+// All these functions need a study that has finished at least one link.
 
 Conclusion conclusion_of(const HeadroomStudy& study);
 
 /// "800 Gb/s over 100 m".
 std::string describe(const LinkSizing& sizing);
 
-/// For people: a row for each link.
+/// A table for people to read, with a row for each link.
 TextTable links_table(const HeadroomStudy& study);
-/// The formula term by term, and what the runs needed.
+/// The terms of the formula, and the buffer that the simulations needed.
 TextTable terms_table(const LinkSizing& sizing);
-/// That of the replay buffer that needs the most, if the links have another buffer too.
+/// The terms of the largest replay buffer. Empty unless the links have both a replay buffer and a
+/// flow-control buffer.
 TextTable replay_terms_table(const HeadroomStudy& study);
-/// How fast a vendor's headroom grows with length, at each rate that has two lengths.
+/// How fast the headroom in a vendor's table grows with cable length, at each rate that has two
+/// lengths.
 TextTable slopes_table(const HeadroomStudy& study);
 
 std::string headroom_csv(const HeadroomStudy& study);

@@ -10,17 +10,17 @@
 
 namespace weft {
 
-/// The buffers that a scenario's switch needs for each of some links: `weft headroom`.
+/// `weft headroom`: finds the buffers that a scenario's switch needs for each of some links.
 class HeadroomStudy {
  public:
   struct Request {
     std::string scenario_path{};
     Assignments assignments{};
-    /// Each is a list with commas; empty, it is those of the scenario's links.
+    /// Each is a comma-separated list. If it is empty, the values of the scenario's links are used.
     std::string rates{};
     std::string lengths{};
     std::string table_path{};  ///< a pg_profile_lookup.ini, whose rows are then the links
-    std::string peer{};        ///< "host", "switch" or "sonic"; empty, the slower in the scenario
+    std::string peer{};  ///< "host", "switch" or "sonic"; if empty, the slower kind in the scenario
   };
 
   struct Link {
@@ -28,24 +28,26 @@ class HeadroomStudy {
     std::optional<PgProfile> vendor{};
     LinkSizing sizing{};
 
-    /// Of the vendor's row: "unsafe", "tight", "safe" or "wasteful".
+    /// The verdict on the vendor's row: "unsafe", "tight", "safe" or "wasteful".
     std::string verdict() const;
   };
 
-  /// A row with this many times the formula, or more, is wasteful.
+  /// A row is wasteful if it has at least this many times the formula's headroom.
   static constexpr double kWastefulRatio = 1.25;
 
   /// Throws InputError.
   explicit HeadroomStudy(Request request);
 
-  /// Throws InputError. After an Interruption, `links` has those that were finished.
+  /// Throws InputError or Interruption. After an Interruption, `links()` has the links that were
+  /// finished.
   void run(Runner& runner);
 
   const Request& request() const { return request_; }
   const Scenario& scenario() const { return scenario_; }
-  /// Sized for their flow control's buffer; or if they have none, for their replay buffer.
+  /// The links, sized for their flow control's buffer. Links without flow control are sized for
+  /// their replay buffer.
   const std::vector<Link>& links() const { return links_; }
-  /// The same links sized for their replay buffer; none unless they have a retry.
+  /// The same links, sized for their replay buffer. Empty unless they have link-level retry.
   const std::vector<Link>& replay_links() const {
     return buffer_ == SizedBuffer::kReplay ? links_ : replay_links_;
   }
@@ -57,14 +59,15 @@ class HeadroomStudy {
   bool has_credits() const { return buffer_ == SizedBuffer::kLane; }
   std::int64_t count_with(const std::string& verdict) const;
 
-  /// The link that needs the most. There must be one.
+  /// The link that needs the largest buffer. At least one link must be finished.
   const Link& neediest() const { return neediest_of(links_); }
   static const Link& neediest_of(const std::vector<Link>& links);
 
-  /// What the results rest on, a sentence each.
+  /// The assumptions behind the results, a sentence each.
   std::vector<std::string> assumptions() const;
 
-  /// A row for each link, with the formula's headroom, which holds for traffic that was not tried.
+  /// A table row for each link. It has the formula's headroom, which also covers traffic that was
+  /// not simulated.
   std::vector<PgProfile> profiles() const;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// The text of a pg_profile_lookup.ini, under a comment for each of `notes`.
+/// The text of a SONiC pg_profile_lookup.ini. It begins with a comment line for each of `notes`.
 std::string pg_profiles_text(const std::vector<PgProfile>& profiles,
                              const std::vector<std::string>& notes);
 

@@ -10,10 +10,12 @@ namespace weft {
 
 /// Looks for the lowest step that passes. It only decides what to try; the caller tries it.
 ///
-/// From its start it doubles or halves until it has a pass and a failure, and bisects between them.
-/// Then it looks at a few steps on either side, in case passing is not monotonic, and if it
-/// is not, bisects above the highest failure too. A refusal, as of
-/// a buffer too small for a packet or too large for its memory, bounds the search on that side.
+/// From its start, the search doubles or halves the step until it has a pass and a failure, and
+/// then bisects between them. Next it tries a few steps on either side, in case passing is not
+/// monotonic. If passing is not monotonic, it also bisects above the highest failure.
+///
+/// A refused value, such as a buffer too small for a packet or too large for its memory, bounds the
+/// search on that side.
 class Search {
  public:
   enum class Outcome : std::uint8_t { kPassed, kFailed, kRefused };
@@ -21,14 +23,15 @@ class Search {
   Search(Step lowest, Step highest, Step start)
       : lowest_(lowest), highest_(highest), start_(start) {}
 
-  /// The steps to try now; none once the search is over.
+  /// The steps to try now. Empty once the search is over.
   std::vector<Step> next() const;
   void record(Step step, Outcome outcome) { tried_[step] = outcome; }
 
-  /// Once the search is over, the step below this has been tried, unless this is the lowest.
+  /// The lowest step that has passed. Once the search is over, the step below it has been tried, if
+  /// there is one.
   std::optional<Step> least() const;
 
-  /// The lowest step above `least` that has failed.
+  /// The lowest step above `lowest_pass()` that has failed. It shows that passing is not monotonic.
   std::optional<Step> relapse() const;
 
  private:

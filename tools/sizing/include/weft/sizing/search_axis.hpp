@@ -10,15 +10,15 @@
 
 namespace weft {
 
-/// The number of a value on a SearchAxis.
+/// The index of a value on a SearchAxis.
 using Step = std::int64_t;
 
-/// The values of an ordered key that a search may try: the multiples of a step, or the key's own
-/// choices if they are numbers. A search looks for the lowest step that passes, so for the greatest
-/// value the steps run the other way.
+/// The values of an ordered key that a search may try. They are the multiples of a step size, or
+/// the key's own choices if those are numbers. A search always looks for the lowest step that
+/// passes. To find the maximum value, the steps therefore run from high values to low.
 class SearchAxis {
  public:
-  /// Each is written as in a scenario; empty, it is the key's own.
+  /// Each limit is written as in a scenario. An empty limit means the key's own.
   struct Limits {
     std::string from{};
     std::string to{};
@@ -32,13 +32,13 @@ class SearchAxis {
   Step lowest() const { return lowest_; }
   Step highest() const { return highest_; }
 
-  /// The step of the value at or below one, within the limits; the lowest for a word such as
-  /// "auto".
+  /// The step of the value at or below `text`, clamped to the limits. A word such as "auto" gives
+  /// the lowest step.
   Step step_near(const std::string& text) const;
 
-  /// As `--set` takes it, exactly.
+  /// The exact value, as `--set` takes it.
   std::string text_of(Step step) const;
-  /// In `unit()`.
+  /// The value in `unit()`.
   double value_of(Step step) const;
   /// How far a step's value is from that of the step below.
   double gap_below(Step step) const;
@@ -46,7 +46,7 @@ class SearchAxis {
   /// "B", "ps", "bps", "Hz", "m" or "".
   std::string unit() const { return units_.front().name; }
 
-  /// For people: "107,136 B".
+  /// The value for people to read, such as "107,136 B".
   std::string describe(Step step) const;
   Axis axis(const std::string& title) const;
   double place_on_axis(Step step) const;
@@ -57,7 +57,8 @@ class SearchAxis {
     std::int64_t factor;
   };
 
-  // Values are held as whole numbers: of base units, or of millionths where the key is real.
+  // An amount is a value held as an integer: in base units, or in millionths if the key takes real
+  // numbers.
   std::int64_t amount_in(const std::string& text) const;
   std::int64_t amount_of(Step step) const {
     return choices_.empty() ? direction_ * step * step_size_ : choices_[direction_ * step];

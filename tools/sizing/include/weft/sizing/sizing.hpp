@@ -10,9 +10,11 @@
 
 namespace weft {
 
-/// The least value of a key at which a scenario's expectations hold in every case: `weft size`. All
-/// of it is in steps, so where those descend, "least" and "above" are the greatest value and below
-/// it.
+/// `weft size`: finds the minimum value of a key at which a scenario's expectations hold in every
+/// case.
+///
+/// This class works in steps of a SearchAxis. With --greatest the steps descend, so the lowest step
+/// is the maximum value, and a higher step is a lower value.
 class Sizing {
  public:
   struct Request {
@@ -27,14 +29,14 @@ class Sizing {
   struct Case {
     std::map<Step, Trial> trials{};
     std::optional<Step> least{};
-    std::optional<Step> relapse{};  ///< a higher value that fails again
+    std::optional<Step> relapse{};  ///< a higher step that fails again
   };
 
   /// Throws InputError.
   explicit Sizing(Request request);
 
-  /// Throws InputError if every value is refused. After an Interruption, `cases` has the trials so
-  /// far.
+  /// Throws InputError if every value is refused. After an Interruption, `cases()` has the trials
+  /// so far.
   void search(Runner& runner);
 
   const Request& request() const { return request_; }
@@ -44,12 +46,12 @@ class Sizing {
   const std::vector<Case>& cases() const { return cases_; }
 
   bool is_finished() const { return is_finished_; }
-  /// Unset if no value that was tried passes in every case.
+  /// The answer. Unset if no value that was tried passes in every case.
   std::optional<Step> least() const { return least_; }
-  /// The least value from which all that were tried pass, in every case. It is above `least` where
-  /// passing is not monotonic, and unset if the highest value that ran fails.
+  /// The lowest step from which every step that was tried passes in every case. It is above
+  /// `lowest_pass()` if passing is not monotonic. It is unset if the highest step that ran fails.
   std::optional<Step> least_safe() const;
-  /// The case that fails one step below `least`, or in which nothing passes.
+  /// The case that fails one step below `lowest_pass()`, or in which nothing passes.
   std::size_t worst_case() const { return worst_case_; }
   bool is_monotonic() const;
 

@@ -8,9 +8,9 @@ namespace weft {
 
 Conclusion conclusion_of(const Sizing& sizing);
 
-/// The least value in each case.
+/// A row for each case, with that case's own answer.
 TextTable cases_table(const Sizing& sizing);
-/// Every run, with the metrics that are expected of it.
+/// A row for each run, with the metrics that have expectations.
 TextTable trials_table(const Sizing& sizing);
 
 std::string sizing_json(const Sizing& sizing);

@@ -14,18 +14,19 @@ namespace weft {
 
 /// A sweep's runs on disk: for each, points/NAME.toml, and points/NAME.result once it has ended.
 ///
-/// NAME is a hash of all that decides the result: the resolved scenario, the files that it reads
-/// and the program. So a result is found again by any sweep that needs that very run, and by no
-/// other. Several processes may use one store at once. Everything here throws InputError.
+/// NAME is a hash of everything that decides the result: the resolved scenario, the files that it
+/// reads, and the program. So any sweep that needs exactly that run finds its result, and no other
+/// sweep does. Several processes may use one store at once. All its functions report errors as
+/// InputError.
 class PointStore {
  public:
   explicit PointStore(const std::string& sweep_folder);
 
-  /// Returns the run's name.
+  /// Stores a scenario, and returns the name of its run.
   std::string add(const Scenario& scenario);
 
-  /// Runs scenarios that have been added, and keeps each result as it comes. One that was
-  /// interrupted or died is reported but not kept, so that it is run again next time.
+  /// Runs scenarios that have been added, and stores each result as it arrives. A run that was
+  /// interrupted or died is reported but not stored, so that it is run again next time.
   void run(const std::vector<std::string>& names, int jobs,
            const std::function<void(std::size_t index, const Trial&)>& report,
            const std::function<bool()>& carry_on);
@@ -34,7 +35,7 @@ class PointStore {
   void remove_abandoned() const;
 
   std::set<std::string> finished_names() const;
-  /// Nothing if there is none, or it is damaged.
+  /// Unset if the run has no result, or its file is damaged.
   std::optional<Trial> result_of(const std::string& name) const;
 
  private:

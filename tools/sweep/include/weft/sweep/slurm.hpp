@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// The work of running scenarios that have been added to a folder's PointStore, by their names.
+/// Describes, for Slurm, the work of running the named scenarios of a folder's PointStore.
 SlurmWork points_work(const std::string& folder, std::function<Texts()> names_left,
                       std::function<void()> gather);
 

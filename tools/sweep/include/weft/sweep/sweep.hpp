@@ -12,26 +12,27 @@
 
 namespace weft {
 
-/// A scenario run at every point of a grid, over seeds: `weft sweep`.
+/// `weft sweep`: runs a scenario at every point of a grid, with one or more seeds.
 class Sweep {
  public:
   struct Request {
     std::string scenario_path{};
     Assignments assignments{};
     std::vector<std::string> vary{};   ///< "KEY=V1,V2,..."
-    std::optional<int> seeds{};        ///< counted up from the scenario's
+    std::optional<int> seeds{};        ///< counted up from the scenario's seed
     std::vector<std::string> plots{};  ///< metrics
     std::string folder{};
   };
 
-  /// What the tables need of a Trial. There may be a million, so names are kept once for all.
+  /// The parts of a Trial that the tables need. There may be a million outcomes, so the Sweep
+  /// stores the names of metrics and the findings only once.
   struct Outcome {
     int exit_status = kExitInterrupted;
     std::string status = "pending";
     std::string failure{};
     std::string bottleneck{};
     std::vector<double> values{};            ///< by `columns`, with NaN for what was not measured
-    std::vector<const Finding*> findings{};  ///< its warnings, stalls and doubts of cost
+    std::vector<const Finding*> findings{};  ///< its warnings, stalls and caveats on hardware cost
 
     bool passed() const { return exit_status == kExitPassed; }
     std::optional<double> value_in(std::size_t column) const;
@@ -41,17 +42,19 @@ class Sweep {
   struct Run {
     std::size_t point = 0;
     std::string seed;
-    std::string name{};  ///< in the store; empty if it was refused before it got there
+    /// the name in the store; empty if the run was refused before it was stored
+    std::string name{};
     std::optional<Outcome> outcome{};
   };
 
-  /// Told of progress. False stops the sweep.
+  /// Is called as the sweep makes progress. Returning false stops the sweep.
   using CarryOn = std::function<bool()>;
 
-  /// Told how many of the runs have been made ready.
+  /// Is called with the number of runs that have been prepared so far.
   using OnPrepared = std::function<void(std::size_t done, std::size_t total)>;
 
-  /// Takes up whatever the folder already has of these very runs. Throws InputError.
+  /// Prepares the runs, and reuses any results that the folder already has for them. Throws
+  /// InputError.
   explicit Sweep(Request request, const OnPrepared& on_prepared = {});
 
   /// Runs what is left on this machine.
@@ -59,7 +62,7 @@ class Sweep {
 
   /// Looks for results that other processes have stored.
   void gather();
-  /// Marks the runs that are left as having died so.
+  /// Marks the remaining runs as having died for this reason.
   void give_up(const std::string& reason);
 
   const Request& request() const { return request_; }
@@ -69,13 +72,13 @@ class Sweep {
   /// In grid order, with the seed changing fastest.
   const std::vector<Run>& runs() const { return runs_; }
 
-  /// The metrics that some run has measured, with their places in an Outcome's values.
+  /// The metrics that any run has measured, each with its index in an Outcome's values.
   const std::map<std::string, std::size_t>& columns() const { return columns_; }
 
   std::size_t count_done() const { return done_; }
   /// How many results the folder had at the start.
   std::size_t count_resumed() const { return resumed_; }
-  /// Each once, though several runs may have the same.
+  /// The names of the runs that have no result. A name that several runs share is listed once.
   std::vector<std::string> names_left() const;
 
   int exit_status() const;

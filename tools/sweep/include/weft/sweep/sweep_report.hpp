@@ -9,7 +9,7 @@ namespace weft {
 /// "11 of 12 runs passed".
 std::string headline_of(const Sweep& sweep);
 
-/// What qualifies the metrics that are plotted or expected.
+/// The caveats on the metrics that are plotted or that have expectations.
 Texts caveats_of(const Sweep& sweep);
 
 /// The runs' warnings and stalls, each once, at the first point that had it.
@@ -21,7 +21,8 @@ void write_results(const Sweep& sweep, OutputFile& file);
 /// summary.csv: a row for each point and metric, with its mean and confidence interval.
 void write_estimates(const Sweep& sweep, OutputFile& file);
 
-/// For people: a row for each point, with the first `max_metrics` of the metrics that are plotted.
+/// A table for people to read, with a row for each point and the first `max_metrics` of the plotted
+/// metrics.
 TextTable overview_table(const Sweep& sweep, std::size_t max_metrics);
 
 /// The runs that did not pass, and why.

@@ -10,14 +10,14 @@
 
 namespace weft {
 
-/// Runs a scenario at flow level, and makes a packet-level scenario of a stretch of that run.
-/// Everything here throws InputError.
+/// `weft zoom`: runs a scenario at flow level, and makes a packet-level scenario for one stretch
+/// (an interval of time) of that run. All its functions report errors as InputError.
 class Zoom {
  public:
   struct Request {
     std::string scenario_path{};
     Assignments assignments{};
-    /// Both or neither. Without them, the stretch is that of the worst moment.
+    /// Give both or neither. Without them, the stretch surrounds the moment of worst contention.
     std::optional<std::string> from{};
     std::optional<std::string> to{};
     std::optional<std::string> device{};
@@ -26,11 +26,11 @@ class Zoom {
   struct Outcome {
     Picoseconds from_ps = 0;
     Picoseconds to_ps = 0;
-    /// The one that was asked for, or else the most contended. Empty if none stands out.
+    /// The switch that was requested, or else the most contended switch. Empty if none stands out.
     std::string device{};
-    std::string buffer_key{};                 ///< the one that sizes its memory alone
+    std::string buffer_key{};                 ///< the key that sizes only that switch's memory
     std::optional<ContendedMoment> moment{};  ///< unset if the times were given
-    /// An aggregation tree counts as one.
+    /// An aggregation tree counts as one flow.
     std::int64_t flows = 0;
     std::int64_t kept_flows = 0;
     std::int64_t kept_trees = 0;
@@ -43,11 +43,11 @@ class Zoom {
 
   const Request& request() const { return request_; }
 
-  /// SystemC elaborates once in a process, so this may be called once. It finds the worst moment in
-  /// a child process, `weft zoom-task`. Throws Interruption.
+  /// Call this only once, because SystemC can elaborate only once in a process. For the same
+  /// reason, a child process, `weft zoom-task`, finds the worst moment. Throws Interruption.
   Outcome run(Runner& runner) &&;
 
-  /// Runs the whole scenario for that child, and gives what it must print.
+  /// Runs the whole scenario in that child process. Returns the text for the child to print.
   std::string run_task() &&;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// What the stretch is and what was kept of it, a sentence each.
+/// Sentences that say which stretch was chosen, and which of its traffic was kept.
 Texts describe(const Zoom::Request& request, const Zoom::Outcome& outcome);
 
 /// Commands to try on the scenario, once it is at `path`.
