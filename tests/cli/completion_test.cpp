@@ -2,8 +2,9 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
+#include <fcntl.h>
 #include <poll.h>
-#include <pty.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +17,6 @@ namespace weft {
 namespace {
 
 using testing::Contains;
-using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::IsSupersetOf;
 using testing::Not;
@@ -56,13 +56,19 @@ class InteractiveBash {
  public:
   explicit InteractiveBash(const Workspace& workspace, const std::string& program = "weft") {
     // Ctrl-T prints the line that is being edited between marks, and clears it.
-    workspace.write("bashrc", "PATH=" + workspace.shell("printf %s \"$PWD:$PATH\"").out +
-                                  "\nsource <(" + program + " completion bash)\n" + R"(
+    workspace.write("bashrc", "PATH='" + workspace.shell("printf %s \"$PWD:$PATH\"").out +
+                                  "'\nsource <(" + program + " completion bash)\n" + R"(
 bind -x '"\C-t": printf "<<%s>>\n" "$READLINE_LINE"; READLINE_LINE='
 PS1='ready$ '
 )");
-    process_ = forkpty(&terminal_, nullptr, nullptr, nullptr);
+    terminal_ = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (terminal_ < 0 || grantpt(terminal_) != 0 || unlockpt(terminal_) != 0)
+      throw std::runtime_error("cannot open a pseudo-terminal");
+    process_ = fork();
     if (process_ == 0) {
+      setsid();
+      const int own_end = open(ptsname(terminal_), O_RDWR);
+      for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(own_end, stream);
       if (chdir(workspace.path().c_str()) != 0) _exit(1);
       setenv("HOME", workspace.path().c_str(), 1);
       setenv("INPUTRC", "/dev/null", 1);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/sizing/search.hpp>
 #include <weft/sweep/estimate.hpp>
 
@@ -41,14 +42,14 @@ TEST(Search, FindsEveryThresholdFromEveryStart) {
     for (Step start = -9; start <= 40; ++start) {
       const Search search =
           searched(-9, 40, start, [&](Step step) { return passes_if(step >= threshold); });
-      ASSERT_EQ(search.least(), threshold) << start;
+      ASSERT_EQ(search.lowest_pass(), threshold) << start;
       ASSERT_EQ(search.relapse(), std::nullopt);
     }
   }
   const Step far = 987'654'321'012;
-  EXPECT_EQ(
-      searched(0, Step{1} << 61, 0, [&](Step step) { return passes_if(step >= far); }).least(),
-      far);
+  EXPECT_EQ(searched(0, Step{1} << 61, 0, [&](Step step) { return passes_if(step >= far); })
+                .lowest_pass(),
+            far);
 }
 
 TEST(Search, FindsANarrowWindowBelowARefusal) {
@@ -57,7 +58,7 @@ TEST(Search, FindsANarrowWindowBelowARefusal) {
   };
   for (const Step start : {0, 600, 100'000}) {
     const Search search = searched(0, 1'000'000, start, judge);
-    EXPECT_EQ(search.least(), 699) << start;
+    EXPECT_EQ(search.lowest_pass(), 699) << start;
     EXPECT_EQ(search.relapse(), std::nullopt);
   }
 }
@@ -66,9 +67,10 @@ TEST(Search, SeesARelapseAndALowerPass) {
   const Search search = searched(0, 1000, 400, [](Step step) {
     return passes_if(step >= 300 || (step >= 140 && step <= 160));
   });
-  EXPECT_EQ(search.least(), 140);
+  EXPECT_EQ(search.lowest_pass(), 140);
   EXPECT_THAT(search.relapse(), testing::Optional(AllOf(testing::Gt(160), testing::Lt(300))));
-  EXPECT_EQ(searched(0, 1000, 400, [](Step) { return Outcome::kFailed; }).least(), std::nullopt);
+  EXPECT_EQ(searched(0, 1000, 400, [](Step) { return Outcome::kFailed; }).lowest_pass(),
+            std::nullopt);
 }
 
 TEST(SearchAxis, WritesEachKindOfValueExactly) {
@@ -115,7 +117,7 @@ TEST(Search, FindsWhereARelapseEnds) {
     tried.insert(step);
     return passes_if(step == 21 || step >= 25);
   });
-  EXPECT_EQ(search.least(), 21);
+  EXPECT_EQ(search.lowest_pass(), 21);
   EXPECT_THAT(tried, testing::IsSupersetOf({24, 25, 26, 27}));
 }
 

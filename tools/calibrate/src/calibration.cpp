@@ -5,6 +5,7 @@
 #include <weft/calibrate/calibration.hpp>
 #include <weft/harness/run_plan.hpp>
 #include <weft/network/network.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 #include "recipe_runs.hpp"
 #include "site_terms.hpp"
@@ -29,9 +30,8 @@ constexpr int kSearches = 2;
 /// prediction.
 constexpr double kSurprise = 0.02;
 
-Scenario load_scenario(const Calibration::Request& request) {
-  Scenario scenario = Scenario::load(request.scenario_path);
-  scenario.override_with(request.assignments);
+Scenario scenario_to_calibrate(const Calibration::Request& request) {
+  Scenario scenario = load_scenario(request.scenario_path, request.assignments);
   require_packets(scenario.settings, "`weft calibrate`");
   return scenario;
 }
@@ -111,8 +111,8 @@ class Calibration::Fitter {
     Times measured;
     for (const Row& row : fitted_in(study_.rows_)) measured.push_back(row.measured_us);
     const std::size_t tests = study_.logs_.tests.size();
-    const std::size_t most = std::min<std::size_t>(4 + 2 * tests, 10);
-    return {ranges, measured, std::min(most, std::max(tests, 2 * measured.size() / 3))};
+    const std::size_t max_moved = std::min<std::size_t>(4 + 2 * tests, 10);
+    return {ranges, measured, std::min(max_moved, std::max(tests, 2 * measured.size() / 3))};
   }
 
   static std::vector<Row> fitted_in(std::vector<Row> rows) {
@@ -201,7 +201,7 @@ class Calibration::Fitter {
       if (value == term.range.start)
         return {term.key, before, before,
                 fit_.has_effect(index) ? Outcome::kNotNeeded : Outcome::kNoEffect};
-      const bool is_at_bound = value == term.range.least || value == term.range.most;
+      const bool is_at_bound = value == term.range.min || value == term.range.max;
       return {term.key, before, term.text_of(value),
               is_at_bound ? Outcome::kAtBound : Outcome::kFitted};
     }
@@ -217,7 +217,7 @@ class Calibration::Fitter {
 };
 
 Calibration::Calibration(Request request)
-    : request_(std::move(request)), logs_(load_scenario(request_), request_.log_paths) {
+    : request_(std::move(request)), logs_(scenario_to_calibrate(request_), request_.log_paths) {
   Texts term_keys;
   for (const SiteTerm& term : site_terms_of(logs_.tests)) term_keys.push_back(term.key);
   for (const std::string& key : request_.kept_keys) {

@@ -112,17 +112,17 @@ class MethodRuns {
       slices = std::max(channels * ranks, bytes / slice_bytes);
       passes = laps * ranks;
     }
-    const double byte_seconds = kCpuSecondsAByte * (is_ll || is_pairwise_ ? 2 : 1);
+    const double byte_seconds = kCpuSecondsPerByte * (is_ll || is_pairwise_ ? 2 : 1);
     return 1e-6 * passes * slices +
            crossings * (40e-6 * connections + 10e-6 * slices + byte_seconds * bytes);
   }
 
   /// The largest power-of-two size, up to `max_bytes`, that can be simulated in `seconds`. If the
   /// set-up alone takes about that long or longer, the limit is 1.5 times the set-up instead.
-  double largest_within(double seconds, double most_bytes) const {
+  double largest_within(double seconds, double max_bytes) const {
     const double set_up = cpu_seconds(0x1p12 * static_cast<double>(method_.channels));
     const double allowed = std::max(seconds, 1.5 * set_up);
-    double bytes = std::exp2(std::floor(std::log2(most_bytes)));
+    double bytes = std::exp2(std::floor(std::log2(max_bytes)));
     while (bytes > 2 && cpu_seconds(bytes) > allowed) bytes /= 2;
     return bytes;
   }
@@ -163,9 +163,9 @@ class MethodRecipes {
         shape_(shape_of(source.collective(), method_)),
         all_(test, source.collective(), method_, placement, placement.servers()),
         few_(test, source.collective(), method_, placement,
-             std::min(placement.servers(), fewest_servers(placement))),
+             std::min(placement.servers(), min_servers(placement))),
         more_(test, source.collective(), method_, placement,
-              std::min(placement.servers(), 2 * fewest_servers(placement))) {}
+              std::min(placement.servers(), 2 * min_servers(placement))) {}
 
   /// The recipe for one size. If possible, none of its runs takes more than `seconds` of CPU time.
   Recipe of(double bytes, double seconds) const {
@@ -191,7 +191,7 @@ class MethodRecipes {
     return method.algorithm == "ring" ? Shape::kRing : Shape::kTree;
   }
 
-  std::int64_t fewest_servers(const Placement& placement) const {
+  std::int64_t min_servers(const Placement& placement) const {
     if (shape_ == Shape::kTree) return kServersOfTree;
     const auto width = static_cast<std::int64_t>(placement.hosts_in(1).size());
     return std::max<std::int64_t>(2, shape_ == Shape::kRing ? divide_up(kRanksOfRing, width) : 0);

@@ -10,6 +10,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/calibrate/logged_test.hpp>
 #include <weft/harness/run_plan.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/traffic/detail/collective_sweep.hpp>
 
 namespace weft {
@@ -22,14 +23,6 @@ const Texts kTestPatterns{"all_reduce", "all_gather", "reduce_scatter", "all_to_
 
 bool contains(const Texts& texts, const std::string& text) {
   return std::count(texts.begin(), texts.end(), text) != 0;
-}
-
-/// Empty if the key has no effect.
-std::string resolved_text(const Settings& settings, const std::string& key) {
-  for (const Settings::Resolved& entry : settings.resolved()) {
-    if (entry.key == key) return entry.text;
-  }
-  return "";
 }
 
 /// Empty for a table that leaves its pattern to the log.
@@ -52,7 +45,7 @@ bool is_in_file_name(std::string pattern, const MeasuredSweep& sweep) {
   return name.find(pattern) != std::string::npos;
 }
 
-std::string pattern_told_by(const MeasuredSweep& sweep) {
+std::string pattern_stated_by(const MeasuredSweep& sweep) {
   const Texts& allowed = patterns_allowed_by(sweep);
   Texts named;
   for (const std::string& pattern : allowed) {
@@ -105,7 +98,7 @@ std::optional<std::int64_t> ranks_by_bus_factor(const LoggedTest& test) {
   return std::llround(fewest);
 }
 
-std::optional<std::int64_t> ranks_told_by(const LoggedTest& test) {
+std::optional<std::int64_t> ranks_stated_by(const LoggedTest& test) {
   return test.sweep.ranks ? test.sweep.ranks : ranks_by_bus_factor(test);
 }
 
@@ -127,10 +120,10 @@ void check_ranks(const LoggedTest& test, const CollectiveSweep& source, HostId g
   const MeasuredSweep& sweep = test.sweep;
   const auto ranks = static_cast<std::int64_t>(source.hosts_by_rank().size());
   const std::string remedy = "describe the fabric that was measured, or set " + test.key("ranks");
-  if (const auto told = ranks_told_by(test);
-      told && *told != ranks && ranks_by_bus_factor(test) != ranks) {
+  if (const auto stated = ranks_stated_by(test);
+      stated && *stated != ranks && ranks_by_bus_factor(test) != ranks) {
     throw InputError(sweep.origin,
-                     fmt::format("it is of {} ranks, but the scenario has {}", *told, ranks),
+                     fmt::format("it is of {} ranks, but the scenario has {}", *stated, ranks),
                      remedy);
   }
   const double factor = bus_factor(source.collective(), ranks);
@@ -176,11 +169,11 @@ LoggedTest set_up(const Scenario& given, const MeasuredSweep& sweep, const std::
   }
   settings.begin_layer();
   const bool is_new = test.pattern.empty();
-  if (is_new) test.pattern = pattern_told_by(sweep);
+  if (is_new) test.pattern = pattern_stated_by(sweep);
   settings.set(test.key("pattern"), test.pattern).set("stop", "none").set("warmup", "0us");
   settings.set(test.key("size"), fmt::to_string(sweep.rows.back().bytes), sweep.origin);
   if (test.is_collective()) settings.set(test.key("library"), "nccl");
-  if (const auto ranks = ranks_told_by(test);
+  if (const auto ranks = ranks_stated_by(test);
       is_new && ranks && !settings.is_given(test.key("ranks")))
     settings.set(test.key("ranks"), fmt::to_string(*ranks), sweep.origin);
   for (const MeasuredSweep::Fact& fact : sweep.facts) apply_fact(test, fact);
@@ -231,7 +224,7 @@ Texts notes_on(const LoggedTest& test, const Settings& given) {
   for (const int line : sweep.broken_lines)
     notes.push_back(Origin{sweep.origin.source, line}.text() + " has no results, and is left out.");
   if (!test.is_collective()) return notes;
-  if (const auto implied = ranks_by_bus_factor(test); implied && implied != ranks_told_by(test)) {
+  if (const auto implied = ranks_by_bus_factor(test); implied && implied != ranks_stated_by(test)) {
     notes.push_back(
         fmt::format("{} lists {} ranks, but its busbw is that of {}. It is taken as {}.",
                     sweep.origin.source, sweep.ranks.value_or(0), *implied, test.description));
@@ -250,7 +243,7 @@ Texts notes_on(const LoggedTest& test, const Settings& given) {
   return notes;
 }
 
-KeyValues keys_told_by(const std::vector<LoggedTest>& tests, const Settings& given) {
+KeyValues keys_stated_by(const std::vector<LoggedTest>& tests, const Settings& given) {
   KeyValues keys;
   for (const LoggedTest& test : tests) {
     for (const MeasuredSweep::Fact& fact : test.sweep.facts) {
@@ -294,7 +287,7 @@ LoggedTests::LoggedTests(const Scenario& scenario, const Texts& log_paths) : giv
       if (!contains(notes, note)) notes.push_back(note);
     }
   }
-  keys_from_logs = keys_told_by(tests, given.settings);
+  keys_from_logs = keys_stated_by(tests, given.settings);
   const bool has_other_jobs = !has_own_test && !given.settings.names_in("traffic").empty();
   if (has_other_jobs)
     keys_from_logs.erase("nccl.gpus_per_thread");  // that key describes the test, not the site

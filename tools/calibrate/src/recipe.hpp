@@ -41,6 +41,6 @@ std::vector<Recipe> perftest_recipes(const LoggedTest& test, const std::vector<B
                                      double cpu_seconds);
 
 /// The CPU time to simulate one byte passing through an adapter.
-constexpr double kCpuSecondsAByte = 0.4e-9;
+constexpr double kCpuSecondsPerByte = 0.4e-9;
 
 }  // namespace weft

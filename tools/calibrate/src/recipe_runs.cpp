@@ -148,18 +148,18 @@ std::vector<std::vector<double>> RecipeRuns::times_us(const Recipes& recipes,
     for (std::size_t test = 0; test < recipes.size(); ++test) {
       for (const Recipe& recipe : recipes[test]) {
         double time_us = 0;
-        double least_us = ratio(kLatestTime, kMicrosecond);
+        double min_us = ratio(kLatestTime, kMicrosecond);
         for (const auto& [run, weight] : recipe.runs) {
           const double run_us = simulated_us.at({test, run.keys, run.bytes});
           time_us += weight * run_us;
-          least_us = std::min(least_us, run_us);
+          min_us = std::min(min_us, run_us);
         }
         for (const auto& [key, weight] : recipe.terms) {
           const KeyValues& values = terms.count(key) != 0 ? terms : files_[test].values;
           time_us += weight * in_ns(parse_duration(values.at(key))) / 1000;
         }
         // Noise can give an extrapolation a negative slope, which would otherwise reach zero.
-        times.push_back(std::max({time_us, least_us, kShortestTimeUs}));
+        times.push_back(std::max({time_us, min_us, kShortestTimeUs}));
       }
     }
   }

@@ -12,15 +12,15 @@ namespace {
 
 struct TimeBounds {
   const char* key;
-  double least_us;
-  double most_us;
+  double min_us;
+  double max_us;
   double scale_us;
   bool is_limit = false;
 };
 
 struct RateBounds {
   const char* key;
-  double most_factor;  ///< the maximum rate, as a multiple of the scenario's value
+  double max_factor;  ///< the maximum rate, as a multiple of the scenario's value
 };
 
 const std::vector<TimeBounds> kNcclTimes{{"nccl.launch", 1, 200, 1},
@@ -44,7 +44,7 @@ const std::vector<RateBounds> kNcclRates{{"nccl.ll.channel_rate", 4},
                                          {"nccl.simple.channel_rate", 3},
                                          {"server.nvlink.rate", 1.25},
                                          {"server.nvlink.reduction_rate", 1.25}};
-constexpr double kLeastRateFactor = 0.2;
+constexpr double kMinRateFactor = 0.2;
 
 const std::vector<TimeBounds> kAdapterTimes{{"hca.post_interval", 0, 5, 0.05},
                                             {"hca.send_latency", 0, 10, 0.1},
@@ -52,7 +52,7 @@ const std::vector<TimeBounds> kAdapterTimes{{"hca.post_interval", 0, 5, 0.05},
                                             {"hca.pcie.read_latency", 0, 10, 0.1},
                                             {"hca.gpu.read_latency", 0, 10, 0.1}};
 
-double us_a_megabit(BitsPerSecond rate) { return 1000 / ratio(rate, kGbps); }
+double us_per_megabit(BitsPerSecond rate) { return 1000 / ratio(rate, kGbps); }
 
 /// The terms that one test's scenario has.
 class TermList {
@@ -71,13 +71,13 @@ class TermList {
     if (text_of(bounds.key).empty()) return;
     const double start_us = in_ns(parse_duration(text_of(bounds.key))) / 1000;
     add({bounds.key,
-         {start_us, std::min(bounds.least_us, start_us), std::max(bounds.most_us, start_us),
+         {start_us, std::min(bounds.min_us, start_us), std::max(bounds.max_us, start_us),
           bounds.scale_us, bounds.is_limit}});
   }
 
   void add_rate(const RateBounds& bounds, BitsPerSecond rate) {
-    const double start = us_a_megabit(rate);
-    add({bounds.key, {start, start / bounds.most_factor, start / kLeastRateFactor, 0, true}, true});
+    const double start = us_per_megabit(rate);
+    add({bounds.key, {start, start / bounds.max_factor, start / kMinRateFactor, 0, true}, true});
   }
 
   void add(const SiteTerm& term) {
@@ -108,16 +108,16 @@ void add_adapter_terms(const LoggedTest& test, TermList& list) {
   for (const TimeBounds& bounds : kAdapterTimes) list.add_time(bounds);
   if (test.pattern != "bandwidth") return;
   const double ways = test.value_of("bidirectional") == "true" ? 2 : 1;
-  double us_a_byte = 1;
+  double us_per_byte = 1;
   for (const auto& [bytes, time_us] : test.sweep.rows)
-    us_a_byte = std::min(us_a_byte, ways * time_us / static_cast<double>(bytes));
+    us_per_byte = std::min(us_per_byte, ways * time_us / static_cast<double>(bytes));
 
   if (const std::string text = list.text_of("hca.gpu.rate"); !text.empty()) {
-    const double start = text == "unlimited" ? 0 : us_a_megabit(parse_rate(text));
-    const double reached = us_a_byte * 1e6 / 8;
+    const double start = text == "unlimited" ? 0 : us_per_megabit(parse_rate(text));
+    const double reached = us_per_byte * 1e6 / 8;
     list.add({"hca.gpu.rate", {start, 0, std::max(start, 2 * reached), reached, true}, true});
   } else if (const std::string read = list.text_of("hca.pcie.max_read_request"); !read.empty()) {
-    const double reached_us = std::min(us_a_byte * static_cast<double>(parse_size(read)), 100.0);
+    const double reached_us = std::min(us_per_byte * static_cast<double>(parse_size(read)), 100.0);
     list.add_time({"hca.pcie.request_interval", 0, 2 * reached_us, reached_us, true});
   }
 }

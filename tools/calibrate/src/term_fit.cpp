@@ -13,17 +13,17 @@ constexpr double kLossScale = 0.08;
 constexpr double kCostOfMoving = 0.25;
 /// These multiply the squared logarithm of the factor by which a term has moved. Limits such as
 /// rates vary less between sites, so their penalty is higher.
-constexpr double kPull = 0.15;
-constexpr double kPullOfLimit = 0.6;
+constexpr double kDistancePenalty = 0.15;
+constexpr double kDistancePenaltyOfLimit = 0.6;
 
-constexpr int kFewestRounds = 2;
-constexpr int kMostRounds = 12;
-constexpr int kMostSetbacks = 2;
+constexpr int kMinRounds = 2;
+constexpr int kMaxRounds = 12;
+constexpr int kMaxSetbacks = 2;
 /// A round that is expected to gain less is not run.
-constexpr double kLeastGain = 0.03;
+constexpr double kMinGain = 0.03;
 /// In one round, no term moves by more than this factor.
 constexpr double kTrustedFactor = 4;
-constexpr double kLeastEffect = 0.005;
+constexpr double kMinEffect = 0.005;
 
 }  // namespace
 
@@ -51,15 +51,15 @@ class TermFit::LinearModel {
           try_with(values, free);
         }
       };
-      if (moved.size() < fit_.most_moved_) try_additions(before.values);
-      const bool may_exchange = best.cost > before.cost - kLeastGain;
+      if (moved.size() < fit_.max_moved_) try_additions(before.values);
+      const bool may_exchange = best.cost > before.cost - kMinGain;
       for (const std::size_t dropped : moved) {
         Values fewer = before.values;
         fewer[dropped] = start[dropped];
         try_with(fewer, moved_in(fewer));
         if (may_exchange) try_additions(fewer);
       }
-      if (best.cost > before.cost - kLeastGain) return best;
+      if (best.cost > before.cost - kMinGain) return best;
     }
   }
 
@@ -90,7 +90,7 @@ class TermFit::LinearModel {
     const double centre = centre_[index] + term.scale;
     const double trusted =
         std::clamp((value + term.scale) * factor, centre / kTrustedFactor, centre * kTrustedFactor);
-    return std::clamp(trusted - term.scale, term.least, term.most);
+    return std::clamp(trusted - term.scale, term.min, term.max);
   }
 
   /// Optimises the `free` terms by compass search, which needs no gradient and so copes with kinks.
@@ -129,10 +129,10 @@ class TermFit::LinearModel {
   const Times& times_;
 };
 
-TermFit::TermFit(std::vector<FitTerm> terms, Times measured, std::size_t most_moved)
+TermFit::TermFit(std::vector<FitTerm> terms, Times measured, std::size_t max_moved)
     : terms_(std::move(terms)),
       measured_(std::move(measured)),
-      most_moved_(most_moved),
+      max_moved_(max_moved),
       responses_(terms_.size()) {}
 
 TermFit::Values TermFit::start() const {
@@ -151,7 +151,8 @@ double TermFit::cost_of(const Values& values, const Times& predicted) const {
     const FitTerm& term = terms_[index];
     if (values[index] == term.start) continue;
     const double distance = std::log((values[index] + term.scale) / (term.start + term.scale));
-    cost += kCostOfMoving + (term.is_limit ? kPullOfLimit : kPull) * distance * distance;
+    cost += kCostOfMoving +
+            (term.is_limit ? kDistancePenaltyOfLimit : kDistancePenalty) * distance * distance;
   }
   return cost;
 }
@@ -182,7 +183,7 @@ void TermFit::measure_responses(const std::vector<std::size_t>& terms, Stride st
     Times slopes;
     for (std::size_t size = 0; size < times.size(); ++size) {
       const double effect = results[step][size] - times[size];
-      response.has_effect = response.has_effect || std::abs(effect) > kLeastEffect * times[size];
+      response.has_effect = response.has_effect || std::abs(effect) > kMinEffect * times[size];
       // Raising a term never makes a run faster. A negative slope is noise, which the fit must not
       // use.
       slopes.push_back(std::max(0.0, effect / change));
@@ -208,11 +209,11 @@ TermFit::Values TermFit::improve(Values values, const Predict& predict, std::siz
   std::vector<std::size_t> stale = all;
   Stride stride = Stride::kShort;
   bool has_strode = false;
-  for (int round = 0, setbacks = 0; round < kMostRounds; ++round) {
+  for (int round = 0, setbacks = 0; round < kMaxRounds; ++round) {
     measure_responses(stale, stride, values, times, counted);
     const bool can_try_all = made + 2 * terms_.size() <= predictions;
     const Choice next = LinearModel(*this, values, times).best();
-    if (next.cost > cost_of(values, times) - kLeastGain || setbacks == kMostSetbacks) {
+    if (next.cost > cost_of(values, times) - kMinGain || setbacks == kMaxSetbacks) {
       if (!can_try_all || std::exchange(has_strode, true)) break;
       values = best.values;
       times = best_times;
@@ -237,7 +238,7 @@ TermFit::Values TermFit::improve(Values values, const Predict& predict, std::siz
     } else {
       ++setbacks;
     }
-    if (round + 1 >= kFewestRounds && made >= predictions) break;
+    if (round + 1 >= kMinRounds && made >= predictions) break;
   }
   return best.values;
 }

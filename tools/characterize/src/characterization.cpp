@@ -6,6 +6,7 @@
 #include <weft/characterize/characterization.hpp>
 #include <weft/fabric/detail/device_names.hpp>
 #include <weft/network/network.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/runners/study_json.hpp>
 
 namespace weft {
@@ -15,15 +16,14 @@ constexpr Bytes kSmallestEthernetFrame = 64;
 constexpr Bytes kJumboFrame = 9'216;
 constexpr Bytes kLargestInfinibandMtu = 4'096;
 constexpr Bytes kLargestFrame = 32'768;
-constexpr std::size_t kMostFrameSizes = 256;
+constexpr std::size_t kMaxFrameSizes = 256;
 constexpr std::array kLatencyLoads{0.1, 0.5, 0.9, 1.0};
 
 /// Seven of 64 B, four of 594 B and one of 1,518 B, spread evenly.
 const FrameMix kImix{64, 594, 64, 64, 594, 64, 1'518, 64, 594, 64, 64, 594};
 
 Scenario scenario_of(const Characterization::Request& request) {
-  Scenario scenario = Scenario::load(request.scenario_path);
-  scenario.override_with(request.assignments);
+  Scenario scenario = load_scenario(request.scenario_path, request.assignments);
   require_packets(scenario.settings, "`weft characterize`");
   if (!scenario.settings.names_in("rtl").empty())
     throw scenario.settings.error(
@@ -31,15 +31,16 @@ Scenario scenario_of(const Characterization::Request& request) {
   return scenario;
 }
 
-NodeId switch_named(const Topology& topology, const std::string& name, const std::string& path) {
+NodeId switch_to_measure(const Topology& topology, const std::string& name,
+                         const std::string& path) {
   if (topology.switch_count() == 0)
     throw InputError({path}, "the fabric has no switch", "choose another fabric.topology");
   try {
     const NodeId node = name.empty() ? topology.host_count() : device_named(topology, name);
     if (topology.is_host(node)) throw ValueError(excerpt(name) + " is a host", "name a switch");
     return node;
-  } catch (const ValueError& fault) {
-    throw fault.at({"--device"});
+  } catch (const ValueError& error) {
+    throw error.at({"--device"});
   }
 }
 
@@ -48,8 +49,8 @@ Priority checked_priority(const FabricPlan& plan, std::optional<int> given) {
   message.priority = static_cast<Priority>(given.value_or(plan.link.default_priority));
   try {
     plan.check_any_ends(message);
-  } catch (const ValueError& fault) {
-    throw fault.at({given ? "--priority" : ""});
+  } catch (const ValueError& error) {
+    throw error.at({given ? "--priority" : ""});
   }
   return *message.priority;
 }
@@ -105,7 +106,7 @@ Characterization::Characterization(Request request)
       scenario_(scenario_of(request_)),
       warnings_(scenario_.settings.check_effects()),
       plan_(scenario_.settings),
-      node_(switch_named(plan_.topology, request_.device, request_.scenario_path)),
+      node_(switch_to_measure(plan_.topology, request_.device, request_.scenario_path)),
       priority_(checked_priority(plan_, request_.priority)) {
   const Framing& framing = plan_.link.framing;
   if (framing.flits) {
@@ -151,11 +152,11 @@ void Characterization::choose_frames() {
       if (bytes < smallest_bytes_ || bytes > kLargestFrame)
         throw ValueError(excerpt(text) + " is out of range",
                          fmt::format("use {}B to {}B, or imix", smallest_bytes_, kLargestFrame));
-      if (frame_names_.size() == kMostFrameSizes)
+      if (frame_names_.size() == kMaxFrameSizes)
         throw ValueError("there are too many sizes", "give at most 256");
       frame_names_.push_back(is_imix ? "imix" : fmt::to_string(bytes));
-    } catch (const ValueError& fault) {
-      throw fault.at({"--frames"});
+    } catch (const ValueError& error) {
+      throw error.at({"--frames"});
     }
   }
   if (frame_names_.empty()) {

@@ -23,9 +23,9 @@ int run_command_line(int argc, char** argv) {
     check_output();
     return status;
   } catch (const InputError& error) {
-    tell(error.what());
+    print_message(error.what());
   } catch (const std::system_error& error) {
-    tell(error.what());
+    print_message(error.what());
   } catch (const std::bad_alloc&) {
     std::fputs("weft: out of memory; make the fabric or its traffic smaller\n", stderr);
   }

@@ -8,6 +8,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/metrics.hpp>
 #include <weft/harness/scenario.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 #include "examples_command.hpp"
 
@@ -54,14 +55,6 @@ NamePatterns listed_names(bool wants_metrics) {
       names[Settings::fill_names(key, {"NAME", "N"})] = declaration.description;
   }
   return names;
-}
-
-/// The declaration of a key, or of the key that "override.NAME.KEY" overrides. Null if none.
-const Declaration* declaration_behind(const std::string& key) {
-  if (const Declaration* declaration = find_declaration(key)) return declaration;
-  const std::vector<std::string> parts = split(key, '.');
-  if (parts.size() < 3 || parts[0] != "override") return nullptr;
-  return find_declaration(key.substr(parts[0].size() + parts[1].size() + 2));
 }
 
 bool takes_value(const CLI::Option& option) { return option.get_items_expected_max() > 0; }
@@ -224,7 +217,7 @@ class Completer {
       offer_names(settable_keys(), "=");
       return;
     }
-    const Declaration* declaration = declaration_behind(typed_.substr(0, equals));
+    const Declaration* declaration = declaration_of(typed_.substr(0, equals));
     if (declaration == nullptr) return;
     keep_through(equals);
     if (is_list) keep_through(typed_.rfind(','));
@@ -263,11 +256,11 @@ class Completer {
 
   /// The names of the tables directly inside `table`, in the scenario and the --set options so far.
   Names tables_in(const std::string& table) {
-    if (!scenario_) scenario_ = load_scenario();
+    if (!scenario_) scenario_ = scenario_so_far();
     return scenario_->settings.names_in(table);
   }
 
-  Scenario load_scenario() const {
+  Scenario scenario_so_far() const {
     Scenario scenario;
     try {
       for (std::string path : values_of("SCENARIO")) {

@@ -32,8 +32,8 @@ FlowId flow_in(const std::string& text) {
   try {
     if (const std::int64_t number = parse_integer(text); number >= 0) return number;
     throw ValueError(excerpt(text) + " is no flow", "give a number from 0, as in flows.csv");
-  } catch (const ValueError& fault) {
-    throw fault.at({"--flow"});
+  } catch (const ValueError& error) {
+    throw error.at({"--flow"});
   }
 }
 
@@ -81,9 +81,9 @@ int explain_command(const ScenarioOptions& scenario, const ExplainOptions& optio
     const ChildRun child = run_first_time(scenario, options);
     if (was_interrupted()) return kExitInterrupted;
     if (child.exit_status != kExitPassed) {
-      tell(child.errors.empty()
-               ? fmt::format("its first run ended with status {}", child.exit_status)
-               : child.last_error());
+      print_message(child.errors.empty()
+                        ? fmt::format("its first run ended with status {}", child.exit_status)
+                        : child.last_error());
       return child.exit_status == kExitBadInput ? kExitBadInput : kExitFailed;
     }
     subject = Subject::from_text(split(child.output, '\n').back());

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <weft/report/page.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/runners/caveats.hpp>
 
 #include "summary.hpp"

@@ -75,7 +75,7 @@ Help command_help(const std::string& command) {
                              "calibrate fit/fitted.toml inputs/h100_all_reduce.csv --no-fit"})},
       {"zoom",
        help_of(
-           "Write a packet-level scenario for an interval of a flow-level run",
+           "Write a packet-level scenario for a short stretch of a flow-level run",
            {"zoom incast_leaf_spine.toml --out worst",
             "zoom ecmp_collides.toml --from 20us --to 60us --device leaf0 --out leaf"},
            "The scenario may be written for flow level or packet level. It is run at flow level.")},

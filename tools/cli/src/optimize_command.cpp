@@ -17,16 +17,16 @@ namespace weft {
 namespace {
 
 void search_in(const std::string& folder, Optimization& study, StoredRuns::Place place) {
-  // An interrupt cancels a Slurm job, which a lost login must not.
-  catch_interrupts(place.slurm ? Hangup::kKills : Hangup::kInterrupts);
+  catch_interrupts(hangup_for(place.slurm.has_value()));
   ProgressLine progress;
   std::optional<StoredRuns> runs;
-  const auto most = static_cast<std::size_t>(study.search().max_runs());
+  const auto max_runs = static_cast<std::size_t>(study.search().max_runs());
   place.carry_on = [&] {
-    progress.update([&] { return progress_bar(runs->count_done(), most) + " runs at most"; });
+    progress.update([&] { return progress_bar(runs->count_done(), max_runs) + " runs at most"; });
     return !was_interrupted();
   };
-  if (place.slurm) place.slurm->tell = [&](const std::string& news) { progress.interject(news); };
+  if (place.slurm)
+    place.slurm->notify = [&](const std::string& message) { progress.print_permanent(message); };
   runs.emplace(folder, place);
   try {
     study.run(*runs);
@@ -34,7 +34,7 @@ void search_in(const std::string& folder, Optimization& study, StoredRuns::Place
     // The results so far are still written.
   }
   if (const auto resumed = static_cast<std::int64_t>(runs->count_resumed()); resumed > 0)
-    progress.interject("resumed, with " + counted(resumed, "run") + " from the folder");
+    progress.print_permanent("resumed, with " + counted(resumed, "run") + " from the folder");
 }
 
 /// Searches in a folder, and marks the folder as this search's with search.txt. A new mark is

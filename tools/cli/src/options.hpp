@@ -48,6 +48,16 @@ CLI::Option* add_count(CLI::App* command, const std::string& name, int max,
 CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<std::string>& kept,
                       const std::string& purpose);
 
+/// Adds an option that takes a comma-separated list in one word.
+template <class Values>
+CLI::Option* add_list(CLI::App* command, const std::string& name, Values& values,
+                      const std::string& form, const std::string& purpose) {
+  return command->add_option(name, values, purpose)
+      ->type_name(form)
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 /// Adds an option that takes one of a few words, which `--help` and completion then list.
 template <class Target>
 CLI::Option* add_choice(CLI::App* command, const std::string& name, Target& target,

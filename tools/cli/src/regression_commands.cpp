@@ -9,6 +9,7 @@
 #include <weft/harness/output_file.hpp>
 #include <weft/regression/baseline.hpp>
 #include <weft/regression/coverage.hpp>
+#include <weft/regression/junit.hpp>
 #include <weft/regression/random_scenario.hpp>
 #include <weft/regression/regression.hpp>
 #include <weft/runners/slurm_runs.hpp>
@@ -22,11 +23,6 @@ void prepare_slurm(RunPlace& place, int default_tasks) {
   if (!place.slurm) return;
   check_slurm(*place.slurm);
   if (!place.slurm->array_size) place.slurm->array_size = default_tasks;
-}
-
-/// An interrupt cancels a Slurm job, which a lost login must not.
-Hangup hangup_at(const RunPlace& place) {
-  return place.slurm ? Hangup::kKills : Hangup::kInterrupts;
 }
 
 /// Runs the tests here or on Slurm. Unless `progress` is null, it shows how many have ended.
@@ -44,8 +40,8 @@ std::vector<TestOutcome> run_tests(const std::vector<TestCase>& tests, RunPlace 
       report(index, run);
     };
     if (place.slurm) {
-      place.slurm->tell = [&](const std::string& news) {
-        progress != nullptr ? progress->interject(news) : tell(news);
+      place.slurm->notify = [&](const std::string& message) {
+        progress != nullptr ? progress->print_permanent(message) : print_message(message);
       };
       run_children_on_slurm(commands, place.folder, *place.slurm, count_and_report,
                             show_and_carry_on);
@@ -107,7 +103,7 @@ int test_command(const TestOptions& options, RunPlace place) {
   if (baseline && !options.records) {
     for (const TestCase& test : tests) baseline->check_level_of(test.scenario, test.seed);
   }
-  catch_interrupts(hangup_at(place));
+  catch_interrupts(hangup_for(place.slurm.has_value()));
   std::optional<OutputFile> junit;
   std::optional<OutputFile> record;
   if (options.junit_path) junit.emplace(*options.junit_path);
@@ -143,7 +139,7 @@ int random_command(const RandomOptions& options, RunPlace place) {
   std::vector<TestCase> tests;
   for (std::int64_t seed = options.first_seed; seed < options.first_seed + options.count; ++seed)
     tests.push_back({RandomScenario(seed).write_into(place.folder)});
-  catch_interrupts(hangup_at(place));
+  catch_interrupts(hangup_for(place.slurm.has_value()));
   Coverage coverage;
   const auto judge = [&](const TestOutcome& /*outcome*/, const Baseline::Figures& metrics) {
     coverage.add(metrics);

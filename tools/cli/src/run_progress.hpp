@@ -21,7 +21,7 @@ class RunProgress {
   Testbench& bench_;
   std::optional<RunGauge> gauge_;  ///< made on first use, since most runs never show progress
   /// The wall-clock time and the fraction done when progress was first seen.
-  std::optional<std::pair<std::chrono::steady_clock::time_point, double>> first_sign_;
+  std::optional<std::pair<std::chrono::steady_clock::time_point, double>> first_progress_;
 };
 
 }  // namespace weft

@@ -27,11 +27,8 @@ void add_run(CLI::App& app, CommandLine& options) {
           run, "--trace", traces->traced_ports, "DEVICE[:PORT]",
           "Record the queues, credits and pauses of a device or port in trace.vcd and series.csv")
           ->needs(out);
-  run->add_option("--lanes", traces->lanes,
-                  "The lanes or priorities to trace (default: those that the scenario names)")
-      ->type_name("N,N,...")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_list(run, "--lanes", traces->lanes, "N,N,...",
+           "The lanes or priorities to trace (default: those that the scenario names)")
       ->needs(trace);
   run->add_option("--capture", traces->captured_port,
                   "Write the frames on this port's link to capture.pcap")

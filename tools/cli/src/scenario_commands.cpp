@@ -13,6 +13,7 @@
 #include <weft/harness/forecast.hpp>
 #include <weft/harness/result_folder.hpp>
 #include <weft/report/run_report.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/traces/detail/traces.hpp>
 
 #include "run_progress.hpp"
@@ -23,23 +24,21 @@ namespace weft {
 namespace {
 
 RunPlan plan_from(const ScenarioOptions& options) {
-  Scenario scenario = Scenario::load(options.path);
-  scenario.override_with(options.assignments);
-  return RunPlan(std::move(scenario));
+  return RunPlan(load_scenario(options.path, options.assignments));
 }
 
 /// Prints the warnings that are not yet in `printed`, and adds them to it.
-void print_warnings(const Findings& findings, std::set<std::string>& told) {
+void print_warnings(const Findings& findings, std::set<std::string>& printed) {
   for (const Finding& finding : findings) {
-    if (is_warning(finding) && told.insert(describe(finding)).second)
-      tell("warning: " + describe(finding));
+    if (is_warning(finding) && printed.insert(describe(finding)).second)
+      print_message("warning: " + describe(finding));
   }
 }
 
 void print_ledgers_if_unsafe(const Findings& findings) {
   if (std::none_of(findings.begin(), findings.end(), warns_of_lossless_drop)) return;
   for (const Finding& finding : findings) {
-    if (finding.kind == "ledger") tell("memory: " + describe(finding));
+    if (finding.kind == "ledger") print_message("memory: " + describe(finding));
   }
 }
 
@@ -105,7 +104,8 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   bench.mute_reports();
   if ((threading.threads > 1 || threading.partitions > 1) &&
       !bench.partition_map().why_uncut().empty())
-    tell("this run has one partition and one thread, because " + bench.partition_map().why_uncut());
+    print_message("this run has one partition and one thread, because " +
+                  bench.partition_map().why_uncut());
   catch_interrupts();
   std::optional<RunFiles> files;
   if (out_folder) files.emplace(*out_folder, traces, bench);
@@ -118,7 +118,7 @@ int run_command(const ScenarioOptions& options, const std::optional<std::string>
   const auto write_files = [&] {
     if (files) {
       for (const std::string& warning : files->traces.finish(result.end_ps))
-        tell("warning: " + warning);
+        print_message("warning: " + warning);
       files->page.write(run_page(bench, files->recorder, result, files->traces.flows()));
       files->folder.finish(result, usage);
     }
@@ -157,8 +157,8 @@ int route_command(const ScenarioOptions& options, const std::string& source,
   };
   try {
     print(describe_route(plan.fabric, host_in(source), host_in(destination)));
-  } catch (const ValueError& fault) {
-    throw fault.at({});
+  } catch (const ValueError& error) {
+    throw error.at({});
   }
   return kExitPassed;
 }

@@ -82,13 +82,9 @@ void add_characterize(CLI::App& app, CommandLine& options) {
         ->type_name("NAME");
     add_choice(command, "--pattern", request->pattern, {"pairs", "mesh"},
                "Which ports send to which (default: pairs)");
-    command
-        ->add_option("--frames", request->frames,
-                     "Frame sizes, or imix for a mix of sizes (default: from the smallest frame to "
-                     "jumbo, and imix)")
-        ->type_name("S1,S2,...")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    add_list(command, "--frames", request->frames, "S1,S2,...",
+             "Frame sizes, or imix for a mix of sizes (default: from the smallest frame to "
+             "jumbo, and imix)");
     command
         ->add_option_function<int>(
             "--priority", [request](int priority) { request->priority = priority; },
@@ -115,17 +111,11 @@ void add_compare_rtl(CLI::App& app, CommandLine& options) {
   compare->add_option("--device", request->device, "The RTL switch to test (default: the first)")
       ->type_name("NAME")
       ->excludes(as_given);
-  compare
-      ->add_option("--loads", request->loads,
-                   "Loads of uniform traffic; an overload is always run too (default: 0.2,0.5,0.8)")
-      ->type_name("L1,L2,...")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_list(compare, "--loads", request->loads, "L1,L2,...",
+           "Loads of uniform traffic; an overload is always run too (default: 0.2,0.5,0.8)")
       ->excludes(as_given);
-  compare->add_option("--sizes", request->sizes, "Payload sizes (default: 64, 512 and link.mtu)")
-      ->type_name("S1,S2,...")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_list(compare, "--sizes", request->sizes, "S1,S2,...",
+           "Payload sizes (default: 64, 512 and link.mtu)")
       ->excludes(as_given);
   add_count(compare, "--packets", 1'000'000, "Packets from each host at each load (default: 1000)",
             [request](int packets) { request->packets = packets; })
@@ -168,9 +158,10 @@ void add_zoom(CLI::App& app, CommandLine& options) {
     print(Zoom(with_given_scenario(*request, options)).run_task());
     return kExitPassed;
   });
-  add_text(zoom, "--from", request->from, "When the interval begins (default: at the worst moment)")
+  add_text(zoom, "--from", request->from,
+           "When the stretch of time begins (default: at the worst moment)")
       ->type_name("TIME");
-  add_text(zoom, "--to", request->to, "When the interval ends")->type_name("TIME");
+  add_text(zoom, "--to", request->to, "When the stretch ends")->type_name("TIME");
   for (CLI::App* command : {zoom, with_scenario(task, options)}) {
     add_text(command, "--device", request->device,
              "Keep only the traffic through this switch, and the traffic that competes with it")

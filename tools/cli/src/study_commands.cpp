@@ -23,8 +23,8 @@ namespace weft {
 namespace {
 
 /// Shows progress while a study works. Returns false if it was interrupted.
-bool see_through(int jobs, const std::function<void(Runner&)>& work,
-                 const std::function<std::string(std::int64_t runs)>& describe_progress) {
+bool run_with_progress(int jobs, const std::function<void(Runner&)>& work,
+                       const std::function<std::string(std::int64_t runs)>& describe_progress) {
   catch_interrupts();
   ProgressLine progress;
   Runner runner{jobs, [&](std::int64_t runs) {
@@ -46,7 +46,7 @@ class StudyFolder : public OutputFolder {
   explicit StudyFolder(const std::string& path) : OutputFolder(path), page(add("report.html")) {}
 
   /// Removes an earlier study's runs, which could be mistaken for this study's evidence.
-  void forget_evidence(const std::vector<std::string>& folders = {"passing", "failing"}) const {
+  void remove_evidence(const std::vector<std::string>& folders = {"passing", "failing"}) const {
     for (const std::string& folder : folders) {
       std::error_code absent;
       for (const char* name :
@@ -104,25 +104,26 @@ int size_command(Sizing::Request request, const StudyOptions& options) {
     std::vector<Arguments> evidence;
     std::vector<std::string> stale;
     for (const Step below : {0, 1}) {
-      const Trial* trial = sizing.least() ? sizing.evidence_at(*sizing.least() - below) : nullptr;
+      const Trial* trial =
+          sizing.lowest_pass() ? sizing.evidence_at(*sizing.lowest_pass() - below) : nullptr;
       const std::string name = below == 0 ? "passing" : "failing";
       if (trial == nullptr || trial->was_refused()) {
         stale.push_back(name);
         continue;
       }
-      evidence.push_back(sizing.arguments_for(sizing.worst_case(), *sizing.least() - below,
+      evidence.push_back(sizing.arguments_for(sizing.worst_case(), *sizing.lowest_pass() - below,
                                               folder->path_of(name)));
     }
     runner.run_for_files(evidence);
-    folder->forget_evidence(stale);
+    folder->remove_evidence(stale);
   };
   const bool has_finished =
-      see_through(options.jobs, work, [](std::int64_t runs) { return counted(runs, "run"); });
+      run_with_progress(options.jobs, work, [](std::int64_t runs) { return counted(runs, "run"); });
 
   const bool has_cases = sizing.is_finished() && sizing.cases().size() > 1;
   const auto write_files = [&] {
     if (!folder) return;
-    if (!has_finished) folder->forget_evidence();
+    if (!has_finished) folder->remove_evidence();
     folder->page.write(sizing_page(sizing));
     folder->add("trials.csv").write(trials_table(sizing).csv());
     folder->add("size.json").write(sizing_json(sizing));
@@ -131,7 +132,7 @@ int size_command(Sizing::Request request, const StudyOptions& options) {
   print_after(write_files, options.json ? sizing_json(sizing)
                                         : text_of(conclusion_of(sizing)) +
                                               (has_cases ? text_of(cases_table(sizing)) : ""));
-  return !has_finished ? kExitInterrupted : sizing.least() ? kExitPassed : kExitFailed;
+  return !has_finished ? kExitInterrupted : sizing.lowest_pass() ? kExitPassed : kExitFailed;
 }
 
 int headroom_command(HeadroomStudy::Request request, const StudyOptions& options) {
@@ -148,7 +149,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
   const auto work = [&](Runner& runner) {
     study.run(runner);
     if (!folder) return;
-    folder->forget_evidence({"replay_passing", "replay_failing"});
+    folder->remove_evidence({"replay_passing", "replay_failing"});
     const auto& [bench, vendor, sizing] = study.neediest();
     std::vector<Arguments> evidence{bench.arguments(sizing.passing, folder->path_of("passing")),
                                     bench.arguments(sizing.failing, folder->path_of("failing"))};
@@ -161,7 +162,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
     }
     runner.run_for_files(evidence);
   };
-  const bool has_finished = see_through(options.jobs, work, [&](std::int64_t runs) {
+  const bool has_finished = run_with_progress(options.jobs, work, [&](std::int64_t runs) {
     return progress_bar(study.links().size(), study.count_planned()) + " links, " +
            counted(runs, "run");
   });
@@ -171,7 +172,7 @@ int headroom_command(HeadroomStudy::Request request, const StudyOptions& options
   const auto write_files = [&] {
     if (!folder) return;
     if (!has_finished)
-      folder->forget_evidence({"passing", "failing", "replay_passing", "replay_failing"});
+      folder->remove_evidence({"passing", "failing", "replay_passing", "replay_failing"});
     folder->page.write(headroom_page(study));
     folder->add("headroom.csv").write(headroom_csv(study));
     folder->add("headroom.json").write(headroom_json(study));
@@ -196,8 +197,8 @@ int characterize_command(Characterization::Request request, const StudyOptions& 
   Characterization study(std::move(request));
   std::optional<StudyFolder> folder;
   if (options.out_folder) folder.emplace(*options.out_folder);
-  for (const Finding& warning : study.warnings()) tell("warning: " + describe(warning));
-  const bool has_finished = see_through(
+  for (const Finding& warning : study.warnings()) print_message("warning: " + describe(warning));
+  const bool has_finished = run_with_progress(
       options.jobs, [&](Runner& runner) { study.run(runner); },
       [&](std::int64_t runs) {
         return progress_bar(static_cast<std::size_t>(runs), study.count_tasks()) + " measurements";
@@ -223,8 +224,8 @@ int compare_rtl_command(RtlComparison::Request request, const StudyOptions& opti
     folder->refuse_to_replace(study.request().scenario_path, "the scenario",
                               {"fitted.toml", "failing.toml"});
   }
-  for (const Finding& warning : study.warnings()) tell("warning: " + describe(warning));
-  if (!see_through(
+  for (const Finding& warning : study.warnings()) print_message("warning: " + describe(warning));
+  if (!run_with_progress(
           options.jobs, [&](Runner& runner) { study.run(runner); },
           [](std::int64_t runs) { return counted(runs, "run"); }))
     return kExitInterrupted;
@@ -256,7 +257,7 @@ int calibrate_command(Calibration::Request request, const StudyOptions& options)
     for (const std::string& log : study.request().log_paths)
       folder->refuse_to_replace(log, "a log", {"calibrate.csv"});
   }
-  if (!see_through(
+  if (!run_with_progress(
           options.jobs, [&](Runner& runner) { study.run(runner); },
           [](std::int64_t runs) { return counted(runs, "run"); }))
     return kExitInterrupted;
@@ -290,7 +291,7 @@ int zoom_command(Zoom::Request request, const StudyOptions& options) {
   const auto describe_progress = [&](std::int64_t runs) {
     return runs == 0 && !request.from ? "finding the worst moment" : "running up to the stretch";
   };
-  if (!see_through(
+  if (!run_with_progress(
           1, [&](Runner& runner) { outcome = std::move(zoom).run(runner); }, describe_progress))
     return kExitInterrupted;
 
@@ -307,9 +308,8 @@ int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> 
   Sweep sweep = prepared_sweep(std::move(request));
   const std::size_t total = sweep.runs().size();
   if (sweep.count_resumed() > 0)
-    tell(fmt::format("resuming, with {} of {} runs done", sweep.count_resumed(), total));
-  // An interrupt cancels a Slurm job, which a lost login must not.
-  catch_interrupts(slurm ? Hangup::kKills : Hangup::kInterrupts);
+    print_message(fmt::format("resuming, with {} of {} runs done", sweep.count_resumed(), total));
+  catch_interrupts(hangup_for(slurm.has_value()));
   {
     ProgressLine progress;
     const auto carry_on = [&] {
@@ -317,7 +317,7 @@ int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> 
       return !was_interrupted();
     };
     if (slurm) {
-      slurm->tell = [&](const std::string& news) { progress.interject(news); };
+      slurm->notify = [&](const std::string& message) { progress.print_permanent(message); };
       run_on_slurm(sweep, *slurm, carry_on);
     } else {
       sweep.run(jobs, carry_on);
@@ -328,7 +328,7 @@ int sweep_command(Sweep::Request request, int jobs, std::optional<SlurmOptions> 
                      "no point can run");
 
   for (const Finding& finding : warnings_of(sweep)) {
-    if (is_warning(finding)) tell("warning: " + describe(finding));
+    if (is_warning(finding)) print_message("warning: " + describe(finding));
   }
   OutputFolder folder(sweep.request().folder);
   folder.add("report.html").write(sweep_page(sweep));

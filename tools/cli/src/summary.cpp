@@ -365,9 +365,9 @@ std::string verdict_rows(const Result& result) {
 
 /// Rounds to two significant digits.
 std::int64_t roughly(double amount) {
-  constexpr double kMost = 1e18;
+  constexpr double kMax = 1e18;
   const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(amount)) - 1));
-  return std::llround(std::min(kMost, std::round(amount / unit) * unit));
+  return std::llround(std::min(kMax, std::round(amount / unit) * unit));
 }
 
 std::string describe_cost(const RunEstimate& estimate) {

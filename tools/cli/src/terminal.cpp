@@ -56,7 +56,9 @@ void print_after(const std::function<void()>& write_files, const std::string& te
   print(text);
 }
 
-void tell(const std::string& news) { std::fputs(("weft: " + news + "\n").c_str(), stderr); }
+void print_message(const std::string& message) {
+  std::fputs(("weft: " + message + "\n").c_str(), stderr);
+}
 
 bool is_output_lost() { return output_error != 0; }
 
@@ -121,9 +123,9 @@ ProgressLine::~ProgressLine() {
   if (is_drawn_) std::fputs(kEraseLine, stderr);
 }
 
-void ProgressLine::interject(const std::string& news) const {
+void ProgressLine::print_permanent(const std::string& message) const {
   if (is_drawn_) std::fputs(kEraseLine, stderr);
-  tell(news);
+  print_message(message);
 }
 
 void ProgressLine::update(const std::function<std::string()>& text) {

@@ -20,7 +20,7 @@ void print(const std::string& text);
 void print_after(const std::function<void()>& write_files, const std::string& text);
 
 /// Writes "weft: MESSAGE" as a line on standard error. A failure to write is ignored.
-void tell(const std::string& news);
+void print_message(const std::string& message);
 
 bool is_output_lost();
 
@@ -33,6 +33,12 @@ std::string wrap(const std::string& label, const std::string& text);
 
 /// Whether SIGHUP interrupts the work as SIGINT does, or kills the program.
 enum class Hangup : std::uint8_t { kInterrupts, kKills };
+
+/// An interrupt cancels a Slurm job. Losing the login session must not, so SIGHUP then only kills
+/// the waiting command.
+inline Hangup hangup_for(bool uses_slurm) {
+  return uses_slurm ? Hangup::kKills : Hangup::kInterrupts;
+}
 
 /// From here on, SIGINT and SIGTERM only set `was_interrupted`, and SIGPIPE does nothing.
 void catch_interrupts(Hangup hangup = Hangup::kInterrupts);
@@ -57,7 +63,7 @@ class ProgressLine {
   void update(const std::function<std::string()>& text);
 
   /// Prints a message on a permanent line, whether or not standard error is a terminal.
-  void interject(const std::string& news) const;
+  void print_permanent(const std::string& message) const;
 
  private:
   bool is_terminal_;

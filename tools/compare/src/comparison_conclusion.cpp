@@ -6,20 +6,20 @@
 
 #include <weft/compare/comparison_report.hpp>
 #include <weft/runners/caveats.hpp>
-#include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/runners/short_names.hpp>
 
-#include "comparison_words.hpp"
+#include "comparison_labels.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::size_t kMaxFailuresTold = 3;
+constexpr std::size_t kMaxFailuresShown = 3;
 
 Texts failure_lines(const StoredDesign& design, const std::string& label) {
   Texts lines;
   for (const StoredDesign::Run& run : design.runs) {
-    if (run.summary.failures.empty() || lines.size() == kMaxFailuresTold) continue;
+    if (run.summary.failures.empty() || lines.size() == kMaxFailuresShown) continue;
     lines.push_back(fmt::format("{} failed{}: {}.", label,
                                 design.runs.size() > 1 ? " with seed " + run.seed : "",
                                 fmt::join(run.summary.failures, "; ")));

@@ -2,7 +2,7 @@
 #include <weft/report/page.hpp>
 #include <weft/runners/study_json.hpp>
 
-#include "comparison_words.hpp"
+#include "comparison_labels.hpp"
 
 namespace weft {
 namespace {

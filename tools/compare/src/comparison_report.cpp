@@ -7,11 +7,12 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/compare/comparison_report.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/report/page.hpp>
 #include <weft/runners/short_names.hpp>
 #include <weft/runners/trial.hpp>
 
-#include "comparison_words.hpp"
+#include "comparison_labels.hpp"
 
 namespace weft {
 namespace {

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/formats/detail/csv_cells.hpp>
 
 #include "stored_files.hpp"
 
@@ -15,8 +16,8 @@ namespace {
 LineReader lines_of(const std::string& path) {
   try {
     return {path, LineReader::Bounds{1 << 20, 64}};
-  } catch (const ValueError& fault) {
-    throw fault.at({});
+  } catch (const ValueError& error) {
+    throw error.at({});
   }
 }
 
@@ -52,19 +53,7 @@ std::size_t CsvReader::column(const std::string& heading) const {
 }
 
 bool CsvReader::split_line(bool is_quoted) {
-  char last = 0;
-  for (const char letter : lines_.line()) {
-    if (letter == '"') {
-      if (!is_quoted && last == '"') cells_.back() += '"';
-      is_quoted = !is_quoted;
-    } else if (letter == separator_ && !is_quoted) {
-      cells_.emplace_back();
-    } else {
-      cells_.back() += letter;
-    }
-    last = letter;
-  }
-  return is_quoted;
+  return append_csv_cells(lines_.line(), separator_, is_quoted, cells_);
 }
 
 bool CsvReader::next() {
@@ -107,8 +96,8 @@ auto CsvReader::parse(std::size_t column, Parser parser) const {
     number[comma] = '.';
   try {
     return parser(number);
-  } catch (const ValueError& fault) {
-    throw fault.at(lines_.origin(), headings_[column]);
+  } catch (const ValueError& error) {
+    throw error.at(lines_.origin(), headings_[column]);
   }
 }
 

@@ -134,7 +134,7 @@ MetricChanges::MetricChanges(const StoredDesign& from, const StoredDesign& to) {
                    [&](const Change& a, const Change& b) { return rank_of(a) < rank_of(b); });
 }
 
-Texts main_metrics(const std::vector<MetricChanges>& all, std::size_t most) {
+Texts main_metrics(const std::vector<MetricChanges>& all, std::size_t max_count) {
   std::map<std::pair<std::size_t, std::string>, double> sizes;  // in the order of the headlines
   for (const MetricChanges& changes : all) {
     for (const MetricChanges::Change& change : changes.moved) {
@@ -152,7 +152,7 @@ Texts main_metrics(const std::vector<MetricChanges>& all, std::size_t most) {
   }
   Texts metrics;
   for (const auto& entry : ranked) {
-    if (metrics.size() < most) metrics.push_back(entry.second);
+    if (metrics.size() < max_count) metrics.push_back(entry.second);
   }
   return metrics;
 }

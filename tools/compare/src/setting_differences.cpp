@@ -7,7 +7,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/compare/setting_differences.hpp>
-#include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 #include "stored_files.hpp"
 

@@ -20,8 +20,8 @@ double warmup_ns_of(const StoredDesign& design, const fs::path& folder) {
   const auto warmup = design.settings.find("warmup");
   try {
     return warmup == design.settings.end() ? 0 : in_ns(parse_duration(warmup->second));
-  } catch (const ValueError& fault) {
-    throw fault.at({folder / "scenario.toml"}, "warmup");
+  } catch (const ValueError& error) {
+    throw error.at({folder / "scenario.toml"}, "warmup");
   }
 }
 

@@ -10,7 +10,7 @@
 #include <weft/base/detail/nesting.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/base/detail/text_file.hpp>
-#include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 namespace weft {
 namespace {
@@ -20,8 +20,8 @@ std::string stored_text(const std::string& path, Notation notation) {
     std::string text = read_text_file(path, 256);
     check_nesting(path, text, notation);
     return text;
-  } catch (const ValueError& fault) {
-    throw fault.at({});
+  } catch (const ValueError& error) {
+    throw error.at({});
   }
 }
 

@@ -9,8 +9,8 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/runners/caveats.hpp>
-#include <weft/runners/grid.hpp>
 #include <weft/runners/result_files.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 #include "csv_reader.hpp"
 #include "stored_files.hpp"

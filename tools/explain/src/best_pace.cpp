@@ -16,7 +16,7 @@ BestPace::BestPace(const FabricPlan& plan, const PathModel& paths, const Flow& f
   if (message.tree != kNoTree) {
     const PortRef own{message.source, 0};
     const PortConfig port = plan.port_config(own);
-    ps_a_byte_ = 8 * ratio(count_of(kSecond), port.cable.rate);
+    ps_per_byte_ = 8 * ratio(count_of(kSecond), port.cable.rate);
     tree_ps_ = best_for(0) - port.latency_out_ps() - port.latency_in_ps() -
                plan.switch_latency_ps(plan.topology.link(own).peer);
     return;
@@ -43,16 +43,16 @@ BestPace::BestPace(const FabricPlan& plan, const PathModel& paths, const Flow& f
   constexpr std::int64_t kPackets = 1 << 16;
   const auto [short_ps, short_bytes] = time_and_bytes(kPackets);
   const auto [long_ps, long_bytes] = time_and_bytes(2 * kPackets);
-  ps_a_byte_ = ratio(count_of(long_ps - short_ps), count_of(long_bytes - short_bytes));
+  ps_per_byte_ = ratio(count_of(long_ps - short_ps), count_of(long_bytes - short_bytes));
 }
 
 Picoseconds BestPace::time_for(const PacketHeaders& packet) const {
-  return std::llround(ps_a_byte_ * static_cast<double>(packet.frame_bytes + gap_bytes_));
+  return std::llround(ps_per_byte_ * static_cast<double>(packet.frame_bytes + gap_bytes_));
 }
 
 Picoseconds BestPace::best_for(Bytes bytes) const {
   const double left_bytes = static_cast<double>(wire_bytes_) * (1 - ratio(bytes, payload_bytes_));
-  return std::max<Picoseconds>(0, best_ps_ - Picoseconds{std::llround(ps_a_byte_ * left_bytes)});
+  return std::max<Picoseconds>(0, best_ps_ - Picoseconds{std::llround(ps_per_byte_ * left_bytes)});
 }
 
 }  // namespace weft

@@ -27,7 +27,7 @@ class BestPace {
   Picoseconds best_ps_;
   Picoseconds hosts_ps_ = 0;
   Picoseconds tree_ps_ = 0;
-  double ps_a_byte_ = 0;  ///< per byte on the wire
+  double ps_per_byte_ = 0;  ///< per byte on the wire
 };
 
 }  // namespace weft

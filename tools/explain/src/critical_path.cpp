@@ -60,7 +60,7 @@ void CriticalPath::on_post(const Message& message, Picoseconds now) {
 
 /// Messages that are equal in all their fields are assumed to reach each milestone in the order of
 /// posting.
-void CriticalPath::on_news(const Message& message, Milestone milestone, Picoseconds now) {
+void CriticalPath::on_milestone(const Message& message, Milestone milestone, Picoseconds now) {
   const std::uint8_t bit = bit_if(true, milestone);
   const auto [first, end] = posted_.equal_range(key_of(message));
   const auto entry =
@@ -73,7 +73,7 @@ void CriticalPath::on_news(const Message& message, Milestone milestone, Picoseco
   cause_ =
       leg.flows.empty() ? std::make_shared<Link>(posted.cause, leg, false) : link_flow(posted, leg);
   posted.awaited ^= bit;
-  if (message.tree != kNoTree) heed_tree(message.tree, posted, milestone, now);
+  if (message.tree != kNoTree) follow_tree(message.tree, posted, milestone, now);
   if (posted.awaited == 0) posted_.erase(entry);
 }
 
@@ -87,7 +87,7 @@ CriticalPath::Cause CriticalPath::link_flow(const Posted& posted, const Leg& leg
 
 /// If the last member to send did so well after this member, that member's operand becomes the
 /// cause of this member's result.
-void CriticalPath::heed_tree(TreeId tree, Posted& posted, Milestone milestone, Picoseconds now) {
+void CriticalPath::follow_tree(TreeId tree, Posted& posted, Milestone milestone, Picoseconds now) {
   const auto entry = operations_.find({tree, posted.operation});
   TreeOperation& operation = entry->second;
   if (milestone == Milestone::kSent) {

@@ -29,7 +29,7 @@ class CriticalPath {
   void on_flow_started(const Flow& flow, const FabricPlan& plan);
   /// Records a message that goes by NVLink. Any other message is recorded when its flow starts.
   void on_post(const Message& message, Picoseconds now);
-  void on_news(const Message& message, Milestone milestone, Picoseconds now);
+  void on_milestone(const Message& message, Milestone milestone, Picoseconds now);
   void on_end(Picoseconds now);
 
   /// Unset unless the job has ended.
@@ -61,7 +61,7 @@ class CriticalPath {
 
   static Key key_of(const Message& message);
   Cause link_flow(const Posted& posted, const Leg& leg);
-  void heed_tree(TreeId tree, Posted& posted, Milestone milestone, Picoseconds now);
+  void follow_tree(TreeId tree, Posted& posted, Milestone milestone, Picoseconds now);
 
   Servers servers_;
   Cause cause_;

@@ -15,7 +15,7 @@ using Paragraphs = std::vector<ExplanationText::Paragraph>;
 
 constexpr std::size_t kMaxPartsPrinted = 10;
 constexpr std::size_t kMaxNamesPrinted = 3;
-constexpr double kLeastSharePrinted = 0.005;
+constexpr double kMinSharePrinted = 0.005;
 
 /// Pointers to the entries of a map, the largest entry first.
 template <class Map, class Size>
@@ -219,7 +219,7 @@ Paragraphs Writer::parts() const {
   };
   for (const auto* entry : ranked(of_.losses.parts())) {
     const auto& [reason, part] = *entry;
-    if (printed++ >= kMaxPartsPrinted || part.ps < kLeastSharePrinted * total_ps) {
+    if (printed++ >= kMaxPartsPrinted || part.ps < kMinSharePrinted * total_ps) {
       rest[reason.cause].first += part.ps;
       ++rest[reason.cause].second;
       continue;
@@ -231,24 +231,24 @@ Paragraphs Writer::parts() const {
                                   ? std::string(reason.why) + describe_holds(reason, part)
                                   : describe_behind(part)});
   }
-  double least_ps = 0;
+  double minor_ps = 0;
   for (const auto* entry : ranked(rest, [](const auto& sum) { return sum.first; })) {
     const auto& [ps, count] = entry->second;
-    if (ps < kLeastSharePrinted * total_ps) {
-      least_ps += ps;
+    if (ps < kMinSharePrinted * total_ps) {
+      minor_ps += ps;
     } else {
       paragraphs.push_back({label(ps), fmt::format("{}, in {}", name_of(entry->first),
                                                    counted(count, "smaller part"))});
     }
   }
-  if (least_ps > 0) paragraphs.push_back({label(least_ps), "all the rest"});
+  if (minor_ps > 0) paragraphs.push_back({label(minor_ps), "all the rest"});
   return paragraphs;
 }
 
 /// Says which flows a packet queued behind. If no few flows account for half of the wait, it names
 /// their traffic sources instead.
 std::string Writer::describe_behind(const Losses::Part& part) const {
-  const auto is_notable = [&](double ps) { return ps >= kLeastSharePrinted * part.ps; };
+  const auto is_notable = [&](double ps) { return ps >= kMinSharePrinted * part.ps; };
   const auto entries = ranked(part.behind);
   double first_ps = 0;
   for (std::size_t place = 0; place < std::min(entries.size(), kMaxNamesPrinted); ++place)
@@ -281,11 +281,11 @@ std::string Writer::describe_behind(const Losses::Part& part) const {
 
 std::string Writer::describe_holds(const Reason& reason, const Losses::Part& part) const {
   if (part.held_ps.empty()) return "";
-  const PortRef most = ranked_holds(part).front()->first;
+  const PortRef longest = ranked_holds(part).front()->first;
   const bool is_one = part.held_ps.size() == 1;
-  if (most.node == reason.node && most.port == reason.port) return "";
+  if (longest.node == reason.node && longest.port == reason.port) return "";
   return fmt::format("; the wait was {}at {}", is_one ? "" : "mostly ",
-                     topology_.describe_port(most));
+                     topology_.describe_port(longest));
 }
 
 Json Writer::json_of(const Reason& reason, const Losses::Part& part) const {

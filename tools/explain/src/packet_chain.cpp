@@ -64,8 +64,7 @@ class PacketChain {
   // These account for one link of the chain, and return the link before it.
   Next through_step(const Link& link);
   Next through_queue(const Link& link);
-  Next through_stage(const Link& link, Picoseconds least_end_ps, const Reason& reason,
-                     Losses& alone);
+  Next through_stage(const Link& link, Picoseconds min_end_ps, const Reason& reason, Losses& alone);
   Next through_pipeline(const Link& link);
   Next over_link(const Link& link, Picoseconds head_ps);
   Next to_trigger(const Link& link);
@@ -241,12 +240,12 @@ PacketChain::Next PacketChain::through_step(const Link& link) {
   }
   const bool is_fetch = step.kind == Kind::kFetch;
   const Reason reason{Cause::kHost, step.port.node, is_fetch ? kNotReady : kWriting};
-  const Picoseconds least_ps = link.train != nullptr ? std::min(link.train->stage_of(step).least_ps,
-                                                                link.time - step.begin_ps)
-                                                     : Picoseconds{0};
-  if (Next ahead = through_stage(link, step.begin_ps + least_ps, reason, host_latencies_))
+  const Picoseconds min_ps =
+      link.train != nullptr ? std::min(link.train->stage_of(step).min_ps, link.time - step.begin_ps)
+                            : Picoseconds{0};
+  if (Next ahead = through_stage(link, step.begin_ps + min_ps, reason, host_latencies_))
     return ahead;
-  host_latencies_.add(reason, least_ps);
+  host_latencies_.add(reason, min_ps);
   if (is_fetch) return Link{link.train, link.packet, link.journey, std::nullopt, step.begin_ps};
   const PacketStep& wire = link.journey->steps[*link.step - 1];
   blame_interruptions(*link.journey, wire, kNever, losses_);
@@ -280,19 +279,19 @@ PacketChain::Next PacketChain::through_queue(const Link& link) {
 
 /// Accounts for a step that could have ended at `min_end_ps`. If the packet ahead was still in the
 /// same stage at that time, returns that packet. Otherwise the wait is added to `alone`.
-PacketChain::Next PacketChain::through_stage(const Link& link, Picoseconds least_end_ps,
+PacketChain::Next PacketChain::through_stage(const Link& link, Picoseconds min_end_ps,
                                              const Reason& reason, Losses& alone) {
   if (link.train != nullptr) {
     const Train::Stage& stage = link.train->stage_of(link.journey->steps[*link.step]);
     const Train::Place* ahead = stage.before({link.time, link.packet});
-    if (ahead != nullptr && ahead->end_ps > least_end_ps) {
+    if (ahead != nullptr && ahead->end_ps > min_end_ps) {
       losses_.add(reason, link.time - pass_packet(*link.train, ahead->packet, nullptr,
                                                   {ahead->end_ps, link.time}));
       return Link{link.train, ahead->packet, &(*link.train)[ahead->packet], ahead->step,
                   ahead->end_ps};
     }
   }
-  alone.add(reason, link.time - least_end_ps);
+  alone.add(reason, link.time - min_end_ps);
   return std::nullopt;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "whys.hpp"
+#include "reason_texts.hpp"
 
 namespace weft {
 namespace {

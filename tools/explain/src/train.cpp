@@ -13,10 +13,10 @@ std::pair<PacketStep::Kind, PortRef> stage_key(const PacketStep& step) {
 }
 
 std::optional<PortRef> port_with_most(const std::map<PortRef, std::int64_t>& amounts) {
-  const auto most =
+  const auto largest =
       std::max_element(amounts.begin(), amounts.end(),
                        [](const auto& a, const auto& b) { return a.second < b.second; });
-  return most != amounts.end() ? std::optional(most->first) : std::nullopt;
+  return largest != amounts.end() ? std::optional(largest->first) : std::nullopt;
 }
 
 }  // namespace
@@ -90,10 +90,10 @@ PortRef Train::least_used_port(HostId host, PortId ports) const {
   const auto packets_at = [&](PortId port) {
     return stage_of({0, 0, {host, port}, PacketStep::Kind::kQueue}).passes.size();
   };
-  PortId least = 0;
+  PortId least_used = 0;
   for (PortId port = 1; port < ports; ++port)
-    least = packets_at(port) < packets_at(least) ? port : least;
-  return {host, least};
+    least_used = packets_at(port) < packets_at(least_used) ? port : least_used;
+  return {host, least_used};
 }
 
 std::vector<SenderChange>::const_iterator Train::change_after(Picoseconds time) const {
@@ -111,7 +111,7 @@ void Train::index_stages() {
       if (step.kind == PacketStep::Kind::kWire || step.end_ps == kNever || was_never_sent) continue;
       Stage& stage = stages_[stage_key(step)];
       stage.passes.push_back({step.end_ps, packet, place});
-      stage.least_ps = std::min(stage.least_ps, step.end_ps - step.begin_ps);
+      stage.min_ps = std::min(stage.min_ps, step.end_ps - step.begin_ps);
     }
   }
   for (auto& [key, stage] : stages_) std::sort(stage.passes.begin(), stage.passes.end());

@@ -3,7 +3,7 @@
 #include <weft/explain/losses.hpp>
 #include <weft/journeys/journey.hpp>
 
-#include "whys.hpp"
+#include "reason_texts.hpp"
 
 namespace weft {
 
@@ -25,7 +25,7 @@ class Train {
   /// One kind of step at one port. For a DMA fetch or write, a stage covers the whole adapter.
   struct Stage {
     std::vector<Place> passes{};  ///< sorted by end time
-    Picoseconds least_ps = kNever;
+    Picoseconds min_ps = kNever;
 
     /// The last packet to pass the stage before `place`, or null.
     const Place* before(const Place& place) const;

@@ -25,15 +25,15 @@ class WatchedProgram final : public HostProgram, private HostRuntime {
   }
   void begin(HostRuntime& /*runtime*/) override { inner_.begin(*this); }
   void on_sent(HostRuntime& /*runtime*/, const Message& message) override {
-    path_.on_news(message, Milestone::kSent, now());
+    path_.on_milestone(message, Milestone::kSent, now());
     inner_.on_sent(*this, message);
   }
   void on_finished(HostRuntime& /*runtime*/, const Message& message, bool completed) override {
-    path_.on_news(message, Milestone::kFinished, now());
+    path_.on_milestone(message, Milestone::kFinished, now());
     inner_.on_finished(*this, message, completed);
   }
   void on_received(HostRuntime& /*runtime*/, const Message& message) override {
-    path_.on_news(message, Milestone::kReceived, now());
+    path_.on_milestone(message, Milestone::kReceived, now());
     inner_.on_received(*this, message);
   }
   void on_signal(HostRuntime& /*runtime*/, HostId sender, std::uint64_t word) override {
@@ -110,7 +110,7 @@ class WatchedSource final : public Source, private Runtime {
   template <class Call>
   void pass_on(const Message& message, Milestone milestone, const std::vector<Message>& answers,
                Call call) {
-    if (programs_.empty()) path_.on_news(message, milestone, now());
+    if (programs_.empty()) path_.on_milestone(message, milestone, now());
     call();
     for (const Message& answer : answers) path_.on_post(answer, now());
   }

@@ -12,9 +12,9 @@ namespace {
 /// If the space has no more designs than this, every design is a candidate in each round.
 constexpr int kMaxCandidates = 3000;
 /// The time to fit a model grows with the cube of the number of runs that it learns from.
-constexpr std::size_t kMaxLessons = 300;
+constexpr std::size_t kMaxTrainingRuns = 300;
 /// In the model of passing, the distance from 0 of a run that only just passed or failed.
-constexpr double kLeastVerdict = 0.3;
+constexpr double kMinPassScore = 0.3;
 
 /// Stretches the costs near the best and squeezes the rest, so that a few runs that collapsed do
 /// not hide the differences between good ones.
@@ -55,9 +55,9 @@ double separation(const KeyScales& scales, const Design& first, const Design& se
 
 template <class Designs>
 double separation_from_all(const KeyScales& scales, const Design& design, const Designs& others) {
-  double least = std::numeric_limits<double>::infinity();
-  for (const Design& other : others) least = std::min(least, separation(scales, design, other));
-  return least;
+  double nearest = std::numeric_limits<double>::infinity();
+  for (const Design& other : others) nearest = std::min(nearest, separation(scales, design, other));
+  return nearest;
 }
 
 /// The indices of the `count` designs with the greatest gain. Each gain allows for the designs
@@ -172,17 +172,17 @@ std::vector<Design> DesignProposer::spread(std::size_t count) {
 /// The runs from which the models learn. In a short search these are all the runs. In a long search
 /// they are the first runs and those nearest the front or, while there is no front, those nearest
 /// to passing.
-std::vector<const DesignProposer::Tried*> DesignProposer::lessons(
+std::vector<const DesignProposer::Tried*> DesignProposer::training_runs(
     const std::vector<Tried>& tried, const std::vector<Design>& parents) const {
   std::vector<std::pair<double, const Tried*>> ranked;
   for (const Tried& each : tried) {
     const double gap =
         parents.empty() ? each.first.excess : separation_from_all(scales_, each.design, parents);
-    ranked.emplace_back(ranked.size() < kMaxLessons / 4 ? std::min(gap, 1e-9) : gap, &each);
+    ranked.emplace_back(ranked.size() < kMaxTrainingRuns / 4 ? std::min(gap, 1e-9) : gap, &each);
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<const Tried*> chosen;
-  for (std::size_t i = 0; i < std::min(ranked.size(), kMaxLessons); ++i)
+  for (std::size_t i = 0; i < std::min(ranked.size(), kMaxTrainingRuns); ++i)
     chosen.push_back(ranked[i].second);
   return chosen;
 }
@@ -190,20 +190,20 @@ std::vector<const DesignProposer::Tried*> DesignProposer::lessons(
 /// The model predicts a score that is negative for a pass and positive for a failure, and that is
 /// further from 0 the further a run is from its bounds. So it can find the boundary of the passing
 /// region even from runs on only one side.
-std::vector<double> DesignProposer::chances_to_pass(const std::vector<const Tried*>& lessons,
+std::vector<double> DesignProposer::chances_to_pass(const std::vector<const Tried*>& training_runs,
                                                     const std::vector<Design>& designs) {
   std::vector<double> chances(designs.size(), 1);
   std::array<std::vector<double>, 2> distances;  // for the failed runs, and for the passed runs
-  for (const Tried* each : lessons)
+  for (const Tried* each : training_runs)
     distances.at(each->first.passes).push_back(std::abs(each->first.excess));
   if (distances[0].empty()) return chances;
   std::vector<Places> places;
   std::vector<double> figures;
-  for (const Tried* each : lessons) {
+  for (const Tried* each : training_runs) {
     const auto& [passes, costs, excess] = each->first;
     places.push_back(places_of(each->design));
     figures.push_back((passes ? -1 : 1) *
-                      (kLeastVerdict + share_below(std::abs(excess), distances.at(passes))));
+                      (kMinPassScore + share_below(std::abs(excess), distances.at(passes))));
   }
   pass_model_.fit(places, figures);
   for (std::size_t i = 0; i < designs.size(); ++i)
@@ -213,13 +213,13 @@ std::vector<double> DesignProposer::chances_to_pass(const std::vector<const Trie
 
 /// For each design, the probability that its cost is below each of the region's levels.
 std::vector<OpenRegion::Chances> DesignProposer::chances_of_costs(
-    const std::vector<const Tried*>& lessons, const std::vector<Design>& designs,
+    const std::vector<const Tried*>& training_runs, const std::vector<Design>& designs,
     const OpenRegion& region) {
   std::vector<OpenRegion::Chances> chances(designs.size());
   for (std::size_t objective = 0; objective < cost_models_.size(); ++objective) {
     std::vector<Places> places;
     std::vector<double> figures;
-    for (const Tried* each : lessons) {
+    for (const Tried* each : training_runs) {
       if (each->first.costs.empty()) continue;
       places.push_back(places_of(each->design));
       figures.push_back(each->first.costs[objective]);
@@ -247,7 +247,7 @@ std::vector<Design> DesignProposer::promising(std::size_t count, const std::vect
     front_costs.push_back(tried[i].first.costs);
   }
   const std::vector<Design> designs = candidates(parents);
-  const std::vector<const Tried*> known = lessons(tried, parents);
+  const std::vector<const Tried*> known = training_runs(tried, parents);
   const std::vector<double> to_pass = chances_to_pass(known, designs);
   std::vector<std::size_t> chosen;
   if (front.empty()) {

@@ -35,11 +35,11 @@ class DesignProposer {
   Design random_design();
   Design mutated(Design design);
   std::vector<Design> candidates(const std::vector<Design>& parents);
-  std::vector<const Tried*> lessons(const std::vector<Tried>& tried,
-                                    const std::vector<Design>& parents) const;
-  std::vector<double> chances_to_pass(const std::vector<const Tried*>& lessons,
+  std::vector<const Tried*> training_runs(const std::vector<Tried>& tried,
+                                          const std::vector<Design>& parents) const;
+  std::vector<double> chances_to_pass(const std::vector<const Tried*>& training_runs,
                                       const std::vector<Design>& designs);
-  std::vector<OpenRegion::Chances> chances_of_costs(const std::vector<const Tried*>& lessons,
+  std::vector<OpenRegion::Chances> chances_of_costs(const std::vector<const Tried*>& training_runs,
                                                     const std::vector<Design>& designs,
                                                     const OpenRegion& region);
 

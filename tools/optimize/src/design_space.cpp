@@ -9,6 +9,7 @@
 #include <weft/base/random.hpp>
 #include <weft/optimize/design_space.hpp>
 #include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/sizing/search_axis.hpp>
 
 #include "idle_keys.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr const char* kVaryFlag = "--vary";
 /// A key that is idle in this many random designs is assumed to be idle in all.
-constexpr int kDesignsToFindAUse = 2000;
+constexpr int kMaxDesignsToFindUse = 2000;
 
 /// A value as a number. Unset for a word, a table or a list.
 std::optional<double> amount_written(const std::string& key, const std::string& text) {
@@ -64,11 +65,11 @@ std::string finest_step_of(ValueKind kind) {
 
 /// The largest round step up to `max_step`, and at least 1. A round step is a power of two if
 /// `is_binary`, and otherwise 1, 2 or 5 times a power of ten.
-Step round_step(Step most, bool is_binary) {
+Step round_step(Step max_step, bool is_binary) {
   const Step base = is_binary ? 2 : 10;
   Step power = 1;
-  while (power <= most / base) power *= base;
-  return power * (most / power >= 5 ? 5 : most / power >= 2 ? 2 : 1);
+  while (power <= max_step / base) power *= base;
+  return power * (max_step / power >= 5 ? 5 : max_step / power >= 2 ? 2 : 1);
 }
 
 /// The two ends, and round values between them. There are a few hundred evenly spaced values. If
@@ -124,7 +125,7 @@ void DesignSpace::refuse_keys_never_used() const {
   Random random(1, "optimize");
   Design design(keys_.size());
   for (std::size_t key = 0; key < keys_.size(); ++key) {
-    for (int draw = 0; draw < kDesignsToFindAUse && values_of(design)[key].empty(); ++draw) {
+    for (int draw = 0; draw < kMaxDesignsToFindUse && values_of(design)[key].empty(); ++draw) {
       for (std::size_t each = 0; each < design.size(); ++each)
         design[each] = scales_[each].value_near(1.2 * random.fraction() - 0.1);
     }

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-constexpr int kFirstDesignsAKey = 6;
+constexpr int kFirstDesignsPerKey = 6;
 
 /// The default number of runs: a tenth of the designs, but at least enough to learn from, and few
 /// enough to wait for.
@@ -125,12 +125,12 @@ bool FrontSearch::confirm(const Observe& observe) {
 void FrontSearch::run(const Observe& observe, const Canonical& canonical) {
   DesignProposer proposer(scales_, objectives_, plan_.seed, canonical);
   // Each new design may join the front, and will then need confirming runs too.
-  const int runs_a_design = 1 + plan_.fresh_seeds.value_or(1);
-  const int wanted = std::max(kFirstDesignsAKey * static_cast<int>(scales_.size()), plan_.batch);
-  const int first_designs = std::min(wanted, max_runs_ / std::max(runs_a_design, 3));
+  const int runs_per_design = 1 + plan_.fresh_seeds.value_or(1);
+  const int wanted = std::max(kFirstDesignsPerKey * static_cast<int>(scales_.size()), plan_.batch);
+  const int first_designs = std::min(wanted, max_runs_ / std::max(runs_per_design, 3));
   try_out(proposer.spread(static_cast<std::size_t>(std::max(first_designs, 1))), observe);
   while (true) {
-    const int room = (max_runs_ - runs_ - runs_to_keep()) / runs_a_design;
+    const int room = (max_runs_ - runs_ - runs_to_keep()) / runs_per_design;
     if (room <= 0) break;
     const std::vector<Design> designs =
         proposer.promising(static_cast<std::size_t>(std::min(room, plan_.batch)), tried_, front());

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kLearningSteps = 6;
 constexpr double kPriorDeviation = 2;  ///< of a weight's logarithm
-constexpr double kLeastNoise = 1e-6;   ///< keeps the matrix positive definite
+constexpr double kMinNoise = 1e-6;     ///< keeps the matrix positive definite
 /// Far from every known design, the deviation is not scaled. This is the weight of that prior, as a
 /// number of designs.
 constexpr double kUsualSurpriseWeight = 0.05;
@@ -67,13 +67,13 @@ void GaussianProcess::solve(std::vector<double>& column, std::size_t zeros) cons
 void GaussianProcess::factorise() {
   weights_ = logs_;
   for (double& weight : weights_) weight = std::exp(weight);
-  const double noise = weights_.back() + kLeastNoise;
+  const double noise = weights_.back() + kMinNoise;
   factor_.clear();
   for (const Places& design : designs_) {
     std::vector<double> row(factor_.size());
     for (std::size_t i = 0; i < row.size(); ++i) row[i] = matern(distance(design, designs_[i]));
     solve(row);
-    row.push_back(std::sqrt(std::max(1 + noise - dot_product(row, row), kLeastNoise)));
+    row.push_back(std::sqrt(std::max(1 + noise - dot_product(row, row), kMinNoise)));
     factor_.push_back(std::move(row));
   }
   solved_figures_ = figures_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 namespace weft {
 

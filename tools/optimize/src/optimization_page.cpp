@@ -5,6 +5,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/optimize/optimization_report.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/report/page.hpp>
 #include <weft/sweep/estimate.hpp>
 

@@ -5,7 +5,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/optimize/optimization_report.hpp>
-#include <weft/report/page.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/runners/caveats.hpp>
 #include <weft/sweep/estimate.hpp>
 
@@ -203,10 +203,10 @@ CaptionedTable fresh_seeds_table(const Optimization& study) {
   TextTable table{Texts{"design", "seeds"} + objective_names(study) + Texts{"verdict"}};
   std::vector<std::size_t> designs = study.search().front();
   for (const std::size_t design : rejected_designs(study)) designs.push_back(design);
-  std::size_t most_seeds = 0;
+  std::size_t max_seeds = 0;
   for (const std::size_t design : designs) {
     const std::size_t seeds = study.trials_of(design).size() - 1;
-    most_seeds = std::max(most_seeds, seeds);
+    max_seeds = std::max(max_seeds, seeds);
     if (seeds == 0) continue;
     TextTable::Row& row =
         table.rows.emplace_back(Texts{design_number(design), std::to_string(seeds)});
@@ -219,7 +219,7 @@ CaptionedTable fresh_seeds_table(const Optimization& study) {
   }
   return {
       "On fresh seeds",
-      most_seeds == 1
+      max_seeds == 1
           ? fmt::format("With seed {} alone, which gives no interval. The search favours a lucky "
                         "run, so give --seeds before you quote a figure.",
                         study.seed_of(1))

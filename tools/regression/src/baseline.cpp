@@ -59,16 +59,16 @@ Baseline::Baseline(std::string path, bool is_to_be_recorded) : path_(std::move(p
   } catch (const Json::exception& error) {
     throw InputError({path_}, std::string("this is no baseline: ") + error.what(),
                      "correct it, or record another");
-  } catch (const ValueError& fault) {
-    throw fault.at({path_});
+  } catch (const ValueError& error) {
+    throw error.at({path_});
   }
 }
 
 void Baseline::set_tolerance(double share) {
   try {
     check_share(share);
-  } catch (const ValueError& fault) {
-    throw fault.at({"--tolerance"});
+  } catch (const ValueError& error) {
+    throw error.at({"--tolerance"});
   }
   tolerances_["*"] = share;
   given_tolerance_ = share;

@@ -21,12 +21,10 @@ namespace weft {
 class RandomDraft {
  public:
   explicit RandomDraft(std::uint64_t seed)
-      : random_(seed, "scenario"), other_random_(seed, "aside"), third_random_(seed, "apart") {}
+      : random_(seed, "scenario"), second_random_(seed, "aside"), third_random_(seed, "apart") {}
 
   bool chance(double probability) { return random_.chance(probability); }
-  int between(int least, int most) {
-    return least + static_cast<int>(random_.below(most - least + 1));
-  }
+  int between(int min, int max) { return min + static_cast<int>(random_.below(max - min + 1)); }
 
   template <class Value>
   Value one_of(std::initializer_list<Value> values) {
@@ -36,19 +34,19 @@ class RandomDraft {
   /// Makes some choices from a second random stream, so that they do not change a seed's other
   /// choices.
   template <class Choose>
-  void aside(Choose choose) {
-    choose_from(other_random_, choose);
+  void from_second_stream(Choose choose) {
+    choose_from(second_random_, choose);
   }
 
   /// The same, from a third stream.
   template <class Choose>
-  void apart(Choose choose) {
+  void from_third_stream(Choose choose) {
     choose_from(third_random_, choose);
   }
 
   /// The same, from a named stream that only these choices use.
   template <class Choose>
-  void on_its_own(std::uint64_t seed, const std::string& name, Choose choose) {
+  void from_own_stream(std::uint64_t seed, const std::string& name, Choose choose) {
     Random stream(seed, name);
     choose_from(stream, choose);
   }
@@ -79,8 +77,8 @@ class RandomDraft {
     return true;
   }
 
-  void set_microseconds(const std::string& key, int least, int most) {
-    set(key, fmt::format("{}us", between(least, most)));
+  void set_microseconds(const std::string& key, int min, int max) {
+    set(key, fmt::format("{}us", between(min, max)));
   }
 
   void allow(std::initializer_list<DropCause> causes) { allowed_drops.insert(causes); }
@@ -105,9 +103,9 @@ class RandomDraft {
   bool has_planes = false;
   bool has_switches = true;
   bool is_dragonfly = false;
-  bool has_lane_steps = false;  ///< routes change lanes, so not every priority can be used
-  std::string inner_link;       ///< a link between two switches, if there is any
-  bool has_way_round = false;   ///< the routes do not need `inner_link`
+  bool has_lane_steps = false;         ///< routes change lanes, so not every priority can be used
+  std::string inner_link;              ///< a link between two switches, if there is any
+  bool has_alternative_route = false;  ///< the routes do not need `inner_link`
   bool has_pfc = false;
   bool needs_incast = false;  ///< a heavy incast is needed to fill the buffers
   int hosts = 0;
@@ -116,7 +114,7 @@ class RandomDraft {
 
   std::set<DropCause> allowed_drops;
   bool keeps_order = true;
-  bool may_drop_notices = false;  ///< a dropped CNP causes no retransmission
+  bool may_drop_cnps = false;  ///< a dropped CNP causes no retransmission
   bool may_refuse_sends = false;
   bool is_cut_off = false;  ///< the traffic does not end before the stop time
   Bytes min_checked_bytes = 0;
@@ -132,7 +130,7 @@ class RandomDraft {
   }
 
   Random random_;
-  Random other_random_;
+  Random second_random_;
   Random third_random_;
   std::string text_;
 };

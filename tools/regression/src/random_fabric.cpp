@@ -11,8 +11,8 @@ class FabricChooser {
     draft_.is_infiniband = draft_.chance(0.4);
     draft_.has_pfc = !draft_.is_infiniband;
     draft_.needs_incast = draft_.chance(0.2);
-    draft_.apart([&] { add_protocol(); });
-    draft_.aside([&] {
+    draft_.from_third_stream([&] { add_protocol(); });
+    draft_.from_second_stream([&] {
       if (draft_.hosts == 0 && draft_.chance(0.08)) add_damaged_tree(draft_);
     });
     if (draft_.hosts == 0) add_topology();
@@ -21,23 +21,23 @@ class FabricChooser {
       add_switches();
       draft_.is_infiniband ? add_credits() : add_pool();
     }
-    draft_.aside([&] {
+    draft_.from_second_stream([&] {
       if (draft_.chance(0.25)) add_other_designs();
     });
-    draft_.apart([&] { add_random_paths(draft_); });
+    draft_.from_third_stream([&] { add_random_paths(draft_); });
     draft_.is_ultra_ethernet ? add_random_ultra_ethernet(draft_) : add_transport();
     add_host_side();
     if (draft_.chance(0.2)) add_overrides();
     if (draft_.chance(0.35)) add_fault("fault.first.", true);
     if (draft_.chance(0.1)) add_fault("fault.second.", false);
-    draft_.aside([&] {
+    draft_.from_second_stream([&] {
       if (draft_.chance(0.05)) add_flapping_errors();
     });
   }
 
  private:
-  int count(const std::string& key, int least, int most) {
-    return draft_.set("fabric." + key, draft_.between(least, most));
+  int count(const std::string& key, int min, int max) {
+    return draft_.set("fabric." + key, draft_.between(min, max));
   }
 
   void add_protocol() {
@@ -73,12 +73,12 @@ class FabricChooser {
       hosts *= count("gpus_per_server", 2, 4);
       uplinks_ = count("spines", 1, 2);
       draft_.may_set(0.3, "fabric.servers_per_leaf", {1, 2});
-      draft_.aside([&] { draft_.may_set(0.3, "fabric.tiers", {3}); });
+      draft_.from_second_stream([&] { draft_.may_set(0.3, "fabric.tiers", {3}); });
     } else {
       add_groups(topology == "dragonfly_plus");
     }
     if (uplinks_ == 0) return;
-    draft_.has_way_round = uplinks_ > 1;
+    draft_.has_alternative_route = uplinks_ > 1;
     draft_.inner_link = R"(["leaf0", "spine0"])";
     draft_.may_set(0.15, "fabric.parallel_links", {2});
   }
@@ -117,7 +117,7 @@ class FabricChooser {
     draft_.may_set(0.4, "switch.preset",
                    {"ideal", "ideal", draft_.is_infiniband ? "quantum2" : "spectrum4",
                     draft_.is_infiniband ? "generic" : "tomahawk5"});
-    draft_.aside([&] {
+    draft_.from_second_stream([&] {
       if (draft_.mentions("switch.preset")) return;
       if (draft_.is_infiniband) {
         draft_.may_set(0.1, "switch.preset", {"quantum_x800"});
@@ -175,7 +175,7 @@ class FabricChooser {
     }
     if (!draft_.chance(0.2)) return;
     draft_.set_microseconds("switch.pfc.watchdog", 5, 30);
-    draft_.aside([&] { draft_.may_set(0.5, "switch.pfc.watchdog_ingress", {true}); });
+    draft_.from_second_stream([&] { draft_.may_set(0.5, "switch.pfc.watchdog_ingress", {true}); });
     draft_.allow({DropCause::kWatchdog});
     block_incast("pause_storm");
   }
@@ -204,16 +204,16 @@ class FabricChooser {
   void add_transport() {
     std::string scheme = draft_.is_infiniband ? draft_.one_of({"none", "infiniband"})
                                               : draft_.one_of({"none", "dcqcn", "timely"});
-    draft_.apart([&] {
+    draft_.from_third_stream([&] {
       if (!draft_.is_infiniband && draft_.chance(0.15)) scheme = "hpcc";
     });
     draft_.set("hca.congestion", scheme);
     if (scheme == "dcqcn" && draft_.has_switches) {
-      draft_.may_drop_notices = true;  // CNPs use a lossy priority
+      draft_.may_drop_cnps = true;  // CNPs use a lossy priority
       draft_.set("switch.ecn.kmin", "8KiB");
       draft_.set("switch.ecn.kmax", draft_.one_of({"32KiB", "200KB"}));
     }
-    draft_.aside([&] {
+    draft_.from_second_stream([&] {
       draft_.may_set(0.1, "hca.jitter", {"3ns", "40ns"});
       if (scheme == "dcqcn" && draft_.has_switches)
         draft_.may_set(0.3, "hca.dcqcn.preset", {"hpcc", "connectx"});
@@ -221,12 +221,12 @@ class FabricChooser {
     draft_.may_set(0.2, "hca.ack_every", {2, 16});
     draft_.may_set(0.2, "hca.first_sequence", {16'777'200});
     draft_.set("hca.retries", 1000);
-    goes_back_ = draft_.keeps_order;
+    uses_go_back_n_ = draft_.keeps_order;
     if (draft_.chance(0.2)) {
-      goes_back_ = !goes_back_;
-      draft_.set("hca.recovery", goes_back_ ? "go_back_n" : "selective");
+      uses_go_back_n_ = !uses_go_back_n_;
+      draft_.set("hca.recovery", uses_go_back_n_ ? "go_back_n" : "selective");
     }
-    if (goes_back_ && !draft_.keeps_order) draft_.allow({DropCause::kOutOfOrder});
+    if (uses_go_back_n_ && !draft_.keeps_order) draft_.allow({DropCause::kOutOfOrder});
   }
 
   void add_host_side() {
@@ -284,7 +284,7 @@ class FabricChooser {
       draft_.set(table + "host", draft_.between(0, 1));
     }
     draft_.set_microseconds(table + "start", 0, 10);
-    const bool lasts = is_inner && draft_.has_way_round && draft_.chance(0.2);
+    const bool lasts = is_inner && draft_.has_alternative_route && draft_.chance(0.2);
     if (!lasts) draft_.set_microseconds(table + "duration", 1, 200);
     if (kind == "slow_host") draft_.may_set(0.3, table + "rate", {"5Gbps"});
     if (kind != "link_down") return;
@@ -293,7 +293,7 @@ class FabricChooser {
     allow_lost_pauses();
     if (!is_inner && !draft_.has_planes) return;
     draft_.keeps_order = false;
-    if (goes_back_) draft_.allow({DropCause::kOutOfOrder});
+    if (uses_go_back_n_) draft_.allow({DropCause::kOutOfOrder});
     if (is_inner && draft_.chance(0.3)) cut_leaf_off();
   }
 
@@ -320,7 +320,7 @@ class FabricChooser {
 
   RandomDraft& draft_;
   int uplinks_ = 0;  ///< of the first leaf; 0 unless the fabric is a tree
-  bool goes_back_ = false;
+  bool uses_go_back_n_ = false;
 };
 
 }  // namespace

@@ -42,9 +42,9 @@ void add_random_grid(RandomDraft& draft) {
   draft.may_set(0.2, "fabric.routing_engine", {"dimension_order"});
   if (!wraps) return;
   draft.has_lane_steps = true;
-  draft.has_way_round = sizes.front() > 2;
+  draft.has_alternative_route = sizes.front() > 2;
   draft.may_set(0.4, "fabric.half_way", {"both", "no_dateline"});
-  if (draft.has_way_round) draft.may_set(0.2, "fabric.wrap_length", {"30m"});
+  if (draft.has_alternative_route) draft.may_set(0.2, "fabric.wrap_length", {"30m"});
   if (sizes.front() > 3 && draft.chance(0.6)) add_ring_traffic(draft, hosts_per_switch);
 }
 

@@ -1,6 +1,6 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/network/network.hpp>
-#include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 #include "random_draft.hpp"
 

@@ -12,7 +12,7 @@ std::string scoreboard_of(RandomDraft draft) {
   if (!draft.has_packets) return draft.is_cut_off ? text : text + draft.expected_at_end;
   const auto forbid = [&](const std::string& metric) { text += '"' + metric + "\" = 0\n"; };
   if (draft.allowed_drops.empty() && !draft.may_refuse_sends) forbid("retransmits.packets");
-  if (draft.may_drop_notices)
+  if (draft.may_drop_cnps)
     draft.allow({DropCause::kIngressThreshold, DropCause::kEgressThreshold, DropCause::kLookup});
   if (draft.allowed_drops.empty()) {
     forbid("drops.total");
@@ -36,23 +36,23 @@ RandomScenario::RandomScenario(std::uint64_t seed) : name(fmt::format("random_{}
   draft.topology_name = name + ".net";
   draft.set("seed", seed);
   draft.set("link.check", true);
-  draft.on_its_own(seed, "grid", [&] { add_random_grid(draft); });
+  draft.from_own_stream(seed, "grid", [&] { add_random_grid(draft); });
   add_random_fabric(draft);
-  draft.on_its_own(seed, "subnets", [&] { add_random_subnets(draft); });
+  draft.from_own_stream(seed, "subnets", [&] { add_random_subnets(draft); });
   add_random_traffic(draft);
-  draft.aside([&] { add_random_chip(draft); });
-  draft.aside([&] { add_random_link_layer(draft); });
-  draft.on_its_own(seed, "groups", [&] { add_random_multicast(draft); });
-  draft.on_its_own(seed, "atomics", [&] { add_random_atomics(draft); });
-  draft.on_its_own(seed, "omni_path", [&] { choose_random_omni_path(draft); });
+  draft.from_second_stream([&] { add_random_chip(draft); });
+  draft.from_second_stream([&] { add_random_link_layer(draft); });
+  draft.from_own_stream(seed, "groups", [&] { add_random_multicast(draft); });
+  draft.from_own_stream(seed, "atomics", [&] { add_random_atomics(draft); });
+  draft.from_own_stream(seed, "omni_path", [&] { choose_random_omni_path(draft); });
   if (!draft.allowed_drops.empty()) {
     if (!draft.is_ultra_ethernet) draft.set("hca.ack_timeout", "2ms");
   } else if (!draft.keeps_order) {
     // longer than any queue here, so nothing is retransmitted
     draft.set("hca.reorder_window", "50ms");
   }
-  draft.on_its_own(seed, "pkeys", [&] { add_random_pkeys(draft); });
-  draft.apart([&] { choose_random_level(draft); });
+  draft.from_own_stream(seed, "pkeys", [&] { add_random_pkeys(draft); });
+  draft.from_third_stream([&] { choose_random_level(draft); });
   toml = fmt::format("# Made by `weft random --seed {} --count 1`.\n{}\n{}", seed, draft.text(),
                      scoreboard_of(draft));
   topology = draft.topology_text;

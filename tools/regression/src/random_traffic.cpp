@@ -90,8 +90,8 @@ void add_endless_flows(RandomDraft& draft) {
   draft.is_cut_off = true;
   const int packet_ns = 8 * draft.mtu_bytes / draft.rate_gbps;
   // Copies through host memory take microseconds, and share PCIe with the jobs' copies.
-  const int least_ns = draft.mentions("gpu_staged") ? 45'000 : 15'000;
-  draft.set("stop", fmt::format("{}ns", least_ns + draft.between(0, 100 * packet_ns)));
+  const int min_ns = draft.mentions("gpu_staged") ? 45'000 : 15'000;
+  draft.set("stop", fmt::format("{}ns", min_ns + draft.between(0, 100 * packet_ns)));
   draft.set("traffic.endless.pattern", "uniform");
   draft.set("traffic.endless.transport",
             draft.one_of({draft.is_ultra_ethernet ? "uud" : "uc", "ud"}));
@@ -210,7 +210,7 @@ void add_random_traffic(RandomDraft& draft) {
   for (int job = draft.one_of({0, 0, 0, 0, 1, 1, 2}); job > 0; --job)
     reduces_in_switches = add_job(draft, fmt::format("traffic.job{}.", job)) || reduces_in_switches;
   if (reduces_in_switches) add_engines(draft);
-  draft.apart([&] { add_nccl_job(draft, "traffic.nccl."); });
+  draft.from_third_stream([&] { add_nccl_job(draft, "traffic.nccl."); });
   if (draft.chance(0.06) && draft.hosts > 2) return add_endless_flows(draft);
   draft.set("stop", "2s");  // far beyond the slowest recovery, but it ends a livelock
 }

@@ -11,7 +11,6 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/result_json.hpp>
 #include <weft/regression/regression.hpp>
-#include <weft/runners/study_json.hpp>
 #include <weft/runners/trial.hpp>
 
 namespace weft {
@@ -56,20 +55,6 @@ std::optional<std::uint64_t> seed_of(const std::string& scenario) {
   } catch (const InputError&) {
     return std::nullopt;
   }
-}
-
-/// Escapes text for XML. Control characters and bytes that are not UTF-8 are replaced, since XML
-/// cannot hold them.
-std::string xml_text(const std::string& text) {
-  std::string escaped;
-  for (const char letter : Json::parse(json_text(text)).get<std::string>()) {
-    if (std::string_view("<>&\"\n").find(letter) != std::string_view::npos) {
-      escaped += fmt::format("&#{};", static_cast<int>(letter));
-    } else {
-      escaped += static_cast<unsigned char>(letter) < ' ' ? '?' : letter;
-    }
-  }
-  return escaped;
 }
 
 }  // namespace
@@ -149,32 +134,6 @@ std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests,
   // A cancelled Slurm job leaves gaps in the order, so some runs may still be waiting here.
   for (const auto& [index, run] : early) conclude(index, run);
   return outcomes;
-}
-
-std::string junit_xml(const std::vector<TestOutcome>& outcomes) {
-  std::string cases;
-  int failures = 0;
-  int errors = 0;
-  for (const TestOutcome& outcome : outcomes) {
-    cases += fmt::format(R"(  <testcase classname="weft" name="{}" time="{:.3f}">)",
-                         xml_text(outcome.test.name()), outcome.seconds);
-    if (outcome.status != kExitPassed) {
-      const bool is_error = outcome.status == kExitBadInput || outcome.status == kExitInterrupted;
-      ++(is_error ? errors : failures);
-      cases += fmt::format(R"(<{0} message="{2}">{1}</{0}>)", is_error ? "error" : "failure",
-                           xml_text(outcome.test.command()),
-                           xml_text(fmt::format("{}", fmt::join(outcome.reasons, "\n"))));
-    }
-    if (!outcome.warnings.empty()) {
-      cases += fmt::format("<system-err>{}</system-err>",
-                           xml_text(fmt::format("{}", fmt::join(outcome.warnings, "\n"))));
-    }
-    cases += "</testcase>\n";
-  }
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-      "<testsuite name=\"weft\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}</testsuite>\n",
-      outcomes.size(), failures, errors, cases);
 }
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
 #include <weft/fabric/detail/queue_limits.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/report/run_report.hpp>
 
 #include "sender_section.hpp"

@@ -26,10 +26,10 @@ bool Deviation::is_within_tolerance() const {
 }
 
 bool ComparedRow::is_saturated() const {
-  constexpr double kLeastShareDelivered = 0.97;
+  constexpr double kMinShareDelivered = 0.97;
   return std::isinf(rtl.mean_latency_ns) ||
          (offered_gbps &&
-          (traffic.load >= 1 || rtl.goodput_gbps < kLeastShareDelivered * *offered_gbps));
+          (traffic.load >= 1 || rtl.goodput_gbps < kMinShareDelivered * *offered_gbps));
 }
 
 std::vector<Deviation> ComparedRow::deviations_of(const RunFigures& figures,

@@ -43,9 +43,9 @@ SwitchKeys with(SwitchKeys keys, const SwitchKeys& changes) {
 
 std::string bytes_text(std::int64_t bytes) { return fmt::format("{}B", bytes); }
 
-std::int64_t power_of_two_from(double least) {
+std::int64_t power_of_two_from(double min) {
   std::int64_t power = 1;
-  while (static_cast<double>(power) < least) power *= 2;
+  while (static_cast<double>(power) < min) power *= 2;
   return power;
 }
 
@@ -83,7 +83,7 @@ class ModelFitter {
     if (parse_frequency(problem_.given(kClockKey)) != problem_.rtl_clock)
       clocked[kClockKey] = fmt::format("{}MHz", static_cast<double>(problem_.rtl_clock) / 1e6);
     SwitchKeys fuller = fit_latency(fit_datapath(fit_latency(clocked)));
-    fuller = without_needless(fit_latency(fit_queueing(fuller)));
+    fuller = without_unneeded_keys(fit_latency(fit_queueing(fuller)));
     return best_of({{}, keys, fuller}, all_);
   }
 
@@ -134,22 +134,22 @@ class ModelFitter {
 
   /// A later candidate wins only if it is clearly better, so the simplest must come first.
   SwitchKeys best_of(const Candidates& candidates, const RowNumbers& rows) const {
-    constexpr double kLeastGain = 0.25;
-    constexpr double kLeastShareGained = 0.01;
+    constexpr double kMinGain = 0.25;
+    constexpr double kMinShareGained = 0.01;
     const SwitchKeys* best = &candidates.front();
-    double least = std::numeric_limits<double>::infinity();
+    double best_loss = std::numeric_limits<double>::infinity();
     for (const SwitchKeys& candidate : candidates) {
       const double own = loss(candidate, rows);
-      if (own + kLeastGain >= least * (1 - kLeastShareGained)) continue;
+      if (own + kMinGain >= best_loss * (1 - kMinShareGained)) continue;
       best = &candidate;
-      least = own;
+      best_loss = own;
     }
     return *best;
   }
 
   /// The lowest step at which the model delivers as much as the RTL in a row, or `high` if there is
   /// none.
-  std::int64_t least_step_that_keeps_up(
+  std::int64_t lowest_step_that_keeps_up(
       std::size_t row, std::int64_t low, std::int64_t high,
       const std::function<SwitchKeys(std::int64_t)>& keys_at) const {
     constexpr double kAsMuch = 0.998;  // a few packets fall on either side of the run's ends
@@ -171,7 +171,7 @@ class ModelFitter {
     const auto keys_at = [&](std::int64_t step) {
       return with(keys, {{key, rounded(number_at(step), 3)}});
     };
-    const double found = number_at(least_step_that_keeps_up(row, low, high, keys_at));
+    const double found = number_at(lowest_step_that_keeps_up(row, low, high, keys_at));
     for (const int digits : {1, 2, 3})
       candidates.push_back(with(keys, {{key, rounded(found, digits)}}));
   }
@@ -215,7 +215,7 @@ class ModelFitter {
     Candidates widths{open};
     Candidates odd_widths;
     for (const std::size_t row : pairs_) {
-      const std::int64_t bytes = least_step_that_keeps_up(row, 1, kWidestBytes, at_width);
+      const std::int64_t bytes = lowest_step_that_keeps_up(row, 1, kWidestBytes, at_width);
       widths.push_back(at_width(power_of_two_from(static_cast<double>(bytes))));
       odd_widths.push_back(at_width(bytes));
     }
@@ -228,7 +228,8 @@ class ModelFitter {
     const SwitchKeys for_largest = best_of(widths, rows_of_largest(pairs_));
     for (const SwitchKeys& wide : {for_all_sizes, for_largest}) candidates.push_back(wide);
     for (const SwitchKeys& wide : {for_largest, with(for_largest, {{kPipelinePortsKey, "1"}})})
-      add_numbers(candidates, wide, kPacketRateKey, fullest_of_smallest(), 0, kStepOfAThousand);
+      add_numbers(candidates, wide, kPacketRateKey, row_with_highest_packet_rate(), 0,
+                  kStepOfAThousand);
     return best_of(candidates, pairs_);
   }
 
@@ -244,7 +245,7 @@ class ModelFitter {
   }
 
   /// Among the rows of pairs, the row that offers the most packets per second.
-  std::size_t fullest_of_smallest() const {
+  std::size_t row_with_highest_packet_rate() const {
     const auto packet_rate = [&](std::size_t number) {
       const ComparedRow& row = problem_.rows[number];
       return row.offered_gbps.value_or(0) / static_cast<double>(row.traffic.payload_bytes);
@@ -294,7 +295,7 @@ class ModelFitter {
     return best_of(candidates, loaded_);
   }
 
-  SwitchKeys without_needless(SwitchKeys keys) const {
+  SwitchKeys without_unneeded_keys(SwitchKeys keys) const {
     const std::vector<std::vector<const char*>> groups{
         {kArchitectureKey, kSpeedupKey, kCrossbarCellKey},
         {kPacketRateKey, kPipelinePortsKey},

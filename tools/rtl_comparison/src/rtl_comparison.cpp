@@ -9,6 +9,7 @@
 #include <weft/harness/run_plan.hpp>
 #include <weft/network/network.hpp>
 #include <weft/rtl_comparison/rtl_comparison.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 #include "case_runs.hpp"
 
@@ -18,15 +19,14 @@ namespace {
 /// This load is enough to keep every queue from becoming empty.
 constexpr double kOverload = 1.1;
 constexpr int kUsualPackets = 1'000;
-constexpr int kFewestPackets = 100;
-constexpr std::int64_t kMostPacketsInARun = 2'000'000;
-constexpr std::size_t kMostValues = 16;
+constexpr int kMinPackets = 100;
+constexpr std::int64_t kMaxPacketsPerRun = 2'000'000;
+constexpr std::size_t kMaxValues = 16;
 
 /// Loads the scenario without its expectations, which describe one particular run and do not apply
 /// to the test traffic.
 Scenario scenario_with_rtl(const RtlComparison::Request& request) {
-  Scenario scenario = Scenario::load(request.scenario_path);
-  scenario.override_with(request.assignments);
+  Scenario scenario = load_scenario(request.scenario_path, request.assignments);
   require_packets(scenario.settings, "RTL");
   if (scenario.settings.names_in("rtl").empty()) {
     throw InputError({request.scenario_path}, "it has no RTL to compare",
@@ -85,11 +85,11 @@ template <class Parse>
 auto parsed_values(const Texts& texts, const std::string& flag, Parse parse) {
   std::set<decltype(parse(""))> values;
   try {
-    if (texts.size() > kMostValues)
-      throw ValueError("there are too many", fmt::format("give at most {}", kMostValues));
+    if (texts.size() > kMaxValues)
+      throw ValueError("there are too many", fmt::format("give at most {}", kMaxValues));
     for (const std::string& text : texts) values.insert(parse(text));
-  } catch (const ValueError& fault) {
-    throw fault.at({flag});
+  } catch (const ValueError& error) {
+    throw error.at({flag});
   }
   return values;
 }
@@ -133,8 +133,8 @@ void RtlComparison::choose_switch(const FabricPlan& plan) {
   std::optional<NodeId> wanted;
   try {
     if (!request_.device.empty()) wanted = device_named(plan.topology, request_.device);
-  } catch (const ValueError& fault) {
-    throw fault.at({"--device"});
+  } catch (const ValueError& error) {
+    throw error.at({"--device"});
   }
   std::string fact = (wanted ? request_.device + " is no" : "there is no") + " RTL switch";
   std::string remedy = R"(give it an [rtl] table with block = "switch")";
@@ -176,11 +176,10 @@ void RtlComparison::choose_traffic(const FabricPlan& plan) {
   loads.insert(kOverload);
 
   const std::int64_t hosts = tested_->traffic.host_count();
-  const std::int64_t most_packets = kMostPacketsInARun / hosts;
-  if (request_.packets &&
-      (*request_.packets < kFewestPackets || *request_.packets > most_packets)) {
+  const std::int64_t max_packets = kMaxPacketsPerRun / hosts;
+  if (request_.packets && (*request_.packets < kMinPackets || *request_.packets > max_packets)) {
     throw InputError({"--packets"}, fmt::format("{} is out of range", *request_.packets),
-                     fmt::format("use {} to {}", kFewestPackets, most_packets));
+                     fmt::format("use {} to {}", kMinPackets, max_packets));
   }
 
   const auto add_rows = [&](TrafficCase::Pattern pattern, double load) {
@@ -312,7 +311,7 @@ bool RtlComparison::measure_test_traffic(CaseRuns& runs) {
     const Picoseconds latency_ps = idle_latency_ps(load.payload_bytes);
     const double in_flight = static_cast<double>(traffic.host_count() * latency_ps) /
                              traffic.wire_ps(load.payload_bytes);
-    if (2 * in_flight > kMostPacketsInARun) {
+    if (2 * in_flight > kMaxPacketsPerRun) {
       throw InputError({request_.scenario_path},
                        fmt::format("paths of {} hold too many packets of {} B to be filled",
                                    format_duration(latency_ps), load.payload_bytes),

@@ -8,7 +8,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/report/page.hpp>
 #include <weft/rtl_comparison/rtl_comparison_report.hpp>
-#include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/runners/study_json.hpp>
 
 namespace weft {

@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-constexpr std::size_t kMaxCaveatsOfAKind = 3;
+constexpr std::size_t kMaxCaveatsPerKind = 3;
 
 bool is_hardware_metric(const std::string& metric) {
   const std::string last = metric.substr(metric.rfind('.') + 1);
@@ -56,9 +56,9 @@ Texts Caveats::of_hardware(const Texts& metrics) const {
   if (std::none_of(metrics.begin(), metrics.end(), is_hardware_metric)) return {};
   Texts lines;
   for (const auto& [kind, messages] : findings_) {
-    std::size_t told = 0;
+    std::size_t shown = 0;
     for (const auto& [message, names] : messages) {
-      if (++told > kMaxCaveatsOfAKind) {
+      if (++shown > kMaxCaveatsPerKind) {
         lines.back() += " Other designs have findings like this.";
         break;
       }

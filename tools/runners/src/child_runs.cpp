@@ -42,18 +42,18 @@ std::string contents_of(const File& file) {
 /// Waits for a child to end, but only briefly, so that progress can be shown during long runs.
 /// SIGCHLD is blocked while this object exists. Otherwise a signal that came just before the wait
 /// would be missed.
-class Nap {
+class ChildWaiter {
  public:
-  Nap() {
+  ChildWaiter() {
     sigemptyset(&child_ended_);
     sigaddset(&child_ended_, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_ended_, nullptr);
   }
-  Nap(const Nap&) = delete;
-  Nap& operator=(const Nap&) = delete;
-  ~Nap() { sigprocmask(SIG_UNBLOCK, &child_ended_, nullptr); }
+  ChildWaiter(const ChildWaiter&) = delete;
+  ChildWaiter& operator=(const ChildWaiter&) = delete;
+  ~ChildWaiter() { sigprocmask(SIG_UNBLOCK, &child_ended_, nullptr); }
 
-  void until_a_child_ends() const {
+  void wait_briefly() const {
     const timespec longest{0, 250'000'000};
     sigtimedwait(&child_ended_, nullptr, &longest);
   }
@@ -132,7 +132,7 @@ void run_children(const std::vector<Arguments>& argument_lists, int jobs, const 
                   const std::function<bool()>& carry_on) {
   std::map<pid_t, Child> running;
   std::size_t started = 0;
-  const Nap nap;
+  const ChildWaiter waiter;
   while (!running.empty() || (started < argument_lists.size() && carry_on())) {
     if (!carry_on()) {
       for (const auto& entry : running) kill(entry.first, SIGINT);
@@ -144,7 +144,7 @@ void run_children(const std::vector<Arguments>& argument_lists, int jobs, const 
     }
     int wait_status = 0;
     const pid_t process = waitpid(-1, &wait_status, WNOHANG);
-    if (process == 0) nap.until_a_child_ends();
+    if (process == 0) waiter.wait_briefly();
     if (process < 0 && errno != EINTR) fail("wait for a run", errno);
     if (const auto child = running.extract(process))
       report(child.mapped().index, if_written(child.mapped().finish(wait_status)));

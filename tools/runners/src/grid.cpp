@@ -8,6 +8,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/detail/metric_names.hpp>
 #include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 
 namespace weft {
 namespace {
@@ -54,11 +55,6 @@ bool covers(const Dimension& outer, const Dimension& inner) {
 }
 
 }  // namespace
-
-const Declaration* declaration_of(const std::string& key) {
-  const auto dot = starts_with(key, "override.") ? key.find('.', 9) : std::string::npos;
-  return find_declaration(dot == std::string::npos ? key : key.substr(dot + 1));
-}
 
 std::vector<std::string> split_values(const std::string& text) {
   std::vector<std::string> values(1);

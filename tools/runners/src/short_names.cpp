@@ -34,10 +34,10 @@ Texts legend_names(Texts names) {
   constexpr std::size_t kLongest = 2 * kEnd + 3;
   constexpr std::size_t kContext = 12;
   if (names.empty()) return names;
-  const auto [least, most] = std::minmax_element(names.begin(), names.end());
+  const auto [lowest, highest] = std::minmax_element(names.begin(), names.end());
   const std::size_t shared =
-      std::mismatch(least->begin(), least->end(), most->begin(), most->end()).first -
-      least->begin();
+      std::mismatch(lowest->begin(), lowest->end(), highest->begin(), highest->end()).first -
+      lowest->begin();
   for (std::string& name : names) {
     if (name.size() > kLongest && shared > kContext + 3)
       name.replace(0, character_start(name, std::min(shared - kContext, name.size() - 2 * kEnd)),

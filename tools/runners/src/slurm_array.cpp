@@ -26,7 +26,7 @@ constexpr int kMaxSubmissions = 2;
 constexpr int kMaxUnansweredPolls = 20;
 constexpr auto kFirstPoll = 500ms;
 constexpr auto kSlowestPoll = 15'000ms;
-constexpr auto kNap = 100ms;
+constexpr auto kInterruptCheckInterval = 100ms;
 
 struct SlurmJob {
   std::string id;
@@ -128,9 +128,9 @@ SlurmJob submit(const SlurmWork& work, const Texts& runs, std::size_t tasks,
   if (job.id.empty() || job.id.find_first_not_of("0123456789") != std::string::npos)
     throw InputError({"--slurm"}, "sbatch started no job", "check the --sbatch options");
   write_file(folder / "job", last_line + "\n");
-  options.tell(fmt::format("submitted {} as Slurm job {}, an array of {}",
-                           counted(static_cast<std::int64_t>(runs.size()), "run"), job.id,
-                           counted(static_cast<std::int64_t>(tasks), "task")));
+  options.notify(fmt::format("submitted {} as Slurm job {}, an array of {}",
+                             counted(static_cast<std::int64_t>(runs.size()), "run"), job.id,
+                             counted(static_cast<std::int64_t>(tasks), "task")));
   return job;
 }
 
@@ -148,13 +148,13 @@ bool wait_for(const SlurmJob& job, const SlurmWork& work, const std::function<bo
       throw InputError({"--slurm"}, "squeue failed: " + queue.last_error(),
                        "job " + job.id + " goes on, and the same command takes it up again");
     }
-    for (auto slept = 0ms; slept < pause; slept += kNap) {
+    for (auto slept = 0ms; slept < pause; slept += kInterruptCheckInterval) {
       if (!carry_on()) {
         output_of("scancel", job.on_its_cluster({job.id}));
         work.gather();
         return false;
       }
-      std::this_thread::sleep_for(kNap);
+      std::this_thread::sleep_for(kInterruptCheckInterval);
     }
   }
 }
@@ -193,15 +193,15 @@ std::optional<LostRuns> run_job_arrays(const SlurmWork& work, const SlurmOptions
   check_site_options(options.sbatch_options);
   drop_inherited_filters();
   const fs::path job_path = fs::path(work.folder) / "job";
-  const auto see_out = [&](const SlurmJob& job) {
+  const auto await_job = [&](const SlurmJob& job) {
     const bool has_ended = wait_for(job, work, carry_on);
     fs::remove(job_path);
     return has_ended;
   };
   if (fs::exists(job_path) && !work.runs_left().empty()) {
     const SlurmJob job(read_text_file(job_path));
-    options.tell("taking up Slurm job " + job.id);
-    if (!see_out(job)) return std::nullopt;
+    options.notify("taking up Slurm job " + job.id);
+    if (!await_job(job)) return std::nullopt;
   }
   LostRuns lost;
   for (int round = 0; round < kMaxSubmissions; ++round) {
@@ -213,12 +213,12 @@ std::optional<LostRuns> run_job_arrays(const SlurmWork& work, const SlurmOptions
     if (round > 0) std::reverse(runs.begin(), runs.end());
     const std::size_t tasks = count_tasks(runs.size(), options);
     const SlurmJob job = submit(work, runs, tasks, options);
-    if (!see_out(job)) return std::nullopt;
+    if (!await_job(job)) return std::nullopt;
     lost = lost_by(job, work, runs, tasks);
     if (lost.empty()) break;
-    options.tell(fmt::format("Slurm job {} left {} unfinished; {}", job.id,
-                             counted(static_cast<std::int64_t>(lost.size()), "run"),
-                             lost.begin()->second));
+    options.notify(fmt::format("Slurm job {} left {} unfinished; {}", job.id,
+                               counted(static_cast<std::int64_t>(lost.size()), "run"),
+                               lost.begin()->second));
   }
   return lost;
 }

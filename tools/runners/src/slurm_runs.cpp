@@ -172,7 +172,8 @@ void run_children_on_slurm(const std::vector<Arguments>& argument_lists,
   awaited.gather();
   const std::size_t total = argument_lists.size();
   if (awaited.count() < total)
-    options.tell(fmt::format("resuming, with {} of {} runs done", total - awaited.count(), total));
+    options.notify(
+        fmt::format("resuming, with {} of {} runs done", total - awaited.count(), total));
 
   const SlurmWork work{folder.path(),
                        {"runs-task", "--in", fs::current_path()},
@@ -190,7 +191,7 @@ void run_children_on_slurm(const std::vector<Arguments>& argument_lists,
     return;
   }
   if (lost) awaited.give_up(*lost);
-  options.tell(
+  options.notify(
       fmt::format("the same command runs what is left; the logs are in {}{}", folder.path(),
                   lost ? "; if a task lacked time or memory, ask for more with --sbatch" : ""));
 }

@@ -106,12 +106,12 @@ std::vector<Chart> length_charts(const std::vector<Link>& all) {
   for (auto entry = by_rate.rbegin(); entry != by_rate.rend(); ++entry) {
     const auto& links = entry->second;
     if (links.size() < 2) continue;
-    Series least{"least, by simulation", Series::Style::kJoinedPoints};
+    Series simulated{"least, by simulation", Series::Style::kJoinedPoints};
     Series vendor{"the table's xoff", Series::Style::kJoinedPoints};
     Series formula{"formula", Series::Style::kThreshold};
     for (const auto& [metres, link] : links) {
       const LinkSizing& sizing = link->sizing;
-      least.points.push_back({metres, static_cast<double>(sizing.lanes * sizing.min_bytes)});
+      simulated.points.push_back({metres, static_cast<double>(sizing.lanes * sizing.min_bytes)});
       formula.points.push_back({metres, static_cast<double>(sizing.lanes * sizing.formula_bytes)});
       if (link->vendor)
         vendor.points.push_back({metres, static_cast<double>(link->vendor->xoff_bytes)});
@@ -120,7 +120,7 @@ std::vector<Chart> length_charts(const std::vector<Link>& all) {
     charts.push_back({"At " + rate_of(links.begin()->second->sizing),
                       {"cable length", "m", is_wide},
                       {names_of(all.front().bench.buffer).axis, "B", is_wide},
-                      {least, vendor, formula}});
+                      {simulated, vendor, formula}});
   }
   return charts;
 }

@@ -9,6 +9,7 @@
 #include <weft/link/detail/pause_response.hpp>
 #include <weft/network/network.hpp>
 #include <weft/runners/grid.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/sizing/headroom_study.hpp>
 
 namespace weft {
@@ -31,8 +32,8 @@ auto read_list(const std::string& flag, const std::string& key, const std::strin
   try {
     for (const std::string& value : split_values(text))
       values.insert(parser(declaration_of(key)->normalise(value)));
-  } catch (const ValueError& fault) {
-    throw fault.at({flag});
+  } catch (const ValueError& error) {
+    throw error.at({flag});
   }
   return values;
 }

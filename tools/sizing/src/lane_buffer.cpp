@@ -60,13 +60,13 @@ class LaneLayout {
           "shorten or slow the link, or raise link.mtu");
     }
     lanes_ = static_cast<int>(divide_up(packets, link.max_credits() - 1));
-    packets_a_lane_ = divide_up(packets, lanes_);
-    while ((packets_a_lane_ + 1) * packet_blocks() > link.max_credits())
+    packets_per_lane_ = divide_up(packets, lanes_);
+    while ((packets_per_lane_ + 1) * packet_blocks() > link.max_credits())
       block_bytes_ += link.credit_block_bytes;
   }
 
   int lanes() const { return lanes_; }
-  std::int64_t packets_a_lane() const { return packets_a_lane_; }
+  std::int64_t packets_per_lane() const { return packets_per_lane_; }
   Bytes block_bytes() const { return block_bytes_; }
   Bytes packet_bytes() const { return packet_blocks() * block_bytes_; }
 
@@ -90,7 +90,7 @@ class LaneLayout {
   const LinkBench& bench_;
   Bytes block_bytes_;
   int lanes_ = 1;
-  std::int64_t packets_a_lane_ = 0;
+  std::int64_t packets_per_lane_ = 0;
 };
 
 }  // namespace
@@ -103,17 +103,17 @@ LinkSizing size_lane_buffer(const LinkBench& bench, Runner& runner) {
   const Bytes frame_bytes = bench.link.framing.largest_frame_bytes();
 
   LinkSizing sizing{bench.port.cable.rate, bench.metres, layout.block_bytes(), layout.lanes()};
-  sizing.formula_bytes = layout.packets_a_lane() * layout.packet_bytes();
+  sizing.formula_bytes = layout.packets_per_lane() * layout.packet_bytes();
   sizing.waste = ratio(layout.packet_bytes(), frame_bytes);
   sizing.worst_frame_bytes = frame_bytes;
   sizing.terms = std::move(terms);
   sizing.terms.push_back({"block_waste", "Whole packets and blocks",
                           sizing.lanes * sizing.formula_bytes - loop_bytes,
                           fmt::format("{} of {} B in blocks of {} B",
-                                      counted(sizing.lanes * layout.packets_a_lane(), "packet"),
+                                      counted(sizing.lanes * layout.packets_per_lane(), "packet"),
                                       frame_bytes, layout.block_bytes())});
   const auto buffer_of = [&](Bytes bytes) { return layout.buffer_of(bytes); };
-  LineRateSearch{bench, layout.lanes(), layout.packets_a_lane(), layout.packet_bytes(), buffer_of}
+  LineRateSearch{bench, layout.lanes(), layout.packets_per_lane(), layout.packet_bytes(), buffer_of}
       .run(sizing, runner);
   return sizing;
 }

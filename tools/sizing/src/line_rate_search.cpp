@@ -105,7 +105,7 @@ std::int64_t LineRateTrials::min_packets() const {
       search.record(counts[i],
                     trials[i].passed() ? Search::Outcome::kPassed : Search::Outcome::kFailed);
   }
-  return search.least().value();  // the highest step is the ample buffer, which passes
+  return search.lowest_pass().value();  // the highest step is the ample buffer, which passes
 }
 
 }  // namespace

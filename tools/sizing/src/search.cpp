@@ -16,7 +16,7 @@ Step middle(Step low, Step high) { return low + (high - low) / 2; }
 
 std::vector<Step> Search::next() const {
   if (tried_.empty()) return {start_};
-  const std::optional<Step> passing = least();
+  const std::optional<Step> passing = lowest_pass();
   if (!passing) return look_for_a_pass();
   if (*passing == lowest_) return look_around(*passing);
   if (*passing == tried_.begin()->first) return {halved(*passing)};
@@ -24,7 +24,7 @@ std::vector<Step> Search::next() const {
   return failing + 1 < *passing ? std::vector{middle(failing, *passing)} : look_around(*passing);
 }
 
-std::optional<Step> Search::least() const {
+std::optional<Step> Search::lowest_pass() const {
   for (const auto& [step, outcome] : tried_) {
     if (outcome == Outcome::kPassed) return step;
   }
@@ -32,7 +32,7 @@ std::optional<Step> Search::least() const {
 }
 
 std::optional<Step> Search::relapse() const {
-  for (auto above = tried_.upper_bound(least().value_or(highest_)); above != tried_.end();
+  for (auto above = tried_.upper_bound(lowest_pass().value_or(highest_)); above != tried_.end();
        ++above) {
     if (above->second == Outcome::kFailed) return above->first;
   }
@@ -52,10 +52,11 @@ std::vector<Step> Search::look_for_a_pass() const {
   return {};
 }
 
-std::vector<Step> Search::look_around(Step least) const {
+std::vector<Step> Search::look_around(Step passing) const {
   std::set<Step> untried;
-  for (const Step step : {least / 2, least - least / 4, least - 3, least - 2, least + 1, least + 2,
-                          least + least / 4, doubled(least), doubled(doubled(least))}) {
+  for (const Step step :
+       {passing / 2, passing - passing / 4, passing - 3, passing - 2, passing + 1, passing + 2,
+        passing + passing / 4, doubled(passing), doubled(doubled(passing))}) {
     if (step >= lowest_ && step <= highest_ && tried_.count(step) == 0) untried.insert(step);
   }
   if (untried.empty() && relapse()) return look_above_last_failure();
@@ -67,7 +68,8 @@ std::vector<Step> Search::look_above_last_failure() const {
   const auto last = std::find_if(tried_.rbegin(), tried_.rend(),
                                  [](const auto& each) { return each.second == Outcome::kFailed; });
   if (last == tried_.rbegin()) {
-    const bool is_far_enough = last->first == highest_ || last->first / kFarthestFactor >= *least();
+    const bool is_far_enough =
+        last->first == highest_ || last->first / kFarthestFactor >= *lowest_pass();
     return is_far_enough ? std::vector<Step>() : std::vector{doubled(last->first)};
   }
   if (std::prev(last)->second != Outcome::kPassed) return {};

@@ -41,8 +41,8 @@ SearchAxis::SearchAxis(const std::string& key, const Declaration& declaration, c
   const auto read = [&](const char* flag, const std::string& text, std::int64_t unless_given) {
     try {
       return text.empty() ? unless_given : amount_in(text);
-    } catch (const ValueError& fault) {
-      throw fault.at({flag}, key);
+    } catch (const ValueError& error) {
+      throw error.at({flag}, key);
     }
   };
   if (!choices_.empty() && !limits.step.empty())
@@ -50,10 +50,12 @@ SearchAxis::SearchAxis(const std::string& key, const Declaration& declaration, c
   step_size_ = read("--step", limits.step, step_size_);
   if (step_size_ <= 0) throw InputError({"--step"}, "the step is too small", "give a larger one");
 
-  const std::int64_t least = choices_.empty() ? amount_in(declaration.min_text) : choices_.front();
-  const std::int64_t most = choices_.empty() ? amount_in(declaration.max_text) : choices_.back();
-  lowest_ = step_at_or_below(std::max(least, read("--from", limits.from, least)) - 1) + 1;
-  highest_ = step_at_or_below(std::min(most, read("--to", limits.to, most)));
+  const std::int64_t min_amount =
+      choices_.empty() ? amount_in(declaration.min_text) : choices_.front();
+  const std::int64_t max_amount =
+      choices_.empty() ? amount_in(declaration.max_text) : choices_.back();
+  lowest_ = step_at_or_below(std::max(min_amount, read("--from", limits.from, min_amount)) - 1) + 1;
+  highest_ = step_at_or_below(std::min(max_amount, read("--to", limits.to, max_amount)));
   if (lowest_ > highest_) {
     throw InputError({}, "--from, --to and --step leave no value of " + key + " to try",
                      "widen them; it takes " + declaration.accepted_text());

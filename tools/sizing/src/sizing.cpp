@@ -4,6 +4,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/harness/detail/metric_names.hpp>
 #include <weft/network/network.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/sizing/search.hpp>
 #include <weft/sizing/sizing.hpp>
 
@@ -38,13 +39,6 @@ Bytes granule_of(const Declaration& declaration, const Settings& settings) {
       granule = std::gcd(count_of(granule), count_of(parse_size(entry.text)));
   }
   return granule;
-}
-
-std::string value_in(const Settings& settings, const std::string& key) {
-  for (const Settings::Resolved& entry : settings.resolved()) {
-    if (entry.key == key) return entry.text;
-  }
-  return "";
 }
 
 Search::Outcome outcome_of(const Trial& trial) {
@@ -121,21 +115,22 @@ void Sizing::run(const Wanted& wanted, Runner& runner) {
 
 void Sizing::search(Runner& runner) {
   search_each_case(runner);
-  const auto worst = std::max_element(
-      cases_.begin(), cases_.end(),
-      [](const Case& a, const Case& b) { return a.least && (!b.least || *a.least < *b.least); });
+  const auto worst =
+      std::max_element(cases_.begin(), cases_.end(), [](const Case& a, const Case& b) {
+        return a.lowest_pass && (!b.lowest_pass || *a.lowest_pass < *b.lowest_pass);
+      });
   worst_case_ = static_cast<std::size_t>(worst - cases_.begin());
-  if (worst->least) search_all_together(*worst->least, runner);
-  confirm_least_safe(runner);
+  if (worst->lowest_pass) search_all_together(*worst->lowest_pass, runner);
+  confirm_lowest_safe(runner);
   is_finished_ = true;
 }
 
-std::optional<Step> Sizing::least_safe() const {
-  if (!least_) return std::nullopt;
+std::optional<Step> Sizing::lowest_safe() const {
+  if (!lowest_pass_) return std::nullopt;
   std::map<Step, bool> passes;
   for (const Case& each : cases_) {
     for (const auto& [step, trial] : each.trials) {
-      if (step >= *least_ && !trial.was_refused())
+      if (step >= *lowest_pass_ && !trial.was_refused())
         passes.try_emplace(step, true).first->second &= trial.passed();
     }
   }
@@ -146,9 +141,9 @@ std::optional<Step> Sizing::least_safe() const {
 }
 
 /// Each case has tried different steps, so the safe step must still be run in all the cases.
-void Sizing::confirm_least_safe(Runner& runner) {
-  for (std::optional<Step> confirmed = least_; least_safe() && least_safe() != confirmed;) {
-    confirmed = least_safe();
+void Sizing::confirm_lowest_safe(Runner& runner) {
+  for (std::optional<Step> confirmed = lowest_pass_; lowest_safe() && lowest_safe() != confirmed;) {
+    confirmed = lowest_safe();
     Wanted wanted;
     for (std::size_t i = 0; i < cases_.size(); ++i) wanted.emplace_back(i, *confirmed);
     run(wanted, runner);
@@ -158,7 +153,7 @@ void Sizing::confirm_least_safe(Runner& runner) {
 /// The cases advance together, so that their runs can share the cores.
 void Sizing::search_each_case(Runner& runner) {
   const auto start_of = [&](std::size_t which_case) {
-    return search_axis_.step_near(value_in(scenario_of(which_case).settings, request_.key));
+    return search_axis_.step_near(resolved_text(scenario_of(which_case).settings, request_.key));
   };
   std::vector<Search> searches;
   for (std::size_t i = 0; i < cases_.size(); ++i)
@@ -179,7 +174,7 @@ void Sizing::search_each_case(Runner& runner) {
       throw InputError({}, trials.at(start_of(i)).reason(),
                        "no value of " + request_.key + " helps");
     }
-    cases_[i].least = searches[i].least();
+    cases_[i].lowest_pass = searches[i].lowest_pass();
     cases_[i].relapse = searches[i].relapse();
   }
 }
@@ -192,7 +187,7 @@ void Sizing::search_all_together(Step start, Runner& runner) {
                         [&](const Case& each) { return !each.trials.at(step).passed(); });
   };
   Search search(start, search_axis_.highest(), start);
-  for (auto steps = search.next(); !steps.empty() && search.least() != start;
+  for (auto steps = search.next(); !steps.empty() && search.lowest_pass() != start;
        steps = search.next()) {
     Wanted wanted;
     for (const Step step : steps) {
@@ -209,10 +204,10 @@ void Sizing::search_all_together(Step start, Runner& runner) {
       failing->relapse = std::min(step, failing->relapse.value_or(step));
     }
   }
-  least_ = search.least();
-  if (least_ == start) return;
-  worst_case_ =
-      static_cast<std::size_t>(first_to_fail(least_ ? *least_ - 1 : start) - cases_.begin());
+  lowest_pass_ = search.lowest_pass();
+  if (lowest_pass_ == start) return;
+  worst_case_ = static_cast<std::size_t>(first_to_fail(lowest_pass_ ? *lowest_pass_ - 1 : start) -
+                                         cases_.begin());
 }
 
 bool Sizing::is_monotonic() const {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/report/page.hpp>
 #include <weft/runners/caveats.hpp>
 #include <weft/runners/study_json.hpp>
@@ -14,7 +15,7 @@ namespace {
 
 /// The words for a search's direction.
 struct Direction {
-  std::string least, lowest, below, lower, up, highest, more;
+  std::string answer, lowest, below, lower, up, highest, more;
 };
 
 Direction direction_of(const Sizing& sizing) {
@@ -52,7 +53,7 @@ Conclusion conclusion_without_answer(const Sizing& sizing) {
   });
   Conclusion conclusion{
       fmt::format("No value of {} passes{}", sizing.request().key,
-                  worst.least ? " in every case" : with_case(sizing, sizing.worst_case())),
+                  worst.lowest_pass ? " in every case" : with_case(sizing, sizing.worst_case())),
       {fmt::format("{} from {} to {} were tried.",
                    counted(static_cast<std::int64_t>(worst.trials.size()), "value"),
                    search_axis.describe(worst.trials.begin()->first),
@@ -69,27 +70,27 @@ Conclusion conclusion_without_answer(const Sizing& sizing) {
   return conclusion;
 }
 
-Conclusion conclusion_with_answer(const Sizing& sizing, Step least) {
+Conclusion conclusion_with_answer(const Sizing& sizing, Step lowest_pass) {
   const SearchAxis& search_axis = sizing.search_axis();
-  Conclusion conclusion{fmt::format("The {} {} is {}", direction_of(sizing).least,
-                                    sizing.request().key, search_axis.describe(least))};
+  Conclusion conclusion{fmt::format("The {} {} is {}", direction_of(sizing).answer,
+                                    sizing.request().key, search_axis.describe(lowest_pass))};
   auto& lines = conclusion.lines;
   if (sizing.cases().size() > 1) {
     lines.push_back(fmt::format("It passes in each of the {} cases. The worst is {}.",
                                 sizing.cases().size(),
                                 sizing.grid().label_of(sizing.worst_case())));
   }
-  lines.push_back(fmt::format("At {} the run passes: {}.", search_axis.describe(least),
-                              expected_values(sizing, *sizing.evidence_at(least))));
-  if (const Trial* below = sizing.evidence_at(least - 1)) {
-    lines.push_back(fmt::format("At {}, one step {}, it {}: {}.", search_axis.describe(least - 1),
-                                direction_of(sizing).below,
+  lines.push_back(fmt::format("At {} the run passes: {}.", search_axis.describe(lowest_pass),
+                              expected_values(sizing, *sizing.evidence_at(lowest_pass))));
+  if (const Trial* below = sizing.evidence_at(lowest_pass - 1)) {
+    lines.push_back(fmt::format("At {}, one step {}, it {}: {}.",
+                                search_axis.describe(lowest_pass - 1), direction_of(sizing).below,
                                 below->was_refused() ? "is refused" : "fails", below->reason()));
   } else {
     lines.push_back("That is the " + direction_of(sizing).lowest +
                     " value that the search may try, so no run fails.");
   }
-  for (const Finding& finding : sizing.evidence_at(least)->summary.findings) {
+  for (const Finding& finding : sizing.evidence_at(lowest_pass)->summary.findings) {
     if (finding.kind == "warning")
       lines.push_back(
           fmt::format("The passing run warns of {}: {}.", finding.where, finding.message));
@@ -99,17 +100,18 @@ Conclusion conclusion_with_answer(const Sizing& sizing, Step least) {
 
 /// The caveats of the runs at the answer, or of all the runs if there is no answer.
 Texts sizing_caveats(const Sizing& sizing) {
-  const std::optional<Step> least = sizing.least();
+  const std::optional<Step> lowest_pass = sizing.lowest_pass();
   Caveats caveats;
   for (std::size_t i = 0; i < sizing.cases().size(); ++i) {
     for (const auto& [step, trial] : sizing.cases()[i].trials) {
-      if (!least || step == *least) caveats.add(sizing.grid().label_of(i), trial.summary);
+      if (!lowest_pass || step == *lowest_pass)
+        caveats.add(sizing.grid().label_of(i), trial.summary);
     }
   }
   Texts metrics;
   for (const Expectation& expectation : sizing.scenario().expectations)
     metrics.push_back(expectation.metric);
-  return (least ? caveats.of_flows(metrics) : Texts{}) + caveats.of_hardware(metrics);
+  return (lowest_pass ? caveats.of_flows(metrics) : Texts{}) + caveats.of_hardware(metrics);
 }
 
 Json trial_json(const Sizing& sizing, std::optional<Step> step) {
@@ -137,7 +139,7 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
   Series failed{"fails", Series::Style::kFailed};
   // Steps far from the answer are left out, since they would squeeze the interesting part of the
   // chart.
-  const Step farthest = sizing.least() ? 4 * std::abs(*sizing.least()) + 4 : kUnlimited;
+  const Step farthest = sizing.lowest_pass() ? 4 * std::abs(*sizing.lowest_pass()) + 4 : kUnlimited;
   for (const auto& [step, trial] : sizing.cases()[sizing.worst_case()].trials) {
     const auto value = trial.summary.metrics.find(metric);
     if (value == trial.summary.metrics.end() || std::abs(step) > farthest) continue;
@@ -153,7 +155,7 @@ Chart search_chart(const Sizing& sizing, const std::string& metric) {
 Chart cases_chart(const Sizing& sizing) {
   const Grid& grid = sizing.grid();
   const Dimension& across = grid.dimensions().front();
-  Chart chart{"The " + direction_of(sizing).least + " value in each case", across.axis(),
+  Chart chart{"The " + direction_of(sizing).answer + " value in each case", across.axis(),
               sizing.search_axis().axis(sizing.request().key)};
   chart.x.is_logarithmic = false;
   chart.series.resize(grid.size() / across.values.size());
@@ -161,19 +163,19 @@ Chart cases_chart(const Sizing& sizing) {
     Series& series = chart.series[i % chart.series.size()];
     series.name = grid.label_of(i, 1);
     series.style = across.is_quantity() ? Series::Style::kJoinedPoints : Series::Style::kPoints;
-    if (const auto least = sizing.cases()[i].least) {
-      series.points.push_back(
-          {chart.x.ticks[grid.index_in(0, i)].first, sizing.search_axis().place_on_axis(*least)});
+    if (const auto lowest_pass = sizing.cases()[i].lowest_pass) {
+      series.points.push_back({chart.x.ticks[grid.index_in(0, i)].first,
+                               sizing.search_axis().place_on_axis(*lowest_pass)});
     }
   }
   return chart;
 }
 
 /// The metrics that differ between the passing run and the run one step below it.
-TextTable evidence_table(const Sizing& sizing, Step least, const Trial& below) {
-  TextTable table{{"Metric", "At " + sizing.search_axis().describe(least) + ": passes",
-                   "At " + sizing.search_axis().describe(least - 1) + ": fails"}};
-  for (const auto& [name, value] : sizing.evidence_at(least)->summary.metrics) {
+TextTable evidence_table(const Sizing& sizing, Step lowest_pass, const Trial& below) {
+  TextTable table{{"Metric", "At " + sizing.search_axis().describe(lowest_pass) + ": passes",
+                   "At " + sizing.search_axis().describe(lowest_pass - 1) + ": fails"}};
+  for (const auto& [name, value] : sizing.evidence_at(lowest_pass)->summary.metrics) {
     const auto other = below.summary.metrics.find(name);
     if (other == below.summary.metrics.end()) continue;
     TextTable::Row row{name, format_metric(name, value), format_metric(name, other->second)};
@@ -189,20 +191,21 @@ Conclusion conclusion_of(const Sizing& sizing) {
     return {fmt::format("The search for {} was interrupted after {}", sizing.request().key,
                         counted(count_runs(sizing), "run"))};
   }
-  Conclusion conclusion = sizing.least() ? conclusion_with_answer(sizing, *sizing.least())
-                                         : conclusion_without_answer(sizing);
+  Conclusion conclusion = sizing.lowest_pass()
+                              ? conclusion_with_answer(sizing, *sizing.lowest_pass())
+                              : conclusion_without_answer(sizing);
   for (std::size_t i = 0; i < sizing.cases().size(); ++i) {
     const Sizing::Case& each = sizing.cases()[i];
     if (!each.relapse) continue;
     conclusion.lines.push_back(fmt::format(
         "Passing is not monotonic{}: {} passes, but at {}, {}. A {} value that was not tried "
         "may pass too.",
-        with_case(sizing, i), sizing.search_axis().describe(*each.least),
+        with_case(sizing, i), sizing.search_axis().describe(*each.lowest_pass),
         sizing.search_axis().describe(*each.relapse), each.trials.at(*each.relapse).reason(),
         direction_of(sizing).lower));
     break;
   }
-  if (const auto safe = sizing.least_safe(); safe != sizing.least()) {
+  if (const auto safe = sizing.lowest_safe(); safe != sizing.lowest_pass()) {
     conclusion.lines.push_back(
         safe ? fmt::format("From {} {}, every value that was tried passes.",
                            sizing.search_axis().describe(*safe), direction_of(sizing).up)
@@ -214,16 +217,17 @@ Conclusion conclusion_of(const Sizing& sizing) {
 }
 
 TextTable cases_table(const Sizing& sizing) {
-  TextTable table{sizing.grid().keys() + Texts{direction_of(sizing).least, ""}};
+  TextTable table{sizing.grid().keys() + Texts{direction_of(sizing).answer, ""}};
   for (std::size_t i = 0; i < sizing.cases().size(); ++i) {
     const Sizing::Case& each = sizing.cases()[i];
     std::vector<std::string> notes;
     if (i == sizing.worst_case()) notes.emplace_back("the worst case");
     if (each.relapse)
       notes.push_back("fails again at " + sizing.search_axis().describe(*each.relapse));
-    table.rows.push_back(sizing.grid().values_at(i) +
-                         Texts{each.least ? sizing.search_axis().describe(*each.least) : "none",
-                               fmt::format("{}", fmt::join(notes, "; "))});
+    table.rows.push_back(
+        sizing.grid().values_at(i) +
+        Texts{each.lowest_pass ? sizing.search_axis().describe(*each.lowest_pass) : "none",
+              fmt::format("{}", fmt::join(notes, "; "))});
   }
   return table;
 }
@@ -249,48 +253,49 @@ TextTable trials_table(const Sizing& sizing) {
 
 std::string sizing_json(const Sizing& sizing) {
   const SearchAxis& search_axis = sizing.search_axis();
-  const std::optional<Step> least = sizing.least();
+  const std::optional<Step> lowest_pass = sizing.lowest_pass();
   const auto value = [&](std::optional<Step> step) {
     return step ? json_number(search_axis.value_of(*step)) : Json();
   };
   Json cases = Json::array();
   for (const Sizing::Case& each : sizing.cases()) {
     cases.push_back({{"over", case_json(sizing.grid(), cases.size())},
-                     {direction_of(sizing).least, value(each.least)},
+                     {direction_of(sizing).answer, value(each.lowest_pass)},
                      {"fails_again_at", value(each.relapse)}});
   }
   const Conclusion conclusion = conclusion_of(sizing);
   return json_document(
       {{"key", sizing.request().key},
-       {direction_of(sizing).least, value(least)},
-       {direction_of(sizing).least + "_safe", value(sizing.least_safe())},
-       {"step", json_number(search_axis.gap_below(least.value_or(search_axis.highest())))},
+       {direction_of(sizing).answer, value(lowest_pass)},
+       {direction_of(sizing).answer + "_safe", value(sizing.lowest_safe())},
+       {"step", json_number(search_axis.gap_below(lowest_pass.value_or(search_axis.highest())))},
        {"unit", search_axis.unit()},
        {"status", !sizing.is_finished() ? "interrupted"
-                  : least               ? "found"
+                  : lowest_pass         ? "found"
                                         : "nothing_passes"},
        {"monotonic", sizing.is_monotonic()},
        {"conclusion", Texts{conclusion.headline} + conclusion.lines},
        {"worst_case", case_json(sizing.grid(), sizing.worst_case())},
        {"cases", cases},
        {"runs", count_runs(sizing)},
-       {"passing", trial_json(sizing, least)},
-       {"failing", trial_json(sizing, least ? std::optional(*least - 1) : std::nullopt)}});
+       {"passing", trial_json(sizing, lowest_pass)},
+       {"failing",
+        trial_json(sizing, lowest_pass ? std::optional(*lowest_pass - 1) : std::nullopt)}});
 }
 
 std::string sizing_page(const Sizing& sizing) {
   Page page("Sizing", sizing.request().scenario_path);
-  const std::optional<Step> least = sizing.least();
+  const std::optional<Step> lowest_pass = sizing.lowest_pass();
   const Conclusion conclusion = conclusion_of(sizing);
-  page.add_verdict(!least                  ? Page::Tone::kBad
+  page.add_verdict(!lowest_pass            ? Page::Tone::kBad
                    : sizing.is_monotonic() ? Page::Tone::kGood
                                            : Page::Tone::kWarning,
                    conclusion.headline, conclusion.lines);
-  const Trial* below = least ? sizing.evidence_at(*least - 1) : nullptr;
+  const Trial* below = lowest_pass ? sizing.evidence_at(*lowest_pass - 1) : nullptr;
   if (below != nullptr && !below->was_refused()) {
     page.add_heading("One step " + direction_of(sizing).below);
     page.add_findings(below->summary.findings);
-    page.add_folded("The metrics that differ", evidence_table(sizing, *least, *below));
+    page.add_folded("The metrics that differ", evidence_table(sizing, *lowest_pass, *below));
     page.add_paragraph("Each run has a report of its own, in the folders passing and failing.");
   }
 
@@ -305,7 +310,8 @@ std::string sizing_page(const Sizing& sizing) {
 
   Scenario scenario = sizing.scenario();
   Assignments answer = sizing.grid().assignments_at(sizing.worst_case());
-  if (least) answer.push_back(sizing.request().key + "=" + sizing.search_axis().text_of(*least));
+  if (lowest_pass)
+    answer.push_back(sizing.request().key + "=" + sizing.search_axis().text_of(*lowest_pass));
   scenario.override_with(answer);
   page.add_settings(scenario);
   return page.html();

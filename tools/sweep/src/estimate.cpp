@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <weft/report/page.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/runners/short_names.hpp>
 #include <weft/sweep/estimate.hpp>
 

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/report/metric_units.hpp>
 #include <weft/report/page.hpp>
 #include <weft/runners/caveats.hpp>
 #include <weft/runners/short_names.hpp>
@@ -15,7 +16,7 @@
 namespace weft {
 namespace {
 
-constexpr std::size_t kMaxChartsAMetric = 12;
+constexpr std::size_t kMaxChartsPerMetric = 12;
 constexpr std::size_t kMaxMetricsTabled = 5;
 constexpr std::size_t kMaxWarningsShown = 8;
 
@@ -84,7 +85,7 @@ std::vector<Chart> charts_of(const Sweep& sweep, const std::string& metric) {
   names = legend_names(names);
 
   std::vector<Chart> charts;
-  for (std::size_t facet = 0; facet < std::min(facets, kMaxChartsAMetric); ++facet) {
+  for (std::size_t facet = 0; facet < std::min(facets, kMaxChartsPerMetric); ++facet) {
     Chart& chart =
         charts.emplace_back(Chart{facets > 1 ? metric + " with " + grid.label_of(facet, 2) : metric,
                                   across.axis(), axis_of_metric(metric)});

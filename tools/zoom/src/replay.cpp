@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 /// More flows than this go in a separate file, which is far quicker to read than TOML.
-constexpr std::size_t kMostListedFlows = 200;
+constexpr std::size_t kMaxListedFlows = 200;
 
 std::string time_text(Picoseconds time) {
   return time % kMicrosecond == 0 ? fmt::format("{}us", time / kMicrosecond)
@@ -192,7 +192,7 @@ std::string Replay::add_traffic(const Message& like, const std::string& name) {
 }
 
 void Replay::add_flows(const std::string& table, const Sendings& sendings) {
-  if (sendings.size() > kMostListedFlows) {
+  if (sendings.size() > kMaxListedFlows) {
     const std::string name = fmt::format("flows_{}.txt", files_.size() + 1);
     std::string& text = files_[name] = std::string(kFlowTableHeader) + "\n";
     for (const Stretch::Sending* sending : sendings)

@@ -6,6 +6,7 @@
 
 #include <weft/fabric/detail/device_names.hpp>
 #include <weft/harness/testbench.hpp>
+#include <weft/runners/scenario_keys.hpp>
 #include <weft/zoom/zoom_report.hpp>
 
 #include "replay.hpp"
@@ -17,7 +18,7 @@ namespace {
 // The extent of the stretch around a moment. The replay begins with empty queues, so it needs time
 // before the peak, and time after the peak for the queues to build.
 constexpr Picoseconds kBeforeEpisodePs = 20 * kMicrosecond;
-constexpr Picoseconds kMostBeforePeakPs = 400 * kMicrosecond;
+constexpr Picoseconds kMaxBeforePeakPs = 400 * kMicrosecond;
 constexpr Picoseconds kAfterPeakPs = 400 * kMicrosecond;
 
 /// The fidelity is set in a later layer, so keys that have no effect at that level are not refused.
@@ -33,8 +34,7 @@ Scenario scenario_to_zoom(const Zoom::Request& request) {
     throw InputError({request.from ? "--from" : "--to"}, "a stretch has two ends",
                      "give both --from and --to, or neither for the worst moment");
   }
-  Scenario scenario = Scenario::load(request.scenario_path);
-  scenario.override_with(request.assignments);
+  Scenario scenario = load_scenario(request.scenario_path, request.assignments);
   scenario = at_level(std::move(scenario), "packet");
   scenario.settings.check_effects();
   try {
@@ -52,8 +52,8 @@ Picoseconds time_after(const std::string& flag, const std::string& text) {
     const Picoseconds time = parse_duration(text);
     if (time > kLatestTime) throw ValueError("no run goes past 1000000s", "give an earlier time");
     return time;
-  } catch (const ValueError& fault) {
-    throw fault.at({flag});
+  } catch (const ValueError& error) {
+    throw error.at({flag});
   }
 }
 
@@ -96,8 +96,8 @@ Zoom::Zoom(Request request)
   }
   try {
     if (request_.device) device_ = switch_named(plan_.fabric.topology, *request_.device);
-  } catch (const ValueError& fault) {
-    throw fault.at({"--device"});
+  } catch (const ValueError& error) {
+    throw error.at({"--device"});
   }
   if (!request_.from) return;
   from_ps_ = time_after("--from", *request_.from);
@@ -154,7 +154,7 @@ Zoom::Outcome Zoom::run(Runner& runner) && {
   if (!request_.from) {
     const ContendedMoment& moment = outcome.moment.emplace(find_moment(runner));
     from_ps_ = std::max<Picoseconds>(
-        {0, moment.start_ps - kBeforeEpisodePs, moment.peak_ps - kMostBeforePeakPs});
+        {0, moment.start_ps - kBeforeEpisodePs, moment.peak_ps - kMaxBeforePeakPs});
     from_ps_ = from_ps_ / kMicrosecond * kMicrosecond;
     to_ps_ = (moment.peak_ps + kAfterPeakPs) / kMicrosecond * kMicrosecond;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <weft/base/detail/text.hpp>
+#include <weft/formats/detail/csv_cells.hpp>
 
 #include "log_parser.hpp"
 
@@ -12,16 +13,7 @@ namespace {
 /// Splits a line into cells, without their quotes and the space around them.
 Parser::Words cells_of(const std::string& line, char separator) {
   Parser::Words cells(1);
-  bool is_quoted = false;
-  for (const char letter : line) {
-    if (letter == '"') {
-      is_quoted = !is_quoted;
-    } else if (letter == separator && !is_quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += letter;
-    }
-  }
+  append_csv_cells(line, separator, false, cells);
   for (std::string& cell : cells) cell = std::string(trim(cell));
   return cells;
 }

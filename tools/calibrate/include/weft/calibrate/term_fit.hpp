@@ -10,8 +10,8 @@ namespace weft {
 /// nearly linear in it.
 struct FitTerm {
   double start = 0;
-  double least = 0;
-  double most = 0;
+  double min = 0;
+  double max = 0;
   /// A change that would have a noticeable effect. It must be above 0 if `min` is 0.
   double scale = 0;
   /// The term matters only while it is the slowest of several limits, so the fit probes it both
@@ -31,7 +31,7 @@ class TermFit {
   /// Predicts the times for each of several sets of values, which may be simulated in parallel.
   using Predict = std::function<std::vector<Times>(const std::vector<Values>&)>;
 
-  TermFit(std::vector<FitTerm> terms, Times measured, std::size_t most_moved);
+  TermFit(std::vector<FitTerm> terms, Times measured, std::size_t max_moved);
 
   Values start() const;
   /// The loss plus the penalties. Lower is better.
@@ -64,7 +64,7 @@ class TermFit {
 
   std::vector<FitTerm> terms_;
   Times measured_;
-  std::size_t most_moved_;
+  std::size_t max_moved_;
   std::vector<Response> responses_;
 };
 

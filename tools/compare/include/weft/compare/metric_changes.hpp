@@ -51,6 +51,6 @@ struct MetricChanges {
 /// Up to `max_count` headline metrics that best show how the designs differ: the first headline
 /// metric that changed, and then those that changed most. Only one metric of each family, such as
 /// fct, is taken.
-std::vector<std::string> main_metrics(const std::vector<MetricChanges>& all, std::size_t most);
+std::vector<std::string> main_metrics(const std::vector<MetricChanges>& all, std::size_t max_count);
 
 }  // namespace weft

@@ -57,6 +57,4 @@ using Judge =
 std::vector<TestOutcome> run_regression(const std::vector<TestCase>& tests,
                                         const RunChildren& run_all, const Judge& judge);
 
-std::string junit_xml(const std::vector<TestOutcome>& outcomes);
-
 }  // namespace weft

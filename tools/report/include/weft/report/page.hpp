@@ -67,10 +67,4 @@ class Page {
 /// A curve through each whole percentile, from 0 to 100. It is empty if there is no sample.
 Series cumulative(const std::string& name, const Distribution& distribution);
 
-/// An axis for a metric, in the unit that its name ends in.
-Axis axis_of_metric(const std::string& name);
-
-/// A metric's value with a suitable unit, such as "2.544 ms", "197.9 Gb/s" or "10,344".
-std::string format_metric(const std::string& name, double value);
-
 }  // namespace weft

@@ -9,9 +9,6 @@
 
 namespace weft {
 
-/// The declaration of a key, which may have the prefix "override.NAME.". Null if there is none.
-const Declaration* declaration_of(const std::string& key);
-
 /// Splits a list at the commas that are outside brackets and quotes.
 std::vector<std::string> split_values(const std::string& text);
 

@@ -15,7 +15,7 @@ struct SlurmOptions {
   std::optional<int> array_size{};
   /// Is called with a message for the user when a job is submitted or waited for, or leaves runs
   /// unfinished.
-  std::function<void(const std::string&)> tell = [](const std::string&) {};
+  std::function<void(const std::string&)> notify = [](const std::string&) {};
 };
 
 /// Throws InputError if an option is bad, or if no Slurm that accepts job arrays is available. A

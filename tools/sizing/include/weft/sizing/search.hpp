@@ -29,14 +29,14 @@ class Search {
 
   /// The lowest step that has passed. Once the search is over, the step below it has been tried, if
   /// there is one.
-  std::optional<Step> least() const;
+  std::optional<Step> lowest_pass() const;
 
   /// The lowest step above `lowest_pass()` that has failed. It shows that passing is not monotonic.
   std::optional<Step> relapse() const;
 
  private:
   std::vector<Step> look_for_a_pass() const;
-  std::vector<Step> look_around(Step least) const;
+  std::vector<Step> look_around(Step passing) const;
   std::vector<Step> look_above_last_failure() const;
   Step doubled(Step step) const;
   Step halved(Step step) const;

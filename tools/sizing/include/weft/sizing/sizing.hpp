@@ -28,7 +28,7 @@ class Sizing {
   /// One combination of the `over` values.
   struct Case {
     std::map<Step, Trial> trials{};
-    std::optional<Step> least{};
+    std::optional<Step> lowest_pass{};
     std::optional<Step> relapse{};  ///< a higher step that fails again
   };
 
@@ -47,10 +47,10 @@ class Sizing {
 
   bool is_finished() const { return is_finished_; }
   /// The answer. Unset if no value that was tried passes in every case.
-  std::optional<Step> least() const { return least_; }
+  std::optional<Step> lowest_pass() const { return lowest_pass_; }
   /// The lowest step from which every step that was tried passes in every case. It is above
   /// `lowest_pass()` if passing is not monotonic. It is unset if the highest step that ran fails.
-  std::optional<Step> least_safe() const;
+  std::optional<Step> lowest_safe() const;
   /// The case that fails one step below `lowest_pass()`, or in which nothing passes.
   std::size_t worst_case() const { return worst_case_; }
   bool is_monotonic() const;
@@ -66,7 +66,7 @@ class Sizing {
   Scenario scenario_of(std::size_t which_case) const;
   void run(const Wanted& wanted, Runner& runner);
   void search_each_case(Runner& runner);
-  void confirm_least_safe(Runner& runner);
+  void confirm_lowest_safe(Runner& runner);
   void search_all_together(Step start, Runner& runner);
 
   Request request_;
@@ -74,7 +74,7 @@ class Sizing {
   Grid grid_;
   SearchAxis search_axis_;
   std::vector<Case> cases_;
-  std::optional<Step> least_;
+  std::optional<Step> lowest_pass_;
   std::size_t worst_case_ = 0;
   bool is_finished_ = false;
 };
