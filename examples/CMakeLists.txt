@@ -1,5 +1,6 @@
-# Builds the examples inside Weft's own tree, for the tests. Each folder is also a project of its
-# own. Here the targets exist already, so find_package(weft) is given a package that adds nothing.
+# Builds the examples inside Weft's own tree, for the tests. Each folder is also a standalone
+# project that calls find_package(weft). Weft's targets already exist here, so that call is given an
+# empty package.
 include(CMakePackageConfigHelpers)
 set(weft_DIR ${CMAKE_CURRENT_BINARY_DIR})
 file(CONFIGURE OUTPUT weftConfig.cmake CONTENT "")
@@ -15,5 +16,5 @@ if(WEFT_HAS_VERILATOR)
   add_subdirectory(own_rtl)
 endif()
 
-# They show today's interface, and so may use nothing of compat/.
+# These examples show the current interface, so they must not use anything in compat/.
 set_target_properties(own_blocks own_memory own_routing own_sc_main PROPERTIES WEFT_NO_COMPAT ON)

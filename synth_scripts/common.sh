@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# What the scripts of this folder share. They source it, and pass their arguments to read_options.
+# Functions that the scripts in this folder share. Each script sources this file, and passes its
+# arguments to read_options.
 set -euo pipefail
 export LC_ALL=C
 
@@ -10,20 +11,22 @@ liberties=()
 out=
 names=()
 
-# Bad input.
+# refuse MESSAGE: reports bad input, and exits with status 2.
 refuse() {
   echo "$(basename "$0"): $1" >&2
   exit 2
 }
 
-# A tool failed or a check did: fail WHAT LOG.
+# fail MESSAGE LOG: reports that a tool or a check failed, shows the errors in its log, and exits
+# with status 1.
 fail() {
   echo "$(basename "$0"): $1; see $2" >&2
   grep -E -m 5 -i '^%?error|error:|^Latch inferred' "$2" >&2 || tail -n 5 "$2" >&2
   exit 1
 }
 
-# The comment at the top of the calling script, which also says which options it takes.
+# Prints the comment at the top of the calling script. read_options accepts only the options that
+# this comment lists.
 usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
 
 read_options() {
@@ -49,8 +52,8 @@ read_options() {
   out=${out:-$build/$(basename "$0")}
 }
 
-# Sets `designs` to a line for each design that was named: DESIGN MODULE PARAMETER=VALUE...
-# With no names, that is each module's first.
+# Sets `designs` to one line for each named design: DESIGN MODULE PARAMETER=VALUE... If no design
+# was named, it lists the first design of each module.
 choose_designs() {
   local list=$build/tests/rtl/designs.txt name
   [[ -f $list ]] || "$root/scripts/build" --tests >&2
@@ -63,8 +66,8 @@ choose_designs() {
   done
 }
 
-# Makes an empty working folder, and enters it. Its inputs are links with plain names, since Yosys,
-# ABC and Tcl each have their own trouble with a path's spaces and quotes.
+# enter NAME: makes a clean working folder, and changes to it. Inputs are linked into the folder
+# under plain names, because Yosys, ABC and Tcl all mishandle spaces and quotes in paths.
 enter() {
   mkdir -p "$out/$1" || refuse "$out cannot be written; choose another folder with --out"
   cd "$out/$1"
@@ -72,7 +75,7 @@ enter() {
   ln -s "$sources" sv
 }
 
-# Each liberty file becomes a part_N.lib, unpacked, for OpenSTA. Yosys has them all as cells.lib.
+# Unpacks each liberty file to part_N.lib for OpenSTA, and merges them into cells.lib for Yosys.
 place_libraries() {
   local index part parts=() error
   if ((${#liberties[@]} == 0)); then
@@ -94,8 +97,9 @@ place_libraries() {
   fi
 }
 
-# choose_driver YOSYS: ABC buffers the output of a flip-flop only if it is told what drives that. The
-# cell that it maps an inverter to stands for one.
+# choose_driver YOSYS: writes the constraint that names a driving cell for ABC. Without one, ABC
+# does not buffer the outputs of flip-flops. The cell that ABC chooses for an inverter represents
+# the flip-flop.
 choose_driver() {
   echo 'module probe(input a, output y); assign y = ~a; endmodule' >probe.v
   "$1" -p "read_verilog probe.v; techmap; abc -liberty /dev/fd/3 -script +strash;map
@@ -104,12 +108,13 @@ choose_driver() {
   awk '$NF == "(" { print "set_driving_cell", $1; exit }' probe.v >abc.constr
 }
 
-# map_to_cells YOSYS MODULE COMMANDS: synthesizes what the commands read, into netlist.v. The
-# module `ram` stands for a memory macro, and is a black box there. In logic.v its pins are ports.
+# map_to_cells YOSYS MODULE COMMANDS: synthesizes the design that COMMANDS read, and writes
+# netlist.v. The module `ram` represents a memory macro, and stays a black box in the netlist. It
+# also writes logic.v for timing, in which the pins of each `ram` are ports of the design.
 map_to_cells() {
   place_libraries
   choose_driver "$1"
-  # Yosys hands ABC its files' absolute paths unquoted, so they go by descriptors.
+  # Yosys passes absolute paths to ABC without quotes, so the files are given as file descriptors.
   "$1" -p "$3
     hierarchy -check -top $2
     proc
@@ -143,12 +148,12 @@ synthesize() {
     rename -top $module"
 }
 
-# Yosys 0.23 and later versions word the count differently.
+# Yosys 0.23 and later versions print the cell count in different formats.
 cell_count() { awk '/Number of cells:/ { print $4 } $NF == "cells" { print $1 }' cells.txt; }
 cell_area() { awk '/Chip area for/ { printf "%.0f", $NF }' cells.txt; }
 
-# Words times bits, over all instances of `ram`. The dump has the module's defaults too, and gives a
-# value in decimal, or else as WIDTH'BINARY.
+# Prints the sum of words times bits over all instances of `ram`. The dump also holds the module's
+# default parameters. It gives each value either in decimal or as WIDTH'BINARY.
 ram_bits() {
   awk -F "[ ']+" '
     $2 == "cell" { rams++ }
@@ -168,7 +173,8 @@ ram_bits() {
     }' rams.txt
 }
 
-# run_bench DESIGN FILE: runs the design's bench on that Verilog, in place of the SystemVerilog.
+# run_bench DESIGN FILE: runs the design's bench on the Verilog in FILE instead of the
+# SystemVerilog.
 run_bench() {
   mkdir -p "$build/tests/rtl/netlists"
   cp "$2" "$build/tests/rtl/netlists/$1.v"

@@ -1,5 +1,5 @@
-# Times logic.v, whose top is $MODULE. Inputs change, and outputs are due, at the clock's edge.
-# The period is zero, so the worst slack is minus the shortest period that works.
+# Times logic.v, whose top module is $MODULE. Inputs change and outputs are required at the clock
+# edge. The clock period is zero, so the worst slack is the negative of the minimum period.
 foreach part [lsort -dictionary [glob part_*.lib]] { read_liberty $part }
 set_cmd_units -time ns
 read_verilog logic.v

@@ -1,4 +1,5 @@
-// Delays an AXI-Stream by a fixed number of cycles. The whole line stops while its last beat waits.
+// Delays an AXI-Stream by a fixed number of cycles. The whole delay line stalls while the beat at
+// its output is not accepted.
 module delay_line #(
     parameter int BYTES  = 64,
     parameter int CYCLES = 25

@@ -1,5 +1,6 @@
-// A switch with no buffer: each output serves the inputs in turn, a whole frame at a time. An
-// input's port is its `tdest`, or with `uses_lookup`, the last byte of its destination MAC address.
+// A switch with no buffer. Each output serves the inputs in round robin, one whole frame at a time.
+// A frame's output port is given by `tdest`. If `uses_lookup` is set, the port is instead the last
+// byte of the frame's destination MAC address.
 module frame_crossbar #(
     parameter  int PORTS    = 4,
     localparam int PortBits = $clog2(PORTS)
@@ -22,7 +23,7 @@ module frame_crossbar #(
   logic [PORTS-1:0][PortBits-1:0] wanted;
   logic [PORTS-1:0][PORTS-1:0] serves;  // by input, and then by output
 
-  // The first that asks after the last one served, which comes last itself.
+  // Round robin: returns the first requesting input after `last`. `last` has the lowest priority.
   function automatic logic [PortBits-1:0] next_turn(logic [PORTS-1:0] asking, int last);
     next_turn = PortBits'(last);
     for (int step = PORTS; step > 0; step--)

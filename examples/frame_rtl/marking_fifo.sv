@@ -1,6 +1,6 @@
-// A 512-bit AXI-Stream FIFO, which rests for `gap_cycles` after it has sent a frame. It marks each
-// RoCEv2 frame that finds more than `mark_above` beats before it, if that is not 0, and mends the IP
-// checksum. Frames have no VLAN tag.
+// A 512-bit AXI-Stream FIFO that idles for `gap_cycles` after each frame that it sends. If a RoCEv2
+// frame arrives when more than `mark_above` beats are queued, the FIFO sets its ECN mark and
+// corrects its IP checksum. A `mark_above` of 0 turns marking off. Frames must have no VLAN tag.
 module marking_fifo #(
     parameter int DEPTH = 1024
 ) (
@@ -27,7 +27,7 @@ module marking_fifo #(
   logic [15:0] rest_left;
   logic is_first;
 
-  // Setting the low bit of ECT(0) adds one to the header's sum, and so takes one from its checksum.
+  // Changing ECT(0) to CE adds one to the header's sum, and so subtracts one from its checksum.
   function automatic logic [511:0] marked(logic [511:0] data);
     logic [16:0] sum = {1'b0, ~data[ChecksumAt+:8], ~data[ChecksumAt+8+:8]} + 1;
     logic [15:0] checksum = ~(sum[15:0] + 16'(sum[16]));

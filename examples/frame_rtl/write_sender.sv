@@ -1,5 +1,6 @@
-// The least that sends RoCEv2: `count` RDMA writes of one packet each, a byte a cycle, to addresses
-// in a row. Byte k of write n is n + k. It waits for each acknowledgement, and never repeats.
+// A minimal RoCEv2 sender. It sends `count` single-packet RDMA writes to consecutive addresses, at
+// one byte per cycle. Byte k of write n has the value n + k. It waits for each write's
+// acknowledgement, and never retransmits.
 module write_sender #(
     parameter int PAYLOAD = 256
 ) (
@@ -24,16 +25,18 @@ module write_sender #(
   localparam int IpAt = 14, BthAt = 42, PayloadAt = 70, IcrcAt = PayloadAt + PAYLOAD;
   localparam logic [7:0] WriteOnly = 8'h0a, Acknowledge = 8'h11;
   localparam logic [7:0] Priority3 = 8'h62;  // DSCP 24, and ECT(0)
-  // The ICRC starts from eight bytes of ones, which stand for InfiniBand's route header.
+  // The CRC's state after the eight bytes of ones that replace InfiniBand's route header in the
+  // ICRC.
   localparam logic [31:0] CrcStart = 32'hdebb20e3;
-  // The bytes that may change on the way count as ones: ECN, TTL, both checksums, FECN and BECN.
+  // The ICRC treats bytes that may change in transit as ones: ECN, TTL, both checksums, FECN and
+  // BECN.
   localparam logic [127:0] Variant = 1 << 15 | 1 << 22 | 3 << 24 | 3 << 40 | 1 << 46;
 
   int sent_bytes, taken_bytes;
   logic [15:0] acknowledged;
   logic is_waiting;
   logic [31:0] crc;
-  logic [12:0][7:0] answer;  // its BTH and syndrome, the first byte highest
+  logic [12:0][7:0] answer;  // the received BTH and syndrome, with the first byte highest
 
   function automatic logic [31:0] next_crc(logic [31:0] before_it, logic [7:0] data);
     next_crc = before_it ^ 32'(data);

@@ -3,7 +3,7 @@ project(own_blocks LANGUAGES CXX)
 
 find_package(weft 0.2 REQUIRED)
 
-# Each block is one source file, and a scenario of the same name that chooses it.
+# Each block is one source file. A scenario with the same name selects the block and tests it.
 set(blocks arbiter buffer_policy link_element scheduler switch transport)
 list(TRANSFORM blocks APPEND .cpp OUTPUT_VARIABLE sources)
 weft_add_program(own_blocks SOURCES ${sources})

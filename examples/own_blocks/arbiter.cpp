@@ -1,4 +1,5 @@
-// A crossbar arbiter of your own: the lowest input always wins, after a few cycles.
+// A crossbar arbiter of your own. It has fixed priority: the input with the lowest number always
+// wins. A key sets its latency.
 
 #include <algorithm>
 

@@ -18,7 +18,8 @@ class LongestQueueDrop final : public weft::BufferPolicy {
     if (!held.is_paused && mmu_.has_room(request)) return weft::Admission::accept();
     if (held.is_lossless) return weft::Admission::pause();
 
-    // The new packet is dropped itself, unless some lossy queue is longer than its own.
+    // Evict from the longest lossy queue. If no queue is longer than the new packet's own, drop the
+    // new packet.
     weft::Admission answer = weft::Admission::drop(weft::DropCause::kPoolFull);
     weft::Cells longest = queues_.cells(request.egress, request.egress_priority) + request.cells;
     for (weft::PortId port = 0; port < mmu_.port_count(); ++port) {

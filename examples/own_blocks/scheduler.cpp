@@ -1,5 +1,5 @@
-// A transmit scheduler of your own: it shapes a port to a rate, and leaves the choice among lanes
-// to the shipped one.
+// A transmit scheduler of your own. It limits a port to a rate, and leaves the choice among lanes
+// to the shipped scheduler.
 
 #include <weft/base/settings.hpp>
 #include <weft/link/link_config.hpp>

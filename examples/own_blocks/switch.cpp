@@ -1,5 +1,5 @@
-// A SystemC switch of your own in place of one node. It stores each packet whole, in a queue of any
-// length, and has a thread for each output. It has no flow control.
+// A SystemC switch of your own, which replaces one node. It stores each packet whole in an
+// unbounded queue, and has one thread per output. It has no flow control.
 
 #include <deque>
 #include <map>
@@ -55,8 +55,8 @@ class FifoSwitch final : public weft::NodeModule {
       SC_THREAD(send);
     }
 
-    /// A frame is announced before it arrives, so it joins its queue at the time when it will be
-    /// ready.
+    /// The link announces a frame before the frame has arrived. So the packet is queued under the
+    /// time at which it will be ready to send.
     tlm::tlm_sync_enum nb_transport_fw(weft::Transfer& transfer, weft::LinkPhase& phase,
                                        sc_core::sc_time& delay) override {
       if (phase == weft::LinkPhase::kAbort) last_announced->is_corrupt = true;

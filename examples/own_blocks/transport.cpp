@@ -1,5 +1,5 @@
-// A transport of your own, at its least: it writes with a fixed window, and the receiver
-// acknowledges every packet. It repeats nothing, so it needs a fabric that loses nothing.
+// A minimal transport of your own. The sender writes with a fixed window, and the receiver
+// acknowledges every packet. It never retransmits, so it needs a lossless fabric.
 
 #include <deque>
 
@@ -69,7 +69,7 @@ class WindowedEndpoint final : public weft::Endpoint {
   }
 
  private:
-  /// They go one at a time.
+  /// A work request and its progress. Requests are sent one at a time.
   struct Request {
     weft::WorkRequest work;
     weft::Timeline timeline;

@@ -1,5 +1,5 @@
-// A memory model of your own behind an adapter: host 1 writes from it to host 0 through the verbs
-// API, and its access time shows in the transfer's.
+// A memory model of your own behind an adapter. Host 1 writes data from this memory to host 0
+// through the verbs API, and the memory's access time limits the rate of the transfer.
 
 #include <cstdio>
 #include <cstring>
@@ -11,7 +11,7 @@
 
 constexpr weft::Bytes kBytes = 1 << 20;
 
-/// A loosely timed target, with `b_transport` alone.
+/// A loosely timed TLM target, which has only `b_transport`.
 class Memory : public sc_core::sc_module {
  public:
   explicit Memory(const sc_core::sc_module_name& name) : sc_module(name) {
@@ -53,7 +53,7 @@ int sc_main(int /*argc*/, char** /*argv*/) {
   sender.post(pair, {/*id=*/1, weft::Operation::kWrite, {from}, to.address});
   while (!sender.poll()) sc_core::sc_start(100, sc_core::SC_NS);
 
-  // Eight accesses of 512 B each 400 ns make 82 Gb/s.
+  // Eight parallel accesses of 512 B every 400 ns make 82 Gb/s.
   std::printf("%s at %.0f Gb/s\n", landing == memory.bytes ? "landed" : "corrupted",
               8 * kBytes / sc_core::sc_time_stamp().to_seconds() / 1e9);
   return 0;

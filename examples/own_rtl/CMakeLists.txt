@@ -3,7 +3,7 @@ project(own_rtl LANGUAGES CXX)
 
 find_package(weft 0.1 REQUIRED)
 
-# Weft's name = this module's; "!" inverts.
+# The port map. Each entry is Weft's name = this module's name, and "!" inverts the port.
 set(ports
     Lanes=NUM_VL clk_i=clk rst_ni=!rst buffer_blocks_i=cfg_depth
     send_i=tx_sop send_lane_i=tx_vl send_blocks_i=tx_len credits_o=tx_avail
@@ -13,7 +13,8 @@ set(ports
     has_news_o=fc_req advertise_i=fc_ack advertise_lane_i=fc_ack_vl
     limit_o=fccl blocks_sent_o=fctbs)
 
-# To see a bug caught: a copy that counts one block too few when the sender's total wraps.
+# To show how a bug is caught, make a copy that counts one block too few when the sender's total
+# wraps.
 set(planted ${CMAKE_CURRENT_BINARY_DIR}/off_by_one/vl_credits.sv)
 weft_plant(${CMAKE_CURRENT_SOURCE_DIR}/vl_credits.sv ${planted}
            "fctbs[vl] + sent" "fctbs[vl] + sent - 12'(sent > ~fctbs[vl])")

@@ -1,5 +1,5 @@
-// A credit manager as another team might write it: its own names, an asynchronous reset that is
-// active high, and a sender that keeps a balance where Weft's keeps a limit.
+// A credit manager as another team might write it. It has its own port names and an asynchronous,
+// active-high reset. Its sender stores the available credits, where Weft's stores the peer's limit.
 module vl_credits #(
     parameter int NUM_VL = 8
 ) (
@@ -49,7 +49,7 @@ module vl_credits #(
       if (rst) begin
         {tx_avail[vl], fctbs[vl], used[vl], abr[vl], last_fccl[vl]} <= '0;
       end else begin
-        // No credit is spent that was not given, and none is returned that was not taken.
+        // The sender spends only credits that it has, and only blocks in the buffer are freed.
         assert (sent <= tx_avail[vl] && 16'(tx_avail[vl]) <= MAX_OFFER);
         assert (16'(freed) <= used[vl] && used[vl] <= cfg_depth);
 

@@ -1,6 +1,6 @@
-// No cell is lost or given out twice, whatever is pushed and popped. The properties need the lists
-// themselves, so they are at the end of cell_queues.sv. Both counts here are powers of two, so that
-// every index is a valid one.
+// Proves that cell_queues never loses a cell or allocates one twice, for any pushes and pops. The
+// properties need the module's internal lists, so they are at the end of cell_queues.sv. Cells and
+// Queues are powers of two here, so that every index is valid.
 module cells_proof #(
     parameter int Cells  = 4,
     parameter int Queues = 2

@@ -1,2 +1,2 @@
-# The receiver offers one block more than it has.
+# The planted bug: the receiver advertises one block more than it has.
 s/assign limit_o = received_q + offered;/assign limit_o = received_q + offered + 1'b1;/

@@ -1,15 +1,17 @@
-// Credits are conserved, and a sender that keeps to them never overruns the buffer: for any buffer
-// size, over a cable of any length that may lose packets and flow-control packets of both kinds.
+// Proves that credits are conserved, and that a sender which obeys them never overruns the buffer.
+// This holds for any buffer size, over a cable of any length that may lose data packets and
+// flow-control packets in either direction.
 //
-// The cable is the difference of two running totals of blocks. At most one FCTBS is on it, which
-// no packet overtakes; one FCCL is on its way back.
+// The blocks on the cable are modelled as the difference of two running totals. The cable carries
+// at most one FCTBS (the sender's total), which no packet overtakes. One FCCL (the receiver's
+// limit) travels in the opposite direction.
 module credits_proof #(
     parameter int CounterBits = 4,
     parameter int BufferBits  = 5
 ) (
     input logic                   clk_i,
     input logic                   rst_ni,
-    // What happens in this cycle. An amount that is more than there is counts as none.
+    // The events of this cycle. An amount that is larger than what is available counts as zero.
     input logic [CounterBits-1:0] send_i,
     input logic [CounterBits-1:0] leave_cable_i,
     input logic                   is_lost_i,
@@ -85,7 +87,7 @@ module credits_proof #(
       received_q <= total_ends && !is_lost_i ? total_q : received_q + arrived;
       has_total_q <= has_total_q ? !total_ends : start_total_i;
       if (!has_total_q) total_q <= blocks_sent;
-      // A limit that is replaced before it arrives has been lost.
+      // Replacing a limit before it arrives models its loss.
       if (start_limit_i) limit_on_cable_q <= limit;
       if (end_limit_i) sender_limit_q <= limit_on_cable_q;
     end
@@ -103,8 +105,9 @@ module credits_proof #(
       assert (blocks_sent == sent_q);
       assert (held_q <= buffer_blocks_q && free_blocks == buffer_blocks_q - held_q);
       assert (limit == received_q + offered && credits == sender_limit_q - blocks_sent);
-      // The totals keep their order, so the gaps between them add up to the offer: each block is
-      // lost and awaiting an FCTBS, on the cable, the sender's, on its way back, or unadvertised.
+      // The totals stay in order, so the gaps between them add up to the blocks offered. Each block
+      // is in one state: lost and waiting for an FCTBS, on the cable, a credit at the sender, on
+      // its way back, or not yet advertised.
       assert (past_received(left_cable_q, received_q) <= past_received(front, received_q));
       assert (past_received(front, received_q) <= past_received(blocks_sent, received_q));
       assert (past_received(blocks_sent, received_q) <= past_received(sender_limit_q, received_q));

@@ -1,2 +1,2 @@
-# An account resumes while its headroom still holds packets.
+# The planted bug: an account resumes while its headroom still holds packets.
 s/is_drained_q <= frees && drains;/is_drained_q <= frees;/

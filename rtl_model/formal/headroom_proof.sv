@@ -1,11 +1,11 @@
-// With the headroom that the formula gives, a lossless priority never overflows it. A peer sends
-// packets of any sizes at any times to a buffer_manager, whose output releases them when it likes,
-// or never. Its pauses go through a `pfc` block at each end of a cable, and each PFC frame may wait
-// for a full packet. The threshold, the reserve and the resume offset are any that fit their fields
-// below.
+// Proves that a lossless priority never overflows the headroom that the formula gives. A peer sends
+// packets of any size at any time to a buffer_manager, whose output may release them at any time,
+// or never. Pauses go through a `pfc` block at each end of a cable, and each PFC frame may wait
+// behind a full packet. The threshold, the reserve and the resume offset may have any value that
+// fits their fields below.
 module headroom_proof #(
     parameter int CableCycles = 2,  // each way
-    parameter int PacketCells = 2   // of the longest; at most 3
+    parameter int PacketCells = 2  // cells of the longest packet; at most 3
 ) (
     input logic       clk_i,
     input logic [4:0] settings_i,
@@ -13,18 +13,20 @@ module headroom_proof #(
     input logic [1:0] release_cells_i,
     input logic       is_wire_free_i
 );
-  localparam int CellCycles = 2;  // on the wire
+  localparam int CellCycles = 2;  // a cell's time on the wire
   localparam int PacketCycles = PacketCells * CellCycles;
-  // From a packet's arrival to the last start of one: a clash with a release, the buffer's stages,
-  // the wait for the wire, and the cable. Those that have started by then must still cross it.
+  // The time from the arrival of the packet that causes a pause until the peer's last packet
+  // starts. It covers a conflict with a release, the buffer's stages, the wait for the wire, and
+  // the cable. The cable counts twice, because packets that have started must still cross it.
   localparam int WindowCycles = 1 + 3 + PacketCycles + 2 * CableCycles;
-  // And the packet that set off the pause, and the last.
+  // The headroom also holds the packet that caused the pause, and the peer's last packet.
   localparam int HeadroomCells = WindowCycles / CellCycles + 2 * PacketCells;
   localparam int SharedCells = 3, Cells = 1 + SharedCells + HeadroomCells;
   localparam logic [2:0] HeadroomFull = 4;
   localparam int CountBits = $clog2(Cells + 1);
 
-  // The tables of account 0 are written in turn, for ever. The peer starts after the first round.
+  // The five tables of account 0 are written in turn, forever. The peer starts when all have been
+  // written once.
   logic [2:0] table_q = '0;
   logic rst_n = 1'b0, is_running_q = 1'b0;
   logic [CountBits+4:0] setting;
@@ -39,7 +41,7 @@ module headroom_proof #(
     endcase
   end
 
-  // The peer, and the cable to the switch. A packet arrives with its tail.
+  // The peer, and the cable to the switch. A packet arrives when its last cell does.
   logic [2*CableCycles-1:0] cable_q = '0;
   logic [2:0] cycles_left_q = '0;
   logic [1:0] sending_q = '0, refused_q = '0, arriving, claim_cells;
@@ -50,7 +52,7 @@ module headroom_proof #(
   assign arriving = cable_q[2*CableCycles-1-:2];
   assign claim_cells = arriving | refused_q;
 
-  // The switch. Its releases need not even match its claims.
+  // The switch. The proof holds even if its releases do not match its claims.
   logic [2:0] verdict;
   logic [1:0] paused;
   logic has_verdict, unused_tag, unused_ready;
@@ -96,7 +98,7 @@ module headroom_proof #(
   );
 
   // The two `pfc` blocks, and the cable back. A pause lasts 14 cycles, and is refreshed after 6.
-  logic [2*CableCycles-1:0] cable_back_q = '0;  // {a frame, it is a pause}
+  logic [2*CableCycles-1:0] cable_back_q = '0;  // {a PFC frame is present, the frame is a pause}
   logic [2:0] cycles_waited_q = '0;
   logic [1:0] has_frames, timers_paused, unused_flags[2];
   logic [31:0] quanta;
@@ -149,7 +151,7 @@ module headroom_proof #(
 
   always_comb begin
     if (rst_n) begin
-      // These only shorten the induction.
+      // The next two assertions only shorten the induction.
       assert (!paused[1] && refresh_left[3:0] <= 4'd6);
       assert (32'(cycles_waited_q) <= PacketCycles && 32'(cycles_left_q) <= PacketCycles);
       assert (arriving == '0 || refused_q == '0);  // the buffer keeps up with the wire

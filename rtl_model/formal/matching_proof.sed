@@ -1,2 +1,2 @@
-# A later iteration grants an input that is already matched.
+# The planted bug: a later iteration grants an input that is already matched.
 s/\(request_i\[out\*Ports+:Ports\]\) & ~matched_inputs/\1/

@@ -1,5 +1,6 @@
-// Whatever the pointers hold, the grants are a matching: each was requested, and no input or output
-// has two. With as many iterations as ports, no request could be added to it.
+// Proves that islip's grants are a matching, for any values of its pointers: each grant was
+// requested, and no input or output has two grants. With as many iterations as ports, the matching
+// is also maximal, so no request could be added to it.
 module matching_proof #(
     parameter int Ports = 4
 ) (

@@ -1,2 +1,2 @@
-# A pop right behind another reads the head that the first has yet to replace.
+# The planted bug: the second of two consecutive pops reads the queue's old head.
 s/assign head = is_behind_q ? link :/assign head =/

@@ -1,5 +1,5 @@
-// linked_queues loses no cell and gives none out twice, whatever is pushed and popped. The
-// properties need the lists themselves, so they are at the end of linked_queues.sv.
+// Proves that linked_queues never loses a cell or allocates one twice, for any pushes and pops. The
+// properties need the module's internal lists, so they are at the end of linked_queues.sv.
 module queues_proof #(
     parameter int Cells  = 6,
     parameter int Queues = 2   // a power of two, so that every index is a valid one

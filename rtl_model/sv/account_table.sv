@@ -1,9 +1,11 @@
-// A table in which two users each read, change and write a word in every cycle. A word that is read
-// is on value_o two cycles later, with every earlier write in it, and may be written in that cycle.
-// The users must not read the same word in one cycle. After a reset, all words are zero.
+// A table in which two users can each read, modify and write a word in every cycle. A word appears
+// on value_o two cycles after its read, and includes all earlier writes. The user may write the
+// word back in that same cycle. The two users must not read the same word in one cycle. After a
+// reset, all words are zero.
 //
-// A `ram` has one port of each kind, so there is one for each pair of a writer and a reader. A flag
-// for each word says who wrote it last. Ports are flat vectors, with user 0 lowest.
+// A `ram` has only one write port and one read port, so the table uses one `ram` for each pair of a
+// writer and a reader. A flag per word records which user wrote it last. Ports are flat vectors,
+// with user 0 in the lowest bits.
 module account_table #(
     parameter  int Words       = 16,
     parameter  int Bits        = 8,
@@ -25,7 +27,7 @@ module account_table #(
   logic [1:0] is_reading_q;
 
 `ifdef FORMAL
-  logic [4*Words*Bits-1:0] bank_words;  // by reader, and then writer
+  logic [4*Words*Bits-1:0] bank_words;  // indexed by reader, and then by writer
 
   always_comb begin
     for (int word = 0; word < Words; word++) begin

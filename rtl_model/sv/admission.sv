@@ -1,11 +1,13 @@
-// The accounts of an Ethernet switch's cell pool, and the pauses that they call for.
+// Admission control for an Ethernet switch's cell pool. It counts the cells that each ingress and
+// egress holds, and decides when to drop, pause and resume.
 //
-// A packet is charged to its ingress port and priority: to the reserved cells first, then to the
-// shared pool. A lossless packet that does not fit there sets off a pause, and goes to headroom as
-// do those after it. Cells are freed in the opposite order, so headroom is empty before a resume.
+// A packet is charged to the account of its ingress port and priority: first to the reserved cells,
+// and then to the shared pool. A lossless packet that fits in neither causes a pause and goes to
+// headroom, as do the packets after it. Cells are freed in the opposite order, so the headroom is
+// empty before a resume.
 //
-// It takes a claim a cycle and answers at once. Counts must stay below half of their range; only a
-// limit may be more.
+// The module accepts one claim per cycle and answers in the same cycle. All counts must stay below
+// half of their range. Only a limit may be larger.
 module admission #(
     parameter  int Ports        = 4,
     parameter  int Priorities   = 2,
@@ -16,18 +18,19 @@ module admission #(
 ) (
     input  logic                       clk_i,
     input  logic                       rst_ni,
-    // Settings, in cells, constant after reset.
+    // Settings, in cells. They must be constant after reset.
     input  logic [     Priorities-1:0] lossless_i,
     input  logic [      CountBits-1:0] shared_cells_i,
     input  logic [      CountBits-1:0] headroom_cells_i,
     input  logic [Ports*CountBits-1:0] port_headroom_i,
     input  logic [      CountBits-1:0] reserved_cells_i,
     input  logic [      CountBits-1:0] xon_offset_i,
-    // Three thresholds: of an ingress, a lossless egress and a lossy egress. Each is its limit, or
-    // if less its alpha, which has 16 fraction bits, times the free pool. An alpha of 0 is none.
+    // Three thresholds: for an ingress, for a lossless egress and for a lossy egress. Each
+    // threshold is the minimum of its limit and its alpha times the free pool. An alpha has 16
+    // fraction bits. If it is 0, only the limit applies.
     input  logic [    3*AlphaBits-1:0] alphas_i,
     input  logic [    3*CountBits-1:0] limits_i,
-    // A claim: to admit, or else to release what was admitted.
+    // A claim: a request to admit a packet, or to release a packet that was admitted.
     input  logic                       admit_i,
     input  logic                       release_i,
     input  logic [       PortBits-1:0] ingress_i,
@@ -35,11 +38,12 @@ module admission #(
     input  logic [       PortBits-1:0] egress_i,
     input  logic [   PriorityBits-1:0] egress_priority_i,
     input  logic [      CountBits-1:0] cells_i,
-    // 0 if admitted; else 1 ingress threshold, 2 egress threshold, 3 pool full, 4 headroom full.
+    // 0 if the packet is admitted. Otherwise the cause of the drop: 1 ingress threshold, 2 egress
+    // threshold, 3 pool full, 4 headroom full.
     output logic [                2:0] drop_o,
     output logic                       pause_o,
     output logic                       resume_o,
-    output logic [      CountBits-1:0] headroom_o,         // the ingress's, after this claim
+    output logic [      CountBits-1:0] headroom_o,  // used by the ingress after this claim
     output logic [      CountBits-1:0] free_shared_o
 );
   localparam int Accounts = Ports * Priorities;
@@ -80,7 +84,7 @@ module admission #(
   assign is_paused = paused_q[ingress];
   assign free_shared_o = shared_cells_i - shared_used_q;
 
-  // How the claim would divide, as an admission and as a release.
+  // How the claim's cells would be divided, both as an admission and as a release.
   count_t to_reserved, to_shared, from_headroom, from_shared, free_after_release;
   count_t ingress_threshold, egress_threshold;
   logic is_over, fits_headroom;
@@ -123,7 +127,7 @@ module admission #(
       end else begin
         if (fits_headroom) headroom_o = headroom + cells_i;
         else drop_o = 3'd4;
-        // Only a release resumes, so an ingress that holds nothing must not pause.
+        // Only a release can end a pause, so an ingress that holds no cells must not pause.
         paused_d = (reserved | shared | headroom_o) != '0;
       end
       if (drop_o == 3'd0) queued_d = queued + cells_i;
@@ -132,7 +136,7 @@ module admission #(
       shared_d = shared - from_shared;
       reserved_d = reserved - (cells_i - from_headroom - from_shared);
       queued_d = queued - cells_i;
-      // A full pool pauses as a threshold does, so it too must have room again.
+      // A full pool also causes a pause, so a resume needs room in the pool too.
       paused_d = is_paused && (headroom_o != '0 || (shared_d != '0 &&
           (shared_d + xon_offset_i > ingress_threshold || xon_offset_i > free_after_release)));
     end

@@ -1,8 +1,8 @@
-// An AXI4-Lite subordinate, in front of registers and RAMs of 32-bit words. It does one access at a
-// time, and writes go first. A write of less than a word is refused with SLVERR, and so is any
+// An AXI4-Lite subordinate for registers and RAMs of 32-bit words. It serves one access at a time,
+// and writes have priority over reads. It answers SLVERR to a write of less than a word, and to any
 // access that the registers refuse.
 module axi_lite_port #(
-    parameter int AddressBits = 16  // of a byte
+    parameter int AddressBits = 16  // width of a byte address
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -25,8 +25,8 @@ module axi_lite_port #(
     output logic [           31:0] rdata_o,
     output logic [            1:0] rresp_o,
 
-    // The address is held until the answer. is_refused_i is looked at with the strobe, and
-    // read_data_i in the cycle after that.
+    // The interface to the registers. The address is held until the response. is_refused_i is
+    // sampled in the cycle of the strobe, and read_data_i in the cycle after it.
     output logic                   write_o,
     output logic                   read_o,
     output logic [AddressBits-3:0] word_o,

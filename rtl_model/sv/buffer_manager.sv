@@ -1,19 +1,21 @@
-// The pipelined form of `admission`: the accounts of a shared buffer, and the pauses that they call
-// for. It takes a claim and a release in every cycle. If the two are for one account or one queue,
-// they take turns. A pause starts three cycles after its claim, and the verdict comes after five.
+// The pipelined form of `admission`: it counts the cells of a shared buffer, and decides when to
+// drop, trim, pause and resume. A claim asks for a packet's cells, and a release returns them. The
+// module accepts one claim and one release in every cycle. If the two are for the same account or
+// the same queue, they take turns. A pause starts three cycles after the claim that causes it, and
+// the claim's verdict comes after five cycles.
 //
-// A packet is charged to the account of its input and priority: to the reserve first, and then to
-// the shared pool. A lossless packet that does not fit there sets off a pause, and goes to headroom
-// as do those after it. Cells are freed in the opposite order. A lossy packet that would be dropped
-// may be trimmed, and then takes one of the cells that are set aside for its output.
+// A packet is charged to the account of its input and priority: first to the reserve, and then to
+// the shared pool. A lossless packet that fits in neither causes a pause and goes to headroom, as
+// do the packets after it. Cells are freed in the opposite order. A lossy packet that would be
+// dropped may be trimmed instead, and then takes one of the cells reserved for its output.
 //
 // Accounts and queues are numbered port x Priorities + priority.
 module buffer_manager #(
     parameter  int Ports      = 8,
     parameter  int Priorities = 8,      // a power of two
-    parameter  int Cells      = 16320,  // never exceeded, whatever the settings promise
-    parameter  int SizeBits   = 6,      // of a packet's cells, which are fewer than Cells
-    parameter  int Verdicts   = 32,     // that may wait to be taken
+    parameter  int Cells      = 16320,  // never exceeded, whatever the settings allow
+    parameter  int SizeBits   = 6,  // width of a packet's cell count, which is below Cells
+    parameter  int Verdicts   = 32,  // how many verdicts may wait to be accepted
     parameter  int TagBits    = 1,
     localparam int Accounts   = Ports * Priorities,
     localparam int IndexBits  = $clog2(Accounts),
@@ -26,15 +28,16 @@ module buffer_manager #(
     input logic [CountBits-1:0] shared_cells_i,
     input logic [CountBits-1:0] headroom_cells_i,  // for all accounts together
     input logic [CountBits-1:0] trimmed_cells_i,   // for each output
-    // Five tables, with a write strobe each: an account's threshold, reserve, headroom and resume
-    // offset, and a queue's threshold. A threshold is {flag, alpha[3:0], limit}. It is its limit,
-    // or if less the free pool times 2^(alpha - 8); an alpha of 0 is none. The flag makes an
-    // account lossless, and lets a queue's packets be trimmed.
+    // Five tables, each with a write strobe: an account's threshold, reserve, headroom and resume
+    // offset, and a queue's threshold. A threshold is encoded as {flag, alpha[3:0], limit}. Its
+    // value is the minimum of the limit and the free pool times 2^(alpha - 8). If alpha is 0, only
+    // the limit applies. In an account's threshold, the flag makes the account lossless. In a
+    // queue's threshold, it lets the queue's packets be trimmed.
     input logic [          4:0] table_write_i,
     input logic [IndexBits-1:0] table_index_i,
     input logic [CountBits+4:0] table_value_i,
 
-    // A claim for no cells only keeps its place among the verdicts.
+    // A claim for zero cells changes nothing, but still gets a verdict in its turn.
     input  logic                 claim_valid_i,
     output logic                 claim_ready_o,
     input  logic [IndexBits-1:0] claim_account_i,
@@ -43,14 +46,15 @@ module buffer_manager #(
     input  logic                 claim_may_trim_i,
     input  logic [  TagBits-1:0] claim_tag_i,
 
-    // 0 admitted; dropped by 1 the account's threshold, 2 the queue's, 3 a full pool or 4 full
-    // headroom; 5 trimmed; 6 it claimed nothing.
+    // The verdict: 0 admitted, 1 over the account's threshold, 2 over the queue's threshold, 3 pool
+    // full, 4 headroom full, 5 trimmed, 6 no cells claimed. Verdicts 1 to 4 are drops.
     output logic               verdict_valid_o,
     input  logic               verdict_ready_i,
     output logic [        2:0] verdict_o,
     output logic [TagBits-1:0] verdict_tag_o,
 
-    // As it was claimed. Of a trimmed packet, only the queue's port counts.
+    // A release repeats the values of its claim. For a trimmed packet, only the queue's port is
+    // used.
     input  logic                 release_valid_i,
     output logic                 release_ready_o,
     input  logic [IndexBits-1:0] release_account_i,
@@ -61,7 +65,7 @@ module buffer_manager #(
     output logic [ Accounts-1:0] paused_o,
     output logic [CountBits-1:0] held_cells_o,
     output logic [CountBits-1:0] peak_cells_o,
-    output logic [CountBits-1:0] peak_headroom_o  // of any one account
+    output logic [CountBits-1:0] peak_headroom_o  // the peak of any one account
 );
   localparam logic [2:0] Admitted = 0, OverAccount = 1, OverQueue = 2, PoolFull = 3;
   localparam logic [2:0] HeadroomFull = 4, Trimmed = 5, Unclaimed = 6;
@@ -84,8 +88,8 @@ module buffer_manager #(
     at_least_zero = difference[SignedBits-1] ? '0 : SumBits'(difference);
   endfunction
 
-  // Stage 1: choose, and read the tables.
-  logic [WaitingBits-1:0] waiting_q;  // claims whose verdicts have not been taken
+  // Stage 1: arbitrate between the claim and the release, and read the tables.
+  logic [WaitingBits-1:0] waiting_q;  // claims whose verdicts have not been accepted
   logic clash, has_room, was_release_refused_q, claims, releases;
 
   assign has_room = 32'(waiting_q) != Verdicts;
@@ -96,7 +100,7 @@ module buffer_manager #(
   assign claims = claim_valid_i && claim_ready_o;
   assign releases = release_valid_i && release_ready_o;
 
-  // A claim reads the first four of these, and a release the last three.
+  // Seven table copies: a claim reads the first four, and a release reads the last three.
   logic [7*ThresholdBits-1:0] settings;
 
   for (genvar copy = 0; copy < 7; copy++) begin : gen_table
@@ -120,7 +124,7 @@ module buffer_manager #(
     assign settings[copy*ThresholdBits+:ThresholdBits] = ThresholdBits'(value);
   end
 
-  // Stage 2: the tables' words, and any newer ones, go into registers.
+  // Stage 2: register the words that were read, or newer values if they have just been written.
   logic [1:0] is_claim_q, is_release_q;  // in stages 2 and 3
   logic [IndexBits+PortBits+SizeBits+TagBits:0] claim_2_q, claim_3_q;
   logic [IndexBits+PortBits+SizeBits:0] release_2_q, release_3_q;
@@ -148,7 +152,8 @@ module buffer_manager #(
     if (!rst_ni) {is_claim_q, is_release_q, was_release_refused_q, waiting_q} <= '0;
   end
 
-  // Stage 3: decide, and write back. An account's `held` is its reserve and its share of the pool.
+  // Stage 3: decide, and write back. An account's `held` counts its cells in the reserve and in the
+  // shared pool.
   count_t pool_used_q, headroom_used_q, free;
   logic [Ports*CountBits-1:0] trimmed_q;
 
@@ -195,7 +200,7 @@ module buffer_manager #(
           SumBits'(settings[Headroom*ThresholdBits+:CountBits]) &&
           SumBits'(headroom_used_q) + SumBits'(in_cells) <= SumBits'(headroom_cells_i);
       verdict = to_headroom ? Admitted : HeadroomFull;
-      // Only a release resumes, so an account that holds nothing must not pause.
+      // Only a release can end a pause, so an account that holds no cells must not pause.
       wants_pause = to_headroom || in_held != '0 || in_headroom != '0;
     end
     if (verdict != Admitted && verdict != Unclaimed && may_trim && in_queue_threshold[Flag] &&
@@ -260,7 +265,7 @@ module buffer_manager #(
       .write_value_i({out_queued - CountBits'(out_cells), in_queued + CountBits'(in_cells)})
   );
 
-  // Each total is worked out with and without the claim, so that the verdict only chooses.
+  // Each total is computed with and without the claim, so the verdict only drives a multiplexer.
   count_t headroom_left, cells_left;
 
   assign headroom_left = frees ? headroom_used_q - CountBits'(from_headroom) : headroom_used_q;
@@ -286,8 +291,9 @@ module buffer_manager #(
     end
   end
 
-  // Stage 4: resume, against the pool as the release has left it. A full pool pauses as a threshold
-  // does, so it too must have room again. A claim that pauses in this cycle wins.
+  // Stage 4: decide on a resume, using the pool's level after the release. A full pool also causes
+  // a pause, so a resume needs room in the pool too. If a claim pauses the same account in this
+  // cycle, the pause wins.
   logic [IndexBits-1:0] drained_account_q;
   logic [Flag-1:0] drained_threshold_q;
   logic [TagBits+2:0] verdict_q;
@@ -353,7 +359,7 @@ module buffer_manager #(
   );
 
 `ifdef FORMAL
-  // These hold even for a caller that releases what it never claimed.
+  // These properties hold even if the caller releases cells that it never claimed.
   count_t all_headroom;
 
   always_comb begin
@@ -370,7 +376,7 @@ module buffer_manager #(
   end
 `endif
 
-// The proof's caller releases what it likes.
+// The proof makes arbitrary releases, so these assertions are left out of it.
 `ifndef SYNTHESIS
 `ifndef FORMAL
   always_ff @(posedge clk_i) begin

@@ -1,8 +1,9 @@
-// A cell allocator, and first-in first-out queues linked through its cells. It deals in addresses:
-// the caller keeps the payload memory. A push and a pop may come in every cycle, on any queues.
+// A cell allocator, with FIFO queues that are linked lists of its cells. It manages only cell
+// addresses, and the caller keeps the payload memory. It accepts one push and one pop in every
+// cycle, on any queues.
 //
-// No memory needs clearing: cells that were never used are counted off, and returned ones are kept
-// on a stack.
+// No memory needs clearing after a reset. Cells that were never used are allocated from a counter,
+// and freed cells are kept on a stack.
 module cell_queues #(
     parameter  int Cells     = 16,
     parameter  int Queues    = 4,
@@ -12,11 +13,11 @@ module cell_queues #(
 ) (
     input  logic                 clk_i,
     input  logic                 rst_ni,
-    // Adds push_cell_o to a queue's tail. It is ignored while no cell is free.
+    // Appends the cell push_cell_o to a queue. A push is ignored if no cell is free.
     input  logic                 push_i,
     input  logic [QueueBits-1:0] push_queue_i,
     output logic [ CellBits-1:0] push_cell_o,
-    // Frees pop_cell_o, the head of the queue. It is ignored if that is empty.
+    // Frees the cell pop_cell_o, which is the queue's head. A pop is ignored if the queue is empty.
     input  logic                 pop_i,
     input  logic [QueueBits-1:0] pop_queue_i,
     output logic [ CellBits-1:0] pop_cell_o,
@@ -69,8 +70,8 @@ module cell_queues #(
   end
 
 `ifdef FORMAL
-  // `held_q` is what the ports alone say each queue holds. The lists must hold just that, and with
-  // the free cells must have every cell once.
+  // `held_q` records which cells each queue holds, as seen from the ports alone. The linked lists
+  // must hold exactly those cells. Together with the free cells, they must contain every cell once.
   logic [Queues*Cells-1:0] held_q, listed;
   logic [Cells-1:0] seen;
   logic [CellBits-1:0] at;
@@ -125,7 +126,7 @@ module cell_queues #(
       // No cell is lost.
       assert (&seen && free_cells_o + held_count == CountBits'(Cells));
       for (int queue = 0; queue < Queues; queue++) begin
-        // No cell is given out twice, and one comes back only from the queue that had it.
+        // No cell is allocated twice, and a cell is popped only from the queue that holds it.
         if (pushes) assert (!held_q[queue*Cells+32'(push_cell_o)]);
         if (pops && pop_queue_i == QueueBits'(queue)) assert (held_q[queue*Cells+32'(pop_cell_o)]);
       end

@@ -1,9 +1,10 @@
-// Carries out the verdicts of shared_buffer_switch, in order. It copies a frame from its input's
-// ring to the shared memory at a cell a cycle, and then frees the ring. A trimmed frame has one
-// cell copied, and a dropped one none. Either takes a cycle.
+// Carries out the admission verdicts of shared_buffer_switch, in order. It copies a frame from the
+// input's ring buffer to the shared memory at one cell per cycle, and then frees the frame's cells
+// in the ring. It copies one cell of a trimmed frame and none of a dropped frame, and both cases
+// take one cycle.
 module cell_writer #(
     parameter  int Ports    = 8,
-    parameter  int CellBits = 2048,  // of data
+    parameter  int CellBits = 2048,  // data bits in a cell
     parameter  int RingBits = 6,
     parameter  int SizeBits = 6,
     parameter  int NoteBits = 1,
@@ -17,7 +18,7 @@ module cell_writer #(
     input  logic [PortBits-1:0] ingress_i,
     input  logic [SizeBits-1:0] ring_cells_i,
     input  logic [SizeBits-1:0] kept_cells_i,
-    input  logic [NoteBits-1:0] note_i,         // goes with each cell
+    input  logic [NoteBits-1:0] note_i,  // passed on unchanged with each cell
 
     // To the inputs; see ethernet_ingress.
     output logic [         Ports-1:0] read_o,
@@ -26,7 +27,7 @@ module cell_writer #(
     output logic [      RingBits-1:0] free_cells_o,
     input  logic [Ports*CellBits-1:0] ring_cells_data_i,
 
-    // A cell's data follows two cycles after it.
+    // To the shared memory. A cell's data follows two cycles after its push.
     output logic                push_o,
     output logic                is_first_o,
     output logic [NoteBits-1:0] note_o,

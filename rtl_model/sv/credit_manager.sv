@@ -1,5 +1,6 @@
-// Both ends of a port's credits, for all of its virtual lanes. Each request names its lane, and all
-// five may come in one cycle. credit_sender and credit_receiver say what the requests mean.
+// InfiniBand credit flow control for one port: a sender and a receiver for each virtual lane. There
+// are five kinds of request: send, receive, release, update and advertise. Each names its lane, and
+// all five may come in one cycle. credit_sender and credit_receiver describe the requests.
 module credit_manager #(
     parameter  int Lanes       = 2,
     parameter  int CounterBits = 12,
@@ -8,7 +9,7 @@ module credit_manager #(
 ) (
     input  logic                         clk_i,
     input  logic                         rst_ni,
-    input  logic [       BufferBits-1:0] buffer_blocks_i,   // of each lane
+    input  logic [       BufferBits-1:0] buffer_blocks_i,  // the size of each lane's buffer
     input  logic                         send_i,
     input  logic [         LaneBits-1:0] send_lane_i,
     input  logic [      CounterBits-1:0] send_blocks_i,
@@ -26,7 +27,7 @@ module credit_manager #(
     input  logic [         LaneBits-1:0] update_lane_i,
     input  logic [      CounterBits-1:0] update_limit_i,
     input  logic [      CounterBits-1:0] update_sent_i,
-    // One to the peer, which takes its lane's limit_o and blocks_sent_o.
+    // A flow-control packet to the peer. It carries its lane's limit_o and blocks_sent_o.
     input  logic                         advertise_i,
     input  logic [         LaneBits-1:0] advertise_lane_i,
     output logic [Lanes*CounterBits-1:0] limit_o,

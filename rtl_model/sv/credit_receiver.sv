@@ -1,5 +1,6 @@
-// The receiving end of one virtual lane's credits. It offers its free blocks, but at most half of
-// the counters' range, since more could not be told from a deficit. All requests may come at once.
+// The receiving end of one virtual lane's credit flow control. It advertises its free blocks, up to
+// half of the counters' range. A larger number would look the same as a negative one after the
+// counters wrap. All requests may come in the same cycle.
 module credit_receiver #(
     parameter int CounterBits = 12,
     parameter int BufferBits  = 16   // at least CounterBits
@@ -7,18 +8,19 @@ module credit_receiver #(
     input  logic                   clk_i,
     input  logic                   rst_ni,
     input  logic [ BufferBits-1:0] buffer_blocks_i,   // constant after reset
-    // A packet arrives. If it does not fit, overrun_o says so at once and it is not counted.
+    // A packet arrives. If it does not fit, overrun_o rises at once and the packet is not counted.
     input  logic                   receive_i,
     input  logic [CounterBits-1:0] receive_blocks_i,
     output logic                   overrun_o,
     // Blocks leave the buffer.
     input  logic                   release_i,
     input  logic [CounterBits-1:0] release_blocks_i,
-    // The FCTBS of a flow-control packet from the peer, which gives back the credit of lost
-    // packets. It follows a packet that arrives in the same cycle.
+    // The FCTBS (total blocks sent) of a flow-control packet from the peer. It restores the credit
+    // of lost packets. If a packet arrives in the same cycle, the update applies after that packet.
     input  logic                   update_i,
     input  logic [CounterBits-1:0] update_sent_i,
-    // A flow-control packet takes limit_o, the FCCL. has_news_o says that one is worth sending.
+    // A flow-control packet is sent with limit_o as its FCCL (credit limit). has_news_o is high if
+    // the limit has changed since it was last advertised.
     input  logic                   advertise_i,
     output logic [CounterBits-1:0] limit_o,
     output logic                   has_news_o,

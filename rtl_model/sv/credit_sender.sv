@@ -1,5 +1,6 @@
-// The sending end of one virtual lane's credits. Both counts are totals that wrap, so one
-// flow-control packet makes up for any that were lost. There are no credits until the first.
+// The sending end of one virtual lane's credit flow control. The blocks sent and the peer's limit
+// are both running totals that wrap, so one flow-control packet makes up for any that were lost.
+// The sender has no credits until the first flow-control packet arrives.
 module credit_sender #(
     parameter int CounterBits = 12
 ) (
@@ -8,11 +9,11 @@ module credit_sender #(
     // A packet starts. It must not be larger than credits_o.
     input  logic                   send_i,
     input  logic [CounterBits-1:0] send_blocks_i,
-    // The FCCL of a flow-control packet from the peer.
+    // The FCCL (credit limit) of a flow-control packet from the peer.
     input  logic                   update_i,
     input  logic [CounterBits-1:0] update_limit_i,
     output logic [CounterBits-1:0] credits_o,
-    output logic [CounterBits-1:0] blocks_sent_o    // FCTBS
+    output logic [CounterBits-1:0] blocks_sent_o  // FCTBS, the total of blocks sent
 );
   logic [CounterBits-1:0] sent_q, limit_q;
 

@@ -1,14 +1,17 @@
-// The read side of an adapter's DMA engine. It cuts descriptors into PCIe read requests, gives each
-// a tag, says where in the send buffer a completion's data belongs, and reports descriptors done.
+// The read side of an adapter's DMA engine. It splits descriptors into PCIe read requests, and
+// gives each request a tag. For each completion, it says where the data belongs in the send buffer.
+// It reports when a descriptor is done.
 //
-// A request ends at the largest request size, at a 4 KiB boundary or at the descriptor's end. One
-// goes out a cycle, with no gap between descriptors. One tag's completions must come in address
-// order, as PCIe has it; different tags' may come in any order. Tags are given out and taken back
-// in a ring, one a cycle, so descriptors finish in order and a slow request holds later tags.
+// A request ends at the maximum request size, at a 4 KiB boundary, or at the descriptor's end. The
+// engine issues one request per cycle, with no gap between descriptors. The completions of one tag
+// must come in address order, as PCIe requires. Those of different tags may come in any order. Tags
+// are allocated and freed in ring order, one per cycle. So descriptors finish in order, and a slow
+// request keeps later tags from being freed.
 module dma_engine #(
     parameter  int Tags        = 32,
     parameter  int AddressBits = 48,  // more than LengthBits
-    parameter  int LengthBits  = 20,  // of a descriptor and of the send buffer; at least 13
+    // The width of a descriptor's length and of a buffer offset; at least 13.
+    parameter  int LengthBits  = 20,
     localparam int TagBits     = Tags > 1 ? $clog2(Tags) : 1,
     localparam int CountBits   = $clog2(Tags + 1)
 ) (
@@ -17,7 +20,7 @@ module dma_engine #(
 
     // Settings, constant after reset.
     input logic [          2:0] max_request_i,  // PCIe's code: 128 << n bytes, for n up to 5
-    input logic [CountBits-1:0] tag_limit_i,    // how many may be held at once; at most Tags
+    input logic [CountBits-1:0] tag_limit_i,  // tags that may be in use at once; at most Tags
 
     input  logic                   descriptor_valid_i,
     output logic                   descriptor_ready_o,
@@ -35,26 +38,27 @@ module dma_engine #(
     input logic [TagBits-1:0] completion_tag_i,
     input logic [       12:0] completion_bytes_i,
 
-    // A cycle after a completion: its place, or that no request awaits so much, and it is ignored.
+    // One cycle after a completion: the buffer offset for its data. If no request is waiting for
+    // that many bytes, unexpected_o rises instead and the completion is ignored.
     output logic                  write_valid_o,
     output logic [LengthBits-1:0] write_offset_o,
     output logic                  unexpected_o,
 
-    // All of the oldest descriptor's data has been placed.
+    // All of the oldest descriptor's data has arrived.
     output logic done_o
 );
   function automatic logic [TagBits-1:0] tag_after(logic [TagBits-1:0] tag);
     tag_after = tag == TagBits'(Tags - 1) ? '0 : tag + 1'b1;
   endfunction
 
-  // What is left of the descriptor in hand.
+  // The remainder of the current descriptor.
   logic [AddressBits-1:0] address_q;
   logic [LengthBits-1:0] bytes_left_q, offset_q;
 
   logic [TagBits-1:0] next_tag_q, oldest_tag_q;
   logic [CountBits-1:0] tags_held_q;
 
-  // By tag.
+  // The state of each tag.
   logic [Tags-1:0] is_awaited_q, ends_descriptor_q;
   logic [12:0] awaited_bytes_q[Tags];
   logic [LengthBits-1:0] next_offset_q[Tags];

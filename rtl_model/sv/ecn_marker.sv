@@ -1,19 +1,20 @@
-// RED marking on the instantaneous queue: never up to kmin, with a chance that rises to pmax at
-// kmax, and always beyond. It compares two products, and so needs no divider. It takes a request a
-// cycle and answers in the next.
+// RED marking, based on the instantaneous queue length. It never marks at or below kmin, and always
+// marks above kmax. In between, the probability rises linearly to pmax. It compares two products,
+// so it needs no divider. It accepts one request per cycle, and answers in the next cycle.
 module ecn_marker #(
     parameter int QueueBits = 24
 ) (
     input  logic                 clk_i,
     input  logic                 rst_ni,
-    // Settings. Chances are in 65,536ths.
+    // Settings. Probabilities are in units of 1/65,536.
     input  logic [         31:0] seed_i,
     input  logic [QueueBits-1:0] kmin_bytes_i,
     input  logic [QueueBits-1:0] kmax_bytes_i,         // at least kmin
     input  logic [         16:0] pmax_i,
-    input  logic [         16:0] thinning_i,           // the share of marks that is kept
+    input  logic [         16:0] thinning_i,  // the fraction of marks that is kept
     input  logic [QueueBits-1:0] least_frame_bytes_i,  // smaller packets are never marked
-    // A packet leaves, with this much behind it. A victim of congestion is never marked.
+    // A packet leaves, with queue_bytes_i waiting behind it. A victim of congestion further
+    // downstream is never marked.
     input  logic                 request_i,
     input  logic [QueueBits-1:0] queue_bytes_i,
     input  logic [QueueBits-1:0] frame_bytes_i,

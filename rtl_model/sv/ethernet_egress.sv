@@ -1,9 +1,9 @@
 // One output of shared_buffer_switch. It chooses a queue, fetches the packet's cells from the
 // shared memory, and sends them as beats. It also sends and obeys the port's PFC frames.
 //
-// A packet that has been chosen cannot be held back by a pause or overtaken. So the choice waits
-// until only lookahead_bytes_i are left to send, which should be what the link takes during a
-// fetch.
+// Once a packet has been chosen, a pause cannot stop it and no other packet can overtake it. So the
+// module chooses as late as it can: when only lookahead_bytes_i are left to send. Set that to the
+// bytes that the link sends during one fetch.
 module ethernet_egress #(
     parameter int CellBeats = 4,
     parameter int CountBits = 15,
@@ -17,7 +17,7 @@ module ethernet_egress #(
     input logic [ 63:0] outranked_by_i,
     input logic [159:0] quanta_i,
     input logic [ 11:0] lookahead_bytes_i,
-    input logic [ 47:0] address_i,          // its MAC's, with the first byte highest
+    input logic [ 47:0] address_i,  // the port's MAC address, with the first byte highest
     input logic [ 23:0] pause_quantum_i,
     input logic [ 15:0] pause_quanta_i,
     input logic [ 23:0] refresh_cycles_i,
@@ -27,7 +27,8 @@ module ethernet_egress #(
     input  logic [ SizeBits-1:0] enqueue_cells_i,
     output logic [CountBits-1:0] queued_cells_o,
 
-    // The priorities that this port's input wants paused, and a PFC frame that has come in by it.
+    // The priorities that this port's input wants paused, and a PFC frame that the port has
+    // received.
     input  logic [  7:0] wanted_i,
     input  logic         pause_valid_i,
     input  logic [  7:0] pause_enabled_i,
@@ -35,7 +36,8 @@ module ethernet_egress #(
     output logic         is_paused_o,
     output logic         has_sent_pause_o,
 
-    // A fetch is for the next cell of a queue. A packet's first brings its size, and then the cell.
+    // A fetch asks for the next cell of a queue. The first fetch of a packet returns the packet's
+    // size, and then the cell.
     output logic                     fetch_valid_o,
     input  logic                     fetch_ready_i,
     output logic [              2:0] fetch_priority_o,
@@ -49,7 +51,7 @@ module ethernet_egress #(
     input  logic [             13:0] cell_frame_bytes_i,
     input  logic [    ClaimBits-1:0] cell_claim_i,
 
-    // A packet's claim comes back once its last beat has been taken.
+    // A packet's claim is released when the packet's last beat has been accepted.
     output logic                 release_valid_o,
     input  logic                 release_ready_i,
     output logic [ClaimBits-1:0] release_claim_o,
@@ -60,11 +62,12 @@ module ethernet_egress #(
     output logic [ 63:0] tkeep_o,
     output logic         tlast_o
 );
-  localparam int Depth = 8;  // of cells on their way out, and of packets until their release
+  // The maximum number of cells being fetched or sent, and of packets waiting for their release.
+  localparam int Depth = 8;
   localparam int WireOverheadBytes = 24;  // the preamble, FCS and gap
   localparam int PauseFrameBytes = 60;
 
-  // Flow control. The timers load one priority a cycle.
+  // Flow control. The pause timers are loaded one priority per cycle.
   logic [7:0] paused, to_load_q, frame_enabled;
   logic [127:0] received_quanta_q, frame_quanta;
   logic [2:0] load_priority;
@@ -125,7 +128,7 @@ module ethernet_egress #(
 
   // Choose and fetch.
   logic [SizeBits-1:0] cells_to_fetch_q;
-  logic [14:0] unsent_bytes_q;  // on the wire, of all that has been chosen
+  logic [14:0] unsent_bytes_q;  // wire bytes left to send of all chosen packets
   logic [6:0] beat_wire_bytes_q;
   logic [3:0] cells_q, packets_q;
   logic fetches, is_cell_done, is_taken, has_cell_room;

@@ -1,6 +1,6 @@
-// One input of shared_buffer_switch. It parses each frame, and keeps it in a ring of cells until it
-// has been copied to the shared memory or dropped. The ring has a bank for each beat of a cell, so
-// a whole cell is read at once.
+// One input of shared_buffer_switch. It parses each frame, and keeps the frame in a ring buffer of
+// cells until it has been copied to the shared memory or dropped. The ring has one bank for each
+// beat of a cell, so a whole cell can be read in one cycle.
 module ethernet_ingress #(
     parameter  int CellBeats  = 4,
     parameter  int FrameCells = 36,
@@ -18,17 +18,17 @@ module ethernet_ingress #(
     input  logic         tlast_i,
     input  logic         tuser_i,
 
-    // Every frame that is whole in the ring, oldest first; see frame_parser.
+    // The description of each complete frame in the ring, oldest first; see frame_parser.
     output logic        frame_valid_o,
     input  logic        frame_ready_i,
-    output logic [67:0] frame_o,        // its outputs from kind_o to hash_o, joined
+    output logic [67:0] frame_o,  // the parser's outputs from kind_o to hash_o, concatenated
 
     output logic         pause_valid_o,
     output logic [  7:0] pause_enabled_o,
     output logic [127:0] pause_quanta_o,
 
-    // A cell of the oldest frame is on cell_o a cycle after its read. Freeing passes on to the
-    // next.
+    // A read addresses a cell of the oldest frame, which is on cell_o one cycle later. free_i frees
+    // that frame, so that the next frame becomes the oldest.
     input  logic                     read_i,
     input  logic [     RingBits-1:0] read_offset_i,
     output logic [CellBeats*512-1:0] cell_o,
@@ -73,7 +73,7 @@ module ethernet_ingress #(
       .pause_quanta_o
   );
 
-  // A frame has at least a cell of the ring, so this cannot fill.
+  // Each frame takes at least one cell of the ring, so this FIFO cannot fill.
   ram_fifo #(
       .Words(RingCells),
       .Bits (68)
@@ -88,7 +88,7 @@ module ethernet_ingress #(
       .out_data_o(frame_o)
   );
 
-  // Of the arriving frame's first cell, and of the oldest frame's.
+  // newest_q is the first cell of the arriving frame, and oldest_q that of the oldest frame.
   logic [RingBits-1:0] newest_q, oldest_q, write_cell, cells_used;
 
   assign write_cell = newest_q + RingBits'(32'(beat) / CellBeats);
@@ -109,7 +109,7 @@ module ethernet_ingress #(
     );
   end
 
-  // tready_o is a cycle late, and so leaves room for the beat that may come meanwhile.
+  // tready_o is registered, so it must fall while there is still room for one more beat.
   always_ff @(posedge clk_i) begin
     if (takes && tlast_i) newest_q <= write_cell + 1'b1;
     if (free_i) oldest_q <= oldest_q + free_cells_i;

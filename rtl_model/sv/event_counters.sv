@@ -1,5 +1,6 @@
-// Counters of 32 bits in RAM, of which any one may count in every cycle. They wrap, and are zero
-// after a reset. A second copy serves reads, whose count comes in the next cycle.
+// A set of 32-bit counters in RAM. Any one counter can be incremented in each cycle. The counters
+// wrap, and are zero after a reset. A second copy of the RAM serves reads, and returns the count in
+// the next cycle.
 module event_counters #(
     parameter  int Counters  = 16,
     localparam int IndexBits = $clog2(Counters)
@@ -12,7 +13,7 @@ module event_counters #(
     input  logic [IndexBits-1:0] read_index_i,
     output logic [         31:0] count_o
 );
-  logic [63:0] stored;  // for the event, and for the read
+  logic [63:0] stored;  // the count for the event, and above it the count for the read
   logic [IndexBits-1:0] counting_q, read_q;
   logic [Counters-1:0] is_written_q;
   logic is_counting_q;

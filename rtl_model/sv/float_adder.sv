@@ -1,8 +1,10 @@
-// An IEEE 754 adder of any binary format, in three stages: align, add, and normalise and round.
-// It rounds to nearest even, keeps subnormals, and gives the canonical quiet NaN for any NaN.
+// An IEEE 754 adder for any binary format. It has three stages: align, add, and normalise and
+// round. It rounds to nearest even, supports subnormals, and returns the canonical quiet NaN for
+// any NaN.
 //
-// The sum of the operands at an enabled edge is on sum_o, through the last stage's logic, after the
-// next enabled edge. The caller registers it. Nothing is reset: the caller tracks what is valid.
+// The operands are sampled at an enabled clock edge. Their sum is on sum_o after the next enabled
+// edge. The last stage is combinational, so the caller must register sum_o. Nothing is reset, so
+// the caller must also track which results are valid.
 module float_adder #(
     parameter  int ExponentBits = 8,
     parameter  int FractionBits = 23,
@@ -14,13 +16,14 @@ module float_adder #(
     input  logic [Bits-1:0] b_i,
     output logic [Bits-1:0] sum_o
 );
-  // A significand has its hidden bit above, and guard, round and sticky bits below.
+  // A significand includes the hidden bit at the top, and guard, round and sticky bits at the
+  // bottom.
   localparam int SignificandBits = FractionBits + 4;
   localparam int SumBits = SignificandBits + 1;
   localparam logic [Bits-2:0] Infinity = {{ExponentBits{1'b1}}, {FractionBits{1'b0}}};
   localparam logic [Bits-1:0] QuietNan = {1'b0, Infinity} | Bits'(1) << (FractionBits - 1);
 
-  // A subnormal has the scale of the least normal number.
+  // A subnormal has the same scale as the smallest normal number.
   function automatic logic [ExponentBits-1:0] scale_of(logic [ExponentBits-1:0] exponent);
     scale_of = exponent == '0 ? ExponentBits'(1) : exponent;
   endfunction
@@ -65,7 +68,7 @@ module float_adder #(
                                      : {1'b0, larger_q} + {1'b0, smaller_q};
 
   always_comb begin
-    leading_zeros = '1;  // so that a zero ends with no scale left
+    leading_zeros = '1;  // so that a zero total ends with an exponent of zero
     for (int place = 0; place < SumBits; place++) begin
       if (total[place]) leading_zeros = ExponentBits'(SumBits - 1 - place);
     end

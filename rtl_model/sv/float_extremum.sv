@@ -1,5 +1,5 @@
-// The lesser or the greater of two IEEE 754 numbers, as the standard's `minimum` and `maximum`:
-// -0 is below +0, and a NaN gives the canonical quiet NaN. Combinational.
+// Returns the smaller or the larger of two IEEE 754 numbers, as the standard's `minimum` and
+// `maximum` do: -0 is below +0, and any NaN gives the canonical quiet NaN. It is combinational.
 module float_extremum #(
     parameter  int ExponentBits = 8,
     parameter  int FractionBits = 23,
@@ -13,7 +13,7 @@ module float_extremum #(
   localparam logic [Bits-2:0] Infinity = {{ExponentBits{1'b1}}, {FractionBits{1'b0}}};
   localparam logic [Bits-1:0] QuietNan = {1'b0, Infinity} | Bits'(1) << (FractionBits - 1);
 
-  // Numbers sort as these do, unsigned.
+  // Maps a number to an unsigned key that sorts in the same order as the numbers.
   function automatic logic [Bits-1:0] rank_of(logic [Bits-1:0] number);
     rank_of = number[Bits-1] ? ~number : {1'b1, number[Bits-2:0]};
   endfunction

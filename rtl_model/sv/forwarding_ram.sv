@@ -1,5 +1,5 @@
-// A `ram` in which a read sees a write to the same address at the same edge. An SRAM macro gives no
-// useful data then, so the written word goes round it.
+// A `ram` with a bypass: a read returns the data that is written to the same address at the same
+// edge. An SRAM macro returns no valid data in that case, so a register forwards the written word.
 module forwarding_ram #(
     parameter  int Words       = 16,
     parameter  int Bits        = 8,

@@ -1,9 +1,9 @@
-// Marks or trims an IPv4 packet, by rewriting the start of its frame. The header checksum is
-// corrected for the words that change, as RFC 1624 has it. It takes a header a cycle, and gives it
-// back in the next. One that is not taken stalls it.
+// Marks or trims an IPv4 packet by rewriting the start of its frame. It updates the header checksum
+// incrementally, as RFC 1624 describes. It accepts one header per cycle, and returns the header in
+// the next cycle. It stalls while its output is not accepted.
 //
-// Only a packet that is ECN-capable is marked. A trimmed one gets its new length and a new DSCP,
-// whose top three bits also go into its VLAN tag if it has one.
+// Only an ECN-capable packet is marked. A trimmed packet gets its new length and a new DSCP. If the
+// packet has a VLAN tag, the top three bits of that DSCP also become the tag's priority.
 module frame_editor #(
     parameter int HeaderBytes = 32  // even, and at least 30
 ) (
@@ -16,12 +16,12 @@ module frame_editor #(
     input  logic                     marks_i,
     input  logic                     trims_i,
     input  logic [              5:0] trimmed_dscp_i,
-    input  logic [             13:0] trimmed_bytes_i,  // of the frame
+    input  logic [             13:0] trimmed_bytes_i,  // the frame's length after trimming
 
     output logic                     out_valid_o,
     input  logic                     out_ready_i,
     output logic [8*HeaderBytes-1:0] header_o,
-    output logic                     is_marked_o   // by this edit, and not before
+    output logic                     is_marked_o  // marked by this edit, not by an earlier switch
 );
   localparam logic [15:0] VlanType = 16'h8100;
   localparam logic [1:0] CongestionExperienced = 2'b11;
@@ -31,7 +31,7 @@ module frame_editor #(
   endfunction
 
   logic is_tagged, marks;
-  logic [95:0] ip, edited_ip;  // as far as the checksum
+  logic [95:0] ip, edited_ip;  // the IP header, up to and including the checksum
   logic [7:0] service;
   logic [15:0] length, checksum;
   logic [18:0] sum;
@@ -44,7 +44,7 @@ module frame_editor #(
   assign length = trims_i ? 16'(trimmed_bytes_i) - (is_tagged ? 16'd18 : 16'd14) :
       swapped(ip[16+:16]);
 
-  // The old words leave the sum as their complements, and the new ones join it.
+  // Subtract the old words from the sum by adding their complements, and add the new words.
   assign sum = {3'd0, ~swapped(ip[80+:16])} + {3'd0, 8'hFF, ~ip[8+:8]} + 19'(service) +
       {3'd0, ~swapped(ip[16+:16])} + 19'(length);
   assign folded = 17'(sum[15:0]) + 17'(sum[18:16]);

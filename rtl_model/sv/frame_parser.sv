@@ -1,11 +1,13 @@
-// Reads the headers of the Ethernet frames of one port, and describes each two cycles after its
-// last beat. A beat has 64 B, and the first holds all headers. Frames have no preamble or FCS.
+// Parses the Ethernet frames of one port. It outputs a description of each frame two cycles after
+// the frame's last beat. A beat has 64 B, and the first beat holds all the headers. Frames have no
+// preamble or FCS.
 //
-// A packet is IPv4 without options, with at most one VLAN tag and a right header checksum. Its
-// priority is the tag's, or else the top three bits of its DSCP. Any frame that is neither that nor
-// a PFC frame is malformed, as is one that is marked as bad, has gaps, or is too short or too long.
+// A frame is a packet if it is IPv4 without options, has at most one VLAN tag, and has a correct
+// header checksum. Its priority is that of the tag, or else the top three bits of its DSCP. A frame
+// that is neither a packet nor a PFC frame is malformed. So is a frame that is flagged as bad, has
+// gaps in its byte enables, or is too short or too long.
 module frame_parser #(
-    parameter  int FrameBeats = 144,  // of the longest frame; from 2 to 255
+    parameter  int FrameBeats = 144,  // beats of the longest frame; from 2 to 255
     localparam int BeatBits   = $clog2(FrameBeats)
 ) (
     input logic clk_i,
@@ -13,20 +15,21 @@ module frame_parser #(
 
     input  logic                beat_valid_i,
     output logic                beat_ready_o,
-    input  logic [       335:0] beat_data_i,    // its first 42 B; byte n is at [8n +: 8]
+    input  logic [       335:0] beat_data_i,  // the beat's first 42 B; byte n is at [8n +: 8]
     input  logic [        63:0] beat_keep_i,
     input  logic                beat_is_last_i,
     input  logic                beat_is_bad_i,
-    output logic [BeatBits-1:0] beat_index_o,   // in its frame; it stops at the last that fits
+    output logic [BeatBits-1:0] beat_index_o,  // within the frame; saturates at FrameBeats - 1
 
     output logic         frame_valid_o,
     input  logic         frame_ready_i,
     output logic [  1:0] kind_o,           // 0 a packet, 1 a PFC frame, 2 malformed
-    output logic [ 13:0] bytes_o,          // as far as they fit, and at least 1 of the last beat
+    // The frame's length, counting at most FrameBeats beats, and at least 1 B for the last beat.
+    output logic [ 13:0] bytes_o,
     output logic [  2:0] priority_o,
     output logic         is_ecn_capable_o,
     output logic [ 31:0] destination_o,
-    output logic [ 15:0] hash_o,           // the CRC-16 of its addresses and UDP or TCP ports
+    output logic [ 15:0] hash_o,  // the CRC-16 of the IP addresses and the UDP or TCP ports
     output logic [  7:0] pause_enabled_o,
     output logic [127:0] pause_quanta_o    // by priority
 );
@@ -58,7 +61,7 @@ module frame_parser #(
     has_right_checksum = ~sum[15:0] == 16'(sum[19:16]);
   endfunction
 
-  // One less than the number of bytes, which are the lowest of the beat.
+  // The index of the beat's last valid byte. The valid bytes must be the lowest ones.
   function automatic logic [5:0] last_byte_of(logic [63:0] keep);
     last_byte_of = '0;
     for (int position = 5; position >= 0; position--) begin
@@ -66,7 +69,7 @@ module frame_parser #(
     end
   endfunction
 
-  // Collect.
+  // Stage 1: collect the header fields and the length.
   logic has_ended_q, is_tagged_q, is_to_pause_address_q, is_spoilt_q;
   logic [2:0] tag_priority_q;
   logic [15:0] type_q;
@@ -105,7 +108,7 @@ module frame_parser #(
     if (!rst_ni) {has_ended_q, beat_index_o} <= '0;
   end
 
-  // Describe.
+  // Stage 2: classify the frame, and output its description.
   always_ff @(posedge clk_i) begin
     if (frame_ready_i) frame_valid_o <= 1'b0;
     if (describes) begin

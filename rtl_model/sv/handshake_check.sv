@@ -1,5 +1,5 @@
-// Asserts the rule of a ready and valid channel: what is on offer stays, unchanged, until it is
-// taken. It makes no logic.
+// Asserts the rule of a ready/valid channel: once valid is high, it stays high and the data stays
+// stable until ready is high. The module synthesizes to no logic.
 module handshake_check #(
     parameter int Bits = 1
 ) (

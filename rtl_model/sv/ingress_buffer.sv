@@ -1,9 +1,11 @@
-// A shared buffer: admission decides, and cell_queues keeps a queue for each egress and priority.
-// The settings and the claim are admission's; the settings must not promise more than Cells.
+// The control logic of a shared buffer. `admission` decides whether a packet is admitted, and
+// cell_queues keeps a queue of cells for each egress and priority. admission.sv describes the
+// settings and the claim. The settings must not allow more than Cells cells in total.
 //
-// A claim is answered in the next cycle. An admitted packet's cells are then written, one for each
-// write_i; a released packet's are read from the head of its queue, one for each read_i. Reading
-// and writing overlap, but a claim is ignored until the last of its own kind is finished.
+// A claim is answered in the next cycle. After an admission, each write_i allocates one of the
+// packet's cells. After a release, each read_i frees one cell from the head of the packet's queue.
+// Reading and writing may overlap. But an admission is ignored until the previous packet has been
+// written, and a release is ignored until the previous packet has been read.
 module ingress_buffer #(
     parameter  int Ports        = 4,
     parameter  int Priorities   = 2,

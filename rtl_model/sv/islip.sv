@@ -1,9 +1,11 @@
-// McKeown's iSLIP, adapted to packets. In each iteration every unmatched output grants the
-// requesting input nearest after its pointer, and every input accepts the nearest grant.
+// McKeown's iSLIP crossbar arbiter, adapted to packets of varying size. In each iteration, every
+// unmatched output grants the first requesting input at or after its pointer. Every input then
+// accepts the first grant at or after its own pointer.
 //
-// All iterations are done within a cycle, so the delay grows with Iterations x log(Ports).
-// Pointers move only for matches of the first. An output has a pointer for each lane, which stays
-// on an input while another packet of the same size would fit into turn_bytes_i.
+// All iterations happen within one cycle, so the delay grows with Iterations x log(Ports). Pointers
+// move only for matches made in the first iteration. An output has one pointer per lane. That
+// pointer stays on an input as long as another packet of the same size would fit into the input's
+// turn of turn_bytes_i.
 module islip #(
     parameter  int Ports         = 4,
     parameter  int Lanes         = 2,
@@ -16,11 +18,12 @@ module islip #(
     input  logic                      rst_ni,
     input  logic [ IterationBits-1:0] iterations_i,  // how many of the Iterations are used
     input  logic [      SizeBits-1:0] turn_bytes_i,
-    // By output and then input. All of an output's requests are for its one lane in lane_i.
+    // Indexed by output and then by input. All requests to an output are for the lane that lane_i
+    // gives for that output.
     input  logic [   Ports*Ports-1:0] request_i,
     input  logic [Ports*LaneBits-1:0] lane_i,
     output logic [   Ports*Ports-1:0] grant_o,
-    // The grants are taken up, by packets of these sizes, by output.
+    // commit_i says that the grants are used. bytes_i has the granted packets' sizes, by output.
     input  logic                      commit_i,
     input  logic [Ports*SizeBits-1:0] bytes_i
 );
@@ -49,11 +52,12 @@ module islip #(
   endfunction
 
   logic [Ports*PortBits-1:0] accept_pointers_q, grant_pointers;
-  logic [Ports*Ports-1:0] offers, first_grants;  // by input; by output
+  // `offers` is indexed by input, and `first_grants` by output.
+  logic [Ports*Ports-1:0] offers, first_grants;
   logic [Ports*Ports-1:0] first_accepts;  // by input
   ports_t matched_inputs, matched_outputs, chosen;
 
-  // The tests for zero change no result; they let a simulator pass over idle ports.
+  // The tests for zero do not change the result. They let a simulator skip idle ports.
   always_comb begin
     grant_o = '0;
     first_grants = '0;
@@ -84,7 +88,7 @@ module islip #(
 
   for (genvar port = 0; port < Ports; port++) begin : gen_port
     logic [PortBits-1:0] pointers_q[Lanes];
-    logic [SizeBits-1:0] turns_q[Lanes];  // what the input at the pointer has had
+    logic [SizeBits-1:0] turns_q[Lanes];  // bytes sent in this turn by the input at the pointer
     logic [Lanes-1:0] written_q;
     logic [LaneBits-1:0] lane;
     logic [SumBits-1:0] bytes, so_far;

@@ -1,10 +1,12 @@
-// The queue manager: a cell allocator, and first-in first-out queues linked through its cells, all
-// in synchronous RAM. It deals in addresses, and the caller keeps the cells' data. It takes a push
-// and a pop in every cycle, on any queues, and answers each two cycles later.
+// The pipelined queue manager: a cell allocator, with FIFO queues that are linked lists of its
+// cells, all in synchronous RAM. It manages only cell addresses, and the caller keeps the cells'
+// data. It accepts one push and one pop in every cycle, on any queues, and answers each two cycles
+// later.
 //
-// Every queue ends in an empty cell. A push fills that one and links a new one behind it. So only
-// pushes touch the tails and only pops the heads, and each table needs one write port. The price is
-// a cell for each queue: at first, queue n has cell n. No memory needs clearing.
+// Every queue ends in an empty cell. A push fills that cell, and links a new empty cell behind it.
+// So only pushes write the tails and only pops write the heads, and each table needs only one write
+// port. The cost is one cell per queue: after a reset, queue n holds cell n. No memory needs
+// clearing.
 module linked_queues #(
     parameter  int Cells     = 32,  // more than Queues
     parameter  int Queues    = 4,   // at least 2
@@ -14,15 +16,16 @@ module linked_queues #(
     input logic clk_i,
     input logic rst_ni,
 
-    // It is ready while a cell is free. Write the data to pushed_cell_o when that is valid.
+    // push_ready_o is high while a cell is free. When pushed_valid_o rises, write the data to the
+    // cell pushed_cell_o.
     input  logic                 push_valid_i,
     output logic                 push_ready_o,
     input  logic [QueueBits-1:0] push_queue_i,
     output logic                 pushed_valid_o,
     output logic [ CellBits-1:0] pushed_cell_o,
 
-    // The queue must have a cell from an earlier cycle. Read the data from popped_cell_o when that
-    // is valid. The cell is free again two cycles after that.
+    // Pop only a queue that holds a cell which was pushed in an earlier cycle. When popped_valid_o
+    // rises, read the data from the cell popped_cell_o. That cell is free again two cycles later.
     input  logic                 pop_valid_i,
     input  logic [QueueBits-1:0] pop_queue_i,
     output logic                 popped_valid_o,
@@ -37,7 +40,8 @@ module linked_queues #(
   logic [Cells*CellBits-1:0] link_words;
 `endif
 
-  // Free cells. Those that were never used are counted off, before any that have come back.
+  // Free cells. Cells that were never used are allocated first, from a counter. After that, cells
+  // come from the free list.
   logic [CellBits:0] fresh_q;
   logic [CellBits-1:0] returned;
   logic has_fresh, has_returned, can_return, pushes;
@@ -64,7 +68,7 @@ module linked_queues #(
       .out_data_o(returned)
   );
 
-  // A push reads its queue's tail, and in the next cycle links the new tail behind that.
+  // A push reads its queue's tail, and in the next cycle links the new tail behind the old one.
   logic is_linking_q;
   logic [QueueBits-1:0] linking_queue_q;
   logic [CellBits-1:0] new_tail_q, stored_tail, tail;
@@ -107,8 +111,9 @@ module linked_queues #(
     end
   end
 
-  // A pop reads its queue's head, then the head's link, and then stores that as the new head. The
-  // pop right behind it in the same queue takes the link straight from the memory.
+  // A pop reads its queue's head, then reads the head's link, and then stores that link as the new
+  // head. If the next cycle pops the same queue, that pop takes its head directly from the link
+  // memory.
   logic is_following_q, is_behind_q;
   logic [QueueBits-1:0] following_queue_q, popped_queue_q;
   logic [CellBits-1:0] stored_head, head, link;
@@ -168,7 +173,7 @@ module linked_queues #(
   end
 
 `ifndef SYNTHESIS
-  // By queue. Only the difference of the two matters, so they may wrap.
+  // Counts of pushes and pops per queue. Only their difference matters, so they may wrap.
   logic [Queues*CellBits-1:0] pushed_q, popped_q;
 
   function automatic logic [CellBits-1:0] count_of(logic [Queues*CellBits-1:0] counts,
@@ -199,8 +204,9 @@ module linked_queues #(
 `endif
 
 `ifdef FORMAL
-  // `held_q` is what the ports alone say each queue holds. The lists, with the writes that are on
-  // their way, must hold just that. With the free cells they must have every cell once.
+  // `held_q` records which cells each queue holds, as seen from the ports alone. The linked lists,
+  // including the writes in progress, must hold exactly those cells. Together with the free cells,
+  // they must contain every cell once.
   logic [Queues*Cells-1:0] held_q, held, listed;
   logic [QueueBits-1:0] pushed_queue_q;
   logic [Cells-1:0] seen;
@@ -220,7 +226,7 @@ module linked_queues #(
   always_comb begin
     is_sound = 32'(fresh_q) <= Cells;
     for (int c = 0; c < Cells; c++) seen[c] = c >= 32'(fresh_q);
-    // The free list, its head, the cell that was just popped, and the one that is being linked.
+    // Visit the free list, its output register, the cell just popped, and the cell being linked.
     for (int place = 0; place < FreeWords + 3; place++) begin
       case (place - FreeWords)
         0: {is_walking, at} = {has_returned, returned};
@@ -269,7 +275,7 @@ module linked_queues #(
       // No cell is lost.
       assert (&seen);
       for (int queue = 0; queue < Queues; queue++) begin
-        // No cell is given out twice, and one comes back only from the queue that had it.
+        // No cell is allocated twice, and a cell is popped only from the queue that holds it.
         if (pushed_valid_o) assert (!held_q[queue*Cells+32'(pushed_cell_o)]);
         if (popped_valid_o && 32'(popped_queue_q) == queue)
           assert (held_q[queue*Cells+32'(popped_cell_o)]);

@@ -1,19 +1,19 @@
-// One child's input to a reduction_engine: a memory with a slot for each of its operands. An
-// operand's first vector also raises a notice, so that its slot can be combined while the rest
-// is still coming in.
+// One child's input to a reduction_engine: a memory with one slot for each of the child's operands.
+// When an operand's first vector arrives, the bank sends a notice to the operand_tracker. So the
+// engine can start to combine a slot while the rest of the operand is still arriving.
 module operand_bank #(
     parameter  int Slots      = 4,
     parameter  int Vectors    = 4,   // in a slot
-    parameter  int Bits       = 32,  // of a vector
-    parameter  int TagBits    = 1,   // of what is only passed on to the notice
+    parameter  int Bits       = 32,  // width of a vector
+    parameter  int TagBits    = 1,  // width of the tag, which is only passed on in the notice
     localparam int SlotBits   = $clog2(Slots),
     localparam int VectorBits = $clog2(Vectors)
 ) (
     input logic clk_i,
     input logic rst_ni,
 
-    // All but the data is read with an operand's first vector, which waits for the last notice to
-    // be taken, and for may_begin_i.
+    // All inputs except the data are sampled with an operand's first vector. That vector waits
+    // until the previous notice has been accepted and may_begin_i is high.
     input  logic                  may_begin_i,
     input  logic                  valid_i,
     output logic                  ready_o,
@@ -28,17 +28,18 @@ module operand_bank #(
     output logic [VectorBits-1:0] notice_last_vector_o,
     output logic [   TagBits-1:0] notice_tag_o,
 
-    // The wanted vector is of an operand that has begun, and has yet to be written.
+    // is_behind_o is high if the wanted vector belongs to the arriving operand and has not been
+    // written yet.
     input  logic [  SlotBits-1:0] wanted_slot_i,
     input  logic [VectorBits-1:0] wanted_vector_i,
     output logic                  is_behind_o,
 
-    // The address is a slot and a vector, and the data comes a cycle after it.
+    // The address is {slot, vector}. The data comes one cycle after the address.
     input  logic                           read_i,
     input  logic [SlotBits+VectorBits-1:0] read_address_i,
     output logic [               Bits-1:0] read_data_o
 );
-  logic [VectorBits-1:0] written_q;  // vectors of an unfinished operand
+  logic [VectorBits-1:0] written_q;  // vectors written so far of the arriving operand
   logic is_filling, writes, begins, ends;
 
   assign is_filling = written_q != '0;

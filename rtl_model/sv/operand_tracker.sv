@@ -1,19 +1,20 @@
-// Keeps, for each slot of a reduction_engine, the set of children whose operands have come. Each
-// cycle it takes a child's notice, in turn, with all others for the same slot. In the next it tells
-// if that slot has them all, and if so empties its set. After a reset it clears a set a cycle.
+// Records, for each slot of a reduction_engine, the set of children whose operands have arrived. In
+// each cycle it chooses one child's notice in round robin, and accepts all notices for the same
+// slot. In the next cycle it reports whether the slot has all its operands, and if so it empties
+// the slot's set. After a reset, it clears one set per cycle.
 module operand_tracker #(
     parameter  int Children  = 4,
     parameter  int Slots     = 4,
-    parameter  int TagBits   = 1,  // of what is only passed on, from a slot's last notice
+    parameter  int TagBits   = 1,  // width of the tag, which is passed on from a slot's last notice
     localparam int ChildBits = $clog2(Children),
     localparam int SlotBits  = $clog2(Slots)
 ) (
     input  logic clk_i,
     input  logic rst_ni,
-    output logic is_clear_o,  // there must be no notice until then
+    output logic is_clear_o,  // all sets are cleared; no notice may come before this
     output logic is_busy_o,
 
-    // By child. The slot awaits children 0 to last_child.
+    // One notice per child. The notice's slot needs operands from children 0 to last_child.
     input  logic [          Children-1:0] notice_valid_i,
     output logic [          Children-1:0] notice_ready_o,
     input  logic [ Children*SlotBits-1:0] notice_slot_i,

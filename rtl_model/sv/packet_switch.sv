@@ -4,16 +4,18 @@
 //     rx -> route -> admit -> arbitrate -> cross -> send and mark -> tx
 //
 // A beat, a cell and a credit are each 64 B. Byte n of a beat is at [8n +: 8]. In an idle switch, a
-// beat that is taken in at one edge is on tx_data_o after the fourth edge from it.
+// beat that is accepted at one clock edge is on tx_data_o four edges later.
 //
-// The MACs are outside: they check and make the CRCs, and frame the flow-control packets. Each must
-// give a packet as many beats as its header says. Ports are flat vectors, with port 0 lowest.
+// The MACs are outside this module. They check and generate the CRCs, and frame the flow-control
+// packets. A MAC must deliver as many beats for a packet as the packet's header says. Ports are
+// flat vectors, with port 0 in the lowest bits.
 module packet_switch #(
     parameter  int Ports       = 4,    // at least 2
     parameter  int Lanes       = 2,
     parameter  int LaneCells   = 256,  // the input buffer of each port and lane
     parameter  int PacketCells = 65,   // the longest packet; at most 128
-    parameter  int OutputCells = 64,   // a lane's packets may cross while fewer wait at the output
+    // A lane's packets may cross while fewer than this many cells wait at the output.
+    parameter  int OutputCells = 64,
     parameter  int Iterations  = 2,
     parameter  int Lids        = 64,
     localparam int LaneBits    = Lanes > 1 ? $clog2(Lanes) : 1,
@@ -23,43 +25,45 @@ module packet_switch #(
     input logic clk_i,
     input logic rst_ni,
 
-    // Settings. ecn_marker describes its own; a thinning of 0 turns it off.
+    // Settings. ecn_marker describes those for marking. A thinning of 0 turns marking off.
     input logic [         31:0] seed_i,
-    input logic [ SizeBits-1:0] largest_cells_i,  // of a packet at the links' MTU
+    input logic [ SizeBits-1:0] largest_cells_i,  // cells of a packet at the links' MTU
     input logic [         19:0] kmin_bytes_i,
     input logic [         19:0] kmax_bytes_i,
     input logic [         16:0] pmax_i,
     input logic [         16:0] thinning_i,
-    input logic [    Ports-1:0] victim_mask_i,    // these mark even when short of credit
-    input logic [          3:0] level_shift_i,    // a level of load is 2 to this power cells
+    input logic [    Ports-1:0] victim_mask_i,  // ports that mark even when short of credit
+    input logic [          3:0] level_shift_i,  // one level of load is 2 to this power cells
     input logic [LevelBits-1:0] top_level_i,
 
-    // Sets the ports that lead to a LID. A packet takes the least loaded.
+    // Writes the set of ports that lead to a LID. A packet takes the least loaded of those ports.
     input logic                    route_write_i,
     input logic [$clog2(Lids)-1:0] route_lid_i,
     input logic [       Ports-1:0] route_ports_i,
 
-    // A packet that has no route, no lane or no credit, or is too long, is dropped. Like any lost
-    // packet, it gets its credits back by the peer's next flow-control packet.
+    // A packet is dropped if it has no route, has an invalid lane, was sent without credit, or is
+    // too long. As for any lost packet, the peer's next flow-control packet restores its credits.
     input  logic [    Ports-1:0] rx_valid_i,
     input  logic [    Ports-1:0] rx_first_i,
     input  logic [Ports*512-1:0] rx_data_i,
     output logic [    Ports-1:0] rx_dropped_o,
 
-    // Within its lane, a flow-control packet must come in a later cycle than the first beat of the
-    // packet before it, and no later than that of the packet after it.
+    // Received flow-control packets. Each must keep its order among the data packets of its lane:
+    // it comes in a later cycle than the first beat of the packet before it, and no later than the
+    // first beat of the packet after it.
     input logic [         Ports-1:0] rx_credit_valid_i,
     input logic [Ports*LaneBits-1:0] rx_credit_lane_i,
     input logic [      Ports*12-1:0] rx_credit_sent_i,
     input logic [      Ports*12-1:0] rx_credit_limit_i,
 
-    // tx_ready_i lets a beat come in the next cycle, when it must be taken.
+    // tx_ready_i allows a beat in the next cycle, and the MAC must then accept that beat.
     input  logic [    Ports-1:0] tx_ready_i,
     output logic [    Ports-1:0] tx_valid_o,
     output logic [    Ports-1:0] tx_first_o,
     output logic [Ports*512-1:0] tx_data_o,
 
-    // One that is taken goes after the packets whose first beats are out, and before all others.
+    // Flow-control packets to send. The MAC sends an accepted one after the packets whose first
+    // beats it already has, and before all other packets.
     input  logic [         Ports-1:0] tx_credit_ready_i,
     output logic [         Ports-1:0] tx_credit_valid_o,
     output logic [Ports*LaneBits-1:0] tx_credit_lane_o,
@@ -80,7 +84,7 @@ module packet_switch #(
     if (!rst_ni) routes_q <= '0;
   end
 
-  // By input.
+  // Signals indexed by input.
   logic [Ports-1:0] admits, grants, reads, reads_last;
   logic [Ports*LaneBits-1:0] arrival_lanes, grant_lanes;
   logic [Ports*PortBits-1:0] arrival_ports, grant_ports;
@@ -89,7 +93,7 @@ module packet_switch #(
   logic [Ports*512-1:0] read_data;
   logic [Ports*Lanes*16-1:0] free_cells;
 
-  // By output.
+  // Signals indexed by output.
   logic [Ports-1:0] stages, writes;
   logic [Ports*Lanes-1:0] has_room;
   logic [Ports*LaneBits-1:0] stage_lanes, write_lanes;

@@ -1,8 +1,8 @@
-// Both ends of a port's priority flow control (IEEE 802.1Qbb): the generator of pause frames, and
-// the timers that obey the peer's.
+// Priority flow control (IEEE 802.1Qbb) for one port: a generator of pause frames, and the timers
+// that obey the peer's pause frames.
 //
-// Time is in ticks, of which elapsed_i pass at each edge. Tie it to 1 to count cycles; a simulator
-// can instead cross an idle gap in one.
+// Time is measured in ticks, and elapsed_i ticks pass at each clock edge. Tie elapsed_i to 1 to
+// count cycles. A simulator can instead skip an idle period with a single edge.
 module pfc #(
     parameter  int Priorities   = 8,
     parameter  int TickBits     = 20,
@@ -12,11 +12,12 @@ module pfc #(
     input  logic                           rst_ni,
     input  logic [           TickBits-1:0] elapsed_i,
     // Settings.
-    input  logic [           TickBits-1:0] quantum_i,        // 512 bit times, in ticks / 65,536
+    input  logic [           TickBits-1:0] quantum_i,  // ticks in 512 bit times, times 65,536
     input  logic [                   15:0] pause_quanta_i,
     input  logic [           TickBits-1:0] refresh_ticks_i,
-    // The generator. A frame is due when the priorities to be paused have changed, or to refresh.
-    // Each restates all the pauses in force, so one timer refreshes them all.
+    // The generator. A frame is due when the set of priorities to pause has changed, or when the
+    // pauses need a refresh. Each frame repeats all the pauses in force, so one timer refreshes
+    // them all.
     input  logic [         Priorities-1:0] wanted_i,
     output logic                           has_frame_o,
     output logic [         Priorities-1:0] frame_enabled_o,
@@ -24,7 +25,7 @@ module pfc #(
     input  logic                           take_frame_i,
     output logic                           is_pausing_o,
     output logic [           TickBits-1:0] refresh_left_o,
-    // The timers. A new time replaces what is left of the old one, so zero resumes.
+    // The timers. A load replaces the remaining pause time, so a load of zero ends the pause.
     input  logic                           load_i,
     input  logic [       PriorityBits-1:0] load_priority_i,
     input  logic [                   15:0] load_quanta_i,

@@ -1,8 +1,8 @@
-// The credits of one port of pipelined_switch, with a register on each flow-control packet that
-// comes in or goes out. packet_switch describes the link's pins.
+// Credit flow control for one port of pipelined_switch. Incoming and outgoing flow-control packets
+// are registered. packet_switch describes the link's pins.
 //
-// An update keeps its lane while it is on offer. Its counts follow the port's, so that one which
-// has waited for the wire is not stale.
+// While an outgoing update waits to be accepted, its lane stays fixed but its counts keep following
+// the port's counters. So an update that has waited for the wire is not stale.
 module pipelined_credits #(
     parameter  int Lanes     = 2,
     parameter  int LaneCells = 256,
@@ -12,7 +12,8 @@ module pipelined_credits #(
     input logic clk_i,
     input logic rst_ni,
 
-    // A packet comes in (see pipelined_lookup), and its last cell leaves the input's buffer.
+    // A packet arrives (see pipelined_lookup). It is released when its last cell leaves the input's
+    // buffer.
     input  logic                arrives_i,
     input  logic [LaneBits-1:0] arrival_lane_i,
     input  logic [SizeBits-1:0] arrival_cells_i,
@@ -61,7 +62,7 @@ module pipelined_credits #(
   assign overrun_o = overruns != '0;
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : gen_lane
-    // An update counts the packets that are out, and not those that are only chosen.
+    // An update counts only the packets that have reached the pins, not those that are only chosen.
     logic [11:0] unused_chosen, out_q;
     logic updates, starts, releases, has_changed, is_told, was_untold_q;
 
@@ -80,7 +81,7 @@ module pipelined_credits #(
         .blocks_sent_o(unused_chosen)
     );
 
-    // It advertises at every edge, so its news is what changed at the last.
+    // advertise_i is always high, so has_news_o means that the limit changed at the last edge.
     credit_receiver receiver (
         .clk_i,
         .rst_ni,

@@ -1,5 +1,6 @@
-// The crossbar of pipelined_switch, with its arbiter. It matches as switch_crossbar does, but a
-// grant goes only to registers and to a list of sizes. The cells follow four cycles later.
+// The crossbar of pipelined_switch, with its arbiter. It matches inputs to outputs as
+// switch_crossbar does. To keep the critical path short, a grant drives only registers and a list
+// of packet sizes. The packet's cells follow four cycles later.
 module pipelined_crossbar #(
     parameter  int Ports      = 4,
     parameter  int Lanes      = 2,
@@ -13,7 +14,7 @@ module pipelined_crossbar #(
     input logic                rst_ni,
     input logic [SizeBits-1:0] turn_cells_i,
 
-    // By input; see pipelined_input.
+    // Indexed by input; see pipelined_input.
     input  logic [  Ports*Queues-1:0] head_valid_i,
     output logic [  Ports*Queues-1:0] head_ready_o,
     input  logic [         Ports-1:0] is_crossing_i,
@@ -27,7 +28,7 @@ module pipelined_crossbar #(
     input  logic [Ports*LaneBits-1:0] cell_lane_i,
     input  logic [     Ports*512-1:0] cell_data_i,
 
-    // By output; see pipelined_output.
+    // Indexed by output; see pipelined_output.
     input  logic [   Ports*Lanes-1:0] has_room_i,
     output logic [         Ports-1:0] stage_o,
     output logic [Ports*LaneBits-1:0] stage_lane_o,
@@ -55,7 +56,8 @@ module pipelined_crossbar #(
   );
 
   for (genvar out = 0; out < Ports; out++) begin : gen_output
-    logic [Ports*Lanes-1:0] waiting;  // by input: the heads that could cross if it is free
+    // Per input: the head packets that could cross if this output is free.
+    logic [Ports*Lanes-1:0] waiting;
     logic [Ports-1:0] held_by, staged_by, written_by;
     logic [Lanes-1:0] wanted;
     logic [LaneBits-1:0] lane;

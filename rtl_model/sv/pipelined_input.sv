@@ -1,9 +1,9 @@
-// The buffer of one input of pipelined_switch: a virtual output queue for each output and lane. A
-// packet may leave while it still arrives.
+// The buffer of one input of pipelined_switch, with a virtual output queue for each output and
+// lane. A packet may start to leave while it is still arriving.
 //
-// A packet's size alone says how long its match lasts. From the grant on, a cell is claimed at each
-// edge for which one has arrived, and is on cell_data_o after the third edge from that. So the next
-// packet is matched while this one's cells are still being looked up, and no cycle is lost.
+// The packet's size alone determines when its match ends. From the grant on, one cell is claimed at
+// each edge, if that cell has arrived. The cell is on cell_data_o three edges later. So the next
+// packet is matched while this packet's cells are still being looked up, and no cycle is lost.
 module pipelined_input #(
     parameter  int Ports       = 4,
     parameter  int Lanes       = 2,
@@ -17,7 +17,7 @@ module pipelined_input #(
     input logic clk_i,
     input logic rst_ni,
 
-    // A beat's data, which waits here for its token.
+    // A beat's data, which waits here until the beat's token has passed through pipelined_lookup.
     input  logic         beat_valid_i,
     output logic         beat_ready_o,
     input  logic [511:0] beat_data_i,
@@ -31,8 +31,9 @@ module pipelined_input #(
     input  logic [LaneBits-1:0] routed_lane_i,
     input  logic [SizeBits-1:0] routed_cells_i,
 
-    // By output and then lane: the first packet of each queue. Ready is a grant, of which there may
-    // be one at a time, and none while a packet crosses and holds its output.
+    // The first packet of each queue, indexed by output and then by lane. head_ready_i is the
+    // grant. There may be only one grant at a time, and none while a packet is crossing and holds
+    // its output.
     output logic [Queues-1:0] head_valid_o,
     input  logic [Queues-1:0] head_ready_i,
     output logic              is_crossing_o,
@@ -44,12 +45,13 @@ module pipelined_input #(
     output logic [LaneBits-1:0] granted_lane_o,
     output logic [SizeBits-1:0] granted_cells_o,
 
-    // Its cells. The grant has reserved their room, so they cannot be refused.
+    // The granted packet's cells. The grant has reserved room for them, so there is no ready
+    // signal.
     output logic                cell_valid_o,
     output logic                cell_last_o,
     output logic [PortBits-1:0] cell_port_o,
     output logic [LaneBits-1:0] cell_lane_o,
-    output logic [SizeBits-1:0] cell_count_o,  // of the whole packet
+    output logic [SizeBits-1:0] cell_count_o,  // cells of the whole packet
     output logic [       511:0] cell_data_o
 );
   // The credits keep each lane within its share, and each queue ends in an empty cell.
@@ -63,7 +65,8 @@ module pipelined_input #(
     queue_of = QueueBits'(32'(port) * Lanes + 32'(lane));
   endfunction
 
-  // Enqueue. A packet's size goes into its queue's own list, and its other cells are counted.
+  // Enqueue. A packet's size goes into its queue's list of sizes. The cells after the first, which
+  // are the packet's body, are counted per queue.
   logic [QueueBits-1:0] push_queue, pop_queue;
   logic [Queues*SizeBits-1:0] head_cells;
   logic [Queues-1:0] has_size_room, has_body;
@@ -112,7 +115,7 @@ module pipelined_input #(
 `endif
   end
 
-  // Claim. There is one grant at most, so the queues' fields are joined by OR.
+  // Claim. There is at most one grant, so an OR of the queues' fields selects the granted packet.
   logic [PortBits+LaneBits+SizeBits-1:0] grant;
   logic [Ports-1:0] to_hold;
   logic [SizeBits-1:0] cells, claimed_cells_q;
@@ -143,7 +146,8 @@ module pipelined_input #(
     if (!is_crossing_o) {granted_port_o, granted_lane_o, granted_cells_o} <= grant;
   end
 
-  // The lists answer two cycles after a request, and the beats and the tags wait as long.
+  // linked_queues answers two cycles after a request, so the beats and the tags are delayed by two
+  // cycles.
   localparam int TagBits = 1 + PortBits + LaneBits + SizeBits;
   logic [CellBits-1:0] pushed_cell, popped_cell;
   logic [TagBits-1:0] following_tag_q, popped_tag_q;
@@ -151,7 +155,7 @@ module pipelined_input #(
   logic [1:0] was_routed_q;
   logic pushed, popped, has_beat;
 
-  // A token takes eight cycles to get its cell.
+  // This FIFO holds each beat for the eight cycles that its token takes to get a cell.
   ram_fifo #(
       .Words(8),
       .Bits (512)

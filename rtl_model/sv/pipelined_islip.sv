@@ -1,9 +1,10 @@
-// The pipelined form of islip. It matches in the same way, within a cycle, but takes a packet's
-// size in the cycle after its grant. So no adder lies between a match and the pointers.
+// The pipelined form of islip. It computes the same matching within one cycle, but takes a packet's
+// size in the cycle after the grant. So there is no adder between a match and the pointers.
 //
-// A grant of the first iteration puts the output's pointer on its input. At the next edge the
-// pointer moves on, unless another packet of that size fits into turn_cells_i. This differs from
-// islip only if the output is matched in between, which can add one packet to a turn.
+// A grant in the first iteration moves the output's pointer to the granted input. At the next edge
+// the pointer advances, unless another packet of the same size fits into turn_cells_i. This differs
+// from islip only if the output is matched again in between, which can add one packet to an input's
+// turn.
 module pipelined_islip #(
     parameter  int Ports      = 4,
     parameter  int Lanes      = 2,
@@ -14,15 +15,16 @@ module pipelined_islip #(
     input  logic                      clk_i,
     input  logic                      rst_ni,
     input  logic [      SizeBits-1:0] turn_cells_i,
-    // By output and then input; a grant is its request's ready. All of an output's requests are for
-    // its one lane in lane_i.
+    // Indexed by output and then by input. A grant acts as the ready signal of its request. All
+    // requests to an output are for the lane that lane_i gives for that output.
     input  logic [   Ports*Ports-1:0] request_i,
     input  logic [Ports*LaneBits-1:0] lane_i,
     output logic [   Ports*Ports-1:0] grant_o,
     // By output: the size of the packet that was granted at the last edge.
     input  logic [Ports*SizeBits-1:0] cells_i
 );
-  // A pointer is kept as the set of the ports from it to the last, which needs no decoder.
+  // A pointer is stored as a mask of the ports from the pointer to the last port, so it needs no
+  // decoder.
   function automatic logic [Ports-1:0] onward(logic [Ports-1:0] ports);
     onward = ports;
     for (int port = 1; port < Ports; port++) onward[port] = onward[port] || onward[port-1];
@@ -41,12 +43,12 @@ module pipelined_islip #(
 
   logic [Ports*Ports-1:0] grant_pointers, offers, first_grants;  // by output
   logic [Ports*Ports-1:0] accept_pointers_q, accepts, first_accepts;  // by input
-  logic [Ports-1:0] offered, unmatched;  // inputs; one that has an offer is sure to be matched
+  logic [Ports-1:0] offered, unmatched;  // sets of inputs; an input with an offer is always matched
 
   always_comb begin
     {grant_o, first_accepts, offered} = '0;
     for (int iteration = 0; iteration < Iterations; iteration++) begin
-      // An output chooses again while the last offers are still being accepted.
+      // The outputs can choose while the previous iteration's offers are still being accepted.
       unmatched = ~offered;
       for (int out = 0; out < Ports; out++) begin
         offers[out*Ports+:Ports] = grant_o[out*Ports+:Ports] != '0 ? '0 :
@@ -67,7 +69,7 @@ module pipelined_islip #(
 
   for (genvar port = 0; port < Ports; port++) begin : gen_port
     logic [Lanes*Ports-1:0] pointers_q;
-    logic [Lanes*SizeBits-1:0] turns_q;  // what the input at the pointer has had
+    logic [Lanes*SizeBits-1:0] turns_q;  // cells sent in this turn by the input at the pointer
     logic [LaneBits-1:0] lane, counted_lane_q;
     logic [SizeBits+1:0] cells, so_far;
     logic [Ports-1:0] pointer, granted, accepted;
@@ -84,7 +86,8 @@ module pipelined_islip #(
     assign so_far =
         cells + (continued_q ? (SizeBits + 2)'(turns_q[counted_lane_q*SizeBits+:SizeBits]) : '0);
     assign ends = counts_q && so_far + cells > (SizeBits + 2)'(turn_cells_i);
-    // A grant that comes as its input's turn ends must not bring the pointer back.
+    // A grant that comes just as its input's turn ends must not move the pointer back to that
+    // input.
     assign starts_count = granted != '0 && !(ends && continues && lane == counted_lane_q);
 
     always_ff @(posedge clk_i) begin

@@ -1,7 +1,9 @@
-// The load of one output of pipelined_switch. Marking reads what is bound for it on a lane.
-// Adaptive routing reads its level, which also counts what it has sent and not had credit back for.
+// Measures the load of one output of pipelined_switch. The marker reads bound_cells_o: the cells in
+// the switch that wait for this output, per lane. Adaptive routing reads level_o, which also counts
+// the cells that the output has sent and whose credits have not come back.
 //
-// A packet that joins at an edge is in bound_cells_o after the next, and in level_o two later.
+// A packet that joins a queue at one edge shows in bound_cells_o after the next edge, and in
+// level_o two edges after that.
 module pipelined_load #(
     parameter  int Ports     = 4,
     parameter  int Lanes     = 2,
@@ -53,7 +55,7 @@ module pipelined_load #(
     assign starts = starts_i && start_lane_i == LaneBits'(lane);
     assign with_joined = bound_q + joined_q;
     assign credits = credits_i[lane*12+:12];
-    // The peer's first offer, and so its largest, is its whole buffer.
+    // The peer first advertises its whole buffer, so the maximum credit seen is that buffer's size.
     assign uncredited = credits < most_credits_q ? most_credits_q - credits : '0;
     assign bound_cells_o[lane*CountBits+:CountBits] = bound_q;
     assign lane_loads[lane*LoadBits+:LoadBits] = load_q;

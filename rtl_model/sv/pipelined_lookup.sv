@@ -1,7 +1,8 @@
-// The front of one input of pipelined_switch. It reads a packet's header, looks up its LID, asks
-// for its credits and chooses its port. Each beat is a token here, and its data waits elsewhere.
+// The first stages of one input of pipelined_switch. They parse a packet's header, look up its LID,
+// check its credits and choose its output port. Only a token for each beat passes through here. The
+// beat's data waits in pipelined_input.
 //
-// A beat that is taken at an edge is on offer after the fifth from it.
+// A beat that is accepted at one edge is offered at the output five edges later.
 module pipelined_lookup #(
     parameter  int Ports       = 4,
     parameter  int Lanes       = 2,
@@ -25,7 +26,8 @@ module pipelined_lookup #(
     input logic [  Ports-1:0] route_ports_i,
     input logic [LidBits-1:0] top_lid_i,
 
-    // The other fields are those of the local route header, and count only with a first beat.
+    // The lane, LID and cells come from the local route header, and are used only with a first
+    // beat.
     input  logic        beat_valid_i,
     output logic        beat_ready_o,
     input  logic        beat_first_i,
@@ -33,14 +35,14 @@ module pipelined_lookup #(
     input  logic [15:0] beat_lid_i,
     input  logic [ 7:0] beat_cells_i,
 
-    // A packet that has a route asks for its credits, and is admitted or dropped.
+    // A packet that has a route is checked against the credits, and is then admitted or dropped.
     output logic                arrives_o,
     output logic [LaneBits-1:0] arrival_lane_o,
     output logic [SizeBits-1:0] arrival_cells_o,
     input  logic                overrun_i,
     output logic                dropped_o,
 
-    // Each beat, with what was decided for its packet.
+    // Each beat's token, with the decisions for its packet.
     output logic                routed_valid_o,
     input  logic                routed_ready_i,
     output logic                routed_first_o,
@@ -101,7 +103,7 @@ module pipelined_lookup #(
     end
   end
 
-  // Admit, and choose. A packet that is dropped has no candidate.
+  // Admit, and choose a port. A packet that is dropped gets no candidate ports.
   logic [15:0] draw, unused_draw;
   logic is_admitted, is_found, was_found_q;
   logic [PortBits-1:0] port, port_q;

@@ -1,10 +1,10 @@
-// One output of pipelined_switch: a buffer for each lane behind the crossbar, the choice among the
-// lanes that have credit, and FECN marking.
+// One output of pipelined_switch. It has a buffer for each lane behind the crossbar, chooses among
+// the lanes that have credit, and sets FECN marks.
 //
 //     choose -> read and mark -> tx
 //
-// While the MAC is not ready, the first two stages fill and then wait. So the next packet is chosen
-// up to two beats before the last one has left.
+// While the MAC is not ready, the first two stages fill and then stall. So the next packet is
+// chosen up to two beats before the previous packet has left.
 module pipelined_output #(
     parameter  int Lanes       = 2,
     parameter  int PacketCells = 65,
@@ -26,7 +26,8 @@ module pipelined_output #(
     input logic                marks_victims_i,
 
     // From the crossbar: a packet was granted at the last edge, and its cells follow. has_room_o
-    // has not counted it yet, so one of a single cell may have another granted right behind it.
+    // does not count that packet yet, so a single-cell packet may be followed at once by another
+    // grant.
     output logic [   Lanes-1:0] has_room_o,
     input  logic                stage_i,
     input  logic [LaneBits-1:0] stage_lane_i,
@@ -35,7 +36,7 @@ module pipelined_output #(
     input  logic [LaneBits-1:0] write_lane_i,
     input  logic [       511:0] write_data_i,
 
-    // By lane: what waits for this output in all of the switch, and what it may send.
+    // Per lane: the cells in the whole switch that wait for this output, and the credits.
     input logic [Lanes*CountBits-1:0] bound_cells_i,
     input logic [       Lanes*12-1:0] credits_i,
 
@@ -54,7 +55,7 @@ module pipelined_output #(
     output logic         tx_first_o,
     output logic [511:0] tx_data_o
 );
-  // A lane may have its limit and a packet more. Its ring also holds the packet that is being sent.
+  // A lane may hold its limit plus one packet. Its ring also holds the packet that is being sent.
   localparam int MostStaged = OutputCells + PacketCells;
   localparam int RingBits = $clog2(MostStaged + PacketCells + 1);
   localparam int AddressBits = $clog2(Lanes) + RingBits;
@@ -177,7 +178,7 @@ module pipelined_output #(
     if (!rst_ni) {cells_taken_q, chosen_cells_q} <= '0;
   end
 
-  // Read and mark. The marker's answer lasts a cycle, and is kept if its beat has to wait.
+  // Read and mark. The marker's answer lasts one cycle, so it is saved if the beat has to wait.
   logic [511:0] data;
   logic is_answered, marks, was_answered_q, was_marked_q, is_first, is_marked;
 
@@ -222,7 +223,7 @@ module pipelined_output #(
     if (fetches) {leaving_lane_o, leaving_cells_o} <= {chosen_lane_q, chosen_cells_q};
   end
 
-  // Send. Only a data packet takes its mark.
+  // Send. The mark is applied only to a data packet.
   logic [7:0] opcode;
   logic is_data;
 

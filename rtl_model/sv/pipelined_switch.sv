@@ -1,12 +1,12 @@
-// packet_switch, pipelined for a fast clock, with its tables and lists in synchronous RAM and a
-// register on every output. That file describes the parameters and the pins.
+// The pipelined form of packet_switch, for a fast clock. Its tables and lists are in synchronous
+// RAM, and every output is registered. packet_switch.sv describes the parameters and the pins.
 //
 //     edge   0      1       2 to 5  6, 7     8      9, 10  11    12     13      14    15
 //     stage  parse  lookup  route   enqueue  match  walk   read  cross  choose  mark  tx
 //
-// Its pins differ in three ways. rx_dropped_o comes two cycles later. The route tables are not
-// cleared by a reset, so write each LID from 1 to the highest in use: those above it have no route,
-// and nor has LID 0. And forwarding_cycles_o is new.
+// The pins differ from packet_switch's in three ways. First, rx_dropped_o comes two cycles later.
+// Second, a reset does not clear the route tables, so write each LID from 1 to the highest in use.
+// LID 0 and all higher LIDs have no route. Third, there is the extra output forwarding_cycles_o.
 module pipelined_switch #(
     parameter  int Ports       = 4,
     parameter  int Lanes       = 2,
@@ -54,13 +54,13 @@ module pipelined_switch #(
 
     output logic [19:0] held_cells_o,
 
-    // A constant: in an idle switch, a beat that is taken in at one edge is on tx_data_o so many
-    // edges later. Any other input has had all of its effect by then.
+    // A constant: in an idle switch, a beat that is accepted at one edge is on tx_data_o this many
+    // edges later. Any other input has also had its full effect after this many edges.
     output logic [7:0] forwarding_cycles_o
 );
   localparam int PortBits = $clog2(Ports);
   localparam int Queues = Ports * Lanes;
-  localparam int CountBits = 14;  // of cells; with 6 bits more, of the marker's bytes
+  localparam int CountBits = 14;  // width of a cell count; the marker's byte count has 6 bits more
 
   if (Ports * LaneCells + OutputCells + PacketCells >= 2 ** CountBits) begin : gen_too_many_cells
     $error("what waits for one output must be less than a mebibyte");
@@ -68,7 +68,7 @@ module pipelined_switch #(
 
   assign forwarding_cycles_o = 8'd15;
 
-  // By input.
+  // Signals indexed by input.
   logic [Ports-1:0] joins, is_crossing, granted, cell_valid;
   logic [Ports*PortBits-1:0] routed_ports, granted_ports, cell_ports;
   logic [Ports*LaneBits-1:0] routed_lanes, granted_lanes, cell_lanes;
@@ -78,7 +78,7 @@ module pipelined_switch #(
   logic [Ports*512-1:0] cell_data;
   logic [Ports*20-1:0] held_by_port;
 
-  // By output.
+  // Signals indexed by output.
   logic [Ports-1:0] stages, writes;
   logic [Ports*Lanes-1:0] has_room;
   logic [Ports*LaneBits-1:0] stage_lanes, write_lanes;
@@ -146,7 +146,7 @@ module pipelined_switch #(
     assign beat = rx_data_i[port*512+:512];
     assign takes_beat = rx_valid_i[port] && takes_token && takes_data;
 
-    // The header counts words of 4 bytes, and leaves out the 2 of the VCRC.
+    // The header gives the length in 4-byte words, without the 2 bytes of the VCRC.
     pipelined_lookup #(
         .Ports(Ports),
         .Lanes(Lanes),
@@ -313,7 +313,8 @@ module pipelined_switch #(
     );
 
 `ifndef SYNTHESIS
-    // A link cannot wait. The credits see to it that the stages before the queues never have to.
+    // A link has no back-pressure. The credits ensure that the stages before the queues never
+    // stall.
     always_ff @(posedge clk_i) begin
       if (rst_ni) begin : link_is_not_refused
         assert (takes_beat == rx_valid_i[port]);

@@ -1,17 +1,20 @@
-// Chooses among the eight queues of an output: strictly by rank, and among equals by deficit round
-// robin. A queue may overdraw its balance, so a packet's size need not be known until it has been
-// chosen. A queue that has no rival is not charged, and an empty one saves nothing up.
+// Chooses among the eight queues of an output: by strict priority between ranks, and by deficit
+// round robin within a rank. A queue's balance may go negative, so the scheduler needs a packet's
+// size only after it has chosen the packet. A queue is not charged while no other queue competes
+// with it, and an empty queue accumulates no balance.
 //
-// A choice is on offer a cycle after there is one to make. The next waits for its size.
+// A choice is offered one cycle after a queue becomes eligible. The next choice waits until the
+// size of the chosen packet has come back.
 module port_scheduler #(
-    parameter int CountBits   = 15,  // of cells
-    parameter int SizeBits    = 6,   // of a packet's cells
+    parameter int CountBits   = 15,  // width of a cell count
+    parameter int SizeBits    = 6,  // width of a packet's cell count
     parameter int QuantumBits = 20   // at least 14
 ) (
     input logic clk_i,
     input logic rst_ni,
 
-    // Settings, by priority: the priorities that go before it, and its bytes for a round, not zero.
+    // Settings per priority: a mask of the priorities that are served before it, and its quantum in
+    // bytes per round, which must not be zero.
     input logic [             63:0] outranked_by_i,
     input logic [8*QuantumBits-1:0] quanta_i,
 
@@ -25,9 +28,9 @@ module port_scheduler #(
     output logic                 choice_valid_o,
     input  logic                 choice_ready_i,
     output logic [          2:0] priority_o,
-    output logic [CountBits-1:0] queue_cells_o,  // with the chosen packet's
+    output logic [CountBits-1:0] queue_cells_o,  // the chosen queue's depth, including the packet
 
-    // The size of the packet whose choice was taken, in any later cycle.
+    // The size of the chosen packet. It may come in any cycle after the choice was accepted.
     input logic                size_valid_i,
     input logic [        13:0] size_bytes_i,
     input logic [SizeBits-1:0] size_cells_i,
@@ -45,7 +48,7 @@ module port_scheduler #(
   assign has_rivals = (first_rank & first_rank - 1'b1) != '0;
   assign eligible = has_rivals ? first_rank & ~is_in_debt : first_rank;
   assign chooses = !is_busy_q && may_choose_i && eligible != '0;
-  // A long packet's debt may take several rounds, which pass while it is sent.
+  // Repaying a long packet's deficit may take several rounds, which pass while it is sent.
   assign starts_round = !is_busy_q && has_rivals && eligible == '0;
 
   for (genvar p = 0; p < 8; p++) begin : gen_queue

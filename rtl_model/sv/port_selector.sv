@@ -1,8 +1,9 @@
-// The pipelined form of route_selector: it chooses the least loaded of a packet's candidate ports,
-// and draw_i chooses among those that tie. With a hash for the draw and equal levels, that is ECMP.
+// The pipelined form of route_selector. It chooses the least loaded of a packet's candidate ports,
+// and uses draw_i to break ties. If the draw is a flow's hash and all levels are equal, this is
+// ECMP.
 //
-// It takes a request a cycle, and answers three cycles later, or four with more than 4 LevelBits.
-// An answer that is not taken stalls it. tag_i goes along unchanged.
+// It accepts one request per cycle. It answers three cycles later, or four if LevelBits is above 4.
+// It stalls while its answer is not accepted. tag_i is passed through unchanged.
 module port_selector #(
     parameter  int Ports     = 8,  // at least 2
     parameter  int LevelBits = 4,  // at most 8
@@ -33,7 +34,8 @@ module port_selector #(
   assign advances = !choice_valid_o || choice_ready_i;
   assign request_ready_o = advances;
 
-  // From the top bit down, the candidates with a 1 drop out unless all have it.
+  // Finds the minimum level one bit at a time, from the top bit down. At each bit, the candidates
+  // with a 1 drop out, unless all of them have a 1.
   function automatic logic [Ports-1:0] sieve(logic [Ports-1:0] candidates,
                                              logic [Ports*LevelBits-1:0] levels, int top);
     logic [Ports-1:0] lower;
@@ -79,7 +81,7 @@ module port_selector #(
     end
   end
 
-  // The draw, as a fraction, times the number of ties is the winner's rank among them.
+  // The winner's rank among the tied ports is the draw, as a fraction, times the number of ties.
   function automatic logic [CountBits-1:0] count_below(logic [Ports-1:0] ports, int end_port);
     count_below = '0;
     for (int port = 0; port < Ports; port++) begin

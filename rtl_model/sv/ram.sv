@@ -1,5 +1,6 @@
-// A memory with one write port and one read port, whose data comes a cycle after its address and
-// then holds. It stands for an SRAM macro: synthesis leaves it as a black box.
+// A memory with one write port and one read port. The read data comes one cycle after the address,
+// and stays until the next read. The module represents an SRAM macro, so synthesis leaves it as a
+// black box.
 module ram #(
     parameter  int Words       = 512,
     parameter  int Bits        = 512,

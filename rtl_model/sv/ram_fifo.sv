@@ -1,12 +1,13 @@
-// A first-in first-out queue in a `ram`, with ready and valid at both ends. It holds at least
-// Words, and passes a word in every cycle. One that goes in at an edge is on offer after the next.
+// A FIFO built on a `ram`, with a ready/valid handshake at both ends. It holds at least Words
+// words, and can pass one word in every cycle. A word that is written at one edge is offered at the
+// output after the next edge.
 module ram_fifo #(
     parameter  int Words       = 4,  // at least 2; rounded up to a power of two
     parameter  int Bits        = 8,
     localparam int AddressBits = $clog2(Words)
 ) (
 `ifdef FORMAL
-    // The memory, and the words of it that are in the queue.
+    // The memory's contents, and a mask of the words that are in the queue.
     output logic [(Bits<<AddressBits)-1:0] words_o,
     output logic [   (1<<AddressBits)-1:0] is_queued_o,
 `endif
@@ -19,7 +20,7 @@ module ram_fifo #(
     input  logic            out_ready_i,
     output logic [Bits-1:0] out_data_o
 );
-  // Each has a bit more than an address, which tells a full memory from an empty one.
+  // Each pointer has one bit more than an address, to distinguish a full memory from an empty one.
   logic [AddressBits:0] write_q, read_q;
   logic writes, reads;
 

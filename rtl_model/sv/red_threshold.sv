@@ -1,9 +1,10 @@
-// The pipelined half of RED marking: for each packet it draws the queue above which that is marked.
-// The draw is even from kmin to kmin + slope, and is then capped at kmax. With a slope of
-// (kmax - kmin) / pmax, that gives ecn_marker's curve. It needs no queue length, so it runs while
-// the packet is fetched.
+// The first half of pipelined RED marking. For each packet, it draws at random the queue length
+// above which the packet is marked. The draw is uniform from kmin to kmin + slope, and is then
+// capped at kmax. With a slope of (kmax - kmin) / pmax, this gives the same curve as ecn_marker.
+// The draw does not need the queue length, so it runs while the packet is being fetched.
 //
-// It takes a request in every cycle, and the threshold is there for one cycle, four later.
+// The module accepts one request per cycle. The threshold comes four cycles later, and is valid for
+// one cycle.
 module red_threshold #(
     parameter  int Queues    = 64,
     localparam int QueueBits = $clog2(Queues)

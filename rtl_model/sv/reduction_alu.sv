@@ -1,10 +1,10 @@
-// Combines two vectors element by element. It takes a pair every cycle, and has the result three
-// cycles later. A result that is not taken stalls the whole pipeline.
+// Combines two vectors element by element. It accepts one pair per cycle, and has the result three
+// cycles later. The whole pipeline stalls while a result is not accepted.
 //
-// Elements are little-endian. Integers are signed, and their sums wrap. The bitwise operations take
-// no notice of the format. float_adder and float_extremum give the floating-point rules.
+// Elements are little-endian. Integers are signed, and their sums wrap. The bitwise operations
+// ignore the format. float_adder and float_extremum describe the floating-point rules.
 module reduction_alu #(
-    parameter int Words = 2  // of 32 bits in a vector
+    parameter int Words = 2  // 32-bit words in a vector
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -28,7 +28,8 @@ module reduction_alu #(
   assign advances = !result_valid_o || result_ready_i;
   assign operands_ready_o = advances;
 
-  // By format, a vector each. Only the floating sums take three stages; all else takes the first.
+  // One vector per format. Only the floating-point sums need three stages. All other results are
+  // computed in the first stage, and then delayed.
   logic [4*Bits-1:0] sums, extrema;
   logic [Bits-1:0] integer_sums, early, early_q, delayed_q;
 
@@ -104,7 +105,7 @@ module reduction_alu #(
 
 `ifndef SYNTHESIS
   logic [Bits-1:0] offered_q;
-  logic [1:0] owed_q;  // pairs taken in, less results taken out
+  logic [1:0] owed_q;  // pairs accepted minus results delivered
   logic was_refused_q;
 
   always_ff @(posedge clk_i) begin

@@ -1,18 +1,21 @@
-// Reduces the packets of a tree's children to one. Each child has an input, and gives it operands
-// for numbered slots, in any order. Once a slot has had the first vector of all of its operands, it
-// is combined as ((child 0, child 1), child 2) and so on, whichever came first.
+// Reduces the packets of a tree's children to one packet. Each child has its own input, on which it
+// sends operands for numbered slots, in any order. When the first vector of every operand of a slot
+// has arrived, the engine starts to combine the slot. The order is always ((child 0, child 1),
+// child 2) and so on, regardless of which operand arrived first.
 //
-// A chain of Alus ALUs takes that many children in one pass over the slot, at a vector a cycle. The
-// accumulator memory holds the sums from one pass to the next. A pass starts at least 3 * Alus + 4
-// cycles after the one before it in the same slot. With one pass and nothing else to do, a vector
-// of the last operand comes out 3 * Alus + 10 cycles after it went in.
+// A chain of Alus ALUs combines that many children in one pass over the slot, at one vector per
+// cycle. The accumulator memory holds the partial sums between passes. A pass starts at least 3 *
+// Alus + 4 cycles after the previous pass of the same slot. If one pass is enough and the engine is
+// otherwise idle, a result vector comes out 3 * Alus + 10 cycles after the last operand's vector
+// went in.
 //
-// A result that is not taken holds up the passes, and so the slots. The caller may use a slot again
-// once the last vector of its result is out. Results come in the order in which their slots filled.
+// A result that is not accepted stalls the passes, so their slots stay in use. The caller may reuse
+// a slot when the last vector of its result has left. Results come in the order in which their
+// slots became complete.
 module reduction_engine #(
     parameter  int Children   = 4,  // at least 2
     parameter  int Alus       = 2,  // at most Children
-    parameter  int Words      = 1,  // of 32 bits in a vector
+    parameter  int Words      = 1,  // 32-bit words in a vector
     parameter  int Slots      = 4,  // at least 2
     parameter  int Vectors    = 4,  // in a slot; at least 2
     localparam int ChildBits  = $clog2(Children),
@@ -23,10 +26,11 @@ module reduction_engine #(
     input logic clk_i,
     input logic rst_ni,
 
-    // By child. An operand is vectors 0 to last_vector, for a slot that awaits children 0 to
-    // last_child. All but the data is read with its first vector, and is the same for all operands
-    // of a slot. The format and the operation are reduction_alu's. No input is ready for Slots
-    // cycles after a reset, or for a first vector until the child's last operand has been tracked.
+    // One input per child. An operand consists of vectors 0 to last_vector, and its slot needs
+    // operands from children 0 to last_child. All fields except the data are sampled with the first
+    // vector, and must be the same for all operands of a slot. reduction_alu describes the format
+    // and the operation. No input is ready for Slots cycles after a reset. An input is also not
+    // ready for a first vector until the tracker has recorded the child's previous operand.
     input  logic [           Children-1:0] operand_valid_i,
     output logic [           Children-1:0] operand_ready_o,
     input  logic [  Children*SlotBits-1:0] operand_slot_i,
@@ -42,7 +46,7 @@ module reduction_engine #(
     output logic                result_last_o,
     output logic [    Bits-1:0] result_data_o,
 
-    output logic is_combining_o,  // a slot has the ALUs
+    output logic is_combining_o,  // a slot is using the ALUs
     output logic is_idle_o        // nothing changes until the next operand
 );
   localparam int Passes = (Children + Alus - 1) / Alus;
@@ -51,15 +55,15 @@ module reduction_engine #(
   localparam int TagBits = VectorBits + KindBits;
   localparam logic [2:0] Or = 4;
 
-  // A step is one vector of one pass. For ALU k, its operand is read in stage 3k, chosen in the
-  // next stage, and enters the ALU in the one after.
+  // A step is one vector of one pass. The operand of ALU k is read in stage 3k, is selected in
+  // stage 3k + 1, and enters the ALU in stage 3k + 2.
   localparam int Stages = 3 * Alus + 3;
   localparam int Last = Stages - 1;
-  // Enough for a result in every cycle.
+  // The result FIFO is deep enough to sustain one result per cycle.
   localparam int ResultWords = Stages + 3;
   localparam int CreditBits = $clog2(ResultWords) + 1;
 
-  // The slot that is being combined, and the next step of it.
+  // The slot that is being combined, and its next step.
   logic has_job;
   logic [SlotBits-1:0] job_slot;
   logic [ChildBits-1:0] job_last_child;
@@ -67,7 +71,7 @@ module reduction_engine #(
   logic [KindBits-1:0] job_kind;
   logic [PassBits-1:0] next_pass_q;
 
-  // By stage.
+  // The step in each pipeline stage.
   logic [Stages-1:0] is_step_q, is_last_pass_q, is_last_vector_q;
   logic [SlotBits-1:0] slot_q[Stages];
   logic [VectorBits-1:0] vector_q[Stages];
@@ -124,7 +128,7 @@ module reduction_engine #(
     );
   end
 
-  // Slots that have all of their operands queue as jobs.
+  // A slot that has all of its operands is queued as a job.
   logic is_full, has_room_for_job, issues, is_last_pass, is_last_vector;
   logic [SlotBits-1:0] full_slot;
   logic [ChildBits-1:0] full_last_child;
@@ -164,8 +168,8 @@ module reduction_engine #(
       .out_data_o({job_slot, job_last_child, job_last_vector, job_kind})
   );
 
-  // A step is issued once all that it reads has been written, and there is room for what it makes.
-  // So the stages never stall.
+  // A step is issued only when everything that it reads has been written, and there is room for its
+  // result. So the stages never stall.
   logic [VectorBits:0] unread_sums_q;
   logic [CreditBits-1:0] result_credits_q;
   logic keeps_sum, frees_credit;
@@ -212,8 +216,8 @@ module reduction_engine #(
     end
   end
 
-  // The chain. An OR with zero passes a vector on unchanged: child 0's, or the sums of a tree whose
-  // children have all been added.
+  // The ALU chain. An OR with zero passes a vector through unchanged. That is used for child 0's
+  // vector, and for the sums of a tree that has no more children to add.
   logic [Bits-1:0] accumulated, carried_q;
   logic [(Alus+1)*Bits-1:0] sums;  // into each ALU, and out of the last
   logic [Alus-1:0] alu_is_ready, has_sum;
@@ -281,7 +285,7 @@ module reduction_engine #(
   // Results.
   logic makes_result, has_room_for_result, has_result, may_offer, ends_result;
   logic [SlotBits+Bits:0] result;
-  logic [SlotBits:0] full_slots_q;  // until their results are out
+  logic [SlotBits:0] full_slots_q;  // complete slots whose results have not yet left
 
   assign makes_result = is_step_q[Last] && is_last_pass_q[Last];
   assign may_offer = !result_valid_o || result_ready_i;

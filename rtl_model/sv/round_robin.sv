@@ -1,5 +1,5 @@
-// Chooses the first requester after the one that was last served. The choice is combinational, and
-// means nothing while there is no request.
+// A round-robin arbiter: it chooses the first requester after the one that was served last. The
+// choice is combinational, and is meaningless while there is no request.
 module round_robin #(
     parameter  int Count     = 2,
     localparam int IndexBits = Count > 1 ? $clog2(Count) : 1

@@ -1,5 +1,6 @@
-// Finds a packet's port. A table has the candidate ports of each of a run of IP addresses. It takes
-// a packet a cycle and answers five cycles later. An answer that is not taken stalls it.
+// Finds a packet's output port. A table holds the candidate ports for each address in one
+// contiguous range of IP addresses. The module accepts one packet per cycle, and answers five
+// cycles later. It stalls while its answer is not accepted.
 module route_lookup #(
     parameter  int Ports     = 8,
     parameter  int Routes    = 1024,
@@ -68,8 +69,9 @@ module route_lookup #(
       .draw_o({random_draw, unused_draw})
   );
 
-  // A CRC is linear, so with a seed alone the switches of a path would all divide flows alike. An
-  // odd multiplier of each switch's own keeps them apart.
+  // A CRC is linear, so if switches differed only by an XOR with their seed, all switches on a path
+  // would split the flows in the same way. Each switch therefore also multiplies the hash by its
+  // own odd number.
   always_ff @(posedge clk_i) begin
     if (takes) begin
       draw_q <= policy_i == Ecmp ? (hash_i ^ seed_i[31:16]) * (seed_i[15:0] | 16'd1) : random_draw;

@@ -1,5 +1,6 @@
-// Adaptive routing: chooses the least loaded of a packet's candidate ports, and at random among
-// those that tie. It takes a request a cycle and answers in the next, if there was a candidate.
+// Adaptive routing: chooses the least loaded of a packet's candidate ports, and breaks ties at
+// random. It accepts one request per cycle. If the request has a candidate, the answer comes in the
+// next cycle.
 module route_selector #(
     parameter  int Ports     = 8,
     parameter  int LevelBits = 8,
@@ -29,8 +30,8 @@ module route_selector #(
       .draw_o({draw, unused_draw})
   );
 
-  // From the top bit down, the candidates with a 1 drop out unless all have it. This needs no
-  // comparator.
+  // Finds the minimum level one bit at a time, from the top bit down, which needs no comparator. At
+  // each bit, the candidates with a 1 drop out, unless all of them have a 1.
   always_comb begin
     least = candidates_i;
     for (int position = LevelBits - 1; position >= 0; position--) begin

@@ -1,4 +1,4 @@
-// A table of settings in a `ram`, with a register behind it. A word is on value_o from two cycles
+// A table of settings in a `ram`, with a registered output. A word appears on value_o two cycles
 // after its read.
 module setting_table #(
     parameter  int Words       = 16,

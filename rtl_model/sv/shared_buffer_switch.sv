@@ -1,19 +1,20 @@
-// A store-and-forward Ethernet switch with one shared memory of cells: IPv4 lookup with ECMP or
-// adaptive routing, dynamic thresholds, PFC, ECN marking, trimming, and eight queues a port.
+// A store-and-forward Ethernet switch with one shared memory of cells. It has IPv4 lookup with ECMP
+// or adaptive routing, dynamic thresholds, PFC, ECN marking, trimming, and eight queues per port.
 //
 //     s_axis -> parse -> look up -> admit -> write -> schedule -> read -> edit -> m_axis
 //
-// Each port has its own parser, scheduler and PFC. The ports share the rest, which passes a packet
-// and a cell a cycle in each direction. In an idle switch, a frame's first beat can be taken 27
-// cycles after its last was. The MACs are outside, and s_axis_tuser marks a frame whose FCS is bad.
+// Each port has its own parser, scheduler and PFC. The ports share the other stages, which handle
+// one packet and one cell per cycle in each direction. In an idle switch, a frame's first beat can
+// leave 27 cycles after its last beat came in. The MACs are outside this module, and s_axis_tuser
+// flags a frame whose FCS is bad.
 //
-// It takes no frame until its registers are written and `enable` is set; see switch_registers.
-// Ports are flat vectors, with port 0 lowest.
+// The switch accepts no frame until its registers are written and `enable` is set; see
+// switch_registers. Ports are flat vectors, with port 0 in the lowest bits.
 module shared_buffer_switch #(
     parameter int Ports      = 8,      // from 2 to 32
-    parameter int Cells      = 16384,  // of which each queue keeps one empty
-    parameter int CellBeats  = 4,      // of 64 B; a power of two
-    parameter int FrameCells = 36,     // of the longest frame, which has from 2 to 255 beats
+    parameter int Cells      = 16384,  // each queue keeps one of these empty
+    parameter int CellBeats  = 4,  // beats of 64 B in a cell; a power of two
+    parameter int FrameCells = 36,  // cells of the longest frame, which has from 2 to 255 beats
     parameter int RingCells  = 64,     // at each input; a power of two, above FrameCells + 2
     parameter int Routes     = 1024    // at most 8,192
 ) (
@@ -33,8 +34,8 @@ module shared_buffer_switch #(
     output logic [ Ports*64-1:0] m_axis_tkeep_o,
     output logic [    Ports-1:0] m_axis_tlast_o,
 
-    // What became of each frame of an input, in order, but for PFC frames. The codes are
-    // buffer_manager's, with 6 for no route and 7 for a malformed frame.
+    // The decision on each frame of an input, in order. PFC frames get no verdict. The codes are
+    // those of buffer_manager, except that 6 means no route and 7 means a malformed frame.
     output logic [Ports-1:0] verdict_valid_o,
     output logic [      2:0] verdict_o,
 
@@ -179,7 +180,7 @@ module shared_buffer_switch #(
       .pause_sent_i(pauses_sent)
   );
 
-  // The ports, and the three arbiters through which they reach what they share.
+  // The ports, and the three arbiters through which they access the shared stages.
   localparam int FrameBits = 68, FetchBits = 4 + CountBits;
 
   logic [Ports-1:0] frames_valid, frames_ready, ring_reads, ring_frees;
@@ -386,7 +387,7 @@ module shared_buffer_switch #(
       .tag_o({account, routed_kind, routed_bytes, may_trim})
   );
 
-  // Admit. A packet is charged for its FCS too, as in a switch that stores that.
+  // Admit. A packet is also charged for its FCS, as it would be in a switch that stores the FCS.
   localparam logic [2:0] Admitted = 0, Trimmed = 5, Unclaimed = 6, Malformed = 7;
 
   logic [2:0] verdict, judged_priority;
@@ -440,7 +441,7 @@ module shared_buffer_switch #(
       .peak_headroom_o(peak_headroom)
   );
 
-  // Write and read. Of the frames that claimed nothing, a packet had no route.
+  // Write and read. If a frame is a valid packet and claimed no cells, it had no route.
   logic is_trimmed;
 
   assign is_trimmed = verdict == Trimmed;

@@ -1,6 +1,6 @@
-// The memory of shared_buffer_switch, with a queue for each output and priority. It writes a cell
-// and reads one in every cycle. A packet is marked, and gets the header of a trimmed one, as its
-// first cell is read.
+// The packet memory of shared_buffer_switch, with a queue for each output and priority. It can
+// write one cell and read one cell in every cycle. When a packet's first cell is read, its header
+// is edited if the packet is to be marked or has been trimmed.
 module shared_memory #(
     parameter  int Ports     = 8,
     parameter  int Cells     = 16384,
@@ -22,8 +22,9 @@ module shared_memory #(
     input logic [         31:0] curve_bytes_i,
     input logic [  Ports*6-1:0] trimmed_dscps_i,
 
-    // There must be a free cell. Its data follows two cycles later. A claim is what the packet must
-    // give back; its lowest bits are {is_trimmed, cells}.
+    // Push only when a cell is free. The cell's data follows two cycles after the push. The claim
+    // describes the cells that the packet must release later. Its lowest bits are {is_trimmed,
+    // cells}.
     input logic                 push_i,
     input logic [QueueBits-1:0] push_queue_i,
     input logic [         13:0] push_frame_bytes_i,
@@ -35,8 +36,8 @@ module shared_memory #(
     input logic                 fetch_is_first_i,
     input logic [CountBits-1:0] fetch_queue_cells_i,
 
-    // Each valid has a bit for each output. A size comes four cycles after a first fetch, and a
-    // cell five after any.
+    // Each valid signal has one bit per output. A packet's size comes four cycles after its first
+    // fetch, and each cell comes five cycles after its fetch.
     output logic [    Ports-1:0] size_valid_o,
     output logic [         13:0] size_bytes_o,
     output logic [ SizeBits-1:0] size_cells_o,
@@ -119,7 +120,8 @@ module shared_memory #(
       .threshold_bytes_o(threshold_bytes)
   );
 
-  // What a fetch said follows it down the pipeline. The numbers count cycles since then.
+  // A fetch's fields follow it down the pipeline. The number in a name is the cycles since the
+  // fetch.
   logic [FetchBits-1:0] fetch_1_q, fetch_2_q;
   logic [PortBits-1:0] port_3_q, port_4_q;
   logic [CountBits-1:0] queue_cells_3_q, cells_behind_4_q;

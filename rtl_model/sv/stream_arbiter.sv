@@ -1,4 +1,5 @@
-// Merges ready and valid streams, round robin, into a register. It passes a word in every cycle.
+// Merges several ready/valid streams in round robin, into a registered output. It can pass one word
+// in every cycle.
 module stream_arbiter #(
     parameter  int Inputs    = 8,  // at least 2
     parameter  int Bits      = 8,

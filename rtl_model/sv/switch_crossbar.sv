@@ -1,7 +1,8 @@
 // The crossbar of packet_switch, with its arbiter. A match holds its input and its output for a
-// whole packet, and those that are free are matched again in every cycle.
+// whole packet. The free inputs and outputs are matched again in every cycle.
 //
-// Each output hears only the lane whose turn it is, among those that are wanted and have room.
+// Each output considers the requests of only one lane at a time. It chooses that lane in round
+// robin, among the lanes that have requests and have room at the output.
 module switch_crossbar #(
     parameter  int Ports      = 4,
     parameter  int Lanes      = 2,
@@ -14,7 +15,7 @@ module switch_crossbar #(
     input logic                rst_ni,
     input logic [SizeBits-1:0] turn_cells_i,
 
-    // By input; see switch_input.
+    // Indexed by input; see switch_input.
     input  logic [Ports*Ports*Lanes-1:0] request_i,
     output logic [            Ports-1:0] grant_o,
     output logic [   Ports*PortBits-1:0] grant_port_o,
@@ -24,7 +25,7 @@ module switch_crossbar #(
     input  logic [            Ports-1:0] reads_last_i,
     input  logic [        Ports*512-1:0] data_i,
 
-    // By output; see switch_output.
+    // Indexed by output; see switch_output.
     input  logic [   Ports*Lanes-1:0] has_room_i,
     output logic [         Ports-1:0] stage_o,
     output logic [Ports*LaneBits-1:0] stage_lane_o,

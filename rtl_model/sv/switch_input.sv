@@ -1,5 +1,6 @@
-// One input of packet_switch: it parses and routes a packet, keeps it in a virtual output queue,
-// and reads it out once the crossbar has granted it. A packet may leave while it still arrives.
+// One input of packet_switch. It parses and routes a packet, keeps the packet in a virtual output
+// queue, and reads it out when the crossbar grants it. A packet may start to leave while it is
+// still arriving.
 module switch_input #(
     parameter  int Ports       = 4,
     parameter  int Lanes       = 2,
@@ -22,7 +23,8 @@ module switch_input #(
     input logic         rx_first_i,
     input logic [511:0] rx_data_i,
 
-    // A cycle after its first beat a packet asks for its credits, and is admitted or dropped.
+    // One cycle after its first beat, a packet is checked against the credits, and is admitted or
+    // dropped.
     output logic                arrives_o,
     output logic [LaneBits-1:0] arrival_lane_o,
     output logic [SizeBits-1:0] arrival_cells_o,
@@ -30,7 +32,7 @@ module switch_input #(
     input  logic                overrun_i,
     output logic                dropped_o,
 
-    // By output and then lane. Nothing is requested while a packet crosses.
+    // Requests, indexed by output and then by lane. There are none while a packet is crossing.
     output logic [Ports*Lanes-1:0] request_o,
     input  logic                   grant_i,
     input  logic [   PortBits-1:0] grant_port_i,
@@ -52,8 +54,8 @@ module switch_input #(
     queue_of = QueueBits'(32'(port) * Lanes + 32'(lane));
   endfunction
 
-  // Parse and route. The local route header counts words of 4 bytes, and leaves out the 2 of the
-  // VCRC, so a frame never ends with a cell.
+  // Parse and route. The local route header gives the length in 4-byte words, without the 2 bytes
+  // of the VCRC. So a frame never ends exactly at a cell boundary.
   logic [3:0] header_lane;
   logic [15:0] header_lid;
   logic [7:0] header_cells;
@@ -100,7 +102,7 @@ module switch_input #(
   end
 
   // Queue. The credits keep each lane within its share of the cells.
-  logic [SizeBits-1:0] sizes_q[Cells];  // of the packet that starts in each cell
+  logic [SizeBits-1:0] sizes_q[Cells];  // the size of the packet that starts in each cell
   logic [CellBits-1:0] push_cell, pop_cell;
   logic [QueueBits-1:0] pop_queue;
   logic [Ports*Lanes-1:0] has_cells;
@@ -165,7 +167,7 @@ module switch_input #(
   end
 
 `ifndef SYNTHESIS
-  logic [SizeBits-1:0] beats_due_q;  // of the packet that was last admitted
+  logic [SizeBits-1:0] beats_due_q;  // beats still to come of the last admitted packet
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin

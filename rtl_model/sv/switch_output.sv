@@ -1,5 +1,5 @@
-// One output of packet_switch: a buffer for each lane behind the crossbar, the choice among the
-// lanes that have credit, FECN marking, and the measure of its load for adaptive routing.
+// One output of packet_switch. It has a buffer for each lane behind the crossbar, chooses among the
+// lanes that have credit, sets FECN marks, and measures its load for adaptive routing.
 module switch_output #(
     parameter  int Ports       = 4,
     parameter  int Lanes       = 2,
@@ -49,10 +49,10 @@ module switch_output #(
     output logic         tx_first_o,
     output logic [511:0] tx_data_o
 );
-  // A lane's ring holds what is just short of the limit, a packet more, and the one being sent.
+  // A lane's ring holds just under the limit, one more packet, and the packet that is being sent.
   localparam int RingBits = $clog2(OutputCells + 2 * PacketCells);
   localparam int PlaceBits = $clog2(OutputCells + 1);
-  localparam int CountBits = 14;  // of cells; with 6 bits more, of the marker's bytes
+  localparam int CountBits = 14;  // width of a cell count; the marker's byte count has 6 bits more
   localparam int OpcodeBit = 8 * 8, FecnBit = 8 * 12 + 7;
   localparam logic [7:0] ReadRequest = 8'h0C, Acknowledge = 8'h11, Notification = 8'h80;
 
@@ -69,7 +69,7 @@ module switch_output #(
   logic is_sending, reads;
 
   for (genvar index = 0; index < Lanes; index++) begin : gen_lane
-    logic [SizeBits-1:0] sizes_q[2**PlaceBits];  // of the packets that wait, in a ring
+    logic [SizeBits-1:0] sizes_q[2**PlaceBits];  // a ring of the waiting packets' sizes
     logic [PlaceBits-1:0] newest_q, oldest_q;
     logic [RingBits-1:0] write_q, read_q, staged_q;
     logic [CountBits-1:0] bound_q, arriving;
@@ -99,7 +99,7 @@ module switch_output #(
     assign write_places[index*RingBits+:RingBits] = write_q;
     assign read_places[index*RingBits+:RingBits] = read_q;
     assign bound_cells[index*CountBits+:CountBits] = bound_q;
-    // The peer's first offer, and so its largest, is its whole buffer.
+    // The peer first advertises its whole buffer, so the maximum credit seen is that buffer's size.
     assign uncredited_cells[index*CountBits+:CountBits] =
         credits < most_credits_q ? CountBits'(most_credits_q) - CountBits'(credits) : '0;
 
@@ -159,7 +159,7 @@ module switch_output #(
       .read_data_o(data)
   );
 
-  // Mark. The marker's answer comes with the first beat, which says whether the packet is data.
+  // Mark. The marker answers together with the first beat, whose opcode says if the packet is data.
   logic [CountBits-1:0] cells_behind;
   logic [7:0] opcode;
   logic marks, is_data;
@@ -189,7 +189,8 @@ module switch_output #(
   assign is_data = opcode != ReadRequest && opcode != Acknowledge && opcode != Notification;
   assign tx_data_o = {data[511:FecnBit+1], data[FecnBit] || (marks && is_data), data[FecnBit-1:0]};
 
-  // The load is what is bound for this output, and what it has sent and not had credit back for.
+  // The load is the cells that wait for this output, plus the cells that it has sent and whose
+  // credits have not come back.
   localparam int LoadBits = CountBits + $clog2(Lanes) + 1;
   logic [LoadBits-1:0] load;
 

@@ -1,9 +1,10 @@
-// The settings and counters of shared_buffer_switch, as docs/internals/rtl_ethernet_switch.md lists them. A
-// word's address is a page of 256 words and an index in it. The pages from 16 on are the routes.
+// The settings and counters of shared_buffer_switch. docs/internals/rtl_ethernet_switch.md has the
+// register map. A word's address consists of a page of 256 words and an index within the page.
+// Pages 16 and above hold the routes.
 //
-// Settings that are needed all at once are kept here. The others go to tables in their blocks. All
-// are also written to one RAM, from which they are read back. A reset clears only `enable` and the
-// counters.
+// Settings that must be visible all at once are registers in this module. The other settings are
+// written to tables in the blocks that use them. Every setting is also written to one RAM here,
+// which serves reads. A reset clears only `enable` and the counters.
 module switch_registers #(
     parameter  int Ports     = 8,
     parameter  int Routes    = 1024,
@@ -45,7 +46,7 @@ module switch_registers #(
     output logic [ Queues*8-1:0] outranked_by_o,
     output logic [Queues*20-1:0] quanta_o,
 
-    // Strobes for the blocks' tables, whose index and value are word_i and write_data_i.
+    // Write strobes for the blocks' tables. The index is word_i, and the value is write_data_i.
     output logic [          4:0] buffer_write_o,
     output logic [          2:0] curve_write_o,
     output logic                 route_write_o,
@@ -184,7 +185,7 @@ module switch_registers #(
       .count_o(departures)
   );
 
-  // Every port may count a PFC frame in the same cycle, so these are registers.
+  // All ports may count a PFC frame in the same cycle, so these counters are registers, not RAM.
   logic [2*Ports*32-1:0] pauses_q;
   logic [31:0] other_q;
   logic is_setting_q;

@@ -1,10 +1,10 @@
-// A 32-bit maximal-length LFSR that renews the whole word at each step. It is never zero, so zero
-// stands for the seed.
+// A 32-bit maximal-length LFSR (xorshift), which produces a whole new word at each step. Its value
+// is never zero, so a state of zero means that it starts from the seed.
 module xorshift (
     input  logic        clk_i,
     input  logic        rst_ni,
     input  logic [31:0] seed_i,  // not zero
-    input  logic        step_i,  // uses up draw_o
+    input  logic        step_i,  // consumes draw_o, and advances to the next value
     output logic [31:0] draw_o
 );
   logic [31:0] state_q;

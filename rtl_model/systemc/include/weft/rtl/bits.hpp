@@ -1,6 +1,7 @@
 #pragma once
 
-// What the synthesizable blocks share. They keep to the subset that Intel's SystemC Compiler reads.
+// Types and helpers that the synthesizable blocks share. The blocks use only the subset of SystemC
+// that Intel's SystemC Compiler accepts.
 
 #include <type_traits>
 
@@ -19,20 +20,20 @@ using sc_core::sc_vector;
 template <unsigned Width>
 using Bits = std::conditional_t<Width <= 64, sc_dt::sc_uint<Width>, sc_dt::sc_biguint<Width>>;
 
-/// The width of an index into `count` things, which is at least 1.
+/// The number of bits in an index into `count` items. It is at least 1.
 constexpr unsigned index_bits(unsigned count) {
   unsigned bits = 1;
   while ((1U << bits) < count) ++bits;
   return bits;
 }
 
-/// `vector[index * Width +: Width]`.
+/// Returns `vector[index * Width +: Width]`, in SystemVerilog's notation.
 template <unsigned Width, class Vector>
 Bits<Width> field(const Vector& vector, unsigned index) {
   return Bits<Width>(vector >> (index * Width));
 }
 
-/// A vector that is `value` at `[index * Width +: Width]`, and zero elsewhere.
+/// Returns a vector that has `value` at `[index * Width +: Width]`, and zeros elsewhere.
 template <unsigned VectorWidth, unsigned Width>
 Bits<VectorWidth> placed(const Bits<Width>& value, unsigned index) {
   return Bits<VectorWidth>(Bits<VectorWidth>(value) << (index * Width));

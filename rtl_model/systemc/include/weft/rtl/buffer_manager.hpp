@@ -6,7 +6,7 @@
 
 namespace weft::rtl {
 
-/// The pipelined accounts of a shared buffer. sv/buffer_manager.sv describes the ports.
+/// Pipelined admission control for a shared buffer. sv/buffer_manager.sv describes the ports.
 template <unsigned Ports, unsigned Priorities, unsigned Cells, unsigned SizeBits, unsigned Verdicts,
           unsigned TagBits>
 class BufferManager : public sc_module {
@@ -80,7 +80,7 @@ class BufferManager : public sc_module {
   static constexpr unsigned kUnclaimed = 6;
   static constexpr unsigned kVerdictWords = 1U << index_bits(Verdicts);
 
-  /// A claim or a release, on its way to being decided.
+  /// A claim or a release in the pipeline.
   struct Request {
     bool is_valid = false;
     Index account = 0;
@@ -99,7 +99,8 @@ class BufferManager : public sc_module {
     release_ready_o = !clash || was_release_refused_.read();
   }
 
-  /// The last stage comes first, so that each takes what the one before it had.
+  /// Runs the stages from last to first, so that each reads the previous cycle's value of the stage
+  /// before it.
   void keep_accounts() {
     Request claim_2;
     Request claim_3;
@@ -197,13 +198,13 @@ class BufferManager : public sc_module {
     return cells > Count(threshold) || (alpha != 0 && cells > share >> 8);
   }
 
-  /// What an account that holds so many cells outside its headroom has of the pool.
+  /// The cells that an account has in the shared pool, if it holds `held` outside its headroom.
   Sum shared_of(const Index& account, const Sum& held) {
     const Count reserve = tables_[kReserve][account];
     return held > reserve ? Sum(held - reserve) : Sum(0);
   }
 
-  /// Takes the cells of a claim that it admits.
+  /// Returns the verdict on a claim, and allocates the claim's cells if it is admitted.
   Bits<3> judge(const Request& claim, const Count& free) {
     const Setting threshold = tables_[kThreshold][claim.account];
     const Setting queue_threshold = tables_[kQueueThreshold][claim.queue];
@@ -287,7 +288,7 @@ class BufferManager : public sc_module {
   sc_signal<bool> was_release_refused_{"was_release_refused"};
   std::array<std::array<Setting, kAccounts>, 5> tables_;
   // The accounts.
-  std::array<Count, kAccounts> held_;  ///< in its reserve and the pool
+  std::array<Count, kAccounts> held_;  ///< cells in the account's reserve and in the pool
   std::array<Count, kAccounts> in_headroom_;
   std::array<Count, kAccounts> queued_;
   std::array<Count, Ports> trimmed_;
@@ -296,11 +297,11 @@ class BufferManager : public sc_module {
   Count held_cells_;
   Count headroom_reached_;
   Bits<kAccounts> paused_;
-  // The last release, if it left its headroom empty.
+  // The last release, if it emptied its account's headroom.
   bool is_drained_ = false;
   Index drained_account_;
   Count drained_shared_;
-  // The last verdict, and those that wait to be taken.
+  // The newest verdict, and the FIFO of verdicts that wait to be accepted.
   bool has_verdict_ = false;
   Bits<3> verdict_;
   Tag verdict_tag_;

@@ -4,7 +4,7 @@
 
 namespace weft::rtl {
 
-/// Both ends of a port's credits. sv/credit_manager.sv describes the ports.
+/// Credit flow control for one port. sv/credit_manager.sv describes the ports.
 template <unsigned Lanes, unsigned CounterBits, unsigned BufferBits>
 class CreditManager : public sc_module {
  public:

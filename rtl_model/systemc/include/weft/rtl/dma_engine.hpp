@@ -140,7 +140,7 @@ class DmaEngine : public sc_module {
     offset_ += bytes;
   }
 
-  // What is left of the descriptor in hand.
+  // The remainder of the current descriptor.
   sc_signal<Address> address_{"address"};
   sc_signal<Length> bytes_left_{"bytes_left"};
   Length offset_;
@@ -149,7 +149,7 @@ class DmaEngine : public sc_module {
   Tag oldest_tag_;
   sc_signal<Count> tags_held_{"tags_held"};
 
-  // By tag.
+  // The state of each tag.
   std::array<bool, Tags> is_awaited_{};
   std::array<bool, Tags> ends_descriptor_{};
   std::array<Size, Tags> awaited_bytes_;

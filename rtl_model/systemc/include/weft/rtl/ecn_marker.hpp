@@ -4,7 +4,7 @@
 
 namespace weft::rtl {
 
-/// RED marking. sv/ecn_marker.sv describes the ports.
+/// Decides whether to mark a packet, by RED. sv/ecn_marker.sv describes the ports.
 template <unsigned QueueBits>
 class EcnMarker : public sc_module {
  public:

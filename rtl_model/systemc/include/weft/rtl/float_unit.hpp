@@ -5,7 +5,7 @@
 namespace weft::rtl {
 
 /// The logic of sv/float_adder.sv and sv/float_extremum.sv, for a format of up to 32 bits. The sum
-/// of a and b is `round(add(align(a, b)))`, and a pipeline keeps what each stage returns.
+/// of a and b is `round(add(align(a, b)))`. A pipeline registers the result of each function.
 template <unsigned ExponentBits, unsigned FractionBits>
 struct FloatUnit {
   static constexpr unsigned kBits = 1 + ExponentBits + FractionBits;
@@ -13,7 +13,7 @@ struct FloatUnit {
   static constexpr unsigned kHidden = 1U << FractionBits;
   static constexpr unsigned kInfinity = kSign - kHidden;
   static constexpr unsigned kQuietNan = kInfinity | kHidden >> 1;
-  /// With the hidden bit above, and guard, round and sticky bits below.
+  /// Includes the hidden bit at the top, and guard, round and sticky bits at the bottom.
   static constexpr unsigned kSignificandBits = FractionBits + 4;
 
   using Number = Bits<kBits>;
@@ -67,7 +67,7 @@ struct FloatUnit {
     const Total larger = aligned.larger;
     const Total total =
         aligned.subtracts ? Total(larger - aligned.smaller) : Total(larger + aligned.smaller);
-    Scale leading_zeros = aligned.scale;  // so that a zero ends with no scale left
+    Scale leading_zeros = aligned.scale;  // so that a zero total ends with an exponent of zero
     for (unsigned place = 0; place <= kSignificandBits; ++place) {
       if (total[place]) leading_zeros = kSignificandBits - place;
     }
@@ -84,7 +84,7 @@ struct FloatUnit {
 
   /// The hidden bit, and any carry out of the rounding, add to the exponent.
   static Number round(const Added& added) {
-    // A zero's shift can be wider than C++ allows.
+    // If the total is zero, the shift can be larger than C++ allows.
     const Total normal = added.total == 0 ? Total(0) : Total(added.total << added.shift);
     const bool rounds_up = normal[3] && (normal[4] || (normal & 7U) != 0);
     const Number exponent = Scale(added.scale - added.shift);
@@ -103,7 +103,7 @@ struct FloatUnit {
   }
 
  private:
-  /// A subnormal has the scale of the least normal number.
+  /// A subnormal has the same scale as the smallest normal number.
   static Scale scale_of(Number magnitude) {
     return magnitude < kHidden ? Scale(1) : Scale(magnitude >> FractionBits);
   }
@@ -113,7 +113,7 @@ struct FloatUnit {
     return Significand((fraction | (magnitude < kHidden ? 0U : kHidden)) << 3);
   }
 
-  /// Numbers sort as these do, unsigned.
+  /// Maps a number to an unsigned key that sorts in the same order as the numbers.
   static Number rank_of(Number number) {
     return number >= kSign ? Number(~number) : Number(number | kSign);
   }

@@ -36,7 +36,7 @@ class FrameEditor : public sc_module {
 
  private:
   static constexpr unsigned kWords = HeaderBytes / 2;
-  // Places of words, without a tag.
+  // Indices of 16-bit words in a frame that has no VLAN tag.
   static constexpr unsigned kType = 6;
   static constexpr unsigned kService = 7;
   static constexpr unsigned kLength = 8;

@@ -74,7 +74,7 @@ class FrameParser : public sc_module {
     }
   }
 
-  /// Of the first beat, and big-endian.
+  /// The big-endian word at this byte offset in the first beat.
   Bits<16> word_at(unsigned byte) {
     return Bits<16>(Bits<16>(field<8>(beat_data_i.read(), byte)) << 8 |
                     field<8>(beat_data_i.read(), byte + 1));
@@ -148,7 +148,7 @@ class FrameParser : public sc_module {
   }
 
   sc_signal<bool> has_ended_{"has_ended"};
-  // Of the frame that is coming in, or has just ended.
+  // Fields of the frame that is arriving, or has just ended.
   bool is_to_pause_address_ = false;
   bool is_tagged_ = false;
   bool is_spoilt_ = false;

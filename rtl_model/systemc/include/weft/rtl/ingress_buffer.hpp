@@ -6,7 +6,8 @@
 
 namespace weft::rtl {
 
-/// A shared buffer. sv/ingress_buffer.sv describes the ports, and sv/admission.sv the rules.
+/// The control logic of a shared buffer. sv/ingress_buffer.sv describes the ports, and
+/// sv/admission.sv the admission rules.
 template <unsigned Ports, unsigned Priorities, unsigned Cells, unsigned AlphaBits>
 class IngressBuffer : public sc_module {
   static constexpr unsigned kAccounts = Ports * Priorities;

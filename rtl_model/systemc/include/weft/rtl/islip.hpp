@@ -37,7 +37,7 @@ class Islip : public sc_module {
   using Port = Bits<index_bits(Ports)>;
   using PortSet = Bits<Ports>;
 
-  /// A set of the first candidate at or after the pointer, going round.
+  /// Returns a one-hot set of the first candidate at or after the pointer, wrapping around.
   static PortSet nearest(const PortSet& candidates, const Port& pointer) {
     PortSet chosen = 0;
     for (unsigned port = 0; port < Ports; ++port) {
@@ -129,7 +129,7 @@ class Islip : public sc_module {
 
   sc_signal<Matrix> first_grants_{"first_grants"};
   sc_vector<sc_signal<Port>> accept_pointers_{"accept_pointers", Ports};
-  // By output and then lane.
+  // Indexed by output and then by lane.
   sc_vector<sc_signal<Port>> grant_pointers_{"grant_pointers", Ports* Lanes};
   sc_vector<sc_signal<Size>> turn_bytes_{"turn_bytes", Ports* Lanes};
 };

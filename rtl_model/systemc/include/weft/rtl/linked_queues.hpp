@@ -6,7 +6,7 @@
 
 namespace weft::rtl {
 
-/// The queue manager. sv/linked_queues.sv describes the ports.
+/// A pipelined cell allocator with linked queues. sv/linked_queues.sv describes the ports.
 template <unsigned Cells, unsigned Queues>
 class LinkedQueues : public sc_module {
  public:
@@ -88,7 +88,7 @@ class LinkedQueues : public sc_module {
     return cell;
   }
 
-  /// The list is never full, since each queue keeps a cell.
+  /// The free list can never fill, because each queue always keeps one cell.
   void tend_free_list() {
     if (!has_returned_ && oldest_free_ != newest_free_) {
       returned_ = free_list_[oldest_free_];

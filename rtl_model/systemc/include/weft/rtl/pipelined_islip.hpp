@@ -34,12 +34,12 @@ class PipelinedIslip : public sc_module {
   }
 
  private:
-  /// A port, or Ports for none.
+  /// A port number. The value Ports means no port.
   using Port = Bits<index_bits(Ports + 1)>;
   using Turn = Bits<index_bits(kTurns)>;
   using Sum = Bits<SizeBits + 2>;
 
-  /// The first of the ports at or after the pointer, or else the first of all.
+  /// Returns the first of the ports at or after the pointer, wrapping around.
   static Port first(const Bits<Ports>& ports, const Port& pointer) {
     Port lowest = Ports;
     Port onward = Ports;
@@ -107,7 +107,7 @@ class PipelinedIslip : public sc_module {
     }
   }
 
-  /// True if it ends its input's turn.
+  /// Adds the granted packet to its input's turn. Returns true if the turn then ends.
   bool count_packet(unsigned output) {
     const unsigned turn = turns_[output].to_uint();
     const Sum cells = field<SizeBits>(cells_i.read(), output);
@@ -131,14 +131,14 @@ class PipelinedIslip : public sc_module {
     turns_[output] = turn;
   }
 
-  // By output: the grant of the last edge, if it counts.
+  // Per output: the grant at the last edge, if it counts towards a turn.
   std::array<Port, Ports> winners_;
   std::array<Turn, Ports> turns_;
   std::array<bool, Ports> continued_{};
-  std::array<Bits<SizeBits>, kTurns> turn_cells_;  ///< what the input at each pointer has had
+  std::array<Bits<SizeBits>, kTurns> turn_cells_;  ///< cells sent in each pointer's current turn
 
   sc_signal<Bits<kPairs>> first_grants_{"first_grants"};
-  // The pointers: by input, and by output and then lane.
+  // The accept pointers, per input, and the grant pointers, per output and lane.
   sc_vector<sc_signal<Port>> next_output_{"next_output", Ports};
   sc_vector<sc_signal<Port>> next_input_{"next_input", kTurns};
 };

@@ -63,7 +63,7 @@ class PortScheduler : public sc_module {
     }
   }
 
-  /// If all that may send are in debt, it starts a new round instead.
+  /// Chooses a queue. If all competing queues have a negative balance, starts a new round instead.
   void choose() {
     const Bits<8> rivals = first_rank();
     has_rivals_ = Bits<8>(rivals & (rivals - 1U)) != 0;
@@ -78,7 +78,7 @@ class PortScheduler : public sc_module {
     }
   }
 
-  /// The choice is taken first, and its size comes later.
+  /// Waits until the choice has been accepted and the packet's size has come back.
   void await_size() {
     if (choice_ready_i.read()) choice_valid_o = false;
     if (size_valid_i.read() && has_rivals_) balances_[priority_o.read()] -= size_bytes_i.read();

@@ -38,7 +38,7 @@ class PortSelector : public sc_module {
   }
 
  private:
-  /// Before the one that is the outputs.
+  /// The number of pipeline stages before the output registers.
   static constexpr unsigned kStages = LevelBits > 4 ? 3 : 2;
 
   void drive_ready() { request_ready_o = !choice_valid_o.read() || choice_ready_i.read(); }

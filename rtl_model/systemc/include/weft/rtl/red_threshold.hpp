@@ -6,7 +6,7 @@
 
 namespace weft::rtl {
 
-/// Draws the queue above which a packet is marked. sv/red_threshold.sv describes the ports.
+/// Draws the queue length above which a packet is marked. sv/red_threshold.sv describes the ports.
 template <unsigned Queues>
 class RedThreshold : public sc_module {
  public:
@@ -32,7 +32,8 @@ class RedThreshold : public sc_module {
  private:
   static constexpr unsigned kStages = 3;
 
-  /// The last stage comes first, so that each takes what the one before it had.
+  /// Runs the stages from last to first, so that each reads the previous cycle's value of the stage
+  /// before it.
   void draw_thresholds() {
     Bits<32> lfsr = 0;
     for (unsigned stage = 0; stage < kStages; ++stage) is_full_[stage] = false;
@@ -69,7 +70,7 @@ class RedThreshold : public sc_module {
   }
 
   std::array<std::array<Bits<32>, Queues>, 3> curves_;
-  // By stage.
+  // The contents of each pipeline stage.
   std::array<bool, kStages> is_full_;
   std::array<Bits<32>, kStages> kmin_;
   std::array<Bits<32>, kStages> kmax_;

@@ -46,7 +46,8 @@ class ReductionAlu : public sc_module {
     operands_ready_o = advances();
   }
 
-  /// The stages run last first, so that each reads what the one before it left a cycle ago.
+  /// Runs the stages from last to first, so that each reads the previous cycle's value of the stage
+  /// before it.
   void advance() {
     is_early_valid_ = false;
     is_delayed_valid_ = false;
@@ -112,7 +113,7 @@ class ReductionAlu : public sc_module {
     if (is_delayed_valid_) result_o = result;
   }
 
-  /// All but the floating sums take only the first stage.
+  /// Computes any result other than a floating-point sum. These need only the first stage.
   Word early_result(Word a, Word b) {
     const Bits<3> operation = operation_i.read();
     Word result = a ^ b;

@@ -65,7 +65,7 @@ class ReductionEngine : public sc_module {
   using Child = Bits<kChildBits>;
   using ChildSet = Bits<Children>;
 
-  /// What comes with an operand's first vector.
+  /// The fields that come with an operand's first vector.
   struct Job {
     Slot slot = 0;
     Place last_vector = 0;
@@ -93,7 +93,8 @@ class ReductionEngine : public sc_module {
     Vector data = 0;
   };
 
-  /// The stages run last first, so that each reads what the one before it left a cycle ago.
+  /// Runs the stages from last to first, so that each reads the previous cycle's value of the stage
+  /// before it.
   void advance() {
     reset_state();
     wait();
@@ -192,7 +193,7 @@ class ReductionEngine : public sc_module {
 
   // Tracking.
 
-  /// The first after the one that was last served, with all others for its slot.
+  /// Chooses one child's notice in round robin, and accepts all notices for the same slot.
   void choose_notices() {
     is_noting_ = has_notice_ != 0;
     Child chosen = 0;
@@ -233,7 +234,7 @@ class ReductionEngine : public sc_module {
 
   bool is_last_pass() { return job_.last_child < (next_pass_ + 1) * Alus; }
 
-  /// All that the step reads has been written, and there is room for what it makes.
+  /// True if everything that the next step reads has been written, and its result has room.
   bool can_issue() {
     bool is_behind = false;
     for (unsigned child = 0; child < Children; ++child) {
@@ -345,7 +346,7 @@ class ReductionEngine : public sc_module {
   static constexpr unsigned kResultBits = index_bits(kResultWords);
   using ResultPlace = Bits<kResultBits>;
 
-  // Memories, each with the register that a read fills.
+  // Memories, each followed by its read data register.
   std::array<std::array<Vector, Slots * Vectors>, Children> banks_;
   std::array<Vector, Children> operands_;
   std::array<ChildSet, Slots> sets_;
@@ -358,7 +359,7 @@ class ReductionEngine : public sc_module {
   Result result_;
 
   ChildSet is_ready_;
-  std::array<Place, Children> written_;  ///< vectors of an unfinished operand
+  std::array<Place, Children> written_;  ///< vectors written so far of the arriving operand
   ChildSet has_notice_;
   std::array<Job, Children> notices_;
   Child served_;
@@ -369,7 +370,7 @@ class ReductionEngine : public sc_module {
   Bits<kSlotBits + 1> jobs_in_;
   Bits<kSlotBits + 1> jobs_out_;
   bool has_job_ = false;
-  Bits<kSlotBits + 1> full_slots_;  ///< until their results are out
+  Bits<kSlotBits + 1> full_slots_;  ///< complete slots whose results have not yet left
   Place next_vector_;
   Child next_pass_;
   Bits<kVectorBits + 1> unread_sums_;

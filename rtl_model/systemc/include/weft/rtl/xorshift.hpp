@@ -4,7 +4,8 @@
 
 namespace weft::rtl {
 
-/// The next word of the LFSR of sv/xorshift.sv. A state of zero stands for the seed.
+/// Returns the next word of the LFSR of sv/xorshift.sv. If `state` is zero, it starts from the
+/// seed.
 inline Bits<32> next_draw(const Bits<32>& state, const Bits<32>& seed) {
   Bits<32> draw = state == 0 ? seed : state;
   draw ^= Bits<32>(draw << 13);
