@@ -161,7 +161,7 @@ TEST(CalendarQueue, AgreesWithASortedSetOverAllHorizons) {
       reference.insert(event);
       continue;
     }
-    queue.look_ahead(now);
+    queue.sort_ahead(now);
     now = reference.begin()->time();
     ASSERT_EQ(queue.next_time(), now);
     ASSERT_EQ(queue.peek(now), nullptr);

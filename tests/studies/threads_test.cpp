@@ -1,6 +1,6 @@
 // A run on several threads, against the same run on one.
 
-#include <weft/base/crew.hpp>
+#include <weft/base/thread_pool.hpp>
 #include <weft/regression/random_scenario.hpp>
 
 #include "support/interrupted_run.hpp"

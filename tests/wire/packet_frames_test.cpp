@@ -52,7 +52,7 @@ Packet draw_packet(Random& random, const Framing& framing) {
       set_answer(packet, sequence, bits(24));
       packet.echoes_mark = random.chance(0.5);
       packet.is_access_error = packet.opcode == Opcode::kNak && random.chance(0.5);
-      if (packet.opcode == Opcode::kRnrNak) set_not_ready_timer(packet, bits(16) * kMicrosecond);
+      if (packet.opcode == Opcode::kRnrNak) set_rnr_timer(packet, bits(16) * kMicrosecond);
       break;
     default:
       packet = framing.bare_packet(Opcode::kCnp);
@@ -130,7 +130,7 @@ TEST(PacketFrames, AreNoPacketIfNoHostCouldTakeThem) {
 TEST(PacketFrames, AnRnrNakHasTheFirstTimerThatIsLongEnough) {
   const auto syndrome_for = [](Picoseconds delay_ps) {
     Packet packet = Framing{}.bare_packet(Opcode::kRnrNak);
-    set_not_ready_timer(packet, delay_ps);
+    set_rnr_timer(packet, delay_ps);
     return frame_of(packet, {}, 0).transport.aeth.value_or(Aeth{}).syndrome;
   };
   EXPECT_EQ(syndrome_for(kMicrosecond), 0x20 + 1);

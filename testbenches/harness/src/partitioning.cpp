@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <weft/base/crew.hpp>
+#include <weft/base/thread_pool.hpp>
 #include <weft/harness/forecast.hpp>
 #include <weft/network/network.hpp>
 #include <weft/network/peer_numbers.hpp>

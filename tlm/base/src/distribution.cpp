@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kMantissaBits = 52;
 constexpr int kBinBits = 10;
-constexpr std::size_t kBinsAnOctave = std::size_t{1} << kBinBits;
+constexpr std::size_t kBinsPerOctave = std::size_t{1} << kBinBits;
 constexpr std::size_t kOctaves = 2048;
 constexpr double kFractionUnits = 0x1p62;
 
@@ -66,8 +66,8 @@ inline void Distribution::add_to_bin(const Bin& samples) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &samples.max, sizeof bits);
   std::vector<Bin>& octave = octaves_[(bits >> kMantissaBits) % kOctaves];
-  if (octave.empty()) octave.resize(kBinsAnOctave);
-  Bin& bin = octave[(bits >> (kMantissaBits - kBinBits)) % kBinsAnOctave];
+  if (octave.empty()) octave.resize(kBinsPerOctave);
+  Bin& bin = octave[(bits >> (kMantissaBits - kBinBits)) % kBinsPerOctave];
   bin.count += samples.count;
   bin.max = std::max(bin.max, samples.max);
 }

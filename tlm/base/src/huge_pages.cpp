@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <weft/base/crew.hpp>
 #include <weft/base/huge_pages.hpp>
+#include <weft/base/thread_pool.hpp>
 
 namespace weft {
 namespace {
@@ -37,17 +37,17 @@ void gather_heap_on_huge_pages() {
 /// Allocates one block from the heap and frees it again. Trimming is turned off, so the heap keeps
 /// the space.
 void reserve_heap(std::size_t bytes, int threads) {
-  constexpr int kMostMappings = 65'536;  // the C library's default
+  constexpr int kMaxMappings = 65'536;  // the C library's default
   if (bytes < kMinHeapBytes) return;
   mallopt(M_TRIM_THRESHOLD, -1);
   mallopt(M_MMAP_MAX, 0);
   auto* block = static_cast<char*>(std::malloc(bytes));
-  mallopt(M_MMAP_MAX, kMostMappings);
+  mallopt(M_MMAP_MAX, kMaxMappings);
   if (block == nullptr) return;
   char* first = next_huge_page(block);
   const auto pages = static_cast<std::size_t>((block + bytes - first) / kHugePageBytes);
   madvise(first, pages * kHugePageBytes, MADV_HUGEPAGE);
-  Crew(threads).run(pages, [first](std::size_t page) {
+  ThreadPool(threads).run(pages, [first](std::size_t page) {
     *static_cast<volatile char*>(first + page * kHugePageBytes) = 0;
   });
   std::free(block);

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include <weft/base/detail/text.hpp>
 
 namespace weft {
 
@@ -22,6 +26,17 @@ inline std::optional<std::string_view> rest_after(std::string_view declared, std
     if (key.empty() && (declared.empty() || declared.front() == '.')) return declared;
   }
   return std::nullopt;
+}
+
+/// The parts of a user's key that lie where the declared key has a `*`.
+inline std::vector<std::string> names_of(const std::string& key, const std::string& declared_key) {
+  const std::vector<std::string> parts = split(key, '.');
+  const std::vector<std::string> pattern = split(declared_key, '.');
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < std::min(parts.size(), pattern.size()); ++i) {
+    if (pattern[i] == "*") names.push_back(parts[i]);
+  }
+  return names;
 }
 
 }  // namespace weft

@@ -23,7 +23,7 @@ std::uint32_t round_off(std::uint32_t bits, int dropped) {
 
 constexpr std::uint32_t kHalfSign = 0x8000;
 constexpr std::uint32_t kHalfInfinity = 0x7C00;
-constexpr std::uint32_t kHalfLeastNormal = 0x0400;
+constexpr std::uint32_t kHalfMinNormal = 0x0400;
 constexpr int kHalfDroppedBits = 24 - 11;
 /// The difference between the exponent biases of float32 and float16, in float32's exponent field.
 constexpr std::uint32_t kHalfRebias = (127 - 15) << 23;
@@ -32,14 +32,14 @@ float value_of_half(std::uint32_t bits) {
   const std::uint32_t magnitude = bits & ~kHalfSign;
   if (magnitude > kHalfInfinity) return std::numeric_limits<float>::quiet_NaN();
   const float value = magnitude == kHalfInfinity ? std::numeric_limits<float>::infinity()
-                      : magnitude < kHalfLeastNormal
+                      : magnitude < kHalfMinNormal
                           ? static_cast<float>(magnitude) * 0x1p-24F
                           : same_bits<float>((magnitude << kHalfDroppedBits) + kHalfRebias);
   return (bits & kHalfSign) != 0 ? -value : value;
 }
 
 std::uint32_t half_of(float value) {
-  if (std::isnan(value)) return kHalfInfinity | kHalfLeastNormal >> 1;
+  if (std::isnan(value)) return kHalfInfinity | kHalfMinNormal >> 1;
   const std::uint32_t sign = std::signbit(value) ? kHalfSign : 0;
   const float magnitude = std::abs(value);
   if (magnitude >= 0x1p16F) return sign | kHalfInfinity;

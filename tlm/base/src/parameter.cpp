@@ -134,8 +134,7 @@ Declaration& Declaration::one_from(std::function<std::vector<std::string>()> cho
 }
 
 Declaration& Declaration::when(std::string other_key, std::vector<std::string> values) {
-  conditions.push_back({std::move(other_key), std::move(values), false});
-  return *this;
+  return when({std::move(other_key), std::move(values), false});
 }
 
 Declaration& Declaration::when(Condition condition) {
@@ -149,13 +148,11 @@ Declaration& Declaration::default_when(Condition condition, std::string text) {
 }
 
 Declaration& Declaration::unless(std::string other_key, std::vector<std::string> values) {
-  conditions.push_back({std::move(other_key), std::move(values), true});
-  return *this;
+  return when({std::move(other_key), std::move(values), true});
 }
 
 Declaration& Declaration::default_when(std::string other_key, std::string value, std::string text) {
-  other_defaults.emplace_back(Condition{std::move(other_key), {std::move(value)}}, std::move(text));
-  return *this;
+  return default_when(Condition{std::move(other_key), {std::move(value)}}, std::move(text));
 }
 
 Declaration& Declaration::rival(std::string other_key) {

@@ -60,6 +60,8 @@ bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
 
+bool is_infiniband_rate_name(std::string_view text) { return lowercase(text).find("dr") == 1; }
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
@@ -103,12 +105,12 @@ std::optional<std::string> nearest(std::string_view word,
                                    const std::vector<std::string>& candidates) {
   const std::string lower = lowercase(word);
   std::optional<std::string> best;
-  std::size_t least = std::max<std::size_t>(1, (word.size() + 1) / 3) + 1;
+  std::size_t best_distance = std::max<std::size_t>(1, (word.size() + 1) / 3) + 1;
   for (const std::string& candidate : candidates) {
-    if (word.size() >= candidate.size() + least) continue;
+    if (word.size() >= candidate.size() + best_distance) continue;
     const std::size_t distance = edit_distance(lower, lowercase(candidate));
-    if (distance < least) {
-      least = distance;
+    if (distance < best_distance) {
+      best_distance = distance;
       best = candidate;
     }
   }

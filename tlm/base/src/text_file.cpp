@@ -16,9 +16,8 @@ std::vector<std::string> words_before_comment(std::string_view line) {
 
 bool is_unit(const std::string& word) {
   const auto first = static_cast<unsigned char>(word.front());
-  // "NDR" is a whole rate, not a unit
-  const bool is_infiniband_rate = lowercase(word).find("dr") == 1;
-  return (std::isalpha(first) != 0 || first >= 0x80) && !is_infiniband_rate;
+  // A name such as "NDR" is a whole rate, not a unit.
+  return (std::isalpha(first) != 0 || first >= 0x80) && !is_infiniband_rate_name(word);
 }
 
 }  // namespace
@@ -104,8 +103,8 @@ RowReader open_rows(const Settings& settings, const PathParameter& path, const N
   const std::string name = settings.get(path, names);
   try {
     return RowReader(LineReader(name, LineReader::Bounds{}));
-  } catch (const ValueError& fault) {
-    throw settings.error(path, fault, names);
+  } catch (const ValueError& cause) {
+    throw settings.error(path, cause, names);
   }
 }
 

@@ -150,8 +150,8 @@ BitsPerSecond parse_rate(std::string_view text) {
   for (const Unit& named : kInfiniband) {
     if (named.name == lowercase(trim(text))) return std::llround(named.factor);
   }
-  for (const std::string_view bytes_a_second : {"Bps", "B/s"}) {
-    if (text.find(bytes_a_second) != std::string_view::npos) {
+  for (const std::string_view byte_rate_unit : {"Bps", "B/s"}) {
+    if (text.find(byte_rate_unit) != std::string_view::npos) {
       throw ValueError(excerpt(text) + " could mean bits or bytes a second",
                        R"(give bits, with a small b, as in "400Gbps")");
     }

@@ -97,8 +97,7 @@ void EthernetCredits::take_sync(const Sync& sync, Picoseconds now) {
 
 /// Lanes are served round robin, so that a lane with frequent updates cannot starve another.
 void EthernetCredits::send_update(Picoseconds now) {
-  const auto later = static_cast<LaneMask>(updates_due_ & ~1U << last_updated_lane_);
-  const Lane lane = last_updated_lane_ = lowest_lane(later != 0 ? later : updates_due_);
+  const Lane lane = last_updated_lane_ = next_lane_after(last_updated_lane_, updates_due_);
   updates_due_ = without(updates_due_, lane_bit(lane));
   updates_to_repeat_ = without(updates_to_repeat_, lane_bit(lane));
   next_update_ps_ = now + time_to_send(link_.credit_spacing_bytes, port_.rate());

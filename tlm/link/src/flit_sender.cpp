@@ -168,10 +168,10 @@ void FlitSender::draw_error(Outgoing& outgoing, Bytes from_bytes) {
   outgoing.error_at_bytes.reset();
   if (!port_.is_lossy_ || !outgoing.is_announced) return;
   const auto frame_bytes = static_cast<double>(outgoing.frame_bytes);
-  const double errors_a_byte =
+  const double errors_per_byte =
       -std::log1p(-errors_.of_bit) * ratio(format_.transfer_packet_bits, kTransferPacketBytes) -
       std::log1p(-errors_.with({port_.config().cable.loss}).of_frame) / frame_bytes;
-  const double at = static_cast<double>(from_bytes) + random_.exponential(1 / errors_a_byte);
+  const double at = static_cast<double>(from_bytes) + random_.exponential(1 / errors_per_byte);
   if (at < frame_bytes)
     outgoing.error_at_bytes =
         static_cast<std::int64_t>(at) / kTransferPacketBytes * kTransferPacketBytes;

@@ -5,9 +5,12 @@
 namespace weft {
 namespace {
 
-std::vector<std::string> flow_controls_with(Backpressure backpressure) {
-  return FlowControls::names_if(
-      [=](const FlowControlTraits& traits) { return traits.backpressure == backpressure; });
+/// Holds if `link.flow_control` names a flow control that stops a sender in this way.
+Condition flow_control_uses(Backpressure backpressure) {
+  const auto matches = [=](const FlowControlTraits& traits) {
+    return traits.backpressure == backpressure;
+  };
+  return {"link.flow_control", {}, false, [=] { return FlowControls::names_if(matches); }};
 }
 
 const ChoiceParameter kFlowControl =
@@ -21,14 +24,10 @@ const ChoiceParameter kFlowControl =
           return names;
         });
 
-const DefaultRule kNoPfcWithCredits(
-    "switch.pfc.enabled",
-    {"link.flow_control", {}, false, [] { return flow_controls_with(Backpressure::kCredits); }},
-    "false");
-const DefaultRule kNoPfcWithNone(
-    "switch.pfc.enabled",
-    {"link.flow_control", {}, false, [] { return flow_controls_with(Backpressure::kNone); }},
-    "false");
+const DefaultRule kNoPfcWithCredits("switch.pfc.enabled", flow_control_uses(Backpressure::kCredits),
+                                    "false");
+const DefaultRule kNoPfcWithNone("switch.pfc.enabled", flow_control_uses(Backpressure::kNone),
+                                 "false");
 
 const ChoiceParameter kScheduler =
     declare(
@@ -81,8 +80,7 @@ std::string flow_control_in(const Settings& settings) {
 }  // namespace
 
 Condition some_link_has_credits() {
-  const Condition by_choice{
-      "link.flow_control", {}, false, [] { return flow_controls_with(Backpressure::kCredits); }};
+  const Condition by_choice = flow_control_uses(Backpressure::kCredits);
   return {"fabric.protocol", fabric_has_virtual_lanes().values, false, {}, {by_choice}};
 }
 

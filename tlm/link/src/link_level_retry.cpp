@@ -92,12 +92,12 @@ class LinkLevelRetry final : public LinkRetry {
     const bool is_expected = !is_corrupt && ahead == 0;
     if (is_expected) {
       expected_ = wrap_link_counter(expected_ + 1);
-      has_complained_ = false;
+      has_nacked_ = false;
       answer_ = RetrySignal::kAck;
     } else if (!is_corrupt && ahead >= kMaxLinkWindow) {
       // This is a duplicate, so its acknowledgement was lost or late.
       if (!answer_) answer_ = RetrySignal::kAck;
-    } else if (!std::exchange(has_complained_, true)) {
+    } else if (!std::exchange(has_nacked_, true)) {
       answer_ = RetrySignal::kNack;
     }
     update(now);
@@ -218,7 +218,7 @@ class LinkLevelRetry final : public LinkRetry {
     if (signal == RetrySignal::kFlush) {
       port_.count_flushed(wrap_link_counter(std::int64_t{sequence} - expected_));
       expected_ = sequence;
-      has_complained_ = false;
+      has_nacked_ = false;
       answer_.reset();
       return;
     }
@@ -272,7 +272,7 @@ class LinkLevelRetry final : public LinkRetry {
 
   Fifo<std::uint32_t> announced_;
   std::uint32_t expected_ = 0;
-  bool has_complained_ = false;  ///< a NACK has been raised for the expected packet
+  bool has_nacked_ = false;  ///< a NACK has been raised for the expected packet
   std::optional<RetrySignal> answer_;
   Picoseconds next_ack_ps_ = 0;
 

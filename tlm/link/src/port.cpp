@@ -1,147 +1,30 @@
+// The path of frames through a Port. port_setup.cpp builds the port, and port_report.cpp reports on
+// it.
+
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
-#include <weft/base/fifo.hpp>
 #include <weft/link/credit_flow_control.hpp>
-#include <weft/link/device.hpp>
-#include <weft/link/flit_receiver.hpp>
-#include <weft/link/flit_sender.hpp>
 #include <weft/link/port.hpp>
 
 #include "flit_timers.hpp"
+#include "port_cold_state.hpp"
 #include "shaper.hpp"
 
 namespace weft {
-namespace {
-
-const Resource kHeldByScheduler{
-    Resource::Kind::kDelay,
-    "the transmit scheduler, which held its packets back {} (see link.scheduler)"};
-const Resource kHeldByShaper{
-    Resource::Kind::kDelay,
-    "a shaper, which held its packets back {} (see the greatest rates of switch.class)"};
-const Resource kReplayBuffer{
-    Resource::Kind::kDelay,
-    "the replay buffer, which was full {} (see link.replay.buffer and link.replay.frames)"};
-
-const Counter kReplayStall("link.replay_stall_ns",
-                           "The total time for which a port had a packet to send but was idle "
-                           "because its replay buffer was full, at the worst port.",
-                           Counter::Kind::kPeakTime);
-
-constexpr std::uint32_t kAtHeadPs = 1;
-
-std::string port_name(PortId id) { return "port" + std::to_string(id); }
-
-}  // namespace
-
-/// The state that an ordinary packet does not need. It is kept apart, so that Port's own state
-/// fills fewer cache lines.
-struct Port::ColdState {
-  Device& device;
-  Random random;
-  std::unique_ptr<BlockName> name{};
-  std::unique_ptr<LinkSockets> sockets{};
-  const QosConfig* qos = &device.link().qos;
-  ErrorRate errors{};  ///< the errors that faults have injected
-  std::unique_ptr<LinkRetry> retry{};
-  Picoseconds held_back_until_ps = 0;
-  Stopwatch held_back{};
-  Stopwatch without_room{};
-  bool is_last_packet_kept = false;  ///< the retry holds a copy of the last packet
-  /// With a retry: the tail times of the packets whose CRC the peer itself has stomped.
-  Fifo<Picoseconds> stomped_tails{};
-  std::unique_ptr<PacketHeaders> last_sent{};  ///< only if the device has a watcher
-  std::unique_ptr<FlitSender> flit_sender{};
-  std::unique_ptr<FlitReceiver> flit_receiver{};
-};
-
-Port::Port(Device& device, PortId id, const PortConfig& config, std::uint64_t seed)
-    : pool_(device.pool()),
-      scheduler_(device.scheduler()),
-      address_(device.actor(), id),
-      latency_ps_(config.near.egress_ps + config.cable.delay_ps),
-      outlet_{address_},
-      wire_(config.cable.rate),
-      gap_bytes_(static_cast<std::uint8_t>(device.link().framing.gap_bytes())),
-      is_lossy_(config.cable.loss > 0),
-      own_inlet_{address_, 0, config.near.ingress_ps, config.cable.rate},
-      rate_(config.cable.rate),
-      config_(config),
-      cold_(new ColdState{device, Random(seed, device.basename() + ("." + port_name(id)))}) {
-  if (device.names_blocks_) {
-    cold_->name = std::make_unique<BlockName>(port_name(id).c_str());
-    cold_->sockets = std::make_unique<LinkSockets>(port_name(id), *this);
-  }
-  const LinkLayer& layer = device.link().layer_of(config.cable);
-  replace_flow_control(layer.flow_control.make(context()));
-  if (layer.retry.make) cold_->retry = layer.retry.make(context());
-  has_retry_ = cold_->retry != nullptr;
-  always_asks_ = has_retry_ || !layer.is_work_conserving;
-  if (!device.link().framing.flits) return;
-  set_due(kFlits, true);
-  cold_->flit_sender = std::make_unique<FlitSender>(context(), cold_->random);
-  cold_->flit_receiver = std::make_unique<FlitReceiver>(context());
-}
-
-Port::~Port() = default;
-
-LinkSockets& Port::sockets() {
-  if (!has_sockets()) {
-    cold_->sockets = std::make_unique<LinkSockets>(
-        cold_->device.basename() + ("_" + port_name(address_.port())), *this);
-  }
-  return *cold_->sockets;
-}
-
-bool Port::has_sockets() const { return cold_->sockets != nullptr; }
-
-PortContext Port::context() { return {*this, cold_->device.link(), config_, *cold_->qos}; }
 
 const LinkRetry* Port::retry() const { return has_retry_ ? cold_->retry.get() : nullptr; }
 
 FlitSender& Port::flit_sender() const { return *cold_->flit_sender; }
 FlitReceiver& Port::flit_receiver() const { return *cold_->flit_receiver; }
 
-void Port::use_qos(const QosConfig& qos) {
-  cold_->qos = &qos;
-  always_asks_ = always_asks_ || qos.is_shaped();
-}
-
-void Port::replace_flow_control(std::unique_ptr<FlowControl> flow_control) {
-  flow_control_.replace(std::move(flow_control));
-}
-
-/// This may be called again, with another peer.
-void Port::connect(LinkInterface& peer) {
-  if (direct_peer_ != nullptr) *(direct_peer_->inlet_ = &direct_peer_->own_inlet_) = outlet_;
-  peer_ = &peer;
-  direct_peer_ = dynamic_cast<Port*>(&peer);
-  if (direct_peer_ != nullptr &&
-      (&direct_peer_->pool_ != &pool_ || &direct_peer_->scheduler_ != &scheduler_ ||
-       direct_peer_->inlet_ != &direct_peer_->own_inlet_))
-    direct_peer_ = nullptr;
-  if (direct_peer_ != nullptr) *(direct_peer_->inlet_ = &outlet_) = direct_peer_->own_inlet_;
-  update_path();
-}
-
-void Port::update_path() {
-  is_watched_ = cold_->device.watcher() != nullptr;
-  if (is_watched_ && !cold_->last_sent) cold_->last_sent = std::make_unique<PacketHeaders>();
-  is_clear_ = direct_peer_ != nullptr && !is_lossy_ && !is_down_ && !has_retry_ &&
-              !direct_peer_->has_retry_ && !is_watched_ && !has_flits();
-  has_credits_both_ends_ = is_clear_ && flow_control_.shipped() != nullptr &&
-                           direct_peer_->flow_control_.shipped() != nullptr &&
-                           direct_peer_->metered_ == metered_;
-}
-
 DeviceWatcher& Port::watcher() const { return *cold_->device.watcher(); }
 
 // Sending.
 
 Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
-  if (!is_clear_ || packet.is_corrupt) return send_by_call(std::move(packet), lane, now);
+  if (!has_fast_path_ || packet.is_corrupt) return send_by_call(std::move(packet), lane, now);
   const Slot slot = pool_.add();
   pool_[slot].packet = std::move(packet);
   return forward(slot, lane, now);
@@ -149,7 +32,8 @@ Picoseconds Port::send(Packet packet, Lane lane, Picoseconds now) {
 
 Picoseconds Port::forward(Slot slot, Lane lane, Picoseconds now) {
   Descriptor& descriptor = pool_[slot];
-  if (!is_clear_ || descriptor.packet.is_corrupt) return send_by_call(pool_.take(slot), lane, now);
+  if (!has_fast_path_ || descriptor.packet.is_corrupt)
+    return send_by_call(pool_.take(slot), lane, now);
   const Picoseconds duration_ps = start_packet(descriptor.packet, lane, now);
   sending_lane_ = lane;
   outlet_.announce(scheduler_, descriptor, slot, now + latency_ps_, duration_ps);
@@ -178,7 +62,7 @@ Picoseconds Port::start_packet(const Packet& packet, Lane lane, Picoseconds now)
   const Bytes frame_bytes = packet.frame_bytes;
   counters_.count_sent(packet);
   const Picoseconds duration_ps = occupy_wire(frame_bytes + gap_bytes_, now);
-  if (has_asked_) tell_scheduler(lane, frame_bytes, now);
+  if (has_asked_) notify_scheduler(lane, frame_bytes, now);
   if (has_lane(metered_, lane) && !is_down_)
     flow_control_.visit([&](auto& control) { control.on_send(lane, frame_bytes); });
   return duration_ps;
@@ -204,10 +88,11 @@ void Port::announce_flush(Transfer& notice, LaneMask lanes, Picoseconds now) {
 }
 
 bool Port::send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now) {
-  const bool is_aside = has_flits() && flit_sender().has_sideband();
-  transfer.duration_ps = is_aside ? flit_sender().use_sideband(now) : occupy_wire(wire_bytes, now);
+  const bool uses_sideband = has_flits() && flit_sender().has_sideband();
+  transfer.duration_ps =
+      uses_sideband ? flit_sender().use_sideband(now) : occupy_wire(wire_bytes, now);
   transfer.packet.frame_bytes = static_cast<std::uint16_t>(wire_bytes);
-  if (is_watched_ && !is_aside) watcher().on_control_frame(address_.port(), wire_.free_at());
+  if (is_watched_ && !uses_sideband) watcher().on_control_frame(address_.port(), wire_.free_at());
   const bool is_corrupt = is_corrupted(wire_bytes);
   if (has_retry_ && phase != LinkPhase::kRetry)
     cold_->retry->on_control(phase, transfer, is_corrupt, now);
@@ -218,12 +103,12 @@ bool Port::send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, P
 
 void Port::abort(Picoseconds now) {
   if (has_retry_ && cold_->is_last_packet_kept) cold_->retry->on_stomp();
-  spoil(true, now);
+  announce_bad_crc(true, now);
 }
 
 /// Announces a bad CRC for the packet being sent. With `is_stomp` the device caused it, and
 /// otherwise the link did.
-void Port::spoil(bool is_stomp, Picoseconds now) {
+void Port::announce_bad_crc(bool is_stomp, Picoseconds now) {
   if (sending_lane_ == kNoLane) return;
   Transfer transfer;
   transfer.packet.is_corrupt = is_stomp;
@@ -302,7 +187,7 @@ void Port::hold_back(Picoseconds until_ps, Picoseconds now) {
   if (is_held_back_) wake_at(cold_->held_back_until_ps = until_ps);
 }
 
-void Port::tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now) {
+void Port::notify_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now) {
   tx_scheduler_->on_send(lane, frame_bytes, now);
 }
 
@@ -314,7 +199,7 @@ void Port::announce_packet(Transfer& transfer, Lane lane, Picoseconds now) {
   if (!is_corrupted(transfer.packet.frame_bytes) && !is_stomped) return;
   if (is_watched_ && !has_retry_)
     watcher().on_drop(address_.port(), transfer.packet, DropCause::kLinkLoss);
-  spoil(is_stomped, now);
+  announce_bad_crc(is_stomped, now);
 }
 
 void Port::call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now) {
@@ -336,18 +221,6 @@ bool Port::draw_error(Bytes frame_bytes) {
 }
 
 // Receiving.
-
-void Port::cut_through() {
-  constexpr std::uint32_t kLongestPs = (1U << 31) - 1;
-  static_assert(time_to_send(kCutThroughBytes, kSlowestRate / 2) <= kLongestPs);
-  if (!has_retry_)
-    inlet_->header_ps =
-        static_cast<std::uint32_t>(time_to_send(kCutThroughBytes, rate_)) & kLongestPs;
-}
-
-void Port::arrive_at_head() {
-  if (!has_retry_) inlet_->header_ps = kAtHeadPs;
-}
 
 void Port::Inlet::note(Descriptor& arrival, Slot its_slot, Picoseconds arrival_ps,
                        Picoseconds duration_ps) {
@@ -458,65 +331,6 @@ void Port::handle_rare(const Event& event) {
   } else if (event.kind() == kAbortArrives) {
     cold_->device.on_abort(address_.port(), event.argument());
   }
-}
-
-// Faults and snapshots.
-
-/// A link of flits finishes the packets that it has already started.
-void Port::set_down(bool is_down, Picoseconds now) {
-  if (is_down && now < wire_.free_at() && !has_flits()) {
-    if (is_watched_ && !has_retry_ && sending_lane_ != kNoLane)
-      watcher().on_drop(address_.port(), *cold_->last_sent, DropCause::kLinkDown);
-    spoil(false, now);
-  }
-  sending_lane_ = kNoLane;
-  is_down_ = is_down;
-  update_path();
-  schedule(now, kWake);
-}
-
-void Port::set_rate(BitsPerSecond rate) {
-  wire_.set_rate(inlet_->rate = rate_ = rate);
-  if (inlet_->header_ps > kAtHeadPs) cut_through();
-  cold_->device.on_rate_change(address_.port(), rate);
-}
-
-void Port::set_storm(bool is_storming, Picoseconds now) {
-  flow_control_->set_storm(is_storming);
-  schedule(now, kWake);
-}
-
-void Port::set_errors(const ErrorRate& errors) {
-  cold_->errors = errors;
-  if (has_flits()) flit_sender().set_errors(errors);
-  is_lossy_ = config_.cable.loss > 0 || errors.of_frame > 0 || errors.of_bit > 0;
-  update_path();
-}
-
-bool Port::is_at_rest() const {
-  return held_ == 0 && flow_control_->is_at_rest() &&
-         (!has_retry_ || cold_->retry->packets_kept() == 0);
-}
-
-Picoseconds Port::busy_until_ps() const {
-  Picoseconds until_ps = metered_ != 0 ? flow_control_->busy_until_ps() : Picoseconds{0};
-  if (has_flits()) until_ps = std::max(until_ps, wire_.free_at());
-  if (!always_asks_) return until_ps;
-  return std::max({until_ps, cold_->held_back_until_ps,
-                   has_retry_ ? cold_->retry->busy_until_ps() : Picoseconds{0}});
-}
-
-void Port::report(const BlockReport& report) const {
-  flow_control_->report(report);
-  if (tx_scheduler_) tx_scheduler_->report(report);
-  if (has_flits()) flit_sender().report(report);
-  if (has_retry_) {
-    cold_->retry->report(report);
-    report.add(kReplayStall, cold_->without_room.elapsed(report.now()));
-  }
-  report.offer(cold_->qos->is_shaped() ? kHeldByShaper : kHeldByScheduler,
-               cold_->held_back.elapsed(report.now()));
-  report.offer(kReplayBuffer, cold_->without_room.elapsed(report.now()));
 }
 
 }  // namespace weft

@@ -83,8 +83,8 @@ std::vector<LaneWeight> parse_table(const std::string& text) {
 std::vector<LaneWeight> read_table(const Settings& settings, const TextParameter& parameter) {
   try {
     return parse_table(settings.get(parameter));
-  } catch (const ValueError& fault) {
-    throw settings.error(parameter, fault);
+  } catch (const ValueError& cause) {
+    throw settings.error(parameter, cause);
   }
 }
 

@@ -74,11 +74,11 @@ class RankedPreemption final : public Preemption {
 
   /// The highest rank goes first, and within a rank the lowest lane.
   Lane pick(LaneMask ready, const HeadPackets& heads, Bytes inserted_bytes) override {
-    const Bytes most_bytes = std::min(config_.small_bytes, config_.limit_bytes - inserted_bytes);
+    const Bytes max_bytes = std::min(config_.small_bytes, config_.limit_bytes - inserted_bytes);
     Lane best = kNoLane;
     for (; ready != 0; ready = without_lowest(ready)) {
       const Lane lane = lowest_lane(ready);
-      if (config_.ranks[lane] > config_.ranks[best] && heads[lane].frame_bytes <= most_bytes)
+      if (config_.ranks[lane] > config_.ranks[best] && heads[lane].frame_bytes <= max_bytes)
         best = lane;
     }
     return best;

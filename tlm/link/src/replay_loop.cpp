@@ -36,11 +36,11 @@ Picoseconds ReplayLoop::timeout_ps(BitsPerSecond rate) const {
 /// The buffer's bytes, its frames and the timeout each limit how much can be unacknowledged.
 Picoseconds ReplayLoop::backlog_ps() const {
   const BitsPerSecond rate = port_.cable.rate;
-  const Bytes most_bytes =
+  const Bytes max_bytes =
       std::min({buffer_bytes() + buffer_frames() * framing_.gap_bytes(),
                 buffer_frames() * framing_.largest_wire_bytes(),
                 bytes_sent_in(timeout_ps(rate), rate) + framing_.largest_wire_bytes()});
-  return std::max<Picoseconds>(0, time_to_send(most_bytes, rate) - port_.max_round_trip_ps());
+  return std::max<Picoseconds>(0, time_to_send(max_bytes, rate) - port_.max_round_trip_ps());
 }
 
 Picoseconds ReplayLoop::pause_recovery_ps(BitsPerSecond rate) const {

@@ -38,7 +38,7 @@ Shaper::Shaper(const QosConfig& qos, std::unique_ptr<TxScheduler> scheduler)
 TxScheduler::Choice Shaper::pick(LaneMask ready, const HeadPackets& heads, Picoseconds now) {
   LaneMask allowed = 0;
   Picoseconds next_allowed_ps = kNever;
-  Lane most_owed = kNoLane;
+  Lane furthest_behind = kNoLane;
   Picoseconds owed_since_ps = now + 1;
   for (LaneMask rest = ready; rest != 0; rest = without_lowest(rest)) {
     const Lane lane = lowest_lane(rest);
@@ -51,11 +51,11 @@ TxScheduler::Choice Shaper::pick(LaneMask ready, const HeadPackets& heads, Picos
     }
     allowed |= lane_bit(lane);
     if (!min_[lane].has_rate() || min_[lane].allows_at(frame_bytes) >= owed_since_ps) continue;
-    most_owed = lane;
+    furthest_behind = lane;
     owed_since_ps = min_[lane].allows_at(frame_bytes);
   }
-  scheduler_picked_ = most_owed == kNoLane;
-  if (!scheduler_picked_) return {most_owed};
+  scheduler_picked_ = furthest_behind == kNoLane;
+  if (!scheduler_picked_) return {furthest_behind};
   const Choice choice = allowed != 0 ? scheduler_->pick(allowed, heads, now) : Choice{};
   return {choice.lane, std::min(choice.not_before_ps, next_allowed_ps)};
 }

@@ -52,7 +52,7 @@ class SlowFlowControl final : public FlowControl {
   }
 
   void request_pause(Lane priority, bool pause) override {
-    wishes_.push({port_.now() + timing_.latency_ps, priority, pause ? 1 : 0});
+    pause_requests_.push({port_.now() + timing_.latency_ps, priority, pause ? 1 : 0});
     serve(port_.now());
   }
   void set_storm(bool is_storming) override { block_->set_storm(is_storming); }
@@ -152,9 +152,9 @@ class SlowFlowControl final : public FlowControl {
       const Deferred gain = gains_.pop();
       withhold(gain.lane, -gain.value);
     }
-    while (is_due(wishes_)) {
-      const Deferred wish = wishes_.pop();
-      block_->request_pause(wish.lane, wish.value != 0);
+    while (is_due(pause_requests_)) {
+      const Deferred request = pause_requests_.pop();
+      block_->request_pause(request.lane, request.value != 0);
     }
     while (is_due(pauses_)) {
       block_->on_timer(kFrameTakesEffect, static_cast<std::uint32_t>(pauses_.pop().value), now);
@@ -185,8 +185,8 @@ class SlowFlowControl final : public FlowControl {
   Picoseconds last_wake_ps_ = 0;
   Timer timer_;
 
-  Fifo<Deferred> releases_;  ///< the value is the frame's size
-  Fifo<Deferred> wishes_;    ///< the value is 1 to pause, and 0 to resume
+  Fifo<Deferred> releases_;        ///< the value is the frame's size
+  Fifo<Deferred> pause_requests_;  ///< the value is 1 to pause, and 0 to resume
   // pauses from the peer; the value is the argument for the block's timer
   Fifo<Deferred> pauses_;
   Fifo<Deferred> gains_;                          ///< the value is the blocks of credit gained

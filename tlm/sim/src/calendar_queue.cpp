@@ -48,7 +48,7 @@ bool CalendarQueue::take_slice(Picoseconds limit) {
   if (slice > limit >> kSliceBits) return false;
 
   current_slice_ = slice;
-  if (position_ == taken_.size() || position_ > 16 * kEventsInSight) {
+  if (position_ == taken_.size() || position_ > 16 * kMinSortedEvents) {
     taken_.erase(taken_.begin(), taken_.begin() + static_cast<std::ptrdiff_t>(position_));
     position_ = 0;
   }
@@ -65,11 +65,11 @@ bool CalendarQueue::take_slice(Picoseconds limit) {
 
 /// A bucket sort by time. There are about as many buckets as events, so few comparisons are left.
 void CalendarQueue::sort_onto_taken(const std::vector<Event>& events) {
-  constexpr std::size_t kMinToDeal = 6;
+  constexpr std::size_t kMinForBucketSort = 6;
   const auto sorted = static_cast<std::ptrdiff_t>(taken_.size());
   taken_.insert(taken_.end(), events.begin(), events.end());
   const auto first = taken_.begin() + sorted;
-  if (events.size() < kMinToDeal) return std::sort(first, taken_.end());
+  if (events.size() < kMinForBucketSort) return std::sort(first, taken_.end());
 
   const int bits = std::min(kSliceBits, 64 - __builtin_clzll(events.size()));
   const auto bucket_of = [bits](const Event& event) {
@@ -88,10 +88,10 @@ void CalendarQueue::sort_onto_taken(const std::vector<Event>& events) {
   }
 }
 
-void CalendarQueue::extend_sight(Picoseconds now) {
-  while (taken_.size() - position_ < kEventsInSight) {
-    if (take_slice(now + kSightPs)) continue;
-    next_look_ps_ = now + kSightPs / 4;
+void CalendarQueue::take_slices_ahead(Picoseconds now) {
+  while (taken_.size() - position_ < kMinSortedEvents) {
+    if (take_slice(now + kSortAheadPs)) continue;
+    next_sort_ahead_ps_ = now + kSortAheadPs / 4;
     return;
   }
 }

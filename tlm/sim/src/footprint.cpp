@@ -15,7 +15,7 @@ void Footprint::add(const void* first, std::size_t bytes) {
 void Footprint::compact() {
   std::sort(lines_.begin(), lines_.end(), std::less<>());
   lines_.erase(std::unique(lines_.begin(), lines_.end()), lines_.end());
-  while (lines_.size() % PacedPrefetch::kLinesAStep != 0) lines_.push_back(lines_.back());
+  while (lines_.size() % PacedPrefetch::kLinesPerStep != 0) lines_.push_back(lines_.back());
   lines_.shrink_to_fit();
 }
 

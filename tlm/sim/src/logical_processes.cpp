@@ -8,21 +8,21 @@ namespace weft {
 namespace {
 
 /// A turn is busy if it has at least one event per this many cache lines of its actor's footprint.
-constexpr std::size_t kLinesAnEvent = 24;
+constexpr std::size_t kLinesPerEvent = 24;
 constexpr std::size_t kMinBusyEvents = 4;
 constexpr std::uint32_t kMaxTurnsBetweenSurveys = 512;
 
 }  // namespace
 
-void LogicalProcesses::enrol(ActorId first, const std::vector<Actor*>& actors,
-                             Picoseconds window_ps, bool prefetches) {
+void LogicalProcesses::add_actors(ActorId first, const std::vector<Actor*>& actors,
+                                  Picoseconds window_ps, bool prefetches) {
   first_ = first;
   count_ = static_cast<ActorId>(actors.size());
   prefetches_ = prefetches;
   ring_.set_window(window_ps_ = window_ps);
   processes_.reserve(count_);
   for (Actor* actor : actors) processes_.push_back({actor});
-  tallies_.resize(count_);
+  counts_.resize(count_);
   due_.resize(count_ + 1);
 }
 
@@ -53,34 +53,34 @@ void LogicalProcesses::run(Picoseconds end_ps) {
 /// moved to the calendar, so that each later step does not scan them again.
 void LogicalProcesses::sort_due_events(Picoseconds end_ps) {
   const WindowRing::Pile pile = ring_.take(window_);
-  const auto tally_of = [tallies = tallies_.data(), first = first_](Event event) -> std::uint32_t& {
-    return tallies[event.actor() - first];
+  const auto count_for = [counts = counts_.data(), first = first_](Event event) -> std::uint32_t& {
+    return counts[event.actor() - first];
   };
   Due* next_due = due_.data();
   std::size_t later = 0;
   pile.for_each([&](Event event) {
     if (event.time() >= end_ps) return void(++later);
     next_due->process = event.actor();
-    next_due += tally_of(event)++ == 0 ? 1 : 0;
+    next_due += count_for(event)++ == 0 ? 1 : 0;
   });
   turns_ = static_cast<std::size_t>(next_due - due_.data());
 
   std::uint32_t total = 0;
   for (Due* due = due_.data(); due != next_due; ++due) {
     due->process -= first_;
-    due->end = total += std::exchange(tallies_[due->process], total);
+    due->end = total += std::exchange(counts_[due->process], total);
   }
   if (sorted_.size() < total) sorted_.resize(total + total / 4);
   const bool is_small_step = later > std::size_t{4} * total;
   if (is_small_step) near_from_ps_ = (window_ + 1) * window_ps_;
   pile.for_each([&, sorted = sorted_.data()](Event event) {
     if (event.time() < end_ps) {
-      sorted[tally_of(event)++] = event;
+      sorted[count_for(event)++] = event;
     } else {
       is_small_step ? calendar_.push(event) : ring_.push(event);
     }
   });
-  for (std::size_t turn = 0; turn < turns_; ++turn) tallies_[due_[turn].process] = 0;
+  for (std::size_t turn = 0; turn < turns_; ++turn) counts_[due_[turn].process] = 0;
   ring_.give_back(pile);
 }
 
@@ -91,7 +91,7 @@ EventSpan LogicalProcesses::events_of(std::size_t turn) const {
 bool LogicalProcesses::is_busy(std::size_t turn) const {
   const std::size_t events = events_of(turn).size();
   return events >= kMinBusyEvents &&
-         events * kLinesAnEvent >= processes_[due_[turn].process].footprint.lines().size();
+         events * kLinesPerEvent >= processes_[due_[turn].process].footprint.lines().size();
 }
 
 /// Items are prefetched even if the turn is not busy, because even a small fabric has more packets
@@ -108,7 +108,7 @@ void LogicalProcesses::prefetch_ahead(std::size_t turn) {
   const auto process = [&](std::size_t ahead) -> Process& {
     return processes_[due_[turn + ahead].process];
   };
-  const auto warn = [&](std::size_t ahead, PrefetchStep step) {
+  const auto prefetch_step = [&](std::size_t ahead, PrefetchStep step) {
     const EventSpan events = events_of(turn + ahead);
     process(ahead).actor->prefetch_for(events.begin(), events.size(), step);
   };
@@ -118,11 +118,11 @@ void LogicalProcesses::prefetch_ahead(std::size_t turn) {
     own.actor->survey(own.footprint);
     own.footprint.compact();
   }
-  warn(0, is_busy(turn) ? PrefetchStep::kAfterFootprint : PrefetchStep::kThirdStep);
-  if (turn + 1 < turns_ && !is_busy(turn + 1)) warn(1, PrefetchStep::kSecondStep);
+  prefetch_step(0, is_busy(turn) ? PrefetchStep::kAfterFootprint : PrefetchStep::kThirdStep);
+  if (turn + 1 < turns_ && !is_busy(turn + 1)) prefetch_step(1, PrefetchStep::kSecondStep);
   if (turn + 2 < turns_) {
     is_busy(turn + 2) ? prefetch_all(process(2).footprint.lines())
-                      : warn(2, PrefetchStep::kFirstStep);
+                      : prefetch_step(2, PrefetchStep::kFirstStep);
     prefetch_all(events_of(turn + 2).begin(), events_of(turn + 2).size());
   }
   if (turn + 3 < turns_) prefetch<kActorCacheLines>(process(3).actor);

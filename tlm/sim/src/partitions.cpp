@@ -14,7 +14,7 @@ void Partitions::split(PartitionId count, Picoseconds lookahead_ps, int threads)
   lookahead_ps_ = lookahead_ps;
   while (members_.size() <= count) members_.push_back({&owned_.emplace_back(scheduler(0).keeper_)});
   post_ = PostOffice(members_.size());
-  crew_.emplace(std::min<int>(threads, count));
+  threads_.emplace(std::min<int>(threads, count));
 }
 
 void Partitions::meet(Picoseconds time, MeetingTime when, std::uint64_t rank,
@@ -134,7 +134,7 @@ void Partitions::run_round(Picoseconds end_ps, Picoseconds first_end_ps) {
 
 void Partitions::share_out(std::size_t tasks, const std::function<void(std::size_t)>& work) {
   const auto start = std::chrono::steady_clock::now();
-  crew_->run(tasks, work);
+  threads_->run(tasks, work);
   parallel_time_ += std::chrono::steady_clock::now() - start;
 }
 

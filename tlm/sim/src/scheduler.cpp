@@ -30,7 +30,7 @@ void Scheduler::decouple_switches(Picoseconds lookahead_ps, ActorId limit) {
   std::vector<Actor*> switches;
   for (ActorId id = kFirstSwitch; id < kFirstSwitch + count; ++id)
     switches.push_back(pages_[id / kPageActors].empty() ? nullptr : actor_at(id));
-  processes_.enrol(kFirstSwitch, switches, lookahead_ps, prefetches_);
+  processes_.add_actors(kFirstSwitch, switches, lookahead_ps, prefetches_);
   lookahead_ps_ = lookahead_ps;
 }
 
@@ -88,7 +88,7 @@ inline void Scheduler::run_batch(const Event* event) {
   do {
     batch_.push_back(*event);
     queue_.pop(event);
-    if (prefetches_) warn_upcoming();
+    if (prefetches_) prefetch_upcoming();
     event = queue_.earliest_taken();
   } while (event != nullptr && event->time() == now_ps_ && event->actor() == actor);
   if (processes_.has(actor)) {
@@ -108,16 +108,16 @@ void Scheduler::run_instant_before(Event limit) {
     run_batch(event);
 }
 
-void Scheduler::warn_upcoming() {
-  const auto warn = [this](std::size_t places_ahead, PrefetchStep step) {
+void Scheduler::prefetch_upcoming() {
+  const auto prefetch_step = [this](std::size_t places_ahead, PrefetchStep step) {
     if (const Event* event = queue_.upcoming(places_ahead))
       actor_at(event->actor())->prefetch_for(event, 1, step);
   };
-  queue_.look_ahead(now_ps_);
+  queue_.sort_ahead(now_ps_);
   if (const Event* event = queue_.upcoming(7)) prefetch<kActorCacheLines>(actor_at(event->actor()));
-  warn(5, PrefetchStep::kFirstStep);
-  warn(3, PrefetchStep::kSecondStep);
-  warn(1, PrefetchStep::kThirdStep);
+  prefetch_step(5, PrefetchStep::kFirstStep);
+  prefetch_step(3, PrefetchStep::kSecondStep);
+  prefetch_step(1, PrefetchStep::kThirdStep);
 }
 
 }  // namespace weft

@@ -19,7 +19,7 @@ void check_read(const Message& message, const Framing& framing) {
 }
 
 void check_atomic(const Message& message, const Framing& framing) {
-  constexpr Bytes kLeastMtuBytes = 12;  // so that no request is longer than the longest write
+  constexpr Bytes kMinMtuBytes = 12;  // so that no request is longer than the longest write
   if (message.operation != Operation::kRead)
     throw ValueError("an atomic is a kind of read", "give it Operation::kRead");
   if (message.transport != ServiceType::kReliable) {
@@ -32,7 +32,7 @@ void check_atomic(const Message& message, const Framing& framing) {
   }
   if (message.segments != 1)
     throw ValueError("an atomic's result cannot be scattered", "use one segment");
-  if (framing.mtu_bytes < kLeastMtuBytes)
+  if (framing.mtu_bytes < kMinMtuBytes)
     throw ValueError("an atomic's operands do not fit in a packet",
                      "raise link.mtu to 12B or more");
 }

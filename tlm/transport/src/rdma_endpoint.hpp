@@ -66,7 +66,7 @@ class RdmaEndpoint final : public Endpoint {
   [[gnu::noinline]] void pass_telemetry(const Packet& response, AckInfo ack);
   [[gnu::noinline]] void choose_path(Packet& packet, Picoseconds now);
   void take_response(const Packet& response, Picoseconds now);
-  [[gnu::noinline]] void tell_of_loss(LossInfo::Sign sign, Picoseconds now);
+  [[gnu::noinline]] void notify_loss(LossInfo::Sign sign, Picoseconds now);
   [[gnu::noinline]] bool wait_for_receiver(Picoseconds now);
   void on_timeout(Picoseconds now);
   void answer(Packet packet);

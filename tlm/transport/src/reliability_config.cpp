@@ -102,24 +102,12 @@ const DurationParameter kRepostDelay =
         .between("0ns", "1s")
         .unless("hca.receive_queue", {"unlimited"});
 
-const ChoiceParameter kPaths =
-    rdma_key("hca.paths", "single",
-             "How a connection spreads its packets over the paths that switches choose by hashing. "
-             "`single` uses one path. `oblivious` uses all paths equally. `bitmap` skips paths "
-             "that were congested. `reps` reuses paths that were not congested.")
-        .one_from(PathSelectors::names)
-        .default_when(fabric_is_ultra_ethernet(), "reps");
-
 const ChoiceParameter kSpread =
     rdma_key("hca.spread", "queue_pair",
              "How an adapter with several ports uses them. With `queue_pair`, each queue pair "
              "stays on one port. With `packet`, each packet takes whichever port is free.")
         .one_of({"queue_pair", "packet"})
         .default_when(paths_reorder(), "packet");
-
-const PathSelectors::Shipped kSinglePath("single",
-                                         [](const Settings&) { return PathSelectorScheme{}; },
-                                         {/*keeps_order=*/true});
 
 }  // namespace
 
@@ -139,20 +127,6 @@ ReliabilityConfig ReliabilityConfig::from(const Settings& settings) {
           settings.get(kRepostDelay),
           !timeout_ps,
           settings.get(kSpread) == "packet"};
-}
-
-Condition paths_reorder() {
-  return {"hca.paths", {}, true, [] {
-            return PathSelectors::names_if(&PathSelectorTraits::keeps_order);
-          }};
-}
-
-const PathSelectorTraits& path_traits_in(const Settings& settings) {
-  return PathSelectors::traits(settings.get(kPaths));
-}
-
-PathSelectorScheme path_selector_in(const Settings& settings) {
-  return PathSelectors::find(settings.get(kPaths))(settings);
 }
 
 }  // namespace weft

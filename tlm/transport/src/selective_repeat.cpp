@@ -68,7 +68,7 @@ class SelectiveRepeat final : public Requester {
   }
 
   Expiry on_timer(Picoseconds now) override {
-    condemn_suspects(now);
+    expire_suspects(now);
     return Requester::on_timer(now);
   }
 
@@ -123,7 +123,7 @@ class SelectiveRepeat final : public Requester {
   void confirm(std::int64_t index) {
     State& packet = state(index);
     if (packet.has_arrived) return;
-    packet.has_arrived = has_news_ = true;
+    packet.has_arrived = has_progress_ = true;
     // If the packet was retransmitted, the copy that arrived may be the first. That says nothing
     // about the packets sent since.
     if (packet.repeated_ps == kNotRepeated) note_arrival(packet);
@@ -135,7 +135,7 @@ class SelectiveRepeat final : public Requester {
   }
 
   void finish(std::int64_t index) {
-    state(index).is_done = has_news_ = true;
+    state(index).is_done = has_progress_ = true;
     lost_.erase(index);
   }
 
@@ -152,7 +152,7 @@ class SelectiveRepeat final : public Requester {
     if (lacks(sent)) suspects_.push(sent);
   }
 
-  void condemn_suspects(Picoseconds now) {
+  void expire_suspects(Picoseconds now) {
     while (!suspects_.empty() &&
            (suspects_.front().lost_at_ps <= now || !lacks(suspects_.front()))) {
       const Transmission sent = suspects_.pop();
@@ -167,9 +167,9 @@ class SelectiveRepeat final : public Requester {
     while (!requests_due_.empty() && requests_due_.front().order <= latest_arrived_order_) {
       suspect(requests_due_.pop(), now);
     }
-    condemn_suspects(now);
-    if (!has_news_) return;
-    has_news_ = false;
+    expire_suspects(now);
+    if (!has_progress_) return;
+    has_progress_ = false;
     std::int64_t now_done = done();
     for (; !states_.empty() && states_.front().is_done; ++now_done) states_.pop();
     note_progress(now_done, now);
@@ -183,7 +183,7 @@ class SelectiveRepeat final : public Requester {
   std::int64_t confirmed_;
   std::int64_t order_ = 0;
   std::int64_t latest_arrived_order_ = 0;
-  bool has_news_ = false;
+  bool has_progress_ = false;
 };
 
 }  // namespace

@@ -141,7 +141,7 @@ Decoded take_pause(FieldReader& in, const RoceHeaders& headers) {
 /// One length check therefore covers them.
 Decoded decode_ethernet(const Octets& octets) {
   using namespace layout;
-  if (octets.size() < kLeastEthernetBytes) return Malformed{"it is a runt"};
+  if (octets.size() < kMinEthernetBytes) return Malformed{"it is a runt"};
   FieldReader in(octets);
   RoceHeaders headers;
   headers.destination_mac = in.take<MacAddress>(6);
@@ -157,7 +157,7 @@ Decoded decode_ethernet(const Octets& octets) {
   if (type != kIpv4Type) return Malformed{"its EtherType is neither IPv4 nor MAC control"};
   // A bridge may have added the VLAN tag after the frame was padded.
   return take_roce(in, headers,
-                   octets.size() <= kLeastEthernetBytes + (headers.vlan ? kVlanTagBytes : 0));
+                   octets.size() <= kMinEthernetBytes + (headers.vlan ? kVlanTagBytes : 0));
 }
 
 Decoded take_flow_control(FieldReader& in) {

@@ -110,7 +110,7 @@ const std::uint8_t* put_ethernet_and_ip(FieldWriter& out, const RoceHeaders& hea
 Octets octets_of(const RdmaFrame& frame, const RoceHeaders& headers) {
   using namespace layout;
   const std::size_t udp_bytes = kUdpBytes + transport_bytes(frame, Protocol::kRoce);
-  FieldWriter out(std::max(kLeastEthernetBytes, bytes_before_udp(headers) + udp_bytes));
+  FieldWriter out(std::max(kMinEthernetBytes, bytes_before_udp(headers) + udp_bytes));
   const std::uint8_t* ip = put_ethernet_and_ip(out, headers, udp_bytes);
   out.put(2, headers.source_port).put(2, kRocePort).put(2, udp_bytes).put(2, 0);
   put_transport(out, frame, Protocol::kRoce, ip);
@@ -146,7 +146,7 @@ Octets octets_of(const RdmaFrame& frame) {
 
 Octets octets_of(const MacControlFrame& frame) {
   using namespace layout;
-  FieldWriter out(kLeastEthernetBytes);
+  FieldWriter out(kMinEthernetBytes);
   out.put(6, kMacControlAddress).put(6, frame.source_mac).put(2, kMacControlType);
   out.put(2, kPfcOpcode).put(1, 0).put(1, frame.pause.enabled);
   for (const std::uint16_t quanta : frame.pause.quanta) out.put(2, quanta);
@@ -171,7 +171,7 @@ Octets encode_udp(const RoceHeaders& headers, std::uint16_t port, const Octets& 
   put_ethernet_and_ip(out, headers, std::min(udp_bytes, kept_bytes - bytes_before_udp(headers)));
   out.put(2, headers.source_port).put(2, port).put(2, udp_bytes).put(2, 0).put(datagram);
   Octets octets = out.finish();
-  octets.resize(std::max(kLeastEthernetBytes, std::min(octets.size(), kept_bytes)));
+  octets.resize(std::max(kMinEthernetBytes, std::min(octets.size(), kept_bytes)));
   return octets;
 }
 

@@ -12,7 +12,7 @@ namespace weft::layout {
 constexpr std::size_t kMacAddressesBytes = 12;
 constexpr std::size_t kEthernetHeaderBytes = 14;
 constexpr std::size_t kVlanTagBytes = 4;
-constexpr std::size_t kLeastEthernetBytes = 60;  ///< without the FCS
+constexpr std::size_t kMinEthernetBytes = 60;  ///< without the FCS
 constexpr std::uint16_t kIpv4Type = 0x0800;
 constexpr std::uint16_t kVlanType = 0x8100;
 constexpr std::uint16_t kMacControlType = 0x8808;

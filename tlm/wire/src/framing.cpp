@@ -133,9 +133,9 @@ Bytes Framing::frame_bytes(Opcode opcode, Bytes payload_bytes, DeliveryMode mode
   if (overhead_bytes || !header_sizes) return frame_bytes(opcode, payload_bytes);
   const HeaderSizes::ByOpcode& sizes =
       mode == DeliveryMode::kIdempotent ? header_sizes->idempotent : header_sizes->usual;
-  return std::max<Bytes>(kLeastEthernetFrameBytes, kEthernetBytes + (vlan ? kTagBytes : Bytes{0}) +
-                                                       sizes[static_cast<std::size_t>(opcode)] +
-                                                       payload_bytes);
+  return std::max<Bytes>(kMinEthernetFrameBytes, kEthernetBytes + (vlan ? kTagBytes : Bytes{0}) +
+                                                     sizes[static_cast<std::size_t>(opcode)] +
+                                                     payload_bytes);
 }
 
 Bytes Framing::atomic_request_bytes() const {

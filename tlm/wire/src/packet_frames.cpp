@@ -264,11 +264,11 @@ Octets data_of(const RdmaFrame& frame) {
 
 Octets encode_packet(const PacketHeaders& packet, const RoceHeaders& headers,
                      std::uint16_t udp_port, const Octets& datagram) {
-  constexpr std::size_t kLeastFrameBytes = 64;
-  const std::size_t kept_bytes = packet.is_trimmed
-                                     ? std::max<std::size_t>(packet.frame_bytes, kLeastFrameBytes) -
-                                           link_crc_bytes(Protocol::kRoce)
-                                     : SIZE_MAX;
+  const std::size_t kept_bytes =
+      packet.is_trimmed
+          ? std::max<std::size_t>(packet.frame_bytes, count_of(kMinEthernetFrameBytes)) -
+                link_crc_bytes(Protocol::kRoce)
+          : SIZE_MAX;
   return encode_udp(headers, udp_port, datagram, kept_bytes);
 }
 

@@ -3,7 +3,7 @@
 namespace weft {
 
 /// Codes 1 to 31 stand for 10, 20, 30, 40, 60, 80, 120 us and so on, and 0 for 655.36 ms.
-void set_not_ready_timer(PacketHeaders& packet, Picoseconds delay_ps) {
+void set_rnr_timer(PacketHeaders& packet, Picoseconds delay_ps) {
   const auto time_of = [](unsigned code) -> Picoseconds {
     const std::int64_t microseconds = code == 1 ? 10 : (code % 2 == 0 ? 10 : 15) << code / 2;
     return microseconds * kMicrosecond;

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
-#include <weft/base/crew.hpp>
+#include <weft/base/thread_pool.hpp>
 #include <weft/runners/slurm_runs.hpp>
 
 #include "regression_commands.hpp"

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include <weft/base/crew.hpp>
 #include <weft/base/detail/text.hpp>
 #include <weft/base/huge_pages.hpp>
+#include <weft/base/thread_pool.hpp>
 #include <weft/fabric/detail/buffer_review.hpp>
 #include <weft/fabric/detail/topology_text.hpp>
 #include <weft/harness/forecast.hpp>

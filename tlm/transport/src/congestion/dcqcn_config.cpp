@@ -12,7 +12,8 @@
 namespace weft {
 namespace {
 
-const TableCondition kDcqcnIsRoces("hca.dcqcn", fabric_is_ethernet().because("DCQCN is RoCEv2's"));
+const TableCondition kDcqcnNeedsEthernet("hca.dcqcn",
+                                         fabric_is_ethernet().because("DCQCN is RoCEv2's"));
 const TableCondition kIsChosen("hca.dcqcn", {"hca.congestion", {"dcqcn"}});
 const TableCondition kHasSwitches("hca.dcqcn", {"fabric.topology", {"direct"}, true});
 const TableCondition kHasMarks("hca.dcqcn", {"switch.ecn.enabled", {"true"}});

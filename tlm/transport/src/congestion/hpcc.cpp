@@ -89,10 +89,10 @@ class Hpcc final : public CongestionControl {
       const Picoseconds span_ps = hop.time - latest.time;
       if (span_ps <= 0) continue;
       const Telemetry::Hop before = std::exchange(latest, hop);
-      const double bytes_a_ps = ratio(hop.rate, 8 * kSecond);
+      const double bytes_per_ps = ratio(hop.rate, 8 * kSecond);
       const double load = (ratio(std::min(hop.queue_bytes, before.queue_bytes), round_trip_ps_) +
                            ratio(hop.sent_bytes - before.sent_bytes, span_ps)) /
-                          bytes_a_ps;
+                          bytes_per_ps;
       if (!busiest || load > busiest->first) busiest = {load, span_ps};
     }
     if (busiest)

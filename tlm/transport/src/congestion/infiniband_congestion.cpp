@@ -41,11 +41,11 @@ const DurationParameter kTimer =
 
 constexpr std::int64_t kDefaultEntries = 128;
 constexpr Picoseconds kBaseTimerPs = 10'240 * kNanosecond;
-constexpr double kDelayUnitsAPacket = 64;
+constexpr double kDelayUnitsPerPacket = 64;
 
 /// A faster link returns more BECNs in the time that a rate cut needs to take effect. If they all
 /// counted, one short queue would move a connection far up the table.
-constexpr std::int64_t kFastLinkBecnsAPeriod = 3;
+constexpr std::int64_t kFastLinkBecnsPerPeriod = 3;
 
 /// The keys of `hca.infiniband`. An unset value is `auto`, and depends on the link's rate.
 struct TableConfig {
@@ -70,7 +70,7 @@ class TableControl final : public CongestionControl {
 
   void on_congestion_notice(Picoseconds now) override {
     catch_up(now);
-    if (limits_becns_ && ++becns_in_period_ > kFastLinkBecnsAPeriod) return;
+    if (limits_becns_ && ++becns_in_period_ > kFastLinkBecnsPerPeriod) return;
     index_ = std::min(index_ + config_->increase.value_or(1),
                       static_cast<std::int64_t>(config_->delays.size()) - 1);
   }
@@ -78,7 +78,7 @@ class TableControl final : public CongestionControl {
   double rate(Picoseconds now) override {
     catch_up(now);
     const auto delay = static_cast<double>(config_->delays[static_cast<std::size_t>(index_)]);
-    return line_rate_ / (1 + delay / kDelayUnitsAPacket);
+    return line_rate_ / (1 + delay / kDelayUnitsPerPacket);
   }
 
   std::optional<Picoseconds> next_rate_rise_ps() const override {

@@ -50,26 +50,26 @@ class BitmapSpraying final : public PathSelector {
   }
 
   void on_ack(const AckInfo& ack) override {
-    if (ack.is_marked) punish(ack.entropy, kForMark);
+    if (ack.is_marked) penalise(ack.entropy, kForMark);
   }
 
   void on_loss(const LossInfo& loss) override {
     if (loss.sign != LossInfo::Sign::kLastHopTrim) {
-      punish(loss.entropy, loss.sign == LossInfo::Sign::kTrim ? kForTrim : kMostPoints);
+      penalise(loss.entropy, loss.sign == LossInfo::Sign::kTrim ? kForTrim : kMaxPoints);
     } else if (loss.is_marked) {
-      punish(loss.entropy, kForMark);
+      penalise(loss.entropy, kForMark);
     }
   }
 
  private:
   static constexpr int kForMark = 1;
   static constexpr int kForTrim = 4;
-  static constexpr int kMostPoints = 15;
+  static constexpr int kMaxPoints = 15;
 
-  void punish(std::uint16_t entropy, int points) {
+  void penalise(std::uint16_t entropy, int points) {
     std::uint8_t& penalty = penalties_[entropies_.place_of(entropy)];
     resting_ += penalty == 0 ? 1 : 0;
-    penalty = static_cast<std::uint8_t>(std::min(penalty + points, kMostPoints));
+    penalty = static_cast<std::uint8_t>(std::min(penalty + points, kMaxPoints));
   }
 
   EntropySet entropies_;

@@ -6,6 +6,7 @@
 #include <weft/wire/telemetry.hpp>
 
 #include "request_checks.hpp"
+#include "transmit_stages.hpp"
 
 namespace weft {
 namespace {
@@ -98,7 +99,7 @@ void RdmaEndpoint::note_read_limit(bool is_at_limit, Picoseconds now) {
 TxDescriptor RdmaEndpoint::packetize(Picoseconds now) {
   const TransportContext& context = transport_.context();
   const bool is_response = receives_.has_response();
-  if (is_response ? receives_.is_response_a_repeat() : sends_.is_repeating())
+  if (is_response ? receives_.is_response_repeated() : sends_.is_repeating())
     ++context.counters.retransmits;
   TxDescriptor descriptor = is_response ? receives_.emit_response() : sends_.emit(now);
   if (is_response) {
@@ -143,12 +144,8 @@ void RdmaEndpoint::on_transmit(const PacketHeaders& packet, std::int64_t cookie,
   }
   SendQueue::Request* request = sends_.find(cookie);
   if (request == nullptr) return;
-  if (packet.starts_message) {
-    request->timeline.end(Stage::kSchedule, times.scheduled_ps);
-    request->timeline.end(Stage::kDmaRead, times.fetched_ps);
-  }
+  end_transmit_stages(request->timeline, packet, times);
   if (!packet.ends_message) return;
-  request->timeline.end(Stage::kSend, times.tail_ps);
   owner_.report_sent(request->work.id);
   if (service_ == ServiceType::kReliable) return;
   leaving_.push({cookie, times.tail_ps});
@@ -229,7 +226,7 @@ RxDescriptor RdmaEndpoint::judge(const Packet& packet, Picoseconds now) {
 void RdmaEndpoint::answer(Packet packet) {
   owner_.connection().address(packet);
   if (packet.opcode == Opcode::kRnrNak)
-    set_not_ready_timer(packet, transport_.context().reliability.not_ready_delay_ps);
+    set_rnr_timer(packet, transport_.context().reliability.not_ready_delay_ps);
   if (owes_responses() && packet.opcode == Opcode::kAck && !is_selective_) {
     held_ack_ = std::move(packet);
   } else {
@@ -245,7 +242,7 @@ void RdmaEndpoint::answer_after_error(const Packet& packet, const RxDescriptor& 
                         Completion::Status::kLocalAccessError);
     return;
   }
-  if (service_ != ServiceType::kReliable && packet.starts_message) receives_.forgive();
+  if (service_ != ServiceType::kReliable && packet.starts_message) receives_.clear_access_error();
   if (is_refused) receives_.note_access_error(packet.sequence);
   const auto refusal = receives_.refusal_of(packet, descriptor.answer);
   if (const auto reply = refusal ? refusal : descriptor.answer) answer(*reply);
@@ -310,8 +307,8 @@ void RdmaEndpoint::take_response(const Packet& response, Picoseconds now) {
     if (path) paths_->selector().on_ack(ack);
   }
   if (!was_repeating && sends_.is_repeating() && response.opcode != Opcode::kRnrNak)
-    tell_of_loss(
-        response.opcode == Opcode::kNak ? LossInfo::Sign::kNak : LossInfo::Sign::kOvertaken, now);
+    notify_loss(response.opcode == Opcode::kNak ? LossInfo::Sign::kNak : LossInfo::Sign::kOvertaken,
+                now);
   if (paths_) paths_->forget_before(sends_.requester().done());
 }
 
@@ -321,7 +318,7 @@ void RdmaEndpoint::pass_telemetry(const Packet& response, AckInfo ack) {
   control_->on_acknowledged(ack);
 }
 
-void RdmaEndpoint::tell_of_loss(LossInfo::Sign sign, Picoseconds now) {
+void RdmaEndpoint::notify_loss(LossInfo::Sign sign, Picoseconds now) {
   const auto path = paths_ ? paths_->entropy_of(sends_.next_index()) : std::nullopt;
   LossInfo loss{now, sign, path.value_or(owner_.connection().entropy)};
   if (sign == LossInfo::Sign::kTimeout)
@@ -379,9 +376,9 @@ void RdmaEndpoint::on_timeout(Picoseconds now) {
   const Requester::Expiry expiry = sends_.requester().on_timer(now);
   if (expiry != Requester::Expiry::kNone) {
     ++transport_.context().counters.timeouts;
-    tell_of_loss(LossInfo::Sign::kTimeout, now);
+    notify_loss(LossInfo::Sign::kTimeout, now);
   } else if (!was_repeating && sends_.is_repeating()) {
-    tell_of_loss(LossInfo::Sign::kOvertaken, now);
+    notify_loss(LossInfo::Sign::kOvertaken, now);
   }
   if (expiry == Requester::Expiry::kOutOfRetries) {
     fail(Completion::Status::kOutOfRetries, now);

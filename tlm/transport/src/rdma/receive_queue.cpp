@@ -159,10 +159,9 @@ std::optional<ReceiveQueue::Finished> ReceiveQueue::finish_next() {
   if (task.operation == Operation::kSend && !posted_.empty()) {
     const ReceiveRequest request = posted_.pop();
     ++first_posted_;
-    Bytes room = 0;
-    for (const Segment& segment : request.local) room += segment.bytes;
     completion.id = request.id;
-    if (room < completion.bytes) completion.status = Completion::Status::kTooLong;
+    if (total_bytes_of(request.local) < completion.bytes)
+      completion.status = Completion::Status::kTooLong;
     finished.is_wanted = true;
   }
   if (is_refused) completion.status = Completion::Status::kLocalAccessError;

@@ -20,10 +20,10 @@ namespace weft {
   if (packet.opcode == Opcode::kReadRequest) {
     bytes = header.message_bytes - header.offset;
     // A read of zero bytes has one response.
-    const std::int64_t most =
+    const std::int64_t max_packets =
         std::clamp<std::int64_t>(divide_up(bytes, mtu_bytes), 1, kSequenceWindow);
     if (bytes < 0 || header.offset % mtu_bytes != 0 || header.read_packets < 1 ||
-        header.read_packets > most)
+        header.read_packets > max_packets)
       return false;
   }
   const bool names_memory = packet.opcode != Opcode::kSend && packet.opcode != Opcode::kDatagram;

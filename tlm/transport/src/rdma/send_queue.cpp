@@ -137,7 +137,7 @@ void SendQueue::note_error(std::int64_t index, Completion::Status status) {
 
 bool SendQueue::has_completed() const {
   if (requests_.empty() || has_failed()) return false;
-  if (service_ != ServiceType::kReliable) return first_serial_ < left_;
+  if (service_ != ServiceType::kReliable) return first_serial_ < sent_end_serial_;
   return requests_.front().end_index <= requester_->done() &&
          requests_.front().responses_writing == 0;
 }

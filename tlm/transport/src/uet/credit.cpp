@@ -38,14 +38,14 @@ void CreditGranter::grant(Picoseconds now) {
   if (claim == nullptr) return;
   const TransportContext& context = shared_.context;
   if (now >= next_turn_ps_) {
-    const std::int64_t most_units = claim->target_units + claim->spare_units;
+    const std::int64_t max_units = claim->target_units + claim->spare_units;
     const std::int64_t units =
         std::min(divide_up(shared_.config->grant_bytes, kByteUnit),
-                 (wanting_.empty() ? most_units : claim->target_units) - claim->granted_units);
+                 (wanting_.empty() ? max_units : claim->target_units) - claim->granted_units);
     claim->granted_units += units;
     repeat_grant(*claim);
     move(*claim, claim->granted_units < claim->target_units ? CreditClaim::Line::kWanting
-                 : claim->granted_units < most_units        ? CreditClaim::Line::kSatisfied
+                 : claim->granted_units < max_units         ? CreditClaim::Line::kSatisfied
                                                             : CreditClaim::Line::kNone);
     const Bytes wire_bytes =
         scale(units * kByteUnit, context.framing.largest_wire_bytes(), shared_.packet_bytes);

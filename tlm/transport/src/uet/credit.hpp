@@ -32,10 +32,10 @@ class CreditAccount {
   }
 
   /// Returns the target to send, given how much data is waiting. If any is waiting, the target is
-  /// at least `least_bytes` beyond what has been granted.
-  CreditTarget ask(Bytes waiting_bytes, Bytes least_bytes) {
+  /// at least `min_bytes` beyond what has been granted.
+  CreditTarget ask(Bytes waiting_bytes, Bytes min_bytes) {
     const Bytes lacking = std::min(waiting_bytes, max_bytes_) - credit_bytes_;
-    const Bytes wanted = waiting_bytes > 0 ? std::max(lacking, least_bytes) : Bytes{0};
+    const Bytes wanted = waiting_bytes > 0 ? std::max(lacking, min_bytes) : Bytes{0};
     asked_units_ = std::max(asked_units_, granted_units_ + divide_up(wanted, kByteUnit));
     return {wrap(asked_units_)};
   }

@@ -73,10 +73,9 @@ void Inbox::complete(const Arrival& arrival, bool is_refused, EndpointOwner& own
                         header.message_bytes};
   const auto buffer = posted_.extract(is_send ? header.sends_before : -1);
   if (buffer) {
-    Bytes room = 0;
-    for (const Segment& segment : buffer.mapped().local) room += segment.bytes;
     completion.id = buffer.mapped().id;
-    if (room < completion.bytes) completion.status = Completion::Status::kTooLong;
+    if (total_bytes_of(buffer.mapped().local) < completion.bytes)
+      completion.status = Completion::Status::kTooLong;
   }
   if (is_refused) completion.status = Completion::Status::kLocalAccessError;
   owner.complete(completion, now, header.tells_receiver || !buffer.empty());

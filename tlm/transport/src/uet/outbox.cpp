@@ -39,7 +39,7 @@ void Outbox::push(Item item) {
   const std::int64_t packets =
       has_one_request ? 1 : std::max<std::int64_t>(1, context_.framing.packets_in(item.work.bytes));
   item.first_index = end_index_;
-  item.end_index = end_index_ += packets + (ends_in_notice(item.work) ? 1 : 0);
+  item.end_index = end_index_ += packets + (needs_final_write(item.work) ? 1 : 0);
   item.awaited = item.end_index - item.first_index + (has_one_request ? 1 : 0);
   item.sends_before = sends_;
   sends_ += item.work.operation == Operation::kSend ? 1 : 0;
@@ -52,7 +52,7 @@ bool Outbox::has_new_packet(std::int64_t index) const {
   if (index >= end_index_) return false;
   if (!is_idempotent()) return true;
   const Item& item = at(sending_);
-  return !ends_in_notice(item.work) || index + 1 < item.end_index || item.awaited == 1;
+  return !needs_final_write(item.work) || index + 1 < item.end_index || item.awaited == 1;
 }
 
 Outbox::Item* Outbox::find(std::int64_t serial) {

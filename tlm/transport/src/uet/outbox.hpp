@@ -67,7 +67,7 @@ class Outbox {
   /// True if an empty write must follow the message. An idempotent receiver cannot tell when a
   /// message is complete. If it is to be notified, it gets the empty write once all the other
   /// packets are acknowledged.
-  bool ends_in_notice(const WorkRequest& work) const {
+  bool needs_final_write(const WorkRequest& work) const {
     return is_idempotent() && work.tells_receiver && !work.is_only_checked &&
            work.operation == Operation::kWrite;
   }

@@ -15,7 +15,7 @@ Scoreboard::Record& Scoreboard::send(Bytes bytes, Picoseconds now) {
   ++record.copies;
   lost_bytes_ -= record.bytes;
   later_copies_.emplace(deadline_of(record), index);
-  forget_found();
+  prune_lost();
   return record;
 }
 
@@ -25,7 +25,7 @@ std::optional<std::uint32_t> Scoreboard::acknowledge(std::int64_t index) {
   const std::uint32_t message = record.message;
   if (std::exchange(record.state, State::kDone) == State::kLost) {
     lost_bytes_ -= record.bytes;
-    forget_found();
+    prune_lost();
   } else {
     --in_flight_;
   }
@@ -42,7 +42,7 @@ bool Scoreboard::lose(std::int64_t index) {
   return true;
 }
 
-void Scoreboard::forget_found() {
+void Scoreboard::prune_lost() {
   while (has_lost() && !is(State::kLost, lost_.top())) lost_.pop();
 }
 

@@ -73,7 +73,7 @@ class Scoreboard {
 
  private:
   template <class Item>
-  using LeastFirst = std::priority_queue<Item, std::vector<Item>, std::greater<>>;
+  using MinHeap = std::priority_queue<Item, std::vector<Item>, std::greater<>>;
   /// A deadline, and the index of the packet that has it.
   using Due = std::pair<Picoseconds, std::int64_t>;
 
@@ -81,7 +81,7 @@ class Scoreboard {
   bool is(State state, std::int64_t index) const {
     return find(index) != nullptr && find(index)->state == state;
   }
-  void forget_found();
+  void prune_lost();
   Due next_due();
 
   Fifo<Record> records_;
@@ -89,11 +89,11 @@ class Scoreboard {
   std::int64_t in_flight_ = 0;
   Bytes all_bytes_ = 0;
   Bytes lost_bytes_ = 0;
-  LeastFirst<std::int64_t> lost_;  ///< entries below the top may have been acknowledged since
+  MinHeap<std::int64_t> lost_;  ///< entries below the top may have been acknowledged since
   /// First copies are sent in order, so they time out in order and need no heap. No first copy
   /// before this index is in flight.
   std::int64_t oldest_first_copy_;
-  LeastFirst<Due> later_copies_;  ///< the deadlines of retransmissions; some are stale
+  MinHeap<Due> later_copies_;  ///< the deadlines of retransmissions; some are stale
   Picoseconds timeout_ps_;
 };
 

@@ -3,7 +3,7 @@
 namespace weft::uet {
 namespace {
 
-constexpr std::int64_t kLeastOutOfOrderPackets = 5;
+constexpr std::int64_t kMinOutOfOrderPackets = 5;
 // These two are in round trips.
 constexpr int kFirstProbeDelay = 3;
 constexpr int kProbeInterval = 5;
@@ -16,7 +16,7 @@ Sender::Sender(Shared& shared, EndpointOwner& owner, DeliveryMode mode)
       is_ordered_(mode == DeliveryMode::kOrdered),
       infers_losses_(shared.config->infers_losses),
       transmitter_(shared, owner, mode),
-      least_round_trip_ps_(shared.context.base_round_trip_ps) {
+      min_round_trip_ps_(shared.context.base_round_trip_ps) {
   const ControlContext context = shared.context.control_context(!is_ordered_, shared.packet_bytes);
   control_ = shared.config->congestion.control_for(context);
   line_rate_ = context.line_rate;
@@ -92,7 +92,7 @@ bool Sender::on_ack(const Packet& ack, Picoseconds now) {
   info.service_ps = ack.transport_word * kNanosecond;
   info.is_timed = record != nullptr && record->copies == (has(ack, kOfResent) ? 2U : 1U);
   info.penalty = state.penalty;
-  if (info.is_timed) least_round_trip_ps_ = std::min(least_round_trip_ps_, info.round_trip_ps());
+  if (info.is_timed) min_round_trip_ps_ = std::min(min_round_trip_ps_, info.round_trip_ps());
   if (!is_of_probe) transmitter_.note_path(trigger, info);
   acknowledge_all(state, trigger, now);
   info.in_flight_bytes = in_flight_bytes();
@@ -127,16 +127,16 @@ bool Sender::on_nack(const Packet& nack, Picoseconds now) {
         std::max(scoreboard().first(), transmitter_.index_of(nack.transport_word));
     const LossInfo loss = transmitter_.lose(expected, LossInfo::Sign::kNak, now);
     go_back(expected, now);
-    if (loss.bytes > 0) tell_control(loss);
+    if (loss.bytes > 0) notify_loss(loss);
   } else {
     const LossInfo loss = transmitter_.lose_trimmed(nack, now);
     if (is_ordered_) go_back(index, now);
-    tell_control(loss);
+    notify_loss(loss);
   }
   return true;
 }
 
-void Sender::tell_control(LossInfo loss) {
+void Sender::notify_loss(LossInfo loss) {
   loss.in_flight_bytes = in_flight_bytes();
   if (control_) control_->on_loss(loss);
 }
@@ -172,7 +172,7 @@ void Sender::on_read_landed(std::int64_t serial, Picoseconds now) {
 void Sender::on_timer(Picoseconds now) {
   transmitter_.expire(now, [&](std::int64_t index, const LossInfo& loss) {
     if (is_ordered_) go_back(index, now);
-    tell_control(loss);
+    notify_loss(loss);
   });
   if (transmitter_.has_failed()) return;
   if (now >= probe_ps_) probe(now);
@@ -187,17 +187,17 @@ void Sender::on_timer(Picoseconds now) {
 /// window at a time.
 void Sender::infer_losses(const Packet& ack, const AckState& state, Picoseconds now) {
   const Picoseconds target_delay_ps = shared_.context.base_round_trip_ps;
-  probe_in(transmitter_.has_packet() ? kFirstProbeDelay * least_round_trip_ps_
-                                     : least_round_trip_ps_ + target_delay_ps,
+  probe_in(transmitter_.has_packet() ? kFirstProbeDelay * min_round_trip_ps_
+                                     : min_round_trip_ps_ + target_delay_ps,
            now);
   const Bytes window = std::min(window_bytes(), max_window_bytes_);
   const Bytes mtu_bytes = shared_.context.framing.mtu_bytes;
   const bool is_overtaken =
       state.out_of_order >=
-      std::max<std::int64_t>(kLeastOutOfOrderPackets,
+      std::max<std::int64_t>(kMinOutOfOrderPackets,
                              std::min<Bytes>(window * 3 / 2, max_window_bytes_) / mtu_bytes);
   const bool is_probed =
-      has(ack, kOfProbe) && now - ack.sent_ps < least_round_trip_ps_ + target_delay_ps;
+      has(ack, kOfProbe) && now - ack.sent_ps < min_round_trip_ps_ + target_delay_ps;
   if (is_probed || (is_overtaken && !is_recovering())) {
     recovery_end_ = scoreboard().frontier();
     recovery_next_ = scoreboard().first();
@@ -213,7 +213,7 @@ void Sender::infer_losses(const Packet& ack, const AckState& state, Picoseconds 
     ++shared_.inferred_losses;
     const LossInfo loss = transmitter_.lose(recovery_next_, LossInfo::Sign::kOvertaken, now);
     if (is_ordered_) go_back(recovery_next_, now);
-    tell_control(loss);
+    notify_loss(loss);
   }
 }
 

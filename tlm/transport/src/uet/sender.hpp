@@ -45,7 +45,7 @@ class Sender {
   bool may_send() const;
 
   void note_reply(Picoseconds now);
-  void tell_control(LossInfo loss);
+  void notify_loss(LossInfo loss);
   void acknowledge_all(const AckState& state, std::int64_t trigger, Picoseconds now);
   void go_back(std::int64_t index, Picoseconds now);
   [[gnu::noinline]] void wait_for_receiver(const Packet& nack, Picoseconds now);
@@ -74,7 +74,7 @@ class Sender {
   Bytes max_window_bytes_;
   std::int64_t rnr_naks_ = 0;  ///< since a packet was last acknowledged
 
-  Picoseconds least_round_trip_ps_;
+  Picoseconds min_round_trip_ps_;
   Picoseconds probe_ps_ = kNever;
   int idle_probes_ = 0;  ///< since a packet was last acknowledged
   std::int64_t recovery_next_ = 0;

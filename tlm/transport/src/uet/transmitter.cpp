@@ -3,6 +3,8 @@
 #include <weft/base/random.hpp>
 #include <weft/wire/trim_fields.hpp>
 
+#include "transmit_stages.hpp"
+
 namespace weft::uet {
 namespace {
 
@@ -64,12 +66,8 @@ void Transmitter::on_transmit(const PacketHeaders& packet, std::int64_t serial,
                               const TxTimes& times) {
   Outbox::Item* item = outbox_.find(serial);
   if (item == nullptr) return;
-  if (packet.starts_message) {
-    item->timeline.end(Stage::kSchedule, times.scheduled_ps);
-    item->timeline.end(Stage::kDmaRead, times.fetched_ps);
-  }
+  end_transmit_stages(item->timeline, packet, times);
   if (!packet.ends_message) return;
-  item->timeline.end(Stage::kSend, times.tail_ps);
   owner_.report_sent(item->work.id);
 }
 

@@ -20,18 +20,19 @@ class Clock : public ReleasedMembers<Clock> {
   explicit Clock(Hertz frequency)
       : picoseconds_(count_of(kSecond) / std::gcd(count_of(kSecond), count_of(frequency))),
         cycles_(scale(frequency, picoseconds_, kSecond)),
-        quick_below_(static_cast<std::uint64_t>(kUnlimited / std::max(picoseconds_, cycles_) - 1)),
+        limit_64_bits_(
+            static_cast<std::uint64_t>(kUnlimited / std::max(picoseconds_, cycles_) - 1)),
         by_picoseconds_(picoseconds_),
         by_cycles_(cycles_) {}
 
   Picoseconds time_of(Cycles edge) const {
-    return is_quick(edge) ? by_cycles_.divide(count_of(edge) * picoseconds_ + cycles_ - 1)
-                          : scale_up(edge, picoseconds_, cycles_);
+    return fits_64_bits(edge) ? by_cycles_.divide(count_of(edge) * picoseconds_ + cycles_ - 1)
+                              : scale_up(edge, picoseconds_, cycles_);
   }
 
   Cycles edge_at_or_before(Picoseconds time) const {
-    return is_quick(time) ? by_picoseconds_.divide(count_of(time) * cycles_)
-                          : scale_down(time, cycles_, picoseconds_);
+    return fits_64_bits(time) ? by_picoseconds_.divide(count_of(time) * cycles_)
+                              : scale_down(time, cycles_, picoseconds_);
   }
 
   Cycles edge_at_or_after(Picoseconds time) const {
@@ -40,14 +41,14 @@ class Clock : public ReleasedMembers<Clock> {
 
   /// The minimum time between two edges that are `cycles` apart.
   Picoseconds min_duration(Cycles cycles) const {
-    return is_quick(cycles) ? by_cycles_.divide(count_of(cycles) * picoseconds_)
-                            : scale_down(cycles, picoseconds_, cycles_);
+    return fits_64_bits(cycles) ? by_cycles_.divide(count_of(cycles) * picoseconds_)
+                                : scale_down(cycles, picoseconds_, cycles_);
   }
 
  private:
   /// True if the amount is not negative, and is small enough to convert with 64-bit products.
-  bool is_quick(std::int64_t amount) const {
-    return static_cast<std::uint64_t>(amount) < quick_below_;
+  bool fits_64_bits(std::int64_t amount) const {
+    return static_cast<std::uint64_t>(amount) < limit_64_bits_;
   }
 
   [[gnu::cold, gnu::noinline]] static std::int64_t scale_down(std::int64_t amount,
@@ -69,7 +70,7 @@ class Clock : public ReleasedMembers<Clock> {
   // The period as a fraction: `picoseconds_` picoseconds hold exactly `cycles_` cycles.
   std::int64_t picoseconds_;
   std::int64_t cycles_;
-  std::uint64_t quick_below_;
+  std::uint64_t limit_64_bits_;
   Divider by_picoseconds_;
   Divider by_cycles_;
 };

@@ -116,12 +116,12 @@ class Settings {
 
   /// Makes an InputError that points at where a key was given. If the key was not given, it points
   /// at the nearest enclosing table.
-  InputError error(const std::string& key, const ValueError& fault) const;
+  InputError error(const std::string& key, const ValueError& cause) const;
 
   template <ValueKind Kind, class Type>
-  InputError error(const Parameter<Kind, Type>& parameter, const ValueError& fault,
+  InputError error(const Parameter<Kind, Type>& parameter, const ValueError& cause,
                    const Names& names = {}) const {
-    return error(fill_names(parameter.declaration().key, names), fault);
+    return error(fill_names(parameter.declaration().key, names), cause);
   }
 
   /// The settings for a device that is matched by the [override.NAME] tables with these names.
@@ -175,6 +175,7 @@ class Settings {
   std::optional<std::string> imported_text(const std::string& key) const;
   std::optional<std::string> preset_text(const std::string& key) const;
   bool holds(const Condition& condition, const Names& names) const;
+  std::optional<Condition> broken_blanket(const std::string& key_or_table) const;
   std::optional<Condition> broken_condition(const Declaration& declaration,
                                             const Names& names) const;
   std::vector<Names> instances_of(const std::string& declared_key, const Names& names) const;
@@ -194,7 +195,7 @@ class Settings {
   Origin home_;
   int layer_ = 0;
   /// `check_effects` skips earlier layers, which were checked before any override was applied.
-  int first_judged_layer_ = 0;
+  int first_unchecked_layer_ = 0;
 };
 
 }  // namespace weft

@@ -46,8 +46,7 @@ class BasicCreditFlowControl : public FlowControl {
 
   /// Lanes are served round robin, so that a lane with frequent updates cannot starve another.
   void send_frame(Picoseconds now) final {
-    const auto later = static_cast<LaneMask>(updates_due_ & ~1U << last_updated_lane_);
-    const Lane lane = last_updated_lane_ = lowest_lane(later != 0 ? later : updates_due_);
+    const Lane lane = last_updated_lane_ = next_lane_after(last_updated_lane_, updates_due_);
     set_updates_due(without(updates_due_, lane_bit(lane)));
     ++port_.counters().credit_updates_sent;
 

@@ -17,28 +17,28 @@ class PauseGenerator {
   /// True if a pause frame is due. A request that is withdrawn before its frame is sent needs no
   /// frame.
   bool has_frame(LaneMask wanted, Picoseconds now) const {
-    return wanted != told_ || now >= refresh_at_ps_;
+    return wanted != in_force_ || now >= refresh_at_ps_;
   }
 
   /// True if no pause is in force. No frame is then due until some priority is wanted.
-  bool is_quiet() const { return told_ == 0; }
+  bool is_quiet() const { return in_force_ == 0; }
 
   /// Makes the next frame. Every frame restates all the pauses in force, so one timer refreshes
   /// them all.
   PauseFrame take_frame(LaneMask wanted, Picoseconds now) {
     PauseFrame frame;
-    frame.enabled = wanted | told_;
+    frame.enabled = wanted | in_force_;
     for (LaneMask rest = wanted; rest != 0; rest = without_lowest(rest))
       frame.quanta[lowest_lane(rest)] = quanta_;
-    told_ = wanted;
-    refresh_at_ps_ = told_ == 0 ? kNever : now + refresh_ps_;
+    in_force_ = wanted;
+    refresh_at_ps_ = in_force_ == 0 ? kNever : now + refresh_ps_;
     return frame;
   }
 
   Picoseconds refresh_at() const { return refresh_at_ps_; }
 
  private:
-  LaneMask told_ = 0;
+  LaneMask in_force_ = 0;
   std::uint16_t quanta_;
   Picoseconds refresh_at_ps_ = kNever;
   Picoseconds refresh_ps_;

@@ -158,7 +158,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   /// Sends a control frame. Returns false if the link has corrupted the frame.
   bool send_control(LinkPhase phase, Transfer& transfer, Bytes wire_bytes, Picoseconds now);
   /// True if both ends use Weft's own credits, and nothing in the link can see or lose a frame.
-  bool has_direct_credits() const { return is_clear_ && has_credits_both_ends_; }
+  bool has_direct_credits() const { return has_fast_path_ && has_credits_both_ends_; }
   /// A fast way to send a control frame, allowed only if `has_direct_credits`. It occupies the
   /// wire, and sets the peer's flow-control timer for the arrival of the frame's tail.
   void send_timer(Bytes wire_bytes, unsigned timer, std::uint32_t argument, Picoseconds now);
@@ -266,9 +266,9 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   DeviceWatcher& watcher() const;
   [[gnu::noinline]] Picoseconds send_by_call(Packet packet, Lane lane, Picoseconds now);
   Picoseconds start_packet(const Packet& packet, Lane lane, Picoseconds now);
-  [[gnu::noinline]] void tell_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now);
+  [[gnu::noinline]] void notify_scheduler(Lane lane, Bytes frame_bytes, Picoseconds now);
   void announce_packet(Transfer& transfer, Lane lane, Picoseconds now);
-  [[gnu::noinline]] void spoil(bool is_stomp, Picoseconds now);
+  [[gnu::noinline]] void announce_bad_crc(bool is_stomp, Picoseconds now);
   void call_peer(LinkPhase phase, Transfer& transfer, Picoseconds now);
   Picoseconds occupy_wire(Bytes wire_bytes, Picoseconds now);
   bool is_corrupted(Bytes frame_bytes) { return is_lossy_ && draw_error(frame_bytes); }
@@ -284,7 +284,7 @@ class alignas(kCacheLineBytes) Port final : public LinkEndpoint, public Released
   bool has_retry_ = false;
   /// True if packets can bypass the TLM call: `outlet_` is the peer's inlet, no frame can be lost,
   /// and the device has no watcher.
-  bool is_clear_ = false;
+  bool has_fast_path_ = false;
   bool has_credits_both_ends_ = false;
   bool is_watched_ = false;
   Picoseconds latency_ps_;  ///< to the far end of the cable

@@ -64,18 +64,19 @@ class CalendarQueue {
 
   /// Takes and sorts the next slices early if few sorted events are left, so that `upcoming` has
   /// events to return.
-  void look_ahead(Picoseconds now) {
-    if (taken_.size() - position_ < kEventsInSight && next_look_ps_ <= now) extend_sight(now);
+  void sort_ahead(Picoseconds now) {
+    if (taken_.size() - position_ < kMinSortedEvents && next_sort_ahead_ps_ <= now)
+      take_slices_ahead(now);
   }
 
  private:
   static constexpr int kSliceBits = 13;
   static constexpr std::int64_t kSlices = 2048;
   static constexpr std::size_t kWordBits = 64;
-  static constexpr std::size_t kEventsInSight = 8;
-  /// How far `look_ahead` looks. New events for a slice that is already taken go through the slower
+  static constexpr std::size_t kMinSortedEvents = 8;
+  /// How far `sort_ahead` looks. New events for a slice that is already taken go through the slower
   /// heap, so looking further would cost more than it saves.
-  static constexpr Picoseconds kSightPs = Picoseconds{1} << kSliceBits;
+  static constexpr Picoseconds kSortAheadPs = Picoseconds{1} << kSliceBits;
 
   using Heap = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
 
@@ -93,12 +94,12 @@ class CalendarQueue {
   std::int64_t next_ring_slice() const;
   bool take_slice(Picoseconds limit);
   void sort_onto_taken(const std::vector<Event>& events);
-  void extend_sight(Picoseconds now);
+  void take_slices_ahead(Picoseconds now);
 
   std::int64_t current_slice_ = 0;  ///< the last slice that was taken off the ring
   std::vector<Event> taken_;        ///< sorted
   std::size_t position_ = 0;
-  Picoseconds next_look_ps_ = 0;
+  Picoseconds next_sort_ahead_ps_ = 0;
   Heap late_;  ///< events that were pushed after their slice was taken
   std::vector<std::vector<Event>> ring_ = std::vector<std::vector<Event>>(kSlices);
   std::array<std::uint64_t, kSlices / kWordBits> occupied_{};

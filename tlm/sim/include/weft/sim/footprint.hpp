@@ -36,7 +36,7 @@ struct ItemArray {
 /// Prefetching it all at once would fill the processor's queue of cache misses, and stall it.
 class PacedPrefetch {
  public:
-  static constexpr std::size_t kLinesAStep = 8;
+  static constexpr std::size_t kLinesPerStep = 8;
 
   /// The footprint may be null.
   void start(const Footprint* footprint, EventSpan events, const ItemArray& items) {
@@ -49,8 +49,8 @@ class PacedPrefetch {
 
   void step() {
     if (line_ != lines_end_) {
-      for (std::size_t i = 0; i < kLinesAStep; ++i) prefetch(line_[i]);
-      line_ += kLinesAStep;
+      for (std::size_t i = 0; i < kLinesPerStep; ++i) prefetch(line_[i]);
+      line_ += kLinesPerStep;
     }
     if (event_ == events_end_) return;
     // Some events' arguments are not indices of items, but prefetching a wrong address does no

@@ -25,8 +25,8 @@ class LogicalProcesses {
 
   /// Adds the actors, which have consecutive numbers from `first`. With `prefetches`, their memory
   /// is prefetched before their turns.
-  void enrol(ActorId first, const std::vector<Actor*>& actors, Picoseconds window_ps,
-             bool prefetches);
+  void add_actors(ActorId first, const std::vector<Actor*>& actors, Picoseconds window_ps,
+                  bool prefetches);
 
   bool has(ActorId actor) const { return actor - first_ < count_; }
 
@@ -89,8 +89,8 @@ class LogicalProcesses {
   std::int64_t window_ = 0;
   CalendarQueue& calendar_;
   std::vector<Process> processes_;
-  std::vector<std::uint32_t> tallies_;  ///< by process; all 0 except while events are sorted
-  std::vector<Due> due_;                ///< only the first `turns_` entries are valid
+  std::vector<std::uint32_t> counts_;  ///< by process; all 0 except while events are sorted
+  std::vector<Due> due_;               ///< only the first `turns_` entries are valid
   std::size_t turns_ = 0;
   std::vector<Event> sorted_;  ///< the due events, grouped by turn
   WindowRing ring_;

@@ -88,7 +88,7 @@ class Mailbox {
     put_bytes_ = end;
   }
 
-  [[gnu::noinline]] void grow(std::size_t least_bytes) { bytes_.resize(2 * least_bytes); }
+  [[gnu::noinline]] void grow(std::size_t min_bytes) { bytes_.resize(2 * min_bytes); }
 
   template <class Item>
   void take_items(Item* items, std::size_t count) {

@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include <weft/base/crew.hpp>
+#include <weft/base/thread_pool.hpp>
 #include <weft/sim/meetings.hpp>
 #include <weft/sim/post_office.hpp>
 #include <weft/sim/scheduler.hpp>
@@ -32,7 +32,7 @@ class Partitions {
   void split(PartitionId count, Picoseconds lookahead_ps, int threads = 1);
 
   PartitionId count() const { return count_; }
-  int threads() const { return crew_->threads(); }
+  int threads() const { return threads_->threads(); }
   Scheduler& scheduler(PartitionId partition) const { return *members_[partition].scheduler; }
 
   /// An extra partition, with no devices, for actors that serve the whole run. It runs through each
@@ -88,7 +88,8 @@ class Partitions {
   void run_until(Picoseconds end_ps, Picoseconds horizon_ps = 0);
   bool has_open_window() const { return is_window_open_; }
 
-  /// Runs other work on the partitions' threads, as Crew::run does. Call it only between events.
+  /// Runs other work on the partitions' threads, as ThreadPool::run does. Call it only between
+  /// events.
   void share_out(std::size_t tasks, const std::function<void(std::size_t)>& work);
   /// The wall-clock time spent on work that threads can share.
   std::chrono::duration<double> parallel_time() const { return parallel_time_; }
@@ -126,7 +127,7 @@ class Partitions {
   std::set<Picoseconds> barriers_ps_;
   std::vector<std::function<void()>> barrier_calls_;
   std::chrono::steady_clock::duration parallel_time_{};
-  std::optional<Crew> crew_{1};
+  std::optional<ThreadPool> threads_{1};
 };
 
 }  // namespace weft

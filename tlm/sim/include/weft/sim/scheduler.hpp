@@ -93,7 +93,7 @@ class Scheduler {
   [[gnu::noinline]] void enqueue(Event event);
   void run_in_order(Picoseconds end_ps);
   [[gnu::always_inline]] inline void run_batch(const Event* event);
-  void warn_upcoming();
+  void prefetch_upcoming();
 
   Picoseconds now_ps_ = 0;
   Picoseconds kernel_ps_ = 0;

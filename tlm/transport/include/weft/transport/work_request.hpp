@@ -20,6 +20,13 @@ struct Segment {
 
 using Segments = std::vector<Segment>;
 
+/// The size of all the segments together.
+inline Bytes total_bytes_of(const Segments& segments) {
+  Bytes bytes = 0;
+  for (const Segment& segment : segments) bytes += segment.bytes;
+  return bytes;
+}
+
 /// Treats the segments as one buffer, and returns the pieces that hold `bytes` bytes from `offset`
 /// on.
 inline Segments slice(const Segments& segments, Bytes offset, Bytes bytes) {

@@ -59,6 +59,12 @@ constexpr LaneMask without_lowest(LaneMask lanes) {
   return static_cast<LaneMask>(lanes & (lanes - 1));
 }
 
+/// The lane that follows `last` in a round robin over a set, which must not be empty.
+constexpr Lane next_lane_after(Lane last, LaneMask lanes) {
+  const auto later = static_cast<LaneMask>(lanes & ~1U << last);
+  return lowest_lane(later != 0 ? later : lanes);
+}
+
 /// The set that holds only this port.
 constexpr PortMask port_bit(PortId port) { return lane_bit(port); }
 /// True if the port is in the set.

@@ -67,7 +67,7 @@ struct HeaderSizes {
   ByOpcode idempotent{};
 };
 
-constexpr Bytes kLeastEthernetFrameBytes = 64;
+constexpr Bytes kMinEthernetFrameBytes = 64;
 /// The size of InfiniBand's global route header (GRH). A packet has one if it leaves its subnet or
 /// is a multicast.
 constexpr Bytes kGlobalHeaderBytes = 40;
@@ -136,7 +136,7 @@ struct Framing {
   }
   Bytes largest_wire_bytes() const { return largest_frame_bytes() + gap_bytes(); }
   Bytes smallest_frame_bytes() const {
-    return header_sizes && !overhead_bytes ? kLeastEthernetFrameBytes : frame_bytes(Opcode::kAck);
+    return header_sizes && !overhead_bytes ? kMinEthernetFrameBytes : frame_bytes(Opcode::kAck);
   }
 
   std::int64_t packets_in(Bytes message_bytes) const { return divide_up(message_bytes, mtu_bytes); }

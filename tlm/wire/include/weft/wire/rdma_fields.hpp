@@ -71,6 +71,6 @@ inline std::uint32_t message_number(const PacketHeaders& packet) {
 
 /// Sets an RNR NAK's timer to the shortest of InfiniBand's 32 values that is at least `delay_ps`.
 /// If none is long enough, it uses the longest.
-void set_not_ready_timer(PacketHeaders& packet, Picoseconds delay_ps);
+void set_rnr_timer(PacketHeaders& packet, Picoseconds delay_ps);
 
 }  // namespace weft

@@ -25,23 +25,25 @@ struct Preset {
   std::string protocol{};
 };
 
-/// Every preset, in the order of registration.
-inline std::vector<Preset>& presets() {
-  static std::vector<Preset> all;
-  return all;
-}
-
 /// Registers a preset. Define it as a constant.
 struct PresetEntry {
-  explicit PresetEntry(const Preset& preset) { presets().push_back(preset); }
+  explicit PresetEntry(const Preset& preset);
 };
 
-inline std::vector<std::string> preset_names(const std::string& selector_key) {
-  std::vector<std::string> names;
-  for (const Preset& preset : presets()) {
-    if (preset.selector_key == selector_key) names.push_back(preset.name);
-  }
-  return names;
-}
+/// Every preset, in the order of registration.
+const std::vector<Preset>& presets();
+
+/// The names of the presets that a selector key chooses between.
+std::vector<std::string> preset_names(const std::string& selector_key);
+
+/// The value that one preset gives to a key.
+struct PresetDefault {
+  std::string selector_key;
+  std::string preset_name;
+  std::string text;
+};
+
+/// The values that all the presets give to one key, in the order of registration.
+const std::vector<PresetDefault>& preset_defaults_of(const std::string& key);
 
 }  // namespace weft

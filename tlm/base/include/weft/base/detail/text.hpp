@@ -12,6 +12,9 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 bool starts_with(std::string_view text, std::string_view prefix);
 
+/// True if a rate is written as one of InfiniBand's names, such as "NDR" or "FDR10".
+bool is_infiniband_rate_name(std::string_view text);
+
 /// The text between an enclosing "[" and "]", or the whole text if it is not enclosed.
 std::string_view without_brackets(std::string_view text);
 

@@ -18,7 +18,7 @@ struct Prefetcher<Port> {
   static void fetch_blocks(const Port& port, Fetch fetch) {
     if (port.is_metered() || port.frames_due_ != 0) fetch(&*port.flow_control_, kFlowControlBytes);
     if (port.tx_scheduler_) fetch(port.tx_scheduler_.get(), kCacheLineBytes);
-    if (!port.is_clear_) fetch(port.peer_, kCacheLineBytes);
+    if (!port.has_fast_path_) fetch(port.peer_, kCacheLineBytes);
   }
 
   /// Enough for the credits of the first few lanes.

@@ -64,12 +64,12 @@ class ReceiveQueue {
 
   /// Clears the access error. Unreliable messages are independent, so an error does not affect the
   /// next message.
-  void forgive() { refused_index_ = kUnlimited; }
+  void clear_access_error() { refused_index_ = kUnlimited; }
 
   bool has_response() const { return !reads_.empty(); }
   /// True if the next response has been sent before. A repeated read may also cover responses that
   /// have never been sent.
-  bool is_response_a_repeat() const {
+  bool is_response_repeated() const {
     return reads_.front().is_repeat && reads_.front().index < responses_end_;
   }
   Bytes next_response_bytes() const { return packetize_response().frame_bytes; }

@@ -78,7 +78,9 @@ class SendQueue {
 
   /// The tail of a request's last packet has left the port, which completes an unreliable request.
   /// After a change of port, these calls may come out of order.
-  void on_tx_done(std::int64_t serial) { left_ = std::max(left_, serial + 1); }
+  void on_tx_done(std::int64_t serial) {
+    sent_end_serial_ = std::max(sent_end_serial_, serial + 1);
+  }
 
   Requester& requester() { return *requester_; }
   const Requester& requester() const { return *requester_; }
@@ -115,7 +117,7 @@ class SendQueue {
   std::int64_t end_index_;
   Bytes bytes_appended_ = 0;
   std::int64_t first_serial_ = 0;
-  std::int64_t left_ = 0;
+  std::int64_t sent_end_serial_ = 0;
   std::int64_t sends_ = 0;
   std::int64_t reads_ = 0;
 };

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <weft/base/crew.hpp>
 #include <weft/base/prefetch.hpp>
+#include <weft/base/thread_pool.hpp>
 #include <weft/base/units.hpp>
 
 namespace weft {
@@ -65,27 +65,27 @@ int usable_cores() {
   return static_cast<int>(std::clamp<std::int64_t>(cores, 1, kMaxThreads));
 }
 
-class Crew::Shift {
+class ThreadPool::Impl {
  public:
-  explicit Shift(int threads) : ranges_(static_cast<std::size_t>(threads)) {
-    helpers_.reserve(ranges_.size());
+  explicit Impl(int threads) : ranges_(static_cast<std::size_t>(threads)) {
+    workers_.reserve(ranges_.size());
     try {
       for (std::size_t own = 1; own < ranges_.size(); ++own)
-        helpers_.emplace_back([this, own] { help(own); });
+        workers_.emplace_back([this, own] { run_worker(own); });
     } catch (const std::system_error&) {  // the other threads steal the missing threads' tasks
     }
   }
 
-  Shift(const Shift&) = delete;
-  Shift& operator=(const Shift&) = delete;
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
 
-  ~Shift() {
-    is_over_ = true;
+  ~Impl() {
+    is_stopping_ = true;
     wake_sleepers();
-    for (std::thread& helper : helpers_) helper.join();
+    for (std::thread& worker : workers_) worker.join();
   }
 
-  int threads() const { return static_cast<int>(helpers_.size()) + 1; }
+  int threads() const { return static_cast<int>(workers_.size()) + 1; }
 
   void run(std::size_t tasks, const std::function<void(std::size_t)>& work) {
     work_ = &work;
@@ -103,22 +103,22 @@ class Crew::Shift {
   }
 
  private:
-  void help(std::size_t own) {
-    while (!is_over_) {
+  void run_worker(std::size_t own) {
+    while (!is_stopping_) {
       drain_ranges(own);
       wait_for_tasks(ranges_[own]);
     }
   }
 
   void wait_for_tasks(const TaskRange& own) {
-    const auto is_called = [&] { return is_over_ || !own.empty(); };
+    const auto has_work = [&] { return is_stopping_ || !own.empty(); };
     const auto since = std::chrono::steady_clock::now();
-    for (int spins = 0; !is_called(); spin(spins)) {
+    for (int spins = 0; !has_work(); spin(spins)) {
       if (spins < kSpinsBeforeYield || std::chrono::steady_clock::now() - since < kSpinBeforeSleep)
         continue;
       std::unique_lock lock(mutex_);
       ++sleepers_;
-      called_.wait(lock, is_called);
+      has_work_.wait(lock, has_work);
       --sleepers_;
       return;
     }
@@ -126,7 +126,7 @@ class Crew::Shift {
 
   void wake_sleepers() {
     const std::lock_guard lock(mutex_);
-    called_.notify_all();
+    has_work_.notify_all();
   }
 
   void drain_ranges(std::size_t own) {
@@ -152,24 +152,24 @@ class Crew::Shift {
 
   std::vector<TaskRange> ranges_;  ///< by thread
   const std::function<void(std::size_t)>* work_ = nullptr;
-  std::atomic<bool> is_over_{false};
+  std::atomic<bool> is_stopping_{false};
   std::atomic<int> sleepers_{0};
   alignas(kCacheLineBytes) std::atomic<std::size_t> unfinished_{0};
   alignas(kCacheLineBytes) std::mutex mutex_;
-  std::condition_variable called_;
+  std::condition_variable has_work_;
   std::exception_ptr error_;
   std::size_t failed_task_ = 0;
-  std::vector<std::thread> helpers_;
+  std::vector<std::thread> workers_;
 };
 
-Crew::Crew(int threads) : shift_(std::make_unique<Shift>(std::max(1, threads))) {}
+ThreadPool::ThreadPool(int threads) : impl_(std::make_unique<Impl>(std::max(1, threads))) {}
 
-Crew::~Crew() = default;
+ThreadPool::~ThreadPool() = default;
 
-int Crew::threads() const { return shift_->threads(); }
+int ThreadPool::threads() const { return impl_->threads(); }
 
-void Crew::run(std::size_t tasks, const std::function<void(std::size_t)>& work) {
-  if (tasks > 0) shift_->run(tasks, work);
+void ThreadPool::run(std::size_t tasks, const std::function<void(std::size_t)>& work) {
+  if (tasks > 0) impl_->run(tasks, work);
 }
 
 }  // namespace weft

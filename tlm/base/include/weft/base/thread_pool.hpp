@@ -17,14 +17,14 @@ int usable_cores();
 /// Each thread starts with the same range of tasks in every round, so those tasks' memory stays in
 /// its core's cache. A thread that finishes its range steals tasks from the others. A round
 /// therefore never waits for a thread that the system has not scheduled.
-class Crew {
+class ThreadPool {
  public:
   /// The count includes the caller's thread. If the system refuses to start some threads, the other
   /// threads do their work.
-  explicit Crew(int threads);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  explicit ThreadPool(int threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   int threads() const;
 
@@ -34,8 +34,8 @@ class Crew {
   void run(std::size_t tasks, const std::function<void(std::size_t)>& work);
 
  private:
-  class Shift;
-  std::unique_ptr<Shift> shift_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace weft
