@@ -8,10 +8,14 @@
 
 namespace weft {
 
+/// Marks a data packet as a retransmission.
 inline void set_resent(PacketHeaders& packet) { packet.is_access_error = true; }
+/// True if a data packet is a retransmission.
 inline bool is_resent(const PacketHeaders& packet) { return packet.is_access_error; }
 
+/// Records that the destination's own switch has trimmed the packet.
 inline void set_trimmed_at_last_hop(PacketHeaders& packet) { packet.echoes_mark = true; }
+/// True if the destination's own switch has trimmed the packet.
 inline bool is_trimmed_at_last_hop(const PacketHeaders& packet) { return packet.echoes_mark; }
 
 /// Trims a packet: removes its payload, leaves a frame of `frame_bytes`, and moves it to another
