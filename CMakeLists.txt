@@ -25,9 +25,17 @@ elseif(NOT WEFT_INSTALL AND NOT WEFT_BUILD_TESTS)
   set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)  # only what the user links is built
 endif()
 
-# SystemC's library must be used with the standard that it was built with.
-set(CMAKE_CXX_STANDARD 17)
+if(NOT CMAKE_CXX_STANDARD OR CMAKE_CXX_STANDARD MATCHES "^(98|11|14)$")
+  set(CMAKE_CXX_STANDARD 17)
+endif()
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # there are none, and the scan would turn off unity builds
+
+# A conda environment's libraries must be found before the system's, if it has the compiler too.
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+if(DEFINED ENV{CONDA_PREFIX} AND compiler_folder STREQUAL "$ENV{CONDA_PREFIX}/bin")
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
 
 # cmake/weftConfig.cmake.in finds again those that an installed Weft is linked with.
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -38,7 +46,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_path(WEFT_PROTOZERO_DIR protozero/pbf_reader.hpp REQUIRED DOC "Where libprotozero-dev has its headers")
+find_path(WEFT_PROTOZERO_DIR protozero/pbf_reader.hpp PATH_SUFFIXES lib/node_modules/protozero/include
+          REQUIRED DOC "The folder of protozero's headers, from libprotozero-dev or from npm")
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(WeftPcap REQUIRED IMPORTED_TARGET libpcap)
 

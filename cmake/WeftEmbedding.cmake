@@ -5,7 +5,8 @@ set_source_files_properties(testbenches/harness/src/result_json.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 function(weft_embed_report_assets)
-  find_file(WEFT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
+  find_file(WEFT_CHART_JS chart.min.js REQUIRED
+            PATH_SUFFIXES lib/node_modules/chart.js/dist share/javascript/chart.js
             DOC "Chart.js 3, which every report.html embeds")
   set(web ${PROJECT_SOURCE_DIR}/tools/report/web)
   set(scripts ${WEFT_CHART_JS} ${web}/charts.js ${web}/timeline.js ${web}/topology.js)

@@ -69,6 +69,9 @@ if(WEFT_HAS_VERILATOR)
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weft/verilated)
   install(FILES testbenches/verilated/verilated_instance.hpp
           DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weft/verilated)
+  # For a user whose Verilator is another version: see weftConfig.cmake.in.
+  install(DIRECTORY testbenches/verilated/ testbenches/cosim/designs
+          DESTINATION ${WEFT_DATA_DESTINATION}/verilated)
 endif()
 
 # The CMake package.
@@ -79,7 +82,8 @@ configure_package_config_file(cmake/weftConfig.cmake.in ${staging}/weftConfig.cm
                               NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(${staging}/weftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${staging}/weftConfig.cmake ${staging}/weftConfigVersion.cmake
-              cmake/FindWeftSystemC.cmake cmake/WeftFunctions.cmake cmake/verilate.cmake
+              cmake/FindWeftSystemC.cmake cmake/WeftFunctions.cmake cmake/WeftVerilator.cmake
+              cmake/verilate.cmake
         DESTINATION ${WEFT_PACKAGE_DESTINATION})
 
 # Scenarios, RTL and documents. The presets are compiled in.
