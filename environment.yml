@@ -22,6 +22,8 @@ dependencies:
   - verilator >=5
   - zlib
   # To test
+  - doxygen
+  - git
   - gmock
   - graphviz
   - gtest

@@ -200,20 +200,14 @@ TEST(Atomics, AreDecodedByTshark) {
   const auto outcome =
       space.shell("weft run s.toml --set traffic.t.iterations=2 --out out --capture host0");
   ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
-  const auto decoded = [&](const std::string& filter, const std::string& fields) {
-    return split_words(space
-                           .shell(fmt::format("tshark -n -r out/capture.pcap -Y '{}' -T fields {}",
-                                              filter, fields))
-                           .out);
-  };
-  EXPECT_THAT(decoded("_ws.malformed", "-e frame.number"), testing::IsEmpty());
-  // The first compare-and-swap expects 0 but finds 2. The next two succeed.
+  EXPECT_THAT(space.tshark("_ws.malformed"), testing::IsEmpty());
+  // The first compare expects 0 and finds 2, and the others then succeed.
   EXPECT_THAT(
-      decoded("infiniband.atomiceth",
-              "-e infiniband.bth.opcode -e infiniband.atomiceth.swapdt "
-              "-e infiniband.atomiceth.cmpdt"),
+      space.tshark("infiniband.atomiceth",
+                   "-e infiniband.bth.opcode -e infiniband.atomiceth.swapdt "
+                   "-e infiniband.atomiceth.cmpdt"),
       ElementsAre("20", "1", "0", "20", "1", "0", "19", "1", "0", "19", "3", "2", "19", "4", "3"));
-  EXPECT_THAT(decoded("infiniband.bth.opcode == 18", "-e infiniband.atomicacketh.origremdt"),
+  EXPECT_THAT(space.tshark("infiniband.bth.opcode == 18", "-e infiniband.atomicacketh.origremdt"),
               ElementsAre("0", "1", "2", "2", "3"));
 }
 

@@ -27,12 +27,9 @@ inline std::string refusal_of(const std::string& scenario, const Workspace& at =
   return outcome.err;
 }
 
-/// The given fields of each packet in out/capture.pcap, joined by commas.
+/// The fields of each packet in out/capture.pcap, with commas between them.
 inline std::vector<std::string> captured_fields(const Workspace& at, const std::string& fields) {
-  const test::Outcome outcome = at.shell(
-      "tshark -n -r out/capture.pcap -Y infiniband.bth -E separator=, -T fields " + fields);
-  EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
-  return split_words(outcome.out);
+  return at.tshark("infiniband.bth", "-E separator=, " + fields);
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <regex>
 #include <sstream>
 #include <sys/wait.h>
@@ -43,6 +44,12 @@ std::vector<CsvRow> parse_csv(const std::string& text) {
     for (std::size_t i = 0; i < header.size(); ++i) row[header[i]] = cells.at(i);
   }
   return rows;
+}
+
+/// GTEST_SKIP only returns from the function that it is in. This exception ends the whole test.
+[[noreturn]] void skip_rest_of_test(const char* reason) {
+  [&] { GTEST_SKIP() << reason; }();
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, reason});
 }
 
 }  // namespace
@@ -104,6 +111,18 @@ Outcome Workspace::shell(const std::string& command) const {
                                   "':\"$PATH\" && (" + command + ") >.out 2>.err")
                                      .c_str());
   return {WEXITSTATUS(status), read(".out"), read(".err")};
+}
+
+std::vector<std::string> Workspace::tshark(const std::string& filter,
+                                           const std::string& fields) const {
+  if (shell("command -v tshark").exit_status != 0) skip_rest_of_test("tshark is not installed");
+  const Outcome outcome = shell(
+      "tshark -n -r out/capture.pcap -o ip.check_checksum:TRUE -o eth.fcs:Always "
+      "-o eth.check_fcs:TRUE -Y '" +
+      filter + "' -T fields " + fields);
+  EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
+  std::istringstream words(outcome.out);
+  return {std::istream_iterator<std::string>(words), {}};
 }
 
 Run Workspace::run(const std::string& toml, const std::vector<std::string>& assignments,

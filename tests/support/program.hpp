@@ -55,6 +55,12 @@ class Workspace {
   /// Runs a shell command, in which `weft` is the program.
   Outcome shell(const std::string& command) const;
 
+  /// The words that tshark prints for the frames of out/capture.pcap that pass a display filter.
+  /// `fields` are its options, such as "-e frame.len". It checks each FCS and IP checksum.
+  /// Where tshark is not installed, as in a conda environment, the rest of the test is skipped.
+  std::vector<std::string> tshark(const std::string& filter,
+                                  const std::string& fields = "-e frame.number") const;
+
   /// Runs a scenario with a protocol checker in every link. The test fails on a violation, and
   /// unless the program ends with the expected status.
   Run run(const std::string& toml, const std::vector<std::string>& assignments = {},

@@ -49,11 +49,7 @@ TEST(LinkLayerFiles, ShowReplaysAndSyncFrames) {
   const auto result = at.results_in("out");
   EXPECT_THAT(outcome.out, HasSubstr(counted(std::llround(result["link.replays"]), "replay")));
   const auto count = [&](const std::string& filter) {
-    const auto frames = at.shell(
-        "tshark -n -r out/capture.pcap -o eth.fcs:Always -o eth.check_fcs:TRUE "
-        "-T fields -e frame.number -Y '" +
-        filter + "'");
-    return static_cast<double>(split_words(frames.out).size());
+    return static_cast<double>(at.tshark(filter).size());
   };
   EXPECT_EQ(count("infiniband.bth"), 1024 + result["link.replays"]);
   EXPECT_EQ(count("_ws.malformed || _ws.expert.severity >= warning"), 0);

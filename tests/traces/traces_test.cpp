@@ -43,12 +43,7 @@ class TraceTest : public testing::Test, protected Workspace {
   /// A field of each frame that passes a display filter.
   std::vector<std::string> decoded(const std::string& filter,
                                    const std::string& field = "frame.number") const {
-    const auto outcome = shell(
-        "tshark -n -r out/capture.pcap -o ip.check_checksum:TRUE "
-        "-o eth.fcs:Always -o eth.check_fcs:TRUE -Y '" +
-        filter + "' -T fields -e " + field);
-    EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
-    return split_words(outcome.out);
+    return tshark(filter, "-e " + field);
   }
 
   void expect_every_packet_decoded(const test::Run& result) const {

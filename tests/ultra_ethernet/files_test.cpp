@@ -10,16 +10,6 @@
 namespace weft {
 namespace {
 
-std::vector<std::string> captured(const Workspace& at, const std::string& filter,
-                                  const std::string& field) {
-  const auto outcome = at.shell(
-      fmt::format("tshark -n -r out/capture.pcap -o ip.check_checksum:TRUE -o eth.fcs:Always "
-                  "-o eth.check_fcs:TRUE -Y '{}' -T fields -e {}",
-                  filter, field));
-  EXPECT_EQ(outcome.exit_status, 0) << outcome.err;
-  return split_words(outcome.out);
-}
-
 std::set<std::string> distinct(const std::vector<std::string>& values) {
   return {values.begin(), values.end()};
 }
@@ -60,7 +50,7 @@ TEST(UltraEthernetFiles, ACaptureHasEachFrameAtItsSizeAndATraceTheTrimmedQueue) 
             result.port("host0", 0, "PortXmitPkts") + result.port("switch0", 0, "PortXmitPkts"));
   EXPECT_THAT(distinct(sizes), ElementsAre("4202", "64", "66", "82"));
   EXPECT_EQ(std::count(sizes.begin(), sizes.end(), "64"), result["trims.packets"]);
-  EXPECT_GT(distinct(captured(at, "ip.src == 10.0.0.2", "udp.srcport")).size(), 20);
+  EXPECT_GT(distinct(at.tshark("ip.src == 10.0.0.2", "-e udp.srcport")).size(), 20);
   EXPECT_THAT(at.read("out/trace.vcd"), HasSubstr("lane6"));
 }
 
@@ -68,7 +58,7 @@ TEST(Hpcc, ItsTelemetryIsInEveryFrameOfACapture) {
   const Workspace at;
   at.write("s.toml", "hca.congestion = 'hpcc'\n" + one_flow(1, 0, "12KiB"));
   ASSERT_EQ(at.shell("weft run s.toml --out out --capture switch0:host0").exit_status, 0);
-  EXPECT_THAT(distinct(captured(at, "infiniband.bth", "frame.len")),
+  EXPECT_THAT(distinct(at.tshark("infiniband.bth", "-e frame.len")),
               ElementsAre("108", "4200", "4216"));
 }
 
