@@ -9,6 +9,10 @@ function(weft_set_compile_options target)
   # Fused multiply-adds would make results depend on the processor.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion
                          -Wno-sign-conversion $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
+  # From GCC 13, this warns of each function that takes a temporary name and returns a reference.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
+  endif()
   # SystemC 2.3 needs SC_HAS_PROCESS, which SystemC 3 warns of.
   target_compile_definitions(${target} PRIVATE SC_ALLOW_DEPRECATED_IEEE_API)
   set_target_properties(${target} PROPERTIES WEFT_NO_COMPAT ON)

@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import tomllib
 from collections.abc import Iterator
@@ -112,6 +113,8 @@ def failing_commands(page: Page, block: Piece, shell: Shell) -> Iterator[tuple[i
     commands = commands_in(block)
     if not checkout.HAS_RTL and any(re.search(NEEDS_RTL, c.text) for c in commands):
         commands = [command for command in commands if exception_for(page, command)]
+    if not shutil.which("tshark"):  # conda-forge does not have it
+        commands = [command for command in commands if command.words[0] != "tshark"]
     for command, following in zip(commands, [*commands[1:], None]):
         if entry := exception_for(page, command):
             fault = _fault_in_exception(entry, command)

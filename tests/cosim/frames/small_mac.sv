@@ -110,9 +110,10 @@ module small_mac (
 
   task automatic send_pause();
     bytes_t frame;
+    logic [7:0] quanta = {8{told[3]}};
     frame.delete();
     for (int i = 0; i < 60; i++)
-      frame.push_back(i < 18 ? PauseHeader[143-8*i-:8] : i / 2 == QuantaAt / 2 ? {8{told[3]}} : 0);
+      frame.push_back(i < 18 ? PauseHeader[143-8*i-:8] : i / 2 == QuantaAt / 2 ? quanta : 8'h00);
     send(frame);
   endtask
 
