@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   # To build
+  - binutils
   - gcc
   - gxx
   - cmake >=3.21
