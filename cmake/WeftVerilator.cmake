@@ -51,6 +51,9 @@ function(weft_add_verilator_runtime glue)
                               COMPILE_OPTIONS -fno-sanitize=undefined)
   target_link_libraries(weft_verilated PUBLIC weft::pins
                         PRIVATE ${WEFT_WAVEFORM_LIBRARIES} Threads::Threads)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")  # the runtime asks whether its atomics are lock-free
+    target_link_libraries(weft_verilated PRIVATE atomic)
+  endif()
 endfunction()
 
 # weft_ship_rtl(MODULE BLOCK block [PARAMETERS Name=value...] [OPTIONS flag...])

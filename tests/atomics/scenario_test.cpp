@@ -201,7 +201,7 @@ TEST(Atomics, AreDecodedByTshark) {
       space.shell("weft run s.toml --set traffic.t.iterations=2 --out out --capture host0");
   ASSERT_EQ(outcome.exit_status, 0) << outcome.err;
   EXPECT_THAT(space.tshark("_ws.malformed"), testing::IsEmpty());
-  // The first compare expects 0 and finds 2, and the others then succeed.
+  // The first compare-and-swap expects 0 but finds 2. The next two succeed.
   EXPECT_THAT(
       space.tshark("infiniband.atomiceth",
                    "-e infiniband.bth.opcode -e infiniband.atomiceth.swapdt "

@@ -40,6 +40,14 @@ class Quantity {
   using IfWhole = std::enable_if_t<std::is_integral_v<Number>, bool>;
   template <class Number>
   using IfReal = std::enable_if_t<std::is_floating_point_v<Number>, int>;
+  template <class Value>
+  static constexpr bool kIsOperand = std::is_integral_v<Value> || std::is_same_v<Value, Quantity>;
+  /// Operators take a plain integer as it is. If they took it by conversion, Clang would find the
+  /// built-in operators equally good, and refuse both.
+  template <class A, class B>
+  struct Operands : std::enable_if<kIsOperand<A> && kIsOperand<B>, bool> {};
+  template <class A, class B>
+  using IfOperands = typename Operands<A, B>::type;
 
  public:
   constexpr Quantity() = default;
@@ -69,15 +77,42 @@ class Quantity {
   constexpr Quantity& operator--() { return *this -= 1; }
   constexpr Quantity operator-() const { return -count_; }
 
-  friend constexpr Quantity operator+(Quantity a, Quantity b) { return a.count_ + b.count_; }
-  friend constexpr Quantity operator-(Quantity a, Quantity b) { return a.count_ - b.count_; }
-  friend constexpr Quantity operator%(Quantity a, Quantity b) { return a.count_ % b.count_; }
-  friend constexpr bool operator==(Quantity a, Quantity b) { return a.count_ == b.count_; }
-  friend constexpr bool operator!=(Quantity a, Quantity b) { return a.count_ != b.count_; }
-  friend constexpr bool operator<(Quantity a, Quantity b) { return a.count_ < b.count_; }
-  friend constexpr bool operator>(Quantity a, Quantity b) { return a.count_ > b.count_; }
-  friend constexpr bool operator<=(Quantity a, Quantity b) { return a.count_ <= b.count_; }
-  friend constexpr bool operator>=(Quantity a, Quantity b) { return a.count_ >= b.count_; }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr Quantity operator+(A a, B b) {
+    return Quantity(a).count_ + Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr Quantity operator-(A a, B b) {
+    return Quantity(a).count_ - Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr Quantity operator%(A a, B b) {
+    return Quantity(a).count_ % Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr bool operator==(A a, B b) {
+    return Quantity(a).count_ == Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr bool operator!=(A a, B b) {
+    return Quantity(a).count_ != Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr bool operator<(A a, B b) {
+    return Quantity(a).count_ < Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr bool operator>(A a, B b) {
+    return Quantity(a).count_ > Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr bool operator<=(A a, B b) {
+    return Quantity(a).count_ <= Quantity(b).count_;
+  }
+  template <class A, class B, IfOperands<A, B> = true>
+  friend constexpr bool operator>=(A a, B b) {
+    return Quantity(a).count_ >= Quantity(b).count_;
+  }
 
   template <class Number, IfWhole<Number> = true>
   friend constexpr Quantity operator*(Quantity a, Number b) {
