@@ -5,9 +5,9 @@ set(CPACK_PACKAGE_CONTACT "The Weft maintainers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "The weft program, which simulates InfiniBand and RoCEv2 fabrics, with its
-scenarios, RTL and manual, and the headers and CMake package for using the
-models in a simulation of your own.")
+    "The weft program, which simulates InfiniBand, RoCEv2, Ultra Ethernet and
+Omni-Path fabrics, with its scenarios, RTL and manual. The headers and the
+CMake package let you use the models in a simulation of your own.")
 set(CPACK_STRIP_FILES ON)
 
 # dpkg-shlibdeps adds the program's libraries. These are for find_package(weft).

@@ -99,3 +99,5 @@ foreach(package IN ITEMS libcli11-dev libjs-chart.js libprotozero-dev nlohmann-j
   install(FILES /usr/share/doc/${package}/copyright OPTIONAL RENAME ${package}
           DESTINATION ${WEFT_DOC_DESTINATION}/third-party)
 endforeach()
+# The reference that scripts/api-reference writes, if it has been run.
+install(DIRECTORY ${PROJECT_BINARY_DIR}/api DESTINATION ${WEFT_DOC_DESTINATION} OPTIONAL)

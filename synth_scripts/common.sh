@@ -27,7 +27,7 @@ fail() {
 
 # Prints the comment at the top of the calling script. read_options accepts only the options that
 # this comment lists.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+usage() { sed -n '/^# shellcheck/d; 2,/^[^#]/s/^# \?//p' "$0"; }
 
 read_options() {
   while (($# > 0)); do

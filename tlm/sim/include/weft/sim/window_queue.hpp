@@ -20,7 +20,7 @@ class WindowQueue {
   /// Sets the window, from `start_ps` up to but not including `end_ps`. The queue must be empty.
   void open(Picoseconds start_ps, Picoseconds end_ps) {
     start_ps_ = start_ps;
-    for (bucket_bits_ = 0; (end_ps - start_ps - 1) >> bucket_bits_ >= Picoseconds{kBuckets};)
+    for (bucket_bits_ = 0; ((end_ps - start_ps - 1) >> bucket_bits_) >= Picoseconds{kBuckets};)
       ++bucket_bits_;
   }
 
