@@ -57,7 +57,7 @@ if(WEFT_STRICT_UNITS)
   add_compile_definitions(WEFT_STRICT_UNITS)
 endif()
 
-# Dependencies point up this list only. A packet's path crosses the HOT layers' files at every step.
+# A layer may use only the layers above it in this list. The HOT layers are on a packet's path.
 set(json nlohmann_json::nlohmann_json)
 weft_add_layer(base tlm/base USES fmt::fmt PRIVATELY Threads::Threads)
 weft_add_layer(sim tlm/sim HOT LAYERS base)
@@ -107,7 +107,7 @@ include(cmake/WeftShippedRtl.cmake)
 include(cmake/WeftEmbedding.cmake)
 include(compat/targets.cmake)
 
-# All of a `weft` command, to which weft_add_program adds the user's part.
+# Everything in a `weft` command. weft_add_program adds the user's own part to it.
 weft_add_interface(program)
 target_link_libraries(weft_program_interface INTERFACE weft::cli weft::shipped_rtl)
 target_sources(weft_program_interface INTERFACE
@@ -127,8 +127,9 @@ endif()
 
 if(WEFT_BUILD_TESTS)
   enable_testing()
-  add_link_options(-fno-lto)  # they are linked for longer than they run; `weft` does the long runs
-  add_compile_options(-O0)  # likewise
+  # Tests take longer to build than to run, since `weft` does the long runs for them.
+  add_link_options(-fno-lto)
+  add_compile_options(-O0)
   add_subdirectory(examples)
   add_subdirectory(tests)
   if(WEFT_HAS_VERILATOR)

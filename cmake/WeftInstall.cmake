@@ -8,7 +8,7 @@ set(WEFT_DATA_DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 set(WEFT_DOC_DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/weft)
 set(staging ${PROJECT_BINARY_DIR}/staging)
 
-# The program. It remembers where a user's own SystemC is.
+# The program. It remembers the folders of libraries outside the system's, such as SYSTEMC_HOME.
 set_target_properties(weft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS weft)
 
@@ -21,8 +21,9 @@ foreach(folder IN ITEMS site-functions vendor-completions)
   install(FILES tools/cli/completion/weft.zsh RENAME _weft DESTINATION ${share}/zsh/${folder})
 endforeach()
 
-# A bundle's objects are linked into one, which weftConfig.cmake imports. Link-time optimisation is
-# done in that step and leaves plain machine code, so a user's compiler and flags need not be ours.
+# A bundle is a group of objects that are linked into one object, which weftConfig.cmake imports.
+# That link does the link-time optimisation and leaves plain machine code, so a user's compiler and
+# flags need not be the same as Weft's.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 crashes if it partitions such a link.
   set(finish_lto -flto -flto-partition=none -flinker-output=nolto-rel)
@@ -39,7 +40,7 @@ foreach(bundle IN LISTS WEFT_BUNDLES)
     COMMENT "Linking ${bundle}.o" COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND bundle_files ${staging}/${bundle}.o)
 
-  # Layers that share a bundle come together, and so each needs all that the others need.
+  # Layers that share a bundle are always linked together, so each needs the others' libraries.
   get_property(sharers GLOBAL PROPERTY WEFT_BUNDLE_${bundle}_INTERFACES)
   list(REMOVE_DUPLICATES sharers)
   foreach(name IN LISTS sharers)

@@ -1,10 +1,10 @@
 # How a layer becomes a target.
 #
-# Keys, policies and designs register themselves from files that nothing refers to, which a linker
-# would leave out of an archive. So weft::NAME is an interface that puts the layer's objects, once,
-# on the link line of each program that depends on it, however indirectly.
+# Keys, policies and designs register themselves from files that nothing refers to. A linker would
+# leave such files out of an archive. So weft::NAME is an interface target that puts the layer's
+# object files, once, on the link line of each program that depends on it, even indirectly.
 
-# For Weft's own code, which is also kept from seeing compat/.
+# Sets the options for Weft's own code, and hides the headers of compat/ from that code.
 function(weft_set_compile_options target)
   # Fused multiply-adds would make results depend on the processor.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion
@@ -26,8 +26,8 @@ function(weft_compile_as_one target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# For code that gets installed: it can go into a shared library, and its __FILE__ names neither the
-# source tree nor the build tree.
+# Prepares code that is installed: it can be linked into a shared library, and its __FILE__ names
+# neither the source tree nor the build tree.
 function(weft_prepare_to_install target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition
@@ -48,7 +48,7 @@ function(weft_add_interface name)
   set_property(GLOBAL APPEND PROPERTY WEFT_INTERFACES ${name})
 endfunction()
 
-# Has weft::NAME bring the objects of an object library. They are installed as part of BUNDLE.o.
+# Makes weft::NAME link the objects of an object library. They are installed as part of BUNDLE.o.
 function(weft_add_objects name library bundle)
   weft_prepare_to_install(${library})
   add_dependencies(weft_${name}_interface ${library})
@@ -59,8 +59,9 @@ function(weft_add_objects name library bundle)
   set_property(GLOBAL APPEND PROPERTY WEFT_BUNDLE_${bundle}_INTERFACES ${name})
 endfunction()
 
-# As WEFT_PROFILE says, has a layer count its branches into the build folder, or be optimised by the
-# counts. Code that the counted runs never reached is optimised as usual.
+# If WEFT_PROFILE is "record", the layer counts its branches into files in the build folder. If it
+# is "use", the layer is optimised by those counts. Code that the recorded runs never reached is
+# optimised as usual.
 function(weft_apply_profile name)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR NOT WEFT_PROFILE MATCHES "^(record|use)$")
     message(FATAL_ERROR "WEFT_PROFILE needs GCC, and must be record, use or empty")
@@ -88,7 +89,8 @@ function(weft_add_layer name folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "HOT;COLD" "" "LAYERS;USES;PRIVATELY;HEADER_ONLY")
   set(folder ${PROJECT_SOURCE_DIR}/${folder})
 
-  # What it takes to compile against the layer. Compiling waits for no other layer's objects.
+  # The include folders and libraries that code needs to compile against the layer. They are kept
+  # apart from its objects, so that a layer can be compiled without waiting for the layers below.
   set(includes ${folder}/include)
   set(libraries ${arg_USES})
   foreach(lower IN LISTS arg_LAYERS)
@@ -127,7 +129,8 @@ function(weft_add_layer name folder)
   endif()
   if(arg_HOT AND WEFT_USE_LTO AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     set_target_properties(weft_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-    if(WEFT_BUILD_TESTS)  # with machine code too, the test programs can skip that step
+    # With machine code in the objects too, the test programs can skip link-time optimisation.
+    if(WEFT_BUILD_TESTS)
       target_compile_options(weft_${name} PRIVATE $<$<CONFIG:Release>:-ffat-lto-objects>)
     endif()
     weft_add_objects(${name} weft_${name} hot)

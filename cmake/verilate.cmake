@@ -1,15 +1,17 @@
-# Runs at build time, in a folder that weft_verilate has given a request.cmake. Verilates a module,
-# and writes the translation units that compile it. design.cpp has the names of its ports and
-# parameters, and all of a small model, which compiles several times faster so than in parts.
+# This script runs at build time, in a folder where weft_verilate has written request.cmake. It
+# verilates a module, and writes the translation units that compile the model. design.cpp lists the
+# model's ports and parameters. A small model goes whole into design.cpp, because it compiles
+# several times faster as one file than in parts.
 
 cmake_minimum_required(VERSION 3.21)
 include(${CMAKE_CURRENT_BINARY_DIR}/request.cmake)
 
-# In bytes of C++. A further unit reads Verilator's headers again, which these sizes repay.
-set(least_startup_apart 300000)
+# Sizes in bytes of C++. Each further unit parses Verilator's headers again, so a model is split
+# only when it is larger than these.
+set(min_startup_unit_bytes 300000)
 set(cycle_unit_bytes 2000000)
 set(startup_unit_bytes 4000000)
-set(most_unrolled_startup 16000000)
+set(max_unrolled_startup_bytes 16000000)
 
 if(NOT is_netlist)
   list(TRANSFORM parameters PREPEND -G OUTPUT_VARIABLE overrides)
@@ -26,7 +28,8 @@ set(command ${verilator} --prefix ${class} --top-module ${top} --assert --no-tim
 
 # The model.
 
-# Sets KIND_parts to the model's files that Verilator calls SPEED, and KIND_bytes to their size.
+# Sets KIND_parts to the model's files of one class, FAST (each cycle) or SLOW (start-up), and
+# KIND_bytes to their total size.
 function(find_parts kind folder speed)
   file(READ ${folder}/${class}_classes.mk text)
   string(REPLACE "\\\n" " " text "${text}")
@@ -47,9 +50,10 @@ execute_process(COMMAND ${command} --Mdir model --cc OUTPUT_QUIET COMMAND_ERROR_
 find_parts(cycle model FAST)
 find_parts(startup model SLOW)
 
-# Unrolled loops that compute constants can make one function of 100 MB, which cannot be split. They
-# are left as loops if that works, and leaves the code of each cycle nearly as it was.
-if(startup_bytes GREATER most_unrolled_startup AND NOT flags MATCHES "(^|;)--?unroll-")
+# Unrolled loops that compute constants can make one start-up function of 100 MB, which cannot be
+# split. Verilate again without unrolling them, and keep that model if the code for each cycle stays
+# nearly the same size.
+if(startup_bytes GREATER max_unrolled_startup_bytes AND NOT flags MATCHES "(^|;)--?unroll-")
   set(rolling --unroll-stmts 1000)
   execute_process(COMMAND ${command} ${rolling} --Mdir rolled --cc RESULT_VARIABLE status
                   OUTPUT_QUIET ERROR_QUIET)
@@ -76,10 +80,10 @@ if(is_shipped)
   endforeach()
 endif()
 
-# Its units.
+# The model's translation units.
 
-# Writes the UNITS, with the PARTS in one more of them for each `unit_bytes`. The largest part goes
-# first, and each to the unit that has least.
+# Shares the PARTS among the UNITS, and writes the units. One more unit is used for each
+# `unit_bytes`. The largest part is placed first, and each part goes into the smallest unit.
 function(write_units units parts total_bytes unit_bytes)
   set(sized_parts "")
   foreach(part IN LISTS parts)
@@ -92,8 +96,8 @@ function(write_units units parts total_bytes unit_bytes)
   list(SUBLIST units 0 ${wanted} loads)
   list(TRANSFORM loads PREPEND 0:)
   foreach(sized_part IN LISTS sized_parts)
-    list(POP_FRONT loads least)
-    string(REGEX MATCH "^([0-9]+):([^:]+):([0-9]+):(.+)$" _ "${least}:${sized_part}")
+    list(POP_FRONT loads smallest)
+    string(REGEX MATCH "^([0-9]+):([^:]+):([0-9]+):(.+)$" _ "${smallest}:${sized_part}")
     math(EXPR bytes "${CMAKE_MATCH_1} + ${CMAKE_MATCH_3}")
     string(APPEND text_of_${CMAKE_MATCH_2} "#include \"${CMAKE_MATCH_4}\"\n")
     list(APPEND loads ${bytes}:${CMAKE_MATCH_2})
@@ -104,10 +108,10 @@ function(write_units units parts total_bytes unit_bytes)
   endforeach()
 endfunction()
 
-# Its ports and parameters.
+# The model's ports and parameters.
 
-# Sets `tree` to the design as Verilator has elaborated it, and `top_tree` to its top module. Its
-# warnings have been shown once already, so what it says is shown only if it fails.
+# Sets `tree` to the design as Verilator has elaborated it, and `top_tree` to its top module.
+# Verilator's warnings have been shown already, so its output is shown only if it fails.
 function(read_tree)
   if(has_xml)
     set(option --xml-only)
@@ -139,9 +143,9 @@ function(read_tree)
   set(top_tree "${text}" PARENT_SCOPE)
 endfunction()
 
-# Sets `direction` and `lowest_index` for an unpacked port, which the model's header does not tell.
+# Sets `direction` and `lowest_index` for an unpacked port. The model's header has neither.
 function(describe_array member)
-  string(REGEX REPLACE "^__SYM__" "" port ${member})  # the mark of a keyword of C++
+  string(REGEX REPLACE "^__SYM__" "" port ${member})  # Verilator's prefix for a C++ keyword
   if(has_xml)
     string(REGEX MATCH "dtype_id=\"([0-9]+)\" dir=\"([a-z]+)\"[^>]* origName=\"${port}\"" _
            "${top_tree}")
@@ -175,7 +179,7 @@ function(describe_array member)
   set(direction ${direction} PARENT_SCOPE)
 endfunction()
 
-# Sets `parameters` to those of a netlist that are whole numbers, each as NAME=digits.
+# Keeps only the netlist's `parameters` that are whole numbers, each as NAME=digits.
 function(read_given_parameters)
   set(numbers "")
   foreach(parameter IN LISTS parameters)
@@ -196,9 +200,9 @@ function(read_given_parameters)
   set(parameters ${numbers} PARENT_SCOPE)
 endfunction()
 
-# Replaces each of the `aliases` that has a * with one for each of the `pin_names` that it matches,
-# and lists those in `alias_patterns` as WEFT_NAME=PATTERN. A name is mapped only once: by a pair
-# with no *, or else by the first pattern.
+# Expands each pair of `aliases` that has a *, into one pair for each of the `pin_names` that it
+# matches. `alias_patterns` lists the expanded pairs as WEFT_NAME=PATTERN. A name is mapped only
+# once: by a pair with no *, or else by the first pattern that matches.
 function(expand_patterns)
   set(patterns ${aliases})
   list(FILTER patterns INCLUDE REGEX "\\*")
@@ -299,7 +303,7 @@ else()
   string(REGEX MATCHALL "${parameter}" parameters "${top_tree}")
   list(TRANSFORM parameters REPLACE "${parameter}" "\\1=0x\\2")
 endif()
-# Those that may not fit in 63 bits are left out.
+# Parameters that may not fit in 63 bits are left out.
 string(REPEAT "[0-9a-f]" 16 hexadecimal)
 string(REPEAT "[0-9]" 19 decimal)
 string(REPEAT "[01]" 64 binary)
@@ -323,8 +327,8 @@ if(flags MATCHES "(^|;)--coverage")
   set(has_coverage true)
 endif()
 
-# Nothing is written until nothing can fail, so that a failed step is run again.
-if(startup_bytes LESS least_startup_apart)
+# The outputs are written last. If an earlier step fails, the next build runs this script again.
+if(startup_bytes LESS min_startup_unit_bytes)
   list(APPEND cycle_parts ${startup_parts})
   set(startup_parts "")
 endif()

@@ -1,7 +1,8 @@
 #pragma once
 
-// Comes before each file of Verilator's runtime. That would print to standard output, which is for
-// results, and would end the process on a failed assertion, which would lose them.
+// This header is included before each file of Verilator's runtime. Without it, the runtime would
+// print to standard output, which is kept for results. It would also end the process on a failed
+// assertion, and the results would be lost.
 
 #define VL_PRINTF weft::print_from_rtl
 #define VL_USER_STOP

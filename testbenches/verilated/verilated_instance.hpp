@@ -42,7 +42,8 @@ class VerilatedInstance final : public Instance {
   VerilatedInstance(const VerilatedInstance&) = delete;
   VerilatedInstance& operator=(const VerilatedInstance&) = delete;
 
-  /// A model takes its scopes out of whichever context was used last, which may be gone.
+  /// A model's destructor removes its scopes from the context that this thread used last. That
+  /// could be another instance's context, which may no longer exist.
   ~VerilatedInstance() override { Verilated::threadContextp(&context_); }
 
   std::vector<Pin>& pins() override { return pins_; }

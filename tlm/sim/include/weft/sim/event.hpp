@@ -48,7 +48,7 @@ class Event {
   friend bool operator>(const Event& a, const Event& b) { return b < a; }
 
  private:
-  __uint128_t rank() const { return static_cast<__uint128_t>(time_ps_) << 64 | rest_; }
+  __uint128_t rank() const { return static_cast<__uint128_t>(count_of(time_ps_)) << 64 | rest_; }
 
   Picoseconds time_ps_ = 0;
   std::uint64_t rest_ = 0;
