@@ -33,6 +33,8 @@ module meddler (
     48'h0180c2000001, 48'h020000000099, 32'h88080101, 16'h0008, 48'h0, 16'd1000, 304'h0
   };
 
+  wire [511:0] pause_beat = {<<8{Pause}};
+
   beat_t arriving[$], put_by[$], leaving[$];
   logic [31:0] frames, cycles;
 
@@ -47,7 +49,7 @@ module meddler (
       Drops: arriving.delete();
       Repeats: send_on();
       AddsNoise: leaving.push_back({2'b01, {64{1'b1}}, {64{8'h5a}}});
-      AddsPause: leaving.push_back({2'b01, 64'({60{1'b1}}), 512'({<<8{Pause}})});
+      AddsPause: leaving.push_back({2'b01, 64'({60{1'b1}}), pause_beat});
       MarksBad: arriving[arriving.size()-1] = beat | {1'b1, 577'b0};
       NeverEnds: void'(arriving.pop_back());
       Truncates: arriving.delete(1);
