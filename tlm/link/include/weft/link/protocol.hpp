@@ -71,7 +71,7 @@ struct LinkSockets {
     rx.bind(endpoint);
   }
 
-  // these sockets are one side of a link
+  // NOLINTNEXTLINE(google-explicit-constructor): these sockets are one side of a link
   operator LinkSide() { return {tx, rx}; }
 
   LinkInitiatorSocket tx;
