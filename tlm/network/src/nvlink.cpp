@@ -66,7 +66,7 @@ void Nvlink::post(const Message& message) {
 }
 
 void Nvlink::report(const BlockReport& report) const {
-  report.add(kNvlinkBytesCounter, bytes_carried_);
+  report.add(kNvlinkBytesCounter, bytes_carried());
 }
 
 void Nvlink::report_host(HostId host, const BlockReport& report) const {

@@ -30,9 +30,7 @@ void TreeBroker::note_broken(TreeId tree, const std::string& cause) {
   review_at(now());
 }
 
-void TreeBroker::report(const BlockReport& report) const {
-  report.add(kTreesBuilt, std::int64_t{last_tree_});
-}
+void TreeBroker::report(const BlockReport& report) const { report.add(kTreesBuilt, trees_built()); }
 
 /// The broker learns of a failed link at the time when the routes change.
 void TreeBroker::watch_faults() {

@@ -57,6 +57,7 @@ class AggregationManager final : private TreeBroker::Builder {
   /// operation is posted, sent and answered.
   void count_operations(TreeId tree, HostId host, int outstanding, int unsent);
 
+  std::int64_t trees_built() const { return broker_.trees_built(); }
   void report(const BlockReport& report) const;
 
  private:

@@ -30,6 +30,7 @@ class Nvlink final : private Actor {
   void post(const Message& message);
 
   bool is_idle() const { return copies_.size() == 0; }
+  Bytes bytes_carried() const { return bytes_carried_; }
 
   void report(const BlockReport& report) const;
   void report_host(HostId host, const BlockReport& report) const;

@@ -40,6 +40,7 @@ class TreeBroker {
   /// this instant.
   void note_broken(TreeId tree, const std::string& cause);
 
+  std::int64_t trees_built() const { return last_tree_; }
   void report(const BlockReport& report) const;
 
  private:
