@@ -9,6 +9,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
 #include <weft/fabric/detail/link_buffers.hpp>
+#include <weft/link/detail/packet_room.hpp>
 #include <weft/link/detail/replay_loop.hpp>
 
 namespace weft {
@@ -89,7 +90,8 @@ class LinkReview {
   void review_replay(PortRef end, const PortConfig& port, const ReplayConfig& config) {
     const Framing& framing = plan_.link.framing;
     const ReplayLoop loop(framing, config, port);
-    require_one_packet("link.replay.buffer", loop.buffer_bytes(), framing.largest_frame_bytes());
+    require_room_for_packet(settings_, "link.replay.buffer", loop.buffer_bytes(),
+                            framing.largest_frame_bytes());
     note("link.replay.buffer", end, loop.buffer_bytes(), loop.needed_bytes(), Unit::kBytes);
     note("link.replay.frames", end, loop.buffer_frames(),
          divide_up(loop.wire_bytes(),
@@ -106,8 +108,8 @@ class LinkReview {
     const LinkConfig& link = plan_.link;
     const std::string key = port.near.is_host ? "hca.receive_buffer" : "switch.credits.lane_buffer";
     const Bytes block_bytes = link.credit_block_bytes;
-    require_one_packet(key, port.near.lane_blocks * block_bytes,
-                       link.blocks_in(link.framing.largest_frame_bytes()) * block_bytes);
+    require_room_for_packet(settings_, key, port.near.lane_blocks * block_bytes,
+                            link.blocks_in(link.framing.largest_frame_bytes()) * block_bytes);
     const std::int64_t blocks = credit_loop_of(plan_, end.node, port).blocks;
     note("switch.credits.block", end, kMaxLinkWindow, blocks, Unit::kCredits);
     if (blocks <= kMaxLinkWindow)
@@ -147,12 +149,6 @@ class LinkReview {
     const Shortfall shortfall{end, has, needs, unit};
     Shortfall& worst = shortfalls_.try_emplace(key, shortfall).first->second;
     if (ratio(has, needs) < ratio(worst.has, worst.needs)) worst = shortfall;
-  }
-
-  void require_one_packet(const std::string& key, Bytes bytes, Bytes packet_bytes) const {
-    if (bytes >= packet_bytes) return;
-    throw settings_.error(key, {fmt::format("{} B cannot hold one full packet", bytes),
-                                fmt::format("use at least {}B, or lower link.mtu", packet_bytes)});
   }
 
   const Settings& settings_;

@@ -4,6 +4,7 @@
 #include <weft/base/settings.hpp>
 #include <weft/hca/hca_config.hpp>
 #include <weft/link/credit_manager.hpp>
+#include <weft/link/detail/packet_room.hpp>
 #include <weft/link/detail/pause_response.hpp>
 #include <weft/link/detail/preset_protocol.hpp>
 #include <weft/link/detail/slow_flow_control.hpp>
@@ -140,10 +141,8 @@ Bytes read_receive_buffer(const Settings& settings, const LinkConfig& link) {
       settings.find(kReceiveBuffer)
           .value_or(link.has_credits ? kMaxCreditsAdvertised * unit : kEthernetReceiveBytes);
   const Bytes min_bytes = divide_up(link.framing.largest_frame_bytes(), unit) * unit;
-  if (bytes >= min_bytes) return bytes;
-  throw settings.error(kReceiveBuffer,
-                       {fmt::format("{} B cannot hold one full packet", bytes),
-                        fmt::format("use at least {}B, or lower link.mtu", min_bytes)});
+  require_room_for_packet(settings, kReceiveBuffer.declaration().key, bytes, min_bytes);
+  return bytes;
 }
 
 }  // namespace
@@ -173,10 +172,7 @@ HcaConfig HcaConfig::from(const Settings& settings, const LinkConfig& link) {
 }
 
 LinkEnd HcaConfig::link_end(BitsPerSecond rate) const {
-  LinkEnd end = link_end();
-  if (pause_response_follows_rate)
-    end.pause_response_ps = sonic_pause_response_ps(rate) + flow_control.latency_ps;
-  return end;
+  return pause_response_follows_rate ? with_sonic_pause_response(link_end(), rate) : link_end();
 }
 
 }  // namespace weft

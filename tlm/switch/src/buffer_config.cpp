@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include <weft/base/settings.hpp>
+#include <weft/link/detail/packet_room.hpp>
 #include <weft/link/link_config.hpp>
 #include <weft/switch/buffer_config.hpp>
 
@@ -173,11 +172,7 @@ void read_lanes(const Settings& settings, const LinkConfig& link, BufferConfig& 
   config.lane_bytes = given.value_or(128 * 1024);
   const Bytes min_bytes =
       link.blocks_in(link.framing.largest_frame_bytes()) * link.credit_block_bytes;
-  if (config.lane_bytes < min_bytes) {
-    throw settings.error(kLaneBuffer,
-                         {fmt::format("{} B cannot hold one full packet", config.lane_bytes),
-                          fmt::format("use at least {}B, or lower link.mtu", min_bytes)});
-  }
+  require_room_for_packet(settings, kLaneBuffer.declaration().key, config.lane_bytes, min_bytes);
 }
 
 void read_memory(const Settings& settings, BufferConfig& config) {

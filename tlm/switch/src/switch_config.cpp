@@ -173,10 +173,7 @@ LinkEnd SwitchConfig::link_end() const {
 }
 
 LinkEnd SwitchConfig::link_end(BitsPerSecond rate) const {
-  LinkEnd end = link_end();
-  if (pause_response_follows_rate)
-    end.pause_response_ps = sonic_pause_response_ps(rate) + flow_control.latency_ps;
-  return end;
+  return pause_response_follows_rate ? with_sonic_pause_response(link_end(), rate) : link_end();
 }
 
 }  // namespace weft

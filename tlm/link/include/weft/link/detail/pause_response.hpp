@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/base/units.hpp>
+#include <weft/link/link_config.hpp>
 
 namespace weft {
 
@@ -11,5 +11,12 @@ constexpr BitsPerSecond kFastestSonicRate = 800 * kGbps;
 /// not list, this errs on the safe side and uses the quanta of the next higher rate. Above the
 /// highest listed rate, it uses the time of that rate.
 Picoseconds sonic_pause_response_ps(BitsPerSecond rate);
+
+/// Returns a copy of `end` whose pause response is SONiC's at this rate, plus the latency of the
+/// end's own flow control.
+inline LinkEnd with_sonic_pause_response(LinkEnd end, BitsPerSecond rate) {
+  end.pause_response_ps = sonic_pause_response_ps(rate) + end.flow_control.latency_ps;
+  return end;
+}
 
 }  // namespace weft
