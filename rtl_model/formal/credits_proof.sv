@@ -22,7 +22,7 @@ module credits_proof #(
     input logic                   end_limit_i,
     input logic [ BufferBits-1:0] buffer_blocks_i
 );
-  localparam logic [BufferBits-1:0] MostOffered = BufferBits'(1) << (CounterBits - 1);
+  localparam logic [BufferBits-1:0] MaxOffered = BufferBits'(1) << (CounterBits - 1);
 
   typedef logic [CounterBits-1:0] count_t;
 
@@ -97,7 +97,7 @@ module credits_proof #(
     past_received = total - received;
   endfunction
 
-  assign offered = CounterBits'(free_blocks < MostOffered ? free_blocks : MostOffered);
+  assign offered = CounterBits'(free_blocks < MaxOffered ? free_blocks : MaxOffered);
 
   always_comb begin
     if (is_running) begin

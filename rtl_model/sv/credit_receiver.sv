@@ -26,7 +26,7 @@ module credit_receiver #(
     output logic                   has_news_o,
     output logic [ BufferBits-1:0] free_blocks_o
 );
-  localparam logic [BufferBits-1:0] MostOffered = BufferBits'(1) << (CounterBits - 1);
+  localparam logic [BufferBits-1:0] MaxOffered = BufferBits'(1) << (CounterBits - 1);
 
   logic [BufferBits-1:0] held_q, taken, freed;
   logic [CounterBits-1:0] received_q, advertised_q, offered;
@@ -35,7 +35,7 @@ module credit_receiver #(
   assign overrun_o = receive_i && BufferBits'(receive_blocks_i) > free_blocks_o;
   assign taken = receive_i && !overrun_o ? BufferBits'(receive_blocks_i) : '0;
   assign freed = release_i ? BufferBits'(release_blocks_i) : '0;
-  assign offered = CounterBits'(free_blocks_o < MostOffered ? free_blocks_o : MostOffered);
+  assign offered = CounterBits'(free_blocks_o < MaxOffered ? free_blocks_o : MaxOffered);
   assign limit_o = received_q + offered;
   assign has_news_o = limit_o != advertised_q;
 

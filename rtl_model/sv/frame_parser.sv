@@ -37,7 +37,7 @@ module frame_parser #(
   localparam logic [15:0] VlanType = 16'h8100, Ipv4Type = 16'h0800, MacControlType = 16'h8808;
   localparam logic [15:0] PfcOpcode = 16'h0101, CrcPolynomial = 16'h1021;
   localparam logic [47:0] PauseAddress = 48'h01_00_00_C2_80_01;  // with its first byte lowest
-  localparam int LeastBytes = 60, BodyWords = 12;
+  localparam int MinBytes = 60, BodyWords = 12;
 
   // The body is what follows the EtherType. Its words are big-endian.
   function automatic logic [15:0] word_of(logic [16*BodyWords-1:0] body, int index);
@@ -113,7 +113,7 @@ module frame_parser #(
     if (frame_ready_i) frame_valid_o <= 1'b0;
     if (describes) begin
       frame_valid_o <= 1'b1;
-      if (is_spoilt_q || 32'(bytes_q) < LeastBytes) kind_o <= Malformed;
+      if (is_spoilt_q || 32'(bytes_q) < MinBytes) kind_o <= Malformed;
       else if (type_q == MacControlType)
         kind_o <= is_to_pause_address_q && word_of(body_q, 0) == PfcOpcode ? Pause : Malformed;
       else if (type_q != Ipv4Type || body_q[7:0] != 8'h45 || !has_right_checksum(body_q) ||

@@ -56,8 +56,8 @@ module pipelined_output #(
     output logic [511:0] tx_data_o
 );
   // A lane may hold its limit plus one packet. Its ring also holds the packet that is being sent.
-  localparam int MostStaged = OutputCells + PacketCells;
-  localparam int RingBits = $clog2(MostStaged + PacketCells + 1);
+  localparam int MaxStaged = OutputCells + PacketCells;
+  localparam int RingBits = $clog2(MaxStaged + PacketCells + 1);
   localparam int AddressBits = $clog2(Lanes) + RingBits;
   localparam int OpcodeBit = 8 * 8, FecnBit = 8 * 12 + 7;
   localparam logic [7:0] ReadRequest = 8'h0C, Acknowledge = 8'h11, Notification = 8'h80;
@@ -134,7 +134,7 @@ module pipelined_output #(
           assert (has_size_room || !stages);
         end
         begin : lane_is_within_its_limit
-          assert (32'(staged_q) <= MostStaged);
+          assert (32'(staged_q) <= MaxStaged);
         end
         begin : ring_has_room
           assert (!writes || write_q + 1'b1 != read_q);

@@ -27,8 +27,8 @@ module port_selector #(
     output logic [ TagBits-1:0] tag_o
 );
   localparam int CountBits = $clog2(Ports + 1);
-  localparam int BitsAStage = 4;
-  localparam int Sieves = (LevelBits + BitsAStage - 1) / BitsAStage;
+  localparam int BitsPerStage = 4;
+  localparam int Sieves = (LevelBits + BitsPerStage - 1) / BitsPerStage;
 
   logic advances;
   assign advances = !choice_valid_o || choice_ready_i;
@@ -44,7 +44,7 @@ module port_selector #(
       for (int port = 0; port < Ports; port++) begin
         lower[port] = sieve[port] && !levels[port*LevelBits+position];
       end
-      if (position < top && position >= top - BitsAStage && lower != '0) sieve = lower;
+      if (position < top && position >= top - BitsPerStage && lower != '0) sieve = lower;
     end
   endfunction
 
@@ -73,7 +73,7 @@ module port_selector #(
         {levels_q, rest_q} <= {levels_i, draw_i, tag_i};
       end
       if (advances && valid_q) begin
-        sieved_q <= sieve(candidates_q, levels_q, LevelBits - BitsAStage);
+        sieved_q <= sieve(candidates_q, levels_q, LevelBits - BitsPerStage);
         {sieved_draw_q, sieved_tag_q} <= rest_q;
       end
       if (!rst_ni) {sieved_valid_q, valid_q} <= '0;

@@ -74,7 +74,7 @@ TEST(Atomics, ThatFailMayHaveBeenExecutedAndAreNoFault) {
 }
 
 /// The time that one more atomic adds. The difference of two runs cancels their start and end.
-double ns_an_atomic(std::vector<std::string> keys) {
+double ns_per_atomic(std::vector<std::string> keys) {
   const double short_ns = run(kCounter, keys)["time.end_ns"];
   keys.emplace_back("traffic.t.atomics=100");
   return (run(kCounter, keys)["time.end_ns"] - short_ns) / (4 * 50);
@@ -90,10 +90,10 @@ TEST(AtomicRate, OnOneAddressFollowsFromThePcieRoundTrip) {
     // write of 16 + 8 B. Before generation 6, which uses flits, the link layer adds 8 B to each.
     const double bits = 8 * (16 + 20 + 24 + (pcie.generation < 6 ? 3 * 8 : 0));
     const double tlps_ns = 1e9 * bits / PcieConfig{pcie.generation, pcie.lanes}.usable_rate();
-    EXPECT_NEAR(ns_an_atomic({fmt::format("hca.pcie.generation={}", pcie.generation),
-                              fmt::format("hca.pcie.lanes={}", pcie.lanes),
-                              fmt::format("hca.pcie.read_latency={}ns", pcie.read_ns),
-                              fmt::format("hca.pcie.request_latency={}ns", pcie.request_ns)}),
+    EXPECT_NEAR(ns_per_atomic({fmt::format("hca.pcie.generation={}", pcie.generation),
+                               fmt::format("hca.pcie.lanes={}", pcie.lanes),
+                               fmt::format("hca.pcie.read_latency={}ns", pcie.read_ns),
+                               fmt::format("hca.pcie.request_latency={}ns", pcie.request_ns)}),
                 pcie.request_ns + pcie.read_ns + tlps_ns, 0.01)
         << pcie.generation << " x" << pcie.lanes;
   }
@@ -101,10 +101,10 @@ TEST(AtomicRate, OnOneAddressFollowsFromThePcieRoundTrip) {
 
 TEST(AtomicRate, GrowsWithTheAddressesUntilTheTagsRunOut) {
   const std::string slow = "hca.pcie.read_latency=1us";
-  EXPECT_NEAR(ns_an_atomic({slow, "traffic.t.addresses=2"}), 1000.0 / 2, 5);
-  EXPECT_NEAR(ns_an_atomic({slow, "traffic.t.addresses=5"}), 1000.0 / 5, 10);
-  EXPECT_NEAR(ns_an_atomic({slow, "traffic.t.addresses=5", "hca.pcie.tags=2"}), 1000.0 / 2, 5);
-  EXPECT_NEAR(ns_an_atomic({"hca.memory=gpu_direct", "hca.gpu.read_latency=2us"}), 2000, 0.01);
+  EXPECT_NEAR(ns_per_atomic({slow, "traffic.t.addresses=2"}), 1000.0 / 2, 5);
+  EXPECT_NEAR(ns_per_atomic({slow, "traffic.t.addresses=5"}), 1000.0 / 5, 10);
+  EXPECT_NEAR(ns_per_atomic({slow, "traffic.t.addresses=5", "hca.pcie.tags=2"}), 1000.0 / 2, 5);
+  EXPECT_NEAR(ns_per_atomic({"hca.memory=gpu_direct", "hca.gpu.read_latency=2us"}), 2000, 0.01);
 }
 
 TEST(AtomicRate, NamesTheLockAsTheBottleneck) {

@@ -33,7 +33,7 @@ std::vector<std::string> facts_of(const MeasuredSweep& sweep) {
   return facts;
 }
 
-std::string fault_in(const std::string& text) {
+std::string error_in(const std::string& text) {
   return error_of([&] { sweeps_in(text); });
 }
 
@@ -195,7 +195,7 @@ TEST(BenchmarkLog, NamesTheLineOfAFault) {
       {"size_bytes,time_us\n1.07E+09,5", "log:2: \"1.07E+09\" is no whole size"},
       {"size_bytes,time_us\n-8,5", "log:2: a size of -8 B"},
       {many_sizes, "log:1: the table has more than the limit of 256 sizes"}};
-  for (const auto& [text, fault] : cases) EXPECT_THAT(fault_in(text), HasSubstr(fault));
+  for (const auto& [text, error] : cases) EXPECT_THAT(error_in(text), HasSubstr(error));
 }
 
 }  // namespace weft

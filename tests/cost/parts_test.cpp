@@ -253,12 +253,12 @@ TEST(Cables, AreToldOfIfTheirLengthsAreInferredFromDelays) {
 }
 
 TEST(CostDefaults, AreCalledExtrapolatedBeyondTwofoldFromTheQuotedRates) {
-  const auto told_at = [](const std::string& rate) {
+  const auto warning_at = [](const std::string& rate) {
     return Appraised(kTwoHosts, {"link.rate=" + rate}).findings_of("estimate");
   };
-  EXPECT_THAT(told_at("25Gbps"), HasSubstr("at 25 Gb/s are extrapolated, and rougher than"));
-  EXPECT_THAT(told_at("3.2Tbps"), HasSubstr("at 3.2 Tb/s are extrapolated"));
-  EXPECT_EQ(told_at("200Gbps") + told_at("1.6Tbps"), "");
+  EXPECT_THAT(warning_at("25Gbps"), HasSubstr("at 25 Gb/s are extrapolated, and rougher than"));
+  EXPECT_THAT(warning_at("3.2Tbps"), HasSubstr("at 3.2 Tb/s are extrapolated"));
+  EXPECT_EQ(warning_at("200Gbps") + warning_at("1.6Tbps"), "");
 }
 
 TEST(CostDefaults, AreCalledRoughUntilEachThatIsUsedHasBeenChanged) {

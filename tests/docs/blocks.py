@@ -23,29 +23,29 @@ def wrong_blocks(page: Page) -> Iterator[tuple[int, str]]:
         for block in page.blocks:
             if block.language in commands.LANGUAGES:
                 yield from commands.failing_commands(page, block, shell)
-            elif block.language not in unchecked and (fault := _fault_in(block, folder)):
-                yield block.line, fault
+            elif block.language not in unchecked and (error := _error_in(block, folder)):
+                yield block.line, error
 
 
-def _fault_in(block: Piece, folder: Path) -> str | None:
+def _error_in(block: Piece, folder: Path) -> str | None:
     match block.language:
         case "toml":
-            return _fault_in_scenario(block.text, folder)
+            return _error_in_scenario(block.text, folder)
         case "cpp":
-            return _fault_in_excerpt(block.text, "examples/*.[ch]pp", "tests/*.[ch]pp")
+            return _error_in_excerpt(block.text, "examples/*.[ch]pp", "tests/*.[ch]pp")
         case "cmake":
-            return _fault_in_excerpt(block.text, "examples/*CMakeLists.txt", "tests/*CMake*.txt")
+            return _error_in_excerpt(block.text, "examples/*CMakeLists.txt", "tests/*CMake*.txt")
         case "systemverilog":
-            return _fault_in_excerpt(block.text, "examples/*.sv")
+            return _error_in_excerpt(block.text, "examples/*.sv")
         case "json":
-            return _fault_in_json(block.text)
+            return _error_in_json(block.text)
         case "text":
             is_command = re.search(r"^(\$|weft|(build|\w*scripts)/\S+) ", block.text, re.MULTILINE)
             return "a command belongs in an sh or console block" if is_command else None
     return f"no test knows what to do with a block of {block.language}"
 
 
-def _fault_in_excerpt(text: str, *sources: str) -> str | None:
+def _error_in_excerpt(text: str, *sources: str) -> str | None:
     """Indentation does not count, and a comment of "..." stands for any lines."""
     def lines_of(code: str) -> str:
         return "\n" + "".join(line.strip() + "\n" for line in code.splitlines() if line.strip())
@@ -57,8 +57,8 @@ def _fault_in_excerpt(text: str, *sources: str) -> str | None:
     return "the block is not an excerpt of " + " or ".join(sources)
 
 
-def _fault_in_scenario(text: str, folder: Path) -> str | None:
-    if not _fault_in_excerpt(text, "testbenches/*.toml", "examples/*.toml"):
+def _error_in_scenario(text: str, folder: Path) -> str | None:
+    if not _error_in_excerpt(text, "testbenches/*.toml", "examples/*.toml"):
         return None
     if not checkout.HAS_RTL and re.search(r"^\[?rtl\.", text, re.MULTILINE):
         return None
@@ -68,7 +68,7 @@ def _fault_in_scenario(text: str, folder: Path) -> str | None:
     return f"weft check refuses the block:\n{done.stderr}" if done.returncode else None
 
 
-def _fault_in_json(text: str) -> str | None:
+def _error_in_json(text: str) -> str | None:
     try:
         json.loads(text)
     except ValueError as error:

@@ -8,13 +8,13 @@ from mentions import broken_links, unknown_names
 from page import Page
 
 
-def faults_in(path: Path) -> list[tuple[int, str]]:
+def errors_in(path: Path) -> list[tuple[int, str]]:
     page = Page(path.resolve())
     return sorted([*broken_links(page), *unknown_names(page), *wrong_blocks(page)])
 
 
 if __name__ == "__main__":
-    faults = faults_in(Path(sys.argv[1]))
-    for line, fault in faults:
-        print(f"{sys.argv[1]}:{line}: {fault}")
-    sys.exit(1 if faults else 0)
+    errors = errors_in(Path(sys.argv[1]))
+    for line, error in errors:
+        print(f"{sys.argv[1]}:{line}: {error}")
+    sys.exit(1 if errors else 0)

@@ -68,7 +68,7 @@ def exception_for(page: Page, command: Command) -> dict | None:
     return exception_for_all_of(page)
 
 
-def _fault_in_exception(entry: dict, command: Command) -> str | None:
+def _error_in_exception(entry: dict, command: Command) -> str | None:
     program = command.words[0]
     if "page" not in entry and program.startswith(("scripts/", "synth_scripts/", "examples/")):
         if not os.access(checkout.ROOT / program, os.X_OK):
@@ -117,18 +117,18 @@ def failing_commands(page: Page, block: Piece, shell: Shell) -> Iterator[tuple[i
         commands = [command for command in commands if command.words[0] != "tshark"]
     for command, following in zip(commands, [*commands[1:], None]):
         if entry := exception_for(page, command):
-            fault = _fault_in_exception(entry, command)
-            if not fault and "instead" in entry:
+            error = _error_in_exception(entry, command)
+            if not error and "instead" in entry:
                 if checkout.HAS_RTL or not entry.get("needs_rtl"):
-                    fault = _fault_in_run(page, Command(command.line, entry["instead"]), shell)
+                    error = _error_in_run(page, Command(command.line, entry["instead"]), shell)
         else:
             may_fail = following is not None and following.words == ["echo", "$?"]
-            fault = _fault_in_run(page, command, shell, may_fail)
-        if fault:
-            yield command.line, f"{command.text}\n{fault}"
+            error = _error_in_run(page, command, shell, may_fail)
+        if error:
+            yield command.line, f"{command.text}\n{error}"
 
 
-def _fault_in_run(page: Page, command: Command, shell: Shell, may_fail: bool = False) -> str | None:
+def _error_in_run(page: Page, command: Command, shell: Shell, may_fail: bool = False) -> str | None:
     output = shell.run(command.text)
     if shell.status != 0 and not may_fail:
         return f"It ends with status {shell.status}. Mend it, or list it in {LIST}.\n{output}"

@@ -8,7 +8,7 @@ from unittest import mock
 
 import checkout
 import commands
-from check_page import faults_in
+from check_page import errors_in
 from page import Page
 
 BLOCK_HEADINGS = ["Purpose", "Timing", "Parameters", "What is left out", "How it is verified"]
@@ -54,21 +54,21 @@ class Manual(unittest.TestCase):
             self.assertRegex(first_line, r"^# [A-Z](?:(?!\. ).){20,65}\.$", name)
 
 
-class PlantedFaults(unittest.TestCase):
-    def faults(self, text):
+class PlantedErrors(unittest.TestCase):
+    def errors(self, text):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "page.md")
             path.write_text("# A `page`\n\n" + text)
-            return "\n".join(fault for _, fault in faults_in(path))
+            return "\n".join(error for _, error in errors_in(path))
 
     def expect(self, cases):
-        """Each text has its fault; they share a page, since a page takes a copy of the checkout."""
-        found = self.faults("\n\n".join(text for text, _ in cases))
-        for text, fault in cases:
-            self.assertRegex(found, fault, text)
+        """Each text has its error; they share a page, since a page takes a copy of the checkout."""
+        found = self.errors("\n\n".join(text for text, _ in cases))
+        for text, error in cases:
+            self.assertRegex(found, error, text)
 
     def test_a_right_page_passes(self):
-        self.assertEqual(self.faults("\n".join([
+        self.assertEqual(self.errors("\n".join([
             "[here](#a-page) `tlm/link` `Credits.*` `Switch` `link.rate` `weft run --json`\n",
             block("sh", "cd docs\nexport NAME=README.md\ntest -f ../$NAME  # state is kept"),
             block("sh", "cd ..\ntest -f $NAME  # from one block to the next too"),
@@ -125,7 +125,7 @@ class PlantedFaults(unittest.TestCase):
 
     def test_commands_leave_the_checkout_alone(self):
         command = 'touch "$(dirname "$(realpath scripts/study)")/left_behind"'
-        self.assertEqual(self.faults(block("sh", command)), "")
+        self.assertEqual(self.errors(block("sh", command)), "")
         self.assertFalse((checkout.ROOT / "scripts/left_behind").exists())
 
 

@@ -22,11 +22,11 @@ def broken_links(page: Page) -> Iterator[tuple[int, str]]:
 
 def unknown_names(page: Page) -> Iterator[tuple[int, str]]:
     for span in page.code_spans:
-        if span.text not in FOREIGN_NAMES and (fault := _fault_in(span.text)):
-            yield span.line, f"`{span.text}` {fault}"
+        if span.text not in FOREIGN_NAMES and (error := _error_in(span.text)):
+            yield span.line, f"`{span.text}` {error}"
 
 
-def _fault_in(text: str) -> str | None:
+def _error_in(text: str) -> str | None:
     """Tells what a code span is by its form. One of no known form is let through."""
     words = text.split() or [""]
     if words[0] in ("weft", "build/bin/weft") and len(words) > 1:

@@ -28,7 +28,7 @@ std::string retried_flow_of(const std::string& size) {
 }
 
 /// How many packets start before the NACK for a corrupted packet returns, including that packet.
-double packets_a_replay(double delay_ns) {
+double packets_per_replay(double delay_ns) {
   return std::ceil((kRetryPacketNs + 2 * delay_ns + 0.16) / kRetryPacketNs);
 }
 
@@ -44,12 +44,12 @@ TEST(LinkRetry, LosesNothingAndGivesTheGoodputOfItsRoundTrip) {
                                            fmt::format("link.delay={}ns", delay_ns)});
     EXPECT_EQ(result["drops.total"], 0);
     EXPECT_EQ(packets_taken(result), kPackets);
-    const double replays = kPackets * packets_a_replay(delay_ns) * kLoss / (1 - kLoss);
+    const double replays = kPackets * packets_per_replay(delay_ns) * kLoss / (1 - kLoss);
     // About 525 packets are corrupted, with a standard deviation of 23. The tolerance is three
     // times that.
     EXPECT_NEAR(result["link.replays"], replays, 0.14 * replays) << delay_ns;
-    EXPECT_NEAR(result["link.replays"] / result["link.nacks"], packets_a_replay(delay_ns),
-                0.02 * packets_a_replay(delay_ns));
+    EXPECT_NEAR(result["link.replays"] / result["link.nacks"], packets_per_replay(delay_ns),
+                0.02 * packets_per_replay(delay_ns));
     EXPECT_NEAR(result["goodput_gbps"], kRetryLineGbps * kPackets / (kPackets + replays),
                 kRetryLineGbps * (0.14 * replays / kPackets + 0.0005));
   }

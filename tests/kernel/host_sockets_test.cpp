@@ -172,11 +172,11 @@ struct Rig {
 };
 
 /// Sends the first part of host 1's memory to host 0, and reads it back into the second part.
-void expect_round_trip(Style style, int latency_ns, double ns_a_read) {
+void expect_round_trip(Style style, int latency_ns, double ns_per_read) {
   Rig rig(style, latency_ns);
   rig.near.post(rig.pair, {1, Operation::kWrite, {{0, kBytes}}, rig.remote.address});
   const auto reads = static_cast<double>(divide_up(kBytes, 512));
-  EXPECT_NEAR(rig.finish(1), reads * ns_a_read, 0.03 * reads * ns_a_read);
+  EXPECT_NEAR(rig.finish(1), reads * ns_per_read, 0.03 * reads * ns_per_read);
   rig.near.post(
       rig.pair,
       {2, Operation::kRead, {{kBytes, 777}, {kBytes + 777, kBytes - 777}}, rig.remote.address});

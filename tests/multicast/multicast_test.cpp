@@ -10,7 +10,7 @@ namespace {
 // FCS.
 constexpr int kInfinibandFrame = 4096 + 8 + 40 + 12 + 8 + 4 + 2;
 constexpr int kRoceFrame = 4096 + 14 + 20 + 8 + 12 + 8 + 4 + 4;
-constexpr double kNsAByte = 8.0 / 400;
+constexpr double kNsPerByte = 8.0 / 400;
 
 const std::string kGroup = "link.rate = '400Gbps'\ntraffic.m.pattern = 'multicast'\n";
 const std::string kOneSwitch = kGroup + "fabric.hosts = 8\n";
@@ -60,7 +60,7 @@ TEST_P(MulticastTree, HasEachLinkCrossedOnce) {
 
 TEST_P(MulticastTree, CarriesLineRateToAllMembers) {
   const bool is_infiniband = std::get<0>(GetParam()) == "infiniband";
-  const double each_ns = (is_infiniband ? kInfinibandFrame : kRoceFrame + 20) * kNsAByte;
+  const double each_ns = (is_infiniband ? kInfinibandFrame : kRoceFrame + 20) * kNsPerByte;
   const double more_ns = run(kOneSwitch, design_and(of_packets(110)))["time.end_ns"] -
                          run(kOneSwitch, design_and(of_packets(10)))["time.end_ns"];
   EXPECT_NEAR(more_ns, 100 * each_ns, each_ns / 2);
@@ -133,13 +133,13 @@ TEST(MulticastMemory, BlockedMembersHoldOneCopysCells) {
 }
 
 TEST(MulticastMemory, BlockedMembersHoldTheSendersCredits) {
-  constexpr int kBlocksAPacket = (kInfinibandFrame + 63) / 64;
+  constexpr int kBlocksPerPacket = (kInfinibandFrame + 63) / 64;
   const auto result =
       run(kOneSwitch + blocked_members("slow_host"),
           {kInfiniband, kSharedBuffer, of_packets(100), "stop=90us", "expect.status=stopped",
-           fmt::format("switch.credits.lane_buffer={}", 10 * kBlocksAPacket * 64),
-           fmt::format("hca.receive_buffer={}", 3 * kBlocksAPacket * 64)});
-  EXPECT_EQ(result["buffer.peak_bytes"], 10 * kBlocksAPacket * 64);
+           fmt::format("switch.credits.lane_buffer={}", 10 * kBlocksPerPacket * 64),
+           fmt::format("hca.receive_buffer={}", 3 * kBlocksPerPacket * 64)});
+  EXPECT_EQ(result["buffer.peak_bytes"], 10 * kBlocksPerPacket * 64);
   EXPECT_EQ(result.port("switch0", 1, "PortXmitPkts"), 3);
   EXPECT_EQ(result.port("host0", 0, "PortXmitPkts"), 3 + 10);
   EXPECT_EQ(result.port("switch0", 7, "PortXmitPkts"), 3 + 10);

@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 /// The bytes in flight in a round trip, per metre of cable, at 400 Gb/s and 198,000 km/s.
-constexpr double kRoundTripBytesAMetre = 2 * 50e9 / 198e6;
+constexpr double kRoundTripBytesPerMetre = 2 * 50e9 / 198e6;
 
 /// The first link of a `weft headroom` study.
 class Sized {
@@ -46,7 +46,7 @@ TEST(AutoHeadroom, LosesNothingAtAnyCableLengthOrFanIn) {
         traffic.in = { pattern = "incast", op = "send", size = "1GB", start = "12us" })",
           {fmt::format("link.length={}m", metres), fmt::format("traffic.in.senders={}", senders)});
       EXPECT_EQ(result["drops.total"], 0) << metres << " m, " << senders;
-      EXPECT_GT(result["headroom.peak_bytes"], metres * kRoundTripBytesAMetre * 768 / 534);
+      EXPECT_GT(result["headroom.peak_bytes"], metres * kRoundTripBytesPerMetre * 768 / 534);
     }
   }
 }
@@ -92,7 +92,7 @@ TEST(HeadroomSizing, NamesTheFrameSizeThatWastesMostOfItsCells) {
     EXPECT_EQ(sized["worst_frame_bytes"], frame_bytes) << cell_bytes;
     const double waste =
         std::ceil(1.0 * frame_bytes / cell_bytes) * cell_bytes / (frame_bytes + 20);
-    EXPECT_GT(sized["least_bytes"], 100 * kRoundTripBytesAMetre * waste);
+    EXPECT_GT(sized["least_bytes"], 100 * kRoundTripBytesPerMetre * waste);
   }
 }
 

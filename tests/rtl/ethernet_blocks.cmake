@@ -8,7 +8,7 @@ weft_add_bench(route_lookup
   BUG route_lookup.sv "index < 32'(route_count_i)" "index <= 32'(route_count_i)")
 weft_add_bench(port_selector
   VARIANTS "typical Ports=8 LevelBits=8 TagBits=1" "odd Ports=3 LevelBits=2 TagBits=5"
-  BUG port_selector.sv "position >= top - BitsAStage" "position > top - BitsAStage")
+  BUG port_selector.sv "position >= top - BitsPerStage" "position > top - BitsPerStage")
 weft_add_bench(buffer_manager
   VARIANTS "typical Ports=4 Priorities=2 Cells=100 SizeBits=4 Verdicts=8 TagBits=4"
            "odd Ports=3 Priorities=1 Cells=15 SizeBits=2 Verdicts=3 TagBits=1"

@@ -29,7 +29,7 @@ void stimulate(Lockstep& bench) {
     bench["marks_i"].set(bench.chance(0.5));
     bench["trims_i"].set(bench.chance(0.3));
     bench["trimmed_dscp_i"].set(bench.any("trimmed_dscp_i"));
-    bench["trimmed_bytes_i"].set(TestFrame::kLeastBytes + bench.up_to(1000));
+    bench["trimmed_bytes_i"].set(TestFrame::kMinBytes + bench.up_to(1000));
     bench.settle();
     if (passes(bench, "in_valid_i", "in_ready_o")) {
       if (bench["marks_i"].get() != 0 && frame.may_be_marked()) frame.mark();

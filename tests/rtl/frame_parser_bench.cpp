@@ -26,7 +26,7 @@ Sent make_frame(Lockstep& bench) {
   Sent sent;
   sent.priority = static_cast<unsigned>(bench.below(8));
   sent.destination = static_cast<std::uint32_t>(bench.up_to(UINT32_MAX));
-  const std::size_t size = TestFrame::kLeastBytes + bench.up_to(longest - TestFrame::kLeastBytes);
+  const std::size_t size = TestFrame::kMinBytes + bench.up_to(longest - TestFrame::kMinBytes);
   TestFrame& frame = sent.frame;
   sent.kind = bench.chance(0.2) ? kPause : kPacket;
   frame = sent.kind == kPause
@@ -35,7 +35,7 @@ Sent make_frame(Lockstep& bench) {
   const std::uint64_t fault = bench.below(12);
   if (fault == 0) sent.is_bad = true;
   if (fault == 1) sent.beat_with_gap = bench.below(frame.beats());
-  if (fault == 2) frame.bytes.resize(1 + bench.up_to(TestFrame::kLeastBytes - 2));
+  if (fault == 2) frame.bytes.resize(1 + bench.up_to(TestFrame::kMinBytes - 2));
   if (fault == 3) frame.bytes.resize(longest + 1 + bench.up_to(130));
   if (fault == 4)
     frame.bytes[sent.kind == kPause ? bench.below(6) : frame.ip() + bench.below(20)] ^=

@@ -19,7 +19,7 @@ constexpr std::size_t kSerialByte = 20;
 constexpr std::uint8_t kWrite = 0x07;
 constexpr std::uint8_t kAcknowledge = 0x11;
 constexpr std::uint64_t kCountMask = 0xFFF;
-constexpr int kLeastBusyCycles = 900;
+constexpr int kMinBusyCycles = 900;
 constexpr int kLongestDrainCycles = 2'000;
 
 struct TestPacket {
@@ -71,7 +71,7 @@ class Network {
         packet_cells_(bench.parameter("PacketCells")),
         peer_cells_(packet_cells_ + bench.up_to(2 * packet_cells_)),
         lids_(bench.parameter("Lids") - bench.up_to(bench.parameter("Lids") - 2)),
-        busy_cycles_(std::max(kLeastBusyCycles, 8 * bench.parameter("LaneCells"))),
+        busy_cycles_(std::max(kMinBusyCycles, 8 * bench.parameter("LaneCells"))),
         peers_(ports_, {std::vector<LaneCounts>(lanes_)}) {
     const std::uint64_t kmin_bytes = bench.up_to(2 * packet_cells_ * kBeatBytes);
     bench["kmin_bytes_i"].set(kmin_bytes);

@@ -190,7 +190,7 @@ class Network {
     const std::size_t cells =
         1 + bench_.up_to(bench_.parameter("FrameCells") - 1) / (1 + bench_.below(3));
     const std::size_t size =
-        std::max(TestFrame::kLeastBytes, cells * cell_bytes - bench_.up_to(cell_bytes - 1));
+        std::max(TestFrame::kMinBytes, cells * cell_bytes - bench_.up_to(cell_bytes - 1));
     const auto host = static_cast<std::uint32_t>(bench_.up_to(kRoutesUsed));
     sent.priority =
         bench_.chance(0.5) && (!peers_[port].is_paused || bench_.chance(0.3)) ? kLossless : 0;
@@ -261,13 +261,13 @@ class Network {
     }
     if (bench_["m_axis_tlast_o"].field(port, 1) == 0) return;
     const TestFrame frame = std::exchange(peers_[port].receiving, {});
-    bench_.require(frame.bytes.size() >= TestFrame::kLeastBytes, "a frame is long enough");
+    bench_.require(frame.bytes.size() >= TestFrame::kMinBytes, "a frame is long enough");
     frame.word(12) == 0x8808 ? take_pause(port, frame) : take_packet(port, frame);
   }
 
   void take_pause(int port, const TestFrame& frame) {
     const unsigned quanta = frame.word(18 + 2 * kLossless);
-    TestFrame expected{std::vector<std::uint8_t>(TestFrame::kLeastBytes)};
+    TestFrame expected{std::vector<std::uint8_t>(TestFrame::kMinBytes)};
     expected.put(0, 0x0180).put(2, 0xC200).put(4, 1).put(6, 0x0200).put(8, 0x1234).put(10, 0x5678);
     expected.put(12, 0x8808)
         .put(14, 0x0101)

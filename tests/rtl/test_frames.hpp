@@ -9,7 +9,7 @@
 namespace weft::test {
 
 struct TestFrame {
-  static constexpr std::size_t kLeastBytes = 60;
+  static constexpr std::size_t kMinBytes = 60;
   // Byte offsets in the IP header.
   static constexpr std::size_t kService = 1;
   static constexpr std::size_t kLength = 2;
@@ -37,7 +37,7 @@ struct TestFrame {
 
   /// A PFC frame that pauses each of the enabled priorities for the same time.
   static TestFrame pause(Lockstep& bench, unsigned enabled, unsigned quanta) {
-    TestFrame frame = noise(bench, kLeastBytes);
+    TestFrame frame = noise(bench, kMinBytes);
     frame.put(0, 0x0180).put(2, 0xC200).put(4, 1).put(12, 0x8808).put(14, 0x0101).put(16, enabled);
     for (unsigned priority = 0; priority < 8; ++priority) {
       if ((enabled >> priority & 1U) != 0) frame.put(18 + 2 * priority, quanta);

@@ -10,7 +10,7 @@ namespace weft {
 namespace {
 
 const std::string kPort = " '" WEFT_SOURCE_DIR "/testbenches/scenarios/studies/buffer_port.toml' ";
-constexpr double kWireBytesAMetre = 2 * 100e9 / 1.98e8;  // there and back, at 800 Gb/s
+constexpr double kWireBytesPerMetre = 2 * 100e9 / 1.98e8;  // there and back, at 800 Gb/s
 
 /// What a command prints with --json, by paths such as "/cases/0/least".
 struct Answer : test::Outcome {
@@ -47,9 +47,9 @@ TEST(Size, GrowsByTheBytesInFlightTimesTheCellWaste) {
   // A frame of 194 B takes two cells (384 B) for 214 B of wire. A frame of 4,158 B takes 22 cells
   // (4,224 B) for 4,178 B of wire.
   EXPECT_NEAR(answer["/cases/1/least"] - answer["/cases/0/least"],
-              200 * kWireBytesAMetre * 384 / 214, 384);
+              200 * kWireBytesPerMetre * 384 / 214, 384);
   EXPECT_NEAR(answer["/cases/3/least"] - answer["/cases/2/least"],
-              200 * kWireBytesAMetre * 4224 / 4178, 4224);
+              200 * kWireBytesPerMetre * 4224 / 4178, 4224);
   EXPECT_EQ(answer["/least"], answer["/cases/1/least"]);
   EXPECT_EQ(answer.fields.at("/worst_case/link.mtu"), "132");
   EXPECT_EQ(answer.fields.at("/worst_case/link.length"), "300m");
@@ -213,7 +213,7 @@ TEST(Headroom, AnInfinibandLaneHoldsTheRoundTripOutTo80Kilometres) {
         answer[link + "lanes"] * answer[link + "least_bytes"] / (std::ceil(4122 / block) * block);
     // The switch's 250 ns, the packet itself and a packet in the other direction add under three
     // packets to the cable's.
-    EXPECT_NEAR(packets, metres * kWireBytesAMetre / 8 / 4122 + 3, 2) << link;
+    EXPECT_NEAR(packets, metres * kWireBytesPerMetre / 8 / 4122 + 3, 2) << link;
     EXPECT_LE(answer[link + "least_bytes"] / block, 2048);
   }
   EXPECT_EQ(answer["/links/0/block_bytes"], 64);
@@ -233,7 +233,7 @@ TEST(Headroom, EthernetsCreditsKeepLineRateAtTheLeastAndNotBelowIt) {
     return answer["/links/0/formula." + name + "_bytes"];
   };
   EXPECT_EQ(answer.fields.at("/key"), "switch.credits.lane_buffer");
-  EXPECT_NEAR(term("cable"), 300 * kWireBytesAMetre, 1);
+  EXPECT_NEAR(term("cable"), 300 * kWireBytesPerMetre, 1);
   EXPECT_EQ(term("update_spacing"), 6400);
   EXPECT_EQ(term("cable") + term("phy") + term("switch") + term("update_spacing") +
                 term("frames_in_progress") + term("block_waste"),

@@ -39,7 +39,7 @@ TEST(RtlMac, PausesItsPeerWhenItsClientIsSlow) {
 
 TEST(RtlMac, ALaterResponseNeedsThatMuchMoreHeadroom) {
   const TestDesigns program;
-  const auto least_headroom = [&](int lag_cycles) {
+  const auto min_headroom = [&](int lag_cycles) {
     const test::Outcome outcome = program.call(
         "size", kBehindMac + "[expect]\n'drops.total' = 0\n",
         {"rtl.mine.pause_response=20us", "hca.ack_timeout=200us", "switch.buffer.cell=64B",
@@ -50,7 +50,7 @@ TEST(RtlMac, ALaterResponseNeedsThatMuchMoreHeadroom) {
   };
   // 1,000 more cycles of lag let 8,000 B more arrive. The switch drains a third as much in that
   // time, which frees headroom. The tolerance is one frame.
-  const double more_bytes = least_headroom(2000) - least_headroom(1000);
+  const double more_bytes = min_headroom(2000) - min_headroom(1000);
   EXPECT_GT(more_bytes, 8000 * 0.5 - 1106);
   EXPECT_LT(more_bytes, 8000 + 1106);
 }

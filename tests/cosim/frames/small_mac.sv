@@ -29,7 +29,7 @@ module small_mac (
   localparam logic [1:0] WrongFcs = 1, StartsAnywhere = 2, TakesAnyFcs = 3;
   localparam logic [8:0] Start = 9'h1fb, Terminate = 9'h1fd, Idle = 9'h107;
   localparam logic [143:0] PauseHeader = 144'h0180c2000001_020000000099_88080101_0008;
-  localparam int QuantaAt = 24, CyclesAQuantum = 8;
+  localparam int QuantaAt = 24, CyclesPerQuantum = 8;
 
   typedef logic [7:0] bytes_t[$];
 
@@ -58,7 +58,7 @@ module small_mac (
     is_pause = {received[12], received[13]} == 16'h8808;
     if (is_pause) begin
       if (paused_until <= cycle) paused_from = cycle + 64'(lag);
-      paused_until = cycle + CyclesAQuantum * 64'({received[QuantaAt], received[QuantaAt+1]});
+      paused_until = cycle + CyclesPerQuantum * 64'({received[QuantaAt], received[QuantaAt+1]});
     end
     while (received.size() != 0) begin
       logic [71:0] beat = 0;

@@ -71,14 +71,14 @@ TEST(Vectors, AFailureOnXgmiiIsFoundAtTheSameCycleAndAMendedDesignPasses) {
   expect_pass(replay(program, kTestFolder + "xgmii_repeater.sv"));
 
   const std::string violation =
-      program.run(kRepeated, {"rtl.mine.inputs.spoilt_word=100"}, Ending::kFails)
+      program.run(kRepeated, {"rtl.mine.inputs.corrupt_word=100"}, Ending::kFails)
           .findings_of("violation");
   // The violation names the last completed cycle, and the replay bench names the current one.
   const int cycle = std::stoi(violation.substr(violation.find("cycle ") + 6));
   expect_failure(replay(program, kTestFolder + "xgmii_repeater.sv"),
                  fmt::format("rtl.mine.out1.hex:3: cycle {}: a bad frame", cycle + 1));
 
-  program.shell("sed 's/words == spoilt_word/0/' '" + kTestFolder +
+  program.shell("sed 's/words == corrupt_word/0/' '" + kTestFolder +
                 "xgmii_repeater.sv' > out/mended.sv");
   expect_pass(replay(program, "mended.sv"));
 }

@@ -164,11 +164,11 @@ PacketChain::Next PacketChain::from_last_landed(const Train& train, HostId host,
   if (!last) return give_up(time);
   // A work request completes no sooner than the requests ahead of it on the queue pair.
   const Picoseconds ended_ps = followed_.flow.timeline.end_of(Stage::kNetwork);
-  const Picoseconds told_ps =
+  const Picoseconds notified_ps =
       host == message_.source ? std::clamp(ended_ps, last->time, time) : last->time;
   losses_.add({Cause::kTransport, host, "it ends only after what is ahead of it on its queue pair"},
-              told_ps - last->time);
-  host_latencies_.add({Cause::kHost, host, kCompleting}, time - told_ps);
+              notified_ps - last->time);
+  host_latencies_.add({Cause::kHost, host, kCompleting}, time - notified_ps);
   return last;
 }
 

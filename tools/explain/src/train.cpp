@@ -12,7 +12,7 @@ std::pair<PacketStep::Kind, PortRef> stage_key(const PacketStep& step) {
   return {step.kind, is_of_adapter ? PortRef{step.port.node, 0} : step.port};
 }
 
-std::optional<PortRef> port_with_most(const std::map<PortRef, std::int64_t>& amounts) {
+std::optional<PortRef> port_with_maximum(const std::map<PortRef, std::int64_t>& amounts) {
   const auto largest =
       std::max_element(amounts.begin(), amounts.end(),
                        [](const auto& a, const auto& b) { return a.second < b.second; });
@@ -170,8 +170,8 @@ void Train::find_congested_ports() {
         queued_ps[step.port] += count_of(step.end_ps - step.begin_ps);
     }
   }
-  signalled_at_ = port_with_most(signals);
-  queued_longest_at_ = port_with_most(queued_ps);
+  signalled_at_ = port_with_maximum(signals);
+  queued_longest_at_ = port_with_maximum(queued_ps);
 }
 
 }  // namespace weft

@@ -223,7 +223,7 @@ std::vector<LinkSizing::Term> HeadroomTrials::terms(Bytes worst_payload_bytes) c
   return terms;
 }
 
-std::size_t place_of_greatest(const std::vector<Bytes>& marks) {
+std::size_t index_of_maximum(const std::vector<Bytes>& marks) {
   return std::max_element(marks.begin(), marks.end()) - marks.begin();
 }
 
@@ -252,7 +252,7 @@ LinkSizing size_headroom(const LinkBench& bench, Runner& runner) {
   streams.reserve(payloads.size());
   for (const Bytes payload : payloads) streams.push_back({payload});
   const std::vector<Bytes> steady = trials.watermarks(streams, runner);
-  const Bytes worst_steady = payloads[place_of_greatest(steady)];
+  const Bytes worst_steady = payloads[index_of_maximum(steady)];
 
   std::set<Bytes> suspects{worst_steady};
   for (std::size_t i = 0; i < std::min(kSizesTimed, payloads.size()); ++i)
@@ -265,12 +265,12 @@ LinkSizing size_headroom(const LinkBench& bench, Runner& runner) {
     }
   }
   const std::vector<Bytes> timed = trials.watermarks(stresses, runner);
-  Stress worst = stresses[place_of_greatest(timed)];
-  const Bytes timed_bytes = timed[place_of_greatest(timed)];
+  Stress worst = stresses[index_of_maximum(timed)];
+  const Bytes timed_bytes = timed[index_of_maximum(timed)];
   const std::vector<Stress> corrupted = with_corrupted_pause(bench, stresses);
   const std::vector<Bytes> repeated = trials.watermarks(corrupted, runner);
-  const Bytes repeated_bytes = repeated.empty() ? Bytes{0} : repeated[place_of_greatest(repeated)];
-  if (repeated_bytes > timed_bytes) worst = corrupted[place_of_greatest(repeated)];
+  const Bytes repeated_bytes = repeated.empty() ? Bytes{0} : repeated[index_of_maximum(repeated)];
+  if (repeated_bytes > timed_bytes) worst = corrupted[index_of_maximum(repeated)];
 
   LinkSizing sizing{bench.port.cable.rate, bench.metres, bench.config.buffer.cell_bytes};
   sizing.min_bytes = std::max(timed_bytes, repeated_bytes);
@@ -292,7 +292,7 @@ LinkSizing size_headroom(const LinkBench& bench, Runner& runner) {
   sizing.measured = {
       {"full_frames", "A stream of full frames", sizing.by_frame_size.back().second},
       {"worst_size", fmt::format("A stream of {} B frames", trials.frame_of(worst_steady)),
-       steady[place_of_greatest(steady)],
+       steady[index_of_maximum(steady)],
        fmt::format("the worst of {}", counted(static_cast<std::int64_t>(payloads.size()), "size"))},
       {"late_pause", "With the pause behind a full frame", timed.front()},
       {"worst_timing", "With full frames first or last too", timed_bytes}};

@@ -50,13 +50,13 @@ class CreditManager : public sc_module {
   }
 
  private:
-  static constexpr unsigned kMostOffered = 1U << (CounterBits - 1);
+  static constexpr unsigned kMaxOffered = 1U << (CounterBits - 1);
 
   Room free_blocks(unsigned lane) { return Room(buffer_blocks_i.read() - held_[lane].read()); }
 
   Count limit(unsigned lane) {
     const Room room = free_blocks(lane);
-    return Count(received_[lane].read() + (room < kMostOffered ? room : Room(kMostOffered)));
+    return Count(received_[lane].read() + (room < kMaxOffered ? room : Room(kMaxOffered)));
   }
 
   bool arrives(unsigned lane) { return receive_i.read() && receive_lane_i.read() == lane; }
