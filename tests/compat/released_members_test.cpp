@@ -48,6 +48,8 @@ TEST(Released, AFabricShowsItsDevicesAndTheirMemory) {
   EXPECT_EQ(fabric.hosts().size(), 3);
   EXPECT_EQ(fabric.device(0).port(0).counters().packets_received, 20);
   EXPECT_EQ(fabric.verifier().checked_bytes(), 80'000);
+  EXPECT_EQ(fabric.aggregator().trees_built(), 0);
+  EXPECT_EQ(fabric.nvlink().bytes_carried(), 0);
   EXPECT_EQ(least_flight_ps(fabric.switches()), fabric.device(0).port(0).config().flight_out_ps());
   EXPECT_FALSE(fabric.plan().link.uses_credits());
 }
