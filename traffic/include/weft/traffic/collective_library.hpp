@@ -40,7 +40,8 @@ struct CollectiveMembership {
   Bytes moved_bytes = 0;
 };
 
-/// What all of a job's collectives share. It outlives their runs, and changes only in meetings.
+/// What all of a job's collectives share. It outlives their runs, and changes only in meetings (see
+/// HostRuntime::meet).
 struct CollectiveContext {
   Runtime* runtime = nullptr;
   /// A message with everything that the traffic table says. A library adds the ends and the size.
@@ -169,7 +170,7 @@ struct CollectiveMethod {
   std::string protocol{};  ///< empty if the library has no choice of protocols
   std::int64_t channels = 1;
   bool is_hierarchical = false;
-  /// The maximum that a channel moves in one step, or 0 if the library does not say.
+  /// The maximum size that a channel moves in one step, or 0 if the library does not say.
   Bytes chunk_bytes = 0;
 };
 

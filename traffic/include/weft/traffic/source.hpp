@@ -36,8 +36,8 @@ class Runtime {
   virtual void start(const Message& message) = 0;
 
   /// Calls `call` at `time`. Even if that time is now, it is called later, from an event of its
-  /// own. If the source couples no hosts, the call is a meeting, which is held before any program
-  /// or device acts at that instant.
+  /// own. If the source couples no hosts, the call is a meeting (see HostRuntime::meet), which is
+  /// held before any program or device acts at that instant.
   virtual void at(Picoseconds time, std::function<void()> call) = 0;
 
   /// Asks for aggregation trees. The answer comes through the request's callback.

@@ -43,7 +43,7 @@ struct HcaCounters : TransportCounters {
 /// A host adapter (host channel adapter, or HCA). It connects the ports, a queue-pair scheduler, a
 /// transport and a host path:
 ///
-///     post -> host path -> endpoint -> queue pairs' turns -> host path (DMA read) -> port
+///     post -> host path -> endpoint -> queue-pair scheduler -> host path (DMA read) -> port
 ///     port -> endpoint -> host path (DMA write) -> endpoint -> acknowledgement, completion
 ///
 /// The ports share the host path, and each port has its own buffers. If the host side takes no

@@ -32,8 +32,8 @@ class EventWheel : public sc_core::sc_module,
   /// Temporal decoupling: lets events before `time` run without waiting for the kernel. Results are
   /// the same, provided that nothing outside the wheel acts on the fabric before that time.
   void allow_run_ahead_until(Picoseconds time) { run_ahead_until_ps_ = time; }
-  /// The same, for every partition but partition 0, which is the only one that has modules with
-  /// processes.
+  /// Like `allow_run_ahead_until`, for every partition but partition 0. Only partition 0 has
+  /// modules with SystemC processes.
   void allow_others_ahead_until(Picoseconds time) { others_ahead_until_ps_ = time; }
 
   /// Calls `sc_start`. An InputError thrown by an event reaches the caller as an InputError, not as

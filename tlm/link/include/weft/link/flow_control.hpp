@@ -85,6 +85,7 @@ struct FlowControlTraits {
   Backpressure backpressure = Backpressure::kNone;
 };
 
+/// The factory of a flow control.
 using FlowControlScheme = Scheme<FlowControl, PortContext>;
 
 /// The registry of flow controls. Its names and `auto` are the values of `link.flow_control`.

@@ -76,7 +76,7 @@ struct LinkConfig : ReleasedMembers<LinkConfig> {
   /// fabric. Some windows and thresholds are derived from it. It is 0 if none needs it.
   Picoseconds base_round_trip_ps = 0;
 
-  bool has_credits = false;  ///< on some link
+  bool has_credits = false;  ///< true if some link uses credits
   Bytes credit_block_bytes = 64;
   // The next three apply only to Ethernet's credits.
   Bytes credit_overhead_bytes = 0;  ///< what each packet costs beyond its size

@@ -51,7 +51,7 @@ class LinkRetry : public Block {
   virtual bool is_replaying() const { return false; }
 };
 
-/// If the scheme's `make` is empty, the link has no retry.
+/// The factory of a link retry. If its `make` is empty, the link has no retry.
 using LinkRetryScheme = Scheme<LinkRetry, PortContext>;
 
 /// The registry of link retries. Its names are the values of `link.retry_scheme`.

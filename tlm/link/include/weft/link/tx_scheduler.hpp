@@ -53,6 +53,7 @@ struct TxSchedulerTraits {
   bool is_work_conserving = false;
 };
 
+/// The factory of a transmit scheduler.
 using TxSchedulerScheme = Scheme<TxScheduler, PortContext>;
 
 /// The registry of transmit schedulers. Its names are the values of `link.scheduler`.

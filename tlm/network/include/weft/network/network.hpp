@@ -67,7 +67,7 @@ class Network {
   virtual void copy_in_server(const Message& message) = 0;
   /// Asks for a job's aggregation trees. The request's callback may be called before this returns.
   /// If the hosts are in several partitions, this function and `release_trees` must be called in a
-  /// meeting. The answer, and any later failure, also come in a meeting.
+  /// meeting (see Partitions::meet). The answer, and any later failure, also come in a meeting.
   virtual void reserve_trees(TreeRequest request) = 0;
   /// Frees this tree, and all the trees that were granted with it.
   virtual void release_trees(TreeId tree) = 0;

@@ -23,9 +23,9 @@ struct PortConfig;
 struct AdmissionRequest {
   PortId ingress = 0;
   PortId egress = 0;
-  Lane priority = 0;
+  Lane priority = 0;  ///< the priority at the ingress
   Cells cells = 0;
-  Lane egress_priority = priority;
+  Lane egress_priority = priority;  ///< the priority of the output queue
 };
 
 /// One end of an output queue.

@@ -18,8 +18,8 @@ class MemoryShortages;
 class Switch;
 class SwitchShell;
 
-/// Identifies the cells or credits that a packet holds in a switch, so that they can be freed
-/// later.
+/// Identifies the cells, and any credits, that a packet holds in a switch, so that they can be
+/// freed later.
 struct BufferClaim {
   static BufferClaim of(const Descriptor& descriptor) {
     return {descriptor.ingress,      descriptor.egress,      descriptor.packet.frame_bytes,
@@ -71,7 +71,7 @@ class TrafficManager : public Block {
   /// Drops the packet at one end of an output queue.
   [[gnu::noinline]] void discard(PortId egress, Lane lane, QueueEnd end, DropCause cause,
                                  Picoseconds now);
-  /// Frees a packet's cells or credits. It must be called exactly once for each admitted packet.
+  /// Frees a packet's cells, and any credits. Call it exactly once for each admitted packet.
   void release(const BufferClaim& claim, Picoseconds now);
 
   /// Handles a kPolicyDue event, at which a slice's policy has asked to expel packets.

@@ -69,7 +69,7 @@ struct ControlContext {
   Picoseconds base_round_trip_ps = 0;
   Bytes packet_bytes = 0;  ///< a full packet, as the transport counts it against a window
   Bytes ack_bytes = 0;     ///< how much a receiver may take before it acknowledges
-  /// the data inside the two adapters at line rate, being fetched or written
+  /// The data that the two adapters are fetching or writing at any moment, at line rate.
   Bytes host_bytes = 0;
 
   /// The window that keeps the link busy on a path with this round trip, plus half as much again
@@ -84,7 +84,7 @@ struct ControlContext {
 struct CongestionScheme {
   /// How a receiver answers a marked packet with a CNP.
   struct Notices {
-    Picoseconds interval_ps = 0;  ///< the minimum between a connection's CNPs
+    Picoseconds interval_ps = 0;  ///< the minimum time between a connection's CNPs
     /// From a marked packet's arrival until the CNP is sent.
     Picoseconds delay_ps = 0;
     /// From a CNP's arrival until the sender acts on it.

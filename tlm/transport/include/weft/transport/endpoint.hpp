@@ -94,10 +94,9 @@ struct TxDescriptor {
 
 /// When a packet passed each stage of its adapter.
 struct TxTimes {
-  Picoseconds scheduled_ps = 0;  ///< it was scheduled, and its queue pair's context was ready
-  /// Its payload had been fetched.
-  Picoseconds fetched_ps = 0;
-  Picoseconds tail_ps = 0;  ///< its last bit will leave the port
+  Picoseconds scheduled_ps = 0;  ///< when it was scheduled, with its queue pair's context ready
+  Picoseconds fetched_ps = 0;    ///< when its payload had been fetched
+  Picoseconds tail_ps = 0;       ///< when its last bit will leave the port
 };
 
 /// An endpoint's decision about a received packet that is for the host.

@@ -39,7 +39,8 @@ struct PathSelectorTraits {
   };
 };
 
-/// If the scheme's `make` is empty, a connection always uses its own entropy.
+/// The factory of a path selector. If its `make` is empty, a connection always uses its own
+/// entropy.
 using PathSelectorScheme = Scheme<PathSelector, PathContext>;
 
 /// The registry of path selectors. Its names are the values of `hca.paths`.

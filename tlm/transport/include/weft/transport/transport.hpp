@@ -18,10 +18,11 @@ namespace weft {
 struct TransportCounters {
   std::int64_t retransmits = 0;
   std::int64_t timeouts = 0;
-  std::int64_t not_ready_naks = 0;       ///< RNR NAKs that caused a wait
-  std::int64_t congestion_notices = 0;   ///< CNPs that were sent
-  std::int64_t most_operands_ahead = 0;  ///< peak of one tree's packets made and not yet answered
-  Stopwatch at_read_limit;               ///< runs while a read waits for an earlier read to end
+  std::int64_t not_ready_naks = 0;      ///< RNR NAKs that caused a wait
+  std::int64_t congestion_notices = 0;  ///< CNPs that were sent
+  /// The maximum number of packets that were made for one aggregation tree and not yet answered.
+  std::int64_t most_operands_ahead = 0;
+  Stopwatch at_read_limit;  ///< runs while a read waits for an earlier read to end
 };
 
 // These counters are declared here because reduction engines add to them too.
@@ -128,6 +129,7 @@ struct TransportTraits {
   bool has_atomics = false;
 };
 
+/// The factory of a transport.
 using TransportScheme = Scheme<TransportLayer, TransportContext>;
 
 /// The registry of transports. Its names are the values of `hca.transport`.
