@@ -30,8 +30,8 @@ class Probe : public sc_core::sc_module, public LinkEndpoint {
 };
 
 /// A generic two-port switch on 10G cables of no length, with a checker on its input.
-struct LinkBench {
-  explicit LinkBench(const char* forwarding)
+struct LinkFixture {
+  explicit LinkFixture(const char* forwarding)
       : plan(settings_of({{"fabric.hosts", "2"},
                           {"link.rate", "10Gbps"},
                           {"link.length", "0m"},
@@ -72,7 +72,7 @@ struct LinkBench {
 }  // namespace
 
 TEST(LinkProtocol, AnAbortFollowsAPacketThatHasCutThrough) {
-  LinkBench rig("cut_through");
+  LinkFixture rig("cut_through");
   rig.send_packet();
   rig.abort_after_2us();
   EXPECT_THAT(rig.receiver.calls,
@@ -81,7 +81,7 @@ TEST(LinkProtocol, AnAbortFollowsAPacketThatHasCutThrough) {
 }
 
 TEST(LinkProtocol, AStoredPacketThatIsAbortedGoesNoFurther) {
-  LinkBench rig("store_and_forward");
+  LinkFixture rig("store_and_forward");
   rig.send_packet();
   rig.abort_after_2us();
   EXPECT_THAT(rig.receiver.calls, ElementsAre());
@@ -89,7 +89,7 @@ TEST(LinkProtocol, AStoredPacketThatIsAbortedGoesNoFurther) {
 }
 
 TEST(LinkProtocol, TheCheckerRaisesAnErrorOnAViolation) {
-  LinkBench rig("cut_through");
+  LinkFixture rig("cut_through");
   rig.send_packet();
   EXPECT_THAT(error_of([&] { rig.send_packet(); }),
               HasSubstr("checker, side 0, at 0.000 ns: a frame overlaps"));
