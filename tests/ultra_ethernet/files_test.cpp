@@ -44,8 +44,8 @@ TEST(UltraEthernetFiles, ACaptureHasEachFrameAtItsSizeAndATraceTheTrimmedQueue) 
                 .exit_status,
             0);
   const auto result = at.results_in("out");
-  const auto sizes = captured(
-      at, "udp.dstport == 4793 && eth.fcs.status == 1 && ip.checksum.status == 1", "frame.len");
+  const auto sizes = at.tshark(
+      "udp.dstport == 4793 && eth.fcs.status == 1 && ip.checksum.status == 1", "-e frame.len");
   EXPECT_EQ(sizes.size(),
             result.port("host0", 0, "PortXmitPkts") + result.port("switch0", 0, "PortXmitPkts"));
   EXPECT_THAT(distinct(sizes), ElementsAre("4202", "64", "66", "82"));

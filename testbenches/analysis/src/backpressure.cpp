@@ -37,8 +37,8 @@ std::map<PortRef, Spread> find_spreads(const NetworkSnapshot& network, Picosecon
     while (waited_ps(origin) >= min_wait_ps && !topology.is_host(topology.link(origin).peer)) {
       const PortRef far = topology.far_end(origin);
       const auto blamed = network.port(far).blamed_output;
-      // A port whose credit loop is too long has no queue to blame. Blame that goes round a cycle
-      // has no origin.
+      // A port whose credit round trip is too long has no queue to blame. Blame that goes round a
+      // cycle has no origin.
       if (!blamed || !passed.insert(origin).second) return;
       origin = {far.node, *blamed};
     }

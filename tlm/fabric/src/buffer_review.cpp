@@ -224,7 +224,7 @@ void check_own_lane_buffers(const Settings& settings, const FabricPlan& plan) {
   }
 }
 
-/// True if some link with link-level retry can still lose a pause frame, because the retry does not
+/// True if some link with link retry can still lose a pause frame, because the retry does not
 /// cover pauses.
 bool has_unprotected_pauses(const FabricPlan& plan) {
   const auto is_exposed = [&](const Cable& cable) {

@@ -16,8 +16,8 @@ namespace weft {
 namespace {
 
 constexpr Bytes kMinAutomaticLaneBytes = Bytes{128} * 1024;
-/// The margins that `auto` adds to a credit loop: for a switch's crossbar, and for an adapter's
-/// write to its host.
+/// The margins that `auto` adds to a credit round trip: for a switch's crossbar, and for an
+/// adapter's write to its host.
 constexpr std::int64_t kSparePackets = 2;
 constexpr Picoseconds kHostWritePs = kMicrosecond;
 

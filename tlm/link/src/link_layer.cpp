@@ -41,7 +41,7 @@ const TableCondition kReplayIsChosen("link.replay", kMayChooseRetry);
 
 const FlagParameter kRetry =
     declare("link.retry", "false",
-            "Turns on link-level retry: a port keeps the packets that it sends, and sends them "
+            "Turns on link retry: a port keeps the packets that it sends, and sends them "
             "again if the link corrupts them. Omni-Path's links always retry, in units of link "
             "transfer packets.")
         .default_when(fabric_is_omni_path(), "true");
@@ -60,7 +60,7 @@ const Preemptions::Shipped kNoPreemption("none",
 
 const ChoiceParameter kRetryScheme =
     declare("link.retry_scheme", kShippedRetry,
-            "The implementation of link-level retry. `llr` is Ultra Ethernet's, and is configured "
+            "The implementation of link retry. `llr` is Ultra Ethernet's, and is configured "
             "by `link.replay`.")
         .one_from(LinkRetries::names)
         .when(kMayChooseRetry)

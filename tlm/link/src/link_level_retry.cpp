@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-const Counter kRetryNacks("link.nacks", "Negative acknowledgements that link-level retry sent.");
+const Counter kRetryNacks("link.nacks", "Negative acknowledgements that link retry sent.");
 const Counter kRetryTimeouts("link.replay_timeouts", "Times that a port's replay timer expired.");
 const Counter kRetryFlushes(
     "link.replay_flushes",
@@ -285,7 +285,7 @@ class LinkLevelRetry final : public LinkRetry {
 
 const LinkRetries::Shipped kLinkLevelRetry(kShippedRetry, [](const Settings& settings) {
   if (read_protocol(settings) == Protocol::kInfiniband) {
-    throw settings.error("link.retry", {"Weft's link-level retry is Ethernet's, not InfiniBand's",
+    throw settings.error("link.retry", {"Weft's link retry is Ethernet's, not InfiniBand's",
                                         R"(remove the key, or set fabric.protocol = "roce")"});
   }
   return LinkRetryScheme{[config = ReplayConfig::from(settings)](const PortContext& context) {

@@ -155,7 +155,7 @@ void add_random_ultra_ethernet(RandomDraft& draft);
 /// after add_random_fabric.
 void add_random_chip(RandomDraft& draft);
 
-/// Chooses credits and link-level retry for an Ethernet fabric. Call it after the fabric's other
+/// Chooses credits and link retry for an Ethernet fabric. Call it after the fabric's other
 /// choices.
 void add_random_link_layer(RandomDraft& draft);
 

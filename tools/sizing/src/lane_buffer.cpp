@@ -16,7 +16,7 @@ namespace {
 /// The memory of the bench's switch, in addition to its lane buffers.
 constexpr Bytes kBenchPoolBytes = Bytes{64} << 20;
 
-/// The terms that add up to the credit loop, in bytes on the wire.
+/// The terms that add up to the credit round trip, in bytes on the wire.
 std::vector<LinkSizing::Term> credit_loop_terms(const LinkBench& bench) {
   const LinkConfig& link = bench.link;
   std::vector<LinkSizing::Term> terms = latency_terms(bench);
@@ -41,8 +41,8 @@ std::vector<LinkSizing::Term> credit_loop_terms(const LinkBench& bench) {
 }
 
 /// Chooses the block size and the number of lanes. A lane has a limited number of credits, so a
-/// long credit loop needs larger blocks. A packet takes at least one credit, so on InfiniBand a
-/// still longer loop needs more lanes.
+/// long credit round trip needs larger blocks. A packet takes at least one credit, so on InfiniBand
+/// a still longer loop needs more lanes.
 class LaneLayout {
  public:
   LaneLayout(const LinkBench& bench, Bytes loop_bytes)

@@ -227,7 +227,7 @@ std::size_t index_of_maximum(const std::vector<Bytes>& marks) {
   return std::max_element(marks.begin(), marks.end()) - marks.begin();
 }
 
-/// The same stresses, with the pause frame corrupted. Empty unless link-level retry resends pause
+/// The same stresses, with the pause frame corrupted. Empty unless link retry resends pause
 /// frames. Two widths of fault are tried: an acknowledgement can shift the pause out of a narrow
 /// fault, and a wide fault can also hit the peer's packets.
 std::vector<Stress> with_corrupted_pause(const LinkBench& bench,

@@ -1,4 +1,4 @@
-// Sizes the replay buffer of link-level retry. The buffer must hold everything that a port sends
+// Sizes the replay buffer of link retry. The buffer must hold everything that a port sends
 // until the acknowledgement of the first packet has returned.
 
 #include <fmt/format.h>

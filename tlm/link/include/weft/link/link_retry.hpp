@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// One end of a link-level retry. It keeps the packets that the port sends, and sends them again if
+/// One end of a link retry. It keeps the packets that the port sends, and sends them again if
 /// the link corrupts them.
 ///
 /// It acts by calling the port's `set_retry_frame_due`, `send_control`, `replay`,

@@ -47,7 +47,7 @@ class HeadroomStudy {
   /// The links, sized for their flow control's buffer. Links without flow control are sized for
   /// their replay buffer.
   const std::vector<Link>& links() const { return links_; }
-  /// The same links, sized for their replay buffer. Empty unless they have link-level retry.
+  /// The same links, sized for their replay buffer. Empty unless they have link retry.
   const std::vector<Link>& replay_links() const {
     return buffer_ == SizedBuffer::kReplay ? links_ : replay_links_;
   }

@@ -9,8 +9,8 @@ namespace weft {
 Picoseconds switch_transit_ps(const PipelineConfig& pipeline, const LinkConfig& link,
                               const Cable& cable);
 
-/// The credit loop of a link: the longest time from the start of a full packet until its sender has
-/// the credits back. Times are given as bytes at the link's rate.
+/// The credit round trip of a link: the longest time from the start of a full packet until its
+/// sender has the credits back. Times are given as bytes at the link's rate.
 struct CreditLoop {
   /// `port` is the receiver's port. `transit_ps` runs from the packet's first bit arriving until
   /// the packet starts to leave the buffer.
@@ -24,8 +24,8 @@ struct CreditLoop {
   std::int64_t blocks;   ///< the credits that those packets need
 };
 
-/// Sizes each `auto` lane buffer at a switch's end of a link, so that it covers the credit loop.
-/// `port` is the link as seen from `end`.
+/// Sizes each `auto` lane buffer at a switch's end of a link, so that it covers the credit round
+/// trip. `port` is the link as seen from `end`.
 void size_lane_buffers(const FabricPlan& plan, PortRef end, PortConfig& port);
 
 /// Warns of replay buffers, replay timers and Ethernet lane buffers that cannot keep their links at
