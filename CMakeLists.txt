@@ -44,6 +44,7 @@ find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(WEFT_PROTOZERO_DIR protozero/pbf_reader.hpp PATH_SUFFIXES lib/node_modules/protozero/include
@@ -59,7 +60,7 @@ endif()
 
 # A layer may use only the layers above it in this list. The HOT layers are on a packet's path.
 set(json nlohmann_json::nlohmann_json)
-weft_add_layer(base tlm/base USES fmt::fmt PRIVATELY Threads::Threads)
+weft_add_layer(base tlm/base USES fmt::fmt PRIVATELY Iconv::Iconv Threads::Threads)
 weft_add_layer(sim tlm/sim HOT LAYERS base)
 weft_add_layer(wire tlm/wire HOT LAYERS base PRIVATELY ZLIB::ZLIB)
 weft_add_layer(link tlm/link HOT LAYERS sim wire USES weft::systemc)
