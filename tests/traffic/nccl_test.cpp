@@ -281,19 +281,6 @@ TEST(Nccl, RefusesAnAlgorithmThatAWorkloadsCallsWouldAllPassOver) {
               HasSubstr("nvls needs an all-reduce"));
 }
 
-TEST(Nccl, RefusesARingForAJobOfOnlyAllToAllsOrSends) {
-  const std::string job = "fabric.hosts = 4\n[traffic.job]\nlibrary = 'nccl'\nalgorithm = 'ring'\n";
-  EXPECT_THAT(refusal_of(job, "pattern = 'all_to_all'"),
-              testing::AllOf(HasSubstr("there is no all_to_all by ring"),
-                             HasSubstr("set the algorithm to auto")));
-  const std::string pipeline =
-      "pattern = 'llm'\nlayers = 4\nwidth = 16\nheads = 2\nparallel.pipeline = ";
-  EXPECT_THAT(refusal_of(job, pipeline + "4"),
-              HasSubstr("ring needs a collective other than an all-to-all or a send"));
-  // With two replicas, the ring has their all-reduces to do.
-  EXPECT_GT(run(job + pipeline + "2")["traffic.job.moved.data_bytes"], 0);
-}
-
 TEST(Nccl, FallsBackWhenItsTreesAreRefusedOrBreak) {
   const auto refused = run_job(kNcclServers, "algorithm=sharp", {"switch.reduction.trees=0"});
   EXPECT_EQ(refused["traffic.job.fallbacks"], 1);

@@ -40,7 +40,6 @@ const std::map<std::string, std::vector<Algorithm>> kAlgorithmSets{
     {"nvls_tree", {Algorithm::kNvlsTree}}};
 
 std::string needs_of(const std::string& algorithm) {
-  if (algorithm == "ring") return "a collective other than an all-to-all or a send";
   if (algorithm == "tree") return "an all-reduce";
   if (algorithm == "collnet_direct") return "an all-reduce between servers of at most 8 ranks";
   if (algorithm == "sharp" || algorithm == "collnet_chain") return "an all-reduce between servers";
@@ -100,7 +99,7 @@ class Library final : public CollectiveLibrary {
   }
 
   void end_declarations() override {
-    if (is_algorithm_used_ || context_.algorithm == "auto") return;
+    if (is_algorithm_used_ || can_do(context_.algorithm, Collective::kAllToAll)) return;
     throw ValueError(context_.algorithm + " needs " + needs_of(context_.algorithm),
                      "remove the algorithm");
   }
@@ -128,11 +127,8 @@ class Library final : public CollectiveLibrary {
     return communicator.layout.ranks_by_server.size() == 1;
   }
 
-  /// An all-to-all is made of sends, and NCCL uses none of its algorithms for a send.
   bool can_do(const std::string& algorithm, Collective collective) const override {
-    if (algorithm == "auto" || is_all_reduce(collective)) return true;
-    return algorithm == "ring" && collective != Collective::kAllToAll &&
-           collective != Collective::kSend;
+    return is_all_reduce(collective) || algorithm == "auto" || algorithm == "ring";
   }
 
   CollectiveMethod method_of(const Communicator& communicator,
