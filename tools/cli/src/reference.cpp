@@ -190,11 +190,9 @@ std::string reference_markdown() {
     metrics.add(name, description_of(metric), conditions_on(metric));
   return fmt::format(
       "# Keys, presets and metrics\n\n"
-      "This page lists every key that a scenario can set, every preset, and every metric that a "
-      "run\n"
-      "can report. [Scenarios](../learning/scenarios.md) explains the syntax. `weft params` "
-      "prints\n"
-      "the same in a terminal. The page is made from the declarations in the code, by\n"
+      "This page lists every key that a scenario can set, every preset, and every metric.\n"
+      "[Scenarios](../learning/scenarios.md) explains the syntax, and `weft params` prints the\n"
+      "same facts in a terminal. The page is made from the declarations in the code, by\n"
       "`weft params --markdown > docs/reference/keys.md`.\n\n"
       "## Keys\n\n"
       "Each heading is a table of a scenario. NAME stands for a name that you choose.\n{}\n"
@@ -202,9 +200,8 @@ std::string reference_markdown() {
       "A preset sets several keys at once. A key that you set yourself overrides the preset.\n{}\n"
       "## Metrics\n\n"
       "Some metrics are also given for each traffic source, under a name such as\n"
-      "`traffic.NAME.fct.max_ns`. A count is written even if it is zero. A statistic, such as a "
-      "mean,\n"
-      "is left out if it has no sample.\n\n{}",
+      "`traffic.NAME.fct.max_ns`. A count is written even if it is zero. A statistic, such as a\n"
+      "mean, is left out if it has no sample.\n\n{}",
       keys_markdown(), presets_markdown(), metrics.markdown("| Metric | Meaning |\n|---|---|\n"));
 }
 
