@@ -84,7 +84,7 @@ configure_package_config_file(cmake/weftConfig.cmake.in ${staging}/weftConfig.cm
 write_basic_package_version_file(${staging}/weftConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${staging}/weftConfig.cmake ${staging}/weftConfigVersion.cmake
               cmake/FindWeftSystemC.cmake cmake/WeftFunctions.cmake cmake/WeftVerilator.cmake
-              cmake/verilate.cmake
+              cmake/verilate.cmake cmake/check_write_order.cmake
         DESTINATION ${WEFT_PACKAGE_DESTINATION})
 
 # Scenarios, RTL and documents. The presets are compiled in.

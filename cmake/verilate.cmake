@@ -71,6 +71,8 @@ if(startup_bytes GREATER max_unrolled_startup_bytes AND NOT flags MATCHES "(^|;)
   file(REMOVE_RECURSE rolled)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/check_write_order.cmake)
+
 if(is_shipped)
   # Assertions name their files, but what gets installed must not name the source tree.
   foreach(part IN LISTS cycle_parts startup_parts)

@@ -58,15 +58,16 @@ module cell_queues #(
   end
 
   always_ff @(posedge clk_i) begin
-    if (pops) begin
-      stack_q[CellBits'(left_stacked)] <= pop_cell_o;
-      head_q[pop_queue_i] <= next_q[pop_cell_o];
-    end
-    if (pushes) begin
-      if (appends) next_q[push_tail] <= push_cell_o;
-      else head_q[push_queue_i] <= push_cell_o;
-      tail_q[push_queue_i] <= push_cell_o;
-    end
+    if (pops) stack_q[CellBits'(left_stacked)] <= pop_cell_o;
+    if (pushes && appends) next_q[push_tail] <= push_cell_o;
+    if (pushes) tail_q[push_queue_i] <= push_cell_o;
+  end
+
+  // If both writes go to one queue, the push wins. They have a block of their own, because some
+  // versions of Verilator would otherwise reverse them: see cmake/check_write_order.cmake.
+  always_ff @(posedge clk_i) begin
+    if (pops) head_q[pop_queue_i] <= next_q[pop_cell_o];
+    if (pushes && !appends) head_q[push_queue_i] <= push_cell_o;
   end
 
 `ifdef FORMAL

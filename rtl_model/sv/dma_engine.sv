@@ -126,17 +126,20 @@ module dma_engine #(
     end
   end
 
+  // Each array has a block of its own: see cmake/check_write_order.cmake.
+  always_ff @(posedge clk_i) if (issues) ends_descriptor_q[next_tag_q] <= is_last;
+
   always_ff @(posedge clk_i) begin
-    if (issues) begin
-      ends_descriptor_q[next_tag_q] <= is_last;
-      awaited_bytes_q[next_tag_q] <= request_bytes_o;
-      next_offset_q[next_tag_q] <= offset_q;
-    end
-    if (is_expected) begin
+    if (issues) awaited_bytes_q[next_tag_q] <= request_bytes_o;
+    if (is_expected)
       awaited_bytes_q[completion_tag_i] <= awaited_bytes_q[completion_tag_i] - completion_bytes_i;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (issues) next_offset_q[next_tag_q] <= offset_q;
+    if (is_expected)
       next_offset_q[completion_tag_i] <=
           next_offset_q[completion_tag_i] + LengthBits'(completion_bytes_i);
-    end
   end
 
 `ifndef SYNTHESIS

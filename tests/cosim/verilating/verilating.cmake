@@ -10,11 +10,12 @@ weft_verilate(arrays TOP arrays SOURCES ${here}/arrays.sv BLOCK link
 weft_verilate(arrays_netlist NETLIST TOP arrays SOURCES ${here}/arrays.sv
               PARAMETERS "Address=48'h0200" "Label=\"a=b c\"" Count=010 "Mask=4'b0110" Less=-3
                          "Key=128'h1_0000_0000_0000_0000")
+weft_verilate(write_order TOP write_order SOURCES ${here}/write_order.sv)
 
 add_executable(weft_verilating_tests ${here}/verilating_test.cpp)
 weft_set_compile_options(weft_verilating_tests)
 target_compile_definitions(weft_verilating_tests PRIVATE
                            WEFT_VERILATED_DIR="${CMAKE_CURRENT_BINARY_DIR}/verilated")
 target_link_libraries(weft_verilating_tests PRIVATE weft_rtl_large weft_rtl_arrays
-                      weft_rtl_arrays_netlist GTest::gtest_main)
+                      weft_rtl_arrays_netlist weft_rtl_write_order GTest::gtest_main)
 gtest_discover_tests(weft_verilating_tests DISCOVERY_TIMEOUT 60)

@@ -40,6 +40,16 @@ TEST(Verilating, ALargeDesignIsSplitAndRuns) {
   EXPECT_EQ(port_of(*rtl, "value_o").get(), 7 + stages * (stages + 1) / 2);
 }
 
+TEST(Verilating, TheLaterOfTwoWritesWinsOrTheBuildHasWarned) {
+  const auto rtl = Design::named("write_order").instantiate();
+  for (const char* name : {"first_i", "second_i"}) port_of(*rtl, name).set(1);
+  port_of(*rtl, "value_i").set(7);
+  tick(*rtl);
+  const bool has_warned =
+      std::filesystem::exists(folder_of("write_order") / "model/suspect_arrays.txt");
+  EXPECT_EQ(port_of(*rtl, "value_o").get() != 7, has_warned);
+}
+
 TEST(Verilating, OnlyTheStartUpCodeIsUnoptimised) {
   const auto rtl = Design::named("large").instantiate();
   tick(*rtl);
