@@ -1,6 +1,10 @@
 # Finds Verilator, and compiles its runtime and the shipped RTL. Weft's build uses these functions,
 # and so does find_package(weft) if the user's Verilator is not the one that Weft was built with.
 
+if(POLICY CMP0144)
+  cmake_policy(SET CMP0144 NEW)  # find_package may use VERILATOR_ROOT, without a warning
+endif()
+
 # Sets WEFT_HAS_VERILATOR, and either WEFT_VERILATOR_VERSION or WEFT_WHY_NO_VERILATOR.
 macro(weft_find_verilator)
   set(WEFT_HAS_VERILATOR OFF)
