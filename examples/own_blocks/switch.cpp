@@ -51,7 +51,9 @@ class FifoSwitch final : public weft::NodeModule {
   struct FifoPort : sc_core::sc_module, weft::LinkEndpoint {
     FifoPort(const sc_core::sc_module_name& name, FifoSwitch& parent, const weft::Cable& its_cable)
         : sc_module(name), owner(parent), cable(its_cable) {
+#if SC_VERSION_MAJOR < 3
       SC_HAS_PROCESS(FifoPort);
+#endif
       SC_THREAD(send);
     }
 

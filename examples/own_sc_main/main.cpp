@@ -11,7 +11,9 @@ class Producer : public sc_core::sc_module {
  public:
   Producer(const sc_core::sc_module_name& name, weft::Testbench& bench)
       : sc_module(name), bench_(bench) {
+#if SC_VERSION_MAJOR < 3
     SC_HAS_PROCESS(Producer);
+#endif
     SC_THREAD(produce);
   }
 

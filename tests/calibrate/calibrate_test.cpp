@@ -169,16 +169,17 @@ TEST(Calibrate, FitsAnAdapterToSeveralPerftestLogsTogether) {
                                  "hca.memory=gpu_direct", "hca.gpu.rate=70Gbps",
                                  "hca.post_interval=300ns", "hca.send_latency=600ns"});
   };
-  const std::string header = "allocated GPU buffer\nRDMA_Write {} Test\nMtu : 2048[B]\n";
+  static constexpr std::string_view kHeader =
+      "allocated GPU buffer\nRDMA_Write {} Test\nMtu : 2048[B]\n";
   std::string log =
-      fmt::format(header, "BW") + "#bytes #iterations BW average[Gb/sec] MsgRate[Mpps]\n";
+      fmt::format(kHeader, "BW") + "#bytes #iterations BW average[Gb/sec] MsgRate[Mpps]\n";
   for (const auto& row :
        measure("traffic.test.pattern=bandwidth", "traffic.test.iterations=1000", 17)) {
     log += fmt::format("{:.0f} 1000 {:.2f} {:.6f}\n", row.at("size_bytes"),
                        row.at("bandwidth_gbps"), row.at("message_rate_mpps"));
   }
   const Site site(kAdapters, log);
-  log = fmt::format(header, "Latency") + "#bytes #iterations t_typical[usec]\n";
+  log = fmt::format(kHeader, "Latency") + "#bytes #iterations t_typical[usec]\n";
   for (const auto& row : measure("traffic.test.pattern=latency", "traffic.test.iterations=11", 15))
     log += fmt::format("{:.0f} 11 {:.2f}\n", row.at("size_bytes"), row.at("typical_us"));
   site.write("b.log", log);

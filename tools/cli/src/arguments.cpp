@@ -17,6 +17,19 @@
 namespace weft {
 namespace {
 
+/// Prints a footer exactly as it is written. From version 2.5, CLI11 would wrap it as a paragraph,
+/// and so break the example commands across lines.
+class VerbatimFooter final : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App* /*app*/) const override { return ""; }
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    const std::string help = Formatter::make_help(app, std::move(name), mode);
+    return help.substr(0, help.find_last_not_of('\n') + 1) + "\n\n" + app->get_footer() + "\n";
+  }
+};
+
 void add_params(CLI::App& app, CommandLine& options) {
   struct Given {
     std::string prefix;
@@ -83,6 +96,7 @@ int dispatch(int argc, char** argv) {
   CLI::App app(help.purpose, "weft");
   app.set_version_flag("--version", std::string("weft ") + version());
   app.require_subcommand(0, 1);
+  app.formatter(std::make_shared<VerbatimFooter>());
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   CommandLine options;
   for (const auto add :

@@ -45,6 +45,8 @@ void add_json(CLI::App* command, bool& json);
 CLI::Option* add_out(CLI::App* command, CommandLine& options, const std::string& files);
 CLI::Option* add_count(CLI::App* command, const std::string& name, int max,
                        const std::string& purpose, const std::function<void(const int&)>& keep);
+/// Adds an option whose text is kept even if it is empty. Newer CLI11 would take that for no
+/// option.
 CLI::Option* add_text(CLI::App* command, const std::string& name, std::optional<std::string>& kept,
                       const std::string& purpose);
 

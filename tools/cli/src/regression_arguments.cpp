@@ -36,9 +36,9 @@ void add_test(CLI::App& app, CommandLine& options) {
   add_count(test, "--seeds", 100'000,
             "Run each scenario with this many seeds, counting up from its own seed",
             [given](int seeds) { given->seeds = seeds; });
-  test->add_option("--junit", given->junit_path, "Write a JUnit XML report")->type_name("FILE");
-  CLI::Option* baseline = test->add_option("--baseline", given->baseline_path,
-                                           "Compare the metrics with those stored in this file")
+  add_text(test, "--junit", given->junit_path, "Write a JUnit XML report")->type_name("FILE");
+  CLI::Option* baseline = add_text(test, "--baseline", given->baseline_path,
+                                   "Compare the metrics with those stored in this file")
                               ->type_name("FILE");
   test->add_flag("--record", given->records, "Store the metrics in the baseline file instead")
       ->needs(baseline);

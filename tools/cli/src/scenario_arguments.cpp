@@ -34,15 +34,14 @@ void add_run(CLI::App& app, CommandLine& options) {
                   "Write the frames on this port's link to capture.pcap")
       ->type_name("DEVICE[:PORT]")
       ->needs(out);
-  run->add_option("--trace-ranks", traces->ranks,
-                  "Record the computation and calls of these ranks in timeline.json, for Perfetto")
+  add_text(run, "--trace-ranks", traces->ranks,
+           "Record the computation and calls of these ranks in timeline.json, for Perfetto")
       ->type_name("all|N,N-N,...")
       ->needs(out);
   CLI::Option* flows =
-      run->add_option(
-             "--trace-flows", traces->flows,
-             "Record the packets of these flows in timeline.json, stage by stage, and plot "
-             "their senders' rates, windows and round trips")
+      add_text(run, "--trace-flows", traces->flows,
+               "Record the packets of these flows in timeline.json, stage by stage, and plot "
+               "their senders' rates, windows and round trips")
           ->type_name("all|N,N-N,...")
           ->needs(out);
   run->add_option("--packets", traces->packets,

@@ -66,11 +66,11 @@ InputError RecordReader::error(const ValueError& cause) const {
 std::size_t RecordReader::read(char* into, std::size_t bytes) {
   const std::size_t got = gzfread(into, 1, bytes, file_.get());
   read_bytes_ += static_cast<std::int64_t>(got);
-  if (got == bytes) return got;
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_OK) return got;
-  if (status == Z_ERRNO)
+  // zlib reads ahead, and may report damage before the data runs out. Newer versions then forget
+  // it.
+  if (zlib_status_ == Z_OK) gzerror(file_.get(), &zlib_status_);
+  if (got == bytes || zlib_status_ == Z_OK) return got;
+  if (zlib_status_ == Z_ERRNO)
     throw InputError({path_}, fmt::format("reading failed: {}", std::strerror(errno)),
                      "name a file");
   throw error({"the gzip data is damaged or cut short", "copy or compress the trace again"});

@@ -33,6 +33,7 @@ class RecordReader {
   std::int64_t number_ = 0;
   std::int64_t start_bytes_ = 0;
   std::int64_t read_bytes_ = 0;
+  int zlib_status_ = 0;  ///< the first error, or Z_OK
 };
 
 }  // namespace weft
