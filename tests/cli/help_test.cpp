@@ -15,7 +15,7 @@ std::vector<std::string> lines_under(const std::string& heading, const std::stri
   for (const std::string& line : split(help, '\n')) {
     if (!starts_with(line, "  ")) {
       is_under = starts_with(line, heading);
-    } else if (is_under) {
+    } else if (is_under && !starts_with(line, "   ")) {  // not the rest of a wrapped line
       lines.emplace_back(trim(line));
     }
   }

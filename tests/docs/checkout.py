@@ -53,7 +53,7 @@ def _test_names() -> list[str]:
     cases = re.findall(r"^TEST(?:_[FP])?\(\s*(\w+),\s*(\w+)\)", code(), re.MULTILINE)
     names = [".".join(case) for case in cases]
     for listing in BUILD.rglob("CTestTestfile.cmake"):
-        names += re.findall(r"^add_test\((?:\[=*\[)?([^] ]+)", listing.read_text(), re.MULTILINE)
+        names += re.findall(r'^add_test\((?:\[=*\[|")?([^]" ]+)', listing.read_text(), re.MULTILINE)
     return names
 
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -19,8 +20,11 @@ std::map<std::string, Declaration>& catalogue() {
   return by_key;
 }
 
-std::map<std::string, std::vector<std::pair<Condition, std::string>>>& default_rules() {
-  static std::map<std::string, std::vector<std::pair<Condition, std::string>>> by_key;
+/// A key's conditional defaults, by the name of the file that gives them.
+using RulesByFile = std::multimap<std::string, std::pair<Condition, std::string>>;
+
+std::map<std::string, RulesByFile>& default_rules() {
+  static std::map<std::string, RulesByFile> by_key;
   return by_key;
 }
 
@@ -245,14 +249,15 @@ std::vector<Condition> Declaration::all_conditions() const {
 
 std::vector<std::pair<Condition, std::string>> Declaration::all_other_defaults() const {
   auto all = other_defaults;
-  if (const auto rules = default_rules().find(key); rules != default_rules().end())
-    all.insert(all.end(), rules->second.begin(), rules->second.end());
+  if (const auto rules = default_rules().find(key); rules != default_rules().end()) {
+    for (const auto& [file, rule] : rules->second) all.push_back(rule);
+  }
   return all;
 }
 
 DefaultRule::DefaultRule(const std::string& key, const Condition& condition,
-                         const std::string& text) {
-  default_rules()[key].emplace_back(condition, text);
+                         const std::string& text, const char* file) {
+  default_rules()[key].emplace(std::filesystem::path(file).filename(), std::pair(condition, text));
 }
 
 PresetExemption::PresetExemption(const std::string& key, const Condition& condition) {

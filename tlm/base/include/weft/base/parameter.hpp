@@ -167,8 +167,12 @@ struct TableCondition {
 
 /// Gives a conditional default to a key that a lower layer of the code declares, when that layer
 /// cannot know the condition. Define it as a constant.
+///
+/// A key's rules are tried in the order of their files' names, and within a file in the order in
+/// which they are written. So the order does not depend on the compiler or the linker.
 struct DefaultRule {
-  DefaultRule(const std::string& key, const Condition& condition, const std::string& text);
+  DefaultRule(const std::string& key, const Condition& condition, const std::string& text,
+              const char* file = __builtin_FILE());
 };
 
 /// Makes a key ignore presets while a condition holds. Define it as a constant.
