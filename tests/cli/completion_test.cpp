@@ -92,7 +92,7 @@ PS1='ready$ '
     const std::string input = keys + "\x14";
     EXPECT_EQ(write(terminal_, input.data(), input.size()), static_cast<ssize_t>(input.size()));
     read_through("<<");
-    const std::string line = read_through(">>");
+    std::string line = read_through(">>");
     read_through("ready$ ");
     return line;
   }
@@ -108,7 +108,7 @@ PS1='ready$ '
       if (count <= 0) throw std::runtime_error("bash printed no " + mark + " after: " + unread_);
       unread_.append(bytes.data(), static_cast<std::size_t>(count));
     }
-    const std::string before = unread_.substr(0, unread_.find(mark));
+    std::string before = unread_.substr(0, unread_.find(mark));
     unread_.erase(0, before.size() + mark.size());
     return before;
   }

@@ -95,11 +95,9 @@ class Completer {
       const CLI::Option* option = option_in(word);
       keep_through(word.find('='));
       if (option != nullptr && takes_value(*option)) offer_value(*option);
-    } else if (is_option(word)) {
-      offer_options();
-    } else if (const CLI::Option* positional = next_positional()) {
-      offer_value(*positional);
-    } else if (command_->get_parent() == nullptr) {
+    } else if (!is_option(word) && next_positional() != nullptr) {
+      offer_value(*next_positional());
+    } else if (!is_option(word) && command_->get_parent() == nullptr) {
       offer_commands();
     } else {
       offer_options();
