@@ -193,6 +193,9 @@ TEST(Completion, OffersTheNamesOfTheScenariosTables) {
   EXPECT_THAT(candidates_for("weft run two\\ sources.toml --set override.spines."),
               ElementsAre("override.spines.hca.", "override.spines.link.",
                           "override.spines.match=", "override.spines.switch."));
+  // An override cannot set a key that must be the same in the whole fabric.
+  EXPECT_THAT(candidates_for("weft run s --set link.mt"), ElementsAre("link.mtu="));
+  EXPECT_THAT(candidates_for("weft run s --set override.spines.link.mt"), testing::IsEmpty());
   EXPECT_THAT(candidates_for("weft explain \"two sources.toml\" --set traffic.a.load=1 --traffic "),
               ElementsAre("a", "bulk", "victim"));
   EXPECT_THAT(candidates_for("weft run bad.toml --set traffic."), IsEmpty());

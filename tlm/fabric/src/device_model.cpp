@@ -1,8 +1,7 @@
 #include <weft/base/detail/text.hpp>
 #include <weft/base/settings.hpp>
+#include <weft/fabric/detail/fabric_wide_keys.hpp>
 #include <weft/fabric/device_model.hpp>
-
-#include "overrides.hpp"
 
 namespace weft {
 namespace {

@@ -8,6 +8,7 @@
 
 #include <weft/base/detail/limit.hpp>
 #include <weft/base/detail/text.hpp>
+#include <weft/fabric/detail/fabric_wide_keys.hpp>
 
 namespace weft {
 namespace {

@@ -7,10 +7,6 @@
 
 namespace weft {
 
-/// True for a key that no override may set, because both ends of every link or connection must
-/// agree on it.
-bool is_fabric_wide(const std::string& key);
-
 /// Sorts a fabric's devices into kinds. Two devices are of one kind if the same [override.NAME]
 /// tables match them.
 class Overrides {

@@ -7,6 +7,7 @@
 
 #include <weft/base/detail/text.hpp>
 #include <weft/base/metrics.hpp>
+#include <weft/fabric/detail/fabric_wide_keys.hpp>
 #include <weft/harness/scenario.hpp>
 #include <weft/runners/scenario_keys.hpp>
 
@@ -29,8 +30,7 @@ NamePatterns settable_keys() {
   NamePatterns keys;
   for (const auto& [key, declaration] : declarations()) {
     keys[key] = declaration.description;
-    if (starts_with(key, "switch.") || starts_with(key, "hca.") || starts_with(key, "link."))
-      keys["override.*." + key] = declaration.description;
+    if (!is_fabric_wide(key)) keys["override.*." + key] = declaration.description;
   }
   return keys;
 }
